@@ -1,0 +1,23 @@
+// Package artifact describes a resolved chart, for code that must not link what fetches one.
+package artifact
+
+// Chart is one version of a chart, as found at its source.
+type Chart struct {
+	// Name and Version are what templates see in .Chart.
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// OCIDigest is the digest of the manifest, for a chart from a registry. A change of it is an upgrade.
+	OCIDigest string `json:"ociDigest,omitempty"`
+	// Revision names this very chart at its source. Given to a fetch as its pin, it yields the same chart.
+	Revision string `json:"revision"`
+	// Variant tells apart charts of one name, version and OCI digest that must not pass for each other,
+	// such as those built with other values files. It is empty for a chart that is used as published.
+	Variant string `json:"variant,omitempty"`
+	// URL says where the chart came from. It holds no credentials.
+	URL string `json:"url"`
+	// Verified says who signed what, in a sentence. It is empty if no signature was checked.
+	Verified string `json:"verified,omitempty"`
+}
+
+// String names the chart as Flux's messages do.
+func (c Chart) String() string { return c.Name + "@" + c.Version }

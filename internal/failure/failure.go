@@ -1,0 +1,64 @@
+// Package failure gives an error the reason under which it appears on a HelmRelease, and says whether retrying can help.
+package failure
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Reason is a condition's reason.
+type Reason string
+
+// Flux's reasons for a release that could not be attempted.
+const (
+	AccessDenied       Reason = "AccessDenied"
+	ArtifactFailed     Reason = "ArtifactFailed"
+	DependencyNotReady Reason = "DependencyNotReady"
+	InvalidCEL         Reason = "InvalidCELExpression"
+	ReconcileError     Reason = "ReconcileError"
+	RESTClientError    Reason = "RESTClientError"
+	SourceNotReady     Reason = "SourceNotReady"
+	StateError         Reason = "StateError"
+	ValuesError        Reason = "ValuesError"
+	VerificationError  Reason = "VerificationError"
+)
+
+// Unsupported is helmrun's reason for a field or provider that it can't honour.
+const Unsupported Reason = "Unsupported"
+
+// Error is an error with a reason. It survives a trip through JSON, without its cause.
+type Error struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+	// Stalled means that only an edit can help, so nothing is retried.
+	Stalled bool `json:"stalled,omitempty"`
+
+	cause error
+}
+
+func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.cause }
+
+// New returns a failure that is worth retrying. The format is that of fmt.Errorf.
+func New(reason Reason, format string, args ...any) error {
+	cause := fmt.Errorf(format, args...)
+	return &Error{Reason: reason, Message: cause.Error(), cause: cause}
+}
+
+// Stall returns a failure that only an edit can mend. The format is that of fmt.Errorf.
+func Stall(reason Reason, format string, args ...any) error {
+	cause := fmt.Errorf(format, args...)
+	return &Error{Reason: reason, Message: cause.Error(), Stalled: true, cause: cause}
+}
+
+// Of describes err by its whole message and the outermost reason in it, or fallback if it has none.
+func Of(err error, fallback Reason) *Error {
+	if err == nil {
+		return nil
+	}
+	described := &Error{Reason: fallback, Message: err.Error(), cause: err}
+	if inner, ok := errors.AsType[*Error](err); ok {
+		described.Reason, described.Stalled = inner.Reason, inner.Stalled
+	}
+	return described
+}

@@ -1,0 +1,69 @@
+// Package names holds the names that users' programs rely on. None of them may change.
+package names
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+// Where helmrun lives in a cluster.
+const (
+	Namespace       = "helmrun-system"
+	RunnerAccount   = "helmrun-runner"
+	PolicyConfigMap = "helmrun-policy"
+	Finalizer       = "helmrun.dev/finalizer"
+)
+
+// FieldManager is the same for every binary, so that a step and the local engine own the same fields.
+const FieldManager = "helmrun"
+
+// Labels on the controller's runs and their pods.
+const (
+	RunNamespaceLabel = "helmrun.dev/namespace"
+	RunNameLabel      = "helmrun.dev/name"
+)
+
+// Labels on a release's objects. They are Flux's, so that its tools can trace an object.
+const (
+	OriginNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+	OriginNameLabel      = "helm.toolkit.fluxcd.io/name"
+)
+
+// Annotations on a HelmRelease.
+const (
+	EngineAnnotation         = "helmrun.dev/engine"
+	PipelineAnnotation       = "helmrun.dev/pipeline"
+	SourceRevisionAnnotation = "helmrun.dev/source-revision"
+)
+
+// Engines.
+const (
+	TektonEngine = "tekton"
+	LocalEngine  = "local"
+)
+
+// Pipelines and their parameters.
+const (
+	ReleasePipeline   = "helm-release"
+	UninstallPipeline = "helm-uninstall"
+
+	HelmReleaseParam    = "helmrelease"
+	SourceRevisionParam = "source-revision"
+)
+
+const maxLabelValue = 63
+
+// LabelValue fits an object's name into a label's value.
+func LabelValue(name string) string { return Shorten(name, maxLabelValue) }
+
+// Shorten returns name if it fits in limit bytes, or else its start, a dash and 12 hex digits of its SHA-256.
+func Shorten(name string, limit int) string {
+	if len(name) <= limit {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	suffix := hex.EncodeToString(sum[:6])
+	// A dot before the dash would make an invalid DNS name.
+	return strings.TrimRight(name[:limit-len(suffix)-1], ".") + "-" + suffix
+}
