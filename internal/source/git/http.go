@@ -1,0 +1,190 @@
+package git
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+)
+
+const tlsHandshakeTimeout = 20 * time.Second
+
+// httpSession is go-git's session, on a transport of its own: go-git's registry of protocols is global, and is not used.
+type httpSession struct {
+	session
+	remote *remote
+	// own presents the client certificate, and goes to the source's origin alone.
+	own, other *http.Transport
+	// failed is the last request's failure. go-git's errors hide the cause, and quote whatever the server sent.
+	failed error
+}
+
+func (r *remote) dialHTTP() (session, error) {
+	auth, err := r.httpAuth()
+	if err != nil {
+		return nil, err
+	}
+	config, err := tlsConfig(r.opts.Secret)
+	if err != nil {
+		return nil, err
+	}
+	s := &httpSession{remote: r, own: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		TLSClientConfig:     config,
+		TLSHandshakeTimeout: tlsHandshakeTimeout,
+	}}
+	if r.opts.Proxy != nil {
+		s.own.Proxy = http.ProxyURL(r.opts.Proxy)
+	}
+	s.other = s.own.Clone()
+	s.other.TLSClientConfig.Certificates = nil
+
+	endpoint, err := transport.NewEndpoint(strings.TrimSuffix(r.url.String(), "/"))
+	if err != nil {
+		return nil, err
+	}
+	// go-git drops the Authorization header once a redirect has left the origin.
+	s.session, err = githttp.NewClient(&http.Client{Transport: s}).NewUploadPackSession(endpoint, auth)
+	return s, err
+}
+
+func (r *remote) httpAuth() (transport.AuthMethod, error) {
+	if r.isHome() {
+		// A final newline comes from echo, and is never part of a credential.
+		get := func(key string) string { return strings.TrimRight(string(r.opts.Secret[key]), "\r\n") }
+		user, password, token := get("username"), get("password"), get("bearerToken")
+		switch {
+		case token != "" && password != "":
+			return nil, errors.New("the Secret of spec.secretRef holds both password and bearerToken: keep one")
+		case token != "":
+			return &githttp.TokenAuth{Token: token}, nil
+		case password != "" && user == "":
+			return nil, errors.New("the Secret of spec.secretRef holds a password but no username: add one")
+		case user != "":
+			return &githttp.BasicAuth{Username: user, Password: password}, nil
+		}
+	}
+	if r.user == nil {
+		return nil, nil
+	}
+	password, _ := r.user.Password()
+	return &githttp.BasicAuth{Username: r.user.Username(), Password: password}, nil
+}
+
+func tlsConfig(secret map[string][]byte) (*tls.Config, error) {
+	get := func(key, legacy string) []byte {
+		if len(secret[key]) > 0 {
+			return secret[key]
+		}
+		return secret[legacy]
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if authority := get("ca.crt", "caFile"); len(authority) > 0 {
+		var err error
+		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+			config.RootCAs = x509.NewCertPool()
+		}
+		if !config.RootCAs.AppendCertsFromPEM(authority) {
+			return nil, errors.New("ca.crt in the Secret of spec.secretRef holds no PEM certificate")
+		}
+	}
+	if cert, key := get("tls.crt", "certFile"), get("tls.key", "keyFile"); len(cert)+len(key) > 0 {
+		pair, err := tls.X509KeyPair(cert, key)
+		if err != nil {
+			return nil, errors.New("tls.crt and tls.key in the Secret of spec.secretRef must be a PEM certificate and its key")
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+func (s *httpSession) AdvertisedReferencesContext(ctx context.Context) (*packp.AdvRefs, error) {
+	refs, err := s.session.AdvertisedReferencesContext(ctx)
+	return refs, s.cause(err)
+}
+
+func (s *httpSession) UploadPack(ctx context.Context, req *packp.UploadPackRequest) (*packp.UploadPackResponse, error) {
+	resp, err := s.session.UploadPack(ctx, req)
+	return resp, s.cause(err)
+}
+
+func (s *httpSession) cause(err error) error {
+	if err != nil && s.failed != nil {
+		return s.failed
+	}
+	// Its URL may be a redirect's, with a token in the query.
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}
+
+func (s *httpSession) Close() error {
+	s.own.CloseIdleConnections()
+	s.other.CloseIdleConnections()
+	return nil
+}
+
+func (s *httpSession) RoundTrip(req *http.Request) (*http.Response, error) {
+	var next http.RoundTripper = s.other
+	if originOf(req.URL) == s.remote.home {
+		next = s.own
+	}
+	if wrap := s.remote.opts.WrapTransport; wrap != nil {
+		next = wrap(next)
+	}
+	resp, err := next.RoundTrip(req)
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		err = fmt.Errorf("%w: put the authority's certificate in the Secret of spec.secretRef, as ca.crt", err)
+	}
+	if err == nil {
+		if err = s.inspect(req, resp); err != nil {
+			_ = resp.Body.Close()
+		}
+	}
+	if s.failed = err; err != nil {
+		return nil, err
+	}
+	if req.Method == http.MethodGet {
+		resp.Body = struct {
+			io.Reader
+			io.Closer
+		}{&limitedReader{Reader: resp.Body, left: maxListingSize, err: errListingTooLarge}, resp.Body}
+	}
+	return resp, nil
+}
+
+// inspect turns each answer that is neither Git's nor a redirect into an error.
+func (s *httpSession) inspect(req *http.Request, resp *http.Response) error {
+	status, contentType := resp.StatusCode, resp.Header.Get("Content-Type")
+	denied := status == http.StatusUnauthorized || status == http.StatusForbidden
+	switch {
+	case status/100 == 3 && resp.Header.Get("Location") != "":
+		return nil
+	case status == http.StatusOK && strings.HasPrefix(contentType, "application/x-git-upload-pack-"):
+		return nil
+	case status == http.StatusOK && strings.HasPrefix(contentType, "text/html"):
+		return errors.New("the address serves a web page, not a Git repository: give the address that git clone takes")
+	case status == http.StatusOK:
+		return errors.New("the server does not speak Git's smart HTTP protocol: give the address that git clone takes")
+	case denied && req.Header.Get("Authorization") != "":
+		return fmt.Errorf("the server refused the credentials (HTTP %d): check the password or token, and that it may read this repository", status)
+	case denied && originOf(req.URL) != s.remote.home:
+		return fmt.Errorf("%s wants credentials (HTTP %d), and the source's are sent to %s alone", originOf(req.URL), status, s.remote.home)
+	case denied:
+		return fmt.Errorf("the server wants credentials (HTTP %d): name a Secret with username and password, or bearerToken, in spec.secretRef", status)
+	case status == http.StatusNotFound:
+		return errors.New("there is no such repository (HTTP 404): check the address, and the credentials if it is private")
+	}
+	return fmt.Errorf("the server answered HTTP %d %s", status, http.StatusText(status))
+}
