@@ -1,0 +1,59 @@
+# Generated from steps/uninstall/stepaction.yaml by `make generate`. Do not edit.
+kind: StepAction
+apiVersion: tekton.dev/v1beta1
+metadata:
+  name: helm-uninstall
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    tekton.dev/categories: Deployment
+    tekton.dev/displayName: Uninstall a Helm release
+    tekton.dev/pipelines.minVersion: 1.9.0
+    tekton.dev/platforms: linux/amd64,linux/arm64
+    tekton.dev/tags: helm,deploy,gitops
+spec:
+  description: Removes the release of a HelmRelease that is deleted or suspended,
+    or finishes an interrupted removal. It refuses any other HelmRelease.
+  image: registry.invalid/helmrun-steps:placeholder
+  command:
+  - /usr/local/bin/uninstall
+  args:
+  - --helmrelease=$(params.helmrelease)
+  - --run=$(params.run)
+  - --work-dir=$(params.work-dir)
+  - --defer-failure=$(params.defer-failure)
+  params:
+  - name: helmrelease
+    type: string
+    description: The HelmRelease, as namespace/name.
+  - name: run
+    type: string
+    description: The name of the PipelineRun, by which the HelmRelease's status refers
+      to this run.
+    default: ""
+  - name: work-dir
+    type: string
+    description: The folder that the steps of one run share. It holds values from
+      Secrets, so keep it in memory.
+  - name: tmp-volume
+    type: string
+    description: The name of a writable volume of the Task, to mount at /tmp.
+    default: tmp
+  - name: defer-failure
+    type: string
+    description: If true, a failure is recorded in the work folder for the later steps,
+      and this step exits with 0.
+    default: "false"
+  securityContext:
+    capabilities:
+      drop:
+      - ALL
+    runAsNonRoot: true
+    readOnlyRootFilesystem: true
+    allowPrivilegeEscalation: false
+    seccompProfile:
+      type: RuntimeDefault
+  volumeMounts:
+  - name: $(params.tmp-volume)
+    mountPath: /tmp

@@ -1,0 +1,211 @@
+# Generated from tasks/helm-release.yaml by `make generate`. Do not edit.
+kind: Task
+apiVersion: tekton.dev/v1
+metadata:
+  name: helm-release
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    tekton.dev/categories: Deployment
+    tekton.dev/displayName: Reconcile a HelmRelease
+    tekton.dev/pipelines.minVersion: 1.9.0
+    tekton.dev/platforms: linux/amd64,linux/arm64
+    tekton.dev/tags: helm,deploy,gitops
+spec:
+  params:
+  - name: helmrelease
+    type: string
+    description: The HelmRelease, as namespace/name.
+  - name: source-revision
+    type: string
+    description: The revision of the source to use. It must satisfy the source's range.
+      Empty means the newest that does.
+    default: ""
+  - name: run
+    type: string
+    description: The name of the PipelineRun, by which the HelmRelease's status refers
+      to this run.
+    default: ""
+  description: 'Brings a Helm release to the state that its HelmRelease asks for,
+    in one pod: fetches and renders the chart, installs or upgrades, checks health,
+    remediates a failure, and writes the outcome to the HelmRelease.'
+  steps:
+  - name: fetch
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/fetch
+    args:
+    - --helmrelease=$(params.helmrelease)
+    - --source-revision=$(params.source-revision)
+    - --run=$(params.run)
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: render
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/render
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: install
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/install
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: health
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/health
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: rollback
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/rollback
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: status
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/status
+    args:
+    - --work-dir=/helmrun/work
+    - --result=revision=$(step.results.revision.path)
+    - --result=chart-version=$(step.results.chart-version.path)
+    - --result=chart-digest=$(step.results.chart-digest.path)
+    - --result=changed=$(step.results.changed.path)
+    - --result=action=$(step.results.action.path)
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+    results:
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+    - name: changed
+      type: string
+      description: Whether the run changed the release, as true or false.
+    - name: action
+      type: string
+      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
+        or none.
+  volumes:
+  - name: work
+    emptyDir:
+      medium: Memory
+  - name: tmp
+    emptyDir: {}
+  stepTemplate:
+    envFrom:
+    - configMapRef:
+        name: helmrun-env
+        optional: true
+    computeResources:
+      requests:
+        cpu: 5m
+        memory: 16Mi
+    volumeMounts:
+    - name: work
+      mountPath: /helmrun/work
+  results:
+  - name: revision
+    type: string
+    description: The number of the Helm release's revision, if there is one.
+    value: $(steps.status.results.revision)
+  - name: chart-version
+    type: string
+    description: The chart's version, if it is known.
+    value: $(steps.status.results.chart-version)
+  - name: chart-digest
+    type: string
+    description: The chart's digest, if it is known.
+    value: $(steps.status.results.chart-digest)
+  - name: changed
+    type: string
+    description: Whether the run changed the release, as true or false.
+    value: $(steps.status.results.changed)
+  - name: action
+    type: string
+    description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
+      or none.
+    value: $(steps.status.results.action)

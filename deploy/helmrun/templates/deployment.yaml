@@ -1,0 +1,79 @@
+{{- $controller := .Values.controller }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: helmrun-controller
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "helmrun.labels" . | nindent 4 }}
+spec:
+  replicas: {{ int $controller.replicas }}
+  revisionHistoryLimit: 3
+  selector:
+    matchLabels: {{- include "helmrun.controllerSelector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "helmrun.controllerSelector" . | nindent 8 }}
+      annotations:
+        {{- /* A pod reads its variables and its account's settings only when it starts. */}}
+        {{- $atStart := list (include "helmrun.env" .) $controller.serviceAccountAnnotations .Values.imagePullSecrets }}
+        checksum/settings: {{ toJson $atStart | sha256sum | quote }}
+    spec:
+      serviceAccountName: helmrun-controller
+      # A Service named helmrun-* would add HELMRUN_* variables, which set flags.
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: controller
+          image: {{ required "controller.image is not set: `make images REGISTRY=...` pushes the image and prints its reference" $controller.image | quote }}
+          command: [/usr/local/bin/helmrun-controller]
+          args:
+            - --namespace={{ .Release.Namespace }}
+            - --engines={{ join "," .Values.engines }}
+            - --leader-elect=true
+            - --max-runs={{ int $controller.maxRuns }}
+            - --concurrent={{ int $controller.concurrent }}
+            {{- with $controller.watchNamespace }}
+            - {{ printf "--watch-namespace=%s" . | quote }}
+            {{- end }}
+            {{- with $controller.watchLabelSelector }}
+            - {{ printf "--watch-label-selector=%s" . | quote }}
+            {{- end }}
+            - --health-addr=:9440
+            - --metrics-addr=:8080
+            - --log-level={{ $controller.logLevel }}
+          envFrom:
+            - configMapRef:
+                name: helmrun-env
+          ports:
+            - name: health
+              containerPort: 9440
+            - name: metrics
+              containerPort: 8080
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            # A restart interrupts the local engine's runs, so a busy minute must not cause one.
+            timeoutSeconds: 5
+            failureThreshold: 9
+          {{- with $controller.resources }}
+          resources: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
+      volumes:
+        - name: tmp
+          emptyDir: {}

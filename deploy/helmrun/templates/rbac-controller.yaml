@@ -1,0 +1,73 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}-controller
+  labels: {{- include "helmrun.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [get, list, watch, patch, update]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases/status, helmreleases/finalizers]
+    verbs: [get, patch, update]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: {{ include "helmrun.sources" . }}
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps, namespaces, secrets, serviceaccounts]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [impersonate]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Release.Name }}-controller
+  labels: {{- include "helmrun.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ .Release.Name }}-controller
+subjects:
+  - kind: ServiceAccount
+    name: helmrun-controller
+    namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: helmrun-controller
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "helmrun.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [tekton.dev]
+    resources: [pipelineruns]
+    verbs: [get, list, watch, create, patch, update, delete]
+  - apiGroups: [tekton.dev]
+    resources: [pipelines, taskruns]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, patch, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: helmrun-controller
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "helmrun.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: helmrun-controller
+subjects:
+  - kind: ServiceAccount
+    name: helmrun-controller
+    namespace: {{ .Release.Namespace | quote }}

@@ -1,0 +1,71 @@
+# The engines that may carry out runs. The first is the default. With local, the controller has the runner's rights.
+engines: [tekton, local]
+
+controller:
+  # Required. No public registry hosts it: `make images REGISTRY=...` pushes it and prints its reference.
+  image: ""
+  # One leads, and the others stand by.
+  replicas: 1
+  # The most runs that are live at once.
+  maxRuns: 20
+  # The most HelmReleases that are examined at once.
+  concurrent: 8
+  # Serve only the HelmReleases in this namespace, or with these labels. Empty means all.
+  watchNamespace: ""
+  watchLabelSelector: ""
+  logLevel: info
+  resources:
+    requests:
+      cpu: 50m
+      memory: 64Mi
+  # For a cloud identity.
+  serviceAccountAnnotations: {}
+
+runner:
+  # The rights of a run that impersonates no service account.
+  clusterRole: cluster-admin
+  serviceAccountAnnotations: {}
+
+# Names of Secrets in helmrun's namespace, for pulling the controller's image and the steps'.
+imagePullSecrets: []
+
+crds:
+  # auto: install each of Flux's CRDs that is absent, and upgrade those that this release installed.
+  # Or always, or never. Uninstalling the chart deletes none.
+  install: auto
+
+rbac:
+  # Add HelmReleases and sources to Kubernetes' view, edit and admin roles.
+  aggregateRoles: true
+
+# What releases may do. The controller and every run in its namespace obey it.
+policy:
+  # Impersonated for a HelmRelease that names no service account. If empty, such a release has the runner's rights.
+  defaultServiceAccount: ""
+  allowCrossNamespaceRefs: true
+  requireVerifiedCharts: false
+  allowRemoteSchemas: true
+  allowDNSLookups: false
+  # What a HelmRelease's kubeconfig for another cluster may hold.
+  kubeConfig:
+    allowExec: false
+    allowFiles: false
+    allowInsecureTLS: false
+  # For example:
+  #   - match: team-*
+  #     engines: [tekton]
+  #     pipelines: [helm-release, audited-release]
+  #   - match: payments
+  #     requiredPipeline: audited-release
+  namespaces: []
+
+# Quantities such as 256Mi. Empty keeps the binaries' default, which their --help shows.
+limits:
+  indexSize: ""
+  chartSize: ""
+  checkoutSize: ""
+  valuesSize: ""
+
+# Variables for the controller and every step: HTTPS_PROXY, NO_PROXY, or any flag as HELMRUN_FLAG_NAME.
+# They are kept in a ConfigMap, so put no credential here.
+env: {}

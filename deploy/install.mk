@@ -1,0 +1,26 @@
+# Generating, building and installing what goes into a cluster. docs/install.md explains the variables.
+
+# Only the command line sets these: the same names in the environment often mean something else.
+ARCH :=
+VALUES :=
+
+CRD_DIR := deploy/helmrun/flux-crds
+CRD_PACKAGES := github.com/fluxcd/helm-controller/api/v2 github.com/fluxcd/source-controller/api/v1
+
+.PHONY: generate generate-crds generate-catalog images install
+
+generate: generate-crds generate-catalog ## Regenerate the CRDs and catalog/
+
+# The tool is the test module's, but it runs here, to read the API versions that the product is built with.
+generate-crds:
+	generator=$$(go -C test tool -n controller-gen) && \
+		"$$generator" crd $(CRD_PACKAGES:%=paths=%) output:crd:dir="$(CRD_DIR)"
+
+generate-catalog:
+	go run ./internal/catalog/generate
+
+images: ## Build the images, and push them if REGISTRY is set
+	@go run ./images/build --registry="$(REGISTRY)" --arch="$(ARCH)"
+
+install: ## Push the images to REGISTRY and install helmrun into the current cluster
+	@go run ./deploy/install --registry="$(REGISTRY)" --engines="$(ENGINES)" --values="$(VALUES)" --arch="$(ARCH)"

@@ -1,0 +1,39 @@
+package images
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+// Published holds the references of helmrun's images, pinned by digest.
+type Published struct{ Steps, Controller string }
+
+// Publish builds helmrun's images from the checkout at root, and pushes them under registry, a HOST[:PORT][/PREFIX].
+func (b Builder) Publish(ctx context.Context, root, registry string) (refs Published, err error) {
+	registry = strings.TrimSuffix(registry, "/")
+	repo, err := name.NewRepository(registry+"/"+StepsName, name.WithDefaultRegistry(""))
+	if err != nil || repo.RegistryStr() == "" {
+		return refs, fmt.Errorf("the registry %q is not HOST[:PORT][/PREFIX], such as registry.example.com/team", registry)
+	}
+	publish := func(repository string, build func(context.Context, string) (v1.Image, error)) (string, error) {
+		image, err := build(ctx, root)
+		if err != nil {
+			return "", err
+		}
+		digest, err := image.Digest()
+		if err != nil {
+			return "", err
+		}
+		// A tag that never moves keeps a running image from a registry's clean-up of untagged ones.
+		return Push(ctx, image, fmt.Sprintf("%s/%s:%.12s", registry, repository, digest.Hex))
+	}
+	if refs.Steps, err = publish(StepsName, b.Steps); err != nil {
+		return refs, err
+	}
+	refs.Controller, err = publish(ControllerName, b.Controller)
+	return refs, err
+}

@@ -1,0 +1,83 @@
+// Package catalog generates the folder catalog/ from the StepActions, Tasks and Pipelines that are written by hand,
+// and reads it back for installing.
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Dir is the catalog's folder in a checkout.
+const Dir = "catalog"
+
+// PlaceholderImage stands for the steps' image, which no public registry hosts. Its domain can never resolve.
+const PlaceholderImage = "registry.invalid/helmrun-steps:placeholder"
+
+// minTekton is the oldest release of Tekton Pipelines that the catalog is written for.
+const minTekton = "1.9.0"
+
+// Generate returns the catalog's files, by their path in Dir, for the checkout in root.
+func Generate(root fs.FS) (map[string][]byte, error) {
+	src, err := readSources(root)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := src.entries()
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for _, entry := range entries {
+		addMetadata(entry.object, src.version)
+		name := entry.object.GetName()
+		dir := path.Join(strings.ToLower(entry.Kind), name)
+		if files[path.Join(dir, name+".yaml")], err = encode(entry); err != nil {
+			return nil, fmt.Errorf("%s: %w", entry.Source, err)
+		}
+		if files[path.Join(dir, "README.md")], err = readme(entry); err != nil {
+			return nil, fmt.Errorf("%s: %w", entry.Source, err)
+		}
+	}
+	return files, nil
+}
+
+// Write replaces the catalog of the checkout at root by a fresh one.
+func Write(root string) error {
+	files, err := Generate(os.DirFS(root))
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(filepath.Join(root, Dir)); err != nil {
+		return err
+	}
+	for name, data := range files {
+		file := filepath.Join(root, Dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addMetadata adds what catlin, the catalog linter, asks of every entry. An entry's own annotations win.
+func addMetadata(object metav1.Object, version string) {
+	labels := map[string]string{"app.kubernetes.io/version": version, "app.kubernetes.io/part-of": "helmrun"}
+	annotations := map[string]string{
+		"tekton.dev/pipelines.minVersion": minTekton,
+		"tekton.dev/categories":           "Deployment",
+		"tekton.dev/tags":                 "helm,deploy,gitops",
+		"tekton.dev/platforms":            "linux/amd64,linux/arm64",
+	}
+	maps.Copy(labels, object.GetLabels())
+	maps.Copy(annotations, object.GetAnnotations())
+	object.SetLabels(labels)
+	object.SetAnnotations(annotations)
+}

@@ -1,0 +1,47 @@
+apiVersion: tekton.dev/v1
+kind: Pipeline
+metadata:
+  name: helm-release
+  annotations:
+    tekton.dev/displayName: Reconcile a HelmRelease
+spec:
+  description: >-
+    Brings a Helm release to the state that its HelmRelease asks for, in one pod: fetches and renders the chart,
+    installs or upgrades, checks health, remediates a failure, and writes the outcome to the HelmRelease.
+  params:
+    - name: helmrelease
+      type: string
+      description: The HelmRelease, as namespace/name.
+    - name: source-revision
+      type: string
+      description: The revision of the source to use. It must satisfy the source's range. Empty means the newest that does.
+      default: ""
+  results:
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+      value: $(tasks.release.results.revision)
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+      value: $(tasks.release.results.chart-version)
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+      value: $(tasks.release.results.chart-digest)
+    - name: changed
+      type: string
+      description: Whether the run changed the release, as true or false.
+      value: $(tasks.release.results.changed)
+    - name: action
+      type: string
+      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall or none.
+      value: $(tasks.release.results.action)
+  # One Task and no finally: each further pod would add seconds to every run.
+  tasks:
+    - name: release
+      taskRef: {name: helm-release}
+      params:
+        - {name: helmrelease, value: $(params.helmrelease)}
+        - {name: source-revision, value: $(params.source-revision)}
+        - {name: run, value: $(context.pipelineRun.name)}

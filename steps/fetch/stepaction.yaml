@@ -1,0 +1,51 @@
+apiVersion: tekton.dev/v1beta1
+kind: StepAction
+metadata:
+  name: helm-fetch
+  annotations:
+    tekton.dev/displayName: Fetch a Helm chart
+spec:
+  description: >-
+    Reads a HelmRelease, downloads its chart into the work folder and verifies those bytes as its source asks.
+  params:
+    - name: helmrelease
+      type: string
+      description: The HelmRelease, as namespace/name.
+    - name: source-revision
+      type: string
+      description: The revision of the source to use. It must satisfy the source's range. Empty means the newest that does.
+      default: ""
+    - name: run
+      type: string
+      description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
+      default: ""
+    - name: work-dir
+      type: string
+      description: The folder that the steps of one run share. It holds values from Secrets, so keep it in memory.
+    - name: tmp-volume
+      type: string
+      description: The name of a writable volume of the Task, to mount at /tmp.
+      default: tmp
+    - name: defer-failure
+      type: string
+      description: If true, a failure is recorded in the work folder for the later steps, and this step exits with 0.
+      default: "false"
+  image: registry.invalid/helmrun-steps:placeholder
+  command: [/usr/local/bin/fetch]
+  args:
+    - --helmrelease=$(params.helmrelease)
+    - --source-revision=$(params.source-revision)
+    - --run=$(params.run)
+    - --work-dir=$(params.work-dir)
+    - --defer-failure=$(params.defer-failure)
+  volumeMounts:
+    - name: $(params.tmp-volume)
+      mountPath: /tmp
+  securityContext:
+    runAsNonRoot: true
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities:
+      drop: [ALL]
+    seccompProfile:
+      type: RuntimeDefault
