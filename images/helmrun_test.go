@@ -62,3 +62,13 @@ func TestLinkLeavesAnUnchangedBinary(t *testing.T) {
 		t.Error("the binary was linked again")
 	}
 }
+
+func TestPublishRefusesWhatIsNotARegistry(t *testing.T) {
+	for _, registry := range []string{"", "team", "https://registry.invalid", "registry.invalid/Team"} {
+		// The folder is no checkout, so nothing could be built and pushed.
+		_, err := Builder{Cache: t.TempDir()}.Publish(t.Context(), t.TempDir(), registry)
+		if err == nil || !strings.Contains(err.Error(), "is not HOST[:PORT][/PREFIX]") {
+			t.Errorf("%q: got %v", registry, err)
+		}
+	}
+}

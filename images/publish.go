@@ -16,7 +16,7 @@ type Published struct{ Steps, Controller string }
 func (b Builder) Publish(ctx context.Context, root, registry string) (refs Published, err error) {
 	registry = strings.TrimSuffix(registry, "/")
 	repo, err := name.NewRepository(registry+"/"+StepsName, name.WithDefaultRegistry(""))
-	if err != nil || repo.RegistryStr() == "" {
+	if err != nil || repo.RegistryStr() == "" || strings.Contains(registry, "//") {
 		return refs, fmt.Errorf("the registry %q is not HOST[:PORT][/PREFIX], such as registry.example.com/team", registry)
 	}
 	publish := func(repository string, build func(context.Context, string) (v1.Image, error)) (string, error) {
