@@ -1,0 +1,156 @@
+package diff
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/helmrun/helmrun/internal/manifest"
+)
+
+// Options says how Write shows changes.
+type Options struct {
+	// PathsOnly leaves out every value. Objects and list items are still known by their names.
+	PathsOnly bool
+	// Color adds a terminal's colours.
+	Color bool
+}
+
+// inlineWidth is the longest that values may be to share a line with their path.
+const inlineWidth = 80
+
+// Write prints a line for each object, and beneath it one for each changed field.
+// Values are never cut short or wrapped, since a masker could then miss a secret in them.
+func Write(w io.Writer, changes []Change, opts Options) error {
+	p := printer{out: bufio.NewWriter(w), opts: opts}
+	for _, change := range changes {
+		name := change.Name
+		if change.Namespace != "" {
+			name = change.Namespace + "/" + name
+		}
+		p.line(0, change.Action, change.Kind+" "+name)
+		for _, field := range change.Fields {
+			p.field(field)
+		}
+	}
+	return p.out.Flush()
+}
+
+type printer struct {
+	out  *bufio.Writer
+	opts Options
+}
+
+func (p printer) field(f Field) {
+	before, after := show(f.Before), show(f.After)
+	switch {
+	case f.Reordered && p.opts.PathsOnly:
+		p.line(1, f.Action, f.Path+" (reordered)")
+	case p.opts.PathsOnly:
+		p.line(1, f.Action, f.Path)
+	case f.Reordered:
+		p.line(1, f.Action, f.Path+" (reordered): "+encode(f.Before)+" -> "+encode(f.After))
+	case f.Hidden:
+		p.line(1, f.Action, f.Path+" (hidden)")
+	case len(f.Lines) > 0:
+		p.line(1, f.Action, f.Path+":")
+		p.text(f.Lines)
+	case f.Action == Added && fitsInline(f.After, after):
+		p.line(1, f.Action, f.Path+": "+after)
+	case f.Action == Removed && fitsInline(f.Before, before):
+		p.line(1, f.Action, f.Path+": "+before)
+	case f.Action == Changed && fitsInline(f.Before, before+after) && fitsInline(f.After, before+after):
+		p.line(1, f.Action, f.Path+": "+before+" -> "+after)
+	default:
+		p.line(1, f.Action, f.Path+":")
+		if f.Action != Added {
+			p.block(Removed, before)
+		}
+		if f.Action != Removed {
+			p.block(Added, after)
+		}
+	}
+}
+
+func fitsInline(value any, text string) bool {
+	entries, _ := value.(map[string]any)
+	items, _ := value.([]any)
+	return len(entries)+len(items) == 0 && len(text) <= inlineWidth && !strings.Contains(text, "\n")
+}
+
+func (p printer) block(action Action, text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		p.line(2, action, line)
+	}
+}
+
+func (p printer) text(lines []Line) {
+	// A missing newline is worth a word only where the other text has one.
+	endings := map[bool]bool{}
+	last := map[Action]Line{}
+	for _, line := range lines {
+		last[line.Action] = line
+	}
+	for _, action := range []Action{Added, Removed} {
+		if line, ok := last[action]; ok {
+			endings[strings.HasSuffix(line.Text, "\n")] = true
+		}
+	}
+	previous := 0
+	for _, line := range lines {
+		if line.Action != Removed {
+			if line.Action == Unchanged && line.Number > previous+1 {
+				p.line(2, Unchanged, fmt.Sprintf("... line %d", line.Number))
+			}
+			previous = line.Number
+		}
+		text, ended := strings.CutSuffix(line.Text, "\n")
+		if !ended && len(endings) == 2 && line.Action != Unchanged {
+			text += " (no newline)"
+		}
+		p.line(2, line.Action, text)
+	}
+}
+
+func show(value any) string {
+	text, err := manifest.Marshal(value)
+	if s, ok := value.(string); err != nil || ok && strings.Contains(s, "\n") {
+		return encode(value)
+	}
+	return strings.TrimSuffix(string(text), "\n")
+}
+
+func (p printer) line(depth int, action Action, text string) {
+	mark, color := " ", ""
+	switch action {
+	case Added:
+		mark, color = "+", "32"
+	case Removed:
+		mark, color = "-", "31"
+	case Changed:
+		mark, color = "~", "33"
+	case Unchanged:
+	}
+	text = mark + " " + printable(text)
+	if p.opts.Color && color != "" {
+		text = "\x1b[" + color + "m" + text + "\x1b[0m"
+	}
+	// The writer keeps its first error for Flush.
+	_, _ = p.out.WriteString(strings.TrimRight(strings.Repeat("    ", depth)+text, " ") + "\n")
+}
+
+// printable escapes control characters, so that a chart can't drive the reader's terminal.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r == '\t' || unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
