@@ -1,0 +1,116 @@
+// Package expr evaluates users' CEL conditions, at a bounded cost.
+package expr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/ext"
+)
+
+// costLimit is what Kubernetes allows one validation rule.
+const costLimit = 1_000_000
+
+// environment has the language options and libraries of Flux's expressions.
+var environment = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		cel.DefaultUTCTimeZone(true), cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(),
+		ext.Strings(), ext.Sets(), ext.Encoders(),
+	)
+})
+
+// Bool is a compiled condition. It is safe for concurrent use.
+type Bool struct{ program cel.Program }
+
+// Compile compiles a condition on the named variables, and refuses any other name. With no variables, only the syntax
+// is checked and names are looked up by Eval: a health check's variables are whatever fields its object has.
+func Compile(source string, variables ...string) (*Bool, error) {
+	if strings.TrimSpace(source) == "" {
+		return nil, errors.New("the expression is empty")
+	}
+	env, err := environment()
+	if err != nil {
+		return nil, err
+	}
+	tree, issues := env.Parse(source)
+	if issues.Err() != nil {
+		return nil, oneLine(issues)
+	}
+	if len(variables) > 0 {
+		var declarations []cel.EnvOption
+		for _, name := range variables {
+			declarations = append(declarations, cel.Variable(name, cel.DynType))
+		}
+		if env, err = env.Extend(declarations...); err != nil {
+			return nil, err
+		}
+		if tree, issues = env.Check(tree); issues.Err() != nil {
+			return nil, oneLine(issues)
+		}
+		if kind := tree.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
+			return nil, notBool(tree.OutputType().String())
+		}
+	}
+	program, err := env.Program(tree, cel.CostLimit(costLimit), cel.CostTracking(bySize{}), cel.InterruptCheckFrequency(100))
+	if err != nil {
+		return nil, err
+	}
+	return &Bool{program: program}, nil
+}
+
+// Eval evaluates the condition. A missing field is an error.
+func (b *Bool) Eval(ctx context.Context, variables map[string]any) (bool, error) {
+	value, _, err := b.program.ContextEval(ctx, variables)
+	if err != nil {
+		return false, err
+	}
+	result, ok := value.(types.Bool)
+	if !ok {
+		return false, notBool(value.Type().TypeName())
+	}
+	return bool(result), nil
+}
+
+func notBool(kind string) error {
+	return fmt.Errorf("the expression gives a %s, but must give true or false", kind)
+}
+
+func oneLine(issues *cel.Issues) error {
+	first := issues.Errors()[0]
+	return fmt.Errorf("at %d:%d: %s", first.Location.Line(), first.Location.Column()+1, first.Message)
+}
+
+// bySize charges a call for the size of what it takes and gives. CEL's own charges need static types, so without this,
+// doubling a string would cost 1 however long it had grown.
+type bySize struct{}
+
+func (bySize) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
+	if function == "size" {
+		return nil
+	}
+	const itemsPerUnit = 10
+	items := sizeOf(result)
+	for _, arg := range args {
+		items += sizeOf(arg)
+	}
+	return new(1 + items/itemsPerUnit)
+}
+
+func sizeOf(value ref.Val) uint64 {
+	switch value := value.(type) {
+	case types.String:
+		return uint64(len(value))
+	case traits.Sizer:
+		if size, ok := value.Size().(types.Int); ok && size > 0 {
+			return uint64(size)
+		}
+	}
+	return 0
+}

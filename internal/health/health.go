@@ -1,0 +1,140 @@
+// Package health says whether a release's objects are ready, waits until they are, and explains those that are not.
+package health
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+)
+
+// parallelReads bounds the requests in flight, watches aside.
+const parallelReads = 16
+
+// Ref names an object. The namespace is ignored for a kind that has none.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// String is like "Deployment shop/web".
+func (r Ref) String() string {
+	if r.Namespace == "" {
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+func (r Ref) kind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind)
+}
+
+// State is how an object is doing.
+type State struct {
+	Ref
+	// Status is kstatus's: Current, InProgress, Failed, Terminating, NotFound or Unknown.
+	Status string `json:"status"`
+	Ready  bool   `json:"ready"`
+	// Message goes on from the object's name, as in "has 0 of 2 pods ready". It may quote the cluster's events.
+	Message string `json:"message,omitempty"`
+}
+
+// Options says what counts as ready.
+type Options struct {
+	// Jobs makes a Job ready only once it is complete. Otherwise it is ready unless it has failed.
+	Jobs bool
+	// Hook awaits Jobs and Pods only, until they succeed or fail.
+	Hook bool
+	// Progress, if set, is called during a wait with the unready objects, whenever there are some and they change.
+	Progress func(unready []State)
+}
+
+// Checker reads objects as one identity.
+type Checker struct {
+	Dynamic dynamic.Interface
+	Mapper  meta.RESTMapper
+	// Core reads the pods and events that explain an unready object.
+	Core kubernetes.Interface
+	// Rules may be nil.
+	Rules *Rules
+}
+
+// Check returns the present state of each object, in order. A Job that is gone counts as ready, since its
+// ttlSecondsAfterFinished removes it once it has finished.
+func (c *Checker) Check(ctx context.Context, refs []Ref, opts Options) ([]State, error) {
+	states := make([]State, len(refs))
+	err := each(len(refs), func(i int) error {
+		if opts.skips(refs[i]) {
+			states[i] = notAwaited.of(refs[i])
+			return nil
+		}
+		object, err := c.get(ctx, refs[i])
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", refs[i], err)
+		}
+		if object == nil {
+			states[i] = absent(refs[i]).of(refs[i])
+			return nil
+		}
+		states[i] = c.explained(ctx, c.judge(ctx, object, opts).of(refs[i]), object)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return states, nil
+}
+
+func each(count int, do func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(parallelReads)
+	for i := range count {
+		group.Go(func() error { return do(i) })
+	}
+	return group.Wait()
+}
+
+func (c *Checker) resource(ref Ref) (dynamic.ResourceInterface, error) {
+	kind := ref.kind()
+	mapping, err := c.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		// The release may have just made the CRD.
+		meta.MaybeResetRESTMapper(c.Mapper)
+		mapping, err = c.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case ref.Name == "":
+		return nil, apierrors.NewBadRequest("it has no name")
+	case mapping.Scope.Name() == meta.RESTScopeNameRoot:
+		return c.Dynamic.Resource(mapping.Resource), nil
+	case ref.Namespace == "":
+		return nil, apierrors.NewBadRequest("it has no namespace")
+	}
+	return c.Dynamic.Resource(mapping.Resource).Namespace(ref.Namespace), nil
+}
+
+// get returns nil if there is no such object, or no such kind.
+func (c *Checker) get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+	resource, err := c.resource(ref)
+	var object *unstructured.Unstructured
+	if err == nil {
+		object, err = resource.Get(ctx, ref.Name, metav1.GetOptions{})
+	}
+	if missing(err) {
+		return nil, nil
+	}
+	return object, err
+}
+
+func missing(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
