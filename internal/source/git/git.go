@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/helmrun/helmrun/internal/source/ignore"
+	"github.com/helmrun/helmrun/internal/source/web"
 )
 
 // DefaultMaxSize is the limit when Options.MaxSize is zero.
@@ -34,8 +34,8 @@ type Options struct {
 	Secret map[string][]byte
 	// Proxy is from spec.proxySecretRef, with its user and password. SSH needs a socks5 one. Nil means the environment's.
 	Proxy *url.URL
-	// WrapTransport, if not nil, is put around each HTTP transport, to add retries.
-	WrapTransport func(http.RoundTripper) http.RoundTripper
+	// Throttle remembers a server's Retry-After from one call to the next. It may be nil.
+	Throttle *web.Throttle
 
 	// The rest matters to Checkout alone.
 

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -10,21 +9,19 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
-)
 
-const tlsHandshakeTimeout = 20 * time.Second
+	"github.com/helmrun/helmrun/internal/source/web"
+)
 
 // httpSession is go-git's session, on a transport of its own: go-git's registry of protocols is global, and is not used.
 type httpSession struct {
 	session
-	remote *remote
-	// own presents the client certificate, and goes to the source's origin alone.
-	own, other *http.Transport
+	remote    *remote
+	transport *web.Transport
 	// failed is the last request's failure. go-git's errors hide the cause, and quote whatever the server sent.
 	failed error
 }
@@ -34,21 +31,10 @@ func (r *remote) dialHTTP() (session, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := tlsConfig(r.opts.Secret)
-	if err != nil {
-		return nil, err
+	s := &httpSession{remote: r}
+	if s.transport, err = r.newTransport(); err != nil {
+		return nil, fmt.Errorf("in the Secret of spec.secretRef, %w", err)
 	}
-	s := &httpSession{remote: r, own: &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		TLSClientConfig:     config,
-		TLSHandshakeTimeout: tlsHandshakeTimeout,
-	}}
-	if r.opts.Proxy != nil {
-		s.own.Proxy = http.ProxyURL(r.opts.Proxy)
-	}
-	s.other = s.own.Clone()
-	s.other.TLSClientConfig.Certificates = nil
-
 	endpoint, err := transport.NewEndpoint(strings.TrimSuffix(r.url.String(), "/"))
 	if err != nil {
 		return nil, err
@@ -81,31 +67,21 @@ func (r *remote) httpAuth() (transport.AuthMethod, error) {
 	return &githttp.BasicAuth{Username: r.user.Username(), Password: password}, nil
 }
 
-func tlsConfig(secret map[string][]byte) (*tls.Config, error) {
+func (r *remote) newTransport() (*web.Transport, error) {
 	get := func(key, legacy string) []byte {
-		if len(secret[key]) > 0 {
-			return secret[key]
+		if value := r.opts.Secret[key]; len(value) > 0 {
+			return value
 		}
-		return secret[legacy]
+		return r.opts.Secret[legacy]
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if authority := get("ca.crt", "caFile"); len(authority) > 0 {
-		var err error
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
-			config.RootCAs = x509.NewCertPool()
-		}
-		if !config.RootCAs.AppendCertsFromPEM(authority) {
-			return nil, errors.New("ca.crt in the Secret of spec.secretRef holds no PEM certificate")
-		}
-	}
-	if cert, key := get("tls.crt", "certFile"), get("tls.key", "keyFile"); len(cert)+len(key) > 0 {
-		pair, err := tls.X509KeyPair(cert, key)
-		if err != nil {
-			return nil, errors.New("tls.crt and tls.key in the Secret of spec.secretRef must be a PEM certificate and its key")
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
+	return web.NewTransport(web.Config{
+		Home:        r.home,
+		CA:          get("ca.crt", "caFile"),
+		Certificate: get("tls.crt", "certFile"),
+		Key:         get("tls.key", "keyFile"),
+		Proxy:       r.opts.Proxy,
+		Throttle:    r.opts.Throttle,
+	})
 }
 
 func (s *httpSession) AdvertisedReferencesContext(ctx context.Context) (*packp.AdvRefs, error) {
@@ -130,22 +106,16 @@ func (s *httpSession) cause(err error) error {
 }
 
 func (s *httpSession) Close() error {
-	s.own.CloseIdleConnections()
-	s.other.CloseIdleConnections()
+	s.transport.Close()
 	return nil
 }
 
 func (s *httpSession) RoundTrip(req *http.Request) (*http.Response, error) {
-	var next http.RoundTripper = s.other
-	if originOf(req.URL) == s.remote.home {
-		next = s.own
-	}
-	if wrap := s.remote.opts.WrapTransport; wrap != nil {
-		next = wrap(next)
-	}
-	resp, err := next.RoundTrip(req)
+	resp, err := s.transport.RoundTrip(req)
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		err = fmt.Errorf("%w: put the authority's certificate in the Secret of spec.secretRef, as ca.crt", err)
+	} else if err != nil && strings.Contains(err.Error(), "remote error: tls:") {
+		err = fmt.Errorf("%w: the server may want a client certificate, from tls.crt and tls.key in the Secret of spec.secretRef", err)
 	}
 	if err == nil {
 		if err = s.inspect(req, resp); err != nil {
@@ -179,12 +149,12 @@ func (s *httpSession) inspect(req *http.Request, resp *http.Response) error {
 		return errors.New("the server does not speak Git's smart HTTP protocol: give the address that git clone takes")
 	case denied && req.Header.Get("Authorization") != "":
 		return fmt.Errorf("the server refused the credentials (HTTP %d): check the password or token, and that it may read this repository", status)
-	case denied && originOf(req.URL) != s.remote.home:
-		return fmt.Errorf("%s wants credentials (HTTP %d), and the source's are sent to %s alone", originOf(req.URL), status, s.remote.home)
+	case denied && originOf(req.URL) != originOf(s.remote.home):
+		return fmt.Errorf("%s wants credentials (HTTP %d), and the source's are sent to %s alone", originOf(req.URL), status, originOf(s.remote.home))
 	case denied:
 		return fmt.Errorf("the server wants credentials (HTTP %d): name a Secret with username and password, or bearerToken, in spec.secretRef", status)
 	case status == http.StatusNotFound:
 		return errors.New("there is no such repository (HTTP 404): check the address, and the credentials if it is private")
 	}
-	return fmt.Errorf("the server answered HTTP %d %s", status, http.StatusText(status))
+	return web.StatusError(status)
 }

@@ -31,8 +31,8 @@ type remote struct {
 	// url is safe to show: its user and password are kept apart.
 	url  *url.URL
 	user *url.Userinfo
-	// home is the origin of the source's own URL, the only one that gets the Secret's credentials.
-	home string
+	// home is the source's own URL. Its origin is the only one that gets the Secret's credentials.
+	home *url.URL
 	opts Options
 }
 
@@ -41,7 +41,7 @@ func newRemote(opts Options) (*remote, error) {
 	if err != nil {
 		return nil, fmt.Errorf("spec.url %w", err)
 	}
-	return &remote{url: address, user: user, home: originOf(address), opts: opts}, nil
+	return &remote{url: address, user: user, home: address, opts: opts}, nil
 }
 
 // parseURL never quotes its input, which may hold a password.
@@ -68,7 +68,7 @@ func hostPort(u *url.URL) string {
 
 func originOf(u *url.URL) string { return u.Scheme + "://" + hostPort(u) }
 
-func (r *remote) isHome() bool { return originOf(r.url) == r.home }
+func (r *remote) isHome() bool { return originOf(r.url) == originOf(r.home) }
 
 // open starts a session and lists the refs.
 func (r *remote) open(ctx context.Context) (session, *packp.AdvRefs, error) {

@@ -146,7 +146,7 @@ func (s *sshSession) Close() error {
 
 func (r *remote) sshConfig() (*ssh.ClientConfig, error) {
 	if !r.isHome() {
-		return nil, fmt.Errorf("SSH needs a key, and the source's credentials are sent to %s alone: use an https or relative URL", r.home)
+		return nil, fmt.Errorf("SSH needs a key, and the source's credentials are sent to %s alone: use an https or relative URL", originOf(r.home))
 	}
 	secret := r.opts.Secret
 	if len(secret["identity"]) == 0 {
