@@ -1,0 +1,104 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+
+	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/trust"
+)
+
+// route is how a source is reached.
+type route struct {
+	*web.Transport
+	// id changes with the certificates and the proxy.
+	id string
+}
+
+// routeSpec names what a route is made from. Secrets that are absent have no Data.
+type routeSpec struct {
+	Home             *url.URL
+	Certs, Proxy     trust.Secret
+	ShareCertificate bool
+}
+
+// route reads the Secrets, and returns the session's one transport for them.
+func (j *job) route(ctx context.Context, home *url.URL, certs, proxy ref) (route, error) {
+	spec := routeSpec{Home: home}
+	var err error
+	if spec.Certs, err = j.certificates(ctx, certs); err != nil {
+		return route{}, err
+	}
+	if spec.Proxy, err = j.get.secret(ctx, proxy); err != nil {
+		return route{}, err
+	}
+	return j.open(ctx, spec)
+}
+
+func (j *job) certificates(ctx context.Context, r ref) (trust.Secret, error) {
+	certs, err := j.get.secret(ctx, r)
+	if err == nil && certs.Data != nil && !hasCertificates(certs) {
+		err = fmt.Errorf("the Secret %s holds none of the keys ca.crt, tls.crt and tls.key", certs.Name)
+	}
+	return certs, err
+}
+
+func (j *job) open(ctx context.Context, spec routeSpec) (route, error) {
+	id := digestOf(spec)
+	return once(ctx, j.session, "route "+id, func(context.Context) (route, error) {
+		cfg := web.Config{Home: spec.Home, ShareCertificate: spec.ShareCertificate, Throttle: &j.session.throttle}
+		cfg.CA, cfg.Certificate, cfg.Key = certificatesIn(spec.Certs)
+		var err error
+		if cfg.Proxy, err = proxyIn(spec.Proxy); err != nil {
+			return route{}, err
+		}
+		transport, err := web.NewTransport(cfg)
+		if err != nil {
+			return route{}, fmt.Errorf("in the Secret %s, %w", spec.Certs.Name, err)
+		}
+		j.session.onRelease(transport.Close)
+		return route{transport, id}, nil
+	})
+}
+
+func certificatesIn(secret trust.Secret) (ca, certificate, key []byte) {
+	either := func(name, legacy string) []byte {
+		if len(secret.Data[name]) > 0 {
+			return secret.Data[name]
+		}
+		return secret.Data[legacy]
+	}
+	return either("ca.crt", "caFile"), either("tls.crt", "certFile"), either("tls.key", "keyFile")
+}
+
+func hasCertificates(secret trust.Secret) bool {
+	ca, certificate, key := certificatesIn(secret)
+	return len(ca)+len(certificate)+len(key) > 0
+}
+
+func proxyIn(secret trust.Secret) (*url.URL, error) {
+	if secret.Data == nil {
+		return nil, nil
+	}
+	proxy, err := web.Parse(string(secret.Data["address"]), "http", "https", "socks5", "socks5h")
+	if err != nil {
+		return nil, fmt.Errorf("the key address of the Secret %s %w", secret.Name, err)
+	}
+	if user := string(secret.Data["username"]); user != "" {
+		proxy.User = url.UserPassword(user, string(secret.Data["password"]))
+	}
+	return proxy, nil
+}
+
+// loginIn returns a Secret's user and password, or nil if it has neither.
+func loginIn(secret trust.Secret) (*url.Userinfo, error) {
+	user, password := secret.Data["username"], secret.Data["password"]
+	switch {
+	case len(user) == 0 && len(password) == 0:
+		return nil, nil
+	case len(user) == 0 || len(password) == 0:
+		return nil, fmt.Errorf("the Secret %s must hold both of the keys username and password", secret.Name)
+	}
+	return url.UserPassword(string(user), string(password)), nil
+}

@@ -1,0 +1,43 @@
+package source
+
+import (
+	"container/list"
+	"sync"
+)
+
+const cacheSize = 64 << 20
+
+// cache keeps the charts that were used last, up to a number of bytes.
+type cache struct {
+	mu    sync.Mutex
+	free  int
+	order list.List
+	byKey map[string]*list.Element
+}
+
+func newCache(size int) *cache { return &cache{free: size, byKey: map[string]*list.Element{}} }
+
+func (c *cache) get(key string) (built, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	element, ok := c.byKey[key]
+	if !ok {
+		return built{}, false
+	}
+	c.order.MoveToFront(element)
+	return element.Value.(built), true
+}
+
+func (c *cache) put(b built) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, ok := c.byKey[b.key]; ok {
+		return
+	}
+	c.byKey[b.key] = c.order.PushFront(b)
+	for c.free -= cap(b.archive); c.free < 0; {
+		oldest := c.order.Remove(c.order.Back()).(built)
+		delete(c.byKey, oldest.key)
+		c.free += cap(oldest.archive)
+	}
+}

@@ -1,0 +1,142 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/trust"
+)
+
+// checks are the signatures that a packaged chart must have. All of them must pass.
+type checks struct {
+	Cosign  []cosignCheck
+	Keyring ref
+}
+
+type cosignCheck struct {
+	Keys, Root ref
+	Identities []trust.Identity
+}
+
+func (c checks) any() bool { return len(c.Cosign) > 0 || c.Keyring != (ref{}) }
+
+// describeChecks refuses a check that the source can't carry out, and a source with none if the policy wants one.
+func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.HelmChartVerification) (checks, error) {
+	o := w.Origin
+	verify, owner, field := (*sourcev1.OCIRepositoryVerification)(nil), o.Ref, "verify"
+	if o.OCI != nil {
+		verify = o.OCI.Verify
+	} else if chart != nil {
+		verify = &sourcev1.OCIRepositoryVerification{Provider: chart.Provider, SecretRef: chart.SecretRef, MatchOIDCIdentity: chart.MatchOIDCIdentity}
+		if owner = w.Via; owner == (ref{}) {
+			owner, field = releaseRef(hr), "chart.spec.verify"
+		}
+	}
+	if verify != nil && cmp.Or(verify.Provider, "cosign") != "cosign" {
+		return checks{}, unsupported(owner, field+".provider", verify.Provider, "use cosign")
+	}
+	c, err := combineChecks(verify, o.Ref.Namespace, hr.Annotations, hr.Namespace)
+	switch inRegistry := o.OCI != nil || o.Helm != nil && o.Helm.Type == sourcev1.HelmRepositoryTypeOCI; {
+	case err != nil:
+		return checks{}, err
+	case len(c.Cosign) > 0 && !inRegistry:
+		asked := "the annotation " + trust.IdentitiesAnnotation
+		if verify != nil {
+			asked = "spec." + field + " of " + owner.String()
+		}
+		return checks{}, failure.Stall(failure.Unsupported, "%s asks for cosign, which signs only charts in a registry, not those of %s: %s",
+			asked, o.Ref, howToVerify(o))
+	case c.Keyring != (ref{}) && !inRegistry && o.Helm == nil:
+		return checks{}, failure.Stall(failure.Unsupported, "the annotation %s asks for a provenance file, which %s doesn't have: %s",
+			trust.KeyringAnnotation, o.Ref, howToVerify(o))
+	case w.RequireVerified && !c.any() && (o.Git == nil || o.Git.Verification == nil):
+		return checks{}, failure.New(failure.VerificationError, "the policy refuses unverified charts, and nothing verifies that of %s: %s",
+			o.Ref, howToVerify(o))
+	}
+	return c, nil
+}
+
+// combineChecks lets annotations complete a check or add one, and never weaken that of another namespace.
+func combineChecks(verify *sourcev1.OCIRepositoryVerification, namespace string, annotations map[string]string, annotated string) (checks, error) {
+	asked, err := trust.ParseAnnotations(annotations)
+	if err != nil {
+		return checks{}, err
+	}
+	named := func(name string) ref {
+		if name == "" {
+			return ref{}
+		}
+		return secretRef(annotated, &meta.LocalObjectReference{Name: name})
+	}
+	c := checks{Keyring: named(asked.KeyringSecret)}
+	extra := cosignCheck{Root: named(asked.TrustedRootSecret), Identities: asked.Identities}
+	if verify != nil {
+		own := cosignCheck{Keys: secretRef(namespace, verify.SecretRef), Root: secretRef(namespace, verify.TrustedRootSecretRef)}
+		for _, identity := range verify.MatchOIDCIdentity {
+			own.Identities = append(own.Identities, trust.Identity(identity))
+		}
+		switch {
+		case own.Keys != (ref{}):
+		case own.Identities == nil:
+			own.Root, own.Identities, extra = cmp.Or(own.Root, extra.Root), extra.Identities, cosignCheck{}
+		case own.Root == (ref{}) && extra.Identities == nil && namespace == annotated:
+			own.Root, extra = extra.Root, cosignCheck{}
+		}
+		c.Cosign = append(c.Cosign, own)
+	}
+	if extra.Identities != nil || extra.Root != (ref{}) {
+		c.Cosign = append(c.Cosign, extra)
+	}
+	return c, nil
+}
+
+func howToVerify(o origin) string {
+	switch {
+	case o.OCI != nil, o.Git != nil:
+		return "set the source's spec.verify"
+	case o.Helm != nil && o.Helm.Type == sourcev1.HelmRepositoryTypeOCI:
+		return "set the chart's verify"
+	case o.Helm != nil:
+		return "name a Secret of PGP keys in the annotation " + trust.KeyringAnnotation
+	}
+	return "this kind of source has no signatures, so publish the chart to a registry or Git"
+}
+
+// verifiers are checks with their keys read. Being part of a chart's key, they make a change of keys verify it again.
+type verifiers struct {
+	Cosign  []trust.Cosign
+	Keyring *trust.Secret
+}
+
+func (get getter) verifiers(ctx context.Context, c checks) (v verifiers, err error) {
+	read := func(r ref) *trust.Secret {
+		if err != nil || r == (ref{}) {
+			return nil
+		}
+		var secret trust.Secret
+		secret, err = get.secret(ctx, r)
+		return &secret
+	}
+	v.Keyring = read(c.Keyring)
+	for _, check := range c.Cosign {
+		v.Cosign = append(v.Cosign, trust.Cosign{Keys: read(check.Keys), TrustedRoot: read(check.Root), Identities: check.Identities})
+	}
+	return v, err
+}
+
+// sentences joins what several checks found.
+func sentences(parts ...string) string {
+	var said []string
+	for _, part := range parts {
+		if part != "" {
+			said = append(said, part)
+		}
+	}
+	return strings.Join(said, "; ")
+}

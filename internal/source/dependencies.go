@@ -1,0 +1,148 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"helm.sh/helm/v3/pkg/chart"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/source/pack"
+	"github.com/helmrun/helmrun/internal/source/version"
+	"github.com/helmrun/helmrun/internal/source/web"
+)
+
+// addDependencies puts in charts/ those of the chart's own dependencies that aren't there.
+func (j *job) addDependencies(ctx context.Context, c *checkout, dir string, files pack.Files, described *artifact.Chart) error {
+	most := j.Origin.Limits.chart()
+	loaded, err := files.Load(most)
+	if err != nil {
+		return err
+	}
+	for _, dep := range loaded.Metadata.Dependencies {
+		if slices.ContainsFunc(loaded.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == dep.Name }) {
+			continue
+		}
+		local, isLocal := strings.CutPrefix(dep.Repository, "file://")
+		var archive []byte
+		if isLocal {
+			archive, err = j.localDependency(c, dir, local, dep)
+		} else {
+			archive, err = j.remoteDependency(ctx, dep, lockedVersion(dep, loaded.Lock))
+		}
+		if err == nil {
+			err = files.AddSubchart(archive, dep.Name, most)
+		}
+		if err != nil {
+			return fmt.Errorf("dependency %s: %w", dep.Name, err)
+		}
+		if !isLocal && described.Verified != "" {
+			described.Verified = sentences(described.Verified, "the downloaded dependency "+dep.Name+" is not verified")
+		}
+	}
+	return nil
+}
+
+// lockedVersion lets the lock win, as Flux does. Aliases of one chart each take the entry in their range.
+func lockedVersion(dep *chart.Dependency, lock *chart.Lock) string {
+	if lock == nil {
+		return dep.Version
+	}
+	within, invalid := version.ParseRange(dep.Version)
+	found := ""
+	for _, locked := range lock.Dependencies {
+		if locked == nil || locked.Name != dep.Name {
+			continue
+		}
+		if invalid == nil && within.Allows(locked.Version) {
+			return locked.Version
+		}
+		found = cmp.Or(found, locked.Version)
+	}
+	return cmp.Or(found, dep.Version)
+}
+
+func (j *job) localDependency(c *checkout, dir, relative string, dep *chart.Dependency) ([]byte, error) {
+	if path.IsAbs(relative) {
+		return nil, fmt.Errorf("the path %s leads outside the source: write it relative to the chart", dep.Repository)
+	}
+	name, err := pack.Inside(dir, relative)
+	if err != nil {
+		return nil, err
+	}
+	within, err := version.ParseRange(dep.Version)
+	if err != nil {
+		return nil, err
+	}
+	files, _, err := j.readChart(c, name)
+	if err != nil {
+		return nil, err
+	}
+	metadata, err := files.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	if dep.Version != "" && !within.Allows(metadata.Version) {
+		return nil, fmt.Errorf("%s has the version %s, and Chart.yaml asks for %s", name, metadata.Version, within)
+	}
+	return files.Archive()
+}
+
+func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wanted string) ([]byte, error) {
+	switch scheme, _, _ := strings.Cut(dep.Repository, "://"); {
+	case dep.Repository == "":
+		return nil, errors.New("it names no repository, and is not in the folder charts")
+	case scheme != "http" && scheme != "https" && scheme != "oci":
+		return nil, fmt.Errorf("the repository %s is not a URL that begins with https://, http://, oci:// or file://", dep.Repository)
+	case j.RequireVerified:
+		// Chart.lock pins versions and no bytes, so the commit's signature says nothing of a download.
+		return nil, failure.New(failure.VerificationError, "the policy refuses unverified charts, and the commit's signature doesn't cover "+
+			"a download from %s: run `helm dependency build` and commit the folder charts", dep.Repository)
+	}
+	spec, err := j.repositoryFor(ctx, dep.Repository)
+	if err != nil {
+		return nil, err
+	}
+	found, err := j.locateInHelmRepository(ctx, j.Origin.Ref.Namespace, spec, request{chart: dep.Name, version: wanted}, verifiers{})
+	if err != nil {
+		return nil, err
+	}
+	got, err := j.obtain(ctx, digestOf("dependency", j.Origin.Ref, j.Origin.Limits, found.id), found.download)
+	return got.archive, err
+}
+
+// repositoryFor returns the HelmRepository beside the source that has this URL, for its credentials, or an anonymous one.
+func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepositorySpec, error) {
+	namespace := j.Origin.Ref.Namespace
+	known, err := once(ctx, j.session, "repositories", func(ctx context.Context) ([]sourcev1.HelmRepository, error) {
+		var list sourcev1.HelmRepositoryList
+		if err := j.lister.List(ctx, &list, client.InNamespace(namespace)); err != nil && !apimeta.IsNoMatchError(err) {
+			return nil, fmt.Errorf("listing the HelmRepositories of %s, for credentials: %w", namespace, err)
+		}
+		slices.SortFunc(list.Items, func(a, b sourcev1.HelmRepository) int { return strings.Compare(a.Name, b.Name) })
+		return list.Items, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	bare := func(url string) string { return strings.TrimRight(web.Scrub(url), "/") }
+	for _, repository := range known {
+		if repository.Namespace == namespace && bare(repository.Spec.URL) == bare(url) {
+			return &repository.Spec, refuseUnsupported(ref{sourcev1.HelmRepositoryKind, namespace, repository.Name}, &repository)
+		}
+	}
+	anonymous := &sourcev1.HelmRepositorySpec{URL: url}
+	if strings.HasPrefix(url, "oci://") {
+		anonymous.Type = sourcev1.HelmRepositoryTypeOCI
+	}
+	return anonymous, nil
+}

@@ -1,0 +1,160 @@
+// Package helmrepo keeps the index of an HTTP Helm repository between polls.
+package helmrepo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/helmrun/helmrun/internal/source/index"
+	"github.com/helmrun/helmrun/internal/source/limit"
+	"github.com/helmrun/helmrun/internal/source/version"
+	"github.com/helmrun/helmrun/internal/source/web"
+)
+
+// Repository is one repository, as one set of credentials sees it. It is safe for concurrent use.
+type Repository struct {
+	base *url.URL
+	most limit.Limit
+
+	// turn is a lock that can be waited for under a context. It guards the rest.
+	turn       chan struct{}
+	asked      time.Time
+	err        error
+	index      *index.Index
+	spool      *spool
+	validators http.Header
+}
+
+// Chart is a version of a chart in a repository.
+type Chart struct {
+	Version string
+	URL     *url.URL
+	// Digest is the SHA-256 of the archive as sha256:HEX, or empty if the index gives none.
+	Digest  string
+	Created time.Time
+}
+
+// New returns the repository at base, whose index may be no larger than most.
+func New(base *url.URL, most limit.Limit) *Repository {
+	return &Repository{base: base, most: most, turn: make(chan struct{}, 1)}
+}
+
+// Find returns the best version of a chart. It asks the server only if it last did so before since.
+func (r *Repository) Find(ctx context.Context, client *web.Client, since time.Time, name string, within version.Range) (Chart, error) {
+	indexURL := r.resolve(&url.URL{Path: "index.yaml"})
+	entry, err := r.find(ctx, client, indexURL, since, name, within)
+	if err != nil {
+		return Chart{}, fmt.Errorf("index %s: %w", web.Redact(indexURL), err)
+	}
+	ref, err := url.Parse(entry.URL)
+	if err != nil || entry.URL == "" {
+		return Chart{}, fmt.Errorf("index %s gives no valid URL for %s %s", web.Redact(indexURL), name, entry.Version)
+	}
+	chart := Chart{Version: entry.Version, URL: r.resolve(ref), Created: entry.Created}
+	if hex := strings.TrimPrefix(strings.ToLower(entry.Digest), "sha256:"); hex != "" {
+		chart.Digest = "sha256:" + hex
+	}
+	return chart, nil
+}
+
+func (r *Repository) find(ctx context.Context, client *web.Client, u *url.URL, since time.Time, name string, within version.Range) (index.Entry, error) {
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return index.Entry{}, web.Explain(ctx.Err())
+	}
+	if r.asked.Before(since) {
+		began := time.Now()
+		err := web.Whole(func() error { return r.refresh(ctx, client, u) })
+		// One caller's change of mind says nothing about the repository.
+		if err != nil && errors.Is(ctx.Err(), context.Canceled) {
+			return index.Entry{}, err
+		}
+		r.asked, r.err = began, err
+	}
+	if r.err != nil {
+		return index.Entry{}, r.err
+	}
+	return r.index.Find(name, within)
+}
+
+// resolve treats the repository as a folder, whether or not its URL ends in a slash, and keeps its query.
+func (r *Repository) resolve(ref *url.URL) *url.URL {
+	if ref.IsAbs() {
+		return ref
+	}
+	folder := *r.base
+	folder.Path = strings.TrimSuffix(folder.Path, "/") + "/"
+	if folder.RawPath != "" {
+		folder.RawPath = strings.TrimSuffix(folder.RawPath, "/") + "/"
+	}
+	resolved := folder.ResolveReference(ref)
+	if resolved.RawQuery == "" && ref.Host == "" {
+		resolved.RawQuery = r.base.RawQuery
+	}
+	return resolved
+}
+
+func (r *Repository) refresh(ctx context.Context, client *web.Client, u *url.URL) error {
+	resp, err := client.Get(ctx, u, r.validators)
+	if web.IsNotFound(err) {
+		return fmt.Errorf("%w: spec.url must be the address that `helm repo add` takes", err)
+	} else if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode == http.StatusNotModified && r.index != nil {
+		return nil
+	}
+	if err := r.most.Check("it", resp.ContentLength); err != nil {
+		return err
+	}
+	body := &spool{}
+	size, err := r.most.Copy("it", body, resp.Body)
+	if err != nil {
+		body.close()
+		return web.Explain(err)
+	}
+	opened, err := index.Open(body.readerAt(), size)
+	if err != nil {
+		body.close()
+		return err
+	}
+	r.drop()
+	r.index, r.spool, r.validators = opened, body, validators(resp.Header)
+	return nil
+}
+
+func validators(header http.Header) http.Header {
+	if etag := header.Get("ETag"); etag != "" {
+		return http.Header{"If-None-Match": {etag}}
+	}
+	// A date counts whole seconds, so it would hide a second change within the same one.
+	modified, badModified := http.ParseTime(header.Get("Last-Modified"))
+	served, badServed := http.ParseTime(header.Get("Date"))
+	if badModified == nil && badServed == nil && modified.Before(served) {
+		return http.Header{"If-Modified-Since": {header.Get("Last-Modified")}}
+	}
+	return nil
+}
+
+func (r *Repository) drop() {
+	if r.spool != nil {
+		r.spool.close()
+	}
+	r.index, r.spool, r.validators = nil, nil, nil
+}
+
+// Close frees the index, once no look-up is under way.
+func (r *Repository) Close() {
+	r.turn <- struct{}{}
+	r.drop()
+	r.asked = time.Time{}
+	<-r.turn
+}

@@ -1,0 +1,151 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/source/helmrepo"
+	"github.com/helmrun/helmrun/internal/source/version"
+	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/trust"
+)
+
+// request asks a Helm repository for a chart.
+type request struct{ chart, version, pin string }
+
+// narrow returns the range, narrowed to the pin's version, and the pin's digest.
+func (r request) narrow() (within version.Range, digest string, err error) {
+	if within, err = version.ParseRange(r.version); err != nil {
+		return within, "", fmt.Errorf("chart %s: %w", r.chart, err)
+	}
+	pinned, digest := splitPin(r.pin)
+	if pinned != "" {
+		if within, err = within.Pin(versionOfTag(pinned)); err != nil {
+			return within, "", outOfRange("%v", err)
+		}
+	}
+	return within, digest, nil
+}
+
+// splitPin reads NAME, DIGEST or NAME@DIGEST.
+func splitPin(pin string) (name, digest string) {
+	if at := strings.LastIndex(pin, "@"); at >= 0 {
+		return pin[:at], pin[at+1:]
+	}
+	if strings.Contains(pin, ":") {
+		return "", pin
+	}
+	return pin, ""
+}
+
+func joinPin(name, digest string) string { return strings.Trim(name+"@"+digest, "@") }
+
+func (j *job) locateInHelmRepository(ctx context.Context, namespace string, spec *sourcev1.HelmRepositorySpec, r request, v verifiers) (located, error) {
+	if spec.Type == sourcev1.HelmRepositoryTypeOCI {
+		return j.locateInHelmRegistry(ctx, namespace, spec, r, v)
+	}
+	within, digest, err := r.narrow()
+	if err != nil {
+		return located{}, err
+	}
+	client, access, err := j.helmClient(ctx, namespace, spec)
+	if err != nil {
+		return located{}, err
+	}
+	repository := j.session.repository(client.Home, access, j.Origin.Limits.index())
+	chart, err := ask(ctx, j, digestOf("index", access, r.chart, r.version, r.pin), func(ctx context.Context) (helmrepo.Chart, error) {
+		return repository.Find(ctx, client, j.session.began, r.chart, within)
+	})
+	if err != nil {
+		return located{}, err
+	}
+	if digest != "" && chart.Digest != "" && digest != chart.Digest {
+		return located{}, failure.New(failure.ArtifactFailed, "digest mismatch: the pin is %s, and the index now gives %s@%s the digest %s",
+			r.pin, r.chart, chart.Version, chart.Digest)
+	}
+	if chart.Digest == "" {
+		chart.Digest = digest
+	}
+	return located{
+		id: digestOf(access, v, chart.Version, web.Redact(chart.URL), chart.Digest, chart.Created.Unix()),
+		download: func(ctx context.Context) (built, error) {
+			return timed(ctx, j, func(ctx context.Context) (built, error) { return j.downloadChart(ctx, client, r.chart, chart, v) })
+		},
+	}, nil
+}
+
+// helmClient also returns a key that changes with the credentials.
+func (j *job) helmClient(ctx context.Context, namespace string, spec *sourcev1.HelmRepositorySpec) (*web.Client, string, error) {
+	if strings.HasPrefix(spec.URL, "oci://") {
+		return nil, "", errors.New("spec.url is a registry's: set spec.type to oci")
+	}
+	base, err := web.Parse(spec.URL, "https", "http")
+	if err != nil {
+		return nil, "", fmt.Errorf("spec.url %w", err)
+	}
+	client := &web.Client{Home: base, Login: base.User, PassCredentials: spec.PassCredentials}
+	base.User = nil
+	secret, err := j.get.secret(ctx, secretRef(namespace, spec.SecretRef))
+	if err != nil {
+		return nil, "", err
+	}
+	switch login, err := loginIn(secret); {
+	case err != nil:
+		return nil, "", err
+	case login != nil:
+		client.Login = login
+	case secret.Data != nil && !hasCertificates(secret):
+		return nil, "", fmt.Errorf("the Secret %s must hold the keys username and password", secret.Name)
+	}
+	// Flux once kept certificates in the Secret of the password, and still reads them there.
+	way := routeSpec{Home: base, Certs: secret, ShareCertificate: spec.PassCredentials}
+	if spec.CertSecretRef != nil {
+		if way.Certs, err = j.certificates(ctx, secretRef(namespace, spec.CertSecretRef)); err != nil {
+			return nil, "", err
+		}
+	}
+	opened, err := j.open(ctx, way)
+	client.Transport = opened.Transport
+	return client, digestOf(opened.id, client.Login.String()), err
+}
+
+func (j *job) downloadChart(ctx context.Context, client *web.Client, name string, chart helmrepo.Chart, v verifiers) (built, error) {
+	b := built{chart: artifact.Chart{Revision: joinPin(chart.Version, chart.Digest), URL: web.Redact(chart.URL)}}
+	if chart.URL.Scheme != "https" && chart.URL.Scheme != "http" {
+		return b, fmt.Errorf("the index puts %s@%s at %s, which is not HTTP: for a registry, use a HelmRepository of type oci",
+			name, chart.Version, b.chart.URL)
+	}
+	var err error
+	if b.archive, err = client.Download(ctx, chart.URL, j.Origin.Limits.chart()); err != nil {
+		return b, err
+	}
+	if got := fmt.Sprintf("sha256:%x", sha256.Sum256(b.archive)); chart.Digest != "" && got != chart.Digest {
+		return b, fmt.Errorf("digest mismatch: %s has the digest %s, not %s: if the chart was published again, its index must be too",
+			b.chart.URL, got, chart.Digest)
+	}
+	if v.Keyring == nil {
+		return b, nil
+	}
+	provenance, err := client.Download(ctx, provenanceURL(chart.URL), j.Origin.Limits.chart())
+	if err != nil && !web.IsNotFound(err) {
+		return b, failure.New(failure.VerificationError, "%w", err)
+	}
+	b.chart.Verified, err = trust.VerifyProvenance(*v.Keyring, name, chart.Version, b.archive, provenance)
+	return b, err
+}
+
+func provenanceURL(chart *url.URL) *url.URL {
+	u := *chart
+	if u.Path += ".prov"; u.RawPath != "" {
+		u.RawPath += ".prov"
+	}
+	return &u
+}

@@ -1,0 +1,216 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/source/limit"
+	"github.com/helmrun/helmrun/internal/source/pack"
+	"github.com/helmrun/helmrun/internal/source/web"
+)
+
+// job gets one want from one session.
+type job struct {
+	*want
+	session *session
+	get     getter
+	lister  client.Reader
+}
+
+// located is a revision that has been found, cheaply, and not yet downloaded.
+type located struct {
+	// id covers the revision, and the credentials and keys that it is fetched with.
+	id string
+	// download returns the chart as the source has it. It need not set the chart's name and version.
+	download func(context.Context) (built, error)
+	// admit refuses a pin that only the chart itself shows to be out of range. It may be nil.
+	admit func(context.Context, artifact.Chart) error
+}
+
+// built is a chart and its archive, which is shared and must not be changed.
+type built struct {
+	key     string
+	chart   artifact.Chart
+	archive []byte
+}
+
+// run gets the chart. If that would be the one with the key known, it returns only the key.
+func (j *job) run(ctx context.Context, known string) (built, error) {
+	found, err := j.locate(ctx)
+	if err != nil {
+		return built{}, j.fail(failure.SourceNotReady, err)
+	}
+	key := digestOf(j.recipe, found.id)
+	if key == known {
+		return built{key: key}, nil
+	}
+	b, err := j.obtain(ctx, key, func(ctx context.Context) (built, error) { return j.build(ctx, found) })
+	if err != nil {
+		return built{}, j.fail(failure.ArtifactFailed, err)
+	}
+	if found.admit != nil {
+		err = found.admit(ctx, b.chart)
+	}
+	if j.Held != nil && *j.Held != (installed{b.chart.Name, b.chart.Version}) {
+		err = errSuspended
+	}
+	if err != nil {
+		return built{}, j.fail(failure.SourceNotReady, err)
+	}
+	return b, nil
+}
+
+func (j *job) locate(ctx context.Context) (located, error) {
+	o := j.Origin
+	switch {
+	case o.Git != nil:
+		return j.locateInGit(ctx)
+	case o.Bucket != nil:
+		return j.locateInBucket(ctx)
+	case o.Ref.Kind == sourcev1.ExternalArtifactKind:
+		return j.locateExternal(ctx)
+	}
+	v, err := j.get.verifiers(ctx, j.Checks)
+	if err != nil {
+		return located{}, err
+	}
+	if o.OCI != nil {
+		return j.locateInOCIRepository(ctx, v)
+	}
+	return j.locateInHelmRepository(ctx, o.Ref.Namespace, o.Helm, request{j.Chart, j.Version, j.Pin}, v)
+}
+
+// obtain returns a chart from the cache, or has one caller make it for all that wait.
+func (j *job) obtain(ctx context.Context, key string, produce func(context.Context) (built, error)) (built, error) {
+	if b, ok := j.session.charts.get(key); ok {
+		return b, nil
+	}
+	return once(ctx, j.session, key, func(ctx context.Context) (built, error) {
+		defer j.session.forget(key)
+		if b, ok := j.session.charts.get(key); ok {
+			return b, nil
+		}
+		b, err := produce(ctx)
+		if b.key = key; err == nil {
+			j.session.charts.put(b)
+		}
+		return b, err
+	})
+}
+
+func (j *job) build(ctx context.Context, found located) (built, error) {
+	select {
+	case j.session.builds <- struct{}{}:
+		defer func() { <-j.session.builds }()
+	case <-ctx.Done():
+		return built{}, ctx.Err()
+	}
+	b, err := found.download(ctx)
+	if err != nil {
+		return built{}, err
+	}
+	if err := j.finish(&b); err != nil {
+		return built{}, fmt.Errorf("chart from %s at %s: %w", b.chart.URL, b.chart.Revision, err)
+	}
+	return b, nil
+}
+
+// finish applies a packaged chart's values files, and takes the name and version from the chart itself.
+func (j *job) finish(b *built) error {
+	most := j.Origin.Limits.chart()
+	if len(j.ValuesFiles) > 0 {
+		b.chart.Variant = variant(b.chart.Variant, j.ValuesFiles)
+	}
+	if len(j.ValuesFiles) > 0 && j.Origin.Helm != nil {
+		var err error
+		b.archive, err = repack(b.archive, most, nil, func(files pack.Files) error {
+			return files.ReplaceValues(j.ValuesFiles, j.IgnoreMissing, files.Read)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	loaded, err := pack.Load(b.archive, most)
+	if err != nil {
+		return err
+	}
+	b.chart.Name, b.chart.Version = loaded.Name(), loaded.Metadata.Version
+	return nil
+}
+
+// repack lets filter change an archive's files, and edit those of the chart in it. Either may be nil.
+func repack(archive []byte, most limit.Limit, filter, edit func(pack.Files) error) ([]byte, error) {
+	files, err := pack.Unpack(archive, most)
+	if err == nil && filter != nil {
+		err = filter(files)
+	}
+	if err == nil {
+		files, err = files.Chart()
+	}
+	if err == nil && edit != nil {
+		err = edit(files)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return files.Archive()
+}
+
+const shortDigest = 12
+
+// variant is stored with releases: a change in how it is made would upgrade them all.
+func variant(parts ...any) string { return digestOf(parts...)[:shortDigest] }
+
+// timed bounds one exchange with the source by its spec.timeout.
+func timed[T any](ctx context.Context, j *job, exchange func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, j.Origin.Timeout)
+	defer cancel()
+	return exchange(ctx)
+}
+
+// ask puts a question to the source once in each poll.
+func ask[T any](ctx context.Context, j *job, key string, exchange func(context.Context) (T, error)) (T, error) {
+	return once(ctx, j.session, key, func(ctx context.Context) (T, error) { return timed(ctx, j, exchange) })
+}
+
+// fail names the source, gives err a reason, and leaves behind whatever could hold a credential.
+func (j *job) fail(reason failure.Reason, err error) error {
+	if _, tooLarge := errors.AsType[*limit.Error](err); tooLarge {
+		reason = failure.ArtifactFailed
+	}
+	if j.Held != nil && errors.Is(err, errOutOfRange) {
+		err = errSuspended
+	}
+	clean := scrubbed{text: j.subject() + ": " + web.Scrub(err.Error())}
+	for _, harmless := range []error{context.Canceled, errSuspended} {
+		if errors.Is(err, harmless) {
+			clean.cause = harmless
+		}
+	}
+	described := failure.Of(err, reason)
+	if described.Stalled {
+		return failure.Stall(described.Reason, "%w", clean)
+	}
+	return failure.New(described.Reason, "%w", clean)
+}
+
+type scrubbed struct {
+	text  string
+	cause error
+}
+
+func (s scrubbed) Error() string { return s.text }
+func (s scrubbed) Unwrap() error { return s.cause }
+
+var errOutOfRange = errors.New("the pin is out of range")
+
+// outOfRange words the refusal of a pin.
+func outOfRange(format string, args ...any) error {
+	return scrubbed{fmt.Sprintf(format, args...), errOutOfRange}
+}

@@ -1,0 +1,205 @@
+// Package oci reads charts from a registry.
+package oci
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/helmrun/helmrun/internal/source/limit"
+	"github.com/helmrun/helmrun/internal/source/web"
+)
+
+// Media types of Helm's layers.
+const (
+	ChartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	legacyChartLayer = "application/tar+gzip"
+)
+
+// ParseURL reads oci://host/path. Its errors quote nothing of it.
+func ParseURL(url string, insecure bool) (name.Repository, error) {
+	rest, ok := strings.CutPrefix(strings.TrimSpace(url), "oci://")
+	host, path, _ := strings.Cut(strings.TrimRight(rest, "/"), "/")
+	switch {
+	case !ok || host == "" || path == "":
+		return name.Repository{}, errors.New("must have the form oci://host/path")
+	case strings.Contains(host, "@"):
+		return name.Repository{}, errors.New("must hold no credentials: put them in the Secret that secretRef names")
+	case strings.ContainsAny(path, ":@"):
+		return name.Repository{}, errors.New("must hold no tag or digest: give that in ref, or as the chart's version")
+	}
+	var options []name.Option
+	if insecure {
+		options = append(options, name.Insecure)
+	}
+	// Parsed as one name, a host with no dot would be taken for a Docker Hub account.
+	registry, badHost := name.NewRegistry(host, options...)
+	_, badPath := name.NewRepository("registry.invalid/" + path)
+	if badHost != nil || badPath != nil {
+		return name.Repository{}, errors.New("is not a valid repository: its path takes lower-case letters, digits and ._-/")
+	}
+	return registry.Repo(path), nil
+}
+
+// URL writes a repository as users do.
+func URL(repo name.Repository) string {
+	return "oci://" + repo.RegistryStr() + "/" + repo.RepositoryStr()
+}
+
+// Repository is a connection to one repository. It renews its token as needed, and is safe for concurrent use.
+type Repository struct {
+	Name      name.Repository
+	transport http.RoundTripper
+}
+
+// Connect logs in. Plain HTTP is used only if insecure is set, or on loopback.
+func Connect(ctx context.Context, repo name.Repository, auth authn.Authenticator, base http.RoundTripper, insecure bool) (*Repository, error) {
+	if !insecure {
+		base = secureOnly{base}
+	}
+	r := &Repository{Name: repo}
+	var err error
+	r.transport, err = transport.NewWithContext(ctx, repo.Registry, auth,
+		transport.NewUserAgent(base, web.UserAgent), []string{repo.Scope(transport.PullScope)})
+	if err != nil {
+		return nil, r.explain("", err)
+	}
+	return r, nil
+}
+
+// secureOnly undoes the library's habit of falling back to plain HTTP for private addresses.
+type secureOnly struct{ http.RoundTripper }
+
+var errPlainHTTP = errors.New("the registry speaks plain HTTP: set spec.insecure to allow that")
+
+func (s secureOnly) RoundTrip(req *http.Request) (*http.Response, error) {
+	if host := req.URL.Hostname(); req.URL.Scheme != "https" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return nil, errPlainHTTP
+	}
+	return s.RoundTripper.RoundTrip(req)
+}
+
+// Options lets another library use this connection.
+func (r *Repository) Options(ctx context.Context) []remote.Option {
+	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(r.transport)}
+}
+
+// Tags lists the repository's tags.
+func (r *Repository) Tags(ctx context.Context) ([]string, error) {
+	tags, err := remote.List(r.Name, r.Options(ctx)...)
+	if err != nil {
+		return nil, r.explain("", err)
+	}
+	return tags, nil
+}
+
+// Digest returns the digest of the manifest that a tag names now.
+func (r *Repository) Digest(ctx context.Context, tag string) (string, error) {
+	// Registries don't count a HEAD as a pull, but some leave the digest out of it.
+	head, err := remote.Head(r.Name.Tag(tag), r.Options(ctx)...)
+	if err == nil {
+		return head.Digest.String(), nil
+	}
+	if refusal, ok := errors.AsType[*transport.Error](err); ok && refusal.StatusCode != http.StatusMethodNotAllowed {
+		return "", r.explain(":"+tag, err)
+	}
+	got, err := remote.Get(r.Name.Tag(tag), r.Options(ctx)...)
+	if err != nil {
+		return "", r.explain(":"+tag, err)
+	}
+	return got.Digest.String(), nil
+}
+
+// Layers are the layers of one manifest.
+type Layers []v1.Descriptor
+
+// Layers returns the layers of the manifest with the given digest, which is checked.
+func (r *Repository) Layers(ctx context.Context, digest string) (Layers, error) {
+	got, err := remote.Get(r.Name.Digest(digest), r.Options(ctx)...)
+	if err != nil {
+		return nil, r.explain("@"+digest, err)
+	}
+	manifest, err := v1.ParseManifest(bytes.NewReader(got.Manifest))
+	// The digest of a schema 1 manifest is taken on the registry's word.
+	if err != nil || got.MediaType.IsSchema1() || len(manifest.Layers) == 0 {
+		return nil, fmt.Errorf("%s@%s is not a chart: it is a %s with no layers", URL(r.Name), digest, got.MediaType)
+	}
+	return manifest.Layers, nil
+}
+
+// Select returns the first layer of a media type. With none given, it is Helm's chart layer, or else the first.
+func (l Layers) Select(mediaType string) (v1.Descriptor, error) {
+	wanted := []string{mediaType}
+	if mediaType == "" {
+		wanted = []string{ChartLayer, legacyChartLayer, string(l[0].MediaType)}
+	}
+	for _, want := range wanted {
+		if i := slices.IndexFunc(l, func(d v1.Descriptor) bool { return string(d.MediaType) == want }); i >= 0 {
+			return l[i], nil
+		}
+	}
+	var have []string
+	for _, layer := range l {
+		have = append(have, string(layer.MediaType))
+	}
+	return v1.Descriptor{}, fmt.Errorf("there is no layer of type %s, only %s", mediaType, strings.Join(slices.Compact(have), ", "))
+}
+
+// Download returns a layer's bytes, checked against its digest.
+func (r *Repository) Download(ctx context.Context, layer v1.Descriptor, most limit.Limit) (data []byte, err error) {
+	err = web.Whole(func() error {
+		if data, err = r.download(ctx, layer, most); err != nil {
+			return r.explain(", layer "+layer.Digest.String(), err)
+		}
+		return nil
+	})
+	return data, err
+}
+
+func (r *Repository) download(ctx context.Context, layer v1.Descriptor, most limit.Limit) ([]byte, error) {
+	if err := most.Check("it", layer.Size); err != nil {
+		return nil, err
+	}
+	blob, err := remote.Layer(r.Name.Digest(layer.Digest.String()), r.Options(ctx)...)
+	if err != nil {
+		return nil, err
+	}
+	body, err := blob.Compressed()
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return most.ReadAll("it", body)
+}
+
+// explain names the repository, and drops whatever text the registry sent, which may echo credentials.
+func (r *Repository) explain(what string, err error) error {
+	text := err.Error()
+	refusal, refused := errors.AsType[*transport.Error](err)
+	switch {
+	case strings.Contains(text, "tls: failed to verify certificate"), strings.Contains(text, "remote error: tls:"):
+		err = web.Explain(err)
+	case refused:
+		err = web.StatusError(refusal.StatusCode)
+	case errors.Is(err, http.ErrSchemeMismatch) && (r.Name.Scheme() == "https" || errors.Is(err, errPlainHTTP)):
+		err = errPlainHTTP
+	case strings.Contains(text, "no token in bearer response"):
+		err = errors.New("the registry's token service gave no token")
+	case strings.Contains(text, "error verifying"), strings.Contains(text, "does not match requested digest"):
+		err = fmt.Errorf("digest mismatch: %w", err)
+	default:
+		err = web.Explain(err)
+	}
+	return fmt.Errorf("%s%s: %w", URL(r.Name), what, err)
+}

@@ -1,0 +1,214 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"path"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/source/oci"
+	"github.com/helmrun/helmrun/internal/source/pack"
+	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/trust"
+)
+
+// registrySpec is what the two kinds of source that use a registry have in common.
+type registrySpec struct {
+	url                           string
+	insecure, aws                 bool
+	secret, certs, proxy, account ref
+}
+
+// registry is one repository in a registry. It connects only when it has to.
+type registry struct {
+	job      *job
+	name     name.Repository
+	insecure bool
+	auth     authn.Authenticator
+	route    route
+	id       string
+}
+
+func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error) {
+	repo, err := oci.ParseURL(spec.url, spec.insecure)
+	if err != nil {
+		return nil, fmt.Errorf("spec.url %w", err)
+	}
+	r := &registry{job: j, name: repo, insecure: spec.insecure, auth: authn.Anonymous}
+	if r.route, err = j.route(ctx, &url.URL{Scheme: "https", Host: repo.RegistryStr()}, spec.certs, spec.proxy); err != nil {
+		return nil, err
+	}
+	login, err := j.registryLogin(ctx, spec, repo)
+	switch {
+	case err != nil:
+		return nil, err
+	case login != nil:
+		r.auth = authn.FromConfig(*login)
+	case spec.aws:
+		r.auth = j.session.amazon.Registry(repo.RegistryStr())
+	}
+	r.id = digestOf(oci.URL(repo), spec.insecure, spec.aws, login, r.route.id)
+	return r, nil
+}
+
+// registryLogin returns the first login for repo in the source's Secret and its account's pull secrets, or nil.
+func (j *job) registryLogin(ctx context.Context, spec registrySpec, repo name.Repository) (*authn.AuthConfig, error) {
+	var secrets []ref
+	if spec.secret != (ref{}) {
+		secrets = append(secrets, spec.secret)
+	}
+	if spec.account != (ref{}) {
+		account, err := j.get(ctx, spec.account)
+		if err != nil {
+			return nil, err
+		}
+		for _, pull := range account.(*corev1.ServiceAccount).ImagePullSecrets {
+			secrets = append(secrets, ref{secretKind, spec.account.Namespace, pull.Name})
+		}
+	}
+	for _, r := range secrets {
+		secret, err := j.get.secret(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		if login, err := registryLoginIn(secret, repo); login != nil || err != nil {
+			return login, err
+		}
+	}
+	return nil, nil
+}
+
+func registryLoginIn(secret trust.Secret, repo name.Repository) (*authn.AuthConfig, error) {
+	for _, key := range []string{corev1.DockerConfigJsonKey, corev1.DockerConfigKey} {
+		if config, ok := secret.Data[key]; ok {
+			login, err := oci.LoginFrom(config, repo)
+			if err != nil {
+				return nil, fmt.Errorf("the key %s of the Secret %s: %w", key, secret.Name, err)
+			}
+			return login, nil
+		}
+	}
+	login, err := loginIn(secret)
+	if err != nil || login == nil {
+		return nil, fmt.Errorf("the Secret %s must hold the key %s, or username and password", secret.Name, corev1.DockerConfigJsonKey)
+	}
+	password, _ := login.Password()
+	return &authn.AuthConfig{Username: login.Username(), Password: password}, nil
+}
+
+func (r *registry) connect(ctx context.Context) (*oci.Repository, error) {
+	return ask(ctx, r.job, "connect "+r.id, func(ctx context.Context) (*oci.Repository, error) {
+		return oci.Connect(ctx, r.name, r.auth, r.route.Transport, r.insecure)
+	})
+}
+
+func (r *registry) tags(ctx context.Context) ([]string, error) {
+	repo, err := r.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ask(ctx, r.job, "tags "+r.id, repo.Tags)
+}
+
+func (r *registry) digest(ctx context.Context, tag string) (string, error) {
+	if !validTag.MatchString(tag) {
+		return "", fmt.Errorf("%q is not a valid tag", tag)
+	}
+	repo, err := r.connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	return ask(ctx, r.job, "digest "+r.id+tag, func(ctx context.Context) (string, error) { return repo.Digest(ctx, tag) })
+}
+
+// pull is one manifest, and how to make a chart of it.
+type pull struct {
+	tag, digest, mediaType string
+	// extract repacks the layer, less what ignore names.
+	extract bool
+	ignore  string
+}
+
+func (r *registry) locate(p pull, v verifiers) (located, error) {
+	if _, err := v1.NewHash(p.digest); err != nil {
+		return located{}, fmt.Errorf("%q is not a digest, which is sha256: and 64 hex digits", p.digest)
+	}
+	return located{
+		id: digestOf(r.id, p.tag, p.digest, v),
+		download: func(ctx context.Context) (built, error) {
+			return timed(ctx, r.job, func(ctx context.Context) (built, error) { return r.download(ctx, p, v) })
+		},
+	}, nil
+}
+
+// download goes by digest from the signature to the layer, so what is verified is what is returned.
+func (r *registry) download(ctx context.Context, p pull, v verifiers) (built, error) {
+	b := built{chart: artifact.Chart{OCIDigest: p.digest, Revision: joinPin(p.tag, p.digest), URL: oci.URL(r.name)}}
+	most := r.job.Origin.Limits.chart()
+	repo, err := r.connect(ctx)
+	if err != nil {
+		return b, failure.New(failure.SourceNotReady, "%w", err)
+	}
+	layers, err := repo.Layers(ctx, p.digest)
+	if web.IsNotFound(err) {
+		return b, failure.New(failure.SourceNotReady, "%w: there is no such digest", err)
+	} else if err != nil {
+		return b, err
+	}
+	for _, check := range v.Cosign {
+		check.RootTransport = r.route.Transport
+		said, err := check.Verify(ctx, r.name.Digest(p.digest), repo.Options(ctx)...)
+		if err != nil {
+			return b, err
+		}
+		b.chart.Verified = sentences(b.chart.Verified, said)
+	}
+	layer, err := layers.Select(p.mediaType)
+	if err != nil {
+		return b, fmt.Errorf("%s@%s: %w: correct spec.layerSelector", b.chart.URL, p.digest, err)
+	}
+	if b.archive, err = repo.Download(ctx, layer, most); err != nil {
+		return b, err
+	}
+	if v.Keyring != nil {
+		said, err := r.verifyProvenance(ctx, repo, layers, p.tag, b.archive, *v.Keyring)
+		if err != nil {
+			return b, err
+		}
+		b.chart.Verified = sentences(b.chart.Verified, said)
+	}
+	if p.extract {
+		if b.archive, err = repack(b.archive, most, dropIgnored(p.ignore), nil); err != nil {
+			return b, fmt.Errorf("chart from %s at %s: %w", b.chart.URL, b.chart.Revision, err)
+		}
+	}
+	return b, nil
+}
+
+func (r *registry) verifyProvenance(ctx context.Context, repo *oci.Repository, layers oci.Layers, tag string, archive []byte, keyring trust.Secret) (string, error) {
+	most := r.job.Origin.Limits.chart()
+	var provenance []byte
+	if layer, missing := layers.Select(trust.ProvenanceMediaType); missing == nil {
+		var err error
+		if provenance, err = repo.Download(ctx, layer, most); err != nil {
+			return "", failure.New(failure.VerificationError, "%w", err)
+		}
+	}
+	signed := versionOfTag(tag)
+	// A digest, or a tag such as latest, asks for no version in particular.
+	if !isVersionTag(tag) {
+		loaded, err := pack.Load(archive, most)
+		if err != nil {
+			return "", err
+		}
+		signed = loaded.Metadata.Version
+	}
+	return trust.VerifyProvenance(keyring, path.Base(r.name.RepositoryStr()), signed, archive, provenance)
+}

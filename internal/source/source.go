@@ -1,0 +1,79 @@
+// Package source finds, downloads, verifies and builds the chart that a HelmRelease asks for.
+//
+// Fetch does so once. A Poller does the same for many releases at each source's interval, by the same code,
+// so the two never disagree about what a chart is.
+package source
+
+import (
+	"cmp"
+	"context"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/spf13/pflag"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/size"
+	"github.com/helmrun/helmrun/internal/source/limit"
+)
+
+const (
+	indexFlag    = "max-index-size"
+	chartFlag    = "max-chart-size"
+	checkoutFlag = "max-checkout-size"
+)
+
+// Limits are numbers of bytes. Zero means the default.
+type Limits struct{ Index, Chart, Checkout int64 }
+
+// DefaultLimits returns the limits that apply when no flag is given.
+func DefaultLimits() Limits { return Limits{Index: 256 << 20, Chart: 100 << 20, Checkout: 1 << 30} }
+
+// AddFlags defines a flag for each limit.
+func (l *Limits) AddFlags(fs *pflag.FlagSet) {
+	defaults := l.orDefaults()
+	size.Var(fs, &l.Index, indexFlag, defaults.Index, "largest index of a Helm repository")
+	size.Var(fs, &l.Chart, chartFlag, defaults.Chart, "largest chart, unpacked and with its dependencies")
+	size.Var(fs, &l.Checkout, checkoutFlag, defaults.Checkout, "largest checkout of a Git repository or bucket")
+}
+
+func (l Limits) orDefaults() Limits {
+	d := DefaultLimits()
+	return Limits{cmp.Or(l.Index, d.Index), cmp.Or(l.Chart, d.Chart), cmp.Or(l.Checkout, d.Checkout)}
+}
+
+func (l Limits) index() limit.Limit { return limit.Limit{Bytes: l.Index, Flag: indexFlag} }
+func (l Limits) chart() limit.Limit { return limit.Limit{Bytes: l.Chart, Flag: chartFlag} }
+
+// Options are the operator's settings.
+type Options struct {
+	Limits Limits
+	// AllowCrossNamespace lets a HelmRelease name a source in another namespace.
+	AllowCrossNamespace bool
+	// RequireVerified refuses every chart, and every part of one, whose signature was not checked.
+	RequireVerified bool
+}
+
+// Fetch resolves, downloads, verifies and builds the chart of hr, and returns it as an archive that Helm's loader reads.
+//
+// pin is a chart's Revision, or a version, tag, digest or commit. It must satisfy the source's range and verification.
+// If it is empty, the pin is hr's annotation, if any. Errors are failures, and hold no credentials.
+func Fetch(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pin string, opts Options) (artifact.Chart, []byte, error) {
+	w, err := describe(ctx, reading(objects), hr, pin, opts)
+	if err == nil {
+		err = w.holdIfSuspended(hr)
+	}
+	if err != nil {
+		return artifact.Chart{}, nil, err
+	}
+	return fetchAlone(ctx, objects, w, newCommons())
+}
+
+func fetchAlone(ctx context.Context, objects client.Reader, w *want, shared *commons) (artifact.Chart, []byte, error) {
+	memory := newMemory(shared)
+	defer memory.close()
+	s := newSession(ctx, memory)
+	defer s.release()
+	got, err := (&job{want: w, session: s, get: reading(objects), lister: objects}).run(ctx, "")
+	return got.chart, got.archive, err
+}

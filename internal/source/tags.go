@@ -1,0 +1,183 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/source/oci"
+	"github.com/helmrun/helmrun/internal/source/version"
+	"github.com/helmrun/helmrun/internal/source/web"
+)
+
+var validTag = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+
+// A tag can't hold a plus, so Helm writes an underscore.
+func versionOfTag(tag string) string  { return strings.ReplaceAll(tag, "_", "+") }
+func tagOfVersion(text string) string { return strings.ReplaceAll(text, "+", "_") }
+func isVersionTag(tag string) bool    { return version.IsFull(versionOfTag(tag)) }
+
+func (j *job) locateInHelmRegistry(ctx context.Context, namespace string, spec *sourcev1.HelmRepositorySpec, r request, v verifiers) (located, error) {
+	reg, err := j.registry(ctx, registrySpec{
+		url: strings.TrimRight(spec.URL, "/") + "/" + r.chart, insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider,
+		secret: secretRef(namespace, spec.SecretRef), certs: secretRef(namespace, spec.CertSecretRef),
+	})
+	if err != nil {
+		return located{}, err
+	}
+	return reg.locateInRange(ctx, r, nil, pull{}, v)
+}
+
+func (j *job) locateInOCIRepository(ctx context.Context, v verifiers) (located, error) {
+	spec := j.Origin.OCI
+	reg, err := j.registry(ctx, ociRegistrySpec(j.Origin.Ref.Namespace, spec))
+	if err != nil {
+		return located{}, err
+	}
+	selector := *cmp.Or(spec.LayerSelector, &sourcev1.OCILayerSelector{})
+	p := pull{mediaType: selector.MediaType, extract: selector.Operation != sourcev1.OCILayerCopy, ignore: *cmp.Or(spec.Ignore, new(""))}
+	switch at := *cmp.Or(spec.Reference, &sourcev1.OCIRepositoryRef{}); {
+	case at.Digest != "":
+		if _, pinned := splitPin(j.Pin); j.Pin != "" && pinned != at.Digest {
+			return located{}, outOfRange("the pin %s is not the digest in spec.ref: change or remove one of them", j.Pin)
+		}
+		p.digest = at.Digest
+		return reg.locate(p, v)
+	case at.SemVer != "":
+		filter, err := regexp.Compile(at.SemverFilter)
+		if err != nil {
+			return located{}, fmt.Errorf("spec.ref.semverFilter: %w", err)
+		}
+		return reg.locateInRange(ctx, request{reg.name.RepositoryStr(), at.SemVer, j.Pin}, filter, p, v)
+	default:
+		p.tag = tagOfVersion(cmp.Or(at.Tag, "latest"))
+		return reg.locateTag(ctx, j.Pin, p, v)
+	}
+}
+
+func ociRegistrySpec(namespace string, spec *sourcev1.OCIRepositorySpec) registrySpec {
+	r := registrySpec{
+		url: spec.URL, insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider,
+		secret: secretRef(namespace, spec.SecretRef), certs: secretRef(namespace, spec.CertSecretRef), proxy: secretRef(namespace, spec.ProxySecretRef),
+	}
+	if spec.ServiceAccountName != "" {
+		r.account = ref{serviceAccountKind, namespace, spec.ServiceAccountName}
+	}
+	return r
+}
+
+// locateTag follows one tag. A pin may name a digest that the tag has moved away from.
+func (r *registry) locateTag(ctx context.Context, pin string, p pull, v verifiers) (located, error) {
+	pinned, digest := splitPin(pin)
+	if pinned != "" && tagOfVersion(pinned) != p.tag {
+		return located{}, outOfRange("the pin %s is not the tag %s of spec.ref: change or remove one of them", pin, p.tag)
+	}
+	var err error
+	if p.digest = digest; digest == "" {
+		p.digest, err = r.digest(ctx, p.tag)
+	}
+	if web.IsNotFound(err) {
+		return located{}, r.missingTag(ctx, p.tag, err)
+	} else if err != nil {
+		return located{}, err
+	}
+	found, err := r.locate(p, v)
+	if within, bad := version.ParseRange(versionOfTag(p.tag)); digest != "" && bad == nil && within.Exact() {
+		found.admit = r.admit(p, within, nil)
+	}
+	return found, err
+}
+
+func (r *registry) missingTag(ctx context.Context, tag string, notFound error) error {
+	tags, err := r.tags(ctx)
+	if err != nil {
+		return notFound
+	}
+	if within, err := version.ParseRange(versionOfTag(tag)); err == nil && slices.ContainsFunc(tags, isVersionTag) {
+		_, versions := versionsOf(tags, nil)
+		return fmt.Errorf("%s has no tag %s: %w", oci.URL(r.name), tag, within.Miss(versions))
+	}
+	const shown = 5
+	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return strings.HasPrefix(tag, "sha256-") })
+	return fmt.Errorf("%s has no tag %s: its last tags are %s", oci.URL(r.name), tag, strings.Join(tags[max(0, len(tags)-shown):], ", "))
+}
+
+// locateInRange takes the highest tag in a range. filter may be nil.
+func (r *registry) locateInRange(ctx context.Context, asked request, filter *regexp.Regexp, p pull, v verifiers) (located, error) {
+	within, digest, err := asked.narrow()
+	if err != nil {
+		return located{}, err
+	}
+	pinned, _ := splitPin(asked.pin)
+	if p.tag = tagOfVersion(pinned); p.tag != "" && filter != nil && !filter.MatchString(p.tag) {
+		return located{}, outOfRange("the pin %s doesn't match spec.ref.semverFilter: change or remove one of them", asked.pin)
+	}
+	if p.digest = digest; digest == "" {
+		if p.tag, p.digest, err = r.highest(ctx, within, filter); err != nil {
+			return located{}, err
+		}
+	}
+	found, err := r.locate(p, v)
+	if digest != "" {
+		found.admit = r.admit(p, within, filter)
+	}
+	return found, err
+}
+
+func (r *registry) highest(ctx context.Context, within version.Range, filter *regexp.Regexp) (tag, digest string, err error) {
+	// An exact version needs no listing, which some registries forbid.
+	if tag = tagOfVersion(within.String()); within.Exact() && (filter == nil || filter.MatchString(tag)) {
+		if digest, err = r.digest(ctx, tag); !web.IsNotFound(err) {
+			return tag, digest, err
+		}
+	}
+	all, err := r.tags(ctx)
+	if web.IsNotFound(err) {
+		return "", "", fmt.Errorf("%w: there is no such chart, so check spec.url and the chart's name", err)
+	} else if err != nil {
+		return "", "", err
+	}
+	tags, versions := versionsOf(all, filter)
+	ranked := within.Rank(versions)
+	if len(ranked) == 0 {
+		return "", "", fmt.Errorf("%s: %w", oci.URL(r.name), within.Miss(versions))
+	}
+	for _, equal := range ranked[0] {
+		if equal == ranked[0][0] || tags[equal] > tag {
+			tag = tags[equal]
+		}
+	}
+	digest, err = r.digest(ctx, tag)
+	return tag, digest, err
+}
+
+func versionsOf(all []string, filter *regexp.Regexp) (tags, versions []string) {
+	for _, tag := range all {
+		if isVersionTag(tag) && (filter == nil || filter.MatchString(tag)) {
+			tags, versions = append(tags, tag), append(versions, versionOfTag(tag))
+		}
+	}
+	return tags, versions
+}
+
+// admit keeps a pinned digest from smuggling in a chart that the range leaves out.
+// Either the chart's own version is in the range, or a tag that is names it now.
+func (r *registry) admit(p pull, within version.Range, filter *regexp.Regexp) func(context.Context, artifact.Chart) error {
+	return func(ctx context.Context, chart artifact.Chart) error {
+		if within.Allows(chart.Version) && (filter == nil || filter.MatchString(cmp.Or(p.tag, tagOfVersion(chart.Version)))) {
+			return nil
+		}
+		if p.tag != "" {
+			if now, err := r.digest(ctx, p.tag); now == p.digest || err != nil && !web.IsNotFound(err) {
+				return err
+			}
+		}
+		return outOfRange("the pin %s is %s, which is outside the range %s: change or remove one of them", joinPin(p.tag, p.digest), chart, within)
+	}
+}

@@ -1,0 +1,222 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/source/version"
+)
+
+const (
+	defaultInterval = time.Minute
+	defaultTimeout  = time.Minute
+)
+
+// origin is a source object. At most one spec is set, with its interval and suspension taken out:
+// those say when to look, and change no chart.
+type origin struct {
+	Ref     ref
+	Helm    *sourcev1.HelmRepositorySpec
+	OCI     *sourcev1.OCIRepositorySpec
+	Git     *sourcev1.GitRepositorySpec
+	Bucket  *sourcev1.BucketSpec
+	Timeout time.Duration
+	Limits  Limits
+}
+
+// recipe is all that turns one revision of a source into a chart.
+type recipe struct {
+	Origin          origin
+	Chart           string
+	ByRevision      bool
+	ValuesFiles     []string
+	IgnoreMissing   bool
+	Checks          checks
+	RequireVerified bool
+}
+
+// want is what one HelmRelease asks for.
+type want struct {
+	recipe
+	// Via is the HelmChart between the release and its source, if any.
+	Via     ref
+	Version string
+	Pin     string
+	// Held is set when a suspended source must yield the installed chart or nothing.
+	Held *installed
+
+	interval  time.Duration
+	suspended bool
+	// A change in one of these asks for a poll.
+	sourceRequest, chartRequest string
+}
+
+type installed struct{ Name, Version string }
+
+// describe reads hr's source from the cluster, and touches no network.
+func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin string, opts Options) (*want, error) {
+	w := &want{Pin: strings.TrimSpace(cmp.Or(pin, hr.Annotations[names.SourceRevisionAnnotation]))}
+	w.RequireVerified, w.Origin.Limits = opts.RequireVerified, opts.Limits.orDefaults()
+	target, err := reference(hr, opts)
+	if err != nil {
+		return nil, err
+	}
+	obj, err := get(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	chart := templateSpec(hr)
+	if helmChart, ok := obj.(*sourcev1.HelmChart); ok {
+		w.Via, w.chartRequest, chart = target, helmChart.Annotations[meta.ReconcileRequestAnnotation], helmChart.Spec
+		if target.Kind, target.Name = chart.SourceRef.Kind, chart.SourceRef.Name; !slices.Contains(templateKinds(), target.Kind) {
+			return nil, unsupported(w.Via, "sourceRef.kind", target.Kind, "use "+strings.Join(templateKinds(), ", "))
+		}
+		if obj, err = get(ctx, target); err != nil {
+			return nil, err
+		}
+	}
+	w.Chart, w.Version, w.suspended = chart.Chart, chart.Version, chart.Suspend
+	w.ByRevision = chart.ReconcileStrategy == sourcev1.ReconcileStrategyRevision
+	w.ValuesFiles, w.IgnoreMissing = slices.Clone(chart.ValuesFiles), chart.IgnoreMissingValuesFiles
+	if err := refuseUnsupported(target, obj); err != nil {
+		return nil, err
+	}
+	w.setOrigin(target, obj, chart.Interval.Duration)
+	if w.Checks, err = describeChecks(hr, w, chart.Verify); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+func templateKinds() []string {
+	return []string{sourcev1.HelmRepositoryKind, sourcev1.GitRepositoryKind, sourcev1.BucketKind}
+}
+
+func releaseRef(hr *helmv2.HelmRelease) ref {
+	return ref{helmv2.HelmReleaseKind, hr.Namespace, hr.Name}
+}
+
+// reference returns the object that hr names, if hr may use it.
+func reference(hr *helmv2.HelmRelease, opts Options) (ref, error) {
+	var target ref
+	field, kinds := "chartRef", []string{sourcev1.OCIRepositoryKind, sourcev1.HelmChartKind, sourcev1.ExternalArtifactKind}
+	switch spec := hr.Spec; {
+	case (spec.Chart == nil) == (spec.ChartRef == nil):
+		return ref{}, failure.Stall(failure.Unsupported, "%s must have exactly one of spec.chart and spec.chartRef", releaseRef(hr))
+	case spec.Chart != nil:
+		from := spec.Chart.Spec.SourceRef
+		target, field, kinds = ref{from.Kind, from.Namespace, from.Name}, "chart.spec.sourceRef", templateKinds()
+	default:
+		target = ref{spec.ChartRef.Kind, spec.ChartRef.Namespace, spec.ChartRef.Name}
+	}
+	if !slices.Contains(kinds, target.Kind) {
+		return ref{}, unsupported(releaseRef(hr), field+".kind", target.Kind, "use "+strings.Join(kinds, ", "))
+	}
+	if target.Namespace = cmp.Or(target.Namespace, hr.Namespace); target.Namespace != hr.Namespace && !opts.AllowCrossNamespace {
+		return ref{}, failure.Stall(failure.AccessDenied, "spec.%s names %s, and the policy forbids references across namespaces: "+
+			"create the source in %s", field, target, hr.Namespace)
+	}
+	return target, nil
+}
+
+// templateSpec returns the HelmChart that Flux would make for hr.
+func templateSpec(hr *helmv2.HelmRelease) sourcev1.HelmChartSpec {
+	if hr.Spec.Chart == nil {
+		return sourcev1.HelmChartSpec{}
+	}
+	t := hr.Spec.Chart.Spec
+	spec := sourcev1.HelmChartSpec{
+		Chart: t.Chart, Version: t.Version, Interval: hr.Spec.Chart.GetInterval(hr.Spec.Interval),
+		ReconcileStrategy: t.ReconcileStrategy, ValuesFiles: t.ValuesFiles, IgnoreMissingValuesFiles: t.IgnoreMissingValuesFiles,
+	}
+	if t.Verify != nil {
+		spec.Verify = &sourcev1.HelmChartVerification{Provider: t.Verify.Provider, SecretRef: t.Verify.SecretRef}
+	}
+	return spec
+}
+
+func (w *want) setOrigin(target ref, obj client.Object, chartInterval time.Duration) {
+	o := &w.Origin
+	o.Ref, o.Timeout, w.sourceRequest = target, defaultTimeout, obj.GetAnnotations()[meta.ReconcileRequestAnnotation]
+	take := func(interval *metav1.Duration, suspend *bool, timeout *metav1.Duration) {
+		w.interval, w.suspended = interval.Duration, w.suspended || *suspend
+		*interval, *suspend = metav1.Duration{}, false
+		if timeout != nil && timeout.Duration > 0 {
+			o.Timeout = timeout.Duration
+		}
+	}
+	switch source := obj.(type) {
+	case *sourcev1.HelmRepository:
+		o.Helm = source.Spec.DeepCopy()
+		take(&o.Helm.Interval, &o.Helm.Suspend, o.Helm.Timeout)
+		// A registry has no index, so Flux polls it at each chart's own interval.
+		if o.Helm.Type == sourcev1.HelmRepositoryTypeOCI && chartInterval > 0 {
+			w.interval = min(cmp.Or(w.interval, chartInterval), chartInterval)
+		}
+	case *sourcev1.OCIRepository:
+		o.OCI = source.Spec.DeepCopy()
+		take(&o.OCI.Interval, &o.OCI.Suspend, o.OCI.Timeout)
+	case *sourcev1.GitRepository:
+		o.Git = source.Spec.DeepCopy()
+		take(&o.Git.Interval, &o.Git.Suspend, o.Git.Timeout)
+	case *sourcev1.Bucket:
+		o.Bucket = source.Spec.DeepCopy()
+		take(&o.Bucket.Interval, &o.Bucket.Suspend, o.Bucket.Timeout)
+	case *sourcev1.ExternalArtifact:
+		w.sourceRequest += substance(source)
+	}
+	if w.interval <= 0 {
+		w.interval = defaultInterval
+	}
+}
+
+var errSuspended = errors.New("it is suspended, and the chart can't be had without moving on: set its spec.suspend to false")
+
+// holdIfSuspended keeps a release where it is. helmrun stores no artifacts, so what is installed stands in
+// for the last revision that was seen before the suspension.
+func (w *want) holdIfSuspended(hr *helmv2.HelmRelease) error {
+	if !w.suspended || w.Pin != "" || w.Origin.Helm != nil && version.IsFull(w.Version) {
+		return nil
+	}
+	var last *helmv2.Snapshot
+	for _, snapshot := range hr.Status.History {
+		if snapshot != nil && (last == nil || snapshot.Version > last.Version) {
+			last = snapshot
+		}
+	}
+	if last == nil {
+		return failure.New(failure.SourceNotReady, "%s: %w", w.subject(), errSuspended)
+	}
+	w.Held = &installed{last.ChartName, last.ChartVersion}
+	switch {
+	case w.Origin.Helm != nil && last.OCIDigest != "":
+		w.Pin = last.ChartVersion + "@" + last.OCIDigest
+	case w.Origin.Helm != nil:
+		w.Pin = last.ChartVersion
+	case w.Origin.OCI != nil:
+		w.Pin = last.OCIDigest
+	case w.Origin.Git != nil && w.ByRevision:
+		_, w.Pin, _ = strings.Cut(last.ChartVersion, "+")
+	}
+	return nil
+}
+
+// subject names the source in messages.
+func (w *want) subject() string {
+	if w.Via != (ref{}) {
+		return w.Via.String() + ", from " + w.Origin.Ref.String()
+	}
+	return w.Origin.Ref.String()
+}

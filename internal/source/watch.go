@@ -1,0 +1,291 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/failure"
+)
+
+const (
+	firstRetry   = 250 * time.Millisecond
+	longestRetry = time.Minute
+	jitter       = 0.05
+)
+
+// watch is one source with one spec. Unless a function says otherwise, its caller holds the Poller's lock.
+type watch struct {
+	key     string
+	entries map[string]*entry
+	memory  *memory
+	session *session
+	request string
+	// seen holds the substance of each Secret and other object that its polls have read.
+	seen map[ref]string
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	jobs   sync.WaitGroup
+
+	interval       time.Duration
+	ticked, redoAt time.Time
+	tick, redo     *time.Timer
+}
+
+// entry is one chart of a watch.
+type entry struct {
+	key       string
+	watch     *watch
+	want      *want
+	consumers map[*consumer]bool
+
+	chart    *artifact.Chart
+	chartKey string
+	err      error
+	failures int
+	// polled is when the poll that gave chart or err began. since is the oldest that will do.
+	created, polled, since time.Time
+	running                bool
+}
+
+func (p *Poller) entryFor(w *want) *entry {
+	if watch := p.watches[digestOf(w.Origin)]; watch != nil {
+		return watch.entries[digestOf(w)]
+	}
+	return nil
+}
+
+// enter returns the entry for w, and acts on what has changed in its schedule.
+func (p *Poller) enter(w *want) *entry {
+	now, sourceKey, key := time.Now(), digestOf(w.Origin), digestOf(w)
+	source := p.watches[sourceKey]
+	if source == nil {
+		source = &watch{
+			key: sourceKey, entries: map[string]*entry{}, memory: newMemory(p.commons),
+			request: w.sourceRequest, seen: map[ref]string{}, ticked: now,
+		}
+		source.ctx, source.cancel = context.WithCancel(p.ctx)
+		p.watches[sourceKey] = source
+	}
+	e := source.entries[key]
+	if e == nil {
+		e = &entry{key: key, watch: source, want: w, consumers: map[*consumer]bool{}, created: now}
+		source.entries[key] = e
+	}
+	before := e.want
+	e.want = w
+	switch {
+	case source.request != w.sourceRequest:
+		source.request = w.sourceRequest
+		p.poll(source)
+	case !w.suspended && (before.suspended || before.chartRequest != w.chartRequest):
+		p.start(e, now)
+	}
+	if source.tick == nil || w.interval < source.interval {
+		p.schedule(source, w.interval)
+	}
+	return e
+}
+
+func (p *Poller) leave(e *entry) {
+	w := e.watch
+	if delete(w.entries, e.key); len(w.entries) > 0 {
+		return
+	}
+	delete(p.watches, w.key)
+	p.read.remove(w)
+	w.cancel()
+	w.tick.Stop()
+	if w.redo != nil {
+		w.redo.Stop()
+	}
+	last := w.session
+	p.working.Go(func() {
+		w.jobs.Wait()
+		if last != nil {
+			last.release()
+		}
+		w.memory.close()
+	})
+}
+
+// after calls f under the Poller's lock.
+func (p *Poller) after(d time.Duration, f func()) *time.Timer {
+	return time.AfterFunc(d, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		f()
+	})
+}
+
+func (p *Poller) schedule(w *watch, interval time.Duration) {
+	if w.interval = interval; w.tick != nil {
+		w.tick.Stop()
+	}
+	spread := time.Duration(float64(interval) * jitter * (2*rand.Float64() - 1))
+	w.tick = p.after(time.Until(w.ticked.Add(interval+spread)), func() {
+		now, shortest := time.Now(), time.Duration(0)
+		for _, e := range w.entries {
+			own := e.interval()
+			if shortest == 0 || own < shortest {
+				shortest = own
+			}
+			// The charts of one registry may have intervals of their own.
+			if !e.want.suspended && (own <= interval || now.Sub(e.polled)+interval/2 >= own) {
+				p.start(e, now)
+			}
+		}
+		if w.ticked = now; shortest > 0 {
+			p.schedule(w, shortest)
+		}
+	})
+}
+
+func (e *entry) interval() time.Duration {
+	shortest := time.Duration(0)
+	for c := range e.consumers {
+		if shortest == 0 || c.interval < shortest {
+			shortest = c.interval
+		}
+	}
+	return shortest
+}
+
+func (p *Poller) poll(w *watch) {
+	now := time.Now()
+	for _, e := range w.entries {
+		if !e.want.suspended || e.chart == nil {
+			p.start(e, now)
+		}
+	}
+}
+
+func (p *Poller) sessionSince(w *watch, since time.Time) *session {
+	if old := w.session; old == nil || old.began.Before(since) {
+		// A Fetch that has borrowed the session may outlive the watch.
+		w.session = newSession(p.ctx, w.memory)
+		if old != nil {
+			p.working.Go(old.release)
+		}
+	}
+	return w.session
+}
+
+// start brings an entry up to date with a poll that began no earlier than since.
+func (p *Poller) start(e *entry, since time.Time) {
+	if since.After(e.since) {
+		e.since = since
+	}
+	w := e.watch
+	if e.running || w.entries[e.key] != e || w.ctx.Err() != nil {
+		return
+	}
+	e.running = true
+	s, known := p.sessionSince(w, e.since).acquire(), e.chartKey
+	j := &job{want: e.want, session: s, lister: p.objects, get: p.readFor(w, s)}
+	w.jobs.Go(func() {
+		got, err := j.run(w.ctx, known)
+		s.release()
+		p.mu.Lock()
+		woken := p.finish(e, s.began, got, err)
+		p.mu.Unlock()
+		for _, c := range woken {
+			p.wake(c.key)
+		}
+	})
+}
+
+// finish records a job's outcome, and returns those who must hear of it.
+func (p *Poller) finish(e *entry, began time.Time, got built, err error) (woken []*consumer) {
+	e.running = false
+	// An index from before the release may only lack what it wants.
+	if err != nil && began.Before(e.created) {
+		p.start(e, e.created)
+		return nil
+	}
+	e.polled, e.err = began, err
+	if err != nil {
+		e.failures++
+		p.scheduleRedo(e)
+	} else if e.failures = 0; got.key != e.chartKey {
+		e.chart, e.chartKey = new(got.chart), got.key
+	}
+	if began.Before(e.since) {
+		p.start(e, e.since)
+	}
+	for c := range e.consumers {
+		if c.news() {
+			woken = append(woken, c)
+		}
+	}
+	return woken
+}
+
+func (e *entry) worthRedoing() bool {
+	return e.err != nil && !failure.Of(e.err, failure.SourceNotReady).Stalled && !errors.Is(e.err, errSuspended) &&
+		(!e.want.suspended || e.chart == nil)
+}
+
+// scheduleRedo has one timer serve all the failed entries of a source, so that they share each request.
+func (p *Poller) scheduleRedo(failed *entry) {
+	w, pause := failed.watch, backOff(failed.failures, failed.want.interval)
+	if !failed.worthRedoing() || w.entries[failed.key] != failed || w.redo != nil && time.Until(w.redoAt) <= pause {
+		return
+	}
+	if w.redo != nil {
+		w.redo.Stop()
+	}
+	w.redoAt = time.Now().Add(pause)
+	w.redo = p.after(pause, func() {
+		w.redo = nil
+		now := time.Now()
+		for _, e := range w.entries {
+			if e.worthRedoing() && !e.running {
+				p.start(e, now)
+			}
+		}
+	})
+}
+
+// backOff doubles up to a quarter of the interval, or a minute.
+func backOff(failures int, interval time.Duration) time.Duration {
+	return min(firstRetry<<min(failures-1, 10), longestRetry, max(interval/4, firstRetry))
+}
+
+// readFor reads each object once in a poll, and notes that the watch depends on it.
+func (p *Poller) readFor(w *watch, s *session) getter {
+	return func(ctx context.Context, r ref) (client.Object, error) {
+		return once(ctx, s, "object "+r.String(), func(ctx context.Context) (client.Object, error) {
+			p.mu.Lock()
+			if p.watches[w.key] == w {
+				p.read.add(w, r)
+			}
+			p.mu.Unlock()
+			return p.observe(ctx, r)
+		})
+	}
+}
+
+// observe reads an object, and polls the sources that last saw it otherwise. It takes the lock itself.
+func (p *Poller) observe(ctx context.Context, r ref) (client.Object, error) {
+	obj, err := reading(p.objects)(ctx, r)
+	if _, missing := errors.AsType[missingError](err); err != nil && !missing {
+		return nil, err
+	}
+	now := substance(obj)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for w := range p.read.byRef[r] {
+		before, ok := w.seen[r]
+		if w.seen[r] = now; ok && before != now {
+			p.poll(w)
+		}
+	}
+	return obj, err
+}
