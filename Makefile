@@ -1,0 +1,40 @@
+# Every build uses these settings, so that all share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false)
+
+SANDBOX := go -C test run ./sandbox/cmd/sandbox
+
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+.PHONY: help build lint test test-product test-sandbox sandbox sandbox-down
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z][a-z0-9-]*:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build helmrun and its controller into bin/, and the steps into bin/steps/
+	go build -o bin/ ./cmd/...
+	go build -o bin/steps/ ./steps/...
+
+lint: ## Run go vet and golangci-lint on both modules
+	go vet ./...
+	go -C test vet ./...
+	linter=$$(go run ./internal/toolbox/cmd/linter) && "$$linter" run ./... && cd test && "$$linter" run ./...
+
+test: lint test-product test-sandbox ## Run lint and every test
+
+test-product: ## Run the unit tests, and those on a real API server
+	go test -vet=off -timeout=20m ./...
+
+# The packages share one cluster, whose state Go's test cache knows nothing of.
+test-sandbox: ## Start the sandbox and run the tests under test/
+	$(SANDBOX) up $(if $(filter true,$(CI)),,--optional)
+	go -C test test -vet=off -timeout=30m -count=1 -p=1 ./...
+
+sandbox: ## Start or refresh a real cluster with Tekton and helmrun (HELMRUN=0: without helmrun)
+	@$(SANDBOX) up $(if $(filter 0,$(HELMRUN)),--skip-helmrun)
+
+sandbox-down: ## End the sandbox
+	@$(SANDBOX) down
+
+include deploy/install.mk
+include $(wildcard test/*/*.mk)
