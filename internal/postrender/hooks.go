@@ -35,8 +35,10 @@ func (r *Renderer) hooks(hooks []*release.Hook, seen census) error {
 		}
 	}
 	if r.skipHooks {
-		seen.add(objects(documents))
-		return nil
+		return locked(func() error {
+			seen.add(objects(documents))
+			return nil
+		})
 	}
 	if err := r.apply(documents, seen); err != nil {
 		return err

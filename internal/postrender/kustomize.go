@@ -20,19 +20,37 @@ import (
 // kustomizeLock guards kustomize's OpenAPI schema, which is a global that each build resets.
 var kustomizeLock sync.Mutex
 
-// kustomize applies one post-renderer to objects in place, and empties those that it deletes.
-// Its errors start with the field at fault.
-func kustomize(objects []*unstructured.Unstructured, spec *helmv2.Kustomize) error {
+func locked(do func() error) error {
+	kustomizeLock.Lock()
+	defer kustomizeLock.Unlock()
+	return do()
+}
+
+// kustomize applies one post-renderer to objects in place, and empties those that it deletes. It adds them to seen, by
+// their old and new names. Its errors start with the field at fault.
+func kustomize(objects []*unstructured.Unstructured, spec *helmv2.Kustomize, seen census) error {
 	if len(spec.Patches) == 0 && len(spec.Images) == 0 {
 		return nil
 	}
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
+	return locked(func() error {
+		seen.add(objects)
+		for _, layer := range layers(objects) {
+			if err := kustomizeLayer(layer, spec); err != nil {
+				return err
+			}
+		}
+		seen.add(objects)
+		return nil
+	})
+}
 
+func kustomizeLayer(objects []*unstructured.Unstructured, spec *helmv2.Kustomize) error {
+	present := census{}
+	present.add(objects)
 	patches := make([][]types.Patch, len(spec.Patches))
 	for i, patch := range spec.Patches {
 		var err error
-		if patches[i], err = translate(patch); err != nil {
+		if patches[i], err = translate(patch, present); err != nil {
 			return fmt.Errorf("patches[%d]: %w", i, err)
 		}
 	}
@@ -40,20 +58,17 @@ func kustomize(objects []*unstructured.Unstructured, spec *helmv2.Kustomize) err
 	for _, image := range spec.Images {
 		images = append(images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
 	}
-
-	for _, layer := range layers(objects) {
-		parcel, err := pack(layer)
-		if err != nil {
-			return fmt.Errorf("patches: %w", err)
-		}
-		built, err := build(parcel.text, patches, images)
-		if err != nil {
-			return blame(parcel.text, patches, images, err)
-		}
-		for i, content := range parcel.unpack(built) {
-			clear(layer[i].Object)
-			maps.Copy(layer[i].Object, content)
-		}
+	parcel, err := pack(objects)
+	if err != nil {
+		return fmt.Errorf("patches: %w", err)
+	}
+	built, err := build(parcel.text, patches, images)
+	if err != nil {
+		return blame(parcel.text, patches, images, err)
+	}
+	for i, content := range parcel.unpack(built) {
+		clear(objects[i].Object)
+		maps.Copy(objects[i].Object, content)
 	}
 	return nil
 }

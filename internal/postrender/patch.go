@@ -15,21 +15,24 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// translate turns a HelmRelease's patch into kustomize's. A patch with no target gets one for each object that it
-// names, because kustomize fails if such an object is missing, and it may be in the other stream.
-func translate(patch fluxkustomize.Patch) ([]types.Patch, error) {
-	var first any
-	if err := yaml.Unmarshal([]byte(patch.Patch), &first); err != nil {
+// translate turns a HelmRelease's patch into kustomize's, for a build of the objects that are present.
+func translate(patch fluxkustomize.Patch, present census) ([]types.Patch, error) {
+	asJSON, err := yaml.YAMLToJSON([]byte(patch.Patch))
+	if err != nil {
 		return nil, fmt.Errorf("the patch is not valid YAML: %w", err)
 	}
+	isList := asJSON[0] == '['
 	if t := patch.Target; t != nil {
+		if isList {
+			patch.Patch = string(asJSON) // Kustomize takes anything that starts with a bracket for JSON.
+		}
 		return []types.Patch{{Patch: patch.Patch, Target: &types.Selector{
 			ResId:              resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
 			LabelSelector:      t.LabelSelector,
 			AnnotationSelector: t.AnnotationSelector,
 		}}}, nil
 	}
-	if _, isList := first.([]any); isList {
+	if isList {
 		return nil, errors.New("a JSON patch needs a target")
 	}
 	subjects, err := subjectsOf(patch)
@@ -42,6 +45,11 @@ func translate(patch fluxkustomize.Patch) ([]types.Patch, error) {
 		if err != nil {
 			return nil, err
 		}
+		if present.has(subject) {
+			patches = append(patches, types.Patch{Patch: text})
+			continue
+		}
+		// The object may be in the other stream, or get this name from an earlier patch. With a target, no match is no error.
 		id := subject.OrgId()
 		patches = append(patches, types.Patch{Patch: text, Target: &types.Selector{ResId: resid.ResId{
 			Gvk:  resid.Gvk{Group: exactly(id.Group), Version: exactly(id.Version), Kind: exactly(id.Kind)},
@@ -80,11 +88,13 @@ func identityOf(object *unstructured.Unstructured) identity {
 type census map[identity]bool
 
 func (c census) add(objects []*unstructured.Unstructured) {
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
 	for _, object := range objects {
 		c[identityOf(object)] = true
 	}
+}
+
+func (c census) has(subject *resource.Resource) bool {
+	return c[identify(subject.GetApiVersion(), subject.GetKind(), subject.GetNamespace(), subject.GetName())]
 }
 
 // checkSubjects refuses a patch with no target that names an object which was never seen.
@@ -94,7 +104,7 @@ func (r *Renderer) checkSubjects(seen census) error {
 			continue
 		}
 		for j, patch := range postRenderer.Kustomize.Patches {
-			if err := seen.check(patch); err != nil {
+			if err := locked(func() error { return seen.check(patch) }); err != nil {
 				return fmt.Errorf("spec.postRenderers[%d].kustomize.patches[%d]: %w", i, j, err)
 			}
 		}
@@ -106,14 +116,12 @@ func (c census) check(patch fluxkustomize.Patch) error {
 	if patch.Target != nil {
 		return nil
 	}
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
 	subjects, err := subjectsOf(patch)
 	if err != nil {
 		return err
 	}
 	for _, s := range subjects {
-		if !c[identify(s.GetApiVersion(), s.GetKind(), s.GetNamespace(), s.GetName())] {
+		if !c.has(s) {
 			return fmt.Errorf("the chart has no %s %s %s: give the name and namespace as its template writes them, or set a target",
 				s.GetApiVersion(), s.GetKind(), strings.TrimPrefix(s.GetNamespace()+"/"+s.GetName(), "/"))
 		}

@@ -85,8 +85,7 @@ func (r *Renderer) apply(documents []manifest.Document, seen census) error {
 		if postRenderer.Kustomize == nil {
 			continue
 		}
-		seen.add(objects(documents))
-		if err := kustomize(objects(documents), postRenderer.Kustomize); err != nil {
+		if err := kustomize(objects(documents), postRenderer.Kustomize, seen); err != nil {
 			return fmt.Errorf("spec.postRenderers[%d].kustomize.%w", i, err)
 		}
 		for j, document := range documents {
@@ -94,7 +93,6 @@ func (r *Renderer) apply(documents []manifest.Document, seen census) error {
 				documents[j] = manifest.Document{}
 			}
 		}
-		seen.add(objects(documents))
 	}
 	for _, object := range objects(documents) {
 		if err := setMetadata(object, "labels", r.labels); err != nil {
