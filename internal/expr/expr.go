@@ -10,20 +10,19 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/ext"
 )
 
-// costLimit is what Kubernetes allows one validation rule.
-const costLimit = 1_000_000
-
 // environment has the language options and libraries of Flux's expressions.
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(
+	env, err := cel.NewEnv(
 		cel.DefaultUTCTimeZone(true), cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(),
 		ext.Strings(), ext.Sets(), ext.Encoders(),
 	)
+	if err != nil {
+		return nil, err
+	}
+	return env.Extend(boundedStrings()...)
 })
 
 // Bool is a compiled condition. It is safe for concurrent use.
@@ -85,32 +84,4 @@ func notBool(kind string) error {
 func oneLine(issues *cel.Issues) error {
 	first := issues.Errors()[0]
 	return fmt.Errorf("at %d:%d: %s", first.Location.Line(), first.Location.Column()+1, first.Message)
-}
-
-// bySize charges a call for the size of what it takes and gives. CEL's own charges need static types, so without this,
-// doubling a string would cost 1 however long it had grown.
-type bySize struct{}
-
-func (bySize) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
-	if function == "size" {
-		return nil
-	}
-	const itemsPerUnit = 10
-	items := sizeOf(result)
-	for _, arg := range args {
-		items += sizeOf(arg)
-	}
-	return new(1 + items/itemsPerUnit)
-}
-
-func sizeOf(value ref.Val) uint64 {
-	switch value := value.(type) {
-	case types.String:
-		return uint64(len(value))
-	case traits.Sizer:
-		if size, ok := value.Size().(types.Int); ok && size > 0 {
-			return uint64(size)
-		}
-	}
-	return 0
 }
