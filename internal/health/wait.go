@@ -32,7 +32,7 @@ func (e *UnreadyError) Unwrap() error { return e.cause }
 func (e *UnreadyError) Error() string {
 	var parts []string
 	for _, state := range e.Unready[:min(len(e.Unready), maxNamed)] {
-		parts = append(parts, state.Ref.String()+" "+state.Message)
+		parts = append(parts, state.String()+" "+state.Message)
 	}
 	if more := len(e.Unready) - maxNamed; more > 0 {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
