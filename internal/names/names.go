@@ -12,8 +12,10 @@ const (
 	Namespace       = "helmrun-system"
 	RunnerAccount   = "helmrun-runner"
 	PolicyConfigMap = "helmrun-policy"
-	Finalizer       = "helmrun.dev/finalizer"
 )
+
+// Finalizer is Flux's, so that a HelmRelease can move between the two controllers and still be deleted.
+const Finalizer = "finalizers.fluxcd.io"
 
 // FieldManager is the same for every binary, so that a step and the local engine own the same fields.
 const FieldManager = "helmrun"
@@ -58,6 +60,7 @@ const maxLabelValue = 63
 func LabelValue(name string) string { return Shorten(name, maxLabelValue) }
 
 // Shorten returns name if it fits in limit bytes, or else its start, a dash and 12 hex digits of its SHA-256.
+// Release names are shortened by the same rule as in Flux.
 func Shorten(name string, limit int) string {
 	if len(name) <= limit {
 		return name

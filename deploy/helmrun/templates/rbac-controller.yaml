@@ -19,6 +19,14 @@ rules:
   - apiGroups: [""]
     resources: [serviceaccounts]
     verbs: [impersonate]
+  # For spec.kubeConfig.configMapRef.
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    verbs: [create]
+  # A release's lock.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, patch]

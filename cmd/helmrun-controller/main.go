@@ -1,0 +1,65 @@
+// Command helmrun-controller turns each change of a HelmRelease into a run.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/pflag"
+
+	"github.com/helmrun/helmrun/internal/controller"
+	"github.com/helmrun/helmrun/internal/flagenv"
+	"github.com/helmrun/helmrun/internal/kube"
+)
+
+const (
+	name = "helmrun-controller"
+	help = "Watches HelmReleases and their sources, and starts a run for each change. It logs JSON lines."
+)
+
+func main() {
+	var (
+		opts  controller.Options
+		level slog.Level
+	)
+	fs := pflag.NewFlagSet(name, pflag.ContinueOnError)
+	fs.SortFlags = false
+	fs.Usage = func() {
+		fmt.Printf("%s\n\nUsage:\n  %s [flags]\n\nFlags:\n%s\n%s\n", help, name, fs.FlagUsages(), flagenv.Help)
+	}
+	opts.AddFlags(fs)
+	fs.TextVar(&level, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
+
+	err := flagenv.Parse(fs, os.Args[1:])
+	if errors.Is(err, pflag.ErrHelp) {
+		return
+	} else if err == nil {
+		err = opts.Validate()
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v. See %[1]s --help\n", name, err)
+		os.Exit(2)
+	}
+	log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stdout, &slog.HandlerOptions{Level: level}))
+	if err := run(opts, log); err != nil {
+		log.Error(err, "the controller has stopped")
+		os.Exit(1)
+	}
+}
+
+func run(opts controller.Options, log logr.Logger) error {
+	kube.RouteLibraryLogs(log)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	defer stop()
+	home, err := kube.Load()
+	if err != nil {
+		return err
+	}
+	return controller.Run(ctx, home, opts, log)
+}

@@ -1,0 +1,120 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/engine/local"
+	"github.com/helmrun/helmrun/internal/engine/tekton"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/step/fetchstep"
+)
+
+// Run runs the controller until ctx ends.
+func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) error {
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	if _, err := home.Mapper.RESTMapping(helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind).GroupKind(), helmv2.GroupVersion.Version); err != nil {
+		return fmt.Errorf("looking for the HelmRelease CRD, which helmrun's chart installs: %w", err)
+	}
+	mgr, err := newManager(home, o, log)
+	if err != nil {
+		return err
+	}
+	selector, _ := labels.Parse(o.Selector)
+	r := &reconciler{Options: o, home: home, cache: mgr.GetCache(), selector: selector, log: log, engines: map[string]engine.Engine{}}
+	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
+	r.slots = newSlots(o.MaxRuns, r.waker.wake)
+	r.poller = source.NewPoller(r.objects, r.waker.wake)
+
+	errs := []error{mgr.Add(r.poller), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced(mgr.GetCache()))}
+	for _, name := range o.Engines {
+		if r.engines[name], err = r.newEngine(name); err != nil {
+			return err
+		}
+		errs = append(errs, mgr.Add(r.engines[name]))
+	}
+	if err := errors.Join(append(errs, r.watch(ctx, mgr))...); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func (r *reconciler) newEngine(name string) (engine.Engine, error) {
+	if name == names.TektonEngine {
+		return tekton.New(r.home, r.Namespace, r.waker.wake)
+	}
+	return local.New(local.Options{
+		Home: r.home, Render: r.Render, Log: r.log, Wake: r.waker.wake,
+		Fetch: fetchstep.Options{Subject: step.Subject{PolicyNamespace: r.Namespace}, Limits: r.Limits, Fetch: r.poller.Fetch},
+	}), nil
+}
+
+func newManager(home *kube.Cluster, o Options, log logr.Logger) (manager.Manager, error) {
+	caching := cache.Options{DefaultTransform: slim}
+	if o.WatchNamespace != "" {
+		caching.DefaultNamespaces = map[string]cache.Config{o.WatchNamespace: {}}
+		// The policy is watched too.
+		caching.ByObject = map[client.Object]cache.ByObject{
+			&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{o.WatchNamespace: {}, o.Namespace: {}}},
+		}
+	}
+	return manager.New(home.Config, manager.Options{
+		Scheme:         home.Client.Scheme(),
+		Logger:         log,
+		Cache:          caching,
+		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return home.Mapper, nil },
+		LeaderElection: o.LeaderElect,
+		// Each shard elects its own leader.
+		LeaderElectionID:              strings.TrimSuffix("helmrun-controller-"+plan.ShortDigest(o.WatchNamespace, o.Selector), "-"),
+		LeaderElectionNamespace:       o.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+		HealthProbeBindAddress:        o.HealthAddr,
+		Metrics:                       metricsserver.Options{BindAddress: o.MetricsAddr},
+	})
+}
+
+// slim keeps the cache small, and free of Secrets' data: kubectl copies that into an annotation.
+func slim(item any) (any, error) {
+	if object, ok := item.(client.Object); ok {
+		object.SetManagedFields(nil)
+	}
+	if metadata, ok := item.(*metav1.PartialObjectMetadata); ok {
+		metadata.Annotations = nil
+	}
+	return item, nil
+}
+
+func synced(c cache.Cache) healthz.Checker {
+	return func(request *http.Request) error {
+		if !c.WaitForCacheSync(request.Context()) {
+			return errors.New("the cache is not filled yet")
+		}
+		return nil
+	}
+}
+
+func keyOf(object client.Object) types.NamespacedName { return client.ObjectKeyFromObject(object) }

@@ -1,0 +1,59 @@
+package controller
+
+import (
+	"time"
+
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+const (
+	// maxBlockedDelay bounds the wait for an obstacle whose end no event announces, such as a missing right.
+	maxBlockedDelay = 30 * time.Second
+	// rewordInterval is the least time between two wordings of one obstacle. An error that quotes a port or a time
+	// would otherwise write a status, which wakes the release, which writes a status.
+	rewordInterval = time.Second
+	// foreignRecheck is how often to look at a release that someone else is acting on.
+	foreignRecheck = 2 * time.Second
+)
+
+// block reports why the release can't go on, and returns when to look again.
+func (p *pass) block(err error) time.Duration {
+	f := failure.Of(err, failure.ReconcileError)
+	ready := status.Ready(p.hr)
+	p.eager = true
+	p.blocks++
+	if ready.Reason != string(f.Reason) || ready.Message != f.Message {
+		same := ready.Reason == string(f.Reason) && ready.ObservedGeneration == p.hr.Generation
+		if wait := rewordInterval - time.Since(p.blockedAt); same && wait > 0 {
+			return wait
+		}
+		p.blockedAt = time.Now()
+		p.events = append(p.events, status.Event{
+			Warning: f.Stalled || f.Reason != failure.DependencyNotReady, Reason: string(f.Reason), Message: f.Message,
+		})
+	}
+	status.Block(p.hr, f)
+	if f.Stalled {
+		return 0
+	}
+	return doubled(time.Second, int64(p.blocks), maxBlockedDelay)
+}
+
+func (p *pass) giveUp(f *failure.Error) {
+	if stalled := meta.FindStatusCondition(p.hr.Status.Conditions, fluxmeta.StalledCondition); stalled == nil || stalled.Reason != string(f.Reason) {
+		p.events = append(p.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
+	}
+	status.GiveUp(p.hr, f)
+}
+
+// doubled returns the wait after the nth failure in a row.
+func doubled(first time.Duration, n int64, limit time.Duration) time.Duration {
+	for ; n > 1 && first < limit; n-- {
+		first *= 2
+	}
+	return min(first, limit)
+}

@@ -1,0 +1,68 @@
+// Package controller keeps HelmReleases true. It decides, starts runs and watches them; Helm acts only in steps.
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/step/helmstep"
+)
+
+// Options configures the controller.
+type Options struct {
+	Namespace      string
+	Engines        []string
+	MaxRuns        int
+	Concurrent     int
+	WatchNamespace string
+	Selector       string
+	MinRetryDelay  time.Duration
+	MaxRetryDelay  time.Duration
+	LeaderElect    bool
+	HealthAddr     string
+	MetricsAddr    string
+	Limits         source.Limits
+	Render         helmstep.Render
+}
+
+// AddFlags defines the controller's flags, and sets the defaults.
+func (o *Options) AddFlags(fs *pflag.FlagSet) {
+	fs.StringVar(&o.Namespace, "namespace", names.Namespace, "`namespace` of the policy, the Pipelines and the runs")
+	fs.StringSliceVar(&o.Engines, "engines", []string{names.TektonEngine, names.LocalEngine}, "`engines` that releases may use; the first is the default")
+	fs.IntVar(&o.MaxRuns, "max-runs", 20, "the most runs that may be live at once")
+	fs.IntVar(&o.Concurrent, "concurrent", 8, "how many HelmReleases are examined at once; a run does not take up one of these")
+	fs.StringVar(&o.WatchNamespace, "watch-namespace", "", "take the HelmReleases of this `namespace` only")
+	fs.StringVar(&o.Selector, "watch-label-selector", "", "take only the HelmReleases that this `selector` matches")
+	fs.DurationVar(&o.MinRetryDelay, "min-retry-delay", 15*time.Second, "wait before repeating a run that changed nothing; it doubles with each failure")
+	fs.DurationVar(&o.MaxRetryDelay, "max-retry-delay", 15*time.Minute, "the longest wait between failed runs")
+	fs.BoolVar(&o.LeaderElect, "leader-elect", false, "act only while holding a Lease, so that several replicas may run")
+	fs.StringVar(&o.HealthAddr, "health-addr", ":9440", "`address` of /healthz and /readyz, or 0 for none")
+	fs.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "`address` of /metrics, or 0 for none")
+	o.Limits.AddFlags(fs)
+	o.Render.AddFlags(fs)
+}
+
+// Validate says what is wrong with the options.
+func (o *Options) Validate() error {
+	known := []string{names.TektonEngine, names.LocalEngine}
+	if len(o.Engines) == 0 || slices.ContainsFunc(o.Engines, func(name string) bool { return !slices.Contains(known, name) }) {
+		return fmt.Errorf("--engines is %q, but must list one or more of %q", o.Engines, known)
+	}
+	if o.MaxRuns < 1 || o.Concurrent < 1 {
+		return errors.New("--max-runs and --concurrent must be at least 1")
+	}
+	if o.MinRetryDelay <= 0 || o.MaxRetryDelay < o.MinRetryDelay {
+		return errors.New("--min-retry-delay must be above zero, and no more than --max-retry-delay")
+	}
+	if _, err := labels.Parse(o.Selector); err != nil {
+		return fmt.Errorf("--watch-label-selector: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+package controller
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/go-logr/logr"
+	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+const (
+	// passTimeout keeps a cluster that doesn't answer from holding a worker.
+	passTimeout = 30 * time.Second
+	// conflictDelay gives the cache time to catch up.
+	conflictDelay = 20 * time.Millisecond
+	// A release may start this many runs in a burst, and then one in each runInterval. Nothing should reach that:
+	// it is the brake for a release that something keeps changing.
+	runBurst    = 20
+	runInterval = 10 * time.Second
+)
+
+type reconciler struct {
+	Options
+	home     *kube.Cluster
+	cache    client.Reader
+	objects  *reader
+	selector labels.Selector
+	poller   *source.Poller
+	engines  map[string]engine.Engine
+	slots    *slots
+	waker    waker
+	log      logr.Logger
+
+	countRuns sync.Once
+	// memories holds a *memory for each release.
+	memories sync.Map
+}
+
+// memory is what is known of a release beyond its status. Losing it costs a poll or a retry, and nothing more.
+type memory struct {
+	uid types.UID
+	// request is the last request to reconcile, and revision the last Helm revision, that was seen.
+	request  string
+	revision int
+	// pollAfter is the time before which a poll is too old to decide on.
+	pollAfter time.Time
+	// pendingSince is when the wait for a poll began.
+	pendingSince time.Time
+	// eager skips the back-off once, because something has happened that may have mended the failure.
+	eager bool
+	// blockedAt is when an obstacle was last reported, and blocks how many passes in a row have met one.
+	blockedAt time.Time
+	blocks    int
+	brake     *rate.Limiter
+}
+
+// pass is one look at one release.
+type pass struct {
+	*reconciler
+	*memory
+	// stored is the HelmRelease as the API server has it, and hr the one whose status is being worked out.
+	stored, hr *helmv2.HelmRelease
+	events     []status.Event
+	// attempts is the highest attempt that any run has had.
+	attempts int
+	// running and queued say what the release needs of the slots.
+	running, queued bool
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	r.countRuns.Do(func() { r.occupySlots(ctx) })
+	key := request.NamespacedName
+	hr := &helmv2.HelmRelease{}
+	if !r.objects.watches(key.Namespace) {
+		return reconcile.Result{}, nil
+	}
+	if err := r.cache.Get(ctx, key, hr); client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	} else if err != nil || !r.selector.Matches(labels.Set(hr.Labels)) {
+		r.poller.Forget(key)
+		r.slots.vacate(key, false)
+		r.memories.Delete(key)
+		return reconcile.Result{}, nil
+	}
+
+	p := &pass{reconciler: r, memory: r.recall(hr), stored: hr.DeepCopy(), hr: hr}
+	again, err := p.do(ctx)
+	if err == nil {
+		err = p.commit(ctx)
+	}
+	if !p.running && (err == nil || p.queued) {
+		r.slots.vacate(key, p.queued)
+	}
+	switch {
+	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
+		return reconcile.Result{RequeueAfter: conflictDelay}, nil
+	case err != nil:
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+func (r *reconciler) recall(hr *helmv2.HelmRelease) *memory {
+	if known, ok := r.memories.Load(keyOf(hr)); ok {
+		if m, _ := known.(*memory); m.uid == hr.UID {
+			return m
+		}
+	}
+	m := &memory{uid: hr.UID, request: hr.Status.LastHandledReconcileAt, brake: rate.NewLimiter(rate.Every(runInterval), runBurst)}
+	r.memories.Store(keyOf(hr), m)
+	return m
+}
+
+// occupySlots counts the runs that an earlier controller left live, before any new one is started.
+func (r *reconciler) occupySlots(ctx context.Context) {
+	var list helmv2.HelmReleaseList
+	if err := r.cache.List(ctx, &list, client.MatchingLabelsSelector{Selector: r.selector}, client.UnsafeDisableDeepCopy); err != nil {
+		r.log.Error(err, "counting the live runs")
+	}
+	for i := range list.Items {
+		if status.LastRun(&list.Items[i]).Phase.Open() {
+			r.slots.occupy(keyOf(&list.Items[i]))
+		}
+	}
+}
+
+// do works out the release's status and starts what it needs. It returns when to look again, or 0 to wait for an event.
+func (p *pass) do(ctx context.Context) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	if err := p.followRuns(ctx); err != nil || p.running {
+		return runRecheck, err
+	}
+	if !p.hr.DeletionTimestamp.IsZero() {
+		return p.remove(ctx)
+	}
+	if err := p.setFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
+		return 0, err
+	}
+	if p.hr.Spec.Suspend {
+		p.poller.Forget(keyOf(p.hr))
+		status.Suspended(p.hr)
+		return 0, nil
+	}
+	return p.converge(ctx)
+}
+
+// commit stores the status if it has changed, and only then records the events that go with it.
+func (p *pass) commit(ctx context.Context) error {
+	changed, err := status.Patch(ctx, p.home.Client, p.stored, p.hr)
+	if err != nil || !changed {
+		return err
+	}
+	p.stored = p.hr.DeepCopy()
+	p.record(ctx, p.events...)
+	p.events = nil
+	return nil
+}
+
+func (p *pass) record(ctx context.Context, events ...status.Event) {
+	for _, event := range events {
+		p.log.Info(event.Message, "helmrelease", keyOf(p.hr).String(), "reason", event.Reason)
+	}
+	// A terminating namespace refuses events.
+	if err := status.Record(ctx, p.home.Client, p.hr, events...); err != nil && !apierrors.IsForbidden(err) {
+		p.log.Error(err, "recording an event", "helmrelease", keyOf(p.hr).String())
+	}
+}
+
+func (p *pass) setFinalizer(ctx context.Context, edit func(client.Object, string) bool) error {
+	edited := p.stored.DeepCopy()
+	if !edit(edited, names.Finalizer) {
+		return nil
+	}
+	if err := p.home.Client.Patch(ctx, edited, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})); err != nil {
+		return err
+	}
+	edited.ManagedFields = nil
+	p.stored, p.hr.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
+	return nil
+}

@@ -1,0 +1,122 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/order"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/tenant"
+)
+
+const (
+	// UninstallSkippedReason is the reason of the event for a release that outlives its HelmRelease.
+	UninstallSkippedReason = "UninstallSkipped"
+	// deletionGrace lets a batch of deletions arrive whole, so that dependents in it are seen to be leaving.
+	deletionGrace = 2 * time.Second
+)
+
+// remove uninstalls the release of a deleted HelmRelease, and then lets the HelmRelease go.
+func (p *pass) remove(ctx context.Context) (time.Duration, error) {
+	hr := p.hr
+	p.poller.Forget(keyOf(hr))
+	if !controllerutil.ContainsFinalizer(hr, names.Finalizer) {
+		return 0, nil
+	}
+	if hr.Spec.Suspend {
+		return 0, p.letGo(ctx, "the HelmRelease was suspended")
+	}
+	p.beginRemoval()
+	if wait, err := p.awaitDependents(ctx); wait > 0 || err != nil {
+		return wait, err
+	}
+	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
+	if err != nil {
+		return p.block(err), nil
+	}
+	helm, err := p.connect(ctx, rules)
+	var remains []plan.Target
+	if err == nil {
+		remains, err = helm.Remains(ctx, p.objects)
+	}
+	if err == nil && len(remains) == 0 {
+		return 0, p.letGo(ctx, "")
+	}
+	switch gone, lookErr := (tenant.Connector{Home: p.home, Policy: rules}).Missing(ctx, hr); {
+	case lookErr != nil:
+		return 0, lookErr
+	case gone != "":
+		return 0, p.letGo(ctx, gone+" is gone")
+	case err != nil && neverRan(hr):
+		return 0, p.letGo(ctx, "")
+	case err != nil:
+		return p.block(fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err)), nil
+	}
+	route, err := rules.UninstallRoute(hr, p.Engines)
+	if err != nil {
+		return p.block(err), nil
+	}
+	helm.Target = remains[0]
+	return p.start(ctx, route, helm, "", "the HelmRelease is deleted")
+}
+
+// beginRemoval keeps the failures of earlier runs from delaying the uninstall, and takes up a request to reconcile.
+func (p *pass) beginRemoval() {
+	hr := p.hr
+	if hr.Status.LastAttemptedGeneration != hr.Generation {
+		hr.Status.LastAttemptedGeneration, hr.Status.Failures = hr.Generation, 0
+	}
+	if request := hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != p.request {
+		p.request, hr.Status.LastHandledReconcileAt, p.eager = request, request, true
+	}
+}
+
+func neverRan(hr *helmv2.HelmRelease) bool {
+	_, recorded := plan.RecordedTarget(hr)
+	return !recorded && status.LastRun(hr).Attempt == 0
+}
+
+// awaitDependents returns how long to wait for the dependents that go first, or 0.
+func (p *pass) awaitDependents(ctx context.Context) (time.Duration, error) {
+	var dependents helmv2.HelmReleaseList
+	if err := p.cache.List(ctx, &dependents, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, keyOf(p.hr))}); err != nil {
+		return 0, err
+	}
+	leaving, err := order.Leaving(ctx, p.objects, p.hr, dependents.Items)
+	switch {
+	case err != nil:
+		return 0, err
+	case len(leaving) > 0:
+		status.Progress(p.hr, "Waiting for its dependents to be uninstalled first: "+strings.Join(leaving, ", "))
+		return runRecheck, nil
+	case len(dependents.Items) > 0:
+		return min(deletionGrace, max(0, time.Until(p.hr.DeletionTimestamp.Add(deletionGrace)))), nil
+	}
+	return 0, nil
+}
+
+// letGo drops the finalizer. skipped says why a release that may exist was not uninstalled.
+func (p *pass) letGo(ctx context.Context, skipped string) error {
+	if err := p.setFinalizer(ctx, controllerutil.RemoveFinalizer); err != nil {
+		return err
+	}
+	// The HelmRelease may be gone by now, so its status is not written again.
+	p.hr = p.stored.DeepCopy()
+	if skipped != "" && !neverRan(p.hr) {
+		p.record(ctx, status.Event{
+			Warning: true, Reason: UninstallSkippedReason,
+			Message: fmt.Sprintf("Helm release %s was left as it is, because %s", plan.TargetOf(p.hr), skipped),
+		})
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+const (
+	// runRecheck is the safety net under the engines' events.
+	runRecheck = time.Minute
+	// retryDelay is the first wait after a run that did change something, or that died.
+	retryDelay = time.Second
+
+	// Helm's time-out bounds each wait, not a whole action, so a run gets several of each.
+	waitsPerAction = 4
+	minRunTimeout  = time.Hour
+)
+
+// followRuns finds out whether the release has a live run, and writes the outcome of one that ended without doing so.
+func (p *pass) followRuns(ctx context.Context) error {
+	key, last := keyOf(p.hr), status.LastRun(p.hr)
+	p.attempts = last.Attempt
+	var runs []engine.Run
+	for _, e := range p.engines {
+		known, err := e.Runs(ctx, key)
+		if err != nil {
+			return err
+		}
+		runs = append(runs, known...)
+	}
+	for _, run := range runs {
+		// The runs also tell the count, should the status have been lost.
+		attempt := engine.Attempt(p.hr, run.Name)
+		p.attempts = max(p.attempts, attempt)
+		p.running = p.running || attempt > 0 && !run.Done
+	}
+	if last.Phase.Open() && !slices.ContainsFunc(runs, func(run engine.Run) bool { return run.Name == last.Name && !run.Done }) {
+		if err := p.closeRun(ctx, last); err != nil {
+			return err
+		}
+	}
+	if p.running {
+		p.slots.occupy(key)
+	} else {
+		p.slots.vacate(key, true)
+	}
+	return nil
+}
+
+// closeRun settles a run that the status has as open. If the run has just written its own outcome,
+// then hr is stale, and what is set here is refused as a conflict.
+func (p *pass) closeRun(ctx context.Context, last status.Run) error {
+	var run *engine.Run
+	if e := p.engines[last.Engine]; e != nil {
+		var err error
+		if run, err = e.Find(ctx, keyOf(p.hr), last.Name); err != nil {
+			return err
+		}
+	}
+	var why string
+	switch {
+	case run == nil:
+		why = "it is gone. It was deleted, or the controller was restarted"
+	case !run.Done:
+		p.running = true
+		return nil
+	case run.Succeeded && last.Phase == status.Reported:
+		last.Phase = status.Succeeded
+		status.SetLastRun(p.hr, last)
+		return nil
+	case run.Succeeded:
+		why = "it ended without running helmrun's steps. Its Pipeline must include the Task " + names.ReleasePipeline
+	default:
+		why = run.Message
+	}
+	p.events = append(p.events, status.Abort(p.hr, why))
+	return p.commit(ctx)
+}
+
+// start starts a run, unless it is too soon, the release is locked, or too many are live.
+func (p *pass) start(ctx context.Context, route policy.Route, helm release.Release, pin, why string) (time.Duration, error) {
+	hr := p.hr
+	if wait := p.backOff(); wait > 0 {
+		return wait, nil
+	}
+	switch holder, err := lock.Holder(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name); {
+	case err != nil:
+		return p.block(fmt.Errorf("reading the lock of release %s: %w", helm.Target, err)), nil
+	case holder != "":
+		// After a run has died, its failure says more than the wait for its lock does.
+		if hr.Status.Failures == 0 || p.eager {
+			status.Progress(hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder))
+		}
+		return retryDelay, nil
+	case p.brake.Tokens() < 1:
+		status.Progress(hr, "Pausing, as the release has needed many runs in a short time. Is another tool changing it?")
+		return runInterval, nil
+	case !p.slots.take(keyOf(hr)):
+		p.queued = true
+		status.Progress(hr, fmt.Sprintf("Waiting for a turn, as at most %d runs may be live at once (--max-runs)", p.MaxRuns))
+		return runRecheck, nil
+	}
+
+	run := status.Run{Attempt: p.attempts + 1, Engine: route.Engine, Phase: status.Running}
+	run.Name = engine.RunName(hr, run.Attempt)
+	if route.Pipeline != names.ReleasePipeline && route.Pipeline != names.UninstallPipeline {
+		run.Phase = status.RunningPipeline
+	}
+	status.SetLastRun(hr, run)
+	status.Progress(hr, fmt.Sprintf("Run %s is under way, as %s", run.Name, why))
+	// Stored first: a stale view of the HelmRelease is refused here, and starts nothing.
+	if err := p.commit(ctx); err != nil {
+		return 0, err
+	}
+	p.brake.Allow()
+	p.blocks, p.eager = 0, false
+	err := p.engines[route.Engine].Submit(ctx, engine.Request{
+		Name: run.Name, Release: keyOf(hr), Pipeline: route.Pipeline, Pin: pin, Timeout: runTimeout(hr),
+	})
+	if err != nil {
+		p.events = append(p.events, status.Abort(hr, "it could not be started: "+err.Error()))
+		return max(p.backOff(), retryDelay), nil
+	}
+	p.running = true
+	p.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)
+	return runRecheck, nil
+}
+
+// backOff returns how much longer the last failure keeps the next run waiting.
+func (p *pass) backOff() time.Duration {
+	last, failures := status.LastRun(p.hr), p.hr.Status.Failures
+	if p.eager || failures == 0 || last.Phase == status.Succeeded {
+		return 0
+	}
+	delay := doubled(min(retryDelay, p.MinRetryDelay), failures, p.MaxRetryDelay)
+	switch retry := p.hr.GetActiveRetry(false); {
+	case last.Phase == status.Failed && retry != nil && p.hr.DeletionTimestamp.IsZero():
+		delay = retry.GetRetryInterval()
+	case last.Phase == status.Blocked:
+		delay = doubled(p.MinRetryDelay, failures, p.MaxRetryDelay)
+	case last.Phase == status.Aborted && failures > 1:
+		// A run that dies once is bad luck. One that dies again changes nothing either.
+		delay = doubled(p.MinRetryDelay, failures-1, p.MaxRetryDelay)
+	}
+	return time.Until(last.Since.Add(delay))
+}
+
+func runTimeout(hr *helmv2.HelmRelease) time.Duration {
+	timeout := hr.GetTimeout()
+	sum := max(hr.GetInstall().GetTimeout(timeout).Duration, hr.GetUpgrade().GetTimeout(timeout).Duration) +
+		hr.GetTest().GetTimeout(timeout).Duration +
+		max(hr.GetRollback().GetTimeout(timeout).Duration, hr.GetUninstall().GetTimeout(timeout).Duration)
+	return max(minRunTimeout, waitsPerAction*sum)
+}

@@ -1,0 +1,145 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/order"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// usesIndex finds the HelmReleases that use an object, given as kind/namespace/name.
+const usesIndex = "uses"
+
+func use(kind string, key types.NamespacedName) string { return kind + "/" + key.String() }
+
+func uses(object client.Object) []string {
+	hr, ok := object.(*helmv2.HelmRelease)
+	if !ok {
+		return nil
+	}
+	var used []string
+	local := func(kind, name string) {
+		used = append(used, use(kind, types.NamespacedName{Namespace: hr.Namespace, Name: name}))
+	}
+	for _, ref := range hr.Spec.ValuesFrom {
+		local(ref.Kind, ref.Name)
+	}
+	if ref := hr.Spec.KubeConfig; ref != nil && ref.SecretRef != nil {
+		local("Secret", ref.SecretRef.Name)
+	} else if ref != nil && ref.ConfigMapRef != nil {
+		local("ConfigMap", ref.ConfigMapRef.Name)
+	}
+	if hr.Spec.ServiceAccountName != "" {
+		local("ServiceAccount", hr.Spec.ServiceAccountName)
+	}
+	for _, key := range order.Dependencies(hr) {
+		used = append(used, use(helmv2.HelmReleaseKind, key))
+	}
+	return used
+}
+
+// watch wakes a release whenever something that its decision rests on changes.
+// HelmReleases of other shards are watched too, since ours may depend on them.
+func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
+	b := builder.ControllerManagedBy(mgr).Named("helmrelease").
+		WithOptions(controller.Options{MaxConcurrentReconciles: r.Concurrent, SkipNameValidation: new(true)}).
+		WatchesRawSource(ctrlsource.Func(r.waker.attach)).
+		Watches(&helmv2.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(r.releaseChanged)).
+		WatchesMetadata(&corev1.Secret{}, r.changed("Secret")).
+		WatchesMetadata(&corev1.ConfigMap{}, r.changed("ConfigMap")).
+		WatchesMetadata(&corev1.ServiceAccount{}, r.changed("ServiceAccount"))
+	for gvk, object := range r.objects.sources {
+		b = b.Watches(object, r.changed(gvk.Kind))
+	}
+	return errors.Join(mgr.GetFieldIndexer().IndexField(ctx, &helmv2.HelmRelease{}, usesIndex, uses), b.Complete(r))
+}
+
+func (r *reconciler) releaseChanged(ctx context.Context, object client.Object) []reconcile.Request {
+	key := keyOf(object)
+	keys := r.find(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, key)})
+	keys = append(keys, key)
+	if hr, ok := object.(*helmv2.HelmRelease); ok {
+		// A dependency that is being deleted may be waiting for this one.
+		for _, dependency := range order.Dependencies(hr) {
+			var other helmv2.HelmRelease
+			if r.cache.Get(ctx, dependency, &other) == nil && !other.DeletionTimestamp.IsZero() {
+				keys = append(keys, dependency)
+			}
+		}
+	}
+	return requests(keys)
+}
+
+func (r *reconciler) changed(kind string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		key := keyOf(object)
+		r.poller.Changed(kind, key)
+		if kind == "ConfigMap" && key == (types.NamespacedName{Namespace: r.Namespace, Name: names.PolicyConfigMap}) {
+			return requests(r.find(ctx))
+		}
+		keys := r.find(ctx, client.MatchingFields{usesIndex: use(kind, key)})
+		// A Helm record, or one that the Helm CLI has made after it, bears its owner's name.
+		if owner := plan.ReadStamp(object.GetLabels()).Owner; kind == "Secret" && owner.Name != "" {
+			keys = append(keys, owner)
+		}
+		return requests(keys)
+	})
+}
+
+func (r *reconciler) find(ctx context.Context, options ...client.ListOption) []types.NamespacedName {
+	var list helmv2.HelmReleaseList
+	if err := r.cache.List(ctx, &list, append(slices.Clip(options), client.UnsafeDisableDeepCopy)...); err != nil {
+		r.log.Error(err, "listing the HelmReleases that a change concerns")
+	}
+	keys := make([]types.NamespacedName, len(list.Items))
+	for i := range list.Items {
+		keys[i] = keyOf(&list.Items[i])
+	}
+	return keys
+}
+
+func requests(keys []types.NamespacedName) []reconcile.Request {
+	list := make([]reconcile.Request, len(keys))
+	for i, key := range keys {
+		list[i].NamespacedName = key
+	}
+	return list
+}
+
+// waker lets the poller and the engines queue a release. Before the controller starts there is no need:
+// it begins by looking at every release.
+type waker struct {
+	mu    sync.Mutex
+	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
+}
+
+func (w *waker) attach(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.queue = queue
+	return nil
+}
+
+func (w *waker) wake(key types.NamespacedName) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.queue != nil {
+		w.queue.Add(reconcile.Request{NamespacedName: key})
+	}
+}

@@ -1,0 +1,71 @@
+package lock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Keep renews the lock until stop is called, and calls lost if it can't. Renewal outlasts ctx,
+// since a run that is told to end still has a record to finish.
+func (l Lock) Keep(ctx context.Context, c client.Client, lost func(error)) (stop func(), err error) {
+	if err := l.renew(ctx, c); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := l.keep(ctx, c); err != nil {
+			lost(err)
+		}
+	}()
+	return func() { cancel(); <-done }, nil
+}
+
+func (l Lock) keep(ctx context.Context, c client.Client) error {
+	for renewed := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(renewInterval):
+		}
+		began := time.Now()
+		switch err := l.renew(ctx, c); {
+		case err == nil:
+			renewed = began
+		case errors.Is(err, ErrLost):
+			return err
+		// The next try could end after the Lease has: give up while nobody else can have it yet.
+		case ctx.Err() == nil && time.Since(renewed) > Lifetime-2*renewInterval:
+			return fmt.Errorf("%w: %w", ErrLost, err)
+		}
+	}
+}
+
+func (l Lock) renew(ctx context.Context, c client.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, renewInterval)
+	defer cancel()
+	var lease coordinationv1.Lease
+	err := c.Get(ctx, l.key(), &lease)
+	switch {
+	case apierrors.IsNotFound(err):
+		// A terminating namespace deletes the Lease, and then nobody else can make one either.
+		if holder, err := l.try(ctx, c); holder == "" && apierrors.IsForbidden(err) {
+			return nil
+		}
+		return fmt.Errorf("%w: Lease %s was deleted", ErrLost, l.key())
+	case err != nil:
+		return fmt.Errorf("renewing Lease %s: %w", l.key(), err)
+	case !l.holds(&lease):
+		return fmt.Errorf("%w to %s", ErrLost, liveHolder(&lease))
+	}
+	lease.Spec.RenewTime = new(metav1.NowMicro())
+	return c.Update(ctx, &lease)
+}

@@ -1,0 +1,131 @@
+// Package lock lets one run at a time act on a Helm release. The lock is a Lease beside Helm's records.
+package lock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	// Lifetime is how long a lock outlives its last renewal.
+	Lifetime      = 30 * time.Second
+	renewInterval = Lifetime / 6
+	// RetryInterval is how often a waiter looks again.
+	RetryInterval = 250 * time.Millisecond
+
+	namePrefix    = "helmrun."
+	runAnnotation = "helmrun.dev/run"
+)
+
+var (
+	// ErrUnavailable means that no Lease can be made: the identity may not, or the namespace is missing or terminating.
+	ErrUnavailable = errors.New("the release can't be locked")
+	// ErrLost means that another run may have the lock by now.
+	ErrLost = errors.New("this run has lost the release's lock")
+)
+
+// Lock is one run's claim on one release. It is passed from step to step as JSON.
+type Lock struct {
+	Namespace string `json:"namespace"`
+	Release   string `json:"release"`
+	// Token is random, because an engine may start a second pod for one run.
+	Token string `json:"token"`
+	// Run is shown to those who wait.
+	Run string `json:"run"`
+}
+
+func (l Lock) key() client.ObjectKey {
+	return client.ObjectKey{Namespace: l.Namespace, Name: namePrefix + l.Release}
+}
+
+// Holder names the run that holds a release's lock, or returns "" if none does or none can.
+func Holder(ctx context.Context, c client.Reader, namespace, release string) (string, error) {
+	var lease coordinationv1.Lease
+	err := c.Get(ctx, Lock{Namespace: namespace, Release: release}.key(), &lease)
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return "", nil
+	}
+	return liveHolder(&lease), err
+}
+
+func liveHolder(lease *coordinationv1.Lease) string {
+	if lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > Lifetime {
+		return ""
+	}
+	if run := lease.Annotations[runAnnotation]; run != "" {
+		return "run " + run
+	}
+	return "an unnamed run"
+}
+
+// Acquire waits for the lock, and calls waiting once for each holder that it waits for.
+func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder string)) error {
+	for told := ""; ; {
+		holder, err := l.try(ctx, c)
+		switch {
+		case apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err):
+			continue
+		case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
+			return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		case err != nil:
+			return fmt.Errorf("taking Lease %s: %w", l.key(), err)
+		case holder == "":
+			return nil
+		case holder != told:
+			told = holder
+			waiting(holder)
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s to free the release's lock: %w", holder, context.Cause(ctx))
+		case <-time.After(RetryInterval):
+		}
+	}
+}
+
+// try takes the lock, or returns who has it.
+func (l Lock) try(ctx context.Context, c client.Client) (string, error) {
+	key := l.key()
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	if err := c.Get(ctx, key, lease); client.IgnoreNotFound(err) != nil {
+		return "", err
+	}
+	if holder := liveHolder(lease); holder != "" && !l.holds(lease) {
+		return holder, nil
+	}
+	now := metav1.NowMicro()
+	lease.Labels = map[string]string{"app.kubernetes.io/managed-by": "helmrun"}
+	lease.Annotations = map[string]string{runAnnotation: l.Run}
+	lease.Spec = coordinationv1.LeaseSpec{
+		HolderIdentity: &l.Token, AcquireTime: &now, RenewTime: &now, LeaseDurationSeconds: new(int32(Lifetime.Seconds())),
+	}
+	if lease.ResourceVersion == "" {
+		return "", c.Create(ctx, lease)
+	}
+	err := c.Update(ctx, lease)
+	if apierrors.IsNotFound(err) {
+		return l.try(ctx, c)
+	}
+	return "", err
+}
+
+func (l Lock) holds(lease *coordinationv1.Lease) bool {
+	return ptr.Deref(lease.Spec.HolderIdentity, "") == l.Token
+}
+
+// Free gives the lock up, if it is still ours.
+func (l Lock) Free(ctx context.Context, c client.Client) error {
+	var lease coordinationv1.Lease
+	if err := c.Get(ctx, l.key(), &lease); err != nil || !l.holds(&lease) {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}))
+}

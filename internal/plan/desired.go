@@ -1,0 +1,69 @@
+package plan
+
+import (
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/postrender/digest"
+)
+
+// Desired is the part of the desired state that lies outside the HelmRelease.
+type Desired struct {
+	Chart artifact.Chart `json:"chart"`
+	// Values is the digest of the composed values.
+	Values string `json:"values"`
+}
+
+// Stamp returns the stamp of a revision that meets the desired state.
+func (d Desired) Stamp(hr *helmv2.HelmRelease) Stamp {
+	stamp := OwnerStamp(hr)
+	stamp.Namespace = hr.GetReleaseNamespace()
+	stamp.ChartName = ShortDigest(d.Chart.Name)
+	stamp.Chart = ShortDigest(d.Chart.Name, d.Chart.Version, d.Chart.OCIDigest, d.Chart.Variant)
+	stamp.Values = ShortDigest(d.Values)
+	stamp.PostRender = ShortDigest(digest.Of(hr))
+	stamp.Force = ShortDigest(hr.Annotations[meta.ForceRequestAnnotation])
+	return stamp
+}
+
+// Begin notes in hr's status that want is being attempted, and zeroes the failure counters if that is a fresh start:
+// a new spec, chart or values, or a request to reset. It reports whether it is. Calling it again changes nothing.
+func Begin(hr *helmv2.HelmRelease, want Desired) (fresh bool) {
+	status := &hr.Status
+	fresh = status.LastAttemptedGeneration != hr.Generation ||
+		!want.Chart.HasVersion(status.LastAttemptedRevision) ||
+		status.LastAttemptedRevisionDigest != "" && status.LastAttemptedRevisionDigest != want.Chart.OCIDigest ||
+		status.LastAttemptedConfigDigest != want.Values ||
+		requested(hr, helmv2.ResetRequestAnnotation, status.LastHandledResetAt)
+	if fresh {
+		status.ClearFailures()
+	}
+	status.LastAttemptedGeneration = hr.Generation
+	status.LastAttemptedRevision = want.Chart.Version
+	status.LastAttemptedRevisionDigest = want.Chart.OCIDigest
+	status.LastAttemptedConfigDigest = want.Values
+	status.LastAttemptedValuesChecksum, status.LastReleaseRevision = "", 0 //nolint:staticcheck // Cleared because they are deprecated.
+	echo(hr, helmv2.ResetRequestAnnotation, &status.LastHandledResetAt)
+	if !requested(hr, meta.ForceRequestAnnotation, status.LastHandledForceAt) {
+		SpendForce(hr)
+	}
+	return fresh
+}
+
+// SpendForce marks the request to force as handled. A request stands until an install or upgrade has been tried for it.
+func SpendForce(hr *helmv2.HelmRelease) {
+	echo(hr, meta.ForceRequestAnnotation, &hr.Status.LastHandledForceAt)
+}
+
+// requested follows Flux: a request to force or reset counts only if it equals the request to reconcile.
+func requested(hr *helmv2.HelmRelease, annotation, handled string) bool {
+	value := hr.Annotations[annotation]
+	return value != "" && value != handled && value == hr.Annotations[meta.ReconcileRequestAnnotation]
+}
+
+func echo(hr *helmv2.HelmRelease, annotation string, handled *string) {
+	if value, ok := hr.Annotations[annotation]; ok {
+		*handled = value
+	}
+}

@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+)
+
+// SnapshotFormat marks the entries of status.history that helmrun wrote. Flux does not
+// compare a record with a snapshot of a format that it doesn't know, so it can take a release back as it is.
+const SnapshotFormat = "helmrun.dev/v1"
+
+// State is Helm's status of a record.
+type State string
+
+// The states that decisions tell apart.
+const (
+	Deployed        State = "deployed"
+	Superseded      State = "superseded"
+	Failed          State = "failed"
+	Uninstalled     State = "uninstalled"
+	Uninstalling    State = "uninstalling"
+	PendingInstall  State = "pending-install"
+	PendingUpgrade  State = "pending-upgrade"
+	PendingRollback State = "pending-rollback"
+)
+
+// Unfinished says whether an action was begun and has not ended.
+func (s State) Unfinished() bool {
+	return s == PendingInstall || s == PendingUpgrade || s == PendingRollback || s == Uninstalling
+}
+
+// Revision is what deciding needs to know of a Helm record.
+type Revision struct {
+	Number  int       `json:"number"`
+	State   State     `json:"state"`
+	Updated time.Time `json:"updated"`
+	// Stamp may have been copied from an earlier revision: see Stamped.
+	Stamp Stamp `json:"stamp"`
+
+	// The rest is known only for the newest revision, and only if it is not the asker's own.
+
+	Namespace string `json:"namespace,omitempty"`
+	ChartName string `json:"chartName,omitempty"`
+	// Matches says that the record holds the desired chart and values.
+	Matches bool `json:"matches,omitempty"`
+	// Rival is the other HelmRelease that owns the release, if it still exists and still wants it.
+	Rival string `json:"rival,omitempty"`
+}
+
+// Stamped says whether helmrun made or adopted this very revision.
+func (r Revision) Stamped() bool { return r.Stamp.Revision == r.Number }
+
+// BelongsTo says whether helmrun made or adopted this very revision for hr.
+func (r Revision) BelongsTo(hr *helmv2.HelmRelease) bool { return r.Stamped() && r.Stamp.OwnedBy(hr) }
+
+// History is a release's revisions, newest first.
+type History []Revision
+
+// Last returns the newest revision, or a zero one.
+func (h History) Last() Revision {
+	if len(h) == 0 {
+		return Revision{}
+	}
+	return h[0]
+}
+
+// Installed says whether there is a release that has not been uninstalled.
+func (h History) Installed() bool { return len(h) > 0 && h[0].State != Uninstalled }
+
+// Claimed says whether hr has ever had the release in its care, so that it may describe and remove it.
+func (h History) Claimed(hr *helmv2.HelmRelease, target Target) bool {
+	if h.Last().Rival != "" {
+		return false
+	}
+	recorded, ok := RecordedTarget(hr)
+	return ok && recorded.SharesRecords(target) || h.Last().Stamp.OwnedBy(hr)
+}
+
+// rollbackTarget returns the newest revision before the last that worked, or 0.
+func (h History) rollbackTarget(ignoreTests bool) int {
+	for _, r := range h[1:] {
+		spoilt := r.Stamped() && (r.Stamp.Spoilt != "" || r.Stamp.Tests == TestsFailed && !ignoreTests)
+		if !spoilt && (r.State == Deployed || r.State == Superseded) {
+			return r.Number
+		}
+	}
+	return 0
+}
+
+// FluxSnapshot returns Flux's entry in hr's status for the newest revision, if Flux made that revision for hr.
+func (h History) FluxSnapshot(hr *helmv2.HelmRelease) *helmv2.Snapshot {
+	latest := hr.Status.History.Latest()
+	if latest == nil || latest.APIVersion == SnapshotFormat || latest.Version != h.Last().Number || latest.Name != TargetOf(hr).Name {
+		return nil
+	}
+	return latest
+}

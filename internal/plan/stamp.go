@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmrun/helmrun/internal/names"
+)
+
+// Stamp is what helmrun notes in the labels of a Helm record. With it, a lost status never causes an upgrade.
+// The labels, and the way that their digests are computed, are a stored format.
+type Stamp struct {
+	// Revision is the record's own number. Helm copies labels to later revisions,
+	// so a stamp that names another revision marks someone else's work.
+	Revision int
+	// Owner is the HelmRelease, its name cut to fit a label.
+	Owner types.NamespacedName
+	// OwnerUID is empty where the HelmRelease came from a file.
+	OwnerUID string
+	// Action is the last that helmrun began on this record.
+	Action Verb
+	// Spoilt is set once the revision has turned out not to be one to roll back to. Helm's own
+	// status can't say so, as a failed or uninstalled record may later be marked superseded.
+	Spoilt Spoilage
+	Tests  TestResult
+	// Namespace is the release's namespace.
+	Namespace string
+	// ChartName, Chart, Values and PostRender are short digests of what was asked for.
+	ChartName, Chart, Values, PostRender string
+	// Force is a short digest of the last request to force that had been made when the revision was.
+	Force string
+	// ServerSide says that the revision was applied server-side.
+	ServerSide bool
+	// SecretValues says that some of its values came from a Secret.
+	SecretValues bool
+}
+
+// Spoilage says what went wrong with a revision.
+type Spoilage string
+
+// The ways in which a revision spoils.
+const (
+	SpoiltByFailure      Spoilage = "failed"
+	SpoiltByInterruption Spoilage = "interrupted"
+	SpoiltByRemoval      Spoilage = "uninstalled"
+)
+
+// TestResult is the outcome of a revision's tests. It is empty until they have run.
+type TestResult string
+
+// The outcomes of tests.
+const (
+	TestsPassed TestResult = "passed"
+	TestsFailed TestResult = "failed"
+)
+
+const (
+	revisionLabel     = "helmrun.dev/revision"
+	serverSideLabel   = "helmrun.dev/server-side"
+	secretValuesLabel = "helmrun.dev/secret-values"
+)
+
+func (s *Stamp) textLabels() map[string]*string {
+	return map[string]*string{
+		names.RunNamespaceLabel:        &s.Owner.Namespace,
+		names.RunNameLabel:             &s.Owner.Name,
+		"helmrun.dev/uid":              &s.OwnerUID,
+		"helmrun.dev/action":           (*string)(&s.Action),
+		"helmrun.dev/spoilt":           (*string)(&s.Spoilt),
+		"helmrun.dev/tests":            (*string)(&s.Tests),
+		"helmrun.dev/target-namespace": &s.Namespace,
+		"helmrun.dev/chart-name":       &s.ChartName,
+		"helmrun.dev/chart":            &s.Chart,
+		"helmrun.dev/values":           &s.Values,
+		"helmrun.dev/post-render":      &s.PostRender,
+		"helmrun.dev/force":            &s.Force,
+	}
+}
+
+// ReadStamp returns whatever stamp is in labels. It is the record's own only if its Revision is the record's.
+func ReadStamp(labels map[string]string) Stamp {
+	var s Stamp
+	for label, field := range s.textLabels() {
+		*field = labels[label]
+	}
+	s.Revision, _ = strconv.Atoi(labels[revisionLabel])
+	s.ServerSide = labels[serverSideLabel] == "true"
+	s.SecretValues = labels[secretValuesLabel] == "true"
+	return s
+}
+
+// Onto returns a copy of labels that bears this stamp in place of any other.
+func (s Stamp) Onto(labels map[string]string) map[string]string {
+	stamped := map[string]string{}
+	maps.Copy(stamped, labels)
+	set := func(label, value string) {
+		delete(stamped, label)
+		if value != "" {
+			stamped[label] = value
+		}
+	}
+	flags := map[bool]string{true: "true"}
+	for label, field := range s.textLabels() {
+		set(label, *field)
+	}
+	set(revisionLabel, strconv.Itoa(s.Revision))
+	set(serverSideLabel, flags[s.ServerSide])
+	set(secretValuesLabel, flags[s.SecretValues])
+	return stamped
+}
+
+// OwnerStamp returns a stamp that says only whose work a record is.
+func OwnerStamp(hr *helmv2.HelmRelease) Stamp {
+	return Stamp{Owner: ownerOf(hr), OwnerUID: string(hr.UID)}
+}
+
+// OwnedBy says whether the stamp names hr.
+func (s Stamp) OwnedBy(hr *helmv2.HelmRelease) bool { return s.Owner == ownerOf(hr) }
+
+func ownerOf(hr *helmv2.HelmRelease) types.NamespacedName {
+	return types.NamespacedName{Namespace: hr.Namespace, Name: names.LabelValue(hr.Name)}
+}
+
+// ShortDigest returns 128 bits of the SHA-256 of parts, or nothing if they are all empty.
+func ShortDigest(parts ...string) string {
+	if !slices.ContainsFunc(parts, func(part string) bool { return part != "" }) {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}

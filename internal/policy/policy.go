@@ -1,0 +1,86 @@
+// Package policy reads the operator's rules, which bind the controller and every run in its namespace.
+package policy
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/names"
+)
+
+// Key is where the policy stands in its ConfigMap.
+const Key = "policy.yaml"
+
+// Policy is the operator's rules.
+type Policy struct {
+	// DefaultServiceAccount is impersonated, in the HelmRelease's namespace, where the HelmRelease names none.
+	DefaultServiceAccount   string      `json:"defaultServiceAccount"`
+	AllowCrossNamespaceRefs bool        `json:"allowCrossNamespaceRefs"`
+	RequireVerifiedCharts   bool        `json:"requireVerifiedCharts"`
+	AllowRemoteSchemas      bool        `json:"allowRemoteSchemas"`
+	AllowDNSLookups         bool        `json:"allowDNSLookups"`
+	KubeConfig              KubeConfig  `json:"kubeConfig"`
+	Namespaces              []Namespace `json:"namespaces"`
+}
+
+// KubeConfig says what a HelmRelease's kubeconfig may do.
+type KubeConfig struct {
+	AllowExec        bool `json:"allowExec"`
+	AllowFiles       bool `json:"allowFiles"`
+	AllowInsecureTLS bool `json:"allowInsecureTLS"`
+}
+
+// Namespace limits how the releases of some namespaces are run. The first rule that matches applies.
+type Namespace struct {
+	// Match is a glob over the namespace's name.
+	Match string `json:"match"`
+	// Engines and Pipelines list what may be used. Empty means any.
+	Engines          []string `json:"engines"`
+	Pipelines        []string `json:"pipelines"`
+	RequiredPipeline string   `json:"requiredPipeline"`
+}
+
+// Default is what applies outside helmrun's namespace, and to fields that the ConfigMap leaves out.
+func Default() Policy {
+	return Policy{AllowCrossNamespaceRefs: true, AllowRemoteSchemas: true}
+}
+
+// Load reads the policy of the helmrun in namespace. A caller that gets an error must run nothing.
+func Load(ctx context.Context, reader client.Reader, namespace string) (Policy, error) {
+	key := client.ObjectKey{Namespace: namespace, Name: names.PolicyConfigMap}
+	var configMap corev1.ConfigMap
+	err := reader.Get(ctx, key, &configMap)
+	var policy Policy
+	if err == nil {
+		policy, err = parse(configMap.Data)
+	}
+	if err != nil {
+		return Policy{}, failure.New(failure.AccessDenied,
+			"nothing runs while the policy in ConfigMap %s can't be read: %w. Mend it, or install helmrun again", key, err)
+	}
+	return policy, nil
+}
+
+func parse(data map[string]string) (Policy, error) {
+	text, ok := data[Key]
+	if !ok {
+		return Policy{}, fmt.Errorf("it has no key %s", Key)
+	}
+	policy := Default()
+	// Strict, because a misspelt restriction must not pass for none.
+	if err := yaml.UnmarshalStrict([]byte(text), &policy); err != nil {
+		return Policy{}, err
+	}
+	for i, rule := range policy.Namespaces {
+		if _, err := path.Match(rule.Match, ""); err != nil || rule.Match == "" {
+			return Policy{}, fmt.Errorf("namespaces[%d].match is %q, which is not a pattern such as team-*", i, rule.Match)
+		}
+	}
+	return policy, nil
+}

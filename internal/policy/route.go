@@ -1,0 +1,83 @@
+package policy
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/names"
+)
+
+// Route is how a release is run.
+type Route struct {
+	Engine   string
+	Pipeline string
+}
+
+// Route chooses among the controller's engines, the first of which is the default.
+func (p Policy) Route(hr *helmv2.HelmRelease, engines []string) (Route, error) {
+	rule := p.rule(hr.Namespace)
+	asked := hr.Annotations[names.PipelineAnnotation]
+	pipeline := cmp.Or(asked, rule.RequiredPipeline, names.ReleasePipeline)
+	switch {
+	case rule.RequiredPipeline != "" && pipeline != rule.RequiredPipeline:
+		return Route{}, failure.Stall(failure.AccessDenied, "the policy requires Pipeline %s in namespace %s, not %s. Remove the annotation %s",
+			rule.RequiredPipeline, hr.Namespace, pipeline, names.PipelineAnnotation)
+	case rule.RequiredPipeline == "" && !allows(rule.Pipelines, pipeline):
+		return Route{}, failure.Stall(failure.AccessDenied, "the policy does not allow Pipeline %s in namespace %s. Set the annotation %s to one of: %s",
+			pipeline, hr.Namespace, names.PipelineAnnotation, strings.Join(rule.Pipelines, ", "))
+	}
+	engine, err := rule.engine(hr, engines, pipeline)
+	return Route{Engine: engine, Pipeline: pipeline}, err
+}
+
+// UninstallRoute is Route for a deletion. What the annotations ask for never blocks one.
+func (p Policy) UninstallRoute(hr *helmv2.HelmRelease, engines []string) (Route, error) {
+	rule := p.rule(hr.Namespace)
+	engine, err := rule.engine(hr, engines, names.ReleasePipeline)
+	if err != nil {
+		plain := hr.DeepCopy()
+		plain.Annotations = nil
+		engine, err = rule.engine(plain, engines, names.ReleasePipeline)
+	}
+	return Route{Engine: engine, Pipeline: names.UninstallPipeline}, err
+}
+
+func (p Policy) rule(namespace string) Namespace {
+	for _, rule := range p.Namespaces {
+		if matches, _ := path.Match(rule.Match, namespace); matches {
+			return rule
+		}
+	}
+	return Namespace{}
+}
+
+func (n Namespace) engine(hr *helmv2.HelmRelease, engines []string, pipeline string) (string, error) {
+	if asked := hr.Annotations[names.EngineAnnotation]; asked != "" {
+		if !slices.Contains(engines, asked) {
+			return "", failure.Stall(failure.Unsupported, "the annotation %s asks for engine %q, which the controller does not run. Use one of: %s",
+				names.EngineAnnotation, asked, strings.Join(engines, ", "))
+		}
+		engines = []string{asked}
+	}
+	allowed := slices.DeleteFunc(slices.Clone(engines), func(engine string) bool { return !allows(n.Engines, engine) })
+	if len(allowed) == 0 {
+		return "", failure.Stall(failure.AccessDenied, "the policy does not allow engine %s in namespace %s. It allows: %s",
+			strings.Join(engines, " or "), hr.Namespace, strings.Join(n.Engines, ", "))
+	}
+	for _, engine := range allowed {
+		if engine != names.LocalEngine || pipeline == names.ReleasePipeline {
+			return engine, nil
+		}
+	}
+	return "", failure.Stall(failure.Unsupported, "the local engine can't run Pipeline %s. Use the %s engine, or the built-in Pipeline",
+		pipeline, names.TektonEngine)
+}
+
+func allows(list []string, name string) bool {
+	return len(list) == 0 || slices.Contains(list, name)
+}

@@ -1,0 +1,67 @@
+package release
+
+import (
+	"context"
+	"fmt"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// Adopt stamps the newest revision as ours. Only the record's labels change.
+func (r Release) Adopt(ctx context.Context, in Input, history plan.History) status.Deed {
+	stamp := r.stamp(in, plan.Adopt)
+	stamp.Revision = history.Last().Number
+	if tested := history.FluxSnapshot(r.Object); tested.HasBeenTested() {
+		stamp.Tests = plan.TestsPassed
+		if tested.HasTestInPhase(helmrelease.HookPhaseFailed.String()) {
+			stamp.Tests = plan.TestsFailed
+		}
+	}
+	deed := status.Deed{Verb: plan.Adopt, Release: r.Target.String(), Revision: stamp.Revision, Chart: in.Want.Chart.String()}
+	if err := r.restamp(ctx, stamp); err != nil {
+		deed.Error = err.Error()
+		return deed
+	}
+	deed.Stored, deed.Detail = true, "it already had this chart and these values"
+	return deed
+}
+
+// restamp replaces the stamp of the record that stamp names.
+func (r Release) restamp(ctx context.Context, stamp plan.Stamp) error {
+	key := client.ObjectKey{Namespace: r.Target.StorageNamespace, Name: r.recordName(stamp.Revision)}
+	// An update, since Helm needs no right to patch its records.
+	record := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	err := r.Cluster.Client.Get(ctx, key, record)
+	if err == nil {
+		record.Labels = stamp.Onto(record.Labels)
+		err = r.Cluster.Client.Update(ctx, record)
+	}
+	if err != nil {
+		return fmt.Errorf("stamping Secret %s: %w", key, err)
+	}
+	return nil
+}
+
+// Repair marks the newest revision, which is pending and which nobody is working on, as failed.
+func (r Release) Repair(ctx context.Context, last plan.Revision) status.Deed {
+	return r.act(ctx, settings{stamp: plan.Stamp{Action: plan.Repair}}, func(s *session, deed *status.Deed) error {
+		record, err := r.record(ctx, last.Number)
+		if err != nil {
+			return err
+		}
+		deed.Revision, deed.Chart = record.Version, chartName(record)
+		deed.Detail = fmt.Sprintf("it was left %s, and is now marked as failed", last.State)
+		record.SetStatus(helmrelease.StatusFailed, fmt.Sprintf("Interrupted while %s", last.State))
+		if last.Stamped() {
+			last.Stamp.Spoilt = plan.SpoiltByInterruption
+			record.Labels = last.Stamp.Onto(record.Labels)
+		}
+		return s.config.Releases.Update(record)
+	})
+}

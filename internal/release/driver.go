@@ -1,0 +1,77 @@
+package release
+
+import (
+	"context"
+	"maps"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// stamper is the storage driver of one action. It stamps each record in the same write that stores it,
+// so that a crash never leaves our work unmarked.
+type stamper struct {
+	driver.Driver
+	// stamp goes on the record that the action creates, or uninstalls.
+	stamp plan.Stamp
+	// prepare, if set, may alter a new record before it is stored and Helm acts on it.
+	prepare     func(*helmrelease.Release) error
+	interrupted func() bool
+
+	// created is the record that the action made. stored says whether it wrote at all.
+	created *helmrelease.Release
+	stored  bool
+	// unsaved is the error of the last update, which Helm would only log.
+	unsaved error
+}
+
+func (s *stamper) Create(key string, record *helmrelease.Release) error {
+	if s.prepare != nil {
+		if err := s.prepare(record); err != nil {
+			return err
+		}
+	}
+	stamp := s.stamp
+	stamp.Revision = record.Version
+	record.Labels = stamp.Onto(record.Labels)
+	maps.DeleteFunc(record.Labels, func(label, _ string) bool { return label == "createdAt" || label == "modifiedAt" })
+	if err := s.Driver.Create(key, record); err != nil {
+		return err
+	}
+	s.created, s.stored = record, true
+	return nil
+}
+
+func (s *stamper) Update(key string, record *helmrelease.Release) error {
+	stamp := plan.ReadStamp(record.Labels)
+	switch {
+	case record.Info.Status == helmrelease.StatusUninstalling && (s.stamp.Action == plan.Uninstall || s.stamp.Action == plan.Purge):
+		stamp.Revision, stamp.Owner, stamp.OwnerUID = record.Version, s.stamp.Owner, s.stamp.OwnerUID
+		stamp.Action, stamp.Spoilt, stamp.Namespace = s.stamp.Action, plan.SpoiltByRemoval, record.Namespace
+		record.Labels = stamp.Onto(record.Labels)
+	case record.Info.Status == helmrelease.StatusFailed && record == s.created:
+		stamp.Spoilt = plan.SpoiltByFailure
+		if s.interrupted() {
+			stamp.Spoilt = plan.SpoiltByInterruption
+		}
+		record.Labels = stamp.Onto(record.Labels)
+	}
+	s.unsaved = s.Driver.Update(key, record)
+	s.stored = s.stored || s.unsaved == nil
+	return s.unsaved
+}
+
+// boundSecrets gives a context to the reads of Helm's driver, which has none.
+type boundSecrets struct {
+	corev1client.SecretInterface
+	ctx context.Context
+}
+
+func (b boundSecrets) List(_ context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
+	return b.SecretInterface.List(b.ctx, options)
+}

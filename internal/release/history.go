@@ -1,0 +1,146 @@
+package release
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/values"
+)
+
+// History lists the release's revisions. Records that bear our stamp are known by their labels, and are not downloaded.
+// Rivals are looked up in releases. With in, it also says whether someone else's newest revision holds that input.
+func (r Release) History(ctx context.Context, releases client.Reader, in *Input) (plan.History, error) {
+	history, err := r.revisions(ctx)
+	if err == nil && len(history) > 0 && !history[0].BelongsTo(r.Object) {
+		err = r.examine(ctx, releases, &history[0], in)
+	}
+	if err != nil {
+		return nil, failure.New(failure.StateError, "reading the history of Helm release %s: %w", r.Target, err)
+	}
+	return history, nil
+}
+
+func (r Release) revisions(ctx context.Context) (plan.History, error) {
+	records := &metav1.PartialObjectMetadataList{}
+	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	err := r.Cluster.Client.List(ctx, records, client.InNamespace(r.Target.StorageNamespace), client.MatchingLabels{"owner": "helm", "name": r.Target.Name})
+	if err != nil {
+		return nil, err
+	}
+	var history plan.History
+	for _, record := range records.Items {
+		number, err := strconv.Atoi(record.Labels["version"])
+		if err != nil || number < 1 {
+			return nil, fmt.Errorf("the label version of Secret %s/%s is not a revision's number", record.Namespace, record.Name)
+		}
+		// Helm's own time labels are copied from revision to revision, so the server's are the ones to trust.
+		updated := record.CreationTimestamp.Time
+		for _, write := range record.ManagedFields {
+			if write.Time != nil && write.Time.After(updated) {
+				updated = write.Time.Time
+			}
+		}
+		history = append(history, plan.Revision{
+			Number: number, State: plan.State(record.Labels["status"]), Updated: updated, Stamp: plan.ReadStamp(record.Labels),
+		})
+	}
+	slices.SortFunc(history, func(a, b plan.Revision) int { return cmp.Compare(b.Number, a.Number) })
+	return history, nil
+}
+
+func (r Release) examine(ctx context.Context, releases client.Reader, last *plan.Revision, in *Input) error {
+	var err error
+	if last.Rival, err = r.rival(ctx, releases, last.Stamp); err != nil || last.Rival != "" {
+		return err
+	}
+	record, err := r.record(ctx, last.Number)
+	if err != nil {
+		return err
+	}
+	last.Namespace, last.ChartName = record.Namespace, record.Chart.Name()
+	if in != nil {
+		last.Matches, err = r.matches(record, *in)
+	}
+	return err
+}
+
+func (r Release) rival(ctx context.Context, releases client.Reader, stamp plan.Stamp) (string, error) {
+	if stamp.Owner.Name == "" || stamp.OwnedBy(r.Object) {
+		return "", nil
+	}
+	candidates := helmv2.HelmReleaseList{Items: make([]helmv2.HelmRelease, 1)}
+	err := releases.Get(ctx, stamp.Owner, &candidates.Items[0])
+	if len(stamp.Owner.Name) >= validation.LabelValueMaxLength-1 {
+		// The name may have been cut to fit the label.
+		err = releases.List(ctx, &candidates, client.InNamespace(stamp.Owner.Namespace))
+	}
+	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+		return "", fmt.Errorf("looking for its owner, HelmRelease %s: %w", stamp.Owner, err)
+	}
+	for i := range candidates.Items {
+		other := &candidates.Items[i]
+		recorded, _ := plan.RecordedTarget(other)
+		if stamp.OwnedBy(other) && (plan.TargetOf(other).SharesRecords(r.Target) || recorded.SharesRecords(r.Target)) {
+			return client.ObjectKeyFromObject(other).String(), nil
+		}
+	}
+	return "", nil
+}
+
+func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
+	want := in.Want.Chart
+	wanted := in.Values.Values
+	if r.Object.GetUpgrade().PreserveValues {
+		wanted = chartutil.CoalesceTables(copyValues(wanted), copyValues(record.Config))
+	}
+	if record.Chart.Name() != want.Name || !want.HasVersion(record.Chart.Metadata.Version) || values.Digest(record.Config) != values.Digest(wanted) {
+		return false, nil
+	}
+	if in.Archive == nil || want.OCIDigest == "" && want.Variant == "" {
+		return true, nil
+	}
+	// A tag can move, and values files can differ, under one version.
+	loaded, err := in.load()
+	if err != nil {
+		return false, err
+	}
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, copyValues(wanted)); err != nil {
+		return false, err
+	}
+	sameTemplates := want.OCIDigest == "" || maps.EqualFunc(templates(loaded), templates(record.Chart), bytes.Equal)
+	return sameTemplates && values.Digest(loaded.Values) == values.Digest(record.Chart.Values), nil
+}
+
+func templates(c *chart.Chart) map[string][]byte {
+	byName := map[string][]byte{}
+	for _, template := range c.Templates {
+		byName[template.Name] = template.Data
+	}
+	return byName
+}
+
+// copyValues guards values from Helm, which merges into them.
+func copyValues(from map[string]any) map[string]any {
+	if from == nil {
+		return map[string]any{}
+	}
+	return runtime.DeepCopyJSON(from)
+}

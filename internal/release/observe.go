@@ -1,0 +1,165 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/manifest"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/render"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/values"
+)
+
+// maxSnapshots is how many revisions a status describes, besides an older one that is deployed.
+const maxSnapshots = 5
+
+// Observe describes the release for its HelmRelease's status. A record holds no subcharts,
+// so their CRDs are in the inventory only if in, with its archive, is given.
+func (r Release) Observe(ctx context.Context, history plan.History, in *Input) (status.Observation, error) {
+	observed := status.Observation{Target: r.Target, History: history}
+	for i, revision := range history {
+		if i >= maxSnapshots && revision.State != plan.Deployed {
+			continue
+		}
+		record, err := r.record(ctx, revision.Number)
+		if err != nil {
+			return observed, err
+		}
+		observed.Snapshots = append(observed.Snapshots, r.snapshot(record))
+		if i == 0 && history.Installed() {
+			if observed.Inventory, err = r.inventory(record, in); err != nil {
+				return observed, err
+			}
+		}
+	}
+	return observed, nil
+}
+
+func (r Release) snapshot(record *helmrelease.Release) *helmv2.Snapshot {
+	// None of these can fail to encode: they were decoded from JSON.
+	content, _ := json.Marshal([]any{record.Name, record.Namespace, record.Version, record.Chart.Metadata, record.Config, record.Manifest})
+	snapshot := &helmv2.Snapshot{
+		APIVersion:    plan.SnapshotFormat,
+		Digest:        fmt.Sprintf("sha256:%x", sha256.Sum256(content)),
+		Name:          record.Name,
+		Namespace:     record.Namespace,
+		Version:       record.Version,
+		Status:        record.Info.Status.String(),
+		ChartName:     record.Chart.Name(),
+		ChartVersion:  record.Chart.Metadata.Version,
+		AppVersion:    record.Chart.AppVersion(),
+		ConfigDigest:  values.Digest(record.Config),
+		FirstDeployed: metav1.NewTime(record.Info.FirstDeployed.Time).Rfc3339Copy(),
+		LastDeployed:  metav1.NewTime(record.Info.LastDeployed.Time).Rfc3339Copy(),
+		Deleted:       metav1.NewTime(record.Info.Deleted.Time).Rfc3339Copy(),
+	}
+	stamp := plan.ReadStamp(record.Labels)
+	if stamp.Revision != record.Version {
+		return snapshot
+	}
+	snapshot.Action = helmv2.ReleaseAction(stamp.Action)
+	if stamp.Action == plan.Adopt {
+		// Flux's API has no word for an adoption.
+		snapshot.Action = helmv2.ReleaseActionUpgrade
+		if record.Version == 1 {
+			snapshot.Action = helmv2.ReleaseActionInstall
+		}
+	}
+	if stamp.Tests != "" {
+		hooks := map[string]*helmv2.TestHookStatus{}
+		for _, hook := range r.tests(record) {
+			hooks[hook.Name] = &helmv2.TestHookStatus{
+				LastStarted:   metav1.NewTime(hook.LastRun.StartedAt.Time).Rfc3339Copy(),
+				LastCompleted: metav1.NewTime(hook.LastRun.CompletedAt.Time).Rfc3339Copy(),
+				Phase:         hook.LastRun.Phase.String(),
+			}
+		}
+		snapshot.SetTestHooks(hooks)
+	}
+	return snapshot
+}
+
+func (r Release) inventory(record *helmrelease.Release, in *Input) (*helmv2.ResourceInventory, error) {
+	objects, err := r.objects(record)
+	if err != nil {
+		return nil, err
+	}
+	withCRDs := record.Chart
+	withCRDs.Metadata.Dependencies = nil
+	if in != nil && in.Archive != nil {
+		if withCRDs, err = in.load(); err != nil {
+			return nil, err
+		}
+	}
+	crds, err := render.CRDs(withCRDs, copyValues(record.Config))
+	if err != nil {
+		return nil, err
+	}
+	inventory := &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{}}
+	for _, object := range append(objects, crds...) {
+		gvk := object.GroupVersionKind()
+		// As in Flux, the colons of RBAC names are written as two underscores.
+		name := strings.ReplaceAll(object.GetName(), ":", "__")
+		id := strings.Join([]string{object.GetNamespace(), name, gvk.Group, gvk.Kind}, "_")
+		inventory.Entries = append(inventory.Entries, helmv2.ResourceRef{ID: id, Version: gvk.Version})
+	}
+	slices.SortFunc(inventory.Entries, func(a, b helmv2.ResourceRef) int { return cmp.Compare(a.ID, b.ID) })
+	inventory.Entries = slices.Compact(inventory.Entries)
+	return inventory, nil
+}
+
+// objects returns a record's objects, each in the namespace where it is.
+func (r Release) objects(record *helmrelease.Release) ([]*unstructured.Unstructured, error) {
+	objects, err := manifest.Objects(record.Manifest)
+	if err != nil {
+		return nil, fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
+	}
+	for _, object := range objects {
+		gvk := object.GroupVersionKind()
+		mapping, err := r.Cluster.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+		if err == nil && mapping.Scope.Name() == meta.RESTScopeNameRoot {
+			object.SetNamespace("")
+		} else if object.GetNamespace() == "" {
+			object.SetNamespace(record.Namespace)
+		}
+	}
+	return objects, nil
+}
+
+// Health returns the present state of each object of a revision.
+func (r Release) Health(ctx context.Context, revision int) ([]health.State, error) {
+	record, err := r.record(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := r.objects(record)
+	if err != nil {
+		return nil, err
+	}
+	checker, err := r.checker()
+	if err != nil {
+		return nil, err
+	}
+	return checker.Check(ctx, refsOfObjects(objects), health.Options{Jobs: true})
+}
+
+func refsOfObjects(objects []*unstructured.Unstructured) []health.Ref {
+	refs := make([]health.Ref, len(objects))
+	for i, object := range objects {
+		refs[i] = health.Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+	}
+	return refs
+}

@@ -1,0 +1,76 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// Remains returns the releases that deleting the HelmRelease must remove: the one that its status describes,
+// and the one that its spec names if a run got as far as making that. r's own Target is not used.
+func (r Release) Remains(ctx context.Context, releases client.Reader) ([]plan.Target, error) {
+	candidates := []plan.Target{plan.TargetOf(r.Object)}
+	if recorded, ok := plan.RecordedTarget(r.Object); ok && !recorded.SharesRecords(candidates[0]) {
+		candidates = append(candidates, recorded)
+	}
+	var remains []plan.Target
+	for _, r.Target = range candidates {
+		history, err := r.History(ctx, releases, nil)
+		if err != nil {
+			return nil, err
+		}
+		if history.Installed() && history.Claimed(r.Object, r.Target) {
+			remains = append(remains, r.Target)
+		}
+	}
+	return remains, nil
+}
+
+// Uninstall removes the release, as plan.Uninstall or plan.Purge, or finishes its removal. One that is missing, or that
+// another HelmRelease owns by now, counts as removed. The snapshot is of the last revision, whose record may be gone.
+func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.History) (status.Deed, *helmv2.Snapshot) {
+	if !history.Installed() || history.Last().Rival != "" {
+		return status.Deed{Verb: verb, Release: r.Target.String(), Detail: "there was nothing of ours to remove"}, nil
+	}
+	spec := r.Object.GetUninstall()
+	// The spec may name another namespace by now.
+	r.Target.Namespace = cmp.Or(history.Last().Namespace, history.Last().Stamp.Namespace, r.Target.Namespace)
+	stamp := plan.OwnerStamp(r.Object)
+	stamp.Action = verb
+	var removed *helmv2.Snapshot
+	deed := r.act(ctx, settings{stamp: stamp}, func(s *session, deed *status.Deed) error {
+		uninstall := action.NewUninstall(s.config)
+		uninstall.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration
+		uninstall.Wait = !spec.DisableWait
+		uninstall.DisableHooks, uninstall.KeepHistory = spec.DisableHooks, spec.KeepHistory
+		uninstall.DeletionPropagation = spec.GetDeletionPropagation()
+		response, err := uninstall.Run(r.Target.Name)
+		if response != nil && response.Release != nil && whole(response.Release) {
+			removed = r.snapshot(response.Release)
+			deed.Revision, deed.Chart = removed.Version, removed.VersionedChartName()
+			if response.Info != "" {
+				r.Log.Infof("kept", "%s", response.Info)
+			}
+		}
+		switch {
+		case errors.Is(err, driver.ErrReleaseNotFound):
+			return nil
+		case err != nil && s.client.hidden != nil:
+			return fmt.Errorf("%w: %w", err, s.client.hidden)
+		case err == nil && !spec.KeepHistory:
+			// A terminating namespace may have taken the record before Helm could mark it.
+			s.store.unsaved = nil
+		}
+		return err
+	})
+	return deed, removed
+}

@@ -1,0 +1,33 @@
+// Package spec checks a HelmRelease for what no attempt could get past, and lists what becomes of each of its fields.
+package spec
+
+import (
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// Check returns a stall if hr asks for something that helmrun can't do.
+func Check(hr *helmv2.HelmRelease) error {
+	if drift := hr.GetDriftDetection(); drift.MustDetectChanges() {
+		return failure.Stall(failure.Unsupported, "spec.driftDetection.mode %q is not supported. Remove it, or set it to disabled", drift.Mode)
+	}
+	target := plan.TargetOf(hr)
+	for _, name := range []struct {
+		field, value string
+		problems     []string
+	}{
+		{"targetNamespace", target.Namespace, validation.IsDNS1123Label(target.Namespace)},
+		{"storageNamespace", target.StorageNamespace, validation.IsDNS1123Label(target.StorageNamespace)},
+		{"releaseName", target.Name, validation.IsDNS1123Subdomain(target.Name)},
+	} {
+		if len(name.problems) > 0 {
+			return failure.Stall(failure.ReconcileError, "spec.%s %q is not a valid name. Use lower-case letters, digits and dashes", name.field, name.value)
+		}
+	}
+	_, err := health.NewRules(hr.Spec)
+	return err
+}

@@ -1,0 +1,138 @@
+package status
+
+import (
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/postrender/digest"
+)
+
+// Fold writes a report into hr's status: attempts, counters, history, and the conditions of single actions.
+// Steps fold into a copy to decide what comes next, so they decide as the controller will after the run.
+func Fold(hr *helmv2.HelmRelease, r Report) {
+	if want, ok := r.Want(); ok {
+		plan.Begin(hr, want)
+		verified(hr, want.Chart)
+	}
+	for _, deed := range r.Deeds {
+		foldDeed(hr, deed)
+	}
+	if r.Observed != nil {
+		Observe(hr, *r.Observed, r.Chart)
+	}
+}
+
+// Decide returns what a release with this history needs after everything in the report.
+func Decide(hr *helmv2.HelmRelease, r Report, history plan.History, unlocked bool) plan.Action {
+	hr = hr.DeepCopy()
+	Fold(hr, r)
+	want, _ := r.Want()
+	return plan.Next(plan.Situation{Release: hr, Want: want, History: history, Now: time.Now(), Unlocked: unlocked})
+}
+
+func foldDeed(hr *helmv2.HelmRelease, d Deed) {
+	ok, spends := d.Error == "", d.Failed() && d.Stored && !d.Interrupted
+	switch d.Verb {
+	case plan.Install, plan.Upgrade:
+		plan.SpendForce(hr)
+		remove(hr, helmv2.TestSuccessCondition, helmv2.RemediatedCondition)
+		set(hr, helmv2.ReleasedCondition, truth(ok), d.Reason(), d.Message())
+		hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseAction(d.Verb)
+		hr.Status.LastAttemptedReleaseActionDuration = &metav1.Duration{Duration: d.Duration}
+		if d.Stored {
+			hr.Status.ObservedPostRenderersDigest, hr.Status.ObservedCommonMetadataDigest = digest.Of(hr)
+		}
+		if ok && hr.GetTest().Enable {
+			set(hr, helmv2.TestSuccessCondition, metav1.ConditionUnknown, AwaitingTestsReason, "Awaiting the tests of release "+d.Release)
+		}
+	case plan.Test:
+		if !d.Interrupted {
+			set(hr, helmv2.TestSuccessCondition, truth(ok), d.Reason(), d.Message())
+		}
+		if spends && hr.GetActiveRemediation() == nil {
+			// An adopted release has no action of its own to blame, and must not be uninstalled as a failed install.
+			hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseActionUpgrade
+		}
+	case plan.Rollback, plan.Purge:
+		set(hr, helmv2.RemediatedCondition, truth(ok), d.Reason(), d.Message())
+		return
+	case plan.Uninstall:
+		remove(hr, helmv2.TestSuccessCondition, helmv2.RemediatedCondition)
+		set(hr, helmv2.ReleasedCondition, metav1.ConditionFalse, d.Reason(), d.Message())
+		if ok {
+			hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = nil, nil, ""
+		}
+		return
+	default:
+		if !ok || d.Verb == plan.Repair {
+			set(hr, helmv2.ReleasedCondition, metav1.ConditionFalse, d.Reason(), d.Message())
+		}
+		return
+	}
+	if spends {
+		hr.GetActiveRemediation().IncrementFailureCount(hr)
+	}
+}
+
+// Conclude folds a finished run's report into hr's status and sums it up. It returns the events to record.
+func Conclude(hr *helmv2.HelmRelease, run string, r Report) []Event {
+	var events []Event
+	if !r.Declined {
+		next := plan.Action{}
+		if _, ok := r.Want(); ok && r.Observed != nil {
+			next = Decide(hr, r, r.Observed.History, false)
+		}
+		Fold(hr, r)
+		events = sumUp(hr, r, next)
+	}
+	closeRun(hr, run, r)
+	return events
+}
+
+func sumUp(hr *helmv2.HelmRelease, r Report, next plan.Action) []Event {
+	var events []Event
+	for _, deed := range r.Deeds {
+		events = append(events, Event{Warning: deed.Error != "", Reason: deed.Reason(), Message: deed.Message()})
+	}
+	if r.Problem() == "" {
+		hr.Status.Failures = 0
+	} else {
+		hr.Status.Failures++
+	}
+	failedUnstored := slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Failed() && !d.Stored })
+	switch {
+	case r.Failure != nil && next.Verb != plan.Refuse:
+		Block(hr, r.Failure)
+		events = append(events, Event{Warning: true, Reason: string(r.Failure.Reason), Message: r.Failure.Message})
+	case next.Verb == plan.None && !failedUnstored:
+		InSync(hr, r.Observed.History.Last())
+	case next.Verb == plan.Refuse:
+		GiveUp(hr, next.Failure)
+		events = append(events, Event{Warning: true, Reason: string(next.Failure.Reason), Message: next.Failure.Message})
+	case r.Problem() == "" && r.Action() == plan.Uninstall:
+		sum := summary(hr)
+		remove(hr, fluxmeta.ReconcilingCondition, fluxmeta.StalledCondition)
+		set(hr, fluxmeta.ReadyCondition, metav1.ConditionFalse, sum.Reason, sum.Message)
+	default:
+		unfinished(hr, r)
+	}
+	return events
+}
+
+// unfinished sums up a run after which more is to be done.
+func unfinished(hr *helmv2.HelmRelease, r Report) {
+	sum := summary(hr)
+	if sum.Status != metav1.ConditionFalse {
+		sum = metav1.Condition{Status: metav1.ConditionUnknown, Reason: fluxmeta.ProgressingReason, Message: "The run ended with work left to do"}
+		if problem := r.Problem(); problem != "" {
+			sum.Message = problem
+		}
+	}
+	set(hr, fluxmeta.ReadyCondition, sum.Status, sum.Reason, sum.Message)
+	retry(hr, sum.Message)
+}

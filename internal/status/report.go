@@ -1,0 +1,155 @@
+// Package status turns what happened to a release into its HelmRelease's conditions, history and events.
+package status
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// Report is what a run has found and done so far. Each step adds to it. Its texts are already masked.
+type Report struct {
+	// Chart is known once it is fetched, and Values, the digest of the values, once they are composed.
+	Chart  *artifact.Chart `json:"chart,omitempty"`
+	Values string          `json:"values,omitempty"`
+	// ChartDigest is the chart's OCI digest, or else that of its archive.
+	ChartDigest string `json:"chartDigest,omitempty"`
+	Deeds       []Deed `json:"deeds,omitempty"`
+	// Observed is the release as it was last seen, under the lock.
+	Observed *Observation `json:"observed,omitempty"`
+	// Failure is what stopped the run, other than a Helm action.
+	Failure *failure.Error `json:"failure,omitempty"`
+	// Declined says that Failure is about the run, and so says nothing of the HelmRelease.
+	Declined bool `json:"declined,omitempty"`
+}
+
+// Deed is one action that a run carried out.
+type Deed struct {
+	Verb plan.Verb `json:"verb"`
+	// Release is namespace/name, Revision its number if the action reached one, and Chart name@version.
+	Release  string `json:"release"`
+	Revision int    `json:"revision,omitempty"`
+	Chart    string `json:"chart,omitempty"`
+	// Detail adds to the message of a success.
+	Detail string `json:"detail,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// Stored says that the action wrote to Helm's records. Only then can a failure spend a retry.
+	Stored bool `json:"stored,omitempty"`
+	// Interrupted says that the failure was not the chart's fault.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Ignored marks a failed test that the spec accepts.
+	Ignored  bool          `json:"ignored,omitempty"`
+	Duration time.Duration `json:"duration,omitempty"`
+}
+
+// Observation is a release as Helm stores it.
+type Observation struct {
+	Target    plan.Target               `json:"target"`
+	History   plan.History              `json:"history,omitempty"`
+	Snapshots helmv2.Snapshots          `json:"snapshots,omitempty"`
+	Inventory *helmv2.ResourceInventory `json:"inventory,omitempty"`
+}
+
+// Want returns the desired state, if the run got far enough to know it.
+func (r Report) Want() (plan.Desired, bool) {
+	if r.Chart == nil || r.Values == "" {
+		return plan.Desired{}, false
+	}
+	return plan.Desired{Chart: *r.Chart, Values: r.Values}, true
+}
+
+// Problem returns the first thing that went wrong, or "" if the run is a success so far.
+func (r Report) Problem() string {
+	if i := slices.IndexFunc(r.Deeds, Deed.Failed); i >= 0 {
+		return r.Deeds[i].Message()
+	}
+	if r.Failure != nil {
+		return r.Failure.Message
+	}
+	return ""
+}
+
+// Changed says whether the run altered the release.
+func (r Report) Changed() bool {
+	return slices.ContainsFunc(r.Deeds, func(d Deed) bool {
+		return d.Stored && d.Verb != plan.Adopt && d.Verb != plan.Test && d.Verb != plan.Repair
+	})
+}
+
+// Action names the last thing that the run did to the release; tests count only where it did nothing else.
+func (r Report) Action() plan.Verb {
+	action := plan.None
+	for _, deed := range r.Deeds {
+		switch {
+		case deed.Verb == plan.Purge:
+			action = plan.Uninstall
+		case deed.Verb != plan.Repair && (deed.Verb != plan.Test || action == plan.None):
+			action = deed.Verb
+		}
+	}
+	return action
+}
+
+// Failed says whether the deed fails the run.
+func (d Deed) Failed() bool { return d.Error != "" && !d.Ignored }
+
+// Message describes the deed in the form that Flux's users know.
+func (d Deed) Message() string {
+	subject := "release " + d.Release
+	if d.Revision > 0 {
+		subject += fmt.Sprintf(".v%d", d.Revision)
+	}
+	if d.Chart != "" {
+		subject += " with chart " + d.Chart
+	}
+	action := "Helm " + string(d.Verb)
+	switch d.Verb {
+	case plan.Adopt:
+		action = "Adoption"
+	case plan.Repair:
+		action = "Unlocking"
+	case plan.Purge:
+		action = "Helm uninstall remediation"
+	}
+	switch {
+	case d.Interrupted:
+		return fmt.Sprintf("%s was interrupted for %s: %s", action, subject, d.Error)
+	case d.Error != "":
+		return fmt.Sprintf("%s failed for %s: %s", action, subject, d.Error)
+	case d.Detail != "":
+		return fmt.Sprintf("%s succeeded for %s: %s", action, subject, d.Detail)
+	}
+	return fmt.Sprintf("%s succeeded for %s", action, subject)
+}
+
+// Reasons that Flux's API module has no constant for, and helmrun's own.
+const (
+	PendingReleaseReason = "PendingRelease"
+	AwaitingTestsReason  = "AwaitingTests"
+	// RunFailed is Ready's reason when a run ends badly outside helmrun's steps: it dies, or a team's own Task fails.
+	RunFailed failure.Reason = "RunFailed"
+)
+
+// Reason returns the reason of the deed's condition and event.
+func (d Deed) Reason() string {
+	reasons := map[plan.Verb][2]string{
+		plan.Install:   {helmv2.InstallSucceededReason, helmv2.InstallFailedReason},
+		plan.Upgrade:   {helmv2.UpgradeSucceededReason, helmv2.UpgradeFailedReason},
+		plan.Test:      {helmv2.TestSucceededReason, helmv2.TestFailedReason},
+		plan.Rollback:  {helmv2.RollbackSucceededReason, helmv2.RollbackFailedReason},
+		plan.Purge:     {helmv2.UninstallSucceededReason, helmv2.UninstallFailedReason},
+		plan.Uninstall: {helmv2.UninstallSucceededReason, helmv2.UninstallFailedReason},
+		plan.Adopt:     {"Adopted", string(failure.StateError)},
+		plan.Repair:    {PendingReleaseReason, string(failure.StateError)},
+	}[d.Verb]
+	if d.Error != "" {
+		return reasons[1]
+	}
+	return reasons[0]
+}

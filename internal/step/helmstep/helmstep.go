@@ -1,0 +1,132 @@
+// Package helmstep holds the steps that use Helm: render, install, health, rollback and uninstall.
+package helmstep
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/workdir"
+)
+
+const (
+	// observeTimeout bounds the look at a release that a step takes even when it is told to end.
+	observeTimeout = 15 * time.Second
+	// busyInterval is how often a step looks whether someone else's action has ended.
+	busyInterval = 500 * time.Millisecond
+)
+
+// work is a step's hold on the release that its HelmRelease names.
+type work struct {
+	*step.Step
+	helm release.Release
+	in   *release.Input
+}
+
+func open(ctx context.Context, s *step.Step) (*work, error) {
+	cluster, err := s.Target(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &work{Step: s, helm: release.Release{
+		Cluster: cluster, Object: s.Release, Target: plan.TargetOf(s.Release), Policy: s.Policy, Log: s.Log, Mask: s.Mask,
+	}}, nil
+}
+
+// openRendered is open, with the chart and values that the earlier steps left.
+func openRendered(ctx context.Context, s *step.Step) (*work, error) {
+	w, err := open(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	want, _ := s.Report.Want()
+	w.in = &release.Input{Want: want}
+	if w.in.Archive, err = s.Work.Read(workdir.Chart); err != nil {
+		return nil, err
+	}
+	composed, err := s.Work.Read(workdir.Values)
+	if err != nil {
+		return nil, err
+	}
+	if json.Unmarshal(composed, &w.in.Values) != nil {
+		return nil, fmt.Errorf("%s in the work folder is damaged", workdir.Values)
+	}
+	return w, nil
+}
+
+func (w *work) history(ctx context.Context) (plan.History, error) {
+	return w.helm.History(ctx, w.Objects, w.in)
+}
+
+func (w *work) decide(history plan.History) plan.Action {
+	return status.Decide(w.Release, w.Report, history, w.Unlocked)
+}
+
+// observe puts the release as it now is into the report. removed stands in for a history that was just deleted.
+func (w *work) observe(ctx context.Context, removed *helmv2.Snapshot) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), observeTimeout)
+	defer cancel()
+	w.Report.Observed = nil
+	history, err := w.history(ctx)
+	if err != nil {
+		return err
+	}
+	observed := status.Observation{Target: w.helm.Target, History: history}
+	if history.Last().Rival == "" {
+		if observed, err = w.helm.Observe(ctx, history, w.in); err != nil {
+			return err
+		}
+	}
+	if len(history) == 0 && removed != nil {
+		observed.Snapshots = helmv2.Snapshots{removed}
+	}
+	w.Report.Observed = &observed
+	return nil
+}
+
+// conclude reports a deed, and the release as the deed left it.
+func (w *work) conclude(ctx context.Context, deed status.Deed, removed *helmv2.Snapshot) error {
+	failed := w.Did(deed)
+	if err := w.observe(ctx, removed); err != nil {
+		return err
+	}
+	return failed
+}
+
+// observed returns the history as the install step left it.
+func observed(s *step.Step) (plan.History, error) {
+	if s.Report.Observed == nil {
+		return nil, errors.New("the work folder holds no release. Run the install step first, with the same --work-dir")
+	}
+	return s.Report.Observed.History, nil
+}
+
+// quietHistory returns a release's history once nobody outside the lock seems to be at work on it.
+func (w *work) quietHistory(ctx context.Context, of release.Release) (plan.History, error) {
+	for told := false; ; told = true {
+		history, err := of.History(ctx, w.Objects, w.in)
+		if err != nil {
+			return nil, err
+		}
+		until, busy := history.Busy(w.Release, time.Now(), w.Unlocked)
+		if !busy {
+			return history, nil
+		}
+		if last := history.Last(); !told {
+			w.Log.Progressf("revision %d is %s, and whoever began that has until %s to finish", last.Number, last.State, until.Format(time.TimeOnly))
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for another action on release %s to end: %w", of.Target, context.Cause(ctx))
+		case <-time.After(busyInterval):
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package helmstep
+
+import (
+	"context"
+	"fmt"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/step"
+)
+
+// maxPreparations bounds the repairs and removals before an install. A release needs at most one of each kind.
+const maxPreparations = 5
+
+// Install takes the lock, decides again, and installs, upgrades or adopts the release.
+func Install(ctx context.Context, s *step.Step) error {
+	if s.Skips() {
+		return nil
+	}
+	w, err := openRendered(ctx, s)
+	if err != nil {
+		return err
+	}
+	if err := w.helm.CreateNamespace(ctx); err != nil {
+		return err
+	}
+	held, err := s.Acquire(ctx, w.helm.Target)
+	if err != nil {
+		return err
+	}
+	if err := w.refresh(held); err != nil {
+		return err
+	}
+	for range maxPreparations {
+		history, err := w.quietHistory(held, w.helm)
+		if err != nil {
+			return err
+		}
+		next := w.decide(history)
+		if next.Verb != plan.Refuse {
+			s.Log.Infof("plan", "%s, as %s", next.Verb, next.Why)
+		}
+		switch next.Verb {
+		case plan.Repair:
+			err = s.Did(w.helm.Repair(held, history.Last()))
+		case plan.Uninstall:
+			held, err = w.clear(ctx, held, next.Target)
+		default:
+			return w.act(held, next, history)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return failure.New(failure.StateError, "Helm release %s keeps changing under this run. Is another tool acting on it?", w.helm.Target)
+}
+
+// refresh takes up what other runs have written since this one began.
+func (w *work) refresh(ctx context.Context) error {
+	if w.Standalone {
+		return nil
+	}
+	var live helmv2.HelmRelease
+	key := client.ObjectKeyFromObject(w.Release)
+	switch err := w.Objects.Get(ctx, key, &live); {
+	case apierrors.IsNotFound(err), err == nil && (live.UID != w.Release.UID || !live.DeletionTimestamp.IsZero()):
+		return w.Decline("HelmRelease %s was deleted while this run was under way", key)
+	case err != nil:
+		return fmt.Errorf("reading HelmRelease %s: %w", key, err)
+	case live.Status.LastAttemptedGeneration > w.Release.Generation:
+		return w.Decline("HelmRelease %s has changed since this run read it, and a later run has taken that up", key)
+	}
+	w.Release.Status = live.Status
+	return nil
+}
+
+// clear removes a release that is in the way, and returns with the lock of the wanted one.
+func (w *work) clear(ctx, held context.Context, old plan.Target) (context.Context, error) {
+	if old.SharesRecords(w.helm.Target) {
+		return held, w.uninstall(held, old)
+	}
+	held, err := w.Acquire(ctx, old)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.uninstall(held, old); err != nil {
+		return nil, err
+	}
+	return w.Acquire(ctx, w.helm.Target)
+}
+
+func (w *work) act(ctx context.Context, next plan.Action, history plan.History) error {
+	switch next.Verb {
+	case plan.Install:
+		return w.conclude(ctx, w.helm.Install(ctx, *w.in, history), nil)
+	case plan.Upgrade:
+		return w.conclude(ctx, w.helm.Upgrade(ctx, *w.in, history), nil)
+	case plan.Adopt:
+		return w.conclude(ctx, w.helm.Adopt(ctx, *w.in, history), nil)
+	}
+	// Tests and remediation belong to later steps.
+	if err := w.observe(ctx, nil); err != nil || next.Verb != plan.Refuse {
+		return err
+	}
+	return next.Failure
+}

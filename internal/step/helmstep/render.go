@@ -1,0 +1,96 @@
+package helmstep
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/size"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/values"
+	"github.com/helmrun/helmrun/internal/workdir"
+)
+
+// Render composes the values, renders the chart, and shows how that differs from what is installed. It changes nothing.
+type Render struct {
+	// MaxValues is in bytes. Zero means the default.
+	MaxValues int64
+}
+
+// AddFlags defines the step's flags.
+func (o *Render) AddFlags(fs *pflag.FlagSet) {
+	size.Var(fs, &o.MaxValues, "max-values-size", values.DefaultLimit, "the most that a release's values may take up")
+}
+
+// Run is the step.
+func (o *Render) Run(ctx context.Context, s *step.Step) error {
+	if s.Skips() {
+		return nil
+	}
+	if err := o.compose(ctx, s); err != nil {
+		return err
+	}
+	w, err := openRendered(ctx, s)
+	if err != nil {
+		return err
+	}
+	history, err := w.history(ctx)
+	if err != nil {
+		return err
+	}
+	attempt := status.Deed{Verb: plan.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
+	switch next := w.decide(history); {
+	case next.Verb == plan.Refuse && !next.Failure.Stalled:
+		return next.Failure
+	case next.Verb == plan.Uninstall && next.Target.SharesRecords(w.helm.Target), next.Verb == plan.Install, !history.Installed():
+		attempt.Verb, history = plan.Install, nil
+	}
+	preview, err := w.helm.Preview(ctx, *w.in, history)
+	if err != nil {
+		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
+		return s.Did(attempt)
+	}
+	return show(s, preview)
+}
+
+func (o *Render) compose(ctx context.Context, s *step.Step) error {
+	if s.Report.Chart == nil {
+		return errors.New("the work folder holds no chart. Run the fetch step first, with the same --work-dir")
+	}
+	composed, err := values.Compose(ctx, s.Objects, s.Release, o.MaxValues)
+	if err != nil {
+		return err
+	}
+	s.Conceal(composed.Secrets...)
+	s.Report.Values = composed.Digest
+	s.Log.Infof("values", "%s", composed.Digest)
+	data, err := json.Marshal(composed)
+	if err != nil {
+		return err
+	}
+	return s.Work.Write(workdir.Values, data)
+}
+
+func show(s *step.Step, preview release.Preview) error {
+	switch summary := diff.Summary(preview.Changes); {
+	case preview.Against == 0:
+		s.Log.Infof("diff", "%s; nothing is installed yet", summary)
+	case preview.Sensitive:
+		s.Log.Infof("diff", "%s against revision %d; paths only, as some values come from a Secret", summary, preview.Against)
+	default:
+		s.Log.Infof("diff", "%s against revision %d", summary, preview.Against)
+	}
+	var text strings.Builder
+	if err := diff.Write(&text, preview.Changes, diff.Options{PathsOnly: preview.Sensitive}); err != nil {
+		return err
+	}
+	s.Log.Text("diff", text.String())
+	return nil
+}

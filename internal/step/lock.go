@@ -1,0 +1,77 @@
+package step
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+const unlockTimeout = 10 * time.Second
+
+// Acquire takes target's lock for this step and the later ones, in place of any that the run holds.
+// The context that it returns ends, with lock.ErrLost as its cause, if the lock is lost.
+func (s *Step) Acquire(ctx context.Context, target plan.Target) (context.Context, error) {
+	cluster, err := s.Target(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.Unlock(ctx)
+	claim := lock.Lock{Namespace: target.StorageNamespace, Release: target.Name, Token: rand.Text(), Run: s.State.Run}
+	err = claim.Acquire(ctx, cluster.Client, func(holder string) { s.Log.Progressf("%s holds the lock of release %s", holder, target) })
+	if s.Unlocked = errors.Is(err, lock.ErrUnavailable); s.Unlocked {
+		s.Log.Warnf("going on, though %v", err)
+		return ctx, nil
+	} else if err != nil {
+		return nil, err
+	}
+	s.Lock = &claim
+	return s.Hold(ctx)
+}
+
+// Hold keeps the lock that an earlier step took. Its context is as Acquire's.
+func (s *Step) Hold(ctx context.Context) (context.Context, error) {
+	if s.Lock == nil {
+		return ctx, nil
+	}
+	cluster, err := s.Target(ctx)
+	if err != nil {
+		return nil, err
+	}
+	held, cancel := context.WithCancelCause(ctx)
+	stop, err := s.Lock.Keep(ctx, cluster.Client, cancel)
+	if err != nil {
+		cancel(nil)
+		return nil, err
+	}
+	s.stopKeep = func() { stop(); cancel(nil) }
+	return held, nil
+}
+
+// Unlock frees the run's lock, if it holds one. A lock that can't be freed dies by itself.
+func (s *Step) Unlock(ctx context.Context) {
+	s.stopKeeping()
+	if s.Lock == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), unlockTimeout)
+	defer cancel()
+	cluster, err := s.Target(ctx)
+	if err == nil {
+		err = s.Lock.Free(ctx, cluster.Client)
+	}
+	if err != nil {
+		s.Log.Warnf("the lock could not be freed, and will expire in %s: %v", lock.Lifetime, err)
+	}
+	s.Lock = nil
+}
+
+func (s *Step) stopKeeping() {
+	if s.stopKeep != nil {
+		s.stopKeep()
+		s.stopKeep = nil
+	}
+}

@@ -1,0 +1,67 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/spf13/pflag"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// Subject says which HelmRelease a run is for. A run's first step takes it.
+type Subject struct {
+	// HelmRelease is namespace/name.
+	HelmRelease string
+	// Standalone takes the place of HelmRelease for a release that is not an object in the cluster.
+	Standalone      *helmv2.HelmRelease
+	Run             string
+	PolicyNamespace string
+}
+
+// AddFlags defines the flags that name the subject.
+func (o *Subject) AddFlags(fs *pflag.FlagSet) {
+	fs.StringVar(&o.HelmRelease, "helmrelease", "", "the HelmRelease, as `namespace/name` (required)")
+	fs.StringVar(&o.Run, "run", "", "`name` of the run, by which the controller and the lock know it")
+	fs.StringVar(&o.PolicyNamespace, "policy-namespace", "", "`namespace` of the policy to obey; in helmrun's own namespace, that one by default")
+}
+
+// Load reads the HelmRelease and the policy into the step's state.
+func (o Subject) Load(ctx context.Context, s *Step) error {
+	s.State.Run, s.Policy = o.Run, policy.Default()
+	if o.Standalone != nil {
+		s.Release, s.Standalone = o.Standalone.DeepCopy(), true
+	} else {
+		namespace, name, _ := strings.Cut(o.HelmRelease, "/")
+		if namespace == "" || name == "" {
+			return fmt.Errorf("the parameter helmrelease is %q, but must be namespace/name", o.HelmRelease)
+		}
+		hr := &helmv2.HelmRelease{}
+		if err := s.Objects.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, hr); err != nil {
+			return fmt.Errorf("reading HelmRelease %s: %w", o.HelmRelease, err)
+		}
+		hr.ManagedFields = nil
+		s.Release = hr
+	}
+	namespace := o.PolicyNamespace
+	if account, ok := s.Home.Account(); namespace == "" && ok && (account.Namespace == names.Namespace || account.Name == names.RunnerAccount) {
+		namespace = account.Namespace
+	}
+	if namespace == "" {
+		return nil
+	}
+	var err error
+	s.Policy, err = policy.Load(ctx, s.Home.Client, namespace)
+	return err
+}
+
+// StartedByController says whether this is the run that the controller is waiting for.
+func (s *Step) StartedByController() bool {
+	last := status.LastRun(s.Release)
+	return last.Phase.Open() && last.Name == s.State.Run
+}

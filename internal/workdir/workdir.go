@@ -1,0 +1,116 @@
+// Package workdir owns the format of the files through which a run's steps talk.
+// They hold values from Secrets, so the folder should be in memory.
+package workdir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// State is what one step leaves for the next, apart from the chart and the values.
+type State struct {
+	// Run is the engine's name for the run. It may be empty.
+	Run string `json:"run,omitempty"`
+	// Release is the HelmRelease as the run's first step found it. It is nil if that step failed to.
+	Release *helmv2.HelmRelease `json:"release,omitempty"`
+	// Standalone says that Release is not an object in the cluster.
+	Standalone bool          `json:"standalone,omitempty"`
+	Policy     policy.Policy `json:"policy"`
+	// Secrets are the texts to mask.
+	Secrets []string `json:"secrets,omitempty"`
+	// Lock is held while it is set. Unlocked says that the run went on without one.
+	Lock     *lock.Lock    `json:"lock,omitempty"`
+	Unlocked bool          `json:"unlocked,omitempty"`
+	Report   status.Report `json:"report"`
+}
+
+// File is the name of a file in the folder.
+type File string
+
+// The files.
+const (
+	// Chart is the chart's archive, as it was verified.
+	Chart File = "chart.tgz"
+	// Values is the composed values, as JSON.
+	Values File = "values.json"
+
+	stateFile File = "state.json"
+)
+
+// Dir is one run's work folder.
+type Dir struct {
+	path   string
+	memory map[File][]byte
+}
+
+// Open returns the folder at path, and makes it if need be.
+func Open(path string) (*Dir, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, fmt.Errorf("making the work folder: %w", err)
+	}
+	return &Dir{path: path}, nil
+}
+
+// InMemory returns a folder for steps that share a process.
+func InMemory() *Dir { return &Dir{memory: map[File][]byte{}} }
+
+// Read returns a file that an earlier step wrote.
+func (d *Dir) Read(file File) ([]byte, error) {
+	data, found := d.memory[file]
+	var err error
+	if d.memory == nil {
+		data, err = os.ReadFile(filepath.Join(d.path, string(file)))
+	} else if !found {
+		err = fs.ErrNotExist
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s, which an earlier step writes to the same --work-dir: %w", file, err)
+	}
+	return data, nil
+}
+
+// Write replaces a file.
+func (d *Dir) Write(file File, data []byte) error {
+	if d.memory != nil {
+		d.memory[file] = data
+		return nil
+	}
+	if err := os.WriteFile(filepath.Join(d.path, string(file)), data, 0o600); err != nil {
+		return fmt.Errorf("writing to the work folder: %w", err)
+	}
+	return nil
+}
+
+// State returns what the earlier steps left, which is nothing for the first.
+func (d *Dir) State() (State, error) {
+	var state State
+	data, err := d.Read(stateFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return state, nil
+	} else if err != nil {
+		return state, err
+	}
+	if err := json.Unmarshal(data, &state); err != nil {
+		return state, fmt.Errorf("%s in the work folder is damaged: %w", stateFile, err)
+	}
+	return state, nil
+}
+
+// SetState leaves state for the next step.
+func (d *Dir) SetState(state State) error {
+	data, err := json.Marshal(state)
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", stateFile, err)
+	}
+	return d.Write(stateFile, data)
+}

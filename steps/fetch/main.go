@@ -1,0 +1,15 @@
+// Command fetch reads a HelmRelease, and downloads and verifies its chart.
+package main
+
+import (
+	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/step/fetchstep"
+)
+
+const help = `Reads a HelmRelease, and downloads its chart into the work folder, verified as its source and the policy ask.
+It is the first step of a release, and refuses one that is suspended or whose dependencies are not ready.`
+
+func main() {
+	var opts fetchstep.Options
+	step.Main(step.Command{Name: "fetch", Help: help, Flags: opts.AddFlags, Run: opts.Run})
+}

@@ -1,0 +1,14 @@
+// Command install installs or upgrades a release, and waits until it is ready.
+package main
+
+import (
+	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/step/helmstep"
+)
+
+const help = `Takes the release's lock, then installs, upgrades or adopts the release if that is needed, and waits until it is ready.
+It comes after render. The lock is held until the status step.`
+
+func main() {
+	step.Main(step.Command{Name: "install", Help: help, Run: helmstep.Install})
+}

@@ -1,0 +1,15 @@
+// Command render composes a release's values, renders its chart and prints the diff.
+package main
+
+import (
+	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/step/helmstep"
+)
+
+const help = `Composes the values, checks them against the chart's schema, renders the chart against the cluster,
+and prints the diff from what is installed, with Secrets masked. It changes nothing. It comes after fetch.`
+
+func main() {
+	var opts helmstep.Render
+	step.Main(step.Command{Name: "render", Help: help, Flags: opts.AddFlags, Run: opts.Run})
+}
