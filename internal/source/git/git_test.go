@@ -75,10 +75,15 @@ func wantFiles(t *testing.T, opts git.Options, pin string, want files) git.Resul
 	return result
 }
 
-func wantRefusal(t *testing.T, opts git.Options, pin, want string) error {
+func wantRefusal(t *testing.T, opts git.Options, pin, want string) {
+	t.Helper()
+	wantError(t, refused(t, opts, pin), want)
+}
+
+// refused returns the error of a checkout that must write nothing.
+func refused(t *testing.T, opts git.Options, pin string) error {
 	t.Helper()
 	got, _, err := checkout(t, opts, pin)
-	wantError(t, err, want)
 	if len(got) > 0 {
 		t.Errorf("a refused checkout wrote %d files", len(got))
 	}
@@ -113,7 +118,7 @@ func TestRefs(t *testing.T) {
 		}
 	}
 	commit("first", "tag v1.0.0", "branch master")
-	commit("second")
+	commit("second", "tag 0.01.02")
 	commit("third", "tag -m release v1.10.0", "tag 1.99", "tag nightly")
 	commit("fourth", "tag v1.9.0", "tag -m release v2.0.0-rc.1", "switch --quiet --create side")
 	commit("side", "switch --quiet --detach")
@@ -134,6 +139,7 @@ func TestRefs(t *testing.T) {
 		{name: "an annotated tag", ref: git.Ref{Tag: "v1.10.0"}, label: "v1.10.0", at: "third"},
 		{name: "a range beats a tag", ref: git.Ref{SemVer: ">=1.0.0", Tag: "v1.0.0"}, label: "v1.10.0", at: "third"},
 		{name: "a range with prereleases", ref: git.Ref{SemVer: ">=1.0.0-0"}, label: "v2.0.0-rc.1", at: "fourth"},
+		{name: "a version with leading zeros, as dates have", ref: git.Ref{SemVer: "<1.0.0"}, label: "0.01.02", at: "second"},
 		{name: "a name beats a range", ref: git.Ref{Name: "refs/pull/7/head", SemVer: "*"}, label: "refs/pull/7/head", at: "pull"},
 		{name: "a tag by name", ref: git.Ref{Name: "refs/tags/v1.10.0"}, label: "refs/tags/v1.10.0", at: "third"},
 		{name: "a commit beats a name", ref: git.Ref{Commit: hash["second"], Name: "refs/heads/main"}, at: "second"},
@@ -169,7 +175,9 @@ func TestRefs(t *testing.T) {
 			t.Run(protocol+"/"+test.name, func(t *testing.T) {
 				opts.Ref = test.ref
 				if test.refusal != "" {
-					wantError(t, wantRefusal(t, opts, test.pin, test.refusal), "/charts: ")
+					err := refused(t, opts, test.pin)
+					wantError(t, err, test.refusal)
+					wantError(t, err, "/charts: ")
 					return
 				}
 				want := revision(test.label, test.at)

@@ -128,7 +128,9 @@ func TestHTTP(t *testing.T) {
 				wantFiles(t, opts, "", chart)
 				return
 			}
-			wantError(t, wantRefusal(t, opts, "", test.refusal), "repository "+address+": ")
+			err := refused(t, opts, "")
+			wantError(t, err, test.refusal)
+			wantError(t, err, "repository "+address+": ")
 		})
 	}
 }

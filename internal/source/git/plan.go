@@ -67,9 +67,6 @@ func (p *plan) addCommit(ctx context.Context, repo repository, commit *object.Co
 }
 
 func (p *plan) addTree(ctx context.Context, repo repository, folder string, hash plumbing.Hash) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
 	encoded, err := repo.objects.get(hash)
 	if err != nil {
 		return err
@@ -113,6 +110,9 @@ func (p *plan) addRules(repo repository, folder string, hash plumbing.Hash) erro
 }
 
 func (p *plan) addEntry(ctx context.Context, repo repository, folder string, entry object.TreeEntry) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	name := path.Join(folder, entry.Name)
 	if entry.Name == "." || entry.Name == ".." || strings.EqualFold(entry.Name, ".git") ||
 		strings.Contains(entry.Name, "/") || len(name) > maxPathLength {

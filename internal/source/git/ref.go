@@ -9,6 +9,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+
+	"github.com/helmrun/helmrun/internal/source/version"
 )
 
 const (
@@ -107,8 +109,8 @@ func (r Ref) findVersion(refs *packp.AdvRefs, pin Revision) (target, error) {
 	var tags []string
 	versions := map[string]*semver.Version{}
 	for _, tag := range names(refs, tagPrefix) {
-		if version, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v")); err == nil {
-			tags, versions[tag] = append(tags, tag), version
+		if version.IsFull(tag) {
+			tags, versions[tag] = append(tags, tag), semver.MustParse(tag)
 		}
 	}
 	// Tags that differ only in build metadata are ordered by name: their dates are not in the listing.

@@ -57,7 +57,9 @@ func TestVerify(t *testing.T) {
 			t.Run(signer[:3]+"/"+test.name, func(t *testing.T) {
 				opts.Ref, opts.Verify = test.ref, &git.Verify{Mode: test.mode, Keys: test.keys}
 				if test.refusal != "" {
-					if err := failure.Of(wantRefusal(t, opts, test.pin, test.refusal), ""); err != nil && err.Reason != failure.VerificationError {
+					err := refused(t, opts, test.pin)
+					wantError(t, err, test.refusal)
+					if err := failure.Of(err, ""); err != nil && err.Reason != failure.VerificationError {
 						t.Errorf("reason = %q, want VerificationError", err.Reason)
 					}
 					return

@@ -3,11 +3,8 @@
 package ignore
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -18,13 +15,15 @@ import (
 // File is the name of a file of rules. They apply to its folder and all beneath.
 const File = ".sourceignore"
 
-const maxFileSize = 1 << 20
+// maxSize bounds all of a source's files of rules together: each rule is tried on each file.
+const maxSize = 1 << 20
 
 // Rules is a set of patterns. The last one that matches decides, and spec.ignore comes after every file.
 // As in Flux, and unlike Git, a "!" pattern can bring back a file whose folder is ignored.
 type Rules struct {
 	files, spec []gitignore.Pattern
 	bringsBack  bool
+	size        int
 }
 
 // New returns the rules of spec.ignore, which may be empty.
@@ -36,12 +35,12 @@ func New(spec string) *Rules {
 
 // Add reads the .sourceignore of a folder ("." for the root). Add a folder's before those of its subfolders.
 func (r *Rules) Add(folder string, content io.Reader) error {
-	text, err := io.ReadAll(io.LimitReader(content, maxFileSize+1))
+	text, err := io.ReadAll(io.LimitReader(content, maxSize+1))
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", path.Join(folder, File), err)
 	}
-	if len(text) > maxFileSize {
-		return fmt.Errorf("%s is larger than 1 MiB: shorten it", path.Join(folder, File))
+	if r.size += len(text); r.size > maxSize {
+		return fmt.Errorf("%s takes the source's ignore rules past 1 MiB: shorten them", path.Join(folder, File))
 	}
 	var domain []string
 	if folder != "." {
@@ -80,63 +79,4 @@ func (r *Rules) match(name string, isDir bool) bool {
 		}
 	}
 	return false
-}
-
-// Apply deletes from an unpacked source the files that its .sourceignore files or spec match,
-// and the folders that this empties. It follows no symbolic link.
-func Apply(dir, spec string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_, err = New(spec).prune(root, ".")
-	return err
-}
-
-// prune reports whether it left the folder empty.
-func (r *Rules) prune(root *os.Root, folder string) (bool, error) {
-	if err := r.addFrom(root, folder); err != nil {
-		return false, err
-	}
-	entries, err := fs.ReadDir(root.FS(), folder)
-	if err != nil {
-		return false, err
-	}
-	removed := 0
-	for _, entry := range entries {
-		name := path.Join(folder, entry.Name())
-		var remove bool
-		switch {
-		case !entry.IsDir():
-			remove = r.Ignores(name)
-		case r.IgnoresAll(name):
-			remove = true
-		default:
-			if remove, err = r.prune(root, name); err != nil {
-				return false, err
-			}
-		}
-		if remove {
-			if err := root.RemoveAll(name); err != nil {
-				return false, err
-			}
-			removed++
-		}
-	}
-	return removed > 0 && removed == len(entries), nil
-}
-
-func (r *Rules) addFrom(root *os.Root, folder string) error {
-	name := path.Join(folder, File)
-	info, err := root.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := root.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return r.Add(folder, file)
 }
