@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/source/bucket"
 )
 
@@ -15,7 +16,9 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 		return located{}, err
 	}
 	listing, err := ask(ctx, j, "list "+access, func(ctx context.Context) (*bucket.Listing, error) { return bucket.List(ctx, opts) })
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "--"+checkoutFlag) {
+		return located{}, failure.New(failure.ArtifactFailed, "%w", err)
+	} else if err != nil {
 		return located{}, err
 	}
 	leftOver := j.Pin

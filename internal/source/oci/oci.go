@@ -65,29 +65,39 @@ type Repository struct {
 
 // Connect logs in. Plain HTTP is used only if insecure is set, or on loopback.
 func Connect(ctx context.Context, repo name.Repository, auth authn.Authenticator, base http.RoundTripper, insecure bool) (*Repository, error) {
-	if !insecure {
-		base = secureOnly{base}
-	}
 	r := &Repository{Name: repo}
 	var err error
 	r.transport, err = transport.NewWithContext(ctx, repo.Registry, auth,
-		transport.NewUserAgent(base, web.UserAgent), []string{repo.Scope(transport.PullScope)})
+		transport.NewUserAgent(guard{base, insecure}, web.UserAgent), []string{repo.Scope(transport.PullScope)})
 	if err != nil {
 		return nil, r.explain("", err)
 	}
 	return r, nil
 }
 
-// secureOnly undoes the library's habit of falling back to plain HTTP for private addresses.
-type secureOnly struct{ http.RoundTripper }
+// guard undoes the library's habit of falling back to plain HTTP for private addresses, and knows a web page.
+type guard struct {
+	base     http.RoundTripper
+	insecure bool
+}
 
-var errPlainHTTP = errors.New("the registry speaks plain HTTP: set spec.insecure to allow that")
+var (
+	errPlainHTTP = errors.New("the registry speaks plain HTTP: set spec.insecure to allow that")
+	errPage      = errors.New("the server answers with a web page, not as a registry: check spec.url")
+)
 
-func (s secureOnly) RoundTrip(req *http.Request) (*http.Response, error) {
-	if host := req.URL.Hostname(); req.URL.Scheme != "https" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
+	if host := req.URL.Hostname(); req.URL.Scheme != "https" && !g.insecure && host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		return nil, errPlainHTTP
 	}
-	return s.RoundTripper.RoundTrip(req)
+	resp, err := g.base.RoundTrip(req)
+	// Real registries are careless about the type of other answers.
+	wantsJSON := strings.Contains(req.URL.Path, "/manifests/") || strings.HasSuffix(req.URL.Path, "/tags/list")
+	if err == nil && wantsJSON && resp.StatusCode == http.StatusOK && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+		_ = resp.Body.Close()
+		return nil, errPage
+	}
+	return resp, err
 }
 
 // Options lets another library use this connection.

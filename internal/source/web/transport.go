@@ -22,7 +22,8 @@ const (
 
 // Config says how to reach a source.
 type Config struct {
-	// Home is the source's address. No other host is shown the client certificate, unless ShareCertificate is set.
+	// Home is the source's address. No other host is shown the client certificate, unless ShareCertificate is set,
+	// and then none that a redirect leads to.
 	Home             *url.URL
 	ShareCertificate bool
 	// CA is trusted beside the system's authorities. All three are PEM.
@@ -36,6 +37,7 @@ type Config struct {
 // Transport is an http.RoundTripper that retries transient failures.
 type Transport struct {
 	homeURL    *url.URL
+	share      bool
 	home, away *http.Transport
 	throttle   *Throttle
 }
@@ -62,7 +64,7 @@ func NewTransport(cfg Config) (*Transport, error) {
 		}
 		away.TLSClientConfig.RootCAs = roots
 	}
-	t := &Transport{homeURL: cfg.Home, home: away, away: away, throttle: cfg.Throttle}
+	t := &Transport{homeURL: cfg.Home, share: cfg.ShareCertificate, home: away, away: away, throttle: cfg.Throttle}
 	if t.throttle == nil {
 		t.throttle = &Throttle{}
 	}
@@ -71,9 +73,7 @@ func NewTransport(cfg Config) (*Transport, error) {
 		if err != nil {
 			return nil, errors.New("tls.crt and tls.key are not a PEM certificate and its key")
 		}
-		if !cfg.ShareCertificate {
-			t.home = away.Clone()
-		}
+		t.home = away.Clone()
 		t.home.TLSClientConfig.Certificates = []tls.Certificate{pair}
 	}
 	return t, nil
@@ -86,7 +86,11 @@ func (t *Transport) Close() {
 }
 
 func (t *Transport) send(req *http.Request) (*http.Response, error) {
-	if t.homeURL != nil && SameHost(t.homeURL, req.URL) {
+	first := req
+	for first.Response != nil && first.Response.Request != nil {
+		first = first.Response.Request
+	}
+	if t.homeURL != nil && SameHost(t.homeURL, req.URL) || t.share && SameHost(first.URL, req.URL) {
 		return t.home.RoundTrip(req)
 	}
 	return t.away.RoundTrip(req)

@@ -1,0 +1,82 @@
+package source
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/compat"
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/testserver"
+)
+
+func leaves(prefix string, t reflect.Type) (paths []string) {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct || t == reflect.TypeFor[metav1.Duration]() {
+		return []string{prefix}
+	}
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		paths = append(paths, leaves(prefix+"."+name, field.Type)...)
+	}
+	return paths
+}
+
+func TestFieldsListsEveryField(t *testing.T) {
+	var want, got []string
+	for _, kind := range []string{helmKind, ociKind, gitKind, bucketKind, "HelmChart", "ExternalArtifact"} {
+		spec, _ := reflect.TypeOf(emptyObject(kind)).Elem().FieldByName("Spec")
+		want = append(want, leaves(kind, spec.Type)...)
+	}
+	for _, field := range Fields {
+		got = append(got, field.Kind+"."+field.Path)
+	}
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFieldsAgreesWithTheRefusals(t *testing.T) {
+	const chartOfMain = "chart: web, sourceRef: {kind: HelmRepository, name: main}, "
+	refused := map[string][]string{
+		"HelmRepository.provider":                                  {"type: oci, provider: gcp", "type: oci, provider: azure", "provider: aws"},
+		"HelmRepository.accessFrom.namespaceSelectors.matchLabels": {"accessFrom: {namespaceSelectors: [{matchLabels: {a: b}}]}"},
+
+		"OCIRepository.provider":           {"provider: gcp", "provider: azure"},
+		"OCIRepository.serviceAccountName": {"provider: aws, serviceAccountName: puller"},
+		"OCIRepository.verify.provider":    {"verify: {provider: notation}"},
+		"GitRepository.provider":           {"provider: github", "provider: azure", "provider: aws"},
+		"GitRepository.serviceAccountName": {"serviceAccountName: puller"},
+		"GitRepository.secretRef.name":     {"secretRef: {name: app}"},
+		"Bucket.provider":                  {"provider: gcp", "provider: azure"},
+		"Bucket.serviceAccountName":        {"provider: aws, serviceAccountName: puller"},
+		"HelmChart.verify.provider":        {chartOfMain + "verify: {provider: notation}", chartOfMain + "verify: {provider: cosign}"},
+	}
+	for _, field := range Fields {
+		key := field.Kind + "." + field.Path
+		if (field.Support == compat.Honoured) != (refused[key] == nil) || field.Support != compat.Honoured && field.Note == "" {
+			t.Errorf("%s is listed as %s (%q), and has %d refusals", key, field.Support, field.Note, len(refused[key]))
+		}
+		for _, spec := range refused[key] {
+			w, _ := helmWorld(t, testserver.Options{}, "")
+			w.object(secretKind, "app", "stringData: {githubAppID: '1', githubAppPrivateKey: "+hush+"}")
+			w.object(field.Kind, "main", "spec: {"+spec+"}")
+			hr := release(field.Kind, "")
+			if slices.Contains(templateKinds(), field.Kind) {
+				hr = release(field.Kind, "chart: web")
+			}
+			top, _, _ := strings.Cut(field.Path, ".")
+			w.refuses(hr, "", failure.Unsupported, "spec."+top, field.Kind+" shop/main")
+		}
+		delete(refused, key)
+	}
+	if len(refused) > 0 {
+		t.Errorf("refused and not listed: %v", refused)
+	}
+}
