@@ -22,6 +22,8 @@ func (c Chart) HasVersion(version string) bool {
 	if _, hex, _ := strings.Cut(c.OCIDigest, ":"); len(build) == fluxDigestLength && strings.HasPrefix(hex, build) {
 		return true
 	}
-	_, err := strconv.Atoi(strings.TrimPrefix(build, ownBuild+"."))
+	generation := strings.TrimPrefix(build, ownBuild+".")
+	// 31 bits, so that a commit of twelve decimal digits does not pass for a generation.
+	_, err := strconv.ParseUint(generation, 10, 31)
 	return c.Variant != "" && err == nil
 }

@@ -28,10 +28,10 @@ func (d Desired) Stamp(hr *helmv2.HelmRelease) Stamp {
 }
 
 // Begin notes in hr's status that want is being attempted, and zeroes the failure counters if that is a fresh start:
-// a new spec, chart or values, or a request to reset. It reports whether it is. Calling it again changes nothing.
-func Begin(hr *helmv2.HelmRelease, want Desired) (fresh bool) {
+// a new spec, chart or values, or a request to reset. Calling it again changes nothing.
+func Begin(hr *helmv2.HelmRelease, want Desired) {
 	status := &hr.Status
-	fresh = status.LastAttemptedGeneration != hr.Generation ||
+	fresh := status.LastAttemptedGeneration != hr.Generation ||
 		!want.Chart.HasVersion(status.LastAttemptedRevision) ||
 		status.LastAttemptedRevisionDigest != "" && status.LastAttemptedRevisionDigest != want.Chart.OCIDigest ||
 		status.LastAttemptedConfigDigest != want.Values ||
@@ -48,7 +48,6 @@ func Begin(hr *helmv2.HelmRelease, want Desired) (fresh bool) {
 	if !requested(hr, meta.ForceRequestAnnotation, status.LastHandledForceAt) {
 		SpendForce(hr)
 	}
-	return fresh
 }
 
 // SpendForce marks the request to force as handled. A request stands until an install or upgrade has been tried for it.

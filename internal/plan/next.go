@@ -174,10 +174,13 @@ func (s Situation) deployed() Action {
 		return Action{Verb: Upgrade, Why: "it was forced"}
 	case hr.GetTest().Enable && stamp.Tests == "":
 		return Action{Verb: Test, Why: "its tests have not run"}
-	case hr.GetTest().Enable && stamp.Tests == TestsFailed && !IgnoresTests(hr):
-		return s.remediate()
+	case !hr.GetTest().Enable || stamp.Tests == TestsPassed || IgnoresTests(hr):
+		return Action{Verb: None, Why: "it is up to date"}
+	case stamp.Action == Rollback:
+		// Rolling back again would reach the same revision, and so never end.
+		return s.upgrade("the tests failed after a rollback")
 	}
-	return Action{Verb: None, Why: "it is up to date"}
+	return s.remediate()
 }
 
 // difference says how the newest revision differs from the desired state, if it does.

@@ -17,6 +17,7 @@ app.kubernetes.io/component: controller
 {{/* The data of the ConfigMap helmrun-env. */}}
 {{- define "helmrun.env" -}}
 {{- $env := deepCopy (.Values.env | default dict) }}
+{{- $_ := set $env "HELMRUN_POLICY_NAMESPACE" .Release.Namespace }}
 {{- range $limit, $size := .Values.limits }}
   {{- if $size }}
     {{- $_ := set $env (printf "HELMRUN_MAX_%s" (snakecase $limit | upper)) $size }}

@@ -1,0 +1,49 @@
+package plan_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// Users' clusters hold these labels. If this test fails, every release would be upgraded, or forgotten.
+func TestTheStoredFormatOfAStamp(t *testing.T) {
+	hr := helmRelease(t, "commonMetadata: {labels: {team: a}}", "")
+	hr.Annotations = map[string]string{"reconcile.fluxcd.io/forceAt": "now"}
+	desired := plan.Desired{Chart: artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a", Variant: "b"}, Values: "sha256:c"}
+	stamp := desired.Stamp(hr)
+	stamp.Revision, stamp.Action, stamp.Spoilt, stamp.Tests = 3, plan.Upgrade, plan.SpoiltByFailure, plan.TestsFailed
+	stamp.ServerSide, stamp.SecretValues = true, true
+
+	stored := map[string]string{
+		"owner":                        "helm",
+		"helmrun.dev/revision":         "3",
+		"helmrun.dev/namespace":        "shop",
+		"helmrun.dev/name":             "web",
+		"helmrun.dev/uid":              "uid",
+		"helmrun.dev/action":           "upgrade",
+		"helmrun.dev/spoilt":           "failed",
+		"helmrun.dev/tests":            "failed",
+		"helmrun.dev/target-namespace": "shop",
+		"helmrun.dev/chart-name":       "4b5e57f6eb2f42b9039b3d1e13929295",
+		"helmrun.dev/chart":            "a24e8cd08af0766ed76abba9e426a20f",
+		"helmrun.dev/values":           "f30528be9c4a605affa03acc7e5881c4",
+		"helmrun.dev/post-render":      "78876ab13e41edaa60fa8fd1728cdb33",
+		"helmrun.dev/force":            "ed5eb9a37e2d8231af3388319b941995",
+		"helmrun.dev/server-side":      "true",
+		"helmrun.dev/secret-values":    "true",
+	}
+	if diff := cmp.Diff(stored, stamp.Onto(map[string]string{"owner": "helm"})); diff != "" {
+		t.Errorf("writing: %s", diff)
+	}
+	if diff := cmp.Diff(stamp, plan.ReadStamp(stored)); diff != "" {
+		t.Errorf("reading: %s", diff)
+	}
+	bare := map[string]string{"owner": "helm", "helmrun.dev/revision": "4"}
+	if diff := cmp.Diff(bare, plan.Stamp{Revision: 4}.Onto(stored)); diff != "" {
+		t.Errorf("a stamp kept part of the one before it: %s", diff)
+	}
+}
