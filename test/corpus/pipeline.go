@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/test/internal/rig"
+)
+
+const installTimeout = 5 * time.Minute
+
+// throughPipeline has the sandbox's helmrun install the chart into a new target. It returns what Helm's record holds,
+// and those of its objects that the target lacks.
+func (c *checker) throughPipeline(ctx context.Context, s subject) (stored, uncreated []object, err error) {
+	server, err := startTarget(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer server.stop()
+	space, err := rig.NewSpace(ctx, c.home, "corpus")
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() {
+		// This takes the place of a refusal, which would hide it.
+		if leftover := errors.Join(suspend(ctx, space, s.release), space.Remove(ctx)); leftover != nil {
+			err = fmt.Errorf("cleaning up: %w", leftover)
+		}
+	}()
+	if err := c.request(ctx, space, server, s); err != nil {
+		return nil, nil, err
+	}
+	if err := awaitInstall(ctx, space, s.release); err != nil {
+		return nil, nil, err
+	}
+	if stored, err = withCRDs(ctx, c.helm.stored, server, s); refused(err) {
+		return nil, nil, errors.New("the HelmRelease is Ready, but the CLI can't read its release: " + err.Error())
+	} else if err != nil {
+		return nil, nil, err
+	}
+	_, uncreated, err = server.live(ctx, withoutHooks(stored))
+	return stored, uncreated, err
+}
+
+func (c *checker) request(ctx context.Context, space *rig.Space, server *target, s subject) error {
+	repository := c.registry + "/" + space.Name
+	if err := rig.Push(s.chart, repository); err != nil {
+		return err
+	}
+	kubeconfig, err := server.kubeconfig()
+	if err != nil {
+		return err
+	}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: "target"}, Data: map[string][]byte{"value": kubeconfig},
+	}
+	hr := space.Release(s.release, s.chart, names.TektonEngine)
+	hr.Spec.KubeConfig = &fluxmeta.KubeConfigReference{SecretRef: &fluxmeta.SecretKeyReference{Name: secret.Name}}
+	hr.Spec.ReleaseName, hr.Spec.TargetNamespace, hr.Spec.StorageNamespace = s.release, targetNamespace, targetNamespace
+	// As for the CLI, an object that exists already is not the chart's to take.
+	hr.Spec.Install = &helmv2.Install{DisableWait: true, DisableHooks: true, DisableTakeOwnership: true}
+	return space.Create(ctx, secret, space.Repository(repository), hr)
+}
+
+// awaitInstall returns nil if a PipelineRun has installed the release, and a refusal if helmrun blames the chart.
+func awaitInstall(ctx context.Context, space *rig.Space, name string) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, installTimeout, fmt.Errorf("no outcome after %s", installTimeout))
+	defer cancel()
+	releases, err := space.Await(ctx, func(releases rig.Releases) bool {
+		hr := releases[name]
+		// A run that died says nothing of the chart, and the controller starts another.
+		return hr != nil && status.Ready(hr).Status != metav1.ConditionUnknown && status.LastRun(hr).Phase != status.Aborted
+	})
+	if err != nil {
+		return err
+	}
+	hr := releases[name]
+	if ready := status.Ready(hr); !rig.Ready(hr) {
+		if ready.Reason == helmv2.InstallFailedReason {
+			return refusal(ready.Message)
+		}
+		return fmt.Errorf("helmrun failed with reason %s: %s", ready.Reason, ready.Message)
+	}
+	if err := space.AwaitRuns(ctx); err != nil {
+		return err
+	}
+	runs, err := space.Runs(ctx)
+	if err == nil && !slices.ContainsFunc(runs, func(run tektonv1.PipelineRun) bool { return run.IsSuccessful() }) {
+		return errors.New("the HelmRelease is Ready, but no PipelineRun has succeeded for it")
+	}
+	return err
+}
+
+// suspend lets the HelmRelease go without an uninstall, which a target that is thrown away does not need.
+func suspend(ctx context.Context, space *rig.Space, name string) error {
+	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: name}}
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"suspend":true}}`))
+	return client.IgnoreNotFound(space.Client.Patch(context.WithoutCancel(ctx), hr, patch))
+}

@@ -1,0 +1,1 @@
+{{ required "set a licence key" .Values.key }}
