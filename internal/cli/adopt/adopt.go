@@ -1,0 +1,150 @@
+// Package adopt foretells what helmrun's controller would do with HelmReleases. It only reads.
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/spec"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/tenant"
+	"github.com/helmrun/helmrun/internal/values"
+)
+
+// atOnce overlaps the waits for sources without holding many charts in memory.
+const atOnce = 4
+
+// Options are the settings of the controller that would adopt.
+type Options struct {
+	Policy    policy.Policy
+	Limits    source.Limits
+	MaxValues int64
+}
+
+// DryRun returns a forecast for each release, in order.
+func DryRun(ctx context.Context, home *kube.Cluster, releases []helmv2.HelmRelease, opts Options) []Forecast {
+	forecasts := make([]Forecast, len(releases))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i := range releases {
+		group.Go(func() error {
+			forecasts[i] = (&survey{Options: opts, home: home, hr: &releases[i], mask: redact.New()}).run(ctx)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return forecasts
+}
+
+// survey is one look at one release.
+type survey struct {
+	Options
+	home     *kube.Cluster
+	hr       *helmv2.HelmRelease
+	mask     *redact.Masker
+	forecast Forecast
+}
+
+func (s *survey) run(ctx context.Context) Forecast {
+	f := &s.forecast
+	f.Namespace, f.Name = s.hr.Namespace, s.hr.Name
+	switch {
+	case s.hr.Spec.Suspend:
+		f.Verdict, f.Message = Suspended, "nothing happens until it is resumed"
+		if err := spec.Check(s.hr); err != nil {
+			f.Message += ". Then: " + err.Error()
+		}
+	case !s.hr.DeletionTimestamp.IsZero():
+		f.Verdict, f.Message = Uninstalling, "it is being deleted"
+	default:
+		if err := s.decide(ctx); err != nil {
+			f.Verdict, f.Message = Error, err.Error()
+			if failure.Of(err, "").Reason == failure.Unsupported {
+				f.Verdict = Unsupported
+			}
+		}
+	}
+	f.Message, f.Diff = s.mask.String(f.Message), s.mask.String(f.Diff)
+	return *f
+}
+
+// decide does what a run does before it takes the lock.
+func (s *survey) decide(ctx context.Context) error {
+	hr, objects := s.hr, s.home.Client
+	if err := spec.Check(hr); err != nil {
+		return err
+	}
+	if _, err := s.Policy.Route(hr, []string{names.TektonEngine, names.LocalEngine}); err != nil {
+		return err
+	}
+	in, err := s.input(ctx)
+	if err != nil {
+		return err
+	}
+	cluster, err := tenant.Connector{Home: s.home, Objects: objects, Policy: s.Policy}.Connect(ctx, hr)
+	if err != nil {
+		return err
+	}
+	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr), Policy: s.Policy, Mask: s.mask}
+	history, err := helm.History(ctx, objects, &in)
+	if err != nil {
+		return err
+	}
+	if history.Installed() {
+		s.forecast.Revision = history.Last().Number
+	}
+	next := status.Decide(hr, status.Report{Chart: &in.Want.Chart, Values: in.Want.Values}, history, false)
+	if next.Verb == plan.Refuse {
+		return next.Failure
+	}
+	s.forecast.Verdict, s.forecast.Message = verdictOf(next)
+	switch s.forecast.Verdict {
+	case Installing, Reinstalling:
+		history = nil
+	case Remediating:
+		return nil
+	default:
+	}
+	// Even an adoption renders the chart, and fails if that does.
+	preview, err := helm.Preview(ctx, in, history)
+	if err != nil {
+		return fmt.Errorf("rendering chart %s: %w", in.Want.Chart, err)
+	}
+	if s.forecast.Verdict != Upgrading {
+		return nil
+	}
+	s.forecast.Message += "; " + diff.Summary(preview.Changes)
+	var text strings.Builder
+	err = diff.Write(&text, preview.Changes, diff.Options{PathsOnly: preview.Sensitive})
+	s.forecast.Diff = text.String()
+	return err
+}
+
+func (s *survey) input(ctx context.Context) (in release.Input, err error) {
+	in.Want.Chart, in.Archive, err = source.Fetch(ctx, s.home.Client, s.hr, "", source.Options{
+		Limits: s.Limits, AllowCrossNamespace: s.Policy.AllowCrossNamespaceRefs, RequireVerified: s.Policy.RequireVerifiedCharts,
+	})
+	if err != nil {
+		return in, err
+	}
+	s.forecast.Chart, s.forecast.ChartVersion = in.Want.Chart.Name, in.Want.Chart.Version
+	if in.Values, err = values.Compose(ctx, s.home.Client, s.hr, s.MaxValues); err != nil {
+		return in, err
+	}
+	s.mask.Add(in.Values.Secrets...)
+	in.Want.Values = in.Values.Digest
+	return in, nil
+}

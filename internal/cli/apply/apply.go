@@ -1,0 +1,154 @@
+// Package apply brings the HelmReleases of some files into a cluster, by running their steps in this process.
+package apply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/files"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/order"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/run"
+	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/step/fetchstep"
+	"github.com/helmrun/helmrun/internal/step/helmstep"
+	"github.com/helmrun/helmrun/internal/tenant"
+)
+
+// Options are the steps' settings.
+type Options struct {
+	Limits source.Limits
+	Render helmstep.Render
+}
+
+// Plan is the releases of a set of files, each after those that it depends on.
+type Plan struct {
+	set      *files.Set
+	releases []*helmv2.HelmRelease
+}
+
+// Run makes one attempt at each release, and shows the steps on out. A failure skips only its dependents.
+// Ending ctx interrupts the release under way and skips the rest.
+func (p *Plan) Run(ctx context.Context, home *kube.Cluster, opts Options, out *console.Console) []Result {
+	defer out.Close()
+	a := &applier{
+		Options: opts, home: home, out: out, outcomes: map[client.ObjectKey]Outcome{},
+		objects: &objects{Reader: p.set.Reader(home.Client), finished: map[client.ObjectKey]*helmv2.HelmRelease{}},
+	}
+	results := make([]Result, len(p.releases))
+	for i, hr := range p.releases {
+		key, began := client.ObjectKeyFromObject(hr), time.Now()
+		out.Heading("HelmRelease %s", key)
+		results[i] = a.apply(ctx, hr)
+		results[i].Namespace, results[i].Name, results[i].took = key.Namespace, key.Name, time.Since(began)
+		a.outcomes[key] = results[i].Outcome
+		out.Printf("")
+	}
+	return results
+}
+
+type applier struct {
+	Options
+	home     *kube.Cluster
+	out      *console.Console
+	objects  *objects
+	outcomes map[client.ObjectKey]Outcome
+}
+
+func (a *applier) apply(ctx context.Context, hr *helmv2.HelmRelease) Result {
+	if ctx.Err() != nil {
+		return a.passOver(Skipped, "the command was interrupted")
+	}
+	if hr.Spec.Suspend {
+		a.objects.finish(a.asInstalled(ctx, hr))
+		return a.passOver(Suspended, "spec.suspend is true")
+	}
+	for _, key := range order.Dependencies(hr) {
+		if outcome := a.outcomes[key]; !outcome.OK() {
+			return a.passOver(Skipped, fmt.Sprintf("its dependency %s %s", key, map[Outcome]string{Failed: "failed", Skipped: "was skipped"}[outcome]))
+		}
+	}
+	if err := order.Check(ctx, a.objects, hr); err != nil {
+		return a.passOver(Failed, a.objects.explain(err.Error()))
+	}
+	a.warnOfController(ctx, hr)
+	return a.run(ctx, hr)
+}
+
+// passOver ends a release for which no step runs.
+func (a *applier) passOver(outcome Outcome, why string) Result {
+	topic := "skipped"
+	if outcome == Failed {
+		topic = "failed"
+	}
+	a.out.Entry(step.Entry{Step: "apply", Level: step.Info, Topic: topic, Message: why})
+	return Result{Outcome: outcome, Message: why}
+}
+
+func (a *applier) warnOfController(ctx context.Context, hr *helmv2.HelmRelease) {
+	var live helmv2.HelmRelease
+	if a.home.Client.Get(ctx, client.ObjectKeyFromObject(hr), &live) == nil && !live.Spec.Suspend {
+		a.out.Entry(step.Entry{Step: "apply", Level: step.Warning, Topic: "warning",
+			Message: "the cluster has a HelmRelease of this name too, and its controller will undo what differs from it"})
+	}
+}
+
+func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
+	host, _ := os.Hostname()
+	fetch := fetchstep.Options{Limits: a.Limits, Subject: step.Subject{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")}}
+	state, err := run.Do(ctx, step.Env{Sink: a.show, Home: a.home, Objects: a.objects}, run.Release(fetch, a.Render))
+	if err != nil {
+		return a.passOver(Failed, err.Error())
+	}
+	a.objects.finish(state.Release)
+	result := resultOf(state.Report)
+	if problem := state.Report.Problem(); problem != "" {
+		result.Outcome, result.Message = Failed, a.objects.explain(problem)
+		if action := state.Report.Action(); action == plan.Rollback || action == plan.Uninstall {
+			result.Message += "\n" + state.Report.Deeds[len(state.Report.Deeds)-1].Message()
+		}
+	} else if ready := status.Ready(state.Release); ready.Status != metav1.ConditionTrue {
+		result.Outcome, result.Message = Failed, ready.Message
+	}
+	return result
+}
+
+// show leaves out what the summary says better: the steps that had nothing to do, and the failure over again.
+func (a *applier) show(e step.Entry) {
+	if e.Topic != "skipped" && e.Topic != "failed" {
+		a.out.Entry(e)
+	}
+}
+
+// asInstalled gives a suspended release the status that it would have kept in a cluster, so that
+// it holds up its dependents only if it is not deployed.
+func (a *applier) asInstalled(ctx context.Context, hr *helmv2.HelmRelease) *helmv2.HelmRelease {
+	hr = hr.DeepCopy()
+	cluster, err := tenant.Connector{Home: a.home, Objects: a.objects, Policy: policy.Default()}.Connect(ctx, hr)
+	if err != nil {
+		return hr
+	}
+	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr)}
+	history, err := helm.History(ctx, a.objects, nil)
+	if err != nil || history.Last().State != plan.Deployed || history.Last().Rival != "" {
+		return hr
+	}
+	if observed, err := helm.Observe(ctx, history, nil); err == nil {
+		hr.Status.History = observed.Snapshots
+		status.InSync(hr, history.Last())
+	}
+	return hr
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/cli/report"
+)
+
+func (a *app) history() *cobra.Command {
+	var output format
+	command := &cobra.Command{
+		Use:   "history NAME",
+		Short: "List the Helm revisions of a HelmRelease",
+		Args:  oneName,
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.runHistory(command.Context(), args[0], output)
+		},
+	}
+	output.addFlag(command.Flags())
+	return command
+}
+
+func (a *app) runHistory(ctx context.Context, name string, output format) error {
+	cluster, hr, err := a.release(ctx, name)
+	if err != nil {
+		return err
+	}
+	history, err := report.HistoryOf(ctx, cluster, hr)
+	if err != nil {
+		return err
+	}
+	if history.Obstacle != nil {
+		a.notef("This is the shorter history in the HelmRelease's status, as Helm's records can't be read: %v", history.Obstacle)
+	}
+	switch {
+	case output == jsonFormat:
+		return console.JSON(a.Out, history)
+	case len(history.Revisions) == 0:
+		a.notef("HelmRelease %s/%s has no revisions", hr.Namespace, hr.Name)
+	default:
+		history.Print(console.New(a.Out))
+	}
+	return nil
+}

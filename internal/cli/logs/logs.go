@@ -1,0 +1,172 @@
+// Package logs shows the log of a release's run, whichever engine carried it out.
+package logs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/engine/tekton"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/step"
+)
+
+const (
+	pollInterval = 500 * time.Millisecond
+	// patience is how long a follower waits for the run of a fresh edit, before it settles for the last one.
+	patience = 10 * time.Second
+)
+
+var (
+	// ErrNoLog is in the error for a release that has had no run, or whose run has left no log.
+	ErrNoLog = errors.New("there is no log")
+	// ErrUnknownRun is in the error for a run that is not one of the release's.
+	ErrUnknownRun = errors.New("there is no such run")
+)
+
+// Options says which log to show.
+type Options struct {
+	Release types.NamespacedName
+	// Namespace is helmrun's.
+	Namespace string
+	// Run names a run. Empty means the latest.
+	Run string
+	// Follow waits for a run that is about to start, and goes on until the run ends.
+	Follow bool
+}
+
+// Show prints the log of one run, step by step. A run that failed is no error.
+func Show(ctx context.Context, cluster *kube.Cluster, opts Options, out *console.Console) error {
+	defer out.Close()
+	pipelines, err := tekton.NewLogs(cluster, opts.Namespace)
+	if err != nil {
+		return err
+	}
+	v := &viewer{Options: opts, cluster: cluster, pipelines: pipelines, out: out}
+	run, err := v.await(ctx)
+	if err != nil {
+		return err
+	}
+	if run.engine == names.LocalEngine {
+		return v.showLocal(ctx, run.name)
+	}
+	return v.showTekton(ctx, run.name)
+}
+
+type viewer struct {
+	Options
+	cluster   *kube.Cluster
+	pipelines *tekton.Logs
+	out       *console.Console
+}
+
+// choice is a run to show. It is zero if there is none.
+type choice struct {
+	name, engine string
+	live         bool
+}
+
+func (v *viewer) await(ctx context.Context) (choice, error) {
+	for began := time.Now(); ; {
+		hr, err := v.helmRelease(ctx)
+		if err != nil {
+			return choice{}, err
+		}
+		runs, err := v.pipelines.Runs(ctx, v.Release)
+		// Someone who may read pods but not PipelineRuns can still see the local engine's log.
+		if err != nil && (!apierrors.IsForbidden(err) || status.LastRun(hr).Engine != names.LocalEngine) {
+			return choice{}, err
+		}
+		if v.Run != "" {
+			return v.named(hr, runs)
+		}
+		run := latest(hr, runs)
+		switch waits := v.Follow && expectsRun(hr); {
+		case run.name != "" && (run.live || !waits || time.Since(began) > patience):
+			return run, nil
+		case !waits && status.LastRun(hr).Name != "":
+			return choice{}, fmt.Errorf("%w: PipelineRun %s is not in namespace %s. It was deleted, or --helmrun-namespace is wrong",
+				ErrNoLog, status.LastRun(hr).Name, v.Namespace)
+		case !waits:
+			return choice{}, fmt.Errorf("%w: HelmRelease %s has had no run", ErrNoLog, v.Release)
+		}
+		v.waiting("for the controller to start a run")
+		if err := pause(ctx); err != nil {
+			return choice{}, err
+		}
+	}
+}
+
+// helmRelease returns an empty one for a release that is gone, since the run that uninstalled it may remain.
+func (v *viewer) helmRelease(ctx context.Context) (*helmv2.HelmRelease, error) {
+	hr := &helmv2.HelmRelease{}
+	if err := v.cluster.Client.Get(ctx, v.Release, hr); err != nil && !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("reading HelmRelease %s: %w", v.Release, err)
+	}
+	return hr, nil
+}
+
+// expectsRun says whether the controller has yet to give its verdict on hr's spec.
+func expectsRun(hr *helmv2.HelmRelease) bool {
+	ready := status.Ready(hr)
+	return hr.UID != "" && !hr.Spec.Suspend && (ready.ObservedGeneration != hr.Generation || ready.Status == metav1.ConditionUnknown)
+}
+
+func latest(hr *helmv2.HelmRelease, runs []tekton.Started) choice {
+	// The runs of an earlier HelmRelease of this name are not this one's.
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run tekton.Started) bool { return run.At.Before(hr.CreationTimestamp.Time) })
+	last := status.LastRun(hr)
+	if n := len(runs); n > 0 && (last.Engine != names.LocalEngine || runs[n-1].At.After(last.Since)) {
+		return choice{runs[n-1].Name, names.TektonEngine, !runs[n-1].Done}
+	}
+	if last.Engine == names.LocalEngine {
+		return choice{last.Name, last.Engine, last.Phase.Open()}
+	}
+	return choice{}
+}
+
+func (v *viewer) named(hr *helmv2.HelmRelease, runs []tekton.Started) (choice, error) {
+	var known []string
+	for _, run := range runs {
+		known = append(known, run.Name)
+	}
+	last := status.LastRun(hr)
+	switch attempt := engine.Attempt(hr, v.Run); {
+	case slices.Contains(known, v.Run):
+		return choice{name: v.Run, engine: names.TektonEngine}, nil
+	case attempt > 0 && attempt <= last.Attempt:
+		return choice{name: v.Run, engine: names.LocalEngine}, nil
+	case last.Engine == names.LocalEngine:
+		known = append(known, last.Name)
+	}
+	if known == nil {
+		return choice{}, fmt.Errorf("%w: HelmRelease %s has had none", ErrUnknownRun, v.Release)
+	}
+	return choice{}, fmt.Errorf("%w: %s is not a run of HelmRelease %s. Try one of: %s", ErrUnknownRun, v.Run, v.Release, strings.Join(known, ", "))
+}
+
+func (v *viewer) waiting(why string) {
+	v.out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: why})
+}
+
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(pollInterval):
+		return nil
+	}
+}

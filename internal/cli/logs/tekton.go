@@ -1,0 +1,67 @@
+package logs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/helmrun/helmrun/internal/step"
+)
+
+func (v *viewer) showTekton(ctx context.Context, name string) error {
+	sink := &podSink{viewer: v, run: name}
+	run, err := v.pipelines.Read(ctx, v.Release, name, v.Follow, sink)
+	switch {
+	case err != nil:
+		return err
+	case run == nil:
+		return fmt.Errorf("%w: PipelineRun %s was deleted", ErrNoLog, name)
+	case run.Succeeded && !sink.hadPod:
+		return fmt.Errorf("%w: PipelineRun %s succeeded, and its pods have been deleted", ErrNoLog, name)
+	case run.Succeeded:
+		v.out.Printf("PipelineRun %s succeeded", name)
+	case run.Done:
+		v.out.Printf("PipelineRun %s failed: %s", name, run.Message)
+	default:
+		v.out.Printf("PipelineRun %s is under way. Add -f to follow it", name)
+	}
+	return nil
+}
+
+// podSink implements tekton.LogSink.
+type podSink struct {
+	*viewer
+	run    string
+	hadPod bool
+}
+
+func (s *podSink) Task(task, _ string) {
+	s.hadPod = true
+	s.out.Heading("PipelineRun %s/%s, task %s", s.Namespace, s.run, task)
+}
+
+func (s *podSink) Line(name, text string) {
+	var entry step.Entry
+	// The steps may have been set to log JSON.
+	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &entry) != nil || entry.Step == "" || entry.Level == "" {
+		entry = step.Entry{Step: name, Level: step.Text, Message: text}
+	}
+	s.entry(entry)
+}
+
+func (s *podSink) Waiting(why string) {
+	if s.Follow {
+		s.waiting(why)
+	} else {
+		s.out.Printf("  %s", why)
+	}
+}
+
+// entry keeps a step's progress on the screen, as part of the record.
+func (v *viewer) entry(e step.Entry) {
+	if e.Level == step.Progress {
+		e.Level = step.Info
+	}
+	v.out.Entry(e)
+}

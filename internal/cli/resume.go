@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/cli/request"
+)
+
+func (a *app) resume() *cobra.Command {
+	var wait waiting
+	command := &cobra.Command{
+		Use:   "resume NAME",
+		Short: "Let the controller work on a suspended HelmRelease again",
+		Args:  cobra.MatchAll(oneName, wait.check),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.runResume(command.Context(), args[0], wait)
+		},
+	}
+	wait.addFlags(command.Flags())
+	return command
+}
+
+func (a *app) runResume(ctx context.Context, name string, wait waiting) error {
+	cluster, hr, err := a.release(ctx, name)
+	if err != nil {
+		return err
+	}
+	done := "is resumed"
+	if !hr.Spec.Suspend {
+		done = "was not suspended, and will be reconciled"
+	}
+	if err := request.Resume(ctx, cluster.Client, hr); err != nil {
+		return err
+	}
+	out := console.New(a.Out)
+	out.Printf("HelmRelease %s/%s %s", hr.Namespace, hr.Name, done)
+	return wait.run(ctx, cluster, hr, out)
+}

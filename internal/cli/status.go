@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/cli/report"
+)
+
+func (a *app) status() *cobra.Command {
+	var (
+		which  selection
+		output format
+	)
+	command := &cobra.Command{
+		Use:   "status [NAME]",
+		Short: "List HelmReleases, or show one with its conditions, objects and events",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := which.check(args); err != nil {
+				return err
+			}
+			if len(args) == 1 {
+				return a.showRelease(command.Context(), args[0], output)
+			}
+			return a.listReleases(command.Context(), which, output)
+		},
+	}
+	which.addFlags(command.Flags())
+	output.addFlag(command.Flags())
+	return command
+}
+
+func (a *app) listReleases(ctx context.Context, which selection, output format) error {
+	_, releases, err := a.releases(ctx, which)
+	if err != nil {
+		return err
+	}
+	briefs := make([]report.Release, len(releases))
+	for i := range releases {
+		briefs[i] = report.Brief(&releases[i])
+	}
+	if output == jsonFormat {
+		return console.JSON(a.Out, releaseList[report.Release]{briefs})
+	}
+	if len(briefs) > 0 {
+		report.PrintReleases(console.New(a.Out), briefs, which.all)
+	}
+	return nil
+}
+
+func (a *app) showRelease(ctx context.Context, name string, output format) error {
+	cluster, hr, err := a.release(ctx, name)
+	if err != nil {
+		return err
+	}
+	events, err := report.Events(ctx, cluster.Client, hr)
+	if err != nil {
+		a.notef("Events are left out: %v", err)
+	}
+	detail := report.Describe(hr, events)
+	if output == jsonFormat {
+		return console.JSON(a.Out, detail)
+	}
+	detail.Print(console.New(a.Out))
+	return nil
+}

@@ -1,0 +1,73 @@
+package files
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.yaml.in/yaml/v3"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// splitJSON returns the values of a text that is all JSON. The YAML parser can't stand in:
+// it lacks some of JSON's escapes, and wants --- between values.
+func splitJSON(text []byte) (values []json.RawMessage, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			return values, errors.Is(err, io.EOF)
+		}
+		values = append(values, value)
+	}
+}
+
+func parseJSON(text []byte, values []json.RawMessage) ([]document, error) {
+	tokens := &jsonTokens{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
+	tokens.UseNumber()
+	var documents []document
+	for _, value := range values {
+		doc := document{node: tokens.node()}
+		if err := checkNode(doc.node); err != nil {
+			return documents, err
+		}
+		if utiljson.Unmarshal(value, &doc.value) != nil {
+			return documents, &syntaxError{doc.node.Line, "the value that begins here holds a number that is too large. Put it in quotes"}
+		}
+		documents = append(documents, doc)
+	}
+	return documents, nil
+}
+
+// jsonTokens reads JSON that is known to be valid.
+type jsonTokens struct {
+	*json.Decoder
+	text   []byte
+	offset int64
+	line   int
+}
+
+func (t *jsonTokens) node() *yaml.Node {
+	token, _ := t.Token()
+	t.line += bytes.Count(t.text[t.offset:t.InputOffset()], []byte("\n"))
+	t.offset = t.InputOffset()
+	node := &yaml.Node{Kind: yaml.SequenceNode, Line: t.line}
+	switch token {
+	case json.Delim('{'):
+		node.Kind = yaml.MappingNode
+	case json.Delim('['):
+	default:
+		node.Kind, node.Value = yaml.ScalarNode, fmt.Sprint(token)
+		if _, quoted := token.(string); quoted {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+		return node
+	}
+	for t.More() {
+		node.Content = append(node.Content, t.node())
+	}
+	_, _ = t.Token()
+	return node
+}

@@ -1,0 +1,116 @@
+package files
+
+import (
+	"fmt"
+	"path"
+	"sync"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helmrun/helmrun/deploy"
+	"github.com/helmrun/helmrun/internal/kube"
+)
+
+const (
+	secretKind    = "Secret"
+	configMapKind = "ConfigMap"
+)
+
+var scheme = kube.NewScheme()
+
+// kind is one that a release can refer to.
+type kind struct {
+	schema.GroupVersionKind
+	// rules are compiled when the first object of the kind is met.
+	rules func() (*rules, error)
+}
+
+// rules are a kind's schema, in the forms that the API server's own libraries take.
+type rules struct {
+	structure *structural.Structural
+	values    validation.SchemaValidator
+	// expressions is nil for a kind that has none.
+	expressions *cel.Validator
+}
+
+type props = apiextensionsv1.JSONSchemaProps
+
+var (
+	textProps    = props{Type: "string"}
+	textMapProps = props{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{
+		Allows: true, Schema: &props{Type: "string", Nullable: true},
+	}}
+)
+
+// ExternalArtifact is not among them: all that it says is in its status, which only a cluster has.
+var kinds = []kind{
+	fluxKind(helmv2.GroupVersion, helmv2.HelmReleaseKind, "helmreleases"),
+	fluxKind(sourcev1.GroupVersion, sourcev1.HelmRepositoryKind, "helmrepositories"),
+	fluxKind(sourcev1.GroupVersion, sourcev1.OCIRepositoryKind, "ocirepositories"),
+	fluxKind(sourcev1.GroupVersion, sourcev1.GitRepositoryKind, "gitrepositories"),
+	fluxKind(sourcev1.GroupVersion, sourcev1.BucketKind, "buckets"),
+	fluxKind(sourcev1.GroupVersion, sourcev1.HelmChartKind, "helmcharts"),
+	coreKind(configMapKind, map[string]props{"binaryData": textMapProps}),
+	coreKind(secretKind, map[string]props{"stringData": textMapProps, "type": textProps}),
+}
+
+func fluxKind(version schema.GroupVersion, name, plural string) kind {
+	return kind{version.WithKind(name), sync.OnceValues(func() (*rules, error) {
+		data, err := deploy.FluxCRDs.ReadFile(path.Join(deploy.FluxCRDFolder, version.Group+"_"+plural+".yaml"))
+		if err != nil {
+			return nil, err
+		}
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := yaml.Unmarshal(data, &crd); err != nil {
+			return nil, err
+		}
+		for _, served := range crd.Spec.Versions {
+			if served.Name == version.Version {
+				root := served.Schema.OpenAPIV3Schema
+				// A server would store an object with no spec, but nothing could be made of it.
+				root.Required = append(root.Required, "spec")
+				return compile(root)
+			}
+		}
+		return nil, fmt.Errorf("it has no version %s", version.Version)
+	})}
+}
+
+// coreKind describes a built-in kind as a CRD would, so that its mistakes are explained in the same words.
+func coreKind(name string, fields map[string]props) kind {
+	return kind{corev1.SchemeGroupVersion.WithKind(name), sync.OnceValues(func() (*rules, error) {
+		fields["apiVersion"], fields["kind"], fields["data"], fields["immutable"] = textProps, textProps, textMapProps, props{Type: "boolean"}
+		return compile(&props{Type: "object", Properties: fields})
+	})}
+}
+
+func compile(root *props) (*rules, error) {
+	delete(root.Properties, "status")
+	root.Required = append(root.Required, "metadata")
+	root.Properties["metadata"] = props{Type: "object", Required: []string{"name"}, Properties: map[string]props{
+		"name": textProps, "namespace": textProps, "labels": textMapProps, "annotations": textMapProps,
+	}}
+	var internal apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(root, &internal, nil); err != nil {
+		return nil, err
+	}
+	structure, err := structural.NewStructural(&internal)
+	if err != nil {
+		return nil, err
+	}
+	values, _, err := validation.NewSchemaValidator(&internal)
+	if err != nil {
+		return nil, err
+	}
+	return &rules{structure: structure, values: values, expressions: cel.NewValidator(structure, true, celconfig.PerCallLimit)}, nil
+}
