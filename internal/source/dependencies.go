@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -113,7 +114,9 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 		return nil, err
 	}
 	found, err := j.locateInHelmRepository(ctx, j.Origin.Ref.Namespace, spec, request{chart: dep.Name, version: wanted}, verifiers{})
-	if err != nil {
+	if errors.Is(err, web.StatusError(http.StatusUnauthorized)) || errors.Is(err, web.StatusError(http.StatusForbidden)) {
+		return nil, fmt.Errorf("%w, which for a dependency is a HelmRepository with its URL in the namespace %s", err, j.Origin.Ref.Namespace)
+	} else if err != nil {
 		return nil, err
 	}
 	got, err := j.obtain(ctx, digestOf("dependency", j.Origin.Ref, j.Origin.Limits, found.id), found.download)

@@ -192,9 +192,11 @@ func TestBadRepositories(t *testing.T) {
 	}
 	endless := func(path string) serving {
 		return serving{Wrap: intercept(path, func(w http.ResponseWriter, _ *http.Request) bool {
-			for err := error(nil); err == nil; _, err = fmt.Fprint(w, strings.Repeat("# more\n", 1000)) {
+			for {
+				if _, err := fmt.Fprint(w, strings.Repeat("# more\n", 1000)); err != nil {
+					return true
+				}
 			}
-			return true
 		})}
 	}
 	silent := serving{Wrap: intercept("", func(_ http.ResponseWriter, r *http.Request) bool {

@@ -98,8 +98,8 @@ func TestOneIndexRequestForEachInterval(t *testing.T) {
 	counts("after a new version", 7, charts+1)
 	w.stop()
 	for i, hr := range all {
-		// The first wake, which ended the pending look, is spared if the look found the answer there.
-		if n := w.woken(hr.Name); i%charts == 7 && n != 1 && n != 2 || i%charts != 7 && n > 1 {
+		// One wake ended each pending look, and only the new version's releases had another.
+		if n := w.woken(hr.Name); i%charts == 7 && n != 2 || i%charts != 7 && n != 1 {
 			t.Errorf("%s was woken %d times", hr.Name, n)
 		}
 	}

@@ -21,7 +21,8 @@ import (
 
 // registrySpec is what the two kinds of source that use a registry have in common.
 type registrySpec struct {
-	url                           string
+	// field names url in messages.
+	url, field                    string
 	insecure, aws                 bool
 	secret, certs, proxy, account ref
 }
@@ -39,7 +40,7 @@ type registry struct {
 func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error) {
 	repo, err := oci.ParseURL(spec.url, spec.insecure)
 	if err != nil {
-		return nil, fmt.Errorf("spec.url %w", err)
+		return nil, fmt.Errorf("%s %w", spec.field, err)
 	}
 	r := &registry{job: j, name: repo, insecure: spec.insecure, auth: authn.Anonymous}
 	if r.route, err = j.route(ctx, &url.URL{Scheme: "https", Host: repo.RegistryStr()}, spec.certs, spec.proxy); err != nil {

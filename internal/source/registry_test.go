@@ -36,6 +36,7 @@ func TestHelmRepositoryOfTypeOCI(t *testing.T) {
 	w.refuses(hr, "sha256:short", failure.SourceNotReady, "not a digest")
 	w.refuses(release(helmKind, "chart: web, version: 1.1.0"), "", failure.SourceNotReady, "1.0.0, 1.2.0, 2.0.0")
 	w.refuses(release(helmKind, "chart: wbe"), "", failure.SourceNotReady, "no such chart", "charts/wbe")
+	w.refuses(release(helmKind, "chart: ../charts/web"), "", failure.SourceNotReady, "not a valid repository")
 
 	w.login("login", hush+"-wrong")
 	w.refuses(hr, "", failure.SourceNotReady, "401", "oci://"+registry.Address+"/charts/web")

@@ -25,7 +25,8 @@ func isVersionTag(tag string) bool    { return version.IsFull(versionOfTag(tag))
 
 func (j *job) locateInHelmRegistry(ctx context.Context, namespace string, spec *sourcev1.HelmRepositorySpec, r request, v verifiers) (located, error) {
 	reg, err := j.registry(ctx, registrySpec{
-		url: strings.TrimRight(spec.URL, "/") + "/" + r.chart, insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider,
+		url: strings.TrimRight(spec.URL, "/") + "/" + r.chart, field: "spec.url with the chart " + r.chart,
+		insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider,
 		secret: secretRef(namespace, spec.SecretRef), certs: secretRef(namespace, spec.CertSecretRef),
 	})
 	if err != nil {
@@ -63,7 +64,7 @@ func (j *job) locateInOCIRepository(ctx context.Context, v verifiers) (located, 
 
 func ociRegistrySpec(namespace string, spec *sourcev1.OCIRepositorySpec) registrySpec {
 	r := registrySpec{
-		url: spec.URL, insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider,
+		url: spec.URL, field: "spec.url", insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider,
 		secret: secretRef(namespace, spec.SecretRef), certs: secretRef(namespace, spec.CertSecretRef), proxy: secretRef(namespace, spec.ProxySecretRef),
 	}
 	if spec.ServiceAccountName != "" {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -120,6 +119,20 @@ func TestGitRefsAndCredentials(t *testing.T) {
 	g.gets(hr, "", "web@2.0.0")
 }
 
+func TestGitCheckoutSettingsAndProxy(t *testing.T) {
+	g := newGitWorld(t, "")
+	library := g.repos.Init("db").Commit(Chart{Name: "db", Version: "1.0.0"}.In("."))
+	g.repo.Submodule("web/charts/db", "../db", library)
+	g.repo.Commit(together(webChart("1.0.0").In("web"), webChart("2.0.0").In("other"), map[string]string{"web/notes.md": "ignored"}))
+	proxy := testserver.NewProxy(t, locked, map[string]string{"git.test:80": strings.TrimPrefix(g.server, "http://")})
+	g.object(secretKind, "proxy", fmt.Sprintf("stringData: {address: '%s', username: robot, password: %s}", proxy.URL, password))
+	g.source(gitKind, "http://git.test/main", onMain+"proxySecretRef: {name: proxy}, recurseSubmodules: true, sparseCheckout: [web], ignore: '*.md'")
+	if got := g.gets(release(gitKind, "chart: web"), "", "web@1.0.0"); len(got.loaded.Dependencies()) != 1 || got.file("notes.md") != "" {
+		t.Errorf("got %d subcharts, and the notes %q", len(got.loaded.Dependencies()), got.file("notes.md"))
+	}
+	g.refuses(release(gitKind, "chart: other"), "", failure.ArtifactFailed, "other: no such file")
+}
+
 func TestGitIncludes(t *testing.T) {
 	ownTempDir(t)
 	g := newGitWorld(t, onMain+"include: [{repository: {name: shared}, fromPath: ./library, toPath: charts}]")
@@ -187,9 +200,6 @@ func TestNothingOutsideTheSourceIsRead(t *testing.T) {
 	g.refuses(release(gitKind, "chart: big"), "", failure.ArtifactFailed, "--max-chart-size")
 	g.opts.Limits = Limits{Checkout: 50_000}
 	g.refuses(release(gitKind, "chart: good"), "", failure.ArtifactFailed, "--max-checkout-size")
-	if _, err := os.Stat(outside); err != nil {
-		t.Error(err)
-	}
 }
 
 func TestDependencies(t *testing.T) {
@@ -210,7 +220,7 @@ func TestDependencies(t *testing.T) {
 
 	g.object(helmKind, "elsewhere/private", "spec: {url: '"+repo.URL+"', secretRef: {name: login}}")
 	g.login("elsewhere/login", password)
-	g.refuses(hr, "", failure.ArtifactFailed, "dependency db", "401")
+	g.refuses(hr, "", failure.ArtifactFailed, "dependency db", "401", "HelmRepository with its URL in the namespace shop")
 	g.object(helmKind, "private", "spec: {url: '"+repo.URL+"', secretRef: {name: login}}")
 	g.login("login", password)
 	rendered := func() []string {

@@ -150,7 +150,7 @@ func splitName(name string) (namespace, local string) {
 }
 
 // object stores an object whose other fields are written in YAML. Its name may have a namespace.
-func (w *world) object(kind, name, fields string) client.Object {
+func (w *world) object(kind, name, fields string) {
 	w.t.Helper()
 	obj := emptyObject(kind)
 	if err := yaml.UnmarshalStrict([]byte(fields), obj); err != nil {
@@ -160,7 +160,6 @@ func (w *world) object(kind, name, fields string) client.Object {
 	obj.SetNamespace(namespace)
 	obj.SetName(name)
 	w.put(obj)
-	return obj
 }
 
 // source stores the source named main, with the inside of a flow map as its spec.

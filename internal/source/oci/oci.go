@@ -46,8 +46,9 @@ func ParseURL(url string, insecure bool) (name.Repository, error) {
 	// Parsed as one name, a host with no dot would be taken for a Docker Hub account.
 	registry, badHost := name.NewRegistry(host, options...)
 	_, badPath := name.NewRepository("registry.invalid/" + path)
-	if badHost != nil || badPath != nil {
-		return name.Repository{}, errors.New("is not a valid repository: its path takes lower-case letters, digits and ._-/")
+	// With .., a chart's name would carry the repository's credentials to any other in the registry.
+	if badHost != nil || badPath != nil || slices.Contains(strings.Split(path, "/"), "..") {
+		return name.Repository{}, errors.New("is not a valid repository: its path takes lower-case letters, digits and ._-/, and no step upwards")
 	}
 	return registry.Repo(path), nil
 }
