@@ -74,6 +74,12 @@ func (r *Rig) AwaitRevision(name string, revision int) *helmv2.HelmRelease {
 	return r.Await(name, "Ready=True", fmt.Sprintf(".v%d ", revision))
 }
 
+// AwaitObserved waits until the status is for the present generation.
+func (r *Rig) AwaitObserved(name string) {
+	r.T.Helper()
+	r.Until(name, "the generation", func(hr *helmv2.HelmRelease) bool { return hr.Status.ObservedGeneration == hr.Generation })
+}
+
 // Runs returns how many runs the controller has started for a HelmRelease, once it has had another look at it.
 func (r *Rig) Runs(name string) int {
 	r.T.Helper()
@@ -153,6 +159,17 @@ func (r *Rig) Remove(ref string) {
 	r.T.Helper()
 	r.Field(ref)
 	r.Must(r.Client.Delete(r.T.Context(), r.Object(ref)))
+}
+
+// AwaitObject waits until an object exists.
+func (r *Rig) AwaitObject(ref string) {
+	r.T.Helper()
+	testenv.Eventually(r.T, Patience, func() error {
+		if r.Object(ref) == nil {
+			return fmt.Errorf("there is no %s", ref)
+		}
+		return nil
+	})
 }
 
 // AwaitGone waits until an object does not exist.

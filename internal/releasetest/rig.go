@@ -52,14 +52,20 @@ type Rig struct {
 	Repo      *testserver.HelmRepository
 }
 
-// New makes a rig that lasts as long as the test.
-func New(t *testing.T, cluster Cluster) *Rig {
+// Connect returns a rig with no namespace and no repository.
+func Connect(t *testing.T, cluster Cluster) *Rig {
 	t.Helper()
 	connection, err := kube.New(cluster.Config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &Rig{Cluster: cluster, T: t, Client: connection.Client, Namespace: testenv.Namespace(t, cluster.Config)}
+	return &Rig{Cluster: cluster, T: t, Client: connection.Client}
+}
+
+// New makes a rig that lasts as long as the test.
+func New(t *testing.T, cluster Cluster) *Rig {
+	t.Helper()
+	r := Connect(t, cluster).NewNamespace()
 	r.Repo = testserver.NewHelmRepository(t, testserver.Options{Host: cluster.Host}, r.App("1.0.0"))
 	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `"}}`)
 	t.Cleanup(r.abandon)
@@ -94,14 +100,19 @@ func (r *Rig) Expand(text string) string {
 	return strings.NewReplacer("$NS", r.Namespace, "$IMAGE", r.Image).Replace(text)
 }
 
-func (r *Rig) toJSON(text string) []byte {
+// toJSON joins merge patches, given in YAML, into one.
+func (r *Rig) toJSON(patches ...string) []byte {
 	r.T.Helper()
-	data, err := yaml.YAMLToJSON([]byte(r.Expand(text)))
-	r.Must(err)
-	if string(data) == "null" {
-		return []byte("{}")
+	joined := []byte("{}")
+	for _, patch := range patches {
+		data, err := yaml.YAMLToJSON([]byte(r.Expand(patch)))
+		r.Must(err)
+		if string(data) != "null" {
+			joined, err = jsonpatch.MergeMergePatches(joined, data)
+			r.Must(err)
+		}
 	}
-	return data
+	return joined
 }
 
 // Apply applies objects server-side, by default in the rig's namespace.
@@ -128,31 +139,37 @@ func (r *Rig) Secret(name string, data map[string][]byte) {
 	r.Apply(string(secret))
 }
 
-// Create creates a HelmRelease of the chart app in the rig's repository, with spec merged over that.
-func (r *Rig) Create(name, spec string) {
+// Create creates a HelmRelease of the chart app in the rig's repository, with each part of a spec merged over that.
+func (r *Rig) Create(name string, spec ...string) {
 	r.T.Helper()
-	r.CreateWith(name, "", spec)
+	r.CreateWith(name, "", spec...)
 }
 
 // CreateWith is Create, with metadata to merge too.
-func (r *Rig) CreateWith(name, metadata, spec string) {
+func (r *Rig) CreateWith(name, metadata string, spec ...string) {
 	r.T.Helper()
 	base := fmt.Sprintf(`{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": %q, "namespace": %q},
 		"spec": {"interval": "10m", "chart": {"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository", "name": "charts"}}}}}`, name, r.Namespace)
-	merged, err := jsonpatch.MergePatch([]byte(base), fmt.Appendf(nil, `{"metadata": %s, "spec": %s}`, r.toJSON(metadata), r.toJSON(spec)))
+	merged, err := jsonpatch.MergePatch([]byte(base), fmt.Appendf(nil, `{"metadata": %s, "spec": %s}`, r.toJSON(metadata), r.toJSON(spec...)))
 	r.Must(err)
 	hr := &unstructured.Unstructured{}
 	r.Must(hr.UnmarshalJSON(merged))
+	// A merge drops nulls, which mean something in values.
+	var given map[string]any
+	r.Must(json.Unmarshal(r.toJSON(spec...), &given))
+	if given["values"] != nil {
+		r.Must(unstructured.SetNestedField(hr.Object, given["values"], "spec", "values"))
+	}
 	if r.Engine != "" && hr.GetAnnotations()[names.EngineAnnotation] == "" {
 		r.Must(unstructured.SetNestedField(hr.Object, r.Engine, "metadata", "annotations", names.EngineAnnotation))
 	}
 	r.Must(r.Client.Create(r.T.Context(), hr, client.FieldValidation(metav1.FieldValidationStrict)))
 }
 
-// Edit merges spec into a HelmRelease's.
-func (r *Rig) Edit(name, spec string) {
+// Edit merges the parts of a spec into a HelmRelease's, in one write.
+func (r *Rig) Edit(name string, spec ...string) {
 	r.T.Helper()
-	r.Patch(name, fmt.Sprintf(`{"spec": %s}`, r.toJSON(spec)))
+	r.Patch(name, fmt.Sprintf(`{"spec": %s}`, r.toJSON(spec...)))
 }
 
 // Patch merges a patch into a HelmRelease.

@@ -76,7 +76,7 @@ func TestNoRunWithoutAChange(t *testing.T) {
 func TestOtherConditionsSurvive(t *testing.T) {
 	mainPath(t, func(r *rig) {
 		r.Create("web", "suspend: true")
-		r.Until("web", "the suspension", func(hr *helmv2.HelmRelease) bool { return hr.Status.ObservedGeneration == 1 })
+		r.AwaitObserved("web")
 		r.PatchStatus("web", `conditions: [{type: Approved, status: "True", reason: ByTeam, message: ok, lastTransitionTime: "2026-01-01T00:00:00Z"}]`)
 		r.Edit("web", "suspend: false")
 		hr := r.AwaitRevision("web", 1)
@@ -162,7 +162,7 @@ func TestHelmCLIsWorkOnOurReleases(t *testing.T) {
 				}
 
 				r.Edit("web", "suspend: true")
-				r.Until("web", "the suspension", func(hr *helmv2.HelmRelease) bool { return hr.Status.ObservedGeneration == hr.Generation })
+				r.AwaitObserved("web")
 				r.CLI(helm, "rollback", "web", "1")
 				r.Equal("message after the CLI's rollback", r.Message("web"), "first")
 				r.Equal("records", r.Records("web"), "1:superseded 2:superseded 3:deployed")
@@ -227,9 +227,7 @@ func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
 				r.Create("web", "")
 				r.AwaitRevision("web", 1)
 
-				r.Edit("web", "{suspend: true, values: {message: new}}")
-				r.Edit("web", test.spec)
-				r.Edit("web", "suspend: false")
+				r.Edit("web", "values: {message: new}", test.spec)
 				r.Expect(r.Await("web", test.condition, test.texts...), "Ready=False", test.texts...)
 				r.Equal("records", r.Records("web"), "1:deployed")
 				r.Equal("message", r.Message("web"), "hello")
