@@ -53,6 +53,8 @@ Exit codes: 0 for success, 1 if a release or the cluster failed, 2 for bad usage
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	a.addFlags(root.PersistentFlags())
+	// Defined early, or cobra takes what follows --help for its value.
+	root.InitDefaultHelpFlag()
 	root.AddCommand(a.apply(), a.status(), a.logs(), a.history(), a.reconcile(), a.suspend(), a.resume(), a.adopt())
 	// Given nil, cobra would read the process's own arguments.
 	root.SetArgs(append([]string{}, args...))

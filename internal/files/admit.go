@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -51,15 +52,13 @@ func (c *candidate) admit(namespace string) (client.Object, error) {
 	}
 	c.schema = r.structure
 	delete(c.content, "status")
+	defaulting.PruneNonNullableNullsWithoutDefaults(c.content, c.schema)
+	defaulting.Default(c.content, c.schema)
+	errs := validation.ValidateCustomResource(nil, c.content, r.values)
 	for _, check := range []func(){
-		c.checkFields,
 		c.checkData,
-		func() {
-			defaulting.PruneNonNullableNullsWithoutDefaults(c.content, c.schema)
-			defaulting.Default(c.content, c.schema)
-			c.invalid(validation.ValidateCustomResource(nil, c.content, r.values))
-			c.invalid(listtype.ValidateListSetsAndMaps(nil, c.schema, c.content))
-		},
+		func() { c.checkShape(errs) },
+		func() { c.invalid(append(errs, listtype.ValidateListSetsAndMaps(nil, c.schema, c.content)...)) },
 		func() {
 			c.checkMetadata(namespace)
 			errs, _ := r.expressions.Validate(context.Background(), nil, c.schema, c.content, nil, celconfig.RuntimeCELCostBudget)
@@ -73,14 +72,21 @@ func (c *candidate) admit(namespace string) (client.Object, error) {
 	return c.typed()
 }
 
-func (c *candidate) checkFields() {
+// checkShape reports values of the wrong type among errs, and fields that don't exist.
+func (c *candidate) checkShape(errs field.ErrorList) {
+	mistyped := slices.DeleteFunc(slices.Clone(errs), func(err *field.Error) bool { return err.Type != field.ErrorTypeTypeInvalid })
+	c.invalid(mistyped)
 	unknown := pruning.PruneWithOptions(c.content, c.schema, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-	// A field of the wrong type is left to the schema, which explains it better.
 	_, _, inMetadata, _ := objectmeta.GetObjectMetaWithOptions(c.content, objectmeta.ObjectMetaOptions{
 		DropMalformedFields: true, ReturnUnknownFieldPaths: true,
 	})
 	for _, path := range append(unknown, inMetadata...) {
-		c.unknown(path)
+		within := func(err *field.Error) bool {
+			return strings.HasPrefix(path, err.Field+".") || strings.HasPrefix(path, err.Field+"[")
+		}
+		if !slices.ContainsFunc(mistyped, within) {
+			c.unknown(path)
+		}
 	}
 }
 

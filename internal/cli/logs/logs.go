@@ -10,6 +10,7 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -119,10 +120,12 @@ func (v *viewer) helmRelease(ctx context.Context) (*helmv2.HelmRelease, error) {
 	return hr, nil
 }
 
-// expectsRun says whether the controller has yet to give its verdict on hr's spec.
+// expectsRun says whether the controller has yet to give its verdict on hr's spec, or on a request to reconcile.
 func expectsRun(hr *helmv2.HelmRelease) bool {
 	ready := status.Ready(hr)
-	return hr.UID != "" && !hr.Spec.Suspend && (ready.ObservedGeneration != hr.Generation || ready.Status == metav1.ConditionUnknown)
+	request := hr.Annotations[fluxmeta.ReconcileRequestAnnotation]
+	asked := request != "" && request != hr.Status.LastHandledReconcileAt
+	return hr.UID != "" && !hr.Spec.Suspend && (asked || ready.ObservedGeneration != hr.Generation || ready.Status == metav1.ConditionUnknown)
 }
 
 func latest(hr *helmv2.HelmRelease, runs []tekton.Started) choice {

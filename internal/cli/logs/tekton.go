@@ -36,7 +36,7 @@ type podSink struct {
 	hadPod bool
 }
 
-func (s *podSink) Task(task, _ string) {
+func (s *podSink) Task(task string) {
 	s.hadPod = true
 	s.out.Heading("PipelineRun %s/%s, task %s", s.Namespace, s.run, task)
 }

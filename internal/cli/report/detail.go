@@ -115,7 +115,11 @@ func objectOf(entry helmv2.ResourceRef) Object {
 // Print lays the detail out for a person.
 func (d Detail) Print(out *console.Console) {
 	out.Heading("HelmRelease %s/%s", d.Namespace, d.Name)
-	installed, run := chart(d.Chart, d.ChartVersion), ""
+	state, installed, run := d.state(), chart(d.Chart, d.ChartVersion), ""
+	if state == unseenReason {
+		// No condition says this.
+		state += ": " + d.Message
+	}
 	if d.AppVersion != "" {
 		installed += " (app " + d.AppVersion + ")"
 	}
@@ -124,7 +128,7 @@ func (d Detail) Print(out *console.Console) {
 	}
 	out.Table(console.Table{Indent: "  ", Styles: styles, Rows: [][]string{
 		{"Ready", string(d.Ready)},
-		{"State", orDash(d.state())},
+		{"State", orDash(state)},
 		{"Chart", orDash(installed)},
 		{"Source", d.Source},
 		{"Release", fmt.Sprintf("%s/%s, stored in %s", d.TargetNamespace, d.ReleaseName, d.StorageNamespace)},

@@ -85,8 +85,8 @@ func (l *Logs) Runs(ctx context.Context, release types.NamespacedName) ([]Starte
 
 // LogSink is told what a run's pods print.
 type LogSink interface {
-	// Task announces the pod whose lines come next.
-	Task(task, pod string)
+	// Task announces the task whose lines come next.
+	Task(name string)
 	Line(step, text string)
 	// Waiting says why there is nothing to read yet.
 	Waiting(why string)
@@ -131,7 +131,7 @@ func (l *Logs) Read(ctx context.Context, release types.NamespacedName, name stri
 }
 
 func (l *Logs) readPod(ctx context.Context, release types.NamespacedName, pod *corev1.Pod, follow bool, sink LogSink) error {
-	sink.Task(pod.Labels[pipeline.PipelineTaskLabelKey], pod.Name)
+	sink.Task(pod.Labels[pipeline.PipelineTaskLabelKey])
 	for _, container := range pod.Spec.Containers {
 		step, isStep := strings.CutPrefix(container.Name, stepPrefix)
 		if !isStep {

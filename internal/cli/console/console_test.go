@@ -1,0 +1,62 @@
+package console
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/helmrun/helmrun/internal/step"
+)
+
+func play(c *Console) {
+	waiting := step.Entry{Step: "install", Level: step.Progress, Topic: "waiting", Message: "Deployment shop/web has 0 of 2 pods ready\nb\nc\nd"}
+	c.Entry(step.Entry{Step: "render", Level: step.Text, Message: "~ ConfigMap a\n    + data.b: \x1b[2J\n"})
+	c.Entry(waiting)
+	c.Entry(waiting)
+	c.Entry(step.Entry{Step: "install", Level: step.Info, Topic: "done", Message: "installed"})
+	c.Close()
+}
+
+func TestAPipeGetsPlainLines(t *testing.T) {
+	var out strings.Builder
+	play(New(&out))
+	want := `  render    ~ ConfigMap a
+                + data.b: \x1b[2J
+  install   waiting   Deployment shop/web has 0 of 2 pods ready
+                      b
+                      c
+                      d
+            done      installed
+`
+	if diff := cmp.Diff(want, out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestATerminalsProgressFitsTheScreenAndIsErased(t *testing.T) {
+	var out strings.Builder
+	play(&Console{out: &out, size: func() (int, int) { return 33, 6 }})
+	progress := "  install   waiting   Deployment\n                      b\n  and 2 more\n\r\x1b[3A\x1b[J"
+	if want := progress + progress + "  install   done      installed\n"; !strings.HasSuffix(out.String(), want) {
+		t.Errorf("got  %q\nwant %q at its end", out.String(), want)
+	}
+}
+
+func TestColours(t *testing.T) {
+	var out strings.Builder
+	play(&Console{out: &out, color: true})
+	for _, want := range []string{"\x1b[33m~ ConfigMap a\x1b[0m", "\x1b[32m    + data.b", "\x1b[32mdone\x1b[0m      installed"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("%q lacks %q", out.String(), want)
+		}
+	}
+}
+
+func TestTable(t *testing.T) {
+	var out strings.Builder
+	New(&out).Table(Table{Header: []string{"NAME", "N", "WHY"}, Rows: [][]string{{"日本語", "", "one\ntwo"}, {"a", "12", ""}}})
+	if diff := cmp.Diff("NAME    N   WHY\n日本語  -   one\n            two\na       12\n", out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
