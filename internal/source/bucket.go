@@ -6,7 +6,10 @@ import (
 	"net/url"
 	"strings"
 
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/source/amazon"
 	"github.com/helmrun/helmrun/internal/source/bucket"
 )
 
@@ -62,6 +65,12 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 			return bucket.Keys{AccessKeyID: keys.AccessKeyID, SecretAccessKey: keys.SecretAccessKey, SessionToken: keys.SessionToken}, err
 		}
 	}
+	if secret.Data == nil && usesPodIdentity(spec) {
+		if err := checkPodIdentityRoute(spec); err != nil {
+			return opts, "", err
+		}
+		opts.Transport = amazon.OnlyS3{Next: store.Transport}
+	}
 	if spec.STS == nil {
 		return opts, digestOf(store.id, secret), nil
 	}
@@ -74,4 +83,25 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 	login, err := j.get.secret(ctx, secretRef(namespace, spec.STS.SecretRef))
 	opts.STS = &bucket.STS{Provider: spec.STS.Provider, Endpoint: spec.STS.Endpoint, Secret: login.Data, Transport: service.Transport}
 	return opts, digestOf(store.id, secret, service.id, login), err
+}
+
+func usesPodIdentity(spec *sourcev1.BucketSpec) bool {
+	if spec.STS != nil {
+		return spec.STS.Provider == awsProvider
+	}
+	return spec.Provider == awsProvider
+}
+
+// checkPodIdentityRoute keeps the pod's keys and token from whoever wrote the Bucket.
+func checkPodIdentityRoute(spec *sourcev1.BucketSpec) error {
+	store := &url.URL{Scheme: "https", Host: strings.TrimSuffix(spec.Endpoint, "/")}
+	if spec.Insecure {
+		store.Scheme = "http"
+	}
+	way := amazon.Route{Plain: spec.Insecure, OwnAuthority: spec.CertSecretRef != nil, OwnProxy: spec.ProxySecretRef != nil}
+	if sts := spec.STS; sts != nil {
+		way.Plain = way.Plain || !strings.HasPrefix(sts.Endpoint, "https://")
+		way.OwnAuthority = way.OwnAuthority || sts.CertSecretRef != nil
+	}
+	return cmp.Or(way.Check(), amazon.CheckS3(store))
 }

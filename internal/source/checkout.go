@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/source/git"
 	"github.com/helmrun/helmrun/internal/source/pack"
 	"github.com/helmrun/helmrun/internal/source/version"
 )
@@ -25,7 +24,6 @@ type contents struct {
 	// hash is the hex of the commit or digest. included are the revisions of other repositories in it.
 	hash     string
 	included []string
-	links    git.Result
 }
 
 // checkout is a tree in a temporary folder, which goes with its last user.
@@ -115,7 +113,7 @@ func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
 	if err != nil {
 		return err
 	}
-	files, packaged, err := j.readChart(c, dir)
+	files, packaged, err := pack.Read(c.root.FS(), dir, j.Origin.Limits.chart())
 	if err != nil {
 		return err
 	}
@@ -125,9 +123,6 @@ func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
 		}
 	}
 	err = files.ReplaceValues(j.ValuesFiles, j.IgnoreMissing, func(name string) ([]byte, error) {
-		if err := c.links.CheckLinks(name); err != nil {
-			return nil, err
-		}
 		return pack.ReadFile(c.root.FS(), name, j.Origin.Limits.chart())
 	})
 	if err != nil {
@@ -148,11 +143,4 @@ func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
 	}
 	b.archive, err = files.Archive()
 	return err
-}
-
-func (j *job) readChart(c *checkout, dir string) (files pack.Files, packaged bool, err error) {
-	if err := c.links.CheckLinks(dir); err != nil {
-		return nil, false, err
-	}
-	return pack.Read(c.root.FS(), dir, j.Origin.Limits.chart())
 }

@@ -84,7 +84,7 @@ func (j *job) localDependency(c *checkout, dir, relative string, dep *chart.Depe
 	if err != nil {
 		return nil, err
 	}
-	files, _, err := j.readChart(c, name)
+	files, _, err := pack.Read(c.root.FS(), name, j.Origin.Limits.chart())
 	if err != nil {
 		return nil, err
 	}

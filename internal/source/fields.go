@@ -25,7 +25,7 @@ func fields() []compat.Field {
 	honoured("url", "type", "secretRef.name", "certSecretRef.name", "insecure", "interval", "timeout", "suspend")
 	add(compat.Honoured, "passCredentials", "never across a redirect to another host")
 	add(compat.Partly, "provider", "gcp and azure are refused; aws needs type oci")
-	add(compat.Refused, "accessFrom.namespaceSelectors.matchLabels", "Flux doesn't enforce it either")
+	add(compat.Honoured, "accessFrom.namespaceSelectors.matchLabels", "has no effect, as in Flux")
 
 	kind = sourcev1.OCIRepositoryKind
 	honoured("url", "ref.digest", "ref.semver", "ref.semverFilter", "ref.tag", "layerSelector.mediaType", "layerSelector.operation",

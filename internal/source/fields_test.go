@@ -45,8 +45,7 @@ func TestFieldsListsEveryField(t *testing.T) {
 func TestFieldsAgreesWithTheRefusals(t *testing.T) {
 	const chartOfMain = "chart: web, sourceRef: {kind: HelmRepository, name: main}, "
 	refused := map[string][]string{
-		"HelmRepository.provider":                                  {"type: oci, provider: gcp", "type: oci, provider: azure", "provider: aws"},
-		"HelmRepository.accessFrom.namespaceSelectors.matchLabels": {"accessFrom: {namespaceSelectors: [{matchLabels: {a: b}}]}"},
+		"HelmRepository.provider": {"type: oci, provider: gcp", "type: oci, provider: azure", "provider: aws"},
 
 		"OCIRepository.provider":           {"provider: gcp", "provider: azure"},
 		"OCIRepository.serviceAccountName": {"provider: aws, serviceAccountName: puller"},
@@ -79,4 +78,10 @@ func TestFieldsAgreesWithTheRefusals(t *testing.T) {
 	if len(refused) > 0 {
 		t.Errorf("refused and not listed: %v", refused)
 	}
+}
+
+func TestAccessFromHasNoEffectAsInFlux(t *testing.T) {
+	w, repo := helmWorld(t, serving{}, "accessFrom: {namespaceSelectors: [{matchLabels: {team: other}}]}")
+	repo.Add(webChart("9.0.0"))
+	w.gets(release(helmKind, "chart: web"), "", "web@9.0.0")
 }

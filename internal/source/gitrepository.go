@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -172,10 +171,20 @@ func (j *job) writeGit(ctx context.Context, source *gitSource, dir string) (cont
 	if err != nil {
 		return contents{}, err
 	}
-	c := contents{hash: result.Revision.Commit, verified: result.Verified, links: result}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return contents{}, err
+	}
+	defer root.Close()
+	for _, link := range result.DroppedLinks {
+		if err := pack.MarkBroken(root, link); err != nil {
+			return contents{}, fmt.Errorf("writing the link %q: %w", link, err)
+		}
+	}
+	c := contents{hash: result.Revision.Commit, verified: result.Verified}
 	copier := pack.NewCopier(limit.Limit{Bytes: j.Origin.Limits.Checkout, Flag: checkoutFlag})
 	for _, include := range source.Includes {
-		if err := j.writeInclude(ctx, include, copier, dir, &c); err != nil {
+		if err := j.writeInclude(ctx, include, copier, root, &c); err != nil {
 			return contents{}, fmt.Errorf("spec.include of %s: %w", include.Source.Ref.Name, err)
 		}
 	}
@@ -183,7 +192,7 @@ func (j *job) writeGit(ctx context.Context, source *gitSource, dir string) (cont
 	return c, nil
 }
 
-func (j *job) writeInclude(ctx context.Context, include gitInclude, copier *pack.Copier, dir string, into *contents) error {
+func (j *job) writeInclude(ctx context.Context, include gitInclude, copier *pack.Copier, root *os.Root, into *contents) error {
 	from, badFrom := pack.Inside(".", include.From)
 	to, badTo := pack.Inside(".", include.To)
 	if err := cmp.Or(badFrom, badTo); err != nil {
@@ -196,20 +205,10 @@ func (j *job) writeInclude(ctx context.Context, include gitInclude, copier *pack
 		return err
 	}
 	defer other.release()
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
 
 	into.included = append(into.included, other.revision)
 	if into.verified != "" {
 		into.verified = sentences(into.verified, cmp.Or(other.verified, "the included "+include.Source.Ref.String()+" is not verified"))
-	}
-	for _, link := range other.links.DroppedLinks {
-		if rest, inside := strings.CutPrefix(link, from+"/"); inside || from == "." {
-			into.links.DroppedLinks = append(into.links.DroppedLinks, path.Join(to, rest))
-		}
 	}
 	return copier.Copy(root, to, other.root.FS(), from)
 }

@@ -41,7 +41,13 @@ type built struct {
 }
 
 // run gets the chart. If that would be the one with the key known, it returns only the key.
-func (j *job) run(ctx context.Context, known string) (built, error) {
+func (j *job) run(ctx context.Context, known string) (_ built, err error) {
+	// As in once, for the parsers that read a spec or a Secret outside any exchange.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = j.fail(failure.SourceNotReady, fmt.Errorf("its data could not be read: %v", fault))
+		}
+	}()
 	found, err := j.locate(ctx)
 	if err != nil {
 		return built{}, j.fail(failure.SourceNotReady, err)

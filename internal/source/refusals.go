@@ -31,9 +31,6 @@ func refuseUnsupported(owner ref, obj client.Object) error {
 	switch source := obj.(type) {
 	case *sourcev1.HelmRepository:
 		spec := source.Spec
-		if spec.AccessFrom != nil {
-			return unsupported(owner, "accessFrom", "", "Flux doesn't enforce it either, so remove it and use the policy on references across namespaces")
-		}
 		if spec.Provider == awsProvider && spec.Type != sourcev1.HelmRepositoryTypeOCI {
 			return unsupported(owner, "provider", spec.Provider, "it applies only to type oci")
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/artifact"
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/source/amazon"
 	"github.com/helmrun/helmrun/internal/source/oci"
 	"github.com/helmrun/helmrun/internal/source/pack"
 	"github.com/helmrun/helmrun/internal/source/web"
@@ -53,7 +54,10 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 	case login != nil:
 		r.auth = authn.FromConfig(*login)
 	case spec.aws:
-		r.auth = j.session.amazon.Registry(repo.RegistryStr())
+		way := amazon.Route{Plain: spec.insecure, OwnAuthority: spec.certs != (ref{}), OwnProxy: spec.proxy != (ref{})}
+		if r.auth, err = j.session.amazon.Registry(repo.RegistryStr(), way); err != nil {
+			return nil, err
+		}
 	}
 	r.id = digestOf(oci.URL(repo), spec.insecure, spec.aws, login, r.route.id)
 	return r, nil
@@ -165,7 +169,7 @@ func (r *registry) download(ctx context.Context, p pull, v verifiers) (built, er
 	}
 	for _, check := range v.Cosign {
 		check.RootTransport = r.route.Transport
-		said, err := check.Verify(ctx, r.name.Digest(p.digest), repo.Options(ctx)...)
+		said, err := check.Verify(oci.Bounded(ctx), r.name.Digest(p.digest), repo.Options(ctx)...)
 		if err != nil {
 			return b, err
 		}

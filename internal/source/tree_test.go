@@ -335,3 +335,22 @@ func TestHelmChart(t *testing.T) {
 	w.object("HelmChart", "main", spec+"3.x}")
 	w.refuses(hr, "", failure.SourceNotReady, "HelmChart shop/main, from HelmRepository shop/main")
 }
+
+func TestGitObeysTheEnvironmentsProxy(t *testing.T) {
+	g := newGitWorld(t, "")
+	g.repo.Commit(webChart("1.0.0").In("web"))
+	// Loopback is never proxied, unless its name is in capitals.
+	direct := strings.TrimPrefix(g.server, "http://")
+	address := strings.Replace(direct, "127.0.0.1", "LOCALHOST", 1)
+	proxy := testserver.NewProxy(t, serving{}, map[string]string{address: direct})
+	t.Setenv("HTTP_PROXY", proxy.URL)
+	g.source(gitKind, "http://"+address+"/main", onMain)
+	for exempt, proxied := range map[string]bool{"other.test": true, "other.test,localhost": false} {
+		t.Setenv("NO_PROXY", exempt)
+		before := proxy.Requests("")
+		g.gets(release(gitKind, "chart: web"), "", "web@1.0.0")
+		if err := g.settled(release(gitKind, "chart: web"), time.Now()).Err; err != nil || (proxy.Requests("") > before) != proxied {
+			t.Errorf("with NO_PROXY=%s the proxy got %d requests: %v", exempt, proxy.Requests("")-before, err)
+		}
+	}
+}

@@ -64,7 +64,7 @@ func (e *ECR) Expire() { e.passwords.Clear() }
 func AWSEnv(endpoint string) map[string]string {
 	return map[string]string{
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_REGION": "eu-west-1",
-		"AWS_ENDPOINT_URL": endpoint, "AWS_ENDPOINT_URL_ECR": endpoint, "AWS_ENDPOINT_URL_STS": endpoint,
+		"AWS_ENDPOINT_URL": endpoint, "AWS_ENDPOINT_URL_ECR": endpoint, "AWS_ENDPOINT_URL_S3": endpoint, "AWS_ENDPOINT_URL_STS": endpoint,
 		"AWS_ACCESS_KEY_ID": AWSAccessKey, "AWS_SECRET_ACCESS_KEY": AWSSecretKey, "AWS_SESSION_TOKEN": "",
 		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_PROFILE": "", "AWS_WEB_IDENTITY_TOKEN_FILE": "",
 		"AWS_CONTAINER_CREDENTIALS_FULL_URI": "", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "",

@@ -80,11 +80,14 @@ func (i *Identity) Keys(ctx context.Context) (aws.Credentials, error) {
 }
 
 // Registry returns the login for an ECR registry. It is renewed before it runs out.
-func (i *Identity) Registry(host string) authn.Authenticator {
+func (i *Identity) Registry(host string, route Route) (authn.Authenticator, error) {
 	if host == "public.ecr.aws" {
-		return authn.Anonymous
+		return authn.Anonymous, nil
 	}
-	return &registry{i, host}
+	if route.Plain && ecrHost.MatchString(host) {
+		return nil, errors.New("provider aws sends its token to ECR over HTTPS alone: remove spec.insecure")
+	}
+	return &registry{i, host}, route.Check()
 }
 
 type registry struct {

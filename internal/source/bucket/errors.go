@@ -10,6 +10,9 @@ import (
 	"github.com/minio/minio-go/v7"
 )
 
+// maxPageSize is far above a thousand keys of the greatest length.
+const maxPageSize = 16 << 20
+
 func (l *Listing) explain(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("bucket %s was not read in time: check the endpoint, or raise spec.timeout: %w", l.opts.URL(), ctx.Err())
@@ -19,6 +22,9 @@ func (l *Listing) explain(ctx context.Context, err error) error {
 
 // plain puts a server's refusal in our own words. The server's may quote the access key.
 func plain(err error) error {
+	if _, endless := errors.AsType[*http.MaxBytesError](err); endless {
+		return errors.New("a page of its listing is larger than 16 MiB: check spec.endpoint")
+	}
 	refusal, ok := errors.AsType[minio.ErrorResponse](err)
 	if !ok {
 		return err
@@ -48,6 +54,10 @@ func (n noWebPages) RoundTrip(req *http.Request) (*http.Response, error) {
 	if resp.StatusCode == http.StatusOK && !isObject && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
 		_ = resp.Body.Close()
 		return nil, errors.New("the answer is a web page: spec.endpoint must be the address of the S3 API")
+	}
+	// The client holds a whole page of a listing in memory.
+	if req.URL.RawQuery != "" {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxPageSize)
 	}
 	return resp, nil
 }

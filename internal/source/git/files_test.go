@@ -63,11 +63,8 @@ func TestLinksStayInside(t *testing.T) {
 	repo.Commit(files{"shared.yaml": "a"})
 
 	result := wantFiles(t, opts, "", files{"shared.yaml": "a", "good/values.yaml": "-> ../shared.yaml", "good/top": "-> .."})
-	if err := result.CheckLinks("./good"); err != nil {
-		t.Error(err)
-	}
-	for _, used := range []string{".", "bad/", "bad/absolute", "bad/absolute/values.yaml"} {
-		wantError(t, result.CheckLinks(used), `the symbolic link "bad/absolute" leads outside`)
+	if got := strings.Join(result.DroppedLinks, " "); got != "bad/absolute bad/dangling bad/loop bad/relative bad/through" {
+		t.Errorf("the dropped links are %s", got)
 	}
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/helmrun/helmrun/internal/source/ignore"
 	"github.com/helmrun/helmrun/internal/source/web"
 )
 
@@ -56,19 +55,8 @@ type Result struct {
 	// Verified says who signed what. It is empty if Options.Verify is nil.
 	Verified string
 	// DroppedLinks are the symbolic links that were not written, because they lead outside the checkout or to nothing.
-	// They are no error, as they may be far from any chart: call CheckLinks for what is used.
+	// They are no error, as they may be far from any chart.
 	DroppedLinks []string
-}
-
-// CheckLinks fails if a path in the checkout, such as a chart's folder or a values file, lacks a link that was dropped.
-func (r Result) CheckLinks(used string) error {
-	used = cleanFolder(used)
-	for _, link := range r.DroppedLinks {
-		if within(link, used) || within(used, link) {
-			return fmt.Errorf("the symbolic link %q leads outside the repository or to nothing: mend it, or list it in %s", link, ignore.File)
-		}
-	}
-	return nil
 }
 
 // Resolve returns the revision that the ref names now. It downloads no commit and checks no signature.

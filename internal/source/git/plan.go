@@ -114,7 +114,7 @@ func (p *plan) addEntry(ctx context.Context, repo repository, folder string, ent
 		return err
 	}
 	name := path.Join(folder, entry.Name)
-	if entry.Name == "." || entry.Name == ".." || strings.EqualFold(entry.Name, ".git") ||
+	if entry.Name == "" || entry.Name == "." || entry.Name == ".." || strings.EqualFold(entry.Name, ".git") ||
 		strings.Contains(entry.Name, "/") || len(name) > maxPathLength {
 		return fmt.Errorf("folder %.200q holds an entry named %.200q, which is not a safe path: remove it from the commit", folder, entry.Name)
 	}

@@ -76,7 +76,8 @@ func Connect(ctx context.Context, repo name.Repository, auth authn.Authenticator
 	return r, nil
 }
 
-// guard undoes the library's habit of falling back to plain HTTP for private addresses, and knows a web page.
+// guard undoes the library's habit of falling back to plain HTTP for private addresses, knows a web page,
+// and bounds answers.
 type guard struct {
 	base     http.RoundTripper
 	insecure bool
@@ -98,6 +99,9 @@ func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
 		_ = resp.Body.Close()
 		return nil, errPage
 	}
+	if err == nil {
+		resp.Body = charged(req.Context(), resp.Body)
+	}
 	return resp, err
 }
 
@@ -108,7 +112,7 @@ func (r *Repository) Options(ctx context.Context) []remote.Option {
 
 // Tags lists the repository's tags.
 func (r *Repository) Tags(ctx context.Context) ([]string, error) {
-	tags, err := remote.List(r.Name, r.Options(ctx)...)
+	tags, err := remote.List(r.Name, r.Options(Bounded(ctx))...)
 	if err != nil {
 		return nil, r.explain("", err)
 	}
@@ -182,6 +186,8 @@ func (r *Repository) download(ctx context.Context, layer v1.Descriptor, most lim
 	if err := most.Check("it", layer.Size); err != nil {
 		return nil, err
 	}
+	// A limit at the very top of the range must not overflow.
+	ctx = withBudget(ctx, max(most.Bytes, most.Bytes+maxAnswers))
 	blob, err := remote.Layer(r.Name.Digest(layer.Digest.String()), r.Options(ctx)...)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	maxNesting = 16
+	maxNesting    = 16
+	byteOrderMark = "\ufeff"
 	// entryCost is charged for each file, so that a million empty ones also meet the limit.
 	entryCost = 512
 )
@@ -50,8 +51,12 @@ func measure(archive io.Reader, b *budget, depth int) error {
 		if path.Ext(name) != ".tgz" || !strings.Contains("/"+name, "/charts/") {
 			return nil
 		}
-		// What is no archive can't be a bomb; Helm's loader will say if it had to be one.
 		nested := bufio.NewReader(content)
+		// Helm's loader strips a byte order mark from every file, archives included.
+		if start, _ := nested.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+			_, _ = nested.Discard(len(byteOrderMark))
+		}
+		// What is no archive can't be a bomb; Helm's loader will say if it had to be one.
 		if magic, _ := nested.Peek(2); !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 			return nil
 		}

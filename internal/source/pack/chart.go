@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -24,7 +25,9 @@ func Load(archive []byte, most limit.Limit) (*chart.Chart, error) {
 		return nil, err
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "larger than the maximum") {
+		return nil, fmt.Errorf("%w: that limit is Helm's own, which no flag raises. Leave files out with .helmignore", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("it is not a chart that Helm can load: %w", err)
 	}
 	return loaded, nil

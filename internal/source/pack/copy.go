@@ -22,7 +22,9 @@ func NewCopier(most limit.Limit) *Copier { return &Copier{most: most} }
 // Copy merges a file or folder into dst. Links are followed, since they would mean something else there.
 func (c *Copier) Copy(dst *os.Root, to string, src fs.FS, from string) error {
 	info, err := fs.Stat(src, from)
-	if err != nil {
+	if err != nil && isMarkedBroken(src, from) {
+		return MarkBroken(dst, to)
+	} else if err != nil {
 		return explainPath(from, err)
 	}
 	if c.used += entryCost; !info.IsDir() {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 
 	"helm.sh/helm/v3/pkg/ignore"
 
@@ -122,6 +123,10 @@ func explainPath(name string, err error) error {
 	}
 	if strings.Contains(err.Error(), "escapes from parent") {
 		return fmt.Errorf("%s is a link that leads outside the source", name)
+	}
+	if errors.Is(err, syscall.ELOOP) {
+		return fmt.Errorf("%s is, or lies behind, a symbolic link that leads outside the source, in a circle or to nothing: "+
+			"mend the link, or list it in %s", name, ignore.HelmIgnore)
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }
