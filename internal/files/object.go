@@ -30,7 +30,7 @@ func (l *loader) document(file string, doc document) {
 		l.note(at(""), "skipped a document that is not a Kubernetes object")
 	case head.GetKind() == "":
 		l.problem(at(""), "this object has no kind. Add one, such as kind: %s", helmv2.HelmReleaseKind)
-	case strings.HasSuffix(head.GetKind(), "List") && head.IsList():
+	case head.IsList() && head.GetName() == "":
 		items, _ = content["items"].([]any)
 		inherit(items, head)
 		l.items(file, doc, "items", items)

@@ -122,6 +122,8 @@ var (
 	// The parser's messages are fixed texts, but for the one about an anchor.
 	parserError   = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 	unknownAnchor = regexp.MustCompile(`^yaml: unknown anchor '(.*)' referenced`)
+
+	likeJSON = regexp.MustCompile(`^(//|\s*[{\[][\s{]*("|//))`)
 )
 
 func explainSyntax(text []byte, err error) error {
@@ -139,8 +141,12 @@ func explainSyntax(text []byte, err error) error {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(faulty, " "), "\t"):
 		fix = "Indent with spaces, not tabs"
-	case strings.HasPrefix(strings.TrimLeft(faulty, " "), "\u00a0"):
-		fix = "Indent with plain spaces, not no-break ones"
+	case strings.Contains(faulty+lines[max(line, 2)-2], "\u00a0"):
+		fix = "Replace the no-break spaces, here or on the line above, with plain ones"
+	case strings.HasPrefix(faulty, "```"):
+		fix = "Remove the Markdown fence"
+	case likeJSON.Match(text):
+		fix = "Nor is it JSON: look for a comment, or a missing comma, quote or bracket"
 	case strings.Contains(cause, "end of stream"), strings.Contains(cause, "document indicator"), strings.Contains(cause, "expected ','"):
 		fix = "Look here and below for a missing comma, or a quote or bracket that is never closed"
 	}

@@ -20,6 +20,8 @@ const (
 	// stepWidth fits the longest of helmrun's steps, and topicWidth is that of step.Entry.
 	stepWidth  = len("uninstall")
 	topicWidth = 9
+	// messageColumn is where an entry's message begins.
+	messageColumn = len("  ") + stepWidth + len(" ") + topicWidth + len(" ")
 )
 
 // Console prints to one writer. It is safe for concurrent use.
@@ -130,6 +132,9 @@ func (c *Console) drawProgress() {
 	e := *c.progress
 	if waited := time.Since(c.since).Truncate(time.Second); waited > 0 {
 		e.Message = fmt.Sprintf("[%s] %s", waited, e.Message)
+	}
+	if room := columns - 1 - messageColumn; room > 0 {
+		e.Message = runewidth.Wrap(e.Message, room)
 	}
 	lines := c.layOut(e, max(columns-1, 1))
 	if most := max(rows/2, 2); len(lines) > most {

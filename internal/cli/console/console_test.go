@@ -37,7 +37,7 @@ func TestAPipeGetsPlainLines(t *testing.T) {
 func TestATerminalsProgressFitsTheScreenAndIsErased(t *testing.T) {
 	var out strings.Builder
 	play(&Console{out: &out, size: func() (int, int) { return 33, 6 }})
-	progress := "  install   waiting   Deployment\n                      b\n  and 2 more\n\r\x1b[3A\x1b[J"
+	progress := "  install   waiting   Deployment\n                       shop/web\n  and 6 more\n\r\x1b[3A\x1b[J"
 	if want := progress + progress + "  install   done      installed\n"; !strings.HasSuffix(out.String(), want) {
 		t.Errorf("got  %q\nwant %q at its end", out.String(), want)
 	}
