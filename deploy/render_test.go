@@ -113,6 +113,7 @@ allowDNSLookups: false
 allowRemoteSchemas: true
 defaultServiceAccount: ""
 kubeConfig:
+  allowAccountTokens: false
   allowExec: false
   allowFiles: false
   allowInsecureTLS: false

@@ -51,6 +51,7 @@ policy:
     allowExec: false
     allowFiles: false
     allowInsecureTLS: false
+    allowAccountTokens: false
   # For example:
   #   - match: team-*
   #     engines: [tekton]

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
-	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/order"
@@ -25,8 +26,6 @@ import (
 const (
 	// slowPoll is how long a poll may take before the status says that it is awaited.
 	slowPoll = time.Second
-	// intervalJitter spreads the releases of one interval, either way.
-	intervalJitter = 0.05
 	// NewChartReason is the reason of the event for a new version at the source.
 	NewChartReason = "NewChartVersion"
 )
@@ -47,39 +46,51 @@ type survey struct {
 // converge brings a release that is neither deleted nor suspended one move nearer to its desired state.
 func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	hr := p.hr
-	if request := hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != p.request {
-		p.request, p.pollAfter, p.eager = request, time.Now(), true
-	}
 	unready := order.Check(ctx, p.objects, hr)
 	found, err := p.survey(ctx)
 	if errors.Is(err, errPolling) {
 		return p.awaitPoll(), nil
 	}
 	p.pendingSince = time.Time{}
-	if p.request != "" {
-		hr.Status.LastHandledReconcileAt = p.request
-	}
+	p.answer()
 	// A dependency may be what makes the namespace, Secret or source that is missing, so it is named first.
 	if unready != nil && (stalls(unready) || err != nil && !stalls(err)) {
 		err = unready
 	}
-	if err != nil {
+	if err != nil && status.Held(hr) {
+		status.StillHeld(hr, err)
+		return maxBlockedDelay, nil
+	} else if err != nil {
 		return p.block(err), nil
 	}
 
 	want := found.in.Want
+	if plan.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {
+		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
+		if err := p.overtake(ctx, found.helm, newState, p.differs(want)); err != nil {
+			return 0, err
+		}
+	}
 	p.announce(want)
 	plan.Begin(hr, want)
 	next := plan.Next(plan.Situation{Release: hr, Want: want, History: found.history, Now: time.Now()})
 	// A team's own Task that failed after ours fails the release, though Helm has nothing left to do.
-	unfinished := found.route.Pipeline != names.ReleasePipeline && status.LastRun(hr).Phase == status.Aborted
+	last := status.LastRun(hr)
+	unfinished := found.route.Pipeline != names.ReleasePipeline && last.Attempt > 0 && last.Phase != status.Succeeded
+	if unready == nil && (next.Verb != plan.None || unfinished) {
+		unready = p.pendingDependency(ctx, found.helm.Policy)
+	}
 	switch {
-	case next.Verb == plan.None && !unfinished:
+	// A dependency that comes and goes does not disturb a release that is as it should be.
+	case next.Verb == plan.None && !unfinished && (unready == nil || hr.Status.ObservedGeneration == hr.Generation):
 		return p.settle(ctx, found), nil
 	case next.Verb == plan.Refuse && next.Failure.Stalled:
+		if err := p.describe(ctx, found); err != nil {
+			return p.block(err), nil
+		}
 		p.giveUp(next.Failure)
 		status.Source(hr, want.Chart, found.pollErr)
-		return 0, nil
+		return p.sweep(ctx, found, 0), nil
 	case next.Verb == plan.Refuse:
 		return p.block(next.Failure), nil
 	case unready != nil:
@@ -96,17 +107,13 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	if next.Verb == plan.None {
 		next.Why = "its Pipeline failed"
 	}
-	return p.start(ctx, found.route, found.helm, want.Chart.Revision, next.Why)
+	return p.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Why)
 }
 
 func stalls(err error) bool { return failure.Of(err, "").Stalled }
 
-func (p *pass) survey(ctx context.Context) (found survey, err error) {
-	hr := p.hr
-	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
-	if err != nil {
-		return found, err
-	}
+// desire finds the desired state, without looking at the release's cluster.
+func (p *pass) desire(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy, pollAfter time.Time) (found survey, err error) {
 	if err := spec.Check(hr); err != nil {
 		return found, err
 	}
@@ -115,7 +122,7 @@ func (p *pass) survey(ctx context.Context) (found survey, err error) {
 	}
 	view := p.poller.Look(ctx, hr, source.Options{
 		Limits: p.Limits, AllowCrossNamespace: rules.AllowCrossNamespaceRefs, RequireVerified: rules.RequireVerifiedCharts,
-	}, p.pollAfter)
+	}, pollAfter)
 	switch {
 	case view.Pending:
 		return found, errPolling
@@ -128,6 +135,17 @@ func (p *pass) survey(ctx context.Context) (found survey, err error) {
 		return found, err
 	}
 	found.in.Want = plan.Desired{Chart: *view.Chart, Values: found.in.Values.Digest}
+	return found, nil
+}
+
+func (p *pass) survey(ctx context.Context) (found survey, err error) {
+	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
+	if err != nil {
+		return found, err
+	}
+	if found, err = p.desire(ctx, p.hr, rules, p.pollAfter); err != nil {
+		return found, err
+	}
 	if found.helm, err = p.connect(ctx, rules); err != nil {
 		return found, err
 	}
@@ -139,6 +157,20 @@ func (p *pass) survey(ctx context.Context) (found survey, err error) {
 		return p.survey(ctx)
 	}
 	return found, nil
+}
+
+// pendingDependency finds a dependency that is Ready only because the controller has not got to it yet.
+// One change, to shared values or a shared source, wakes a release and its dependencies at the same moment.
+func (p *pass) pendingDependency(ctx context.Context, rules policy.Policy) error {
+	return order.Each(ctx, p.objects, p.hr, func(dep *helmv2.HelmRelease) string {
+		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() || !p.objects.watches(dep.Namespace) || !p.selector.Matches(labels.Set(dep.Labels)) {
+			return ""
+		}
+		if found, err := p.desire(ctx, dep, rules, time.Time{}); err == nil && plan.Fresh(dep, found.in.Want) {
+			return "has a change of its own to take up first"
+		}
+		return ""
+	})
 }
 
 func (p *pass) connect(ctx context.Context, rules policy.Policy) (release.Release, error) {
@@ -178,24 +210,4 @@ func (p *pass) announce(want plan.Desired) {
 			Message: fmt.Sprintf("Found chart %s (revision %s) at %s", want.Chart, want.Chart.Revision, want.Chart.URL),
 		})
 	}
-}
-
-// settle describes a release that needs nothing.
-func (p *pass) settle(ctx context.Context, found survey) time.Duration {
-	last := found.history.Last()
-	if !status.Describes(p.hr, last) {
-		observed, err := found.helm.Observe(ctx, found.history, nil)
-		if err != nil {
-			return p.block(failure.Of(err, failure.StateError))
-		}
-		status.Observe(p.hr, observed, &found.in.Want.Chart)
-	}
-	if found.pollErr != nil && !status.PollFailing(p.hr) {
-		f := failure.Of(found.pollErr, failure.SourceNotReady)
-		p.events = append(p.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
-	}
-	status.InSync(p.hr, last)
-	status.Source(p.hr, found.in.Want.Chart, found.pollErr)
-	p.blocks, p.eager = 0, false
-	return time.Duration(float64(p.hr.GetRequeueAfter()) * (1 + intervalJitter*(2*rand.Float64()-1)))
 }

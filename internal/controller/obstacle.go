@@ -24,7 +24,8 @@ const (
 func (p *pass) block(err error) time.Duration {
 	f := failure.Of(err, failure.ReconcileError)
 	ready := status.Ready(p.hr)
-	p.eager = true
+	// The last run may have failed on this very obstacle. One that failed in Helm still serves out its wait.
+	p.eager = p.eager || status.LastRun(p.hr).Phase != status.Failed
 	p.blocks++
 	if ready.Reason != string(f.Reason) || ready.Message != f.Message {
 		same := ready.Reason == string(f.Reason) && ready.ObservedGeneration == p.hr.Generation

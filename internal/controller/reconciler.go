@@ -6,8 +6,10 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	"github.com/go-logr/logr"
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +20,7 @@ import (
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/status"
 )
@@ -58,6 +61,12 @@ type memory struct {
 	revision int
 	// pollAfter is the time before which a poll is too old to decide on.
 	pollAfter time.Time
+	// repolled is the last attempt whose failure was followed by a poll.
+	repolled int
+	// working is the release that the last run was started for.
+	working plan.Target
+	// swept is the attempt and revision for which the lock was last seen to be gone.
+	swept [2]int
 	// pendingSince is when the wait for a poll began.
 	pendingSince time.Time
 	// eager skips the back-off once, because something has happened that may have mended the failure.
@@ -128,13 +137,9 @@ func (r *reconciler) recall(hr *helmv2.HelmRelease) *memory {
 
 // occupySlots counts the runs that an earlier controller left live, before any new one is started.
 func (r *reconciler) occupySlots(ctx context.Context) {
-	var list helmv2.HelmReleaseList
-	if err := r.cache.List(ctx, &list, client.MatchingLabelsSelector{Selector: r.selector}, client.UnsafeDisableDeepCopy); err != nil {
-		r.log.Error(err, "counting the live runs")
-	}
-	for i := range list.Items {
-		if status.LastRun(&list.Items[i]).Phase.Open() {
-			r.slots.occupy(keyOf(&list.Items[i]))
+	for _, hr := range r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}) {
+		if status.LastRun(&hr).Phase.Open() {
+			r.slots.occupy(keyOf(&hr))
 		}
 	}
 }
@@ -143,21 +148,47 @@ func (r *reconciler) occupySlots(ctx context.Context) {
 func (p *pass) do(ctx context.Context) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	if err := p.followRuns(ctx); err != nil || p.running {
-		return runRecheck, err
-	}
-	if !p.hr.DeletionTimestamp.IsZero() {
-		return p.remove(ctx)
-	}
-	if err := p.setFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
+	if err := p.followRuns(ctx); err != nil {
 		return 0, err
 	}
-	if p.hr.Spec.Suspend {
+	p.noteRequests()
+	deleted := !p.hr.DeletionTimestamp.IsZero()
+	if !deleted {
+		if err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { controllerutil.AddFinalizer(hr, names.Finalizer) }); err != nil {
+			return 0, err
+		}
+		if again, pending, err := p.rollBack(ctx); pending || err != nil {
+			return again, err
+		}
+	}
+	switch {
+	case p.running:
+		return p.attend(ctx)
+	case deleted:
+		return p.remove(ctx)
+	case p.hr.Spec.Suspend:
 		p.poller.Forget(keyOf(p.hr))
 		status.Suspended(p.hr)
 		return 0, nil
 	}
 	return p.converge(ctx)
+}
+
+// noteRequests asks for a fresh poll after a request to reconcile, and after a run that may have failed on a stale pin.
+func (p *pass) noteRequests() {
+	if request := p.hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != p.request {
+		p.request, p.pollAfter, p.eager = request, time.Now(), true
+	}
+	if last := status.LastRun(p.hr); last.Phase == status.Blocked && last.Attempt != p.repolled {
+		p.repolled, p.pollAfter = last.Attempt, time.Now()
+	}
+}
+
+// answer says that the last request to reconcile has been acted on.
+func (p *pass) answer() {
+	if p.request != "" {
+		p.hr.Status.LastHandledReconcileAt = p.request
+	}
 }
 
 // commit stores the status if it has changed, and only then records the events that go with it.
@@ -182,9 +213,10 @@ func (p *pass) record(ctx context.Context, events ...status.Event) {
 	}
 }
 
-func (p *pass) setFinalizer(ctx context.Context, edit func(client.Object, string) bool) error {
+// editMetadata stores an edit of the HelmRelease's finalizers or annotations, if it changes them.
+func (p *pass) editMetadata(ctx context.Context, edit func(*helmv2.HelmRelease)) error {
 	edited := p.stored.DeepCopy()
-	if !edit(edited, names.Finalizer) {
+	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
 		return nil
 	}
 	if err := p.home.Client.Patch(ctx, edited, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})); err != nil {

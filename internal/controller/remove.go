@@ -3,14 +3,16 @@ package controller
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/order"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -37,12 +39,12 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 		return 0, p.letGo(ctx, "the HelmRelease was suspended")
 	}
 	p.beginRemoval()
-	if wait, err := p.awaitDependents(ctx); wait > 0 || err != nil {
-		return wait, err
-	}
 	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
 	if err != nil {
 		return p.block(err), nil
+	}
+	if wait, err := p.awaitDependents(ctx, rules); wait > 0 || err != nil {
+		return wait, err
 	}
 	helm, err := p.connect(ctx, rules)
 	var remains []plan.Target
@@ -50,6 +52,10 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 		remains, err = helm.Remains(ctx, p.objects)
 	}
 	if err == nil && len(remains) == 0 {
+		// A run that is live, or that has just died, may yet leave a release or a Lease behind.
+		if live, _ := lock.Sweep(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name); live && !neverRan(hr) {
+			return overtakeRecheck, nil
+		}
 		return 0, p.letGo(ctx, "")
 	}
 	switch gone, lookErr := (tenant.Connector{Home: p.home, Policy: rules}).Missing(ctx, hr); {
@@ -62,12 +68,15 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	case err != nil:
 		return p.block(fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err)), nil
 	}
-	route, err := rules.UninstallRoute(hr, p.Engines)
+	route, err := rules.BuiltInRoute(hr, p.Engines, names.UninstallPipeline)
 	if err != nil {
 		return p.block(err), nil
 	}
 	helm.Target = remains[0]
-	return p.start(ctx, route, helm, "", "the HelmRelease is deleted")
+	if err := p.overtake(ctx, helm, deletion, anyRollout); err != nil {
+		return 0, err
+	}
+	return p.start(ctx, route, helm, engine.Request{}, "the HelmRelease is deleted")
 }
 
 // beginRemoval keeps the failures of earlier runs from delaying the uninstall, and takes up a request to reconcile.
@@ -76,9 +85,7 @@ func (p *pass) beginRemoval() {
 	if hr.Status.LastAttemptedGeneration != hr.Generation {
 		hr.Status.LastAttemptedGeneration, hr.Status.Failures = hr.Generation, 0
 	}
-	if request := hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != p.request {
-		p.request, hr.Status.LastHandledReconcileAt, p.eager = request, request, true
-	}
+	p.answer()
 }
 
 func neverRan(hr *helmv2.HelmRelease) bool {
@@ -87,19 +94,20 @@ func neverRan(hr *helmv2.HelmRelease) bool {
 }
 
 // awaitDependents returns how long to wait for the dependents that go first, or 0.
-func (p *pass) awaitDependents(ctx context.Context) (time.Duration, error) {
-	var dependents helmv2.HelmReleaseList
-	if err := p.cache.List(ctx, &dependents, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, keyOf(p.hr))}); err != nil {
-		return 0, err
-	}
-	leaving, err := order.Leaving(ctx, p.objects, p.hr, dependents.Items)
+func (p *pass) awaitDependents(ctx context.Context, rules policy.Policy) (time.Duration, error) {
+	dependents := slices.DeleteFunc(p.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, keyOf(p.hr))}),
+		// Where namespaces are kept apart, one tenant must not hold up another's deletion.
+		func(other helmv2.HelmRelease) bool {
+			return other.Namespace != p.hr.Namespace && !rules.AllowCrossNamespaceRefs
+		})
+	leaving, err := order.Leaving(ctx, p.objects, p.hr, dependents)
 	switch {
 	case err != nil:
 		return 0, err
 	case len(leaving) > 0:
 		status.Progress(p.hr, "Waiting for its dependents to be uninstalled first: "+strings.Join(leaving, ", "))
 		return runRecheck, nil
-	case len(dependents.Items) > 0:
+	case len(dependents) > 0:
 		return min(deletionGrace, max(0, time.Until(p.hr.DeletionTimestamp.Add(deletionGrace)))), nil
 	}
 	return 0, nil
@@ -107,7 +115,7 @@ func (p *pass) awaitDependents(ctx context.Context) (time.Duration, error) {
 
 // letGo drops the finalizer. skipped says why a release that may exist was not uninstalled.
 func (p *pass) letGo(ctx context.Context, skipped string) error {
-	if err := p.setFinalizer(ctx, controllerutil.RemoveFinalizer); err != nil {
+	if err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { controllerutil.RemoveFinalizer(hr, names.Finalizer) }); err != nil {
 		return err
 	}
 	// The HelmRelease may be gone by now, so its status is not written again.

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// runRecheck is the safety net under the engines' events.
+	// runRecheck is the safety net under the events that end a wait.
 	runRecheck = time.Minute
 	// retryDelay is the first wait after a run that did change something, or that died.
 	retryDelay = time.Second
@@ -76,7 +76,7 @@ func (p *pass) closeRun(ctx context.Context, last status.Run) error {
 		p.running = true
 		return nil
 	case run.Succeeded && last.Phase == status.Reported:
-		last.Phase = status.Succeeded
+		last.Phase, p.hr.Status.Failures = status.Succeeded, 0
 		status.SetLastRun(p.hr, last)
 		return nil
 	case run.Succeeded:
@@ -89,18 +89,23 @@ func (p *pass) closeRun(ctx context.Context, last status.Run) error {
 }
 
 // start starts a run, unless it is too soon, the release is locked, or too many are live.
-func (p *pass) start(ctx context.Context, route policy.Route, helm release.Release, pin, why string) (time.Duration, error) {
+func (p *pass) start(ctx context.Context, route policy.Route, helm release.Release, request engine.Request, why string) (time.Duration, error) {
 	hr := p.hr
 	if wait := p.backOff(); wait > 0 {
+		if p.blocks > 0 {
+			// The obstacle that the status names has gone.
+			p.blocks = 0
+			status.Retrying(hr, "Waiting to try again")
+		}
 		return wait, nil
 	}
-	switch holder, err := lock.Holder(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name); {
+	switch holder, err := lock.FindHolder(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name); {
 	case err != nil:
 		return p.block(fmt.Errorf("reading the lock of release %s: %w", helm.Target, err)), nil
-	case holder != "":
+	case holder != nil:
 		// After a run has died, its failure says more than the wait for its lock does.
 		if hr.Status.Failures == 0 || p.eager {
-			status.Progress(hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder))
+			status.Progress(hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
 		}
 		return retryDelay, nil
 	case p.brake.Tokens() < 1:
@@ -114,7 +119,7 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 
 	run := status.Run{Attempt: p.attempts + 1, Engine: route.Engine, Phase: status.Running}
 	run.Name = engine.RunName(hr, run.Attempt)
-	if route.Pipeline != names.ReleasePipeline && route.Pipeline != names.UninstallPipeline {
+	if !slices.Contains([]string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline}, route.Pipeline) {
 		run.Phase = status.RunningPipeline
 	}
 	status.SetLastRun(hr, run)
@@ -124,17 +129,15 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 		return 0, err
 	}
 	p.brake.Allow()
-	p.blocks, p.eager = 0, false
-	err := p.engines[route.Engine].Submit(ctx, engine.Request{
-		Name: run.Name, Release: keyOf(hr), Pipeline: route.Pipeline, Pin: pin, Timeout: runTimeout(hr),
-	})
-	if err != nil {
+	p.blocks, p.eager, p.queued, p.working = 0, false, false, helm.Target
+	request.Name, request.Release, request.Pipeline, request.Timeout = run.Name, keyOf(hr), route.Pipeline, runTimeout(hr)
+	if err := p.engines[route.Engine].Submit(ctx, request); err != nil {
 		p.events = append(p.events, status.Abort(hr, "it could not be started: "+err.Error()))
 		return max(p.backOff(), retryDelay), nil
 	}
 	p.running = true
 	p.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)
-	return runRecheck, nil
+	return startRecheck, nil
 }
 
 // backOff returns how much longer the last failure keeps the next run waiting.

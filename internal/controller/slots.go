@@ -31,11 +31,20 @@ func (s *slots) take(key types.NamespacedName) bool {
 	if place < 0 {
 		place, s.waiting = len(s.waiting), append(s.waiting, key)
 	}
-	if place >= s.limit-len(s.live) {
+	// A release that is ahead but whose own run is still live can't use a slot yet.
+	ahead := slices.DeleteFunc(slices.Clone(s.waiting[:place]), func(other types.NamespacedName) bool { return s.live[other] })
+	if len(ahead) >= s.limit-len(s.live) {
 		return false
 	}
 	s.waiting, s.live[key] = slices.Delete(s.waiting, place, place+1), true
 	return true
+}
+
+// hurry puts the release at the head of the queue: a fix or a rollback must not wait behind routine work.
+func (s *slots) hurry(key types.NamespacedName) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiting = slices.Insert(slices.DeleteFunc(s.waiting, func(other types.NamespacedName) bool { return other == key }), 0, key)
 }
 
 // occupy counts a run that is live already.
@@ -57,7 +66,11 @@ func (s *slots) vacate(key types.NamespacedName, keepPlace bool) {
 	if len(s.live)+len(s.waiting) == before {
 		return
 	}
-	for _, next := range s.waiting[:min(len(s.waiting), max(0, s.limit-len(s.live)))] {
-		s.wake(next)
+	free := s.limit - len(s.live)
+	for _, next := range s.waiting {
+		if free > 0 && !s.live[next] {
+			free--
+			s.wake(next)
+		}
 	}
 }

@@ -176,6 +176,8 @@ func TestAClusterReachedWithAnAccountsToken(t *testing.T) {
 	r.Create("web", "kubeConfig: {configMapRef: {name: remote}}")
 	r.Await("web", "Stalled=True/Unsupported", "spec.kubeConfig.configMapRef", `"gcp"`)
 	configure("generic", "")
+	r.Await("web", "Stalled=True/AccessDenied", "allowAccountTokens")
+	setPolicy(r, "kubeConfig: {allowAccountTokens: true}")
 	r.Await("web", "Ready=False/RESTClientError", "serviceAccountName")
 	configure("generic", "deployer")
 	r.AwaitRevision("web", 1)

@@ -8,6 +8,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -21,6 +22,7 @@ import (
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/order"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/status"
 )
 
 // usesIndex finds the HelmReleases that use an object, given as kind/namespace/name.
@@ -72,8 +74,18 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 
 func (r *reconciler) releaseChanged(ctx context.Context, object client.Object) []reconcile.Request {
 	key := keyOf(object)
-	keys := r.find(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, key)})
-	keys = append(keys, key)
+	// Its dependents, and theirs in turn. Of those, only the ones that are not Ready can be waiting for it.
+	keys, seen := []types.NamespacedName{key}, map[types.NamespacedName]bool{key: true}
+	for queue := []types.NamespacedName{key}; len(queue) > 0; queue = queue[1:] {
+		for _, dependent := range r.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, queue[0])}) {
+			if next := keyOf(&dependent); !seen[next] {
+				seen[next], queue = true, append(queue, next)
+				if queue[0] == key || status.Ready(&dependent).Status != metav1.ConditionTrue {
+					keys = append(keys, next)
+				}
+			}
+		}
+	}
 	if hr, ok := object.(*helmv2.HelmRelease); ok {
 		// A dependency that is being deleted may be waiting for this one.
 		for _, dependency := range order.Dependencies(hr) {
@@ -102,14 +114,19 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 	})
 }
 
-func (r *reconciler) find(ctx context.Context, options ...client.ListOption) []types.NamespacedName {
+// list returns the cache's own HelmReleases, which must not be changed.
+func (r *reconciler) list(ctx context.Context, options ...client.ListOption) []helmv2.HelmRelease {
 	var list helmv2.HelmReleaseList
 	if err := r.cache.List(ctx, &list, append(slices.Clip(options), client.UnsafeDisableDeepCopy)...); err != nil {
-		r.log.Error(err, "listing the HelmReleases that a change concerns")
+		r.log.Error(err, "listing HelmReleases from the cache")
 	}
-	keys := make([]types.NamespacedName, len(list.Items))
-	for i := range list.Items {
-		keys[i] = keyOf(&list.Items[i])
+	return list.Items
+}
+
+func (r *reconciler) find(ctx context.Context, options ...client.ListOption) []types.NamespacedName {
+	var keys []types.NamespacedName
+	for _, hr := range r.list(ctx, options...) {
+		keys = append(keys, keyOf(&hr))
 	}
 	return keys
 }

@@ -23,6 +23,8 @@ type Engine interface {
 	Runs(ctx context.Context, release types.NamespacedName) ([]Run, error)
 	// Find returns one of a release's runs as it is now, with the cause if it has failed, or nil.
 	Find(ctx context.Context, release types.NamespacedName, name string) (*Run, error)
+	// Abandon ends a run that has an obstacle.
+	Abandon(ctx context.Context, name string) error
 }
 
 // Wake asks the controller to look at a release again.
@@ -33,8 +35,9 @@ type Request struct {
 	Name     string
 	Release  types.NamespacedName
 	Pipeline string
-	// Pin is the revision of the source. It is empty for an uninstall.
-	Pin string
+	// Pin is the revision of the source, for a release. Revision is the Helm revision, for a rollback.
+	Pin      string
+	Revision int
 	// Timeout ends a run that is stuck. The steps' own time-outs come well before it.
 	Timeout time.Duration
 }
@@ -46,6 +49,8 @@ type Run struct {
 	Succeeded bool
 	// Message says why the run failed.
 	Message string
+	// Obstacle says why a pod of a live run can't start. Only Find sets it.
+	Obstacle string
 }
 
 // maxStem leaves room in 63 characters for the attempt, and for what an engine adds in the names of pods.

@@ -42,6 +42,7 @@ func New(config *rest.Config) (*Cluster, error) {
 	config.QPS = -1
 	config.UserAgent = "helmrun"
 	config.WarningHandler = rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return deadline{next} })
 	return connect(config, nil, NewScheme())
 }
 
@@ -58,7 +59,8 @@ func connect(config *rest.Config, mapper meta.RESTMapper, scheme *runtime.Scheme
 		return nil, fmt.Errorf("setting up the connection: %w", err)
 	}
 	if mapper == nil {
-		if mapper, err = apiutil.NewDynamicRESTMapper(config, httpClient); err != nil {
+		impatient := &http.Client{Transport: httpClient.Transport, Timeout: discoveryTimeout}
+		if mapper, err = apiutil.NewDynamicRESTMapper(config, impatient); err != nil {
 			return nil, fmt.Errorf("setting up discovery: %w", err)
 		}
 	}

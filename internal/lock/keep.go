@@ -9,6 +9,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -52,19 +53,24 @@ func (l Lock) keep(ctx context.Context, c client.Client) error {
 func (l Lock) renew(ctx context.Context, c client.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, renewInterval)
 	defer cancel()
+	// A conflict is someone's request to overtake.
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return l.touch(ctx, c) })
+}
+
+func (l Lock) touch(ctx context.Context, c client.Client) error {
 	var lease coordinationv1.Lease
 	err := c.Get(ctx, l.key(), &lease)
 	switch {
 	case apierrors.IsNotFound(err):
 		// A terminating namespace deletes the Lease, and then nobody else can make one either.
-		if holder, err := l.try(ctx, c); holder == "" && apierrors.IsForbidden(err) {
+		if holder, err := l.try(ctx, c); holder == nil && apierrors.IsForbidden(err) {
 			return nil
 		}
 		return fmt.Errorf("%w: Lease %s was deleted", ErrLost, l.key())
 	case err != nil:
 		return fmt.Errorf("renewing Lease %s: %w", l.key(), err)
 	case !l.holds(&lease):
-		return fmt.Errorf("%w to %s", ErrLost, liveHolder(&lease))
+		return fmt.Errorf("%w to %s", ErrLost, runName(lease.Annotations[runAnnotation]))
 	}
 	lease.Spec.RenewTime = new(metav1.NowMicro())
 	return c.Update(ctx, &lease)

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -18,11 +20,14 @@ const (
 	// Lifetime is how long a lock outlives its last renewal.
 	Lifetime      = 30 * time.Second
 	renewInterval = Lifetime / 6
-	// RetryInterval is how often a waiter looks again.
-	RetryInterval = 250 * time.Millisecond
+	// retryInterval is how often a waiter looks again.
+	retryInterval = 250 * time.Millisecond
 
-	namePrefix    = "helmrun."
-	runAnnotation = "helmrun.dev/run"
+	namePrefix         = "helmrun."
+	runAnnotation      = "helmrun.dev/run"
+	wantsAnnotation    = "helmrun.dev/wants"
+	rollbackAnnotation = "helmrun.dev/rollback-to"
+	overtakeAnnotation = "helmrun.dev/overtaken-by"
 )
 
 var (
@@ -40,36 +45,43 @@ type Lock struct {
 	Token string `json:"token"`
 	// Run is shown to those who wait.
 	Run string `json:"run"`
+	Purpose
+}
+
+// Purpose is what a run takes the lock for.
+type Purpose struct {
+	// Wants is the key of the desired state that the run serves, so that only another state overtakes it.
+	Wants string `json:"wants,omitempty"`
+	// RollbackTo is set for a rollback that was asked for. That overtakes any run but a rollback to the same revision.
+	RollbackTo int `json:"rollbackTo,omitempty"`
 }
 
 func (l Lock) key() client.ObjectKey {
 	return client.ObjectKey{Namespace: l.Namespace, Name: namePrefix + l.Release}
 }
 
-// Holder names the run that holds a release's lock, or returns "" if none does or none can.
-func Holder(ctx context.Context, c client.Reader, namespace, release string) (string, error) {
-	var lease coordinationv1.Lease
-	err := c.Get(ctx, Lock{Namespace: namespace, Release: release}.key(), &lease)
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return "", nil
+// holderOf returns nil for a Lease that has died.
+func holderOf(lease *coordinationv1.Lease) *Holder {
+	if lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > Lifetime {
+		return nil
 	}
-	return liveHolder(&lease), err
+	return &Holder{Name: runName(lease.Annotations[runAnnotation]), Wants: lease.Annotations[wantsAnnotation], lease: lease}
 }
 
-func liveHolder(lease *coordinationv1.Lease) string {
-	if lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > Lifetime {
-		return ""
+func runName(run string) string {
+	if run == "" {
+		return "an unnamed run"
 	}
-	if run := lease.Annotations[runAnnotation]; run != "" {
-		return "run " + run
-	}
-	return "an unnamed run"
+	return "run " + run
 }
 
 // Acquire waits for the lock, and calls waiting once for each holder that it waits for.
 func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder string)) error {
 	for told := ""; ; {
 		holder, err := l.try(ctx, c)
+		if err == nil && holder != nil && l.RollbackTo > 0 && holder.lease.Annotations[rollbackAnnotation] != strconv.Itoa(l.RollbackTo) {
+			err = holder.Overtake(ctx, c, "the rollback of "+runName(l.Run))
+		}
 		switch {
 		case apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err):
 			continue
@@ -77,44 +89,47 @@ func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder 
 			return fmt.Errorf("%w: %w", ErrUnavailable, err)
 		case err != nil:
 			return fmt.Errorf("taking Lease %s: %w", l.key(), err)
-		case holder == "":
+		case holder == nil:
 			return nil
-		case holder != told:
-			told = holder
-			waiting(holder)
+		case holder.Name != told:
+			told = holder.Name
+			waiting(told)
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("waiting for %s to free the release's lock: %w", holder, context.Cause(ctx))
-		case <-time.After(RetryInterval):
+			return fmt.Errorf("waiting for %s to free the release's lock: %w", told, context.Cause(ctx))
+		case <-time.After(retryInterval):
 		}
 	}
 }
 
 // try takes the lock, or returns who has it.
-func (l Lock) try(ctx context.Context, c client.Client) (string, error) {
+func (l Lock) try(ctx context.Context, c client.Client) (*Holder, error) {
 	key := l.key()
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	if err := c.Get(ctx, key, lease); client.IgnoreNotFound(err) != nil {
-		return "", err
+		return nil, err
 	}
-	if holder := liveHolder(lease); holder != "" && !l.holds(lease) {
+	if holder := holderOf(lease); holder != nil && !l.holds(lease) {
 		return holder, nil
 	}
 	now := metav1.NowMicro()
 	lease.Labels = map[string]string{"app.kubernetes.io/managed-by": "helmrun"}
-	lease.Annotations = map[string]string{runAnnotation: l.Run}
+	lease.Annotations = map[string]string{runAnnotation: l.Run, wantsAnnotation: l.Wants}
+	if l.RollbackTo > 0 {
+		lease.Annotations[rollbackAnnotation] = strconv.Itoa(l.RollbackTo)
+	}
 	lease.Spec = coordinationv1.LeaseSpec{
 		HolderIdentity: &l.Token, AcquireTime: &now, RenewTime: &now, LeaseDurationSeconds: new(int32(Lifetime.Seconds())),
 	}
 	if lease.ResourceVersion == "" {
-		return "", c.Create(ctx, lease)
+		return nil, c.Create(ctx, lease)
 	}
 	err := c.Update(ctx, lease)
 	if apierrors.IsNotFound(err) {
 		return l.try(ctx, c)
 	}
-	return "", err
+	return nil, err
 }
 
 func (l Lock) holds(lease *coordinationv1.Lease) bool {
@@ -123,9 +138,24 @@ func (l Lock) holds(lease *coordinationv1.Lease) bool {
 
 // Free gives the lock up, if it is still ours.
 func (l Lock) Free(ctx context.Context, c client.Client) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		var lease coordinationv1.Lease
+		if err := c.Get(ctx, l.key(), &lease); err != nil || !l.holds(&lease) {
+			return client.IgnoreNotFound(err)
+		}
+		return client.IgnoreNotFound(c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}))
+	})
+}
+
+// Sweep removes a release's Lease if its holder has died. It reports whether a live one is left.
+func Sweep(ctx context.Context, c client.Client, namespace, release string) (live bool, err error) {
 	var lease coordinationv1.Lease
-	if err := c.Get(ctx, l.key(), &lease); err != nil || !l.holds(&lease) {
-		return client.IgnoreNotFound(err)
+	err = c.Get(ctx, Lock{Namespace: namespace, Release: release}.key(), &lease)
+	if live = err == nil && holderOf(&lease) != nil; err == nil && !live {
+		err = c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion})
 	}
-	return client.IgnoreNotFound(c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}))
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return false, nil
+	}
+	return live, err
 }

@@ -37,6 +37,9 @@ const (
 	EngineAnnotation         = "helmrun.dev/engine"
 	PipelineAnnotation       = "helmrun.dev/pipeline"
 	SourceRevisionAnnotation = "helmrun.dev/source-revision"
+	// RollbackAnnotation asks for a rollback to a revision's number, or to PreviousRevision. The controller removes it.
+	RollbackAnnotation = "helmrun.dev/rollback"
+	PreviousRevision   = "previous"
 )
 
 // Engines.
@@ -48,10 +51,12 @@ const (
 // Pipelines and their parameters.
 const (
 	ReleasePipeline   = "helm-release"
+	RollbackPipeline  = "helm-rollback"
 	UninstallPipeline = "helm-uninstall"
 
 	HelmReleaseParam    = "helmrelease"
 	SourceRevisionParam = "source-revision"
+	RevisionParam       = "revision"
 )
 
 const maxLabelValue = 63

@@ -17,6 +17,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/expr"
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/names"
 )
 
 // Dependencies returns the HelmReleases that hr depends on, in the order of spec.dependsOn.
@@ -48,26 +49,68 @@ func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease) 
 		return failure.Stall(failure.DependencyNotReady, "spec.dependsOn makes a cycle: %s. Remove one of these dependencies", strings.Join(cycle, " -> "))
 	}
 	for i, key := range Dependencies(hr) {
-		if why := unready(ctx, releases, hr, key, rules[i]); why != "" {
-			return failure.New(failure.DependencyNotReady, "dependency '%s' %s", key, why)
+		if rules[i] == nil {
+			continue
+		}
+		dep, why := read(ctx, releases, key)
+		if why == "" {
+			why = unmet(ctx, rules[i], hr, dep)
+		}
+		if why != "" {
+			return notReady(key, why)
+		}
+	}
+	return Each(ctx, releases, hr, func(dep *helmv2.HelmRelease) string {
+		if dep.Status.ObservedGeneration != dep.Generation || !meta.IsStatusConditionTrue(dep.Status.Conditions, fluxmeta.ReadyCondition) {
+			return "is not ready"
+		}
+		return ""
+	})
+}
+
+// Each asks check about every release that hr needs to be Ready, nearest first, and returns the first objection.
+// That includes the dependencies of dependencies, since a release that needs no work stays Ready whatever its own do.
+// Nothing is asked of one that has a readyExpr, nor of what lies behind such a one or a suspended one.
+func Each(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, check func(dep *helmv2.HelmRelease) (objection string)) error {
+	seen := map[client.ObjectKey]bool{}
+	for queue := []*helmv2.HelmRelease{hr}; len(queue) > 0; queue = queue[1:] {
+		for i, key := range Dependencies(queue[0]) {
+			if seen[key] || queue[0].Spec.DependsOn[i].ReadyExpr != "" {
+				continue
+			}
+			seen[key] = true
+			dep, why := read(ctx, releases, key)
+			if why == "" {
+				why = check(dep)
+			}
+			if why != "" {
+				return notReady(key, why)
+			}
+			if !dep.Spec.Suspend {
+				queue = append(queue, dep)
+			}
 		}
 	}
 	return nil
 }
 
-func unready(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, key client.ObjectKey, rule *expr.Bool) string {
-	var dep helmv2.HelmRelease
-	switch err := releases.Get(ctx, key, &dep); {
+func notReady(key client.ObjectKey, why string) error {
+	return failure.New(failure.DependencyNotReady, "dependency '%s' %s", key, why)
+}
+
+func read(ctx context.Context, releases client.Reader, key client.ObjectKey) (dep *helmv2.HelmRelease, objection string) {
+	dep = &helmv2.HelmRelease{}
+	switch err := releases.Get(ctx, key, dep); {
 	case absent(err):
-		return "does not exist. Create it, or correct spec.dependsOn"
+		return nil, "does not exist. Create it, or correct spec.dependsOn"
 	case err != nil:
-		return "can't be read: " + err.Error()
-	case rule == nil && (dep.Status.ObservedGeneration != dep.Generation || !meta.IsStatusConditionTrue(dep.Status.Conditions, fluxmeta.ReadyCondition)):
-		return "is not ready"
-	case rule == nil:
-		return ""
+		return nil, "can't be read: " + err.Error()
 	}
-	switch ready, err := evaluate(ctx, rule, hr, &dep); {
+	return dep, ""
+}
+
+func unmet(ctx context.Context, rule *expr.Bool, hr, dep *helmv2.HelmRelease) string {
+	switch ready, err := evaluate(ctx, rule, hr, dep); {
 	case err != nil:
 		return "is not ready: its readyExpr gives an error: " + err.Error()
 	case !ready:
@@ -122,7 +165,7 @@ func Path(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, g
 func Leaving(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, dependents []helmv2.HelmRelease) ([]string, error) {
 	var leaving []string
 	for i := range dependents {
-		if dependents[i].DeletionTimestamp.IsZero() {
+		if dependents[i].DeletionTimestamp.IsZero() || !slices.Contains(dependents[i].Finalizers, names.Finalizer) {
 			continue
 		}
 		key := client.ObjectKeyFromObject(&dependents[i])

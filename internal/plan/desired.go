@@ -23,20 +23,30 @@ func (d Desired) Stamp(hr *helmv2.HelmRelease) Stamp {
 	stamp.Chart = ShortDigest(d.Chart.Name, d.Chart.Version, d.Chart.OCIDigest, d.Chart.Variant)
 	stamp.Values = ShortDigest(d.Values)
 	stamp.PostRender = ShortDigest(digest.Of(hr))
-	stamp.Force = ShortDigest(hr.Annotations[meta.ForceRequestAnnotation])
+	stamp.Force = ForceDigest(hr)
 	return stamp
 }
 
-// Begin notes in hr's status that want is being attempted, and zeroes the failure counters if that is a fresh start:
-// a new spec, chart or values, or a request to reset. Calling it again changes nothing.
-func Begin(hr *helmv2.HelmRelease, want Desired) {
+// ForceDigest is a short digest of the latest request to force.
+func ForceDigest(hr *helmv2.HelmRelease) string {
+	return ShortDigest(hr.Annotations[meta.ForceRequestAnnotation])
+}
+
+// Fresh says whether there is a spec, chart or values that has not been attempted yet, or a request to reset.
+func Fresh(hr *helmv2.HelmRelease, want Desired) bool {
 	status := &hr.Status
-	fresh := status.LastAttemptedGeneration != hr.Generation ||
+	return status.LastAttemptedGeneration != hr.Generation ||
 		!want.Chart.HasVersion(status.LastAttemptedRevision) ||
 		status.LastAttemptedRevisionDigest != "" && status.LastAttemptedRevisionDigest != want.Chart.OCIDigest ||
 		status.LastAttemptedConfigDigest != want.Values ||
 		requested(hr, helmv2.ResetRequestAnnotation, status.LastHandledResetAt)
-	if fresh {
+}
+
+// Begin notes in hr's status that want is being attempted, and zeroes the failure counters if it is fresh.
+// Calling it again changes nothing.
+func Begin(hr *helmv2.HelmRelease, want Desired) {
+	status := &hr.Status
+	if Fresh(hr, want) {
 		status.ClearFailures()
 	}
 	status.LastAttemptedGeneration = hr.Generation

@@ -77,11 +77,20 @@ func (h History) Claimed(hr *helmv2.HelmRelease, target Target) bool {
 	return ok && recorded.SharesRecords(target) || h.Last().Stamp.OwnedBy(hr)
 }
 
-// rollbackTarget returns the newest revision before the last that worked, or 0.
-func (h History) rollbackTarget(ignoreTests bool) int {
-	for _, r := range h[1:] {
+// Fallback returns the revision that a further one would be rolled back to if it failed, or 0.
+func (h History) Fallback(hr *helmv2.HelmRelease) int {
+	return h.lastGood(h.Last().Number+1, IgnoresTests(hr))
+}
+
+// lastGood returns the newest revision that worked, of those before the one given, or 0.
+func (h History) lastGood(before int, ignoreTests bool) int {
+	for _, r := range h {
+		if r.State == Uninstalled || r.Stamped() && r.Stamp.Spoilt == SpoiltByRemoval {
+			// What came before is an earlier life of the release.
+			break
+		}
 		spoilt := r.Stamped() && (r.Stamp.Spoilt != "" || r.Stamp.Tests == TestsFailed && !ignoreTests)
-		if !spoilt && (r.State == Deployed || r.State == Superseded) {
+		if r.Number < before && !spoilt && (r.State == Deployed || r.State == Superseded) {
 			return r.Number
 		}
 	}

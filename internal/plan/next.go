@@ -45,6 +45,8 @@ type Action struct {
 	Target Target `json:"target,omitzero"`
 	// Revision is the one to roll back to.
 	Revision int `json:"revision,omitempty"`
+	// Hold says that the rollback was asked for.
+	Hold bool `json:"hold,omitempty"`
 	// Until is the end of a wait.
 	Until   time.Time      `json:"until,omitzero"`
 	Failure *failure.Error `json:"failure,omitempty"`
@@ -69,6 +71,10 @@ func Next(s Situation) Action {
 		return refuse(failure.New(failure.AccessDenied, "Helm release %s belongs to HelmRelease %s. Set another spec.releaseName, or delete one of the two",
 			target, last.Rival))
 	}
+	if s.History.Installed() && !last.BelongsTo(hr) && last.Namespace != target.Namespace && !s.History.Claimed(hr, target) {
+		return refuse(failure.New(failure.StateError, "namespace %s already stores a Helm release named %s, for namespace %s. Set spec.releaseName or spec.storageNamespace",
+			target.StorageNamespace, target.Name, last.Namespace))
+	}
 	if recorded, ok := RecordedTarget(hr); ok && !recorded.SharesRecords(target) {
 		return Action{Verb: Uninstall, Target: recorded, Why: "the release's name or storage namespace has changed"}
 	}
@@ -77,6 +83,9 @@ func Next(s Situation) Action {
 		return s.unfinished()
 	case !s.History.Installed():
 		return s.absent()
+	}
+	if action, held := s.held(); held {
+		return action
 	}
 	if action, changed := s.identityChange(); changed {
 		return action
@@ -131,13 +140,11 @@ func (s Situation) identityChange() (Action, bool) {
 	if last.BelongsTo(hr) {
 		namespace, sameChart = last.Stamp.Namespace, last.Stamp.ChartName == ShortDigest(s.Want.Chart.Name)
 	}
-	ours := last.BelongsTo(hr) || s.History.FluxSnapshot(hr) != nil
+	// A rollback may have restored another chart, such as that of a release which was being taken over.
+	ours := last.BelongsTo(hr) && last.Stamp.Action != Rollback || s.History.FluxSnapshot(hr) != nil
 	moved := namespace != old.Namespace
 	old.Namespace = namespace
 	switch {
-	case moved && !ours && !s.History.Claimed(hr, old):
-		return refuse(failure.New(failure.StateError, "namespace %s already stores a Helm release named %s, for namespace %s. Set spec.releaseName or spec.storageNamespace",
-			old.StorageNamespace, old.Name, namespace)), true
 	case moved:
 		return Action{Verb: Uninstall, Target: old, Why: "the target namespace has changed"}, true
 	case ours && !sameChart && hr.GetUpgrade().GetChartNameChangeStrategy() != helmv2.ChartNameChangeStrategyInPlaceUpdate:
@@ -172,6 +179,9 @@ func (s Situation) deployed() Action {
 		return s.upgrade(why)
 	case s.forced():
 		return Action{Verb: Upgrade, Why: "it was forced"}
+	case stamp.Hold != "":
+		// The hold must go, or it would catch the state that it held off when that is next asked for.
+		return Action{Verb: Adopt, Why: "the desired state now is the one that the release is held at"}
 	case hr.GetTest().Enable && stamp.Tests == "":
 		return Action{Verb: Test, Why: "its tests have not run"}
 	case !hr.GetTest().Enable || stamp.Tests == TestsPassed || IgnoresTests(hr):
@@ -199,7 +209,8 @@ func (s Situation) difference() string {
 
 func (s Situation) forced() bool {
 	hr, last := s.Release, s.History.Last()
-	done := last.BelongsTo(hr) && last.Stamp.Spoilt == "" && last.Stamp.Action != Rollback && last.Stamp.Force == s.Want.Stamp(hr).Force
+	answered := last.Held() || last.Stamp.Spoilt == "" && last.Stamp.Action != Rollback
+	done := answered && last.BelongsTo(hr) && last.Stamp.Force == ForceDigest(hr)
 	return !done && requested(hr, meta.ForceRequestAnnotation, hr.Status.LastHandledForceAt)
 }
 

@@ -64,7 +64,7 @@ func (s Situation) remediate() Action {
 	case settings.GetStrategy() == helmv2.UninstallRemediationStrategy:
 		return Action{Verb: Purge, Target: TargetOf(hr), Why: "the " + string(hr.Status.LastAttemptedReleaseAction) + " failed"}
 	}
-	revision := s.History.rollbackTarget(IgnoresTests(hr))
+	revision := s.History.lastGood(s.History.Last().Number, IgnoresTests(hr))
 	if revision == 0 {
 		return refuse(failure.Stall(MissingRollbackTarget, "Failed to roll back: no earlier revision worked. %s", howToRetry))
 	}

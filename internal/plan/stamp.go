@@ -36,6 +36,12 @@ type Stamp struct {
 	ChartName, Chart, Values, PostRender string
 	// Force is a short digest of the last request to force that had been made when the revision was.
 	Force string
+	// RollbackTo is the revision that a rollback restored.
+	RollbackTo int
+	// Hold is set on a rollback that was asked for, to the key of the desired state that it holds off. HeldBy is its run.
+	Hold, HeldBy string
+	// Began is when the run read what it acted on, in Unix milliseconds.
+	Began int
 	// ServerSide says that the revision was applied server-side.
 	ServerSide bool
 	// SecretValues says that some of its values came from a Secret.
@@ -62,7 +68,6 @@ const (
 )
 
 const (
-	revisionLabel     = "helmrun.dev/revision"
 	serverSideLabel   = "helmrun.dev/server-side"
 	secretValuesLabel = "helmrun.dev/secret-values"
 )
@@ -81,7 +86,13 @@ func (s *Stamp) textLabels() map[string]*string {
 		"helmrun.dev/values":           &s.Values,
 		"helmrun.dev/post-render":      &s.PostRender,
 		"helmrun.dev/force":            &s.Force,
+		"helmrun.dev/hold":             &s.Hold,
+		"helmrun.dev/held-by":          &s.HeldBy,
 	}
+}
+
+func (s *Stamp) numberLabels() map[string]*int {
+	return map[string]*int{"helmrun.dev/revision": &s.Revision, "helmrun.dev/rollback-to": &s.RollbackTo, "helmrun.dev/began": &s.Began}
 }
 
 // ReadStamp returns whatever stamp is in labels. It is the record's own only if its Revision is the record's.
@@ -90,7 +101,9 @@ func ReadStamp(labels map[string]string) Stamp {
 	for label, field := range s.textLabels() {
 		*field = labels[label]
 	}
-	s.Revision, _ = strconv.Atoi(labels[revisionLabel])
+	for label, field := range s.numberLabels() {
+		*field, _ = strconv.Atoi(labels[label])
+	}
 	s.ServerSide = labels[serverSideLabel] == "true"
 	s.SecretValues = labels[secretValuesLabel] == "true"
 	return s
@@ -110,7 +123,9 @@ func (s Stamp) Onto(labels map[string]string) map[string]string {
 	for label, field := range s.textLabels() {
 		set(label, *field)
 	}
-	set(revisionLabel, strconv.Itoa(s.Revision))
+	for label, field := range s.numberLabels() {
+		set(label, strings.TrimLeft(strconv.Itoa(*field), "0"))
+	}
 	set(serverSideLabel, flags[s.ServerSide])
 	set(secretValuesLabel, flags[s.SecretValues])
 	return stamped

@@ -17,6 +17,7 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	stamp := desired.Stamp(hr)
 	stamp.Revision, stamp.Action, stamp.Spoilt, stamp.Tests = 3, plan.Upgrade, plan.SpoiltByFailure, plan.TestsFailed
 	stamp.ServerSide, stamp.SecretValues = true, true
+	stamp.RollbackTo, stamp.Hold, stamp.HeldBy, stamp.Began = 10, desired.Key(hr), "run-1", 1767268800000
 
 	stored := map[string]string{
 		"owner":                        "helm",
@@ -33,6 +34,10 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 		"helmrun.dev/values":           "f30528be9c4a605affa03acc7e5881c4",
 		"helmrun.dev/post-render":      "78876ab13e41edaa60fa8fd1728cdb33",
 		"helmrun.dev/force":            "ed5eb9a37e2d8231af3388319b941995",
+		"helmrun.dev/rollback-to":      "10",
+		"helmrun.dev/hold":             "5dd24a469c788a53a604ee109a69778d",
+		"helmrun.dev/held-by":          "run-1",
+		"helmrun.dev/began":            "1767268800000",
 		"helmrun.dev/server-side":      "true",
 		"helmrun.dev/secret-values":    "true",
 	}

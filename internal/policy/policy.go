@@ -34,6 +34,8 @@ type KubeConfig struct {
 	AllowExec        bool `json:"allowExec"`
 	AllowFiles       bool `json:"allowFiles"`
 	AllowInsecureTLS bool `json:"allowInsecureTLS"`
+	// AllowAccountTokens lets a HelmRelease have a token of an account in its namespace sent to an address of its choice.
+	AllowAccountTokens bool `json:"allowAccountTokens"`
 }
 
 // Namespace limits how the releases of some namespaces are run. The first rule that matches applies.

@@ -24,6 +24,8 @@ func (p Policy) Route(hr *helmv2.HelmRelease, engines []string) (Route, error) {
 	asked := hr.Annotations[names.PipelineAnnotation]
 	pipeline := cmp.Or(asked, rule.RequiredPipeline, names.ReleasePipeline)
 	switch {
+	case pipeline == names.RollbackPipeline || pipeline == names.UninstallPipeline:
+		return Route{}, failure.Stall(failure.Unsupported, "Pipeline %s does not release anything. Correct the annotation %s", pipeline, names.PipelineAnnotation)
 	case rule.RequiredPipeline != "" && pipeline != rule.RequiredPipeline:
 		return Route{}, failure.Stall(failure.AccessDenied, "the policy requires Pipeline %s in namespace %s, not %s. Remove the annotation %s",
 			rule.RequiredPipeline, hr.Namespace, pipeline, names.PipelineAnnotation)
@@ -35,8 +37,8 @@ func (p Policy) Route(hr *helmv2.HelmRelease, engines []string) (Route, error) {
 	return Route{Engine: engine, Pipeline: pipeline}, err
 }
 
-// UninstallRoute is Route for a deletion. What the annotations ask for never blocks one.
-func (p Policy) UninstallRoute(hr *helmv2.HelmRelease, engines []string) (Route, error) {
+// BuiltInRoute is Route for the Pipeline of a rollback or a deletion. What the annotations ask for never blocks one.
+func (p Policy) BuiltInRoute(hr *helmv2.HelmRelease, engines []string, pipeline string) (Route, error) {
 	rule := p.rule(hr.Namespace)
 	engine, err := rule.engine(hr, engines, names.ReleasePipeline)
 	if err != nil {
@@ -44,7 +46,7 @@ func (p Policy) UninstallRoute(hr *helmv2.HelmRelease, engines []string) (Route,
 		plain.Annotations = nil
 		engine, err = rule.engine(plain, engines, names.ReleasePipeline)
 	}
-	return Route{Engine: engine, Pipeline: names.UninstallPipeline}, err
+	return Route{Engine: engine, Pipeline: pipeline}, err
 }
 
 func (p Policy) rule(namespace string) Namespace {

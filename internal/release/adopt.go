@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,7 +17,7 @@ import (
 // Adopt stamps the newest revision as ours. Only the record's labels change.
 func (r Release) Adopt(ctx context.Context, in Input, history plan.History) status.Deed {
 	stamp := r.stamp(in, plan.Adopt)
-	stamp.Revision = history.Last().Number
+	stamp.Revision, stamp.ServerSide = history.Last().Number, serverSide(helmv2.ServerSideApplyAuto, history.Last())
 	if tested := history.FluxSnapshot(r.Object); tested.HasBeenTested() {
 		stamp.Tests = plan.TestsPassed
 		if tested.HasTestInPhase(helmrelease.HookPhaseFailed.String()) {

@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"io"
 
@@ -10,7 +9,6 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 
@@ -22,13 +20,18 @@ import (
 // because Helm asserts it to further interfaces.
 type kubeClient struct {
 	*helmkube.Client
-	ctx     context.Context
-	release Release
-	how     settings
-	checker *health.Checker
+	ctx       context.Context
+	interrupt context.CancelCauseFunc
+	release   Release
+	how       settings
+	checker   *health.Checker
 
 	// watches were begun before their objects were written.
 	watches map[health.Ref]*health.Watch
+	// unsettled is the manifests that the cluster may hold parts of.
+	unsettled []string
+	// evidence shows why a wait failed.
+	evidence string
 	// hidden is the cause of a failed removal, which Helm leaves out of its error.
 	hidden error
 }
@@ -36,7 +39,7 @@ type kubeClient struct {
 func (c *kubeClient) Build(reader io.Reader, validate bool) (helmkube.ResourceList, error) {
 	resources, err := c.Client.Build(reader, validate)
 	for _, info := range resources {
-		c.conceal(info)
+		c.release.conceal(info.Object)
 	}
 	if action := c.how.stamp.Action; err != nil && (action == plan.Uninstall || action == plan.Purge) {
 		// Objects went with their CRD, so there is nothing to delete.
@@ -48,36 +51,34 @@ func (c *kubeClient) Build(reader io.Reader, validate bool) (helmkube.ResourceLi
 	return resources, err
 }
 
-// conceal masks a Secret's data, which the API server may quote when it refuses the object.
-func (c *kubeClient) conceal(info *resource.Info) {
-	secret, ok := info.Object.(*unstructured.Unstructured)
-	if !ok || secret.GetKind() != "Secret" {
-		return
-	}
-	for _, field := range []string{"data", "stringData"} {
-		entries, _ := secret.Object[field].(map[string]any)
-		for _, entry := range entries {
-			text, _ := entry.(string)
-			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && field == "data" {
-				text = string(decoded)
-			}
-			// Charts often keep their own name in a Secret, and a message without it would be of no use.
-			if text != c.release.Target.Name && text != c.release.Target.Namespace {
-				c.release.Mask.Add(text)
-			}
-		}
-	}
-}
-
 func (c *kubeClient) Create(resources helmkube.ResourceList) (*helmkube.Result, error) {
-	if c.how.stamp.ServerSide && !isHook(resources) {
+	hook := isHook(resources)
+	if !hook && (c.how.stamp.ServerSide || len(c.unsettled) > 0) {
 		return c.Update(nil, resources, false)
+	}
+	if last := c.how.after.Last(); hook && (last.Stamp.Spoilt == plan.SpoiltByInterruption || last.State == plan.Uninstalling || c.how.stamp.Action == plan.Test) {
+		if err := c.removeOldHooks(resources); err != nil {
+			return nil, err
+		}
 	}
 	return c.watching(resources, func() (*helmkube.Result, error) { return c.Client.Create(resources) })
 }
 
+// removeOldHooks removes the Jobs and Pods that an interrupted run may have left, whatever their delete policy.
+func (c *kubeClient) removeOldHooks(resources helmkube.ResourceList) error {
+	old := resources.Filter(func(info *resource.Info) bool {
+		live, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
+		return err == nil && runsOnce(info, true) && isHook(helmkube.ResourceList{{Object: live}})
+	})
+	if _, errs := c.Delete(old); len(errs) > 0 {
+		return errors.Join(errs...)
+	}
+	return c.WaitForDelete(old, c.release.Object.GetTimeout().Duration)
+}
+
 // Update patches three-way. Helm's own patches custom resources two-way, and leaves an adopted object as it was.
 func (c *kubeClient) Update(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
+	original = c.withLeftovers(original)
 	return c.watching(target, func() (*helmkube.Result, error) {
 		if c.how.stamp.ServerSide {
 			return c.applyServerSide(original, target)
@@ -99,7 +100,7 @@ func (c *kubeClient) Delete(resources helmkube.ResourceList) (*helmkube.Result, 
 }
 
 func (c *kubeClient) DeleteWithPropagationPolicy(resources helmkube.ResourceList, policy metav1.DeletionPropagation) (*helmkube.Result, []error) {
-	result, errs := c.Client.DeleteWithPropagationPolicy(resources, policy)
+	result, errs := c.Client.DeleteWithPropagationPolicy(append(resources, c.withLeftovers(resources).Difference(resources)...), policy)
 	c.hidden = errors.Join(errs...)
 	return result, errs
 }

@@ -2,9 +2,13 @@ package release
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"strconv"
+	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,12 +26,15 @@ type stamper struct {
 	// prepare, if set, may alter a new record before it is stored and Helm acts on it.
 	prepare     func(*helmrelease.Release) error
 	interrupted func() bool
+	// fallback is the revision that a failure would be rolled back to.
+	fallback int
 
 	// created is the record that the action made. stored says whether it wrote at all.
 	created *helmrelease.Release
 	stored  bool
-	// unsaved is the error of the last update, which Helm would only log.
+	// unsaved is the error of the last update, which Helm would only log. missed says that any update has failed.
 	unsaved error
+	missed  bool
 }
 
 func (s *stamper) Create(key string, record *helmrelease.Release) error {
@@ -62,8 +69,31 @@ func (s *stamper) Update(key string, record *helmrelease.Release) error {
 		record.Labels = stamp.Onto(record.Labels)
 	}
 	s.unsaved = s.Driver.Update(key, record)
-	s.stored = s.stored || s.unsaved == nil
+	s.stored, s.missed = s.stored || s.unsaved == nil, s.missed || s.unsaved != nil
 	return s.unsaved
+}
+
+// Delete spares the fallback when Helm prunes. Helm spares only a deployed revision, and after a crash there may be none.
+func (s *stamper) Delete(key string) (*helmrelease.Release, error) {
+	if s.stamp.Action == plan.Upgrade && strings.HasSuffix(key, ".v"+strconv.Itoa(s.fallback)) {
+		return nil, nil
+	}
+	return s.Driver.Delete(key)
+}
+
+// settle follows an action that Helm calls a success, though Helm ignores the failure to write a record.
+func (s *stamper) settle() error {
+	if s.unsaved != nil || !s.missed || s.created == nil {
+		return s.unsaved
+	}
+	deployed, err := storage.Init(s).DeployedAll(s.created.Name)
+	for _, record := range deployed {
+		if record.Version != s.created.Version {
+			record.Info.Status = helmrelease.StatusSuperseded
+			err = errors.Join(err, storage.Init(s).Update(record))
+		}
+	}
+	return err
 }
 
 // boundSecrets gives a context to the reads of Helm's driver, which has none.

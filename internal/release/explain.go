@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const tooLarge = "The release is too large for Helm's record of 1 MiB: leave files out with .helmignore, or split the chart"
+
 // Helm flattens most errors to text, so they can be told apart only by their words.
 var (
 	errorList = regexp.MustCompile(`\d+ errors? occurred:\s*\* `)
@@ -12,7 +14,10 @@ var (
 
 	advice = []struct{ words, fix string }{
 		{"cannot re-use a name that is still in use", "Its history was kept when it was uninstalled: set spec.install.replace, or delete that history"},
-		{"data: Too long", "The release is too large for Helm's record of 1 MiB: leave files out with .helmignore, or split the chart"},
+		{`is invalid: data: Too long`, tooLarge},
+		{"create: failed to create: Request entity too large", tooLarge},
+		{"create: failed to create: etcdserver: request is too large", tooLarge},
+		{"create: failed to create: rpc error: code = ResourceExhausted", tooLarge},
 		{"invalid ownership metadata", "Remove the object, or turn off disableTakeOwnership to adopt it"},
 	}
 )

@@ -21,6 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/manifest"
+	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/values"
 )
@@ -67,12 +69,17 @@ func (r Release) revisions(ctx context.Context) (plan.History, error) {
 }
 
 func (r Release) examine(ctx context.Context, releases client.Reader, last *plan.Revision, in *Input) error {
-	var err error
-	if last.Rival, err = r.rival(ctx, releases, last.Stamp); err != nil || last.Rival != "" {
-		return err
-	}
 	record, err := r.record(ctx, last.Number)
 	if err != nil {
+		return err
+	}
+	owner := last.Stamp
+	if objects, _ := manifest.Objects(record.Manifest); !last.Stamped() && len(objects) > 0 && objects[0].GetLabels()[names.OriginNameLabel] != "" {
+		// Flux leaves no stamp, but labels every object.
+		labels := objects[0].GetLabels()
+		owner.Owner = client.ObjectKey{Namespace: labels[names.OriginNamespaceLabel], Name: labels[names.OriginNameLabel]}
+	}
+	if last.Rival, err = r.rival(ctx, releases, owner); err != nil || last.Rival != "" {
 		return err
 	}
 	last.Namespace, last.ChartName = record.Namespace, record.Chart.Name()
@@ -83,7 +90,7 @@ func (r Release) examine(ctx context.Context, releases client.Reader, last *plan
 }
 
 func (r Release) rival(ctx context.Context, releases client.Reader, stamp plan.Stamp) (string, error) {
-	if stamp.Owner.Name == "" || stamp.OwnedBy(r.Object) {
+	if stamp.Owner.Name == "" || stamp.Owner.Namespace == "" || stamp.OwnedBy(r.Object) {
 		return "", nil
 	}
 	candidates := helmv2.HelmReleaseList{Items: make([]helmv2.HelmRelease, 1)}

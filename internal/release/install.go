@@ -9,6 +9,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,7 +25,7 @@ func (r Release) Install(ctx context.Context, in Input, history plan.History) st
 	spec := r.Object.GetInstall()
 	stamp := r.stamp(in, plan.Install)
 	stamp.ServerSide = ptr.Deref(spec.ServerSideApply, false)
-	how := settings{stamp: stamp, waits: !spec.DisableWait, unvalidated: spec.DisableOpenAPIValidation}
+	how := settings{stamp: stamp, waits: !spec.DisableWait, unvalidated: spec.DisableOpenAPIValidation, after: history}
 	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
 		loaded, renderer, err := s.prepare(ctx, in, installCRDs(spec), deed)
 		if err != nil {
@@ -36,7 +37,9 @@ func (r Release) Install(ctx context.Context, in Input, history plan.History) st
 		install.Wait, install.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
 		install.DisableHooks = spec.DisableHooks
 		install.TakeOwnership = !spec.DisableTakeOwnership
-		install.Replace = spec.Replace || history.Last().State == plan.Failed
+		// What this very HelmRelease has interrupted or uninstalled is never in its own way.
+		install.Replace = spec.Replace || history.Last().BelongsTo(r.Object) && history.Last().Stamp.OwnerUID == string(r.Object.UID) ||
+			history.Last().State == plan.Failed
 		install.EnableDNS = r.Policy.AllowDNSLookups
 		install.PostRenderer = renderer
 		// Helm's own check of the schema would read any file or address that the chart names.
@@ -92,6 +95,18 @@ func (r Release) CreateNamespace(ctx context.Context) error {
 		r.Log.Infof("namespace", "created %s", name)
 	} else if client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("spec.install.createNamespace: %w", err)
+	}
+	return nil
+}
+
+// CheckPlace fails if the release could not even be begun where it is to go. It changes nothing.
+func (r Release) CheckPlace(ctx context.Context) error {
+	if err := r.Cluster.Client.Get(ctx, client.ObjectKey{Name: r.Target.Namespace}, &corev1.Namespace{}); apierrors.IsNotFound(err) {
+		return fmt.Errorf("spec.targetNamespace: %w. Create it, or set spec.install.createNamespace", err)
+	}
+	probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Target.StorageNamespace, Name: r.recordName(0)}}
+	if err := r.Cluster.Client.Create(ctx, probe, client.DryRunAll); err != nil {
+		return fmt.Errorf("spec.storageNamespace: no record can be stored there: %w", err)
 	}
 	return nil
 }

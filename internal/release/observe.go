@@ -128,6 +128,7 @@ func (r Release) objects(record *helmrelease.Release) ([]*unstructured.Unstructu
 		return nil, fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
 	}
 	for _, object := range objects {
+		r.conceal(object)
 		gvk := object.GroupVersionKind()
 		mapping, err := r.Cluster.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
 		if err == nil && mapping.Scope.Name() == meta.RESTScopeNameRoot {

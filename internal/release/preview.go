@@ -69,6 +69,21 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 	return preview, err
 }
 
+// PreviewRollback compares the newest revision with the one numbered to.
+func (r Release) PreviewRollback(ctx context.Context, history plan.History, to int) (Preview, error) {
+	last, target := history.Last(), history.Content(to)
+	before, err := r.record(ctx, last.Number)
+	if err != nil {
+		return Preview{}, err
+	}
+	after, err := r.record(ctx, target.Number)
+	if err != nil {
+		return Preview{}, err
+	}
+	changes, err := diff.Manifests(before.Manifest, after.Manifest, r.Target.Namespace)
+	return Preview{Against: last.Number, Changes: changes, Sensitive: last.Stamp.SecretValues || target.Stamp.SecretValues}, err
+}
+
 func (r Release) capabilities() (*chartutil.Capabilities, error) {
 	client, err := discovery.NewDiscoveryClientForConfigAndClient(r.Cluster.Config, r.Cluster.HTTP)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chart"
@@ -21,7 +22,6 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
-	"github.com/helmrun/helmrun/internal/redact"
 	"github.com/helmrun/helmrun/internal/values"
 )
 
@@ -38,9 +38,14 @@ type Release struct {
 	Object  *helmv2.HelmRelease
 	Target  plan.Target
 	Policy  policy.Policy
-	// Log and Mask are needed only by actions. Mask learns the data of the Secrets that a chart makes.
-	Log  Log
-	Mask *redact.Masker
+	// Log is needed only by actions.
+	Log Log
+	// Conceal, if set, is told the data of the Secrets that a chart makes.
+	Conceal func(secrets ...string)
+	// Began is when the run read the desired state.
+	Began time.Time
+	// Overtaker, if set, says who asks the run to yield.
+	Overtaker func(context.Context) string
 }
 
 // Input is what a release is to hold.

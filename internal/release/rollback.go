@@ -4,37 +4,48 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"helm.sh/helm/v3/pkg/action"
 	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
-// Rollback makes a new revision out of the one numbered to, which must be in history.
-func (r Release) Rollback(ctx context.Context, history plan.History, to int) status.Deed {
+// Hold keeps a rollback from being undone. It is zero for a remediation.
+type Hold struct {
+	// Key is that of the desired state to hold off, and By the run that asks.
+	Key, By string
+}
+
+// Rollback makes a new revision out of the one numbered to, whose content must be in history.
+func (r Release) Rollback(ctx context.Context, history plan.History, to int, hold Hold) status.Deed {
 	spec := r.Object.GetRollback()
-	target := history[slices.IndexFunc(history, func(r plan.Revision) bool { return r.Number == to })]
+	target := history.Content(to)
 	stamp := plan.OwnerStamp(r.Object)
 	if target.Stamped() {
+		stamp.ChartName = target.Stamp.ChartName
 		stamp.Chart, stamp.Values, stamp.PostRender = target.Stamp.Chart, target.Stamp.Values, target.Stamp.PostRender
 	}
 	stamp.Action, stamp.Namespace, stamp.ServerSide = plan.Rollback, r.Target.Namespace, serverSide(spec.ServerSideApply, target)
 	stamp.SecretValues = target.Stamp.SecretValues || history.Last().Stamp.SecretValues
+	stamp.RollbackTo = to
+	if hold.Key != "" {
+		stamp.Hold, stamp.Force = hold.Key, plan.ForceDigest(r.Object)
+		if by := names.LabelValue(hold.By); len(validation.IsValidLabelValue(by)) == 0 {
+			stamp.HeldBy = by
+		}
+	}
 
-	return r.act(ctx, settings{stamp: stamp, waits: !spec.DisableWait}, func(s *session, deed *status.Deed) error {
+	return r.act(ctx, settings{stamp: stamp, waits: !spec.DisableWait, after: history}, func(s *session, deed *status.Deed) error {
 		if spec.Recreate {
 			r.Log.Warnf("spec.rollback.recreate has no effect, as in Flux")
 		}
-		s.store.prepare = func(record *helmrelease.Release) error {
-			s.store.stamp.ChartName = plan.ShortDigest(record.Chart.Name())
-			return nil
-		}
 		deed.Detail = fmt.Sprintf("back to revision %d", to)
 		rollback := action.NewRollback(s.config)
-		rollback.Version = to
+		rollback.Version = target.Number
 		rollback.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration
 		rollback.Wait, rollback.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
 		rollback.DisableHooks = spec.DisableHooks

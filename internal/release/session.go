@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -32,7 +33,12 @@ type session struct {
 	config *action.Configuration
 	client *kubeClient
 	store  *stamper
+	// cutOff is set once a request has failed to reach the API server.
+	cutOff *atomic.Bool
 }
+
+// interrupted says whether a failure of the action would be something other than the chart's fault.
+func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.cutOff.Load() }
 
 // settings is what differs between actions in how objects are written.
 type settings struct {
@@ -41,39 +47,54 @@ type settings struct {
 	waits bool
 	// unvalidated silences the server's complaints about unknown fields.
 	unvalidated bool
+	// after is the history that the action follows.
+	after plan.History
 }
 
 // act runs do in a new session, and describes how it went. do may add to the deed.
 func (r Release) act(ctx context.Context, how settings, do func(*session, *status.Deed) error) status.Deed {
 	began := time.Now()
 	deed := status.Deed{Verb: how.stamp.Action, Release: r.Target.String()}
-	s, err := r.open(ctx, how)
+	how.stamp.Began = int(r.Began.UnixMilli())
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	s, err := r.open(ctx, interrupt, how)
+	deed.Interrupted = err != nil && ctx.Err() != nil
 	if err == nil {
 		err = do(s, &deed)
 		s.client.stopWatching()
 		if err == nil {
-			err = s.store.unsaved
+			err = s.store.settle()
 		}
 		deed.Stored = s.store.stored
 		if created := s.store.created; created != nil {
 			deed.Revision, deed.Chart = created.Version, chartName(created)
 		}
+		// A record that could not be finished is repaired as an interrupted one.
+		deed.Interrupted = err != nil && (s.interrupted() || s.store.unsaved != nil)
 	}
 	deed.Duration = time.Since(began)
 	if err != nil {
-		deed.Error, deed.Interrupted = explain(err), ctx.Err() != nil
+		deed.Error, deed.Overtaken = explain(err), errors.Is(context.Cause(ctx), errOvertaken)
+	}
+	if err != nil && !deed.Interrupted && s != nil {
+		deed.Evidence = s.client.evidence
 	}
 	return deed
 }
 
-func (r Release) open(ctx context.Context, how settings) (*session, error) {
+func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, how settings) (*session, error) {
 	setFieldManager()
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	var err error
+	unsettled, err := r.unsettled(ctx, how.after)
+	if err != nil {
+		return nil, err
+	}
+	cutOff := &atomic.Bool{}
 	r.Cluster, err = r.Cluster.With(func(config *rest.Config) {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next: next, ctx: ctx} })
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next: next, ctx: ctx, cutOff: cutOff} })
 		if !how.unvalidated {
 			config.WarningHandler = &warnings{log: r.Log}
 		}
@@ -92,38 +113,45 @@ func (r Release) open(ctx context.Context, how settings) (*session, error) {
 	quiet := func(string, ...any) {}
 	clients := factory{cluster: r.Cluster, core: core}
 	s := &session{
-		Release: r,
+		Release: r, cutOff: cutOff,
 		client: &kubeClient{
 			Client: &helmkube.Client{Factory: clients, Log: quiet, Namespace: r.Target.Namespace},
-			ctx:    ctx, release: r, how: how, checker: checker,
+			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, unsettled: unsettled,
 		},
 		store: &stamper{
-			Driver:      driver.NewSecrets(core.CoreV1().Secrets(r.Target.StorageNamespace)),
-			stamp:       how.stamp,
-			interrupted: func() bool { return ctx.Err() != nil },
+			Driver:   driver.NewSecrets(core.CoreV1().Secrets(r.Target.StorageNamespace)),
+			stamp:    how.stamp,
+			fallback: how.after.Fallback(r.Object),
 		},
 	}
+	s.store.interrupted = s.interrupted
 	s.config = &action.Configuration{
 		RESTClientGetter: clients,
 		Releases:         storage.Init(s.store),
 		KubeClient:       s.client,
 		Log:              quiet,
-		HookOutputFunc:   func(_, pod, _ string) io.Writer { return hookOutput{log: r.Log, pod: pod} },
+		// Every hook's log is streamed, whatever its policy asks.
+		HookOutputFunc: func(_, _, _ string) io.Writer { return io.Discard },
 	}
 	return s, nil
 }
 
-// fence refuses writes once the lock is lost.
+// fence refuses writes once the lock is lost, and notes an outage.
 type fence struct {
-	next http.RoundTripper
-	ctx  context.Context
+	next   http.RoundTripper
+	ctx    context.Context
+	cutOff *atomic.Bool
 }
 
 func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
 	if cause := context.Cause(f.ctx); request.Method != http.MethodGet && errors.Is(cause, lock.ErrLost) {
 		return nil, cause
 	}
-	return f.next.RoundTrip(request)
+	response, err := f.next.RoundTrip(request)
+	if err != nil && request.Context().Err() == nil {
+		f.cutOff.Store(true)
+	}
+	return response, err
 }
 
 // warnings logs each of the API server's warnings once.
@@ -136,15 +164,4 @@ func (w *warnings) HandleWarningHeader(_ int, _, text string) {
 	if _, seen := w.seen.LoadOrStore(text, true); !seen {
 		w.log.Warnf("the API server says: %s", text)
 	}
-}
-
-// hookOutput logs what a hook's output policy asks Helm to show.
-type hookOutput struct {
-	log Log
-	pod string
-}
-
-func (h hookOutput) Write(text []byte) (int, error) {
-	h.log.Infof("hook", "%s: %s", h.pod, text)
-	return len(text), nil
 }

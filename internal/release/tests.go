@@ -32,7 +32,7 @@ func (r Release) Test(ctx context.Context, last plan.Revision) status.Deed {
 		stamp.Tests = plan.TestsPassed
 		if err != nil {
 			failed := func(hook *helmrelease.Hook) bool { return hook.LastRun.Phase == helmrelease.HookPhaseFailed }
-			if ctx.Err() != nil || !slices.ContainsFunc(tests, failed) {
+			if s.interrupted() || !slices.ContainsFunc(tests, failed) {
 				// The tests gave no verdict, so they run again and no retry is spent.
 				s.store.stored = false
 				return err

@@ -9,6 +9,8 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/plan"
@@ -28,7 +30,10 @@ func (r Release) Remains(ctx context.Context, releases client.Reader) ([]plan.Ta
 		if err != nil {
 			return nil, err
 		}
-		if history.Installed() && history.Claimed(r.Object, r.Target) {
+		// A stamp alone may be that of an earlier HelmRelease of this name, which left its release on purpose.
+		recorded, _ := plan.RecordedTarget(r.Object)
+		described := recorded.SharesRecords(r.Target) || history.Last().Stamp.OwnerUID == string(r.Object.UID)
+		if history.Installed() && history.Claimed(r.Object, r.Target) && described {
 			remains = append(remains, r.Target)
 		}
 	}
@@ -47,11 +52,16 @@ func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.His
 	stamp := plan.OwnerStamp(r.Object)
 	stamp.Action = verb
 	var removed *helmv2.Snapshot
-	deed := r.act(ctx, settings{stamp: stamp}, func(s *session, deed *status.Deed) error {
+	deed := r.act(ctx, settings{stamp: stamp, after: history}, func(s *session, deed *status.Deed) error {
 		uninstall := action.NewUninstall(s.config)
 		uninstall.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration
 		uninstall.Wait = !spec.DisableWait
 		uninstall.DisableHooks, uninstall.KeepHistory = spec.DisableHooks, spec.KeepHistory
+		var namespace corev1.Namespace
+		if err := r.Cluster.Client.Get(ctx, client.ObjectKey{Name: r.Target.Namespace}, &namespace); apierrors.IsNotFound(err) || namespace.DeletionTimestamp != nil {
+			r.Log.Warnf("no hooks are run, as namespace %s is being deleted and takes no new objects", r.Target.Namespace)
+			uninstall.DisableHooks = true
+		}
 		uninstall.DeletionPropagation = spec.GetDeletionPropagation()
 		response, err := uninstall.Run(r.Target.Name)
 		if response != nil && response.Release != nil && whole(response.Release) {

@@ -15,7 +15,7 @@ func (r Release) Upgrade(ctx context.Context, in Input, history plan.History) st
 	stamp := r.stamp(in, plan.Upgrade)
 	stamp.ServerSide = serverSide(spec.ServerSideApply, history.Last())
 	stamp.SecretValues = stamp.SecretValues || spec.PreserveValues && history.Last().Stamp.SecretValues
-	how := settings{stamp: stamp, waits: !spec.DisableWait, unvalidated: spec.DisableOpenAPIValidation}
+	how := settings{stamp: stamp, waits: !spec.DisableWait, unvalidated: spec.DisableOpenAPIValidation, after: history}
 	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
 		loaded, renderer, err := s.prepare(ctx, in, spec.CRDs, deed)
 		if err != nil {

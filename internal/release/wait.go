@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,10 +27,7 @@ func (c *kubeClient) watching(resources helmkube.ResourceList, write func() (*he
 	if hook && c.ctx.Err() != nil {
 		return nil, context.Cause(c.ctx)
 	}
-	fleeting := resources.Filter(func(info *resource.Info) bool {
-		kind := info.Mapping.GroupVersionKind.GroupKind().String()
-		return kind == "Job.batch" && (hook || c.how.waits) || kind == "Pod" && hook
-	})
+	fleeting := resources.Filter(func(info *resource.Info) bool { return (hook || c.how.waits) && runsOnce(info, hook) })
 	if len(fleeting) == 0 {
 		return write()
 	}
@@ -51,6 +49,12 @@ func (c *kubeClient) watching(resources helmkube.ResourceList, write func() (*he
 		}
 	}
 	return result, err
+}
+
+// runsOnce says whether an object is a Job, or a Pod that is a hook.
+func runsOnce(info *resource.Info, hook bool) bool {
+	kind := info.Mapping.GroupVersionKind.GroupKind().String()
+	return kind == "Job.batch" || kind == "Pod" && hook
 }
 
 func (c *kubeClient) stopWatching() {
@@ -75,10 +79,12 @@ func (c *kubeClient) WaitWithJobs(resources helmkube.ResourceList, timeout time.
 
 // WatchUntilReady is how Helm waits for a hook.
 func (c *kubeClient) WatchUntilReady(resources helmkube.ResourceList, timeout time.Duration) error {
-	for _, ref := range refsOf(resources) {
-		c.release.Log.Infof("hook", "%s", ref)
+	stop := c.followHooks(resources)
+	err := c.wait(resources, timeout, health.Options{Hook: true})
+	if tail := stop(); err != nil {
+		c.evidence += tail
 	}
-	return c.wait(resources, timeout, health.Options{Hook: true})
+	return err
 }
 
 func (c *kubeClient) WaitForDelete(resources helmkube.ResourceList, timeout time.Duration) error {
@@ -100,7 +106,9 @@ func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration
 	defer cancel()
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	options.Progress = c.progress
+	attendant, stop := c.attend(options)
+	defer stop()
+	options.Progress = attendant.progress
 
 	var unwatched []health.Ref
 	watches := map[*health.Watch]bool{}
@@ -116,6 +124,7 @@ func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration
 		group    sync.WaitGroup
 		mu       sync.Mutex
 		problems []string
+		unready  []health.State
 	)
 	await := func(wait func() error) {
 		group.Go(func() {
@@ -124,6 +133,9 @@ func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration
 				mu.Lock()
 				defer mu.Unlock()
 				problems = append(problems, err.Error())
+				if failed, ok := errors.AsType[*health.UnreadyError](err); ok {
+					unready = append(unready, failed.Unready...)
+				}
 			}
 		})
 	}
@@ -132,24 +144,20 @@ func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration
 		await(func() error { defer watch.Stop(); return watch.Wait(ctx, options) })
 	}
 	group.Wait()
-	if len(problems) > 0 {
-		return errors.New(strings.Join(problems, "; "))
+	if len(problems) == 0 {
+		return nil
 	}
-	return nil
-}
-
-func (c *kubeClient) progress(unready []health.State) {
-	lines := make([]string, len(unready))
-	for i, state := range unready {
-		lines[i] = fmt.Sprintf("%s %s", state.Ref, state.Message)
+	if c.ctx.Err() == nil {
+		c.evidence = c.checker.Evidence(c.ctx, unready, !options.Hook)
 	}
-	if len(lines) > 0 {
-		c.release.Log.Progressf("%s", strings.Join(lines, "\n"))
-	}
+	return errors.New(strings.Join(problems, "; "))
 }
 
 // waitAsHelm waits by Helm 3's rules. That wait can't be cancelled, but it only reads, so it may be left behind.
 func (c *kubeClient) waitAsHelm(resources helmkube.ResourceList, timeout time.Duration, wait func(helmkube.ResourceList, time.Duration) error) error {
+	attendant, stop := c.attend(health.Options{Jobs: true})
+	defer stop()
+	attendant.watchAll(refsOf(resources))
 	done := make(chan error, 1)
 	go func() { done <- wait(resources, timeout) }()
 	var err error
@@ -163,11 +171,11 @@ func (c *kubeClient) waitAsHelm(resources helmkube.ResourceList, timeout time.Du
 	}
 	// Helm's error does not say what was unready.
 	states, _ := c.checker.Check(c.ctx, refsOf(resources), health.Options{Jobs: true})
+	states = slices.DeleteFunc(states, func(state health.State) bool { return state.Ready })
 	for _, state := range states {
-		if !state.Ready {
-			err = fmt.Errorf("%w; %s %s", err, state.Ref, state.Message)
-		}
+		err = fmt.Errorf("%w; %s %s", err, state.Ref, state.Message)
 	}
+	c.evidence = c.checker.Evidence(c.ctx, states, true)
 	return err
 }
 

@@ -25,7 +25,16 @@ func Release(fetch fetchstep.Options, render helmstep.Render) []Step {
 		{"render", render.Run},
 		{"install", helmstep.Install},
 		{"health", helmstep.Health},
-		{"rollback", helmstep.Rollback},
+		{"rollback", new(helmstep.Rollback).Run},
+		{"status", new(statusstep.Options).Run},
+	}
+}
+
+// Rollback returns the steps of the Task helm-rollback.
+func Rollback(rollback helmstep.Rollback) []Step {
+	return []Step{
+		{"rollback", rollback.Run},
+		{"health", helmstep.Health},
 		{"status", new(statusstep.Options).Run},
 	}
 }

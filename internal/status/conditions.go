@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/artifact"
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/plan"
 )
 
 // Conditions that Flux does not put on a HelmRelease.
@@ -20,20 +21,24 @@ const (
 	SourceReadyCondition = "SourceReady"
 )
 
-// maxMessage keeps a status small, and far below the API's limit.
-const maxMessage = 4096
+const (
+	// maxMessage keeps a status small, and far below the API's limit.
+	maxMessage = 4096
+	// maxEvent leaves room for evidence.
+	maxEvent = 4 * maxMessage
+)
 
 func set(hr *helmv2.HelmRelease, conditionType string, status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&hr.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: status, Reason: reason, Message: cut(message), ObservedGeneration: hr.Generation,
+		Type: conditionType, Status: status, Reason: reason, Message: cut(message, maxMessage), ObservedGeneration: hr.Generation,
 	})
 }
 
-func cut(message string) string {
-	if len(message) <= maxMessage {
+func cut(message string, limit int) string {
+	if len(message) <= limit {
 		return message
 	}
-	return strings.ToValidUTF8(message[:maxMessage], "") + "..."
+	return strings.ToValidUTF8(message[:limit], "") + "..."
 }
 
 func get(hr *helmv2.HelmRelease, conditionType string) *metav1.Condition {
@@ -143,4 +148,17 @@ func PollFailing(hr *helmv2.HelmRelease) bool { return get(hr, SourceReadyCondit
 func Suspended(hr *helmv2.HelmRelease) {
 	remove(hr, fluxmeta.ReconcilingCondition)
 	hr.Status.ObservedGeneration = hr.Generation
+}
+
+// Held says whether hr's status tells of a hold.
+func Held(hr *helmv2.HelmRelease) bool {
+	stalled := get(hr, fluxmeta.StalledCondition)
+	return stalled != nil && stalled.Reason == string(plan.Held)
+}
+
+// StillHeld keeps telling of the hold, while err makes it impossible to know whether the desired state has changed.
+func StillHeld(hr *helmv2.HelmRelease, err error) {
+	hold := &failure.Error{Reason: plan.Held, Message: get(hr, fluxmeta.StalledCondition).Message}
+	stall(hr, hold)
+	set(hr, fluxmeta.ReadyCondition, metav1.ConditionFalse, string(hold.Reason), hold.Message+". Meanwhile: "+err.Error())
 }

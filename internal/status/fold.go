@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -82,30 +83,37 @@ func foldDeed(hr *helmv2.HelmRelease, d Deed) {
 // Conclude folds a finished run's report into hr's status and sums it up. It returns the events to record.
 func Conclude(hr *helmv2.HelmRelease, run string, r Report) []Event {
 	var events []Event
+	failures := hr.Status.Failures
 	if !r.Declined {
 		next := plan.Action{}
 		if _, ok := r.Want(); ok && r.Observed != nil {
 			next = Decide(hr, r, r.Observed.History, false)
+		} else if r.Observed != nil && r.Observed.History.Last().Held() && r.Observed.History.Last().Stamp.Spoilt != plan.SpoiltByInterruption {
+			next = plan.Action{Verb: plan.Refuse, Failure: plan.HoldFailure(hr, r.Observed.History.Last())}
 		}
 		Fold(hr, r)
 		events = sumUp(hr, r, next)
+	} else if r.Failure != nil {
+		events = []Event{{Warning: true, Reason: RunDeclinedReason, Message: r.Failure.Message}}
 	}
-	closeRun(hr, run, r)
+	closeRun(hr, run, r, failures)
 	return events
 }
 
 func sumUp(hr *helmv2.HelmRelease, r Report, next plan.Action) []Event {
 	var events []Event
 	for _, deed := range r.Deeds {
-		events = append(events, Event{Warning: deed.Error != "", Reason: deed.Reason(), Message: deed.Message()})
+		events = append(events, deed.event())
 	}
-	if r.Problem() == "" {
+	if r.Problem() == "" || r.overtaken() {
 		hr.Status.Failures = 0
 	} else {
 		hr.Status.Failures++
 	}
 	failedUnstored := slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Failed() && !d.Stored })
 	switch {
+	case r.overtaken():
+		Progress(hr, r.Problem())
 	case r.Failure != nil && next.Verb != plan.Refuse:
 		Block(hr, r.Failure)
 		events = append(events, Event{Warning: true, Reason: string(r.Failure.Reason), Message: r.Failure.Message})
@@ -119,19 +127,16 @@ func sumUp(hr *helmv2.HelmRelease, r Report, next plan.Action) []Event {
 		remove(hr, fluxmeta.ReconcilingCondition, fluxmeta.StalledCondition)
 		set(hr, fluxmeta.ReadyCondition, metav1.ConditionFalse, sum.Reason, sum.Message)
 	default:
-		unfinished(hr, r)
+		Retrying(hr, cmp.Or(r.Problem(), "The run ended with work left to do"))
 	}
 	return events
 }
 
-// unfinished sums up a run after which more is to be done.
-func unfinished(hr *helmv2.HelmRelease, r Report) {
+// Retrying says that more is to be done. Ready tells of the last action if that failed, and otherwise has message.
+func Retrying(hr *helmv2.HelmRelease, message string) {
 	sum := summary(hr)
 	if sum.Status != metav1.ConditionFalse {
-		sum = metav1.Condition{Status: metav1.ConditionUnknown, Reason: fluxmeta.ProgressingReason, Message: "The run ended with work left to do"}
-		if problem := r.Problem(); problem != "" {
-			sum.Message = problem
-		}
+		sum = metav1.Condition{Status: metav1.ConditionUnknown, Reason: fluxmeta.ProgressingReason, Message: message}
 	}
 	set(hr, fluxmeta.ReadyCondition, sum.Status, sum.Reason, sum.Message)
 	retry(hr, sum.Message)

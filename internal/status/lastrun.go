@@ -33,6 +33,8 @@ const (
 	Failed Phase = "Failed"
 	// Blocked means that the run failed and changed nothing.
 	Blocked Phase = "Blocked"
+	// Overtaken means that the run gave way to another.
+	Overtaken Phase = "Overtaken"
 	// Aborted means that the run was interrupted, died, or failed in a team's own Task.
 	Aborted Phase = "Aborted"
 )
@@ -83,19 +85,25 @@ func Abort(hr *helmv2.HelmRelease, why string) Event {
 	return Event{Warning: true, Reason: string(f.Reason), Message: f.Message}
 }
 
-// closeRun notes the outcome, if the run is the controller's.
-func closeRun(hr *helmv2.HelmRelease, name string, r Report) {
+// closeRun notes the outcome, if the run is the controller's. failures is how many runs in a row had failed before it.
+func closeRun(hr *helmv2.HelmRelease, name string, r Report, failures int64) {
 	run := LastRun(hr)
 	if run.Name != name || !run.Phase.Open() {
 		return
 	}
 	switch {
 	case r.Problem() == "" && run.Phase != Running:
-		run.Phase = Reported
+		// The team's Tasks may fail yet, and again.
+		run.Phase, hr.Status.Failures = Reported, failures
 		Progress(hr, fmt.Sprintf("%s. Waiting for the rest of run %s", Ready(hr).Message, name))
 	case r.Problem() == "":
 		run.Phase = Succeeded
-	case slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Interrupted }):
+	case r.Declined:
+		run.Phase, hr.Status.Failures = Blocked, failures+1
+		Progress(hr, fmt.Sprintf("Run %s did nothing: %s", name, r.Problem()))
+	case r.overtaken():
+		run.Phase = Overtaken
+	case r.Interrupted || slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Interrupted }):
 		run.Phase = Aborted
 	case slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Failed() && d.Stored }):
 		run.Phase = Failed

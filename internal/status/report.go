@@ -4,6 +4,7 @@ package status
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -25,6 +26,8 @@ type Report struct {
 	Observed *Observation `json:"observed,omitempty"`
 	// Failure is what stopped the run, other than a Helm action.
 	Failure *failure.Error `json:"failure,omitempty"`
+	// Interrupted says that a step was told to end.
+	Interrupted bool `json:"interrupted,omitempty"`
 	// Declined says that Failure is about the run, and so says nothing of the HelmRelease.
 	Declined bool `json:"declined,omitempty"`
 }
@@ -43,6 +46,10 @@ type Deed struct {
 	Stored bool `json:"stored,omitempty"`
 	// Interrupted says that the failure was not the chart's fault.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// Overtaken says that the interruption was to let another run go first.
+	Overtaken bool `json:"overtaken,omitempty"`
+	// Evidence is events and logs that show why it failed.
+	Evidence string `json:"evidence,omitempty"`
 	// Ignored marks a failed test that the spec accepts.
 	Ignored  bool          `json:"ignored,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`
@@ -132,6 +139,14 @@ func (d Deed) Message() string {
 const (
 	PendingReleaseReason = "PendingRelease"
 	AwaitingTestsReason  = "AwaitingTests"
+	// OvertakenReason is Flux's reason for a wait that gave way.
+	OvertakenReason = "HealthCheckCanceled"
+	// RunDeclinedReason is that of the event for a run that should not have been started.
+	RunDeclinedReason = "RunDeclined"
+	// RollbackRefusedReason is that of the event for a request to roll back that can't be met.
+	RollbackRefusedReason = "RollbackRefused"
+	// RunNotStarted is Ready's reason while a run's pod can't start.
+	RunNotStarted failure.Reason = "RunNotStarted"
 	// RunFailed is Ready's reason when a run ends badly outside helmrun's steps: it dies, or a team's own Task fails.
 	RunFailed failure.Reason = "RunFailed"
 )
@@ -148,8 +163,19 @@ func (d Deed) Reason() string {
 		plan.Adopt:     {"Adopted", string(failure.StateError)},
 		plan.Repair:    {PendingReleaseReason, string(failure.StateError)},
 	}[d.Verb]
-	if d.Error != "" {
+	switch {
+	case d.Overtaken:
+		return OvertakenReason
+	case d.Error != "":
 		return reasons[1]
 	}
 	return reasons[0]
+}
+
+func (d Deed) event() Event {
+	return Event{Warning: d.Error != "" && !d.Overtaken, Reason: d.Reason(), Message: strings.TrimSpace(cut(d.Message(), maxMessage) + "\n" + d.Evidence)}
+}
+
+func (r Report) overtaken() bool {
+	return slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Overtaken })
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/helmrun/helmrun/internal/postrender/digest"
 )
 
-func ignoresTests(hr *helmv2.HelmRelease) bool { return !hr.GetTest().Enable || plan.IgnoresTests(hr) }
+// ignoresTests is for Ready. A remediation that ignores failed tests does not hide them from it.
+func ignoresTests(hr *helmv2.HelmRelease) bool {
+	return !hr.GetTest().Enable || hr.GetTest().IgnoreFailures && plan.IgnoresTests(hr)
+}
 
 // Describes says whether hr's status is up to date with the newest revision.
 func Describes(hr *helmv2.HelmRelease, last plan.Revision) bool {
@@ -98,6 +101,13 @@ func testsInSync(hr *helmv2.HelmRelease, done Deed, result plan.TestResult) {
 // Ready goes on saying what failed.
 func GiveUp(hr *helmv2.HelmRelease, f *failure.Error) {
 	sum := summary(hr)
+	if f.Reason == plan.Held {
+		Block(hr, f)
+		if failed := get(hr, helmv2.RemediatedCondition); failed != nil && failed.Status == metav1.ConditionFalse {
+			set(hr, fluxmeta.ReadyCondition, metav1.ConditionFalse, string(f.Reason), failed.Message+". "+f.Message)
+		}
+		return
+	}
 	if !f.Stalled || sum.Status != metav1.ConditionFalse {
 		Block(hr, f)
 		return

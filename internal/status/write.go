@@ -94,7 +94,7 @@ func Record(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, events
 			InvolvedObject: corev1.ObjectReference{
 				APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Namespace: hr.Namespace, Name: hr.Name, UID: hr.UID,
 			},
-			Type: eventType, Reason: event.Reason, Message: cut(event.Message),
+			Type: eventType, Reason: event.Reason, Message: cut(event.Message, maxEvent),
 			Source: corev1.EventSource{Component: "helmrun"}, ReportingController: "helmrun",
 			FirstTimestamp: now, LastTimestamp: now, Count: 1,
 		}))

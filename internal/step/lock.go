@@ -14,13 +14,13 @@ const unlockTimeout = 10 * time.Second
 
 // Acquire takes target's lock for this step and the later ones, in place of any that the run holds.
 // The context that it returns ends, with lock.ErrLost as its cause, if the lock is lost.
-func (s *Step) Acquire(ctx context.Context, target plan.Target) (context.Context, error) {
+func (s *Step) Acquire(ctx context.Context, target plan.Target, purpose lock.Purpose) (context.Context, error) {
 	cluster, err := s.Target(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s.Unlock(ctx)
-	claim := lock.Lock{Namespace: target.StorageNamespace, Release: target.Name, Token: rand.Text(), Run: s.State.Run}
+	claim := lock.Lock{Namespace: target.StorageNamespace, Release: target.Name, Token: rand.Text(), Run: s.State.Run, Purpose: purpose}
 	err = claim.Acquire(ctx, cluster.Client, func(holder string) { s.Log.Progressf("%s holds the lock of release %s", holder, target) })
 	if s.Unlocked = errors.Is(err, lock.ErrUnavailable); s.Unlocked {
 		s.Log.Warnf("going on, though %v", err)
@@ -49,6 +49,14 @@ func (s *Step) Hold(ctx context.Context) (context.Context, error) {
 	}
 	s.stopKeep = func() { stop(); cancel(nil) }
 	return held, nil
+}
+
+// Overtaker returns who asks this run to yield its lock, or "".
+func (s *Step) Overtaker(ctx context.Context) string {
+	if s.Lock == nil || s.target == nil {
+		return ""
+	}
+	return s.Lock.Overtaker(ctx, s.target.Client)
 }
 
 // Unlock frees the run's lock, if it holds one. A lock that can't be freed dies by itself.

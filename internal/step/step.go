@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -70,6 +71,7 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 	if ctx.Err() != nil {
 		// The engine may run no further step, and the next run should not have to wait for the lock to die.
 		s.Unlock(ctx)
+		s.Report.Interrupted = true
 	}
 	if err := e.Work.SetState(s.State); err != nil {
 		return err
@@ -101,14 +103,19 @@ func (s *Step) Skips() bool {
 
 // Conceal masks secrets in this step and the later ones.
 func (s *Step) Conceal(secrets ...string) {
-	s.Mask.Add(secrets...)
-	s.Secrets = append(s.Secrets, secrets...)
+	for _, secret := range secrets {
+		if !slices.Contains(s.Secrets, secret) {
+			s.Mask.Add(secret)
+			s.Secrets = append(s.Secrets, secret)
+		}
+	}
 }
 
 // Did reports a deed. It returns an error, for the step to return, if the deed fails the run.
 func (s *Step) Did(deed status.Deed) error {
-	deed.Error = s.Mask.String(deed.Error)
+	deed.Error, deed.Evidence = s.Mask.String(deed.Error), s.Mask.String(deed.Evidence)
 	s.Report.Deeds = append(s.Report.Deeds, deed)
+	s.Log.Text("evidence", deed.Evidence)
 	switch {
 	case deed.Failed():
 		s.Log.emit(Error, "error", deed.Message())

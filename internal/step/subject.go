@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/spf13/pflag"
@@ -33,7 +34,7 @@ func (o *Subject) AddFlags(fs *pflag.FlagSet) {
 
 // Load reads the HelmRelease and the policy into the step's state.
 func (o Subject) Load(ctx context.Context, s *Step) error {
-	s.State.Run, s.Policy = o.Run, policy.Default()
+	s.State.Run, s.Began, s.Policy = o.Run, time.Now(), policy.Default()
 	if o.Standalone != nil {
 		s.Release, s.Standalone = o.Standalone.DeepCopy(), true
 	} else {

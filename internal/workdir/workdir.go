@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
@@ -21,6 +22,8 @@ import (
 type State struct {
 	// Run is the engine's name for the run. It may be empty.
 	Run string `json:"run,omitempty"`
+	// Began is when the run's first step did.
+	Began time.Time `json:"began"`
 	// Release is the HelmRelease as the run's first step found it. It is nil if that step failed to.
 	Release *helmv2.HelmRelease `json:"release,omitempty"`
 	// Standalone says that Release is not an object in the cluster.
@@ -28,6 +31,8 @@ type State struct {
 	Policy     policy.Policy `json:"policy"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
+	// Unrendered is the failure of a render that the run did not seem to need.
+	Unrendered *status.Deed `json:"unrendered,omitempty"`
 	// Lock is held while it is set. Unlocked says that the run went on without one.
 	Lock     *lock.Lock    `json:"lock,omitempty"`
 	Unlocked bool          `json:"unlocked,omitempty"`

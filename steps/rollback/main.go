@@ -1,4 +1,4 @@
-// Command rollback remediates a failed release.
+// Command rollback remediates a failed release, or rolls one back on request.
 package main
 
 import (
@@ -6,9 +6,11 @@ import (
 	"github.com/helmrun/helmrun/internal/step/helmstep"
 )
 
-const help = `Rolls back or uninstalls a release that has failed, as the HelmRelease's remediation says. Otherwise it does nothing.
-It comes after health.`
+const help = `After health, it rolls back or uninstalls a release that has failed, as the HelmRelease's remediation says.
+As the first step of a run, it prints the diff, rolls the release of --helmrelease back, and holds it there
+until its desired state changes. That needs no source, and interrupts a rollout that is only waiting.`
 
 func main() {
-	step.Main(step.Command{Name: "rollback", Help: help, Run: helmstep.Rollback})
+	var opts helmstep.Rollback
+	step.Main(step.Command{Name: "rollback", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

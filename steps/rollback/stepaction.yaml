@@ -3,12 +3,24 @@ kind: StepAction
 metadata:
   name: helm-rollback
   annotations:
-    tekton.dev/displayName: Remediate a failed Helm release
+    tekton.dev/displayName: Roll back a Helm release
 spec:
   description: >-
-    Remediates a failure that an earlier step recorded, as the HelmRelease says, and otherwise does nothing.
-    It follows helm-health.
+    After helm-health, remediates a failure that an earlier step recorded, as the HelmRelease says.
+    As a Task's first step, rolls back the release of the given HelmRelease, and holds it there.
   params:
+    - name: helmrelease
+      type: string
+      description: The HelmRelease to roll back, as namespace/name. Leave it empty to remediate.
+      default: ""
+    - name: revision
+      type: string
+      description: The number of the revision to go back to. Empty means the last good one before the current.
+      default: ""
+    - name: run
+      type: string
+      description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
+      default: ""
     - name: work-dir
       type: string
       description: The folder that the steps of one run share. It holds values from Secrets, so keep it in memory.
@@ -23,6 +35,9 @@ spec:
   image: registry.invalid/helmrun-steps:placeholder
   command: [/usr/local/bin/rollback]
   args:
+    - --helmrelease=$(params.helmrelease)
+    - --revision=$(params.revision)
+    - --run=$(params.run)
     - --work-dir=$(params.work-dir)
     - --defer-failure=$(params.defer-failure)
   volumeMounts:

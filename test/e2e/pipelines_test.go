@@ -175,7 +175,10 @@ func TestARunThatDiesHasAnOutcome(t *testing.T) {
 				r.AwaitObject("v1/ConfigMap/web")
 				run := lastRun(r, r.Get("web"))
 				kill(run)
-				r.AwaitEvent("web", "Warning RunFailed Run "+run.name+" failed")
+				// For a pod that is deleted, Tekton may start another in the same run.
+				if name != "pod deleted" {
+					r.AwaitEvent("web", "Warning RunFailed Run "+run.name+" failed")
+				}
 
 				r.AwaitRecords("web", "1:failed 2:pending-install")
 				r.CLI(toolbox.Kubectl, "patch", "configmap", "web", "-p", `{"data": {"open": "now"}}`)

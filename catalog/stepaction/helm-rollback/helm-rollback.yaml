@@ -8,20 +8,39 @@ metadata:
     app.kubernetes.io/version: 0.1.0
   annotations:
     tekton.dev/categories: Deployment
-    tekton.dev/displayName: Remediate a failed Helm release
+    tekton.dev/displayName: Roll back a Helm release
     tekton.dev/pipelines.minVersion: 1.9.0
     tekton.dev/platforms: linux/amd64,linux/arm64
     tekton.dev/tags: helm,deploy,gitops
 spec:
-  description: Remediates a failure that an earlier step recorded, as the HelmRelease
-    says, and otherwise does nothing. It follows helm-health.
+  description: After helm-health, remediates a failure that an earlier step recorded,
+    as the HelmRelease says. As a Task's first step, rolls back the release of the
+    given HelmRelease, and holds it there.
   image: registry.invalid/helmrun-steps:placeholder
   command:
   - /usr/local/bin/rollback
   args:
+  - --helmrelease=$(params.helmrelease)
+  - --revision=$(params.revision)
+  - --run=$(params.run)
   - --work-dir=$(params.work-dir)
   - --defer-failure=$(params.defer-failure)
   params:
+  - name: helmrelease
+    type: string
+    description: The HelmRelease to roll back, as namespace/name. Leave it empty to
+      remediate.
+    default: ""
+  - name: revision
+    type: string
+    description: The number of the revision to go back to. Empty means the last good
+      one before the current.
+    default: ""
+  - name: run
+    type: string
+    description: The name of the PipelineRun, by which the HelmRelease's status refers
+      to this run.
+    default: ""
   - name: work-dir
     type: string
     description: The folder that the steps of one run share. It holds values from

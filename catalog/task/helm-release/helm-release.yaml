@@ -115,6 +115,9 @@ spec:
     command:
     - /usr/local/bin/rollback
     args:
+    - --helmrelease=
+    - --revision=
+    - --run=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

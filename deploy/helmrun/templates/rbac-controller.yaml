@@ -23,10 +23,10 @@ rules:
   - apiGroups: [""]
     resources: [serviceaccounts/token]
     verbs: [create]
-  # A release's lock.
+  # A release's lock: to ask its holder to yield, and to remove it once its holder has died.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get]
+    verbs: [get, update, delete]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, patch]

@@ -98,7 +98,7 @@ func (s *survey) decide(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr), Policy: s.Policy, Mask: s.mask}
+	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr), Policy: s.Policy, Conceal: s.mask.Add}
 	history, err := helm.History(ctx, objects, &in)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ package local
 import (
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 	"time"
 
@@ -90,7 +91,10 @@ func (e *Engine) execute(request engine.Request) (problem string) {
 	fetch := e.Fetch
 	fetch.HelmRelease, fetch.Subject.Run, fetch.Pin = request.Release.String(), request.Name, request.Pin
 	steps := run.Release(fetch, e.Render)
-	if request.Pipeline == names.UninstallPipeline {
+	switch request.Pipeline {
+	case names.RollbackPipeline:
+		steps = run.Rollback(helmstep.Rollback{Subject: fetch.Subject, Revision: strconv.Itoa(request.Revision)})
+	case names.UninstallPipeline:
 		steps = run.Uninstall(fetch.Subject)
 	}
 	log := e.Log.WithValues(ReleaseKey, request.Release.String(), RunKey, request.Name)
@@ -136,3 +140,6 @@ func (e *Engine) Find(_ context.Context, release types.NamespacedName, name stri
 	}
 	return nil, nil
 }
+
+// Abandon implements engine.Engine. A local run starts at once, and so never has an obstacle.
+func (e *Engine) Abandon(context.Context, string) error { return errors.ErrUnsupported }

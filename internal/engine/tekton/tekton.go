@@ -2,8 +2,11 @@
 package tekton
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tektoncd/pipeline/pkg/apis/pipeline"
@@ -67,6 +70,9 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 	if request.Pin != "" {
 		params = append(params, tektonv1.Param{Name: names.SourceRevisionParam, Value: *tektonv1.NewStructuredValues(request.Pin)})
 	}
+	if request.Revision > 0 {
+		params = append(params, tektonv1.Param{Name: names.RevisionParam, Value: *tektonv1.NewStructuredValues(strconv.Itoa(request.Revision))})
+	}
 	timeout := &metav1.Duration{Duration: request.Timeout}
 	err := e.client.Create(ctx, &tektonv1.PipelineRun{
 		ObjectMeta: metav1.ObjectMeta{Namespace: e.namespace, Name: request.Name, Labels: labelsOf(request.Release)},
@@ -121,27 +127,41 @@ func (e *Engine) Find(ctx context.Context, release types.NamespacedName, name st
 		return nil, fmt.Errorf("reading PipelineRun %s: %w", name, err)
 	}
 	run := stateOf(&pipelineRun)
-	if run.Done && !run.Succeeded && pipelineRun.Status.GetCondition(apis.ConditionSucceeded).Reason == tektonv1.PipelineRunReasonFailed.String() {
-		if causes := e.failedTasks(ctx, name); len(causes) > 0 {
-			run.Message = strings.Join(causes, "; ")
-		}
+	switch outcome := pipelineRun.Status.GetCondition(apis.ConditionSucceeded); {
+	case outcome == nil:
+		run.Obstacle = "Tekton has not taken it up. Is Tekton's controller running?"
+	case !run.Done:
+		run.Obstacle = e.tasks(ctx, name, stuck)
+	case outcome.Reason == tektonv1.PipelineRunReasonFailed.String():
+		run.Message = cmp.Or(e.tasks(ctx, name, (*apis.Condition).IsFalse), run.Message)
 	}
 	return &run, nil
 }
 
-// failedTasks says which Tasks failed and how, where a PipelineRun only counts them.
-func (e *Engine) failedTasks(ctx context.Context, run string) []string {
+// stuck says whether a TaskRun's pod is kept from starting, and not just slow to.
+func stuck(outcome *apis.Condition) bool {
+	reasons := []string{"ExceededResourceQuota", "ExceededNodeResources", "PullImageFailed", "CreateContainerConfigError", "PodCreationFailed"}
+	return outcome != nil && outcome.IsUnknown() && (slices.Contains(reasons, outcome.Reason) || strings.Contains(outcome.Message, `"PodScheduled":"False"`))
+}
+
+// tasks quotes the conditions of some of a run's Tasks, where a PipelineRun only counts them.
+func (e *Engine) tasks(ctx context.Context, run string, wanted func(*apis.Condition) bool) string {
 	var tasks tektonv1.TaskRunList
 	if e.client.List(ctx, &tasks, client.InNamespace(e.namespace), client.MatchingLabels{pipeline.PipelineRunLabelKey: run}) != nil {
-		return nil
+		return ""
 	}
 	var causes []string
 	for _, task := range tasks.Items {
-		if outcome := task.Status.GetCondition(apis.ConditionSucceeded); outcome.IsFalse() {
+		if outcome := task.Status.GetCondition(apis.ConditionSucceeded); wanted(outcome) {
 			causes = append(causes, fmt.Sprintf("task %s: %s", task.Labels[pipeline.PipelineTaskLabelKey], strings.TrimSpace(outcome.Message)))
 		}
 	}
-	return causes
+	return strings.Join(causes, "; ")
+}
+
+// Abandon implements engine.Engine. It deletes the run, since cancelling one needs Tekton's controller.
+func (e *Engine) Abandon(ctx context.Context, name string) error {
+	return client.IgnoreNotFound(e.client.Delete(ctx, &tektonv1.PipelineRun{ObjectMeta: metav1.ObjectMeta{Namespace: e.namespace, Name: name}}))
 }
 
 func stateOf(run *tektonv1.PipelineRun) engine.Run {

@@ -16,6 +16,7 @@ import (
 	"github.com/helmrun/helmrun/internal/order"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/spec"
+	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
 	"github.com/helmrun/helmrun/internal/workdir"
 )
@@ -80,6 +81,9 @@ func (o *Options) admit(ctx context.Context, s *step.Step) (string, error) {
 	pinned := hr.Annotations[names.SourceRevisionAnnotation]
 	pin, checked := o.Pin, s.StartedByController()
 	if checked && hr.Status.LastAttemptedGeneration != hr.Generation {
+		if status.LastRun(hr).Phase != status.Running {
+			return "", s.Decline("HelmRelease %s has changed since this run began, and the Tasks before this one have not seen the change", key)
+		}
 		// The controller's pin and checks were for a spec that has been replaced since.
 		pin, checked = "", false
 	}

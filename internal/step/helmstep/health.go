@@ -24,7 +24,12 @@ func Health(ctx context.Context, s *step.Step) error {
 		s.Log.Infof("skipped", "nothing is installed")
 		return nil
 	}
-	w, err := openRendered(ctx, s)
+	// A rollback on request has no chart, and runs no tests.
+	_, rendered := s.Report.Want()
+	w, err := open(ctx, s)
+	if rendered {
+		w, err = openRendered(ctx, s)
+	}
 	if err != nil {
 		return err
 	}
@@ -32,7 +37,7 @@ func Health(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	w.showHealth(ctx, history.Last().Number)
-	if w.decide(history).Verb != plan.Test {
+	if !rendered || w.decide(history).Verb != plan.Test {
 		return nil
 	}
 	deed := w.helm.Test(ctx, history.Last())

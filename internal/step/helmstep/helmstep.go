@@ -14,6 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/values"
 	"github.com/helmrun/helmrun/internal/workdir"
 )
 
@@ -37,7 +38,8 @@ func open(ctx context.Context, s *step.Step) (*work, error) {
 		return nil, err
 	}
 	return &work{Step: s, helm: release.Release{
-		Cluster: cluster, Object: s.Release, Target: plan.TargetOf(s.Release), Policy: s.Policy, Log: s.Log, Mask: s.Mask,
+		Cluster: cluster, Object: s.Release, Target: plan.TargetOf(s.Release), Policy: s.Policy, Log: s.Log, Conceal: s.Conceal,
+		Began: s.Began, Overtaker: s.Overtaker,
 	}}, nil
 }
 
@@ -129,4 +131,11 @@ func (w *work) quietHistory(ctx context.Context, of release.Release) (plan.Histo
 		case <-time.After(busyInterval):
 		}
 	}
+}
+
+// conceal masks the values that come from Secrets, and those that did in the revisions that the cluster may still hold.
+func (w *work) conceal(ctx context.Context, of release.Release, composed values.Composed, history plan.History) error {
+	former, err := of.FormerSecrets(ctx, composed, history)
+	w.Conceal(append(former, composed.Secrets...)...)
+	return err
 }

@@ -3,12 +3,14 @@ package helmstep
 import (
 	"context"
 	"fmt"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/step"
 )
@@ -28,7 +30,7 @@ func Install(ctx context.Context, s *step.Step) error {
 	if err := w.helm.CreateNamespace(ctx); err != nil {
 		return err
 	}
-	held, err := s.Acquire(ctx, w.helm.Target)
+	held, err := s.Acquire(ctx, w.helm.Target, w.purpose())
 	if err != nil {
 		return err
 	}
@@ -41,6 +43,12 @@ func Install(ctx context.Context, s *step.Step) error {
 			return err
 		}
 		next := w.decide(history)
+		if w.superseded(history.Last(), next) {
+			return s.Decline("a run that began after this one has made revision %d, from a newer state", history.Last().Number)
+		}
+		if s.Unrendered != nil && needsRender(next.Verb) {
+			return s.Did(*s.Unrendered)
+		}
 		if next.Verb != plan.Refuse {
 			s.Log.Infof("plan", "%s, as %s", next.Verb, next.Why)
 		}
@@ -57,6 +65,17 @@ func Install(ctx context.Context, s *step.Step) error {
 		}
 	}
 	return failure.New(failure.StateError, "Helm release %s keeps changing under this run. Is another tool acting on it?", w.helm.Target)
+}
+
+func (w *work) purpose() lock.Purpose { return lock.Purpose{Wants: w.in.Want.Key(w.Release)} }
+
+// superseded says whether acting would undo the work of a run that read the desired state later than this one did.
+// A time in the future is a wrong clock, and is ignored.
+func (w *work) superseded(last plan.Revision, next plan.Action) bool {
+	theirs := time.UnixMilli(int64(last.Stamp.Began))
+	want := w.in.Want.Stamp(w.Release)
+	same := last.Stamp.Chart == want.Chart && last.Stamp.Values == want.Values && last.Stamp.PostRender == want.PostRender
+	return needsRender(next.Verb) && last.Stamped() && !same && theirs.After(w.Began) && theirs.Before(time.Now())
 }
 
 // refresh takes up what other runs have written since this one began.
@@ -80,17 +99,20 @@ func (w *work) refresh(ctx context.Context) error {
 
 // clear removes a release that is in the way, and returns with the lock of the wanted one.
 func (w *work) clear(ctx, held context.Context, old plan.Target) (context.Context, error) {
+	if err := w.helm.CheckPlace(held); err != nil {
+		return nil, fmt.Errorf("release %s stays, since its successor can't be installed: %w", old, err)
+	}
 	if old.SharesRecords(w.helm.Target) {
 		return held, w.uninstall(held, old)
 	}
-	held, err := w.Acquire(ctx, old)
+	held, err := w.Acquire(ctx, old, lock.Purpose{})
 	if err != nil {
 		return nil, err
 	}
 	if err := w.uninstall(held, old); err != nil {
 		return nil, err
 	}
-	return w.Acquire(ctx, w.helm.Target)
+	return w.Acquire(ctx, w.helm.Target, w.purpose())
 }
 
 func (w *work) act(ctx context.Context, next plan.Action, history plan.History) error {

@@ -45,8 +45,12 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
+	if err := w.conceal(ctx, w.helm, w.in.Values, history); err != nil {
+		return err
+	}
 	attempt := status.Deed{Verb: plan.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
-	switch next := w.decide(history); {
+	next := w.decide(history)
+	switch {
 	case next.Verb == plan.Refuse && !next.Failure.Stalled:
 		return next.Failure
 	case next.Verb == plan.Uninstall && next.Target.SharesRecords(w.helm.Target), next.Verb == plan.Install, !history.Installed():
@@ -55,9 +59,20 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	preview, err := w.helm.Preview(ctx, *w.in, history)
 	if err != nil {
 		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
-		return s.Did(attempt)
+		if needsRender(next.Verb) || next.Verb == plan.Repair || next.Verb == plan.Wait {
+			return s.Did(attempt)
+		}
+		attempt.Error = s.Mask.String(attempt.Error)
+		s.Unrendered = &attempt
+		s.Log.Warnf("going on, as no new revision is due, though the chart does not render: %s", attempt.Error)
+		return nil
 	}
 	return show(s, preview)
+}
+
+// needsRender says whether an action makes a revision from the chart, or clears the way for one.
+func needsRender(verb plan.Verb) bool {
+	return verb == plan.Install || verb == plan.Upgrade || verb == plan.Uninstall
 }
 
 func (o *Render) compose(ctx context.Context, s *step.Step) error {
@@ -68,7 +83,6 @@ func (o *Render) compose(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
-	s.Conceal(composed.Secrets...)
 	s.Report.Values = composed.Digest
 	s.Log.Infof("values", "%s", composed.Digest)
 	data, err := json.Marshal(composed)

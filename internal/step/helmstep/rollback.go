@@ -2,14 +2,42 @@ package helmstep
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/spf13/pflag"
+
+	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/values"
 )
 
-// Rollback remediates a failed release as its spec says: by rolling it back, or by uninstalling it.
-func Rollback(ctx context.Context, s *step.Step) error {
+// Rollback remediates a release that has failed earlier in the run. Given a HelmRelease of its own,
+// it is the first step of a run that rolls that release back and holds it there.
+type Rollback struct {
+	step.Subject
+	// Revision is the one to go back to, as plan.ParseRevision reads it.
+	Revision string
+}
+
+// AddFlags defines the step's flags.
+func (o *Rollback) AddFlags(fs *pflag.FlagSet) {
+	o.Subject.AddFlags(fs)
+	fs.Lookup("helmrelease").Usage = "the HelmRelease to roll back and hold, as `namespace/name`; leave it out to remediate"
+	fs.StringVar(&o.Revision, "revision", "", "`number` of the revision to go back to; by default, the last good one before the current")
+}
+
+// Run is the step.
+func (o *Rollback) Run(ctx context.Context, s *step.Step) error {
+	if s.Release == nil && s.Report.Problem() == "" {
+		return o.onRequest(ctx, s)
+	}
+	return remediate(ctx, s)
+}
+
+func remediate(ctx context.Context, s *step.Step) error {
 	if (s.Report.Failure != nil || s.Report.Observed == nil) && s.Skips() {
 		return nil
 	}
@@ -30,9 +58,96 @@ func Rollback(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	s.Log.Infof("plan", "%s, as %s", next.Verb, next.Why)
-	if next.Verb == plan.Rollback {
-		return w.conclude(ctx, w.helm.Rollback(ctx, history, next.Revision), nil)
+	if next.Verb == plan.Purge {
+		deed, removed := w.helm.Uninstall(ctx, plan.Purge, history)
+		return w.conclude(ctx, deed, removed)
 	}
-	deed, removed := w.helm.Uninstall(ctx, plan.Purge, history)
-	return w.conclude(ctx, deed, removed)
+	var hold release.Hold
+	if interrupted := history.Last().Stamp; next.Hold {
+		hold = release.Hold{Key: interrupted.Hold, By: interrupted.HeldBy}
+	}
+	return w.conclude(ctx, w.helm.Rollback(ctx, history, next.Revision, hold), nil)
+}
+
+// onRequest needs no source, and works on a suspended release too: that is how one is often found in an emergency.
+func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
+	if err := o.Load(ctx, s); err != nil {
+		return err
+	}
+	w, err := open(ctx, s)
+	if err != nil {
+		return err
+	}
+	// The choice is made before the wait for the lock, so that two people who ask at once mean the same revision.
+	history, revision, err := w.chooseRollback(ctx, o.Revision)
+	if err != nil {
+		return err
+	}
+	// The values as they are now tell what the hold holds off, and what to mask.
+	composed, err := values.Compose(ctx, s.Objects, s.Release, 0)
+	if err != nil {
+		s.Log.Warnf("going on, though %v", err)
+		composed = values.Composed{Digest: s.Release.Status.LastAttemptedConfigDigest, FromSecret: true}
+	}
+	if err := w.conceal(ctx, w.helm, composed, history); err != nil {
+		return err
+	}
+	held, err := s.Acquire(ctx, w.helm.Target, lock.Purpose{Wants: plan.HoldKey(s.Release, composed.Digest), RollbackTo: revision})
+	if err != nil {
+		return err
+	}
+	if err := w.refresh(held); err != nil {
+		return err
+	}
+	if history, err = w.repairedHistory(held); err != nil {
+		return err
+	}
+	hold := release.Hold{Key: plan.HoldKey(s.Release, composed.Digest), By: s.State.Run}
+	return w.rollBack(held, history, revision, hold, composed.FromSecret)
+}
+
+func (w *work) chooseRollback(ctx context.Context, text string) (plan.History, int, error) {
+	revision, err := plan.ParseRevision(text)
+	if err != nil {
+		return nil, 0, w.Decline("%w", err)
+	}
+	history, err := w.history(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	if revision, err = history.ChooseRollback(w.Release, revision); err != nil {
+		return nil, 0, w.Decline("%w", err)
+	}
+	return history, revision, nil
+}
+
+func (w *work) repairedHistory(ctx context.Context) (plan.History, error) {
+	history, err := w.quietHistory(ctx, w.helm)
+	if last := history.Last(); err != nil || !last.State.Unfinished() || last.State == plan.Uninstalling {
+		return history, err
+	}
+	if err := w.Did(w.helm.Repair(ctx, history.Last())); err != nil {
+		return nil, err
+	}
+	return w.history(ctx)
+}
+
+func (w *work) rollBack(ctx context.Context, history plan.History, revision int, hold release.Hold, sensitive bool) error {
+	if _, err := history.ChooseRollback(w.Release, revision); err != nil {
+		return w.Decline("%w", err)
+	}
+	if last := history.Last(); last.Held() && last.State == plan.Deployed && last.Stamp.RollbackTo == revision && last.Stamp.Hold == hold.Key {
+		w.Log.Infof("done", "revision %d already is a rollback to revision %d, and holds", last.Number, revision)
+		return w.observe(ctx, nil)
+	}
+	w.Log.Infof("plan", "rollback to revision %d, as that was asked for", revision)
+	preview, err := w.helm.PreviewRollback(ctx, history, revision)
+	if err != nil {
+		return fmt.Errorf("comparing the revisions: %w", err)
+	}
+	preview.Sensitive = preview.Sensitive || sensitive
+	if err := show(w.Step, preview); err != nil {
+		return err
+	}
+	return w.conclude(ctx, w.helm.Rollback(ctx, history, revision, hold), nil)
 }

@@ -2,11 +2,15 @@ package helmstep
 
 import (
 	"context"
+	"fmt"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/values"
 )
 
 // Uninstall removes the release of a HelmRelease that is deleted or suspended. It is the first step of its run.
@@ -19,9 +23,8 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 	if err := o.Load(ctx, s); err != nil {
 		return err
 	}
-	if hr := s.Release; hr.DeletionTimestamp.IsZero() && !hr.Spec.Suspend {
-		return s.Decline("HelmRelease %s is neither deleted nor suspended, so its release would come straight back. "+
-			"Delete it, or first run: helmrun suspend %s -n %s", client.ObjectKeyFromObject(hr), hr.Name, hr.Namespace)
+	if err := admitRemoval(s, s.Release); err != nil {
+		return err
 	}
 	w, err := open(ctx, s)
 	if err != nil {
@@ -36,13 +39,33 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 		s.Log.Infof("done", "there is no release to remove")
 	}
 	for _, target := range remains {
-		held, err := s.Acquire(ctx, target)
+		held, err := s.Acquire(ctx, target, lock.Purpose{})
 		if err != nil {
+			return err
+		}
+		// The wait for the lock may have been long enough for second thoughts.
+		live := &helmv2.HelmRelease{}
+		if err := s.Objects.Get(held, client.ObjectKeyFromObject(s.Release), live); err != nil {
+			return fmt.Errorf("reading the HelmRelease again: %w", err)
+		}
+		if err := admitRemoval(s, live); err != nil {
 			return err
 		}
 		if err := w.uninstall(held, target); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func admitRemoval(s *step.Step, hr *helmv2.HelmRelease) error {
+	key := client.ObjectKeyFromObject(hr)
+	switch {
+	case hr.DeletionTimestamp.IsZero() && !hr.Spec.Suspend:
+		return s.Decline("HelmRelease %s is neither deleted nor suspended, so its release would come straight back. "+
+			"Delete it, or first run: helmrun suspend %s -n %s", key, hr.Name, hr.Namespace)
+	case hr.Spec.Suspend && s.StartedByController():
+		return s.Decline("HelmRelease %s was suspended after it was deleted, so its release stays", key)
 	}
 	return nil
 }
@@ -53,6 +76,11 @@ func (w *work) uninstall(ctx context.Context, target plan.Target) error {
 	old.Target = target
 	history, err := w.quietHistory(ctx, old)
 	if err != nil {
+		return err
+	}
+	// Hooks may print values, and the Secrets that those came from may be gone.
+	composed, _ := values.Compose(ctx, w.Objects, w.Release, 0)
+	if err := w.conceal(ctx, old, composed, history); err != nil {
 		return err
 	}
 	deed, _ := old.Uninstall(ctx, plan.Uninstall, history)

@@ -1,0 +1,154 @@
+# Generated from tasks/helm-rollback.yaml by `make generate`. Do not edit.
+kind: Task
+apiVersion: tekton.dev/v1
+metadata:
+  name: helm-rollback
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    tekton.dev/categories: Deployment
+    tekton.dev/displayName: Roll back a HelmRelease
+    tekton.dev/pipelines.minVersion: 1.9.0
+    tekton.dev/platforms: linux/amd64,linux/arm64
+    tekton.dev/tags: helm,deploy,gitops
+spec:
+  params:
+  - name: helmrelease
+    type: string
+    description: The HelmRelease, as namespace/name.
+  - name: revision
+    type: string
+    description: The number of the revision to go back to. Empty means the last good
+      one before the current.
+    default: ""
+  - name: run
+    type: string
+    description: The name of the PipelineRun, by which the HelmRelease's status refers
+      to this run.
+    default: ""
+  description: Prints the diff, rolls a HelmRelease's release back, checks its health
+    and writes the outcome. It needs no source, and interrupts a rollout that is only
+    waiting. The rollback holds until the chart, values or post-renderers change.
+  steps:
+  - name: rollback
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/rollback
+    args:
+    - --helmrelease=$(params.helmrelease)
+    - --revision=$(params.revision)
+    - --run=$(params.run)
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: health
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/health
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: status
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/status
+    args:
+    - --work-dir=/helmrun/work
+    - --result=revision=$(step.results.revision.path)
+    - --result=chart-version=$(step.results.chart-version.path)
+    - --result=chart-digest=$(step.results.chart-digest.path)
+    - --result=changed=$(step.results.changed.path)
+    - --result=action=$(step.results.action.path)
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+    results:
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+    - name: changed
+      type: string
+      description: Whether the run changed the release, as true or false.
+    - name: action
+      type: string
+      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
+        or none.
+  volumes:
+  - name: work
+    emptyDir:
+      medium: Memory
+  - name: tmp
+    emptyDir: {}
+  stepTemplate:
+    envFrom:
+    - configMapRef:
+        name: helmrun-env
+        optional: true
+    computeResources:
+      requests:
+        cpu: 5m
+        memory: 16Mi
+    volumeMounts:
+    - name: work
+      mountPath: /helmrun/work
+  results:
+  - name: revision
+    type: string
+    description: The number of the Helm release's revision, if there is one.
+    value: $(steps.status.results.revision)
+  - name: chart-version
+    type: string
+    description: The chart's version, if it is known.
+    value: $(steps.status.results.chart-version)
+  - name: chart-digest
+    type: string
+    description: The chart's digest, if it is known.
+    value: $(steps.status.results.chart-digest)
+  - name: changed
+    type: string
+    description: Whether the run changed the release, as true or false.
+    value: $(steps.status.results.changed)
+  - name: action
+    type: string
+    description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
+      or none.
+    value: $(steps.status.results.action)

@@ -1,0 +1,118 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/order"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+const (
+	// overtakeRecheck is how often to look for the lock of a run that is to be overtaken, and may not have taken it yet.
+	overtakeRecheck = time.Second
+	// startRecheck is how often to ask whether a run's pods can start. Nothing is asked of a younger run.
+	startRecheck = 10 * time.Second
+)
+
+// attend looks after a release while one of its runs is live.
+func (p *pass) attend(ctx context.Context) (time.Duration, error) {
+	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
+	if err != nil {
+		return startRecheck, nil //nolint:nilerr // The run reports that itself.
+	}
+	if err := p.checkStart(ctx, rules); err != nil {
+		return 0, err
+	}
+	by, outdated := p.outdates(ctx, rules)
+	if outdated == nil {
+		return startRecheck, nil
+	}
+	helm, err := p.connect(ctx, rules)
+	if err != nil {
+		return startRecheck, nil //nolint:nilerr // The next run reports that.
+	}
+	return overtakeRecheck, p.overtake(ctx, helm, by, outdated)
+}
+
+// outdates returns what has happened since the live run was started, and a test of what a lock's holder wants.
+// The test is nil if nothing has, or if the next run could not go ahead anyway.
+func (p *pass) outdates(ctx context.Context, rules policy.Policy) (by string, outdated func(wants string) bool) {
+	if p.hr.Spec.Suspend {
+		return "", nil
+	}
+	if !p.hr.DeletionTimestamp.IsZero() {
+		return deletion, anyRollout
+	}
+	found, err := p.desire(ctx, p.hr, rules, p.pollAfter)
+	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && plan.Fresh(p.hr, want) && order.Check(ctx, p.objects, p.hr) == nil {
+		return newState, p.differs(want)
+	}
+	return "", nil
+}
+
+// What overtakes a run.
+const (
+	newState = "a new desired state"
+	deletion = "the deletion of the HelmRelease"
+)
+
+func anyRollout(wants string) bool { return wants != "" }
+
+func (p *pass) differs(want plan.Desired) func(wants string) bool {
+	return func(wants string) bool { return !want.Is(p.hr, wants) }
+}
+
+// overtake asks the holder of the release's lock to yield, if what it wants is outdated.
+func (p *pass) overtake(ctx context.Context, helm release.Release, by string, outdated func(wants string) bool) error {
+	targets := []plan.Target{helm.Target}
+	if p.working != (plan.Target{}) && !p.working.SharesRecords(helm.Target) {
+		targets = append(targets, p.working)
+	}
+	for _, target := range targets {
+		holder, err := lock.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
+		if err == nil && holder != nil && outdated(holder.Wants) {
+			p.queued = true
+			p.slots.hurry(keyOf(p.hr))
+			err = holder.Overtake(ctx, helm.Cluster.Client, by)
+		}
+		if err != nil {
+			return fmt.Errorf("overtaking the run that holds release %s: %w", target, err)
+		}
+	}
+	return nil
+}
+
+// checkStart says so if the live run's pods can't start, and ends that run if the release has moved to another engine.
+func (p *pass) checkStart(ctx context.Context, rules policy.Policy) error {
+	last := status.LastRun(p.hr)
+	e := p.engines[last.Engine]
+	if e == nil || !last.Phase.Open() || time.Since(last.Since) < startRecheck {
+		return nil
+	}
+	run, err := e.Find(ctx, keyOf(p.hr), last.Name)
+	if err != nil || run == nil || run.Done {
+		return err
+	}
+	if run.Obstacle == "" {
+		if status.Ready(p.hr).Reason == string(status.RunNotStarted) {
+			status.Progress(p.hr, fmt.Sprintf("Run %s is under way", last.Name))
+		}
+		return nil
+	}
+	if route, err := rules.Route(p.hr, p.Engines); err == nil && route.Engine != last.Engine {
+		p.eager = true
+		return e.Abandon(ctx, last.Name)
+	}
+	eager := p.eager
+	p.block(failure.New(status.RunNotStarted, "Run %s can't start: %s", last.Name, run.Obstacle))
+	p.eager = eager
+	return nil
+}

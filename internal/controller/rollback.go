@@ -1,0 +1,82 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// rollBack carries out the request in the annotation helmrun.dev/rollback, and reports whether there still is one.
+//
+// It rewrites the request as REVISION@RUN, so that a run which dies is repeated for the same revision,
+// and removes it once that run has ended of its own accord. So a lost status can't make it fire again.
+func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool, err error) {
+	request, asked := p.hr.Annotations[names.RollbackAnnotation]
+	if !asked {
+		return 0, false, nil
+	}
+	text, runName, taken := strings.Cut(request, "@")
+	p.eager = p.eager || !taken
+	if last := status.LastRun(p.hr); taken && last.Name == runName && last.Phase != status.Aborted {
+		if last.Phase.Open() {
+			return 0, false, nil
+		}
+		return 0, false, p.setRequest(ctx, "")
+	}
+
+	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
+	if err != nil {
+		return p.block(err), true, nil
+	}
+	helm, err := p.connect(ctx, rules)
+	var history plan.History
+	if err == nil {
+		history, err = helm.History(ctx, p.objects, nil)
+	}
+	if err != nil {
+		return p.block(err), true, nil
+	}
+	route, err := rules.BuiltInRoute(p.hr, p.Engines, names.RollbackPipeline)
+	revision := 0
+	if err == nil {
+		revision, err = plan.ParseRevision(text)
+	}
+	if err == nil {
+		revision, err = history.ChooseRollback(p.hr, revision)
+	}
+	if err != nil {
+		// The event comes first, for whoever is waiting for the request to go.
+		p.record(ctx, status.Event{Warning: true, Reason: status.RollbackRefusedReason, Message: err.Error()})
+		return 0, false, p.setRequest(ctx, "")
+	}
+
+	if err := p.setRequest(ctx, fmt.Sprintf("%d@%s", revision, engine.RunName(p.hr, p.attempts+1))); err != nil {
+		return 0, true, err
+	}
+	if err := p.overtake(ctx, helm, "a rollback", anyRollout); err != nil || p.running {
+		return overtakeRecheck, true, err
+	}
+	p.slots.hurry(keyOf(p.hr))
+	again, err = p.start(ctx, route, helm, engine.Request{Revision: revision}, fmt.Sprintf("a rollback to revision %d was asked for", revision))
+	return again, true, err
+}
+
+// setRequest rewrites the annotation, or removes it for "".
+func (p *pass) setRequest(ctx context.Context, request string) error {
+	return p.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
+		if request == "" {
+			delete(hr.Annotations, names.RollbackAnnotation)
+		} else {
+			hr.Annotations[names.RollbackAnnotation] = request
+		}
+	})
+}

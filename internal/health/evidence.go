@@ -1,0 +1,97 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Evidence has to fit in an event.
+const (
+	maxObjectsShown = 2
+	maxEventsShown  = 5
+	// LogLines is how many of a container's last lines are shown.
+	LogLines    = 15
+	maxLogBytes = 64 << 10
+)
+
+// Evidence returns the events of some unready objects and of a pod of each, and with logs, the end of that pod's log.
+// It may hold anything that a container has printed, so mask it. What the identity may not read is left out.
+func (c *Checker) Evidence(ctx context.Context, unready []State, logs bool) string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), explainTimeout)
+	defer cancel()
+	var out strings.Builder
+	for _, state := range unready[:min(len(unready), maxObjectsShown)] {
+		object, err := c.get(ctx, state.Ref)
+		if err != nil || object == nil {
+			continue
+		}
+		pod := c.podOf(ctx, object)
+		if object.GroupVersionKind().GroupKind() != podKind {
+			c.writeEvents(ctx, &out, state.Ref.String(), object)
+		}
+		if pod == nil {
+			continue
+		}
+		c.writeEvents(ctx, &out, "pod "+pod.Name, pod)
+		if logs {
+			c.writeLog(ctx, &out, pod)
+		}
+	}
+	return out.String()
+}
+
+// podOf returns the pod that best shows what is wrong with an object.
+func (c *Checker) podOf(ctx context.Context, object *unstructured.Unstructured) *corev1.Pod {
+	pods := make([]corev1.Pod, 1)
+	if object.GroupVersionKind().GroupKind() != podKind || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pods[0]) != nil {
+		pods = c.unreadyPods(ctx, object)
+	}
+	if len(pods) == 0 {
+		return nil
+	}
+	return &pods[max(0, slices.IndexFunc(pods, func(pod corev1.Pod) bool { return c.podCause(ctx, &pod) != "" }))]
+}
+
+func (c *Checker) writeEvents(ctx context.Context, out io.Writer, subject string, object metav1.Object) {
+	events := c.events(ctx, object)
+	if len(events) > 0 {
+		_, _ = fmt.Fprintf(out, "Events of %s:\n", subject)
+	}
+	for _, event := range slices.Backward(events[:min(len(events), maxEventsShown)]) {
+		_, _ = fmt.Fprintf(out, "  %s %s: %s\n", event.Type, event.Reason, strings.TrimSpace(event.Message))
+	}
+}
+
+func (c *Checker) writeLog(ctx context.Context, out io.Writer, pod *corev1.Pod) {
+	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	i := slices.IndexFunc(containers, func(container corev1.ContainerStatus) bool { return containerTrouble(container) != "" })
+	if i < 0 {
+		i = slices.IndexFunc(containers, func(container corev1.ContainerStatus) bool { return container.State.Running != nil && !container.Ready })
+	}
+	if i < 0 {
+		return
+	}
+	container := containers[i]
+	// A container that has just been restarted has not said anything yet.
+	for _, previous := range []bool{container.State.Running != nil && container.RestartCount > 0, container.State.Running == nil} {
+		options := &corev1.PodLogOptions{Container: container.Name, Previous: previous, TailLines: new(int64(LogLines)), LimitBytes: new(int64(maxLogBytes))}
+		data, err := c.Core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
+		text := string(data)
+		if len(text) >= maxLogBytes {
+			// A secret that is cut in two can't be masked.
+			text = text[:strings.LastIndexByte(text, '\n')+1]
+		}
+		if text = strings.TrimRight(text, "\n"); err == nil && text != "" && !strings.HasPrefix(text, "unable to retrieve container logs") {
+			_, _ = fmt.Fprintf(out, "Log of container %s of pod %s:\n  %s\n", container.Name, pod.Name, strings.ReplaceAll(text, "\n", "\n  "))
+			return
+		}
+	}
+}

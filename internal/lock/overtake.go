@@ -1,0 +1,52 @@
+package lock
+
+import (
+	"context"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Holder is the run that has a release's lock.
+type Holder struct {
+	// Name is for people, as in "run web-1".
+	Name string
+	// Wants is the Wants of its Lock.
+	Wants string
+
+	lease *coordinationv1.Lease
+}
+
+// FindHolder returns the run that holds a release's lock, or nil if none does or none can.
+func FindHolder(ctx context.Context, c client.Reader, namespace, release string) (*Holder, error) {
+	lease := &coordinationv1.Lease{}
+	err := c.Get(ctx, Lock{Namespace: namespace, Release: release}.key(), lease)
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	return holderOf(lease), err
+}
+
+// Overtake asks the holder to yield, which it does if it is only waiting for readiness. by completes "overtaken by".
+// A conflict means that the Lease has changed since it was read: look again.
+func (h *Holder) Overtake(ctx context.Context, c client.Client, by string) error {
+	if h.lease.Annotations[overtakeAnnotation] != "" {
+		return nil
+	}
+	lease := h.lease.DeepCopy()
+	if lease.Annotations == nil {
+		lease.Annotations = map[string]string{}
+	}
+	lease.Annotations[overtakeAnnotation] = by
+	return client.IgnoreNotFound(c.Update(ctx, lease))
+}
+
+// Overtaker returns who asks this run to yield, or "".
+func (l Lock) Overtaker(ctx context.Context, c client.Reader) string {
+	var lease coordinationv1.Lease
+	if c.Get(ctx, l.key(), &lease) != nil || !l.holds(&lease) {
+		return ""
+	}
+	return lease.Annotations[overtakeAnnotation]
+}

@@ -1,0 +1,82 @@
+apiVersion: tekton.dev/v1
+kind: Task
+metadata:
+  name: helm-rollback
+  annotations:
+    tekton.dev/displayName: Roll back a HelmRelease
+spec:
+  description: >-
+    Prints the diff, rolls a HelmRelease's release back, checks its health and writes the outcome. It needs no source,
+    and interrupts a rollout that is only waiting. The rollback holds until the chart, values or post-renderers change.
+  params:
+    - name: helmrelease
+      type: string
+      description: The HelmRelease, as namespace/name.
+    - name: revision
+      type: string
+      description: The number of the revision to go back to. Empty means the last good one before the current.
+      default: ""
+    - name: run
+      type: string
+      description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
+      default: ""
+  results:
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+      value: $(steps.status.results.revision)
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+      value: $(steps.status.results.chart-version)
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+      value: $(steps.status.results.chart-digest)
+    - name: changed
+      type: string
+      description: Whether the run changed the release, as true or false.
+      value: $(steps.status.results.changed)
+    - name: action
+      type: string
+      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall or none.
+      value: $(steps.status.results.action)
+  volumes:
+    # It holds values from Secrets, which must not reach the node's disk.
+    - name: work
+      emptyDir:
+        medium: Memory
+    - name: tmp
+      emptyDir: {}
+  stepTemplate:
+    volumeMounts:
+      - name: work
+        mountPath: /helmrun/work
+    envFrom:
+      - configMapRef:
+          name: helmrun-env
+          optional: true
+    # The pod asks for the sum over its steps, though only one works at a time.
+    computeResources:
+      requests:
+        cpu: 5m
+        memory: 16Mi
+  # Tekton skips every step after a failed one, so all but the last defer their failure.
+  steps:
+    - name: rollback
+      ref: {name: helm-rollback}
+      params:
+        - {name: helmrelease, value: $(params.helmrelease)}
+        - {name: revision, value: $(params.revision)}
+        - {name: run, value: $(params.run)}
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: health
+      ref: {name: helm-health}
+      params:
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: status
+      ref: {name: helm-status}
+      params:
+        - {name: work-dir, value: /helmrun/work}
