@@ -60,15 +60,10 @@ func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease) 
 			return notReady(key, why)
 		}
 	}
-	return Each(ctx, releases, hr, func(dep *helmv2.HelmRelease) string {
-		if dep.Status.ObservedGeneration != dep.Generation || !meta.IsStatusConditionTrue(dep.Status.Conditions, fluxmeta.ReadyCondition) {
-			return "is not ready"
-		}
-		return ""
-	})
+	return Each(ctx, releases, hr, func(*helmv2.HelmRelease) string { return "" })
 }
 
-// Each asks check about every release that hr needs to be Ready, nearest first, and returns the first objection.
+// Each returns an error for the nearest release that hr needs to be Ready, and that is not or that check objects to.
 // That includes the dependencies of dependencies, since a release that needs no work stays Ready whatever its own do.
 // Nothing is asked of one that has a readyExpr, nor of what lies behind such a one or a suspended one.
 func Each(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, check func(dep *helmv2.HelmRelease) (objection string)) error {
@@ -80,7 +75,11 @@ func Each(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, c
 			}
 			seen[key] = true
 			dep, why := read(ctx, releases, key)
-			if why == "" {
+			switch {
+			case why != "":
+			case dep.Status.ObservedGeneration != dep.Generation || !meta.IsStatusConditionTrue(dep.Status.Conditions, fluxmeta.ReadyCondition):
+				why = "is not ready"
+			default:
 				why = check(dep)
 			}
 			if why != "" {

@@ -50,7 +50,10 @@ func Begin(hr *helmv2.HelmRelease, want Desired) {
 		status.ClearFailures()
 	}
 	status.LastAttemptedGeneration = hr.Generation
-	status.LastAttemptedRevision = want.Chart.Version
+	// Flux's spelling of the version stays until something is attempted, or Flux would take it for a new one.
+	if !want.Chart.HasVersion(status.LastAttemptedRevision) {
+		status.LastAttemptedRevision = want.Chart.Version
+	}
 	status.LastAttemptedRevisionDigest = want.Chart.OCIDigest
 	status.LastAttemptedConfigDigest = want.Values
 	status.LastAttemptedValuesChecksum, status.LastReleaseRevision = "", 0 //nolint:staticcheck // Cleared because they are deprecated.

@@ -31,9 +31,14 @@ func HoldKey(hr *helmv2.HelmRelease, values string) string {
 	return askedKey(hr, values)
 }
 
-// Is says whether a key, of either form, names this desired state.
-func (d Desired) Is(hr *helmv2.HelmRelease, key string) bool {
-	return key == d.Key(hr) || key == askedKey(hr, d.Values)
+// Is says whether a key, of any form, names this desired state.
+func (d Desired) Is(hr *helmv2.HelmRelease, other string) bool {
+	keys := []string{d.Key(hr), askedKey(hr, d.Values)}
+	if version := hr.Status.LastAttemptedRevision; d.Chart.HasVersion(version) {
+		// The key may have been made from Flux's status, which spells the version its own way and may lack the digest.
+		keys = append(keys, key(hr, d.Values, "resolved", version, d.Chart.OCIDigest), key(hr, d.Values, "resolved", version, ""))
+	}
+	return slices.Contains(keys, other)
 }
 
 func askedKey(hr *helmv2.HelmRelease, values string) string {

@@ -22,6 +22,9 @@ func Fold(hr *helmv2.HelmRelease, r Report) {
 	}
 	for _, deed := range r.Deeds {
 		foldDeed(hr, deed)
+		if r.Chart != nil && (deed.Verb == plan.Install || deed.Verb == plan.Upgrade) && deed.Stored {
+			hr.Status.LastAttemptedRevision = r.Chart.Version
+		}
 	}
 	if r.Observed != nil {
 		Observe(hr, *r.Observed, r.Chart)

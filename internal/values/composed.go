@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,6 +91,13 @@ func asStored(values map[string]any) any {
 // sorted puts keys in byte order, where the encoder would put a2 before a10.
 func sorted(value any) any {
 	switch value := value.(type) {
+	case float64:
+		// Flux writes a whole number as an integer, where the encoder would write 1e+06.
+		if value == math.Trunc(value) && value >= math.MinInt64 && value < math.MaxInt64 {
+			return int64(value)
+		} else if value == math.Trunc(value) && value > 0 && value < math.MaxUint64 {
+			return uint64(value)
+		}
 	case []any:
 		for i, item := range value {
 			value[i] = sorted(item)

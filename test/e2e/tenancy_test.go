@@ -77,6 +77,8 @@ func TestDeletingANamespace(t *testing.T) {
 		r.Create("plain", "dependsOn: [{name: own}]")
 		r.AwaitRevision("plain", 1)
 		r.Remove("v1/Namespace/$NS")
+		r.AwaitGone("helm.toolkit.fluxcd.io/v2/HelmRelease/plain")
+		r.AwaitGone("helm.toolkit.fluxcd.io/v2/HelmRelease/own")
 		r.AwaitGone("v1/Namespace/$NS")
 	})
 }

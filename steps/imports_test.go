@@ -1,0 +1,55 @@
+// Package steps holds a folder for each step's binary.
+package steps
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/helmrun/helmrun/"
+
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
+	if err != nil {
+		t.Fatalf("go list %s: %v", args, err)
+	}
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+// What a step links, it must load and initialise in every run.
+func TestWhatEachStepMayLink(t *testing.T) {
+	never := []string{"github.com/tektoncd/", module + "internal/controller", module + "internal/cli"}
+	sources := []string{"github.com/sigstore/", "github.com/go-git/", "github.com/minio/"}
+	for step, barred := range map[string][]string{
+		"fetch":  {"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty"},
+		"render": sources, "install": sources, "health": sources, "rollback": sources, "uninstall": sources,
+		"status": append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),
+	} {
+		for _, linked := range goList(t, "-deps", "./"+step) {
+			if slices.ContainsFunc(slices.Concat(never, barred), func(prefix string) bool { return strings.HasPrefix(linked, prefix) }) {
+				t.Errorf("%s links %s", step, linked)
+				break
+			}
+		}
+	}
+}
+
+func TestWhoMayImportHelmsActionsAndTekton(t *testing.T) {
+	allowed := map[string][]string{
+		"helm.sh/helm/v3/pkg/action":  {"internal/release"},
+		"helm.sh/helm/v3/pkg/kube":    {"internal/release"},
+		"helm.sh/helm/v3/pkg/storage": {"internal/release"},
+		"github.com/tektoncd/":        {"internal/engine/tekton", "internal/catalog"},
+	}
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../internal/...", "../cmd/...", "./...") {
+		importer, imports, _ := strings.Cut(strings.TrimPrefix(line, module), " ")
+		for prefix, importers := range allowed {
+			if strings.Contains(imports, prefix) && !slices.Contains(importers, importer) {
+				t.Errorf("%s imports %s", importer, prefix)
+			}
+		}
+	}
+}
