@@ -23,10 +23,10 @@ import (
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 
-// bareStage is an API server and a registry on loopback, with the controller in this process. why says why.
+// bareStage is an API server and a registry on loopback, with the controller in this process. why says why it runs no pods.
 func bareStage(ctx context.Context, t *terminal, o options, why string) (_ *stage, err error) {
 	t.Heading("\nhelmrun, on a bare API server")
-	t.Printf("%s.\nSo the same steps run inside the controller (engine local), and the app's pod never starts:\n"+
+	t.Printf("No pods, since %s.\nSo the same steps run inside the controller (engine local), and the app's pod never starts:\n"+
 		"the example is applied with waiting turned off.", why)
 	server, err := testenv.Start(ctx, testenv.Options{CRDs: true})
 	if err != nil {

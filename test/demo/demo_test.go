@@ -7,12 +7,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
+
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/toolbox"
 	"github.com/helmrun/helmrun/test/internal/rig"
 	"github.com/helmrun/helmrun/test/sandbox"
 )
+
+func TestMain(m *testing.M) {
+	kube.RouteLibraryLogs(logr.Discard())
+	m.Run()
+}
 
 func buildHelmrun(t *testing.T) string {
 	t.Helper()
@@ -41,9 +48,9 @@ func expect(t *testing.T, o options, patterns ...string) {
 }
 
 const (
-	installSteps = `(?s)fetch +chart +hello@0.1.0.*render .*install .*Helm install succeeded for release \S+/hello.v1 .*health .*status .*Ready=True`
-	conditions   = `(?s)\$ bin/helmrun status hello.*Ready +True +InstallSucceeded.*Released +True`
-	upgradeSteps = `(?s)~ .*index.html.*Hello from helmrun.* -> .*Hello again.*Helm upgrade succeeded for release \S+/hello.v2 `
+	installSteps = `(?sU)fetch +chart +hello@0.1.0.*render .*install .*Helm install succeeded for release \S+/hello.v1 .*health .*status .*Ready=True`
+	conditions   = `(?sU)\$ bin/helmrun status hello.*Ready=True +InstallSucceeded.*Released=True`
+	upgradeSteps = `(?sU)~ .*index.html.*Hello from helmrun.* -> .*Hello again.*Helm upgrade succeeded for release \S+/hello.v2 `
 )
 
 func TestWithPodsTwice(t *testing.T) {

@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 
@@ -46,9 +45,9 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 	var s *stage
 	switch unable := sandbox.CanRunPods(); {
 	case o.bare:
-		s, err = bareStage(ctx, t, o, "You asked for no pods")
+		s, err = bareStage(ctx, t, o, "you asked for none")
 	case unable != nil:
-		s, err = bareStage(ctx, t, o, fmt.Sprintf("There is no Tekton here, as %v", unable))
+		s, err = bareStage(ctx, t, o, unable.Error())
 	default:
 		s, err = sandboxStage(ctx, t, o)
 	}
