@@ -28,7 +28,8 @@ func (p *pass) attend(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return startRecheck, nil //nolint:nilerr // The run reports that itself.
 	}
-	if err := p.checkStart(ctx, rules); err != nil {
+	route, err := rules.Route(p.hr, p.Engines)
+	if err := p.checkStart(ctx, err == nil && route.Engine != status.LastRun(p.hr).Engine); err != nil {
 		return 0, err
 	}
 	by, outdated := p.outdates(ctx, rules)
@@ -90,8 +91,8 @@ func (p *pass) overtake(ctx context.Context, helm release.Release, by string, ou
 	return nil
 }
 
-// checkStart says so if the live run's pods can't start, and ends that run if the release has moved to another engine.
-func (p *pass) checkStart(ctx context.Context, rules policy.Policy) error {
+// checkStart says so if the live run's pods can't start. It ends such a run if that is unwanted by now.
+func (p *pass) checkStart(ctx context.Context, unwanted bool) error {
 	last := status.LastRun(p.hr)
 	e := p.engines[last.Engine]
 	if e == nil || !last.Phase.Open() || time.Since(last.Since) < startRecheck {
@@ -107,7 +108,7 @@ func (p *pass) checkStart(ctx context.Context, rules policy.Policy) error {
 		}
 		return nil
 	}
-	if route, err := rules.Route(p.hr, p.Engines); err == nil && route.Engine != last.Engine {
+	if unwanted {
 		p.eager = true
 		return e.Abandon(ctx, last.Name)
 	}

@@ -65,8 +65,6 @@ type memory struct {
 	repolled int
 	// working is the release that the last run was started for.
 	working plan.Target
-	// swept is the attempt and revision for which the lock was last seen to be gone.
-	swept [2]int
 	// pendingSince is when the wait for a poll began.
 	pendingSince time.Time
 	// eager skips the back-off once, because something has happened that may have mended the failure.
@@ -98,9 +96,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !r.objects.watches(key.Namespace) {
 		return reconcile.Result{}, nil
 	}
-	if err := r.cache.Get(ctx, key, hr); client.IgnoreNotFound(err) != nil {
+	err := r.cache.Get(ctx, key, hr)
+	if client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
-	} else if err != nil || !r.selector.Matches(labels.Set(hr.Labels)) {
+	}
+	if apierrors.IsNotFound(err) || !r.selector.Matches(labels.Set(hr.Labels)) {
 		r.poller.Forget(key)
 		r.slots.vacate(key, false)
 		r.memories.Delete(key)

@@ -53,8 +53,8 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	}
 	if err == nil && len(remains) == 0 {
 		// A run that is live, or that has just died, may yet leave a release or a Lease behind.
-		if live, _ := lock.Sweep(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name); live && !neverRan(hr) {
-			return overtakeRecheck, nil
+		if live, err := lock.Sweep(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name); (live || err != nil) && !neverRan(hr) {
+			return overtakeRecheck, err
 		}
 		return 0, p.letGo(ctx, "")
 	}

@@ -15,6 +15,10 @@ import (
 	"github.com/helmrun/helmrun/internal/status"
 )
 
+// maxBlockedRollbacks is how often a rollback that changes nothing is tried. That outlasts a short outage,
+// and does not keep a fix waiting for ever behind a request that can't be met.
+const maxBlockedRollbacks = 4
+
 // rollBack carries out the request in the annotation helmrun.dev/rollback, and reports whether there still is one.
 //
 // It rewrites the request as REVISION@RUN, so that a run which dies is repeated for the same revision,
@@ -25,8 +29,12 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 		return 0, false, nil
 	}
 	text, runName, taken := strings.Cut(request, "@")
-	p.eager = p.eager || !taken
-	if last := status.LastRun(p.hr); taken && last.Name == runName && last.Phase != status.Aborted {
+	if !taken {
+		p.eager, p.hr.Status.Failures = true, 0
+	}
+	last := status.LastRun(p.hr)
+	repeat := last.Phase == status.Aborted || last.Phase == status.Blocked && p.hr.Status.Failures < maxBlockedRollbacks
+	if taken && last.Name == runName && !repeat {
 		if last.Phase.Open() {
 			return 0, false, nil
 		}
@@ -62,8 +70,11 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 	if err := p.setRequest(ctx, fmt.Sprintf("%d@%s", revision, engine.RunName(p.hr, p.attempts+1))); err != nil {
 		return 0, true, err
 	}
-	if err := p.overtake(ctx, helm, "a rollback", anyRollout); err != nil || p.running {
-		return overtakeRecheck, true, err
+	if err := p.overtake(ctx, helm, "a rollback", anyRollout); err != nil {
+		return 0, true, err
+	}
+	if p.running {
+		return overtakeRecheck, true, p.checkStart(ctx, true)
 	}
 	p.slots.hurry(keyOf(p.hr))
 	again, err = p.start(ctx, route, helm, engine.Request{Revision: revision}, fmt.Sprintf("a rollback to revision %d was asked for", revision))

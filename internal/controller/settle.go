@@ -45,13 +45,8 @@ func (p *pass) describe(ctx context.Context, found survey) error {
 
 // sweep removes the Lease of a run that died with its work done. It returns again, or less if it has to come back.
 func (p *pass) sweep(ctx context.Context, found survey, again time.Duration) time.Duration {
-	state := [2]int{p.attempts, found.history.Last().Number}
-	if p.swept == state {
-		return again
-	}
 	if live, err := lock.Sweep(ctx, found.helm.Cluster.Client, found.helm.Target.StorageNamespace, found.helm.Target.Name); live || err != nil {
 		return min(cmp.Or(again, startRecheck), startRecheck)
 	}
-	p.swept = state
 	return again
 }

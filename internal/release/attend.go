@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -72,7 +73,7 @@ func (a *attendant) watchAll(refs []health.Ref) {
 
 func (a *attendant) explain(ctx context.Context) {
 	a.mu.Lock()
-	refs := a.unready
+	refs := slices.Clone(a.unready)
 	a.mu.Unlock()
 	if states, err := a.client.checker.Check(ctx, refs, a.options); err == nil && ctx.Err() == nil {
 		a.progress(states)
@@ -83,8 +84,9 @@ func (a *attendant) progress(states []health.State) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var lines []string
-	a.unready = nil
+	// Jobs are awaited apart from the rest, so states may speak of only some of the objects.
 	for _, state := range states {
+		a.unready = slices.DeleteFunc(a.unready, func(ref health.Ref) bool { return ref == state.Ref })
 		if !state.Ready {
 			a.unready = append(a.unready, state.Ref)
 			lines = append(lines, state.Ref.String()+" "+state.Message)

@@ -4,17 +4,23 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
+	"sync/atomic"
 
 	helmkube "helm.sh/helm/v3/pkg/kube"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 )
+
+var errCutOff = errors.New("the API server was out of reach for a moment, so the action may be incomplete")
 
 // kubeClient is Helm's client with our own waits and patches. It embeds the concrete client
 // because Helm asserts it to further interfaces.
@@ -28,6 +34,8 @@ type kubeClient struct {
 
 	// watches were begun before their objects were written.
 	watches map[health.Ref]*health.Watch
+	// cutOff is set once a request has failed to reach the API server.
+	cutOff *atomic.Bool
 	// unsettled is the manifests that the cluster may hold parts of.
 	unsettled []string
 	// evidence shows why a wait failed.
@@ -56,7 +64,7 @@ func (c *kubeClient) Create(resources helmkube.ResourceList) (*helmkube.Result, 
 	if !hook && (c.how.stamp.ServerSide || len(c.unsettled) > 0) {
 		return c.Update(nil, resources, false)
 	}
-	if last := c.how.after.Last(); hook && (last.Stamp.Spoilt == plan.SpoiltByInterruption || last.State == plan.Uninstalling || c.how.stamp.Action == plan.Test) {
+	if hook {
 		if err := c.removeOldHooks(resources); err != nil {
 			return nil, err
 		}
@@ -64,11 +72,21 @@ func (c *kubeClient) Create(resources helmkube.ResourceList) (*helmkube.Result, 
 	return c.watching(resources, func() (*helmkube.Result, error) { return c.Client.Create(resources) })
 }
 
-// removeOldHooks removes the Jobs and Pods that an interrupted run may have left, whatever their delete policy.
+// removeOldHooks removes what is left of a hook's earlier run, where Helm would only fail on it. A run that was killed
+// may have left any Job or Pod, and anything that its policy would have deleted afterwards.
 func (c *kubeClient) removeOldHooks(resources helmkube.ResourceList) error {
+	last := c.how.after.Last()
+	resumed := last.Stamp.Spoilt == plan.SpoiltByInterruption || last.State == plan.Uninstalling || c.how.stamp.Action == plan.Test
 	old := resources.Filter(func(info *resource.Info) bool {
-		live, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
-		return err == nil && runsOnce(info, true) && isHook(helmkube.ResourceList{{Object: live}})
+		found, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
+		live, ok := found.(*unstructured.Unstructured)
+		if err != nil || !ok || live.GetKind() == "CustomResourceDefinition" {
+			return false
+		}
+		owner, annotations := live.GetLabels()[names.OriginNameLabel], live.GetAnnotations()
+		ours := annotations[helmrelease.HookAnnotation] != "" && (owner == "" || owner == names.LabelValue(c.release.Object.Name))
+		passing := strings.Contains(annotations[helmrelease.HookDeleteAnnotation], helmrelease.HookSucceeded.String())
+		return ours && (passing || resumed && runsOnce(info, true))
 	})
 	if _, errs := c.Delete(old); len(errs) > 0 {
 		return errors.Join(errs...)
@@ -78,13 +96,19 @@ func (c *kubeClient) removeOldHooks(resources helmkube.ResourceList) error {
 
 // Update patches three-way. Helm's own patches custom resources two-way, and leaves an adopted object as it was.
 func (c *kubeClient) Update(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
+	c.cutOff.Store(false)
 	original = c.withLeftovers(original)
-	return c.watching(target, func() (*helmkube.Result, error) {
+	result, err := c.watching(target, func() (*helmkube.Result, error) {
 		if c.how.stamp.ServerSide {
 			return c.applyServerSide(original, target)
 		}
 		return c.Client.UpdateThreeWayMerge(original, target, force)
 	})
+	if err == nil && c.cutOff.Load() {
+		// Helm only logs its failure to delete an object that the revision drops.
+		err = errCutOff
+	}
+	return result, err
 }
 
 func (c *kubeClient) UpdateThreeWayMerge(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {

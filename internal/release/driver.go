@@ -17,6 +17,9 @@ import (
 	"github.com/helmrun/helmrun/internal/plan"
 )
 
+// errUnfinished keeps Helm from ending an uninstall whose wait or hooks were cut short, so that the next run finishes it.
+var errUnfinished = errors.New("the uninstall is left for the next run to finish")
+
 // stamper is the storage driver of one action. It stamps each record in the same write that stores it,
 // so that a crash never leaves our work unmarked.
 type stamper struct {
@@ -57,10 +60,17 @@ func (s *stamper) Create(key string, record *helmrelease.Release) error {
 func (s *stamper) Update(key string, record *helmrelease.Release) error {
 	stamp := plan.ReadStamp(record.Labels)
 	switch {
-	case record.Info.Status == helmrelease.StatusUninstalling && (s.stamp.Action == plan.Uninstall || s.stamp.Action == plan.Purge):
+	case record.Info.Status == helmrelease.StatusUninstalling && s.removes():
 		stamp.Revision, stamp.Owner, stamp.OwnerUID = record.Version, s.stamp.Owner, s.stamp.OwnerUID
 		stamp.Action, stamp.Spoilt, stamp.Namespace = s.stamp.Action, plan.SpoiltByRemoval, record.Namespace
 		record.Labels = stamp.Onto(record.Labels)
+	case record.Info.Status == helmrelease.StatusUninstalled && s.interrupted():
+		s.unsaved = errUnfinished
+		return s.unsaved
+	case record.Info.Status == helmrelease.StatusDeployed && record == s.created && s.missed:
+		if s.unsaved = s.supersedeOthers(); s.unsaved != nil {
+			return s.unsaved
+		}
 	case record.Info.Status == helmrelease.StatusFailed && record == s.created:
 		stamp.Spoilt = plan.SpoiltByFailure
 		if s.interrupted() {
@@ -73,25 +83,33 @@ func (s *stamper) Update(key string, record *helmrelease.Release) error {
 	return s.unsaved
 }
 
-// Delete spares the fallback when Helm prunes. Helm spares only a deployed revision, and after a crash there may be none.
+// Delete is how Helm prunes a history, and how it ends an uninstall.
 func (s *stamper) Delete(key string) (*helmrelease.Release, error) {
-	if s.stamp.Action == plan.Upgrade && strings.HasSuffix(key, ".v"+strconv.Itoa(s.fallback)) {
+	revision, _ := strconv.Atoi(key[strings.LastIndex(key, ".v")+2:])
+	switch {
+	case s.removes() && s.interrupted():
+		return nil, errUnfinished
+	case !s.removes() && (revision == s.fallback || revision == s.stamp.RollbackTo):
+		// Helm spares only a deployed revision, and prunes before it has made the new one.
 		return nil, nil
 	}
 	return s.Driver.Delete(key)
 }
 
-// settle follows an action that Helm calls a success, though Helm ignores the failure to write a record.
-func (s *stamper) settle() error {
-	if s.unsaved != nil || !s.missed || s.created == nil {
-		return s.unsaved
+func (s *stamper) removes() bool {
+	return s.stamp.Action == plan.Uninstall || s.stamp.Action == plan.Purge
+}
+
+// supersedeOthers makes up for Helm, which ignores its failure to mark the old revision as superseded.
+func (s *stamper) supersedeOthers() error {
+	records := storage.Init(s.Driver)
+	deployed, err := records.DeployedAll(s.created.Name)
+	if errors.Is(err, driver.ErrNoDeployedReleases) {
+		return nil
 	}
-	deployed, err := storage.Init(s).DeployedAll(s.created.Name)
 	for _, record := range deployed {
-		if record.Version != s.created.Version {
-			record.Info.Status = helmrelease.StatusSuperseded
-			err = errors.Join(err, storage.Init(s).Update(record))
-		}
+		record.Info.Status = helmrelease.StatusSuperseded
+		err = errors.Join(err, records.Update(record))
 	}
 	return err
 }

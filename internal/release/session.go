@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,12 +34,10 @@ type session struct {
 	config *action.Configuration
 	client *kubeClient
 	store  *stamper
-	// cutOff is set once a request has failed to reach the API server.
-	cutOff *atomic.Bool
 }
 
 // interrupted says whether a failure of the action would be something other than the chart's fault.
-func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.cutOff.Load() }
+func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.client.cutOff.Load() }
 
 // settings is what differs between actions in how objects are written.
 type settings struct {
@@ -64,7 +63,7 @@ func (r Release) act(ctx context.Context, how settings, do func(*session, *statu
 		err = do(s, &deed)
 		s.client.stopWatching()
 		if err == nil {
-			err = s.store.settle()
+			err = s.store.unsaved
 		}
 		deed.Stored = s.store.stored
 		if created := s.store.created; created != nil {
@@ -113,10 +112,10 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 	quiet := func(string, ...any) {}
 	clients := factory{cluster: r.Cluster, core: core}
 	s := &session{
-		Release: r, cutOff: cutOff,
+		Release: r,
 		client: &kubeClient{
 			Client: &helmkube.Client{Factory: clients, Log: quiet, Namespace: r.Target.Namespace},
-			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, unsettled: unsettled,
+			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, cutOff: cutOff, unsettled: unsettled,
 		},
 		store: &stamper{
 			Driver:   driver.NewSecrets(core.CoreV1().Secrets(r.Target.StorageNamespace)),
@@ -148,7 +147,8 @@ func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, cause
 	}
 	response, err := f.next.RoundTrip(request)
-	if err != nil && request.Context().Err() == nil {
+	away := []int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	if err != nil && request.Context().Err() == nil || err == nil && slices.Contains(away, response.StatusCode) {
 		f.cutOff.Store(true)
 	}
 	return response, err

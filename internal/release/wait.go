@@ -148,6 +148,10 @@ func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration
 		return nil
 	}
 	if c.ctx.Err() == nil {
+		// An outage that has passed excuses nothing: what is unready is so for all to see.
+		if _, err := c.checker.Check(c.ctx, refsOf(resources), options); err == nil {
+			c.cutOff.Store(false)
+		}
 		c.evidence = c.checker.Evidence(c.ctx, unready, !options.Hook)
 	}
 	return errors.New(strings.Join(problems, "; "))

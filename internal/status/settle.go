@@ -47,6 +47,11 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 	if chart != nil && o.History.Last().Stamp.Chart == (plan.Desired{Chart: *chart}).Stamp(hr).Chart && o.History.Last().Stamped() {
 		history[0].OCIDigest = chart.OCIDigest
 	}
+	if last, told := o.History.Last(), get(hr, helmv2.RemediatedCondition); last.Stamped() && last.Stamp.Action == plan.Rollback &&
+		last.State == plan.Deployed && told != nil && told.Status == metav1.ConditionFalse {
+		// The run that finished the rollback died before it could say so.
+		foldDeed(hr, Deed{Verb: plan.Rollback, Release: o.Target.String(), Revision: last.Number, Chart: history[0].VersionedChartName()})
+	}
 	hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = history, o.Inventory, o.Target.StorageNamespace
 }
 

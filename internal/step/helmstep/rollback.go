@@ -89,7 +89,7 @@ func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
 		s.Log.Warnf("going on, though %v", err)
 		composed = values.Composed{Digest: s.Release.Status.LastAttemptedConfigDigest, FromSecret: true}
 	}
-	if err := w.conceal(ctx, w.helm, composed, history); err != nil {
+	if err := w.conceal(ctx, w.helm, composed, append(plan.History{history.Content(revision)}, history...)); err != nil {
 		return err
 	}
 	held, err := s.Acquire(ctx, w.helm.Target, lock.Purpose{Wants: plan.HoldKey(s.Release, composed.Digest), RollbackTo: revision})
