@@ -59,7 +59,7 @@ func (a *app) runAdopt(ctx context.Context, args []string, flags adoptFlags) err
 		return err
 	}
 	opts := adopt.Options{Limits: flags.limits, MaxValues: flags.render.MaxValues}
-	if opts.Policy, err = a.policy(ctx, cluster, flags.helmrunNamespace); err != nil {
+	if opts.Policy, _, err = a.policy(ctx, cluster, flags.helmrunNamespace); err != nil {
 		return err
 	}
 	forecasts := adopt.DryRun(ctx, cluster, releases, opts)
@@ -89,15 +89,15 @@ func (a *app) namedOrSelected(ctx context.Context, args []string, which selectio
 }
 
 // policy returns the installed policy, or the default where there is none to see. One that is damaged is an error.
-func (a *app) policy(ctx context.Context, cluster *kube.Cluster, namespace string) (policy.Policy, error) {
-	rules, err := policy.Load(ctx, cluster.Client, namespace)
+func (a *app) policy(ctx context.Context, cluster *kube.Cluster, namespace string) (rules policy.Policy, installed bool, err error) {
+	rules, err = policy.Load(ctx, cluster.Client, namespace)
 	switch {
 	case apierrors.IsNotFound(err):
 		a.notef("Assuming the default policy, as helmrun is not installed in namespace %s", namespace)
 	case apierrors.IsForbidden(err):
 		a.notef("Assuming the default policy, as you may not read the one in namespace %s", namespace)
 	default:
-		return rules, err
+		return rules, true, err
 	}
-	return policy.Default(), nil
+	return policy.Default(), false, nil
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -59,6 +60,8 @@ func (r Release) state() string {
 	switch {
 	case r.Suspended:
 		return "Suspended"
+	case r.Stalled && r.Reason == string(plan.Held):
+		return r.Reason
 	case r.Stalled:
 		return "Stalled"
 	}
@@ -67,7 +70,7 @@ func (r Release) state() string {
 
 var styles = map[string]console.Style{
 	"True": console.Good, "False": console.Bad, "Unknown": console.Notable,
-	"Stalled": console.Bad, "Suspended": console.Notable, "Warning": console.Notable,
+	"Stalled": console.Bad, "Held": console.Notable, "Suspended": console.Notable, "Warning": console.Notable,
 	"deployed": console.Good, "failed": console.Bad,
 }
 

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/status"
 )
 
 // Extras add to a request to reconcile.
@@ -35,9 +36,9 @@ func Suspend(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error
 	return patch(ctx, c, hr, object{"spec": object{"suspend": true}})
 }
 
-// Resume lets work on hr go on, beginning with a fresh poll.
+// Resume lets work on hr go on, beginning with a fresh poll. It lifts a hold, which takes a force.
 func Resume(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {
-	return patch(ctx, c, hr, object{"metadata": metadata(Extras{}), "spec": object{"suspend": nil}})
+	return patch(ctx, c, hr, object{"metadata": metadata(Extras{Force: status.Held(hr)}), "spec": object{"suspend": nil}})
 }
 
 // metadata gives all the annotations one value: a request to force or reset counts only then.

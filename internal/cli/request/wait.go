@@ -20,78 +20,104 @@ import (
 const (
 	// rewatchDelay is the pause after a watch has broken.
 	rewatchDelay = time.Second
-	unanswered   = "no controller has taken up the request yet"
+	// quietTime is how long a HelmRelease may go unchanged before it is judged again.
+	quietTime  = 5 * time.Second
+	unanswered = "no controller has taken up the request yet"
 )
+
+// errGaveUp is in the error of a wait that ended before the answer came.
+var errGaveUp = errors.New("stopped waiting")
 
 // Wait follows hr, as a request left it, until the controller has answered. It returns the Ready message,
 // or an error if the release is not Ready then. It tells progress what it is waiting for.
 func Wait(ctx context.Context, c client.WithWatch, hr *helmv2.HelmRelease, progress func(string)) (string, error) {
 	w := &waiter{client: c, asked: hr, progress: progress, state: unanswered}
-	for {
-		err := w.follow(ctx)
+	err := w.wait(ctx, w.judgeReconcile)
+	if errors.Is(err, errGaveUp) {
+		err = fmt.Errorf("%w. The request stands", err)
+	}
+	return w.state, err
+}
+
+type waiter struct {
+	client client.WithWatch
+	// asked is the HelmRelease as the request left it.
+	asked       *helmv2.HelmRelease
+	progress    func(string)
+	state, told string
+	done        bool
+}
+
+// judge looks at one version of the HelmRelease. Its error counts only if it has set done.
+type judge func(*helmv2.HelmRelease) error
+
+func (w *waiter) key() client.ObjectKey { return client.ObjectKeyFromObject(w.asked) }
+
+func (w *waiter) tell(state string) {
+	if state != w.told {
+		w.progress(state)
+	}
+	w.state, w.told = state, state
+}
+
+func (w *waiter) wait(ctx context.Context, judge judge) error {
+	// The first watch starts at the request itself, so that no version is missed.
+	for err := w.follow(ctx, w.asked, judge); ; err = w.followAnew(ctx, judge) {
 		switch {
 		case w.done:
-			return w.state, err
+			return err
 		case apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err):
-			return "", fmt.Errorf("the request was made, but HelmRelease %s can't be watched: %w", w.key(), err)
+			return fmt.Errorf("the request was made, but HelmRelease %s can't be watched: %w", w.key(), err)
 		case err != nil && ctx.Err() == nil:
 			w.tell("the cluster does not answer: " + err.Error())
 		}
 		select {
 		case <-ctx.Done():
-			return "", fmt.Errorf("stopped waiting for HelmRelease %s (%w): %s. The request stands", w.key(), context.Cause(ctx), w.state)
+			return fmt.Errorf("%w for HelmRelease %s (%w): %s", errGaveUp, w.key(), context.Cause(ctx), w.state)
 		case <-time.After(rewatchDelay):
 		}
 	}
 }
 
-type waiter struct {
-	client   client.WithWatch
-	asked    *helmv2.HelmRelease
-	progress func(string)
-	state    string
-	done     bool
-}
-
-func (w *waiter) key() client.ObjectKey { return client.ObjectKeyFromObject(w.asked) }
-
-func (w *waiter) tell(state string) {
-	w.state = state
-	w.progress(state)
-}
-
-// follow returns when the wait is done or the watch breaks.
-func (w *waiter) follow(ctx context.Context) error {
+func (w *waiter) followAnew(ctx context.Context, judge judge) error {
 	hr := &helmv2.HelmRelease{}
 	if err := w.client.Get(ctx, w.key(), hr); apierrors.IsNotFound(err) {
 		return w.fail("was deleted")
 	} else if err != nil {
 		return err
 	}
-	if err := w.judge(hr); w.done {
-		return err
-	}
+	return w.follow(ctx, hr, judge)
+}
+
+// follow judges hr and each later version. It returns when the wait is done or the watch breaks.
+func (w *waiter) follow(ctx context.Context, hr *helmv2.HelmRelease, judge judge) error {
 	watcher, err := w.client.Watch(ctx, &helmv2.HelmReleaseList{}, client.InNamespace(hr.Namespace), client.MatchingFields{"metadata.name": hr.Name},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: hr.ResourceVersion}})
 	if err != nil {
 		return err
 	}
 	defer watcher.Stop()
-	for event := range watcher.ResultChan() {
-		hr, ok := event.Object.(*helmv2.HelmRelease)
-		if !ok {
-			return nil
-		} else if event.Type == watch.Deleted {
+	for {
+		if hr.UID != w.asked.UID || !hr.DeletionTimestamp.IsZero() {
 			return w.fail("was deleted")
 		}
-		if err := w.judge(hr); w.done {
+		if err := judge(hr); w.done {
 			return err
 		}
+		select {
+		case <-time.After(quietTime):
+		case event := <-watcher.ResultChan():
+			var ok bool
+			if hr, ok = event.Object.(*helmv2.HelmRelease); !ok {
+				return nil
+			} else if event.Type == watch.Deleted {
+				return w.fail("was deleted")
+			}
+		}
 	}
-	return nil
 }
 
-func (w *waiter) judge(hr *helmv2.HelmRelease) error {
+func (w *waiter) judgeReconcile(hr *helmv2.HelmRelease) error {
 	const annotation = fluxmeta.ReconcileRequestAnnotation
 	ready, stalled := status.Ready(hr), meta.FindStatusCondition(hr.Status.Conditions, fluxmeta.StalledCondition)
 	// Someone's later request may have taken the place of ours, and its answer is as good.
@@ -99,8 +125,6 @@ func (w *waiter) judge(hr *helmv2.HelmRelease) error {
 	answered := handled != "" && (handled == w.asked.Annotations[annotation] || handled == hr.Annotations[annotation])
 	current := ready.ObservedGeneration == hr.Generation || hr.Status.ObservedGeneration == hr.Generation
 	switch {
-	case hr.UID != w.asked.UID || !hr.DeletionTimestamp.IsZero():
-		return w.fail("was deleted")
 	case hr.Spec.Suspend:
 		return w.fail("was suspended")
 	case !answered && status.LastRun(hr).Phase.Open():

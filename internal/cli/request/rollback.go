@@ -1,0 +1,149 @@
+package request
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+const (
+	withdrawTimeout = 10 * time.Second
+	tryLocal        = "If the controller is down, run the command again with --local"
+)
+
+// ErrRefused is in the error of a rollback that was refused, with nothing changed.
+var ErrRefused = errors.New("the rollback was refused")
+
+// Rollback has the controller roll hr back to a revision, or for 0 to the last good one, and follows that to its end.
+// It returns the message of the hold. If ctx ends before a controller has taken the request up, it is withdrawn,
+// since a rollback hours later would surprise everyone.
+func Rollback(ctx context.Context, c client.WithWatch, hr *helmv2.HelmRelease, revision int, progress func(string)) (string, error) {
+	r := &rollback{waiter: waiter{client: c, asked: hr, progress: progress}, request: names.PreviousRevision, began: time.Now()}
+	if revision > 0 {
+		r.request = strconv.Itoa(revision)
+	}
+	earlier := r.refusals(ctx)
+	if err := patch(ctx, c, hr, object{"metadata": object{"annotations": object{names.RollbackAnnotation: r.request}}}); err != nil {
+		return "", err
+	}
+	err := r.wait(ctx, r.judge)
+	switch {
+	case errors.Is(err, errGaveUp):
+		return "", r.giveUp(ctx, err)
+	case errors.Is(err, ErrRefused):
+		for _, event := range slices.Backward(r.refusals(ctx)) {
+			if !slices.ContainsFunc(earlier, func(e corev1.Event) bool { return e.UID == event.UID }) {
+				return "", fmt.Errorf("%w: %s", err, event.Message)
+			}
+		}
+		return "", fmt.Errorf("%w, or the request withdrawn. The reason is in the HelmRelease's events. To list the revisions: helmrun history %s -n %s", err, hr.Name, hr.Namespace)
+	}
+	return r.state, err
+}
+
+// WithdrawRollback removes the request to roll back that hr bears, unless hr has changed since it was read.
+func WithdrawRollback(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {
+	return patch(ctx, c, hr, object{"metadata": object{"resourceVersion": hr.ResourceVersion, "annotations": object{names.RollbackAnnotation: nil}}})
+}
+
+type rollback struct {
+	waiter
+	began time.Time
+	// request is the annotation's value, and once it is taken up, the revision that the controller chose.
+	request string
+	// run is the one that the controller has named for it.
+	run string
+}
+
+func (r *rollback) judge(hr *helmv2.HelmRelease) error {
+	annotation, open := hr.Annotations[names.RollbackAnnotation]
+	if !open {
+		return r.conclude(hr)
+	}
+	revision, run, taken := strings.Cut(annotation, "@")
+	if chosen := taken && r.request == names.PreviousRevision; revision != r.request && !chosen {
+		return r.fail("has had another request since, for a rollback to revision " + revision)
+	}
+	ready, last := status.Ready(hr), status.LastRun(hr)
+	switch {
+	case taken && last.Name != run && last.Phase.Open():
+		r.tell(fmt.Sprintf("for run %s to give way: %s", last.Name, ready.Message))
+	case taken && last.Name == run && !last.Phase.Open() && last.Phase != status.Aborted:
+	case taken && (last.Name == run || ready.Status == metav1.ConditionUnknown):
+		r.tell(ready.Message)
+	case taken:
+		r.tell("for run " + run + " to start")
+	case ready.Status == metav1.ConditionFalse && ready.Message != status.Ready(r.asked).Message:
+		r.tell(unanswered + ". Meanwhile: " + ready.Message)
+	case time.Since(r.began) >= quietTime:
+		r.tell(unanswered + ". " + tryLocal)
+	default:
+		r.tell("for the controller to take up the request")
+	}
+	if taken {
+		r.request, r.run = revision, run
+	}
+	return nil
+}
+
+// conclude judges a HelmRelease whose request the controller has removed.
+func (r *rollback) conclude(hr *helmv2.HelmRelease) error {
+	ready, last, latest, before := status.Ready(hr), status.LastRun(hr), hr.Status.History.Latest(), r.asked.Status.History.Latest()
+	holds := status.Held(hr) && latest != nil && latest.Status == string(plan.Deployed)
+	// A hold that was there before says nothing of this request. A broken watch may have missed the run's name.
+	ran := r.run != "" && last.Name == r.run
+	switch {
+	case holds && (ran && last.Phase == status.Succeeded || before == nil || latest.Version > before.Version):
+		r.state, r.done = ready.Message, true
+		return nil
+	case ran || r.run != "" && last.Attempt > status.LastRun(r.asked).Attempt:
+		return r.fail(fmt.Sprintf("was not rolled back: %s\nFor more: helmrun logs %s -n %s", ready.Message, hr.Name, hr.Namespace))
+	}
+	r.done = true
+	return ErrRefused
+}
+
+// refusals returns the events that tell of refused requests, oldest first. It has none for a user who may not list events.
+func (r *rollback) refusals(ctx context.Context) []corev1.Event {
+	var list corev1.EventList
+	_ = r.client.List(ctx, &list, client.InNamespace(r.asked.Namespace),
+		client.MatchingFields{"involvedObject.uid": string(r.asked.UID), "reason": status.RollbackRefusedReason})
+	return list.Items
+}
+
+func (r *rollback) giveUp(ctx context.Context, why error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTimeout)
+	defer cancel()
+	withdrawn := false
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		hr := &helmv2.HelmRelease{}
+		if err := r.client.Get(ctx, r.key(), hr); err != nil {
+			return err
+		}
+		if withdrawn = r.run == "" && hr.Annotations[names.RollbackAnnotation] == r.request; !withdrawn {
+			return nil
+		}
+		return WithdrawRollback(ctx, r.client, hr)
+	})
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w. The request stands, as it could not be withdrawn: %w", why, err)
+	case withdrawn:
+		return fmt.Errorf("no controller took up the request to roll back HelmRelease %s, so it is withdrawn. %s", r.key(), tryLocal)
+	}
+	return fmt.Errorf("%w. The rollback goes on", why)
+}
