@@ -106,7 +106,7 @@ func (c *Checker) podCause(ctx context.Context, pod *corev1.Pod) string {
 	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 	for _, container := range containers {
 		if why := containerTrouble(container); why != "" {
-			if container.State.Waiting != nil && container.RestartCount > 0 {
+			if container.RestartCount > 0 {
 				why = join(why, probeFailure(events, container.Name, "Liveness", "Startup"))
 			}
 			return fmt.Sprintf("container %s of pod %s %s", container.Name, pod.Name, why)
@@ -117,10 +117,14 @@ func (c *Checker) podCause(ctx context.Context, pod *corev1.Pod) string {
 			continue
 		}
 		subject := fmt.Sprintf("container %s of pod %s", container.Name, pod.Name)
-		if why := probeFailure(events, container.Name, ""); why != "" {
-			return join(subject+" fails its probe", why)
-		}
-		if last := container.LastTerminationState.Terminated; last != nil {
+		probe, last := probeFailure(events, container.Name, ""), container.LastTerminationState.Terminated
+		switch {
+		// The first restart comes at once, and each later one after a back-off.
+		case last != nil && container.RestartCount > 1:
+			return join(subject+" is not ready after CrashLoopBackOff"+exit(last), probe)
+		case probe != "":
+			return join(subject+" fails its probe", probe)
+		case last != nil:
 			return subject + " is not ready after a restart" + exit(last)
 		}
 		return subject + " is running but not ready"
@@ -134,6 +138,10 @@ func (c *Checker) podCause(ctx context.Context, pod *corev1.Pod) string {
 // containerTrouble leaves out a container's termination message, which can be its log.
 func containerTrouble(container corev1.ContainerStatus) string {
 	if ended := container.State.Terminated; ended != nil && ended.ExitCode != 0 {
+		// The kubelet shows a container as ended for much of its back-off.
+		if container.RestartCount > 0 {
+			return "is in CrashLoopBackOff" + exit(ended)
+		}
 		return "failed" + exit(ended)
 	}
 	waiting := container.State.Waiting
@@ -146,7 +154,8 @@ func containerTrouble(container corev1.ContainerStatus) string {
 	case "CrashLoopBackOff":
 		return "is in CrashLoopBackOff" + exit(container.LastTerminationState.Terminated)
 	case "ImagePullBackOff", "ErrImagePull":
-		return join(fmt.Sprintf("is in %s (image %s)", waiting.Reason, container.Image), waiting.Message)
+		// The kubelet goes back and forth between the two, and the cause is the same.
+		return join("is in ImagePullBackOff (image "+container.Image+")", waiting.Message)
 	}
 	return join("is in "+waiting.Reason, waiting.Message)
 }

@@ -4,6 +4,7 @@ package tekton
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,10 +35,10 @@ type Engine struct {
 	informer  cache.SharedIndexInformer
 }
 
-// NewClient returns a client that knows Tekton's kinds.
+// NewClient returns a client that knows Tekton's kinds, and pods.
 func NewClient(cluster *kube.Cluster) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()
-	if err := tektonv1.AddToScheme(scheme); err != nil {
+	if err := errors.Join(tektonv1.AddToScheme(scheme), corev1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	return client.NewWithWatch(cluster.Config, client.Options{HTTPClient: cluster.HTTP, Scheme: scheme, Mapper: cluster.Mapper})
@@ -153,10 +154,25 @@ func (e *Engine) tasks(ctx context.Context, run string, wanted func(*apis.Condit
 	var causes []string
 	for _, task := range tasks.Items {
 		if outcome := task.Status.GetCondition(apis.ConditionSucceeded); wanted(outcome) {
-			causes = append(causes, fmt.Sprintf("task %s: %s", task.Labels[pipeline.PipelineTaskLabelKey], strings.TrimSpace(outcome.Message)))
+			why := cmp.Or(e.unscheduled(ctx, task.Status.PodName), strings.TrimSpace(outcome.Message))
+			causes = append(causes, fmt.Sprintf("task %s: %s", task.Labels[pipeline.PipelineTaskLabelKey], why))
 		}
 	}
 	return strings.Join(causes, "; ")
+}
+
+// unscheduled gives the scheduler's words on a pod, where Tekton may say only that it "exceeded available resources".
+func (e *Engine) unscheduled(ctx context.Context, name string) string {
+	var waiting corev1.Pod
+	if name == "" || e.client.Get(ctx, client.ObjectKey{Namespace: e.namespace, Name: name}, &waiting) != nil {
+		return ""
+	}
+	for _, condition := range waiting.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			return fmt.Sprintf("pod %s is unschedulable: %s", name, condition.Message)
+		}
+	}
+	return ""
 }
 
 // Abandon implements engine.Engine. It deletes the run, since cancelling one needs Tekton's controller.
