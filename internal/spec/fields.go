@@ -33,7 +33,8 @@ func fields() []compat.Field {
 
 	honoured("interval", "timeout", "suspend", "releaseName", "targetNamespace", "storageNamespace", "maxHistory", "serviceAccountName",
 		"kubeConfig.secretRef.name", "kubeConfig.secretRef.key", "dependsOn.name", "dependsOn.namespace", "dependsOn.readyExpr")
-	add(compat.Partly, "the providers aws, azure and gcp are refused; generic needs a `serviceAccountName`", "kubeConfig.configMapRef.name")
+	add(compat.Partly, "aws, azure and gcp are refused; generic needs a `serviceAccountName` and the policy's `kubeConfig.allowAccountTokens`",
+		"kubeConfig.configMapRef.name")
 	noted("no effect: each step makes its own client, which finds new kinds as they appear", "persistentClient")
 
 	honoured("values", "commonMetadata.labels", "commonMetadata.annotations", "postRenderers.kustomize.patches.patch")
