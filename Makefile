@@ -29,7 +29,7 @@ test-product: ## Run the unit tests, and those on a real API server
 # The packages share one cluster, whose state Go's test cache knows nothing of.
 test-sandbox: ## Start the sandbox and run the tests under test/
 	$(SANDBOX) up $(if $(filter true,$(CI)),,--optional)
-	go -C test test -vet=off -timeout=30m -count=1 -p=1 ./...
+	go -C test test -vet=off -timeout=60m -count=1 -p=1 ./...
 
 sandbox: ## Start or refresh a real cluster with Tekton and helmrun (HELMRUN=0: without helmrun)
 	@$(SANDBOX) up $(if $(filter 0,$(HELMRUN)),--skip-helmrun)

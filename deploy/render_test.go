@@ -103,7 +103,7 @@ func TestValuesReachTheObjects(t *testing.T) {
 
 	wantEnv := map[string]string{
 		"HELMRUN_MAX_INDEX_SIZE": "1Mi", "HELMRUN_MAX_CHART_SIZE": "2Mi", "HELMRUN_MAX_CHECKOUT_SIZE": "3Gi",
-		"HELMRUN_MAX_VALUES_SIZE": "4096", "NO_PROXY": ".svc",
+		"HELMRUN_MAX_VALUES_SIZE": "4096", "NO_PROXY": ".svc", "HELMRUN_POLICY_NAMESPACE": "helmrun-system",
 	}
 	if diff := cmp.Diff(wantEnv, get[corev1.ConfigMap](t, objects, "ConfigMap/helmrun-env").Data); diff != "" {
 		t.Errorf("variables (-want +got):\n%s", diff)
@@ -170,7 +170,11 @@ func TestControllerHasTheFlags(t *testing.T) {
 	args := controllerPod(t, objects).Spec.Containers[0].Args
 	for variable, value := range get[corev1.ConfigMap](t, objects, "ConfigMap/helmrun-env").Data {
 		flag := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, "HELMRUN_"), "_", "-"))
-		args = append(args, "--"+flag+"="+value)
+		if flag != "policy-namespace" {
+			args = append(args, "--"+flag+"="+value)
+		} else if unknown := flagtest.Of(t, "./steps/fetch").Unknown([]string{"--" + flag + "=" + value}); len(unknown) > 0 {
+			t.Errorf("the step fetch, which %s is for, does not take %q", variable, unknown)
+		}
 	}
 	if unknown := flagtest.Of(t, "./cmd/helmrun-controller").Unknown(args); len(unknown) > 0 {
 		t.Errorf("the controller does not take %q", unknown)

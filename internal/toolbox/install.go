@@ -2,10 +2,12 @@ package toolbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -22,6 +24,8 @@ func (p Program) install(ctx context.Context, dir string) error {
 		err = p.build(ctx, dir)
 	case onPath("micromamba"):
 		err = p.installConda(ctx, dir)
+	case p.conda == "kubernetes-server" && runtime.GOOS != "linux":
+		err = errors.New("its makers publish it for Linux only: install micromamba, or put it on PATH")
 	default:
 		err = p.download(ctx, dir)
 	}

@@ -2,11 +2,14 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"os"
 	"testing"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
@@ -33,11 +36,25 @@ func on(t *testing.T, scenario func(*rig), engines ...string) {
 	for _, engine := range engines {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
-			scenario(releasetest.New(t, releasetest.Cluster{
+			r := releasetest.New(t, releasetest.Cluster{
 				Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: engine,
-			}))
+			})
+			t.Cleanup(func() { removeRuns(r) })
+			scenario(r)
 		})
 	}
+}
+
+// removeRuns spares the kubelet the containers of finished runs. Those of a failed test stay, to be looked at.
+func removeRuns(r *rig) {
+	if r.T.Failed() {
+		return
+	}
+	runs := &unstructured.Unstructured{}
+	runs.SetAPIVersion("tekton.dev/v1")
+	runs.SetKind("PipelineRun")
+	r.Must(r.Client.DeleteAllOf(context.WithoutCancel(r.T.Context()), runs,
+		client.InNamespace(names.Namespace), client.MatchingLabels{names.RunNamespaceLabel: r.Namespace}))
 }
 
 // mainPath runs a scenario on every engine.

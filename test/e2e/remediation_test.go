@@ -10,7 +10,7 @@ import (
 )
 
 // unready makes an action wait for a pod that never comes.
-const unready = "{timeout: 2s, values: {workload: unready, message: broken}}"
+const unready = "{install: {timeout: 2s}, upgrade: {timeout: 2s}, values: {workload: unready, message: broken}}"
 
 func TestFailedInstalls(t *testing.T) {
 	for name, test := range map[string]struct {
@@ -68,10 +68,11 @@ func TestFailedUpgrades(t *testing.T) {
 				r.Equal("records", r.Records("web"), test.records)
 				r.Equal("message", r.Message("web"), test.message)
 
-				r.Edit("web", "values: {workload: null, message: fixed}")
+				r.Edit("web", "{upgrade: {timeout: null}, values: {workload: null, message: fixed}}")
 				hr = r.Await("web", "Ready=True/UpgradeSucceeded")
 				r.Equal("conditions", len(hr.Status.Conditions), 3)
 				r.Equal("message", r.Message("web"), "fixed")
+				r.AwaitGone("apps/v1/Deployment/web")
 			})
 		})
 	}
