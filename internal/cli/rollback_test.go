@@ -1,29 +1,32 @@
 package cli_test
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/cli"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/testenv"
 )
 
-func (r *rig) patch(name, patch string) {
+func (r *rig) patchWeb(patch string) {
 	r.Helper()
-	if err := r.client.Patch(r.Context(), r.get(name), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
+	if err := r.client.Patch(r.Context(), r.get("web"), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
 		r.Fatal(err)
 	}
 }
 
-func (r *rig) wantNoRequest(name string) {
+func (r *rig) wantNoRequest() {
 	r.Helper()
-	if request, ok := r.get(name).Annotations[names.RollbackAnnotation]; ok {
+	if request, ok := r.get("web").Annotations[names.RollbackAnnotation]; ok {
 		r.Errorf("the request %q is left", request)
 	}
 }
@@ -33,7 +36,7 @@ func (r *rig) twoRevisions() {
 	r.Helper()
 	r.manage("web", "values: {message: one}")
 	r.helmrun("reconcile", "web", "--wait").want(0, "web.v1")
-	r.patch("web", `{"spec": {"values": {"message": "two"}}}`)
+	r.patchWeb(`{"spec": {"values": {"message": "two"}}}`)
 	r.helmrun("reconcile", "web", "--wait").want(0, "web.v2")
 }
 
@@ -51,7 +54,7 @@ func TestRollbackHoldsUntilResumed(t *testing.T) {
 	tenant := r.as(tenantRules)
 	tenant.helmrun("rollback", "web").want(0, "is held at revision 3, a rollback to revision 1 by run web-", "helmrun resume web -n "+r.namespace)
 	r.wantMessage("web", "one")
-	r.wantNoRequest("web")
+	r.wantNoRequest()
 	tenant.helmrun("status").want(0, "web False Held")
 	tenant.helmrun("reconcile", "web", "--wait").want(1, "is stalled (Held)")
 
@@ -80,10 +83,10 @@ func TestARollbackThatFailsSaysWhy(t *testing.T) {
 	r := fluxRig(t)
 	r.manage("web", "install: {disableWait: true}", "rollback: {timeout: 500ms}", "values: {stuck: true}")
 	r.helmrun("reconcile", "web", "--wait").want(0, "web.v1")
-	r.patch("web", `{"spec": {"values": null}}`)
+	r.patchWeb(`{"spec": {"values": null}}`)
 	r.helmrun("reconcile", "web", "--wait").want(0, "web.v2")
 	r.helmrun("rollback", "web").want(1, "was not rolled back", "Helm rollback failed", "Deployment "+r.namespace+"/web")
-	r.wantNoRequest("web")
+	r.wantNoRequest()
 	r.helmrun("rollback", "web", "1", "--local").want(1, "Helm rollback failed", "Deployment "+r.namespace+"/web")
 }
 
@@ -102,13 +105,13 @@ func TestRollbackWithNoController(t *testing.T) {
 	})
 	interrupt()
 	(<-ended).want(1, "no controller took up the request", "withdrawn", "--local")
-	r.wantNoRequest("web")
+	r.wantNoRequest()
 
 	r.helmrun("rollback", "web", "9", "--local").want(2, "has no revision 9. It has: 1 (superseded), 2 (deployed)")
-	r.patch("web", `{"metadata": {"annotations": {"`+names.RollbackAnnotation+`": "previous"}}}`)
+	r.patchWeb(`{"metadata": {"annotations": {"`+names.RollbackAnnotation+`": "previous"}}}`)
 	r.helmrun("rollback", "web", "--local").want(0, "withdrew an earlier request", "data.message", "a rollback to revision 1 by run helmrun-rollback")
 	r.wantMessage("web", "one")
-	r.wantNoRequest("web")
+	r.wantNoRequest()
 	if hr := r.get("web"); !status.Held(hr) {
 		t.Errorf("the status tells of no hold: %+v", hr.Status.Conditions)
 	}
@@ -121,7 +124,7 @@ func TestALocalRollbackHoldsWithoutTheRightToWriteStatus(t *testing.T) {
 		{apiGroups: ["", coordination.k8s.io], resources: [secrets, configmaps, leases], verbs: ["*"]}]`)
 	tenant.helmrun("rollback", "web", "--local").want(0, "Assuming the default policy", "may not write the HelmRelease's status", "is held at revision 3")
 
-	r.patch("web", `{"metadata": {"labels": {"`+managed+`": "a"}}}`)
+	r.patchWeb(`{"metadata": {"labels": {"`+managed+`": "a"}}}`)
 	r.helmrun("reconcile", "web", "--wait").want(1, "is stalled (Held)", "by run helmrun-rollback")
 	r.wantRevisions("web", "superseded superseded deployed")
 }
@@ -144,5 +147,24 @@ func TestRollbackUsage(t *testing.T) {
 		"rollback web --timeout=0": "must be above zero",
 	} {
 		r.helmrun(strings.Fields(line)...).want(2, want)
+	}
+}
+
+func TestLogsWaitForTheRunOfARollback(t *testing.T) {
+	r := fluxRig(t)
+	r.create(release("web", "suspend: true"))
+	r.helmrun("logs", "web", "-f").want(0, "has had no run")
+	r.patchWeb(`{"metadata": {"annotations": {"` + names.RollbackAnnotation + `": "previous"}}}`)
+
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	output, writer := io.Pipe()
+	go func() {
+		cli.Run(ctx, []string{"logs", "web", "-f", "--kubeconfig", r.kubeconfig}, cli.Streams{Out: writer, Err: writer})
+		_ = writer.Close()
+	}()
+	defer func() { _ = output.Close() }()
+	if first, _ := bufio.NewReader(output).ReadString('\n'); !strings.Contains(first, "for the controller to start a run") {
+		t.Errorf("the first line is %q", first)
 	}
 }

@@ -120,8 +120,11 @@ func (v *viewer) helmRelease(ctx context.Context) (*helmv2.HelmRelease, error) {
 	return hr, nil
 }
 
-// expectsRun says whether the controller has yet to give its verdict on hr's spec, or on a request to reconcile.
+// expectsRun says whether the controller has yet to give its verdict on hr's spec, or on a request to reconcile or roll back.
 func expectsRun(hr *helmv2.HelmRelease) bool {
+	if _, asked := hr.Annotations[names.RollbackAnnotation]; asked {
+		return true
+	}
 	ready := status.Ready(hr)
 	request := hr.Annotations[fluxmeta.ReconcileRequestAnnotation]
 	asked := request != "" && request != hr.Status.LastHandledReconcileAt
