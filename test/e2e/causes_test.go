@@ -102,10 +102,10 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 				}, cause.certain...)
 				r.Patch("web", `{metadata: {annotations: {helmrun.dev/engine: `+cmp.Or(cause.engine, r.Engine)+`}}, spec: {timeout: 5s, values: {message: again}}}`)
 
-				message := append(cause.message, "Deployment $NS/web has 0 of 1 pods ready")
+				message := append([]string{"Deployment $NS/web has 0 of 1 pods ready"}, cause.message...)
 				r.Await("web", "Ready=False/UpgradeFailed", message...)
 				awaitText(r, func() string { return r.Events("web") }, append(message, cause.evidence...)...)
-				awaitLog(r, "web", append(message, cause.evidence...)...)
+				awaitLog(r, append(message, cause.evidence...)...)
 			})
 		})
 	}
@@ -128,7 +128,7 @@ func TestAReleaseTooLargeForHelmSaysSo(t *testing.T) {
 		const message = "too large for Helm's record of 1 MiB"
 		r.Await("web", "Ready=False/InstallFailed", message, ".helmignore")
 		r.AwaitEvent("web", message)
-		awaitLog(r, "web", message)
+		awaitLog(r, message)
 		r.Equal("records", r.Records("web"), "")
 	})
 }
@@ -137,7 +137,7 @@ func TestTheLogSaysWhatIsAwaitedAndWhy(t *testing.T) {
 	locally(t, func(r *rig) {
 		r.Create("web", "{timeout: 1h, values: {workload: unready}}", object("job", `{apiVersion: batch/v1, kind: Job, metadata: {name: task},
   spec: {template: {spec: {restartPolicy: Never, nodeSelector: {no-such: node}, containers: [{name: app, image: '$IMAGE'}]}}}}`))
-		awaitLog(r, "web", "waiting", "Deployment $NS/web has 0 of 1 pods ready: pod web-", "failed): pod task-", "is unschedulable", "is under way")
+		awaitLog(r, "waiting", "Deployment $NS/web has 0 of 1 pods ready: pod web-", "failed): pod task-", "is unschedulable", "is under way")
 		r.Expect(r.Get("web"), "Ready=Unknown/Progressing")
 		r.Delete("web")
 	})
@@ -162,7 +162,7 @@ func TestLogsOfHooksAndTestsAreStreamed(t *testing.T) {
 		followed := make(chan printed, 1)
 		go func() { followed <- helmrun(r, "logs", "web", "--follow") }()
 
-		awaitLog(r, "web", "hook Job $NS/migrate", ": begun with ***", "is under way")
+		awaitLog(r, "hook Job $NS/migrate", ": begun with ***", "is under way")
 		open()
 		r.Await("web", "Ready=False/TestFailed", "Pod $NS/smoke failed", "exit code 5")
 		r.AwaitEvent("web", "smoke: refused ***")
@@ -170,6 +170,6 @@ func TestLogsOfHooksAndTestsAreStreamed(t *testing.T) {
 		r.AwaitGone("v1/Pod/smoke")
 		whole := []string{"fetch chart app@1.0.0", ": begun with ***", ": ended", "smoke: refused ***", "Ready=False (TestFailed)"}
 		(<-followed).expect(0, whole...)
-		awaitLog(r, "web", whole...)
+		awaitLog(r, whole...)
 	})
 }

@@ -55,11 +55,11 @@ func awaitText(r *rig, read func() string, texts ...string) {
 	testenv.Eventually(r.T, releasetest.Patience, func() error { return lacking(r, read(), texts...) })
 }
 
-// awaitLog waits until the log of a release's latest run has all the texts. Events never stand in for it.
-func awaitLog(r *rig, release string, texts ...string) {
+// awaitLog waits until the log of the latest run for the HelmRelease web has all the texts. Events never stand in for it.
+func awaitLog(r *rig, texts ...string) {
 	r.T.Helper()
 	awaitText(r, func() string {
-		if log := helmrun(r, "logs", release).text; !strings.HasPrefix(log, "helmrun:") {
+		if log := helmrun(r, "logs", "web").text; !strings.HasPrefix(log, "helmrun:") {
 			return log
 		}
 		return "(no log)"
