@@ -63,6 +63,8 @@ type memory struct {
 	pollAfter time.Time
 	// repolled is the last attempt whose failure was followed by a poll.
 	repolled int
+	// blockedRuns counts the runs that have changed nothing since a rollback was last asked for.
+	blockedRuns int
 	// working is the release that the last run was started for.
 	working plan.Target
 	// pendingSince is when the wait for a poll began.
@@ -181,6 +183,7 @@ func (p *pass) noteRequests() {
 	}
 	if last := status.LastRun(p.hr); last.Phase == status.Blocked && last.Attempt != p.repolled {
 		p.repolled, p.pollAfter = last.Attempt, time.Now()
+		p.blockedRuns++
 	}
 }
 

@@ -30,10 +30,10 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 	}
 	text, runName, taken := strings.Cut(request, "@")
 	if !taken {
-		p.eager, p.hr.Status.Failures = true, 0
+		p.eager, p.blockedRuns, p.hr.Status.Failures = true, 0, 0
 	}
 	last := status.LastRun(p.hr)
-	repeat := last.Phase == status.Aborted || last.Phase == status.Blocked && p.hr.Status.Failures < maxBlockedRollbacks
+	repeat := last.Phase == status.Aborted || last.Phase == status.Blocked && p.blockedRuns < maxBlockedRollbacks
 	if taken && last.Name == runName && !repeat {
 		if last.Phase.Open() {
 			return 0, false, nil

@@ -91,7 +91,7 @@ func Conclude(hr *helmv2.HelmRelease, run string, r Report) []Event {
 		next := plan.Action{}
 		if _, ok := r.Want(); ok && r.Observed != nil {
 			next = Decide(hr, r, r.Observed.History, false)
-		} else if r.Observed != nil && r.Observed.History.Last().Held() && r.Observed.History.Last().Stamp.Spoilt != plan.SpoiltByInterruption {
+		} else if r.Observed != nil && rolledBack(r.Observed.History.Last()) {
 			next = plan.Action{Verb: plan.Refuse, Failure: plan.HoldFailure(hr, r.Observed.History.Last())}
 		}
 		Fold(hr, r)
@@ -101,6 +101,11 @@ func Conclude(hr *helmv2.HelmRelease, run string, r Report) []Event {
 	}
 	closeRun(hr, run, r, failures)
 	return events
+}
+
+// rolledBack says whether a rollback that was asked for has come to an end, good or bad.
+func rolledBack(last plan.Revision) bool {
+	return last.Held() && !last.State.Unfinished() && last.Stamp.Spoilt != plan.SpoiltByInterruption
 }
 
 func sumUp(hr *helmv2.HelmRelease, r Report, next plan.Action) []Event {
