@@ -20,11 +20,16 @@ import (
 	"github.com/helmrun/helmrun/internal/engine/tekton"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/releasetest"
 )
 
-// longestSilence bounds the wait for a pod's first write.
-const longestSilence = 30 * time.Second
+const (
+	// actionWrites is a little more than the writes of ConfigMaps that one Helm action makes before its wait.
+	actionWrites = 12
+	// longestSilence bounds the wait for a pod's first write.
+	longestSilence = 30 * time.Second
+)
 
 // tektonKiller kills the pods that the sandbox's controller starts for one namespace. Such a kill takes up to seconds
 // to arrive, so the gate stays shut until it has: the run can't have finished first.
@@ -84,9 +89,8 @@ func (k *tektonKiller) blows(*rand.Rand) int { return maxBlows }
 func (k *tektonKiller) rest() {}
 
 func (k *tektonKiller) aim(l *lane, a act) func() *blow {
-	// About half of a run's moments are writes of ConfigMaps before its wait.
-	writes, quiet := l.random.IntN(a.moments/2), time.Second+time.Duration(l.random.Int64N(int64(2*time.Second)))
-	how := manners[l.random.IntN(len(manners))]
+	writes, quiet := l.random.IntN(actionWrites), time.Second+time.Duration(l.random.Int64N(int64(2*time.Second)))
+	how, earlier := manners[l.random.IntN(len(manners))], l.history().Last().Number
 	return func() *blow {
 		var pod *corev1.Pod
 		l.await("a pod to run", func() bool {
@@ -97,8 +101,17 @@ func (k *tektonKiller) aim(l *lane, a act) func() *blow {
 			return nil
 		}
 		k.struck[pod.UID] = true
-		k.awaitWrites(writes, quiet)
 		alive := func() bool { return k.running(func(other *corev1.Pod) bool { return other.UID == pod.UID }) != nil }
+		if a.action == remediating {
+			// Other acts see to upgrades, so this one's blow waits for the rollback.
+			l.await("the remediation to begin", func() bool {
+				last := l.history().Last()
+				return last.Number > earlier && last.State == plan.PendingRollback || !alive()
+			})
+			k.awaitWrites(writes, quiet, quiet)
+		} else {
+			k.awaitWrites(writes, longestSilence, quiet)
+		}
 		history, dealt := l.history(), false
 		if alive() {
 			l.await("the blow to land", func() bool {
@@ -129,14 +142,14 @@ func (k *tektonKiller) running(match func(*corev1.Pod) bool) *corev1.Pod {
 	return nil
 }
 
-// awaitWrites returns after so many writes of ConfigMaps, or when the run has made some and then been quiet.
-func (k *tektonKiller) awaitWrites(writes int, quiet time.Duration) {
+// awaitWrites returns after so many writes of ConfigMaps, or after a silence: patient before the first write, quiet after it.
+func (k *tektonKiller) awaitWrites(writes int, patient, quiet time.Duration) {
 	var list corev1.ConfigMapList
 	k.Must(k.Client.List(k.T.Context(), &list, client.InNamespace(k.Namespace)))
 	changes, err := k.Client.Watch(k.T.Context(), &list, &client.ListOptions{Namespace: k.Namespace, Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})
 	k.Must(err)
 	defer changes.Stop()
-	for silence := longestSilence; writes > 0; writes, silence = writes-1, quiet {
+	for silence := patient; writes > 0; writes, silence = writes-1, quiet {
 		select {
 		case <-changes.ResultChan():
 		case <-time.After(silence):
