@@ -6,8 +6,10 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -22,10 +24,18 @@ const (
 	maxLogBytes = 64 << 10
 )
 
+const (
+	// evidenceTimeout is long, because logs come from a kubelet, which may be the very thing that is overloaded.
+	evidenceTimeout = 20 * time.Second
+	// A container's log can't be had for a moment while it is being replaced.
+	logTries      = 3
+	logRetryDelay = time.Second
+)
+
 // Evidence returns the events of some unready objects and of a pod of each, and with logs, the end of that pod's log.
 // It may hold anything that a container has printed, so mask it. What the identity may not read is left out.
 func (c *Checker) Evidence(ctx context.Context, unready []State, logs bool) string {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), explainTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), evidenceTimeout)
 	defer cancel()
 	var out strings.Builder
 	for _, state := range unready[:min(len(unready), maxObjectsShown)] {
@@ -35,7 +45,7 @@ func (c *Checker) Evidence(ctx context.Context, unready []State, logs bool) stri
 		}
 		pod := c.podOf(ctx, object)
 		if object.GroupVersionKind().GroupKind() != podKind {
-			c.writeEvents(ctx, &out, state.Ref.String(), object)
+			c.writeEvents(ctx, &out, state.String(), object)
 		}
 		if pod == nil {
 			continue
@@ -79,19 +89,41 @@ func (c *Checker) writeLog(ctx context.Context, out io.Writer, pod *corev1.Pod) 
 	if i < 0 {
 		return
 	}
-	container := containers[i]
+	for try := 1; ; try++ {
+		text, again := c.lastLines(ctx, pod, containers[i])
+		if text != "" {
+			_, _ = fmt.Fprintf(out, "Log of container %s of pod %s:\n  %s\n", containers[i].Name, pod.Name, strings.ReplaceAll(text, "\n", "\n  "))
+		}
+		if !again || try == logTries {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(logRetryDelay):
+		}
+	}
+}
+
+// lastLines returns the end of a container's log, or else whether it is worth asking again.
+func (c *Checker) lastLines(ctx context.Context, pod *corev1.Pod, container corev1.ContainerStatus) (text string, again bool) {
 	// A container that has just been restarted has not said anything yet.
-	for _, previous := range []bool{container.State.Running != nil && container.RestartCount > 0, container.State.Running == nil} {
+	restarted := container.RestartCount > 0
+	first := container.State.Running != nil && restarted
+	for _, previous := range []bool{first, !first} {
 		options := &corev1.PodLogOptions{Container: container.Name, Previous: previous, TailLines: new(int64(LogLines)), LimitBytes: new(int64(maxLogBytes))}
 		data, err := c.Core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
+		if apierrors.IsForbidden(err) {
+			return "", false
+		}
 		text := string(data)
 		if len(text) >= maxLogBytes {
 			// A secret that is cut in two can't be masked.
 			text = text[:strings.LastIndexByte(text, '\n')+1]
 		}
 		if text = strings.TrimRight(text, "\n"); err == nil && text != "" && !strings.HasPrefix(text, "unable to retrieve container logs") {
-			_, _ = fmt.Fprintf(out, "Log of container %s of pod %s:\n  %s\n", container.Name, pod.Name, strings.ReplaceAll(text, "\n", "\n  "))
-			return
+			return text, false
 		}
 	}
+	return "", restarted
 }
