@@ -91,9 +91,9 @@ func TestSuspendAndResume(t *testing.T) {
 	r.manage("web")
 	r.helmrun("reconcile", "web", "--wait").want(0)
 	r.helmrun("suspend", "web").want(0, "is suspended")
-	before := r.get("web")
+	before := r.web()
 	r.helmrun("reconcile", "web").want(2, "helmrun resume web -n "+r.namespace)
-	if !maps.Equal(before.Annotations, r.get("web").Annotations) {
+	if !maps.Equal(before.Annotations, r.web().Annotations) {
 		t.Error("a refused request was made all the same")
 	}
 	if err := r.client.Patch(t.Context(), before, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"values":{"message":"later"}}}`))); err != nil {

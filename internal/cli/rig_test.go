@@ -197,10 +197,10 @@ func (r *rig) manage(name string, fields ...string) {
 	r.create(strings.Replace(release(name, fields...), "metadata: {", "metadata: {labels: {"+managed+": a}, ", 1))
 }
 
-func (r *rig) get(name string) *helmv2.HelmRelease {
+func (r *rig) web() *helmv2.HelmRelease {
 	r.Helper()
 	hr := &helmv2.HelmRelease{}
-	if err := r.client.Get(r.Context(), client.ObjectKey{Namespace: r.namespace, Name: name}, hr); err != nil {
+	if err := r.client.Get(r.Context(), client.ObjectKey{Namespace: r.namespace, Name: "web"}, hr); err != nil {
 		r.Fatal(err)
 	}
 	return hr

@@ -19,14 +19,14 @@ import (
 
 func (r *rig) patchWeb(patch string) {
 	r.Helper()
-	if err := r.client.Patch(r.Context(), r.get("web"), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
+	if err := r.client.Patch(r.Context(), r.web(), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
 		r.Fatal(err)
 	}
 }
 
 func (r *rig) wantNoRequest() {
 	r.Helper()
-	if request, ok := r.get("web").Annotations[names.RollbackAnnotation]; ok {
+	if request, ok := r.web().Annotations[names.RollbackAnnotation]; ok {
 		r.Errorf("the request %q is left", request)
 	}
 }
@@ -98,7 +98,7 @@ func TestRollbackWithNoController(t *testing.T) {
 	ended := make(chan outcome, 1)
 	go func() { ended <- r.run(ctx, "", "rollback", "web") }()
 	testenv.Eventually(t, patience, func() error {
-		if got := r.get("web").Annotations[names.RollbackAnnotation]; got != names.PreviousRevision {
+		if got := r.web().Annotations[names.RollbackAnnotation]; got != names.PreviousRevision {
 			return fmt.Errorf("the request is %q", got)
 		}
 		return nil
@@ -108,11 +108,11 @@ func TestRollbackWithNoController(t *testing.T) {
 	r.wantNoRequest()
 
 	r.helmrun("rollback", "web", "9", "--local").want(2, "has no revision 9. It has: 1 (superseded), 2 (deployed)")
-	r.patchWeb(`{"metadata": {"annotations": {"`+names.RollbackAnnotation+`": "previous"}}}`)
+	r.patchWeb(`{"metadata": {"annotations": {"` + names.RollbackAnnotation + `": "previous"}}}`)
 	r.helmrun("rollback", "web", "--local").want(0, "withdrew an earlier request", "data.message", "a rollback to revision 1 by run helmrun-rollback")
 	r.wantMessage("web", "one")
 	r.wantNoRequest()
-	if hr := r.get("web"); !status.Held(hr) {
+	if hr := r.web(); !status.Held(hr) {
 		t.Errorf("the status tells of no hold: %+v", hr.Status.Conditions)
 	}
 }
@@ -124,7 +124,7 @@ func TestALocalRollbackHoldsWithoutTheRightToWriteStatus(t *testing.T) {
 		{apiGroups: ["", coordination.k8s.io], resources: [secrets, configmaps, leases], verbs: ["*"]}]`)
 	tenant.helmrun("rollback", "web", "--local").want(0, "Assuming the default policy", "may not write the HelmRelease's status", "is held at revision 3")
 
-	r.patchWeb(`{"metadata": {"labels": {"`+managed+`": "a"}}}`)
+	r.patchWeb(`{"metadata": {"labels": {"` + managed + `": "a"}}}`)
 	r.helmrun("reconcile", "web", "--wait").want(1, "is stalled (Held)", "by run helmrun-rollback")
 	r.wantRevisions("web", "superseded superseded deployed")
 }
