@@ -98,7 +98,7 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	case found.pollErr != nil:
 		// The run would only fail to fetch.
 		status.Source(hr, want.Chart, found.pollErr)
-		return p.block(found.pollErr), nil
+		return p.block(found.pollErr), nil //nolint:nilerr // It is reported in the status.
 	case next.Verb == plan.Wait:
 		status.Progress(hr, "Waiting, as "+next.Why)
 		return min(time.Until(next.Until), foreignRecheck) + conflictDelay, nil

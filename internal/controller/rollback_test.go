@@ -135,10 +135,10 @@ func TestARollbackNeedsNoSourceAndIgnoresASuspension(t *testing.T) {
 // whileBad keeps a release waiting, for far longer than any test, while its message is "bad".
 const whileBad = `{timeout: 1h, healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.message) || data.message != 'bad'"}]}`
 
-func awaitMessage(r *rig, message string) {
+func awaitBad(r *rig) {
 	r.T.Helper()
 	r.AwaitObject("v1/ConfigMap/web")
-	r.Until("web", "the message "+message, func(*helmv2.HelmRelease) bool { return r.Message("web") == message })
+	r.Until("web", "the bad message", func(*helmv2.HelmRelease) bool { return r.Message("web") == "bad" })
 }
 
 func TestAFixOvertakesABrokenRollout(t *testing.T) {
@@ -147,7 +147,7 @@ func TestAFixOvertakesABrokenRollout(t *testing.T) {
 	upgraded(r, whileBad, "first")
 	r.Edit("web", "upgrade: {cleanupOnFail: true, remediation: {retries: 1}}", `values: {message: bad, objects: {
   extra: "{apiVersion: v1, kind: ConfigMap, metadata: {name: extra}}"}}`, "commonMetadata: {labels: {mistake: here}}")
-	awaitMessage(r, "bad")
+	awaitBad(r)
 	r.Create("queued", whileBad, "values: {message: bad}")
 	r.Await("queued", "Reconciling=True", "Waiting for a turn")
 
@@ -164,7 +164,7 @@ func TestAFixOvertakesABrokenInstall(t *testing.T) {
 	start(r)
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: '{message: bad}'}}")
 	r.Create("web", whileBad, "valuesFrom: [{kind: ConfigMap, name: values}]")
-	awaitMessage(r, "bad")
+	awaitBad(r)
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: '{message: fixed}'}}")
 	r.Await("web", "Ready=True/InstallSucceeded", "web.v2")
 }
@@ -174,12 +174,12 @@ func TestARollbackOrADeletionOvertakesABrokenRollout(t *testing.T) {
 	start(r)
 	upgraded(r, whileBad, "first")
 	r.Edit("web", "values: {message: bad}")
-	awaitMessage(r, "bad")
+	awaitBad(r)
 	r.Expect(askToRollBack(r, "previous"), "Stalled=True/Held", "rollback to revision 1")
 	r.Equal("records", r.Records("web"), "1:superseded 2:failed 3:deployed")
 
 	r.Request("web", "force")
-	awaitMessage(r, "bad")
+	awaitBad(r)
 	r.Delete("web")
 	r.Equal("records", r.Records("web"), "")
 }

@@ -133,7 +133,7 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	request.Name, request.Release, request.Pipeline, request.Timeout = run.Name, keyOf(hr), route.Pipeline, runTimeout(hr)
 	if err := p.engines[route.Engine].Submit(ctx, request); err != nil {
 		p.events = append(p.events, status.Abort(hr, "it could not be started: "+err.Error()))
-		return max(p.backOff(), retryDelay), nil
+		return max(p.backOff(), retryDelay), nil //nolint:nilerr // It is reported in the status.
 	}
 	p.running = true
 	p.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)

@@ -101,7 +101,7 @@ func TestTheControllerWaitsForARunByHandAndOvertakesItForAFix(t *testing.T) {
 	r.Create("web", whileBad, "values: {message: bad}")
 	problem := make(chan string, 1)
 	go func() { problem <- byHand(t.Context(), r, quiet, release(r, "by-hand")) }()
-	awaitMessage(r, "bad")
+	awaitBad(r)
 	start(r)
 	r.Equal("runs", status.LastRun(r.Await("web", "Reconciling=True", "run by-hand, which holds")).Attempt, 0)
 	r.Edit("web", "values: {message: fixed}")

@@ -89,7 +89,7 @@ func (a *attendant) progress(states []health.State) {
 		a.unready = slices.DeleteFunc(a.unready, func(ref health.Ref) bool { return ref == state.Ref })
 		if !state.Ready {
 			a.unready = append(a.unready, state.Ref)
-			lines = append(lines, state.Ref.String()+" "+state.Message)
+			lines = append(lines, state.String()+" "+state.Message)
 		}
 	}
 	if text := strings.Join(lines, "\n"); text != a.said && text != "" {

@@ -50,7 +50,7 @@ func (r Release) Install(ctx context.Context, in Input, history plan.History) st
 }
 
 func installCRDs(spec helmv2.Install) helmv2.CRDsPolicy {
-	if spec.CRDs == "" && spec.SkipCRDs { //nolint:staticcheck // Deprecated, but users' YAML still has it.
+	if spec.CRDs == "" && spec.SkipCRDs {
 		return helmv2.Skip
 	}
 	return spec.CRDs

@@ -40,7 +40,7 @@ func (r Release) Rollback(ctx context.Context, history plan.History, to int, hol
 	}
 
 	return r.act(ctx, settings{stamp: stamp, waits: !spec.DisableWait, after: history}, func(s *session, deed *status.Deed) error {
-		if spec.Recreate {
+		if spec.Recreate { //nolint:staticcheck // Deprecated, but users' YAML still has it.
 			r.Log.Warnf("spec.rollback.recreate has no effect, as in Flux")
 		}
 		deed.Detail = fmt.Sprintf("back to revision %d", to)

@@ -46,7 +46,7 @@ func remediate(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	next := status.Decide(s.Release, s.Report, history, s.Unlocked)
-	if next.Verb != plan.Rollback && next.Verb != plan.Purge || ctx.Err() != nil {
+	if next.Verb != plan.Rollback && next.Verb != plan.Purge || s.Report.Interrupted {
 		s.Log.Infof("skipped", "no remediation is due")
 		return nil
 	}
