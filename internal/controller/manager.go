@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/go-logr/logr"
@@ -92,8 +93,10 @@ func newManager(home *kube.Cluster, o Options, log logr.Logger) (manager.Manager
 		LeaderElectionID:              strings.TrimSuffix("helmrun-controller-"+plan.ShortDigest(o.WatchNamespace, o.Selector), "-"),
 		LeaderElectionNamespace:       o.Namespace,
 		LeaderElectionReleaseOnCancel: true,
-		HealthProbeBindAddress:        o.HealthAddr,
-		Metrics:                       metricsserver.Options{BindAddress: o.MetricsAddr},
+		// Interrupted runs get all the time that the kubelet allows to write their outcomes.
+		GracefulShutdownTimeout: new(time.Duration(-1)),
+		HealthProbeBindAddress:  o.HealthAddr,
+		Metrics:                 metricsserver.Options{BindAddress: o.MetricsAddr},
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -149,17 +148,10 @@ func (k *localKiller) sigterm(t *trap) blow {
 	// The signal needs a moment to reach the run. Nothing outside shows when it has.
 	time.Sleep(100 * time.Millisecond)
 	t.resume <- nil
-	manner := "controller gets SIGTERM"
 	if err := k.controller.Wait(); err != nil {
-		// On a starved machine the run may outlast the controller's grace period, which then ends it as a kubelet would.
-		tail := testenv.LogTail(k.log.Name())
-		if !strings.Contains(tail, "within grace period") {
-			k.T.Errorf("the controller did not end cleanly on SIGTERM: %v\n%s", err, tail)
-		}
-		k.T.Logf("the end of the log of a controller that ran out of grace:\n%s", tail)
-		manner += ", and runs out of grace"
+		k.T.Errorf("the controller did not end cleanly on SIGTERM: %v\n%s", err, testenv.LogTail(k.log.Name()))
 	}
 	k.controller = nil
 	k.proxy.setAway(nil)
-	return blow{manner: manner}
+	return blow{manner: "controller gets SIGTERM"}
 }
