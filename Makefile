@@ -2,6 +2,10 @@
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false)
 
+# golangci-lint's cache is keyed by content but holds absolute paths. Shared between
+# clones, it reports findings in another clone's files, past their nolint comments.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint$(CURDIR)
+
 SANDBOX := go -C test run ./sandbox/cmd/sandbox
 
 .DEFAULT_GOAL := help
