@@ -37,16 +37,31 @@ func Generate(root fs.FS) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, entry := range entries {
 		addMetadata(entry.object, src.version)
-		name := entry.object.GetName()
-		dir := path.Join(strings.ToLower(entry.Kind), name)
-		if files[path.Join(dir, name+".yaml")], err = encode(entry); err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.Source, err)
-		}
-		if files[path.Join(dir, "README.md")], err = readme(entry); err != nil {
+		if err := addEntry(files, root, entry); err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Source, err)
 		}
 	}
-	return files, nil
+	if err := checkCompanions(root, entries); err != nil {
+		return nil, err
+	}
+	return files, addHubFiles(files, root)
+}
+
+// addEntry adds the entry's folder: its manifest, README and samples.
+func addEntry(files map[string][]byte, root fs.FS, e entry) error {
+	extra, err := readCompanions(root, e)
+	if err != nil {
+		return err
+	}
+	dir := path.Join(strings.ToLower(e.Kind), e.Name)
+	for _, sample := range extra.Samples {
+		files[path.Join(dir, "samples", sample.Name)] = append(header(sample.source), sample.data...)
+	}
+	if files[path.Join(dir, e.Name+".yaml")], err = encode(e); err != nil {
+		return err
+	}
+	files[path.Join(dir, "README.md")], err = readme(e, extra)
+	return err
 }
 
 // Write replaces the catalog of the checkout at root by a fresh one.
@@ -67,7 +82,7 @@ func Write(root string) error {
 	return nil
 }
 
-// addMetadata adds what catlin, the catalog linter, asks of every entry. An entry's own annotations win.
+// addMetadata adds what Artifact Hub and catlin, the catalog linter, ask of every entry. An entry's own annotations win.
 func addMetadata(object metav1.Object, version string) {
 	labels := map[string]string{"app.kubernetes.io/version": version, "app.kubernetes.io/part-of": "helmrun"}
 	annotations := map[string]string{
@@ -75,6 +90,8 @@ func addMetadata(object metav1.Object, version string) {
 		"tekton.dev/categories":           "Deployment",
 		"tekton.dev/tags":                 "helm,deploy,gitops",
 		"tekton.dev/platforms":            "linux/amd64,linux/arm64",
+		"artifacthub.io/category":         "integration-delivery",
+		"artifacthub.io/license":          "Apache-2.0",
 	}
 	maps.Copy(labels, object.GetLabels())
 	maps.Copy(annotations, object.GetAnnotations())

@@ -65,8 +65,9 @@ func TestObjectsPinTheImage(t *testing.T) {
 	}
 }
 
-func smallCheckout(step, pipelineTask string) fs.FS {
-	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
+func file(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
+
+func smallCheckout(step, pipelineTask string) fstest.MapFS {
 	return fstest.MapFS{
 		chartFile: file("appVersion: 1.2.3"),
 		"steps/say/stepaction.yaml": file(`

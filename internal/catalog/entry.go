@@ -15,18 +15,27 @@ type entry struct {
 
 	Kind, Name, Source, Description string
 	Params                          tekton.ParamSpecs
+	Workspaces                      []workspace
 	Results                         []result
 }
 
-type result struct{ Name, Description string }
+type workspace struct {
+	Name, Description string
+	Optional          bool
+}
+
+type result struct {
+	Name, Description string
+	Type              tekton.ResultsType
+}
 
 func (s sources) entries() ([]entry, error) {
 	var entries []entry
 	for name, src := range s.actions {
 		spec := src.object.Spec
-		next := entry{src.object, "StepAction", name, src.path, spec.Description, spec.Params, nil}
+		next := entry{src.object, "StepAction", name, src.path, spec.Description, spec.Params, nil, nil}
 		for _, r := range spec.Results {
-			next.Results = append(next.Results, result{r.Name, r.Description})
+			next.Results = append(next.Results, result{r.Name, r.Description, r.Type})
 		}
 		entries = append(entries, next)
 	}
@@ -35,9 +44,12 @@ func (s sources) entries() ([]entry, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", src.path, err)
 		}
-		next := entry{task, "Task", name, src.path, task.Spec.Description, task.Spec.Params, nil}
+		next := entry{task, "Task", name, src.path, task.Spec.Description, task.Spec.Params, nil, nil}
+		for _, w := range task.Spec.Workspaces {
+			next.Workspaces = append(next.Workspaces, workspace{w.Name, w.Description, w.Optional})
+		}
 		for _, r := range task.Spec.Results {
-			next.Results = append(next.Results, result{r.Name, r.Description})
+			next.Results = append(next.Results, result{r.Name, r.Description, r.Type})
 		}
 		entries = append(entries, next)
 	}
@@ -46,13 +58,20 @@ func (s sources) entries() ([]entry, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", src.path, err)
 		}
-		next := entry{pipeline, "Pipeline", name, src.path, pipeline.Spec.Description, pipeline.Spec.Params, nil}
+		next := entry{pipeline, "Pipeline", name, src.path, pipeline.Spec.Description, pipeline.Spec.Params, nil, nil}
+		for _, w := range pipeline.Spec.Workspaces {
+			next.Workspaces = append(next.Workspaces, workspace{w.Name, w.Description, w.Optional})
+		}
 		for _, r := range pipeline.Spec.Results {
-			next.Results = append(next.Results, result{r.Name, r.Description})
+			next.Results = append(next.Results, result{r.Name, r.Description, r.Type})
 		}
 		entries = append(entries, next)
 	}
 	return entries, nil
+}
+
+func header(source string) []byte {
+	return fmt.Appendf(nil, "# Generated from %s by `make generate`. Do not edit.\n", source)
 }
 
 // encode writes the object as YAML in the order of its Go fields, which reads better than the alphabet's.
@@ -68,7 +87,7 @@ func encode(e entry) ([]byte, error) {
 	if data, err = yaml.Marshal(withoutUnset(fields)); err != nil {
 		return nil, err
 	}
-	return fmt.Appendf(nil, "# Generated from %s by `make generate`. Do not edit.\n%s", e.Source, data), nil
+	return append(header(e.Source), data...), nil
 }
 
 // withoutUnset drops what Tekton's types encode although it was never set.

@@ -28,12 +28,12 @@ func (s sources) inlineStep(step *tekton.Step) error {
 		return fmt.Errorf("no StepAction under steps/ is named %q", step.Ref.Name)
 	}
 	spec := action.object.Spec.DeepCopy()
-	replacements, err := bind(spec.Params, step.Params)
+	from := spec.ToStep()
+	bound, err := bind(spec.Params, step.Params, from)
 	if err != nil {
 		return fmt.Errorf("StepAction %s: %w", step.Ref.Name, err)
 	}
-	from := spec.ToStep()
-	container.ApplyStepReplacements(from, replacements, nil)
+	container.ApplyStepReplacements(from, bound.texts, bound.lists)
 
 	step.Ref, step.Params = nil, nil
 	step.Image, step.Command, step.Args, step.Env = from.Image, from.Command, from.Args, from.Env
@@ -42,39 +42,13 @@ func (s sources) inlineStep(step *tekton.Step) error {
 	return nil
 }
 
-// bind returns the text that stands for each declared parameter.
-func bind(declared tekton.ParamSpecs, given tekton.Params) (map[string]string, error) {
-	values := map[string]*tekton.ParamValue{}
-	for _, param := range given {
-		if !slices.Contains(declared.GetNames(), param.Name) {
-			return nil, fmt.Errorf("it has no parameter %s", param.Name)
-		}
-		values[param.Name] = &param.Value
-	}
-	replacements := map[string]string{}
-	for _, param := range declared {
-		value, ok := values[param.Name]
-		if !ok {
-			value = param.Default
-		}
-		switch {
-		case value == nil:
-			return nil, fmt.Errorf("its parameter %s has no default and is not given", param.Name)
-		case param.Type != tekton.ParamTypeString || value.Type != tekton.ParamTypeString:
-			return nil, fmt.Errorf("its parameter %s must have type string to be inlined", param.Name)
-		}
-		replacements["params."+param.Name] = value.StringVal
-	}
-	return replacements, nil
-}
-
 // inlinePipeline returns the Pipeline with its Tasks embedded, so that it works alone and through any resolver.
 func (s sources) inlinePipeline(pipeline *tekton.Pipeline) (*tekton.Pipeline, error) {
 	pipeline = pipeline.DeepCopy()
 	for _, tasks := range [][]tekton.PipelineTask{pipeline.Spec.Tasks, pipeline.Spec.Finally} {
 		for i := range tasks {
 			if task := &tasks[i]; task.TaskRef != nil {
-				if err := s.embedTask(task); err != nil {
+				if err := s.embedTask(task, pipeline.Spec.Params); err != nil {
 					return nil, fmt.Errorf("task %s: %w", task.Name, err)
 				}
 			}
@@ -83,7 +57,7 @@ func (s sources) inlinePipeline(pipeline *tekton.Pipeline) (*tekton.Pipeline, er
 	return pipeline, nil
 }
 
-func (s sources) embedTask(use *tekton.PipelineTask) error {
+func (s sources) embedTask(use *tekton.PipelineTask, outer tekton.ParamSpecs) error {
 	found, ok := s.tasks[use.TaskRef.Name]
 	if !ok {
 		return fmt.Errorf("no Task under tasks/ is named %q", use.TaskRef.Name)
@@ -91,6 +65,13 @@ func (s sources) embedTask(use *tekton.PipelineTask) error {
 	task, err := s.inlineTask(found.object)
 	if err != nil {
 		return err
+	}
+	// An embedded Task, unlike one that is referred to, would inherit the Pipeline's parameter of the same name.
+	given := use.Params.ExtractNames()
+	for _, param := range task.Spec.Params {
+		if param.Default != nil && !given.Has(param.Name) && slices.Contains(outer.GetNames(), param.Name) {
+			use.Params = append(use.Params, tekton.Param{Name: param.Name, Value: *param.Default})
+		}
 	}
 	use.TaskRef, use.TaskSpec = nil, &tekton.EmbeddedTask{TaskSpec: task.Spec}
 	return nil

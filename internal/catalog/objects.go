@@ -9,9 +9,23 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Objects returns the catalog that is committed in root, ready to apply, with image in place of the placeholder.
+// manifests lists the catalog's Tekton resources.
+func manifests(root fs.FS) ([]string, error) {
+	var all []string
+	for _, kind := range kinds {
+		paths, err := fs.Glob(root, Dir+"/"+kind.dir+"/*/*.yaml")
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, paths...)
+	}
+	return all, nil
+}
+
+// Objects returns the catalog's Tekton resources as they are committed in root, ready to apply,
+// with image in place of the placeholder.
 func Objects(root fs.FS, image string) ([]*unstructured.Unstructured, error) {
-	paths, err := fs.Glob(root, Dir+"/*/*/*.yaml")
+	paths, err := manifests(root)
 	if err != nil {
 		return nil, err
 	}

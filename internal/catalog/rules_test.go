@@ -22,7 +22,8 @@ import (
 	"github.com/helmrun/helmrun/internal/names"
 )
 
-const generated = Dir + "/*/*/*.yaml"
+// generated matches pipeline/, stepaction/ and task/.
+const generated = Dir + "/[pst]*/*/*.yaml"
 
 type object interface {
 	metav1.Object
@@ -133,8 +134,9 @@ func TestEntriesAreDescribed(t *testing.T) {
 	for _, entry := range must(must(readSources(checkout)).entries()) {
 		if entry.Description == "" || entry.object.GetAnnotations()["tekton.dev/displayName"] == "" ||
 			slices.ContainsFunc(entry.Params, func(p tekton.ParamSpec) bool { return p.Description == "" }) ||
+			slices.ContainsFunc(entry.Workspaces, func(w workspace) bool { return w.Description == "" }) ||
 			slices.ContainsFunc(entry.Results, func(r result) bool { return r.Description == "" }) {
-			t.Errorf("%s lacks a display name, or a description of itself, a parameter or a result", entry.Source)
+			t.Errorf("%s lacks a display name, or a description of itself, a parameter, a workspace or a result", entry.Source)
 		}
 	}
 }

@@ -7,6 +7,8 @@ metadata:
     app.kubernetes.io/part-of: helmrun
     app.kubernetes.io/version: 0.1.0
   annotations:
+    artifacthub.io/category: integration-delivery
+    artifacthub.io/license: Apache-2.0
     tekton.dev/categories: Deployment
     tekton.dev/displayName: Reconcile a HelmRelease
     tekton.dev/pipelines.minVersion: 1.9.0

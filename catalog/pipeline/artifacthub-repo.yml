@@ -1,0 +1,3 @@
+# Generated from pipelines/artifacthub-repo.yml by `make generate`. Do not edit.
+# Artifact Hub gives out the ID when the folder is registered there. With it, packages show a verified publisher.
+repositoryID: ""

@@ -1,0 +1,2 @@
+# Artifact Hub gives out the ID when the folder is registered there. With it, packages show a verified publisher.
+repositoryID: ""
