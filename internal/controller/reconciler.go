@@ -207,13 +207,7 @@ func (p *pass) commit(ctx context.Context) error {
 }
 
 func (p *pass) record(ctx context.Context, events ...status.Event) {
-	for _, event := range events {
-		p.log.Info(event.Message, "helmrelease", keyOf(p.hr).String(), "reason", event.Reason)
-	}
-	// A terminating namespace refuses events.
-	if err := status.Record(ctx, p.home.Client, p.hr, events...); err != nil && !apierrors.IsForbidden(err) {
-		p.log.Error(err, "recording an event", "helmrelease", keyOf(p.hr).String())
-	}
+	p.reconciler.record(ctx, p.hr, events...)
 }
 
 // editMetadata stores an edit of the HelmRelease's finalizers or annotations, if it changes them.

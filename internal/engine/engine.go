@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,11 @@ type Engine interface {
 	Find(ctx context.Context, release types.NamespacedName, name string) (*Run, error)
 	// Abandon ends a run that has an obstacle.
 	Abandon(ctx context.Context, name string) error
+	// Finished returns the finished runs of every release that the engine stores. It is asked often, so it
+	// answers from memory, with nothing if that is not filled yet. Runs that are being deleted are left out.
+	Finished() []Finished
+	// Delete removes a finished run with its pods. One that is gone, or has another UID by now, counts as removed.
+	Delete(ctx context.Context, run Finished) error
 }
 
 // Wake asks the controller to look at a release again.
@@ -40,6 +46,8 @@ type Request struct {
 	Revision int
 	// Timeout ends a run that is stuck. The steps' own time-outs come well before it.
 	Timeout time.Duration
+	// Shard, if set, goes in the run's label names.ShardLabel.
+	Shard string
 }
 
 // Run is the state of a run.
@@ -52,6 +60,25 @@ type Run struct {
 	// Obstacle says why a pod of a live run can't start. Only Find sets it.
 	Obstacle string
 }
+
+// Finished is a run that has ended, and that takes up room until it is deleted.
+type Finished struct {
+	Name      string
+	UID       types.UID
+	Release   types.NamespacedName
+	Shard     string
+	Succeeded bool
+	Ended     time.Time
+}
+
+// Submitted says whether the run's name is one that RunName gives. A copy that was started by hand bears
+// the labels of the controller's runs, but not such a name.
+func (f Finished) Submitted() bool {
+	rest, ok := strings.CutPrefix(f.Name, stem(f.Release.Name)+"-")
+	return ok && sumAndAttempt.MatchString(rest)
+}
+
+var sumAndAttempt = regexp.MustCompile(`^[0-9a-f]{8}-[1-9][0-9]*$`)
 
 // maxStem leaves room in 63 characters for the attempt, and for what an engine adds in the names of pods.
 const maxStem = 28
@@ -72,7 +99,10 @@ func Attempt(hr *helmv2.HelmRelease, name string) int {
 }
 
 func prefix(hr *helmv2.HelmRelease) string {
-	stem := strings.ReplaceAll(hr.Name[:min(len(hr.Name), maxStem)], ".", "-")
 	sum := sha256.Sum256([]byte(hr.UID))
-	return fmt.Sprintf("%s-%x-", strings.TrimRight(stem, "-"), sum[:4])
+	return fmt.Sprintf("%s-%x-", stem(hr.Name), sum[:4])
+}
+
+func stem(name string) string {
+	return strings.TrimRight(strings.ReplaceAll(name[:min(len(name), maxStem)], ".", "-"), "-")
 }

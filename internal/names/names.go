@@ -24,6 +24,8 @@ const FieldManager = "helmrun"
 const (
 	RunNamespaceLabel = "helmrun.dev/namespace"
 	RunNameLabel      = "helmrun.dev/name"
+	// ShardLabel is a digest of the controller's --watch-label-selector, if it has one.
+	ShardLabel = "helmrun.dev/shard"
 )
 
 // Labels on a release's objects. They are Flux's, so that its tools can trace an object.
@@ -40,6 +42,8 @@ const (
 	// RollbackAnnotation asks for a rollback to a revision's number, or to PreviousRevision. The controller removes it.
 	RollbackAnnotation = "helmrun.dev/rollback"
 	PreviousRevision   = "previous"
+	// KeepResourcesAnnotation, as "true", leaves the release in place when the HelmRelease is deleted.
+	KeepResourcesAnnotation = "helmrun.dev/keep-resources"
 )
 
 // Engines.

@@ -143,3 +143,9 @@ func (e *Engine) Find(_ context.Context, release types.NamespacedName, name stri
 
 // Abandon implements engine.Engine. A local run starts at once, and so never has an obstacle.
 func (e *Engine) Abandon(context.Context, string) error { return errors.ErrUnsupported }
+
+// Finished implements engine.Engine. A local run is forgotten by itself.
+func (e *Engine) Finished() []engine.Finished { return nil }
+
+// Delete implements engine.Engine.
+func (e *Engine) Delete(context.Context, engine.Finished) error { return nil }

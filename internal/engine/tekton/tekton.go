@@ -74,9 +74,13 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 	if request.Revision > 0 {
 		params = append(params, tektonv1.Param{Name: names.RevisionParam, Value: *tektonv1.NewStructuredValues(strconv.Itoa(request.Revision))})
 	}
+	labels := labelsOf(request.Release)
+	if request.Shard != "" {
+		labels[names.ShardLabel] = request.Shard
+	}
 	timeout := &metav1.Duration{Duration: request.Timeout}
 	err := e.client.Create(ctx, &tektonv1.PipelineRun{
-		ObjectMeta: metav1.ObjectMeta{Namespace: e.namespace, Name: request.Name, Labels: labelsOf(request.Release)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: e.namespace, Name: request.Name, Labels: labels},
 		Spec: tektonv1.PipelineRunSpec{
 			PipelineRef: &tektonv1.PipelineRef{Name: request.Pipeline},
 			Params:      params,
