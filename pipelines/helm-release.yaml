@@ -37,6 +37,10 @@ spec:
       type: string
       description: What the run did, as install, upgrade, adopt, test, rollback, uninstall or none.
       value: $(tasks.release.results.action)
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      value: $(tasks.release.results.chart_ARTIFACT_INPUTS[*])
   # One Task and no finally: each further pod would add seconds to every run.
   tasks:
     - name: release

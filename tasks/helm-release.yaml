@@ -41,6 +41,13 @@ spec:
       type: string
       description: What the run did, as install, upgrade, adopt, test, rollback, uninstall or none.
       value: $(steps.status.results.action)
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      properties:
+        uri: {type: string}
+        digest: {type: string}
+      value: $(steps.status.results.chart_ARTIFACT_INPUTS)
   volumes:
     # It holds values from Secrets, which must not reach the node's disk.
     - name: work

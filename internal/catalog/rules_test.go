@@ -84,7 +84,7 @@ func TestTektonAcceptsEverything(t *testing.T) {
 	defaults := config.FromContextOrDefaults(t.Context())
 	defaults.FeatureFlags.EnableAPIFields = config.StableAPIFields
 	ctx := apis.WithinCreate(config.ToContext(t.Context(), defaults))
-	for _, pattern := range []string{generated, "steps/*/stepaction.yaml", "tasks/*.yaml", "pipelines/*.yaml"} {
+	for _, pattern := range []string{generated, "steps/*/*.yaml", "tasks/*.yaml", "pipelines/*.yaml"} {
 		forEach(t, pattern, func(t *testing.T, o object) {
 			o.SetDefaults(ctx)
 			if err := o.Validate(ctx); err != nil {

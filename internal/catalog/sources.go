@@ -30,7 +30,7 @@ func readSources(root fs.FS) (src sources, err error) {
 	if src.version, err = readVersion(root); err != nil {
 		return src, err
 	}
-	if src.actions, err = readAll[v1beta1.StepAction](root, "steps/*/stepaction.yaml"); err != nil {
+	if src.actions, err = readAll[v1beta1.StepAction](root, "steps/*/*.yaml"); err != nil {
 		return src, err
 	}
 	if src.tasks, err = readAll[tekton.Task](root, "tasks/*.yaml"); err != nil {

@@ -14,6 +14,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/status"
 )
@@ -29,6 +30,10 @@ type State struct {
 	// Standalone says that Release is not an object in the cluster.
 	Standalone bool          `json:"standalone,omitempty"`
 	Policy     policy.Policy `json:"policy"`
+	// Given is set if Release was made from a Task's parameters.
+	Given *Given `json:"given,omitempty"`
+	// Foreseen is what a deploy would do, in a run that only shows it.
+	Foreseen plan.Verb `json:"foreseen,omitempty"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
 	// Unrendered is the failure of a render that the run did not seem to need.
@@ -37,6 +42,16 @@ type State struct {
 	Lock     *lock.Lock    `json:"lock,omitempty"`
 	Unlocked bool          `json:"unlocked,omitempty"`
 	Report   status.Report `json:"report"`
+}
+
+// Given is what a Task's parameters say that a HelmRelease can't.
+type Given struct {
+	// KubeConfig is the content of the Secret that the HelmRelease names, which is in no cluster.
+	KubeConfig []byte `json:"kubeConfig,omitempty"`
+	// Onlooker says that the run deploys nothing, so that it may look at anyone's release.
+	Onlooker bool `json:"onlooker,omitempty"`
+	// KeepValues lays the values over those of the deployed revision.
+	KeepValues bool `json:"keepValues,omitempty"`
 }
 
 // File is the name of a file in the folder.

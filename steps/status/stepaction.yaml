@@ -32,6 +32,12 @@ spec:
     - name: action
       type: string
       description: What the run did, as install, upgrade, adopt, test, rollback, uninstall or none.
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      properties:
+        uri: {type: string}
+        digest: {type: string}
   image: registry.invalid/helmrun-steps:placeholder
   command: [/usr/local/bin/status]
   args:
@@ -41,6 +47,7 @@ spec:
     - --result=chart-digest=$(step.results.chart-digest.path)
     - --result=changed=$(step.results.changed.path)
     - --result=action=$(step.results.action.path)
+    - --result=chart_ARTIFACT_INPUTS=$(step.results.chart_ARTIFACT_INPUTS.path)
   volumeMounts:
     - name: $(params.tmp-volume)
       mountPath: /tmp

@@ -59,6 +59,7 @@ spec:
     - --result=chart-digest=$(step.results.chart-digest.path)
     - --result=changed=$(step.results.changed.path)
     - --result=action=$(step.results.action.path)
+    - --result=chart_ARTIFACT_INPUTS=$(step.results.chart_ARTIFACT_INPUTS.path)
     volumeMounts:
     - name: tmp
       mountPath: /tmp
@@ -88,6 +89,15 @@ spec:
       type: string
       description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
         or none.
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      properties:
+        digest:
+          type: string
+        uri:
+          type: string
+      description: The chart's address and digest, for the provenance that Tekton
+        Chains records.
   volumes:
   - name: work
     emptyDir:

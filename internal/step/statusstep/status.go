@@ -5,12 +5,6 @@ package statusstep
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"os"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -38,7 +32,7 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	// The outcome of an interrupted run matters most of all.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	err := errors.Join(publish(ctx, s), o.writeResults(s.Report))
+	err := errors.Join(publish(ctx, s), o.writeResults(s.State))
 	s.Unlock(ctx)
 	if err != nil {
 		return err
@@ -70,44 +64,4 @@ func publish(ctx context.Context, s *step.Step) error {
 		s.Log.Infof("status", "HelmRelease %s/%s is Ready=%s (%s)", written.Namespace, written.Name, ready.Status, ready.Reason)
 	}
 	return nil
-}
-
-// Results returns a run's results by name. Each is there, if only as "".
-func Results(r status.Report) map[string]string {
-	results := map[string]string{
-		"revision":      "",
-		"chart-version": "",
-		"chart-digest":  r.ChartDigest,
-		"changed":       strconv.FormatBool(r.Changed()),
-		"action":        string(r.Action()),
-	}
-	if r.Chart != nil {
-		results["chart-version"] = r.Chart.Version
-	}
-	if r.Observed != nil && r.Observed.History.Installed() {
-		results["revision"] = strconv.Itoa(r.Observed.History.Last().Number)
-	}
-	return results
-}
-
-func resultNames() string {
-	return strings.Join(slices.Sorted(maps.Keys(Results(status.Report{}))), ", ")
-}
-
-func (o *Options) writeResults(r status.Report) error {
-	results := Results(r)
-	var errs []error
-	for _, request := range o.Results {
-		name, path, _ := strings.Cut(request, "=")
-		value, known := results[name]
-		if !known || path == "" {
-			errs = append(errs, fmt.Errorf("--result is %q, but must be NAME=PATH with one of these names: %s", request, resultNames()))
-			continue
-		}
-		// The engine's own container reads it, perhaps as another user.
-		if err := os.WriteFile(path, []byte(value), 0o644); err != nil {
-			errs = append(errs, fmt.Errorf("writing the result %s: %w", name, err))
-		}
-	}
-	return errors.Join(errs...)
 }

@@ -1,0 +1,62 @@
+# Generated from steps/render/diff.yaml by `make generate`. Do not edit.
+kind: StepAction
+apiVersion: tekton.dev/v1beta1
+metadata:
+  name: helm-diff
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    artifacthub.io/category: integration-delivery
+    artifacthub.io/license: Apache-2.0
+    tekton.dev/categories: Deployment
+    tekton.dev/displayName: Preview a Helm upgrade
+    tekton.dev/pipelines.minVersion: 1.9.0
+    tekton.dev/platforms: linux/amd64,linux/arm64
+    tekton.dev/tags: helm,deploy,gitops
+spec:
+  description: Prints how the fetched chart differs from what is installed, and writes
+    that to a file. The results of helm-status then say what a deploy would do.
+  image: registry.invalid/helmrun-steps:placeholder
+  command:
+  - /usr/local/bin/render
+  args:
+  - --as=diff
+  - --output-dir=$(params.output-dir)
+  - --file=$(params.file)
+  - --work-dir=$(params.work-dir)
+  - --defer-failure=$(params.defer-failure)
+  params:
+  - name: output-dir
+    type: string
+    description: The folder to write to. Empty means that no file is written.
+    default: ""
+  - name: file
+    type: string
+    description: The diff's path in that folder.
+    default: release.diff
+  - name: work-dir
+    type: string
+    description: The folder that the steps of one run share. It holds values from
+      Secrets, so keep it in memory.
+  - name: tmp-volume
+    type: string
+    description: The name of a writable volume of the Task, to mount at /tmp.
+    default: tmp
+  - name: defer-failure
+    type: string
+    description: If true, a failure is recorded in the work folder for the later steps,
+      and this step exits with 0.
+    default: "false"
+  securityContext:
+    capabilities:
+      drop:
+      - ALL
+    runAsNonRoot: true
+    readOnlyRootFilesystem: true
+    allowPrivilegeEscalation: false
+    seccompProfile:
+      type: RuntimeDefault
+  volumeMounts:
+  - name: $(params.tmp-volume)
+    mountPath: /tmp

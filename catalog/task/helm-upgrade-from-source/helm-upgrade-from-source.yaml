@@ -1,0 +1,289 @@
+# Generated from tasks/helm-upgrade-from-source.yaml by `make generate`. Do not edit.
+kind: Task
+apiVersion: tekton.dev/v1
+metadata:
+  name: helm-upgrade-from-source
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    artifacthub.io/category: integration-delivery
+    artifacthub.io/license: Apache-2.0
+    tekton.dev/categories: Deployment
+    tekton.dev/displayName: Install or upgrade a chart from a workspace
+    tekton.dev/pipelines.minVersion: 1.9.0
+    tekton.dev/platforms: linux/amd64,linux/arm64
+    tekton.dev/tags: helm,deploy,gitops
+spec:
+  params:
+  - name: charts_dir
+    type: string
+    description: The chart's folder in the workspace source.
+  - name: release_version
+    type: string
+    description: Accepted and not used, as Helm takes a folder's version from its
+      Chart.yaml.
+    default: v1.0.0
+  - name: release_name
+    type: string
+    description: The release's name.
+    default: helm-release
+  - name: release_namespace
+    type: string
+    description: The release's namespace. Empty means the run's own.
+    default: ""
+  - name: overwrite_values
+    type: string
+    description: One list for helm's --set, such as autoscaling.enabled=true,replicas=1.
+      Kubernetes turns $$ into $ here, unless the run's account may get its own pod.
+    default: ""
+  - name: values_file
+    type: string
+    description: A values file, relative to charts_dir.
+    default: values.yaml
+  - name: helm_image
+    type: string
+    description: Accepted and not used, as no helm program runs.
+    default: ""
+  - name: upgrade_extra_params
+    type: string
+    description: Further flags of helm upgrade. Quotes group words, and nothing is
+      expanded. A flag that is not supported is refused by name.
+    default: ""
+  description: Takes the place of the Tekton catalog's Task of this name, with no
+    shell and no values in the log. Like helm upgrade --install --wait, it makes a
+    revision on every run. For new pipelines, helm-deploy can do more.
+  steps:
+  - name: fetch
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/fetch
+    args:
+    - --purpose=helm-upgrade
+    - --repo=
+    - --chart=$(params.charts_dir)
+    - --version=
+    - --digest=
+    - --release=$(params.release_name)
+    - --namespace=$(params.release_namespace)
+    - --values=
+    - --values-files=$(params.charts_dir)/$(params.values_file)
+    - --set=$(params.overwrite_values)
+    - --set-string=
+    - --plain-http=false
+    - --keyless-issuer=
+    - --keyless-subject=
+    - --skip-schema-validation=false
+    - --crds=create
+    - --create-namespace=false
+    - --wait=true
+    - --timeout=5m
+    - --test=false
+    - --rollback-on-failure=true
+    - --uninstall-on-failure=false
+    - --always-upgrade=false
+    - --max-history=10
+    - --helm-flags=$(params.upgrade_extra_params)
+    - --source-dir=$(workspaces.source.path)
+    - --secret-values-dir=
+    - --credentials-dir=
+    - --ca-dir=
+    - --keys-dir=
+    - --kubeconfig-dir=
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: render
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/render
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: install
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/install
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: health
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/health
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: rollback
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/rollback
+    args:
+    - --helmrelease=
+    - --revision=
+    - --run=
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: status
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/status
+    args:
+    - --work-dir=/helmrun/work
+    - --result=revision=$(step.results.revision.path)
+    - --result=chart-version=$(step.results.chart-version.path)
+    - --result=chart-digest=$(step.results.chart-digest.path)
+    - --result=changed=$(step.results.changed.path)
+    - --result=action=$(step.results.action.path)
+    - --result=chart_ARTIFACT_INPUTS=$(step.results.chart_ARTIFACT_INPUTS.path)
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+    results:
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+    - name: changed
+      type: string
+      description: Whether the run changed the release, as true or false.
+    - name: action
+      type: string
+      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
+        or none.
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      properties:
+        digest:
+          type: string
+        uri:
+          type: string
+      description: The chart's address and digest, for the provenance that Tekton
+        Chains records.
+  volumes:
+  - name: work
+    emptyDir:
+      medium: Memory
+  - name: tmp
+    emptyDir: {}
+  stepTemplate:
+    envFrom:
+    - configMapRef:
+        name: helmrun-env
+        optional: true
+    computeResources:
+      requests:
+        cpu: 5m
+        memory: 16Mi
+    volumeMounts:
+    - name: work
+      mountPath: /helmrun/work
+  workspaces:
+  - name: source
+    description: Holds the chart and its values files.
+    readOnly: true
+  results:
+  - name: revision
+    type: string
+    description: The number of the Helm release's revision, if there is one.
+    value: $(steps.status.results.revision)
+  - name: chart-version
+    type: string
+    description: The chart's version, if it is known.
+    value: $(steps.status.results.chart-version)
+  - name: chart-digest
+    type: string
+    description: The chart's digest, if it is known.
+    value: $(steps.status.results.chart-digest)
+  - name: changed
+    type: string
+    description: Whether the run changed the release, as true or false.
+    value: $(steps.status.results.changed)
+  - name: action
+    type: string
+    description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
+      or none.
+    value: $(steps.status.results.action)
+  - name: chart_ARTIFACT_INPUTS
+    type: object
+    properties:
+      digest:
+        type: string
+      uri:
+        type: string
+    description: The chart's address and digest, for the provenance that Tekton Chains
+      records.
+    value: $(steps.status.results.chart_ARTIFACT_INPUTS)

@@ -1,0 +1,200 @@
+apiVersion: tekton.dev/v1
+kind: Task
+metadata:
+  name: helm-diff
+  annotations:
+    tekton.dev/displayName: Preview a Helm upgrade
+spec:
+  description: >-
+    Says whether helm-deploy, given the same parameters, would change a release, and how. Secrets are masked. It changes
+    nothing.
+  params:
+    - name: repo
+      type: string
+      description: >-
+        Where the chart is: a Helm repository (https://), a registry (oci://), or a Git repository (ssh://,
+        git+https://, or an address that ends in .git). Empty means the workspace source.
+      default: ""
+    - name: chart
+      type: string
+      description: The chart's name. In Git or the workspace source, the path of its folder or archive.
+    - name: version
+      type: string
+      description: >-
+        A version or a range of them. For Git, a branch, tag or commit. Empty means the newest, or Git's default branch.
+      default: ""
+    - name: digest
+      type: string
+      description: >-
+        The digest that the chart must have, as the result chart-digest gives it. A registry is asked for this very
+        digest.
+      default: ""
+    - name: release
+      type: string
+      description: The release's name. Empty means the chart's.
+      default: ""
+    - name: namespace
+      type: string
+      description: The release's namespace. Empty means that of the kubeconfig's context, or else the run's own.
+      default: ""
+    - name: values
+      type: string
+      description: >-
+        Values, as YAML. Whoever can read the run sees them, so put secrets in the workspace secret-values. Kubernetes
+        turns $$ into $ here, unless the run's account may get its own pod.
+      default: ""
+    - name: values-files
+      type: string
+      description: >-
+        Values files, one to a line, in the Git repository or else in the workspace source. Later files win, and values
+        wins over them all.
+      default: ""
+    - name: set
+      type: string
+      description: >-
+        Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3. They win over values and secret-values.
+        Kubernetes turns $$ into $ here, unless the run's account may get its own pod.
+      default: ""
+    - name: set-string
+      type: string
+      description: As set, but every value is a string.
+      default: ""
+    - name: plain-http
+      type: string
+      description: If true, a registry is reached without TLS.
+      default: "false"
+    - name: keyless-issuer
+      type: string
+      description: A regular expression for the whole OIDC issuer of a keyless cosign signature that the chart must have.
+      default: ""
+    - name: keyless-subject
+      type: string
+      description: A regular expression for the whole subject of that signature.
+      default: ""
+    - name: skip-schema-validation
+      type: string
+      description: If true, the values are not checked against the chart's schema.
+      default: "false"
+    - name: file
+      type: string
+      description: The diff's path in the workspace output.
+      default: "release.diff"
+  workspaces:
+    - name: source
+      description: A chart, or values files.
+      optional: true
+      readOnly: true
+    - name: secret-values
+      description: Values files, as from a Secret, in the order of their names. They win over values, and are masked in logs.
+      optional: true
+      readOnly: true
+    - name: credentials
+      description: >-
+        A login for the chart's source, as from a Secret: username and password, .dockerconfigjson, or identity and
+        known_hosts. Without it, the Docker and Git credentials of the service account are used.
+      optional: true
+      readOnly: true
+    - name: ca
+      description: A private authority for the chart's source in ca.crt, and any client certificate in tls.crt and tls.key.
+      optional: true
+      readOnly: true
+    - name: keys
+      description: >-
+        Public keys, one of which must have signed the chart: cosign's (*.pub), PGP's, or for a commit SSH's (*.sshpub).
+        It may also hold the trusted_root.json of a private Sigstore.
+      optional: true
+      readOnly: true
+    - name: kubeconfig
+      description: A kubeconfig with its credentials embedded, to act in another cluster or as someone else.
+      optional: true
+      readOnly: true
+    - name: output
+      description: Where the diff is written. It is printed in any case.
+      optional: true
+  results:
+    - name: changed
+      type: string
+      description: Whether helm-deploy would make a revision, as true or false.
+      value: $(steps.status.results.changed)
+    - name: action
+      type: string
+      description: What helm-deploy would do, as install, upgrade, adopt or none.
+      value: $(steps.status.results.action)
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+      value: $(steps.status.results.revision)
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+      value: $(steps.status.results.chart-version)
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+      value: $(steps.status.results.chart-digest)
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      properties:
+        uri: {type: string}
+        digest: {type: string}
+      value: $(steps.status.results.chart_ARTIFACT_INPUTS)
+  volumes:
+    # It holds values from Secrets, which must not reach the node's disk.
+    - name: work
+      emptyDir:
+        medium: Memory
+    - name: tmp
+      emptyDir: {}
+  stepTemplate:
+    volumeMounts:
+      - name: work
+        mountPath: /helmrun/work
+    envFrom:
+      - configMapRef:
+          name: helmrun-env
+          optional: true
+    # The pod asks for the sum over its steps, though only one works at a time.
+    computeResources:
+      requests:
+        cpu: 5m
+        memory: 16Mi
+  # Tekton skips every step after a failed one, so all but the last defer their failure.
+  steps:
+    - name: fetch
+      ref: {name: helm-fetch-chart}
+      params:
+        - {name: purpose, value: diff}
+        - {name: repo, value: $(params.repo)}
+        - {name: chart, value: $(params.chart)}
+        - {name: version, value: $(params.version)}
+        - {name: digest, value: $(params.digest)}
+        - {name: release, value: $(params.release)}
+        - {name: namespace, value: $(params.namespace)}
+        - {name: values, value: $(params.values)}
+        - {name: values-files, value: $(params.values-files)}
+        - {name: set, value: $(params.set)}
+        - {name: set-string, value: $(params.set-string)}
+        - {name: plain-http, value: $(params.plain-http)}
+        - {name: keyless-issuer, value: $(params.keyless-issuer)}
+        - {name: keyless-subject, value: $(params.keyless-subject)}
+        - {name: skip-schema-validation, value: $(params.skip-schema-validation)}
+        - {name: source-dir, value: $(workspaces.source.path)}
+        - {name: secret-values-dir, value: $(workspaces.secret-values.path)}
+        - {name: credentials-dir, value: $(workspaces.credentials.path)}
+        - {name: ca-dir, value: $(workspaces.ca.path)}
+        - {name: keys-dir, value: $(workspaces.keys.path)}
+        - {name: kubeconfig-dir, value: $(workspaces.kubeconfig.path)}
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: diff
+      ref: {name: helm-diff}
+      params:
+        - {name: output-dir, value: $(workspaces.output.path)}
+        - {name: file, value: $(params.file)}
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: status
+      ref: {name: helm-status}
+      params:
+        - {name: work-dir, value: /helmrun/work}

@@ -1,0 +1,125 @@
+apiVersion: tekton.dev/v1
+kind: Task
+metadata:
+  name: helm-upgrade-from-repo
+  annotations:
+    tekton.dev/displayName: Install or upgrade a chart from a Helm repository
+spec:
+  description: >-
+    Takes the place of the Tekton catalog's Task of this name, with no shell and no values in the log. Like helm upgrade
+    --install --wait, it makes a revision on every run. For new pipelines, helm-deploy can do more.
+  params:
+    - name: helm_repo
+      type: string
+      description: The address of a Helm repository, or of a registry (oci://).
+    - name: chart_name
+      type: string
+      description: The chart, as alias/name or just its name. The alias is not used.
+    - name: release_version
+      type: string
+      description: The chart's version, or a range. Empty means the newest.
+      default: ""
+    - name: release_name
+      type: string
+      description: The release's name.
+      default: "helm-release"
+    - name: release_namespace
+      type: string
+      description: The release's namespace. Empty means the run's own.
+      default: ""
+    - name: overwrite_values
+      type: string
+      description: >-
+        One list for helm's --set, such as autoscaling.enabled=true,replicas=1. Kubernetes turns $$ into $ here, unless
+        the run's account may get its own pod.
+      default: ""
+    - name: helm_image
+      type: string
+      description: Accepted and not used, as no helm program runs.
+      default: ""
+  results:
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+      value: $(steps.status.results.revision)
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+      value: $(steps.status.results.chart-version)
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+      value: $(steps.status.results.chart-digest)
+    - name: changed
+      type: string
+      description: Whether the run changed the release, as true or false.
+      value: $(steps.status.results.changed)
+    - name: action
+      type: string
+      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall or none.
+      value: $(steps.status.results.action)
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      properties:
+        uri: {type: string}
+        digest: {type: string}
+      value: $(steps.status.results.chart_ARTIFACT_INPUTS)
+  volumes:
+    # It holds values from Secrets, which must not reach the node's disk.
+    - name: work
+      emptyDir:
+        medium: Memory
+    - name: tmp
+      emptyDir: {}
+  stepTemplate:
+    volumeMounts:
+      - name: work
+        mountPath: /helmrun/work
+    envFrom:
+      - configMapRef:
+          name: helmrun-env
+          optional: true
+    # The pod asks for the sum over its steps, though only one works at a time.
+    computeResources:
+      requests:
+        cpu: 5m
+        memory: 16Mi
+  # Tekton skips every step after a failed one, so all but the last defer their failure.
+  steps:
+    - name: fetch
+      ref: {name: helm-fetch-chart}
+      params:
+        - {name: purpose, value: helm-upgrade}
+        - {name: release, value: $(params.release_name)}
+        - {name: namespace, value: $(params.release_namespace)}
+        - {name: set, value: $(params.overwrite_values)}
+        - {name: repo, value: $(params.helm_repo)}
+        - {name: chart, value: $(params.chart_name)}
+        - {name: version, value: $(params.release_version)}
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: render
+      ref: {name: helm-render}
+      params:
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: install
+      ref: {name: helm-install}
+      params:
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: health
+      ref: {name: helm-health}
+      params:
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: rollback
+      ref: {name: helm-rollback}
+      params:
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: status
+      ref: {name: helm-status}
+      params:
+        - {name: work-dir, value: /helmrun/work}
