@@ -1,0 +1,86 @@
+package drift
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The server's messages may quote an object's values. These parts of them never do.
+var (
+	lacksRight   = regexp.MustCompile(`User "[^"]*" cannot \w+ resource "[^"]*" in API group "[^"]*"( in the namespace "[^"]*")?`)
+	deniedBy     = regexp.MustCompile(`(admission webhook "[^"]*"|ValidatingAdmissionPolicy '[^']*')`)
+	deafWebhook  = regexp.MustCompile(`failed calling webhook "[^"]*"`)
+	neverChanges = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
+)
+
+// unserved says whether an error is about a kind, where NotFound may as well be about an object.
+func unserved(err error) bool {
+	return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && strings.Contains(err.Error(), "could not find the requested resource")
+}
+
+// refused says whether the server understood a write and will not have it.
+func refused(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}
+
+func unauthorized(err error) bool {
+	return apierrors.IsForbidden(err) && lacksRight.MatchString(err.Error())
+}
+
+// reason says why a request failed and what to do, with none of the object's values.
+func reason(err error) string {
+	if unserved(err) {
+		return "the cluster no longer serves its kind. Install its CRD again"
+	}
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok {
+		return err.Error()
+	}
+	status := refusal.Status()
+	var details metav1.StatusDetails
+	if status.Details != nil {
+		details = *status.Details
+	}
+	switch {
+	case unauthorized(err):
+		return lacksRight.FindString(status.Message) + ". Grant that right"
+	case deafWebhook.MatchString(status.Message):
+		return "the API server " + deafWebhook.FindString(status.Message) + ". See that it runs"
+	case deniedBy.MatchString(status.Message):
+		return deniedBy.FindString(status.Message) + " refuses the manifest's values. Change them, or the policy"
+	case apierrors.IsNotFound(err) && details.Kind == "namespaces":
+		return "there is no namespace " + details.Name + ". Create it"
+	case apierrors.IsConflict(err):
+		return "it is being changed all the time"
+	case apierrors.IsInvalid(err) && len(details.Causes) > 0:
+		return invalid(details.Causes)
+	}
+	return fmt.Sprintf("the API server answered %d %s", status.Code, http.StatusText(int(status.Code)))
+}
+
+func invalid(causes []metav1.StatusCause) string {
+	var fixed, others []string
+	for _, cause := range causes {
+		if neverChanges.MatchString(cause.Message) {
+			fixed = append(fixed, cause.Field)
+		} else {
+			others = append(others, cause.Field)
+		}
+	}
+	list := func(fields []string) string {
+		slices.Sort(fields)
+		return strings.Join(cut(slices.Compact(fields), maxFields, strings.TrimSpace), ", ")
+	}
+	if len(fixed) > 0 {
+		return list(fixed) + " is immutable. Delete the object so that it can be created again, or ignore the field"
+	}
+	return "the API server would find " + list(others) + " invalid. Undo the edit, or delete the object so that it can be created again"
+}
