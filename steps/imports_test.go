@@ -26,7 +26,8 @@ func TestWhatEachStepMayLink(t *testing.T) {
 	for step, barred := range map[string][]string{
 		"fetch":  {"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty"},
 		"render": sources, "install": sources, "health": sources, "rollback": sources, "uninstall": sources,
-		"status": append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),
+		"status":  append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),
+		"request": append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),
 	} {
 		for _, linked := range goList(t, "-deps", "./"+step) {
 			if slices.ContainsFunc(slices.Concat(never, barred), func(prefix string) bool { return strings.HasPrefix(linked, prefix) }) {

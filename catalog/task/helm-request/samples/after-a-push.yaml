@@ -1,0 +1,38 @@
+# Generated from tasks/samples/helm-request/after-a-push.yaml by `make generate`. Do not edit.
+# After a pipeline has pushed a chart, it asks for the releases of that chart in its own namespace to be reconciled.
+# This role can also edit those HelmReleases. The ClusterRole helmrun-requester, in pipelines/triggers, can't.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: publisher
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: publisher
+rules:
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [get, list, patch]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, helmrepositories, ocirepositories, helmcharts]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: publisher
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: publisher}
+subjects:
+  - {kind: ServiceAccount, name: publisher}
+---
+apiVersion: tekton.dev/v1
+kind: TaskRun
+metadata:
+  generateName: helm-request-
+spec:
+  serviceAccountName: publisher
+  taskRef: {name: helm-request}
+  params:
+    - {name: urls, value: "oci://registry.example.com/charts/web"}
+    - {name: namespace, value: $(context.taskRun.namespace)}

@@ -1,0 +1,31 @@
+# It has no rights until you bind a role to it in the release's namespace. The listener can start any run as this
+# account, so give it no more than the chart needs.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: helmrun-deployer
+---
+apiVersion: triggers.tekton.dev/v1beta1
+kind: TriggerTemplate
+metadata:
+  name: helm-deploy
+spec:
+  params:
+    - name: repo
+    - name: branch
+  resourcetemplates:
+    - apiVersion: tekton.dev/v1
+      kind: TaskRun
+      metadata:
+        generateName: helm-deploy-
+      spec:
+        serviceAccountName: helmrun-deployer
+        taskRef:
+          name: helm-deploy
+        params:
+          - {name: repo, value: git+$(tt.params.repo)}
+          - {name: version, value: $(tt.params.branch)}
+          # Edit these: the chart's folder, and the release.
+          - {name: chart, value: charts/web}
+          - {name: release, value: web}
+          - {name: namespace, value: shop}
