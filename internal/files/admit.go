@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
@@ -29,18 +28,18 @@ import (
 // candidate is an object on its way through what an API server does when it creates one.
 type candidate struct {
 	kind
-	file     string
-	node     *yaml.Node
+	// subject begins each message. It is the kind and name if empty.
+	subject  string
+	places   Places
 	content  map[string]any
 	schema   *structural.Structural
 	problems Problems
 }
 
 func (c *candidate) problem(path, format string, args ...any) {
-	_, line := locate(c.node, path)
 	name, _, _ := unstructured.NestedString(c.content, "metadata", "name")
-	subject := strings.TrimSpace(c.Kind + " " + name)
-	c.problems = append(c.problems, Remark{Position{c.file, line}, subject + ": " + fmt.Sprintf(format, args...)})
+	subject := cmp.Or(c.subject, strings.TrimSpace(c.Kind+" "+name))
+	c.problems = append(c.problems, Remark{c.places.At(path), subject + ": " + fmt.Sprintf(format, args...)})
 }
 
 // admit returns the object, or nil if it has problems. Each check runs only on what the ones before it have passed,
@@ -52,7 +51,7 @@ func (c *candidate) admit(namespace string) (client.Object, error) {
 	}
 	c.schema = r.structure
 	delete(c.content, "status")
-	defaulting.PruneNonNullableNullsWithoutDefaults(c.content, c.schema)
+	c.dropNulls()
 	defaulting.Default(c.content, c.schema)
 	errs := validation.ValidateCustomResource(nil, c.content, r.values)
 	for _, check := range []func(){
@@ -69,8 +68,10 @@ func (c *candidate) admit(namespace string) (client.Object, error) {
 			return nil, nil
 		}
 	}
-	return c.typed()
+	return c.typed(), nil
 }
+
+func (c *candidate) dropNulls() { defaulting.PruneNonNullableNullsWithoutDefaults(c.content, c.schema) }
 
 // checkShape reports values of the wrong type among errs, and fields that don't exist.
 func (c *candidate) checkShape(errs field.ErrorList) {
@@ -121,24 +122,20 @@ func (c *candidate) checkMetadata(namespace string) {
 	}
 }
 
-func (c *candidate) typed() (client.Object, error) {
-	empty, err := scheme.New(c.GroupVersionKind)
-	if err != nil {
-		return nil, err
-	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(c.content, empty); err != nil {
+func (c *candidate) typed() client.Object {
+	object := c.empty()
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(c.content, object); err != nil {
 		if c.Kind == secretKind {
 			c.problem("", "its data can't be read")
 		} else {
 			c.problem("", "a value is out of range: %v", err)
 		}
-		return nil, nil
+		return nil
 	}
-	if secret, ok := empty.(*corev1.Secret); ok {
+	if secret, ok := object.(*corev1.Secret); ok {
 		foldStringData(secret)
 	}
-	object, _ := empty.(client.Object)
-	return object, nil
+	return object
 }
 
 func foldStringData(secret *corev1.Secret) {

@@ -62,7 +62,7 @@ func (c *candidate) invalid(errs field.ErrorList) {
 			continue
 		}
 		told[path] = true
-		node, _ := locate(c.node, path)
+		node, _ := c.places.Locate(path)
 		schema := c.schemaAt(path)
 		switch {
 		case err.Type == field.ErrorTypeRequired:
@@ -88,10 +88,15 @@ func (c *candidate) invalid(errs field.ErrorList) {
 func (c *candidate) mistyped(path, wanted string, node *yaml.Node) {
 	scalar := node != nil && node.Kind == yaml.ScalarNode
 	switch {
-	case scalar && wanted == "string" && c.Kind == secretKind:
+	case scalar && wanted == "string" && strings.Contains(node.Value, "${"):
+		c.problem(path, "%s must be text, which it is not once its variable is substituted: Flux drops the quotes around it. "+
+			`Put them in the variable's value, as in '"1.10"'`, path)
+	case scalar && wanted == "string" && (c.Kind == secretKind || strings.HasPrefix(path, "secretGenerator")):
 		c.problem(path, "%s must be text. Put its value in quotes", path)
 	case scalar && wanted == "string":
 		c.problem(path, "%s must be text, which %s is not without quotes. Write %q", path, node.Value, node.Value)
+	case scalar && strings.Contains(node.Value, "${"):
+		c.problem(path, "%s must be %s. Check that postBuild gives its variable such a value", path, typeNames[wanted])
 	case wanted == "string":
 		c.problem(path, "%s must be text. Put its value in quotes, or begin a block of lines with |", path)
 	case scalar && node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:

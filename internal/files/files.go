@@ -3,6 +3,7 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -119,8 +120,13 @@ func (l *loader) note(at Position, format string, args ...any) {
 	l.set.Notes = append(l.set.Notes, Remark{at, fmt.Sprintf(format, args...)})
 }
 
-func (l *loader) content(file string, data []byte) {
-	documents, err := parse(data)
+// content adds a file's objects. found means that it lay in a folder, where not every file need be meant for a cluster.
+func (l *loader) content(file string, data []byte, found bool) {
+	if found && bytes.Contains(data, []byte("{")) && Parse(data).IsTemplate(file) {
+		l.note(Position{File: file}, "skipped a template")
+		return
+	}
+	documents, err := parse(data, found)
 	first := len(l.problems)
 	for _, doc := range documents {
 		l.document(file, doc)
@@ -128,7 +134,9 @@ func (l *loader) content(file string, data []byte) {
 	if syntax, ok := errors.AsType[*syntaxError](err); ok {
 		l.problem(Position{file, syntax.line}, "%s", syntax.message)
 	}
-	slices.SortStableFunc(l.problems[first:], func(a, b Remark) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
-	})
+	slices.SortStableFunc(l.problems[first:], compareRemarks)
+}
+
+func compareRemarks(a, b Remark) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 }

@@ -25,8 +25,7 @@ func splitJSON(text []byte) (values []json.RawMessage, ok bool) {
 }
 
 func parseJSON(text []byte, values []json.RawMessage) ([]document, error) {
-	tokens := &jsonTokens{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
-	tokens.UseNumber()
+	tokens := newJSONTokens(text)
 	var documents []document
 	for _, value := range values {
 		doc := document{node: tokens.node()}
@@ -49,6 +48,12 @@ type jsonTokens struct {
 	line   int
 }
 
+func newJSONTokens(text []byte) *jsonTokens {
+	tokens := &jsonTokens{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
+	tokens.UseNumber()
+	return tokens
+}
+
 func (t *jsonTokens) node() *yaml.Node {
 	token, _ := t.Token()
 	t.line += bytes.Count(t.text[t.offset:t.InputOffset()], []byte("\n"))
@@ -58,9 +63,12 @@ func (t *jsonTokens) node() *yaml.Node {
 	case json.Delim('{'):
 		node.Kind = yaml.MappingNode
 	case json.Delim('['):
+	case nil:
+		node.Kind, node.Value = yaml.ScalarNode, "null"
+		return node
 	default:
 		node.Kind, node.Value = yaml.ScalarNode, fmt.Sprint(token)
-		if _, quoted := token.(string); quoted {
+		if _, isText := token.(string); isText {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 		return node

@@ -3,10 +3,13 @@ package files
 import (
 	"fmt"
 	"path"
+	"slices"
 	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	generatorv1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -15,6 +18,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/deploy"
@@ -31,6 +35,7 @@ var scheme = kube.NewScheme()
 // kind is one that a release can refer to.
 type kind struct {
 	schema.GroupVersionKind
+	empty func() client.Object
 	// rules are compiled when the first object of the kind is met.
 	rules func() (*rules, error)
 }
@@ -64,8 +69,17 @@ var kinds = []kind{
 	coreKind(secretKind, map[string]props{"stringData": textMapProps, "type": textProps}),
 }
 
+// repositoryKinds adds those that lead to releases, or to their credentials, in a Flux repository.
+var repositoryKinds = append(slices.Clip(kinds),
+	reflectedKind[kustomizev1.Kustomization](kustomizev1.GroupVersion, "spec", "spec.sourceRef", "spec.sourceRef.kind", "spec.sourceRef.name",
+		"spec.dependsOn.name", "spec.postBuild.substituteFrom.kind", "spec.postBuild.substituteFrom.name"),
+	reflectedKind[generatorv1.ArtifactGenerator](generatorv1.GroupVersion, "spec", "spec.sources", "spec.sources.alias", "spec.sources.kind",
+		"spec.sources.name", "spec.artifacts", "spec.artifacts.name", "spec.artifacts.copy", "spec.artifacts.copy.from", "spec.artifacts.copy.to"),
+	reflectedKind[corev1.ServiceAccount](corev1.SchemeGroupVersion),
+)
+
 func fluxKind(version schema.GroupVersion, name, plural string) kind {
-	return kind{version.WithKind(name), sync.OnceValues(func() (*rules, error) {
+	return kind{version.WithKind(name), emptyOf(version.WithKind(name)), sync.OnceValues(func() (*rules, error) {
 		data, err := deploy.FluxCRDs.ReadFile(path.Join(deploy.FluxCRDFolder, version.Group+"_"+plural+".yaml"))
 		if err != nil {
 			return nil, err
@@ -79,7 +93,7 @@ func fluxKind(version schema.GroupVersion, name, plural string) kind {
 				root := served.Schema.OpenAPIV3Schema
 				// A server would store an object with no spec, but nothing could be made of it.
 				root.Required = append(root.Required, "spec")
-				return compile(root)
+				return compileObject(root)
 			}
 		}
 		return nil, fmt.Errorf("it has no version %s", version.Version)
@@ -88,18 +102,30 @@ func fluxKind(version schema.GroupVersion, name, plural string) kind {
 
 // coreKind describes a built-in kind as a CRD would, so that its mistakes are explained in the same words.
 func coreKind(name string, fields map[string]props) kind {
-	return kind{corev1.SchemeGroupVersion.WithKind(name), sync.OnceValues(func() (*rules, error) {
+	gvk := corev1.SchemeGroupVersion.WithKind(name)
+	return kind{gvk, emptyOf(gvk), sync.OnceValues(func() (*rules, error) {
 		fields["apiVersion"], fields["kind"], fields["data"], fields["immutable"] = textProps, textProps, textMapProps, props{Type: "boolean"}
-		return compile(&props{Type: "object", Properties: fields})
+		return compileObject(&props{Type: "object", Properties: fields})
 	})}
 }
 
-func compile(root *props) (*rules, error) {
+func emptyOf(gvk schema.GroupVersionKind) func() client.Object {
+	return func() client.Object {
+		empty, _ := scheme.New(gvk)
+		return empty.(client.Object)
+	}
+}
+
+func compileObject(root *props) (*rules, error) {
 	delete(root.Properties, "status")
 	root.Required = append(root.Required, "metadata")
 	root.Properties["metadata"] = props{Type: "object", Required: []string{"name"}, Properties: map[string]props{
 		"name": textProps, "namespace": textProps, "labels": textMapProps, "annotations": textMapProps,
 	}}
+	return compile(root)
+}
+
+func compile(root *props) (*rules, error) {
 	var internal apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(root, &internal, nil); err != nil {
 		return nil, err

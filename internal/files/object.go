@@ -11,9 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// removedVersions are those that Flux's CRDs once served.
-var removedVersions = []string{"v1alpha1", "v1beta1", "v1beta2", "v2alpha1", "v2beta1", "v2beta2"}
-
 // document adds the objects of a document, or says why not.
 func (l *loader) document(file string, doc document) {
 	at := func(path string) Position {
@@ -23,20 +20,20 @@ func (l *loader) document(file string, doc document) {
 	content, _ := doc.value.(map[string]any)
 	head := unstructured.Unstructured{Object: content}
 	switch items, isArray := doc.value.([]any); {
-	case doc.value == nil:
+	case doc.value == nil && !doc.foreign:
 	case isArray && slices.ContainsFunc(items, hasKind):
 		l.items(file, doc, "", items)
-	case head.GetKind() == "" && head.GetAPIVersion() == "" && content["metadata"] == nil:
+	case head.GetKind() == "" && !holdsObjects(doc.node):
 		l.note(at(""), "skipped a document that is not a Kubernetes object")
 	case head.GetKind() == "":
-		l.problem(at(""), "this object has no kind. Add one, such as kind: %s", helmv2.HelmReleaseKind)
+		l.problem(at(""), noKind)
 	case head.IsList() && head.GetName() == "":
 		items, _ = content["items"].([]any)
 		inherit(items, head)
 		l.items(file, doc, "items", items)
 	default:
 		if k, ok := l.recognise(&head, at); ok {
-			l.add(&candidate{kind: k, file: file, node: doc.node, content: content})
+			l.add(&candidate{kind: k, places: Places{{File: file, Node: doc.node}}, content: content})
 		}
 	}
 }
@@ -65,42 +62,21 @@ func (l *loader) items(file string, list document, path string, items []any) {
 	}
 }
 
-// recognise tells a kind that is of no use here, which it notes, from one of ours that is misnamed.
+// recognise returns the kind of an object to add, or says why there is none.
 func (l *loader) recognise(head *unstructured.Unstructured, at func(path string) Position) (kind, bool) {
-	name, apiVersion := head.GetKind(), head.GetAPIVersion()
-	group, version, _ := strings.Cut(apiVersion, "/")
-	object := strings.TrimSpace(name + " " + head.GetName())
-	var ofGroup []string
-	for _, k := range kinds {
-		wanted := k.GroupVersion().String()
-		misspelt := closest(group, []string{k.Group}) != "" || k.Group != "" && strings.HasSuffix(group, ".fluxcd.io")
-		switch {
-		case k.Kind == name && apiVersion == wanted && head.Object["sops"] == nil:
-			return k, true
-		case k.Kind == name && apiVersion == wanted && k.Group == "":
-			l.note(at(""), "skipped %s, which is encrypted with SOPS. The cluster's is used in its place", object)
-		case k.Kind == name && apiVersion == wanted:
-			l.problem(at("sops"), "%s is encrypted with SOPS. Decrypt it first", object)
-		case k.Kind == name && group == k.Group && slices.Contains(removedVersions, version):
-			l.problem(at("apiVersion"), "%s: Flux has removed the API version %s. Change it to %s", object, apiVersion, wanted)
-		case k.Kind == name && (version == "" || misspelt):
-			l.problem(at("apiVersion"), "%s: apiVersion is %q. Change it to %s", object, apiVersion, wanted)
-		case apiVersion == wanted && strings.EqualFold(k.Kind, name):
-			l.problem(at("kind"), "there is no kind %s. Did you mean %s?", name, k.Kind)
-		default:
-			if k.Group != "" && k.Group == group {
-				ofGroup = append(ofGroup, k.Kind)
-			}
-			continue
-		}
-		return kind{}, false
-	}
-	switch {
-	case name == sourcev1.ExternalArtifactKind:
+	object := strings.TrimSpace(head.GetKind() + " " + head.GetName())
+	switch k, wrong := identify(head, kinds); {
+	case wrong != nil:
+		l.problem(at(wrong.field), "%s", wrong.message)
+	case k != nil && head.Object["sops"] == nil:
+		return *k, true
+	case k != nil && k.Group == "":
+		l.note(at(""), "skipped %s, which is encrypted with SOPS. The cluster's is used in its place", object)
+	case k != nil:
+		l.problem(at("sops"), "%s is encrypted with SOPS. Decrypt it first", object)
+	case head.GetKind() == sourcev1.ExternalArtifactKind:
 		l.note(at(""), "skipped %s: only the cluster's has an artifact", object)
-	case len(ofGroup) > 0:
-		l.problem(at("kind"), "%s has no kind %s. Use one of: %s", group, name, strings.Join(ofGroup, ", "))
-	case group == "kustomize.config.k8s.io":
+	case strings.HasPrefix(head.GetAPIVersion(), "kustomize.config.k8s.io/"):
 		l.note(at(""), "skipped %s: its changes are not made. For those, read the output of kubectl kustomize", object)
 	default:
 		l.note(at(""), "skipped %s: it is not a HelmRelease, a source, a ConfigMap or a Secret", object)
@@ -116,7 +92,7 @@ func (l *loader) add(c *candidate) {
 	if l.problems = append(l.problems, c.problems...); object == nil {
 		return
 	}
-	id, at := identity{c.Kind, client.ObjectKeyFromObject(object)}, Position{c.file, c.node.Line}
+	id, at := identity{c.Kind, client.ObjectKeyFromObject(object)}, c.places[0].Position()
 	if first, twice := l.set.objects[id]; twice {
 		l.problem(at, "%s %s is already defined at %s. Remove or rename one of the two", id.kind, id.ObjectKey, first.at)
 		return

@@ -23,6 +23,8 @@ import (
 type document struct {
 	value any
 	node  *yaml.Node
+	// foreign marks other YAML that has no value as JSON.
+	foreign bool
 }
 
 type syntaxError struct {
@@ -33,7 +35,20 @@ type syntaxError struct {
 func (e *syntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.message) }
 
 // parse returns a file's documents, up to the first that has a *syntaxError.
-func parse(data []byte) ([]document, error) {
+// If lenient, one that is sound YAML and no Kubernetes object has none.
+func parse(data []byte, lenient bool) ([]document, error) {
+	text, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if values, ok := splitJSON(text); ok {
+		return parseJSON(text, values)
+	}
+	return parseYAML(text, lenient)
+}
+
+// decode returns a file as UTF-8, or a *syntaxError.
+func decode(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
 	if err != nil {
 		return nil, &syntaxError{0, "its encoding is damaged. Save it as UTF-8"}
@@ -46,15 +61,12 @@ func parse(data []byte) ([]document, error) {
 			return nil, &syntaxError{number, "this is not UTF-8 text. Save the file as UTF-8"}
 		}
 	}
-	if values, ok := splitJSON(text); ok {
-		return parseJSON(text, values)
-	}
-	return parseYAML(text)
+	return text, nil
 }
 
 // parseYAML reads the text twice. Only version 3 of the library knows lines, and only version 2 reads
 // such things as "on" and "no" as kubectl and Helm do.
-func parseYAML(text []byte) ([]document, error) {
+func parseYAML(text []byte, lenient bool) ([]document, error) {
 	nodes, values := yaml.NewDecoder(bytes.NewReader(text)), yamlv2.NewDecoder(bytes.NewReader(text))
 	var documents []document
 	for {
@@ -65,11 +77,14 @@ func parseYAML(text []byte) ([]document, error) {
 			return documents, explainSyntax(text, err)
 		}
 		doc := document{node: root.Content[0]}
-		if err := checkNode(doc.node); err != nil {
-			return documents, err
-		}
+		fault := checkNode(doc.node)
 		var err error
-		if doc.value, err = nextValue(values); err != nil {
+		switch doc.value, err = nextValue(values); {
+		case (fault != nil || err != nil) && lenient && !holdsObjects(doc.node):
+			doc.value, doc.foreign = nil, true
+		case fault != nil:
+			return documents, fault
+		case err != nil:
 			// These errors quote values.
 			return documents, &syntaxError{doc.node.Line, "the document that begins here can't be turned into JSON. " +
 				"Look for .inf or .nan, a value that does not fit its !!tag, a << of something other than a map, or aliases that repeat without end"}
@@ -103,7 +118,7 @@ func checkNode(node *yaml.Node) error {
 	for i, child := range node.Content {
 		if node.Kind == yaml.MappingNode && i%2 == 0 {
 			key := resolve(child)
-			if key.Kind != yaml.ScalarNode || key.ShortTag() == "!!null" {
+			if key.Kind != yaml.ScalarNode || key.ShortTag() == nullTag {
 				return &syntaxError{child.Line, "a key is not text. Put it in quotes, and also any value that begins with {{"}
 			}
 			if first, twice := lines[key.Value]; twice && key.ShortTag() != mergeTag {

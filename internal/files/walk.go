@@ -22,7 +22,7 @@ func (l *loader) path(path string) {
 		if data, err := io.ReadAll(l.Stdin); err != nil {
 			l.unreadable(stdinName, err)
 		} else {
-			l.content(stdinName, data)
+			l.content(stdinName, data, false)
 		}
 		return
 	}
@@ -32,7 +32,7 @@ func (l *loader) path(path string) {
 	case info.IsDir():
 		l.folder(path)
 	default:
-		l.file(path)
+		l.file(path, false)
 	}
 }
 
@@ -53,7 +53,7 @@ func (l *loader) folder(path string) {
 		case entry.Type() == fs.ModeSymlink && exists(inner+string(filepath.Separator)+"."):
 			l.note(Position{File: inner}, "skipped a link to a folder. Name it to have it read")
 		case slices.Contains(extensions, strings.ToLower(filepath.Ext(inner))):
-			l.file(inner)
+			l.file(inner, true)
 		}
 	}
 }
@@ -64,7 +64,7 @@ func exists(path string) bool {
 }
 
 // file reads a file once, however many of the paths lead to it.
-func (l *loader) file(path string) {
+func (l *loader) file(path string, found bool) {
 	id, _ := filepath.Abs(path)
 	if resolved, err := filepath.EvalSymlinks(id); err == nil {
 		id = resolved
@@ -78,7 +78,7 @@ func (l *loader) file(path string) {
 		l.unreadable(path, err)
 		return
 	}
-	l.content(path, data)
+	l.content(path, data, found)
 }
 
 func (l *loader) unreadable(path string, err error) {
