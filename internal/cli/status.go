@@ -2,34 +2,44 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/step/helmstep"
 )
 
 func (a *app) status() *cobra.Command {
 	var (
 		which  selection
 		output format
+		look   report.InspectOptions
+		render helmstep.Render
 	)
 	command := &cobra.Command{
 		Use:   "status [NAME]",
-		Short: "List HelmReleases, or show one with its conditions, objects and events",
+		Short: "List HelmReleases, or show one with its conditions, events, and its objects' health and drift",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := which.check(args); err != nil {
 				return err
 			}
 			if len(args) == 1 {
-				return a.showRelease(command.Context(), args[0], output)
+				look.MaxValues = render.MaxValues
+				return a.showRelease(command.Context(), args[0], output, look)
 			}
 			return a.listReleases(command.Context(), which, output)
 		},
 	}
 	which.addFlags(command.Flags())
 	output.addFlag(command.Flags())
+	command.Flags().DurationVar(&look.Timeout, "timeout", 20*time.Second,
+		"with a name, how long to look at the release's objects and its chart; 0 shows only the HelmRelease's status")
+	addHelmrunNamespace(command.Flags(), &look.HelmrunNamespace)
+	look.Limits.AddFlags(command.Flags())
+	render.AddFlags(command.Flags())
 	return command
 }
 
@@ -51,7 +61,10 @@ func (a *app) listReleases(ctx context.Context, which selection, output format) 
 	return nil
 }
 
-func (a *app) showRelease(ctx context.Context, name string, output format) error {
+func (a *app) showRelease(ctx context.Context, name string, output format, look report.InspectOptions) error {
+	if look.Timeout < 0 {
+		return badInput("--timeout must not be negative")
+	}
 	cluster, hr, err := a.release(ctx, name)
 	if err != nil {
 		return err
@@ -61,6 +74,10 @@ func (a *app) showRelease(ctx context.Context, name string, output format) error
 		a.notef("Events are left out: %v", err)
 	}
 	detail := report.Describe(hr, events)
+	detail.Inspect(ctx, cluster, hr, look)
+	for _, omission := range detail.Omissions {
+		a.notef("%s", omission)
+	}
 	if output == jsonFormat {
 		return console.JSON(a.Out, detail)
 	}

@@ -41,7 +41,7 @@ func (c *check) compare(ctx context.Context, object *unstructured.Unstructured) 
 			m := comparison{check: c, object: object, live: live, want: stated(object, live), held: claimsOn(live)}
 			found, err = m.run(ctx)
 		default:
-			found = finding{}
+			found = finding{exempt: true}
 		}
 		return err
 	})

@@ -53,6 +53,8 @@ type finding struct {
 	drift Object
 	// doubt is why the object could not be compared in full.
 	doubt string
+	// exempt says that the object was not compared, and needs no comparing.
+	exempt bool
 	// live and restored are a modified object as it is and as it should be.
 	live, restored *unstructured.Unstructured
 }
@@ -86,8 +88,10 @@ func (r Revision) Detect(ctx context.Context) (Report, error) {
 	if err := group.Wait(); err != nil {
 		return report, err
 	}
-	for _, f := range findings {
-		report.add(f)
+	for i, f := range findings {
+		if report.add(f); i < len(wanted) && f.drift.State == "" && f.doubt == "" && !f.exempt {
+			report.Intact = append(report.Intact, f.drift.Ref)
+		}
 	}
 	report.sort()
 	return report, report.err()

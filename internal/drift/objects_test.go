@@ -89,7 +89,7 @@ func TestUpgradesWorkAfterACorrection(t *testing.T) {
 func TestTheHelmCLIsReleaseAndKubectlsEdits(t *testing.T) {
 	r := newRig(t)
 	chart := r.App("1.0.0").Dir(t)
-	r.CLI(toolbox.Helm, "install", "web", chart, "--set", "workload=ready")
+	r.CLI(toolbox.Helm4, "install", "web", chart, "--set", "workload=ready")
 	r.hr = &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: "web"}}
 	r.wantDrift()
 	r.CLI(toolbox.Kubectl, "set", "image", "deployment/web", "app=other")

@@ -33,6 +33,8 @@ type Report struct {
 	Objects  []Object `json:"objects"`
 	// Unchecked holds the objects that could not be compared, or not in full.
 	Unchecked []Unchecked `json:"unchecked"`
+	// Intact holds the objects that were compared and have not drifted, in the manifest's order.
+	Intact []Ref `json:"-"`
 }
 
 // Ref names an object.

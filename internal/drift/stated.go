@@ -143,6 +143,8 @@ func delegated(object *unstructured.Unstructured) []pointer {
 		blanks = []pointer{{"spec", "volumeName"}}
 	case "PersistentVolume":
 		blanks = []pointer{{"spec", "claimRef"}}
+	case "Service":
+		blanks = []pointer{{"spec", "clusterIP"}}
 	case "Pod":
 		blanks = []pointer{{"spec", "nodeName"}}
 	}

@@ -96,7 +96,7 @@ func (c *checker) judge(ctx context.Context, s subject) (outcome, error) {
 	if cliErr != nil && !refused(cliErr) {
 		return outcome{}, cliErr
 	}
-	got, uncreated, ourErr := c.throughPipeline(ctx, s)
+	got, ourErr := c.throughPipeline(ctx, s)
 	if ourErr != nil && !refused(ourErr) {
 		return outcome{}, ourErr
 	}
@@ -121,8 +121,10 @@ func (c *checker) judge(ctx context.Context, s subject) (outcome, error) {
 	case ourErr != nil:
 		return outcome{verdict: mismatch, summary: "only helmrun refuses it: " + ourErr.Error()}, nil
 	}
-	result, err := explain(want, got, uncreated, render)
-	result.summary += note
+	result, err := explain(want, got.stored, got.uncreated, render)
+	if result.summary += note; len(got.uncreated) == 0 {
+		result = got.drift.addTo(result)
+	}
 	return result, err
 }
 

@@ -5,6 +5,6 @@ HELM :=
 .PHONY: corpus
 
 # The program is built apart so that it runs here, where a relative CHARTS was meant.
-corpus: sandbox ## Install each chart under CHARTS through a PipelineRun, and compare with the Helm CLI
+corpus: sandbox ## Install each chart under CHARTS through a PipelineRun, compare with the Helm CLI, and check drift
 	@go -C test build -o ../bin/test/ ./corpus
 	@bin/test/corpus --charts="$(CHARTS)" --helm="$(HELM)"

@@ -22,17 +22,23 @@ import (
 
 const installTimeout = 5 * time.Minute
 
-// throughPipeline has the sandbox's helmrun install the chart into a new target. It returns what Helm's record holds,
-// and those of its objects that the target lacks.
-func (c *checker) throughPipeline(ctx context.Context, s subject) (stored, uncreated []object, err error) {
+// installed is what came of helmrun's install.
+type installed struct {
+	// stored is what Helm's record holds, and uncreated those of its objects that the target lacks.
+	stored, uncreated []object
+	drift             driftTrial
+}
+
+// throughPipeline has the sandbox's helmrun install the chart into a new target.
+func (c *checker) throughPipeline(ctx context.Context, s subject) (got installed, err error) {
 	server, err := startTarget(ctx)
 	if err != nil {
-		return nil, nil, err
+		return got, err
 	}
 	defer server.stop()
 	space, err := rig.NewSpace(ctx, c.home, "corpus")
 	if err != nil {
-		return nil, nil, err
+		return got, err
 	}
 	defer func() {
 		// This takes the place of a refusal, which would hide it.
@@ -40,29 +46,41 @@ func (c *checker) throughPipeline(ctx context.Context, s subject) (stored, uncre
 			err = fmt.Errorf("cleaning up: %w", leftover)
 		}
 	}()
-	if err := c.request(ctx, space, server, s); err != nil {
-		return nil, nil, err
+	hr, err := c.request(ctx, space, server, s)
+	if err != nil {
+		return got, err
 	}
 	if err := awaitInstall(ctx, space, s.release); err != nil {
-		return nil, nil, err
+		return got, err
 	}
-	if stored, err = withCRDs(ctx, c.helm.stored, server, s); refused(err) {
-		return nil, nil, errors.New("the HelmRelease is Ready, but the CLI can't read its release: " + err.Error())
+	if got.stored, err = withCRDs(ctx, c.helm.stored, server, s); refused(err) {
+		return got, errors.New("the HelmRelease is Ready, but the CLI can't read its release: " + err.Error())
 	} else if err != nil {
-		return nil, nil, err
+		return got, err
 	}
-	_, uncreated, err = server.live(ctx, withoutHooks(stored))
-	return stored, uncreated, err
+	if _, got.uncreated, err = server.live(ctx, withoutHooks(got.stored)); err != nil || len(got.uncreated) > 0 {
+		return got, err
+	}
+	// Unlike stored, this lacks the CRDs of crds/, which are not checked for drift.
+	manifest, err := c.helm.stored(ctx, server, s)
+	if err == nil {
+		got.drift, err = tryDrift(ctx, server.Cluster, hr, withoutHooks(manifest))
+	}
+	if err != nil {
+		// Not wrapped, so that it is never taken for a refusal of the chart.
+		return got, errors.New("checking drift: " + err.Error())
+	}
+	return got, nil
 }
 
-func (c *checker) request(ctx context.Context, space *rig.Space, server *target, s subject) error {
+func (c *checker) request(ctx context.Context, space *rig.Space, server *target, s subject) (*helmv2.HelmRelease, error) {
 	repository := c.registry + "/" + space.Name
 	if err := rig.Push(s.chart, repository); err != nil {
-		return err
+		return nil, err
 	}
 	kubeconfig, err := server.kubeconfig()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: "target"}, Data: map[string][]byte{"value": kubeconfig},
@@ -72,7 +90,7 @@ func (c *checker) request(ctx context.Context, space *rig.Space, server *target,
 	hr.Spec.ReleaseName, hr.Spec.TargetNamespace, hr.Spec.StorageNamespace = s.release, targetNamespace, targetNamespace
 	// As for the CLI, an object that exists already is not the chart's to take.
 	hr.Spec.Install = &helmv2.Install{DisableWait: true, DisableHooks: true, DisableTakeOwnership: true}
-	return space.Create(ctx, secret, space.Repository(repository), hr)
+	return hr, space.Create(ctx, secret, space.Repository(repository), hr)
 }
 
 // awaitInstall returns nil if a PipelineRun has installed the release, and a refusal if helmrun blames the chart.

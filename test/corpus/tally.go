@@ -17,6 +17,8 @@ const (
 	bothRefuse   verdict = "refused"
 	skipped      verdict = "skipped"
 	mismatch     verdict = "MISMATCH"
+	// wrongDrift means drift after the install, an edit that was missed, or a correction that failed.
+	wrongDrift verdict = "DRIFT"
 	// unchecked means that the check itself failed.
 	unchecked verdict = "ERROR"
 )
@@ -30,6 +32,7 @@ var legend = []struct {
 	{bothRefuse, "the CLI refuses it too"},
 	{skipped, "not self-contained"},
 	{mismatch, "helmrun and the CLI disagree"},
+	{wrongDrift, "drift was found where there is none, or an edit was missed or not undone"},
 	{unchecked, "could not be checked"},
 }
 
@@ -75,8 +78,9 @@ func (t *tally) conclude() error {
 		fmt.Fprintf(t.out, "%4d  %-8s  %s\n", t.counts[entry.verdict], entry.verdict, entry.meaning)
 	}
 	switch {
-	case t.counts[mismatch]+t.counts[unchecked] > 0:
-		return fmt.Errorf("charts that do not match: %d; that could not be checked: %d", t.counts[mismatch], t.counts[unchecked])
+	case t.counts[mismatch]+t.counts[unchecked]+t.counts[wrongDrift] > 0:
+		return fmt.Errorf("charts that do not match: %d; that could not be checked: %d; whose drift is wrong: %d",
+			t.counts[mismatch], t.counts[unchecked], t.counts[wrongDrift])
 	case t.counts[match]+t.counts[matchVarying]+t.counts[bothRefuse] == 0:
 		return errors.New("every chart was skipped. Run helm dependency build in their folders first")
 	}

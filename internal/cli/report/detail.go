@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/drift"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
 )
@@ -24,8 +25,14 @@ type Detail struct {
 	// LastRun is nil if the controller has started none.
 	LastRun    *Run        `json:"lastRun"`
 	Conditions []Condition `json:"conditions"`
-	Objects    []Object    `json:"objects"`
+	Objects    []Node      `json:"objects"`
 	Events     []Event     `json:"events"`
+	// Orphans are left from earlier revisions.
+	Orphans []Object `json:"orphans"`
+	// Deletions are the objects that the next upgrade would delete.
+	Deletions []Object `json:"deletions"`
+	// Omissions say what could not be found out, and why.
+	Omissions []string `json:"omissions"`
 }
 
 // Run is the controller's latest run.
@@ -47,19 +54,15 @@ type Condition struct {
 }
 
 // Object is one of a release's.
-type Object struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace"`
-	Name       string `json:"name"`
-}
+type Object = drift.Ref
 
 // Describe describes hr, which has had these events.
 func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
 	target := targetOf(hr)
 	d := Detail{
 		Release: Brief(hr), ReleaseName: target.Name, TargetNamespace: target.Namespace, StorageNamespace: target.StorageNamespace,
-		Source: sourceOf(hr), Conditions: []Condition{}, Objects: []Object{}, Events: append([]Event{}, events...),
+		Source: sourceOf(hr), Conditions: []Condition{}, Objects: []Node{}, Events: append([]Event{}, events...),
+		Orphans: []Object{}, Deletions: []Object{}, Omissions: []string{},
 	}
 	if run := status.LastRun(hr); run.Name != "" {
 		d.LastRun = &Run{Name: run.Name, Engine: run.Engine, Phase: run.Phase, Since: metav1.NewTime(run.Since)}
@@ -71,7 +74,7 @@ func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
 	}
 	if hr.Status.Inventory != nil {
 		for _, entry := range hr.Status.Inventory.Entries {
-			d.Objects = append(d.Objects, objectOf(entry))
+			d.Objects = append(d.Objects, newNode(objectOf(entry)))
 		}
 	}
 	return d
@@ -136,15 +139,14 @@ func (d Detail) Print(out *console.Console) {
 		{"Last run", orDash(run)},
 	}})
 
-	var conditions, objects [][]string
+	var conditions [][]string
 	for _, c := range d.Conditions {
 		conditions = append(conditions, []string{c.Type + "=" + string(c.Status), c.Reason, age(c.Since), c.Message})
 	}
-	for _, o := range d.Objects {
-		objects = append(objects, []string{o.Kind, strings.TrimPrefix(o.Namespace+"/"+o.Name, "/")})
-	}
 	section(out, "Conditions", conditions)
-	section(out, "Objects", objects)
+	section(out, "Objects", treeRows(d.Objects, ""))
+	section(out, "Left from earlier revisions", objectRows(d.Orphans))
+	section(out, "The next upgrade would delete", objectRows(d.Deletions))
 	section(out, "Events", eventRows(d.Events))
 }
 

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,9 +12,6 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/policy"
-	"github.com/helmrun/helmrun/internal/release"
-	"github.com/helmrun/helmrun/internal/tenant"
 )
 
 // Origin is where a history was read.
@@ -78,19 +74,13 @@ func recordedAction(hr *helmv2.HelmRelease, of *helmv2.Snapshot) helmv2.ReleaseA
 }
 
 func records(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) (helmv2.Snapshots, error) {
-	helm := release.Release{Cluster: home, Object: hr, Target: targetOf(hr)}
-	if hr.Spec.KubeConfig != nil {
-		var err error
-		if helm.Cluster, err = (tenant.Connector{Home: home, Objects: home.Client, Policy: policy.Default()}).Connect(ctx, hr); err != nil {
-			return nil, err
-		}
-	}
-	history, err := helm.History(ctx, home.Client, nil)
+	helm, err := reach(ctx, home, hr)
 	if err != nil {
 		return nil, err
 	}
-	if rival := history.Last().Rival; rival != "" {
-		return nil, fmt.Errorf("the Helm release %s belongs to HelmRelease %s. Ask for the history of that one", helm.Target, rival)
+	history, err := ownHistory(ctx, home, helm)
+	if err != nil {
+		return nil, err
 	}
 	var snapshots helmv2.Snapshots
 	// One at a time, since an observation describes only as many revisions as a status holds.

@@ -72,6 +72,8 @@ var styles = map[string]console.Style{
 	"True": console.Good, "False": console.Bad, "Unknown": console.Notable,
 	"Stalled": console.Bad, "Held": console.Notable, "Suspended": console.Notable, "Warning": console.Notable,
 	"deployed": console.Good, "failed": console.Bad,
+	"Current": console.Good, "InProgress": console.Notable, "Terminating": console.Notable, "Failed": console.Bad, "NotFound": console.Bad,
+	"modified": console.Bad, "missing": console.Bad,
 }
 
 // PrintReleases prints a row for each release.

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+func (a *app) drift() *cobra.Command {
+	var (
+		output   format
+		exitCode bool
+	)
+	command := &cobra.Command{
+		Use:   "drift NAME",
+		Short: "Show how a release's objects differ from its last revision",
+		Long: `Show how a release's objects differ from its last revision.
+
+It obeys spec.driftDetection.ignore whatever the mode is, acts with your own rights, and writes nothing.`,
+		Args: oneName,
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.runDrift(command.Context(), args[0], output, exitCode)
+		},
+	}
+	output.addFlag(command.Flags())
+	command.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 1 if there is drift")
+	return command
+}
+
+func (a *app) runDrift(ctx context.Context, name string, output format, exitCode bool) error {
+	cluster, hr, err := a.release(ctx, name)
+	if err != nil {
+		return err
+	}
+	found, err := report.DriftOf(ctx, cluster, hr)
+	if err != nil && len(found.Unchecked) == 0 {
+		return err
+	}
+	if found.Revision > 0 && found.State != plan.Deployed {
+		a.notef("Revision %d is %s, so it may never have been applied in full", found.Revision, found.State)
+	}
+	var printErr error
+	if output == jsonFormat {
+		printErr = console.JSON(a.Out, found)
+	} else {
+		printErr = found.Print(console.New(a.Out))
+	}
+	switch {
+	case printErr != nil:
+		return printErr
+	case err == nil && exitCode && found.Drifted:
+		return fmt.Errorf("HelmRelease %s/%s has drifted", hr.Namespace, hr.Name)
+	}
+	return err
+}

@@ -1,0 +1,67 @@
+package report
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/drift"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/source"
+)
+
+// deletions renders the chart as its source has it now, and returns the live objects that it no longer has.
+func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Object, error) {
+	helm, hr := in.helm, in.helm.Object
+	if wanted := plan.TargetOf(hr); wanted != helm.Target {
+		return nil, fmt.Errorf("there will be none, as release %s is to be uninstalled to make way for %s", helm.Target, wanted)
+	}
+	var err error
+	if helm.Policy, err = policy.Load(ctx, in.home.Client, opts.HelmrunNamespace); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		helm.Policy = policy.Default()
+	} else if err != nil {
+		return nil, err
+	}
+	input := release.Input{Values: in.values}
+	input.Want.Chart, input.Archive, err = source.Fetch(ctx, in.home.Client, hr, "", source.Options{
+		Limits: opts.Limits, AllowCrossNamespace: helm.Policy.AllowCrossNamespaceRefs, RequireVerified: helm.Policy.RequireVerifiedCharts,
+	})
+	if err != nil {
+		return nil, err
+	}
+	preview, err := helm.Preview(ctx, input, in.history)
+	if err != nil {
+		return nil, fmt.Errorf("rendering chart %s: %w", input.Want.Chart, err)
+	}
+	var doomed []Object
+	for _, change := range preview.Changes {
+		if change.Action != diff.Removed {
+			continue
+		}
+		object := Object{APIVersion: change.APIVersion, Kind: change.Kind, Namespace: change.Namespace, Name: change.Name}
+		live, err := metadataOf(ctx, helm.Cluster.Client, object)
+		if err == nil && !drift.Kept(live) {
+			object.Namespace = live.Namespace
+			doomed = append(doomed, object)
+		} else if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+			return nil, err
+		}
+	}
+	return doomed, nil
+}
+
+// metadataOf reads an object's metadata. The namespace is ignored for a kind that has none.
+func metadataOf(ctx context.Context, from client.Reader, object Object) (*metav1.PartialObjectMetadata, error) {
+	live := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: object.APIVersion, Kind: object.Kind}}
+	if err := from.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: object.Name}, live); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", object, err)
+	}
+	return live, nil
+}
