@@ -3,8 +3,11 @@ package health
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -46,7 +49,13 @@ type State struct {
 	Ready  bool   `json:"ready"`
 	// Message goes on from the object's name, as in "has 0 of 2 pods ready". It may quote the cluster's events.
 	Message string `json:"message,omitempty"`
+	// Digest changes with anything in the object but its status. Only Check sets it, and it must not be shown:
+	// a Secret's would let its data be guessed.
+	Digest string `json:"-"`
 }
+
+// Failed says whether the object has given up, so that waiting won't make it ready.
+func (s State) Failed() bool { return s.Status == string(status.FailedStatus) }
 
 // Options says what counts as ready.
 type Options struct {
@@ -86,12 +95,24 @@ func (c *Checker) Check(ctx context.Context, refs []Ref, opts Options) ([]State,
 			return nil
 		}
 		states[i] = c.explained(ctx, c.judge(ctx, object, opts).of(refs[i]), object)
+		states[i].Digest = digest(object)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return states, nil
+}
+
+// digest spoils the object.
+func digest(object *unstructured.Unstructured) string {
+	delete(object.Object, "status")
+	object.SetResourceVersion("")
+	object.SetManagedFields(nil)
+	sum := sha256.New()
+	// It was decoded from JSON.
+	_ = json.NewEncoder(sum).Encode(object.Object)
+	return string(sum.Sum(nil))
 }
 
 func each(count int, do func(i int) error) error {

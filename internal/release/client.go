@@ -49,7 +49,13 @@ func (c *kubeClient) Build(reader io.Reader, validate bool) (helmkube.ResourceLi
 	for _, info := range resources {
 		c.release.conceal(info.Object)
 	}
-	if action := c.how.stamp.Action; err != nil && (action == plan.Uninstall || action == plan.Purge) {
+	if action := c.how.stamp.Action; action != plan.Uninstall && action != plan.Purge {
+		return resources, err
+	}
+	if !isHook(resources) {
+		resources = c.withoutForeign(resources)
+	}
+	if err != nil {
 		// Objects went with their CRD, so there is nothing to delete.
 		if err = utilerrors.FilterOut(err, meta.IsNoMatchError); err == nil {
 			c.release.Log.Warnf("skipping objects of kinds that the cluster no longer serves")
@@ -98,6 +104,8 @@ func (c *kubeClient) removeOldHooks(resources helmkube.ResourceList) error {
 func (c *kubeClient) Update(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
 	c.cutOff.Store(false)
 	original = c.withLeftovers(original)
+	dropped := original.Difference(target)
+	original = original.Difference(dropped.Difference(c.withoutForeign(dropped)))
 	result, err := c.watching(target, func() (*helmkube.Result, error) {
 		if c.how.stamp.ServerSide {
 			return c.applyServerSide(original, target)

@@ -73,8 +73,13 @@ func (s *session) prepare(ctx context.Context, in Input, crds helmv2.CRDsPolicy,
 		return nil, nil, err
 	}
 	renderer := postrender.New(s.Object)
-	// Helm 3 keeps hooks from post-renderers, but runs those of the record that it has just stored.
-	s.store.prepare = func(record *helmrelease.Release) error { return renderer.Hooks(record.Hooks) }
+	s.store.prepare = func(record *helmrelease.Release) error {
+		if err := s.refuseTakeover(ctx, record, s.client.how.after); err != nil {
+			return err
+		}
+		// Helm 3 keeps hooks from post-renderers, but runs those of the record that it has just stored.
+		return renderer.Hooks(record.Hooks)
+	}
 	loaded, err := in.load()
 	return loaded, renderer, err
 }

@@ -68,8 +68,8 @@ func (c *kubeClient) owns(info *resource.Info) bool {
 		return false
 	}
 	annotations, _ := meta.NewAccessor().Annotations(live)
-	return annotations["meta.helm.sh/release-name"] == c.release.Target.Name &&
-		annotations["meta.helm.sh/release-namespace"] == c.release.Target.Namespace &&
+	return annotations[releaseNameAnnotation] == c.release.Target.Name &&
+		annotations[releaseNamespaceAnnotation] == c.release.Target.Namespace &&
 		annotations[helmkube.ResourcePolicyAnno] != helmkube.KeepPolicy
 }
 

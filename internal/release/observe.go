@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	helmrelease "helm.sh/helm/v3/pkg/release"
@@ -110,11 +109,7 @@ func (r Release) inventory(record *helmrelease.Release, in *Input) (*helmv2.Reso
 	}
 	inventory := &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{}}
 	for _, object := range append(objects, crds...) {
-		gvk := object.GroupVersionKind()
-		// As in Flux, the colons of RBAC names are written as two underscores.
-		name := strings.ReplaceAll(object.GetName(), ":", "__")
-		id := strings.Join([]string{object.GetNamespace(), name, gvk.Group, gvk.Kind}, "_")
-		inventory.Entries = append(inventory.Entries, helmv2.ResourceRef{ID: id, Version: gvk.Version})
+		inventory.Entries = append(inventory.Entries, helmv2.ResourceRef{ID: inventoryID(object), Version: object.GroupVersionKind().Version})
 	}
 	slices.SortFunc(inventory.Entries, func(a, b helmv2.ResourceRef) int { return cmp.Compare(a.ID, b.ID) })
 	inventory.Entries = slices.Compact(inventory.Entries)
@@ -142,19 +137,30 @@ func (r Release) objects(record *helmrelease.Release) ([]*unstructured.Unstructu
 
 // Health returns the present state of each object of a revision.
 func (r Release) Health(ctx context.Context, revision int) ([]health.State, error) {
+	refs, err := r.Objects(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	return r.Check(ctx, refs)
+}
+
+// Objects names the objects of a revision, hooks and the chart's crds folder aside.
+func (r Release) Objects(ctx context.Context, revision int) ([]health.Ref, error) {
 	record, err := r.record(ctx, revision)
 	if err != nil {
 		return nil, err
 	}
 	objects, err := r.objects(record)
-	if err != nil {
-		return nil, err
-	}
+	return refsOfObjects(objects), err
+}
+
+// Check returns the present state of some of the release's objects.
+func (r Release) Check(ctx context.Context, refs []health.Ref) ([]health.State, error) {
 	checker, err := r.checker()
 	if err != nil {
 		return nil, err
 	}
-	return checker.Check(ctx, refsOfObjects(objects), health.Options{Jobs: true})
+	return checker.Check(ctx, refs, health.Options{Jobs: true})
 }
 
 func refsOfObjects(objects []*unstructured.Unstructured) []health.Ref {

@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/health"
 	"github.com/helmrun/helmrun/internal/kube"
@@ -38,6 +39,8 @@ type Release struct {
 	Object  *helmv2.HelmRelease
 	Target  plan.Target
 	Policy  policy.Policy
+	// Peers, if set, is where an install or upgrade looks for the HelmReleases whose objects it must leave alone.
+	Peers client.Reader
 	// Log is needed only by actions.
 	Log Log
 	// Conceal, if set, is told the data of the Secrets that a chart makes.

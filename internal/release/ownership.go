@@ -1,0 +1,160 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"golang.org/x/sync/errgroup"
+	helmkube "helm.sh/helm/v3/pkg/kube"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// Helm's marks on every object of a release.
+const (
+	releaseNameAnnotation      = "meta.helm.sh/release-name"
+	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
+)
+
+// parallelLookups bounds the requests in flight.
+const parallelLookups = 16
+
+// refuseTakeover fails if a revision that is about to be stored has an object of another HelmRelease.
+// What the release has shared before, as it may have under Flux, is no takeover.
+func (r Release) refuseTakeover(ctx context.Context, record *helmrelease.Release, history plan.History) error {
+	if r.Peers == nil {
+		return nil
+	}
+	objects, err := r.objects(record)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(history, func(r plan.Revision) bool { return r.State == plan.Deployed }); i >= 0 {
+		deployed, err := r.record(ctx, history[i].Number)
+		if err != nil {
+			return err
+		}
+		// A manifest that can't be read has nothing to excuse.
+		had, _ := r.objects(deployed)
+		ids := map[string]bool{}
+		for _, object := range had {
+			ids[inventoryID(object)] = true
+		}
+		objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return ids[inventoryID(object)] })
+	}
+	refusals := make([]error, len(objects))
+	var group errgroup.Group
+	group.SetLimit(parallelLookups)
+	for i, object := range objects {
+		group.Go(func() error {
+			refusals[i] = r.checkOwner(ctx, object)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	if refusals = slices.DeleteFunc(refusals, func(err error) bool { return err == nil }); len(refusals) > 1 {
+		return fmt.Errorf("%w (and %d more objects)", refusals[0], len(refusals)-1)
+	}
+	return errors.Join(refusals...)
+}
+
+func (r Release) checkOwner(ctx context.Context, object *unstructured.Unstructured) error {
+	if object.GetName() == "" {
+		return nil
+	}
+	ref := refsOfObjects([]*unstructured.Unstructured{object})[0]
+	live := &unstructured.Unstructured{}
+	live.SetGroupVersionKind(object.GroupVersionKind())
+	err := r.Cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), live)
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		return nil
+	}
+	owner := ""
+	if err == nil && r.foreign(live) {
+		owner, err = r.ownerOf(ctx, live)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("finding out whether %s belongs to another HelmRelease: %w", ref, err)
+	case owner != "":
+		return fmt.Errorf("%s belongs to HelmRelease %s. Give it another name in one of the two, or remove it from one", ref, owner)
+	}
+	return nil
+}
+
+// foreign says whether Helm has marked a live object as another release's.
+func (r Release) foreign(live metav1.Object) bool {
+	name, namespace := live.GetAnnotations()[releaseNameAnnotation], live.GetAnnotations()[releaseNamespaceAnnotation]
+	return name != "" && (name != r.Target.Name || namespace != r.Target.Namespace)
+}
+
+// ownerOf returns the other HelmRelease whose release has the object, if there is one. Marks alone prove nothing:
+// operators copy them, and they stay on an object that a release has let go.
+func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (string, error) {
+	var list helmv2.HelmReleaseList
+	namespace := live.GetLabels()[names.OriginNamespaceLabel]
+	err := r.Peers.List(ctx, &list, client.InNamespace(namespace))
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && namespace == "" {
+		// Nothing says that a HelmRelease has it.
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	marks, id := live.GetAnnotations(), inventoryID(live)
+	for i := range list.Items {
+		other := &list.Items[i]
+		labelled := other.Namespace == namespace && names.LabelValue(other.Name) == live.GetLabels()[names.OriginNameLabel]
+		// An adopted release has no origin labels until its next upgrade.
+		target, _ := plan.RecordedTarget(other)
+		adopted := target.Name == marks[releaseNameAnnotation] && target.Namespace == marks[releaseNamespaceAnnotation] && r.sameCluster(other)
+		if !labelled && !adopted || client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(r.Object) {
+			continue
+		}
+		// A run that is under way has not listed its objects yet.
+		inventory := other.Status.Inventory
+		if inventory == nil || status.LastRun(other).Phase.Open() || slices.ContainsFunc(inventory.Entries, func(e helmv2.ResourceRef) bool { return e.ID == id }) {
+			return client.ObjectKeyFromObject(other).String(), nil
+		}
+	}
+	return "", nil
+}
+
+func (r Release) sameCluster(other *helmv2.HelmRelease) bool {
+	ours := r.Object.Spec.KubeConfig
+	return equality.Semantic.DeepEqual(ours, other.Spec.KubeConfig) && (ours == nil || other.Namespace == r.Object.Namespace)
+}
+
+func inventoryID(object *unstructured.Unstructured) string {
+	gvk := object.GroupVersionKind()
+	// As in Flux, the colons of RBAC names are written as two underscores.
+	return strings.Join([]string{object.GetNamespace(), strings.ReplaceAll(object.GetName(), ":", "__"), gvk.Group, gvk.Kind}, "_")
+}
+
+// withoutForeign leaves out of a removal the objects that another release has, or has taken over.
+func (c *kubeClient) withoutForeign(resources helmkube.ResourceList) helmkube.ResourceList {
+	return resources.Filter(func(info *resource.Info) bool {
+		found, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
+		live, ok := found.(metav1.Object)
+		if err != nil || !ok || !c.release.foreign(live) {
+			return true
+		}
+		marks := live.GetAnnotations()
+		c.release.Log.Infof("kept", "%s %s, which release %s/%s has now", info.Mapping.GroupVersionKind.Kind, info.Name,
+			marks[releaseNamespaceAnnotation], marks[releaseNameAnnotation])
+		return false
+	})
+}
