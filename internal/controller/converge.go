@@ -64,6 +64,9 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 		return p.block(err), nil
 	}
 
+	if err := p.noteOutsider(ctx, found); err != nil {
+		return p.block(err), nil
+	}
 	want := found.in.Want
 	if plan.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
@@ -81,6 +84,8 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 		unready = p.pendingDependency(ctx, found.helm.Policy)
 	}
 	switch {
+	case next.Verb == plan.None && !unfinished && p.correctionDue(found):
+		return p.correct(ctx, found)
 	// A dependency that comes and goes does not disturb a release that is as it should be.
 	case next.Verb == plan.None && !unfinished && (unready == nil || hr.Status.ObservedGeneration == hr.Generation):
 		return p.settle(ctx, found), nil
@@ -100,7 +105,10 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 		status.Source(hr, want.Chart, found.pollErr)
 		return p.block(found.pollErr), nil //nolint:nilerr // It is reported in the status.
 	case next.Verb == plan.Wait:
-		status.Progress(hr, "Waiting, as "+next.Why)
+		// A hold outlasts what others do to the release, and the status may soon be all that tells of it.
+		if !status.Held(hr) {
+			status.Progress(hr, "Waiting, as "+next.Why)
+		}
 		return min(time.Until(next.Until), foreignRecheck) + conflictDelay, nil
 	}
 	status.Source(hr, want.Chart, nil)

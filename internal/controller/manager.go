@@ -50,8 +50,9 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
 	r.slots = newSlots(o.MaxRuns, r.waker.wake)
 	r.poller = source.NewPoller(r.objects, r.waker.wake)
+	r.prober = r.newProber()
 
-	errs := []error{mgr.Add(r.poller), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced(mgr.GetCache()))}
+	errs := []error{mgr.Add(r.poller), r.prober.AddTo(mgr), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced(mgr.GetCache()))}
 	for _, name := range o.Engines {
 		if r.engines[name], err = r.newEngine(name); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/probe"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/step/helmstep"
 )
@@ -30,6 +31,7 @@ type Options struct {
 	MetricsAddr    string
 	Limits         source.Limits
 	Render         helmstep.Render
+	Probe          probe.Options
 }
 
 // AddFlags defines the controller's flags, and sets the defaults.
@@ -45,6 +47,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.LeaderElect, "leader-elect", false, "act only while holding a Lease, so that several replicas may run")
 	fs.StringVar(&o.HealthAddr, "health-addr", ":9440", "`address` of /healthz and /readyz, or 0 for none")
 	fs.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "`address` of /metrics, or 0 for none")
+	o.Probe.AddFlags(fs)
 	o.Limits.AddFlags(fs)
 	o.Render.AddFlags(fs)
 }
@@ -60,6 +63,9 @@ func (o *Options) Validate() error {
 	}
 	if o.MinRetryDelay <= 0 || o.MaxRetryDelay < o.MinRetryDelay {
 		return errors.New("--min-retry-delay must be above zero, and no more than --max-retry-delay")
+	}
+	if err := o.Probe.Validate(); err != nil {
+		return err
 	}
 	if _, err := labels.Parse(o.Selector); err != nil {
 		return fmt.Errorf("--watch-label-selector: %w", err)

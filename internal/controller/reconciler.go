@@ -21,6 +21,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/probe"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/status"
 )
@@ -43,6 +44,7 @@ type reconciler struct {
 	objects  *reader
 	selector labels.Selector
 	poller   *source.Poller
+	prober   *probe.Prober
 	engines  map[string]engine.Engine
 	slots    *slots
 	waker    waker
@@ -88,6 +90,8 @@ type pass struct {
 	attempts int
 	// running and queued say what the release needs of the slots.
 	running, queued bool
+	// correcting says that the run which is wanted will only correct drift.
+	correcting bool
 }
 
 // Reconcile implements reconcile.Reconciler.

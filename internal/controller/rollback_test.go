@@ -70,7 +70,7 @@ func TestWhatLiftsAHold(t *testing.T) {
 			upgraded(r, "", "first", "second")
 			r.Expect(askToRollBack(r, "1"), "Stalled=True/Held")
 			lift(r)
-			r.Equal("conditions", len(r.AwaitRevision("web", 4).Status.Conditions), 3)
+			r.ExpectPlain(r.AwaitRevision("web", 4))
 		})
 	}
 }

@@ -90,7 +90,10 @@ func (p *pass) closeRun(ctx context.Context, last status.Run) error {
 
 // start starts a run, unless it is too soon, the release is locked, or too many are live.
 func (p *pass) start(ctx context.Context, route policy.Route, helm release.Release, request engine.Request, why string) (time.Duration, error) {
-	hr := p.hr
+	hr, progress := p.hr, status.Progress
+	if p.correcting {
+		progress = status.Working
+	}
 	if wait := p.backOff(); wait > 0 {
 		if p.blocks > 0 {
 			// The obstacle that the status names has gone.
@@ -105,15 +108,15 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	case holder != nil:
 		// After a run has died, its failure says more than the wait for its lock does.
 		if hr.Status.Failures == 0 || p.eager {
-			status.Progress(hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
+			progress(hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
 		}
 		return retryDelay, nil
 	case p.brake.Tokens() < 1:
-		status.Progress(hr, "Pausing, as the release has needed many runs in a short time. Is another tool changing it?")
+		progress(hr, "Pausing, as the release has needed many runs in a short time. Is another tool changing it?")
 		return runInterval, nil
 	case !p.slots.take(keyOf(hr)):
 		p.queued = true
-		status.Progress(hr, fmt.Sprintf("Waiting for a turn, as at most %d runs may be live at once (--max-runs)", p.MaxRuns))
+		progress(hr, fmt.Sprintf("Waiting for a turn, as at most %d runs may be live at once (--max-runs)", p.MaxRuns))
 		return runRecheck, nil
 	}
 
@@ -123,12 +126,15 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 		run.Phase = status.RunningPipeline
 	}
 	status.SetLastRun(hr, run)
-	status.Progress(hr, fmt.Sprintf("Run %s is under way, as %s", run.Name, why))
+	progress(hr, fmt.Sprintf("Run %s is under way, as %s", run.Name, why))
 	// Stored first: a stale view of the HelmRelease is refused here, and starts nothing.
 	if err := p.commit(ctx); err != nil {
 		return 0, err
 	}
 	p.brake.Allow()
+	if p.correcting {
+		p.prober.Correcting(hr)
+	}
 	p.blocks, p.eager, p.queued, p.working = 0, false, false, helm.Target
 	request.Name, request.Release, request.Pipeline, request.Timeout = run.Name, keyOf(hr), route.Pipeline, runTimeout(hr)
 	if err := p.engines[route.Engine].Submit(ctx, request); err != nil {

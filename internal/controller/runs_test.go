@@ -47,18 +47,22 @@ func TestASettledReleaseCausesNoWritesAndNoSecretIsListedWhole(t *testing.T) {
 	r.Create("web", "interval: 50ms")
 	stop := start(r)
 	r.AwaitRevision("web", 1)
+	r.Await("web", "Healthy=True")
 	stop()
 
-	var writes, looks, wholeSecrets atomic.Int32
+	var writes, looks, records, wholeSecrets atomic.Int32
 	start(spy(r, func(request *http.Request) {
 		switch {
 		case request.Method != http.MethodGet:
 			writes.Add(1)
 		case !strings.HasSuffix(request.URL.Path, "/secrets"):
-		case !strings.Contains(request.Header.Get("Accept"), "PartialObjectMetadata"):
-			wholeSecrets.Add(1)
+		case strings.Contains(request.Header.Get("Accept"), "PartialObjectMetadata"):
+			// They count from the prober's first look on.
+			looks.Add(records.Load())
+		case request.URL.Query().Get("labelSelector") == "name=web,owner=helm,version=1":
+			records.Add(1)
 		default:
-			looks.Add(1)
+			wholeSecrets.Add(1)
 		}
 	}))
 	testenv.Eventually(t, releasetest.Patience, func() error {
@@ -68,6 +72,7 @@ func TestASettledReleaseCausesNoWritesAndNoSecretIsListedWhole(t *testing.T) {
 		return nil
 	})
 	r.Equal("writes, and lists of whole Secrets", []int32{writes.Load(), wholeSecrets.Load()}, "[0 0]")
+	r.Equal("reads of the release's record, which names its objects", records.Load(), 1)
 }
 
 func TestAnErrorThatChangesNothingBacksOff(t *testing.T) {
@@ -125,7 +130,7 @@ func TestAnOutageKeepsTheLastGoodChart(t *testing.T) {
 	r.Equal("runs during the outage", status.LastRun(r.Await("web", "Ready=False/SourceNotReady", "403")).Attempt, 1)
 
 	down.Store(false)
-	r.Equal("conditions", len(r.AwaitRevision("web", 2).Status.Conditions), 3)
+	r.ExpectPlain(r.AwaitRevision("web", 2))
 }
 
 func TestMaxRuns(t *testing.T) {

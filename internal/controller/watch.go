@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -108,9 +109,24 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 		keys := r.find(ctx, client.MatchingFields{usesIndex: use(kind, key)})
 		// A Helm record, or one that the Helm CLI has made after it, bears its owner's name.
 		if owner := plan.ReadStamp(object.GetLabels()).Owner; kind == "Secret" && owner.Name != "" {
-			keys = append(keys, owner)
+			keys = append(keys, r.owners(ctx, owner)...)
+		}
+		if kind == "Secret" {
+			for _, key := range keys {
+				r.prober.Wake(key)
+			}
 		}
 		return requests(keys)
+	})
+}
+
+// owners returns the HelmReleases that a stamp may name: a long name is cut to fit its label.
+func (r *reconciler) owners(ctx context.Context, stamped types.NamespacedName) []types.NamespacedName {
+	if len(stamped.Name) < validation.LabelValueMaxLength-1 {
+		return []types.NamespacedName{stamped}
+	}
+	return slices.DeleteFunc(r.find(ctx, client.InNamespace(stamped.Namespace)), func(key types.NamespacedName) bool {
+		return names.LabelValue(key.Name) != stamped.Name
 	})
 }
 

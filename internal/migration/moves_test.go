@@ -83,6 +83,7 @@ func TestFluxThereAndBack(t *testing.T) {
 		"Git with files":           {spec: fromGit(valuesFiles), suffixed: true},
 		"Git by revision, files":   {spec: fromGit("reconcileStrategy: Revision, " + valuesFiles), suffixed: true},
 		"post-renderers":           {spec: with(postRendering)},
+		"drift detection":          {spec: with("driftDetection: {mode: enabled}")},
 		"valuesFrom":               {spec: withValuesFrom},
 		"tests":                    {spec: with("test: {enable: true}, values: {objects: {probe: " + testHook + "}}")},
 		"tests, but no test hooks": {spec: with("test: {enable: true}")},
@@ -150,11 +151,13 @@ func TestFluxThereAndBack(t *testing.T) {
 		r.AwaitRevision("web", 1)
 	})
 	scenario(t, "refused, and given back", func(r *rig) {
-		r.Create("web", "{driftDetection: {mode: enabled}}")
+		// Flux ignores a provider outside a registry.
+		r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {provider: aws, url: "` + r.Repo.URL + `"}}`)
+		r.Create("web", "")
 		r.AwaitRevision("web", 1)
 		settle(r)
 		r.Equal("the forecast", forecast(r), adopt.Unsupported)
-		r.Expect(move(r, forHelmrun), "Stalled=True/Unsupported", "spec.driftDetection.mode")
+		r.Expect(move(r, forHelmrun), "Stalled=True/Unsupported", "spec.provider")
 		r.Expect(move(r, forFlux), "Ready=True")
 	})
 }

@@ -14,7 +14,6 @@ import (
 
 // refused has specs, as far as they matter, for each field that is not honoured in full.
 var refused = map[string][]string{
-	"HelmRelease.driftDetection.mode": {"driftDetection: {mode: warn}", "driftDetection: {mode: enabled}"},
 	"HelmRelease.kubeConfig.configMapRef.name": {
 		"kubeConfig: {configMapRef: {name: aws}}", "kubeConfig: {configMapRef: {name: azure}}", "kubeConfig: {configMapRef: {name: gcp}}",
 	},

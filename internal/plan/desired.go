@@ -48,6 +48,10 @@ func Begin(hr *helmv2.HelmRelease, want Desired) {
 	status := &hr.Status
 	if Fresh(hr, want) {
 		status.ClearFailures()
+		if hold := holdCondition(hr); hold != nil {
+			// It was for an earlier desired state. Only Helm's records can tell whether it is for this one too.
+			hold.ObservedGeneration = 0
+		}
 	}
 	status.LastAttemptedGeneration = hr.Generation
 	// Flux's spelling of the version stays until something is attempted, or Flux would take it for a new one.

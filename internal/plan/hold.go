@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/names"
@@ -65,19 +68,52 @@ func (r Revision) Held() bool { return r.Stamped() && r.Stamp.Hold != "" }
 // HoldFailure says who holds a release, and how to lift that.
 func HoldFailure(hr *helmv2.HelmRelease, held Revision) *failure.Error {
 	return &failure.Error{Reason: Held, Stalled: true, Message: fmt.Sprintf(
-		"Release %s is held at revision %d, a rollback to revision %d by run %s. To lift the hold, change the chart, values or post-renderers, or run: helmrun resume %s -n %s",
-		TargetOf(hr), held.Number, held.Stamp.RollbackTo, cmp.Or(held.Stamp.HeldBy, "(unnamed)"), hr.Name, hr.Namespace)}
+		"Release %s is held at revision %d, a rollback to revision %d by run %s. %s",
+		TargetOf(hr), held.Number, held.Stamp.RollbackTo, cmp.Or(held.Stamp.HeldBy, "(unnamed)"), howToLift(hr))}
 }
 
 func (s Situation) held() (Action, bool) {
 	hr, last := s.Release, s.History.Last()
 	switch {
+	case !s.History.Installed() || !last.Stamped():
+		return s.heldFromBefore()
 	case !last.Held() || !last.BelongsTo(hr) || !s.Want.Is(hr, last.Stamp.Hold) || s.forced():
 		return Action{}, false
 	case last.Stamp.Spoilt == SpoiltByInterruption:
 		return Action{Verb: Rollback, Revision: last.Stamp.RollbackTo, Hold: true, Why: "the rollback that was asked for was interrupted"}, true
 	}
 	return refuse(HoldFailure(hr, last)), true
+}
+
+// heldFromBefore keeps a hold through whatever is done to the release with the Helm CLI. Where that has removed
+// the record of the hold, only the status still tells of it.
+func (s Situation) heldFromBefore() (Action, bool) {
+	hr, last := s.Release, s.History.Last()
+	if last.Matches || s.History.FluxSnapshot(hr) != nil {
+		return Action{}, false
+	}
+	told := holdCondition(hr)
+	held := told != nil && told.ObservedGeneration == hr.Generation && !s.forced()
+	if i := slices.IndexFunc(s.History, Revision.Stamped); i >= 0 && s.History[i].Held() && s.History[i].State != Uninstalled {
+		s.History = s.History[i:]
+		_, held = s.held()
+	}
+	since := fmt.Sprintf("revision %d has been made", last.Number)
+	if last.Number == 0 || last.State == Uninstalled {
+		since = "it has been uninstalled"
+	}
+	return refuse(failure.Stall(Held, "Release %s is held since a rollback, and %s outside helmrun. %s", TargetOf(hr), since, howToLift(hr))), held
+}
+
+func holdCondition(hr *helmv2.HelmRelease) *metav1.Condition {
+	if stalled := apimeta.FindStatusCondition(hr.Status.Conditions, meta.StalledCondition); stalled != nil && stalled.Reason == string(Held) {
+		return stalled
+	}
+	return nil
+}
+
+func howToLift(hr *helmv2.HelmRelease) string {
+	return fmt.Sprintf("To lift the hold, change the chart, values or post-renderers, or run: helmrun resume %s -n %s", hr.Name, hr.Namespace)
 }
 
 // ChooseRollback checks the revision that someone asks to go back to. For 0 it picks the last good one before the current.

@@ -30,6 +30,8 @@ const (
 	Uninstall Verb = "uninstall"
 	// Repair marks a pending record as failed, so that Helm will act on the release again.
 	Repair Verb = "repair"
+	// Correct puts drifted objects back as the newest revision has them. Next never returns it: only the cluster can tell.
+	Correct Verb = "correct-drift"
 	// Wait leaves time for someone else's action to end.
 	Wait Verb = "wait"
 	// Refuse does nothing, for the reason in the action's Failure.
@@ -78,14 +80,14 @@ func Next(s Situation) Action {
 	if recorded, ok := RecordedTarget(hr); ok && !recorded.SharesRecords(target) {
 		return Action{Verb: Uninstall, Target: recorded, Why: "the release's name or storage namespace has changed"}
 	}
-	switch {
-	case last.State.Unfinished():
+	if last.State.Unfinished() {
 		return s.unfinished()
-	case !s.History.Installed():
-		return s.absent()
 	}
 	if action, held := s.held(); held {
 		return action
+	}
+	if !s.History.Installed() {
+		return s.absent()
 	}
 	if action, changed := s.identityChange(); changed {
 		return action

@@ -68,6 +68,18 @@ func (r *Rig) Expect(hr *helmv2.HelmRelease, condition string, texts ...string) 
 	}
 }
 
+// ExpectPlain checks that no condition is left over from a failure or a hold. Healthy comes in its own time.
+func (r *Rig) ExpectPlain(hr *helmv2.HelmRelease) {
+	r.T.Helper()
+	var types []string
+	for _, condition := range hr.Status.Conditions {
+		if condition.Type != status.HealthyCondition {
+			types = append(types, condition.Type)
+		}
+	}
+	r.Equal("conditions", slices.Sorted(slices.Values(types)), "[LastRun Ready Released]")
+}
+
 // AwaitRevision waits until a HelmRelease is Ready on that revision.
 func (r *Rig) AwaitRevision(name string, revision int) *helmv2.HelmRelease {
 	r.T.Helper()

@@ -47,8 +47,8 @@ func fields() []compat.Field {
 	honoured("waitStrategy.name")
 	honoured(under("healthCheckExprs", "apiVersion", "kind", "current", "inProgress", "failed")...)
 	honoured(under("test", "enable", "timeout", "ignoreFailures", "filters.name", "filters.exclude")...)
-	add(compat.Partly, "warn and enabled are refused", "driftDetection.mode")
-	noted("no effect while the mode is disabled, as in Flux", under("driftDetection.ignore", append(under("target", selector...), "paths")...)...)
+	noted("drift is found when an object changes, not at each `interval`", "driftDetection.mode")
+	honoured(under("driftDetection.ignore", append(under("target", selector...), "paths")...)...)
 
 	for _, action := range []string{"install", "upgrade", "rollback", "uninstall"} {
 		honoured(under(action, "timeout", "disableWait", "disableHooks")...)

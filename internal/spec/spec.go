@@ -5,6 +5,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/helmrun/helmrun/internal/drift"
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/health"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -12,8 +13,10 @@ import (
 
 // Check returns a stall if hr asks for something that helmrun can't do.
 func Check(hr *helmv2.HelmRelease) error {
-	if drift := hr.GetDriftDetection(); drift.MustDetectChanges() {
-		return failure.Stall(failure.Unsupported, "spec.driftDetection.mode %q is not supported. Remove it, or set it to disabled", drift.Mode)
+	if hr.GetDriftDetection().MustDetectChanges() {
+		if err := drift.CheckRules(hr); err != nil {
+			return err
+		}
 	}
 	target := plan.TargetOf(hr)
 	for _, name := range []struct {

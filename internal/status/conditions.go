@@ -90,9 +90,14 @@ func summary(hr *helmv2.HelmRelease) metav1.Condition {
 
 // Progress says that work is under way or about to be.
 func Progress(hr *helmv2.HelmRelease, message string) {
+	Working(hr, message)
+	set(hr, fluxmeta.ReadyCondition, metav1.ConditionUnknown, fluxmeta.ProgressingReason, message)
+}
+
+// Working is Progress for work that leaves the release's revision, and so Ready, as it is.
+func Working(hr *helmv2.HelmRelease, message string) {
 	remove(hr, fluxmeta.StalledCondition)
 	set(hr, fluxmeta.ReconcilingCondition, metav1.ConditionTrue, fluxmeta.ProgressingReason, message)
-	set(hr, fluxmeta.ReadyCondition, metav1.ConditionUnknown, fluxmeta.ProgressingReason, message)
 }
 
 // Block says that the release can't go on, and why.

@@ -62,6 +62,9 @@ func foldDeed(hr *helmv2.HelmRelease, d Deed) {
 			// An adopted release has no action of its own to blame, and must not be uninstalled as a failed install.
 			hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseActionUpgrade
 		}
+	case plan.Correct:
+		// The Drifted condition is the prober's.
+		return
 	case plan.Rollback, plan.Purge:
 		set(hr, helmv2.RemediatedCondition, truth(ok), d.Reason(), d.Message())
 		return
@@ -118,7 +121,7 @@ func sumUp(hr *helmv2.HelmRelease, r Report, next plan.Action) []Event {
 	} else {
 		hr.Status.Failures++
 	}
-	failedUnstored := slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Failed() && !d.Stored })
+	failedUnstored := slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Failed() && !d.Stored && d.Verb != plan.Correct })
 	switch {
 	case r.overtaken():
 		Progress(hr, r.Problem())
@@ -126,7 +129,12 @@ func sumUp(hr *helmv2.HelmRelease, r Report, next plan.Action) []Event {
 		Block(hr, r.Failure)
 		events = append(events, Event{Warning: true, Reason: string(r.Failure.Reason), Message: r.Failure.Message})
 	case next.Verb == plan.None && !failedUnstored:
+		// A failed correction of drift leaves the release Ready, but the run has failed.
+		failures := hr.Status.Failures
 		InSync(hr, r.Observed.History.Last())
+		if r.Action() == plan.Correct {
+			hr.Status.Failures = failures
+		}
 	case next.Verb == plan.Refuse:
 		GiveUp(hr, next.Failure)
 		events = append(events, Event{Warning: true, Reason: string(next.Failure.Reason), Message: next.Failure.Message})

@@ -85,7 +85,7 @@ func (r Report) Problem() string {
 // Changed says whether the run altered the release.
 func (r Report) Changed() bool {
 	return slices.ContainsFunc(r.Deeds, func(d Deed) bool {
-		return d.Stored && d.Verb != plan.Adopt && d.Verb != plan.Test && d.Verb != plan.Repair
+		return d.Verb == plan.Correct && d.Detail != "" || d.Stored && d.Verb != plan.Adopt && d.Verb != plan.Test && d.Verb != plan.Repair
 	})
 }
 
@@ -121,6 +121,8 @@ func (d Deed) Message() string {
 		action = "Adoption"
 	case plan.Repair:
 		action = "Unlocking"
+	case plan.Correct:
+		action = "Drift correction"
 	case plan.Purge:
 		action = "Helm uninstall remediation"
 	}
@@ -160,6 +162,7 @@ func (d Deed) Reason() string {
 		plan.Rollback:  {helmv2.RollbackSucceededReason, helmv2.RollbackFailedReason},
 		plan.Purge:     {helmv2.UninstallSucceededReason, helmv2.UninstallFailedReason},
 		plan.Uninstall: {helmv2.UninstallSucceededReason, helmv2.UninstallFailedReason},
+		plan.Correct:   {DriftCorrectedReason, DriftCorrectionFailedReason},
 		plan.Adopt:     {"Adopted", string(failure.StateError)},
 		plan.Repair:    {PendingReleaseReason, string(failure.StateError)},
 	}[d.Verb]

@@ -53,6 +53,9 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 		foldDeed(hr, Deed{Verb: plan.Rollback, Release: o.Target.String(), Revision: last.Number, Chart: history[0].VersionedChartName()})
 	}
 	hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = history, o.Inventory, o.Target.StorageNamespace
+	if o.History.Installed() {
+		outdateHealth(hr, o.History.Last().Number)
+	}
 }
 
 func sameRevision(a *helmv2.Snapshot) func(*helmv2.Snapshot) bool {

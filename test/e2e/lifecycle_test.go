@@ -20,7 +20,7 @@ func TestInstallUpgradeAndDelete(t *testing.T) {
 		hr := r.Get("web")
 		r.Expect(hr, "Ready=True/InstallSucceeded", "Helm install succeeded for release $NS/web.v1 with chart app@1.0.0")
 		r.Expect(hr, "Released=True/InstallSucceeded")
-		r.Equal("conditions", len(hr.Status.Conditions), 3)
+		r.ExpectPlain(hr)
 		r.Equal("ready pods", r.Field("apps/v1/Deployment/web", "status", "readyReplicas"), 1)
 		r.Equal("inventory", hr.Status.Inventory.Entries, "[{$NS_web__ConfigMap v1} {$NS_web_apps_Deployment v1}]")
 		s, latest := hr.Status, hr.Status.History.Latest()
@@ -202,7 +202,9 @@ func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
 			fix: "values: {message: new}"},
 		{name: "kind", spec: "values: {objects: {a: '{apiVersion: nowhere.test/v1, kind: Thing, metadata: {name: a}}'}}",
 			condition: "Ready=False/UpgradeFailed", texts: []string{"Thing"}, fix: "values: {objects: null}"},
-		{name: "unsupported", spec: "driftDetection: {mode: enabled}", condition: "Stalled=True/Unsupported", texts: []string{"spec.driftDetection.mode"},
+		{name: "unsupported", spec: "chart: {spec: {verify: {provider: notation}}}", condition: "Stalled=True/Unsupported", texts: []string{"notation"},
+			fix: "chart: {spec: {verify: null}}"},
+		{name: "drift-rule", spec: "driftDetection: {mode: warn, ignore: [{paths: [spec]}]}", condition: "Stalled=True", texts: []string{"spec.driftDetection.ignore[0]"},
 			fix: "driftDetection: null"},
 		{name: "patch", spec: "postRenderers: [{kustomize: {patches: [{patch: '[{op: remove, path: /nowhere}]', target: {kind: ConfigMap}}]}}]",
 			condition: "Ready=False/UpgradeFailed", texts: []string{"spec.postRenderers[0].kustomize.patches[0]"}, fix: "postRenderers: null"},
@@ -239,7 +241,7 @@ func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
 					r.Edit("web", test.fix)
 				}
 				hr := r.AwaitRevision("web", 2)
-				r.Equal("conditions", len(hr.Status.Conditions), 3)
+				r.ExpectPlain(hr)
 			})
 		})
 	}

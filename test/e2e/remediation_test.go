@@ -70,7 +70,7 @@ func TestFailedUpgrades(t *testing.T) {
 
 				r.Edit("web", "{upgrade: {timeout: null}, values: {workload: null, message: fixed}}")
 				hr = r.Await("web", "Ready=True/UpgradeSucceeded")
-				r.Equal("conditions", len(hr.Status.Conditions), 3)
+				r.ExpectPlain(hr)
 				r.Equal("message", r.Message("web"), "fixed")
 				r.AwaitGone("apps/v1/Deployment/web")
 			})
@@ -164,7 +164,7 @@ func TestHelmTests(t *testing.T) {
 			r.Edit("web", "test: {enable: true, filters: [{name: good}]}")
 			r.Await("web", "Ready=True/TestSucceeded", "web.v1")
 			r.Edit("web", "test: null")
-			r.Equal("conditions", len(r.Await("web", "Ready=True/InstallSucceeded").Status.Conditions), 3)
+			r.ExpectPlain(r.Await("web", "Ready=True/InstallSucceeded"))
 		})
 	})
 	t.Run("failing an install", func(t *testing.T) {

@@ -16,6 +16,10 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, namespaces, secrets, serviceaccounts]
     verbs: [get, list, watch]
+  # To learn that a release's object has changed. Its content is read as the release's identity.
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [serviceaccounts]
     verbs: [impersonate]

@@ -123,6 +123,10 @@ func (w *work) act(ctx context.Context, next plan.Action, history plan.History) 
 		return w.conclude(ctx, w.helm.Upgrade(ctx, *w.in, history), nil)
 	case plan.Adopt:
 		return w.conclude(ctx, w.helm.Adopt(ctx, *w.in, history), nil)
+	case plan.None:
+		if deed, drifted := w.correctDrift(ctx, history); drifted {
+			return w.conclude(ctx, deed, nil)
+		}
 	}
 	// Tests and remediation belong to later steps.
 	if err := w.observe(ctx, nil); err != nil || next.Verb != plan.Refuse {

@@ -1,0 +1,252 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/values"
+)
+
+const (
+	// unreadyHaste is how many times as often an unready release is polled. Its pods change without a watch seeing it.
+	unreadyHaste = 6
+	// secondLook is the pause after a first failure to read a release. One lost request is no ill health.
+	secondLook = time.Second
+	// maxNamed keeps a message readable.
+	maxNamed = 5
+	// resyncJitter spreads the releases' resyncs.
+	resyncJitter = 0.1
+)
+
+// patient is what is known of a release from earlier looks. Losing it costs a look at every object.
+type patient struct {
+	visiting sync.Mutex
+	occasion occasion
+	// states are those of the objects of revision. They are all read again at resyncAt.
+	revision plan.Revision
+	target   plan.Target
+	states   []health.State
+	resyncAt time.Time
+	// unreadable counts the looks in a row that have failed.
+	unreadable int
+
+	compared comparison
+	course
+}
+
+// visit is one look at one release.
+type visit struct {
+	*Prober
+	*patient
+	key types.NamespacedName
+	// hr is the HelmRelease whose status is being worked out.
+	hr  *helmv2.HelmRelease
+	now time.Time
+
+	helm    release.Release
+	history plan.History
+	events  []status.Event
+	// again is when to come back, or 0 to wait for an event.
+	again time.Duration
+	// correct says that drift is due for correction.
+	correct bool
+}
+
+func (v *visit) comeBack(after time.Duration) {
+	if after = max(after, conflictDelay); v.again == 0 || after < v.again {
+		v.again = after
+	}
+}
+
+func (v *visit) look(ctx context.Context) {
+	target, described := plan.RecordedTarget(v.hr)
+	if !described {
+		target = plan.TargetOf(v.hr)
+	}
+	before := status.HealthOf(v.hr)
+	if now := occasionOf(v.hr); now != v.occasion {
+		if now.uid != v.occasion.uid || now.request != v.occasion.request {
+			v.course.reset()
+		}
+		v.occasion, v.resyncAt = now, time.Time{}
+	}
+
+	seen, err := v.examine(ctx, target)
+	switch {
+	case err != nil && before.Phase == "" && !described:
+		// Nothing is known to be installed, and Ready says what is in the way.
+		return
+	case err != nil:
+		v.resyncAt = time.Time{}
+		if v.unreadable++; v.unreadable == 1 {
+			v.comeBack(secondLook)
+			return
+		}
+		seen = sight{revision: before.Revision, hopeless: true, detail: "the release can't be read: " + err.Error()}
+	case !v.history.Claimed(v.hr, target) && v.history.Installed(), v.history.Last().Rival != "", seen.revision == 0 && before.Phase == "" && !described:
+		status.ForgetProbe(v.hr)
+		return
+	default:
+		v.unreadable = 0
+	}
+
+	after, deadline := judge(before, seen, v.now, v.Grace, v.hr.GetTimeout().Duration)
+	v.events = append(v.events, status.SetHealth(v.hr, after)...)
+	if !deadline.IsZero() {
+		v.comeBack(deadline.Sub(v.now))
+	}
+	switch after.Phase {
+	case status.HealthChecking, status.HealthUnhealthy:
+		v.comeBack(v.Poll / unreadyHaste)
+	case status.HealthFailed:
+		v.comeBack(v.Poll)
+	}
+	v.lookForDrift(ctx, err)
+}
+
+func (v *visit) examine(ctx context.Context, target plan.Target) (seen sight, err error) {
+	if v.helm, err = v.Connect(ctx, v.hr); err != nil {
+		return seen, err
+	}
+	v.helm.Target = target
+	if v.history, err = v.helm.History(ctx, v.Objects, nil); err != nil {
+		return seen, err
+	}
+	// The controller does this itself for a release that it may act on.
+	if v.hr.Spec.Suspend && status.ChangedOutside(v.hr, target, v.history) {
+		observed, err := v.helm.Observe(ctx, v.history, nil)
+		if err != nil {
+			return seen, err
+		}
+		v.events = append(v.events, status.ObserveOutside(v.hr, observed))
+	}
+	last := v.history.Last()
+	if last != v.revision || target != v.target {
+		if v.states != nil {
+			// No watch tells the controller of the records in a remote cluster.
+			v.Alert(v.key)
+		}
+		if last.Number != v.revision.Number {
+			v.course.reset()
+		}
+		v.revision, v.target, v.states, v.resyncAt = last, target, nil, time.Time{}
+	}
+	switch {
+	case !v.history.Installed() || !v.history.Claimed(v.hr, target):
+		v.lookout.Forget(v.key)
+		return sight{hopeless: true, detail: fmt.Sprintf("Release %s is not installed", target)}, nil
+	case last.State == plan.Uninstalling:
+		return sight{revision: last.Number, hopeless: true, detail: "it is being uninstalled"}, nil
+	}
+	if err := v.readObjects(ctx); err != nil {
+		return seen, err
+	}
+	return v.sumUp(ctx), nil
+}
+
+// readObjects brings states up to date. Between resyncs it reads only the objects that have changed or are unready.
+func (v *visit) readObjects(ctx context.Context) error {
+	whole, remote := !v.now.Before(v.resyncAt), v.hr.Spec.KubeConfig != nil
+	refs := make([]health.Ref, len(v.states))
+	for i, state := range v.states {
+		refs[i] = state.Ref
+	}
+	if v.states == nil {
+		var err error
+		if refs, err = v.helm.Objects(ctx, v.revision.Number); err != nil {
+			return err
+		}
+	}
+	if whole {
+		v.states, v.compared = make([]health.State, len(refs)), comparison{}
+		for i, ref := range refs {
+			v.states[i].Ref = ref
+		}
+		v.resyncAt = v.now.Add(time.Duration(float64(v.Resync) * (1 - resyncJitter*rand.Float64())))
+		if remote {
+			v.lookout.Forget(v.key)
+		} else {
+			v.lookout.Follow(ctx, v.key, refs)
+		}
+	}
+	changed, blind := v.lookout.Changed(v.key)
+	v.comeBack(v.resyncAt.Sub(v.now))
+	if blind {
+		v.comeBack(v.Poll)
+	}
+
+	var (
+		places []int
+		stale  []health.Ref
+	)
+	for i, state := range v.states {
+		if remote || !state.Ready || changed[state.Ref] {
+			places, stale = append(places, i), append(stale, state.Ref)
+		}
+	}
+	fresh, err := v.helm.Check(ctx, stale)
+	for i, state := range fresh {
+		v.states[places[i]] = state
+	}
+	return err
+}
+
+func (v *visit) sumUp(ctx context.Context) sight {
+	last := v.revision
+	unready := slices.DeleteFunc(slices.Clone(v.states), func(s health.State) bool { return s.Ready })
+	seen := sight{
+		revision: last.Number, changing: last.State.Unfinished(), ready: len(unready) == 0 && !last.State.Unfinished(),
+		hopeless: last.State == plan.Failed && last.Stamp.Spoilt != plan.SpoiltByInterruption || slices.ContainsFunc(unready, health.State.Failed),
+		detail:   fmt.Sprintf("%d of %d objects are ready", len(v.states)-len(unready), len(v.states)),
+	}
+	if seen.changing {
+		seen.detail = fmt.Sprintf("it is %s, and %s", last.State, seen.detail)
+	}
+	if len(unready) == 0 {
+		return seen
+	}
+	var named []string
+	for _, state := range unready[:min(len(unready), maxNamed)] {
+		named = append(named, state.Ref.String()+" "+state.Message)
+	}
+	if more := len(unready) - len(named); more > 0 {
+		named = append(named, fmt.Sprintf("and %d more", more))
+	}
+	seen.detail += ". " + v.mask(ctx, strings.Join(named, "; "))
+	return seen
+}
+
+// mask takes the values of Secrets out of a text that may quote the cluster. They are read each time, and never kept.
+func (v *visit) mask(ctx context.Context, text string) string {
+	composed, err := values.Compose(ctx, v.Objects, v.hr, 0)
+	if err != nil {
+		// Then every string in a record with values from a Secret counts as one of those.
+		composed = values.Composed{FromSecret: true}
+	}
+	masker := redact.New(composed.Secrets...)
+	helm := v.helm
+	helm.Conceal = masker.Add
+	former, err := helm.FormerSecrets(ctx, composed, v.history)
+	if err == nil {
+		// This tells Conceal of the Secrets that the chart makes.
+		_, err = helm.Objects(ctx, v.revision.Number)
+	}
+	if err != nil {
+		return "The details are left out, as the values to mask in them can't be read: " + err.Error()
+	}
+	masker.Add(former...)
+	return masker.String(text)
+}

@@ -1,0 +1,45 @@
+package status
+
+import (
+	"fmt"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// ChangedOutsideReason is Released's reason, and an event's, after an upgrade, rollback or uninstall by another tool.
+const ChangedOutsideReason = "ReleaseChanged"
+
+// ChangedOutside says whether another tool has changed the release since helmrun last described it in hr's status.
+func ChangedOutside(hr *helmv2.HelmRelease, target plan.Target, history plan.History) bool {
+	recorded, ok := plan.RecordedTarget(hr)
+	last, latest := history.Last(), hr.Status.History.Latest()
+	if !ok || !recorded.SharesRecords(target) || latest.APIVersion != plan.SnapshotFormat || last.Rival != "" || last.State.Unfinished() {
+		return false
+	}
+	if history.Installed() {
+		return !last.Stamped() && (latest.Version != last.Number || latest.Status != string(last.State))
+	}
+	// A run of ours may have removed it, and died before it could say so.
+	told := get(hr, helmv2.ReleasedCondition)
+	return latest.Status == string(plan.Deployed) && !LastRun(hr).Phase.Open() && (told == nil || told.Message != uninstalledOutside(target))
+}
+
+// ObserveOutside is Observe for a change that ChangedOutside has found.
+func ObserveOutside(hr *helmv2.HelmRelease, o Observation) Event {
+	Observe(hr, o, nil)
+	message := uninstalledOutside(o.Target)
+	if last := o.History.Last(); o.History.Installed() {
+		message = fmt.Sprintf("Release %s was changed outside helmrun: revision %d has chart %s, and is %s",
+			o.Target, last.Number, hr.Status.History.Latest().VersionedChartName(), last.State)
+	}
+	remove(hr, helmv2.TestSuccessCondition)
+	set(hr, helmv2.ReleasedCondition, metav1.ConditionFalse, ChangedOutsideReason, message)
+	return Event{Warning: true, Reason: ChangedOutsideReason, Message: message}
+}
+
+func uninstalledOutside(target plan.Target) string {
+	return fmt.Sprintf("Release %s was uninstalled outside helmrun", target)
+}
