@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
+	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/test/sandbox"
 )
 
@@ -29,9 +31,9 @@ func TestRow(t *testing.T) {
 
 func TestBadChoices(t *testing.T) {
 	for want, o := range map[string]options{
-		`no load "many": choose from [one chain]`:           {loads: []string{"many"}, engines: []string{"local"}, rounds: 1},
-		`engine "jenkins": choose from [local tekton]`:      {loads: []string{"one"}, engines: []string{"jenkins"}, rounds: 1},
-		"nothing to time: give at least one round, one eng": {loads: []string{"one"}, engines: []string{"local"}},
+		`no load "many": choose from [one chain notice idle]`: {loads: []string{"many"}, engines: []string{"local"}, rounds: 1},
+		`engine "jenkins": choose from [local tekton]`:        {loads: []string{"one"}, engines: []string{"jenkins"}, rounds: 1},
+		"nothing to time: give at least one round, one eng":   {loads: []string{"one"}, engines: []string{"local"}},
 	} {
 		if _, err := o.choose(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -66,5 +68,41 @@ func TestRunJudgesAndCleansUp(t *testing.T) {
 		if strings.HasPrefix(namespace.Name, b.prefix) {
 			t.Errorf("namespace %s is left", namespace.Name)
 		}
+	}
+}
+
+func TestARealCrashAndARealEditAreNoticed(t *testing.T) {
+	b, err := newBench(sandbox.Require(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.prefix = "bench-notice"
+	if edited, crashed, err := b.noticeRound(t.Context()); err != nil || edited == 0 || crashed == 0 {
+		t.Errorf("got %s and %s, and the error %v", edited, crashed, err)
+	}
+}
+
+func TestWritesAndUsageAreRead(t *testing.T) {
+	b, err := newBench(sandbox.Require(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, err := b.writes(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	template := &corev1.PodTemplate{}
+	template.Namespace, template.Name = "default", "none"
+	if err := b.cluster.Client.Delete(t.Context(), template); err == nil {
+		t.Fatal("there was such a template")
+	}
+	testenv.Eventually(t, time.Minute, func() error {
+		if after, err := b.writes(t.Context()); err != nil || after["DELETE podtemplates"] != before["DELETE podtemplates"]+1 {
+			return errors.Join(errors.New("the request was not counted"), err)
+		}
+		return nil
+	})
+	if used, err := b.controllerUsage(t.Context()); err != nil || used.memory < mebibyte || used.cpu == 0 {
+		t.Errorf("got %+v, %v", used, err)
 	}
 }

@@ -2,23 +2,18 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
+	"io"
 	"slices"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/toolbox"
 	"github.com/helmrun/helmrun/test/internal/rig"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // roundTimeout ends a round that is stuck. It is far above every target.
@@ -60,63 +55,33 @@ func chain(length int) func(*rig.Space, *chart.Chart, string) []client.Object {
 func findLoad(name string) (load, error) {
 	i := slices.IndexFunc(loads, func(l load) bool { return l.name == name })
 	if i < 0 {
-		return load{}, fmt.Errorf("there is no load %q: choose from %v", name, loadNames())
+		return load{}, fmt.Errorf("there is no load %q: choose from %v", name, choices())
 	}
 	return loads[i], nil
 }
 
-func loadNames() []string {
+// duties measure what the controller does between runs, which no engine has a part in.
+var duties = map[string]func(*bench, context.Context, options, io.Writer) error{"notice": (*bench).notice, "idle": (*bench).idle}
+
+func choices() []string {
 	var all []string
 	for _, l := range loads {
 		all = append(all, l.name)
 	}
-	return all
-}
-
-// bench times loads in the sandbox.
-type bench struct {
-	cluster  *kube.Cluster
-	registry string
-	chart    *chart.Chart
-	// prefix begins the names of the rounds' namespaces.
-	prefix string
-}
-
-func newBench(box *sandbox.Sandbox) (*bench, error) {
-	root, err := toolbox.Root()
-	if err != nil {
-		return nil, err
-	}
-	b := &bench{registry: box.Registry, prefix: "bench"}
-	if b.chart, err = loader.LoadDir(filepath.Join(root, "test", "bench", "chart")); err != nil {
-		return nil, err
-	}
-	b.cluster, err = kube.New(box.Config)
-	return b, err
+	// The largest load comes last, as a process keeps some of the memory that it has once needed.
+	return append(all, "notice", "idle")
 }
 
 // round returns the time from the first request to create a HelmRelease until a watch sees all of them Ready.
-// It returns once the cluster has nothing left to do for them.
 func (b *bench) round(ctx context.Context, l load, engine string) (took time.Duration, err error) {
-	space, err := rig.NewSpace(ctx, b.cluster, b.prefix)
-	if err != nil {
-		return 0, err
-	}
-	defer func() {
-		if err = errors.Join(err, space.Remove(ctx)); err == nil {
-			err = space.AwaitGone(ctx)
-		}
-	}()
-	// A repository of the round's own, so that the controller has yet to poll it.
-	repository := b.registry + "/" + space.Name
-	if err := rig.Push(b.chart, repository); err != nil {
-		return 0, err
-	}
-	if err := space.Create(ctx, space.Repository(repository)); err != nil {
-		return 0, err
-	}
-	releases := l.releases(space, b.chart, engine)
+	err = b.inSpace(ctx, b.charts["small"], func(ctx context.Context, space *rig.Space) (err error) {
+		took, err = timeToReady(ctx, space, l.releases(space, b.charts["small"], engine), engine)
+		return err
+	})
+	return took, err
+}
 
+func timeToReady(ctx context.Context, space *rig.Space, releases []client.Object, engine string) (time.Duration, error) {
 	timed, cancel := context.WithTimeoutCause(ctx, roundTimeout, fmt.Errorf("they are not all Ready after %s", roundTimeout))
 	defer cancel()
 	began := time.Now()
@@ -128,7 +93,7 @@ func (b *bench) round(ctx context.Context, l load, engine string) (took time.Dur
 			return seen[hr.GetName()] == nil || !rig.Ready(seen[hr.GetName()])
 		})
 	})
-	took = time.Since(began)
+	took := time.Since(began)
 	if err != nil {
 		return 0, err
 	}

@@ -1,8 +1,9 @@
-// Command bench times the sandbox's controller from creating HelmReleases to Ready. docs/performance.md has the method.
+// Command bench measures the sandbox's controller against its targets. docs/performance.md has the method.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -21,13 +23,18 @@ import (
 type options struct {
 	loads, engines []string
 	rounds         int
+	// releases and interval are for the load idle.
+	releases int
+	interval time.Duration
 }
 
 func main() {
 	var o options
-	pflag.StringSliceVar(&o.loads, "loads", loadNames(), "the `loads` to time")
+	pflag.StringSliceVar(&o.loads, "loads", choices(), "the `loads` to time")
 	pflag.StringSliceVar(&o.engines, "engines", []string{names.TektonEngine, names.LocalEngine}, "the `engines` to time them on")
 	pflag.IntVar(&o.rounds, "rounds", 5, "how often each load is timed on each engine")
+	pflag.IntVar(&o.releases, "idle-releases", 1000, "how many releases the load idle has")
+	pflag.DurationVar(&o.interval, "idle-interval", time.Minute, "their interval")
 	pflag.Parse()
 	rig.Main("bench", func(ctx context.Context) error {
 		chosen, err := o.choose()
@@ -42,16 +49,29 @@ func main() {
 		if err != nil {
 			return err
 		}
-		return b.run(ctx, chosen, o, os.Stdout)
+		var missed []error
+		if len(chosen) > 0 {
+			missed = append(missed, b.run(ctx, chosen, o, os.Stdout))
+		}
+		for _, name := range o.loads {
+			if duty := duties[name]; duty != nil && ctx.Err() == nil {
+				fmt.Println()
+				missed = append(missed, duty(b, ctx, o, os.Stdout))
+			}
+		}
+		return errors.Join(missed...)
 	})
 }
 
 func (o options) choose() ([]load, error) {
 	if o.rounds < 1 || len(o.loads) == 0 || len(o.engines) == 0 {
-		return nil, fmt.Errorf("nothing to time: give at least one round, one engine and one of the loads %v", loadNames())
+		return nil, fmt.Errorf("nothing to time: give at least one round, one engine and one of the loads %v", choices())
 	}
 	var chosen []load
 	for _, name := range o.loads {
+		if duties[name] != nil {
+			continue
+		}
 		l, err := findLoad(name)
 		if err != nil {
 			return nil, err
