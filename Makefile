@@ -7,6 +7,7 @@ export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false)
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint$(CURDIR)
 
 SANDBOX := go -C test run ./sandbox/cmd/sandbox
+SANDBOX_UP := $(SANDBOX) up $(if $(filter 1,$(ARGO)),--argo)
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
@@ -25,18 +26,18 @@ lint: ## Run go vet and golangci-lint on both modules
 	go -C test vet ./...
 	linter=$$(go run ./internal/toolbox/cmd/linter) && "$$linter" run ./... && cd test && GOOS=linux "$$linter" run ./...
 
-test: lint test-product test-sandbox ## Run lint and every test
+test: lint test-product test-sandbox ## Run lint and every test (ARGO=1: on Argo Workflows too)
 
 test-product: ## Run the unit tests, and those on a real API server
 	go test -vet=off -timeout=20m ./...
 
 # The packages share one cluster, whose state Go's test cache knows nothing of.
 test-sandbox: ## Start the sandbox and run the tests under test/
-	$(SANDBOX) up $(if $(filter true,$(CI)),,--optional)
+	$(SANDBOX_UP) $(if $(filter true,$(CI)),,--optional)
 	go -C test test -vet=off -timeout=60m -count=1 -p=1 ./...
 
-sandbox: ## Start or refresh a real cluster with Tekton and helmrun (HELMRUN=0: without helmrun)
-	@$(SANDBOX) up $(if $(filter 0,$(HELMRUN)),--skip-helmrun)
+sandbox: ## Start or refresh a real cluster with Tekton and helmrun (HELMRUN=0: without helmrun; ARGO=1: with Argo)
+	@$(SANDBOX_UP) $(if $(filter 0,$(HELMRUN)),--skip-helmrun)
 
 sandbox-down: ## End the sandbox
 	@$(SANDBOX) down

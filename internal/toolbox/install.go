@@ -75,6 +75,15 @@ func (p Program) build(ctx context.Context, dir string) error {
 	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", p.pathIn(dir), p.goPackage)
 	cmd.Dir = filepath.Join(root, "test")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if p.module != nil {
+		if cmd.Dir, err = os.MkdirTemp("", "helmrun-build-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(cmd.Dir)
+		if err := p.module(ctx, root, cmd.Dir); err != nil {
+			return err
+		}
+	}
 	return run(cmd)
 }
 

@@ -34,6 +34,8 @@ type Sandbox struct {
 	Host string
 	// Image is an image that pods can run, with sh and busybox on its PATH.
 	Image string
+	// Argo says whether the cluster has Argo Workflows, and helmrun the argo engine.
+	Argo bool
 
 	env     envfile.Vars
 	bin     string
@@ -72,7 +74,8 @@ func Load(ctx context.Context) (*Sandbox, error) {
 	}
 	s := &Sandbox{
 		Kubeconfig: env["KUBECONFIG"], Registry: env["SANDBOX_REGISTRY"], Host: env["SANDBOX_HOST"], Image: env["SANDBOX_IMAGE"],
-		env: env, bin: dir.Bin(), pid: last.PID,
+		Argo: env[envfile.Argo] != "",
+		env:  env, bin: dir.Bin(), pid: last.PID,
 	}
 	if s.Config, err = clientcmd.BuildConfigFromFlags("", s.Kubeconfig); err != nil {
 		return nil, err
@@ -89,6 +92,9 @@ func Require(t testing.TB) *Sandbox {
 	t.Helper()
 	s, err := Load(t.Context())
 	testenv.Require(t, err)
+	if os.Getenv("ARGO") == "1" && !s.Argo {
+		t.Fatal("ARGO=1 asks for the tests on Argo Workflows, but the sandbox has none: run make sandbox ARGO=1")
+	}
 	return s
 }
 

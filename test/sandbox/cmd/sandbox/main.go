@@ -48,6 +48,7 @@ func up() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.SkipHelmrun, "skip-helmrun", false, "don't install or upgrade helmrun")
+	cmd.Flags().BoolVar(&opts.Argo, "argo", false, "add Argo Workflows and the argo engine, until the sandbox ends")
 	cmd.Flags().BoolVar(&optional, "optional", false, "where pods can't run, say so and succeed")
 	return cmd
 }

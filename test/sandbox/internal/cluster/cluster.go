@@ -27,11 +27,14 @@ const changeLock = "/run/helmrun-sandbox.lock"
 type Options struct {
 	// SkipHelmrun stops after Tekton.
 	SkipHelmrun bool
+	// Argo adds Argo Workflows and the argo engine. A sandbox that has them keeps them until Down.
+	Argo bool
 }
 
 type cluster struct {
 	dir    node.Dir
 	client client.Client
+	argo   bool
 }
 
 // Up starts or refreshes the sandbox of dir's checkout, and returns when it is ready.
@@ -42,12 +45,18 @@ func Up(ctx context.Context, dir node.Dir, opts Options, out io.Writer) error {
 	}
 	defer unlock()
 
-	c := &cluster{dir: dir}
+	// There is no file before the first start.
+	before, _ := envfile.Read(dir.EnvFile())
+	c := &cluster{dir: dir, argo: opts.Argo || before[envfile.Argo] != ""}
 	type stage struct {
 		name string
 		run  func(context.Context) error
 	}
-	stages := []stage{{"node", c.startNode}, {"tekton", c.installTekton}, {"clients", c.writeEnv}}
+	stages := []stage{{"node", c.startNode}, {"tekton", c.installTekton}}
+	if c.argo {
+		stages = append(stages, stage{"argo", c.installArgo})
+	}
+	stages = append(stages, stage{"clients", c.writeEnv})
 	if !opts.SkipHelmrun {
 		stages = append(stages, stage{"helmrun", c.installHelmrun})
 	}
@@ -149,20 +158,28 @@ func (c *cluster) writeEnv(ctx context.Context) error {
 func (c *cluster) env() envfile.Vars {
 	bin := c.dir.Bin()
 	rest := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return folder == bin })
-	return envfile.Vars{
+	vars := envfile.Vars{
 		"KUBECONFIG":       c.dir.Kubeconfig(),
 		"PATH":             strings.Join(append([]string{bin}, rest...), string(filepath.ListSeparator)),
 		"SANDBOX_REGISTRY": node.Registry,
 		"SANDBOX_HOST":     node.HostAddress,
 		"SANDBOX_IMAGE":    busyboxImage,
 	}
+	if c.argo {
+		vars[envfile.Argo] = toolbox.ArgoVersion
+	}
+	return vars
 }
 
 // installHelmrun installs as a user would, so that the sandbox tests that too.
 func (c *cluster) installHelmrun(ctx context.Context) error {
+	engines := "tekton,local"
+	if c.argo {
+		engines += ",argo"
+	}
 	// The variables are arguments so that none given to an outer make can point this at another registry or cluster.
 	cmd := exec.CommandContext(ctx, "make", "--no-print-directory", "install",
-		"REGISTRY="+node.Registry, "KUBECONFIG="+c.dir.Kubeconfig(), "ENGINES=tekton,local")
+		"REGISTRY="+node.Registry, "KUBECONFIG="+c.dir.Kubeconfig(), "ENGINES="+engines)
 	cmd.Dir, cmd.Env = c.dir.Checkout(), c.env().Environ()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("make install: %w\n%s", err, out)

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// Argo is the variable that holds the version of Argo Workflows, if the sandbox has it.
+const Argo = "SANDBOX_ARGO"
+
 // Vars holds values by name.
 type Vars map[string]string
 
