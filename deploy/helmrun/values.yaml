@@ -1,4 +1,4 @@
-# The engines that may carry out runs. The first is the default. With local, the controller has the runner's rights.
+# The engines that may carry out runs: tekton, argo and local. The first is the default. With local, the controller has the runner's rights.
 engines: [tekton, local]
 
 controller:

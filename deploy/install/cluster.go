@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,12 +55,20 @@ func connect(kubeconfig string) (*cluster, error) {
 	return c, err
 }
 
-func (c *cluster) hasTekton() (bool, error) {
-	_, err := c.typed.Discovery().ServerResourcesForGroupVersion("tekton.dev/v1")
-	if err != nil && !apierrors.IsNotFound(err) {
-		return false, fmt.Errorf("asking %s whether it has Tekton: %w", c.host, err)
+// lacks returns the engines whose API the cluster does not serve.
+func (c *cluster) lacks() ([]string, error) {
+	var absent []string
+	for name, engine := range podEngines {
+		list, err := c.typed.Discovery().ServerResourcesForGroupVersion(engine.groupVersion)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("asking %s whether it has %s: %w", c.host, engine.product, err)
+		}
+		// Argo CD has Argo Workflows' group and version.
+		if err != nil || !slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == engine.resource }) {
+			absent = append(absent, name)
+		}
 	}
-	return err == nil, nil
+	return absent, nil
 }
 
 func (c *cluster) applyNamespace(ctx context.Context) error {

@@ -23,6 +23,12 @@ type options struct {
 	timeout time.Duration
 }
 
+// podEngines says, for each engine that must be installed first, how to tell that it is.
+var podEngines = map[string]struct{ product, groupVersion, resource string }{
+	names.TektonEngine: {"Tekton Pipelines", "tekton.dev/v1", "pipelines"},
+	names.ArgoEngine:   {"Argo Workflows", "argoproj.io/v1alpha1", "workflowtemplates"},
+}
+
 func (o options) install(ctx context.Context, out io.Writer) error {
 	if o.registry == "" {
 		return errors.New("no public registry hosts the images, so name one that the cluster can pull from: " +
@@ -35,7 +41,7 @@ func (o options) install(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	say("cluster", cluster.host)
-	hasTekton, err := cluster.hasTekton()
+	absent, err := cluster.lacks()
 	if err != nil {
 		return err
 	}
@@ -43,12 +49,13 @@ func (o options) install(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	engines, err := chooseEngines(hasTekton, o.engines, release.given.Engines, release.installed.Engines)
+	engines, err := chooseEngines(absent, o.engines, release.given.Engines, release.installed.Engines)
 	if err != nil {
 		return err
 	}
+	hasTekton := !slices.Contains(absent, names.TektonEngine)
 	if !hasTekton {
-		say("tekton", "not in this cluster: skipping the catalog, and using the local engine")
+		say("tekton", "not in this cluster: skipping the catalog's Tasks and Pipelines, and the tekton engine")
 	}
 	say("engines", strings.Join(engines, ","))
 
@@ -73,6 +80,16 @@ func (o options) install(ctx context.Context, out io.Writer) error {
 		}
 		say("catalog", fmt.Sprintf("%d Pipelines, Tasks and StepActions in %s", len(objects), names.Namespace))
 	}
+	if slices.Contains(engines, names.ArgoEngine) {
+		objects, err := catalog.ArgoObjects(os.DirFS(o.root), refs.Steps)
+		if err != nil {
+			return err
+		}
+		if err := cluster.applyAll(ctx, objects, o.timeout); err != nil {
+			return err
+		}
+		say("catalog", fmt.Sprintf("%d WorkflowTemplates in %s", len(objects), names.Namespace))
+	}
 	if err := release.upgrade(ctx, refs.Controller, engines); err != nil {
 		return err
 	}
@@ -85,9 +102,9 @@ func (o options) install(ctx context.Context, out io.Writer) error {
 }
 
 // chooseEngines takes the first list that isn't empty, or else the default, less what the cluster can't run.
-func chooseEngines(hasTekton bool, lists ...[]string) ([]string, error) {
-	known := []string{names.TektonEngine, names.LocalEngine}
-	wanted := known
+func chooseEngines(absent []string, lists ...[]string) ([]string, error) {
+	known := []string{names.TektonEngine, names.ArgoEngine, names.LocalEngine}
+	wanted := []string{names.TektonEngine, names.LocalEngine}
 	if i := slices.IndexFunc(lists, func(list []string) bool { return len(list) > 0 }); i >= 0 {
 		wanted = lists[i]
 	}
@@ -96,7 +113,11 @@ func chooseEngines(hasTekton bool, lists ...[]string) ([]string, error) {
 		if !slices.Contains(known, engine) {
 			return nil, fmt.Errorf("there is no engine %q: choose from %s", engine, strings.Join(known, ", "))
 		}
-		if hasTekton || engine != names.TektonEngine {
+		// Unlike tekton, it is never in a list by default.
+		if engine == names.ArgoEngine && slices.Contains(absent, engine) {
+			return nil, errors.New("the engines include argo, but the cluster has no Argo Workflows: install it, or pass ENGINES without argo")
+		}
+		if !slices.Contains(absent, engine) {
 			engines = append(engines, engine)
 		}
 	}

@@ -50,18 +50,20 @@ func check(t *testing.T, errs ...error) {
 
 func TestChooseEngines(t *testing.T) {
 	for _, test := range []struct {
-		hasTekton bool
-		lists     [][]string
-		want      string
+		absent []string
+		lists  [][]string
+		want   string
 	}{
-		{true, nil, "[tekton local] <nil>"},
-		{false, nil, "[local] <nil>"},
-		{false, [][]string{{"tekton", "local"}}, "[local] <nil>"},
-		{true, [][]string{nil, {"local", "tekton"}, {"tekton"}}, "[local tekton] <nil>"},
-		{false, [][]string{{"tekton"}}, "[] the only engine is tekton"},
-		{true, [][]string{{"jenkins"}}, `[] there is no engine "jenkins"`},
+		{nil, nil, "[tekton local] <nil>"},
+		{[]string{"tekton", "argo"}, nil, "[local] <nil>"},
+		{[]string{"tekton", "argo"}, [][]string{{"tekton", "local"}}, "[local] <nil>"},
+		{nil, [][]string{nil, {"local", "tekton"}, {"tekton"}}, "[local tekton] <nil>"},
+		{[]string{"tekton", "argo"}, [][]string{{"tekton"}}, "[] the only engine is tekton"},
+		{[]string{"tekton"}, [][]string{{"tekton", "argo"}}, "[argo] <nil>"},
+		{[]string{"argo"}, [][]string{{"argo", "local"}}, "[] the engines include argo, but the cluster has no Argo Workflows"},
+		{nil, [][]string{{"jenkins"}}, `[] there is no engine "jenkins"`},
 	} {
-		if got := fmt.Sprint(chooseEngines(test.hasTekton, test.lists...)); !strings.HasPrefix(got, test.want) {
+		if got := fmt.Sprint(chooseEngines(test.absent, test.lists...)); !strings.HasPrefix(got, test.want) {
 			t.Errorf("%+v: got %s", test, got)
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/catalog/argo"
 )
 
 // Dir is the catalog's folder in a checkout.
@@ -34,9 +36,10 @@ func Generate(root fs.FS) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{}
+	files, objects := map[string][]byte{}, map[string]metav1.Object{}
 	for _, entry := range entries {
 		addMetadata(entry.object, src.version)
+		objects[entry.Source] = entry.object
 		if err := addEntry(files, root, entry); err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Source, err)
 		}
@@ -44,6 +47,11 @@ func Generate(root fs.FS) (map[string][]byte, error) {
 	if err := checkCompanions(root, entries); err != nil {
 		return nil, err
 	}
+	templates, err := argo.Generate(objects)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(files, templates)
 	return files, addHubFiles(files, root)
 }
 

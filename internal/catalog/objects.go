@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmrun/helmrun/internal/catalog/argo"
 )
 
 // manifests lists the catalog's Tekton resources.
@@ -29,6 +31,19 @@ func Objects(root fs.FS, image string) ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
+	return read(root, paths, image)
+}
+
+// ArgoObjects is Objects for the WorkflowTemplates.
+func ArgoObjects(root fs.FS, image string) ([]*unstructured.Unstructured, error) {
+	paths, err := fs.Glob(root, Dir+"/"+argo.Dir+"/*/*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	return read(root, paths, image)
+}
+
+func read(root fs.FS, paths []string, image string) ([]*unstructured.Unstructured, error) {
 	if len(paths) == 0 {
 		return nil, fmt.Errorf("%s/ is empty: run `make generate`", Dir)
 	}

@@ -49,7 +49,7 @@ func (a *app) runLogs(ctx context.Context, name string, opts logs.Options) error
 	case errors.Is(err, logs.ErrNoLog):
 		return a.eventsInstead(ctx, name, err.Error())
 	case apierrors.IsForbidden(err):
-		return a.eventsInstead(ctx, name, "you may not read runs' logs. That takes the rights to read pipelineruns, pods and pods/log in namespace "+opts.Namespace)
+		return a.eventsInstead(ctx, name, "you may not read runs' logs. That takes the rights to read pipelineruns (on Argo, workflows), pods and pods/log in namespace "+opts.Namespace)
 	default:
 		return err
 	}

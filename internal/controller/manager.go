@@ -23,6 +23,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/engine/argo"
 	"github.com/helmrun/helmrun/internal/engine/local"
 	"github.com/helmrun/helmrun/internal/engine/tekton"
 	"github.com/helmrun/helmrun/internal/kube"
@@ -66,8 +67,11 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 }
 
 func (r *reconciler) newEngine(name string) (engine.Engine, error) {
-	if name == names.TektonEngine {
+	switch name {
+	case names.TektonEngine:
 		return tekton.New(r.home, r.Namespace, r.waker.wake)
+	case names.ArgoEngine:
+		return argo.New(r.home, r.Namespace, r.waker.wake)
 	}
 	return local.New(local.Options{
 		Home: r.home, Render: r.Render, Log: r.log, Wake: r.waker.wake,

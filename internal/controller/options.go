@@ -54,7 +54,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 
 // Validate says what is wrong with the options.
 func (o *Options) Validate() error {
-	known := []string{names.TektonEngine, names.LocalEngine}
+	known := []string{names.TektonEngine, names.ArgoEngine, names.LocalEngine}
 	if len(o.Engines) == 0 || slices.ContainsFunc(o.Engines, func(name string) bool { return !slices.Contains(known, name) }) {
 		return fmt.Errorf("--engines is %q, but must list one or more of %q", o.Engines, known)
 	}

@@ -49,8 +49,12 @@ const (
 // Engines.
 const (
 	TektonEngine = "tekton"
+	ArgoEngine   = "argo"
 	LocalEngine  = "local"
 )
+
+// MainStepAnnotation, on a pod of Argo's, names the step whose container had to be called main.
+const MainStepAnnotation = "helmrun.dev/main-step"
 
 // Pipelines and their parameters.
 const (

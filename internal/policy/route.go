@@ -76,8 +76,8 @@ func (n Namespace) engine(hr *helmv2.HelmRelease, engines []string, pipeline str
 			return engine, nil
 		}
 	}
-	return "", failure.Stall(failure.Unsupported, "the local engine can't run Pipeline %s. Use the %s engine, or the built-in Pipeline",
-		pipeline, names.TektonEngine)
+	return "", failure.Stall(failure.Unsupported, "the local engine can't run Pipeline %s. Use the %s or %s engine, or the built-in Pipeline",
+		pipeline, names.TektonEngine, names.ArgoEngine)
 }
 
 func allows(list []string, name string) bool {

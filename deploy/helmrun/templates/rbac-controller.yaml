@@ -62,6 +62,11 @@ rules:
   - apiGroups: [tekton.dev]
     resources: [pipelines, taskruns]
     verbs: [get, list, watch]
+  {{- if has "argo" .Values.engines }}
+  - apiGroups: [argoproj.io]
+    resources: [workflows]
+    verbs: [get, list, watch, create, update, delete]
+  {{- end }}
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]

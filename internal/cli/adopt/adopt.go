@@ -87,7 +87,7 @@ func (s *survey) decide(ctx context.Context) error {
 	if err := spec.Check(hr); err != nil {
 		return err
 	}
-	if _, err := s.Policy.Route(hr, []string{names.TektonEngine, names.LocalEngine}); err != nil {
+	if _, err := s.Policy.Route(hr, []string{names.TektonEngine, names.ArgoEngine, names.LocalEngine}); err != nil {
 		return err
 	}
 	in, err := s.input(ctx)

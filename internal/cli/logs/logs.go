@@ -2,6 +2,7 @@
 package logs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/engine/argo"
+	"github.com/helmrun/helmrun/internal/engine/podrun"
 	"github.com/helmrun/helmrun/internal/engine/tekton"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
@@ -52,11 +55,12 @@ type Options struct {
 // Show prints the log of one run, step by step. A run that failed is no error.
 func Show(ctx context.Context, cluster *kube.Cluster, opts Options, out *console.Console) error {
 	defer out.Close()
-	pipelines, err := tekton.NewLogs(cluster, opts.Namespace)
-	if err != nil {
+	pipelineRuns, tektonErr := tekton.NewLogs(cluster, opts.Namespace)
+	workflows, argoErr := argo.NewLogs(cluster, opts.Namespace)
+	if err := errors.Join(tektonErr, argoErr); err != nil {
 		return err
 	}
-	v := &viewer{Options: opts, cluster: cluster, pipelines: pipelines, out: out}
+	v := &viewer{Options: opts, cluster: cluster, out: out, readers: map[string]*podrun.Logs{names.TektonEngine: pipelineRuns, names.ArgoEngine: workflows}}
 	run, err := v.await(ctx)
 	if err != nil {
 		return err
@@ -64,14 +68,41 @@ func Show(ctx context.Context, cluster *kube.Cluster, opts Options, out *console
 	if run.engine == names.LocalEngine {
 		return v.showLocal(ctx, run.name)
 	}
-	return v.showTekton(ctx, run.name)
+	return v.showPods(ctx, v.readers[run.engine], run.name)
 }
 
 type viewer struct {
 	Options
-	cluster   *kube.Cluster
-	pipelines *tekton.Logs
-	out       *console.Console
+	cluster *kube.Cluster
+	out     *console.Console
+	// readers are by the name of their engine.
+	readers map[string]*podrun.Logs
+}
+
+// started is a run in pods.
+type started struct {
+	podrun.Started
+	engine string
+}
+
+// runs returns the release's runs on every engine that has pods, oldest first.
+func (v *viewer) runs(ctx context.Context, hr *helmv2.HelmRelease) ([]started, error) {
+	var all []started
+	for name, reader := range v.readers {
+		runs, err := reader.Runs(ctx, v.Release)
+		// Reading the log of one engine takes no right to another's runs.
+		if err != nil && (!apierrors.IsForbidden(err) || name == cmp.Or(status.LastRun(hr).Engine, names.TektonEngine)) {
+			return nil, err
+		}
+		for _, run := range runs {
+			all = append(all, started{run, name})
+		}
+	}
+	// Within one second, the controller's names end in a rising number.
+	slices.SortFunc(all, func(a, b started) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+	})
+	return all, nil
 }
 
 // choice is a run to show. It is zero if there is none.
@@ -86,21 +117,20 @@ func (v *viewer) await(ctx context.Context) (choice, error) {
 		if err != nil {
 			return choice{}, err
 		}
-		runs, err := v.pipelines.Runs(ctx, v.Release)
-		// Someone who may read pods but not PipelineRuns can still see the local engine's log.
-		if err != nil && (!apierrors.IsForbidden(err) || status.LastRun(hr).Engine != names.LocalEngine) {
+		runs, err := v.runs(ctx, hr)
+		if err != nil {
 			return choice{}, err
 		}
 		if v.Run != "" {
 			return v.named(hr, runs)
 		}
-		run := latest(hr, runs)
+		run, last := latest(hr, runs), status.LastRun(hr)
 		switch waits := v.Follow && expectsRun(hr); {
 		case run.name != "" && (run.live || !waits || time.Since(began) > patience):
 			return run, nil
-		case !waits && status.LastRun(hr).Name != "":
-			return choice{}, fmt.Errorf("%w: PipelineRun %s is not in namespace %s. It was deleted, or --helmrun-namespace is wrong",
-				ErrNoLog, status.LastRun(hr).Name, v.Namespace)
+		case !waits && v.readers[last.Engine] != nil:
+			return choice{}, fmt.Errorf("%w: %s %s is not in namespace %s. It was deleted, or --helmrun-namespace is wrong",
+				ErrNoLog, v.readers[last.Engine].Kind(), last.Name, v.Namespace)
 		case !waits:
 			return choice{}, fmt.Errorf("%w: HelmRelease %s has had no run", ErrNoLog, v.Release)
 		}
@@ -131,12 +161,12 @@ func expectsRun(hr *helmv2.HelmRelease) bool {
 	return hr.UID != "" && !hr.Spec.Suspend && (asked || ready.ObservedGeneration != hr.Generation || ready.Status == metav1.ConditionUnknown)
 }
 
-func latest(hr *helmv2.HelmRelease, runs []tekton.Started) choice {
+func latest(hr *helmv2.HelmRelease, runs []started) choice {
 	// The runs of an earlier HelmRelease of this name are not this one's.
-	runs = slices.DeleteFunc(slices.Clone(runs), func(run tekton.Started) bool { return run.At.Before(hr.CreationTimestamp.Time) })
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run started) bool { return run.At.Before(hr.CreationTimestamp.Time) })
 	last := status.LastRun(hr)
 	if n := len(runs); n > 0 && (last.Engine != names.LocalEngine || runs[n-1].At.After(last.Since)) {
-		return choice{runs[n-1].Name, names.TektonEngine, !runs[n-1].Done}
+		return choice{runs[n-1].Name, runs[n-1].engine, !runs[n-1].Done}
 	}
 	if last.Engine == names.LocalEngine {
 		return choice{last.Name, last.Engine, last.Phase.Open()}
@@ -144,15 +174,16 @@ func latest(hr *helmv2.HelmRelease, runs []tekton.Started) choice {
 	return choice{}
 }
 
-func (v *viewer) named(hr *helmv2.HelmRelease, runs []tekton.Started) (choice, error) {
+func (v *viewer) named(hr *helmv2.HelmRelease, runs []started) (choice, error) {
 	var known []string
 	for _, run := range runs {
+		if run.Name == v.Run {
+			return choice{name: run.Name, engine: run.engine}, nil
+		}
 		known = append(known, run.Name)
 	}
 	last := status.LastRun(hr)
 	switch attempt := engine.Attempt(hr, v.Run); {
-	case slices.Contains(known, v.Run):
-		return choice{name: v.Run, engine: names.TektonEngine}, nil
 	case attempt > 0 && attempt <= last.Attempt:
 		return choice{name: v.Run, engine: names.LocalEngine}, nil
 	case last.Engine == names.LocalEngine:

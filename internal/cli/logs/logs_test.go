@@ -15,7 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/engine/local"
-	"github.com/helmrun/helmrun/internal/engine/tekton"
+	"github.com/helmrun/helmrun/internal/engine/podrun"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/testenv"
@@ -55,21 +55,21 @@ func TestOneRunIsPickedFromTheLocalEnginesLog(t *testing.T) {
 
 func TestLatest(t *testing.T) {
 	now := time.Now()
-	started := func(name string, after time.Duration) []tekton.Started {
-		return []tekton.Started{{Run: engine.Run{Name: name, Done: true}, At: now.Add(after)}}
+	ran := func(name string, after time.Duration) []started {
+		return []started{{Started: podrun.Started{Run: engine.Run{Name: name, Done: true}, At: now.Add(after)}}}
 	}
 	for name, test := range map[string]struct {
 		engine string
-		runs   []tekton.Started
+		runs   []started
 		want   string
 	}{
 		"none":                      {"", nil, ""},
 		"local":                     {"local", nil, "own"},
-		"by hand, before local":     {"local", started("hand", -time.Minute), "own"},
-		"by hand, after local":      {"local", started("hand", time.Minute), "hand"},
-		"by hand, after Tekton":     {"tekton", append(started("own", -time.Minute), started("hand", time.Minute)...), "hand"},
+		"by hand, before local":     {"local", ran("hand", -time.Minute), "own"},
+		"by hand, after local":      {"local", ran("hand", time.Minute), "hand"},
+		"by hand, after Tekton":     {"tekton", append(ran("own", -time.Minute), ran("hand", time.Minute)...), "hand"},
 		"pruned":                    {"tekton", nil, ""},
-		"of an earlier HelmRelease": {"", started("old", -2*time.Hour), ""},
+		"of an earlier HelmRelease": {"", ran("old", -2*time.Hour), ""},
 	} {
 		hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(now.Add(-time.Hour))}}
 		if test.engine != "" {

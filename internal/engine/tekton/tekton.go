@@ -7,32 +7,41 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tektoncd/pipeline/pkg/apis/pipeline"
 	"github.com/tektoncd/pipeline/pkg/apis/pipeline/pod"
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
 	"knative.dev/pkg/apis"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/engine/podrun"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
 // Engine starts and watches PipelineRuns in one namespace. It needs no Tekton until it is given a run.
-type Engine struct {
-	client    client.WithWatch
-	namespace string
-	informer  cache.SharedIndexInformer
+type Engine struct{ *podrun.Store }
+
+var kind = podrun.Kind{
+	Name: "PipelineRun", Product: "Tekton Pipelines",
+	New:     func() client.Object { return &tektonv1.PipelineRun{} },
+	NewList: func() client.ObjectList { return &tektonv1.PipelineRunList{} },
+	State:   func(run client.Object) podrun.State { return stateOf(asRun(run)) },
+	// The bulk of a run is the copy of its Pipeline.
+	Slim: func(run client.Object) {
+		asRun(run).Status.PipelineRunStatusFields = tektonv1.PipelineRunStatusFields{}
+	},
+}
+
+func asRun(object client.Object) *tektonv1.PipelineRun {
+	run, _ := object.(*tektonv1.PipelineRun)
+	return run
 }
 
 // NewClient returns a client that knows Tekton's kinds, and pods.
@@ -50,37 +59,18 @@ func New(cluster *kube.Cluster, namespace string, wake engine.Wake) (*Engine, er
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{client: c, namespace: namespace}
-	e.informer, err = newInformer(c, namespace, wake)
-	return e, err
-}
-
-// Start implements engine.Engine.
-func (e *Engine) Start(ctx context.Context) error {
-	e.informer.RunWithContext(ctx)
-	return nil
-}
-
-func labelsOf(release types.NamespacedName) map[string]string {
-	return map[string]string{names.RunNamespaceLabel: release.Namespace, names.RunNameLabel: names.LabelValue(release.Name)}
+	store, err := podrun.NewStore(c, namespace, kind, wake)
+	return &Engine{store}, err
 }
 
 // Submit implements engine.Engine.
 func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
-	params := tektonv1.Params{{Name: names.HelmReleaseParam, Value: *tektonv1.NewStructuredValues(request.Release.String())}}
-	if request.Pin != "" {
-		params = append(params, tektonv1.Param{Name: names.SourceRevisionParam, Value: *tektonv1.NewStructuredValues(request.Pin)})
-	}
-	if request.Revision > 0 {
-		params = append(params, tektonv1.Param{Name: names.RevisionParam, Value: *tektonv1.NewStructuredValues(strconv.Itoa(request.Revision))})
-	}
-	labels := labelsOf(request.Release)
-	if request.Shard != "" {
-		labels[names.ShardLabel] = request.Shard
+	var params tektonv1.Params
+	for _, param := range podrun.Params(request) {
+		params = append(params, tektonv1.Param{Name: param.Name, Value: *tektonv1.NewStructuredValues(param.Value)})
 	}
 	timeout := &metav1.Duration{Duration: request.Timeout}
-	err := e.client.Create(ctx, &tektonv1.PipelineRun{
-		ObjectMeta: metav1.ObjectMeta{Namespace: e.namespace, Name: request.Name, Labels: labels},
+	return e.Create(ctx, request, &tektonv1.PipelineRun{
 		Spec: tektonv1.PipelineRunSpec{
 			PipelineRef: &tektonv1.PipelineRef{Name: request.Pipeline},
 			Params:      params,
@@ -92,46 +82,16 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 			},
 		},
 	})
-	if absent(err) {
-		return fmt.Errorf("this cluster has no Tekton Pipelines. Install it, or set the annotation %s: %s", names.EngineAnnotation, names.LocalEngine)
-	}
-	return client.IgnoreAlreadyExists(err)
-}
-
-func absent(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
-
-// Runs implements engine.Engine.
-func (e *Engine) Runs(ctx context.Context, release types.NamespacedName) ([]engine.Run, error) {
-	var runs []engine.Run
-	if e.informer.HasSynced() {
-		cached, err := e.informer.GetIndexer().ByIndex(releaseIndex, release.String())
-		for _, item := range cached {
-			if run, ok := item.(*tektonv1.PipelineRun); ok {
-				runs = append(runs, stateOf(run))
-			}
-		}
-		return runs, err
-	}
-	var list tektonv1.PipelineRunList
-	if err := e.client.List(ctx, &list, client.InNamespace(e.namespace), client.MatchingLabels(labelsOf(release))); err != nil && !absent(err) {
-		return nil, fmt.Errorf("listing PipelineRuns: %w", err)
-	}
-	for i := range list.Items {
-		runs = append(runs, stateOf(&list.Items[i]))
-	}
-	return runs, nil
 }
 
 // Find implements engine.Engine.
 func (e *Engine) Find(ctx context.Context, release types.NamespacedName, name string) (*engine.Run, error) {
-	var pipelineRun tektonv1.PipelineRun
-	err := e.client.Get(ctx, client.ObjectKey{Namespace: e.namespace, Name: name}, &pipelineRun)
-	if absent(err) || err == nil && ReleaseOf(&pipelineRun) != release {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("reading PipelineRun %s: %w", name, err)
+	object, err := e.Get(ctx, release, name)
+	if object == nil {
+		return nil, err
 	}
-	run := stateOf(&pipelineRun)
+	pipelineRun := asRun(object)
+	run := stateOf(pipelineRun).Run
 	switch outcome := pipelineRun.Status.GetCondition(apis.ConditionSucceeded); {
 	case outcome == nil:
 		run.Obstacle = "Tekton has not taken it up. Is Tekton's controller running?"
@@ -152,7 +112,7 @@ func stuck(outcome *apis.Condition) bool {
 // tasks quotes the conditions of some of a run's Tasks, where a PipelineRun only counts them.
 func (e *Engine) tasks(ctx context.Context, run string, wanted func(*apis.Condition) bool) string {
 	var tasks tektonv1.TaskRunList
-	if e.client.List(ctx, &tasks, client.InNamespace(e.namespace), client.MatchingLabels{pipeline.PipelineRunLabelKey: run}) != nil {
+	if e.Client.List(ctx, &tasks, client.InNamespace(e.Namespace), client.MatchingLabels{pipeline.PipelineRunLabelKey: run}) != nil {
 		return ""
 	}
 	var causes []string
@@ -168,26 +128,21 @@ func (e *Engine) tasks(ctx context.Context, run string, wanted func(*apis.Condit
 // unscheduled gives the scheduler's words on a pod, where Tekton may say only that it "exceeded available resources".
 func (e *Engine) unscheduled(ctx context.Context, name string) string {
 	var waiting corev1.Pod
-	if name == "" || e.client.Get(ctx, client.ObjectKey{Namespace: e.namespace, Name: name}, &waiting) != nil {
+	if name == "" || e.Client.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: name}, &waiting) != nil {
 		return ""
 	}
-	for _, condition := range waiting.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			return fmt.Sprintf("pod %s is unschedulable: %s", name, condition.Message)
-		}
+	return podrun.Unscheduled(&waiting)
+}
+
+func stateOf(run *tektonv1.PipelineRun) podrun.State {
+	state := podrun.State{Run: engine.Run{Name: run.Name, Done: run.IsDone(), Succeeded: run.IsSuccessful()}, Release: ReleaseOf(run)}
+	if !state.Done {
+		return state
 	}
-	return ""
-}
-
-// Abandon implements engine.Engine. It deletes the run, since cancelling one needs Tekton's controller.
-func (e *Engine) Abandon(ctx context.Context, name string) error {
-	return client.IgnoreNotFound(e.client.Delete(ctx, &tektonv1.PipelineRun{ObjectMeta: metav1.ObjectMeta{Namespace: e.namespace, Name: name}}))
-}
-
-func stateOf(run *tektonv1.PipelineRun) engine.Run {
-	state := engine.Run{Name: run.Name, Done: run.IsDone(), Succeeded: run.IsSuccessful()}
-	if state.Done && !state.Succeeded {
-		state.Message = run.Status.GetCondition(apis.ConditionSucceeded).Message
+	outcome := run.Status.GetCondition(apis.ConditionSucceeded)
+	state.Ended = outcome.LastTransitionTime.Inner.Time
+	if !state.Succeeded {
+		state.Message = outcome.Message
 	}
 	return state
 }
@@ -196,8 +151,7 @@ func stateOf(run *tektonv1.PipelineRun) engine.Run {
 func ReleaseOf(run *tektonv1.PipelineRun) types.NamespacedName {
 	for _, param := range run.Spec.Params {
 		if param.Name == names.HelmReleaseParam {
-			namespace, name, _ := strings.Cut(param.Value.StringVal, "/")
-			return types.NamespacedName{Namespace: namespace, Name: name}
+			return podrun.ParseRelease(param.Value.StringVal)
 		}
 	}
 	return types.NamespacedName{}

@@ -6,39 +6,41 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/helmrun/helmrun/internal/engine/podrun"
 	"github.com/helmrun/helmrun/internal/step"
 )
 
-func (v *viewer) showTekton(ctx context.Context, name string) error {
-	sink := &podSink{viewer: v, run: name}
-	run, err := v.pipelines.Read(ctx, v.Release, name, v.Follow, sink)
+func (v *viewer) showPods(ctx context.Context, reader *podrun.Logs, name string) error {
+	kind := reader.Kind()
+	sink := &podSink{viewer: v, kind: kind, run: name}
+	run, err := reader.Read(ctx, v.Release, name, v.Follow, sink)
 	switch {
 	case err != nil:
 		return err
 	case run == nil:
-		return fmt.Errorf("%w: PipelineRun %s was deleted", ErrNoLog, name)
+		return fmt.Errorf("%w: %s %s was deleted", ErrNoLog, kind, name)
 	case run.Succeeded && !sink.hadPod:
-		return fmt.Errorf("%w: PipelineRun %s succeeded, and its pods have been deleted", ErrNoLog, name)
+		return fmt.Errorf("%w: %s %s succeeded, and its pods have been deleted", ErrNoLog, kind, name)
 	case run.Succeeded:
-		v.out.Printf("PipelineRun %s succeeded", name)
+		v.out.Printf("%s %s succeeded", kind, name)
 	case run.Done:
-		v.out.Printf("PipelineRun %s failed: %s", name, run.Message)
+		v.out.Printf("%s %s failed: %s", kind, name, run.Message)
 	default:
-		v.out.Printf("PipelineRun %s is under way. Add -f to follow it", name)
+		v.out.Printf("%s %s is under way. Add -f to follow it", kind, name)
 	}
 	return nil
 }
 
-// podSink implements tekton.LogSink.
+// podSink implements podrun.LogSink.
 type podSink struct {
 	*viewer
-	run    string
-	hadPod bool
+	kind, run string
+	hadPod    bool
 }
 
 func (s *podSink) Task(task string) {
 	s.hadPod = true
-	s.out.Heading("PipelineRun %s/%s, task %s", s.Namespace, s.run, task)
+	s.out.Heading("%s %s/%s, task %s", s.kind, s.Namespace, s.run, task)
 }
 
 func (s *podSink) Line(name, text string) {

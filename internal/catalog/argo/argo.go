@@ -1,0 +1,134 @@
+// Package argo converts the catalog's Tasks and Pipelines into WorkflowTemplates of Argo Workflows.
+package argo
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"text/template"
+
+	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	"go.yaml.in/yaml/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// Dir is the templates' folder in the catalog.
+	Dir = "argo"
+	// entrypoint names the template that a Workflow starts with, or a templateRef calls.
+	entrypoint = "main"
+	// approvalTask waits in a pod on Tekton. Argo can wait without one.
+	approvalTask = "helm-approval"
+	// defaultUser is for Argo's executor, whose usual image runs as root.
+	defaultUser = 65532
+)
+
+//go:embed readme.md.tmpl
+var readmeText string
+
+var readmes = template.Must(template.New("").Funcs(template.FuncMap{
+	"cell": strings.NewReplacer("|", `\|`, "\n", " ").Replace,
+}).Parse(readmeText))
+
+// page is what a README says of one source.
+type page struct {
+	Name, Source, Description string
+	Main                      *argoTemplate
+	// Refusal says why there is no template.
+	Refusal error
+}
+
+// Generate returns the templates' files by their path in the catalog. sources holds self-contained objects by the path
+// of their source. A Pipeline takes the place of a Task of its name. What can't be converted is no error: the folder's
+// README names it and says why.
+func Generate(sources map[string]metav1.Object) (map[string][]byte, error) {
+	chosen := map[string]string{}
+	for source, object := range sources {
+		_, isTask := object.(*tekton.Task)
+		if _, isPipeline := object.(*tekton.Pipeline); isPipeline || isTask && chosen[object.GetName()] == "" {
+			chosen[object.GetName()] = source
+		}
+	}
+	var c converter
+	if approval, ok := sources[chosen[approvalTask]].(*tekton.Task); ok {
+		c.approval = &approval.Spec
+	}
+	files := map[string][]byte{}
+	var pages []page
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		next := page{Name: name, Source: chosen[name]}
+		converted, err := c.convert(sources[next.Source])
+		if err != nil {
+			next.Refusal = err
+			pages = append(pages, next)
+			continue
+		}
+		next.Description, next.Main = converted.Metadata.Annotations[descriptionAnnotation], &converted.Spec.Templates[0]
+		pages = append(pages, next)
+		if files[path.Join(Dir, name, name+".yaml")], err = encode(converted, next.Source); err != nil {
+			return nil, fmt.Errorf("%s: %w", next.Source, err)
+		}
+		if files[path.Join(Dir, name, "README.md")], err = readme("template", next); err != nil {
+			return nil, fmt.Errorf("%s: %w", next.Source, err)
+		}
+	}
+	var err error
+	files[path.Join(Dir, "README.md")], err = readme("index", pages)
+	return files, err
+}
+
+type converter struct {
+	// approval is the spec of approvalTask. A Pipeline's copy of it has no name.
+	approval *tekton.TaskSpec
+}
+
+func (c converter) convert(object metav1.Object) (*workflowTemplate, error) {
+	converted := &workflowTemplate{APIVersion: "argoproj.io/v1alpha1", Kind: "WorkflowTemplate"}
+	var description string
+	var err error
+	switch object := object.(type) {
+	case *tekton.Task:
+		var alone argoTemplate
+		alone, err = c.task(entrypoint, object.Name, &object.Spec)
+		converted.Spec.Templates, description = []argoTemplate{alone}, object.Spec.Description
+	case *tekton.Pipeline:
+		converted.Spec.Templates, err = c.pipeline(object)
+		description = object.Spec.Description
+	}
+	converted.Metadata = metadata{Name: object.GetName(), Labels: object.GetLabels(), Annotations: map[string]string{
+		titleAnnotation:       object.GetAnnotations()["tekton.dev/displayName"],
+		descriptionAnnotation: description,
+	}}
+	converted.Spec.Entrypoint = entrypoint
+	// Not in the templates, so that a Workflow can choose another user.
+	converted.Spec.SecurityContext = &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(int64(defaultUser))}
+	return converted, err
+}
+
+// encode writes YAML in the order of the Go fields.
+func encode(converted *workflowTemplate, source string) ([]byte, error) {
+	data, err := json.Marshal(converted)
+	if err != nil {
+		return nil, err
+	}
+	var fields yaml.MapSlice
+	if err := yaml.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	if data, err = yaml.Marshal(fields); err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, "# Generated from %s by `make generate`. Do not edit.\n%s", source, data), nil
+}
+
+func readme(name string, data any) ([]byte, error) {
+	var text bytes.Buffer
+	err := readmes.ExecuteTemplate(&text, name, data)
+	return text.Bytes(), err
+}
