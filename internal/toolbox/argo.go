@@ -40,19 +40,27 @@ func ArgoSource(ctx context.Context) (string, error) {
 	return module.Dir, nil
 }
 
-// argoBuildModule makes in scratch a module that builds Argo. One of argoexec's files is a link, which module
-// archives drop, so Argo is replaced by a copy that has it.
+// argoLookup is a method that apimachinery has come to ask of labels since Argo's release. Only resource templates use it.
+const argoLookup = `package executor
+
+func (g gjsonLabels) Lookup(label string) (string, bool) { return g.Get(label), g.Has(label) }
+`
+
+// argoBuildModule makes in scratch a module that builds Argo. Argo is replaced by a copy with two more files:
+// argoLookup, and a link, which module archives drop.
 func argoBuildModule(ctx context.Context, root, scratch string) error {
 	source, err := ArgoSource(ctx)
 	if err != nil {
 		return err
 	}
 	copied := filepath.Join(scratch, "argo")
-	signals := filepath.Join(copied, "workflow", "executor", "osspecific")
+	executor := filepath.Join(copied, "workflow", "executor")
 	if err := errors.Join(os.CopyFS(scratch, os.DirFS(filepath.Join(root, argoFolder))), os.CopyFS(copied, os.DirFS(source))); err != nil {
 		return err
 	}
-	if err := os.Symlink("signal_darwin.go", filepath.Join(signals, "signal_linux.go")); err != nil {
+	err = errors.Join(os.WriteFile(filepath.Join(executor, "lookup.go"), []byte(argoLookup), 0o644),
+		os.Symlink("signal_darwin.go", filepath.Join(executor, "osspecific", "signal_linux.go")))
+	if err != nil {
 		return err
 	}
 	replace := exec.CommandContext(ctx, "go", "mod", "edit", "-replace="+argoModule+"=./argo")

@@ -1,0 +1,363 @@
+# Generated from tasks/helm-upgrade-from-source.yaml by `make generate`. Do not edit.
+apiVersion: argoproj.io/v1alpha1
+kind: WorkflowTemplate
+metadata:
+  name: helm-upgrade-from-source
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    workflows.argoproj.io/description: Takes the place of the Tekton catalog's Task
+      of this name, with no shell and no values in the log. Like helm upgrade --install
+      --wait, it makes a revision on every run. For new pipelines, helm-deploy can
+      do more.
+    workflows.argoproj.io/title: Install or upgrade a chart from a workspace
+spec:
+  entrypoint: main
+  securityContext:
+    runAsUser: 65532
+    runAsNonRoot: true
+  templates:
+  - name: main
+    metadata:
+      annotations:
+        helmrun.dev/main-step: status
+    inputs:
+      parameters:
+      - name: charts_dir
+        description: The chart's folder in the workspace source.
+      - name: release_version
+        description: Accepted and not used, as Helm takes a folder's version from
+          its Chart.yaml.
+        default: v1.0.0
+      - name: release_name
+        description: The release's name.
+        default: helm-release
+      - name: release_namespace
+        description: The release's namespace. Empty means the run's own.
+        default: ""
+      - name: overwrite_values
+        description: One list for helm's --set, such as autoscaling.enabled=true,replicas=1.
+          Kubernetes turns $$ into $ here, unless the run's account may get its own
+          pod.
+        default: ""
+      - name: values_file
+        description: A values file, relative to charts_dir.
+        default: values.yaml
+      - name: helm_image
+        description: Accepted and not used, as no helm program runs.
+        default: ""
+      - name: upgrade_extra_params
+        description: Further flags of helm upgrade. Quotes group words, and nothing
+          is expanded. A flag that is not supported is refused by name.
+        default: ""
+      - name: source-volume
+        description: The name of one of the Workflow's volumes, to use in place of
+          the artifact source.
+        default: ""
+      artifacts:
+      - name: source
+        path: /argo/artifacts/source
+        optional: true
+    outputs:
+      parameters:
+      - name: revision
+        description: The number of the Helm release's revision, if there is one.
+        valueFrom:
+          path: /argo/results/status.revision
+          default: ""
+      - name: chart-version
+        description: The chart's version, if it is known.
+        valueFrom:
+          path: /argo/results/status.chart-version
+          default: ""
+      - name: chart-digest
+        description: The chart's digest, if it is known.
+        valueFrom:
+          path: /argo/results/status.chart-digest
+          default: ""
+      - name: changed
+        description: Whether the run changed the release, as true or false.
+        valueFrom:
+          path: /argo/results/status.changed
+          default: ""
+      - name: action
+        description: What the run did, as install, upgrade, adopt, test, rollback,
+          uninstall or none.
+        valueFrom:
+          path: /argo/results/status.action
+          default: ""
+      - name: chart_ARTIFACT_INPUTS
+        description: The chart's address and digest, for the provenance that Tekton
+          Chains records. It is JSON text.
+        valueFrom:
+          path: /argo/results/status.chart_ARTIFACT_INPUTS
+          default: ""
+    volumes:
+    - name: work
+      emptyDir:
+        medium: Memory
+    - name: tmp
+      emptyDir: {}
+    - name: argo-artifacts
+      emptyDir: {}
+    - name: argo-results
+      emptyDir: {}
+    containerSet:
+      volumeMounts:
+      - name: argo-artifacts
+        mountPath: /argo/artifacts
+      - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+          : inputs.parameters[''source-volume'']}}'
+        readOnly: true
+        mountPath: /argo/volumes/source
+      - name: argo-results
+        mountPath: /argo/results
+      - name: tmp
+        mountPath: /tmp
+      - name: work
+        mountPath: /helmrun/work
+      containers:
+      - name: fetch
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/fetch
+        args:
+        - --purpose=helm-upgrade
+        - --repo=
+        - --chart={{=replace(inputs.parameters.charts_dir, '$', '$$')}}
+        - --version=
+        - --digest=
+        - --release={{=replace(inputs.parameters.release_name, '$', '$$')}}
+        - --namespace={{=replace(inputs.parameters.release_namespace, '$', '$$')}}
+        - --values=
+        - --values-files={{=replace(inputs.parameters.charts_dir, '$', '$$')}}/{{=replace(inputs.parameters.values_file,
+          '$', '$$')}}
+        - --set={{=replace(inputs.parameters.overwrite_values, '$', '$$')}}
+        - --set-string=
+        - --plain-http=false
+        - --keyless-issuer=
+        - --keyless-subject=
+        - --skip-schema-validation=false
+        - --crds=create
+        - --create-namespace=false
+        - --wait=true
+        - --timeout=5m
+        - --test=false
+        - --rollback-on-failure=true
+        - --uninstall-on-failure=false
+        - --always-upgrade=false
+        - --max-history=10
+        - --helm-flags={{=replace(inputs.parameters.upgrade_extra_params, '$', '$$')}}
+        - --source-dir=/workspace/source
+        - --secret-values-dir=
+        - --credentials-dir=
+        - --ca-dir=
+        - --keys-dir=
+        - --kubeconfig-dir=
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        volumeMounts:
+        - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+            : inputs.parameters[''source-volume'']}}'
+          readOnly: true
+          mountPath: /workspace/source
+          subPath: '{{=inputs.parameters[''source-volume''] == '''' ? ''source'' :
+            ''''}}'
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      - name: render
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/render
+        args:
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        volumeMounts:
+        - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+            : inputs.parameters[''source-volume'']}}'
+          readOnly: true
+          mountPath: /workspace/source
+          subPath: '{{=inputs.parameters[''source-volume''] == '''' ? ''source'' :
+            ''''}}'
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - fetch
+      - name: install
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/install
+        args:
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        volumeMounts:
+        - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+            : inputs.parameters[''source-volume'']}}'
+          readOnly: true
+          mountPath: /workspace/source
+          subPath: '{{=inputs.parameters[''source-volume''] == '''' ? ''source'' :
+            ''''}}'
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - render
+      - name: health
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/health
+        args:
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        volumeMounts:
+        - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+            : inputs.parameters[''source-volume'']}}'
+          readOnly: true
+          mountPath: /workspace/source
+          subPath: '{{=inputs.parameters[''source-volume''] == '''' ? ''source'' :
+            ''''}}'
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - install
+      - name: rollback
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/rollback
+        args:
+        - --helmrelease=
+        - --revision=
+        - --run=
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        volumeMounts:
+        - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+            : inputs.parameters[''source-volume'']}}'
+          readOnly: true
+          mountPath: /workspace/source
+          subPath: '{{=inputs.parameters[''source-volume''] == '''' ? ''source'' :
+            ''''}}'
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - health
+      - name: main
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/status
+        args:
+        - --work-dir=/helmrun/work
+        - --result=revision=/argo/results/status.revision
+        - --result=chart-version=/argo/results/status.chart-version
+        - --result=chart-digest=/argo/results/status.chart-digest
+        - --result=changed=/argo/results/status.changed
+        - --result=action=/argo/results/status.action
+        - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        volumeMounts:
+        - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+            : inputs.parameters[''source-volume'']}}'
+          readOnly: true
+          mountPath: /workspace/source
+          subPath: '{{=inputs.parameters[''source-volume''] == '''' ? ''source'' :
+            ''''}}'
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - rollback
+    podSpecPatch: |
+      initContainers:
+      - name: init
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
+      containers:
+      - name: wait
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }

@@ -1,0 +1,257 @@
+# Generated from tasks/helm-verify.yaml by `make generate`. Do not edit.
+apiVersion: argoproj.io/v1alpha1
+kind: WorkflowTemplate
+metadata:
+  name: helm-verify
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    workflows.argoproj.io/description: Fails unless a chart is signed by one of the
+      given keys, or by the given keyless identity. Give its result chart-digest to
+      helm-deploy, to install the very bytes that passed. It needs no rights in the
+      cluster.
+    workflows.argoproj.io/title: Verify a Helm chart's signature
+spec:
+  entrypoint: main
+  securityContext:
+    runAsUser: 65532
+    runAsNonRoot: true
+  templates:
+  - name: main
+    metadata:
+      annotations:
+        helmrun.dev/main-step: status
+    inputs:
+      parameters:
+      - name: repo
+        description: 'Where the chart is: a Helm repository (https://), a registry
+          (oci://), or a Git repository (ssh://, git+https://, or an address that
+          ends in .git). Empty means the workspace source.'
+        default: ""
+      - name: chart
+        description: The chart's name. In Git or the workspace source, the path of
+          its folder or archive.
+      - name: version
+        description: A version or a range of them. For Git, a branch, tag or commit.
+          Empty means the newest, or Git's default branch.
+        default: ""
+      - name: digest
+        description: The digest that the chart must have, as the result chart-digest
+          gives it. A registry is asked for this very digest.
+        default: ""
+      - name: plain-http
+        description: If true, a registry is reached without TLS.
+        default: "false"
+      - name: keyless-issuer
+        description: A regular expression for the whole OIDC issuer of a keyless cosign
+          signature that the chart must have.
+        default: ""
+      - name: keyless-subject
+        description: A regular expression for the whole subject of that signature.
+        default: ""
+      - name: source-volume
+        description: The name of one of the Workflow's volumes, to use in place of
+          the artifact source.
+        default: ""
+      - name: credentials-secret
+        description: 'The name of a Secret, whose keys are the files of the workspace
+          credentials. A login for the chart''s source, as from a Secret: username
+          and password, .dockerconfigjson, or identity and known_hosts. Without it,
+          the Docker and Git credentials of the service account are used.'
+        default: ""
+      - name: ca-secret
+        description: The name of a Secret, whose keys are the files of the workspace
+          ca. A private authority for the chart's source in ca.crt, and any client
+          certificate in tls.crt and tls.key.
+        default: ""
+      - name: keys-secret
+        description: 'The name of a Secret, whose keys are the files of the workspace
+          keys. Public keys, one of which must have signed the chart: cosign''s (*.pub),
+          PGP''s, or for a commit SSH''s (*.sshpub). It may also hold the trusted_root.json
+          of a private Sigstore.'
+        default: ""
+      artifacts:
+      - name: source
+        path: /argo/artifacts/source
+        optional: true
+    outputs:
+      parameters:
+      - name: chart-version
+        description: The chart's version, if it is known.
+        valueFrom:
+          path: /argo/results/status.chart-version
+          default: ""
+      - name: chart-digest
+        description: The chart's digest, if it is known.
+        valueFrom:
+          path: /argo/results/status.chart-digest
+          default: ""
+      - name: chart_ARTIFACT_INPUTS
+        description: The chart's address and digest, for the provenance that Tekton
+          Chains records. It is JSON text.
+        valueFrom:
+          path: /argo/results/status.chart_ARTIFACT_INPUTS
+          default: ""
+    volumes:
+    - name: work
+      emptyDir:
+        medium: Memory
+    - name: tmp
+      emptyDir: {}
+    - name: argo-artifacts
+      emptyDir: {}
+    - name: argo-results
+      emptyDir: {}
+    containerSet:
+      volumeMounts:
+      - name: argo-artifacts
+        mountPath: /argo/artifacts
+      - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+          : inputs.parameters[''source-volume'']}}'
+        readOnly: true
+        mountPath: /argo/volumes/source
+      - name: argo-results
+        mountPath: /argo/results
+      - name: tmp
+        mountPath: /tmp
+      - name: work
+        mountPath: /helmrun/work
+      containers:
+      - name: fetch
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/fetch
+        args:
+        - --purpose=verify
+        - --repo={{=replace(inputs.parameters.repo, '$', '$$')}}
+        - --chart={{=replace(inputs.parameters.chart, '$', '$$')}}
+        - --version={{=replace(inputs.parameters.version, '$', '$$')}}
+        - --digest={{=replace(inputs.parameters.digest, '$', '$$')}}
+        - --release=
+        - --namespace=
+        - --values=
+        - --values-files=
+        - --set=
+        - --set-string=
+        - --plain-http={{=replace(inputs.parameters['plain-http'], '$', '$$')}}
+        - --keyless-issuer={{=replace(inputs.parameters['keyless-issuer'], '$', '$$')}}
+        - --keyless-subject={{=replace(inputs.parameters['keyless-subject'], '$',
+          '$$')}}
+        - --skip-schema-validation=false
+        - --crds=create
+        - --create-namespace=false
+        - --wait=true
+        - --timeout=5m
+        - --test=false
+        - --rollback-on-failure=true
+        - --uninstall-on-failure=false
+        - --always-upgrade=false
+        - --max-history=10
+        - --helm-flags=
+        - --source-dir=/workspace/source
+        - --secret-values-dir=
+        - '--credentials-dir={{=(inputs.parameters[''credentials-secret''] == ''''
+          ? '''' : ''/workspace/credentials'')}}'
+        - '--ca-dir={{=(inputs.parameters[''ca-secret''] == '''' ? '''' : ''/workspace/ca'')}}'
+        - '--keys-dir={{=(inputs.parameters[''keys-secret''] == '''' ? '''' : ''/workspace/keys'')}}'
+        - --kubeconfig-dir=
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        volumeMounts:
+        - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+            : inputs.parameters[''source-volume'']}}'
+          readOnly: true
+          mountPath: /workspace/source
+          subPath: '{{=inputs.parameters[''source-volume''] == '''' ? ''source'' :
+            ''''}}'
+        - name: workspace-credentials
+          readOnly: true
+          mountPath: /workspace/credentials
+        - name: workspace-ca
+          readOnly: true
+          mountPath: /workspace/ca
+        - name: workspace-keys
+          readOnly: true
+          mountPath: /workspace/keys
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      - name: main
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/status
+        args:
+        - --work-dir=/helmrun/work
+        - --result=revision=/argo/results/status.revision
+        - --result=chart-version=/argo/results/status.chart-version
+        - --result=chart-digest=/argo/results/status.chart-digest
+        - --result=changed=/argo/results/status.changed
+        - --result=action=/argo/results/status.action
+        - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        volumeMounts:
+        - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
+            : inputs.parameters[''source-volume'']}}'
+          readOnly: true
+          mountPath: /workspace/source
+          subPath: '{{=inputs.parameters[''source-volume''] == '''' ? ''source'' :
+            ''''}}'
+        - name: workspace-credentials
+          readOnly: true
+          mountPath: /workspace/credentials
+        - name: workspace-ca
+          readOnly: true
+          mountPath: /workspace/ca
+        - name: workspace-keys
+          readOnly: true
+          mountPath: /workspace/keys
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - fetch
+    podSpecPatch: |
+      initContainers:
+      - name: init
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
+      containers:
+      - name: wait
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
+      volumes:
+      - name: workspace-credentials
+        projected:
+          sources: {{=toJson(inputs.parameters['credentials-secret'] == '' ? [] : [{secret: {name: inputs.parameters['credentials-secret']} }])}}
+      - name: workspace-ca
+        projected:
+          sources: {{=toJson(inputs.parameters['ca-secret'] == '' ? [] : [{secret: {name: inputs.parameters['ca-secret']} }])}}
+      - name: workspace-keys
+        projected:
+          sources: {{=toJson(inputs.parameters['keys-secret'] == '' ? [] : [{secret: {name: inputs.parameters['keys-secret']} }])}}
