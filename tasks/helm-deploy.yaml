@@ -86,6 +86,10 @@ spec:
       type: string
       description: If true, the namespace is made if it is missing.
       default: "false"
+    - name: take-ownership
+      type: string
+      description: If true, objects that exist and are not the release's are taken over. Otherwise they fail the release.
+      default: "false"
     - name: wait
       type: string
       description: If true, the release fails unless its objects become ready and its Jobs complete.
@@ -212,6 +216,7 @@ spec:
         - {name: skip-schema-validation, value: $(params.skip-schema-validation)}
         - {name: crds, value: $(params.crds)}
         - {name: create-namespace, value: $(params.create-namespace)}
+        - {name: take-ownership, value: $(params.take-ownership)}
         - {name: wait, value: $(params.wait)}
         - {name: timeout, value: $(params.timeout)}
         - {name: test, value: $(params.test)}

@@ -3,15 +3,17 @@ kind: Task
 metadata:
   name: helm-rollback
   annotations:
-    tekton.dev/displayName: Roll back a HelmRelease
+    tekton.dev/displayName: Roll back a Helm release
 spec:
   description: >-
     Prints the diff, rolls a HelmRelease's release back, checks its health and writes the outcome. It needs no source,
     and interrupts a rollout that is only waiting. The rollback holds until the chart, values or post-renderers change.
+    Given a release's name instead, it rolls that back, whoever installed it, and needs no controller and no CRD.
   params:
     - name: helmrelease
       type: string
-      description: The HelmRelease, as namespace/name.
+      description: The HelmRelease, as namespace/name. Give either this or release.
+      default: ""
     - name: revision
       type: string
       description: The number of the revision to go back to. Empty means the last good one before the current.
@@ -20,6 +22,23 @@ spec:
       type: string
       description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
       default: ""
+    - name: release
+      type: string
+      description: The name of a release that has no HelmRelease.
+      default: ""
+    - name: namespace
+      type: string
+      description: That release's namespace. Empty means that of the kubeconfig's context, or else the run's own.
+      default: ""
+    - name: timeout
+      type: string
+      description: How long the action on that release may take. Empty means 5m.
+      default: ""
+  workspaces:
+    - name: kubeconfig
+      description: For a release that is given by name, a kubeconfig with its credentials embedded.
+      optional: true
+      readOnly: true
   results:
     - name: revision
       type: string
@@ -69,6 +88,10 @@ spec:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: revision, value: $(params.revision)}
         - {name: run, value: $(params.run)}
+        - {name: release, value: $(params.release)}
+        - {name: namespace, value: $(params.namespace)}
+        - {name: timeout, value: $(params.timeout)}
+        - {name: kubeconfig-dir, value: $(workspaces.kubeconfig.path)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
     - name: health

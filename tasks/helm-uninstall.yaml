@@ -3,19 +3,42 @@ kind: Task
 metadata:
   name: helm-uninstall
   annotations:
-    tekton.dev/displayName: Uninstall a HelmRelease
+    tekton.dev/displayName: Uninstall a Helm release
 spec:
   description: >-
     Removes the release of a HelmRelease that is deleted or suspended, and writes the outcome to the HelmRelease.
     It refuses any other HelmRelease.
+    Given a release's name instead, it removes that, whoever installed it, and needs no controller and no CRD.
   params:
     - name: helmrelease
       type: string
-      description: The HelmRelease, as namespace/name.
+      description: The HelmRelease, as namespace/name. Give either this or release.
+      default: ""
     - name: run
       type: string
       description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
       default: ""
+    - name: release
+      type: string
+      description: The name of a release that has no HelmRelease.
+      default: ""
+    - name: namespace
+      type: string
+      description: That release's namespace. Empty means that of the kubeconfig's context, or else the run's own.
+      default: ""
+    - name: timeout
+      type: string
+      description: How long the action on that release may take. Empty means 5m.
+      default: ""
+    - name: keep-history
+      type: string
+      description: If true, that release's records are kept.
+      default: "false"
+  workspaces:
+    - name: kubeconfig
+      description: For a release that is given by name, a kubeconfig with its credentials embedded.
+      optional: true
+      readOnly: true
   results:
     - name: revision
       type: string
@@ -64,6 +87,11 @@ spec:
       params:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: run, value: $(params.run)}
+        - {name: release, value: $(params.release)}
+        - {name: namespace, value: $(params.namespace)}
+        - {name: timeout, value: $(params.timeout)}
+        - {name: keep-history, value: $(params.keep-history)}
+        - {name: kubeconfig-dir, value: $(workspaces.kubeconfig.path)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
     - name: status

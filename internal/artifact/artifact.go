@@ -13,6 +13,8 @@ type Chart struct {
 	// Variant tells apart charts of one name, version and OCI digest that must not pass for each other,
 	// such as those built with other values files. It is empty for a chart that is used as published.
 	Variant string `json:"variant,omitempty"`
+	// FromFiles says that the chart was read from files which may change while its version stays.
+	FromFiles bool `json:"fromFiles,omitempty"`
 	// URL says where the chart came from. It holds no credentials.
 	URL string `json:"url"`
 	// Verified says who signed what, in a sentence. It is empty if no signature was checked.

@@ -4,10 +4,12 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
@@ -30,22 +32,49 @@ func AccountUser(account types.NamespacedName) string {
 
 // Account returns the service account whose token this connection presents, if it presents one.
 func (c *Cluster) Account() (types.NamespacedName, bool) {
+	account, isAccount := strings.CutPrefix(c.claims().Subject, accountPrefix)
+	namespace, name, _ := strings.Cut(account, ":")
+	return types.NamespacedName{Namespace: namespace, Name: name}, isAccount
+}
+
+// Pod returns the pod that this connection's token was made for, if it was made for one.
+func (c *Cluster) Pod() (types.NamespacedName, bool) {
+	bound := c.claims().Kubernetes
+	return types.NamespacedName{Namespace: bound.Namespace, Name: bound.Pod.Name}, bound.Pod.Name != ""
+}
+
+type tokenClaims struct {
+	Subject    string `json:"sub"`
+	Kubernetes struct {
+		Namespace string `json:"namespace"`
+		Pod       struct {
+			Name string `json:"name"`
+		} `json:"pod"`
+	} `json:"kubernetes.io"`
+}
+
+func (c *Cluster) claims() tokenClaims {
 	token := c.Config.BearerToken
 	if data, err := os.ReadFile(c.Config.BearerTokenFile); err == nil {
 		token = string(data)
 	}
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 {
-		return types.NamespacedName{}, false
+		return tokenClaims{}
 	}
-	var claims struct {
-		Subject string `json:"sub"`
-	}
+	var claims tokenClaims
 	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
 	if err != nil || json.Unmarshal(payload, &claims) != nil {
-		return types.NamespacedName{}, false
+		return tokenClaims{}
 	}
-	account, isAccount := strings.CutPrefix(claims.Subject, accountPrefix)
-	namespace, name, _ := strings.Cut(account, ":")
-	return types.NamespacedName{Namespace: namespace, Name: name}, isAccount
+	return claims
 }
+
+// Absent returns a connection whose every request fails with cause, for work that may need no cluster.
+func Absent(cause error) (*Cluster, error) {
+	return New(&rest.Config{Host: "http://no-cluster.invalid", Transport: refusal{cause}})
+}
+
+type refusal struct{ cause error }
+
+func (r refusal) RoundTrip(*http.Request) (*http.Response, error) { return nil, r.cause }

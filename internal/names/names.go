@@ -46,6 +46,10 @@ const (
 	KeepResourcesAnnotation = "helmrun.dev/keep-resources"
 )
 
+// NoObjectAnnotation marks a HelmRelease that only stands for a Task's parameters. It is not a valid key, so no
+// object in a cluster can have it.
+const NoObjectAnnotation = "helmrun.dev/no object"
+
 // Engines.
 const (
 	TektonEngine = "tekton"

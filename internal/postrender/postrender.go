@@ -35,6 +35,9 @@ func New(hr *helmv2.HelmRelease) *Renderer {
 			r.labels = common.Labels
 		}
 	}
+	if hr.Annotations[names.NoObjectAnnotation] != "" {
+		return r
+	}
 	r.labels[names.OriginNamespaceLabel] = hr.Namespace
 	r.labels[names.OriginNameLabel] = names.LabelValue(hr.Name)
 	return r

@@ -132,16 +132,23 @@ func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
 	if err := chartutil.ProcessDependenciesWithMerge(loaded, copyValues(wanted)); err != nil {
 		return false, err
 	}
-	sameTemplates := want.OCIDigest == "" || maps.EqualFunc(templates(loaded), templates(record.Chart), bytes.Equal)
+	// A record holds no subcharts to compare with.
+	if want.FromFiles && (len(loaded.Dependencies()) > 0 || loaded.AppVersion() != record.Chart.AppVersion() || !sameFiles(loaded.Files, record.Chart.Files)) {
+		return false, nil
+	}
+	sameTemplates := want.OCIDigest == "" && !want.FromFiles || sameFiles(loaded.Templates, record.Chart.Templates)
 	return sameTemplates && values.Digest(loaded.Values) == values.Digest(record.Chart.Values), nil
 }
 
-func templates(c *chart.Chart) map[string][]byte {
-	byName := map[string][]byte{}
-	for _, template := range c.Templates {
-		byName[template.Name] = template.Data
+func sameFiles(a, b []*chart.File) bool {
+	byName := func(files []*chart.File) map[string][]byte {
+		contents := map[string][]byte{}
+		for _, file := range files {
+			contents[file.Name] = file.Data
+		}
+		return contents
 	}
-	return byName
+	return maps.EqualFunc(byName(a), byName(b), bytes.Equal)
 }
 
 // copyValues guards values from Helm, which merges into them.

@@ -13,7 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/status"
 )
 
-// Test runs the tests of the newest revision, and notes the result in its stamp.
+// Test runs the tests of the newest revision, and notes the result in its stamp, if it has one.
 func (r Release) Test(ctx context.Context, last plan.Revision) status.Deed {
 	return r.act(ctx, settings{stamp: plan.Stamp{Action: plan.Test}}, func(s *session, deed *status.Deed) error {
 		test := action.NewReleaseTesting(s.config)
@@ -38,6 +38,9 @@ func (r Release) Test(ctx context.Context, last plan.Revision) status.Deed {
 				return err
 			}
 			stamp.Tests = plan.TestsFailed
+		}
+		if !last.Stamped() {
+			return err
 		}
 		return errors.Join(err, r.restamp(ctx, stamp))
 	})

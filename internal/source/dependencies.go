@@ -125,6 +125,9 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 
 // repositoryFor returns the HelmRepository beside the source that has this URL, for its credentials, or an anonymous one.
 func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepositorySpec, error) {
+	if j.repository != nil {
+		return j.repository(url)
+	}
 	namespace := j.Origin.Ref.Namespace
 	known, err := once(ctx, j.session, "repositories", func(ctx context.Context) ([]sourcev1.HelmRepository, error) {
 		var list sourcev1.HelmRepositoryList

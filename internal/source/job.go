@@ -21,6 +21,8 @@ type job struct {
 	session *session
 	get     getter
 	lister  client.Reader
+	// repository, if set, takes the place of the HelmRepositories that lister has for dependencies.
+	repository func(url string) (*sourcev1.HelmRepositorySpec, error)
 }
 
 // located is a revision that has been found, cheaply, and not yet downloaded.

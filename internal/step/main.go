@@ -91,7 +91,10 @@ func (c Command) execute(ctx context.Context, path string, sink Sink) error {
 	}
 	home, err := kube.Load()
 	if err != nil {
-		return err
+		// A run that only renders or verifies needs no cluster, and one with a kubeconfig needs none of its own.
+		if home, err = kube.Absent(err); err != nil {
+			return err
+		}
 	}
 	return Env{Work: work, Sink: sink, Home: home, Objects: home.Client}.Run(ctx, c.Name, c.Run)
 }

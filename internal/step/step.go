@@ -58,6 +58,9 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 	mask := redact.New(state.Secrets...)
 	s := &Step{Env: e, State: state, Mask: mask, Log: &Log{step: name, mask: mask, sink: e.Sink}}
 
+	if s.Given != nil {
+		s.useGiven()
+	}
 	err = guarded(ctx, s, work)
 	s.stopKeeping()
 	if err != nil && !errors.Is(err, errReported) {

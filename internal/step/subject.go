@@ -49,16 +49,21 @@ func (o Subject) Load(ctx context.Context, s *Step) error {
 		hr.ManagedFields = nil
 		s.Release = hr
 	}
-	namespace := o.PolicyNamespace
-	if account, ok := s.Home.Account(); namespace == "" && ok && (account.Namespace == names.Namespace || account.Name == names.RunnerAccount) {
-		namespace = account.Namespace
-	}
+	namespace := o.policyNamespace(s)
 	if namespace == "" {
 		return nil
 	}
 	var err error
 	s.Policy, err = policy.Load(ctx, s.Home.Client, namespace)
 	return err
+}
+
+// policyNamespace is empty if no policy binds the run.
+func (o Subject) policyNamespace(s *Step) string {
+	if account, ok := s.Home.Account(); o.PolicyNamespace == "" && ok && (account.Namespace == names.Namespace || account.Name == names.RunnerAccount) {
+		return account.Namespace
+	}
+	return o.PolicyNamespace
 }
 
 // StartedByController says whether this is the run that the controller is waiting for.

@@ -15,6 +15,8 @@ import (
 // syntaxError matches the errors of the YAML scanner and parser. Their wording is fixed, while others quote the input.
 var syntaxError = regexp.MustCompile(`^yaml: (line \d+: [^\n]*)$`)
 
+var errNotMap = errors.New("it is not a YAML map")
+
 // parse reads a values file as Helm does, so that every number is a float64.
 func parse(data string, limit int64) (map[string]any, error) {
 	// Aliases share their strings here, but not once they are JSON: weigh them first.
@@ -26,7 +28,7 @@ func parse(data string, limit int64) (map[string]any, error) {
 		return nil, errors.New("it is not valid YAML: check its quotes, anchors, tags and keys")
 	}
 	if _, isMap := shared.(map[any]any); !isMap && shared != nil {
-		return nil, errors.New("it is not a YAML map: to use it as one value, set targetPath")
+		return nil, fmt.Errorf("%w: to use it as one value, set targetPath", errNotMap)
 	}
 	if weigh(shared, limit) > limit {
 		return nil, tooLarge(limit)

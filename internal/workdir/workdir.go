@@ -111,6 +111,24 @@ func (d *Dir) Write(file File, data []byte) error {
 	return nil
 }
 
+// ReadJSON decodes a file. Its error quotes none of it.
+func (d *Dir) ReadJSON(file File, into any) error {
+	data, err := d.Read(file)
+	if err == nil && json.Unmarshal(data, into) != nil {
+		return fmt.Errorf("%s in the work folder is damaged", file)
+	}
+	return err
+}
+
+// WriteJSON replaces a file by value.
+func (d *Dir) WriteJSON(file File, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", file, err)
+	}
+	return d.Write(file, data)
+}
+
 // State returns what the earlier steps left, which is nothing for the first.
 func (d *Dir) State() (State, error) {
 	var state State
@@ -127,10 +145,4 @@ func (d *Dir) State() (State, error) {
 }
 
 // SetState leaves state for the next step.
-func (d *Dir) SetState(state State) error {
-	data, err := json.Marshal(state)
-	if err != nil {
-		return fmt.Errorf("encoding %s: %w", stateFile, err)
-	}
-	return d.Write(stateFile, data)
-}
+func (d *Dir) SetState(state State) error { return d.WriteJSON(stateFile, state) }

@@ -7,8 +7,9 @@ import (
 )
 
 const help = `Shows the state of each of the release's objects, and runs its Helm tests if the HelmRelease enables them.
-It comes after install.`
+It comes after install. As the first step of a run, it waits for the release of --release, and fails unless that is healthy.`
 
 func main() {
-	step.Main(step.Command{Name: "health", Help: help, Run: helmstep.Health})
+	var opts helmstep.Check
+	step.Main(step.Command{Name: "health", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

@@ -7,9 +7,10 @@ import (
 )
 
 const help = `Composes the values, checks them against the chart's schema, renders the chart against the cluster,
-and prints the diff from what is installed, with Secrets masked. It changes nothing. It comes after fetch.`
+and prints the diff from what is installed, with Secrets masked. It changes nothing. It comes after fetch.
+With --as it writes the diff, or the manifest, to a file.`
 
 func main() {
-	var opts helmstep.Render
+	var opts helmstep.Show
 	step.Main(step.Command{Name: "render", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

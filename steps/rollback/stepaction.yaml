@@ -7,7 +7,8 @@ metadata:
 spec:
   description: >-
     After helm-health, remediates a failure that an earlier step recorded, as the HelmRelease says.
-    As a Task's first step, rolls back the release of the given HelmRelease, and holds it there.
+    As a Task's first step, rolls back the release of the given HelmRelease, and holds it there,
+    or else the release of the given name.
   params:
     - name: helmrelease
       type: string
@@ -20,6 +21,22 @@ spec:
     - name: run
       type: string
       description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
+      default: ""
+    - name: release
+      type: string
+      description: The name of a release that has no HelmRelease.
+      default: ""
+    - name: namespace
+      type: string
+      description: That release's namespace. Empty means that of the kubeconfig's context, or else the run's own.
+      default: ""
+    - name: timeout
+      type: string
+      description: How long the action on that release may take. Empty means 5m.
+      default: ""
+    - name: kubeconfig-dir
+      type: string
+      description: The folder of the workspace that helm-deploy calls kubeconfig. Empty means none.
       default: ""
     - name: work-dir
       type: string
@@ -38,6 +55,10 @@ spec:
     - --helmrelease=$(params.helmrelease)
     - --revision=$(params.revision)
     - --run=$(params.run)
+    - --release=$(params.release)
+    - --namespace=$(params.namespace)
+    - --timeout=$(params.timeout)
+    - --kubeconfig-dir=$(params.kubeconfig-dir)
     - --work-dir=$(params.work-dir)
     - --defer-failure=$(params.defer-failure)
   volumeMounts:

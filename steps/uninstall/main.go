@@ -7,7 +7,8 @@ import (
 )
 
 const help = `Removes the release of a HelmRelease that is deleted or suspended, or finishes an interrupted removal.
-It is the first step of its run. The release's lock is held until the status step.`
+It is the first step of its run. The release's lock is held until the status step.
+With --release it removes a release that has no HelmRelease.`
 
 func main() {
 	var opts helmstep.Uninstall

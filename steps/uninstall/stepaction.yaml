@@ -7,14 +7,35 @@ metadata:
 spec:
   description: >-
     Removes the release of a HelmRelease that is deleted or suspended, or finishes an interrupted removal.
-    It refuses any other HelmRelease.
+    It refuses any other HelmRelease. Given a release's name instead, it removes that.
   params:
     - name: helmrelease
       type: string
-      description: The HelmRelease, as namespace/name.
+      description: The HelmRelease, as namespace/name. Give either this or release.
+      default: ""
     - name: run
       type: string
       description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
+      default: ""
+    - name: release
+      type: string
+      description: The name of a release that has no HelmRelease.
+      default: ""
+    - name: namespace
+      type: string
+      description: That release's namespace. Empty means that of the kubeconfig's context, or else the run's own.
+      default: ""
+    - name: timeout
+      type: string
+      description: How long the action on that release may take. Empty means 5m.
+      default: ""
+    - name: keep-history
+      type: string
+      description: If true, that release's records are kept.
+      default: "false"
+    - name: kubeconfig-dir
+      type: string
+      description: The folder of the workspace that helm-deploy calls kubeconfig. Empty means none.
       default: ""
     - name: work-dir
       type: string
@@ -32,6 +53,11 @@ spec:
   args:
     - --helmrelease=$(params.helmrelease)
     - --run=$(params.run)
+    - --release=$(params.release)
+    - --namespace=$(params.namespace)
+    - --timeout=$(params.timeout)
+    - --keep-history=$(params.keep-history)
+    - --kubeconfig-dir=$(params.kubeconfig-dir)
     - --work-dir=$(params.work-dir)
     - --defer-failure=$(params.defer-failure)
   volumeMounts:

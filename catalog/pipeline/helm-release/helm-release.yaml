@@ -126,6 +126,10 @@ spec:
         - --helmrelease=
         - --revision=
         - --run=
+        - --release=
+        - --namespace=
+        - --timeout=
+        - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:

@@ -24,7 +24,8 @@ spec:
       params:
       - name: helmrelease
         type: string
-        description: The HelmRelease, as namespace/name.
+        description: The HelmRelease, as namespace/name. Give either this or release.
+        default: ""
       - name: revision
         type: string
         description: The number of the revision to go back to. Empty means the last
@@ -35,10 +36,24 @@ spec:
         description: The name of the PipelineRun, by which the HelmRelease's status
           refers to this run.
         default: ""
+      - name: release
+        type: string
+        description: The name of a release that has no HelmRelease.
+        default: ""
+      - name: namespace
+        type: string
+        description: That release's namespace. Empty means that of the kubeconfig's
+          context, or else the run's own.
+        default: ""
+      - name: timeout
+        type: string
+        description: How long the action on that release may take. Empty means 5m.
+        default: ""
       description: Prints the diff, rolls a HelmRelease's release back, checks its
         health and writes the outcome. It needs no source, and interrupts a rollout
         that is only waiting. The rollback holds until the chart, values or post-renderers
-        change.
+        change. Given a release's name instead, it rolls that back, whoever installed
+        it, and needs no controller and no CRD.
       steps:
       - name: rollback
         image: registry.invalid/helmrun-steps:placeholder
@@ -48,6 +63,10 @@ spec:
         - --helmrelease=$(params.helmrelease)
         - --revision=$(params.revision)
         - --run=$(params.run)
+        - --release=$(params.release)
+        - --namespace=$(params.namespace)
+        - --timeout=$(params.timeout)
+        - --kubeconfig-dir=$(workspaces.kubeconfig.path)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:
@@ -149,6 +168,12 @@ spec:
         volumeMounts:
         - name: work
           mountPath: /helmrun/work
+      workspaces:
+      - name: kubeconfig
+        description: For a release that is given by name, a kubeconfig with its credentials
+          embedded.
+        readOnly: true
+        optional: true
       results:
       - name: revision
         type: string

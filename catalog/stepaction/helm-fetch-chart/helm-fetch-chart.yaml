@@ -39,6 +39,7 @@ spec:
   - --skip-schema-validation=$(params.skip-schema-validation)
   - --crds=$(params.crds)
   - --create-namespace=$(params.create-namespace)
+  - --take-ownership=$(params.take-ownership)
   - --wait=$(params.wait)
   - --timeout=$(params.timeout)
   - --test=$(params.test)
@@ -136,6 +137,11 @@ spec:
   - name: create-namespace
     type: string
     description: If true, the namespace is made if it is missing.
+    default: "false"
+  - name: take-ownership
+    type: string
+    description: If true, objects that exist and are not the release's are taken over.
+      Otherwise they fail the release.
     default: "false"
   - name: wait
     type: string

@@ -92,6 +92,11 @@ spec:
     type: string
     description: If true, the namespace is made if it is missing.
     default: "false"
+  - name: take-ownership
+    type: string
+    description: If true, objects that exist and are not the release's are taken over.
+      Otherwise they fail the release.
+    default: "false"
   - name: wait
     type: string
     description: If true, the release fails unless its objects become ready and its
@@ -151,6 +156,7 @@ spec:
     - --skip-schema-validation=$(params.skip-schema-validation)
     - --crds=$(params.crds)
     - --create-namespace=$(params.create-namespace)
+    - --take-ownership=$(params.take-ownership)
     - --wait=$(params.wait)
     - --timeout=$(params.timeout)
     - --test=$(params.test)
@@ -244,6 +250,10 @@ spec:
     - --helmrelease=
     - --revision=
     - --run=
+    - --release=
+    - --namespace=
+    - --timeout=
+    - --kubeconfig-dir=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -120,6 +120,10 @@ spec:
     - --helmrelease=
     - --revision=
     - --run=
+    - --release=
+    - --namespace=
+    - --timeout=
+    - --kubeconfig-dir=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -128,6 +128,7 @@ spec:
     - --skip-schema-validation=$(params.skip-schema-validation)
     - --crds=create
     - --create-namespace=false
+    - --take-ownership=false
     - --wait=true
     - --timeout=5m
     - --test=false

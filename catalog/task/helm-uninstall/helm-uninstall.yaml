@@ -10,7 +10,7 @@ metadata:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
     tekton.dev/categories: Deployment
-    tekton.dev/displayName: Uninstall a HelmRelease
+    tekton.dev/displayName: Uninstall a Helm release
     tekton.dev/pipelines.minVersion: 1.9.0
     tekton.dev/platforms: linux/amd64,linux/arm64
     tekton.dev/tags: helm,deploy,gitops
@@ -18,14 +18,34 @@ spec:
   params:
   - name: helmrelease
     type: string
-    description: The HelmRelease, as namespace/name.
+    description: The HelmRelease, as namespace/name. Give either this or release.
+    default: ""
   - name: run
     type: string
     description: The name of the PipelineRun, by which the HelmRelease's status refers
       to this run.
     default: ""
+  - name: release
+    type: string
+    description: The name of a release that has no HelmRelease.
+    default: ""
+  - name: namespace
+    type: string
+    description: That release's namespace. Empty means that of the kubeconfig's context,
+      or else the run's own.
+    default: ""
+  - name: timeout
+    type: string
+    description: How long the action on that release may take. Empty means 5m.
+    default: ""
+  - name: keep-history
+    type: string
+    description: If true, that release's records are kept.
+    default: "false"
   description: Removes the release of a HelmRelease that is deleted or suspended,
-    and writes the outcome to the HelmRelease. It refuses any other HelmRelease.
+    and writes the outcome to the HelmRelease. It refuses any other HelmRelease. Given
+    a release's name instead, it removes that, whoever installed it, and needs no
+    controller and no CRD.
   steps:
   - name: uninstall
     image: registry.invalid/helmrun-steps:placeholder
@@ -34,6 +54,11 @@ spec:
     args:
     - --helmrelease=$(params.helmrelease)
     - --run=$(params.run)
+    - --release=$(params.release)
+    - --namespace=$(params.namespace)
+    - --timeout=$(params.timeout)
+    - --keep-history=$(params.keep-history)
+    - --kubeconfig-dir=$(workspaces.kubeconfig.path)
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:
@@ -116,6 +141,12 @@ spec:
     volumeMounts:
     - name: work
       mountPath: /helmrun/work
+  workspaces:
+  - name: kubeconfig
+    description: For a release that is given by name, a kubeconfig with its credentials
+      embedded.
+    readOnly: true
+    optional: true
   results:
   - name: revision
     type: string

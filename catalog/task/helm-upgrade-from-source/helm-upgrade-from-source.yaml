@@ -76,6 +76,7 @@ spec:
     - --skip-schema-validation=false
     - --crds=create
     - --create-namespace=false
+    - --take-ownership=false
     - --wait=true
     - --timeout=5m
     - --test=false
@@ -169,6 +170,10 @@ spec:
     - --helmrelease=
     - --revision=
     - --run=
+    - --release=
+    - --namespace=
+    - --timeout=
+    - --kubeconfig-dir=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -48,6 +48,10 @@ func (r *folderReader) read(folder string) error {
 		return explainPath(path.Join(r.dir, folder), err)
 	}
 	for _, entry := range entries {
+		if folder == "." && strings.HasPrefix(entry.Name(), "..") {
+			// The kubelet's own, where a volume is the chart. Helm would load no archive with such a name.
+			continue
+		}
 		name := path.Join(folder, entry.Name())
 		info, err := fs.Stat(r.root, path.Join(r.dir, name))
 		if err != nil {

@@ -1,4 +1,5 @@
-// Package fetchstep is the first step of a release: it reads the HelmRelease, and downloads and verifies its chart.
+// Package fetchstep is the first step of a release: it reads the HelmRelease, or makes one of a Task's parameters,
+// and downloads and verifies its chart.
 package fetchstep
 
 import (
@@ -65,6 +66,11 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	} else if err != nil {
 		return err
 	}
+	return keep(s, chart, archive)
+}
+
+// keep leaves a chart for the later steps.
+func keep(s *step.Step, chart artifact.Chart, archive []byte) error {
 	s.Report.Chart = &chart
 	s.Report.ChartDigest = cmp.Or(chart.OCIDigest, fmt.Sprintf("sha256:%x", sha256.Sum256(archive)))
 	s.Log.Infof("chart", "%s from %s", chart, chart.URL)

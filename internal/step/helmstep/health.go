@@ -36,6 +36,9 @@ func Health(ctx context.Context, s *step.Step) error {
 	if ctx, err = s.Hold(ctx); err != nil {
 		return err
 	}
+	if err := w.awaitUnchanged(ctx, history.Last().Number); err != nil {
+		return err
+	}
 	w.showHealth(ctx, history.Last().Number)
 	if !rendered || w.decide(history).Verb != plan.Test {
 		return nil

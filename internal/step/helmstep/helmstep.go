@@ -3,7 +3,6 @@ package helmstep
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -54,14 +53,7 @@ func openRendered(ctx context.Context, s *step.Step) (*work, error) {
 	if w.in.Archive, err = s.Work.Read(workdir.Chart); err != nil {
 		return nil, err
 	}
-	composed, err := s.Work.Read(workdir.Values)
-	if err != nil {
-		return nil, err
-	}
-	if json.Unmarshal(composed, &w.in.Values) != nil {
-		return nil, fmt.Errorf("%s in the work folder is damaged", workdir.Values)
-	}
-	return w, nil
+	return w, s.Work.ReadJSON(workdir.Values, &w.in.Values)
 }
 
 func (w *work) history(ctx context.Context) (plan.History, error) {

@@ -2,7 +2,6 @@ package helmstep
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -79,17 +78,13 @@ func (o *Render) compose(ctx context.Context, s *step.Step) error {
 	if s.Report.Chart == nil {
 		return errors.New("the work folder holds no chart. Run the fetch step first, with the same --work-dir")
 	}
-	composed, err := values.Compose(ctx, s.Objects, s.Release, o.MaxValues)
+	composed, err := desiredValues(ctx, s, o.MaxValues)
 	if err != nil {
 		return err
 	}
 	s.Report.Values = composed.Digest
 	s.Log.Infof("values", "%s", composed.Digest)
-	data, err := json.Marshal(composed)
-	if err != nil {
-		return err
-	}
-	return s.Work.Write(workdir.Values, data)
+	return s.Work.WriteJSON(workdir.Values, composed)
 }
 
 func show(s *step.Step, preview release.Preview) error {

@@ -18,6 +18,8 @@ import (
 // it is the first step of a run that rolls that release back and holds it there.
 type Rollback struct {
 	step.Subject
+	// Named takes the place of Subject for a release that has no HelmRelease.
+	Named step.Named
 	// Revision is the one to go back to, as plan.ParseRevision reads it.
 	Revision string
 }
@@ -25,7 +27,8 @@ type Rollback struct {
 // AddFlags defines the step's flags.
 func (o *Rollback) AddFlags(fs *pflag.FlagSet) {
 	o.Subject.AddFlags(fs)
-	fs.Lookup("helmrelease").Usage = "the HelmRelease to roll back and hold, as `namespace/name`; leave it out to remediate"
+	o.Named.AddFlags(fs)
+	fs.Lookup("helmrelease").Usage = "the HelmRelease to roll back and hold, as `namespace/name`; leave it and --release out to remediate"
 	fs.StringVar(&o.Revision, "revision", "", "`number` of the revision to go back to; by default, the last good one before the current")
 }
 
@@ -71,7 +74,7 @@ func remediate(ctx context.Context, s *step.Step) error {
 
 // onRequest needs no source, and works on a suspended release too: that is how one is often found in an emergency.
 func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
-	if err := o.Load(ctx, s); err != nil {
+	if err := o.LoadEither(ctx, s, o.Named); err != nil {
 		return err
 	}
 	w, err := open(ctx, s)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/lock"
@@ -16,12 +17,28 @@ import (
 // Uninstall removes the release of a HelmRelease that is deleted or suspended. It is the first step of its run.
 type Uninstall struct {
 	step.Subject
+	// Named takes the place of Subject for a release that has no HelmRelease. KeepHistory is for such a release.
+	Named       step.Named
+	KeepHistory bool
+}
+
+// AddFlags defines the step's flags.
+func (o *Uninstall) AddFlags(fs *pflag.FlagSet) {
+	o.Subject.AddFlags(fs)
+	fs.Lookup("helmrelease").Usage = "the HelmRelease, as `namespace/name`; without one, give --release"
+	o.Named.AddFlags(fs)
+	fs.BoolVar(&o.KeepHistory, "keep-history", false, "keep that release's records")
 }
 
 // Run is the step.
 func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
-	if err := o.Load(ctx, s); err != nil {
+	switch err := o.LoadEither(ctx, s, o.Named); {
+	case err != nil:
 		return err
+	case s.Given != nil:
+		return o.byName(ctx, s)
+	case o.KeepHistory:
+		return s.Decline("the parameter keep-history is for a release that is given by name. For a HelmRelease, set spec.uninstall.keepHistory")
 	}
 	if err := admitRemoval(s, s.Release); err != nil {
 		return err
@@ -56,6 +73,29 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 		}
 	}
 	return nil
+}
+
+// byName removes a release whoever installed it, unless a HelmRelease would bring it back.
+func (o *Uninstall) byName(ctx context.Context, s *step.Step) error {
+	s.Release.Spec.Uninstall = &helmv2.Uninstall{KeepHistory: o.KeepHistory}
+	w, err := open(ctx, s)
+	if err != nil {
+		return err
+	}
+	switch history, err := w.history(ctx); {
+	case err != nil:
+		return err
+	case history.Last().Rival != "":
+		return step.OwnedError(w.helm.Target, history.Last().Rival)
+	case !history.Installed():
+		s.Log.Infof("done", "there is no release %s to remove", w.helm.Target)
+		return nil
+	}
+	held, err := s.Acquire(ctx, w.helm.Target, lock.Purpose{})
+	if err != nil {
+		return err
+	}
+	return w.uninstall(held, w.helm.Target)
 }
 
 func admitRemoval(s *step.Step, hr *helmv2.HelmRelease) error {

@@ -1,0 +1,14 @@
+# Generated from pipelines/samples/helm-release/helmrelease.yaml by `make generate`. Do not edit.
+# Reconciles the HelmRelease web now. Create it in that HelmRelease's namespace, shop.
+# The account needs the roles helm-deployer and helm-reconciler.
+apiVersion: tekton.dev/v1
+kind: PipelineRun
+metadata:
+  generateName: helm-release-
+spec:
+  pipelineRef:
+    name: helm-release
+  taskRunTemplate:
+    serviceAccountName: helm-deployer
+  params:
+    - {name: helmrelease, value: shop/web}

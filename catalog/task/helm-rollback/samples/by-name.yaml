@@ -1,0 +1,12 @@
+# Generated from tasks/samples/helm-rollback/by-name.yaml by `make generate`. Do not edit.
+# Rolls the release podinfo back to its last good revision.
+apiVersion: tekton.dev/v1
+kind: TaskRun
+metadata:
+  generateName: helm-rollback-
+spec:
+  taskRef:
+    name: helm-rollback
+  serviceAccountName: helm-deployer
+  params:
+    - {name: release, value: podinfo}

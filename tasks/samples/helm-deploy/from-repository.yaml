@@ -1,0 +1,17 @@
+# Installs or upgrades the release podinfo in the run's namespace.
+apiVersion: tekton.dev/v1
+kind: TaskRun
+metadata:
+  generateName: helm-deploy-
+spec:
+  taskRef:
+    name: helm-deploy
+  serviceAccountName: helm-deployer
+  params:
+    - {name: repo, value: "https://stefanprodan.github.io/podinfo"}
+    - {name: chart, value: podinfo}
+    - {name: version, value: 6.x}
+    - name: values
+      value: |
+        ui:
+          message: Hello from helmrun

@@ -1,0 +1,20 @@
+# Renders a chart, with no access to the cluster. Bind output to a claim to keep manifest.yaml.
+apiVersion: tekton.dev/v1
+kind: TaskRun
+metadata:
+  generateName: helm-template-
+spec:
+  taskRef:
+    name: helm-template
+  podTemplate:
+    automountServiceAccountToken: false
+  params:
+    - {name: repo, value: "https://stefanprodan.github.io/podinfo"}
+    - {name: chart, value: podinfo}
+    - {name: version, value: 6.x}
+    - {name: namespace, value: shop}
+    - {name: kube-version, value: 1.34.0}
+    - {name: skip-tests, value: "true"}
+  workspaces:
+    - name: output
+      emptyDir: {}

@@ -1,0 +1,12 @@
+# Removes the release of the suspended HelmRelease web. Create it in that HelmRelease's namespace, shop.
+# The account needs the roles helm-deployer and helm-reconciler.
+apiVersion: tekton.dev/v1
+kind: TaskRun
+metadata:
+  generateName: helm-uninstall-
+spec:
+  taskRef:
+    name: helm-uninstall
+  serviceAccountName: helm-deployer
+  params:
+    - {name: helmrelease, value: shop/web}
