@@ -40,27 +40,39 @@ func ArgoSource(ctx context.Context) (string, error) {
 	return module.Dir, nil
 }
 
-// argoLookup is a method that apimachinery has come to ask of labels since Argo's release. Only resource templates use it.
-const argoLookup = `package executor
+// argoAdditions let Argo compile against the product's Kubernetes libraries, which are newer than its own. They touch
+// only argo-server and resource templates, and the sandbox uses neither.
+var argoAdditions = map[string]string{
+	"workflow/executor/added.go": `package executor
+func (g gjsonLabels) Lookup(label string) (string, bool) { return g.Get(label), g.Has(label) }`,
+	"server/workflow/store/added.go": `package store
+func (*SQLiteStore) Bookmark(string) {}
+func (*SQLiteStore) LastStoreSyncResourceVersion() string { return "" }`,
+}
 
-func (g gjsonLabels) Lookup(label string) (string, bool) { return g.Get(label), g.Has(label) }
-`
+// argoGateway is argo-server's HTTP front, which takes Kubernetes' types for Protobuf messages, as they no longer are.
+var argoGateway = []string{"pkg/apiclient/workflow/workflow.pb.gw.go", "pkg/apiclient/workflow/forwarder_overwrite.go"}
 
-// argoBuildModule makes in scratch a module that builds Argo. Argo is replaced by a copy with two more files:
-// argoLookup, and a link, which module archives drop.
+// argoBuildModule makes in scratch a module that builds Argo, from a copy that compiles.
 func argoBuildModule(ctx context.Context, root, scratch string) error {
 	source, err := ArgoSource(ctx)
 	if err != nil {
 		return err
 	}
 	copied := filepath.Join(scratch, "argo")
-	executor := filepath.Join(copied, "workflow", "executor")
-	if err := errors.Join(os.CopyFS(scratch, os.DirFS(filepath.Join(root, argoFolder))), os.CopyFS(copied, os.DirFS(source))); err != nil {
-		return err
+	errs := []error{
+		os.CopyFS(scratch, os.DirFS(filepath.Join(root, argoFolder))),
+		os.CopyFS(copied, os.DirFS(source)),
+		// Module archives drop links.
+		os.Symlink("signal_darwin.go", filepath.Join(copied, "workflow/executor/osspecific/signal_linux.go")),
 	}
-	err = errors.Join(os.WriteFile(filepath.Join(executor, "lookup.go"), []byte(argoLookup), 0o644),
-		os.Symlink("signal_darwin.go", filepath.Join(executor, "osspecific", "signal_linux.go")))
-	if err != nil {
+	for name, text := range argoAdditions {
+		errs = append(errs, os.WriteFile(filepath.Join(copied, name), []byte(text), 0o644))
+	}
+	for _, name := range argoGateway {
+		errs = append(errs, os.Remove(filepath.Join(copied, name)))
+	}
+	if err := errors.Join(errs...); err != nil {
 		return err
 	}
 	replace := exec.CommandContext(ctx, "go", "mod", "edit", "-replace="+argoModule+"=./argo")

@@ -54,6 +54,11 @@ func (a *aviary) expectSilence(byHand ...pipelineRun) {
 		a.Must(lacking(a.rig, places["runs' logs"], "$NS/web"))
 		a.Must(lacking(a.rig, places["runs and pods"], `"kind": "PipelineRun"`, `"kind": "TaskRun"`, `"kind": "Pod"`))
 	}
+	if a.Engine == names.ArgoEngine {
+		places["Workflows"] = home.CLI(toolbox.Kubectl, "get", "workflows", ours, "-o=json")
+		a.Must(lacking(a.rig, places["runs' logs"], "$NS/web"))
+		a.Must(lacking(a.rig, places["Workflows"]+places["runs and pods"], `"kind": "Workflow"`, `"kind": "Pod"`))
+	}
 	for name, canary := range a.canaries {
 		// Its end is random, and no quoting changes it. In base64 it may stand at any of three offsets.
 		end := canary[len(canary)-20:]

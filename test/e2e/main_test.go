@@ -36,6 +36,9 @@ func on(t *testing.T, scenario func(*rig), engines ...string) {
 	for _, engine := range engines {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
+			if engine == names.ArgoEngine && !box.Argo {
+				t.Skip("the sandbox has no Argo Workflows: make test ARGO=1 adds it")
+			}
 			r := releasetest.New(t, releasetest.Cluster{
 				Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: engine,
 			})
@@ -53,6 +56,10 @@ func removeRuns(r *rig) {
 	runs := &unstructured.Unstructured{}
 	runs.SetAPIVersion("tekton.dev/v1")
 	runs.SetKind("PipelineRun")
+	if r.Engine == names.ArgoEngine {
+		runs.SetAPIVersion("argoproj.io/v1alpha1")
+		runs.SetKind("Workflow")
+	}
 	r.Must(r.Client.DeleteAllOf(context.WithoutCancel(r.T.Context()), runs,
 		client.InNamespace(names.Namespace), client.MatchingLabels{names.RunNamespaceLabel: r.Namespace}))
 }
@@ -60,7 +67,7 @@ func removeRuns(r *rig) {
 // mainPath runs a scenario on every engine.
 func mainPath(t *testing.T, scenario func(*rig)) {
 	t.Helper()
-	on(t, scenario, names.LocalEngine, names.TektonEngine)
+	on(t, scenario, names.LocalEngine, names.TektonEngine, names.ArgoEngine)
 }
 
 // locally runs a scenario on the local engine. The steps are the same code on every engine.
@@ -73,4 +80,10 @@ func locally(t *testing.T, scenario func(*rig)) {
 func onTekton(t *testing.T, scenario func(*rig)) {
 	t.Helper()
 	on(t, scenario, names.TektonEngine)
+}
+
+// onArgo runs a scenario that is about Workflows.
+func onArgo(t *testing.T, scenario func(*rig)) {
+	t.Helper()
+	on(t, scenario, names.ArgoEngine)
 }

@@ -3,6 +3,7 @@ package argo
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -23,6 +24,8 @@ const (
 	Dir = "argo"
 	// entrypoint names the template that a Workflow starts with, or a templateRef calls.
 	entrypoint = "main"
+	// namesakeTemplate is the Task, in the WorkflowTemplate of a Pipeline that has its name.
+	namesakeTemplate = "task"
 	// approvalTask waits in a pod on Tekton. Argo can wait without one.
 	approvalTask = "helm-approval"
 	// defaultUser is for Argo's executor, whose usual image runs as root.
@@ -36,57 +39,62 @@ var readmes = template.Must(template.New("").Funcs(template.FuncMap{
 	"cell": strings.NewReplacer("|", `\|`, "\n", " ").Replace,
 }).Parse(readmeText))
 
-// page is what a README says of one source.
+// page is what a README says of one WorkflowTemplate.
 type page struct {
 	Name, Source, Description string
 	Main                      *argoTemplate
+	// Task is set where a Task shares the name of a Pipeline.
+	Task *argoTemplate
 	// Refusal says why there is no template.
 	Refusal error
 }
 
 // Generate returns the templates' files by their path in the catalog. sources holds self-contained objects by the path
-// of their source. A Pipeline takes the place of a Task of its name. What can't be converted is no error: the folder's
-// README names it and says why.
+// of their source. What can't be converted is no error: the folder's README names it and says why.
 func Generate(sources map[string]metav1.Object) (map[string][]byte, error) {
-	chosen := map[string]string{}
+	chosen, tasks := map[string]string{}, map[string]*tekton.TaskSpec{}
 	for source, object := range sources {
-		_, isTask := object.(*tekton.Task)
-		if _, isPipeline := object.(*tekton.Pipeline); isPipeline || isTask && chosen[object.GetName()] == "" {
-			chosen[object.GetName()] = source
+		switch object := object.(type) {
+		case *tekton.Task:
+			chosen[object.Name], tasks[object.Name] = cmp.Or(chosen[object.Name], source), &object.Spec
+		case *tekton.Pipeline:
+			chosen[object.Name] = source
 		}
-	}
-	var c converter
-	if approval, ok := sources[chosen[approvalTask]].(*tekton.Task); ok {
-		c.approval = &approval.Spec
 	}
 	files := map[string][]byte{}
 	var pages []page
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
 		next := page{Name: name, Source: chosen[name]}
-		converted, err := c.convert(sources[next.Source])
-		if err != nil {
-			next.Refusal = err
-			pages = append(pages, next)
-			continue
+		converted, err := converter{approval: tasks[approvalTask], namesake: tasks[name]}.convert(sources[next.Source])
+		if next.Refusal = err; err == nil {
+			if err := next.write(files, converted); err != nil {
+				return nil, fmt.Errorf("%s: %w", next.Source, err)
+			}
 		}
-		next.Description, next.Main = converted.Metadata.Annotations[descriptionAnnotation], &converted.Spec.Templates[0]
 		pages = append(pages, next)
-		if files[path.Join(Dir, name, name+".yaml")], err = encode(converted, next.Source); err != nil {
-			return nil, fmt.Errorf("%s: %w", next.Source, err)
-		}
-		if files[path.Join(Dir, name, "README.md")], err = readme("template", next); err != nil {
-			return nil, fmt.Errorf("%s: %w", next.Source, err)
-		}
 	}
 	var err error
 	files[path.Join(Dir, "README.md")], err = readme("index", pages)
 	return files, err
 }
 
-type converter struct {
-	// approval is the spec of approvalTask. A Pipeline's copy of it has no name.
-	approval *tekton.TaskSpec
+func (p *page) write(files map[string][]byte, converted *workflowTemplate) (err error) {
+	templates := converted.Spec.Templates
+	p.Description, p.Main = converted.Metadata.Annotations[descriptionAnnotation], &templates[0]
+	if i := slices.IndexFunc(templates, isNamesake); i >= 0 {
+		p.Task = &templates[i]
+	}
+	if files[path.Join(Dir, p.Name, p.Name+".yaml")], err = encode(converted, p.Source); err != nil {
+		return err
+	}
+	files[path.Join(Dir, p.Name, "README.md")], err = readme("template", p)
+	return err
 }
+
+func isNamesake(t argoTemplate) bool { return t.Name == namesakeTemplate }
+
+// converter knows two Tasks by their specs, since a Pipeline's copy of a Task has no name. Either may be nil.
+type converter struct{ approval, namesake *tekton.TaskSpec }
 
 func (c converter) convert(object metav1.Object) (*workflowTemplate, error) {
 	converted := &workflowTemplate{APIVersion: "argoproj.io/v1alpha1", Kind: "WorkflowTemplate"}

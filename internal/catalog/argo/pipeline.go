@@ -3,6 +3,7 @@ package argo
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -33,8 +34,8 @@ func (c converter) pipeline(pipeline *tekton.Pipeline) ([]argoTemplate, error) {
 		return nil, err
 	}
 	for _, task := range spec.Tasks {
-		if task.TaskSpec == nil || task.Name == entrypoint {
-			return nil, fmt.Errorf("task %s must be one of the catalog's, and not be named %s", task.Name, entrypoint)
+		if task.TaskSpec == nil || task.Name == entrypoint || task.Name == namesakeTemplate {
+			return nil, fmt.Errorf("task %s must be one of the catalog's, and not be named %s or %s", task.Name, entrypoint, namesakeTemplate)
 		}
 		for _, result := range task.TaskSpec.Results {
 			g.scope["tasks."+task.Name+".results."+result.Name] = variable("tasks", task.Name, "outputs", "parameters", result.Name)
@@ -45,6 +46,15 @@ func (c converter) pipeline(pipeline *tekton.Pipeline) ([]argoTemplate, error) {
 		next, err := g.addTask(task)
 		if err != nil {
 			return nil, fmt.Errorf("task %s: %w", task.Name, err)
+		}
+		if !isNamesake(next) || !slices.ContainsFunc(templates, isNamesake) {
+			templates = append(templates, next)
+		}
+	}
+	if c.namesake != nil && !slices.ContainsFunc(templates, isNamesake) {
+		next, err := c.task(namesakeTemplate, pipeline.Name, c.namesake)
+		if err != nil {
+			return nil, fmt.Errorf("the Task of its name: %w", err)
 		}
 		templates = append(templates, next)
 	}
@@ -61,10 +71,17 @@ func (c converter) pipeline(pipeline *tekton.Pipeline) ([]argoTemplate, error) {
 
 // addTask adds a task to the DAG, and returns the template that it calls.
 func (g *graph) addTask(task tekton.PipelineTask) (argoTemplate, error) {
+	if task.Timeout != nil && task.Timeout.Duration == 0 {
+		// No limit is Argo's default.
+		task.Timeout = nil
+	}
 	if err := only(task, "name", "displayName", "description", "taskSpec", "params", "workspaces", "runAfter", "when"); err != nil {
 		return argoTemplate{}, err
 	}
 	node := dagTask{Name: task.Name, Template: task.Name, Depends: depends(task)}
+	if reflect.DeepEqual(&task.TaskSpec.TaskSpec, g.namesake) {
+		node.Template = namesakeTemplate
+	}
 	for _, param := range task.Params {
 		value, err := g.scope.value(param.Value)
 		if err != nil {
@@ -72,7 +89,7 @@ func (g *graph) addTask(task tekton.PipelineTask) (argoTemplate, error) {
 		}
 		node.Arguments.Parameters = append(node.Arguments.Parameters, parameter{Name: param.Name, Value: value})
 	}
-	called, err := g.task(task.Name, task.Name, &task.TaskSpec.TaskSpec)
+	called, err := g.task(node.Template, task.Name, &task.TaskSpec.TaskSpec)
 	var whenErr error
 	node.When, whenErr = g.when(task.When)
 	err = errors.Join(err, whenErr, g.bind(task, &node.Arguments))

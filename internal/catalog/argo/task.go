@@ -153,11 +153,19 @@ func (p *pod) addSteps(spec *tekton.TaskSpec) error {
 		if err != nil {
 			return fmt.Errorf("step %s: %w", step.Name, err)
 		}
+		if slices.Contains(spec.Params.GetNames(), names.HelmReleaseParam) {
+			next.Env = append(next.Env, fromLabel("HELMRUN_RUN", "workflows.argoproj.io/workflow"), fromLabel("HELMRUN_SHARD", names.ShardLabel))
+		}
 		next.VolumeMounts = p.workspacesOf(spec.Steps[i], spec)
 		p.ContainerSet.Containers = append(p.ContainerSet.Containers, container{next, after})
 		after = []string{name}
 	}
 	return nil
+}
+
+// fromLabel is how a step learns of its run, since a Workflow can't set variables in its templates' containers.
+func fromLabel(name, label string) corev1.EnvVar {
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['" + label + "']"}}}
 }
 
 func (p *pod) container(name string, step tekton.Step) (corev1.Container, error) {

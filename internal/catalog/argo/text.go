@@ -153,7 +153,7 @@ func (s scope) declare(params tekton.ParamSpecs) ([]parameter, error) {
 			return nil, fmt.Errorf("parameter %s is an object or has an enum", param.Name)
 		case param.Type == tekton.ParamTypeArray:
 			found.lines = true
-			next.Description += " One item on each line."
+			next.Description = strings.TrimSpace(next.Description + " One item on each line.")
 		}
 		if param.Default != nil {
 			var err error

@@ -38,7 +38,7 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 		params = append(params, map[string]any{"name": param.Name, "value": param.Value})
 	}
 	labels := map[string]any{}
-	for key, value := range podrun.Labels(request.Release) {
+	for key, value := range podrun.Labels(request) {
 		labels[key] = value
 	}
 	spec := map[string]any{

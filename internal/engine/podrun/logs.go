@@ -75,7 +75,7 @@ func (l *Logs) Runs(ctx context.Context, release types.NamespacedName) ([]Starte
 		return nil, err
 	}
 	var runs []Started
-	for _, selector := range []labels.Selector{labels.SelectorFromSet(Labels(release)), byHand} {
+	for _, selector := range []labels.Selector{labels.SelectorFromSet(releaseLabels(release)), byHand} {
 		listed, err := l.store.list(ctx, client.MatchingLabelsSelector{Selector: selector})
 		if err != nil {
 			return nil, err

@@ -59,9 +59,17 @@ func (s *Store) Start(ctx context.Context) error {
 	return nil
 }
 
-// Labels returns the labels of the controller's runs for a release.
-func Labels(release types.NamespacedName) map[string]string {
+func releaseLabels(release types.NamespacedName) map[string]string {
 	return map[string]string{names.RunNamespaceLabel: release.Namespace, names.RunNameLabel: names.LabelValue(release.Name)}
+}
+
+// Labels returns the labels of the run for a request, and of its pods.
+func Labels(request engine.Request) map[string]string {
+	labels := releaseLabels(request.Release)
+	if request.Shard != "" {
+		labels[names.ShardLabel] = request.Shard
+	}
+	return labels
 }
 
 // Param is one of a run's parameters.
@@ -87,13 +95,9 @@ func ParseRelease(param string) types.NamespacedName {
 
 // Create gives run the request's name and labels, and creates it.
 func (s *Store) Create(ctx context.Context, request engine.Request, run client.Object) error {
-	labels := Labels(request.Release)
-	if request.Shard != "" {
-		labels[names.ShardLabel] = request.Shard
-	}
 	run.SetNamespace(s.Namespace)
 	run.SetName(request.Name)
-	run.SetLabels(labels)
+	run.SetLabels(Labels(request))
 	err := s.Client.Create(ctx, run)
 	if absent(err) {
 		return fmt.Errorf("this cluster has no %s. Install it, or set the annotation %s: %s", s.kind.Product, names.EngineAnnotation, names.LocalEngine)
@@ -125,7 +129,7 @@ func (s *Store) Runs(ctx context.Context, release types.NamespacedName) ([]engin
 		}
 		return runs, err
 	}
-	listed, err := s.list(ctx, client.MatchingLabels(Labels(release)))
+	listed, err := s.list(ctx, client.MatchingLabels(releaseLabels(release)))
 	for _, run := range listed {
 		runs = append(runs, s.kind.State(run).Run)
 	}

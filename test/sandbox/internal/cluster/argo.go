@@ -118,6 +118,8 @@ func placeArgo(object *unstructured.Unstructured, refs map[string]string) error 
 		"env": []any{
 			// On a busy machine the one replica would lose its Lease.
 			map[string]any{"name": "LEADER_ELECTION_DISABLE", "value": "true"},
+			// Argo was released with a client-go that lists before it watches.
+			map[string]any{"name": "KUBE_FEATURE_WatchListClient", "value": "false"},
 			// By default each change in a pod waits 10 s to be noticed.
 			map[string]any{"name": "DEFAULT_REQUEUE_TIME", "value": "1s"},
 		},
