@@ -84,6 +84,10 @@ spec:
       - name: create-namespace
         description: If true, the namespace is made if it is missing.
         default: "false"
+      - name: take-ownership
+        description: If true, objects that exist and are not the release's are taken
+          over. Otherwise they fail the release.
+        default: "false"
       - name: wait
         description: If true, the release fails unless its objects become ready and
           its Jobs complete.
@@ -229,6 +233,7 @@ spec:
         - --crds={{=replace(inputs.parameters.crds, '$', '$$')}}
         - --create-namespace={{=replace(inputs.parameters['create-namespace'], '$',
           '$$')}}
+        - --take-ownership={{=replace(inputs.parameters['take-ownership'], '$', '$$')}}
         - --wait={{=replace(inputs.parameters.wait, '$', '$$')}}
         - --timeout={{=replace(inputs.parameters.timeout, '$', '$$')}}
         - --test={{=replace(inputs.parameters.test, '$', '$$')}}
@@ -441,6 +446,10 @@ spec:
         - --helmrelease=
         - --revision=
         - --run=
+        - --release=
+        - --namespace=
+        - --timeout=
+        - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         envFrom:

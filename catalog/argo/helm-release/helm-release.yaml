@@ -64,7 +64,7 @@ spec:
     dag:
       tasks:
       - name: release
-        template: release
+        template: task
         arguments:
           parameters:
           - name: helmrelease
@@ -73,7 +73,7 @@ spec:
             value: '{{inputs.parameters.source-revision}}'
           - name: run
             value: '{{workflow.name}}'
-  - name: release
+  - name: task
     metadata:
       annotations:
         helmrun.dev/main-step: status
@@ -155,6 +155,15 @@ spec:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
@@ -179,6 +188,15 @@ spec:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
@@ -205,6 +223,15 @@ spec:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
@@ -231,6 +258,15 @@ spec:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
@@ -254,12 +290,25 @@ spec:
         - --helmrelease=
         - --revision=
         - --run=
+        - --release=
+        - --namespace=
+        - --timeout=
+        - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         envFrom:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
@@ -291,6 +340,15 @@ spec:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m

@@ -71,6 +71,15 @@ spec:
         - --rollback={{=replace(inputs.parameters.rollback, '$', '$$')}}
         - --work-dir=/helmrun/work
         - --count-file=/argo/results/request.count
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m

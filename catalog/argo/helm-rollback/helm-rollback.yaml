@@ -58,7 +58,7 @@ spec:
     dag:
       tasks:
       - name: rollback
-        template: rollback
+        template: task
         arguments:
           parameters:
           - name: helmrelease
@@ -67,14 +67,15 @@ spec:
             value: '{{inputs.parameters.revision}}'
           - name: run
             value: '{{workflow.name}}'
-  - name: rollback
+  - name: task
     metadata:
       annotations:
         helmrun.dev/main-step: status
     inputs:
       parameters:
       - name: helmrelease
-        description: The HelmRelease, as namespace/name.
+        description: The HelmRelease, as namespace/name. Give either this or release.
+        default: ""
       - name: revision
         description: The number of the revision to go back to. Empty means the last
           good one before the current.
@@ -82,6 +83,21 @@ spec:
       - name: run
         description: The name of the PipelineRun, by which the HelmRelease's status
           refers to this run.
+        default: ""
+      - name: release
+        description: The name of a release that has no HelmRelease.
+        default: ""
+      - name: namespace
+        description: That release's namespace. Empty means that of the kubeconfig's
+          context, or else the run's own.
+        default: ""
+      - name: timeout
+        description: How long the action on that release may take. Empty means 5m.
+        default: ""
+      - name: kubeconfig-secret
+        description: The name of a Secret, whose keys are the files of the workspace
+          kubeconfig. For a release that is given by name, a kubeconfig with its credentials
+          embedded.
         default: ""
     outputs:
       parameters:
@@ -136,16 +152,34 @@ spec:
         - --helmrelease={{=replace(inputs.parameters.helmrelease, '$', '$$')}}
         - --revision={{=replace(inputs.parameters.revision, '$', '$$')}}
         - --run={{=replace(inputs.parameters.run, '$', '$$')}}
+        - --release={{=replace(inputs.parameters.release, '$', '$$')}}
+        - --namespace={{=replace(inputs.parameters.namespace, '$', '$$')}}
+        - --timeout={{=replace(inputs.parameters.timeout, '$', '$$')}}
+        - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
+          '''' : ''/workspace/kubeconfig'')}}'
         - --work-dir=/helmrun/work
         - --defer-failure=true
         envFrom:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
             memory: 16Mi
+        volumeMounts:
+        - name: workspace-kubeconfig
+          readOnly: true
+          mountPath: /workspace/kubeconfig
         securityContext:
           capabilities:
             drop:
@@ -166,10 +200,23 @@ spec:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
             memory: 16Mi
+        volumeMounts:
+        - name: workspace-kubeconfig
+          readOnly: true
+          mountPath: /workspace/kubeconfig
         securityContext:
           capabilities:
             drop:
@@ -197,10 +244,23 @@ spec:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
             memory: 16Mi
+        volumeMounts:
+        - name: workspace-kubeconfig
+          readOnly: true
+          mountPath: /workspace/kubeconfig
         securityContext:
           capabilities:
             drop:
@@ -219,3 +279,7 @@ spec:
       containers:
       - name: wait
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
+      volumes:
+      - name: workspace-kubeconfig
+        projected:
+          sources: {{=toJson(inputs.parameters['kubeconfig-secret'] == '' ? [] : [{secret: {name: inputs.parameters['kubeconfig-secret']} }])}}

@@ -198,6 +198,7 @@ spec:
           '$', '$$')}}
         - --crds=create
         - --create-namespace=false
+        - --take-ownership=false
         - --wait=true
         - --timeout=5m
         - --test=false

@@ -53,24 +53,43 @@ spec:
     dag:
       tasks:
       - name: uninstall
-        template: uninstall
+        template: task
         arguments:
           parameters:
           - name: helmrelease
             value: '{{inputs.parameters.helmrelease}}'
           - name: run
             value: '{{workflow.name}}'
-  - name: uninstall
+  - name: task
     metadata:
       annotations:
         helmrun.dev/main-step: status
     inputs:
       parameters:
       - name: helmrelease
-        description: The HelmRelease, as namespace/name.
+        description: The HelmRelease, as namespace/name. Give either this or release.
+        default: ""
       - name: run
         description: The name of the PipelineRun, by which the HelmRelease's status
           refers to this run.
+        default: ""
+      - name: release
+        description: The name of a release that has no HelmRelease.
+        default: ""
+      - name: namespace
+        description: That release's namespace. Empty means that of the kubeconfig's
+          context, or else the run's own.
+        default: ""
+      - name: timeout
+        description: How long the action on that release may take. Empty means 5m.
+        default: ""
+      - name: keep-history
+        description: If true, that release's records are kept.
+        default: "false"
+      - name: kubeconfig-secret
+        description: The name of a Secret, whose keys are the files of the workspace
+          kubeconfig. For a release that is given by name, a kubeconfig with its credentials
+          embedded.
         default: ""
     outputs:
       parameters:
@@ -124,16 +143,35 @@ spec:
         args:
         - --helmrelease={{=replace(inputs.parameters.helmrelease, '$', '$$')}}
         - --run={{=replace(inputs.parameters.run, '$', '$$')}}
+        - --release={{=replace(inputs.parameters.release, '$', '$$')}}
+        - --namespace={{=replace(inputs.parameters.namespace, '$', '$$')}}
+        - --timeout={{=replace(inputs.parameters.timeout, '$', '$$')}}
+        - --keep-history={{=replace(inputs.parameters['keep-history'], '$', '$$')}}
+        - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
+          '''' : ''/workspace/kubeconfig'')}}'
         - --work-dir=/helmrun/work
         - --defer-failure=true
         envFrom:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
             memory: 16Mi
+        volumeMounts:
+        - name: workspace-kubeconfig
+          readOnly: true
+          mountPath: /workspace/kubeconfig
         securityContext:
           capabilities:
             drop:
@@ -159,10 +197,23 @@ spec:
         - configMapRef:
             name: helmrun-env
             optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
         resources:
           requests:
             cpu: 5m
             memory: 16Mi
+        volumeMounts:
+        - name: workspace-kubeconfig
+          readOnly: true
+          mountPath: /workspace/kubeconfig
         securityContext:
           capabilities:
             drop:
@@ -181,3 +232,7 @@ spec:
       containers:
       - name: wait
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
+      volumes:
+      - name: workspace-kubeconfig
+        projected:
+          sources: {{=toJson(inputs.parameters['kubeconfig-secret'] == '' ? [] : [{secret: {name: inputs.parameters['kubeconfig-secret']} }])}}

@@ -141,6 +141,7 @@ spec:
         - --skip-schema-validation=false
         - --crds=create
         - --create-namespace=false
+        - --take-ownership=false
         - --wait=true
         - --timeout=5m
         - --test=false
@@ -288,6 +289,10 @@ spec:
         - --helmrelease=
         - --revision=
         - --run=
+        - --release=
+        - --namespace=
+        - --timeout=
+        - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         envFrom:

@@ -141,6 +141,7 @@ spec:
         - --skip-schema-validation=false
         - --crds=create
         - --create-namespace=false
+        - --take-ownership=false
         - --wait=true
         - --timeout=5m
         - --test=false
