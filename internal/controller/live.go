@@ -46,7 +46,7 @@ func (p *pass) attend(ctx context.Context) (time.Duration, error) {
 // outdates returns what has happened since the live run was started, and a test of what a lock's holder wants.
 // The test is nil if nothing has, or if the next run could not go ahead anyway.
 func (p *pass) outdates(ctx context.Context, rules policy.Policy) (by string, outdated func(wants string) bool) {
-	if p.hr.Spec.Suspend {
+	if p.hr.Spec.Suspend || !p.hr.DeletionTimestamp.IsZero() && plan.KeepsResources(p.hr) {
 		return "", nil
 	}
 	if !p.hr.DeletionTimestamp.IsZero() {

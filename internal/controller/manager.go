@@ -52,6 +52,10 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	r.slots = newSlots(o.MaxRuns, r.waker.wake)
 	r.poller = source.NewPoller(r.objects, r.waker.wake)
 	r.prober = r.newProber()
+	if err := errors.Join(r.addMetrics(mgr), r.addUpkeep(mgr)); err != nil {
+		return err
+	}
+	defer r.startPosting()()
 
 	errs := []error{mgr.Add(r.poller), r.prober.AddTo(mgr), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced(mgr.GetCache()))}
 	for _, name := range o.Engines {
@@ -74,7 +78,7 @@ func (r *reconciler) newEngine(name string) (engine.Engine, error) {
 		return argo.New(r.home, r.Namespace, r.waker.wake)
 	}
 	return local.New(local.Options{
-		Home: r.home, Render: r.Render, Log: r.log, Wake: r.waker.wake,
+		Home: r.home, Render: r.Render, Log: r.log, Wake: r.waker.wake, Post: r.posts.Add,
 		Fetch: fetchstep.Options{Subject: step.Subject{PolicyNamespace: r.Namespace}, Limits: r.Limits, Fetch: r.poller.Fetch},
 	}), nil
 }
@@ -101,7 +105,8 @@ func newManager(home *kube.Cluster, o Options, log logr.Logger) (manager.Manager
 		// Interrupted runs get all the time that the kubelet allows to write their outcomes.
 		GracefulShutdownTimeout: new(time.Duration(-1)),
 		HealthProbeBindAddress:  o.HealthAddr,
-		Metrics:                 metricsserver.Options{BindAddress: o.MetricsAddr},
+		// addMetrics serves them, with ours.
+		Metrics: metricsserver.Options{BindAddress: "0"},
 	})
 }
 

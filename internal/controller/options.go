@@ -32,6 +32,7 @@ type Options struct {
 	Limits         source.Limits
 	Render         helmstep.Render
 	Probe          probe.Options
+	Upkeep
 }
 
 // AddFlags defines the controller's flags, and sets the defaults.
@@ -48,6 +49,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.HealthAddr, "health-addr", ":9440", "`address` of /healthz and /readyz, or 0 for none")
 	fs.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "`address` of /metrics, or 0 for none")
 	o.Probe.AddFlags(fs)
+	o.addUpkeepFlags(fs)
 	o.Limits.AddFlags(fs)
 	o.Render.AddFlags(fs)
 }
@@ -70,5 +72,5 @@ func (o *Options) Validate() error {
 	if _, err := labels.Parse(o.Selector); err != nil {
 		return fmt.Errorf("--watch-label-selector: %w", err)
 	}
-	return nil
+	return o.validateUpkeep()
 }

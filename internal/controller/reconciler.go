@@ -19,7 +19,9 @@ import (
 
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/metrics"
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/notify"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/probe"
 	"github.com/helmrun/helmrun/internal/source"
@@ -49,6 +51,8 @@ type reconciler struct {
 	slots    *slots
 	waker    waker
 	log      logr.Logger
+	metrics  *metrics.Metrics
+	posts    *notify.Queue
 
 	countRuns sync.Once
 	// memories holds a *memory for each release.
@@ -77,6 +81,7 @@ type memory struct {
 	blockedAt time.Time
 	blocks    int
 	brake     *rate.Limiter
+	stopwatch stopwatch
 }
 
 // pass is one look at one release.
@@ -157,6 +162,7 @@ func (p *pass) do(ctx context.Context) (time.Duration, error) {
 	if err := p.followRuns(ctx); err != nil {
 		return 0, err
 	}
+	p.timeRun()
 	p.noteRequests()
 	deleted := !p.hr.DeletionTimestamp.IsZero()
 	if !deleted {

@@ -35,8 +35,8 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	if !controllerutil.ContainsFinalizer(hr, names.Finalizer) {
 		return 0, nil
 	}
-	if hr.Spec.Suspend {
-		return 0, p.letGo(ctx, "the HelmRelease was suspended")
+	if hr.Spec.Suspend || plan.KeepsResources(hr) {
+		return p.leave(ctx)
 	}
 	p.beginRemoval()
 	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
@@ -122,7 +122,7 @@ func (p *pass) letGo(ctx context.Context, skipped string) error {
 	p.hr = p.stored.DeepCopy()
 	if skipped != "" && !neverRan(p.hr) {
 		p.record(ctx, status.Event{
-			Warning: true, Reason: UninstallSkippedReason,
+			Warning: !plan.KeepsResources(p.hr), Reason: UninstallSkippedReason,
 			Message: fmt.Sprintf("Helm release %s was left as it is, because %s", plan.TargetOf(p.hr), skipped),
 		})
 	}

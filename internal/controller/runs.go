@@ -8,6 +8,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/internal/cleanup"
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
@@ -135,6 +136,8 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	if p.correcting {
 		p.prober.Correcting(hr)
 	}
+	p.startTimer(run.Attempt)
+	request.Shard, request.EventsAddr = cleanup.Shard(p.selector), p.EventsAddr
 	p.blocks, p.eager, p.queued, p.working = 0, false, false, helm.Target
 	request.Name, request.Release, request.Pipeline, request.Timeout = run.Name, keyOf(hr), route.Pipeline, runTimeout(hr)
 	if err := p.engines[route.Engine].Submit(ctx, request); err != nil {

@@ -74,3 +74,10 @@ func (s *slots) vacate(key types.NamespacedName, keepPlace bool) {
 		}
 	}
 }
+
+// count returns how many releases have a slot, and how many wait for one.
+func (s *slots) count() (live, waiting int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.live), len(s.waiting)
+}

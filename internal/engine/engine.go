@@ -6,11 +6,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -48,6 +50,15 @@ type Request struct {
 	Timeout time.Duration
 	// Shard, if set, goes in the run's label names.ShardLabel.
 	Shard string
+	// EventsAddr is the controller's --events-addr.
+	EventsAddr string
+}
+
+// Env returns the variables for each of the run's containers. With them our steps know their run,
+// even in a team's Pipeline that passes nothing on.
+func (r Request) Env() []corev1.EnvVar {
+	env := []corev1.EnvVar{{Name: "HELMRUN_RUN", Value: r.Name}, {Name: "HELMRUN_SHARD", Value: r.Shard}, {Name: "HELMRUN_EVENTS_ADDR", Value: r.EventsAddr}}
+	return slices.DeleteFunc(env, func(variable corev1.EnvVar) bool { return variable.Value == "" })
 }
 
 // Run is the state of a run.

@@ -24,6 +24,8 @@ const (
 	retryInterval = 250 * time.Millisecond
 
 	namePrefix         = "helmrun."
+	managedByLabel     = "app.kubernetes.io/managed-by"
+	managedBy          = "helmrun"
 	runAnnotation      = "helmrun.dev/run"
 	wantsAnnotation    = "helmrun.dev/wants"
 	rollbackAnnotation = "helmrun.dev/rollback-to"
@@ -114,7 +116,7 @@ func (l Lock) try(ctx context.Context, c client.Client) (*Holder, error) {
 		return holder, nil
 	}
 	now := metav1.NowMicro()
-	lease.Labels = map[string]string{"app.kubernetes.io/managed-by": "helmrun"}
+	lease.Labels = map[string]string{managedByLabel: managedBy}
 	lease.Annotations = map[string]string{runAnnotation: l.Run, wantsAnnotation: l.Wants}
 	if l.RollbackTo > 0 {
 		lease.Annotations[rollbackAnnotation] = strconv.Itoa(l.RollbackTo)

@@ -42,8 +42,10 @@ const (
 	// RollbackAnnotation asks for a rollback to a revision's number, or to PreviousRevision. The controller removes it.
 	RollbackAnnotation = "helmrun.dev/rollback"
 	PreviousRevision   = "previous"
-	// KeepResourcesAnnotation, as "true", leaves the release in place when the HelmRelease is deleted.
+	// KeepResourcesAnnotation, unless it is "false", leaves the release in place when the HelmRelease is deleted.
 	KeepResourcesAnnotation = "helmrun.dev/keep-resources"
+	// KeepRunsAnnotation, as "true", keeps all of a release's runs for as long as the HelmRelease is there.
+	KeepRunsAnnotation = "helmrun.dev/keep-runs"
 )
 
 // NoObjectAnnotation marks a HelmRelease that only stands for a Task's parameters. It is not a valid key, so no

@@ -46,6 +46,20 @@ type Stamp struct {
 	ServerSide bool
 	// SecretValues says that some of its values came from a Secret.
 	SecretValues bool
+	Origin
+	// Kept says that the HelmRelease was deleted, and the release left on purpose.
+	Kept bool
+}
+
+// Origin is what clean-up must know of a release once its HelmRelease is gone. No decision to deploy rests on it,
+// and older records lack it.
+type Origin struct {
+	// Cluster is the ID of the cluster, if that holds the HelmRelease as well as the record.
+	Cluster string `json:",omitempty"`
+	// Shard marks the controller, if that has a label selector.
+	Shard string `json:",omitempty"`
+	// Account is the service account that was impersonated, in the owner's namespace.
+	Account string `json:",omitempty"`
 }
 
 // Spoilage says what went wrong with a revision.
@@ -70,6 +84,7 @@ const (
 const (
 	serverSideLabel   = "helmrun.dev/server-side"
 	secretValuesLabel = "helmrun.dev/secret-values"
+	keptLabel         = "helmrun.dev/kept"
 )
 
 func (s *Stamp) textLabels() map[string]*string {
@@ -88,6 +103,9 @@ func (s *Stamp) textLabels() map[string]*string {
 		"helmrun.dev/force":            &s.Force,
 		"helmrun.dev/hold":             &s.Hold,
 		"helmrun.dev/held-by":          &s.HeldBy,
+		"helmrun.dev/cluster":          &s.Cluster,
+		names.ShardLabel:               &s.Shard,
+		"helmrun.dev/service-account":  &s.Account,
 	}
 }
 
@@ -106,6 +124,7 @@ func ReadStamp(labels map[string]string) Stamp {
 	}
 	s.ServerSide = labels[serverSideLabel] == "true"
 	s.SecretValues = labels[secretValuesLabel] == "true"
+	s.Kept = labels[keptLabel] == "true"
 	return s
 }
 
@@ -128,6 +147,7 @@ func (s Stamp) Onto(labels map[string]string) map[string]string {
 	}
 	set(serverSideLabel, flags[s.ServerSide])
 	set(secretValuesLabel, flags[s.SecretValues])
+	set(keptLabel, flags[s.Kept])
 	return stamped
 }
 
@@ -141,6 +161,12 @@ func (s Stamp) OwnedBy(hr *helmv2.HelmRelease) bool { return s.Owner == ownerOf(
 
 func ownerOf(hr *helmv2.HelmRelease) types.NamespacedName {
 	return types.NamespacedName{Namespace: hr.Namespace, Name: names.LabelValue(hr.Name)}
+}
+
+// KeepsResources says whether hr asks for its release to outlive it. A misspelt value must not cost the objects.
+func KeepsResources(hr *helmv2.HelmRelease) bool {
+	value, set := hr.Annotations[names.KeepResourcesAnnotation]
+	return set && value != "false"
 }
 
 // ShortDigest returns 128 bits of the SHA-256 of parts, or nothing if they are all empty.

@@ -18,6 +18,7 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	stamp.Revision, stamp.Action, stamp.Spoilt, stamp.Tests = 3, plan.Upgrade, plan.SpoiltByFailure, plan.TestsFailed
 	stamp.ServerSide, stamp.SecretValues = true, true
 	stamp.RollbackTo, stamp.Hold, stamp.HeldBy, stamp.Began = 10, desired.Key(hr), "run-1", 1767268800000
+	stamp.Origin, stamp.Kept = plan.Origin{Cluster: "cluster-uid", Shard: "5d41", Account: "deployer"}, true
 
 	stored := map[string]string{
 		"owner":                        "helm",
@@ -40,6 +41,10 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 		"helmrun.dev/began":            "1767268800000",
 		"helmrun.dev/server-side":      "true",
 		"helmrun.dev/secret-values":    "true",
+		"helmrun.dev/cluster":          "cluster-uid",
+		"helmrun.dev/shard":            "5d41",
+		"helmrun.dev/service-account":  "deployer",
+		"helmrun.dev/kept":             "true",
 	}
 	if diff := cmp.Diff(stored, stamp.Onto(map[string]string{"owner": "helm"})); diff != "" {
 		t.Errorf("writing: %s", diff)

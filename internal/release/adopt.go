@@ -18,6 +18,7 @@ import (
 func (r Release) Adopt(ctx context.Context, in Input, history plan.History) status.Deed {
 	stamp := r.stamp(in, plan.Adopt)
 	stamp.Revision, stamp.ServerSide = history.Last().Number, serverSide(helmv2.ServerSideApplyAuto, history.Last())
+	stamp.Origin = r.Origin
 	if tested := history.FluxSnapshot(r.Object); tested.HasBeenTested() {
 		stamp.Tests = plan.TestsPassed
 		if tested.HasTestInPhase(helmrelease.HookPhaseFailed.String()) {

@@ -47,6 +47,8 @@ type Release struct {
 	Conceal func(secrets ...string)
 	// Began is when the run read the desired state.
 	Began time.Time
+	// Origin goes in the stamp of each record that the run makes or adopts.
+	Origin plan.Origin
 	// Overtaker, if set, says who asks the run to yield.
 	Overtaker func(context.Context) string
 }

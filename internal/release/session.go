@@ -54,7 +54,7 @@ type settings struct {
 func (r Release) act(ctx context.Context, how settings, do func(*session, *status.Deed) error) status.Deed {
 	began := time.Now()
 	deed := status.Deed{Verb: how.stamp.Action, Release: r.Target.String()}
-	how.stamp.Began = int(r.Began.UnixMilli())
+	how.stamp.Began, how.stamp.Origin = int(r.Began.UnixMilli()), r.Origin
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	s, err := r.open(ctx, interrupt, how)

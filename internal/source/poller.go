@@ -38,6 +38,9 @@ func (v View) equal(other View) bool {
 //
 // A consumer is a release. Those that ask for the same thing share an entry, and entries of one source share a watch.
 type Poller struct {
+	// Polled, if set before the first Look, is told of each poll, from any goroutine.
+	Polled func(kind string, took time.Duration, err error)
+
 	objects client.Reader
 	wake    func(types.NamespacedName)
 	commons *commons

@@ -190,7 +190,11 @@ func (p *Poller) start(e *entry, since time.Time) {
 	s, known := p.sessionSince(w, e.since).acquire(), e.chartKey
 	j := &job{want: e.want, session: s, lister: p.objects, get: p.readFor(w, s)}
 	w.jobs.Go(func() {
+		began := time.Now()
 		got, err := j.run(w.ctx, known)
+		if p.Polled != nil && w.ctx.Err() == nil && !errors.Is(err, errSuspended) {
+			p.Polled(j.want.Origin.Ref.Kind, time.Since(began), err)
+		}
 		s.release()
 		p.mu.Lock()
 		woken := p.finish(e, s.began, got, err)

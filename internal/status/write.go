@@ -7,10 +7,8 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clientretry "k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,13 +16,6 @@ import (
 
 // ErrGone means that the HelmRelease that a run was for has been deleted.
 var ErrGone = errors.New("the HelmRelease no longer exists")
-
-// Event is one to record on a HelmRelease.
-type Event struct {
-	Warning bool
-	Reason  string
-	Message string
-}
 
 // Patch stores hr's status if it differs from before's, and reports whether it did. It fails with a conflict
 // if anyone has written to the HelmRelease since it was read, so that no other writer's condition is lost.
@@ -73,49 +64,4 @@ func Publish(ctx context.Context, c client.Client, seen *helmv2.HelmRelease, run
 		return nil, nil, fmt.Errorf("writing the status of HelmRelease %s: %w", client.ObjectKeyFromObject(seen), err)
 	}
 	return written, events, nil
-}
-
-// Record creates events, with the annotations that Flux's alerts show.
-func Record(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, events ...Event) error {
-	var errs []error
-	for _, event := range events {
-		eventType := corev1.EventTypeNormal
-		if event.Warning {
-			eventType = corev1.EventTypeWarning
-		}
-		now := metav1.Now()
-		errs = append(errs, c.Create(ctx, &corev1.Event{
-			ObjectMeta: metav1.ObjectMeta{
-				// As client-go names them, so that a list is in order of time.
-				Name:        fmt.Sprintf("%.200s.%x", hr.Name, now.UnixNano()),
-				Namespace:   hr.Namespace,
-				Annotations: eventAnnotations(hr),
-			},
-			InvolvedObject: corev1.ObjectReference{
-				APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Namespace: hr.Namespace, Name: hr.Name, UID: hr.UID,
-			},
-			Type: eventType, Reason: event.Reason, Message: cut(event.Message, maxEvent),
-			Source: corev1.EventSource{Component: "helmrun"}, ReportingController: "helmrun",
-			FirstTimestamp: now, LastTimestamp: now, Count: 1,
-		}))
-	}
-	return errors.Join(errs...)
-}
-
-func eventAnnotations(hr *helmv2.HelmRelease) map[string]string {
-	facts := map[string]string{
-		"revision":   hr.Status.LastAttemptedRevision,
-		"token":      hr.Status.LastAttemptedConfigDigest,
-		"oci-digest": hr.Status.LastAttemptedRevisionDigest,
-	}
-	if latest := hr.Status.History.Latest(); latest != nil && latest.ChartVersion == hr.Status.LastAttemptedRevision {
-		facts["app-version"] = latest.AppVersion
-	}
-	annotations := map[string]string{}
-	for name, value := range facts {
-		if value != "" {
-			annotations[helmv2.GroupVersion.Group+"/"+name] = value
-		}
-	}
-	return annotations
 }

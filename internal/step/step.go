@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/failure"
@@ -32,6 +33,8 @@ type Env struct {
 	Home *kube.Cluster
 	// Objects is where HelmReleases, sources, values and credentials are read.
 	Objects client.Reader
+	// Post, if set, takes the run's events for --events-addr. It does not wait.
+	Post func(...*corev1.Event)
 }
 
 // Func is the work of a step.

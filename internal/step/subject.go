@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/status"
 )
@@ -23,6 +25,8 @@ type Subject struct {
 	Standalone      *helmv2.HelmRelease
 	Run             string
 	PolicyNamespace string
+	// Shard marks the controller that started the run, if that has a label selector.
+	Shard string
 }
 
 // AddFlags defines the flags that name the subject.
@@ -30,6 +34,7 @@ func (o *Subject) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.HelmRelease, "helmrelease", "", "the HelmRelease, as `namespace/name` (required)")
 	fs.StringVar(&o.Run, "run", "", "`name` of the run, by which the controller and the lock know it")
 	fs.StringVar(&o.PolicyNamespace, "policy-namespace", "", "`namespace` of the policy to obey; in helmrun's own namespace, that one by default")
+	fs.StringVar(&o.Shard, "shard", "", "`mark` of the controller that started the run, by which clean-up knows its releases")
 }
 
 // Load reads the HelmRelease and the policy into the step's state.
@@ -49,13 +54,18 @@ func (o Subject) Load(ctx context.Context, s *Step) error {
 		hr.ManagedFields = nil
 		s.Release = hr
 	}
-	namespace := o.policyNamespace(s)
-	if namespace == "" {
-		return nil
+	if namespace := o.policyNamespace(s); namespace != "" {
+		var err error
+		if s.Policy, err = policy.Load(ctx, s.Home.Client, namespace); err != nil {
+			return err
+		}
 	}
-	var err error
-	s.Policy, err = policy.Load(ctx, s.Home.Client, namespace)
-	return err
+	if !s.Standalone && s.Release.Spec.KubeConfig == nil {
+		s.Origin = plan.Origin{Shard: o.Shard, Account: names.LabelValue(cmp.Or(s.Release.Spec.ServiceAccountName, s.Policy.DefaultServiceAccount))}
+		// A run that may not read this deploys all the same, and clean-up leaves its release alone.
+		s.Origin.Cluster, _ = s.Home.ID(ctx)
+	}
+	return nil
 }
 
 // policyNamespace is empty if no policy binds the run.

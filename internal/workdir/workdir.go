@@ -34,6 +34,8 @@ type State struct {
 	Given *Given `json:"given,omitempty"`
 	// Foreseen is what a deploy would do, in a run that only shows it.
 	Foreseen plan.Verb `json:"foreseen,omitempty"`
+	// Origin is for the stamp.
+	Origin plan.Origin `json:"origin,omitzero"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
 	// Unrendered is the failure of a render that the run did not seem to need.

@@ -134,7 +134,8 @@ func TestACanaryAppearsNowhere(t *testing.T) {
 		private("password: " + a.canary("the first value"))
 		r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts},
   spec: {interval: 10m, url: "` + repo.URL + `", secretRef: {name: login}}}`)
-		r.Create("web", `{valuesFrom: [{kind: Secret, name: private}], kubeConfig: {secretRef: {name: remote}}, upgrade: {remediation: {remediateLastFailure: true}}}`)
+		// Every run is searched at the end, so none may be pruned.
+		r.CreateWith("web", `annotations: {helmrun.dev/keep-runs: "true"}`, `{valuesFrom: [{kind: Secret, name: private}], kubeConfig: {secretRef: {name: remote}}, upgrade: {remediation: {remediateLastFailure: true}}}`)
 		r.Await("web", "Ready=False/SourceNotReady", "401")
 		a.gather()
 		login(a.canaries["the repository's password"])

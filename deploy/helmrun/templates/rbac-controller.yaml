@@ -30,7 +30,7 @@ rules:
   # A release's lock: to ask its holder to yield, and to remove it once its holder has died.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, update, delete]
+    verbs: [get, list, update, delete]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, patch]

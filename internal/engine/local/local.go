@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/engine"
@@ -40,6 +41,8 @@ type Options struct {
 	Render helmstep.Render
 	Log    logr.Logger
 	Wake   engine.Wake
+	// Post takes the runs' events for --events-addr.
+	Post func(...*corev1.Event)
 }
 
 // Engine runs each run in a goroutine. It keeps the latest run of each release.
@@ -90,6 +93,7 @@ func (e *Engine) execute(request engine.Request) (problem string) {
 	defer cancel()
 	fetch := e.Fetch
 	fetch.HelmRelease, fetch.Subject.Run, fetch.Pin = request.Release.String(), request.Name, request.Pin
+	fetch.Shard = request.Shard
 	steps := run.Release(fetch, e.Render)
 	switch request.Pipeline {
 	case names.RollbackPipeline:
@@ -101,7 +105,7 @@ func (e *Engine) execute(request engine.Request) (problem string) {
 	sink := func(entry step.Entry) {
 		log.Info(entry.Message, StepKey, entry.Step, KindKey, string(entry.Level), TopicKey, entry.Topic)
 	}
-	state, err := run.Do(ctx, step.Env{Sink: sink, Home: e.Home, Objects: e.Home.Client}, steps)
+	state, err := run.Do(ctx, step.Env{Sink: sink, Home: e.Home, Objects: e.Home.Client, Post: e.Post}, steps)
 	if err != nil {
 		return err.Error()
 	}

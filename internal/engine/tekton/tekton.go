@@ -77,8 +77,7 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 			Timeouts:    &tektonv1.TimeoutFields{Pipeline: timeout},
 			TaskRunTemplate: tektonv1.PipelineTaskRunTemplate{
 				ServiceAccountName: names.RunnerAccount,
-				// So that our steps know their run even in a team's Pipeline that doesn't pass its name on.
-				PodTemplate: &pod.PodTemplate{Env: []corev1.EnvVar{{Name: "HELMRUN_RUN", Value: request.Name}}},
+				PodTemplate:        &pod.PodTemplate{Env: request.Env()},
 			},
 		},
 	})

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/step"
 	"github.com/helmrun/helmrun/internal/values"
@@ -106,6 +107,8 @@ func admitRemoval(s *step.Step, hr *helmv2.HelmRelease) error {
 			"Delete it, or first run: helmrun suspend %s -n %s", key, hr.Name, hr.Namespace)
 	case hr.Spec.Suspend && s.StartedByController():
 		return s.Decline("HelmRelease %s was suspended after it was deleted, so its release stays", key)
+	case plan.KeepsResources(hr) && s.StartedByController():
+		return s.Decline("HelmRelease %s has the annotation %s by now, so its release stays", key, names.KeepResourcesAnnotation)
 	}
 	return nil
 }

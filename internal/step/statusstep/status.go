@@ -20,11 +20,14 @@ const writeTimeout = 25 * time.Second
 type Options struct {
 	// Results holds NAME=PATH for each result to write.
 	Results []string
+	// EventsAddr is where a step that has a process of its own posts its events.
+	EventsAddr string
 }
 
 // AddFlags defines the step's flags.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringArrayVar(&o.Results, "result", nil, "write a result to a file, as `NAME=PATH`; may be repeated. The names: "+resultNames())
+	fs.StringVar(&o.EventsAddr, "events-addr", "", "`URL` to post the run's events to, as Flux's notification-controller takes them")
 }
 
 // Run is the step.
@@ -32,6 +35,7 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	// The outcome of an interrupted run matters most of all.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
+	defer o.startPosting(s)()
 	err := errors.Join(publish(ctx, s), o.writeResults(s.State))
 	s.Unlock(ctx)
 	if err != nil {
@@ -56,6 +60,9 @@ func publish(ctx context.Context, s *step.Step) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if s.Post != nil {
+		s.Post(status.KubeEvents(written, events...)...)
 	}
 	if err := status.Record(ctx, s.Home.Client, written, events...); err != nil {
 		s.Log.Warnf("recording events: %v", err)

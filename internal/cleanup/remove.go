@@ -1,0 +1,86 @@
+package cleanup
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/release"
+)
+
+// holder is what runs that wait for the lock are told.
+const holder = "cleanup"
+
+// Doubt is the error of a removal that was refused, and that changed nothing.
+type Doubt string
+
+func (d Doubt) Error() string { return string(d) }
+
+func releaseOf(stray Stray, as *kube.Cluster) release.Release {
+	return release.Release{Cluster: as, Object: stray.Owner(), Target: stray.Target, Log: silent{}}
+}
+
+// Inspect looks at an orphan's lock and objects through as, and returns a Doubt if Remove would refuse it.
+func Inspect(ctx context.Context, stray Stray, as *kube.Cluster) error {
+	switch held, err := lock.FindHolder(ctx, as.Client, stray.Target.StorageNamespace, stray.Target.Name); {
+	case err != nil:
+		return fmt.Errorf("reading its lock: %w", err)
+	case held != nil:
+		return locked(held.Name)
+	}
+	return entangled(ctx, stray, as)
+}
+
+func locked(by string) Doubt { return Doubt(by + " holds its lock") }
+
+func entangled(ctx context.Context, stray Stray, as *kube.Cluster) error {
+	doubt, err := releaseOf(stray, as).Entangled(ctx, stray.Last.Number)
+	if doubt != "" {
+		return Doubt(doubt)
+	}
+	return err
+}
+
+// Remove takes an orphan's lock, judges it again, and uninstalls it through as. It never goes on without the lock.
+func (c Cleaner) Remove(ctx context.Context, stray Stray, as *kube.Cluster) error {
+	claim := lock.Lock{Namespace: stray.Target.StorageNamespace, Release: stray.Target.Name, Token: rand.Text(), Run: holder}
+	held, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var busy error
+	if err := claim.Acquire(held, as.Client, func(by string) { busy = locked(by); cancel(busy) }); busy != nil {
+		return busy
+	} else if err != nil {
+		return err
+	}
+	// A lock that can't be freed dies by itself.
+	defer func() { _ = claim.Free(context.WithoutCancel(ctx), as.Client) }()
+	stop, err := claim.Keep(held, as.Client, cancel)
+	if err != nil {
+		return err
+	}
+	defer stop()
+
+	switch now, err := c.Confirm(held, stray.Target); {
+	case err != nil:
+		return err
+	case now == nil:
+		return Doubt("a HelmRelease names it again, or it has just been uninstalled")
+	case now.Doubt != "":
+		return Doubt(now.Doubt)
+	case now.Last != stray.Last:
+		return Doubt("it has just changed")
+	}
+	if err := entangled(held, stray, as); err != nil {
+		return err
+	}
+	return releaseOf(stray, as).UninstallOrphan(held)
+}
+
+// silent drops an uninstall's remarks. With no hooks and no wait, its outcome says all.
+type silent struct{}
+
+func (silent) Infof(string, string, ...any) {}
+func (silent) Progressf(string, ...any)     {}
+func (silent) Warnf(string, ...any)         {}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/helmrun/helmrun/internal/cleanup"
+	"github.com/helmrun/helmrun/internal/cli/console"
+)
+
+type cleanupFlags struct {
+	remove, all bool
+	selector    string
+	output      format
+}
+
+// What became of a release, in the output of cleanup.
+const (
+	orphaned      = "orphaned"
+	removed       = "removed"
+	skipped       = "skipped"
+	cleanupFailed = "failed"
+)
+
+// stray is a row of cleanup's output.
+type stray struct {
+	Name             string `json:"name"`
+	Namespace        string `json:"namespace"`
+	StorageNamespace string `json:"storageNamespace"`
+	Revision         int    `json:"revision"`
+	HelmRelease      string `json:"helmRelease"`
+	State            string `json:"state"`
+	Reason           string `json:"reason"`
+}
+
+func (a *app) cleanup() *cobra.Command {
+	var flags cleanupFlags
+	command := &cobra.Command{
+		Use:   "cleanup",
+		Short: "List the Helm releases whose HelmRelease is gone, and remove them with --delete",
+		Long: `List the Helm releases that helmrun deployed for a HelmRelease which is gone or now names another release.
+
+It looks in every namespace, unless --namespace names the one that holds Helm's records. With --delete it uninstalls
+them, with your rights and without hooks. A release that is in any doubt is skipped, with the reason.`,
+		Example: "  helmrun cleanup\n  helmrun cleanup -n shop --delete",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return a.runCleanup(command.Context(), flags) },
+	}
+	fs := command.Flags()
+	fs.BoolVar(&flags.remove, "delete", false, "uninstall the orphans")
+	fs.BoolVarP(&flags.all, "all-namespaces", "A", false, "look in every namespace, as is the default")
+	fs.StringVar(&flags.selector, "watch-label-selector", "", "take the releases of the controller that has this `selector`, if it has one")
+	flags.output.addFlag(fs)
+	return command
+}
+
+func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
+	selector, err := labels.Parse(flags.selector)
+	switch {
+	case err != nil:
+		return badInput("--watch-label-selector: %w", err)
+	case flags.all && a.namespace != "":
+		return badInput("--all-namespaces can't be combined with --namespace. Give one of them")
+	}
+	cluster, err := a.connect()
+	if err != nil {
+		return err
+	}
+	cleaner := cleanup.Cleaner{Home: cluster, Selector: selector}
+	found, err := cleaner.Survey(ctx, cluster.Client, a.namespace)
+	if err != nil {
+		return fmt.Errorf("nothing was removed: %w", err)
+	}
+	rows, counts := []stray{}, map[string]int{}
+	for _, one := range found {
+		row := tidy(ctx, cleaner, one, flags.remove)
+		rows = append(rows, row)
+		counts[row.State]++
+	}
+	if flags.output == jsonFormat {
+		err = console.JSON(a.Out, releaseList[stray]{rows})
+	} else {
+		a.printStrays(rows, counts[orphaned])
+	}
+	if counts[cleanupFailed] > 0 {
+		return fmt.Errorf("clean-up failed for %d of %d releases", counts[cleanupFailed], len(rows))
+	}
+	return err
+}
+
+func tidy(ctx context.Context, cleaner cleanup.Cleaner, one cleanup.Stray, remove bool) stray {
+	row := stray{
+		Name: one.Target.Name, Namespace: one.Target.Namespace, StorageNamespace: one.Target.StorageNamespace,
+		Revision: one.Last.Number, HelmRelease: one.Last.Stamp.Owner.String(), State: orphaned, Reason: one.Why,
+	}
+	var err error
+	switch {
+	case one.Doubt != "":
+		err = cleanup.Doubt(one.Doubt)
+	case remove:
+		row.State, err = removed, cleaner.Remove(ctx, one, cleaner.Home)
+	default:
+		err = cleanup.Inspect(ctx, one, cleaner.Home)
+	}
+	if _, doubt := errors.AsType[cleanup.Doubt](err); doubt {
+		row.State, row.Reason = skipped, err.Error()
+	} else if err != nil {
+		row.State, row.Reason = cleanupFailed, err.Error()
+	}
+	return row
+}
+
+func (a *app) printStrays(rows []stray, orphans int) {
+	if len(rows) == 0 {
+		a.notef("Found no orphaned releases")
+		return
+	}
+	table := console.Table{Header: []string{"NAMESPACE", "RELEASE", "REVISION", "HELMRELEASE", "STATE", "REASON"}}
+	for _, row := range rows {
+		table.Rows = append(table.Rows, []string{row.StorageNamespace, row.Name, strconv.Itoa(row.Revision), row.HelmRelease, row.State, row.Reason})
+	}
+	console.New(a.Out).Table(table)
+	if orphans > 0 {
+		a.notef("To uninstall those that are orphaned, add --delete")
+	}
+}

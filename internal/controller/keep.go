@@ -1,0 +1,77 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/tenant"
+)
+
+// leave lets a deleted HelmRelease go without its release, which it marks so that clean-up leaves it too.
+func (p *pass) leave(ctx context.Context) (time.Duration, error) {
+	targets := []plan.Target{plan.TargetOf(p.hr)}
+	if recorded, ok := plan.RecordedTarget(p.hr); ok && !recorded.SharesRecords(targets[0]) {
+		targets = append(targets, recorded)
+	}
+	why := "the HelmRelease has the annotation " + names.KeepResourcesAnnotation
+	if p.hr.Spec.Suspend {
+		why = "the HelmRelease was suspended"
+	}
+	for _, target := range targets {
+		switch locked, err := p.markKept(ctx, target); {
+		case locked:
+			return overtakeRecheck, nil
+		case apierrors.IsForbidden(err) && p.hr.Spec.Suspend:
+			// Suspending is the way out for a release that can't be reached, and must stay one.
+			why += fmt.Sprintf(". It could not be marked as kept, so helmrun cleanup may list it: %v", err)
+		case apierrors.IsForbidden(err):
+			return p.block(fmt.Errorf("release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend", target, err)), nil
+		case err != nil:
+			return 0, err
+		}
+	}
+	return 0, p.letGo(ctx, why)
+}
+
+// markKept marks the release's record, unless a run that would write over the mark holds its lock.
+// It looks only in this cluster, as clean-up removes nothing that was deployed through a kubeconfig.
+func (p *pass) markKept(ctx context.Context, target plan.Target) (locked bool, err error) {
+	helm := release.Release{Cluster: p.home, Object: p.hr, Target: target}
+	history, err := helm.Revisions(ctx)
+	last := history.Last()
+	if err != nil || !history.Installed() || !last.BelongsTo(p.hr) || last.Stamp.Kept || last.Stamp.Cluster == "" {
+		return false, err
+	}
+	if holder, err := lock.FindHolder(ctx, p.home.Client, target.StorageNamespace, target.Name); err != nil {
+		return false, err
+	} else if holder != nil {
+		status.Progress(p.hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
+		return true, nil
+	}
+	// As the account that wrote the record, or else the runner: the controller may have no right to write Secrets.
+	writer := &helmv2.HelmRelease{ObjectMeta: p.hr.ObjectMeta, Spec: helmv2.HelmReleaseSpec{ServiceAccountName: last.Stamp.Account}}
+	asWriter := func() (*kube.Cluster, error) {
+		return tenant.Connector{Home: p.home, Policy: policy.Default()}.Connect(ctx, writer)
+	}
+	for _, connect := range []func() (*kube.Cluster, error){asWriter, p.asRunner} {
+		if helm.Cluster, err = connect(); err == nil {
+			err = helm.Keep(ctx, last)
+		}
+		if !apierrors.IsForbidden(err) {
+			break
+		}
+	}
+	return false, client.IgnoreNotFound(err)
+}

@@ -1,0 +1,61 @@
+package metrics
+
+import (
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// State is the controller at one moment.
+type State struct {
+	// Releases are those of its shard. They are only read.
+	Releases []helmv2.HelmRelease
+	// Running and Queued count the releases that have a slot and that wait for one. Slots is --max-runs.
+	Running, Queued, Slots int
+}
+
+// Live gives the state at each scrape, so that nothing is kept for a release and none outlives its deletion.
+// It returns false for a controller that stands by, which would only repeat its leader.
+type Live func() (State, bool)
+
+var (
+	conditionDesc = prometheus.NewDesc("helmrun_release_condition", "1 for each condition that a HelmRelease has now.",
+		[]string{"namespace", "name", "type", "status", "reason"}, nil)
+	suspendedDesc = prometheus.NewDesc("helmrun_release_suspended", "Whether a HelmRelease is suspended.", []string{"namespace", "name"}, nil)
+	driftedDesc   = prometheus.NewDesc("helmrun_release_drifted", "Whether a release that is checked for drift has drifted.", []string{"namespace", "name"}, nil)
+	runningDesc   = prometheus.NewDesc("helmrun_runs_live", "Runs that are live.", nil, nil)
+	queuedDesc    = prometheus.NewDesc("helmrun_runs_queued", "Releases that wait for a turn to run.", nil, nil)
+	slotsDesc     = prometheus.NewDesc("helmrun_runs_limit", "The most runs that may be live at once.", nil, nil)
+)
+
+// Describe implements prometheus.Collector.
+func (Live) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{conditionDesc, suspendedDesc, driftedDesc, runningDesc, queuedDesc, slotsDesc} {
+		out <- desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (l Live) Collect(out chan<- prometheus.Metric) {
+	state, leads := l()
+	if !leads {
+		return
+	}
+	gauge := func(desc *prometheus.Desc, value int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	gauge(runningDesc, state.Running)
+	gauge(queuedDesc, state.Queued)
+	gauge(slotsDesc, state.Slots)
+	number := map[bool]int{true: 1}
+	for i := range state.Releases {
+		hr := &state.Releases[i]
+		gauge(suspendedDesc, number[hr.Spec.Suspend], hr.Namespace, hr.Name)
+		for _, condition := range hr.Status.Conditions {
+			gauge(conditionDesc, 1, hr.Namespace, hr.Name, condition.Type, string(condition.Status), condition.Reason)
+			if condition.Type == helmv2.DriftedCondition {
+				gauge(driftedDesc, number[condition.Status == metav1.ConditionTrue], hr.Namespace, hr.Name)
+			}
+		}
+	}
+}

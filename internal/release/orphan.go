@@ -1,0 +1,130 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"helm.sh/helm/v3/pkg/action"
+	helmkube "helm.sh/helm/v3/pkg/kube"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/manifest"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// controllerDeployment is the name that helmrun's chart gives it.
+const controllerDeployment = "helmrun-controller"
+
+// Keep marks the newest revision as left on purpose, so that clean-up never removes the release.
+func (r Release) Keep(ctx context.Context, last plan.Revision) error {
+	last.Stamp.Kept = true
+	return r.restamp(ctx, last.Stamp)
+}
+
+// Revisions is History from the records' labels alone.
+func (r Release) Revisions(ctx context.Context) (plan.History, error) { return r.revisions(ctx) }
+
+// Entangled says why uninstalling a revision would take something that is not just its own, or returns "".
+func (r Release) Entangled(ctx context.Context, revision int) (string, error) {
+	record, err := r.record(ctx, revision)
+	if err != nil {
+		return "", err
+	}
+	objects, err := manifest.Objects(record.Manifest)
+	if err != nil {
+		return "", fmt.Errorf("reading the manifest of revision %d: %w", revision, err)
+	}
+	for _, object := range objects {
+		live := &metav1.PartialObjectMetadata{}
+		live.SetGroupVersionKind(object.GroupVersionKind())
+		name := object.GetKind() + " " + object.GetName()
+		switch err := r.Cluster.Client.Get(ctx, client.ObjectKey{Namespace: cmp.Or(object.GetNamespace(), record.Namespace), Name: object.GetName()}, live); {
+		case apierrors.IsNotFound(err):
+		case meta.IsNoMatchError(err):
+			return fmt.Sprintf("the cluster does not serve %s of %s, so its CRD may be missing", object.GetKind(), object.GetAPIVersion()), nil
+		case err != nil:
+			return "", fmt.Errorf("reading %s: %w", name, err)
+		case name == "Deployment "+controllerDeployment:
+			return "it is helmrun itself", nil
+		case !r.stillOwns(live):
+			return name + " is not marked as its own, and may be in use by another", nil
+		}
+	}
+	return "", nil
+}
+
+// stillOwns says whether a live object is the release's, by marks that whoever writes its records can't put on another's.
+func (r Release) stillOwns(live metav1.Object) bool {
+	annotations, labels := live.GetAnnotations(), live.GetLabels()
+	if annotations["meta.helm.sh/release-name"] != r.Target.Name || annotations["meta.helm.sh/release-namespace"] != r.Target.Namespace {
+		return false
+	}
+	if labels[names.OriginNameLabel] == "" {
+		// An adopted release has no origin labels until it is upgraded.
+		return r.Target.Namespace == r.Target.StorageNamespace
+	}
+	return labels[names.OriginNamespaceLabel] == r.Object.Namespace && labels[names.OriginNameLabel] == names.LabelValue(r.Object.Name)
+}
+
+// UninstallOrphan removes a release that no HelmRelease vouches for. Its record may say anything,
+// so no hook is run, and an object is deleted only if it is itself marked as the release's.
+func (r Release) UninstallOrphan(ctx context.Context) error {
+	history, err := r.revisions(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the history of Helm release %s: %w", r.Target, err)
+	}
+	stamp := plan.OwnerStamp(r.Object)
+	stamp.Action = plan.Uninstall
+	deed := r.act(ctx, settings{stamp: stamp, after: history}, func(s *session, _ *status.Deed) error {
+		s.config.KubeClient = wary{s.client}
+		uninstall := action.NewUninstall(s.config)
+		uninstall.DisableHooks, uninstall.DeletionPropagation = true, "background"
+		_, err := uninstall.Run(r.Target.Name)
+		if err != nil && s.client.hidden != nil {
+			return fmt.Errorf("%w: %w", err, s.client.hidden)
+		}
+		return err
+	})
+	if deed.Failed() {
+		return errors.New(deed.Message())
+	}
+	return nil
+}
+
+// wary is a client that deletes only what the release still owns.
+type wary struct{ *kubeClient }
+
+func (c wary) DeleteWithPropagationPolicy(resources helmkube.ResourceList, policy metav1.DeletionPropagation) (*helmkube.Result, []error) {
+	var errs []error
+	result := &helmkube.Result{}
+	for _, info := range append(resources, c.withLeftovers(resources).Difference(resources)...) {
+		if err := c.deleteOwn(info, policy); client.IgnoreNotFound(err) != nil {
+			errs = append(errs, fmt.Errorf("deleting %s: %w", info.ObjectName(), err))
+		}
+	}
+	c.hidden = errors.Join(errs...)
+	return result, errs
+}
+
+func (c wary) deleteOwn(info *resource.Info, policy metav1.DeletionPropagation) error {
+	helper := resource.NewHelper(info.Client, info.Mapping)
+	found, err := helper.Get(info.Namespace, info.Name)
+	if err != nil {
+		return err
+	}
+	live, err := meta.Accessor(found)
+	if err != nil || !c.release.stillOwns(live) {
+		return err
+	}
+	_, err = helper.DeleteWithOptions(info.Namespace, info.Name,
+		&metav1.DeleteOptions{PropagationPolicy: &policy, Preconditions: metav1.NewUIDPreconditions(string(live.GetUID()))})
+	return err
+}
