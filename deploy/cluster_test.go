@@ -186,6 +186,8 @@ func TestRightsAndPodSecurity(t *testing.T) {
 		"patch source.toolkit.fluxcd.io ocirepositories/status shop": false,
 		"watch  secrets ":                                      true,
 		"create  secrets shop":                                 false,
+		"list coordination.k8s.io leases ":                     true,
+		"delete tekton.dev pipelineruns " + names.Namespace:    true,
 		"impersonate  serviceaccounts shop":                    true,
 		"impersonate  users ":                                  false,
 		"create events.k8s.io events shop":                     true,

@@ -152,6 +152,9 @@ func TestBadValuesAreRefused(t *testing.T) {
 	for set, want := range map[string]string{
 		"controller.image=":                    "make images",
 		"engines={tekton,jenkins}":             "engines",
+		"eventsAddr=http://me:secret@alerts/":  "eventsAddr",
+		"cleanup.keepFailedRuns=-2":            "keepFailedRuns",
+		"cleanup.orphanGrace=1d":               "orphanGrace",
 		"crds.install=true":                    "install",
 		"limits.chartSize=1 GB":                "chartSize",
 		"policy.requireVerifiedChart=true":     "requireVerifiedChart",
@@ -166,7 +169,7 @@ func TestBadValuesAreRefused(t *testing.T) {
 }
 
 func TestControllerHasTheFlags(t *testing.T) {
-	objects := render(t, allLimits, "--set=controller.watchNamespace=a,controller.watchLabelSelector=b")
+	objects := render(t, allLimits, "--set=controller.watchNamespace=a,controller.watchLabelSelector=b,eventsAddr=http://alerts/")
 	args := controllerPod(t, objects).Spec.Containers[0].Args
 	for variable, value := range get[corev1.ConfigMap](t, objects, "ConfigMap/helmrun-env").Data {
 		flag := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, "HELMRUN_"), "_", "-"))

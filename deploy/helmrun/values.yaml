@@ -38,6 +38,28 @@ rbac:
   # Add HelmReleases and sources to Kubernetes' view, edit and admin roles.
   aggregateRoles: true
 
+cleanup:
+  # How many finished runs are kept for each release. -1 keeps all.
+  keepSucceededRuns: 3
+  keepFailedRuns: 2
+  # How often to look for stale Leases and orphaned releases.
+  interval: 1m
+  # Uninstall a release once its HelmRelease has been gone for orphanGrace. Otherwise it is only reported.
+  deleteOrphans: false
+  orphanGrace: 10m
+
+# Where to post every event, such as http://notification-controller.flux-system.svc.cluster.local./
+eventsAddr: ""
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs.
+  serviceMonitor: false
+  prometheusRule: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # For all three, such as the label by which your Prometheus selects them.
+  labels: {}
+
 # What releases may do. The controller and every run in its namespace obey it.
 policy:
   # Impersonated for a HelmRelease that names no service account. If empty, such a release has the runner's rights.

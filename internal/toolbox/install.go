@@ -22,7 +22,9 @@ func (p Program) install(ctx context.Context, dir string) error {
 	switch {
 	case p.goPackage != "":
 		err = p.build(ctx, dir)
-	case onPath("micromamba"):
+	case p.inDebian != "" && onPath("apt-get"):
+		err = p.unpackDebian(ctx, dir)
+	case p.conda != "" && onPath("micromamba"):
 		err = p.installConda(ctx, dir)
 	case p.conda == "kubernetes-server" && runtime.GOOS != "linux":
 		err = errors.New("its makers publish it for Linux only: install micromamba, or put it on PATH")

@@ -28,6 +28,16 @@ var (
 	}
 )
 
+// Promtool checks alert rules. On Debian it is whichever version that has.
+var Promtool = Program{
+	name: "promtool", version: "2.42.0", versionArgs: []string{"--version"}, inDebian: "prometheus",
+	release: release{
+		base:      "https://github.com/prometheus/prometheus/releases/download/v{version}/",
+		file:      "prometheus-{version}.{os}-{arch}.tar.gz",
+		checksums: "sha256sums.txt",
+	},
+}
+
 // The control plane.
 var (
 	// Etcd is built from source because the packaged 3.4 drops watch progress requests without an error.

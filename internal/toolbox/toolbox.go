@@ -31,6 +31,8 @@ type Program struct {
 	release   release
 	goPackage string
 	debian    string
+	// inDebian is a package to take it from, without installing that.
+	inDebian string
 	// module makes, in the empty folder scratch, the module to build goPackage in. Without it, that is test/.
 	module func(ctx context.Context, root, scratch string) error
 }

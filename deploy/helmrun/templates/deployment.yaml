@@ -43,6 +43,14 @@ spec:
             {{- with $controller.watchLabelSelector }}
             - {{ printf "--watch-label-selector=%s" . | quote }}
             {{- end }}
+            {{- /* Absent after helm upgrade --reuse-values from a chart that had none. */}}
+            {{- with .Values.cleanup }}
+            - --keep-succeeded-runs={{ int .keepSucceededRuns }}
+            - --keep-failed-runs={{ int .keepFailedRuns }}
+            - --cleanup-interval={{ .interval }}
+            - --delete-orphans={{ .deleteOrphans }}
+            - --orphan-grace={{ .orphanGrace }}
+            {{- end }}
             - --health-addr=:9440
             - --metrics-addr=:8080
             - --log-level={{ $controller.logLevel }}
