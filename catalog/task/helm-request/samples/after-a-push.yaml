@@ -1,6 +1,6 @@
 # Generated from tasks/samples/helm-request/after-a-push.yaml by `make generate`. Do not edit.
 # After a pipeline has pushed a chart, it asks for the releases of that chart in its own namespace to be reconciled.
-# This role can also edit those HelmReleases. The ClusterRole helmrun-requester, in pipelines/triggers, can't.
+# The verb annotate keeps the account from editing them, once the policy in pipelines/triggers is installed.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -13,7 +13,7 @@ metadata:
 rules:
   - apiGroups: [helm.toolkit.fluxcd.io]
     resources: [helmreleases]
-    verbs: [get, list, patch]
+    verbs: [get, list, patch, annotate]
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [gitrepositories, helmrepositories, ocirepositories, helmcharts]
     verbs: [list]
