@@ -29,6 +29,8 @@ type Options struct {
 	// Fetch returns the files of a GitRepository, OCIRepository or Bucket that is not the checkout. It is called
 	// concurrently, once for each source. If it is nil, Kustomizations with such a source are skipped with a warning.
 	Fetch func(ctx context.Context, objects *Objects, source client.Object) (fs.FS, error)
+	// Cluster, if set, is asked for the Secrets and ConfigMaps of substituteFrom that the repository lacks or hides.
+	Cluster client.Reader
 	// Cache may be shared by walks of similar trees, at the same time too. It may be nil.
 	Cache *Cache
 }
@@ -78,12 +80,14 @@ type Repository struct {
 	*Objects
 	// Releases are those that can be rendered, by namespace and name. One may have a problem too, such as a missing dependency.
 	Releases []*Release
+	// Kustomizations are those that were found, in the same order.
+	Kustomizations []ID
 	// Problems call for exit code 2, and Warnings don't. Both are in the order of their places.
 	Problems, Warnings []Problem
 	// SecretValues are the values of Secrets that postBuild put into other objects.
 	SecretValues []string
 
-	walk *walk
+	pass *pass
 }
 
 // MayHide reports whether a release that is not among Releases may be missing through a failure, rather than gone.

@@ -3,58 +3,107 @@ package gitops
 import (
 	"cmp"
 	"context"
-	"errors"
-	"path/filepath"
+	"crypto/sha256"
+	"fmt"
+	"sync"
 
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/files"
+	"github.com/helmrun/helmrun/internal/gitops/overlay"
 	"github.com/helmrun/helmrun/internal/gitops/tree"
+	"github.com/helmrun/helmrun/internal/gitops/work"
 )
 
-// Cache keeps work that depends only on files' content, in memory. Its zero value is ready.
-type Cache struct{}
+// maxPasses is far above what a repository that settles needs, which is one or two.
+const maxPasses = 16
 
-// Hiding says why the values of a Secret or ConfigMap are not known.
-type Hiding int
+type digest = [sha256.Size]byte
 
-const (
-	// NotHidden objects are as they were written, or are nowhere.
-	NotHidden Hiding = iota
-	// Encrypted objects can be read, with a placeholder for each value that SOPS encrypted.
-	Encrypted
-	// Produced Secrets are not found, but an ExternalSecret, a SealedSecret or the like would make them.
-	Produced
-)
-
-// Objects is a client.Reader of a repository's objects.
-type Objects struct{ client.Reader }
-
-// Hidden says whether the values of a Secret or ConfigMap are known.
-func (o *Objects) Hidden(ID) Hiding { return NotHidden }
-
-type walk struct{ tree *tree.Tree }
-
-// Walk reads the objects under a path of the work tree.
-func Walk(_ context.Context, t *tree.Tree, path string, opts Options) (*Repository, error) {
-	set, err := files.Read([]string{filepath.Join(t.Root(), path)}, files.Options{Namespace: cmp.Or(opts.Namespace, "default")})
-	if err != nil || t.Commit() != "" {
-		return nil, cmp.Or(err, errors.New("revisions can't be walked yet"))
-	}
-	repo := &Repository{Objects: &Objects{set.Reader(nil)}, walk: &walk{t}}
-	for _, hr := range set.Releases {
-		repo.Releases = append(repo.Releases, &Release{hr, Origin{Position: set.Position(hr)}})
-	}
-	return repo, nil
+// Cache keeps work that depends only on its input's content, in memory. Its zero value is ready.
+type Cache struct {
+	builds   overlay.Cache
+	admitted work.Memo[digest, files.Verdict]
 }
 
-// Local returns the files of a source that needs no download by the caller: the checkout, a folder of Options.Sources,
-// or what an ArtifactGenerator makes. It returns nil for any other source.
-func (r *Repository) Local(ctx context.Context, source ID) (*tree.Tree, error) {
-	var git sourcev1.GitRepository
-	if source.Kind == sourcev1.GitRepositoryKind && (r.Get(ctx, source.Key(), &git) != nil || r.walk.tree.IsRemote(git.Spec.URL)) {
-		return r.walk.tree, nil
+// walk holds what every pass shares.
+type walk struct {
+	Options
+	tree  *tree.Tree
+	loose *loose
+	// folders are the trees of Options.Sources, and bootstrap the sources by which the repository applies itself.
+	folders   map[string]located
+	bootstrap map[ID]bool
+	// labels names the trees of other sources.
+	labels sync.Map
+
+	builders  work.Memo[builderKey, *overlay.Builder]
+	built     work.Memo[buildKey, overlay.Result]
+	applied   work.Memo[applyKey, *output]
+	fetched   work.Memo[digest, located]
+	artifacts work.Memo[artifactKey, located]
+	recipes   work.Memo[artifactKey, recipes]
+	inCluster work.Memo[ID, clusterAnswer]
+}
+
+// Walk follows Flux's Kustomizations from a path of the tree, until nothing new appears.
+// What is wrong with the repository is among the result's problems. The error is for ctx, or a path that can't be read.
+func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Repository, error) {
+	go files.Prepare(helmv2.HelmReleaseKind)
+	opts.Namespace = cmp.Or(opts.Namespace, "default")
+	if opts.Cache == nil {
+		opts.Cache = &Cache{}
 	}
-	return nil, nil
+	w := &walk{Options: opts, tree: t}
+	pieces, err := w.builder(t, "").Pieces(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the repository at %s: %w", t.Root(), err)
+	}
+	w.openFolders()
+	w.loose = w.readLoose(pieces)
+	w.findBootstrap()
+
+	// A Kustomization may need an object that only a later one makes, or be changed by one that is found later.
+	// So the repository is gone through again, with what the last pass found, until that changes nothing.
+	p := w.firstPass()
+	for count := 1; ; count++ {
+		p.run(ctx)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		next, unsettled := p.next()
+		if unsettled == nil {
+			return p.repository(), nil
+		}
+		if count == maxPasses {
+			p.fail(problemAt(unsettled.places[0].Position(), unsettled.id,
+				"%s never settles: it changes a Kustomization that changes it. Define it outside what that Kustomization applies", unsettled.id))
+			return p.repository(), nil
+		}
+		p = next
+	}
+}
+
+type builderKey struct {
+	tree   *tree.Tree
+	ignore string
+}
+
+func (w *walk) builder(t *tree.Tree, ignore string) *overlay.Builder {
+	return w.builders.Get(builderKey{t, ignore}, func() *overlay.Builder {
+		return &overlay.Builder{Tree: t, Ignore: ignore, Cache: &w.Cache.builds, Wanted: wanted, Name: func(path string) string { return w.name(t, path) }}
+	})
+}
+
+// name returns what a file is called in positions.
+func (w *walk) name(t *tree.Tree, path string) string {
+	home, path := t.Home(path)
+	if label, foreign := w.labels.Load(home); foreign {
+		return fmt.Sprintf("%s:%s", label, path)
+	}
+	return path
+}
+
+func wanted(apiVersion, kind string) bool {
+	return files.Concerns(apiVersion, kind) || produces(apiVersion, kind)
 }

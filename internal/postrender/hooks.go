@@ -6,6 +6,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
 
+	"github.com/helmrun/helmrun/internal/kustomizelock"
 	"github.com/helmrun/helmrun/internal/manifest"
 )
 
@@ -35,7 +36,7 @@ func (r *Renderer) hooks(hooks []*release.Hook, seen census) error {
 		}
 	}
 	if r.skipHooks {
-		return locked(func() error {
+		return kustomizelock.Do(func() error {
 			seen.add(objects(documents))
 			return nil
 		})

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"strings"
-	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,16 +14,9 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/helmrun/helmrun/internal/kustomizelock"
 )
-
-// kustomizeLock guards kustomize's OpenAPI schema, which is a global that each build resets.
-var kustomizeLock sync.Mutex
-
-func locked(do func() error) error {
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
-	return do()
-}
 
 // kustomize applies one post-renderer to objects in place, and empties those that it deletes. It adds them to seen, by
 // their old and new names. Its errors start with the field at fault.
@@ -32,7 +24,7 @@ func kustomize(objects []*unstructured.Unstructured, spec *helmv2.Kustomize, see
 	if len(spec.Patches) == 0 && len(spec.Images) == 0 {
 		return nil
 	}
-	return locked(func() error {
+	return kustomizelock.Do(func() error {
 		seen.add(objects)
 		for _, layer := range layers(objects) {
 			if err := kustomizeLayer(layer, spec); err != nil {

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmrun/helmrun/internal/kustomizelock"
 )
 
 // translate turns a HelmRelease's patch into kustomize's, for a build of the objects that are present.
@@ -104,7 +106,7 @@ func (r *Renderer) checkSubjects(seen census) error {
 			continue
 		}
 		for j, patch := range postRenderer.Kustomize.Patches {
-			if err := locked(func() error { return seen.check(patch) }); err != nil {
+			if err := kustomizelock.Do(func() error { return seen.check(patch) }); err != nil {
 				return fmt.Errorf("spec.postRenderers[%d].kustomize.patches[%d]: %w", i, j, err)
 			}
 		}

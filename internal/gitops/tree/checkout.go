@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -19,6 +21,10 @@ type checkout struct {
 	// gitDir is empty outside Git. commonDir differs from it in a linked work tree.
 	gitDir, commonDir string
 	remotes           []string
+
+	readIndex sync.Once
+	// tracked is nil if the index can't be read.
+	tracked map[string]bool
 }
 
 // Open returns the work tree that holds a file or folder, and that one's path within it.
@@ -113,9 +119,36 @@ func (t *Tree) Root() string {
 	return t.checkout.root
 }
 
+// Remotes returns the URLs of the repository's remotes. They may hold credentials.
+func (t *Tree) Remotes() []string {
+	if t.checkout == nil {
+		return nil
+	}
+	return t.checkout.remotes
+}
+
+// Untracked reports whether Git's index has nothing at or beneath a path of a work tree. It is false for any other tree.
+func (t *Tree) Untracked(name string) bool {
+	if t.checkout == nil || t.checkout.gitDir == "" || t.commit != "" {
+		return false
+	}
+	c := t.checkout
+	c.readIndex.Do(func() {
+		if index, err := c.storage().Index(); err == nil {
+			c.tracked = map[string]bool{}
+			for _, e := range index.Entries {
+				for name := e.Name; !c.tracked[name]; name = path.Dir(name) {
+					c.tracked[name] = true
+				}
+			}
+		}
+	})
+	return c.tracked != nil && !c.tracked[name]
+}
+
 // IsRemote reports whether url names one of the repository's remotes, by whichever protocol, port and user.
 func (t *Tree) IsRemote(url string) bool {
-	return t.checkout != nil && slices.ContainsFunc(t.checkout.remotes, func(remote string) bool { return SameRepository(remote, url) })
+	return slices.ContainsFunc(t.Remotes(), func(remote string) bool { return SameRepository(remote, url) })
 }
 
 // SameRepository reports whether two Git URLs name one repository.

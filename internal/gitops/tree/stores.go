@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
+	"slices"
 )
 
 // FromFS returns the tree of an artifact's files. Links are followed if files is an fs.ReadLinkFS.
@@ -71,8 +72,38 @@ func Compose(files map[string]Content) *Tree {
 	return &Tree{store: s}
 }
 
-// Home returns where a file of a composed tree was copied from. Any other file is at home.
+// Sub returns a folder as a tree of its own.
+func (t *Tree) Sub(dir string) (*Tree, error) {
+	if _, err := t.ReadDir(dir); err != nil {
+		return nil, err
+	}
+	resolved, _, err := t.Resolve(dir)
+	return &Tree{store: folder{t, resolved}}, err
+}
+
+type folder struct {
+	outer *Tree
+	dir   string
+}
+
+func (s folder) list(dir string) ([]entry, error) {
+	entries, err := s.outer.list(path.Join(s.dir, dir))
+	return slices.Clone(entries), err
+}
+
+func (s folder) read(name string, e entry) ([]byte, error) {
+	return s.outer.store.read(path.Join(s.dir, name), e)
+}
+
+func (s folder) size(name string, e entry) (int64, error) {
+	return s.outer.store.size(path.Join(s.dir, name), e)
+}
+
+// Home returns where a file of a tree from Compose or Sub really is. Any other file is at home.
 func (t *Tree) Home(name string) (*Tree, string) {
+	if s, ok := t.store.(folder); ok {
+		return s.outer.Home(path.Join(s.dir, name))
+	}
 	if s, ok := t.store.(composed); ok && s.files[name].From != nil {
 		return s.files[name].From.Home(s.files[name].Name)
 	}

@@ -1,0 +1,118 @@
+package gitops
+
+import (
+	"path"
+	"slices"
+	"sync"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+
+	"github.com/helmrun/helmrun/internal/files"
+	"github.com/helmrun/helmrun/internal/gitops/overlay"
+	"github.com/helmrun/helmrun/internal/gitops/work"
+)
+
+// loose is what lies under the path as it is written. The walk starts from it, and keeps only what no Kustomization applies.
+type loose struct {
+	pieces []overlay.Piece
+	found  []*looseObject
+	// byID lacks releases: most are applied by a Kustomization, so they are checked only once they turn out not to be.
+	byID           map[ID]*object
+	kustomizations []*looseObject
+}
+
+type looseObject struct {
+	// piece is the File of the piece that holds it, and file its own.
+	piece, file string
+	get         func() *object
+}
+
+func (w *walk) readLoose(pieces []overlay.Piece) *loose {
+	included := map[string]bool{}
+	for _, piece := range pieces {
+		for _, file := range piece.Used {
+			// Of folders that include one another, none is dropped, so that the circle is reported.
+			included[file] = included[file] || file != piece.File && !(len(piece.Problems) > 0 && includes(pieces, file, piece.File))
+		}
+	}
+	l := &loose{byID: map[ID]*object{}, pieces: slices.DeleteFunc(pieces, func(piece overlay.Piece) bool { return included[piece.File] })}
+	var needed []*looseObject
+	for _, piece := range l.pieces {
+		a := &applier{walk: w, dialect: files.Kubectl}
+		if piece.Kustomized {
+			a.dialect = files.Kustomize
+		}
+		for _, built := range piece.Objects {
+			found := &looseObject{piece.File, built.Places[0].File, sync.OnceValue(func() *object { return a.apply(built) })}
+			if l.found = append(l.found, found); files.Text(built.Node, "kind") != helmv2.HelmReleaseKind {
+				needed = append(needed, found)
+			}
+		}
+	}
+	for i, o := range work.Map(needed, func(found *looseObject) *object { return found.get() }) {
+		if o.id.Kind == kustomizev1.KustomizationKind {
+			l.kustomizations = append(l.kustomizations, needed[i])
+		} else if l.byID[o.id] == nil {
+			l.byID[o.id] = o
+		}
+	}
+	return l
+}
+
+func includes(pieces []overlay.Piece, outer, inner string) bool {
+	return slices.ContainsFunc(pieces, func(piece overlay.Piece) bool { return piece.File == outer && slices.Contains(piece.Used, inner) })
+}
+
+// claims are the files that Kustomizations have taken, each with the first that did.
+type claims struct {
+	files map[string]*placed
+	// folders are those of Kustomizations that failed before it was known which of their files they take.
+	folders map[string]*placed
+}
+
+// owner returns the Kustomization that has taken a file, or nil.
+func (c claims) owner(file string) *placed {
+	if owner := c.files[file]; owner != nil || len(c.folders) == 0 {
+		return owner
+	}
+	for dir := range ancestors(file) {
+		if owner := c.folders[dir]; owner != nil {
+			return owner
+		}
+	}
+	return nil
+}
+
+func (c claims) taken(found *looseObject) bool {
+	return c.owner(found.file) != nil || c.owner(found.piece) != nil
+}
+
+// ancestors yields the folders that hold a file, up to ".".
+func ancestors(file string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		for dir := path.Dir(file); yield(dir) && dir != "." && dir != "/"; {
+			dir = path.Dir(dir)
+		}
+	}
+}
+
+// outermost returns those of some Kustomizations that lie in the folder of none of the others, or else the first.
+func outermost(waiting []*looseObject) []*looseObject {
+	folders := map[string]int{}
+	for _, found := range waiting {
+		folders[found.get().path]++
+	}
+	outer := slices.DeleteFunc(slices.Clone(waiting), func(found *looseObject) bool {
+		for dir := range ancestors(found.file) {
+			if count := folders[dir]; count > 1 || count == 1 && dir != found.get().path {
+				return true
+			}
+		}
+		return false
+	})
+	if len(outer) > 0 {
+		return outer
+	}
+	return waiting[:1]
+}

@@ -1,0 +1,143 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/helmrun/helmrun/internal/gitops/overlay"
+	"github.com/helmrun/helmrun/internal/gitops/tree"
+)
+
+// fluxSystem is the GitRepository that flux bootstrap makes.
+var fluxSystem = ID{sourcev1.GitRepositoryKind, "flux-system", "flux-system"}
+
+var errNotFetched = errors.New("it is not this repository, and nothing is downloaded")
+
+// located is a source's files.
+type located struct {
+	tree *tree.Tree
+	// ignore is the spec.ignore that is yet to be applied to them.
+	ignore string
+	err    error
+}
+
+func (w *walk) openFolders() {
+	w.folders = map[string]located{}
+	for name, folder := range w.Sources {
+		inner, err := w.tree.Sub(overlay.Folder(folder))
+		if err != nil {
+			err = fmt.Errorf("--source %s=%s must name a folder, from the repository's root: %w", name, folder, err)
+		}
+		w.folders[name] = located{tree: inner, err: err}
+	}
+}
+
+func (w *walk) folderOf(source ID) (located, bool) {
+	folder, given := w.folders[source.Key().String()]
+	if !given {
+		folder, given = w.folders[source.Name]
+	}
+	return folder, given
+}
+
+// findBootstrap recognises the repository's own source where the remotes don't, as in a fork or a mirror:
+// it is the one through which a Kustomization applies its own file.
+func (w *walk) findBootstrap() {
+	w.bootstrap = map[ID]bool{}
+	for _, o := range w.loose.byID {
+		if git, ok := o.value.(*sourcev1.GitRepository); ok && w.tree.IsRemote(git.Spec.URL) {
+			return
+		}
+	}
+	for _, found := range w.loose.kustomizations {
+		o := found.get()
+		if o.failed() {
+			continue
+		}
+		source := sourceOf(o.kustomization())
+		if source.Kind != sourcev1.ExternalArtifactKind && (strings.HasPrefix(found.file, o.path+"/") || o.path == "." && source.Name == fluxSystem.Name) {
+			w.bootstrap[source] = true
+		}
+	}
+	if w.bootstrap[fluxSystem] || len(w.bootstrap) == 0 && len(w.tree.Remotes()) == 0 {
+		w.bootstrap = map[ID]bool{fluxSystem: true}
+	}
+}
+
+// local returns the files of a source that is the checkout or a folder of it.
+func (p *pass) local(source ID) (located, bool) {
+	if folder, given := p.folderOf(source); given {
+		return folder, true
+	}
+	defined := p.ask(source)
+	if defined == nil {
+		return located{tree: p.tree}, source.Kind == sourcev1.GitRepositoryKind
+	}
+	git, ok := defined.value.(*sourcev1.GitRepository)
+	if !ok {
+		return located{tree: p.tree}, p.bootstrap[source]
+	}
+	own := p.bootstrap[source] || p.tree.IsRemote(git.Spec.URL)
+	for id := range p.bootstrap {
+		if o := p.ask(id); o != nil && !own {
+			twin, ok := o.value.(*sourcev1.GitRepository)
+			own = ok && tree.SameRepository(twin.Spec.URL, git.Spec.URL)
+		}
+	}
+	files := located{tree: p.tree}
+	if git.Spec.Ignore != nil {
+		files.ignore = *git.Spec.Ignore
+	}
+	return files, own
+}
+
+// locate returns a source's files. within are the artifacts that are being made of it.
+func (p *pass) locate(ctx context.Context, source ID, within []ID) located {
+	if files, ok := p.local(source); ok {
+		return files
+	}
+	fail := func(format string, args ...any) located { return located{err: fmt.Errorf(format, args...)} }
+	hint := fmt.Sprintf("If it is a folder of this repository, pass --source %s=FOLDER", source.Name)
+	switch defined := p.ask(source); {
+	case !slices.Contains([]string{sourcev1.GitRepositoryKind, sourcev1.OCIRepositoryKind, sourcev1.BucketKind, sourcev1.ExternalArtifactKind}, source.Kind):
+		return fail("its source can't be a %s. Use a GitRepository, OCIRepository, Bucket or ExternalArtifact", source.Kind)
+	case defined == nil && source.Kind == sourcev1.ExternalArtifactKind:
+		return fail("no ArtifactGenerator in the repository makes %s. %s", source, hint)
+	case defined == nil:
+		return fail("its source %s is not in the repository. %s", source, hint)
+	case defined.failed():
+		return fail("its source %s has a problem at %s", source, defined.position())
+	case source.Kind == sourcev1.ExternalArtifactKind:
+		return p.generate(ctx, defined, source, within)
+	case p.Fetch == nil:
+		return fail("%s: %w. %s", source, errNotFetched, hint)
+	default:
+		return p.fetched.Get(defined.digest, func() located {
+			files, err := p.Fetch(ctx, p.snapshot(), defined.value)
+			if err != nil {
+				return fail("%s can't be fetched: %w. %s", source, err, hint)
+			}
+			fetched := tree.FromFS(files)
+			p.labels.Store(fetched, source)
+			return located{tree: fetched}
+		})
+	}
+}
+
+// Local returns the files of a source that needs no download by the caller: the checkout, a folder of Options.Sources,
+// or what an ArtifactGenerator makes. It returns nil for any other source.
+func (r *Repository) Local(ctx context.Context, source ID) (*tree.Tree, error) {
+	if files, ok := r.pass.local(source); ok {
+		return files.tree, files.err
+	}
+	if source.Kind != sourcev1.ExternalArtifactKind || r.pass.find(source) == nil {
+		return nil, nil
+	}
+	made := r.pass.locate(ctx, source, nil)
+	return made.tree, made.err
+}
