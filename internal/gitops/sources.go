@@ -76,7 +76,7 @@ func (p *pass) local(source ID) (located, bool) {
 	}
 	defined := p.ask(source)
 	if defined == nil {
-		return located{tree: p.tree}, source.Kind == sourcev1.GitRepositoryKind
+		return located{tree: p.tree}, source.Kind == sourcev1.GitRepositoryKind || p.bootstrap[source]
 	}
 	git, ok := defined.value.(*sourcev1.GitRepository)
 	if !ok {

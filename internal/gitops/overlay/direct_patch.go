@@ -5,18 +5,12 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
-	kresource "sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
-	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
-	"sigs.k8s.io/kustomize/kyaml/yaml/walk"
 
 	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/kustomizelock"
 )
 
 // selector returns the test for the objects that a patch is meant for.
@@ -103,40 +97,6 @@ func (d *direct) patch(patches []patch, items []*item, mayMiss bool) []*item {
 		}
 	}
 	return slices.DeleteFunc(items, func(it *item) bool { return it.gone })
-}
-
-func (d *direct) merge(p patch, it *item) {
-	if !it.wanted {
-		it.gone = files.Text(p.Node, "$patch") == "delete"
-		return
-	}
-	var merged *kyaml.RNode
-	err := kustomizelock.Do(func() (err error) {
-		change := &kresource.Resource{RNode: *kyaml.NewRNode(kyaml.CopyYNode(p.Node))}
-		if p.target != nil {
-			err = change.CopyMergeMetaDataFieldsFrom(change.DeepCopy())
-			change.SetApiVersion(it.id.ApiVersion())
-		}
-		if err != nil {
-			return err
-		}
-		merged, err = walk.Walker{
-			Sources: []*kyaml.RNode{kyaml.NewRNode(it.own()), &change.RNode}, Visitor: merge2.Merger{},
-			MergeOptions: kyaml.MergeOptions{ListIncreaseDirection: kyaml.MergeOptionsListPrepend},
-			// The built-in schema is slow to load, and merges no list of a wanted kind that bears on a release.
-			Schema: &openapi.ResourceSchema{Schema: &spec.Schema{}},
-		}.Walk()
-		return err
-	})
-	switch {
-	case err != nil:
-		d.declined = true
-	case merged.IsNilOrEmpty():
-		it.gone = true
-	default:
-		it.node, it.places = merged.YNode(), append(it.places, p.Place)
-		it.writeID()
-	}
 }
 
 func (d *direct) operate(p patch, it *item) {
