@@ -142,12 +142,12 @@ func TestWhatCannotBeConvertedIsNamedAndBlocksNothing(t *testing.T) {
 		"task a: the field timeout":          pipeline("x", `tasks: [{name: a, timeout: 1m, taskSpec: {`+steps+`}}]`),
 		"task a must be one of the catalog'": pipeline("x", `tasks: [{name: a, taskRef: {name: b}}]`),
 	} {
-		files := must(Generate(map[string]metav1.Object{"tasks/x.yaml": object, "tasks/y.yaml": task("y", steps)}))
+		files := must(Generate(map[string]metav1.Object{"tasks/x.yaml": object, "tasks/z.yaml": task("z", steps)}))
 		if index := string(files["argo/README.md"]); !strings.Contains(index, "tasks/x.yaml can't be converted") || !strings.Contains(index, want) {
 			t.Errorf("no %q in:\n%s", want, index)
 		}
-		if files["argo/x/x.yaml"] != nil || files["argo/y/y.yaml"] == nil {
-			t.Errorf("%s: want a template for y alone", want)
+		if files["argo/x/x.yaml"] != nil || files["argo/z/z.yaml"] == nil {
+			t.Errorf("%s: want a template for z alone", want)
 		}
 	}
 }
