@@ -117,11 +117,12 @@ func (cs claims) at(p path, live any) claims {
 	return cs
 }
 
-// editors returns who wrote a field that differs from the manifest. A deployer is named only if nobody else is.
+// editors returns who wrote a field that differs from the manifest. A deployer is named only if nobody else is,
+// and not for a list whose items it holds: their order is nobody's.
 func (cs claims) editors() []string {
 	managers := []string{}
 	for _, c := range cs {
-		if !cs.foreign() || !deploys(c.manager) {
+		if !deploys(c.manager) || !cs.foreign() && cs.whole() {
 			managers = append(managers, c.manager)
 		}
 	}

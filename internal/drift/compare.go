@@ -37,7 +37,7 @@ func (c *check) compare(ctx context.Context, object *unstructured.Unstructured) 
 		switch {
 		case unserved(err) || apierrors.IsNotFound(err):
 			found, err = c.absent(object, err), nil
-		case err == nil && !optedOut(live):
+		case err == nil && !optedOut(live) && live.GetDeletionTimestamp() == nil:
 			m := comparison{check: c, object: object, live: live, want: stated(object, live), held: claimsOn(live)}
 			found, err = m.run(ctx)
 		default:
@@ -68,22 +68,41 @@ func (c *check) absent(object *unstructured.Unstructured, err error) finding {
 	return finding{drift: Object{State: Missing}}
 }
 
-func (m *comparison) run(ctx context.Context) (found finding, err error) {
+// spare leaves a field as it is.
+func (m *comparison) spare(p path) {
+	m.spared = append(m.spared, p)
+	if p.in(m.want) != nil && p.in(m.live.Object) != nil {
+		// It may be a key, by which a list's item is to be found.
+		p.keep(m.want, m.live.Object)
+	}
+}
+
+// spareOthersFields spares what is ignored, and what is for others to set. It returns any doubt about the replicas.
+func (m *comparison) spareOthersFields(ctx context.Context) (doubt string) {
 	for _, p := range slices.Concat(m.rules.ignored(m.object), delegated(m.object)) {
-		m.spared = append(m.spared, p.resolve(m.object.Object, m.live.Object))
+		if m.object.GetKind() == "Secret" && p[0] == "stringData" {
+			p = slices.Concat(pointer{"data"}, p[1:])
+		}
+		m.spare(p.resolve(m.object.Object, m.live.Object))
 	}
-	how := overlay{}
-	restored, changes := m.restore(how)
-	if slices.ContainsFunc(changes, replicas.overlaps) && replicas.in(m.want) != nil {
+	wanted, isCount := replicas.in(m.want).(int64)
+	if count, has := replicas.in(m.live.Object).(int64); replicas.in(m.want) == nil && has {
+		m.spare(replicas)
+	} else if isCount && has && wanted != count {
 		scaled, err := m.autoscaled(ctx, m.live)
-		if err != nil {
-			found.doubt = "its replicas differ, and an autoscaler may manage them, but " + reason(err) + ", or ignore /spec/replicas"
-		}
 		if scaled || err != nil {
-			m.spared = append(m.spared, replicas)
-			restored, changes = m.restore(how)
+			m.spare(replicas)
+		}
+		if err != nil {
+			return "its replicas differ, and an autoscaler may manage them, but " + reason(err) + ", or ignore /spec/replicas"
 		}
 	}
+	return ""
+}
+
+func (m *comparison) run(ctx context.Context) (found finding, err error) {
+	found.doubt = m.spareOthersFields(ctx)
+	restored, changes := m.restore(overlay{})
 	if len(changes) == 0 {
 		return found, nil
 	}
@@ -94,13 +113,13 @@ func (m *comparison) run(ctx context.Context) (found finding, err error) {
 	}
 	if excused := m.bornSo(ctx, confirmed); len(excused) > 0 {
 		m.spared = append(m.spared, excused...)
-		if restored, changes = m.restore(how); len(excused) == len(confirmed) || len(changes) == 0 {
+		if restored, changes = m.restore(overlay{}); len(excused) == len(confirmed) || len(changes) == 0 {
 			return found, nil
 		}
 		outcome, confirmed, refusal = m.try(ctx, restored, changes)
 	}
 	if apierrors.IsInvalid(refusal) {
-		evicted, changes := m.restore(overlay{evict: true})
+		evicted, changes := m.restore(overlay{clashes: clashes(refusal)})
 		if result, paths, err := m.try(ctx, evicted, changes); err == nil || !refused(err) {
 			restored, outcome, confirmed, refusal = evicted, result, paths, err
 		}
@@ -126,9 +145,7 @@ func (m *comparison) run(ctx context.Context) (found finding, err error) {
 func (m *comparison) restore(how overlay) (*unstructured.Unstructured, []path) {
 	restored := &unstructured.Unstructured{Object: maps.Clone(m.live.Object)}
 	for key, value := range m.want {
-		inner := how
-		inner.evict = how.evict && key != "metadata"
-		restored.Object[key] = runtime.DeepCopyJSONValue(inner.lay(value, m.live.Object[key], m.held.entry(key)))
+		restored.Object[key] = runtime.DeepCopyJSONValue(how.below(key).lay(value, m.live.Object[key], m.held.entry(key)))
 	}
 	for _, p := range m.spared {
 		p.keep(restored.Object, m.live.Object)

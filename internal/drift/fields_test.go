@@ -69,21 +69,48 @@ func TestWhatIsDrift(t *testing.T) {
 		"a new order": {
 			object: deployment("", "initContainers: [{name: a, image: a}, {name: b, image: b}],", ""),
 			edit:   `[{op: move, from: /spec/template/spec/initContainers/0, path: /spec/template/spec/initContainers/-}]`,
-			want:   "Deployment web is modified: spec.template.spec.initContainers (by helmrun)",
+			want:   "Deployment web is modified: spec.template.spec.initContainers",
 		},
 		"an argument that is added": {
 			object: deployment("", "", "args: [a],"), edit: `[{op: add, path: ` + container + `/args/-, value: b}]`,
 			want: "Deployment web is modified: " + inApp + ".args (by editor)",
 		},
 		"one alternative for another": {
-			object: deployment("", "", "env: [{name: A, value: a}],"), benign: "metadata: {labels: {team: a}}",
+			object: deployment("", "", "env: [{name: A, value: a}],"), benign: `[{op: add, path: /metadata/labels/team, value: a}, {op: add, path: ` + container + `/env/-, value: {name: B}}]`,
 			edit:  `[{op: replace, path: ` + container + `/env/0, value: {name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}}]`,
 			want:  "Deployment web is modified: " + inApp + ".env[A].value (removed), " + inApp + ".env[A].valueFrom.fieldRef.apiVersion (by editor), " + inApp + ".env[A].valueFrom.fieldRef.fieldPath (by editor)",
-			after: []string{`"team":"a"`},
+			after: []string{`"team":"a"`, `{"name":"B"}`},
+		},
+		"a strategy for another": {
+			object: deployment("minReadySeconds: 1, strategy: {type: Recreate},", "", ""), benign: "spec: {replicas: 5, paused: true}",
+			edit: "spec: {minReadySeconds: 2, strategy: {type: RollingUpdate}}", after: []string{`"replicas":5`, `"paused":true`},
+			want: "Deployment web is modified: spec.minReadySeconds (by editor), spec.strategy.rollingUpdate.maxSurge (by editor), " +
+				"spec.strategy.rollingUpdate.maxUnavailable (by editor), spec.strategy.type (by editor)",
+		},
+		"a mount's path": {
+			object: deployment("", "volumes: [{name: a, emptyDir: {} }],", "volumeMounts: [{name: a, mountPath: /a}],"),
+			edit:   `[{op: replace, path: ` + container + `/volumeMounts/0/mountPath, value: /b}]`, after: []string{`[{"mountPath":"/a","name":"a"}]`},
+			want: "Deployment web is modified: " + inApp + ".volumeMounts[a].mountPath (by editor)",
+		},
+		"an unnamed port's number": {
+			object: `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]} }`, ref: "v1/Service/web",
+			edit: `[{op: replace, path: /spec/ports/0/port, value: 81}]`, want: "Service web is modified: spec.ports[0].port (by editor)",
+		},
+		"an ignored key": {
+			spec: "driftDetection: {ignore: [{paths: [" + container + "/ports/0/containerPort]}]}", object: deployment("", "", "ports: [{containerPort: 80}],"),
+			benign: `[{op: replace, path: ` + container + `/ports/0/containerPort, value: 81}]`, after: []string{`[{"containerPort":81,"protocol":"TCP"}]`},
+		},
+		"ignored stringData": {
+			spec: "driftDetection: {ignore: [{paths: [/stringData/a]}]}", object: `{apiVersion: v1, kind: Secret, metadata: {name: web}, stringData: {a: a, b: b} }`,
+			ref: "v1/Secret/web", benign: "stringData: {a: c}", edit: "stringData: {b: c}", want: "Secret web is modified: data.b (by editor)", after: []string{`{"a":"Yw==","b":"Yg=="}`},
 		},
 		"a port's number": {
 			object: service, ref: "v1/Service/web", edit: `[{op: replace, path: /spec/ports/1/port, value: 54}]`,
 			want: "Service web is modified: spec.ports[udp].port (by editor)",
+		},
+		"a port's default protocol": {
+			object: service, ref: "v1/Service/web", edit: `[{op: replace, path: /spec/ports/0/protocol, value: SCTP}]`,
+			want: "Service web is modified: spec.ports[tcp].protocol (by editor)",
 		},
 		"a selector that grows": {
 			object: service, ref: "v1/Service/web", edit: "spec: {selector: {track: blue}}", want: "Service web is modified: spec.selector.track (by editor)",

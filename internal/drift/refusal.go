@@ -19,6 +19,8 @@ var (
 	deniedBy     = regexp.MustCompile(`(admission webhook "[^"]*"|ValidatingAdmissionPolicy '[^']*')`)
 	deafWebhook  = regexp.MustCompile(`failed calling webhook "[^"]*"`)
 	neverChanges = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
+	guards       = regexp.MustCompile(`exceeded quota|violates PodSecurity|attempting to grant RBAC permissions not currently held|is being terminated`)
+	index        = regexp.MustCompile(`\[[^]]*\]`)
 )
 
 // unserved says whether an error is about a kind, where NotFound may as well be about an object.
@@ -38,7 +40,7 @@ func unauthorized(err error) bool {
 // reason says why a request failed and what to do, with none of the object's values.
 func reason(err error) string {
 	if unserved(err) {
-		return "the cluster no longer serves its kind. Install its CRD again"
+		return "the cluster no longer serves its kind in that version. Install its CRD again, or upgrade the chart"
 	}
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok {
@@ -58,12 +60,28 @@ func reason(err error) string {
 		return deniedBy.FindString(status.Message) + " refuses the manifest's values. Change them, or the policy"
 	case apierrors.IsNotFound(err) && details.Kind == "namespaces":
 		return "there is no namespace " + details.Name + ". Create it"
+	case apierrors.IsForbidden(err) && guards.MatchString(status.Message):
+		return fmt.Sprintf("the API server forbids it, saying %q", guards.FindString(status.Message))
 	case apierrors.IsConflict(err):
 		return "it is being changed all the time"
 	case apierrors.IsInvalid(err) && len(details.Causes) > 0:
 		return invalid(details.Causes)
 	}
 	return fmt.Sprintf("the API server answered %d %s", status.Code, http.StatusText(int(status.Code)))
+}
+
+// clashes returns the fields that an error calls invalid, each as the keys that lead to it.
+func clashes(err error) [][]string {
+	var found [][]string
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.Status().Details != nil {
+		for _, cause := range refusal.Status().Details.Causes {
+			// Labels and annotations never exclude each other.
+			if keys := strings.Split(index.ReplaceAllString(cause.Field, ""), "."); !slices.Contains(keys, "metadata") {
+				found = append(found, keys)
+			}
+		}
+	}
+	return found
 }
 
 func invalid(causes []metav1.StatusCause) string {

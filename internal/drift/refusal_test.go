@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/testenv"
 )
@@ -59,7 +60,7 @@ func TestAKindThatIsGone(t *testing.T) {
 		group  = "$NS.example.com"
 		crd    = "apiextensions.k8s.io/v1/CustomResourceDefinition/widgets." + group
 		widget = `{apiVersion: ` + group + `/v1alpha1, kind: Widget, metadata: {name: web} }`
-		cause  = "the cluster no longer serves its kind. Install its CRD again"
+		cause  = "the cluster no longer serves its kind in that version. Install its CRD again, or upgrade the chart"
 	)
 	r := newRig(t)
 	r.deploy("", definition(group, "Widget", anyFields))
@@ -82,4 +83,30 @@ func TestAKindThatIsGone(t *testing.T) {
 	})
 	_, err := r.correct()
 	r.wantError(err, "Widget $NS/web can't be corrected: "+cause)
+}
+
+func TestAVersionThatIsGone(t *testing.T) {
+	const group = "$NS.example.com"
+	r := newRig(t)
+	r.define(group, "Widget", anyFields)
+	widget := func(name string) string {
+		return `{apiVersion: ` + group + `/v1alpha1, kind: Widget, metadata: {name: ` + name + `} }`
+	}
+	r.deploy("", widget("web"), widget("old"))
+	old := r.Object(group + "/v1alpha1/Widget/old")
+	r.deploy("", widget("web"))
+	old.SetResourceVersion("")
+	r.Must(r.Client.Create(t.Context(), old))
+	r.edit("editor", "apiextensions.k8s.io/v1/CustomResourceDefinition/widgets."+group, `[{op: replace, path: /spec/versions/0/served, value: false},
+		{op: add, path: /spec/versions/-, value: {name: v1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}}]`)
+	testenv.Eventually(t, releasetest.Patience, func() (err error) {
+		r.cluster, err = kube.New(r.Config)
+		r.Must(err)
+		report, err := r.detect()
+		if len(report.Unchecked) != 1 || report.Summary() != r.Expand("Widget $NS/old is orphaned") {
+			return fmt.Errorf("got %+v", report)
+		}
+		r.wantError(err, "Widget $NS/web can't be checked for drift: the cluster serves Widget as "+group+"/v1, and no longer as")
+		return nil
+	})
 }
