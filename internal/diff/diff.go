@@ -4,7 +4,9 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,6 +34,8 @@ type Change struct {
 	Name       string `json:"name"`
 	// Fields is set for a changed object only.
 	Fields []Field `json:"fields,omitempty"`
+
+	random bool
 }
 
 // Field is what happens to one field of an object.
@@ -69,32 +73,67 @@ func Manifests(before, after string, namespace string) ([]Change, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the new manifest: %w", err)
 	}
-	clusterWide := clusterKinds(slices.Concat(olds, news))
-	oldByID, newByID := index(olds, namespace, clusterWide), index(news, namespace, clusterWide)
+	return Objects(olds, news, namespace), nil
+}
+
+// Objects is Manifests for objects, which it does not change.
+func Objects(before, after []*unstructured.Unstructured, namespace string) []Change {
+	return compare(before, after, namespace, false)
+}
+
+// AgainstApplied is Objects where before is what was once applied: whatever it has in the place of Random is no change.
+func AgainstApplied(before, after []*unstructured.Unstructured, namespace string) []Change {
+	return compare(before, after, namespace, true)
+}
+
+func compare(olds, news []*unstructured.Unstructured, namespace string, applied bool) []Change {
+	scopes := manifest.ScopesOf(slices.Concat(olds, news))
+	oldByID, newByID := index(olds, namespace, scopes), index(news, namespace, scopes)
+	if applied {
+		pairRandomNames(oldByID, newByID)
+	}
 
 	var changes []Change
-	record := func(action Action, id identity, object *unstructured.Unstructured, fields []Field) {
+	record := func(action Action, id identity, object *unstructured.Unstructured, c comparison) {
 		changes = append(changes, Change{
-			Action: action, APIVersion: object.GetAPIVersion(), Kind: id.kind.Kind, Namespace: id.namespace, Name: id.name, Fields: fields,
+			Action: action, APIVersion: object.GetAPIVersion(), Kind: id.kind.Kind, Namespace: untag(id.namespace), Name: untag(id.name),
+			Fields: c.fields, random: c.random || action != Changed && strings.Contains(id.name, Random),
 		})
 	}
 	for id, object := range newByID {
 		if old, ok := oldByID[id]; !ok {
-			record(Added, id, object, nil)
-		} else if fields := compareObjects(old, object); len(fields) > 0 {
-			record(Changed, id, object, fields)
+			record(Added, id, object, comparison{})
+		} else if c := compareObjects(old, object, applied); len(c.fields) > 0 {
+			record(Changed, id, object, c)
 		}
 	}
 	for id, object := range oldByID {
 		if _, ok := newByID[id]; !ok {
-			record(Removed, id, object, nil)
+			record(Removed, id, object, comparison{})
 		}
 	}
 	slices.SortFunc(changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
 			cmp.Compare(a.APIVersion, b.APIVersion))
 	})
-	return changes, nil
+	return changes
+}
+
+// pairRandomNames files each old object whose name a new one's could have been under that one's identity.
+func pairRandomNames(olds, news map[identity]*unstructured.Unstructured) {
+	byName := func(a, b identity) int { return cmp.Or(cmp.Compare(a.name, b.name), a.nth-b.nth) }
+	for _, id := range slices.SortedFunc(maps.Keys(news), byName) {
+		if !strings.Contains(id.name, Random) {
+			continue
+		}
+		for _, old := range slices.SortedFunc(maps.Keys(olds), byName) {
+			if old.kind == id.kind && old.namespace == id.namespace && news[old] == nil && fits(old.name, id.name) {
+				olds[id] = olds[old]
+				delete(olds, old)
+				break
+			}
+		}
+	}
 }
 
 // Summary counts changes, as in "1 added, 2 changed, 0 removed".
@@ -109,52 +148,25 @@ func Summary(changes []Change) string {
 type identity struct {
 	kind            schema.GroupKind
 	namespace, name string
+	// nth tells apart objects whose names are Random.
+	nth int
 }
 
 // index keeps the last of objects that are given twice, as that is the one that the cluster ends up with.
-func index(objects []*unstructured.Unstructured, namespace string, clusterWide map[schema.GroupKind]bool) map[identity]*unstructured.Unstructured {
+func index(objects []*unstructured.Unstructured, namespace string, scopes manifest.Scopes) map[identity]*unstructured.Unstructured {
 	byID := make(map[identity]*unstructured.Unstructured, len(objects))
 	for _, object := range objects {
 		id := identity{kind: object.GroupVersionKind().GroupKind(), name: cmp.Or(object.GetName(), object.GetGenerateName())}
-		if !clusterWide[id.kind] {
+		if scopes.Namespaced(id.kind) {
 			id.namespace = cmp.Or(object.GetNamespace(), namespace)
 		}
+		for byID[id] != nil && strings.Contains(id.name, Random) {
+			id.nth++
+		}
+		object = object.DeepCopy()
 		// Spelling out the release's namespace changes nothing.
 		unstructured.RemoveNestedField(object.Object, "metadata", "namespace")
 		byID[id] = object
 	}
 	return byID
-}
-
-// clusterKinds returns the kinds that have no namespace: Kubernetes' own, and those that objects define.
-func clusterKinds(objects []*unstructured.Unstructured) map[schema.GroupKind]bool {
-	kinds := map[schema.GroupKind]bool{}
-	for group, names := range map[string][]string{
-		"": {"Namespace", "Node", "PersistentVolume"},
-		"admissionregistration.k8s.io": {
-			"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
-			"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
-		},
-		"apiextensions.k8s.io":         {"CustomResourceDefinition"},
-		"apiregistration.k8s.io":       {"APIService"},
-		"flowcontrol.apiserver.k8s.io": {"FlowSchema", "PriorityLevelConfiguration"},
-		"networking.k8s.io":            {"IngressClass", "ServiceCIDR"},
-		"node.k8s.io":                  {"RuntimeClass"},
-		"rbac.authorization.k8s.io":    {"ClusterRole", "ClusterRoleBinding"},
-		"resource.k8s.io":              {"DeviceClass"},
-		"scheduling.k8s.io":            {"PriorityClass"},
-		"storage.k8s.io":               {"CSIDriver", "StorageClass", "VolumeAttributesClass"},
-	} {
-		for _, name := range names {
-			kinds[schema.GroupKind{Group: group, Kind: name}] = true
-		}
-	}
-	for _, object := range objects {
-		if scope, _, _ := unstructured.NestedString(object.Object, "spec", "scope"); scope == "Cluster" && object.GetKind() == "CustomResourceDefinition" {
-			group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
-			kind, _, _ := unstructured.NestedString(object.Object, "spec", "names", "kind")
-			kinds[schema.GroupKind{Group: group, Kind: kind}] = true
-		}
-	}
-	return kinds
 }

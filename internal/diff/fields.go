@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -15,14 +14,14 @@ import (
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// sealed replaces a Secret's value before anything is compared, so that no later step can show it.
-type sealed [sha256.Size]byte
+// sealed wraps a Secret's value before anything is compared. No encoder can reach inside it.
+type sealed struct{ value any }
 
 func seal(value any) any {
 	if value == nil {
 		return nil
 	}
-	return sealed(sha256.Sum256([]byte(encode(value))))
+	return sealed{value}
 }
 
 func sealSecret(object *unstructured.Unstructured) {
@@ -52,15 +51,22 @@ func holdsSealed(value any) bool {
 	return ok
 }
 
-func compareObjects(before, after *unstructured.Unstructured) []Field {
+func compareObjects(before, after *unstructured.Unstructured, applied bool) comparison {
 	sealSecret(before)
 	sealSecret(after)
-	var c comparison
+	c := comparison{applied: applied}
 	c.maps("", before.Object, after.Object)
-	return c.fields
+	for i, field := range c.fields {
+		c.fields[i] = field.untagged()
+	}
+	return c
 }
 
-type comparison struct{ fields []Field }
+type comparison struct {
+	fields []Field
+	// applied is as in AgainstApplied, and random as in HoldsRandom.
+	applied, random bool
+}
 
 func (c *comparison) values(path string, before, after any) {
 	oldMap, wasMap := before.(map[string]any)
@@ -77,13 +83,14 @@ func (c *comparison) values(path string, before, after any) {
 		}
 	case wasList && isList:
 		c.lists(path, oldList, newList)
-	case !reflect.DeepEqual(before, after):
+	case !reflect.DeepEqual(before, after) && (!c.applied || !fits(before, after)):
 		c.record(path, before, after)
 	}
 }
 
 func (c *comparison) record(path string, before, after any) {
 	field := Field{Path: path, Action: Changed}
+	c.random = c.random || holdsRandom(before) || holdsRandom(after)
 	if before == nil {
 		field.Action = Added
 	} else if after == nil {

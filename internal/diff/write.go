@@ -134,7 +134,7 @@ func (p printer) line(depth int, action Action, text string) {
 		mark, color = "~", "33"
 	case Unchanged:
 	}
-	text = mark + " " + printable(text)
+	text = mark + " " + Printable(text)
 	if p.opts.Color && color != "" {
 		text = "\x1b[" + color + "m" + text + "\x1b[0m"
 	}
@@ -142,8 +142,8 @@ func (p printer) line(depth int, action Action, text string) {
 	_, _ = p.out.WriteString(strings.TrimRight(strings.Repeat("    ", depth)+text, " ") + "\n")
 }
 
-// printable escapes control characters, so that a chart can't drive the reader's terminal.
-func printable(text string) string {
+// Printable escapes control characters, so that a chart can't drive the reader's terminal.
+func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		if r == '\t' || unicode.IsPrint(r) {

@@ -45,34 +45,49 @@ func New(hr *helmv2.HelmRelease) *Renderer {
 
 // Run post-renders a release's manifest. A patch that matches nothing is no error here, since it may be for a hook.
 func (r *Renderer) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	return r.run(rendered.String(), census{})
+	documents, err := r.run(rendered.String(), census{})
+	if err != nil {
+		return nil, err
+	}
+	return join(documents)
 }
 
 // Release post-renders a manifest, and its hooks in place. As it sees both, it also refuses a patch that has no target
 // and names an object that is in neither, as kustomize does.
 func (r *Renderer) Release(rendered string, hooks []*release.Hook) (string, error) {
-	seen := census{}
-	out, err := r.run(rendered, seen)
+	documents, err := r.Documents(rendered, hooks)
 	if err != nil {
 		return "", err
 	}
-	if err := r.hooks(hooks, seen); err != nil {
-		return "", err
-	}
-	if err := r.checkSubjects(seen); err != nil {
+	out, err := join(documents)
+	if err != nil {
 		return "", err
 	}
 	return out.String(), nil
 }
 
-func (r *Renderer) run(rendered string, seen census) (*bytes.Buffer, error) {
+// Documents is Release for a caller that would only parse its result.
+func (r *Renderer) Documents(rendered string, hooks []*release.Hook) ([]manifest.Document, error) {
+	seen := census{}
+	documents, err := r.run(rendered, seen)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.hooks(hooks, seen); err != nil {
+		return nil, err
+	}
+	return documents, r.checkSubjects(seen)
+}
+
+func (r *Renderer) run(rendered string, seen census) ([]manifest.Document, error) {
 	documents, err := manifest.Documents(rendered)
 	if err != nil {
 		return nil, fmt.Errorf("reading the chart's output: %w", err)
 	}
-	if err := r.apply(documents, seen); err != nil {
-		return nil, err
-	}
+	return documents, r.apply(documents, seen)
+}
+
+func join(documents []manifest.Document) (*bytes.Buffer, error) {
 	var out bytes.Buffer
 	for _, document := range documents {
 		if err := document.Append(&out); err != nil {

@@ -70,7 +70,7 @@ func decodeSchema(data []byte) (any, error) {
 
 // downloads fetches each address once for a chart and its subcharts.
 type downloads struct {
-	allowed bool
+	SchemaOptions
 	fetched map[string]any
 	bytes   int64
 }
@@ -79,12 +79,33 @@ func (d *downloads) get(ctx context.Context, address string) (any, error) {
 	if document, ok := d.fetched[address]; ok {
 		return document, nil
 	}
-	if !d.allowed {
+	if !d.AllowRemote {
 		return nil, errors.New("downloading schemas is not allowed")
 	}
 	if len(d.fetched) >= maxDownloads {
 		return nil, fmt.Errorf("a chart may download at most %d schemas", maxDownloads)
 	}
+	mirrored, _ := d.Mirrors.Rewrite(address)
+	fetch := func() ([]byte, error) { return d.download(ctx, mirrored) }
+	var data []byte
+	var err error
+	if d.Through != nil {
+		data, err = d.Through(mirrored, fetch)
+	} else {
+		data, err = fetch()
+	}
+	if err != nil {
+		return nil, err
+	}
+	document, err := decodeSchema(data)
+	if err != nil {
+		return nil, err
+	}
+	d.fetched[address] = document
+	return document, nil
+}
+
+func (d *downloads) download(ctx context.Context, address string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
@@ -107,10 +128,5 @@ func (d *downloads) get(ctx context.Context, address string) (any, error) {
 	if d.bytes += int64(len(data)); d.bytes > maxDownloadBytes {
 		return nil, fmt.Errorf("a chart may download at most %s of schemas", size.Format(maxDownloadBytes))
 	}
-	document, err := decodeSchema(data)
-	if err != nil {
-		return nil, err
-	}
-	d.fetched[address] = document
-	return document, nil
+	return data, nil
 }

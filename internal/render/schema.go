@@ -2,18 +2,22 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/helmrun/helmrun/internal/mirror"
 )
 
 // SchemaOptions says how values are checked against each chart's values.schema.json.
@@ -21,6 +25,25 @@ type SchemaOptions struct {
 	Skip bool
 	// AllowRemote lets a $ref name a web address. Files outside the chart are never read.
 	AllowRemote bool
+	Mirrors     mirror.List
+	// Through, if set, is given each download with its address, to make or to answer from a cache.
+	Through func(address string, download func() ([]byte, error)) ([]byte, error)
+	// Compiled, if set, keeps schemas for later renders of the same loaded chart with the same options.
+	Compiled *CompiledSchemas
+	// SkipAdvice replaces what errors say of how to skip validation.
+	SkipAdvice string
+}
+
+// CompiledSchemas is safe for concurrent use. Its zero value is ready.
+type CompiledSchemas struct{ byData sync.Map }
+
+func (c *CompiledSchemas) get(data []byte, compile func() (*jsonschema.Schema, error)) (*jsonschema.Schema, error) {
+	if c == nil || len(data) == 0 {
+		return compile()
+	}
+	// Copies of a loaded chart share these bytes, and no other chart, with other files to refer to, does.
+	kept, _ := c.byData.LoadOrStore(&data[0], sync.OnceValues(compile))
+	return kept.(func() (*jsonschema.Schema, error))()
 }
 
 const (
@@ -37,7 +60,7 @@ func validate(ctx context.Context, ch *chart.Chart, values map[string]any, opts 
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
-	web := &downloads{allowed: opts.AllowRemote, fetched: map[string]any{}}
+	web := &downloads{SchemaOptions: opts, fetched: map[string]any{}}
 	violations, err := violationsIn(ctx, ch, values, "", web)
 	if err != nil || len(violations) == 0 {
 		return err
@@ -58,7 +81,7 @@ func violationsIn(ctx context.Context, ch *chart.Chart, values map[string]any, a
 		if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 			violations = describe(invalid, at)
 		} else if err != nil {
-			return nil, fmt.Errorf("%s of chart %s %w; %s", schemaFile, ch.Name(), err, skipAdvice)
+			return nil, fmt.Errorf("%s of chart %s %w; %s", schemaFile, ch.Name(), err, cmp.Or(web.SkipAdvice, skipAdvice))
 		}
 	}
 	for _, sub := range ch.Dependencies() {
@@ -83,24 +106,32 @@ func check(ctx context.Context, ch *chart.Chart, values map[string]any, web *dow
 			err = fmt.Errorf("can't be applied: %v", cause)
 		}
 	}()
+	compiled, err := web.Compiled.get(ch.Schema, func() (*jsonschema.Schema, error) { return compile(ctx, ch, web) })
+	if err != nil {
+		return err
+	}
+	return compiled.Validate(values)
+}
+
+func compile(ctx context.Context, ch *chart.Chart, web *downloads) (*jsonschema.Schema, error) {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(ch.Schema))
 	if err != nil {
-		return fmt.Errorf("is not valid JSON: %w", err)
+		return nil, fmt.Errorf("is not valid JSON: %w", err)
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(newLoader(ctx, ch, document, web))
 	if err := compiler.AddResource(schemaURL, document); err != nil {
-		return fmt.Errorf("is not a valid schema: %w", err)
+		return nil, fmt.Errorf("is not a valid schema: %w", err)
 	}
 	compiled, err := compiler.Compile(schemaURL)
 	if failed, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return fmt.Errorf("refers to %s: %w", strings.TrimPrefix(failed.URL, "file:///"), failed.Err)
+		return nil, fmt.Errorf("refers to %s: %w", strings.TrimPrefix(failed.URL, "file:///"), failed.Err)
 	}
 	if err != nil {
 		// As text only: the cause may be a ValidationError, of the schema and not of the values.
-		return errors.New("is not a valid schema: " + strings.Join(strings.Fields(err.Error()), " "))
+		return nil, errors.New("is not a valid schema: " + strings.Join(strings.Fields(err.Error()), " "))
 	}
-	return compiled.Validate(values)
+	return compiled, nil
 }
 
 // describe lists what is wrong and where.

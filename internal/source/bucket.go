@@ -31,7 +31,7 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 		return located{}, outOfRange("%s has changed from the pin %s to %s, and a bucket keeps no history", opts.URL(), j.Pin, listing.Revision)
 	}
 	return j.locateInTree(tree{
-		id: digestOf(access, listing.Revision), url: opts.URL(),
+		id: digestOf(access, listing.Revision), content: listing.Revision, url: opts.URL(),
 		write: func(ctx context.Context, dir string) (contents, error) {
 			return timed(ctx, j, func(ctx context.Context) (contents, error) {
 				return contents{revision: listing.Revision, hash: strings.TrimPrefix(listing.Revision, "sha256:")}, listing.Download(ctx, dir)
@@ -42,7 +42,7 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 
 // bucketOptions also returns a key that changes with the credentials.
 func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error) {
-	spec, namespace := j.Origin.Bucket, j.Origin.Ref.Namespace
+	spec, namespace := j.mirroredBucket(), j.Origin.Ref.Namespace
 	opts := bucket.Options{
 		Endpoint: spec.Endpoint, Bucket: spec.BucketName, Region: spec.Region, Prefix: spec.Prefix, Insecure: spec.Insecure,
 		Ignore: *cmp.Or(spec.Ignore, new("")), MaxSize: j.Origin.Limits.Checkout,

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync/atomic"
 
@@ -15,6 +16,8 @@ import (
 type tree struct {
 	// id covers the revision, and the credentials and keys that it is fetched with.
 	id, url string
+	// content covers the revision alone.
+	content string
 	// write puts the files in dir, and describes them.
 	write func(ctx context.Context, dir string) (contents, error)
 }
@@ -31,6 +34,7 @@ type checkout struct {
 	contents
 	id    string
 	root  *os.Root
+	files fs.FS
 	users atomic.Int32
 }
 
@@ -54,6 +58,7 @@ func newCheckout(ctx context.Context, t tree) (*checkout, error) {
 		_ = os.RemoveAll(dir)
 		return nil, err
 	}
+	c.files = c.root.FS()
 	c.users.Store(1)
 	return c, nil
 }
@@ -78,7 +83,7 @@ func (j *job) checkout(ctx context.Context, t tree) (*checkout, error) {
 // locateInTree finds the chart in t. A pin that is left over is taken for the chart's version.
 func (j *job) locateInTree(t tree, leftOver string) (located, error) {
 	admit, err := admitVersion(leftOver)
-	return located{id: t.id, admit: admit, download: func(ctx context.Context) (built, error) {
+	return located{id: t.id, content: t.content, admit: admit, download: func(ctx context.Context) (built, error) {
 		c, err := j.checkout(ctx, t)
 		if err != nil {
 			return built{}, err
@@ -109,11 +114,18 @@ func admitVersion(pin string) (func(context.Context, artifact.Chart) error, erro
 
 // assemble packs the chart with its dependencies, values files and version.
 func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
+	if j.Whole {
+		files, err := pack.ReadAll(c.files, j.wholeLimit())
+		if err == nil {
+			b.archive, err = files.Tarball("")
+		}
+		return err
+	}
 	dir, err := pack.Inside(".", j.Chart)
 	if err != nil {
 		return err
 	}
-	files, packaged, err := pack.Read(c.root.FS(), dir, j.Origin.Limits.chart())
+	files, packaged, err := pack.Read(c.files, dir, j.Origin.Limits.chart())
 	if err != nil {
 		return err
 	}
@@ -123,7 +135,7 @@ func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
 		}
 	}
 	err = files.ReplaceValues(j.ValuesFiles, j.IgnoreMissing, func(name string) ([]byte, error) {
-		return pack.ReadFile(c.root.FS(), name, j.Origin.Limits.chart())
+		return pack.ReadFile(c.files, name, j.Origin.Limits.chart())
 	})
 	if err != nil {
 		return err

@@ -34,6 +34,9 @@ func (j *job) addDependencies(ctx context.Context, c *checkout, dir string, file
 			continue
 		}
 		local, isLocal := strings.CutPrefix(dep.Repository, "file://")
+		if !isLocal && j.noDownloads {
+			continue
+		}
 		var archive []byte
 		if isLocal {
 			archive, err = j.localDependency(c, dir, local, dep)
@@ -84,7 +87,7 @@ func (j *job) localDependency(c *checkout, dir, relative string, dep *chart.Depe
 	if err != nil {
 		return nil, err
 	}
-	files, _, err := pack.Read(c.root.FS(), name, j.Origin.Limits.chart())
+	files, _, err := pack.Read(c.files, name, j.Origin.Limits.chart())
 	if err != nil {
 		return nil, err
 	}
@@ -113,10 +116,20 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 	if err != nil {
 		return nil, err
 	}
-	found, err := j.locateInHelmRepository(ctx, j.Origin.Ref.Namespace, spec, request{chart: dep.Name, version: wanted}, verifiers{})
-	if errors.Is(err, web.StatusError(http.StatusUnauthorized)) || errors.Is(err, web.StatusError(http.StatusForbidden)) {
-		return nil, fmt.Errorf("%w, which for a dependency is a HelmRepository with its URL in the namespace %s", err, j.Origin.Ref.Namespace)
-	} else if err != nil {
+	locate := func(ctx context.Context) (located, error) {
+		found, err := j.locateInHelmRepository(ctx, j.Origin.Ref.Namespace, spec, request{chart: dep.Name, version: wanted}, verifiers{})
+		if errors.Is(err, web.StatusError(http.StatusUnauthorized)) || errors.Is(err, web.StatusError(http.StatusForbidden)) {
+			err = fmt.Errorf("%w, which for a dependency is a HelmRepository with its URL in the namespace %s", err, j.Origin.Ref.Namespace)
+		}
+		return found, err
+	}
+	if j.session.store != nil {
+		question := digestOf("dependency", web.Scrub(dep.Repository), dep.Name, wanted, j.Origin.Limits, j.Origin.Mirrors)
+		got, err := j.throughStore(ctx, question, locate, func(ctx context.Context, found located) (built, error) { return found.download(ctx) })
+		return got.archive, err
+	}
+	found, err := locate(ctx)
+	if err != nil {
 		return nil, err
 	}
 	got, err := j.obtain(ctx, digestOf("dependency", j.Origin.Ref, j.Origin.Limits, found.id), found.download)
@@ -129,7 +142,7 @@ func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepo
 		return j.repository(url)
 	}
 	namespace := j.Origin.Ref.Namespace
-	known, err := once(ctx, j.session, "repositories", func(ctx context.Context) ([]sourcev1.HelmRepository, error) {
+	known, err := once(ctx, j.session, digestOf("repositories", j.view, namespace), func(ctx context.Context) ([]sourcev1.HelmRepository, error) {
 		var list sourcev1.HelmRepositoryList
 		if err := j.lister.List(ctx, &list, client.InNamespace(namespace)); err != nil && !apimeta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("listing the HelmRepositories of %s, for credentials: %w", namespace, err)

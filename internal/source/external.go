@@ -30,7 +30,8 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 	if published == nil {
 		return located{}, errors.New("it has no status.artifact yet: look at the controller that produces it")
 	}
-	u, err := web.Parse(published.URL, "https", "http")
+	address, _ := j.Origin.Mirrors.Rewrite(published.URL)
+	u, err := web.Parse(address, "https", "http")
 	if err != nil {
 		return located{}, fmt.Errorf("status.artifact.url %w", err)
 	}
@@ -43,7 +44,7 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 		leftOver = ""
 	}
 	admit, err := admitVersion(leftOver)
-	return located{id: digestOf(published.URL, sum), admit: admit, download: func(ctx context.Context) (built, error) {
+	return located{id: digestOf(published.URL, sum), content: sum.String(), admit: admit, download: func(ctx context.Context) (built, error) {
 		// A producer need not change the version, or even the revision, when the content changes.
 		b := built{chart: artifact.Chart{Revision: published.Digest, Variant: sum.Encoded()[:shortDigest], URL: web.Redact(u)}}
 		way, err := j.open(ctx, routeSpec{})

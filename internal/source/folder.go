@@ -33,7 +33,7 @@ func FetchFolder(ctx context.Context, objects client.Reader, folder Folder, name
 	s := newSession(ctx, memory)
 	defer s.release()
 	j := &job{session: s, get: reading(objects), repository: folder.Repository, want: &want{recipe: recipe{
-		Origin: origin{Ref: ref{Namespace: folder.Namespace}, Timeout: folder.Timeout, Limits: opts.Limits.orDefaults()},
+		Origin: origin{Ref: ref{Namespace: folder.Namespace}, Timeout: folder.Timeout, Limits: opts.Limits.orDefaults(), Mirrors: opts.Mirrors},
 		Chart:  name, RequireVerified: opts.RequireVerified,
 	}}}
 	b := built{chart: artifact.Chart{Verified: folder.Verified}}
@@ -41,7 +41,7 @@ func FetchFolder(ctx context.Context, objects client.Reader, folder Folder, name
 	if info, statErr := folder.Root.Stat(name); statErr == nil && !info.IsDir() {
 		b.archive, err = pack.ReadFile(folder.Root.FS(), name, j.Origin.Limits.chart())
 	} else {
-		err = j.assemble(ctx, &checkout{root: folder.Root}, &b)
+		err = j.assemble(ctx, &checkout{files: folder.Root.FS()}, &b)
 	}
 	if err == nil {
 		err = j.finish(&b)

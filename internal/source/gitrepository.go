@@ -35,6 +35,14 @@ type gitSource struct {
 	opts     git.Options
 }
 
+func (s *gitSource) revisions() string {
+	all := s.Revision.String()
+	for _, include := range s.Includes {
+		all += includeSeparator + include.Source.revisions()
+	}
+	return all
+}
+
 type gitInclude struct {
 	From, To string
 	Source   *gitSource
@@ -55,7 +63,7 @@ func (j *job) locateInGit(ctx context.Context) (located, error) {
 		return located{}, err
 	}
 	return j.locateInTree(tree{
-		id: digestOf(top), url: web.Scrub(j.Origin.Git.URL),
+		id: digestOf(top), content: top.revisions(), url: web.Scrub(top.opts.URL),
 		write: func(ctx context.Context, dir string) (contents, error) { return j.writeGit(ctx, top, dir) },
 	}, walk.leftOver)
 }
@@ -142,11 +150,15 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 	opts := git.Options{
 		URL: spec.URL, Ref: git.Ref{Commit: at.Commit, Name: at.Name, SemVer: at.SemVer, Tag: at.Tag, Branch: at.Branch},
 		RecurseSubmodules: spec.RecurseSubmodules, SparseCheckout: spec.SparseCheckout, Ignore: *cmp.Or(spec.Ignore, new("")),
-		Throttle: &j.session.throttle, MaxSize: j.Origin.Limits.Checkout,
+		Throttle: &j.session.throttle, MaxSize: j.Origin.Limits.Checkout, Mirrors: j.Origin.Mirrors,
 	}
 	secret, err := j.get.secret(ctx, secretRef(namespace, spec.SecretRef))
 	if err != nil {
 		return opts, err
+	}
+	var moved bool
+	if opts.URL, moved = j.Origin.Mirrors.Rewrite(spec.URL); moved {
+		secret.Data = nil
 	}
 	if opts.Secret = secret.Data; secret.Data["githubAppID"] != nil {
 		return opts, failure.Stall(failure.Unsupported, "the Secret %s of spec.secretRef is for a GitHub App, which is not supported: "+
@@ -210,5 +222,5 @@ func (j *job) writeInclude(ctx context.Context, include gitInclude, copier *pack
 	if into.verified != "" {
 		into.verified = sentences(into.verified, cmp.Or(other.verified, "the included "+include.Source.Ref.String()+" is not verified"))
 	}
-	return copier.Copy(root, to, other.root.FS(), from)
+	return copier.Copy(root, to, other.files, from)
 }

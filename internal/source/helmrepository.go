@@ -48,7 +48,8 @@ func splitPin(pin string) (name, digest string) {
 
 func joinPin(name, digest string) string { return strings.Trim(name+"@"+digest, "@") }
 
-func (j *job) locateInHelmRepository(ctx context.Context, namespace string, spec *sourcev1.HelmRepositorySpec, r request, v verifiers) (located, error) {
+func (j *job) locateInHelmRepository(ctx context.Context, namespace string, given *sourcev1.HelmRepositorySpec, r request, v verifiers) (located, error) {
+	spec := j.mirroredRepository(given, &r)
 	if spec.Type == sourcev1.HelmRepositoryTypeOCI {
 		return j.locateInHelmRegistry(ctx, namespace, spec, r, v)
 	}
@@ -61,7 +62,7 @@ func (j *job) locateInHelmRepository(ctx context.Context, namespace string, spec
 		return located{}, err
 	}
 	repository := j.session.repository(client.Home, access, j.Origin.Limits.index())
-	chart, err := ask(ctx, j, digestOf("index", access, r.chart, r.version, r.pin), func(ctx context.Context) (helmrepo.Chart, error) {
+	chart, err := ask(ctx, j, digestOf("index", client.Home.String(), access, r.chart, r.version, r.pin), func(ctx context.Context) (helmrepo.Chart, error) {
 		return repository.Find(ctx, client, j.session.began, r.chart, within)
 	})
 	if err != nil {
@@ -74,8 +75,15 @@ func (j *job) locateInHelmRepository(ctx context.Context, namespace string, spec
 	if chart.Digest == "" {
 		chart.Digest = digest
 	}
+	if chart.URL, err = j.mirroredChart(chart.URL, client); err != nil {
+		return located{}, err
+	}
+	content := ""
+	if chart.Digest != "" {
+		content = joinPin(chart.Version, chart.Digest)
+	}
 	return located{
-		id: digestOf(access, v, chart.Version, web.Redact(chart.URL), chart.Digest, chart.Created.Unix()),
+		id: digestOf(access, v, chart.Version, web.Redact(chart.URL), chart.Digest, chart.Created.Unix()), content: content,
 		download: func(ctx context.Context) (built, error) {
 			return timed(ctx, j, func(ctx context.Context) (built, error) { return j.downloadChart(ctx, client, r.chart, chart, v) })
 		},
@@ -83,7 +91,7 @@ func (j *job) locateInHelmRepository(ctx context.Context, namespace string, spec
 }
 
 // helmClient also returns a key that changes with the credentials.
-func (j *job) helmClient(ctx context.Context, namespace string, spec *sourcev1.HelmRepositorySpec) (*web.Client, string, error) {
+func (j *job) helmClient(ctx context.Context, namespace string, spec repositorySpec) (*web.Client, string, error) {
 	if strings.HasPrefix(spec.URL, "oci://") {
 		return nil, "", errors.New("spec.url is a registry's: set spec.type to oci")
 	}
@@ -97,6 +105,16 @@ func (j *job) helmClient(ctx context.Context, namespace string, spec *sourcev1.H
 	if err != nil {
 		return nil, "", err
 	}
+	if spec.moved {
+		secret = trust.Secret{}
+	}
+	if user := j.session.user; user != nil && secret.Data == nil && client.Login == nil {
+		// The user's login goes to its own host alone, whatever the repository's files say.
+		secret.Name, client.PassCredentials = "that Helm's repositories.yaml stands for", false
+		if secret.Data, err = user.Repository(base); err != nil {
+			return nil, "", err
+		}
+	}
 	switch login, err := loginIn(secret); {
 	case err != nil:
 		return nil, "", err
@@ -106,7 +124,7 @@ func (j *job) helmClient(ctx context.Context, namespace string, spec *sourcev1.H
 		return nil, "", fmt.Errorf("the Secret %s must hold the keys username and password", secret.Name)
 	}
 	// Flux once kept certificates in the Secret of the password, and still reads them there.
-	way := routeSpec{Home: base, Certs: secret, ShareCertificate: spec.PassCredentials}
+	way := routeSpec{Home: base, Certs: secret, ShareCertificate: client.PassCredentials}
 	if spec.CertSecretRef != nil {
 		if way.Certs, err = j.certificates(ctx, secretRef(namespace, spec.CertSecretRef)); err != nil {
 			return nil, "", err

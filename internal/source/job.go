@@ -23,12 +23,19 @@ type job struct {
 	lister  client.Reader
 	// repository, if set, takes the place of the HelmRepositories that lister has for dependencies.
 	repository func(url string) (*sourcev1.HelmRepositorySpec, error)
+
+	// Only a Client's job has these. view is the ID of the Files that get and lister read.
+	view        string
+	local       *localTree
+	noDownloads bool
 }
 
 // located is a revision that has been found, cheaply, and not yet downloaded.
 type located struct {
 	// id covers the revision, and the credentials and keys that it is fetched with.
 	id string
+	// content is id without the credentials. It is empty if the source may change the bytes and not say so.
+	content string
 	// download returns the chart as the source has it. It need not set the chart's name and version.
 	download func(context.Context) (built, error)
 	// admit refuses a pin that only the chart itself shows to be out of range. It may be nil.
@@ -40,6 +47,8 @@ type built struct {
 	key     string
 	chart   artifact.Chart
 	archive []byte
+	// private keeps it out of a Store.
+	private bool
 }
 
 // run gets the chart. If that would be the one with the key known, it returns only the key.
@@ -131,6 +140,9 @@ func (j *job) build(ctx context.Context, found located) (built, error) {
 
 // finish applies a packaged chart's values files, and takes the name and version from the chart itself.
 func (j *job) finish(b *built) error {
+	if j.Whole {
+		return j.finishWhole(b)
+	}
 	most := j.Origin.Limits.chart()
 	if len(j.ValuesFiles) > 0 {
 		b.chart.Variant = variant(b.chart.Variant, j.ValuesFiles)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -102,13 +103,15 @@ func digestOf(parts ...any) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// secret returns a Secret's data. For the zero ref, Data is nil.
+// secret returns a Secret's data. For the zero ref and a withheld Secret, Data is nil.
 func (get getter) secret(ctx context.Context, r ref) (trust.Secret, error) {
 	if r == (ref{}) {
 		return trust.Secret{}, nil
 	}
 	obj, err := get(ctx, r)
-	if err != nil {
+	if errors.Is(err, errWithheld) {
+		return trust.Secret{}, nil
+	} else if err != nil {
 		return trust.Secret{}, err
 	}
 	secret, data := obj.(*corev1.Secret), map[string][]byte{}

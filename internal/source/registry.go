@@ -23,8 +23,10 @@ import (
 // registrySpec is what the two kinds of source that use a registry have in common.
 type registrySpec struct {
 	// field names url in messages.
-	url, field                    string
-	insecure, aws                 bool
+	url, field    string
+	insecure, aws bool
+	// moved says that url is a mirror's, on a host that the source's own password was not meant for.
+	moved                         bool
 	secret, certs, proxy, account ref
 }
 
@@ -53,7 +55,9 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 		return nil, err
 	case login != nil:
 		r.auth = authn.FromConfig(*login)
-	case spec.aws:
+	case j.session.user != nil:
+		r.auth = j.session.user.Registry(repo)
+	case spec.aws && !spec.moved:
 		way := amazon.Route{Plain: spec.insecure, OwnAuthority: spec.certs != (ref{}), OwnProxy: spec.proxy != (ref{})}
 		if r.auth, err = j.session.amazon.Registry(repo.RegistryStr(), way); err != nil {
 			return nil, err
@@ -82,6 +86,11 @@ func (j *job) registryLogin(ctx context.Context, spec registrySpec, repo name.Re
 		secret, err := j.get.secret(ctx, r)
 		if err != nil {
 			return nil, err
+		}
+		// A Docker configuration names its hosts, so it may hold a login for the mirror.
+		namesHosts := secret.Data[corev1.DockerConfigJsonKey] != nil || secret.Data[corev1.DockerConfigKey] != nil
+		if secret.Data == nil || spec.moved && !namesHosts {
+			continue
 		}
 		if login, err := registryLoginIn(secret, repo); login != nil || err != nil {
 			return login, err
@@ -146,7 +155,7 @@ func (r *registry) locate(p pull, v verifiers) (located, error) {
 		return located{}, fmt.Errorf("%q is not a digest, which is sha256: and 64 hex digits", p.digest)
 	}
 	return located{
-		id: digestOf(r.id, p.tag, p.digest, v),
+		id: digestOf(r.id, p.tag, p.digest, v), content: joinPin(p.tag, p.digest),
 		download: func(ctx context.Context) (built, error) {
 			return timed(ctx, r.job, func(ctx context.Context) (built, error) { return r.download(ctx, p, v) })
 		},

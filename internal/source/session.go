@@ -21,6 +21,11 @@ const maxBuilds = 4
 type commons struct {
 	charts *cache
 	amazon amazon.Identity
+
+	// Only a Client has these.
+	user    User
+	store   Store
+	offline bool
 }
 
 func newCommons() *commons { return &commons{charts: newCache(cacheSize)} }

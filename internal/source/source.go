@@ -1,7 +1,7 @@
 // Package source finds, downloads, verifies and builds the chart that a HelmRelease asks for.
 //
 // Fetch does so once. A Poller does the same for many releases at each source's interval, by the same code,
-// so the two never disagree about what a chart is.
+// so the two never disagree about what a chart is. A Client does it for a repository of files, with no cluster.
 package source
 
 import (
@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/mirror"
 	"github.com/helmrun/helmrun/internal/size"
 	"github.com/helmrun/helmrun/internal/source/limit"
 )
@@ -52,6 +53,8 @@ type Options struct {
 	AllowCrossNamespace bool
 	// RequireVerified refuses every chart, and every part of one, whose signature was not checked.
 	RequireVerified bool
+	// Mirrors rewrite the addresses of sources, of the charts in an index, and of dependencies.
+	Mirrors mirror.List
 }
 
 // Fetch resolves, downloads, verifies and builds the chart of hr, and returns it as an archive that Helm's loader reads.

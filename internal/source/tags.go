@@ -23,10 +23,10 @@ func versionOfTag(tag string) string  { return strings.ReplaceAll(tag, "_", "+")
 func tagOfVersion(text string) string { return strings.ReplaceAll(text, "+", "_") }
 func isVersionTag(tag string) bool    { return version.IsFull(versionOfTag(tag)) }
 
-func (j *job) locateInHelmRegistry(ctx context.Context, namespace string, spec *sourcev1.HelmRepositorySpec, r request, v verifiers) (located, error) {
+func (j *job) locateInHelmRegistry(ctx context.Context, namespace string, spec repositorySpec, r request, v verifiers) (located, error) {
 	reg, err := j.registry(ctx, registrySpec{
 		url: strings.TrimRight(spec.URL, "/") + "/" + r.chart, field: "spec.url with the chart " + r.chart,
-		insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider,
+		insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider, moved: spec.moved,
 		secret: secretRef(namespace, spec.SecretRef), certs: secretRef(namespace, spec.CertSecretRef),
 	})
 	if err != nil {
@@ -37,12 +37,15 @@ func (j *job) locateInHelmRegistry(ctx context.Context, namespace string, spec *
 
 func (j *job) locateInOCIRepository(ctx context.Context, v verifiers) (located, error) {
 	spec := j.Origin.OCI
-	reg, err := j.registry(ctx, ociRegistrySpec(j.Origin.Ref.Namespace, spec))
+	place := ociRegistrySpec(j.Origin.Ref.Namespace, spec)
+	place.url, place.moved = j.Origin.Mirrors.Rewrite(place.url)
+	place.url, place.insecure = asRegistry(place.url, place.url != spec.URL, place.insecure && !place.moved)
+	reg, err := j.registry(ctx, place)
 	if err != nil {
 		return located{}, err
 	}
 	selector := *cmp.Or(spec.LayerSelector, &sourcev1.OCILayerSelector{})
-	p := pull{mediaType: selector.MediaType, extract: selector.Operation != sourcev1.OCILayerCopy, ignore: *cmp.Or(spec.Ignore, new(""))}
+	p := pull{mediaType: selector.MediaType, extract: !j.Whole && selector.Operation != sourcev1.OCILayerCopy, ignore: *cmp.Or(spec.Ignore, new(""))}
 	switch at := *cmp.Or(spec.Reference, &sourcev1.OCIRepositoryRef{}); {
 	case at.Digest != "":
 		if _, pinned := splitPin(j.Pin); j.Pin != "" && pinned != at.Digest {

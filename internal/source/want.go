@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/mirror"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/source/version"
 )
@@ -34,6 +35,7 @@ type origin struct {
 	Bucket  *sourcev1.BucketSpec
 	Timeout time.Duration
 	Limits  Limits
+	Mirrors mirror.List
 }
 
 // recipe is all that turns one revision of a source into a chart.
@@ -45,6 +47,8 @@ type recipe struct {
 	IgnoreMissing   bool
 	Checks          checks
 	RequireVerified bool
+	// Whole asks for all the source's files, and no chart.
+	Whole bool
 }
 
 // want is what one HelmRelease asks for.
@@ -68,7 +72,7 @@ type installed struct{ Name, Version string }
 // describe reads hr's source from the cluster, and touches no network.
 func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin string, opts Options) (*want, error) {
 	w := &want{Pin: strings.TrimSpace(cmp.Or(pin, hr.Annotations[names.SourceRevisionAnnotation]))}
-	w.RequireVerified, w.Origin.Limits = opts.RequireVerified, opts.Limits.orDefaults()
+	w.RequireVerified, w.Origin.Limits, w.Origin.Mirrors = opts.RequireVerified, opts.Limits.orDefaults(), opts.Mirrors
 	target, err := reference(hr, opts)
 	if err != nil {
 		return nil, err

@@ -38,3 +38,6 @@ func printable(line string) string {
 	}
 	return out.String()
 }
+
+// Colors says whether the console colours what it prints.
+func (c *Console) Colors() bool { return c.color }

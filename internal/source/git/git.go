@@ -16,6 +16,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/helmrun/helmrun/internal/mirror"
 	"github.com/helmrun/helmrun/internal/source/web"
 )
 
@@ -39,6 +40,8 @@ type Options struct {
 	// The rest matters to Checkout alone.
 
 	RecurseSubmodules bool
+	// Mirrors rewrite the URLs of submodules.
+	Mirrors mirror.List
 	// SparseCheckout lists the only folders to write. Empty means all.
 	SparseCheckout []string
 	// Ignore is spec.ignore. It applies after the repository's .sourceignore files.

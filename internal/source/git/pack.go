@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-git/go-billy/v5"
 	"github.com/go-git/go-billy/v5/osfs"
@@ -189,25 +190,32 @@ func (p *pack) peel(hash plumbing.Hash) (*object.Commit, error) {
 	}
 }
 
-// ancestor looks for a commit by following parents from the tips: that a server sent it proves nothing.
-// If it isn't found, complete tells whether there is no more history to download.
-func (p *pack) ancestor(tips []plumbing.Hash, wanted plumbing.Hash) (found *object.Commit, complete bool) {
+// walk visits commits and, where visit says so, their parents. It reports whether the pack had them all.
+func (p *pack) walk(from []plumbing.Hash, visit func(*object.Commit) bool) (complete bool) {
 	complete = true
 	seen := map[plumbing.Hash]bool{}
-	for queue := tips; len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Clip(from); len(queue) > 0; queue = queue[1:] {
 		if seen[queue[0]] {
 			continue
 		}
 		seen[queue[0]] = true
-		commit, err := p.peel(queue[0])
-		if err != nil {
+		if commit, err := p.peel(queue[0]); err != nil {
 			complete = false
-			continue
+		} else if visit(commit) {
+			queue = append(queue, commit.ParentHashes...)
 		}
-		if commit.Hash == wanted {
-			return commit, true
-		}
-		queue = append(queue, commit.ParentHashes...)
 	}
-	return nil, complete
+	return complete
+}
+
+// ancestor looks for a commit by following parents from the tips: that a server sent it proves nothing.
+// If it isn't found, complete tells whether there is no more history to download.
+func (p *pack) ancestor(tips []plumbing.Hash, wanted plumbing.Hash) (found *object.Commit, complete bool) {
+	complete = p.walk(tips, func(commit *object.Commit) bool {
+		if commit.Hash == wanted {
+			found = commit
+		}
+		return found == nil
+	})
+	return found, complete || found != nil
 }

@@ -76,8 +76,9 @@ func (r *remote) relative(location string) (*remote, error) {
 		next.url = &address
 		return &next, nil
 	}
+	location, _ = r.opts.Mirrors.Rewrite(scpForm.ReplaceAllString(location, "ssh://$1/$2"))
 	var err error
-	if next.url, next.user, err = parseURL(scpForm.ReplaceAllString(location, "ssh://$1/$2")); err != nil {
+	if next.url, next.user, err = parseURL(location); err != nil {
 		return nil, fmt.Errorf("its URL in .gitmodules %w, or be relative to its parent's", err)
 	}
 	if next.user == nil && originOf(next.url) == originOf(r.url) {

@@ -179,11 +179,16 @@ func (f Files) Archive() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.Tarball(metadata.Name + "/")
+}
+
+// Tarball packs any files, with a prefix before each name.
+func (f Files) Tarball(prefix string) ([]byte, error) {
 	var out bytes.Buffer
 	zipped, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed) // The level is valid.
 	entries := tar.NewWriter(zipped)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if err := entries.WriteHeader(&tar.Header{Name: metadata.Name + "/" + name, Mode: 0o644, Size: int64(len(f[name]))}); err != nil {
+		if err := entries.WriteHeader(&tar.Header{Name: prefix + name, Mode: 0o644, Size: int64(len(f[name]))}); err != nil {
 			return nil, err
 		}
 		if _, err := entries.Write(f[name]); err != nil {

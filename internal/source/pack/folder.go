@@ -34,7 +34,15 @@ func ReadFolder(root fs.FS, dir string, most limit.Limit) (Files, error) {
 	return r.files, nil
 }
 
+// ReadAll reads every file of a source, less the links that lead to none.
+func ReadAll(root fs.FS, most limit.Limit) (Files, error) {
+	r := folderReader{root: root, dir: ".", rules: ignore.Empty(), files: Files{}, budget: budget{most: most}, skipBroken: true}
+	return r.files, r.read(".")
+}
+
 type folderReader struct {
+	skipBroken bool
+
 	root   fs.FS
 	dir    string
 	rules  *ignore.Rules
@@ -55,7 +63,7 @@ func (r *folderReader) read(folder string) error {
 		name := path.Join(folder, entry.Name())
 		info, err := fs.Stat(r.root, path.Join(r.dir, name))
 		if err != nil {
-			if link, badLink := entry.Info(); badLink == nil && r.rules.Ignore(name, link) {
+			if link, badLink := entry.Info(); badLink == nil && (r.skipBroken || r.rules.Ignore(name, link)) {
 				continue
 			}
 			return explainPath(path.Join(r.dir, name), err)

@@ -1,0 +1,251 @@
+# Generated from pipelines/helm-preview.yaml by `make generate`. Do not edit.
+kind: Pipeline
+apiVersion: tekton.dev/v1
+metadata:
+  name: helm-preview
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    artifacthub.io/category: integration-delivery
+    artifacthub.io/license: Apache-2.0
+    tekton.dev/categories: Deployment
+    tekton.dev/displayName: Preview a change to a Flux repository
+    tekton.dev/pipelines.minVersion: 1.9.0
+    tekton.dev/platforms: linux/amd64,linux/arm64
+    tekton.dev/tags: helm,deploy,gitops
+spec:
+  description: Clones a change to a Flux repository, and shows what it does to the
+    objects of the HelmReleases there. It uses no cluster and no credentials. It fails
+    on an error, and not on a change.
+  tasks:
+  - name: preview
+    taskSpec:
+      params:
+      - name: url
+        type: string
+        description: The URL of the Git repository, over HTTPS or HTTP. It is read
+          with no credentials.
+      - name: revision
+        type: string
+        description: The change, as a branch, a tag, a full ref such as refs/pull/7/head,
+          or a commit's 40 hex digits.
+      - name: base
+        type: string
+        description: What the change is to be merged into, in the same forms. HEAD
+          is the default branch.
+        default: HEAD
+      - name: path
+        type: string
+        description: The folder to start from, such as clusters/production.
+        default: .
+      - name: format
+        type: string
+        description: The format of the log, as text, markdown or json.
+        default: text
+      - name: selector
+        type: string
+        description: A label selector for the HelmReleases to compare. Empty means
+          all.
+        default: ""
+      - name: mirrors
+        type: string
+        description: Prefixes of URLs to read from elsewhere, as FROM=TO, parted by
+          white space.
+        default: ""
+      - name: kube-version
+        type: string
+        description: The version of Kubernetes that charts see. Empty means that of
+          helmrun's own libraries.
+        default: ""
+      - name: api-versions
+        type: string
+        description: APIs that charts see beside Kubernetes' own, parted by commas.
+        default: ""
+      - name: allow-missing-secrets
+        type: string
+        description: If true, Secrets and ConfigMaps that the repository lacks are
+          done without.
+        default: "false"
+      - name: skip-schema-validation
+        type: string
+        description: If true, values are not checked against the charts' schemas.
+        default: "false"
+      description: Clones a change to a Flux repository, and shows what it does to
+        the objects of the HelmReleases there. It uses no cluster and no credentials.
+        It fails on an error, and not on a change.
+      steps:
+      - name: preview
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/preview
+        args:
+        - --url=$(params.url)
+        - --revision=$(params.revision)
+        - --base=$(params.base)
+        - --path=$(params.path)
+        - --format=$(params.format)
+        - --selector=$(params.selector)
+        - --mirrors=$(params.mirrors)
+        - --kube-version=$(params.kube-version)
+        - --api-versions=$(params.api-versions)
+        - --allow-missing-secrets=$(params.allow-missing-secrets)
+        - --skip-schema-validation=$(params.skip-schema-validation)
+        - --report-dir=$(workspaces.report.path)
+        - --result=changed=$(step.results.changed.path)
+        - --result=summary=$(step.results.summary.path)
+        - --result=base-commit=$(step.results.base-commit.path)
+        volumeMounts:
+        - name: tmp
+          mountPath: /tmp
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        results:
+        - name: changed
+          type: string
+          description: Whether any HelmRelease changes, as true or false.
+        - name: summary
+          type: string
+          description: What changes, in one line that holds no text from the repository.
+        - name: base-commit
+          type: string
+          description: The commit that was compared with, which is where the change
+            left its base.
+      volumes:
+      - name: tmp
+        emptyDir: {}
+      - name: no-token
+        emptyDir: {}
+      stepTemplate:
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        computeResources:
+          limits:
+            memory: 2Gi
+          requests:
+            cpu: 5m
+            memory: 64Mi
+        volumeMounts:
+        - name: no-token
+          readOnly: true
+          mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+      workspaces:
+      - name: report
+        description: Gets the diff as diff.md and diff.json, for a later Task to post.
+        optional: true
+      results:
+      - name: changed
+        type: string
+        description: Whether any HelmRelease changes, as true or false.
+        value: $(steps.preview.results.changed)
+      - name: summary
+        type: string
+        description: What changes, in one line that holds no text from the repository.
+        value: $(steps.preview.results.summary)
+      - name: base-commit
+        type: string
+        description: The commit that was compared with, which is where the change
+          left its base.
+        value: $(steps.preview.results.base-commit)
+    params:
+    - name: url
+      value: $(params.url)
+    - name: revision
+      value: $(params.revision)
+    - name: base
+      value: $(params.base)
+    - name: path
+      value: $(params.path)
+    - name: format
+      value: $(params.format)
+    - name: selector
+      value: $(params.selector)
+    - name: mirrors
+      value: $(params.mirrors)
+    - name: kube-version
+      value: $(params.kube-version)
+    - name: api-versions
+      value: $(params.api-versions)
+    - name: allow-missing-secrets
+      value: $(params.allow-missing-secrets)
+    - name: skip-schema-validation
+      value: $(params.skip-schema-validation)
+    workspaces:
+    - name: report
+      workspace: report
+  params:
+  - name: url
+    type: string
+    description: The URL of the Git repository, over HTTPS or HTTP. It is read with
+      no credentials.
+  - name: revision
+    type: string
+    description: The change, as a branch, a tag, a full ref such as refs/pull/7/head,
+      or a commit's 40 hex digits.
+  - name: base
+    type: string
+    description: What the change is to be merged into, in the same forms. HEAD is
+      the default branch.
+    default: HEAD
+  - name: path
+    type: string
+    description: The folder to start from, such as clusters/production.
+    default: .
+  - name: format
+    type: string
+    description: The format of the log, as text, markdown or json.
+    default: text
+  - name: selector
+    type: string
+    description: A label selector for the HelmReleases to compare. Empty means all.
+    default: ""
+  - name: mirrors
+    type: string
+    description: Prefixes of URLs to read from elsewhere, as FROM=TO, parted by white
+      space.
+    default: ""
+  - name: kube-version
+    type: string
+    description: The version of Kubernetes that charts see. Empty means that of helmrun's
+      own libraries.
+    default: ""
+  - name: api-versions
+    type: string
+    description: APIs that charts see beside Kubernetes' own, parted by commas.
+    default: ""
+  - name: allow-missing-secrets
+    type: string
+    description: If true, Secrets and ConfigMaps that the repository lacks are done
+      without.
+    default: "false"
+  - name: skip-schema-validation
+    type: string
+    description: If true, values are not checked against the charts' schemas.
+    default: "false"
+  workspaces:
+  - name: report
+    description: Gets the diff as diff.md and diff.json, for a later Task to post.
+    optional: true
+  results:
+  - name: changed
+    type: string
+    description: Whether any HelmRelease changes, as true or false.
+    value: $(tasks.preview.results.changed)
+  - name: summary
+    type: string
+    description: What changes, in one line that holds no text from the repository.
+    value: $(tasks.preview.results.summary)
+  - name: base-commit
+    type: string
+    description: The commit that was compared with, which is where the change left
+      its base.
+    value: $(tasks.preview.results.base-commit)

@@ -1,0 +1,238 @@
+package preview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/gitops"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/manifest"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/render"
+)
+
+// The labels by which Flux marks what a Kustomization has applied.
+const (
+	parentNamespaceLabel = "kustomize.toolkit.fluxcd.io/namespace"
+	parentNameLabel      = "kustomize.toolkit.fluxcd.io/name"
+)
+
+// CompareLive returns the releases whose objects differ from the cluster's. It only reads, as the cluster's user.
+func (s *Session) CompareLive(ctx context.Context, cluster *kube.Cluster, at Place) ([]*Difference, error) {
+	if err := s.learnCapabilities(cluster); err != nil {
+		return nil, fmt.Errorf("the cluster can't be used: %w. Check --kubeconfig and --context", err)
+	}
+	head, err := s.walk(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	head.cluster = cluster.Client
+	s.report(head)
+	gone, err := s.pruned(ctx, cluster, head)
+	if err != nil {
+		return nil, err
+	}
+	keys := s.choose(head, gone)
+	return each(ctx, keys, func(key client.ObjectKey) *Difference {
+		j := s.prepare(ctx, head, key)
+		if j == nil {
+			hr := gone.releases[key]
+			j = &job{session: s, side: gone, release: hr, hr: hr.HelmRelease, target: plan.TargetOf(hr.HelmRelease)}
+		}
+		if j.hr.Spec.KubeConfig != nil {
+			s.warnf("%s", j.say("it is not compared, as spec.kubeConfig sends it to another cluster"))
+			return nil
+		}
+		j.warn()
+		d, err := (&liveJob{job: j, cluster: cluster}).compare(ctx)
+		if j.fail(err) {
+			return nil
+		}
+		return d
+	})
+}
+
+func (s *Session) learnCapabilities(cluster *kube.Cluster) error {
+	server, err := discovery.NewDiscoveryClientForConfigAndClient(cluster.Config, cluster.HTTP)
+	if err != nil {
+		return err
+	}
+	served, err := render.Capabilities(server)
+	if err != nil {
+		return err
+	}
+	if s.opts.KubeVersion != "" {
+		served.KubeVersion = s.capabilities.KubeVersion
+	}
+	served.APIVersions = append(served.APIVersions, s.opts.APIVersions...)
+	s.capabilities = served
+	return nil
+}
+
+// pruned returns the cluster's HelmReleases that one of the walked Kustomizations has applied, and no longer has.
+func (s *Session) pruned(ctx context.Context, cluster *kube.Cluster, head *side) (*side, error) {
+	gone := &side{repo: &gitops.Repository{}, releases: map[client.ObjectKey]*gitops.Release{}, mask: head.mask}
+	parents := map[client.ObjectKey]bool{}
+	for _, hr := range head.releases {
+		for _, parent := range hr.Origin.Parents {
+			parents[parent.Key()] = true
+		}
+	}
+	if len(parents) == 0 {
+		return gone, nil
+	}
+	var list helmv2.HelmReleaseList
+	err := cluster.Client.List(ctx, &list, client.InNamespace(s.opts.Filter.Namespace), client.HasLabels{parentNameLabel})
+	if err != nil && !meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("listing the cluster's HelmReleases, to find those that the repository no longer has: %w. Try one namespace, with -n", err)
+	}
+	for i, hr := range list.Items {
+		key, parent := client.ObjectKeyFromObject(&hr), client.ObjectKey{Namespace: hr.Labels[parentNamespaceLabel], Name: hr.Labels[parentNameLabel]}
+		if parents[parent] && head.releases[key] == nil && !head.repo.MayHide(key) {
+			gone.releases[key] = &gitops.Release{HelmRelease: &list.Items[i]}
+			gone.releases[key].Origin.File = "the cluster"
+		}
+	}
+	return gone, nil
+}
+
+// liveJob compares one release with the cluster.
+type liveJob struct {
+	*job
+	cluster *kube.Cluster
+	// record is nil if nothing is installed.
+	record *helmrelease.Release
+}
+
+func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
+	var stamp plan.Stamp
+	var err error
+	if j.record, stamp, err = (release.Release{Cluster: j.cluster, Object: j.hr, Target: j.target}).Deployed(ctx); err != nil {
+		return nil, fmt.Errorf("reading Helm release %s: %w", j.target, err)
+	}
+	recorded, err := j.recorded()
+	if err != nil {
+		return nil, err
+	}
+	if j.request == nil && j.err == nil {
+		return j.describe(diff.Removed, diff.Objects(plain(recorded), nil, j.target.Namespace)), nil
+	}
+	after := &sample{job: j.job, render: func() ([]object, error) { return j.renderLive(ctx) }}
+	if err := j.fetch(ctx); err != nil || !after.add() {
+		return nil, err
+	}
+	if j.record == nil {
+		return j.describe(diff.Added, diff.Objects(nil, plain(after.objects), j.target.Namespace)), nil
+	}
+	// No record holds the CRDs of crds/.
+	for _, o := range after.objects {
+		if o.template == "" {
+			recorded = append(recorded, object{Unstructured: o.DeepCopy()})
+		}
+	}
+	before, err := asInCluster(ctx, j.cluster, recorded, j.target.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	var changes []diff.Change
+	for round := 1; ; round++ {
+		if changes = diff.AgainstApplied(plain(before), plain(after.objects), j.target.Namespace); len(changes) == 0 || round == maxRounds {
+			break
+		}
+		if round == maxRounds-1 {
+			j.awaitTick(ctx)
+		}
+		if !after.add() {
+			return nil, nil
+		}
+	}
+	if changes = j.upgraded(changes, before, after.objects); len(changes) == 0 {
+		return nil, nil
+	}
+	// The cluster's side holds whatever Secrets it was made from, which no masker knows.
+	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || j.hasPlaceholders() {
+		hideValues(changes)
+	}
+	return j.describe(diff.Changed, changes), nil
+}
+
+func (j *liveJob) hasPlaceholders() bool {
+	return len(j.unread) > 0 || placeholder.MatchString(fmt.Sprint(j.values.Values)) ||
+		slices.ContainsFunc(j.hr.Spec.PostRenderers, func(p helmv2.PostRenderer) bool {
+			return p.Kustomize != nil && placeholder.MatchString(fmt.Sprint(p.Kustomize.Patches))
+		})
+}
+
+func hideValues(changes []diff.Change) {
+	for _, change := range changes {
+		for i, field := range change.Fields {
+			change.Fields[i] = diff.Field{Path: field.Path, Action: field.Action, Hidden: true}
+		}
+	}
+}
+
+func (j *liveJob) describe(action diff.Action, changes []diff.Change) *Difference {
+	for i, change := range changes {
+		changes[i].Namespace, changes[i].Name = j.masked(change.Namespace), j.masked(change.Name)
+		for k, field := range change.Fields {
+			change.Fields[k].Path = j.masked(field.Path)
+		}
+	}
+	d := j.difference(action, changes)
+	if j.record != nil {
+		d.ChartBefore = j.masked(j.record.Chart.Name() + "@" + j.record.Chart.Metadata.Version)
+	}
+	if j.chart != nil {
+		d.ChartAfter = j.masked(j.chart.name)
+	}
+	return d
+}
+
+func (j *liveJob) recorded() ([]object, error) {
+	if j.record == nil {
+		return nil, nil
+	}
+	documents, err := manifest.Documents(j.record.Manifest)
+	if err != nil {
+		return nil, fmt.Errorf("reading revision %d of Helm release %s: %w", j.record.Version, j.target, err)
+	}
+	return j.objectsOf(documents, j.record.Hooks)
+}
+
+// renderLive renders as for the installed revision: were it the next, a chart that prints its revision would always differ.
+func (j *liveJob) renderLive(ctx context.Context) ([]object, error) {
+	in, err := j.input(j.values.Values)
+	if err != nil {
+		return nil, err
+	}
+	in.Cluster = j.cluster.Config
+	if upgrade := j.hr.GetUpgrade(); j.record != nil {
+		in.Revision, in.IsUpgrade, in.IncludeCRDs = j.record.Version, j.record.Version > 1, upgrade.CRDs != helmv2.Skip
+		in.Schema.Skip = upgrade.DisableSchemaValidation || j.session.opts.SkipSchemaValidation
+		if upgrade.PreserveValues {
+			in.Chart = new(*in.Chart)
+			if in.Chart.Values, err = chartutil.CoalesceValues(j.record.Chart, j.record.Config); err != nil {
+				return nil, err
+			}
+			in.Values = chartutil.CoalesceTables(in.Values, j.record.Config)
+		}
+	}
+	objects, err := j.render(ctx, in)
+	for _, o := range objects {
+		foldSecret(o.Unstructured)
+		if j.hasPlaceholders() {
+			o.Object, _ = diff.MapStrings(o.Object, func(text string) string { return placeholder.ReplaceAllLiteralString(text, diff.Random) }).(map[string]any)
+		}
+	}
+	return objects, err
+}

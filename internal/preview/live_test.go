@@ -1,0 +1,105 @@
+package preview_test
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/helmrun/helmrun/internal/cli"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/manifest"
+	"github.com/helmrun/helmrun/internal/testenv"
+)
+
+const noWait = "install: {disableWait: true}"
+
+type liveRig struct {
+	*rig
+	server *testenv.Server
+	kube   *kubernetes.Clientset
+}
+
+func newLiveRig(t *testing.T, charts ...chart) liveRig {
+	t.Helper()
+	t.Parallel()
+	server := testenv.Shared(t)
+	return liveRig{serialRig(t, testenv.Namespace(t, server.Config), charts...), server, must(kubernetes.NewForConfig(server.Config))}
+}
+
+func (r liveRig) apply() {
+	r.Helper()
+	var out strings.Builder
+	if cli.Run(r.Context(), []string{"apply", "-f", r.git.Dir, "--kubeconfig", r.server.Kubeconfig}, cli.Streams{Out: &out, Err: &out}) != 0 {
+		r.Fatal(out.String())
+	}
+}
+
+func (r liveRig) create(document string) {
+	r.Helper()
+	object := must(manifest.Objects("---\n" + strings.ReplaceAll(document, "$NS", r.namespace)))[0]
+	check(must(kube.New(r.server.Config)).Client.Create(r.Context(), object))
+}
+
+func (r liveRig) live(folder string) result {
+	return r.in(folder, "diff", "--live", "--kubeconfig", r.server.Kubeconfig)
+}
+
+func TestLive(t *testing.T) {
+	const kept = `{{- $old := lookup "v1" "Secret" .Release.Namespace "kept" }}
+apiVersion: v1
+kind: Secret
+metadata: {name: kept, labels: {revision: "{{ .Release.Revision }}"}}
+data: {password: {{ dig "data" "password" (randAlphaNum 9 | b64enc) $old }} }
+stringData: {user: app}`
+	r := newLiveRig(t, app("1.0.0", deployment, dice, "\n#\n"+kept))
+	r.write("web.yaml", release("web", noWait))
+	r.live(".").expect(1, "web added", "+ Deployment")
+	r.apply()
+	r.live(".").expect(0, "No changes.")
+
+	r.write("web.yaml", release("web", noWait, "values: {level: debug, message: edited}"))
+	r.live(".").expect(1, "message: hello -> edited", "+ level=debug", "0 added, 2 changed, 0 removed")
+
+	r.write("web.yaml", release("web", noWait))
+	deployments := r.kube.AppsV1().Deployments(r.namespace)
+	must(deployments.Patch(t.Context(), "web", types.StrategicMergePatchType,
+		[]byte(`{"spec": {"replicas": 3, "template": {"spec": {"containers": [{"name": "app", "image": "by-hand"}, {"name": "injected", "image": "a"}]}}}}`), metav1.PatchOptions{}))
+	must(r.kube.CoreV1().Secrets(r.namespace).Patch(t.Context(), "kept", types.MergePatchType, []byte(`{"stringData": {"user": "`+canary+`"}}`), metav1.PatchOptions{}))
+	check(r.kube.CoreV1().ConfigMaps(r.namespace).Delete(t.Context(), "web-app", metav1.DeleteOptions{}))
+	r.live(".").expect(1, "containers[app].image: by-hand -> registry.invalid/app:1.0.0", "data.user (hidden)", "+ ConfigMap",
+		"1 added, 2 changed, 0 removed", "!replicas", "!injected", "!"+canary)
+
+	r.write("web.yaml", release("web", noWait, "values: {fail: broken}"))
+	r.live(".").expect(2, "broken", "!- Deployment")
+}
+
+func TestLiveReadsHiddenSecretsFromTheClusterAndShowsNone(t *testing.T) {
+	r := newLiveRig(t, app("1.0.0"))
+	values := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "values"}, StringData: files{"values.yaml": "message: old" + canary}}
+	must(r.kube.CoreV1().Secrets(r.namespace).Create(t.Context(), values, metav1.CreateOptions{}))
+	r.write("web.yaml", release("web", fromSecret))
+	r.apply()
+	r.write("values.yaml", encrypted("values", "values.yaml", "YQ=="))
+	r.live(".").expect(0, "No changes.", "!warning")
+
+	values.StringData["values.yaml"] = "message: new" + canary
+	must(r.kube.CoreV1().Secrets(r.namespace).Update(t.Context(), values, metav1.UpdateOptions{}))
+	r.live(".").expect(1, "data.message (hidden)", "!"+canary)
+	r.write("web.yaml", release("web"))
+	r.live(".").expect(1, "data.message (hidden)", "!"+canary)
+}
+
+func TestLiveFindsWhatAKustomizationWouldPrune(t *testing.T) {
+	r := newLiveRig(t, app("1.0.0"))
+	r.write("apps/all.yaml", release("web"), release("old"))
+	r.apply()
+	r.create(strings.Replace(release("old"), "labels: {", "labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: $NS, ", 1))
+	r.create(release("stranger"))
+	r.write("cluster/all.yaml", sourceOf("HelmRepository", "charts", "url: '"+r.charts.URL+"'"), kustomization("apps", "./apps"))
+	r.write("apps/all.yaml", release("web"))
+	r.live("cluster").expect(1, "old removed (app@1.0.0)", "0 added, 0 changed, 1 removed", "!stranger")
+}

@@ -1,0 +1,123 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube"
+)
+
+// asInCluster returns the recorded objects that the cluster still has, each with the cluster's values in the recorded fields.
+// Fields that the server or others have added are left out, as an upgrade leaves them alone. Hooks come and go, and stay as recorded.
+func asInCluster(ctx context.Context, cluster *kube.Cluster, recorded []object, namespace string) ([]object, error) {
+	var present []object
+	for _, o := range recorded {
+		foldSecret(o.Unstructured)
+		if !o.hook && o.GetName() != "" {
+			live := &unstructured.Unstructured{}
+			live.SetGroupVersionKind(o.GroupVersionKind())
+			key := client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), namespace), Name: o.GetName()}
+			switch err := cluster.Client.Get(ctx, key, live); {
+			case apierrors.IsNotFound(err), meta.IsNoMatchError(err):
+				continue
+			case err != nil:
+				return nil, fmt.Errorf("reading %s %s: %w", o.GetKind(), key, err)
+			}
+			foldSecret(live)
+			// The server decides these.
+			live.SetNamespace(o.GetNamespace())
+			live.Object["status"] = o.Object["status"]
+			if labels := o.GetLabels(); o.template == "" {
+				live.SetLabels(labels)
+			}
+			overlay(o.Object, live.Object, o.GetKind() == secretKind || o.GetKind() == "ConfigMap")
+		}
+		present = append(present, o)
+	}
+	return present, nil
+}
+
+// overlay returns the live value where it means something else than the recorded one. nil means that it is gone.
+// With literal, the server is known to keep text as it is given.
+func overlay(recorded, live any, literal bool) any {
+	switch recorded := recorded.(type) {
+	case nil:
+		return nil
+	case map[string]any:
+		entries, _ := live.(map[string]any)
+		for key, value := range recorded {
+			recorded[key] = overlay(value, entries[key], literal || key == "labels" || key == "annotations")
+		}
+		return recorded
+	case []any:
+		items, _ := live.([]any)
+		return overlayList(recorded, items, literal)
+	}
+	// The server drops empty values, or gives them a default.
+	if reflect.ValueOf(recorded).IsZero() && (live == nil || recorded == "" && !literal) || !literal && respelt(recorded, live) {
+		return recorded
+	}
+	return live
+}
+
+func overlayList(recorded, live []any, literal bool) []any {
+	oldNames, liveNames := namesOf(recorded), namesOf(live)
+	switch {
+	case oldNames != nil && (liveNames != nil || len(live) == 0):
+		kept := []any{}
+		for i, name := range oldNames {
+			if at := slices.Index(liveNames, name); at >= 0 {
+				kept = append(kept, overlay(recorded[i], live[at], literal))
+			}
+		}
+		return kept
+	case len(recorded) == 0:
+		return recorded
+	case len(recorded) != len(live):
+		return live
+	}
+	for i, item := range recorded {
+		recorded[i] = overlay(item, live[i], literal)
+	}
+	return recorded
+}
+
+// namesOf returns nil unless each item has a name of its own.
+func namesOf(list []any) []string {
+	var names []string
+	for _, item := range list {
+		fields, _ := item.(map[string]any)
+		name, _ := fields["name"].(string)
+		if name == "" || slices.Contains(names, name) {
+			return nil
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// respelt says whether live is how the server writes a recorded number, quantity or duration.
+func respelt(recorded, live any) bool {
+	written, stored := fmt.Sprint(recorded), fmt.Sprint(live)
+	if written == stored {
+		return true
+	}
+	if quantity, err := resource.ParseQuantity(written); err == nil {
+		other, err := resource.ParseQuantity(stored)
+		if err == nil && quantity.Cmp(other) == 0 {
+			return true
+		}
+	}
+	duration, err := time.ParseDuration(written)
+	return err == nil && duration.String() == stored
+}

@@ -1,0 +1,173 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// errWithheld stands for a Secret that is to be done without.
+var errWithheld = errors.New("the Secret's values are not in the repository")
+
+// adapter reads sources from files, less what only a cluster could give: pods' identities and withheld Secrets.
+type adapter struct {
+	*Files
+	hasUser bool
+
+	mu      sync.Mutex
+	skipped []string
+}
+
+func (a *adapter) skip(format string, args ...any) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if text := fmt.Sprintf(format, args...); !slices.Contains(a.skipped, text) {
+		a.skipped = append(a.skipped, text)
+	}
+}
+
+func (a *adapter) seal() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.skipped)
+}
+
+func (a *adapter) withholds(r ref) bool {
+	return r.Kind == secretKind && a.Withheld(client.ObjectKey{Namespace: r.Namespace, Name: r.Name})
+}
+
+func (a *adapter) release(hr *helmv2.HelmRelease) *helmv2.HelmRelease {
+	if chart := hr.Spec.Chart; chart != nil && chart.Spec.Verify != nil && a.skipsProvider(chart.Spec.Verify.Provider) {
+		hr = hr.DeepCopy()
+		hr.Spec.Chart.Spec.Verify = nil
+	}
+	return hr
+}
+
+func (a *adapter) get(ctx context.Context, r ref) (client.Object, error) {
+	if a.withholds(r) {
+		return nil, errWithheld
+	}
+	tree, err := a.tree(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r, err)
+	}
+	obj, err := reading(a.Objects)(ctx, r)
+	_, missing := errors.AsType[missingError](err)
+	switch {
+	case missing && (tree != nil || r.Kind == serviceAccountKind):
+		return emptyObject(r.Kind), nil
+	case missing && r.Kind == secretKind:
+		return nil, fmt.Errorf("%s is not in the repository: add it, or pass --allow-missing-secrets to go on without it", r)
+	case err == nil:
+		a.adapt(r, obj, tree != nil)
+	}
+	return obj, err
+}
+
+func (a *adapter) tree(r ref) (fs.FS, error) {
+	if a.Tree == nil || r.Kind == secretKind || r.Kind == serviceAccountKind || r.Kind == sourcev1.HelmRepositoryKind || r.Kind == sourcev1.HelmChartKind {
+		return nil, nil
+	}
+	return a.Tree(r.Kind, client.ObjectKey{Namespace: r.Namespace, Name: r.Name})
+}
+
+// Get and List make the adapter the reader from which dependencies get their HelmRepositories.
+func (a *adapter) Get(ctx context.Context, key client.ObjectKey, into client.Object, opts ...client.GetOption) error {
+	return a.Objects.Get(ctx, key, into, opts...)
+}
+
+func (a *adapter) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	err := a.Objects.List(ctx, list, opts...)
+	if repositories, ok := list.(*sourcev1.HelmRepositoryList); ok {
+		for i := range repositories.Items {
+			repositories.Items[i].Spec.Provider = ""
+		}
+	}
+	return err
+}
+
+func (a *adapter) adapt(r ref, obj client.Object, local bool) {
+	switch source := obj.(type) {
+	case *sourcev1.HelmRepository:
+		a.dropProvider(r, &source.Spec.Provider)
+	case *sourcev1.OCIRepository:
+		a.dropProvider(r, &source.Spec.Provider)
+		if verify := source.Spec.Verify; verify != nil && a.skipsProvider(verify.Provider) {
+			source.Spec.Verify = nil
+		}
+	case *sourcev1.HelmChart:
+		if verify := source.Spec.Verify; verify != nil && a.skipsProvider(verify.Provider) {
+			source.Spec.Verify = nil
+		}
+	case *sourcev1.GitRepository:
+		a.adaptGit(r, &source.Spec, local)
+	case *sourcev1.Bucket:
+		if !a.hasUser && usesPodIdentity(&source.Spec) {
+			source.Spec.Provider, source.Spec.STS = "", nil
+		}
+	}
+}
+
+func (a *adapter) adaptGit(r ref, spec *sourcev1.GitRepositorySpec, local bool) {
+	if cmp.Or(spec.Provider, genericProvider) != genericProvider {
+		a.skip("%s has the provider %s, which helmrun's controller refuses", r, spec.Provider)
+		spec.Provider, spec.SecretRef, spec.ServiceAccountName = "", nil, ""
+	}
+	if spec.Verification == nil {
+		return
+	}
+	if keys := secretRef(r.Namespace, &spec.Verification.SecretRef); local {
+		a.skip("the signature check of %s was skipped: the chart is read from the checkout", r)
+		spec.Verification = nil
+	} else if a.lacks(keys) {
+		spec.Verification = nil
+	}
+}
+
+// dropProvider leaves the login to the user's own configuration, which has a helper for each cloud.
+func (a *adapter) dropProvider(r ref, provider *string) {
+	if named := cmp.Or(*provider, genericProvider); named != genericProvider && named != awsProvider {
+		a.skip("%s has the provider %s, which helmrun's controller refuses", r, named)
+	}
+	*provider = ""
+}
+
+func (a *adapter) skipsProvider(provider string) bool {
+	if cmp.Or(provider, "cosign") == "cosign" {
+		return false
+	}
+	a.skip("the signature check was skipped: helmrun has no provider %s, and its controller refuses it", provider)
+	return true
+}
+
+func (a *adapter) lacks(keys ref) bool {
+	if !a.withholds(keys) {
+		return false
+	}
+	a.skip("the signature check was skipped: the keys in %s are not at hand", keys)
+	return true
+}
+
+// checks returns those whose keys are at hand.
+func (a *adapter) checks(c checks) checks {
+	if a.lacks(c.Keyring) {
+		c.Keyring = ref{}
+	}
+	c.Cosign = slices.DeleteFunc(c.Cosign, func(check cosignCheck) bool {
+		if check.Keys == (ref{}) && check.Root == (ref{}) {
+			a.skip("the signature check was skipped: it is keyless, and no Secret holds its trusted root")
+			return true
+		}
+		return a.lacks(cmp.Or(check.Keys, check.Root))
+	})
+	return c
+}

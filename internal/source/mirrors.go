@@ -1,0 +1,79 @@
+package source
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/helmrun/helmrun/internal/source/web"
+)
+
+const ociScheme = "oci://"
+
+// repositorySpec is a HelmRepository's spec, with its mirror's URL if it has one.
+type repositorySpec struct {
+	sourcev1.HelmRepositorySpec
+	// moved says that the URL is on a host that the source's own password was not meant for.
+	moved bool
+}
+
+// mirroredRepository lets a registry mirror an index. In a registry the chart's name is part of the URL, so r may change.
+func (j *job) mirroredRepository(given *sourcev1.HelmRepositorySpec, r *request) repositorySpec {
+	spec, original := repositorySpec{HelmRepositorySpec: *given}, given.URL
+	inRegistry := given.Type == sourcev1.HelmRepositoryTypeOCI
+	if inRegistry {
+		original = strings.TrimRight(original, "/") + "/" + r.chart
+	}
+	address, moved := j.Origin.Mirrors.Rewrite(original)
+	if address == original {
+		return spec
+	}
+	spec.URL, spec.moved, spec.Insecure = address, moved, given.Insecure && !moved
+	if inRegistry {
+		address, spec.Insecure = asRegistry(address, true, spec.Insecure)
+		spec.URL, r.chart = path.Split(address)
+	} else if strings.HasPrefix(address, ociScheme) {
+		spec.Type = sourcev1.HelmRepositoryTypeOCI
+	}
+	return spec
+}
+
+// asRegistry reads a mirror's http:// as a registry that speaks plain HTTP, and its https:// as any other.
+func asRegistry(address string, mirrored, insecure bool) (string, bool) {
+	scheme, rest, _ := strings.Cut(address, "://")
+	if !mirrored || scheme != "http" && scheme != "https" {
+		return address, insecure
+	}
+	return ociScheme + rest, scheme == "http"
+}
+
+// mirroredChart rewrites the URL that an index gives, which is often on another host.
+func (j *job) mirroredChart(chart *url.URL, client *web.Client) (*url.URL, error) {
+	address, moved := j.Origin.Mirrors.Rewrite(chart.String())
+	if address == chart.String() || j.Origin.Mirrors.Serves(chart.String()) {
+		return chart, nil
+	}
+	client.PassCredentials = client.PassCredentials && !moved
+	mirrored, err := web.Parse(address, "https", "http")
+	if err != nil {
+		return nil, fmt.Errorf("the mirror of %s %w", web.Redact(chart), err)
+	}
+	return mirrored, nil
+}
+
+// mirroredBucket rewrites the endpoint. A mirror on another host is read with no credentials.
+func (j *job) mirroredBucket() *sourcev1.BucketSpec {
+	spec, scheme := *j.Origin.Bucket, "https://"
+	if spec.Insecure {
+		scheme = "http://"
+	}
+	address, moved := j.Origin.Mirrors.Rewrite(scheme + spec.Endpoint)
+	if moved {
+		scheme, spec.Endpoint, _ = strings.Cut(address, "://")
+		spec.Insecure, spec.SecretRef, spec.STS, spec.Provider = scheme == "http", nil, nil, ""
+	}
+	return &spec
+}

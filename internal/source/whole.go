@@ -1,0 +1,79 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"regexp"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/source/limit"
+	"github.com/helmrun/helmrun/internal/source/pack"
+)
+
+// Download returns all the files of a GitRepository, OCIRepository or Bucket, and what was skipped for it.
+func (c *Client) Download(ctx context.Context, files *Files, kind string, source client.ObjectKey) (map[string][]byte, []string, error) {
+	hr := &helmv2.HelmRelease{}
+	hr.Namespace = source.Namespace
+	if kind == sourcev1.OCIRepositoryKind {
+		hr.Spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: kind, Name: source.Name}
+	} else {
+		hr.Spec.Chart = &helmv2.HelmChartTemplate{}
+		hr.Spec.Chart.Spec.SourceRef = helmv2.CrossNamespaceObjectReference{Kind: kind, Name: source.Name}
+	}
+	request, err := c.Request(ctx, files, hr)
+	if err != nil {
+		return nil, nil, err
+	}
+	j := request.job
+	j.Whole, j.Origin.Limits.Chart = true, j.Origin.Limits.Checkout
+	got, err := j.runStored(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	unpacked, err := pack.Unpack(got.archive, j.wholeLimit())
+	if err != nil {
+		return nil, nil, j.fail(failure.ArtifactFailed, err)
+	}
+	return unpacked, request.Skipped, nil
+}
+
+func (j *job) wholeLimit() limit.Limit {
+	return limit.Limit{Bytes: j.Origin.Limits.Checkout, Flag: checkoutFlag}
+}
+
+// finishWhole takes the place of finish where no chart is asked for.
+func (j *job) finishWhole(b *built) error {
+	files, err := pack.Unpack(b.archive, j.wholeLimit())
+	if spec := j.Origin.OCI; err == nil && spec != nil {
+		if err = dropIgnored(*cmp.Or(spec.Ignore, new("")))(files); err == nil {
+			b.archive, err = files.Tarball("")
+		}
+	}
+	for _, data := range files {
+		b.private = b.private || mayHoldSecret(data)
+	}
+	return err
+}
+
+var (
+	isSecret = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b`)
+	hasData  = regexp.MustCompile(`\b(data|stringData)["']?\s*:`)
+)
+
+// mayHoldSecret errs on the side of yes. It can't read UTF-16.
+func mayHoldSecret(data []byte) bool {
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) || bytes.Contains(data, []byte("secretGenerator")) {
+		return true
+	}
+	for document := range bytes.SplitSeq(data, []byte("\n---")) {
+		if isSecret.Match(document) && hasData.Match(document) && !bytes.Contains(document, []byte("ENC[AES256_GCM,")) {
+			return true
+		}
+	}
+	return false
+}
