@@ -3,11 +3,12 @@
 # Only the command line sets these: the same names in the environment often mean something else.
 ARCH :=
 VALUES :=
+KEY :=
 
 CRD_DIR := deploy/helmrun/flux-crds
 CRD_PACKAGES := github.com/fluxcd/helm-controller/api/v2 github.com/fluxcd/source-controller/api/v1
 
-.PHONY: generate generate-crds generate-catalog images install
+.PHONY: generate generate-crds generate-catalog images bundles install
 
 generate: generate-crds generate-catalog ## Regenerate the CRDs and catalog/
 
@@ -21,6 +22,9 @@ generate-catalog:
 
 images: ## Build the images, and push them if REGISTRY is set
 	@go run ./images/build --registry="$(REGISTRY)" --arch="$(ARCH)"
+
+bundles: ## Push the catalog to REGISTRY as Tekton bundles, signed if KEY names a cosign key
+	@go run ./images/bundles --registry="$(REGISTRY)" --key="$(KEY)" --arch="$(ARCH)"
 
 install: ## Push the images to REGISTRY and install helmrun into the current cluster
 	@go run ./deploy/install --registry="$(REGISTRY)" --engines="$(ENGINES)" --values="$(VALUES)" --arch="$(ARCH)"

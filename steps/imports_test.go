@@ -28,6 +28,7 @@ func TestWhatEachStepMayLink(t *testing.T) {
 		"render": sources, "install": sources, "health": sources, "rollback": sources, "uninstall": sources,
 		"status":  append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),
 		"request": append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),
+		"plan":    append([]string{"helm.sh/"}, sources...), "approval": append([]string{"helm.sh/"}, sources...),
 	} {
 		for _, linked := range goList(t, "-deps", "./"+step) {
 			if slices.ContainsFunc(slices.Concat(never, barred), func(prefix string) bool { return strings.HasPrefix(linked, prefix) }) {

@@ -77,6 +77,9 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	p.announce(want)
 	plan.Begin(hr, want)
 	next := plan.Next(plan.Situation{Release: hr, Want: want, History: found.history, Now: time.Now()})
+	if again, parked, err := p.heedPlan(ctx, found, next); parked || err != nil {
+		return again, err
+	}
 	// A team's own Task that failed after ours fails the release, though Helm has nothing left to do.
 	last := status.LastRun(hr)
 	unfinished := found.route.Pipeline != names.ReleasePipeline && last.Attempt > 0 && last.Phase != status.Succeeded

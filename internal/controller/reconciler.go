@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/metrics"
 	"github.com/helmrun/helmrun/internal/names"
@@ -54,6 +55,9 @@ type reconciler struct {
 	metrics  *metrics.Metrics
 	posts    *notify.Queue
 
+	// servesPlans says that the cluster had the CRD of ReleasePlans when the controller started.
+	servesPlans bool
+
 	countRuns sync.Once
 	// memories holds a *memory for each release.
 	memories sync.Map
@@ -75,6 +79,8 @@ type memory struct {
 	working plan.Target
 	// pendingSince is when the wait for a poll began.
 	pendingSince time.Time
+	// planSeen is the last plan, and the decision on it, that was seen.
+	planSeen string
 	// eager skips the back-off once, because something has happened that may have mended the failure.
 	eager bool
 	// blockedAt is when an obstacle was last reported, and blocks how many passes in a row have met one.
@@ -91,6 +97,8 @@ type pass struct {
 	// stored is the HelmRelease as the API server has it, and hr the one whose status is being worked out.
 	stored, hr *helmv2.HelmRelease
 	events     []status.Event
+	// plan is the release's ReleasePlan, if it has one and that was read.
+	plan *gate.Plan
 	// attempts is the highest attempt that any run has had.
 	attempts int
 	// running and queued say what the release needs of the slots.
@@ -164,6 +172,9 @@ func (p *pass) do(ctx context.Context) (time.Duration, error) {
 	}
 	p.timeRun()
 	p.noteRequests()
+	if again, done, err := p.attendPlan(ctx); done || err != nil {
+		return again, err
+	}
 	deleted := !p.hr.DeletionTimestamp.IsZero()
 	if !deleted {
 		if err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { controllerutil.AddFinalizer(hr, names.Finalizer) }); err != nil {

@@ -32,6 +32,9 @@ const (
 func (p *pass) followRuns(ctx context.Context) error {
 	key, last := keyOf(p.hr), status.LastRun(p.hr)
 	p.attempts = last.Attempt
+	if err := p.readPlan(ctx, last.Phase == status.RunningPipeline); err != nil {
+		return err
+	}
 	var runs []engine.Run
 	for _, e := range p.engines {
 		known, err := e.Runs(ctx, key)
@@ -51,7 +54,7 @@ func (p *pass) followRuns(ctx context.Context) error {
 			return err
 		}
 	}
-	if p.running {
+	if p.running && !p.atGate() {
 		p.slots.occupy(key)
 	} else {
 		p.slots.vacate(key, true)
@@ -78,6 +81,12 @@ func (p *pass) closeRun(ctx context.Context, last status.Run) error {
 		return nil
 	case run.Succeeded && last.Phase == status.Reported:
 		last.Phase, p.hr.Status.Failures = status.Succeeded, 0
+		status.SetLastRun(p.hr, last)
+		return nil
+	case !run.Succeeded && p.atGate():
+		// It is the plan that tells how the release stands.
+		last.Phase = status.Blocked
+		p.hr.Status.Failures++
 		status.SetLastRun(p.hr, last)
 		return nil
 	case run.Succeeded:

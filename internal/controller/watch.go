@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/order"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -67,6 +68,12 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 		WatchesMetadata(&corev1.Secret{}, r.changed("Secret")).
 		WatchesMetadata(&corev1.ConfigMap{}, r.changed("ConfigMap")).
 		WatchesMetadata(&corev1.ServiceAccount{}, r.changed("ServiceAccount"))
+	if _, err := r.home.Mapper.RESTMapping(gate.Kind.GroupKind(), gate.Kind.Version); err == nil {
+		plans := &metav1.PartialObjectMetadata{}
+		plans.SetGroupVersionKind(gate.Kind)
+		// A plan has its HelmRelease's name.
+		b, r.servesPlans = b.WatchesMetadata(plans, &handler.EnqueueRequestForObject{}), true
+	}
 	for gvk, object := range r.objects.sources {
 		b = b.Watches(object, r.changed(gvk.Kind))
 	}

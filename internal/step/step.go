@@ -67,12 +67,7 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 	err = guarded(ctx, s, work)
 	s.stopKeeping()
 	if err != nil && !errors.Is(err, errReported) {
-		f := failure.Of(err, failure.ReconcileError)
-		f.Message = mask.String(f.Message)
-		s.Log.emit(Error, "error", f.Message)
-		if s.Report.Failure == nil {
-			s.Report.Failure = f
-		}
+		s.Fail(err)
 	}
 	if ctx.Err() != nil {
 		// The engine may run no further step, and the next run should not have to wait for the lock to die.
@@ -86,6 +81,16 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 		return fmt.Errorf("%s: %w", name, ErrFailed)
 	}
 	return nil
+}
+
+// Fail logs and records an error, as Run does with the one that a step returns.
+func (s *Step) Fail(err error) {
+	f := failure.Of(err, failure.ReconcileError)
+	f.Message = s.Mask.String(f.Message)
+	s.Log.emit(Error, "error", f.Message)
+	if s.Report.Failure == nil {
+		s.Report.Failure = f
+	}
 }
 
 // guarded keeps a library's panic over one release from taking down a process that serves many.

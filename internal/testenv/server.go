@@ -22,7 +22,7 @@ const startTimeout = 3 * time.Minute
 
 // Options say what a new Server has in it.
 type Options struct {
-	// CRDs installs Flux's CRDs, as helmrun's chart ships them.
+	// CRDs installs Flux's CRDs and helmrun's own, as its chart ships them.
 	CRDs bool
 }
 
@@ -118,7 +118,7 @@ func environment(ctx context.Context, opts Options, dir string, log *os.File) (*
 		if err != nil {
 			return nil, err
 		}
-		env.CRDDirectoryPaths = []string{filepath.Join(root, "deploy", "helmrun", "flux-crds")}
+		env.CRDDirectoryPaths = []string{filepath.Join(root, "deploy", "helmrun", "flux-crds"), filepath.Join(root, "deploy", "helmrun", "own-crds")}
 	}
 	return env, nil
 }

@@ -64,6 +64,7 @@ var (
 	IPTables   = Program{name: "iptables", debian: "iptables"}
 	IP         = Program{name: "ip", debian: "iproute2"}
 	Conntrack  = Program{name: "conntrack", debian: "conntrack"}
+	Git        = Program{name: "git", debian: "git"}
 	Nsenter    = Program{name: "nsenter", debian: "util-linux"}
 	Busybox    = Program{name: "busybox", debian: "busybox-static", static: true}
 	// CNIPlugins is one plugin; the others are in the same folder.

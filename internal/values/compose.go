@@ -124,6 +124,7 @@ func (c *composer) data(ctx context.Context, ref helmv2.ValuesReference) (map[st
 		if err := c.objects.Get(ctx, key, &secret); err != nil {
 			return nil, err
 		}
+		c.Key += string(secret.UID)
 		for name, value := range secret.Data {
 			data[name] = string(value)
 		}

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -23,6 +24,22 @@ type Composed struct {
 	FromSecret bool `json:"fromSecret,omitempty"`
 	// Secrets holds the strings that came from Secrets, for masking.
 	Secrets []string `json:"secrets,omitempty"`
+	// Key is the UIDs of those Secrets: random text that the API server shows to whoever may read them.
+	Key string `json:"key,omitempty"`
+}
+
+// Fingerprint is a digest of the values that may be shown to anyone. With Digest, a guess at a Secret's value could be checked.
+func (c Composed) Fingerprint() string {
+	switch {
+	case !c.FromSecret:
+		return c.Digest
+	case c.Key == "":
+		// Secrets that are in no cluster have no UID.
+		return ""
+	}
+	keyed := hmac.New(sha256.New, []byte(c.Key))
+	keyed.Write([]byte(c.Digest))
+	return fmt.Sprintf("hmac-sha256:%x", keyed.Sum(nil))
 }
 
 type composedFields Composed

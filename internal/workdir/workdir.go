@@ -13,6 +13,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
@@ -40,6 +41,9 @@ type State struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// Unrendered is the failure of a render that the run did not seem to need.
 	Unrendered *status.Deed `json:"unrendered,omitempty"`
+	// Change is what render has found to do. Plan is the ID of the plan that it must match, in a gated run.
+	Change *gate.Change `json:"change,omitempty"`
+	Plan   string       `json:"plan,omitempty"`
 	// Lock is held while it is set. Unlocked says that the run went on without one.
 	Lock     *lock.Lock    `json:"lock,omitempty"`
 	Unlocked bool          `json:"unlocked,omitempty"`

@@ -10,5 +10,6 @@ const help = `Takes the release's lock, then installs, upgrades or adopts the re
 It comes after render. The lock is held until the status step.`
 
 func main() {
-	step.Main(step.Command{Name: "install", Help: help, Run: helmstep.Install})
+	var opts helmstep.Planned
+	step.Main(step.Command{Name: "install", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

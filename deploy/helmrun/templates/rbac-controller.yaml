@@ -10,6 +10,10 @@ rules:
   - apiGroups: [helm.toolkit.fluxcd.io]
     resources: [helmreleases/status, helmreleases/finalizers]
     verbs: [get, patch, update]
+  # To withdraw a plan. Approving one is not among its rights.
+  - apiGroups: [helmrun.dev]
+    resources: [releaseplans]
+    verbs: [get, list, watch, update, delete]
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: {{ include "helmrun.sources" . }}
     verbs: [get, list, watch]

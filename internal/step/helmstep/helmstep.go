@@ -29,6 +29,8 @@ type work struct {
 	*step.Step
 	helm release.Release
 	in   *release.Input
+	// planUsed says that the run has taken its plan, which then covers each of its actions.
+	planUsed bool
 }
 
 func open(ctx context.Context, s *step.Step) (*work, error) {

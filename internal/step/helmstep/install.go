@@ -49,6 +49,9 @@ func Install(ctx context.Context, s *step.Step) error {
 		if s.Unrendered != nil && needsRender(next.Verb) {
 			return s.Did(*s.Unrendered)
 		}
+		if err := w.keepToPlan(held, next, history); err != nil {
+			return err
+		}
 		if next.Verb != plan.Refuse {
 			s.Log.Infof("plan", "%s, as %s", next.Verb, next.Why)
 		}

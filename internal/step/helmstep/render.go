@@ -49,6 +49,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	}
 	attempt := status.Deed{Verb: plan.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
 	next := w.decide(history)
+	w.describeChange(next, history)
 	switch {
 	case next.Verb == plan.Refuse && !next.Failure.Stalled:
 		return next.Failure
@@ -101,5 +102,8 @@ func show(s *step.Step, preview release.Preview) error {
 		return err
 	}
 	s.Log.Text("diff", text.String())
+	if s.Change != nil {
+		s.Change.Show(diff.Summary(preview.Changes), s.Mask.String(text.String()))
+	}
 	return nil
 }

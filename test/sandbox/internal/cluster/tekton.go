@@ -32,9 +32,9 @@ const (
 )
 
 var (
-	tektonCommands = []string{"controller", "webhook", "entrypoint", "nop", "workingdirinit", "sidecarlogresults"}
+	tektonCommands = []string{"controller", "webhook", "entrypoint", "nop", "workingdirinit", "sidecarlogresults", resolversCommand}
 	// tektonOmitted is in Tekton's config folder, and not applied. The sandbox has no CloudEvents sink and no metrics API.
-	tektonOmitted = []string{"events.yaml", "webhook-hpa.yaml", "resolvers"}
+	tektonOmitted = []string{"events.yaml", "webhook-hpa.yaml"}
 	shellImageArg = regexp.MustCompile(`("-shell-image", )"[^"]+"`)
 )
 
@@ -51,6 +51,7 @@ func (c *cluster) installTekton(ctx context.Context) error {
 		manifests = strings.ReplaceAll(manifests, "ko://"+toolbox.TektonModule+"/cmd/"+command, image)
 	}
 	manifests = shellImageArg.ReplaceAllString(manifests, `$1"`+busyboxImage+`"`)
+	manifests = initCommand.ReplaceAllString(manifests, "")
 	manifests = strings.ReplaceAll(manifests, `"devel"`, `"v`+toolbox.TektonVersion+`"`)
 
 	if err := c.applyOnce(ctx, tektonNamespace, manifests); err != nil {
@@ -59,6 +60,7 @@ func (c *cluster) installTekton(ctx context.Context) error {
 	return c.await(ctx,
 		c.rolledOut(tektonNamespace, "tekton-pipelines-webhook"),
 		c.rolledOut(tektonNamespace, "tekton-pipelines-controller"),
+		c.rolledOut(resolversNamespace, "tekton-pipelines-remote-resolvers"),
 		c.tektonAdmits)
 }
 
@@ -69,8 +71,13 @@ func pushTekton(ctx context.Context, command string) (string, error) {
 	}
 	// Tekton's controller has this path built in.
 	path := "/ko-app/" + command
-	return push(ctx, node.Registry+"/tekton/"+command+":v"+toolbox.TektonVersion,
-		images.Spec{Layers: [][]images.File{{images.Executable(path, binary)}}, Entrypoint: []string{path}})
+	spec := images.Spec{Layers: [][]images.File{{images.Executable(path, binary)}}, Entrypoint: []string{path}}
+	if command == resolversCommand {
+		if err := addGit(ctx, &spec); err != nil {
+			return "", fmt.Errorf("putting git into the image of Tekton's resolvers: %w", err)
+		}
+	}
+	return push(ctx, node.Registry+"/tekton/"+command+":v"+toolbox.TektonVersion, spec)
 }
 
 // tektonManifests returns the YAML in Tekton's module, in the order of its files' names.

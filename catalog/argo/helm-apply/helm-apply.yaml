@@ -1,0 +1,318 @@
+# Generated from tasks/helm-apply.yaml by `make generate`. Do not edit.
+apiVersion: argoproj.io/v1alpha1
+kind: WorkflowTemplate
+metadata:
+  name: helm-apply
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    workflows.argoproj.io/description: Does what helm-release does, with exactly the
+      chart and values of a plan from helm-plan. If they, the spec or the release
+      have moved since, it fails and changes nothing.
+    workflows.argoproj.io/title: Apply the plan of a HelmRelease
+spec:
+  entrypoint: main
+  securityContext:
+    runAsUser: 65532
+    runAsNonRoot: true
+  templates:
+  - name: main
+    metadata:
+      annotations:
+        helmrun.dev/main-step: status
+    inputs:
+      parameters:
+      - name: helmrelease
+        description: The HelmRelease, as namespace/name.
+      - name: plan
+        description: The result of that name from helm-plan.
+      - name: source-revision
+        description: The result of that name from helm-plan.
+      - name: run
+        description: The name of the PipelineRun, by which the HelmRelease's status
+          refers to this run.
+        default: ""
+    outputs:
+      parameters:
+      - name: revision
+        description: The number of the Helm release's revision, if there is one.
+        valueFrom:
+          path: /argo/results/status.revision
+          default: ""
+      - name: chart-version
+        description: The chart's version, if it is known.
+        valueFrom:
+          path: /argo/results/status.chart-version
+          default: ""
+      - name: chart-digest
+        description: The chart's digest, if it is known.
+        valueFrom:
+          path: /argo/results/status.chart-digest
+          default: ""
+      - name: changed
+        description: Whether the run changed the release, as true or false.
+        valueFrom:
+          path: /argo/results/status.changed
+          default: ""
+      - name: action
+        description: What the run did, as install, upgrade, adopt, test, rollback,
+          uninstall or none.
+        valueFrom:
+          path: /argo/results/status.action
+          default: ""
+      - name: chart_ARTIFACT_INPUTS
+        description: The chart's address and digest, for the provenance that Tekton
+          Chains records. It is JSON text.
+        valueFrom:
+          path: /argo/results/status.chart_ARTIFACT_INPUTS
+          default: ""
+    volumes:
+    - name: work
+      emptyDir:
+        medium: Memory
+    - name: tmp
+      emptyDir: {}
+    - name: argo-results
+      emptyDir: {}
+    containerSet:
+      volumeMounts:
+      - name: argo-results
+        mountPath: /argo/results
+      - name: tmp
+        mountPath: /tmp
+      - name: work
+        mountPath: /helmrun/work
+      containers:
+      - name: fetch
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/fetch
+        args:
+        - --helmrelease={{=replace(inputs.parameters.helmrelease, '$', '$$')}}
+        - --source-revision={{=replace(inputs.parameters['source-revision'], '$',
+          '$$')}}
+        - --run={{=replace(inputs.parameters.run, '$', '$$')}}
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+      - name: render
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/render
+        args:
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - fetch
+      - name: install
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/install
+        args:
+        - --plan={{=replace(inputs.parameters.plan, '$', '$$')}}
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - render
+      - name: health
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/health
+        args:
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - install
+      - name: rollback
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/rollback
+        args:
+        - --helmrelease=
+        - --revision=
+        - --run=
+        - --release=
+        - --namespace=
+        - --timeout=
+        - --kubeconfig-dir=
+        - --work-dir=/helmrun/work
+        - --defer-failure=true
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - health
+      - name: main
+        image: registry.invalid/helmrun-steps:placeholder
+        command:
+        - /usr/local/bin/status
+        args:
+        - --work-dir=/helmrun/work
+        - --result=revision=/argo/results/status.revision
+        - --result=chart-version=/argo/results/status.chart-version
+        - --result=chart-digest=/argo/results/status.chart-digest
+        - --result=changed=/argo/results/status.changed
+        - --result=action=/argo/results/status.action
+        - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
+        envFrom:
+        - configMapRef:
+            name: helmrun-env
+            optional: true
+        env:
+        - name: HELMRUN_RUN
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['workflows.argoproj.io/workflow']
+        - name: HELMRUN_SHARD
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['helmrun.dev/shard']
+        resources:
+          requests:
+            cpu: 5m
+            memory: 16Mi
+        securityContext:
+          capabilities:
+            drop:
+            - ALL
+          runAsNonRoot: true
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+        dependencies:
+        - rollback
+    podSpecPatch: |
+      initContainers:
+      - name: init
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
+      containers:
+      - name: wait
+        securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }

@@ -1,0 +1,56 @@
+# Generated from steps/install/planned.yaml by `make generate`. Do not edit.
+kind: StepAction
+apiVersion: tekton.dev/v1beta1
+metadata:
+  name: helm-install-planned
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    artifacthub.io/category: integration-delivery
+    artifacthub.io/license: Apache-2.0
+    tekton.dev/categories: Deployment
+    tekton.dev/displayName: Install or upgrade a Helm release as planned
+    tekton.dev/pipelines.minVersion: 1.9.0
+    tekton.dev/platforms: linux/amd64,linux/arm64
+    tekton.dev/tags: helm,deploy,gitops
+spec:
+  description: Does what helm-install does, but makes no revision other than a plan's.
+    It fails if the plan is not approved or has been used, or if the chart, the values,
+    the spec or the release have moved since.
+  image: registry.invalid/helmrun-steps:placeholder
+  command:
+  - /usr/local/bin/install
+  args:
+  - --plan=$(params.plan)
+  - --work-dir=$(params.work-dir)
+  - --defer-failure=$(params.defer-failure)
+  params:
+  - name: plan
+    type: string
+    description: The result of that name from helm-plan.
+  - name: work-dir
+    type: string
+    description: The folder that the steps of one run share. It holds values from
+      Secrets, so keep it in memory.
+  - name: tmp-volume
+    type: string
+    description: The name of a writable volume of the Task, to mount at /tmp.
+    default: tmp
+  - name: defer-failure
+    type: string
+    description: If true, a failure is recorded in the work folder for the later steps,
+      and this step exits with 0.
+    default: "false"
+  securityContext:
+    capabilities:
+      drop:
+      - ALL
+    runAsNonRoot: true
+    readOnlyRootFilesystem: true
+    allowPrivilegeEscalation: false
+    seccompProfile:
+      type: RuntimeDefault
+  volumeMounts:
+  - name: $(params.tmp-volume)
+    mountPath: /tmp

@@ -1,0 +1,242 @@
+# Generated from tasks/helm-apply.yaml by `make generate`. Do not edit.
+kind: Task
+apiVersion: tekton.dev/v1
+metadata:
+  name: helm-apply
+  labels:
+    app.kubernetes.io/part-of: helmrun
+    app.kubernetes.io/version: 0.1.0
+  annotations:
+    artifacthub.io/category: integration-delivery
+    artifacthub.io/license: Apache-2.0
+    tekton.dev/categories: Deployment
+    tekton.dev/displayName: Apply the plan of a HelmRelease
+    tekton.dev/pipelines.minVersion: 1.9.0
+    tekton.dev/platforms: linux/amd64,linux/arm64
+    tekton.dev/tags: helm,deploy,gitops
+spec:
+  params:
+  - name: helmrelease
+    type: string
+    description: The HelmRelease, as namespace/name.
+  - name: plan
+    type: string
+    description: The result of that name from helm-plan.
+  - name: source-revision
+    type: string
+    description: The result of that name from helm-plan.
+  - name: run
+    type: string
+    description: The name of the PipelineRun, by which the HelmRelease's status refers
+      to this run.
+    default: ""
+  description: Does what helm-release does, with exactly the chart and values of a
+    plan from helm-plan. If they, the spec or the release have moved since, it fails
+    and changes nothing.
+  steps:
+  - name: fetch
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/fetch
+    args:
+    - --helmrelease=$(params.helmrelease)
+    - --source-revision=$(params.source-revision)
+    - --run=$(params.run)
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: render
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/render
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: install
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/install
+    args:
+    - --plan=$(params.plan)
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: health
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/health
+    args:
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: rollback
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/rollback
+    args:
+    - --helmrelease=
+    - --revision=
+    - --run=
+    - --release=
+    - --namespace=
+    - --timeout=
+    - --kubeconfig-dir=
+    - --work-dir=/helmrun/work
+    - --defer-failure=true
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+  - name: status
+    image: registry.invalid/helmrun-steps:placeholder
+    command:
+    - /usr/local/bin/status
+    args:
+    - --work-dir=/helmrun/work
+    - --result=revision=$(step.results.revision.path)
+    - --result=chart-version=$(step.results.chart-version.path)
+    - --result=chart-digest=$(step.results.chart-digest.path)
+    - --result=changed=$(step.results.changed.path)
+    - --result=action=$(step.results.action.path)
+    - --result=chart_ARTIFACT_INPUTS=$(step.results.chart_ARTIFACT_INPUTS.path)
+    volumeMounts:
+    - name: tmp
+      mountPath: /tmp
+    securityContext:
+      capabilities:
+        drop:
+        - ALL
+      runAsNonRoot: true
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      seccompProfile:
+        type: RuntimeDefault
+    results:
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+    - name: changed
+      type: string
+      description: Whether the run changed the release, as true or false.
+    - name: action
+      type: string
+      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
+        or none.
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      properties:
+        digest:
+          type: string
+        uri:
+          type: string
+      description: The chart's address and digest, for the provenance that Tekton
+        Chains records.
+  volumes:
+  - name: work
+    emptyDir:
+      medium: Memory
+  - name: tmp
+    emptyDir: {}
+  stepTemplate:
+    envFrom:
+    - configMapRef:
+        name: helmrun-env
+        optional: true
+    computeResources:
+      requests:
+        cpu: 5m
+        memory: 16Mi
+    volumeMounts:
+    - name: work
+      mountPath: /helmrun/work
+  results:
+  - name: revision
+    type: string
+    description: The number of the Helm release's revision, if there is one.
+    value: $(steps.status.results.revision)
+  - name: chart-version
+    type: string
+    description: The chart's version, if it is known.
+    value: $(steps.status.results.chart-version)
+  - name: chart-digest
+    type: string
+    description: The chart's digest, if it is known.
+    value: $(steps.status.results.chart-digest)
+  - name: changed
+    type: string
+    description: Whether the run changed the release, as true or false.
+    value: $(steps.status.results.changed)
+  - name: action
+    type: string
+    description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
+      or none.
+    value: $(steps.status.results.action)
+  - name: chart_ARTIFACT_INPUTS
+    type: object
+    properties:
+      digest:
+        type: string
+      uri:
+        type: string
+    description: The chart's address and digest, for the provenance that Tekton Chains
+      records.
+    value: $(steps.status.results.chart_ARTIFACT_INPUTS)

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/helmrun/helmrun/internal/cli/approve"
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/gate"
+)
+
+type approveFlags struct {
+	plan, reason      string
+	reject, show, yes bool
+}
+
+func (a *app) approve() *cobra.Command {
+	var flags approveFlags
+	command := &cobra.Command{
+		Use:   "approve NAME",
+		Short: "Show the plan that a gated HelmRelease waits on, and approve or reject it",
+		Long: `Show the plan that a gated HelmRelease waits on, and approve or reject it. On a terminal, it asks first.
+
+An approval is for that plan alone, and for one attempt to apply it. It takes the ClusterRole helmrun-approver
+in the HelmRelease's namespace, which the right to edit the HelmRelease does not include.`,
+		Example: `  helmrun approve web -n shop
+  helmrun approve web -n shop --show
+  helmrun approve web -n shop --plan 3f9a1c07b2de --yes
+  helmrun approve web -n shop --reject --reason "wait for the migration"`,
+		Args: func(command *cobra.Command, args []string) error {
+			switch {
+			case flags.show && (flags.reject || flags.yes || flags.reason != ""):
+				return errors.New("--show decides nothing, so it takes neither --reject, --reason nor --yes")
+			case command.Flags().Changed("plan") && flags.plan == "":
+				return errors.New("--plan is empty. Give a plan's ID, or leave the flag out")
+			case len(flags.reason) > approve.MaxReason:
+				return fmt.Errorf("--reason has %d bytes, but may have %d", len(flags.reason), approve.MaxReason)
+			}
+			return oneName(command, args)
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.runApprove(command.Context(), args[0], flags)
+		},
+	}
+	fs := command.Flags()
+	fs.StringVar(&flags.plan, "plan", "", "fail unless the plan has this `ID`; scripts should give the one that was reviewed")
+	fs.BoolVar(&flags.show, "show", false, "only show the plan")
+	fs.BoolVar(&flags.reject, "reject", false, "reject the plan")
+	fs.StringVar(&flags.reason, "reason", "", "`text` to record with the decision")
+	fs.BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
+	return command
+}
+
+func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) error {
+	cluster, hr, err := a.release(ctx, name)
+	if err != nil {
+		return err
+	}
+	plans := gate.Store{Client: cluster.Client, Release: hr}
+	plan, err := approve.Find(ctx, plans, flags.plan)
+	if err != nil {
+		return err
+	}
+	out := console.New(a.Out)
+	defer out.Close()
+	approve.Show(out, plan)
+	if flags.show {
+		return nil
+	} else if err := approve.Check(hr, plan); err != nil {
+		return err
+	}
+	verdict, verb := gate.Verdict{Decision: gate.Approved, Reason: flags.reason}, "Approve"
+	if flags.reject {
+		verdict.Decision, verb = gate.Rejected, "Reject"
+	}
+	if !flags.yes && !a.agrees(ctx, fmt.Sprintf("%s plan %s?", verb, plan.ID())) {
+		return fmt.Errorf("plan %s was left as it is", plan.ID())
+	}
+	return approve.Decide(ctx, plans, plan.ID(), verdict, out)
+}
+
+// agrees asks a question, if there is someone at a terminal to ask.
+func (a *app) agrees(ctx context.Context, question string) bool {
+	if in, ok := a.In.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+		return true
+	}
+	_, _ = fmt.Fprintf(a.Err, "%s [y/N] ", question)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.In).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return false
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	}
+}

@@ -1,0 +1,132 @@
+// Package approve shows a release's plan, and records a decision on it.
+package approve
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/gate"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+const (
+	// MaxReason is the CRD's limit on a verdict's reason.
+	MaxReason = 1024
+	// resumeTimeout is how long a Workflow may take from storing its plan to suspending.
+	resumeTimeout = 2 * time.Minute
+)
+
+// Find returns the release's plan, which must have the ID if one is given.
+func Find(ctx context.Context, plans gate.Store, id string) (*gate.Plan, error) {
+	hr := plans.Release
+	switch found, err := plans.Get(ctx); {
+	case err != nil:
+		return nil, explain(hr, err)
+	case found == nil:
+		return nil, fmt.Errorf("HelmRelease %s/%s has no plan: only a run of a gated Pipeline makes one, where a new revision is due. Its state: %s",
+			hr.Namespace, hr.Name, cmp.Or(status.Ready(hr).Message, "no controller has looked at it"))
+	case id != "" && found.ID() != id:
+		return nil, fmt.Errorf("the plan of HelmRelease %s/%s is %s, not %q. To see it: helmrun approve %s -n %s --show",
+			hr.Namespace, hr.Name, found.ID(), id, hr.Name, hr.Namespace)
+	default:
+		return found, nil
+	}
+}
+
+// Check refuses a plan on which a decision could have no effect.
+func Check(hr *helmv2.HelmRelease, p *gate.Plan) error {
+	subject := fmt.Sprintf("plan %s of HelmRelease %s/%s", p.ID(), hr.Namespace, hr.Name)
+	switch {
+	case p.Spec.UsedBy != "":
+		return fmt.Errorf("%s has been used already, by run %s. Nothing awaits approval", subject, p.Spec.UsedBy)
+	case !p.Spec.NeedsApproval:
+		return fmt.Errorf("%s takes no approval: a Task of its Pipeline decides", subject)
+	case p.Spec.Change.Generation < hr.Generation:
+		return fmt.Errorf("%s is out of date, as the spec has changed since. The next run makes a new one", subject)
+	}
+	return nil
+}
+
+// Show prints the plan.
+func Show(out *console.Console, p *gate.Plan) {
+	change := p.Spec.Change
+	out.Heading("Plan %s of HelmRelease %s/%s", p.ID(), p.Namespace, p.Name)
+	row := func(topic, text string) {
+		if text != "" {
+			out.Printf("  %-9s %s", topic, text)
+		}
+	}
+	installed := "nothing is installed yet"
+	if change.Revision > 0 {
+		installed = fmt.Sprintf("revision %d is %s", change.Revision, change.State)
+	}
+	row("release", change.Release+"; "+installed)
+	row("action", fmt.Sprintf("%s, as %s", change.Action, change.Why))
+	row("chart", change.Chart+" from "+change.URL)
+	row("digest", cmp.Or(change.OCIDigest, change.ArchiveDigest))
+	row("verified", change.Verified)
+	row("values", change.ValuesDigest)
+	row("made", p.CreationTimestamp.Local().Format(time.DateTime))
+	if p.Status.Decision != "" {
+		row("decision", p.Status.String())
+	}
+	row("used by", p.Spec.UsedBy)
+	row("diff", change.Summary)
+	if change.Diff != "" {
+		out.Diff(change.Diff)
+	}
+}
+
+// Decide records the verdict on the plan with this ID, and tells the Workflows that no controller will.
+func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdict, out *console.Console) error {
+	hr := plans.Release
+	verdict.By, verdict.Time = user(ctx, plans.Client), new(metav1.Now())
+	decided, err := plans.Decide(ctx, id, verdict)
+	if err != nil {
+		return explain(hr, err)
+	}
+	out.Printf("Plan %s was %s", id, decided.Status)
+	for _, run := range decided.Spec.Runs {
+		if run.Engine != names.ArgoEngine || engine.Attempt(hr, run.Name) > 0 {
+			continue
+		}
+		err := wait.PollUntilContextTimeout(ctx, time.Second, resumeTimeout, true, func(ctx context.Context) (bool, error) {
+			return gate.Notify(ctx, plans.Client, decided, run)
+		})
+		if err != nil {
+			return fmt.Errorf("the decision stands, but Workflow %s/%s was started by hand and could not be told: %w. "+
+				"Have someone who may update it run this command again", run.Namespace, run.Name, err)
+		}
+	}
+	return nil
+}
+
+// user asks the API server who the caller is. It returns "" if the server won't say.
+func user(ctx context.Context, c client.Client) string {
+	review := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}}
+	if c.Create(ctx, review) != nil {
+		return ""
+	}
+	name, _, _ := unstructured.NestedString(review.Object, "status", "userInfo", "username")
+	return name
+}
+
+func explain(hr *helmv2.HelmRelease, err error) error {
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	return fmt.Errorf("%w. Approving takes the ClusterRole helmrun-approver, which an administrator can grant: "+
+		"kubectl create rolebinding approvers -n %s --clusterrole=helmrun-approver --user=USER", err, hr.Namespace)
+}

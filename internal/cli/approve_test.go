@@ -1,0 +1,55 @@
+package cli_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/helmrun/helmrun/internal/gate"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+func TestApprove(t *testing.T) {
+	r := fluxRig(t)
+	r.create(release("web"))
+	r.helmrun("approve", "web").want(1, "has no plan")
+	r.helmrun("approve", "web", "--plan=").want(2, "--plan is empty")
+	r.helmrun("approve", "web", "--show", "--reject").want(2, "--show decides nothing")
+	r.helmrun("approve", "web", "--reason", strings.Repeat("x", 2000)).want(2, "may have 1024")
+
+	plans := gate.Store{Client: r.client, Release: r.web()}
+	change := gate.Change{
+		Basis:  gate.Basis{Generation: 1, Chart: "app@1.1.0", Revision: 3, State: "deployed"},
+		Action: plan.Upgrade, Why: "the chart has changed", Diff: "~ ConfigMap shop/web\x1b[2J\n",
+	}
+	run := gate.Run{Engine: "tekton", Name: "first"}
+	id := must(plans.Offer(r.Context(), change, true, run)).ID()
+	wantDecision := func(want gate.Decision) {
+		t.Helper()
+		if got := must(plans.Get(r.Context())).Status.Decision; got != want {
+			t.Errorf("the decision is %q, want %q", got, want)
+		}
+	}
+
+	r.helmrun("approve", "web", "--show").want(0, "Plan "+id, "revision 3 is deployed", "upgrade, as the chart has changed", "~ ConfigMap shop/web")
+	r.helmrun("approve", "web", "--plan=0123456789ab").want(1, "is "+id, "--show")
+	// Not even every right on the HelmRelease and on the plan itself will do.
+	editor := r.as(`[{apiGroups: [helm.toolkit.fluxcd.io], resources: ["*"], verbs: ["*"]}, {apiGroups: [helmrun.dev], resources: [releaseplans], verbs: ["*"]}]`)
+	editor.helmrun("approve", "web").want(1, "releaseplans/status", "--clusterrole=helmrun-approver")
+	wantDecision("")
+
+	r.helmrun("approve", "web", "--reject", "--reason=not $(today)").want(0, "was rejected by", "not $(today)")
+	wantDecision(gate.Rejected)
+	r.helmrun("approve", "web", "--plan", id).want(0, "~ ConfigMap shop/web", "was approved by")
+	wantDecision(gate.Approved)
+
+	if err := plans.Use(r.Context(), id, "first", func(*gate.Plan) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	r.helmrun("approve", "web", "--reject").want(1, "used already, by run first")
+	must(plans.Offer(r.Context(), change, false, run))
+	r.helmrun("approve", "web").want(1, "takes no approval")
+	change.Generation = 0
+	must(plans.Offer(r.Context(), change, true, run))
+	r.helmrun("approve", "web").want(1, "out of date")
+	wantDecision("")
+}

@@ -1,0 +1,103 @@
+// Package gate holds a change to a release back until someone agrees to it. The change is stored as a ReleasePlan
+// beside its HelmRelease: runs write the spec, and approvers the status.
+package gate
+
+import (
+	"fmt"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// maxDiff keeps a ReleasePlan far below the size that the API server stores.
+const maxDiff = 256 << 10
+
+// Basis is what a plan rests on, as far as the controller knows it without fetching the chart.
+type Basis struct {
+	// Generation is the HelmRelease's.
+	Generation int64 `json:"generation"`
+	// Chart is name@version. OCIDigest and Variant are as in artifact.Chart.
+	Chart     string `json:"chart"`
+	OCIDigest string `json:"ociDigest,omitempty"`
+	Variant   string `json:"variant,omitempty"`
+	// ValuesDigest tells nothing of a Secret's content.
+	ValuesDigest string `json:"valuesDigest"`
+	// Revision and State are those of Helm's newest record.
+	Revision int    `json:"revision"`
+	State    string `json:"state,omitempty"`
+}
+
+// BasisOf returns the basis of a change to a release whose newest record is last.
+func BasisOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string, last plan.Revision) Basis {
+	return Basis{
+		Generation: hr.Generation, Chart: chart.String(), OCIDigest: chart.OCIDigest, Variant: chart.Variant,
+		ValuesDigest: valuesDigest, Revision: last.Number, State: string(last.State),
+	}
+}
+
+// Moved says in a phrase how now differs from b, or returns "".
+func (b Basis) Moved(now Basis) string {
+	switch {
+	case b.Chart != now.Chart:
+		return fmt.Sprintf("the chart is now %s, not %s", now.Chart, b.Chart)
+	case b.OCIDigest != now.OCIDigest || b.Variant != now.Variant:
+		return "the content of chart " + b.Chart + " has changed"
+	case b.ValuesDigest != now.ValuesDigest:
+		return "the values have changed"
+	case b.Generation != now.Generation:
+		return "the HelmRelease's spec has changed"
+	case b.Revision != now.Revision:
+		return fmt.Sprintf("the release is now at revision %d, not %d", now.Revision, b.Revision)
+	case b.State != now.State:
+		return fmt.Sprintf("revision %d is now %s, not %s", now.Revision, now.State, b.State)
+	}
+	return ""
+}
+
+// Change is what a run would do to a release.
+type Change struct {
+	Basis `json:",inline"`
+	// ArchiveDigest is that of the very bytes which Helm gets.
+	ArchiveDigest string `json:"archiveDigest"`
+	// Cluster is the API server's address, for a release with a kubeconfig.
+	Cluster string `json:"cluster,omitempty"`
+
+	// The rest is for people. It is masked.
+	Action   plan.Verb `json:"action"`
+	Why      string    `json:"why,omitempty"`
+	Release  string    `json:"release"`
+	URL      string    `json:"url,omitempty"`
+	Verified string    `json:"verified,omitempty"`
+	Summary  string    `json:"summary,omitempty"`
+	Diff     string    `json:"diff,omitempty"`
+}
+
+// Moved says in a phrase how now differs from c, or returns "". Diffs don't count: charts use random functions.
+func (c Change) Moved(now Change) string {
+	switch moved := c.Basis.Moved(now.Basis); {
+	case moved != "":
+		return moved
+	case c.ArchiveDigest != now.ArchiveDigest:
+		return "the content of chart " + c.Chart + " has changed"
+	case c.Cluster != now.Cluster:
+		return "the kubeconfig now leads to another cluster"
+	}
+	return ""
+}
+
+// Show adds a diff, or as much of it as fits.
+func (c *Change) Show(summary, diff string) {
+	if len(diff) > maxDiff {
+		diff = diff[:strings.LastIndexByte(diff[:maxDiff], '\n')+1] + "... The diff is cut off here. The log of the run's render step has all of it.\n"
+	}
+	c.Summary, c.Diff = summary, diff
+}
+
+// Guards says whether an action needs a plan: whether it makes a revision from the chart, or leads to one.
+// Tests, remediation, adoption and the correction of drift bring nothing new into the cluster.
+func Guards(verb plan.Verb) bool {
+	return verb == plan.Install || verb == plan.Upgrade || verb == plan.Uninstall || verb == plan.Repair || verb == plan.Wait
+}

@@ -1,0 +1,99 @@
+// Package gatestep holds the steps that store a plan and wait for its approval.
+package gatestep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/helmrun/helmrun/internal/gate"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/step/statusstep"
+)
+
+// Plan stores what render has found as a ReleasePlan. It is the last step of its Task.
+type Plan struct {
+	NeedsApproval bool
+	// Results holds NAME=PATH for each result to write.
+	Results []string
+}
+
+// AddFlags defines the step's flags.
+func (o *Plan) AddFlags(fs *pflag.FlagSet) {
+	fs.BoolVar(&o.NeedsApproval, "needs-approval", true, "let nothing apply the plan until a person has approved it")
+	fs.StringArrayVar(&o.Results, "result", nil, "write a result to a file, as `NAME=PATH`; may be repeated. The names: "+resultNames())
+}
+
+// Run is the step.
+func (o *Plan) Run(ctx context.Context, s *step.Step) error {
+	id, err := gate.NoPlan, error(nil)
+	if s.Report.Problem() == "" {
+		id, err = o.offer(ctx, s)
+	}
+	if err != nil {
+		s.Fail(err)
+	}
+	written := o.writeResults(results(s, id))
+	if s.Report.Problem() != "" {
+		// No status step will follow a failed Task.
+		return errors.Join(written, new(statusstep.Options).Run(ctx, s))
+	}
+	return written
+}
+
+func (o *Plan) offer(ctx context.Context, s *step.Step) (string, error) {
+	switch {
+	case s.Change == nil:
+		return gate.NoPlan, errors.New("the work folder holds no diff. Run the fetch and render steps first, with the same --work-dir")
+	case s.Standalone:
+		return gate.NoPlan, errors.New("a plan is stored beside its HelmRelease, and this run has none. Give fetch --helmrelease")
+	case !gate.Guards(s.Change.Action):
+		s.Log.Infof("plan", "no new revision is due, so there is nothing to approve")
+		return gate.NoPlan, nil
+	}
+	offered, err := s.Plans().Offer(ctx, *s.Change, o.NeedsApproval, s.ThisRun())
+	if err != nil {
+		return gate.NoPlan, err
+	}
+	s.Log.Infof("plan", "%s: %s, as %s", offered.ID(), s.Change.Action, s.Change.Why)
+	return offered.ID(), nil
+}
+
+func results(s *step.Step, id string) map[string]string {
+	all := map[string]string{
+		"plan": id, "changed": strconv.FormatBool(id != gate.NoPlan), "chart-digest": s.Report.ChartDigest,
+		"action": "", "chart-version": "", "values-digest": "", "source-revision": "",
+	}
+	if s.Change != nil {
+		all["action"], all["values-digest"], all["chart-version"] = string(s.Change.Action), s.Change.ValuesDigest, s.Report.Chart.Version
+		// fetch takes no other spelling of a pin than the annotation's. The plan's digests hold the chart fast either way.
+		all["source-revision"] = cmp.Or(s.Release.Annotations[names.SourceRevisionAnnotation], s.Report.Chart.Revision)
+	}
+	return all
+}
+
+func resultNames() string {
+	return strings.Join(slices.Sorted(maps.Keys(results(&step.Step{}, ""))), ", ")
+}
+
+func (o *Plan) writeResults(all map[string]string) error {
+	var errs []error
+	for _, request := range o.Results {
+		name, path, _ := strings.Cut(request, "=")
+		if value, known := all[name]; !known || path == "" {
+			errs = append(errs, fmt.Errorf("--result is %q, but must be NAME=PATH with one of these names: %s", request, resultNames()))
+		} else if err := os.WriteFile(path, []byte(value), 0o644); err != nil {
+			errs = append(errs, fmt.Errorf("writing the result %s: %w", name, err))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,20 @@
+# Deploys the newest 6.x to the namespace staging, and then that digest to production. Create it in staging.
+# The account needs the role helm-deployer in both:
+#   kubectl apply -n production -f tasks/rbac/helm-deployer.yaml
+#   kubectl create rolebinding promoter -n production --role=helm-deployer --serviceaccount=staging:helm-deployer
+apiVersion: tekton.dev/v1
+kind: PipelineRun
+metadata:
+  generateName: helm-promote-
+spec:
+  pipelineRef:
+    name: helm-promote
+  taskRunTemplate:
+    serviceAccountName: helm-deployer
+  params:
+    - {name: repo, value: "oci://registry.example.com/charts"}
+    - {name: chart, value: podinfo}
+    - {name: version, value: 6.x}
+    - {name: staging-namespace, value: staging}
+    - {name: production-namespace, value: production}
+    - {name: production-values, value: "replicaCount: 3"}

@@ -1,0 +1,107 @@
+apiVersion: tekton.dev/v1
+kind: Task
+metadata:
+  name: helm-apply
+  annotations:
+    tekton.dev/displayName: Apply the plan of a HelmRelease
+spec:
+  description: >-
+    Does what helm-release does, with exactly the chart and values of a plan from helm-plan. If they, the spec or the
+    release have moved since, it fails and changes nothing.
+  params:
+    - name: helmrelease
+      type: string
+      description: The HelmRelease, as namespace/name.
+    - name: plan
+      type: string
+      description: The result of that name from helm-plan.
+    - name: source-revision
+      type: string
+      description: The result of that name from helm-plan.
+    - name: run
+      type: string
+      description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
+      default: ""
+  results:
+    - name: revision
+      type: string
+      description: The number of the Helm release's revision, if there is one.
+      value: $(steps.status.results.revision)
+    - name: chart-version
+      type: string
+      description: The chart's version, if it is known.
+      value: $(steps.status.results.chart-version)
+    - name: chart-digest
+      type: string
+      description: The chart's digest, if it is known.
+      value: $(steps.status.results.chart-digest)
+    - name: changed
+      type: string
+      description: Whether the run changed the release, as true or false.
+      value: $(steps.status.results.changed)
+    - name: action
+      type: string
+      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall or none.
+      value: $(steps.status.results.action)
+    - name: chart_ARTIFACT_INPUTS
+      type: object
+      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      properties:
+        uri: {type: string}
+        digest: {type: string}
+      value: $(steps.status.results.chart_ARTIFACT_INPUTS)
+  volumes:
+    # It holds values from Secrets, which must not reach the node's disk.
+    - name: work
+      emptyDir:
+        medium: Memory
+    - name: tmp
+      emptyDir: {}
+  stepTemplate:
+    volumeMounts:
+      - name: work
+        mountPath: /helmrun/work
+    envFrom:
+      - configMapRef:
+          name: helmrun-env
+          optional: true
+    # The pod asks for the sum over its steps, though only one works at a time.
+    computeResources:
+      requests:
+        cpu: 5m
+        memory: 16Mi
+  # Tekton skips every step after a failed one, so all but the last defer their failure.
+  steps:
+    - name: fetch
+      ref: {name: helm-fetch}
+      params:
+        - {name: helmrelease, value: $(params.helmrelease)}
+        - {name: source-revision, value: $(params.source-revision)}
+        - {name: run, value: $(params.run)}
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: render
+      ref: {name: helm-render}
+      params:
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: install
+      ref: {name: helm-install-planned}
+      params:
+        - {name: plan, value: $(params.plan)}
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: health
+      ref: {name: helm-health}
+      params:
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: rollback
+      ref: {name: helm-rollback}
+      params:
+        - {name: work-dir, value: /helmrun/work}
+        - {name: defer-failure, value: "true"}
+    - name: status
+      ref: {name: helm-status}
+      params:
+        - {name: work-dir, value: /helmrun/work}
