@@ -14,11 +14,12 @@ import (
 // expandable matches what the kubelet may replace in a container's arguments.
 var expandable = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 
-// RestoreText undoes the kubelet's expansion of $$ and $(NAME) in the flags. No engine escapes its parameters
+// RestoreText undoes the kubelet's expansion of $$ and $(NAME) in the flags. Tekton does not escape its parameters
 // against that, so the only whole copy of a user's text is in the pod's own spec.
 func (s *Step) RestoreText(ctx context.Context, flags *pflag.FlagSet) {
 	key, inPod := s.Home.Pod()
-	if !inPod || flags == nil {
+	// Our templates for Argo escape their parameters themselves.
+	if !inPod || os.Getenv("ARGO_CONTAINER_NAME") != "" {
 		return
 	}
 	var pod corev1.Pod
