@@ -3,7 +3,6 @@ package preview
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -32,11 +31,11 @@ func (s *Session) CompareLive(ctx context.Context, cluster *kube.Cluster, at Pla
 	if err := s.learnCapabilities(cluster); err != nil {
 		return nil, fmt.Errorf("the cluster can't be used: %w. Check --kubeconfig and --context", err)
 	}
+	s.opts.Walk.Cluster = cluster.Client
 	head, err := s.walk(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	head.cluster = cluster.Client
 	s.report(head)
 	gone, err := s.pruned(ctx, cluster, head)
 	if err != nil {
@@ -83,10 +82,8 @@ func (s *Session) learnCapabilities(cluster *kube.Cluster) error {
 func (s *Session) pruned(ctx context.Context, cluster *kube.Cluster, head *side) (*side, error) {
 	gone := &side{repo: &gitops.Repository{}, releases: map[client.ObjectKey]*gitops.Release{}, mask: head.mask}
 	parents := map[client.ObjectKey]bool{}
-	for _, hr := range head.releases {
-		for _, parent := range hr.Origin.Parents {
-			parents[parent.Key()] = true
-		}
+	for _, parent := range head.repo.Kustomizations {
+		parents[parent.Key()] = true
 	}
 	if len(parents) == 0 {
 		return gone, nil
@@ -160,17 +157,10 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 		return nil, nil
 	}
 	// The cluster's side holds whatever Secrets it was made from, which no masker knows.
-	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || j.hasPlaceholders() {
+	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || len(j.unread) > 0 {
 		hideValues(changes)
 	}
 	return j.describe(diff.Changed, changes), nil
-}
-
-func (j *liveJob) hasPlaceholders() bool {
-	return len(j.unread) > 0 || placeholder.MatchString(fmt.Sprint(j.values.Values)) ||
-		slices.ContainsFunc(j.hr.Spec.PostRenderers, func(p helmv2.PostRenderer) bool {
-			return p.Kustomize != nil && placeholder.MatchString(fmt.Sprint(p.Kustomize.Patches))
-		})
 }
 
 func hideValues(changes []diff.Change) {
@@ -185,7 +175,11 @@ func (j *liveJob) describe(action diff.Action, changes []diff.Change) *Differenc
 	for i, change := range changes {
 		changes[i].Namespace, changes[i].Name = j.masked(change.Namespace), j.masked(change.Name)
 		for k, field := range change.Fields {
-			change.Fields[k].Path = j.masked(field.Path)
+			field.Path, field.Before, field.After = j.masked(field.Path), diff.MapStrings(field.Before, j.masked), diff.MapStrings(field.After, j.masked)
+			for n, line := range field.Lines {
+				field.Lines[n].Text = j.masked(line.Text)
+			}
+			change.Fields[k] = field
 		}
 	}
 	d := j.difference(action, changes)
@@ -230,9 +224,6 @@ func (j *liveJob) renderLive(ctx context.Context) ([]object, error) {
 	objects, err := j.render(ctx, in)
 	for _, o := range objects {
 		foldSecret(o.Unstructured)
-		if j.hasPlaceholders() {
-			o.Object, _ = diff.MapStrings(o.Object, func(text string) string { return placeholder.ReplaceAllLiteralString(text, diff.Random) }).(map[string]any)
-		}
 	}
 	return objects, err
 }

@@ -3,7 +3,6 @@ package preview
 import (
 	"encoding/base64"
 	"maps"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,9 +11,6 @@ import (
 )
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-
-// placeholder matches what the walk puts in the place of a value that it can't read.
-var placeholder = regexp.MustCompile(placeholderPrefix + `[\w.-]*-[0-9a-f]{4,}\b`)
 
 // object is one that a release makes.
 type object struct {

@@ -2,14 +2,11 @@ package preview
 
 import (
 	"encoding/json"
-	"fmt"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/redact"
 )
 
@@ -22,37 +19,44 @@ type secrets struct {
 	// decoys are the release's values with others in the place of the secret ones. decoyMask masks both.
 	decoys    map[string]any
 	decoyMask *redact.Masker
+	// always masks the values that may be in the objects even with decoys.
+	always *redact.Masker
 }
 
 // findSecrets returns nil if there are none. public are the values as they would be without the Secrets of valuesFrom.
-func findSecrets(j *job, public map[string]any) *secrets {
+// encrypted says that some of those hold placeholders, which are no secret.
+func findSecrets(j *job, public map[string]any, encrypted bool) *secrets {
 	substituted := j.side.repo.SecretValues
 	if !j.values.FromSecret && len(substituted) == 0 {
 		return nil
 	}
-	f := finder{substituted: substituted, mask: j.side.mask}
+	f := finder{substituted: substituted, mask: j.side.mask, encrypted: encrypted}
 	decoys, _ := f.replace(j.values.Values, public).(map[string]any)
-	known := slices.DeleteFunc(slices.Clone(j.values.Secrets), isPlaceholder)
+	known := slices.DeleteFunc(slices.Clone(j.values.Secrets), f.isPlaceholder)
 	// Substitution also reaches names and patches.
 	rest, _ := json.Marshal([]any{j.hr.Namespace, j.hr.Name, j.hr.Spec}) // It was decoded from JSON.
 	if len(known)+len(f.decoys) == 0 && f.mask.String(string(rest)) == string(rest) && !f.other {
 		return nil
 	}
+	always := append(slices.DeleteFunc(slices.Clone(known), func(text string) bool { return slices.Contains(f.decoys, shift(text)) && shift(text) != text }), substituted...)
 	known = append(known, substituted...)
 	for _, text := range known {
 		f.decoys = append(f.decoys, shift(text))
 	}
-	return &secrets{mask: redact.New(known...), decoys: decoys, decoyMask: redact.New(append(known, f.decoys...)...)}
+	return &secrets{mask: redact.New(known...), decoys: decoys, decoyMask: redact.New(append(known, f.decoys...)...), always: redact.New(always...)}
 }
-
-func isPlaceholder(text string) bool { return placeholder.FindString(text) == text && text != "" }
 
 type finder struct {
 	substituted []string
 	mask        *redact.Masker
+	encrypted   bool
 	decoys      []string
 	// other is set for something from a Secret that has no decoy: a switch, or a key.
 	other bool
+}
+
+func (f *finder) isPlaceholder(text string) bool {
+	return f.encrypted && strings.HasPrefix(text, placeholderPrefix)
 }
 
 func (f *finder) replace(value, public any) any {
@@ -74,7 +78,7 @@ func (f *finder) replace(value, public any) any {
 		}
 		return replaced
 	case string:
-		return f.text(value, value != public && !isPlaceholder(value))
+		return f.text(value, value != public && !f.isPlaceholder(value))
 	case int64:
 		if f.text(strconv.FormatInt(value, 10), value != public) != strconv.FormatInt(value, 10) {
 			return value + 1
@@ -123,86 +127,4 @@ func shift(text string) string {
 		}
 		return r
 	}, text)
-}
-
-// wipe masks what came from Secrets in objects. decoys are the same release's, and may be nil.
-// With tagged, what is wiped still differs in a comparison if the value does.
-func (s *secrets) wipe(objects, decoys []object, tagged bool) {
-	counterparts := pair(objects, decoys)
-	for i, o := range objects {
-		wiped := maskValues(o.Object, s.mask)
-		if counterparts[i] != nil {
-			wiped = diff.Blend(wiped, maskValues(counterparts[i], s.decoyMask), redact.Mask)
-		}
-		content, _ := s.finish(wiped, o.Object, tagged).(map[string]any)
-		// A chart chooses these, and the object can't be read without them.
-		content["apiVersion"], content["kind"] = o.Object["apiVersion"], o.Object["kind"]
-		o.Object = content
-	}
-}
-
-func maskValues(value any, mask *redact.Masker) any {
-	switch value := value.(type) {
-	case map[string]any:
-		masked := make(map[string]any, len(value))
-		for key, item := range value {
-			masked[key] = maskValues(item, mask)
-		}
-		return masked
-	case []any:
-		masked := make([]any, len(value))
-		for i, item := range value {
-			masked[i] = maskValues(item, mask)
-		}
-		return masked
-	case string:
-		return mask.String(value)
-	case int64, float64:
-		if text := fmt.Sprint(value); mask.String(text) != text {
-			return redact.Mask
-		}
-	}
-	return value
-}
-
-// finish masks the keys of a wiped value, and tags where it differs from the original.
-func (s *secrets) finish(wiped, original any, tagged bool) any {
-	switch original := original.(type) {
-	case map[string]any:
-		entries, _ := wiped.(map[string]any)
-		finished := make(map[string]any, len(entries))
-		for _, key := range sortedKeys(entries) {
-			shown := s.mask.String(key)
-			if shown != key && tagged {
-				shown = diff.Tag(shown, key)
-			}
-			for _, taken := finished[shown]; taken; _, taken = finished[shown] {
-				shown += "*"
-			}
-			finished[shown] = s.finish(entries[key], original[key], tagged)
-		}
-		return finished
-	case []any:
-		items, _ := wiped.([]any)
-		for i, item := range items {
-			items[i] = s.finish(item, original[i], tagged)
-		}
-		return items
-	}
-	if !tagged || reflect.DeepEqual(wiped, original) {
-		return wiped
-	}
-	return tagLines(fmt.Sprint(wiped), fmt.Sprint(original))
-}
-
-func tagLines(wiped, original string) string {
-	lines, originals := strings.Split(wiped, "\n"), strings.Split(original, "\n")
-	for i, line := range lines {
-		if len(lines) != len(originals) && strings.Contains(line, redact.Mask) {
-			lines[i] = diff.Tag(line, original)
-		} else if len(lines) == len(originals) && line != originals[i] {
-			lines[i] = diff.Tag(line, originals[i])
-		}
-	}
-	return strings.Join(lines, "\n")
 }

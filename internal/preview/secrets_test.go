@@ -25,6 +25,7 @@ spec:
   encoded: {{ printf "app:%s" .Values.password | b64enc }}
   upper: {{ upper .Values.password }}
   hash: "{{ sha256sum .Values.password }}"
+  database: "{{ .Values.database }}"
   pin: {{ .Values.pin }}
   short: {{ .Values.short }}
   file: |
@@ -32,7 +33,7 @@ spec:
     secret={{ .Values.password }}`
 
 func secretValues(password, pin string) string {
-	return secret("values", files{"values.yaml": "password: " + password + "\npin: " + pin + "\nshort: qz\n"})
+	return secret("values", files{"values.yaml": "password: " + password + "\npin: " + pin + "\nshort: qz\ndatabase: shop\n"})
 }
 
 func TestSecretsAreWiped(t *testing.T) {
@@ -40,7 +41,7 @@ func TestSecretsAreWiped(t *testing.T) {
 	r.write("web.yaml", release("web", fromSecret), secretValues(canary, "731"),
 		release("inline", "values: {password: public, pin: 1, short: a}"))
 	r.render("web").expect(0, "!"+canary, "!"+strings.ToUpper(canary), "!731", "!qz", "!chart-made", "!"+base64.StdEncoding.EncodeToString([]byte(canary))[:12],
-		"password: '***'", "url: postgres://app:***@db/app", "hash: '***'", "public=hello", "secret=***", "version: 1.0.0")
+		"password: '***'", "url: postgres://app:***@db/app", "hash: '***'", "public=hello", "secret=***", "version: 1.0.0", "database: '***'", "namespace: shop")
 	r.render("inline").expect(0, "!chart-made", "app:public@db")
 	folder := t.TempDir()
 	r.render("--show-secrets").expect(0, "app:"+canary+"@db", "pin: 731", "chart-made")

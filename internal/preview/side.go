@@ -44,8 +44,6 @@ type side struct {
 	releases map[client.ObjectKey]*gitops.Release
 	files    *source.Files
 	mask     *redact.Masker
-	// cluster, if set, has the Secrets and ConfigMaps that the repository lacks or hides.
-	cluster client.Reader
 }
 
 // Walk returns the objects at a place, with the Session's sources for Kustomizations that are not in the checkout.

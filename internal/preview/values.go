@@ -20,14 +20,16 @@ const placeholderPrefix = "placeholder-"
 
 // compose composes the values from the entries of valuesFrom that can be read.
 func (j *job) compose(ctx context.Context) error {
-	objects, limit := valuesReader{j.side.repo.Objects, j.side.cluster}, j.session.opts.MaxValues
+	objects, limit := valuesReader{j.side.repo.Objects, j.session.opts.Walk.Cluster}, j.session.opts.MaxValues
 	hr := *j.hr
 	hr.Spec.ValuesFrom = slices.Clone(hr.Spec.ValuesFrom)
-	var advice string
+	advice, encrypted := "", false
 	for i, ref := range hr.Spec.ValuesFrom {
 		id := gitops.ID{Kind: ref.Kind, Namespace: hr.Namespace, Name: ref.Name}
 		text, err := objects.value(ctx, id, ref.GetValuesKey())
-		switch hiding, missing := j.side.repo.Hidden(id), apierrors.IsNotFound(err); {
+		hiding, missing := j.side.repo.Hidden(id), apierrors.IsNotFound(err)
+		encrypted = encrypted || hiding == gitops.Encrypted
+		switch {
 		case hiding == gitops.Encrypted && ref.TargetPath == "" && strings.HasPrefix(text, placeholderPrefix):
 			if j.unread == nil {
 				j.unread = map[string]string{}
@@ -57,7 +59,7 @@ func (j *job) compose(ctx context.Context) error {
 		// After an error there are no public values, so all count as secret.
 		public, _ = values.Compose(ctx, objects, &hr, limit)
 	}
-	j.secrets = findSecrets(j, public.Values)
+	j.secrets = findSecrets(j, public.Values, encrypted)
 	return nil
 }
 

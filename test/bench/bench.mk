@@ -1,11 +1,18 @@
 # docs/performance.md explains the variables. Only the command line sets them.
 LOADS :=
 ROUNDS :=
+CHART :=
 
-.PHONY: bench bench-index
+.PHONY: bench bench-index bench-preview
 
-bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index) ## Time HelmReleases from creation to Ready, against the targets
+bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index bench-preview) ## Time HelmReleases from creation to Ready, against the targets
 	@go -C test run ./bench $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
 bench-index: ## Time the reading of large chart indexes
 	go test -vet=off -run='^$$' -bench=LargeIndex -benchtime=3x ./internal/source
+
+# The program is built apart so that it runs here, where a relative CHART was meant.
+bench-preview: ## Time helmrun render and diff against a helm template loop, with no sandbox (CHART=folder)
+	@go build -o bin/ ./cmd/helmrun
+	@go -C test build -o ../bin/test/ ./bench/preview
+	@bin/test/preview --helm="$(HELM)" $(if $(CHART),--chart="$(CHART)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
