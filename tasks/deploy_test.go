@@ -35,6 +35,9 @@ func TestAReleasesLifeInAClusterWithNoCRDs(t *testing.T) {
 	r.Equal("labels", r.Field("v1/ConfigMap/web", "metadata", "labels"), "map[app.kubernetes.io/managed-by:Helm version:1.1.0]")
 	viewer.run("helm-diff", first).succeeds("no changes").did("none false 1")
 	r.run("helm-deploy", first).succeeds().did("none false 1")
+	r.Remove("v1/ConfigMap/web")
+	r.run("helm-deploy", first.and(with{"timeout": "2s"})).fails("ConfigMap $NS/web", "correct-drift")
+	r.run("helm-deploy", first.and(with{"correct-drift": "true"})).succeeds().did("correct-drift true 1")
 	r.run("helm-deploy", second).succeeds().did("upgrade true 2")
 	viewer.run("helm-health", with{"release": "web"}).succeeds("1 of 1 objects are ready")
 

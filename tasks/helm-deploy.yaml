@@ -114,6 +114,10 @@ spec:
       type: string
       description: If true, a revision is made even if the chart and the values are those of the last.
       default: "false"
+    - name: correct-drift
+      type: string
+      description: If true and no revision is due, objects that were edited or deleted by hand are restored.
+      default: "false"
     - name: max-history
       type: string
       description: How many revisions are kept. 0 keeps all.
@@ -166,7 +170,7 @@ spec:
       value: $(steps.status.results.changed)
     - name: action
       type: string
-      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall or none.
+      description: What the run did, as install, upgrade, adopt, correct-drift, test, rollback, uninstall or none.
       value: $(steps.status.results.action)
     - name: chart_ARTIFACT_INPUTS
       type: object
@@ -223,6 +227,7 @@ spec:
         - {name: rollback-on-failure, value: $(params.rollback-on-failure)}
         - {name: uninstall-on-failure, value: $(params.uninstall-on-failure)}
         - {name: always-upgrade, value: $(params.always-upgrade)}
+        - {name: correct-drift, value: $(params.correct-drift)}
         - {name: max-history, value: $(params.max-history)}
         - {name: source-dir, value: $(workspaces.source.path)}
         - {name: secret-values-dir, value: $(workspaces.secret-values.path)}

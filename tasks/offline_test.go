@@ -180,3 +180,13 @@ func TestTheAccountsCredentials(t *testing.T) {
 		r.renders(with{"repo": repo, "chart": "web"}, "name: web-web")
 	}
 }
+
+func TestTheManualBeginsWithASampleThatIsTested(t *testing.T) {
+	r := rig{Rig: &releasetest.Rig{T: t}}
+	manual, err := os.ReadFile("../docs/catalog.md")
+	r.Must(err)
+	sample, err := os.ReadFile("samples/helm-deploy/from-repository.yaml")
+	r.Must(err)
+	_, run, _ := strings.Cut(string(sample), "\n")
+	r.Equal("the manual's first block", strings.Split(string(manual), "```")[1], "yaml\n"+run)
+}

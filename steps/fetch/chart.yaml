@@ -117,6 +117,10 @@ spec:
       type: string
       description: If true, a revision is made even if the chart and the values are those of the last.
       default: "false"
+    - name: correct-drift
+      type: string
+      description: If true and no revision is due, objects that were edited or deleted by hand are restored.
+      default: "false"
     - name: max-history
       type: string
       description: How many revisions are kept. 0 keeps all.
@@ -187,6 +191,7 @@ spec:
     - --rollback-on-failure=$(params.rollback-on-failure)
     - --uninstall-on-failure=$(params.uninstall-on-failure)
     - --always-upgrade=$(params.always-upgrade)
+    - --correct-drift=$(params.correct-drift)
     - --max-history=$(params.max-history)
     - --helm-flags=$(params.helm-flags)
     - --source-dir=$(params.source-dir)

@@ -153,3 +153,33 @@ func TestTheSamplesThatTakeAHelmRelease(t *testing.T) {
 		})
 	}
 }
+
+// The catalog's Tasks have their steps inlined. Those in tasks/ refer to the StepActions, as a user's own Task would.
+func TestTheStepActionsMakeATask(t *testing.T) {
+	s := newSpace(t)
+	for _, action := range []string{"helm-fetch-chart", "helm-render", "helm-install", "helm-health", "helm-rollback", "helm-status"} {
+		s.install("StepAction", action)
+	}
+	s.Apply(s.read("tasks/helm-deploy.yaml"))
+	deployed := s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: own}, spec: {taskRef: {name: helm-deploy}, serviceAccountName: helm-deployer,
+  params: [{name: repo, value: "` + s.Repo.URL + `"}, {name: chart, value: app}, {name: set, value: message=pa$$word}]}}`).expect(true)
+	s.Equal("results", deployed.of("action", "revision", "chart-version"), "install 1 1.0.0")
+	s.Equal("message", s.Message("app"), "pa$$word")
+}
+
+func TestAParameterThatCannotBeKeptWholeGetsAWarning(t *testing.T) {
+	s := newSpace(t)
+	s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: no-rights}, spec: {taskRef: {name: helm-deploy},
+  params: [{name: repo, value: "`+s.Repo.URL+`"}, {name: chart, value: app}, {name: set, value: message=pa$$word}]}}`).
+		expect(false, "the parameter set holds a $", `serviceaccount:$NS:default" cannot list resource "secrets"`)
+}
+
+func TestTheSampleOfHelmRequest(t *testing.T) {
+	s := newSpace(t)
+	s.Create("web")
+	s.AwaitRevision("web", 1)
+	s.sample("task/helm-request/after-a-push", "oci://registry.example.com/charts/web", s.Repo.URL).expect(true)
+	if s.Get("web").Annotations["reconcile.fluxcd.io/requestedAt"] == "" {
+		t.Error("the HelmRelease was not asked to reconcile")
+	}
+}

@@ -228,6 +228,10 @@ spec:
         description: If true, a revision is made even if the chart and the values
           are those of the last.
         default: "false"
+      - name: correct-drift
+        description: If true and no revision is due, objects that were edited or deleted
+          by hand are restored.
+        default: "false"
       - name: max-history
         description: How many revisions are kept. 0 keeps all.
         default: "10"
@@ -289,8 +293,8 @@ spec:
           path: /argo/results/status.changed
           default: ""
       - name: action
-        description: What the run did, as install, upgrade, adopt, test, rollback,
-          uninstall or none.
+        description: What the run did, as install, upgrade, adopt, correct-drift,
+          test, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""
@@ -359,6 +363,7 @@ spec:
         - --uninstall-on-failure={{=replace(inputs.parameters['uninstall-on-failure'],
           '$', '$$')}}
         - --always-upgrade={{=replace(inputs.parameters['always-upgrade'], '$', '$$')}}
+        - --correct-drift={{=replace(inputs.parameters['correct-drift'], '$', '$$')}}
         - --max-history={{=replace(inputs.parameters['max-history'], '$', '$$')}}
         - --helm-flags=
         - --source-dir=/workspace/source
@@ -779,6 +784,10 @@ spec:
         description: If true, a revision is made even if the chart and the values
           are those of the last.
         default: "false"
+      - name: correct-drift
+        description: If true and no revision is due, objects that were edited or deleted
+          by hand are restored.
+        default: "false"
       - name: max-history
         description: How many revisions are kept. 0 keeps all.
         default: "10"
@@ -840,8 +849,8 @@ spec:
           path: /argo/results/status.changed
           default: ""
       - name: action
-        description: What the run did, as install, upgrade, adopt, test, rollback,
-          uninstall or none.
+        description: What the run did, as install, upgrade, adopt, correct-drift,
+          test, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""
@@ -910,6 +919,7 @@ spec:
         - --uninstall-on-failure={{=replace(inputs.parameters['uninstall-on-failure'],
           '$', '$$')}}
         - --always-upgrade={{=replace(inputs.parameters['always-upgrade'], '$', '$$')}}
+        - --correct-drift={{=replace(inputs.parameters['correct-drift'], '$', '$$')}}
         - --max-history={{=replace(inputs.parameters['max-history'], '$', '$$')}}
         - --helm-flags=
         - --source-dir=/workspace/source

@@ -361,8 +361,8 @@ spec:
           path: /argo/results/status.changed
           default: ""
       - name: action
-        description: What the run did, as install, upgrade, adopt, test, rollback,
-          uninstall or none.
+        description: What the run did, as install, upgrade, adopt, correct-drift,
+          test, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""

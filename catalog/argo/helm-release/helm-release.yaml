@@ -50,8 +50,8 @@ spec:
           parameter: '{{tasks.release.outputs.parameters.changed}}'
           default: ""
       - name: action
-        description: What the run did, as install, upgrade, adopt, test, rollback,
-          uninstall or none.
+        description: What the run did, as install, upgrade, adopt, correct-drift,
+          test, rollback, uninstall or none.
         valueFrom:
           parameter: '{{tasks.release.outputs.parameters.action}}'
           default: ""
@@ -112,8 +112,8 @@ spec:
           path: /argo/results/status.changed
           default: ""
       - name: action
-        description: What the run did, as install, upgrade, adopt, test, rollback,
-          uninstall or none.
+        description: What the run did, as install, upgrade, adopt, correct-drift,
+          test, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""

@@ -148,6 +148,7 @@ spec:
         - --rollback-on-failure=true
         - --uninstall-on-failure=false
         - --always-upgrade=false
+        - --correct-drift=false
         - --max-history=10
         - --helm-flags={{=replace(inputs.parameters.upgrade_extra_params, '$', '$$')}}
         - --source-dir=/workspace/source

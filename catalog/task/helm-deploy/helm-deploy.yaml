@@ -125,6 +125,11 @@ spec:
     description: If true, a revision is made even if the chart and the values are
       those of the last.
     default: "false"
+  - name: correct-drift
+    type: string
+    description: If true and no revision is due, objects that were edited or deleted
+      by hand are restored.
+    default: "false"
   - name: max-history
     type: string
     description: How many revisions are kept. 0 keeps all.
@@ -163,6 +168,7 @@ spec:
     - --rollback-on-failure=$(params.rollback-on-failure)
     - --uninstall-on-failure=$(params.uninstall-on-failure)
     - --always-upgrade=$(params.always-upgrade)
+    - --correct-drift=$(params.correct-drift)
     - --max-history=$(params.max-history)
     - --helm-flags=
     - --source-dir=$(workspaces.source.path)
@@ -307,8 +313,8 @@ spec:
       description: Whether the run changed the release, as true or false.
     - name: action
       type: string
-      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
-        or none.
+      description: What the run did, as install, upgrade, adopt, correct-drift, test,
+        rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
       properties:
@@ -387,8 +393,8 @@ spec:
     value: $(steps.status.results.changed)
   - name: action
     type: string
-    description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
-      or none.
+    description: What the run did, as install, upgrade, adopt, correct-drift, test,
+      rollback, uninstall or none.
     value: $(steps.status.results.action)
   - name: chart_ARTIFACT_INPUTS
     type: object

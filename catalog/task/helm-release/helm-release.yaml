@@ -177,8 +177,8 @@ spec:
       description: Whether the run changed the release, as true or false.
     - name: action
       type: string
-      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
-        or none.
+      description: What the run did, as install, upgrade, adopt, correct-drift, test,
+        rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
       properties:
@@ -225,8 +225,8 @@ spec:
     value: $(steps.status.results.changed)
   - name: action
     type: string
-    description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
-      or none.
+    description: What the run did, as install, upgrade, adopt, correct-drift, test,
+      rollback, uninstall or none.
     value: $(steps.status.results.action)
   - name: chart_ARTIFACT_INPUTS
     type: object

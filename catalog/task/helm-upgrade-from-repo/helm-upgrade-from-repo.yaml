@@ -76,6 +76,7 @@ spec:
     - --rollback-on-failure=true
     - --uninstall-on-failure=false
     - --always-upgrade=false
+    - --correct-drift=false
     - --max-history=10
     - --helm-flags=
     - --source-dir=
@@ -220,8 +221,8 @@ spec:
       description: Whether the run changed the release, as true or false.
     - name: action
       type: string
-      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
-        or none.
+      description: What the run did, as install, upgrade, adopt, correct-drift, test,
+        rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
       properties:

@@ -83,6 +83,7 @@ spec:
     - --rollback-on-failure=true
     - --uninstall-on-failure=false
     - --always-upgrade=false
+    - --correct-drift=false
     - --max-history=10
     - --helm-flags=$(params.upgrade_extra_params)
     - --source-dir=$(workspaces.source.path)
@@ -227,8 +228,8 @@ spec:
       description: Whether the run changed the release, as true or false.
     - name: action
       type: string
-      description: What the run did, as install, upgrade, adopt, test, rollback, uninstall
-        or none.
+      description: What the run did, as install, upgrade, adopt, correct-drift, test,
+        rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
       properties:

@@ -13,7 +13,7 @@ import (
 type behaviour struct {
 	crds                                 string
 	maxHistory                           int
-	wait, test, always                   bool
+	wait, test, always, correctDrift     bool
 	rollback, uninstall                  bool
 	createNamespace, takeOwn, skipSchema bool
 
@@ -33,6 +33,7 @@ func (b *behaviour) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&b.rollback, "rollback-on-failure", true, "roll a failed upgrade back")
 	fs.BoolVar(&b.uninstall, "uninstall-on-failure", false, "remove a failed first install")
 	fs.BoolVar(&b.always, "always-upgrade", false, "make a revision even if nothing has changed")
+	fs.BoolVar(&b.correctDrift, "correct-drift", false, "if no revision is due, restore what was edited or deleted by hand")
 	fs.IntVar(&b.maxHistory, "max-history", 10, "`number` of revisions to keep; 0 keeps all")
 }
 
@@ -66,6 +67,9 @@ func (b *behaviour) apply(hr *helmv2.HelmRelease) error {
 	spec.Uninstall = &helmv2.Uninstall{DisableHooks: b.noHooks}
 	if b.likeHelm {
 		spec.Upgrade.CRDs = helmv2.Skip
+	}
+	if b.correctDrift {
+		spec.DriftDetection = &helmv2.DriftDetection{Mode: helmv2.DriftDetectionEnabled}
 	}
 	if b.always {
 		request := rand.Text()

@@ -51,13 +51,18 @@ func (w *work) await(ctx context.Context, revision int) error {
 	return nil
 }
 
+func (w *work) madeRevision() bool {
+	action := w.Report.Action()
+	return action == plan.Install || action == plan.Upgrade
+}
+
 // awaitUnchanged holds a Task that found nothing to change to its parameter wait. No controller reports on the release later.
 func (w *work) awaitUnchanged(ctx context.Context, revision int) error {
-	if w.Given == nil || w.in == nil || w.Report.Changed() || w.Release.GetUpgrade().DisableWait {
+	if w.Given == nil || w.in == nil || w.madeRevision() || w.Release.GetUpgrade().DisableWait {
 		return nil
 	}
 	if err := w.await(ctx, revision); err != nil {
-		return fmt.Errorf("%w. This run changed nothing: to apply the chart again, set always-upgrade", err)
+		return fmt.Errorf("%w. No revision was due: to apply the chart again, set correct-drift or always-upgrade", err)
 	}
 	return nil
 }
