@@ -56,7 +56,7 @@ Exit codes: 0 for success, 1 if a release or the cluster failed, 2 for bad usage
 	// Defined early, or cobra takes what follows --help for its value.
 	root.InitDefaultHelpFlag()
 	root.AddCommand(a.apply(), a.status(), a.logs(), a.history(), a.rollback(), a.approve(), a.reconcile(), a.suspend(), a.resume(), a.adopt(), a.drift(), a.owner(), a.cleanup())
-	root.AddCommand(a.render(), a.diff())
+	root.AddCommand(a.render(), a.graph(), a.diff())
 	// Given nil, cobra would read the process's own arguments.
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(streams.In)

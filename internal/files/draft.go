@@ -44,7 +44,7 @@ func (d Draft) Admit(namespace string) Verdict {
 	head := &unstructured.Unstructured{Object: d.Content}
 	k, wrong := identify(head, repositoryKinds)
 	if wrong != nil {
-		remark := Remark{d.Places.At(wrong.field), wrong.message}
+		remark := Remark{d.Places[:1].At(wrong.field), wrong.message}
 		if k == nil {
 			return Verdict{Problems: []Remark{remark}}
 		}

@@ -233,7 +233,9 @@ func TestFolders(t *testing.T) {
 		"apps/deep/b.YAML":            release,
 		"apps/login.json":             asJSON(t, secret)[0],
 		"apps/sealed.yaml":            strings.Replace(secret, "login", "sealed", 1) + "sops: {version: 3.9.0}\n",
-		"apps/values.yaml":            "replicas: 2\n",
+		"apps/stack.yaml":             "Bucket: !Ref Name\n",
+		"apps/template.yaml":          "{{- if .Values.on }}\nkind: Service\n{{- end }}\n",
+		"apps/values.yaml":            "replicas: 2\nmetadata: {labels: {}}\n",
 		"apps/README.md":              "a: b: c",
 		"apps/.git/config.yaml":       "a: b: c",
 	})
@@ -250,6 +252,8 @@ func TestFolders(t *testing.T) {
 		"apps/a.yml:8: skipped Namespace shop: it is not a HelmRelease, a source, a ConfigMap or a Secret",
 		"apps/chart: skipped a Helm chart's folder",
 		"apps/sealed.yaml:1: skipped Secret sealed, which is encrypted with SOPS. The cluster's is used in its place",
+		"apps/stack.yaml:1: skipped a document that is not a Kubernetes object",
+		"apps/template.yaml: skipped a template",
 		"apps/values.yaml:1: skipped a document that is not a Kubernetes object",
 	}, notes); diff != "" {
 		t.Error(diff)
@@ -274,6 +278,11 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		for _, node := range files.Parse([]byte(text)).Objects {
+			if value, err := files.Kustomize.Value(node); err == nil {
+				files.Draft{Content: value.(map[string]any), Places: files.Places{{Node: node}}}.Admit("shop")
+			}
+		}
 		set, err := read(text)
 		if _, explained := errors.AsType[files.Problems](err); set == nil && !explained {
 			t.Errorf("neither objects nor problems: %v", err)

@@ -93,7 +93,7 @@ func TestMistakes(t *testing.T) {
 		{web: web, settings: "patches: [{path: patch.yaml}]\n", patch: release("web", "{}", "timeuot: 1m"), problem: "apps/web/patch.yaml:12: HelmRelease web: there is no field spec.timeuot"},
 		{web: web, settings: "patches: [{path: patch.yaml}]\n", patch: release("web", "{"), problem: "apps/web/patch.yaml:11: this is not valid YAML"},
 		{web: web, settings: "patches:\n- patch: |\n" + indent(are(indent(are(release("web", "{}", "releaseName: 1.10"))))), problem: "apps/web/kustomization.yaml:16: HelmRelease web: spec.releaseName must be text"},
-		{web: web, settings: "patches: [{target: {name: web}, patch: '[{op: remove, path: /spec/no}]'}]\n", problem: "apps/web/kustomization.yaml:3: this patch can't be applied to HelmRelease apps/web"},
+		{web: web, settings: "patches: [{target: {name: web}, patch: '- {op: remove, path: /spec/no}'}]\n", problem: "apps/web/kustomization.yaml:3: this patch can't be applied to HelmRelease apps/web"},
 	} {
 		for _, rare := range []string{"", needsKustomize} {
 			want := outcome{releases: are(`apps/db {"a":1} <apps`), problems: are(c.problem)}

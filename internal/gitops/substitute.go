@@ -1,14 +1,13 @@
 package gitops
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
 	"github.com/fluxcd/pkg/envsubst/parse"
+	yamlv2 "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
@@ -22,7 +21,7 @@ const (
 // defaulting are the operators that do without a value.
 var defaulting = []string{"-", "+", "=", "?", ":-", ":+", ":=", ":?"}
 
-// substitute returns an object's content with its variables replaced, or nil once o has a problem.
+// substitute replaces the variables in an object's content and returns it, or nil once o has a problem.
 // As in Flux, this is done in the object's text, which is then read again.
 func (v *variables) substitute(o *object, content map[string]any) map[string]any {
 	for _, field := range []string{"labels", "annotations"} {
@@ -30,12 +29,12 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 			return content
 		}
 	}
-	text, _ := json.Marshal(content)
-	if !bytes.Contains(text, []byte("$")) {
+	part := extract(content)
+	if part == nil {
 		return content
 	}
 	hides := o.path != "" || strings.Contains(o.id.String(), "$")
-	text, _ = yaml.JSONToYAML(text)
+	text, _ := yamlv2.Marshal(part)
 	template, err := parse.Parse(string(text))
 	if err != nil {
 		o.fail(o.places.Search(firstMalformed(string(text))), hides, "postBuild can't read a ${ in it: %v. %s", err, howToKeepIt)
@@ -65,7 +64,57 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 			`A value that holds ": " or begins with a symbol needs quotes of its own, as in '"*.example.com"'`)
 		return nil
 	}
-	return substituted
+	restore(content, substituted)
+	return content
+}
+
+// extract moves the entries that hold a $ into a map of the same shape, or returns nil. Writing and reading YAML is most
+// of the cost of substitution, and since no value has a line break, the other entries can't be affected.
+func extract(content map[string]any) (part map[string]any) {
+	for key, value := range content {
+		inner, isMap := value.(map[string]any)
+		if isMap && !strings.Contains(key, "$") {
+			if value = extract(inner); len(value.(map[string]any)) == 0 {
+				continue
+			}
+		} else if hasDollar(key) || hasDollar(value) {
+			delete(content, key)
+		} else {
+			continue
+		}
+		if part == nil {
+			part = map[string]any{}
+		}
+		part[key] = value
+	}
+	return part
+}
+
+func hasDollar(value any) bool {
+	switch v := value.(type) {
+	case string:
+		return strings.Contains(v, "$")
+	case []any:
+		return slices.ContainsFunc(v, hasDollar)
+	case map[string]any:
+		for key, inner := range v {
+			if hasDollar(key) || hasDollar(inner) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func restore(content, part map[string]any) {
+	for key, value := range part {
+		rest, both := content[key].(map[string]any)
+		if inner, isMap := value.(map[string]any); isMap && both {
+			restore(rest, inner)
+		} else {
+			content[key] = value
+		}
+	}
 }
 
 // guess returns what stands for those of the names that have no value.

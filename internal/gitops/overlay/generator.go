@@ -1,6 +1,8 @@
 package overlay
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -39,20 +41,20 @@ func (r *run) loadGenerators(l *layer) (ok bool) {
 	factory, values := dependencies().GetResourceFactory(), kv.NewLoader(inputLoader{l}, dependencies().GetFieldValidator())
 	for i := range l.settings.ConfigMapGenerator {
 		args := &l.settings.ConfigMapGenerator[i]
-		ok = r.generate(l, &args.GeneratorArgs, fmt.Sprintf("configMapGenerator[%d]", i), func() (*kresource.Resource, error) {
+		ok = r.generate(l, &args.GeneratorArgs, "ConfigMap", fmt.Sprintf("configMapGenerator[%d]", i), func() (*kresource.Resource, error) {
 			return factory.MakeConfigMap(values, args)
 		}) && ok
 	}
 	for i := range l.settings.SecretGenerator {
 		args := &l.settings.SecretGenerator[i]
-		ok = r.generate(l, &args.GeneratorArgs, fmt.Sprintf("secretGenerator[%d]", i), func() (*kresource.Resource, error) {
+		ok = r.generate(l, &args.GeneratorArgs, "Secret "+args.Type, fmt.Sprintf("secretGenerator[%d]", i), func() (*kresource.Resource, error) {
 			return factory.MakeSecret(values, args)
 		}) && ok
 	}
 	return ok
 }
 
-func (r *run) generate(l *layer, args *types.GeneratorArgs, field string, create func() (*kresource.Resource, error)) bool {
+func (r *run) generate(l *layer, args *types.GeneratorArgs, kind, field string, create func() (*kresource.Resource, error)) bool {
 	at := l.places.At(field)
 	for i, source := range args.FileSources {
 		if !r.keep(l, sourcePath(source), l.places.At(fmt.Sprintf("%s.files[%d]", field, i))) {
@@ -65,19 +67,39 @@ func (r *run) generate(l *layer, args *types.GeneratorArgs, field string, create
 		}
 	}
 	args.Options = types.MergeGlobalOptionsIntoLocal(args.Options, l.settings.GeneratorOptions)
-	made, err := create()
-	if err != nil {
-		// The error quotes values.
+	made := r.Cache.generated.Get(l.digestOf(kind, args), func() generated {
+		made, err := create()
+		if err != nil {
+			return generated{}
+		}
+		hashed := made.NeedHashSuffix()
+		made.RemoveBuildAnnotations()
+		return generated{node: made.YNode(), hashed: hashed}
+	})
+	if made.node == nil {
+		// Kustomize's error quotes values.
 		r.problem(at, "%s can't be generated. It needs a name, KEY=value in each literal and each line of envs, and no key twice", field)
 		return false
 	}
-	hashed := made.NeedHashSuffix()
-	if behavior := made.Behavior(); behavior == types.BehaviorMerge || behavior == types.BehaviorReplace {
+	if behavior := types.NewGenerationBehavior(args.Behavior); behavior == types.BehaviorMerge || behavior == types.BehaviorReplace {
 		l.needsKustomize = true
 	}
-	made.RemoveBuildAnnotations()
-	l.generated = append(l.generated, generated{made.YNode(), files.Place{File: at.File, Node: &yaml.Node{Line: at.Line}}, hashed})
+	made.place = files.Place{File: at.File, Node: &yaml.Node{Line: at.Line}}
+	l.generated = append(l.generated, made)
 	return true
+}
+
+// digestOf covers all that a generator's outcome depends on.
+func (l *layer) digestOf(kind string, args *types.GeneratorArgs) [sha256.Size]byte {
+	parts := []any{kind, args}
+	for _, source := range args.FileSources {
+		parts = append(parts, l.inputs[path.Join(l.dir, sourcePath(source))])
+	}
+	for _, source := range args.EnvSources {
+		parts = append(parts, l.inputs[path.Join(l.dir, source)])
+	}
+	text, _ := json.Marshal(parts)
+	return sha256.Sum256(text)
 }
 
 // inputLoader gives kustomize's generators a layer's inputs.

@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -69,6 +70,12 @@ type reference struct {
 	FieldSpecs           []types.FieldSpec `json:"fieldSpecs"`
 }
 
+// configuration is the part of a file of configurations that is built directly.
+type configuration struct {
+	NameReference []reference `json:"nameReference"`
+	hasMore       bool
+}
+
 func (r *run) loadConfigurations(l *layer) (ok bool) {
 	ok = true
 	for i, name := range l.settings.Configurations {
@@ -76,13 +83,12 @@ func (r *run) loadConfigurations(l *layer) (ok bool) {
 			ok = false
 			continue
 		}
-		var only struct {
-			NameReference []reference `json:"nameReference"`
-		}
-		if kubeyaml.UnmarshalStrict(l.inputs[path.Join(l.dir, name)], &only) != nil {
-			l.needsKustomize = true
-		}
-		l.references = append(l.references, only.NameReference...)
+		data := l.inputs[path.Join(l.dir, name)]
+		read := r.Cache.configurations.Get(sha256.Sum256(data), func() (c configuration) {
+			c.hasMore = kubeyaml.UnmarshalStrict(data, &c) != nil
+			return c
+		})
+		l.references, l.needsKustomize = append(l.references, read.NameReference...), l.needsKustomize || read.hasMore
 	}
 	return ok
 }

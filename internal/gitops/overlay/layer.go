@@ -255,7 +255,7 @@ func (r *run) loadFile(path string, found bool) resource {
 			r.problem(at, "this is listed among resources, but is not a Kubernetes object. Give it apiVersion, kind and metadata.name")
 		}
 	}
-	loaded := resource{faulty: len(parsed.Faults) > 0}
+	loaded := resource{faulty: len(parsed.Faults) > 0 || !found && len(parsed.Others) > 0}
 	for _, place.Node = range parsed.Objects {
 		loaded.objects = append(loaded.objects, place)
 	}

@@ -20,8 +20,10 @@ import (
 
 // Cache keeps work by the digest of its input. Its zero value is ready.
 type Cache struct {
-	parsed work.Memo[[sha256.Size]byte, *files.Parsed]
-	built  work.Memo[[sha256.Size]byte, kustomized]
+	parsed         work.Memo[[sha256.Size]byte, *files.Parsed]
+	configurations work.Memo[[sha256.Size]byte, configuration]
+	generated      work.Memo[[sha256.Size]byte, generated]
+	built          work.Memo[[sha256.Size]byte, kustomized]
 }
 
 func (c *Cache) parse(data []byte) *files.Parsed {
@@ -140,7 +142,14 @@ func (r *run) dropFailing(l *layer) (dropped bool) {
 		if part.layer == nil {
 			continue
 		}
-		if _, ok := r.salvage(part.layer); !ok {
+		known := len(r.result.Problems)
+		_, ok := r.salvage(part.layer)
+		if ok && len(r.result.Problems) > known {
+			// A direct build steps over some mistakes at which kustomize stops.
+			_, err := r.kustomize(part.layer)
+			ok = err == nil
+		}
+		if !ok {
 			l.resources[i] = resource{}
 		}
 	}

@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -68,7 +69,10 @@ func (r *run) addPatch(l *layer, given types.Patch, places files.Places, field s
 	p := patch{Place: place, target: given.Target, options: given.Options}
 	switch documents := parsed.Documents; {
 	case len(documents) == 1 && documents[0].Kind == yaml.SequenceNode && given.Target != nil:
-		p.Node = documents[0]
+		if p.Node = documents[0]; bytes.HasPrefix(bytes.TrimSpace(parsed.Text), []byte("[")) && !json.Valid(parsed.Text) {
+			r.problem(p.Position(), "kustomize takes a patch that begins with [ for JSON, which this is not. Put its words in double quotes, or begin each operation with -")
+			return false
+		}
 		return r.addOperations(l, p)
 	case len(parsed.Others) > 0:
 		r.problem(files.Position{File: place.File, Line: parsed.Others[0] + place.Offset},
