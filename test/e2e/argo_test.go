@@ -61,7 +61,7 @@ func (w workflow) expect(phase string, texts ...string) {
 	w.Must(lacking(w.rig, w.log(), texts...))
 }
 
-func TestArgoLogsAndRollback(t *testing.T) {
+func TestArgoLogsRollbackAndPruning(t *testing.T) {
 	onArgo(t, func(r *rig) {
 		r.Create("web", "values: {message: sound}")
 		log := helmrun(r, "logs", "web", "-f").expect(0, "Workflow helmrun-system/web-", "task release", "fetch chart app@1.0.0", "status status HelmRelease $NS/web is Ready=True", "-1 succeeded")
@@ -78,6 +78,12 @@ func TestArgoLogsAndRollback(t *testing.T) {
 		r.Equal("the rollback's template", lastWorkflow(r).Field(lastWorkflow(r).ref(), "spec", "workflowTemplateRef", "name"), names.RollbackPipeline)
 		awaitLog(r, "task rollback", "faulty", "Ready=False (Held)")
 		helmrun(r, "logs", "web", "--run", first.name).expect(0, first.name+" succeeded")
+
+		// Three runs that succeeded are kept.
+		helmrun(r, "resume", "web", "--wait").expect(0, "web.v4")
+		first.AwaitGone(first.ref())
+		awaitText(r, func() string { return first.CLI(toolbox.Kubectl, "get", "pods", first.selector()) }, "No resources found")
+		awaitLog(r, "-4 succeeded")
 	})
 }
 

@@ -57,7 +57,7 @@ func write(t *testing.T, e *Engine, name, patch string) {
 	check(t, e.Client.Patch(t.Context(), run, client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(patch))))))
 }
 
-// The server has Argo's full CRDs, but only once the engine has started without them.
+// The server has Argo's CRDs, but only once the engine has started without them.
 func TestEngine(t *testing.T) {
 	server := testenv.Shared(t)
 	source, err := toolbox.ArgoSource(t.Context())
@@ -72,11 +72,12 @@ func TestEngine(t *testing.T) {
 	if runs, run := must(e.Runs(t.Context(), web)), must(e.Find(t.Context(), web, "early")); runs != nil || run != nil {
 		t.Errorf("without Argo, there are %v and %v", runs, run)
 	}
-	crds := filepath.Join(source, "manifests/base/crds/full/argoproj.io_")
-	options := envtest.CRDInstallOptions{Paths: []string{crds + "workflows.yaml", crds + "workflowtemplates.yaml"}, ErrorIfPathMissing: true, MaxTime: patience}
-	must(envtest.InstallCRDs(server.Config, options))
+	install := func(crd string) {
+		paths := []string{filepath.Join(source, "manifests/base/crds", crd)}
+		must(envtest.InstallCRDs(server.Config, envtest.CRDInstallOptions{Paths: paths, ErrorIfPathMissing: true, MaxTime: patience}))
+	}
+	install("minimal/argoproj.io_workflows.yaml")
 
-	t.Run("the catalog's templates are valid", func(t *testing.T) { validateTemplates(t, e) })
 	t.Run("a run's life", func(t *testing.T) { followARun(t, e, woken) })
 	t.Run("braces are refused", func(t *testing.T) {
 		pinned := request("braces")
@@ -86,9 +87,17 @@ func TestEngine(t *testing.T) {
 		}
 	})
 	t.Run("causes", func(t *testing.T) { nameCauses(t, e) })
+	// Each full CRD costs the server seconds, and this one has a Workflow's spec too.
+	install("full/argoproj.io_workflowtemplates.yaml")
+	t.Run("the schema admits what we make", func(t *testing.T) { validate(t, e) })
 }
 
-func validateTemplates(t *testing.T, e *Engine) {
+func validate(t *testing.T, e *Engine) {
+	admit := func(template *unstructured.Unstructured) error {
+		template.SetNamespace(e.Namespace)
+		template.SetKind("WorkflowTemplate")
+		return e.Client.Create(t.Context(), template, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
+	}
 	files := must(filepath.Glob(filepath.Join(testenv.Root(), "catalog/argo/*/*.yaml")))
 	if len(files) == 0 {
 		t.Fatal("there are no templates")
@@ -96,10 +105,19 @@ func validateTemplates(t *testing.T, e *Engine) {
 	for _, file := range files {
 		template := &unstructured.Unstructured{}
 		check(t, yaml.Unmarshal(must(os.ReadFile(file)), template))
-		template.SetNamespace(e.Namespace)
-		if err := e.Client.Create(t.Context(), template, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+		if err := admit(template); err != nil {
 			t.Errorf("%s: %v", file, err)
 		}
+	}
+
+	check(t, e.Submit(t.Context(), request("valid")))
+	run, spec := newWorkflow(), field[map[string]any](must(e.Get(t.Context(), web, "valid")), "spec")
+	run.SetName("valid")
+	run.Object["spec"] = spec
+	check(t, admit(run.DeepCopy()))
+	spec["misspelt"] = true
+	if admit(run) == nil {
+		t.Error("the schema admits anything")
 	}
 }
 
@@ -108,7 +126,6 @@ func followARun(t *testing.T, e *Engine, woken <-chan types.NamespacedName) {
 	asked.Pin, asked.Shard = "1.2.3", "a"
 	check(t, e.Submit(ctx, asked))
 	check(t, e.Submit(ctx, asked))
-	// The server would have dropped a field that Argo doesn't know.
 	got := field[map[string]any](must(e.Get(ctx, web, "web-1")), "spec")
 	if user := field[int64](got, "securityContext", "runAsUser"); user != int64(os.Getuid()) {
 		t.Errorf("it runs as user %d", user)
