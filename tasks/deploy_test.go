@@ -5,8 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -67,6 +69,26 @@ func TestFailures(t *testing.T) {
 
 	r.run("helm-deploy", r.app(unready.and(with{"wait": "false"}))).succeeds().did("upgrade true 6")
 	r.run("helm-deploy", r.app(unready)).fails("not healthy", "always-upgrade").did("none false 6")
+}
+
+func TestRunsAtOnceMakeOneRevision(t *testing.T) {
+	r := newRig(t)
+	var runs sync.WaitGroup
+	for range 3 {
+		runs.Go(func() { r.run("helm-deploy", r.app(nil)).succeeds() })
+	}
+	runs.Wait()
+	r.Equal("records", r.Records("web"), "1:deployed")
+}
+
+func TestARevisionThatAKilledRunLeftPendingIsRepaired(t *testing.T) {
+	r := newRig(t)
+	r.run("helm-deploy", r.app(nil)).succeeds()
+	record := r.Object("v1/Secret/sh.helm.release.v1.web.v1")
+	r.Must(unstructured.SetNestedField(record.Object, "pending-install", "metadata", "labels", "status"))
+	r.Must(r.Client.Update(t.Context(), record))
+	r.as("helm-viewer").run("helm-diff", r.app(nil)).succeeds().did("upgrade true 1")
+	r.run("helm-deploy", r.app(nil)).succeeds("left pending-install").did("install true 2")
 }
 
 func TestEachKindOfValueWinsOverThoseBeforeIt(t *testing.T) {
@@ -183,6 +205,12 @@ func TestReleasesOfTheHelmCLI(t *testing.T) {
 	}
 	r.run("helm-health", with{"release": "same", "test": "true"}).succeeds("0 test hook(s)")
 	r.run("helm-deploy", local.and(with{"release": "same"})).succeeds().did("adopt false 1")
+
+	for _, name := range []string{".git", "..2026_01_01"} {
+		r.Must(os.CopyFS(filepath.Join(source, name), os.DirFS(folder(r, map[string]string{"config": "of this run alone"}))))
+	}
+	r.run("helm-deploy", local.and(with{"release": "same"})).succeeds().did("none false 1")
+	r.Must(os.RemoveAll(filepath.Join(source, "..2026_01_01")))
 
 	// The version stays, as it does in most checkouts.
 	r.Must(os.WriteFile(filepath.Join(source, "templates/more.yaml"), []byte("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-more\n"), 0o600))

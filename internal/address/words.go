@@ -20,6 +20,7 @@ var (
 		"set spec.insecure", "set the parameter plain-http",
 		"its spec.timeout", "the parameter timeout",
 		"spec.timeout", "the parameter timeout",
+		"spec.url must be the address that `helm repo add` takes", "the parameter repo must be the address that `helm repo add` takes, or for Git begin with git+",
 		"spec.url", "the parameter repo",
 		"spec.ref.semver", "the parameter version",
 		"spec.ref and any pinned revision", "the parameter version",

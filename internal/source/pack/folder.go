@@ -56,8 +56,8 @@ func (r *folderReader) read(folder string) error {
 		return explainPath(path.Join(r.dir, folder), err)
 	}
 	for _, entry := range entries {
-		if folder == "." && strings.HasPrefix(entry.Name(), "..") {
-			// The kubelet's own, where a volume is the chart. Helm would load no archive with such a name.
+		if folder == "." && (strings.HasPrefix(entry.Name(), "..") || entry.Name() == ".git") {
+			// Where a volume or a clone is the chart, these are the kubelet's and Git's own, and differ each time.
 			continue
 		}
 		name := path.Join(folder, entry.Name())
