@@ -113,18 +113,19 @@ func TestArgoKeepsTextAndTakesArtifactsAndVolumes(t *testing.T) {
 	})
 }
 
-// The catalog has no array parameter, and no result that is skipped, for the other tests to cover.
+// The catalog has no array parameter, skipped result or shared folder for the other tests to cover.
 func TestAConvertedPipelineMeansWhatItDoesOnTekton(t *testing.T) {
 	onArgo(t, func(r *rig) {
 		withoutController(r)
-		task := r.Expand(`{params: [{name: words, type: array, default: []}], results: [{name: said}], steps: [{name: say, image: "$IMAGE", securityContext: ` + restricted + `,
-  command: [sh, -c, 'printf "<%s>" "$@" | tee $0', $(results.said.path)], args: ["it's", "$(params.words[*])"]}]}`)
+		task := r.Expand(`{params: [{name: words, type: array, default: []}], results: [{name: said}], workspaces: [{name: files, optional: true}],
+  steps: [{name: say, image: "$IMAGE", securityContext: ` + restricted + `,
+  command: [sh, -c, 'ls $(workspaces.files.path)/ >$0; printf "<%s>" "$@" >>$0', $(results.said.path)], args: ["it's", "$(params.words[*])"]}]}`)
 		var pipeline tektonv1.Pipeline
-		r.Must(yaml.UnmarshalStrict([]byte(`{metadata: {name: say}, spec: {params: [{name: words, type: array}],
+		r.Must(yaml.UnmarshalStrict([]byte(`{metadata: {name: say}, spec: {params: [{name: words, type: array}], workspaces: [{name: shared, optional: true}],
   results: [{name: first, value: $(tasks.first.results.said)}, {name: skipped, value: $(tasks.skipped.results.said)}, {name: last, value: $(tasks.last.results.said)}],
   tasks: [{name: first, params: [{name: words, value: "$(params.words[*])"}], taskSpec: `+task+`},
     {name: skipped, when: [{input: $(tasks.first.results.said), operator: in, values: [other]}], taskSpec: `+task+`},
-    {name: last, runAfter: [skipped], taskSpec: `+task+`}]}}`), &pipeline))
+    {name: last, runAfter: [skipped], workspaces: [{name: files, workspace: shared}], taskSpec: `+task+`}]}}`), &pipeline))
 		files, err := argo.Generate(map[string]metav1.Object{"say.yaml": &pipeline})
 		r.Must(err)
 		r.Apply(string(files["argo/say/say.yaml"]))
