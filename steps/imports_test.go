@@ -24,8 +24,9 @@ func TestWhatEachStepMayLink(t *testing.T) {
 	never := []string{"github.com/tektoncd/", module + "internal/controller", module + "internal/cli"}
 	sources := []string{"github.com/sigstore/", "github.com/go-git/", "github.com/minio/"}
 	for step, barred := range map[string][]string{
-		"fetch":  {"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty"},
-		"render": sources, "install": sources, "health": sources, "rollback": sources, "uninstall": sources,
+		"fetch":   {"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty"},
+		"preview": nil,
+		"render":  sources, "install": sources, "health": sources, "rollback": sources, "uninstall": sources,
 		"status":  append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),
 		"request": append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),
 		"plan":    append([]string{"helm.sh/"}, sources...), "approval": append([]string{"helm.sh/"}, sources...),

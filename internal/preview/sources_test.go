@@ -86,6 +86,12 @@ func TestChartsInTheCheckout(t *testing.T) {
 	r.place(files{"charts/other/values.yaml": "message: edited\n"})
 	r.render("--changed-since", commit).expect(0, "edited").has("ConfigMap shop/other-other")
 
+	// A dependency's files are the chart's too.
+	r.place(chart{Name: "app", Version: "1.0.0", Metadata: "dependencies: [{name: other, version: 1.x, repository: 'file://../other'}]\n"}.In("charts/app"))
+	r.commit()
+	r.place(files{"charts/other/values.yaml": "message: again\n"})
+	r.diff().expect(1, "ConfigMap shop/web-other", "ConfigMap shop/other-other", "edited -> again")
+
 	outside := filepath.Join(t.TempDir(), "outside.yaml")
 	check(os.WriteFile(outside, []byte("message: "+canary), 0o600))
 	check(os.Remove(filepath.Join(r.git.Dir, "charts/other/values.yaml")))

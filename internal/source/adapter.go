@@ -122,6 +122,9 @@ func (a *adapter) adaptGit(r ref, spec *sourcev1.GitRepositorySpec, local bool) 
 		a.skip("%s has the provider %s, which helmrun's controller refuses", r, spec.Provider)
 		spec.Provider, spec.SecretRef, spec.ServiceAccountName = "", nil, ""
 	}
+	if local && len(spec.Include) > 0 {
+		a.skip("spec.include of %s is left out: the chart is read from the checkout alone", r)
+	}
 	if spec.Verification == nil {
 		return
 	}

@@ -140,6 +140,10 @@ func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
 	if err != nil {
 		return err
 	}
+	if j.digestOnly {
+		b.key = files.Digest()
+		return nil
+	}
 	if j.ByRevision {
 		metadata, err := files.Metadata()
 		if err != nil {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -24,6 +25,9 @@ import (
 
 // addDependencies puts in charts/ those of the chart's own dependencies that aren't there.
 func (j *job) addDependencies(ctx context.Context, c *checkout, dir string, files pack.Files, described *artifact.Chart) error {
+	if j.digestOnly && !bytes.Contains(slices.Concat(files["Chart.yaml"], files["requirements.yaml"]), []byte("file://")) {
+		return nil
+	}
 	most := j.Origin.Limits.chart()
 	loaded, err := files.Load(most)
 	if err != nil {
@@ -34,7 +38,7 @@ func (j *job) addDependencies(ctx context.Context, c *checkout, dir string, file
 			continue
 		}
 		local, isLocal := strings.CutPrefix(dep.Repository, "file://")
-		if !isLocal && j.noDownloads {
+		if !isLocal && j.digestOnly {
 			continue
 		}
 		var archive []byte

@@ -25,9 +25,10 @@ type job struct {
 	repository func(url string) (*sourcev1.HelmRepositorySpec, error)
 
 	// Only a Client's job has these. view is the ID of the Files that get and lister read.
-	view        string
-	local       *localTree
-	noDownloads bool
+	view  string
+	local *localTree
+	// digestOnly makes assemble download nothing, and yield no archive but a key of the files.
+	digestOnly bool
 }
 
 // located is a revision that has been found, cheaply, and not yet downloaded.

@@ -35,9 +35,9 @@ func (j *job) buildLocal(ctx context.Context) (built, error) {
 func (j *job) localDigest(ctx context.Context) (string, error) {
 	return once(ctx, j.session, digestOf("local digest", j.view, j.recipe), func(ctx context.Context) (string, error) {
 		shallow := *j
-		shallow.noDownloads = true
+		shallow.digestOnly = true
 		b, err := shallow.assembleLocal(ctx, "")
-		return archiveKey(b.archive), err
+		return b.key, err
 	})
 }
 

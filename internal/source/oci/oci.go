@@ -40,7 +40,7 @@ func ParseURL(url string, insecure bool) (name.Repository, error) {
 		return name.Repository{}, errors.New("must hold no tag or digest: give that in ref, or as the chart's version")
 	}
 	var options []name.Option
-	if insecure {
+	if bare, _, err := net.SplitHostPort(host); insecure || err == nil && isLoopback(bare) {
 		options = append(options, name.Insecure)
 	}
 	// Parsed as one name, a host with no dot would be taken for a Docker Hub account.
@@ -52,6 +52,8 @@ func ParseURL(url string, insecure bool) (name.Repository, error) {
 	}
 	return registry.Repo(path), nil
 }
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // URL writes a repository as users do.
 func URL(repo name.Repository) string {
@@ -89,7 +91,7 @@ var (
 )
 
 func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
-	if host := req.URL.Hostname(); req.URL.Scheme != "https" && !g.insecure && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if req.URL.Scheme != "https" && !g.insecure && !isLoopback(req.URL.Hostname()) {
 		return nil, errPlainHTTP
 	}
 	resp, err := g.base.RoundTrip(req)

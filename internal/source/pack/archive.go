@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -180,6 +181,16 @@ func (f Files) Archive() ([]byte, error) {
 		return nil, err
 	}
 	return f.Tarball(metadata.Name + "/")
+}
+
+// Digest is the same for the same files, and far quicker to make than their archive.
+func (f Files) Digest() string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		_, _ = fmt.Fprintf(hash, "%q %d ", name, len(f[name])) // A hash takes any write.
+		hash.Write(f[name])
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // Tarball packs any files, with a prefix before each name.
