@@ -34,6 +34,9 @@ type candidate struct {
 	content  map[string]any
 	schema   *structural.Structural
 	problems Problems
+	// tolerant keeps problems that leave an object's meaning clear apart, in tolerated.
+	tolerant  bool
+	tolerated Problems
 }
 
 func (c *candidate) problem(path, format string, args ...any) {
@@ -57,7 +60,7 @@ func (c *candidate) admit(namespace string) (client.Object, error) {
 	for _, check := range []func(){
 		c.checkData,
 		func() { c.checkShape(errs) },
-		func() { c.invalid(append(errs, listtype.ValidateListSetsAndMaps(nil, c.schema, c.content)...)) },
+		func() { c.checkValues(append(errs, listtype.ValidateListSetsAndMaps(nil, c.schema, c.content)...)) },
 		func() {
 			c.checkMetadata(namespace)
 			errs, _ := r.expressions.Validate(context.Background(), nil, c.schema, c.content, nil, celconfig.RuntimeCELCostBudget)
@@ -88,6 +91,16 @@ func (c *candidate) checkShape(errs field.ErrorList) {
 		if !slices.ContainsFunc(mistyped, within) {
 			c.unknown(path)
 		}
+	}
+}
+
+func (c *candidate) checkValues(errs field.ErrorList) {
+	c.invalid(errs)
+	unclear := func(err *field.Error) bool {
+		return (err.Type != field.ErrorTypeRequired || err.Field != "spec.interval") && !strings.HasSuffix(err.Field, ".targetPath")
+	}
+	if c.tolerant && !slices.ContainsFunc(errs, unclear) {
+		c.tolerated, c.problems = c.problems, nil
 	}
 }
 

@@ -16,7 +16,8 @@ type Draft struct {
 
 // Verdict is what a cluster would make of a Draft.
 type Verdict struct {
-	// Object is nil if there are problems, or if the kind has no bearing on releases.
+	// Object is nil if the kind has no bearing on releases, or if there are problems other than those that leave
+	// its meaning clear: a missing interval, or a targetPath with a character that Flux's API refuses.
 	Object   client.Object
 	Problems []Remark
 	// Removed is set for an API version that Flux has removed. The draft was then read as the present version.
@@ -54,13 +55,13 @@ func (d Draft) Admit(namespace string) Verdict {
 	if k == nil {
 		return verdict
 	}
-	c := &candidate{kind: *k, places: d.Places, content: d.Content}
+	c := &candidate{kind: *k, places: d.Places, content: d.Content, tolerant: true}
 	object, err := c.admit(namespace)
 	if err != nil {
 		c.problem("", "loading the schema: %v", err)
 	}
-	slices.SortStableFunc(c.problems, compareRemarks)
-	verdict.Object, verdict.Problems = object, c.problems
+	verdict.Object, verdict.Problems = object, append(c.problems, c.tolerated...)
+	slices.SortStableFunc(verdict.Problems, compareRemarks)
 	return verdict
 }
 

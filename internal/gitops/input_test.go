@@ -78,6 +78,7 @@ func TestMistakes(t *testing.T) {
 		{web: release("web", "{}", byVersion), problem: `apps/web/web.yaml:16: HelmRelease web: spec.chart.spec.version must be text, which 1.10 is not without quotes. Write "1.10"`},
 		{web: strings.Replace(web, "/v2", "/v2beta1", 1), survives: true,
 			problem: "apps/web/web.yaml:1: HelmRelease web: Flux has removed the API version helm.toolkit.fluxcd.io/v2beta1. Change it to helm.toolkit.fluxcd.io/v2"},
+		{web: strings.Replace(web, "interval: 10m", "", 1), problem: "apps/web/web.yaml:6: HelmRelease web: spec.interval is required", survives: true},
 		{web: strings.Replace(web, "HelmRelease", "Helmrelease", 1), problem: "apps/web/web.yaml:2: there is no kind Helmrelease"},
 		{web: strings.Replace(web, "metadata", "metdata", 1), problem: "apps/web/web.yaml:1: this HelmRelease has no metadata.name"},
 		{web: "replicas: 2\n", problem: "apps/web/web.yaml:1: this is listed among resources, but is not a Kubernetes object"},
@@ -101,6 +102,7 @@ func TestMistakes(t *testing.T) {
 				want.releases = append(want.releases, `apps/web {"b":1} <apps`)
 			}
 			patch := strings.Replace(release("web", "{b: 1}"), "/v2", "/v2"+map[bool]string{true: "beta1"}[strings.Contains(c.web, "beta1")], 1)
+			patch = strings.Replace(patch, "interval: 10m", "", 1)
 			if strings.Contains(c.web, "Helmrelease") || strings.Contains(c.web, "kind: Kustomization") {
 				patch = ""
 			}

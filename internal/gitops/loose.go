@@ -7,9 +7,11 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/helmrun/helmrun/internal/files"
 	"github.com/helmrun/helmrun/internal/gitops/overlay"
+	"github.com/helmrun/helmrun/internal/gitops/tree"
 	"github.com/helmrun/helmrun/internal/gitops/work"
 )
 
@@ -58,6 +60,32 @@ func (w *walk) readLoose(pieces []overlay.Piece) *loose {
 		}
 	}
 	return l
+}
+
+// likelyRoot returns the innermost folder, from start up, in which a Kustomization's path or a chart's exists.
+// It is "." if the tree's own root has one of them.
+func likelyRoot(t *tree.Tree, start string, pieces []overlay.Piece) string {
+	root := "."
+	for _, piece := range pieces {
+		for _, built := range piece.Objects {
+			named := files.Text(built.Node, "spec", "path")
+			if files.Text(built.Node, "spec", "chart", "spec", "sourceRef", "kind") == sourcev1.GitRepositoryKind {
+				named = files.Text(built.Node, "spec", "chart", "spec", "chart")
+			}
+			if named = overlay.Folder(named); named == "." {
+				continue
+			}
+			if _, _, err := t.Resolve(named); err == nil {
+				return "."
+			}
+			for dir := range ancestors(start + "/file") {
+				if _, _, err := t.Resolve(path.Join(dir, named)); err == nil && root == "." {
+					root = dir
+				}
+			}
+		}
+	}
+	return root
 }
 
 func includes(pieces []overlay.Piece, outer, inner string) bool {

@@ -28,7 +28,7 @@ type object struct {
 	// id is zero for one that turned out to have no bearing on releases.
 	id     ID
 	places files.Places
-	// value is nil for an object that has problems, and for a Secret that is only to be produced.
+	// value is nil for an object that its problems spoil, and for a Secret that is only to be produced.
 	value client.Object
 	// digest covers the content, without the labels that name its Kustomization.
 	digest digest
@@ -131,7 +131,7 @@ func (a *applier) admit(o *object, content map[string]any) {
 	}
 	hides := !slices.Contains([]string{"HelmRelease", secretKind, configMapKind, "HelmRepository", "HelmChart", "ServiceAccount"}, o.id.Kind)
 	for _, remark := range verdict.Problems {
-		o.problems = append(o.problems, Problem{remark, o.id, hides || strings.Contains(remark.Message, ": metadata.name")})
+		o.problems = append(o.problems, Problem{remark, o.id, o.failed() && (hides || strings.Contains(remark.Message, ": metadata.name"))})
 	}
 	if verdict.Removed != nil && a.AllowRemovedAPIs {
 		o.warnings = append(o.warnings, Problem{Remark: *verdict.Removed, Object: o.id})

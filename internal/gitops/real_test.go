@@ -66,10 +66,10 @@ func TestFluxLocalsClusters(t *testing.T) {
 		},
 		"cluster6": {releases: "default/renovate<apps"},
 		"cluster7": {
-			releases: "database/postgresql<apps flux-system/cloudflared<apps flux-system/unifi-controller<apps",
+			releases: "database/postgresql<apps flux-system/cloudflared<apps flux-system/ingress-nginx<apps flux-system/unifi-controller<apps",
 			refused:  are("HelmChart chart-ns/ingress-nginx", "HelmRelease flux-system/ingress-nginx"),
 		},
-		"cluster8":  {releases: "network/tailscale-operator<apps", refused: are("HelmRelease podinfo/podinfo")},
+		"cluster8":  {releases: "network/tailscale-operator<apps podinfo/podinfo<apps", refused: are("HelmRelease podinfo/podinfo")},
 		"cluster9":  {releases: "default/nginx<apps-stack default/podinfo<apps-stack"},
 		"cluster10": {releases: "network-system/dex-k8s-authenticator<apps"},
 		"cluster11": {releases: "default/renovate<apps", sources: map[string]string{"apps": data + "cluster11/externalartifact"}},

@@ -120,7 +120,7 @@ func (p *pass) locate(ctx context.Context, source ID, within []ID) located {
 		return p.fetched.Get(defined.digest, func() located {
 			files, err := p.Fetch(ctx, p.snapshot(), defined.value)
 			if err != nil {
-				return fail("%s can't be fetched: %w. %s", source, err, hint)
+				return fail("its source can't be fetched: %w. %s", err, hint)
 			}
 			fetched := tree.FromFS(files)
 			p.labels.Store(fetched, source)

@@ -50,7 +50,7 @@ func TestWhichSourcesAreTheCheckout(t *testing.T) {
 	})
 	outcome{releases: are("apps/other {} <b", "apps/own {} <a", "apps/pushed {} <e"), problems: are(
 		"GitRepository flux-system/other:c/a.yaml:2: this is not valid YAML",
-		"Kustomization flux-system/d: GitRepository flux-system/down can't be fetched: it is down",
+		"Kustomization flux-system/d: its source can't be fetched: it is down",
 		"its source Bucket flux-system/nowhere is not in the repository")}.check(t, repo)
 	if fetches.Load() != 2 || repo.Releases[2].Origin.File != "pushed/a.yaml" {
 		t.Errorf("there were %d fetches, and the folder's release is at %s", fetches.Load(), repo.Releases[2].Origin)

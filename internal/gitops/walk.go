@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -58,6 +59,11 @@ func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Reposi
 	pieces, err := w.builder(t, "").Pieces(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the repository at %s: %w", t.Root(), err)
+	}
+	if root := likelyRoot(t, path, pieces); root != "." {
+		if inner, ok := t.Narrow(root); ok {
+			return Walk(ctx, inner, overlay.Folder(strings.TrimPrefix(path, root)), opts)
+		}
 	}
 	w.openFolders()
 	w.loose = w.readLoose(pieces)

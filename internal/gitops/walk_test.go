@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/gitops"
+	"github.com/helmrun/helmrun/internal/gitops/tree"
 )
 
 const giveTeam = `patches:
@@ -134,6 +135,21 @@ func TestARevisionAndTheWorkTree(t *testing.T) {
 	outcome{releases: are("apps/kept {} <apps", `apps/web {"v":2} <apps`)}.check(t, walk(t, head, "cluster", opts))
 	if _, err := gitops.Walk(t.Context(), base, "new", opts); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a folder that the revision lacks gives %v", err)
+	}
+}
+
+func TestTheRootOutsideGit(t *testing.T) {
+	t.Chdir(layout{"fleet/clusters/live/ks.yaml": kustomization("apps", "./apps"), "fleet/apps/web.yaml": release("web", "{}")}.write(t, t.TempDir()))
+	for _, path := range []string{".", "fleet", "fleet/clusters/live", "fleet/clusters/live/ks.yaml"} {
+		files, within, err := tree.Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := outcome{releases: are("apps/web {} <apps")}
+		if path == "." {
+			want = outcome{releases: are("apps/web {}"), problems: are("A path begins at the root")}
+		}
+		want.check(t, walk(t, files, within, gitops.Options{}))
 	}
 }
 

@@ -39,8 +39,13 @@ func (r *run) scan(dir string) []found {
 			s.addRules(path.Clean(("./" + dir)[:i]))
 		}
 	}
+	anyFile := path.Join(dir, "any.yaml")
+	if s.byGit.Ignores(anyFile) {
+		// The folder was asked for by name.
+		s.byGit = ignore.New("")
+	}
 	s.folder(dir)
-	if len(s.found) == 0 && s.bySource != nil && s.bySource.Ignores(path.Join(dir, "any.yaml")) {
+	if len(s.found) == 0 && s.bySource.Ignores(anyFile) {
 		if !r.unowned {
 			r.warn(files.Position{File: r.Name(dir)}, "its source's ignore rules leave this whole folder out, so Flux would not find it. It was read all the same")
 		}

@@ -119,6 +119,19 @@ func (t *Tree) Root() string {
 	return t.checkout.root
 }
 
+// Narrow returns a tree whose root is a folder of this one, if this one's root was only a guess, as it is outside Git.
+func (t *Tree) Narrow(dir string) (*Tree, bool) {
+	if t.checkout == nil || t.checkout.gitDir != "" {
+		return nil, false
+	}
+	inner, err := t.Sub(dir)
+	if err != nil {
+		return nil, false
+	}
+	// Hiding the store's type makes the folder its files' home.
+	return &Tree{store: struct{ store }{inner.store}, checkout: &checkout{root: filepath.Join(t.Root(), dir)}}, true
+}
+
 // Remotes returns the URLs of the repository's remotes. They may hold credentials.
 func (t *Tree) Remotes() []string {
 	if t.checkout == nil {
