@@ -137,24 +137,27 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 	}
 }
 
-func TestTheControllerLeavesToTheCommandWhatNoAccountVouchesFor(t *testing.T) {
-	r := newRig(t)
+// noAccountVouches has a controller that watches every namespace, and so sees records outside a HelmRelease's.
+func noAccountVouches(r *rig) {
+	scope := []string{"--watch-namespace=", "--watch-label-selector=vouched"}
 	store := r.NewNamespace()
 	grant(r, "deployer")
-	stop := start(r)
-	r.Create("web", "serviceAccountName: deployer")
-	r.Create("far", "{releaseName: far, storageNamespace: "+store.Namespace+"}")
+	stop := start(r, scope...)
+	r.CreateWith("web", "labels: {vouched: x}", "serviceAccountName: deployer")
+	r.CreateWith("far", "labels: {vouched: x}", "{releaseName: far, storageNamespace: "+store.Namespace+"}")
 	r.AwaitRevision("web", 1)
 	r.AwaitRevision("far", 1)
 	stop()
 	orphan(r, "web", "far")
 	r.Remove("v1/ServiceAccount/deployer")
 
-	start(r, deletingOrphans...)
+	stop = start(r, append(scope, deletingOrphans...)...)
+	r.AwaitEvent("far", "it is stored outside its HelmRelease's namespace")
 	r.AwaitEvent("web", "OrphanNotRemoved The orphaned Helm release $NS/web was not removed: ServiceAccount $NS/deployer, which it was deployed as, is gone")
+	stop()
 	r.Equal("records", r.Records("web")+" "+store.Records("far"), "1:deployed 1:deployed")
-	typed(r, "cleanup --delete", 0, "$NS/web removed")
-	typed(store, "cleanup --delete", 0, "/far removed")
+	typed(r, "cleanup --delete --watch-label-selector=vouched", 0, "$NS/web removed")
+	typed(store, "cleanup --delete --watch-label-selector=vouched", 0, "/far removed")
 	r.Equal("records", r.Records("web")+store.Records("far"), "")
 }
 
@@ -287,7 +290,10 @@ func TestCleanupInAClusterOfItsOwn(t *testing.T) {
 	for _, test := range []struct {
 		name string
 		run  func(*rig)
-	}{{"runs are pruned", runsArePruned}, {"another management cluster", anotherManagementCluster}, {"a missing CRD", missingCRD}} {
+	}{
+		{"runs are pruned", runsArePruned}, {"another management cluster", anotherManagementCluster},
+		{"no account vouches for it", noAccountVouches}, {"a missing CRD", missingCRD},
+	} {
 		t.Run(test.name, func(t *testing.T) {
 			r := releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig})
 			setPolicy(r, "{}")

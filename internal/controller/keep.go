@@ -19,6 +19,9 @@ import (
 	"github.com/helmrun/helmrun/internal/tenant"
 )
 
+// maxFailedMarks is how often the mark of a suspended HelmRelease's release is tried again.
+const maxFailedMarks = 2
+
 // leave lets a deleted HelmRelease go without its release, which it marks so that clean-up leaves it too.
 func (p *pass) leave(ctx context.Context) (time.Duration, error) {
 	targets := []plan.Target{plan.TargetOf(p.hr)}
@@ -33,13 +36,17 @@ func (p *pass) leave(ctx context.Context) (time.Duration, error) {
 		switch locked, err := p.markKept(ctx, target); {
 		case locked:
 			return overtakeRecheck, nil
-		case apierrors.IsForbidden(err) && p.hr.Spec.Suspend:
-			// Suspending is the way out for a release that can't be reached, and must stay one.
-			why += fmt.Sprintf(". It could not be marked as kept, so helmrun cleanup may list it: %v", err)
-		case apierrors.IsForbidden(err):
-			return p.block(fmt.Errorf("release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend", target, err)), nil
-		case err != nil:
+		case err == nil:
+		case apierrors.IsConflict(err):
 			return 0, err
+		case !p.hr.Spec.Suspend:
+			return p.block(fmt.Errorf("release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend", target, err)), nil
+		case p.failedMarks < maxFailedMarks:
+			p.failedMarks++
+			return retryDelay, nil
+		default:
+			// Suspending is the way out for a release that can't be dealt with, and must stay one.
+			why += fmt.Sprintf(". It could not be marked as kept, so helmrun cleanup may list it: %v", err)
 		}
 	}
 	return 0, p.letGo(ctx, why)

@@ -176,3 +176,30 @@ func TestKeepResources(t *testing.T) {
 	r.Delete("web")
 	r.Equal("records after a second life", r.Records("web"), "")
 }
+
+func TestAControllerThatMayNotWriteSecretsStillLetsAReleaseGo(t *testing.T) {
+	r := newRig(t)
+	stop := start(r)
+	const keep = "annotations: {helmrun.dev/keep-resources: 'true'}"
+	r.CreateWith("web", keep)
+	r.CreateWith("paused", keep)
+	r.AwaitRevision("web", 1)
+	r.AwaitRevision("paused", 1)
+	stop()
+
+	// As with no local engine: the controller's own writes to Secrets are those of a user with no rights.
+	start(spy(r, func(request *http.Request) {
+		if request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/secrets/") && request.Header.Get("Impersonate-User") == "" {
+			request.Header.Set("Impersonate-User", "nobody")
+		}
+	}))
+	for _, name := range []string{"web", "paused"} {
+		r.Must(r.Client.Delete(t.Context(), r.Get(name)))
+		r.Await(name, "Ready=False", "can't be marked as kept", "set spec.suspend")
+	}
+	r.Edit("paused", "suspend: true")
+	r.AwaitEvent("paused", "It could not be marked as kept")
+	grant(r, "helmrun-runner")
+	r.AwaitGone("helm.toolkit.fluxcd.io/v2/HelmRelease/web")
+	r.Equal("the mark", r.Field("v1/Secret/sh.helm.release.v1.web.v1", "metadata", "labels", "helmrun.dev/kept"), "true")
+}

@@ -75,6 +75,8 @@ type memory struct {
 	repolled int
 	// blockedRuns counts the runs that have changed nothing since a rollback was last asked for.
 	blockedRuns int
+	// failedMarks counts the failures to mark its release as kept.
+	failedMarks int
 	// working is the release that the last run was started for.
 	working plan.Target
 	// pendingSince is when the wait for a poll began.
