@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"golang.org/x/text/encoding/unicode"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/gitops"
+	"github.com/helmrun/helmrun/internal/gitops/tree"
 )
 
 // needsKustomize keeps a kustomization from being built directly.
@@ -116,6 +119,48 @@ func TestMistakes(t *testing.T) {
 	run(t, append(scenarios, scenario{name: "removed and allowed", files: layout{"cluster/web.yaml": strings.Replace(web, "/v2", "/v2beta2", 1)},
 		opts: gitops.Options{AllowRemovedAPIs: true}, outcome: outcome{releases: are("apps/web {}"), warnings: are("Flux has removed")}}))
 }
+
+// TestNoValueOfAnyShapeDoesHarm gives each field in turn a value of another shape.
+func TestNoValueOfAnyShapeDoesHarm(t *testing.T) {
+	t.Parallel()
+	sound := layout{
+		"ks.yaml": join(from("ExternalArtifact", "apps", kustomization("apps", "apps", "postBuild:\n  substituteFrom:\n  - kind: Secret\n    name: vars", giveTeam)),
+			generator("artifacts:\n- name: apps\n  copy:\n  - from: '@repo/apps/'\n    to: '@artifact/'"), core("Secret", "vars", "stringData:\n  a: "+canary), external),
+		"apps/web.yaml":   release("web", "\n    a: ${a}", "valuesFrom:\n- kind: Secret\n  name: made"),
+		"apps/patch.yaml": release("web", "\n    b: 1") + "---\n" + core("Secret", "made", "stringData:\n  b: "+canary),
+		"apps/kustomization.yaml": "resources:\n- web.yaml\npatches:\n- path: patch.yaml\nlabels:\n- pairs:\n    a: b\nconfigurations:\n- names.yaml\n" +
+			"secretGenerator:\n- name: made\n  namespace: flux-system\n  literals:\n  - a=" + canary + "\n",
+		"apps/names.yaml": "nameReference:\n- kind: Secret\n  fieldSpecs:\n  - path: spec/valuesFrom/name\n",
+	}
+	opts := gitops.Options{Cache: &gitops.Cache{}}
+	with := func(file, text string) *gitops.Repository {
+		files := fstest.MapFS{}
+		for name, text := range sound {
+			files[name] = &fstest.MapFile{Data: []byte(text)}
+		}
+		files[file] = &fstest.MapFile{Data: []byte(text)}
+		return walk(t, tree.FromFS(files), ".", opts)
+	}
+	outcome{releases: are(`apps/web {"a":"` + canary + `","b":1} <apps`)}.check(t, with("empty.yaml", ""))
+	for file, text := range sound {
+		lines := strings.Split(text, "\n")
+		for i, line := range lines {
+			key, _, _ := strings.Cut(line, ":")
+			end := i + 1
+			for end < len(lines) && strings.IndexFunc(lines[end], isWord) > strings.IndexFunc(line, isWord) {
+				end++
+			}
+			for _, value := range []string{"null", "[null]", "{a: [1]}", "1", "'('"} {
+				repo := with(file, strings.Join(slices.Concat(lines[:i], are(key+": "+value), lines[end:]), "\n"))
+				if said := fmt.Sprint(repo.Problems, repo.Warnings, repo.Mermaid(true)); strings.Contains(said, canary) {
+					t.Errorf("%s:%d as %s gives %s", file, i+1, value, said)
+				}
+			}
+		}
+	}
+}
+
+func isWord(c rune) bool { return c != ' ' && c != '-' }
 
 func TestAnInvalidObjectIsNotAMissingOne(t *testing.T) {
 	repo := walk(t, open(t, layout{"a.yaml": core("Secret", "a", "data: {key: "+canary+"}")}.write(t, t.TempDir())), ".", gitops.Options{})

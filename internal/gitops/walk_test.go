@@ -79,6 +79,8 @@ func TestKustomizations(t *testing.T) {
 			"cluster/ks.yaml": kustomization("apps", "apps"), ".sourceignore": "old/\n", "apps/old/db.yaml": release("db", "{}"),
 			"apps/.hidden.yaml": "[", "apps/web.yaml": release("web", "{}"),
 		}, outcome: outcome{releases: are("apps/web {} <apps")}},
+		{name: "a file that Flux does not read", path: ".", files: layout{"ks.yaml": kustomization("apps", "apps"), "apps/web.YAML": release("web", "{}")},
+			outcome: outcome{warnings: are("apps/web.YAML: skipped, as Flux reads only")}},
 		{name: "dependencies", files: layout{
 			"cluster/a.yaml": release("a", "{}", "dependsOn: [{name: b}]"), "cluster/b.yaml": release("b", "{}", "dependsOn: [{name: a}, {name: c, namespace: db}]"),
 			"cluster/ks.yaml": kustomization("apps", "apps", "dependsOn: [{name: apps}, {name: infra}]"), "apps/README.md": "",

@@ -122,17 +122,19 @@ func (s *scanner) link(name string) {
 // isManifest takes what Flux takes. Where no Kustomization names the folder, it also takes what helmrun apply does.
 func (s *scanner) isManifest(name string) bool {
 	extension := path.Ext(name)
-	if s.unowned {
-		extension = strings.ToLower(extension)
-	}
-	if extension != ".yaml" && extension != ".yml" && (extension != ".json" || !s.unowned) || s.ignores(name) {
+	if !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(extension)) || s.ignores(name) {
 		return false
 	}
-	if extension == ".json" {
-		data, _ := s.read(name)
-		return bytes.Contains(bytes.ReplaceAll(data, []byte{0}, nil), []byte(`"apiVersion"`))
+	if extension == ".yaml" || extension == ".yml" {
+		return true
 	}
-	return true
+	data, _ := s.read(name)
+	// Without its zeros, UTF-16 can be searched too.
+	hasObjects := bytes.Contains(bytes.ReplaceAll(data, []byte{0}, nil), []byte("apiVersion"))
+	if hasObjects && !s.unowned {
+		s.warn(files.Position{File: s.use(name)}, "skipped, as Flux reads only files that end in .yaml or .yml. Rename it")
+	}
+	return hasObjects && s.unowned
 }
 
 func (s *scanner) add(name string, isDir bool) {
