@@ -132,6 +132,7 @@ func TestAChartFromAWorkspace(t *testing.T) {
 }
 
 func TestTheSamplesThatTakeAHelmRelease(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"task", "pipeline"} {
 		t.Run(kind, func(t *testing.T) {
 			s := newSpace(t)
