@@ -149,10 +149,6 @@ spec:
     volumeMounts:
       - name: work
         mountPath: /helmrun/work
-    envFrom:
-      - configMapRef:
-          name: helmrun-env
-          optional: true
     # The pod asks for the sum over its steps, though only one works at a time.
     computeResources:
       requests:

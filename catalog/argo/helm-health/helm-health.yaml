@@ -82,10 +82,6 @@ spec:
           '''' : ''/workspace/kubeconfig'')}}'
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -115,10 +111,6 @@ spec:
         - --result=changed=/argo/results/status.changed
         - --result=action=/argo/results/status.action
         - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m

@@ -377,10 +377,6 @@ spec:
           '''' : ''/workspace/kubeconfig'')}}'
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -423,10 +419,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -471,10 +463,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -519,10 +507,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -574,10 +558,6 @@ spec:
         - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -627,10 +607,6 @@ spec:
         - --result=changed=/argo/results/status.changed
         - --result=action=/argo/results/status.action
         - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -933,10 +909,6 @@ spec:
           '''' : ''/workspace/kubeconfig'')}}'
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -979,10 +951,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -1027,10 +995,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -1075,10 +1039,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -1130,10 +1090,6 @@ spec:
         - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -1183,10 +1139,6 @@ spec:
         - --result=changed=/argo/results/status.changed
         - --result=action=/argo/results/status.action
         - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m

@@ -218,10 +218,6 @@ spec:
         - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -273,10 +269,6 @@ spec:
         - --file={{=replace(inputs.parameters.file, '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -328,10 +320,6 @@ spec:
         - --result=changed=/argo/results/status.changed
         - --result=action=/argo/results/status.action
         - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m

@@ -136,10 +136,6 @@ spec:
         - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -160,10 +156,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -186,10 +178,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -212,10 +200,6 @@ spec:
         args:
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -245,10 +229,6 @@ spec:
         - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -276,10 +256,6 @@ spec:
         - --result=changed=/argo/results/status.changed
         - --result=action=/argo/results/status.action
         - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m

@@ -160,10 +160,6 @@ spec:
         - --kubeconfig-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m
@@ -205,10 +201,6 @@ spec:
         - --result=changed=/argo/results/status.changed
         - --result=action=/argo/results/status.action
         - --result=chart_ARTIFACT_INPUTS=/argo/results/status.chart_ARTIFACT_INPUTS
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         resources:
           requests:
             cpu: 5m

@@ -338,10 +338,6 @@ spec:
       - name: tmp
         emptyDir: {}
       stepTemplate:
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         computeResources:
           requests:
             cpu: 5m
@@ -754,10 +750,6 @@ spec:
       - name: tmp
         emptyDir: {}
       stepTemplate:
-        envFrom:
-        - configMapRef:
-            name: helmrun-env
-            optional: true
         computeResources:
           requests:
             cpu: 5m

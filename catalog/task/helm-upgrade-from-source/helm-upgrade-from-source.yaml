@@ -246,10 +246,6 @@ spec:
   - name: tmp
     emptyDir: {}
   stepTemplate:
-    envFrom:
-    - configMapRef:
-        name: helmrun-env
-        optional: true
     computeResources:
       requests:
         cpu: 5m
