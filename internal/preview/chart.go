@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chart"
@@ -23,6 +24,9 @@ import (
 	"github.com/helmrun/helmrun/internal/postrender"
 	"github.com/helmrun/helmrun/internal/render"
 )
+
+// renderTimeout keeps one chart that never ends from holding back the others' result.
+const renderTimeout = 5 * time.Minute
 
 // loadedChart is shared by all the releases of one archive.
 type loadedChart struct {
@@ -88,7 +92,7 @@ func (s *Session) schemaThroughCache(address string, download func() ([]byte, er
 func (j *job) render(ctx context.Context, in render.Input) ([]object, error) {
 	j.session.cores <- struct{}{}
 	defer func() { <-j.session.cores }()
-	ctx, cancel := context.WithTimeoutCause(ctx, j.hr.GetTimeout().Duration, errors.New("it took longer than spec.timeout"))
+	ctx, cancel := context.WithTimeoutCause(ctx, renderTimeout, fmt.Errorf("it took longer than %s: look for a loop in its templates", renderTimeout))
 	defer cancel()
 	out, err := render.Render(ctx, in)
 	if err != nil {
