@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"sync"
@@ -35,7 +36,7 @@ func (w *walk) readLoose(pieces []overlay.Piece) *loose {
 	for _, piece := range pieces {
 		for _, file := range piece.Used {
 			// Of folders that include one another, none is dropped, so that the circle is reported.
-			included[file] = included[file] || file != piece.File && !(len(piece.Problems) > 0 && includes(pieces, file, piece.File))
+			included[file] = included[file] || file != piece.File && (len(piece.Problems) == 0 || !includes(pieces, file, piece.File))
 		}
 	}
 	l := &loose{byID: map[ID]*object{}, pieces: slices.DeleteFunc(pieces, func(piece overlay.Piece) bool { return included[piece.File] })}
@@ -117,7 +118,7 @@ func (c claims) taken(found *looseObject) bool {
 }
 
 // ancestors yields the folders that hold a file, up to ".".
-func ancestors(file string) func(yield func(string) bool) {
+func ancestors(file string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for dir := path.Dir(file); yield(dir) && dir != "." && dir != "/"; {
 			dir = path.Dir(dir)
@@ -129,7 +130,10 @@ func ancestors(file string) func(yield func(string) bool) {
 func outermost(waiting []*looseObject) []*looseObject {
 	folders := map[string]int{}
 	for _, found := range waiting {
-		folders[found.get().path]++
+		// Other than a bootstrap's, a path of "." is nearly always in another source.
+		if o := found.get(); o.path != "." || o.id.Name == fluxSystem.Name {
+			folders[o.path]++
+		}
 	}
 	outer := slices.DeleteFunc(slices.Clone(waiting), func(found *looseObject) bool {
 		for dir := range ancestors(found.file) {

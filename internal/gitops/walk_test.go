@@ -47,6 +47,9 @@ func TestKustomizations(t *testing.T) {
 			"a/web.yaml": kustomization("web", "web"), "web/web.yaml": release("web", "{team: '${team}'}"),
 			"z/parent.yaml": kustomization("parent", "list", giveTeam), "list/kustomization.yaml": "resources: [../a/web.yaml]\n",
 		}, outcome: outcome{releases: are(`apps/web {"team":"blue"} <parent <web`)}},
+		{name: "a parent that applies the root", path: ".", files: layout{
+			"a/web.yaml": kustomization("web", ".web"), ".web/web.yaml": release("web", "{team: '${team}'}"), "z.yaml": kustomization("root", "./", giveTeam),
+		}, outcome: outcome{releases: are(`apps/web {"team":"blue"} <root <web`)}},
 		{name: "the spec's changes", files: layout{
 			"cluster/ks.yaml": kustomization("apps", "/apps/", "targetNamespace: shop", "namePrefix: a-", "nameSuffix: -z",
 				"images: [{name: nginx, newTag: '2'}]", "components: [../big, ../absent]", "ignoreMissingComponents: true"),

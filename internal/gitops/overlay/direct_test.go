@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/helmrun/helmrun/internal/files"
 	"github.com/helmrun/helmrun/internal/gitops/tree"
@@ -58,6 +59,9 @@ func ours(t *testing.T, source fs.FS, dir string, onlyKustomize bool) (objects [
 // theirs runs kustomize on the files as they are, with none of this package in between.
 func theirs(t *testing.T, disk filesys.FileSystem, dir string) (objects []map[string]any, err error) {
 	t.Helper()
+	if text, _ := disk.ReadFile(dir + "/kustomization.yaml"); strings.Contains(string(text), "openapi:") {
+		defer openapi.ResetOpenAPI()
+	}
 	built, err := krusty.MakeKustomizer(&krusty.Options{
 		Reorder: krusty.ReorderOptionNone, LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig(),
 	}).Run(disk, dir)
@@ -185,13 +189,20 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 - {target: {labelSelector: tier=front, name: "w.*"}, patch: '[{"op": "add", "path": "/spec/suspend", "value": true}]'}
 - {target: {annotationSelector: "flag!=true", kind: HelmRelease}, patch: '[{"op": "remove", "path": "/spec"}]'}
 `, true, false},
-		"replacements":      {"", "replacements: [{source: {name: local, fieldPath: data.to}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.targetNamespace], options: {create: true}}]}]\n", false, false},
-		"transformers":      {"", "transformers: [../plugins, ../plugins/patch.yaml]\n", false, true},
-		"plugin folder":     {"", "transformers: [../plugins]\n", false, false},
-		"patch of nothing":  {"namespace: shop\n", "patches: [{patch: '" + head + "-gone}}'}]\n", true, true},
-		"JSON patch astray": {"", onWeb + "- {op: replace, path: /spec/no/such, value: 1}\n", true, true},
-		"patch of a shape":  {"", onWeb + head + "}, spec: {values: {shared: [1]}}}\n", false, true},
-		"twice":             {"", "- ../patch.yaml\n", true, true},
+		"replacements":       {"", "replacements: [{source: {name: local, fieldPath: data.to}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.targetNamespace], options: {create: true}}]}]\n", false, false},
+		"transformers":       {"", "transformers: [../plugins, ../plugins/patch.yaml]\n", false, true},
+		"older JSON patch":   {"", "namePrefix: a-\npatchesJson6902: [{target: {kind: HelmRelease, name: web}, path: ../operations.yaml}]\n", false, false},
+		"patch that renames": {"", "patches: [{target: {kind: HelmRelease}, options: {allowNameChange: true}, patch: '" + head + "-new}}'}]\n", false, false},
+		"label fields":       {"", "labels: [{pairs: {a: b}, fields: [{kind: HelmRelease, path: spec/values/labels, create: true}]}]\n", false, false},
+		"replicas":           {"", "replicas: [{name: web, count: 2}]\n", false, false},
+		"vars":               {"commonAnnotations: {to: $(TO)}\n", "vars: [{name: TO, objref: {apiVersion: apps/v1, kind: Deployment, name: web}}]\n", false, false},
+		"schemas":            {"", "crds: [../empty.json]\nopenapi: {path: ../empty.json}\n", false, false},
+		"generator plugin":   {"", "generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: a}, files: [../values.yaml]}']\n", false, false},
+		"plugin folder":      {"", "transformers: [../plugins]\n", false, false},
+		"patch of nothing":   {"namespace: shop\n", "patches: [{patch: '" + head + "-gone}}'}]\n", true, true},
+		"JSON patch astray":  {"", onWeb + "- {op: replace, path: /spec/no/such, value: 1}\n", true, true},
+		"patch of a shape":   {"", onWeb + head + "}, spec: {values: {shared: [1]}}}\n", false, true},
+		"twice":              {"", "- ../patch.yaml\n", true, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			built, direct := agree(t, map[string]string{
@@ -202,8 +213,9 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 				"component/more.yaml":          release("more", "{}"),
 				"plugins/kustomization.yaml":   "resources: [patch.yaml]\n",
 				"plugins/patch.yaml":           "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: ../patch.yaml}\n",
-				"patch.yaml":                   release("web", "{shared: {b: [z]}, added: true}"),
-				"values.yaml":                  "replicas: 2\n", "login.env": "password=secret\n", "references.yaml": references,
+				"operations.yaml":              "- {op: add, path: /spec/suspend, value: true}\n", "empty.json": "{}",
+				"patch.yaml":  release("web", "{shared: {b: [z]}, added: true}"),
+				"values.yaml": "replicas: 2\n", "login.env": "password=secret\n", "references.yaml": references,
 			})
 			if built == c.fails || direct != c.direct {
 				t.Errorf("built is %t, and direct is %t", built, direct)
