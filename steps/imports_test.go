@@ -45,7 +45,7 @@ func TestWhoMayImportHelmsActionsAndTekton(t *testing.T) {
 		"helm.sh/helm/v3/pkg/action":  {"internal/release"},
 		"helm.sh/helm/v3/pkg/kube":    {"internal/release"},
 		"helm.sh/helm/v3/pkg/storage": {"internal/release"},
-		"github.com/tektoncd/":        {"internal/engine/tekton", "internal/catalog"},
+		"github.com/tektoncd/":        {"internal/engine/tekton", "internal/catalog", "internal/catalog/argo"},
 	}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../internal/...", "../cmd/...", "./...") {
 		importer, imports, _ := strings.Cut(strings.TrimPrefix(line, module), " ")
