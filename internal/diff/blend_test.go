@@ -3,7 +3,9 @@ package diff
 import "testing"
 
 func TestBlendReplacesWholeWords(t *testing.T) {
-	pem := func(body string) string { return "a: 1\n  -----BEGIN KEY-----\n" + body + "  -----END KEY-----\nb: 2\n" }
+	pem := func(body string) string {
+		return "a: 1\n  -----BEGIN KEY-----\n" + body + "  -----END KEY-----\nb: 2\n"
+	}
 	for _, c := range [][3]string{
 		{"same", "same", "same"},
 		{"pg://app:aXz@db", "pg://app:aYYz@db", "pg://app:?@db"},
