@@ -2,13 +2,16 @@ package tasks
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -89,6 +92,32 @@ func TestARevisionThatAKilledRunLeftPendingIsRepaired(t *testing.T) {
 	r.Must(r.Client.Update(t.Context(), record))
 	r.as("helm-viewer").run("helm-diff", r.app(nil)).succeeds().did("upgrade true 1")
 	r.run("helm-deploy", r.app(nil)).succeeds("left pending-install").did("install true 2")
+}
+
+// slowOnce lets the first renewal of a lock time out.
+type slowOnce struct {
+	next http.RoundTripper
+	was  *atomic.Bool
+}
+
+func (s slowOnce) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/leases/") && !s.was.Swap(true) {
+		<-request.Context().Done()
+		return nil, request.Context().Err()
+	}
+	return s.next.RoundTrip(request)
+}
+
+func TestOneSlowRenewalOfTheLockFailsNoRun(t *testing.T) {
+	r := newRig(t)
+	var wasSlow atomic.Bool
+	var err error
+	r.home, err = r.home.With(func(config *rest.Config) {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return slowOnce{next, &wasSlow} })
+	})
+	r.Must(err)
+	r.run("helm-deploy", r.app(nil)).succeeds().did("install true 1")
+	r.Equal("a renewal was slow", wasSlow.Load(), true)
 }
 
 func TestEachKindOfValueWinsOverThoseBeforeIt(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 // Keep renews the lock until stop is called, and calls lost if it can't. Renewal outlasts ctx,
 // since a run that is told to end still has a record to finish.
 func (l Lock) Keep(ctx context.Context, c client.Client, lost func(error)) (stop func(), err error) {
-	if err := l.renew(ctx, c); err != nil {
+	if err := l.resume(ctx, c); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -28,6 +28,16 @@ func (l Lock) Keep(ctx context.Context, c client.Client, lost func(error)) (stop
 		}
 	}()
 	return func() { cancel(); <-done }, nil
+}
+
+// resume makes the first renewal. The caller does nothing meanwhile, so a slow answer need not fail its run.
+func (l Lock) resume(ctx context.Context, c client.Client) error {
+	for giveUp := time.Now().Add(Lifetime); ; {
+		err := l.renew(ctx, c)
+		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil || time.Now().After(giveUp) {
+			return err
+		}
+	}
 }
 
 func (l Lock) keep(ctx context.Context, c client.Client) error {
