@@ -149,5 +149,5 @@ func templateWith(r *rig, container string) {
 // What a pod of the tests' own needs in a restricted namespace.
 const (
 	restricted         = "{runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }"
-	restrictedExecutor = "podSpecPatch: '{initContainers: [{name: init, securityContext: " + restricted + " }], containers: [{name: wait, securityContext: " + restricted + " }]}'"
+	restrictedExecutor = `podSpecPatch: "initContainers: [{name: init, securityContext: ` + restricted + ` }]\ncontainers: [{name: wait, securityContext: ` + restricted + ` }]"`
 )
