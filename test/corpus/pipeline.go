@@ -99,8 +99,9 @@ func awaitInstall(ctx context.Context, space *rig.Space, name string) error {
 	defer cancel()
 	releases, err := space.Await(ctx, func(releases rig.Releases) bool {
 		hr := releases[name]
-		// A run that died says nothing of the chart, and the controller starts another.
-		return hr != nil && status.Ready(hr).Status != metav1.ConditionUnknown && status.LastRun(hr).Phase != status.Aborted
+		// A run that died says nothing of the chart, and the controller starts another. Nor does one that is slow to start.
+		return hr != nil && status.Ready(hr).Status != metav1.ConditionUnknown && status.LastRun(hr).Phase != status.Aborted &&
+			status.Ready(hr).Reason != string(status.RunNotStarted)
 	})
 	if err != nil {
 		return err
