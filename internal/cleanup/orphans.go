@@ -41,6 +41,8 @@ type Stray struct {
 	Why string
 	// Doubt says why it must be left alone. A stray with none is an orphan.
 	Doubt string
+	// inUse has the HelmRelease of each entry in this cluster's inventories.
+	inUse map[string]string
 }
 
 // Owner returns what is known of the HelmRelease that the release was made for.
@@ -104,12 +106,27 @@ func (c Cleaner) survey(ctx context.Context, from client.Reader, namespace strin
 	strays := slices.SortedFunc(maps.Values(marked), func(a, b Stray) int {
 		return cmp.Or(cmp.Compare(a.Target.StorageNamespace, b.Target.StorageNamespace), cmp.Compare(a.Target.Name, b.Target.Name))
 	})
+	inUse := inventories(list.Items)
 	for i := range strays {
 		stray := &strays[i]
+		stray.inUse = inUse
 		owner := owners[stray.Last.Stamp.Owner]
 		stray.Why, stray.Doubt = fate(*stray, owner), cmp.Or(stray.Doubt, c.doubtOfRecord(stray.Last, cluster), c.doubtOfOwner(*stray, owner))
 	}
 	return strays, nil
+}
+
+func inventories(releases []helmv2.HelmRelease) map[string]string {
+	inUse := map[string]string{}
+	for i := range releases {
+		if hr := &releases[i]; hr.Spec.KubeConfig == nil && hr.Status.Inventory != nil {
+			name := client.ObjectKeyFromObject(hr).String()
+			for _, entry := range hr.Status.Inventory.Entries {
+				inUse[entry.ID] = name
+			}
+		}
+	}
+	return inUse
 }
 
 func recordsOf(target plan.Target) types.NamespacedName {

@@ -36,7 +36,7 @@ func Inspect(ctx context.Context, stray Stray, as *kube.Cluster) error {
 func locked(by string) Doubt { return Doubt(by + " holds its lock") }
 
 func entangled(ctx context.Context, stray Stray, as *kube.Cluster) error {
-	doubt, err := releaseOf(stray, as).Entangled(ctx, stray.Last.Number)
+	doubt, err := releaseOf(stray, as).Entangled(ctx, stray.Last.Number, stray.inUse)
 	if doubt != "" {
 		return Doubt(doubt)
 	}

@@ -24,6 +24,19 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 	t.Parallel()
 	const inShard = "--watch-label-selector=!other"
 	forceDelete := func(r *rig) { orphan(r, "web") }
+	takeOver := func(values, records string) func(*rig) {
+		return func(r *rig) {
+			orphan(r, "web")
+			path := filepath.Join(r.T.TempDir(), "web.yaml")
+			r.Must(os.WriteFile(path, []byte(`#
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {url: "`+r.Repo.URL+`"}}
+---
+{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}, spec: {interval: 1m, values: `+values+`,
+  chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}`), 0o600))
+			typed(r, "apply -f "+path, 0)
+			r.Equal("records", r.Records("web"), records)
+		}
+	}
 	for name, test := range map[string]struct {
 		metadata, spec string
 		// shard is the selector of the controller that deploys web, if that is another.
@@ -72,17 +85,15 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 			orphan(r, "web")
 			r.CLI(toolbox.Helm4, "upgrade", "web", "app", "--repo", r.Repo.URL, "--set=message=mine")
 		}},
-		"taken over by helmrun apply": {stopped: func(r *rig) {
+		"taken over by helmrun apply":          {stopped: takeOver("{message: mine}", "1:superseded 2:deployed")},
+		"taken over as it is by helmrun apply": {stopped: takeOver("{}", "1:deployed")},
+		"another HelmRelease has its object too": {says: "is also an object of HelmRelease $NS/heir", stopped: func(r *rig) {
 			orphan(r, "web")
-			path := filepath.Join(r.T.TempDir(), "web.yaml")
-			r.Must(os.WriteFile(path, []byte(`#
-{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {url: "`+r.Repo.URL+`"}}
----
-{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}, spec: {interval: 1m, values: {message: mine},
-  chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}`), 0o600))
-			typed(r, "apply -f "+path, 0)
-			r.Equal("records", r.Records("web"), "1:superseded 2:deployed")
+			r.Create("heir", "suspend: true")
+			r.PatchStatus("heir", "inventory: {entries: [{id: $NS_web__ConfigMap, v: v1}]}")
 		}},
+		"it has a Namespace": {says: "may hold the objects of others", stopped: forceDelete,
+			spec: "values: {objects: {a: '{apiVersion: v1, kind: Namespace, metadata: {name: $NS-more}}'}}"},
 		"a run holds its lock": {says: "run by-hand holds its lock", stopped: func(r *rig) {
 			orphan(r, "web")
 			lease(r, "helmrun.web", time.Now().Add(time.Hour))

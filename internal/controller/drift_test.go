@@ -2,6 +2,8 @@ package controller_test
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -87,12 +89,30 @@ func TestCorrectionsThatDoNotLastBackOff(t *testing.T) {
 	awaitCorrected(r, 4)
 }
 
-func TestACorrectionThatFailsLeavesTheReleaseReady(t *testing.T) {
+func TestDriftThatCannotBeCorrectedStartsNoRun(t *testing.T) {
 	r := newRig(t)
-	start(r, noPolling, "--min-retry-delay=1h", "--max-retry-delay=2h")
+	start(r, noPolling)
 	r.Create("web", "driftDetection: {mode: enabled}")
 	r.AwaitRevision("web", 1)
 	edit(r, "v1/ConfigMap/web", `{"data": {"message": "tampered"}, "immutable": true}`)
+	r.Await("web", "Drifted=True/DriftDetected", "can't be corrected")
+	r.Equal("runs", r.Runs("web"), 1)
+
+	r.Remove("v1/ConfigMap/web")
+	awaitCorrected(r, 2)
+}
+
+func TestACorrectionThatFailsLeavesTheReleaseReady(t *testing.T) {
+	r := newRig(t)
+	start(spy(r, func(request *http.Request) {
+		// The dry run works, and the server refuses the patch itself.
+		if request.Method == http.MethodPatch && strings.HasSuffix(request.URL.Path, "/configmaps/web") && !request.URL.Query().Has("dryRun") {
+			request.Header.Set("Content-Type", "text/plain")
+		}
+	}), noPolling, "--min-retry-delay=1h", "--max-retry-delay=2h")
+	r.Create("web", "driftDetection: {mode: enabled}")
+	r.AwaitRevision("web", 1)
+	tamper(r)
 	r.AwaitEvent("web", "Warning DriftCorrectionFailed")
 	r.Expect(r.Await("web", "Drifted=True/DriftCorrectionBackOff"), "Ready=True")
 	r.Equal("records", r.Records("web"), "1:deployed")

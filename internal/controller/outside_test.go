@@ -71,3 +71,14 @@ func TestAHoldOutlastsTheHelmCLIsChanges(t *testing.T) {
 	r.Edit("web", "values: {message: third}")
 	r.AwaitRevision("web", 1)
 }
+
+func TestABlockedReleaseShowsTheHelmCLIsChanges(t *testing.T) {
+	r := newRig(t)
+	start(r, noPolling)
+	r.Create("web")
+	r.AwaitRevision("web", 1)
+	r.Edit("web", "valuesFrom: [{kind: Secret, name: absent}]")
+	r.Await("web", "Ready=False", "absent")
+	helmUpgrade(r)
+	r.Await("web", "Released=False/ReleaseChanged", "revision 2")
+}

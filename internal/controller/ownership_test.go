@@ -72,3 +72,30 @@ func TestAnObjectThatAnotherReleaseHasTakenIsNotRemoved(t *testing.T) {
 		})
 	}
 }
+
+func TestOneReleaseNameInTwoStorageNamespacesIsRefused(t *testing.T) {
+	r := newRig(t)
+	start(r)
+	r.Create("web")
+	r.AwaitRevision("web", 1)
+	r.Create("second", "{releaseName: web, storageNamespace: "+r.NewNamespace().Namespace+"}", "values: {message: second}")
+	r.Await("second", "Ready=False/InstallFailed", "ConfigMap $NS/web belongs to HelmRelease $NS/web")
+	r.Delete("second")
+	r.Equal("message", r.Message("web"), "hello")
+}
+
+func TestARollbackTakesNoObjectBack(t *testing.T) {
+	r := newRig(t)
+	start(r)
+	r.Create("web", sharing)
+	r.AwaitRevision("web", 1)
+	r.Edit("web", "values: null")
+	r.AwaitRevision("web", 2)
+	r.Create("second", sharing)
+	r.AwaitRevision("second", 1)
+
+	r.Patch("web", "metadata: {annotations: {helmrun.dev/rollback: '1'}}")
+	r.AwaitEvent("web", "ConfigMap $NS/shared belongs to HelmRelease $NS/second")
+	r.Equal("the shared object's maker", sharedBy(r), "second")
+	r.Equal("records", r.Records("web"), "1:superseded 2:deployed")
+}

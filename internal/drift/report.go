@@ -100,9 +100,10 @@ func (r Report) sort() {
 // Drifted says whether any object is modified, missing or orphaned.
 func (r Report) Drifted() bool { return len(r.Objects) > 0 }
 
-// Correctable says whether any object is modified or missing. A correction deletes nothing, so it leaves orphans.
+// Correctable says whether any object is modified or missing, with no known obstacle.
+// A correction deletes nothing, so it leaves orphans.
 func (r Report) Correctable() bool {
-	return slices.ContainsFunc(r.Objects, func(o Object) bool { return o.State != Orphaned })
+	return slices.ContainsFunc(r.Objects, func(o Object) bool { return o.State != Orphaned && o.Obstacle == "" })
 }
 
 // Summary names the objects that have drifted, their fields and who changed them, a line for each object.

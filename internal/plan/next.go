@@ -184,6 +184,9 @@ func (s Situation) deployed() Action {
 	case stamp.Hold != "":
 		// The hold must go, or it would catch the state that it held off when that is next asked for.
 		return Action{Verb: Adopt, Why: "the desired state now is the one that the release is held at"}
+	case stamp.Cluster != "" && !stamp.Kept && stamp.OwnerUID != string(hr.UID) && len(hr.Status.History) == 0:
+		// Otherwise the clean-up of the cluster that the stamp names would take the release for an orphan.
+		return Action{Verb: Adopt, Why: "its record names an earlier HelmRelease of this name"}
 	case hr.GetTest().Enable && stamp.Tests == "":
 		return Action{Verb: Test, Why: "its tests have not run"}
 	case !hr.GetTest().Enable || stamp.Tests == TestsPassed || IgnoresTests(hr):

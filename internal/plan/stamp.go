@@ -51,7 +51,7 @@ type Stamp struct {
 	Kept bool
 }
 
-// Origin is what clean-up must know of a release once its HelmRelease is gone. No decision to deploy rests on it,
+// Origin is what clean-up must know of a release once its HelmRelease is gone. It never causes a revision,
 // and older records lack it.
 type Origin struct {
 	// Cluster is the ID of the cluster, if that holds the HelmRelease as well as the record.

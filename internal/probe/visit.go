@@ -125,8 +125,8 @@ func (v *visit) examine(ctx context.Context, target plan.Target) (seen sight, er
 	if v.history, err = v.helm.History(ctx, v.Objects, nil); err != nil {
 		return seen, err
 	}
-	// The controller does this itself for a release that it may act on.
-	if v.hr.Spec.Suspend && status.ChangedOutside(v.hr, target, v.history) {
+	// The controller does this too, but only for a release that it is free to act on.
+	if status.ChangedOutside(v.hr, target, v.history) {
 		observed, err := v.helm.Observe(ctx, v.history, nil)
 		if err != nil {
 			return seen, err

@@ -19,6 +19,9 @@ func (r Release) Adopt(ctx context.Context, in Input, history plan.History) stat
 	stamp := r.stamp(in, plan.Adopt)
 	stamp.Revision, stamp.ServerSide = history.Last().Number, serverSide(helmv2.ServerSideApplyAuto, history.Last())
 	stamp.Origin = r.Origin
+	if last := history.Last(); last.BelongsTo(r.Object) && last.Stamp.Hold == "" {
+		stamp.Tests = last.Stamp.Tests
+	}
 	if tested := history.FluxSnapshot(r.Object); tested.HasBeenTested() {
 		stamp.Tests = plan.TestsPassed
 		if tested.HasTestInPhase(helmrelease.HookPhaseFailed.String()) {

@@ -52,14 +52,16 @@ func (c *kubeClient) Build(reader io.Reader, validate bool) (helmkube.ResourceLi
 	if action := c.how.stamp.Action; action != plan.Uninstall && action != plan.Purge {
 		return resources, err
 	}
-	if !isHook(resources) {
-		resources = c.withoutForeign(resources)
-	}
 	if err != nil {
 		// Objects went with their CRD, so there is nothing to delete.
 		if err = utilerrors.FilterOut(err, meta.IsNoMatchError); err == nil {
 			c.release.Log.Warnf("skipping objects of kinds that the cluster no longer serves")
 		}
+	}
+	if err == nil && !isHook(resources) {
+		resources, err = c.withoutForeign(resources)
+	}
+	if err != nil {
 		c.hidden = err
 	}
 	return resources, err
@@ -105,7 +107,12 @@ func (c *kubeClient) Update(original, target helmkube.ResourceList, force bool) 
 	c.cutOff.Store(false)
 	original = c.withLeftovers(original)
 	dropped := original.Difference(target)
-	original = original.Difference(dropped.Difference(c.withoutForeign(dropped)))
+	doomed, err := c.withoutForeign(dropped)
+	if err != nil {
+		// Helm, too, goes on without deleting what it can't read.
+		c.release.Log.Warnf("not removed: %v", err)
+	}
+	original = original.Difference(dropped.Difference(doomed))
 	result, err := c.watching(target, func() (*helmkube.Result, error) {
 		if c.how.stamp.ServerSide {
 			return c.applyServerSide(original, target)

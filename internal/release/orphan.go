@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
@@ -33,20 +31,21 @@ func (r Release) Keep(ctx context.Context, last plan.Revision) error {
 func (r Release) Revisions(ctx context.Context) (plan.History, error) { return r.revisions(ctx) }
 
 // Entangled says why uninstalling a revision would take something that is not just its own, or returns "".
-func (r Release) Entangled(ctx context.Context, revision int) (string, error) {
+// inUse has the HelmRelease of each entry in the inventories of the cluster's other releases.
+func (r Release) Entangled(ctx context.Context, revision int, inUse map[string]string) (string, error) {
 	record, err := r.record(ctx, revision)
 	if err != nil {
 		return "", err
 	}
-	objects, err := manifest.Objects(record.Manifest)
+	objects, err := r.objects(record)
 	if err != nil {
-		return "", fmt.Errorf("reading the manifest of revision %d: %w", revision, err)
+		return "", err
 	}
 	for _, object := range objects {
 		live := &metav1.PartialObjectMetadata{}
 		live.SetGroupVersionKind(object.GroupVersionKind())
 		name := object.GetKind() + " " + object.GetName()
-		switch err := r.Cluster.Client.Get(ctx, client.ObjectKey{Namespace: cmp.Or(object.GetNamespace(), record.Namespace), Name: object.GetName()}, live); {
+		switch err := r.Cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), live); {
 		case apierrors.IsNotFound(err):
 		case meta.IsNoMatchError(err):
 			return fmt.Sprintf("the cluster does not serve %s of %s, so its CRD may be missing", object.GetKind(), object.GetAPIVersion()), nil
@@ -56,6 +55,11 @@ func (r Release) Entangled(ctx context.Context, revision int) (string, error) {
 			return "it is helmrun itself", nil
 		case !r.stillOwns(live):
 			return name + " is not marked as its own, and may be in use by another", nil
+		case object.GetAnnotations()[helmkube.ResourcePolicyAnno] == helmkube.KeepPolicy:
+		case inUse[inventoryID(object)] != "":
+			return fmt.Sprintf("%s is also an object of HelmRelease %s", name, inUse[inventoryID(object)]), nil
+		case object.GetKind() == "Namespace" || object.GetKind() == "CustomResourceDefinition":
+			return name + " may hold the objects of others, which would go with it", nil
 		}
 	}
 	return "", nil
@@ -63,8 +67,8 @@ func (r Release) Entangled(ctx context.Context, revision int) (string, error) {
 
 // stillOwns says whether a live object is the release's, by marks that whoever writes its records can't put on another's.
 func (r Release) stillOwns(live metav1.Object) bool {
-	annotations, labels := live.GetAnnotations(), live.GetLabels()
-	if annotations["meta.helm.sh/release-name"] != r.Target.Name || annotations["meta.helm.sh/release-namespace"] != r.Target.Namespace {
+	labels := live.GetLabels()
+	if live.GetAnnotations()[releaseNameAnnotation] == "" || r.foreign(live) {
 		return false
 	}
 	if labels[names.OriginNameLabel] == "" {

@@ -84,7 +84,7 @@ func (r Release) checkOwner(ctx context.Context, object *unstructured.Unstructur
 		return nil
 	}
 	owner := ""
-	if err == nil && r.foreign(live) {
+	if err == nil {
 		owner, err = r.ownerOf(ctx, live)
 	}
 	switch {
@@ -105,23 +105,27 @@ func (r Release) foreign(live metav1.Object) bool {
 // ownerOf returns the other HelmRelease whose release has the object, if there is one. Marks alone prove nothing:
 // operators copy them, and they stay on an object that a release has let go.
 func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (string, error) {
+	namespace, name := live.GetLabels()[names.OriginNamespaceLabel], live.GetLabels()[names.OriginNameLabel]
+	marks, id := live.GetAnnotations(), inventoryID(live)
+	if r.Peers == nil || marks[releaseNameAnnotation] == "" || namespace == r.Object.Namespace && name == names.LabelValue(r.Object.Name) {
+		return "", nil
+	}
 	var list helmv2.HelmReleaseList
-	namespace := live.GetLabels()[names.OriginNamespaceLabel]
 	err := r.Peers.List(ctx, &list, client.InNamespace(namespace))
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && namespace == "" {
-		// Nothing says that a HelmRelease has it.
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && (namespace == "" || !r.foreign(live)) {
+		// Nothing says that a HelmRelease with another release has it.
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	marks, id := live.GetAnnotations(), inventoryID(live)
 	for i := range list.Items {
 		other := &list.Items[i]
-		labelled := other.Namespace == namespace && names.LabelValue(other.Name) == live.GetLabels()[names.OriginNameLabel]
+		labelled := other.Namespace == namespace && names.LabelValue(other.Name) == name
 		// An adopted release has no origin labels until its next upgrade.
 		target, _ := plan.RecordedTarget(other)
 		adopted := target.Name == marks[releaseNameAnnotation] && target.Namespace == marks[releaseNamespaceAnnotation] && r.sameCluster(other)
-		if !labelled && !adopted || client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(r.Object) {
+		// A HelmRelease that names these very records has handed them over, or plan.Next would have refused.
+		if !labelled && !adopted || target.SharesRecords(r.Target) || client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(r.Object) {
 			continue
 		}
 		// A run that is under way has not listed its objects yet.
@@ -145,16 +149,39 @@ func inventoryID(object *unstructured.Unstructured) string {
 }
 
 // withoutForeign leaves out of a removal the objects that another release has, or has taken over.
-func (c *kubeClient) withoutForeign(resources helmkube.ResourceList) helmkube.ResourceList {
-	return resources.Filter(func(info *resource.Info) bool {
-		found, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
-		live, ok := found.(metav1.Object)
-		if err != nil || !ok || !c.release.foreign(live) {
-			return true
+// One that can't be looked at is left out too, and named in the error.
+func (c *kubeClient) withoutForeign(resources helmkube.ResourceList) (helmkube.ResourceList, error) {
+	var errs []error
+	ours := resources.Filter(func(info *resource.Info) bool {
+		holder, err := c.otherHolder(info)
+		if name := info.Mapping.GroupVersionKind.Kind + " " + info.Name; err != nil {
+			errs = append(errs, fmt.Errorf("finding out whether %s belongs to another release: %w", name, err))
+		} else if holder != "" {
+			c.release.Log.Infof("kept", "%s, which %s has now", name, holder)
 		}
-		marks := live.GetAnnotations()
-		c.release.Log.Infof("kept", "%s %s, which release %s/%s has now", info.Mapping.GroupVersionKind.Kind, info.Name,
-			marks[releaseNamespaceAnnotation], marks[releaseNameAnnotation])
-		return false
+		return holder == "" && err == nil
 	})
+	return ours, errors.Join(errs...)
+}
+
+func (c *kubeClient) otherHolder(info *resource.Info) (string, error) {
+	if info.Name == "" {
+		return "", nil
+	}
+	found, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
+	live, ok := found.(*unstructured.Unstructured)
+	switch {
+	case err != nil || !ok:
+		return "", client.IgnoreNotFound(err)
+	case c.release.foreign(live):
+		return "release " + live.GetAnnotations()[releaseNamespaceAnnotation] + "/" + live.GetAnnotations()[releaseNameAnnotation], nil
+	case live.GetLabels()[names.OriginNameLabel] == "":
+		return "", nil
+	}
+	// Two releases of one name may be stored in two namespaces. Helm's marks don't tell those apart.
+	owner, err := c.release.ownerOf(c.ctx, live)
+	if owner != "" {
+		owner = "HelmRelease " + owner
+	}
+	return owner, err
 }

@@ -47,7 +47,12 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 		}
 		object := Object{APIVersion: change.APIVersion, Kind: change.Kind, Namespace: change.Namespace, Name: change.Name}
 		live, err := metadataOf(ctx, helm.Cluster.Client, object)
-		if err == nil && !drift.Kept(live) {
+		holder := client.ObjectKey{}
+		if err == nil {
+			holder = drift.ReleaseOf(live)
+		}
+		taken := holder.Name != "" && holder != client.ObjectKey{Namespace: helm.Target.Namespace, Name: helm.Target.Name}
+		if err == nil && !drift.Kept(live) && !taken {
 			object.Namespace = live.Namespace
 			doomed = append(doomed, object)
 		} else if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
