@@ -18,3 +18,5 @@ registryPullQPS: 0
 failSwapOn: false
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 1Mi, nodefs.available: "0%", imagefs.available: "0%"}
+# A watch gets one second to start. On a busy machine it misses that, and Tekton fails the run whose container was refused.
+configMapAndSecretChangeDetectionStrategy: Get
