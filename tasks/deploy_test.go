@@ -287,3 +287,14 @@ func TestThePolicyBindsTheRunnerWhateverTheTask(t *testing.T) {
 	runner.run("helm-deploy", r.app(nil)).fails("must be verified")
 	runner.run("helm-upgrade-from-source", with{"charts_dir": ".", "source": folder(r, r.App("1.0.0").In("."))}).fails("must be verified")
 }
+
+func TestAnAccountThatCannotSeeTheOwnerLeavesItsReleaseAlone(t *testing.T) {
+	r := newRig(t)
+	role, err := os.ReadFile("rbac/helm-reconciler.yaml")
+	r.Must(err)
+	r.Apply(string(role))
+	r.Create("web")
+	r.run("helm-release", with{"helmrelease": "$NS/web"}).succeeds()
+	r.as("helm-viewer").run("helm-uninstall", with{"release": "web"}).fails("may still own it", "helmreleases")
+	r.Equal("records", r.Records("web"), "1:deployed")
+}

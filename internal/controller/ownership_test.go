@@ -99,3 +99,25 @@ func TestARollbackTakesNoObjectBack(t *testing.T) {
 	r.Equal("the shared object's maker", sharedBy(r), "second")
 	r.Equal("records", r.Records("web"), "1:superseded 2:deployed")
 }
+
+func TestARollbackDeploysNoStrangersRecord(t *testing.T) {
+	r := newRig(t)
+	staging := r.NewNamespace()
+	staging.CLI(toolbox.Helm3, "install", "web", "app", "--repo", r.Repo.URL)
+	start(r)
+	r.CreateWith("web", "annotations: {helmrun.dev/rollback: '1'}", "{suspend: true, storageNamespace: "+staging.Namespace+"}")
+	r.AwaitEvent("web", "has never been this HelmRelease's")
+	r.Equal("records", staging.Records("web"), "1:deployed")
+}
+
+func TestARollbackStaysInTheReleasesNamespace(t *testing.T) {
+	r := newRig(t)
+	start(r)
+	upgraded(r, "releaseName: web", "first", "second")
+	other := r.NewNamespace()
+	r.Edit("web", "{suspend: true, targetNamespace: "+other.Namespace+"}")
+	r.Patch("web", "metadata: {annotations: {helmrun.dev/rollback: '1'}}")
+	r.AwaitEvent("web", "RollbackSucceeded")
+	r.Equal("message", r.Message("web"), "first")
+	r.Equal("there is a copy in the other namespace", other.Object("v1/ConfigMap/web") != nil, false)
+}

@@ -62,25 +62,34 @@ func gatesOf(ctx context.Context, c client.Client, p *Plan, run Run) (*unstructu
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("reading Workflow %s/%s: %w", run.Namespace, run.Name, err)
 	}
+	return workflow, gatesIn(workflow, p.ID()), nil
+}
+
+// gatesIn leaves out the gates of other plans: one Workflow may release many.
+func gatesIn(workflow *unstructured.Unstructured, id string) []map[string]any {
 	field, _, _ := unstructured.NestedFieldNoCopy(workflow.Object, "status", "nodes")
 	nodes, _ := field.(map[string]any)
 	planned := false
 	var gates []map[string]any
 	for _, item := range nodes {
 		node, _ := item.(map[string]any)
-		outputs, _, _ := unstructured.NestedSlice(node, "outputs", "parameters")
-		planned = planned || slices.ContainsFunc(outputs, func(item any) bool {
-			output, _ := item.(map[string]any)
-			return output["name"] == "plan" && output["value"] == p.ID()
-		})
-		if node["type"] == "Suspend" && isApproval(node) {
+		planned = planned || hasPlan(node, "outputs", id)
+		if node["type"] == "Suspend" && isApproval(node) && hasPlan(node, "inputs", id) {
 			gates = append(gates, node)
 		}
 	}
 	if !planned {
-		gates = nil
+		return nil
 	}
-	return workflow, gates, nil
+	return gates
+}
+
+func hasPlan(node map[string]any, side, id string) bool {
+	parameters, _, _ := unstructured.NestedSlice(node, side, "parameters")
+	return slices.ContainsFunc(parameters, func(item any) bool {
+		parameter, _ := item.(map[string]any)
+		return parameter["name"] == "plan" && parameter["value"] == id
+	})
 }
 
 // isApproval tells our gate from any other at which a team's Workflow suspends.

@@ -13,6 +13,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/spf13/pflag"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
@@ -112,10 +113,23 @@ func (s *Step) NameRelease(ctx context.Context, name string) error {
 	// The release's stamp tells of every other owner, but can't tell this one from the run itself.
 	var namesake helmv2.HelmRelease
 	key, target := client.ObjectKeyFromObject(s.Release), plan.TargetOf(s.Release)
-	if s.Objects.Get(ctx, key, &namesake) == nil && plan.TargetOf(&namesake).SharesRecords(target) {
+	switch err := s.Objects.Get(ctx, key, &namesake); {
+	case err == nil && plan.TargetOf(&namesake).SharesRecords(target):
 		return OwnedError(target, key.String())
+	case client.IgnoreNotFound(err) != nil && !apimeta.IsNoMatchError(err):
+		// Most accounts may not read HelmReleases, and most releases have none. CheckNamesake tells.
+		s.Given.OwnerUnknown = err.Error()
 	}
 	return nil
+}
+
+// CheckNamesake refuses a release that a HelmRelease has deployed, if NameRelease could not look for that HelmRelease.
+func (s *Step) CheckNamesake(last plan.Revision) error {
+	if s.Given == nil || s.Given.OwnerUnknown == "" || !last.Stamp.OwnedBy(s.Release) || last.Stamp.OwnerUID == "" || last.Stamp.Kept {
+		return nil
+	}
+	return fmt.Errorf("the Helm release %s was deployed for HelmRelease %s, which may still own it: %s. Let this account get that HelmRelease",
+		plan.TargetOf(s.Release), last.Stamp.Owner, s.Given.OwnerUnknown)
 }
 
 // OwnedError refuses to change, by its name, the release of a HelmRelease.

@@ -56,6 +56,8 @@ type Given struct {
 	KubeConfig []byte `json:"kubeConfig,omitempty"`
 	// Onlooker says that the run deploys nothing, so that it may look at anyone's release.
 	Onlooker bool `json:"onlooker,omitempty"`
+	// OwnerUnknown is why it could not be told whether a HelmRelease of the release's own name has it.
+	OwnerUnknown string `json:"ownerUnknown,omitempty"`
 	// KeepValues lays the values over those of the deployed revision.
 	KeepValues bool `json:"keepValues,omitempty"`
 }

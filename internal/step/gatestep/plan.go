@@ -77,6 +77,10 @@ func results(s *step.Step, id string) map[string]string {
 		all["action"], all["values-digest"], all["chart-version"] = string(s.Change.Action), s.Change.ValuesDigest, s.Report.Chart.Version
 		// fetch takes no other spelling of a pin than the annotation's. The plan's digests hold the chart fast either way.
 		all["source-revision"] = cmp.Or(s.Release.Annotations[names.SourceRevisionAnnotation], s.Report.Chart.Revision)
+		if strings.Contains(all["source-revision"], "{{") {
+			// The annotation was set since the run began, and Argo would evaluate it. The next fetch refuses the difference.
+			all["source-revision"] = s.Report.Chart.Revision
+		}
 	}
 	return all
 }

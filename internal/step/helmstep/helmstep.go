@@ -59,7 +59,15 @@ func openRendered(ctx context.Context, s *step.Step) (*work, error) {
 }
 
 func (w *work) history(ctx context.Context) (plan.History, error) {
-	return w.helm.History(ctx, w.Objects, w.in)
+	return w.historyOf(ctx, w.helm)
+}
+
+func (w *work) historyOf(ctx context.Context, of release.Release) (plan.History, error) {
+	history, err := of.History(ctx, w.Objects, w.in)
+	if err != nil {
+		return nil, err
+	}
+	return history, w.CheckNamesake(history.Last())
 }
 
 func (w *work) decide(history plan.History) plan.Action {
@@ -108,7 +116,7 @@ func observed(s *step.Step) (plan.History, error) {
 // quietHistory returns a release's history once nobody outside the lock seems to be at work on it.
 func (w *work) quietHistory(ctx context.Context, of release.Release) (plan.History, error) {
 	for told := false; ; told = true {
-		history, err := of.History(ctx, w.Objects, w.in)
+		history, err := w.historyOf(ctx, of)
 		if err != nil {
 			return nil, err
 		}

@@ -24,7 +24,8 @@ spec:
           name: helm-deploy
         params:
           - {name: repo, value: git+$(tt.params.repo)}
-          - {name: version, value: $(tt.params.branch)}
+          # In full, or a tag of the same name would win.
+          - {name: version, value: refs/heads/$(tt.params.branch)}
           # Edit these: the chart's folder, and the release.
           - {name: chart, value: charts/web}
           - {name: release, value: web}
