@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -15,8 +16,12 @@ import (
 	"github.com/helmrun/helmrun/internal/preview"
 )
 
-// previewGCPercent trades memory for time: rendering makes much garbage, and keeps little.
-const previewGCPercent = 300
+// These trade memory for time: rendering makes much garbage, and keeps little.
+const (
+	// firstGCPercent puts the first collection at about 64 MB, which a small preview never reaches.
+	firstGCPercent = 1600
+	laterGCPercent = 300
+)
 
 type renderFlags struct {
 	preview.Options
@@ -61,7 +66,8 @@ func (a *app) addNamespaceFilter(command *cobra.Command) {
 // openPreview reads the arguments PATH and NAME. since is a Git revision, or empty.
 func (a *app) openPreview(ctx context.Context, args []string, since string, opts preview.Options) (s *preview.Session, base, head preview.Place, err error) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(previewGCPercent)
+		debug.SetGCPercent(firstGCPercent)
+		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, laterGCPercent)
 	}
 	if len(args) == 0 {
 		args = []string{"."}

@@ -37,6 +37,8 @@ type candidate struct {
 	// tolerant keeps problems that leave an object's meaning clear apart, in tolerated.
 	tolerant  bool
 	tolerated Problems
+	// passed is Draft.Passed.
+	passed bool
 }
 
 func (c *candidate) problem(path, format string, args ...any) {
@@ -56,6 +58,10 @@ func (c *candidate) admit(namespace string) (client.Object, error) {
 	delete(c.content, "status")
 	c.dropNulls()
 	defaulting.Default(c.content, c.schema)
+	if c.passed {
+		c.checkMetadata(namespace)
+		return c.typed(), nil
+	}
 	errs := validation.ValidateCustomResource(nil, c.content, r.values)
 	for _, check := range []func(){
 		c.checkData,
@@ -63,7 +69,7 @@ func (c *candidate) admit(namespace string) (client.Object, error) {
 		func() { c.checkValues(append(errs, listtype.ValidateListSetsAndMaps(nil, c.schema, c.content)...)) },
 		func() {
 			c.checkMetadata(namespace)
-			errs, _ := r.expressions.Validate(context.Background(), nil, c.schema, c.content, nil, celconfig.RuntimeCELCostBudget)
+			errs, _ := r.expressions().Validate(context.Background(), nil, c.schema, c.content, nil, celconfig.RuntimeCELCostBudget)
 			c.invalid(errs)
 		},
 	} {

@@ -12,6 +12,8 @@ import (
 type Draft struct {
 	Content map[string]any
 	Places  Places
+	// Passed says that this build has found no problem in the same content and namespace, so it needs only its defaults.
+	Passed bool
 }
 
 // Verdict is what a cluster would make of a Draft.
@@ -32,8 +34,12 @@ func Concerns(apiVersion, kindName string) bool {
 // Prepare compiles the rules of some kinds, which Admit would otherwise do when it first meets each.
 func Prepare(kindNames ...string) {
 	for _, k := range repositoryKinds {
-		if slices.Contains(kindNames, k.Kind) {
-			_, _ = k.rules() // Admit reports the error.
+		if !slices.Contains(kindNames, k.Kind) {
+			continue
+		}
+		// Admit reports an error.
+		if r, err := k.rules(); err == nil {
+			r.expressions()
 		}
 	}
 }
@@ -55,7 +61,7 @@ func (d Draft) Admit(namespace string) Verdict {
 	if k == nil {
 		return verdict
 	}
-	c := &candidate{kind: *k, places: d.Places, content: d.Content, tolerant: true}
+	c := &candidate{kind: *k, places: d.Places, content: d.Content, tolerant: true, passed: d.Passed}
 	object, err := c.admit(namespace)
 	if err != nil {
 		c.problem("", "loading the schema: %v", err)

@@ -44,8 +44,8 @@ type kind struct {
 type rules struct {
 	structure *structural.Structural
 	values    validation.SchemaValidator
-	// expressions is nil for a kind that has none.
-	expressions *cel.Validator
+	// expressions are slow to compile, and nil for a kind that has none.
+	expressions func() *cel.Validator
 }
 
 type props = apiextensionsv1.JSONSchemaProps
@@ -138,5 +138,6 @@ func compile(root *props) (*rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &rules{structure: structure, values: values, expressions: cel.NewValidator(structure, true, celconfig.PerCallLimit)}, nil
+	expressions := sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structure, true, celconfig.PerCallLimit) })
+	return &rules{structure: structure, values: values, expressions: expressions}, nil
 }

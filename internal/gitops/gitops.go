@@ -33,6 +33,8 @@ type Options struct {
 	Cluster client.Reader
 	// Cache may be shared by walks of similar trees, at the same time too. It may be nil.
 	Cache *Cache
+	// Store, if set, remembers from one command to the next which objects have passed their checks.
+	Store Store
 }
 
 // AddFlags defines the flags of every command that walks.
@@ -84,7 +86,7 @@ type Repository struct {
 	Kustomizations []ID
 	// Problems call for exit code 2, and Warnings don't. Both are in the order of their places.
 	Problems, Warnings []Problem
-	// SecretValues are the values of Secrets that postBuild put into other objects.
+	// SecretValues are the values of Secrets that postBuild put into other objects, and what they became there.
 	SecretValues []string
 
 	pass *pass

@@ -1,6 +1,7 @@
 package gitops_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -201,4 +203,43 @@ func TestNothingOutsideIsRead(t *testing.T) {
 		scenario{name: "a plugin that is a program", files: layout{"cluster/kustomization.yaml": "generators: ['{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: a}}']"},
 			outcome: outcome{problems: are("only kustomize's built-in plugins")}},
 	))
+}
+
+type memory map[string][]byte
+
+func (m memory) Get(key string) ([]byte, bool) { return m[key], m[key] != nil }
+func (m memory) Put(key string, data []byte)   { m[key] = data }
+
+func TestOnlyWhatHasPassedIsRemembered(t *testing.T) {
+	root, store := t.TempDir(), memory{}
+	walk := func(files layout, remembered int) *gitops.Repository {
+		t.Helper()
+		repo, err := gitops.Walk(t.Context(), open(t, files.write(t, root)), ".", gitops.Options{Store: store})
+		if err != nil || len(store) != 1 {
+			t.Fatalf("the walk gives %v, and stores %v", err, store)
+		}
+		for _, data := range store {
+			if len(data) != remembered*sha256.Size {
+				t.Fatalf("%d bytes are stored, want %d digests", len(data), remembered)
+			}
+		}
+		return repo
+	}
+	files := layout{"web.yaml": release("web", "{}"), "secret.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: vars, namespace: flux-system}, stringData: {v: hidden}}"}
+	if diff := cmp.Diff(walk(files, 1).Releases[0].HelmRelease, walk(files, 1).Releases[0].HelmRelease); diff != "" {
+		t.Errorf("a remembered release differs:\n%s", diff)
+	}
+	for _, mistake := range []string{"timeuot: 5m", "chart: {spec: {chart: both, sourceRef: {kind: HelmRepository, name: a}}}"} {
+		for range 2 {
+			if repo := walk(layout{"web.yaml": release("web", "{}", mistake)}, 0); len(repo.Problems) == 0 {
+				t.Errorf("%s passes", mistake)
+			}
+		}
+	}
+	repo := walk(layout{
+		"web.yaml": kustomization("apps", "apps", "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"), "apps/web.yaml": release("web", "{a: '${v}'}"),
+	}, 0)
+	if len(repo.Releases) != 1 || len(repo.Problems) > 0 {
+		t.Errorf("with a Secret's value there are %d releases and the problems %v", len(repo.Releases), repo.Problems)
+	}
 }

@@ -32,12 +32,14 @@ type object struct {
 	value client.Object
 	// digest covers the content, without the labels that name its Kustomization.
 	digest digest
+	// passed covers all that was checked. It is zero if that had a problem.
+	passed digest
 	hiding Hiding
 	// keys are those that a produced Secret is known to get.
 	keys []string
 	// path is a Kustomization's spec.path, which is known even if it has problems.
 	path string
-	// secrets are the values of Secrets that were substituted into it.
+	// secrets are the values of Secrets that were substituted into it, and what they became.
 	secrets            []string
 	problems, warnings []Problem
 }
@@ -117,13 +119,16 @@ func (a *applier) admit(o *object, content map[string]any) {
 		addMetadata(content, "labels", map[string]string{group + "/name": a.owner.Name, group + "/namespace": a.owner.Namespace})
 		text = fmt.Append(text, a.owner.Namespace, "/", a.owner.Name)
 	}
+	checked := sha256.Sum256(text)
 	admit := func() files.Verdict {
-		return files.Draft{Content: runtime.DeepCopyJSON(content), Places: o.places}.Admit(a.Namespace)
+		return files.Draft{Content: runtime.DeepCopyJSON(content), Places: o.places, Passed: a.passed[checked]}.Admit(a.Namespace)
 	}
-	verdict := a.Cache.admitted.Get(sha256.Sum256(text), admit)
+	verdict := a.Cache.admitted.Get(checked, admit)
 	if len(verdict.Problems) > 0 || verdict.Removed != nil {
 		// The positions may be those of a twin.
 		verdict = admit()
+	} else {
+		o.passed = checked
 	}
 	if o.value = verdict.Object; o.value == nil && len(verdict.Problems) == 0 {
 		o.id = ID{}

@@ -22,7 +22,14 @@ const (
 	anyNamespace = "*"
 )
 
-var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+// TypedMark begins a comment at the end of an encrypted YAML file. What follows it changes with the file's encrypted
+// numbers and booleans, whose stand-ins can't.
+const TypedMark = "# encrypted numbers and booleans: "
+
+var (
+	notInNames      = regexp.MustCompile(`[^a-z0-9]+`)
+	typedCiphertext = regexp.MustCompile(`ENC\[AES256_GCM,[^\]]*,type:(int|float|bool)\]`)
+)
 
 // placeholder stands for a value that can't be known. It is a plain YAML scalar wherever it lands, and a valid name.
 // With a ciphertext, it changes when that does.
@@ -85,6 +92,10 @@ func standInText(key, text string) (string, bool) {
 	}
 	delete(file, "sops")
 	plain, err := yaml.Marshal(replaceCiphertexts(key, file))
+	if typed := typedCiphertext.FindAllString(text, -1); len(typed) > 0 {
+		slices.Sort(typed)
+		plain = fmt.Appendf(plain, "%s%.6x\n", TypedMark, sha256.Sum256([]byte(strings.Join(typed, ""))))
+	}
 	return string(plain), err == nil
 }
 

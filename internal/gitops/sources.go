@@ -130,12 +130,12 @@ func (p *pass) locate(ctx context.Context, source ID, within []ID) located {
 }
 
 // Local returns the files of a source that needs no download by the caller: the checkout, a folder of Options.Sources,
-// or what an ArtifactGenerator makes. It returns nil for any other source.
+// or an ExternalArtifact, which only an ArtifactGenerator can give. It returns nil for any other source.
 func (r *Repository) Local(ctx context.Context, source ID) (*tree.Tree, error) {
 	if files, ok := r.pass.local(source); ok {
 		return files.tree, files.err
 	}
-	if source.Kind != sourcev1.ExternalArtifactKind || r.pass.find(source) == nil {
+	if source.Kind != sourcev1.ExternalArtifactKind {
 		return nil, nil
 	}
 	made := r.pass.locate(ctx, source, nil)

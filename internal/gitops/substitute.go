@@ -54,6 +54,9 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 		}
 		return given.Value, true
 	})
+	if len(o.secrets) > 0 {
+		o.secrets = append(o.secrets, v.traces(part, guesses)...)
+	}
 	if err == nil {
 		text, err = yaml.YAMLToJSON([]byte(result))
 	}

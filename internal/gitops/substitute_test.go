@@ -91,7 +91,7 @@ func TestSecretsThatCantBeRead(t *testing.T) {
 	}
 	var made corev1.Secret
 	if err := repo.Get(t.Context(), client.ObjectKey{Namespace: "apps", Name: "made"}, &made); err != nil || len(made.Data) != 2 ||
-		!strings.HasPrefix(string(made.Data["token"]), "placeholder-token-") || string(made.Data["values.yaml"]) != "db:\n  port: 1\n  user: app\n" {
+		!strings.HasPrefix(string(made.Data["token"]), "placeholder-token-") || string(made.Data["values.yaml"]) != "db:\n  port: 1\n  user: app\n"+gitops.TypedMark+"724c388685d2\n" {
 		t.Errorf("the generated Secret has %q, %v", made.Data, err)
 	}
 	for id, want := range map[gitops.ID]gitops.Hiding{

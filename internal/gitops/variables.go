@@ -77,7 +77,7 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 		}
 	}
 	for name, value := range postBuild.Substitute {
-		v.set(name, value, false)
+		v.set(name, value, o.passesOn(value))
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Values)) {
 		if !variableName.MatchString(name) {
@@ -90,11 +90,16 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 	return v
 }
 
+// passesOn says whether a variable that the object sets holds a Secret's value, which a parent has put there.
+func (o *object) passesOn(value string) bool {
+	return slices.ContainsFunc(o.secrets, func(secret string) bool { return secret != "" && strings.Contains(value, secret) })
+}
+
 func (v *variables) add(source *object) {
 	switch value := source.value.(type) {
 	case *corev1.ConfigMap:
 		for name, text := range value.Data {
-			v.set(name, text, false)
+			v.set(name, text, source.passesOn(text))
 		}
 	case *corev1.Secret:
 		for name, data := range value.Data {

@@ -37,6 +37,8 @@ type walk struct {
 	bootstrap map[ID]bool
 	// labels names the trees of other sources.
 	labels sync.Map
+	// passed is what Options.Store remembers.
+	passed map[digest]bool
 
 	builders  work.Memo[builderKey, *overlay.Builder]
 	built     work.Memo[buildKey, overlay.Result]
@@ -50,12 +52,14 @@ type walk struct {
 // Walk follows Flux's Kustomizations from a path of the tree, until nothing new appears.
 // What is wrong with the repository is among the result's problems. The error is for ctx, or a path that can't be read.
 func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Repository, error) {
-	go files.Prepare(helmv2.HelmReleaseKind)
 	opts.Namespace = cmp.Or(opts.Namespace, "default")
 	if opts.Cache == nil {
 		opts.Cache = &Cache{}
 	}
 	w := &walk{Options: opts, tree: t}
+	if w.recall(path); len(w.passed) == 0 {
+		go files.Prepare(helmv2.HelmReleaseKind)
+	}
 	pieces, err := w.builder(t, "").Pieces(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the repository at %s: %w", t.Root(), err)
@@ -79,6 +83,7 @@ func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Reposi
 		}
 		next, unsettled := p.next()
 		if unsettled == nil {
+			p.remember(path)
 			return p.repository(), nil
 		}
 		if count == maxPasses {

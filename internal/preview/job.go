@@ -27,7 +27,7 @@ type job struct {
 	target  plan.Target
 	request *source.Request
 	values  values.Composed
-	// unread holds a digest of each entry of valuesFrom that is encrypted whole, by its name.
+	// unread holds a digest of what is encrypted in each entry of valuesFrom and has no placeholder, by its name.
 	unread map[string]string
 	// secrets is nil if nothing in the release came from a Secret.
 	secrets  *secrets

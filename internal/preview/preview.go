@@ -9,10 +9,10 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/helmrun/helmrun/internal/gitops"
+	"github.com/helmrun/helmrun/internal/gitops/work"
 	"github.com/helmrun/helmrun/internal/preview/cache"
 	"github.com/helmrun/helmrun/internal/preview/login"
 	"github.com/helmrun/helmrun/internal/render"
@@ -54,6 +54,7 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	} else if err != nil {
 		s.warnf("going on without the cache, which can't be opened: %v. Name a folder with --cache-dir", err)
 	}
+	s.opts.Walk.Store = s.cache
 	sources := source.ClientOptions{
 		Options: source.Options{Limits: opts.Limits, Mirrors: opts.Mirrors, AllowCrossNamespace: true},
 		Store:   s.cache, Offline: opts.Offline,
@@ -113,19 +114,13 @@ func (s *Session) errorf(format string, args ...any) {
 	s.errors = append(s.errors, fmt.Sprintf(format, args...))
 }
 
-// each calls work for every item, and returns in order the results that are not nil. No failure stops another item.
-func each[In, Out any](ctx context.Context, items []In, work func(In) *Out) ([]*Out, error) {
-	results := make([]*Out, len(items))
-	var group errgroup.Group
-	group.SetLimit(max(inFlight, 2*runtime.GOMAXPROCS(0)))
-	for i, item := range items {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				results[i] = work(item)
-			}
-			return ctx.Err()
-		})
-	}
-	err := group.Wait()
-	return slices.DeleteFunc(results, func(result *Out) bool { return result == nil }), err
+// each calls do for every item, and returns in order the results that are not nil. No failure stops another item.
+func each[In, Out any](ctx context.Context, items []In, do func(In) *Out) ([]*Out, error) {
+	results := work.MapAtOnce(max(inFlight, 2*runtime.GOMAXPROCS(0)), items, func(item In) *Out {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return do(item)
+	})
+	return slices.DeleteFunc(results, func(result *Out) bool { return result == nil }), ctx.Err()
 }

@@ -83,6 +83,57 @@ func TestSubstitutedSecretsAreWiped(t *testing.T) {
 	r.in("cluster", "render", "web", "--show-secrets").expect(0, "web."+canary)
 }
 
+func TestASubstitutedSecretIsWipedInAnyForm(t *testing.T) {
+	r := newRig(t, app("1.0.0", "{apiVersion: example.com/v1, kind: Leak, metadata: {name: leak}, spec: {{ toJson .Values }} }"))
+	r.write("apps/web.yaml", release("web", "values: {message: public}", "valuesFrom: [{kind: ConfigMap, name: values}]"))
+	r.write("ks.yaml", kustomization("apps", "apps", "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"))
+	for _, c := range []struct{ value, use, leak string }{
+		{canary, "${v^^}", strings.ToUpper(canary)},
+		{canary, "${v:0:9}", canary[:9]},
+		{"zq7", "pin-${v}", "zq7"},
+		{"zq7k", "pin${v}x", "zq7k"},
+		{"{user: " + canary + "}", "${v}", canary},
+		{canary + " #more", "${v}", canary},
+		{"0x7fffabc", "${v}", "134216380"},
+	} {
+		r.write("vars.yaml", secret("vars", files{"v": c.value}))
+		r.write("apps/values.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: values, namespace: $NS}\ndata:\n  values.yaml: |\n    a: "+c.use)
+		r.write("apps/inline.yaml", "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: inline, namespace: $NS}\n"+
+			"spec:\n  interval: 1h\n  "+from("HelmRepository", "charts", "app")+"\n  values:\n    a: "+c.use)
+		r.render("--show-secrets").expect(0, c.leak)
+		r.render().expect(0, "!"+c.leak, "***", "message: public")
+		if found := r.cached(c.leak); len(found) > 0 {
+			t.Errorf("the cache has %s in %s", c.leak, found)
+		}
+	}
+}
+
+func TestASecretStaysOneWhenAParentPassesItOn(t *testing.T) {
+	r := newRig(t, app("1.0.0"))
+	r.write("ks.yaml", secret("vars", files{"v": canary}), kustomization("outer", "outer", "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"))
+	r.write("inner/web.yaml", release("web", "values: {message: '${w^^}'}"))
+	for _, postBuild := range []string{"substitute: {w: '${v}'}", "substituteFrom: [{kind: ConfigMap, name: passed}]"} {
+		r.write("outer/ks.yaml", kustomization("inner", "inner", "postBuild: {"+postBuild+"}"),
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: passed, namespace: $NS}, data: {w: '${v}'}}")
+		r.render().expect(0, "!"+strings.ToUpper(canary), "message: '***'")
+	}
+}
+
+func TestAChangedEncryptedNumberIsNoted(t *testing.T) {
+	r := newRig(t, app("1.0.0"))
+	seal := func(data string) {
+		r.write("values.yaml", "port: ENC[AES256_GCM,data:"+data+",iv:aQ==,tag:dA==,type:int]\nsops: {version: 3.9.0}")
+	}
+	r.write("web.yaml", release("web", fromSecret))
+	r.write("kustomization.yaml", "resources: [charts.yaml, web.yaml]\n"+
+		"secretGenerator: [{name: values, namespace: $NS, files: [values.yaml], options: {disableNameSuffixHash: true}}]")
+	seal("b2xk")
+	r.commit()
+	r.diff().expect(0, "No changes.")
+	seal("bmV3")
+	r.diff().expect(1, "the encrypted values in Secret shop/values changed")
+}
+
 func TestSecretsThatTheRepositoryLacks(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
 	r.write("web.yaml", release("web", fromSecret))

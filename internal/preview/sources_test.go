@@ -198,3 +198,22 @@ func TestSignatures(t *testing.T) {
 	verify("provider: cosign, matchOIDCIdentity: [{issuer: a, subject: b}]")
 	r.render().expect(0, "signature check was skipped", "keyless")
 }
+
+func TestExternalArtifacts(t *testing.T) {
+	r := newRig(t)
+	template := func(text string) {
+		r.write("charts/solo/templates/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }, data: {a: "+text+"}}")
+	}
+	template("old")
+	r.write("charts/solo/Chart.yaml", "{apiVersion: v2, name: solo, version: 1.0.0}")
+	r.write("cluster/web.yaml", release("web", "chartRef: {kind: ExternalArtifact, name: solo}"))
+	r.in("cluster", "render").expect(2, "no ArtifactGenerator", "--source solo=FOLDER")
+	r.in("cluster", "render", "--source", "solo=charts/solo").expect(0).has("ConfigMap shop/web")
+
+	r.write("cluster/generator.yaml", "{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: all, namespace: $NS}, spec: {"+
+		"sources: [{alias: own, kind: GitRepository, name: fleet}], artifacts: [{name: solo, copy: [{from: '@own/charts/solo/', to: '@artifact/'}]}]}}")
+	r.in("cluster", "render").expect(0).has("ConfigMap shop/web")
+	r.commit()
+	template("new")
+	r.in("cluster", "diff", "--base", "HEAD").expect(1, "data.a: old -> new")
+}

@@ -24,16 +24,17 @@ func (j *job) compose(ctx context.Context) error {
 	hr := *j.hr
 	hr.Spec.ValuesFrom = slices.Clone(hr.Spec.ValuesFrom)
 	advice, encrypted := "", false
+	j.unread = map[string]string{}
 	for i, ref := range hr.Spec.ValuesFrom {
 		id := gitops.ID{Kind: ref.Kind, Namespace: hr.Namespace, Name: ref.Name}
 		text, err := objects.value(ctx, id, ref.GetValuesKey())
 		hiding, missing := j.side.repo.Hidden(id), apierrors.IsNotFound(err)
 		encrypted = encrypted || hiding == gitops.Encrypted
+		if _, typed, marked := strings.Cut(text, gitops.TypedMark); marked && hiding == gitops.Encrypted {
+			j.unread[id.String()] += typed
+		}
 		switch {
 		case hiding == gitops.Encrypted && ref.TargetPath == "" && strings.HasPrefix(text, placeholderPrefix):
-			if j.unread == nil {
-				j.unread = map[string]string{}
-			}
 			j.unread[id.String()] += text
 			j.warnings = append(j.warnings, fmt.Sprintf("the values in %s are left out, as they are encrypted", id))
 			// The entry stays, so that errors count as the file does.
