@@ -22,7 +22,7 @@ var helpLine = regexp.MustCompile(`(?m)^(?:  -\w, |      )(--[\w-]+)`)
 func Of(t testing.TB, pkg string) Flags {
 	t.Helper()
 	DependOn(t, pkg, "internal")
-	help := exec.CommandContext(t.Context(), "go", "run", pkg, "--help")
+	help := exec.CommandContext(t.Context(), "go", "run", "-ldflags=-s -w", pkg, "--help")
 	help.Dir = testenv.Root()
 	output, err := help.CombinedOutput()
 	if err != nil {

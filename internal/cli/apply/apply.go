@@ -84,7 +84,7 @@ func (a *applier) apply(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	if err := order.Check(ctx, a.objects, hr); err != nil {
 		return a.passOver(Failed, a.objects.explain(err.Error()))
 	}
-	a.warnOfController(ctx, hr)
+	a.heedNamesake(ctx, hr)
 	return a.run(ctx, hr)
 }
 
@@ -98,9 +98,13 @@ func (a *applier) passOver(outcome Outcome, why string) Result {
 	return Result{Outcome: outcome, Message: why}
 }
 
-func (a *applier) warnOfController(ctx context.Context, hr *helmv2.HelmRelease) {
+// heedNamesake has hr stand in for the cluster's HelmRelease of that name, if there is one, and not take its release over.
+func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
 	var live helmv2.HelmRelease
-	if a.home.Client.Get(ctx, client.ObjectKeyFromObject(hr), &live) == nil && !live.Spec.Suspend {
+	if a.home.Client.Get(ctx, client.ObjectKeyFromObject(hr), &live) != nil {
+		return
+	}
+	if hr.UID = live.UID; !live.Spec.Suspend {
 		a.out.Entry(step.Entry{Step: "apply", Level: step.Warning, Topic: "warning",
 			Message: "the cluster has a HelmRelease of this name too, and its controller will undo what differs from it"})
 	}
