@@ -133,8 +133,8 @@ func TestEachKindOfValueWinsOverThoseBeforeIt(t *testing.T) {
 	})
 	r.run("helm-deploy", given).succeeds()
 	r.Equal("message", r.Message("web"), awkward)
-	got := fmt.Sprint(r.values("web"))
-	r.Equal("values", got[:strings.Index(got, `,"message"`)], `{"a":1,"b":2,"c":3,"d":"pa$$word-canary","e":5,"f":"6","g":1000000,"limits":{"memory":2}`)
+	got, _, _ := strings.Cut(fmt.Sprint(r.values("web")), `,"message"`)
+	r.Equal("values", got, `{"a":1,"b":2,"c":3,"d":"pa$$word-canary","e":5,"f":"6","g":1000000,"limits":{"memory":2}`)
 	r.run("helm-deploy", given).succeeds().did("none false 1")
 
 	// Neither side of a diff may show, even once the workspace is gone.

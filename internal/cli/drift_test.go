@@ -17,13 +17,13 @@ import (
 const unhurried = "--timeout=1m"
 
 // deployed returns a rig whose release web has a Deployment with one pod, a Secret, and these further objects.
-func deployed(t *testing.T, further string, fields ...string) *rig {
+func deployed(t *testing.T, further string) *rig {
 	t.Helper()
 	r := fluxRig(t)
 	full := chart("1.1.0")
 	full.Files["templates/more.yaml"] = "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {password: " + canary + "}\n---\n" + further
 	r.charts.Add(full)
-	r.manage("web", append(fields, "install: {disableWait: true}", "values: {stuck: true}")...)
+	r.manage("web", "install: {disableWait: true}", "values: {stuck: true}")
 	r.helmrun("reconcile", "web", "--wait").want(0)
 	// As its controller does, the ReplicaSet copies the Deployment's annotations.
 	deployment := r.object("apps/v1", "Deployment", "web")

@@ -104,7 +104,7 @@ func waitingHoldsNoSlot(r *rig, first *gatedRun) {
 	r.CreateWith("other", "annotations: {helmrun.dev/engine: local}")
 	r.AwaitRevision("other", 1)
 	r.Request("web")
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	r.AwaitEvent("web", "PlanApproved Plan "+first.results["plan"]+" was approved by tester")
 	r.Equal("problem", first.finish(), "")
 	r.Expect(r.AwaitRevision("web", 1), "LastRun=True/Succeeded")
@@ -121,7 +121,7 @@ func planOutlastsItsRun(r *rig, first *gatedRun) {
 	r.Equal("runs while nobody decides", r.Runs("web"), 1)
 	first.awaited()
 
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	second := nextRun(r, 2)
 	r.Equal("plan and problem", second.results["plan"]+second.finish(), first.results["plan"])
 	r.AwaitRevision("web", 1)
@@ -133,10 +133,10 @@ func changeWithdrawsThePlan(r *rig, first *gatedRun) {
 	r.AwaitGone(runRef(first))
 	second := nextRun(r, 2).awaited()
 
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	r.Edit("web", "suspend: true")
 	r.AwaitGone(runRef(second))
-	r.Equal("plan", planOf(r, "web") == nil, true)
+	r.Equal("plan", planOf(r) == nil, true)
 	r.Edit("web", "suspend: false")
 	third := nextRun(r, 3).awaited()
 	r.Equal("records", r.Records("web"), "")
@@ -146,29 +146,29 @@ func changeWithdrawsThePlan(r *rig, first *gatedRun) {
 }
 
 func rejectionStalls(r *rig, first *gatedRun) {
-	decide(r, "web", gate.Rejected)
+	decide(r, gate.Rejected)
 	says(r, first.finish(), "rejected")
 	r.Await("web", "Stalled=True/PlanRejected", "rejected by tester: for a test")
 	r.Equal("runs after a rejection", r.Runs("web"), 1)
 
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	r.Equal("problem", nextRun(r, 2).finish(), "")
 	r.AwaitRevision("web", 1)
 }
 
 func retryTakesAnotherApproval(r *rig, first *gatedRun) {
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	r.Equal("problem", first.finish(), "")
 	r.AwaitRevision("web", 1)
 	r.Edit("web", "upgrade: {remediation: {retries: 1}}", `values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: not_a_name}}"}}`)
 	second := nextRun(r, 2).awaited()
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	says(r, second.finish(), "not_a_name")
 	r.Equal("the retry has the failed attempt's plan", nextRun(r, 3).awaited().results["plan"] == second.results["plan"], false)
 }
 
 func rollbackDoesNotWait(r *rig, first *gatedRun) {
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	r.Equal("problem", first.finish(), "")
 	r.AwaitRevision("web", 1)
 	setMessage(r, "second")

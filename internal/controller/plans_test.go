@@ -88,24 +88,24 @@ func planned(r *rig, name string) *gatedRun {
 func approved(r *rig, name string) *gatedRun {
 	r.T.Helper()
 	g := planned(r, name)
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	return g
 }
 
-func plansOf(r *rig, name string) gate.Store {
-	return gate.Store{Client: r.Client, Release: r.Get(name)}
+func plansOf(r *rig) gate.Store {
+	return gate.Store{Client: r.Client, Release: r.Get("web")}
 }
 
-func planOf(r *rig, name string) *gate.Plan {
+func planOf(r *rig) *gate.Plan {
 	r.T.Helper()
-	found, err := plansOf(r, name).Get(r.T.Context())
+	found, err := plansOf(r).Get(r.T.Context())
 	r.Must(err)
 	return found
 }
 
-func decide(r *rig, name string, decision gate.Decision) {
+func decide(r *rig, decision gate.Decision) {
 	r.T.Helper()
-	_, err := plansOf(r, name).Decide(r.T.Context(), planOf(r, name).ID(), gate.Verdict{Decision: decision, By: "tester", Reason: "for a test"})
+	_, err := plansOf(r).Decide(r.T.Context(), planOf(r).ID(), gate.Verdict{Decision: decision, By: "tester", Reason: "for a test"})
 	r.Must(err)
 }
 
@@ -130,13 +130,13 @@ func TestAPlanIsAppliedOnceAndOnlyIfApproved(t *testing.T) {
 	r.Equal("results", []string{first.results["changed"], first.results["action"], first.results["chart-version"]}, "[true install 1.0.0]")
 	says(r, first.approval(time.Millisecond), "nobody decided")
 	says(r, first.apply(), "has not been approved")
-	decide(r, "web", gate.Rejected)
+	decide(r, gate.Rejected)
 	says(r, first.approval(time.Hour), "rejected by tester: for a test")
 	says(r, first.apply(), "rejected by tester")
 	r.Equal("records", r.Records("web"), "")
 
 	// The decision outlasts the run, and a newer chart does not slip in.
-	decide(r, "web", gate.Approved)
+	decide(r, gate.Approved)
 	second := planned(r, "second")
 	r.Equal("the plan of a second run", second.results["plan"], first.results["plan"])
 	r.Repo.Add(r.App("1.1.0"))
@@ -226,7 +226,7 @@ func TestAPlanTellsNothingOfASecret(t *testing.T) {
 
 	r.Secret("private", map[string][]byte{"values.yaml": []byte("message: canary-5678")})
 	g = approved(r, "second")
-	told := fmt.Sprint(g.results, planOf(r, "web").Spec)
+	told := fmt.Sprint(g.results, planOf(r).Spec)
 	says(r, told, "data.message")
 	guess := strings.TrimPrefix(values.Digest(map[string]any{"message": "canary-5678"}), "sha256:")
 	if strings.Contains(told, "canary") || strings.Contains(told, guess) {

@@ -66,7 +66,7 @@ func (d Draft) Admit(namespace string) Verdict {
 	if err != nil {
 		c.problem("", "loading the schema: %v", err)
 	}
-	verdict.Object, verdict.Problems = object, append(c.problems, c.tolerated...)
+	verdict.Object, verdict.Problems = object, slices.Concat(c.problems, c.tolerated)
 	slices.SortStableFunc(verdict.Problems, compareRemarks)
 	return verdict
 }

@@ -75,14 +75,14 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 // of the cost of substitution, and since no value has a line break, the other entries can't be affected.
 func extract(content map[string]any) (part map[string]any) {
 	for key, value := range content {
-		inner, isMap := value.(map[string]any)
-		if isMap && !strings.Contains(key, "$") {
+		switch inner, isMap := value.(map[string]any); {
+		case isMap && !strings.Contains(key, "$"):
 			if value = extract(inner); len(value.(map[string]any)) == 0 {
 				continue
 			}
-		} else if hasDollar(key) || hasDollar(value) {
+		case hasDollar(key) || hasDollar(value):
 			delete(content, key)
-		} else {
+		default:
 			continue
 		}
 		if part == nil {

@@ -59,7 +59,7 @@ const (
 	LocalEngine  = "local"
 )
 
-// MainStepAnnotation, on a pod of Argo's, names the step whose container had to be called main.
+// MainStepAnnotation names, on a pod of Argo's, the step whose container had to be called main.
 const MainStepAnnotation = "helmrun.dev/main-step"
 
 // Pipelines and their parameters.

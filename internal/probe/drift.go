@@ -38,7 +38,7 @@ type course struct {
 	dueRevision int
 }
 
-func (c *course) reset() {
+func (c *course) endStreak() {
 	c.guard.Lock()
 	defer c.guard.Unlock()
 	c.streak, c.due = 0, occasion{}

@@ -182,7 +182,7 @@ func (p *Prober) probe(ctx context.Context, key types.NamespacedName, remote boo
 	cancel()
 	if ctx.Err() != nil {
 		// The controller is stopping, which says nothing of the release.
-		return reconcile.Result{}, nil //nolint:nilerr // There is nothing to try again.
+		return reconcile.Result{}, nil
 	}
 	changed, err := status.Patch(ctx, p.Home.Client, hr, v.hr)
 	switch {

@@ -79,7 +79,7 @@ func (v *visit) look(ctx context.Context) {
 	before := status.HealthOf(v.hr)
 	if now := occasionOf(v.hr); now != v.occasion {
 		if now.uid != v.occasion.uid || now.request != v.occasion.request {
-			v.course.reset()
+			v.endStreak()
 		}
 		v.occasion, v.resyncAt = now, time.Time{}
 	}
@@ -140,7 +140,7 @@ func (v *visit) examine(ctx context.Context, target plan.Target) (seen sight, er
 			v.Alert(v.key)
 		}
 		if last.Number != v.revision.Number {
-			v.course.reset()
+			v.endStreak()
 		}
 		v.revision, v.target, v.states, v.resyncAt = last, target, nil, time.Time{}
 	}
@@ -220,7 +220,7 @@ func (v *visit) sumUp(ctx context.Context) sight {
 	}
 	var named []string
 	for _, state := range unready[:min(len(unready), maxNamed)] {
-		named = append(named, state.Ref.String()+" "+state.Message)
+		named = append(named, fmt.Sprintf("%s %s", state.Ref, state.Message))
 	}
 	if more := len(unready) - len(named); more > 0 {
 		named = append(named, fmt.Sprintf("and %d more", more))

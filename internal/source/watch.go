@@ -193,7 +193,7 @@ func (p *Poller) start(e *entry, since time.Time) {
 		began := time.Now()
 		got, err := j.run(w.ctx, known)
 		if p.Polled != nil && w.ctx.Err() == nil && !errors.Is(err, errSuspended) {
-			p.Polled(j.want.Origin.Ref.Kind, time.Since(began), err)
+			p.Polled(j.Origin.Ref.Kind, time.Since(began), err)
 		}
 		s.release()
 		p.mu.Lock()

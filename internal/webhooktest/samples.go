@@ -94,7 +94,7 @@ func samples() []sample {
 			{name: "another team's namespace", edits: edits{"/namespace": "billing"}},
 			{name: "a namespace with no token", edits: edits{"/namespace": "kube-system"}},
 			{name: "a namespace in the name", edits: edits{"/name": "../billing/web"}},
-			{name: "a misspelt field", edits: edits{"/revison": 7}}, //nolint:misspell // That is the case.
+			{name: "a misspelt field", edits: edits{"/revison": 7}},
 			{name: "revision 0", edits: edits{"/revision": 0}},
 			{name: "a negative revision", edits: edits{"/revision": -1}},
 			{name: "half a revision", edits: edits{"/revision": 1.5}},

@@ -123,7 +123,7 @@ func TestARequesterMayOnlyWriteTwoAnnotations(t *testing.T) {
 		switch {
 		case refusal == "" && err != nil:
 			t.Errorf("%s: %v", patch, err)
-		case refusal != "" && !(apierrors.IsForbidden(err) && strings.Contains(err.Error(), refusal)):
+		case refusal != "" && (!apierrors.IsForbidden(err) || !strings.Contains(err.Error(), refusal)):
 			t.Errorf("%s: got %v, want a refusal about %s", patch, err, refusal)
 		}
 	}

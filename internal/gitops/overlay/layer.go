@@ -166,6 +166,7 @@ func (r *run) readSettings(dir, file string) *layer {
 		r.problem(l.places.At("helmCharts"), "Flux does not let kustomize render charts. Use a HelmRelease in place of helmCharts")
 		return nil
 	}
+	//nolint:staticcheck // Deprecated, but users' kustomizations still have it.
 	if labels := l.settings.CommonLabels; len(labels) > 0 {
 		l.settings.Labels, l.settings.CommonLabels = append(l.settings.Labels, types.Label{Pairs: labels, IncludeSelectors: true}), nil
 	}

@@ -74,15 +74,15 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 	}
 	s.Report.Observed = &status.Observation{Target: w.helm.Target, History: history}
 	next, verb := w.decide(history), plan.Upgrade
-	switch {
-	case next.Verb == plan.Refuse:
+	switch next.Verb {
+	case plan.Refuse:
 		return "", next.Failure
-	case next.Verb == plan.None, next.Verb == plan.Adopt:
+	case plan.None, plan.Adopt:
 		// A render would show changes that will never be made, wherever the chart uses a random function.
 		s.Foreseen = next.Verb
 		s.Log.Infof("diff", "no changes: revision %d already has this chart and these values", history.Last().Number)
 		return "", nil
-	case next.Verb == plan.Install, next.Verb == plan.Uninstall:
+	case plan.Install, plan.Uninstall:
 		verb, history = plan.Install, nil
 	}
 	preview, err := w.helm.Preview(ctx, *w.in, history)
