@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"time"
 
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/lock"
@@ -43,13 +44,18 @@ func entangled(ctx context.Context, stray Stray, as *kube.Cluster) error {
 	return err
 }
 
+const lockTimeout = 10 * time.Second
+
 // Remove takes an orphan's lock, judges it again, and uninstalls it through as. It never goes on without the lock.
 func (c Cleaner) Remove(ctx context.Context, stray Stray, as *kube.Cluster) error {
 	claim := lock.Lock{Namespace: stray.Target.StorageNamespace, Release: stray.Target.Name, Token: rand.Text(), Run: holder}
 	held, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	// A request that is cut short may take the lock all the same, and then nobody would free it.
+	taking, giveUp := context.WithTimeout(context.WithoutCancel(ctx), lockTimeout)
+	defer giveUp()
 	var busy error
-	if err := claim.Acquire(held, as.Client, func(by string) { busy = locked(by); cancel(busy) }); busy != nil {
+	if err := claim.Acquire(taking, as.Client, func(by string) { busy = locked(by); giveUp() }); busy != nil {
 		return busy
 	} else if err != nil {
 		return err
