@@ -43,7 +43,7 @@ func samples() []sample {
 		github       = pushed("https://github.example.com/shop/charts.git git@github.example.com:shop/charts.git")
 		gitlab       = pushed("https://gitlab.example.com:8443/shop/platform/charts.git ssh://git@gitlab.example.com:2222/shop/platform/charts.git")
 		rollback     = params{"helmrelease": "shop/web", "rollback": "previous"}
-		deployed     = params{"repo": "git+https://github.example.com/shop/charts.git", "version": "main", "chart": "charts/web", "release": "web", "namespace": "shop"}
+		deployed     = params{"repo": "git+https://github.example.com/shop/charts.git", "version": "refs/heads/main", "chart": "charts/web", "release": "web", "namespace": "shop"}
 		pullRequest  = params{"url": "https://github.example.com/shop/fleet.git", "revision": headCommit, "base": baseCommit, "path": "."}
 		mergeRequest = params{"url": "https://gitlab.example.com/shop/fleet.git", "revision": headCommit, "base": "release/2.x", "path": "."}
 	)
