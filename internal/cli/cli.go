@@ -38,25 +38,32 @@ func (e inputError) Unwrap() error { return e.error }
 
 func badInput(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
 
-// Run runs the command line args, which lack the program's name, and returns the exit code.
-func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{Streams: streams}
-	parsed := false
+// Command returns the tree of commands, for reading their help and flags.
+func Command() *cobra.Command { return new(app).root() }
+
+func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "helmrun",
 		Short: "Deploy Helm charts from HelmRelease objects, and see how they are doing",
 		Long: `Deploy Helm charts from HelmRelease objects, and see how they are doing.
 
 Exit codes: 0 for success, 1 if a release or the cluster failed, 2 for bad usage or input.`,
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	a.addFlags(root.PersistentFlags())
 	// Defined early, or cobra takes what follows --help for its value.
 	root.InitDefaultHelpFlag()
 	root.AddCommand(a.apply(), a.status(), a.logs(), a.history(), a.rollback(), a.approve(), a.reconcile(), a.suspend(), a.resume(), a.adopt(), a.drift(), a.owner(), a.cleanup())
 	root.AddCommand(a.render(), a.graph(), a.diff())
+	return root
+}
+
+// Run runs the command line args, which lack the program's name, and returns the exit code.
+func Run(ctx context.Context, args []string, streams Streams) int {
+	a := &app{Streams: streams}
+	root, parsed := a.root(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 	// Given nil, cobra would read the process's own arguments.
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(streams.In)
