@@ -66,8 +66,8 @@ func (a *app) runAdopt(ctx context.Context, args []string, flags adoptFlags) err
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("stopped: %w", context.Cause(ctx))
-	case flags.output == jsonFormat:
-		return console.JSON(a.Out, releaseList[adopt.Forecast]{forecasts})
+	case flags.output.structured():
+		return flags.output.write(a.Out, releaseList[adopt.Forecast]{forecasts})
 	case len(forecasts) > 0:
 		adopt.Print(console.New(a.Out), forecasts)
 	}

@@ -59,9 +59,9 @@ func (a *app) runApply(ctx context.Context, paths []string, opts apply.Options, 
 		return err
 	}
 	var results []apply.Result
-	if output == jsonFormat {
+	if output.structured() {
 		results = plan.Run(ctx, cluster, opts, console.New(a.Err))
-		if err := console.JSON(a.Out, releaseList[apply.Result]{results}); err != nil {
+		if err := output.write(a.Out, releaseList[apply.Result]{results}); err != nil {
 			return err
 		}
 	} else {

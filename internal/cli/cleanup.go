@@ -82,8 +82,8 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 		rows = append(rows, row)
 		counts[row.State]++
 	}
-	if flags.output == jsonFormat {
-		err = console.JSON(a.Out, releaseList[stray]{rows})
+	if flags.output.structured() {
+		err = flags.output.write(a.Out, releaseList[stray]{rows})
 	} else {
 		a.printStrays(rows, counts[orphaned])
 	}

@@ -45,8 +45,8 @@ func (a *app) runDrift(ctx context.Context, name string, output format, exitCode
 		a.notef("Revision %d is %s, so it may never have been applied in full", found.Revision, found.State)
 	}
 	var printErr error
-	if output == jsonFormat {
-		printErr = console.JSON(a.Out, found)
+	if output.structured() {
+		printErr = output.write(a.Out, found)
 	} else {
 		printErr = found.Print(console.New(a.Out))
 	}

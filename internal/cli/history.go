@@ -36,8 +36,8 @@ func (a *app) runHistory(ctx context.Context, name string, output format) error 
 		a.notef("This is the shorter history in the HelmRelease's status, as Helm's records can't be read: %v", history.Obstacle)
 	}
 	switch {
-	case output == jsonFormat:
-		return console.JSON(a.Out, history)
+	case output.structured():
+		return output.write(a.Out, history)
 	case len(history.Revisions) == 0:
 		a.notef("HelmRelease %s/%s has no revisions", hr.Namespace, hr.Name)
 	default:

@@ -63,8 +63,8 @@ func (a *app) runOwner(ctx context.Context, argument string, output format) erro
 		return badInput("%w. Check its name, and give its namespace with -n", err)
 	case err != nil:
 		return err
-	case output == jsonFormat:
-		return console.JSON(a.Out, owner)
+	case output.structured():
+		return output.write(a.Out, owner)
 	}
 	owner.Print(console.New(a.Out))
 	return nil

@@ -52,8 +52,8 @@ func (a *app) listReleases(ctx context.Context, which selection, output format) 
 	for i := range releases {
 		briefs[i] = report.Brief(&releases[i])
 	}
-	if output == jsonFormat {
-		return console.JSON(a.Out, releaseList[report.Release]{briefs})
+	if output.structured() {
+		return output.write(a.Out, releaseList[report.Release]{briefs})
 	}
 	if len(briefs) > 0 {
 		report.PrintReleases(console.New(a.Out), briefs, which.all)
@@ -78,8 +78,8 @@ func (a *app) showRelease(ctx context.Context, name string, output format, look 
 	for _, omission := range detail.Omissions {
 		a.notef("%s", omission)
 	}
-	if output == jsonFormat {
-		return console.JSON(a.Out, detail)
+	if output.structured() {
+		return output.write(a.Out, detail)
 	}
 	detail.Print(console.New(a.Out))
 	return nil
