@@ -3,11 +3,9 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/failure"
@@ -15,33 +13,8 @@ import (
 	"github.com/helmrun/helmrun/internal/order"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
-	"github.com/helmrun/helmrun/internal/release"
-	"github.com/helmrun/helmrun/internal/source"
-	"github.com/helmrun/helmrun/internal/spec"
 	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/tenant"
-	"github.com/helmrun/helmrun/internal/values"
 )
-
-const (
-	// slowPoll is how long a poll may take before the status says that it is awaited.
-	slowPoll = time.Second
-	// NewChartReason is the reason of the event for a new version at the source.
-	NewChartReason = "NewChartVersion"
-)
-
-// errPolling means that the answer of a poll is on its way.
-var errPolling = errors.New("waiting for the source to answer")
-
-// survey is what a pass finds out about a release.
-type survey struct {
-	route   policy.Route
-	helm    release.Release
-	in      release.Input
-	history plan.History
-	// pollErr is the failure of the latest poll, where an earlier one is still good.
-	pollErr error
-}
 
 // converge brings a release that is neither deleted nor suspended one move nearer to its desired state.
 func (p *pass) converge(ctx context.Context) (time.Duration, error) {
@@ -64,9 +37,12 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 		return p.block(err), nil
 	}
 
-	if err := p.noteOutsider(ctx, found); err != nil {
+	outside, err := found.helm.NoteOutsider(ctx, found.history)
+	if err != nil {
 		return p.block(err), nil
 	}
+	p.events = append(p.events, outside...)
+
 	want := found.in.Want
 	if plan.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
@@ -123,58 +99,11 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 
 func stalls(err error) bool { return failure.Of(err, "").Stalled }
 
-// desire finds the desired state, without looking at the release's cluster.
-func (p *pass) desire(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy, pollAfter time.Time) (found survey, err error) {
-	if err := spec.Check(hr); err != nil {
-		return found, err
-	}
-	if found.route, err = rules.Route(hr, p.Engines); err != nil {
-		return found, err
-	}
-	view := p.poller.Look(ctx, hr, source.Options{
-		Limits: p.Limits, AllowCrossNamespace: rules.AllowCrossNamespaceRefs, RequireVerified: rules.RequireVerifiedCharts,
-	}, pollAfter)
-	switch {
-	case view.Pending:
-		return found, errPolling
-	// An outage leaves the last good chart in use. A refusal does not.
-	case view.Err != nil && (view.Chart == nil || stalls(view.Err) || failure.Of(view.Err, "").Reason == failure.VerificationError):
-		return found, failure.Of(view.Err, failure.SourceNotReady)
-	}
-	found.pollErr = view.Err
-	if found.in.Values, err = values.Compose(ctx, p.objects, hr, p.Render.MaxValues); err != nil {
-		return found, err
-	}
-	found.in.Want = plan.Desired{Chart: *view.Chart, Values: found.in.Values.Digest}
-	return found, nil
-}
-
-func (p *pass) survey(ctx context.Context) (found survey, err error) {
-	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
-	if err != nil {
-		return found, err
-	}
-	if found, err = p.desire(ctx, p.hr, rules, p.pollAfter); err != nil {
-		return found, err
-	}
-	if found.helm, err = p.connect(ctx, rules); err != nil {
-		return found, err
-	}
-	if found.history, err = found.helm.History(ctx, p.objects, &found.in); err != nil {
-		return found, err
-	}
-	if p.mayBeStale(found.history.Last(), found.in.Want) {
-		p.pollAfter = time.Now()
-		return p.survey(ctx)
-	}
-	return found, nil
-}
-
 // pendingDependency finds a dependency that is Ready only because the controller has not got to it yet.
 // One change, to shared values or a shared source, wakes a release and its dependencies at the same moment.
 func (p *pass) pendingDependency(ctx context.Context, rules policy.Policy) error {
 	return order.Each(ctx, p.objects, p.hr, func(dep *helmv2.HelmRelease) string {
-		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() || !p.objects.watches(dep.Namespace) || !p.selector.Matches(labels.Set(dep.Labels)) {
+		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() || !p.ours(dep) {
 			return ""
 		}
 		if found, err := p.desire(ctx, dep, rules, time.Time{}); err == nil && plan.Fresh(dep, found.in.Want) {
@@ -182,43 +111,4 @@ func (p *pass) pendingDependency(ctx context.Context, rules policy.Policy) error
 		}
 		return ""
 	})
-}
-
-func (p *pass) connect(ctx context.Context, rules policy.Policy) (release.Release, error) {
-	cluster, err := tenant.Connector{Home: p.home, Objects: p.objects, Policy: rules}.Connect(ctx, p.hr)
-	return release.Release{Cluster: cluster, Object: p.hr, Target: plan.TargetOf(p.hr), Policy: rules}, err
-}
-
-// mayBeStale says whether a revision has appeared with another chart than the poller's. A run that was started by hand
-// may have found a newer one, which the poller's view must not downgrade.
-func (p *pass) mayBeStale(last plan.Revision, want plan.Desired) bool {
-	appeared := last.Number != p.revision && !last.State.Unfinished()
-	if appeared {
-		p.revision = last.Number
-	}
-	return appeared && last.Number > 0 && !last.Matches && (!last.Stamped() || last.Stamp.Chart != want.Stamp(p.hr).Chart)
-}
-
-func (p *pass) awaitPoll() time.Duration {
-	if p.pendingSince.IsZero() {
-		p.pendingSince = time.Now()
-	}
-	if wait := slowPoll - time.Since(p.pendingSince); wait > 0 {
-		return wait
-	}
-	if status.Ready(p.hr).ObservedGeneration != p.hr.Generation {
-		status.Progress(p.hr, "Waiting for the chart's source to answer")
-	}
-	return 0
-}
-
-func (p *pass) announce(want plan.Desired) {
-	known := p.hr.Status
-	moved := known.LastAttemptedRevisionDigest != "" && known.LastAttemptedRevisionDigest != want.Chart.OCIDigest
-	if known.LastAttemptedRevision != "" && (moved || !want.Chart.HasVersion(known.LastAttemptedRevision)) {
-		p.events = append(p.events, status.Event{
-			Reason:  NewChartReason,
-			Message: fmt.Sprintf("Found chart %s (revision %s) at %s", want.Chart, want.Chart.Revision, want.Chart.URL),
-		})
-	}
 }

@@ -24,15 +24,11 @@ const maxFailedMarks = 2
 
 // leave lets a deleted HelmRelease go without its release, which it marks so that clean-up leaves it too.
 func (p *pass) leave(ctx context.Context) (time.Duration, error) {
-	targets := []plan.Target{plan.TargetOf(p.hr)}
-	if recorded, ok := plan.RecordedTarget(p.hr); ok && !recorded.SharesRecords(targets[0]) {
-		targets = append(targets, recorded)
-	}
 	why := "the HelmRelease has the annotation " + names.KeepResourcesAnnotation
 	if p.hr.Spec.Suspend {
 		why = "the HelmRelease was suspended"
 	}
-	for _, target := range targets {
+	for _, target := range plan.Targets(p.hr) {
 		switch locked, err := p.markKept(ctx, target); {
 		case locked:
 			return overtakeRecheck, nil

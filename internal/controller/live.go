@@ -24,7 +24,7 @@ const (
 
 // attend looks after a release while one of its runs is live.
 func (p *pass) attend(ctx context.Context) (time.Duration, error) {
-	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
+	rules, err := p.loadPolicy(ctx)
 	if err != nil {
 		return startRecheck, nil //nolint:nilerr // The run reports that itself.
 	}
@@ -36,7 +36,7 @@ func (p *pass) attend(ctx context.Context) (time.Duration, error) {
 	if outdated == nil {
 		return startRecheck, nil
 	}
-	helm, err := p.connect(ctx, rules)
+	helm, err := p.connect(ctx, p.hr, rules)
 	if err != nil {
 		return startRecheck, nil //nolint:nilerr // The next run reports that.
 	}

@@ -48,6 +48,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	}
 	selector, _ := labels.Parse(o.Selector)
 	r := &reconciler{Options: o, home: home, cache: mgr.GetCache(), selector: selector, log: log, engines: map[string]engine.Engine{}}
+	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
 	r.slots = newSlots(o.MaxRuns, r.waker.wake)
 	r.poller = source.NewPoller(r.objects, r.waker.wake)

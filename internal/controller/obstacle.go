@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// maxBlockedDelay bounds the wait for an obstacle whose end no event announces, such as a missing right.
-	maxBlockedDelay = 30 * time.Second
 	// rewordInterval is the least time between two wordings of one obstacle. An error that quotes a port or a time
 	// would otherwise write a status, which wakes the release, which writes a status.
 	rewordInterval = time.Second
@@ -41,7 +39,7 @@ func (p *pass) block(err error) time.Duration {
 	if f.Stalled {
 		return 0
 	}
-	return doubled(time.Second, int64(p.blocks), maxBlockedDelay)
+	return p.blockedDelay()
 }
 
 func (p *pass) giveUp(f *failure.Error) {
@@ -49,12 +47,4 @@ func (p *pass) giveUp(f *failure.Error) {
 		p.events = append(p.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
 	}
 	status.GiveUp(p.hr, f)
-}
-
-// doubled returns the wait after the nth failure in a row.
-func doubled(first time.Duration, n int64, limit time.Duration) time.Duration {
-	for ; n > 1 && first < limit; n-- {
-		first *= 2
-	}
-	return min(first, limit)
 }

@@ -7,15 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
-
 	"github.com/helmrun/helmrun/internal/cleanup"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/metrics"
-	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/tenant"
 )
@@ -127,7 +122,7 @@ func (o *orphanage) identity(ctx context.Context, stray cleanup.Stray) (*kube.Cl
 		// Whoever may write Secrets in one namespace could name an account in another.
 		return nil, cleanup.Doubt("it is stored outside its HelmRelease's namespace, so its record can't vouch for an account. Use helmrun cleanup --delete")
 	}
-	rules, err := policy.Load(ctx, o.home.Client, o.Namespace)
+	rules, err := o.loadPolicy(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -141,11 +136,4 @@ func (o *orphanage) identity(ctx context.Context, stray cleanup.Stray) (*kube.Cl
 		return nil, cleanup.Doubt(gone + ", which it was deployed as, is gone. Use helmrun cleanup --delete")
 	}
 	return connector.Connect(ctx, owner)
-}
-
-// asRunner connects with the rights of a run that impersonates nobody.
-func (r *reconciler) asRunner() (*kube.Cluster, error) {
-	return r.home.With(func(config *rest.Config) {
-		config.Impersonate = rest.ImpersonationConfig{UserName: kube.AccountUser(types.NamespacedName{Namespace: r.Namespace, Name: names.RunnerAccount})}
-	})
 }

@@ -39,14 +39,14 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 		return p.leave(ctx)
 	}
 	p.beginRemoval()
-	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
+	rules, err := p.loadPolicy(ctx)
 	if err != nil {
 		return p.block(err), nil
 	}
 	if wait, err := p.awaitDependents(ctx, rules); wait > 0 || err != nil {
 		return wait, err
 	}
-	helm, err := p.connect(ctx, rules)
+	helm, err := p.connect(ctx, p.hr, rules)
 	var remains []plan.Target
 	if err == nil {
 		remains, err = helm.Remains(ctx, p.objects)

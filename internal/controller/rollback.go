@@ -11,7 +11,6 @@ import (
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -41,11 +40,11 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 		return 0, false, p.setRequest(ctx, "")
 	}
 
-	rules, err := policy.Load(ctx, p.home.Client, p.Namespace)
+	rules, err := p.loadPolicy(ctx)
 	if err != nil {
 		return p.block(err), true, nil
 	}
-	helm, err := p.connect(ctx, rules)
+	helm, err := p.connect(ctx, p.hr, rules)
 	var history plan.History
 	if err == nil {
 		history, err = helm.History(ctx, p.objects, nil)

@@ -20,9 +20,6 @@ import (
 const (
 	// runRecheck is the safety net under the events that end a wait.
 	runRecheck = time.Minute
-	// retryDelay is the first wait after a run that did change something, or that died.
-	retryDelay = time.Second
-
 	// Helm's time-out bounds each wait, not a whole action, so a run gets several of each.
 	waitsPerAction = 4
 	minRunTimeout  = time.Hour
@@ -156,25 +153,6 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	p.running = true
 	p.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)
 	return startRecheck, nil
-}
-
-// backOff returns how much longer the last failure keeps the next run waiting.
-func (p *pass) backOff() time.Duration {
-	last, failures := status.LastRun(p.hr), p.hr.Status.Failures
-	if p.eager || failures == 0 || last.Phase == status.Succeeded {
-		return 0
-	}
-	delay := doubled(min(retryDelay, p.MinRetryDelay), failures, p.MaxRetryDelay)
-	switch retry := p.hr.GetActiveRetry(false); {
-	case last.Phase == status.Failed && retry != nil && p.hr.DeletionTimestamp.IsZero():
-		delay = retry.GetRetryInterval()
-	case last.Phase == status.Blocked:
-		delay = doubled(p.MinRetryDelay, failures, p.MaxRetryDelay)
-	case last.Phase == status.Aborted && failures > 1:
-		// A run that dies once is bad luck. One that dies again changes nothing either.
-		delay = doubled(p.MinRetryDelay, failures-1, p.MaxRetryDelay)
-	}
-	return time.Until(last.Since.Add(delay))
 }
 
 func runTimeout(hr *helmv2.HelmRelease) time.Duration {

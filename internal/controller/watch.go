@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -115,8 +114,8 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 		}
 		keys := r.find(ctx, client.MatchingFields{usesIndex: use(kind, key)})
 		// A Helm record, or one that the Helm CLI has made after it, bears its owner's name.
-		if owner := plan.ReadStamp(object.GetLabels()).Owner; kind == "Secret" && owner.Name != "" {
-			keys = append(keys, r.owners(ctx, owner)...)
+		if stamp := plan.ReadStamp(object.GetLabels()); kind == "Secret" && stamp.Owner.Name != "" {
+			keys = append(keys, r.owners(ctx, stamp)...)
 		}
 		if kind == "Secret" {
 			for _, key := range keys {
@@ -128,12 +127,12 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 }
 
 // owners returns the HelmReleases that a stamp may name: a long name is cut to fit its label.
-func (r *reconciler) owners(ctx context.Context, stamped types.NamespacedName) []types.NamespacedName {
-	if len(stamped.Name) < validation.LabelValueMaxLength-1 {
-		return []types.NamespacedName{stamped}
+func (r *reconciler) owners(ctx context.Context, stamp plan.Stamp) []types.NamespacedName {
+	if !stamp.OwnerMayBeCut() {
+		return []types.NamespacedName{stamp.Owner}
 	}
-	return slices.DeleteFunc(r.find(ctx, client.InNamespace(stamped.Namespace)), func(key types.NamespacedName) bool {
-		return names.LabelValue(key.Name) != stamped.Name
+	return slices.DeleteFunc(r.find(ctx, client.InNamespace(stamp.Owner.Namespace)), func(key types.NamespacedName) bool {
+		return names.LabelValue(key.Name) != stamp.Owner.Name
 	})
 }
 

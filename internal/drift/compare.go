@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
@@ -198,7 +199,7 @@ const twinPrefix = 40
 
 func (m *comparison) describe(outcome *unstructured.Unstructured, differing []path, refusal error) Object {
 	described := Object{State: Modified}
-	if other := ReleaseOf(m.live); other.Name != "" && other.Namespace != "" && other != m.Release {
+	if other := marks.Release(m.live); other.Namespace != "" && marks.Foreign(m.live, m.Release) {
 		described.Obstacle = fmt.Sprintf("it now belongs to Helm release %s. Leave it out of one of the two", other)
 	} else if refusal != nil {
 		described.Obstacle = reason(refusal)

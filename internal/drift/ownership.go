@@ -7,17 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/marks"
 )
 
-// What Helm reads and writes on a release's objects.
-const (
-	managedByLabel             = "app.kubernetes.io/managed-by"
-	releaseNameAnnotation      = "meta.helm.sh/release-name"
-	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
-	policyAnnotation           = "helm.sh/resource-policy"
-	hookAnnotation             = "helm.sh/hook"
-)
+const hookAnnotation = "helm.sh/hook"
 
 // marked returns a copy of an object with the marks that Helm adds as it writes one.
 func (c *check) marked(object *unstructured.Unstructured) *unstructured.Unstructured {
@@ -33,24 +26,15 @@ func (c *check) marked(object *unstructured.Unstructured) *unstructured.Unstruct
 		}
 		entries[key], metadata[field] = value, entries
 	}
-	mark("labels", managedByLabel, "Helm")
-	mark("annotations", releaseNameAnnotation, c.Release.Name)
-	mark("annotations", releaseNamespaceAnnotation, c.Release.Namespace)
+	mark("labels", marks.ManagedByLabel, "Helm")
+	mark("annotations", marks.ReleaseNameAnnotation, c.Release.Name)
+	mark("annotations", marks.ReleaseNamespaceAnnotation, c.Release.Namespace)
 	return object
 }
 
-// ReleaseOf returns the Helm release that a live object is marked with. Its name is empty if there is none.
-func ReleaseOf(live client.Object) client.ObjectKey {
-	annotations := live.GetAnnotations()
-	return client.ObjectKey{Namespace: annotations[releaseNamespaceAnnotation], Name: annotations[releaseNameAnnotation]}
-}
-
-// Kept says whether Helm leaves an object in place when a revision drops it.
-func Kept(object client.Object) bool { return object.GetAnnotations()[policyAnnotation] == "keep" }
-
 // orphan looks for an object that only earlier revisions have.
 func (c *check) orphan(ctx context.Context, dropped *unstructured.Unstructured) (finding, error) {
-	if Kept(dropped) {
+	if marks.Kept(dropped) {
 		return finding{}, nil
 	}
 	live, err := c.get(ctx, dropped)
@@ -69,11 +53,8 @@ func (c *check) orphan(ctx context.Context, dropped *unstructured.Unstructured) 
 		}
 		return finding{}, client.IgnoreNotFound(err)
 	}
-	labels := live.GetLabels()
-	// What the Helm CLI wrote before an adoption has no origin labels.
-	ours := ReleaseOf(live) == c.Release && (labels[names.OriginNameLabel] == "" ||
-		labels[names.OriginNameLabel] == names.LabelValue(c.Owner.Name) && labels[names.OriginNamespaceLabel] == c.Owner.Namespace)
-	if !ours || Kept(live) || optedOut(live) || live.GetDeletionTimestamp() != nil || live.GetAnnotations()[hookAnnotation] != "" {
+	ours := marks.Release(live) == c.Release && (marks.Origin(live).Name == "" || marks.From(live, c.Owner))
+	if !ours || marks.Kept(live) || optedOut(live) || live.GetDeletionTimestamp() != nil || live.GetAnnotations()[hookAnnotation] != "" {
 		return finding{}, nil
 	}
 	return finding{drift: Object{State: Orphaned}}, nil

@@ -72,6 +72,12 @@ func SpendForce(hr *helmv2.HelmRelease) {
 	echo(hr, meta.ForceRequestAnnotation, &hr.Status.LastHandledForceAt)
 }
 
+// RequestOpen says whether a request to force or reset is still to be handled. A new request to reconcile would cancel it.
+func RequestOpen(hr *helmv2.HelmRelease) bool {
+	return requested(hr, meta.ForceRequestAnnotation, hr.Status.LastHandledForceAt) ||
+		requested(hr, helmv2.ResetRequestAnnotation, hr.Status.LastHandledResetAt)
+}
+
 // requested follows Flux: a request to force or reset counts only if it equals the request to reconcile.
 func requested(hr *helmv2.HelmRelease, annotation, handled string) bool {
 	value := hr.Annotations[annotation]

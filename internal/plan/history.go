@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -54,6 +56,12 @@ func (r Revision) Stamped() bool { return r.Stamp.Revision == r.Number }
 // BelongsTo says whether helmrun made or adopted this very revision for hr.
 func (r Revision) BelongsTo(hr *helmv2.HelmRelease) bool { return r.Stamped() && r.Stamp.OwnedBy(hr) }
 
+// NamespaceOr returns the release's namespace as the record or its stamp has it, or else fallback.
+// The spec may name another by now, and a run by name knows only where the records are.
+func (r Revision) NamespaceOr(fallback string) string {
+	return cmp.Or(r.Namespace, r.Stamp.Namespace, fallback)
+}
+
 // History is a release's revisions, newest first.
 type History []Revision
 
@@ -63,6 +71,14 @@ func (h History) Last() Revision {
 		return Revision{}
 	}
 	return h[0]
+}
+
+// Base returns the revision that an upgrade starts from: the deployed one, or else the newest.
+func (h History) Base() Revision {
+	if i := slices.IndexFunc(h, func(r Revision) bool { return r.State == Deployed }); i >= 0 {
+		return h[i]
+	}
+	return h.Last()
 }
 
 // Installed says whether there is a release that has not been uninstalled.

@@ -198,18 +198,8 @@ func (s Situation) deployed() Action {
 	return s.remediate()
 }
 
-// difference says how the newest revision differs from the desired state, if it does.
 func (s Situation) difference() string {
-	have, want := s.History.Last().Stamp, s.Want.Stamp(s.Release)
-	switch {
-	case have.Chart != want.Chart:
-		return "the chart has changed"
-	case have.Values != want.Values:
-		return "the values have changed"
-	case have.PostRender != want.PostRender:
-		return "the post-renderers or common metadata have changed"
-	}
-	return ""
+	return s.History.Last().Stamp.Difference(s.Want.Stamp(s.Release))
 }
 
 func (s Situation) forced() bool {

@@ -127,8 +127,7 @@ func (w *world) do(next plan.Action, report *status.Report) bool {
 	case plan.Test:
 		ok = !strings.HasSuffix(w.want.Chart.Version, "untestable") && !w.mishap()
 		h[0].Stamp.Tests = map[bool]plan.TestResult{true: plan.TestsPassed, false: plan.TestsFailed}[ok]
-		folded := w.hr.DeepCopy()
-		status.Fold(folded, *report)
+		folded := status.Folded(w.hr, *report)
 		deed.Ignored = !ok && plan.IgnoresTests(folded)
 	case plan.Uninstall, plan.Purge:
 		if doomed := w.records[next.Target.Name]; len(doomed) > 0 {

@@ -10,6 +10,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmrun/helmrun/internal/names"
 )
@@ -158,6 +159,22 @@ func OwnerStamp(hr *helmv2.HelmRelease) Stamp {
 
 // OwnedBy says whether the stamp names hr.
 func (s Stamp) OwnedBy(hr *helmv2.HelmRelease) bool { return s.Owner == ownerOf(hr) }
+
+// OwnerMayBeCut says whether the owner's name is so long that it may have been cut to fit its label.
+func (s Stamp) OwnerMayBeCut() bool { return len(s.Owner.Name) >= validation.LabelValueMaxLength-1 }
+
+// Difference says in a phrase how what want asks for differs from what s did, or returns "".
+func (s Stamp) Difference(want Stamp) string {
+	switch {
+	case s.Chart != want.Chart:
+		return "the chart has changed"
+	case s.Values != want.Values:
+		return "the values have changed"
+	case s.PostRender != want.PostRender:
+		return "the post-renderers or common metadata have changed"
+	}
+	return ""
+}
 
 func ownerOf(hr *helmv2.HelmRelease) types.NamespacedName {
 	return types.NamespacedName{Namespace: hr.Namespace, Name: names.LabelValue(hr.Name)}

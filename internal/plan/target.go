@@ -2,12 +2,13 @@ package plan
 
 import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/names"
 )
 
-// maxReleaseName is Helm's limit.
-const maxReleaseName = 53
+// MaxReleaseName is Helm's limit.
+const MaxReleaseName = 53
 
 // Target identifies a Helm release.
 type Target struct {
@@ -19,7 +20,7 @@ type Target struct {
 // TargetOf returns the release that hr's spec asks for.
 func TargetOf(hr *helmv2.HelmRelease) Target {
 	return Target{
-		Name:             names.Shorten(hr.GetReleaseName(), maxReleaseName),
+		Name:             names.Shorten(hr.GetReleaseName(), MaxReleaseName),
 		Namespace:        hr.GetReleaseNamespace(),
 		StorageNamespace: hr.GetStorageNamespace(),
 	}
@@ -32,6 +33,20 @@ func RecordedTarget(hr *helmv2.HelmRelease) (Target, bool) {
 		return Target{}, false
 	}
 	return Target{Name: latest.Name, Namespace: latest.Namespace, StorageNamespace: hr.Status.StorageNamespace}, true
+}
+
+// Targets returns the release that hr's spec asks for, and then the one that its status describes, if that has other records.
+func Targets(hr *helmv2.HelmRelease) []Target {
+	wanted := TargetOf(hr)
+	if recorded, ok := RecordedTarget(hr); ok && !recorded.SharesRecords(wanted) {
+		return []Target{wanted, recorded}
+	}
+	return []Target{wanted}
+}
+
+// Key is the release's namespace and name, with which Helm marks its objects.
+func (t Target) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: t.Namespace, Name: t.Name}
 }
 
 // SharesRecords says whether Helm keeps both releases under one key.

@@ -17,7 +17,6 @@ import (
 	"github.com/helmrun/helmrun/internal/redact"
 	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/values"
 )
 
 const (
@@ -43,6 +42,8 @@ type patient struct {
 	// unreadable counts the looks in a row that have failed.
 	unreadable int
 
+	// told is the last description of unready objects that was masked.
+	told     wording
 	compared comparison
 	course
 }
@@ -59,6 +60,8 @@ type visit struct {
 	helm    release.Release
 	history plan.History
 	events  []status.Event
+	// masker is made when it is first needed, and goes with the visit.
+	masker *redact.Masker
 	// again is when to come back, or 0 to wait for an event.
 	again time.Duration
 	// correct says that drift is due for correction.
@@ -126,13 +129,12 @@ func (v *visit) examine(ctx context.Context, target plan.Target) (seen sight, er
 		return seen, err
 	}
 	// The controller does this too, but only for a release that it is free to act on.
-	if status.ChangedOutside(v.hr, target, v.history) {
-		observed, err := v.helm.Observe(ctx, v.history, nil)
-		if err != nil {
-			return seen, err
-		}
-		v.events = append(v.events, status.ObserveOutside(v.hr, observed))
+	outside, err := v.helm.NoteOutsider(ctx, v.history)
+	if err != nil {
+		return seen, err
 	}
+	v.events = append(v.events, outside...)
+
 	last := v.history.Last()
 	if last != v.revision || target != v.target {
 		if v.states != nil {
@@ -171,7 +173,7 @@ func (v *visit) readObjects(ctx context.Context) error {
 		}
 	}
 	if whole {
-		v.states, v.compared = make([]health.State, len(refs)), comparison{}
+		v.states, v.compared, v.told = make([]health.State, len(refs)), comparison{}, wording{}
 		for i, ref := range refs {
 			v.states[i].Ref = ref
 		}
@@ -225,28 +227,6 @@ func (v *visit) sumUp(ctx context.Context) sight {
 	if more := len(unready) - len(named); more > 0 {
 		named = append(named, fmt.Sprintf("and %d more", more))
 	}
-	seen.detail += ". " + v.mask(ctx, strings.Join(named, "; "))
+	seen.detail += ". " + v.maskUnready(ctx, strings.Join(named, "; "))
 	return seen
-}
-
-// mask takes the values of Secrets out of a text that may quote the cluster. They are read each time, and never kept.
-func (v *visit) mask(ctx context.Context, text string) string {
-	composed, err := values.Compose(ctx, v.Objects, v.hr, 0)
-	if err != nil {
-		// Then every string in a record with values from a Secret counts as one of those.
-		composed = values.Composed{FromSecret: true}
-	}
-	masker := redact.New(composed.Secrets...)
-	helm := v.helm
-	helm.Conceal = masker.Add
-	former, err := helm.FormerSecrets(ctx, composed, v.history)
-	if err == nil {
-		// This tells Conceal of the Secrets that the chart makes.
-		_, err = helm.Objects(ctx, v.revision.Number)
-	}
-	if err != nil {
-		return "The details are left out, as the values to mask in them can't be read: " + err.Error()
-	}
-	masker.Add(former...)
-	return masker.String(text)
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 )
@@ -91,7 +92,7 @@ func (c *kubeClient) removeOldHooks(resources helmkube.ResourceList) error {
 		if err != nil || !ok || live.GetKind() == "CustomResourceDefinition" {
 			return false
 		}
-		owner, annotations := live.GetLabels()[names.OriginNameLabel], live.GetAnnotations()
+		owner, annotations := marks.Origin(live).Name, live.GetAnnotations()
 		ours := annotations[helmrelease.HookAnnotation] != "" && (owner == "" || owner == names.LabelValue(c.release.Object.Name))
 		passing := strings.Contains(annotations[helmrelease.HookDeleteAnnotation], helmrelease.HookSucceeded.String())
 		return ours && (passing || resumed && runsOnce(info, true))

@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
@@ -11,11 +10,20 @@ import (
 
 // Deployed returns the record that an upgrade would start from, with its stamp, or nil if nothing is installed.
 func (r Release) Deployed(ctx context.Context) (*helmrelease.Release, plan.Stamp, error) {
-	history, err := r.revisions(ctx)
+	history, err := r.Revisions(ctx)
 	if err != nil || !history.Installed() {
 		return nil, plan.Stamp{}, err
 	}
-	base := history[max(0, slices.IndexFunc(history, func(r plan.Revision) bool { return r.State == plan.Deployed }))]
+	base := history.Base()
 	record, err := r.record(ctx, base.Number)
 	return record, base.Stamp, err
+}
+
+// Values returns the values that a revision was given.
+func (r Release) Values(ctx context.Context, revision int) (map[string]any, error) {
+	record, err := r.record(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	return record.Config, nil
 }

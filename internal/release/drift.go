@@ -6,22 +6,17 @@ import (
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/drift"
-	"github.com/helmrun/helmrun/internal/health"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/redact"
 )
 
-const (
-	// maxEarlier is how many earlier revisions are searched for orphans, where a history has no limit.
-	maxEarlier     = 10
-	parallelStates = 16
-)
+// maxEarlier is how many earlier revisions are searched for orphans, where a history has no limit.
+const maxEarlier = 10
 
 // Drift compares the last revision's manifest with the cluster, whatever spec.driftDetection.mode is, and writes nothing.
 // If only some objects can't be compared, the error names them, and the report still holds for the others.
@@ -50,30 +45,6 @@ func (r Release) CorrectDrift(ctx context.Context, history plan.History) (correc
 		return drift.NewReport(last.Number), err
 	}
 	return last.Correct(ctx)
-}
-
-// States returns the present state of objects by the release's rules. One that can't be read has no status,
-// and the error as its message.
-func (r Release) States(ctx context.Context, refs []health.Ref) ([]health.State, error) {
-	checker, err := r.checker()
-	if err != nil {
-		return nil, err
-	}
-	states := make([]health.State, len(refs))
-	var group errgroup.Group
-	group.SetLimit(parallelStates)
-	for i, ref := range refs {
-		group.Go(func() error {
-			found, err := checker.Check(ctx, []health.Ref{ref}, health.Options{Jobs: true})
-			if err != nil {
-				states[i] = health.State{Ref: ref, Message: err.Error()}
-			} else {
-				states[i] = found[0]
-			}
-			return ctx.Err()
-		})
-	}
-	return states, group.Wait()
 }
 
 func (r Release) lastRevision(ctx context.Context, history plan.History) (drift.Revision, error) {

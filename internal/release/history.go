@@ -17,12 +17,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/manifest"
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/values"
 )
@@ -30,7 +29,7 @@ import (
 // History lists the release's revisions. Records that bear our stamp are known by their labels, and are not downloaded.
 // Rivals are looked up in releases. With in, it also says whether someone else's newest revision holds that input.
 func (r Release) History(ctx context.Context, releases client.Reader, in *Input) (plan.History, error) {
-	history, err := r.revisions(ctx)
+	history, err := r.Revisions(ctx)
 	if err == nil && len(history) > 0 && !history[0].BelongsTo(r.Object) {
 		err = r.examine(ctx, releases, &history[0], in)
 	}
@@ -40,7 +39,8 @@ func (r Release) History(ctx context.Context, releases client.Reader, in *Input)
 	return history, nil
 }
 
-func (r Release) revisions(ctx context.Context) (plan.History, error) {
+// Revisions is History from the records' labels alone.
+func (r Release) Revisions(ctx context.Context) (plan.History, error) {
 	records := &metav1.PartialObjectMetadataList{}
 	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	err := r.Cluster.Client.List(ctx, records, client.InNamespace(r.Target.StorageNamespace), client.MatchingLabels{"owner": "helm", "name": r.Target.Name})
@@ -74,10 +74,9 @@ func (r Release) examine(ctx context.Context, releases client.Reader, last *plan
 		return err
 	}
 	owner := last.Stamp
-	if objects, _ := manifest.Objects(record.Manifest); !last.Stamped() && len(objects) > 0 && objects[0].GetLabels()[names.OriginNameLabel] != "" {
+	if objects, _ := manifest.Objects(record.Manifest); !last.Stamped() && len(objects) > 0 && marks.Origin(objects[0]).Name != "" {
 		// Flux leaves no stamp, but labels every object.
-		labels := objects[0].GetLabels()
-		owner.Owner = client.ObjectKey{Namespace: labels[names.OriginNamespaceLabel], Name: labels[names.OriginNameLabel]}
+		owner.Owner = marks.Origin(objects[0])
 	}
 	if last.Rival, err = r.rival(ctx, releases, owner); err != nil || last.Rival != "" {
 		return err
@@ -95,8 +94,7 @@ func (r Release) rival(ctx context.Context, releases client.Reader, stamp plan.S
 	}
 	candidates := helmv2.HelmReleaseList{Items: make([]helmv2.HelmRelease, 1)}
 	err := releases.Get(ctx, stamp.Owner, &candidates.Items[0])
-	if len(stamp.Owner.Name) >= validation.LabelValueMaxLength-1 {
-		// The name may have been cut to fit the label.
+	if stamp.OwnerMayBeCut() {
 		err = releases.List(ctx, &candidates, client.InNamespace(stamp.Owner.Namespace))
 	}
 	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/cli-runtime/pkg/resource"
 
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
 )
 
@@ -63,14 +64,12 @@ func (c *kubeClient) withLeftovers(original helmkube.ResourceList) helmkube.Reso
 
 // owns says whether an object exists, is this release's, and is not marked to be kept.
 func (c *kubeClient) owns(info *resource.Info) bool {
-	live, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
+	found, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
 	if err != nil {
 		return false
 	}
-	annotations, _ := meta.NewAccessor().Annotations(live)
-	return annotations[releaseNameAnnotation] == c.release.Target.Name &&
-		annotations[releaseNamespaceAnnotation] == c.release.Target.Namespace &&
-		annotations[helmkube.ResourcePolicyAnno] != helmkube.KeepPolicy
+	live, err := meta.Accessor(found)
+	return err == nil && marks.Release(live) == c.release.Target.Key() && !marks.Kept(live)
 }
 
 // union returns an object with the fields of both. If they can't be merged, the server refused the other one too.

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/render"
@@ -45,6 +45,19 @@ func (r Release) Observe(ctx context.Context, history plan.History, in *Input) (
 		}
 	}
 	return observed, nil
+}
+
+// NoteOutsider writes an upgrade, rollback or uninstall by another tool into the HelmRelease's status,
+// unless that tells of it already. It returns the event to record, if there is one.
+func (r Release) NoteOutsider(ctx context.Context, history plan.History) ([]status.Event, error) {
+	if !status.ChangedOutside(r.Object, r.Target, history) {
+		return nil, nil
+	}
+	observed, err := r.Observe(ctx, history, nil)
+	if err != nil {
+		return nil, failure.Of(err, failure.StateError)
+	}
+	return []status.Event{status.ObserveOutside(r.Object, observed)}, nil
 }
 
 func (r Release) snapshot(record *helmrelease.Release) *helmv2.Snapshot {
@@ -133,40 +146,4 @@ func (r Release) objects(record *helmrelease.Release) ([]*unstructured.Unstructu
 		}
 	}
 	return objects, nil
-}
-
-// Health returns the present state of each object of a revision.
-func (r Release) Health(ctx context.Context, revision int) ([]health.State, error) {
-	refs, err := r.Objects(ctx, revision)
-	if err != nil {
-		return nil, err
-	}
-	return r.Check(ctx, refs)
-}
-
-// Objects names the objects of a revision, hooks and the chart's crds folder aside.
-func (r Release) Objects(ctx context.Context, revision int) ([]health.Ref, error) {
-	record, err := r.record(ctx, revision)
-	if err != nil {
-		return nil, err
-	}
-	objects, err := r.objects(record)
-	return refsOfObjects(objects), err
-}
-
-// Check returns the present state of some of the release's objects.
-func (r Release) Check(ctx context.Context, refs []health.Ref) ([]health.State, error) {
-	checker, err := r.checker()
-	if err != nil {
-		return nil, err
-	}
-	return checker.Check(ctx, refs, health.Options{Jobs: true})
-}
-
-func refsOfObjects(objects []*unstructured.Unstructured) []health.Ref {
-	refs := make([]health.Ref, len(objects))
-	for i, object := range objects {
-		refs[i] = health.Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
-	}
-	return refs
 }

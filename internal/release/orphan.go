@@ -13,7 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
 )
@@ -26,9 +26,6 @@ func (r Release) Keep(ctx context.Context, last plan.Revision) error {
 	last.Stamp.Kept = true
 	return r.restamp(ctx, last.Stamp)
 }
-
-// Revisions is History from the records' labels alone.
-func (r Release) Revisions(ctx context.Context) (plan.History, error) { return r.revisions(ctx) }
 
 // Entangled says why uninstalling a revision would take something that is not just its own, or returns "".
 // inUse has the HelmRelease of each entry in the inventories of the cluster's other releases.
@@ -55,7 +52,7 @@ func (r Release) Entangled(ctx context.Context, revision int, inUse map[string]s
 			return "it is helmrun itself", nil
 		case !r.stillOwns(live):
 			return name + " is not marked as its own, and may be in use by another", nil
-		case object.GetAnnotations()[helmkube.ResourcePolicyAnno] == helmkube.KeepPolicy:
+		case marks.Kept(object):
 		case inUse[inventoryID(object)] != "":
 			return fmt.Sprintf("%s is also an object of HelmRelease %s", name, inUse[inventoryID(object)]), nil
 		case object.GetKind() == "Namespace" || object.GetKind() == "CustomResourceDefinition":
@@ -67,21 +64,20 @@ func (r Release) Entangled(ctx context.Context, revision int, inUse map[string]s
 
 // stillOwns says whether a live object is the release's, by marks that whoever writes its records can't put on another's.
 func (r Release) stillOwns(live metav1.Object) bool {
-	labels := live.GetLabels()
-	if live.GetAnnotations()[releaseNameAnnotation] == "" || r.foreign(live) {
+	if marks.Release(live) != r.Target.Key() {
 		return false
 	}
-	if labels[names.OriginNameLabel] == "" {
+	if marks.Origin(live).Name == "" {
 		// An adopted release has no origin labels until it is upgraded.
 		return r.Target.Namespace == r.Target.StorageNamespace
 	}
-	return labels[names.OriginNamespaceLabel] == r.Object.Namespace && labels[names.OriginNameLabel] == names.LabelValue(r.Object.Name)
+	return marks.From(live, r.Object)
 }
 
 // UninstallOrphan removes a release that no HelmRelease vouches for. Its record may say anything,
 // so no hook is run, and an object is deleted only if it is itself marked as the release's.
 func (r Release) UninstallOrphan(ctx context.Context) error {
-	history, err := r.revisions(ctx)
+	history, err := r.Revisions(ctx)
 	if err != nil {
 		return fmt.Errorf("reading the history of Helm release %s: %w", r.Target, err)
 	}

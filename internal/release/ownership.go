@@ -14,20 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
-)
-
-// Helm's marks on every object of a release.
-const (
-	releaseNameAnnotation      = "meta.helm.sh/release-name"
-	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
 )
 
 // parallelLookups bounds the requests in flight.
@@ -43,8 +36,8 @@ func (r Release) refuseTakeover(ctx context.Context, record *helmrelease.Release
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(history, func(r plan.Revision) bool { return r.State == plan.Deployed }); i >= 0 {
-		deployed, err := r.record(ctx, history[i].Number)
+	if base := history.Base(); base.State == plan.Deployed {
+		deployed, err := r.record(ctx, base.Number)
 		if err != nil {
 			return err
 		}
@@ -96,23 +89,16 @@ func (r Release) checkOwner(ctx context.Context, object *unstructured.Unstructur
 	return nil
 }
 
-// foreign says whether Helm has marked a live object as another release's.
-func (r Release) foreign(live metav1.Object) bool {
-	name, namespace := live.GetAnnotations()[releaseNameAnnotation], live.GetAnnotations()[releaseNamespaceAnnotation]
-	return name != "" && (name != r.Target.Name || namespace != r.Target.Namespace)
-}
-
 // ownerOf returns the other HelmRelease whose release has the object, if there is one. Marks alone prove nothing:
 // operators copy them, and they stay on an object that a release has let go.
 func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (string, error) {
-	namespace, name := live.GetLabels()[names.OriginNamespaceLabel], live.GetLabels()[names.OriginNameLabel]
-	marks, id := live.GetAnnotations(), inventoryID(live)
-	if r.Peers == nil || marks[releaseNameAnnotation] == "" || namespace == r.Object.Namespace && name == names.LabelValue(r.Object.Name) {
+	namespace, marked, id := marks.Origin(live).Namespace, marks.Release(live), inventoryID(live)
+	if r.Peers == nil || marked.Name == "" || marks.From(live, r.Object) {
 		return "", nil
 	}
 	var list helmv2.HelmReleaseList
 	err := r.Peers.List(ctx, &list, client.InNamespace(namespace))
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && (namespace == "" || !r.foreign(live)) {
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && (namespace == "" || !marks.Foreign(live, r.Target.Key())) {
 		// Nothing says that a HelmRelease with another release has it.
 		return "", nil
 	} else if err != nil {
@@ -120,12 +106,11 @@ func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (
 	}
 	for i := range list.Items {
 		other := &list.Items[i]
-		labelled := other.Namespace == namespace && names.LabelValue(other.Name) == name
 		// An adopted release has no origin labels until its next upgrade.
 		target, _ := plan.RecordedTarget(other)
-		adopted := target.Name == marks[releaseNameAnnotation] && target.Namespace == marks[releaseNamespaceAnnotation] && r.sameCluster(other)
+		adopted := target.Key() == marked && r.sameCluster(other)
 		// A HelmRelease that names these very records has handed them over, or plan.Next would have refused.
-		if !labelled && !adopted || target.SharesRecords(r.Target) || client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(r.Object) {
+		if !marks.From(live, other) && !adopted || target.SharesRecords(r.Target) || client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(r.Object) {
 			continue
 		}
 		// A run that is under way has not listed its objects yet.
@@ -173,9 +158,9 @@ func (c *kubeClient) otherHolder(info *resource.Info) (string, error) {
 	switch {
 	case err != nil || !ok:
 		return "", client.IgnoreNotFound(err)
-	case c.release.foreign(live):
-		return "release " + live.GetAnnotations()[releaseNamespaceAnnotation] + "/" + live.GetAnnotations()[releaseNameAnnotation], nil
-	case live.GetLabels()[names.OriginNameLabel] == "":
+	case marks.Foreign(live, c.release.Target.Key()):
+		return "release " + marks.Release(live).String(), nil
+	case marks.Origin(live).Name == "":
 		return "", nil
 	}
 	// Two releases of one name may be stored in two namespaces. Helm's marks don't tell those apart.

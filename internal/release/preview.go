@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -45,7 +44,7 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 	}
 	preview, before := Preview{Sensitive: in.Values.FromSecret}, ""
 	if history.Installed() {
-		base := history[max(0, slices.IndexFunc(history, func(r plan.Revision) bool { return r.State == plan.Deployed }))]
+		base := history.Base()
 		current, err := r.record(ctx, base.Number)
 		if err != nil {
 			return Preview{}, err

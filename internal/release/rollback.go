@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +24,7 @@ type Hold struct {
 func (r Release) Rollback(ctx context.Context, history plan.History, to int, hold Hold) status.Deed {
 	spec := r.Object.GetRollback()
 	target := history.Content(to)
-	// The spec may name another namespace by now, and a run by name knows only where the records are.
-	r.Target.Namespace = cmp.Or(history.Last().Namespace, history.Last().Stamp.Namespace, r.Target.Namespace)
+	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
 	stamp := plan.OwnerStamp(r.Object)
 	if target.Stamped() {
 		stamp.ChartName = target.Stamp.ChartName

@@ -52,12 +52,3 @@ func (r Release) FormerSecrets(ctx context.Context, now values.Composed, history
 	}
 	return former, nil
 }
-
-// Values returns the values that a revision was given.
-func (r Release) Values(ctx context.Context, revision int) (map[string]any, error) {
-	record, err := r.record(ctx, revision)
-	if err != nil {
-		return nil, err
-	}
-	return record.Config, nil
-}

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +19,8 @@ import (
 // Remains returns the releases that deleting the HelmRelease must remove: the one that its status describes,
 // and the one that its spec names if a run got as far as making that. r's own Target is not used.
 func (r Release) Remains(ctx context.Context, releases client.Reader) ([]plan.Target, error) {
-	candidates := []plan.Target{plan.TargetOf(r.Object)}
-	if recorded, ok := plan.RecordedTarget(r.Object); ok && !recorded.SharesRecords(candidates[0]) {
-		candidates = append(candidates, recorded)
-	}
 	var remains []plan.Target
-	for _, r.Target = range candidates {
+	for _, r.Target = range plan.Targets(r.Object) {
 		history, err := r.History(ctx, releases, nil)
 		if err != nil {
 			return nil, err
@@ -47,8 +42,7 @@ func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.His
 		return status.Deed{Verb: verb, Release: r.Target.String(), Detail: "there was nothing of ours to remove"}, nil
 	}
 	spec := r.Object.GetUninstall()
-	// The spec may name another namespace by now.
-	r.Target.Namespace = cmp.Or(history.Last().Namespace, history.Last().Stamp.Namespace, r.Target.Namespace)
+	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
 	stamp := plan.OwnerStamp(r.Object)
 	stamp.Action = verb
 	var removed *helmv2.Snapshot

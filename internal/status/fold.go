@@ -13,9 +13,8 @@ import (
 	"github.com/helmrun/helmrun/internal/postrender/digest"
 )
 
-// Fold writes a report into hr's status: attempts, counters, history, and the conditions of single actions.
-// Steps fold into a copy to decide what comes next, so they decide as the controller will after the run.
-func Fold(hr *helmv2.HelmRelease, r Report) {
+// fold writes a report into hr's status: attempts, counters, history, and the conditions of single actions.
+func fold(hr *helmv2.HelmRelease, r Report) {
 	if want, ok := r.Want(); ok {
 		plan.Begin(hr, want)
 		verified(hr, want.Chart)
@@ -31,12 +30,17 @@ func Fold(hr *helmv2.HelmRelease, r Report) {
 	}
 }
 
+// Folded returns a copy of hr whose status has what the report tells. Steps decide on that, as the controller will after the run.
+func Folded(hr *helmv2.HelmRelease, r Report) *helmv2.HelmRelease {
+	hr = hr.DeepCopy()
+	fold(hr, r)
+	return hr
+}
+
 // Decide returns what a release with this history needs after everything in the report.
 func Decide(hr *helmv2.HelmRelease, r Report, history plan.History, unlocked bool) plan.Action {
-	hr = hr.DeepCopy()
-	Fold(hr, r)
 	want, _ := r.Want()
-	return plan.Next(plan.Situation{Release: hr, Want: want, History: history, Now: time.Now(), Unlocked: unlocked})
+	return plan.Next(plan.Situation{Release: Folded(hr, r), Want: want, History: history, Now: time.Now(), Unlocked: unlocked})
 }
 
 func foldDeed(hr *helmv2.HelmRelease, d Deed) {
@@ -97,7 +101,7 @@ func Conclude(hr *helmv2.HelmRelease, run string, r Report) []Event {
 		} else if r.Observed != nil && rolledBack(r.Observed.History.Last()) {
 			next = plan.Action{Verb: plan.Refuse, Failure: plan.HoldFailure(hr, r.Observed.History.Last())}
 		}
-		Fold(hr, r)
+		fold(hr, r)
 		events = sumUp(hr, r, next)
 	} else if r.Failure != nil {
 		events = []Event{{Warning: true, Reason: RunDeclinedReason, Message: r.Failure.Message}}

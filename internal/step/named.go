@@ -27,7 +27,6 @@ import (
 
 const (
 	defaultTimeout = 5 * time.Minute
-	maxReleaseName = 53
 	// defaultHistory is the Helm CLI's.
 	defaultHistory = 10
 )
@@ -103,8 +102,8 @@ func (o Subject) LoadNamed(ctx context.Context, s *Step, n Named, given workdir.
 
 // NameRelease completes LoadNamed. It refuses to change a release that a controller would change back.
 func (s *Step) NameRelease(ctx context.Context, name string) error {
-	if len(name) > maxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return fmt.Errorf("the release's name %q is not valid: use up to %d lower-case letters, digits and dashes", name, maxReleaseName)
+	if len(name) > plan.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return fmt.Errorf("the release's name %q is not valid: use up to %d lower-case letters, digits and dashes", name, plan.MaxReleaseName)
 	}
 	s.Release.Name, s.Release.Spec.ReleaseName = name, name
 	if s.Given.Onlooker {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -155,11 +154,6 @@ func (s *Step) Outcome() error {
 	return errReported
 }
 
-// Tenant makes connections for the run's HelmRelease.
-func (s *Step) Tenant() tenant.Connector {
-	return tenant.Connector{Home: s.Home, Objects: s.Objects, Policy: s.Policy}
-}
-
 // Target connects to the release's cluster, as the release's identity.
 func (s *Step) Target(ctx context.Context) (*kube.Cluster, error) {
 	if s.Release == nil {
@@ -167,14 +161,7 @@ func (s *Step) Target(ctx context.Context) (*kube.Cluster, error) {
 	}
 	var err error
 	if s.target == nil {
-		s.target, err = s.Tenant().Connect(ctx, s.Release)
+		s.target, err = tenant.Connector{Home: s.Home, Objects: s.Objects, Policy: s.Policy}.Connect(ctx, s.Release)
 	}
 	return s.target, err
-}
-
-// Folded returns a copy of the HelmRelease whose status has what the run has done so far.
-func (s *Step) Folded() *helmv2.HelmRelease {
-	hr := s.Release.DeepCopy()
-	status.Fold(hr, s.Report)
-	return hr
 }

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/diff"
-	"github.com/helmrun/helmrun/internal/drift"
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/release"
@@ -47,12 +47,7 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 		}
 		object := Object{APIVersion: change.APIVersion, Kind: change.Kind, Namespace: change.Namespace, Name: change.Name}
 		live, err := metadataOf(ctx, helm.Cluster.Client, object)
-		holder := client.ObjectKey{}
-		if err == nil {
-			holder = drift.ReleaseOf(live)
-		}
-		taken := holder.Name != "" && holder != client.ObjectKey{Namespace: helm.Target.Namespace, Name: helm.Target.Name}
-		if err == nil && !drift.Kept(live) && !taken {
+		if err == nil && !marks.Kept(live) && !marks.Foreign(live, helm.Target.Key()) {
 			object.Namespace = live.Namespace
 			doomed = append(doomed, object)
 		} else if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {

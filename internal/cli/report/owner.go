@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/drift"
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 )
@@ -120,7 +120,7 @@ func (s *search) failed(err error) bool {
 // named returns the owner that an object's marks name, if any, and that HelmRelease if it can be read.
 func (s *search) named(ctx context.Context, live *metav1.PartialObjectMetadata) (*Owner, *helmv2.HelmRelease) {
 	key := client.ObjectKey{Namespace: live.Labels[names.OriginNamespaceLabel], Name: live.Labels[names.OriginNameLabel]}
-	helm := drift.ReleaseOf(live)
+	helm := marks.Release(live)
 	var (
 		hr  *helmv2.HelmRelease
 		err error

@@ -5,10 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,14 +19,13 @@ import (
 // Plan stores what render has found as a ReleasePlan. It is the last step of its Task.
 type Plan struct {
 	NeedsApproval bool
-	// Results holds NAME=PATH for each result to write.
-	Results []string
+	Results       step.ResultFiles
 }
 
 // AddFlags defines the step's flags.
 func (o *Plan) AddFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.NeedsApproval, "needs-approval", true, "let nothing apply the plan until a person has approved it")
-	fs.StringArrayVar(&o.Results, "result", nil, "write a result to a file, as `NAME=PATH`; may be repeated. The names: "+resultNames())
+	o.Results.AddFlag(fs, results(&step.Step{}, ""))
 }
 
 // Run is the step.
@@ -42,7 +37,7 @@ func (o *Plan) Run(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		s.Fail(err)
 	}
-	written := o.writeResults(results(s, id))
+	written := o.Results.Write(results(s, id))
 	if s.Report.Problem() != "" {
 		// No status step will follow a failed Task.
 		return errors.Join(written, new(statusstep.Options).Run(ctx, s))
@@ -75,29 +70,18 @@ func results(s *step.Step, id string) map[string]string {
 	}
 	if s.Change != nil {
 		all["action"], all["values-digest"], all["chart-version"] = string(s.Change.Action), s.Change.ValuesDigest, s.Report.Chart.Version
-		// fetch takes no other spelling of a pin than the annotation's. The plan's digests hold the chart fast either way.
-		all["source-revision"] = cmp.Or(s.Release.Annotations[names.SourceRevisionAnnotation], s.Report.Chart.Revision)
-		if strings.Contains(all["source-revision"], "{{") {
-			// The annotation was set since the run began, and Argo would evaluate it. The next fetch refuses the difference.
-			all["source-revision"] = s.Report.Chart.Revision
-		}
+		all["source-revision"] = sourceRevision(s)
 	}
 	return all
 }
 
-func resultNames() string {
-	return strings.Join(slices.Sorted(maps.Keys(results(&step.Step{}, ""))), ", ")
-}
-
-func (o *Plan) writeResults(all map[string]string) error {
-	var errs []error
-	for _, request := range o.Results {
-		name, path, _ := strings.Cut(request, "=")
-		if value, known := all[name]; !known || path == "" {
-			errs = append(errs, fmt.Errorf("--result is %q, but must be NAME=PATH with one of these names: %s", request, resultNames()))
-		} else if err := os.WriteFile(path, []byte(value), 0o644); err != nil {
-			errs = append(errs, fmt.Errorf("writing the result %s: %w", name, err))
-		}
+// sourceRevision is the pin for the Task that applies the plan. The plan's digests hold the chart fast without one too.
+func sourceRevision(s *step.Step) string {
+	// fetch takes no other spelling of a pin than the annotation's.
+	pin := cmp.Or(s.Release.Annotations[names.SourceRevisionAnnotation], s.Report.Chart.Revision)
+	if strings.Contains(pin, "{{") {
+		// A tenant chooses the annotation and the names of Git tags, and Argo would evaluate what is between the braces.
+		return ""
 	}
-	return errors.Join(errs...)
+	return pin
 }

@@ -1,7 +1,6 @@
 package helmstep
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,6 +81,6 @@ func (w *work) deployed(ctx context.Context) (plan.Revision, error) {
 	if err := w.conceal(ctx, w.helm, values.Composed{}, history); err != nil {
 		return plan.Revision{}, err
 	}
-	w.helm.Target.Namespace = cmp.Or(history.Last().Namespace, history.Last().Stamp.Namespace, w.helm.Target.Namespace)
+	w.helm.Target.Namespace = history.Last().NamespaceOr(w.helm.Target.Namespace)
 	return history.Last(), w.observe(ctx, nil)
 }

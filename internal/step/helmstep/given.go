@@ -3,7 +3,6 @@ package helmstep
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/step"
@@ -28,7 +27,7 @@ func desiredValues(ctx context.Context, s *step.Step, limit int64) (values.Compo
 	if err != nil || !history.Installed() {
 		return given, err
 	}
-	base := history[max(0, slices.IndexFunc(history, func(r plan.Revision) bool { return r.State == plan.Deployed }))]
+	base := history.Base()
 	kept, err := w.helm.Values(ctx, base.Number)
 	if err != nil || len(kept) == 0 {
 		return given, err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
 )
 
@@ -44,7 +45,7 @@ func Health(ctx context.Context, s *step.Step) error {
 		return nil
 	}
 	deed := w.helm.Test(ctx, history.Last())
-	deed.Ignored = deed.Error != "" && deed.Stored && !deed.Interrupted && plan.IgnoresTests(w.Folded())
+	deed.Ignored = deed.Error != "" && deed.Stored && !deed.Interrupted && plan.IgnoresTests(status.Folded(w.Release, w.Report))
 	return w.conclude(ctx, deed, nil)
 }
 

@@ -76,8 +76,7 @@ func (w *work) purpose() lock.Purpose { return lock.Purpose{Wants: w.in.Want.Key
 // A time in the future is a wrong clock, and is ignored.
 func (w *work) superseded(last plan.Revision, next plan.Action) bool {
 	theirs := time.UnixMilli(int64(last.Stamp.Began))
-	want := w.in.Want.Stamp(w.Release)
-	same := last.Stamp.Chart == want.Chart && last.Stamp.Values == want.Values && last.Stamp.PostRender == want.PostRender
+	same := last.Stamp.Difference(w.in.Want.Stamp(w.Release)) == ""
 	return needsRender(next.Verb) && last.Stamped() && !same && theirs.After(w.Began) && theirs.Before(time.Now())
 }
 

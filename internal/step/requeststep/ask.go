@@ -8,6 +8,7 @@ import (
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -23,17 +24,12 @@ type verdict struct {
 type asker func(*helmv2.HelmRelease) verdict
 
 func reconcile(hr *helmv2.HelmRelease) verdict {
-	// A request to force or reset counts only while it equals the request to reconcile.
-	open := func(annotation, handled string) bool {
-		value := hr.Annotations[annotation]
-		return value != "" && value != handled && value == hr.Annotations[fluxmeta.ReconcileRequestAnnotation]
-	}
 	switch {
 	case !hr.DeletionTimestamp.IsZero():
 		return verdict{says: "is being deleted"}
 	case hr.Spec.Suspend:
 		return verdict{says: "is suspended"}
-	case open(fluxmeta.ForceRequestAnnotation, hr.Status.LastHandledForceAt), open(helmv2.ResetRequestAnnotation, hr.Status.LastHandledResetAt):
+	case plan.RequestOpen(hr):
 		return verdict{says: "has an open request to force or reset, which this one would cancel. Its next poll will find the change", later: true}
 	}
 	return verdict{key: fluxmeta.ReconcileRequestAnnotation, value: time.Now().UTC().Format(time.RFC3339Nano), says: "to be reconciled"}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/workdir"
 )
 
 // writeTimeout fits in the 30 s that a pod has after SIGTERM.
@@ -18,15 +19,14 @@ const writeTimeout = 25 * time.Second
 
 // Options configures the step.
 type Options struct {
-	// Results holds NAME=PATH for each result to write.
-	Results []string
+	Results step.ResultFiles
 	// EventsAddr is where a step that has a process of its own posts its events.
 	EventsAddr string
 }
 
 // AddFlags defines the step's flags.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
-	fs.StringArrayVar(&o.Results, "result", nil, "write a result to a file, as `NAME=PATH`; may be repeated. The names: "+resultNames())
+	o.Results.AddFlag(fs, results(workdir.State{}))
 	fs.StringVar(&o.EventsAddr, "events-addr", "", "`URL` to post the run's events to, as Flux's notification-controller takes them")
 }
 
@@ -36,7 +36,7 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
 	defer o.startPosting(s)()
-	err := errors.Join(publish(ctx, s), o.writeResults(s.State))
+	err := errors.Join(publish(ctx, s), o.Results.Write(results(s.State)))
 	s.Unlock(ctx)
 	if err != nil {
 		return err
