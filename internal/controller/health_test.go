@@ -1,14 +1,22 @@
 package controller_test
 
 import (
+	"fmt"
+	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/toolbox"
@@ -109,6 +117,74 @@ func TestHealthIsReadAsTheReleasesIdentityAndHidesSecrets(t *testing.T) {
 
 	r.Remove("rbac.authorization.k8s.io/v1/RoleBinding/deployer")
 	r.Await("web", "Healthy=False", "can't be read", "system:serviceaccount:$NS:deployer")
+}
+
+func TestTheProberActsAsTheRunnerUnlessRunsAreLocal(t *testing.T) {
+	r := newRig(t)
+	r.Create("web")
+	r.Equal("problem", byHand(t.Context(), r, quiet, release(r, "web")), "")
+	grant := func(account string) {
+		r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS-` + account + `},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, namespace: $NS, name: ` + account + `}]}`)
+	}
+	r.Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: helmrun-controller}}")
+	grant("helmrun-controller")
+	core, err := corev1client.NewForConfig(r.Config)
+	r.Must(err)
+	token, err := core.ServiceAccounts(r.Namespace).CreateToken(t.Context(), "helmrun-controller", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	r.Must(err)
+	inPod := *r
+	inPod.Config = rest.AnonymousClientConfig(r.Config)
+	inPod.Config.BearerToken = token.Status.Token
+	testenv.Eventually(t, patience, func() error {
+		return releasetest.Connect(t, inPod.Cluster).Client.Get(t.Context(), client.ObjectKey{Namespace: r.Namespace, Name: "web"}, &helmv2.HelmRelease{})
+	})
+
+	stop := start(&inPod, "--engines=local")
+	r.Await("web", "Healthy=True")
+	stop()
+	start(&inPod, "--engines=argo", "--health-poll=1s")
+	r.Await("web", "Healthy=False", "can't be read", "system:serviceaccount:$NS:helmrun-runner")
+	grant("helmrun-runner")
+	r.Await("web", "Healthy=True")
+}
+
+// readCounter counts the requests for each path.
+type readCounter struct {
+	next   http.RoundTripper
+	counts map[string]*atomic.Int64
+}
+
+func (c readCounter) RoundTrip(request *http.Request) (*http.Response, error) {
+	if count := c.counts[request.URL.Path]; count != nil {
+		count.Add(1)
+	}
+	return c.next.RoundTrip(request)
+}
+
+func TestPollingAnUnreadyReleaseDoesNotReadItsValuesAgain(t *testing.T) {
+	r := newRig(t)
+	var polls, reads atomic.Int64
+	configMaps := r.Expand("/api/v1/namespaces/$NS/configmaps/")
+	counted := *r
+	counted.Config = rest.CopyConfig(r.Config)
+	counted.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return readCounter{next, map[string]*atomic.Int64{configMaps + "web": &polls, configMaps + "settings": &reads}}
+	})
+	start(&counted, "--health-poll=300ms")
+	setMessage(r, "hello")
+	r.Create("web", whileWell, fromSettings)
+	r.Await("web", "Healthy=True")
+	sicken(r)
+	r.Await("web", "Healthy=False/Unhealthy")
+
+	const looks = 20
+	pollsBefore, readsBefore := polls.Load(), reads.Load()
+	testenv.Eventually(t, patience, func() error { return same(fmt.Sprint(polls.Load() >= pollsBefore+looks), "true") })
+	// The controller reads them too, when the status changes.
+	if got := reads.Load() - readsBefore; readsBefore == 0 || got >= looks/2 {
+		t.Errorf("the values were read %d times at first, and %d times in %d looks", readsBefore, got, looks)
+	}
 }
 
 func TestARemoteReleaseIsPolled(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -86,7 +87,10 @@ func TestOrphansAreReportedAndRemovedOnlyOnRequest(t *testing.T) {
 	start(r, "--cleanup-interval=100ms", "--orphan-grace=0", "--metrics-addr="+served)
 	r.AwaitEvent("web", "Warning OrphanFound Helm release $NS/web is an orphan, as its HelmRelease is gone")
 	r.AwaitEvent("old", "Warning OrphanFound Helm release $NS/old is an orphan, as its HelmRelease now names release $NS/new")
-	r.AwaitRecords("new", "1:deployed")
+	// Until the run has reported, the inventory still lists the old release's objects, and protects them.
+	r.Until("old", "the new release in its status", func(hr *helmv2.HelmRelease) bool {
+		return len(hr.Status.History) > 0 && hr.Status.History[0].Name == "new"
+	})
 	awaitMetrics(r, served, "helmrun_orphaned_releases 2")
 
 	typed(r, "cleanup", 0, "$NS old 1 $NS/old orphaned", "$NS web 1 $NS/web orphaned its HelmRelease is gone", "add --delete")

@@ -216,6 +216,55 @@ func TestWithoutAPlanNoRevisionIsMade(t *testing.T) {
 	r.Expect(r.Get("web"), "Ready=False/ValuesError")
 }
 
+func TestAPlanSaysThatARenameRemovesTheOldRelease(t *testing.T) {
+	r := newRig(t)
+	r.Create("web")
+	first := approved(r, "first")
+	if why := planOf(r).Spec.Change.Why; strings.Contains(why, "goes first") {
+		t.Errorf("the plan of an install says: %s", why)
+	}
+	r.Equal("problem", first.apply(), "")
+
+	r.Edit("web", "releaseName: shop")
+	g := approved(r, "second")
+	change := planOf(r).Spec.Change
+	r.Equal("action", change.Action, "uninstall")
+	says(r, change.Why, r.Expand("Release $NS/web goes first, with all its objects, which the diff does not show"))
+	says(r, change.Diff, r.Expand("ConfigMap $NS/shop"))
+	r.Equal("problem", g.apply(), "")
+	r.Equal("records", []string{r.Records("web"), r.Records("shop")}, "[ 1:deployed]")
+}
+
+func TestAPlanPassesOnNoRevisionThatArgoWouldEvaluate(t *testing.T) {
+	const tag = "v{{=1+1}}"
+	for name, test := range map[string]struct{ ref, metadata string }{
+		"in the source's tag": {ref: `{tag: "` + tag + `"}`},
+		"in the annotation":   {ref: `{tag: "` + tag + `"}`, metadata: `annotations: {helmrun.dev/source-revision: "` + tag + `"}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			repos := testserver.NewGitRepos(t)
+			repo := repos.Init("shop")
+			repo.Commit(r.App("1.0.0").In("app"))
+			repo.Git("tag", tag)
+			r.Apply(fmt.Sprintf(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: charts}, spec: {interval: 10m, url: "%s/shop", ref: %s}}`,
+				testserver.GitHTTP(t, repos, testserver.GitOptions{}), test.ref))
+			r.CreateWith("web", test.metadata, "chart: {spec: {sourceRef: {kind: GitRepository}}}")
+			g := approved(r, "first")
+			r.Equal("source-revision", g.results["source-revision"], "")
+			r.Equal("problem", g.apply(), "")
+
+			// With no pin, it is the plan that keeps a moved tag out.
+			r.Edit("web", "values: {message: planned}")
+			g = approved(r, "second")
+			repo.Commit(r.App("1.1.0").In("app"))
+			repo.Git("tag", "--force", tag)
+			says(r, g.apply(), "no longer holds")
+			r.Equal("records", r.Records("web"), "1:deployed")
+		})
+	}
+}
+
 func TestAPlanTellsNothingOfASecret(t *testing.T) {
 	r := newRig(t)
 	const secret = "message: canary-1234"
