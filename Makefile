@@ -1,6 +1,6 @@
-# Every build uses these settings, so that all share one build cache.
+# Every build uses these settings, so that all share one build cache. Debug information would cost a fifth of the compile time.
 export CGO_ENABLED := 0
-export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false)
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false -gcflags=all=-dwarf=false)
 
 # golangci-lint's cache is keyed by content but holds absolute paths. Shared between
 # clones, it reports findings in another clone's files, past their nolint comments.
