@@ -124,7 +124,7 @@ func TestUsage(t *testing.T) {
 	for line, want := range map[string]string{
 		"staus":                      "Did you mean this? status",
 		"status --nope":              "unknown flag: --nope See helmrun status --help",
-		"status -o yaml":             "must be text or json",
+		"status -o wide":             "must be text, json or yaml",
 		"status web -A":              "can't be combined",
 		"status -l =":                "--selector",
 		"status --context nowhere":   `context "nowhere" does not exist`,
