@@ -72,6 +72,9 @@ func pushTekton(ctx context.Context, command string) (string, error) {
 	// Tekton's controller has this path built in.
 	path := "/ko-app/" + command
 	spec := images.Spec{Layers: [][]images.File{{images.Executable(path, binary)}}, Entrypoint: []string{path}}
+	if command == "controller" || command == "webhook" {
+		spec.Env = node.FewerCollections
+	}
 	if command == resolversCommand {
 		if err := addGit(ctx, &spec); err != nil {
 			return "", fmt.Errorf("putting git into the image of Tekton's resolvers: %w", err)

@@ -25,6 +25,9 @@ var configFiles = map[string]string{
 	"kubelet.yaml":    "kubelet.yaml",
 }
 
+// FewerCollections is the environment of the cluster's own Go programs. It trades memory for the CPU that tests lack.
+var FewerCollections = []string{"GOGC=400", "GOMEMLIMIT=1500MiB"}
+
 // daemon is a process of the node. It runs in the state folder.
 type daemon struct {
 	program toolbox.Program
@@ -99,7 +102,7 @@ func NewSpec(ctx context.Context) (Spec, error) {
 
 // Fingerprint changes when a running node would have to be replaced.
 func (s Spec) Fingerprint() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, s.programs, s.files, daemons)))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, s.programs, s.files, daemons, FewerCollections)))
 }
 
 // searchPath is the node's PATH. Programs such as containerd and iptables need their neighbours.

@@ -72,7 +72,7 @@ func launch(ctx context.Context, dir Dir, spec Spec) error {
 
 	cmd := exec.Command(self, InitCommand, string(dir))
 	cmd.Dir, cmd.Stderr = "/", log
-	cmd.Env = []string{"PATH=" + spec.searchPath(), "HOME=" + dir.state()}
+	cmd.Env = append([]string{"PATH=" + spec.searchPath(), "HOME=" + dir.state()}, FewerCollections...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: namespaces()}
 	linked, inErr := cmd.StdinPipe()
 	recorded, outErr := cmd.StdoutPipe()
