@@ -28,6 +28,8 @@ import (
 // renderTimeout keeps one chart that never ends from holding back the others' result.
 const renderTimeout = 5 * time.Minute
 
+var errEndless = fmt.Errorf("it took longer than %s: look for a loop in its templates", renderTimeout)
+
 // loadedChart is shared by all the releases of one archive.
 type loadedChart struct {
 	name   string
@@ -92,7 +94,7 @@ func (s *Session) schemaThroughCache(address string, download func() ([]byte, er
 func (j *job) render(ctx context.Context, in render.Input) ([]object, error) {
 	j.session.cores <- struct{}{}
 	defer func() { <-j.session.cores }()
-	ctx, cancel := context.WithTimeoutCause(ctx, renderTimeout, fmt.Errorf("it took longer than %s: look for a loop in its templates", renderTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, renderTimeout, errEndless)
 	defer cancel()
 	out, err := render.Render(ctx, in)
 	if err != nil {
@@ -176,6 +178,9 @@ func (j *job) renderWiped(ctx context.Context, compared bool) ([]object, error) 
 		}
 		in.Schema.Skip = in.Schema.Skip || decoy
 		objects, err := j.render(ctx, in)
+		if !decoy {
+			err = j.wipeError(ctx, in, err)
+		}
 		for _, o := range objects {
 			if compared {
 				foldSecret(o.Unstructured)

@@ -225,5 +225,5 @@ func (j *liveJob) renderLive(ctx context.Context) ([]object, error) {
 	for _, o := range objects {
 		foldSecret(o.Unstructured)
 	}
-	return objects, err
+	return objects, j.wipeError(ctx, in, err)
 }

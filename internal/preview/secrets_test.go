@@ -57,6 +57,15 @@ func TestSecretsAreWiped(t *testing.T) {
 	r.render("--show-secrets").expect(2, "!"+canary)
 }
 
+func TestAnErrorHidesASecretThatIsShortOrChanged(t *testing.T) {
+	r := newRig(t, app("1.0.0", `{{ fail (printf "the pin %s is weak\nand so is %s here" .Values.short (upper .Values.password)) }}`))
+	r.commit()
+	r.write("web.yaml", release("web", fromSecret), secretValues(canary, "731"))
+	for _, got := range []result{r.render(), r.diff()} {
+		got.expect(2, "templates/more.yaml", "the pin *** is weak", "and so is *** here", "!qz", "!"+strings.ToUpper(canary))
+	}
+}
+
 func TestAChangedSecretIsShownWithoutItsValues(t *testing.T) {
 	r := newRig(t, app("1.0.0", leaky))
 	r.write("web.yaml", release("web", fromSecret), secretValues(canary, "731"))

@@ -1,12 +1,18 @@
 package preview
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/render"
 )
 
 // wipe masks what came from Secrets in objects. decoys are the same release's, and may be nil.
@@ -23,6 +29,19 @@ func (s *secrets) wipe(objects, decoys []object, tagged bool) {
 		content["apiVersion"], content["kind"] = o.Object["apiVersion"], o.Object["kind"]
 		o.Object = content
 	}
+}
+
+// wipeError masks what came from Secrets in the error of a render: whatever reads otherwise when decoys fail it too.
+func (j *job) wipeError(ctx context.Context, in render.Input, err error) error {
+	if err == nil || j.secrets == nil || errors.Is(err, render.ErrSchema) || errors.Is(err, errEndless) || ctx.Err() != nil {
+		return err
+	}
+	in.Values, in.Schema.Skip = chartutil.CoalesceTables(runtime.DeepCopyJSON(j.secrets.decoys), in.Values), true
+	_, other := j.render(ctx, in)
+	if other == nil {
+		return err
+	}
+	return fmt.Errorf("%s", diff.Blend(j.secrets.mask.String(err.Error()), j.secrets.decoyMask.String(other.Error()), redact.Mask))
 }
 
 func maskValues(value any, mask *redact.Masker) any {

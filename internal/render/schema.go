@@ -54,6 +54,9 @@ const (
 	maxViolations = 20
 )
 
+// ErrSchema is in the error for values that a chart's schema refuses. That error names paths and rules, and no value.
+var ErrSchema = errors.New("the values don't meet the schema")
+
 func validate(ctx context.Context, ch *chart.Chart, values map[string]any, opts SchemaOptions) error {
 	if opts.Skip {
 		return nil
@@ -70,7 +73,7 @@ func validate(ctx context.Context, ch *chart.Chart, values map[string]any, opts 
 	if more := len(violations) - maxViolations; more > 0 {
 		violations = append(violations[:maxViolations], fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Errorf("the values don't meet the schema of chart %s: %s", ch.Name(), strings.Join(violations, "; "))
+	return fmt.Errorf("%w of chart %s: %s", ErrSchema, ch.Name(), strings.Join(violations, "; "))
 }
 
 // violationsIn checks a chart and its subcharts. at is the path of values within the release's.
