@@ -17,12 +17,16 @@ import (
 
 // bench measures the sandbox's controller.
 type bench struct {
+	box             *sandbox.Sandbox
+	root            string
 	cluster         *kube.Cluster
 	core            corev1client.CoreV1Interface
 	registry, image string
 	charts          map[string]*chart.Chart
 	// prefix begins the names of the rounds' namespaces.
 	prefix string
+	// fluxPIDs are Flux's processes, while they run.
+	fluxPIDs []int
 }
 
 func newBench(box *sandbox.Sandbox) (*bench, error) {
@@ -30,8 +34,8 @@ func newBench(box *sandbox.Sandbox) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{registry: box.Registry, image: box.Image, prefix: "bench", charts: map[string]*chart.Chart{}}
-	for _, name := range []string{"small", "four", "workload"} {
+	b := &bench{box: box, root: root, registry: box.Registry, image: box.Image, prefix: "bench", charts: map[string]*chart.Chart{}}
+	for _, name := range []string{"small", "four", "pod", "workload"} {
 		if b.charts[name], err = loader.LoadDir(filepath.Join(root, "test", "bench", "charts", name)); err != nil {
 			return nil, err
 		}
@@ -45,25 +49,29 @@ func newBench(box *sandbox.Sandbox) (*bench, error) {
 
 // inSpace calls measure with a new namespace that has a repository of c.
 // It returns once the cluster has nothing left to do for that namespace.
-func (b *bench) inSpace(ctx context.Context, c *chart.Chart, measure func(context.Context, *rig.Space) error) (err error) {
+func (b *bench) inSpace(ctx context.Context, c *chart.Chart, measure func(context.Context, *rig.Space) error) error {
+	var used litter
+	space, err := b.newSpace(ctx, &used, c)
+	if err == nil {
+		err = measure(ctx, space)
+	}
+	return errors.Join(err, used.clear(ctx))
+}
+
+// newSpace adds a namespace to used. It has a repository of its own, which no controller has polled yet.
+func (b *bench) newSpace(ctx context.Context, used *litter, charts ...*chart.Chart) (*rig.Space, error) {
 	space, err := rig.NewSpace(ctx, b.cluster, b.prefix)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer func() {
-		removal := space.Remove(ctx)
-		if removal == nil && ctx.Err() == nil {
-			removal = space.AwaitGone(ctx)
-		}
-		err = errors.Join(err, removal)
-	}()
-	// A repository of the round's own, so that the controller has yet to poll it.
+	*used = append(*used, space)
 	repository := b.registry + "/" + space.Name
-	if err := rig.Push(c, repository); err != nil {
-		return err
+	for _, c := range charts {
+		if err := rig.Push(c, repository); err != nil {
+			return nil, err
+		}
 	}
-	if err := space.Create(ctx, space.Repository(repository)); err != nil {
-		return err
-	}
-	return measure(ctx, space)
+	source := space.Repository(repository)
+	source.Labels = benchLabels()
+	return space, space.Create(ctx, source)
 }

@@ -2,11 +2,13 @@
 LOADS :=
 ROUNDS :=
 CHART :=
+FIGURES := bin/performance.json
 
 .PHONY: bench bench-index bench-preview
 
-bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index bench-preview) ## Time HelmReleases from creation to Ready, against the targets
-	@go -C test run ./bench $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
+bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index bench-preview) ## Time HelmReleases from creation to Ready, against Flux and the targets
+	@go -C test build -ldflags='-s -w' -o ../bin/test/ ./bench
+	@bin/test/bench --figures="$(FIGURES)" $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
 bench-index: ## Time the reading of large chart indexes
 	go test -vet=off -run='^$$' -bench=LargeIndex -benchtime=3x ./internal/source

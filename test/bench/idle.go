@@ -38,6 +38,9 @@ type calm struct {
 
 // idle installs many releases, and then watches the controller for two of their intervals.
 func (b *bench) idle(ctx context.Context, o options, out io.Writer) error {
+	if err := b.restart(ctx); err != nil {
+		return err
+	}
 	return b.inSpace(ctx, b.charts["four"], func(ctx context.Context, space *rig.Space) error {
 		installing, cancel := context.WithTimeout(ctx, installTimeout)
 		defer cancel()

@@ -7,49 +7,45 @@ import (
 	"slices"
 	"time"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"helm.sh/helm/v3/pkg/chart"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/test/internal/rig"
 )
-
-// roundTimeout ends a round that is stuck. It is far above every target.
-const roundTimeout = 5 * time.Minute
 
 // load is a set of HelmReleases that are created at once.
 type load struct {
-	name     string
-	targets  map[string]time.Duration // by engine
-	releases func(s *rig.Space, c *chart.Chart, engine string) []client.Object
+	name, title string
+	chart       string
+	releases    int
+	// chained makes each release depend on the one before.
+	chained bool
+	// stuck is how many rollouts that never end are begun stuckLead before the releases.
+	stuck int
+	// long loads are timed once by default, and cleared away after each round.
+	long bool
+	// flux stands in for Flux's time in a run without Flux. It was measured in a one-node cluster on 2 cores.
+	flux time.Duration
+	// targets are multiples of Flux's time, by engine.
+	targets map[string]float64
 }
 
 var loads = []load{
+	{name: "one", title: "One release of three small objects", chart: "small", releases: 1, flux: 1750 * time.Millisecond, targets: multiples(0.5, 4)},
+	{name: "pod", title: "One release with a pod to wait for", chart: "pod", releases: 1, flux: 6800 * time.Millisecond, targets: multiples(0.5, 1.2)},
 	{
-		name: "one", releases: chain(1),
-		targets: map[string]time.Duration{names.TektonEngine: 7 * time.Second, names.LocalEngine: time.Second},
+		name: "chain", title: "A chain of five by dependsOn", chart: "small", releases: 5, chained: true,
+		flux: 16900 * time.Millisecond, targets: multiples(0.25, 2.1),
 	},
 	{
-		name: "chain", releases: chain(5),
-		targets: map[string]time.Duration{names.TektonEngine: 35 * time.Second, names.LocalEngine: 4 * time.Second},
+		name: "hundred", title: "100 releases at once", chart: "four", releases: 100, long: true,
+		flux: 34900 * time.Millisecond, targets: multiples(0.6, 5),
+	},
+	{
+		name: "stuck", title: "One release behind twelve stuck rollouts", chart: "small", releases: 1, stuck: 12, long: true,
+		flux: 44 * time.Second, targets: multiples(0.05, 0.25),
 	},
 }
 
-// chain makes releases of which each depends on the one before.
-func chain(length int) func(*rig.Space, *chart.Chart, string) []client.Object {
-	return func(s *rig.Space, c *chart.Chart, engine string) []client.Object {
-		var releases []client.Object
-		for i := range length {
-			hr := s.Release(fmt.Sprintf("small-%d", i+1), c, engine)
-			if i > 0 {
-				hr.Spec.DependsOn = []helmv2.DependencyReference{{Name: releases[i-1].GetName()}}
-			}
-			releases = append(releases, hr)
-		}
-		return releases
-	}
+func multiples(local, tekton float64) map[string]float64 {
+	return map[string]float64{names.LocalEngine: local, names.TektonEngine: tekton}
 }
 
 func findLoad(name string) (load, error) {
@@ -60,47 +56,19 @@ func findLoad(name string) (load, error) {
 	return loads[i], nil
 }
 
-// duties measure what the controller does between runs, which no engine has a part in.
-var duties = map[string]func(*bench, context.Context, options, io.Writer) error{"notice": (*bench).notice, "idle": (*bench).idle}
+// duties measure helmrun alone, each in a way of its own.
+var duties = map[string]func(*bench, context.Context, options, io.Writer) error{
+	"timeline": (*bench).timeline,
+	"steps":    (*bench).steps,
+	"notice":   (*bench).notice,
+	"thousand": (*bench).thousand,
+	"idle":     (*bench).idle,
+}
 
 func choices() []string {
 	var all []string
 	for _, l := range loads {
 		all = append(all, l.name)
 	}
-	// The largest load comes last, as a process keeps some of the memory that it has once needed.
-	return append(all, "notice", "idle")
-}
-
-// round returns the time from the first request to create a HelmRelease until a watch sees all of them Ready.
-func (b *bench) round(ctx context.Context, l load, engine string) (took time.Duration, err error) {
-	err = b.inSpace(ctx, b.charts["small"], func(ctx context.Context, space *rig.Space) (err error) {
-		took, err = timeToReady(ctx, space, l.releases(space, b.charts["small"], engine), engine)
-		return err
-	})
-	return took, err
-}
-
-func timeToReady(ctx context.Context, space *rig.Space, releases []client.Object, engine string) (time.Duration, error) {
-	timed, cancel := context.WithTimeoutCause(ctx, roundTimeout, fmt.Errorf("they are not all Ready after %s", roundTimeout))
-	defer cancel()
-	began := time.Now()
-	if err := space.Create(timed, releases...); err != nil {
-		return 0, err
-	}
-	seen, err := space.Await(timed, func(seen rig.Releases) bool {
-		return !slices.ContainsFunc(releases, func(hr client.Object) bool {
-			return seen[hr.GetName()] == nil || !rig.Ready(seen[hr.GetName()])
-		})
-	})
-	took := time.Since(began)
-	if err != nil {
-		return 0, err
-	}
-	for name, hr := range seen {
-		if ran := status.LastRun(hr).Engine; ran != engine {
-			return 0, fmt.Errorf("HelmRelease %s/%s asked for engine %s, but its status names %q", space.Name, name, engine, ran)
-		}
-	}
-	return took, nil
+	return append(all, "timeline", "steps", "notice", "thousand", "idle")
 }

@@ -1,4 +1,4 @@
-// Command bench measures the sandbox's controller against its targets. docs/performance.md has the method.
+// Command bench measures the sandbox's controller against Flux and its targets. docs/performance.md has the method.
 package main
 
 import (
@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -20,52 +17,72 @@ import (
 	"github.com/helmrun/helmrun/test/sandbox"
 )
 
+// knownEngines are those that a load can be timed on.
+var knownEngines = []string{names.ArgoEngine, fluxEngine, names.LocalEngine, names.TektonEngine}
+
 type options struct {
-	loads, engines []string
-	rounds         int
+	loads, engines     []string
+	rounds, longRounds int
+	// figures is the JSON file to merge the results into. The chart is drawn beside it.
+	figures string
+	flux    fluxBinaries
 	// releases and interval are for the load idle.
 	releases int
 	interval time.Duration
 }
 
 func main() {
-	var o options
+	o := options{longRounds: 1, flux: fluxBinaries{helm: os.Getenv("FLUX_HELM_CONTROLLER"), source: os.Getenv("FLUX_SOURCE_CONTROLLER")}}
 	pflag.StringSliceVar(&o.loads, "loads", choices(), "the `loads` to time")
 	pflag.StringSliceVar(&o.engines, "engines", []string{names.TektonEngine, names.LocalEngine}, "the `engines` to time them on")
-	pflag.IntVar(&o.rounds, "rounds", 5, "how often each load is timed on each engine")
+	pflag.IntVar(&o.rounds, "rounds", 3, "how often each load is timed on each engine; unless this is given, the long ones are timed once")
+	pflag.StringVar(&o.figures, "figures", "", "JSON `file` to merge the figures into; their chart is drawn beside it")
 	pflag.IntVar(&o.releases, "idle-releases", 1000, "how many releases the load idle has")
 	pflag.DurationVar(&o.interval, "idle-interval", time.Minute, "their interval")
 	pflag.Parse()
-	rig.Main("bench", func(ctx context.Context) error {
-		chosen, err := o.choose()
-		if err != nil {
-			return err
+	if pflag.CommandLine.Changed("rounds") {
+		o.longRounds = o.rounds
+	}
+	rig.Main("bench", func(ctx context.Context) error { return o.run(ctx, os.Stdout) })
+}
+
+func (o options) run(ctx context.Context, out io.Writer) error {
+	chosen, err := o.choose()
+	if err != nil {
+		return err
+	}
+	box, err := sandbox.Load(ctx)
+	if err != nil {
+		return err
+	}
+	b, err := newBench(box)
+	if err != nil {
+		return err
+	}
+	var missed []error
+	if len(chosen) > 0 {
+		missed = append(missed, b.run(ctx, chosen, o, out))
+	}
+	for _, name := range o.loads {
+		if duty := duties[name]; duty != nil && ctx.Err() == nil {
+			fmt.Fprintln(out)
+			missed = append(missed, duty(b, ctx, o, out))
 		}
-		box, err := sandbox.Load(ctx)
-		if err != nil {
-			return err
-		}
-		b, err := newBench(box)
-		if err != nil {
-			return err
-		}
-		var missed []error
-		if len(chosen) > 0 {
-			missed = append(missed, b.run(ctx, chosen, o, os.Stdout))
-		}
-		for _, name := range o.loads {
-			if duty := duties[name]; duty != nil && ctx.Err() == nil {
-				fmt.Println()
-				missed = append(missed, duty(b, ctx, o, os.Stdout))
-			}
-		}
-		return errors.Join(missed...)
-	})
+	}
+	return errors.Join(missed...)
 }
 
 func (o options) choose() ([]load, error) {
 	if o.rounds < 1 || len(o.loads) == 0 || len(o.engines) == 0 {
 		return nil, fmt.Errorf("nothing to time: give at least one round, one engine and one of the loads %v", choices())
+	}
+	for _, engine := range o.engines {
+		if !slices.Contains(knownEngines, engine) {
+			return nil, fmt.Errorf("there is no engine %q: choose from %v", engine, knownEngines)
+		}
+	}
+	if (o.flux.helm == "") != (o.flux.source == "") {
+		return nil, errors.New("only one of FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER is set: set both, or neither")
 	}
 	var chosen []load
 	for _, name := range o.loads {
@@ -76,42 +93,7 @@ func (o options) choose() ([]load, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, engine := range o.engines {
-			if _, ok := l.targets[engine]; !ok {
-				return nil, fmt.Errorf("load %s has no target for engine %q: choose from %v", name, engine, slices.Sorted(maps.Keys(l.targets)))
-			}
-		}
 		chosen = append(chosen, l)
 	}
 	return chosen, nil
-}
-
-func (b *bench) run(ctx context.Context, chosen []load, o options, out io.Writer) error {
-	fmt.Fprintf(out, "From creating the HelmReleases to all Ready, on %s/%s with %d cores. Rounds: %d, after one to warm up.\n\n%s",
-		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.rounds, header)
-	var missed []string
-	for _, engine := range o.engines {
-		// The first run after an install pulls the steps' image, which a node does once.
-		if _, err := b.round(ctx, load{releases: chain(1)}, engine); err != nil {
-			return fmt.Errorf("warming up %s: %w", engine, err)
-		}
-		for _, l := range chosen {
-			r := result{load: l.name, engine: engine, target: l.targets[engine]}
-			for range o.rounds {
-				took, err := b.round(ctx, l, engine)
-				if err != nil {
-					return fmt.Errorf("load %s on %s: %w", l.name, engine, err)
-				}
-				r.rounds = append(r.rounds, took)
-			}
-			fmt.Fprint(out, r.row())
-			if !r.met() {
-				missed = append(missed, l.name+" on "+engine)
-			}
-		}
-	}
-	if len(missed) > 0 {
-		return fmt.Errorf("the median is over its target for: %s", strings.Join(missed, ", "))
-	}
-	return nil
 }

@@ -11,7 +11,6 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/names"
@@ -21,39 +20,49 @@ import (
 // A release's lock is seen all the same, when it is created.
 var ownWrites = []string{"PUT leases", "PATCH nodes/status", "POST serviceaccounts/token", "POST subjectaccessreviews", "POST tokenreviews"}
 
-// writes counts the API server's requests to write since it started, from any client, by verb and resource.
-func (b *bench) writes(ctx context.Context) (map[string]int, error) {
+// tally counts the API server's requests since it started, from any client, by verb and resource.
+func (b *bench) tally(ctx context.Context, counts func(kind string, labels map[string]string) bool) (map[string]int, error) {
 	families, err := scrape(ctx, b.core.RESTClient().Get().AbsPath("/metrics"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the API server's metrics: %w", err)
 	}
-	counts := map[string]int{}
+	tally := map[string]int{}
 	for _, metric := range families["apiserver_request_total"].GetMetric() {
 		labels := map[string]string{}
 		for _, label := range metric.Label {
 			labels[label.GetName()] = label.GetValue()
 		}
-		kind := strings.TrimSuffix(labels["verb"]+" "+labels["resource"]+"/"+labels["subresource"], "/")
-		reads := slices.Contains([]string{"GET", "LIST", "WATCH", "CONNECT"}, labels["verb"]) || labels["dry_run"] != ""
-		if !reads && !slices.Contains(ownWrites, kind) {
-			counts[kind] += int(metric.GetCounter().GetValue())
+		if kind := strings.TrimSuffix(labels["verb"]+" "+labels["resource"]+"/"+labels["subresource"], "/"); counts(kind, labels) {
+			tally[kind] += int(metric.GetCounter().GetValue())
 		}
 	}
-	if len(counts) == 0 {
-		return nil, errors.New("the API server's metrics show no write at all, so they can't be the right ones")
+	if len(tally) == 0 {
+		return nil, errors.New("the API server's metrics show no such request at all, so they can't be the right ones")
 	}
-	return counts, nil
+	return tally, nil
+}
+
+func (b *bench) writes(ctx context.Context) (map[string]int, error) {
+	return b.tally(ctx, func(kind string, labels map[string]string) bool {
+		reads := slices.Contains([]string{"GET", "LIST", "WATCH", "CONNECT"}, labels["verb"]) || labels["dry_run"] != ""
+		return !reads && !slices.Contains(ownWrites, kind)
+	})
+}
+
+func (b *bench) requests(ctx context.Context) (int, error) {
+	all, err := b.tally(ctx, func(string, map[string]string) bool { return true })
+	return sum(all), err
 }
 
 // usage is a process's resident bytes, and its seconds of CPU so far.
 type usage struct{ memory, cpu float64 }
 
 func (b *bench) controllerUsage(ctx context.Context) (usage, error) {
-	pods, err := b.core.Pods(names.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/component=controller"})
-	if err != nil || len(pods.Items) != 1 {
+	pods, err := b.controllerPods(ctx)
+	if err != nil || len(pods) != 1 {
 		return usage{}, errors.Join(errors.New("looking for the controller's one pod"), err)
 	}
-	families, err := scrape(ctx, b.core.Pods(names.Namespace).ProxyGet("http", pods.Items[0].Name, "8080", "/metrics", nil))
+	families, err := scrape(ctx, b.core.Pods(names.Namespace).ProxyGet("http", pods[0].Name, "8080", "/metrics", nil))
 	memory, cpu := families["process_resident_memory_bytes"].GetMetric(), families["process_cpu_seconds_total"].GetMetric()
 	if len(memory) == 0 || len(cpu) == 0 {
 		return usage{}, errors.Join(errors.New("reading the controller's use of memory and CPU from its metrics"), err)

@@ -12,7 +12,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -60,7 +59,7 @@ func (b *bench) noticeRound(ctx context.Context) (edited, crashed time.Duration,
 		}
 		edited, err = timeUntil(ctx, space, helmv2.DriftedCondition, metav1.ConditionTrue, func() error {
 			settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: watched}}
-			return space.Client.Patch(ctx, settings, client.RawPatch(types.MergePatchType, []byte(`{"data": {"greeting": "edited"}}`)))
+			return space.Client.Patch(ctx, settings, mergePatch(`{"data": {"greeting": "edited"}}`))
 		})
 		if err == nil {
 			crashed, err = timeUntil(ctx, space, status.HealthyCondition, metav1.ConditionFalse, func() error { return b.crash(ctx, space) })

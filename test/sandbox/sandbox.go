@@ -98,6 +98,9 @@ func Require(t testing.TB) *Sandbox {
 	return s
 }
 
+// PID is the node's first process, from which all the others descend.
+func (s *Sandbox) PID() int { return s.pid }
+
 // Environ is this process's environment after sourcing .sandbox/env.
 func (s *Sandbox) Environ() []string { return s.env.Environ() }
 
