@@ -23,6 +23,8 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	found, err := p.survey(ctx)
 	if errors.Is(err, errPolling) {
 		return p.awaitPoll(), nil
+	} else if errors.Is(err, errCalling) {
+		return 0, nil
 	}
 	p.pendingSince = time.Time{}
 	p.answer()

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -24,6 +25,18 @@ func (r *reconciler) loadPolicy(ctx context.Context) (policy.Policy, error) {
 func (r *reconciler) connect(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy) (release.Release, error) {
 	cluster, err := tenant.Connector{Home: r.home, Objects: r.objects, Policy: rules}.Connect(ctx, hr)
 	return release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr), Policy: rules}, err
+}
+
+// reach is connect for a worker, which must not wait on a remote cluster that is silent. Its error may be errCalling.
+func (p *pass) reach(ctx context.Context, rules policy.Policy) (release.Release, error) {
+	helm, err := p.connect(ctx, p.hr, rules)
+	if err == nil && p.hr.Spec.KubeConfig != nil {
+		err = p.remotes.reach(p.hr, helm.Cluster)
+	}
+	if errors.Is(err, errCalling) {
+		p.queued = p.slots.queued(keyOf(p.hr))
+	}
+	return helm, err
 }
 
 // connectAsRun is connect with the rights that hr's runs have. Where hr names no identity, those are the runner's,

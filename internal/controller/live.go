@@ -20,6 +20,8 @@ const (
 	overtakeRecheck = time.Second
 	// startRecheck is how often to ask whether a run's pods can start. Nothing is asked of a younger run.
 	startRecheck = 10 * time.Second
+	// restAfter is how long Helm may take to apply a revision. An action that lasts longer is taken to be waiting.
+	restAfter = 5 * time.Second
 )
 
 // attend looks after a release while one of its runs is live.
@@ -32,15 +34,30 @@ func (p *pass) attend(ctx context.Context) (time.Duration, error) {
 	if err := p.checkStart(ctx, err == nil && route.Engine != status.LastRun(p.hr).Engine); err != nil {
 		return 0, err
 	}
+	p.noteRest(ctx, rules)
 	by, outdated := p.outdates(ctx, rules)
 	if outdated == nil {
 		return startRecheck, nil
 	}
-	helm, err := p.connect(ctx, p.hr, rules)
+	helm, err := p.reach(ctx, rules)
 	if err != nil {
 		return startRecheck, nil //nolint:nilerr // The next run reports that.
 	}
 	return overtakeRecheck, p.overtake(ctx, helm, by, outdated)
+}
+
+// noteRest finds out whether the live run only waits, so that stuck rollouts keep no other release from its turn.
+func (p *pass) noteRest(ctx context.Context, rules policy.Policy) {
+	if !p.slots.busy(keyOf(p.hr)) || time.Since(status.LastRun(p.hr).Since) < restAfter {
+		return
+	}
+	// A run that can't be looked at stays busy.
+	if helm, err := p.reach(ctx, rules); err == nil {
+		history, _ := helm.Revisions(ctx)
+		if last := history.Last(); last.State.Unfinished() && time.Since(last.Updated) >= restAfter {
+			p.slots.rest(keyOf(p.hr))
+		}
+	}
 }
 
 // outdates returns what has happened since the live run was started, and a test of what a lock's holder wants.

@@ -50,7 +50,8 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	r := &reconciler{Options: o, home: home, cache: mgr.GetCache(), selector: selector, log: log, engines: map[string]engine.Engine{}}
 	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
-	r.slots = newSlots(o.MaxRuns, r.waker.wake)
+	r.slots = newSlots(o.MaxRuns, o.MaxBusyRuns, r.waker.wake)
+	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
 	r.poller = source.NewPoller(r.objects, r.waker.wake)
 	r.prober = r.newProber()
 	if err := errors.Join(r.addMetrics(mgr), r.addUpkeep(mgr)); err != nil {
@@ -106,6 +107,7 @@ func newManager(home *kube.Cluster, o Options, log logr.Logger) (manager.Manager
 		// Interrupted runs get all the time that the kubelet allows to write their outcomes.
 		GracefulShutdownTimeout: new(time.Duration(-1)),
 		HealthProbeBindAddress:  o.HealthAddr,
+		PprofBindAddress:        o.PprofAddr,
 		// addMetrics serves them, with ours.
 		Metrics: metricsserver.Options{BindAddress: "0"},
 	})

@@ -21,6 +21,7 @@ type Options struct {
 	Namespace      string
 	Engines        []string
 	MaxRuns        int
+	MaxBusyRuns    int
 	Concurrent     int
 	WatchNamespace string
 	Selector       string
@@ -29,6 +30,7 @@ type Options struct {
 	LeaderElect    bool
 	HealthAddr     string
 	MetricsAddr    string
+	PprofAddr      string
 	Limits         source.Limits
 	Render         helmstep.Render
 	Probe          probe.Options
@@ -39,7 +41,8 @@ type Options struct {
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Namespace, "namespace", names.Namespace, "`namespace` of the policy, the Pipelines and the runs")
 	fs.StringSliceVar(&o.Engines, "engines", []string{names.TektonEngine, names.LocalEngine}, "`engines` that releases may use; the first is the default")
-	fs.IntVar(&o.MaxRuns, "max-runs", 20, "the most runs that may be live at once")
+	fs.IntVar(&o.MaxRuns, "max-runs", 50, "the most runs that may be live at once")
+	fs.IntVar(&o.MaxBusyRuns, "max-busy-runs", 20, "the most live runs that may be at work, as opposed to waiting for a rollout or a hook")
 	fs.IntVar(&o.Concurrent, "concurrent", 8, "how many HelmReleases are examined at once; a run does not take up one of these")
 	fs.StringVar(&o.WatchNamespace, "watch-namespace", "", "take the HelmReleases of this `namespace` only")
 	fs.StringVar(&o.Selector, "watch-label-selector", "", "take only the HelmReleases that this `selector` matches")
@@ -48,6 +51,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&o.LeaderElect, "leader-elect", false, "act only while holding a Lease, so that several replicas may run")
 	fs.StringVar(&o.HealthAddr, "health-addr", ":9440", "`address` of /healthz and /readyz, or 0 for none")
 	fs.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "`address` of /metrics, or 0 for none")
+	fs.StringVar(&o.PprofAddr, "pprof-addr", "", "`address` of Go's profiles under /debug/pprof/, which anyone who reaches it may read; none by default")
 	o.Probe.AddFlags(fs)
 	o.addUpkeepFlags(fs)
 	o.Limits.AddFlags(fs)
@@ -60,8 +64,8 @@ func (o *Options) Validate() error {
 	if len(o.Engines) == 0 || slices.ContainsFunc(o.Engines, func(name string) bool { return !slices.Contains(known, name) }) {
 		return fmt.Errorf("--engines is %q, but must list one or more of %q", o.Engines, known)
 	}
-	if o.MaxRuns < 1 || o.Concurrent < 1 {
-		return errors.New("--max-runs and --concurrent must be at least 1")
+	if o.MaxRuns < 1 || o.MaxBusyRuns < 1 || o.Concurrent < 1 {
+		return errors.New("--max-runs, --max-busy-runs and --concurrent must be at least 1")
 	}
 	if o.MinRetryDelay <= 0 || o.MaxRetryDelay < o.MinRetryDelay {
 		return errors.New("--min-retry-delay must be above zero, and no more than --max-retry-delay")

@@ -34,6 +34,7 @@ type reconciler struct {
 	prober   *probe.Prober
 	engines  map[string]engine.Engine
 	slots    *slots
+	remotes  *remotes
 	waker    waker
 	log      logr.Logger
 	metrics  *metrics.Metrics

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,7 +47,10 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	if wait, err := p.awaitDependents(ctx, rules); wait > 0 || err != nil {
 		return wait, err
 	}
-	helm, err := p.connect(ctx, p.hr, rules)
+	helm, err := p.reach(ctx, rules)
+	if errors.Is(err, errCalling) {
+		return 0, nil
+	}
 	var remains []plan.Target
 	if err == nil {
 		remains, err = helm.Remains(ctx, p.objects)

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -44,7 +45,10 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 	if err != nil {
 		return p.block(err), true, nil
 	}
-	helm, err := p.connect(ctx, p.hr, rules)
+	helm, err := p.reach(ctx, rules)
+	if errors.Is(err, errCalling) {
+		return 0, true, nil
+	}
 	var history plan.History
 	if err == nil {
 		history, err = helm.History(ctx, p.objects, nil)

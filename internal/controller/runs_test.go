@@ -252,3 +252,20 @@ func TestAReleaseLeftUninstallingIsRemovedAndInstalledAgain(t *testing.T) {
 	r.Must(r.Client.List(t.Context(), &leases, client.InNamespace(r.Namespace)))
 	r.Equal("leases", len(leases.Items), 0)
 }
+
+func TestARunThatOnlyWaitsLetsAnotherStart(t *testing.T) {
+	r := newRig(t)
+	start(r, "--max-busy-runs=1", "--max-runs=2")
+	r.Create("first", gated)
+	r.AwaitRecords("first", "1:pending-install")
+	r.Create("second", gated)
+	r.Await("second", "Reconciling=True", "Waiting for a turn", "1 at work")
+	r.AwaitRecords("second", "1:pending-install")
+	r.Create("third")
+	r.Await("third", "Reconciling=True", "Waiting for a turn", "at most 2 runs")
+	r.Equal("the records of the first", r.Records("first"), "1:pending-install")
+	open(r, "second")
+	r.AwaitRevision("third", 1)
+	open(r, "first")
+	r.AwaitRevision("first", 1)
+}

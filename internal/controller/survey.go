@@ -46,7 +46,7 @@ func (p *pass) survey(ctx context.Context) (found survey, err error) {
 	if found, err = p.desire(ctx, p.hr, rules, p.pollAfter); err != nil {
 		return found, err
 	}
-	if found.helm, err = p.connect(ctx, p.hr, rules); err != nil {
+	if found.helm, err = p.reach(ctx, rules); err != nil {
 		return found, err
 	}
 	if found.history, err = found.helm.History(ctx, p.objects, &found.in); err != nil {

@@ -19,6 +19,11 @@ func (l Lock) Keep(ctx context.Context, c client.Client, lost func(error)) (stop
 	if err := l.resume(ctx, c); err != nil {
 		return nil, err
 	}
+	return l.KeepFresh(ctx, c, lost), nil
+}
+
+// KeepFresh is Keep for a lock that was taken a moment ago, and so needs no renewal to begin with.
+func (l Lock) KeepFresh(ctx context.Context, c client.Client, lost func(error)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
 	go func() {
@@ -27,7 +32,7 @@ func (l Lock) Keep(ctx context.Context, c client.Client, lost func(error)) (stop
 			lost(err)
 		}
 	}()
-	return func() { cancel(); <-done }, nil
+	return func() { cancel(); <-done }
 }
 
 // resume makes the first renewal. The caller does nothing meanwhile, so a slow answer need not fail its run.

@@ -10,7 +10,11 @@ import (
 	"github.com/helmrun/helmrun/internal/plan"
 )
 
-const unlockTimeout = 10 * time.Second
+const (
+	unlockTimeout = 10 * time.Second
+	// freshFor is how long after asking for a lock it needs no renewal.
+	freshFor = time.Second
+)
 
 // Acquire takes target's lock for this step and the later ones, in place of any that the run holds.
 // The context that it returns ends, with lock.ErrLost as its cause, if the lock is lost.
@@ -21,6 +25,7 @@ func (s *Step) Acquire(ctx context.Context, target plan.Target, purpose lock.Pur
 	}
 	s.Unlock(ctx)
 	claim := lock.Lock{Namespace: target.StorageNamespace, Release: target.Name, Token: rand.Text(), Run: s.State.Run, Purpose: purpose}
+	asked := time.Now()
 	err = claim.Acquire(ctx, cluster.Client, func(holder string) { s.Log.Progressf("%s holds the lock of release %s", holder, target) })
 	if s.Unlocked = errors.Is(err, lock.ErrUnavailable); s.Unlocked {
 		s.Log.Warnf("going on, though %v", err)
@@ -29,7 +34,13 @@ func (s *Step) Acquire(ctx context.Context, target plan.Target, purpose lock.Pur
 		return nil, err
 	}
 	s.Lock = &claim
-	return s.Hold(ctx)
+	if time.Since(asked) > freshFor {
+		return s.Hold(ctx)
+	}
+	held, cancel := context.WithCancelCause(ctx)
+	stop := claim.KeepFresh(ctx, cluster.Client, cancel)
+	s.stopKeep = func() { stop(); cancel(nil) }
+	return held, nil
 }
 
 // Hold keeps the lock that an earlier step took. Its context is as Acquire's.
