@@ -1,7 +1,13 @@
 package main
 
 import (
+	"encoding/xml"
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,11 +21,11 @@ import (
 
 func TestRow(t *testing.T) {
 	for want, rounds := range map[string][]time.Duration{
-		"one local 0.30 s 1.00 s 1.00 s met (1.00 0.20 0.30)":                         {1000, 200, 300},
-		"one local 0.50 s 4.00 s 1.00 s met, but not in every round (4.00 0.50 0.10)": {4000, 500, 100},
-		"one local 1.05 s 1.20 s 1.00 s MISSED (1.20 0.90)":                           {1200, 900},
+		"one local 0.30 s 1.00 s 1.00 s 0.15x met (1.00 0.20 0.30)":                         {1000, 200, 300},
+		"one local 0.50 s 4.00 s 1.00 s 0.25x met, but not in every round (4.00 0.50 0.10)": {4000, 500, 100},
+		"one local 1.05 s 1.20 s 1.00 s 0.53x MISSED (1.20 0.90)":                           {1200, 900},
 	} {
-		r := result{load: "one", engine: "local", target: time.Second}
+		r := result{load: "one", engine: "local", target: time.Second, flux: 2 * time.Second}
 		for _, ms := range rounds {
 			r.rounds = append(r.rounds, ms*time.Millisecond)
 		}
@@ -31,13 +37,59 @@ func TestRow(t *testing.T) {
 
 func TestBadChoices(t *testing.T) {
 	for want, o := range map[string]options{
-		`no load "many": choose from [one chain notice idle]`: {loads: []string{"many"}, engines: []string{"local"}, rounds: 1},
-		`engine "jenkins": choose from [local tekton]`:        {loads: []string{"one"}, engines: []string{"jenkins"}, rounds: 1},
-		"nothing to time: give at least one round, one eng":   {loads: []string{"one"}, engines: []string{"local"}},
+		`no load "many": choose from [one pod chain hundred stuck`: {loads: []string{"many"}, engines: []string{"local"}, rounds: 1},
+		`engine "jenkins": choose from [argo flux local tekton]`:   {loads: []string{"one"}, engines: []string{"jenkins"}, rounds: 1},
+		"only one of FLUX_HELM_CONTROLLER and":                     {loads: []string{"one"}, engines: []string{"local"}, rounds: 1, flux: fluxBinaries{helm: "helm-controller"}},
+		"nothing to time: give at least one round, one eng":        {loads: []string{"one"}, engines: []string{"local"}},
 	} {
 		if _, err := o.choose(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestTargetsAreMultiplesOfFluxInTheSameRun(t *testing.T) {
+	l := load{name: "one", flux: 10 * time.Second, targets: multiples(0.5, 4)}
+	measured := []result{
+		{load: "pod", engine: fluxEngine, rounds: []time.Duration{time.Hour}},
+		{load: "one", engine: fluxEngine, rounds: []time.Duration{time.Second, 2 * time.Second, 9 * time.Second}},
+	}
+	r := result{load: "one", engine: "tekton"}
+	if r.judge(l, measured); r.target != 8*time.Second || !r.sameRun {
+		t.Errorf("with Flux in the run, got %+v", r)
+	}
+	r = result{load: "one", engine: "local"}
+	if r.judge(l, measured[:1]); r.target != 5*time.Second || r.sameRun {
+		t.Errorf("without Flux in the run, got %+v", r)
+	}
+}
+
+func TestFiguresAreMergedAndDrawn(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "figures.json")
+	for _, r := range []result{
+		{load: "one", engine: fluxEngine, rounds: []time.Duration{2 * time.Second}},
+		{load: "one", engine: "local", rounds: []time.Duration{time.Second / 2}, flux: 2 * time.Second, sameRun: true, target: time.Second},
+	} {
+		if err := keepFigures(path, []result{r}, io.Discard); err != nil {
+			t.Fatal(err)
+		}
+	}
+	svg, err := os.ReadFile(strings.TrimSuffix(path, "json") + "svg")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var picture struct {
+		Bars []struct {
+			Class string  `xml:"class,attr"`
+			Width float64 `xml:"width,attr"`
+		} `xml:"rect"`
+		Texts []string `xml:"text"`
+	}
+	if err := xml.Unmarshal(svg, &picture); err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(picture.Bars[1:]); got != "[{flux 400} {local 100}]" || !slices.Contains(picture.Texts, "0.25 × Flux") {
+		t.Errorf("got the bars %s and the texts %q", got, picture.Texts)
 	}
 }
 
@@ -49,8 +101,8 @@ func TestRunJudgesAndCleansUp(t *testing.T) {
 	}
 	b.prefix = "bench-test-" + rand.String(5)
 	chosen := []load{
-		{name: "easy", releases: chain(2), targets: map[string]time.Duration{"local": 2 * roundTimeout}},
-		{name: "hard", releases: chain(1), targets: map[string]time.Duration{"local": 0}},
+		{name: "easy", chart: "small", releases: 2, chained: true, flux: roundTimeout, targets: multiples(2, 2)},
+		{name: "hard", chart: "small", releases: 1, flux: time.Microsecond, targets: multiples(1, 1)},
 	}
 	var out strings.Builder
 	err = b.run(t.Context(), chosen, options{engines: []string{"local"}, rounds: 1}, &out)
@@ -59,6 +111,9 @@ func TestRunJudgesAndCleansUp(t *testing.T) {
 	}
 	if text := out.String(); strings.Count(text, " met (") != 1 || strings.Count(text, " MISSED (") != 1 {
 		t.Errorf("want one row met and one missed:\n%s", text)
+	}
+	if !strings.Contains(out.String(), "Flux is NOT in this run") {
+		t.Errorf("it does not say that Flux was missing:\n%s", &out)
 	}
 	var namespaces corev1.NamespaceList
 	if err := b.cluster.Client.List(t.Context(), &namespaces); err != nil {
