@@ -7,7 +7,9 @@ controller:
   # One leads, and the others stand by.
   replicas: 1
   # The most runs that are live at once.
-  maxRuns: 20
+  maxRuns: 50
+  # The most of them that are at work, as opposed to waiting for a rollout or a hook.
+  maxBusyRuns: 20
   # The most HelmReleases that are examined at once.
   concurrent: 8
   # Serve only the HelmReleases in this namespace, or with these labels. Empty means all.

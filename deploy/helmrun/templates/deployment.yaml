@@ -36,6 +36,9 @@ spec:
             - --engines={{ join "," .Values.engines }}
             - --leader-elect=true
             - --max-runs={{ int $controller.maxRuns }}
+            {{- with $controller.maxBusyRuns }}
+            - --max-busy-runs={{ int . }}
+            {{- end }}
             - --concurrent={{ int $controller.concurrent }}
             {{- with $controller.watchNamespace }}
             - {{ printf "--watch-namespace=%s" . | quote }}
