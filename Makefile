@@ -5,6 +5,7 @@ export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false -gcfl
 # golangci-lint's cache is keyed by content but holds absolute paths. Shared between
 # clones, it reports findings in another clone's files, past their nolint comments.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint$(CURDIR)
+LINT_WORK := $(CURDIR)/.cache/lint.work
 
 SANDBOX := go -C test run ./sandbox/cmd/sandbox
 SANDBOX_UP := $(SANDBOX) up $(if $(filter 1,$(ARGO)),--argo)
@@ -20,11 +21,14 @@ build: ## Build helmrun and its controller into bin/, and the steps into bin/ste
 	go build -o bin/ ./cmd/...
 	go build -o bin/steps/ ./steps/...
 
-# test/ is linted as Linux code on every system: elsewhere, most of the sandbox would count as unused.
+# The modules are linted as one workspace, so that their dependencies are analysed once, and as Linux code on every
+# system: elsewhere, most of the sandbox would count as unused. With GOGC, compilers and analysers trade memory for time.
+lint: export GOGC := 200
 lint: ## Run go vet and golangci-lint on both modules
 	go vet ./...
 	go -C test vet ./...
-	linter=$$(go run ./internal/toolbox/cmd/linter) && "$$linter" run ./... && cd test && GOOS=linux "$$linter" run ./...
+	mkdir -p .cache && rm -f "$(LINT_WORK)" && GOWORK="$(LINT_WORK)" go work init . test
+	linter=$$(go run ./internal/toolbox/cmd/linter) && GOWORK="$(LINT_WORK)" GOOS=linux "$$linter" run ./... ./test/...
 
 test: lint test-product test-sandbox ## Run lint and every test (ARGO=1: on Argo Workflows too)
 
