@@ -9,7 +9,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/helmrun/helmrun/internal/toolbox"
 	"github.com/helmrun/helmrun/test/sandbox"
@@ -18,6 +20,8 @@ import (
 )
 
 func main() {
+	// Without a logger, controller-runtime prints a stack trace once a start has taken 30 s.
+	ctrllog.SetLogger(logr.Discard())
 	root := &cobra.Command{Use: "sandbox", Short: "A real one-node cluster, with no route out", SilenceUsage: true}
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetErrPrefix("sandbox:")
