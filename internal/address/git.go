@@ -21,13 +21,20 @@ var (
 )
 
 func (f *fetcher) fromGit(ctx context.Context, address string, got *Fetched) error {
+	address, moved := f.opts.Mirrors.Rewrite(address)
 	u, err := web.Parse(address, "https", "http", "ssh")
 	if err != nil {
 		return fmt.Errorf("the parameter repo %w", err)
 	}
 	opts := git.Options{URL: address, Secret: map[string][]byte{}, MaxSize: f.opts.Limits.Checkout}
-	maps.Copy(opts.Secret, f.logins.ofGit(u))
-	maps.Copy(opts.Secret, f.certs)
+	if moved {
+		// Only a credential that names the mirror's host is for it.
+		maps.Copy(opts.Secret, f.logins.stored(u))
+		opts.Secret["ca.crt"] = f.certs["ca.crt"]
+	} else {
+		maps.Copy(opts.Secret, f.logins.ofGit(u))
+		maps.Copy(opts.Secret, f.certs)
+	}
 	if f.keys.any() {
 		if len(f.keys.cosign) > 0 && len(f.keys.pgp)+len(f.keys.ssh) == 0 || f.keys.identity != nil {
 			return f.keys.refuseCosign("a chart in Git")

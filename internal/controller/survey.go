@@ -67,9 +67,7 @@ func (p *pass) desire(ctx context.Context, hr *helmv2.HelmRelease, rules policy.
 	if found.route, err = rules.Route(hr, p.Engines); err != nil {
 		return found, err
 	}
-	view := p.poller.Look(ctx, hr, source.Options{
-		Limits: p.Limits, AllowCrossNamespace: rules.AllowCrossNamespaceRefs, RequireVerified: rules.RequireVerifiedCharts,
-	}, pollAfter)
+	view := p.poller.Look(ctx, hr, source.Under(rules, p.Limits), pollAfter)
 	switch {
 	case view.Pending:
 		return found, errPolling

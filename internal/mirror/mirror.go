@@ -4,12 +4,25 @@ package mirror
 import (
 	"errors"
 	"strings"
+	"unicode"
 )
 
 // Mirror says that what is under From is to be read under To. Without a scheme, From matches any, and To keeps it.
 type Mirror struct {
 	From string `json:"from"`
 	To   string `json:"to"`
+}
+
+// CheckShared says what is wrong with a mirror that others may read, as in the policy. Its errors quote nothing.
+func (m Mirror) CheckShared() error {
+	from, to := split(m.From), split(m.To)
+	switch {
+	case from.host == "" || to.host == "" || strings.ContainsFunc(m.From+m.To, unicode.IsSpace):
+		return errors.New("must have the addresses from and to, such as oci://ghcr.io and oci://registry.example.com/ghcr")
+	case strings.Contains(from.user+to.user, ":"):
+		return errors.New("has a password, which every run would be given: leave it out")
+	}
+	return nil
 }
 
 // List is a set of mirrors, and the value of a repeatable flag.

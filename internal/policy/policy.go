@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/mirror"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
@@ -27,6 +28,8 @@ type Policy struct {
 	AllowDNSLookups         bool        `json:"allowDNSLookups"`
 	KubeConfig              KubeConfig  `json:"kubeConfig"`
 	Namespaces              []Namespace `json:"namespaces"`
+	// Mirrors rewrite the addresses of sources and schemas.
+	Mirrors mirror.List `json:"mirrors,omitempty"`
 }
 
 // KubeConfig says what a HelmRelease's kubeconfig may do.
@@ -82,6 +85,11 @@ func parse(data map[string]string) (Policy, error) {
 	for i, rule := range policy.Namespaces {
 		if _, err := path.Match(rule.Match, ""); err != nil || rule.Match == "" {
 			return Policy{}, fmt.Errorf("namespaces[%d].match is %q, which is not a pattern such as team-*", i, rule.Match)
+		}
+	}
+	for i, each := range policy.Mirrors {
+		if err := each.CheckShared(); err != nil {
+			return Policy{}, fmt.Errorf("mirrors[%d] %w", i, err)
 		}
 	}
 	return policy, nil

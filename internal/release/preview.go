@@ -38,7 +38,7 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 	input := render.Input{
 		Chart: loaded, Values: copyValues(in.Values.Values), Name: r.Target.Name, Namespace: r.Target.Namespace, Revision: 1,
 		Capabilities: capabilities, Cluster: r.Cluster.Config, EnableDNS: r.Policy.AllowDNSLookups,
-		Schema:       render.SchemaOptions{Skip: install.DisableSchemaValidation, AllowRemote: r.Policy.AllowRemoteSchemas},
+		Schema:       render.SchemaOptions{Skip: install.DisableSchemaValidation, AllowRemote: r.Policy.AllowRemoteSchemas, Mirrors: r.Policy.Mirrors},
 		IncludeCRDs:  installCRDs(install) != helmv2.Skip,
 		PostRenderer: postrender.New(r.Object),
 	}

@@ -48,7 +48,7 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 		Ignore: *cmp.Or(spec.Ignore, new("")), MaxSize: j.Origin.Limits.Checkout,
 	}
 	proxy := secretRef(namespace, spec.ProxySecretRef)
-	home := &url.URL{Scheme: "https", Host: strings.TrimSuffix(spec.Endpoint, "/")}
+	home := certificateHome(strings.TrimSuffix(spec.Endpoint, "/"), spec.Endpoint != j.Origin.Bucket.Endpoint)
 	store, err := j.route(ctx, home, secretRef(namespace, spec.CertSecretRef), proxy)
 	if err != nil {
 		return opts, "", err

@@ -125,6 +125,9 @@ func (j *job) helmClient(ctx context.Context, namespace string, spec repositoryS
 	}
 	// Flux once kept certificates in the Secret of the password, and still reads them there.
 	way := routeSpec{Home: base, Certs: secret, ShareCertificate: client.PassCredentials}
+	if spec.moved {
+		way.Home, way.ShareCertificate = nil, false
+	}
 	if spec.CertSecretRef != nil {
 		if way.Certs, err = j.certificates(ctx, secretRef(namespace, spec.CertSecretRef)); err != nil {
 			return nil, "", err

@@ -41,6 +41,14 @@ func (j *job) mirroredRepository(given *sourcev1.HelmRepositorySpec, r *request)
 	return spec
 }
 
+// certificateHome returns the address that is shown a source's client certificate, which a mirror's never is.
+func certificateHome(host string, moved bool) *url.URL {
+	if moved {
+		return nil
+	}
+	return &url.URL{Scheme: "https", Host: host}
+}
+
 // asRegistry reads a mirror's http:// as a registry that speaks plain HTTP, and its https:// as any other.
 func asRegistry(address string, mirrored, insecure bool) (string, bool) {
 	scheme, rest, _ := strings.Cut(address, "://")

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"path"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -46,7 +45,7 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 		return nil, fmt.Errorf("%s %w", spec.field, err)
 	}
 	r := &registry{job: j, name: repo, insecure: spec.insecure, auth: authn.Anonymous}
-	if r.route, err = j.route(ctx, &url.URL{Scheme: "https", Host: repo.RegistryStr()}, spec.certs, spec.proxy); err != nil {
+	if r.route, err = j.route(ctx, certificateHome(repo.RegistryStr(), spec.moved), spec.certs, spec.proxy); err != nil {
 		return nil, err
 	}
 	login, err := j.registryLogin(ctx, spec, repo)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/artifact"
 	"github.com/helmrun/helmrun/internal/mirror"
+	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/size"
 	"github.com/helmrun/helmrun/internal/source/limit"
 )
@@ -55,6 +56,11 @@ type Options struct {
 	RequireVerified bool
 	// Mirrors rewrite the addresses of sources, of the charts in an index, and of dependencies.
 	Mirrors mirror.List
+}
+
+// Under returns the options that obey a policy.
+func Under(rules policy.Policy, limits Limits) Options {
+	return Options{Limits: limits, AllowCrossNamespace: rules.AllowCrossNamespaceRefs, RequireVerified: rules.RequireVerifiedCharts, Mirrors: rules.Mirrors}
 }
 
 // Fetch resolves, downloads, verifies and builds the chart of hr, and returns it as an archive that Helm's loader reads.

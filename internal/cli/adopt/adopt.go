@@ -134,9 +134,7 @@ func (s *survey) decide(ctx context.Context) error {
 }
 
 func (s *survey) input(ctx context.Context) (in release.Input, err error) {
-	in.Want.Chart, in.Archive, err = source.Fetch(ctx, s.home.Client, s.hr, "", source.Options{
-		Limits: s.Limits, AllowCrossNamespace: s.Policy.AllowCrossNamespaceRefs, RequireVerified: s.Policy.RequireVerifiedCharts,
-	})
+	in.Want.Chart, in.Archive, err = source.Fetch(ctx, s.home.Client, s.hr, "", source.Under(s.Policy, s.Limits))
 	if err != nil {
 		return in, err
 	}

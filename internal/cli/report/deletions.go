@@ -30,9 +30,7 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 		return nil, err
 	}
 	input := release.Input{Values: in.values}
-	input.Want.Chart, input.Archive, err = source.Fetch(ctx, in.home.Client, hr, "", source.Options{
-		Limits: opts.Limits, AllowCrossNamespace: helm.Policy.AllowCrossNamespaceRefs, RequireVerified: helm.Policy.RequireVerifiedCharts,
-	})
+	input.Want.Chart, input.Archive, err = source.Fetch(ctx, in.home.Client, hr, "", source.Under(helm.Policy, opts.Limits))
 	if err != nil {
 		return nil, err
 	}

@@ -58,9 +58,7 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	if fetch == nil {
 		fetch = source.Fetch
 	}
-	chart, archive, err := fetch(ctx, s.Objects, s.Release, pin, source.Options{
-		Limits: o.Limits, AllowCrossNamespace: s.Policy.AllowCrossNamespaceRefs, RequireVerified: s.Policy.RequireVerifiedCharts,
-	})
+	chart, archive, err := fetch(ctx, s.Objects, s.Release, pin, source.Under(s.Policy, o.Limits))
 	if err != nil && pin != "" && !s.StartedByController() {
 		return s.Decline("%w", err)
 	} else if err != nil {

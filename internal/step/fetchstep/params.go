@@ -103,7 +103,9 @@ func (c *Command) Run(ctx context.Context, s *step.Step) error {
 	if home, err := os.UserHomeDir(); err == nil {
 		c.chart.Homes = append(c.chart.Homes, home)
 	}
-	got, err := c.chart.Fetch(ctx, source.Options{Limits: c.Limits, RequireVerified: s.Policy.RequireVerifiedCharts || c.purpose == purposeVerify})
+	opts := source.Under(s.Policy, c.Limits)
+	opts.RequireVerified = opts.RequireVerified || c.purpose == purposeVerify
+	got, err := c.chart.Fetch(ctx, opts)
 	if err != nil {
 		return err
 	}

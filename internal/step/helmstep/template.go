@@ -69,7 +69,7 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 	target := plan.TargetOf(s.Release)
 	in := render.Input{
 		Name: target.Name, Namespace: target.Namespace, Capabilities: chartutil.DefaultCapabilities.Copy(), EnableDNS: s.Policy.AllowDNSLookups,
-		Schema: render.SchemaOptions{Skip: s.Release.GetInstall().DisableSchemaValidation, AllowRemote: s.Policy.AllowRemoteSchemas},
+		Schema: render.SchemaOptions{Skip: s.Release.GetInstall().DisableSchemaValidation, AllowRemote: s.Policy.AllowRemoteSchemas, Mirrors: s.Policy.Mirrors},
 	}
 	in.Capabilities.APIVersions = slices.Concat(in.Capabilities.APIVersions, strings.Fields(strings.ReplaceAll(o.apiVersions, ",", " ")))
 	if text := strings.TrimSpace(o.kubeVersion); text != "" {
