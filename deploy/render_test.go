@@ -117,6 +117,7 @@ kubeConfig:
   allowExec: false
   allowFiles: false
   allowInsecureTLS: false
+mirrors: []
 namespaces:
 - engines:
   - tekton

@@ -13,9 +13,11 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
 
+	"github.com/helmrun/helmrun/internal/authority"
 	"github.com/helmrun/helmrun/internal/controller"
 	"github.com/helmrun/helmrun/internal/flagenv"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/version"
 )
 
 const (
@@ -25,22 +27,22 @@ const (
 
 func main() {
 	var (
-		opts  controller.Options
-		level slog.Level
+		opts    controller.Options
+		level   slog.Level
+		trusted authority.Certificates
 	)
 	fs := pflag.NewFlagSet(name, pflag.ContinueOnError)
 	fs.SortFlags = false
-	fs.Usage = func() {
-		fmt.Printf("%s\n\nUsage:\n  %s [flags]\n\nFlags:\n%s\n%s\n", help, name, fs.FlagUsages(), flagenv.Help)
-	}
+	fs.Usage = func() { fmt.Print(flagenv.Usage(fs, help)) }
 	opts.AddFlags(fs)
+	trusted.AddFlag(fs)
 	fs.TextVar(&level, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 
 	err := flagenv.Parse(fs, os.Args[1:])
 	if errors.Is(err, pflag.ErrHelp) {
 		return
 	} else if err == nil {
-		err = opts.Validate()
+		err = errors.Join(opts.Validate(), trusted.Trust())
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v. See %[1]s --help\n", name, err)
@@ -54,6 +56,7 @@ func main() {
 }
 
 func run(opts controller.Options, log logr.Logger) error {
+	log.Info("starting", "version", version.String())
 	kube.RouteLibraryLogs(log)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()

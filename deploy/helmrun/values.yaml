@@ -1,8 +1,11 @@
 # The engines that may carry out runs: tekton, argo and local. The first is the default. With local, the controller has the runner's rights.
 engines: [tekton, local]
 
+# The HOST[:PORT][/PREFIX] that holds the images of a packaged chart, which pins their digests. Empty means the one that it was published to.
+registry: ""
+
 controller:
-  # Required. No public registry hosts it: `make images REGISTRY=...` pushes it and prints its reference.
+  # The whole reference of the controller's image, in place of the one under registry. The chart in a checkout needs it: `make images REGISTRY=...` prints one.
   image: ""
   # One leads, and the others stand by.
   replicas: 1
@@ -12,24 +15,63 @@ controller:
   maxBusyRuns: 20
   # The most HelmReleases that are examined at once.
   concurrent: 8
-  # Serve only the HelmReleases in this namespace, or with these labels. Empty means all.
+  # Serve only the HelmReleases in this namespace. Empty means all.
   watchNamespace: ""
+  # Serve only the HelmReleases with these labels. Empty means all.
   watchLabelSelector: ""
+  # The least level to log: debug, info, warn or error.
   logLevel: info
+  # Requests and limits of the controller, in which the local engine's runs happen too.
   resources:
     requests:
       cpu: 50m
       memory: 64Mi
-  # For a cloud identity.
+  # Labels that the controller's node must have, beside kubernetes.io/os: linux.
+  nodeSelector: {}
+  # The controller's tolerations, as in a pod.
+  tolerations: []
+  # The controller's affinity, as in a pod.
+  affinity: {}
+  # The controller's PriorityClass.
+  priorityClassName: ""
+  # Annotations of the account helmrun-controller, as for a cloud identity.
   serviceAccountAnnotations: {}
 
 runner:
+  # The whole reference of the steps' image, in place of the one under registry.
+  image: ""
   # The rights of a run that impersonates no service account.
   clusterRole: cluster-admin
+  # Requests and limits of each step, over the catalog's own. A pod asks for the sum of its steps' requests.
+  resources: {}
+  # Labels that the node of a run's pod must have.
+  nodeSelector: {}
+  # The tolerations of a run's pods.
+  tolerations: []
+  # The affinity of a run's pods.
+  affinity: {}
+  # The PriorityClass of a run's pods.
+  priorityClassName: ""
+  # Annotations of the account helmrun-runner, as for a cloud identity.
   serviceAccountAnnotations: {}
+
+catalog:
+  # Install the Tasks, Pipelines and WorkflowTemplates that runs are made from. A packaged chart has them, and the one in a checkout does not.
+  install: true
 
 # Names of Secrets in helmrun's namespace, for pulling the controller's image and the steps'.
 imagePullSecrets: []
+
+proxy:
+  # The proxy for https:// and oci:// addresses, such as http://proxy.example.com:3128. If it has a password, use envFromSecret.
+  https: ""
+  # The proxy for http:// addresses.
+  http: ""
+  # Hosts, domains and CIDR ranges to reach directly. The API server, Services and link-local addresses always are.
+  noProxy: []
+
+# Certificate authorities that the controller and every step trust beside the public ones, as PEM text.
+caCertificates: ""
 
 crds:
   # auto: install each of Flux's CRDs that is absent, and upgrade those that this release installed.
@@ -41,21 +83,24 @@ rbac:
   aggregateRoles: true
 
 cleanup:
-  # How many finished runs are kept for each release. -1 keeps all.
+  # How many successful runs are kept for each release. -1 keeps all.
   keepSucceededRuns: 3
+  # How many failed runs are kept for each release. -1 keeps all.
   keepFailedRuns: 2
   # How often to look for stale Leases and orphaned releases.
   interval: 1m
   # Uninstall a release once its HelmRelease has been gone for orphanGrace. Otherwise it is only reported.
   deleteOrphans: false
+  # How long a release may be without its HelmRelease before deleteOrphans applies.
   orphanGrace: 10m
 
 # Where to post every event, such as http://notification-controller.flux-system.svc.cluster.local./
 eventsAddr: ""
 
 monitoring:
-  # These two need the Prometheus Operator's CRDs.
+  # A ServiceMonitor for the controller's metrics. It needs the Prometheus Operator's CRDs.
   serviceMonitor: false
+  # A PrometheusRule with the alerts. It needs the Prometheus Operator's CRDs.
   prometheusRule: false
   # A ConfigMap for Grafana's sidecar.
   dashboard: false
@@ -66,31 +111,50 @@ monitoring:
 policy:
   # Impersonated for a HelmRelease that names no service account. If empty, such a release has the runner's rights.
   defaultServiceAccount: ""
+  # Let a HelmRelease name a source or a dependency in another namespace.
   allowCrossNamespaceRefs: true
+  # Refuse a chart whose signature was not checked.
   requireVerifiedCharts: false
+  # Let a chart's values schema download what its $ref names.
   allowRemoteSchemas: true
+  # Let a template's getHostByName ask DNS.
   allowDNSLookups: false
   # What a HelmRelease's kubeconfig for another cluster may hold.
   kubeConfig:
+    # A program to run for credentials.
     allowExec: false
+    # Paths of files in the pod.
     allowFiles: false
+    # insecure-skip-tls-verify.
     allowInsecureTLS: false
+    # A token of an account in its namespace, sent to an address of its choice.
     allowAccountTokens: false
-  # For example:
+  # The engines and Pipelines that namespaces may or must use. The first rule that matches applies. For example:
   #   - match: team-*
   #     engines: [tekton]
   #     pipelines: [helm-release, audited-release]
   #   - match: payments
   #     requiredPipeline: audited-release
   namespaces: []
+  # Read what is under one URL from under another, as `helmrun render --mirror` does. For example:
+  #   - from: oci://ghcr.io
+  #     to: oci://registry.example.com/ghcr
+  mirrors: []
 
 # Quantities such as 256Mi. Empty keeps the binaries' default, which their --help shows.
 limits:
+  # The largest index of a Helm repository.
   indexSize: ""
+  # The largest chart, unpacked and with its dependencies.
   chartSize: ""
+  # The largest checkout of a Git repository or bucket.
   checkoutSize: ""
+  # The largest values of a release.
   valuesSize: ""
 
-# Variables for the controller and every step: HTTPS_PROXY, NO_PROXY, or any flag as HELMRUN_FLAG_NAME.
+# Variables for the controller and every step, such as any flag as HELMRUN_FLAG_NAME.
 # They are kept in a ConfigMap, so put no credential here.
 env: {}
+
+# The name of a Secret in helmrun's namespace whose keys become variables too, such as an HTTPS_PROXY with a password. Previews don't get it.
+envFromSecret: ""

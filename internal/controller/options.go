@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/probe"
 	"github.com/helmrun/helmrun/internal/source"
@@ -31,6 +32,7 @@ type Options struct {
 	HealthAddr     string
 	MetricsAddr    string
 	PprofAddr      string
+	Placement      engine.Placement
 	Limits         source.Limits
 	Render         helmstep.Render
 	Probe          probe.Options
@@ -52,6 +54,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.HealthAddr, "health-addr", ":9440", "`address` of /healthz and /readyz, or 0 for none")
 	fs.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "`address` of /metrics, or 0 for none")
 	fs.StringVar(&o.PprofAddr, "pprof-addr", "", "`address` of Go's profiles under /debug/pprof/, which anyone who reaches it may read; none by default")
+	fs.Var(&o.Placement, "run-placement", "nodeSelector, tolerations, affinity and priorityClassName of the pods of runs")
 	o.Probe.AddFlags(fs)
 	o.addUpkeepFlags(fs)
 	o.Limits.AddFlags(fs)

@@ -144,7 +144,7 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 		p.prober.Correcting(hr)
 	}
 	p.startTimer(run.Attempt)
-	request.Shard, request.EventsAddr = cleanup.Shard(p.selector), p.EventsAddr
+	request.Shard, request.EventsAddr, request.Placement = cleanup.Shard(p.selector), p.EventsAddr, p.Placement
 	p.blocks, p.eager, p.queued, p.working = 0, false, false, helm.Target
 	request.Name, request.Release, request.Pipeline, request.Timeout = run.Name, keyOf(hr), route.Pipeline, runTimeout(hr)
 	if err := p.engines[route.Engine].Submit(ctx, request); err != nil {

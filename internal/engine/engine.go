@@ -52,6 +52,8 @@ type Request struct {
 	Shard string
 	// EventsAddr is the controller's --events-addr.
 	EventsAddr string
+	// Placement is for the run's pods, if it has any.
+	Placement Placement
 }
 
 // Env returns the variables for each of the run's containers. With them our steps know their run,

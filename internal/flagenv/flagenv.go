@@ -8,10 +8,17 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/helmrun/helmrun/internal/version"
 )
 
 // Help is the line that tells users about the variables.
 const Help = "A flag that is left out or empty is read from a variable: --log-format from HELMRUN_LOG_FORMAT."
+
+// Usage is the --help of a step or the controller.
+func Usage(fs *pflag.FlagSet, description string) string {
+	return fmt.Sprintf("%s\n\nUsage:\n  %s [flags]\n\nFlags:\n%s\n%s\nIt is part of helmrun %s.\n", description, fs.Name(), fs.FlagUsages(), Help, version.String())
+}
 
 // Parse parses args, which must all be flags, then fills the flags that are absent or empty from the environment.
 func Parse(fs *pflag.FlagSet, args []string) error {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -17,12 +18,24 @@ const accountPrefix = "system:serviceaccount:"
 
 // Load connects as the process is configured: by KUBECONFIG, the home folder's kubeconfig, or else the pod's account.
 func Load() (*Cluster, error) {
+	if err := exemptFromProxy(os.Getenv("KUBERNETES_SERVICE_HOST")); err != nil {
+		return nil, err
+	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("found no cluster to connect to: %w. Run in a pod with a service account token, or set KUBECONFIG", err)
 	}
 	return New(config)
+}
+
+// exemptFromProxy adds a pod's API server to NO_PROXY, which net/http reads at its first request. A proxy function in
+// the connection's settings would do too, but client-go would then share no connection between identities.
+func exemptFromProxy(host string) error {
+	if host == "" {
+		return nil
+	}
+	return os.Setenv("NO_PROXY", host+","+cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy")))
 }
 
 // AccountUser returns the user name of a service account.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
 
+	"github.com/helmrun/helmrun/internal/authority"
 	"github.com/helmrun/helmrun/internal/flagenv"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/workdir"
@@ -47,14 +48,14 @@ func Main(c Command) {
 func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	fs := pflag.NewFlagSet(c.Name, pflag.ContinueOnError)
 	fs.SortFlags = false
-	fs.Usage = func() {
-		_, _ = fmt.Fprintf(stdout, "%s\n\nUsage:\n  %s [flags]\n\nFlags:\n%s\n%s\n", c.Help, c.Name, fs.FlagUsages(), flagenv.Help)
-	}
+	fs.Usage = func() { _, _ = fmt.Fprint(stdout, flagenv.Usage(fs, c.Help)) }
 	if c.Flags != nil {
 		c.Flags(fs)
 	}
 	path := fs.String("work-dir", "", "`folder` that the steps of one run share; it holds values from Secrets (required)")
 	format := fs.String("log-format", "text", "`format` of the log: text or json")
+	var trusted authority.Certificates
+	trusted.AddFlag(fs)
 	deferFailure := false
 	if !c.Last {
 		fs.BoolVar(&deferFailure, "defer-failure", false, "leave a failure in the work folder for the status step, and exit 0")
@@ -69,6 +70,8 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 		err = errors.New("--work-dir is required")
 	case err == nil && sinks[*format] == nil:
 		err = fmt.Errorf("--log-format is %q, but must be text or json", *format)
+	case err == nil:
+		err = trusted.Trust()
 	}
 	if err != nil {
 		_, _ = fmt.Fprintf(stderr, "%s: %v. See %s --help\n", c.Name, err, c.Name)

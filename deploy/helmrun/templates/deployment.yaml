@@ -15,21 +15,21 @@ spec:
       labels: {{- include "helmrun.controllerSelector" . | nindent 8 }}
       annotations:
         {{- /* A pod reads its variables and its account's settings only when it starts. */}}
-        {{- $atStart := list (include "helmrun.env" .) $controller.serviceAccountAnnotations .Values.imagePullSecrets }}
+        {{- $atStart := list (omit (include "helmrun.env" . | fromYaml) "HELMRUN_MIRRORS") $controller.serviceAccountAnnotations .Values.imagePullSecrets }}
         checksum/settings: {{ toJson $atStart | sha256sum | quote }}
     spec:
       serviceAccountName: helmrun-controller
       # A Service named helmrun-* would add HELMRUN_* variables, which set flags.
       enableServiceLinks: false
-      nodeSelector:
-        kubernetes.io/os: linux
+      {{- $linux := dict "nodeSelector" (dict "kubernetes.io/os" "linux") }}
+      {{- merge (include "helmrun.placement" $controller | fromYaml) $linux | toYaml | nindent 6 }}
       securityContext:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
       containers:
         - name: controller
-          image: {{ required "controller.image is not set: `make images REGISTRY=...` pushes the image and prints its reference" $controller.image | quote }}
+          image: {{ include "helmrun.image" (list . "controller") | quote }}
           command: [/usr/local/bin/helmrun-controller]
           args:
             - --namespace={{ .Release.Namespace }}
@@ -54,12 +54,19 @@ spec:
             - --delete-orphans={{ .deleteOrphans }}
             - --orphan-grace={{ .orphanGrace }}
             {{- end }}
+            {{- with include "helmrun.placement" .Values.runner | fromYaml }}
+            - {{ printf "--run-placement=%s" (toJson .) | quote }}
+            {{- end }}
             - --health-addr=:9440
             - --metrics-addr=:8080
             - --log-level={{ $controller.logLevel }}
           envFrom:
             - configMapRef:
                 name: helmrun-env
+            {{- with .Values.envFromSecret }}
+            - secretRef:
+                name: {{ quote . }}
+            {{- end }}
           ports:
             - name: health
               containerPort: 9440

@@ -5,10 +5,12 @@ package argo
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/engine"
@@ -51,6 +53,15 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 	// Argo's executor would run as root. The controller's own user is one that the namespace admits, on OpenShift too.
 	if user := os.Getuid(); user > 0 {
 		spec["securityContext"] = map[string]any{"runAsNonRoot": true, "runAsUser": int64(user)}
+	}
+	placement, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&request.Placement)
+	if err != nil {
+		return err
+	}
+	maps.Copy(spec, placement)
+	if class, ok := spec["priorityClassName"]; ok {
+		spec["podPriorityClassName"] = class
+		delete(spec, "priorityClassName")
 	}
 	run := newWorkflow()
 	run.Object["spec"] = spec

@@ -77,10 +77,19 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 			Timeouts:    &tektonv1.TimeoutFields{Pipeline: timeout},
 			TaskRunTemplate: tektonv1.PipelineTaskRunTemplate{
 				ServiceAccountName: names.RunnerAccount,
-				PodTemplate:        &pod.PodTemplate{Env: request.Env()},
+				PodTemplate:        podTemplate(request),
 			},
 		},
 	})
+}
+
+func podTemplate(request engine.Request) *pod.PodTemplate {
+	place := request.Placement
+	template := &pod.PodTemplate{Env: request.Env(), NodeSelector: place.NodeSelector, Tolerations: place.Tolerations, Affinity: place.Affinity}
+	if place.PriorityClassName != "" {
+		template.PriorityClassName = &place.PriorityClassName
+	}
+	return template.DeepCopy()
 }
 
 // Find implements engine.Engine.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/helmrun/helmrun/internal/authority"
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/flagenv"
 	"github.com/helmrun/helmrun/internal/preview"
@@ -63,9 +64,7 @@ func parse(args []string, out io.Writer) (*options, error) {
 	o := &options{format: preview.Text}
 	fs := pflag.NewFlagSet("preview", pflag.ContinueOnError)
 	fs.SortFlags = false
-	fs.Usage = func() {
-		_, _ = fmt.Fprintf(out, "%s\n\nUsage:\n  preview [flags]\n\nFlags:\n%s\n%s\n", help, fs.FlagUsages(), flagenv.Help)
-	}
+	fs.Usage = func() { _, _ = fmt.Fprint(out, flagenv.Usage(fs, help)) }
 	fs.StringVar(&o.url, "url", "", "`URL` of the Git repository (required)")
 	fs.StringVar(&o.revision, "revision", "", "the branch, tag, ref or `commit` to preview (required)")
 	fs.StringVar(&o.base, "base", "HEAD", "the branch, tag, ref or `commit` that it is to be merged into")
@@ -75,6 +74,8 @@ func parse(args []string, out io.Writer) (*options, error) {
 	fs.StringVar(&o.reportDir, "report-dir", "", "also write diff.md and diff.json into this `folder`")
 	fs.StringToStringVar(&o.results, "result", nil, "write changed, summary or base-commit to a file, as `NAME=PATH` (repeatable)")
 	o.AddFlags(fs)
+	var trusted authority.Certificates
+	trusted.AddFlag(fs)
 	if err := flagenv.Parse(fs, args); err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func parse(args []string, out io.Writer) (*options, error) {
 		}
 	}
 	o.Anonymous = true
-	return o, nil
+	return o, trusted.Trust()
 }
 
 func (o *options) compare(ctx context.Context) (report preview.Report, baseCommit string, err error) {
