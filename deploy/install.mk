@@ -4,11 +4,14 @@
 ARCH :=
 VALUES :=
 KEY :=
+VERSION :=
+PLATFORMS :=
+DIST := dist
 
 CRD_DIR := deploy/helmrun/flux-crds
 CRD_PACKAGES := github.com/fluxcd/helm-controller/api/v2 github.com/fluxcd/source-controller/api/v1
 
-.PHONY: generate generate-crds generate-catalog images bundles install
+.PHONY: generate generate-crds generate-catalog images bundles dist publish install
 
 generate: generate-crds generate-catalog ## Regenerate the CRDs and catalog/
 
@@ -25,6 +28,14 @@ images: ## Build the images, and push them if REGISTRY is set
 
 bundles: ## Push the catalog to REGISTRY as Tekton bundles, signed if KEY names a cosign key
 	@go run ./images/bundles --registry="$(REGISTRY)" --key="$(KEY)" --arch="$(ARCH)"
+
+BUILD_DIST = go run ./images/dist --out="$(DIST)" --version="$(VERSION)" --platforms="$(PLATFORMS)" --registry="$(REGISTRY)"
+
+dist: ## Build a release into dist/: archives, images, the chart, manifests, an SBOM and checksums (VERSION, PLATFORMS)
+	@$(BUILD_DIST)
+
+publish: ## Build dist/ for REGISTRY, and push its images, chart and bundles, signed if KEY names a cosign key
+	@$(BUILD_DIST) --publish --key="$(KEY)"
 
 install: ## Push the images to REGISTRY and install helmrun into the current cluster
 	@go run ./deploy/install --registry="$(REGISTRY)" --engines="$(ENGINES)" --values="$(VALUES)" --arch="$(ARCH)"

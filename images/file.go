@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,6 +12,8 @@ import (
 	"path"
 	"slices"
 	"time"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // File is one entry of a layer, owned by root. Its parent folders are implied.
@@ -63,6 +66,12 @@ func withParents(files []File) ([]File, error) {
 		}
 	}
 	return slices.SortedFunc(maps.Values(byPath), func(a, b File) int { return cmp.Compare(a.path, b.path) }), nil
+}
+
+// WriteArchive writes files as a gzipped tar, which depends on nothing but them. It lists no folders.
+func WriteArchive(w io.Writer, files ...File) error {
+	zipper := gzip.NewWriter(w)
+	return errors.Join(writeTar(zipper, files), zipper.Close())
 }
 
 func writeTar(w io.Writer, files []File) error {

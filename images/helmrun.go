@@ -5,34 +5,41 @@ import (
 	"encoding/pem"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/crypto/x509roots/fallback/bundle"
+
+	"github.com/helmrun/helmrun/internal/dist"
 )
 
 // The last element of each of helmrun's repositories.
 const (
-	StepsName      = "helmrun-steps"
-	ControllerName = "helmrun-controller"
+	StepsName      = dist.StepsName
+	ControllerName = dist.ControllerName
 )
 
 // BinDir is where helmrun's images keep their binaries.
 const BinDir = "/usr/local/bin"
 
-// Steps builds the image of every step, from the checkout at root: a binary for each folder of steps/.
-func (b Builder) Steps(ctx context.Context, root string) (v1.Image, error) {
+// StepPackages lists the main package of each step in the checkout at root.
+func StepPackages(root string) ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(root, "steps"))
-	if err != nil {
-		return nil, fmt.Errorf("building %s: %w", StepsName, err)
-	}
 	var packages []string
 	for _, entry := range entries {
 		if entry.IsDir() {
 			packages = append(packages, "./steps/"+entry.Name())
 		}
+	}
+	return packages, err
+}
+
+// Steps builds the image of every step, from the checkout at root: a binary for each folder of steps/.
+func (b Builder) Steps(ctx context.Context, root string) (v1.Image, error) {
+	packages, err := StepPackages(root)
+	if err != nil {
+		return nil, fmt.Errorf("building %s: %w", StepsName, err)
 	}
 	return b.helmrunImage(ctx, root, StepsName, packages, nil)
 }
@@ -59,6 +66,7 @@ func (b Builder) helmrunImage(ctx context.Context, root, title string, packages,
 		Env: []string{"PATH=" + BinDir, "HOME=/tmp"},
 		Labels: map[string]string{
 			"org.opencontainers.image.title":    title,
+			"org.opencontainers.image.version":  b.version(),
 			"org.opencontainers.image.licenses": "Apache-2.0",
 		},
 	})
@@ -83,29 +91,4 @@ func rootCertificates() []byte {
 		}
 	}
 	return file
-}
-
-// Link builds static Linux binaries from main packages of the module at root, and returns their paths in the same
-// order. They stay in the cache, where Go leaves alone those that are up to date.
-func (b Builder) Link(ctx context.Context, root string, packages ...string) ([]string, error) {
-	root, err := filepath.Abs(root)
-	if err != nil {
-		return nil, err
-	}
-	dir, err := b.cacheDir("bin", b.arch()+"-"+shortHash(root))
-	if err != nil {
-		return nil, err
-	}
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", dir + string(filepath.Separator)}
-	build := exec.CommandContext(ctx, "go", append(args, packages...)...)
-	build.Dir = root
-	build.Env = append(build.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+b.arch())
-	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("go build: %w\n%s", err, output)
-	}
-	binaries := make([]string, len(packages))
-	for i, pkg := range packages {
-		binaries[i] = filepath.Join(dir, path.Base(pkg))
-	}
-	return binaries, nil
 }

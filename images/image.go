@@ -17,6 +17,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/helmrun/helmrun/internal/version"
 )
 
 // NonRoot is the user and group of every image. It is a number, so that the kubelet can verify runAsNonRoot.
@@ -38,6 +40,8 @@ type Builder struct {
 	Cache string
 	// Arch is a GOARCH.
 	Arch string
+	// Version goes into helmrun's binaries and labels. Empty means the checkout's.
+	Version string
 }
 
 // Build returns the image that spec describes. Its digest depends on spec and the files' contents alone.
@@ -79,6 +83,8 @@ func (b Builder) Build(spec Spec) (v1.Image, error) {
 }
 
 func (b Builder) arch() string { return cmp.Or(b.Arch, runtime.GOARCH) }
+
+func (b Builder) version() string { return cmp.Or(b.Version, version.Default) }
 
 // cacheDir creates a folder in the cache and returns its absolute path.
 func (b Builder) cacheDir(elem ...string) (string, error) {

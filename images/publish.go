@@ -2,11 +2,10 @@ package images
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
-	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/helmrun/helmrun/internal/dist"
 )
 
 // Published holds the references of helmrun's images, pinned by digest.
@@ -27,10 +26,9 @@ func (b Builder) PublishSteps(ctx context.Context, root, registry string) (strin
 }
 
 func publish(ctx context.Context, root, registry, repository string, build func(context.Context, string) (v1.Image, error)) (string, error) {
-	registry = strings.TrimSuffix(registry, "/")
-	repo, err := name.NewRepository(registry+"/"+repository, name.WithDefaultRegistry(""))
-	if err != nil || repo.RegistryStr() == "" || strings.Contains(registry, "//") {
-		return "", fmt.Errorf("the registry %q is not HOST[:PORT][/PREFIX], such as registry.example.com/team", registry)
+	repo, err := dist.Repository(registry, repository)
+	if err != nil {
+		return "", err
 	}
 	image, err := build(ctx, root)
 	if err != nil {
@@ -40,6 +38,5 @@ func publish(ctx context.Context, root, registry, repository string, build func(
 	if err != nil {
 		return "", err
 	}
-	// A tag that never moves keeps a running image from a registry's clean-up of untagged ones.
-	return Push(ctx, image, fmt.Sprintf("%s/%s:%.12s", registry, repository, digest.Hex))
+	return Push(ctx, image, repo.Tag(dist.DigestTag(digest)).Name())
 }

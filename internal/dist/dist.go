@@ -30,7 +30,22 @@ const (
 const (
 	ChecksumsFile = "checksums.txt"
 	ImagesDir     = "images"
+	SBOMFile      = "sbom.cdx.json"
+	// ManifestFile is for a cluster with Tekton, and LocalManifestFile for any.
+	ManifestFile      = "install.yaml"
+	LocalManifestFile = "install-local.yaml"
 )
+
+// ChartRepository is the chart's path under a registry.
+const ChartRepository = "charts/helmrun"
+
+// ArchiveFile names the archive of the command helmrun for a platform.
+func ArchiveFile(version, goos, goarch string) string {
+	return fmt.Sprintf("helmrun_%s_%s_%s.tar.gz", version, goos, goarch)
+}
+
+// ChartFile names the packaged chart.
+func ChartFile(version string) string { return "helmrun-" + version + ".tgz" }
 
 // TagAnnotation holds the version, on the one entry of an image's OCI layout.
 const TagAnnotation = "org.opencontainers.image.ref.name"

@@ -16,20 +16,24 @@ import (
 )
 
 // WriteImage writes the OCI layout of one of helmrun's images into the folder at dir, from a build for each platform.
-func WriteImage(dir, image, version string, builds ...v1.Image) error {
+// It returns the digest of their index.
+func WriteImage(dir, image, version string, builds ...v1.Image) (v1.Hash, error) {
 	index := mutate.IndexMediaType(empty.Index, types.OCIImageIndex)
 	for _, build := range builds {
 		config, err := build.ConfigFile()
 		if err != nil {
-			return err
+			return v1.Hash{}, err
 		}
 		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: build, Descriptor: v1.Descriptor{Platform: config.Platform()}})
 	}
 	path, err := layout.Write(filepath.Join(dir, ImagesDir, image), empty.Index)
-	if err != nil {
-		return err
+	if err == nil {
+		err = path.AppendIndex(index, layout.WithAnnotations(map[string]string{TagAnnotation: version}))
 	}
-	return path.AppendIndex(index, layout.WithAnnotations(map[string]string{TagAnnotation: version}))
+	if err != nil {
+		return v1.Hash{}, err
+	}
+	return index.Digest()
 }
 
 // WriteChecksums lists every file of the folder at dir, in the format of sha256sum. It is the last thing to write.

@@ -1,0 +1,64 @@
+package images
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path"
+	"path/filepath"
+
+	"github.com/helmrun/helmrun/internal/version"
+)
+
+const versionPackage = "github.com/helmrun/helmrun/internal/version"
+
+// Link builds static Linux binaries from main packages of the module at root, and returns their paths in the same
+// order. They stay in the cache, where Go leaves alone those that are up to date.
+func (b Builder) Link(ctx context.Context, root string, packages ...string) ([]string, error) {
+	return b.link(ctx, root, "linux", "", packages)
+}
+
+// Command is Link for the command helmrun. registry, which may be empty, is where it looks for the images.
+func (b Builder) Command(ctx context.Context, root, goos, registry string) (string, error) {
+	binaries, err := b.link(ctx, root, goos, registry, []string{"./cmd/helmrun"})
+	if err != nil {
+		return "", err
+	}
+	return binaries[0], nil
+}
+
+func (b Builder) link(ctx context.Context, root, goos, registry string, packages []string) ([]string, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	ldflags, slot := "-ldflags=-s -w", b.arch()+"-"+shortHash(root)
+	if goos != "linux" {
+		slot += "-" + goos
+	}
+	// A release of the checkout's own version shares its binaries with `make images`.
+	if b.version() != version.Default {
+		ldflags, slot = ldflags+" -X "+versionPackage+".linked="+b.Version, slot+"-versioned"
+	}
+	if registry != "" {
+		ldflags += " -X " + versionPackage + ".Registry=" + registry
+	}
+	dir, err := b.cacheDir("bin", slot)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"build", "-trimpath", "-buildvcs=false", ldflags, "-o", dir + string(filepath.Separator)}
+	build := exec.CommandContext(ctx, "go", append(args, packages...)...)
+	build.Dir = root
+	// The last setting counts, so the user's GOGC does. The processor's level must not be that of whoever builds.
+	build.Env = append([]string{"GOGC=300"}, build.Environ()...)
+	build.Env = append(build.Env, "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+b.arch(), "GOAMD64=v1", "GOARM64=v8.0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("go build for %s/%s: %w\n%s", goos, b.arch(), err, output)
+	}
+	binaries := make([]string, len(packages))
+	for i, pkg := range packages {
+		binaries[i] = filepath.Join(dir, path.Base(pkg))
+	}
+	return binaries, nil
+}
