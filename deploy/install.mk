@@ -7,13 +7,14 @@ KEY :=
 VERSION :=
 PLATFORMS :=
 DIST := dist
+PAGES :=
 
 CRD_DIR := deploy/helmrun/flux-crds
 CRD_PACKAGES := github.com/fluxcd/helm-controller/api/v2 github.com/fluxcd/source-controller/api/v1
 
-.PHONY: generate generate-crds generate-catalog images bundles dist publish install
+.PHONY: generate generate-crds generate-catalog generate-docs images bundles dist publish install
 
-generate: generate-crds generate-catalog ## Regenerate the CRDs and catalog/
+generate: generate-crds generate-catalog generate-docs ## Regenerate the CRDs, catalog/ and the reference in docs/
 
 # The tool is the test module's, but it runs here, to read the API versions that the product is built with.
 generate-crds:
@@ -22,6 +23,10 @@ generate-crds:
 
 generate-catalog:
 	go run ./internal/catalog/generate
+
+generate-docs: ## Regenerate the reference in docs/ (PAGES="helmrun values": only those, which is quicker)
+	go run -ldflags='-s -w' ./internal/manual/generate $(PAGES)
+	$(if $(PAGES),,go test -vet=off ./internal/spec -run TestCompatibilityTable -update)
 
 images: ## Build the images, and push them if REGISTRY is set
 	@go run ./images/build --registry="$(REGISTRY)" --arch="$(ARCH)"
