@@ -3,26 +3,33 @@ package catalog
 import (
 	"fmt"
 	"net"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"sigs.k8s.io/yaml"
+
 	catalogfiles "github.com/helmrun/helmrun/internal/catalog"
+	"github.com/helmrun/helmrun/internal/manual"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/toolbox"
 	"github.com/helmrun/helmrun/internal/trust/trusttest"
 )
 
 // deployThrough runs the helm-deploy that a resolver finds with these parameters.
 func (s *space) deployThrough(resolver, params string) *run {
 	s.T.Helper()
+	return s.deployWith(fmt.Sprintf("taskRef: {resolver: %s, params: [%s]}", resolver, params))
+}
+
+func (s *space) deployWith(taskRef string) *run {
+	s.T.Helper()
 	started := s.start(fmt.Sprintf(`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: deploy}, spec: {
-  serviceAccountName: helm-deployer, taskRef: {resolver: %s, params: [%s]},
-  params: [{name: repo, value: %q}, {name: chart, value: app}]}}`, resolver, params, s.Repo.URL))
+  serviceAccountName: helm-deployer, %s,
+  params: [{name: repo, value: %q}, {name: chart, value: app}]}}`, taskRef, s.Repo.URL))
 	s.Equal("results", started.expect(true).of("action", "revision"), "install 1")
 	s.Equal("message", s.Message("app"), "hello")
 	return started
@@ -52,41 +59,54 @@ func TestTheGitResolver(t *testing.T) {
 	s.Equal("the Task's commit", deployed.origin("digest", "sha1"), commit)
 }
 
-// makeBundles runs make where only the sandbox's registry can be reached.
-func (s *space) makeBundles(variables ...string) (string, error) {
+// shell is at the top of the checkout and in the space's namespace, where only the sandbox can be reached.
+func (s *space) shell() *manual.Shell {
 	closed, err := net.Listen("tcp", "127.0.0.1:0")
 	s.Must(err)
 	s.Must(closed.Close())
-	registry, _, _ := strings.Cut(s.box.Registry, ":")
-	cmd := exec.CommandContext(s.T.Context(), "make", append([]string{"bundles"}, variables...)...)
-	cmd.Dir = testenv.Root()
-	cmd.Env = append(os.Environ(), "COSIGN_PASSWORD=", "NO_PROXY="+registry,
-		"HTTPS_PROXY=http://"+closed.Addr().String(), "HTTP_PROXY=http://"+closed.Addr().String())
-	output, err := cmd.CombinedOutput()
-	return string(output), err
+	node, _, _ := strings.Cut(s.box.Registry, ":")
+	return &manual.Shell{
+		T: s.T, Dir: testenv.Root(),
+		Env: []string{
+			"KUBECONFIG=" + s.box.Kubeconfig, "COSIGN_PASSWORD=", "NO_PROXY=" + node,
+			"HTTPS_PROXY=http://" + closed.Addr().String(), "HTTP_PROXY=http://" + closed.Addr().String(),
+		},
+		StandIns: []string{"registry.example.com/team", s.box.Registry, "kubectl", testenv.Program(s.T, toolbox.Kubectl) + " -n " + s.Namespace},
+	}
+}
+
+func TestInstallingATaskByHand(t *testing.T) {
+	s := newSpace(t)
+	s.Remove("v1/ServiceAccount/helm-deployer")
+	s.shell().Run(manual.Examples(t, "docs/catalog.md", 1)[0])
+	s.AwaitObject("v1/ServiceAccount/helm-deployer")
+	steps, _ := s.Field("tekton.dev/v1/Task/helm-deploy", "spec", "steps").([]any)
+	s.Equal("steps with the pushed image", strings.Count(fmt.Sprint(steps), "image:"+s.box.Registry+"/helmrun-steps"), max(len(steps), 1))
 }
 
 func TestSignedBundlesAndTheirResolver(t *testing.T) {
-	s := newSpace(t)
-	key := filepath.Join(t.TempDir(), "cosign")
+	s, examples := newSpace(t), manual.Examples(t, "docs/catalog.md", 3)
+	key, sh := filepath.Join(t.TempDir(), "cosign"), s.shell()
 	trusttest.Run(t, "", trusttest.Cosign2.Program(t), "generate-key-pair", "--output-key-prefix="+key)
-	if output, err := s.makeBundles("REGISTRY="+s.box.Registry, "KEY="+key+".absent"); err == nil || !strings.Contains(output, "nothing was pushed") {
+	sh.StandIns = append(sh.StandIns, "cosign.", key+".")
+	if output, err := sh.Try("make bundles REGISTRY=registry.example.com/team KEY=cosign.absent"); err == nil || !strings.Contains(output, "nothing was pushed") {
 		t.Errorf("with no such key: %v\n%s", err, output)
 	}
-	output, err := s.makeBundles("REGISTRY="+s.box.Registry, "KEY="+key+".key")
-	if err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	output := sh.Run(examples[0])
 	pushed := func(repository string) string {
 		return regexp.MustCompile(`(?m)^\S+/` + repository + `:\S+@sha256:\w+$`).FindString(output)
 	}
 	image, bundle := pushed("helmrun-steps"), pushed("task/helm-deploy")
+	sh.StandIns = append([]string{"registry.example.com/team/task/helm-deploy@sha256:...", bundle}, sh.StandIns...)
+	verify := append(strings.Fields(sh.Here(examples[2].Text))[1:],
+		"--allow-http-registry", image, pushed("pipeline/helm-release-gated"), pushed("stepaction/helm-fetch"))
 	for _, format := range trusttest.Formats() {
-		trusttest.Run(t, s.box.Registry, format.Program(t), "verify", "--key="+key+".pub", "--insecure-ignore-tlog", "--allow-http-registry",
-			image, bundle, pushed("pipeline/helm-release-gated"), pushed("stepaction/helm-fetch"))
+		trusttest.Run(t, s.box.Registry, format.Program(t), verify...)
 	}
 
-	deployed := s.deployThrough("bundles", fmt.Sprintf("{name: bundle, value: %q}, {name: name, value: helm-deploy}, {name: kind, value: task}", bundle))
+	reference, err := yaml.YAMLToJSON([]byte(sh.Here(examples[1].Text)))
+	s.Must(err)
+	deployed := s.deployWith(string(reference[1 : len(reference)-1]))
 	_, digest, _ := strings.Cut(bundle, "@sha256:")
 	s.Equal("the Task's bundle", deployed.origin("digest", "sha256"), digest)
 	steps, _ := s.Field("tekton.dev/v1/TaskRun/deploy", "status", "taskSpec", "steps").([]any)

@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/manual"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/toolbox"
 	"github.com/helmrun/helmrun/test/internal/rig"
@@ -30,8 +31,8 @@ func buildHelmrun(t *testing.T) string {
 	return path
 }
 
-// expect runs the demo, and wants its output to match each pattern, in order.
-func expect(t *testing.T, o options, patterns ...string) {
+// expect runs the demo, and returns its output, which must match each pattern, in order.
+func expect(t *testing.T, o options, patterns ...string) string {
 	t.Helper()
 	var out strings.Builder
 	if err := o.run(t.Context(), &out); err != nil {
@@ -45,6 +46,7 @@ func expect(t *testing.T, o options, patterns ...string) {
 		}
 		rest = rest[found[1]:]
 	}
+	return out.String()
 }
 
 const (
@@ -68,10 +70,12 @@ func TestWithPodsTwice(t *testing.T) {
 		}
 	})
 	o := options{namespace: space.Name, helmrun: buildHelmrun(t)}
+	readme := manual.Shell{T: t, StandIns: []string{"demo", space.Name}}
 	for _, opening := range []string{`with Tekton\nPushed`, `with Tekton\nUninstalling the last demo's release`} {
-		expect(t, o, opening, `\$ kubectl apply -f examples/hello/release.yaml`,
+		output := expect(t, o, opening, `\$ kubectl apply -f examples/hello/release.yaml`,
 			`PipelineRun helmrun-system/hello-\w+-1`, installSteps, `PipelineRun hello-\w+-1 succeeded`, conditions, `answers:\n  Hello from helmrun\n`,
 			`PipelineRun helmrun-system/hello-\w+-2`, upgradeSteps, `answers:\n  Hello again\n`, `\. \.sandbox/env`, `make sandbox-down\n$`)
+		readme.Shows(manual.Examples(t, "README.md", 1)[0], output)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/internal/manual"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/status"
@@ -191,26 +192,19 @@ func TestARunThatDiesHasAnOutcome(t *testing.T) {
 
 func TestATeamsOwnPipeline(t *testing.T) {
 	onTekton(t, func(r *rig) {
+		ours := strings.NewReplacer("release-and-smoke-test", r.Namespace, "your-task", r.Namespace)
 		pipeline := func(check string) {
-			r.In(names.Namespace).Apply(`
+			r.In(names.Namespace).Apply(ours.Replace(manual.Examples(t, "docs/releases.md", 1)[0].Text + `---
 apiVersion: tekton.dev/v1
-kind: Pipeline
-metadata: {name: ` + r.Namespace + `}
+kind: Task
+metadata: {name: your-task}
 spec:
-  params: [{name: helmrelease}, {name: source-revision, default: ""}]
-  tasks:
-    - name: release
-      taskRef: {name: helm-release}
-      params: [{name: helmrelease, value: $(params.helmrelease)}, {name: source-revision, value: $(params.source-revision)}]
-    - name: smoke
-      runAfter: [release]
-      taskSpec:
-        steps:
-          - name: check
-            image: $IMAGE
-            command: [sh, -c, "` + check + `"]
-            securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}
-`)
+  steps:
+    - name: check
+      image: $IMAGE
+      command: [sh, -c, "` + check + `"]
+      securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}
+`))
 		}
 		r.CreateWith("web", "annotations: {helmrun.dev/pipeline: $NS}")
 		r.Await("web", "Ready=False/RunFailed", r.Namespace, "not found")
@@ -224,5 +218,6 @@ spec:
 		r.Request("web")
 		r.Expect(r.AwaitRevision("web", 1), "LastRun=True/Succeeded")
 		r.In(names.Namespace).Remove("tekton.dev/v1/Pipeline/" + r.Namespace)
+		r.In(names.Namespace).Remove("tekton.dev/v1/Task/" + r.Namespace)
 	})
 }
