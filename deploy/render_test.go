@@ -22,6 +22,7 @@ import (
 	"github.com/helmrun/helmrun/internal/catalog/flagtest"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/testserver"
 	"github.com/helmrun/helmrun/internal/toolbox"
 )
 
@@ -61,7 +62,12 @@ type rendered map[string]map[string]any
 
 func render(t *testing.T, args ...string) rendered {
 	t.Helper()
-	text := must(helm(t, toolbox.Helm4, "", append([]string{"template", "helmrun", chart, withImage}, args...)...))
+	return renderChart(t, chart, append(args, withImage)...)
+}
+
+func renderChart(t *testing.T, dir string, args ...string) rendered {
+	t.Helper()
+	text := must(helm(t, toolbox.Helm4, "", append([]string{"template", "helmrun", dir}, args...)...))
 	objects := rendered{}
 	for decoder := utilyaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
 		var object unstructured.Unstructured
@@ -144,33 +150,45 @@ func TestControllerRestartsForVariablesButNotForPolicy(t *testing.T) {
 	if cmp.Equal(plain, controllerPod(t, render(t, "--set=limits.chartSize=1Gi"))) {
 		t.Error("a changed limit would not reach the running controller")
 	}
-	if diff := cmp.Diff(plain, controllerPod(t, render(t, "--set=policy.allowDNSLookups=true"))); diff != "" {
+	if diff := cmp.Diff(plain, controllerPod(t, render(t, "--set=policy.allowDNSLookups=true,policy.mirrors[0].from=a,policy.mirrors[0].to=b"))); diff != "" {
 		t.Errorf("a changed policy restarts the controller:\n%s", diff)
 	}
 }
 
 func TestBadValuesAreRefused(t *testing.T) {
 	for set, want := range map[string]string{
-		"controller.image=":                    "make images",
-		"engines={tekton,jenkins}":             "engines",
-		"eventsAddr=http://me:secret@alerts/":  "eventsAddr",
-		"cleanup.keepFailedRuns=-2":            "keepFailedRuns",
-		"cleanup.orphanGrace=1d":               "orphanGrace",
-		"crds.install=true":                    "install",
-		"limits.chartSize=1 GB":                "chartSize",
-		"policy.requireVerifiedChart=true":     "requireVerifiedChart",
-		"policy.allowCrossNamespaceRefs=null":  "allowCrossNamespaceRefs",
-		"policy.namespaces[0].engines={local}": "match",
+		"controller.image=":                                                 "make images",
+		"engines={tekton,jenkins}":                                          "engines",
+		"eventsAddr=http://me:secret@alerts/":                               "eventsAddr",
+		"cleanup.keepFailedRuns=-2":                                         "keepFailedRuns",
+		"cleanup.orphanGrace=1d":                                            "orphanGrace",
+		"crds.install=true":                                                 "install",
+		"limits.chartSize=1 GB":                                             "chartSize",
+		"policy.requireVerifiedChart=true":                                  "requireVerifiedChart",
+		"policy.allowCrossNamespaceRefs=null":                               "allowCrossNamespaceRefs",
+		"policy.namespaces[0].engines={local}":                              "match",
+		"policy.mirrors[0].from=ghcr.io":                                    "'to'",
+		"policy.mirrors[0].from=a,policy.mirrors[0].to=https://me:s3cr3t@b": "policy.mirrors[0].to must be",
+		"proxy.https=http://me:s3cr3t@proxy:3128":                           "envFromSecret",
+		"proxy.noproxy={a}":                                                 "noproxy",
+		"caCertificates=-----BEGIN PRIVATE KEY-----s3cr3t":                  "--set-file",
+		"registry=https://registry.invalid":                                 "registry",
+		"runner.resources.limit.memory=1Gi":                                 "limit",
+		"runner.resources.limits.memroy=1Gi":                                "memroy",
+		"controller.resources.limits.memory=1GB":                            "memory",
+		"runner.tolerations[0].efect=NoSchedule":                            "efect",
+		"runner.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpression[0].key=a": "matchExpression",
 	} {
 		_, err := helm(t, toolbox.Helm4, "", "template", chart, withImage, "--set="+set)
-		if _, message, _ := strings.Cut(fmt.Sprint(err), "\n"); !strings.Contains(message, want) {
+		if _, message, _ := strings.Cut(fmt.Sprint(err), "\n"); !strings.Contains(message, want) || strings.Contains(message, "s3cr3t") {
 			t.Errorf("%s: got %v, want an error about %s", set, err, want)
 		}
 	}
 }
 
 func TestControllerHasTheFlags(t *testing.T) {
-	objects := render(t, allLimits, "--set=controller.watchNamespace=a,controller.watchLabelSelector=b,eventsAddr=http://alerts/")
+	objects := render(t, allLimits, "--set=controller.watchNamespace=a,controller.watchLabelSelector=b,eventsAddr=http://alerts/,runner.nodeSelector.pool=ci",
+		"--set-literal=caCertificates="+string(testserver.NewAuthority(t).PEM))
 	args := controllerPod(t, objects).Spec.Containers[0].Args
 	for variable, value := range get[corev1.ConfigMap](t, objects, "ConfigMap/helmrun-env").Data {
 		flag := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, "HELMRUN_"), "_", "-"))

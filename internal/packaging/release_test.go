@@ -159,6 +159,19 @@ func TestPublish(t *testing.T) {
 		}
 	}
 
+	testenv.Program(t, toolbox.Etcd)
+	testenv.Program(t, toolbox.KubeAPIServer)
+	server := must(testenv.Start(t.Context(), testenv.Options{}))
+	defer server.Stop()
+	kubectl := func(args ...string) string {
+		return run(t, r.Dir, testenv.Program(t, toolbox.Kubectl), append(args, "--kubeconfig="+server.Kubeconfig)...)
+	}
+	// The namespace's admission warns of a Deployment whose pods it would refuse.
+	kubectl("apply", "--server-side", "--warnings-as-errors", "-f", dist.LocalManifestFile)
+	if got := kubectl("get", "deployment/helmrun-controller", "-n", "helmrun-system", "-o=jsonpath={..image}"); got != images.Controller {
+		t.Errorf("the manifest's controller has the image %s", got)
+	}
+
 	bundle := must(remote.Image(must(name.ParseReference(r.Registry + "/task/helm-deploy:" + testVersion))))
 	if task := string(must(io.ReadAll(mutate.Extract(bundle)))); !strings.Contains(task, images.Steps) || !strings.Contains(task, "version: "+testVersion) {
 		t.Errorf("the bundle does not name %s and its version", images.Steps)

@@ -110,8 +110,13 @@ func validate(t *testing.T, e *Engine) {
 		}
 	}
 
-	check(t, e.Submit(t.Context(), request("valid")))
+	placed := request("valid")
+	check(t, placed.Placement.Set("{nodeSelector: {pool: ci}, tolerations: [{operator: Exists}], affinity: {podAffinity: {}}, priorityClassName: low}"))
+	check(t, e.Submit(t.Context(), placed))
 	run, spec := newWorkflow(), field[map[string]any](must(e.Get(t.Context(), web, "valid")), "spec")
+	if got := fmt.Sprint(spec["nodeSelector"], spec["tolerations"], spec["affinity"], spec["podPriorityClassName"]); got != "map[pool:ci] [map[operator:Exists]] map[podAffinity:map[]]low" {
+		t.Errorf("its placement is %s", got)
+	}
 	run.SetName("valid")
 	run.Object["spec"] = spec
 	check(t, admit(run.DeepCopy()))
