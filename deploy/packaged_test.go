@@ -80,6 +80,9 @@ func TestASitesValuesReachTheControllerAndItsRuns(t *testing.T) {
 			if !strings.Contains(text, "name: helmrun-env") || strings.Contains(text, "name: site") == (name == "helm-preview") {
 				t.Errorf("%s does not load helmrun-env, or, unless it is the preview, the Secret", key)
 			}
+			if strings.Count(text, "helmrun-steps") != strings.Count(text, "memory: 1Gi") {
+				t.Errorf("a step of %s lacks the limit", key)
+			}
 		}
 		templates, _, _ := unstructured.NestedSlice(object, "spec", "templates")
 		for _, template := range templates {
