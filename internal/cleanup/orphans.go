@@ -13,8 +13,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -83,7 +81,7 @@ func (c Cleaner) survey(ctx context.Context, from client.Reader, namespace strin
 	var list helmv2.HelmReleaseList
 	// Those of every namespace and shard, as any may name the release.
 	switch err := from.List(ctx, &list, client.UnsafeDisableDeepCopy); {
-	case meta.IsNoMatchError(err) || apierrors.IsNotFound(err):
+	case kube.Missing(err):
 		return nil, ErrNoCRD
 	case err != nil:
 		return nil, fmt.Errorf("listing the HelmReleases of every namespace, of which any may name a release: %w", err)

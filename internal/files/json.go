@@ -3,28 +3,13 @@ package files
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 
 	"go.yaml.in/yaml/v3"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// splitJSON returns the values of a text that is all JSON. The YAML parser can't stand in:
-// it lacks some of JSON's escapes, and wants --- between values.
-func splitJSON(text []byte) (values []json.RawMessage, ok bool) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	for {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); err != nil {
-			return values, errors.Is(err, io.EOF)
-		}
-		values = append(values, value)
-	}
-}
-
-func parseJSON(text []byte, values []json.RawMessage) ([]document, error) {
+func parseJSON(text []byte, values [][]byte) ([]document, error) {
 	tokens := newJSONTokens(text)
 	var documents []document
 	for _, value := range values {

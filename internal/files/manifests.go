@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helmrun/helmrun/internal/manifest"
 )
 
 // Parsed is a file's YAML or JSON as trees, for a caller that changes objects before Admit sees them.
@@ -35,7 +37,7 @@ func Parse(data []byte) *Parsed {
 		p.Faults = []Remark{remarkOf(err)}
 		return p
 	}
-	if values, ok := splitJSON(p.Text); ok {
+	if values, ok := manifest.SplitJSON(p.Text); ok {
 		tokens := newJSONTokens(p.Text)
 		for range values {
 			p.add(tokens.node())

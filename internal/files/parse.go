@@ -17,6 +17,8 @@ import (
 	"golang.org/x/text/transform"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/helmrun/helmrun/internal/manifest"
 )
 
 // document is a value as kubectl would send it, and a tree that knows its lines.
@@ -41,7 +43,7 @@ func parse(data []byte, lenient bool) ([]document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if values, ok := splitJSON(text); ok {
+	if values, ok := manifest.SplitJSON(text); ok {
 		return parseJSON(text, values)
 	}
 	return parseYAML(text, lenient)

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // Reader returns a reader of the set's objects, as Go types, and of the cluster's where the set has none of that name.
@@ -40,7 +42,7 @@ func (r reader) Get(ctx context.Context, key client.ObjectKey, into client.Objec
 	}
 	where := "not in the files"
 	if r.cluster != nil {
-		if err := r.cluster.Get(ctx, key, into, options...); !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
+		if err := r.cluster.Get(ctx, key, into, options...); !kube.Missing(err) {
 			return err
 		}
 		where = "neither in the files nor in the cluster"

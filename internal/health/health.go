@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // parallelReads bounds the requests in flight, watches aside.
@@ -152,10 +154,8 @@ func (c *Checker) get(ctx context.Context, ref Ref) (*unstructured.Unstructured,
 	if err == nil {
 		object, err = resource.Get(ctx, ref.Name, metav1.GetOptions{})
 	}
-	if missing(err) {
+	if kube.Missing(err) {
 		return nil, nil
 	}
 	return object, err
 }
-
-func missing(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // Pauses between attempts, and between the reads of an identity that may not watch.
@@ -130,7 +132,7 @@ func (t *tracker) list(ctx context.Context) (*unstructured.Unstructured, error) 
 	if err == nil {
 		list, err = resource.List(ctx, t.byName())
 	}
-	if missing(err) {
+	if kube.Missing(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -156,7 +158,7 @@ func (t *tracker) follow(ctx context.Context) {
 			switch err := t.watch(ctx); {
 			case unwatchable(err):
 				t.polling = true
-			case apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || missing(err):
+			case apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || kube.Missing(err):
 				t.resourceVersion = ""
 			case err != nil:
 				t.fail(ctx, err)

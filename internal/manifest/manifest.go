@@ -82,8 +82,10 @@ func (d Document) Objects() []*unstructured.Unstructured {
 }
 
 func split(manifest string) ([][]byte, error) {
-	if texts, ok := splitJSON(manifest); ok {
-		return texts, nil
+	if strings.HasPrefix(strings.TrimSpace(manifest), "{") {
+		if texts, ok := SplitJSON([]byte(manifest)); ok {
+			return texts, nil
+		}
 	}
 	var texts [][]byte
 	reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifest)))
@@ -99,18 +101,16 @@ func split(manifest string) ([][]byte, error) {
 	}
 }
 
-// splitJSON splits JSON objects that follow each other with no separator.
-func splitJSON(manifest string) (texts [][]byte, ok bool) {
-	if !strings.HasPrefix(strings.TrimSpace(manifest), "{") {
-		return nil, false
-	}
-	decoder := json.NewDecoder(strings.NewReader(manifest))
+// SplitJSON returns the values of a text that is all JSON. The YAML parser can't stand in:
+// it lacks some of JSON's escapes, and wants --- between values.
+func SplitJSON(text []byte) (values [][]byte, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	for {
-		var text json.RawMessage
-		if err := decoder.Decode(&text); err != nil {
-			return texts, errors.Is(err, io.EOF)
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			return values, errors.Is(err, io.EOF)
 		}
-		texts = append(texts, text)
+		values = append(values, value)
 	}
 }
 

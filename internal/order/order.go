@@ -10,13 +10,13 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/expr"
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
@@ -100,7 +100,7 @@ func notReady(key client.ObjectKey, why string) error {
 func read(ctx context.Context, releases client.Reader, key client.ObjectKey) (dep *helmv2.HelmRelease, objection string) {
 	dep = &helmv2.HelmRelease{}
 	switch err := releases.Get(ctx, key, dep); {
-	case absent(err):
+	case kube.Missing(err):
 		return nil, "does not exist. Create it, or correct spec.dependsOn"
 	case err != nil:
 		return nil, "can't be read: " + err.Error()
@@ -145,7 +145,7 @@ func Path(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, g
 			}
 			seen[key] = true
 			var next helmv2.HelmRelease
-			if err := releases.Get(ctx, key, &next); absent(err) {
+			if err := releases.Get(ctx, key, &next); kube.Missing(err) {
 				continue
 			} else if err != nil {
 				return nil, err
@@ -179,5 +179,3 @@ func Leaving(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease
 	slices.Sort(leaving)
 	return leaving, nil
 }
-
-func absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }

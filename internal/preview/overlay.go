@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,7 +26,7 @@ func asInCluster(ctx context.Context, cluster *kube.Cluster, recorded []object, 
 			live.SetGroupVersionKind(o.GroupVersionKind())
 			key := client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), namespace), Name: o.GetName()}
 			switch err := cluster.Client.Get(ctx, key, live); {
-			case apierrors.IsNotFound(err), meta.IsNoMatchError(err):
+			case kube.Missing(err):
 				continue
 			case err != nil:
 				return nil, fmt.Errorf("reading %s %s: %w", o.GetKind(), key, err)

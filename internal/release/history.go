@@ -14,12 +14,12 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -97,7 +97,7 @@ func (r Release) rival(ctx context.Context, releases client.Reader, stamp plan.S
 	if stamp.OwnerMayBeCut() {
 		err = releases.List(ctx, &candidates, client.InNamespace(stamp.Owner.Namespace))
 	}
-	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+	if err != nil && !kube.Missing(err) {
 		return "", fmt.Errorf("looking for its owner, HelmRelease %s: %w", stamp.Owner, err)
 	}
 	for i := range candidates.Items {

@@ -13,11 +13,11 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
@@ -73,7 +73,7 @@ func (r Release) checkOwner(ctx context.Context, object *unstructured.Unstructur
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(object.GroupVersionKind())
 	err := r.Cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), live)
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+	if kube.Missing(err) {
 		return nil
 	}
 	owner := ""
@@ -98,7 +98,7 @@ func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (
 	}
 	var list helmv2.HelmReleaseList
 	err := r.Peers.List(ctx, &list, client.InNamespace(namespace))
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && (namespace == "" || !marks.Foreign(live, r.Target.Key())) {
+	if kube.Missing(err) || apierrors.IsForbidden(err) && (namespace == "" || !marks.Foreign(live, r.Target.Key())) {
 		// Nothing says that a HelmRelease with another release has it.
 		return "", nil
 	} else if err != nil {

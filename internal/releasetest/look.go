@@ -11,12 +11,12 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/toolbox"
@@ -141,7 +141,7 @@ func (r *Rig) Object(ref string) *unstructured.Unstructured {
 	object.SetAPIVersion(strings.Join(parts[:last-1], "/"))
 	object.SetKind(parts[last-1])
 	err := r.Client.Get(r.T.Context(), client.ObjectKey{Namespace: r.Namespace, Name: parts[last]}, object)
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+	if kube.Missing(err) {
 		return nil
 	}
 	r.Must(err)

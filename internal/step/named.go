@@ -13,12 +13,12 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/spf13/pflag"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/workdir"
@@ -115,7 +115,7 @@ func (s *Step) NameRelease(ctx context.Context, name string) error {
 	switch err := s.Objects.Get(ctx, key, &namesake); {
 	case err == nil && plan.TargetOf(&namesake).SharesRecords(target):
 		return OwnedError(target, key.String())
-	case client.IgnoreNotFound(err) != nil && !apimeta.IsNoMatchError(err):
+	case err != nil && !kube.Missing(err):
 		// Most accounts may not read HelmReleases, and most releases have none. CheckNamesake tells.
 		s.Given.OwnerUnknown = err.Error()
 	}

@@ -13,7 +13,6 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -144,7 +143,7 @@ func (v *viewer) await(ctx context.Context) (choice, error) {
 // helmRelease returns an empty one for a release that is gone, since the run that uninstalled it may remain.
 func (v *viewer) helmRelease(ctx context.Context) (*helmv2.HelmRelease, error) {
 	hr := &helmv2.HelmRelease{}
-	if err := v.cluster.Client.Get(ctx, v.Release, hr); err != nil && !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
+	if err := v.cluster.Client.Get(ctx, v.Release, hr); err != nil && !kube.Missing(err) {
 		return nil, fmt.Errorf("reading HelmRelease %s: %w", v.Release, err)
 	}
 	return hr, nil

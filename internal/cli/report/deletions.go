@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
@@ -48,7 +48,7 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 		if err == nil && !marks.Kept(live) && !marks.Foreign(live, helm.Target.Key()) {
 			object.Namespace = live.Namespace
 			doomed = append(doomed, object)
-		} else if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+		} else if err != nil && !kube.Missing(err) {
 			return nil, err
 		}
 	}

@@ -9,13 +9,13 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -111,7 +111,7 @@ func (s *search) climb(ctx context.Context, chain []Object, live *metav1.Partial
 
 // failed notes an error, unless it says only that there is no such thing.
 func (s *search) failed(err error) bool {
-	if !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
+	if !kube.Missing(err) {
 		s.obstacle = cmp.Or(s.obstacle, err)
 	}
 	return err != nil
@@ -143,7 +143,7 @@ func (s *search) named(ctx context.Context, live *metav1.PartialObjectMetadata) 
 		target := targetOf(hr)
 		owner.Namespace, owner.Name, owner.Presence = hr.Namespace, hr.Name, Present
 		owner.ReleaseName, owner.TargetNamespace = cmp.Or(helm.Name, target.Name), cmp.Or(helm.Namespace, target.Namespace)
-	case client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err):
+	case err != nil && !kube.Missing(err):
 		owner.Presence = Unreadable
 	}
 	return owner, hr

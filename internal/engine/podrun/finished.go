@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
@@ -30,7 +31,7 @@ func (s *Store) Finished() []engine.Finished {
 // Delete implements engine.Engine. The garbage collector takes the pods.
 func (s *Store) Delete(ctx context.Context, run engine.Finished) error {
 	err := s.Client.Delete(ctx, s.named(run.Name), client.Preconditions{UID: &run.UID})
-	if absent(err) || apierrors.IsConflict(err) {
+	if kube.Missing(err) || apierrors.IsConflict(err) {
 		return nil
 	}
 	return err

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
@@ -99,19 +99,17 @@ func (s *Store) Create(ctx context.Context, request engine.Request, run client.O
 	run.SetName(request.Name)
 	run.SetLabels(Labels(request))
 	err := s.Client.Create(ctx, run)
-	if absent(err) {
+	if kube.Missing(err) {
 		return fmt.Errorf("this cluster has no %s. Install it, or set the annotation %s: %s", s.kind.Product, names.EngineAnnotation, names.LocalEngine)
 	}
 	return client.IgnoreAlreadyExists(err)
 }
 
-func absent(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
-
 // Get returns one of a release's runs from the API server, or nil.
 func (s *Store) Get(ctx context.Context, release types.NamespacedName, name string) (client.Object, error) {
 	run := s.kind.New()
 	err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, run)
-	if absent(err) || err == nil && s.kind.State(run).Release != release {
+	if kube.Missing(err) || err == nil && s.kind.State(run).Release != release {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading %s %s: %w", s.kind.Name, name, err)
@@ -138,7 +136,7 @@ func (s *Store) Runs(ctx context.Context, release types.NamespacedName) ([]engin
 
 func (s *Store) list(ctx context.Context, selector client.ListOption) ([]client.Object, error) {
 	list := s.kind.NewList()
-	if err := s.Client.List(ctx, list, client.InNamespace(s.Namespace), selector); err != nil && !absent(err) {
+	if err := s.Client.List(ctx, list, client.InNamespace(s.Namespace), selector); err != nil && !kube.Missing(err) {
 		return nil, fmt.Errorf("listing %ss: %w", s.kind.Name, err)
 	}
 	var runs []client.Object
