@@ -58,7 +58,7 @@ func (f *Folder) PushImages(ctx context.Context, registry string) (Images, error
 			err = remote.Tag(tag, index, Options(ctx)...)
 		}
 		if err != nil {
-			return digest, fmt.Errorf("pushing %s: %w", tag, err)
+			return digest, fmt.Errorf("pushing %s: %w", tag, withLoginHint(err, tag))
 		}
 		return digest, nil
 	})
@@ -72,10 +72,18 @@ func Resolve(ctx context.Context, registry, version string) (Images, error) {
 			err = ErrNotPublished
 		}
 		if err != nil {
-			return v1.Hash{}, fmt.Errorf("looking up %s: %w", tag, err)
+			return v1.Hash{}, fmt.Errorf("looking up %s: %w", tag, withLoginHint(err, tag))
 		}
 		return found.Digest, nil
 	})
+}
+
+func withLoginHint(err error, tag name.Tag) error {
+	if refusal, ok := errors.AsType[*transport.Error](err); ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
+		// The answer is left out, as some registries quote the password in it.
+		return fmt.Errorf("the registry refused (HTTP %d): give an account that may, with docker login %s", refusal.StatusCode, tag.RegistryStr())
+	}
+	return err
 }
 
 func references(registry, version string, digestOf func(image string, tag name.Tag) (v1.Hash, error)) (Images, error) {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/helmrun/helmrun/images"
 	"github.com/helmrun/helmrun/internal/catalog"
@@ -16,7 +15,7 @@ import (
 )
 
 // manifestHead takes the version, the engines and the namespace, which Helm leaves to whoever installs a chart.
-const manifestHead = `# helmrun %s with the engines %s, for kubectl apply --server-side.
+const manifestHead = `# helmrun %s with the engines %v, for kubectl apply --server-side.
 # It replaces Flux's CRDs and serves every HelmRelease, so beside Flux use helmrun install or the chart.
 apiVersion: v1
 kind: Namespace
@@ -51,7 +50,7 @@ func (r *Release) writeChart(dir string, refs map[string]string) error {
 		if err != nil {
 			return fmt.Errorf("rendering %s: %w", name, err)
 		}
-		head := fmt.Appendf(nil, manifestHead, r.Version, strings.ReplaceAll(fmt.Sprint(engines), " ", ", "), names.Namespace)
+		head := fmt.Appendf(nil, manifestHead, r.Version, engines, names.Namespace)
 		if err := os.WriteFile(filepath.Join(dir, name), append(head, objects...), 0o644); err != nil {
 			return err
 		}

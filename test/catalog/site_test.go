@@ -6,9 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,8 +23,7 @@ import (
 // installChart installs the packaged chart for the space alone, with the sandbox's images.
 func (s *space) installChart(values string) {
 	s.T.Helper()
-	var controller appsv1.Deployment
-	s.Must(s.Client.Get(s.T.Context(), client.ObjectKey{Namespace: names.Namespace, Name: "helmrun-controller"}, &controller))
+	controller := s.In(names.Namespace).CLI(toolbox.Kubectl, "get", "deployment/helmrun-controller", "-o=jsonpath={..image}")
 	steps := s.In(names.Namespace).Field("tekton.dev/v1beta1/StepAction/helm-fetch", "spec", "image")
 	chart, err := ownchart.Load(os.DirFS(testenv.Root()+"/deploy/helmrun"), os.DirFS(testenv.Root()+"/catalog"), ownchart.Release{Version: version.Default})
 	s.Must(err)
@@ -43,7 +42,7 @@ func (s *space) installChart(values string) {
 		}
 	})
 	s.CLI(toolbox.Helm4, "install", s.Namespace, dir, "--values="+file, "--set=controller.watchNamespace="+s.Namespace+",rbac.aggregateRoles=false,crds.install=never",
-		"--set=controller.image="+controller.Spec.Template.Spec.Containers[0].Image, fmt.Sprint("--set=runner.image=", steps))
+		"--set=controller.image="+controller, fmt.Sprint("--set=runner.image=", steps))
 }
 
 // The chart's mirror is behind a private authority and a proxy with a password, which has no route to the API server.
@@ -53,8 +52,8 @@ func TestThePackagedChartAtAnAirGappedSite(t *testing.T) {
 	mirror := testserver.NewHelmRepository(t, testserver.Options{TLS: authority.Server("mirror.test")}, s.App("1.0.0"))
 	proxy := testserver.NewProxy(t, testserver.Options{Host: s.Host, Username: "site", Password: "proxy-canary"}, map[string]string{"mirror.test:443": mirror.Address})
 	s.Secret("proxy", map[string][]byte{"HTTPS_PROXY": []byte("http://site:proxy-canary@" + proxy.Address)})
-	s.installChart(fmt.Sprintf(`{envFromSecret: proxy, caCertificates: %q, policy: {mirrors: [{from: charts.invalid, to: mirror.test}]},
-runner: {resources: {limits: {memory: 1Gi}}}}`, authority.PEM))
+	s.installChart(fmt.Sprintf(`{envFromSecret: proxy, caCertificates: %q, policy: {mirrors: [{from: charts.invalid, to: %q}]},
+runner: {resources: {limits: {memory: 1Gi}}}}`, authority.PEM, strings.Replace(mirror.URL, mirror.Address, "mirror.test", 1)))
 
 	run := s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: by-hand}, spec: {taskRef: {name: helm-deploy}, serviceAccountName: helmrun-runner,
   params: [{name: repo, value: "https://charts.invalid"}, {name: chart, value: app}, {name: release, value: web}]}}`)
