@@ -23,8 +23,8 @@ const Dir = "catalog"
 // PlaceholderImage stands for the steps' image, which no public registry hosts. Its domain can never resolve.
 const PlaceholderImage = "registry.invalid/helmrun-steps:placeholder"
 
-// minTekton is the oldest release of Tekton Pipelines that the catalog is written for.
-const minTekton = "1.9.0"
+// MinTekton is the oldest release of Tekton Pipelines that the catalog is written for.
+const MinTekton = "1.9.0"
 
 // Generate returns the catalog's files, by their path in Dir, for the checkout in root.
 func Generate(root fs.FS) (map[string][]byte, error) {
@@ -94,7 +94,7 @@ func Write(root string) error {
 func addMetadata(object metav1.Object, version string) {
 	labels := map[string]string{"app.kubernetes.io/version": version, "app.kubernetes.io/part-of": "helmrun"}
 	annotations := map[string]string{
-		"tekton.dev/pipelines.minVersion": minTekton,
+		"tekton.dev/pipelines.minVersion": MinTekton,
 		"tekton.dev/categories":           "Deployment",
 		"tekton.dev/tags":                 "helm,deploy,gitops",
 		"tekton.dev/platforms":            "linux/amd64,linux/arm64",

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/version"
 )
 
 // Exit codes.
@@ -48,6 +49,7 @@ func (a *app) root() *cobra.Command {
 		Long: `Deploy Helm charts from HelmRelease objects, and see how they are doing.
 
 Exit codes: 0 for success, 1 if a release or the cluster failed, 2 for bad usage or input.`,
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -56,6 +58,8 @@ Exit codes: 0 for success, 1 if a release or the cluster failed, 2 for bad usage
 	root.InitDefaultHelpFlag()
 	root.AddCommand(a.apply(), a.status(), a.logs(), a.history(), a.rollback(), a.approve(), a.reconcile(), a.suspend(), a.resume(), a.adopt(), a.drift(), a.owner(), a.cleanup())
 	root.AddCommand(a.render(), a.graph(), a.diff())
+	root.AddCommand(a.install(), a.uninstall(), a.check(), a.version())
+	a.addCompletion(root)
 	return root
 }
 

@@ -53,3 +53,19 @@ func (f *format) write(w io.Writer, document any) error {
 type releaseList[T any] struct {
 	Releases []T `json:"releases"`
 }
+
+// narrator is where a command says what it is doing: beside a document, that is standard error.
+func (a *app) narrator(f format) *console.Console {
+	if f.structured() {
+		return console.New(a.Err)
+	}
+	return console.New(a.Out)
+}
+
+// document prints a command's result if a structured format is asked for. As text, the narration has said it all.
+func (a *app) document(f format, result any) error {
+	if !f.structured() {
+		return nil
+	}
+	return f.write(a.Out, result)
+}

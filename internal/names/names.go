@@ -20,6 +20,9 @@ const Finalizer = "finalizers.fluxcd.io"
 // FieldManager is the same for every binary, so that a step and the local engine own the same fields.
 const FieldManager = "helmrun"
 
+// InstallFieldManager writes helmrun's namespace. It also marks a catalog that was applied beside the chart.
+const InstallFieldManager = "helmrun-install"
+
 // Labels on the controller's runs and their pods.
 const (
 	RunNamespaceLabel = "helmrun.dev/namespace"

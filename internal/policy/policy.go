@@ -63,7 +63,7 @@ func Load(ctx context.Context, reader client.Reader, namespace string) (Policy, 
 	err := reader.Get(ctx, key, &configMap)
 	var policy Policy
 	if err == nil {
-		policy, err = parse(configMap.Data)
+		policy, err = Parse(configMap.Data)
 	}
 	if err != nil {
 		return Policy{}, failure.New(failure.AccessDenied,
@@ -72,7 +72,8 @@ func Load(ctx context.Context, reader client.Reader, namespace string) (Policy, 
 	return policy, nil
 }
 
-func parse(data map[string]string) (Policy, error) {
+// Parse reads the data of the policy's ConfigMap.
+func Parse(data map[string]string) (Policy, error) {
 	text, ok := data[Key]
 	if !ok {
 		return Policy{}, fmt.Errorf("it has no key %s", Key)

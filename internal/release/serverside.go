@@ -80,7 +80,7 @@ func applyOne(info *resource.Info) (existed bool, err error) {
 // inheritFields returns a patch that hands us the fields which Helm, Flux or our own client-side patches wrote.
 // The server removes a dropped field only if its sole owner is the one who applies.
 func inheritFields(live runtime.Object) ([]byte, error) {
-	predecessors := sets.New(names.FieldManager, "helm", "helm-controller")
+	predecessors := sets.New(names.FieldManager, "helm", "helm-controller", names.InstallFieldManager)
 	object, err := meta.Accessor(live)
 	if err != nil {
 		return nil, err

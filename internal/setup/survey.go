@@ -1,0 +1,202 @@
+// Package setup installs, upgrades and removes helmrun itself, after a survey of what the cluster has.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/marks"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/release"
+)
+
+// ControllerName is that of the controller's Deployment and service account.
+const ControllerName = "helmrun-controller"
+
+// VersionLabel is on every object of the chart and the catalog.
+const VersionLabel = "app.kubernetes.io/version"
+
+// PodSecurityLabel, on a namespace, names the level that its pods must pass.
+const PodSecurityLabel = "pod-security.kubernetes.io/enforce"
+
+const (
+	// product is the name of a new Helm release, and the value of partOfLabel on all that we install.
+	product        = "helmrun"
+	partOfLabel    = "app.kubernetes.io/part-of"
+	nameLabel      = "app.kubernetes.io/name"
+	instanceLabel  = "app.kubernetes.io/instance"
+	componentLabel = "app.kubernetes.io/component"
+)
+
+// Refusal is an error in what was asked for, found before the cluster was changed.
+type Refusal struct{ error }
+
+func (r Refusal) Unwrap() error { return r.error }
+
+func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+
+// Survey is what a cluster has of helmrun, of its engines and of Flux.
+type Survey struct {
+	Cluster *kube.Cluster
+	// Client knows Kubernetes' own kinds and HelmReleases.
+	Client client.Client
+	// Namespace is where helmrun is, or is to go.
+	Namespace string
+	// Own is nil if no controller is installed there.
+	Own *Controller
+	// Others are Flux's helm-controllers, and helmrun's in other namespaces.
+	Others []Controller
+	// Engines has those that run in pods, whether or not the cluster has them.
+	Engines  []Engine
+	Releases []helmv2.HelmRelease
+}
+
+// Look surveys a cluster. With no namespace, it finds the one that helmrun is installed in.
+func Look(ctx context.Context, cluster *kube.Cluster, namespace string) (*Survey, error) {
+	c, err := newClient(cluster)
+	if err != nil {
+		return nil, err
+	}
+	// All of them: Flux goes by many labels, and one that is overlooked would fight over releases.
+	var deployments appsv1.DeploymentList
+	if err := c.List(ctx, &deployments); err != nil {
+		return nil, fmt.Errorf("listing the Deployments of %s: %w. Check --kubeconfig and --context; this takes an administrator's rights",
+			cluster.Config.Host, err)
+	}
+	s := &Survey{Cluster: cluster, Client: c, Others: controllersIn(deployments.Items)}
+	if s.Namespace, err = chooseNamespace(namespace, s.Others); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(s.Others, func(c Controller) bool { return !c.Flux && c.Namespace == s.Namespace }); i >= 0 {
+		s.Own = new(s.Others[i])
+		s.Others = slices.Delete(s.Others, i, i+1)
+	}
+	if err := s.findEngines(ctx, deployments.Items); err != nil {
+		return nil, err
+	}
+	return s, s.listReleases(ctx)
+}
+
+func newClient(cluster *kube.Cluster) (client.Client, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), helmv2.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	return client.New(cluster.Config, client.Options{HTTPClient: cluster.HTTP, Scheme: scheme, Mapper: cluster.Mapper})
+}
+
+func chooseNamespace(asked string, controllers []Controller) (string, error) {
+	var found []string
+	for _, controller := range controllers {
+		if !controller.Flux {
+			found = append(found, controller.Namespace)
+		}
+	}
+	switch {
+	case asked != "" || len(found) == 0 || slices.Contains(found, names.Namespace):
+		return cmp.Or(asked, names.Namespace), nil
+	case len(found) > 1:
+		return "", refuse("helmrun is installed in several namespaces: %s. Choose one with -n", strings.Join(found, ", "))
+	}
+	return found[0], nil
+}
+
+func (s *Survey) listReleases(ctx context.Context) error {
+	var list helmv2.HelmReleaseList
+	if err := s.Client.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) {
+		return fmt.Errorf("listing HelmReleases: %w", err)
+	}
+	s.Releases = list.Items
+	return nil
+}
+
+// Release is helmrun's own Helm release, under the name that whoever installed it chose.
+func (s *Survey) Release() release.Plain {
+	own := release.Plain{Cluster: s.Cluster, Namespace: s.Namespace, Name: product}
+	if s.Own != nil {
+		own.Name = cmp.Or(marks.Release(s.Own).Name, s.Own.Labels[instanceLabel], product)
+	}
+	return own
+}
+
+func (s *Survey) releaseKey() client.ObjectKey {
+	return client.ObjectKey{Namespace: s.Namespace, Name: s.Release().Name}
+}
+
+// Serves says whether the cluster has a kind, in that version.
+func (s *Survey) Serves(kind schema.GroupVersionKind) (bool, error) {
+	_, err := s.Cluster.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if err != nil && !meta.IsNoMatchError(err) {
+		return false, fmt.Errorf("asking whether the cluster serves %s: %w", kind.GroupKind(), err)
+	}
+	return err == nil, nil
+}
+
+// Metadata returns an object's metadata, or nil if there is no such object.
+func (s *Survey) Metadata(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*metav1.PartialObjectMetadata, error) {
+	object := &metav1.PartialObjectMetadata{}
+	object.SetGroupVersionKind(kind)
+	if err := s.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, name, err)
+	} else if err != nil {
+		return nil, nil
+	}
+	object.SetGroupVersionKind(kind)
+	return object, nil
+}
+
+// List returns the objects of a kind, which are none if the cluster doesn't serve it.
+func (s *Survey) List(ctx context.Context, kind schema.GroupVersionKind, opts ...client.ListOption) ([]unstructured.Unstructured, error) {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	if err := s.Client.List(ctx, list, opts...); err != nil && !meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("listing %ss: %w", kind.Kind, err)
+	}
+	return list.Items, nil
+}
+
+// refuseManaged fails if a HelmRelease keeps helmrun's own release, and so would undo a change to it.
+func (s *Survey) refuseManaged() error {
+	for i := range s.Releases {
+		if hr := &s.Releases[i]; s.Own != nil && marks.From(s.Own, hr) && !hr.Spec.Suspend {
+			return refuse("helmrun itself is deployed by HelmRelease %s/%s, which would undo this. Edit that, or suspend it: helmrun suspend %[2]s -n %[1]s",
+				hr.Namespace, hr.Name)
+		}
+	}
+	return nil
+}
+
+// Ours says whether an object bears the label of all that helmrun installs.
+func Ours(object metav1.Object) bool { return object.GetLabels()[partOfLabel] == product }
+
+// Some lists the first few of many names.
+func Some(items []string) string {
+	const most = 3
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Count is like "1 HelmRelease" or "2 HelmReleases".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
