@@ -12,13 +12,27 @@ import (
 	"golang.org/x/term"
 
 	"github.com/helmrun/helmrun/internal/cli/approve"
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/gate"
 )
 
 type approveFlags struct {
 	plan, reason      string
 	reject, show, yes bool
+	output            format
+}
+
+// shownPlan is the JSON of approve.
+type shownPlan struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	ID        string `json:"id"`
+	// Change and Verdict are the ReleasePlan's spec.change and status.
+	Change  gate.Change  `json:"change"`
+	Verdict gate.Verdict `json:"verdict"`
+}
+
+func showPlan(p *gate.Plan) shownPlan {
+	return shownPlan{Namespace: p.Namespace, Name: p.Name, ID: p.ID(), Change: p.Spec.Change, Verdict: p.Status}
 }
 
 func (a *app) approve() *cobra.Command {
@@ -55,6 +69,7 @@ in the HelmRelease's namespace, which the right to edit the HelmRelease does not
 	fs.BoolVar(&flags.reject, "reject", false, "reject the plan")
 	fs.StringVar(&flags.reason, "reason", "", "`text` to record with the decision")
 	fs.BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
+	flags.output.addFlag(fs)
 	return command
 }
 
@@ -68,11 +83,11 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	if err != nil {
 		return err
 	}
-	out := console.New(a.Out)
+	out := a.narrator(flags.output)
 	defer out.Close()
 	approve.Show(out, plan)
 	if flags.show {
-		return nil
+		return a.document(flags.output, showPlan(plan))
 	} else if err := approve.Check(hr, plan); err != nil {
 		return err
 	}
@@ -83,7 +98,10 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	if !flags.yes && !a.agrees(ctx, fmt.Sprintf("%s plan %s?", verb, plan.ID())) {
 		return fmt.Errorf("plan %s was left as it is", plan.ID())
 	}
-	return approve.Decide(ctx, plans, plan.ID(), verdict, out)
+	if plan, err = approve.Decide(ctx, plans, plan.ID(), verdict, out); err != nil {
+		return err
+	}
+	return a.document(flags.output, showPlan(plan))
 }
 
 // agrees asks a question, if there is someone at a terminal to ask.

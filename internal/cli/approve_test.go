@@ -41,6 +41,9 @@ func TestApprove(t *testing.T) {
 	wantDecision(gate.Rejected)
 	r.helmrun("approve", "web", "--plan", id).want(0, "~ ConfigMap shop/web", "was approved by")
 	wantDecision(gate.Approved)
+	if shown := r.helmrun("approve", "web", "--show", "-o", "json").want(0, `"decision": "Approved"`, `"chart": "app@1.1.0"`).json(); shown["id"] != id {
+		t.Errorf("the plan's JSON is %v", shown)
+	}
 
 	if err := plans.Use(r.Context(), id, "first", func(*gate.Plan) error { return nil }); err != nil {
 		t.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -113,6 +114,16 @@ func (s selection) check(args []string) error {
 		return badInput("a name can't be combined with --all-namespaces or --selector. Give its namespace with -n")
 	}
 	return nil
+}
+
+// nameOrFlags checks the arguments of a command that must be told which HelmReleases to take.
+func (s *selection) nameOrFlags(command *cobra.Command, args []string) error {
+	if len(args) == 0 && (s.all || s.selector != "") {
+		return nil
+	} else if err := oneName(command, args); err != nil {
+		return fmt.Errorf("%w. For several, use --all-namespaces or --selector", err)
+	}
+	return s.check(args)
 }
 
 // releases connects, and lists the selected HelmReleases by namespace and name.

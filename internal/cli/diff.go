@@ -57,7 +57,7 @@ Exit codes: 0 for no change, 1 for changes, 2 for any error.`,
 	a.addNamespaceFilter(command)
 	flags.StringVar(&f.base, "base", "", "compare with this Git `revision`")
 	flags.BoolVar(&f.live, "live", false, "compare with the cluster")
-	flags.VarP(&f.output, "output", "o", "text, markdown or json")
+	flags.VarP(&f.output, "output", "o", "text, markdown, json or yaml")
 	flags.StringVar(&f.color, "color", "auto", "`when` to colour text: auto, always or never")
 	return command
 }

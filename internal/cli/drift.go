@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -13,20 +14,25 @@ import (
 
 func (a *app) drift() *cobra.Command {
 	var (
+		which    selection
 		output   format
 		exitCode bool
 	)
 	command := &cobra.Command{
-		Use:   "drift NAME",
+		Use:   "drift [NAME]",
 		Short: "Show how a release's objects differ from its last revision",
 		Long: `Show how a release's objects differ from its last revision.
 
 It obeys spec.driftDetection.ignore whatever the mode is, acts with your own rights, and writes nothing.`,
-		Args: oneName,
+		Args: which.nameOrFlags,
 		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.runDrifts(command.Context(), which, output, exitCode)
+			}
 			return a.runDrift(command.Context(), args[0], output, exitCode)
 		},
 	}
+	which.addFlags(command.Flags())
 	output.addFlag(command.Flags())
 	command.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 1 if there is drift")
 	return command
@@ -57,4 +63,33 @@ func (a *app) runDrift(ctx context.Context, name string, output format, exitCode
 		return fmt.Errorf("HelmRelease %s/%s has drifted", hr.Namespace, hr.Name)
 	}
 	return err
+}
+
+// runDrifts is runDrift for several. One that can't be compared hides no other.
+func (a *app) runDrifts(ctx context.Context, which selection, output format, exitCode bool) error {
+	cluster, releases, err := a.releases(ctx, which)
+	if err != nil {
+		return err
+	}
+	all, drifted := []report.Drift{}, 0
+	var errs []error
+	for i := range releases {
+		found, err := report.DriftOf(ctx, cluster, &releases[i])
+		if err != nil {
+			errs = append(errs, fmt.Errorf("HelmRelease %s/%s: %w", found.Namespace, found.Name, err))
+			if len(found.Unchecked) == 0 {
+				continue
+			}
+		}
+		if all = append(all, found); found.Drifted {
+			drifted++
+		}
+		if !output.structured() {
+			errs = append(errs, found.Print(console.New(a.Out)))
+		}
+	}
+	if exitCode && drifted > 0 {
+		errs = append(errs, fmt.Errorf("%d of %d HelmReleases have drifted", drifted, len(releases)))
+	}
+	return errors.Join(append(errs, a.document(output, releaseList[report.Drift]{all}))...)
 }

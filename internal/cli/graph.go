@@ -35,6 +35,9 @@ Exit codes: 0 for success, 2 for any error, after drawing all that was found.`,
 }
 
 func (a *app) runGraph(ctx context.Context, args []string, opts preview.Options, inputs bool) error {
+	if a.namespace != "" {
+		a.notef("--namespace has no effect here: the graph has every namespace")
+	}
 	session, _, head, err := a.openPreview(ctx, args, "", opts)
 	if err != nil {
 		return err

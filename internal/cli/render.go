@@ -27,6 +27,7 @@ type renderFlags struct {
 	preview.Options
 	since, folder       string
 	showSecrets, images bool
+	output              format
 }
 
 func (a *app) render() *cobra.Command {
@@ -41,6 +42,12 @@ A release that fails hides no other. Exit codes: 0 for success, 2 for any error.
 		Example: `  helmrun render clusters/production
   helmrun render clusters/production web -n shop
   helmrun render --changed-since origin/main --images`,
+		Args: func(*cobra.Command, []string) error {
+			if f.output == jsonFormat && f.folder != "" && !f.images {
+				return errors.New("--output-dir writes YAML, so it can't be combined with -o json")
+			}
+			return nil
+		},
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := a.runRender(command.Context(), args, f); err != nil {
 				return inputError{err}
@@ -55,12 +62,20 @@ A release that fails hides no other. Exit codes: 0 for success, 2 for any error.
 	flags.StringVar(&f.folder, "output-dir", "", "write NAMESPACE/NAME.yaml for each HelmRelease into this `folder`")
 	flags.BoolVar(&f.showSecrets, "show-secrets", false, "don't wipe the values of Secrets")
 	flags.BoolVar(&f.images, "images", false, "list container images in place of the objects")
+	f.output.addFlag(flags)
 	return command
 }
 
 // addNamespaceFilter shadows the flag of the other commands, whose default is the kubeconfig's.
 func (a *app) addNamespaceFilter(command *cobra.Command) {
 	command.Flags().StringVarP(&a.namespace, "namespace", "n", "", "take only the HelmReleases in this `namespace`")
+	command.Flags().BoolP("all-namespaces", "A", false, "take the HelmReleases of every namespace, as is the default")
+	command.PreRunE = func(command *cobra.Command, _ []string) error {
+		if all, _ := command.Flags().GetBool("all-namespaces"); all && a.namespace != "" {
+			return badInput("--all-namespaces can't be combined with --namespace. Give one of them")
+		}
+		return nil
+	}
 }
 
 // openPreview reads the arguments PATH and NAME. since is a Git revision, or empty.
@@ -96,15 +111,33 @@ func (a *app) runRender(ctx context.Context, args []string, f renderFlags) error
 	if err == nil && f.folder != "" {
 		err = preview.WriteFolder(f.folder, releases, f.showSecrets)
 	}
-	if images := preview.Images(releases); err == nil && f.images && len(images) > 0 {
-		console.New(a.Out).Printf("%s", strings.Join(images, "\n"))
-	} else if err == nil && !f.images && f.folder == "" {
-		err = preview.WriteYAML(a.Out, releases)
+	if err == nil {
+		err = a.printRendered(releases, f)
 	}
 	if err != nil {
 		return err
 	}
 	return a.remark(remarks)
+}
+
+// printRendered gives the objects as YAML unless JSON is asked for.
+func (a *app) printRendered(releases []*preview.Rendered, f renderFlags) error {
+	switch images := append([]string{}, preview.Images(releases)...); {
+	case f.images && f.output.structured():
+		return f.output.write(a.Out, map[string][]string{"images": images})
+	case f.images && len(images) > 0:
+		console.New(a.Out).Printf("%s", strings.Join(images, "\n"))
+	case f.images || f.folder != "":
+	case f.output == jsonFormat:
+		list, err := preview.List(releases)
+		if err != nil {
+			return err
+		}
+		return f.output.write(a.Out, list)
+	default:
+		return preview.WriteYAML(a.Out, releases)
+	}
+	return nil
 }
 
 // remark prints warnings and errors, and fails if there is an error.

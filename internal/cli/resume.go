@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
@@ -11,34 +13,37 @@ import (
 )
 
 func (a *app) resume() *cobra.Command {
-	var wait waiting
+	var flags asking
 	command := &cobra.Command{
-		Use:   "resume NAME",
+		Use:   "resume [NAME]",
 		Short: "Let the controller work on a HelmRelease again, after a suspension or a rollback",
-		Args:  cobra.MatchAll(oneName, wait.check),
+		Args:  cobra.MatchAll(flags.which.nameOrFlags, flags.wait.check),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.runResume(command.Context(), args[0], wait)
+			return a.askEach(command.Context(), args, flags, askToResume(len(args) > 0))
 		},
 	}
-	wait.addFlags(command.Flags())
+	flags.wait.addFlags(command.Flags())
+	flags.addFlags(command)
 	return command
 }
 
-func (a *app) runResume(ctx context.Context, name string, wait waiting) error {
-	cluster, hr, err := a.release(ctx, name)
-	if err != nil {
-		return err
+// askToResume lifts a hold only by name: the release would go back to what someone has rolled it away from.
+func askToResume(named bool) ask {
+	return func(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, out *console.Console) (bool, error) {
+		done := "is resumed"
+		switch held := status.Held(hr); {
+		case held && !named:
+			out.Printf("HelmRelease %s/%s is left out, as it is held after a rollback. To lift that: helmrun resume %[2]s -n %[1]s", hr.Namespace, hr.Name)
+			return false, nil
+		case held:
+			done = "is resumed, which lifts its hold: it will be upgraded to what its spec asks for"
+		case !hr.Spec.Suspend:
+			done = "was not suspended, and will be reconciled"
+		}
+		if err := request.Resume(ctx, c, hr); err != nil {
+			return false, err
+		}
+		out.Printf("HelmRelease %s/%s %s", hr.Namespace, hr.Name, done)
+		return true, nil
 	}
-	done := "is resumed"
-	if status.Held(hr) {
-		done = "is resumed, which lifts its hold: it will be upgraded to what its spec asks for"
-	} else if !hr.Spec.Suspend {
-		done = "was not suspended, and will be reconciled"
-	}
-	if err := request.Resume(ctx, cluster.Client, hr); err != nil {
-		return err
-	}
-	out := console.New(a.Out)
-	out.Printf("HelmRelease %s/%s %s", hr.Namespace, hr.Name, done)
-	return wait.run(ctx, cluster, hr, out)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/cli/rollback"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -19,6 +18,7 @@ type rollbackFlags struct {
 	local            bool
 	timeout          time.Duration
 	helmrunNamespace string
+	output           format
 }
 
 func (a *app) rollback() *cobra.Command {
@@ -48,6 +48,7 @@ post-renderers change, or until helmrun resume.`,
 	fs.BoolVar(&flags.local, "local", false, "do the work in this process, with your rights, for when the controller or Tekton is down")
 	fs.DurationVar(&flags.timeout, "timeout", defaultTimeout, "how long to wait for the outcome")
 	addHelmrunNamespace(fs, &flags.helmrunNamespace)
+	flags.output.addFlag(fs)
 	return command
 }
 
@@ -65,7 +66,7 @@ func (a *app) runRollback(ctx context.Context, name, revisionText string, flags 
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, flags.timeout, fmt.Errorf("--timeout is %s", flags.timeout))
 	defer cancel()
-	out := console.New(a.Out)
+	out := a.narrator(flags.output)
 	defer out.Close()
 
 	var hold string
@@ -84,8 +85,12 @@ func (a *app) runRollback(ctx context.Context, name, revisionText string, flags 
 	}
 	if errors.Is(err, request.ErrRefused) {
 		return inputError{err}
-	} else if err == nil {
-		out.Entry(step.Entry{Level: step.Info, Topic: "held", Message: hold})
+	} else if err != nil {
+		return err
 	}
-	return err
+	out.Entry(step.Entry{Level: step.Info, Topic: "held", Message: hold})
+	if flags.output.structured() {
+		return a.writeBriefs(ctx, cluster, flags.output, hr)
+	}
+	return nil
 }

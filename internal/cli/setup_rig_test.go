@@ -76,7 +76,7 @@ func (r *rig) patchStatus(ref, status string) {
 	r.must(r.client.Status().Patch(r.Context(), refTo(ref), client.RawPatch(types.MergePatchType, []byte(`{"status": `+status+`}`))))
 }
 
-func (r *rig) remove(refs ...string) {
+func (r *rig) discard(refs ...string) {
 	r.Helper()
 	for _, ref := range refs {
 		r.must(r.client.Delete(r.Context(), refTo(ref)))
@@ -124,7 +124,7 @@ func (r *rig) distFolder(version string) string {
 	dir := r.TempDir()
 	for _, name := range []string{dist.ControllerName, dist.StepsName} {
 		image := must(mutate.ConfigFile(must(random.Image(64, 0)), &v1.ConfigFile{OS: "linux", Architecture: "amd64", Author: dir + name}))
-		r.must(dist.WriteImage(dir, name, version, image))
+		must(dist.WriteImage(dir, name, version, image))
 	}
 	r.must(dist.WriteChecksums(dir))
 	return dir

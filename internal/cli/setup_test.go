@@ -71,7 +71,7 @@ func (s site) refusesBadInput() {
 		"--set=policy.namespaces[0].match=[":                          "is not a pattern",
 		"--set=monitoring.serviceMonitor=true":                        "does not serve monitoring.coreos.com/v1",
 		"--set=novalue":                                               "Write KEY=VALUE",
-		"--engines=jenkins":                                           `there is no engine "jenkins"`,
+		"--engines=jenkins":                                           "one of 'tekton', 'argo', 'local'",
 		"--watch-label-selector=a in b":                               "the selector of HelmReleases",
 		"--values=/nowhere.yaml":                                      "reading the values in /nowhere.yaml",
 		"--namespace=Not_A_Name":                                      "can't be a namespace",
@@ -82,10 +82,10 @@ func (s site) refusesBadInput() {
 	role := "rbac.authorization.k8s.io/v1 ClusterRole - helmrun-view"
 	s.create("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: helmrun-view}}")
 	s.install("--registry", s.registry, "--dist", s.folder).want(2, "ClusterRole helmrun-view exists, and is not helmrun's")
-	s.remove(role)
+	s.discard(role)
 	s.create("{apiVersion: v1, kind: Node, metadata: {name: arm, labels: {kubernetes.io/os: linux, kubernetes.io/arch: arm64}}}")
 	s.install("--registry", s.registry, "--dist", s.folder).want(2, "are for linux/amd64, but the nodes are linux/arm64")
-	s.remove("v1 Node - arm")
+	s.discard("v1 Node - arm")
 
 	s.install("--registry", s.registry, "--dist", s.folder, "--dry-run").want(0, "would install helmrun")
 	s.wantGone(ownNamespace, releaseCRD)
@@ -128,7 +128,7 @@ func (s site) checkFindsDamageAndInstallMendsIt() {
 		fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: run, namespace: helmrun-system}, spec: {containers: [{name: a, image: '%s',
   securityContext: {allowPrivilegeEscalation: false, runAsNonRoot: true, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}`, s.images.Steps))
 	s.patchStatus("v1 Pod helmrun-system run", `{"containerStatuses": [{"name": "a", "state": {"waiting": {"reason": "ErrImagePull", "message": "no such host"}}}]}`)
-	s.remove(ownPipeline, "rbac.authorization.k8s.io/v1 ClusterRoleBinding - helmrun-runner-cluster-admin")
+	s.discard(ownPipeline, "rbac.authorization.k8s.io/v1 ClusterRoleBinding - helmrun-runner-cluster-admin")
 	s.patch("tekton.dev/v1 Task helmrun-system helm-deploy", `{"metadata": {"labels": {"app.kubernetes.io/version": "0.0.1"}}}`)
 	s.awaitCheck(1, "deleted since helmrun was installed: ClusterRoleBinding helmrun-runner-cluster-admin", "the account helmrun-runner may not get helmreleases",
 		"Task helm-deploy is 0.0.1", "requires Pipeline audited", "lacks Pipeline helm-release", "Fix: kubectl patch configmap feature-flags",
@@ -136,7 +136,7 @@ func (s site) checkFindsDamageAndInstallMendsIt() {
 	s.patch(ownPolicy, `{"data": {"policy.yaml": "misspelt: true"}}`)
 	s.helmrun("check").want(1, `unknown field "misspelt"`)
 
-	s.remove("v1 Pod helmrun-system run", "v1 ConfigMap default feature-flags")
+	s.discard("v1 Pod helmrun-system run", "v1 ConfigMap default feature-flags")
 	s.install("--set=imagePullSecrets=null,policy.namespaces=null").want(0, "engine tekton by default; also local (as installed)")
 	s.rollOut(ownController)
 	s.awaitCheck(0, "acts as tenant in its namespace", "Tekton Pipelines v1.16.0 is ready")
@@ -206,7 +206,7 @@ func (s site) installsBesideFlux() {
 	// The Helm CLI can remove what the command has installed.
 	s.helm(toolbox.Helm4, "uninstall", "helmrun", "-n", "helmrun-system")
 	s.wantGone(ownController, ownPipeline)
-	s.remove(fluxItself)
+	s.discard(fluxItself)
 }
 
 func (s site) takesOverFromHelm() {
@@ -224,7 +224,7 @@ func (s site) takesOverFromHelm() {
 // Without its records and marks, the installation is what kubectl apply would have made.
 func (s site) removesAPlainManifest() {
 	const controller = "apps/v1 Deployment tools helmrun-controller"
-	s.remove("v1 Secret tools sh.helm.release.v1.deployer.v1", "v1 Secret tools sh.helm.release.v1.deployer.v2")
+	s.discard("v1 Secret tools sh.helm.release.v1.deployer.v1", "v1 Secret tools sh.helm.release.v1.deployer.v2")
 	s.patch(controller, `{"metadata": {"annotations": null}}`)
 	s.install().want(2, "has no Helm release", "--reset-values")
 	s.install("--reset-values", "--dry-run").want(0, "engine tekton (as installed)")

@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
@@ -11,28 +13,26 @@ import (
 )
 
 func (a *app) suspend() *cobra.Command {
-	return &cobra.Command{
-		Use:   "suspend NAME",
+	var flags asking
+	command := &cobra.Command{
+		Use:   "suspend [NAME]",
 		Short: "Stop the controller from starting work on a HelmRelease",
-		Args:  oneName,
+		Args:  flags.which.nameOrFlags,
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.runSuspend(command.Context(), args[0])
+			return a.askEach(command.Context(), args, flags, askToSuspend)
 		},
 	}
+	flags.addFlags(command)
+	return command
 }
 
-func (a *app) runSuspend(ctx context.Context, name string) error {
-	cluster, hr, err := a.release(ctx, name)
-	if err != nil {
-		return err
+func askToSuspend(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, out *console.Console) (bool, error) {
+	if err := request.Suspend(ctx, c, hr); err != nil {
+		return false, err
 	}
-	if err := request.Suspend(ctx, cluster.Client, hr); err != nil {
-		return err
-	}
-	out := console.New(a.Out)
 	out.Printf("HelmRelease %s/%s is suspended", hr.Namespace, hr.Name)
 	if run := status.LastRun(hr); run.Phase.Open() {
 		out.Printf("Run %s is already under way, and goes on to its end", run.Name)
 	}
-	return nil
+	return true, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -40,19 +41,32 @@ func (w *waiting) check(command *cobra.Command, _ []string) error {
 	return nil
 }
 
-// run waits, if that is asked for, for the answer to the request that hr bears.
-func (w *waiting) run(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease, out *console.Console) error {
+// run waits, if that is asked for, for the answers to the requests that the HelmReleases bear.
+func (w *waiting) run(ctx context.Context, cluster *kube.Cluster, asked []*helmv2.HelmRelease, out *console.Console) error {
 	if !w.enabled {
 		return nil
 	}
 	defer out.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, w.timeout, fmt.Errorf("--timeout is %s", w.timeout))
 	defer cancel()
-	message, err := request.Wait(ctx, cluster.Client, hr, func(state string) {
-		out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: state})
-	})
-	if err == nil {
-		out.Entry(step.Entry{Level: step.Info, Topic: "ready", Message: message})
+	// All at once, or one that hangs would use up the time of the others.
+	errs := make([]error, len(asked))
+	var group sync.WaitGroup
+	for i, hr := range asked {
+		subject := ""
+		if len(asked) > 1 {
+			subject = hr.Namespace + "/" + hr.Name + ": "
+		}
+		group.Go(func() {
+			var message string
+			message, errs[i] = request.Wait(ctx, cluster.Client, hr, func(state string) {
+				out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: subject + state})
+			})
+			if errs[i] == nil {
+				out.Entry(step.Entry{Level: step.Info, Topic: "ready", Message: subject + message})
+			}
+		})
 	}
-	return err
+	group.Wait()
+	return errors.Join(errs...)
 }

@@ -7,6 +7,10 @@ import (
 	"os"
 	"path"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmrun/helmrun/internal/manifest"
 )
 
 // WriteYAML writes all the objects as one stream.
@@ -16,6 +20,19 @@ func WriteYAML(w io.Writer, releases []*Rendered) error {
 		_, _ = out.Write(release.YAML) // The writer keeps its first error for Flush.
 	}
 	return out.Flush()
+}
+
+// List returns the releases' objects as kubectl does several, in a List.
+func List(releases []*Rendered) (map[string]any, error) {
+	items := []*unstructured.Unstructured{}
+	for _, release := range releases {
+		objects, err := manifest.Objects(string(release.YAML))
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, objects...)
+	}
+	return map[string]any{"apiVersion": "v1", "kind": "List", "items": items}, nil
 }
 
 // Images lists each image once, in order.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/helmrun/helmrun/internal/diff"
 )
 
@@ -18,6 +20,7 @@ const (
 	Text     Format = "text"
 	Markdown Format = "markdown"
 	JSON     Format = "json"
+	YAML     Format = "yaml"
 )
 
 func (f *Format) String() string { return string(*f) }
@@ -27,8 +30,8 @@ func (f *Format) Type() string { return "format" }
 
 // Set reads the flag.
 func (f *Format) Set(text string) error {
-	if *f = Format(text); *f != Text && *f != Markdown && *f != JSON {
-		return errors.New("it must be text, markdown or json")
+	if *f = Format(text); *f != Text && *f != Markdown && *f != JSON && *f != YAML {
+		return errors.New("it must be text, markdown, json or yaml")
 	}
 	return nil
 }
@@ -79,6 +82,13 @@ func (r Report) Write(w io.Writer, format Format, color bool) error {
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(r)
+	case YAML:
+		r.Releases = append([]*Difference{}, r.Releases...)
+		text, err := yaml.Marshal(r)
+		if err != nil {
+			return err
+		}
+		out.Write(text)
 	case Markdown:
 		r.markdown(&out)
 	case Text:

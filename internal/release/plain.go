@@ -40,7 +40,7 @@ type Revision struct {
 	Values map[string]any
 	// Review sees the manifest before anything is stored. It stands in for Helm's refusal to take over an object.
 	Review func(manifest string) error
-	// Retry calls write, which may be repeated, until it succeeds or should be given up.
+	// Retry calls write, which writes one object, until it succeeds or should be given up.
 	Retry  func(write func() error) error
 	DryRun bool
 }
@@ -153,13 +153,19 @@ func (c *plainClient) Create(resources helmkube.ResourceList) (*helmkube.Result,
 }
 
 // Update writes Deployments last, so that a controller finds all else in place.
-func (c *plainClient) Update(original, target helmkube.ResourceList, _ bool) (result *helmkube.Result, err error) {
+func (c *plainClient) Update(original, target helmkube.ResourceList, _ bool) (*helmkube.Result, error) {
 	last := target.Filter(func(info *resource.Info) bool { return info.Mapping.GroupVersionKind.Kind == "Deployment" })
-	err = c.retry(func() (err error) {
-		result, err = (&kubeClient{Client: c.Client}).applyServerSide(original.Filter(mayDelete), append(target.Difference(last), last...))
-		return err
-	})
-	return result, err
+	for _, info := range append(target.Difference(last), last...) {
+		err := c.retry(func() error {
+			_, err := applyOne(info)
+			return err
+		})
+		if err != nil {
+			return &helmkube.Result{}, fmt.Errorf("applying %s: %w", refOf(info), err)
+		}
+	}
+	// With no target, Helm's update only deletes.
+	return c.Client.Update(original.Difference(target).Filter(mayDelete), nil, false)
 }
 
 func (c *plainClient) UpdateThreeWayMerge(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {

@@ -244,6 +244,10 @@ func (j *job) applyChart(ctx context.Context, dryRun bool) (*helmrelease.Release
 	})
 	if refusal, ok := errors.AsType[Refusal](err); ok {
 		return nil, refusal
+	} else if err != nil && strings.HasPrefix(err.Error(), "execution error at") {
+		// The chart's own word on a value.
+		_, message, _ := strings.Cut(err.Error(), "): ")
+		return nil, refuse("%s", message)
 	} else if err != nil {
 		return nil, fmt.Errorf("Helm release %s/%s: %w", own.Namespace, own.Name, err)
 	}

@@ -90,12 +90,12 @@ func Show(out *console.Console, p *gate.Plan) {
 }
 
 // Decide records the verdict on the plan with this ID, and tells the Workflows that no controller will.
-func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdict, out *console.Console) error {
+func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdict, out *console.Console) (*gate.Plan, error) {
 	hr := plans.Release
 	verdict.By, verdict.Time = user(ctx, plans.Client), new(metav1.Now())
 	decided, err := plans.Decide(ctx, id, verdict)
 	if err != nil {
-		return explain(hr, err)
+		return nil, explain(hr, err)
 	}
 	out.Printf("Plan %s was %s", id, decided.Status)
 	for _, run := range decided.Spec.Runs {
@@ -106,11 +106,11 @@ func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdi
 			return gate.Notify(ctx, plans.Client, decided, run)
 		})
 		if err != nil {
-			return fmt.Errorf("the decision stands, but Workflow %s/%s was started by hand and could not be told: %w. "+
+			return nil, fmt.Errorf("the decision stands, but Workflow %s/%s was started by hand and could not be told: %w. "+
 				"Have someone who may update it run this command again", run.Namespace, run.Name, err)
 		}
 	}
-	return nil
+	return decided, nil
 }
 
 // user asks the API server who the caller is. It returns "" if the server won't say.

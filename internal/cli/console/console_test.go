@@ -1,10 +1,12 @@
 package console
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/term"
 
 	"github.com/helmrun/helmrun/internal/step"
 )
@@ -49,6 +51,20 @@ func TestColours(t *testing.T) {
 	for _, want := range []string{"\x1b[33m~ ConfigMap a\x1b[0m", "\x1b[32m    + data.b", "\x1b[32mdone\x1b[0m      installed"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q lacks %q", out.String(), want)
+		}
+	}
+}
+
+func TestNoColor(t *testing.T) {
+	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
+	if err != nil || !term.IsTerminal(int(terminal.Fd())) {
+		t.Skipf("this system gives no terminal that way: %v", err)
+	}
+	defer terminal.Close()
+	t.Setenv("TERM", "xterm")
+	for value, want := range map[string]bool{"": true, "1": false, "0": false} {
+		if t.Setenv("NO_COLOR", value); New(terminal).Colors() != want {
+			t.Errorf("with NO_COLOR=%s, a terminal has colours: %t", value, !want)
 		}
 	}
 }
