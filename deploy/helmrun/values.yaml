@@ -111,7 +111,7 @@ monitoring:
 policy:
   # Impersonated for a HelmRelease that names no service account. If empty, such a release has the runner's rights.
   defaultServiceAccount: ""
-  # Let a HelmRelease name a source or a dependency in another namespace.
+  # Let a HelmRelease name a source in another namespace.
   allowCrossNamespaceRefs: true
   # Refuse a chart whose signature was not checked.
   requireVerifiedCharts: false
@@ -121,13 +121,13 @@ policy:
   allowDNSLookups: false
   # What a HelmRelease's kubeconfig for another cluster may hold.
   kubeConfig:
-    # A program to run for credentials.
+    # A program to run for credentials, in helmrun's pod.
     allowExec: false
-    # Paths of files in the pod.
+    # Paths of files in helmrun's pod.
     allowFiles: false
-    # insecure-skip-tls-verify.
+    # Plain HTTP, or insecure-skip-tls-verify.
     allowInsecureTLS: false
-    # A token of an account in its namespace, sent to an address of its choice.
+    # With kubeConfig.configMapRef, a token of an account in its namespace, sent to an address of its choice.
     allowAccountTokens: false
   # The engines and Pipelines that namespaces may or must use. The first rule that matches applies. For example:
   #   - match: team-*
