@@ -88,7 +88,7 @@ func TestAnArchive(t *testing.T) {
 	appliesARelease(t, filepath.Join(folder, "helmrun"))
 
 	// Unpacked in its folder, it finds the images by itself, and has all else inside.
-	registry := testserver.NewRegistry(t, testserver.Options{}).Host
+	registry := testserver.NewRegistry(t, testserver.Options{}).Address
 	env := []string{"PATH=" + folder, "HOME=" + t.TempDir(), "KUBECONFIG=" + testenv.Shared(t).Kubeconfig}
 	run(t, t.TempDir(), env, filepath.Join(folder, "helmrun"), "install", "--registry", registry, "--wait=false")
 	if _, err := dist.Resolve(t.Context(), registry, version.Default); err != nil {
