@@ -45,7 +45,7 @@ func (b *bench) withFlux(ctx context.Context, binaries fluxBinaries, measure fun
 	}
 	defer os.RemoveAll(home)
 	storage, err := freeAddress()
-	if err != nil {
+	if err = errors.Join(err, os.Mkdir(filepath.Join(home, "storage"), 0o700)); err != nil {
 		return err
 	}
 	return b.withoutHelmrun(ctx, func() error {
