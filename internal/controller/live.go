@@ -48,7 +48,7 @@ func (p *pass) attend(ctx context.Context) (time.Duration, error) {
 
 // noteRest finds out whether the live run only waits, so that stuck rollouts keep no other release from its turn.
 func (p *pass) noteRest(ctx context.Context, rules policy.Policy) {
-	if !p.slots.busy(keyOf(p.hr)) || time.Since(status.LastRun(p.hr).Since) < restAfter {
+	if run := status.LastRun(p.hr); !run.Phase.Open() || time.Since(run.Since) < restAfter || !p.slots.busy(keyOf(p.hr)) {
 		return
 	}
 	// A run that can't be looked at stays busy.

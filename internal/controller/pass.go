@@ -48,6 +48,7 @@ type memory struct {
 	blocks    int
 	brake     *rate.Limiter
 	stopwatch stopwatch
+	echoes
 }
 
 // pass is one look at one release.
@@ -125,6 +126,7 @@ func (p *pass) commit(ctx context.Context) error {
 	if err != nil || !changed {
 		return err
 	}
+	p.wrote(p.hr)
 	p.stored = p.hr.DeepCopy()
 	p.record(ctx, p.events...)
 	p.events = nil
@@ -144,6 +146,7 @@ func (p *pass) editMetadata(ctx context.Context, edit func(*helmv2.HelmRelease))
 	if err := p.home.Client.Patch(ctx, edited, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})); err != nil {
 		return err
 	}
+	p.wrote(edited)
 	edited.ManagedFields = nil
 	p.stored, p.hr.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
 	return nil

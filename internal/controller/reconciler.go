@@ -70,9 +70,17 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	p := &pass{reconciler: r, memory: r.recall(hr), stored: hr.DeepCopy(), hr: hr}
+	if p.behind() {
+		return reconcile.Result{RequeueAfter: retryDelay}, nil
+	} else if p.justQueued() {
+		return reconcile.Result{RequeueAfter: runRecheck}, nil
+	}
 	again, err := p.do(ctx)
 	if err == nil {
 		err = p.commit(ctx)
+	}
+	if err == nil && p.queued && !p.running && len(p.replaced) > 0 {
+		p.queuedAt = p.stored.ResourceVersion
 	}
 	if !p.running && (err == nil || p.queued) {
 		r.slots.vacate(key, p.queued)

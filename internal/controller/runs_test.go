@@ -55,12 +55,12 @@ func TestASettledReleaseCausesNoWritesAndNoSecretIsListedWhole(t *testing.T) {
 		switch {
 		case request.Method != http.MethodGet:
 			writes.Add(1)
+		case strings.HasSuffix(request.URL.Path, "/secrets/sh.helm.release.v1.web.v1"):
+			records.Add(1)
 		case !strings.HasSuffix(request.URL.Path, "/secrets"):
 		case strings.Contains(request.Header.Get("Accept"), "PartialObjectMetadata"):
 			// They count from the prober's first look on.
 			looks.Add(records.Load())
-		case request.URL.Query().Get("labelSelector") == "name=web,owner=helm,version=1":
-			records.Add(1)
 		default:
 			wholeSecrets.Add(1)
 		}

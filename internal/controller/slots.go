@@ -70,6 +70,13 @@ func (s *slots) queued(key types.NamespacedName) bool {
 	return slices.Contains(s.queue, key)
 }
 
+// held says whether the release is in the queue, and may not start yet.
+func (s *slots) held(key types.NamespacedName) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Contains(s.queue, key) && !slices.Contains(s.next(), key)
+}
+
 // hurry puts the release at the head of the queue: a fix or a rollback must not wait behind routine work.
 func (s *slots) hurry(key types.NamespacedName) {
 	s.mu.Lock()

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -63,6 +64,7 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("helmrelease").
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.Concurrent, SkipNameValidation: new(true)}).
 		WatchesRawSource(ctrlsource.Func(r.waker.attach)).
+		Watches(&helmv2.HelmRelease{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: beyondProbe})).
 		Watches(&helmv2.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(r.releaseChanged)).
 		WatchesMetadata(&corev1.Secret{}, r.changed("Secret")).
 		WatchesMetadata(&corev1.ConfigMap{}, r.changed("ConfigMap")).
@@ -79,10 +81,11 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 	return errors.Join(mgr.GetFieldIndexer().IndexField(ctx, &helmv2.HelmRelease{}, usesIndex, uses), b.Complete(r))
 }
 
+// releaseChanged returns the other releases that a change of this one concerns.
 func (r *reconciler) releaseChanged(ctx context.Context, object client.Object) []reconcile.Request {
 	key := keyOf(object)
 	// Its dependents, and theirs in turn. Of those, only the ones that are not Ready can be waiting for it.
-	keys, seen := []types.NamespacedName{key}, map[types.NamespacedName]bool{key: true}
+	keys, seen := []types.NamespacedName{}, map[types.NamespacedName]bool{key: true}
 	for queue := []types.NamespacedName{key}; len(queue) > 0; queue = queue[1:] {
 		for _, dependent := range r.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, queue[0])}) {
 			if next := keyOf(&dependent); !seen[next] {

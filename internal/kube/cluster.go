@@ -25,6 +25,8 @@ type Cluster struct {
 	Mapper meta.RESTMapper
 	// Client is uncached, and knows the kinds of NewScheme.
 	Client client.WithWatch
+
+	listing *lastListing
 }
 
 // NewScheme returns the kinds that helmrun reads and writes as Go types.
@@ -43,17 +45,17 @@ func New(config *rest.Config) (*Cluster, error) {
 	config.UserAgent = "helmrun"
 	config.WarningHandler = rest.NoWarnings{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return deadline{next} })
-	return connect(config, nil, NewScheme())
+	return connect(config, nil, NewScheme(), &lastListing{})
 }
 
 // With returns a connection to the same cluster with an edited configuration. It shares what was discovered.
 func (c *Cluster) With(edit func(*rest.Config)) (*Cluster, error) {
 	config := rest.CopyConfig(c.Config)
 	edit(config)
-	return connect(config, c.Mapper, c.Client.Scheme())
+	return connect(config, c.Mapper, c.Client.Scheme(), c.listing)
 }
 
-func connect(config *rest.Config, mapper meta.RESTMapper, scheme *runtime.Scheme) (*Cluster, error) {
+func connect(config *rest.Config, mapper meta.RESTMapper, scheme *runtime.Scheme, listing *lastListing) (*Cluster, error) {
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the connection: %w", err)
@@ -68,5 +70,5 @@ func connect(config *rest.Config, mapper meta.RESTMapper, scheme *runtime.Scheme
 	if err != nil {
 		return nil, fmt.Errorf("setting up the client: %w", err)
 	}
-	return &Cluster{Config: config, HTTP: httpClient, Mapper: mapper, Client: typed}, nil
+	return &Cluster{Config: config, HTTP: httpClient, Mapper: mapper, Client: typed, listing: listing}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/helmrun/helmrun/internal/plan"
@@ -31,6 +32,8 @@ type stamper struct {
 	interrupted func() bool
 	// fallback is the revision that a failure would be rolled back to.
 	fallback int
+	// vacant says that the run has just found the release to have no record.
+	vacant bool
 
 	// created is the record that the action made. stored says whether it wrote at all.
 	created *helmrelease.Release
@@ -38,6 +41,14 @@ type stamper struct {
 	// unsaved is the error of the last update, which Helm would only log. missed says that any update has failed.
 	unsaved error
 	missed  bool
+}
+
+// Query spares an install a second look at an empty history. Should a record have appeared since, Create fails.
+func (s *stamper) Query(query map[string]string) ([]*helmrelease.Release, error) {
+	if s.vacant && s.created == nil {
+		return nil, driver.ErrReleaseNotFound
+	}
+	return s.Driver.Query(query)
 }
 
 func (s *stamper) Create(key string, record *helmrelease.Release) error {
@@ -122,4 +133,23 @@ type boundSecrets struct {
 
 func (b boundSecrets) List(_ context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
 	return b.SecretInterface.List(b.ctx, options)
+}
+
+// oneSecret is for a query that is meant to find the record of that name.
+type oneSecret struct {
+	boundSecrets
+	name string
+}
+
+// List tries the name first. The API server answers a list by looking at every Secret of the namespace,
+// once its cache has caught up, which takes up to 100 ms.
+func (o oneSecret) List(_ context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
+	wanted, err := labels.Parse(options.LabelSelector)
+	if err != nil {
+		return nil, err
+	}
+	if secret, err := o.Get(o.ctx, o.name, metav1.GetOptions{}); err == nil && wanted.Matches(labels.Set(secret.Labels)) {
+		return &corev1.SecretList{Items: []corev1.Secret{*secret}}, nil
+	}
+	return o.boundSecrets.List(o.ctx, options)
 }

@@ -5,7 +5,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"k8s.io/client-go/discovery"
 
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -84,7 +83,7 @@ func (r Release) PreviewRollback(ctx context.Context, history plan.History, to i
 }
 
 func (r Release) capabilities() (*chartutil.Capabilities, error) {
-	client, err := discovery.NewDiscoveryClientForConfigAndClient(r.Cluster.Config, r.Cluster.HTTP)
+	client, err := r.Cluster.Discovery()
 	if err != nil {
 		return nil, err
 	}

@@ -121,6 +121,7 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 			Driver:   driver.NewSecrets(core.CoreV1().Secrets(r.Target.StorageNamespace)),
 			stamp:    how.stamp,
 			fallback: how.after.Fallback(r.Object),
+			vacant:   how.stamp.Action == plan.Install && len(how.after) == 0,
 		},
 	}
 	s.store.interrupted = s.interrupted
