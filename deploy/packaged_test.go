@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/engine"
@@ -25,6 +22,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/ownchart"
+	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/toolbox"
 )
 
@@ -110,21 +108,6 @@ func TestASitesValuesReachTheControllerAndItsRuns(t *testing.T) {
 	}
 }
 
-func (c cluster) addTektonCRDs() {
-	c.t.Helper()
-	module := must(exec.CommandContext(c.t.Context(), "go", "list", "-m", "-f={{.Dir}}", "github.com/tektoncd/pipeline").Output())
-	options := envtest.CRDInstallOptions{MaxTime: time.Minute, ErrorIfPathMissing: true}
-	for _, kind := range []string{"pipeline", "task", "stepaction", "pipelinerun"} {
-		options.Paths = append(options.Paths, filepath.Join(strings.TrimSpace(string(module)), "config/300-crds/300-"+kind+".yaml"))
-	}
-	c.check(envtest.ReadCRDFiles(&options))
-	for _, crd := range options.CRDs {
-		crd.Spec.Conversion = nil
-	}
-	options.Paths = nil
-	must(envtest.InstallCRDs(must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)), options))
-}
-
 func TestThePackagedChartInstallsAndUpgrades(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, toolbox.Helm4)
@@ -135,7 +118,7 @@ func TestThePackagedChartInstallsAndUpgrades(t *testing.T) {
 	if err := install("1.0.0", valuesFile(t)); err == nil || !strings.Contains(err.Error(), "engines has tekton, but the cluster does not serve") {
 		t.Errorf("without Tekton: %v", err)
 	}
-	c.addTektonCRDs()
+	testenv.AddTektonCRDs(t, must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)))
 	c.check(install("1.0.0", valuesFile(t)))
 	c.check(install("1.1.0", "--reuse-values"))
 
