@@ -3,16 +3,25 @@ package cli_test
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/registry"
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/dist"
+	"github.com/helmrun/helmrun/internal/manifest"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/ownchart"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/toolbox"
 	"github.com/helmrun/helmrun/internal/version"
@@ -40,7 +49,7 @@ func TestTheLifeOfAnInstallation(t *testing.T) {
 	s.images = must(must(dist.Open(s.folder)).Images(s.registry))
 	for _, stage := range []func(){
 		s.refusesBadInput, s.installsFromAFolder, s.upgradesWhenTektonComes, s.checkFindsDamageAndInstallMendsIt,
-		s.seesFluxServingTheSame, s.uninstalls, s.installsBesideFlux, s.takesOverFromHelm, s.removesAPlainManifest,
+		s.seesFluxServingTheSame, s.uninstalls, s.installsBesideFlux, s.takesOverFromHelm, s.takesOverAPlainManifest,
 	} {
 		if stage(); t.Failed() {
 			return
@@ -209,26 +218,68 @@ func (s site) installsBesideFlux() {
 	s.discard(fluxItself)
 }
 
-func (s site) takesOverFromHelm() {
-	chart := s.TempDir()
-	s.must(os.CopyFS(chart, os.DirFS(filepath.Join(testenv.Root(), "deploy", "helmrun"))))
-	s.must(os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: helmrun, version: 99.0.0, appVersion: 99.0.0}"), 0o600))
-	s.helm(toolbox.Helm4, "install", "deployer", chart, "-n", "tools", "--create-namespace",
-		"--set", "controller.image="+s.registry+"/helmrun-controller:99.0.0,controller.maxRuns=7,controller.watchNamespace=shop,engines={tekton}")
-	s.install().want(2, "the cluster has helmrun 99.0.0", "--allow-downgrade")
-	s.install("--allow-downgrade", "--set=controller.watchNamespace=null").want(0, "revision 2 of Helm release tools/deployer", "(it was 99.0.0)")
-	s.wantIn("apps/v1 Deployment tools helmrun-controller", s.images.Controller, "--max-runs=7", `"--engines=tekton"`, "no --watch-")
-	s.wantIn("v1 Namespace - tools", "no pod-security")
+// packaged is the chart of a release, as `make dist` makes it.
+func (s site) packaged(version string) *helmchart.Chart {
+	root := os.DirFS(testenv.Root())
+	return must(ownchart.Load(must(fs.Sub(root, "deploy/helmrun")), must(fs.Sub(root, "catalog")), ownchart.Release{
+		Version: version, Registry: s.registry, ControllerImage: dist.ControllerName + ":" + version, StepsImage: dist.StepsName + ":" + version,
+	}))
 }
 
-// Without its records and marks, the installation is what kubectl apply would have made.
-func (s site) removesAPlainManifest() {
-	const controller = "apps/v1 Deployment tools helmrun-controller"
-	s.discard("v1 Secret tools sh.helm.release.v1.deployer.v1", "v1 Secret tools sh.helm.release.v1.deployer.v2")
-	s.patch(controller, `{"metadata": {"annotations": null}}`)
-	s.install().want(2, "has no Helm release", "--reset-values")
-	s.install("--reset-values", "--dry-run").want(0, "engine tekton (as installed)")
+func (s site) takesOverFromHelm() {
+	const controller, task = "apps/v1 Deployment tools helmrun-controller", "tekton.dev/v1 Task tools helm-release"
+	archive := must(chartutil.Save(s.packaged("99.0.0"), s.TempDir()))
+	s.helm(toolbox.Helm4, "install", "deployer", archive, "-n", "tools", "--create-namespace", "--set", "controller.maxRuns=7,controller.watchNamespace=shop,engines={tekton}")
+	uid := s.live(task).GetUID()
+	s.install().want(2, "the cluster has helmrun 99.0.0", "--allow-downgrade")
+
+	// As the controller would.
+	s.must(s.client.Patch(s.Context(), refTo(s.hr("ours")),
+		client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": ["finalizers.fluxcd.io", "example.com/theirs"]}}`)), client.FieldOwner(names.FieldManager)))
+	s.patch(controller, `{"metadata": {"labels": {"helm.toolkit.fluxcd.io/name": "ours", "helm.toolkit.fluxcd.io/namespace": "`+s.namespace+`"}}}`)
+	s.helmrun("uninstall").want(2, "deployed by HelmRelease "+s.namespace+"/ours")
+	s.helmrun("suspend", "ours").want(0)
+
+	records := driver.NewSecrets(must(corev1client.NewForConfig(s.server.Config)).Secrets("tools"))
+	pending := must(records.Get("sh.helm.release.v1.deployer.v1"))
+	pending.Version, pending.Info.Status, pending.Config = 2, "pending-upgrade", nil
+	s.must(records.Create("sh.helm.release.v1.deployer.v2", pending))
+	s.install("--allow-downgrade").want(1, "someone is installing helmrun")
+	pending.Info.LastDeployed = pending.Info.LastDeployed.AddDate(0, 0, -1)
+	s.must(records.Update("sh.helm.release.v1.deployer.v2", pending))
+
+	s.install("--allow-downgrade", "--set=controller.watchNamespace=null").want(0, "counts as failed", "revision 3 of Helm release tools/deployer", "(it was 99.0.0)")
+	s.wantIn(controller, s.images.Controller, "--max-runs=7", `"--engines=tekton"`, "no --watch-")
+	s.wantIn(task, s.images.Steps, string(uid))
+	s.wantIn("v1 Namespace - tools", "no pod-security")
+
+	s.helm(toolbox.Helm4, "upgrade", "deployer", archive, "-n", "tools", "--reset-then-reuse-values")
+	s.wantIn(controller, "helmrun-controller:99.0.0", "--max-runs=7")
+	s.helm(toolbox.Helm4, "uninstall", "deployer", "-n", "tools")
+	s.helmrun("uninstall").want(0, "freed 1 object")
+	s.wantIn(s.hr("ours"), `"finalizers":["example.com/theirs"]`)
+	s.wantIn(s.hr("theirs"), "finalizers.fluxcd.io")
+}
+
+func (s site) takesOverAPlainManifest() {
+	const crd = "apiextensions.k8s.io/v1 CustomResourceDefinition - buckets.source.toolkit.fluxcd.io"
+	apply := func() {
+		text := must(ownchart.Render(s.packaged("0.0.1"), map[string]any{"engines": []any{"local"}, "crds": map[string]any{"install": "never"}}))
+		for _, object := range must(manifest.Objects(string(text))) {
+			s.must(s.client.Apply(s.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("kubectl"), client.ForceOwnership))
+		}
+	}
+	apply()
 	s.helmrun("uninstall").want(0, "helmrun is uninstalled")
-	s.wantGone(controller, "tekton.dev/v1 Task tools helm-deploy", "v1 ServiceAccount tools helmrun-runner", "rbac.authorization.k8s.io/v1 ClusterRole - deployer-controller")
+	s.wantGone(ownController, ownPolicy, "v1 ServiceAccount helmrun-system helmrun-runner", "rbac.authorization.k8s.io/v1 ClusterRole - helmrun-controller")
 	s.wantIn(s.hr("theirs"), `"finalizers":["example.com/theirs"]`)
+
+	apply()
+	s.patch(crd, `{"metadata": {"annotations": null, "labels": {"app.kubernetes.io/version": "0.0.1"}}}`)
+	s.install().want(2, "has no Helm release", "--reset-values")
+	s.install("--reset-values", "--registry", s.registry, "--set=runner.image=b/steps").want(2, "would have no effect")
+	s.install("--reset-values", "--set=registry=c,controller.image=a/controller,runner.image=b/steps").want(0, "engine local (as installed)", "images as given", "(it was 0.0.1)")
+	s.wantIn(ownController, `"image":"a/controller"`, "no --watch-")
+	s.wantIn("tekton.dev/v1 Task helmrun-system helm-release", `"image":"b/steps"`)
+	s.wantIn(crd, `version":"`+version.Version)
 }

@@ -35,6 +35,8 @@ func (j *job) readInstalled(ctx context.Context) error {
 			base = records[i]
 		}
 		switch state := last.Info.Status; {
+		case last.Chart.Name() != product && j.Own != nil:
+			return j.refusePart(last.Chart.Name())
 		case last.Chart.Name() != product:
 			return refuse("Helm release %s/%s is of the chart %s, not helmrun's. Choose another namespace with -n", own.Namespace, own.Name, last.Chart.Name())
 		case state == helmrelease.StatusUninstalling:

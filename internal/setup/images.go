@@ -28,17 +28,24 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 		j.images, err = j.Build(ctx)
 		return "built and pushed", err
 	}
-	if j.Registry = cmp.Or(j.Registry, j.Values.text("registry")); j.Registry == "" && j.Dist == "" {
-		if from, err = j.reuseImages(ctx); from != "" || err != nil {
+	given := dist.Images{Controller: j.Values.text("controller", "image"), Steps: j.Values.text("runner", "image")}
+	if given != (dist.Images{}) && j.Registry+j.Dist != "" {
+		return "", refuse("the values name an image, so --registry and --dist would have no effect on it. Leave out one or the other")
+	}
+	installed := ""
+	if j.Own != nil {
+		if prefix, _, ok := strings.Cut(j.Own.Image, "/"+dist.ControllerName); ok {
+			installed = prefix
+		}
+	}
+	// A file that was saved from the installed values names their registry, and asks for no change.
+	named := cmp.Or(j.Values.text("registry"), installed)
+	if j.Registry+j.Dist == "" && (named == installed || given != dist.Images{}) {
+		if from, err = j.reuseImages(ctx, given); from != "" || err != nil {
 			return from, err
 		}
 	}
-	if j.Registry == "" && j.Own != nil {
-		if prefix, _, ok := strings.Cut(j.Own.Image, "/"+dist.ControllerName); ok {
-			j.Registry = prefix
-		}
-	}
-	if j.Registry = cmp.Or(j.Registry, version.Registry); j.Registry == "" {
+	if j.Registry = cmp.Or(j.Registry, named, version.Registry); j.Registry == "" {
 		return "", refuse("no public registry hosts helmrun's images, so name one that the cluster can pull from: " +
 			"--registry HOST[:PORT][/PREFIX]. If they are not in it yet, add --dist with a folder from `make dist`")
 	} else if _, err := dist.Repository(j.Registry, dist.ControllerName); err != nil {
@@ -66,9 +73,9 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 
 // reuseImages takes those that the given values name, or that this very version is installed with.
 // It returns "" unless it has all that are needed.
-func (j *job) reuseImages(ctx context.Context) (from string, err error) {
-	from, j.images = "as given", dist.Images{Controller: j.Values.text("controller", "image"), Steps: j.Values.text("runner", "image")}
-	given := j.images != dist.Images{}
+func (j *job) reuseImages(ctx context.Context, named dist.Images) (from string, err error) {
+	from, j.images = "as given", named
+	given := named != dist.Images{}
 	if j.Own != nil && j.Own.Version() == version.Version {
 		steps, err := j.StepsImage(ctx)
 		if err != nil {
@@ -86,7 +93,7 @@ func (j *job) reuseImages(ctx context.Context) (from string, err error) {
 	case j.images.Controller != "" && (j.images.Steps != "" || !j.getsCatalog(names.TektonEngine) && !j.getsCatalog(names.ArgoEngine)):
 		return from, nil
 	case given:
-		return "", refuse("the values name only one of the two images. Set both controller.image and runner.image, or pass --registry")
+		return "", refuse("the values name only one of the two images. Set both controller.image and runner.image, or neither")
 	}
 	return "", nil
 }

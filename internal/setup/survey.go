@@ -181,6 +181,11 @@ func (s *Survey) refuseManaged() error {
 	return nil
 }
 
+// refusePart is the error for a helmrun that came with another chart, whose release is not ours to change.
+func (s *Survey) refusePart(chart string) error {
+	return refuse("helmrun is part of Helm release %s, of the chart %s. Change that with Helm", s.releaseKey(), chart)
+}
+
 // Ours says whether an object bears the label of all that helmrun installs.
 func Ours(object metav1.Object) bool { return object.GetLabels()[partOfLabel] == product }
 

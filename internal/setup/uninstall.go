@@ -96,9 +96,11 @@ func (r removal) forecast(ctx context.Context) (*Removal, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A user's release may have the name of ours.
+	// A user's release may have the name of ours, or have helmrun as a subchart.
 	if len(records) > 0 && records[0].Chart.Name() == product {
 		result.Release = own.Name
+	} else if len(records) > 0 && r.Own != nil {
+		return nil, r.refusePart(records[0].Chart.Name())
 	}
 	objects, err := r.leftovers(ctx, result.Release == "")
 	if err != nil {

@@ -5,6 +5,7 @@ package install
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,7 +15,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
+
 	"github.com/helmrun/helmrun/internal/dist"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/manual"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/releasetest"
@@ -25,7 +29,10 @@ import (
 	"github.com/helmrun/helmrun/test/sandbox"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	kube.RouteLibraryLogs(logr.Discard())
+	testenv.Main(m)
+}
 
 // run inherits the environment, and with it GOFLAGS and GOCACHE, so that a build only links. It works in a clean-up too.
 func run(t *testing.T, dir string, env []string, program string, args ...string) string {
@@ -144,7 +151,9 @@ func TestPublishThenInstall(t *testing.T) {
 func restoreAtEnd(own *releasetest.Rig, helmrun string) {
 	t, env, dir := own.T, []string{"KUBECONFIG=" + own.Kubeconfig}, own.T.TempDir()
 	var was struct{ ControllerImage, StepsImage string }
-	own.Must(json.Unmarshal([]byte(run(t, dir, env, "sh", "-c", `"$0" install --dry-run -o json 2>/dev/null`, helmrun)), &was))
+	forecast := exec.CommandContext(t.Context(), helmrun, "install", "--dry-run", "-o", "json", "--kubeconfig", own.Kubeconfig)
+	document, err := forecast.Output()
+	own.Must(errors.Join(err, json.Unmarshal(document, &was)))
 	own.Must(os.WriteFile(filepath.Join(dir, "values.yaml"), []byte(own.CLI(toolbox.Helm4, "get", "values", "helmrun", "-o", "yaml")), 0o600))
 	helm := testenv.Program(t, toolbox.Helm4)
 	manifest := func() string { return run(t, dir, env, helm, "get", "manifest", "helmrun", "-n", names.Namespace) }
