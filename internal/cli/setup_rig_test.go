@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/dist"
 	"github.com/helmrun/helmrun/internal/testenv"
@@ -167,4 +168,16 @@ func (r *rig) addTekton(server *testenv.Server) (calls *atomic.Int32) {
 	r.rollOut("apps/v1 Deployment default tekton-pipelines-controller")
 	must(envtest.InstallCRDs(server.Config, options))
 	return calls
+}
+
+// addArgo stands in for Argo Workflows with the kind of its templates, and its controller's Deployment.
+func (r *rig) addArgo(server *testenv.Server) {
+	r.Helper()
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	r.must(yaml.Unmarshal([]byte(`{metadata: {name: workflowtemplates.argoproj.io}, spec: {group: argoproj.io, scope: Namespaced,
+  names: {kind: WorkflowTemplate, plural: workflowtemplates},
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`), crd))
+	must(envtest.InstallCRDs(server.Config, envtest.CRDInstallOptions{MaxTime: time.Minute, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd}}))
+	r.create(deployment("argo", "", "registry.invalid/workflow-controller:v4.0.5", ""))
+	r.rollOut("apps/v1 Deployment default argo")
 }

@@ -168,11 +168,18 @@ func (s site) awaitCheck(code int, texts ...string) {
 	got.want(code, texts...)
 }
 
+// addFinalizers does what a controller would, and adds a stranger's too.
+func (s site) addFinalizers(ref, controller string) {
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": ["finalizers.fluxcd.io", "example.com/theirs"]}}`))
+	s.must(s.client.Patch(s.Context(), refTo(ref), patch, client.FieldOwner(controller)))
+}
+
 func (s site) seesFluxServingTheSame() {
-	const finalizers = "finalizers: [finalizers.fluxcd.io, example.com/theirs], "
 	s.create(deployment("helm-controller", "", "registry.invalid/fluxcd/helm-controller:v1.6.5", "'--watch-label-selector', 'deployer notin (helmrun)'"),
-		strings.Replace(release("ours"), "metadata: {", "metadata: {labels: {deployer: helmrun}, "+finalizers, 1),
-		strings.Replace(release("theirs"), "metadata: {", "metadata: {"+finalizers, 1))
+		strings.Replace(release("ours"), "metadata: {", "metadata: {labels: {deployer: helmrun}, ", 1),
+		release("theirs"))
+	s.addFinalizers(s.hr("ours"), names.FieldManager)
+	s.addFinalizers(s.hr("theirs"), "helm-controller")
 	s.helmrun("check").want(1, "Flux (Deployment default/helm-controller) serves "+s.namespace+"/theirs too")
 	s.install("--watch-namespace", s.namespace).want(2, "the two would fight")
 	s.install("--dry-run").want(0, "warning Flux (Deployment default/helm-controller) serves")
@@ -233,9 +240,7 @@ func (s site) takesOverFromHelm() {
 	uid := s.live(task).GetUID()
 	s.install().want(2, "the cluster has helmrun 99.0.0", "--allow-downgrade")
 
-	// As the controller would.
-	s.must(s.client.Patch(s.Context(), refTo(s.hr("ours")),
-		client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": ["finalizers.fluxcd.io", "example.com/theirs"]}}`)), client.FieldOwner(names.FieldManager)))
+	s.addFinalizers(s.hr("ours"), names.FieldManager)
 	s.patch(controller, `{"metadata": {"labels": {"helm.toolkit.fluxcd.io/name": "ours", "helm.toolkit.fluxcd.io/namespace": "`+s.namespace+`"}}}`)
 	s.helmrun("uninstall").want(2, "deployed by HelmRelease "+s.namespace+"/ours")
 	s.helmrun("suspend", "ours").want(0)
@@ -278,7 +283,13 @@ func (s site) takesOverAPlainManifest() {
 	s.patch(crd, `{"metadata": {"annotations": null, "labels": {"app.kubernetes.io/version": "0.0.1"}}}`)
 	s.install().want(2, "has no Helm release", "--reset-values")
 	s.install("--reset-values", "--registry", s.registry, "--set=runner.image=b/steps").want(2, "would have no effect")
-	s.install("--reset-values", "--set=registry=c,controller.image=a/controller,runner.image=b/steps").want(0, "engine local (as installed)", "images as given", "(it was 0.0.1)")
+	s.install("--reset-values", "--engines=argo").want(2, "the cluster has no Argo Workflows")
+	s.addArgo(s.server)
+	s.install("--reset-values", "--dry-run").want(0, "engine local (as installed)", "Argo Workflows v4.0.5 is not among the engines")
+	s.install("--reset-values", "--engines=argo", "--set=registry=c,controller.image=a/controller,runner.image=b/steps").
+		want(0, "images as given", "installed for Argo Workflows", "(it was 0.0.1)")
+	s.wantIn("argoproj.io/v1alpha1 WorkflowTemplate helmrun-system helm-release", `"image":"b/steps"`)
+	s.helmrun("check").want(1, "engines ok argo, the default: Argo Workflows v4.0.5 is ready")
 	s.wantIn(ownController, `"image":"a/controller"`, "no --watch-")
 	s.wantIn("tekton.dev/v1 Task helmrun-system helm-release", `"image":"b/steps"`)
 	s.wantIn(crd, `version":"`+version.Version)

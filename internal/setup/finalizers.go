@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -14,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/status"
 )
 
 const ownDomain = "helmrun.dev"
@@ -92,13 +92,15 @@ func (r removal) remaining(object client.Object) []string {
 	})
 }
 
-// servedBefore says that helmrun has written to hr, and Flux has not since. It is all there is to go by without a controller.
+// servedBefore says that helmrun, and not Flux, was the last to write hr's status or finalizer. It is all there is to go
+// by without a controller. Other writes don't count: the command makes those to Flux's releases too.
 func servedBefore(hr *helmv2.HelmRelease) bool {
-	served, writer := status.LastRun(hr).Attempt > 0, metav1.ManagedFieldsEntry{Time: &metav1.Time{}}
+	last := metav1.ManagedFieldsEntry{Time: &metav1.Time{}}
 	for _, entry := range hr.ManagedFields {
-		if (entry.Manager == names.FieldManager || entry.Manager == "helm-controller") && entry.Time != nil && !entry.Time.Before(writer.Time) {
-			writer = entry
+		serving := entry.Subresource == "status" || entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(names.Finalizer))
+		if serving && (entry.Manager == names.FieldManager || entry.Manager == "helm-controller") && entry.Time != nil && !entry.Time.Before(last.Time) {
+			last = entry
 		}
 	}
-	return writer.Manager == names.FieldManager || served && writer.Manager == ""
+	return last.Manager == names.FieldManager
 }

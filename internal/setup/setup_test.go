@@ -83,9 +83,9 @@ func TestWhichFinalizersStay(t *testing.T) {
 		all        = "[finalizers.fluxcd.io helmrun.dev/own nothelmrun.dev/theirs]"
 		fluxs      = "[finalizers.fluxcd.io nothelmrun.dev/theirs]"
 		theirs     = "[nothelmrun.dev/theirs]"
-		weWrote    = "{manager: helmrun, time: '2026-01-02T00:00:00Z'}"
-		fluxBefore = "{manager: helm-controller, time: '2026-01-01T00:00:00Z'}"
-		fluxAfter  = "{manager: helm-controller, time: '2026-01-03T00:00:00Z'}"
+		weWrote    = "{manager: helmrun, subresource: status, time: '2026-01-02T00:00:00Z'}"
+		fluxBefore = "{manager: helm-controller, subresource: status, time: '2026-01-01T00:00:00Z'}"
+		fluxAfter  = "{manager: helm-controller, subresource: status, time: '2026-01-03T00:00:00Z'}"
 	)
 	everything, elsewhere := Scope{}, Scope{Namespace: "elsewhere"}
 	for name, test := range map[string]struct {
@@ -94,15 +94,16 @@ func TestWhichFinalizersStay(t *testing.T) {
 		set           bool
 		writers, want string
 	}{
-		"ours":                        {own: &Controller{}, want: theirs},
-		"outside our scope":           {own: &Controller{Scope: elsewhere}, want: fluxs},
-		"Flux serves it too":          {own: &Controller{}, others: []Controller{{Flux: true, Scope: everything}}, want: fluxs},
-		"Flux serves others":          {own: &Controller{}, others: []Controller{{Flux: true, Scope: elsewhere}}, want: theirs},
-		"another helmrun serves it":   {own: &Controller{}, others: []Controller{{Scope: everything}}, want: all},
-		"no controller, never served": {want: fluxs},
-		"no controller, we were last": {writers: fluxBefore + ", " + weWrote, want: theirs},
-		"no controller, moved back":   {writers: fluxAfter + ", " + weWrote, want: fluxs},
-		"a set":                       {own: &Controller{}, set: true, want: fluxs},
+		"ours":                          {own: &Controller{}, want: theirs},
+		"outside our scope":             {own: &Controller{Scope: elsewhere}, want: fluxs},
+		"Flux serves it too":            {own: &Controller{}, others: []Controller{{Flux: true, Scope: everything}}, want: fluxs},
+		"Flux serves others":            {own: &Controller{}, others: []Controller{{Flux: true, Scope: elsewhere}}, want: theirs},
+		"another helmrun serves it":     {own: &Controller{}, others: []Controller{{Scope: everything}}, want: all},
+		"no controller, never served":   {want: fluxs},
+		"no controller, we were last":   {writers: fluxBefore + ", " + weWrote, want: theirs},
+		"no controller, moved back":     {writers: fluxAfter + ", " + weWrote, want: fluxs},
+		"no controller, only suspended": {writers: fluxBefore + ", {manager: helmrun, time: '2026-01-02T00:00:00Z'}", want: fluxs},
+		"a set":                         {own: &Controller{}, set: true, want: fluxs},
 	} {
 		var object client.Object = &helmv2.HelmRelease{}
 		if test.set {
