@@ -34,7 +34,7 @@ spec:
     computeResources:
       requests:
         cpu: 1m
-        memory: 16Mi
+        memory: 32Mi
   steps:
     - name: approval
       ref: {name: helm-approval}

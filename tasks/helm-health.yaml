@@ -53,7 +53,7 @@ spec:
     computeResources:
       requests:
         cpu: 5m
-        memory: 16Mi
+        memory: 32Mi
   # Tekton skips every step after a failed one, so all but the last defer their failure.
   steps:
     - name: health

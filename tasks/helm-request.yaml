@@ -43,7 +43,7 @@ spec:
     computeResources:
       requests:
         cpu: 5m
-        memory: 16Mi
+        memory: 32Mi
   steps:
     - name: request
       ref: {name: helm-request}

@@ -79,7 +79,7 @@ spec:
     computeResources:
       requests:
         cpu: 5m
-        memory: 16Mi
+        memory: 24Mi
   # Tekton skips every step after a failed one, so all but the last defer their failure.
   steps:
     - name: rollback

@@ -24,8 +24,10 @@ type stepRunner struct {
 	binaries            map[string]string
 	busybox, kubeconfig string
 	scratch             string
-	appetites           map[string]appetite
-	err                 error
+	// unit is the bytes in what busybox reports as a KiB.
+	unit      float64
+	appetites map[string]appetite
+	err       error
 }
 
 // steps shows the size of each step's binary, and its peak memory and CPU time for a small release.
@@ -47,6 +49,9 @@ func (b *bench) steps(ctx context.Context, _ options, out io.Writer) error {
 		r.binaries[filepath.Base(binary)] = binary
 	}
 	if r.busybox, err = toolbox.Path(ctx, toolbox.Busybox); err != nil {
+		return err
+	}
+	if r.unit, err = memoryUnit(ctx, r.busybox); err != nil {
 		return err
 	}
 	if r.scratch, err = os.MkdirTemp("", "helmrun-bench-steps-"); err != nil {
@@ -75,6 +80,22 @@ func (b *bench) steps(ctx context.Context, _ options, out io.Writer) error {
 		fmt.Fprintf(table, "%s\t%.0f MiB\t%s\t\n", file.Name(), float64(file.Size())/mebibyte, needs)
 	}
 	return table.Flush()
+}
+
+// memoryUnit checks busybox's time against the kernel's own figure: some versions take KiB for pages.
+func memoryUnit(ctx context.Context, busybox string) (float64, error) {
+	output, err := exec.CommandContext(ctx, busybox, "time", "-f", "%M", busybox, "grep", "VmHWM", "/proc/self/status").CombinedOutput()
+	var actual, reported float64
+	if err == nil {
+		_, err = fmt.Sscanf(string(output), "VmHWM: %g kB\n%g", &actual, &reported)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("checking how busybox counts memory, from %q: %w", output, err)
+	}
+	if reported > 2*actual {
+		return 1024 * 1024 / float64(os.Getpagesize()), nil
+	}
+	return 1024, nil
 }
 
 // runAll leaves out preview, whose needs are those of the repository that it is given.
@@ -126,5 +147,5 @@ func (r *stepRunner) run(ctx context.Context, workDir string, exitCode int, step
 		return
 	}
 	most := r.appetites[step]
-	r.appetites[step] = appetite{memory: max(most.memory, kibibytes*1024), cpu: max(most.cpu, user+system)}
+	r.appetites[step] = appetite{memory: max(most.memory, kibibytes*r.unit), cpu: max(most.cpu, user+system)}
 }

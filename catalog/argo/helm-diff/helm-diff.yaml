@@ -230,7 +230,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''source-volume'']}}'
@@ -280,7 +280,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''source-volume'']}}'
@@ -334,7 +334,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''source-volume'']}}'

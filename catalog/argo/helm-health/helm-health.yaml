@@ -85,7 +85,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 32Mi
         volumeMounts:
         - name: workspace-kubeconfig
           readOnly: true
@@ -114,7 +114,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 32Mi
         volumeMounts:
         - name: workspace-kubeconfig
           readOnly: true

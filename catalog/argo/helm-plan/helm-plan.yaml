@@ -120,7 +120,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         securityContext:
           capabilities:
             drop:
@@ -153,7 +153,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         securityContext:
           capabilities:
             drop:
@@ -195,7 +195,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         securityContext:
           capabilities:
             drop:

@@ -216,7 +216,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         securityContext:
           capabilities:
             drop:
@@ -249,7 +249,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         securityContext:
           capabilities:
             drop:
@@ -291,7 +291,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         securityContext:
           capabilities:
             drop:

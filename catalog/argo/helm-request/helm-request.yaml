@@ -83,7 +83,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 32Mi
         securityContext:
           capabilities:
             drop:

@@ -175,7 +175,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: workspace-kubeconfig
           readOnly: true
@@ -212,7 +212,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: workspace-kubeconfig
           readOnly: true
@@ -256,7 +256,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: workspace-kubeconfig
           readOnly: true

@@ -221,7 +221,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''source-volume'']}}'
@@ -272,7 +272,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''source-volume'']}}'
@@ -323,7 +323,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''source-volume'']}}'

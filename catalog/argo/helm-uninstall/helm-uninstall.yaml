@@ -167,7 +167,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 32Mi
         volumeMounts:
         - name: workspace-kubeconfig
           readOnly: true
@@ -209,7 +209,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 32Mi
         volumeMounts:
         - name: workspace-kubeconfig
           readOnly: true

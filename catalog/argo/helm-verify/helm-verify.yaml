@@ -163,7 +163,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 32Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''source-volume'']}}'
@@ -204,7 +204,7 @@ spec:
         resources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 32Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''source-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''source-volume'']}}'

@@ -145,7 +145,7 @@ spec:
         computeResources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: work
           mountPath: /helmrun/work
@@ -235,7 +235,7 @@ spec:
         computeResources:
           requests:
             cpu: 1m
-            memory: 16Mi
+            memory: 32Mi
         volumeMounts:
         - name: work
           mountPath: /helmrun/work

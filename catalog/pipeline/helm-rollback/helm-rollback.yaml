@@ -164,7 +164,7 @@ spec:
         computeResources:
           requests:
             cpu: 5m
-            memory: 16Mi
+            memory: 24Mi
         volumeMounts:
         - name: work
           mountPath: /helmrun/work

@@ -61,7 +61,7 @@ spec:
     computeResources:
       requests:
         cpu: 1m
-        memory: 16Mi
+        memory: 32Mi
     volumeMounts:
     - name: work
       mountPath: /helmrun/work

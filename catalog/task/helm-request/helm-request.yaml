@@ -73,7 +73,7 @@ spec:
     computeResources:
       requests:
         cpu: 5m
-        memory: 16Mi
+        memory: 32Mi
     volumeMounts:
     - name: work
       mountPath: /helmrun/work
