@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,9 +18,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmrun/helmrun/internal/catalog"
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/engine/tekton"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/manual"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/ownchart"
 	"github.com/helmrun/helmrun/internal/testenv"
@@ -168,5 +171,47 @@ func TestValuesOfAnEarlierChartStillRender(t *testing.T) {
 	}
 	if diff := cmp.Diff(controllerPod(t, render(t)), controllerPod(t, render(t, absent...))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// A checkout's chart has no catalog, so whoever installs it applies that apart, and names the controller's image.
+func TestHelmUpgradesFromTheChartOfACheckout(t *testing.T) {
+	t.Parallel()
+	c, example := newCluster(t, toolbox.Helm4), manual.Examples(t, "docs/packaging.md", 1)[0]
+	testenv.AddTektonCRDs(t, must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)))
+	c.check(c.install("--set=policy.defaultServiceAccount=tenant"))
+	objects := must(catalog.Objects(os.DirFS(".."), "registry.invalid/helmrun-steps:old"))
+	pipeline := objects[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool {
+		return o.GetKind() == "Pipeline" && o.GetName() == names.ReleasePipeline
+	})]
+	pipeline.SetNamespace(names.Namespace)
+	c.check(c.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(pipeline), client.FieldOwner(names.InstallFieldManager)))
+
+	next := packaged(t, "1.2.3")
+	_, err := helm(t, c.helm, c.kubeconfig, "upgrade", "helmrun", next, "--reuse-values", "--take-ownership", "--force-conflicts", "--set=registry=registry.invalid")
+	if err == nil || !strings.Contains(err.Error(), "--set controller.image=") {
+		t.Errorf("want a refusal to run the old controller with the new steps, got %v", err)
+	}
+	sh := manual.Shell{T: t, Env: []string{"KUBECONFIG=" + c.kubeconfig, "HOME=" + t.TempDir()}, StandIns: []string{
+		"helm upgrade", testenv.Program(t, c.helm) + " upgrade", "oci://registry.example.com/team/charts/helmrun", next + " --set=registry=registry.invalid",
+	}}
+	sh.Run(example)
+
+	var deployment appsv1.Deployment
+	var policy corev1.ConfigMap
+	c.check(errors.Join(
+		c.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: "helmrun-controller"}, &deployment),
+		c.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: names.PolicyConfigMap}, &policy),
+		c.Get(t.Context(), client.ObjectKeyFromObject(pipeline), pipeline),
+	))
+	if image := deployment.Spec.Template.Spec.Containers[0].Image; image != "registry.invalid/helmrun-controller:1.2.3" {
+		t.Errorf("the controller's image is %s", image)
+	}
+	if spec := fmt.Sprint(pipeline.Object["spec"]); !strings.Contains(spec, "helmrun-steps:1.2.3") || strings.Contains(spec, "helmrun-steps:old") {
+		t.Errorf("the Pipeline lacks the new image: %s", spec)
+	}
+	// The outgoing controller and its runs still read the policy, and refuse a field that they don't know.
+	if text := policy.Data["policy.yaml"]; !strings.Contains(text, "defaultServiceAccount: tenant") || strings.Contains(text, "mirrors") {
+		t.Errorf("the policy is not as it was:\n%s", text)
 	}
 }

@@ -123,7 +123,6 @@ kubeConfig:
   allowExec: false
   allowFiles: false
   allowInsecureTLS: false
-mirrors: []
 namespaces:
 - engines:
   - tekton

@@ -67,7 +67,7 @@ proxy:
   https: ""
   # The proxy for http:// addresses.
   http: ""
-  # Hosts, domains and CIDR ranges to reach directly. The API server, Services and link-local addresses always are.
+  # Hosts, domains and CIDR ranges to reach directly. The API server, Services and 169.254.0.0/16 are too.
   noProxy: []
 
 # Certificate authorities that the controller and every step trust beside the public ones, as PEM text.

@@ -23,3 +23,8 @@
     {{- fail "caCertificates is longer than 120,000 bytes: give your own authorities only, since the public ones are trusted already" }}
   {{- end }}
 {{- end }}
+
+{{- /* Helm carries values over, and the chart in a checkout needs this one. */}}
+{{- if and (index (.Chart.Annotations | default dict) "helmrun.dev/controller-image") .Values.controller.image (not .Values.runner.image) }}
+  {{- fail "controller.image is set without runner.image, so the controller and its steps may be of different versions. If it is left from an earlier installation, use helmrun install, or add --set controller.image= --take-ownership --force-conflicts. Otherwise set both" }}
+{{- end }}

@@ -5,7 +5,8 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "helmrun.labels" . | nindent 4 }}
 data:
-  policy.yaml: | {{- toYaml .Values.policy | nindent 4 }}
+  {{- /* During an upgrade, the outgoing controller and its runs read this, and refuse a field that they don't know. */}}
+  policy.yaml: | {{- toYaml (omit .Values.policy (empty .Values.policy.mirrors | ternary "mirrors" "")) | nindent 4 }}
 ---
 apiVersion: v1
 kind: ConfigMap
