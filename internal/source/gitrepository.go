@@ -160,6 +160,10 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 	if opts.URL, moved = j.Origin.Mirrors.Rewrite(spec.URL); moved {
 		secret.Data = nil
 	}
+	if moved && strings.HasPrefix(opts.URL, "ssh://") {
+		return opts, fmt.Errorf("its mirror %s needs an SSH key, and the source's is not sent to another host: "+
+			"begin the mirror's address with https://", web.Scrub(opts.URL))
+	}
 	if opts.Secret = secret.Data; secret.Data["githubAppID"] != nil {
 		return opts, failure.Stall(failure.Unsupported, "the Secret %s of spec.secretRef is for a GitHub App, which is not supported: "+
 			"use a token or a deploy key", secret.Name)

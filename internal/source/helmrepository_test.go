@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/mirror"
 	"github.com/helmrun/helmrun/internal/testserver"
 )
 
@@ -124,6 +125,15 @@ func TestCredentialsStayOnTheirHost(t *testing.T) {
 		if got := shown.Load(); got != step.want {
 			t.Errorf("%+v: the other host was shown (password, certificate, referrer) %q", step, got)
 		}
+	}
+	// passCredentials is for the hosts that the index names, and not for their mirrors.
+	repo.List(testserver.IndexEntry{Name: "web", Version: "1.0.0", URLs: []string{"https://cdn.invalid/web-1.0.0.tgz"}})
+	w.opts.Mirrors = mirror.List{{From: "https://cdn.invalid", To: other.URL}}
+	w.restart()
+	shown.Store("nothing")
+	w.gets(release(helmKind, "chart: web, version: 1.0.0"), "", "web@1.0.0")
+	if got := shown.Load(); got != "false false" {
+		t.Errorf("the chart's mirror was shown (password, certificate, referrer) %q", got)
 	}
 	other.Put("web-2.0.0.tgz", nil)
 	w.restart()

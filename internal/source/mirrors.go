@@ -64,7 +64,12 @@ func (j *job) mirroredChart(chart *url.URL, client *web.Client) (*url.URL, error
 	if address == chart.String() || j.Origin.Mirrors.Serves(chart.String()) {
 		return chart, nil
 	}
-	client.PassCredentials = client.PassCredentials && !moved
+	if moved {
+		client.PassCredentials = false
+		if transport, ok := client.Transport.(*web.Transport); ok {
+			client.Transport = transport.HomeOnly()
+		}
+	}
 	mirrored, err := web.Parse(address, "https", "http")
 	if err != nil {
 		return nil, fmt.Errorf("the mirror of %s %w", web.Redact(chart), err)

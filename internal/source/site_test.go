@@ -94,3 +94,17 @@ func TestAnAirGappedSiteKeepsItsSources(t *testing.T) {
 	w.source(ociKind, "oci://oci.invalid/public/web", "ref: {tag: 2.0.0}, verify: {secretRef: {name: keys}}")
 	w.refuses(release(ociKind, ""), "", failure.VerificationError, "not signed")
 }
+
+func TestAnSSHSourceNeedsAMirrorOnHTTP(t *testing.T) {
+	repos := testserver.NewGitRepos(t)
+	repos.Init("shop.git").Commit(webChart("1.0.0").In("web"))
+	w, hr := newWorld(t), release(gitKind, "chart: web")
+	w.secret("key", map[string][]byte{"identity": []byte(hush), "known_hosts": []byte(hush)})
+	w.source(gitKind, "ssh://git@git.invalid/shop.git", "secretRef: {name: key}, ref: {branch: main}")
+
+	w.opts.Mirrors = mirror.List{{From: "git.invalid", To: "mirror.invalid"}}
+	w.refuses(hr, "", failure.SourceNotReady, "ssh://mirror.invalid/shop.git", "begin the mirror's address with https://")
+	w.opts.Mirrors[0].To = testserver.GitHTTP(t, repos, testserver.GitOptions{})
+	w.restart()
+	w.gets(hr, "", "web@1.0.0")
+}

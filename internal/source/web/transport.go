@@ -10,8 +10,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 )
 
 const (
@@ -79,6 +77,13 @@ func NewTransport(cfg Config) (*Transport, error) {
 	return t, nil
 }
 
+// HomeOnly returns a transport on the same connections, which shows the client certificate to Home alone.
+func (t *Transport) HomeOnly() *Transport {
+	only := *t
+	only.share = false
+	return &only
+}
+
 // Close drops idle connections.
 func (t *Transport) Close() {
 	t.home.CloseIdleConnections()
@@ -94,14 +99,6 @@ func (t *Transport) send(req *http.Request) (*http.Response, error) {
 		return t.home.RoundTrip(req)
 	}
 	return t.away.RoundTrip(req)
-}
-
-func proxyFor(fixed *url.URL) func(*http.Request) (*url.URL, error) {
-	if fixed != nil {
-		return http.ProxyURL(fixed)
-	}
-	choose := httpproxy.FromEnvironment().ProxyFunc()
-	return func(req *http.Request) (*url.URL, error) { return choose(req.URL) }
 }
 
 // SameHost says whether a credential for home may be sent to other: the same host and port, and no weaker a scheme.

@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 )
 
@@ -55,6 +56,28 @@ func TestNoProxy(t *testing.T) {
 	for target, want := range map[string]bool{"https://charts.test": true, "https://charts.inside.test": false} {
 		if proxy, err := transport.away.Proxy(&http.Request{URL: parse(t, target)}); err != nil || (proxy != nil) != want {
 			t.Errorf("%s goes through %v, %v", target, proxy, err)
+		}
+	}
+}
+
+func TestADamagedProxyAddressIsNotPassedOver(t *testing.T) {
+	t.Setenv("NO_PROXY", ".inside.test")
+	for address, good := range map[string]bool{
+		"proxy.test:3128": true, "me:s3cr3t@proxy.test:3128": true, "socks5://me:s3cr3t%2F@proxy.test:1080/": true,
+		"http://me:s3cr3t@proxy.test:3128\n": false, "http://me:s3cr3t%@proxy.test": false,
+		"http://me:s3cr3t#1@proxy.test": false, "http://s3cr3t:12/34@proxy.test": false,
+	} {
+		t.Setenv("HTTPS_PROXY", address)
+		choose := proxyFor(nil)
+		proxy, err := choose(&http.Request{URL: parse(t, "https://charts.test")})
+		if good && (err != nil || proxy.Hostname() != "proxy.test") {
+			t.Errorf("%q gives %v, %v", address, proxy, err)
+		}
+		if !good && (err == nil || !strings.Contains(err.Error(), "HTTPS_PROXY") || strings.Contains(err.Error(), "s3cr3t")) {
+			t.Errorf("%q gives %v, %v", address, proxy, err)
+		}
+		if proxy, err := choose(&http.Request{URL: parse(t, "https://charts.inside.test")}); proxy != nil || err != nil {
+			t.Errorf("with %q, a host in NO_PROXY gives %v, %v", address, proxy, err)
 		}
 	}
 }
