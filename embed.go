@@ -4,6 +4,7 @@ package helmrun
 import "embed"
 
 // Files holds them at their paths in the checkout. It is here because `make generate` replaces all of catalog/.
+// Hidden files are left out: they are an editor's or the system's, and would change the command's checksum.
 //
-//go:embed all:deploy/helmrun catalog/*/*/*.yaml
+//go:embed deploy/helmrun deploy/helmrun/templates/_*.tpl catalog/*/*/*.yaml
 var Files embed.FS

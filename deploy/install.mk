@@ -34,7 +34,9 @@ images: ## Build the images, and push them if REGISTRY is set
 bundles: ## Push the catalog to REGISTRY as Tekton bundles, signed if KEY names a cosign key
 	@go run ./images/bundles --registry="$(REGISTRY)" --key="$(KEY)" --arch="$(ARCH)"
 
-BUILD_DIST = go run ./images/dist --out="$(DIST)" --version="$(VERSION)" --platforms="$(PLATFORMS)" --registry="$(REGISTRY)"
+# Neither a workspace nor a REGISTRY in the environment may change a release's bytes, or where it is pushed.
+BUILD_DIST = GOWORK=off go run ./images/dist --out="$(DIST)" --version="$(VERSION)" --platforms="$(PLATFORMS)" \
+	--registry="$(if $(filter command,$(origin REGISTRY)),$(REGISTRY))"
 
 dist: ## Build a release into dist/: archives, images, the chart, manifests, an SBOM and checksums (VERSION, PLATFORMS)
 	@$(BUILD_DIST)

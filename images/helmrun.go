@@ -56,6 +56,9 @@ func (b Builder) helmrunImage(ctx context.Context, root, title string, packages,
 		return nil, fmt.Errorf("building %s: %w", title, err)
 	}
 	layers := [][]File{baseLayer()}
+	if len(b.Documents) > 0 {
+		layers = append(layers, b.Documents)
+	}
 	for _, binary := range binaries {
 		layers = append(layers, []File{Executable(path.Join(BinDir, filepath.Base(binary)), binary)})
 	}

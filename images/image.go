@@ -42,6 +42,8 @@ type Builder struct {
 	Arch string
 	// Version goes into helmrun's binaries and labels. Empty means the checkout's.
 	Version string
+	// Documents are a further layer of helmrun's own images.
+	Documents []File
 }
 
 // Build returns the image that spec describes. Its digest depends on spec and the files' contents alone.

@@ -48,12 +48,7 @@ func (b Builder) link(ctx context.Context, root, goos, registry string, packages
 		return nil, err
 	}
 	args := []string{"build", "-trimpath", "-buildvcs=false", ldflags, "-o", dir + string(filepath.Separator)}
-	build := exec.CommandContext(ctx, "go", append(args, packages...)...)
-	build.Dir = root
-	// The last setting counts, so the user's GOGC does. The processor's level must not be that of whoever builds.
-	build.Env = append([]string{"GOGC=300"}, build.Environ()...)
-	build.Env = append(build.Env, "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+b.arch(), "GOAMD64=v1", "GOARM64=v8.0")
-	if output, err := build.CombinedOutput(); err != nil {
+	if output, err := b.goCommand(ctx, root, goos, append(args, packages...)...).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("go build for %s/%s: %w\n%s", goos, b.arch(), err, output)
 	}
 	binaries := make([]string, len(packages))
@@ -61,4 +56,13 @@ func (b Builder) link(ctx context.Context, root, goos, registry string, packages
 		binaries[i] = filepath.Join(dir, path.Base(pkg))
 	}
 	return binaries, nil
+}
+
+func (b Builder) goCommand(ctx context.Context, root, goos string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = root
+	// The last setting counts, so the user's GOGC does. Their processor's level must not, nor a workspace, which changes modules' versions.
+	cmd.Env = append([]string{"GOGC=300"}, cmd.Environ()...)
+	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+b.arch(), "GOAMD64=v1", "GOARM64=v8.0", "GOWORK=off")
+	return cmd
 }

@@ -2,10 +2,12 @@ package dist
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -58,4 +60,24 @@ func WriteChecksums(dir string) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, ChecksumsFile), list, 0o644)
+}
+
+// Stranger returns the path of a file in the folder at dir that is no part of the release there, or "".
+func Stranger(dir string) (stranger string, err error) {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	// Other projects have files of this name too. If it is not a release's, it vouches for nothing.
+	listed, _ := readChecksums(filepath.Join(dir, ChecksumsFile))
+	if listed[path.Join(ImagesDir, ControllerName, "index.json")] == "" {
+		listed = nil
+	}
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || entry.Name() == ".DS_Store" || listed[name] != "" || listed != nil && name == ChecksumsFile {
+			return err
+		}
+		stranger = name
+		return fs.SkipAll
+	})
+	return stranger, err
 }

@@ -44,7 +44,7 @@ func (r *Release) writePrograms(ctx context.Context, dir string) (programs, erro
 				return p, err
 			}
 			p.binaries = append(p.binaries, binary{path.Join(goos, arch, "helmrun"), command})
-			if err := r.archiveCommand(filepath.Join(dir, dist.ArchiveFile(r.Version, goos, arch)), command); err != nil {
+			if err := r.archiveCommand(ctx, builder, goos, command, dir); err != nil {
 				return p, err
 			}
 		}
@@ -64,9 +64,13 @@ func (p *programs) buildImages(ctx context.Context, builder images.Builder, root
 	if err != nil {
 		return err
 	}
+	packages = append(packages, "./cmd/"+dist.ControllerName)
 	// One command keeps every core busy, and the images then find their binaries linked.
-	files, err := builder.Link(ctx, root, append(packages, "./cmd/"+dist.ControllerName)...)
+	files, err := builder.Link(ctx, root, packages...)
 	if err != nil {
+		return err
+	}
+	if builder.Documents, err = licenses(ctx, builder, root, "linux", "/usr/share/doc/helmrun", packages...); err != nil {
 		return err
 	}
 	for _, file := range files {
@@ -82,16 +86,27 @@ func (p *programs) buildImages(ctx context.Context, builder images.Builder, root
 	return err
 }
 
-func (r *Release) archiveCommand(archive, command string) error {
-	files := []images.File{images.Executable("/helmrun", command)}
-	for _, name := range []string{"LICENSE", "README.md"} {
-		data, err := os.ReadFile(filepath.Join(r.Root, name))
-		if err != nil {
-			return err
-		}
-		files = append(files, images.Data("/"+name, data))
+// licenses returns the terms of the programs of main packages, as files in the folder dir.
+func licenses(ctx context.Context, builder images.Builder, root, goos, dir string, packages ...string) ([]images.File, error) {
+	others, err := builder.ThirdPartyLicenses(ctx, root, goos, packages...)
+	if err != nil {
+		return nil, err
 	}
-	return writeArchive(archive, files)
+	own, err := os.ReadFile(filepath.Join(root, "LICENSE"))
+	return []images.File{images.Data(path.Join(dir, "LICENSE"), own), images.Data(path.Join(dir, "THIRD_PARTY_LICENSES"), others)}, err
+}
+
+func (r *Release) archiveCommand(ctx context.Context, builder images.Builder, goos, command, dir string) error {
+	files, err := licenses(ctx, builder, r.Root, goos, "/", "./cmd/helmrun")
+	if err != nil {
+		return err
+	}
+	readme, err := os.ReadFile(filepath.Join(r.Root, "README.md"))
+	if err != nil {
+		return err
+	}
+	files = append(files, images.Data("/README.md", readme), images.Executable("/helmrun", command))
+	return writeArchive(filepath.Join(dir, dist.ArchiveFile(r.Version, goos, builder.Arch)), files)
 }
 
 func writeArchive(name string, files []images.File) error {

@@ -4,16 +4,15 @@ package packaging
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmrun/helmrun/internal/dist"
 	"github.com/helmrun/helmrun/internal/version"
@@ -58,10 +57,7 @@ func (r *Release) Build(ctx context.Context) error {
 	if err := r.write(ctx, temp); err != nil {
 		return err
 	}
-	if err := errors.Join(os.Chmod(temp, 0o755), os.RemoveAll(r.Dir)); err != nil { //nolint:gosec // A release is public.
-		return err
-	}
-	if err := os.Rename(temp, r.Dir); err != nil {
+	if err := replace(r.Dir, temp); err != nil {
 		return err
 	}
 	r.say("helmrun %s is in %s", r.Version, r.Dir)
@@ -86,9 +82,8 @@ func (r *Release) write(ctx context.Context, dir string) error {
 func (r *Release) normalize() error {
 	r.Version = strings.TrimPrefix(cmp.Or(r.Version, version.Default), "v")
 	// It is also a label's value and an image's tag.
-	const longest = 63
-	if parsed, err := semver.StrictNewVersion(r.Version); err != nil || parsed.Metadata() != "" || len(r.Version) > longest {
-		return fmt.Errorf("VERSION is %q, but must be like 1.2.3 or 1.2.3-rc.1, with no + and at most %d characters", r.Version, longest)
+	if _, err := semver.StrictNewVersion(r.Version); err != nil || len(validation.IsValidLabelValue(r.Version)) > 0 {
+		return fmt.Errorf("VERSION is %q, but must be like 1.2.3 or 1.2.3-rc.1, with no +, no - at its end, and at most 63 characters", r.Version)
 	}
 	platforms := strings.Fields(strings.ReplaceAll(r.Platforms, ",", " "))
 	if len(platforms) == 0 {
@@ -108,29 +103,11 @@ func (r *Release) normalize() error {
 		}
 	}
 	r.Dir = filepath.Clean(r.Dir)
+	// Replacing a link would leave the earlier release where it leads.
+	if target, err := filepath.EvalSymlinks(r.Dir); err == nil {
+		r.Dir = target
+	}
 	return checkReplaceable(r.Dir)
-}
-
-// checkReplaceable keeps a slip in DIST from deleting someone's files.
-func checkReplaceable(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("DIST must be a folder: %w", err)
-	}
-	ours := []string{
-		dist.ChecksumsFile, dist.ImagesDir, dist.SBOMFile, dist.ManifestFile, dist.LocalManifestFile,
-		dist.ChartFile("*"), dist.ArchiveFile("*", "*", "*"), ".DS_Store",
-	}
-	_, unfinished := os.Stat(filepath.Join(dir, dist.ChecksumsFile))
-	for _, entry := range entries {
-		if unfinished != nil || !slices.ContainsFunc(ours, func(pattern string) bool {
-			matches, _ := filepath.Match(pattern, entry.Name())
-			return matches
-		}) {
-			return fmt.Errorf("the folder %s would be replaced, but holds %s, which is no part of a release: move that, or set DIST to another folder", dir, entry.Name())
-		}
-	}
-	return nil
 }
 
 func (r *Release) say(format string, args ...any) { _, _ = fmt.Fprintf(r.Log, format+"\n", args...) }

@@ -72,6 +72,7 @@ func main() { println(words.Name(), version.String(), version.Registry) }`
 	for file, text := range map[string]string{
 		"go.mod":       "module github.com/helmrun/helmrun\ngo 1.26\nrequire example.com/words v1.0.0\nreplace example.com/words => ./words\n",
 		"words/go.mod": "module example.com/words\n", "words/words.go": `package words; func Name() string { return "helmrun" }`,
+		"words/LICENSE": "the terms of words", "words/NOTICE.txt": "words by someone", "words/unused/LICENSE": "terms of what is not linked",
 		"LICENSE": "terms", "README.md": "manual",
 		"cmd/helmrun/main.go": program, "cmd/helmrun-controller/main.go": program, "steps/fetch/main.go": program,
 	} {
@@ -94,6 +95,7 @@ func TestTwoBuildsAreTheSame(t *testing.T) {
 		return os.Chtimes(file, time.Time{}, time.Now().AddDate(-1, 0, 0))
 	}))
 	write(t, filepath.Join(second.Root, "deploy/helmrun/.DS_Store"), "a Finder's")
+	write(t, filepath.Join(second.Root, "go.work"), "go 1.26\nuse .\nuse ./words\n")
 	check(t, first.Build(t.Context()))
 	// Archives count time in seconds.
 	<-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
@@ -121,8 +123,16 @@ func TestTwoBuildsAreTheSame(t *testing.T) {
 		t.Errorf("helm template: %.300s", output)
 	}
 
-	write(t, filepath.Join(first.Root, "steps/fetch/main.go"), "broken")
-	if err := first.Build(t.Context()); err == nil || first.read(dist.ChecksumsFile) != sums {
+	for _, added := range []string{"images/own/index.json", dist.ChartFile("0.9.0")} {
+		write(t, filepath.Join(first.Dir, added), "precious")
+		if err := first.Build(t.Context()); err == nil || !strings.Contains(err.Error(), added) {
+			t.Fatalf("with %s beside the release: %v", added, err)
+		}
+		check(t, os.Remove(filepath.Join(first.Dir, added)))
+	}
+	check(t, os.RemoveAll(filepath.Join(first.Root, "words/LICENSE")))
+	check(t, os.RemoveAll(filepath.Join(first.Root, "words/NOTICE.txt")))
+	if err := first.Build(t.Context()); err == nil || !strings.Contains(err.Error(), "example.com/words@v1.0.0 has no licence") || first.read(dist.ChecksumsFile) != sums {
 		t.Errorf("a failed build did not leave the earlier release: %v", err)
 	}
 }
@@ -140,12 +150,22 @@ func TestPublish(t *testing.T) {
 		t.Errorf("the command says %q, want %q", got, want)
 	}
 
+	hasLicenses := func(where, text string) {
+		for _, want := range []string{"example.com/words@v1.0.0/LICENSE", "the terms of words", "words by someone", "The Go Authors"} {
+			if !strings.Contains(text, want) || strings.Contains(text, "what is not linked") {
+				t.Errorf("the licences in %s lack %q, or have one too many", where, want)
+			}
+		}
+	}
+	hasLicenses("the archive", string(must(os.ReadFile(filepath.Join(unpacked, "THIRD_PARTY_LICENSES")))))
+
 	for _, ref := range []string{images.Controller, images.Steps} {
 		image := must(remote.Image(must(name.ParseReference(ref)), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})))
 		files := string(must(io.ReadAll(mutate.Extract(image))))
 		if label := must(image.ConfigFile()).Config.Labels["org.opencontainers.image.version"]; label != testVersion || !strings.Contains(files, testVersion) {
 			t.Errorf("%s lacks the version in its program or its label, which is %q", ref, label)
 		}
+		hasLicenses(ref, files)
 		if strings.Contains(files, r.Registry) {
 			t.Errorf("%s depends on the registry", ref)
 		}
@@ -197,14 +217,16 @@ func TestBadInputIsRefusedBeforeBuilding(t *testing.T) {
 	t.Parallel()
 	own := t.TempDir()
 	write(t, filepath.Join(own, "images", "holiday.jpg"), "precious")
+	write(t, filepath.Join(own, dist.ChecksumsFile), "0123  images/holiday.jpg\n")
 	for want, r := range map[string]Release{
-		"VERSION is":                {Version: "1.2", Registry: "registry.invalid"},
-		"with no +":                 {Version: "1.2.3+build", Registry: "registry.invalid"},
-		`PLATFORMS has "windows`:    {Platforms: "linux/amd64 windows/amd64", Registry: "registry.invalid"},
-		"is not HOST[:PORT]":        {Registry: "https://registry.invalid"},
-		"with docker login":         {Registry: "me:s3cr3t@registry.invalid"},
-		"make publish REGISTRY":     {},
-		"holds images, which is no": {Dir: own, Registry: "registry.invalid"},
+		"VERSION is":                 {Version: "1.2", Registry: "registry.invalid"},
+		"with no +":                  {Version: "1.2.3+build", Registry: "registry.invalid"},
+		"no - at its end":            {Version: "1.2.3-rc-", Registry: "registry.invalid"},
+		`PLATFORMS has "windows`:     {Platforms: "linux/amd64 windows/amd64", Registry: "registry.invalid"},
+		"is not HOST[:PORT]":         {Registry: "https://registry.invalid"},
+		"with docker login":          {Registry: "me:s3cr3t@registry.invalid"},
+		"make publish REGISTRY":      {},
+		"holds checksums.txt, which": {Dir: own, Registry: "registry.invalid"},
 	} {
 		if err := r.Publish(t.Context(), ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("got %v, want %q", err, want)
