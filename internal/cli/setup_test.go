@@ -145,7 +145,7 @@ func (s site) checkFindsDamageAndInstallMendsIt() {
 	s.patch(ownPolicy, `{"data": {"policy.yaml": "misspelt: true"}}`)
 	s.helmrun("check").want(1, `unknown field "misspelt"`)
 
-	s.discard("v1 Pod helmrun-system run", "v1 ConfigMap default feature-flags")
+	s.discard(ownController, "v1 Pod helmrun-system run", "v1 ConfigMap default feature-flags")
 	s.install("--set=imagePullSecrets=null,policy.namespaces=null").want(0, "engine tekton by default; also local (as installed)")
 	s.rollOut(ownController)
 	s.awaitCheck(0, "acts as tenant in its namespace", "Tekton Pipelines v1.16.0 is ready")
@@ -192,7 +192,7 @@ func (s site) uninstalls() {
   spec: {taskRunTemplate: {serviceAccountName: helmrun-runner}}}`,
 		`{apiVersion: tekton.dev/v1, kind: Pipeline, metadata: {name: audited, namespace: helmrun-system, labels: {app.kubernetes.io/part-of: helmrun}}}`)
 	s.apply(release("web")).want(0)
-	s.helmrun("uninstall", "--dry-run").want(0, "its finalizers from 1 object")
+	s.helmrun("uninstall", "--dry-run").want(0, "its finalizers from 1 object", "the values under policy go with it")
 	s.helmrun("uninstall", "--timeout=1ms").want(1, "nothing was removed", "PipelineRun live", "--force")
 	s.wantIn(ownController, `"replicas":1`)
 

@@ -103,10 +103,11 @@ func (p Plain) Remove() error {
 	if err != nil {
 		return err
 	}
+	client, _ := config.KubeClient.(*plainClient)
 	uninstall := action.NewUninstall(config)
 	uninstall.DeletionPropagation = "background"
 	if _, err = uninstall.Run(p.Name); err != nil {
-		return errors.Join(err, config.KubeClient.(*plainClient).hidden)
+		return errors.Join(err, client.hidden)
 	}
 	return nil
 }

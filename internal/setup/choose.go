@@ -12,6 +12,7 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/helmrun/helmrun/internal/dist"
 	"github.com/helmrun/helmrun/internal/version"
 )
 
@@ -48,7 +49,7 @@ func (j *job) readInstalled(ctx context.Context) error {
 			j.abandoned = last
 		}
 		j.before, j.previous = merged(base.Config, nil), base.Chart.AppVersion()
-		j.previousSteps = stepsImageOf(base)
+		j.previousImages = dist.Images{Controller: imageOf(base, "controller"), Steps: imageOf(base, "runner")}
 	} else if j.Own != nil {
 		if j.previous = j.Own.Version(); !j.ResetValues {
 			// The defaults in the place of an operator's policy would lift its restrictions.

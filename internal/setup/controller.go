@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -179,11 +181,8 @@ func Installed(ctx context.Context, cluster *kube.Cluster, namespace string) (*C
 		return nil, err
 	}
 	found := appsv1.DeploymentList{Items: make([]appsv1.Deployment, 1)}
-	key := client.ObjectKey{Namespace: namespace, Name: ControllerName}
-	if namespace == "" {
-		key.Namespace = names.Namespace
-	}
-	if err = c.Get(ctx, key, &found.Items[0]); err != nil && client.IgnoreNotFound(err) == nil && namespace == "" {
+	key := client.ObjectKey{Namespace: cmp.Or(namespace, names.Namespace), Name: ControllerName}
+	if err = c.Get(ctx, key, &found.Items[0]); apierrors.IsNotFound(err) && namespace == "" {
 		err = c.List(ctx, &found, client.MatchingFields{"metadata.name": ControllerName})
 	}
 	if err != nil {

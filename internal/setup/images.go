@@ -32,12 +32,10 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 	if given != (dist.Images{}) && j.Registry+j.Dist != "" {
 		return "", refuse("the values name an image, so --registry and --dist would have no effect on it. Leave out one or the other")
 	}
-	installed := ""
 	if j.Own != nil {
-		if prefix, _, ok := strings.Cut(j.Own.Image, "/"+dist.ControllerName); ok {
-			installed = prefix
-		}
+		j.previousImages.Controller = cmp.Or(j.previousImages.Controller, j.Own.Image)
 	}
+	installed := strings.TrimSuffix(path.Dir(j.previousImages.Controller), ".")
 	// A file that was saved from the installed values names their registry, and asks for no change.
 	named := cmp.Or(j.Values.text("registry"), installed)
 	if j.Registry+j.Dist == "" && (named == installed || given != dist.Images{}) {
@@ -76,7 +74,7 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 func (j *job) reuseImages(ctx context.Context, named dist.Images) (from string, err error) {
 	from, j.images = "as given", named
 	given := named != dist.Images{}
-	if j.Own != nil && j.Own.Version() == version.Version {
+	if j.previous == version.Version {
 		steps, err := j.StepsImage(ctx)
 		if err != nil {
 			return "", err
@@ -84,7 +82,7 @@ func (j *job) reuseImages(ctx context.Context, named dist.Images) (from string, 
 		if steps == catalog.PlaceholderImage {
 			steps = ""
 		}
-		j.images = dist.Images{Controller: cmp.Or(j.images.Controller, j.Own.Image), Steps: cmp.Or(j.images.Steps, steps, j.previousSteps)}
+		j.images = dist.Images{Controller: cmp.Or(named.Controller, j.previousImages.Controller), Steps: cmp.Or(named.Steps, j.previousImages.Steps, steps)}
 		if !given {
 			from = "as installed"
 		}
@@ -113,13 +111,13 @@ func (j *job) placeImages() {
 	j.values = j.values.With(j.images.Controller, "controller", "image").With(j.images.Steps, "runner", "image")
 }
 
-// stepsImageOf returns the steps' image that a revision would have put in the catalog, or "".
-func stepsImageOf(record *helmrelease.Release) string {
-	values, packaged := Values(record.Config), record.Chart.Metadata.Annotations["helmrun.dev/runner-image"]
+// imageOf returns a revision's image for the controller or the runner, as the chart chooses it, or "".
+func imageOf(record *helmrelease.Release, part string) string {
+	values, packaged := Values(record.Config), record.Chart.Metadata.Annotations["helmrun.dev/"+part+"-image"]
 	if registry := cmp.Or(values.text("registry"), record.Chart.Metadata.Annotations["helmrun.dev/registry"]); packaged != "" {
 		packaged = strings.TrimSuffix(registry, "/") + "/" + packaged
 	}
-	return cmp.Or(values.text("runner", "image"), packaged)
+	return cmp.Or(values.text(part, "image"), packaged)
 }
 
 // StepsImage returns the image in the installed catalog, or "".

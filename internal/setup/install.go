@@ -65,10 +65,11 @@ type job struct {
 	work
 	InstallOptions
 
-	// These are the installed version, its steps' image and given values, and a revision that was left pending.
-	previous, previousSteps string
-	before                  Values
-	abandoned               *helmrelease.Release
+	// These are the installed version, its images and given values, and a revision that was left pending.
+	previous       string
+	previousImages dist.Images
+	before         Values
+	abandoned      *helmrelease.Release
 
 	values  Values
 	engines []string
@@ -249,7 +250,7 @@ func (j *job) applyChart(ctx context.Context, dryRun bool) (*helmrelease.Release
 		_, message, _ := strings.Cut(err.Error(), "): ")
 		return nil, refuse("%s", message)
 	} else if err != nil {
-		return nil, fmt.Errorf("Helm release %s/%s: %w", own.Namespace, own.Name, err)
+		return nil, fmt.Errorf("installing Helm release %s/%s: %w", own.Namespace, own.Name, err)
 	}
 	return record, nil
 }

@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -99,6 +100,11 @@ func (r removal) forecast(ctx context.Context) (*Removal, error) {
 	// A user's release may have the name of ours, or have helmrun as a subchart.
 	if len(records) > 0 && records[0].Chart.Name() == product {
 		result.Release = own.Name
+		// The next install would run tenants' releases under the default policy.
+		if set := slices.DeleteFunc(slices.Sorted(maps.Keys(records[0].Config)), func(key string) bool { return key == "engines" || key == "registry" }); len(set) > 0 {
+			r.log.Warnf("the values under %s go with it, and a later install won't have them. To save them: helm get values %s -n %s -o yaml",
+				strings.Join(set, ", "), own.Name, own.Namespace)
+		}
 	} else if len(records) > 0 && r.Own != nil {
 		return nil, r.refusePart(records[0].Chart.Name())
 	}
