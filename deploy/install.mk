@@ -10,6 +10,8 @@ DIST := dist
 PAGES :=
 
 CRD_DIR := deploy/helmrun/flux-crds
+OWN_CRD_DIR := deploy/helmrun/own-crds
+DEEPCOPY_DIR := api/v1alpha1
 CRD_PACKAGES := github.com/fluxcd/helm-controller/api/v2 github.com/fluxcd/source-controller/api/v1
 
 .PHONY: generate generate-crds generate-catalog generate-docs images bundles dist publish install
@@ -19,7 +21,8 @@ generate: generate-crds generate-catalog generate-docs ## Regenerate the CRDs, c
 # The tool is the test module's, but it runs here, to read the API versions that the product is built with.
 generate-crds:
 	generator=$$(go -C test tool -n controller-gen) && \
-		"$$generator" crd $(CRD_PACKAGES:%=paths=%) output:crd:dir="$(CRD_DIR)"
+		"$$generator" crd $(CRD_PACKAGES:%=paths=%) output:crd:dir="$(CRD_DIR)" && \
+		"$$generator" object crd paths=./api/... output:crd:dir="$(OWN_CRD_DIR)" output:object:dir="$(DEEPCOPY_DIR)"
 
 generate-catalog:
 	go run ./internal/catalog/generate

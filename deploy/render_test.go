@@ -203,8 +203,8 @@ func TestControllerHasTheFlags(t *testing.T) {
 }
 
 func TestCRDsAreNotStale(t *testing.T) {
-	fresh := t.TempDir()
-	generate := exec.CommandContext(t.Context(), "make", "generate-crds", "CRD_DIR="+fresh)
+	fresh, own, deepCopy := t.TempDir(), t.TempDir(), t.TempDir()
+	generate := exec.CommandContext(t.Context(), "make", "generate-crds", "CRD_DIR="+fresh, "OWN_CRD_DIR="+own, "DEEPCOPY_DIR="+deepCopy)
 	generate.Dir = testenv.Root()
 	if output, err := generate.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -219,5 +219,10 @@ func TestCRDsAreNotStale(t *testing.T) {
 	}
 	if diff := cmp.Diff(read(filepath.Join(chart, "flux-crds")), read(fresh)); diff != "" {
 		t.Errorf("flux-crds is stale: run `make generate`\n%s", diff)
+	}
+	for _, file := range [][3]string{{filepath.Join(chart, "own-crds"), own, "helmrun.dev_helmreleasesets.yaml"}, {"../api/v1alpha1", deepCopy, "zz_generated.deepcopy.go"}} {
+		if diff := cmp.Diff(read(file[0])[file[2]], read(file[1])[file[2]]); diff != "" {
+			t.Errorf("%s is stale: run `make generate`\n%s", file[2], diff)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package expr evaluates users' CEL conditions, at a bounded cost.
+// Package expr evaluates users' CEL expressions, at a bounded cost.
 package expr
 
 import (
@@ -57,11 +57,15 @@ func Compile(source string, variables ...string) (*Bool, error) {
 			return nil, notBool(tree.OutputType().String())
 		}
 	}
-	program, err := env.Program(tree, cel.CostLimit(costLimit), cel.CostTracking(bySize{}), cel.InterruptCheckFrequency(100))
+	program, err := bounded(env, tree)
 	if err != nil {
 		return nil, err
 	}
 	return &Bool{program: program}, nil
+}
+
+func bounded(env *cel.Env, tree *cel.Ast) (cel.Program, error) {
+	return env.Program(tree, cel.CostLimit(costLimit), cel.CostTracking(bySize{}), cel.InterruptCheckFrequency(100))
 }
 
 // Eval evaluates the condition. A missing field is an error.

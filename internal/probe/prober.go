@@ -149,6 +149,13 @@ func soon(q queue, key types.NamespacedName) {
 	q.AddAfter(reconcile.Request{NamespacedName: key}, settleDelay)
 }
 
+// Probed says whether a release's Healthy condition is this process's own finding, and not one that an earlier left.
+func (p *Prober) Probed(hr *helmv2.HelmRelease) bool {
+	known, _ := p.patients.Load(client.ObjectKeyFromObject(hr))
+	patient, ok := known.(*patient)
+	return ok && patient.judged.Load()
+}
+
 // Wake has a release looked at soon.
 func (p *Prober) Wake(key types.NamespacedName) {
 	p.mu.Lock()
@@ -192,6 +199,9 @@ func (p *Prober) probe(ctx context.Context, key types.NamespacedName, remote boo
 		return reconcile.Result{}, err
 	case changed:
 		p.Record(ctx, v.hr, v.events...)
+	}
+	if v.unreadable != 1 {
+		v.judged.Store(true)
 	}
 	v.prescribe()
 	return reconcile.Result{RequeueAfter: v.again}, nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -41,6 +42,8 @@ type patient struct {
 	resyncAt time.Time
 	// unreadable counts the looks in a row that have failed.
 	unreadable int
+	// judged says that a look has come to a verdict, and that the status has it.
+	judged atomic.Bool
 
 	// told is the last description of unready objects that was masked.
 	told     wording
@@ -98,7 +101,7 @@ func (v *visit) look(ctx context.Context) {
 			v.comeBack(secondLook)
 			return
 		}
-		seen = sight{revision: before.Revision, hopeless: true, detail: "the release can't be read: " + err.Error()}
+		seen = sight{revision: before.Revision, hopeless: true, detail: status.UnreadableDetail + err.Error()}
 	case !v.history.Claimed(v.hr, target) && v.history.Installed(), v.history.Last().Rival != "", seen.revision == 0 && before.Phase == "" && !described:
 		status.ForgetProbe(v.hr)
 		return
@@ -212,7 +215,7 @@ func (v *visit) sumUp(ctx context.Context) sight {
 	seen := sight{
 		revision: last.Number, changing: last.State.Unfinished(), ready: len(unready) == 0 && !last.State.Unfinished(),
 		hopeless: last.State == plan.Failed && last.Stamp.Spoilt != plan.SpoiltByInterruption || slices.ContainsFunc(unready, health.State.Failed),
-		detail:   fmt.Sprintf("%d of %d objects are ready", len(v.states)-len(unready), len(v.states)),
+		detail:   fmt.Sprintf(status.ObjectsDetail, len(v.states)-len(unready), len(v.states)),
 	}
 	if seen.changing {
 		seen.detail = fmt.Sprintf("it is %s, and %s", last.State, seen.detail)

@@ -18,6 +18,8 @@ import (
 type View struct {
 	// Chart is the last good one for the present spec, or nil.
 	Chart *artifact.Chart
+	// Pin holds a release at Chart for as long as the source allows.
+	Pin string
 	// Err is that of the latest poll.
 	Err error
 	// Pending says that the answer is on its way, and that the rest may be out of date.

@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -13,6 +14,12 @@ const HealthyCondition = "Healthy"
 
 // healthMessage is a stored format: the revision tells a change from a relapse, across restarts.
 const healthMessage = "Revision %d: "
+
+// How a Health's Detail begins, where the release's objects could be looked at and where they could not.
+const (
+	ObjectsDetail    = "%d of %d objects are ready"
+	UnreadableDetail = "the release can't be read: "
+)
 
 // HealthPhase is the reason of the Healthy condition.
 type HealthPhase string
@@ -36,6 +43,15 @@ type Health struct {
 	// Since is when the revision was first seen ready, unready or neither. Failed goes on from Unhealthy.
 	Since time.Time
 }
+
+// Objects returns how many objects were seen ready, of how many, if that is known.
+func (h Health) Objects() (ready, total int32, known bool) {
+	_, err := fmt.Sscanf(h.Detail, ObjectsDetail, &ready, &total)
+	return ready, total, err == nil
+}
+
+// Unreadable says that the release's cluster did not answer, or refused to.
+func (h Health) Unreadable() bool { return strings.HasPrefix(h.Detail, UnreadableDetail) }
 
 // HealthOf reads the Healthy condition.
 func HealthOf(hr *helmv2.HelmRelease) Health {

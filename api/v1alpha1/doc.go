@@ -1,0 +1,24 @@
+// Package v1alpha1 holds the Go types of HelmReleaseSet. It is the only package of helmrun that other programs may import.
+//
+// +kubebuilder:object:generate=true
+// +groupName=helmrun.dev
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// HelmReleaseSetKind is the kind of a HelmReleaseSet.
+const HelmReleaseSetKind = "HelmReleaseSet"
+
+// GroupVersion is that of this package's types.
+var GroupVersion = schema.GroupVersion{Group: "helmrun.dev", Version: "v1alpha1"}
+
+// AddToScheme registers this package's types.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &HelmReleaseSet{}, &HelmReleaseSetList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}

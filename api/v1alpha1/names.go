@@ -1,0 +1,73 @@
+package v1alpha1
+
+// What makes a Secret a cluster.
+const (
+	// ClusterLabel names the cluster whose kubeconfig a Secret holds. A set's HelmReleases have it too.
+	ClusterLabel = "helmrun.dev/cluster"
+	// KubeConfigKeyAnnotation names the Secret's key, where that is neither value nor value.yaml.
+	KubeConfigKeyAnnotation = "helmrun.dev/kubeconfig-key"
+	// LocalCluster is the name of the cluster that the set is in.
+	LocalCluster = "local"
+)
+
+// Labels on a set's HelmReleases, beside ClusterLabel.
+const (
+	// SetLabel is the set's name, cut and hashed past 63 characters.
+	SetLabel      = "helmrun.dev/set"
+	WaveLabel     = "helmrun.dev/wave"
+	RevisionLabel = "helmrun.dev/set-revision"
+)
+
+// On a set.
+const (
+	// HoldAnnotation is what the controller makes of a request in helmrun.dev/rollback: TO@FROM, the revision that was
+	// rolled back to and the one that is held off. Removing it lifts the hold.
+	HoldAnnotation = "helmrun.dev/hold"
+	// Finalizer keeps a set until its HelmReleases are gone.
+	Finalizer = "helmrun.dev/set"
+)
+
+// A set's conditions.
+const (
+	// AcceptedCondition is False while a mistake keeps the set from changing any HelmRelease.
+	AcceptedCondition = "Accepted"
+	// PolledCondition tells of the latest poll of the chart's source.
+	PolledCondition = "Polled"
+	// WrittenCondition is present, and False, only while a HelmRelease can't be written.
+	WrittenCondition = "Written"
+	// ReadyCondition is True when every cluster is Ready and Healthy on the set's revision.
+	ReadyCondition = "Ready"
+)
+
+// Reasons of conditions. Polled has those of a HelmRelease whose source fails.
+const (
+	SucceededReason        = "Succeeded"
+	InvalidSpecReason      = "InvalidSpec"
+	NameTakenReason        = "NameTaken"
+	DuplicateClusterReason = "DuplicateCluster"
+	WriteFailedReason      = "WriteFailed"
+	ProgressingReason      = "Progressing"
+	SoakingReason          = "Soaking"
+	AwaitingApprovalReason = "AwaitingApproval"
+	RolloutFailedReason    = "RolloutFailed"
+	UnreachableReason      = "ClusterUnreachable"
+	NoClustersReason       = "NoClusters"
+	SuspendedReason        = "Suspended"
+	HeldReason             = "Held"
+	DeletingReason         = "Deleting"
+)
+
+// Reasons that only events have.
+const (
+	NewChartVersionReason  = "NewChartVersion"
+	RolloutStartedReason   = "RolloutStarted"
+	RolloutSucceededReason = "RolloutSucceeded"
+	WaveStartedReason      = "WaveStarted"
+	WaveSucceededReason    = "WaveSucceeded"
+	WaveFailedReason       = "WaveFailed"
+	RollbackStartedReason  = "RollbackStarted"
+	RollbackRefusedReason  = "RollbackRefused"
+	ClusterRemovedReason   = "ClusterRemoved"
+	UninstallSkippedReason = "UninstallSkipped"
+	EditRevertedReason     = "EditReverted"
+)

@@ -1,0 +1,153 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// HelmReleaseSetStatus tells of a rollout. Its size does not grow with the number of clusters.
+//
+// A revision is a short digest of all that a set hands to its waves: the chart, the template, and the targets'
+// names, overrides and expressions.
+type HelmReleaseSetStatus struct {
+	// ObservedGeneration is the generation that Ready and the counts are about.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// LastHandledReconcileAt is the last value of the annotation reconcile.fluxcd.io/requestedAt that Ready has caught up with.
+	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Poll is what the source last gave.
+	Poll Poll `json:"poll,omitzero,omitempty"`
+
+	// Revision is the one that is being rolled out.
+	Revision string `json:"revision,omitempty"`
+	// Version is that revision's chart version.
+	Version string `json:"version,omitempty"`
+	// LatestRevision is the one that the spec and the source ask for. It differs from revision while a rollback holds.
+	LatestRevision string `json:"latestRevision,omitempty"`
+	// History lists the revisions that have been ready on every cluster, newest first. A rollback goes to one of them.
+	// +listType=atomic
+	History []Revision `json:"history,omitempty"`
+
+	// CurrentWave is the first that is not done.
+	CurrentWave string `json:"currentWave,omitempty"`
+	// +listType=atomic
+	Waves []WaveStatus `json:"waves,omitempty"`
+
+	// DesiredClusters counts the clusters that the set targets.
+	// +optional
+	// +kubebuilder:default=0
+	DesiredClusters int32 `json:"desiredClusters"`
+	// ReadyClusters counts those that are Ready and Healthy on the revision.
+	// +optional
+	// +kubebuilder:default=0
+	ReadyClusters int32 `json:"readyClusters"`
+	// Clusters counts the clusters in each state that has any.
+	Clusters map[ClusterState]int32 `json:"clusters,omitempty"`
+	// Objects counts the objects of all the releases.
+	Objects ObjectCounts `json:"objects,omitzero,omitempty"`
+	// UnreadyClusters are the first ten that are not Ready, the worst first.
+	// +listType=atomic
+	UnreadyClusters []UnreadyCluster `json:"unreadyClusters,omitempty"`
+}
+
+// Poll is the last good answer of a set's source.
+type Poll struct {
+	// Chart is the chart's name.
+	Chart   string `json:"chart,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Digest tells apart charts of one name and version.
+	Digest string `json:"digest,omitempty"`
+	// Pin names this chart at its source.
+	Pin string `json:"pin,omitempty"`
+	// Query is a digest of the template's fields that this answers.
+	Query string `json:"query,omitempty"`
+	// RequestedAt is the last request to reconcile that a poll has followed.
+	RequestedAt string `json:"requestedAt,omitempty"`
+}
+
+// Revision is one that has been ready on every cluster.
+type Revision struct {
+	Revision string `json:"revision"`
+	// Version is the chart's.
+	Version     string      `json:"version"`
+	CompletedAt metav1.Time `json:"completedAt"`
+}
+
+// WavePhase says how far a wave is with the set's revision.
+type WavePhase string
+
+// The phases of a wave.
+const (
+	WaveWaiting          WavePhase = "Waiting"
+	WaveAwaitingApproval WavePhase = "AwaitingApproval"
+	WaveProgressing      WavePhase = "Progressing"
+	WaveFailed           WavePhase = "Failed"
+	WaveSoaking          WavePhase = "Soaking"
+	WaveDone             WavePhase = "Done"
+)
+
+// WaveStatus tells of one target.
+type WaveStatus struct {
+	Name string `json:"name"`
+	// Phase is Waiting, AwaitingApproval, Progressing, Failed, Soaking or Done.
+	Phase WavePhase `json:"phase,omitempty"`
+	// Revision is the last that was let into the wave.
+	Revision string `json:"revision,omitempty"`
+	// StableRevision is the last that was ready on all its clusters.
+	StableRevision string `json:"stableRevision,omitempty"`
+	// SoakUntil is when the soak ends, if the clusters stay healthy.
+	SoakUntil *metav1.Time `json:"soakUntil,omitempty"`
+	// Approval is written by whoever approves. The controller removes it when the set's revision changes.
+	Approval *Approval `json:"approval,omitempty"`
+
+	DesiredClusters int32 `json:"desiredClusters,omitempty"`
+	ReadyClusters   int32 `json:"readyClusters,omitempty"`
+}
+
+// Approval lets one revision into one wave.
+type Approval struct {
+	Revision string `json:"revision"`
+	// By is who approved, in their own words. The audit log has the proof.
+	// +kubebuilder:validation:MaxLength=1024
+	By string `json:"by,omitempty"`
+	// +kubebuilder:validation:MaxLength=1024
+	Reason string `json:"reason,omitempty"`
+}
+
+// ClusterState says how one cluster's release is doing.
+type ClusterState string
+
+// The states of a cluster, the worst first.
+const (
+	// ClusterFailed means that the HelmRelease is not Ready, and ClusterUnhealthy that it is Ready but not Healthy.
+	ClusterFailed      ClusterState = "Failed"
+	ClusterUnhealthy   ClusterState = "Unhealthy"
+	ClusterUnreachable ClusterState = "Unreachable"
+	ClusterSuspended   ClusterState = "Suspended"
+	ClusterRemoving    ClusterState = "Removing"
+	ClusterProgressing ClusterState = "Progressing"
+	// ClusterPending has no HelmRelease yet, and ClusterOutdated is well on another revision.
+	ClusterPending  ClusterState = "Pending"
+	ClusterOutdated ClusterState = "Outdated"
+	ClusterReady    ClusterState = "Ready"
+)
+
+// ObjectCounts counts objects by what the last look at them has shown.
+type ObjectCounts struct {
+	// Total is the sum of ready, unready and unknown.
+	Total   int32 `json:"total,omitempty"`
+	Ready   int32 `json:"ready,omitempty"`
+	Unready int32 `json:"unready,omitempty"`
+	Unknown int32 `json:"unknown,omitempty"`
+	// Drifted counts those that differ from their release, where drift is detected.
+	Drifted int32 `json:"drifted,omitempty"`
+}
+
+// UnreadyCluster says why a cluster is not Ready.
+type UnreadyCluster struct {
+	Name    string       `json:"name"`
+	Wave    string       `json:"wave,omitempty"`
+	State   ClusterState `json:"state"`
+	Reason  string       `json:"reason,omitempty"`
+	Message string       `json:"message,omitempty"`
+}

@@ -1,0 +1,94 @@
+package releaseset
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+)
+
+// condition returns one that is about the set's present generation, or a zero one.
+func condition(set *v1alpha1.HelmReleaseSet, conditionType string) metav1.Condition {
+	if found := meta.FindStatusCondition(set.Status.Conditions, conditionType); found != nil && found.ObservedGeneration == set.Generation {
+		return *found
+	}
+	return metav1.Condition{}
+}
+
+// caughtUp says whether the rollout has taken up the spec and the last poll, or refused them.
+func caughtUp(set *v1alpha1.HelmReleaseSet) bool {
+	switch accepted := condition(set, v1alpha1.AcceptedCondition); {
+	case accepted.Status != metav1.ConditionTrue:
+		return accepted.Status == metav1.ConditionFalse
+	case !Resolved(set):
+		return set.Spec.Suspend || condition(set, v1alpha1.PolledCondition).Status == metav1.ConditionFalse
+	}
+	hold, held := HoldOf(set)
+	return set.Status.LatestRevision == Latest(set).ID() && (held && set.Status.Revision == hold.To || !held && set.Status.Revision == set.Status.LatestRevision)
+}
+
+// Label names the set's revision in a message.
+func Label(set *v1alpha1.HelmReleaseSet) string {
+	return fmt.Sprintf("version %s (revision %s)", set.Status.Version, set.Status.Revision)
+}
+
+// HowToApprove says what a wave waits for.
+func HowToApprove(set *v1alpha1.HelmReleaseSet, wave string) string {
+	return fmt.Sprintf("Wave %s awaits the approval of %s: helmrun approve set/%s -n %s", wave, Label(set), set.Name, set.Namespace)
+}
+
+// judge returns Ready. unready has the worst first, and current may be nil.
+func judge(set *v1alpha1.HelmReleaseSet, unready []v1alpha1.UnreadyCluster, current *v1alpha1.WaveStatus) metav1.Condition {
+	is := func(state metav1.ConditionStatus, reason, format string, args ...any) metav1.Condition {
+		return metav1.Condition{Status: state, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	}
+	const no, unknown = metav1.ConditionFalse, metav1.ConditionUnknown
+	sum := set.Status
+	tally := fmt.Sprintf("%d of %d clusters are ready on %s", sum.ReadyClusters, sum.DesiredClusters, Label(set))
+	lift := fmt.Sprintf("helmrun resume set/%s -n %s", set.Name, set.Namespace)
+	_, held := HoldOf(set)
+	switch accepted, written := condition(set, v1alpha1.AcceptedCondition), condition(set, v1alpha1.WrittenCondition); {
+	case !set.DeletionTimestamp.IsZero():
+		return is(no, v1alpha1.DeletingReason, "Waiting for %d HelmReleases to be removed", len(unready))
+	case accepted.Status == no:
+		return accepted
+	case !caughtUp(set):
+		return is(unknown, v1alpha1.ProgressingReason, "Taking up a change of the spec or the source")
+	case written.Status == no:
+		return written
+	case held:
+		return is(no, v1alpha1.HeldReason, "Rolled back: %s. To lift the hold, change the version or the template, or run: %s", tally, lift)
+	case set.Spec.Suspend && (len(unready) > 0 || !Resolved(set)):
+		return is(unknown, v1alpha1.SuspendedReason, "Suspended, with %d of %d clusters ready. To go on: %s", sum.ReadyClusters, sum.DesiredClusters, lift)
+	case !Resolved(set):
+		return condition(set, v1alpha1.PolledCondition)
+	case len(unready) == 0 && sum.DesiredClusters == 0:
+		return is(no, v1alpha1.NoClustersReason, "No cluster matches a target. A cluster is a kubeconfig Secret in namespace %s with the label %s", set.Namespace, v1alpha1.ClusterLabel)
+	case len(unready) == 0:
+		return is(metav1.ConditionTrue, v1alpha1.SucceededReason, "%s", tally)
+	}
+	// A cluster that has failed on an earlier revision, in a wave that is still to come, stops nothing.
+	i := slices.IndexFunc(unready, func(c v1alpha1.UnreadyCluster) bool { return c.Wave == sum.CurrentWave })
+	worst := unready[max(i, 0)]
+	switch {
+	case current != nil && current.Phase == v1alpha1.WaveAwaitingApproval:
+		return is(unknown, v1alpha1.AwaitingApprovalReason, "%s", HowToApprove(set, current.Name))
+	case current != nil && current.SoakUntil != nil:
+		return is(unknown, v1alpha1.SoakingReason, "Wave %s soaks until %s. %s", current.Name, current.SoakUntil.UTC().Format(time.RFC3339), tally)
+	case current != nil && current.Phase == v1alpha1.WaveFailed && current.DesiredClusters == 0:
+		return is(no, v1alpha1.RolloutFailedReason, "Wave %s failed on %s, and has lost its clusters since. Give it one, or change the version or the template", current.Name, Label(set))
+	case current != nil && current.Phase == v1alpha1.WaveFailed && (worst.State == v1alpha1.ClusterFailed || worst.State == v1alpha1.ClusterUnhealthy):
+		return is(no, v1alpha1.RolloutFailedReason, "Stopped in wave %s: %s. Cluster %s: %s", worst.Wave, tally, worst.Name, worst.Message)
+	case worst.State == v1alpha1.ClusterUnreachable:
+		return is(no, v1alpha1.UnreachableReason, "Wave %s waits for cluster %s: %s", worst.Wave, worst.Name, worst.Message)
+	case worst.Wave == "":
+		return is(unknown, v1alpha1.ProgressingReason, "Removing cluster %s: %s", worst.Name, worst.Message)
+	case worst.State == v1alpha1.ClusterSuspended:
+		return is(unknown, v1alpha1.SuspendedReason, "Wave %s waits for cluster %s: %s", worst.Wave, worst.Name, worst.Message)
+	}
+	return is(unknown, v1alpha1.ProgressingReason, "Wave %s is under way: %s", worst.Wave, tally)
+}

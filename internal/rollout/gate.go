@@ -1,0 +1,101 @@
+package rollout
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+)
+
+// turn is one wave's part in a plan.
+type turn struct {
+	Wave
+	s      *Situation
+	status v1alpha1.WaveStatus
+	// done counts the clusters that are Ready on the set's revision, the last of them since readySince.
+	done       int
+	readySince time.Time
+	// failed says that a cluster has failed on that revision.
+	failed, unconfirmed bool
+	// open says that clusters may be given it now.
+	open bool
+}
+
+func newTurn(s *Situation, wave Wave) *turn {
+	t := &turn{Wave: wave, s: s, status: wave.Status}
+	if approval := t.status.Approval; approval != nil && approval.Revision != s.Revision {
+		t.status.Approval = nil
+	}
+	alike := len(wave.Clusters) > 0
+	for _, c := range wave.Clusters {
+		settled := c.State == v1alpha1.ClusterReady && t.current(c)
+		alike = alike && settled && c.Revision == wave.Clusters[0].Revision
+		switch {
+		case c.Revision != s.Revision:
+		case settled:
+			t.done++
+			t.unconfirmed = t.unconfirmed || c.Unconfirmed
+			if c.Since.After(t.readySince) {
+				t.readySince = c.Since
+			}
+		case c.State == v1alpha1.ClusterFailed || c.State == v1alpha1.ClusterUnhealthy:
+			t.failed = true
+		}
+	}
+	if alike {
+		t.status.StableRevision = wave.Clusters[0].Revision
+	}
+	// A wave does not pass by losing the clusters that failed.
+	if len(wave.Clusters) == 0 && wave.Status.Phase == v1alpha1.WaveFailed && wave.Status.Revision == s.Revision {
+		t.failed = true
+	}
+	return t
+}
+
+// current says whether a cluster's HelmRelease is what its revision has for it in this wave.
+func (t *turn) current(c Cluster) bool { return c.Wave == t.status.Name && !c.Stale && !c.Edited }
+
+// proven says whether the wave has been ready on the set's revision, and so needs no other wave's word for it.
+func (t *turn) proven() bool { return t.s.Rollback || t.status.StableRevision == t.s.Revision }
+
+func (t *turn) approved() bool { return !t.RequireApproval || t.status.Approval != nil || t.proven() }
+
+// admit decides whether the revision may spread in the wave. passed says that all earlier waves are through with it.
+func (t *turn) admit(passed, confirmed bool) {
+	t.open = t.proven() || passed && confirmed && t.approved() && !t.s.Superseded && !t.s.Suspended
+	if !t.open {
+		return
+	}
+	t.status.Revision = t.s.Revision
+	if len(t.Clusters) == 0 && !t.failed {
+		t.status.StableRevision = t.s.Revision
+	}
+}
+
+// judge sets the wave's phase, and reports whether it is through with the revision. awaited says that a later wave needs that.
+func (t *turn) judge(passed, awaited bool) bool {
+	admitted := t.status.Revision == t.s.Revision
+	t.status.SoakUntil = nil
+	switch {
+	case t.failed:
+		t.status.Phase = v1alpha1.WaveFailed
+	case t.done == len(t.Clusters) && t.proven():
+		// Conditions give their times in whole seconds, which must not shorten a soak.
+		until := t.readySince.Add(t.Soak + time.Second).Truncate(time.Second)
+		if t.Soak == 0 || t.done == 0 || !t.s.Now.Before(until) {
+			t.status.Phase = v1alpha1.WaveDone
+			return true
+		}
+		if t.status.Phase = v1alpha1.WaveDone; awaited {
+			t.status.Phase, t.status.SoakUntil = v1alpha1.WaveSoaking, &metav1.Time{Time: until}
+		}
+	case passed && !t.approved():
+		t.status.Phase = v1alpha1.WaveAwaitingApproval
+	case t.open || passed && admitted:
+		t.status.Phase = v1alpha1.WaveProgressing
+	default:
+		t.status.Phase = v1alpha1.WaveWaiting
+	}
+	return false
+}
