@@ -1,0 +1,112 @@
+package sets
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// consumerSuffix keeps a set apart from a HelmRelease of its name, among the Poller's consumers.
+const consumerSuffix = " (set)"
+
+// Wake reports whether a consumer of the Poller is a set, and if so has its poll looked at.
+func (c *Controller) Wake(consumer client.ObjectKey) bool {
+	name, isSet := strings.CutSuffix(consumer.Name, consumerSuffix)
+	if isSet {
+		c.lanes.poll.wake(client.ObjectKey{Namespace: consumer.Namespace, Name: name})
+	}
+	return isSet
+}
+
+// poller owns status.poll and the condition Polled.
+type poller struct {
+	*Controller
+	// requests holds a request for each set that has had one.
+	requests sync.Map
+}
+
+// request is one to reconcile, and when it was first seen. No earlier poll answers it.
+type request struct {
+	token string
+	seen  time.Time
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.Result, error) {
+	stored, err := p.get(ctx, p.cache, r.NamespacedName)
+	if err != nil {
+		return result(0, err)
+	}
+	consumer := client.ObjectKey{Namespace: r.Namespace, Name: r.Name + consumerSuffix}
+	if stored == nil || stored.Spec.Suspend || !stored.DeletionTimestamp.IsZero() {
+		p.Poller.Forget(consumer)
+		p.requests.Delete(r.NamespacedName)
+		return result(0, nil)
+	}
+	set, token := stored.DeepCopy(), stored.Annotations[fluxmeta.ReconcileRequestAnnotation]
+	var again time.Duration
+	var view source.View
+	if rules, err := policy.Load(ctx, p.Home.Client, p.Namespace); err != nil {
+		view.Err, again = err, retryDelay
+	} else {
+		question := releaseset.Question(set)
+		question.Name = consumer.Name
+		view = p.Poller.Look(ctx, question, p.SourceOptions(rules), p.notBefore(set, token))
+	}
+	if view.Pending {
+		return result(0, nil)
+	}
+	set.Status.Poll.RequestedAt = token
+	return result(again, p.commit(ctx, stored, set, notePoll(set, view)...))
+}
+
+func (p *poller) notBefore(set *v1alpha1.HelmReleaseSet, token string) time.Time {
+	key := client.ObjectKeyFromObject(set)
+	known, _ := p.requests.Load(key)
+	last, _ := known.(request)
+	if token != last.token && token != set.Status.Poll.RequestedAt {
+		last = request{token, time.Now()}
+		p.requests.Store(key, last)
+	}
+	return last.seen
+}
+
+// notePoll leaves the last version in place if the poll has failed.
+func notePoll(set *v1alpha1.HelmReleaseSet, view source.View) (events []status.Event) {
+	if view.Err != nil {
+		f := failure.Of(view.Err, failure.SourceNotReady)
+		if before := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.PolledCondition); before == nil || before.Reason != string(f.Reason) {
+			events = append(events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
+		}
+		releaseset.SetCondition(set, v1alpha1.PolledCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
+		return events
+	}
+	chart, before := view.Chart, set.Status.Poll
+	now := v1alpha1.Poll{
+		Chart: chart.Name, Version: chart.Version, Digest: plan.ShortDigest(chart.OCIDigest, chart.Variant),
+		Pin: view.Pin, Query: releaseset.Query(set), RequestedAt: before.RequestedAt,
+	}
+	message := fmt.Sprintf("Found chart %s at %s", chart, chart.URL)
+	if now.Chart != before.Chart || now.Version != before.Version || now.Digest != before.Digest {
+		events = append(events, status.Event{Reason: v1alpha1.NewChartVersionReason, Message: message})
+	}
+	set.Status.Poll = now
+	releaseset.SetCondition(set, v1alpha1.PolledCondition, metav1.ConditionTrue, v1alpha1.SucceededReason, message)
+	return events
+}

@@ -1,0 +1,114 @@
+package sets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+const defaultAbandonAfter = 10 * time.Minute
+
+// dismiss deletes the HelmReleases of clusters that are no longer targeted. Each one's own finalizer uninstalls it.
+func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
+	deleted := !p.set.DeletionTimestamp.IsZero()
+	if p.set.Spec.Suspend && !deleted {
+		return nil
+	}
+	leavers = slices.DeleteFunc(slices.Clone(leavers), func(m releaseset.Member) bool { return !m.Child.DeletionTimestamp.IsZero() })
+	return p.forEach(leavers, func(_ int, m releaseset.Member) error {
+		hr := m.Child.DeepCopy()
+		event := status.Event{Reason: v1alpha1.ClusterRemovedReason, Message: fmt.Sprintf("Cluster %s is no longer targeted, so HelmRelease %s is deleted", m.Cluster.Name, hr.Name)}
+		ref := hr.Spec.KubeConfig
+		lost := ref != nil && ref.SecretRef != nil && p.clusters.gone(ctx, client.ObjectKey{Namespace: hr.Namespace, Name: ref.SecretRef.Name})
+		if lost {
+			event = status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
+				"Secret %s is gone, so Helm release %s is left as it is in cluster %s", ref.SecretRef.Name, plan.TargetOf(hr), m.Cluster.Name)}
+		}
+		// A Secret that is only being replaced must not come back in time for an uninstall.
+		// A suspended set leaves its releases, as a suspended HelmRelease does.
+		if (lost || p.set.Spec.Suspend || releaseset.Keeps(p.set)) && !plan.KeepsResources(hr) {
+			metav1.SetMetaDataAnnotation(&hr.ObjectMeta, names.KeepResourcesAnnotation, "true")
+			if err := p.put(ctx, hr); err != nil {
+				return err
+			}
+		}
+		if err := p.Home.Client.Delete(ctx, hr, client.Preconditions{UID: &hr.UID, ResourceVersion: &hr.ResourceVersion}); err != nil {
+			return err
+		}
+		if lost || !deleted {
+			p.record(ctx, p.set, event)
+		}
+		return nil
+	})
+}
+
+// overdue says whether a deleted HelmRelease has waited long enough for a cluster that it can't reach.
+// An uninstall that reaches its cluster and fails there is not given up.
+func (p *pass) overdue(ctx context.Context, m releaseset.Member) bool {
+	hr := m.Child
+	if hr.DeletionTimestamp.IsZero() || hr.Spec.KubeConfig == nil || hr.Spec.Suspend {
+		return false
+	}
+	ready := status.Ready(hr)
+	if ready.Status != metav1.ConditionFalse || ready.ObservedGeneration != hr.Generation || ready.Reason == helmv2.UninstallFailedReason || status.LastRun(hr).Phase.Open() {
+		return false
+	}
+	patience := defaultAbandonAfter
+	if given := p.set.Spec.AbandonAfter; given != nil {
+		patience = given.Duration
+	}
+	if due := slices.MaxFunc([]time.Time{hr.DeletionTimestamp.Time, ready.LastTransitionTime.Time}, time.Time.Compare).Add(patience); p.now.Before(due) {
+		p.lookAgain(due)
+		return false
+	}
+	// A policy that can't be read blocks every uninstall, through no fault of the cluster's.
+	_, err := policy.Load(ctx, p.Home.Client, p.Namespace)
+	return err == nil
+}
+
+// abandon suspends a deleted HelmRelease, which lets it go without its release.
+func (p *pass) abandon(ctx context.Context, m releaseset.Member) error {
+	hr := m.Child.DeepCopy()
+	hr.Spec.Suspend = true
+	if err := p.put(ctx, hr); err != nil {
+		return err
+	}
+	p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
+		"Helm release %s is left as it is in cluster %s, which could not be reached within spec.abandonAfter: %s", plan.TargetOf(hr), m.Cluster.Name, m.Message)})
+	return nil
+}
+
+// finalize removes a deleted set's HelmReleases and revisions, and then lets it go.
+func (p *pass) finalize(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(p.set, v1alpha1.Finalizer) {
+		return nil
+	}
+	// With --cascade=orphan they stay. A HelmRelease that the garbage collector has let go is not the set's any more.
+	if !controllerutil.ContainsFinalizer(p.set, metav1.FinalizerOrphanDependents) {
+		tended := p.tend(ctx)
+		if children := releaseset.Children(p.set, p.releases); len(children) > 0 {
+			return p.noteWrites(ctx, errors.Join(tended, p.dismiss(ctx, children)))
+		}
+		if err := p.revisions.load(ctx, p.set); err != nil {
+			return err
+		}
+		if err := p.revisions.keepOnly(ctx, p.set, nil); err != nil {
+			return err
+		}
+	}
+	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { controllerutil.RemoveFinalizer(set, v1alpha1.Finalizer) })
+}

@@ -1,0 +1,78 @@
+package sets
+
+import (
+	"context"
+	"slices"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/rollout"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// situate settles which revision is to be rolled out. That is none until the source has answered once.
+func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout.Situation, err error) {
+	if err := p.revisions.load(ctx, p.set); err != nil {
+		return s, err
+	}
+	s = rollout.Situation{Superseded: !releaseset.Resolved(p.set), Suspended: p.set.Spec.Suspend, Now: p.now}
+	if !s.Superseded {
+		latest := releaseset.Latest(p.set.DeepCopy())
+		if err := p.revisions.store(ctx, p.set, latest, lostChart(survey, latest.ID())); err != nil {
+			return s, err
+		}
+		p.set.Status.LatestRevision = latest.ID()
+	}
+	if err := p.takeRollback(ctx); err != nil {
+		return s, err
+	}
+	s.Revision = p.set.Status.LatestRevision
+	if hold, held := releaseset.HoldOf(p.set); held && hold.From == s.Revision && p.revisions.byID[hold.To] != nil {
+		// Only the history proves that every wave has had a revision. An annotation alone takes nothing past a gate.
+		s.Revision, s.Rollback = hold.To, releaseset.Rewind(p.set, hold.To)
+	} else if s.Revision != "" {
+		if err := p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { delete(set.Annotations, v1alpha1.HoldAnnotation) }); err != nil {
+			return s, err
+		}
+	}
+	if revision := p.revisions.byID[s.Revision]; revision != nil {
+		p.set.Status.Revision, p.set.Status.Version = s.Revision, revision.Version
+	}
+	s.Waves = survey.ForPlanner(ctx, p.set, p.revisions.byID, p.Probed)
+	return s, nil
+}
+
+// lostChart says whether a revision's pin has stopped working, as after a forced push.
+func lostChart(survey releaseset.Survey, revision string) bool {
+	return slices.ContainsFunc(survey.Waves, func(wave releaseset.Wave) bool {
+		return slices.ContainsFunc(wave.Members, func(m releaseset.Member) bool { return m.Record.Revision == revision && m.LostChart() })
+	})
+}
+
+// takeRollback turns a request into a hold, in one write.
+func (p *pass) takeRollback(ctx context.Context) error {
+	request, asked := p.set.Annotations[names.RollbackAnnotation]
+	if !asked {
+		return nil
+	}
+	to, err := releaseset.ChooseRollback(p.set, request)
+	if err != nil {
+		return p.refuseRollback(ctx, err.Error())
+	} else if p.revisions.byID[to.Revision] == nil {
+		return p.refuseRollback(ctx, "the ControllerRevision of revision "+to.Revision+" is gone. Put the version that you want in the template")
+	}
+	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
+		delete(set.Annotations, names.RollbackAnnotation)
+		set.Annotations[v1alpha1.HoldAnnotation] = releaseset.Hold{To: to.Revision, From: p.set.Status.LatestRevision}.String()
+	})
+}
+
+func (p *pass) refuseRollback(ctx context.Context, why string) error {
+	if _, asked := p.set.Annotations[names.RollbackAnnotation]; !asked {
+		return nil
+	}
+	// The event comes first, for whoever is waiting for the request to go.
+	p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.RollbackRefusedReason, Message: why})
+	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { delete(set.Annotations, names.RollbackAnnotation) })
+}
