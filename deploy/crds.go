@@ -10,3 +10,8 @@ const FluxCRDFolder = "helmrun/flux-crds"
 //
 //go:embed helmrun/flux-crds/*.yaml
 var FluxCRDs embed.FS
+
+// SetCRD is that of HelmReleaseSet.
+//
+//go:embed helmrun/own-crds/helmrun.dev_helmreleasesets.yaml
+var SetCRD []byte

@@ -12,11 +12,13 @@ import (
 	"golang.org/x/term"
 
 	"github.com/helmrun/helmrun/internal/cli/approve"
+	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/gate"
 )
 
 type approveFlags struct {
 	plan, reason      string
+	wave, revision    string
 	reject, show, yes bool
 	output            format
 }
@@ -43,7 +45,10 @@ func (a *app) approve() *cobra.Command {
 		Long: `Show the plan that a gated HelmRelease waits on, and approve or reject it. On a terminal, it asks first.
 
 An approval is for that plan alone, and for one attempt to apply it. It takes the ClusterRole helmrun-approver
-in the HelmRelease's namespace, which the right to edit the HelmRelease does not include.`,
+in the HelmRelease's namespace, which the right to edit the HelmRelease does not include.
+
+` + setHelp + `
+For a set, it lets the present revision into the wave that awaits approval.`,
 		Example: `  helmrun approve web -n shop
   helmrun approve web -n shop --show
   helmrun approve web -n shop --plan 3f9a1c07b2de --yes
@@ -54,17 +59,23 @@ in the HelmRelease's namespace, which the right to edit the HelmRelease does not
 				return errors.New("--show decides nothing, so it takes neither --reject, --reason nor --yes")
 			case command.Flags().Changed("plan") && flags.plan == "":
 				return errors.New("--plan is empty. Give a plan's ID, or leave the flag out")
+			case command.Flags().Changed("revision") && flags.revision == "":
+				return errors.New("--revision is empty. Give a revision's ID, or leave the flag out")
 			case len(flags.reason) > approve.MaxReason:
 				return fmt.Errorf("--reason has %d bytes, but may have %d", len(flags.reason), approve.MaxReason)
 			}
 			return oneName(command, args)
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.runApprove(command.Context(), args[0], flags)
+			return a.releaseOrSet(command.Context(), args[0],
+				func() error { return a.runApprove(command.Context(), args[0], flags) },
+				func(set sets.Set) error { return a.approveSet(command.Context(), set, flags) })
 		},
 	}
 	fs := command.Flags()
 	fs.StringVar(&flags.plan, "plan", "", "fail unless the plan has this `ID`; scripts should give the one that was reviewed")
+	fs.StringVar(&flags.wave, "wave", "", "approve this `wave` of a set, even before the rollout has reached it")
+	fs.StringVar(&flags.revision, "revision", "", "fail unless a set is rolling out the revision with this `ID`")
 	fs.BoolVar(&flags.show, "show", false, "only show the plan")
 	fs.BoolVar(&flags.reject, "reject", false, "reject the plan")
 	fs.StringVar(&flags.reason, "reason", "", "`text` to record with the decision")
@@ -77,6 +88,9 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	cluster, hr, err := a.release(ctx, name)
 	if err != nil {
 		return err
+	}
+	if flags.wave != "" || flags.revision != "" {
+		return badInput("--wave and --revision are for a HelmReleaseSet, and %s is a HelmRelease. For a set of that name, write hrset/%[1]s", hr.Name)
 	}
 	plans := gate.Store{Client: cluster.Client, Release: hr}
 	plan, err := approve.Find(ctx, plans, flags.plan)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
+	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -20,9 +21,11 @@ func (a *app) reconcile() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "reconcile [NAME]",
 		Short: "Have the controller poll a HelmRelease's source and act on it now",
+		Long:  "Have the controller poll a HelmRelease's source and act on it now.\n\n" + setHelp + "\nFor a set, --force and --reset go to its failed HelmReleases only.",
 		Args:  cobra.MatchAll(flags.which.nameOrFlags, flags.wait.check),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.askEach(command.Context(), args, flags, askToReconcile(extras, len(args) > 0))
+			return a.askEachOrSet(command.Context(), args, flags, askToReconcile(extras, len(args) > 0),
+				func(set sets.Set) error { return a.reconcileSet(command.Context(), set, extras, flags) })
 		},
 	}
 	command.Flags().BoolVar(&extras.Force, "force", false, "install or upgrade once, even if nothing has changed or retries have run out")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
+	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -17,9 +18,11 @@ func (a *app) resume() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "resume [NAME]",
 		Short: "Let the controller work on a HelmRelease again, after a suspension or a rollback",
+		Long:  "Let the controller work on a HelmRelease again, after a suspension or a rollback.\n\n" + setHelp,
 		Args:  cobra.MatchAll(flags.which.nameOrFlags, flags.wait.check),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.askEach(command.Context(), args, flags, askToResume(len(args) > 0))
+			return a.askEachOrSet(command.Context(), args, flags, askToResume(len(args) > 0),
+				func(set sets.Set) error { return a.resumeSet(command.Context(), set, flags) })
 		},
 	}
 	flags.wait.addFlags(command.Flags())

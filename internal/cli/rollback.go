@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/cli/rollback"
+	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/step"
 )
@@ -29,7 +30,10 @@ func (a *app) rollback() *cobra.Command {
 		Long: `Roll a HelmRelease back to REVISION, or to the last good revision before the current, and hold it there.
 
 It needs no source, and interrupts a rollout that is only waiting. The hold lasts until the chart, values or
-post-renderers change, or until helmrun resume.`,
+post-renderers change, or until helmrun resume.
+
+` + setHelp + `
+A set goes back to a revision that was ready on every cluster, named by its ID or its chart's version.`,
 		Example: `  helmrun rollback web -n shop
   helmrun rollback web 7 -n shop --local`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -41,7 +45,9 @@ post-renderers change, or until helmrun resume.`,
 			return nil
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.runRollback(command.Context(), args[0], append(args, "")[1], flags)
+			return a.releaseOrSet(command.Context(), args[0],
+				func() error { return a.runRollback(command.Context(), args[0], append(args, "")[1], flags) },
+				func(set sets.Set) error { return a.rollBackSet(command.Context(), set, append(args, "")[1], flags) })
 		},
 	}
 	fs := command.Flags()

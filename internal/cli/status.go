@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/step/helmstep"
 )
 
@@ -21,6 +22,7 @@ func (a *app) status() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [NAME]",
 		Short: "List HelmReleases, or show one with its conditions, events, and its objects' health and drift",
+		Long:  "List HelmReleases, or show one with its conditions, events, and its objects' health and drift.\n\n" + setHelp + "\nA set is drawn as a grid of its waves and clusters.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := which.check(args); err != nil {
@@ -28,7 +30,9 @@ func (a *app) status() *cobra.Command {
 			}
 			if len(args) == 1 {
 				look.MaxValues = render.MaxValues
-				return a.showRelease(command.Context(), args[0], output, look)
+				return a.releaseOrSet(command.Context(), args[0],
+					func() error { return a.showRelease(command.Context(), args[0], output, look) },
+					func(set sets.Set) error { return a.showSet(command.Context(), set, output) })
 			}
 			return a.listReleases(command.Context(), which, output)
 		},
@@ -44,7 +48,11 @@ func (a *app) status() *cobra.Command {
 }
 
 func (a *app) listReleases(ctx context.Context, which selection, output format) error {
-	_, releases, err := a.releases(ctx, which)
+	cluster, releases, err := a.releases(ctx, which)
+	if err != nil {
+		return err
+	}
+	setBriefs, err := a.listSets(ctx, cluster.Client, which)
 	if err != nil {
 		return err
 	}
@@ -53,10 +61,17 @@ func (a *app) listReleases(ctx context.Context, which selection, output format) 
 		briefs[i] = report.Brief(&releases[i])
 	}
 	if output.structured() {
-		return output.write(a.Out, releaseList[report.Release]{briefs})
+		return output.write(a.Out, statusList{briefs, setBriefs})
 	}
+	out := console.New(a.Out)
 	if len(briefs) > 0 {
-		report.PrintReleases(console.New(a.Out), briefs, which.all)
+		report.PrintReleases(out, briefs, which.all)
+	}
+	if len(setBriefs) > 0 {
+		if len(briefs) > 0 {
+			out.Printf("")
+		}
+		sets.PrintList(out, setBriefs, which.all)
 	}
 	return nil
 }

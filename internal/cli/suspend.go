@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
+	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -17,9 +18,11 @@ func (a *app) suspend() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "suspend [NAME]",
 		Short: "Stop the controller from starting work on a HelmRelease",
+		Long:  "Stop the controller from starting work on a HelmRelease.\n\n" + setHelp + "\nA set stops where it is.",
 		Args:  flags.which.nameOrFlags,
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.askEach(command.Context(), args, flags, askToSuspend)
+			return a.askEachOrSet(command.Context(), args, flags, askToSuspend,
+				func(set sets.Set) error { return a.suspendSet(command.Context(), set, flags) })
 		},
 	}
 	flags.addFlags(command)

@@ -29,6 +29,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/releaseset"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/step"
 	"github.com/helmrun/helmrun/internal/step/fetchstep"
@@ -52,14 +53,15 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
 	r.slots = newSlots(o.MaxRuns, o.MaxBusyRuns, r.waker.wake)
 	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
-	r.poller = source.NewPoller(r.objects, r.waker.wake)
+	r.poller = source.NewPoller(r.objects, r.polled)
 	r.prober = r.newProber()
 	if err := errors.Join(r.addMetrics(mgr), r.addUpkeep(mgr)); err != nil {
 		return err
 	}
 	defer r.startPosting()()
+	r.sets = r.newSets()
 
-	errs := []error{mgr.Add(r.poller), r.prober.AddTo(mgr), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced(mgr.GetCache()))}
+	errs := []error{mgr.Add(r.poller), r.prober.AddTo(mgr), r.sets.AddTo(mgr), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced(mgr.GetCache()))}
 	for _, name := range o.Engines {
 		if r.engines[name], err = r.newEngine(name); err != nil {
 			return err
@@ -119,7 +121,12 @@ func slim(item any) (any, error) {
 		object.SetManagedFields(nil)
 	}
 	if metadata, ok := item.(*metav1.PartialObjectMetadata); ok {
-		metadata.Annotations = nil
+		// A set computes values from those of its clusters.
+		if releaseset.ClusterOf(metadata) != "" || metadata.GroupVersionKind().GroupKind() == releaseset.CAPICluster {
+			metadata.Annotations = releaseset.Annotations(metadata)
+		} else {
+			metadata.Annotations = nil
+		}
 	}
 	return item, nil
 }

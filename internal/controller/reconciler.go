@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/helmrun/helmrun/internal/controller/sets"
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/metrics"
@@ -32,6 +33,7 @@ type reconciler struct {
 	selector labels.Selector
 	poller   *source.Poller
 	prober   *probe.Prober
+	sets     *sets.Controller
 	engines  map[string]engine.Engine
 	slots    *slots
 	remotes  *remotes

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/deploy"
 	"github.com/helmrun/helmrun/internal/kube"
 )
@@ -76,11 +77,18 @@ var repositoryKinds = append(slices.Clip(kinds),
 	reflectedKind[generatorv1.ArtifactGenerator](generatorv1.GroupVersion, "spec", "spec.sources", "spec.sources.alias", "spec.sources.kind",
 		"spec.sources.name", "spec.artifacts", "spec.artifacts.name", "spec.artifacts.copy", "spec.artifacts.copy.from", "spec.artifacts.copy.to"),
 	reflectedKind[corev1.ServiceAccount](corev1.SchemeGroupVersion),
+	crdKind(v1alpha1.GroupVersion, v1alpha1.HelmReleaseSetKind, func() ([]byte, error) { return deploy.SetCRD, nil }),
 )
 
 func fluxKind(version schema.GroupVersion, name, plural string) kind {
+	return crdKind(version, name, func() ([]byte, error) {
+		return deploy.FluxCRDs.ReadFile(path.Join(deploy.FluxCRDFolder, version.Group+"_"+plural+".yaml"))
+	})
+}
+
+func crdKind(version schema.GroupVersion, name string, read func() ([]byte, error)) kind {
 	return kind{version.WithKind(name), emptyOf(version.WithKind(name)), sync.OnceValues(func() (*rules, error) {
-		data, err := deploy.FluxCRDs.ReadFile(path.Join(deploy.FluxCRDFolder, version.Group+"_"+plural+".yaml"))
+		data, err := read()
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	generatorv1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/gitops/work"
 )
 
@@ -215,7 +216,7 @@ func (p *pass) compare(first, again *placed) {
 	default:
 		twice := problemAt(again.position(), again.id, "%s%s differs from the one at %s%s, which is used. "+
 			"Remove or rename one of the two or, if they are for different clusters, name one cluster's folder", again.id, through(again), first.position(), through(first))
-		if twice.Hides = again.id.Kind == kustomizev1.KustomizationKind; twice.Hides || again.id.Kind == helmv2.HelmReleaseKind {
+		if twice.Hides = again.id.Kind == kustomizev1.KustomizationKind; twice.Hides || again.id.Kind == helmv2.HelmReleaseKind || again.id.Kind == v1alpha1.HelmReleaseSetKind {
 			p.problems = append(p.problems, twice)
 		} else {
 			p.warnings = append(p.warnings, twice)

@@ -76,7 +76,8 @@ func compareIDs(a, b ID) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
-func (p *pass) repository() *Repository {
+func (p *pass) repository(ctx context.Context) *Repository {
+	p.expandSets(ctx)
 	r := &Repository{pass: p, SecretValues: slices.Sorted(maps.Keys(p.secrets))}
 	byID := make(map[ID]*object, len(p.objects))
 	ids := slices.SortedFunc(maps.Keys(p.objects), compareIDs)

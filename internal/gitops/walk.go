@@ -84,12 +84,12 @@ func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Reposi
 		next, unsettled := p.next()
 		if unsettled == nil {
 			p.remember(path)
-			return p.repository(), nil
+			return p.repository(ctx), nil
 		}
 		if count == maxPasses {
 			p.fail(problemAt(unsettled.places[0].Position(), unsettled.id,
 				"%s never settles: it changes a Kustomization that changes it. Define it outside what that Kustomization applies", unsettled.id))
-			return p.repository(), nil
+			return p.repository(ctx), nil
 		}
 		p = next
 	}

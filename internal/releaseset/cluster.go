@@ -44,15 +44,25 @@ func ClusterOf(secret metav1.Object) string {
 	if name, labelled := secret.GetLabels()[v1alpha1.ClusterLabel]; labelled {
 		return cmp.Or(name, secret.GetName())
 	}
-	return CAPIName(secret)
+	return capiName(secret)
 }
 
-// CAPIName returns the name of the Cluster that a Secret is the kubeconfig of, or "".
-func CAPIName(secret metav1.Object) string {
+// capiName returns the name of the Cluster that a Secret is the kubeconfig of, or "".
+func capiName(secret metav1.Object) string {
 	if name := secret.GetLabels()[capiLabel]; name != "" && secret.GetName() == name+capiSuffix {
 		return name
 	}
 	return ""
+}
+
+// UsesCAPI says whether any of the Secrets is a kubeconfig of Cluster API's.
+func UsesCAPI(secrets []metav1.PartialObjectMetadata) bool {
+	for i := range secrets {
+		if capiName(&secrets[i]) != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // Annotations returns those of an object's annotations that can't hold a copy of it.
@@ -78,7 +88,7 @@ func Clusters(secrets, capi []metav1.PartialObjectMetadata) []Cluster {
 			continue
 		}
 		c := Cluster{Name: name, Secret: secret.Name, Labels: map[string]string{}, Annotations: map[string]string{}}
-		for _, from := range []*metav1.PartialObjectMetadata{described[CAPIName(secret)], secret} {
+		for _, from := range []*metav1.PartialObjectMetadata{described[capiName(secret)], secret} {
 			if from != nil {
 				maps.Copy(c.Labels, from.Labels)
 				maps.Copy(c.Annotations, Annotations(from))

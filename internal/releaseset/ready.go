@@ -11,8 +11,8 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
-// condition returns one that is about the set's present generation, or a zero one.
-func condition(set *v1alpha1.HelmReleaseSet, conditionType string) metav1.Condition {
+// Condition returns one that is about the set's present generation, or a zero one.
+func Condition(set *v1alpha1.HelmReleaseSet, conditionType string) metav1.Condition {
 	if found := meta.FindStatusCondition(set.Status.Conditions, conditionType); found != nil && found.ObservedGeneration == set.Generation {
 		return *found
 	}
@@ -21,11 +21,11 @@ func condition(set *v1alpha1.HelmReleaseSet, conditionType string) metav1.Condit
 
 // caughtUp says whether the rollout has taken up the spec and the last poll, or refused them.
 func caughtUp(set *v1alpha1.HelmReleaseSet) bool {
-	switch accepted := condition(set, v1alpha1.AcceptedCondition); {
+	switch accepted := Condition(set, v1alpha1.AcceptedCondition); {
 	case accepted.Status != metav1.ConditionTrue:
 		return accepted.Status == metav1.ConditionFalse
 	case !Resolved(set):
-		return set.Spec.Suspend || condition(set, v1alpha1.PolledCondition).Status == metav1.ConditionFalse
+		return set.Spec.Suspend || Condition(set, v1alpha1.PolledCondition).Status == metav1.ConditionFalse
 	}
 	hold, held := HoldOf(set)
 	return set.Status.LatestRevision == Latest(set).ID() && (held && set.Status.Revision == hold.To || !held && set.Status.Revision == set.Status.LatestRevision)
@@ -38,7 +38,7 @@ func Label(set *v1alpha1.HelmReleaseSet) string {
 
 // HowToApprove says what a wave waits for.
 func HowToApprove(set *v1alpha1.HelmReleaseSet, wave string) string {
-	return fmt.Sprintf("Wave %s awaits the approval of %s: helmrun approve set/%s -n %s", wave, Label(set), set.Name, set.Namespace)
+	return fmt.Sprintf("Wave %s awaits the approval of %s: helmrun approve hrset/%s -n %s", wave, Label(set), set.Name, set.Namespace)
 }
 
 // judge returns Ready. unready has the worst first, and current may be nil.
@@ -49,9 +49,9 @@ func judge(set *v1alpha1.HelmReleaseSet, unready []v1alpha1.UnreadyCluster, curr
 	const no, unknown = metav1.ConditionFalse, metav1.ConditionUnknown
 	sum := set.Status
 	tally := fmt.Sprintf("%d of %d clusters are ready on %s", sum.ReadyClusters, sum.DesiredClusters, Label(set))
-	lift := fmt.Sprintf("helmrun resume set/%s -n %s", set.Name, set.Namespace)
+	lift := fmt.Sprintf("helmrun resume hrset/%s -n %s", set.Name, set.Namespace)
 	_, held := HoldOf(set)
-	switch accepted, written := condition(set, v1alpha1.AcceptedCondition), condition(set, v1alpha1.WrittenCondition); {
+	switch accepted, written := Condition(set, v1alpha1.AcceptedCondition), Condition(set, v1alpha1.WrittenCondition); {
 	case !set.DeletionTimestamp.IsZero():
 		return is(no, v1alpha1.DeletingReason, "Waiting for %d HelmReleases to be removed", len(unready))
 	case accepted.Status == no:
@@ -65,7 +65,7 @@ func judge(set *v1alpha1.HelmReleaseSet, unready []v1alpha1.UnreadyCluster, curr
 	case set.Spec.Suspend && (len(unready) > 0 || !Resolved(set)):
 		return is(unknown, v1alpha1.SuspendedReason, "Suspended, with %d of %d clusters ready. To go on: %s", sum.ReadyClusters, sum.DesiredClusters, lift)
 	case !Resolved(set):
-		return condition(set, v1alpha1.PolledCondition)
+		return Condition(set, v1alpha1.PolledCondition)
 	case len(unready) == 0 && sum.DesiredClusters == 0:
 		return is(no, v1alpha1.NoClustersReason, "No cluster matches a target. A cluster is a kubeconfig Secret in namespace %s with the label %s", set.Namespace, v1alpha1.ClusterLabel)
 	case len(unready) == 0:

@@ -1,13 +1,4 @@
-{{- $crd := .Files.Get "own-crds/helmrun.dev_releaseplans.yaml" | fromYaml }}
-{{- $live := lookup $crd.apiVersion $crd.kind "" $crd.metadata.name }}
-{{- $owner := dig "metadata" "annotations" dict $live }}
-{{- /* Another release of this chart may have installed it. */}}
-{{- if or (not $live) (and (eq (get $owner "meta.helm.sh/release-name") .Release.Name) (eq (get $owner "meta.helm.sh/release-namespace") .Release.Namespace)) }}
-{{- $metadata := dict "labels" (include "helmrun.labels" . | fromYaml) "annotations" (dict "helm.sh/resource-policy" "keep") }}
-{{ merge $crd (dict "metadata" $metadata) | toYaml }}
-{{- end }}
----
-# Bound in a namespace, it lets someone approve that namespace's plans. It is part of no other role.
+# Bound in a namespace, it lets someone approve that namespace's plans, and the waves of its sets. It is part of no other role.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -18,10 +9,10 @@ rules:
     resources: [helmreleases]
     verbs: [get, list, watch]
   - apiGroups: [helmrun.dev]
-    resources: [releaseplans]
+    resources: [releaseplans, helmreleasesets]
     verbs: [get, list, watch]
   - apiGroups: [helmrun.dev]
-    resources: [releaseplans/status]
+    resources: [releaseplans/status, helmreleasesets/status]
     verbs: [patch, update]
 ---
 # For the account of a gated run, where its other roles don't cover plans. It can make one, but not approve it.

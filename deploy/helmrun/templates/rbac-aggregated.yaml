@@ -13,6 +13,9 @@ rules:
   - apiGroups: [helm.toolkit.fluxcd.io]
     resources: [helmreleases]
     verbs: {{ $verbs }}
+  - apiGroups: [helmrun.dev]
+    resources: [helmreleasesets]
+    verbs: {{ $verbs }}
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: {{ include "helmrun.sources" $ }}
     verbs: {{ $verbs }}

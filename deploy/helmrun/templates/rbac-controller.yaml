@@ -14,6 +14,16 @@ rules:
   - apiGroups: [helmrun.dev]
     resources: [releaseplans]
     verbs: [get, list, watch, update, delete]
+  # A HelmReleaseSet makes HelmReleases, and stores its revisions.
+  - apiGroups: [helmrun.dev]
+    resources: [helmreleasesets, helmreleasesets/status, helmreleasesets/finalizers]
+    verbs: [get, list, watch, patch, update]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [create, delete]
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [list, create, patch, update, delete]
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: {{ include "helmrun.sources" . }}
     verbs: [get, list, watch]

@@ -33,7 +33,7 @@ func Find(ctx context.Context, plans gate.Store, id string) (*gate.Plan, error) 
 	hr := plans.Release
 	switch found, err := plans.Get(ctx); {
 	case err != nil:
-		return nil, explain(hr, err)
+		return nil, Explain(hr.Namespace, err)
 	case found == nil:
 		return nil, fmt.Errorf("HelmRelease %s/%s has no plan: only a run of a gated Pipeline makes one, where a new revision is due. Its state: %s",
 			hr.Namespace, hr.Name, cmp.Or(status.Ready(hr).Message, "no controller has looked at it"))
@@ -92,10 +92,10 @@ func Show(out *console.Console, p *gate.Plan) {
 // Decide records the verdict on the plan with this ID, and tells the Workflows that no controller will.
 func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdict, out *console.Console) (*gate.Plan, error) {
 	hr := plans.Release
-	verdict.By, verdict.Time = user(ctx, plans.Client), new(metav1.Now())
+	verdict.By, verdict.Time = User(ctx, plans.Client), new(metav1.Now())
 	decided, err := plans.Decide(ctx, id, verdict)
 	if err != nil {
-		return nil, explain(hr, err)
+		return nil, Explain(hr.Namespace, err)
 	}
 	out.Printf("Plan %s was %s", id, decided.Status)
 	for _, run := range decided.Spec.Runs {
@@ -113,8 +113,8 @@ func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdi
 	return decided, nil
 }
 
-// user asks the API server who the caller is. It returns "" if the server won't say.
-func user(ctx context.Context, c client.Client) string {
+// User asks the API server who the caller is. It returns "" if the server won't say.
+func User(ctx context.Context, c client.Client) string {
 	review := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}}
 	if c.Create(ctx, review) != nil {
 		return ""
@@ -123,10 +123,11 @@ func user(ctx context.Context, c client.Client) string {
 	return name
 }
 
-func explain(hr *helmv2.HelmRelease, err error) error {
+// Explain adds to a refusal how to get the right to approve in a namespace.
+func Explain(namespace string, err error) error {
 	if !apierrors.IsForbidden(err) {
 		return err
 	}
 	return fmt.Errorf("%w. Approving takes the ClusterRole helmrun-approver, which an administrator can grant: "+
-		"kubectl create rolebinding approvers -n %s --clusterrole=helmrun-approver --user=USER", err, hr.Namespace)
+		"kubectl create rolebinding approvers -n %s --clusterrole=helmrun-approver --user=USER", err, namespace)
 }

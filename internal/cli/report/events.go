@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,12 +23,12 @@ type Event struct {
 	Message string      `json:"message"`
 }
 
-// Events returns hr's most recent events, oldest first.
-func Events(ctx context.Context, cluster client.Reader, hr *helmv2.HelmRelease) ([]Event, error) {
+// Events returns an object's most recent events, oldest first.
+func Events(ctx context.Context, cluster client.Reader, object client.Object) ([]Event, error) {
 	var list corev1.EventList
-	err := cluster.List(ctx, &list, client.InNamespace(hr.Namespace), client.MatchingFields{"involvedObject.uid": string(hr.UID)})
+	err := cluster.List(ctx, &list, client.InNamespace(object.GetNamespace()), client.MatchingFields{"involvedObject.uid": string(object.GetUID())})
 	if err != nil {
-		return nil, fmt.Errorf("listing the events of HelmRelease %s: %w", client.ObjectKeyFromObject(hr), err)
+		return nil, fmt.Errorf("listing the events of %s: %w", client.ObjectKeyFromObject(object), err)
 	}
 	// Times are in whole seconds, but a name ends in nanoseconds.
 	slices.SortFunc(list.Items, func(a, b corev1.Event) int {

@@ -3,7 +3,6 @@ package sets
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -47,7 +46,7 @@ func (c *clusters) in(ctx context.Context, namespace string) ([]releaseset.Clust
 		return nil, err
 	}
 	var described []metav1.PartialObjectMetadata
-	if slices.ContainsFunc(secrets, func(secret metav1.PartialObjectMetadata) bool { return releaseset.CAPIName(&secret) != "" }) {
+	if releaseset.UsesCAPI(secrets) {
 		kind, err := c.watchCAPI(ctx)
 		if err == nil && !kind.Empty() {
 			described, err = c.metadata(ctx, kind, namespace)

@@ -67,7 +67,7 @@ func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.
 	} else {
 		question := releaseset.Question(set)
 		question.Name = consumer.Name
-		view = p.Poller.Look(ctx, question, p.SourceOptions(rules), p.notBefore(set, token))
+		view = p.Poller.Look(ctx, question, source.Under(rules, p.Limits), p.notBefore(set, token))
 	}
 	if view.Pending {
 		return result(0, nil)

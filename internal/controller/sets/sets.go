@@ -22,7 +22,6 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/releaseset"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/status"
@@ -34,7 +33,7 @@ const (
 	// refusalDelay is the wait after the API server has refused something, and retryDelay the longest for any obstacle
 	// whose end no event announces.
 	refusalDelay = 5 * time.Second
-	retryDelay = 30 * time.Second
+	retryDelay   = 30 * time.Second
 )
 
 // Controller is what sets share with the controller of HelmReleases.
@@ -46,8 +45,8 @@ type Controller struct {
 	Selector                  labels.Selector
 	Engines                   []string
 	// Poller must pass what it wakes to Wake, and hear of changed sources from elsewhere.
-	Poller        *source.Poller
-	SourceOptions func(policy.Policy) source.Options
+	Poller *source.Poller
+	Limits source.Limits
 	// Probed says whether a HelmRelease's health has been looked at since the controller started.
 	Probed func(*helmv2.HelmRelease) bool
 	// Post is given each event that is recorded.

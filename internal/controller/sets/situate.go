@@ -28,7 +28,7 @@ func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout
 		return s, err
 	}
 	s.Revision = p.set.Status.LatestRevision
-	if hold, held := releaseset.HoldOf(p.set); held && hold.From == s.Revision && p.revisions.byID[hold.To] != nil {
+	if hold, held := releaseset.HoldOf(p.set); held && hold.From == s.Revision && hold.To != "" {
 		// Only the history proves that every wave has had a revision. An annotation alone takes nothing past a gate.
 		s.Revision, s.Rollback = hold.To, releaseset.Rewind(p.set, hold.To)
 	} else if s.Revision != "" {
@@ -36,8 +36,9 @@ func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout
 			return s, err
 		}
 	}
+	p.set.Status.Revision = s.Revision
 	if revision := p.revisions.byID[s.Revision]; revision != nil {
-		p.set.Status.Revision, p.set.Status.Version = s.Revision, revision.Version
+		p.set.Status.Version = revision.Version
 	}
 	s.Waves = survey.ForPlanner(ctx, p.set, p.revisions.byID, p.Probed)
 	return s, nil

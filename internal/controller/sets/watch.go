@@ -114,7 +114,9 @@ func (c *Controller) each(ctx context.Context, namespace string, f func(client.O
 	}
 }
 
-func (c *Controller) wakeNamespace(ctx context.Context, namespace string) { c.each(ctx, namespace, c.wake) }
+func (c *Controller) wakeNamespace(ctx context.Context, namespace string) {
+	c.each(ctx, namespace, c.wake)
+}
 
 // releaseChanged wakes a HelmRelease's owner, and any set that might want its name.
 func (c *Controller) releaseChanged(ctx context.Context, hr client.Object, _ queue) {

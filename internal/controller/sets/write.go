@@ -25,7 +25,9 @@ type writeError struct {
 	err  error
 }
 
-func (e *writeError) Error() string { return fmt.Sprintf("HelmRelease %s can't be written: %v", e.name, e.err) }
+func (e *writeError) Error() string {
+	return fmt.Sprintf("HelmRelease %s can't be written: %v", e.name, e.err)
+}
 
 // forEach writes for all the members, whatever becomes of any one.
 func (p *pass) forEach(members []releaseset.Member, write func(i int, m releaseset.Member) error) error {

@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/cli/request"
+	"github.com/helmrun/helmrun/internal/cli/sets"
+	"github.com/helmrun/helmrun/internal/step"
+)
+
+// setHelp ends the help of each command that takes a set too.
+const setHelp = "NAME may be a HelmReleaseSet's. Where a HelmRelease has the same name, write hrset/NAME for the set."
+
+// releaseOrSet runs a command on the HelmRelease that an argument names or, if there is none, on the set.
+func (a *app) releaseOrSet(ctx context.Context, name string, onRelease func() error, onSet func(sets.Set) error) error {
+	kind, rest, _ := strings.Cut(name, "/")
+	if kind = strings.ToLower(kind); rest != "" && (kind == "hrset" || kind == "helmreleaseset" || kind == "helmreleasesets") {
+		set, err := a.set(ctx, rest)
+		if err != nil {
+			return err
+		}
+		return asInput(onSet(set))
+	}
+	failed := onRelease()
+	if _, mistaken := errors.AsType[inputError](failed); mistaken {
+		if set, err := a.set(ctx, name); err == nil && apierrors.IsNotFound(set.Client.Get(ctx, client.ObjectKeyFromObject(set), &helmv2.HelmRelease{})) {
+			return asInput(onSet(set))
+		}
+	}
+	return failed
+}
+
+// askEachOrSet is askEach for a command whose one name may be a set's. Flags select only HelmReleases.
+func (a *app) askEachOrSet(ctx context.Context, args []string, f asking, ask ask, onSet func(sets.Set) error) error {
+	if len(args) == 0 {
+		return a.askEach(ctx, args, f, ask)
+	}
+	return a.releaseOrSet(ctx, args[0], func() error { return a.askEach(ctx, args, f, ask) }, onSet)
+}
+
+func asInput(err error) error {
+	if _, refused := errors.AsType[sets.Refusal](err); refused {
+		return inputError{err}
+	}
+	return err
+}
+
+func (a *app) set(ctx context.Context, name string) (sets.Set, error) {
+	key, err := a.key(name)
+	if err != nil {
+		return sets.Set{}, err
+	}
+	cluster, err := a.connect()
+	if err != nil {
+		return sets.Set{}, err
+	}
+	set := sets.Set{HelmReleaseSet: &v1alpha1.HelmReleaseSet{}, Client: cluster.Client, Mapper: cluster.Mapper}
+	switch err := cluster.Client.Get(ctx, key, set.HelmReleaseSet); {
+	case meta.IsNoMatchError(err):
+		return set, errors.New("this cluster does not serve HelmReleaseSets. Upgrade helmrun in it, or choose another with --context")
+	case apierrors.IsNotFound(err):
+		return set, badInput("there is no HelmReleaseSet %s in namespace %s. To list them all: helmrun status -A", key.Name, key.Namespace)
+	case err != nil:
+		return set, fmt.Errorf("reading HelmReleaseSet %s: %w", key, err)
+	}
+	return set, nil
+}
+
+// listSets finds none in a cluster that does not serve them, or for a user whose roles were written before them.
+func (a *app) listSets(ctx context.Context, c client.Reader, which selection) ([]sets.Brief, error) {
+	selector, err := labels.Parse(which.selector)
+	if err != nil {
+		return nil, err
+	}
+	namespace := ""
+	if !which.all {
+		namespace = a.defaultNamespace()
+	}
+	var list v1alpha1.HelmReleaseSetList
+	err = c.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("listing HelmReleaseSets: %w", err)
+	}
+	briefs := make([]sets.Brief, len(list.Items))
+	for i := range list.Items {
+		briefs[i] = sets.BriefOf(&list.Items[i])
+	}
+	return briefs, nil
+}
+
+func (a *app) showSet(ctx context.Context, set sets.Set, output format) error {
+	detail, omission, err := set.Describe(ctx)
+	if err != nil {
+		return err
+	} else if omission != "" {
+		a.notef("%s", omission)
+	}
+	events, err := report.Events(ctx, set.Client, set.HelmReleaseSet)
+	if err != nil {
+		a.notef("Events are left out: %v", err)
+	}
+	if detail.Events = append(detail.Events, events...); output.structured() {
+		return output.write(a.Out, detail)
+	}
+	detail.Print(console.New(a.Out))
+	return nil
+}
+
+func (a *app) approveSet(ctx context.Context, set sets.Set, flags approveFlags) error {
+	if flags.reject || flags.plan != "" {
+		return badInput("a set has no plan to name or reject. Name its revision with --revision, or take it back with helmrun rollback")
+	}
+	wave, err := set.Awaiting(flags.wave, flags.revision)
+	if err != nil {
+		return err
+	}
+	out, revision := a.narrator(flags.output), set.Status.Revision
+	if set.ShowApproval(out, wave); flags.show {
+		return a.writeSet(flags.output, set)
+	}
+	if !flags.yes && !a.agrees(ctx, fmt.Sprintf("Approve revision %s for wave %s?", revision, wave)) {
+		return fmt.Errorf("wave %s was left as it is", wave)
+	}
+	if err := set.Approve(ctx, wave, revision, flags.reason); err != nil {
+		return err
+	}
+	out.Printf("Revision %s is approved for wave %s", revision, wave)
+	return a.writeSet(flags.output, set)
+}
+
+func (a *app) rollBackSet(ctx context.Context, set sets.Set, revision string, flags rollbackFlags) error {
+	if flags.local {
+		return badInput("a set's rollback takes the controller. For one cluster, use --local on its HelmRelease, %s-CLUSTER", set.Name)
+	}
+	err := follow(ctx, a.narrator(flags.output), flags.timeout, "held", func(ctx context.Context, progress func(string)) (string, error) {
+		return set.RollBack(ctx, revision, progress)
+	})
+	if err != nil {
+		return err
+	}
+	return a.writeSet(flags.output, set)
+}
+
+func (a *app) suspendSet(ctx context.Context, set sets.Set, f asking) error {
+	if err := set.Suspend(ctx); err != nil {
+		return err
+	}
+	a.narrator(f.output).Printf("%s is suspended. Clusters that have been given a change go on with it", set)
+	return a.writeSet(f.output, set)
+}
+
+func (a *app) resumeSet(ctx context.Context, set sets.Set, f asking) error {
+	done, err := set.Resume(ctx)
+	if err != nil {
+		return err
+	}
+	a.narrator(f.output).Printf("%s %s", set, done)
+	return a.awaitSet(ctx, set, f)
+}
+
+func (a *app) reconcileSet(ctx context.Context, set sets.Set, extras request.Extras, f asking) error {
+	retried, err := set.Reconcile(ctx, extras)
+	if err != nil {
+		return err
+	}
+	out := a.narrator(f.output)
+	out.Printf("Asked for %s to be reconciled", set)
+	if extras != (request.Extras{}) {
+		out.Printf("Asked %d failed HelmReleases to try again", retried)
+	}
+	return a.awaitSet(ctx, set, f)
+}
+
+func (a *app) awaitSet(ctx context.Context, set sets.Set, f asking) (err error) {
+	if f.wait.enabled {
+		err = follow(ctx, a.narrator(f.output), f.wait.timeout, "ready", set.Wait)
+	}
+	return errors.Join(err, a.writeSet(f.output, set))
+}
+
+// writeSet prints a set in the form of `helmrun status`, if a structured format is asked for.
+func (a *app) writeSet(output format, set sets.Set) error {
+	return a.document(output, statusList{Releases: []report.Release{}, Sets: []sets.Brief{sets.BriefOf(set.HelmReleaseSet)}})
+}
+
+// statusList is the JSON of `helmrun status` with no name.
+type statusList struct {
+	Releases []report.Release `json:"releases"`
+	Sets     []sets.Brief     `json:"sets"`
+}
+
+func follow(ctx context.Context, out *console.Console, timeout time.Duration, topic string, wait func(context.Context, func(string)) (string, error)) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("--timeout is %s", timeout))
+	defer cancel()
+	defer out.Close()
+	message, err := wait(ctx, func(state string) { out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: state}) })
+	if err == nil {
+		out.Entry(step.Entry{Level: step.Info, Topic: topic, Message: message})
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package sets
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/cli/approve"
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/releaseset"
+)
+
+func (s Set) wave(name string) *v1alpha1.WaveStatus {
+	if i := slices.IndexFunc(s.Status.Waves, func(w v1alpha1.WaveStatus) bool { return w.Name == name }); i >= 0 {
+		return &s.Status.Waves[i]
+	}
+	return nil
+}
+
+// Awaiting returns the wave to approve: the one that is named, which need not have been reached, or else the one that waits.
+// A revision, if given, must be the set's.
+func (s Set) Awaiting(name, revision string) (string, error) {
+	if revision != "" && revision != s.Status.Revision {
+		return "", fmt.Errorf("%s is rolling out %s, not revision %s. Review that one instead", s, releaseset.Label(s.HelmReleaseSet), revision)
+	}
+	if name == "" {
+		i := slices.IndexFunc(s.Status.Waves, func(w v1alpha1.WaveStatus) bool { return w.Phase == v1alpha1.WaveAwaitingApproval })
+		if i < 0 {
+			return "", fmt.Errorf("no wave of %s awaits approval: %s. To approve one before it is reached, name it with --wave", s, BriefOf(s.HelmReleaseSet).Message)
+		}
+		return s.Status.Waves[i].Name, nil
+	}
+	if !slices.ContainsFunc(s.Spec.Targets, func(t v1alpha1.Target) bool { return t.Name == name && t.RequireApproval }) {
+		return "", refuse("%s has no wave %s that requires approval. To list its waves: helmrun status hrset/%s -n %s", s, name, s.Name, s.Namespace)
+	} else if s.wave(name) == nil {
+		return "", fmt.Errorf("%s has no revision for wave %s yet: %s", s, name, BriefOf(s.HelmReleaseSet).Message)
+	}
+	return name, nil
+}
+
+// ShowApproval prints what an approval would let happen.
+func (s Set) ShowApproval(out *console.Console, name string) {
+	wave, has := s.wave(name), "nothing yet"
+	if wave.StableRevision != "" {
+		has = "revision " + wave.StableRevision
+	}
+	if i := slices.IndexFunc(s.Status.History, func(r v1alpha1.Revision) bool { return r.Revision == wave.StableRevision }); i >= 0 {
+		has = fmt.Sprintf("version %s (%s)", s.Status.History[i].Version, has)
+	}
+	out.Heading("%s, wave %s", s, name)
+	table := console.Table{Indent: "  ", Styles: styles, Rows: [][]string{
+		{"Clusters", fmt.Sprint(wave.DesiredClusters)}, {"Has", has}, {"Gets", releaseset.Label(s.HelmReleaseSet)},
+	}}
+	for _, earlier := range s.Status.Waves {
+		if earlier.Name == name {
+			break
+		}
+		table.Rows = append(table.Rows, []string{"After", fmt.Sprintf("%s: %s, %d of %d clusters ready", earlier.Name, earlier.Phase, earlier.ReadyClusters, earlier.DesiredClusters)})
+	}
+	out.Table(table)
+}
+
+// Approve lets a revision into a wave, unless the set has moved on from that revision.
+func (s Set) Approve(ctx context.Context, name, revision, reason string) error {
+	approval := &v1alpha1.Approval{Revision: revision, By: approve.User(ctx, s.Client), Reason: reason}
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		stored := &v1alpha1.HelmReleaseSet{}
+		if err := s.Client.Get(ctx, client.ObjectKeyFromObject(s), stored); err != nil {
+			return err
+		}
+		stored.DeepCopyInto(s.HelmReleaseSet)
+		if _, err := s.Awaiting(name, revision); err != nil {
+			return err
+		}
+		s.wave(name).Approval = approval
+		return s.Client.Status().Patch(ctx, s.HelmReleaseSet, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+	})
+	return approve.Explain(s.Namespace, err)
+}
