@@ -108,7 +108,7 @@ type Target struct {
 	// or a percentage that is rounded down to no less than 1. It defaults to 100%.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^(100|[1-9][0-9]?)%$`
-	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 1 && self <= 1000000)",message="must be a number from 1 to 1000000, or a percentage"
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || (self >= 1 && self <= 1000000)",message="must be a number from 1 to 1000000, or a percentage"
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 
 	// Soak is how long all the wave's clusters must have been Ready and Healthy on a revision before the next wave gets it.

@@ -160,7 +160,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: must be a number from 1 to 1000000, or a percentage
-                        rule: type(self) == string || (self >= 1 && self <= 1000000)
+                        rule: type(self) in [string] || (self >= 1 && self <= 1000000)
                     name:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

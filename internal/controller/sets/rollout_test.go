@@ -59,6 +59,7 @@ func TestApprovalsJoinersAndHolds(t *testing.T) {
 	stop()
 	r.join("prod")
 	stop = r.start()
+	r.AwaitObject(child + "web-prod")
 	r.Await("web-prod", "Healthy=True")
 	r.await("Ready=Unknown/AwaitingApproval")
 	r.Equal("messages", []any{r.Message("canary"), r.Message("prod")}, "[third first]")
@@ -214,9 +215,11 @@ func TestASettledSetWritesNothingAndOutlastsItsSource(t *testing.T) {
 	})
 	rig{&watched}.start()
 	// Each cluster that no target has costs a pass of the rollout, and the last of them outlasts the status's delay.
-	for i := 1; i <= 10; i++ {
+	passes := func() int { mu.Lock(); defer mu.Unlock(); return reads }
+	for i := range 10 {
+		before := passes()
 		r.join(fmt.Sprint("other", i))
-		r.eventually("passes", func() string { mu.Lock(); defer mu.Unlock(); return fmt.Sprint(reads > i) }, "true")
+		r.eventually("passes", func() string { return fmt.Sprint(passes() > before) }, "true")
 	}
 	mu.Lock()
 	r.Equal("writes", writes, "[]")
