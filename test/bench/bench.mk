@@ -4,9 +4,9 @@ ROUNDS :=
 CHART :=
 FIGURES := bin/performance.json
 
-.PHONY: bench bench-index bench-preview
+.PHONY: bench bench-index bench-preview bench-set
 
-bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index bench-preview) ## Time HelmReleases from creation to Ready, against Flux and the targets
+bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index bench-preview bench-set) ## Time HelmReleases from creation to Ready, against Flux and the targets
 	@go -C test build -ldflags='-s -w' -o ../bin/test/ ./bench
 	@bin/test/bench --figures="$(FIGURES)" $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
@@ -18,3 +18,6 @@ bench-preview: ## Time helmrun render and diff against a helm template loop, wit
 	@go build -o bin/ ./cmd/helmrun
 	@go -C test build -o ../bin/test/ ./bench/preview
 	@bin/test/preview --helm="$(HELM)" $(if $(CHART),--chart="$(CHART)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
+
+bench-set: ## Time the planning of a HelmReleaseSet with 1,000 targets, and count its API writes, with no sandbox
+	go test -vet=off -run='^$$' -bench=Set -benchtime=1x ./internal/controller/sets

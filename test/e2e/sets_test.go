@@ -1,0 +1,41 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/helmrun/helmrun/internal/releasetest"
+	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/testenv"
+)
+
+// The chart's own roles and a real garbage collector are what the tests on a bare API server lack.
+func TestASetRollsOutInWavesOnTekton(t *testing.T) {
+	onTekton(t, func(r *rig) {
+		const set = "helmrun.dev/v1alpha1/HelmReleaseSet/web"
+		kubeconfig, err := os.ReadFile(r.Kubeconfig)
+		r.Must(err)
+		r.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: far, labels: {helmrun.dev/cluster: far}}, stringData: {value: %q}}", kubeconfig))
+		r.Apply(`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: web}, spec: {
+			template: {metadata: {annotations: {helmrun.dev/engine: tekton}},
+				spec: {interval: 10m, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}},
+			valuesExpr: "{'message': cluster.name}",
+			targets: [{name: canary, local: true}, {name: prod, clusterSelector: {}, overrides: {releaseName: far}}]}}`)
+		testenv.Eventually(r.T, releasetest.Patience, func() error {
+			if told := fmt.Sprint(r.Field(set, "status", "conditions")); !strings.Contains(told, "message:2 of 2 clusters are ready on version 1.0.0") {
+				return fmt.Errorf("the set is not ready: %s", told)
+			}
+			return nil
+		})
+		canary, prod := r.Get("web-local"), r.Get("web-far")
+		r.Equal("messages and engines", []any{r.Message("web"), r.Message("far"), status.LastRun(canary).Engine, status.LastRun(prod).Engine}, "[local far tekton tekton]")
+		if healthy := status.HealthOf(canary).Since; prod.CreationTimestamp.Time.Before(healthy) {
+			r.T.Errorf("prod was begun at %s, before the canary was healthy at %s", prod.CreationTimestamp, healthy)
+		}
+		r.Remove(set)
+		r.AwaitGone(set)
+		r.Equal("records", r.Records("web")+r.Records("far"), "")
+	})
+}
