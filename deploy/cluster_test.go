@@ -181,7 +181,9 @@ func TestRightsAndPodSecurity(t *testing.T) {
 	c.expect(controller, map[string]bool{
 		deploy: false,
 		"patch helm.toolkit.fluxcd.io helmreleases/status shop":      true,
-		"delete helm.toolkit.fluxcd.io helmreleases shop":            false,
+		"delete helm.toolkit.fluxcd.io helmreleases shop":            true, // Those of a HelmReleaseSet.
+		"patch helmrun.dev helmreleasesets/status shop":              true,
+		"delete helmrun.dev helmreleasesets shop":                    false,
 		"watch source.toolkit.fluxcd.io ocirepositories ":            true,
 		"patch source.toolkit.fluxcd.io ocirepositories/status shop": false,
 		"watch  secrets ":                                      true,
