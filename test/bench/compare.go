@@ -80,17 +80,21 @@ func (b *bench) timeLoads(ctx context.Context, chosen []load, engine string, o o
 		if l.long {
 			rounds = o.longRounds
 		}
-		for range rounds {
+		for i := range rounds {
 			s, err := b.round(ctx, &used, l, engine)
+			if err == nil {
+				r.rounds, r.costs = append(r.rounds, s.took), append(r.costs, s.cost)
+			}
+			if err == nil && i == rounds-1 {
+				report(l, r)
+			}
 			if err == nil && l.long {
 				err = used.clear(ctx)
 			}
 			if err != nil {
 				return fmt.Errorf("load %s on %s: %w", l.name, engine, err)
 			}
-			r.rounds, r.costs = append(r.rounds, s.took), append(r.costs, s.cost)
 		}
-		report(l, r)
 	}
 	return nil
 }

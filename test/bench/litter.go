@@ -18,7 +18,10 @@ import (
 )
 
 const (
-	suspendTimeout  = 2 * time.Minute
+	dropTimeout = 5 * time.Minute
+	// crowd is how many releases are too many to wait for the controller over each.
+	crowd           = 50
+	suspension      = `{"spec": {"suspend": true}}`
 	parallelPatches = 8
 	unstickPeriod   = 500 * time.Millisecond
 )
@@ -42,9 +45,9 @@ func (l *litter) clear(ctx context.Context) error {
 func discard(ctx context.Context, space *rig.Space) error {
 	always, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	suspending, stop := context.WithTimeout(always, suspendTimeout)
+	dropping, stop := context.WithTimeout(always, dropTimeout)
 	defer stop()
-	err := suspend(suspending, space)
+	err := drop(dropping, space)
 	go unstick(always, space)
 	err = errors.Join(err, space.Remove(ctx))
 	if cancel(); err == nil && ctx.Err() == nil {
@@ -53,7 +56,25 @@ func discard(ctx context.Context, space *rig.Space) error {
 	return err
 }
 
+// drop deletes the HelmReleases one by one, as a request for all of them may time out, and leaves their releases.
+func drop(ctx context.Context, space *rig.Space) error {
+	return eachRelease(ctx, space, func(hr client.Object, count int) error {
+		patch := suspension
+		if count >= crowd {
+			patch = `{"metadata": {"finalizers": null}, "spec": {"suspend": true}}`
+		}
+		if err := space.Client.Patch(ctx, hr, mergePatch(patch)); err != nil {
+			return err
+		}
+		return space.Client.Delete(ctx, hr)
+	})
+}
+
 func suspend(ctx context.Context, space *rig.Space) error {
+	return eachRelease(ctx, space, func(hr client.Object, _ int) error { return space.Client.Patch(ctx, hr, mergePatch(suspension)) })
+}
+
+func eachRelease(ctx context.Context, space *rig.Space, do func(hr client.Object, count int) error) error {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind + "List"))
 	if err := space.Client.List(ctx, &list, client.InNamespace(space.Name)); err != nil {
@@ -62,9 +83,7 @@ func suspend(ctx context.Context, space *rig.Space) error {
 	var group errgroup.Group
 	group.SetLimit(parallelPatches)
 	for i := range list.Items {
-		group.Go(func() error {
-			return client.IgnoreNotFound(space.Client.Patch(ctx, &list.Items[i], mergePatch(`{"spec": {"suspend": true}}`)))
-		})
+		group.Go(func() error { return client.IgnoreNotFound(do(&list.Items[i], len(list.Items))) })
 	}
 	return group.Wait()
 }
