@@ -46,6 +46,12 @@ func (p *pass) blockedDelay() time.Duration {
 	return doubled(time.Second, int64(p.blocks), maxBlockedDelay)
 }
 
+// queueRecheck is runRecheck for a release that waits for a turn. It grows with the queue, whose cost would otherwise be its length squared.
+func (r *reconciler) queueRecheck() time.Duration {
+	_, queued := r.slots.count()
+	return runRecheck * time.Duration(1+queued/r.MaxBusyRuns)
+}
+
 // correctionDelay returns the pause after the nth correction of drift in a row that has not lasted.
 func (r *reconciler) correctionDelay(n int) time.Duration {
 	return doubled(r.MinRetryDelay, int64(n), r.MaxRetryDelay)

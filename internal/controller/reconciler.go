@@ -75,7 +75,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if p.behind() {
 		return reconcile.Result{RequeueAfter: retryDelay}, nil
 	} else if p.justQueued() {
-		return reconcile.Result{RequeueAfter: runRecheck}, nil
+		return reconcile.Result{RequeueAfter: p.queueRecheck()}, nil
 	}
 	again, err := p.do(ctx)
 	if err == nil {

@@ -125,7 +125,7 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 		p.queued = true
 		progress(hr, fmt.Sprintf("Waiting for a turn, as at most %d runs may be live at once (--max-runs), and %d at work (--max-busy-runs)",
 			p.MaxRuns, min(p.MaxRuns, p.MaxBusyRuns)))
-		return runRecheck, nil
+		return p.queueRecheck(), nil
 	}
 
 	run := status.Run{Attempt: p.attempts + 1, Engine: route.Engine, Phase: status.Running}
