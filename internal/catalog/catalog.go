@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/internal/catalog/argo"
@@ -65,7 +66,11 @@ func addEntry(files map[string][]byte, root fs.FS, e entry) error {
 	for _, sample := range extra.Samples {
 		files[path.Join(dir, "samples", sample.Name)] = append(header(sample.source), sample.data...)
 	}
-	if files[path.Join(dir, e.Name+".yaml")], err = encode(e); err != nil {
+	shipped := e
+	if pipeline, ok := e.object.(*tekton.Pipeline); ok {
+		shipped.object = lean(pipeline)
+	}
+	if files[path.Join(dir, e.Name+".yaml")], err = encode(shipped); err != nil {
 		return err
 	}
 	files[path.Join(dir, "README.md")], err = readme(e, extra)

@@ -76,3 +76,30 @@ func (s sources) embedTask(use *tekton.PipelineTask, outer tekton.ParamSpecs) er
 	use.TaskRef, use.TaskSpec = nil, &tekton.EmbeddedTask{TaskSpec: task.Spec}
 	return nil
 }
+
+// lean returns a Pipeline without the descriptions in its embedded Tasks. A run stores such a Task three times,
+// and each of its updates has Tekton and the API server decode and check them.
+func lean(pipeline *tekton.Pipeline) *tekton.Pipeline {
+	pipeline = pipeline.DeepCopy()
+	for _, use := range slices.Concat(pipeline.Spec.Tasks, pipeline.Spec.Finally) {
+		if use.TaskSpec != nil {
+			undescribe(&use.TaskSpec.TaskSpec)
+		}
+	}
+	return pipeline
+}
+
+func undescribe(task *tekton.TaskSpec) {
+	task.Description = ""
+	for i := range task.Params {
+		task.Params[i].Description = ""
+	}
+	for i := range task.Results {
+		task.Results[i].Description = ""
+	}
+	for _, step := range task.Steps {
+		for i := range step.Results {
+			step.Results[i].Description = ""
+		}
+	}
+}

@@ -24,127 +24,78 @@ spec:
       params:
       - name: repo
         type: string
-        description: 'Where the chart is: a Helm repository (https://), a registry
-          (oci://), or a Git repository (ssh://, git+https://, or an address that
-          ends in .git). Empty means the workspace source.'
         default: ""
       - name: chart
         type: string
-        description: The chart's name. In Git or the workspace source, the path of
-          its folder or archive.
       - name: version
         type: string
-        description: A version or a range of them. For Git, a branch, tag or commit.
-          Empty means the newest, or Git's default branch.
         default: ""
       - name: digest
         type: string
-        description: The digest that the chart must have, as the result chart-digest
-          gives it. A registry is asked for this very digest.
         default: ""
       - name: release
         type: string
-        description: The release's name. Empty means the chart's.
         default: ""
       - name: namespace
         type: string
-        description: The release's namespace. Empty means that of the kubeconfig's
-          context, or else the run's own.
         default: ""
       - name: values
         type: string
-        description: Values, as YAML. Whoever can read the run sees them, so put secrets
-          in the workspace secret-values. Kubernetes turns $$ into $ here, unless
-          the run's account may get its own pod.
         default: ""
       - name: values-files
         type: string
-        description: Values files, one to a line, in the Git repository or else in
-          the workspace source. Later files win, and values wins over them all.
         default: ""
       - name: set
         type: string
-        description: Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3.
-          They win over values and secret-values. Kubernetes turns $$ into $ here,
-          unless the run's account may get its own pod.
         default: ""
       - name: set-string
         type: string
-        description: As set, but every value is a string.
         default: ""
       - name: plain-http
         type: string
-        description: If true, a registry is reached without TLS.
         default: "false"
       - name: keyless-issuer
         type: string
-        description: A regular expression for the whole OIDC issuer of a keyless cosign
-          signature that the chart must have.
         default: ""
       - name: keyless-subject
         type: string
-        description: A regular expression for the whole subject of that signature.
         default: ""
       - name: skip-schema-validation
         type: string
-        description: If true, the values are not checked against the chart's schema.
         default: "false"
       - name: crds
         type: string
-        description: What becomes of the chart's folder crds. With create, missing
-          CRDs are made; with update, the others are updated too; with skip, neither.
         default: create
       - name: create-namespace
         type: string
-        description: If true, the namespace is made if it is missing.
         default: "false"
       - name: take-ownership
         type: string
-        description: If true, objects that exist and are not the release's are taken
-          over. Otherwise they fail the release.
         default: "false"
       - name: wait
         type: string
-        description: If true, the release fails unless its objects become ready and
-          its Jobs complete.
         default: "true"
       - name: timeout
         type: string
-        description: How long each action may take, such as 90s or 10m.
         default: 5m
       - name: test
         type: string
-        description: If true, the chart's tests are run, and a failed test fails the
-          release.
         default: "false"
       - name: rollback-on-failure
         type: string
-        description: If true, a failed upgrade is rolled back to the last revision
-          that worked.
         default: "true"
       - name: uninstall-on-failure
         type: string
-        description: If true, a failed first install is removed. Otherwise it stays
-          to be looked at, and the next run upgrades it.
         default: "false"
       - name: always-upgrade
         type: string
-        description: If true, a revision is made even if the chart and the values
-          are those of the last.
         default: "false"
       - name: correct-drift
         type: string
-        description: If true and no revision is due, objects that were edited or deleted
-          by hand are restored.
         default: "false"
       - name: max-history
         type: string
-        description: How many revisions are kept. 0 keeps all.
         default: "10"
-      description: Installs or upgrades a release from a Helm repository, a registry,
-        Git or a workspace, as the run's service account. It verifies the chart, prints
-        the diff, waits, tests, and rolls a failure back. It makes no revision when
-        nothing changed, and needs no controller and no CRD.
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -308,20 +259,14 @@ spec:
         results:
         - name: revision
           type: string
-          description: The number of the Helm release's revision, if there is one.
         - name: chart-version
           type: string
-          description: The chart's version, if it is known.
         - name: chart-digest
           type: string
-          description: The chart's digest, if it is known.
         - name: changed
           type: string
-          description: Whether the run changed the release, as true or false.
         - name: action
           type: string
-          description: What the run did, as install, upgrade, adopt, correct-drift,
-            test, rollback, uninstall or none.
         - name: chart_ARTIFACT_INPUTS
           type: object
           properties:
@@ -329,8 +274,6 @@ spec:
               type: string
             uri:
               type: string
-          description: The chart's address and digest, for the provenance that Tekton
-            Chains records.
       volumes:
       - name: work
         emptyDir:
@@ -380,24 +323,18 @@ spec:
       results:
       - name: revision
         type: string
-        description: The number of the Helm release's revision, if there is one.
         value: $(steps.status.results.revision)
       - name: chart-version
         type: string
-        description: The chart's version, if it is known.
         value: $(steps.status.results.chart-version)
       - name: chart-digest
         type: string
-        description: The chart's digest, if it is known.
         value: $(steps.status.results.chart-digest)
       - name: changed
         type: string
-        description: Whether the run changed the release, as true or false.
         value: $(steps.status.results.changed)
       - name: action
         type: string
-        description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
         value: $(steps.status.results.action)
       - name: chart_ARTIFACT_INPUTS
         type: object
@@ -406,8 +343,6 @@ spec:
             type: string
           uri:
             type: string
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records.
         value: $(steps.status.results.chart_ARTIFACT_INPUTS)
     params:
     - name: repo
@@ -436,127 +371,78 @@ spec:
       params:
       - name: repo
         type: string
-        description: 'Where the chart is: a Helm repository (https://), a registry
-          (oci://), or a Git repository (ssh://, git+https://, or an address that
-          ends in .git). Empty means the workspace source.'
         default: ""
       - name: chart
         type: string
-        description: The chart's name. In Git or the workspace source, the path of
-          its folder or archive.
       - name: version
         type: string
-        description: A version or a range of them. For Git, a branch, tag or commit.
-          Empty means the newest, or Git's default branch.
         default: ""
       - name: digest
         type: string
-        description: The digest that the chart must have, as the result chart-digest
-          gives it. A registry is asked for this very digest.
         default: ""
       - name: release
         type: string
-        description: The release's name. Empty means the chart's.
         default: ""
       - name: namespace
         type: string
-        description: The release's namespace. Empty means that of the kubeconfig's
-          context, or else the run's own.
         default: ""
       - name: values
         type: string
-        description: Values, as YAML. Whoever can read the run sees them, so put secrets
-          in the workspace secret-values. Kubernetes turns $$ into $ here, unless
-          the run's account may get its own pod.
         default: ""
       - name: values-files
         type: string
-        description: Values files, one to a line, in the Git repository or else in
-          the workspace source. Later files win, and values wins over them all.
         default: ""
       - name: set
         type: string
-        description: Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3.
-          They win over values and secret-values. Kubernetes turns $$ into $ here,
-          unless the run's account may get its own pod.
         default: ""
       - name: set-string
         type: string
-        description: As set, but every value is a string.
         default: ""
       - name: plain-http
         type: string
-        description: If true, a registry is reached without TLS.
         default: "false"
       - name: keyless-issuer
         type: string
-        description: A regular expression for the whole OIDC issuer of a keyless cosign
-          signature that the chart must have.
         default: ""
       - name: keyless-subject
         type: string
-        description: A regular expression for the whole subject of that signature.
         default: ""
       - name: skip-schema-validation
         type: string
-        description: If true, the values are not checked against the chart's schema.
         default: "false"
       - name: crds
         type: string
-        description: What becomes of the chart's folder crds. With create, missing
-          CRDs are made; with update, the others are updated too; with skip, neither.
         default: create
       - name: create-namespace
         type: string
-        description: If true, the namespace is made if it is missing.
         default: "false"
       - name: take-ownership
         type: string
-        description: If true, objects that exist and are not the release's are taken
-          over. Otherwise they fail the release.
         default: "false"
       - name: wait
         type: string
-        description: If true, the release fails unless its objects become ready and
-          its Jobs complete.
         default: "true"
       - name: timeout
         type: string
-        description: How long each action may take, such as 90s or 10m.
         default: 5m
       - name: test
         type: string
-        description: If true, the chart's tests are run, and a failed test fails the
-          release.
         default: "false"
       - name: rollback-on-failure
         type: string
-        description: If true, a failed upgrade is rolled back to the last revision
-          that worked.
         default: "true"
       - name: uninstall-on-failure
         type: string
-        description: If true, a failed first install is removed. Otherwise it stays
-          to be looked at, and the next run upgrades it.
         default: "false"
       - name: always-upgrade
         type: string
-        description: If true, a revision is made even if the chart and the values
-          are those of the last.
         default: "false"
       - name: correct-drift
         type: string
-        description: If true and no revision is due, objects that were edited or deleted
-          by hand are restored.
         default: "false"
       - name: max-history
         type: string
-        description: How many revisions are kept. 0 keeps all.
         default: "10"
-      description: Installs or upgrades a release from a Helm repository, a registry,
-        Git or a workspace, as the run's service account. It verifies the chart, prints
-        the diff, waits, tests, and rolls a failure back. It makes no revision when
-        nothing changed, and needs no controller and no CRD.
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -720,20 +606,14 @@ spec:
         results:
         - name: revision
           type: string
-          description: The number of the Helm release's revision, if there is one.
         - name: chart-version
           type: string
-          description: The chart's version, if it is known.
         - name: chart-digest
           type: string
-          description: The chart's digest, if it is known.
         - name: changed
           type: string
-          description: Whether the run changed the release, as true or false.
         - name: action
           type: string
-          description: What the run did, as install, upgrade, adopt, correct-drift,
-            test, rollback, uninstall or none.
         - name: chart_ARTIFACT_INPUTS
           type: object
           properties:
@@ -741,8 +621,6 @@ spec:
               type: string
             uri:
               type: string
-          description: The chart's address and digest, for the provenance that Tekton
-            Chains records.
       volumes:
       - name: work
         emptyDir:
@@ -792,24 +670,18 @@ spec:
       results:
       - name: revision
         type: string
-        description: The number of the Helm release's revision, if there is one.
         value: $(steps.status.results.revision)
       - name: chart-version
         type: string
-        description: The chart's version, if it is known.
         value: $(steps.status.results.chart-version)
       - name: chart-digest
         type: string
-        description: The chart's digest, if it is known.
         value: $(steps.status.results.chart-digest)
       - name: changed
         type: string
-        description: Whether the run changed the release, as true or false.
         value: $(steps.status.results.changed)
       - name: action
         type: string
-        description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
         value: $(steps.status.results.action)
       - name: chart_ARTIFACT_INPUTS
         type: object
@@ -818,8 +690,6 @@ spec:
             type: string
           uri:
             type: string
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records.
         value: $(steps.status.results.chart_ARTIFACT_INPUTS)
     params:
     - name: repo

@@ -24,24 +24,15 @@ spec:
       params:
       - name: helmrelease
         type: string
-        description: The HelmRelease, as namespace/name.
       - name: source-revision
         type: string
-        description: The revision of the source to use. It must satisfy the source's
-          range. Empty means the newest that does.
         default: ""
       - name: needs-approval
         type: string
-        description: If true, nothing applies the plan until a person has approved
-          it. Set it to false where a Task decides.
         default: "true"
       - name: run
         type: string
-        description: The name of the PipelineRun, by which the HelmRelease's status
-          refers to this run.
         default: ""
-      description: Fetches and renders a HelmRelease's chart, and stores what would
-        change as a ReleasePlan for helm-apply. It leaves the release as it is.
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -110,27 +101,18 @@ spec:
         results:
         - name: plan
           type: string
-          description: The plan's ID, or none if no new revision is due.
         - name: changed
           type: string
-          description: Whether there is a plan, as true or false.
         - name: action
           type: string
-          description: What applying would do first, such as install, upgrade, uninstall
-            (to install afresh) or none.
         - name: chart-version
           type: string
-          description: The chart's version.
         - name: chart-digest
           type: string
-          description: The chart's digest.
         - name: values-digest
           type: string
-          description: The digest of the values. If any come from a Secret it is keyed,
-            so that no guess at one can be checked.
         - name: source-revision
           type: string
-          description: The revision of the source that was planned, for helm-apply.
       volumes:
       - name: work
         emptyDir:
@@ -152,33 +134,24 @@ spec:
       results:
       - name: plan
         type: string
-        description: The plan's ID, or none if no new revision is due.
         value: $(steps.plan.results.plan)
       - name: changed
         type: string
-        description: Whether there is a plan, as true or false.
         value: $(steps.plan.results.changed)
       - name: action
         type: string
-        description: What applying would do first, such as install, upgrade, uninstall
-          (to install afresh) or none.
         value: $(steps.plan.results.action)
       - name: chart-version
         type: string
-        description: The chart's version.
         value: $(steps.plan.results.chart-version)
       - name: chart-digest
         type: string
-        description: The chart's digest.
         value: $(steps.plan.results.chart-digest)
       - name: values-digest
         type: string
-        description: The digest of the values. If any come from a Secret it is keyed,
-          so that no guess at one can be checked.
         value: $(steps.plan.results.values-digest)
       - name: source-revision
         type: string
-        description: The revision of the source that was planned, for helm-apply.
         value: $(steps.plan.results.source-revision)
     params:
     - name: helmrelease
@@ -192,18 +165,11 @@ spec:
       params:
       - name: helmrelease
         type: string
-        description: The HelmRelease, as namespace/name.
       - name: plan
         type: string
-        description: The result of that name from helm-plan.
       - name: timeout
         type: string
-        description: How long to wait for a decision, such as 30m or 8h. The run's
-          own time-out must leave room for it and for the release.
         default: 30m
-      description: Waits until someone approves a plan from helm-plan with helmrun
-        approve. It fails if the plan is rejected, withdrawn or replaced, or if nobody
-        decides in time.
       steps:
       - name: approval
         image: registry.invalid/helmrun-steps:placeholder
@@ -257,21 +223,13 @@ spec:
       params:
       - name: helmrelease
         type: string
-        description: The HelmRelease, as namespace/name.
       - name: plan
         type: string
-        description: The result of that name from helm-plan.
       - name: source-revision
         type: string
-        description: The result of that name from helm-plan.
       - name: run
         type: string
-        description: The name of the PipelineRun, by which the HelmRelease's status
-          refers to this run.
         default: ""
-      description: Does what helm-release does, with exactly the chart and values
-        of a plan from helm-plan. If they, the spec or the release have moved since,
-        it fails and changes nothing.
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -406,20 +364,14 @@ spec:
         results:
         - name: revision
           type: string
-          description: The number of the Helm release's revision, if there is one.
         - name: chart-version
           type: string
-          description: The chart's version, if it is known.
         - name: chart-digest
           type: string
-          description: The chart's digest, if it is known.
         - name: changed
           type: string
-          description: Whether the run changed the release, as true or false.
         - name: action
           type: string
-          description: What the run did, as install, upgrade, adopt, correct-drift,
-            test, rollback, uninstall or none.
         - name: chart_ARTIFACT_INPUTS
           type: object
           properties:
@@ -427,8 +379,6 @@ spec:
               type: string
             uri:
               type: string
-          description: The chart's address and digest, for the provenance that Tekton
-            Chains records.
       volumes:
       - name: work
         emptyDir:
@@ -450,24 +400,18 @@ spec:
       results:
       - name: revision
         type: string
-        description: The number of the Helm release's revision, if there is one.
         value: $(steps.status.results.revision)
       - name: chart-version
         type: string
-        description: The chart's version, if it is known.
         value: $(steps.status.results.chart-version)
       - name: chart-digest
         type: string
-        description: The chart's digest, if it is known.
         value: $(steps.status.results.chart-digest)
       - name: changed
         type: string
-        description: Whether the run changed the release, as true or false.
         value: $(steps.status.results.changed)
       - name: action
         type: string
-        description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
         value: $(steps.status.results.action)
       - name: chart_ARTIFACT_INPUTS
         type: object
@@ -476,8 +420,6 @@ spec:
             type: string
           uri:
             type: string
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records.
         value: $(steps.status.results.chart_ARTIFACT_INPUTS)
     runAfter:
     - approval

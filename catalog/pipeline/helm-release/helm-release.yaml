@@ -24,20 +24,12 @@ spec:
       params:
       - name: helmrelease
         type: string
-        description: The HelmRelease, as namespace/name.
       - name: source-revision
         type: string
-        description: The revision of the source to use. It must satisfy the source's
-          range. Empty means the newest that does.
         default: ""
       - name: run
         type: string
-        description: The name of the PipelineRun, by which the HelmRelease's status
-          refers to this run.
         default: ""
-      description: 'Brings a Helm release to the state that its HelmRelease asks for,
-        in one pod: fetches and renders the chart, installs or upgrades, checks health,
-        remediates a failure, and writes the outcome to the HelmRelease.'
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -171,20 +163,14 @@ spec:
         results:
         - name: revision
           type: string
-          description: The number of the Helm release's revision, if there is one.
         - name: chart-version
           type: string
-          description: The chart's version, if it is known.
         - name: chart-digest
           type: string
-          description: The chart's digest, if it is known.
         - name: changed
           type: string
-          description: Whether the run changed the release, as true or false.
         - name: action
           type: string
-          description: What the run did, as install, upgrade, adopt, correct-drift,
-            test, rollback, uninstall or none.
         - name: chart_ARTIFACT_INPUTS
           type: object
           properties:
@@ -192,8 +178,6 @@ spec:
               type: string
             uri:
               type: string
-          description: The chart's address and digest, for the provenance that Tekton
-            Chains records.
       volumes:
       - name: work
         emptyDir:
@@ -215,24 +199,18 @@ spec:
       results:
       - name: revision
         type: string
-        description: The number of the Helm release's revision, if there is one.
         value: $(steps.status.results.revision)
       - name: chart-version
         type: string
-        description: The chart's version, if it is known.
         value: $(steps.status.results.chart-version)
       - name: chart-digest
         type: string
-        description: The chart's digest, if it is known.
         value: $(steps.status.results.chart-digest)
       - name: changed
         type: string
-        description: Whether the run changed the release, as true or false.
         value: $(steps.status.results.changed)
       - name: action
         type: string
-        description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
         value: $(steps.status.results.action)
       - name: chart_ARTIFACT_INPUTS
         type: object
@@ -241,8 +219,6 @@ spec:
             type: string
           uri:
             type: string
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records.
         value: $(steps.status.results.chart_ARTIFACT_INPUTS)
     params:
     - name: helmrelease

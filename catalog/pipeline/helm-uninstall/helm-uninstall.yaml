@@ -23,34 +23,22 @@ spec:
       params:
       - name: helmrelease
         type: string
-        description: The HelmRelease, as namespace/name. Give either this or release.
         default: ""
       - name: run
         type: string
-        description: The name of the PipelineRun, by which the HelmRelease's status
-          refers to this run.
         default: ""
       - name: release
         type: string
-        description: The name of a release that has no HelmRelease.
         default: ""
       - name: namespace
         type: string
-        description: That release's namespace. Empty means that of the kubeconfig's
-          context, or else the run's own.
         default: ""
       - name: timeout
         type: string
-        description: How long the action on that release may take. Empty means 5m.
         default: ""
       - name: keep-history
         type: string
-        description: If true, that release's records are kept.
         default: "false"
-      description: Removes the release of a HelmRelease that is deleted or suspended,
-        and writes the outcome to the HelmRelease. It refuses any other HelmRelease.
-        Given a release's name instead, it removes that, whoever installed it, and
-        needs no controller and no CRD.
       steps:
       - name: uninstall
         image: registry.invalid/helmrun-steps:placeholder
@@ -105,20 +93,14 @@ spec:
         results:
         - name: revision
           type: string
-          description: The number of the Helm release's revision, if there is one.
         - name: chart-version
           type: string
-          description: The chart's version, if it is known.
         - name: chart-digest
           type: string
-          description: The chart's digest, if it is known.
         - name: changed
           type: string
-          description: Whether the run changed the release, as true or false.
         - name: action
           type: string
-          description: What the run did, as install, upgrade, adopt, correct-drift,
-            test, rollback, uninstall or none.
         - name: chart_ARTIFACT_INPUTS
           type: object
           properties:
@@ -126,8 +108,6 @@ spec:
               type: string
             uri:
               type: string
-          description: The chart's address and digest, for the provenance that Tekton
-            Chains records.
       volumes:
       - name: work
         emptyDir:
@@ -155,24 +135,18 @@ spec:
       results:
       - name: revision
         type: string
-        description: The number of the Helm release's revision, if there is one.
         value: $(steps.status.results.revision)
       - name: chart-version
         type: string
-        description: The chart's version, if it is known.
         value: $(steps.status.results.chart-version)
       - name: chart-digest
         type: string
-        description: The chart's digest, if it is known.
         value: $(steps.status.results.chart-digest)
       - name: changed
         type: string
-        description: Whether the run changed the release, as true or false.
         value: $(steps.status.results.changed)
       - name: action
         type: string
-        description: What the run did, as install, upgrade, adopt, test, rollback,
-          uninstall or none.
         value: $(steps.status.results.action)
     params:
     - name: helmrelease
