@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
@@ -44,7 +45,7 @@ func (a *app) addCompletion(command *cobra.Command) {
 	}
 }
 
-// completeRelease completes NAME, or NAMESPACE/NAME once the slash is typed.
+// completeRelease completes the NAME of a HelmRelease or a set, or NAMESPACE/NAME once the slash is typed.
 func (a *app) completeRelease(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
@@ -54,6 +55,9 @@ func (a *app) completeRelease(command *cobra.Command, args []string, typed strin
 		namespace, prefix = before, before+"/"
 	}
 	found := a.objectNames(command.Context(), helmv2.GroupVersion.WithKind("HelmReleaseList"), namespace)
+	if strings.Contains(command.Long, setHelp) {
+		found = append(found, a.objectNames(command.Context(), v1alpha1.GroupVersion.WithKind("HelmReleaseSetList"), namespace)...)
+	}
 	for i := range found {
 		found[i] = prefix + found[i]
 	}

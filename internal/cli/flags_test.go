@@ -115,6 +115,11 @@ func TestCompletion(t *testing.T) {
 			t.Errorf("%q completes to %q, want %q", words, got, want)
 		}
 	}
+	r.create(`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: fleet},
+  spec: {targets: [{name: here, local: true}], template: {spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`)
+	if got := complete("suspend", "f") + complete("drift", "f"); got != "fleet :4:4" {
+		t.Errorf("a set's name completes to %q", got)
+	}
 	if got := complete("status", "--context", "none", ""); got != ":4" {
 		t.Errorf("with no cluster, it completes to %q", got)
 	}

@@ -18,6 +18,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/dist"
 	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/names"
@@ -191,13 +192,15 @@ func (s site) uninstalls() {
 	s.create(`{apiVersion: tekton.dev/v1, kind: PipelineRun, metadata: {name: live, namespace: helmrun-system, labels: {helmrun.dev/name: ours}},
   spec: {taskRunTemplate: {serviceAccountName: helmrun-runner}}}`,
 		`{apiVersion: tekton.dev/v1, kind: Pipeline, metadata: {name: audited, namespace: helmrun-system, labels: {app.kubernetes.io/part-of: helmrun}}}`)
+	s.create(`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: fleet, namespace: default, labels: {deployer: helmrun}, finalizers: [` + v1alpha1.Finalizer + `]},
+  spec: {targets: [{name: here, local: true}], template: {spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`)
 	s.apply(release("web")).want(0)
-	s.helmrun("uninstall", "--dry-run").want(0, "its finalizers from 1 object", "the values under policy go with it")
+	s.helmrun("uninstall", "--dry-run").want(0, "its finalizers from 2 objects", "the values under policy go with it")
 	s.helmrun("uninstall", "--timeout=1ms").want(1, "nothing was removed", "PipelineRun live", "--force")
 	s.wantIn(ownController, `"replicas":1`)
 
 	s.patchStatus(run, `{"completionTime": "2026-01-01T00:00:00Z"}`)
-	if freed := fmt.Sprint(s.helmrun("uninstall", "-o", "json").want(0).json()["freed"]); freed != "[HelmRelease "+s.namespace+"/ours]" {
+	if freed := fmt.Sprint(s.helmrun("uninstall", "-o", "json").want(0).json()["freed"]); freed != "[HelmRelease "+s.namespace+"/ours HelmReleaseSet default/fleet]" {
 		s.Errorf("it freed %s", freed)
 	}
 	s.wantGone(ownController, ownPolicy, ownPipeline, run, "rbac.authorization.k8s.io/v1 ClusterRole - helmrun-controller", "v1 Secret helmrun-system sh.helm.release.v1.helmrun.v4")
@@ -206,6 +209,7 @@ func (s site) uninstalls() {
 	for _, kept := range []string{releaseCRD, ownNamespace, theirs} {
 		s.wantIn(kept, "no deletionTimestamp")
 	}
+	s.wantIn(set, "no finalizers", "no deletionTimestamp")
 	s.wantRevisions("web", "deployed")
 	s.helmrun("uninstall").want(0, "nothing of helmrun to remove")
 }

@@ -10,16 +10,14 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
-const ownDomain = "helmrun.dev"
-
-var setKind = schema.GroupVersionKind{Group: ownDomain, Version: "v1alpha1", Kind: "HelmReleaseSet"}
+var setKind = v1alpha1.GroupVersion.WithKind(v1alpha1.HelmReleaseSetKind)
 
 // free takes helmrun's finalizers off HelmReleases and their sets, and returns the objects that had one.
 // HelmReleases go first: a set that is being deleted takes them along, and they must not hang.
@@ -88,7 +86,7 @@ func (r removal) remaining(object client.Object) []string {
 	shared := isRelease && !flux && (r.Own != nil && r.Own.Scope.Has(hr) || r.Own == nil && servedBefore(hr))
 	return slices.DeleteFunc(slices.Clone(object.GetFinalizers()), func(finalizer string) bool {
 		domain, _, _ := strings.Cut(finalizer, "/")
-		return shared && finalizer == names.Finalizer || strings.HasSuffix("."+domain, "."+ownDomain)
+		return shared && finalizer == names.Finalizer || strings.HasSuffix("."+domain, "."+setKind.Group)
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/helmrun/helmrun/internal/dist"
 	"github.com/helmrun/helmrun/internal/kube"
@@ -162,7 +163,7 @@ func restoreAtEnd(own *releasetest.Rig, helmrun string) {
 		run(t, dir, env, helmrun, "install", "--reset-values", "-f", "values.yaml",
 			"--set", "controller.image="+was.ControllerImage, "--set", "runner.image="+was.StepsImage)
 		if manifest() != before {
-			t.Error("the sandbox's helmrun is not as it was: run make sandbox")
+			t.Errorf("the sandbox's helmrun is not as it was. If it was older than the checkout, run make sandbox.\n%s", cmp.Diff(before, manifest()))
 		}
 	})
 }
