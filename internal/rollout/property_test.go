@@ -142,6 +142,18 @@ func live(seed uint64, tally map[string]int) error {
 			s.changed()
 		}
 	}
+	if err := w.converge(tally); err != nil {
+		return err
+	}
+	// With no new revision, clusters that change waves and labels must settle too.
+	for _, s := range w.sites {
+		s.home, s.Stale = w.IntN(len(w.waves)), w.IntN(4) == 0
+		s.changed()
+	}
+	return w.converge(tally)
+}
+
+func (w *world) converge(tally map[string]int) error {
 	for range 300 {
 		w.advance(100)
 		plan, err := w.turn(false, tally)

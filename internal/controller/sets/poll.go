@@ -7,10 +7,12 @@ import (
 	"sync"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
@@ -37,14 +39,8 @@ func (c *Controller) Wake(consumer client.ObjectKey) bool {
 // poller owns status.poll and the condition Polled.
 type poller struct {
 	*Controller
-	// requests holds a request for each set that has had one.
+	// requests holds the last request to reconcile that was seen on each set.
 	requests sync.Map
-}
-
-// request is one to reconcile, and when it was first seen. No earlier poll answers it.
-type request struct {
-	token string
-	seen  time.Time
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -57,6 +53,7 @@ func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.
 	if stored == nil || stored.Spec.Suspend || !stored.DeletionTimestamp.IsZero() {
 		p.Poller.Forget(consumer)
 		p.requests.Delete(r.NamespacedName)
+		p.pollAfter.Delete(r.NamespacedName)
 		return result(0, nil)
 	}
 	set, token := stored.DeepCopy(), stored.Annotations[fluxmeta.ReconcileRequestAnnotation]
@@ -78,13 +75,28 @@ func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.
 
 func (p *poller) notBefore(set *v1alpha1.HelmReleaseSet, token string) time.Time {
 	key := client.ObjectKeyFromObject(set)
-	known, _ := p.requests.Load(key)
-	last, _ := known.(request)
-	if token != last.token && token != set.Status.Poll.RequestedAt {
-		last = request{token, time.Now()}
-		p.requests.Store(key, last)
+	if last, _ := p.requests.Swap(key, token); last != token && token != set.Status.Poll.RequestedAt {
+		p.pollAfter.Store(key, time.Now())
 	}
-	return last.seen
+	known, _ := p.pollAfter.Load(key)
+	after, _ := known.(time.Time)
+	return after
+}
+
+// releaseAsked passes a request to reconcile on from a HelmRelease, which is pinned, to its set. Webhooks know only HelmReleases.
+func (c *Controller) releaseAsked(_ context.Context, e event.UpdateEvent, _ queue) {
+	const request = fluxmeta.ReconcileRequestAnnotation
+	before, hr := e.ObjectOld.(*helmv2.HelmRelease), e.ObjectNew.(*helmv2.HelmRelease)
+	owner := metav1.GetControllerOfNoCopy(hr)
+	if owner == nil || owner.Kind != v1alpha1.HelmReleaseSetKind || before.Annotations[request] == hr.Annotations[request] {
+		return
+	}
+	// The set's own requests come with a new record.
+	if was, is := releaseset.RecordOf(before), releaseset.RecordOf(hr); was.Order == is.Order && was.At.Equal(&is.At) {
+		set := client.ObjectKey{Namespace: hr.Namespace, Name: owner.Name}
+		c.pollAfter.Store(set, time.Now())
+		c.lanes.poll.wake(set)
+	}
 }
 
 // notePoll leaves the last version in place if the poll has failed.

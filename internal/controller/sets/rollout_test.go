@@ -162,7 +162,8 @@ func TestEverySourceIsPinned(t *testing.T) {
 			r.Equal("prod's records", r.Records("prod"), "1:deployed")
 
 			publish(r.App("1.2.0", extra("{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}-fixed'}}")))
-			r.helmrun(0, "reconcile web")
+			// As a webhook would.
+			r.Request("web-prod")
 			r.AwaitObject("v1/ConfigMap/prod-fixed")
 			r.await("Ready=True")
 			r.Equal("prod's records", r.Records("prod"), "1:superseded 2:deployed")

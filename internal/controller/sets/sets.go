@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -55,6 +56,8 @@ type Controller struct {
 	cache    client.Reader
 	clusters *clusters
 	lanes    lanes
+	// pollAfter holds, for each set that has been asked to poll, the time before which no poll will do.
+	pollAfter sync.Map
 }
 
 // AddTo has mgr reconcile sets from the moment that the cluster serves them and lets the controller read them.

@@ -88,7 +88,8 @@ func (c *Controller) watch(mgr manager.Manager) error {
 		q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(object)}, statusDelay)
 	})
 	return errors.Join(
-		c.lanes.poll.build(mgr, "set-poll", 0).Watches(set, itself, builder.WithPredicates(asksAnew)).Complete(&poller{Controller: c}),
+		c.lanes.poll.build(mgr, "set-poll", 0).Watches(set, itself, builder.WithPredicates(asksAnew)).
+			Watches(&helmv2.HelmRelease{}, handler.Funcs{UpdateFunc: c.releaseAsked}).Complete(&poller{Controller: c}),
 		c.lanes.status.build(mgr, "set-status", statusDelay).Watches(set, soon).Complete(reconcile.Func(c.summarize)),
 		c.lanes.rollout.build(mgr, "set-rollout", rolloutDelay).Watches(set, itself).
 			Watches(&helmv2.HelmRelease{}, on(c.releaseChanged)).
