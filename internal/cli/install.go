@@ -51,7 +51,7 @@ that were set before. Next to Flux, it takes only the HelmReleases labelled depl
 	fs.StringArrayVarP(&f.files, "values", "f", nil, "`file` of the chart's values, or - for standard input")
 	fs.StringArrayVar(&f.set, "set", nil, "set a value, as in Helm: `KEY=VALUE`; null brings its default back")
 	fs.StringArrayVar(&f.setString, "set-string", nil, "set a value to text: `KEY=VALUE`")
-	fs.BoolVar(&f.ResetValues, "reset-values", false, "drop the values that were set before, all but the engines")
+	fs.BoolVar(&f.ResetValues, "reset-values", false, "drop the values that were set before, all but the engines and which HelmReleases are served")
 	fs.BoolVar(&f.AllowDowngrade, "allow-downgrade", false, "install over a newer version")
 	fs.BoolVar(&f.DryRun, "dry-run", false, "make every choice and check, and change nothing")
 	fs.BoolVar(&f.wait, "wait", true, "wait until the controller is ready")

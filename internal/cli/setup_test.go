@@ -200,6 +200,11 @@ func (s site) uninstalls() {
 	s.wantIn(ownController, `"replicas":1`)
 
 	s.patchStatus(run, `{"completionTime": "2026-01-01T00:00:00Z"}`)
+	s.create(release("leaving"))
+	s.patch(s.hr("leaving"), `{"metadata": {"labels": {"deployer": "helmrun"}, "finalizers": ["finalizers.fluxcd.io"]}}`)
+	s.discard(s.hr("leaving"))
+	s.helmrun("uninstall", "--timeout=1ms").want(1, "leaving is being deleted", "nothing was removed", "the deletion of HelmRelease")
+	s.patch(s.hr("leaving"), `{"metadata": {"finalizers": null}}`)
 	if freed := fmt.Sprint(s.helmrun("uninstall", "-o", "json").want(0).json()["freed"]); freed != "[HelmRelease "+s.namespace+"/ours HelmReleaseSet default/fleet]" {
 		s.Errorf("it freed %s", freed)
 	}
@@ -222,7 +227,11 @@ func (s site) installsBesideFlux() {
 	s.wantIn(ownController, "--watch-label-selector=deployer=helmrun")
 	s.wantIn(releaseCRD, `"shortNames":["theirs"]`, `part-of":"flux"`)
 	s.rollOut(ownController)
-	s.awaitCheck(0, "1 of them are not helmrun's", "and none of helmrun's")
+	s.awaitCheck(0, "1 of them are not helmrun's", "and has none of helmrun's")
+	s.patch(fluxItself, `{"spec": {"replicas": 0}}`)
+	s.install("--reset-values", "--dry-run").want(0, `serves every HelmRelease that matches "deployer=helmrun"`, "is scaled to zero")
+	s.helmrun("check").want(0, "no controller serves "+s.namespace+"/theirs")
+	s.helmrun("uninstall", "--dry-run").want(0, "/theirs is left for it")
 	// The Helm CLI can remove what the command has installed.
 	s.helm(toolbox.Helm4, "uninstall", "helmrun", "-n", "helmrun-system")
 	s.wantGone(ownController, ownPipeline)
@@ -264,6 +273,8 @@ func (s site) takesOverFromHelm() {
 
 	s.helm(toolbox.Helm4, "upgrade", "deployer", archive, "-n", "tools", "--reset-then-reuse-values")
 	s.wantIn(controller, "helmrun-controller:99.0.0", "--max-runs=7")
+	s.discard(controller)
+	s.helmrun("uninstall", "--dry-run", "-o", "json").want(0, `"namespace": "tools"`, `"release": "deployer"`)
 	s.helm(toolbox.Helm4, "uninstall", "deployer", "-n", "tools")
 	s.helmrun("uninstall").want(0, "freed 1 object")
 	s.wantIn(s.hr("ours"), `"finalizers":["example.com/theirs"]`)

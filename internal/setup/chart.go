@@ -3,6 +3,7 @@ package setup
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -29,6 +30,22 @@ func loadChart(release ownchart.Release) (*chart.Chart, error) {
 	}
 	release.Version = version.Version
 	return ownchart.Load(source, manifests, release)
+}
+
+// isOurChart says whether a chart has the templates of the embedded one, and so passes its controller the same flags.
+func isOurChart(other *chart.Chart) (bool, error) {
+	ours, err := loadChart(ownchart.Release{})
+	if err != nil {
+		return false, err
+	}
+	texts := func(c *chart.Chart) map[string]string {
+		byName := map[string]string{}
+		for _, file := range c.Templates {
+			byName[file.Name] = string(file.Data)
+		}
+		return byName
+	}
+	return maps.Equal(texts(ours), texts(other)), nil
 }
 
 // CRDs returns those that the chart installs: Flux's, and helmrun's own.

@@ -49,6 +49,9 @@ func (j *job) readInstalled(ctx context.Context) error {
 			j.abandoned = last
 		}
 		j.before, j.previous = merged(base.Config, nil), base.Chart.AppVersion()
+		if j.sameChart, err = isOurChart(base.Chart); err != nil {
+			return err
+		}
 		j.previousImages = dist.Images{Controller: imageOf(base, "controller"), Steps: imageOf(base, "runner")}
 	} else if j.Own != nil {
 		if j.previous = j.Own.Version(); !j.ResetValues {
@@ -56,9 +59,9 @@ func (j *job) readInstalled(ctx context.Context) error {
 			return refuse("the helmrun in namespace %s has no Helm release, as after kubectl apply, so its settings can't be read back. "+
 				"To take it over, give your policy and other settings with --values, and add --reset-values", own.Namespace)
 		}
-	} else if i := slices.IndexFunc(j.Others, func(c Controller) bool { return !c.Flux }); i >= 0 {
+	} else if len(j.elsewhere) > 0 {
 		return refuse("helmrun is installed already, in namespace %s. Leave out -n to upgrade it. "+
-			"A second controller is installed with Helm, under a release name and a selector of its own", j.Others[i].Namespace)
+			"A second controller is installed with Helm, under a release name and a selector of its own", j.elsewhere[0])
 	}
 	if Newer(j.previous, version.Version) && !j.AllowDowngrade {
 		return refuse("the cluster has helmrun %s, and this command is %s, whose older CRDs would drop newer fields. Use a newer command, or add --allow-downgrade",
@@ -78,7 +81,7 @@ func Newer(a, b string) bool {
 func (j *job) chooseValues(ctx context.Context) error {
 	base := j.before
 	if j.ResetValues {
-		base = nil
+		base = j.lastingScope()
 	}
 	j.values = merged(base, j.Values)
 	withoutUnset(j.values, base, j.Values)
@@ -89,6 +92,21 @@ func (j *job) chooseValues(ctx context.Context) error {
 		return err
 	}
 	return j.settleScope(ctx)
+}
+
+// lastingScope is what a reset keeps of the installed values: a file that names no scope must not hand releases over.
+func (j *job) lastingScope() Values {
+	scope, values := j.before.scope(), Values{}
+	if j.before == nil && j.Own != nil {
+		scope = j.Own.Scope
+	}
+	if scope.Selector != "" {
+		values = values.With(scope.Selector, "controller", "watchLabelSelector")
+	}
+	if scope.Namespace != "" {
+		values = values.With(scope.Namespace, "controller", "watchNamespace")
+	}
+	return values
 }
 
 func (j *job) settleEngines() error {
@@ -136,9 +154,7 @@ func (j *job) settleScope(ctx context.Context) error {
 		return err
 	}
 	_, told := j.values.get("controller", "watchLabelSelector")
-	_, hadOne := j.before.get("controller", "watchLabelSelector")
-	kept := j.previous != "" && !j.ResetValues && !hadOne
-	cautious := flux != "" && !told && !kept && j.values.scope().Namespace == ""
+	cautious := flux != "" && !told && j.previous == "" && j.values.scope().Namespace == ""
 	if cautious {
 		j.values = j.values.With(besideFlux, "controller", "watchLabelSelector")
 	}
@@ -157,6 +173,15 @@ func (j *job) settleScope(ctx context.Context) error {
 			return refuse("helmrun would take %s, but %s", scope, problem)
 		}
 		j.log.Warnf("%s", problem)
+	}
+	var dropped []string
+	for i := range j.Releases {
+		if hr := &j.Releases[i]; j.Own != nil && j.Own.Scope.Has(hr) && !scope.Has(hr) {
+			dropped = append(dropped, hr.Namespace+"/"+hr.Name)
+		}
+	}
+	if len(dropped) > 0 {
+		j.log.Warnf("helmrun will no longer serve %s", Some(dropped))
 	}
 	if flux == "" {
 		j.log.Infof("flux", "not in this cluster")
@@ -184,7 +209,7 @@ func (j *job) findFlux(ctx context.Context) (string, error) {
 		return "", refuse("the CRD %s is not helmrun's to upgrade, and does not serve %s. Upgrade Flux first", crd.Name, helmv2.GroupVersion.Version)
 	}
 	if i := slices.IndexFunc(j.Others, func(c Controller) bool { return c.Flux }); i >= 0 {
-		return fmt.Sprintf("Deployment %s/%s serves %s", j.Others[i].Namespace, j.Others[i].Name, j.Others[i].Scope), nil
+		return fmt.Sprintf("Deployment %s/%s %s", j.Others[i].Namespace, j.Others[i].Name, j.Others[i].Doing()), nil
 	}
 	// Its controller may run elsewhere. Later on, the CRD is only what a move from Flux has left.
 	if foreign && j.previous == "" {

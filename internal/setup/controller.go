@@ -28,6 +28,8 @@ type Controller struct {
 	// Image is that of the container which is the controller.
 	Image   string
 	Engines []string
+	// Placement is JSON with the fields that choose the node of a run's pod, or empty.
+	Placement string
 }
 
 // Scope is the HelmReleases that a controller serves. The zero Scope is all.
@@ -63,6 +65,14 @@ func (c Controller) Version() string { return c.Labels[VersionLabel] }
 // Stopped says that it is scaled to zero.
 func (c Controller) Stopped() bool { return ptr.Deref(c.Spec.Replicas, 1) == 0 }
 
+// Doing is like "serves every HelmRelease".
+func (c Controller) Doing() string {
+	if c.Stopped() {
+		return "is scaled to zero"
+	}
+	return "serves " + c.Scope.String()
+}
+
 // fluxImage also matches the images of mirrors and vendors. k3s has a program of that name, which serves another API.
 var fluxImage, k3sImage = regexp.MustCompile(`(^|[/-])helm-controller([:@]|$)`), regexp.MustCompile(`(^|/)(rancher|k3s-io)/helm-controller`)
 
@@ -84,6 +94,7 @@ func controllersIn(deployments []appsv1.Deployment) []Controller {
 		if ours {
 			engines, _ := flagOf(container, "engines")
 			controller.Engines = strings.FieldsFunc(engines, func(r rune) bool { return r == ',' })
+			controller.Placement, _ = flagOf(container, "run-placement")
 			controller.Scope.Namespace, _ = flagOf(container, "watch-namespace")
 		} else if all, _ := flagOf(container, "watch-all-namespaces"); strings.EqualFold(all, "false") {
 			controller.Scope.Namespace = deployment.Namespace

@@ -47,6 +47,9 @@ func (r removal) free(ctx context.Context, dryRun bool) ([]string, error) {
 			subject = fmt.Sprintf("%s %s", setKind.Kind, client.ObjectKeyFromObject(object))
 		}
 		if freed = append(freed, subject); dryRun {
+			if object.GetDeletionTimestamp() != nil {
+				r.log.Warnf("%s is being deleted. Unless the controller finishes that first, what it has deployed stays", subject)
+			}
 			continue
 		} else if err := r.dropFinalizers(ctx, object); err != nil {
 			return nil, fmt.Errorf("removing the finalizer of %s: %w", subject, err)
@@ -70,6 +73,21 @@ func (r removal) dropFinalizers(ctx context.Context, object client.Object) error
 		object.SetFinalizers(r.remaining(object))
 		return r.Client.Patch(ctx, object, patch)
 	}))
+}
+
+// warnOfStopped says which finalizers wait on a controller that is not running.
+func (r removal) warnOfStopped() {
+	for _, other := range r.Others {
+		var held []string
+		for i := range r.Releases {
+			if hr := &r.Releases[i]; other.Stopped() && other.Scope.Has(hr) && slices.Contains(hr.Finalizers, names.Finalizer) {
+				held = append(held, hr.Namespace+"/"+hr.Name)
+			}
+		}
+		if len(held) > 0 {
+			r.log.Warnf("%s is scaled to zero, and the finalizer of %s is left for it, so deleting those would hang. Start it, or delete it and run this again", other, Some(held))
+		}
+	}
 }
 
 // remaining returns the finalizers that an object keeps.

@@ -69,12 +69,12 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 	return "from " + j.Dist, err
 }
 
-// reuseImages takes those that the given values name, or that this very version is installed with.
+// reuseImages takes those that the given values name, or that this very chart is installed with.
 // It returns "" unless it has all that are needed.
 func (j *job) reuseImages(ctx context.Context, named dist.Images) (from string, err error) {
 	from, j.images = "as given", named
 	given := named != dist.Images{}
-	if j.previous == version.Version {
+	if j.previous == version.Version && j.sameChart {
 		steps, err := j.StepsImage(ctx)
 		if err != nil {
 			return "", err

@@ -68,8 +68,10 @@ type job struct {
 	// These are the installed version, its images and given values, and a revision that was left pending.
 	previous       string
 	previousImages dist.Images
-	before         Values
-	abandoned      *helmrelease.Release
+	// sameChart says that the installed chart has our templates. Two builds may have one version.
+	sameChart bool
+	before    Values
+	abandoned *helmrelease.Release
 
 	values  Values
 	engines []string

@@ -3,16 +3,19 @@ package setup
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
 // awaitRuns lets the runs that are under way end, since one that loses its account leaves a release half upgraded.
-// The local engine's count only while there is a controller to end them.
+// Those of the local engine, and deletions, count only while there is a controller to end them.
 func (r removal) awaitRuns(ctx context.Context, local bool) error {
 	if r.Force {
 		return nil
@@ -54,7 +57,27 @@ func (r removal) liveRuns(ctx context.Context, local bool) ([]string, error) {
 		hr := &r.Releases[i]
 		if run := status.LastRun(hr); r.Own.Scope.Has(hr) && run.Phase.Open() && run.Engine == names.LocalEngine {
 			live = append(live, "run "+run.Name)
+		} else if hr.DeletionTimestamp != nil && r.Own.Scope.Has(hr) && slices.Contains(hr.Finalizers, names.Finalizer) {
+			live = append(live, "the deletion of HelmRelease "+hr.Namespace+"/"+hr.Name)
 		}
 	}
-	return live, nil
+	sets, err := r.List(ctx, setKind)
+	for _, set := range sets {
+		if set.GetDeletionTimestamp() != nil && r.Own.Scope.Has(&set) && slices.Contains(set.GetFinalizers(), v1alpha1.Finalizer) {
+			live = append(live, "the deletion of HelmReleaseSet "+set.GetNamespace()+"/"+set.GetName())
+		}
+	}
+	return live, err
+}
+
+// warnOfInterruptions names the releases whose local run did not end well while the controller was being stopped.
+func (r removal) warnOfInterruptions(began time.Time) {
+	for i := range r.Releases {
+		hr := &r.Releases[i]
+		run := status.LastRun(hr)
+		cut := run.Phase.Open() || run.Phase != status.Succeeded && !run.Since.Before(began.Truncate(time.Second))
+		if r.Own != nil && r.Own.Scope.Has(hr) && run.Engine == names.LocalEngine && cut {
+			r.log.Warnf("run %s may have been cut short. See: helmrun history %s -n %s", run.Name, hr.Name, hr.Namespace)
+		}
+	}
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmrun/helmrun/internal/ownchart"
 )
 
 func deploymentOf(image string, args ...string) []appsv1.Deployment {
@@ -117,5 +119,17 @@ func TestWhichFinalizersStay(t *testing.T) {
 		if got := fmt.Sprint(r.remaining(object)); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
+	}
+}
+
+func TestAChartOfTheSameVersionMayDiffer(t *testing.T) {
+	other, err := loadChart(ownchart.Release{Registry: "registry.example.com"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	same, _ := isOurChart(other)
+	other.Templates[0].Data = []byte("edited")
+	if still, _ := isOurChart(other); !same || still {
+		t.Errorf("it is ours: %t, and after an edit: %t", same, still)
 	}
 }

@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,6 +67,10 @@ type Survey struct {
 	// Engines has those that run in pods, whether or not the cluster has them.
 	Engines  []Engine
 	Releases []helmv2.HelmRelease
+
+	// releaseName is that of helmrun's Helm release, and elsewhere the other namespaces that have one.
+	releaseName string
+	elsewhere   []string
 }
 
 // Look surveys a cluster. With no namespace, it finds the one that helmrun is installed in.
@@ -80,7 +86,7 @@ func Look(ctx context.Context, cluster *kube.Cluster, namespace string) (*Survey
 			cluster.Config.Host, err)
 	}
 	s := &Survey{Cluster: cluster, Client: c, Others: controllersIn(deployments.Items)}
-	if s.Namespace, err = chooseNamespace(namespace, s.Others); err != nil {
+	if err := s.locate(ctx, namespace); err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(s.Others, func(c Controller) bool { return !c.Flux && c.Namespace == s.Namespace }); i >= 0 {
@@ -101,20 +107,37 @@ func newClient(cluster *kube.Cluster) (client.Client, error) {
 	return client.New(cluster.Config, client.Options{HTTPClient: cluster.HTTP, Scheme: scheme, Mapper: cluster.Mapper})
 }
 
-func chooseNamespace(asked string, controllers []Controller) (string, error) {
-	var found []string
-	for _, controller := range controllers {
+// locate goes by the controller's account too, which Helm writes before the Deployment and deletes after it.
+func (s *Survey) locate(ctx context.Context, asked string) error {
+	accounts, err := s.List(ctx, corev1.SchemeGroupVersion.WithKind("ServiceAccount"),
+		client.MatchingLabels{partOfLabel: product}, client.MatchingFields{"metadata.name": ControllerName})
+	if err != nil {
+		return err
+	}
+	releases := map[string]string{}
+	note := func(object metav1.Object) {
+		releases[object.GetNamespace()] = cmp.Or(marks.Release(object).Name, object.GetLabels()[instanceLabel])
+	}
+	for i := range accounts {
+		note(&accounts[i])
+	}
+	for _, controller := range s.Others {
 		if !controller.Flux {
-			found = append(found, controller.Namespace)
+			note(controller)
 		}
 	}
-	switch {
+	switch found := slices.Sorted(maps.Keys(releases)); {
 	case asked != "" || len(found) == 0 || slices.Contains(found, names.Namespace):
-		return cmp.Or(asked, names.Namespace), nil
+		s.Namespace = cmp.Or(asked, names.Namespace)
 	case len(found) > 1:
-		return "", refuse("helmrun is installed in several namespaces: %s. Choose one with -n", strings.Join(found, ", "))
+		return refuse("helmrun is installed in several namespaces: %s. Choose one with -n", strings.Join(found, ", "))
+	default:
+		s.Namespace = found[0]
 	}
-	return found[0], nil
+	s.releaseName = cmp.Or(releases[s.Namespace], product)
+	delete(releases, s.Namespace)
+	s.elsewhere = slices.Sorted(maps.Keys(releases))
+	return nil
 }
 
 func (s *Survey) listReleases(ctx context.Context) error {
@@ -128,11 +151,7 @@ func (s *Survey) listReleases(ctx context.Context) error {
 
 // Release is helmrun's own Helm release, under the name that whoever installed it chose.
 func (s *Survey) Release() release.Plain {
-	own := release.Plain{Cluster: s.Cluster, Namespace: s.Namespace, Name: product}
-	if s.Own != nil {
-		own.Name = cmp.Or(marks.Release(s.Own).Name, s.Own.Labels[instanceLabel], product)
-	}
-	return own
+	return release.Plain{Cluster: s.Cluster, Namespace: s.Namespace, Name: s.releaseName}
 }
 
 func (s *Survey) releaseKey() client.ObjectKey {

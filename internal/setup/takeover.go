@@ -76,11 +76,4 @@ func (j *job) claimCRDs(ctx context.Context) error {
 }
 
 // hasSiblings says whether helmrun is installed in another namespace too.
-func (s *Survey) hasSiblings() bool {
-	for _, other := range s.Others {
-		if !other.Flux {
-			return true
-		}
-	}
-	return false
-}
+func (s *Survey) hasSiblings() bool { return len(s.elsewhere) > 0 }

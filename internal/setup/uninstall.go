@@ -112,6 +112,10 @@ func (r removal) forecast(ctx context.Context) (*Removal, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.warnOfStopped()
+	if r.Own != nil && r.Own.Labels["kustomize.toolkit.fluxcd.io/name"]+r.Own.Annotations["argocd.argoproj.io/tracking-id"] != "" {
+		r.log.Warnf("Flux or Argo CD applies helmrun's Deployment, and will bring it back with its finalizers. Remove it there first")
+	}
 	result.Deleted = len(objects)
 	result.Freed, err = r.free(ctx, true)
 	return result, err
@@ -121,6 +125,7 @@ func (r removal) carryOut(ctx context.Context, result *Removal) (err error) {
 	if err := r.awaitRuns(ctx, r.Own != nil && r.Own.Status.AvailableReplicas > 0); err != nil {
 		return fmt.Errorf("nothing was removed: %w. Try again later, or interrupt what is running with --force", err)
 	}
+	began := time.Now()
 	// First, or it would put the finalizers back.
 	if err = r.stopController(ctx); err == nil {
 		err = r.awaitRuns(ctx, false)
@@ -131,6 +136,7 @@ func (r removal) carryOut(ctx context.Context, result *Removal) (err error) {
 	if err != nil {
 		return fmt.Errorf("%w. Run this again to go on, or helmrun install to go back", err)
 	}
+	r.warnOfInterruptions(began)
 	r.log.Infof("kept", "the CRDs, %s with what they deployed, and namespace %s", Count(len(r.Releases), "HelmRelease"), r.Namespace)
 	r.log.Infof("done", "helmrun is uninstalled")
 	return nil

@@ -145,6 +145,7 @@ func TestPublishThenInstall(t *testing.T) {
 	r.Equal("the finalizer is back", slices.Contains(old.Finalizers, names.Finalizer), true)
 	r.AwaitRecords("old", "1:deployed")
 	sh.Run(upgrade)
+	r.Equal("the new flag is there", strings.Contains(fmt.Sprint(own.Object("apps/v1/Deployment/helmrun-controller")), "--max-runs=80"), true)
 	r.Delete("web", "old")
 }
 

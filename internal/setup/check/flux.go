@@ -23,15 +23,15 @@ func (c *checker) flux(context.Context) error {
 	var unserved []string
 	for i := range c.Releases {
 		hr := &c.Releases[i]
-		if !slices.ContainsFunc(all, func(one setup.Controller) bool { return one.Scope.Has(hr) }) {
+		if !slices.ContainsFunc(all, func(one setup.Controller) bool { return !one.Stopped() && one.Scope.Has(hr) }) {
 			unserved = append(unserved, hr.Namespace+"/"+hr.Name)
 		}
 	}
-	if len(unserved) > 0 && c.Own != nil {
+	if len(unserved) > 0 && c.Own != nil && !c.Own.Stopped() {
 		c.warn("Bring them within "+c.Own.Scope.String()+", or widen that: "+c.install()+" --watch-label-selector=''", "no controller serves %s", setup.Some(unserved))
 	}
 	if i := slices.IndexFunc(c.Others, func(other setup.Controller) bool { return other.Flux }); i >= 0 {
-		c.otherwise("%s serves %s, and none of helmrun's", c.Others[i], c.Others[i].Scope)
+		c.otherwise("%s %s, and has none of helmrun's", c.Others[i], c.Others[i].Doing())
 	}
 	c.otherwise("its helm-controller is not in this cluster")
 	return nil

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/catalog"
 	"github.com/helmrun/helmrun/internal/names"
@@ -134,6 +136,12 @@ func (c *checker) pull(ctx context.Context, image string) error {
 			}},
 		},
 	}
+	// It goes where runs go, and asks for resources in case a quota demands that.
+	if err := yaml.Unmarshal([]byte(c.Own.Placement), &pod.Spec); err != nil {
+		return fmt.Errorf("reading the controller's --run-placement: %w", err)
+	}
+	size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi")}
+	pod.Spec.Containers[0].Resources = corev1.ResourceRequirements{Requests: size, Limits: size}
 	if err := c.Client.Create(ctx, pod); err != nil {
 		return fmt.Errorf("starting a pod to pull the steps' image: %w", err)
 	}

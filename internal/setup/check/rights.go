@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/setup"
 )
@@ -25,8 +26,10 @@ type right struct{ verbs, group, resource, namespace string }
 func (c *checker) rights(ctx context.Context) error {
 	helm, where := helmv2.GroupVersion.Group, c.Own.Scope.Namespace
 	controller := []right{
-		{"list watch patch", helm, "helmreleases", where},
+		{"list watch patch create delete", helm, "helmreleases", where},
 		{"patch", helm, "helmreleases/status", where},
+		{"list watch patch", v1alpha1.GroupVersion.Group, "helmreleasesets", where},
+		{"patch", v1alpha1.GroupVersion.Group, "helmreleasesets/status", where},
 		{"list watch", sourcev1.GroupVersion.Group, "helmrepositories", where},
 		{"get list watch", "", "secrets", where},
 		{"get watch", "", "configmaps", c.Namespace},
