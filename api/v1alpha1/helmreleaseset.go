@@ -53,8 +53,7 @@ type HelmReleaseSetSpec struct {
 	// Targets are the waves, in order. A cluster belongs to the first that matches it.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=1000
-	// +listType=map
-	// +listMapKey=name
+	// +listType=atomic
 	Targets []Target `json:"targets"`
 
 	// Suspend stops the set from polling, and from making, changing or removing HelmReleases, except in a rollback.

@@ -24,7 +24,7 @@ type HelmReleaseSetStatus struct {
 	Version string `json:"version,omitempty"`
 	// LatestRevision is the one that the spec and the source ask for. It differs from revision while a rollback holds.
 	LatestRevision string `json:"latestRevision,omitempty"`
-	// History lists the revisions that have been ready on every cluster, newest first. A rollback goes to one of them.
+	// History lists the revisions that have been ready in every wave, newest first. A rollback goes to one of them.
 	// +listType=atomic
 	History []Revision `json:"history,omitempty"`
 
@@ -65,7 +65,7 @@ type Poll struct {
 	RequestedAt string `json:"requestedAt,omitempty"`
 }
 
-// Revision is one that has been ready on every cluster.
+// Revision is one that has been ready in every wave.
 type Revision struct {
 	Revision string `json:"revision"`
 	// Version is the chart's.
@@ -93,7 +93,7 @@ type WaveStatus struct {
 	Phase WavePhase `json:"phase,omitempty"`
 	// Revision is the last that was let into the wave.
 	Revision string `json:"revision,omitempty"`
-	// StableRevision is the last that was ready on all its clusters.
+	// StableRevision is the last that was ready on all its clusters, but for a minority that was unreachable or suspended.
 	StableRevision string `json:"stableRevision,omitempty"`
 	// SoakUntil is when the soak ends, if the clusters stay healthy.
 	SoakUntil *metav1.Time `json:"soakUntil,omitempty"`

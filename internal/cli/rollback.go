@@ -33,7 +33,7 @@ It needs no source, and interrupts a rollout that is only waiting. The hold last
 post-renderers change, or until helmrun resume.
 
 ` + setHelp + `
-A set goes back to a revision that was ready on every cluster, named by its ID or its chart's version.`,
+A set goes back to a revision that was ready in every wave, named by its ID or its chart's version.`,
 		Example: `  helmrun rollback web -n shop
   helmrun rollback web 7 -n shop --local`,
 		Args: func(_ *cobra.Command, args []string) error {

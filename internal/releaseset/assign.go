@@ -47,7 +47,12 @@ type matcher struct {
 
 func newMatcher(targets []v1alpha1.Target) (matcher, error) {
 	m := matcher{targets, make([]labels.Selector, len(targets))}
+	named := make(map[string]bool, len(targets))
 	for i, target := range targets {
+		if named[target.Name] {
+			return m, Invalid(TargetField(i)+".name", "an earlier target is called %s too. Rename one of them", target.Name)
+		}
+		named[target.Name] = true
 		if target.ClusterSelector == nil && !target.Local {
 			return m, Invalid(TargetField(i), "target %s matches nothing. Give it a clusterSelector, which may be {} for every cluster, or local: true", target.Name)
 		}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -28,8 +27,11 @@ const (
 // CAPICluster is the kind whose labels and annotations a Cluster API kubeconfig takes on.
 var CAPICluster = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Cluster"}
 
-// copies are the annotations in which tools keep a whole object, with a Secret's data.
-var copies = []string{corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied"}
+// Tools keep whole objects in annotations, with a Secret's data. These match the keys that they are known by, and the values.
+var (
+	copyKey   = regexp.MustCompile(`applied|last-handled|original`)
+	copyValue = regexp.MustCompile(`(?m)(^\s*|")(data|stringData)\\?"?\s*:`)
+)
 
 // Cluster is a place to release to.
 type Cluster struct {
@@ -44,11 +46,11 @@ func ClusterOf(secret metav1.Object) string {
 	if name, labelled := secret.GetLabels()[v1alpha1.ClusterLabel]; labelled {
 		return cmp.Or(name, secret.GetName())
 	}
-	return capiName(secret)
+	return CAPIName(secret)
 }
 
-// capiName returns the name of the Cluster that a Secret is the kubeconfig of, or "".
-func capiName(secret metav1.Object) string {
+// CAPIName returns the name of the Cluster that a Secret is the kubeconfig of, or "".
+func CAPIName(secret metav1.Object) string {
 	if name := secret.GetLabels()[capiLabel]; name != "" && secret.GetName() == name+capiSuffix {
 		return name
 	}
@@ -58,7 +60,7 @@ func capiName(secret metav1.Object) string {
 // UsesCAPI says whether any of the Secrets is a kubeconfig of Cluster API's.
 func UsesCAPI(secrets []metav1.PartialObjectMetadata) bool {
 	for i := range secrets {
-		if capiName(&secrets[i]) != "" {
+		if CAPIName(&secrets[i]) != "" {
 			return true
 		}
 	}
@@ -68,9 +70,7 @@ func UsesCAPI(secrets []metav1.PartialObjectMetadata) bool {
 // Annotations returns those of an object's annotations that can't hold a copy of it.
 func Annotations(object metav1.Object) map[string]string {
 	kept := maps.Clone(object.GetAnnotations())
-	for _, key := range copies {
-		delete(kept, key)
-	}
+	maps.DeleteFunc(kept, func(key, value string) bool { return copyKey.MatchString(key) || copyValue.MatchString(value) })
 	return kept
 }
 
@@ -88,7 +88,7 @@ func Clusters(secrets, capi []metav1.PartialObjectMetadata) []Cluster {
 			continue
 		}
 		c := Cluster{Name: name, Secret: secret.Name, Labels: map[string]string{}, Annotations: map[string]string{}}
-		for _, from := range []*metav1.PartialObjectMetadata{described[capiName(secret)], secret} {
+		for _, from := range []*metav1.PartialObjectMetadata{described[CAPIName(secret)], secret} {
 			if from != nil {
 				maps.Copy(c.Labels, from.Labels)
 				maps.Copy(c.Annotations, Annotations(from))

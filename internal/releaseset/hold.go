@@ -40,7 +40,7 @@ func ChooseRollback(set *v1alpha1.HelmReleaseSet, request string) (v1alpha1.Revi
 		listed = append(listed, fmt.Sprintf("%s (%s)", entry.Revision, entry.Version))
 	}
 	if len(earlier) == 0 {
-		return v1alpha1.Revision{}, fmt.Errorf("HelmReleaseSet %s/%s has no earlier revision that was ready on every cluster. Put the version that you want in its template", set.Namespace, set.Name)
+		return v1alpha1.Revision{}, fmt.Errorf("HelmReleaseSet %s/%s has no earlier revision that has been through every wave. Put the version that you want in its template", set.Namespace, set.Name)
 	}
 	return v1alpha1.Revision{}, fmt.Errorf("HelmReleaseSet %s/%s has no earlier revision or version %q. Name one of: %s", set.Namespace, set.Name, request, strings.Join(listed, ", "))
 }

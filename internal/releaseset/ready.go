@@ -79,8 +79,8 @@ func judge(set *v1alpha1.HelmReleaseSet, unready []v1alpha1.UnreadyCluster, curr
 		return is(unknown, v1alpha1.AwaitingApprovalReason, "%s", HowToApprove(set, current.Name))
 	case current != nil && current.SoakUntil != nil:
 		return is(unknown, v1alpha1.SoakingReason, "Wave %s soaks until %s. %s", current.Name, current.SoakUntil.UTC().Format(time.RFC3339), tally)
-	case current != nil && current.Phase == v1alpha1.WaveFailed && current.DesiredClusters == 0:
-		return is(no, v1alpha1.RolloutFailedReason, "Wave %s failed on %s, and has lost its clusters since. Give it one, or change the version or the template", current.Name, Label(set))
+	case current != nil && current.DesiredClusters == 0 && (current.Phase == v1alpha1.WaveFailed || current.Phase == v1alpha1.WaveProgressing):
+		return is(no, v1alpha1.NoClustersReason, "Wave %s lost its clusters before it was through with %s. Give it one, or remove the target", current.Name, Label(set))
 	case current != nil && current.Phase == v1alpha1.WaveFailed && (worst.State == v1alpha1.ClusterFailed || worst.State == v1alpha1.ClusterUnhealthy):
 		return is(no, v1alpha1.RolloutFailedReason, "Stopped in wave %s: %s. Cluster %s: %s", worst.Wave, tally, worst.Name, worst.Message)
 	case worst.State == v1alpha1.ClusterUnreachable:

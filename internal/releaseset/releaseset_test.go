@@ -50,7 +50,7 @@ func TestChildNamesAreValidAndDistinct(t *testing.T) {
 
 func TestExpressionsSeeNoCopyOfASecret(t *testing.T) {
 	secret := parse[metav1.PartialObjectMetadata](t, `metadata: {name: s, labels: {helmrun.dev/cluster: eu},
-  annotations: {zone: a, kubectl.kubernetes.io/last-applied-configuration: data, kapp.k14s.io/original: data}}`)
+  annotations: {zone: a, kubectl.kubernetes.io/last-applied-configuration: data, kapp.k14s.io/original: data, backup: '{"data": {}}'}}`)
 	if got := fmt.Sprint(Clusters([]metav1.PartialObjectMetadata{*secret}, nil)); got != "[{eu s map[helmrun.dev/cluster:eu] map[zone:a]}]" {
 		t.Error(got)
 	}
@@ -109,6 +109,7 @@ func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 		"Healthy on the last revision": {ready, condition("Healthy", "True", "Running", 2, "Revision 2: "), "new", "Progressing"},
 		"waiting for a dependency":     {condition("Ready", "False", "DependencyNotReady", 2, ""), healthy, "new", "Progressing"},
 		"failed":                       {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "new", "Failed"},
+		"being retried":                {condition("Ready", "Unknown", "Progressing", 2, ""), healthy, "new, upgradeFailures: 1, lastAttemptedGeneration: 2", "Failed"},
 		"unhealthy":                    {ready, condition("Healthy", "False", "Unhealthy", 2, "Revision 3: 0 of 1"), "new", "Unhealthy"},
 		"silent":                       {ready, condition("Healthy", "False", "Unhealthy", 2, "Revision 3: the release can't be read: x"), "old", "Unreachable"},
 	} {

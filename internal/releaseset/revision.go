@@ -54,6 +54,11 @@ func (r *Revision) ID() string {
 	return r.id
 }
 
+// SameChart says whether two revisions have one version of a chart, from one source.
+func (r *Revision) SameChart(other *Revision) bool {
+	return r.Chart == other.Chart && r.Version == other.Version && r.Digest == other.Digest && query(r.Template) == query(other.Template)
+}
+
 func digest(parts ...any) string {
 	data, _ := json.Marshal(parts) // All of it was decoded from JSON.
 	return plan.ShortDigest(string(data))[:idLength]
@@ -68,8 +73,9 @@ func Question(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
 }
 
 // Query is a digest of the fields that choose the set's chart.
-func Query(set *v1alpha1.HelmReleaseSet) string {
-	template := set.Spec.Template
+func Query(set *v1alpha1.HelmReleaseSet) string { return query(set.Spec.Template) }
+
+func query(template v1alpha1.Template) string {
 	return digest(template.Spec.Chart, template.Spec.ChartRef, template.Metadata.Annotations[names.SourceRevisionAnnotation])
 }
 

@@ -95,7 +95,8 @@ func Take(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2.He
 		}
 		s.Waves = append(s.Waves, wave)
 	}
-	s.Leavers = slices.DeleteFunc(children, func(m Member) bool { return taken[m.Child.Name] == nil })
+	// An orphan that is not targeted is not adopted, only to be uninstalled.
+	s.Leavers = slices.DeleteFunc(children, func(m Member) bool { return taken[m.Child.Name] == nil || !metav1.IsControlledBy(m.Child, set) })
 	return s, nil
 }
 

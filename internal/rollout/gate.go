@@ -18,6 +18,10 @@ type turn struct {
 	readySince time.Time
 	// failed says that a cluster has failed on that revision.
 	failed, unconfirmed bool
+	// deserted says that the wave has lost its clusters before it was through with the revision.
+	deserted bool
+	// steady says that it is ready on the revision, but for a few clusters that are away.
+	steady bool
 	// open says that clusters may be given it now.
 	open bool
 }
@@ -27,10 +31,15 @@ func newTurn(s *Situation, wave Wave) *turn {
 	if approval := t.status.Approval; approval != nil && approval.Revision != s.Revision {
 		t.status.Approval = nil
 	}
-	alike := len(wave.Clusters) > 0
+	present, settledOn := 0, map[string]int{}
 	for _, c := range wave.Clusters {
 		settled := c.State == v1alpha1.ClusterReady && t.current(c)
-		alike = alike && settled && c.Revision == wave.Clusters[0].Revision
+		if !away(c) {
+			present++
+		}
+		if settled {
+			settledOn[c.Revision]++
+		}
 		switch {
 		case c.Revision != s.Revision:
 		case settled:
@@ -43,14 +52,23 @@ func newTurn(s *Situation, wave Wave) *turn {
 			t.failed = true
 		}
 	}
-	if alike {
-		t.status.StableRevision = wave.Clusters[0].Revision
+	// Of hundreds of clusters, one is always away. That must not leave joiners and rollbacks with an ancient revision.
+	for revision, count := range settledOn {
+		if count == present && 2*count > len(wave.Clusters) {
+			t.status.StableRevision, t.steady = revision, revision == s.Revision
+		}
 	}
-	// A wave does not pass by losing the clusters that failed.
-	if len(wave.Clusters) == 0 && wave.Status.Phase == v1alpha1.WaveFailed && wave.Status.Revision == s.Revision {
-		t.failed = true
+	// A wave does not pass by losing the clusters that were trying the revision.
+	if was := wave.Status; len(wave.Clusters) == 0 && was.Revision == s.Revision && !s.Rollback {
+		t.failed = was.Phase == v1alpha1.WaveFailed
+		t.deserted = t.failed || was.Phase == v1alpha1.WaveProgressing || was.Phase == v1alpha1.WaveSoaking
 	}
 	return t
+}
+
+// away says that a cluster's state tells nothing of its revision.
+func away(c Cluster) bool {
+	return c.State == v1alpha1.ClusterUnreachable || c.State == v1alpha1.ClusterSuspended
 }
 
 // current says whether a cluster's HelmRelease is what its revision has for it in this wave.
@@ -68,7 +86,7 @@ func (t *turn) admit(passed, confirmed bool) {
 		return
 	}
 	t.status.Revision = t.s.Revision
-	if len(t.Clusters) == 0 && !t.failed {
+	if len(t.Clusters) == 0 && !t.deserted {
 		t.status.StableRevision = t.s.Revision
 	}
 }
@@ -80,6 +98,8 @@ func (t *turn) judge(passed, awaited bool) bool {
 	switch {
 	case t.failed:
 		t.status.Phase = v1alpha1.WaveFailed
+	case t.deserted:
+		t.status.Phase = v1alpha1.WaveProgressing
 	case t.done == len(t.Clusters) && t.proven():
 		// Conditions give their times in whole seconds, which must not shorten a soak.
 		until := t.readySince.Add(t.Soak + time.Second).Truncate(time.Second)

@@ -29,6 +29,11 @@ func (t *turn) moves() []Move {
 		move, wanted := t.want(c)
 		next := candidate{move, slices.Index(queueOrder, c.State)}
 		switch {
+		case t.s.Rollback && away(c):
+			// No cluster stays on a bad revision for the sake of one that is away.
+			if wanted {
+				free = append(free, next)
+			}
 		case wanted && t.riskless(c, move):
 			free, unready = append(free, next), unready+1
 		case wanted:
@@ -78,5 +83,6 @@ func (t *turn) riskless(c Cluster, move Move) bool {
 	if c.State == v1alpha1.ClusterPending {
 		return move.Revision == t.status.StableRevision
 	}
-	return c.Edited && c.Revision != "" || !c.Serving
+	// One that can't be reached may be serving all the same, and would take up its change together with all the others.
+	return c.Edited && c.Revision != "" || !c.Serving && c.State != v1alpha1.ClusterUnreachable
 }

@@ -30,6 +30,10 @@ func (w *world) through(s Situation, i int) bool {
 func (w *world) check(s Situation, plan Plan, tally map[string]int) error {
 	passed := true
 	for i, wave := range s.Waves {
+		if was := wave.Status; len(wave.Clusters) == 0 && was.Revision == s.Revision && !s.Rollback && plan.Waves[i].Phase == v1alpha1.WaveDone &&
+			(was.Phase == v1alpha1.WaveProgressing || was.Phase == v1alpha1.WaveSoaking || was.Phase == v1alpha1.WaveFailed) {
+			return fmt.Errorf("wave %d passes by losing its clusters", i)
+		}
 		let := passed && (!wave.RequireApproval || w.approved[i]) && !s.Suspended && !s.Superseded
 		if s.Rollback || let {
 			w.earned[i][s.Revision] = true
@@ -47,7 +51,7 @@ func (w *world) check(s Situation, plan Plan, tally map[string]int) error {
 func (w *world) checkWave(s Situation, i int, plan Plan, let, proven bool, tally map[string]int) error {
 	wave, stable := s.Waves[i], plan.Waves[i].StableRevision
 	if was := wave.Status.StableRevision; stable != was && (!w.earned[i][stable] || slices.ContainsFunc(wave.Clusters, func(c Cluster) bool {
-		return c.Revision != stable || c.State != v1alpha1.ClusterReady
+		return !away(c) && (c.Revision != stable || c.State != v1alpha1.ClusterReady)
 	})) {
 		return fmt.Errorf("%s passes for stable", stable)
 	}
@@ -57,6 +61,9 @@ func (w *world) checkWave(s Situation, i int, plan Plan, let, proven bool, tally
 	var unready, risked, spared int
 	var readyMoved, failedLeft bool
 	for _, c := range wave.Clusters {
+		if s.Rollback && away(c) {
+			continue
+		}
 		j := slices.IndexFunc(plan.Moves, func(m Move) bool { return m.Cluster == c.Name })
 		if j < 0 {
 			failedLeft = failedLeft || c.State == v1alpha1.ClusterFailed && c.Revision != s.Revision
@@ -88,7 +95,7 @@ func (w *world) checkWave(s Situation, i int, plan Plan, let, proven bool, tally
 		}
 		if c.State == v1alpha1.ClusterReady || c.State == v1alpha1.ClusterPending && move.Revision != stable {
 			risked, readyMoved = risked+1, readyMoved || move.Revision != c.Revision && move.Revision == s.Revision && !newcomer
-		} else if c.Serving {
+		} else if c.Serving || c.State == v1alpha1.ClusterUnreachable {
 			// It is unready already, so only the moves themselves are bounded.
 			tally["unready moved"]++
 			if tally["serving"]++; tally["serving"] > wave.Budget {

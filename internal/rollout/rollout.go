@@ -60,7 +60,8 @@ type Plan struct {
 	// Waves must be stored before any move is made.
 	Waves []v1alpha1.WaveStatus
 	Moves []Move
-	// Complete says that there are clusters, and that all are Ready on the revision.
+	// Complete says that there are clusters, and that all are Ready on the revision, but for a minority of a wave
+	// that is unreachable or suspended.
 	Complete bool
 	// Again is when to plan again though nothing has changed. It may be zero.
 	Again time.Time
@@ -79,7 +80,7 @@ func Next(s Situation) Plan {
 			lastWaiting = i
 		}
 	}
-	passed, confirmed, clusters, done := true, true, 0, 0
+	passed, confirmed, steady, clusters := true, true, true, 0
 	for i, wave := range s.Waves {
 		t := newTurn(&s, wave)
 		t.admit(passed, confirmed)
@@ -93,9 +94,9 @@ func Next(s Situation) Plan {
 		}
 		plan.Waves[i] = t.status
 		passed, confirmed = passed && soaked, confirmed && !t.unconfirmed
-		clusters, done = clusters+len(wave.Clusters), done+t.done
+		steady, clusters = steady && (t.steady || len(wave.Clusters) == 0), clusters+len(wave.Clusters)
 	}
-	plan.Complete = clusters > 0 && done == clusters
+	plan.Complete = clusters > 0 && steady
 	return plan
 }
 

@@ -48,8 +48,15 @@ func (w Wave) gated(approved string) Wave {
 	return w
 }
 
-func (w Wave) failedOn(revision string) Wave {
-	w.Status.Phase, w.Status.Revision = v1alpha1.WaveFailed, revision
+func (w Wave) was(phase v1alpha1.WavePhase) Wave {
+	w.Status.Phase, w.Status.Revision = phase, "new"
+	return w
+}
+
+// joined adds a cluster to a wave that has been planned once without it.
+func (w Wave) joined() Wave {
+	w.Status = Next(Situation{Revision: "new", Suspended: true, Waves: []Wave{w}}).Waves[0]
+	w.Clusters = append(w.Clusters, Cluster{Name: "z", State: v1alpha1.ClusterPending})
 	return w
 }
 
@@ -70,6 +77,11 @@ func TestNext(t *testing.T) {
 		"a relapse stops a wave under way":   {waves(wave("canary", "new", 1, "a:new:Unhealthy"), wave("prod", "old", 2, "x:new", "y:old")), "", "Failed Waiting", 0},
 		"a silent cluster only costs budget": {waves(done, wave("prod", "old", 2, "x:new:Unreachable:down", "y:old", "z:old")), "y=new", "Done Progressing", 0},
 		"and holds up no earlier wave":       {waves(wave("canary", "old", 1, "a:old"), wave("prod", "old", 1, "x:old:Unreachable:down")), "a=new", "Progressing Waiting", 0},
+		"silent clusters keep to the budget": {waves(wave("canary", "old", 1, "a:old:Unreachable:down", "b:old:Unreachable:down")), "a=new", "Progressing", 0},
+		"a joiner needs no word from them":   {waves(wave("canary", "old", 1, "a:new:Failed"), wave("prod", "older", 1, "w:older:Unreachable", "x:old", "y:old").joined()), "z=old", "Failed Waiting", 0},
+		"a wave that is deserted holds":      {waves(wave("canary", "old", 1).was(v1alpha1.WaveProgressing), prod), "", "Progressing Waiting", 0},
+		"in its soak too":                    {waves(wave("canary", "new", 1).was(v1alpha1.WaveSoaking), prod), "", "Progressing Waiting", 0},
+		"a rollback goes round a silent one": {Situation{Rollback: true, Waves: []Wave{wave("prod", "bad", 1, "x:new:Unreachable", "y:bad", "z:bad")}}, "y=new", "Progressing", 0},
 		"a fix reaches the failed first":     {waves(wave("canary", "old", 1, "a:old", "b:bad:Failed")), "b=new", "Progressing", 0},
 		"what is down needs no budget":       {waves(wave("canary", "old", 1, "a:old", "b:bad:Failed:down", "c:bad:Unhealthy:down")), "b=new c=new", "Progressing", 0},
 		"what still serves does":             {waves(wave("canary", "old", 1, "a:old:Failed", "b:old:Failed")), "a=new", "Progressing", 0},
@@ -85,7 +97,7 @@ func TestNext(t *testing.T) {
 		"an early approval skips no wave":    {waves(wave("canary", "old", 1, "a:new:Progressing"), prod.gated("new")), "", "Progressing Waiting", 0},
 		"an empty wave passes":               {waves(wave("canary", "old", 1), prod), "x=new y=new", "Done Progressing", 0},
 		"unless it needs approval":           {waves(wave("canary", "old", 1).gated(""), prod), "", "AwaitingApproval Waiting", 0},
-		"or has lost its failed cluster":     {waves(wave("canary", "old", 1).failedOn("new"), prod), "", "Failed Waiting", 0},
+		"or has lost its failed cluster":     {waves(wave("canary", "old", 1).was(v1alpha1.WaveFailed), prod), "", "Failed Waiting", 0},
 		"a joiner gets what its wave has":    {waves(wave("canary", "old", 1, "a:new:Failed"), wave("prod", "old", 1, "x::Pending", "y::Pending")), "x=old y=old", "Failed Waiting", 0},
 		"but not a revision that has failed": {waves(wave("canary", "old", 2, "a:new:Failed", "b::Pending")), "b=old", "Failed", 0},
 		"so does one from another wave":      {waves(wave("canary", "old", 1, "a:new:Failed"), wave("prod", "old", 1, "x:new:Ready:arrived")), "x=old", "Failed Waiting", 0},

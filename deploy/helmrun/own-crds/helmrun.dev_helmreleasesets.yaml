@@ -190,9 +190,7 @@ spec:
                 maxItems: 1000
                 minItems: 1
                 type: array
-                x-kubernetes-list-map-keys:
-                - name
-                x-kubernetes-list-type: map
+                x-kubernetes-list-type: atomic
               template:
                 description: Template is the HelmRelease of each cluster. Its releaseName
                   defaults to the set's name, and the set gives it its kubeConfig.
@@ -1434,10 +1432,10 @@ spec:
                 format: int32
                 type: integer
               history:
-                description: History lists the revisions that have been ready on every
-                  cluster, newest first. A rollback goes to one of them.
+                description: History lists the revisions that have been ready in every
+                  wave, newest first. A rollback goes to one of them.
                 items:
-                  description: Revision is one that has been ready on every cluster.
+                  description: Revision is one that has been ready in every wave.
                   properties:
                     completedAt:
                       format: date-time
@@ -1591,7 +1589,7 @@ spec:
                       type: string
                     stableRevision:
                       description: StableRevision is the last that was ready on all
-                        its clusters.
+                        its clusters, but for a minority that was unreachable or suspended.
                       type: string
                   required:
                   - name

@@ -19,11 +19,10 @@ import (
 
 // accept returns the set's clusters, or what keeps it from changing any of them.
 func (p *pass) accept(ctx context.Context) (survey releaseset.Survey, err error) {
-	clusters, err := p.clusters.in(ctx, p.set.Namespace)
-	if err != nil {
+	if p.seen, err = p.clusters.in(ctx, p.set.Namespace); err != nil {
 		return survey, err
 	}
-	if survey, err = releaseset.Take(p.set, clusters, p.releases); err != nil {
+	if survey, err = releaseset.Take(p.set, p.seen.clusters, p.releases); err != nil {
 		return survey, err
 	}
 	if p.checked == nil || p.generation != p.set.Generation {

@@ -1,6 +1,7 @@
 package sets_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -53,12 +54,17 @@ func TestClustersLeave(t *testing.T) {
 	r := newRig(t)
 	r.start()
 	var targets []string
-	for _, name := range []string{"plain", "kept", "lost", "broken"} {
+	for _, name := range []string{"plain", "kept", "lost", "broken", "replaced", "renamed"} {
 		r.join(name)
 		targets = append(targets, wave(name))
 	}
 	r.Apply(setYAML(fromRepository, targets...))
-	r.await("Ready=True", "4 of 4")
+	r.await("Ready=True", "6 of 6")
+	before := r.Get("web-replaced").UID
+	r.Remove("v1/Secret/replaced")
+	r.cluster("replaced", "labels: {}")
+	r.eventually("a cluster that is leaving", func() string { return fmt.Sprint(r.set().Status.Clusters) }, "Removing:1")
+	r.join("replaced")
 
 	const secret = "s3cr3t-that-is-no-kubeconfig"
 	r.Apply("{apiVersion: v1, kind: Secret, metadata: {name: broken, labels: {helmrun.dev/cluster: broken, wave: broken}}, stringData: {value: " + secret + "}}")
@@ -67,7 +73,10 @@ func TestClustersLeave(t *testing.T) {
 
 	r.CLI(toolbox.Kubectl, "label", "secret", "plain", "wave-")
 	r.Remove("v1/Secret/lost")
+	r.cluster("renamed", "labels: {helmrun.dev/cluster: other}")
 	r.AwaitGone(child + "web-plain")
+	r.AwaitGone(child + "web-renamed")
+	r.Equal("the HelmRelease of a Secret that was replaced", r.Get("web-replaced").UID, before)
 	r.AwaitGone(child + "web-lost")
 	r.patchSet("{spec: {keepResources: true, targets: [{name: out, exclude: true, clusterSelector: {matchLabels: {helmrun.dev/cluster: kept}}}, " + strings.Join(targets, ", ") + "]}}")
 	r.AwaitGone(child + "web-kept")
@@ -76,7 +85,7 @@ func TestClustersLeave(t *testing.T) {
 	r.Remove(theSet)
 	r.AwaitGone(theSet)
 
-	for release, want := range map[string]string{"plain": "", "kept": "1:deployed", "lost": "1:deployed", "broken": "1:deployed"} {
+	for release, want := range map[string]string{"plain": "", "kept": "1:deployed", "lost": "1:deployed", "broken": "1:deployed", "renamed": "1:deployed", "replaced": ""} {
 		r.Equal("records of "+release, r.Records(release), want)
 	}
 	r.Equal("what is left", r.children(pin)+r.storedRevisions(), "[]0 revisions")

@@ -3,9 +3,11 @@ package sets
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/releaseset"
 )
 
@@ -39,23 +43,40 @@ func (c *clusters) metadata(ctx context.Context, kind schema.GroupVersionKind, n
 	return list.Items, err
 }
 
+// snapshot is one look at a namespace. All of a pass's decisions rest on the same.
+type snapshot struct {
+	clusters []releaseset.Cluster
+	secrets  []metav1.PartialObjectMetadata
+	// undescribed has the Secrets of Cluster API whose Cluster, and so most of whose labels, are missing.
+	undescribed map[string]bool
+}
+
 // in fails rather than leave out labels, since a cluster that stops matching loses its release.
-func (c *clusters) in(ctx context.Context, namespace string) ([]releaseset.Cluster, error) {
-	secrets, err := c.metadata(ctx, corev1.SchemeGroupVersion.WithKind("Secret"), namespace)
-	if err != nil {
-		return nil, err
+func (c *clusters) in(ctx context.Context, namespace string) (s snapshot, err error) {
+	if s.secrets, err = c.metadata(ctx, corev1.SchemeGroupVersion.WithKind("Secret"), namespace); err != nil {
+		return s, err
 	}
+	var kind schema.GroupVersionKind
 	var described []metav1.PartialObjectMetadata
-	if releaseset.UsesCAPI(secrets) {
-		kind, err := c.watchCAPI(ctx)
-		if err == nil && !kind.Empty() {
+	if releaseset.UsesCAPI(s.secrets) {
+		if kind, err = c.watchCAPI(ctx); err == nil && !kind.Empty() {
 			described, err = c.metadata(ctx, kind, namespace)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading the labels of Cluster API's Clusters, which the controller must be allowed to list and watch: %w", err)
+			return s, fmt.Errorf("reading the labels of Cluster API's Clusters, which the controller must be allowed to list and watch: %w", err)
 		}
 	}
-	return releaseset.Clusters(secrets, described), nil
+	s.clusters, s.undescribed = releaseset.Clusters(s.secrets, described), map[string]bool{}
+	if !kind.Empty() {
+		exists := map[string]bool{"": true}
+		for i := range described {
+			exists[described[i].Name] = true
+		}
+		for i := range s.secrets {
+			s.undescribed[s.secrets[i].Name] = !exists[releaseset.CAPIName(&s.secrets[i])]
+		}
+	}
+	return s, nil
 }
 
 // watchCAPI returns an empty kind for a cluster that has no Cluster API.
@@ -92,10 +113,23 @@ func (c *clusters) watchCAPI(ctx context.Context) (schema.GroupVersionKind, erro
 	return c.capi, err
 }
 
-// gone says whether a Secret is known not to exist.
-func (c *clusters) gone(ctx context.Context, key client.ObjectKey) bool {
-	secret := &metav1.PartialObjectMetadata{}
-	secret.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
-	err := c.cache.Get(ctx, key, secret)
-	return err != nil && client.IgnoreNotFound(err) == nil
+// doubt says why a HelmRelease's Secret is no proof that its cluster was meant to lose the release, or returns "".
+func (s snapshot) doubt(hr *helmv2.HelmRelease) string {
+	if hr.Spec.KubeConfig == nil || hr.Spec.KubeConfig.SecretRef == nil {
+		return ""
+	}
+	name := hr.Spec.KubeConfig.SecretRef.Name
+	i := slices.IndexFunc(s.secrets, func(secret metav1.PartialObjectMetadata) bool { return secret.Name == name })
+	if i < 0 {
+		return "Secret " + name + " is gone"
+	}
+	switch cluster := releaseset.ClusterOf(&s.secrets[i]); {
+	case cluster == "" && s.secrets[i].CreationTimestamp.After(hr.CreationTimestamp.Time):
+		return "Secret " + name + " was made anew with no label " + v1alpha1.ClusterLabel
+	case cluster != "" && names.LabelValue(cluster) != hr.Labels[v1alpha1.ClusterLabel]:
+		return "Secret " + name + " now calls its cluster " + cluster
+	case s.undescribed[name]:
+		return "the Cluster of Secret " + name + " is gone"
+	}
+	return ""
 }

@@ -52,7 +52,7 @@ func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Survey) {
 	}
 	set.Status.Waves = plan.Waves
 	if plan.Complete && releaseset.Complete(set, p.now) {
-		tell(v1alpha1.RolloutSucceededReason, "Every cluster is ready on %s", label)
+		tell(v1alpha1.RolloutSucceededReason, "Every wave is ready on %s", label)
 	}
 	if begun || moved {
 		// Else Ready and the counts would tell of the last revision, or phase, until their own reconciler came by.

@@ -28,6 +28,7 @@ func TestAMistakeNamesItsFieldAndChangesNothing(t *testing.T) {
 	r.cluster("twin-b", "labels: {helmrun.dev/cluster: twin, wave: twins}")
 	const all = "name: next, local: true, "
 	for _, c := range []struct{ template, target, reason, message string }{
+		{"", wave("canary"), "InvalidSpec", "spec.targets[1].name: an earlier target is called canary"},
 		{"", "{name: next}", "InvalidSpec", "spec.targets[1]: target next matches nothing"},
 		{"", "{name: next, clusterSelector: {matchExpressions: [{key: a, operator: Like}]}}", "InvalidSpec", `spec.targets[1].clusterSelector: "Like" is not`},
 		{"", "{" + all + "overrides: {replicas: 2}}", "InvalidSpec", `spec.targets[1].overrides: unknown field "replicas"`},
@@ -57,7 +58,7 @@ func TestAMistakeNamesItsFieldAndChangesNothing(t *testing.T) {
 
 	for target, message := range map[string]string{
 		"maxUnavailable: 0": "from 1 to", "maxUnavailable: 99999999999": "from 1 to", "maxUnavailable: 150%": "maxUnavailable", "soak: 3d": "soak",
-		"soak: 9999999999h": "soak", "local: true}, {name: a": "Duplicate",
+		"soak: 9999999999h": "soak",
 	} {
 		set := &unstructured.Unstructured{}
 		r.Must(yaml.Unmarshal([]byte(setYAML(fromRepository, "{name: a, "+target+"}")), &set.Object))

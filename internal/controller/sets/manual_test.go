@@ -118,7 +118,7 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	}
 	for _, event := range []string{
 		"NewChartVersion Found chart web@1.1.0", "Warning WaveFailed Wave canary has failed on version 1.1.0", "WaveSucceeded Wave canary is ready on version 1.1.1",
-		"WaveStarted Wave prod, with 2 clusters, is getting version 1.1.1", "RolloutSucceeded Every cluster is ready on version 1.1.1",
+		"WaveStarted Wave prod, with 2 clusters, is getting version 1.1.1", "RolloutSucceeded Every wave is ready on version 1.1.1",
 	} {
 		r.eventually("events", r.events, event)
 	}

@@ -20,7 +20,31 @@ import (
 	"github.com/helmrun/helmrun/internal/status"
 )
 
-const defaultAbandonAfter = 10 * time.Minute
+const (
+	defaultAbandonAfter = 10 * time.Minute
+	// leaveGrace lets labels that are changed one by one, or a selector and the labels for it, all arrive.
+	leaveGrace = 10 * time.Second
+)
+
+// graced returns the leavers that have been so for long enough. A set that keeps its releases waits for none.
+func (p *pass) graced(leavers []releaseset.Member) []releaseset.Member {
+	before := p.leaving
+	p.leaving = map[string]time.Time{}
+	return slices.DeleteFunc(slices.Clone(leavers), func(m releaseset.Member) bool {
+		since, known := before[m.Child.Name]
+		if !known {
+			since = p.now
+		}
+		p.leaving[m.Child.Name] = since
+		due := since.Add(leaveGrace)
+		// A Secret that is being replaced gets the same time, so that its cluster keeps its HelmRelease and its revision.
+		if p.now.Before(due) && !releaseset.Keeps(p.set) {
+			p.lookAgain(due)
+			return true
+		}
+		return false
+	})
+}
 
 // dismiss deletes the HelmReleases of clusters that are no longer targeted. Each one's own finalizer uninstalls it.
 func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
@@ -32,11 +56,11 @@ func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
 	return p.forEach(leavers, func(_ int, m releaseset.Member) error {
 		hr := m.Child.DeepCopy()
 		event := status.Event{Reason: v1alpha1.ClusterRemovedReason, Message: fmt.Sprintf("Cluster %s is no longer targeted, so HelmRelease %s is deleted", m.Cluster.Name, hr.Name)}
-		ref := hr.Spec.KubeConfig
-		lost := ref != nil && ref.SecretRef != nil && p.clusters.gone(ctx, client.ObjectKey{Namespace: hr.Namespace, Name: ref.SecretRef.Name})
+		doubt := p.seen.doubt(hr)
+		lost := doubt != ""
 		if lost {
 			event = status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
-				"Secret %s is gone, so Helm release %s is left as it is in cluster %s", ref.SecretRef.Name, plan.TargetOf(hr), m.Cluster.Name)}
+				"%s, so Helm release %s is left as it is in cluster %s", doubt, plan.TargetOf(hr), m.Cluster.Name)}
 		}
 		// A Secret that is only being replaced must not come back in time for an uninstall.
 		// A suspended set leaves its releases, as a suspended HelmRelease does.
@@ -101,6 +125,10 @@ func (p *pass) finalize(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(p.set, metav1.FinalizerOrphanDependents) {
 		tended := p.tend(ctx)
 		if children := releaseset.Children(p.set, p.releases); len(children) > 0 {
+			var err error
+			if p.seen, err = p.clusters.in(ctx, p.set.Namespace); err != nil && p.seen.secrets == nil {
+				return err
+			}
 			return p.noteWrites(ctx, errors.Join(tended, p.dismiss(ctx, children)))
 		}
 		if err := p.revisions.load(ctx, p.set); err != nil {

@@ -33,6 +33,8 @@ type memory struct {
 	uid       types.UID
 	revisions revisions
 	recent    recent
+	// leaving has the time at which each HelmRelease was first seen to have no target.
+	leaving map[string]time.Time
 	// checked is the latest revision of one generation, kept for its compiled expressions.
 	checked    *releaseset.Revision
 	generation int64
@@ -45,6 +47,7 @@ type pass struct {
 	// stored is the set as the API server has it, and set the one whose status is being worked out.
 	stored, set *v1alpha1.HelmReleaseSet
 	releases    []helmv2.HelmRelease
+	seen        snapshot
 	events      []status.Event
 	now, again  time.Time
 }
@@ -106,7 +109,7 @@ func (p *pass) do(ctx context.Context) error {
 	if err := p.commit(ctx); err != nil {
 		return err
 	}
-	if err := p.noteWrites(ctx, errors.Join(tended, p.move(ctx, survey, plan.Moves), p.dismiss(ctx, survey.Leavers))); err != nil {
+	if err := p.noteWrites(ctx, errors.Join(tended, p.move(ctx, survey, plan.Moves), p.adopt(ctx, survey, plan.Moves), p.dismiss(ctx, p.graced(survey.Leavers)))); err != nil {
 		return err
 	}
 	return p.revisions.prune(ctx, p.set, survey)

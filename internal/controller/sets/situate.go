@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/releaseset"
@@ -19,7 +21,7 @@ func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout
 	s = rollout.Situation{Superseded: !releaseset.Resolved(p.set), Suspended: p.set.Spec.Suspend, Now: p.now}
 	if !s.Superseded {
 		latest := releaseset.Latest(p.set.DeepCopy())
-		if err := p.revisions.store(ctx, p.set, latest, lostChart(survey, latest.ID())); err != nil {
+		if err := p.keepRevision(ctx, latest, survey); err != nil {
 			return s, err
 		}
 		p.set.Status.LatestRevision = latest.ID()
@@ -44,11 +46,28 @@ func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout
 	return s, nil
 }
 
-// lostChart says whether a revision's pin has stopped working, as after a forced push.
-func lostChart(survey releaseset.Survey, revision string) bool {
-	return slices.ContainsFunc(survey.Waves, func(wave releaseset.Wave) bool {
-		return slices.ContainsFunc(wave.Members, func(m releaseset.Member) bool { return m.Record.Revision == revision && m.LostChart() })
-	})
+// keepRevision stores the latest revision, with the pin that its chart has had so far for as long as that works.
+// A newer pin of the same version may have other files, which no wave would try: Helm sees nothing to upgrade.
+func (p *pass) keepRevision(ctx context.Context, latest *releaseset.Revision, survey releaseset.Survey) error {
+	known := p.revisions.byID[latest.ID()]
+	if last := p.revisions.byID[p.set.Status.LatestRevision]; known == nil && last != nil && last.SameChart(latest) {
+		latest.Pin = last.Pin
+	}
+	// The source answers, and yet the pin fails, as after a forced push.
+	repin := known != nil && known.Pin != latest.Pin && releaseset.Condition(p.set, v1alpha1.PolledCondition).Status == metav1.ConditionTrue &&
+		slices.ContainsFunc(survey.Waves, func(wave releaseset.Wave) bool {
+			return slices.ContainsFunc(wave.Members, func(m releaseset.Member) bool { return m.Record.Revision == latest.ID() && m.LostChart() })
+		})
+	if repin {
+		for i := range p.set.Status.Waves {
+			p.set.Status.Waves[i].Approval = nil
+		}
+		// First, or a conflict would leave the approvals standing for the new pin.
+		if err := p.commit(ctx); err != nil {
+			return err
+		}
+	}
+	return p.revisions.store(ctx, p.set, latest, repin)
 }
 
 // takeRollback turns a request into a hold, in one write.

@@ -22,11 +22,11 @@ func (c *Controller) summarize(ctx context.Context, r reconcile.Request) (reconc
 	var survey releaseset.Survey
 	if !set.DeletionTimestamp.IsZero() {
 		survey.Leavers = releaseset.Children(set, releases)
-	} else if clusters, err := c.clusters.in(ctx, r.Namespace); err != nil {
+	} else if seen, err := c.clusters.in(ctx, r.Namespace); err != nil {
 		survey = releaseset.Recall(set, releases)
 	} else {
 		// The rollout tells of a mistake, as it does of clusters that can't be found.
-		survey, _ = releaseset.Take(set, clusters, releases)
+		survey, _ = releaseset.Take(set, seen.clusters, releases)
 	}
 	releaseset.Summarize(set, survey)
 	return result(0, c.commit(ctx, stored, set))

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
@@ -112,11 +114,30 @@ func (p *pass) give(ctx context.Context, m releaseset.Member, move rollout.Move,
 	return nil
 }
 
+// adopt takes over the targeted HelmReleases that have the set's labels and no owner. A move does so too.
+func (p *pass) adopt(ctx context.Context, survey releaseset.Survey, moves []rollout.Move) error {
+	var orphans []releaseset.Member
+	for _, wave := range survey.Waves {
+		for _, m := range wave.Members {
+			if m.Child != nil && !metav1.IsControlledBy(m.Child, p.set) &&
+				!slices.ContainsFunc(moves, func(move rollout.Move) bool { return move.Cluster == m.Cluster.Name }) {
+				orphans = append(orphans, m)
+			}
+		}
+	}
+	return p.forEach(orphans, func(_ int, m releaseset.Member) error {
+		return p.put(ctx, releaseset.Inherit(p.set, m.Child, m.Record, p.shardLabels()))
+	})
+}
+
 // tend does what can't wait for a wave's turn, or for a mistake to be mended.
 func (p *pass) tend(ctx context.Context) error {
 	var heirs, overdue []releaseset.Member
 	shard := p.shardLabels()
 	for _, m := range releaseset.Children(p.set, p.releases) {
+		if !metav1.IsControlledBy(m.Child, p.set) {
+			continue
+		}
 		if p.overdue(ctx, m) {
 			overdue = append(overdue, m)
 		} else if m.Child = releaseset.Inherit(p.set, m.Child, m.Record, shard); m.Child != nil {
