@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
 // Draft is an object of a Flux repository as it would be sent to a cluster.
@@ -28,6 +30,10 @@ type Verdict struct {
 
 // Concerns reports whether Admit has anything to say about a kind.
 func Concerns(apiVersion, kindName string) bool {
+	if strings.HasPrefix(apiVersion, v1alpha1.GroupVersion.Group+"/") {
+		// A misspelt set must not pass for one that was removed.
+		return kindName != "ReleasePlan"
+	}
 	return strings.Contains(apiVersion, "toolkit."+fluxDomain) || slices.ContainsFunc(repositoryKinds, func(k kind) bool { return strings.EqualFold(k.Kind, kindName) })
 }
 

@@ -57,6 +57,11 @@ func TestSetsAreExpanded(t *testing.T) {
 			outcome: outcome{problems: are("Did you mean soak?")},
 		},
 		{
+			name:    "a misspelt kind",
+			files:   with(strings.Replace(set(first), "HelmReleaseSet", "HelmReleaseSets", 1)),
+			outcome: outcome{problems: are("helmrun.dev has no kind HelmReleaseSets. Use one of: HelmReleaseSet")},
+		},
+		{
 			name:    "a name that is taken",
 			files:   with(join(set(first), strings.Replace(release("web-a", "{}"), "apps", "flux-system", 1))),
 			outcome: outcome{releases: are("flux-system/web-a {}"), problems: are("cluster a needs the name of HelmRelease flux-system/web-a")},

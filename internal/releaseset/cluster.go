@@ -24,6 +24,8 @@ const (
 	capiSuffix = "-kubeconfig"
 )
 
+const helmRecordPrefix = "sh.helm.release."
+
 // CAPICluster is the kind whose labels and annotations a Cluster API kubeconfig takes on.
 var CAPICluster = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Cluster"}
 
@@ -43,6 +45,10 @@ type Cluster struct {
 
 // ClusterOf returns the name of the cluster whose kubeconfig a Secret holds, or "".
 func ClusterOf(secret metav1.Object) string {
+	// The stamp on a Helm record has a label of the same name.
+	if strings.HasPrefix(secret.GetName(), helmRecordPrefix) {
+		return ""
+	}
 	if name, labelled := secret.GetLabels()[v1alpha1.ClusterLabel]; labelled {
 		return cmp.Or(name, secret.GetName())
 	}

@@ -116,6 +116,16 @@ func TestOrphansAreLeftAndAdoptedAgain(t *testing.T) {
 	r.Equal("owned, with one record", []any{metav1.IsControlledBy(r.Get(name), set), r.Records("web")}, "[true 1:deployed]")
 }
 
+func TestAHelmRecordIsNoCluster(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.Apply(setYAML(fromRepository, "{name: all, local: true, clusterSelector: {}}"))
+	r.await("Ready=True", "1 of 1")
+	if r.Field("v1/Secret/sh.helm.release.v1.web.v1", "metadata", "labels", "helmrun.dev/cluster") == nil {
+		t.Error("the record lacks the label that could mislead a set")
+	}
+}
+
 func TestARefusedWriteIsReported(t *testing.T) {
 	r := newRig(t)
 	r.start()
