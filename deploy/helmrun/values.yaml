@@ -11,8 +11,8 @@ controller:
   replicas: 1
   # The most runs that are live at once.
   maxRuns: 50
-  # The most of them that are at work, as opposed to waiting for a rollout or a hook.
-  maxBusyRuns: 20
+  # The most of them that are at work, as opposed to waiting for a rollout or a hook. 0 means 20 of 50, and all of any other maxRuns.
+  maxBusyRuns: 0
   # The most HelmReleases that are examined at once.
   concurrent: 8
   # Serve only the HelmReleases in this namespace. Empty means all.

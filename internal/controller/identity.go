@@ -31,7 +31,7 @@ func (r *reconciler) connect(ctx context.Context, hr *helmv2.HelmRelease, rules 
 func (p *pass) reach(ctx context.Context, rules policy.Policy) (release.Release, error) {
 	helm, err := p.connect(ctx, p.hr, rules)
 	if err == nil && p.hr.Spec.KubeConfig != nil {
-		err = p.remotes.reach(p.hr, helm.Cluster)
+		p.awaited, err = p.remotes.reach(p.hr, helm.Cluster, p.awaited)
 	}
 	if errors.Is(err, errCalling) {
 		p.queued = p.slots.queued(keyOf(p.hr))

@@ -48,13 +48,15 @@ func (p *pass) attend(ctx context.Context) (time.Duration, error) {
 
 // noteRest finds out whether the live run only waits, so that stuck rollouts keep no other release from its turn.
 func (p *pass) noteRest(ctx context.Context, rules policy.Policy) {
-	if run := status.LastRun(p.hr); !run.Phase.Open() || time.Since(run.Since) < restAfter || !p.slots.busy(keyOf(p.hr)) {
+	run := status.LastRun(p.hr)
+	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !p.slots.busy(keyOf(p.hr)) {
 		return
 	}
-	// A run that can't be looked at stays busy.
+	// A run that can't be looked at stays busy. The outcome of a call would be old by the next look.
+	defer func() { p.awaited = nil }()
 	if helm, err := p.reach(ctx, rules); err == nil {
 		history, _ := helm.Revisions(ctx)
-		if last := history.Last(); last.State.Unfinished() && time.Since(last.Updated) >= restAfter {
+		if last := history.Last(); last.State.Unfinished() && !last.Updated.Before(run.Since) && time.Since(last.Updated) >= restAfter {
 			p.slots.rest(keyOf(p.hr))
 		}
 	}

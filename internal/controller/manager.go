@@ -51,7 +51,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	r := &reconciler{Options: o, home: home, cache: mgr.GetCache(), selector: selector, log: log, engines: map[string]engine.Engine{}}
 	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
-	r.slots = newSlots(o.MaxRuns, o.MaxBusyRuns, r.waker.wake)
+	r.slots = newSlots(o.MaxRuns, o.busyLimit(), r.waker.wake)
 	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
 	r.poller = source.NewPoller(r.objects, r.polled)
 	r.prober = r.newProber()

@@ -2,6 +2,7 @@
 package controller
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,8 @@ import (
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/step/helmstep"
 )
+
+const defaultMaxRuns, defaultMaxBusyRuns = 50, 20
 
 // Options configures the controller.
 type Options struct {
@@ -43,8 +46,9 @@ type Options struct {
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Namespace, "namespace", names.Namespace, "`namespace` of the policy, the Pipelines and the runs")
 	fs.StringSliceVar(&o.Engines, "engines", []string{names.TektonEngine, names.LocalEngine}, "`engines` that releases may use; the first is the default")
-	fs.IntVar(&o.MaxRuns, "max-runs", 50, "the most runs that may be live at once")
-	fs.IntVar(&o.MaxBusyRuns, "max-busy-runs", 20, "the most live runs that may be at work, as opposed to waiting for a rollout or a hook")
+	fs.IntVar(&o.MaxRuns, "max-runs", defaultMaxRuns, "the most runs that may be live at once")
+	fs.IntVar(&o.MaxBusyRuns, "max-busy-runs", 0,
+		"the most live runs that may be at work, as opposed to waiting for a rollout or a hook; by default 20 of 50, and all of any other --max-runs")
 	fs.IntVar(&o.Concurrent, "concurrent", 8, "how many HelmReleases are examined at once; a run does not take up one of these")
 	fs.StringVar(&o.WatchNamespace, "watch-namespace", "", "take the HelmReleases of this `namespace` only")
 	fs.StringVar(&o.Selector, "watch-label-selector", "", "take only the HelmReleases that this `selector` matches")
@@ -61,14 +65,22 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	o.Render.AddFlags(fs)
 }
 
+// busyLimit leaves a --max-runs that an operator has chosen as the only limit, unless they ask for a second.
+func (o *Options) busyLimit() int {
+	if o.MaxBusyRuns == 0 && o.MaxRuns == defaultMaxRuns {
+		return defaultMaxBusyRuns
+	}
+	return min(cmp.Or(o.MaxBusyRuns, o.MaxRuns), o.MaxRuns)
+}
+
 // Validate says what is wrong with the options.
 func (o *Options) Validate() error {
 	known := []string{names.TektonEngine, names.ArgoEngine, names.LocalEngine}
 	if len(o.Engines) == 0 || slices.ContainsFunc(o.Engines, func(name string) bool { return !slices.Contains(known, name) }) {
 		return fmt.Errorf("--engines is %q, but must list one or more of %q", o.Engines, known)
 	}
-	if o.MaxRuns < 1 || o.MaxBusyRuns < 1 || o.Concurrent < 1 {
-		return errors.New("--max-runs, --max-busy-runs and --concurrent must be at least 1")
+	if o.MaxRuns < 1 || o.MaxBusyRuns < 0 || o.Concurrent < 1 {
+		return errors.New("--max-runs and --concurrent must be at least 1, and --max-busy-runs at least 0")
 	}
 	if o.MinRetryDelay <= 0 || o.MaxRetryDelay < o.MinRetryDelay {
 		return errors.New("--min-retry-delay must be above zero, and no more than --max-retry-delay")

@@ -49,7 +49,7 @@ func (p *pass) blockedDelay() time.Duration {
 // queueRecheck is runRecheck for a release that waits for a turn. It grows with the queue, whose cost would otherwise be its length squared.
 func (r *reconciler) queueRecheck() time.Duration {
 	_, queued := r.slots.count()
-	return runRecheck * time.Duration(1+queued/r.MaxBusyRuns)
+	return runRecheck * time.Duration(1+queued/r.busyLimit())
 }
 
 // correctionDelay returns the pause after the nth correction of drift in a row that has not lasted.

@@ -48,6 +48,8 @@ type memory struct {
 	blocks    int
 	brake     *rate.Limiter
 	stopwatch stopwatch
+	// awaited is the call to the remote cluster that the last pass could not wait for.
+	awaited *call
 	echoes
 }
 

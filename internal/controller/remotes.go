@@ -40,9 +40,12 @@ type remote struct{ namespace, secret, key, configMap, host string }
 
 // call is one request for a sign of life.
 type call struct {
+	id           remote
 	began, ended time.Time
 	done         chan struct{}
-	// silence is the outcome: until there is one, that of the call before.
+	// afterSilence says that the call before went unanswered, so that no worker waits for this one.
+	afterSilence bool
+	// silence is the outcome.
 	silence error
 	waiting map[types.NamespacedName]bool
 }
@@ -58,9 +61,13 @@ func remoteOf(hr *helmv2.HelmRelease, cluster *kube.Cluster) remote {
 }
 
 // reach returns nil if a request to hr's remote cluster is likely to end soon, if only in an error.
-func (r *remotes) reach(hr *helmv2.HelmRelease, cluster *kube.Cluster) error {
-	c, silent := r.callTo(remoteOf(hr, cluster), cluster)
-	if !silent {
+// With errCalling comes the call. Given back as awaited, it is answered however long the release was kept from a worker.
+func (r *remotes) reach(hr *helmv2.HelmRelease, cluster *kube.Cluster, awaited *call) (*call, error) {
+	id, c := remoteOf(hr, cluster), awaited
+	if c == nil || c.id != id {
+		c = r.callTo(id, cluster)
+	}
+	if !c.afterSilence {
 		select {
 		case <-c.done:
 		case <-time.After(time.Until(c.began.Add(callPatience))):
@@ -69,40 +76,34 @@ func (r *remotes) reach(hr *helmv2.HelmRelease, cluster *kube.Cluster) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !c.ended.IsZero() {
-		return c.silence
+		return nil, c.silence
 	}
 	c.waiting[keyOf(hr)] = true
-	if c.silence != nil {
-		return c.silence
-	}
-	return errCalling
+	return c, errCalling
 }
 
-// callTo returns the call that is under way or fresh, and whether the cluster was last found silent.
-func (r *remotes) callTo(id remote, cluster *kube.Cluster) (c *call, silent bool) {
+// callTo returns the call that is under way or fresh.
+func (r *remotes) callTo(id remote, cluster *kube.Cluster) *call {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	last := r.calls[id]
 	if last != nil && (last.ended.IsZero() || time.Since(last.ended) < callFresh) {
-		return last, last.silence != nil
+		return last
 	}
 	maps.DeleteFunc(r.calls, func(_ remote, old *call) bool { return !old.ended.IsZero() && time.Since(old.ended) > callKept })
-	c = &call{began: time.Now(), done: make(chan struct{}), waiting: map[types.NamespacedName]bool{}}
-	if last = r.calls[id]; last != nil {
-		c.silence = last.silence
-	}
+	c := &call{id: id, began: time.Now(), afterSilence: last != nil && last.silence != nil, done: make(chan struct{}), waiting: map[types.NamespacedName]bool{}}
 	r.calls[id] = c
-	go func() { r.end(c, id.host, cluster.Ping(context.Background())) }()
-	return c, c.silence != nil
+	go func() { r.end(c, cluster.Ping(context.Background())) }()
+	return c
 }
 
-func (r *remotes) end(c *call, host string, err error) {
+func (r *remotes) end(c *call, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	c.ended, c.silence = time.Now(), nil
+	c.ended = time.Now()
 	// A quick refusal holds nobody up, and the release's own request tells it best.
 	if err != nil && c.ended.Sub(c.began) > callPatience {
-		c.silence = failure.Of(fmt.Errorf("the cluster at %s does not answer: %w. Check spec.kubeConfig, and the network between the two clusters", host, err), failure.StateError)
+		c.silence = failure.Of(fmt.Errorf("the cluster at %s does not answer: %w. Check spec.kubeConfig, and the network between the two clusters", c.id.host, err), failure.StateError)
 	}
 	close(c.done)
 	for key := range c.waiting {

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -69,4 +72,28 @@ func TestASilentClusterHoldsNoWorker(t *testing.T) {
 	}
 	answer()
 	r.AwaitRevision("far-0", 1)
+}
+
+// One turn of the queue takes the only worker longer than an answer stays fresh.
+func TestDistantClustersAreAllServed(t *testing.T) {
+	r := newRig(t)
+	setPolicy(r, "kubeConfig: {allowInsecureTLS: true}")
+	distant := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/version" {
+			time.Sleep(300 * time.Millisecond)
+		}
+		http.Error(w, "a word from afar", http.StatusForbidden)
+	}))
+	t.Cleanup(distant.Close)
+	const clusters = 15
+	for i := range clusters {
+		name := fmt.Sprint("far-", i)
+		r.Secret(name, map[string][]byte{"value": fmt.Appendf(nil,
+			"{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}", distant.URL)})
+		r.Create(name, "kubeConfig: {secretRef: {name: "+name+"}}")
+	}
+	start(r, "--concurrent=1")
+	for i := range clusters {
+		r.Await(fmt.Sprint("far-", i), "Ready=False/StateError", "reading the history")
+	}
 }

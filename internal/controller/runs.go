@@ -124,7 +124,7 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	case !p.slots.take(keyOf(hr)):
 		p.queued = true
 		progress(hr, fmt.Sprintf("Waiting for a turn, as at most %d runs may be live at once (--max-runs), and %d at work (--max-busy-runs)",
-			p.MaxRuns, min(p.MaxRuns, p.MaxBusyRuns)))
+			p.MaxRuns, p.busyLimit()))
 		return p.queueRecheck(), nil
 	}
 

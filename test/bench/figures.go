@@ -56,7 +56,8 @@ func keepFigures(path string, results []result, out io.Writer) error {
 		return fmt.Errorf("reading the figures in %s: %w. Remove the file, or name another with FIGURES", path, err)
 	}
 	for _, r := range results {
-		if all[r.load] == nil {
+		// Flux comes first in a run. What was measured against its old time must not be drawn beside the new one.
+		if all[r.load] == nil || r.engine == fluxEngine {
 			all[r.load] = map[string]figure{}
 		}
 		all[r.load][r.engine] = figureOf(r)

@@ -11,6 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/names"
@@ -52,8 +53,10 @@ func (b *bench) round(ctx context.Context, used *litter, l load, engine string) 
 	if s.cost, err = b.costOf(ctx, func() (err error) {
 		s.took, err = timeToReady(ctx, space, b.releasesOf(l, space, engine), engine)
 		return err
-	}); err != nil || l.stuck > 0 {
+	}); err != nil {
 		return s, err
+	} else if l.stuck > 0 {
+		return s, awaitJam(ctx, space, l.stuck)
 	}
 	if engine == names.TektonEngine {
 		err = space.AwaitRuns(ctx)
@@ -102,11 +105,24 @@ func (b *bench) jam(ctx context.Context, space *rig.Space, count int, engine str
 	}
 	seen, err := space.Await(ctx, func(rig.Releases) bool { return true })
 	for name, hr := range seen {
-		if rig.Ready(hr) || stalled(hr) {
+		if rig.Ready(hr) || status.Ready(hr).Status == metav1.ConditionFalse {
 			return fmt.Errorf("HelmRelease %s/%s should be stuck in its rollout, but says: %s", space.Name, name, status.Ready(hr).Message)
 		}
 	}
 	return err
+}
+
+// awaitJam shows that the rollouts were real. It comes after the clock, since a slow engine may still have been beginning them.
+func awaitJam(ctx context.Context, space *rig.Space, count int) error {
+	var list metav1.PartialObjectMetadataList
+	list.APIVersion, list.Kind = "apps/v1", "DeploymentList"
+	if err := wait.PollUntilContextTimeout(ctx, unstickPeriod, stuckTimeout, true, func(ctx context.Context) (bool, error) {
+		err := space.Client.List(ctx, &list, client.InNamespace(space.Name))
+		return len(list.Items) == count, err
+	}); err != nil {
+		return fmt.Errorf("namespace %s has %d of its %d stuck Deployments: %w", space.Name, len(list.Items), count, err)
+	}
+	return nil
 }
 
 func stalled(hr *helmv2.HelmRelease) bool {
