@@ -2,7 +2,7 @@ apiVersion: v2
 name: helmrun
 description: Keeps Helm releases in the state that their HelmRelease objects ask for, through pipeline runs.
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.28.0-0"
 keywords: [helm, tekton, gitops]

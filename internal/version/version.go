@@ -9,7 +9,7 @@ import (
 )
 
 // Default is the version of a build that names none. It is the chart's in the checkout.
-const Default = "0.1.0"
+const Default = "0.2.0"
 
 // `make dist` sets these through the linker. Nothing else writes them.
 var (

@@ -5,7 +5,7 @@ metadata:
   name: helm-apply
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Does what helm-release does, with exactly the
       chart and values of a plan from helm-plan. If they, the spec or the release

@@ -5,7 +5,7 @@ metadata:
   name: helm-approval
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Waits until someone approves a plan from helm-plan
       with helmrun approve. It fails if the plan is rejected, withdrawn or replaced,

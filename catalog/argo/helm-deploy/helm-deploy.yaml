@@ -5,7 +5,7 @@ metadata:
   name: helm-deploy
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Installs or upgrades a release from a Helm
       repository, a registry, Git or a workspace, as the run's service account. It

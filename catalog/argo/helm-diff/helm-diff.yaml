@@ -5,7 +5,7 @@ metadata:
   name: helm-diff
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Says whether helm-deploy, given the same parameters,
       would change a release, and how. Secrets are masked. It changes nothing.

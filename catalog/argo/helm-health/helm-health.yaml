@@ -5,7 +5,7 @@ metadata:
   name: helm-health
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Waits until every object of a release is ready,
       whoever installed it, and can run its tests. Otherwise it fails with the events

@@ -5,7 +5,7 @@ metadata:
   name: helm-plan
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Fetches and renders a HelmRelease's chart,
       and stores what would change as a ReleasePlan for helm-apply. It leaves the

@@ -5,7 +5,7 @@ metadata:
   name: helm-preview
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Clones a change to a Flux repository, and shows
       what it does to the objects of the HelmReleases there. It uses no cluster and

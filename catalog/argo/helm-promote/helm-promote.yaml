@@ -5,7 +5,7 @@ metadata:
   name: helm-promote
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Deploys a chart to staging and tests it, then
       deploys that very digest to production. If the tag moves in between, production

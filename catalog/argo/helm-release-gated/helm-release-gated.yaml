@@ -5,7 +5,7 @@ metadata:
   name: helm-release-gated
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Plans the change that a HelmRelease asks for,
       waits for helmrun approve, and applies exactly the chart and values that were

@@ -5,7 +5,7 @@ metadata:
   name: helm-release
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: 'Brings a Helm release to the state that its
       HelmRelease asks for, in one pod: fetches and renders the chart, installs or

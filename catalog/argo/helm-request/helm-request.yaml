@@ -5,7 +5,7 @@ metadata:
   name: helm-request
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Asks the controller to reconcile now the HelmReleases
       whose chart comes from a repository, or to reconcile or roll back one by name.

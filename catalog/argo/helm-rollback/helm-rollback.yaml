@@ -5,7 +5,7 @@ metadata:
   name: helm-rollback
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Prints the diff, rolls a HelmRelease's release
       back, checks its health and writes the outcome. It needs no source, and interrupts

@@ -5,7 +5,7 @@ metadata:
   name: helm-template
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Renders a chart into one file, as helm template
       does. It needs no rights in the cluster, and lookup finds nothing.

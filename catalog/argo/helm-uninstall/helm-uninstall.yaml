@@ -5,7 +5,7 @@ metadata:
   name: helm-uninstall
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Removes the release of a HelmRelease that is
       deleted or suspended, and writes the outcome to the HelmRelease. It refuses

@@ -5,7 +5,7 @@ metadata:
   name: helm-upgrade-from-repo
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Takes the place of the Tekton catalog's Task
       of this name, with no shell and no values in the log. Like helm upgrade --install

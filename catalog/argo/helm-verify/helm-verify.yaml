@@ -5,7 +5,7 @@ metadata:
   name: helm-verify
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Fails unless a chart is signed by one of the
       given keys, or by the given keyless identity. Give its result chart-digest to

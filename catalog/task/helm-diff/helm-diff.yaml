@@ -5,7 +5,7 @@ metadata:
   name: helm-diff
   labels:
     app.kubernetes.io/part-of: helmrun
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
