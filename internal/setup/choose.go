@@ -30,7 +30,8 @@ func (j *job) readInstalled(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(records) > 0 && records[0].Info.Status != helmrelease.StatusUninstalled {
+	switch {
+	case len(records) > 0 && records[0].Info.Status != helmrelease.StatusUninstalled:
 		last, base := records[0], records[0]
 		if i := slices.IndexFunc(records, func(r *helmrelease.Release) bool { return r.Info.Status == helmrelease.StatusDeployed }); i >= 0 {
 			base = records[i]
@@ -53,13 +54,13 @@ func (j *job) readInstalled(ctx context.Context) error {
 			return err
 		}
 		j.previousImages = dist.Images{Controller: imageOf(base, "controller"), Steps: imageOf(base, "runner")}
-	} else if j.Own != nil {
+	case j.Own != nil:
 		if j.previous = j.Own.Version(); !j.ResetValues {
 			// The defaults in the place of an operator's policy would lift its restrictions.
 			return refuse("the helmrun in namespace %s has no Helm release, as after kubectl apply, so its settings can't be read back. "+
 				"To take it over, give your policy and other settings with --values, and add --reset-values", own.Namespace)
 		}
-	} else if len(j.elsewhere) > 0 {
+	case len(j.elsewhere) > 0:
 		return refuse("helmrun is installed already, in namespace %s. Leave out -n to upgrade it. "+
 			"A second controller is installed with Helm, under a release name and a selector of its own", j.elsewhere[0])
 	}
@@ -121,7 +122,7 @@ func (j *job) settleEngines() error {
 	if err != nil {
 		return err
 	}
-	for _, engine := range j.Survey.Engines {
+	for _, engine := range j.Engines {
 		switch used := slices.Contains(engines, engine.Name); {
 		case !engine.Present:
 			j.log.Infof(engine.Name, "not in this cluster")

@@ -34,7 +34,7 @@ const ControllerName = "helmrun-controller"
 // VersionLabel is on every object of the chart and the catalog.
 const VersionLabel = "app.kubernetes.io/version"
 
-// PodSecurityLabel, on a namespace, names the level that its pods must pass.
+// PodSecurityLabel names the level that a namespace's pods must pass.
 const PodSecurityLabel = "pod-security.kubernetes.io/enforce"
 
 const (

@@ -19,15 +19,15 @@ var (
 )
 
 // Version is a semantic version with no leading v. It is also the tag of the release's images, chart and bundles.
-// Commit is set for a `go install` of a commit that is no release.
-var Version, Commit = choose(linked, moduleVersion())
+// commit is set for a `go install` of a commit that is no release.
+var Version, commit = choose(linked, moduleVersion())
 
 // String is the version as people are shown it.
 func String() string {
-	if Commit == "" {
+	if commit == "" {
 		return Version
 	}
-	return Version + "+" + Commit
+	return Version + "+" + commit
 }
 
 func moduleVersion() string {

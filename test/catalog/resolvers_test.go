@@ -98,8 +98,8 @@ func TestSignedBundlesAndTheirResolver(t *testing.T) {
 	}
 	image, bundle := pushed("helmrun-steps"), pushed("task/helm-deploy")
 	sh.StandIns = append([]string{"registry.example.com/team/task/helm-deploy@sha256:...", bundle}, sh.StandIns...)
-	verify := append(strings.Fields(sh.Here(examples[2].Text))[1:],
-		"--allow-http-registry", image, pushed("pipeline/helm-release-gated"), pushed("stepaction/helm-fetch"))
+	verify := strings.Fields(sh.Here(examples[2].Text))[1:]
+	verify = append(verify, "--allow-http-registry", image, pushed("pipeline/helm-release-gated"), pushed("stepaction/helm-fetch"))
 	for _, format := range trusttest.Formats() {
 		trusttest.Run(t, s.box.Registry, format.Program(t), verify...)
 	}

@@ -60,12 +60,13 @@ func (s Set) follow(ctx context.Context, progress func(string), judge func() (st
 func (s Set) Wait(ctx context.Context, progress func(string)) (string, error) {
 	return s.follow(ctx, progress, func() (string, bool, error) {
 		brief := BriefOf(s.HelmReleaseSet)
-		// A set that is suspended polls nothing, and so never answers.
-		if s.Spec.Suspend {
+		switch {
+		case s.Spec.Suspend:
+			// It polls nothing, and so never answers.
 			return "", true, fmt.Errorf("%s was suspended", s)
-		} else if s.Status.LastHandledReconcileAt != s.Annotations[fluxmeta.ReconcileRequestAnnotation] {
+		case s.Status.LastHandledReconcileAt != s.Annotations[fluxmeta.ReconcileRequestAnnotation]:
 			return unanswered, false, nil
-		} else if brief.Ready == metav1.ConditionFalse {
+		case brief.Ready == metav1.ConditionFalse:
 			return "", true, fmt.Errorf("%s is not ready (%s): %s", s, brief.Reason, brief.Message)
 		}
 		if polled := releaseset.Condition(s.HelmReleaseSet, v1alpha1.PolledCondition); polled.Status == metav1.ConditionFalse {
