@@ -2,7 +2,6 @@ package releaseset
 
 import (
 	"slices"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -84,7 +83,7 @@ func Summarize(set *v1alpha1.HelmReleaseSet, s Survey) {
 	SetCondition(set, v1alpha1.ReadyCondition, ready.Status, ready.Reason, ready.Message)
 	sum.UnreadyClusters = slices.Clone(unready[:min(len(unready), maxUnready)])
 	for i := range sum.UnreadyClusters {
-		sum.UnreadyClusters[i].Message = cut(sum.UnreadyClusters[i].Message, maxMessage)
+		sum.UnreadyClusters[i].Message = status.Cut(sum.UnreadyClusters[i].Message, maxMessage)
 	}
 	sum.ObservedGeneration = set.Generation
 	if caughtUp(set) {
@@ -109,13 +108,6 @@ func countObjects(counts *v1alpha1.ObjectCounts, hr *helmv2.HelmRelease) {
 // SetCondition writes one of a set's conditions.
 func SetCondition(set *v1alpha1.HelmReleaseSet, conditionType string, state metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&set.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: state, Reason: reason, Message: cut(message, 4*maxMessage), ObservedGeneration: set.Generation,
+		Type: conditionType, Status: state, Reason: reason, Message: status.Cut(message, 4*maxMessage), ObservedGeneration: set.Generation,
 	})
-}
-
-func cut(message string, limit int) string {
-	if len(message) <= limit {
-		return message
-	}
-	return strings.ToValidUTF8(message[:limit], "") + "..."
 }

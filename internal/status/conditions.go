@@ -30,11 +30,12 @@ const (
 
 func set(hr *helmv2.HelmRelease, conditionType string, status metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&hr.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: status, Reason: reason, Message: cut(message, maxMessage), ObservedGeneration: hr.Generation,
+		Type: conditionType, Status: status, Reason: reason, Message: Cut(message, maxMessage), ObservedGeneration: hr.Generation,
 	})
 }
 
-func cut(message string, limit int) string {
+// Cut shortens a message that is longer than limit bytes.
+func Cut(message string, limit int) string {
 	if len(message) <= limit {
 		return message
 	}

@@ -176,7 +176,7 @@ func (d Deed) Reason() string {
 }
 
 func (d Deed) event() Event {
-	return Event{Warning: d.Error != "" && !d.Overtaken, Reason: d.Reason(), Message: strings.TrimSpace(cut(d.Message(), maxMessage) + "\n" + d.Evidence)}
+	return Event{Warning: d.Error != "" && !d.Overtaken, Reason: d.Reason(), Message: strings.TrimSpace(Cut(d.Message(), maxMessage) + "\n" + d.Evidence)}
 }
 
 func (r Report) overtaken() bool {
