@@ -9,9 +9,11 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/helmrun/helmrun/internal/controller/sets"
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
@@ -38,6 +40,14 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	}
 	if hr.Spec.Suspend || plan.KeepsResources(hr) {
 		return p.leave(ctx)
+	}
+	if spared, err := sets.Spares(ctx, p.home.Client, hr); err != nil {
+		return p.block(err), nil
+	} else if spared {
+		// The next pass leaves the release.
+		return time.Millisecond, p.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
+			metav1.SetMetaDataAnnotation(&hr.ObjectMeta, names.KeepResourcesAnnotation, "true")
+		})
 	}
 	p.beginRemoval()
 	rules, err := p.loadPolicy(ctx)

@@ -96,6 +96,22 @@ func TestClustersLeave(t *testing.T) {
 	}
 }
 
+func TestASuspendedSetThatIsDeletedInTheForegroundLeavesItsReleases(t *testing.T) {
+	r := newRig(t)
+	stop := r.start()
+	r.join("prod")
+	r.Apply(setYAML(fromRepository, wave("prod")))
+	r.await("Ready=True")
+	stop()
+	r.patchSet("{spec: {suspend: true}}")
+	r.Must(r.Client.Delete(t.Context(), r.set(), client.PropagationPolicy(metav1.DeletePropagationForeground)))
+	// What the garbage collector would do.
+	r.Must(r.Client.Delete(t.Context(), r.Get("web-prod")))
+	r.start()
+	r.AwaitGone(child + "web-prod")
+	r.Equal("records", r.Records("prod"), "1:deployed")
+}
+
 func TestOrphansAreLeftAndAdoptedAgain(t *testing.T) {
 	r := newRig(t)
 	r.start()

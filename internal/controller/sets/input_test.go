@@ -119,4 +119,10 @@ func TestSetsAndClusterAPIMayComeAfterTheController(t *testing.T) {
 	r.await("Ready=True", "1 of 1")
 	describe("south")
 	r.eventually("the computed value", func() string { return r.Message("web").(string) }, "south")
+
+	// Without its Cluster it matches nothing, which is no reason to uninstall.
+	r.Remove("cluster.x-k8s.io/v1beta2/Cluster/eu")
+	r.AwaitGone(child + "web-eu")
+	r.Equal("the release", r.Message("web"), "south")
+	r.eventually("events", r.events, "UninstallSkipped the Cluster of Secret eu-kubeconfig is gone")
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
@@ -78,6 +79,24 @@ func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
 		}
 		return nil
 	})
+}
+
+// Spares says whether a deleted HelmRelease goes with a set that leaves its releases installed. In a deletion in the
+// foreground, the garbage collector gets to the HelmRelease before the set can mark it.
+func Spares(ctx context.Context, from client.Reader, hr *helmv2.HelmRelease) (bool, error) {
+	owner := metav1.GetControllerOfNoCopy(hr)
+	if owner == nil || owner.Kind != v1alpha1.HelmReleaseSetKind || owner.APIVersion != v1alpha1.GroupVersion.String() {
+		return false, nil
+	}
+	set := &v1alpha1.HelmReleaseSet{}
+	if err := from.Get(ctx, client.ObjectKey{Namespace: hr.Namespace, Name: owner.Name}, set); kube.Missing(err) {
+		return false, nil
+	} else if err != nil {
+		return false, fmt.Errorf("asking HelmReleaseSet %s whether to keep the release: %w", owner.Name, err)
+	}
+	// One that was on its way out before the set is uninstalled all the same.
+	together := !set.DeletionTimestamp.IsZero() && !hr.DeletionTimestamp.Before(set.DeletionTimestamp)
+	return set.UID == owner.UID && together && (set.Spec.Suspend || releaseset.Keeps(set)), nil
 }
 
 // overdue says whether a deleted HelmRelease has waited long enough for a cluster that it can't reach.
