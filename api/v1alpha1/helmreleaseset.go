@@ -115,6 +115,9 @@ type Target struct {
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	Soak *metav1.Duration `json:"soak,omitempty"`
 
+	// RequireClusters keeps the wave from passing while it has no clusters, as after a mistake in its selector.
+	RequireClusters bool `json:"requireClusters,omitempty"`
+
 	// RequireApproval keeps each new revision from the wave until someone has run helmrun approve.
 	RequireApproval bool `json:"requireApproval,omitempty"`
 }

@@ -64,6 +64,7 @@ const (
 	RolloutSucceededReason = "RolloutSucceeded"
 	WaveStartedReason      = "WaveStarted"
 	WaveSucceededReason    = "WaveSucceeded"
+	WaveEmptyReason        = "WaveEmpty"
 	WaveFailedReason       = "WaveFailed"
 	RollbackStartedReason  = "RollbackStarted"
 	RollbackRefusedReason  = "RollbackRefused"

@@ -56,7 +56,7 @@ func newMatcher(targets []v1alpha1.Target) (matcher, error) {
 		if target.ClusterSelector == nil && !target.Local {
 			return m, Invalid(TargetField(i), "target %s matches nothing. Give it a clusterSelector, which may be {} for every cluster, or local: true", target.Name)
 		}
-		if target.Exclude && (target.Overrides != nil || target.ValuesExpr != "" || target.MaxUnavailable != nil || target.Soak != nil || target.RequireApproval) {
+		if target.Exclude && (target.Overrides != nil || target.ValuesExpr != "" || target.MaxUnavailable != nil || target.Soak != nil || target.RequireApproval || target.RequireClusters) {
 			return m, Invalid(TargetField(i)+".exclude", "target %s releases nothing, so it takes only a clusterSelector or local. Remove the rest, or exclude", target.Name)
 		}
 		var err error

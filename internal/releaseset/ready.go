@@ -41,6 +41,10 @@ func HowToApprove(set *v1alpha1.HelmReleaseSet, wave string) string {
 	return fmt.Sprintf("Wave %s awaits the approval of %s: helmrun approve hrset/%s -n %s", wave, Label(set), set.Name, set.Namespace)
 }
 
+func requiresClusters(set *v1alpha1.HelmReleaseSet, wave string) bool {
+	return slices.ContainsFunc(set.Spec.Targets, func(t v1alpha1.Target) bool { return t.Name == wave && t.RequireClusters })
+}
+
 // judge returns Ready. unready has the worst first, and current may be nil.
 func judge(set *v1alpha1.HelmReleaseSet, unready []v1alpha1.UnreadyCluster, current *v1alpha1.WaveStatus) metav1.Condition {
 	is := func(state metav1.ConditionStatus, reason, format string, args ...any) metav1.Condition {
@@ -81,6 +85,8 @@ func judge(set *v1alpha1.HelmReleaseSet, unready []v1alpha1.UnreadyCluster, curr
 		return is(unknown, v1alpha1.SoakingReason, "Wave %s soaks until %s. %s", current.Name, current.SoakUntil.UTC().Format(time.RFC3339), tally)
 	case current != nil && current.DesiredClusters == 0 && (current.Phase == v1alpha1.WaveFailed || current.Phase == v1alpha1.WaveProgressing):
 		return is(no, v1alpha1.NoClustersReason, "Wave %s lost its clusters before it was through with %s. Give it one, or remove the target", current.Name, Label(set))
+	case current != nil && current.DesiredClusters == 0 && requiresClusters(set, current.Name):
+		return is(no, v1alpha1.NoClustersReason, "Wave %s has no clusters to try %s on. Mend its clusterSelector, or remove its requireClusters", current.Name, Label(set))
 	case current != nil && current.Phase == v1alpha1.WaveFailed && (worst.State == v1alpha1.ClusterFailed || worst.State == v1alpha1.ClusterUnhealthy):
 		return is(no, v1alpha1.RolloutFailedReason, "Stopped in wave %s: %s. Cluster %s: %s", worst.Wave, tally, worst.Name, worst.Message)
 	case worst.State == v1alpha1.ClusterUnreachable:

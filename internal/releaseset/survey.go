@@ -142,7 +142,7 @@ func (s Survey) ForPlanner(ctx context.Context, set *v1alpha1.HelmReleaseSet, re
 	for i, wave := range s.Waves {
 		w := rollout.Wave{
 			Status: v1alpha1.WaveStatus{Name: wave.Name}, Budget: wave.budget(), RequireApproval: wave.RequireApproval,
-			Clusters: make([]rollout.Cluster, len(wave.Members)),
+			RequireClusters: wave.RequireClusters, Clusters: make([]rollout.Cluster, len(wave.Members)),
 		}
 		if status := known[wave.Name]; status != nil {
 			w.Status = *status

@@ -81,7 +81,8 @@ func (t *turn) approved() bool { return !t.RequireApproval || t.status.Approval 
 
 // admit decides whether the revision may spread in the wave. passed says that all earlier waves are through with it.
 func (t *turn) admit(passed, confirmed bool) {
-	t.open = t.proven() || passed && confirmed && t.approved() && !t.s.Superseded && !t.s.Suspended
+	staffed := len(t.Clusters) > 0 || !t.RequireClusters
+	t.open = t.proven() || passed && confirmed && staffed && t.approved() && !t.s.Superseded && !t.s.Suspended
 	if !t.open {
 		return
 	}

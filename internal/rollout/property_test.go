@@ -34,7 +34,7 @@ func (w *world) check(s Situation, plan Plan, tally map[string]int) error {
 			(was.Phase == v1alpha1.WaveProgressing || was.Phase == v1alpha1.WaveSoaking || was.Phase == v1alpha1.WaveFailed) {
 			return fmt.Errorf("wave %d passes by losing its clusters", i)
 		}
-		let := passed && (!wave.RequireApproval || w.approved[i]) && !s.Suspended && !s.Superseded
+		let := passed && (!wave.RequireApproval || w.approved[i]) && (!wave.RequireClusters || len(wave.Clusters) > 0) && !s.Suspended && !s.Superseded
 		if s.Rollback || let {
 			w.earned[i][s.Revision] = true
 		}
@@ -143,6 +143,9 @@ func live(seed uint64, tally map[string]int) error {
 	w.release(false)
 	clear(w.approved)
 	w.suspended = false
+	for i := range w.waves {
+		w.waves[i].RequireClusters = false
+	}
 	for _, s := range w.sites {
 		if s.State == v1alpha1.ClusterSuspended || s.State == v1alpha1.ClusterUnreachable {
 			w.finish(s)

@@ -28,6 +28,7 @@ type Wave struct {
 	Budget          int
 	Soak            time.Duration
 	RequireApproval bool
+	RequireClusters bool
 	Clusters        []Cluster
 }
 

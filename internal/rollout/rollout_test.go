@@ -41,6 +41,8 @@ func wave(name, stable string, budget int, clusters ...string) Wave {
 
 func (w Wave) soaking(d time.Duration) Wave { w.Soak = d; return w }
 
+func (w Wave) staffed() Wave { w.RequireClusters = true; return w }
+
 func (w Wave) gated(approved string) Wave {
 	if w.RequireApproval = true; approved != "" {
 		w.Status.Approval = &v1alpha1.Approval{Revision: approved}
@@ -97,6 +99,7 @@ func TestNext(t *testing.T) {
 		"an early approval skips no wave":    {waves(wave("canary", "old", 1, "a:new:Progressing"), prod.gated("new")), "", "Progressing Waiting", 0},
 		"an empty wave passes":               {waves(wave("canary", "old", 1), prod), "x=new y=new", "Done Progressing", 0},
 		"unless it needs approval":           {waves(wave("canary", "old", 1).gated(""), prod), "", "AwaitingApproval Waiting", 0},
+		"or clusters":                        {waves(wave("canary", "old", 1).staffed(), prod), "", "Waiting Waiting", 0},
 		"or has lost its failed cluster":     {waves(wave("canary", "old", 1).was(v1alpha1.WaveFailed), prod), "", "Failed Waiting", 0},
 		"a joiner gets what its wave has":    {waves(wave("canary", "old", 1, "a:new:Failed"), wave("prod", "old", 1, "x::Pending", "y::Pending")), "x=old y=old", "Failed Waiting", 0},
 		"but not a revision that has failed": {waves(wave("canary", "old", 2, "a:new:Failed", "b::Pending")), "b=old", "Failed", 0},

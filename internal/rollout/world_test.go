@@ -46,7 +46,7 @@ func newWorld(seed uint64) *world {
 	for i := range 1 + w.IntN(4) {
 		w.waves = append(w.waves, Wave{
 			Status: v1alpha1.WaveStatus{Name: fmt.Sprint("w", i)}, Budget: 1 + w.IntN(3),
-			Soak: time.Duration(w.IntN(3)) * 20 * time.Second, RequireApproval: w.IntN(4) == 0,
+			Soak: time.Duration(w.IntN(3)) * 20 * time.Second, RequireApproval: w.IntN(4) == 0, RequireClusters: w.IntN(4) == 0,
 		})
 		w.percent, w.earned = append(w.percent, []int{0, 0, 25, 100}[w.IntN(4)]), append(w.earned, map[string]bool{})
 	}

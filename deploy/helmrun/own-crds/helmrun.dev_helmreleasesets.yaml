@@ -173,6 +173,10 @@ spec:
                       description: RequireApproval keeps each new revision from the
                         wave until someone has run helmrun approve.
                       type: boolean
+                    requireClusters:
+                      description: RequireClusters keeps the wave from passing while
+                        it has no clusters, as after a mistake in its selector.
+                      type: boolean
                     soak:
                       description: Soak is how long all the wave's clusters must have
                         been Ready and Healthy on a revision before the next wave

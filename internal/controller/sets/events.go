@@ -3,6 +3,7 @@ package sets
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/releaseset"
@@ -14,10 +15,12 @@ import (
 func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Survey) {
 	set, label := p.set, releaseset.Label(p.set)
 	tell := func(reason, format string, args ...any) {
-		p.events = append(p.events, status.Event{Warning: reason == v1alpha1.WaveFailedReason, Reason: reason, Message: fmt.Sprintf(format, args...)})
+		warning := reason == v1alpha1.WaveFailedReason || reason == v1alpha1.WaveEmptyReason
+		p.events = append(p.events, status.Event{Warning: warning, Reason: reason, Message: fmt.Sprintf(format, args...)})
 	}
 	revision, begun := set.Status.Revision, set.Status.Revision != p.stored.Status.Revision
-	if _, held := releaseset.HoldOf(set); begun && held {
+	_, held := releaseset.HoldOf(set)
+	if begun && held {
 		tell(v1alpha1.RollbackStartedReason, "Rolling back to %s", label)
 	} else if begun {
 		tell(v1alpha1.RolloutStartedReason, "Rolling out %s", label)
@@ -27,10 +30,19 @@ func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Survey) {
 		before[wave.Name] = wave
 	}
 	moved := false
+	var empty []string
 	for i, wave := range plan.Waves {
 		was, members := before[wave.Name], survey.Waves[i].Members
 		if moved = moved || wave.Phase != was.Phase; len(members) == 0 && wave.Phase != v1alpha1.WaveAwaitingApproval {
+			if wave.StableRevision == revision && was.StableRevision != revision && !held {
+				empty = append(empty, wave.Name)
+			}
 			continue
+		}
+		if len(empty) > 0 && len(members) > 0 {
+			tell(v1alpha1.WaveEmptyReason, "No cluster of %s has tried %s before wave %s, as none matches. To stop at an empty wave, set its requireClusters",
+				strings.Join(empty, ", "), label, wave.Name)
+			empty = nil
 		}
 		if wave.Revision == revision && was.Revision != revision && wave.StableRevision != revision {
 			tell(v1alpha1.WaveStartedReason, "Wave %s, with %d clusters, is getting %s", wave.Name, len(members), label)

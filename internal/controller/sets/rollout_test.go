@@ -90,6 +90,34 @@ func TestApprovalsJoinersAndHolds(t *testing.T) {
 	r.Equal("prod under a forged hold", r.Message("prod"), "first")
 }
 
+func TestAnEmptyWaveHoldsOrWarns(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.join("prod")
+	r.Apply(setYAML(fromRepository, wave("canary", "requireClusters: true"), wave("prod")))
+	r.await("Ready=False/NoClusters", "Wave canary has no clusters")
+	r.Equal("HelmReleases", r.children(pin), "[]")
+	r.Apply(setYAML(fromRepository, wave("canary"), wave("prod")))
+	r.await("Ready=True", "1 of 1")
+	r.eventually("events", r.events, "Warning WaveEmpty No cluster of canary has tried version 1.0.0")
+}
+
+func TestResetRetriesOnlyTheFailedClusters(t *testing.T) {
+	r := newRig(t)
+	r.Repo.Add(r.App("1.1.0", map[string]string{"templates/gate.yaml": `{{ if and (eq .Release.Name "prod") (not (lookup "v1" "ConfigMap" .Release.Namespace "cure")) }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_Valid}}{{ end }}`}))
+	r.start()
+	r.join("canary")
+	r.join("prod")
+	r.Apply(setYAML(fromRepository, wave("canary"), wave("prod")))
+	r.await("Ready=False/RolloutFailed", "Cluster prod")
+	r.Await("web-prod", "Stalled=True")
+	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: cure}}")
+	r.helmrun(0, "reconcile web --reset --force")
+	r.await("Ready=True", "2 of 2")
+	r.Equal("the canary's records", r.Records("canary"), "1:deployed")
+}
+
 func TestASoakStartsAgainAfterIllHealth(t *testing.T) {
 	r := newRig(t)
 	r.start()
