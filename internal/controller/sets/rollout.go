@@ -105,11 +105,13 @@ func (p *pass) do(ctx context.Context) error {
 		plan = rollout.Next(situation)
 		p.notePlan(plan, survey)
 	}
-	// Stored first: a stale view of the set is refused here, and changes no HelmRelease.
+	// A set must not be Ready with a HelmRelease that its deletion would leave behind.
+	adopted := p.adopt(ctx, survey, plan.Moves)
+	// Stored first: a stale view of the set is refused here, and moves no HelmRelease.
 	if err := p.commit(ctx); err != nil {
 		return err
 	}
-	if err := p.noteWrites(ctx, errors.Join(tended, p.move(ctx, survey, plan.Moves), p.adopt(ctx, survey, plan.Moves), p.dismiss(ctx, p.graced(survey.Leavers)))); err != nil {
+	if err := p.noteWrites(ctx, errors.Join(tended, adopted, p.move(ctx, survey, plan.Moves), p.dismiss(ctx, p.graced(survey.Leavers)))); err != nil {
 		return err
 	}
 	return p.revisions.prune(ctx, p.set, survey)
