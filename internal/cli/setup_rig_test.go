@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -134,20 +132,13 @@ func (r *rig) distFolder(version string) string {
 // addTekton installs Tekton's CRDs, behind a webhook that is unavailable for its first calls.
 func (r *rig) addTekton(server *testenv.Server) (calls *atomic.Int32) {
 	r.Helper()
-	module := must(exec.CommandContext(r.Context(), "go", "list", "-m", "-f={{.Dir}}", "github.com/tektoncd/pipeline").Output())
-	options := envtest.CRDInstallOptions{MaxTime: time.Minute, ErrorIfPathMissing: true}
-	for _, kind := range []string{"pipeline", "task", "stepaction", "pipelinerun"} {
-		options.Paths = append(options.Paths, filepath.Join(strings.TrimSpace(string(module)), "config/300-crds/300-"+kind+".yaml"))
-	}
-	r.must(envtest.ReadCRDFiles(&options))
+	options := envtest.CRDInstallOptions{MaxTime: time.Minute, CRDs: testenv.TektonCRDs(r.T)}
 	for _, crd := range options.CRDs {
-		crd.Spec.Conversion = nil
 		// The schemas cost the API server seconds. The sandbox's Tekton has them.
 		for i := range crd.Spec.Versions {
 			crd.Spec.Versions[i].Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 		}
 	}
-	options.Paths = nil
 
 	calls = &atomic.Int32{}
 	webhook := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
