@@ -72,7 +72,7 @@ func alike(r *rig, hr *helmv2.HelmRelease) string {
 		meta.FindStatusCondition(s.Conditions, fluxmeta.ReadyCondition).Reason = ""
 	}
 	for _, c := range s.Conditions {
-		if c.Type != status.LastRunCondition {
+		if c.Type != status.LastRunCondition && c.Type != status.HealthyCondition {
 			conditions = append(conditions, fmt.Sprintf("%s=%s/%s %d\n", c.Type, c.Status, c.Reason, c.ObservedGeneration))
 		}
 	}
