@@ -105,8 +105,10 @@ func (b *bench) jam(ctx context.Context, space *rig.Space, count int, engine str
 	}
 	seen, err := space.Await(ctx, func(rig.Releases) bool { return true })
 	for name, hr := range seen {
-		if rig.Ready(hr) || status.Ready(hr).Status == metav1.ConditionFalse {
-			return fmt.Errorf("HelmRelease %s/%s should be stuck in its rollout, but says: %s", space.Name, name, status.Ready(hr).Message)
+		// One that Flux has had no worker for still says that its chart is not ready. awaitJam shows that its turn comes.
+		ready := status.Ready(hr)
+		if rig.Ready(hr) || ready.Status == metav1.ConditionFalse && (engine != fluxEngine || ready.Reason != "SourceNotReady") {
+			return fmt.Errorf("HelmRelease %s/%s should be stuck in its rollout, but says: %s", space.Name, name, ready.Message)
 		}
 	}
 	return err
