@@ -91,6 +91,9 @@ func (b *bench) timeLoads(ctx context.Context, chosen []load, engine string, o o
 			if err == nil && l.long {
 				err = used.clear(ctx)
 			}
+			if err == nil && l.releases >= crowd {
+				err = b.awaitQuiet(ctx, engine)
+			}
 			if err != nil {
 				return fmt.Errorf("load %s on %s: %w", l.name, engine, err)
 			}

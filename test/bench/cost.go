@@ -22,22 +22,28 @@ func (b *bench) costOf(ctx context.Context, do func() error) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
+	spent, err := b.cpuOf(do)
+	if err != nil {
+		return cost{}, err
+	}
+	total, err := b.requests(ctx)
+	return cost{CPU: spent, Requests: float64(total - asked)}, err
+}
+
+// cpuOf returns each spender's seconds of CPU while do ran.
+func (b *bench) cpuOf(do func() error) (map[string]float64, error) {
 	before, err := b.cpuSoFar()
 	if err == nil {
 		err = do()
 	}
 	if err != nil {
-		return cost{}, err
+		return nil, err
 	}
 	after, err := b.cpuSoFar()
-	if err != nil {
-		return cost{}, err
-	}
 	for spender := range after {
 		after[spender] = max(0, after[spender]-before[spender])
 	}
-	total, err := b.requests(ctx)
-	return cost{CPU: after, Requests: float64(total - asked)}, err
+	return after, err
 }
 
 func meanCost(costs []cost) cost {
