@@ -9,9 +9,9 @@ controller:
   image: ""
   # One leads, and the others stand by.
   replicas: 1
-  # The most runs that are live at once.
-  maxRuns: 50
-  # The most of them that are at work, as opposed to waiting for a rollout or a hook. 0 means 20 of 50, and all of any other maxRuns.
+  # The most runs that are live at once. 0 means 50.
+  maxRuns: 0
+  # The most of them that are at work, as opposed to waiting for a rollout or a hook. 0 means 20, or all of them if maxRuns is set.
   maxBusyRuns: 0
   # The most HelmReleases that are examined at once.
   concurrent: 8

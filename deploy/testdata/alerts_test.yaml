@@ -117,7 +117,7 @@ tests:
           - exp_labels: {severity: warning, job: helmrun}
             exp_annotations:
               summary: Releases have been waiting for a turn to run for 30 minutes.
-              description: Look for runs that are stuck, or raise controller.maxRuns.
+              description: Look for runs that are stuck, or raise controller.maxRuns and controller.maxBusyRuns.
       - eval_time: 20m
         alertname: HelmrunRunsDying
         exp_alerts:

@@ -35,7 +35,7 @@ It looks for Tekton, Argo Workflows and Flux, picks the engines, and says what i
 that were set before. Next to Flux, it takes only the HelmReleases labelled deployer=helmrun until it is told others.`,
 		Example: `  helmrun install --registry registry.example.com/team --dist dist
   helmrun install --registry registry.example.com/team -f values.yaml
-  helmrun install --set controller.maxRuns=50`,
+  helmrun install --set controller.maxRuns=80`,
 		Args: cobra.MatchAll(cobra.NoArgs, positiveTimeout(&f.Timeout)),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.runInstall(command.Context(), command.Flags(), f)

@@ -40,6 +40,8 @@ type Options struct {
 	Render         helmstep.Render
 	Probe          probe.Options
 	Upkeep
+
+	maxRunsFlag *pflag.Flag
 }
 
 // AddFlags defines the controller's flags, and sets the defaults.
@@ -47,8 +49,9 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Namespace, "namespace", names.Namespace, "`namespace` of the policy, the Pipelines and the runs")
 	fs.StringSliceVar(&o.Engines, "engines", []string{names.TektonEngine, names.LocalEngine}, "`engines` that releases may use; the first is the default")
 	fs.IntVar(&o.MaxRuns, "max-runs", defaultMaxRuns, "the most runs that may be live at once")
+	o.maxRunsFlag = fs.Lookup("max-runs")
 	fs.IntVar(&o.MaxBusyRuns, "max-busy-runs", 0,
-		"the most live runs that may be at work, as opposed to waiting for a rollout or a hook; by default 20 of 50, and all of any other --max-runs")
+		"the most live runs that may be at work, as opposed to waiting for a rollout or a hook; by default 20, or all of them if --max-runs is given")
 	fs.IntVar(&o.Concurrent, "concurrent", 8, "how many HelmReleases are examined at once; a run does not take up one of these")
 	fs.StringVar(&o.WatchNamespace, "watch-namespace", "", "take the HelmReleases of this `namespace` only")
 	fs.StringVar(&o.Selector, "watch-label-selector", "", "take only the HelmReleases that this `selector` matches")
@@ -67,7 +70,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 
 // busyLimit leaves a --max-runs that an operator has chosen as the only limit, unless they ask for a second.
 func (o *Options) busyLimit() int {
-	if o.MaxBusyRuns == 0 && o.MaxRuns == defaultMaxRuns {
+	if o.MaxBusyRuns == 0 && !o.maxRunsFlag.Changed {
 		return defaultMaxBusyRuns
 	}
 	return min(cmp.Or(o.MaxBusyRuns, o.MaxRuns), o.MaxRuns)

@@ -73,7 +73,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Releases have been waiting for a turn to run for 30 minutes.
-          description: Look for runs that are stuck, or raise controller.maxRuns.
+          description: Look for runs that are stuck, or raise controller.maxRuns and controller.maxBusyRuns.
       - alert: HelmrunRunsDying
         expr: sum by (engine) (increase(helmrun_runs_total{outcome="aborted"}[30m])) > 5
         for: 5m

@@ -35,7 +35,9 @@ spec:
             - --namespace={{ .Release.Namespace }}
             - --engines={{ join "," .Values.engines }}
             - --leader-elect=true
-            - --max-runs={{ int $controller.maxRuns }}
+            {{- with $controller.maxRuns }}
+            - --max-runs={{ int . }}
+            {{- end }}
             {{- with $controller.maxBusyRuns }}
             - --max-busy-runs={{ int . }}
             {{- end }}
