@@ -87,7 +87,7 @@ spec:
     computeResources:
       requests:
         cpu: 5m
-        memory: 64Mi
+        memory: 128Mi
       limits:
         memory: 2Gi
   steps:

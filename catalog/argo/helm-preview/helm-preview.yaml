@@ -243,7 +243,7 @@ spec:
             memory: 2Gi
           requests:
             cpu: 5m
-            memory: 64Mi
+            memory: 128Mi
         volumeMounts:
         - name: '{{=inputs.parameters[''report-volume''] == '''' ? ''argo-artifacts''
             : inputs.parameters[''report-volume'']}}'

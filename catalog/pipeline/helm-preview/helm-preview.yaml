@@ -108,7 +108,7 @@ spec:
             memory: 2Gi
           requests:
             cpu: 5m
-            memory: 64Mi
+            memory: 128Mi
         volumeMounts:
         - name: no-token
           readOnly: true
