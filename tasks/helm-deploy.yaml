@@ -122,6 +122,18 @@ spec:
       type: string
       description: How many revisions are kept. 0 keeps all.
       default: "10"
+    - name: allow-delete
+      type: string
+      description: >-
+        The objects that may be deleted though they hold data, as Kind/name with commas between them, or *.
+        Any other such object is kept.
+      default: ""
+    - name: start-empty
+      type: string
+      description: >-
+        The bound claims that an upgrade may leave behind to start on empty ones, as Kind/name with commas
+        between them, or *. They are kept. Without it, such an upgrade is refused.
+      default: ""
   workspaces:
     - name: source
       description: A chart, or values files.
@@ -231,6 +243,8 @@ spec:
         - {name: ca-dir, value: $(workspaces.ca.path)}
         - {name: keys-dir, value: $(workspaces.keys.path)}
         - {name: kubeconfig-dir, value: $(workspaces.kubeconfig.path)}
+        - {name: allow-delete, value: $(params.allow-delete)}
+        - {name: start-empty, value: $(params.start-empty)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
     - name: render

@@ -34,6 +34,12 @@ spec:
       type: string
       description: If true, that release's records are kept.
       default: "false"
+    - name: allow-delete
+      type: string
+      description: >-
+        The objects that may be deleted though they hold data, as Kind/name with commas between them, or *.
+        Any other such object is kept.
+      default: ""
   workspaces:
     - name: kubeconfig
       description: For a release that is given by name, a kubeconfig with its credentials embedded.
@@ -92,6 +98,7 @@ spec:
         - {name: timeout, value: $(params.timeout)}
         - {name: keep-history, value: $(params.keep-history)}
         - {name: kubeconfig-dir, value: $(workspaces.kubeconfig.path)}
+        - {name: allow-delete, value: $(params.allow-delete)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
     - name: status

@@ -37,6 +37,18 @@ spec:
       type: string
       description: Accepted and not used, as no helm program runs.
       default: ""
+    - name: allow-delete
+      type: string
+      description: >-
+        The objects that may be deleted though they hold data, as Kind/name with commas between them, or *.
+        Any other such object is kept.
+      default: ""
+    - name: start-empty
+      type: string
+      description: >-
+        The bound claims that an upgrade may leave behind to start on empty ones, as Kind/name with commas
+        between them, or *. They are kept. Without it, such an upgrade is refused.
+      default: ""
   results:
     - name: revision
       type: string
@@ -93,6 +105,8 @@ spec:
         - {name: repo, value: $(params.helm_repo)}
         - {name: chart, value: $(params.chart_name)}
         - {name: version, value: $(params.release_version)}
+        - {name: allow-delete, value: $(params.allow-delete)}
+        - {name: start-empty, value: $(params.start-empty)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
     - name: render

@@ -44,6 +44,18 @@ spec:
         Further flags of helm upgrade. Quotes group words, and nothing is expanded. A flag that is not supported is
         refused by name.
       default: ""
+    - name: allow-delete
+      type: string
+      description: >-
+        The objects that may be deleted though they hold data, as Kind/name with commas between them, or *.
+        Any other such object is kept.
+      default: ""
+    - name: start-empty
+      type: string
+      description: >-
+        The bound claims that an upgrade may leave behind to start on empty ones, as Kind/name with commas
+        between them, or *. They are kept. Without it, such an upgrade is refused.
+      default: ""
   workspaces:
     - name: source
       description: Holds the chart and its values files.
@@ -105,6 +117,8 @@ spec:
         - {name: values-files, value: $(params.charts_dir)/$(params.values_file)}
         - {name: helm-flags, value: $(params.upgrade_extra_params)}
         - {name: source-dir, value: $(workspaces.source.path)}
+        - {name: allow-delete, value: $(params.allow-delete)}
+        - {name: start-empty, value: $(params.start-empty)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
     - name: render

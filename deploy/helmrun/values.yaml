@@ -129,7 +129,12 @@ policy:
     allowInsecureTLS: false
     # With kubeConfig.configMapRef, a token of an account in its namespace, sent to an address of its choice.
     allowAccountTokens: false
-  # The engines and Pipelines that namespaces may or must use. The first rule that matches applies. For example:
+  # Kinds that are never deleted, beside those that are known to hold data, as Kind or Kind.group.
+  protectedKinds: []
+  # The engines and Pipelines that namespaces may or must use, and where data may be deleted. The first rule that
+  # matches applies. For example:
+  #   - match: preview-*
+  #     allowDelete: true
   #   - match: team-*
   #     engines: [tekton]
   #     pipelines: [helm-release, audited-release]

@@ -21,6 +21,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
 )
 
 // ErrNoCRD means that HelmReleases can't be looked up, so that every release would seem to be an orphan.
@@ -55,6 +56,8 @@ type Cleaner struct {
 	// Selector and WatchNamespace are the controller's.
 	Selector       labels.Selector
 	WatchNamespace string
+	// Policy says what holds data, and where that may be deleted.
+	Policy policy.Policy
 }
 
 // Survey returns the strays that are stored in a namespace, or in any for "". It reads no record's content.

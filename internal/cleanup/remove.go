@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/lock"
+	"github.com/helmrun/helmrun/internal/protect"
 	"github.com/helmrun/helmrun/internal/release"
 )
 
@@ -47,7 +48,19 @@ func entangled(ctx context.Context, stray Stray, as *kube.Cluster) error {
 const lockTimeout = 10 * time.Second
 
 // Remove takes an orphan's lock, judges it again, and uninstalls it through as. It never goes on without the lock.
-func (c Cleaner) Remove(ctx context.Context, stray Stray, as *kube.Cluster) error {
+// It returns the protected objects that it has kept.
+func (c Cleaner) Remove(ctx context.Context, stray Stray, as *kube.Cluster) (kept []protect.Kept, err error) {
+	err = c.whileLocked(ctx, stray, as, func(held context.Context) error {
+		orphan := releaseOf(stray, as)
+		orphan.Policy = c.Policy
+		kept, err = orphan.UninstallOrphan(held)
+		return err
+	})
+	return kept, err
+}
+
+// whileLocked calls remove if the release still is an orphan once its lock is held.
+func (c Cleaner) whileLocked(ctx context.Context, stray Stray, as *kube.Cluster, remove func(context.Context) error) error {
 	claim := lock.Lock{Namespace: stray.Target.StorageNamespace, Release: stray.Target.Name, Token: rand.Text(), Run: holder}
 	held, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -81,7 +94,7 @@ func (c Cleaner) Remove(ctx context.Context, stray Stray, as *kube.Cluster) erro
 	if err := entangled(held, stray, as); err != nil {
 		return err
 	}
-	return releaseOf(stray, as).UninstallOrphan(held)
+	return remove(held)
 }
 
 // silent drops an uninstall's remarks. With no hooks and no wait, its outcome says all.

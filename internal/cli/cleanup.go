@@ -11,12 +11,16 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cleanup"
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/policy"
 )
 
 type cleanupFlags struct {
 	remove, all bool
 	selector    string
-	output      format
+	// helmrunNamespace is where the policy is read.
+	helmrunNamespace string
+	output           format
 }
 
 // What became of a release, in the output of cleanup.
@@ -38,6 +42,13 @@ type stray struct {
 	Reason           string `json:"reason"`
 }
 
+// cleanupList is cleanup's output.
+type cleanupList struct {
+	releaseList[stray]
+	// Kept are the kept objects whose release has gone.
+	Kept []report.Kept `json:"kept"`
+}
+
 func (a *app) cleanup() *cobra.Command {
 	var flags cleanupFlags
 	command := &cobra.Command{
@@ -46,7 +57,9 @@ func (a *app) cleanup() *cobra.Command {
 		Long: `List the Helm releases that helmrun deployed for a HelmRelease which is gone or now names another release.
 
 It looks in every namespace, unless --namespace names the one that holds Helm's records. With --delete it uninstalls
-them, with your rights and without hooks. A release that is in any doubt is skipped, with the reason.`,
+them, with your rights and without hooks. A release that is in any doubt is skipped, with the reason.
+
+It also lists the objects that were kept for their data, and whose release has gone. It never deletes those.`,
 		Example: "  helmrun cleanup\n  helmrun cleanup -n shop --delete",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return a.runCleanup(command.Context(), flags) },
@@ -55,6 +68,7 @@ them, with your rights and without hooks. A release that is in any doubt is skip
 	fs.BoolVar(&flags.remove, "delete", false, "uninstall the orphans")
 	fs.BoolVarP(&flags.all, "all-namespaces", "A", false, "look in every namespace, as is the default")
 	fs.StringVar(&flags.selector, "watch-label-selector", "", "take the releases of the controller that has this `selector`, if it has one")
+	addHelmrunNamespace(fs, &flags.helmrunNamespace)
 	flags.output.addFlag(fs)
 	return command
 }
@@ -72,6 +86,9 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 		return err
 	}
 	cleaner := cleanup.Cleaner{Home: cluster, Selector: selector}
+	if cleaner.Policy, err = policy.LoadIfReadable(ctx, cluster.Client, flags.helmrunNamespace); err != nil {
+		return fmt.Errorf("nothing was removed: %w", err)
+	}
 	found, err := cleaner.Survey(ctx, cluster.Client, a.namespace)
 	if err != nil {
 		return fmt.Errorf("nothing was removed: %w", err)
@@ -82,10 +99,15 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 		rows = append(rows, row)
 		counts[row.State]++
 	}
+	kept, unlisted := cleaner.Kept(ctx, a.namespace)
+	if unlisted != nil {
+		a.notef("Some kept objects may be left out: %v", unlisted)
+	}
 	if flags.output.structured() {
-		err = flags.output.write(a.Out, releaseList[stray]{rows})
+		err = flags.output.write(a.Out, cleanupList{releaseList[stray]{rows}, report.DescribeKept(kept)})
 	} else {
 		a.printStrays(rows, counts[orphaned])
+		report.PrintKept(console.New(a.Out), "Kept objects whose release has gone", report.DescribeKept(kept))
 	}
 	if counts[cleanupFailed] > 0 {
 		return fmt.Errorf("clean-up failed for %d of %d releases", counts[cleanupFailed], len(rows))
@@ -103,7 +125,8 @@ func tidy(ctx context.Context, cleaner cleanup.Cleaner, one cleanup.Stray, remov
 	case one.Doubt != "":
 		err = cleanup.Doubt(one.Doubt)
 	case remove:
-		row.State, err = removed, cleaner.Remove(ctx, one, cleaner.Home)
+		row.State = removed
+		_, err = cleaner.Remove(ctx, one, cleaner.Home)
 	default:
 		err = cleanup.Inspect(ctx, one, cleaner.Home)
 	}

@@ -79,6 +79,8 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 		return p.sweep(ctx, found, 0), nil
 	case next.Verb == plan.Refuse:
 		return p.block(next.Failure), nil
+	case status.DataAtRisk(hr) && p.dataRiskStands(found):
+		return 0, nil
 	case unready != nil:
 		return p.block(unready), nil
 	case found.pollErr != nil:
@@ -96,6 +98,7 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	if next.Verb == plan.None {
 		next.Why = "its Pipeline failed"
 	}
+	p.wantedInputs = p.dataInputs(found)
 	return p.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Why)
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/metrics"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/protect"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/tenant"
 )
@@ -93,10 +95,8 @@ func (o *orphanage) admit(ctx context.Context, cleaner cleanup.Cleaner, target p
 func (o *orphanage) remove(ctx context.Context, cleaner cleanup.Cleaner, found *orphan) bool {
 	bounded, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
-	as, err := o.identity(bounded, found.Stray)
-	if err == nil {
-		err = cleaner.Remove(bounded, found.Stray, as)
-	}
+	kept, err := o.uninstall(bounded, cleaner, found.Stray)
+	o.record(ctx, found.Owner(), status.KeptEvents(found.Target.String(), kept)...)
 	if err == nil {
 		o.metrics.Removed(metrics.Releases, 1)
 		o.record(ctx, found.Owner(), status.Event{Reason: OrphanRemovedReason, Message: fmt.Sprintf("Uninstalled Helm release %s, as %s", found.Target, found.Why)})
@@ -115,16 +115,24 @@ func (o *orphanage) remove(ctx context.Context, cleaner cleanup.Cleaner, found *
 	return false
 }
 
+func (o *orphanage) uninstall(ctx context.Context, cleaner cleanup.Cleaner, stray cleanup.Stray) ([]protect.Kept, error) {
+	var err error
+	if cleaner.Policy, err = o.loadPolicy(ctx); err != nil {
+		return nil, err
+	}
+	as, err := o.identity(ctx, stray, cleaner.Policy)
+	if err != nil {
+		return nil, err
+	}
+	return cleaner.Remove(ctx, stray, as)
+}
+
 // identity connects as the account that the release was deployed as.
-func (o *orphanage) identity(ctx context.Context, stray cleanup.Stray) (*kube.Cluster, error) {
+func (o *orphanage) identity(ctx context.Context, stray cleanup.Stray, rules policy.Policy) (*kube.Cluster, error) {
 	owner := stray.Owner()
 	if owner.Namespace != stray.Target.StorageNamespace {
 		// Whoever may write Secrets in one namespace could name an account in another.
 		return nil, cleanup.Doubt("it is stored outside its HelmRelease's namespace, so its record can't vouch for an account. Use helmrun cleanup --delete")
-	}
-	rules, err := o.loadPolicy(ctx)
-	if err != nil {
-		return nil, err
 	}
 	if owner.Spec.ServiceAccountName = cmp.Or(stray.Last.Stamp.Account, rules.DefaultServiceAccount); owner.Spec.ServiceAccountName == "" {
 		return o.asRunner()

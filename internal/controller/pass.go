@@ -39,6 +39,8 @@ type memory struct {
 	working plan.Target
 	// pendingSince is when the wait for a poll began.
 	pendingSince time.Time
+	// runInputs is the digest of what the last run's check for data at risk rested on.
+	runInputs string
 	// planSeen is the last plan, and the decision on it, that was seen.
 	planSeen string
 	// eager skips the back-off once, because something has happened that may have mended the failure.
@@ -66,6 +68,8 @@ type pass struct {
 	attempts int
 	// running and queued say what the release needs of the slots.
 	running, queued bool
+	// wantedInputs becomes runInputs once the run that is wanted has started.
+	wantedInputs string
 	// correcting says that the run which is wanted will only correct drift.
 	correcting bool
 }

@@ -140,6 +140,7 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 		return 0, err
 	}
 	p.brake.Allow()
+	p.runInputs = p.wantedInputs
 	if p.correcting {
 		p.prober.Correcting(hr)
 	}

@@ -34,6 +34,8 @@ type Change struct {
 	Name       string `json:"name"`
 	// Fields is set for a changed object only.
 	Fields []Field `json:"fields,omitempty"`
+	// Protection is set for a removed object that stays in the cluster, or that holds data.
+	Protection *Protection `json:"protection,omitempty"`
 
 	random bool
 }
@@ -96,7 +98,7 @@ func compare(olds, news []*unstructured.Unstructured, namespace string, applied 
 	var changes []Change
 	record := func(action Action, id identity, object *unstructured.Unstructured, c comparison) {
 		changes = append(changes, Change{
-			Action: action, APIVersion: object.GetAPIVersion(), Kind: id.kind.Kind, Namespace: untag(id.namespace), Name: untag(id.name),
+			Action: action, APIVersion: object.GetAPIVersion(), Kind: id.kind.Kind, Namespace: Untag(id.namespace), Name: Untag(id.name),
 			Fields: c.fields, random: c.random || action != Changed && strings.Contains(id.name, Random),
 		})
 	}
@@ -112,11 +114,15 @@ func compare(olds, news []*unstructured.Unstructured, namespace string, applied 
 			record(Removed, id, object, comparison{})
 		}
 	}
+	sortChanges(changes)
+	return changes
+}
+
+func sortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
 			cmp.Compare(a.APIVersion, b.APIVersion))
 	})
-	return changes
 }
 
 // pairRandomNames files each old object whose name a new one's could have been under that one's identity.
@@ -136,13 +142,21 @@ func pairRandomNames(olds, news map[identity]*unstructured.Unstructured) {
 	}
 }
 
-// Summary counts changes, as in "1 added, 2 changed, 0 removed".
+// Summary counts changes, as in "1 added, 2 changed, 0 removed". It ends in ", 1 kept" if a dropped object stays.
 func Summary(changes []Change) string {
-	count := map[Action]int{}
+	count, kept := map[Action]int{}, 0
 	for _, change := range changes {
-		count[change.Action]++
+		if change.Stays() {
+			kept++
+		} else {
+			count[change.Action]++
+		}
 	}
-	return fmt.Sprintf("%d added, %d changed, %d removed", count[Added], count[Changed], count[Removed])
+	summary := fmt.Sprintf("%d added, %d changed, %d removed", count[Added], count[Changed], count[Removed])
+	if kept > 0 {
+		summary += fmt.Sprintf(", %d kept", kept)
+	}
+	return summary
 }
 
 type identity struct {

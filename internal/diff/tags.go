@@ -28,7 +28,8 @@ func Tag(shown, hidden string) string {
 	return shown + tagStart + hex.EncodeToString(mac.Sum(nil)[:8])
 }
 
-func untag(text string) string {
+// Untag returns a text as a change shows it.
+func Untag(text string) string {
 	if !strings.Contains(text, tagStart) {
 		return text
 	}
@@ -58,9 +59,9 @@ func MapStrings(value any, change func(string) string) any {
 
 // untagged hides a field that differs only by its tags.
 func (f Field) untagged() Field {
-	f.Path, f.Before, f.After = untag(f.Path), MapStrings(f.Before, untag), MapStrings(f.After, untag)
+	f.Path, f.Before, f.After = Untag(f.Path), MapStrings(f.Before, Untag), MapStrings(f.After, Untag)
 	for i := range f.Lines {
-		f.Lines[i].Text = untag(f.Lines[i].Text)
+		f.Lines[i].Text = Untag(f.Lines[i].Text)
 	}
 	if f.Action == Changed && f.Before != nil && reflect.DeepEqual(f.Before, f.After) {
 		f.Before, f.After, f.Hidden = nil, nil, true

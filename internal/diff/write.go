@@ -31,7 +31,11 @@ func Write(w io.Writer, changes []Change, opts Options) error {
 		if change.Namespace != "" {
 			name = change.Namespace + "/" + name
 		}
-		p.line(0, change.Action, change.Kind+" "+name)
+		action := change.Action
+		if change.Stays() {
+			action = stays
+		}
+		p.line(0, action, change.Kind+" "+name+change.Protection.note())
 		for _, field := range change.Fields {
 			p.field(field)
 		}
@@ -132,6 +136,8 @@ func (p printer) line(depth int, action Action, text string) {
 		mark, color = "-", "31"
 	case Changed:
 		mark, color = "~", "33"
+	case stays:
+		mark, color = "=", "36"
 	case Unchanged:
 	}
 	text = mark + " " + Printable(text)

@@ -8,9 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/marks"
+	"github.com/helmrun/helmrun/internal/names"
 )
-
-const hookAnnotation = "helm.sh/hook"
 
 // marked returns a copy of an object with the marks that Helm adds as it writes one.
 func (c *check) marked(object *unstructured.Unstructured) *unstructured.Unstructured {
@@ -54,7 +53,8 @@ func (c *check) orphan(ctx context.Context, dropped *unstructured.Unstructured) 
 		return finding{}, client.IgnoreNotFound(err)
 	}
 	ours := marks.Release(live) == c.Release && (marks.Origin(live).Name == "" || marks.From(live, c.Owner))
-	if !ours || marks.Kept(live) || optedOut(live) || live.GetDeletionTimestamp() != nil || live.GetAnnotations()[hookAnnotation] != "" {
+	kept := marks.Kept(live) || live.GetLabels()[names.KeptByLabel] != ""
+	if !ours || kept || optedOut(live) || live.GetDeletionTimestamp() != nil || marks.IsHook(live) {
 		return finding{}, nil
 	}
 	return finding{drift: Object{State: Orphaned}}, nil

@@ -9,6 +9,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 )
 
@@ -28,6 +29,8 @@ type Basis struct {
 	// Revision and State are those of Helm's newest record.
 	Revision int    `json:"revision"`
 	State    string `json:"state,omitempty"`
+	// AllowDelete is the HelmRelease's annotation of that name, which decides whether an object is shown as kept.
+	AllowDelete string `json:"allowDelete,omitempty"`
 }
 
 // BasisOf returns the basis of a change to a release whose newest record is last.
@@ -35,6 +38,7 @@ func BasisOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string, 
 	return Basis{
 		Generation: hr.Generation, Chart: chart.String(), OCIDigest: chart.OCIDigest, Variant: chart.Variant,
 		ValuesDigest: valuesDigest, Revision: last.Number, State: string(last.State),
+		AllowDelete: hr.Annotations[names.AllowDeleteAnnotation],
 	}
 }
 
@@ -49,6 +53,8 @@ func (b Basis) Moved(now Basis) string {
 		return "the values have changed"
 	case b.Generation != now.Generation:
 		return "the HelmRelease's spec has changed"
+	case b.AllowDelete != now.AllowDelete:
+		return "the annotation " + names.AllowDeleteAnnotation + " has changed"
 	case b.Revision != now.Revision:
 		return fmt.Sprintf("the release is now at revision %d, not %d", now.Revision, b.Revision)
 	case b.State != now.State:

@@ -36,7 +36,7 @@ type follower struct {
 // stop waits for the lines that are still on their way. What the identity may not read is left out.
 func (c *Checker) FollowLogs(ctx context.Context, ref Ref, uid types.UID, line func(source, text string)) (stop func()) {
 	selector := metav1.ListOptions{LabelSelector: batchv1.ControllerUidLabel + "=" + string(uid)}
-	switch ref.kind().GroupKind() {
+	switch ref.GroupVersionKind().GroupKind() {
 	case podKind:
 		selector = metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}
 	case jobKind:

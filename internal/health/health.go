@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
@@ -23,25 +22,8 @@ import (
 // parallelReads bounds the requests in flight, watches aside.
 const parallelReads = 16
 
-// Ref names an object. The namespace is ignored for a kind that has none.
-type Ref struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-}
-
-// String is like "Deployment shop/web".
-func (r Ref) String() string {
-	if r.Namespace == "" {
-		return r.Kind + " " + r.Name
-	}
-	return r.Kind + " " + r.Namespace + "/" + r.Name
-}
-
-func (r Ref) kind() schema.GroupVersionKind {
-	return schema.FromAPIVersionAndKind(r.APIVersion, r.Kind)
-}
+// Ref names an object.
+type Ref = kube.Ref
 
 // State is how an object is doing.
 type State struct {
@@ -127,7 +109,7 @@ func each(count int, do func(i int) error) error {
 }
 
 func (c *Checker) resource(ref Ref) (dynamic.ResourceInterface, error) {
-	kind := ref.kind()
+	kind := ref.GroupVersionKind()
 	mapping, err := c.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	if meta.IsNoMatchError(err) {
 		// The release may have just made the CRD.

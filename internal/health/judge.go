@@ -44,7 +44,7 @@ func (v verdict) final() bool {
 }
 
 func absent(ref Ref) verdict {
-	if ref.kind().GroupKind() == jobKind {
+	if ref.GroupVersionKind().GroupKind() == jobKind {
 		return expired
 	}
 	return notFound
@@ -55,7 +55,9 @@ func (o Options) runsOnce(kind schema.GroupKind) bool {
 	return kind == jobKind || o.Hook && kind == podKind
 }
 
-func (o Options) skips(ref Ref) bool { return o.Hook && !o.runsOnce(ref.kind().GroupKind()) }
+func (o Options) skips(ref Ref) bool {
+	return o.Hook && !o.runsOnce(ref.GroupVersionKind().GroupKind())
+}
 
 func (c *Checker) judge(ctx context.Context, object *unstructured.Unstructured, opts Options) verdict {
 	kind := object.GroupVersionKind().GroupKind()

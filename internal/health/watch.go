@@ -97,7 +97,7 @@ func (c *Checker) judgeHistory(ctx context.Context, ref Ref, h *history, opts Op
 	}
 	last, gone := h.gone[uid]
 	switch {
-	case gone && opts.runsOnce(ref.kind().GroupKind()):
+	case gone && opts.runsOnce(ref.GroupVersionKind().GroupKind()):
 		return c.outcome(ctx, last, opts), last.object
 	case h.current == nil:
 		return notFound, nil

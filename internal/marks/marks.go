@@ -2,6 +2,8 @@
 package marks
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -15,6 +17,7 @@ const (
 	ReleaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
 
 	policyAnnotation = "helm.sh/resource-policy"
+	hookAnnotation   = "helm.sh/hook"
 )
 
 // Release returns the Helm release that a live object is marked with. Its name is empty if there is none.
@@ -29,8 +32,22 @@ func Foreign(live metav1.Object, release types.NamespacedName) bool {
 	return marked.Name != "" && marked != release
 }
 
-// Kept says whether Helm leaves an object in place when a revision drops it.
-func Kept(object metav1.Object) bool { return object.GetAnnotations()[policyAnnotation] == "keep" }
+// KeptReason completes "it stays, as" for an object that Kept holds for.
+const KeptReason = "it has the annotation " + policyAnnotation
+
+// Kept says whether an object is annotated to stay when its release drops it.
+func Kept(object metav1.Object) bool {
+	return strings.EqualFold(strings.TrimSpace(object.GetAnnotations()[policyAnnotation]), "keep")
+}
+
+// HasPolicy says whether an object has a resource policy. Helm's uninstall leaves it whatever the value.
+func HasPolicy(object metav1.Object) bool {
+	_, found := object.GetAnnotations()[policyAnnotation]
+	return found
+}
+
+// IsHook says whether an object is one of Helm's hooks.
+func IsHook(object metav1.Object) bool { return object.GetAnnotations()[hookAnnotation] != "" }
 
 // Origin returns the HelmRelease that an object's labels name, with its name cut to fit a label.
 // That is empty on what the Helm CLI wrote, and so on an adopted release until its next upgrade.

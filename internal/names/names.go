@@ -37,6 +37,9 @@ const (
 	OriginNameLabel      = "helm.toolkit.fluxcd.io/name"
 )
 
+// KeptByLabel marks an object that a release has let go and helmrun has kept. Its value is the HelmRelease's name.
+const KeptByLabel = "helmrun.dev/kept-by"
+
 // Annotations on a HelmRelease.
 const (
 	EngineAnnotation         = "helmrun.dev/engine"
@@ -47,6 +50,10 @@ const (
 	PreviousRevision   = "previous"
 	// KeepResourcesAnnotation, unless it is "false", leaves the release in place when the HelmRelease is deleted.
 	KeepResourcesAnnotation = "helmrun.dev/keep-resources"
+	// AllowDeleteAnnotation names the objects that may be deleted though they hold data.
+	AllowDeleteAnnotation = "helmrun.dev/allow-delete"
+	// StartEmptyAnnotation names the claims that an upgrade or a reinstall may leave behind.
+	StartEmptyAnnotation = "helmrun.dev/start-empty"
 	// KeepRunsAnnotation, as "true", keeps all of a release's runs for as long as the HelmRelease is there.
 	KeepRunsAnnotation = "helmrun.dev/keep-runs"
 )

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -28,6 +30,8 @@ type Policy struct {
 	AllowDNSLookups         bool        `json:"allowDNSLookups"`
 	KubeConfig              KubeConfig  `json:"kubeConfig"`
 	Namespaces              []Namespace `json:"namespaces"`
+	// ProtectedKinds are never deleted, as Kind or Kind.group.
+	ProtectedKinds []string `json:"protectedKinds,omitempty"`
 	// Mirrors rewrite the addresses of sources and schemas.
 	Mirrors mirror.List `json:"mirrors,omitempty"`
 }
@@ -49,7 +53,15 @@ type Namespace struct {
 	Engines          []string `json:"engines"`
 	Pipelines        []string `json:"pipelines"`
 	RequiredPipeline string   `json:"requiredPipeline"`
+	// AllowDelete lifts the protection of data for the releases that are installed in these namespaces.
+	AllowDelete bool `json:"allowDelete,omitempty"`
 }
+
+// AllowsDelete says whether the releases that are installed in a namespace may delete their data.
+func (p Policy) AllowsDelete(namespace string) bool { return p.rule(namespace).AllowDelete }
+
+// kindPattern matches Kind and Kind.group. Anything else, such as a plural or an apiVersion, would protect nothing.
+var kindPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]+)?$`)
 
 // Default is what applies outside helmrun's namespace, and to fields that the ConfigMap leaves out.
 func Default() Policy {
@@ -72,6 +84,15 @@ func Load(ctx context.Context, reader client.Reader, namespace string) (Policy, 
 	return policy, nil
 }
 
+// LoadIfReadable is Load for someone whom the policy does not bind, and who may have no right to read it.
+func LoadIfReadable(ctx context.Context, reader client.Reader, namespace string) (Policy, error) {
+	policy, err := Load(ctx, reader, namespace)
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return Default(), nil
+	}
+	return policy, err
+}
+
 // Parse reads the data of the policy's ConfigMap.
 func Parse(data map[string]string) (Policy, error) {
 	text, ok := data[Key]
@@ -86,6 +107,12 @@ func Parse(data map[string]string) (Policy, error) {
 	for i, rule := range policy.Namespaces {
 		if _, err := path.Match(rule.Match, ""); err != nil || rule.Match == "" {
 			return Policy{}, fmt.Errorf("namespaces[%d].match is %q, which is not a pattern such as team-*", i, rule.Match)
+		}
+	}
+	for i, kind := range policy.ProtectedKinds {
+		if !kindPattern.MatchString(kind) {
+			return Policy{}, fmt.Errorf("protectedKinds[%d] is %q, which is not a kind such as Cluster.postgresql.cnpg.io",
+				i, kind)
 		}
 	}
 	for i, each := range policy.Mirrors {

@@ -26,6 +26,10 @@ type Difference struct {
 	Objects     []diff.Change `json:"objects"`
 	// Notes tell of changes whose effect on the objects can't be shown.
 	Notes []string `json:"notes,omitempty"`
+	// Reinstall says that the release is uninstalled and installed anew.
+	Reinstall bool `json:"reinstall,omitempty"`
+	// DataAtRisk are the claims, as Kind/name, that stall the change if they are bound.
+	DataAtRisk []string `json:"dataAtRisk,omitempty"`
 }
 
 // Compare returns the releases that differ between two places. One that fails on either side is left out, and Close tells of it.
@@ -80,6 +84,9 @@ func compareJobs(ctx context.Context, old, now *job) *Difference {
 	}
 	d := now.difference(diff.Changed, now.upgraded(changes, before.objects, after.objects))
 	d.ChartBefore, d.ChartAfter = old.masked(old.chart.name), now.masked(now.chart.name)
+	now.markData(d, now.hr,
+		installed{old.target, old.chartName(), before.objects},
+		installed{now.target, now.chartName(), after.objects})
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(old.unread)), maps.Keys(now.unread))))) {
 		if old.unread[name] != now.unread[name] {
 			d.Notes = append(d.Notes, now.masked("the encrypted values in "+name+" changed"))
@@ -100,6 +107,7 @@ func lone(before, after *sample) *Difference {
 	}
 	d := before.job.difference(diff.Removed, diff.Objects(plain(uninstalled(before.objects)), nil, before.job.target.Namespace))
 	d.ChartBefore = before.job.masked(before.job.chart.name)
+	before.job.markData(d, before.job.hr, installed{target: before.job.target, objects: before.objects}, installed{})
 	return d
 }
 

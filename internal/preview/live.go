@@ -109,20 +109,40 @@ type liveJob struct {
 	cluster *kube.Cluster
 	// record is nil if nothing is installed.
 	record *helmrelease.Release
+	// installedAs is where the release is, which the repository may have changed.
+	installedAs plan.Target
+}
+
+// findRecord looks for the release that the cluster's HelmRelease has, which may have another name than is wanted.
+func (j *liveJob) findRecord(ctx context.Context) (stamp plan.Stamp, err error) {
+	j.installedAs = j.target
+	var live helmv2.HelmRelease
+	// Whoever may not read the HelmRelease can still compare the release.
+	if j.cluster.Client.Get(ctx, client.ObjectKeyFromObject(j.hr), &live) == nil {
+		if recorded, ok := plan.RecordedTarget(&live); ok {
+			j.installedAs = recorded
+		}
+	}
+	helm := release.Release{Cluster: j.cluster, Object: j.hr, Target: j.installedAs}
+	if j.record, stamp, err = helm.Deployed(ctx); err != nil {
+		return stamp, fmt.Errorf("reading Helm release %s: %w", j.installedAs, err)
+	}
+	return stamp, nil
 }
 
 func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
-	var stamp plan.Stamp
-	var err error
-	if j.record, stamp, err = (release.Release{Cluster: j.cluster, Object: j.hr, Target: j.target}).Deployed(ctx); err != nil {
-		return nil, fmt.Errorf("reading Helm release %s: %w", j.target, err)
+	stamp, err := j.findRecord(ctx)
+	if err != nil {
+		return nil, err
 	}
 	recorded, err := j.recorded()
 	if err != nil {
 		return nil, err
 	}
 	if j.request == nil && j.err == nil {
-		return j.describe(diff.Removed, diff.Objects(plain(recorded), nil, j.target.Namespace)), nil
+		d := j.describe(diff.Removed, diff.Objects(plain(recorded), nil, j.installedAs.Namespace))
+		j.markData(d, j.hr, installed{target: j.installedAs, objects: recorded}, installed{})
+		return d, nil
 	}
 	after := &sample{job: j.job, render: func() ([]object, error) { return j.renderLive(ctx) }}
 	if err := j.fetch(ctx); err != nil || !after.add() {
@@ -137,7 +157,7 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 			recorded = append(recorded, object{Unstructured: o.DeepCopy()})
 		}
 	}
-	before, err := asInCluster(ctx, j.cluster, recorded, j.target.Namespace)
+	before, err := asInCluster(ctx, j.cluster, recorded, j.installedAs.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -153,14 +173,19 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 			return nil, nil
 		}
 	}
-	if changes = j.upgraded(changes, before, after.objects); len(changes) == 0 {
-		return nil, nil
-	}
+	changes = j.upgraded(changes, before, after.objects)
 	// The cluster's side holds whatever Secrets it was made from, which no masker knows.
 	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || len(j.unread) > 0 {
 		hideValues(changes)
 	}
-	return j.describe(diff.Changed, changes), nil
+	d := j.describe(diff.Changed, changes)
+	j.markData(d, j.hr,
+		installed{j.installedAs, j.record.Chart.Name(), before},
+		installed{j.target, j.chartName(), after.objects})
+	if len(d.Objects)+len(d.Notes) == 0 {
+		return nil, nil
+	}
+	return d, nil
 }
 
 func hideValues(changes []diff.Change) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -58,6 +59,9 @@ func (r Report) Summary() string {
 		summary = fmt.Sprintf("Changes in %s. Objects: %s", count(len(r.Releases), "HelmRelease"), diff.Summary(all))
 	} else if len(r.Errors) > 0 {
 		summary = "No changes in what could be compared"
+	}
+	if touched := slices.DeleteFunc(slices.Clone(r.Releases), (*Difference).sparesData); len(touched) > 0 {
+		summary += ". Data is dropped or left behind by " + count(len(touched), "HelmRelease")
 	}
 	if len(r.Errors) > 0 {
 		summary += ". Incomplete, because of " + count(len(r.Errors), "error")

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"sync/atomic"
 
 	helmkube "helm.sh/helm/v3/pkg/kube"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,9 +14,9 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/helmrun/helmrun/internal/health"
-	"github.com/helmrun/helmrun/internal/marks"
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/protect"
 )
 
 var errCutOff = errors.New("the API server was out of reach for a moment, so the action may be incomplete")
@@ -37,8 +35,16 @@ type kubeClient struct {
 	watches map[health.Ref]*health.Watch
 	// cutOff is set once a request has failed to reach the API server.
 	cutOff *atomic.Bool
-	// unsettled is the manifests that the cluster may hold parts of.
-	unsettled []string
+	// footprint is what the earlier revisions may have left in the cluster, and hooks are those of the new one.
+	footprint footprint
+	hooks     []*unstructured.Unstructured
+	// hooksRun are the objects of the hooks that the action has run.
+	hooksRun map[kube.ID]bool
+	// staying says of each object that Helm has asked to delete whether it stays. kept are the protected ones.
+	staying map[kube.ID]bool
+	kept    []protect.Kept
+	// removedAll says that an uninstall has come to its deletion.
+	removedAll bool
 	// evidence shows why a wait failed.
 	evidence string
 	// hidden is the cause of a failed removal, which Helm leaves out of its error.
@@ -59,9 +65,6 @@ func (c *kubeClient) Build(reader io.Reader, validate bool) (helmkube.ResourceLi
 			c.release.Log.Warnf("skipping objects of kinds that the cluster no longer serves")
 		}
 	}
-	if err == nil && !isHook(resources) {
-		resources, err = c.withoutForeign(resources)
-	}
 	if err != nil {
 		c.hidden = err
 	}
@@ -69,62 +72,80 @@ func (c *kubeClient) Build(reader io.Reader, validate bool) (helmkube.ResourceLi
 }
 
 func (c *kubeClient) Create(resources helmkube.ResourceList) (*helmkube.Result, error) {
-	hook := isHook(resources)
-	if !hook && (c.how.stamp.ServerSide || len(c.unsettled) > 0) {
+	if isHook(resources) {
+		return c.createHook(resources)
+	}
+	if c.how.stamp.ServerSide || len(c.footprint.unsettled) > 0 {
 		return c.Update(nil, resources, false)
 	}
-	if hook {
-		if err := c.removeOldHooks(resources); err != nil {
-			return nil, err
-		}
+	result, err := c.watching(resources, func() (*helmkube.Result, error) { return c.Client.Create(resources) })
+	if err == nil {
+		c.takeBack(objectsOf(resources))
 	}
-	return c.watching(resources, func() (*helmkube.Result, error) { return c.Client.Create(resources) })
+	return result, err
 }
 
-// removeOldHooks removes what is left of a hook's earlier run, where Helm would only fail on it. A run that was killed
-// may have left any Job or Pod, and anything that its policy would have deleted afterwards.
-func (c *kubeClient) removeOldHooks(resources helmkube.ResourceList) error {
-	last := c.how.after.Last()
-	resumed := last.Stamp.Spoilt == plan.SpoiltByInterruption || last.State == plan.Uninstalling || c.how.stamp.Action == plan.Test
-	old := resources.Filter(func(info *resource.Info) bool {
-		found, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
-		live, ok := found.(*unstructured.Unstructured)
-		if err != nil || !ok || live.GetKind() == "CustomResourceDefinition" {
-			return false
-		}
-		owner, annotations := marks.Origin(live).Name, live.GetAnnotations()
-		ours := annotations[helmrelease.HookAnnotation] != "" && (owner == "" || owner == names.LabelValue(c.release.Object.Name))
-		passing := strings.Contains(annotations[helmrelease.HookDeleteAnnotation], helmrelease.HookSucceeded.String())
-		return ours && (passing || resumed && runsOnce(info, true))
-	})
-	if _, errs := c.Delete(old); len(errs) > 0 {
-		return errors.Join(errs...)
+func (c *kubeClient) createHook(resources helmkube.ResourceList) (*helmkube.Result, error) {
+	for _, ref := range refsOf(resources) {
+		c.hooksRun[ref.ID()] = true
 	}
-	return c.WaitForDelete(old, c.release.Object.GetTimeout().Duration)
+	resources, err := c.clearWayForHook(resources)
+	if err != nil || len(resources) == 0 {
+		return &helmkube.Result{}, err
+	}
+	return c.watching(resources, func() (*helmkube.Result, error) { return c.Client.Create(resources) })
 }
 
 // Update patches three-way. Helm's own patches custom resources two-way, and leaves an adopted object as it was.
 func (c *kubeClient) Update(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
 	c.cutOff.Store(false)
+	// Without an original, Helm would compare with the live object, and strip a kept claim of its volume.
 	original = c.withLeftovers(original)
-	dropped := original.Difference(target)
-	doomed, err := c.withoutForeign(dropped)
-	if err != nil {
-		// Helm, too, goes on without deleting what it can't read.
-		c.release.Log.Warnf("not removed: %v", err)
-	}
-	original = original.Difference(dropped.Difference(doomed))
+	original = append(original, target.Difference(original)...)
 	result, err := c.watching(target, func() (*helmkube.Result, error) {
-		if c.how.stamp.ServerSide {
-			return c.applyServerSide(original, target)
+		switch {
+		case c.how.stamp.ServerSide:
+			return applyServerSide(target)
+		case force:
+			return c.replace(original, target)
 		}
-		return c.Client.UpdateThreeWayMerge(original, target, force)
+		return c.patch(original, target, false)
 	})
-	if err == nil && c.cutOff.Load() {
-		// Helm only logs its failure to delete an object that the revision drops.
-		err = errCutOff
+	if err != nil {
+		return result, err
 	}
-	return result, err
+	c.takeBack(objectsOf(target))
+	c.removeDropped(target)
+	if c.cutOff.Load() {
+		return result, errCutOff
+	}
+	return result, nil
+}
+
+// patch leaves out the originals that target lacks, since Helm would delete those.
+func (c *kubeClient) patch(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
+	return c.Client.UpdateThreeWayMerge(original.Intersect(target), target, force)
+}
+
+// replace is an update with force. It patches a protected object all the same: a replacement would wipe what the
+// cluster has written into it, such as the binding of a volume or an operator's finalizer.
+func (c *kubeClient) replace(original, target helmkube.ResourceList) (*helmkube.Result, error) {
+	ctx, objects := c.uninterrupted(), objectsOf(target)
+	// What can't be read can't be replaced either, and Helm will say so.
+	candidates, _ := c.release.candidates(ctx, objects, func(_, _ *unstructured.Unstructured) string { return "" })
+	protected := map[kube.ID]bool{}
+	for _, d := range c.release.guard().Judge(ctx, protect.Removal{Candidates: candidates}).Decisions {
+		protected[d.ID()] = d.Outcome == protect.Keep
+	}
+	all := &helmkube.Result{}
+	for _, info := range target {
+		result, err := c.patch(original, helmkube.ResourceList{info}, !protected[refOf(info).ID()])
+		all.Created, all.Updated = append(all.Created, result.Created...), append(all.Updated, result.Updated...)
+		if err != nil {
+			return all, err
+		}
+	}
+	return all, nil
 }
 
 func (c *kubeClient) UpdateThreeWayMerge(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
@@ -133,22 +154,48 @@ func (c *kubeClient) UpdateThreeWayMerge(original, target helmkube.ResourceList,
 
 // Delete is how Helm removes hooks and cleans up after a failure. An interruption is no failure, and removes nothing.
 func (c *kubeClient) Delete(resources helmkube.ResourceList) (*helmkube.Result, []error) {
-	if c.ctx.Err() != nil || len(resources) == 0 {
-		return &helmkube.Result{}, nil
+	var err error
+	switch {
+	case c.ctx.Err() != nil || len(resources) == 0:
+	case isHook(resources):
+		err = c.removeHook(resources)
+	default:
+		err = c.removeCreated(objectsOf(resources))
 	}
-	return c.Client.Delete(resources)
+	return deleteResult(err)
 }
 
-func (c *kubeClient) DeleteWithPropagationPolicy(resources helmkube.ResourceList, policy metav1.DeletionPropagation) (*helmkube.Result, []error) {
-	result, errs := c.Client.DeleteWithPropagationPolicy(append(resources, c.withLeftovers(resources).Difference(resources)...), policy)
-	c.hidden = errors.Join(errs...)
-	return result, errs
+// DeleteWithPropagationPolicy is how Helm uninstalls. It knows the objects of one revision only.
+func (c *kubeClient) DeleteWithPropagationPolicy(
+	_ helmkube.ResourceList, policy metav1.DeletionPropagation,
+) (*helmkube.Result, []error) {
+	c.hidden = c.removeAll(policy)
+	return deleteResult(c.hidden)
 }
 
-func isHook(resources helmkube.ResourceList) bool {
-	if len(resources) == 0 {
-		return false
+func deleteResult(err error) (*helmkube.Result, []error) {
+	if err != nil {
+		return nil, []error{err}
 	}
-	annotations, _ := meta.NewAccessor().Annotations(resources[0].Object)
-	return annotations[helmrelease.HookAnnotation] != ""
+	return &helmkube.Result{}, nil
+}
+
+// objectOf returns an object as Helm has built or last written it, in the namespace where it belongs.
+func objectOf(info *resource.Info) *unstructured.Unstructured {
+	object, ok := info.Object.(*unstructured.Unstructured)
+	if ref := refOf(info); !ok {
+		return ref.Stub()
+	} else if object.GetNamespace() != ref.Namespace {
+		object = object.DeepCopy()
+		object.SetNamespace(ref.Namespace)
+	}
+	return object
+}
+
+func objectsOf(resources helmkube.ResourceList) []*unstructured.Unstructured {
+	objects := make([]*unstructured.Unstructured, len(resources))
+	for i, info := range resources {
+		objects[i] = objectOf(info)
+	}
+	return objects
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // Await waits, for as long as the spec's time-out, until the objects of a revision are ready.
@@ -96,7 +97,7 @@ func (r Release) States(ctx context.Context, refs []health.Ref) ([]health.State,
 func refsOfObjects(objects []*unstructured.Unstructured) []health.Ref {
 	refs := make([]health.Ref, len(objects))
 	for i, object := range objects {
-		refs[i] = health.Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+		refs[i] = kube.RefOf(object)
 	}
 	return refs
 }

@@ -74,11 +74,11 @@ func (s *session) prepare(ctx context.Context, in Input, crds helmv2.CRDsPolicy,
 	}
 	renderer := postrender.New(s.Object)
 	s.store.prepare = func(record *helmrelease.Release) error {
-		if err := s.refuseTakeover(ctx, record, s.client.how.after); err != nil {
+		// Helm 3 keeps hooks from post-renderers, but runs those of the record that it has just stored.
+		if err := renderer.Hooks(record.Hooks); err != nil {
 			return err
 		}
-		// Helm 3 keeps hooks from post-renderers, but runs those of the record that it has just stored.
-		return renderer.Hooks(record.Hooks)
+		return s.admit(ctx, record)
 	}
 	loaded, err := in.load()
 	return loaded, renderer, err

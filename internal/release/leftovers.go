@@ -1,7 +1,6 @@
 package release
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 
@@ -14,37 +13,13 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/helmrun/helmrun/internal/marks"
-	"github.com/helmrun/helmrun/internal/plan"
 )
 
-// After a failed or interrupted revision, the cluster holds some mix of that one and the deployed one, but Helm compares
-// with only one of them. What the other added would stay for ever: a fix that takes back a bad field would not remove it.
-
-// unsettled returns the manifests that may be in the cluster, if the newest revision is not the deployed one.
-func (r Release) unsettled(ctx context.Context, history plan.History) ([]string, error) {
-	var manifests []string
-	for i, revision := range history {
-		gone := revision.State == plan.Uninstalled || revision.Stamped() && revision.Stamp.Spoilt == plan.SpoiltByRemoval && i > 0
-		if gone || i == 0 && revision.State == plan.Deployed {
-			break
-		}
-		record, err := r.record(ctx, revision.Number)
-		if err != nil {
-			return nil, err
-		}
-		manifests = append(manifests, record.Manifest)
-		// Nothing is left from before the last revision that went through.
-		if revision.State == plan.Deployed || revision.State == plan.Superseded && revision.Stamp.Spoilt == "" {
-			break
-		}
-	}
-	return manifests, nil
-}
-
 // withLeftovers adds to original the fields and objects that the unsettled revisions may have written.
+// Helm compares with one revision only, so a fix that takes back a bad field would otherwise not remove it.
 func (c *kubeClient) withLeftovers(original helmkube.ResourceList) helmkube.ResourceList {
 	merged := append(helmkube.ResourceList{}, original...)
-	for _, manifest := range c.unsettled {
+	for _, manifest := range c.footprint.unsettled {
 		// What can't be built, for lack of its kind, can't be in the cluster either.
 		resources, _ := c.Build(strings.NewReader(manifest), false)
 		for _, info := range resources {

@@ -131,9 +131,18 @@ func (r Release) inventory(record *helmrelease.Release, in *Input) (*helmv2.Reso
 
 // objects returns a record's objects, each in the namespace where it is.
 func (r Release) objects(record *helmrelease.Release) ([]*unstructured.Unstructured, error) {
-	objects, err := manifest.Objects(record.Manifest)
+	objects, err := r.objectsIn(record.Manifest, record.Namespace)
 	if err != nil {
 		return nil, fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
+	}
+	return objects, nil
+}
+
+// objectsIn is objects for the manifest of a release in namespace.
+func (r Release) objectsIn(text, namespace string) ([]*unstructured.Unstructured, error) {
+	objects, err := manifest.Objects(text)
+	if err != nil {
+		return nil, err
 	}
 	for _, object := range objects {
 		r.conceal(object)
@@ -142,7 +151,7 @@ func (r Release) objects(record *helmrelease.Release) ([]*unstructured.Unstructu
 		if err == nil && mapping.Scope.Name() == meta.RESTScopeNameRoot {
 			object.SetNamespace("")
 		} else if object.GetNamespace() == "" {
-			object.SetNamespace(record.Namespace)
+			object.SetNamespace(namespace)
 		}
 	}
 	return objects, nil

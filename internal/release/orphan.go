@@ -6,15 +6,14 @@ import (
 	"fmt"
 
 	"helm.sh/helm/v3/pkg/action"
-	helmkube "helm.sh/helm/v3/pkg/kube"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/protect"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -74,57 +73,23 @@ func (r Release) stillOwns(live metav1.Object) bool {
 	return marks.From(live, r.Object)
 }
 
-// UninstallOrphan removes a release that no HelmRelease vouches for. Its record may say anything,
-// so no hook is run, and an object is deleted only if it is itself marked as the release's.
-func (r Release) UninstallOrphan(ctx context.Context) error {
+// UninstallOrphan removes a release that no HelmRelease vouches for, and returns what it has kept. Its record may say
+// anything, so no hook is run, and an object is deleted only if it is itself marked as the release's.
+func (r Release) UninstallOrphan(ctx context.Context) ([]protect.Kept, error) {
 	history, err := r.Revisions(ctx)
 	if err != nil {
-		return fmt.Errorf("reading the history of Helm release %s: %w", r.Target, err)
+		return nil, fmt.Errorf("reading the history of Helm release %s: %w", r.Target, err)
 	}
 	stamp := plan.OwnerStamp(r.Object)
 	stamp.Action = plan.Uninstall
-	deed := r.act(ctx, settings{stamp: stamp, after: history}, func(s *session, _ *status.Deed) error {
-		s.config.KubeClient = wary{s.client}
+	deed := r.act(ctx, settings{stamp: stamp, after: history, orphan: true}, func(s *session, _ *status.Deed) error {
 		uninstall := action.NewUninstall(s.config)
 		uninstall.DisableHooks, uninstall.DeletionPropagation = true, "background"
-		_, err := uninstall.Run(r.Target.Name)
-		if err != nil && s.client.hidden != nil {
-			return fmt.Errorf("%w: %w", err, s.client.hidden)
-		}
+		_, err := s.runUninstall(uninstall)
 		return err
 	})
 	if deed.Failed() {
-		return errors.New(deed.Message())
+		return deed.Kept, errors.New(deed.Message())
 	}
-	return nil
-}
-
-// wary is a client that deletes only what the release still owns.
-type wary struct{ *kubeClient }
-
-func (c wary) DeleteWithPropagationPolicy(resources helmkube.ResourceList, policy metav1.DeletionPropagation) (*helmkube.Result, []error) {
-	var errs []error
-	result := &helmkube.Result{}
-	for _, info := range append(resources, c.withLeftovers(resources).Difference(resources)...) {
-		if err := c.deleteOwn(info, policy); client.IgnoreNotFound(err) != nil {
-			errs = append(errs, fmt.Errorf("deleting %s: %w", info.ObjectName(), err))
-		}
-	}
-	c.hidden = errors.Join(errs...)
-	return result, errs
-}
-
-func (c wary) deleteOwn(info *resource.Info, policy metav1.DeletionPropagation) error {
-	helper := resource.NewHelper(info.Client, info.Mapping)
-	found, err := helper.Get(info.Namespace, info.Name)
-	if err != nil {
-		return err
-	}
-	live, err := meta.Accessor(found)
-	if err != nil || !c.release.stillOwns(live) {
-		return err
-	}
-	_, err = helper.DeleteWithOptions(info.Namespace, info.Name,
-		&metav1.DeleteOptions{PropagationPolicy: &policy, Preconditions: metav1.NewUIDPreconditions(string(live.GetUID()))})
-	return err
+	return deed.Kept, nil
 }

@@ -9,84 +9,111 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"golang.org/x/sync/errgroup"
-	helmkube "helm.sh/helm/v3/pkg/kube"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/protect"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
 // parallelLookups bounds the requests in flight.
 const parallelLookups = 16
 
-// refuseTakeover fails if a revision that is about to be stored has an object of another HelmRelease.
-// What the release has shared before, as it may have under Flux, is no takeover.
-func (r Release) refuseTakeover(ctx context.Context, record *helmrelease.Release, history plan.History) error {
-	if r.Peers == nil {
-		return nil
-	}
-	objects, err := r.objects(record)
+// admit checks a revision that is about to be stored, and notes in it what it takes over.
+func (s *session) admit(ctx context.Context, record *helmrelease.Release) error {
+	objects, err := s.objects(record)
 	if err != nil {
 		return err
 	}
-	if base := history.Base(); base.State == plan.Deployed {
-		deployed, err := r.record(ctx, base.Number)
-		if err != nil {
+	s.client.hooks = s.hookObjects(record.Hooks, record.Namespace)
+	if s.client.how.stamp.Action == plan.Upgrade {
+		// The render step has checked this too, but not under the lock, and not on the manifest that is applied.
+		what := removal{from: s.client.footprint, after: objects, afterHooks: s.client.hooks}
+		if err := s.judge(ctx, what).CheckUpgrade(ctx); err != nil {
 			return err
 		}
-		// A manifest that can't be read has nothing to excuse.
-		had, _ := r.objects(deployed)
-		ids := map[string]bool{}
-		for _, object := range had {
-			ids[inventoryID(object)] = true
-		}
-		objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return ids[inventoryID(object)] })
 	}
+	adopted, err := s.takeovers(ctx, objects, s.client.footprint)
+	noteAdopted(record, adopted)
+	return err
+}
+
+// takeovers returns the inventory IDs of the objects that exist and that the release did not make.
+// It fails if one belongs to another release. What the release has shared before, as under Flux, is no takeover.
+func (r Release) takeovers(ctx context.Context, objects []*unstructured.Unstructured, from footprint) ([]string, error) {
+	attempted := kube.IDsOf(from.objects)
+	adopted := make([]string, len(objects))
 	refusals := make([]error, len(objects))
 	var group errgroup.Group
 	group.SetLimit(parallelLookups)
 	for i, object := range objects {
+		id := kube.IDOf(object)
+		if from.adopted[inventoryID(object)] {
+			adopted[i] = inventoryID(object)
+		}
+		if from.deployed[id] {
+			continue
+		}
 		group.Go(func() error {
-			refusals[i] = r.checkOwner(ctx, object)
+			live, err := r.live(ctx, kube.RefOf(object))
+			if err != nil {
+				refusals[i] = fmt.Errorf("finding out whether %s belongs to another release: %w", kube.RefOf(object), err)
+			} else if live != nil {
+				refusals[i] = r.checkOwner(ctx, live)
+				if !attempted[id] || marks.Release(live) != r.Target.Key() {
+					adopted[i] = inventoryID(object)
+				}
+			}
 			return nil
 		})
 	}
 	_ = group.Wait()
 	if refusals = slices.DeleteFunc(refusals, func(err error) bool { return err == nil }); len(refusals) > 1 {
-		return fmt.Errorf("%w (and %d more objects)", refusals[0], len(refusals)-1)
+		return nil, fmt.Errorf("%w (and %d more objects)", refusals[0], len(refusals)-1)
 	}
-	return errors.Join(refusals...)
+	return slices.DeleteFunc(adopted, func(id string) bool { return id == "" }), errors.Join(refusals...)
 }
 
-func (r Release) checkOwner(ctx context.Context, object *unstructured.Unstructured) error {
-	if object.GetName() == "" {
-		return nil
-	}
-	ref := refsOfObjects([]*unstructured.Unstructured{object})[0]
-	live := &unstructured.Unstructured{}
-	live.SetGroupVersionKind(object.GroupVersionKind())
-	err := r.Cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), live)
-	if kube.Missing(err) {
-		return nil
-	}
-	owner := ""
-	if err == nil {
-		owner, err = r.ownerOf(ctx, live)
-	}
-	switch {
+// checkOwner fails if a live object belongs to another HelmRelease, or to another Helm release that is installed.
+func (r Release) checkOwner(ctx context.Context, live *unstructured.Unstructured) error {
+	const fix = "Give it another name in one of the two, or remove it from one"
+	ref := kube.RefOf(live)
+	switch owner, err := r.ownerOf(ctx, live); {
 	case err != nil:
 		return fmt.Errorf("finding out whether %s belongs to another HelmRelease: %w", ref, err)
 	case owner != "":
-		return fmt.Errorf("%s belongs to HelmRelease %s. Give it another name in one of the two, or remove it from one", ref, owner)
+		return fmt.Errorf("%s belongs to HelmRelease %s. %s", ref, owner, fix)
+	}
+	switch held, err := r.heldByMarkedRelease(ctx, live); {
+	case err != nil:
+		return fmt.Errorf("%s is marked as an object of Helm release %s, whose records can't be read: %w. "+
+			"If that release has let it go, remove its annotation %s", ref, marks.Release(live), err, marks.ReleaseNameAnnotation)
+	case held:
+		return fmt.Errorf("%s belongs to Helm release %s. %s", ref, marks.Release(live), fix)
 	}
 	return nil
+}
+
+// heldByMarkedRelease says whether an object is marked with another Helm release that is installed and still has it.
+func (r Release) heldByMarkedRelease(ctx context.Context, live *unstructured.Unstructured) (bool, error) {
+	marked := marks.Release(live)
+	if !marks.Foreign(live, r.Target.Key()) || marked.Namespace == "" || protect.IsLabelled(live) {
+		return false, nil
+	}
+	other := Release{Cluster: r.Cluster, Object: r.Object}
+	other.Target = plan.Target{Name: marked.Name, Namespace: marked.Namespace, StorageNamespace: marked.Namespace}
+	history, err := other.Revisions(ctx)
+	if err != nil {
+		return false, err
+	}
+	theirs, err := other.footprint(ctx, history, 0)
+	return kube.IDsOf(theirs.objects)[kube.IDOf(live)], err
 }
 
 // ownerOf returns the other HelmRelease whose release has the object, if there is one. Marks alone prove nothing:
@@ -133,38 +160,16 @@ func inventoryID(object *unstructured.Unstructured) string {
 	return strings.Join([]string{object.GetNamespace(), strings.ReplaceAll(object.GetName(), ":", "__"), gvk.Group, gvk.Kind}, "_")
 }
 
-// withoutForeign leaves out of a removal the objects that another release has, or has taken over.
-// One that can't be looked at is left out too, and named in the error.
-func (c *kubeClient) withoutForeign(resources helmkube.ResourceList) (helmkube.ResourceList, error) {
-	var errs []error
-	ours := resources.Filter(func(info *resource.Info) bool {
-		holder, err := c.otherHolder(info)
-		if name := info.Mapping.GroupVersionKind.Kind + " " + info.Name; err != nil {
-			errs = append(errs, fmt.Errorf("finding out whether %s belongs to another release: %w", name, err))
-		} else if holder != "" {
-			c.release.Log.Infof("kept", "%s, which %s has now", name, holder)
-		}
-		return holder == "" && err == nil
-	})
-	return ours, errors.Join(errs...)
-}
-
-func (c *kubeClient) otherHolder(info *resource.Info) (string, error) {
-	if info.Name == "" {
-		return "", nil
-	}
-	found, err := resource.NewHelper(info.Client, info.Mapping).Get(info.Namespace, info.Name)
-	live, ok := found.(*unstructured.Unstructured)
+// otherHolder names the other release that has a live object, or has taken it over, or returns "".
+func (r Release) otherHolder(ctx context.Context, live *unstructured.Unstructured) (string, error) {
 	switch {
-	case err != nil || !ok:
-		return "", client.IgnoreNotFound(err)
-	case marks.Foreign(live, c.release.Target.Key()):
+	case marks.Foreign(live, r.Target.Key()):
 		return "release " + marks.Release(live).String(), nil
 	case marks.Origin(live).Name == "":
 		return "", nil
 	}
 	// Two releases of one name may be stored in two namespaces. Helm's marks don't tell those apart.
-	owner, err := c.release.ownerOf(c.ctx, live)
+	owner, err := r.ownerOf(ctx, live)
 	if owner != "" {
 		owner = "HelmRelease " + owner
 	}

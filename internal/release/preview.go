@@ -2,9 +2,12 @@ package release
 
 import (
 	"context"
+	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -20,6 +23,11 @@ type Preview struct {
 	Changes []diff.Change
 	// Sensitive says that either side took values from a Secret, so that only paths may be shown.
 	Sensitive bool
+	// Risk is the DataAtRisk failure that stops the change, or nil.
+	Risk error
+
+	// objects are those that the release would have, hooks included.
+	objects []*unstructured.Unstructured
 }
 
 // Preview validates the values, renders the chart against the cluster, and compares it with what history has deployed.
@@ -63,8 +71,55 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 	if err != nil {
 		return Preview{}, err
 	}
-	preview.Changes, err = diff.Manifests(before, output.Manifest, r.Target.Namespace)
+	if preview.Changes, err = diff.Manifests(before, output.Manifest, r.Target.Namespace); err != nil {
+		return Preview{}, err
+	}
+	next := &helmrelease.Release{Namespace: r.Target.Namespace, Manifest: output.Manifest, Hooks: output.Hooks}
+	v, err := r.previewRemoval(ctx, &preview, history, next, 0)
+	if err == nil && history.Installed() {
+		preview.Risk = v.CheckUpgrade(ctx)
+	}
 	return preview, err
+}
+
+// previewRemoval adds to a preview what becomes of the objects that the next revision lacks.
+func (r Release) previewRemoval(
+	ctx context.Context, preview *Preview, history plan.History, next *helmrelease.Release, rollbackTo int,
+) (verdict, error) {
+	from, err := r.footprint(ctx, history, rollbackTo)
+	if err != nil {
+		return verdict{}, err
+	}
+	what := removal{from: from, afterHooks: r.hookObjects(next.Hooks, next.Namespace)}
+	if what.after, err = r.objects(next); err != nil {
+		return verdict{}, err
+	}
+	preview.objects = slices.Concat(what.after, what.afterHooks)
+	v := r.judge(ctx, what)
+	preview.Changes = diff.WithDecisions(preview.Changes, v.Decisions)
+	return v, nil
+}
+
+// PreviewReinstall adds the uninstall of this release to the preview of the install that it makes way for.
+// why says what has changed.
+func (r Release) PreviewReinstall(ctx context.Context, install Preview, why string) (Preview, error) {
+	history, err := r.Revisions(ctx)
+	if err != nil || !history.Installed() {
+		return install, err
+	}
+	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
+	from, err := r.footprint(ctx, history, 0)
+	if err != nil {
+		return install, err
+	}
+	v := r.judge(ctx, removal{from: from, uninstall: true})
+	install.Against = history.Base().Number
+	install.Changes = append(diff.WithDecisions(nil, v.Decisions), install.Changes...)
+	// An uninstall that has begun has kept what it must, and can only be finished.
+	if history.Last().State != plan.Uninstalling {
+		install.Risk = v.CheckReinstall(ctx, install.objects, why)
+	}
+	return install, nil
 }
 
 // PreviewRollback compares the newest revision with the one numbered to.
@@ -78,8 +133,13 @@ func (r Release) PreviewRollback(ctx context.Context, history plan.History, to i
 	if err != nil {
 		return Preview{}, err
 	}
-	changes, err := diff.Manifests(before.Manifest, after.Manifest, r.Target.Namespace)
-	return Preview{Against: last.Number, Changes: changes, Sensitive: last.Stamp.SecretValues || target.Stamp.SecretValues}, err
+	preview := Preview{Against: last.Number, Sensitive: last.Stamp.SecretValues || target.Stamp.SecretValues}
+	if preview.Changes, err = diff.Manifests(before.Manifest, after.Manifest, after.Namespace); err != nil {
+		return Preview{}, err
+	}
+	r.Target.Namespace = after.Namespace
+	_, err = r.previewRemoval(ctx, &preview, history, after, to)
+	return preview, err
 }
 
 func (r Release) capabilities() (*chartutil.Capabilities, error) {

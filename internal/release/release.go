@@ -51,6 +51,9 @@ type Release struct {
 	Origin plan.Origin
 	// Overtaker, if set, says who asks the run to yield.
 	Overtaker func(context.Context) string
+
+	// terminating is the release's namespace, if an uninstall has found that it is being deleted.
+	terminating string
 }
 
 // Input is what a release is to hold.

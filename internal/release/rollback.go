@@ -45,7 +45,7 @@ func (r Release) Rollback(ctx context.Context, history plan.History, to int, hol
 			r.Log.Warnf("spec.rollback.recreate has no effect, as in Flux")
 		}
 		deed.Detail = fmt.Sprintf("back to revision %d", to)
-		s.store.prepare = func(record *helmrelease.Release) error { return s.refuseTakeover(ctx, record, history) }
+		s.store.prepare = func(record *helmrelease.Release) error { return s.admit(ctx, record) }
 		rollback := action.NewRollback(s.config)
 		rollback.Version = target.Number
 		rollback.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration

@@ -28,8 +28,8 @@ func serverSide(mode helmv2.ServerSideApplyMode, after plan.Revision) bool {
 	return after.Stamped() && after.Stamp.ServerSide
 }
 
-// applyServerSide is Helm's Update by server-side apply, which Helm 3 lacks.
-func (c *kubeClient) applyServerSide(original, target helmkube.ResourceList) (*helmkube.Result, error) {
+// applyServerSide writes objects by server-side apply, which Helm 3 lacks.
+func applyServerSide(target helmkube.ResourceList) (*helmkube.Result, error) {
 	result := &helmkube.Result{}
 	for _, info := range target {
 		existed, err := applyOne(info)
@@ -42,10 +42,7 @@ func (c *kubeClient) applyServerSide(original, target helmkube.ResourceList) (*h
 			result.Created = append(result.Created, info)
 		}
 	}
-	// With no target, Helm's update only deletes, and spares what is marked to be kept.
-	pruned, err := c.Client.Update(original.Difference(target), nil, false)
-	result.Deleted = pruned.Deleted
-	return result, err
+	return result, nil
 }
 
 func applyOne(info *resource.Info) (existed bool, err error) {

@@ -16,6 +16,7 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/client-go/rest"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -48,6 +49,8 @@ type settings struct {
 	unvalidated bool
 	// after is the history that the action follows.
 	after plan.History
+	// orphan says that no HelmRelease vouches for the release's records.
+	orphan bool
 }
 
 // act runs do in a new session, and describes how it went. do may add to the deed.
@@ -65,7 +68,7 @@ func (r Release) act(ctx context.Context, how settings, do func(*session, *statu
 		if err == nil {
 			err = s.store.unsaved
 		}
-		deed.Stored = s.store.stored
+		deed.Stored, deed.Kept = s.store.stored, s.client.kept
 		if created := s.store.created; created != nil {
 			deed.Revision, deed.Chart = created.Version, chartName(created)
 		}
@@ -87,7 +90,7 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	unsettled, err := r.unsettled(ctx, how.after)
+	footprint, err := r.footprint(ctx, how.after, how.stamp.RollbackTo)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +118,8 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 		Release: r,
 		client: &kubeClient{
 			Client: &helmkube.Client{Factory: clients, Log: quiet, Namespace: r.Target.Namespace},
-			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, cutOff: cutOff, unsettled: unsettled,
+			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, cutOff: cutOff,
+			footprint: footprint, hooksRun: map[kube.ID]bool{}, staying: map[kube.ID]bool{},
 		},
 		store: &stamper{
 			Driver:   driver.NewSecrets(core.CoreV1().Secrets(r.Target.StorageNamespace)),

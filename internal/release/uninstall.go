@@ -7,9 +7,11 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/action"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/plan"
@@ -43,6 +45,11 @@ func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.His
 	}
 	spec := r.Object.GetUninstall()
 	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
+	var namespace corev1.Namespace
+	err := r.Cluster.Client.Get(ctx, client.ObjectKey{Name: r.Target.Namespace}, &namespace)
+	if apierrors.IsNotFound(err) || namespace.DeletionTimestamp != nil {
+		r.terminating = r.Target.Namespace
+	}
 	stamp := plan.OwnerStamp(r.Object)
 	stamp.Action = verb
 	var removed *helmv2.Snapshot
@@ -51,25 +58,19 @@ func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.His
 		uninstall.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration
 		uninstall.Wait = !spec.DisableWait
 		uninstall.DisableHooks, uninstall.KeepHistory = spec.DisableHooks, spec.KeepHistory
-		var namespace corev1.Namespace
-		if err := r.Cluster.Client.Get(ctx, client.ObjectKey{Name: r.Target.Namespace}, &namespace); apierrors.IsNotFound(err) || namespace.DeletionTimestamp != nil {
-			r.Log.Warnf("no hooks are run, as namespace %s is being deleted and takes no new objects", r.Target.Namespace)
+		if r.terminating != "" {
+			r.Log.Warnf("no hooks are run, as namespace %s is being deleted and takes no new objects", r.terminating)
 			uninstall.DisableHooks = true
 		}
 		uninstall.DeletionPropagation = spec.GetDeletionPropagation()
-		response, err := uninstall.Run(r.Target.Name)
+		response, err := s.runUninstall(uninstall)
 		if response != nil && response.Release != nil && whole(response.Release) {
 			removed = r.snapshot(response.Release)
 			deed.Revision, deed.Chart = removed.Version, removed.VersionedChartName()
-			if response.Info != "" {
-				r.Log.Infof("kept", "%s", response.Info)
-			}
 		}
 		switch {
 		case errors.Is(err, driver.ErrReleaseNotFound):
 			return nil
-		case err != nil && s.client.hidden != nil:
-			return fmt.Errorf("%w: %w", err, s.client.hidden)
 		case err == nil && !spec.KeepHistory:
 			// A terminating namespace may have taken the record before Helm could mark it.
 			s.store.unsaved = nil
@@ -77,4 +78,17 @@ func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.His
 		return err
 	})
 	return deed, removed
+}
+
+// runUninstall runs Helm's action, and adds the cause that Helm leaves out of its error.
+func (s *session) runUninstall(uninstall *action.Uninstall) (*helmrelease.UninstallReleaseResponse, error) {
+	response, err := uninstall.Run(s.Target.Name)
+	switch {
+	case err != nil && s.client.hidden != nil:
+		err = fmt.Errorf("%w: %w", err, s.client.hidden)
+	case err == nil && !s.client.removedAll:
+		// Helm asks for no deletion if the newest revision has nothing to delete. An earlier one may have.
+		err = s.client.removeAll(metav1.DeletePropagationBackground)
+	}
+	return response, err
 }

@@ -90,7 +90,8 @@ func (c *kubeClient) WatchUntilReady(resources helmkube.ResourceList, timeout ti
 func (c *kubeClient) WaitForDelete(resources helmkube.ResourceList, timeout time.Duration) error {
 	ctx, cancel := c.within(timeout)
 	defer cancel()
-	return c.checker.WaitDeleted(ctx, refsOf(resources))
+	going := slices.DeleteFunc(refsOf(resources), func(ref health.Ref) bool { return c.staying[ref.ID()] })
+	return c.checker.WaitDeleted(ctx, going)
 }
 
 // within follows Helm, for which a time-out of zero is none.

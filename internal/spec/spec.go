@@ -9,6 +9,7 @@ import (
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/health"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/protect"
 )
 
 // Check returns a stall if hr asks for something that helmrun can't do.
@@ -30,6 +31,9 @@ func Check(hr *helmv2.HelmRelease) error {
 		if len(name.problems) > 0 {
 			return failure.Stall(failure.ReconcileError, "spec.%s %q is not a valid name. Use lower-case letters, digits and dashes", name.field, name.value)
 		}
+	}
+	if err := protect.CheckAnnotations(hr); err != nil {
+		return failure.Stall(failure.ReconcileError, "%w", err)
 	}
 	_, err := health.NewRules(hr.Spec)
 	return err

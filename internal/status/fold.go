@@ -118,6 +118,7 @@ func rolledBack(last plan.Revision) bool {
 func sumUp(hr *helmv2.HelmRelease, r Report, next plan.Action) []Event {
 	var events []Event
 	for _, deed := range r.Deeds {
+		events = append(events, KeptEvents(deed.Release, deed.Kept)...)
 		events = append(events, deed.event())
 	}
 	if r.Problem() == "" || r.overtaken() {

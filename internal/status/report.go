@@ -12,6 +12,7 @@ import (
 	"github.com/helmrun/helmrun/internal/artifact"
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/protect"
 )
 
 // Report is what a run has found and done so far. Each step adds to it. Its texts are already masked.
@@ -50,6 +51,8 @@ type Deed struct {
 	Overtaken bool `json:"overtaken,omitempty"`
 	// Evidence is events and logs that show why it failed.
 	Evidence string `json:"evidence,omitempty"`
+	// Kept are the protected objects that the action has let go, and has not deleted.
+	Kept []protect.Kept `json:"kept,omitempty"`
 	// Ignored marks a failed test that the spec accepts.
 	Ignored  bool          `json:"ignored,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`

@@ -21,6 +21,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/protect"
 	"github.com/helmrun/helmrun/internal/workdir"
 	"github.com/helmrun/helmrun/internal/workspace"
 )
@@ -37,6 +38,8 @@ type Named struct {
 	// Timeout is a duration, or empty for the default.
 	Timeout       string
 	KubeConfigDir string
+	// AllowDelete and StartEmpty stand for the annotations of those names.
+	AllowDelete, StartEmpty string
 }
 
 // AddFlags defines the flags that name the release.
@@ -47,11 +50,18 @@ func (n *Named) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&n.KubeConfigDir, "kubeconfig-dir", "", "`folder` with the kubeconfig of that release's cluster")
 }
 
+// AddDeleteFlag defines the flag of a step that may lead to a deletion.
+func (n *Named) AddDeleteFlag(fs *pflag.FlagSet) {
+	fs.StringVar(&n.AllowDelete, "allow-delete", "",
+		"`objects` of that release that may be deleted though they hold data: Kind/name with commas between, or *")
+}
+
 // LoadEither is Load or LoadNamed, whichever the run was given a subject for.
 func (o Subject) LoadEither(ctx context.Context, s *Step, n Named) error {
 	switch named := strings.TrimSpace(n.Release) != ""; {
 	case o.HelmRelease != "" && n != Named{}:
-		return errors.New("the parameter helmrelease can't be combined with release, namespace, timeout or a kubeconfig: the HelmRelease says all that")
+		return errors.New("the parameter helmrelease can't be combined with release, namespace, timeout or a kubeconfig, " +
+			"nor with allow-delete: the HelmRelease says all that")
 	case named:
 		return o.LoadNamed(ctx, s, n, workdir.Given{})
 	case o.HelmRelease == "" && o.Standalone == nil:
@@ -68,6 +78,11 @@ func (o Subject) LoadNamed(ctx context.Context, s *Step, n Named, given workdir.
 		return fmt.Errorf("the parameter timeout is %q, but must be a duration such as 90s or 10m", n.Timeout)
 	}
 	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{names.NoObjectAnnotation: "true"}}}
+	hr.Annotations[names.AllowDeleteAnnotation] = n.AllowDelete
+	hr.Annotations[names.StartEmptyAnnotation] = n.StartEmpty
+	if err := protect.CheckAnnotations(hr); err != nil {
+		return err
+	}
 	hr.Spec.Timeout, hr.Spec.MaxHistory = &metav1.Duration{Duration: timeout}, new(defaultHistory)
 	home, _ := s.Home.Account()
 	if n.KubeConfigDir != "" {

@@ -124,6 +124,9 @@ func (s *Step) Conceal(secrets ...string) {
 // Did reports a deed. It returns an error, for the step to return, if the deed fails the run.
 func (s *Step) Did(deed status.Deed) error {
 	deed.Error, deed.Evidence = s.Mask.String(deed.Error), s.Mask.String(deed.Evidence)
+	for i, kept := range deed.Kept {
+		deed.Kept[i].Name, deed.Kept[i].Reason = s.Mask.String(kept.Name), s.Mask.String(kept.Reason)
+	}
 	s.Report.Deeds = append(s.Report.Deeds, deed)
 	s.Log.Text("evidence", deed.Evidence)
 	switch {

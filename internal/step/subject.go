@@ -59,6 +59,13 @@ func (o Subject) Load(ctx context.Context, s *Step) error {
 		if s.Policy, err = policy.Load(ctx, s.Home.Client, namespace); err != nil {
 			return err
 		}
+	} else if s.Given == nil || !s.Given.Onlooker && s.Given.KubeConfig == nil {
+		// The policy does not bind this run, but what it says holds data does so all the same.
+		operator, err := policy.LoadIfReadable(ctx, s.Home.Client, names.Namespace)
+		if err != nil {
+			return err
+		}
+		s.Policy.ProtectedKinds = operator.ProtectedKinds
 	}
 	if !s.Standalone && s.Release.Spec.KubeConfig == nil {
 		s.Origin = plan.Origin{Shard: o.Shard, Account: names.LabelValue(cmp.Or(s.Release.Spec.ServiceAccountName, s.Policy.DefaultServiceAccount))}

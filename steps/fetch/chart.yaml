@@ -153,6 +153,18 @@ spec:
       type: string
       description: The folder of the workspace that helm-deploy calls kubeconfig. Empty means none.
       default: ""
+    - name: allow-delete
+      type: string
+      description: >-
+        The objects that may be deleted though they hold data, as Kind/name with commas between them, or *.
+        Any other such object is kept.
+      default: ""
+    - name: start-empty
+      type: string
+      description: >-
+        The bound claims that an upgrade may leave behind to start on empty ones, as Kind/name with commas
+        between them, or *. They are kept. Without it, such an upgrade is refused.
+      default: ""
     - name: work-dir
       type: string
       description: The folder that the steps of one run share. It holds values from Secrets, so keep it in memory.
@@ -200,6 +212,8 @@ spec:
     - --ca-dir=$(params.ca-dir)
     - --keys-dir=$(params.keys-dir)
     - --kubeconfig-dir=$(params.kubeconfig-dir)
+    - --allow-delete=$(params.allow-delete)
+    - --start-empty=$(params.start-empty)
     - --work-dir=$(params.work-dir)
     - --defer-failure=$(params.defer-failure)
   volumeMounts:

@@ -37,6 +37,12 @@ spec:
       type: string
       description: The folder of the workspace that helm-deploy calls kubeconfig. Empty means none.
       default: ""
+    - name: allow-delete
+      type: string
+      description: >-
+        The objects that may be deleted though they hold data, as Kind/name with commas between them, or *.
+        Any other such object is kept.
+      default: ""
     - name: work-dir
       type: string
       description: The folder that the steps of one run share. It holds values from Secrets, so keep it in memory.
@@ -58,6 +64,7 @@ spec:
     - --timeout=$(params.timeout)
     - --keep-history=$(params.keep-history)
     - --kubeconfig-dir=$(params.kubeconfig-dir)
+    - --allow-delete=$(params.allow-delete)
     - --work-dir=$(params.work-dir)
     - --defer-failure=$(params.defer-failure)
   volumeMounts:

@@ -239,6 +239,7 @@ spec:
         - --namespace=
         - --timeout=
         - --kubeconfig-dir=
+        - --allow-delete=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         envFrom:

@@ -78,6 +78,15 @@ spec:
       - name: file
         description: The diff's path in the workspace output.
         default: release.diff
+      - name: allow-delete
+        description: The objects that may be deleted though they hold data, as Kind/name
+          with commas between them, or *. Any other such object is kept.
+        default: ""
+      - name: start-empty
+        description: The bound claims that an upgrade may leave behind to start on
+          empty ones, as Kind/name with commas between them, or *. They are kept.
+          Without it, such an upgrade is refused.
+        default: ""
       - name: source-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact source.
@@ -225,6 +234,8 @@ spec:
         - '--keys-dir={{=(inputs.parameters[''keys-secret''] == '''' ? '''' : ''/workspace/keys'')}}'
         - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
           '''' : ''/workspace/kubeconfig'')}}'
+        - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
+        - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -235,6 +235,15 @@ spec:
       - name: max-history
         description: How many revisions are kept. 0 keeps all.
         default: "10"
+      - name: allow-delete
+        description: The objects that may be deleted though they hold data, as Kind/name
+          with commas between them, or *. Any other such object is kept.
+        default: ""
+      - name: start-empty
+        description: The bound claims that an upgrade may leave behind to start on
+          empty ones, as Kind/name with commas between them, or *. They are kept.
+          Without it, such an upgrade is refused.
+        default: ""
       - name: source-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact source.
@@ -375,6 +384,8 @@ spec:
         - '--keys-dir={{=(inputs.parameters[''keys-secret''] == '''' ? '''' : ''/workspace/keys'')}}'
         - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
           '''' : ''/workspace/kubeconfig'')}}'
+        - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
+        - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:
@@ -556,6 +567,7 @@ spec:
         - --namespace=
         - --timeout=
         - --kubeconfig-dir=
+        - --allow-delete=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:
@@ -767,6 +779,15 @@ spec:
       - name: max-history
         description: How many revisions are kept. 0 keeps all.
         default: "10"
+      - name: allow-delete
+        description: The objects that may be deleted though they hold data, as Kind/name
+          with commas between them, or *. Any other such object is kept.
+        default: ""
+      - name: start-empty
+        description: The bound claims that an upgrade may leave behind to start on
+          empty ones, as Kind/name with commas between them, or *. They are kept.
+          Without it, such an upgrade is refused.
+        default: ""
       - name: source-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact source.
@@ -907,6 +928,8 @@ spec:
         - '--keys-dir={{=(inputs.parameters[''keys-secret''] == '''' ? '''' : ''/workspace/keys'')}}'
         - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
           '''' : ''/workspace/kubeconfig'')}}'
+        - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
+        - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:
@@ -1088,6 +1111,7 @@ spec:
         - --namespace=
         - --timeout=
         - --kubeconfig-dir=
+        - --allow-delete=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -94,6 +94,10 @@ spec:
       - name: timeout
         description: How long the action on that release may take. Empty means 5m.
         default: ""
+      - name: allow-delete
+        description: The objects that may be deleted though they hold data, as Kind/name
+          with commas between them, or *. Any other such object is kept.
+        default: ""
       - name: kubeconfig-secret
         description: The name of a Secret, whose keys are the files of the workspace
           kubeconfig. For a release that is given by name, a kubeconfig with its credentials
@@ -157,6 +161,7 @@ spec:
         - --timeout={{=replace(inputs.parameters.timeout, '$', '$$')}}
         - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
           '''' : ''/workspace/kubeconfig'')}}'
+        - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
         envFrom:

@@ -216,6 +216,8 @@ spec:
         - '--ca-dir={{=(inputs.parameters[''ca-secret''] == '''' ? '''' : ''/workspace/ca'')}}'
         - '--keys-dir={{=(inputs.parameters[''keys-secret''] == '''' ? '''' : ''/workspace/keys'')}}'
         - --kubeconfig-dir=
+        - --allow-delete=
+        - --start-empty=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -86,6 +86,10 @@ spec:
       - name: keep-history
         description: If true, that release's records are kept.
         default: "false"
+      - name: allow-delete
+        description: The objects that may be deleted though they hold data, as Kind/name
+          with commas between them, or *. Any other such object is kept.
+        default: ""
       - name: kubeconfig-secret
         description: The name of a Secret, whose keys are the files of the workspace
           kubeconfig. For a release that is given by name, a kubeconfig with its credentials
@@ -149,6 +153,7 @@ spec:
         - --keep-history={{=replace(inputs.parameters['keep-history'], '$', '$$')}}
         - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
           '''' : ''/workspace/kubeconfig'')}}'
+        - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
         envFrom:

@@ -45,6 +45,15 @@ spec:
       - name: helm_image
         description: Accepted and not used, as no helm program runs.
         default: ""
+      - name: allow-delete
+        description: The objects that may be deleted though they hold data, as Kind/name
+          with commas between them, or *. Any other such object is kept.
+        default: ""
+      - name: start-empty
+        description: The bound claims that an upgrade may leave behind to start on
+          empty ones, as Kind/name with commas between them, or *. They are kept.
+          Without it, such an upgrade is refused.
+        default: ""
     outputs:
       parameters:
       - name: revision
@@ -134,6 +143,8 @@ spec:
         - --ca-dir=
         - --keys-dir=
         - --kubeconfig-dir=
+        - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
+        - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:
@@ -227,6 +238,7 @@ spec:
         - --namespace=
         - --timeout=
         - --kubeconfig-dir=
+        - --allow-delete=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -51,6 +51,15 @@ spec:
         description: Further flags of helm upgrade. Quotes group words, and nothing
           is expanded. A flag that is not supported is refused by name.
         default: ""
+      - name: allow-delete
+        description: The objects that may be deleted though they hold data, as Kind/name
+          with commas between them, or *. Any other such object is kept.
+        default: ""
+      - name: start-empty
+        description: The bound claims that an upgrade may leave behind to start on
+          empty ones, as Kind/name with commas between them, or *. They are kept.
+          Without it, such an upgrade is refused.
+        default: ""
       - name: source-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact source.
@@ -157,6 +166,8 @@ spec:
         - --ca-dir=
         - --keys-dir=
         - --kubeconfig-dir=
+        - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
+        - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:
@@ -278,6 +289,7 @@ spec:
         - --namespace=
         - --timeout=
         - --kubeconfig-dir=
+        - --allow-delete=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

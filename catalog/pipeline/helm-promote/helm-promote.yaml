@@ -96,6 +96,12 @@ spec:
       - name: max-history
         type: string
         default: "10"
+      - name: allow-delete
+        type: string
+        default: ""
+      - name: start-empty
+        type: string
+        default: ""
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -135,6 +141,8 @@ spec:
         - --ca-dir=$(workspaces.ca.path)
         - --keys-dir=$(workspaces.keys.path)
         - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+        - --allow-delete=$(params.allow-delete)
+        - --start-empty=$(params.start-empty)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:
@@ -218,6 +226,7 @@ spec:
         - --namespace=
         - --timeout=
         - --kubeconfig-dir=
+        - --allow-delete=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:
@@ -443,6 +452,12 @@ spec:
       - name: max-history
         type: string
         default: "10"
+      - name: allow-delete
+        type: string
+        default: ""
+      - name: start-empty
+        type: string
+        default: ""
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -482,6 +497,8 @@ spec:
         - --ca-dir=$(workspaces.ca.path)
         - --keys-dir=$(workspaces.keys.path)
         - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+        - --allow-delete=$(params.allow-delete)
+        - --start-empty=$(params.start-empty)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:
@@ -565,6 +582,7 @@ spec:
         - --namespace=
         - --timeout=
         - --kubeconfig-dir=
+        - --allow-delete=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:

@@ -323,6 +323,7 @@ spec:
         - --namespace=
         - --timeout=
         - --kubeconfig-dir=
+        - --allow-delete=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:

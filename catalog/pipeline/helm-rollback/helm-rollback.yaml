@@ -40,6 +40,9 @@ spec:
       - name: timeout
         type: string
         default: ""
+      - name: allow-delete
+        type: string
+        default: ""
       steps:
       - name: rollback
         image: registry.invalid/helmrun-steps:placeholder
@@ -53,6 +56,7 @@ spec:
         - --namespace=$(params.namespace)
         - --timeout=$(params.timeout)
         - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+        - --allow-delete=$(params.allow-delete)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:

@@ -39,6 +39,9 @@ spec:
       - name: keep-history
         type: string
         default: "false"
+      - name: allow-delete
+        type: string
+        default: ""
       steps:
       - name: uninstall
         image: registry.invalid/helmrun-steps:placeholder
@@ -52,6 +55,7 @@ spec:
         - --timeout=$(params.timeout)
         - --keep-history=$(params.keep-history)
         - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+        - --allow-delete=$(params.allow-delete)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:

@@ -29,6 +29,7 @@ spec:
   - --namespace=$(params.namespace)
   - --timeout=$(params.timeout)
   - --kubeconfig-dir=$(params.kubeconfig-dir)
+  - --allow-delete=$(params.allow-delete)
   - --work-dir=$(params.work-dir)
   - --defer-failure=$(params.defer-failure)
   params:
@@ -64,6 +65,11 @@ spec:
     type: string
     description: The folder of the workspace that helm-deploy calls kubeconfig. Empty
       means none.
+    default: ""
+  - name: allow-delete
+    type: string
+    description: The objects that may be deleted though they hold data, as Kind/name
+      with commas between them, or *. Any other such object is kept.
     default: ""
   - name: work-dir
     type: string

@@ -126,6 +126,7 @@ spec:
     - --namespace=
     - --timeout=
     - --kubeconfig-dir=
+    - --allow-delete=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -134,6 +134,17 @@ spec:
     type: string
     description: How many revisions are kept. 0 keeps all.
     default: "10"
+  - name: allow-delete
+    type: string
+    description: The objects that may be deleted though they hold data, as Kind/name
+      with commas between them, or *. Any other such object is kept.
+    default: ""
+  - name: start-empty
+    type: string
+    description: The bound claims that an upgrade may leave behind to start on empty
+      ones, as Kind/name with commas between them, or *. They are kept. Without it,
+      such an upgrade is refused.
+    default: ""
   description: Installs or upgrades a release from a Helm repository, a registry,
     Git or a workspace, as the run's service account. It verifies the chart, prints
     the diff, waits, tests, and rolls a failure back. It makes no revision when nothing
@@ -177,6 +188,8 @@ spec:
     - --ca-dir=$(workspaces.ca.path)
     - --keys-dir=$(workspaces.keys.path)
     - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+    - --allow-delete=$(params.allow-delete)
+    - --start-empty=$(params.start-empty)
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:
@@ -260,6 +273,7 @@ spec:
     - --namespace=
     - --timeout=
     - --kubeconfig-dir=
+    - --allow-delete=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

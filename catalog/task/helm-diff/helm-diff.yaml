@@ -87,6 +87,17 @@ spec:
     type: string
     description: The diff's path in the workspace output.
     default: release.diff
+  - name: allow-delete
+    type: string
+    description: The objects that may be deleted though they hold data, as Kind/name
+      with commas between them, or *. Any other such object is kept.
+    default: ""
+  - name: start-empty
+    type: string
+    description: The bound claims that an upgrade may leave behind to start on empty
+      ones, as Kind/name with commas between them, or *. They are kept. Without it,
+      such an upgrade is refused.
+    default: ""
   description: Says whether helm-deploy, given the same parameters, would change a
     release, and how. Secrets are masked. It changes nothing.
   steps:
@@ -128,6 +139,8 @@ spec:
     - --ca-dir=$(workspaces.ca.path)
     - --keys-dir=$(workspaces.keys.path)
     - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+    - --allow-delete=$(params.allow-delete)
+    - --start-empty=$(params.start-empty)
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

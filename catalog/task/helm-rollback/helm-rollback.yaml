@@ -43,6 +43,11 @@ spec:
     type: string
     description: How long the action on that release may take. Empty means 5m.
     default: ""
+  - name: allow-delete
+    type: string
+    description: The objects that may be deleted though they hold data, as Kind/name
+      with commas between them, or *. Any other such object is kept.
+    default: ""
   description: Prints the diff, rolls a HelmRelease's release back, checks its health
     and writes the outcome. It needs no source, and interrupts a rollout that is only
     waiting. The rollback holds until the chart, values or post-renderers change.
@@ -61,6 +66,7 @@ spec:
     - --namespace=$(params.namespace)
     - --timeout=$(params.timeout)
     - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+    - --allow-delete=$(params.allow-delete)
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -42,6 +42,11 @@ spec:
     type: string
     description: If true, that release's records are kept.
     default: "false"
+  - name: allow-delete
+    type: string
+    description: The objects that may be deleted though they hold data, as Kind/name
+      with commas between them, or *. Any other such object is kept.
+    default: ""
   description: Removes the release of a HelmRelease that is deleted or suspended,
     and writes the outcome to the HelmRelease. It refuses any other HelmRelease. Given
     a release's name instead, it removes that, whoever installed it, and needs no
@@ -59,6 +64,7 @@ spec:
     - --timeout=$(params.timeout)
     - --keep-history=$(params.keep-history)
     - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+    - --allow-delete=$(params.allow-delete)
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -50,6 +50,17 @@ spec:
     description: Further flags of helm upgrade. Quotes group words, and nothing is
       expanded. A flag that is not supported is refused by name.
     default: ""
+  - name: allow-delete
+    type: string
+    description: The objects that may be deleted though they hold data, as Kind/name
+      with commas between them, or *. Any other such object is kept.
+    default: ""
+  - name: start-empty
+    type: string
+    description: The bound claims that an upgrade may leave behind to start on empty
+      ones, as Kind/name with commas between them, or *. They are kept. Without it,
+      such an upgrade is refused.
+    default: ""
   description: Takes the place of the Tekton catalog's Task of this name, with no
     shell and no values in the log. Like helm upgrade --install --wait, it makes a
     revision on every run. For new pipelines, helm-deploy can do more.
@@ -92,6 +103,8 @@ spec:
     - --ca-dir=
     - --keys-dir=
     - --kubeconfig-dir=
+    - --allow-delete=$(params.allow-delete)
+    - --start-empty=$(params.start-empty)
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:
@@ -175,6 +188,7 @@ spec:
     - --namespace=
     - --timeout=
     - --kubeconfig-dir=
+    - --allow-delete=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -91,6 +91,8 @@ spec:
     - --ca-dir=$(workspaces.ca.path)
     - --keys-dir=$(workspaces.keys.path)
     - --kubeconfig-dir=
+    - --allow-delete=
+    - --start-empty=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -47,6 +47,7 @@ spec:
                     valuesDigest: {type: string, description: "The digest of the values, keyed if any come from a Secret."}
                     revision: {type: integer, description: "The release's newest revision, or 0."}
                     state: {type: string, description: The state of that revision.}
+                    allowDelete: {type: string, description: The HelmRelease's annotation helmrun.dev/allow-delete.}
                     cluster: {type: string, description: A digest of the address in the release's kubeconfig.}
                     action: {type: string, description: The first thing that a run would do.}
                     why: {type: string, description: Why it would.}

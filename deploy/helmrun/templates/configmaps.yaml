@@ -6,7 +6,11 @@ metadata:
   labels: {{- include "helmrun.labels" . | nindent 4 }}
 data:
   {{- /* During an upgrade, the outgoing controller and its runs read this, and refuse a field that they don't know. */}}
-  policy.yaml: | {{- toYaml (omit .Values.policy (empty .Values.policy.mirrors | ternary "mirrors" "")) | nindent 4 }}
+  {{- $policy := deepCopy .Values.policy }}
+  {{- range list "mirrors" "protectedKinds" }}
+  {{- if empty (get $policy .) }}{{ $policy = omit $policy . }}{{ end }}
+  {{- end }}
+  policy.yaml: | {{- toYaml $policy | nindent 4 }}
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/release"
@@ -24,9 +22,7 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 		return nil, fmt.Errorf("there will be none, as release %s is to be uninstalled to make way for %s", helm.Target, wanted)
 	}
 	var err error
-	if helm.Policy, err = policy.Load(ctx, in.home.Client, opts.HelmrunNamespace); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		helm.Policy = policy.Default()
-	} else if err != nil {
+	if helm.Policy, err = policy.LoadIfReadable(ctx, in.home.Client, opts.HelmrunNamespace); err != nil {
 		return nil, err
 	}
 	input := release.Input{Values: in.values}
@@ -40,15 +36,15 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 	}
 	var doomed []Object
 	for _, change := range preview.Changes {
-		if change.Action != diff.Removed {
+		if change.Action != diff.Removed || change.Stays() {
 			continue
 		}
 		object := Object{APIVersion: change.APIVersion, Kind: change.Kind, Namespace: change.Namespace, Name: change.Name}
 		live, err := metadataOf(ctx, helm.Cluster.Client, object)
-		if err == nil && !marks.Kept(live) && !marks.Foreign(live, helm.Target.Key()) {
+		if err == nil {
 			object.Namespace = live.Namespace
 			doomed = append(doomed, object)
-		} else if err != nil && !kube.Missing(err) {
+		} else if !kube.Missing(err) {
 			return nil, err
 		}
 	}

@@ -29,6 +29,8 @@ type Detail struct {
 	Events     []Event     `json:"events"`
 	// Orphans are left from earlier revisions.
 	Orphans []Object `json:"orphans"`
+	// Kept were let go, and not deleted, since they are protected.
+	Kept []Kept `json:"kept"`
 	// Deletions are the objects that the next upgrade would delete.
 	Deletions []Object `json:"deletions"`
 	// Omissions say what could not be found out, and why.
@@ -62,7 +64,7 @@ func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
 	d := Detail{
 		Release: Brief(hr), ReleaseName: target.Name, TargetNamespace: target.Namespace, StorageNamespace: target.StorageNamespace,
 		Source: sourceOf(hr), Conditions: []Condition{}, Objects: []Node{}, Events: append([]Event{}, events...),
-		Orphans: []Object{}, Deletions: []Object{}, Omissions: []string{},
+		Orphans: []Object{}, Kept: []Kept{}, Deletions: []Object{}, Omissions: []string{},
 	}
 	if run := status.LastRun(hr); run.Name != "" {
 		d.LastRun = &Run{Name: run.Name, Engine: run.Engine, Phase: run.Phase, Since: metav1.NewTime(run.Since)}
@@ -146,6 +148,7 @@ func (d Detail) Print(out *console.Console) {
 	section(out, "Conditions", conditions)
 	section(out, "Objects", treeRows(d.Objects, ""))
 	section(out, "Left from earlier revisions", objectRows(d.Orphans))
+	PrintKept(out, "Kept objects", d.Kept)
 	section(out, "The next upgrade would delete", objectRows(d.Deletions))
 	section(out, "Events", eventRows(d.Events))
 }

@@ -86,6 +86,7 @@ func (d *Detail) Inspect(ctx context.Context, home *kube.Cluster, hr *helmv2.Hel
 	}
 	drifted := in.drift(ctx)
 	in.health(ctx)
+	in.kept(ctx)
 	for _, object := range drifted {
 		if node := in.node(object.Ref); object.State == drift.Modified {
 			node.add(object.Paths())

@@ -9,3 +9,4 @@ jobs: {}
 tests: {}
 # Any further objects, as templates by name.
 objects: {}
+# For claims and other objects that hold data, see templates/storage.yaml.

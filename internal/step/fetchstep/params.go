@@ -67,6 +67,9 @@ func (c *Command) AddFlags(fs *pflag.FlagSet) {
 	folder(&c.chart.Keys, "keys", "public keys that the chart must be signed by")
 	folder(&c.values.secret, "secret-values", "values files whose content is masked")
 	c.named.AddFlags(fs)
+	c.named.AddDeleteFlag(fs)
+	fs.StringVar(&c.named.StartEmpty, "start-empty", "",
+		"`claims` that an upgrade may leave behind, to start on empty ones: Kind/name with commas between, or *")
 	c.values.addFlags(fs)
 	c.behaviour.addFlags(fs)
 	fs.StringVar(&c.helmFlags, "helm-flags", "", "`flags` of helm upgrade, for the purpose helm-upgrade")

@@ -1,6 +1,7 @@
 package helmstep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -59,7 +60,7 @@ func Install(ctx context.Context, s *step.Step) error {
 		case plan.Repair:
 			err = s.Did(w.helm.Repair(held, history.Last()))
 		case plan.Uninstall:
-			held, err = w.clear(ctx, held, next.Target)
+			held, err = w.clear(ctx, held, next, history)
 		default:
 			return w.act(held, next, history)
 		}
@@ -100,15 +101,20 @@ func (w *work) refresh(ctx context.Context) error {
 }
 
 // clear removes a release that is in the way, and returns with the lock of the wanted one.
-func (w *work) clear(ctx, held context.Context, old plan.Target) (context.Context, error) {
+func (w *work) clear(ctx, held context.Context, next plan.Action, history plan.History) (context.Context, error) {
+	old := next.Target
+	// The render step may have decided on something else, and a claim may have been bound since.
+	preview, err := w.preview(held, next, history)
+	if err := cmp.Or(err, preview.Risk); err != nil {
+		return nil, err
+	}
 	if err := w.helm.CheckPlace(held); err != nil {
 		return nil, fmt.Errorf("release %s stays, since its successor can't be installed: %w", old, err)
 	}
 	if old.SharesRecords(w.helm.Target) {
 		return held, w.uninstall(held, old)
 	}
-	held, err := w.Acquire(ctx, old, lock.Purpose{})
-	if err != nil {
+	if held, err = w.Acquire(ctx, old, lock.Purpose{}); err != nil {
 		return nil, err
 	}
 	if err := w.uninstall(held, old); err != nil {

@@ -25,7 +25,7 @@ func (w *work) describeChange(next plan.Action, history plan.History) {
 		Release: w.helm.Target.String(), URL: chart.URL, Verified: chart.Verified,
 	}
 	if next.Verb == plan.Uninstall {
-		w.Change.Why += fmt.Sprintf(". Release %s goes first, with all its objects, which the diff does not show", next.Target)
+		w.Change.Why += fmt.Sprintf(". Release %s is uninstalled first", next.Target)
 	}
 	if w.Release.Spec.KubeConfig != nil {
 		w.Change.Cluster = plan.ShortDigest(w.helm.Cluster.Config.Host)

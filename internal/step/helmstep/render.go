@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/size"
@@ -50,16 +51,16 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	attempt := status.Deed{Verb: plan.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
 	next := w.decide(history)
 	w.describeChange(next, history)
-	switch {
-	case next.Verb == plan.Refuse && !next.Failure.Stalled:
+	if next.Verb == plan.Refuse && !next.Failure.Stalled {
 		return next.Failure
-	case next.Verb == plan.Uninstall && next.Target.SharesRecords(w.helm.Target), next.Verb == plan.Install, !history.Installed():
-		attempt.Verb, history = plan.Install, nil
 	}
-	preview, err := w.helm.Preview(ctx, *w.in, history)
+	if w.installsAfresh(next, history) {
+		attempt.Verb = plan.Install
+	}
+	preview, err := w.preview(ctx, next, history)
 	if err != nil {
 		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
-		if needsRender(next.Verb) || next.Verb == plan.Repair || next.Verb == plan.Wait {
+		if gate.Guards(next.Verb) {
 			return s.Did(attempt)
 		}
 		attempt.Error = s.Mask.String(attempt.Error)
@@ -67,7 +68,29 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 		s.Log.Warnf("going on, as no new revision is due, though the chart does not render: %s", attempt.Error)
 		return nil
 	}
-	return show(s, preview)
+	if err := show(s, preview); err != nil || !needsRender(next.Verb) {
+		return err
+	}
+	return preview.Risk
+}
+
+func (w *work) installsAfresh(next plan.Action, history plan.History) bool {
+	replaced := next.Verb == plan.Uninstall && next.Target.SharesRecords(w.helm.Target)
+	return replaced || next.Verb == plan.Install || !history.Installed()
+}
+
+// preview says what next, and the install or upgrade that follows it, would change.
+func (w *work) preview(ctx context.Context, next plan.Action, history plan.History) (release.Preview, error) {
+	if w.installsAfresh(next, history) {
+		history = nil
+	}
+	preview, err := w.helm.Preview(ctx, *w.in, history)
+	if err != nil || next.Verb != plan.Uninstall {
+		return preview, err
+	}
+	old := w.helm
+	old.Target = next.Target
+	return old.PreviewReinstall(ctx, preview, next.Why)
 }
 
 // needsRender says whether an action makes a revision from the chart, or clears the way for one.

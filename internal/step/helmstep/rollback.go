@@ -28,6 +28,7 @@ type Rollback struct {
 func (o *Rollback) AddFlags(fs *pflag.FlagSet) {
 	o.Subject.AddFlags(fs)
 	o.Named.AddFlags(fs)
+	o.Named.AddDeleteFlag(fs)
 	fs.Lookup("helmrelease").Usage = "the HelmRelease to roll back and hold, as `namespace/name`; leave it and --release out to remediate"
 	fs.StringVar(&o.Revision, "revision", "", "`number` of the revision to go back to; by default, the last good one before the current")
 }

@@ -83,9 +83,9 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 		s.Log.Infof("diff", "no changes: revision %d already has this chart and these values", history.Last().Number)
 		return "", nil
 	case plan.Install, plan.Uninstall:
-		verb, history = plan.Install, nil
+		verb = plan.Install
 	}
-	preview, err := w.helm.Preview(ctx, *w.in, history)
+	preview, err := w.preview(ctx, next, history)
 	if err != nil {
 		return "", fmt.Errorf("chart %s does not render for release %s: %w", s.Report.Chart, w.helm.Target, err)
 	}
@@ -93,6 +93,9 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 	s.Log.Infof("plan", "%s, as %s", verb, next.Why)
 	if err := show(s, preview); err != nil {
 		return "", err
+	}
+	if preview.Risk != nil {
+		s.Log.Warnf("a deploy would stop: %v", preview.Risk)
 	}
 	var text strings.Builder
 	err = diff.Write(&text, preview.Changes, diff.Options{PathsOnly: preview.Sensitive})

@@ -28,6 +28,7 @@ func (o *Uninstall) AddFlags(fs *pflag.FlagSet) {
 	o.Subject.AddFlags(fs)
 	fs.Lookup("helmrelease").Usage = "the HelmRelease, as `namespace/name`; without one, give --release"
 	o.Named.AddFlags(fs)
+	o.Named.AddDeleteFlag(fs)
 	fs.BoolVar(&o.KeepHistory, "keep-history", false, "keep that release's records")
 }
 

@@ -1,0 +1,145 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	helmkube "helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/releaseutil"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/protect"
+)
+
+// carryOut acts on a judgement. It is the only code that deletes a release's objects: Helm's own client is never
+// given one to delete. The error names what was to be deleted and was not.
+func (c *kubeClient) carryOut(judgement *protect.Judgement, propagation metav1.DeletionPropagation) error {
+	ctx := c.uninterrupted()
+	judgement.DetachClaims(ctx)
+	var doomed []*protect.Decision
+	// What stays is labelled first: a claim's label protects its Secrets, should the run die and another go on.
+	for _, d := range judgement.Decisions {
+		c.staying[d.ID()] = d.Outcome.Stays()
+		switch d.Outcome {
+		case protect.Keep:
+			c.keep(ctx, d)
+		case protect.Leave:
+			c.release.Log.Infof("kept", "%s, as %s", d.Ref, d.Reason)
+		case protect.DeleteWithData:
+			c.release.Log.Infof("deleting", "%s with its data, as that is allowed", d.Ref)
+			doomed = append(doomed, d)
+		default:
+			doomed = append(doomed, d)
+		}
+	}
+	return c.deleteInOrder(ctx, doomed, propagation)
+}
+
+// uninterrupted is for a step of an action that must go on to its end, as Helm's own steps do.
+func (c *kubeClient) uninterrupted() context.Context { return context.WithoutCancel(c.ctx) }
+
+func (c *kubeClient) keep(ctx context.Context, d *protect.Decision) {
+	c.release.Log.Infof("kept", "%s, as %s", d.Ref, d.Reason)
+	c.forgetKept(d.Ref)
+	c.kept = append(c.kept, protect.Kept{Ref: d.Ref, Reason: d.Reason})
+	if err := c.release.guard().Label(ctx, d); err != nil {
+		c.release.Log.Warnf("helmrun status and cleanup will not list it: %v", err)
+	}
+}
+
+func (c *kubeClient) forgetKept(object kube.Ref) {
+	c.kept = slices.DeleteFunc(c.kept, func(kept protect.Kept) bool { return kept.ID() == object.ID() })
+}
+
+// takeBack removes the marks of a kept object from objects that the release has again.
+func (c *kubeClient) takeBack(applied []*unstructured.Unstructured) {
+	taken, err := c.release.guard().TakeBack(c.uninterrupted(), applied)
+	if err != nil {
+		c.release.Log.Warnf("%v", err)
+	}
+	for _, object := range taken {
+		c.forgetKept(object)
+		c.release.Log.Infof("reused", "%s, which was kept", object)
+	}
+}
+
+// deleteInOrder deletes kind by kind, in the order of Helm's uninstall.
+func (c *kubeClient) deleteInOrder(
+	ctx context.Context, doomed []*protect.Decision, propagation metav1.DeletionPropagation,
+) error {
+	rank := func(d *protect.Decision) int {
+		if i := slices.Index(releaseutil.UninstallOrder, d.Kind); i >= 0 {
+			return i
+		}
+		return len(releaseutil.UninstallOrder)
+	}
+	slices.SortStableFunc(doomed, func(a, b *protect.Decision) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Kind, b.Kind))
+	})
+	var (
+		group errgroup.Group
+		mu    sync.Mutex
+		errs  []error
+	)
+	group.SetLimit(parallelLookups)
+	for i, d := range doomed {
+		if i > 0 && doomed[i-1].Kind != d.Kind {
+			_ = group.Wait()
+		}
+		group.Go(func() error {
+			// The UID ties the deletion to the object that was judged.
+			judged := client.Preconditions{UID: new(d.Live.GetUID())}
+			err := c.release.Cluster.Client.Delete(ctx, d.Stub(), judged, client.PropagationPolicy(propagation))
+			if err != nil && !kube.Missing(err) {
+				mu.Lock()
+				defer mu.Unlock()
+				errs = append(errs, fmt.Errorf("deleting %s: %w", d.Ref, err))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return errors.Join(errs...)
+}
+
+// removeDropped ends an update. As in Helm, an object that can't be removed does not fail the revision.
+func (c *kubeClient) removeDropped(target helmkube.ResourceList) {
+	v := c.release.judge(c.uninterrupted(), removal{from: c.footprint, after: objectsOf(target), afterHooks: c.hooks})
+	if err := errors.Join(v.unknown, c.carryOut(v.Judgement, metav1.DeletePropagationBackground)); err != nil {
+		c.release.Log.Warnf("not removed: %v", err)
+	}
+}
+
+// removeAll is the deletion of an uninstall.
+func (c *kubeClient) removeAll(propagation metav1.DeletionPropagation) error {
+	c.removedAll = true
+	c.cutOff.Store(false)
+	v := c.release.judge(c.uninterrupted(), removal{from: c.footprint, uninstall: true, orphan: c.how.orphan})
+	if v.unknown != nil {
+		return v.unknown
+	}
+	err := c.carryOut(v.Judgement, propagation)
+	if err == nil && c.cutOff.Load() {
+		// What could not be read or labelled for a moment would stay for good.
+		return errCutOff
+	}
+	return err
+}
+
+// removeCreated takes back what a failed revision has created, for cleanupOnFail.
+func (c *kubeClient) removeCreated(created []*unstructured.Unstructured) error {
+	isCreated := kube.IDsOf(created)
+	rest := slices.DeleteFunc(slices.Clone(c.footprint.objects), func(object *unstructured.Unstructured) bool {
+		return isCreated[kube.IDOf(object)]
+	})
+	v := c.release.judge(c.uninterrupted(), removal{from: footprint{objects: created}, after: rest})
+	return errors.Join(v.unknown, c.carryOut(v.Judgement, metav1.DeletePropagationBackground))
+}

@@ -1,0 +1,117 @@
+package release
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// adoptedAnnotation lists, by inventory ID, the objects that were there before a revision took them over. It stands
+// in the metadata of the record's chart, as that is stored before the first write, and a label would be too short.
+// It is a stored format.
+const adoptedAnnotation = "helmrun.dev/adopted"
+
+// footprint is what a release's revisions may have left in the cluster.
+//
+// After a failed or interrupted revision, the cluster holds some mix of that one and the deployed one, but Helm
+// compares with only one of them.
+type footprint struct {
+	// objects are those of all these revisions, each as the newest has it.
+	objects []*unstructured.Unstructured
+	// hooks are those of the revision that an upgrade starts from.
+	hooks []*unstructured.Unstructured
+	// deployed are the objects of the deployed revision.
+	deployed map[kube.ID]bool
+	// adopted are the inventory IDs of what was there before a revision that has failed or is being undone.
+	adopted map[string]bool
+	// unsettled are the manifests, if the newest revision is not the deployed one.
+	unsettled []string
+}
+
+// footprint reads the records that tell of it. rollbackTo is the revision that a rollback will restore, or 0.
+func (r Release) footprint(ctx context.Context, history plan.History, rollbackTo int) (footprint, error) {
+	f := footprint{adopted: map[string]bool{}}
+	seen := map[kube.ID]bool{}
+	settled := false
+	for i, revision := range history {
+		removed := revision.Stamped() && revision.Stamp.Spoilt == plan.SpoiltByRemoval && i > 0
+		if revision.State == plan.Uninstalled || removed {
+			break
+		}
+		undone := rollbackTo > 0 && revision.Number > rollbackTo
+		inCluster := !settled || revision.State == plan.Deployed
+		if !inCluster && !undone {
+			continue
+		}
+		record, err := r.record(ctx, revision.Number)
+		if err != nil {
+			return f, err
+		}
+		wentThrough := revision.State == plan.Deployed || revision.State == plan.Superseded && revision.Stamp.Spoilt == ""
+		failedTests := revision.Stamp.Tests == plan.TestsFailed && !plan.IgnoresTests(r.Object)
+		if undone || !wentThrough || failedTests {
+			for id := range strings.FieldsSeq(record.Chart.Metadata.Annotations[adoptedAnnotation]) {
+				f.adopted[id] = true
+			}
+		}
+		if !inCluster {
+			continue
+		}
+		// Helm refuses a manifest that can't be read, in its own words.
+		objects, _ := r.objects(record)
+		for _, object := range objects {
+			if id := kube.IDOf(object); !seen[id] && id.Name != "" {
+				seen[id] = true
+				f.objects = append(f.objects, object)
+			}
+		}
+		if revision.Number == history.Base().Number {
+			f.hooks = r.hookObjects(record.Hooks, record.Namespace)
+		}
+		if revision.State == plan.Deployed && f.deployed == nil {
+			f.deployed = kube.IDsOf(objects)
+		}
+		if history.Last().State != plan.Deployed {
+			f.unsettled = append(f.unsettled, record.Manifest)
+		}
+		// Nothing is left from before the last revision that went through.
+		settled = settled || wentThrough
+	}
+	return f, nil
+}
+
+// hookObjects returns the objects of hooks, but for tests.
+func (r Release) hookObjects(hooks []*helmrelease.Hook, namespace string) []*unstructured.Unstructured {
+	var all []*unstructured.Unstructured
+	for _, hook := range hooks {
+		if !slices.Contains(hook.Events, helmrelease.HookTest) {
+			// Helm refuses a hook that can't be read when it comes to run it.
+			objects, _ := r.objectsIn(hook.Manifest, namespace)
+			all = append(all, objects...)
+		}
+	}
+	return all
+}
+
+// noteAdopted writes the list of adopted objects into a record that is about to be stored.
+func noteAdopted(record *helmrelease.Release, ids []string) {
+	// A rollback's record shares its chart with the one that it restores.
+	chart, metadata := *record.Chart, *record.Chart.Metadata
+	metadata.Annotations = maps.Clone(metadata.Annotations)
+	delete(metadata.Annotations, adoptedAnnotation)
+	if len(ids) > 0 {
+		if metadata.Annotations == nil {
+			metadata.Annotations = map[string]string{}
+		}
+		metadata.Annotations[adoptedAnnotation] = strings.Join(ids, " ")
+	}
+	chart.Metadata = &metadata
+	record.Chart = &chart
+}

@@ -1,0 +1,153 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/marks"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/protect"
+)
+
+// removal is what an action takes out of the cluster. Previews and actions judge it alike.
+type removal struct {
+	from footprint
+	// after are the objects that the release is to have, and afterHooks its hooks.
+	after, afterHooks []*unstructured.Unstructured
+	// uninstall says that the release ends.
+	uninstall bool
+	// orphan says that no HelmRelease vouches for the release's records, which may say anything.
+	orphan bool
+}
+
+// verdict is what becomes of the objects of a removal.
+type verdict struct {
+	*protect.Judgement
+	// unknown names the objects that hold no data, and that stay because they can't be looked at.
+	unknown error
+}
+
+func (r Release) guard() protect.Guard {
+	return protect.Guard{
+		Cluster: r.Cluster,
+		Rules:   protect.RulesFor(r.Object, r.Policy, r.Target.Namespace),
+		Owner: protect.Owner{
+			HelmRelease: plan.OwnerStamp(r.Object).Owner,
+			Release:     types.NamespacedName{Namespace: r.Target.StorageNamespace, Name: r.Target.Name},
+		},
+		Terminating: r.terminating,
+	}
+}
+
+// judge decides what becomes of each object that a removal drops. It only reads.
+func (r Release) judge(ctx context.Context, what removal) verdict {
+	remaining := kube.IDsOf(what.after)
+	dropped := slices.DeleteFunc(slices.Clone(what.from.objects), func(object *unstructured.Unstructured) bool {
+		return remaining[kube.IDOf(object)]
+	})
+	candidates, unknown := r.candidates(ctx, dropped, func(dropped, live *unstructured.Unstructured) string {
+		return r.whyItStays(what, dropped, live)
+	})
+	after := slices.Concat(what.after, what.afterHooks)
+	if !what.uninstall {
+		// The release's records must outlast a Namespace that the chart drops.
+		records := kube.Ref{APIVersion: "v1", Kind: "Secret", Namespace: r.Target.StorageNamespace}
+		records.Name = "sh.helm.release.v1." + r.Target.Name + ".*"
+		after = append(after, records.Stub())
+	}
+	before := slices.Concat(what.from.objects, what.from.hooks)
+	return verdict{r.guard().Judge(ctx, protect.Removal{Before: before, After: after, Candidates: candidates}), unknown}
+}
+
+// whyItStays says why a dropped object is not deleted even if it holds no data, or returns "".
+func (r Release) whyItStays(what removal, dropped, live *unstructured.Unstructured) string {
+	// Where a revision has not gone through, it may never have got as far as writing the object.
+	neverWritten := !what.from.deployed[kube.IDOf(dropped)] && marks.Release(live).Name == ""
+	switch {
+	case marks.Kept(live), marks.Kept(dropped), what.uninstall && marks.HasPolicy(dropped):
+		return marks.KeptReason
+	case what.from.adopted[inventoryID(dropped)], neverWritten:
+		return "it was there before the release took it over"
+	case what.orphan && !r.stillOwns(live):
+		return "it is not marked as the release's"
+	}
+	return ""
+}
+
+// candidates reads the objects that an action would delete, and leaves out those that are gone.
+// The error names those that can't be looked at, and are left out for that.
+func (r Release) candidates(
+	ctx context.Context, objects []*unstructured.Unstructured, stays func(dropped, live *unstructured.Unstructured) string,
+) ([]protect.Candidate, error) {
+	found := make([]*protect.Candidate, len(objects))
+	errs := make([]error, len(objects))
+	var group errgroup.Group
+	group.SetLimit(parallelLookups)
+	for i, object := range objects {
+		group.Go(func() error {
+			if found[i], errs[i] = r.candidate(ctx, kube.RefOf(object)); found[i] != nil && found[i].Live != nil {
+				found[i].Stays = cmp.Or(found[i].Stays, stays(object, found[i].Live))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	var candidates []protect.Candidate
+	for _, candidate := range found {
+		if candidate != nil {
+			candidates = append(candidates, *candidate)
+		}
+	}
+	return candidates, errors.Join(errs...)
+}
+
+func (r Release) candidate(ctx context.Context, ref kube.Ref) (*protect.Candidate, error) {
+	live, err := r.live(ctx, ref)
+	switch {
+	case apierrors.IsForbidden(err) && r.guard().MayHoldData(ref.ID().GroupKind):
+		return &protect.Candidate{Ref: ref, ReadErr: err, Stays: "it can't be read"}, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading %s: %w", ref, err)
+	case live == nil:
+		return nil, nil
+	}
+	holder, err := r.otherHolder(ctx, live)
+	if err != nil {
+		return nil, fmt.Errorf("finding out whether %s belongs to another release: %w", ref, err)
+	}
+	candidate := &protect.Candidate{Ref: kube.RefOf(live), Live: live}
+	if holder != "" {
+		candidate.Stays, candidate.Foreign = holder+" has it now", true
+	}
+	return candidate, nil
+}
+
+// live reads an object in any version that the cluster serves. It returns nil if there is none.
+func (r Release) live(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
+	if ref.Name == "" {
+		return nil, nil
+	}
+	live := ref.Stub()
+	err := r.Cluster.Client.Get(ctx, ref.Key(), live)
+	if meta.IsNoMatchError(err) {
+		var served *meta.RESTMapping
+		if served, err = r.Cluster.Mapper.RESTMapping(ref.ID().GroupKind); err == nil {
+			live.SetGroupVersionKind(served.GroupVersionKind)
+			err = r.Cluster.Client.Get(ctx, ref.Key(), live)
+		}
+	}
+	if kube.Missing(err) {
+		return nil, nil
+	}
+	return live, err
+}
