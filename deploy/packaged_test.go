@@ -146,6 +146,7 @@ func TestThePackagedChartInstallsAndUpgrades(t *testing.T) {
 	template, _, _ := unstructured.NestedMap(run.Object, "spec", "taskRunTemplate", "podTemplate")
 	var want, got engine.Placement
 	c.check(errors.Join(want.Set(placement), yaml.Unmarshal(must(yaml.Marshal(template)), &got)))
+	want.NodeSelector["kubernetes.io/os"] = "linux"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("a PipelineRun's placement (-want +got):\n%s", diff)
 	}
@@ -166,7 +167,7 @@ func TestValuesOfAnEarlierChartStillRender(t *testing.T) {
 	var absent []string
 	for _, value := range strings.Fields(`registry catalog proxy caCertificates envFromSecret policy.mirrors runner.image runner.resources
 		runner.nodeSelector runner.tolerations runner.affinity runner.priorityClassName controller.nodeSelector controller.tolerations
-		controller.affinity controller.priorityClassName`) {
+		controller.affinity controller.priorityClassName runner.allowAnyOS runner.allowSidecarInjection runner.allowEviction`) {
 		absent = append(absent, "--set="+value+"=null")
 	}
 	if diff := cmp.Diff(controllerPod(t, render(t)), controllerPod(t, render(t, absent...))); diff != "" {

@@ -71,6 +71,8 @@ spec:
   tasks:
     - name: staging
       taskRef: {name: helm-deploy}
+      # The steps keep their own time. Tekton's default of an hour would cut a longer Helm action short.
+      timeout: 0s
       params:
         - {name: repo, value: $(params.repo)}
         - {name: chart, value: $(params.chart)}
@@ -85,6 +87,8 @@ spec:
         - {name: keys, workspace: keys}
     - name: production
       taskRef: {name: helm-deploy}
+      # The steps keep their own time. Tekton's default of an hour would cut a longer Helm action short.
+      timeout: 0s
       params:
         - {name: repo, value: $(params.repo)}
         - {name: chart, value: $(params.chart)}

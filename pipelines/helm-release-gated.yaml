@@ -18,7 +18,7 @@ spec:
       default: ""
     - name: approval-timeout
       type: string
-      description: How long to wait for a decision, such as 30m or 8h. The run's own time-out must leave room for it and for the release.
+      description: How long to wait for a decision, such as 30m or 8h. Start the run with a timeouts.pipeline of 0s, or one that leaves room for the release too.
       default: 30m
   results:
     - name: revision
@@ -56,6 +56,7 @@ spec:
   tasks:
     - name: plan
       taskRef: {name: helm-plan}
+      timeout: 0s
       params:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: source-revision, value: $(params.source-revision)}
@@ -74,6 +75,8 @@ spec:
     - name: apply
       runAfter: [approval]
       taskRef: {name: helm-apply}
+      # The steps keep their own time. Tekton's default of an hour would cut a longer Helm action short.
+      timeout: 0s
       params:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: plan, value: $(tasks.plan.results.plan)}

@@ -45,6 +45,8 @@ spec:
   tasks:
     - name: release
       taskRef: {name: helm-release}
+      # The steps keep their own time. Tekton's default of an hour would cut a longer Helm action short.
+      timeout: 0s
       params:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: source-revision, value: $(params.source-revision)}

@@ -41,6 +41,8 @@ spec:
   tasks:
     - name: rollback
       taskRef: {name: helm-rollback}
+      # The steps keep their own time. Tekton's default of an hour would cut a longer Helm action short.
+      timeout: 0s
       params:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: revision, value: $(params.revision)}

@@ -37,6 +37,8 @@ spec:
   tasks:
     - name: uninstall
       taskRef: {name: helm-uninstall}
+      # The steps keep their own time. Tekton's default of an hour would cut a longer Helm action short.
+      timeout: 0s
       params:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: run, value: $(context.pipelineRun.name)}

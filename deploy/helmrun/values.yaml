@@ -44,7 +44,7 @@ runner:
   clusterRole: cluster-admin
   # Requests and limits of each step, over the catalog's own. A pod asks for the sum of its steps' requests.
   resources: {}
-  # Labels that the node of a run's pod must have.
+  # Labels that the node of a run's pod must have, beside kubernetes.io/os: linux.
   nodeSelector: {}
   # The tolerations of a run's pods.
   tolerations: []
@@ -52,6 +52,12 @@ runner:
   affinity: {}
   # The PriorityClass of a run's pods.
   priorityClassName: ""
+  # Don't add kubernetes.io/os: linux to the nodeSelector of a run's pods.
+  allowAnyOS: false
+  # Don't opt a run's pods out of Istio's and Linkerd's sidecar injection.
+  allowSidecarInjection: false
+  # Don't ask cluster-autoscaler and Karpenter to leave a run's pods on their node.
+  allowEviction: false
   # Annotations of the account helmrun-runner, as for a cloud identity.
   serviceAccountAnnotations: {}
 

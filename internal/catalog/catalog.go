@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/internal/catalog/argo"
+	"github.com/helmrun/helmrun/internal/engine"
 )
 
 // Dir is the catalog's folder in a checkout.
@@ -67,14 +68,26 @@ func addEntry(files map[string][]byte, root fs.FS, e entry) error {
 		files[path.Join(dir, "samples", sample.Name)] = append(header(sample.source), sample.data...)
 	}
 	shipped := e
-	if pipeline, ok := e.object.(*tekton.Pipeline); ok {
-		shipped.object = lean(pipeline)
+	switch object := e.object.(type) {
+	case *tekton.Pipeline:
+		shipped.object = withPodMetadata(lean(object))
+	case *tekton.Task:
+		shipped.object = withPodMetadata(object.DeepCopy())
 	}
 	if files[path.Join(dir, e.Name+".yaml")], err = encode(shipped); err != nil {
 		return err
 	}
 	files[path.Join(dir, "README.md")], err = readme(e, extra)
 	return err
+}
+
+// withPodMetadata adds the default labels and annotations of a run's pods to a Task or Pipeline.
+// Tekton copies them to the pods, so they hold for runs that the controller did not start.
+func withPodMetadata(object metav1.Object) metav1.Object {
+	var defaults engine.Placement
+	maps.Copy(object.GetLabels(), defaults.PodLabels())
+	maps.Copy(object.GetAnnotations(), defaults.PodAnnotations())
+	return object
 }
 
 // Write replaces the catalog of the checkout at root by a fresh one.

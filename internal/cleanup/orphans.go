@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 )
@@ -55,6 +56,8 @@ type Cleaner struct {
 	// Selector and WatchNamespace are the controller's.
 	Selector       labels.Selector
 	WatchNamespace string
+	// Locks tells the lock of a live run from that of a dead one.
+	Locks *lock.Observer
 }
 
 // Survey returns the strays that are stored in a namespace, or in any for "". It reads no record's content.

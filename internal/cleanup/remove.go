@@ -24,8 +24,8 @@ func releaseOf(stray Stray, as *kube.Cluster) release.Release {
 }
 
 // Inspect looks at an orphan's lock and objects through as, and returns a Doubt if Remove would refuse it.
-func Inspect(ctx context.Context, stray Stray, as *kube.Cluster) error {
-	switch held, err := lock.FindHolder(ctx, as.Client, stray.Target.StorageNamespace, stray.Target.Name); {
+func (c Cleaner) Inspect(ctx context.Context, stray Stray, as *kube.Cluster) error {
+	switch held, err := c.Locks.ConfirmHolder(ctx, as.Client, stray.Target.StorageNamespace, stray.Target.Name); {
 	case err != nil:
 		return fmt.Errorf("reading its lock: %w", err)
 	case held != nil:
@@ -48,6 +48,9 @@ const lockTimeout = 10 * time.Second
 
 // Remove takes an orphan's lock, judges it again, and uninstalls it through as. It never goes on without the lock.
 func (c Cleaner) Remove(ctx context.Context, stray Stray, as *kube.Cluster) error {
+	if err := c.removeExpiredLock(ctx, stray, as); err != nil {
+		return err
+	}
 	claim := lock.Lock{Namespace: stray.Target.StorageNamespace, Release: stray.Target.Name, Token: rand.Text(), Run: holder}
 	held, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

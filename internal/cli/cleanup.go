@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cleanup"
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/lock"
 )
 
 type cleanupFlags struct {
@@ -71,10 +72,13 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 	if err != nil {
 		return err
 	}
-	cleaner := cleanup.Cleaner{Home: cluster, Selector: selector}
+	cleaner := cleanup.Cleaner{Home: cluster, Selector: selector, Locks: lock.NewObserver()}
 	found, err := cleaner.Survey(ctx, cluster.Client, a.namespace)
 	if err != nil {
 		return fmt.Errorf("nothing was removed: %w", err)
+	}
+	if cleaner.ObserveLocks(ctx, found) > 0 {
+		a.notef("Waiting up to %s to see whether the runs that hold locks are still alive", lock.Lifetime)
 	}
 	rows, counts := []stray{}, map[string]int{}
 	for _, one := range found {
@@ -105,7 +109,7 @@ func tidy(ctx context.Context, cleaner cleanup.Cleaner, one cleanup.Stray, remov
 	case remove:
 		row.State, err = removed, cleaner.Remove(ctx, one, cleaner.Home)
 	default:
-		err = cleanup.Inspect(ctx, one, cleaner.Home)
+		err = cleaner.Inspect(ctx, one, cleaner.Home)
 	}
 	if _, doubt := errors.AsType[cleanup.Doubt](err); doubt {
 		row.State, row.Reason = skipped, err.Error()

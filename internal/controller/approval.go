@@ -48,7 +48,7 @@ func (p *pass) attendPlan(ctx context.Context) (again time.Duration, done bool, 
 	}
 	if p.plan.Open() && p.plan.Status.Decision == "" {
 		p.awaitApproval()
-		if left := time.Until(last.Since.Add(runTimeout(p.hr) / 2)); left > 0 {
+		if left := time.Until(last.Since.Add(p.idleTimeout(p.hr) / 2)); left > 0 {
 			return min(left, runRecheck), true, nil
 		}
 		if err := p.plans().Leave(ctx, p.plan, last.Name); err != nil {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -96,7 +95,7 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 			spec: "values: {objects: {a: '{apiVersion: v1, kind: Namespace, metadata: {name: $NS-more}}'}}"},
 		"a run holds its lock": {says: "run by-hand holds its lock", stopped: func(r *rig) {
 			orphan(r, "web")
-			lease(r, "helmrun.web", time.Now().Add(time.Hour))
+			liveHolder(r, "helmrun.web", leaseSeconds, slowClock)
 		}},
 		"an object is another release's by now": {says: "ConfigMap web is not marked as its own", stopped: func(r *rig) {
 			orphan(r, "web")

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
@@ -57,7 +56,7 @@ func (p *pass) markKept(ctx context.Context, target plan.Target) (locked bool, e
 	if err != nil || !history.Installed() || !last.BelongsTo(p.hr) || last.Stamp.Kept || last.Stamp.Cluster == "" {
 		return false, err
 	}
-	if holder, err := lock.FindHolder(ctx, p.home.Client, target.StorageNamespace, target.Name); err != nil {
+	if holder, err := p.locks.FindHolder(ctx, p.home.Client, target.StorageNamespace, target.Name); err != nil {
 		return false, err
 	} else if holder != nil {
 		status.Progress(p.hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))

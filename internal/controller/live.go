@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/order"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
@@ -33,6 +32,9 @@ func (p *pass) attend(ctx context.Context) (time.Duration, error) {
 	route, err := rules.Route(p.hr, p.Engines)
 	if err := p.checkStart(ctx, err == nil && route.Engine != status.LastRun(p.hr).Engine); err != nil {
 		return 0, err
+	}
+	if aborted, err := p.abortIdleRun(ctx, rules); aborted || err != nil {
+		return retryDelay, err
 	}
 	p.noteRest(ctx, rules)
 	by, outdated := p.outdates(ctx, rules)
@@ -97,7 +99,7 @@ func (p *pass) overtake(ctx context.Context, helm release.Release, by string, ou
 		targets = append(targets, p.working)
 	}
 	for _, target := range targets {
-		holder, err := lock.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
+		holder, err := p.locks.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
 		if err == nil && holder != nil && outdated(holder.Wants) {
 			p.queued = true
 			p.slots.hurry(keyOf(p.hr))

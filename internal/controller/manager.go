@@ -27,6 +27,7 @@ import (
 	"github.com/helmrun/helmrun/internal/engine/local"
 	"github.com/helmrun/helmrun/internal/engine/tekton"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/releaseset"
@@ -51,6 +52,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	r := &reconciler{Options: o, home: home, cache: mgr.GetCache(), selector: selector, log: log, engines: map[string]engine.Engine{}}
 	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
+	r.locks = lock.NewObserver()
 	r.slots = newSlots(o.MaxRuns, o.busyLimit(), r.waker.wake)
 	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
 	r.poller = source.NewPoller(r.objects, r.polled)

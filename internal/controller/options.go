@@ -20,6 +20,8 @@ import (
 
 const defaultMaxRuns, defaultMaxBusyRuns = 50, 20
 
+const defaultRunIdleTimeout = time.Hour
+
 // Options configures the controller.
 type Options struct {
 	Namespace      string
@@ -31,6 +33,7 @@ type Options struct {
 	Selector       string
 	MinRetryDelay  time.Duration
 	MaxRetryDelay  time.Duration
+	RunIdleTimeout time.Duration
 	LeaderElect    bool
 	HealthAddr     string
 	MetricsAddr    string
@@ -57,11 +60,14 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Selector, "watch-label-selector", "", "take only the HelmReleases that this `selector` matches")
 	fs.DurationVar(&o.MinRetryDelay, "min-retry-delay", 15*time.Second, "wait before repeating a run that changed nothing; it doubles with each failure")
 	fs.DurationVar(&o.MaxRetryDelay, "max-retry-delay", 15*time.Minute, "the longest wait between failed runs")
+	fs.DurationVar(&o.RunIdleTimeout, "run-idle-timeout", defaultRunIdleTimeout,
+		"end a run in which Helm has done nothing for this long, or for 12 times the release's timeout if that is more")
 	fs.BoolVar(&o.LeaderElect, "leader-elect", false, "act only while holding a Lease, so that several replicas may run")
 	fs.StringVar(&o.HealthAddr, "health-addr", ":9440", "`address` of /healthz and /readyz, or 0 for none")
 	fs.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "`address` of /metrics, or 0 for none")
 	fs.StringVar(&o.PprofAddr, "pprof-addr", "", "`address` of Go's profiles under /debug/pprof/, which anyone who reaches it may read; none by default")
-	fs.Var(&o.Placement, "run-placement", "nodeSelector, tolerations, affinity and priorityClassName of the pods of runs")
+	fs.Var(&o.Placement, "run-placement", "nodeSelector, tolerations, affinity and priorityClassName of the pods of runs; "+
+		"and allowAnyOS, allowSidecarInjection and allowEviction, as in the chart's values")
 	o.Probe.AddFlags(fs)
 	o.addUpkeepFlags(fs)
 	o.Limits.AddFlags(fs)
@@ -87,6 +93,9 @@ func (o *Options) Validate() error {
 	}
 	if o.MinRetryDelay <= 0 || o.MaxRetryDelay < o.MinRetryDelay {
 		return errors.New("--min-retry-delay must be above zero, and no more than --max-retry-delay")
+	}
+	if o.RunIdleTimeout <= 0 {
+		return errors.New("--run-idle-timeout must be above zero")
 	}
 	if err := o.Probe.Validate(); err != nil {
 		return err

@@ -43,7 +43,7 @@ type orphan struct {
 }
 
 func (o *orphanage) tend(ctx context.Context) {
-	cleaner := cleanup.Cleaner{Home: o.home, Selector: o.selector, WatchNamespace: o.WatchNamespace}
+	cleaner := cleanup.Cleaner{Home: o.home, Selector: o.selector, WatchNamespace: o.WatchNamespace, Locks: o.locks}
 	suspects, err := cleaner.Survey(ctx, o.cache, o.WatchNamespace)
 	if err != nil {
 		o.choreFailed(ctx, metrics.Releases, err, "looking for orphaned releases")

@@ -48,6 +48,7 @@ type memory struct {
 	blocks    int
 	brake     *rate.Limiter
 	stopwatch stopwatch
+	idle      idlePeriod
 	// awaited is the call to the remote cluster that the last pass could not wait for.
 	awaited *call
 	echoes

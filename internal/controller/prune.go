@@ -10,7 +10,6 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cleanup"
 	"github.com/helmrun/helmrun/internal/engine"
-	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/metrics"
 )
 
@@ -59,7 +58,7 @@ func (r *reconciler) surplus(ctx context.Context, from client.Reader, key types.
 
 // sweepLeases removes the locks that no look at a release comes by, such as those of deleted ones.
 func (r *reconciler) sweepLeases(ctx context.Context) {
-	removed, err := lock.SweepStale(ctx, r.home.Client, r.WatchNamespace)
+	removed, err := r.locks.SweepStale(ctx, r.home.Client, r.WatchNamespace)
 	for _, key := range removed {
 		r.log.Info("removed a stale Lease", "lease", key.String())
 	}

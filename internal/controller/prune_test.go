@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,30 +13,6 @@ import (
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/testenv"
 )
-
-func lease(r *rig, name string, renewed time.Time) {
-	r.T.Helper()
-	r.Apply(fmt.Sprintf(`{apiVersion: coordination.k8s.io/v1, kind: Lease, spec: {holderIdentity: a, renewTime: %q},
-  metadata: {name: %s, labels: {app.kubernetes.io/managed-by: helmrun}, annotations: {helmrun.dev/run: by-hand}}}`, renewed.UTC().Format(metav1.RFC3339Micro), name))
-}
-
-func TestStaleLeasesAreRemoved(t *testing.T) {
-	r := newRig(t)
-	const leases = "coordination.k8s.io/v1/Lease/"
-	longAgo, outside := time.Now().Add(-time.Hour), r.NewNamespace()
-	lease(r, "helmrun.between-steps", time.Now().Add(-time.Minute))
-	lease(r, "helmrun-leader", longAgo)
-	lease(outside, "helmrun.web", longAgo)
-	r.Apply(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: helmrun.unlabelled}, spec: {renewTime: "2020-01-01T00:00:00.000000Z"}}`)
-	lease(r, "helmrun.zz", longAgo)
-	stop := start(r)
-	r.AwaitGone(leases + "helmrun.zz")
-	stop()
-	r.Field(leases + "helmrun.between-steps")
-	r.Field(leases + "helmrun-leader")
-	r.Field(leases + "helmrun.unlabelled")
-	outside.Field(leases + "helmrun.web")
-}
 
 // runsArePruned writes PipelineRuns as Tekton leaves them. The end-to-end tests have Tekton itself.
 func runsArePruned(r *rig) {

@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/controller/sets"
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/metrics"
 	"github.com/helmrun/helmrun/internal/notify"
 	"github.com/helmrun/helmrun/internal/probe"
@@ -35,6 +36,7 @@ type reconciler struct {
 	prober   *probe.Prober
 	sets     *sets.Controller
 	engines  map[string]engine.Engine
+	locks    *lock.Observer
 	slots    *slots
 	remotes  *remotes
 	waker    waker

@@ -15,7 +15,6 @@ import (
 
 	"github.com/helmrun/helmrun/internal/controller/sets"
 	"github.com/helmrun/helmrun/internal/engine"
-	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/order"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -67,7 +66,8 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	}
 	if err == nil && len(remains) == 0 {
 		// A run that is live, or that has just died, may yet leave a release or a Lease behind.
-		if live, err := lock.Sweep(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name); (live || err != nil) && !neverRan(hr) {
+		holder, err := p.locks.Sweep(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
+		if (holder != nil || err != nil) && !neverRan(hr) {
 			return overtakeRecheck, err
 		}
 		return 0, p.letGo(ctx, "")

@@ -6,24 +6,16 @@ import (
 	"slices"
 	"time"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-
 	"github.com/helmrun/helmrun/internal/cleanup"
 	"github.com/helmrun/helmrun/internal/engine"
-	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
-const (
-	// runRecheck is the safety net under the events that end a wait.
-	runRecheck = time.Minute
-	// Helm's time-out bounds each wait, not a whole action, so a run gets several of each.
-	waitsPerAction = 4
-	minRunTimeout  = time.Hour
-)
+// runRecheck is the safety net under the events that end a wait.
+const runRecheck = time.Minute
 
 // followRuns finds out whether the release has a live run, and writes the outcome of one that ended without doing so.
 func (p *pass) followRuns(ctx context.Context) error {
@@ -101,6 +93,8 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	if p.correcting {
 		progress = status.Working
 	}
+	// This comes before the backoff, so that the lock of a run that died expires meanwhile.
+	holder, lockErr := p.locks.Sweep(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
 	if wait := p.backOff(); wait > 0 {
 		if p.blocks > 0 {
 			// The obstacle that the status names has gone.
@@ -109,9 +103,9 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 		}
 		return wait, nil
 	}
-	switch holder, err := lock.FindHolder(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name); {
-	case err != nil:
-		return p.block(fmt.Errorf("reading the lock of release %s: %w", helm.Target, err)), nil
+	switch {
+	case lockErr != nil:
+		return p.block(fmt.Errorf("reading the lock of release %s: %w", helm.Target, lockErr)), nil
 	case holder != nil:
 		// After a run has died, its failure says more than the wait for its lock does.
 		if hr.Status.Failures == 0 || p.eager {
@@ -146,7 +140,8 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	p.startTimer(run.Attempt)
 	request.Shard, request.EventsAddr, request.Placement = cleanup.Shard(p.selector), p.EventsAddr, p.Placement
 	p.blocks, p.eager, p.queued, p.working = 0, false, false, helm.Target
-	request.Name, request.Release, request.Pipeline, request.Timeout = run.Name, keyOf(hr), route.Pipeline, runTimeout(hr)
+	request.Name, request.Release, request.Pipeline = run.Name, keyOf(hr), route.Pipeline
+	request.Timeout = p.engineDeadline(hr)
 	if err := p.engines[route.Engine].Submit(ctx, request); err != nil {
 		p.events = append(p.events, status.Abort(hr, "it could not be started: "+err.Error()))
 		return max(p.backOff(), retryDelay), nil //nolint:nilerr // It is reported in the status.
@@ -154,12 +149,4 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	p.running = true
 	p.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)
 	return startRecheck, nil
-}
-
-func runTimeout(hr *helmv2.HelmRelease) time.Duration {
-	timeout := hr.GetTimeout()
-	sum := max(hr.GetInstall().GetTimeout(timeout).Duration, hr.GetUpgrade().GetTimeout(timeout).Duration) +
-		hr.GetTest().GetTimeout(timeout).Duration +
-		max(hr.GetRollback().GetTimeout(timeout).Duration, hr.GetUninstall().GetTimeout(timeout).Duration)
-	return max(minRunTimeout, waitsPerAction*sum)
 }

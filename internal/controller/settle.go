@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -45,7 +44,9 @@ func (p *pass) describe(ctx context.Context, found survey) error {
 
 // sweep removes the Lease of a run that died with its work done. It returns again, or less if it has to come back.
 func (p *pass) sweep(ctx context.Context, found survey, again time.Duration) time.Duration {
-	if live, err := lock.Sweep(ctx, found.helm.Cluster.Client, found.helm.Target.StorageNamespace, found.helm.Target.Name); live || err != nil {
+	target := found.helm.Target
+	holder, err := p.locks.Sweep(ctx, found.helm.Cluster.Client, target.StorageNamespace, target.Name)
+	if holder != nil || err != nil {
 		return min(cmp.Or(again, startRecheck), startRecheck)
 	}
 	return again

@@ -26,7 +26,7 @@ type Engine interface {
 	Runs(ctx context.Context, release types.NamespacedName) ([]Run, error)
 	// Find returns one of a release's runs as it is now, with the cause if it has failed, or nil.
 	Find(ctx context.Context, release types.NamespacedName, name string) (*Run, error)
-	// Abandon ends a run that has an obstacle.
+	// Abandon ends a run that is stuck, or no longer wanted.
 	Abandon(ctx context.Context, name string) error
 	// Finished returns the finished runs of every release that the engine stores. It is asked often, so it
 	// answers from memory, with nothing if that is not filled yet. Runs that are being deleted are left out.
@@ -46,7 +46,8 @@ type Request struct {
 	// Pin is the revision of the source, for a release. Revision is the Helm revision, for a rollback.
 	Pin      string
 	Revision int
-	// Timeout ends a run that is stuck. The steps' own time-outs come well before it.
+	// Timeout is the engine's deadline for the run and each of its Tasks, or 0 for none.
+	// The steps' own time-outs, and the controller's, come well before it.
 	Timeout time.Duration
 	// Shard, if set, goes in the run's label names.ShardLabel.
 	Shard string

@@ -78,7 +78,7 @@ func (l Lock) touch(ctx context.Context, c client.Client) error {
 	switch {
 	case apierrors.IsNotFound(err):
 		// A terminating namespace deletes the Lease, and then nobody else can make one either.
-		if holder, err := l.try(ctx, c); holder == nil && apierrors.IsForbidden(err) {
+		if holder, err := l.try(ctx, c, NewObserver()); holder == nil && apierrors.IsForbidden(err) {
 			return nil
 		}
 		return fmt.Errorf("%w: Lease %s was deleted", ErrLost, l.key())

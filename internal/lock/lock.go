@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// Lifetime is how long a lock outlives its last renewal.
+	// Lifetime is how long a reader must see no renewal of a lock before it has expired.
 	Lifetime      = 30 * time.Second
 	renewInterval = Lifetime / 6
 	// retryInterval is how often a waiter looks again.
@@ -62,14 +62,6 @@ func (l Lock) key() client.ObjectKey {
 	return client.ObjectKey{Namespace: l.Namespace, Name: namePrefix + l.Release}
 }
 
-// holderOf returns nil for a Lease that has died.
-func holderOf(lease *coordinationv1.Lease) *Holder {
-	if lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > Lifetime {
-		return nil
-	}
-	return &Holder{Name: runName(lease.Annotations[runAnnotation]), Wants: lease.Annotations[wantsAnnotation], lease: lease}
-}
-
 func runName(run string) string {
 	if run == "" {
 		return "an unnamed run"
@@ -79,8 +71,9 @@ func runName(run string) string {
 
 // Acquire waits for the lock, and calls waiting once for each holder that it waits for.
 func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder string)) error {
+	observer := NewObserver()
 	for told := ""; ; {
-		holder, err := l.try(ctx, c)
+		holder, err := l.try(ctx, c, observer)
 		if err == nil && holder != nil && l.RollbackTo > 0 && holder.lease.Annotations[rollbackAnnotation] != strconv.Itoa(l.RollbackTo) {
 			err = holder.Overtake(ctx, c, "the rollback of "+runName(l.Run))
 		}
@@ -106,13 +99,13 @@ func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder 
 }
 
 // try takes the lock, or returns who has it.
-func (l Lock) try(ctx context.Context, c client.Client) (*Holder, error) {
+func (l Lock) try(ctx context.Context, c client.Client, observer *Observer) (*Holder, error) {
 	key := l.key()
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	if err := c.Get(ctx, key, lease); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	if holder := holderOf(lease); holder != nil && !l.holds(lease) {
+	if holder := observer.holderOf(lease); holder != nil && !l.holds(lease) {
 		return holder, nil
 	}
 	now := metav1.NowMicro()
@@ -129,7 +122,7 @@ func (l Lock) try(ctx context.Context, c client.Client) (*Holder, error) {
 	}
 	err := c.Update(ctx, lease)
 	if apierrors.IsNotFound(err) {
-		return l.try(ctx, c)
+		return l.try(ctx, c, observer)
 	}
 	return nil, err
 }
@@ -147,17 +140,4 @@ func (l Lock) Free(ctx context.Context, c client.Client) error {
 		}
 		return client.IgnoreNotFound(c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}))
 	})
-}
-
-// Sweep removes a release's Lease if its holder has died. It reports whether a live one is left.
-func Sweep(ctx context.Context, c client.Client, namespace, release string) (live bool, err error) {
-	var lease coordinationv1.Lease
-	err = c.Get(ctx, Lock{Namespace: namespace, Release: release}.key(), &lease)
-	if live = err == nil && holderOf(&lease) != nil; err == nil && !live {
-		err = c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion})
-	}
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return false, nil
-	}
-	return live, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -18,14 +17,12 @@ type Holder struct {
 	lease *coordinationv1.Lease
 }
 
-// FindHolder returns the run that holds a release's lock, or nil if none does or none can.
-func FindHolder(ctx context.Context, c client.Reader, namespace, release string) (*Holder, error) {
-	lease := &coordinationv1.Lease{}
-	err := c.Get(ctx, Lock{Namespace: namespace, Release: release}.key(), lease)
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return nil, nil
+func newHolder(lease *coordinationv1.Lease) *Holder {
+	return &Holder{
+		Name:  runName(lease.Annotations[runAnnotation]),
+		Wants: lease.Annotations[wantsAnnotation],
+		lease: lease,
 	}
-	return holderOf(lease), err
 }
 
 // Overtake asks the holder to yield, which it does if it is only waiting for readiness. by completes "overtaken by".

@@ -190,7 +190,11 @@ func TestAPreviewGetsNoTokenAndNoSecret(t *testing.T) {
 	for _, run := range deliver(t, webhooktest.Preview, webhooktest.Secrets(webhooktest.Token), webhooktest.Events(t)) {
 		pod, _, err := unstructured.NestedMap(run.Object, "spec", "taskRunTemplate", "podTemplate")
 		must(t, err)
-		if diff := cmp.Diff(map[string]any{"automountServiceAccountToken": false, "enableServiceLinks": false}, pod); diff != "" {
+		want := map[string]any{
+			"automountServiceAccountToken": false, "enableServiceLinks": false,
+			"nodeSelector": map[string]any{"kubernetes.io/os": "linux"},
+		}
+		if diff := cmp.Diff(want, pod); diff != "" {
 			t.Errorf("the pod (-want +got):\n%s", diff)
 		}
 		if workspaces, _, _ := unstructured.NestedSlice(run.Object, "spec", "workspaces"); len(workspaces) > 0 {

@@ -14,6 +14,8 @@ spec:
         generateName: helm-request-
       spec:
         serviceAccountName: helmrun-requester
+        podTemplate:
+          nodeSelector: {kubernetes.io/os: linux}
         timeout: 10m
         taskRef:
           resolver: cluster

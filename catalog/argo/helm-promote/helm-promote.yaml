@@ -137,8 +137,13 @@ spec:
             value: '{{inputs.parameters.production-kubeconfig-secret}}'
   - name: staging
     metadata:
+      labels:
+        sidecar.istio.io/inject: "false"
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
         helmrun.dev/main-step: status
+        karpenter.sh/do-not-disrupt: "true"
+        linkerd.io/inject: disabled
     inputs:
       parameters:
       - name: repo
@@ -645,6 +650,7 @@ spec:
         dependencies:
         - rollback
     podSpecPatch: |
+      nodeSelector: {kubernetes.io/os: linux}
       initContainers:
       - name: init
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
@@ -669,8 +675,13 @@ spec:
           sources: {{=toJson(inputs.parameters['kubeconfig-secret'] == '' ? [] : [{secret: {name: inputs.parameters['kubeconfig-secret']} }])}}
   - name: production
     metadata:
+      labels:
+        sidecar.istio.io/inject: "false"
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
         helmrun.dev/main-step: status
+        karpenter.sh/do-not-disrupt: "true"
+        linkerd.io/inject: disabled
     inputs:
       parameters:
       - name: repo
@@ -1177,6 +1188,7 @@ spec:
         dependencies:
         - rollback
     podSpecPatch: |
+      nodeSelector: {kubernetes.io/os: linux}
       initContainers:
       - name: init
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }

@@ -28,8 +28,9 @@ spec:
           range. Empty means the newest that does.
         default: ""
       - name: approval-timeout
-        description: How long to wait for a decision, such as 30m or 8h. The run's
-          own time-out must leave room for it and for the release.
+        description: How long to wait for a decision, such as 30m or 8h. Start the
+          run with a timeouts.pipeline of 0s, or one that leaves room for the release
+          too.
         default: 30m
     outputs:
       parameters:
@@ -115,8 +116,13 @@ spec:
             value: '{{workflow.name}}'
   - name: plan
     metadata:
+      labels:
+        sidecar.istio.io/inject: "false"
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
         helmrun.dev/main-step: plan
+        karpenter.sh/do-not-disrupt: "true"
+        linkerd.io/inject: disabled
     inputs:
       parameters:
       - name: helmrelease
@@ -304,6 +310,7 @@ spec:
         dependencies:
         - render
     podSpecPatch: |
+      nodeSelector: {kubernetes.io/os: linux}
       initContainers:
       - name: init
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
@@ -324,8 +331,13 @@ spec:
     suspend: {}
   - name: apply
     metadata:
+      labels:
+        sidecar.istio.io/inject: "false"
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
         helmrun.dev/main-step: status
+        karpenter.sh/do-not-disrupt: "true"
+        linkerd.io/inject: disabled
     inputs:
       parameters:
       - name: helmrelease
@@ -615,6 +627,7 @@ spec:
         dependencies:
         - rollback
     podSpecPatch: |
+      nodeSelector: {kubernetes.io/os: linux}
       initContainers:
       - name: init
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }

@@ -75,8 +75,13 @@ spec:
             value: '{{workflow.name}}'
   - name: task
     metadata:
+      labels:
+        sidecar.istio.io/inject: "false"
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
         helmrun.dev/main-step: status
+        karpenter.sh/do-not-disrupt: "true"
+        linkerd.io/inject: disabled
     inputs:
       parameters:
       - name: helmrelease
@@ -365,6 +370,7 @@ spec:
         dependencies:
         - rollback
     podSpecPatch: |
+      nodeSelector: {kubernetes.io/os: linux}
       initContainers:
       - name: init
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }

@@ -69,8 +69,13 @@ spec:
             value: '{{workflow.name}}'
   - name: task
     metadata:
+      labels:
+        sidecar.istio.io/inject: "false"
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
         helmrun.dev/main-step: status
+        karpenter.sh/do-not-disrupt: "true"
+        linkerd.io/inject: disabled
     inputs:
       parameters:
       - name: helmrelease
@@ -273,6 +278,7 @@ spec:
         dependencies:
         - health
     podSpecPatch: |
+      nodeSelector: {kubernetes.io/os: linux}
       initContainers:
       - name: init
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }

@@ -6,9 +6,13 @@ metadata:
   labels:
     app.kubernetes.io/part-of: helmrun
     app.kubernetes.io/version: 0.2.0
+    sidecar.istio.io/inject: "false"
   annotations:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    karpenter.sh/do-not-disrupt: "true"
+    linkerd.io/inject: disabled
     tekton.dev/categories: Deployment
     tekton.dev/displayName: Promote a Helm chart from staging to production
     tekton.dev/pipelines.minVersion: 1.9.0
@@ -366,6 +370,7 @@ spec:
       workspace: credentials
     - name: keys
       workspace: keys
+    timeout: 0s
   - name: production
     taskSpec:
       params:
@@ -715,6 +720,7 @@ spec:
       workspace: keys
     - name: kubeconfig
       workspace: production-kubeconfig
+    timeout: 0s
   params:
   - name: repo
     type: string

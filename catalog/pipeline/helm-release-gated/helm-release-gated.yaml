@@ -6,9 +6,13 @@ metadata:
   labels:
     app.kubernetes.io/part-of: helmrun
     app.kubernetes.io/version: 0.2.0
+    sidecar.istio.io/inject: "false"
   annotations:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    karpenter.sh/do-not-disrupt: "true"
+    linkerd.io/inject: disabled
     tekton.dev/categories: Deployment
     tekton.dev/displayName: Reconcile a HelmRelease, once its plan is approved
     tekton.dev/pipelines.minVersion: 1.9.0
@@ -160,6 +164,7 @@ spec:
       value: $(params.source-revision)
     - name: run
       value: $(context.pipelineRun.name)
+    timeout: 0s
   - name: approval
     taskSpec:
       params:
@@ -432,6 +437,7 @@ spec:
       value: $(tasks.plan.results.source-revision)
     - name: run
       value: $(context.pipelineRun.name)
+    timeout: 0s
   params:
   - name: helmrelease
     type: string
@@ -443,8 +449,8 @@ spec:
     default: ""
   - name: approval-timeout
     type: string
-    description: How long to wait for a decision, such as 30m or 8h. The run's own
-      time-out must leave room for it and for the release.
+    description: How long to wait for a decision, such as 30m or 8h. Start the run
+      with a timeouts.pipeline of 0s, or one that leaves room for the release too.
     default: 30m
   results:
   - name: revision

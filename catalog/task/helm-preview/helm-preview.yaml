@@ -6,9 +6,13 @@ metadata:
   labels:
     app.kubernetes.io/part-of: helmrun
     app.kubernetes.io/version: 0.2.0
+    sidecar.istio.io/inject: "false"
   annotations:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    karpenter.sh/do-not-disrupt: "true"
+    linkerd.io/inject: disabled
     tekton.dev/categories: Deployment
     tekton.dev/displayName: Preview a change to a Flux repository
     tekton.dev/pipelines.minVersion: 1.9.0

@@ -5,6 +5,15 @@
 {{- $placement := include "helmrun.placement" .Values.runner | fromYaml }}
 {{- $resources := .Values.runner.resources | default dict }}
 
+{{- /* The catalog comes with the default labels and annotations of a run's pods. These are the ones to take out. */}}
+{{- $undone := list }}
+{{- if .Values.runner.allowSidecarInjection }}
+  {{- $undone = concat $undone (list "sidecar.istio.io/inject" "linkerd.io/inject") }}
+{{- end }}
+{{- if .Values.runner.allowEviction }}
+  {{- $undone = concat $undone (list "cluster-autoscaler.kubernetes.io/safe-to-evict" "karpenter.sh/do-not-disrupt") }}
+{{- end }}
+
 {{- $wanted := dict }}
 {{- range $engine, $kind := dict "tekton" "tekton.dev/v1/Pipeline" "argo" "argoproj.io/v1alpha1/WorkflowTemplate" }}
   {{- $served := $.Capabilities.APIVersions.Has $kind }}
@@ -42,7 +51,18 @@
     {{- end }}
   {{- end }}
 
+  {{- range $owner := prepend ($object.spec.templates | default list) $object }}
+    {{- range $key := $undone }}
+      {{- $_ := unset (dig "metadata" "labels" dict $owner) $key }}
+      {{- $_ := unset (dig "metadata" "annotations" dict $owner) $key }}
+    {{- end }}
+  {{- end }}
+
   {{- range $template := $object.spec.templates }}
+    {{- if and $.Values.runner.allowAnyOS $template.podSpecPatch }}
+      {{- $patch := trimPrefix "nodeSelector: {kubernetes.io/os: linux}\n" $template.podSpecPatch }}
+      {{- $_ := set $template "podSpecPatch" $patch }}
+    {{- end }}
     {{- range dig "containerSet" "containers" list $template }}
       {{- $_ := mergeOverwrite $template $placement }}
       {{- $_ := set . "envFrom" $envFrom }}

@@ -56,7 +56,13 @@ spec:
             - --delete-orphans={{ .deleteOrphans }}
             - --orphan-grace={{ .orphanGrace }}
             {{- end }}
-            {{- with include "helmrun.placement" .Values.runner | fromYaml }}
+            {{- $runPlacement := include "helmrun.placement" .Values.runner | fromYaml }}
+            {{- range $switch := list "allowAnyOS" "allowSidecarInjection" "allowEviction" }}
+              {{- if get $.Values.runner $switch }}
+                {{- $_ := set $runPlacement $switch true }}
+              {{- end }}
+            {{- end }}
+            {{- with $runPlacement }}
             - {{ printf "--run-placement=%s" (toJson .) | quote }}
             {{- end }}
             - --health-addr=:9440

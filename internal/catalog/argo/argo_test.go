@@ -70,7 +70,13 @@ steps: [
   {name: last}]`))[0]
 	expect(t, got.Inputs, `parameters: [{name: a-b}, {name: where, default: "{{workflow.namespace}}"}]`)
 	expect(t, got.Outputs.Parameters[0].ValueFrom, `{path: /argo/results/first.out, default: ""}`)
-	expect(t, got.Metadata, `annotations: {helmrun.dev/main-step: last}`)
+	expect(t, got.Metadata, `
+labels: {sidecar.istio.io/inject: "false"}
+annotations:
+  helmrun.dev/main-step: last
+  linkerd.io/inject: disabled
+  cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+  karpenter.sh/do-not-disrupt: "true"`)
 	expect(t, got.ContainerSet, `
 volumeMounts: [{name: argo-results, mountPath: /argo/results}, {name: tmp, mountPath: /tmp}]
 containers:

@@ -12,6 +12,7 @@ import (
 	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/names"
 )
 
@@ -22,6 +23,9 @@ const (
 
 	// hardened lets Argo's own containers pass the restricted Pod Security level, whatever Argo's settings are.
 	hardened = "{allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }"
+	// linuxNode is a patch, since a template's own nodeSelector would replace the Workflow's and not add to it.
+	// The chart removes this line for runner.allowAnyOS.
+	linuxNode = "nodeSelector: {kubernetes.io/os: linux}"
 )
 
 // pod is the template of one Task, in the making.
@@ -47,6 +51,8 @@ func (c converter) task(name, task string, spec *tekton.TaskSpec) (argoTemplate,
 	}
 	spec = spec.DeepCopy()
 	p := &pod{argoTemplate: argoTemplate{Name: name, ContainerSet: &containerSet{}}, scope: newScope(), mounts: map[string]corev1.VolumeMount{}}
+	var defaults engine.Placement
+	p.Metadata = metadata{Labels: defaults.PodLabels(), Annotations: defaults.PodAnnotations()}
 	p.scope["context.task.name"] = term{constant: task}
 	// Argo gives a service account's credentials to nobody.
 	p.scope["credentials.path"] = term{}
@@ -145,7 +151,7 @@ func (p *pod) addSteps(spec *tekton.TaskSpec) error {
 	for i, step := range steps {
 		name := step.Name
 		if i == len(steps)-1 {
-			name, p.Metadata.Annotations = mainContainer, map[string]string{names.MainStepAnnotation: step.Name}
+			name, p.Metadata.Annotations[names.MainStepAnnotation] = mainContainer, step.Name
 		} else if slices.Contains([]string{mainContainer, "init", "wait"}, name) {
 			return fmt.Errorf("step %s has a name that Argo keeps for itself", name)
 		}
@@ -237,7 +243,7 @@ func (p *pod) patch() string {
 	if len(p.patchedVolumes) > 0 {
 		lines = slices.Concat(lines, []string{"volumes:"}, p.patchedVolumes)
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return linuxNode + "\n" + strings.Join(lines, "\n") + "\n"
 }
 
 // distinct refuses a parameter that has the name of one that stands for a workspace.

@@ -5,11 +5,12 @@ package argo
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -39,33 +40,51 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 		}
 		params = append(params, map[string]any{"name": param.Name, "value": param.Value})
 	}
-	labels := map[string]any{}
-	for key, value := range podrun.Labels(request) {
-		labels[key] = value
+	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(podSettingsOf(request))
+	if err != nil {
+		return err
 	}
-	spec := map[string]any{
-		"workflowTemplateRef":   map[string]any{"name": request.Pipeline},
-		"arguments":             map[string]any{"parameters": params},
-		"serviceAccountName":    names.RunnerAccount,
-		"activeDeadlineSeconds": int64(request.Timeout.Seconds()),
-		"podMetadata":           map[string]any{"labels": labels},
+	spec["workflowTemplateRef"] = map[string]any{"name": request.Pipeline}
+	spec["arguments"] = map[string]any{"parameters": params}
+	spec["serviceAccountName"] = names.RunnerAccount
+	if request.Timeout > 0 {
+		spec["activeDeadlineSeconds"] = int64(request.Timeout.Seconds())
 	}
 	// Argo's executor would run as root. The controller's own user is one that the namespace admits, on OpenShift too.
 	if user := os.Getuid(); user > 0 {
 		spec["securityContext"] = map[string]any{"runAsNonRoot": true, "runAsUser": int64(user)}
 	}
-	placement, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&request.Placement)
-	if err != nil {
-		return err
-	}
-	maps.Copy(spec, placement)
-	if class, ok := spec["priorityClassName"]; ok {
-		spec["podPriorityClassName"] = class
-		delete(spec, "priorityClassName")
-	}
 	run := newWorkflow()
 	run.Object["spec"] = spec
 	return e.Create(ctx, request, run)
+}
+
+// podSettings are the fields of a Workflow's spec that Argo copies to its pods.
+type podSettings struct {
+	Metadata          podMetadata         `json:"podMetadata"`
+	NodeSelector      map[string]string   `json:"nodeSelector,omitempty"`
+	Tolerations       []corev1.Toleration `json:"tolerations,omitempty"`
+	Affinity          *corev1.Affinity    `json:"affinity,omitempty"`
+	PriorityClassName string              `json:"podPriorityClassName,omitempty"`
+}
+
+type podMetadata struct {
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+func podSettingsOf(request engine.Request) *podSettings {
+	place := request.Placement
+	return &podSettings{
+		Metadata: podMetadata{
+			Labels:      labels.Merge(place.PodLabels(), podrun.Labels(request)),
+			Annotations: place.PodAnnotations(),
+		},
+		NodeSelector:      place.PodNodeSelector(),
+		Tolerations:       place.Tolerations,
+		Affinity:          place.Affinity,
+		PriorityClassName: place.PriorityClassName,
+	}
 }
 
 // Find implements engine.Engine.

@@ -86,6 +86,17 @@ func TestEngine(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+	t.Run("no deadline, and the defaults undone", func(t *testing.T) {
+		bare := request("bare")
+		bare.Timeout = 0
+		check(t, bare.Placement.Set("{allowAnyOS: true, allowSidecarInjection: true, allowEviction: true}"))
+		check(t, e.Submit(t.Context(), bare))
+		spec := field[map[string]any](must(e.Get(t.Context(), web, "bare")), "spec")
+		got := fmt.Sprint(spec["activeDeadlineSeconds"], spec["nodeSelector"], spec["podMetadata"])
+		if got != "<nil> <nil> map[labels:map[helmrun.dev/name:web helmrun.dev/namespace:shop]]" {
+			t.Errorf("its deadline, nodeSelector and podMetadata are %s", got)
+		}
+	})
 	t.Run("causes", func(t *testing.T) { nameCauses(t, e) })
 	// Each full CRD costs the server seconds, and this one has a Workflow's spec too.
 	install("full/argoproj.io_workflowtemplates.yaml")
@@ -114,7 +125,7 @@ func validate(t *testing.T, e *Engine) {
 	check(t, placed.Placement.Set("{nodeSelector: {pool: ci}, tolerations: [{operator: Exists}], affinity: {podAffinity: {}}, priorityClassName: low}"))
 	check(t, e.Submit(t.Context(), placed))
 	run, spec := newWorkflow(), field[map[string]any](must(e.Get(t.Context(), web, "valid")), "spec")
-	if got := fmt.Sprint(spec["nodeSelector"], spec["tolerations"], spec["affinity"], spec["podPriorityClassName"]); got != "map[pool:ci] [map[operator:Exists]] map[podAffinity:map[]]low" {
+	if got := fmt.Sprint(spec["nodeSelector"], spec["tolerations"], spec["affinity"], spec["podPriorityClassName"]); got != "map[kubernetes.io/os:linux pool:ci] [map[operator:Exists]] map[podAffinity:map[]]low" {
 		t.Errorf("its placement is %s", got)
 	}
 	run.SetName("valid")
@@ -138,7 +149,11 @@ func followARun(t *testing.T, e *Engine, woken <-chan types.NamespacedName) {
 	delete(got, "securityContext")
 	want := must(yaml.YAMLToJSON([]byte(`{workflowTemplateRef: {name: helm-release}, serviceAccountName: helmrun-runner, activeDeadlineSeconds: 3600,
 arguments: {parameters: [{name: helmrelease, value: shop/web}, {name: source-revision, value: 1.2.3}]},
-podMetadata: {labels: {helmrun.dev/namespace: shop, helmrun.dev/name: web, helmrun.dev/shard: a}}}`)))
+nodeSelector: {kubernetes.io/os: linux},
+podMetadata: {
+  labels: {helmrun.dev/namespace: shop, helmrun.dev/name: web, helmrun.dev/shard: a, sidecar.istio.io/inject: "false"},
+  annotations: {linkerd.io/inject: disabled, karpenter.sh/do-not-disrupt: "true",
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}}}`)))
 	if diff := cmp.Diff(string(must(yaml.JSONToYAML(want))), string(must(yaml.Marshal(got)))); diff != "" {
 		t.Errorf("the spec (-want +got):\n%s", diff)
 	}

@@ -54,12 +54,17 @@ type Engine struct {
 
 	mu   sync.Mutex
 	runs map[types.NamespacedName]engine.Run
+	// cancels holds the function that ends each live run, by the run's name.
+	cancels map[string]context.CancelCauseFunc
 }
 
 // New returns an engine.
 func New(options Options) *Engine {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	return &Engine{Options: options, ctx: ctx, cancel: cancel, runs: map[types.NamespacedName]engine.Run{}}
+	return &Engine{
+		Options: options, ctx: ctx, cancel: cancel,
+		runs: map[types.NamespacedName]engine.Run{}, cancels: map[string]context.CancelCauseFunc{},
+	}
 }
 
 // Start returns when ctx has ended and each run, interrupted, has written its outcome.
@@ -80,17 +85,23 @@ func (e *Engine) Submit(_ context.Context, request engine.Request) error {
 		return err
 	}
 	e.runs[request.Release] = engine.Run{Name: request.Name}
+	ctx, cancel := context.WithCancelCause(e.ctx)
+	e.cancels[request.Name] = cancel
 	e.live.Go(func() {
-		problem := e.execute(request)
+		defer cancel(nil)
+		problem := e.execute(ctx, request)
 		e.finish(request.Release, engine.Run{Name: request.Name, Done: true, Succeeded: problem == "", Message: problem})
 		e.Wake(request.Release)
 	})
 	return nil
 }
 
-func (e *Engine) execute(request engine.Request) (problem string) {
-	ctx, cancel := context.WithTimeoutCause(e.ctx, request.Timeout, errors.New("the run timed out"))
-	defer cancel()
+func (e *Engine) execute(ctx context.Context, request engine.Request) (problem string) {
+	if request.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, request.Timeout, errors.New("the run timed out"))
+		defer cancel()
+	}
 	fetch := e.Fetch
 	fetch.HelmRelease, fetch.Subject.Run, fetch.Pin = request.Release.String(), request.Name, request.Pin
 	fetch.Shard = request.Shard
@@ -116,6 +127,7 @@ func (e *Engine) finish(release types.NamespacedName, done engine.Run) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.runs[release] = done
+	delete(e.cancels, done.Name)
 	time.AfterFunc(remembered, func() {
 		e.mu.Lock()
 		defer e.mu.Unlock()
@@ -145,8 +157,15 @@ func (e *Engine) Find(_ context.Context, release types.NamespacedName, name stri
 	return nil, nil
 }
 
-// Abandon implements engine.Engine. A local run starts at once, and so never has an obstacle.
-func (e *Engine) Abandon(context.Context, string) error { return errors.ErrUnsupported }
+// Abandon implements engine.Engine. The run is interrupted, and ends by itself.
+func (e *Engine) Abandon(_ context.Context, name string) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if cancel := e.cancels[name]; cancel != nil {
+		cancel(errors.New("the controller has ended the run"))
+	}
+	return nil
+}
 
 // Finished implements engine.Engine. A local run is forgotten by itself.
 func (e *Engine) Finished() []engine.Finished { return nil }

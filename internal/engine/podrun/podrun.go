@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
@@ -65,11 +66,11 @@ func releaseLabels(release types.NamespacedName) map[string]string {
 
 // Labels returns the labels of the run for a request, and of its pods.
 func Labels(request engine.Request) map[string]string {
-	labels := releaseLabels(request.Release)
+	set := releaseLabels(request.Release)
 	if request.Shard != "" {
-		labels[names.ShardLabel] = request.Shard
+		set[names.ShardLabel] = request.Shard
 	}
-	return labels
+	return set
 }
 
 // Param is one of a run's parameters.
@@ -93,11 +94,11 @@ func ParseRelease(param string) types.NamespacedName {
 	return types.NamespacedName{Namespace: namespace, Name: name}
 }
 
-// Create gives run the request's name and labels, and creates it.
+// Create gives run the request's name, adds the request's labels, and creates it.
 func (s *Store) Create(ctx context.Context, request engine.Request, run client.Object) error {
 	run.SetNamespace(s.Namespace)
 	run.SetName(request.Name)
-	run.SetLabels(Labels(request))
+	run.SetLabels(labels.Merge(run.GetLabels(), Labels(request)))
 	err := s.Client.Create(ctx, run)
 	if kube.Missing(err) {
 		return fmt.Errorf("this cluster has no %s. Install it, or set the annotation %s: %s", s.kind.Product, names.EngineAnnotation, names.LocalEngine)

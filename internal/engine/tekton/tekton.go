@@ -70,11 +70,21 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 		params = append(params, tektonv1.Param{Name: param.Name, Value: *tektonv1.NewStructuredValues(param.Value)})
 	}
 	timeout := &metav1.Duration{Duration: request.Timeout}
+	taskTimeouts, err := e.taskTimeouts(ctx, request.Pipeline, timeout)
+	if err != nil {
+		return err
+	}
 	return e.Create(ctx, request, &tektonv1.PipelineRun{
+		// Tekton copies a run's labels and annotations to its pods.
+		ObjectMeta: metav1.ObjectMeta{
+			Labels:      request.Placement.PodLabels(),
+			Annotations: request.Placement.PodAnnotations(),
+		},
 		Spec: tektonv1.PipelineRunSpec{
-			PipelineRef: &tektonv1.PipelineRef{Name: request.Pipeline},
-			Params:      params,
-			Timeouts:    &tektonv1.TimeoutFields{Pipeline: timeout},
+			PipelineRef:  &tektonv1.PipelineRef{Name: request.Pipeline},
+			Params:       params,
+			Timeouts:     &tektonv1.TimeoutFields{Pipeline: timeout},
+			TaskRunSpecs: taskTimeouts,
 			TaskRunTemplate: tektonv1.PipelineTaskRunTemplate{
 				ServiceAccountName: names.RunnerAccount,
 				PodTemplate:        podTemplate(request),
@@ -83,9 +93,37 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 	})
 }
 
+// taskTimeouts gives the run's timeout to each of a Pipeline's tasks that sets no limit of its own.
+// A TaskRun does not inherit timeouts.pipeline, and would get Tekton's default of one hour.
+// It inherits timeouts.tasks, but not in all the releases of Tekton that we support.
+func (e *Engine) taskTimeouts(
+	ctx context.Context, pipelineName string, timeout *metav1.Duration,
+) ([]tektonv1.PipelineTaskRunSpec, error) {
+	var found tektonv1.Pipeline
+	switch err := e.Client.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: pipelineName}, &found); {
+	case kube.Missing(err):
+		// Creating the run reports a missing Tekton, and Tekton reports a missing Pipeline.
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading Pipeline %s/%s: %w", e.Namespace, pipelineName, err)
+	}
+	var specs []tektonv1.PipelineTaskRunSpec
+	for _, task := range slices.Concat(found.Spec.Tasks, found.Spec.Finally) {
+		if task.Timeout == nil || task.Timeout.Duration == 0 {
+			specs = append(specs, tektonv1.PipelineTaskRunSpec{PipelineTaskName: task.Name, Timeout: timeout})
+		}
+	}
+	return specs, nil
+}
+
 func podTemplate(request engine.Request) *pod.PodTemplate {
 	place := request.Placement
-	template := &pod.PodTemplate{Env: request.Env(), NodeSelector: place.NodeSelector, Tolerations: place.Tolerations, Affinity: place.Affinity}
+	template := &pod.PodTemplate{
+		Env:          request.Env(),
+		NodeSelector: place.PodNodeSelector(),
+		Tolerations:  place.Tolerations,
+		Affinity:     place.Affinity,
+	}
 	if place.PriorityClassName != "" {
 		template.PriorityClassName = &place.PriorityClassName
 	}

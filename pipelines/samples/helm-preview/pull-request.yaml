@@ -8,7 +8,10 @@ spec:
     name: helm-preview
   taskRunTemplate:
     podTemplate:
+      nodeSelector: {kubernetes.io/os: linux}
       automountServiceAccountToken: false
+  timeouts:
+    pipeline: 15m
   params:
     - {name: url, value: "https://git.example.com/team/fleet.git"}
     - {name: revision, value: refs/pull/7/head}

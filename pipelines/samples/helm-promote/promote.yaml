@@ -11,6 +11,11 @@ spec:
     name: helm-promote
   taskRunTemplate:
     serviceAccountName: helm-deployer
+    podTemplate:
+      nodeSelector: {kubernetes.io/os: linux}
+  # The steps keep their own time. Tekton's default would end the run after an hour.
+  timeouts:
+    pipeline: 0s
   params:
     - {name: repo, value: "oci://registry.example.com/charts"}
     - {name: chart, value: podinfo}

@@ -20,6 +20,10 @@ spec:
         generateName: helm-deploy-
       spec:
         serviceAccountName: helmrun-deployer
+        podTemplate:
+          nodeSelector: {kubernetes.io/os: linux}
+        # The steps keep their own time. Tekton's default would end the run after an hour.
+        timeout: 0s
         taskRef:
           name: helm-deploy
         params:

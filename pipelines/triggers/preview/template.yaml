@@ -18,6 +18,7 @@ spec:
         taskRunTemplate:
           serviceAccountName: helmrun-previewer
           podTemplate:
+            nodeSelector: {kubernetes.io/os: linux}
             automountServiceAccountToken: false
             enableServiceLinks: false
         timeouts:

@@ -8,6 +8,11 @@ metadata:
 spec:
   taskRunTemplate:
     serviceAccountName: helm-deployer
+    podTemplate:
+      nodeSelector: {kubernetes.io/os: linux}
+  # The steps keep their own time. Tekton's default would end the run after an hour.
+  timeouts:
+    pipeline: 0s
   params:
     - {name: helmrelease, value: shop/web}
   pipelineSpec:
@@ -16,6 +21,7 @@ spec:
     tasks:
       - name: plan
         taskRef: {name: helm-plan}
+        timeout: 0s
         params:
           - {name: helmrelease, value: $(params.helmrelease)}
           - {name: needs-approval, value: "false"}
@@ -39,6 +45,7 @@ spec:
       - name: apply
         runAfter: [policy]
         taskRef: {name: helm-apply}
+        timeout: 0s
         params:
           - {name: helmrelease, value: $(params.helmrelease)}
           - {name: plan, value: $(tasks.plan.results.plan)}

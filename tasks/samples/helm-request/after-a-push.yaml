@@ -32,6 +32,9 @@ metadata:
 spec:
   serviceAccountName: publisher
   taskRef: {name: helm-request}
+  podTemplate:
+    nodeSelector: {kubernetes.io/os: linux}
+  timeout: 10m
   params:
     - {name: urls, value: "oci://registry.example.com/charts/web"}
     - {name: namespace, value: $(context.taskRun.namespace)}

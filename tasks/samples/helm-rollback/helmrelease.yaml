@@ -8,5 +8,9 @@ spec:
   taskRef:
     name: helm-rollback
   serviceAccountName: helm-deployer
+  podTemplate:
+    nodeSelector: {kubernetes.io/os: linux}
+  # The steps keep their own time. Tekton's default would end the run after an hour.
+  timeout: 0s
   params:
     - {name: helmrelease, value: shop/web}

@@ -7,7 +7,10 @@ spec:
   taskRef:
     name: helm-verify
   podTemplate:
+    nodeSelector: {kubernetes.io/os: linux}
     automountServiceAccountToken: false
+  # The steps keep their own time. Tekton's default would end the run after an hour.
+  timeout: 0s
   params:
     - {name: repo, value: "oci://registry.example.com/charts"}
     - {name: chart, value: podinfo}

@@ -11,8 +11,11 @@ spec:
     name: helm-release-gated
   taskRunTemplate:
     serviceAccountName: helm-deployer
+    podTemplate:
+      nodeSelector: {kubernetes.io/os: linux}
+  # The steps keep their own time. Tekton's default would end the run after an hour.
   timeouts:
-    pipeline: 9h
+    pipeline: 0s
   params:
     - {name: helmrelease, value: shop/web}
     - {name: approval-timeout, value: 8h}

@@ -10,5 +10,10 @@ spec:
     name: helm-release
   taskRunTemplate:
     serviceAccountName: helm-deployer
+    podTemplate:
+      nodeSelector: {kubernetes.io/os: linux}
+  # The steps keep their own time. Tekton's default would end the run after an hour.
+  timeouts:
+    pipeline: 0s
   params:
     - {name: helmrelease, value: shop/web}

@@ -9,6 +9,11 @@ metadata:
 spec:
   taskRunTemplate:
     serviceAccountName: helm-deployer
+    podTemplate:
+      nodeSelector: {kubernetes.io/os: linux}
+  # The steps keep their own time. Tekton's default would end the run after an hour.
+  timeouts:
+    pipeline: 0s
   params:
     - {name: helmrelease, value: shop/web}
   pipelineSpec:
@@ -17,6 +22,7 @@ spec:
     tasks:
       - name: plan
         taskRef: {name: helm-plan}
+        timeout: 0s
         params:
           - {name: helmrelease, value: $(params.helmrelease)}
           - {name: needs-approval, value: "false"}
@@ -40,6 +46,7 @@ spec:
       - name: apply
         runAfter: [policy]
         taskRef: {name: helm-apply}
+        timeout: 0s
         params:
           - {name: helmrelease, value: $(params.helmrelease)}
           - {name: plan, value: $(tasks.plan.results.plan)}

@@ -8,7 +8,9 @@ spec:
   taskRef:
     name: helm-preview
   podTemplate:
+    nodeSelector: {kubernetes.io/os: linux}
     automountServiceAccountToken: false
+  timeout: 15m
   params:
     - {name: url, value: "https://git.example.com/team/fleet.git"}
     - {name: revision, value: refs/pull/7/head}

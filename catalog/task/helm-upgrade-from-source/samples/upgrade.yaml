@@ -28,6 +28,10 @@ spec:
   taskRef:
     name: helm-upgrade-from-source
   serviceAccountName: helm-deployer
+  podTemplate:
+    nodeSelector: {kubernetes.io/os: linux}
+  # The steps keep their own time. Tekton's default would end the run after an hour.
+  timeout: 0s
   params:
     - {name: charts_dir, value: greeting}
     - {name: release_name, value: greeting}
