@@ -167,7 +167,8 @@ func TestValuesOfAnEarlierChartStillRender(t *testing.T) {
 	var absent []string
 	for _, value := range strings.Fields(`registry catalog proxy caCertificates envFromSecret policy.mirrors runner.image runner.resources
 		runner.nodeSelector runner.tolerations runner.affinity runner.priorityClassName controller.nodeSelector controller.tolerations
-		controller.affinity controller.priorityClassName runner.allowAnyOS runner.allowSidecarInjection runner.allowEviction`) {
+		controller.affinity controller.priorityClassName
+		runner.allowAnyOS runner.allowSidecarInjection runner.allowEviction`) {
 		absent = append(absent, "--set="+value+"=null")
 	}
 	if diff := cmp.Diff(controllerPod(t, render(t)), controllerPod(t, render(t, absent...))); diff != "" {

@@ -43,7 +43,8 @@ func TestValuesUndoEachDefaultOfARunsPods(t *testing.T) {
 		}
 		objects := renderChart(t, dir, "--set=registry=registry.invalid,engines={tekton,argo},runner."+value)
 		place := runPlacement(controllerPod(t, objects).Spec)
-		expect("the controller's runs", want, podSettings(place.PodNodeSelector(), place.PodLabels(), place.PodAnnotations()))
+		got := podSettings(place.PodNodeSelector(), place.PodLabels(), place.PodAnnotations())
+		expect("the controller's runs", want, got)
 
 		checked := map[string]bool{}
 		for key, fields := range objects {
@@ -61,7 +62,8 @@ func TestValuesUndoEachDefaultOfARunsPods(t *testing.T) {
 					continue
 				}
 				selector := map[string]string{}
-				if strings.HasPrefix(fmt.Sprint(pod.Object["podSpecPatch"]), "nodeSelector: {kubernetes.io/os: linux}\n") {
+				patch := fmt.Sprint(pod.Object["podSpecPatch"])
+				if strings.HasPrefix(patch, "nodeSelector: {kubernetes.io/os: linux}\n") {
 					selector["kubernetes.io/os"] = "linux"
 				}
 				expect(key, want, podSettings(selector, pod.GetLabels(), pod.GetAnnotations()))

@@ -27,16 +27,16 @@ func TestNoPipelineLeavesHelmToTektonsDefaultTimeout(t *testing.T) {
 	})
 }
 
+type examplePod struct{ NodeSelector map[string]string }
+
 // exampleRun is a TaskRun, a PipelineRun, or a TriggerTemplate that makes them.
 type exampleRun struct {
 	Kind string
 	Spec struct {
-		Timeout         *metav1.Duration
-		Timeouts        struct{ Pipeline *metav1.Duration }
-		PodTemplate     struct{ NodeSelector map[string]string }
-		TaskRunTemplate struct {
-			PodTemplate struct{ NodeSelector map[string]string }
-		}
+		Timeout           *metav1.Duration
+		Timeouts          struct{ Pipeline *metav1.Duration }
+		PodTemplate       examplePod
+		TaskRunTemplate   struct{ PodTemplate examplePod }
 		ResourceTemplates []exampleRun
 	}
 }

@@ -120,8 +120,8 @@ func TestADeadHolderWithAFastClockLosesTheLock(t *testing.T) {
 		lease(r, "helmrun.web", 2, fastClock)
 		// Requests to overtake change the Lease, but are no renewals.
 		keepPatching(r, "helmrun.web", func() string {
-			return fmt.Sprintf(`[%s, {"op": "add", "path": "/metadata/annotations/helmrun.dev~1overtaken-by", "value": %q}]`,
-				whileHeldByHand, clockReading(0))
+			const path = "/metadata/annotations/helmrun.dev~1overtaken-by"
+			return fmt.Sprintf(`[%s, {"op": "add", "path": %q, "value": %q}]`, whileHeldByHand, path, clockReading(0))
 		})
 	}
 	t.Run("to a run", func(t *testing.T) {

@@ -66,8 +66,9 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.HealthAddr, "health-addr", ":9440", "`address` of /healthz and /readyz, or 0 for none")
 	fs.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "`address` of /metrics, or 0 for none")
 	fs.StringVar(&o.PprofAddr, "pprof-addr", "", "`address` of Go's profiles under /debug/pprof/, which anyone who reaches it may read; none by default")
-	fs.Var(&o.Placement, "run-placement", "nodeSelector, tolerations, affinity and priorityClassName of the pods of runs; "+
-		"and allowAnyOS, allowSidecarInjection and allowEviction, as in the chart's values")
+	fs.Var(&o.Placement, "run-placement",
+		"nodeSelector, tolerations, affinity and priorityClassName of the pods of runs; "+
+			"and allowAnyOS, allowSidecarInjection and allowEviction, as in the chart's values")
 	o.Probe.AddFlags(fs)
 	o.addUpkeepFlags(fs)
 	o.Limits.AddFlags(fs)

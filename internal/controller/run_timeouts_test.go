@@ -3,13 +3,19 @@ package controller_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/catalog"
+	"github.com/helmrun/helmrun/internal/engine"
+	"github.com/helmrun/helmrun/internal/engine/local"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/testenv"
@@ -118,4 +124,30 @@ func onlyAnIdleRunIsEnded(r *rig) {
 	r.Remove(webLease)
 	r.AwaitEvent("web", "Run "+first+" failed: it was ended, as Helm did nothing in it for 2s")
 	r.AwaitGone("tekton.dev/v1/PipelineRun/" + first)
+}
+
+func TestALocalRunWithNoDeadlineGoesOnUntilItIsAbandoned(t *testing.T) {
+	r := newRig(t)
+	r.Create("web", gated, "timeout: 0s")
+	home, err := kube.New(r.Config)
+	r.Must(err)
+	ended := make(chan types.NamespacedName, 1)
+	wake := func(key types.NamespacedName) { ended <- key }
+	runs := local.New(local.Options{Home: home, Log: logr.Discard(), Wake: wake})
+	web := types.NamespacedName{Namespace: r.Namespace, Name: "web"}
+	r.Must(runs.Submit(t.Context(), engine.Request{Name: "endless", Release: web}))
+	r.AwaitObject("v1/ConfigMap/web")
+
+	r.Must(runs.Abandon(t.Context(), "endless"))
+	select {
+	case <-ended:
+	case <-time.After(releasetest.Patience):
+		t.Fatal("the run has not ended")
+	}
+	run, err := runs.Find(t.Context(), web, "endless")
+	r.Must(err)
+	if !run.Done || !strings.Contains(run.Message, "the controller has ended the run") {
+		t.Errorf("the run is %+v", run)
+	}
+	r.Equal("whether its lock is left", r.Object(webLease) != nil, false)
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/catalog"
+	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/setup"
 )
@@ -128,7 +129,7 @@ func (c *checker) pull(ctx context.Context, image string) error {
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, GenerateName: "helmrun-check-"},
 		Spec: corev1.PodSpec{
 			ServiceAccountName: names.RunnerAccount, AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
-			RestartPolicy: corev1.RestartPolicyNever, NodeSelector: map[string]string{corev1.LabelOSStable: "linux"},
+			RestartPolicy:   corev1.RestartPolicyNever,
 			SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
 			Containers: []corev1.Container{{
 				Name: "pull", Image: image, ImagePullPolicy: corev1.PullAlways, Command: []string{"/usr/local/bin/status", "--help"},
@@ -137,9 +138,13 @@ func (c *checker) pull(ctx context.Context, image string) error {
 		},
 	}
 	// It goes where runs go, and asks for resources in case a quota demands that.
-	if err := yaml.Unmarshal([]byte(c.Own.Placement), &pod.Spec); err != nil {
+	var place engine.Placement
+	if err := yaml.Unmarshal([]byte(c.Own.Placement), &place); err != nil {
 		return fmt.Errorf("reading the controller's --run-placement: %w", err)
 	}
+	pod.Labels, pod.Annotations = place.PodLabels(), place.PodAnnotations()
+	pod.Spec.NodeSelector, pod.Spec.Tolerations = place.PodNodeSelector(), place.Tolerations
+	pod.Spec.Affinity, pod.Spec.PriorityClassName = place.Affinity, place.PriorityClassName
 	size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi")}
 	pod.Spec.Containers[0].Resources = corev1.ResourceRequirements{Requests: size, Limits: size}
 	if err := c.Client.Create(ctx, pod); err != nil {
