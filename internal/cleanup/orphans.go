@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
@@ -58,6 +59,8 @@ type Cleaner struct {
 	WatchNamespace string
 	// Policy says what holds data, and where that may be deleted.
 	Policy policy.Policy
+	// Locks tells the lock of a live run from that of a dead one.
+	Locks *lock.Observer
 }
 
 // Survey returns the strays that are stored in a namespace, or in any for "". It reads no record's content.

@@ -27,7 +27,7 @@ func (r Release) Await(ctx context.Context, revision int) (evidence string, err 
 	if err != nil {
 		return "", err
 	}
-	within, cancel := context.WithTimeout(ctx, r.Object.GetTimeout().Duration)
+	within, cancel := withTimeout(ctx, r.Object.GetTimeout().Duration)
 	defer cancel()
 	err = checker.Wait(within, refsOfObjects(objects), health.Options{Jobs: true, Progress: func(unready []health.State) {
 		var lines []string

@@ -88,22 +88,22 @@ func (c *kubeClient) WatchUntilReady(resources helmkube.ResourceList, timeout ti
 }
 
 func (c *kubeClient) WaitForDelete(resources helmkube.ResourceList, timeout time.Duration) error {
-	ctx, cancel := c.within(timeout)
+	ctx, cancel := withTimeout(c.ctx, timeout)
 	defer cancel()
 	going := slices.DeleteFunc(refsOf(resources), func(ref health.Ref) bool { return c.staying[ref.ID()] })
 	return c.checker.WaitDeleted(ctx, going)
 }
 
-// within follows Helm, for which a time-out of zero is none.
-func (c *kubeClient) within(timeout time.Duration) (context.Context, context.CancelFunc) {
+// withTimeout follows Helm, for which a time-out of zero is none.
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	if timeout <= 0 {
-		return context.WithCancel(c.ctx)
+		return context.WithCancel(ctx)
 	}
-	return context.WithTimeout(c.ctx, timeout)
+	return context.WithTimeout(ctx, timeout)
 }
 
 func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration, options health.Options) error {
-	ctx, cancel := c.within(timeout)
+	ctx, cancel := withTimeout(c.ctx, timeout)
 	defer cancel()
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)

@@ -137,8 +137,13 @@ spec:
             value: '{{inputs.parameters.production-kubeconfig-secret}}'
   - name: staging
     metadata:
+      labels:
+        sidecar.istio.io/inject: "false"
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
         helmrun.dev/main-step: status
+        karpenter.sh/do-not-disrupt: "true"
+        linkerd.io/inject: disabled
     inputs:
       parameters:
       - name: repo
@@ -657,6 +662,7 @@ spec:
         dependencies:
         - rollback
     podSpecPatch: |
+      nodeSelector: {kubernetes.io/os: linux}
       initContainers:
       - name: init
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
@@ -681,8 +687,13 @@ spec:
           sources: {{=toJson(inputs.parameters['kubeconfig-secret'] == '' ? [] : [{secret: {name: inputs.parameters['kubeconfig-secret']} }])}}
   - name: production
     metadata:
+      labels:
+        sidecar.istio.io/inject: "false"
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
         helmrun.dev/main-step: status
+        karpenter.sh/do-not-disrupt: "true"
+        linkerd.io/inject: disabled
     inputs:
       parameters:
       - name: repo
@@ -1201,6 +1212,7 @@ spec:
         dependencies:
         - rollback
     podSpecPatch: |
+      nodeSelector: {kubernetes.io/os: linux}
       initContainers:
       - name: init
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }
