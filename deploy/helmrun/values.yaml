@@ -40,7 +40,7 @@ controller:
 runner:
   # The whole reference of the steps' image, in place of the one under registry.
   image: ""
-  # The rights of a run that impersonates no service account.
+  # The permissions of a release in a trusted namespace. It must let a run impersonate ServiceAccounts.
   clusterRole: cluster-admin
   # Requests and limits of each step, over the catalog's own. A pod asks for the sum of its steps' requests.
   resources: {}
@@ -115,7 +115,13 @@ monitoring:
 
 # What releases may do. The controller and every run in its namespace obey it.
 policy:
-  # Impersonated for a HelmRelease that names no service account. If empty, such a release has the runner's rights.
+  # Globs, such as infra-*. In these namespaces and in helmrun's own, a HelmRelease that names no ServiceAccount has the
+  # runner's permissions, and a source may use helmrun's cloud identity. ["*"] is how Flux behaves.
+  trustedNamespaces: []
+  # The ClusterRole that such a HelmRelease holds in any other namespace, and only there. Empty means helmrun-tenant:
+  # Kubernetes' admin, and each ClusterRole that has the label helmrun.dev/aggregate-to-tenant: "true".
+  namespaceRole: ""
+  # If set, impersonated for a HelmRelease that names no ServiceAccount, in every namespace.
   defaultServiceAccount: ""
   # Let a HelmRelease name a source in another namespace.
   allowCrossNamespaceRefs: true

@@ -14,6 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/step/helmstep"
+	"github.com/helmrun/helmrun/internal/tenant/audit"
 )
 
 type adoptFlags struct {
@@ -23,6 +24,12 @@ type adoptFlags struct {
 	output           format
 	limits           source.Limits
 	render           helmstep.Render
+}
+
+// adoptList is adopt's output.
+type adoptList struct {
+	releaseList[adopt.Forecast]
+	Trust audit.Report `json:"trust"`
 }
 
 func (a *app) adopt() *cobra.Command {
@@ -62,14 +69,24 @@ func (a *app) runAdopt(ctx context.Context, args []string, flags adoptFlags) err
 	if opts.Policy, _, err = a.policy(ctx, cluster, flags.helmrunNamespace); err != nil {
 		return err
 	}
+	opts.Policy.Home = flags.helmrunNamespace
+	needs, err := audit.Run(ctx, cluster.Client, releases, opts.Policy)
+	if err != nil {
+		return err
+	}
+	// The forecasts are for a policy that gives all that. To look as a confined identity would take its RoleBinding.
+	opts.Policy.Home = ""
 	forecasts := adopt.DryRun(ctx, cluster, releases, opts)
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("stopped: %w", context.Cause(ctx))
 	case flags.output.structured():
-		return flags.output.write(a.Out, releaseList[adopt.Forecast]{forecasts})
+		return flags.output.write(a.Out, adoptList{releaseList[adopt.Forecast]{forecasts}, needs})
 	case len(forecasts) > 0:
 		adopt.Print(console.New(a.Out), forecasts)
+	}
+	if len(needs.Needs) > 0 {
+		a.notef("Before helmrun can change these releases, %s", needs)
 	}
 	return nil
 }

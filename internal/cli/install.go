@@ -53,6 +53,7 @@ that were set before. Next to Flux, it takes only the HelmReleases labelled depl
 	fs.StringArrayVar(&f.setString, "set-string", nil, "set a value to text: `KEY=VALUE`")
 	fs.BoolVar(&f.ResetValues, "reset-values", false, "drop the values that were set before, all but the engines and which HelmReleases are served")
 	fs.BoolVar(&f.AllowDowngrade, "allow-downgrade", false, "install over a newer version")
+	fs.BoolVar(&f.RevokeRights, "revoke-rights", false, "go on though installed releases would lose permissions that they use")
 	fs.BoolVar(&f.DryRun, "dry-run", false, "make every choice and check, and change nothing")
 	fs.BoolVar(&f.wait, "wait", true, "wait until the controller is ready")
 	fs.DurationVar(&f.Timeout, "timeout", 5*time.Minute, "how long to wait for Tekton's webhook, and for the controller")

@@ -19,7 +19,11 @@ import (
 // converge brings a release that is neither deleted nor suspended one move nearer to its desired state.
 func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	hr := p.hr
-	unready := order.Check(ctx, p.objects, hr)
+	var unready error
+	// Without a policy, survey fails too.
+	if rules, err := p.loadPolicy(ctx); err == nil {
+		unready = order.Check(ctx, p.objects, hr, rules)
+	}
 	found, err := p.survey(ctx)
 	if errors.Is(err, errPolling) {
 		return p.awaitPoll(), nil
@@ -79,7 +83,7 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 		return p.sweep(ctx, found, 0), nil
 	case next.Verb == plan.Refuse:
 		return p.block(next.Failure), nil
-	case status.DataAtRisk(hr) && p.dataRiskStands(found):
+	case p.stallStands(found.helm.Policy, want.Key(hr)):
 		return 0, nil
 	case unready != nil:
 		return p.block(unready), nil
@@ -98,7 +102,6 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	if next.Verb == plan.None {
 		next.Why = "its Pipeline failed"
 	}
-	p.wantedInputs = p.dataInputs(found)
 	return p.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Why)
 }
 

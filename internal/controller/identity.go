@@ -21,9 +21,22 @@ func (r *reconciler) loadPolicy(ctx context.Context) (policy.Policy, error) {
 	return policy.Load(ctx, r.home.Client, r.Namespace)
 }
 
-// connect returns hr's release, as the identity that hr or the policy names, or else as the controller.
+// loadPolicy reads the policy once in a pass.
+func (p *pass) loadPolicy(ctx context.Context) (policy.Policy, error) {
+	if p.rules == nil {
+		rules, err := p.reconciler.loadPolicy(ctx)
+		if err != nil {
+			return rules, err
+		}
+		p.rules = &rules
+	}
+	return *p.rules, nil
+}
+
+// connect returns hr's release as its identity or, where that is the runner, as the controller.
 func (r *reconciler) connect(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy) (release.Release, error) {
-	cluster, err := tenant.Connector{Home: r.home, Objects: r.objects, Policy: rules}.Connect(ctx, hr)
+	connector := tenant.Connector{Home: r.home, Objects: r.objects, Policy: rules}
+	cluster, err := connector.ConnectToWatch(ctx, hr, r.withRunnersRights)
 	return release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr), Policy: rules}, err
 }
 
@@ -47,10 +60,18 @@ func (r *reconciler) connectAsRun(ctx context.Context, hr *helmv2.HelmRelease) (
 		return release.Release{}, err
 	}
 	helm, err := r.connect(ctx, hr, rules)
-	if helm.Cluster == r.home && r.inPod && !slices.Contains(r.Engines, names.LocalEngine) {
-		helm.Cluster, err = r.asRunner()
+	if helm.Cluster == r.home {
+		helm.Cluster, err = r.withRunnersRights()
 	}
 	return helm, err
+}
+
+// withRunnersRights is asRunner, but for a controller that has those rights itself.
+func (r *reconciler) withRunnersRights() (*kube.Cluster, error) {
+	if r.inPod && !slices.Contains(r.Engines, names.LocalEngine) {
+		return r.asRunner()
+	}
+	return r.home, nil
 }
 
 // asRunner connects with the rights of a run that impersonates nobody.

@@ -74,7 +74,7 @@ func (p *pass) outdates(ctx context.Context, rules policy.Policy) (by string, ou
 		return deletion, anyRollout
 	}
 	found, err := p.desire(ctx, p.hr, rules, p.pollAfter)
-	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && plan.Fresh(p.hr, want) && order.Check(ctx, p.objects, p.hr) == nil {
+	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && plan.Fresh(p.hr, want) && order.Check(ctx, p.objects, p.hr, rules) == nil {
 		return newState, p.differs(want)
 	}
 	return "", nil

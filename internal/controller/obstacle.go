@@ -25,6 +25,8 @@ func (p *pass) block(err error) time.Duration {
 	// The last run may have failed on this very obstacle. One that failed in Helm still serves out its wait.
 	p.eager = p.eager || status.LastRun(p.hr).Phase != status.Failed
 	p.blocks++
+	// The status is about to lose what the last run has found.
+	p.runInputs = ""
 	if ready.Reason != string(f.Reason) || ready.Message != f.Message {
 		same := ready.Reason == string(f.Reason) && ready.ObservedGeneration == p.hr.Generation
 		if wait := rewordInterval - time.Since(p.blockedAt); same && wait > 0 {

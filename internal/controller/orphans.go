@@ -134,7 +134,8 @@ func (o *orphanage) identity(ctx context.Context, stray cleanup.Stray, rules pol
 		// Whoever may write Secrets in one namespace could name an account in another.
 		return nil, cleanup.Doubt("it is stored outside its HelmRelease's namespace, so its record can't vouch for an account. Use helmrun cleanup --delete")
 	}
-	if owner.Spec.ServiceAccountName = cmp.Or(stray.Last.Stamp.Account, rules.DefaultServiceAccount); owner.Spec.ServiceAccountName == "" {
+	owner.Spec.ServiceAccountName = cmp.Or(stray.Last.Stamp.Account, rules.DefaultServiceAccount)
+	if owner.Spec.ServiceAccountName == "" && rules.Trusts(owner.Namespace) {
 		return o.asRunner()
 	}
 	connector := tenant.Connector{Home: o.home, Policy: rules}

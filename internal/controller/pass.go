@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -39,7 +40,7 @@ type memory struct {
 	working plan.Target
 	// pendingSince is when the wait for a poll began.
 	pendingSince time.Time
-	// runInputs is the digest of what the last run's check for data at risk rested on.
+	// runInputs is the digest of what the last run's findings rested on.
 	runInputs string
 	// planSeen is the last plan, and the decision on it, that was seen.
 	planSeen string
@@ -69,6 +70,8 @@ type pass struct {
 	attempts int
 	// running and queued say what the release needs of the slots.
 	running, queued bool
+	// rules is the policy, once it is read.
+	rules *policy.Policy
 	// wantedInputs becomes runInputs once the run that is wanted has started.
 	wantedInputs string
 	// correcting says that the run which is wanted will only correct drift.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -70,7 +71,13 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 		if (holder != nil || err != nil) && !neverRan(hr) {
 			return overtakeRecheck, err
 		}
+		if left := outside(hr); left != "" && p.namespaceIsGoing(ctx) {
+			return 0, p.letGo(ctx, "its records went with its namespace. "+left)
+		}
 		return 0, p.letGo(ctx, "")
+	}
+	if p.namespaceIsGoing(ctx) && (err != nil || status.StalledByRun(hr)) {
+		return 0, p.letGo(ctx, "its namespace is being deleted, and it can't be uninstalled. "+outside(hr))
 	}
 	switch gone, lookErr := (tenant.Connector{Home: p.home, Policy: rules}).Missing(ctx, hr); {
 	case lookErr != nil:
@@ -82,6 +89,10 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	case err != nil:
 		return p.block(fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err)), nil
 	}
+	if p.stallStands(rules, "") {
+		// No event tells of the namespace's deletion.
+		return maxBlockedDelay, nil
+	}
 	route, err := rules.BuiltInRoute(hr, p.Engines, names.UninstallPipeline)
 	if err != nil {
 		return p.block(err), nil
@@ -91,6 +102,30 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	return p.start(ctx, route, helm, engine.Request{}, "the HelmRelease is deleted")
+}
+
+// namespaceIsGoing says whether the HelmRelease's namespace is being deleted, which helmrun never holds up.
+func (p *pass) namespaceIsGoing(ctx context.Context) bool {
+	var namespace corev1.Namespace
+	err := p.home.Client.Get(ctx, client.ObjectKey{Name: p.hr.Namespace}, &namespace)
+	return err == nil && namespace.DeletionTimestamp != nil
+}
+
+// outside names the release's objects that do not go with the HelmRelease's namespace, or returns "".
+func outside(hr *helmv2.HelmRelease) string {
+	if hr.Status.Inventory == nil {
+		return ""
+	}
+	var left []string
+	for _, entry := range hr.Status.Inventory.Entries {
+		if object := plan.InventoryRef(entry); object.Namespace != hr.Namespace || hr.Spec.KubeConfig != nil {
+			left = append(left, object.String())
+		}
+	}
+	if len(left) == 0 {
+		return ""
+	}
+	return "These objects stay: " + strings.Join(left, ", ")
 }
 
 // beginRemoval keeps the failures of earlier runs from delaying the uninstall, and takes up a request to reconcile.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -37,4 +38,14 @@ func (c *Cluster) ID(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("reading namespace %s, whose UID identifies the cluster: %w", metav1.NamespaceSystem, err)
 	}
 	return string(system.UID), nil
+}
+
+// Allows asks the API server whether this connection's identity has a permission.
+func (c *Cluster) Allows(ctx context.Context, what authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SelfSubjectAccessReview{}
+	review.Spec.ResourceAttributes = &what
+	if err := c.Client.Create(ctx, review); err != nil {
+		return false, fmt.Errorf("asking for the permission to %s %s: %w", what.Verb, what.Resource, err)
+	}
+	return review.Status.Allowed, nil
 }

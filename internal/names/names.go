@@ -58,6 +58,9 @@ const (
 	KeepRunsAnnotation = "helmrun.dev/keep-runs"
 )
 
+// SharedAnnotation, as "true" on a source with credentials, lets the HelmReleases of any namespace use it.
+const SharedAnnotation = "helmrun.dev/shared"
+
 // NoObjectAnnotation marks a HelmRelease that only stands for a Task's parameters. It is not a valid key, so no
 // object in a cluster can have it.
 const NoObjectAnnotation = "helmrun.dev/no object"

@@ -18,6 +18,7 @@ import (
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/policy"
 )
 
 // Dependencies returns the HelmReleases that hr depends on, in the order of spec.dependsOn.
@@ -30,7 +31,10 @@ func Dependencies(hr *helmv2.HelmRelease) []client.ObjectKey {
 }
 
 // Check returns nil if hr may go ahead. A cycle or a bad expression is a stall; anything else passes with time.
-func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease) error {
+func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, operator policy.Policy) error {
+	if err := operator.CheckExpressions(hr); err != nil {
+		return err
+	}
 	rules := make([]*expr.Bool, len(hr.Spec.DependsOn))
 	for i, ref := range hr.Spec.DependsOn {
 		if ref.ReadyExpr == "" {

@@ -22,6 +22,12 @@ const Key = "policy.yaml"
 
 // Policy is the operator's rules.
 type Policy struct {
+	// Home is the namespace of the helmrun whose policy this is. Load sets it, whatever the ConfigMap says.
+	Home string `json:"home,omitempty"`
+	// TrustedNamespaces are globs. A release of theirs that names no identity has the runner's permissions.
+	TrustedNamespaces []string `json:"trustedNamespaces,omitempty"`
+	// NamespaceRole is the ClusterRole that such a release holds in any other namespace. See Role.
+	NamespaceRole string `json:"namespaceRole,omitempty"`
 	// DefaultServiceAccount is impersonated, in the HelmRelease's namespace, where the HelmRelease names none.
 	DefaultServiceAccount   string      `json:"defaultServiceAccount"`
 	AllowCrossNamespaceRefs bool        `json:"allowCrossNamespaceRefs"`
@@ -81,6 +87,7 @@ func Load(ctx context.Context, reader client.Reader, namespace string) (Policy, 
 		return Policy{}, failure.New(failure.AccessDenied,
 			"nothing runs while the policy in ConfigMap %s can't be read: %w. Mend it, or install helmrun again", key, err)
 	}
+	policy.Home = namespace
 	return policy, nil
 }
 
@@ -107,6 +114,11 @@ func Parse(data map[string]string) (Policy, error) {
 	for i, rule := range policy.Namespaces {
 		if _, err := path.Match(rule.Match, ""); err != nil || rule.Match == "" {
 			return Policy{}, fmt.Errorf("namespaces[%d].match is %q, which is not a pattern such as team-*", i, rule.Match)
+		}
+	}
+	for i, pattern := range policy.TrustedNamespaces {
+		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
+			return Policy{}, fmt.Errorf("trustedNamespaces[%d] is %q, which is not a pattern such as infra-*", i, pattern)
 		}
 	}
 	for i, kind := range policy.ProtectedKinds {

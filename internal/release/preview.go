@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -23,8 +24,8 @@ type Preview struct {
 	Changes []diff.Change
 	// Sensitive says that either side took values from a Secret, so that only paths may be shown.
 	Sensitive bool
-	// Risk is the DataAtRisk failure that stops the change, or nil.
-	Risk error
+	// Refusal stops the change before its first write: it lacks a permission, or puts data at risk.
+	Refusal error
 
 	// objects are those that the release would have, hooks included.
 	objects []*unstructured.Unstructured
@@ -76,8 +77,17 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 	}
 	next := &helmrelease.Release{Namespace: r.Target.Namespace, Manifest: output.Manifest, Hooks: output.Hooks}
 	v, err := r.previewRemoval(ctx, &preview, history, next, 0)
-	if err == nil && history.Installed() {
-		preview.Risk = v.CheckUpgrade(ctx)
+	if err != nil {
+		return Preview{}, err
+	}
+	for _, crd := range output.CRDs {
+		crd.SetNamespace("")
+	}
+	if preview.Refusal == nil && input.IncludeCRDs {
+		preview.Refusal = r.checkRights(ctx, output.CRDs, nil)
+	}
+	if preview.Refusal == nil && history.Installed() {
+		preview.Refusal = v.CheckUpgrade(ctx)
 	}
 	return preview, err
 }
@@ -95,6 +105,7 @@ func (r Release) previewRemoval(
 		return verdict{}, err
 	}
 	preview.objects = slices.Concat(what.after, what.afterHooks)
+	preview.Refusal = r.checkRights(ctx, preview.objects, from.objects)
 	v := r.judge(ctx, what)
 	preview.Changes = diff.WithDecisions(preview.Changes, v.Decisions)
 	return v, nil
@@ -115,9 +126,10 @@ func (r Release) PreviewReinstall(ctx context.Context, install Preview, why stri
 	v := r.judge(ctx, removal{from: from, uninstall: true})
 	install.Against = history.Base().Number
 	install.Changes = append(diff.WithDecisions(nil, v.Decisions), install.Changes...)
+	install.Refusal = cmp.Or(install.Refusal, r.checkRights(ctx, nil, from.objects))
 	// An uninstall that has begun has kept what it must, and can only be finished.
-	if history.Last().State != plan.Uninstalling {
-		install.Risk = v.CheckReinstall(ctx, install.objects, why)
+	if install.Refusal == nil && history.Last().State != plan.Uninstalling {
+		install.Refusal = v.CheckReinstall(ctx, install.objects, why)
 	}
 	return install, nil
 }

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,8 @@ type InstallOptions struct {
 	Build func(context.Context) (dist.Images, error)
 
 	AllowDowngrade, DryRun, NoWait bool
+	// RevokeRights goes on though installed releases would lose permissions that they use.
+	RevokeRights bool
 	// Timeout bounds each wait: for Tekton's webhook, and for the controller.
 	Timeout time.Duration
 }
@@ -138,7 +141,12 @@ func (j *job) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := checkPolicy(all); err != nil {
+	rules, err := policyOf(all)
+	if err != nil {
+		return err
+	}
+	rules.Home, rules.NamespaceRole = j.Namespace, cmp.Or(rules.NamespaceRole, j.Release().Name+"-tenant")
+	if err := j.checkRights(ctx, rules, all.scope()); err != nil {
 		return err
 	}
 	if j.abandoned != nil {
@@ -151,16 +159,16 @@ func (j *job) prepare(ctx context.Context) error {
 	return err
 }
 
-// checkPolicy finds what the chart's schema can't. Nothing runs under a policy that can't be read.
-func checkPolicy(values Values) error {
+// policyOf also finds the mistakes that the chart's schema can't. Nothing runs under a policy that can't be read.
+func policyOf(values Values) (rules policy.Policy, err error) {
 	text, err := yaml.Marshal(values["policy"])
 	if err == nil {
-		_, err = policy.Parse(map[string]string{policy.Key: string(text)})
+		rules, err = policy.Parse(map[string]string{policy.Key: string(text)})
 	}
 	if err != nil {
-		return refuse("the value policy: %w", err)
+		return rules, refuse("the value policy: %w", err)
 	}
-	return nil
+	return rules, nil
 }
 
 func (j *job) carryOut(ctx context.Context) (record *helmrelease.Release, err error) {

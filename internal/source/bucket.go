@@ -66,6 +66,9 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 		}
 	}
 	if secret.Data == nil && usesPodIdentity(spec) {
+		if j.Origin.Untrusted {
+			return opts, "", errCloudIdentity
+		}
 		if err := checkPodIdentityRoute(spec); err != nil {
 			return opts, "", err
 		}

@@ -160,7 +160,8 @@ func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepo
 	bare := func(url string) string { return strings.TrimRight(web.Scrub(url), "/") }
 	for _, repository := range known {
 		if repository.Namespace == namespace && bare(repository.Spec.URL) == bare(url) {
-			return &repository.Spec, refuseUnsupported(ref{sourcev1.HelmRepositoryKind, namespace, repository.Name}, &repository)
+			at := ref{sourcev1.HelmRepositoryKind, namespace, repository.Name}
+			return &repository.Spec, cmp.Or(refuseUnsupported(at, &repository), j.admitGuest(at, &repository))
 		}
 	}
 	anonymous := &sourcev1.HelmRepositorySpec{URL: url}

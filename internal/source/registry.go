@@ -56,6 +56,8 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 		r.auth = authn.FromConfig(*login)
 	case j.session.user != nil:
 		r.auth = j.session.user.Registry(repo)
+	case spec.aws && !spec.moved && j.Origin.Untrusted:
+		return nil, errCloudIdentity
 	case spec.aws && !spec.moved:
 		way := amazon.Route{Plain: spec.insecure, OwnAuthority: spec.certs != (ref{}), OwnProxy: spec.proxy != (ref{})}
 		if r.auth, err = j.session.amazon.Registry(repo.RegistryStr(), way); err != nil {

@@ -56,11 +56,19 @@ type Options struct {
 	RequireVerified bool
 	// Mirrors rewrite the addresses of sources, of the charts in an index, and of dependencies.
 	Mirrors mirror.List
+	// Trust says which namespaces are trusted. Its zero value trusts all.
+	Trust policy.Policy
 }
 
 // Under returns the options that obey a policy.
 func Under(rules policy.Policy, limits Limits) Options {
-	return Options{Limits: limits, AllowCrossNamespace: rules.AllowCrossNamespaceRefs, RequireVerified: rules.RequireVerifiedCharts, Mirrors: rules.Mirrors}
+	return Options{
+		Limits:              limits,
+		AllowCrossNamespace: rules.AllowCrossNamespaceRefs,
+		RequireVerified:     rules.RequireVerifiedCharts,
+		Mirrors:             rules.Mirrors,
+		Trust:               rules,
+	}
 }
 
 // Fetch resolves, downloads, verifies and builds the chart of hr, and returns it as an archive that Helm's loader reads.

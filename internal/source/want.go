@@ -36,6 +36,8 @@ type origin struct {
 	Timeout time.Duration
 	Limits  Limits
 	Mirrors mirror.List
+	// Untrusted says that the source's namespace may not use helmrun's own cloud identity.
+	Untrusted bool `json:",omitempty"`
 }
 
 // recipe is all that turns one revision of a source into a chart.
@@ -47,6 +49,8 @@ type recipe struct {
 	IgnoreMissing   bool
 	Checks          checks
 	RequireVerified bool
+	// Guest says that the HelmRelease is of another namespace, and may use only the credentials that are shared.
+	Guest bool `json:",omitempty"`
 	// Whole asks for all the source's files, and no chart.
 	Whole bool
 }
@@ -81,8 +85,9 @@ func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin strin
 	if err != nil {
 		return nil, err
 	}
-	chart := templateSpec(hr)
+	chart, viaShared := templateSpec(hr), false
 	if helmChart, ok := obj.(*sourcev1.HelmChart); ok {
+		viaShared = isShared(helmChart)
 		w.Via, w.chartRequest, chart = target, helmChart.Annotations[meta.ReconcileRequestAnnotation], helmChart.Spec
 		if target.Kind, target.Name = chart.SourceRef.Kind, chart.SourceRef.Name; !slices.Contains(templateKinds(), target.Kind) {
 			return nil, unsupported(w.Via, "sourceRef.kind", target.Kind, "use "+strings.Join(templateKinds(), ", "))
@@ -98,6 +103,9 @@ func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin strin
 		return nil, err
 	}
 	w.setOrigin(target, obj, chart.Interval.Duration)
+	if err := w.admit(hr, obj, viaShared, opts.Trust); err != nil {
+		return nil, err
+	}
 	if w.Checks, err = describeChecks(hr, w, chart.Verify); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/helmrun/helmrun/internal/artifact"
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/protect"
 )
 
 // Conditions that Flux does not put on a HelmRelease.
@@ -154,6 +155,15 @@ func PollFailing(hr *helmv2.HelmRelease) bool { return get(hr, SourceReadyCondit
 func Suspended(hr *helmv2.HelmRelease) {
 	remove(hr, fluxmeta.ReconcilingCondition)
 	hr.Status.ObservedGeneration = hr.Generation
+}
+
+// StalledByRun says whether hr is stalled, and its last run has stopped without changing anything.
+func StalledByRun(hr *helmv2.HelmRelease) bool {
+	stalled := get(hr, fluxmeta.StalledCondition)
+	if stalled == nil || LastRun(hr).Phase != Blocked {
+		return false
+	}
+	return stalled.Reason == string(protect.DataAtRisk) || stalled.Reason == string(failure.AccessDenied)
 }
 
 // Held says whether hr's status tells of a hold.

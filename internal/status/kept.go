@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	fluxmeta "github.com/fluxcd/pkg/apis/meta"
-
 	"github.com/helmrun/helmrun/internal/protect"
 )
 
@@ -24,10 +21,4 @@ func KeptEvents(release string, kept []protect.Kept) []Event {
 			release, object.Ref, object.Reason, object.Command())
 	}
 	return []Event{{Warning: true, Reason: DataKeptReason, Message: strings.Join(sentences, "\n")}}
-}
-
-// DataAtRisk says whether hr's last run stopped because its change would have left data behind.
-func DataAtRisk(hr *helmv2.HelmRelease) bool {
-	stalled := get(hr, fluxmeta.StalledCondition)
-	return stalled != nil && stalled.Reason == string(protect.DataAtRisk)
 }

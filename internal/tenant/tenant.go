@@ -29,6 +29,9 @@ type Connector struct {
 
 // Connect returns the connection through which everything about hr's release is read and written.
 func (c Connector) Connect(ctx context.Context, hr *helmv2.HelmRelease) (*kube.Cluster, error) {
+	if c.Policy.Confines(hr) {
+		return c.confine(hr)
+	}
 	cluster := c.Home
 	if hr.Spec.KubeConfig != nil {
 		config, err := c.remoteConfig(ctx, hr)
@@ -43,6 +46,10 @@ func (c Connector) Connect(ctx context.Context, hr *helmv2.HelmRelease) (*kube.C
 	if account.Name == "" {
 		return cluster, nil
 	}
+	return impersonate(cluster, account)
+}
+
+func impersonate(cluster *kube.Cluster, account types.NamespacedName) (*kube.Cluster, error) {
 	return cluster.With(func(config *rest.Config) {
 		config.Impersonate = rest.ImpersonationConfig{UserName: kube.AccountUser(account)}
 	})

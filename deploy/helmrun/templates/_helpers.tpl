@@ -78,3 +78,7 @@ app.kubernetes.io/component: controller
 {{- end }}
 {{- toYaml $env }}
 {{- end }}
+
+{{- define "helmrun.namespaceRole" -}}
+{{ .Values.policy.namespaceRole | default (printf "%s-tenant" .Release.Name) }}
+{{- end }}

@@ -7,7 +7,10 @@ metadata:
 data:
   {{- /* During an upgrade, the outgoing controller and its runs read this, and refuse a field that they don't know. */}}
   {{- $policy := deepCopy .Values.policy }}
-  {{- range list "mirrors" "protectedKinds" }}
+  {{- if ne .Release.Name "helmrun" }}
+  {{- $policy = set $policy "namespaceRole" (include "helmrun.namespaceRole" .) }}
+  {{- end }}
+  {{- range list "mirrors" "protectedKinds" "trustedNamespaces" "namespaceRole" }}
   {{- if empty (get $policy .) }}{{ $policy = omit $policy . }}{{ end }}
   {{- end }}
   policy.yaml: | {{- toYaml $policy | nindent 4 }}

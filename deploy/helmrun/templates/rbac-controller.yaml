@@ -37,6 +37,14 @@ rules:
   - apiGroups: [""]
     resources: [serviceaccounts]
     verbs: [impersonate]
+  # To give a release the namespace role, in a namespace that is not trusted.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings]
+    verbs: [create, patch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [{{ include "helmrun.namespaceRole" . | quote }}]
+    verbs: [bind]
   # For spec.kubeConfig.configMapRef.
   - apiGroups: [""]
     resources: [serviceaccounts/token]

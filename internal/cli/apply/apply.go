@@ -81,7 +81,7 @@ func (a *applier) apply(ctx context.Context, hr *helmv2.HelmRelease) Result {
 			return a.passOver(Skipped, fmt.Sprintf("its dependency %s %s", key, map[Outcome]string{Failed: "failed", Skipped: "was skipped"}[outcome]))
 		}
 	}
-	if err := order.Check(ctx, a.objects, hr); err != nil {
+	if err := order.Check(ctx, a.objects, hr, policy.Default()); err != nil {
 		return a.passOver(Failed, a.objects.explain(err.Error()))
 	}
 	a.heedNamesake(ctx, hr)

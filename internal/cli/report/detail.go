@@ -2,11 +2,9 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/drift"
@@ -76,7 +74,7 @@ func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
 	}
 	if hr.Status.Inventory != nil {
 		for _, entry := range hr.Status.Inventory.Entries {
-			d.Objects = append(d.Objects, newNode(objectOf(entry)))
+			d.Objects = append(d.Objects, newNode(Object(plan.InventoryRef(entry))))
 		}
 	}
 	return d
@@ -102,19 +100,6 @@ func sourceOf(hr *helmv2.HelmRelease) string {
 		namespace = hr.Namespace
 	}
 	return kind + "/" + namespace + "/" + name
-}
-
-// objectOf reads namespace_name_group_Kind, where the name may hold underscores, and two stand for a colon.
-func objectOf(entry helmv2.ResourceRef) Object {
-	parts := strings.Split(entry.ID, "_")
-	last := len(parts) - 1
-	if last < 3 {
-		return Object{Name: entry.ID}
-	}
-	return Object{
-		APIVersion: schema.GroupVersion{Group: parts[last-1], Version: entry.Version}.String(), Kind: parts[last],
-		Namespace: parts[0], Name: strings.ReplaceAll(strings.Join(parts[1:last-1], "_"), "__", ":"),
-	}
 }
 
 // Print lays the detail out for a person.

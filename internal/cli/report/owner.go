@@ -187,7 +187,7 @@ func (s *search) first(ctx context.Context, namespace string, wanted func(helmv2
 
 func lists(hr *helmv2.HelmRelease, object Object) bool {
 	return hr.Status.Inventory != nil &&
-		slices.ContainsFunc(hr.Status.Inventory.Entries, func(entry helmv2.ResourceRef) bool { return same(objectOf(entry), object) })
+		slices.ContainsFunc(hr.Status.Inventory.Entries, func(entry helmv2.ResourceRef) bool { return same(Object(plan.InventoryRef(entry)), object) })
 }
 
 // Print draws the way from the HelmRelease down to the object.

@@ -29,10 +29,14 @@ func (c *checker) policy(ctx context.Context) error {
 	if err := c.routes(ctx, rules); err != nil {
 		return err
 	}
+	if err := c.tenancy(ctx, rules); err != nil {
+		return err
+	}
 	if rules.DefaultServiceAccount != "" {
 		c.otherwise("it can be read; a release that names no service account acts as %s in its namespace", rules.DefaultServiceAccount)
 	}
-	c.otherwise("it can be read; a release that names no service account has the runner's rights")
+	c.otherwise("it can be read; a release that names no service account is confined to its namespace, except in %s",
+		strings.Join(append([]string{rules.Home}, rules.TrustedNamespaces...), ", "))
 	return nil
 }
 

@@ -34,6 +34,7 @@ func (c *checker) rights(ctx context.Context) error {
 		{"get list watch", "", "secrets", where},
 		{"get watch", "", "configmaps", c.Namespace},
 		{"impersonate", "", "serviceaccounts", where},
+		{"create patch", rbacv1.GroupName, "rolebindings", where},
 		{"create", "", "events", where},
 		{"create update", "coordination.k8s.io", "leases", c.Namespace},
 	}

@@ -105,7 +105,7 @@ func (o *Options) admit(ctx context.Context, s *step.Step) (string, error) {
 		// Whoever holds the files has put them in order.
 		return pin, nil
 	}
-	if err := order.Check(ctx, s.Objects, hr); err != nil {
+	if err := order.Check(ctx, s.Objects, hr, s.Policy); err != nil {
 		return "", s.Decline("%w", err)
 	}
 	return pin, nil

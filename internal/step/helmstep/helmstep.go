@@ -58,6 +58,17 @@ func openRendered(ctx context.Context, s *step.Step) (*work, error) {
 	return w, s.Work.ReadJSON(workdir.Values, &w.in.Values)
 }
 
+// checkNamespaces refuses releases that are, or have their records, where the run's identity must not go.
+func (w *work) checkNamespaces(targets ...plan.Target) error {
+	helm := w.helm
+	for _, helm.Target = range targets {
+		if err := helm.CheckNamespaces(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (w *work) history(ctx context.Context) (plan.History, error) {
 	return w.historyOf(ctx, w.helm)
 }

@@ -105,7 +105,7 @@ func (w *work) clear(ctx, held context.Context, next plan.Action, history plan.H
 	old := next.Target
 	// The render step may have decided on something else, and a claim may have been bound since.
 	preview, err := w.preview(held, next, history)
-	if err := cmp.Or(err, preview.Risk); err != nil {
+	if err := cmp.Or(err, preview.Refusal); err != nil {
 		return nil, err
 	}
 	if err := w.helm.CheckPlace(held); err != nil {

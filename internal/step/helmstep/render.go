@@ -41,6 +41,9 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
+	if err := w.checkNamespaces(plan.Targets(s.Release)...); err != nil {
+		return err
+	}
 	history, err := w.history(ctx)
 	if err != nil {
 		return err
@@ -71,7 +74,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err := show(s, preview); err != nil || !needsRender(next.Verb) {
 		return err
 	}
-	return preview.Risk
+	return preview.Refusal
 }
 
 func (w *work) installsAfresh(next plan.Action, history plan.History) bool {

@@ -1,6 +1,7 @@
 package helmstep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -148,6 +149,11 @@ func (w *work) rollBack(ctx context.Context, history plan.History, revision int,
 	preview, err := w.helm.PreviewRollback(ctx, history, revision)
 	if err != nil {
 		return fmt.Errorf("comparing the revisions: %w", err)
+	}
+	current := w.helm.Target
+	current.Namespace = history.Last().NamespaceOr(current.Namespace)
+	if err := cmp.Or(w.checkNamespaces(current), preview.Refusal); err != nil {
+		return err
 	}
 	preview.Sensitive = preview.Sensitive || sensitive
 	if err := show(w.Step, preview); err != nil {

@@ -94,8 +94,8 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 	if err := show(s, preview); err != nil {
 		return "", err
 	}
-	if preview.Risk != nil {
-		s.Log.Warnf("a deploy would stop: %v", preview.Risk)
+	if preview.Refusal != nil {
+		s.Log.Warnf("a deploy would stop: %v", preview.Refusal)
 	}
 	var text strings.Builder
 	err = diff.Write(&text, preview.Changes, diff.Options{PathsOnly: preview.Sensitive})

@@ -1,6 +1,7 @@
 package helmstep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -48,6 +49,11 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 	w, err := open(ctx, s)
 	if err != nil {
 		return err
+	}
+	if recorded, ok := plan.RecordedTarget(s.Release); ok {
+		if err := w.checkNamespaces(recorded); err != nil {
+			return err
+		}
 	}
 	remains, err := w.helm.Remains(ctx, s.Objects)
 	if err != nil {
@@ -120,6 +126,10 @@ func (w *work) uninstall(ctx context.Context, target plan.Target) error {
 	old.Target = target
 	history, err := w.quietHistory(ctx, old)
 	if err != nil {
+		return err
+	}
+	old.Target.Namespace = history.Last().NamespaceOr(target.Namespace)
+	if err := cmp.Or(old.CheckNamespaces(), old.CheckUninstall(ctx, history)); err != nil {
 		return err
 	}
 	// Hooks may print values, and the Secrets that those came from may be gone.

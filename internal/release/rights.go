@@ -1,0 +1,115 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/plan"
+)
+
+// maxLacking is how many missing permissions a message names.
+const maxLacking = 5
+
+// CheckNamespaces refuses a release that is, or has its records, where its identity must not go.
+func (r Release) CheckNamespaces() error {
+	return r.Policy.CheckRelease(r.Object, r.Target.Namespace, r.Target.StorageNamespace)
+}
+
+// CheckUninstall refuses an uninstall that a confined release could do only in part.
+func (r Release) CheckUninstall(ctx context.Context, history plan.History) error {
+	if !r.Policy.Confines(r.Object) {
+		return nil
+	}
+	from, err := r.footprint(ctx, history, 0)
+	if err != nil {
+		return err
+	}
+	return r.checkRights(ctx, nil, from.objects)
+}
+
+// checkRights refuses, before anything is written, an action for which a confined release lacks a permission.
+// Such a refusal uses up no retry, so the release goes on by itself once its namespace is trusted.
+func (r Release) checkRights(ctx context.Context, written, had []*unstructured.Unstructured) error {
+	if !r.Policy.Confines(r.Object) {
+		return nil
+	}
+	var lacking []string
+	allowed := map[schema.GroupKind]bool{}
+	check := func(verb string, object *unstructured.Unstructured) error {
+		ok, err := r.mayManage(ctx, object, allowed)
+		if entry := verb + " " + kube.RefOf(object).String(); !ok && !slices.Contains(lacking, entry) {
+			lacking = append(lacking, entry)
+		}
+		return err
+	}
+	for _, object := range written {
+		if err := check("write", object); err != nil {
+			return err
+		}
+	}
+	remaining := kube.IDsOf(written)
+	for _, object := range had {
+		if !remaining[kube.IDOf(object)] {
+			if err := check("delete", object); err != nil {
+				return err
+			}
+		}
+	}
+	if len(lacking) == 0 {
+		return r.checkGrants(ctx, written)
+	}
+	if more := len(lacking) - maxLacking; more > 0 {
+		lacking = append(lacking[:maxLacking], fmt.Sprintf("or change %d more objects", more))
+	}
+	return r.Policy.Confined(r.Object, strings.Join(lacking, ", "))
+}
+
+// mayManage asks once for each kind, and notes the answer in allowed.
+func (r Release) mayManage(
+	ctx context.Context, object *unstructured.Unstructured, allowed map[schema.GroupKind]bool,
+) (bool, error) {
+	kind := kube.IDOf(object).GroupKind
+	if object.GetNamespace() != r.Object.Namespace {
+		return false, nil
+	} else if answer, asked := allowed[kind]; asked {
+		return answer, nil
+	}
+	mapping, err := r.Cluster.Mapper.RESTMapping(kind)
+	if meta.IsNoMatchError(err) {
+		// No permission would help. Helm says that the kind is not served.
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	allowed[kind], err = r.Cluster.Allows(ctx, authorizationv1.ResourceAttributes{
+		Verb: "create", Group: kind.Group, Resource: mapping.Resource.Resource, Namespace: r.Object.Namespace,
+	})
+	return allowed[kind], err
+}
+
+// checkGrants refuses a Role or a RoleBinding that would grant more than the release holds.
+// Only the API server can tell that, and it tells a dry run before it looks whether the object exists.
+func (r Release) checkGrants(ctx context.Context, objects []*unstructured.Unstructured) error {
+	for _, object := range objects {
+		if object.GroupVersionKind().Group != rbacv1.GroupName {
+			continue
+		}
+		if err := r.Cluster.Client.Create(ctx, object.DeepCopy(), client.DryRunAll); apierrors.IsForbidden(err) {
+			// The connection has added the fixes to the server's message.
+			return failure.Stall(failure.AccessDenied, "%w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/policy"
+)
+
+// UnsharedError is in the refusal of a source with credentials to another namespace.
+type UnsharedError struct{ Kind, Namespace, Name string }
+
+// Command shares the source with every namespace.
+func (e *UnsharedError) Command() string {
+	return fmt.Sprintf("kubectl annotate %s %s -n %s %s=true",
+		strings.ToLower(e.Kind), e.Name, e.Namespace, names.SharedAnnotation)
+}
+
+func (e *UnsharedError) Error() string {
+	return fmt.Sprintf("%s has credentials, and is not shared with other namespaces. "+
+		"Create a source in this namespace, or have its owner share it: %s", ref(*e), e.Command())
+}
+
+// CheckAccess says whether the policy lets hr use its source. It contacts no source.
+func CheckAccess(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, rules policy.Policy) error {
+	_, err := describe(ctx, reading(objects), hr, "", Under(rules, Limits{}))
+	return err
+}
+
+// admit holds hr's use of a source to the boundaries of namespaces. viaShared says that a shared HelmChart leads to it.
+func (w *want) admit(hr *helmv2.HelmRelease, source client.Object, viaShared bool, rules policy.Policy) error {
+	at := w.Origin.Ref
+	if err := rules.CheckInput(hr, "its "+at.Kind+" "+at.Name, at.Namespace); err != nil {
+		return err
+	}
+	w.Origin.Untrusted = !rules.Trusts(at.Namespace)
+	if w.Origin.Untrusted && usesCloudIdentity(source) {
+		return rules.Untrusted(at.Namespace, "Give it a secretRef", "%s would use helmrun's own cloud identity", at)
+	}
+	w.Guest = at.Namespace != hr.Namespace && !rules.Trusts(hr.Namespace) && !viaShared && !isShared(source)
+	return w.admitGuest(at, source)
+}
+
+func (r recipe) admitGuest(at ref, source client.Object) error {
+	if r.Guest && hasCredentials(source) && !isShared(source) {
+		return failure.Stall(failure.AccessDenied, "%w", (*UnsharedError)(&at))
+	}
+	return nil
+}
+
+// errCloudIdentity stands where helmrun's identity would be used, behind the check that admit has made of the source.
+// It also covers the repository of a chart's dependency.
+var errCloudIdentity = failure.Stall(failure.AccessDenied,
+	"only a source in a trusted namespace may use helmrun's own cloud identity: give it a secretRef")
+
+func isShared(source client.Object) bool {
+	return source.GetAnnotations()[names.SharedAnnotation] == "true" || source.GetLabels()[names.SharedAnnotation] == "true"
+}
+
+func usesCloudIdentity(source client.Object) bool {
+	switch source := source.(type) {
+	case *sourcev1.HelmRepository:
+		return source.Spec.Provider == awsProvider && source.Spec.SecretRef == nil
+	case *sourcev1.OCIRepository:
+		return source.Spec.Provider == awsProvider && source.Spec.SecretRef == nil
+	case *sourcev1.Bucket:
+		return usesPodIdentity(&source.Spec) && source.Spec.SecretRef == nil
+	}
+	return false
+}
+
+// hasCredentials says whether a source may yield what a stranger could not fetch.
+func hasCredentials(source client.Object) bool {
+	switch source := source.(type) {
+	case *sourcev1.HelmRepository:
+		spec := source.Spec
+		return spec.SecretRef != nil || spec.CertSecretRef != nil || usesCloudIdentity(source) || hasUser(spec.URL)
+	case *sourcev1.OCIRepository:
+		spec := source.Spec
+		return spec.SecretRef != nil || spec.CertSecretRef != nil || spec.ProxySecretRef != nil ||
+			spec.ServiceAccountName != "" || usesCloudIdentity(source)
+	case *sourcev1.GitRepository:
+		// What it includes may have credentials of its own.
+		spec := source.Spec
+		return spec.SecretRef != nil || spec.ProxySecretRef != nil || len(spec.Include) > 0 || hasUser(spec.URL)
+	case *sourcev1.Bucket:
+		spec := source.Spec
+		return spec.SecretRef != nil || spec.CertSecretRef != nil || spec.ProxySecretRef != nil ||
+			spec.STS != nil || usesCloudIdentity(source)
+	}
+	// Nothing tells where an ExternalArtifact's producer got its content.
+	return true
+}
+
+// hasUser says whether a URL has a user or a query, in which a token may stand.
+func hasUser(address string) bool {
+	parsed, err := url.Parse(address)
+	return err != nil || parsed.User != nil || parsed.RawQuery != ""
+}

@@ -1,0 +1,59 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/policy"
+)
+
+// aggregateLabel adds a ClusterRole's rules to the default namespace role.
+const aggregateLabel = "helmrun.dev/aggregate-to-tenant"
+
+// role is the rules of the policy's namespace role.
+type role struct {
+	rules []rbacv1.PolicyRule
+	// unknown says that the auditor may not read them.
+	unknown bool
+}
+
+// loadRole reads the role or, where helmrun's chart has yet to make it, the roles that it will aggregate.
+func loadRole(ctx context.Context, objects client.Reader, rules policy.Policy) (role, error) {
+	var all rbacv1.ClusterRoleList
+	if err := objects.List(ctx, &all); apierrors.IsForbidden(err) {
+		return role{unknown: true}, nil
+	} else if err != nil {
+		return role{}, fmt.Errorf("listing ClusterRoles: %w", err)
+	}
+	var aggregated role
+	for _, each := range all.Items {
+		if each.Name == rules.Role() {
+			return role{rules: each.Rules}, nil
+		} else if each.Name == "admin" || each.Labels[aggregateLabel] == "true" {
+			aggregated.rules = append(aggregated.rules, each.Rules...)
+		}
+	}
+	return aggregated, nil
+}
+
+// covers says whether the role lets an object be created. A kind that is not served needs no permission.
+func (r role) covers(mapper meta.RESTMapper, object kube.Ref) bool {
+	mapping, err := mapper.RESTMapping(object.ID().GroupKind)
+	if err != nil || r.unknown {
+		return true
+	}
+	has := func(list []string, wanted string) bool {
+		return slices.Contains(list, wanted) || slices.Contains(list, "*")
+	}
+	return slices.ContainsFunc(r.rules, func(rule rbacv1.PolicyRule) bool {
+		return has(rule.Verbs, "create") && has(rule.APIGroups, mapping.Resource.Group) &&
+			has(rule.Resources, mapping.Resource.Resource) && len(rule.ResourceNames) == 0
+	})
+}
