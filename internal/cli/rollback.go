@@ -29,8 +29,9 @@ func (a *app) rollback() *cobra.Command {
 		Short: "Roll a HelmRelease back, and hold it there",
 		Long: `Roll a HelmRelease back to REVISION, or to the last good revision before the current, and hold it there.
 
-It needs no source, and interrupts a rollout that is only waiting. The hold lasts until the chart, values or
-post-renderers change, or until helmrun resume.
+It needs no source, and interrupts a rollout that is only waiting. The hold lasts until a fix arrives, or until
+helmrun resume. A fix is another chart, an edit of the HelmRelease's values or post-renderers, or a change of the
+ConfigMap or Secret that was at fault.
 
 ` + setHelp + `
 A set goes back to a revision that was ready in every wave, named by its ID or its chart's version.`,

@@ -48,7 +48,7 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 	want := found.in.Want
 	if plan.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
-		if err := p.overtake(ctx, found.helm, newState, p.differs(want)); err != nil {
+		if err := p.overtake(ctx, found.helm, newState, p.differs(ctx, found.in)); err != nil {
 			return 0, err
 		}
 	}

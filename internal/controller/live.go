@@ -64,7 +64,7 @@ func (p *pass) noteRest(ctx context.Context, rules policy.Policy) {
 
 // outdates returns what has happened since the live run was started, and a test of what a lock's holder wants.
 // The test is nil if nothing has, or if the next run could not go ahead anyway.
-func (p *pass) outdates(ctx context.Context, rules policy.Policy) (by string, outdated func(wants string) bool) {
+func (p *pass) outdates(ctx context.Context, rules policy.Policy) (by string, outdated holderTest) {
 	if p.hr.Spec.Suspend || !p.hr.DeletionTimestamp.IsZero() && plan.KeepsResources(p.hr) {
 		return "", nil
 	}
@@ -73,7 +73,7 @@ func (p *pass) outdates(ctx context.Context, rules policy.Policy) (by string, ou
 	}
 	found, err := p.desire(ctx, p.hr, rules, p.pollAfter)
 	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && plan.Fresh(p.hr, want) && order.Check(ctx, p.objects, p.hr) == nil {
-		return newState, p.differs(want)
+		return newState, p.differs(ctx, found.in)
 	}
 	return "", nil
 }
@@ -84,21 +84,31 @@ const (
 	deletion = "the deletion of the HelmRelease"
 )
 
-func anyRollout(wants string) bool { return wants != "" }
+// holderTest says whether the holder of a release's lock, which has written wants in it, should yield.
+type holderTest func(helm release.Release, wants string) bool
 
-func (p *pass) differs(want plan.Desired) func(wants string) bool {
-	return func(wants string) bool { return !want.Is(p.hr, wants) }
+func anyRollout(_ release.Release, wants string) bool { return wants != "" }
+
+func (p *pass) differs(ctx context.Context, in release.Input) holderTest {
+	return func(helm release.Release, wants string) bool {
+		if in.Want.Is(p.hr, wants) {
+			return false
+		}
+		// Without the history a rollback is left alone, and any other run yields.
+		history, _ := helm.History(ctx, p.objects, &in)
+		return history.Outdates(p.hr, in.Want, wants)
+	}
 }
 
 // overtake asks the holder of the release's lock to yield, if what it wants is outdated.
-func (p *pass) overtake(ctx context.Context, helm release.Release, by string, outdated func(wants string) bool) error {
+func (p *pass) overtake(ctx context.Context, helm release.Release, by string, outdated holderTest) error {
 	targets := []plan.Target{helm.Target}
 	if p.working != (plan.Target{}) && !p.working.SharesRecords(helm.Target) {
 		targets = append(targets, p.working)
 	}
 	for _, target := range targets {
 		holder, err := lock.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
-		if err == nil && holder != nil && outdated(holder.Wants) {
+		if err == nil && holder != nil && outdated(helm, holder.Wants) {
 			p.queued = true
 			p.slots.hurry(keyOf(p.hr))
 			err = holder.Overtake(ctx, helm.Cluster.Client, by)

@@ -79,7 +79,7 @@ func (p *pass) desire(ctx context.Context, hr *helmv2.HelmRelease, rules policy.
 	if found.in.Values, err = values.Compose(ctx, p.objects, hr, p.Render.MaxValues); err != nil {
 		return found, err
 	}
-	found.in.Want = plan.Desired{Chart: *view.Chart, Values: found.in.Values.Digest}
+	found.in.Want = plan.Desired{Chart: *view.Chart, Values: found.in.Values.Digest, Sources: found.in.Values.Sources}
 	return found, nil
 }
 

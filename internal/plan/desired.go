@@ -13,6 +13,8 @@ type Desired struct {
 	Chart artifact.Chart `json:"chart"`
 	// Values is the digest of the composed values.
 	Values string `json:"values"`
+	// Sources says where they came from.
+	Sources Sources `json:"sources,omitzero"`
 }
 
 // Stamp returns the stamp of a revision that meets the desired state.
@@ -22,6 +24,7 @@ func (d Desired) Stamp(hr *helmv2.HelmRelease) Stamp {
 	stamp.ChartName = ShortDigest(d.Chart.Name)
 	stamp.Chart = ShortDigest(d.Chart.Name, d.Chart.Version, d.Chart.OCIDigest, d.Chart.Variant)
 	stamp.Values = ShortDigest(d.Values)
+	stamp.Sources = d.Sources
 	stamp.PostRender = ShortDigest(digest.Of(hr))
 	stamp.Force = ForceDigest(hr)
 	return stamp
@@ -34,11 +37,15 @@ func ForceDigest(hr *helmv2.HelmRelease) string {
 
 // Fresh says whether there is a spec, chart or values that has not been attempted yet, or a request to reset.
 func Fresh(hr *helmv2.HelmRelease, want Desired) bool {
+	return freshBeyondValues(hr, want) || hr.Status.LastAttemptedConfigDigest != want.Values
+}
+
+// freshBeyondValues is Fresh, but for a change inside a referenced ConfigMap or Secret.
+func freshBeyondValues(hr *helmv2.HelmRelease, want Desired) bool {
 	status := &hr.Status
 	return status.LastAttemptedGeneration != hr.Generation ||
 		!want.Chart.HasVersion(status.LastAttemptedRevision) ||
 		status.LastAttemptedRevisionDigest != "" && status.LastAttemptedRevisionDigest != want.Chart.OCIDigest ||
-		status.LastAttemptedConfigDigest != want.Values ||
 		requested(hr, helmv2.ResetRequestAnnotation, status.LastHandledResetAt)
 }
 
@@ -48,10 +55,10 @@ func Begin(hr *helmv2.HelmRelease, want Desired) {
 	status := &hr.Status
 	if Fresh(hr, want) {
 		status.ClearFailures()
-		if hold := holdCondition(hr); hold != nil {
-			// It was for an earlier desired state. Only Helm's records can tell whether it is for this one too.
-			hold.ObservedGeneration = 0
-		}
+	}
+	if hold := holdCondition(hr); hold != nil && freshBeyondValues(hr, want) {
+		// It was for an earlier desired state. Only Helm's records can tell whether it is for this one too.
+		hold.ObservedGeneration = 0
 	}
 	status.LastAttemptedGeneration = hr.Generation
 	// Flux's spelling of the version stays until something is attempted, or Flux would take it for a new one.

@@ -40,6 +40,9 @@ type Revision struct {
 	// Stamp may have been copied from an earlier revision: see Stamped.
 	Stamp Stamp `json:"stamp"`
 
+	// SinceBadRevision is for a hold that lacks HeldOff. It is found by reading the records' values.
+	SinceBadRevision *Changes `json:"sinceBadRevision,omitempty"`
+
 	// The rest is known only for the newest revision, and only if it is not the asker's own.
 
 	Namespace string `json:"namespace,omitempty"`

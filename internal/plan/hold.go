@@ -17,7 +17,7 @@ import (
 	"github.com/helmrun/helmrun/internal/postrender/digest"
 )
 
-// Held is the reason of a release that was rolled back on request, and stays so until its desired state changes.
+// Held is the reason of a release that was rolled back on request, and stays so until a fix arrives.
 const Held failure.Reason = "Held"
 
 // Key is a digest of the whole desired state. It is a stored format: a hold is the key of the state that it holds off.
@@ -67,9 +67,14 @@ func (r Revision) Held() bool { return r.Stamped() && r.Stamp.Hold != "" }
 
 // HoldFailure says who holds a release, and how to lift that.
 func HoldFailure(hr *helmv2.HelmRelease, held Revision) *failure.Error {
+	return holdFailure(hr, held, "")
+}
+
+func holdFailure(hr *helmv2.HelmRelease, held Revision, whyStillHeld string) *failure.Error {
 	return &failure.Error{Reason: Held, Stalled: true, Message: fmt.Sprintf(
-		"Release %s is held at revision %d, a rollback to revision %d by run %s. %s",
-		TargetOf(hr), held.Number, held.Stamp.RollbackTo, cmp.Or(held.Stamp.HeldBy, "(unnamed)"), howToLift(hr))}
+		"Release %s is held at revision %d, a rollback to revision %d by run %s. %s%s",
+		TargetOf(hr), held.Number, held.Stamp.RollbackTo, cmp.Or(held.Stamp.HeldBy, "(unnamed)"),
+		whyStillHeld, howToLift(hr))}
 }
 
 func (s Situation) held() (Action, bool) {
@@ -77,12 +82,12 @@ func (s Situation) held() (Action, bool) {
 	switch {
 	case !s.History.Installed() || !last.Stamped():
 		return s.heldFromBefore()
-	case !last.Held() || !last.BelongsTo(hr) || !s.Want.Is(hr, last.Stamp.Hold) || s.forced():
+	case !s.History.HoldsOff(hr, s.Want):
 		return Action{}, false
 	case last.Stamp.Spoilt == SpoiltByInterruption:
 		return Action{Verb: Rollback, Revision: last.Stamp.RollbackTo, Hold: true, Why: "the rollback that was asked for was interrupted"}, true
 	}
-	return refuse(HoldFailure(hr, last)), true
+	return refuse(holdFailure(hr, last, s.whyStillHeld())), true
 }
 
 // heldFromBefore keeps a hold through whatever is done to the release with the Helm CLI. Where that has removed
@@ -94,15 +99,17 @@ func (s Situation) heldFromBefore() (Action, bool) {
 	}
 	told := holdCondition(hr)
 	held := told != nil && told.ObservedGeneration == hr.Generation && !s.forced()
-	if i := slices.IndexFunc(s.History, Revision.Stamped); i >= 0 && s.History[i].Held() && s.History[i].State != Uninstalled {
-		s.History = s.History[i:]
-		_, held = s.held()
+	whyStillHeld := ""
+	if fromHold, found := s.History.NewestHold(); found {
+		s.History = fromHold
+		held, whyStillHeld = fromHold.HoldsOff(hr, s.Want), s.whyStillHeld()
 	}
 	since := fmt.Sprintf("revision %d has been made", last.Number)
 	if last.Number == 0 || last.State == Uninstalled {
 		since = "it has been uninstalled"
 	}
-	return refuse(failure.Stall(Held, "Release %s is held since a rollback, and %s outside helmrun. %s", TargetOf(hr), since, howToLift(hr))), held
+	return refuse(failure.Stall(Held, "Release %s is held since a rollback, and %s outside helmrun. %s%s",
+		TargetOf(hr), since, whyStillHeld, howToLift(hr))), held
 }
 
 func holdCondition(hr *helmv2.HelmRelease) *metav1.Condition {
@@ -113,7 +120,8 @@ func holdCondition(hr *helmv2.HelmRelease) *metav1.Condition {
 }
 
 func howToLift(hr *helmv2.HelmRelease) string {
-	return fmt.Sprintf("To lift the hold, change the chart, values or post-renderers, or run: helmrun resume %s -n %s", hr.Name, hr.Namespace)
+	return fmt.Sprintf("To lift the hold, change the chart, spec.values or the post-renderers, "+
+		"or run: helmrun resume %s -n %s", hr.Name, hr.Namespace)
 }
 
 // ChooseRollback checks the revision that someone asks to go back to. For 0 it picks the last good one before the current.

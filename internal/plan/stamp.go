@@ -35,12 +35,15 @@ type Stamp struct {
 	Namespace string
 	// ChartName, Chart, Values and PostRender are short digests of what was asked for.
 	ChartName, Chart, Values, PostRender string
+	// Sources says where the values came from. It never causes a revision.
+	Sources Sources `json:",omitzero"`
 	// Force is a short digest of the last request to force that had been made when the revision was.
 	Force string
 	// RollbackTo is the revision that a rollback restored.
 	RollbackTo int
 	// Hold is set on a rollback that was asked for, to the key of the desired state that it holds off. HeldBy is its run.
 	Hold, HeldBy string
+	HeldOff      HeldOff `json:",omitzero"`
 	// Began is when the run read what it acted on, in Unix milliseconds.
 	Began int
 	// ServerSide says that the revision was applied server-side.
@@ -104,6 +107,7 @@ func (s *Stamp) textLabels() map[string]*string {
 		"helmrun.dev/force":            &s.Force,
 		"helmrun.dev/hold":             &s.Hold,
 		"helmrun.dev/held-by":          &s.HeldBy,
+		"helmrun.dev/hold-chart":       &s.HeldOff.Chart,
 		"helmrun.dev/cluster":          &s.Cluster,
 		names.ShardLabel:               &s.Shard,
 		"helmrun.dev/service-account":  &s.Account,
@@ -111,7 +115,12 @@ func (s *Stamp) textLabels() map[string]*string {
 }
 
 func (s *Stamp) numberLabels() map[string]*int {
-	return map[string]*int{"helmrun.dev/revision": &s.Revision, "helmrun.dev/rollback-to": &s.RollbackTo, "helmrun.dev/began": &s.Began}
+	return map[string]*int{
+		"helmrun.dev/revision":      &s.Revision,
+		"helmrun.dev/rollback-to":   &s.RollbackTo,
+		"helmrun.dev/rollback-from": &s.HeldOff.BadRevision,
+		"helmrun.dev/began":         &s.Began,
+	}
 }
 
 // ReadStamp returns whatever stamp is in labels. It is the record's own only if its Revision is the record's.
@@ -123,6 +132,8 @@ func ReadStamp(labels map[string]string) Stamp {
 	for label, field := range s.numberLabels() {
 		*field, _ = strconv.Atoi(labels[label])
 	}
+	s.Sources = revisionSourceLabels.read(labels)
+	s.HeldOff.Sources = holdSourceLabels.read(labels)
 	s.ServerSide = labels[serverSideLabel] == "true"
 	s.SecretValues = labels[secretValuesLabel] == "true"
 	s.Kept = labels[keptLabel] == "true"
@@ -146,6 +157,8 @@ func (s Stamp) Onto(labels map[string]string) map[string]string {
 	for label, field := range s.numberLabels() {
 		set(label, strings.TrimLeft(strconv.Itoa(*field), "0"))
 	}
+	revisionSourceLabels.write(stamped, s.Sources)
+	holdSourceLabels.write(stamped, s.HeldOff.Sources)
 	set(serverSideLabel, flags[s.ServerSide])
 	set(secretValuesLabel, flags[s.SecretValues])
 	set(keptLabel, flags[s.Kept])

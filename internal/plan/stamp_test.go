@@ -18,6 +18,9 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	stamp.Revision, stamp.Action, stamp.Spoilt, stamp.Tests = 3, plan.Upgrade, plan.SpoiltByFailure, plan.TestsFailed
 	stamp.ServerSide, stamp.SecretValues = true, true
 	stamp.RollbackTo, stamp.Hold, stamp.HeldBy, stamp.Began = 10, desired.Key(hr), "run-1", 1767268800000
+	stamp.Sources = plan.NewSources("a1", []plan.Reference{{ID: "b1", Content: "c1"}, {ID: "b2", Content: plan.NoContent}})
+	stamp.HeldOff = plan.HeldOff{Chart: plan.Desired{Chart: desired.Chart}.Key(hr), BadRevision: 2}
+	stamp.HeldOff.Sources = plan.NewSources("a2", []plan.Reference{{ID: "b1", Content: "c2", Blame: plan.Blamed}, {ID: "b2"}})
 	stamp.Origin, stamp.Kept = plan.Origin{Cluster: "cluster-uid", Shard: "5d41", Account: "deployer"}, true
 
 	stored := map[string]string{
@@ -45,6 +48,15 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 		"helmrun.dev/shard":            "5d41",
 		"helmrun.dev/service-account":  "deployer",
 		"helmrun.dev/kept":             "true",
+
+		"helmrun.dev/inline-values":      "a1",
+		"helmrun.dev/values-from.0":      "b1.c1",
+		"helmrun.dev/values-from.1":      "b2.none",
+		"helmrun.dev/rollback-from":      "2",
+		"helmrun.dev/hold-chart":         "65ad3375a70a4e6a8e6cbac4e9a74114",
+		"helmrun.dev/hold-inline-values": "a2",
+		"helmrun.dev/hold-values-from.0": "b1.c2.differed",
+		"helmrun.dev/hold-values-from.1": "b2",
 	}
 	if diff := cmp.Diff(stored, stamp.Onto(map[string]string{"owner": "helm"})); diff != "" {
 		t.Errorf("writing: %s", diff)

@@ -33,6 +33,9 @@ func (r Release) History(ctx context.Context, releases client.Reader, in *Input)
 	if err == nil && len(history) > 0 && !history[0].BelongsTo(r.Object) {
 		err = r.examine(ctx, releases, &history[0], in)
 	}
+	if err == nil {
+		err = r.examineHold(ctx, history, in)
+	}
 	if err != nil {
 		return nil, failure.New(failure.StateError, "reading the history of Helm release %s: %w", r.Target, err)
 	}

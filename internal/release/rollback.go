@@ -14,14 +14,8 @@ import (
 	"github.com/helmrun/helmrun/internal/status"
 )
 
-// Hold keeps a rollback from being undone. It is zero for a remediation.
-type Hold struct {
-	// Key is that of the desired state to hold off, and By the run that asks.
-	Key, By string
-}
-
 // Rollback makes a new revision out of the one numbered to, whose content must be in history.
-func (r Release) Rollback(ctx context.Context, history plan.History, to int, hold Hold) status.Deed {
+func (r Release) Rollback(ctx context.Context, history plan.History, to int, hold plan.Hold) status.Deed {
 	spec := r.Object.GetRollback()
 	target := history.Content(to)
 	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
@@ -29,12 +23,13 @@ func (r Release) Rollback(ctx context.Context, history plan.History, to int, hol
 	if target.Stamped() {
 		stamp.ChartName = target.Stamp.ChartName
 		stamp.Chart, stamp.Values, stamp.PostRender = target.Stamp.Chart, target.Stamp.Values, target.Stamp.PostRender
+		stamp.Sources = target.Stamp.Sources
 	}
 	stamp.Action, stamp.Namespace, stamp.ServerSide = plan.Rollback, r.Target.Namespace, serverSide(spec.ServerSideApply, target)
 	stamp.SecretValues = target.Stamp.SecretValues || history.Last().Stamp.SecretValues
 	stamp.RollbackTo = to
 	if hold.Key != "" {
-		stamp.Hold, stamp.Force = hold.Key, plan.ForceDigest(r.Object)
+		stamp.Hold, stamp.HeldOff, stamp.Force = hold.Key, hold.HeldOff, plan.ForceDigest(r.Object)
 		if by := names.LabelValue(hold.By); len(validation.IsValidLabelValue(by)) == 0 {
 			stamp.HeldBy = by
 		}

@@ -44,12 +44,14 @@ func Compose(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease,
 		return Composed{}, failure.New(failure.ValuesError, "spec.values: %w", err)
 	}
 	for i, ref := range hr.Spec.ValuesFrom {
-		if err := c.add(ctx, ref); err != nil {
+		given, err := c.add(ctx, ref)
+		if err != nil {
 			return Composed{}, failure.New(failure.ValuesError, "spec.valuesFrom[%d]: key %q of %s %s/%s: %w",
 				i, ref.GetValuesKey(), ref.Kind, hr.Namespace, ref.Name, err)
 		}
+		c.Referenced = append(c.Referenced, given)
 	}
-	c.Digest = Digest(c.Values)
+	c.Digest, c.Sources = Digest(c.Values), sources(hr, c.Referenced)
 	slices.Sort(c.Secrets)
 	c.Secrets = slices.Compact(c.Secrets)
 	return c.Composed, nil
@@ -66,43 +68,44 @@ type composer struct {
 	read map[string]map[string]string
 }
 
-func (c *composer) add(ctx context.Context, ref helmv2.ValuesReference) error {
+// add merges a reference into the values, and returns what it gave.
+func (c *composer) add(ctx context.Context, ref helmv2.ValuesReference) (given map[string]any, err error) {
 	all, err := c.data(ctx, ref)
 	data, found := all[ref.GetValuesKey()]
 	switch {
 	case err != nil && !apierrors.IsNotFound(err):
-		return err
+		return nil, err
 	case !found && ref.Optional:
-		return nil
+		return map[string]any{}, nil
 	case err != nil:
-		return fmt.Errorf("the %s was not found: create it, or set optional: true", ref.Kind)
+		return nil, fmt.Errorf("the %s was not found: create it, or set optional: true", ref.Kind)
 	case !found:
-		return errors.New("the key was not found in its data: add it, correct valuesKey, or set optional: true")
+		return nil, errors.New("the key was not found in its data: add it, correct valuesKey, or set optional: true")
 	case int64(len(data)) > c.limit:
-		return tooLarge(c.limit)
+		return nil, tooLarge(c.limit)
 	}
 
 	var secrets []string
 	if ref.TargetPath == "" {
-		parsed, err := parse(data, c.limit)
-		if err != nil {
-			return err
+		if given, err = parse(data, c.limit); err != nil {
+			return nil, err
 		}
-		secrets = scalars(nil, parsed)
-		mergeBeneath(c.Values, parsed, c.inline)
+		secrets = scalars(nil, given)
+		// A copy, since later entries are merged into the maps of this one.
+		mergeBeneath(c.Values, cloneMap(given), c.inline)
 	} else {
 		if !utf8.ValidString(data) {
-			return errors.New("it is not UTF-8 text, which is all that Helm can store: encode it, with base64 for one")
+			return nil, errors.New("it is not UTF-8 text, which is all that Helm can store: encode it, with base64 for one")
 		}
-		if secrets, err = assign(c.Values, ref, data, c.limit); err != nil {
-			return err
+		if given, secrets, err = assign(c.Values, ref, data, c.limit); err != nil {
+			return nil, err
 		}
 	}
 	if ref.Kind == secretKind {
 		c.FromSecret = true
 		c.Secrets = append(c.Secrets, secrets...)
 	}
-	return c.checkSize()
+	return given, c.checkSize()
 }
 
 func (c *composer) data(ctx context.Context, ref helmv2.ValuesReference) (map[string]string, error) {

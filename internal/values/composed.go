@@ -13,6 +13,8 @@ import (
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/helmrun/helmrun/internal/plan"
 )
 
 // Composed is a release's values, without the chart's defaults.
@@ -26,6 +28,10 @@ type Composed struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// Key is the UIDs of those Secrets: random text that the API server shows to whoever may read them.
 	Key string `json:"key,omitempty"`
+	// Sources has a digest of what spec.values and each entry of spec.valuesFrom gave.
+	Sources plan.Sources `json:"sources,omitzero"`
+	// Referenced is what each entry of spec.valuesFrom gave. It is not passed from step to step.
+	Referenced []map[string]any `json:"-"`
 }
 
 // Fingerprint is a digest of the values that may be shown to anyone. With Digest, a guess at a Secret's value could be checked.

@@ -19,12 +19,12 @@ var (
 
 const pathKey = `([^\\.\[\],=]|\\.)+(\[\d{1,5}\])*`
 
-// assign writes data at ref's targetPath, and returns the strings that it took from data.
+// assign writes data at ref's targetPath, and returns what it wrote, and the strings that it took from data.
 // The parser's own errors quote their input, so none is passed on.
-func assign(values map[string]any, ref helmv2.ValuesReference, data string, limit int64) ([]string, error) {
+func assign(values map[string]any, ref helmv2.ValuesReference, data string, limit int64) (map[string]any, []string, error) {
 	path := ref.TargetPath
 	if _, err := strvals.Parse(path + "=x"); err != nil || !validPath.MatchString(path) {
-		return nil, fmt.Errorf(`targetPath %q is not valid: write keys joined by dots, with [n] for a list's item (up to %d) and \. for a dot in a key`,
+		return nil, nil, fmt.Errorf(`targetPath %q is not valid: write keys joined by dots, with [n] for a list's item (up to %d) and \. for a dot in a key`,
 			path, strvals.MaxIndex)
 	}
 
@@ -40,16 +40,16 @@ func assign(values map[string]any, ref helmv2.ValuesReference, data string, limi
 	}
 	line := path + "=" + text
 	if padding(line, limit) > limit {
-		return nil, tooLarge(limit)
+		return nil, nil, tooLarge(limit)
 	}
 
 	alone := map[string]any{}
 	if err := parseInto(line, alone); err != nil {
-		return nil, fmt.Errorf("it can't be set at targetPath %q, where commas, braces and backslashes mean what they do in helm --set: "+
+		return nil, nil, fmt.Errorf("it can't be set at targetPath %q, where commas, braces and backslashes mean what they do in helm --set: "+
 			"to use it as one string, set literal: true", path)
 	}
 	if err := parseInto(line, values); err != nil {
-		return nil, fmt.Errorf("targetPath %q leads through a value that is not a map or list as the path needs: "+
+		return nil, nil, fmt.Errorf("targetPath %q leads through a value that is not a map or list as the path needs: "+
 			"correct the path, or remove that value from spec.values and the earlier entries", path)
 	}
 
@@ -60,7 +60,7 @@ func assign(values map[string]any, ref helmv2.ValuesReference, data string, limi
 			taken = scalars(taken, part)
 		}
 	}
-	return taken, nil
+	return alone, taken, nil
 }
 
 func quoted(data string) bool {

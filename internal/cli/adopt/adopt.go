@@ -143,6 +143,6 @@ func (s *survey) input(ctx context.Context) (in release.Input, err error) {
 		return in, err
 	}
 	s.mask.Add(in.Values.Secrets...)
-	in.Want.Values = in.Values.Digest
+	in.Want.Values, in.Want.Sources = in.Values.Digest, in.Values.Sources
 	return in, nil
 }

@@ -83,7 +83,7 @@ func (o *Render) compose(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
-	s.Report.Values = composed.Digest
+	s.Report.Values, s.Report.Sources = composed.Digest, composed.Sources
 	s.Log.Infof("values", "%s", composed.Digest)
 	return s.Work.WriteJSON(workdir.Values, composed)
 }

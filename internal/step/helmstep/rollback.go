@@ -8,7 +8,6 @@ import (
 
 	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
 	"github.com/helmrun/helmrun/internal/values"
@@ -65,9 +64,9 @@ func remediate(ctx context.Context, s *step.Step) error {
 		deed, removed := w.helm.Uninstall(ctx, plan.Purge, history)
 		return w.conclude(ctx, deed, removed)
 	}
-	var hold release.Hold
-	if interrupted := history.Last().Stamp; next.Hold {
-		hold = release.Hold{Key: interrupted.Hold, By: interrupted.HeldBy}
+	var hold plan.Hold
+	if next.Hold {
+		hold = history.Last().Stamp.WholeHold()
 	}
 	return w.conclude(ctx, w.helm.Rollback(ctx, history, next.Revision, hold), nil)
 }
@@ -91,11 +90,12 @@ func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		s.Log.Warnf("going on, though %v", err)
 		composed = values.Composed{Digest: s.Release.Status.LastAttemptedConfigDigest, FromSecret: true}
+		composed.Sources = values.SourcesInSpec(s.Release)
 	}
 	if err := w.conceal(ctx, w.helm, composed, append(plan.History{history.Content(revision)}, history...)); err != nil {
 		return err
 	}
-	held, err := s.Acquire(ctx, w.helm.Target, lock.Purpose{Wants: plan.HoldKey(s.Release, composed.Digest), RollbackTo: revision})
+	held, err := s.Acquire(ctx, w.helm.Target, lock.Purpose{Wants: plan.WantsRollback, RollbackTo: revision})
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,8 @@ func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
 	if history, err = w.repairedHistory(held); err != nil {
 		return err
 	}
-	hold := release.Hold{Key: plan.HoldKey(s.Release, composed.Digest), By: s.State.Run}
+	hold := history.NewHold(s.Release, composed.Digest, composed.Sources, revision)
+	hold.By = s.State.Run
 	return w.rollBack(held, history, revision, hold, composed.FromSecret)
 }
 
@@ -135,11 +136,11 @@ func (w *work) repairedHistory(ctx context.Context) (plan.History, error) {
 	return w.history(ctx)
 }
 
-func (w *work) rollBack(ctx context.Context, history plan.History, revision int, hold release.Hold, sensitive bool) error {
+func (w *work) rollBack(ctx context.Context, history plan.History, revision int, hold plan.Hold, sensitive bool) error {
 	if _, err := history.ChooseRollback(w.Release, revision); err != nil {
 		return w.Decline("%w", err)
 	}
-	if last := history.Last(); last.Held() && last.State == plan.Deployed && last.Stamp.RollbackTo == revision && last.Stamp.Hold == hold.Key {
+	if last := history.Last(); history.Repeats(w.Release, revision, hold) {
 		w.Log.Infof("done", "revision %d already is a rollback to revision %d, and holds", last.Number, revision)
 		return w.observe(ctx, nil)
 	}
