@@ -1,4 +1,5 @@
 // Package migration tests what a user of Flux meets: moving releases to helmrun and back, and the fields that are refused.
+// It also tests that what an earlier version of helmrun stored is taken over.
 package migration
 
 import (
@@ -59,12 +60,17 @@ func startHelmrun(t *testing.T) {
 	t.Helper()
 	r := newRig(t)
 	r.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {%s: "{}"}}`, names.PolicyConfigMap, policy.Key))
+	runController(r, "--engines=local", "--watch-label-selector="+helmrunSelector)
+}
+
+// runController runs a controller whose own namespace is the rig's, until the test ends.
+func runController(r *rig, args ...string) {
+	t := r.T
+	t.Helper()
 	var options controller.Options
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	options.AddFlags(flags)
-	r.Must(flags.Parse([]string{
-		"--namespace=" + r.Namespace, "--engines=local", "--watch-label-selector=" + helmrunSelector, "--health-addr=0", "--metrics-addr=0",
-	}))
+	r.Must(flags.Parse(append(args, "--namespace="+r.Namespace, "--health-addr=0", "--metrics-addr=0")))
 	home, err := kube.New(r.Config)
 	r.Must(err)
 	ctx, stop := context.WithCancel(t.Context())

@@ -33,6 +33,8 @@ type Server struct {
 	Config *rest.Config
 	// Kubeconfig is the path of a self-contained kubeconfig for the same user.
 	Kubeconfig string
+	// Etcd is the URL of its etcd, for a test that must store objects with UIDs of its own choosing.
+	Etcd string
 
 	stop func()
 }
@@ -85,7 +87,7 @@ func Start(ctx context.Context, opts Options) (_ *Server, err error) {
 		server.Stop()
 		return nil, err
 	}
-	server.Config = env.Config
+	server.Config, server.Etcd = env.Config, env.ControlPlane.Etcd.URL.String()
 	return server, nil
 }
 
