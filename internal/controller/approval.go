@@ -11,6 +11,7 @@ import (
 	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -68,7 +69,7 @@ func (p *pass) attendPlan(ctx context.Context) (again time.Duration, done bool, 
 
 // outlivesPlan says why the plan of a live run is no longer wanted, or returns "".
 func (p *pass) outlivesPlan(ctx context.Context) string {
-	switch _, rollback := p.hr.Annotations[names.RollbackAnnotation]; {
+	switch _, rollback := rollbackrequest.Open(p.hr); {
 	case !p.plan.Open():
 		return ""
 	case !p.hr.DeletionTimestamp.IsZero():

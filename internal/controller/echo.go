@@ -51,7 +51,7 @@ func beyondProbe(e event.UpdateEvent) bool {
 			return true
 		}
 		sides[i] = *hr
-		sides[i].ResourceVersion = ""
+		sides[i].ResourceVersion, sides[i].ManagedFields = "", nil
 		sides[i].Status.Conditions = slices.DeleteFunc(slices.Clone(hr.Status.Conditions), func(c metav1.Condition) bool {
 			return c.Type == status.HealthyCondition || c.Type == helmv2.DriftedCondition
 		})

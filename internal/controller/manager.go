@@ -30,6 +30,7 @@ import (
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/step"
 	"github.com/helmrun/helmrun/internal/step/fetchstep"
@@ -117,7 +118,9 @@ func newManager(home *kube.Cluster, o Options, log logr.Logger) (manager.Manager
 
 // slim keeps the cache small, and free of Secrets' data: kubectl copies that into an annotation.
 func slim(item any) (any, error) {
-	if object, ok := item.(client.Object); ok {
+	if hr, ok := item.(*helmv2.HelmRelease); ok {
+		rollbackrequest.TrimManagedFields(hr)
+	} else if object, ok := item.(client.Object); ok {
 		object.SetManagedFields(nil)
 	}
 	if metadata, ok := item.(*metav1.PartialObjectMetadata); ok {

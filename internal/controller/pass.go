@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -33,6 +34,8 @@ type memory struct {
 	repolled int
 	// blockedRuns counts the runs that have changed nothing since a rollback was last asked for.
 	blockedRuns int
+	// rollbackNotes are the annotations that tell of a manifest's request to roll back, as they were last seen.
+	rollbackNotes map[string]string
 	// failedMarks counts the failures to mark its release as kept.
 	failedMarks int
 	// working is the release that the last run was started for.
@@ -79,6 +82,9 @@ func (p *pass) do(ctx context.Context) (time.Duration, error) {
 	}
 	p.timeRun()
 	p.noteRequests()
+	if err := p.acceptRollback(ctx); err != nil {
+		return 0, err
+	}
 	if again, done, err := p.attendPlan(ctx); done || err != nil {
 		return again, err
 	}
@@ -140,16 +146,17 @@ func (p *pass) record(ctx context.Context, events ...status.Event) {
 }
 
 // editMetadata stores an edit of the HelmRelease's finalizers or annotations, if it changes them.
-func (p *pass) editMetadata(ctx context.Context, edit func(*helmv2.HelmRelease)) error {
+func (p *pass) editMetadata(ctx context.Context, edit func(*helmv2.HelmRelease), options ...client.PatchOption) error {
 	edited := p.stored.DeepCopy()
 	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
 		return nil
 	}
-	if err := p.home.Client.Patch(ctx, edited, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})); err != nil {
+	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
+	if err := p.home.Client.Patch(ctx, edited, patch, options...); err != nil {
 		return err
 	}
 	p.wrote(edited)
-	edited.ManagedFields = nil
+	rollbackrequest.TrimManagedFields(edited)
 	p.stored, p.hr.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
 	return nil
 }

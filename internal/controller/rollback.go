@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"strconv"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -19,26 +22,55 @@ import (
 // and does not keep a fix waiting for ever behind a request that can't be met.
 const maxBlockedRollbacks = 4
 
-// rollBack carries out the request in the annotation helmrun.dev/rollback, and reports whether there still is one.
+// RollbackSkippedReason is that of the event for a manifest's request to roll back that is not a new one.
+const RollbackSkippedReason = "RollbackSkipped"
+
+// acceptRollback sees to it that a request to roll back which comes from a manifest is carried out once.
+func (p *pass) acceptRollback(ctx context.Context) error {
+	known := p.stored.Status.ObservedGeneration > 0 || len(p.stored.Status.Conditions) > 0
+	value, skipped := p.hr.Annotations[names.RollbackAnnotation], false
+	err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
+		if len(rollbackrequest.Notes(hr)) == 0 {
+			// kubectl replace drops every annotation that its manifest lacks.
+			for key, note := range p.rollbackNotes {
+				metav1.SetMetaDataAnnotation(&hr.ObjectMeta, key, note)
+			}
+		}
+		skipped = rollbackrequest.Accept(hr, known)
+	}, client.FieldOwner(rollbackrequest.FieldManager))
+	if err != nil {
+		return err
+	}
+	p.rollbackNotes = rollbackrequest.Notes(p.hr)
+	if skipped {
+		p.record(ctx, status.Event{Reason: RollbackSkippedReason, Message: fmt.Sprintf(
+			"The manifest has %s: %q, which is not a new request, so nothing is rolled back. "+
+				"Remove it from the manifest. To roll back, run: helmrun rollback %s -n %s",
+			names.RollbackAnnotation, value, p.hr.Name, p.hr.Namespace)})
+	}
+	return nil
+}
+
+// rollBack carries out the request in the HelmRelease's annotations, and reports whether there still is one.
 //
 // It rewrites the request as REVISION@RUN, so that a run which dies is repeated for the same revision,
 // and removes it once that run has ended of its own accord. So a lost status can't make it fire again.
 func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool, err error) {
-	request, asked := p.hr.Annotations[names.RollbackAnnotation]
+	request, asked := rollbackrequest.Open(p.hr)
 	if !asked {
 		return 0, false, nil
 	}
-	text, runName, taken := strings.Cut(request, "@")
+	taken := request.Run != ""
 	if !taken {
 		p.eager, p.blockedRuns, p.hr.Status.Failures = true, 0, 0
 	}
 	last := status.LastRun(p.hr)
 	repeat := last.Phase == status.Aborted || last.Phase == status.Blocked && p.blockedRuns < maxBlockedRollbacks
-	if taken && last.Name == runName && !repeat {
+	if taken && last.Name == request.Run && !repeat {
 		if last.Phase.Open() {
 			return 0, false, nil
 		}
-		return 0, false, p.setRequest(ctx, "")
+		return 0, false, p.removeRequest(ctx, request)
 	}
 
 	rules, err := p.loadPolicy(ctx)
@@ -59,7 +91,7 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 	route, err := rules.BuiltInRoute(p.hr, p.Engines, names.RollbackPipeline)
 	revision := 0
 	if err == nil {
-		revision, err = plan.ParseRevision(text)
+		revision, err = plan.ParseRevision(request.Revision)
 	}
 	if err == nil {
 		revision, err = history.ChooseRollback(p.hr, revision)
@@ -67,10 +99,11 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 	if err != nil {
 		// The event comes first, for whoever is waiting for the request to go.
 		p.record(ctx, status.Event{Warning: true, Reason: status.RollbackRefusedReason, Message: err.Error()})
-		return 0, false, p.setRequest(ctx, "")
+		return 0, false, p.removeRequest(ctx, request)
 	}
 
-	if err := p.setRequest(ctx, fmt.Sprintf("%d@%s", revision, engine.RunName(p.hr, p.attempts+1))); err != nil {
+	request.Revision, request.Run = strconv.Itoa(revision), engine.RunName(p.hr, p.attempts+1)
+	if err := p.setRequest(ctx, request); err != nil {
 		return 0, true, err
 	}
 	if err := p.overtake(ctx, helm, "a rollback", anyRollout); err != nil {
@@ -84,13 +117,10 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 	return again, true, err
 }
 
-// setRequest rewrites the annotation, or removes it for "".
-func (p *pass) setRequest(ctx context.Context, request string) error {
-	return p.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
-		if request == "" {
-			delete(hr.Annotations, names.RollbackAnnotation)
-		} else {
-			hr.Annotations[names.RollbackAnnotation] = request
-		}
-	})
+func (p *pass) setRequest(ctx context.Context, request rollbackrequest.Request) error {
+	return p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { hr.Annotations[request.Annotation] = request.Value() })
+}
+
+func (p *pass) removeRequest(ctx context.Context, request rollbackrequest.Request) error {
+	return p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { delete(hr.Annotations, request.Annotation) })
 }

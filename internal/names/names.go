@@ -42,9 +42,11 @@ const (
 	EngineAnnotation         = "helmrun.dev/engine"
 	PipelineAnnotation       = "helmrun.dev/pipeline"
 	SourceRevisionAnnotation = "helmrun.dev/source-revision"
-	// RollbackAnnotation asks for a rollback to a revision's number, or to PreviousRevision. The controller removes it.
+	// RollbackAnnotation asks for a rollback to a revision's number, or to PreviousRevision.
 	RollbackAnnotation = "helmrun.dev/rollback"
 	PreviousRevision   = "previous"
+	// RollbackRequestAnnotation takes its place where a manifest has RollbackAnnotation. The controller removes it.
+	RollbackRequestAnnotation = "helmrun.dev/rollback-request"
 	// KeepResourcesAnnotation, unless it is "false", leaves the release in place when the HelmRelease is deleted.
 	KeepResourcesAnnotation = "helmrun.dev/keep-resources"
 	// KeepRunsAnnotation, as "true", keeps all of a release's runs for as long as the HelmRelease is there.

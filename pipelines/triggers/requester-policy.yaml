@@ -1,5 +1,5 @@
 # Whoever can edit a HelmRelease's spec can install anything, by default with helmrun-runner's rights. So the role
-# helmrun-requester may write two annotations and nothing else. The role is not safe without this policy.
+# helmrun-requester may write three annotations and nothing else. The role is not safe without this policy.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -24,7 +24,8 @@ spec:
     - {name: after, expression: "variables.is.?annotations.orValue({})"}
     - name: shapes
       expression: >-
-        {'reconcile.fluxcd.io/requestedAt': '^[!-~]{1,64}$', 'helmrun.dev/rollback': '^(previous|[1-9][0-9]{0,8})$'}
+        {'reconcile.fluxcd.io/requestedAt': '^[!-~]{1,64}$', 'helmrun.dev/rollback': '^(previous|[1-9][0-9]{0,8})$',
+         'helmrun.dev/rollback-request': '^(previous|[1-9][0-9]{0,8})$'}
   validations:
     - expression: object.?spec == oldObject.?spec
       reason: Forbidden
@@ -41,7 +42,7 @@ spec:
       reason: Forbidden
       message: >-
         the role helmrun-requester may only set the annotations reconcile.fluxcd.io/requestedAt, to a short token,
-        and helmrun.dev/rollback, to previous or a number
+        and helmrun.dev/rollback or helmrun.dev/rollback-request, to previous or a number
     # A field that is handed to another manager is removed by that manager's next apply.
     - expression: >-
         variables.is.?managedFields.orValue([]).all(entry, !entry.?fieldsV1[?'f:spec'].hasValue() ||

@@ -85,13 +85,14 @@ func newRelease(t *testing.T, text string) *unstructured.Unstructured {
 	return hr
 }
 
-func TestARequesterMayOnlyWriteTwoAnnotations(t *testing.T) {
+func TestARequesterMayOnlyWriteItsRequests(t *testing.T) {
 	hr := newRelease(t, release)
 	requester := webhooktest.As(t, webhooktest.Requests.Namespace, "helmrun-requester").Client
 	annotate := func(annotations string) string { return `{"metadata": {"annotations": ` + annotations + `}}` }
 	for patch, refusal := range map[string]string{
 		annotate(`{"reconcile.fluxcd.io/requestedAt": "2026-01-02T03:04:05.678Z"}`): "",
 		annotate(`{"helmrun.dev/rollback": "previous"}`):                            "",
+		annotate(`{"helmrun.dev/rollback-request": "previous"}`):                    "",
 		annotate(`{"helmrun.dev/rollback": "12"}`):                                  "",
 
 		`{"spec": {"serviceAccountName": null}}`:    "spec",
@@ -113,6 +114,8 @@ func TestARequesterMayOnlyWriteTwoAnnotations(t *testing.T) {
 		annotate(`{"helmrun.dev/source-revision": "0.0.1"}`):                               "annotations",
 		annotate(`{"reconcile.fluxcd.io/forceAt": "now"}`):                                 "annotations",
 		annotate(`{"helmrun.dev/rollback": null}`):                                         "annotations",
+		annotate(`{"helmrun.dev/rollback-request": "2@run"}`):                              "annotations",
+		annotate(`{"helmrun.dev/rollback-handled": "2"}`):                                  "annotations",
 		annotate(`{"helmrun.dev/rollback": "2@run"}`):                                      "annotations",
 		annotate(`{"reconcile.fluxcd.io/requestedAt": "` + strings.Repeat("x", 65) + `"}`): "annotations",
 

@@ -23,6 +23,7 @@ import (
 	"github.com/helmrun/helmrun/internal/engine/tekton"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
 )
@@ -151,7 +152,7 @@ func (v *viewer) helmRelease(ctx context.Context) (*helmv2.HelmRelease, error) {
 
 // expectsRun says whether the controller has yet to give its verdict on hr's spec, or on a request to reconcile or roll back.
 func expectsRun(hr *helmv2.HelmRelease) bool {
-	if _, asked := hr.Annotations[names.RollbackAnnotation]; asked {
+	if _, asked := rollbackrequest.Open(hr); asked {
 		return true
 	}
 	ready := status.Ready(hr)

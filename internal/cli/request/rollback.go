@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -37,7 +37,8 @@ func Rollback(ctx context.Context, c client.WithWatch, hr *helmv2.HelmRelease, r
 		r.request = strconv.Itoa(revision)
 	}
 	earlier := r.refusals(ctx)
-	if err := patch(ctx, c, hr, object{"metadata": object{"annotations": object{names.RollbackAnnotation: r.request}}}); err != nil {
+	annotations := object{rollbackrequest.Annotation(hr): r.request}
+	if err := patch(ctx, c, hr, object{"metadata": object{"annotations": annotations}}); err != nil {
 		return "", err
 	}
 	err := r.wait(ctx, r.judge)
@@ -56,8 +57,17 @@ func Rollback(ctx context.Context, c client.WithWatch, hr *helmv2.HelmRelease, r
 }
 
 // WithdrawRollback removes the request to roll back that hr bears, unless hr has changed since it was read.
+// One that comes from a manifest is noted as handled, so that the next apply does not make it again.
 func WithdrawRollback(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {
-	return patch(ctx, c, hr, object{"metadata": object{"resourceVersion": hr.ResourceVersion, "annotations": object{names.RollbackAnnotation: nil}}})
+	change := client.MergeFromWithOptions(hr.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	rollbackrequest.Accept(hr, true)
+	if request, open := rollbackrequest.Open(hr); open {
+		delete(hr.Annotations, request.Annotation)
+	}
+	if err := c.Patch(ctx, hr, change, client.FieldOwner(rollbackrequest.FieldManager)); err != nil {
+		return fmt.Errorf("patching HelmRelease %s: %w", client.ObjectKeyFromObject(hr), err)
+	}
+	return nil
 }
 
 type rollback struct {
@@ -70,11 +80,11 @@ type rollback struct {
 }
 
 func (r *rollback) judge(hr *helmv2.HelmRelease) error {
-	annotation, open := hr.Annotations[names.RollbackAnnotation]
+	request, open := rollbackrequest.Open(hr)
 	if !open {
 		return r.conclude(hr)
 	}
-	revision, run, taken := strings.Cut(annotation, "@")
+	revision, run, taken := request.Revision, request.Run, request.Run != ""
 	if chosen := taken && r.request == names.PreviousRevision; revision != r.request && !chosen {
 		return r.fail("has had another request since, for a rollback to revision " + revision)
 	}
@@ -134,7 +144,8 @@ func (r *rollback) giveUp(ctx context.Context, why error) error {
 		if err := r.client.Get(ctx, r.key(), hr); err != nil {
 			return err
 		}
-		if withdrawn = r.run == "" && hr.Annotations[names.RollbackAnnotation] == r.request; !withdrawn {
+		request, open := rollbackrequest.Open(hr)
+		if withdrawn = open && r.run == "" && request.Value() == r.request; !withdrawn {
 			return nil
 		}
 		return WithdrawRollback(ctx, r.client, hr)

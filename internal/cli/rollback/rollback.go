@@ -21,6 +21,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/step"
 	"github.com/helmrun/helmrun/internal/step/helmstep"
@@ -40,11 +41,11 @@ func Do(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease, opts Op
 		out.Entry(step.Entry{Step: "rollback", Level: step.Warning, Topic: "warning", Message: fmt.Sprintf(format, args...)})
 	}
 	// A controller that came back to an old request would roll back once more.
-	if pending, ok := hr.Annotations[names.RollbackAnnotation]; ok {
+	if pending, ok := rollbackrequest.Open(hr); ok {
 		if err := withdraw(ctx, home.Client, hr); err != nil {
 			return "", fmt.Errorf("an earlier request to roll back must be withdrawn first: %w", err)
 		}
-		warnf("withdrew an earlier request to the controller (%s: %s)", names.RollbackAnnotation, pending)
+		warnf("withdrew an earlier request to the controller (%s: %s)", pending.Annotation, pending.Value())
 	}
 	host, _ := os.Hostname()
 	work := helmstep.Rollback{Subject: step.Subject{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -39,17 +40,18 @@ func reconcile(hr *helmv2.HelmRelease) verdict {
 // take a release further back.
 func rollBack(revision int) asker {
 	return func(hr *helmv2.HelmRelease) verdict {
-		_, asked := hr.Annotations[names.RollbackAnnotation]
+		_, asked := rollbackrequest.Open(hr)
+		key := rollbackrequest.Annotation(hr)
 		switch {
 		case !hr.DeletionTimestamp.IsZero():
 			return verdict{says: "is being deleted"}
 		case revision > 0:
-			return verdict{key: names.RollbackAnnotation, value: strconv.Itoa(revision), says: "to be rolled back to revision " + strconv.Itoa(revision)}
+			return verdict{key: key, value: strconv.Itoa(revision), says: "to be rolled back to revision " + strconv.Itoa(revision)}
 		case asked:
 			return verdict{says: "is being rolled back already"}
 		case status.Held(hr):
 			return verdict{says: "is held after a rollback. To go further back, name a revision"}
 		}
-		return verdict{key: names.RollbackAnnotation, value: names.PreviousRevision, says: "to be rolled back to its last good revision"}
+		return verdict{key: key, value: names.PreviousRevision, says: "to be rolled back to its last good revision"}
 	}
 }
