@@ -227,3 +227,18 @@ func TestAManifestsRequestOutlastsTheLossOfItsNote(t *testing.T) {
 	awaitRest(r)
 	expectRelease(r, "after a withdrawal", 4, "second")
 }
+
+func TestAClientSideRequestThatAnEarlierVersionTookUpIsNotNew(t *testing.T) {
+	r := newRig(t)
+	stop, git := start(r), applier{r, []string{"apply"}}
+	defer threeRevisions(git)()
+
+	// That version removed the annotation, and noted nothing.
+	stop()
+	git.write("bad", "previous")
+	r.Patch("web", "metadata: {annotations: {helmrun.dev/rollback: null}}")
+	start(r)
+	awaitRest(r)
+	git.apply("fixed", "previous")
+	expectRelease(r, "after the fix", 4, "fixed")
+}
