@@ -163,11 +163,13 @@ func TestOnlyTheObjectThatDifferedLiftsAHold(t *testing.T) {
 	r.Must(err)
 	r.Equal("the rollback's problem", state.Report.Problem(), "")
 	setMessage(r, "worse")
-	staysHeld(r, "1:superseded 2:superseded 3:superseded 4:deployed", "ConfigMap $NS/settings", "revision 3 differed from revision 2")
+	staysHeld(r, "1:superseded 2:superseded 3:superseded 4:deployed",
+		"ConfigMap $NS/settings", "revision 3 differed from revision 2")
 
 	askToRollBack(r, "previous")
 	setPassword(r, "login", "password-three")
-	staysHeld(r, "1:superseded 2:superseded 3:superseded 4:superseded 5:deployed", "Secret $NS/login", "revision 3 differed from revision 1")
+	staysHeld(r, "1:superseded 2:superseded 3:superseded 4:superseded 5:deployed",
+		"Secret $NS/login", "revision 3 differed from revision 1")
 
 	setMessage(r, "fixed")
 	r.AwaitRevision("web", 6)
@@ -255,6 +257,7 @@ func TestARotationNeitherOvertakesNorAbandonsARollback(t *testing.T) {
 	r.Patch("web", "metadata: {annotations: {helmrun.dev/rollback: null}}")
 	open(r, "web")
 	start(r, "--min-retry-delay=100ms")
-	r.Await("web", "Stalled=True/Held", "revision 4, a rollback to revision 1", "Secret $NS/login", "revision 2 differed")
+	r.Await("web", "Stalled=True/Held", "revision 4, a rollback to revision 1",
+		"Secret $NS/login", "revision 2 differed")
 	r.Equal("version", r.Field("v1/ConfigMap/web", "data", "version"), "1.0.0")
 }

@@ -53,8 +53,8 @@ func loadCluster(t *testing.T, load loader) *rig {
 	r := releasetest.Connect(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig}).In("shop")
 	r.Apply(pipelineRunCRD)
 	testenv.Eventually(t, releasetest.Patience, func() error {
-		runs := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "tekton.dev/v1", "kind": "PipelineRunList"}}
-		return r.Client.List(t.Context(), runs)
+		kind := map[string]any{"apiVersion": "tekton.dev/v1", "kind": "PipelineRunList"}
+		return r.Client.List(t.Context(), &unstructured.UnstructuredList{Object: kind})
 	})
 
 	charts := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(storedCluster, "charts"))))
@@ -82,13 +82,15 @@ func asStored(r *rig, server *testenv.Server, object *unstructured.Unstructured)
 	key := path.Join("/registry", resource.Group, resource.Resource, object.GetNamespace(), object.GetName())
 	body, err := json.Marshal(map[string][]byte{"key": []byte(key), "value": value})
 	r.Must(err)
-	put, err := http.NewRequestWithContext(r.T.Context(), http.MethodPost, server.Etcd+"/v3/kv/put", bytes.NewReader(body))
+	url := server.Etcd + "/v3/kv/put"
+	put, err := http.NewRequestWithContext(r.T.Context(), http.MethodPost, url, bytes.NewReader(body))
 	r.Must(err)
 	response, err := http.DefaultClient.Do(put)
 	r.Must(err)
 	r.Must(response.Body.Close())
 	r.Equal("etcd's answer", response.StatusCode, http.StatusOK)
-	r.Equal("the UID of "+key, r.Field(path.Join(object.GetAPIVersion(), object.GetKind(), object.GetName()), "metadata", "uid"), object.GetUID())
+	ref := path.Join(object.GetAPIVersion(), object.GetKind(), object.GetName())
+	r.Equal("the UID of "+key, r.Field(ref, "metadata", "uid"), object.GetUID())
 }
 
 // fromBackup creates an object as a backup tool does: with a new UID and no status, in a cluster with another ID.

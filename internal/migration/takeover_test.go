@@ -126,7 +126,8 @@ func onlyAnApprovalApplies(r *rig, runName, planID string) {
 }
 
 func releaseSteps(runName string) []run.Step {
-	return run.Release(fetchstep.Options{Subject: step.Subject{HelmRelease: "shop/web", Run: runName}}, helmstep.Render{})
+	subject := step.Subject{HelmRelease: "shop/web", Run: runName}
+	return run.Release(fetchstep.Options{Subject: subject}, helmstep.Render{})
 }
 
 // runSteps returns what went wrong in the steps, or "".

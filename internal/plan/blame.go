@@ -107,6 +107,8 @@ func differed(id string, bad, restored Sources) bool {
 		return inBad.Content != inRestored.Content
 	}
 	// The entry is new, but may name a copy of an object that the restored revision had.
-	copied := slices.ContainsFunc(restored.References(), func(ref Reference) bool { return ref.Content == inBad.Content })
+	copied := slices.ContainsFunc(restored.References(), func(ref Reference) bool {
+		return ref.Content == inBad.Content
+	})
 	return inBad.Content != NoContent && !copied
 }

@@ -33,7 +33,9 @@ func (s state) desired(hr *helmv2.HelmRelease) plan.Desired {
 		}
 	}
 	return plan.Desired{
-		Chart: artifact.Chart{Name: "web", Version: words[0]}, Values: values, Sources: plan.NewSources(words[1], references),
+		Chart:   artifact.Chart{Name: "web", Version: words[0]},
+		Values:  values,
+		Sources: plan.NewSources(words[1], references),
 	}
 }
 
@@ -95,30 +97,45 @@ func TestWhatLiftsAHold(t *testing.T) {
 		"another order":  {good: good, bad: badChart, now: "2 own Secret/s=s1 ConfigMap/c=c1", verb: plan.Upgrade},
 
 		"a rotation": {good: good, bad: badChart, now: "2 own ConfigMap/c=c1 Secret/s=s2", verb: plan.Refuse,
-			says: "A change of Secret shop/s is waiting. It does not lift the hold, as revision 2 differed from revision 1 in something else."},
+			says: "A change of Secret shop/s is waiting. It does not lift the hold, " +
+				"as revision 2 differed from revision 1 in something else."},
 		"both objects": {good: good, bad: badChart, now: "2 own ConfigMap/c=c2 Secret/s=s2", verb: plan.Refuse,
 			says: "ConfigMap shop/c and Secret shop/s"},
-		"an object vanishes": {good: good, bad: badChart, now: "2 own ConfigMap/c=none Secret/s=s1", verb: plan.Refuse},
-		"an object appears":  {good: "1 own Secret/s=none", bad: "2 own Secret/s=none", now: "2 own Secret/s=s1", verb: plan.Refuse},
+		"an object vanishes": {good: good, bad: badChart,
+			now: "2 own ConfigMap/c=none Secret/s=s1", verb: plan.Refuse},
+		"an object appears": {good: "1 own Secret/s=none", bad: "2 own Secret/s=none",
+			now: "2 own Secret/s=s1", verb: plan.Refuse},
 		"a rotation, and list edits that give nothing new": {good: good, bad: badChart,
 			now: "2 own ConfigMap/e=none ConfigMap/copy=c1 Secret/s=s2", verb: plan.Refuse},
 
-		"the bad ConfigMap":          {good: good, bad: badConfig, now: "1 own ConfigMap/c=c2 Secret/s=s1", verb: plan.Upgrade},
-		"the bad ConfigMap vanishes": {good: good, bad: badConfig, now: "1 own ConfigMap/c=none Secret/s=s1", verb: plan.Upgrade},
-		"the Secret beside it":       {good: good, bad: badConfig, now: "1 own ConfigMap/c=bad Secret/s=s2", verb: plan.Refuse},
-		"the bad Secret":             {good: good, bad: badSecret, now: "1 own ConfigMap/c=c1 Secret/s=s2", verb: plan.Upgrade},
-		"an entry that was new":      {good: "1 own", bad: "1 own Secret/s=bad", now: "1 own Secret/s=s2", verb: plan.Upgrade},
-		"an entry that was renamed":  {good: "1 own Secret/r=s1", bad: "2 own Secret/s=s1", now: "2 own Secret/s=s2", verb: plan.Refuse},
+		"the bad ConfigMap": {good: good, bad: badConfig,
+			now: "1 own ConfigMap/c=c2 Secret/s=s1", verb: plan.Upgrade},
+		"the bad ConfigMap vanishes": {good: good, bad: badConfig,
+			now: "1 own ConfigMap/c=none Secret/s=s1", verb: plan.Upgrade},
+		"the Secret beside it": {good: good, bad: badConfig,
+			now: "1 own ConfigMap/c=bad Secret/s=s2", verb: plan.Refuse},
+		"the bad Secret": {good: good, bad: badSecret,
+			now: "1 own ConfigMap/c=c1 Secret/s=s2", verb: plan.Upgrade},
+		"an entry that was new": {good: "1 own", bad: "1 own Secret/s=bad",
+			now: "1 own Secret/s=s2", verb: plan.Upgrade},
+		"an entry that was renamed": {good: "1 own Secret/r=s1", bad: "2 own Secret/s=s1",
+			now: "2 own Secret/s=s2", verb: plan.Refuse},
 		"another key of the bad object": {good: "1 own Secret/s/a=a1 Secret/s/b=b1", bad: "1 own Secret/s/a=bad Secret/s/b=b1",
 			now: "1 own Secret/s/a=bad Secret/s/b=b2", verb: plan.Upgrade},
-		"a ConfigMap that differed with the chart": {good: good, bad: badBoth, now: "2 own ConfigMap/c=c2 Secret/s=s2", verb: plan.Upgrade},
-		"a Secret that differed with the chart":    {good: good, bad: badBoth, now: "2 own ConfigMap/c=bad Secret/s=s3", verb: plan.Refuse},
+		"a ConfigMap that differed with the chart": {good: good, bad: badBoth,
+			now: "2 own ConfigMap/c=c2 Secret/s=s2", verb: plan.Upgrade},
+		"a Secret that differed with the chart": {good: good, bad: badBoth,
+			now: "2 own ConfigMap/c=bad Secret/s=s3", verb: plan.Refuse},
 
-		"unrecorded, an object": {good: good, bad: badConfig, now: "1 own ConfigMap/c=c2 Secret/s=s1", unrecorded: true,
-			verb: plan.Refuse, says: "ConfigMap shop/c is waiting. It does not lift the hold, as Helm's records don't show"},
-		"unrecorded, a revert":   {good: good, bad: badConfig, now: good, unrecorded: true, verb: plan.Adopt},
-		"unrecorded, own values": {good: good, bad: badConfig, now: "1 fix ConfigMap/c=bad Secret/s=s1", unrecorded: true, verb: plan.Upgrade},
-		"unrecorded, a chart":    {good: good, bad: badConfig, now: "3 own ConfigMap/c=bad Secret/s=s1", unrecorded: true, verb: plan.Upgrade},
+		"unrecorded, an object": {good: good, bad: badConfig,
+			now: "1 own ConfigMap/c=c2 Secret/s=s1", unrecorded: true,
+			verb: plan.Refuse,
+			says: "ConfigMap shop/c is waiting. It does not lift the hold, as Helm's records don't show"},
+		"unrecorded, a revert": {good: good, bad: badConfig, now: good, unrecorded: true, verb: plan.Adopt},
+		"unrecorded, own values": {good: good, bad: badConfig,
+			now: "1 fix ConfigMap/c=bad Secret/s=s1", unrecorded: true, verb: plan.Upgrade},
+		"unrecorded, a chart": {good: good, bad: badConfig,
+			now: "3 own ConfigMap/c=bad Secret/s=s1", unrecorded: true, verb: plan.Upgrade},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hr := helmRelease(t, "", "")

@@ -18,9 +18,11 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	stamp.Revision, stamp.Action, stamp.Spoilt, stamp.Tests = 3, plan.Upgrade, plan.SpoiltByFailure, plan.TestsFailed
 	stamp.ServerSide, stamp.SecretValues = true, true
 	stamp.RollbackTo, stamp.Hold, stamp.HeldBy, stamp.Began = 10, desired.Key(hr), "run-1", 1767268800000
-	stamp.Sources = plan.NewSources("a1", []plan.Reference{{ID: "b1", Content: "c1"}, {ID: "b2", Content: plan.NoContent}})
+	stamp.Sources = plan.NewSources("a1",
+		[]plan.Reference{{ID: "b1", Content: "c1"}, {ID: "b2", Content: plan.NoContent}})
 	stamp.HeldOff = plan.HeldOff{Chart: plan.Desired{Chart: desired.Chart}.Key(hr), BadRevision: 2}
-	stamp.HeldOff.Sources = plan.NewSources("a2", []plan.Reference{{ID: "b1", Content: "c2", Blame: plan.Blamed}, {ID: "b2"}})
+	stamp.HeldOff.Sources = plan.NewSources("a2",
+		[]plan.Reference{{ID: "b1", Content: "c2", Blame: plan.Blamed}, {ID: "b2"}})
 	stamp.Origin, stamp.Kept = plan.Origin{Cluster: "cluster-uid", Shard: "5d41", Account: "deployer"}, true
 
 	stored := map[string]string{

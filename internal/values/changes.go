@@ -20,7 +20,8 @@ func (c Composed) ChangesSince(hr *helmv2.HelmRelease, bad, restored map[string]
 	// Nothing shows where a value that is gone came from. If the bad revision brought it, its removal is a fix.
 	// But values also go with an optional object, and stay in a record through preserveValues.
 	complete := !slices.ContainsFunc(c.Referenced, func(given map[string]any) bool { return len(given) == 0 })
-	removed := complete && !hr.GetUpgrade().PreserveValues && lacksAddition(outside(c.Values), outside(bad), outside(restored))
+	removed := complete && !hr.GetUpgrade().PreserveValues &&
+		lacksAddition(outside(c.Values), outside(bad), outside(restored))
 
 	changes := plan.Changes{Fix: edited || removed}
 	for i, given := range c.Referenced {

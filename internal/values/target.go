@@ -21,7 +21,9 @@ const pathKey = `([^\\.\[\],=]|\\.)+(\[\d{1,5}\])*`
 
 // assign writes data at ref's targetPath, and returns what it wrote, and the strings that it took from data.
 // The parser's own errors quote their input, so none is passed on.
-func assign(values map[string]any, ref helmv2.ValuesReference, data string, limit int64) (map[string]any, []string, error) {
+func assign(
+	values map[string]any, ref helmv2.ValuesReference, data string, limit int64,
+) (map[string]any, []string, error) {
 	path := ref.TargetPath
 	if _, err := strvals.Parse(path + "=x"); err != nil || !validPath.MatchString(path) {
 		return nil, nil, fmt.Errorf(`targetPath %q is not valid: write keys joined by dots, with [n] for a list's item (up to %d) and \. for a dot in a key`,

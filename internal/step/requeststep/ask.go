@@ -46,7 +46,8 @@ func rollBack(revision int) asker {
 		case !hr.DeletionTimestamp.IsZero():
 			return verdict{says: "is being deleted"}
 		case revision > 0:
-			return verdict{key: key, value: strconv.Itoa(revision), says: "to be rolled back to revision " + strconv.Itoa(revision)}
+			number := strconv.Itoa(revision)
+			return verdict{key: key, value: number, says: "to be rolled back to revision " + number}
 		case asked:
 			return verdict{says: "is being rolled back already"}
 		case status.Held(hr):
