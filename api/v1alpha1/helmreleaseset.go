@@ -60,6 +60,7 @@ type HelmReleaseSetSpec struct {
 	Suspend bool `json:"suspend,omitempty"`
 
 	// KeepResources leaves a release installed when its cluster stops matching, or the set is deleted.
+	// Without it, the release of a cluster that stops matching is uninstalled once helmrun approve confirms that.
 	KeepResources bool `json:"keepResources,omitempty"`
 
 	// AbandonAfter is how long an uninstall may wait for a cluster that can't be reached. The release is then left there.
@@ -115,8 +116,9 @@ type Target struct {
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	Soak *metav1.Duration `json:"soak,omitempty"`
 
-	// RequireClusters keeps the wave from passing while it has no clusters, as after a mistake in its selector.
-	RequireClusters bool `json:"requireClusters,omitempty"`
+	// RequireClusters holds up the later waves while this one has no clusters, as after a mistake in its selector.
+	// That is the default. Set it to false for a wave that may be empty.
+	RequireClusters *bool `json:"requireClusters,omitempty"`
 
 	// RequireApproval keeps each new revision from the wave until someone has run helmrun approve.
 	RequireApproval bool `json:"requireApproval,omitempty"`

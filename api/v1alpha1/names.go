@@ -18,6 +18,16 @@ const (
 	RevisionLabel = "helmrun.dev/set-revision"
 )
 
+// A snapshot is an immutable copy of the keys that a set's valuesFrom reads from one ConfigMap or Secret.
+const (
+	// SnapshotLabel marks a snapshot, which has SetLabel too.
+	SnapshotLabel = "helmrun.dev/values-snapshot"
+	// SnapshotOfAnnotation, on a snapshot, names the object that was copied.
+	SnapshotOfAnnotation = "helmrun.dev/snapshot-of"
+	// SnapshotsAnnotation, on a HelmRelease, has Snapshots as JSON. Its valuesFrom reads those instead.
+	SnapshotsAnnotation = "helmrun.dev/values-snapshots"
+)
+
 // On a set.
 const (
 	// HoldAnnotation is what the controller makes of a request in helmrun.dev/rollback: TO@FROM, the revision that was
@@ -35,6 +45,8 @@ const (
 	PolledCondition = "Polled"
 	// WrittenCondition is present, and False, only while a HelmRelease can't be written.
 	WrittenCondition = "Written"
+	// ValuesCopiedCondition is present, and False, only while an object in valuesFrom is missing or can't be copied.
+	ValuesCopiedCondition = "ValuesCopied"
 	// ReadyCondition is True when every cluster is Ready and Healthy on the set's revision.
 	ReadyCondition = "Ready"
 )
@@ -49,6 +61,7 @@ const (
 	ProgressingReason      = "Progressing"
 	SoakingReason          = "Soaking"
 	AwaitingApprovalReason = "AwaitingApproval"
+	RemovalPendingReason   = "RemovalPending"
 	RolloutFailedReason    = "RolloutFailed"
 	UnreachableReason      = "ClusterUnreachable"
 	NoClustersReason       = "NoClusters"
@@ -60,6 +73,8 @@ const (
 // Reasons that only events have.
 const (
 	NewChartVersionReason  = "NewChartVersion"
+	NewValuesReason        = "NewValues"
+	RemovalApprovedReason  = "RemovalApproved"
 	RolloutStartedReason   = "RolloutStarted"
 	RolloutSucceededReason = "RolloutSucceeded"
 	WaveStartedReason      = "WaveStarted"

@@ -2,10 +2,10 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// HelmReleaseSetStatus tells of a rollout. Its size does not grow with the number of clusters.
+// HelmReleaseSetStatus tells of a rollout. Only a pending removal makes it grow with the number of clusters.
 //
-// A revision is a short digest of all that a set hands to its waves: the chart, the template, and the targets'
-// names, overrides and expressions.
+// A revision is a short digest of all that a set hands to its waves: the chart, the template, the targets'
+// names, overrides and expressions, and the names of the snapshots of what valuesFrom reads.
 type HelmReleaseSetStatus struct {
 	// ObservedGeneration is the generation that Ready and the counts are about.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -17,6 +17,9 @@ type HelmReleaseSetStatus struct {
 
 	// Poll is what the source last gave.
 	Poll Poll `json:"poll,omitzero,omitempty"`
+
+	// ValuesFrom tells of the ConfigMaps and Secrets that the latest revision reads. It is absent if there are none.
+	ValuesFrom *ValuesFromStatus `json:"valuesFrom,omitempty"`
 
 	// Revision is the one that is being rolled out.
 	Revision string `json:"revision,omitempty"`
@@ -32,6 +35,9 @@ type HelmReleaseSetStatus struct {
 	CurrentWave string `json:"currentWave,omitempty"`
 	// +listType=atomic
 	Waves []WaveStatus `json:"waves,omitempty"`
+
+	// PendingRemoval lists the releases that the spec would uninstall. They stay until that is approved.
+	PendingRemoval *Removal `json:"pendingRemoval,omitempty"`
 
 	// DesiredClusters counts the clusters that the set targets.
 	// +optional
@@ -63,6 +69,54 @@ type Poll struct {
 	Query string `json:"query,omitempty"`
 	// RequestedAt is the last request to reconcile that a poll has followed.
 	RequestedAt string `json:"requestedAt,omitempty"`
+}
+
+// ValuesFromStatus tells of the last look at the objects that valuesFrom names.
+type ValuesFromStatus struct {
+	// Snapshots are those that are part of the latest revision's ID.
+	Snapshots Snapshots `json:"snapshots,omitempty"`
+	// RequestedAt is the last request to reconcile that a look at the objects has followed.
+	RequestedAt string `json:"requestedAt,omitempty"`
+}
+
+// Snapshots maps KIND/NAME of a ConfigMap or Secret to the name of its snapshot, which is of the same kind.
+// The name is empty if the object was missing, or had none of the keys that are read.
+type Snapshots map[string]string
+
+// Removal is a list of releases to uninstall, which is approved as a whole.
+type Removal struct {
+	// ID is random. Each new list gets another, even one that equals an earlier list.
+	ID string `json:"id"`
+	// ObservedGeneration is the generation of the set that the list was made for.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// +listType=atomic
+	Clusters []ClusterRemoval `json:"clusters"`
+	// Approval is written by whoever approves.
+	Approval *RemovalApproval `json:"approval,omitempty"`
+	// Started says that the controller has accepted the approval. From then on, clusters only leave the list.
+	Started bool `json:"started,omitempty"`
+}
+
+// ClusterRemoval is one release to uninstall.
+type ClusterRemoval struct {
+	// Name is the cluster's.
+	Name        string `json:"name"`
+	HelmRelease string `json:"helmRelease"`
+	// Release describes the Helm release.
+	Release string `json:"release"`
+	// ReplacedBy describes the Helm release that is installed in its place. It is empty if no target has the cluster.
+	ReplacedBy string `json:"replacedBy,omitempty"`
+}
+
+// RemovalApproval confirms one Removal.
+type RemovalApproval struct {
+	// ID is that of the Removal.
+	ID string `json:"id"`
+	// By is who approved, in their own words. The audit log has the proof.
+	// +kubebuilder:validation:MaxLength=1024
+	By string `json:"by,omitempty"`
+	// +kubebuilder:validation:MaxLength=1024
+	Reason string `json:"reason,omitempty"`
 }
 
 // Revision is one that has been ready in every wave.

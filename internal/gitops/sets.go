@@ -74,6 +74,11 @@ func (p *pass) expand(ctx context.Context, o *placed, set *v1alpha1.HelmReleaseS
 		if len(clusters) == 0 && target.ClusterSelector != nil {
 			assigned[i], standIns = append(assigned[i], standInFor(target)), append(standIns, target.Name)
 		}
+		if len(assigned[i]) == 0 && releaseset.HoldsLaterWaves(set.Spec.Targets, i) {
+			p.warnings = append(p.warnings, setProblem(o, releaseset.Invalid(releaseset.TargetField(i),
+				"wave %s matches none of the repository's clusters, and an empty wave holds up the waves after it. "+
+					"Mend its clusterSelector, or set requireClusters: false on it", target.Name)))
+		}
 		for _, c := range assigned[i] {
 			order, err := revision.For(ctx, target.Name, c)
 			if err != nil && len(clusters) == 0 && c.Secret != "" {

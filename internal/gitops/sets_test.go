@@ -42,6 +42,17 @@ func TestSetsAreExpanded(t *testing.T) {
 			},
 		},
 		{
+			name: "an empty wave that holds up another",
+			files: with(set("{name: typo, clusterSelector: {matchLabels: {env: tset}}}",
+				"{name: spare, clusterSelector: {matchLabels: {env: spare}}, requireClusters: false}",
+				first, "{name: last, clusterSelector: {matchLabels: {env: none}}}")),
+			outcome: outcome{
+				releases: are(`flux-system/web-a {"at":"a","size":1}`),
+				warnings: are("set.yaml:10: HelmReleaseSet web: spec.targets[0]: " +
+					"wave typo matches none of the repository's clusters"),
+			},
+		},
+		{
 			name:    "a bad expression",
 			files:   with(set(first, `{name: rest, clusterSelector: {}, valuesExpr: "{'zone': cluster.labels.zone}"}`)),
 			outcome: outcome{problems: are("set.yaml:11: HelmReleaseSet web: spec.targets[1].valuesExpr: for cluster b: no such key: zone")},

@@ -18,3 +18,19 @@ func TestASetIsRenderedAndComparedForEachCluster(t *testing.T) {
 		t.Errorf("a cluster that has not changed is in the diff:\n%s", got.out)
 	}
 }
+
+func TestASetIsPreviewedWithTheRepositorysValuesFrom(t *testing.T) {
+	r := newRig(t, app("1.0.0"))
+	const set = `{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: web, namespace: shop}, spec: {
+  template: {spec: {interval: 10m, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}},
+    valuesFrom: [{kind: ConfigMap, name: settings}]}},
+  targets: [{name: here, local: true}]}}`
+	settings := func(message string) string {
+		return "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: shop}, " +
+			"data: {values.yaml: 'message: " + message + "'}}"
+	}
+	r.write("set.yaml", set, settings("before"))
+	r.commit()
+	r.write("set.yaml", set, settings("after"))
+	r.diff().expect(1, "web-local", "before", "after")
+}

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/failure"
@@ -39,6 +40,13 @@ func Refused(field string, err error) error {
 // TargetField returns the path of a target.
 func TargetField(i int) string { return fmt.Sprintf("spec.targets[%d]", i) }
 
+// HoldsLaterWaves says whether the target at an index keeps other waves waiting while it has no clusters.
+func HoldsLaterWaves(targets []v1alpha1.Target, i int) bool {
+	isWave := func(target v1alpha1.Target) bool { return !target.Exclude }
+	return isWave(targets[i]) && ptr.Deref(targets[i].RequireClusters, true) &&
+		slices.ContainsFunc(targets[i+1:], isWave)
+}
+
 // matcher finds a cluster's target.
 type matcher struct {
 	targets   []v1alpha1.Target
@@ -56,7 +64,10 @@ func newMatcher(targets []v1alpha1.Target) (matcher, error) {
 		if target.ClusterSelector == nil && !target.Local {
 			return m, Invalid(TargetField(i), "target %s matches nothing. Give it a clusterSelector, which may be {} for every cluster, or local: true", target.Name)
 		}
-		if target.Exclude && (target.Overrides != nil || target.ValuesExpr != "" || target.MaxUnavailable != nil || target.Soak != nil || target.RequireApproval || target.RequireClusters) {
+		hasValues := target.Overrides != nil || target.ValuesExpr != ""
+		hasGates := target.MaxUnavailable != nil || target.Soak != nil || target.RequireApproval ||
+			ptr.Deref(target.RequireClusters, false)
+		if target.Exclude && (hasValues || hasGates) {
 			return m, Invalid(TargetField(i)+".exclude", "target %s releases nothing, so it takes only a clusterSelector or local. Remove the rest, or exclude", target.Name)
 		}
 		var err error

@@ -106,6 +106,10 @@ func checkTemplate(template v1alpha1.Template) error {
 		if key == names.RollbackAnnotation || key == recordAnnotation || strings.HasPrefix(key, requestPrefix) {
 			return Invalid(path.Child("annotations").String(), "%s can't be in a template. Remove it, and use helmrun reconcile or helmrun rollback on the set", key)
 		}
+		if key == v1alpha1.SnapshotsAnnotation {
+			return Invalid(path.Child("annotations").String(),
+				"the set writes %s itself. Remove it from the template", key)
+		}
 	}
 	return checkSpec(&template.Spec, TemplateField+".spec")
 }

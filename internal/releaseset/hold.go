@@ -15,7 +15,7 @@ import (
 // maxHistory is how many revisions a set can be rolled back to, the present one included.
 const maxHistory = 10
 
-// Hold is a rollback, which lasts for as long as From is the set's latest revision.
+// Hold is a rollback, which lasts until the set's latest revision might be a fix for From.
 type Hold struct{ To, From string }
 
 func (h Hold) String() string { return h.To + "@" + h.From }
@@ -25,6 +25,28 @@ func HoldOf(set *v1alpha1.HelmReleaseSet) (Hold, bool) {
 	text, held := set.Annotations[v1alpha1.HoldAnnotation]
 	to, from, _ := strings.Cut(text, "@")
 	return Hold{to, from}, held
+}
+
+// Applies says whether the hold keeps off the latest revision. revisions has those that are stored, by ID.
+//
+// Another chart or template lifts it. A change inside a ConfigMap or Secret lifts it only if that object differed
+// between From and To: otherwise the rotation of a password would ship the bad revision again.
+func (h Hold) Applies(latestID string, revisions map[string]*Revision) bool {
+	if h.To == "" || h.From == latestID {
+		return h.To != ""
+	}
+	latest, bad, restored := revisions[latestID], revisions[h.From], revisions[h.To]
+	if latest == nil || bad == nil || latest.WithSnapshots(nil).ID() != bad.WithSnapshots(nil).ID() {
+		return false
+	}
+	if restored == nil {
+		// Nothing shows that the change is a fix.
+		return true
+	}
+	suspects := bad.ChangedSources(restored)
+	return !slices.ContainsFunc(latest.ChangedSources(bad), func(source string) bool {
+		return slices.Contains(suspects, source)
+	})
 }
 
 // ChooseRollback returns the entry of the history that a request names: previous, a revision, or a chart's version.

@@ -30,17 +30,9 @@ type Order struct {
 
 // For returns the order for a cluster in a wave.
 func (r *Revision) For(ctx context.Context, wave string, c Cluster) (Order, error) {
-	if err := r.Check(); err != nil {
+	made, err := r.recipeFor(wave, c)
+	if err != nil {
 		return Order{}, err
-	}
-	made := r.compiled.waves[wave]
-	if made == nil {
-		// The wave is newer than the revision, whose own targets then say which overrides the cluster is due.
-		i := r.compiled.find(c)
-		if i < 0 {
-			return Order{}, fmt.Errorf("revision %s has no target for cluster %s", r.ID(), c.Name)
-		}
-		made = r.compiled.waves[r.Targets[i].Name]
 	}
 	o := Order{revision: r, wave: wave, cluster: c, spec: made.spec}
 	variables := map[string]any{"cluster": map[string]any{"name": c.Name, "labels": c.Labels, "annotations": c.Annotations}}
@@ -54,6 +46,21 @@ func (r *Revision) For(ctx context.Context, wave string, c Cluster) (Order, erro
 	return o, nil
 }
 
+func (r *Revision) recipeFor(wave string, c Cluster) (*recipe, error) {
+	if err := r.Check(); err != nil {
+		return nil, err
+	}
+	if made := r.compiled.waves[wave]; made != nil {
+		return made, nil
+	}
+	// The wave is newer than the revision, whose own targets then say which overrides the cluster is due.
+	i := r.compiled.find(c)
+	if i < 0 {
+		return nil, fmt.Errorf("revision %s has no target for cluster %s", r.ID(), c.Name)
+	}
+	return r.compiled.waves[r.Targets[i].Name], nil
+}
+
 // Sample returns the order for a wave with nothing computed, for checks that hold for all its clusters.
 // The revision must have passed Check.
 func (r *Revision) Sample(wave string) Order {
@@ -62,6 +69,10 @@ func (r *Revision) Sample(wave string) Order {
 
 func (o Order) digest() string {
 	return digest(o.revision.ID(), o.revision.Pin, o.wave, o.cluster.Secret, o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation], o.computed)
+}
+
+func releaseName(set *v1alpha1.HelmReleaseSet, spec *helmv2.HelmReleaseSpec) string {
+	return cmp.Or(spec.ReleaseName, names.Shorten(set.Name, plan.MaxReleaseName))
 }
 
 // Release returns the HelmRelease that the order describes, with no owner and no record.
@@ -82,7 +93,10 @@ func (o Order) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmRelease, error
 	if o.revision.Pin != "" {
 		hr.Labels[v1alpha1.RevisionLabel], hr.Annotations[names.SourceRevisionAnnotation] = o.revision.ID(), o.revision.Pin
 	}
-	hr.Spec.ReleaseName = cmp.Or(hr.Spec.ReleaseName, names.Shorten(set.Name, plan.MaxReleaseName))
+	if snapshots := o.revision.snapshotsAnnotation(o.spec); snapshots != "" {
+		hr.Annotations[v1alpha1.SnapshotsAnnotation] = snapshots
+	}
+	hr.Spec.ReleaseName = releaseName(set, o.spec)
 	if o.cluster.Secret != "" {
 		hr.Spec.KubeConfig = &fluxmeta.KubeConfigReference{
 			SecretRef: &fluxmeta.SecretKeyReference{Name: o.cluster.Secret, Key: o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation]},

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 )
@@ -26,9 +27,19 @@ func caughtUp(set *v1alpha1.HelmReleaseSet) bool {
 		return accepted.Status == metav1.ConditionFalse
 	case !Resolved(set):
 		return set.Spec.Suspend || Condition(set, v1alpha1.PolledCondition).Status == metav1.ConditionFalse
+	case Condition(set, v1alpha1.ValuesCopiedCondition).Status == metav1.ConditionFalse:
+		return true
 	}
 	hold, held := HoldOf(set)
 	return set.Status.LatestRevision == Latest(set).ID() && (held && set.Status.Revision == hold.To || !held && set.Status.Revision == set.Status.LatestRevision)
+}
+
+// valuesCaughtUp says whether the objects in valuesFrom have been read since the last request to reconcile.
+// A set that is refused, or has no chart, reads none.
+func valuesCaughtUp(set *v1alpha1.HelmReleaseSet) bool {
+	readsValues := set.Status.ValuesFrom != nil && Resolved(set) &&
+		Condition(set, v1alpha1.AcceptedCondition).Status == metav1.ConditionTrue
+	return !readsValues || set.Status.ValuesFrom.RequestedAt == set.Status.Poll.RequestedAt
 }
 
 // Label names the set's revision in a message.
@@ -42,7 +53,8 @@ func HowToApprove(set *v1alpha1.HelmReleaseSet, wave string) string {
 }
 
 func requiresClusters(set *v1alpha1.HelmReleaseSet, wave string) bool {
-	return slices.ContainsFunc(set.Spec.Targets, func(t v1alpha1.Target) bool { return t.Name == wave && t.RequireClusters })
+	i := slices.IndexFunc(set.Spec.Targets, func(t v1alpha1.Target) bool { return t.Name == wave })
+	return i >= 0 && (ptr.Deref(set.Spec.Targets[i].RequireClusters, false) || HoldsLaterWaves(set.Spec.Targets, i))
 }
 
 // judge returns Ready. unready has the worst first, and current may be nil.
@@ -54,18 +66,28 @@ func judge(set *v1alpha1.HelmReleaseSet, unready []v1alpha1.UnreadyCluster, curr
 	sum := set.Status
 	tally := fmt.Sprintf("%d of %d clusters are ready on %s", sum.ReadyClusters, sum.DesiredClusters, Label(set))
 	lift := fmt.Sprintf("helmrun resume hrset/%s -n %s", set.Name, set.Namespace)
-	_, held := HoldOf(set)
+	hold, held := HoldOf(set)
+	copied := Condition(set, v1alpha1.ValuesCopiedCondition)
 	switch accepted, written := Condition(set, v1alpha1.AcceptedCondition), Condition(set, v1alpha1.WrittenCondition); {
 	case !set.DeletionTimestamp.IsZero():
 		return is(no, v1alpha1.DeletingReason, "Waiting for %d HelmReleases to be removed", len(unready))
 	case accepted.Status == no:
 		return accepted
+	case AwaitsRemovalApproval(set) && sum.PendingRemoval.ObservedGeneration == set.Generation:
+		return is(no, v1alpha1.RemovalPendingReason, "%s", HowToApproveRemoval(set))
 	case !caughtUp(set):
 		return is(unknown, v1alpha1.ProgressingReason, "Taking up a change of the spec or the source")
 	case written.Status == no:
 		return written
+	case held && hold.From != sum.LatestRevision:
+		return is(no, v1alpha1.HeldReason, "Rolled back: %s. A change in a ConfigMap or Secret of valuesFrom waits, "+
+			"as that object is not what the rollback undid. "+
+			"To lift the hold, change the version or the template, or run: %s",
+			tally, lift)
 	case held:
 		return is(no, v1alpha1.HeldReason, "Rolled back: %s. To lift the hold, change the version or the template, or run: %s", tally, lift)
+	case copied.Status == no:
+		return copied
 	case set.Spec.Suspend && (len(unready) > 0 || !Resolved(set)):
 		return is(unknown, v1alpha1.SuspendedReason, "Suspended, with %d of %d clusters ready. To go on: %s", sum.ReadyClusters, sum.DesiredClusters, lift)
 	case !Resolved(set):
@@ -86,7 +108,8 @@ func judge(set *v1alpha1.HelmReleaseSet, unready []v1alpha1.UnreadyCluster, curr
 	case current != nil && current.DesiredClusters == 0 && (current.Phase == v1alpha1.WaveFailed || current.Phase == v1alpha1.WaveProgressing):
 		return is(no, v1alpha1.NoClustersReason, "Wave %s lost its clusters before it was through with %s. Give it one, or remove the target", current.Name, Label(set))
 	case current != nil && current.DesiredClusters == 0 && requiresClusters(set, current.Name):
-		return is(no, v1alpha1.NoClustersReason, "Wave %s has no clusters to try %s on. Mend its clusterSelector, or remove its requireClusters", current.Name, Label(set))
+		return is(no, v1alpha1.NoClustersReason, "Wave %s has no clusters to try %s on. "+
+			"Mend its clusterSelector, or set requireClusters: false on it", current.Name, Label(set))
 	case current != nil && current.Phase == v1alpha1.WaveFailed && (worst.State == v1alpha1.ClusterFailed || worst.State == v1alpha1.ClusterUnhealthy):
 		return is(no, v1alpha1.RolloutFailedReason, "Stopped in wave %s: %s. Cluster %s: %s", worst.Wave, tally, worst.Name, worst.Message)
 	case worst.State == v1alpha1.ClusterUnreachable:

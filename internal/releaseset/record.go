@@ -99,7 +99,10 @@ func sameLabel(set *v1alpha1.HelmReleaseSet, hr *helmv2.HelmRelease, key string)
 
 func (r *Record) inherit(set *v1alpha1.HelmReleaseSet, hr *helmv2.HelmRelease, shard []string) {
 	if !metav1.IsControlledBy(hr, set) {
-		hr.OwnerReferences = append(hr.OwnerReferences, OwnerReference(set))
+		others := slices.DeleteFunc(hr.OwnerReferences, func(owner metav1.OwnerReference) bool {
+			return isFormerSelf(set, owner)
+		})
+		hr.OwnerReferences = slices.Concat(others, []metav1.OwnerReference{OwnerReference(set)})
 	}
 	keys := slices.Compact(slices.Sorted(slices.Values(slices.Concat(shard, r.Shard))))
 	r.Shard = nil

@@ -22,6 +22,12 @@ type Revision struct {
 	Template   v1alpha1.Template `json:"template"`
 	ValuesExpr string            `json:"valuesExpr,omitempty"`
 	Targets    []v1alpha1.Target `json:"targets"`
+	// Snapshots have what valuesFrom read when the revision was made. Their names are random, so the ID tells nothing
+	// of a Secret's content.
+	Snapshots v1alpha1.Snapshots `json:"snapshots,omitempty"`
+
+	// LateSnapshots stand in for Snapshots in a revision that was stored without any. They are no part of the ID.
+	LateSnapshots v1alpha1.Snapshots `json:"-"`
 
 	// Pin is no part of the ID: in Git, each commit gives the same chart another.
 	Pin string `json:"-"`
@@ -30,13 +36,17 @@ type Revision struct {
 	compiled *compiled
 }
 
-// Latest returns the revision that a set's spec and its last poll make.
+// Latest returns the revision that a set's spec, its last poll and its last snapshots make.
 func Latest(set *v1alpha1.HelmReleaseSet) *Revision {
 	poll := set.Status.Poll
-	return &Revision{
+	latest := &Revision{
 		Chart: poll.Chart, Version: poll.Version, Digest: poll.Digest, Pin: poll.Pin,
 		Template: set.Spec.Template, ValuesExpr: set.Spec.ValuesExpr, Targets: set.Spec.Targets,
 	}
+	if set.Status.ValuesFrom != nil {
+		latest.Snapshots = set.Status.ValuesFrom.Snapshots
+	}
+	return latest
 }
 
 // ID is a digest of what the revision puts into HelmReleases. Which clusters a wave has, and its pace, are no part of that.

@@ -29,6 +29,9 @@ func (m Member) Describe(set *v1alpha1.HelmReleaseSet, wave string) v1alpha1.Unr
 	told := v1alpha1.UnreadyCluster{Name: m.Cluster.Name, Wave: wave, State: m.State, Reason: m.Reason, Message: m.Message}
 	behind := m.Record.Revision != set.Status.Revision
 	switch {
+	case wave == "" && m.State != v1alpha1.ClusterRemoving && awaitsRemoval(set, m):
+		told.State, told.Reason = v1alpha1.ClusterRemoving, v1alpha1.RemovalPendingReason
+		told.Message = "No target has it any more. Its release stays until the removal is approved"
 	case wave == "" && m.State != v1alpha1.ClusterRemoving:
 		told.State, told.Reason, told.Message = v1alpha1.ClusterRemoving, v1alpha1.ClusterRemovedReason, "No target has it any more"
 	// A bucket, or a source whose own ref has moved, no longer has the old chart. That harms nothing which is installed.
@@ -86,7 +89,7 @@ func Summarize(set *v1alpha1.HelmReleaseSet, s Survey) {
 		sum.UnreadyClusters[i].Message = status.Cut(sum.UnreadyClusters[i].Message, maxMessage)
 	}
 	sum.ObservedGeneration = set.Generation
-	if caughtUp(set) {
+	if caughtUp(set) && valuesCaughtUp(set) {
 		sum.LastHandledReconcileAt = sum.Poll.RequestedAt
 	}
 }

@@ -3,6 +3,7 @@ package releaseset
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -36,13 +37,36 @@ type Survey struct {
 	Leavers []Member
 }
 
+// Members yields the members of every wave, and then the leavers.
+func (s Survey) Members() iter.Seq[*Member] {
+	return func(yield func(*Member) bool) {
+		groups := make([][]Member, 0, len(s.Waves)+1)
+		for _, wave := range s.Waves {
+			groups = append(groups, wave.Members)
+		}
+		for _, group := range append(groups, s.Leavers) {
+			for i := range group {
+				if !yield(&group[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Owns says whether a HelmRelease is a set's. One with the set's label and no controller is its to adopt.
 func Owns(set *v1alpha1.HelmReleaseSet, hr *helmv2.HelmRelease) bool {
-	if owner := metav1.GetControllerOfNoCopy(hr); owner != nil {
+	if owner := metav1.GetControllerOfNoCopy(hr); owner != nil && !isFormerSelf(set, *owner) {
 		return owner.UID == set.UID
 	}
 	cluster := hr.Labels[v1alpha1.ClusterLabel]
 	return set.DeletionTimestamp.IsZero() && hr.Labels[v1alpha1.SetLabel] == names.LabelValue(set.Name) && hr.Name == ChildName(set.Name, cluster)
+}
+
+// isFormerSelf says whether an owner is the set under an earlier UID, as after a restore from a backup.
+func isFormerSelf(set *v1alpha1.HelmReleaseSet, owner metav1.OwnerReference) bool {
+	isSet := owner.APIVersion == v1alpha1.GroupVersion.String() && owner.Kind == v1alpha1.HelmReleaseSetKind
+	return isSet && owner.Name == set.Name && owner.UID != set.UID
 }
 
 // Children returns those of a namespace's HelmReleases that are a set's, by name.
@@ -142,7 +166,7 @@ func (s Survey) ForPlanner(ctx context.Context, set *v1alpha1.HelmReleaseSet, re
 	for i, wave := range s.Waves {
 		w := rollout.Wave{
 			Status: v1alpha1.WaveStatus{Name: wave.Name}, Budget: wave.budget(), RequireApproval: wave.RequireApproval,
-			RequireClusters: wave.RequireClusters, Clusters: make([]rollout.Cluster, len(wave.Members)),
+			RequireClusters: s.requiresClusters(i), Clusters: make([]rollout.Cluster, len(wave.Members)),
 		}
 		if status := known[wave.Name]; status != nil {
 			w.Status = *status
@@ -167,6 +191,17 @@ func (s Survey) ForPlanner(ctx context.Context, set *v1alpha1.HelmReleaseSet, re
 		waves[i] = w
 	}
 	return waves
+}
+
+// requiresClusters says whether the wave at an index can't pass while it is empty. By default the last wave can, as it
+// holds up no other, but not while its former clusters are still installed, as they may come back.
+func (s Survey) requiresClusters(i int) bool {
+	wave := s.Waves[i]
+	if wave.RequireClusters != nil {
+		return *wave.RequireClusters
+	}
+	wasInWave := func(m Member) bool { return m.Record.Wave == wave.Name }
+	return i < len(s.Waves)-1 || slices.ContainsFunc(s.Leavers, wasInWave)
 }
 
 func (w Wave) budget() int {

@@ -79,10 +79,13 @@ func (t *turn) proven() bool { return t.s.Rollback || t.status.StableRevision ==
 
 func (t *turn) approved() bool { return !t.RequireApproval || t.status.Approval != nil || t.proven() }
 
+// lacksClusters says that the wave is empty and may not be, so it holds up the waves after it.
+func (t *turn) lacksClusters() bool { return t.RequireClusters && len(t.Clusters) == 0 }
+
 // admit decides whether the revision may spread in the wave. passed says that all earlier waves are through with it.
 func (t *turn) admit(passed, confirmed bool) {
-	staffed := len(t.Clusters) > 0 || !t.RequireClusters
-	t.open = t.proven() || passed && confirmed && staffed && t.approved() && !t.s.Superseded && !t.s.Suspended
+	paused := t.s.Superseded || t.s.Suspended
+	t.open = t.proven() || passed && confirmed && !t.lacksClusters() && t.approved() && !paused
 	if !t.open {
 		return
 	}
@@ -101,6 +104,8 @@ func (t *turn) judge(passed, awaited bool) bool {
 		t.status.Phase = v1alpha1.WaveFailed
 	case t.deserted:
 		t.status.Phase = v1alpha1.WaveProgressing
+	case t.lacksClusters() && (awaited || !t.proven()):
+		t.status.Phase = v1alpha1.WaveWaiting
 	case t.done == len(t.Clusters) && t.proven():
 		// Conditions give their times in whole seconds, which must not shorten a soak.
 		until := t.readySince.Add(t.Soak + time.Second).Truncate(time.Second)

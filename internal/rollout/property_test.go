@@ -20,6 +20,9 @@ const (
 // through says, from a wave's clusters alone, whether later waves may have the revision.
 func (w *world) through(s Situation, i int) bool {
 	wave := s.Waves[i]
+	if wave.RequireClusters && len(wave.Clusters) == 0 {
+		return false
+	}
 	return !slices.ContainsFunc(wave.Clusters, func(c Cluster) bool {
 		return c.Revision != s.Revision || c.State != v1alpha1.ClusterReady || c.Wave != wave.Status.Name || c.Stale || c.Edited ||
 			c.Unconfirmed || s.Now.Sub(c.Since) < wave.Soak
@@ -42,6 +45,9 @@ func (w *world) check(s Situation, plan Plan, tally map[string]int) error {
 		proven := s.Rollback || plan.Waves[i].StableRevision == s.Revision && w.earned[i][s.Revision]
 		if err := w.checkWave(s, i, plan, let, proven, tally); err != nil {
 			return fmt.Errorf("wave %d: %w", i, err)
+		}
+		if passed && wave.RequireClusters && len(wave.Clusters) == 0 && i < len(s.Waves)-1 {
+			tally["empty waves"]++
 		}
 		passed = passed && w.through(s, i) && w.earned[i][s.Revision]
 	}
@@ -203,7 +209,8 @@ func TestNoHistorySkipsAWaveOrExceedsABudget(t *testing.T) {
 		}
 	}
 	t.Log(tally)
-	for _, what := range []string{"later waves", "newcomers", "rollbacks", "failures", "edits put back", "unready moved"} {
+	for _, what := range []string{"later waves", "newcomers", "rollbacks", "failures",
+		"edits put back", "unready moved", "empty waves"} {
 		if tally[what] < histories {
 			t.Errorf("the histories have only %d %s, too few to prove anything", tally[what], what)
 		}

@@ -64,6 +64,7 @@ func (w Wave) joined() Wave {
 
 func TestNext(t *testing.T) {
 	done, prod := wave("canary", "old", 1, "a:new"), wave("prod", "old", 2, "x:old", "y:old", "z:old")
+	empty, emptied := wave("canary", "old", 1).staffed(), wave("canary", "new", 1).staffed()
 	waves := func(w ...Wave) Situation { return Situation{Waves: w} }
 	for name, c := range map[string]struct {
 		Situation
@@ -100,6 +101,10 @@ func TestNext(t *testing.T) {
 		"an empty wave passes":               {waves(wave("canary", "old", 1), prod), "x=new y=new", "Done Progressing", 0},
 		"unless it needs approval":           {waves(wave("canary", "old", 1).gated(""), prod), "", "AwaitingApproval Waiting", 0},
 		"or clusters":                        {waves(wave("canary", "old", 1).staffed(), prod), "", "Waiting Waiting", 0},
+		"which no approval replaces":         {waves(empty.gated("new"), prod), "", "Waiting Waiting", 0},
+		"and none is asked for":              {waves(empty.gated(""), prod), "", "Waiting Waiting", 0},
+		"even if it has passed before":       {waves(emptied, prod), "", "Waiting Waiting", 0},
+		"but not once all are through":       {waves(emptied, wave("prod", "new", 1, "x:new")), "", "Done Done", 0},
 		"or has lost its failed cluster":     {waves(wave("canary", "old", 1).was(v1alpha1.WaveFailed), prod), "", "Failed Waiting", 0},
 		"a joiner gets what its wave has":    {waves(wave("canary", "old", 1, "a:new:Failed"), wave("prod", "old", 1, "x::Pending", "y::Pending")), "x=old y=old", "Failed Waiting", 0},
 		"but not a revision that has failed": {waves(wave("canary", "old", 2, "a:new:Failed", "b::Pending")), "b=old", "Failed", 0},
@@ -110,6 +115,9 @@ func TestNext(t *testing.T) {
 		"a suspended cluster is left alone":  {waves(wave("canary", "old", 2, "a:old:Suspended:edited", "b:old"), prod), "b=new", "Progressing Waiting", 0},
 		"a suspended set does nothing":       {Situation{Suspended: true, Waves: []Wave{done, wave("prod", "old", 2, "x:old", "y::Pending")}}, "", "Done Waiting", 0},
 		"a superseded revision stops":        {Situation{Superseded: true, Waves: []Wave{done, wave("prod", "old", 2, "x:old", "y::Pending")}}, "y=old", "Done Waiting", 0},
+		"an empty wave holds up no rollback": {
+			Situation{Rollback: true, Waves: []Wave{empty, prod}}, "x=new y=new", "Done Progressing", 0,
+		},
 		"a rollback waits only for budget": {Situation{Rollback: true, Suspended: true, Waves: []Wave{
 			wave("canary", "bad", 1, "a:bad").soaking(time.Hour), wave("prod", "bad", 1, "x:bad", "y:bad:Failed").gated(""),
 		}}, "a=new y=new", "Progressing Progressing", 0},

@@ -80,8 +80,9 @@ spec:
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                 type: string
               keepResources:
-                description: KeepResources leaves a release installed when its cluster
-                  stops matching, or the set is deleted.
+                description: |-
+                  KeepResources leaves a release installed when its cluster stops matching, or the set is deleted.
+                  Without it, the release of a cluster that stops matching is uninstalled once helmrun approve confirms that.
                 type: boolean
               suspend:
                 description: Suspend stops the set from polling, and from making,
@@ -174,8 +175,9 @@ spec:
                         wave until someone has run helmrun approve.
                       type: boolean
                     requireClusters:
-                      description: RequireClusters keeps the wave from passing while
-                        it has no clusters, as after a mistake in its selector.
+                      description: |-
+                        RequireClusters holds up the later waves while this one has no clusters, as after a mistake in its selector.
+                        That is the default. Set it to false for a wave that may be empty.
                       type: boolean
                     soak:
                       description: Soak is how long all the wave's clusters must have
@@ -1357,10 +1359,10 @@ spec:
             default:
               observedGeneration: -1
             description: |-
-              HelmReleaseSetStatus tells of a rollout. Its size does not grow with the number of clusters.
+              HelmReleaseSetStatus tells of a rollout. Only a pending removal makes it grow with the number of clusters.
 
-              A revision is a short digest of all that a set hands to its waves: the chart, the template, and the targets'
-              names, overrides and expressions.
+              A revision is a short digest of all that a set hands to its waves: the chart, the template, the targets'
+              names, overrides and expressions, and the names of the snapshots of what valuesFrom reads.
             properties:
               clusters:
                 additionalProperties:
@@ -1491,6 +1493,68 @@ spec:
                   counts are about.
                 format: int64
                 type: integer
+              pendingRemoval:
+                description: PendingRemoval lists the releases that the spec would
+                  uninstall. They stay until that is approved.
+                properties:
+                  approval:
+                    description: Approval is written by whoever approves.
+                    properties:
+                      by:
+                        description: By is who approved, in their own words. The audit
+                          log has the proof.
+                        maxLength: 1024
+                        type: string
+                      id:
+                        description: ID is that of the Removal.
+                        type: string
+                      reason:
+                        maxLength: 1024
+                        type: string
+                    required:
+                    - id
+                    type: object
+                  clusters:
+                    items:
+                      description: ClusterRemoval is one release to uninstall.
+                      properties:
+                        helmRelease:
+                          type: string
+                        name:
+                          description: Name is the cluster's.
+                          type: string
+                        release:
+                          description: Release describes the Helm release.
+                          type: string
+                        replacedBy:
+                          description: ReplacedBy describes the Helm release that
+                            is installed in its place. It is empty if no target has
+                            the cluster.
+                          type: string
+                      required:
+                      - helmRelease
+                      - name
+                      - release
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  id:
+                    description: ID is random. Each new list gets another, even one
+                      that equals an earlier list.
+                    type: string
+                  observedGeneration:
+                    description: ObservedGeneration is the generation of the set that
+                      the list was made for.
+                    format: int64
+                    type: integer
+                  started:
+                    description: Started says that the controller has accepted the
+                      approval. From then on, clusters only leave the list.
+                    type: boolean
+                required:
+                - clusters
+                - id
+                type: object
               poll:
                 description: Poll is what the source last gave.
                 properties:
@@ -1547,6 +1611,21 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              valuesFrom:
+                description: ValuesFrom tells of the ConfigMaps and Secrets that the
+                  latest revision reads. It is absent if there are none.
+                properties:
+                  requestedAt:
+                    description: RequestedAt is the last request to reconcile that
+                      a look at the objects has followed.
+                    type: string
+                  snapshots:
+                    additionalProperties:
+                      type: string
+                    description: Snapshots are those that are part of the latest revision's
+                      ID.
+                    type: object
+                type: object
               version:
                 description: Version is that revision's chart version.
                 type: string
