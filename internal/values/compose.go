@@ -33,6 +33,7 @@ func Compose(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease,
 	if limit <= 0 {
 		limit = DefaultLimit
 	}
+	objects = withSnapshots(objects, hr)
 	c := composer{objects: objects, namespace: hr.Namespace, limit: limit, read: map[string]map[string]string{}}
 	if hr.Spec.Values != nil && len(hr.Spec.Values.Raw) > 0 {
 		if err := json.Unmarshal(hr.Spec.Values.Raw, &c.inline); err != nil {
