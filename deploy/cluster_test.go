@@ -198,6 +198,13 @@ func TestRightsAndPodSecurity(t *testing.T) {
 		"update coordination.k8s.io leases " + names.Namespace: true,
 	})
 
+	c.expect("helmrun-snapshots", map[string]bool{
+		"create  secrets shop": true, "delete  secrets shop": true,
+		"create  configmaps shop": true, "delete  configmaps shop": true,
+		"get  secrets shop": false, "list  secrets shop": false,
+		"update  secrets shop": false, "patch  configmaps shop": false,
+	})
+
 	c.check(c.install("--set=runner.clusterRole=helmrun-view"))
 	for _, account := range []string{names.RunnerAccount, controller} {
 		c.expect(account, map[string]bool{deploy: false, "list helm.toolkit.fluxcd.io helmreleases shop": true})

@@ -19,6 +19,7 @@ import (
 type approveFlags struct {
 	plan, reason      string
 	wave, revision    string
+	removal           string
 	reject, show, yes bool
 	output            format
 }
@@ -48,7 +49,8 @@ An approval is for that plan alone, and for one attempt to apply it. It takes th
 in the HelmRelease's namespace, which the right to edit the HelmRelease does not include.
 
 ` + setHelp + `
-For a set, it lets the present revision into the wave that awaits approval.`,
+For a set, it lets the present revision into the wave that awaits approval, or confirms the list of clusters whose
+releases an edit would uninstall. If both wait, choose one with --wave or --removal.`,
 		Example: `  helmrun approve web -n shop
   helmrun approve web -n shop --show
   helmrun approve web -n shop --plan 3f9a1c07b2de --yes
@@ -61,6 +63,12 @@ For a set, it lets the present revision into the wave that awaits approval.`,
 				return errors.New("--plan is empty. Give a plan's ID, or leave the flag out")
 			case command.Flags().Changed("revision") && flags.revision == "":
 				return errors.New("--revision is empty. Give a revision's ID, or leave the flag out")
+			case command.Flags().Changed("wave") && flags.wave == "":
+				return errors.New("--wave is empty. Give a wave's name, or leave the flag out")
+			case command.Flags().Changed("removal") && flags.removal == "":
+				return errors.New("--removal is empty. Give a removal's ID, or leave the flag out")
+			case flags.removal != "" && (flags.wave != "" || flags.revision != ""):
+				return errors.New("--removal approves no wave, so it takes neither --wave nor --revision")
 			case len(flags.reason) > approve.MaxReason:
 				return fmt.Errorf("--reason has %d bytes, but may have %d", len(flags.reason), approve.MaxReason)
 			}
@@ -76,6 +84,7 @@ For a set, it lets the present revision into the wave that awaits approval.`,
 	fs.StringVar(&flags.plan, "plan", "", "fail unless the plan has this `ID`; scripts should give the one that was reviewed")
 	fs.StringVar(&flags.wave, "wave", "", "approve this `wave` of a set, even before the rollout has reached it")
 	fs.StringVar(&flags.revision, "revision", "", "fail unless a set is rolling out the revision with this `ID`")
+	fs.StringVar(&flags.removal, "removal", "", "approve a set's pending removal, and fail unless it has this `ID`")
 	fs.BoolVar(&flags.show, "show", false, "only show the plan")
 	fs.BoolVar(&flags.reject, "reject", false, "reject the plan")
 	fs.StringVar(&flags.reason, "reason", "", "`text` to record with the decision")
@@ -89,8 +98,9 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	if err != nil {
 		return err
 	}
-	if flags.wave != "" || flags.revision != "" {
-		return badInput("--wave and --revision are for a HelmReleaseSet, and %s is a HelmRelease. For a set of that name, write hrset/%[1]s", hr.Name)
+	if flags.wave != "" || flags.revision != "" || flags.removal != "" {
+		return badInput("--removal, --wave and --revision are for a HelmReleaseSet, and %s is a HelmRelease. "+
+			"For a set of that name, write hrset/%[1]s", hr.Name)
 	}
 	plans := gate.Store{Client: cluster.Client, Release: hr}
 	plan, err := approve.Find(ctx, plans, flags.plan)

@@ -18,6 +18,7 @@ import (
 	"github.com/helmrun/helmrun/internal/cli/report"
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/cli/sets"
+	"github.com/helmrun/helmrun/internal/releaseset"
 	"github.com/helmrun/helmrun/internal/step"
 )
 
@@ -123,6 +124,10 @@ func (a *app) approveSet(ctx context.Context, set sets.Set, flags approveFlags) 
 	if flags.reject || flags.plan != "" {
 		return badInput("a set has no plan to name or reject. Name its revision with --revision, or take it back with helmrun rollback")
 	}
+	namesWave := flags.wave != "" || flags.revision != ""
+	if flags.removal != "" || !namesWave && set.AwaitsRemovalApproval() {
+		return a.approveRemoval(ctx, set, flags)
+	}
 	wave, err := set.Awaiting(flags.wave, flags.revision)
 	if err != nil {
 		return err
@@ -138,6 +143,31 @@ func (a *app) approveSet(ctx context.Context, set sets.Set, flags approveFlags) 
 		return err
 	}
 	out.Printf("Revision %s is approved for wave %s", revision, wave)
+	return a.writeSet(flags.output, set)
+}
+
+func (a *app) approveRemoval(ctx context.Context, set sets.Set, flags approveFlags) error {
+	removal, err := set.PendingRemoval(flags.removal)
+	if err != nil {
+		return err
+	}
+	out := a.narrator(flags.output)
+	if set.ShowRemoval(out); flags.show {
+		return a.writeSet(flags.output, set)
+	}
+	if flags.removal == "" {
+		if err := set.CheckNoWaveAwaits(); err != nil {
+			return err
+		}
+	}
+	clusters := releaseset.RemovedClusters(removal)
+	if !flags.yes && !a.agrees(ctx, fmt.Sprintf("Uninstall from %s?", clusters)) {
+		return fmt.Errorf("removal %s was left as it is", removal.ID)
+	}
+	if err := set.ApproveRemoval(ctx, removal.ID, flags.reason); err != nil {
+		return err
+	}
+	out.Printf("Removal %s from %s is approved", removal.ID, clusters)
 	return a.writeSet(flags.output, set)
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/releaseset"
 	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/testenv"
@@ -18,9 +20,11 @@ func TestASetRollsOutInWavesOnTekton(t *testing.T) {
 		kubeconfig, err := os.ReadFile(r.Kubeconfig)
 		r.Must(err)
 		r.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: far, labels: {helmrun.dev/cluster: far}}, stringData: {value: %q}}", kubeconfig))
+		r.Secret("login", map[string][]byte{"password": []byte("first-password")})
 		r.Apply(`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: web}, spec: {
 			template: {metadata: {annotations: {helmrun.dev/engine: tekton}},
-				spec: {interval: 10m, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}},
+				spec: {interval: 10m, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}},
+					valuesFrom: [{kind: Secret, name: login, valuesKey: password, targetPath: password}]}},
 			valuesExpr: "{'message': cluster.name}",
 			targets: [{name: canary, local: true}, {name: prod, clusterSelector: {}, overrides: {releaseName: far}}]}}`)
 		testenv.Eventually(r.T, releasetest.Patience, func() error {
@@ -34,8 +38,12 @@ func TestASetRollsOutInWavesOnTekton(t *testing.T) {
 		if healthy := status.HealthOf(canary).Since; prod.CreationTimestamp.Time.Before(healthy) {
 			r.T.Errorf("prod was begun at %s, before the canary was healthy at %s", prod.CreationTimestamp, healthy)
 		}
+		snapshot := "v1/Secret/" + releaseset.SnapshotsOf(prod)["Secret/login"]
+		r.Equal("what the snapshot is of",
+			r.Field(snapshot, "metadata", "annotations", v1alpha1.SnapshotOfAnnotation), "login")
 		r.Remove(set)
 		r.AwaitGone(set)
+		r.AwaitGone(snapshot)
 		r.Equal("records", r.Records("web")+r.Records("far"), "")
 	})
 }

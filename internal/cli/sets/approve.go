@@ -67,16 +67,27 @@ func (s Set) ShowApproval(out *console.Console, name string) {
 // Approve lets a revision into a wave, unless the set has moved on from that revision.
 func (s Set) Approve(ctx context.Context, name, revision, reason string) error {
 	approval := &v1alpha1.Approval{Revision: revision, By: approve.User(ctx, s.Client), Reason: reason}
+	return s.writeApproval(ctx, func() error {
+		if _, err := s.Awaiting(name, revision); err != nil {
+			return err
+		}
+		s.wave(name).Approval = approval
+		return nil
+	})
+}
+
+// writeApproval reads the set anew, and has add put an approval into its status.
+// It stores that only if nothing else has changed.
+func (s Set) writeApproval(ctx context.Context, add func() error) error {
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		stored := &v1alpha1.HelmReleaseSet{}
 		if err := s.Client.Get(ctx, client.ObjectKeyFromObject(s), stored); err != nil {
 			return err
 		}
 		stored.DeepCopyInto(s.HelmReleaseSet)
-		if _, err := s.Awaiting(name, revision); err != nil {
+		if err := add(); err != nil {
 			return err
 		}
-		s.wave(name).Approval = approval
 		return s.Client.Status().Patch(ctx, s.HelmReleaseSet, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 	})
 	return approve.Explain(s.Namespace, err)

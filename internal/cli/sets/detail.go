@@ -32,6 +32,8 @@ type Brief struct {
 	ReadyClusters   int32                  `json:"readyClusters"`
 	DesiredClusters int32                  `json:"desiredClusters"`
 	Created         metav1.Time            `json:"created"`
+	// PendingRemoval is null where there is none.
+	PendingRemoval *v1alpha1.Removal `json:"pendingRemoval"`
 }
 
 // BriefOf describes a set by its status.
@@ -44,6 +46,7 @@ func BriefOf(set *v1alpha1.HelmReleaseSet) Brief {
 		Namespace: set.Namespace, Name: set.Name, Ready: ready.Status, Reason: ready.Reason, Message: ready.Message, Suspended: set.Spec.Suspend,
 		Chart: sum.Poll.Chart, Version: sum.Version, Revision: sum.Revision, CurrentWave: sum.CurrentWave,
 		ReadyClusters: sum.ReadyClusters, DesiredClusters: sum.DesiredClusters, Created: set.CreationTimestamp,
+		PendingRemoval: sum.PendingRemoval,
 	}
 }
 

@@ -75,6 +75,7 @@ func (d Detail) Print(out *console.Console) {
 	out.Printf("")
 	printGrid(out, waves, all)
 	printTroubles(out, all)
+	d.printPendingRemoval(out)
 	if len(d.History) > 0 {
 		history := console.Table{Header: []string{"REVISION", "VERSION", "COMPLETED"}}
 		for _, entry := range d.History {

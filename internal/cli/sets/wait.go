@@ -94,15 +94,19 @@ func (s Set) judgeRollback(to v1alpha1.Revision) (string, bool, error) {
 	if _, open := s.Annotations[names.RollbackAnnotation]; open {
 		return unanswered, false, nil
 	}
+	// A pending removal takes the place of Held as the reason.
+	held := brief.Reason == v1alpha1.HeldReason || brief.Reason == v1alpha1.RemovalPendingReason
 	switch {
 	case hold.To != to.Revision:
 		return "", true, fmt.Errorf("the rollback of %s was refused, or its hold was lifted. Its events say which: helmrun status hrset/%s -n %s", s, s.Name, s.Namespace)
 	case brief.Ready == metav1.ConditionFalse && (brief.Reason == v1alpha1.WriteFailedReason || releaseset.Condition(s.HelmReleaseSet, v1alpha1.AcceptedCondition).Status == metav1.ConditionFalse):
 		return "", true, fmt.Errorf("the rollback of %s has stopped: %s", s, brief.Message)
-	case sum.Revision != to.Revision || brief.Reason != v1alpha1.HeldReason:
+	case sum.Revision != to.Revision || !held:
 		return unanswered, false, nil
 	case sum.ReadyClusters == sum.DesiredClusters:
 		return brief.Message, true, nil
+	case s.awaitsReinstallApproval():
+		return "", true, fmt.Errorf("the rollback of %s waits: %s", s, brief.Message)
 	}
 	state := fmt.Sprintf("%d of %d clusters are back on version %s", sum.ReadyClusters, sum.DesiredClusters, to.Version)
 	if len(sum.UnreadyClusters) > 0 {

@@ -40,7 +40,8 @@ func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Survey) {
 			continue
 		}
 		if len(empty) > 0 && len(members) > 0 {
-			tell(v1alpha1.WaveEmptyReason, "No cluster of %s has tried %s before wave %s, as none matches. To stop at an empty wave, set its requireClusters",
+			tell(v1alpha1.WaveEmptyReason, "No cluster of %s has tried %s before wave %s, as none matches. "+
+				"To stop at an empty wave, remove its requireClusters: false",
 				strings.Join(empty, ", "), label, wave.Name)
 			empty = nil
 		}
@@ -63,7 +64,8 @@ func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Survey) {
 		}
 	}
 	set.Status.Waves = plan.Waves
-	if plan.Complete && releaseset.Complete(set, p.now) {
+	// Clusters whose removal is not approved may come back, and a rollback would give them the revision with no gate.
+	if plan.Complete && !releaseset.AwaitsRemovalApproval(set) && releaseset.Complete(set, p.now) {
 		tell(v1alpha1.RolloutSucceededReason, "Every wave is ready on %s", label)
 	}
 	if begun || moved {

@@ -153,6 +153,14 @@ func (r rig) await(condition string, texts ...string) *v1alpha1.HelmReleaseSet {
 	return set
 }
 
+// awaitComplete waits until the set is Ready and its revision can be rolled back to, and returns that revision.
+func (r rig) awaitComplete() string {
+	r.T.Helper()
+	revision := r.await("Ready=True").Status.Revision
+	r.eventually("the history", func() string { return fmt.Sprint(r.set().Status.History) }, revision)
+	return revision
+}
+
 func (r rig) events() string {
 	r.T.Helper()
 	var list corev1.EventList

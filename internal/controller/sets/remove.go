@@ -1,6 +1,7 @@
 package sets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,14 +19,53 @@ import (
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/rollout"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
 const (
 	defaultAbandonAfter = 10 * time.Minute
-	// leaveGrace lets labels that are changed one by one, or a selector and the labels for it, all arrive.
+	// leaveGrace lets a Secret that is being replaced come back, so that its cluster keeps its HelmRelease and revision.
 	leaveGrace = 10 * time.Second
 )
+
+// gateRemovals brings the status's pending removal up to date, and returns the moves and the leavers that may go on.
+// Nothing that would uninstall a release is among them, unless that has been approved.
+func (p *pass) gateRemovals(survey releaseset.Survey, moves []rollout.Move) ([]rollout.Move, []releaseset.Member) {
+	var leftInstalled, toUninstall []releaseset.Member
+	for _, m := range survey.Leavers {
+		switch {
+		case !m.Child.DeletionTimestamp.IsZero():
+		case releaseset.Keeps(p.set), plan.KeepsResources(m.Child), m.Child.Spec.Suspend, p.seen.doubt(m.Child) != "":
+			leftInstalled = append(leftInstalled, m)
+		default:
+			toUninstall = append(toUninstall, m)
+		}
+	}
+	wanted, harmless := survey.Removals(p.set, p.revisions.byID, toUninstall, moves)
+	before := p.set.Status.PendingRemoval
+	removal := releaseset.NextRemoval(before, wanted, p.set.Generation, randomID())
+	p.set.Status.PendingRemoval = removal
+	p.noteRemoval(before, removal)
+	if removal != nil && removal.Started {
+		return moves, append(p.graced(leftInstalled), toUninstall...)
+	}
+	return harmless, p.graced(leftInstalled)
+}
+
+func (p *pass) noteRemoval(before, removal *v1alpha1.Removal) {
+	switch {
+	case removal == nil:
+	case before == nil || before.ID != removal.ID:
+		p.events = append(p.events, status.Event{
+			Warning: true, Reason: v1alpha1.RemovalPendingReason, Message: releaseset.HowToApproveRemoval(p.set),
+		})
+	case removal.Started && !before.Started:
+		p.events = append(p.events, status.Event{Reason: v1alpha1.RemovalApprovedReason, Message: fmt.Sprintf(
+			"Removal %s from %s was approved by %s",
+			removal.ID, releaseset.RemovedClusters(removal), cmp.Or(removal.Approval.By, "an unnamed user"))})
+	}
+}
 
 // graced returns the leavers that have been so for long enough. A set that keeps its releases waits for none.
 func (p *pass) graced(leavers []releaseset.Member) []releaseset.Member {
@@ -38,7 +78,6 @@ func (p *pass) graced(leavers []releaseset.Member) []releaseset.Member {
 		}
 		p.leaving[m.Child.Name] = since
 		due := since.Add(leaveGrace)
-		// A Secret that is being replaced gets the same time, so that its cluster keeps its HelmRelease and its revision.
 		if p.now.Before(due) && !releaseset.Keeps(p.set) {
 			p.lookAgain(due)
 			return true
@@ -154,6 +193,9 @@ func (p *pass) finalize(ctx context.Context) error {
 			return err
 		}
 		if err := p.revisions.keepOnly(ctx, p.set, nil); err != nil {
+			return err
+		}
+		if err := p.deleteUnusedSnapshots(ctx); err != nil {
 			return err
 		}
 	}

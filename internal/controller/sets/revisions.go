@@ -45,6 +45,13 @@ func (r *revisions) load(ctx context.Context, set *v1alpha1.HelmReleaseSet) erro
 		if json.Unmarshal(object.Data.Raw, revision) != nil || object.Name != revisionObject(set, revision.ID()).Name {
 			continue
 		}
+		if late, has := object.Annotations[v1alpha1.SnapshotsAnnotation]; has {
+			if err := json.Unmarshal([]byte(late), &revision.LateSnapshots); err != nil {
+				return fmt.Errorf("the annotation %s of ControllerRevision %s must be a JSON map. "+
+					"Restore or remove it: %w",
+					v1alpha1.SnapshotsAnnotation, object.Name, err)
+			}
+		}
 		if !metav1.IsControlledBy(&object, set) {
 			// It is left from a set of this name that was deleted, or restored from a backup.
 			object.OwnerReferences = []metav1.OwnerReference{releaseset.OwnerReference(set)}
@@ -69,9 +76,11 @@ func (r *revisions) store(ctx context.Context, set *v1alpha1.HelmReleaseSet, rev
 		return err
 	}
 	object.Annotations = map[string]string{names.SourceRevisionAnnotation: revision.Pin}
+	if revision.LateSnapshots != nil {
+		object.Annotations[v1alpha1.SnapshotsAnnotation] = releaseset.FormatSnapshots(revision.LateSnapshots)
+	}
 	if known != nil {
-		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": object.Annotations}})
-		err = r.client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
+		err = r.patchAnnotations(ctx, object)
 	} else {
 		object.Labels = map[string]string{v1alpha1.SetLabel: names.LabelValue(set.Name), v1alpha1.RevisionLabel: revision.ID()}
 		object.OwnerReferences = []metav1.OwnerReference{releaseset.OwnerReference(set)}
@@ -92,20 +101,37 @@ func (r *revisions) store(ctx context.Context, set *v1alpha1.HelmReleaseSet, rev
 	return nil
 }
 
+// addLateSnapshots gives snapshots to a stored revision that has none. Its ID stays.
+func (r *revisions) addLateSnapshots(
+	ctx context.Context, set *v1alpha1.HelmReleaseSet, id string, snapshots v1alpha1.Snapshots,
+) error {
+	object := revisionObject(set, id)
+	object.Annotations = map[string]string{v1alpha1.SnapshotsAnnotation: releaseset.FormatSnapshots(snapshots)}
+	if err := r.patchAnnotations(ctx, object); err != nil {
+		r.byID = nil
+		return fmt.Errorf("storing the snapshots of revision %s: %w", id, err)
+	}
+	r.byID[id].LateSnapshots = snapshots
+	return nil
+}
+
+func (r *revisions) patchAnnotations(ctx context.Context, object *appsv1.ControllerRevision) error {
+	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": object.Annotations}})
+	return r.client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
+}
+
 // prune deletes the revisions that nothing can be given any more.
 func (r *revisions) prune(ctx context.Context, set *v1alpha1.HelmReleaseSet, survey releaseset.Survey) error {
 	hold, _ := releaseset.HoldOf(set)
-	used := map[string]bool{set.Status.Revision: true, set.Status.LatestRevision: true, hold.To: true}
+	used := map[string]bool{set.Status.Revision: true, set.Status.LatestRevision: true, hold.To: true, hold.From: true}
 	for _, entry := range set.Status.History {
 		used[entry.Revision] = true
 	}
 	for _, wave := range set.Status.Waves {
 		used[wave.StableRevision] = true
 	}
-	for _, wave := range survey.Waves {
-		for _, m := range wave.Members {
-			used[m.Record.Revision] = true
-		}
+	for m := range survey.Members() {
+		used[m.Record.Revision] = true
 	}
 	return r.keepOnly(ctx, set, used)
 }

@@ -21,7 +21,8 @@ import (
 	"github.com/helmrun/helmrun/internal/status"
 )
 
-// roller owns a set's HelmReleases, its revisions, its waves, and the conditions Accepted and Written.
+// roller owns a set's HelmReleases, its revisions, its snapshots, its waves, its pending removal,
+// and the conditions Accepted, ValuesCopied and Written.
 type roller struct {
 	*Controller
 	// memories holds a *memory for each set.
@@ -32,6 +33,7 @@ type roller struct {
 type memory struct {
 	uid       types.UID
 	revisions revisions
+	snapshots *snapshots
 	recent    recent
 	// leaving has the time at which each HelmRelease was first seen to have no target.
 	leaving map[string]time.Time
@@ -65,7 +67,7 @@ func (r *roller) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	known, _ := r.memories.Load(request.NamespacedName)
 	m, _ := known.(*memory)
 	if m == nil || m.uid != stored.UID {
-		m = &memory{uid: stored.UID, revisions: revisions{client: r.Home.Client}}
+		m = &memory{uid: stored.UID, revisions: revisions{client: r.Home.Client}, snapshots: r.newSnapshots()}
 		r.memories.Store(request.NamespacedName, m)
 	}
 	p := &pass{Controller: r.Controller, memory: m, stored: stored, set: stored.DeepCopy(), now: time.Now()}
@@ -103,18 +105,34 @@ func (p *pass) do(ctx context.Context) error {
 	var plan rollout.Plan
 	if situation.Revision != "" {
 		plan = rollout.Next(situation)
+	}
+	moves, leavers := p.gateRemovals(survey, plan.Moves)
+	if situation.Revision != "" {
 		p.notePlan(plan, survey)
 	}
+	if !equality.Semantic.DeepEqual(p.stored.Status.PendingRemoval, p.set.Status.PendingRemoval) {
+		// Ready must not name a list that has been replaced.
+		releaseset.Summarize(p.set, survey)
+	}
+	pinned := p.pinLateSnapshots(ctx, survey)
 	// A set must not be Ready with a HelmRelease that its deletion would leave behind.
-	adopted := p.adopt(ctx, survey, plan.Moves)
+	adopted := p.adopt(ctx, survey, moves)
 	// Stored first: a stale view of the set is refused here, and moves no HelmRelease.
 	if err := p.commit(ctx); err != nil {
 		return err
 	}
-	if err := p.noteWrites(ctx, errors.Join(tended, adopted, p.move(ctx, survey, plan.Moves), p.dismiss(ctx, p.graced(survey.Leavers)))); err != nil {
+	written := errors.Join(tended, pinned, adopted, p.move(ctx, survey, moves), p.dismiss(ctx, leavers))
+	if err := p.noteWrites(ctx, written); err != nil {
 		return err
 	}
-	return p.revisions.prune(ctx, p.set, survey)
+	// Until a set that has lost its status knows its latest revision again, any stored one may be that.
+	if p.set.Status.LatestRevision == "" {
+		return nil
+	}
+	if err := p.revisions.prune(ctx, p.set, survey); err != nil {
+		return err
+	}
+	return p.pruneSnapshots(ctx)
 }
 
 func (p *pass) readReleases(ctx context.Context) error {

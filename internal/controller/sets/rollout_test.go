@@ -94,12 +94,36 @@ func TestAnEmptyWaveHoldsOrWarns(t *testing.T) {
 	r := newRig(t)
 	r.start()
 	r.join("prod")
-	r.Apply(setYAML(fromRepository, wave("canary", "requireClusters: true"), wave("prod")))
-	r.await("Ready=False/NoClusters", "Wave canary has no clusters")
-	r.Equal("HelmReleases", r.children(pin), "[]")
-	r.Apply(setYAML(fromRepository, wave("canary"), wave("prod")))
+	for _, field := range []string{"", "requireClusters: true"} {
+		r.Apply(setYAML(fromRepository, wave("canary", field), wave("prod")))
+		r.await("Ready=False/NoClusters", "Wave canary has no clusters", "requireClusters: false")
+		r.Equal("HelmReleases", r.children(pin), "[]")
+	}
+	const out = "{name: out, exclude: true, clusterSelector: {matchLabels: {wave: out}}, requireClusters: false}"
+	r.Apply(setYAML(fromRepository, out, wave("canary", "requireClusters: false"), wave("prod")))
 	r.await("Ready=True", "1 of 1")
 	r.eventually("events", r.events, "Warning WaveEmpty No cluster of canary has tried version 1.0.0")
+}
+
+func TestATypoInTheCanarysSelectorSkipsNoSoak(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.cluster("canary", "labels: {helmrun.dev/cluster: canary, env: canary}")
+	apply := func(env, message string) {
+		r.Apply(setYAML(fromRepository+", values: {message: "+message+"}",
+			"{name: canary, clusterSelector: {matchLabels: {env: "+env+"}}, soak: 1s}",
+			"{name: prod, clusterSelector: {}}"))
+	}
+	apply("canary", "first")
+	r.await("Ready=True")
+	r.eventually("the last wave", func() string { return string(r.set().Status.Waves[1].Phase) }, "Done")
+	apply("cnary", "second")
+	r.await("Ready=False/NoClusters", "Wave canary has no clusters")
+	r.Until("web-canary", "the next wave", func(hr *helmv2.HelmRelease) bool {
+		return hr.Labels[v1alpha1.WaveLabel] == "prod"
+	})
+	r.Request("web-canary")
+	r.Equal("the message", []any{r.Message("web"), r.Records("web")}, "[first 1:deployed]")
 }
 
 func TestResetRetriesOnlyTheFailedClusters(t *testing.T) {

@@ -55,14 +55,19 @@ type Controller struct {
 
 	cache    client.Reader
 	clusters *clusters
-	lanes    lanes
+	// snapshotWriter creates and deletes snapshots.
+	snapshotWriter client.Writer
+	lanes          lanes
 	// pollAfter holds, for each set that has been asked to poll, the time before which no poll will do.
 	pollAfter sync.Map
 }
 
 // AddTo has mgr reconcile sets from the moment that the cluster serves them and lets the controller read them.
 // An installation that lacks the CRD or the rights goes on serving HelmReleases.
-func (c *Controller) AddTo(mgr manager.Manager) error {
+func (c *Controller) AddTo(mgr manager.Manager) (err error) {
+	if c.snapshotWriter, err = newSnapshotWriter(c.Home, c.Namespace); err != nil {
+		return err
+	}
 	c.cache = mgr.GetCache()
 	c.clusters = &clusters{cache: mgr.GetCache(), mapper: c.Home.Mapper, changed: c.wakeNamespace}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {

@@ -18,19 +18,22 @@ func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout
 	if err := p.revisions.load(ctx, p.set); err != nil {
 		return s, err
 	}
-	s = rollout.Situation{Superseded: !releaseset.Resolved(p.set), Suspended: p.set.Spec.Suspend, Now: p.now}
-	if !s.Superseded {
-		latest := releaseset.Latest(p.set.DeepCopy())
+	latest, err := p.latestRevision(ctx, survey)
+	if err != nil {
+		return s, err
+	}
+	s = rollout.Situation{Superseded: latest == nil, Suspended: p.set.Spec.Suspend, Now: p.now}
+	if latest != nil {
 		if err := p.keepRevision(ctx, latest, survey); err != nil {
 			return s, err
 		}
-		p.set.Status.LatestRevision = latest.ID()
+		p.noteLatest(latest)
 	}
 	if err := p.takeRollback(ctx); err != nil {
 		return s, err
 	}
 	s.Revision = p.set.Status.LatestRevision
-	if hold, held := releaseset.HoldOf(p.set); held && hold.From == s.Revision && hold.To != "" {
+	if hold, held := releaseset.HoldOf(p.set); held && hold.Applies(s.Revision, p.revisions.byID) {
 		// Only the history proves that every wave has had a revision. An annotation alone takes nothing past a gate.
 		s.Revision, s.Rollback = hold.To, releaseset.Rewind(p.set, hold.To)
 	} else if s.Revision != "" {

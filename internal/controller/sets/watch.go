@@ -87,6 +87,7 @@ func (c *Controller) watch(mgr manager.Manager) error {
 	soon := on(func(_ context.Context, object client.Object, q queue) {
 		q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(object)}, statusDelay)
 	})
+	rollouts := &roller{Controller: c}
 	return errors.Join(
 		c.lanes.poll.build(mgr, "set-poll", 0).Watches(set, itself, builder.WithPredicates(asksAnew)).
 			Watches(&helmv2.HelmRelease{}, handler.Funcs{UpdateFunc: c.releaseAsked}).Complete(&poller{Controller: c}),
@@ -95,7 +96,9 @@ func (c *Controller) watch(mgr manager.Manager) error {
 			Watches(&helmv2.HelmRelease{}, on(c.releaseChanged)).
 			WatchesMetadata(&corev1.Secret{}, on(c.secretChanged)).
 			WatchesMetadata(&corev1.ConfigMap{}, on(c.configMapChanged)).
-			Complete(&roller{Controller: c}),
+			WatchesMetadata(&corev1.Secret{}, rollouts.valuesChanged(releaseset.SecretKind)).
+			WatchesMetadata(&corev1.ConfigMap{}, rollouts.valuesChanged(releaseset.ConfigMapKind)).
+			Complete(rollouts),
 	)
 }
 
@@ -131,6 +134,20 @@ func (c *Controller) releaseChanged(ctx context.Context, hr client.Object, _ que
 
 // keptOfName is less than what is left of a set's name in that of a HelmRelease which had to be cut.
 const keptOfName = 200
+
+// valuesChanged wakes the sets that have looked at a ConfigMap or Secret, be it one in valuesFrom or a snapshot.
+func (r *roller) valuesChanged(kind string) handler.Funcs {
+	return on(func(_ context.Context, object client.Object, _ queue) {
+		changed := releaseset.ValuesObject{Kind: kind, Name: object.GetName()}
+		r.memories.Range(func(key, known any) bool {
+			set := key.(client.ObjectKey)
+			if set.Namespace == object.GetNamespace() && known.(*memory).snapshots.watches(changed) {
+				r.lanes.rollout.wake(set)
+			}
+			return true
+		})
+	})
+}
 
 func (c *Controller) secretChanged(ctx context.Context, secret client.Object, _ queue) {
 	if releaseset.ClusterOf(secret) != "" {
