@@ -34,7 +34,7 @@ func (r rig) process(bin string) (kill func()) {
 
 func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	r := newRig(t)
-	blocks := manual.Examples(t, "docs/many-clusters.md", 5)
+	blocks := manual.Examples(t, "docs/many-clusters.md", 6)
 	dir, clusters := t.TempDir(), map[string]*releasetest.Rig{}
 	// The set's own server stands in for one of the three, reached like the others by its kubeconfig.
 	for _, name := range []string{"staging", "eu", "us"} {
@@ -126,6 +126,10 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	sh.Run(blocks[4])
 	r.Equal("versions after the rollback", versions(), "1.0.0 1.0.0 1.0.0")
 	r.eventually("kubectl get", func() string { return strings.Join(strings.Fields(sh.Do("kubectl get hrset -n shop")), " ") }, "web 1.0.0 3 3 False Held")
+
+	sh.Run(blocks[5])
+	clusters["us"].AwaitRecords("web", "")
+	r.Equal("the version in eu", rig{clusters["eu"]}.installed("web"), "1.0.0")
 
 	r.Remove("helmrun.dev/v1alpha1/HelmReleaseSet/web")
 	r.AwaitGone("helmrun.dev/v1alpha1/HelmReleaseSet/web")
