@@ -83,6 +83,7 @@ const (
 	WaveFailedReason       = "WaveFailed"
 	RollbackStartedReason  = "RollbackStarted"
 	RollbackRefusedReason  = "RollbackRefused"
+	RollbackSkippedReason  = "RollbackSkipped"
 	ClusterRemovedReason   = "ClusterRemoved"
 	UninstallSkippedReason = "UninstallSkipped"
 	EditRevertedReason     = "EditReverted"

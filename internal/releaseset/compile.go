@@ -103,7 +103,8 @@ func checkTemplate(template v1alpha1.Template) error {
 		return Invalid(first.Field, "%s", first.ErrorBody())
 	}
 	for _, key := range slices.Sorted(maps.Keys(metadata.Annotations)) {
-		if key == names.RollbackAnnotation || key == recordAnnotation || strings.HasPrefix(key, requestPrefix) {
+		isRollback := key == names.RollbackAnnotation || key == names.RollbackRequestAnnotation
+		if isRollback || key == recordAnnotation || strings.HasPrefix(key, requestPrefix) {
 			return Invalid(path.Child("annotations").String(), "%s can't be in a template. Remove it, and use helmrun reconcile or helmrun rollback on the set", key)
 		}
 		if key == v1alpha1.SnapshotsAnnotation {

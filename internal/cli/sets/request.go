@@ -19,6 +19,7 @@ import (
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 )
 
 // Set is one in a cluster. Its methods keep it up to date with what they write.
@@ -114,7 +115,7 @@ func (s Set) RollBack(ctx context.Context, revision string, progress func(string
 		return "", Refusal{err}
 	}
 	// By its ID, so that two people who ask at once don't go back twice.
-	if err := s.patch(ctx, object{names.RollbackAnnotation: to.Revision}, nil); err != nil {
+	if err := s.patch(ctx, object{rollbackrequest.Annotation(s): to.Revision}, nil); err != nil {
 		return "", err
 	}
 	return s.follow(ctx, progress, func() (string, bool, error) { return s.judgeRollback(to) })

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
 )
 
 const (
@@ -91,7 +91,7 @@ func (s Set) awaitAnswers(ctx context.Context, asked []*helmv2.HelmRelease) {
 func (s Set) judgeRollback(to v1alpha1.Revision) (string, bool, error) {
 	sum, brief := s.Status, BriefOf(s.HelmReleaseSet)
 	hold, _ := releaseset.HoldOf(s.HelmReleaseSet)
-	if _, open := s.Annotations[names.RollbackAnnotation]; open {
+	if _, open := rollbackrequest.Open(s); open {
 		return unanswered, false, nil
 	}
 	// A pending removal takes the place of Held as the reason.

@@ -37,6 +37,8 @@ type memory struct {
 	recent    recent
 	// leaving has the time at which each HelmRelease was first seen to have no target.
 	leaving map[string]time.Time
+	// rollbackNotes are the annotations that tell of the last rollback that a manifest asked for.
+	rollbackNotes map[string]string
 	// checked is the latest revision of one generation, kept for its compiled expressions.
 	checked    *releaseset.Revision
 	generation int64
@@ -89,6 +91,9 @@ func (p *pass) do(ctx context.Context) error {
 		return p.finalize(ctx)
 	}
 	if err := p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { controllerutil.AddFinalizer(set, v1alpha1.Finalizer) }); err != nil {
+		return err
+	}
+	if err := p.acceptRollback(ctx); err != nil {
 		return err
 	}
 	// A HelmRelease that refuses these must not keep a fix from the others.
@@ -160,12 +165,15 @@ func (p *pass) commit(ctx context.Context) error {
 }
 
 // editMetadata stores an edit of the set's finalizers or annotations, if it changes them.
-func (p *pass) editMetadata(ctx context.Context, edit func(*v1alpha1.HelmReleaseSet)) error {
+func (p *pass) editMetadata(
+	ctx context.Context, edit func(*v1alpha1.HelmReleaseSet), options ...client.PatchOption,
+) error {
 	edited := p.stored.DeepCopy()
 	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
 		return nil
 	}
-	if err := p.Home.Client.Patch(ctx, edited, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})); err != nil {
+	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
+	if err := p.Home.Client.Patch(ctx, edited, patch, options...); err != nil {
 		return err
 	}
 	p.stored, p.set.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()

@@ -7,10 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/releaseset"
 	"github.com/helmrun/helmrun/internal/rollout"
-	"github.com/helmrun/helmrun/internal/status"
 )
 
 // situate settles which revision is to be rolled out. That is none until the source has answered once.
@@ -71,31 +69,4 @@ func (p *pass) keepRevision(ctx context.Context, latest *releaseset.Revision, su
 		}
 	}
 	return p.revisions.store(ctx, p.set, latest, repin)
-}
-
-// takeRollback turns a request into a hold, in one write.
-func (p *pass) takeRollback(ctx context.Context) error {
-	request, asked := p.set.Annotations[names.RollbackAnnotation]
-	if !asked {
-		return nil
-	}
-	to, err := releaseset.ChooseRollback(p.set, request)
-	if err != nil {
-		return p.refuseRollback(ctx, err.Error())
-	} else if p.revisions.byID[to.Revision] == nil {
-		return p.refuseRollback(ctx, "the ControllerRevision of revision "+to.Revision+" is gone. Put the version that you want in the template")
-	}
-	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
-		delete(set.Annotations, names.RollbackAnnotation)
-		set.Annotations[v1alpha1.HoldAnnotation] = releaseset.Hold{To: to.Revision, From: p.set.Status.LatestRevision}.String()
-	})
-}
-
-func (p *pass) refuseRollback(ctx context.Context, why string) error {
-	if _, asked := p.set.Annotations[names.RollbackAnnotation]; !asked {
-		return nil
-	}
-	// The event comes first, for whoever is waiting for the request to go.
-	p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.RollbackRefusedReason, Message: why})
-	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { delete(set.Annotations, names.RollbackAnnotation) })
 }

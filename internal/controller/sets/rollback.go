@@ -1,0 +1,70 @@
+package sets
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/rollbackrequest"
+	"github.com/helmrun/helmrun/internal/status"
+)
+
+// acceptRollback sees to it that a request to roll back which comes from a manifest is carried out once.
+func (p *pass) acceptRollback(ctx context.Context) error {
+	// A set with no revision has just been created or restored, and came with the request that it bears.
+	known := p.stored.Status.Revision != ""
+	value, skipped := p.set.Annotations[names.RollbackAnnotation], false
+	err := p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
+		if len(rollbackrequest.Notes(set)) == 0 {
+			// kubectl replace drops every annotation that its manifest lacks.
+			for key, note := range p.rollbackNotes {
+				metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, note)
+			}
+		}
+		skipped = rollbackrequest.Accept(set, known)
+	}, client.FieldOwner(rollbackrequest.FieldManager))
+	if err != nil {
+		return err
+	}
+	p.rollbackNotes = rollbackrequest.Notes(p.set)
+	if skipped {
+		p.record(ctx, p.set, status.Event{Reason: v1alpha1.RollbackSkippedReason, Message: fmt.Sprintf(
+			"The manifest has %s: %q, which is not a new request, so nothing is rolled back. "+
+				"Remove it from the manifest. To roll back, run: helmrun rollback hrset/%s -n %s",
+			names.RollbackAnnotation, value, p.set.Name, p.set.Namespace)})
+	}
+	return nil
+}
+
+// takeRollback turns a request into a hold, in one write.
+func (p *pass) takeRollback(ctx context.Context) error {
+	request, asked := rollbackrequest.Open(p.set)
+	if !asked {
+		return nil
+	}
+	to, err := releaseset.ChooseRollback(p.set, request.Value())
+	if err != nil {
+		return p.refuseRollback(ctx, err.Error())
+	} else if p.revisions.byID[to.Revision] == nil {
+		return p.refuseRollback(ctx, "the ControllerRevision of revision "+to.Revision+" is gone. Put the version that you want in the template")
+	}
+	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
+		delete(set.Annotations, request.Annotation)
+		set.Annotations[v1alpha1.HoldAnnotation] = releaseset.Hold{To: to.Revision, From: p.set.Status.LatestRevision}.String()
+	})
+}
+
+func (p *pass) refuseRollback(ctx context.Context, why string) error {
+	request, asked := rollbackrequest.Open(p.set)
+	if !asked {
+		return nil
+	}
+	// The event comes first, for whoever is waiting for the request to go.
+	p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.RollbackRefusedReason, Message: why})
+	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { delete(set.Annotations, request.Annotation) })
+}
