@@ -42,7 +42,7 @@ func TestStatus(t *testing.T) {
 	r.helmrun("status", r.namespace+"/web").want(0, "Chart app@1.0.0", "Revision 1", "on local: Succeeded", "Released=True",
 		"ConfigMap "+r.namespace+"/web-app", "Normal InstallSucceeded")
 
-	const promised = "appVersion chart chartVersion conditions created deletions events lastRun message name namespace objects omissions orphans " +
+	const promised = "appVersion chart chartVersion conditions created deletions events kept lastRun message name namespace objects omissions orphans " +
 		"ready reason releaseName revision source stalled storageNamespace suspended targetNamespace"
 	for name, objects := range map[string]string{"web": "web-app", "idle": ""} {
 		got := r.helmrun("status", name, "-o", "json").want(0).wantColumn("objects", "name", objects)

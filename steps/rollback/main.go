@@ -8,7 +8,7 @@ import (
 
 const help = `After health, it rolls back or uninstalls a release that has failed, as the HelmRelease's remediation says.
 As the first step of a run, it prints the diff, rolls the release of --helmrelease back, and holds it there
-until its desired state changes. That needs no source, and interrupts a rollout that is only waiting.
+until a fix arrives. That needs no source, and interrupts a rollout that is only waiting.
 With --release it rolls back a release that has no HelmRelease.`
 
 func main() {
