@@ -21,7 +21,8 @@ import (
 	"github.com/helmrun/helmrun/internal/status"
 )
 
-// roller owns a set's HelmReleases, its revisions, its waves, and the conditions Accepted and Written.
+// roller owns a set's HelmReleases, its revisions, its snapshots, its waves, its pending removal,
+// and the conditions Accepted, ValuesCopied and Written.
 type roller struct {
 	*Controller
 	// memories holds a *memory for each set.
@@ -32,9 +33,12 @@ type roller struct {
 type memory struct {
 	uid       types.UID
 	revisions revisions
+	snapshots *snapshots
 	recent    recent
 	// leaving has the time at which each HelmRelease was first seen to have no target.
 	leaving map[string]time.Time
+	// rollbackNotes are the annotations that tell of the last rollback that a manifest asked for.
+	rollbackNotes map[string]string
 	// checked is the latest revision of one generation, kept for its compiled expressions.
 	checked    *releaseset.Revision
 	generation int64
@@ -65,7 +69,7 @@ func (r *roller) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	known, _ := r.memories.Load(request.NamespacedName)
 	m, _ := known.(*memory)
 	if m == nil || m.uid != stored.UID {
-		m = &memory{uid: stored.UID, revisions: revisions{client: r.Home.Client}}
+		m = &memory{uid: stored.UID, revisions: revisions{client: r.Home.Client}, snapshots: r.newSnapshots()}
 		r.memories.Store(request.NamespacedName, m)
 	}
 	p := &pass{Controller: r.Controller, memory: m, stored: stored, set: stored.DeepCopy(), now: time.Now()}
@@ -89,6 +93,9 @@ func (p *pass) do(ctx context.Context) error {
 	if err := p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { controllerutil.AddFinalizer(set, v1alpha1.Finalizer) }); err != nil {
 		return err
 	}
+	if err := p.acceptRollback(ctx); err != nil {
+		return err
+	}
 	// A HelmRelease that refuses these must not keep a fix from the others.
 	tended := p.tend(ctx)
 	survey, err := p.accept(ctx)
@@ -103,18 +110,34 @@ func (p *pass) do(ctx context.Context) error {
 	var plan rollout.Plan
 	if situation.Revision != "" {
 		plan = rollout.Next(situation)
+	}
+	moves, leavers := p.gateRemovals(survey, plan.Moves)
+	if situation.Revision != "" {
 		p.notePlan(plan, survey)
 	}
+	if !equality.Semantic.DeepEqual(p.stored.Status.PendingRemoval, p.set.Status.PendingRemoval) {
+		// Ready must not name a list that has been replaced.
+		releaseset.Summarize(p.set, survey)
+	}
+	pinned := p.pinLateSnapshots(ctx, survey)
 	// A set must not be Ready with a HelmRelease that its deletion would leave behind.
-	adopted := p.adopt(ctx, survey, plan.Moves)
+	adopted := p.adopt(ctx, survey, moves)
 	// Stored first: a stale view of the set is refused here, and moves no HelmRelease.
 	if err := p.commit(ctx); err != nil {
 		return err
 	}
-	if err := p.noteWrites(ctx, errors.Join(tended, adopted, p.move(ctx, survey, plan.Moves), p.dismiss(ctx, p.graced(survey.Leavers)))); err != nil {
+	written := errors.Join(tended, pinned, adopted, p.move(ctx, survey, moves), p.dismiss(ctx, leavers))
+	if err := p.noteWrites(ctx, written); err != nil {
 		return err
 	}
-	return p.revisions.prune(ctx, p.set, survey)
+	// Until a set that has lost its status knows its latest revision again, any stored one may be that.
+	if p.set.Status.LatestRevision == "" {
+		return nil
+	}
+	if err := p.revisions.prune(ctx, p.set, survey); err != nil {
+		return err
+	}
+	return p.pruneSnapshots(ctx)
 }
 
 func (p *pass) readReleases(ctx context.Context) error {
@@ -142,12 +165,15 @@ func (p *pass) commit(ctx context.Context) error {
 }
 
 // editMetadata stores an edit of the set's finalizers or annotations, if it changes them.
-func (p *pass) editMetadata(ctx context.Context, edit func(*v1alpha1.HelmReleaseSet)) error {
+func (p *pass) editMetadata(
+	ctx context.Context, edit func(*v1alpha1.HelmReleaseSet), options ...client.PatchOption,
+) error {
 	edited := p.stored.DeepCopy()
 	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
 		return nil
 	}
-	if err := p.Home.Client.Patch(ctx, edited, client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})); err != nil {
+	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
+	if err := p.Home.Client.Patch(ctx, edited, patch, options...); err != nil {
 		return err
 	}
 	p.stored, p.set.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
