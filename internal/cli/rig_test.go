@@ -113,7 +113,8 @@ func fluxRig(t *testing.T) *rig {
 	r := newRig(t, server)
 	startController.Do(func() {
 		r.create("{apiVersion: v1, kind: Namespace, metadata: {name: " + names.Namespace + "}}")
-		r.create(policyIn(names.Namespace, "{}"))
+		// With no controllers, nothing would fill the role that aggregates others.
+		r.create(policyIn(names.Namespace, "namespaceRole: cluster-admin"))
 		var opts controller.Options
 		opts.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
 		opts.Engines, opts.Selector, opts.HealthAddr, opts.MetricsAddr = []string{names.LocalEngine}, managed, "0", "0"

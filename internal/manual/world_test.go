@@ -85,7 +85,9 @@ func idleWorld(t *testing.T) *world {
 		sh:  newShell(t, toolbox.Kubectl, toolbox.Helm4),
 	}
 	w.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + names.Namespace + "}}")
-	w.In(names.Namespace).Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: " + names.PolicyConfigMap + "}, data: {" + policy.Key + ": '{}'}}")
+	// With no controllers, nothing would fill the role that aggregates others.
+	w.In(names.Namespace).Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: " + names.PolicyConfigMap + "}, " +
+		"data: {" + policy.Key + ": 'namespaceRole: cluster-admin'}}")
 
 	config, path := must(clientcmd.LoadFromFile(server.Kubeconfig)), filepath.Join(t.TempDir(), "kubeconfig")
 	config.Contexts[config.CurrentContext].Namespace = w.Namespace

@@ -65,8 +65,19 @@ func Connect(t *testing.T, cluster Cluster) *Rig {
 // New makes a rig that lasts as long as the test.
 func New(t *testing.T, cluster Cluster) *Rig {
 	t.Helper()
-	r := Connect(t, cluster).NewNamespace()
-	r.Repo = testserver.NewHelmRepository(t, testserver.Options{Host: cluster.Host}, r.App("1.0.0"))
+	return Connect(t, cluster).NewNamespace().furnished()
+}
+
+// Trusted makes a further rig, in a namespace whose releases have the runner's permissions in the sandbox.
+func (r *Rig) Trusted() *Rig {
+	r.T.Helper()
+	return r.In(testenv.NamespaceLike(r.T, r.Config, "trusted-"+r.T.Name())).furnished()
+}
+
+func (r *Rig) furnished() *Rig {
+	t := r.T
+	t.Helper()
+	r.Repo = testserver.NewHelmRepository(t, testserver.Options{Host: r.Host}, r.App("1.0.0"))
 	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `"}}`)
 	t.Cleanup(r.abandon)
 	return r

@@ -88,13 +88,19 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 // Namespace creates a namespace named after the test, and asks for its deletion when the test ends.
 func Namespace(t testing.TB, cfg *rest.Config) string {
 	t.Helper()
+	return NamespaceLike(t, cfg, t.Name())
+}
+
+// NamespaceLike is Namespace for one that is named after something else.
+func NamespaceLike(t testing.TB, cfg *rest.Config, name string) string {
+	t.Helper()
 	core, err := corev1client.NewForConfig(cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
 	// Short enough that Flux's NAMESPACE-NAME stays within Helm's 53 characters.
 	const maxPrefix = 20
-	prefix := notInName.ReplaceAllString(strings.ToLower(t.Name()), "-")
+	prefix := notInName.ReplaceAllString(strings.ToLower(name), "-")
 	prefix = strings.Trim(prefix[:min(len(prefix), maxPrefix)], "-")
 	ns, err := core.Namespaces().Create(t.Context(),
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: prefix + "-"}}, metav1.CreateOptions{})

@@ -39,7 +39,9 @@ type embedded struct {
 func startController(ctx context.Context, cluster *kube.Cluster) (*embedded, error) {
 	home := rig.Space{Cluster: cluster, Name: names.Namespace}
 	err := home.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: home.Name}}, &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: home.Name, Name: names.PolicyConfigMap}, Data: map[string]string{policy.Key: "{}"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: home.Name, Name: names.PolicyConfigMap},
+		// A bare API server has neither helmrun's chart nor the controller that aggregates roles.
+		Data: map[string]string{policy.Key: "namespaceRole: cluster-admin"},
 	})
 	if err != nil {
 		return nil, err

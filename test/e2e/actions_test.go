@@ -199,7 +199,7 @@ const (
 )
 
 func TestCRDPolicies(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	mainPath(t, trusted(func(r *rig) {
 		for _, version := range []string{"2.0.0", "3.0.0", "4.0.0"} {
 			withCRD(r, version)
 		}
@@ -226,11 +226,11 @@ func TestCRDPolicies(t *testing.T) {
 		r.Remove(widgetCRD)
 		r.AwaitGone(widgetCRD)
 		r.Delete("web")
-	})
+	}))
 }
 
 func TestHealthCheckExpressions(t *testing.T) {
-	locally(t, func(r *rig) {
+	locally(t, trusted(func(r *rig) {
 		withCRD(r, "2.0.0")
 		r.Create("web", `healthCheckExprs: [{apiVersion: $NS.test/v1, kind: Widget, current: "status.phase == 'Up'", failed: "status.phase == 'Down'"}]`)
 		phase := func(phase string) {
@@ -246,7 +246,7 @@ func TestHealthCheckExpressions(t *testing.T) {
 		r.AwaitRevision("web", 2)
 		r.Delete("web")
 		r.Remove(widgetCRD)
-	})
+	}))
 }
 
 func TestServerSideApply(t *testing.T) {

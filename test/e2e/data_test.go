@@ -10,7 +10,7 @@ import (
 const failing = "values: {jobs: {check: {script: 'exit 1', hook: 'post-install,post-upgrade'}}}"
 
 func TestAnUpgradeKeepsWhatHoldsData(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	mainPath(t, trusted(func(r *rig) {
 		r.Provision()
 		const values = `{apiVersion: v1, kind: ConfigMap, metadata: {name: storage},
 			data: {values.yaml: "{claim: true, crd: $NS.test, namespace: $NS-tenant}"}}`
@@ -48,7 +48,7 @@ func TestAnUpgradeKeepsWhatHoldsData(t *testing.T) {
 		for _, object := range protected {
 			object.ExpectDeleted()
 		}
-	})
+	}))
 }
 
 func TestARenameStallsBeforeItUninstalls(t *testing.T) {

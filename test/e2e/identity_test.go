@@ -24,8 +24,8 @@ func TestARenamedReleaseGoesOnlyOnceTheNewOneRenders(t *testing.T) {
 }
 
 func TestMovingBetweenNamespaces(t *testing.T) {
-	locally(t, func(r *rig) {
-		other := r.NewNamespace()
+	locally(t, trusted(func(r *rig) {
+		other := r.Trusted()
 		r.Create("web", "releaseName: web")
 		r.AwaitRevision("web", 1)
 		r.Edit("web", "targetNamespace: "+other.Namespace)
@@ -36,7 +36,7 @@ func TestMovingBetweenNamespaces(t *testing.T) {
 		r.Equal("storage namespace", r.AwaitRevision("web", 1).Status.StorageNamespace, other.Namespace)
 		r.Equal("records", r.Records("web")+"|"+other.Records("web"), "|1:deployed")
 		r.Equal("message", other.Message("web"), "hello")
-	})
+	}))
 }
 
 func TestChangingTheChartsName(t *testing.T) {

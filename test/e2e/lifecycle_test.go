@@ -102,8 +102,8 @@ func TestANewVersionInTheRangeIsInstalled(t *testing.T) {
 }
 
 func TestNamespacesAndNames(t *testing.T) {
-	mainPath(t, func(r *rig) {
-		storage, target := r.NewNamespace(), r.In(r.Namespace+"-t")
+	mainPath(t, trusted(func(r *rig) {
+		storage, target := r.Trusted(), r.In(r.Namespace+"-t")
 		r.Create("web", fmt.Sprintf("{targetNamespace: %s, storageNamespace: %s, install: {createNamespace: true}}", target.Namespace, storage.Namespace))
 		hr := r.AwaitRevision("web", 1)
 		release := hr.Status.History.Latest().Name
@@ -115,7 +115,7 @@ func TestNamespacesAndNames(t *testing.T) {
 		r.Equal("records", storage.Records(release), "")
 		r.Equal("the namespace's phase", r.Field("v1/Namespace/"+target.Namespace, "status", "phase"), "Active")
 		r.Remove("v1/Namespace/" + target.Namespace)
-	})
+	}))
 }
 
 func TestLongNames(t *testing.T) {

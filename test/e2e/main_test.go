@@ -48,6 +48,15 @@ func on(t *testing.T, scenario func(*rig), engines ...string) {
 	}
 }
 
+// trusted moves a scenario to a namespace whose releases may reach beyond it.
+func trusted(scenario func(*rig)) func(*rig) {
+	return func(r *rig) {
+		r = r.Trusted()
+		r.T.Cleanup(func() { removeRuns(r) })
+		scenario(r)
+	}
+}
+
 // removeRuns spares the kubelet the containers of finished runs. Those of a failed test stay, to be looked at.
 func removeRuns(r *rig) {
 	if r.T.Failed() {

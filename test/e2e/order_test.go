@@ -28,7 +28,7 @@ func TestDependencies(t *testing.T) {
 }
 
 func TestReadyExpr(t *testing.T) {
-	locally(t, func(r *rig) {
+	locally(t, trusted(func(r *rig) {
 		other := r.NewNamespace()
 		other.Create("db", "{suspend: true, values: {schema: 1}}")
 		r.Create("web", "values: {schema: 2}",
@@ -38,7 +38,7 @@ func TestReadyExpr(t *testing.T) {
 		other.Edit("db", "values: {schema: 2}")
 		r.AwaitRevision("web", 1)
 		other.Delete("db")
-	})
+	}))
 }
 
 func TestACycleIsNamedAndCanBeDeleted(t *testing.T) {

@@ -179,7 +179,8 @@ func (c *cluster) installHelmrun(ctx context.Context) error {
 	}
 	// The variables are arguments so that none given to an outer make can point this at another registry or cluster.
 	cmd := exec.CommandContext(ctx, "make", "--no-print-directory", "install",
-		"REGISTRY="+node.Registry, "KUBECONFIG="+c.dir.Kubeconfig(), "ENGINES="+engines)
+		"REGISTRY="+node.Registry, "KUBECONFIG="+c.dir.Kubeconfig(), "ENGINES="+engines,
+		"VALUES="+filepath.Join("test", "sandbox", "internal", "cluster", "values.yaml"))
 	cmd.Dir, cmd.Env = c.dir.Checkout(), c.env().Environ()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("make install: %w\n%s", err, out)
