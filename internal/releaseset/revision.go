@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
@@ -77,13 +76,10 @@ func digest(parts ...any) string {
 
 // Question returns a HelmRelease that asks the source for the set's chart.
 func Question(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
-	question := &helmv2.HelmRelease{
+	return &helmv2.HelmRelease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name, Annotations: set.Spec.Template.Metadata.Annotations},
 		Spec:       set.Spec.Template.Spec,
 	}
-	// The question deploys nothing. Whether a release may take the runner's permissions is asked of that release.
-	question.Spec.KubeConfig = &fluxmeta.KubeConfigReference{}
-	return question
 }
 
 // Query is a digest of the fields that choose the set's chart.

@@ -126,6 +126,19 @@ func TestNoTenantReachesBeyondTheirNamespace(t *testing.T) {
 					r.Equal("records of "+name, r.Records(name), "")
 					expectUntouched(r, victim, name)
 				}
+				user.Apply(`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: set}, spec: {
+					targets: [{name: here, local: true}],
+					template: {metadata: {annotations: {helmrun.dev/engine: ` + r.Engine + `}}, spec: {interval: 10m,
+						targetNamespace: ` + victim.Namespace + `,
+						chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`)
+				r.AwaitObject("helm.toolkit.fluxcd.io/v2/HelmRelease/set-local")
+				r.Await("set-local", "Stalled=True/AccessDenied", "may not have a release in namespace "+victim.Namespace)
+
+				if r.Engine == names.TektonEngine {
+					succeeded, _ := byHand(r, "by-hand", "helm-release", "object").end()
+					r.Equal("a run that an operator has started succeeded", succeeded, false)
+					expectUntouched(r, victim, "object")
+				}
 				r.Expect(r.Get("object"), "Stalled=True/AccessDenied", "spec.serviceAccountName",
 					"helmrun install --set-string 'policy.trustedNamespaces={trusted-*,$NS}'")
 

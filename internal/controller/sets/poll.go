@@ -63,6 +63,8 @@ func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.
 		view.Err, again = err, retryDelay
 	} else {
 		question := releaseset.Question(set)
+		// A poll deploys nothing. Whether a source may steer the runner is asked of each HelmRelease that acts as it.
+		question.Spec.KubeConfig = &fluxmeta.KubeConfigReference{}
 		question.Name = consumer.Name
 		view = p.Poller.Look(ctx, question, source.Under(rules, p.Limits), p.notBefore(set, token))
 	}
