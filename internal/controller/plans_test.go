@@ -220,7 +220,7 @@ func TestAPlanSaysThatARenameRemovesTheOldRelease(t *testing.T) {
 	r := newRig(t)
 	r.Create("web")
 	first := approved(r, "first")
-	if why := planOf(r).Spec.Change.Why; strings.Contains(why, "goes first") {
+	if why := planOf(r).Spec.Change.Why; strings.Contains(why, "uninstalled first") {
 		t.Errorf("the plan of an install says: %s", why)
 	}
 	r.Equal("problem", first.apply(), "")
@@ -229,8 +229,8 @@ func TestAPlanSaysThatARenameRemovesTheOldRelease(t *testing.T) {
 	g := approved(r, "second")
 	change := planOf(r).Spec.Change
 	r.Equal("action", change.Action, "uninstall")
-	says(r, change.Why, r.Expand("Release $NS/web goes first, with all its objects, which the diff does not show"))
-	says(r, change.Diff, r.Expand("ConfigMap $NS/shop"))
+	says(r, change.Why, r.Expand("Release $NS/web is uninstalled first"))
+	r.Equal("diff", change.Diff, "- ConfigMap $NS/web\n+ ConfigMap $NS/shop\n")
 	r.Equal("problem", g.apply(), "")
 	r.Equal("records", []string{r.Records("web"), r.Records("shop")}, "[ 1:deployed]")
 }
