@@ -3,10 +3,8 @@ package protect
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/kube"
 )
@@ -14,7 +12,7 @@ import (
 // leftClaim is a claim with data that stays in the cluster, and that the release will no longer use.
 type leftClaim struct {
 	kube.Ref
-	// owner is the kept object that owns the claim, if there is one.
+	// owner is the dropped object, such as an operator's resource, that the claim was made for, if there is one.
 	owner *Decision
 	// secrets are those that the claim's pods refer to. podsErr says that there may be more.
 	secrets []string
@@ -44,6 +42,7 @@ func (j *Judgement) ownedClaims(ctx context.Context, owner *unstructured.Unstruc
 // ownedData protects the owner of a claim, such as a database operator's resource.
 func (j *Judgement) ownedData(ctx context.Context, d *Decision) finding {
 	owned, err := j.ownedClaims(ctx, d.Live)
+	d.owned = owned
 	for _, claim := range owned {
 		releaseHasIt := j.decision(claim) != nil || j.willUse.makes(claim)
 		if releaseHasIt && j.protects(claim) {
@@ -80,6 +79,7 @@ func (j *Judgement) statefulSetData(ctx context.Context, d *Decision) finding {
 		}
 	}
 	if d.detach = slices.ContainsFunc(owned, j.protects); !d.detach {
+		d.owned = owned
 		j.noteDataGoes(d, owned)
 	}
 	return finding{}
@@ -107,15 +107,53 @@ func (j *Judgement) findLeftClaims(ctx context.Context) {
 	}
 	had := kube.IDsOf(j.before)
 	for _, d := range slices.Clone(j.Decisions) {
-		if d.Outcome != Keep || d.Live == nil || !had[d.ID()] {
+		if d.Live == nil || d.Foreign || !had[d.ID()] || d.ID().GroupKind == statefulSetKind {
 			continue
 		}
-		// An error has made the owner's decision already.
-		owned, _ := j.ownedClaims(ctx, d.Live)
-		for _, claim := range owned {
-			j.leave(ctx, leftClaim{Ref: claim, owner: d, secrets: userOf(d.Live).secrets})
+		secrets := userOf(d.Live).secrets
+		for _, claim := range d.owned {
+			j.leave(ctx, leftClaim{Ref: claim, owner: d, secrets: secrets})
+		}
+		if isCustom(d.ID().GroupKind) {
+			j.leaveTemplateClaims(ctx, d, secrets)
 		}
 	}
+}
+
+// leaveTemplateClaims finds the claims of the StatefulSets that an operator has made for a resource. Nothing owns those.
+func (j *Judgement) leaveTemplateClaims(ctx context.Context, owner *Decision, secrets []string) {
+	// An identity that may not list claims has kept the resource already.
+	claims, _ := j.view.dataClaims(ctx, owner.Namespace)
+	if len(claims) == 0 {
+		return
+	}
+	statefulSets, _ := j.view.list(ctx, statefulSetKind, owner.Namespace)
+	for _, statefulSet := range statefulSets {
+		if !slices.Contains(j.view.ancestry(ctx, statefulSet).uids, owner.Live.GetUID()) {
+			continue
+		}
+		maker := userOf(statefulSet)
+		for _, claim := range claims {
+			if ref := kube.RefOf(claim); maker.makes(ref) && !slices.Contains(owner.owned, ref) {
+				j.leave(ctx, leftClaim{Ref: ref, owner: owner, secrets: slices.Concat(secrets, maker.secrets)})
+			}
+		}
+	}
+}
+
+// goingClaims are those that the action deletes, themselves or through an owner.
+func (j *Judgement) goingClaims() map[kube.ID]bool {
+	going := map[kube.ID]bool{}
+	for _, d := range j.Decisions {
+		if d.Outcome.Stays() {
+			continue
+		}
+		going[d.ID()] = true
+		for _, claim := range d.owned {
+			going[claim.ID()] = true
+		}
+	}
+	return going
 }
 
 // claimsWithData returns those of a namespace. If they can't be listed, each that the manifests name may be one.
@@ -143,58 +181,27 @@ func (j *Judgement) claimsWithData(ctx context.Context, namespace string, named 
 
 func (j *Judgement) leave(ctx context.Context, claim leftClaim) {
 	d := j.decision(claim.Ref)
-	if !j.protects(claim.Ref) || d != nil && d.Foreign {
+	if j.goingClaims()[claim.ID()] || j.beyondSaving(claim.Ref) || d != nil && d.Foreign {
 		return
 	}
 	var pods []*unstructured.Unstructured
 	pods, claim.podsErr = j.view.list(ctx, podKind, claim.Namespace)
-	claim.secrets = appendNames(claim.secrets, j.used.secretsFor(claim.Ref)...)
+	claim.secrets = appendNames(slices.Clone(claim.secrets), j.used.secretsFor(claim.Ref)...)
 	claim.secrets = appendNames(claim.secrets, usageOf(pods).secretsFor(claim.Ref)...)
 	j.left = append(j.left, claim)
 
-	if d == nil && j.used.makes(claim.Ref) {
+	// A claim whose owner stays is found through that.
+	ownerGoes := claim.owner != nil && !claim.owner.Outcome.Stays()
+	if d == nil && (ownerGoes || j.used.makes(claim.Ref)) {
 		d = &Decision{Candidate: Candidate{Ref: claim.Ref}, Outcome: Keep, Reason: "it is bound to a volume"}
+		if ownerGoes {
+			d.madeFor = entries(claim.owner.Ref)
+		}
 		j.Decisions = append(j.Decisions, d)
 	}
 	if d != nil {
 		d.secrets = appendNames(d.secrets, claim.secrets...)
 	}
-}
-
-// secretData protects what is needed to read a kept claim, such as a database's generated password.
-func (j *Judgement) secretData(ctx context.Context, d *Decision) finding {
-	for _, claim := range j.left {
-		switch {
-		case claim.Namespace != d.Namespace:
-		case slices.Contains(claim.secrets, d.Name):
-			return found("the pods of %s refer to it", claim.Ref)
-		case claim.owner != nil && claim.podsErr != nil:
-			// An operator makes those pods, so no manifest tells what they refer to.
-			return unknown(claim.podsErr)
-		}
-	}
-	// An identity that may not list claims can't have labelled any.
-	claims, _ := j.view.dataClaims(ctx, d.Namespace)
-	for _, claim := range claims {
-		if ref := kube.RefOf(claim); j.protects(ref) && slices.Contains(j.secretsOfKept(ctx, claim), d.Name) {
-			return found("the pods of %s refer to it", ref)
-		}
-	}
-	return finding{}
-}
-
-// secretsOfKept returns the Secrets of a claim that an earlier action has kept, itself or through its owner.
-func (j *Judgement) secretsOfKept(ctx context.Context, claim *unstructured.Unstructured) []string {
-	secrets := strings.Split(claim.GetAnnotations()[secretsAnnotation], ",")
-	isKept := func(uid types.UID) bool {
-		owner := j.view.owners[uid].object
-		return owner != nil && IsLabelled(owner)
-	}
-	if slices.ContainsFunc(j.view.ancestry(ctx, claim).uids, isKept) {
-		pods, _ := j.view.list(ctx, podKind, claim.GetNamespace())
-		secrets = append(secrets, usageOf(pods).secretsFor(kube.RefOf(claim))...)
-	}
-	return secrets
 }
 
 func namespacesOf(objects []kube.Ref) []string {

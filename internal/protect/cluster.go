@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/marks"
 )
 
 // pageSize bounds the memory that one list takes.
@@ -22,6 +23,8 @@ type view struct {
 	client client.Client
 	lists  map[listKey]listResult
 	owners map[types.UID]ownerResult
+	// annotatedToStay are the listed objects that have Helm's resource policy keep.
+	annotatedToStay map[kube.ID]bool
 }
 
 type listKey struct {
@@ -41,10 +44,15 @@ type ownerResult struct {
 }
 
 func newView(c client.Client) *view {
-	return &view{client: c, lists: map[listKey]listResult{}, owners: map[types.UID]ownerResult{}}
+	return &view{
+		client:          c,
+		lists:           map[listKey]listResult{},
+		owners:          map[types.UID]ownerResult{},
+		annotatedToStay: map[kube.ID]bool{},
+	}
 }
 
-// list returns the objects of a core kind in a namespace, or in all for "", but for those that are being deleted.
+// list returns the objects of a kind at v1 in a namespace, or in all for "", but for those that are being deleted.
 func (v *view) list(ctx context.Context, kind schema.GroupKind, namespace string) ([]*unstructured.Unstructured, error) {
 	key := listKey{kind, namespace}
 	result, known := v.lists[key]
@@ -55,8 +63,9 @@ func (v *view) list(ctx context.Context, kind schema.GroupKind, namespace string
 	list.SetGroupVersionKind(listKind(kind.WithVersion("v1")))
 	result.err = v.client.List(ctx, list, client.InNamespace(namespace))
 	for i := range list.Items {
-		if list.Items[i].GetDeletionTimestamp() == nil {
-			result.objects = append(result.objects, &list.Items[i])
+		if object := &list.Items[i]; object.GetDeletionTimestamp() == nil {
+			result.objects = append(result.objects, object)
+			v.annotatedToStay[kube.IDOf(object)] = marks.Kept(object)
 		}
 	}
 	v.lists[key] = result
@@ -141,7 +150,7 @@ func (v *view) owner(ctx context.Context, namespace string, reference metav1.Own
 	err := v.client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: reference.Name}, owner)
 	if err == nil && owner.UID == reference.UID {
 		result.object = owner
-	} else if client.IgnoreNotFound(err) != nil {
+	} else if err != nil && !kube.Missing(err) {
 		result.err = fmt.Errorf("reading %s %s: %w", reference.Kind, reference.Name, err)
 	}
 	v.owners[reference.UID] = result

@@ -29,8 +29,8 @@ func (j *Judgement) crdData(ctx context.Context, d *Decision) finding {
 	if version == "" {
 		return found("it serves no version, so its objects can't be listed")
 	}
-	other, err := j.view.find(ctx, kind.WithVersion(version), "", func(_ kube.Ref, object metav1.Object) bool {
-		return !j.goes(ctx, object)
+	other, err := j.view.find(ctx, kind.WithVersion(version), "", func(ref kube.Ref, object metav1.Object) bool {
+		return !j.goes(ctx, object) && !j.guard.liftedIn(ref.Namespace)
 	})
 	switch {
 	case err != nil:
@@ -75,7 +75,7 @@ func (j *Judgement) othersIn(ctx context.Context, namespace string) (*kube.Ref, 
 		return nil, err
 	}
 	for _, claim := range claims {
-		if ref := kube.RefOf(claim); j.protects(ref) || j.guard.AllowDelete.Has(namespaceRef(namespace)) {
+		if ref := kube.RefOf(claim); j.protects(ref) || j.guard.allows(namespaceRef(namespace)) {
 			return &ref, nil
 		}
 	}
@@ -125,9 +125,11 @@ func (j *Judgement) protectedKinds() ([]schema.GroupVersionKind, error) {
 func (j *Judgement) holdsStaying(holds func(kube.Ref) bool) finding {
 	var f finding
 	for _, d := range j.Decisions {
-		if d.Outcome == Keep && holds(d.Ref) {
+		switch {
+		case !d.Outcome.Stays() || !holds(d.Ref):
+		case d.Outcome == Keep && j.protects(d.Ref):
 			return takesAlong(d.Ref)
-		} else if d.Outcome == Leave && holds(d.Ref) {
+		case j.protects(d.Ref):
 			f = found("%s would go with it", d.Ref)
 		}
 	}

@@ -26,6 +26,8 @@ const parallelLists = 16
 type Labelled struct {
 	Kept
 	Owner Owner
+
+	madeFor string
 }
 
 // Search says where to look for kept objects.
@@ -86,7 +88,8 @@ func listLabelled(
 			continue
 		}
 		found = append(found, Labelled{
-			Kept: Kept{Ref: refOf(kind, object), Reason: object.Annotations[reasonAnnotation]},
+			Kept:    Kept{Ref: refOf(kind, object), Reason: object.Annotations[reasonAnnotation]},
+			madeFor: object.Annotations[madeForAnnotation],
 			Owner: Owner{
 				HelmRelease: types.NamespacedName{
 					Namespace: object.Annotations[namespaceAnnotation],

@@ -40,6 +40,14 @@ func (r Rules) Forecast(before, after []*unstructured.Unstructured, reinstall bo
 			forecast.Decisions = append(forecast.Decisions, d)
 		}
 	}
+	had := kube.IDsOf(before)
+	for _, claim := range left {
+		if used.makes(claim) && !had[claim.ID()] {
+			// It stands for all the claims of a StatefulSet's template.
+			d := &Decision{Candidate: Candidate{Ref: claim}, Outcome: KeepIfData, Reason: "it is bound to a volume"}
+			forecast.Decisions = append(forecast.Decisions, d)
+		}
+	}
 	if reinstall || makesEmpty {
 		forecast.AtRisk = slices.DeleteFunc(left, r.StartEmpty.Has)
 	}
@@ -66,9 +74,7 @@ func (r Rules) forecastFor(object *unstructured.Unstructured, used usage, left [
 		d.Reason = "it has claims or workloads"
 	case kind == secretKind && slices.ContainsFunc(left, unlocks):
 		d.Reason = "the claim of its pods is bound"
-	case deletesClaims(object) && !slices.ContainsFunc(userOf(object).made(), func(claim kube.Ref) bool {
-		return !r.AllowDelete.Has(claim)
-	}):
+	case deletesClaims(object) && slices.ContainsFunc(userOf(object).made(), r.AllowDelete.Has):
 		d.Outcome = DeleteWithData
 		return d
 	default:

@@ -40,6 +40,8 @@ type Candidate struct {
 	Stays string
 	// Foreign says that the object is another release's by now, and so for that one to protect.
 	Foreign bool
+	// Hook says that the object is what a hook has left. Helm leaves that alone, so it counts only if it holds data.
+	Hook bool
 }
 
 // Outcome is what becomes of an object.
@@ -68,7 +70,13 @@ type Decision struct {
 	Outcome Outcome
 	// Reason completes "it is kept, as". For DeleteWithData, it is why the object would have been.
 	Reason string
+	// Unknown says that it is kept only because it could not be examined.
+	Unknown bool
 
+	// owned are the claims with data that would go with the object.
+	owned []kube.Ref
+	// madeFor is the resource, as Kind/name, for which an operator has made a kept claim.
+	madeFor string
 	// secrets are those that a kept claim's pods refer to.
 	secrets []string
 	// detach is set for a StatefulSet that may go only once its claims won't go with it.
@@ -108,9 +116,15 @@ func (g Guard) Judge(ctx context.Context, removal Removal) *Judgement {
 	// Each round rests on what the earlier ones keep.
 	j.judgeEach(ctx, j.ownData)
 	j.findLeftClaims(ctx)
+	j.Decisions = slices.DeleteFunc(j.Decisions, func(d *Decision) bool { return d.Hook && d.Outcome != Keep })
 	j.judgeKind(ctx, secretKind, j.secretData)
 	j.judgeKind(ctx, crdKind, j.crdData)
 	j.judgeKind(ctx, namespaceKind, j.namespaceData)
+	// A claim that is only left behind goes with its namespace, where that may be deleted.
+	j.Decisions = slices.DeleteFunc(slices.Clone(j.Decisions), func(d *Decision) bool {
+		namespace := j.decision(namespaceRef(d.Namespace))
+		return d.Outcome == Keep && namespace != nil && !namespace.Outcome.Stays()
+	})
 	return j
 }
 
@@ -119,11 +133,15 @@ type finding struct {
 	reason string
 	// firm says that deleting the object would take along one that stays, which allowing this one does not permit.
 	firm bool
+	// unknown says that the object could not be examined.
+	unknown bool
 }
 
 func found(format string, args ...any) finding { return finding{reason: fmt.Sprintf(format, args...)} }
 
-func unknown(err error) finding { return found("it can't be found out whether it holds data: %v", err) }
+func unknown(err error) finding {
+	return finding{reason: "it can't be found out whether it holds data: " + err.Error(), unknown: true}
+}
 
 // takesAlong is the finding for an object whose deletion would delete another that stays.
 func takesAlong(other kube.Ref) finding {
@@ -149,8 +167,8 @@ func (j *Judgement) judgeEach(ctx context.Context, examine examiner) {
 		}
 		switch f := examine(ctx, d); {
 		case f.reason == "":
-		case f.firm || !j.guard.AllowDelete.Has(d.Ref):
-			d.Outcome, d.Reason = Keep, f.reason
+		case f.firm || j.protects(d.Ref):
+			d.Outcome, d.Reason, d.Unknown = Keep, f.reason, f.unknown
 		case d.Outcome == Delete:
 			d.Outcome, d.Reason = DeleteWithData, f.reason
 		}
@@ -163,7 +181,9 @@ func (j *Judgement) beyondSaving(object kube.Ref) bool {
 
 // protects says whether nothing has lifted the protection of an object that holds data.
 func (j *Judgement) protects(object kube.Ref) bool {
-	return !j.guard.AllowDelete.Has(object) && !j.beyondSaving(object)
+	d := j.decision(object)
+	staysAnyway := j.view.annotatedToStay[object.ID()] || d != nil && d.Stays != "" && !d.Hook
+	return (!j.guard.allows(object) || staysAnyway) && !j.beyondSaving(object)
 }
 
 // ownData examines what an object is and what it owns.
@@ -173,7 +193,7 @@ func (j *Judgement) ownData(ctx context.Context, d *Decision) finding {
 		return found("the policy protects its kind")
 	case d.Live == nil:
 		return unknown(d.ReadErr)
-	case kind == volumeKind:
+	case kind == volumeKind && !j.guard.liftedIn(text(d.Live.Object, "spec", "claimRef", "namespace")):
 		return found("it is a volume")
 	case kind == claimKind && hasBeenBound(d.Live):
 		return found("it is bound to a volume")

@@ -23,6 +23,8 @@ const (
 	// releaseAnnotation is the Helm release, as the namespace of its records, a slash and its name.
 	releaseAnnotation = "helmrun.dev/kept-from"
 	reasonAnnotation  = "helmrun.dev/kept-reason"
+	// madeForAnnotation is the resource, as Kind/name, whose return takes a claim back.
+	madeForAnnotation = "helmrun.dev/kept-for"
 	// secretsAnnotation lists the Secrets that are protected for as long as a claim is kept.
 	secretsAnnotation = "helmrun.dev/kept-secrets" //nolint:gosec // A key, and no credential.
 )
@@ -58,6 +60,9 @@ func (g Guard) Label(ctx context.Context, d *Decision) error {
 		releaseAnnotation:   g.Owner.Release.String(),
 		reasonAnnotation:    d.Reason,
 	}
+	if d.madeFor != "" {
+		annotations[madeForAnnotation] = d.madeFor
+	}
 	if len(d.secrets) > 0 {
 		annotations[secretsAnnotation] = strings.Join(slices.Sorted(slices.Values(d.secrets)), ",")
 	}
@@ -67,29 +72,33 @@ func (g Guard) Label(ctx context.Context, d *Decision) error {
 	return nil
 }
 
-// TakeBack removes the marks of a kept object from objects that were just applied, and from their StatefulSets' claims.
-// It returns what it has taken back.
+// TakeBack removes the marks of a kept object from objects that were just applied, and from the claims that were made
+// for them. It returns what it has taken back.
 func (g Guard) TakeBack(ctx context.Context, applied []*unstructured.Unstructured) ([]kube.Ref, error) {
-	var kept, templates []kube.Ref
+	var kept, makers []kube.Ref
 	for _, object := range applied {
+		ref := kube.RefOf(object)
 		if IsLabelled(object) {
-			kept = append(kept, kube.RefOf(object))
+			kept = append(kept, ref)
+		}
+		if kind := ref.ID().GroupKind; ref.Namespace != "" && (kind == statefulSetKind || isCustom(kind)) {
+			makers = append(makers, ref)
 		}
 	}
-	users := slices.DeleteFunc(usageOf(applied), func(u user) bool { return len(u.templates) == 0 })
-	for _, statefulSet := range users {
-		templates = append(templates, statefulSet.made()...)
-	}
-	for _, namespace := range namespacesOf(templates) {
+	for _, namespace := range namespacesOf(makers) {
 		// An identity that may not list claims can't have labelled any.
 		claims, _ := listLabelled(ctx, g.Cluster.Client, claimKind.WithVersion("v1"), namespace, "")
 		for _, claim := range claims {
-			if users.makes(claim.Ref) {
+			isMaker := func(maker kube.Ref) bool { return maker.Namespace == namespace && entries(maker) == claim.madeFor }
+			madeForThese := usageOf(applied).makes(claim.Ref) || slices.ContainsFunc(makers, isMaker)
+			if madeForThese && !slices.Contains(kept, claim.Ref) {
 				kept = append(kept, claim.Ref)
 			}
 		}
 	}
-	none := map[string]any{namespaceAnnotation: nil, releaseAnnotation: nil, reasonAnnotation: nil, secretsAnnotation: nil}
+	none := map[string]any{
+		namespaceAnnotation: nil, releaseAnnotation: nil, reasonAnnotation: nil, madeForAnnotation: nil, secretsAnnotation: nil,
+	}
 	var errs []error
 	for _, object := range kept {
 		if err := g.patchMarks(ctx, object, nil, none); err != nil {

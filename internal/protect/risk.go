@@ -16,8 +16,14 @@ import (
 // DataAtRisk is the reason of a release whose next change would have it start without its data.
 const DataAtRisk failure.Reason = "DataAtRisk"
 
-// CheckUpgrade stalls an upgrade that would leave a claim with data behind, and make an empty one.
+// CheckUpgrade stalls an upgrade that would leave a claim with data behind, and make an empty one,
+// or that would have Kubernetes delete one.
 func (j *Judgement) CheckUpgrade(ctx context.Context) error {
+	if doomed := j.scaledAway(ctx); len(doomed) > 0 {
+		return failure.Stall(DataAtRisk, "Release %s was not changed: the upgrade would scale down a StatefulSet that has "+
+			"whenScaled: Delete, and so delete %s. Undo the change or, to go on, set %s to %s", j.guard.Owner.Release.Name,
+			doomed[0], j.guard.setting(names.AllowDeleteAnnotation), entries(doomed...))
+	}
 	left := j.unconfirmed(func(leftClaim) bool { return true })
 	empty := j.emptyStorage(ctx, j.after, left)
 	if empty == nil {
@@ -46,7 +52,7 @@ func (j *Judgement) unconfirmed(test func(leftClaim) bool) []leftClaim {
 	var left []leftClaim
 	for _, claim := range j.left {
 		known := slices.ContainsFunc(left, func(other leftClaim) bool { return other.Ref == claim.Ref })
-		if !known && test(claim) && !j.guard.StartEmpty.Has(claim.Ref) {
+		if !known && test(claim) && !j.guard.allows(claim.Ref) && !j.guard.StartEmpty.Has(claim.Ref) {
 			left = append(left, claim)
 		}
 	}

@@ -71,6 +71,8 @@ type Rules struct {
 	AllowDelete List
 	// StartEmpty names the claims that an upgrade or a reinstall may leave behind.
 	StartEmpty List
+	// operator may lift protection in some namespaces. It is zero unless the release is installed in one of those.
+	operator policy.Policy
 	// fromParameters says that the lists are a Task's parameters, and not annotations.
 	fromParameters bool
 }
@@ -82,7 +84,7 @@ func RulesFor(hr *helmv2.HelmRelease, operator policy.Policy, namespace string) 
 	rules.AllowDelete, _ = ParseList(hr.Annotations[names.AllowDeleteAnnotation])
 	rules.StartEmpty, _ = ParseList(hr.Annotations[names.StartEmptyAnnotation])
 	if operator.AllowsDelete(namespace) {
-		rules.AllowDelete = List{everything}
+		rules.operator = operator
 	}
 	return rules
 }
@@ -110,6 +112,17 @@ func (r Rules) setting(annotation string) string {
 // HowToAllow says how to lift the protection of an object.
 func (r Rules) HowToAllow(object kube.Ref) string {
 	return fmt.Sprintf("set %s to %s", r.setting(names.AllowDeleteAnnotation), entries(object))
+}
+
+// allows says whether the protection of an object is lifted.
+func (r Rules) allows(object kube.Ref) bool {
+	isNamespace := object.ID().GroupKind == namespaceKind
+	return r.AllowDelete.Has(object) || r.liftedIn(object.Namespace) || isNamespace && r.liftedIn(object.Name)
+}
+
+// liftedIn says whether the policy lets the release delete the data of a namespace.
+func (r Rules) liftedIn(namespace string) bool {
+	return namespace != "" && r.operator.AllowsDelete(namespace)
 }
 
 func (r Rules) protectsKind(kind schema.GroupKind) bool {

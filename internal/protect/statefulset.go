@@ -71,3 +71,24 @@ func ownerIndex(object, owner *unstructured.Unstructured) int {
 		return reference.UID == owner.GetUID()
 	})
 }
+
+// scaledAway returns the protected claims that Kubernetes would delete once the next revision's StatefulSets are applied.
+func (j *Judgement) scaledAway(ctx context.Context) []kube.Ref {
+	var doomed []kube.Ref
+	for _, object := range j.after {
+		replicas, set, _ := unstructured.NestedInt64(object.Object, "spec", "replicas")
+		if !set || text(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete" {
+			continue
+		}
+		first, _, _ := unstructured.NestedInt64(object.Object, "spec", "ordinals", "start")
+		claims, _ := j.view.dataClaims(ctx, object.GetNamespace())
+		for _, claim := range claims {
+			ref := kube.RefOf(claim)
+			ordinal, made := userOf(object).ordinalOf(ref)
+			if made && (ordinal < first || ordinal >= first+replicas) && j.protects(ref) {
+				doomed = append(doomed, ref)
+			}
+		}
+	}
+	return doomed
+}

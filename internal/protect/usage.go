@@ -92,12 +92,19 @@ func claimRef(namespace, name string) kube.Ref {
 
 // makes says whether the object is the claim, or is the StatefulSet whose template it comes from.
 func (u user) makes(claim kube.Ref) bool {
-	fromTemplate := func(template string) bool {
-		ordinal, found := strings.CutPrefix(claim.Name, template)
-		_, err := strconv.ParseUint(ordinal, 10, 32)
-		return found && err == nil
+	_, fromTemplate := u.ordinalOf(claim)
+	return fromTemplate || u.ID() == claim.ID()
+}
+
+// ordinalOf says for which of a StatefulSet's pods a claim was made.
+func (u user) ordinalOf(claim kube.Ref) (ordinal int64, made bool) {
+	for _, template := range u.templates {
+		digits, found := strings.CutPrefix(claim.Name, template)
+		if ordinal, err := strconv.ParseUint(digits, 10, 32); found && err == nil && u.Namespace == claim.Namespace {
+			return int64(ordinal), true
+		}
 	}
-	return u.ID() == claim.ID() || u.Namespace == claim.Namespace && slices.ContainsFunc(u.templates, fromTemplate)
+	return 0, false
 }
 
 func (u user) uses(claim kube.Ref) bool {

@@ -25,6 +25,8 @@ const adoptedAnnotation = "helmrun.dev/adopted"
 type footprint struct {
 	// objects are those of all these revisions, each as the newest has it.
 	objects []*unstructured.Unstructured
+	// earlier are the same objects as the other revisions have them. The cluster may hold any of these.
+	earlier []*unstructured.Unstructured
 	// hooks are those of the revision that an upgrade starts from.
 	hooks []*unstructured.Unstructured
 	// deployed are the objects of the deployed revision.
@@ -56,7 +58,8 @@ func (r Release) footprint(ctx context.Context, history plan.History, rollbackTo
 		}
 		wentThrough := revision.State == plan.Deployed || revision.State == plan.Superseded && revision.Stamp.Spoilt == ""
 		failedTests := revision.Stamp.Tests == plan.TestsFailed && !plan.IgnoresTests(r.Object)
-		if undone || !wentThrough || failedTests {
+		// An uninstall that has begun has written over what became of the newest revision.
+		if undone || !wentThrough || failedTests || history.Last().State == plan.Uninstalling {
 			for id := range strings.FieldsSeq(record.Chart.Metadata.Annotations[adoptedAnnotation]) {
 				f.adopted[id] = true
 			}
@@ -70,6 +73,8 @@ func (r Release) footprint(ctx context.Context, history plan.History, rollbackTo
 			if id := kube.IDOf(object); !seen[id] && id.Name != "" {
 				seen[id] = true
 				f.objects = append(f.objects, object)
+			} else {
+				f.earlier = append(f.earlier, object)
 			}
 		}
 		if revision.Number == history.Base().Number {

@@ -42,7 +42,12 @@ func (c *kubeClient) judgeHook(resources helmkube.ResourceList) (*protect.Judgem
 		}
 		candidates = append(candidates, protect.Candidate{Ref: ref, Live: live})
 	}
-	return c.release.guard().Judge(ctx, protect.Removal{Candidates: candidates}), nil
+	removal := protect.Removal{Candidates: candidates}
+	if !c.removedAll {
+		// A Namespace that is a hook may hold the release itself.
+		removal.After = append(slices.Clone(c.footprint.objects), c.release.records())
+	}
+	return c.release.guard().Judge(ctx, removal), nil
 }
 
 // removeHook carries out a hook's delete policy.
@@ -71,11 +76,12 @@ func (c *kubeClient) clearWayForHook(resources helmkube.ResourceList) (helmkube.
 		isThis := func(info *resource.Info) bool { return refOf(info).ID() == d.ID() }
 		at := slices.IndexFunc(resources, isThis)
 		switch once := runsOnce(resources[at], true); {
-		case d.Outcome == protect.Keep && once:
+		case d.Outcome == protect.Keep && (once || d.Unknown):
 			return nil, fmt.Errorf("%s can't be run again, since its last run is kept, as %s. To delete that, %s",
 				d.Ref, d.Reason, c.release.guard().HowToAllow(d.Ref))
 		case d.Outcome == protect.Keep:
-			c.release.Log.Infof("hook", "%s is not made anew, as %s", d.Ref, d.Reason)
+			c.release.Log.Warnf("the hook %s is reused as it is, whatever the chart now says, as %s. To make it anew, %s",
+				d.Ref, d.Reason, c.release.guard().HowToAllow(d.Ref))
 			reused = append(reused, d.Live)
 			resources = slices.Delete(slices.Clone(resources), at, at+1)
 		case c.isLitter(d.Live, once):

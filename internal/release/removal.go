@@ -59,14 +59,33 @@ func (r Release) judge(ctx context.Context, what removal) verdict {
 		return r.whyItStays(what, dropped, live)
 	})
 	after := slices.Concat(what.after, what.afterHooks)
+	candidates = append(candidates, r.droppedHooks(ctx, what.from, after)...)
 	if !what.uninstall {
-		// The release's records must outlast a Namespace that the chart drops.
-		records := kube.Ref{APIVersion: "v1", Kind: "Secret", Namespace: r.Target.StorageNamespace}
-		records.Name = "sh.helm.release.v1." + r.Target.Name + ".*"
-		after = append(after, records.Stub())
+		after = append(after, r.records())
 	}
-	before := slices.Concat(what.from.objects, what.from.hooks)
+	before := slices.Concat(what.from.objects, what.from.earlier, what.from.hooks)
 	return verdict{r.guard().Judge(ctx, protect.Removal{Before: before, After: after, Candidates: candidates}), unknown}
+}
+
+// records stands for the release's records, which must outlast a Namespace that the chart drops.
+func (r Release) records() *unstructured.Unstructured {
+	name := "sh.helm.release.v1." + r.Target.Name + ".*"
+	return kube.Ref{APIVersion: "v1", Kind: "Secret", Namespace: r.Target.StorageNamespace, Name: name}.Stub()
+}
+
+// droppedHooks returns what is left of hooks that the release will no longer have, and that may hold data.
+func (r Release) droppedHooks(ctx context.Context, from footprint, after []*unstructured.Unstructured) []protect.Candidate {
+	elsewhere, rules := kube.IDsOf(slices.Concat(after, from.objects)), r.guard().Rules
+	hooks := slices.DeleteFunc(slices.Clone(from.hooks), func(hook *unstructured.Unstructured) bool {
+		return elsewhere[kube.IDOf(hook)] || !rules.MayHoldData(kube.IDOf(hook).GroupKind)
+	})
+	// A hook that can't be read may never have run.
+	candidates, _ := r.candidates(ctx, hooks, func(_, _ *unstructured.Unstructured) string { return "it is a hook" })
+	candidates = slices.DeleteFunc(candidates, func(c protect.Candidate) bool { return c.Live == nil })
+	for i := range candidates {
+		candidates[i].Hook = true
+	}
+	return candidates
 }
 
 // whyItStays says why a dropped object is not deleted even if it holds no data, or returns "".

@@ -31,19 +31,25 @@ func HoldOf(set *v1alpha1.HelmReleaseSet) (Hold, bool) {
 //
 // Another chart or template lifts it. A change inside a ConfigMap or Secret lifts it only if that object differed
 // between From and To: otherwise the rotation of a password would ship the bad revision again.
+// A Secret counts only if nothing but Secrets differed, as it may have been rotated in between by chance.
 func (h Hold) Applies(latestID string, revisions map[string]*Revision) bool {
 	if h.To == "" || h.From == latestID {
 		return h.To != ""
 	}
 	latest, bad, restored := revisions[latestID], revisions[h.From], revisions[h.To]
-	if latest == nil || bad == nil || latest.WithSnapshots(nil).ID() != bad.WithSnapshots(nil).ID() {
+	sameButForValues := func(a, b *Revision) bool { return a.WithSnapshots(nil).ID() == b.WithSnapshots(nil).ID() }
+	if latest != nil && bad != nil && !sameButForValues(latest, bad) {
 		return false
 	}
-	if restored == nil {
+	if latest == nil || bad == nil || restored == nil {
 		// Nothing shows that the change is a fix.
 		return true
 	}
 	suspects := bad.ChangedSources(restored)
+	isSecret := func(source string) bool { return strings.HasPrefix(source, "Secret/") }
+	if others := slices.DeleteFunc(slices.Clone(suspects), isSecret); len(others) > 0 || !sameButForValues(bad, restored) {
+		suspects = others
+	}
 	return !slices.ContainsFunc(latest.ChangedSources(bad), func(source string) bool {
 		return slices.Contains(suspects, source)
 	})

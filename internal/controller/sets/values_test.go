@@ -164,6 +164,26 @@ func TestOnlyAChangeInWhatARollbackUndidLiftsASetsHold(t *testing.T) {
 			"Secret map[password:first-password], Secret map[password:third-password]>")
 }
 
+func TestASecretThatWasRotatedBesideTheBadChangeLiftsNoHold(t *testing.T) {
+	r := newRig(t)
+	stop := r.start()
+	r.join("prod")
+	r.setMessage("settings", "good")
+	r.setPassword("first-password")
+	r.Apply(setYAML(fromRepository+valuesFrom, wave("prod")))
+	good := r.awaitComplete()
+	stop()
+	r.setMessage("settings", "bad")
+	r.setPassword("second-password")
+	r.start()
+	r.awaitNewRevision(good, "Ready=True")
+	r.helmrun(0, "rollback web", good)
+
+	r.setPassword("third-password")
+	r.helmrun(1, "reconcile web --wait", "Held")
+	r.eventually("prod", func() string { return r.applied("prod") }, `"message":"good","password":"first-password"`)
+}
+
 func TestMissingValuesChangeNoClusterOutOfTurn(t *testing.T) {
 	r := newRig(t)
 	r.start()
