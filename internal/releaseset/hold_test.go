@@ -13,13 +13,15 @@ func TestWhatLiftsAHold(t *testing.T) {
 		restored, bad, latest string
 		holds                 bool
 	}{
-		"nothing":                           {"1 a x", "2 a x", "2 a x", true},
-		"a fixed chart":                     {"1 a x", "2 a x", "3 a x", false},
-		"a password, after a bad chart":     {"1 a x", "2 a x", "2 a y", true},
-		"a password, after bad settings":    {"1 a x", "1 b x", "1 b y", true},
-		"fixed settings":                    {"1 a x", "1 b x", "1 c x", false},
-		"reverted settings":                 {"1 a x", "1 b x", "1 a x", false},
-		"fixed settings and a new password": {"1 a x", "1 b x", "1 c y", false},
+		"nothing":                                    {"1 a x", "2 a x", "2 a x", true},
+		"a fixed chart":                              {"1 a x", "2 a x", "3 a x", false},
+		"a password, after a bad chart":              {"1 a x", "2 a x", "2 a y", true},
+		"a password, after bad settings":             {"1 a x", "1 b x", "1 b y", true},
+		"fixed settings":                             {"1 a x", "1 b x", "1 c x", false},
+		"reverted settings":                          {"1 a x", "1 b x", "1 a x", false},
+		"fixed settings and a new password":          {"1 a x", "1 b x", "1 c y", false},
+		"a password that changed beside a bad chart": {"1 a x", "2 a y", "2 a z", true},
+		"a fixed password":                           {"1 a x", "1 a y", "1 a z", false},
 	} {
 		revisions := map[string]*Revision{}
 		store := func(text string) string {
