@@ -116,7 +116,7 @@ func TestValuesReachTheObjects(t *testing.T) {
 	}
 	const wantPolicy = `allowCrossNamespaceRefs: false
 allowDNSLookups: false
-allowRemoteSchemas: true
+allowRemoteSchemas: false
 defaultServiceAccount: ""
 kubeConfig:
   allowAccountTokens: false

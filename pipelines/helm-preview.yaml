@@ -51,6 +51,10 @@ spec:
       type: string
       description: If true, values are not checked against the charts' schemas.
       default: "false"
+    - name: allow-remote-schemas
+      type: string
+      description: If true, a chart's schema may download what its $ref names.
+      default: "false"
   workspaces:
     - name: report
       description: Gets the diff as diff.md and diff.json, for a later Task to post.
@@ -85,3 +89,4 @@ spec:
         - {name: api-versions, value: $(params.api-versions)}
         - {name: allow-missing-secrets, value: $(params.allow-missing-secrets)}
         - {name: skip-schema-validation, value: $(params.skip-schema-validation)}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}

@@ -41,6 +41,11 @@ spec:
       type: string
       description: If true, a registry is reached without TLS.
       default: "false"
+    - name: allow-remote-schemas
+      type: string
+      description: >-
+        If true, a chart's schema may download what its $ref names. Where helmrun's policy binds the run, that decides.
+      default: "false"
   workspaces:
     - name: credentials
       description: A login for the chart's source, as helm-deploy takes it.
@@ -82,6 +87,7 @@ spec:
         - {name: values, value: $(params.staging-values)}
         - {name: plain-http, value: $(params.plain-http)}
         - {name: test, value: "true"}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}
       workspaces:
         - {name: credentials, workspace: credentials}
         - {name: keys, workspace: keys}
@@ -98,6 +104,7 @@ spec:
         - {name: namespace, value: $(params.production-namespace)}
         - {name: values, value: $(params.production-values)}
         - {name: plain-http, value: $(params.plain-http)}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}
       workspaces:
         - {name: credentials, workspace: credentials}
         - {name: keys, workspace: keys}

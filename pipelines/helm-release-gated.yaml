@@ -20,6 +20,11 @@ spec:
       type: string
       description: How long to wait for a decision, such as 30m or 8h. Start the run with a timeouts.pipeline of 0s, or one that leaves room for the release too.
       default: 30m
+    - name: allow-remote-schemas
+      type: string
+      description: >-
+        If true, a chart's schema may download what its $ref names. Where helmrun's policy binds the run, that decides.
+      default: "false"
   results:
     - name: revision
       type: string
@@ -61,6 +66,7 @@ spec:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: source-revision, value: $(params.source-revision)}
         - {name: run, value: $(context.pipelineRun.name)}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}
     - name: approval
       when:
         - {input: $(tasks.plan.results.changed), operator: in, values: ["true"]}
@@ -82,3 +88,4 @@ spec:
         - {name: plan, value: $(tasks.plan.results.plan)}
         - {name: source-revision, value: $(tasks.plan.results.source-revision)}
         - {name: run, value: $(context.pipelineRun.name)}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}

@@ -16,6 +16,11 @@ spec:
       type: string
       description: The revision of the source to use. It must satisfy the source's range. Empty means the newest that does.
       default: ""
+    - name: allow-remote-schemas
+      type: string
+      description: >-
+        If true, a chart's schema may download what its $ref names. Where helmrun's policy binds the run, that decides.
+      default: "false"
   results:
     - name: revision
       type: string
@@ -51,3 +56,4 @@ spec:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: source-revision, value: $(params.source-revision)}
         - {name: run, value: $(context.pipelineRun.name)}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}

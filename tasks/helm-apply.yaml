@@ -22,6 +22,11 @@ spec:
       type: string
       description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
       default: ""
+    - name: allow-remote-schemas
+      type: string
+      description: >-
+        If true, a chart's schema may download what its $ref names. Where helmrun's policy binds the run, that decides.
+      default: "false"
   results:
     - name: revision
       type: string
@@ -80,6 +85,7 @@ spec:
         - {name: run, value: $(params.run)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}
     - name: render
       ref: {name: helm-render}
       params:

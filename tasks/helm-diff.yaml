@@ -91,6 +91,11 @@ spec:
         The bound claims that an upgrade may leave behind to start on empty ones, as Kind/name with commas
         between them, or *. They are kept. Without it, such an upgrade is refused.
       default: ""
+    - name: allow-remote-schemas
+      type: string
+      description: >-
+        If true, a chart's schema may download what its $ref names. Where helmrun's policy binds the run, that decides.
+      default: "false"
   workspaces:
     - name: source
       description: A chart, or values files.
@@ -197,6 +202,7 @@ spec:
         - {name: start-empty, value: $(params.start-empty)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}
     - name: diff
       ref: {name: helm-diff}
       params:

@@ -24,6 +24,11 @@ spec:
       type: string
       description: The name of the PipelineRun, by which the HelmRelease's status refers to this run.
       default: ""
+    - name: allow-remote-schemas
+      type: string
+      description: >-
+        If true, a chart's schema may download what its $ref names. Where helmrun's policy binds the run, that decides.
+      default: "false"
   results:
     - name: plan
       type: string
@@ -83,6 +88,7 @@ spec:
         - {name: run, value: $(params.run)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}
     - name: render
       ref: {name: helm-render}
       params:
@@ -93,3 +99,4 @@ spec:
       params:
         - {name: needs-approval, value: $(params.needs-approval)}
         - {name: work-dir, value: /helmrun/work}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}

@@ -94,6 +94,11 @@ spec:
       type: string
       description: The manifest's path in the workspace output.
       default: "manifest.yaml"
+    - name: allow-remote-schemas
+      type: string
+      description: >-
+        If true, a chart's schema may download what its $ref names. Where helmrun's policy binds the run, that decides.
+      default: "false"
   workspaces:
     - name: source
       description: A chart, or values files.
@@ -181,6 +186,7 @@ spec:
         - {name: keys-dir, value: $(workspaces.keys.path)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}
     - name: template
       ref: {name: helm-template}
       params:

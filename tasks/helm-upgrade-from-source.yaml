@@ -56,6 +56,11 @@ spec:
         The bound claims that an upgrade may leave behind to start on empty ones, as Kind/name with commas
         between them, or *. They are kept. Without it, such an upgrade is refused.
       default: ""
+    - name: allow-remote-schemas
+      type: string
+      description: >-
+        If true, a chart's schema may download what its $ref names. Where helmrun's policy binds the run, that decides.
+      default: "false"
   workspaces:
     - name: source
       description: Holds the chart and its values files.
@@ -121,6 +126,7 @@ spec:
         - {name: start-empty, value: $(params.start-empty)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
+        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}
     - name: render
       ref: {name: helm-render}
       params:

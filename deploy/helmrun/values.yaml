@@ -122,7 +122,7 @@ policy:
   # Refuse a chart whose signature was not checked.
   requireVerifiedCharts: false
   # Let a chart's values schema download what its $ref names.
-  allowRemoteSchemas: true
+  allowRemoteSchemas: false
   # Let a template's getHostByName ask DNS.
   allowDNSLookups: false
   # What a HelmRelease's kubeconfig for another cluster may hold.
@@ -162,6 +162,12 @@ limits:
   checkoutSize: ""
   # The largest values of a release.
   valuesSize: ""
+  # The CPU time that one render of a chart may take, as a duration. Empty means 15s.
+  renderTime: ""
+  # The memory that one render may take. Empty means 512Mi. It is never more than half of the container's limit.
+  renderMemory: ""
+  # The largest output of one render. Empty means 16Mi.
+  renderOutput: ""
 
 # Variables for the controller and every step, such as any flag as HELMRUN_FLAG_NAME.
 # They are kept in a ConfigMap, so put no credential here.

@@ -41,6 +41,8 @@ Releases go in the order of their dependsOn, and one that is up to date gets no 
 	}
 	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "`path` of a file or folder, or - for standard input; more may follow")
 	output.addFlag(command.Flags())
+	command.Flags().BoolVar(&opts.AllowRemoteSchemas, "allow-remote-schemas", false,
+		"let a chart's schema download what its $ref names")
 	opts.Limits.AddFlags(command.Flags())
 	opts.Render.AddFlags(command.Flags())
 	return command

@@ -65,7 +65,7 @@ var kindPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]+)?$`)
 
 // Default is what applies outside helmrun's namespace, and to fields that the ConfigMap leaves out.
 func Default() Policy {
-	return Policy{AllowCrossNamespaceRefs: true, AllowRemoteSchemas: true}
+	return Policy{AllowCrossNamespaceRefs: true}
 }
 
 // Load reads the policy of the helmrun in namespace. A caller that gets an error must run nothing.

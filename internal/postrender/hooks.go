@@ -18,7 +18,7 @@ func (r *Renderer) Hooks(hooks []*release.Hook) error {
 }
 
 func (r *Renderer) hooks(hooks []*release.Hook, seen census) error {
-	if r.skipHooks && len(r.postRenderers) == 0 {
+	if r.SkipHooks && len(r.PostRenderers) == 0 {
 		return nil
 	}
 	// Helm has split its hooks into one document each.
@@ -35,7 +35,7 @@ func (r *Renderer) hooks(hooks []*release.Hook, seen census) error {
 			documents[i] = parsed[0]
 		}
 	}
-	if r.skipHooks {
+	if r.SkipHooks {
 		return kustomizelock.Do(func() error {
 			seen.add(objects(documents))
 			return nil

@@ -101,7 +101,7 @@ func (c census) has(subject *resource.Resource) bool {
 
 // checkSubjects refuses a patch with no target that names an object which was never seen.
 func (r *Renderer) checkSubjects(seen census) error {
-	for i, postRenderer := range r.postRenderers {
+	for i, postRenderer := range r.PostRenderers {
 		if postRenderer.Kustomize == nil {
 			continue
 		}

@@ -15,31 +15,32 @@ import (
 	"github.com/helmrun/helmrun/internal/names"
 )
 
-// Renderer is a Helm post-renderer. It keeps no state, and is safe for concurrent use.
+// Renderer keeps no state, and is safe for concurrent use. Its fields are exported so that it can be sent to a worker:
+// a patch can take any time and memory, so only package render should run it.
 type Renderer struct {
-	postRenderers []helmv2.PostRenderer
-	labels        map[string]string
-	annotations   map[string]string
-	skipHooks     bool
+	PostRenderers []helmv2.PostRenderer
+	Labels        map[string]string
+	Annotations   map[string]string
+	SkipHooks     bool
 }
 
 // New returns the Renderer of a HelmRelease.
 func New(hr *helmv2.HelmRelease) *Renderer {
-	r := &Renderer{labels: map[string]string{}, skipHooks: hr.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks}
+	r := &Renderer{Labels: map[string]string{}, SkipHooks: hr.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks}
 	for _, postRenderer := range hr.Spec.PostRenderers {
-		r.postRenderers = append(r.postRenderers, *postRenderer.DeepCopy())
+		r.PostRenderers = append(r.PostRenderers, *postRenderer.DeepCopy())
 	}
 	if common := hr.Spec.CommonMetadata.DeepCopy(); common != nil {
-		r.annotations = common.Annotations
+		r.Annotations = common.Annotations
 		if common.Labels != nil {
-			r.labels = common.Labels
+			r.Labels = common.Labels
 		}
 	}
 	if hr.Annotations[names.NoObjectAnnotation] != "" {
 		return r
 	}
-	r.labels[names.OriginNamespaceLabel] = hr.Namespace
-	r.labels[names.OriginNameLabel] = names.LabelValue(hr.Name)
+	r.Labels[names.OriginNamespaceLabel] = hr.Namespace
+	r.Labels[names.OriginNameLabel] = names.LabelValue(hr.Name)
 	return r
 }
 
@@ -99,7 +100,7 @@ func join(documents []manifest.Document) (*bytes.Buffer, error) {
 
 // apply changes documents in place. One whose object a patch deleted is left empty.
 func (r *Renderer) apply(documents []manifest.Document, seen census) error {
-	for i, postRenderer := range r.postRenderers {
+	for i, postRenderer := range r.PostRenderers {
 		if postRenderer.Kustomize == nil {
 			continue
 		}
@@ -113,10 +114,10 @@ func (r *Renderer) apply(documents []manifest.Document, seen census) error {
 		}
 	}
 	for _, object := range objects(documents) {
-		if err := setMetadata(object, "labels", r.labels); err != nil {
+		if err := setMetadata(object, "labels", r.Labels); err != nil {
 			return err
 		}
-		if err := setMetadata(object, "annotations", r.annotations); err != nil {
+		if err := setMetadata(object, "annotations", r.Annotations); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"sync"
-	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chart"
@@ -24,11 +23,6 @@ import (
 	"github.com/helmrun/helmrun/internal/postrender"
 	"github.com/helmrun/helmrun/internal/render"
 )
-
-// renderTimeout keeps one chart that never ends from holding back the others' result.
-const renderTimeout = 5 * time.Minute
-
-var errEndless = fmt.Errorf("it took longer than %s: look for a loop in its templates", renderTimeout)
 
 // loadedChart is shared by all the releases of one archive.
 type loadedChart struct {
@@ -70,10 +64,23 @@ func (j *job) input(values map[string]any) (render.Input, error) {
 		Chart: loaded, Values: runtime.DeepCopyJSON(values), Name: j.target.Name, Namespace: j.target.Namespace, Capabilities: s.capabilities,
 		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs),
 		Schema: render.SchemaOptions{
-			Skip: install.DisableSchemaValidation || s.opts.SkipSchemaValidation, AllowRemote: true, Mirrors: s.opts.Mirrors,
-			Through: s.schemaThroughCache, Compiled: &s.schemas, SkipAdvice: "to skip validation, pass --skip-schema-validation",
+			Skip:        install.DisableSchemaValidation || s.opts.SkipSchemaValidation,
+			AllowRemote: s.opts.AllowRemoteSchemas, Mirrors: s.opts.Mirrors, Through: s.schemaOnce,
+			AllowAdvice: s.opts.turnOn("allow-remote-schemas"), SkipAdvice: s.opts.turnOn("skip-schema-validation"),
 		},
 	}, err
+}
+
+// schemaOnce gets each remote schema once for all releases.
+func (s *Session) schemaOnce(address string, download func() ([]byte, error)) ([]byte, error) {
+	kept, _ := s.schemas.LoadOrStore(address, sync.OnceValues(func() ([]byte, error) {
+		return s.schemaThroughCache(address, download)
+	}))
+	data, err := kept.(func() ([]byte, error))()
+	if err != nil {
+		s.schemas.Delete(address) // The failure may be that of one release's limits.
+	}
+	return data, err
 }
 
 func (s *Session) schemaThroughCache(address string, download func() ([]byte, error)) ([]byte, error) {
@@ -92,15 +99,8 @@ func (s *Session) schemaThroughCache(address string, download func() ([]byte, er
 
 // render returns the objects in the order of an install: the CRDs, the manifest, and then the hooks.
 func (j *job) render(ctx context.Context, in render.Input) ([]object, error) {
-	j.session.cores <- struct{}{}
-	defer func() { <-j.session.cores }()
-	ctx, cancel := context.WithTimeoutCause(ctx, renderTimeout, errEndless)
-	defer cancel()
+	in.PostRenderer, in.AsDocuments = postrender.New(j.hr), true
 	out, err := render.Render(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	documents, err := postrender.New(j.hr).Documents(out.Manifest, out.Hooks)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (j *job) render(ctx context.Context, in render.Input) ([]object, error) {
 			objects = append(objects, object{Unstructured: crd})
 		}
 	}
-	made, err := j.objectsOf(documents, out.Hooks)
+	made, err := j.objectsOf(out.Documents, out.Hooks)
 	objects = append(objects, made...)
 	scopes := manifest.ScopesOf(append(plain(objects), out.CRDs...))
 	for _, o := range objects {

@@ -31,7 +31,18 @@ type Options struct {
 	KubeVersion          string
 	APIVersions          []string
 	SkipSchemaValidation bool
+	AllowRemoteSchemas   bool
 	MaxValues            int64
+	// InTask says that the user sets these options as a Task's parameters, and not as flags.
+	InTask bool
+}
+
+// turnOn tells the user how to set a boolean option.
+func (o *Options) turnOn(option string) string {
+	if o.InTask {
+		return "set the parameter " + option
+	}
+	return "pass --" + option
 }
 
 // AddWalkFlags defines the flags of a command that renders nothing.
@@ -51,6 +62,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.KubeVersion, "kube-version", "", "`version` of Kubernetes that charts see; by default "+render.DefaultKubeVersion)
 	fs.StringSliceVar(&o.APIVersions, "api-versions", nil, "`APIs` that charts see beside Kubernetes' own, as group/version or group/version/Kind")
 	fs.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "don't check values against the charts' schemas")
+	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false, "let a chart's schema download what its $ref names")
 	size.Var(fs, &o.MaxValues, "max-values-size", values.DefaultLimit, "the most that a release's values may take up")
 }
 

@@ -28,11 +28,10 @@ type Session struct {
 	cache        *cache.Cache
 	sources      *source.Client
 	capabilities *chartutil.Capabilities
-	schemas      render.CompiledSchemas
+	// schemas holds a function that returns each remote schema, by its URL.
+	schemas sync.Map
 	// charts holds a *loadedChart for each archive, by the address of its first byte.
 	charts sync.Map
-	// cores bounds the renders under way, and with them the memory in use.
-	cores chan struct{}
 
 	mu               sync.Mutex
 	errors, warnings []string
@@ -40,7 +39,7 @@ type Session struct {
 
 // Open checks the options. The Session must be closed.
 func Open(ctx context.Context, opts Options) (*Session, error) {
-	s := &Session{opts: opts, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	s := &Session{opts: opts}
 	s.opts.Walk.Cache = new(gitops.Cache)
 	err := s.opts.Filter.parse()
 	if err != nil {

@@ -33,7 +33,7 @@ func (s *session) applyCRDs(ctx context.Context, in Input, policy helmv2.CRDsPol
 	if err != nil {
 		return err
 	}
-	crds, err := render.CRDs(loaded, copyValues(in.Values.Values))
+	crds, err := render.CRDs(ctx, loaded, copyValues(in.Values.Values))
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/postrender"
 	"github.com/helmrun/helmrun/internal/status"
 )
 
@@ -27,7 +26,7 @@ func (r Release) Install(ctx context.Context, in Input, history plan.History) st
 	stamp.ServerSide = ptr.Deref(spec.ServerSideApply, false)
 	how := settings{stamp: stamp, waits: !spec.DisableWait, unvalidated: spec.DisableOpenAPIValidation, after: history}
 	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
-		loaded, renderer, err := s.prepare(ctx, in, installCRDs(spec), deed)
+		empty, manifest, err := s.prepare(ctx, in, nil, installCRDs(spec), deed)
 		if err != nil {
 			return err
 		}
@@ -40,11 +39,9 @@ func (r Release) Install(ctx context.Context, in Input, history plan.History) st
 		// What this very HelmRelease has interrupted or uninstalled is never in its own way.
 		install.Replace = spec.Replace || history.Last().BelongsTo(r.Object) && history.Last().Stamp.OwnerUID == string(r.Object.UID) ||
 			history.Last().State == plan.Failed
-		install.EnableDNS = r.Policy.AllowDNSLookups
-		install.PostRenderer = renderer
-		// Helm's own check of the schema would read any file or address that the chart names.
+		install.PostRenderer = manifest
 		install.SkipCRDs, install.SkipSchemaValidation = true, true
-		_, err = install.Run(loaded, copyValues(in.Values.Values))
+		_, err = install.Run(empty, copyValues(in.Values.Values))
 		return err
 	})
 }
@@ -62,26 +59,42 @@ func (r Release) stamp(in Input, verb plan.Verb) plan.Stamp {
 	return stamp
 }
 
-// prepare does what an install and an upgrade both need before Helm takes over.
-func (s *session) prepare(ctx context.Context, in Input, crds helmv2.CRDsPolicy, deed *status.Deed) (*chart.Chart, *postrender.Renderer, error) {
+// prepare does what an install and an upgrade both need before Helm takes over. For an install, pass no history.
+//
+// Helm's action has no place for another engine. So the chart is rendered here, and the action is given an empty
+// chart and a post-renderer that returns the manifest. The real chart, the hooks and the notes go into the record as
+// it is stored. Helm runs the hooks of the record that it has just stored.
+func (s *session) prepare(
+	ctx context.Context, in Input, history plan.History, crds helmv2.CRDsPolicy, deed *status.Deed,
+) (*chart.Chart, fixedManifest, error) {
 	deed.Chart = in.Want.Chart.String()
 	if err := s.applyCRDs(ctx, in, crds); err != nil {
-		return nil, nil, err
+		return nil, "", err
 	}
-	var err error
-	if s.config.Capabilities, err = s.capabilities(); err != nil {
-		return nil, nil, err
+	input, _, err := s.renderInput(ctx, in, history)
+	if err != nil {
+		return nil, "", err
 	}
-	renderer := postrender.New(s.Object)
+	// Preview has checked the values, and the cluster serves the chart's kinds by now.
+	input.Schema.Skip, input.IncludeCRDs = true, false
+	output, err := s.render(ctx, input)
+	if Overtaken(err) {
+		s.client.interrupt(err)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	s.config.Capabilities = input.Capabilities
+	input.Chart.Metadata, input.Chart.Values = output.Metadata, output.Defaults
 	s.store.prepare = func(record *helmrelease.Release) error {
-		// Helm 3 keeps hooks from post-renderers, but runs those of the record that it has just stored.
-		if err := renderer.Hooks(record.Hooks); err != nil {
-			return err
+		if input.IsUpgrade && record.Version != input.Revision {
+			return fmt.Errorf("revision %d was made by someone else while the chart was rendered. Try again", input.Revision)
 		}
+		record.Chart, record.Hooks, record.Info.Notes = input.Chart, output.Hooks, output.Notes
 		return s.admit(ctx, record)
 	}
-	loaded, err := in.load()
-	return loaded, renderer, err
+	empty := &chart.Chart{Metadata: &chart.Metadata{Name: input.Chart.Name()}}
+	return empty, fixedManifest(output.Manifest), nil
 }
 
 // CreateNamespace makes the target namespace if the spec asks for it. It comes before the lock, which may live there.

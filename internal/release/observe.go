@@ -39,7 +39,7 @@ func (r Release) Observe(ctx context.Context, history plan.History, in *Input) (
 		}
 		observed.Snapshots = append(observed.Snapshots, r.snapshot(record))
 		if i == 0 && history.Installed() {
-			if observed.Inventory, err = r.inventory(record, in); err != nil {
+			if observed.Inventory, err = r.inventory(ctx, record, in); err != nil {
 				return observed, err
 			}
 		}
@@ -104,7 +104,9 @@ func (r Release) snapshot(record *helmrelease.Release) *helmv2.Snapshot {
 	return snapshot
 }
 
-func (r Release) inventory(record *helmrelease.Release, in *Input) (*helmv2.ResourceInventory, error) {
+func (r Release) inventory(
+	ctx context.Context, record *helmrelease.Release, in *Input,
+) (*helmv2.ResourceInventory, error) {
 	objects, err := r.objects(record)
 	if err != nil {
 		return nil, err
@@ -116,7 +118,7 @@ func (r Release) inventory(record *helmrelease.Release, in *Input) (*helmv2.Reso
 			return nil, err
 		}
 	}
-	crds, err := render.CRDs(withCRDs, copyValues(record.Config))
+	crds, err := render.CRDs(ctx, withCRDs, copyValues(record.Config))
 	if err != nil {
 		return nil, err
 	}

@@ -4,19 +4,17 @@ import (
 	"context"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/postrender"
 	"github.com/helmrun/helmrun/internal/render"
 )
 
 // Preview is what an install or upgrade would change. It is never what gets applied:
-// charts use lookup and random functions, which only Helm's own action gets right.
+// charts use lookup and random functions, so the action renders again under the lock.
 type Preview struct {
 	// Against is the revision compared with, or 0 if there is none.
 	Against int
@@ -33,41 +31,17 @@ type Preview struct {
 // Preview validates the values, renders the chart against the cluster, and compares it with what history has deployed.
 // For a release that will be installed afresh, pass no history.
 func (r Release) Preview(ctx context.Context, in Input, history plan.History) (Preview, error) {
-	loaded, err := in.load()
+	input, current, err := r.renderInput(ctx, in, history)
 	if err != nil {
 		return Preview{}, err
-	}
-	capabilities, err := r.capabilities()
-	if err != nil {
-		return Preview{}, err
-	}
-	install, upgrade := r.Object.GetInstall(), r.Object.GetUpgrade()
-	input := render.Input{
-		Chart: loaded, Values: copyValues(in.Values.Values), Name: r.Target.Name, Namespace: r.Target.Namespace, Revision: 1,
-		Capabilities: capabilities, Cluster: r.Cluster.Config, EnableDNS: r.Policy.AllowDNSLookups,
-		Schema:       render.SchemaOptions{Skip: install.DisableSchemaValidation, AllowRemote: r.Policy.AllowRemoteSchemas, Mirrors: r.Policy.Mirrors},
-		IncludeCRDs:  installCRDs(install) != helmv2.Skip,
-		PostRenderer: postrender.New(r.Object),
 	}
 	preview, before := Preview{Sensitive: in.Values.FromSecret}, ""
 	if history.Installed() {
 		base := history.Base()
-		current, err := r.record(ctx, base.Number)
-		if err != nil {
-			return Preview{}, err
-		}
 		preview.Against, before = base.Number, current.Manifest
 		preview.Sensitive = preview.Sensitive || base.Stamp.SecretValues
-		input.IsUpgrade, input.Revision = true, history.Last().Number+1
-		input.Schema.Skip, input.IncludeCRDs = upgrade.DisableSchemaValidation, upgrade.CRDs != helmv2.Skip
-		if upgrade.PreserveValues {
-			if loaded.Values, err = chartutil.CoalesceValues(current.Chart, current.Config); err != nil {
-				return Preview{}, err
-			}
-			input.Values = chartutil.CoalesceTables(input.Values, current.Config)
-		}
 	}
-	output, err := render.Render(ctx, input)
+	output, err := r.render(ctx, input)
 	if err != nil {
 		return Preview{}, err
 	}

@@ -45,6 +45,8 @@ type Release struct {
 	Log Log
 	// Conceal, if set, is told the data of the Secrets that a chart makes.
 	Conceal func(secrets ...string)
+	// AllowSchemasAdvice says how to allow remote schemas, in a run that the operator's policy does not bind.
+	AllowSchemasAdvice string
 	// Began is when the run read the desired state.
 	Began time.Time
 	// Origin goes in the stamp of each record that the run makes or adopts.

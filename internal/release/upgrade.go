@@ -17,7 +17,7 @@ func (r Release) Upgrade(ctx context.Context, in Input, history plan.History) st
 	stamp.SecretValues = stamp.SecretValues || spec.PreserveValues && history.Last().Stamp.SecretValues
 	how := settings{stamp: stamp, waits: !spec.DisableWait, unvalidated: spec.DisableOpenAPIValidation, after: history}
 	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
-		loaded, renderer, err := s.prepare(ctx, in, spec.CRDs, deed)
+		empty, manifest, err := s.prepare(ctx, in, history, spec.CRDs, deed)
 		if err != nil {
 			return err
 		}
@@ -30,10 +30,9 @@ func (r Release) Upgrade(ctx context.Context, in Input, history plan.History) st
 		upgrade.Force, upgrade.CleanupOnFail = spec.Force, spec.CleanupOnFail
 		upgrade.ResetValues, upgrade.ReuseValues = !spec.PreserveValues, spec.PreserveValues
 		upgrade.MaxHistory = r.Object.GetMaxHistory()
-		upgrade.EnableDNS = r.Policy.AllowDNSLookups
-		upgrade.PostRenderer = renderer
+		upgrade.PostRenderer = manifest
 		upgrade.SkipCRDs, upgrade.SkipSchemaValidation = true, true
-		_, err = upgrade.Run(r.Target.Name, loaded, copyValues(in.Values.Values))
+		_, err = upgrade.Run(r.Target.Name, empty, copyValues(in.Values.Values))
 		return err
 	})
 }

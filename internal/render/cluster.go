@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -95,26 +94,26 @@ func withKinds(capabilities *chartutil.Capabilities, kinds servedKinds) *chartut
 	return capabilities
 }
 
-// lookupConfig ties lookup to ctx, and makes it find nothing, rather than fail, for a kind whose CRD is yet to come.
-// The engine takes no client of ours together with EnableDNS, so this is done in the transport.
-func lookupConfig(ctx context.Context, cluster *rest.Config, coming servedKinds) *rest.Config {
-	config := rest.CopyConfig(cluster)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
-			response, err := next.RoundTrip(request.WithContext(ctx))
-			if err != nil || response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNotFound {
-				return response, err
-			}
-			for groupVersion, resources := range coming {
-				if strings.HasSuffix(request.URL.Path, "/apis/"+groupVersion) {
-					return announce(response, groupVersion, resources)
-				}
-			}
-			return response, nil
-		})
-	})
-	config.ContentType, config.AcceptContentTypes = "application/json", "application/json"
-	return config
+// lookupConfig sends the requests of lookup to the parent. It makes lookup find nothing, rather than fail, for a kind
+// whose CRD is yet to come. The engine takes no client of ours together with EnableDNS, so this is a transport.
+func lookupConfig(ask askFunc, coming servedKinds) *rest.Config {
+	transport := func(request *http.Request) (*http.Response, error) {
+		reply := ask(question{APIPath: request.URL.EscapedPath()})
+		if err := reply.err(); err != nil {
+			return nil, err
+		}
+		response := &http.Response{
+			StatusCode: reply.Status, Header: reply.Header, Request: request,
+			Body: io.NopCloser(bytes.NewReader(reply.Body)),
+		}
+		answered := reply.Status == http.StatusOK || reply.Status == http.StatusNotFound
+		groupVersion := strings.TrimPrefix(request.URL.Path, "/apis/")
+		if resources := coming[groupVersion]; answered && resources != nil {
+			return announce(response, groupVersion, resources)
+		}
+		return response, nil
+	}
+	return &rest.Config{Host: "http://cluster", Transport: roundTripper(transport)}
 }
 
 // announce adds resources to the answer to a discovery request.

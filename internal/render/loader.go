@@ -2,131 +2,172 @@ package render
 
 import (
 	"bytes"
-	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"helm.sh/helm/v3/pkg/chart"
-
-	"github.com/helmrun/helmrun/internal/size"
+	"k8s.io/utils/lru"
 )
 
-// Bounds on all the schemas that one render downloads.
 const (
-	downloadTimeout  = 30 * time.Second
-	maxDownloadBytes = 16 << 20
-	maxDownloads     = 200
+	schemaFile = "values.schema.json"
+	schemaURL  = "file:///" + schemaFile
+	// keptSchemas is how many compiled schemas a worker keeps for its later renders.
+	keptSchemas = 16
 )
 
-type loader func(address string) (any, error)
+// compiledSchemas holds a *compiledSchema by the digest of its text.
+var compiledSchemas = lru.New(keptSchemas)
 
-func (l loader) Load(address string) (any, error) { return l(address) }
-
-// newLoader resolves the references of a chart's schema: to the chart's own files, and to the web.
-func newLoader(ctx context.Context, ch *chart.Chart, schema any, web *downloads) loader {
-	// A relative reference is resolved against the schema's $id, which is often where the chart is published.
-	root, _ := schema.(map[string]any)
-	id, _ := root["$id"].(string)
-	home := id[:strings.LastIndex(id, "/")+1]
-
-	return func(address string) (any, error) {
-		parsed, err := url.Parse(address)
-		if err != nil {
-			return nil, err
-		}
-		name, inChart := strings.TrimPrefix(parsed.Path, "/"), parsed.Scheme == "file"
-		if !inChart && home != "" {
-			name, inChart = strings.CutPrefix(address, home)
-		}
-		for _, file := range ch.Files {
-			if inChart && file.Name == name {
-				return decodeSchema(file.Data)
-			}
-		}
-		switch parsed.Scheme {
-		case "http", "https":
-			return web.get(ctx, address)
-		case "urn":
-			return true, nil // Helm accepts any value here.
-		}
-		return nil, errors.New("the chart has no such file, and nothing outside it is read")
-	}
+// compiledSchema is a chart's schema with all that it refers to.
+type compiledSchema struct {
+	*jsonschema.Schema
+	// home is the folder of the schema's $id, which is often where the chart is published.
+	// A relative reference is resolved against it.
+	home       string
+	references []reference
 }
 
-func decodeSchema(data []byte) (any, error) {
+// reference is a document that a $ref has named.
+type reference struct {
+	address    string
+	digest     [sha256.Size]byte
+	downloaded bool
+}
+
+// loader resolves the references of a chart's schema: to the chart's own files, and through the parent to the web.
+type loader struct {
+	chart  *chart.Chart
+	ask    askFunc
+	schema *compiledSchema
+}
+
+// loadSchema compiles a chart's schema, unless this worker has compiled the same documents before.
+func loadSchema(ch *chart.Chart, ask askFunc) (*compiledSchema, error) {
+	key := sha256.Sum256(ch.Schema)
+	if kept, ok := compiledSchemas.Get(key); ok {
+		l := loader{chart: ch, ask: ask, schema: kept.(*compiledSchema)}
+		// The earlier render may have been of another chart, or under another policy.
+		if !slices.ContainsFunc(l.schema.references, l.differs) {
+			return l.schema, nil
+		}
+	}
+	l := loader{chart: ch, ask: ask, schema: &compiledSchema{}}
+	if err := l.compile(); err != nil {
+		return nil, err
+	}
+	compiledSchemas.Add(key, l.schema)
+	return l.schema, nil
+}
+
+func (l loader) differs(earlier reference) bool {
+	_, now, err := l.read(earlier.address)
+	return err != nil || now != earlier
+}
+
+func (l loader) compile() error {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(l.chart.Schema))
+	if err != nil {
+		return fmt.Errorf("is not valid JSON: %w", err)
+	}
+	root, _ := document.(map[string]any)
+	id, _ := root["$id"].(string)
+	l.schema.home = id[:strings.LastIndex(id, "/")+1]
+
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(l)
+	if err := compiler.AddResource(schemaURL, document); err != nil {
+		return fmt.Errorf("is not a valid schema: %w", err)
+	}
+	if l.schema.Schema, err = compiler.Compile(schemaURL); err == nil {
+		return nil
+	}
+	download := l.schema.firstDownload()
+	unloaded, isLoadError := errors.AsType[*jsonschema.LoadURLError](err)
+	switch {
+	case isLoadError && (download == "" || l.chartNames(unloaded.URL)):
+		return fmt.Errorf("refers to %s: %w", strings.TrimPrefix(unloaded.URL, "file:///"), unloaded.Err)
+	case isLoadError:
+		return fmt.Errorf("refers to %s, and after it to a schema that can't be read: %w", download, unloaded.Err)
+	case download != "":
+		return fmt.Errorf("is not a valid schema together with what it downloads, starting with %s", download)
+	}
+	// As text only: the cause may be a ValidationError, of the schema and not of the values.
+	return errors.New("is not a valid schema: " + strings.Join(strings.Fields(err.Error()), " "))
+}
+
+// chartNames says whether the chart's own text has a URL. Any other may be part of what a server has answered.
+func (l loader) chartNames(address string) bool {
+	has := func(file *chart.File) bool { return bytes.Contains(file.Data, []byte(address)) }
+	return has(&chart.File{Data: l.chart.Schema}) || slices.ContainsFunc(l.chart.Files, has)
+}
+
+// firstDownload returns the first URL that was downloaded, which only the chart can have named, or "".
+func (s *compiledSchema) firstDownload() string {
+	for _, ref := range s.references {
+		if ref.downloaded {
+			return ref.address
+		}
+	}
+	return ""
+}
+
+// inChart says whether the rule at a location is written in the chart, and so may be quoted.
+func (s *compiledSchema) inChart(location string) bool {
+	address, _, _ := strings.Cut(location, "#")
+	isChartFile := func(ref reference) bool { return ref.address == address && !ref.downloaded }
+	return address == schemaURL || s.firstDownload() == "" || slices.ContainsFunc(s.references, isChartFile)
+}
+
+// Load implements jsonschema.URLLoader.
+func (l loader) Load(address string) (any, error) {
+	data, ref, err := l.read(address)
+	if err != nil {
+		return nil, err
+	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err != nil {
-		// The parser's error would show a little of whatever the address serves.
+		// The parser's error would show a little of whatever the URL serves.
 		return nil, errors.New("it is not JSON")
 	}
+	l.schema.references = append(l.schema.references, ref)
 	return document, nil
 }
 
-// downloads fetches each address once for a chart and its subcharts.
-type downloads struct {
-	SchemaOptions
-	fetched map[string]any
-	bytes   int64
+func (l loader) read(address string) (data []byte, ref reference, err error) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return nil, ref, errors.New("it is not a valid URL")
+	}
+	switch file := l.chartFile(address, parsed); {
+	case file != nil:
+		data = file.Data
+	case parsed.Scheme == "http" || parsed.Scheme == "https":
+		reply := l.ask(question{SchemaURL: address})
+		data, ref.downloaded, err = reply.Body, true, reply.err()
+	case parsed.Scheme == "urn":
+		data = []byte("true") // Helm accepts any value here.
+	default:
+		err = errors.New("the chart has no such file, and nothing outside it is read")
+	}
+	ref.address, ref.digest = address, sha256.Sum256(data)
+	return data, ref, err
 }
 
-func (d *downloads) get(ctx context.Context, address string) (any, error) {
-	if document, ok := d.fetched[address]; ok {
-		return document, nil
+func (l loader) chartFile(address string, parsed *url.URL) *chart.File {
+	name, inChart := strings.TrimPrefix(parsed.Path, "/"), parsed.Scheme == "file"
+	if !inChart && l.schema.home != "" {
+		name, inChart = strings.CutPrefix(address, l.schema.home)
 	}
-	if !d.AllowRemote {
-		return nil, errors.New("downloading schemas is not allowed")
+	for _, file := range l.chart.Files {
+		if inChart && file.Name == name {
+			return file
+		}
 	}
-	if len(d.fetched) >= maxDownloads {
-		return nil, fmt.Errorf("a chart may download at most %d schemas", maxDownloads)
-	}
-	mirrored, _ := d.Mirrors.Rewrite(address)
-	fetch := func() ([]byte, error) { return d.download(ctx, mirrored) }
-	var data []byte
-	var err error
-	if d.Through != nil {
-		data, err = d.Through(mirrored, fetch)
-	} else {
-		data, err = fetch()
-	}
-	if err != nil {
-		return nil, err
-	}
-	document, err := decodeSchema(data)
-	if err != nil {
-		return nil, err
-	}
-	d.fetched[address] = document
-	return document, nil
-}
-
-func (d *downloads) download(ctx context.Context, address string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // The caller names the address.
-	}
-	if err != nil {
-		return nil, fmt.Errorf("it can't be downloaded: %w", err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxDownloadBytes-d.bytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("it can't be downloaded: %w", err)
-	}
-	if d.bytes += int64(len(data)); d.bytes > maxDownloadBytes {
-		return nil, fmt.Errorf("a chart may download at most %s of schemas", size.Format(maxDownloadBytes))
-	}
-	return data, nil
+	return nil
 }

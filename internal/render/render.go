@@ -1,21 +1,25 @@
 // Package render renders a chart with Helm's engine, as an install or upgrade would, and changes nothing.
+//
+// A chart is an untrusted program. Its templates, its schemas and the post-renderers run in a worker process, under
+// limits of time, memory and output. The worker asks this process for what lookup reads and for remote schemas.
 package render
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"strings"
+	"sync"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
 	"helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
+	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/postrender"
+	"github.com/helmrun/helmrun/internal/worker"
 )
 
 // Input is what a render depends on. Render changes none of it.
@@ -29,107 +33,102 @@ type Input struct {
 	// Capabilities are Helm's built-in ones if nil.
 	Capabilities *chartutil.Capabilities
 	// Cluster answers the template function lookup. If it is nil, lookup finds nothing.
-	Cluster   *rest.Config
+	Cluster *rest.Config
+	// OnLookup, if set, is given each object that lookup reads, alone or in a list, before a template sees it.
+	// It is called on the goroutine that called Render.
+	OnLookup  func(*unstructured.Unstructured)
 	EnableDNS bool
 	Schema    SchemaOptions
 	// IncludeCRDs makes templates see the kinds in crds/ as served, which they will be by the time of the install.
 	IncludeCRDs bool
 	// PostRenderer may be nil.
 	PostRenderer *postrender.Renderer
+	// AsDocuments asks for Output.Documents in place of Output.Manifest. It needs a PostRenderer.
+	AsDocuments bool
 }
 
 // Output is a rendered release.
 type Output struct {
-	Manifest string
-	Hooks    []*release.Hook
+	Manifest  string
+	Documents []manifest.Document
+	Hooks     []*release.Hook
+	Notes     string
+	// Metadata and Defaults are the chart's, with its dependencies resolved, as Helm's record has them.
+	// They come with Manifest, and not with Documents.
+	Metadata *chart.Metadata
+	Defaults map[string]any
 	// CRDs are those in the crds/ folders of the enabled charts. They are not post-rendered.
 	CRDs []*unstructured.Unstructured
 }
 
 // Render renders a release. A template's own error may quote a value, so mask errors before showing them.
 func Render(ctx context.Context, in Input) (*Output, error) {
-	ch, err := enabled(in.Chart, in.Values)
-	if err != nil {
+	if err := checkInstallable(in.Chart); err != nil {
 		return nil, err
 	}
-	out := &Output{}
-	if out.CRDs, err = crdsOf(ch); err != nil {
-		return nil, err
-	}
-	var coming servedKinds
-	if in.IncludeCRDs {
-		coming = kindsOf(out.CRDs)
-	}
-	capabilities := withKinds(in.Capabilities, coming)
-	if wanted, have := ch.Metadata.KubeVersion, capabilities.KubeVersion.String(); wanted != "" && !chartutil.IsCompatibleRange(wanted, have) {
-		return nil, fmt.Errorf("chart %s requires kubeVersion %s, but Kubernetes is %s: choose another version of the chart", ch.Name(), wanted, have)
-	}
+	return inWorker(ctx, in, request{
+		Chart:  treeOf(in.Chart),
+		Values: in.Values,
+		Release: chartutil.ReleaseOptions{
+			Name: in.Name, Namespace: in.Namespace, Revision: max(in.Revision, 1),
+			IsInstall: !in.IsUpgrade, IsUpgrade: in.IsUpgrade,
+		},
+		Capabilities: in.Capabilities,
+		PostRenderer: in.PostRenderer,
+		IncludeCRDs:  in.IncludeCRDs,
+		AsDocuments:  in.AsDocuments,
+		HasCluster:   in.Cluster != nil,
+		EnableDNS:    in.EnableDNS,
+		SkipSchema:   in.Schema.Skip,
+		SkipAdvice:   cmp.Or(in.Schema.SkipAdvice, defaultSkipAdvice),
+	})
+}
 
-	// Helm's own check of the schemas is always skipped: it lets a chart read any file or address.
-	scope, err := chartutil.ToRenderValuesWithSchemaValidation(ch, in.Values, chartutil.ReleaseOptions{
-		Name: in.Name, Namespace: in.Namespace, Revision: max(in.Revision, 1), IsInstall: !in.IsUpgrade, IsUpgrade: in.IsUpgrade,
-	}, capabilities, true)
-	if err != nil {
-		return nil, fmt.Errorf("merging the values with the defaults of chart %s: %w", ch.Name(), err)
-	}
-	coalesced, _ := scope["Values"].(chartutil.Values)
-	if err := validate(ctx, ch, coalesced, in.Schema); err != nil {
-		return nil, err
-	}
+// pool has the workers of all renders in this process.
+var pool = sync.OnceValue(func() *worker.Pool {
+	limits, _ := currentLimits() // inWorker has checked them.
+	return worker.NewPool(poolName, limits.sharedMemory)
+})
 
-	var templates engine.Engine
-	if in.Cluster != nil {
-		templates = engine.New(lookupConfig(ctx, in.Cluster, coming))
-	}
-	templates.EnableDNS = in.EnableDNS
-	files, err := execute(ctx, templates, ch, scope)
+// inWorker has a worker do a job, and answers its questions as in says.
+func inWorker(ctx context.Context, in Input, job request) (*Output, error) {
+	limits, err := currentLimits()
 	if err != nil {
 		return nil, err
 	}
-	if out.Manifest, out.Hooks, err = assemble(files); err != nil {
-		return nil, err
-	}
-	if in.PostRenderer != nil {
-		if out.Manifest, err = in.PostRenderer.Release(out.Manifest, out.Hooks); err != nil {
-			return nil, err
+	job.MaxOutput = limits.output
+	cluster := &lookups{cluster: in.Cluster, onLookup: in.OnLookup, limits: limits}
+	schemas := &downloads{SchemaOptions: in.Schema, fetched: map[string][]byte{}}
+	answerWorker := func(ctx context.Context, q question) (answer, error) {
+		if q.SchemaURL == "" {
+			return cluster.get(ctx, q.APIPath)
 		}
+		data, err := schemas.get(ctx, q.SchemaURL)
+		if err != nil {
+			return failed(err), nil
+		}
+		return answer{Body: data}, nil
 	}
-	return out, nil
+
+	done, err := worker.Run[result](ctx, pool(), limits.Limits, job, answerWorker)
+	if stopped, ok := errors.AsType[*worker.LimitError](err); ok {
+		err = limits.stopped(stopped.Resource)
+	}
+	if done.Failure != nil {
+		err = done.Failure
+	}
+	switch {
+	case errors.Is(err, ErrLimit):
+		return nil, fmt.Errorf("%s %w", in.subject(), err)
+	case err != nil && done.Failure == nil:
+		return nil, fmt.Errorf("%s: %w", in.subject(), err)
+	}
+	return done.Output, err
 }
 
-// execute returns when ctx ends. The engine can't be interrupted, so it is left to finish on its own.
-func execute(ctx context.Context, templates engine.Engine, ch *chart.Chart, scope chartutil.Values) (map[string]string, error) {
-	type result struct {
-		files map[string]string
-		err   error
+func (in Input) subject() string {
+	if in.Name == "" {
+		return "rendering chart " + in.Chart.Name()
 	}
-	done := make(chan result, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- result{err: fmt.Errorf("rendering chart %s: %v", ch.Name(), cause)}
-			}
-		}()
-		files, err := templates.Render(ch, scope)
-		done <- result{files, err}
-	}()
-	select {
-	case r := <-done:
-		return r.files, r.err
-	case <-ctx.Done():
-		return nil, fmt.Errorf("rendering chart %s: %w", ch.Name(), context.Cause(ctx))
-	}
-}
-
-func assemble(files map[string]string) (string, []*release.Hook, error) {
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	hooks, sorted, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
-	if err != nil {
-		return "", nil, err
-	}
-	var text strings.Builder
-	for _, document := range sorted {
-		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", document.Name, document.Content)
-	}
-	return text.String(), hooks, nil
+	return fmt.Sprintf("rendering chart %s for release %s/%s", in.Chart.Name(), in.Namespace, in.Name)
 }

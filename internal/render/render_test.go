@@ -204,7 +204,7 @@ func TestCRDs(t *testing.T) {
 		"charts/db/crds/a.yaml": crd("Database"),
 	})
 	for _, tc := range [][2]string{{"db: {enabled: false}", "sites.example.com "}, {"", "sites.example.com databases.example.com "}} {
-		crds, err := render.CRDs(ch, parse(t, tc[0]))
+		crds, err := render.CRDs(t.Context(), ch, parse(t, tc[0]))
 		var got string
 		for _, object := range crds {
 			got += object.GetName() + " "

@@ -23,6 +23,13 @@ func Format(bytes int64) string {
 	return binary
 }
 
+// Parse reads a positive number of bytes.
+func Parse(text string) (int64, error) {
+	var bytes quantity
+	err := bytes.Set(text)
+	return int64(bytes), err
+}
+
 type quantity int64
 
 func (q *quantity) String() string { return Format(int64(*q)) }

@@ -6,6 +6,10 @@ import (
 	"errors"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/helmrun/helmrun/internal/lock"
 	"github.com/helmrun/helmrun/internal/plan"
 )
@@ -62,12 +66,30 @@ func (s *Step) Hold(ctx context.Context) (context.Context, error) {
 	return held, nil
 }
 
-// Overtaker returns who asks this run to yield its lock, or "".
+// Overtaker returns who asks this run to yield, or "".
 func (s *Step) Overtaker(ctx context.Context) string {
+	if s.Lock == nil && !s.Unlocked {
+		return s.changeSinceStart(ctx)
+	}
 	if s.Lock == nil || s.target == nil {
 		return ""
 	}
 	return s.Lock.Overtaker(ctx, s.target.Client)
+}
+
+// changeSinceStart says what has outdated a controller's run that has no lock yet to be asked through, or "".
+func (s *Step) changeSinceStart(ctx context.Context) string {
+	if s.Standalone || !s.StartedByController() {
+		return ""
+	}
+	var live helmv2.HelmRelease
+	switch err := s.Objects.Get(ctx, client.ObjectKeyFromObject(s.Release), &live); {
+	case apierrors.IsNotFound(err), err == nil && !live.DeletionTimestamp.IsZero():
+		return "the deletion of the HelmRelease"
+	case err == nil && live.Generation > s.Release.Generation && !live.Spec.Suspend:
+		return "a new desired state"
+	}
+	return ""
 }
 
 // Unlock frees the run's lock, if it holds one. A lock that can't be freed dies by itself.

@@ -27,6 +27,8 @@ type Subject struct {
 	PolicyNamespace string
 	// Shard marks the controller that started the run, if that has a label selector.
 	Shard string
+	// AllowRemoteSchemas stands for the policy's field of that name in a run that no policy binds.
+	AllowRemoteSchemas bool
 }
 
 // AddFlags defines the flags that name the subject.
@@ -67,12 +69,22 @@ func (o Subject) Load(ctx context.Context, s *Step) error {
 		}
 		s.Policy.ProtectedKinds = operator.ProtectedKinds
 	}
+	if o.policyNamespace(s) == "" {
+		s.Policy.AllowRemoteSchemas, s.AllowSchemasAdvice = o.AllowRemoteSchemas, o.allowSchemasAdvice(s)
+	}
 	if !s.Standalone && s.Release.Spec.KubeConfig == nil {
 		s.Origin = plan.Origin{Shard: o.Shard, Account: names.LabelValue(cmp.Or(s.Release.Spec.ServiceAccountName, s.Policy.DefaultServiceAccount))}
 		// A run that may not read this deploys all the same, and clean-up leaves its release alone.
 		s.Origin.Cluster, _ = s.Home.ID(ctx)
 	}
 	return nil
+}
+
+func (o Subject) allowSchemasAdvice(s *Step) string {
+	if fromFiles := o.Standalone != nil && s.Given == nil; fromFiles {
+		return "pass --allow-remote-schemas"
+	}
+	return "set the parameter allow-remote-schemas"
 }
 
 // policyNamespace is empty if no policy binds the run.

@@ -31,6 +31,8 @@ type State struct {
 	// Standalone says that Release is not an object in the cluster.
 	Standalone bool          `json:"standalone,omitempty"`
 	Policy     policy.Policy `json:"policy"`
+	// AllowSchemasAdvice says how to allow remote schemas. It is empty if that is up to the operator's policy.
+	AllowSchemasAdvice string `json:"allowSchemasAdvice,omitempty"`
 	// Given is set if Release was made from a Task's parameters.
 	Given *Given `json:"given,omitempty"`
 	// Foreseen is what a deploy would do, in a run that only shows it.

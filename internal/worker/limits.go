@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/helmrun/helmrun/internal/size"
 )
 
 // Limits bound one job.
@@ -31,18 +29,10 @@ const (
 )
 
 // LimitError says that a job was stopped at a limit.
-type LimitError struct {
-	Resource Resource
-	Limits   Limits
-}
+type LimitError struct{ Resource Resource }
 
 func (e *LimitError) Error() string {
-	amounts := map[Resource]string{
-		Memory:  size.Format(e.Limits.Memory),
-		CPU:     e.Limits.CPU.String(),
-		Elapsed: e.Limits.Elapsed.String(),
-	}
-	return fmt.Sprintf("the limit of %s of %s", amounts[e.Resource], e.Resource)
+	return fmt.Sprintf("the job passed its limit of %s", e.Resource)
 }
 
 // cgroupLimitFiles hold a container's memory limit, under cgroup v2 and v1.

@@ -57,24 +57,21 @@ func NewPool(name string, memory int64) *Pool {
 func Run[Result, Question, Answer any](
 	ctx context.Context, pool *Pool, limits Limits, request any, answer func(context.Context, Question) (Answer, error),
 ) (result Result, err error) {
-	encoded, err := cbor.Marshal(request)
-	if err != nil {
-		return result, err
-	}
-	reply, err := pool.run(ctx, job{limits, encoded}, func(ctx context.Context, message cbor.RawMessage) (any, error) {
+	answerEncoded := func(ctx context.Context, message cbor.RawMessage) (any, error) {
 		var question Question
 		if err := decoding.Unmarshal(message, &question); err != nil {
 			return nil, err
 		}
 		return answer(ctx, question)
-	})
+	}
+	reply, err := pool.run(ctx, job[any]{limits, request}, answerEncoded)
 	if err == nil {
 		err = decoding.Unmarshal(reply, &result)
 	}
 	return result, err
 }
 
-func (p *Pool) run(ctx context.Context, next job, answer answerFunc) (cbor.RawMessage, error) {
+func (p *Pool) run(ctx context.Context, next job[any], answer answerFunc) (cbor.RawMessage, error) {
 	release, err := acquire(ctx, p.slots)
 	if err != nil {
 		return nil, err
@@ -104,7 +101,7 @@ func acquire(ctx context.Context, slots chan struct{}) (release func(), err erro
 	}
 }
 
-func (p *Pool) attempt(ctx context.Context, next job, answer answerFunc, exempt bool) (cbor.RawMessage, error) {
+func (p *Pool) attempt(ctx context.Context, next job[any], answer answerFunc, exempt bool) (cbor.RawMessage, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
@@ -166,7 +163,7 @@ func (p *Pool) retire(worker *process) {
 func (p *Pool) checkMemory(worker *process, limits Limits) {
 	resident := worker.residentMemory()
 	if resident > limits.Memory {
-		worker.stop(&LimitError{Memory, limits})
+		worker.stop(&LimitError{Memory})
 		return
 	}
 	p.mu.Lock()

@@ -114,8 +114,8 @@ func (p *process) residentMemory() int64 {
 type answerFunc func(ctx context.Context, question cbor.RawMessage) (any, error)
 
 // run does one job. After an error the process has ended.
-func (p *process) run(ctx context.Context, next job, answer answerFunc) (cbor.RawMessage, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, next.Limits.Elapsed, &LimitError{Elapsed, next.Limits})
+func (p *process) run(ctx context.Context, next job[any], answer answerFunc) (cbor.RawMessage, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, next.Limits.Elapsed, &LimitError{Elapsed})
 	defer cancel()
 	keepAlive := context.AfterFunc(ctx, func() { p.stop(context.Cause(ctx)) })
 	defer keepAlive()
@@ -128,7 +128,7 @@ func (p *process) run(ctx context.Context, next job, answer answerFunc) (cbor.Ra
 			err = p.reports.Decode(&reply)
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.EPIPE) {
-			return nil, p.exitError(next.Limits)
+			return nil, p.exitError()
 		}
 		if err == nil && reply.Question == nil {
 			return reply.Result, nil
@@ -138,19 +138,19 @@ func (p *process) run(ctx context.Context, next job, answer answerFunc) (cbor.Ra
 		}
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			p.stop(err)
-			return nil, p.exitError(next.Limits)
+			return nil, p.exitError()
 		}
 	}
 }
 
 // exitError waits for the process to end, and says why it did.
-func (p *process) exitError(limits Limits) error {
+func (p *process) exitError() error {
 	<-p.exited
 	switch p.command.ProcessState.ExitCode() {
 	case exitMemory, exitFatal:
-		return &LimitError{Memory, limits}
+		return &LimitError{Memory}
 	case exitCPU:
-		return &LimitError{CPU, limits}
+		return &LimitError{CPU}
 	}
 	return cmp.Or(p.stopCause(), fmt.Errorf("%w (%s)", errDied, p.command.ProcessState))
 }

@@ -10,9 +10,9 @@ import (
 // The parent writes a job to the worker's standard input. The worker writes reports to its standard output: any number
 // of questions, each of which the parent answers, and then the result.
 
-type job struct {
+type job[Request any] struct {
 	Limits  Limits
-	Request cbor.RawMessage
+	Request Request
 }
 
 type report struct {

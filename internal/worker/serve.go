@@ -44,7 +44,7 @@ func serveJobs[Request, Result, Question, Answer any](
 		return decode[Answer](<-messages)
 	}
 	for message := range messages {
-		next := decode[job](message)
+		next := decode[job[cbor.RawMessage]](message)
 		stop := limitSelf(next.Limits)
 		result := encode(handle(decode[Request](next.Request), ask))
 		stop()

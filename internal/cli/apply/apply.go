@@ -32,6 +32,8 @@ import (
 type Options struct {
 	Limits source.Limits
 	Render helmstep.Render
+	// AllowRemoteSchemas lets a chart's schema download what its $ref names.
+	AllowRemoteSchemas bool
 }
 
 // Plan is the releases of a set of files, each after those that it depends on.
@@ -113,6 +115,7 @@ func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
 func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	host, _ := os.Hostname()
 	fetch := fetchstep.Options{Limits: a.Limits, Subject: step.Subject{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")}}
+	fetch.AllowRemoteSchemas = a.AllowRemoteSchemas
 	state, err := run.Do(ctx, step.Env{Sink: a.show, Home: a.home, Objects: a.objects}, run.Release(fetch, a.Render))
 	if err != nil {
 		return a.passOver(Failed, err.Error())

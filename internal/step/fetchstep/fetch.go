@@ -39,6 +39,8 @@ type Options struct {
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	o.Subject.AddFlags(fs)
 	fs.StringVar(&o.Pin, "source-revision", "", "`revision` to fetch: a version, tag, digest or commit that the source's range admits")
+	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false,
+		"let the chart's schema download what its $ref names; where a policy binds the run, that decides")
 	o.Limits.AddFlags(fs)
 }
 

@@ -41,6 +41,7 @@ func open(ctx context.Context, s *step.Step) (*work, error) {
 	return &work{Step: s, helm: release.Release{
 		Cluster: cluster, Object: s.Release, Target: plan.TargetOf(s.Release), Policy: s.Policy, Log: s.Log, Conceal: s.Conceal,
 		Peers: s.Objects, Began: s.Began, Origin: s.Origin, Overtaker: s.Overtaker,
+		AllowSchemasAdvice: s.AllowSchemasAdvice,
 	}}, nil
 }
 

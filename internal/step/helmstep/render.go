@@ -60,6 +60,10 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	preview, err := w.preview(ctx, next, history)
 	if err != nil {
 		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
+		if release.Overtaken(err) {
+			attempt.Interrupted, attempt.Overtaken = true, true
+			return s.Did(attempt)
+		}
 		if gate.Guards(next.Verb) {
 			return s.Did(attempt)
 		}

@@ -69,7 +69,10 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 	target := plan.TargetOf(s.Release)
 	in := render.Input{
 		Name: target.Name, Namespace: target.Namespace, Capabilities: chartutil.DefaultCapabilities.Copy(), EnableDNS: s.Policy.AllowDNSLookups,
-		Schema: render.SchemaOptions{Skip: s.Release.GetInstall().DisableSchemaValidation, AllowRemote: s.Policy.AllowRemoteSchemas, Mirrors: s.Policy.Mirrors},
+		Schema: render.SchemaOptions{
+			Skip: s.Release.GetInstall().DisableSchemaValidation, Mirrors: s.Policy.Mirrors,
+			AllowRemote: s.Policy.AllowRemoteSchemas, AllowAdvice: s.AllowSchemasAdvice,
+		},
 	}
 	in.Capabilities.APIVersions = slices.Concat(in.Capabilities.APIVersions, strings.Fields(strings.ReplaceAll(o.apiVersions, ",", " ")))
 	if text := strings.TrimSpace(o.kubeVersion); text != "" {

@@ -61,7 +61,7 @@ func Main(ctx context.Context, args []string, out io.Writer) int {
 }
 
 func parse(args []string, out io.Writer) (*options, error) {
-	o := &options{format: preview.Text}
+	o := &options{Options: preview.Options{InTask: true}, format: preview.Text}
 	fs := pflag.NewFlagSet("preview", pflag.ContinueOnError)
 	fs.SortFlags = false
 	fs.Usage = func() { _, _ = fmt.Fprint(out, flagenv.Usage(fs, help)) }
