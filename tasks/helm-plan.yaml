@@ -99,4 +99,3 @@ spec:
       params:
         - {name: needs-approval, value: $(params.needs-approval)}
         - {name: work-dir, value: /helmrun/work}
-        - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}

@@ -19,7 +19,7 @@ func TestThePolicysMirrorsServePollsAndRuns(t *testing.T) {
 	mirrorAt := func() *testserver.HelmRepository {
 		repo := testserver.NewHelmRepository(t, testserver.Options{}, chart("1.0.0"))
 		repo.Put("schema.json", []byte("{}"))
-		setPolicy(r, fmt.Sprintf("mirrors: [{from: %q, to: %q}]", gone.URL, repo.URL))
+		setPolicy(r, fmt.Sprintf("{allowRemoteSchemas: true, mirrors: [{from: %q, to: %q}]}", gone.URL, repo.URL))
 		return repo
 	}
 	r.Apply(fmt.Sprintf("{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1s, url: %q}}", gone.URL))

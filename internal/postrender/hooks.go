@@ -10,13 +10,9 @@ import (
 	"github.com/helmrun/helmrun/internal/manifest"
 )
 
-// Hooks post-renders hooks in place, in a stream of their own, unless postRenderStrategy is nohooks. Call it once: a
+// hooks post-renders hooks in place, in a stream of their own, unless postRenderStrategy is nohooks. Call it once: a
 // patch applied twice may add an item twice. A hook's name, events, weight and policies follow its patched manifest.
 // A hook that a patch deletes is left with no events, so that Helm never runs it. On an error, no hook is changed.
-func (r *Renderer) Hooks(hooks []*release.Hook) error {
-	return r.hooks(hooks, census{})
-}
-
 func (r *Renderer) hooks(hooks []*release.Hook, seen census) error {
 	if r.SkipHooks && len(r.PostRenderers) == 0 {
 		return nil

@@ -44,15 +44,6 @@ func New(hr *helmv2.HelmRelease) *Renderer {
 	return r
 }
 
-// Run post-renders a release's manifest. A patch that matches nothing is no error here, since it may be for a hook.
-func (r *Renderer) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	documents, err := r.run(rendered.String(), census{})
-	if err != nil {
-		return nil, err
-	}
-	return join(documents)
-}
-
 // Release post-renders a manifest, and its hooks in place. As it sees both, it also refuses a patch that has no target
 // and names an object that is in neither, as kustomize does.
 func (r *Renderer) Release(rendered string, hooks []*release.Hook) (string, error) {

@@ -97,11 +97,16 @@ func TestSchemaReferences(t *testing.T) {
 	r := newRig(t, strict)
 	r.charts.Put("app.json", []byte(`{"properties": {"message": {"type": "string"}}}`))
 	r.write("all.yaml", release("good"), release("bad", "values: {message: 1}"))
-	mirror := []string{"--mirror", "https://schemas.invalid/v1=" + r.charts.URL}
+	mirror := []string{"--mirror", "https://schemas.invalid/v1=" + r.charts.URL, "--allow-remote-schemas"}
+	refused := func() {
+		r.render(mirror[:2]...).expect(2, "https://schemas.invalid/v1/app.json", "pass --allow-remote-schemas", "2 errors")
+	}
+	refused()
 	r.render(append(mirror, "--skip-schema-validation")...).expect(0)
 	r.render(append(mirror, "--offline")...).expect(2, "https://schemas.invalid/v1/app.json", "--skip-schema-validation")
 	r.render(mirror...).expect(2, "shop/bad", "at .message", "1 error").has("ConfigMap shop/good-app")
 	r.render(append(mirror, "--offline")...).expect(2, "at .message", "1 error")
+	refused() // What is in the cache by now changes nothing.
 	if got := r.charts.Requests("app.json"); got != 1 {
 		t.Errorf("the schema was downloaded %d times", got)
 	}

@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -108,10 +109,54 @@ func TestSchemaOnTheWeb(t *testing.T) {
 		t.Error("a request was sent though none is allowed")
 	}
 	check("/port.json", true, badPort)
+	// The worker has the compiled schema by now.
+	check("/port.json", false, "policy.allowRemoteSchemas")
 	check("/missing", true, "404")
 	check("/page", true, "not JSON")
 	check("/huge", true, "at most 16")
 	check("/endless", true, "at most 200 schemas")
 	server.Close()
 	check("/port.json", true, "can't be downloaded")
+}
+
+func TestWhatAURLAnswersIsNeverQuoted(t *testing.T) {
+	for name, tc := range map[string]struct{ response, want string }{
+		"another protocol": {"SSH-2.0-canary\r\n\r\n", "no valid HTTP response"},
+		"a status":         {"HTTP/1.0 403 canary\r\n\r\ncanary", "403 Forbidden"},
+		"a redirect":       {"HTTP/1.0 302 Found\r\nLocation: canary://canary\r\n\r\n", "no valid HTTP response"},
+		"no schema":        {ok(`{"type": "canary", "properties": {"canary": 1}}`), "is not a valid schema"},
+		"a bad pattern":    {ok(`{"pattern": "(canary"}`), "is not a valid schema"},
+		"a reference":      {ok(`{"$ref": "file:///canary"}`), "a schema that can't be read"},
+		"a pointer":        {ok(`{"$ref": "#/canary"}`), "is not a valid schema"},
+		"a property":       {ok(`{"required": ["canary"]}`), `breaks the rule "required"`},
+		"a constant":       {ok(`{"properties": {"port": {"enum": ["canary"]}}}`), `at .port: breaks the rule "enum"`},
+		"a false identity": {ok(`{"$id": "file:///values.schema.json", "const": "canary"}`), `breaks the rule "const"`},
+		"a cycle":          {ok(`{"$defs": {"canary": {"$ref": "#/$defs/canary"}}, "$ref": "#/$defs/canary"}`), "breaks"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				if connection, _, err := http.NewResponseController(w).Hijack(); err == nil {
+					_, _ = fmt.Fprint(connection, tc.response)
+					_ = connection.Close()
+				}
+			}))
+			defer server.Close()
+			content := files{schemaFile: `{"$ref": "` + server.URL + `/a.json"}`}
+			got := validate(t, content, "port: 80", render.SchemaOptions{AllowRemote: true})
+			if strings.Contains(got, "canary") || !strings.Contains(got, tc.want) {
+				t.Errorf("got %q, want %q", got, tc.want)
+			}
+		})
+	}
+}
+
+func ok(body string) string { return "HTTP/1.0 200 OK\r\n\r\n" + body }
+
+func TestChartsThatShareASchemaKeepTheirOwnFiles(t *testing.T) {
+	for _, tc := range [][2]string{{"{}", "ok"}, {portSchema, badPort}, {"{}", "ok"}} {
+		content := files{schemaFile: `{"$ref": "shared.json"}`, "shared.json": tc[0]}
+		if got := validate(t, content, "port: x", render.SchemaOptions{}); !strings.HasSuffix(got, tc[1]) {
+			t.Errorf("with %s: got %q", tc[0], got)
+		}
+	}
 }

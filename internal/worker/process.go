@@ -117,8 +117,14 @@ type answerFunc func(ctx context.Context, question cbor.RawMessage) (any, error)
 func (p *process) run(ctx context.Context, next job[any], answer answerFunc) (cbor.RawMessage, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, next.Limits.Elapsed, &LimitError{Elapsed})
 	defer cancel()
-	keepAlive := context.AfterFunc(ctx, func() { p.stop(context.Cause(ctx)) })
-	defer keepAlive()
+	kill := func() { p.stop(context.Cause(ctx)) }
+	cancelKill := context.AfterFunc(ctx, kill)
+	defer func() {
+		// A kill that has begun must be seen before the worker could be given another job.
+		if !cancelKill() {
+			kill()
+		}
+	}()
 
 	var message any = next
 	for {
