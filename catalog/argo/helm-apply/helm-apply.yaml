@@ -38,6 +38,10 @@ spec:
         description: The name of the PipelineRun, by which the HelmRelease's status
           refers to this run.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
     outputs:
       parameters:
       - name: revision
@@ -97,6 +101,8 @@ spec:
         - --helmrelease={{=replace(inputs.parameters.helmrelease, '$', '$$')}}
         - --source-revision={{=replace(inputs.parameters['source-revision'], '$',
           '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
+          '$', '$$')}}
         - --run={{=replace(inputs.parameters.run, '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true

@@ -42,6 +42,10 @@ spec:
         description: The name of the PipelineRun, by which the HelmRelease's status
           refers to this run.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
     outputs:
       parameters:
       - name: plan
@@ -106,6 +110,8 @@ spec:
         - --helmrelease={{=replace(inputs.parameters.helmrelease, '$', '$$')}}
         - --source-revision={{=replace(inputs.parameters['source-revision'], '$',
           '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
+          '$', '$$')}}
         - --run={{=replace(inputs.parameters.run, '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true

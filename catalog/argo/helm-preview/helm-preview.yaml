@@ -58,6 +58,9 @@ spec:
       - name: skip-schema-validation
         description: If true, values are not checked against the charts' schemas.
         default: "false"
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names.
+        default: "false"
       - name: report-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact report.
@@ -111,6 +114,8 @@ spec:
             value: '{{inputs.parameters.allow-missing-secrets}}'
           - name: skip-schema-validation
             value: '{{inputs.parameters.skip-schema-validation}}'
+          - name: allow-remote-schemas
+            value: '{{inputs.parameters.allow-remote-schemas}}'
           - name: report-volume
             value: '{{inputs.parameters.report-volume}}'
           artifacts:
@@ -165,6 +170,9 @@ spec:
         default: "false"
       - name: skip-schema-validation
         description: If true, values are not checked against the charts' schemas.
+        default: "false"
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names.
         default: "false"
       - name: report-volume
         description: The name of one of the Workflow's volumes, to use in place of
@@ -234,6 +242,8 @@ spec:
         - --allow-missing-secrets={{=replace(inputs.parameters['allow-missing-secrets'],
           '$', '$$')}}
         - --skip-schema-validation={{=replace(inputs.parameters['skip-schema-validation'],
+          '$', '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
           '$', '$$')}}
         - --report-dir=/workspace/report
         - --result=changed=/argo/results/preview.changed

@@ -47,6 +47,10 @@ spec:
       - name: plain-http
         description: If true, a registry is reached without TLS.
         default: "false"
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
       - name: credentials-secret
         description: The name of a Secret, whose keys are the files of the workspace
           credentials. A login for the chart's source, as helm-deploy takes it.
@@ -104,6 +108,8 @@ spec:
             value: '{{inputs.parameters.plain-http}}'
           - name: test
             value: "true"
+          - name: allow-remote-schemas
+            value: '{{inputs.parameters.allow-remote-schemas}}'
           - name: credentials-secret
             value: '{{inputs.parameters.credentials-secret}}'
           - name: keys-secret
@@ -129,6 +135,8 @@ spec:
             value: '{{inputs.parameters.production-values}}'
           - name: plain-http
             value: '{{inputs.parameters.plain-http}}'
+          - name: allow-remote-schemas
+            value: '{{inputs.parameters.allow-remote-schemas}}'
           - name: credentials-secret
             value: '{{inputs.parameters.credentials-secret}}'
           - name: keys-secret
@@ -249,6 +257,10 @@ spec:
           empty ones, as Kind/name with commas between them, or *. They are kept.
           Without it, such an upgrade is refused.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
       - name: source-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact source.
@@ -364,6 +376,8 @@ spec:
         - --keyless-subject={{=replace(inputs.parameters['keyless-subject'], '$',
           '$$')}}
         - --skip-schema-validation={{=replace(inputs.parameters['skip-schema-validation'],
+          '$', '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
           '$', '$$')}}
         - --crds={{=replace(inputs.parameters.crds, '$', '$$')}}
         - --create-namespace={{=replace(inputs.parameters['create-namespace'], '$',
@@ -799,6 +813,10 @@ spec:
           empty ones, as Kind/name with commas between them, or *. They are kept.
           Without it, such an upgrade is refused.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
       - name: source-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact source.
@@ -914,6 +932,8 @@ spec:
         - --keyless-subject={{=replace(inputs.parameters['keyless-subject'], '$',
           '$$')}}
         - --skip-schema-validation={{=replace(inputs.parameters['skip-schema-validation'],
+          '$', '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
           '$', '$$')}}
         - --crds={{=replace(inputs.parameters.crds, '$', '$$')}}
         - --create-namespace={{=replace(inputs.parameters['create-namespace'], '$',

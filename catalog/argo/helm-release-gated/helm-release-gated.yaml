@@ -32,6 +32,10 @@ spec:
           run with a timeouts.pipeline of 0s, or one that leaves room for the release
           too.
         default: 30m
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
     outputs:
       parameters:
       - name: revision
@@ -89,6 +93,8 @@ spec:
             value: '{{inputs.parameters.source-revision}}'
           - name: run
             value: '{{workflow.name}}'
+          - name: allow-remote-schemas
+            value: '{{inputs.parameters.allow-remote-schemas}}'
       - name: approval
         template: approval
         depends: plan.Succeeded
@@ -114,6 +120,8 @@ spec:
             value: '{{tasks.plan.outputs.parameters.source-revision}}'
           - name: run
             value: '{{workflow.name}}'
+          - name: allow-remote-schemas
+            value: '{{inputs.parameters.allow-remote-schemas}}'
   - name: plan
     metadata:
       labels:
@@ -139,6 +147,10 @@ spec:
         description: The name of the PipelineRun, by which the HelmRelease's status
           refers to this run.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
     outputs:
       parameters:
       - name: plan
@@ -203,6 +215,8 @@ spec:
         - --helmrelease={{=replace(inputs.parameters.helmrelease, '$', '$$')}}
         - --source-revision={{=replace(inputs.parameters['source-revision'], '$',
           '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
+          '$', '$$')}}
         - --run={{=replace(inputs.parameters.run, '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
@@ -350,6 +364,10 @@ spec:
         description: The name of the PipelineRun, by which the HelmRelease's status
           refers to this run.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
     outputs:
       parameters:
       - name: revision
@@ -409,6 +427,8 @@ spec:
         - --helmrelease={{=replace(inputs.parameters.helmrelease, '$', '$$')}}
         - --source-revision={{=replace(inputs.parameters['source-revision'], '$',
           '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
+          '$', '$$')}}
         - --run={{=replace(inputs.parameters.run, '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true

@@ -27,6 +27,10 @@ spec:
         description: The revision of the source to use. It must satisfy the source's
           range. Empty means the newest that does.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
     outputs:
       parameters:
       - name: revision
@@ -73,6 +77,8 @@ spec:
             value: '{{inputs.parameters.source-revision}}'
           - name: run
             value: '{{workflow.name}}'
+          - name: allow-remote-schemas
+            value: '{{inputs.parameters.allow-remote-schemas}}'
   - name: task
     metadata:
       labels:
@@ -94,6 +100,10 @@ spec:
         description: The name of the PipelineRun, by which the HelmRelease's status
           refers to this run.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
     outputs:
       parameters:
       - name: revision
@@ -153,6 +163,8 @@ spec:
         - --helmrelease={{=replace(inputs.parameters.helmrelease, '$', '$$')}}
         - --source-revision={{=replace(inputs.parameters['source-revision'], '$',
           '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
+          '$', '$$')}}
         - --run={{=replace(inputs.parameters.run, '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true

@@ -95,6 +95,10 @@ spec:
       - name: file
         description: The manifest's path in the workspace output.
         default: manifest.yaml
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
       - name: source-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact source.
@@ -200,6 +204,8 @@ spec:
         - --keyless-subject={{=replace(inputs.parameters['keyless-subject'], '$',
           '$$')}}
         - --skip-schema-validation={{=replace(inputs.parameters['skip-schema-validation'],
+          '$', '$$')}}
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
           '$', '$$')}}
         - --crds=create
         - --create-namespace=false

@@ -65,6 +65,10 @@ spec:
           empty ones, as Kind/name with commas between them, or *. They are kept.
           Without it, such an upgrade is refused.
         default: ""
+      - name: allow-remote-schemas
+        description: If true, a chart's schema may download what its $ref names. Where
+          helmrun's policy binds the run, that decides.
+        default: "false"
       - name: source-volume
         description: The name of one of the Workflow's volumes, to use in place of
           the artifact source.
@@ -153,6 +157,8 @@ spec:
         - --keyless-issuer=
         - --keyless-subject=
         - --skip-schema-validation=false
+        - --allow-remote-schemas={{=replace(inputs.parameters['allow-remote-schemas'],
+          '$', '$$')}}
         - --crds=create
         - --create-namespace=false
         - --take-ownership=false

@@ -144,6 +144,7 @@ spec:
         - --keyless-subject={{=replace(inputs.parameters['keyless-subject'], '$',
           '$$')}}
         - --skip-schema-validation=false
+        - --allow-remote-schemas=false
         - --crds=create
         - --create-namespace=false
         - --take-ownership=false

@@ -57,6 +57,9 @@ spec:
       - name: skip-schema-validation
         type: string
         default: "false"
+      - name: allow-remote-schemas
+        type: string
+        default: "false"
       steps:
       - name: preview
         image: registry.invalid/helmrun-steps:placeholder
@@ -74,6 +77,7 @@ spec:
         - --api-versions=$(params.api-versions)
         - --allow-missing-secrets=$(params.allow-missing-secrets)
         - --skip-schema-validation=$(params.skip-schema-validation)
+        - --allow-remote-schemas=$(params.allow-remote-schemas)
         - --report-dir=$(workspaces.report.path)
         - --result=changed=$(step.results.changed.path)
         - --result=summary=$(step.results.summary.path)
@@ -154,6 +158,8 @@ spec:
       value: $(params.allow-missing-secrets)
     - name: skip-schema-validation
       value: $(params.skip-schema-validation)
+    - name: allow-remote-schemas
+      value: $(params.allow-remote-schemas)
     workspaces:
     - name: report
       workspace: report
@@ -205,6 +211,10 @@ spec:
   - name: skip-schema-validation
     type: string
     description: If true, values are not checked against the charts' schemas.
+    default: "false"
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names.
     default: "false"
   workspaces:
   - name: report

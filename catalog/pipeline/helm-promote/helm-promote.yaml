@@ -106,6 +106,9 @@ spec:
       - name: start-empty
         type: string
         default: ""
+      - name: allow-remote-schemas
+        type: string
+        default: "false"
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -127,6 +130,7 @@ spec:
         - --keyless-issuer=$(params.keyless-issuer)
         - --keyless-subject=$(params.keyless-subject)
         - --skip-schema-validation=$(params.skip-schema-validation)
+        - --allow-remote-schemas=$(params.allow-remote-schemas)
         - --crds=$(params.crds)
         - --create-namespace=$(params.create-namespace)
         - --take-ownership=$(params.take-ownership)
@@ -374,6 +378,8 @@ spec:
       value: $(params.plain-http)
     - name: test
       value: "true"
+    - name: allow-remote-schemas
+      value: $(params.allow-remote-schemas)
     workspaces:
     - name: credentials
       workspace: credentials
@@ -463,6 +469,9 @@ spec:
       - name: start-empty
         type: string
         default: ""
+      - name: allow-remote-schemas
+        type: string
+        default: "false"
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -484,6 +493,7 @@ spec:
         - --keyless-issuer=$(params.keyless-issuer)
         - --keyless-subject=$(params.keyless-subject)
         - --skip-schema-validation=$(params.skip-schema-validation)
+        - --allow-remote-schemas=$(params.allow-remote-schemas)
         - --crds=$(params.crds)
         - --create-namespace=$(params.create-namespace)
         - --take-ownership=$(params.take-ownership)
@@ -731,6 +741,8 @@ spec:
       value: $(params.production-values)
     - name: plain-http
       value: $(params.plain-http)
+    - name: allow-remote-schemas
+      value: $(params.allow-remote-schemas)
     workspaces:
     - name: credentials
       workspace: credentials
@@ -772,6 +784,11 @@ spec:
   - name: plain-http
     type: string
     description: If true, a registry is reached without TLS.
+    default: "false"
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
     default: "false"
   workspaces:
   - name: credentials

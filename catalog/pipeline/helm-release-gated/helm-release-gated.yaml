@@ -37,6 +37,9 @@ spec:
       - name: run
         type: string
         default: ""
+      - name: allow-remote-schemas
+        type: string
+        default: "false"
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -45,6 +48,7 @@ spec:
         args:
         - --helmrelease=$(params.helmrelease)
         - --source-revision=$(params.source-revision)
+        - --allow-remote-schemas=$(params.allow-remote-schemas)
         - --run=$(params.run)
         - --work-dir=/helmrun/work
         - --defer-failure=true
@@ -164,6 +168,8 @@ spec:
       value: $(params.source-revision)
     - name: run
       value: $(context.pipelineRun.name)
+    - name: allow-remote-schemas
+      value: $(params.allow-remote-schemas)
     timeout: 0s
   - name: approval
     taskSpec:
@@ -235,6 +241,9 @@ spec:
       - name: run
         type: string
         default: ""
+      - name: allow-remote-schemas
+        type: string
+        default: "false"
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -243,6 +252,7 @@ spec:
         args:
         - --helmrelease=$(params.helmrelease)
         - --source-revision=$(params.source-revision)
+        - --allow-remote-schemas=$(params.allow-remote-schemas)
         - --run=$(params.run)
         - --work-dir=/helmrun/work
         - --defer-failure=true
@@ -438,6 +448,8 @@ spec:
       value: $(tasks.plan.results.source-revision)
     - name: run
       value: $(context.pipelineRun.name)
+    - name: allow-remote-schemas
+      value: $(params.allow-remote-schemas)
     timeout: 0s
   params:
   - name: helmrelease
@@ -453,6 +465,11 @@ spec:
     description: How long to wait for a decision, such as 30m or 8h. Start the run
       with a timeouts.pipeline of 0s, or one that leaves room for the release too.
     default: 30m
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   results:
   - name: revision
     type: string

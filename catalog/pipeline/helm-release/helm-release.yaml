@@ -34,6 +34,9 @@ spec:
       - name: run
         type: string
         default: ""
+      - name: allow-remote-schemas
+        type: string
+        default: "false"
       steps:
       - name: fetch
         image: registry.invalid/helmrun-steps:placeholder
@@ -42,6 +45,7 @@ spec:
         args:
         - --helmrelease=$(params.helmrelease)
         - --source-revision=$(params.source-revision)
+        - --allow-remote-schemas=$(params.allow-remote-schemas)
         - --run=$(params.run)
         - --work-dir=/helmrun/work
         - --defer-failure=true
@@ -232,6 +236,8 @@ spec:
       value: $(params.source-revision)
     - name: run
       value: $(context.pipelineRun.name)
+    - name: allow-remote-schemas
+      value: $(params.allow-remote-schemas)
     timeout: 0s
   params:
   - name: helmrelease
@@ -242,6 +248,11 @@ spec:
     description: The revision of the source to use. It must satisfy the source's range.
       Empty means the newest that does.
     default: ""
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   results:
   - name: revision
     type: string

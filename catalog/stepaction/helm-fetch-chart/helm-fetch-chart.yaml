@@ -37,6 +37,7 @@ spec:
   - --keyless-issuer=$(params.keyless-issuer)
   - --keyless-subject=$(params.keyless-subject)
   - --skip-schema-validation=$(params.skip-schema-validation)
+  - --allow-remote-schemas=$(params.allow-remote-schemas)
   - --crds=$(params.crds)
   - --create-namespace=$(params.create-namespace)
   - --take-ownership=$(params.take-ownership)
@@ -240,6 +241,11 @@ spec:
     type: string
     description: If true, a failure is recorded in the work folder for the later steps,
       and this step exits with 0.
+    default: "false"
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
     default: "false"
   securityContext:
     capabilities:

@@ -23,6 +23,7 @@ spec:
   args:
   - --helmrelease=$(params.helmrelease)
   - --source-revision=$(params.source-revision)
+  - --allow-remote-schemas=$(params.allow-remote-schemas)
   - --run=$(params.run)
   - --work-dir=$(params.work-dir)
   - --defer-failure=$(params.defer-failure)
@@ -52,6 +53,11 @@ spec:
     type: string
     description: If true, a failure is recorded in the work folder for the later steps,
       and this step exits with 0.
+    default: "false"
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
     default: "false"
   securityContext:
     capabilities:

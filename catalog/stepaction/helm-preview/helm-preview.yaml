@@ -33,6 +33,7 @@ spec:
   - --api-versions=$(params.api-versions)
   - --allow-missing-secrets=$(params.allow-missing-secrets)
   - --skip-schema-validation=$(params.skip-schema-validation)
+  - --allow-remote-schemas=$(params.allow-remote-schemas)
   - --report-dir=$(params.report-dir)
   - --result=changed=$(step.results.changed.path)
   - --result=summary=$(step.results.summary.path)
@@ -95,6 +96,10 @@ spec:
     type: string
     description: The name of a writable volume of the Task, to mount at /tmp.
     default: tmp
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names.
+    default: "false"
   results:
   - name: changed
     type: string

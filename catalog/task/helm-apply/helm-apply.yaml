@@ -34,6 +34,11 @@ spec:
     description: The name of the PipelineRun, by which the HelmRelease's status refers
       to this run.
     default: ""
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   description: Does what helm-release does, with exactly the chart and values of a
     plan from helm-plan. If they, the spec or the release have moved since, it fails
     and changes nothing.
@@ -45,6 +50,7 @@ spec:
     args:
     - --helmrelease=$(params.helmrelease)
     - --source-revision=$(params.source-revision)
+    - --allow-remote-schemas=$(params.allow-remote-schemas)
     - --run=$(params.run)
     - --work-dir=/helmrun/work
     - --defer-failure=true

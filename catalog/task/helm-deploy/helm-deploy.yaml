@@ -149,6 +149,11 @@ spec:
       ones, as Kind/name with commas between them, or *. They are kept. Without it,
       such an upgrade is refused.
     default: ""
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   description: Installs or upgrades a release from a Helm repository, a registry,
     Git or a workspace, as the run's service account. It verifies the chart, prints
     the diff, waits, tests, and rolls a failure back. It makes no revision when nothing
@@ -174,6 +179,7 @@ spec:
     - --keyless-issuer=$(params.keyless-issuer)
     - --keyless-subject=$(params.keyless-subject)
     - --skip-schema-validation=$(params.skip-schema-validation)
+    - --allow-remote-schemas=$(params.allow-remote-schemas)
     - --crds=$(params.crds)
     - --create-namespace=$(params.create-namespace)
     - --take-ownership=$(params.take-ownership)

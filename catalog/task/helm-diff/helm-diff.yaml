@@ -102,6 +102,11 @@ spec:
       ones, as Kind/name with commas between them, or *. They are kept. Without it,
       such an upgrade is refused.
     default: ""
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   description: Says whether helm-deploy, given the same parameters, would change a
     release, and how. Secrets are masked. It changes nothing.
   steps:
@@ -125,6 +130,7 @@ spec:
     - --keyless-issuer=$(params.keyless-issuer)
     - --keyless-subject=$(params.keyless-subject)
     - --skip-schema-validation=$(params.skip-schema-validation)
+    - --allow-remote-schemas=$(params.allow-remote-schemas)
     - --crds=create
     - --create-namespace=false
     - --take-ownership=false

@@ -38,6 +38,11 @@ spec:
     description: The name of the PipelineRun, by which the HelmRelease's status refers
       to this run.
     default: ""
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   description: Fetches and renders a HelmRelease's chart, and stores what would change
     as a ReleasePlan for helm-apply. It leaves the release as it is.
   steps:
@@ -48,6 +53,7 @@ spec:
     args:
     - --helmrelease=$(params.helmrelease)
     - --source-revision=$(params.source-revision)
+    - --allow-remote-schemas=$(params.allow-remote-schemas)
     - --run=$(params.run)
     - --work-dir=/helmrun/work
     - --defer-failure=true

@@ -68,6 +68,10 @@ spec:
     type: string
     description: If true, values are not checked against the charts' schemas.
     default: "false"
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names.
+    default: "false"
   description: Clones a change to a Flux repository, and shows what it does to the
     objects of the HelmReleases there. It uses no cluster and no credentials. It fails
     on an error, and not on a change.
@@ -88,6 +92,7 @@ spec:
     - --api-versions=$(params.api-versions)
     - --allow-missing-secrets=$(params.allow-missing-secrets)
     - --skip-schema-validation=$(params.skip-schema-validation)
+    - --allow-remote-schemas=$(params.allow-remote-schemas)
     - --report-dir=$(workspaces.report.path)
     - --result=changed=$(step.results.changed.path)
     - --result=summary=$(step.results.summary.path)

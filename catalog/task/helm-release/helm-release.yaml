@@ -33,6 +33,11 @@ spec:
     description: The name of the PipelineRun, by which the HelmRelease's status refers
       to this run.
     default: ""
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   description: 'Brings a Helm release to the state that its HelmRelease asks for,
     in one pod: fetches and renders the chart, installs or upgrades, checks health,
     remediates a failure, and writes the outcome to the HelmRelease.'
@@ -44,6 +49,7 @@ spec:
     args:
     - --helmrelease=$(params.helmrelease)
     - --source-revision=$(params.source-revision)
+    - --allow-remote-schemas=$(params.allow-remote-schemas)
     - --run=$(params.run)
     - --work-dir=/helmrun/work
     - --defer-failure=true

@@ -107,6 +107,11 @@ spec:
     type: string
     description: The manifest's path in the workspace output.
     default: manifest.yaml
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   description: Renders a chart into one file, as helm template does. It needs no rights
     in the cluster, and lookup finds nothing.
   steps:
@@ -130,6 +135,7 @@ spec:
     - --keyless-issuer=$(params.keyless-issuer)
     - --keyless-subject=$(params.keyless-subject)
     - --skip-schema-validation=$(params.skip-schema-validation)
+    - --allow-remote-schemas=$(params.allow-remote-schemas)
     - --crds=create
     - --create-namespace=false
     - --take-ownership=false

@@ -65,6 +65,11 @@ spec:
       ones, as Kind/name with commas between them, or *. They are kept. Without it,
       such an upgrade is refused.
     default: ""
+  - name: allow-remote-schemas
+    type: string
+    description: If true, a chart's schema may download what its $ref names. Where
+      helmrun's policy binds the run, that decides.
+    default: "false"
   description: Takes the place of the Tekton catalog's Task of this name, with no
     shell and no values in the log. Like helm upgrade --install --wait, it makes a
     revision on every run. For new pipelines, helm-deploy can do more.
@@ -89,6 +94,7 @@ spec:
     - --keyless-issuer=
     - --keyless-subject=
     - --skip-schema-validation=false
+    - --allow-remote-schemas=$(params.allow-remote-schemas)
     - --crds=create
     - --create-namespace=false
     - --take-ownership=false

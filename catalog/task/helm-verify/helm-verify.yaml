@@ -77,6 +77,7 @@ spec:
     - --keyless-issuer=$(params.keyless-issuer)
     - --keyless-subject=$(params.keyless-subject)
     - --skip-schema-validation=false
+    - --allow-remote-schemas=false
     - --crds=create
     - --create-namespace=false
     - --take-ownership=false
