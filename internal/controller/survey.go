@@ -52,6 +52,9 @@ func (p *pass) survey(ctx context.Context) (found survey, err error) {
 	if found.history, err = found.helm.History(ctx, p.objects, &found.in); err != nil {
 		return found, err
 	}
+	if err := found.helm.RekeyLastAttempt(ctx, found.in.Want, found.history); err != nil {
+		return found, failure.Of(err, failure.StateError)
+	}
 	if p.mayBeStale(found.history.Last(), found.in.Want) {
 		p.pollAfter = time.Now()
 		return p.survey(ctx)
@@ -79,7 +82,7 @@ func (p *pass) desire(ctx context.Context, hr *helmv2.HelmRelease, rules policy.
 	if found.in.Values, err = values.Compose(ctx, p.objects, hr, p.Render.MaxValues); err != nil {
 		return found, err
 	}
-	found.in.Want = plan.Desired{Chart: *view.Chart, Values: found.in.Values.Digest, Sources: found.in.Values.Sources}
+	found.in.Want = found.in.Values.Desired(*view.Chart)
 	return found, nil
 }
 

@@ -67,15 +67,21 @@ type Line struct {
 // Manifests returns the changes from one manifest to another, sorted by kind, namespace and name.
 // namespace is that of objects which name none. A null field counts as absent.
 func Manifests(before, after string, namespace string) ([]Change, error) {
-	olds, err := manifest.Objects(before)
+	olds, news, err := parseSides(before, after)
 	if err != nil {
-		return nil, fmt.Errorf("reading the old manifest: %w", err)
-	}
-	news, err := manifest.Objects(after)
-	if err != nil {
-		return nil, fmt.Errorf("reading the new manifest: %w", err)
+		return nil, err
 	}
 	return Objects(olds, news, namespace), nil
+}
+
+func parseSides(before, after string) (olds, news []*unstructured.Unstructured, err error) {
+	if olds, err = manifest.Objects(before); err != nil {
+		return nil, nil, fmt.Errorf("reading the old manifest: %w", err)
+	}
+	if news, err = manifest.Objects(after); err != nil {
+		return nil, nil, fmt.Errorf("reading the new manifest: %w", err)
+	}
+	return olds, news, nil
 }
 
 // Objects is Manifests for objects, which it does not change.
@@ -90,7 +96,10 @@ func AgainstApplied(before, after []*unstructured.Unstructured, namespace string
 
 func compare(olds, news []*unstructured.Unstructured, namespace string, applied bool) []Change {
 	scopes := manifest.ScopesOf(slices.Concat(olds, news))
-	oldByID, newByID := index(olds, namespace, scopes), index(news, namespace, scopes)
+	return compareIndexed(index(olds, namespace, scopes), index(news, namespace, scopes), applied)
+}
+
+func compareIndexed(oldByID, newByID map[identity]*unstructured.Unstructured, applied bool) []Change {
 	if applied {
 		pairRandomNames(oldByID, newByID)
 	}

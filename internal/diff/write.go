@@ -13,8 +13,6 @@ import (
 
 // Options says how Write shows changes.
 type Options struct {
-	// PathsOnly leaves out every value. Objects and list items are still known by their names.
-	PathsOnly bool
 	// Color adds a terminal's colours.
 	Color bool
 }
@@ -51,10 +49,6 @@ type printer struct {
 func (p printer) field(f Field) {
 	before, after := show(f.Before), show(f.After)
 	switch {
-	case f.Reordered && p.opts.PathsOnly:
-		p.line(1, f.Action, f.Path+" (reordered)")
-	case p.opts.PathsOnly:
-		p.line(1, f.Action, f.Path)
 	case f.Reordered:
 		p.line(1, f.Action, f.Path+" (reordered): "+encode(f.Before)+" -> "+encode(f.After))
 	case f.Hidden:

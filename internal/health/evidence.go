@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -45,12 +44,12 @@ func (c *Checker) Evidence(ctx context.Context, unready []State, logs bool) stri
 		}
 		pod := c.podOf(ctx, object)
 		if object.GroupVersionKind().GroupKind() != podKind {
-			c.writeEvents(ctx, &out, state.String(), object)
+			writeEvents(&out, state.String(), c.events(ctx, object))
 		}
 		if pod == nil {
 			continue
 		}
-		c.writeEvents(ctx, &out, "pod "+pod.Name, pod)
+		writeEvents(&out, "pod "+pod.Name, c.podEvents(ctx, pod))
 		if logs {
 			c.writeLog(ctx, &out, pod)
 		}
@@ -70,8 +69,7 @@ func (c *Checker) podOf(ctx context.Context, object *unstructured.Unstructured) 
 	return &pods[max(0, slices.IndexFunc(pods, func(pod corev1.Pod) bool { return c.podCause(ctx, &pod) != "" }))]
 }
 
-func (c *Checker) writeEvents(ctx context.Context, out io.Writer, subject string, object metav1.Object) {
-	events := c.events(ctx, object)
+func writeEvents(out io.Writer, subject string, events []corev1.Event) {
 	if len(events) > 0 {
 		_, _ = fmt.Fprintf(out, "Events of %s:\n", subject)
 	}
@@ -87,6 +85,10 @@ func (c *Checker) writeLog(ctx context.Context, out io.Writer, pod *corev1.Pod) 
 		i = slices.IndexFunc(containers, func(container corev1.ContainerStatus) bool { return container.State.Running != nil && !container.Ready })
 	}
 	if i < 0 {
+		return
+	}
+	if err := c.concealSecretsOf(ctx, pod); err != nil {
+		_, _ = fmt.Fprintln(out, pointToLog(pod, containers[i].Name, err))
 		return
 	}
 	for try := 1; ; try++ {

@@ -102,7 +102,7 @@ func (c *Checker) podCause(ctx context.Context, pod *corev1.Pod) string {
 			return join("pod "+pod.Name+" is unschedulable", cmp.Or(c.unboundClaim(ctx, pod, cond.Message), cond.Message))
 		}
 	}
-	events := c.events(ctx, pod)
+	events := c.podEvents(ctx, pod)
 	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 	for _, container := range containers {
 		if why := containerTrouble(container); why != "" {

@@ -26,6 +26,7 @@ const (
 
 // follower streams the logs of one Job's or Pod's containers.
 type follower struct {
+	checker *Checker
 	pods    corev1client.PodInterface
 	line    func(source, text string)
 	seen    map[string]bool
@@ -43,7 +44,7 @@ func (c *Checker) FollowLogs(ctx context.Context, ref Ref, uid types.UID, line f
 	default:
 		return func() {}
 	}
-	f := &follower{pods: c.Core.CoreV1().Pods(ref.Namespace), line: line, seen: map[string]bool{}}
+	f := &follower{checker: c, pods: c.Core.CoreV1().Pods(ref.Namespace), line: line, seen: map[string]bool{}}
 	streaming, endStreams := context.WithCancel(ctx)
 	watching, endWatch := context.WithCancel(streaming)
 	watched := make(chan struct{})
@@ -99,12 +100,18 @@ func (f *follower) follow(ctx context.Context, pod *corev1.Pod) {
 		if len(containers) > 1 {
 			source += "/" + container.Name
 		}
-		f.streams.Go(func() { f.stream(ctx, pod.Name, container.Name, source) })
+		f.streams.Go(func() { f.stream(ctx, pod, container.Name, source) })
 	}
 }
 
-func (f *follower) stream(ctx context.Context, pod, container, source string) {
-	log, err := f.pods.GetLogs(pod, &corev1.PodLogOptions{Container: container, Follow: true}).Stream(ctx)
+func (f *follower) stream(ctx context.Context, pod *corev1.Pod, container, source string) {
+	if err := f.checker.concealSecretsOf(ctx, pod); err != nil {
+		if ctx.Err() == nil {
+			f.line(source, pointToLog(pod, container, err))
+		}
+		return
+	}
+	log, err := f.pods.GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, Follow: true}).Stream(ctx)
 	if err != nil {
 		return
 	}

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
 
@@ -11,11 +13,16 @@ import (
 // Desired is the part of the desired state that lies outside the HelmRelease.
 type Desired struct {
 	Chart artifact.Chart `json:"chart"`
-	// Values is the digest of the composed values.
+	// Values is the digest of the composed values. It goes only in the labels of Helm's records, which are Secrets.
 	Values string `json:"values"`
+	// Fingerprint is that digest, keyed if any value came from a Secret.
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sources says where they came from.
 	Sources Sources `json:"sources,omitzero"`
 }
+
+// PublicDigest is the digest of the values that anyone may see.
+func (d Desired) PublicDigest() string { return cmp.Or(d.Fingerprint, d.Values) }
 
 // Stamp returns the stamp of a revision that meets the desired state.
 func (d Desired) Stamp(hr *helmv2.HelmRelease) Stamp {
@@ -37,7 +44,9 @@ func ForceDigest(hr *helmv2.HelmRelease) string {
 
 // Fresh says whether there is a spec, chart or values that has not been attempted yet, or a request to reset.
 func Fresh(hr *helmv2.HelmRelease, want Desired) bool {
-	return freshBeyondValues(hr, want) || hr.Status.LastAttemptedConfigDigest != want.Values
+	// Flux and earlier versions of helmrun wrote the plain digest.
+	attempted := hr.Status.LastAttemptedConfigDigest
+	return freshBeyondValues(hr, want) || attempted != want.PublicDigest() && attempted != want.Values
 }
 
 // freshBeyondValues is Fresh, but for a change inside a referenced ConfigMap or Secret.
@@ -66,7 +75,7 @@ func Begin(hr *helmv2.HelmRelease, want Desired) {
 		status.LastAttemptedRevision = want.Chart.Version
 	}
 	status.LastAttemptedRevisionDigest = want.Chart.OCIDigest
-	status.LastAttemptedConfigDigest = want.Values
+	status.LastAttemptedConfigDigest = want.PublicDigest()
 	status.LastAttemptedValuesChecksum, status.LastReleaseRevision = "", 0 //nolint:staticcheck // Cleared because they are deprecated.
 	echo(hr, helmv2.ResetRequestAnnotation, &status.LastHandledResetAt)
 	if !requested(hr, meta.ForceRequestAnnotation, status.LastHandledForceAt) {

@@ -37,6 +37,8 @@ type Revision struct {
 	Number  int       `json:"number"`
 	State   State     `json:"state"`
 	Updated time.Time `json:"updated"`
+	// UID is that of the record's Secret. It keys the revision's digests, so it must not be shown.
+	UID string `json:"uid,omitempty"`
 	// Stamp may have been copied from an earlier revision: see Stamped.
 	Stamp Stamp `json:"stamp"`
 

@@ -25,6 +25,11 @@ func (d Desired) Key(hr *helmv2.HelmRelease) string {
 	return key(hr, d.Values, "resolved", d.Chart.Version, d.Chart.OCIDigest)
 }
 
+// PublicKey is Key for a Lease, which people may read who may not read Secrets.
+func (d Desired) PublicKey(hr *helmv2.HelmRelease) string {
+	return Desired{Chart: d.Chart, Values: d.PublicDigest()}.Key(hr)
+}
+
 // HoldKey is the key of hr's desired state as far as it can be known with no source. Where the status does not say
 // what this spec resolves to, the key names what the spec asks for, and only an edit of that counts as a new chart.
 func HoldKey(hr *helmv2.HelmRelease, values string) string {
@@ -36,12 +41,17 @@ func HoldKey(hr *helmv2.HelmRelease, values string) string {
 
 // Is says whether a key, of any form, names this desired state.
 func (d Desired) Is(hr *helmv2.HelmRelease, other string) bool {
+	public := Desired{Chart: d.Chart, Values: d.PublicDigest()}
+	return slices.Contains(d.keys(hr), other) || slices.Contains(public.keys(hr), other)
+}
+
+func (d Desired) keys(hr *helmv2.HelmRelease) []string {
 	keys := []string{d.Key(hr), askedKey(hr, d.Values)}
 	if version := hr.Status.LastAttemptedRevision; d.Chart.HasVersion(version) {
 		// The key may have been made from Flux's status, which spells the version its own way and may lack the digest.
 		keys = append(keys, key(hr, d.Values, "resolved", version, d.Chart.OCIDigest), key(hr, d.Values, "resolved", version, ""))
 	}
-	return slices.Contains(keys, other)
+	return keys
 }
 
 func askedKey(hr *helmv2.HelmRelease, values string) string {

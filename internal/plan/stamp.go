@@ -50,6 +50,8 @@ type Stamp struct {
 	ServerSide bool
 	// SecretValues says that some of its values came from a Secret.
 	SecretValues bool
+	// Lookups is empty for a revision that another tool, or an earlier version of helmrun, rendered.
+	Lookups Lookups `json:",omitempty"`
 	Origin
 	// Kept says that the HelmRelease was deleted, and the release left on purpose.
 	Kept bool
@@ -74,6 +76,15 @@ const (
 	SpoiltByFailure      Spoilage = "failed"
 	SpoiltByInterruption Spoilage = "interrupted"
 	SpoiltByRemoval      Spoilage = "uninstalled"
+)
+
+// Lookups says whether the template function lookup read a Secret when a revision was rendered.
+type Lookups string
+
+// The answers.
+const (
+	SecretsLookedUp   Lookups = "true"
+	NoSecretsLookedUp Lookups = "false"
 )
 
 // TestResult is the outcome of a revision's tests. It is empty until they have run.
@@ -104,6 +115,7 @@ func (s *Stamp) textLabels() map[string]*string {
 		"helmrun.dev/chart":            &s.Chart,
 		"helmrun.dev/values":           &s.Values,
 		"helmrun.dev/post-render":      &s.PostRender,
+		"helmrun.dev/secret-lookups":   (*string)(&s.Lookups),
 		"helmrun.dev/force":            &s.Force,
 		"helmrun.dev/hold":             &s.Hold,
 		"helmrun.dev/held-by":          &s.HeldBy,

@@ -8,6 +8,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -111,6 +112,8 @@ type liveJob struct {
 	record *helmrelease.Release
 	// installedAs is where the release is, which the repository may have changed.
 	installedAs plan.Target
+	// readSecret says that a template has looked up a Secret.
+	readSecret bool
 }
 
 // findRecord looks for the release that the cluster's HelmRelease has, which may have another name than is wanted.
@@ -175,7 +178,8 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 	}
 	changes = j.upgraded(changes, before, after.objects)
 	// The cluster's side holds whatever Secrets it was made from, which no masker knows.
-	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || len(j.unread) > 0 {
+	lookedUp := j.readSecret || stamp.Lookups == plan.SecretsLookedUp
+	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || len(j.unread) > 0 || lookedUp {
 		hideValues(changes)
 	}
 	d := j.describe(diff.Changed, changes)
@@ -235,6 +239,7 @@ func (j *liveJob) renderLive(ctx context.Context) ([]object, error) {
 		return nil, err
 	}
 	in.Cluster = j.cluster.Config
+	in.OnLookup = func(o *unstructured.Unstructured) { j.readSecret = j.readSecret || o.GetKind() == secretKind }
 	if upgrade := j.hr.GetUpgrade(); j.record != nil {
 		in.Revision, in.IsUpgrade, in.IncludeCRDs = j.record.Version, j.record.Version > 1, upgrade.CRDs != helmv2.Skip
 		in.Schema.Skip = upgrade.DisableSchemaValidation || j.session.opts.SkipSchemaValidation

@@ -3,7 +3,8 @@ package probe
 import (
 	"context"
 
-	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/values"
 )
 
@@ -12,11 +13,11 @@ type wording struct{ plain, masked string }
 
 // mask takes the values of Secrets out of a text that may quote the cluster. They are never kept beyond a visit.
 func (v *visit) mask(ctx context.Context, text string) string {
-	if v.masker == nil {
-		var err error
-		if v.masker, err = v.newMasker(ctx); err != nil {
+	if !v.maskerReady {
+		if err := v.readSecrets(ctx); err != nil {
 			return "The details are left out, as the values to mask in them can't be read: " + err.Error()
 		}
+		v.maskerReady = true
 	}
 	return v.masker.String(text)
 }
@@ -27,29 +28,35 @@ func (v *visit) maskUnready(ctx context.Context, text string) string {
 		return v.told.masked
 	}
 	masked := v.mask(ctx, text)
-	if v.masker != nil {
+	if v.maskerReady {
 		v.told = wording{text, masked}
 	}
 	return masked
 }
 
-func (v *visit) newMasker(ctx context.Context) (*redact.Masker, error) {
+func (v *visit) readSecrets(ctx context.Context) error {
 	composed, err := values.Compose(ctx, v.Objects, v.hr, 0)
 	if err != nil {
 		// Then every string in a record with values from a Secret counts as one of those.
 		composed = values.Composed{FromSecret: true}
 	}
-	masker := redact.New(composed.Secrets...)
-	helm := v.helm
-	helm.Conceal = masker.Add
-	former, err := helm.FormerSecrets(ctx, composed, v.history)
+	former, err := v.helm.FormerSecrets(ctx, composed, v.history)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	masker.Add(former...)
-	// This tells Conceal of the Secrets that the chart makes.
-	if _, err := helm.Objects(ctx, v.revision.Number); err != nil {
-		return nil, err
+	v.masker.Add(append(former, composed.Secrets...)...)
+	// This tells the masker of the Secrets that the chart makes.
+	_, err = v.helm.Objects(ctx, v.revision.Number)
+	return err
+}
+
+// keyLastAttempt keys a plain digest that Flux or an earlier version of helmrun has left in the status.
+// The controller does that too, but not for a release that is suspended or blocked.
+func (v *visit) keyLastAttempt(ctx context.Context) {
+	if !status.NeedsKeying(v.hr) {
+		return
 	}
-	return masker, nil
+	if composed, err := values.Compose(ctx, v.Objects, v.hr, 0); err == nil && composed.FromSecret {
+		v.hr.Status.LastAttemptedConfigDigest = plan.KeyedDigest(composed.Key, v.hr.Status.LastAttemptedConfigDigest)
+	}
 }

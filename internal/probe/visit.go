@@ -63,8 +63,10 @@ type visit struct {
 	helm    release.Release
 	history plan.History
 	events  []status.Event
-	// masker is made when it is first needed, and goes with the visit.
+	// masker goes with the visit. It learns pods' Secrets as they are read, and the release's when first needed.
 	masker *redact.Masker
+	// maskerReady says that it has the release's.
+	maskerReady bool
 	// again is when to come back, or 0 to wait for an event.
 	again time.Duration
 	// correct says that drift is due for correction.
@@ -90,6 +92,7 @@ func (v *visit) look(ctx context.Context) {
 		v.occasion, v.resyncAt = now, time.Time{}
 	}
 
+	v.keyLastAttempt(ctx)
 	seen, err := v.examine(ctx, target)
 	switch {
 	case err != nil && before.Phase == "" && !described:
@@ -127,10 +130,12 @@ func (v *visit) examine(ctx context.Context, target plan.Target) (seen sight, er
 	if v.helm, err = v.Connect(ctx, v.hr); err != nil {
 		return seen, err
 	}
-	v.helm.Target = target
+	v.masker = redact.New()
+	v.helm.Target, v.helm.Conceal = target, v.masker.Add
 	if v.history, err = v.helm.History(ctx, v.Objects, nil); err != nil {
 		return seen, err
 	}
+	status.KeyDigests(v.hr, v.hr.Status.History, v.history)
 	// The controller does this too, but only for a release that it is free to act on.
 	outside, err := v.helm.NoteOutsider(ctx, v.history)
 	if err != nil {

@@ -22,6 +22,9 @@ func (r Release) Adopt(ctx context.Context, in Input, history plan.History) stat
 	if last := history.Last(); last.BelongsTo(r.Object) && last.Stamp.Hold == "" {
 		stamp.Tests = last.Stamp.Tests
 	}
+	if last := history.Last(); last.Stamped() {
+		stamp.Lookups = last.Stamp.Lookups
+	}
 	if tested := history.FluxSnapshot(r.Object); tested.HasBeenTested() {
 		stamp.Tests = plan.TestsPassed
 		if tested.HasTestInPhase(helmrelease.HookPhaseFailed.String()) {

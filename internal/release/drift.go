@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -55,8 +54,9 @@ func (r Release) lastRevision(ctx context.Context, history plan.History) (drift.
 	}
 	last.Release = client.ObjectKey{Namespace: record.Namespace, Name: record.Name}
 	// The cluster may still hold an earlier revision's values, and someone else's revision says nothing of its own.
-	last.Sensitive = slices.ContainsFunc(history, func(revision plan.Revision) bool { return revision.Stamp.SecretValues }) ||
-		slices.ContainsFunc(r.Object.Spec.ValuesFrom, func(from helmv2.ValuesReference) bool { return from.Kind == "Secret" })
+	last.Sensitive = plan.ReferencesSecret(r.Object) || slices.ContainsFunc(history, func(revision plan.Revision) bool {
+		return revision.Stamp.SecretValues || revision.Stamp.Lookups == plan.SecretsLookedUp
+	})
 	conceal := r.Conceal
 	r.Conceal = func(secrets ...string) {
 		if last.Masker.Add(secrets...); conceal != nil {

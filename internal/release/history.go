@@ -65,6 +65,7 @@ func (r Release) Revisions(ctx context.Context) (plan.History, error) {
 		}
 		history = append(history, plan.Revision{
 			Number: number, State: plan.State(record.Labels["status"]), Updated: updated, Stamp: plan.ReadStamp(record.Labels),
+			UID: string(record.UID),
 		})
 	}
 	slices.SortFunc(history, func(a, b plan.Revision) int { return cmp.Compare(b.Number, a.Number) })

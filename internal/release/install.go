@@ -77,6 +77,7 @@ func (s *session) prepare(
 	}
 	// Preview has checked the values, and the cluster serves the chart's kinds by now.
 	input.Schema.Skip, input.IncludeCRDs = true, false
+	lookups := watchLookups(&input)
 	output, err := s.render(ctx, input)
 	if Overtaken(err) {
 		s.client.interrupt(err)
@@ -86,6 +87,7 @@ func (s *session) prepare(
 	}
 	s.config.Capabilities = input.Capabilities
 	input.Chart.Metadata, input.Chart.Values = output.Metadata, output.Defaults
+	s.store.stamp.Lookups = lookups.noteIn(input.Chart.Metadata)
 	s.store.prepare = func(record *helmrelease.Release) error {
 		if input.IsUpgrade && record.Version != input.Revision {
 			return fmt.Errorf("revision %d was made by someone else while the chart was rendered. Try again", input.Revision)

@@ -44,6 +44,7 @@ func (r Release) Observe(ctx context.Context, history plan.History, in *Input) (
 			}
 		}
 	}
+	status.KeyDigests(r.Object, observed.Snapshots, history)
 	return observed, nil
 }
 
@@ -60,6 +61,7 @@ func (r Release) NoteOutsider(ctx context.Context, history plan.History) ([]stat
 	return []status.Event{status.ObserveOutside(r.Object, observed)}, nil
 }
 
+// snapshot describes a record. Its digests must pass through status.KeyDigests.
 func (r Release) snapshot(record *helmrelease.Release) *helmv2.Snapshot {
 	// None of these can fail to encode: they were decoded from JSON.
 	content, _ := json.Marshal([]any{record.Name, record.Namespace, record.Version, record.Chart.Metadata, record.Config, record.Manifest})

@@ -11,6 +11,7 @@ import (
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/render"
+	"github.com/helmrun/helmrun/internal/values"
 )
 
 // Preview is what an install or upgrade would change. It is never what gets applied:
@@ -18,9 +19,8 @@ import (
 type Preview struct {
 	// Against is the revision compared with, or 0 if there is none.
 	Against int
+	// Changes hide whatever either side made of a Secret's value.
 	Changes []diff.Change
-	// Sensitive says that either side took values from a Secret, so that only paths may be shown.
-	Sensitive bool
 	// Risk is the DataAtRisk failure that stops the change, or nil.
 	Risk error
 
@@ -35,18 +35,13 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 	if err != nil {
 		return Preview{}, err
 	}
-	preview, before := Preview{Sensitive: in.Values.FromSecret}, ""
-	if history.Installed() {
-		base := history.Base()
-		preview.Against, before = base.Number, current.Manifest
-		preview.Sensitive = preview.Sensitive || base.Stamp.SecretValues
-	}
-	output, err := r.render(ctx, input)
+	output, changes, err := r.renderChanges(ctx, in, input, history.Base(), current)
 	if err != nil {
 		return Preview{}, err
 	}
-	if preview.Changes, err = diff.Manifests(before, output.Manifest, r.Target.Namespace); err != nil {
-		return Preview{}, err
+	preview := Preview{Changes: changes}
+	if history.Installed() {
+		preview.Against = history.Base().Number
 	}
 	next := &helmrelease.Release{Namespace: r.Target.Namespace, Manifest: output.Manifest, Hooks: output.Hooks}
 	v, err := r.previewRemoval(ctx, &preview, history, next, 0)
@@ -96,8 +91,10 @@ func (r Release) PreviewReinstall(ctx context.Context, install Preview, why stri
 	return install, nil
 }
 
-// PreviewRollback compares the newest revision with the one numbered to.
-func (r Release) PreviewRollback(ctx context.Context, history plan.History, to int) (Preview, error) {
+// PreviewRollback compares the newest revision with the one numbered to. now are the desired values.
+func (r Release) PreviewRollback(
+	ctx context.Context, history plan.History, to int, now values.Composed,
+) (Preview, error) {
 	last, target := history.Last(), history.Content(to)
 	before, err := r.record(ctx, last.Number)
 	if err != nil {
@@ -107,8 +104,8 @@ func (r Release) PreviewRollback(ctx context.Context, history plan.History, to i
 	if err != nil {
 		return Preview{}, err
 	}
-	preview := Preview{Against: last.Number, Sensitive: last.Stamp.SecretValues || target.Stamp.SecretValues}
-	if preview.Changes, err = diff.Manifests(before.Manifest, after.Manifest, after.Namespace); err != nil {
+	preview := Preview{Against: last.Number}
+	if preview.Changes, err = r.rollbackChanges(ctx, now, history, before, after); err != nil {
 		return Preview{}, err
 	}
 	r.Target.Namespace = after.Namespace

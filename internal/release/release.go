@@ -43,7 +43,8 @@ type Release struct {
 	Peers client.Reader
 	// Log is needed only by actions.
 	Log Log
-	// Conceal, if set, is told the data of the Secrets that a chart makes.
+	// Conceal, if set, is told the data of the Secrets that a chart makes or looks up, and that its pods refer to.
+	// It may be called from several goroutines.
 	Conceal func(secrets ...string)
 	// AllowSchemasAdvice says how to allow remote schemas, in a run that the operator's policy does not bind.
 	AllowSchemasAdvice string
@@ -89,6 +90,9 @@ func (r Release) checker() (*health.Checker, error) {
 		return nil, err
 	}
 	checker := &health.Checker{Dynamic: untyped, Mapper: r.Cluster.Mapper, Core: core}
+	if r.Conceal != nil {
+		checker.Conceal = r.concealValues
+	}
 	// A bad expression stalls a release before any install, and must not keep it from being removed.
 	checker.Rules, _ = health.NewRules(r.Object.Spec)
 	return checker, nil

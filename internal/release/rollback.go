@@ -23,10 +23,10 @@ func (r Release) Rollback(ctx context.Context, history plan.History, to int, hol
 	if target.Stamped() {
 		stamp.ChartName = target.Stamp.ChartName
 		stamp.Chart, stamp.Values, stamp.PostRender = target.Stamp.Chart, target.Stamp.Values, target.Stamp.PostRender
-		stamp.Sources = target.Stamp.Sources
+		stamp.Sources, stamp.Lookups = target.Stamp.Sources, target.Stamp.Lookups
 	}
 	stamp.Action, stamp.Namespace, stamp.ServerSide = plan.Rollback, r.Target.Namespace, serverSide(spec.ServerSideApply, target)
-	stamp.SecretValues = target.Stamp.SecretValues || history.Last().Stamp.SecretValues
+	stamp.SecretValues = target.HasSecretValues(r.Object) || history.Last().Stamp.SecretValues
 	stamp.RollbackTo = to
 	if hold.Key != "" {
 		stamp.Hold, stamp.HeldOff, stamp.Force = hold.Key, hold.HeldOff, plan.ForceDigest(r.Object)

@@ -66,6 +66,7 @@ func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.His
 		response, err := s.runUninstall(uninstall)
 		if response != nil && response.Release != nil && whole(response.Release) {
 			removed = r.snapshot(response.Release)
+			status.KeyDigests(r.Object, helmv2.Snapshots{removed}, history)
 			deed.Revision, deed.Chart = removed.Version, removed.VersionedChartName()
 		}
 		switch {

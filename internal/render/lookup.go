@@ -19,6 +19,7 @@ import (
 type lookups struct {
 	cluster  *rest.Config
 	onLookup func(*unstructured.Unstructured)
+	rewrite  func([]byte) ([]byte, error)
 	limits   limits
 	client   *http.Client
 }
@@ -42,6 +43,11 @@ func (l *lookups) get(ctx context.Context, path string) (answer, error) {
 	if response.StatusCode == http.StatusOK && l.onLookup != nil {
 		if err := eachObject(body, l.onLookup); err != nil {
 			return failed(fmt.Errorf("the answer to %s is not a Kubernetes object", path)), nil
+		}
+	}
+	if response.StatusCode == http.StatusOK && l.rewrite != nil {
+		if body, err = l.rewrite(body); err != nil {
+			return failed(err), nil
 		}
 	}
 	return answer{Status: response.StatusCode, Header: response.Header, Body: body}, nil

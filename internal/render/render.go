@@ -36,7 +36,10 @@ type Input struct {
 	Cluster *rest.Config
 	// OnLookup, if set, is given each object that lookup reads, alone or in a list, before a template sees it.
 	// It is called on the goroutine that called Render.
-	OnLookup  func(*unstructured.Unstructured)
+	OnLookup func(*unstructured.Unstructured)
+	// RewriteLookup, if set, returns the JSON that a template gets in place of the API server's answer.
+	RewriteLookup func(answer []byte) ([]byte, error)
+
 	EnableDNS bool
 	Schema    SchemaOptions
 	// IncludeCRDs makes templates see the kinds in crds/ as served, which they will be by the time of the install.
@@ -97,7 +100,7 @@ func inWorker(ctx context.Context, in Input, job request) (*Output, error) {
 		return nil, err
 	}
 	job.MaxOutput = limits.output
-	cluster := &lookups{cluster: in.Cluster, onLookup: in.OnLookup, limits: limits}
+	cluster := &lookups{cluster: in.Cluster, onLookup: in.OnLookup, rewrite: in.RewriteLookup, limits: limits}
 	schemas := &downloads{SchemaOptions: in.Schema, fetched: map[string][]byte{}}
 	answerWorker := func(ctx context.Context, q question) (answer, error) {
 		if q.SchemaURL == "" {

@@ -66,6 +66,9 @@ func eventAnnotations(hr *helmv2.HelmRelease) map[string]string {
 		"token":      hr.Status.LastAttemptedConfigDigest,
 		"oci-digest": hr.Status.LastAttemptedRevisionDigest,
 	}
+	if NeedsKeying(hr) {
+		delete(facts, "token")
+	}
 	if latest := hr.Status.History.Latest(); latest != nil && latest.ChartVersion == hr.Status.LastAttemptedRevision {
 		facts["app-version"] = latest.AppVersion
 	}

@@ -20,6 +20,8 @@ type Report struct {
 	// Chart is known once it is fetched, and Values, the digest of the values, once they are composed.
 	Chart  *artifact.Chart `json:"chart,omitempty"`
 	Values string          `json:"values,omitempty"`
+	// Fingerprint is the form of Values that may be shown.
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sources says where the values came from. It must not be shown.
 	Sources plan.Sources `json:"sources,omitzero"`
 	// ChartDigest is the chart's OCI digest, or else that of its archive.
@@ -73,7 +75,7 @@ func (r Report) Want() (plan.Desired, bool) {
 	if r.Chart == nil || r.Values == "" {
 		return plan.Desired{}, false
 	}
-	return plan.Desired{Chart: *r.Chart, Values: r.Values, Sources: r.Sources}, true
+	return plan.Desired{Chart: *r.Chart, Values: r.Values, Fingerprint: r.Fingerprint, Sources: r.Sources}, true
 }
 
 // Problem returns the first thing that went wrong, or "" if the run is a success so far.

@@ -44,6 +44,7 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 			}
 		}
 	}
+	KeyDigests(hr, history, o.History)
 	if chart != nil && o.History.Last().Stamp.Chart == (plan.Desired{Chart: *chart}).Stamp(hr).Chart && o.History.Last().Stamped() {
 		history[0].OCIDigest = chart.OCIDigest
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,6 +49,8 @@ type Step struct {
 
 	target   *kube.Cluster
 	stopKeep func()
+	// concealing guards State.Secrets, since pods' logs are read in parallel.
+	concealing sync.Mutex
 }
 
 // Run runs work as the step called name. A failure is recorded rather than thrown, so that later steps can react:
@@ -113,6 +116,8 @@ func (s *Step) Skips() bool {
 
 // Conceal masks secrets in this step and the later ones.
 func (s *Step) Conceal(secrets ...string) {
+	s.concealing.Lock()
+	defer s.concealing.Unlock()
 	for _, secret := range secrets {
 		if !slices.Contains(s.Secrets, secret) {
 			s.Mask.Add(secret)

@@ -53,6 +53,11 @@ func Compose(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease,
 		c.Referenced = append(c.Referenced, given)
 	}
 	c.Digest, c.Sources = Digest(c.Values), sources(hr, c.Referenced)
+	for i, ref := range c.Sources.References() {
+		if hr.Spec.ValuesFrom[i].Kind == secretKind {
+			c.SecretLayers = append(c.SecretLayers, SecretLayer{ID: ref.ID, Values: c.Referenced[i]})
+		}
+	}
 	slices.Sort(c.Secrets)
 	c.Secrets = slices.Compact(c.Secrets)
 	return c.Composed, nil

@@ -1,7 +1,6 @@
 package values
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	yamlv2 "go.yaml.in/yaml/v2"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/helmrun/helmrun/internal/artifact"
 	"github.com/helmrun/helmrun/internal/plan"
 )
 
@@ -26,6 +26,8 @@ type Composed struct {
 	FromSecret bool `json:"fromSecret,omitempty"`
 	// Secrets holds the strings that came from Secrets, for masking.
 	Secrets []string `json:"secrets,omitempty"`
+	// SecretLayers says where in Values those are.
+	SecretLayers []SecretLayer `json:"secretLayers,omitempty"`
 	// Key is the UIDs of those Secrets: random text that the API server shows to whoever may read them.
 	Key string `json:"key,omitempty"`
 	// Sources has a digest of what spec.values and each entry of spec.valuesFrom gave.
@@ -36,16 +38,15 @@ type Composed struct {
 
 // Fingerprint is a digest of the values that may be shown to anyone. With Digest, a guess at a Secret's value could be checked.
 func (c Composed) Fingerprint() string {
-	switch {
-	case !c.FromSecret:
+	if !c.FromSecret {
 		return c.Digest
-	case c.Key == "":
-		// Secrets that are in no cluster have no UID.
-		return ""
 	}
-	keyed := hmac.New(sha256.New, []byte(c.Key))
-	keyed.Write([]byte(c.Digest))
-	return fmt.Sprintf("hmac-sha256:%x", keyed.Sum(nil))
+	return plan.KeyedDigest(c.Key, c.Digest)
+}
+
+// Desired returns the desired state with these values and a chart.
+func (c Composed) Desired(chart artifact.Chart) plan.Desired {
+	return plan.Desired{Chart: chart, Values: c.Digest, Fingerprint: c.Fingerprint(), Sources: c.Sources}
 }
 
 type composedFields Composed
@@ -55,6 +56,10 @@ type composedFields Composed
 func (c Composed) MarshalJSON() ([]byte, error) {
 	if c.Values != nil {
 		c.Values, _ = markFloats(c.Values).(map[string]any)
+	}
+	c.SecretLayers = slices.Clone(c.SecretLayers)
+	for i, layer := range c.SecretLayers {
+		c.SecretLayers[i].Values, _ = markFloats(layer.Values).(map[string]any)
 	}
 	return json.Marshal(composedFields(c))
 }

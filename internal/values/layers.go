@@ -46,6 +46,8 @@ func (l *Layers) MergeMap(layer map[string]any, secret bool) error {
 	if secret {
 		l.composed.FromSecret = true
 		l.composed.Secrets = scalars(l.composed.Secrets, layer)
+		// A copy, since later layers are merged into the maps of this one.
+		l.composed.SecretLayers = append(l.composed.SecretLayers, SecretLayer{Values: cloneMap(layer)})
 	}
 	mergeBeneath(l.values(), layer, nil)
 	return l.checkSize()
@@ -66,6 +68,7 @@ func (l *Layers) Set(set Setter, list string) error {
 func (l *Layers) Over(top Composed) error {
 	l.composed.FromSecret = l.composed.FromSecret || top.FromSecret
 	l.composed.Secrets = append(l.composed.Secrets, top.Secrets...)
+	l.composed.SecretLayers = append(l.composed.SecretLayers, top.SecretLayers...)
 	return l.MergeMap(top.Values, false)
 }
 

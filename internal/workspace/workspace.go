@@ -104,6 +104,35 @@ func (d Dir) Files() (map[string][]byte, error) {
 
 // Write replaces a file, and makes its folders. A later Task may read it as another user.
 func (d Dir) Write(name string, data []byte) error {
+	return d.write(name, func(root *os.Root, local string) error { return root.WriteFile(local, data, 0o644) })
+}
+
+// WritePrivate is Write for a file that holds Secrets. Only the run's user can read it, and the pod's fsGroup
+// if the volume has one: that is how Tasks that run as different users share a workspace.
+func (d Dir) WritePrivate(name string, data []byte) error {
+	return d.write(name, func(root *os.Root, local string) error {
+		folder, err := root.Stat(filepath.Dir(local))
+		if err != nil {
+			return err
+		}
+		mode := fs.FileMode(0o600)
+		// The kubelet sets this bit on the folders of a volume that it gives to an fsGroup.
+		if folder.Mode()&fs.ModeSetgid != 0 {
+			mode = 0o640
+		}
+		file, err := root.OpenFile(local, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+		if err != nil {
+			return err
+		}
+		// A file that was there already has kept its mode.
+		if err = file.Chmod(mode); err == nil {
+			_, err = file.Write(data)
+		}
+		return errors.Join(err, file.Close())
+	})
+}
+
+func (d Dir) write(name string, writeFile func(root *os.Root, local string) error) error {
 	root, err := d.Open()
 	if err != nil {
 		return err
@@ -114,7 +143,7 @@ func (d Dir) Write(name string, data []byte) error {
 		return err
 	}
 	if err = root.MkdirAll(filepath.Dir(local), 0o755); err == nil {
-		err = root.WriteFile(local, data, 0o644)
+		err = writeFile(root, local)
 	}
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("%w. Let the run's user write there, with podTemplate.securityContext.fsGroup", d.explain(name, err))

@@ -106,7 +106,8 @@ func (s *survey) decide(ctx context.Context) error {
 	if history.Installed() {
 		s.forecast.Revision = history.Last().Number
 	}
-	next := status.Decide(hr, status.Report{Chart: &in.Want.Chart, Values: in.Want.Values}, history, false)
+	report := status.Report{Chart: &in.Want.Chart, Values: in.Want.Values, Fingerprint: in.Want.Fingerprint}
+	next := status.Decide(hr, report, history, false)
 	if next.Verb == plan.Refuse {
 		return next.Failure
 	}
@@ -128,7 +129,7 @@ func (s *survey) decide(ctx context.Context) error {
 	}
 	s.forecast.Message += "; " + diff.Summary(preview.Changes)
 	var text strings.Builder
-	err = diff.Write(&text, preview.Changes, diff.Options{PathsOnly: preview.Sensitive})
+	err = diff.Write(&text, preview.Changes, diff.Options{})
 	s.forecast.Diff = text.String()
 	return err
 }
@@ -143,6 +144,6 @@ func (s *survey) input(ctx context.Context) (in release.Input, err error) {
 		return in, err
 	}
 	s.mask.Add(in.Values.Secrets...)
-	in.Want.Values, in.Want.Sources = in.Values.Digest, in.Values.Sources
+	in.Want = in.Values.Desired(in.Want.Chart)
 	return in, nil
 }

@@ -71,7 +71,7 @@ func Install(ctx context.Context, s *step.Step) error {
 	return failure.New(failure.StateError, "Helm release %s keeps changing under this run. Is another tool acting on it?", w.helm.Target)
 }
 
-func (w *work) purpose() lock.Purpose { return lock.Purpose{Wants: w.in.Want.Key(w.Release)} }
+func (w *work) purpose() lock.Purpose { return lock.Purpose{Wants: w.in.Want.PublicKey(w.Release)} }
 
 // superseded says whether acting would undo the work of a run that read the desired state later than this one did.
 // A time in the future is a wrong clock, and is ignored.

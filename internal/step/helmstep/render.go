@@ -110,22 +110,19 @@ func (o *Render) compose(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
-	s.Report.Values, s.Report.Sources = composed.Digest, composed.Sources
-	s.Log.Infof("values", "%s", composed.Digest)
+	s.Report.Values, s.Report.Fingerprint, s.Report.Sources = composed.Digest, composed.Fingerprint(), composed.Sources
+	s.Log.Infof("values", "%s", s.Report.Fingerprint)
 	return s.Work.WriteJSON(workdir.Values, composed)
 }
 
 func show(s *step.Step, preview release.Preview) error {
-	switch summary := diff.Summary(preview.Changes); {
-	case preview.Against == 0:
+	if summary := diff.Summary(preview.Changes); preview.Against == 0 {
 		s.Log.Infof("diff", "%s; nothing is installed yet", summary)
-	case preview.Sensitive:
-		s.Log.Infof("diff", "%s against revision %d; paths only, as some values come from a Secret", summary, preview.Against)
-	default:
+	} else {
 		s.Log.Infof("diff", "%s against revision %d", summary, preview.Against)
 	}
 	var text strings.Builder
-	if err := diff.Write(&text, preview.Changes, diff.Options{PathsOnly: preview.Sensitive}); err != nil {
+	if err := diff.Write(&text, preview.Changes, diff.Options{}); err != nil {
 		return err
 	}
 	s.Log.Text("diff", text.String())

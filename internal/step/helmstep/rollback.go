@@ -108,7 +108,7 @@ func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
 	}
 	hold := history.NewHold(s.Release, composed.Digest, composed.Sources, revision)
 	hold.By = s.State.Run
-	return w.rollBack(held, history, revision, hold, composed.FromSecret)
+	return w.rollBack(held, history, revision, hold, composed)
 }
 
 func (w *work) chooseRollback(ctx context.Context, text string) (plan.History, int, error) {
@@ -137,7 +137,9 @@ func (w *work) repairedHistory(ctx context.Context) (plan.History, error) {
 	return w.history(ctx)
 }
 
-func (w *work) rollBack(ctx context.Context, history plan.History, revision int, hold plan.Hold, sensitive bool) error {
+func (w *work) rollBack(
+	ctx context.Context, history plan.History, revision int, hold plan.Hold, now values.Composed,
+) error {
 	if _, err := history.ChooseRollback(w.Release, revision); err != nil {
 		return w.Decline("%w", err)
 	}
@@ -146,11 +148,10 @@ func (w *work) rollBack(ctx context.Context, history plan.History, revision int,
 		return w.observe(ctx, nil)
 	}
 	w.Log.Infof("plan", "rollback to revision %d, as that was asked for", revision)
-	preview, err := w.helm.PreviewRollback(ctx, history, revision)
+	preview, err := w.helm.PreviewRollback(ctx, history, revision, now)
 	if err != nil {
 		return fmt.Errorf("comparing the revisions: %w", err)
 	}
-	preview.Sensitive = preview.Sensitive || sensitive
 	if err := show(w.Step, preview); err != nil {
 		return err
 	}

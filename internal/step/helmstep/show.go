@@ -52,7 +52,11 @@ func (o *Show) Run(ctx context.Context, s *step.Step) error {
 	if err != nil || !o.output.Bound() {
 		return err
 	}
-	if err := o.output.Write(strings.TrimSpace(o.file), []byte(text)); err != nil {
+	write := o.output.Write
+	if o.template.holdsSecrets {
+		write = o.output.WritePrivate
+	}
+	if err := write(strings.TrimSpace(o.file), []byte(text)); err != nil {
 		return fmt.Errorf("writing the parameter file: %w", err)
 	}
 	s.Log.Infof("wrote", "%s in %s", o.file, o.output)
@@ -98,6 +102,6 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 		s.Log.Warnf("a deploy would stop: %v", preview.Risk)
 	}
 	var text strings.Builder
-	err = diff.Write(&text, preview.Changes, diff.Options{PathsOnly: preview.Sensitive})
+	err = diff.Write(&text, preview.Changes, diff.Options{})
 	return s.Mask.String(text.String()), err
 }

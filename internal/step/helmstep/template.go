@@ -24,6 +24,9 @@ import (
 type templateOptions struct {
 	kubeVersion, apiVersions string
 	includeCRDs, skipTests   bool
+
+	// holdsSecrets is set by render if the manifest has a Secret, or was made with values from one.
+	holdsSecrets bool
 }
 
 func (o *templateOptions) addFlags(fs *pflag.FlagSet) {
@@ -61,6 +64,9 @@ func (o *templateOptions) render(ctx context.Context, s *step.Step) (string, err
 	if err != nil {
 		return "", fmt.Errorf("reading the output of chart %s: %w", s.Report.Chart, err)
 	}
+	for _, object := range objects {
+		o.holdsSecrets = o.holdsSecrets || object.GetKind() == "Secret"
+	}
 	s.Log.Infof("rendered", "%d objects", len(objects))
 	return text.String(), nil
 }
@@ -87,6 +93,7 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 		return in, err
 	}
 	s.Conceal(composed.Secrets...)
+	o.holdsSecrets = composed.FromSecret
 	archive, err := s.Work.Read(workdir.Chart)
 	if err != nil {
 		return in, err

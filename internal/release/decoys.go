@@ -1,0 +1,157 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/helmrun/helmrun/internal/decoy"
+	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/postrender"
+	"github.com/helmrun/helmrun/internal/render"
+	"github.com/helmrun/helmrun/internal/values"
+)
+
+// diffSide is one of the two manifests that a preview compares.
+type diffSide struct {
+	manifest string
+	// decoys renders the same with decoys in the place of secret values. It is nil if no Secret went into it.
+	decoys *render.Input
+}
+
+// renderChanges renders the next revision, and compares it with current, which is nil for an install.
+func (r Release) renderChanges(
+	ctx context.Context, in Input, input render.Input, base plan.Revision, current *helmrelease.Release,
+) (*render.Output, []diff.Change, error) {
+	read := watchLookups(&input)
+	output, err := r.render(ctx, input)
+
+	var before, after diffSide
+	if current != nil {
+		before = r.recordedSide(current, base, in.Values, input)
+	}
+	preserved := current != nil && r.Object.GetUpgrade().PreserveValues
+	if in.Values.FromSecret || len(read.names) > 0 || preserved && before.decoys != nil {
+		after.decoys = new(input)
+		after.decoys.Values = decoy.Values(in.Values.Values, in.Values.Public())
+		if preserved {
+			kept := r.recordedDecoys(current, base, in.Values)
+			after.decoys.Chart = new(*input.Chart)
+			// The same merge has just worked with the real values.
+			after.decoys.Chart.Values, _ = chartutil.CoalesceValues(current.Chart, kept)
+			after.decoys.Values = chartutil.CoalesceTables(after.decoys.Values, kept)
+		}
+	}
+	if err != nil {
+		return nil, nil, r.maskRenderError(ctx, err, after.decoys, slices.Concat(in.Values.Secrets, read.values))
+	}
+	after.manifest = output.Manifest
+	changes, err := r.compare(ctx, before, after, r.Target.Namespace)
+	return output, changes, err
+}
+
+// rollbackChanges compares the records of two revisions.
+func (r Release) rollbackChanges(
+	ctx context.Context, now values.Composed, history plan.History, before, after *helmrelease.Release,
+) ([]diff.Change, error) {
+	capabilities, err := r.capabilities()
+	if err != nil {
+		return nil, err
+	}
+	like := render.Input{
+		Name: r.Target.Name, Cluster: r.Cluster.Config, Capabilities: capabilities,
+		PostRenderer: postrender.New(r.Object),
+	}
+	from := r.recordedSide(before, history.Content(before.Version), now, like)
+	to := r.recordedSide(after, history.Content(after.Version), now, like)
+	return r.compare(ctx, from, to, after.Namespace)
+}
+
+// recordedSide returns a record as one side of a diff. What the record lacks for a render is taken from like.
+// If that is not what the revision was made with, fewer of its values come out the same, and so fewer are shown.
+func (r Release) recordedSide(
+	record *helmrelease.Release, revision plan.Revision, now values.Composed, like render.Input,
+) diffSide {
+	if !revision.HasSecretValues(r.Object) && !mayHaveLookedUpSecrets(record, revision) {
+		return diffSide{manifest: record.Manifest}
+	}
+	like.Chart, like.Values = withSubchartsOf(like.Chart, record.Chart), r.recordedDecoys(record, revision, now)
+	like.Namespace, like.Revision, like.IsUpgrade = record.Namespace, record.Version, record.Version > 1
+	return diffSide{manifest: record.Manifest, decoys: &like}
+}
+
+func (r Release) recordedDecoys(record *helmrelease.Release, revision plan.Revision, now values.Composed) map[string]any {
+	switch {
+	case !revision.HasSecretValues(r.Object):
+		return copyValues(record.Config)
+	case !revision.Stamped():
+		return decoy.Values(record.Config, now.Public())
+	}
+	return decoy.Values(record.Config, now.PublicIn(record.Config, revision.Stamp))
+}
+
+// withSubchartsOf returns a record's chart, which has lost its subcharts, with those of donor, which may be nil.
+func withSubchartsOf(donor, recorded *chart.Chart) *chart.Chart {
+	whole := new(*recorded)
+	whole.Metadata = new(*recorded.Metadata)
+	whole.Metadata.Dependencies = nil
+	if donor != nil {
+		whole.Metadata.Dependencies = donor.Metadata.Dependencies
+		for _, subchart := range donor.Dependencies() {
+			whole.AddDependency(new(*subchart))
+		}
+	}
+	return whole
+}
+
+// compare shows only the values that a render without the Secrets also has.
+func (r Release) compare(ctx context.Context, before, after diffSide, namespace string) ([]diff.Change, error) {
+	changes, err := diff.Manifests(before.manifest, after.manifest, namespace)
+	hasFields := slices.ContainsFunc(changes, func(change diff.Change) bool { return len(change.Fields) > 0 })
+	if err != nil || !hasFields || before.decoys == nil && after.decoys == nil {
+		return changes, err
+	}
+	var public []string
+	for _, side := range []diffSide{before, after} {
+		if side.decoys == nil {
+			public = append(public, side.manifest)
+			continue
+		}
+		output, err := r.renderDecoys(ctx, *side.decoys)
+		switch {
+		case err == nil:
+			public = append(public, output.Manifest)
+		case Overtaken(err) || ctx.Err() != nil:
+			return nil, err
+		}
+		// Otherwise the chart refuses the decoys, and this side's values stay hidden.
+	}
+	return diff.PublicOnly(before.manifest, after.manifest, public, namespace)
+}
+
+func (r Release) renderDecoys(ctx context.Context, input render.Input) (*render.Output, error) {
+	input.OnLookup, input.RewriteLookup = nil, decoy.Secrets
+	input.Schema.Skip, input.EnableDNS = true, false
+	return r.render(ctx, input)
+}
+
+// maskRenderError masks what a template made of a secret value and then quoted in its error.
+func (r Release) maskRenderError(ctx context.Context, err error, decoys *render.Input, secrets []string) error {
+	quotesNoValue := errors.Is(err, render.ErrSchema) || errors.Is(err, render.ErrLimit) || Overtaken(err)
+	if decoys == nil || quotesNoValue || ctx.Err() != nil {
+		return err
+	}
+	_, other := r.renderDecoys(ctx, *decoys)
+	switch {
+	case Overtaken(other):
+		return other
+	case other == nil || other.Error() == err.Error():
+		return err
+	}
+	return errors.New(decoy.MaskMessage(err.Error(), other.Error(), secrets))
+}
