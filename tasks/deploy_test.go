@@ -139,7 +139,7 @@ func TestEachKindOfValueWinsOverThoseBeforeIt(t *testing.T) {
 
 	// Neither side of a diff may show, even once the workspace is gone.
 	output := t.TempDir()
-	r.run("helm-diff", r.app(with{"output": output, "file": "plans/web.diff"})).succeeds("paths only").did("upgrade true 1")
+	r.run("helm-diff", r.app(with{"output": output, "file": "plans/web.diff"})).succeeds("data.values").did("upgrade true 1")
 	diff, err := os.ReadFile(filepath.Join(output, "plans/web.diff"))
 	if err != nil || !strings.Contains(string(diff), "data.values") || strings.Contains(string(diff), "canary") {
 		t.Errorf("the diff is %q (%v)", diff, err)
@@ -147,7 +147,7 @@ func TestEachKindOfValueWinsOverThoseBeforeIt(t *testing.T) {
 	r.run("helm-deploy", r.app(with{"values": `objects: {a: '{{ fail .Values.password }}'}`,
 		"secret-values": folder(r, map[string]string{"values.yaml": "password: third-canary"})})).fails("***")
 	r.run("helm-deploy", r.app(nil)).succeeds()
-	r.run("helm-rollback", with{"release": "web"}).succeeds("paths only")
+	r.run("helm-rollback", with{"release": "web"}).succeeds("data.values", "***")
 }
 
 func TestBadInputIsNamedAndChangesNothing(t *testing.T) {

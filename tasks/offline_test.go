@@ -46,6 +46,28 @@ func TestTemplateWritesWhatHelmDoes(t *testing.T) {
 	r.offline().run("helm-template", given.and(with{"kube-version": "new"})).fails("the parameter kube-version")
 }
 
+func TestTemplateKeepsSecretsFromOtherUsers(t *testing.T) {
+	r := newRig(t)
+	chart := with{"chart": ".", "source": folder(r, r.App("1.0.0").In("."))}
+	secret := with{"values": "objects: {a: '{apiVersion: v1, kind: Secret, metadata: {name: a}}'}"}
+	mode := func(given with, folderMode os.FileMode) os.FileMode {
+		output := t.TempDir()
+		file := filepath.Join(output, "manifest.yaml")
+		r.Must(os.Chmod(output, folderMode))
+		r.Must(os.WriteFile(file, nil, 0o600))
+		r.Must(os.Chmod(file, 0o644))
+		r.offline().run("helm-template", chart.and(given).and(with{"output": output})).succeeds()
+		info, err := os.Stat(file)
+		r.Must(err)
+		return info.Mode()
+	}
+	r.Equal("with no Secret", mode(nil, 0o777), "-rw-r--r--")
+	r.Equal("with a Secret", mode(secret, 0o777), "-rw-------")
+	r.Equal("with an fsGroup", mode(secret, 0o777|os.ModeSetgid), "-rw-r-----")
+	values := with{"secret-values": folder(r, map[string]string{"values.yaml": "message: private"})}
+	r.Equal("with secret values", mode(values, 0o777), "-rw-------")
+}
+
 func TestLoginsAndAuthorities(t *testing.T) {
 	r := newRig(t)
 	authority, chart := testserver.NewAuthority(t), testserver.Chart{Name: "web", Version: "1.0.0"}

@@ -48,6 +48,8 @@ func main() {
 		fmt.Fprintf(os.Stderr, "%s: %v. See %[1]s --help\n", name, err)
 		os.Exit(2)
 	}
+	// slog also parses levels such as debug-4, at which client-go logs whole Secrets.
+	level = max(level, slog.LevelDebug)
 	log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stdout, &slog.HandlerOptions{Level: level}))
 	if err := run(opts, log); err != nil {
 		log.Error(err, "the controller has stopped")

@@ -39,6 +39,11 @@ func setPolicy(r *rig, policy string) {
 // start runs a controller for the rig's namespace alone, until the test ends or stop is called.
 func start(r *rig, flags ...string) (stop func()) {
 	r.T.Helper()
+	return startLogging(r, logr.Discard(), flags...)
+}
+
+func startLogging(r *rig, log logr.Logger, flags ...string) (stop func()) {
+	r.T.Helper()
 	var options controller.Options
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
 	options.AddFlags(fs)
@@ -50,7 +55,7 @@ func start(r *rig, flags ...string) (stop func()) {
 	r.Must(err)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(r.T.Context()))
 	done := make(chan error, 1)
-	go func() { done <- controller.Run(ctx, home, options, logr.Discard()) }()
+	go func() { done <- controller.Run(ctx, home, options, log) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-done; err != nil {

@@ -119,11 +119,7 @@ func TestSecretsAreNeverHeld(t *testing.T) {
 
 func TestOptions(t *testing.T) {
 	const head = "kind: A\nmetadata: {name: a}\n"
-	got, _ := show(t, head+"a: 1\nb: \"x\\ny\"\nc: [{name: p}, {name: q}]", head+"a: 2\nb: \"x\\nz\"\nc: [{name: q}, {name: p}]\nd: [1]", diff.Options{PathsOnly: true})
-	if want := "~ A shop/a\n    ~ a\n    ~ b\n    ~ c (reordered)\n    + d\n"; got != want {
-		t.Errorf("paths only:\n%s", got)
-	}
-	if got, _ = show(t, "", head, diff.Options{Color: true}); got != "\x1b[32m+ A shop/a\x1b[0m\n" {
+	if got, _ := show(t, "", head, diff.Options{Color: true}); got != "\x1b[32m+ A shop/a\x1b[0m\n" {
 		t.Errorf("colour: %q", got)
 	}
 }

@@ -88,6 +88,18 @@ func TestWhatFluxStored(t *testing.T) {
 			r.Equal("the chart's version", r.Field("v1/ConfigMap/web", "data", "version"), "1.0.0")
 		})
 	}
+	scenario(t, "its values come from a Secret", func(r *rig) {
+		imitateFlux(r, "auto")
+		r.Secret("private", map[string][]byte{"values.yaml": r.Get("web").Spec.Values.Raw})
+		r.Edit("web", "{values: null, valuesFrom: [{kind: Secret, name: private}]}")
+		hr := relabel(r, forHelmrun)
+		r.Expect(hr, "Ready=True", ".v1 ")
+		r.Equal("the records", r.Records("web"), "1:deployed")
+		latest := hr.Status.History.Latest()
+		for _, digest := range []string{hr.Status.LastAttemptedConfigDigest, latest.ConfigDigest, latest.Digest} {
+			r.Equal("whether "+digest+" is keyed", plan.IsKeyed(digest), true)
+		}
+	})
 	scenario(t, "its tag has moved", func(r *rig) {
 		registry, _ := imitateFlux(r, "auto")
 		registry.Push("charts", r.App("1.0.0", map[string]string{"values.yaml": "message: moved"}))

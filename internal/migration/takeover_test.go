@@ -7,6 +7,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
@@ -21,7 +22,11 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 		r := loadCluster(t, asStored)
 		defer watchClaims(r)()
 		stored := waitingPlan(r)
+		// The controller leaves a suspended release alone, but not its plain digests.
+		r.Edit("plain", "suspend: true")
 		runController(r, "--engines=tekton,local")
+		theDigestsGetKeyed(r)
+		r.Edit("plain", "suspend: false")
 
 		theReleaseStays(r)
 		r.Equal("the runs of the release", r.Runs("plain"), 1)
@@ -44,6 +49,7 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 
 		theReleaseStays(r)
 		theHoldStays(r)
+		theDigestsGetKeyed(r)
 		r.Edit("held", "chart: {spec: {version: 1.2.0}}")
 		r.AwaitRevision("held", 4)
 
@@ -78,6 +84,20 @@ func theReleaseStays(r *rig) {
 	r.Request("plain")
 	r.AwaitRevision("plain", 1)
 	r.Equal("the release's records", r.Records("plain"), "1:deployed")
+}
+
+// theDigestsGetKeyed waits until no status has a plain digest of the values, which come from Secrets.
+func theDigestsGetKeyed(r *rig) {
+	r.T.Helper()
+	for _, name := range []string{"plain", "held", "web"} {
+		r.Until(name, "keyed digests", func(hr *helmv2.HelmRelease) bool {
+			keyed := plan.IsKeyed(hr.Status.LastAttemptedConfigDigest)
+			for _, snapshot := range hr.Status.History {
+				keyed = keyed && plan.IsKeyed(snapshot.ConfigDigest) && plan.IsKeyed(snapshot.Digest)
+			}
+			return keyed
+		})
+	}
 }
 
 func theHoldStays(r *rig) {

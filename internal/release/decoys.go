@@ -85,7 +85,9 @@ func (r Release) recordedSide(
 	return diffSide{manifest: record.Manifest, decoys: &like}
 }
 
-func (r Release) recordedDecoys(record *helmrelease.Release, revision plan.Revision, now values.Composed) map[string]any {
+func (r Release) recordedDecoys(
+	record *helmrelease.Release, revision plan.Revision, now values.Composed,
+) map[string]any {
 	switch {
 	case !revision.HasSecretValues(r.Object):
 		return copyValues(record.Config)

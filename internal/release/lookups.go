@@ -71,7 +71,9 @@ func hasSubchartOutput(record *helmrelease.Release) bool {
 
 // lookedUpValues returns what the Secrets that a revision looked up hold now.
 // One that is gone or forbidden is skipped: a lookup that the chart no longer makes must not stop a release.
-func (r Release) lookedUpValues(ctx context.Context, record *helmrelease.Release, seen map[string]bool) ([]string, error) {
+func (r Release) lookedUpValues(
+	ctx context.Context, record *helmrelease.Release, seen map[string]bool,
+) ([]string, error) {
 	var found []string
 	for id := range strings.FieldsSeq(record.Chart.Metadata.Annotations[lookupsAnnotation]) {
 		if seen[id] {

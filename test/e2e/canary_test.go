@@ -181,3 +181,41 @@ func TestARollbackFarBackMasksThatRevisionsValues(t *testing.T) {
 		a.expectSilence()
 	})
 }
+
+// fromPodSecret has a hook that prints a Secret which is not the chart's, and a container that prints it and crashes.
+var fromPodSecret = map[string]string{"templates/leaks.yaml": `
+apiVersion: v1
+kind: Pod
+metadata:
+  name: hook
+  annotations: {helm.sh/hook: pre-install}
+spec:
+  restartPolicy: Never
+  {{- include "pod" "echo the hook has $token" | indent 2 }}
+      envFrom: [{secretRef: {name: for-hook}}]
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: crash}
+spec:
+  backoffLimit: 0
+  template:
+    spec:
+      restartPolicy: Never
+      {{- include "pod" "echo the container has $TOKEN | tee /dev/termination-log; exit 3" | indent 6 }}
+          env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: for-container, key: token}}}]`}
+
+func TestASecretThatAPodPrintsAppearsNowhere(t *testing.T) {
+	mainPath(t, func(r *rig) {
+		a := &aviary{rig: r, canaries: map[string]string{}}
+		r.Secret("for-hook", map[string][]byte{"token": []byte(a.canary("the hook's envFrom"))})
+		r.Secret("for-container", map[string][]byte{"token": []byte(a.canary("the container's secretKeyRef"))})
+		r.Repo.Add(r.App("1.1.0", fromPodSecret))
+		r.CreateWith("web", `annotations: {helmrun.dev/keep-runs: "true"}`, "chart: {spec: {version: 1.1.0}}")
+		r.Await("web", "Ready=False/InstallFailed", "exit code 3")
+		awaitLog(r, "the hook has ***", "the container has ***")
+		r.AwaitEvent("web", "the container has ***")
+		r.Await("web", "Healthy=False", "exit code 3")
+		a.expectSilence()
+	})
+}

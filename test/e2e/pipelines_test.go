@@ -114,7 +114,7 @@ func TestValuesFromASecretStayOutOfARun(t *testing.T) {
 		r.Create("web", "valuesFrom: [{kind: Secret, name: private}]")
 		collect(r.AwaitRevision("web", 1), true)
 		r.Secret("private", map[string][]byte{"values.yaml": []byte("message: second-canary")})
-		collect(r.AwaitRevision("web", 2), true, "paths only", "data.message")
+		collect(r.AwaitRevision("web", 2), true, "data.message (hidden)")
 		r.Edit("web", object("leak", `{{ printf "%s %s" .Values.message (b64enc .Values.message) | fail }}`))
 		collect(r.Await("web", "Ready=False/UpgradeFailed", "***"), false)
 
