@@ -103,6 +103,7 @@ func TestChartPassesLint(t *testing.T) {
 
 func TestValuesReachTheObjects(t *testing.T) {
 	objects := render(t, allLimits, "--set=env.NO_PROXY=.svc,imagePullSecrets={pull}",
+		"--set=limits.renderTime=1m,limits.renderMemory=1Gi,limits.renderOutput=4Mi",
 		"--set=runner.serviceAccountAnnotations.role=r,controller.serviceAccountAnnotations.role=c",
 		"--set=policy.allowCrossNamespaceRefs=false,policy.namespaces[0].match=*,policy.namespaces[0].engines={tekton}",
 		"--set-literal=controller.watchLabelSelector=tier in (a, b), !legacy")
@@ -110,6 +111,7 @@ func TestValuesReachTheObjects(t *testing.T) {
 	wantEnv := map[string]string{
 		"HELMRUN_MAX_INDEX_SIZE": "1Mi", "HELMRUN_MAX_CHART_SIZE": "2Mi", "HELMRUN_MAX_CHECKOUT_SIZE": "3Gi",
 		"HELMRUN_MAX_VALUES_SIZE": "4096", "NO_PROXY": ".svc", "HELMRUN_POLICY_NAMESPACE": "helmrun-system",
+		"HELMRUN_MAX_RENDER_TIME": "1m", "HELMRUN_MAX_RENDER_MEMORY": "1Gi", "HELMRUN_MAX_RENDER_OUTPUT": "4Mi",
 	}
 	if diff := cmp.Diff(wantEnv, get[corev1.ConfigMap](t, objects, "ConfigMap/helmrun-env").Data); diff != "" {
 		t.Errorf("variables (-want +got):\n%s", diff)

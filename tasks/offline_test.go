@@ -46,6 +46,17 @@ func TestTemplateWritesWhatHelmDoes(t *testing.T) {
 	r.offline().run("helm-template", given.and(with{"kube-version": "new"})).fails("the parameter kube-version")
 }
 
+func TestRemoteSchemasNeedTheParameter(t *testing.T) {
+	r := newRig(t)
+	r.Repo.Put("schema.json", []byte("{}"))
+	chart := r.App("1.0.0", map[string]string{"values.schema.json": `{"$ref": "` + r.Repo.URL + `/schema.json"}`})
+	given := with{"chart": ".", "source": folder(r, chart.In("."))}
+	r.offline().run("helm-template", given).
+		fails(r.Repo.URL+"/schema.json", "set the parameter allow-remote-schemas", "skip-schema-validation")
+	r.Equal("requests for the schema", r.Repo.Requests("schema.json"), 0)
+	r.renders(given.and(with{"allow-remote-schemas": "true"}), "kind: ConfigMap")
+}
+
 func TestLoginsAndAuthorities(t *testing.T) {
 	r := newRig(t)
 	authority, chart := testserver.NewAuthority(t), testserver.Chart{Name: "web", Version: "1.0.0"}

@@ -53,7 +53,8 @@ func TestApplyDownloadsASchemaOnlyIfAsked(t *testing.T) {
 	strict.Files["values.schema.json"] = `{"$ref": "` + r.charts.URL + `/schema.json"}`
 	r.charts.Add(strict)
 	r.charts.Put("schema.json", []byte("{}"))
-	r.apply(release("web")).want(1, r.charts.URL+"/schema.json", "pass --allow-remote-schemas", "disableSchemaValidation")
+	r.apply(release("web")).
+		want(1, r.charts.URL+"/schema.json", "pass --allow-remote-schemas", "disableSchemaValidation")
 	if requests := r.charts.Requests("schema.json"); requests > 0 {
 		t.Errorf("the schema was asked for %d times", requests)
 	}

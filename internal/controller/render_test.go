@@ -100,7 +100,8 @@ func TestRemoteSchemasNeedThePolicy(t *testing.T) {
 	r.Repo.Add(r.App("2.0.0", map[string]string{"values.schema.json": `{"$ref": "` + r.Repo.URL + `/schema.json"}`}))
 	r.Create("web")
 	start(r)
-	r.Await("web", "Ready=False/InstallFailed", r.Repo.URL+"/schema.json", "policy.allowRemoteSchemas", "disableSchemaValidation")
+	r.Await("web", "Ready=False/InstallFailed",
+		r.Repo.URL+"/schema.json", "policy.allowRemoteSchemas", "disableSchemaValidation")
 	r.Equal("requests for the schema", r.Repo.Requests("schema.json"), 0)
 	setPolicy(r, "allowRemoteSchemas: true")
 	r.Request("web", "reset")
@@ -126,7 +127,8 @@ dependencies:
 			"templates/facts.yaml": configMap + `metadata: {name: facts}
 data: {values: {{ toJson .Values | quote }}, chart: {{ toJson .Chart | quote }}, upgrade: "{{ .Release.IsUpgrade }}"}`,
 			"templates/hook.yaml": configMap +
-				"metadata: {name: hook, annotations: {helm.sh/hook: 'pre-install,post-upgrade', helm.sh/hook-weight: '2'}}",
+				"metadata:\n  name: hook\n" +
+				"  annotations: {helm.sh/hook: 'pre-install,post-upgrade', helm.sh/hook-weight: '2'}",
 			"charts/db/Chart.yaml":          "apiVersion: v2\nname: db\nversion: 1.0.0\n",
 			"charts/db/values.yaml":         "exports: {port: 5432}\n",
 			"charts/db/templates/NOTES.txt": "not shown",
@@ -165,7 +167,8 @@ func comparableRecord(r *rig, revision int) string {
 	for _, hook := range record.Hooks {
 		hook.LastRun = helmrelease.HookExecution{Phase: hook.LastRun.Phase}
 	}
-	text, err := json.MarshalIndent([]any{record.Chart, record.Config, record.Hooks, record.Info.Notes, documents}, "", " ")
+	parts := []any{record.Chart, record.Config, record.Hooks, record.Info.Notes, documents}
+	text, err := json.MarshalIndent(parts, "", " ")
 	r.Must(err)
 	return strings.ReplaceAll(string(text), r.Namespace, "$NS")
 }

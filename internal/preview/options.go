@@ -62,7 +62,8 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.KubeVersion, "kube-version", "", "`version` of Kubernetes that charts see; by default "+render.DefaultKubeVersion)
 	fs.StringSliceVar(&o.APIVersions, "api-versions", nil, "`APIs` that charts see beside Kubernetes' own, as group/version or group/version/Kind")
 	fs.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "don't check values against the charts' schemas")
-	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false, "let a chart's schema download what its $ref names")
+	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false,
+		"let a chart's schema download what its $ref names")
 	size.Var(fs, &o.MaxValues, "max-values-size", values.DefaultLimit, "the most that a release's values may take up")
 }
 

@@ -99,7 +99,8 @@ func TestSchemaReferences(t *testing.T) {
 	r.write("all.yaml", release("good"), release("bad", "values: {message: 1}"))
 	mirror := []string{"--mirror", "https://schemas.invalid/v1=" + r.charts.URL, "--allow-remote-schemas"}
 	refused := func() {
-		r.render(mirror[:2]...).expect(2, "https://schemas.invalid/v1/app.json", "pass --allow-remote-schemas", "2 errors")
+		r.render(mirror[:2]...).
+			expect(2, "https://schemas.invalid/v1/app.json", "pass --allow-remote-schemas", "2 errors")
 	}
 	refused()
 	r.render(append(mirror, "--skip-schema-validation")...).expect(0)

@@ -33,7 +33,8 @@ func (s *secrets) wipe(objects, decoys []object, tagged bool) {
 
 // wipeError masks what came from Secrets in the error of a render: whatever reads otherwise when decoys fail it too.
 func (j *job) wipeError(ctx context.Context, in render.Input, err error) error {
-	if err == nil || j.secrets == nil || errors.Is(err, render.ErrSchema) || errors.Is(err, render.ErrLimit) || ctx.Err() != nil {
+	quotesNoValue := errors.Is(err, render.ErrSchema) || errors.Is(err, render.ErrLimit)
+	if err == nil || j.secrets == nil || quotesNoValue || ctx.Err() != nil {
 		return err
 	}
 	in.Values, in.Schema.Skip = chartutil.CoalesceTables(runtime.DeepCopyJSON(j.secrets.decoys), in.Values), true

@@ -88,7 +88,7 @@ func (s *session) prepare(
 	input.Chart.Metadata, input.Chart.Values = output.Metadata, output.Defaults
 	s.store.prepare = func(record *helmrelease.Release) error {
 		if input.IsUpgrade && record.Version != input.Revision {
-			return fmt.Errorf("revision %d was made by someone else while the chart was rendered. Try again", input.Revision)
+			return fmt.Errorf("someone else made revision %d while the chart was rendered. Try again", input.Revision)
 		}
 		record.Chart, record.Hooks, record.Info.Notes = input.Chart, output.Hooks, output.Notes
 		return s.admit(ctx, record)

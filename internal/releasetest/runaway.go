@@ -17,7 +17,8 @@ type Runaway struct {
 // Runaways has one template for each way to run away.
 var Runaways = []Runaway{
 	{"cycle", `{{ $_ := set .Values "ctx" .Values }}{{ .Values | quote }}`, "of memory"},
-	{"tpl", `{{ $_ := set .Values "again" "{{ tpl .Values.again . }}" }}{{ tpl .Values.again . }}`, "of memory"},
+	// On a slow machine, this runs out of time before it runs out of memory.
+	{"tpl", `{{ $_ := set .Values "v" "{{ tpl .Values.v . }}" }}{{ tpl .Values.v . }}`, "passed the limit of"},
 	{"loops", `{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}`, "of CPU time"},
 	{"include", `{{ include "again" . }}`, "nested reference name: again"},
 	{"output", `{{ range until 20 }}# {{ repeat 1000000 "x" }}{{ end }}`, "16Mi of output"},

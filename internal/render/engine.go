@@ -87,7 +87,8 @@ func runTemplates(ch *chart.Chart, in request, coming servedKinds, ask askFunc) 
 	capabilities := withKinds(in.Capabilities, coming)
 	wanted, have := ch.Metadata.KubeVersion, capabilities.KubeVersion.String()
 	if wanted != "" && !chartutil.IsCompatibleRange(wanted, have) {
-		return nil, fmt.Errorf("chart %s requires kubeVersion %s, but Kubernetes is %s: choose another version of the chart",
+		return nil, fmt.Errorf(
+			"chart %s requires kubeVersion %s, but Kubernetes is %s: choose another version of the chart",
 			ch.Name(), wanted, have)
 	}
 	// Helm's own check of the schemas is always skipped: it can't follow a $ref to another file, and it quotes values.

@@ -89,7 +89,8 @@ func readSize(variable string, into *int64) (err error) {
 func (l limits) stopped(at worker.Resource) error {
 	switch at {
 	case worker.Memory:
-		return limitError(size.Format(l.Memory)+" of memory", "a template or value that refers to itself", l.memorySetting())
+		const suspect = "a template or value that refers to itself"
+		return limitError(size.Format(l.Memory)+" of memory", suspect, l.memorySetting())
 	case worker.CPU:
 		return limitError(l.CPU.String()+" of CPU time", "a loop in its templates", TimeVariable)
 	default:

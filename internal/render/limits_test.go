@@ -34,6 +34,7 @@ func TestAllThatAChartControlsIsLimited(t *testing.T) {
 		"charts/sub/Chart.yaml":  "apiVersion: v2\nname: sub\nversion: 1.0.0\n",
 		"charts/sub/values.yaml": "list: [" + strings.Repeat("{a: b},", 50000) + "]",
 	}
+	branching := files{schemaFile: `{"$defs": {` + branches.String() + `"60": {}}, "$ref": "#/$defs/0"}`}
 	const object = configMap + "metadata: {name: a}\n"
 	template := func(text string) files { return files{"templates/a.yaml": object + text} }
 
@@ -42,7 +43,7 @@ func TestAllThatAChartControlsIsLimited(t *testing.T) {
 		patch, want string
 	}{
 		"one allocation": {chart: template(`# {{ repeat 2000000000 "x" | len }}`), want: "128Mi of memory"},
-		"a schema":       {chart: files{schemaFile: `{"$defs": {` + branches.String() + `"60": {}}, "$ref": "#/$defs/0"}`}},
+		"a schema":       {chart: branching},
 		"dependencies":   {chart: aliased},
 		"a patch":        {chart: template("data: {a: b}"), patch: copies.String()},
 		"many fields":    {chart: template(`data: [{{ repeat 40000 "0," }}]`), want: "32768 fields of output"},
@@ -56,12 +57,14 @@ func TestAllThatAChartControlsIsLimited(t *testing.T) {
 			in := render.Input{Chart: ch, Name: "site", Namespace: "shop"}
 			if tc.patch != "" {
 				patch := kustomize.Patch{Patch: tc.patch, Target: &kustomize.Selector{Kind: "ConfigMap"}}
+				patches := &helmv2.Kustomize{Patches: []kustomize.Patch{patch}}
 				in.PostRenderer = postrender.New(&helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{
-					PostRenderers: []helmv2.PostRenderer{{Kustomize: &helmv2.Kustomize{Patches: []kustomize.Patch{patch}}}},
+					PostRenderers: []helmv2.PostRenderer{{Kustomize: patches}},
 				}})
 			}
 			_, err := render.Render(t.Context(), in)
-			if !errors.Is(err, render.ErrLimit) || !strings.Contains(err.Error(), "for release shop/site passed the limit of "+tc.want) {
+			want := "for release shop/site passed the limit of " + tc.want
+			if !errors.Is(err, render.ErrLimit) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
 		})

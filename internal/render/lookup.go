@@ -37,7 +37,8 @@ func (l *lookups) get(ctx context.Context, path string) (answer, error) {
 		return failed(err), nil
 	}
 	if int64(len(body)) > limit {
-		return answer{}, limitError(size.Format(limit)+" for one lookup", "a lookup with no name", l.limits.memorySetting())
+		const suspect = "a lookup with no name"
+		return answer{}, limitError(size.Format(limit)+" for one lookup", suspect, l.limits.memorySetting())
 	}
 	if response.StatusCode == http.StatusOK && l.onLookup != nil {
 		if err := eachObject(body, l.onLookup); err != nil {

@@ -53,7 +53,8 @@ func (v validator) violationsIn(ch *chart.Chart, values map[string]any, at strin
 	if ch.Schema != nil {
 		var err error
 		if violations, err = v.check(ch, values, at); err != nil {
-			return nil, fmt.Errorf("%s of chart %s %w; to skip validation, %s", schemaFile, ch.Name(), err, v.skipAdvice)
+			return nil, fmt.Errorf("%s of chart %s %w; to skip validation, %s",
+				schemaFile, ch.Name(), err, v.skipAdvice)
 		}
 	}
 	for _, sub := range ch.Dependencies() {

@@ -131,7 +131,9 @@ func TestWhatAURLAnswersIsNeverQuoted(t *testing.T) {
 		"a property":       {ok(`{"required": ["canary"]}`), `breaks the rule "required"`},
 		"a constant":       {ok(`{"properties": {"port": {"enum": ["canary"]}}}`), `at .port: breaks the rule "enum"`},
 		"a false identity": {ok(`{"$id": "file:///values.schema.json", "const": "canary"}`), `breaks the rule "const"`},
-		"a cycle":          {ok(`{"$defs": {"canary": {"$ref": "#/$defs/canary"}}, "$ref": "#/$defs/canary"}`), "breaks"},
+		"a cycle": {
+			ok(`{"$defs": {"canary": {"$ref": "#/$defs/canary"}}, "$ref": "#/$defs/canary"}`), "breaks",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -22,7 +22,8 @@ const (
 func limitSelf(limits Limits) (stop func()) {
 	debug.SetMaxStack(int(limits.Memory / stackShare))
 	// Garbage is collected before it could count against the job.
-	debug.SetMemoryLimit(limits.Memory / 4 * 3)
+	// A wider margin would only keep a runaway collecting.
+	debug.SetMemoryLimit(limits.Memory / 16 * 15)
 	cpuDeadline := cpuTime() + limits.CPU
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	return checkRepeatedly(func() {

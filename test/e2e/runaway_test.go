@@ -47,14 +47,15 @@ func limitController(ctx context.Context, r *rig, limits corev1.ResourceList) (f
 	resources := &deployment.Spec.Template.Spec.Containers[0].Resources
 	former, resources.Limits = resources.Limits, limits
 	r.Must(r.Client.Patch(ctx, &deployment, patch))
-	r.Must(wait.PollUntilContextTimeout(ctx, time.Second, releasetest.Patience, true, func(context.Context) (bool, error) {
+	replaced := func(context.Context) (bool, error) {
 		pods := controllerPods(ctx, r)
 		if len(pods) != 1 || len(pods[0].Status.ContainerStatuses) == 0 {
 			return false, nil
 		}
 		isNew := pods[0].Spec.Containers[0].Resources.Limits.Memory().Equal(*limits.Memory())
 		return isNew && pods[0].Status.ContainerStatuses[0].Ready, nil
-	}))
+	}
+	r.Must(wait.PollUntilContextTimeout(ctx, time.Second, releasetest.Patience, true, replaced))
 	return former
 }
 
