@@ -168,7 +168,9 @@ data:
   derived: {{ upper .Values.password }} {{ upper $found }} {{ sha256sum .Values.password }} {{ sha256sum $found }}
   {{ upper $found | trimPrefix "MARKER~" }}: key
 {{- range .Values.failIn }}
-{{- if eq . "render" }}{{ fail (printf "%s %s %s" $.Values.password (upper $.Values.password) (upper $found)) }}{{ end }}
+{{- if eq . "render" }}
+{{- fail (printf "%s %s %s" $.Values.password (upper $.Values.password) (upper $found)) }}
+{{- end }}
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -17,7 +17,9 @@ func TestPublicOnly(t *testing.T) {
 		"a public value beside a secret one": {
 			"a: 1\nb: old", "a: 2\nb: new", []string{"a: 1\nb: x", "a: 2\nb: y"}, "~ a: 1 -> 2|~ b (hidden)",
 		},
-		"an unchanged secret is no change": {"a: 1\nb: same", "a: 2\nb: same", []string{"a: 2\nb: x"}, "~ a: '***' -> 2"},
+		"an unchanged secret is no change": {
+			"a: 1\nb: same", "a: 2\nb: same", []string{"a: 2\nb: x"}, "~ a: '***' -> 2",
+		},
 		"a line of text": {
 			`a: "1\nold\n"`, `a: "2\nnew\n"`, []string{`a: "1\nx\n"`, `a: "2\ny\n"`}, "~ a:|- 1|- ***|+ 2|+ ***",
 		},

@@ -24,10 +24,12 @@ func TestAPodsOutputIsQuotedOnlyIfItsSecretsCanBeMasked(t *testing.T) {
 	}{
 		"secretKeyRef": {spec: env, started: future},
 		"envFrom of an init container": {
-			spec: plain + "initContainers: [{name: init, image: web, envFrom: [{secretRef: {name: db}}]}]", started: future,
+			spec:    plain + "initContainers: [{name: init, image: web, envFrom: [{secretRef: {name: db}}]}]",
+			started: future,
 		},
 		"a volume, and an optional one that is missing": {
-			spec:    plain + "volumes: [{name: a, secret: {secretName: db}}, {name: b, secret: {secretName: b, optional: true}}]",
+			spec: plain + "volumes: [{name: a, secret: {secretName: db}}, " +
+				"{name: b, secret: {secretName: b, optional: true}}]",
 			started: future,
 		},
 		"a projected volume": {

@@ -2,13 +2,13 @@ package preview
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,6 +17,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/redact"
 	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/render"
 )
@@ -112,8 +113,8 @@ type liveJob struct {
 	record *helmrelease.Release
 	// installedAs is where the release is, which the repository may have changed.
 	installedAs plan.Target
-	// readSecret says that a template has looked up a Secret.
-	readSecret bool
+	// lookedUp masks what templates have read from Secrets. It is nil if they have read none.
+	lookedUp *redact.Masker
 }
 
 // findRecord looks for the release that the cluster's HelmRelease has, which may have another name than is wanted.
@@ -147,7 +148,7 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 		j.markData(d, j.hr, installed{target: j.installedAs, objects: recorded}, installed{})
 		return d, nil
 	}
-	after := &sample{job: j.job, render: func() ([]object, error) { return j.renderLive(ctx) }}
+	after := &sample{job: j.job, render: func() ([]object, error) { return j.renderLive(ctx, nil) }}
 	if err := j.fetch(ctx); err != nil || !after.add() {
 		return nil, err
 	}
@@ -178,9 +179,11 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 	}
 	changes = j.upgraded(changes, before, after.objects)
 	// The cluster's side holds whatever Secrets it was made from, which no masker knows.
-	lookedUp := j.readSecret || stamp.Lookups == plan.SecretsLookedUp
-	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || len(j.unread) > 0 || lookedUp {
+	formerLookups := j.lookedUp == nil && stamp.Lookups == plan.SecretsLookedUp
+	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || len(j.unread) > 0 || formerLookups {
 		hideValues(changes)
+	} else if j.lookedUp != nil {
+		j.hideLookedUp(ctx, changes, after.objects)
 	}
 	d := j.describe(diff.Changed, changes)
 	j.markData(d, j.hr,
@@ -204,9 +207,11 @@ func (j *liveJob) describe(action diff.Action, changes []diff.Change) *Differenc
 	for i, change := range changes {
 		changes[i].Namespace, changes[i].Name = j.masked(change.Namespace), j.masked(change.Name)
 		for k, field := range change.Fields {
-			field.Path, field.Before, field.After = j.masked(field.Path), diff.MapStrings(field.Before, j.masked), diff.MapStrings(field.After, j.masked)
+			field.Path = j.maskedLive(field.Path)
+			field.Before = diff.MapStrings(field.Before, j.maskedLive)
+			field.After = diff.MapStrings(field.After, j.maskedLive)
 			for n, line := range field.Lines {
-				field.Lines[n].Text = j.masked(line.Text)
+				field.Lines[n].Text = j.maskedLive(line.Text)
 			}
 			change.Fields[k] = field
 		}
@@ -233,13 +238,13 @@ func (j *liveJob) recorded() ([]object, error) {
 }
 
 // renderLive renders as for the installed revision: were it the next, a chart that prints its revision would always differ.
-func (j *liveJob) renderLive(ctx context.Context) ([]object, error) {
+func (j *liveJob) renderLive(ctx context.Context, rewriteLookup func([]byte) ([]byte, error)) ([]object, error) {
 	in, err := j.input(j.values.Values)
 	if err != nil {
 		return nil, err
 	}
 	in.Cluster = j.cluster.Config
-	in.OnLookup = func(o *unstructured.Unstructured) { j.readSecret = j.readSecret || o.GetKind() == secretKind }
+	in.OnLookup, in.RewriteLookup = j.noteLookup, rewriteLookup
 	if upgrade := j.hr.GetUpgrade(); j.record != nil {
 		in.Revision, in.IsUpgrade, in.IncludeCRDs = j.record.Version, j.record.Version > 1, upgrade.CRDs != helmv2.Skip
 		in.Schema.Skip = upgrade.DisableSchemaValidation || j.session.opts.SkipSchemaValidation
@@ -255,5 +260,8 @@ func (j *liveJob) renderLive(ctx context.Context) ([]object, error) {
 	for _, o := range objects {
 		foldSecret(o.Unstructured)
 	}
-	return objects, j.wipeError(ctx, in, err)
+	if err = j.wipeError(ctx, in, err); err != nil && j.lookedUp != nil {
+		err = errors.New(j.lookedUp.String(err.Error()))
+	}
+	return objects, err
 }

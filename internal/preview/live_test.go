@@ -93,6 +93,24 @@ func TestLiveReadsHiddenSecretsFromTheClusterAndShowsNone(t *testing.T) {
 	r.live(".").expect(1, "data.message (hidden)", "!"+canary)
 }
 
+func TestLiveHidesWhatLookupReads(t *testing.T) {
+	const uses = `{{- $token := (lookup "v1" "Secret" .Release.Namespace "found").data.token | b64dec }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: uses}
+data: {token: {{ $token }}, derived: {{ upper $token }} }`
+	r := newLiveRig(t, app("1.0.0", "\n#\n"+uses))
+	found := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "found"}, StringData: files{"token": "old" + canary}}
+	must(r.kube.CoreV1().Secrets(r.namespace).Create(t.Context(), found, metav1.CreateOptions{}))
+	r.write("web.yaml", release("web"))
+	r.apply()
+	found.StringData["token"] = "new" + canary
+	must(r.kube.CoreV1().Secrets(r.namespace).Update(t.Context(), found, metav1.UpdateOptions{}))
+	r.write("web.yaml", release("web", "values: {message: edited}"))
+	r.live(".").expect(1, "hello -> edited", "data.token (hidden)", "data.derived (hidden)",
+		"!"+canary, "!"+strings.ToUpper(canary))
+}
+
 func TestLiveFindsWhatAKustomizationWouldPrune(t *testing.T) {
 	r := newLiveRig(t, app("1.0.0"))
 	r.write("apps/all.yaml", release("web"), release("old"))
