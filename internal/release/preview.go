@@ -5,25 +5,23 @@ import (
 	"context"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/postrender"
 	"github.com/helmrun/helmrun/internal/render"
+	"github.com/helmrun/helmrun/internal/values"
 )
 
 // Preview is what an install or upgrade would change. It is never what gets applied:
-// charts use lookup and random functions, which only Helm's own action gets right.
+// charts use lookup and random functions, so the action renders again under the lock.
 type Preview struct {
 	// Against is the revision compared with, or 0 if there is none.
 	Against int
+	// Changes hide whatever either side made of a Secret's value.
 	Changes []diff.Change
-	// Sensitive says that either side took values from a Secret, so that only paths may be shown.
-	Sensitive bool
 	// Refusal stops the change before its first write: it lacks a permission, or puts data at risk.
 	Refusal error
 
@@ -34,46 +32,17 @@ type Preview struct {
 // Preview validates the values, renders the chart against the cluster, and compares it with what history has deployed.
 // For a release that will be installed afresh, pass no history.
 func (r Release) Preview(ctx context.Context, in Input, history plan.History) (Preview, error) {
-	loaded, err := in.load()
+	input, current, err := r.renderInput(ctx, in, history)
 	if err != nil {
 		return Preview{}, err
 	}
-	capabilities, err := r.capabilities()
+	output, changes, err := r.renderChanges(ctx, in, input, history.Base(), current)
 	if err != nil {
 		return Preview{}, err
 	}
-	install, upgrade := r.Object.GetInstall(), r.Object.GetUpgrade()
-	input := render.Input{
-		Chart: loaded, Values: copyValues(in.Values.Values), Name: r.Target.Name, Namespace: r.Target.Namespace, Revision: 1,
-		Capabilities: capabilities, Cluster: r.Cluster.Config, EnableDNS: r.Policy.AllowDNSLookups,
-		Schema:       render.SchemaOptions{Skip: install.DisableSchemaValidation, AllowRemote: r.Policy.AllowRemoteSchemas, Mirrors: r.Policy.Mirrors},
-		IncludeCRDs:  installCRDs(install) != helmv2.Skip,
-		PostRenderer: postrender.New(r.Object),
-	}
-	preview, before := Preview{Sensitive: in.Values.FromSecret}, ""
+	preview := Preview{Changes: changes}
 	if history.Installed() {
-		base := history.Base()
-		current, err := r.record(ctx, base.Number)
-		if err != nil {
-			return Preview{}, err
-		}
-		preview.Against, before = base.Number, current.Manifest
-		preview.Sensitive = preview.Sensitive || base.Stamp.SecretValues
-		input.IsUpgrade, input.Revision = true, history.Last().Number+1
-		input.Schema.Skip, input.IncludeCRDs = upgrade.DisableSchemaValidation, upgrade.CRDs != helmv2.Skip
-		if upgrade.PreserveValues {
-			if loaded.Values, err = chartutil.CoalesceValues(current.Chart, current.Config); err != nil {
-				return Preview{}, err
-			}
-			input.Values = chartutil.CoalesceTables(input.Values, current.Config)
-		}
-	}
-	output, err := render.Render(ctx, input)
-	if err != nil {
-		return Preview{}, err
-	}
-	if preview.Changes, err = diff.Manifests(before, output.Manifest, r.Target.Namespace); err != nil {
-		return Preview{}, err
+		preview.Against = history.Base().Number
 	}
 	next := &helmrelease.Release{Namespace: r.Target.Namespace, Manifest: output.Manifest, Hooks: output.Hooks}
 	v, err := r.previewRemoval(ctx, &preview, history, next, 0)
@@ -134,8 +103,10 @@ func (r Release) PreviewReinstall(ctx context.Context, install Preview, why stri
 	return install, nil
 }
 
-// PreviewRollback compares the newest revision with the one numbered to.
-func (r Release) PreviewRollback(ctx context.Context, history plan.History, to int) (Preview, error) {
+// PreviewRollback compares the newest revision with the one numbered to. now are the desired values.
+func (r Release) PreviewRollback(
+	ctx context.Context, history plan.History, to int, now values.Composed,
+) (Preview, error) {
 	last, target := history.Last(), history.Content(to)
 	before, err := r.record(ctx, last.Number)
 	if err != nil {
@@ -145,8 +116,8 @@ func (r Release) PreviewRollback(ctx context.Context, history plan.History, to i
 	if err != nil {
 		return Preview{}, err
 	}
-	preview := Preview{Against: last.Number, Sensitive: last.Stamp.SecretValues || target.Stamp.SecretValues}
-	if preview.Changes, err = diff.Manifests(before.Manifest, after.Manifest, after.Namespace); err != nil {
+	preview := Preview{Against: last.Number}
+	if preview.Changes, err = r.rollbackChanges(ctx, now, history, before, after); err != nil {
 		return Preview{}, err
 	}
 	r.Target.Namespace = after.Namespace

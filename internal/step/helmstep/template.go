@@ -24,6 +24,9 @@ import (
 type templateOptions struct {
 	kubeVersion, apiVersions string
 	includeCRDs, skipTests   bool
+
+	// holdsSecrets is set by render if the manifest has a Secret, or was made with values from one.
+	holdsSecrets bool
 }
 
 func (o *templateOptions) addFlags(fs *pflag.FlagSet) {
@@ -61,6 +64,9 @@ func (o *templateOptions) render(ctx context.Context, s *step.Step) (string, err
 	if err != nil {
 		return "", fmt.Errorf("reading the output of chart %s: %w", s.Report.Chart, err)
 	}
+	for _, object := range objects {
+		o.holdsSecrets = o.holdsSecrets || object.GetKind() == "Secret"
+	}
 	s.Log.Infof("rendered", "%d objects", len(objects))
 	return text.String(), nil
 }
@@ -69,7 +75,10 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 	target := plan.TargetOf(s.Release)
 	in := render.Input{
 		Name: target.Name, Namespace: target.Namespace, Capabilities: chartutil.DefaultCapabilities.Copy(), EnableDNS: s.Policy.AllowDNSLookups,
-		Schema: render.SchemaOptions{Skip: s.Release.GetInstall().DisableSchemaValidation, AllowRemote: s.Policy.AllowRemoteSchemas, Mirrors: s.Policy.Mirrors},
+		Schema: render.SchemaOptions{
+			Skip: s.Release.GetInstall().DisableSchemaValidation, Mirrors: s.Policy.Mirrors,
+			AllowRemote: s.Policy.AllowRemoteSchemas, AllowAdvice: s.AllowSchemasAdvice,
+		},
 	}
 	in.Capabilities.APIVersions = slices.Concat(in.Capabilities.APIVersions, strings.Fields(strings.ReplaceAll(o.apiVersions, ",", " ")))
 	if text := strings.TrimSpace(o.kubeVersion); text != "" {
@@ -84,6 +93,7 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 		return in, err
 	}
 	s.Conceal(composed.Secrets...)
+	o.holdsSecrets = composed.FromSecret
 	archive, err := s.Work.Read(workdir.Chart)
 	if err != nil {
 		return in, err
