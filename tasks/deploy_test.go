@@ -271,7 +271,12 @@ func TestTheReleaseOfAHelmReleaseIsLeftToIt(t *testing.T) {
 		r.as("helm-viewer").run("helm-diff", changed).succeeds("changed").did("upgrade true 1")
 		r.as("helm-viewer").run("helm-health", named).succeeds()
 		r.Edit(owner, "suspend: true")
-		r.run("helm-deploy", changed).succeeds().did("upgrade true 2")
+		r.run("helm-deploy", changed).fails(refusal, "ignore-owner")
+		upgrade := with{"helm_repo": r.Repo.URL, "chart_name": "app", "release_name": release}
+		r.run("helm-upgrade-from-repo", upgrade).fails(refusal, "ignore-owner")
+		r.run("helm-deploy", changed.and(with{"ignore-owner": "true"})).succeeds().did("upgrade true 2")
+		r.run("helm-upgrade-from-repo", upgrade.and(with{"ignore-owner": "true"})).succeeds().did("upgrade true 3")
+		r.run("helm-uninstall", named).succeeds()
 	}
 }
 

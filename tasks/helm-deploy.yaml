@@ -122,6 +122,10 @@ spec:
       type: string
       description: How many revisions are kept. 0 keeps all.
       default: "10"
+    - name: ignore-owner
+      type: string
+      description: If true, the release is deployed even if a HelmRelease owns it. Otherwise that fails the run.
+      default: "false"
     - name: allow-delete
       type: string
       description: >-
@@ -243,6 +247,7 @@ spec:
         - {name: ca-dir, value: $(workspaces.ca.path)}
         - {name: keys-dir, value: $(workspaces.keys.path)}
         - {name: kubeconfig-dir, value: $(workspaces.kubeconfig.path)}
+        - {name: ignore-owner, value: $(params.ignore-owner)}
         - {name: allow-delete, value: $(params.allow-delete)}
         - {name: start-empty, value: $(params.start-empty)}
         - {name: work-dir, value: /helmrun/work}

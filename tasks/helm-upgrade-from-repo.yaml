@@ -37,6 +37,10 @@ spec:
       type: string
       description: Accepted and not used, as no helm program runs.
       default: ""
+    - name: ignore-owner
+      type: string
+      description: If true, the release is deployed even if a HelmRelease owns it. Otherwise that fails the run.
+      default: "false"
     - name: allow-delete
       type: string
       description: >-
@@ -105,6 +109,7 @@ spec:
         - {name: repo, value: $(params.helm_repo)}
         - {name: chart, value: $(params.chart_name)}
         - {name: version, value: $(params.release_version)}
+        - {name: ignore-owner, value: $(params.ignore-owner)}
         - {name: allow-delete, value: $(params.allow-delete)}
         - {name: start-empty, value: $(params.start-empty)}
         - {name: work-dir, value: /helmrun/work}

@@ -44,6 +44,10 @@ spec:
         Further flags of helm upgrade. Quotes group words, and nothing is expanded. A flag that is not supported is
         refused by name.
       default: ""
+    - name: ignore-owner
+      type: string
+      description: If true, the release is deployed even if a HelmRelease owns it. Otherwise that fails the run.
+      default: "false"
     - name: allow-delete
       type: string
       description: >-
@@ -117,6 +121,7 @@ spec:
         - {name: values-files, value: $(params.charts_dir)/$(params.values_file)}
         - {name: helm-flags, value: $(params.upgrade_extra_params)}
         - {name: source-dir, value: $(workspaces.source.path)}
+        - {name: ignore-owner, value: $(params.ignore-owner)}
         - {name: allow-delete, value: $(params.allow-delete)}
         - {name: start-empty, value: $(params.start-empty)}
         - {name: work-dir, value: /helmrun/work}

@@ -112,7 +112,7 @@ type ClusterRemoval struct {
 type RemovalApproval struct {
 	// ID is that of the Removal.
 	ID string `json:"id"`
-	// By is who approved, in their own words. The audit log has the proof.
+	// By is the approver's user name. The chart's admission policy refuses any other.
 	// +kubebuilder:validation:MaxLength=1024
 	By string `json:"by,omitempty"`
 	// +kubebuilder:validation:MaxLength=1024
@@ -161,7 +161,7 @@ type WaveStatus struct {
 // Approval lets one revision into one wave.
 type Approval struct {
 	Revision string `json:"revision"`
-	// By is who approved, in their own words. The audit log has the proof.
+	// By is the approver's user name. The chart's admission policy refuses any other.
 	// +kubebuilder:validation:MaxLength=1024
 	By string `json:"by,omitempty"`
 	// +kubebuilder:validation:MaxLength=1024

@@ -138,7 +138,7 @@ policy:
   # Kinds that are never deleted, beside those that are known to hold data, as Kind or Kind.group.
   protectedKinds: []
   # The engines and Pipelines that namespaces may or must use, and where data may be deleted. The first rule that
-  # matches applies. For example:
+  # matches applies; for requiredPipeline, the first that has it. For example:
   #   - match: preview-*
   #     allowDelete: true
   #   - match: team-*

@@ -26,7 +26,8 @@ func (a *app) apply() *cobra.Command {
 		Long: `Install or upgrade the HelmReleases in some files, with nothing of helmrun in the cluster.
 
 Sources, ConfigMaps and Secrets are read from the files, or else from the cluster. They are never created.
-Releases go in the order of their dependsOn, and one that is up to date gets no new revision.`,
+Releases go in the order of their dependsOn, and one that is up to date gets no new revision.
+A release that a HelmRelease in the cluster owns is refused, even if that HelmRelease is suspended.`,
 		Example: `  helmrun apply -f source.yaml release.yaml
   kubectl kustomize apps/ | helmrun apply -f -`,
 		Args: func(*cobra.Command, []string) error {
@@ -40,6 +41,8 @@ Releases go in the order of their dependsOn, and one that is up to date gets no 
 		},
 	}
 	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "`path` of a file or folder, or - for standard input; more may follow")
+	command.Flags().BoolVar(&opts.IgnoreOwner, "ignore-owner", false,
+		"deploy a release even if a HelmRelease in the cluster owns it")
 	output.addFlag(command.Flags())
 	opts.Limits.AddFlags(command.Flags())
 	opts.Render.AddFlags(command.Flags())

@@ -82,7 +82,8 @@ func TestApplyLooksForADependencyInTheCluster(t *testing.T) {
 	r.manage("db")
 	r.helmrun("reconcile", "db", "--wait").want(0)
 	r.apply(release("web", "dependsOn: [{name: db}]"), release("blocked", "dependsOn: [{name: idle}]")).want(1, "/web installed", "/idle' is not ready")
-	r.apply(release("db")).want(0, "its controller will undo", "/db unchanged")
+	r.apply(release("db")).want(1, "belongs to HelmRelease "+r.namespace+"/db")
+	r.applyOverOwner(release("db")).want(0, "its controller will undo", "/db unchanged")
 }
 
 func TestApplyLeavesASuspendedReleaseAlone(t *testing.T) {

@@ -32,10 +32,15 @@ type shownPlan struct {
 	// Change and Verdict are the ReleasePlan's spec.change and status.
 	Change  gate.Change  `json:"change"`
 	Verdict gate.Verdict `json:"verdict"`
+	// History holds the earlier verdicts, oldest first.
+	History []gate.Verdict `json:"history,omitempty"`
 }
 
 func showPlan(p *gate.Plan) shownPlan {
-	return shownPlan{Namespace: p.Namespace, Name: p.Name, ID: p.ID(), Change: p.Spec.Change, Verdict: p.Status}
+	return shownPlan{
+		Namespace: p.Namespace, Name: p.Name, ID: p.ID(),
+		Change: p.Spec.Change, Verdict: p.Status.Verdict, History: p.Status.History,
+	}
 }
 
 func (a *app) approve() *cobra.Command {
@@ -44,6 +49,7 @@ func (a *app) approve() *cobra.Command {
 		Use:   "approve NAME",
 		Short: "Show the plan that a gated HelmRelease waits on, and approve or reject it",
 		Long: `Show the plan that a gated HelmRelease waits on, and approve or reject it. On a terminal, it asks first.
+Without a terminal, it decides nothing unless --yes is given.
 
 An approval is for that plan alone, and for one attempt to apply it. It takes the ClusterRole helmrun-approver
 in the HelmRelease's namespace, which the right to edit the HelmRelease does not include.
@@ -88,7 +94,7 @@ releases an edit would uninstall. If both wait, choose one with --wave or --remo
 	fs.BoolVar(&flags.show, "show", false, "only show the plan")
 	fs.BoolVar(&flags.reject, "reject", false, "reject the plan")
 	fs.StringVar(&flags.reason, "reason", "", "`text` to record with the decision")
-	fs.BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
+	fs.BoolVarP(&flags.yes, "yes", "y", false, "do not ask; required without a terminal")
 	flags.output.addFlag(fs)
 	return command
 }
@@ -119,8 +125,8 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	if flags.reject {
 		verdict.Decision, verb = gate.Rejected, "Reject"
 	}
-	if !flags.yes && !a.agrees(ctx, fmt.Sprintf("%s plan %s?", verb, plan.ID())) {
-		return fmt.Errorf("plan %s was left as it is", plan.ID())
+	if err := a.confirm(ctx, flags, "plan "+plan.ID(), fmt.Sprintf("%s plan %s?", verb, plan.ID())); err != nil {
+		return err
 	}
 	if plan, err = approve.Decide(ctx, plans, plan.ID(), verdict, out); err != nil {
 		return err
@@ -128,9 +134,29 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	return a.document(flags.output, showPlan(plan))
 }
 
+// confirm fails unless --yes was given, or someone at a terminal answers yes to a question about subject.
+func (a *app) confirm(ctx context.Context, flags approveFlags, subject, question string) error {
+	if flags.yes {
+		return nil
+	}
+	if !a.hasTerminal() {
+		return badInput("%s was left as it is: there is no terminal to ask at. To decide without one, add --yes",
+			subject)
+	}
+	if !a.agrees(ctx, question) {
+		return fmt.Errorf("%s was left as it is", subject)
+	}
+	return nil
+}
+
+func (a *app) hasTerminal() bool {
+	in, ok := a.In.(*os.File)
+	return ok && term.IsTerminal(int(in.Fd()))
+}
+
 // agrees asks a question, if there is someone at a terminal to ask.
 func (a *app) agrees(ctx context.Context, question string) bool {
-	if in, ok := a.In.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+	if !a.hasTerminal() {
 		return true
 	}
 	_, _ = fmt.Fprintf(a.Err, "%s [y/N] ", question)

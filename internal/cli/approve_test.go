@@ -34,13 +34,17 @@ func TestApprove(t *testing.T) {
 	r.helmrun("approve", "web", "--plan=0123456789ab").want(1, "is "+id, "--show")
 	// Not even every right on the HelmRelease and on the plan itself will do.
 	editor := r.as(`[{apiGroups: [helm.toolkit.fluxcd.io], resources: ["*"], verbs: ["*"]}, {apiGroups: [helmrun.dev], resources: [releaseplans], verbs: ["*"]}]`)
-	editor.helmrun("approve", "web").want(1, "releaseplans/status", "--clusterrole=helmrun-approver")
+	editor.helmrun("approve", "web", "--yes").want(1, "releaseplans/status", "--clusterrole=helmrun-approver")
+	r.helmrun("approve", "web").want(2, "no terminal", "--yes")
+	r.helmrun("approve", "web", "--reject").want(2, "no terminal", "--yes")
 	wantDecision("")
 
-	r.helmrun("approve", "web", "--reject", "--reason=not $(today)").want(0, "was rejected by", "not $(today)")
+	r.helmrun("approve", "web", "--yes", "--reject", "--reason=not $(today)").want(0, "was rejected by", "not $(today)")
 	wantDecision(gate.Rejected)
-	r.helmrun("approve", "web", "--plan", id).want(0, "~ ConfigMap shop/web", "was approved by")
+	r.helmrun("approve", "web", "--yes", "--plan", id).want(0, "~ ConfigMap shop/web", "was approved by")
 	wantDecision(gate.Approved)
+	r.helmrun("approve", "web", "--show").want(0, "earlier rejected by", "not $(today) decision approved by")
+	r.helmrun("approve", "web", "--show", "-o", "json").wantColumn("history", "decision", "Rejected")
 	if shown := r.helmrun("approve", "web", "--show", "-o", "json").want(0, `"decision": "Approved"`, `"chart": "app@1.1.0"`).json(); shown["id"] != id {
 		t.Errorf("the plan's JSON is %v", shown)
 	}

@@ -136,8 +136,9 @@ func (a *app) approveSet(ctx context.Context, set sets.Set, flags approveFlags) 
 	if set.ShowApproval(out, wave); flags.show {
 		return a.writeSet(flags.output, set)
 	}
-	if !flags.yes && !a.agrees(ctx, fmt.Sprintf("Approve revision %s for wave %s?", revision, wave)) {
-		return fmt.Errorf("wave %s was left as it is", wave)
+	question := fmt.Sprintf("Approve revision %s for wave %s?", revision, wave)
+	if err := a.confirm(ctx, flags, "wave "+wave, question); err != nil {
+		return err
 	}
 	if err := set.Approve(ctx, wave, revision, flags.reason); err != nil {
 		return err
@@ -161,8 +162,8 @@ func (a *app) approveRemoval(ctx context.Context, set sets.Set, flags approveFla
 		}
 	}
 	clusters := releaseset.RemovedClusters(removal)
-	if !flags.yes && !a.agrees(ctx, fmt.Sprintf("Uninstall from %s?", clusters)) {
-		return fmt.Errorf("removal %s was left as it is", removal.ID)
+	if err := a.confirm(ctx, flags, "removal "+removal.ID, fmt.Sprintf("Uninstall from %s?", clusters)); err != nil {
+		return err
 	}
 	if err := set.ApproveRemoval(ctx, removal.ID, flags.reason); err != nil {
 		return err

@@ -3,10 +3,8 @@ package controller
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/names"
@@ -36,6 +34,9 @@ func (p *pass) atGate() bool {
 
 // attendPlan looks after a live run that has made a plan, and reports whether that is all there is to do.
 func (p *pass) attendPlan(ctx context.Context) (again time.Duration, done bool, err error) {
+	if removed, err := p.checkGateRemoval(ctx); removed || err != nil {
+		return overtakeRecheck, true, err
+	}
 	last := status.LastRun(p.hr)
 	run, ours := p.plan.Run(last.Name)
 	if !p.running || !ours {
@@ -127,6 +128,11 @@ func (p *pass) dismiss(ctx context.Context, run status.Run, phase status.Phase) 
 
 // heedPlan looks at a plan that no run of the controller's waits on, and reports whether it keeps a new run from starting.
 func (p *pass) heedPlan(ctx context.Context, found survey, next plan.Action) (again time.Duration, parked bool, err error) {
+	// Another Pipeline may be the fix for a run that the gate refused, so it does not wait for the backoff.
+	if p.lastPipeline != "" && p.lastPipeline != found.route.Pipeline {
+		p.eager = true
+	}
+	p.lastPipeline = found.route.Pipeline
 	if err := p.readPlan(ctx, found.route.Pipeline != names.ReleasePipeline); err != nil {
 		return p.block(err), true, nil
 	}
@@ -136,10 +142,8 @@ func (p *pass) heedPlan(ctx context.Context, found survey, next plan.Action) (ag
 	state := p.plan.ID() + string(p.plan.Status.Decision)
 	news := state != p.planSeen
 	p.planSeen = state
-	runs := p.plan.Spec.Runs
-	ours := len(runs) == 0 || slices.ContainsFunc(runs, func(run gate.Run) bool { return engine.Attempt(p.hr, run.Name) > 0 })
 	switch moved := p.planMoved(found, next); {
-	case moved != "" && ours:
+	case moved != "" && p.madeByController(p.plan):
 		return 0, false, p.withdraw(ctx, moved)
 	case moved != "" && news:
 		// A run that was started by hand may have found a newer chart than the poller has.

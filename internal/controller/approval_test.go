@@ -87,6 +87,10 @@ func TestTheControllerAndAGatedPipeline(t *testing.T) {
 		"a rejection stalls":                    rejectionStalls,
 		"a retry takes another approval":        retryTakesAnotherApproval,
 		"a rollback does not wait for approval": rollbackDoesNotWait,
+		"ungating a waiting plan warns":         ungatingAWaitingPlanWarns,
+		"ungating a rejected plan warns":        ungatingARejectedPlanWarns,
+		"changing the Pipeline warns":           changingThePipelineWarns,
+		"the policy outlasts the annotation":    policyOutlastsTheAnnotation,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

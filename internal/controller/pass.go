@@ -46,6 +46,8 @@ type memory struct {
 	runInputs string
 	// planSeen is the last plan, and the decision on it, that was seen.
 	planSeen string
+	// lastPipeline is the Pipeline that was last chosen for the release.
+	lastPipeline string
 	// eager skips the back-off once, because something has happened that may have mended the failure.
 	eager bool
 	// blockedAt is when an obstacle was last reported, and blocks how many passes in a row have met one.

@@ -30,6 +30,9 @@ import (
 // usesIndex finds the HelmReleases that use an object, given as kind/namespace/name.
 const usesIndex = "uses"
 
+// helmRecords is the kind under which usesIndex has the records of a Helm release.
+const helmRecords = "HelmRecords"
+
 func use(kind string, key types.NamespacedName) string { return kind + "/" + key.String() }
 
 func uses(object client.Object) []string {
@@ -51,6 +54,10 @@ func uses(object client.Object) []string {
 	}
 	if hr.Spec.ServiceAccountName != "" {
 		local("ServiceAccount", hr.Spec.ServiceAccountName)
+	}
+	if recorded, ok := plan.RecordedTarget(hr); ok && hr.Spec.KubeConfig == nil {
+		records := types.NamespacedName{Namespace: recorded.StorageNamespace, Name: recorded.Name}
+		used = append(used, use(helmRecords, records))
 	}
 	for _, key := range order.Dependencies(hr) {
 		used = append(used, use(helmv2.HelmReleaseKind, key))
@@ -119,6 +126,11 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 		// A Helm record, or one that the Helm CLI has made after it, bears its owner's name.
 		if stamp := plan.ReadStamp(object.GetLabels()); kind == "Secret" && stamp.Owner.Name != "" {
 			keys = append(keys, r.owners(ctx, stamp)...)
+		}
+		// A record that was deployed over a HelmRelease's release bears another name.
+		if labels := object.GetLabels(); kind == "Secret" && labels["owner"] == "helm" {
+			records := types.NamespacedName{Namespace: key.Namespace, Name: labels["name"]}
+			keys = append(keys, r.find(ctx, client.MatchingFields{usesIndex: use(helmRecords, records)})...)
 		}
 		if kind == "Secret" {
 			for _, key := range keys {

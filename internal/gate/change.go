@@ -71,6 +71,9 @@ type Change struct {
 	// Cluster is the API server's address, for a release with a kubeconfig.
 	Cluster string `json:"cluster,omitempty"`
 
+	// Pipeline is the one that the annotation or the policy chose for the HelmRelease. Older plans lack it.
+	Pipeline string `json:"pipeline,omitempty"`
+
 	// The rest is for people. It is masked.
 	Action   plan.Verb `json:"action"`
 	Why      string    `json:"why,omitempty"`

@@ -13,6 +13,9 @@ import (
 // Kind is that of a Plan in the cluster.
 var Kind = schema.GroupVersionKind{Group: "helmrun.dev", Version: "v1alpha1", Kind: "ReleasePlan"}
 
+// Pipeline is the catalog's Pipeline that has a person approve each plan.
+const Pipeline = "helm-release-gated"
+
 // NoPlan stands for a plan's ID where there is nothing to change.
 const NoPlan = "none"
 
@@ -20,8 +23,8 @@ const NoPlan = "none"
 type Plan struct {
 	metav1.ObjectMeta `json:"metadata"`
 
-	Spec   Spec    `json:"spec"`
-	Status Verdict `json:"status,omitzero"`
+	Spec   Spec   `json:"spec"`
+	Status Status `json:"status,omitzero"`
 }
 
 // Spec is what runs write. The API server lets none of it change but Runs, and UsedBy once.
@@ -51,10 +54,18 @@ const (
 	Rejected Decision = "Rejected"
 )
 
-// Verdict is what an approver writes.
+// Status is what approvers write.
+type Status struct {
+	// Verdict is the one that counts.
+	Verdict `json:",inline"`
+	// History holds the verdicts that it has replaced, oldest first. The API server lets nobody change them.
+	History []Verdict `json:"history,omitempty"`
+}
+
+// Verdict is one approver's decision.
 type Verdict struct {
 	Decision Decision `json:"decision,omitempty"`
-	// By is the approver's own word. The API server's audit log is the proof.
+	// By is the approver's user name. The chart's admission policy refuses any other.
 	By     string       `json:"by,omitempty"`
 	Reason string       `json:"reason,omitempty"`
 	Time   *metav1.Time `json:"time,omitempty"`

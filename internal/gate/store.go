@@ -45,7 +45,7 @@ func (s Store) Get(ctx context.Context) (*Plan, error) {
 func (s Store) Find(ctx context.Context, id string) (*Plan, error) {
 	found, err := s.Get(ctx)
 	if err == nil && (found == nil || found.ID() != id) {
-		return nil, fmt.Errorf("plan %s of HelmRelease %s %w", id, s.key(), ErrGone)
+		return nil, s.goneError(id)
 	}
 	return found, err
 }
@@ -80,20 +80,6 @@ func (s Store) Offer(ctx context.Context, change Change, needsApproval bool, run
 	return offered, err
 }
 
-// Decide stores an approver's verdict on the plan with this ID, unless a run has used it.
-func (s Store) Decide(ctx context.Context, id string, verdict Verdict) (decided *Plan, err error) {
-	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		if decided, err = s.Find(ctx, id); err != nil {
-			return err
-		} else if decided.Spec.UsedBy != "" {
-			return usedError(decided)
-		}
-		decided.Status = verdict
-		return s.write(decided, func(object client.Object) error { return s.Client.Status().Update(ctx, object) })
-	})
-	return decided, err
-}
-
 // Use marks the plan as used by a run, if check allows that. A plan is used once, whatever comes of it.
 func (s Store) Use(ctx context.Context, id, run string, check func(*Plan) error) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
@@ -123,6 +109,10 @@ func (s Store) Withdraw(ctx context.Context, p *Plan) error {
 	})
 }
 
+func (s Store) goneError(id string) error {
+	return fmt.Errorf("plan %s of HelmRelease %s %w", id, s.key(), ErrGone)
+}
+
 func usedError(p *Plan) error {
 	return fmt.Errorf("plan %s of HelmRelease %s/%s has been used already, by run %s", p.ID(), p.Namespace, p.Name, p.Spec.UsedBy)
 }
@@ -133,7 +123,8 @@ func (s Store) owns(p *Plan) bool {
 	return slices.ContainsFunc(p.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == s.Release.UID })
 }
 
-func (s Store) read(ctx context.Context) (*Plan, error) {
+// readObject returns the ReleasePlan as the API server has it, or nil.
+func (s Store) readObject(ctx context.Context) (*unstructured.Unstructured, error) {
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(Kind)
 	switch err := s.Client.Get(ctx, s.key(), object); {
@@ -144,6 +135,18 @@ func (s Store) read(ctx context.Context) (*Plan, error) {
 	case err != nil:
 		return nil, fmt.Errorf("reading ReleasePlan %s: %w", s.key(), err)
 	}
+	return object, nil
+}
+
+func (s Store) read(ctx context.Context) (*Plan, error) {
+	object, err := s.readObject(ctx)
+	if object == nil {
+		return nil, err
+	}
+	return s.decode(object)
+}
+
+func (s Store) decode(object *unstructured.Unstructured) (*Plan, error) {
 	found := &Plan{}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, found); err != nil {
 		return nil, fmt.Errorf("reading ReleasePlan %s: %w", s.key(), err)

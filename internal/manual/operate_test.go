@@ -11,11 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/gate"
-	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/manual"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/webhooktest"
@@ -126,25 +122,6 @@ func TestMovingARelease(t *testing.T) {
 	w.PatchStatus("web", "helmChart: $NS/$NS-web")
 	w.sh.Run(examples[3])
 	w.Equal("status.helmChart", w.Get("web").Status.HelmChart, "")
-}
-
-// The test offers the plan that a run on Tekton would. test/e2e has that run.
-func TestApprovingAPlan(t *testing.T) {
-	w := idleWorld(t)
-	for _, object := range must(manifest.Objects(w.renderChart(""))) {
-		if object.GetKind() == "ClusterRole" && object.GetName() == "helmrun-approver" {
-			w.Apply(string(must(object.MarshalJSON())))
-		}
-	}
-	w.Create("web")
-	plans := gate.Store{Client: w.Client, Release: w.Get("web")}
-	change := gate.Change{Basis: gate.Basis{Generation: 1, Chart: "app@1.0.0"}, Action: plan.Install, Why: "it is not installed"}
-	must(plans.Offer(t.Context(), change, true, gate.Run{Engine: names.TektonEngine, Name: "first"}))
-
-	w.sh.Run(manual.Examples(t, "docs/approvals.md", 1)[0])
-	w.Equal("decision", must(plans.Get(t.Context())).Status.Decision, gate.Approved)
-	w.Equal("pipeline", w.Get("web").Annotations[names.PipelineAnnotation], "helm-release-gated")
-	w.sh.Do("kubectl auth can-i update releaseplans --subresource=status --as=someone --as-group=release-managers")
 }
 
 func TestTheWebhooksDeployer(t *testing.T) {

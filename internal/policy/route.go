@@ -20,21 +20,36 @@ type Route struct {
 
 // Route chooses among the controller's engines, the first of which is the default.
 func (p Policy) Route(hr *helmv2.HelmRelease, engines []string) (Route, error) {
-	rule := p.rule(hr.Namespace)
-	asked := hr.Annotations[names.PipelineAnnotation]
-	pipeline := cmp.Or(asked, rule.RequiredPipeline, names.ReleasePipeline)
+	pipeline, err := p.Pipeline(hr)
+	if err != nil {
+		return Route{}, err
+	}
+	engine, err := p.rule(hr.Namespace).engine(hr, engines, pipeline)
+	return Route{Engine: engine, Pipeline: pipeline}, err
+}
+
+// Pipeline returns the Pipeline that installs and upgrades hr's release.
+func (p Policy) Pipeline(hr *helmv2.HelmRelease) (string, error) {
+	required, err := p.RequiredPipeline(hr)
+	if err != nil {
+		return "", err
+	}
+	allowed := p.rule(hr.Namespace).Pipelines
+	pipeline := cmp.Or(hr.Annotations[names.PipelineAnnotation], required.Pipeline, names.ReleasePipeline)
 	switch {
 	case pipeline == names.RollbackPipeline || pipeline == names.UninstallPipeline:
-		return Route{}, failure.Stall(failure.Unsupported, "Pipeline %s does not release anything. Correct the annotation %s", pipeline, names.PipelineAnnotation)
-	case rule.RequiredPipeline != "" && pipeline != rule.RequiredPipeline:
-		return Route{}, failure.Stall(failure.AccessDenied, "the policy requires Pipeline %s in namespace %s, not %s. Remove the annotation %s",
-			rule.RequiredPipeline, hr.Namespace, pipeline, names.PipelineAnnotation)
-	case rule.RequiredPipeline == "" && !allows(rule.Pipelines, pipeline):
-		return Route{}, failure.Stall(failure.AccessDenied, "the policy does not allow Pipeline %s in namespace %s. Set the annotation %s to one of: %s",
-			pipeline, hr.Namespace, names.PipelineAnnotation, strings.Join(rule.Pipelines, ", "))
+		return "", failure.Stall(failure.Unsupported,
+			"Pipeline %s does not release anything. Correct the annotation %s", pipeline, names.PipelineAnnotation)
+	case required.Pipeline != "" && pipeline != required.Pipeline:
+		return "", failure.Stall(failure.AccessDenied,
+			"the policy requires Pipeline %s in namespace %s, not %s. Remove the annotation %s",
+			required.Pipeline, required.Namespace, pipeline, names.PipelineAnnotation)
+	case required.Pipeline == "" && !allows(allowed, pipeline):
+		return "", failure.Stall(failure.AccessDenied,
+			"the policy does not allow Pipeline %s in namespace %s. Set the annotation %s to one of: %s",
+			pipeline, hr.Namespace, names.PipelineAnnotation, strings.Join(allowed, ", "))
 	}
-	engine, err := rule.engine(hr, engines, pipeline)
-	return Route{Engine: engine, Pipeline: pipeline}, err
+	return pipeline, nil
 }
 
 // BuiltInRoute is Route for the Pipeline of a rollback or a deletion. What the annotations ask for never blocks one.

@@ -31,6 +31,9 @@ func (s *session) admit(ctx context.Context, record *helmrelease.Release) error 
 	if err != nil {
 		return err
 	}
+	if err := s.checkNamespaces(record, objects); err != nil {
+		return err
+	}
 	s.client.hooks = s.hookObjects(record.Hooks, record.Namespace)
 	if s.client.how.stamp.Action == plan.Upgrade {
 		// The render step has checked this too, but not under the lock, and not on the manifest that is applied.

@@ -25,6 +25,8 @@ type Preview struct {
 	Sensitive bool
 	// Risk is the DataAtRisk failure that stops the change, or nil.
 	Risk error
+	// Namespaces are those that the change writes to.
+	Namespaces []string
 
 	// objects are those that the release would have, hooks included.
 	objects []*unstructured.Unstructured
@@ -95,6 +97,7 @@ func (r Release) previewRemoval(
 		return verdict{}, err
 	}
 	preview.objects = slices.Concat(what.after, what.afterHooks)
+	preview.Namespaces = r.touchedNamespaces(next, what.after, from.objects)
 	v := r.judge(ctx, what)
 	preview.Changes = diff.WithDecisions(preview.Changes, v.Decisions)
 	return v, nil

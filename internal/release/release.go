@@ -54,6 +54,9 @@ type Release struct {
 
 	// terminating is the release's namespace, if an uninstall has found that it is being deleted.
 	terminating string
+
+	// CheckNamespaces, if set, can refuse an install or upgrade for the namespaces that it writes to.
+	CheckNamespaces func(namespaces []string) error
 }
 
 // Input is what a release is to hold.

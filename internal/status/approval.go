@@ -15,6 +15,8 @@ const (
 	// PlanApprovedReason and PlanWithdrawnReason are those of events.
 	PlanApprovedReason  = "PlanApproved"
 	PlanWithdrawnReason = "PlanWithdrawn"
+	// GateRemovedReason is that of the Warning for a release that leaves its gate while a plan waits or is rejected.
+	GateRemovedReason = "GateRemoved"
 	// PlanRejected stalls a release until it has another plan, or the approver thinks again.
 	PlanRejected failure.Reason = "PlanRejected"
 )

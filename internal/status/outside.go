@@ -14,6 +14,9 @@ const ChangedOutsideReason = "ReleaseChanged"
 
 // ChangedOutside says whether another tool has changed the release since helmrun last described it in hr's status.
 func ChangedOutside(hr *helmv2.HelmRelease, target plan.Target, history plan.History) bool {
+	if deployedWhileSuspended(hr, target, history) {
+		return true
+	}
 	recorded, ok := plan.RecordedTarget(hr)
 	last, latest := history.Last(), hr.Status.History.Latest()
 	if !ok || !recorded.SharesRecords(target) || latest.APIVersion != plan.SnapshotFormat || last.Rival != "" || last.State.Unfinished() {
@@ -27,16 +30,38 @@ func ChangedOutside(hr *helmv2.HelmRelease, target plan.Target, history plan.His
 	return latest.Status == string(plan.Deployed) && !LastRun(hr).Phase.Open() && (told == nil || told.Message != uninstalledOutside(target))
 }
 
+// deployedWhileSuspended finds the revisions of helmrun apply and of the Tasks that take a release by name.
+// They carry helmrun's labels, but no run writes them to hr's status, and the controller leaves a suspended hr alone.
+func deployedWhileSuspended(hr *helmv2.HelmRelease, target plan.Target, history plan.History) bool {
+	last, latest := history.Last(), hr.Status.History.Latest()
+	if !hr.Spec.Suspend || LastRun(hr).Phase.Open() || !history.Installed() || !history.Claimed(hr, target) {
+		return false
+	}
+	// A HelmRelease that was restored from a backup has another UID and no status, but nothing has changed.
+	restored := last.Stamp.OwnerUID != "" && last.Stamp.OwnerUID != string(hr.UID)
+	described := latest != nil && latest.Version == last.Number && latest.Status == string(last.State)
+	return last.Stamped() && !last.State.Unfinished() && !restored && !described
+}
+
 // ObserveOutside is Observe for a change that ChangedOutside has found.
 func ObserveOutside(hr *helmv2.HelmRelease, o Observation) Event {
 	Observe(hr, o, nil)
 	message := uninstalledOutside(o.Target)
 	if last := o.History.Last(); o.History.Installed() {
-		message = fmt.Sprintf("Release %s was changed outside helmrun: revision %d has chart %s, and is %s",
-			o.Target, last.Number, hr.Status.History.Latest().VersionedChartName(), last.State)
+		how := "outside helmrun"
+		if last.Stamped() {
+			how = "while its HelmRelease was suspended"
+		}
+		message = fmt.Sprintf("Release %s was changed %s: revision %d has chart %s, and is %s",
+			o.Target, how, last.Number, hr.Status.History.Latest().VersionedChartName(), last.State)
 	}
 	remove(hr, helmv2.TestSuccessCondition)
 	set(hr, helmv2.ReleasedCondition, metav1.ConditionFalse, ChangedOutsideReason, message)
+	// No run will correct what Ready says of the earlier revision. Its dependents go on if this one is deployed.
+	ready := Ready(hr)
+	if hr.Spec.Suspend && (ready.Status == metav1.ConditionTrue || ready.Reason == ChangedOutsideReason) {
+		set(hr, ready.Type, truth(o.History.Last().State == plan.Deployed), ChangedOutsideReason, message)
+	}
 	return Event{Warning: true, Reason: ChangedOutsideReason, Message: message}
 }
 

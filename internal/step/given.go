@@ -13,8 +13,6 @@ import (
 // kubeConfigName is that of the workspace, and of the Secret that stands for it.
 const kubeConfigName = "kubeconfig"
 
-const leaveToOwner = "Act through that HelmRelease, or first stop its controller from undoing the change with: helmrun suspend"
-
 // useGiven makes a run that was begun with parameters look like any other to the step.
 func (s *Step) useGiven() {
 	s.Objects = givenObjects{s}
@@ -27,7 +25,6 @@ func (s *Step) useGiven() {
 		"spec.kubeConfig.secretRef: Secret "+namespace+"/"+kubeConfigName, "the workspace "+kubeConfigName,
 		", or have kubeConfig.allowExec set in the policy", "",
 		", or have kubeConfig.allowFiles set in the policy", "",
-		"Set another spec.releaseName, or delete one of the two", leaveToOwner,
 		"Set spec.releaseName or spec.storageNamespace", "Choose another name",
 		"spec.install.createNamespace", "create-namespace",
 		"spec.install.disableSchemaValidation and spec.upgrade.disableSchemaValidation", "skip-schema-validation",
@@ -45,13 +42,10 @@ func (g givenObjects) Get(ctx context.Context, key client.ObjectKey, into client
 	}
 	if hr, ok := into.(*helmv2.HelmRelease); ok && !g.step.Given.Onlooker {
 		cluster, err := g.step.Target(ctx)
-		if err == nil {
-			err = cluster.Client.Get(ctx, key, hr, options...)
-		}
-		if err != nil || !hr.Spec.Suspend {
+		if err != nil {
 			return err
 		}
-		*hr = helmv2.HelmRelease{}
+		return cluster.Client.Get(ctx, key, hr, options...)
 	}
 	return apierrors.NewNotFound(corev1.Resource("object"), key.Name)
 }

@@ -16,9 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/protect"
@@ -63,6 +61,8 @@ func (o Subject) LoadEither(ctx context.Context, s *Step, n Named) error {
 		return errors.New("the parameter helmrelease can't be combined with release, namespace, timeout or a kubeconfig, " +
 			"nor with allow-delete: the HelmRelease says all that")
 	case named:
+		// A rollback or an uninstall is allowed on a suspended HelmRelease, so it is allowed on its release too.
+		s.OwnerCheck = &workdir.OwnerCheck{IgnoreSuspended: true}
 		return o.LoadNamed(ctx, s, n, workdir.Given{})
 	case o.HelmRelease == "" && o.Standalone == nil:
 		return errors.New("the parameters helmrelease and release are both empty: give a HelmRelease as namespace/name, or a release's name")
@@ -115,40 +115,13 @@ func (o Subject) LoadNamed(ctx context.Context, s *Step, n Named, given workdir.
 	return nil
 }
 
-// NameRelease completes LoadNamed. It refuses to change a release that a controller would change back.
+// NameRelease completes LoadNamed. It refuses to change a release that a HelmRelease owns.
 func (s *Step) NameRelease(ctx context.Context, name string) error {
 	if len(name) > plan.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return fmt.Errorf("the release's name %q is not valid: use up to %d lower-case letters, digits and dashes", name, plan.MaxReleaseName)
 	}
 	s.Release.Name, s.Release.Spec.ReleaseName = name, name
-	if s.Given.Onlooker {
-		return nil
-	}
-	// The release's stamp tells of every other owner, but can't tell this one from the run itself.
-	var namesake helmv2.HelmRelease
-	key, target := client.ObjectKeyFromObject(s.Release), plan.TargetOf(s.Release)
-	switch err := s.Objects.Get(ctx, key, &namesake); {
-	case err == nil && plan.TargetOf(&namesake).SharesRecords(target):
-		return OwnedError(target, key.String())
-	case err != nil && !kube.Missing(err):
-		// Most accounts may not read HelmReleases, and most releases have none. CheckNamesake tells.
-		s.Given.OwnerUnknown = err.Error()
-	}
-	return nil
-}
-
-// CheckNamesake refuses a release that a HelmRelease has deployed, if NameRelease could not look for that HelmRelease.
-func (s *Step) CheckNamesake(last plan.Revision) error {
-	if s.Given == nil || s.Given.OwnerUnknown == "" || !last.Stamp.OwnedBy(s.Release) || last.Stamp.OwnerUID == "" || last.Stamp.Kept {
-		return nil
-	}
-	return fmt.Errorf("the Helm release %s was deployed for HelmRelease %s, which may still own it: %s. Let this account get that HelmRelease",
-		plan.TargetOf(s.Release), last.Stamp.Owner, s.Given.OwnerUnknown)
-}
-
-// OwnedError refuses to change, by its name, the release of a HelmRelease.
-func OwnedError(target plan.Target, owner string) error {
-	return fmt.Errorf("the Helm release %s belongs to HelmRelease %s. %s", target, owner, leaveToOwner)
+	return s.CheckOwner(ctx)
 }
 
 // readKubeConfig also returns the namespace of its current context.

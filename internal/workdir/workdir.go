@@ -33,6 +33,8 @@ type State struct {
 	Policy     policy.Policy `json:"policy"`
 	// Given is set if Release was made from a Task's parameters.
 	Given *Given `json:"given,omitempty"`
+	// OwnerCheck is set in a run that changes a release without being its HelmRelease.
+	OwnerCheck *OwnerCheck `json:"ownerCheck,omitempty"`
 	// Foreseen is what a deploy would do, in a run that only shows it.
 	Foreseen plan.Verb `json:"foreseen,omitempty"`
 	// Origin is for the stamp.
@@ -44,6 +46,8 @@ type State struct {
 	// Change is what render has found to do. Plan is the ID of the plan that it must match, in a gated run.
 	Change *gate.Change `json:"change,omitempty"`
 	Plan   string       `json:"plan,omitempty"`
+	// Namespaces are those that the change writes to, as render found them.
+	Namespaces []string `json:"namespaces,omitempty"`
 	// Lock is held while it is set. Unlocked says that the run went on without one.
 	Lock     *lock.Lock    `json:"lock,omitempty"`
 	Unlocked bool          `json:"unlocked,omitempty"`
@@ -56,10 +60,17 @@ type Given struct {
 	KubeConfig []byte `json:"kubeConfig,omitempty"`
 	// Onlooker says that the run deploys nothing, so that it may look at anyone's release.
 	Onlooker bool `json:"onlooker,omitempty"`
-	// OwnerUnknown is why it could not be told whether a HelmRelease of the release's own name has it.
-	OwnerUnknown string `json:"ownerUnknown,omitempty"`
 	// KeepValues lays the values over those of the deployed revision.
 	KeepValues bool `json:"keepValues,omitempty"`
+}
+
+// OwnerCheck says which HelmReleases keep a run from changing their release.
+type OwnerCheck struct {
+	// IgnoreAll lets the run change any release, and IgnoreSuspended that of a suspended HelmRelease.
+	IgnoreAll       bool `json:"ignoreAll,omitempty"`
+	IgnoreSuspended bool `json:"ignoreSuspended,omitempty"`
+	// Unknown is why it could not be told whether a HelmRelease of the run's own name has the release.
+	Unknown string `json:"unknown,omitempty"`
 }
 
 // File is the name of a file in the folder.

@@ -32,19 +32,19 @@ func TestAGatedReleaseWaitsForAnApprover(t *testing.T) {
 		r.CreateWith("web", "annotations: {helmrun.dev/pipeline: helm-release-gated}")
 		r.Await("web", "Ready=Unknown/AwaitingApproval", "helmrun approve web -n $NS")
 		for _, user := range []*rig{editor, admin} {
-			helmrun(user, "approve", "web").expect(1, "forbidden", "helmrun-approver")
+			helmrun(user, "approve", "web", "--yes").expect(1, "forbidden", "helmrun-approver")
 		}
 		r.Equal("records", r.Records("web"), "")
 
-		helmrun(approver, "approve", "web").expect(0, "install, as it is not installed", "+ ConfigMap $NS/web", "approved by helmrun-approver")
+		helmrun(approver, "approve", "web", "--yes").expect(0, "install, as it is not installed", "+ ConfigMap $NS/web", "approved by helmrun-approver")
 		testenv.Eventually(r.T, 2*releasetest.Patience, func() error { return lacking(r, r.Records("web"), "1:deployed") })
 		r.Expect(r.AwaitRevision("web", 1), "LastRun=True/Succeeded")
 
 		// That approval is spent, whatever the editor does next.
-		helmrun(approver, "approve", "web").expect(1, "has been used already")
+		helmrun(approver, "approve", "web", "--yes").expect(1, "has been used already")
 		r.Edit("web", "values: {message: unapproved}")
 		r.Await("web", "Ready=Unknown/AwaitingApproval")
-		helmrun(approver, "approve", "web", "--reject", "--reason=no").expect(0, "hello", "unapproved")
+		helmrun(approver, "approve", "web", "--yes", "--reject", "--reason=no").expect(0, "hello", "unapproved")
 		r.Await("web", "Stalled=True/PlanRejected", "rejected by helmrun-approver: no")
 		r.Equal("records", r.Records("web"), "1:deployed")
 	}, names.TektonEngine, names.ArgoEngine)

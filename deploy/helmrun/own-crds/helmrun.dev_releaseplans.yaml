@@ -24,6 +24,12 @@ spec:
           description: A change to the HelmRelease of the same name, which a gated run holds back until someone agrees to it.
           type: object
           required: [spec]
+          # The rule on the status applies only if the status exists both before and after a write.
+          x-kubernetes-validations:
+            - rule: "has(self.status) || !has(oldSelf.status) || !has(oldSelf.status.decision)"
+              message: a decision can't be erased
+            - rule: "has(oldSelf.status) || !has(self.status) || !has(self.status.history)"
+              message: status.history holds earlier decisions, and this plan has had none
           properties:
             spec:
               description: What runs write.
@@ -49,6 +55,7 @@ spec:
                     state: {type: string, description: The state of that revision.}
                     allowDelete: {type: string, description: The HelmRelease's annotation helmrun.dev/allow-delete.}
                     cluster: {type: string, description: A digest of the address in the release's kubeconfig.}
+                    pipeline: {type: string, description: The Pipeline that the annotation or the policy chose.}
                     action: {type: string, description: The first thing that a run would do.}
                     why: {type: string, description: Why it would.}
                     release: {type: string, description: "The Helm release, as namespace/name."}
@@ -69,10 +76,33 @@ spec:
                       name: {type: string}
                 usedBy: {type: string, minLength: 1, description: The run that has set out to apply the plan.}
             status:
-              description: What an approver writes.
+              description: What approvers write.
               type: object
+              x-kubernetes-validations:
+                - rule: >-
+                    !has(oldSelf.decision) ? !has(self.history) : self == oldSelf || (
+                      has(self.decision) && has(self.history) && size(self.history) > 0 &&
+                      [self.history[size(self.history) - 1]].all(last,
+                        last.decision == oldSelf.decision && last.?by == oldSelf.?by &&
+                        last.?reason == oldSelf.?reason && last.?time == oldSelf.?time &&
+                        (has(oldSelf.history) ? self.history == oldSelf.history + [last] : size(self.history) == 1)))
+                  message: >-
+                    earlier decisions are kept: a new decision must append the one that it replaces to status.history,
+                    and change nothing else there. helmrun approve does that
               properties:
                 decision: {type: string, enum: [Approved, Rejected]}
-                by: {type: string, maxLength: 1024, description: "Who decided, by their own word."}
+                by: {type: string, maxLength: 1024, description: The user name of whoever decided.}
                 reason: {type: string, maxLength: 1024}
                 time: {type: string, format: date-time}
+                history:
+                  description: The decisions that this one has replaced, oldest first.
+                  type: array
+                  maxItems: 100
+                  items:
+                    type: object
+                    required: [decision]
+                    properties:
+                      decision: {type: string, enum: [Approved, Rejected]}
+                      by: {type: string, maxLength: 1024}
+                      reason: {type: string, maxLength: 1024}
+                      time: {type: string, format: date-time}

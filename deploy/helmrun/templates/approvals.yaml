@@ -14,6 +14,10 @@ rules:
   - apiGroups: [helmrun.dev]
     resources: [releaseplans/status, helmreleasesets/status]
     verbs: [patch, update]
+  # To see what became of a decision. Runs and their logs are in helmrun's namespace, and are for operators.
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [get, list, watch]
 ---
 # For the account of a gated run, where its other roles don't cover plans. It can make one, but not approve it.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -32,6 +32,8 @@ import (
 type Options struct {
 	Limits source.Limits
 	Render helmstep.Render
+	// IgnoreOwner deploys a release even if a HelmRelease in the cluster owns it.
+	IgnoreOwner bool
 }
 
 // Plan is the releases of a set of files, each after those that it depends on.
@@ -104,7 +106,7 @@ func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
 	if a.home.Client.Get(ctx, client.ObjectKeyFromObject(hr), &live) != nil {
 		return
 	}
-	if hr.UID = live.UID; !live.Spec.Suspend {
+	if hr.UID = live.UID; a.IgnoreOwner && !live.Spec.Suspend {
 		a.out.Entry(step.Entry{Step: "apply", Level: step.Warning, Topic: "warning",
 			Message: "the cluster has a HelmRelease of this name too, and its controller will undo what differs from it"})
 	}
@@ -113,6 +115,7 @@ func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
 func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	host, _ := os.Hostname()
 	fetch := fetchstep.Options{Limits: a.Limits, Subject: step.Subject{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")}}
+	fetch.IgnoreOwner = a.IgnoreOwner
 	state, err := run.Do(ctx, step.Env{Sink: a.show, Home: a.home, Objects: a.objects}, run.Release(fetch, a.Render))
 	if err != nil {
 		return a.passOver(Failed, err.Error())

@@ -10,9 +10,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/engine"
@@ -79,6 +77,9 @@ func Show(out *console.Console, p *gate.Plan) {
 	row("verified", change.Verified)
 	row("values", change.ValuesDigest)
 	row("made", p.CreationTimestamp.Local().Format(time.DateTime))
+	for _, earlier := range p.Status.History {
+		row("earlier", earlier.String())
+	}
 	if p.Status.Decision != "" {
 		row("decision", p.Status.String())
 	}
@@ -92,7 +93,7 @@ func Show(out *console.Console, p *gate.Plan) {
 // Decide records the verdict on the plan with this ID, and tells the Workflows that no controller will.
 func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdict, out *console.Console) (*gate.Plan, error) {
 	hr := plans.Release
-	verdict.By, verdict.Time = User(ctx, plans.Client), new(metav1.Now())
+	verdict.Time = new(metav1.Now())
 	decided, err := plans.Decide(ctx, id, verdict)
 	if err != nil {
 		return nil, Explain(hr.Namespace, err)
@@ -105,22 +106,16 @@ func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdi
 		err := wait.PollUntilContextTimeout(ctx, time.Second, resumeTimeout, true, func(ctx context.Context) (bool, error) {
 			return gate.Notify(ctx, plans.Client, decided, run)
 		})
-		if err != nil {
+		if apierrors.IsForbidden(err) {
+			// An approver has no rights on Workflows: whoever can edit one acts as its ServiceAccount.
+			out.Printf("Workflow %[1]s/%[2]s was started by hand. Whoever started it passes the decision on with: "+
+				"argo resume %[2]s -n %[1]s", run.Namespace, run.Name)
+		} else if err != nil {
 			return nil, fmt.Errorf("the decision stands, but Workflow %s/%s was started by hand and could not be told: %w. "+
 				"Have someone who may update it run this command again", run.Namespace, run.Name, err)
 		}
 	}
 	return decided, nil
-}
-
-// User asks the API server who the caller is. It returns "" if the server won't say.
-func User(ctx context.Context, c client.Client) string {
-	review := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}}
-	if c.Create(ctx, review) != nil {
-		return ""
-	}
-	name, _, _ := unstructured.NestedString(review.Object, "status", "userInfo", "username")
-	return name
 }
 
 // Explain adds to a refusal how to get the right to approve in a namespace.

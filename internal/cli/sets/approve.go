@@ -11,6 +11,7 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/approve"
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/releaseset"
 )
 
@@ -65,27 +66,33 @@ func (s Set) ShowApproval(out *console.Console, name string) {
 }
 
 // Approve lets a revision into a wave, unless the set has moved on from that revision.
+// An approval that the wave has already is kept.
 func (s Set) Approve(ctx context.Context, name, revision, reason string) error {
-	approval := &v1alpha1.Approval{Revision: revision, By: approve.User(ctx, s.Client), Reason: reason}
-	return s.writeApproval(ctx, func() error {
+	return s.writeApproval(ctx, func(user string) error {
 		if _, err := s.Awaiting(name, revision); err != nil {
 			return err
 		}
-		s.wave(name).Approval = approval
+		if wave := s.wave(name); wave.Approval == nil || wave.Approval.Revision != revision {
+			wave.Approval = &v1alpha1.Approval{Revision: revision, By: user, Reason: reason}
+		}
 		return nil
 	})
 }
 
 // writeApproval reads the set anew, and has add put an approval into its status.
 // It stores that only if nothing else has changed.
-func (s Set) writeApproval(ctx context.Context, add func() error) error {
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+func (s Set) writeApproval(ctx context.Context, add func(user string) error) error {
+	user, err := gate.Caller(ctx, s.Client)
+	if err != nil {
+		return err
+	}
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		stored := &v1alpha1.HelmReleaseSet{}
 		if err := s.Client.Get(ctx, client.ObjectKeyFromObject(s), stored); err != nil {
 			return err
 		}
 		stored.DeepCopyInto(s.HelmReleaseSet)
-		if err := add(); err != nil {
+		if err := add(user); err != nil {
 			return err
 		}
 		return s.Client.Status().Patch(ctx, s.HelmReleaseSet, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))

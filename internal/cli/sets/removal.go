@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/cli/approve"
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/releaseset"
 )
@@ -57,13 +56,15 @@ func (s Set) ShowRemoval(out *console.Console) {
 }
 
 // ApproveRemoval confirms the removal with this ID, unless another has taken its place.
+// An approval that the removal has already is kept.
 func (s Set) ApproveRemoval(ctx context.Context, id, reason string) error {
-	approval := &v1alpha1.RemovalApproval{ID: id, By: approve.User(ctx, s.Client), Reason: reason}
-	return s.writeApproval(ctx, func() error {
+	return s.writeApproval(ctx, func(user string) error {
 		if _, err := s.PendingRemoval(id); err != nil {
 			return err
 		}
-		s.Status.PendingRemoval.Approval = approval
+		if removal := s.Status.PendingRemoval; removal.Approval == nil || removal.Approval.ID != id {
+			removal.Approval = &v1alpha1.RemovalApproval{ID: id, By: user, Reason: reason}
+		}
 		return nil
 	})
 }

@@ -74,7 +74,7 @@ func TestClustersLeave(t *testing.T) {
 	r.CLI(toolbox.Kubectl, "label", "secret", "plain", "wave-")
 	r.Remove("v1/Secret/lost")
 	r.cluster("renamed", "labels: {helmrun.dev/cluster: other}")
-	r.helmrun(0, "approve web --removal "+r.awaitRemoval("cluster plain"))
+	r.helmrun(0, "approve web --yes --removal "+r.awaitRemoval("cluster plain"))
 	r.AwaitGone(child + "web-plain")
 	r.AwaitGone(child + "web-renamed")
 	r.Equal("the HelmRelease of a Secret that was replaced", r.Get("web-replaced").UID, before)

@@ -101,7 +101,7 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	r.helmrun(0, "reconcile web")
 	until := r.await("Ready=Unknown/Soaking", "version 1.1.1").Status.Waves[0].SoakUntil
 	kill()
-	r.helmrun(0, "approve web --wave prod")
+	r.helmrun(0, "approve web --yes --wave prod")
 	r.process(dir)
 	r.await("Ready=True", "version 1.1.1")
 	r.Equal("versions", versions(), "1.1.1 1.1.1 1.1.1")

@@ -100,7 +100,9 @@ func TestAnEditUninstallsNothingUntilItsListIsApproved(t *testing.T) {
 	r.Equal("JSON", shown.Sets[0].PendingRemoval, "{"+id+" [{prod $NS/prod}] <nil>}")
 	prodIntact()
 
-	r.helmrun(0, "approve web", "$NS/prod", "Removal "+id+" from cluster prod is approved")
+	r.helmrun(2, "approve web", "removal "+id+" was left as it is", "--yes")
+	r.Equal("approval without --yes", r.set().Status.PendingRemoval.Approval == nil, true)
+	r.helmrun(0, "approve web --yes", "$NS/prod", "Removal "+id+" from cluster prod is approved")
 	r.AwaitGone(child + "web-prod")
 	r.await("Ready=True", "1 of 1")
 	r.Equal("prod's ConfigMap", r.Object("v1/ConfigMap/prod") == nil, true)
@@ -123,7 +125,7 @@ func TestTheApprovalOfARemovalCoversNoOther(t *testing.T) {
 
 	// The list grows between the approval and the controller's next look.
 	stop()
-	r.helmrun(0, "approve web --removal "+id)
+	r.helmrun(0, "approve web --yes --removal "+id)
 	r.cluster("b", "labels: {helmrun.dev/cluster: b}")
 	r.start()
 	id = r.awaitRemoval("clusters b, c")
@@ -134,7 +136,9 @@ func TestTheApprovalOfARemovalCoversNoOther(t *testing.T) {
 	r.eventually("the wave", func() string { return string(r.set().Status.Waves[0].Phase) }, "AwaitingApproval")
 	id = r.awaitRemoval("clusters b, c")
 	r.helmrun(2, "approve web --yes", "awaits two approvals", "--wave a, or --removal "+id)
-	r.helmrun(0, "approve web --wave a")
+	r.helmrun(2, "approve web --wave a", "wave a was left as it is", "--yes")
+	r.Equal("approval without --yes", r.set().Status.Waves[0].Approval == nil, true)
+	r.helmrun(0, "approve web --yes --wave a")
 	r.eventually("a's message", func() string { return fmt.Sprint(r.Message("a")) }, "later")
 	r.helmrun(0, "rollback web")
 	r.Equal("the removal", r.awaitRemoval("clusters b, c"), id)
@@ -177,7 +181,7 @@ func TestAnEditThatWouldReinstallNeedsApproval(t *testing.T) {
 	r.Equal("generations", r.children(generation), "[web-canary=1 web-prod=1]")
 
 	r.Apply(setYAML(fromRepository, canary, strings.Replace(rest, "prod", "renamed", 1)))
-	r.helmrun(0, "approve web --removal "+r.awaitRemoval("cluster prod"), "It is replaced by $NS/renamed")
+	r.helmrun(0, "approve web --yes --removal "+r.awaitRemoval("cluster prod"), "It is replaced by $NS/renamed")
 	r.await("Ready=True", "2 of 2")
 	r.Equal("records", []any{r.Records("prod"), r.Records("renamed")}, "[ 1:deployed]")
 	canaryIntact()

@@ -41,7 +41,7 @@ func TestApprovalsJoinersAndHolds(t *testing.T) {
 	message("first")
 	r.eventually("an empty wave's approval", r.events, "Wave prod awaits the approval")
 	r.helmrun(2, "rollback web", "no earlier revision")
-	r.helmrun(0, "approve web")
+	r.helmrun(0, "approve web --yes")
 	r.eventually("the approval", func() string { return string(r.set().Status.Waves[1].Phase) }, "Done")
 	first := r.await("Ready=True").Status.Revision
 
@@ -50,7 +50,7 @@ func TestApprovalsJoinersAndHolds(t *testing.T) {
 	r.helmrun(2, "reconcile web", "Resume it first")
 	message("second")
 	second := r.await("Ready=Unknown/Suspended").Status.Revision
-	r.helmrun(0, "approve web --wave prod --revision "+second)
+	r.helmrun(0, "approve web --yes --wave prod --revision "+second)
 	r.Equal("a suspended set's canary", r.Message("canary"), "first")
 	message("third")
 	r.await("Ready=Unknown/Suspended")

@@ -40,7 +40,7 @@ var storedSets = []storedSet{
 	{"soaking", func(r rig, helmrun func(string)) {
 		r.Apply(storedSpec("1.1.0", "soak: 99999h", "requireApproval: true"))
 		r.await("Ready=Unknown/Soaking")
-		helmrun("approve web --wave prod")
+		helmrun("approve web --yes --wave prod")
 	}, "Ready=Unknown/Soaking"},
 	{"failed", func(r rig, _ func(string)) {
 		r.Apply(storedSpec("1.2.0", "", ""))

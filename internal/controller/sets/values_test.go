@@ -100,7 +100,7 @@ func TestAChangeInValuesFromGoesThroughTheWaves(t *testing.T) {
 	third := r.awaitNewRevision(second, "Ready=Unknown/AwaitingApproval")
 	r.rerun("prod")
 	r.Equal("prod before its approval", r.applied("prod"), old)
-	r.helmrun(0, "approve web")
+	r.helmrun(0, "approve web --yes")
 	r.await("Ready=True", third)
 	r.eventually("prod", func() string { return r.applied("prod") }, `"message":"second","password":"second-password"`)
 
@@ -205,7 +205,7 @@ func TestMissingValuesChangeNoClusterOutOfTurn(t *testing.T) {
 	r.Request("web-prod")
 	r.Await("web-prod", "Ready=False/ValuesError", "its snapshot", "is gone")
 	r.Equal("prod with no snapshot", r.Message("prod"), "mine")
-	r.helmrun(0, "approve web")
+	r.helmrun(0, "approve web --yes")
 	r.await("Ready=True", second)
 	r.Equal("prod after its approval", r.Message("prod"), "hello")
 

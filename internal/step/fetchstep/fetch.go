@@ -33,6 +33,8 @@ type Options struct {
 	Limits source.Limits
 	// Fetch is source.Fetch if nil.
 	Fetch Fetcher
+	// IgnoreOwner lets a run from files or parameters deploy a release that a HelmRelease in the cluster owns.
+	IgnoreOwner bool
 }
 
 // AddFlags defines the step's flags.
@@ -46,6 +48,12 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	if err := o.Load(ctx, s); err != nil {
 		return err
+	}
+	if s.Standalone {
+		s.OwnerCheck = &workdir.OwnerCheck{IgnoreAll: o.IgnoreOwner}
+		if err := s.CheckOwner(ctx); err != nil {
+			return err
+		}
 	}
 	pin, err := o.admit(ctx, s)
 	if err != nil {

@@ -70,6 +70,7 @@ func (c *Command) AddFlags(fs *pflag.FlagSet) {
 	c.named.AddDeleteFlag(fs)
 	fs.StringVar(&c.named.StartEmpty, "start-empty", "",
 		"`claims` that an upgrade may leave behind, to start on empty ones: Kind/name with commas between, or *")
+	fs.BoolVar(&c.IgnoreOwner, "ignore-owner", false, "deploy the release even if a HelmRelease owns it")
 	c.values.addFlags(fs)
 	c.behaviour.addFlags(fs)
 	fs.StringVar(&c.helmFlags, "helm-flags", "", "`flags` of helm upgrade, for the purpose helm-upgrade")
@@ -96,6 +97,9 @@ func (c *Command) Run(ctx context.Context, s *step.Step) error {
 		}
 	}
 	deploys := c.purpose == purposeDeploy || c.purpose == purposeHelmUpgrade
+	if deploys {
+		s.OwnerCheck = &workdir.OwnerCheck{IgnoreAll: c.IgnoreOwner}
+	}
 	if err := c.LoadNamed(ctx, s, c.named, workdir.Given{Onlooker: !deploys}); err != nil {
 		return err
 	}

@@ -31,6 +31,8 @@ type work struct {
 	in   *release.Input
 	// planUsed says that the run has taken its plan, which then covers each of its actions.
 	planUsed bool
+	// planApproved says that a person has approved that plan.
+	planApproved bool
 }
 
 func open(ctx context.Context, s *step.Step) (*work, error) {
@@ -63,11 +65,11 @@ func (w *work) history(ctx context.Context) (plan.History, error) {
 }
 
 func (w *work) historyOf(ctx context.Context, of release.Release) (plan.History, error) {
-	history, err := of.History(ctx, w.Objects, w.in)
+	history, err := of.History(ctx, w.Owners(), w.in)
 	if err != nil {
 		return nil, err
 	}
-	return history, w.CheckNamesake(history.Last())
+	return history, w.CheckRecordOwner(history.Last())
 }
 
 func (w *work) decide(history plan.History) plan.Action {

@@ -28,6 +28,13 @@ func Install(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
+	// A run without a plan can be refused before it creates a namespace or takes the lock.
+	if s.Plan == "" && s.Change != nil {
+		if err := w.enforceGate(s.Change.Action); err != nil {
+			return err
+		}
+	}
+	w.helm.CheckNamespaces = w.checkGate
 	if err := w.helm.CreateNamespace(ctx); err != nil {
 		return err
 	}
@@ -51,6 +58,9 @@ func Install(ctx context.Context, s *step.Step) error {
 			return s.Did(*s.Unrendered)
 		}
 		if err := w.keepToPlan(held, next, history); err != nil {
+			return err
+		}
+		if err := w.enforceGate(next.Verb); err != nil {
 			return err
 		}
 		if next.Verb != plan.Refuse {

@@ -24,6 +24,8 @@ func (w *work) describeChange(next plan.Action, history plan.History) {
 		Action:        next.Verb, Why: w.Mask.String(next.Why),
 		Release: w.helm.Target.String(), URL: chart.URL, Verified: chart.Verified,
 	}
+	// The controller reports an annotation that the policy refuses.
+	w.Change.Pipeline, _ = w.Policy.Pipeline(w.Release)
 	if next.Verb == plan.Uninstall {
 		w.Change.Why += fmt.Sprintf(". Release %s is uninstalled first", next.Target)
 	}
@@ -111,6 +113,7 @@ func (w *work) keepToPlan(ctx context.Context, next plan.Action, history plan.Hi
 		if moved := p.Spec.Change.Moved(now); moved != "" {
 			return errors.Join(outdated(w.Step, moved), w.Plans().Withdraw(ctx, p))
 		}
+		w.planApproved = p.Spec.NeedsApproval
 		return checkVerdict(ctx, w.Step, p)
 	})
 	if err != nil {

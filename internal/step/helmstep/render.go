@@ -68,6 +68,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 		s.Log.Warnf("going on, as no new revision is due, though the chart does not render: %s", attempt.Error)
 		return nil
 	}
+	s.Namespaces = preview.Namespaces
 	if err := show(s, preview); err != nil || !needsRender(next.Verb) {
 		return err
 	}

@@ -87,8 +87,6 @@ func (o *Uninstall) byName(ctx context.Context, s *step.Step) error {
 	switch history, err := w.history(ctx); {
 	case err != nil:
 		return err
-	case history.Last().Rival != "":
-		return step.OwnedError(w.helm.Target, history.Last().Rival)
 	case !history.Installed():
 		s.Log.Infof("done", "there is no release %s to remove", w.helm.Target)
 		return nil
