@@ -83,8 +83,10 @@ spec:
                     !has(oldSelf.decision) ? !has(self.history) : self == oldSelf || (
                       has(self.decision) && has(self.history) && size(self.history) > 0 &&
                       [self.history[size(self.history) - 1]].all(last,
-                        last.decision == oldSelf.decision && last.?by == oldSelf.?by &&
-                        last.?reason == oldSelf.?reason && last.?time == oldSelf.?time &&
+                        last.decision == oldSelf.decision &&
+                        (has(oldSelf.by) ? has(last.by) && last.by == oldSelf.by : !has(last.by)) &&
+                        (has(oldSelf.reason) ? has(last.reason) && last.reason == oldSelf.reason : !has(last.reason)) &&
+                        (has(oldSelf.time) ? has(last.time) && last.time == oldSelf.time : !has(last.time)) &&
                         (has(oldSelf.history) ? self.history == oldSelf.history + [last] : size(self.history) == 1)))
                   message: >-
                     earlier decisions are kept: a new decision must append the one that it replaces to status.history,
