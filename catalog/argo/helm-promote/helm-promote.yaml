@@ -240,6 +240,10 @@ spec:
       - name: max-history
         description: How many revisions are kept. 0 keeps all.
         default: "10"
+      - name: ignore-owner
+        description: If true, the release is deployed even if a HelmRelease owns it.
+          Otherwise that fails the run.
+        default: "false"
       - name: allow-delete
         description: The objects that may be deleted though they hold data, as Kind/name
           with commas between them, or *. Any other such object is kept.
@@ -389,6 +393,7 @@ spec:
         - '--keys-dir={{=(inputs.parameters[''keys-secret''] == '''' ? '''' : ''/workspace/keys'')}}'
         - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
           '''' : ''/workspace/kubeconfig'')}}'
+        - --ignore-owner={{=replace(inputs.parameters['ignore-owner'], '$', '$$')}}
         - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work
@@ -790,6 +795,10 @@ spec:
       - name: max-history
         description: How many revisions are kept. 0 keeps all.
         default: "10"
+      - name: ignore-owner
+        description: If true, the release is deployed even if a HelmRelease owns it.
+          Otherwise that fails the run.
+        default: "false"
       - name: allow-delete
         description: The objects that may be deleted though they hold data, as Kind/name
           with commas between them, or *. Any other such object is kept.
@@ -939,6 +948,7 @@ spec:
         - '--keys-dir={{=(inputs.parameters[''keys-secret''] == '''' ? '''' : ''/workspace/keys'')}}'
         - '--kubeconfig-dir={{=(inputs.parameters[''kubeconfig-secret''] == '''' ?
           '''' : ''/workspace/kubeconfig'')}}'
+        - --ignore-owner={{=replace(inputs.parameters['ignore-owner'], '$', '$$')}}
         - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work

@@ -9,8 +9,7 @@ metadata:
   annotations:
     workflows.argoproj.io/description: Prints the diff, rolls a HelmRelease's release
       back, checks its health and writes the outcome. It needs no source, and interrupts
-      a rollout that is only waiting. The rollback holds until the chart, values or
-      post-renderers change.
+      a rollout that is only waiting. The rollback holds until a fix arrives.
     workflows.argoproj.io/title: Roll back a HelmRelease
 spec:
   entrypoint: main

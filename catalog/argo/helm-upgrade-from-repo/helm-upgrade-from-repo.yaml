@@ -50,6 +50,10 @@ spec:
       - name: helm_image
         description: Accepted and not used, as no helm program runs.
         default: ""
+      - name: ignore-owner
+        description: If true, the release is deployed even if a HelmRelease owns it.
+          Otherwise that fails the run.
+        default: "false"
       - name: allow-delete
         description: The objects that may be deleted though they hold data, as Kind/name
           with commas between them, or *. Any other such object is kept.
@@ -148,6 +152,7 @@ spec:
         - --ca-dir=
         - --keys-dir=
         - --kubeconfig-dir=
+        - --ignore-owner={{=replace(inputs.parameters['ignore-owner'], '$', '$$')}}
         - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work

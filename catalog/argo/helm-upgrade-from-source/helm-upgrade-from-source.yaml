@@ -56,6 +56,10 @@ spec:
         description: Further flags of helm upgrade. Quotes group words, and nothing
           is expanded. A flag that is not supported is refused by name.
         default: ""
+      - name: ignore-owner
+        description: If true, the release is deployed even if a HelmRelease owns it.
+          Otherwise that fails the run.
+        default: "false"
       - name: allow-delete
         description: The objects that may be deleted though they hold data, as Kind/name
           with commas between them, or *. Any other such object is kept.
@@ -171,6 +175,7 @@ spec:
         - --ca-dir=
         - --keys-dir=
         - --kubeconfig-dir=
+        - --ignore-owner={{=replace(inputs.parameters['ignore-owner'], '$', '$$')}}
         - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --work-dir=/helmrun/work

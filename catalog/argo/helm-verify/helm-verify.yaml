@@ -163,6 +163,7 @@ spec:
         - '--ca-dir={{=(inputs.parameters[''ca-secret''] == '''' ? '''' : ''/workspace/ca'')}}'
         - '--keys-dir={{=(inputs.parameters[''keys-secret''] == '''' ? '''' : ''/workspace/keys'')}}'
         - --kubeconfig-dir=
+        - --ignore-owner=false
         - --allow-delete=
         - --start-empty=
         - --work-dir=/helmrun/work

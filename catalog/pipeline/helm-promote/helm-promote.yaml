@@ -100,6 +100,9 @@ spec:
       - name: max-history
         type: string
         default: "10"
+      - name: ignore-owner
+        type: string
+        default: "false"
       - name: allow-delete
         type: string
         default: ""
@@ -145,6 +148,7 @@ spec:
         - --ca-dir=$(workspaces.ca.path)
         - --keys-dir=$(workspaces.keys.path)
         - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+        - --ignore-owner=$(params.ignore-owner)
         - --allow-delete=$(params.allow-delete)
         - --start-empty=$(params.start-empty)
         - --work-dir=/helmrun/work
@@ -457,6 +461,9 @@ spec:
       - name: max-history
         type: string
         default: "10"
+      - name: ignore-owner
+        type: string
+        default: "false"
       - name: allow-delete
         type: string
         default: ""
@@ -502,6 +509,7 @@ spec:
         - --ca-dir=$(workspaces.ca.path)
         - --keys-dir=$(workspaces.keys.path)
         - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+        - --ignore-owner=$(params.ignore-owner)
         - --allow-delete=$(params.allow-delete)
         - --start-empty=$(params.start-empty)
         - --work-dir=/helmrun/work

@@ -21,7 +21,7 @@ metadata:
 spec:
   description: Prints the diff, rolls a HelmRelease's release back, checks its health
     and writes the outcome. It needs no source, and interrupts a rollout that is only
-    waiting. The rollback holds until the chart, values or post-renderers change.
+    waiting. The rollback holds until a fix arrives.
   tasks:
   - name: rollback
     taskSpec:

@@ -55,6 +55,7 @@ spec:
   - --ca-dir=$(params.ca-dir)
   - --keys-dir=$(params.keys-dir)
   - --kubeconfig-dir=$(params.kubeconfig-dir)
+  - --ignore-owner=$(params.ignore-owner)
   - --allow-delete=$(params.allow-delete)
   - --start-empty=$(params.start-empty)
   - --work-dir=$(params.work-dir)
@@ -217,6 +218,11 @@ spec:
     description: The folder of the workspace that helm-deploy calls kubeconfig. Empty
       means none.
     default: ""
+  - name: ignore-owner
+    type: string
+    description: If true, the release is deployed even if a HelmRelease owns it. Otherwise
+      that fails the run.
+    default: "false"
   - name: allow-delete
     type: string
     description: The objects that may be deleted though they hold data, as Kind/name

@@ -138,6 +138,11 @@ spec:
     type: string
     description: How many revisions are kept. 0 keeps all.
     default: "10"
+  - name: ignore-owner
+    type: string
+    description: If true, the release is deployed even if a HelmRelease owns it. Otherwise
+      that fails the run.
+    default: "false"
   - name: allow-delete
     type: string
     description: The objects that may be deleted though they hold data, as Kind/name
@@ -192,6 +197,7 @@ spec:
     - --ca-dir=$(workspaces.ca.path)
     - --keys-dir=$(workspaces.keys.path)
     - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+    - --ignore-owner=$(params.ignore-owner)
     - --allow-delete=$(params.allow-delete)
     - --start-empty=$(params.start-empty)
     - --work-dir=/helmrun/work

@@ -143,6 +143,7 @@ spec:
     - --ca-dir=$(workspaces.ca.path)
     - --keys-dir=$(workspaces.keys.path)
     - --kubeconfig-dir=$(workspaces.kubeconfig.path)
+    - --ignore-owner=false
     - --allow-delete=$(params.allow-delete)
     - --start-empty=$(params.start-empty)
     - --work-dir=/helmrun/work

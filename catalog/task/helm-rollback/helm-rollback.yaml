@@ -54,9 +54,8 @@ spec:
     default: ""
   description: Prints the diff, rolls a HelmRelease's release back, checks its health
     and writes the outcome. It needs no source, and interrupts a rollout that is only
-    waiting. The rollback holds until the chart, values or post-renderers change.
-    Given a release's name instead, it rolls that back, whoever installed it, and
-    needs no controller and no CRD.
+    waiting. The rollback holds until a fix arrives. Given a release's name instead,
+    it rolls that back, whoever installed it, and needs no controller and no CRD.
   steps:
   - name: rollback
     image: registry.invalid/helmrun-steps:placeholder

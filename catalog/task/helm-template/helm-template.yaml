@@ -148,6 +148,7 @@ spec:
     - --ca-dir=$(workspaces.ca.path)
     - --keys-dir=$(workspaces.keys.path)
     - --kubeconfig-dir=
+    - --ignore-owner=false
     - --allow-delete=
     - --start-empty=
     - --work-dir=/helmrun/work

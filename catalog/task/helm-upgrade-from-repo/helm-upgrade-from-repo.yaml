@@ -47,6 +47,11 @@ spec:
     type: string
     description: Accepted and not used, as no helm program runs.
     default: ""
+  - name: ignore-owner
+    type: string
+    description: If true, the release is deployed even if a HelmRelease owns it. Otherwise
+      that fails the run.
+    default: "false"
   - name: allow-delete
     type: string
     description: The objects that may be deleted though they hold data, as Kind/name
@@ -100,6 +105,7 @@ spec:
     - --ca-dir=
     - --keys-dir=
     - --kubeconfig-dir=
+    - --ignore-owner=$(params.ignore-owner)
     - --allow-delete=$(params.allow-delete)
     - --start-empty=$(params.start-empty)
     - --work-dir=/helmrun/work

@@ -54,6 +54,11 @@ spec:
     description: Further flags of helm upgrade. Quotes group words, and nothing is
       expanded. A flag that is not supported is refused by name.
     default: ""
+  - name: ignore-owner
+    type: string
+    description: If true, the release is deployed even if a HelmRelease owns it. Otherwise
+      that fails the run.
+    default: "false"
   - name: allow-delete
     type: string
     description: The objects that may be deleted though they hold data, as Kind/name
@@ -107,6 +112,7 @@ spec:
     - --ca-dir=
     - --keys-dir=
     - --kubeconfig-dir=
+    - --ignore-owner=$(params.ignore-owner)
     - --allow-delete=$(params.allow-delete)
     - --start-empty=$(params.start-empty)
     - --work-dir=/helmrun/work

@@ -95,6 +95,7 @@ spec:
     - --ca-dir=$(workspaces.ca.path)
     - --keys-dir=$(workspaces.keys.path)
     - --kubeconfig-dir=
+    - --ignore-owner=false
     - --allow-delete=
     - --start-empty=
     - --work-dir=/helmrun/work

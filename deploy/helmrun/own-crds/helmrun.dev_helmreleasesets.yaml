@@ -1501,8 +1501,8 @@ spec:
                     description: Approval is written by whoever approves.
                     properties:
                       by:
-                        description: By is who approved, in their own words. The audit
-                          log has the proof.
+                        description: By is the approver's user name. The chart's admission
+                          policy refuses any other.
                         maxLength: 1024
                         type: string
                       id:
@@ -1638,8 +1638,8 @@ spec:
                         removes it when the set's revision changes.
                       properties:
                         by:
-                          description: By is who approved, in their own words. The
-                            audit log has the proof.
+                          description: By is the approver's user name. The chart's
+                            admission policy refuses any other.
                           maxLength: 1024
                           type: string
                         reason:
