@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -14,7 +15,6 @@ import (
 	"github.com/helmrun/helmrun/internal/manual"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/testenv"
 )
@@ -44,7 +44,7 @@ func (w *world) approverShell(user string) *manual.Shell {
 // awaitRefusal waits for a patch of a status to be refused: roles and admission policies take a moment to apply.
 func awaitRefusal(sh *manual.Shell, object, patch, want string) {
 	sh.T.Helper()
-	testenv.Eventually(sh.T, releasetest.Patience, func() error {
+	testenv.Eventually(sh.T, time.Minute, func() error {
 		output, _ := sh.Try(patchStatus(object, patch) + " --dry-run=server")
 		if !strings.Contains(output, want) {
 			return errors.New(output)

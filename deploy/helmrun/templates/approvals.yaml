@@ -13,7 +13,8 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [helmrun.dev]
     resources: [releaseplans/status, helmreleasesets/status]
-    verbs: [patch, update]
+    # kubectl reads the status before it patches it.
+    verbs: [get, patch, update]
   # To see what became of a decision. Runs and their logs are in helmrun's namespace, and are for operators.
   - apiGroups: ["", events.k8s.io]
     resources: [events]
