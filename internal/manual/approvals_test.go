@@ -118,7 +118,8 @@ func TestASetsApprovalsCarryTheApproversName(t *testing.T) {
 
 	// The controller's writes carry approvals over, and drop them.
 	w.sh.Do(patchStatus(set, `{"readyClusters": 1}`))
-	approvers := "kubectl get " + set + " -o jsonpath='{.status.waves[0].approval.by} {.status.pendingRemoval.approval.by}'"
+	approvers := "kubectl get " + set +
+		" -o jsonpath='{.status.waves[0].approval.by} {.status.pendingRemoval.approval.by}'"
 	w.Equal("approvers", w.sh.Do(approvers), "alice bob")
 	w.sh.Do(patchStatus(set, `{"waves": [{"name": "prod"}], "pendingRemoval": null}`))
 	w.sh.Do("kubectl delete " + set)

@@ -36,7 +36,8 @@ func TestAGatedReleaseWaitsForAnApprover(t *testing.T) {
 		}
 		r.Equal("records", r.Records("web"), "")
 
-		helmrun(approver, "approve", "web", "--yes").expect(0, "install, as it is not installed", "+ ConfigMap $NS/web", "approved by helmrun-approver")
+		helmrun(approver, "approve", "web", "--yes").
+			expect(0, "install, as it is not installed", "+ ConfigMap $NS/web", "approved by helmrun-approver")
 		testenv.Eventually(r.T, 2*releasetest.Patience, func() error { return lacking(r, r.Records("web"), "1:deployed") })
 		r.Expect(r.AwaitRevision("web", 1), "LastRun=True/Succeeded")
 
