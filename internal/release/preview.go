@@ -24,6 +24,8 @@ type Preview struct {
 	Changes []diff.Change
 	// Refusal stops the change before its first write: it lacks a permission, or puts data at risk.
 	Refusal error
+	// Namespaces are those that the change writes to.
+	Namespaces []string
 
 	// objects are those that the release would have, hooks included.
 	objects []*unstructured.Unstructured
@@ -75,6 +77,7 @@ func (r Release) previewRemoval(
 	}
 	preview.objects = slices.Concat(what.after, what.afterHooks)
 	preview.Refusal = r.checkRights(ctx, preview.objects, from.objects)
+	preview.Namespaces = r.touchedNamespaces(next, what.after, from.objects)
 	v := r.judge(ctx, what)
 	preview.Changes = diff.WithDecisions(preview.Changes, v.Decisions)
 	return v, nil

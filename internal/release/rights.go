@@ -22,8 +22,8 @@ import (
 // maxLacking is how many missing permissions a message names.
 const maxLacking = 5
 
-// CheckNamespaces refuses a release that is, or has its records, where its identity must not go.
-func (r Release) CheckNamespaces() error {
+// CheckTarget refuses a release that is, or has its records, where its identity must not go.
+func (r Release) CheckTarget() error {
 	return r.Policy.CheckRelease(r.Object, r.Target.Namespace, r.Target.StorageNamespace)
 }
 

@@ -41,7 +41,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
-	if err := w.checkNamespaces(plan.Targets(s.Release)...); err != nil {
+	if err := w.checkTargets(plan.Targets(s.Release)...); err != nil {
 		return err
 	}
 	history, err := w.history(ctx)
@@ -75,6 +75,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 		s.Log.Warnf("going on, as no new revision is due, though the chart does not render: %s", attempt.Error)
 		return nil
 	}
+	s.Namespaces = preview.Namespaces
 	if err := show(s, preview); err != nil || !needsRender(next.Verb) {
 		return err
 	}

@@ -155,7 +155,7 @@ func (w *work) rollBack(
 	}
 	current := w.helm.Target
 	current.Namespace = history.Last().NamespaceOr(current.Namespace)
-	if err := cmp.Or(w.checkNamespaces(current), preview.Refusal); err != nil {
+	if err := cmp.Or(w.checkTargets(current), preview.Refusal); err != nil {
 		return err
 	}
 	if err := show(w.Step, preview); err != nil {

@@ -51,7 +51,7 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	if recorded, ok := plan.RecordedTarget(s.Release); ok {
-		if err := w.checkNamespaces(recorded); err != nil {
+		if err := w.checkTargets(recorded); err != nil {
 			return err
 		}
 	}
@@ -93,8 +93,6 @@ func (o *Uninstall) byName(ctx context.Context, s *step.Step) error {
 	switch history, err := w.history(ctx); {
 	case err != nil:
 		return err
-	case history.Last().Rival != "":
-		return step.OwnedError(w.helm.Target, history.Last().Rival)
 	case !history.Installed():
 		s.Log.Infof("done", "there is no release %s to remove", w.helm.Target)
 		return nil
@@ -129,7 +127,7 @@ func (w *work) uninstall(ctx context.Context, target plan.Target) error {
 		return err
 	}
 	old.Target.Namespace = history.Last().NamespaceOr(target.Namespace)
-	if err := cmp.Or(old.CheckNamespaces(), old.CheckUninstall(ctx, history)); err != nil {
+	if err := cmp.Or(old.CheckTarget(), old.CheckUninstall(ctx, history)); err != nil {
 		return err
 	}
 	// Hooks may print values, and the Secrets that those came from may be gone.
