@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"slices"
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -52,7 +53,7 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 		name := status.LastRun(hr).Name
 		r.AwaitObject("tekton.dev/v1/PipelineRun/" + name)
 		planning := gatestep.Plan{NeedsApproval: true}
-		steps := append(releaseSteps(name)[:2], run.Step{Name: "plan", Run: planning.Run})
+		steps := slices.Concat(releaseSteps(name)[:2], []run.Step{{Name: "plan", Run: planning.Run}})
 		r.Equal("the problem of planning", runSteps(r, steps), "")
 		r.Await("web", "Ready=Unknown/AwaitingApproval")
 		onlyAnApprovalApplies(r, name, waitingPlan(r).ID())
@@ -113,7 +114,7 @@ func onlyAnApprovalApplies(r *rig, runName, planID string) {
 	steps := releaseSteps(runName)
 	steps[2].Run = (&helmstep.Planned{Plan: &planID}).Run
 	// Under another name, so that the refusal does not end the controller's run.
-	early := append(releaseSteps("by-hand")[:2], steps[2:]...)
+	early := slices.Concat(releaseSteps("by-hand")[:2], steps[2:])
 	r.Equal("an apply with no approval", runSteps(r, early),
 		"plan "+planID+" has not been approved. To see and approve it: "+waitingPlan(r).Command())
 	r.Equal("the records and message", []any{r.Records("web"), r.Message("web")}, "[1:deployed first]")

@@ -46,7 +46,7 @@ type Kept struct {
 
 // Command is the one that deletes the object.
 func (k Kept) Command() string {
-	command := fmt.Sprintf("kubectl delete %s %s", strings.ToLower(k.ID().GroupKind.String()), k.Name)
+	command := fmt.Sprintf("kubectl delete %s %s", strings.ToLower(k.GroupVersionKind().GroupKind().String()), k.Name)
 	if k.Namespace != "" {
 		command += " -n " + k.Namespace
 	}

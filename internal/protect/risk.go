@@ -34,7 +34,7 @@ func (j *Judgement) CheckUpgrade(ctx context.Context) error {
 
 // CheckReinstall stalls the uninstall of a release that has claims with data, if that only makes way for next.
 // why completes "as", and says what has changed.
-func (j *Judgement) CheckReinstall(ctx context.Context, next []*unstructured.Unstructured, why string) error {
+func (j *Judgement) CheckReinstall(next []*unstructured.Unstructured, why string) error {
 	willUse := usageOf(next)
 	left := j.unconfirmed(func(claim leftClaim) bool {
 		// A claim that the release only mounts is not at risk if its successor mounts it too.

@@ -117,7 +117,7 @@ func (r Release) PreviewReinstall(ctx context.Context, install Preview, why stri
 	install.Changes = append(diff.WithDecisions(nil, v.Decisions), install.Changes...)
 	// An uninstall that has begun has kept what it must, and can only be finished.
 	if history.Last().State != plan.Uninstalling {
-		install.Risk = v.CheckReinstall(ctx, install.objects, why)
+		install.Risk = v.CheckReinstall(install.objects, why)
 	}
 	return install, nil
 }

@@ -96,7 +96,8 @@ func TestAnEditUninstallsNothingUntilItsListIsApproved(t *testing.T) {
 	}
 	id := r.awaitRemoval("cluster prod")
 	output := r.helmrun(0, "approve web --show -o json")
-	r.Must(json.Unmarshal([]byte(output[strings.Index(output, "{"):]), &shown))
+	_, document, _ := strings.Cut(output, "{")
+	r.Must(json.Unmarshal([]byte("{"+document), &shown))
 	r.Equal("JSON", shown.Sets[0].PendingRemoval, "{"+id+" [{prod $NS/prod}] <nil>}")
 	prodIntact()
 
@@ -126,7 +127,7 @@ func TestTheApprovalOfARemovalCoversNoOther(t *testing.T) {
 	r.helmrun(0, "approve web --removal "+id)
 	r.cluster("b", "labels: {helmrun.dev/cluster: b}")
 	r.start()
-	id = r.awaitRemoval("clusters b, c")
+	r.awaitRemoval("clusters b, c")
 	r.Equal("HelmReleases", r.children(pin), "[web-a=1.0.0 web-b=1.0.0 web-c=1.0.0]")
 
 	// A script that approves waves must not uninstall, and a rollback does not wait for the removal.
