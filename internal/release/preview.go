@@ -101,7 +101,7 @@ func (r Release) PreviewReinstall(ctx context.Context, install Preview, why stri
 	install.Refusal = cmp.Or(install.Refusal, r.checkRights(ctx, nil, from.objects))
 	// An uninstall that has begun has kept what it must, and can only be finished.
 	if install.Refusal == nil && history.Last().State != plan.Uninstalling {
-		install.Refusal = v.CheckReinstall(ctx, install.objects, why)
+		install.Refusal = v.CheckReinstall(install.objects, why)
 	}
 	return install, nil
 }
