@@ -50,7 +50,8 @@ func TestAdoptClassifiesTheHelmCLIsReleases(t *testing.T) {
 			r.wantRevisions("b-edited", "deployed")
 
 			// What was foretold comes true.
-			r.apply(release("a-same", "values: {message: hi}"), release("b-edited", "values: {message: bye}")).
+			files := join(release("a-same", "values: {message: hi}"), release("b-edited", "values: {message: bye}"), r.source())
+			r.run(t.Context(), files, "apply", "-f", "-", "--ignore-owner").
 				want(0, "/a-same adopted app@1.0.0 1", "/b-edited upgraded app@1.0.0 2")
 		})
 	}

@@ -76,7 +76,9 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 		}
 		return 0, p.letGo(ctx, "")
 	}
-	if p.namespaceIsGoing(ctx) && (err != nil || status.StalledByRun(hr)) {
+	// A stall that an upgrade has left says nothing of the uninstall.
+	refused := p.stallStands(rules, "")
+	if (err != nil || refused) && p.namespaceIsGoing(ctx) {
 		return 0, p.letGo(ctx, "its namespace is being deleted, and it can't be uninstalled. "+outside(hr))
 	}
 	switch gone, lookErr := (tenant.Connector{Home: p.home, Policy: rules}).Missing(ctx, hr); {
@@ -89,7 +91,7 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	case err != nil:
 		return p.block(fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err)), nil
 	}
-	if p.stallStands(rules, "") {
+	if refused {
 		// No event tells of the namespace's deletion.
 		return maxBlockedDelay, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/names"
@@ -55,6 +56,10 @@ func (e *UntrustedError) Error() string {
 
 // Untrusted stalls a release because a namespace is not trusted. other is a fix that does without.
 func (p Policy) Untrusted(namespace, other, format string, args ...any) error {
+	// A tenant may have written the name, and an operator will paste the command.
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
+		return failure.Stall(failure.AccessDenied, "%q is not the name of a namespace. Correct it", namespace)
+	}
 	return failure.Stall(failure.AccessDenied, "%w", &UntrustedError{
 		Namespace: namespace, Why: fmt.Sprintf(format, args...), Other: other, Command: p.TrustCommand(namespace),
 	})

@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/helmrun/helmrun/internal/decoy"
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/redact"
 	"github.com/helmrun/helmrun/internal/render"
@@ -40,7 +41,7 @@ func (j *job) wipeError(ctx context.Context, in render.Input, err error) error {
 	in.Values, in.Schema.Skip = chartutil.CoalesceTables(runtime.DeepCopyJSON(j.secrets.decoys), in.Values), true
 	_, other := j.render(ctx, in)
 	if other == nil {
-		return err
+		return errors.New(decoy.MaskAllButTemplates(j.secrets.mask.String(err.Error()), in.Chart, nil))
 	}
 	return fmt.Errorf("%s", diff.Blend(j.secrets.mask.String(err.Error()), j.secrets.decoyMask.String(other.Error()), redact.Mask))
 }

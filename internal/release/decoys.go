@@ -152,7 +152,9 @@ func (r Release) maskRenderError(ctx context.Context, err error, decoys *render.
 	switch {
 	case Overtaken(other):
 		return other
-	case other == nil || other.Error() == err.Error():
+	case other == nil:
+		return errors.New(decoy.MaskAllButTemplates(err.Error(), decoys.Chart, secrets))
+	case other.Error() == err.Error():
 		return err
 	}
 	return errors.New(decoy.MaskMessage(err.Error(), other.Error(), secrets))

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/decoy"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
@@ -81,6 +83,9 @@ func (s *session) prepare(
 	output, err := s.render(ctx, input)
 	if Overtaken(err) {
 		s.client.interrupt(err)
+	} else if err != nil && (in.Values.FromSecret || len(lookups.names) > 0) {
+		// The same render has just passed, so this error may well come of a Secret that has changed.
+		err = errors.New(decoy.MaskAllButTemplates(err.Error(), input.Chart, in.Values.Secrets))
 	}
 	if err != nil {
 		return nil, "", err

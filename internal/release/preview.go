@@ -51,11 +51,8 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 	if err != nil {
 		return Preview{}, err
 	}
-	for _, crd := range output.CRDs {
-		crd.SetNamespace("")
-	}
 	if preview.Refusal == nil && input.IncludeCRDs {
-		preview.Refusal = r.checkRights(ctx, output.CRDs, nil)
+		preview.Refusal = r.checkCRDs(output.CRDs)
 	}
 	if preview.Refusal == nil && history.Installed() {
 		preview.Refusal = v.CheckUpgrade(ctx)
@@ -76,7 +73,11 @@ func (r Release) previewRemoval(
 		return verdict{}, err
 	}
 	preview.objects = slices.Concat(what.after, what.afterHooks)
-	preview.Refusal = r.checkRights(ctx, preview.objects, from.objects)
+	written := preview.objects
+	if r.Object.GetInstall().DisableHooks && r.Object.GetUpgrade().DisableHooks {
+		written = what.after
+	}
+	preview.Refusal = r.checkRights(ctx, written, from.objects)
 	preview.Namespaces = r.touchedNamespaces(next, what.after, from.objects)
 	v := r.judge(ctx, what)
 	preview.Changes = diff.WithDecisions(preview.Changes, v.Decisions)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,7 +38,19 @@ func (r Release) CheckUninstall(ctx context.Context, history plan.History) error
 	if err != nil {
 		return err
 	}
-	return r.checkRights(ctx, nil, from.objects)
+	hooks := slices.DeleteFunc(from.hooks, func(hook *unstructured.Unstructured) bool {
+		return r.Object.GetUninstall().DisableHooks || !strings.Contains(hook.GetAnnotations()[helmrelease.HookAnnotation], "-delete")
+	})
+	return r.checkRights(ctx, hooks, from.objects)
+}
+
+// checkCRDs refuses a chart's folder crds to a confined release, which can't even see whether they are installed.
+func (r Release) checkCRDs(crds []*unstructured.Unstructured) error {
+	if len(crds) == 0 || !r.Policy.Confines(r.Object) {
+		return nil
+	}
+	return fmt.Errorf("if the chart's CRDs are installed, set spec.install.crds and spec.upgrade.crds to %s. Otherwise: %w",
+		helmv2.Skip, r.Policy.Confined(r.Object, "write CustomResourceDefinition "+crds[0].GetName()))
 }
 
 // checkRights refuses, before anything is written, an action for which a confined release lacks a permission.

@@ -161,7 +161,11 @@ func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepo
 	for _, repository := range known {
 		if repository.Namespace == namespace && bare(repository.Spec.URL) == bare(url) {
 			at := ref{sourcev1.HelmRepositoryKind, namespace, repository.Name}
-			return &repository.Spec, cmp.Or(refuseUnsupported(at, &repository), j.admitGuest(at, &repository))
+			if err := j.admitGuest(at, &repository); err != nil {
+				// Only a run comes this far, and nothing tells the controller that the repository is shared by now.
+				return nil, fmt.Errorf("%w. Then run helmrun reconcile", err)
+			}
+			return &repository.Spec, refuseUnsupported(at, &repository)
 		}
 	}
 	anonymous := &sourcev1.HelmRepositorySpec{URL: url}

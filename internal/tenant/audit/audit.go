@@ -13,9 +13,11 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/policy"
 	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/spec"
 )
 
 // Report is what a set of HelmReleases needs. Its JSON is promised.
@@ -52,7 +54,7 @@ func Run(ctx context.Context, objects client.Client, releases []helmv2.HelmRelea
 			hr := &releases[i]
 			refusal, why := check(ctx, objects, hr, widened, role), ""
 			if untrusted, ok := errors.AsType[*policy.UntrustedError](refusal); ok {
-				namespaces, why = append(namespaces, untrusted.Namespace), untrusted.Why
+				namespaces, why = append(namespaces, untrusted.Namespace), diff.Printable(untrusted.Why)
 			} else if private, ok := errors.AsType[*source.UnsharedError](refusal); ok {
 				name := private.Kind + "/" + private.Namespace + "/" + private.Name
 				unshared[name], why = private, fmt.Sprintf("its source %s has credentials, and is not shared", name)
@@ -62,7 +64,7 @@ func Run(ctx context.Context, objects client.Client, releases []helmv2.HelmRelea
 				report.Needs = append(report.Needs, Need{HelmRelease: key, Reason: why})
 			}
 		}
-		if len(namespaces) == 0 {
+		if namespaces = slices.DeleteFunc(namespaces, widened.Trusts); len(namespaces) == 0 {
 			report.conclude(rules, unshared)
 			return report, nil
 		}
@@ -82,6 +84,10 @@ func (r *Report) conclude(rules policy.Policy, unshared map[string]*source.Unsha
 
 // check returns the first refusal that the policy has for a HelmRelease, or another error, or nil.
 func check(ctx context.Context, objects client.Client, hr *helmv2.HelmRelease, rules policy.Policy, role role) error {
+	// No trust would help a HelmRelease that is malformed.
+	if err := spec.Check(hr); err != nil {
+		return err
+	}
 	for _, target := range plan.Targets(hr) {
 		if err := rules.CheckRelease(hr, target.Namespace, target.StorageNamespace); err != nil {
 			return err
@@ -90,7 +96,8 @@ func check(ctx context.Context, objects client.Client, hr *helmv2.HelmRelease, r
 	if rules.Confines(hr) && hr.Status.Inventory != nil {
 		for _, entry := range hr.Status.Inventory.Entries {
 			object := plan.InventoryRef(entry)
-			if object.Namespace != hr.Namespace || !role.covers(objects.RESTMapper(), object) {
+			if object.Namespace != hr.Namespace || !role.covers(objects.RESTMapper(), object) ||
+				!role.mayGrant(ctx, objects, object) {
 				return rules.Confined(hr, "write "+object.String())
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/component-helpers/auth/rbac/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
@@ -49,11 +50,32 @@ func (r role) covers(mapper meta.RESTMapper, object kube.Ref) bool {
 	if err != nil || r.unknown {
 		return true
 	}
-	has := func(list []string, wanted string) bool {
-		return slices.Contains(list, wanted) || slices.Contains(list, "*")
-	}
-	return slices.ContainsFunc(r.rules, func(rule rbacv1.PolicyRule) bool {
-		return has(rule.Verbs, "create") && has(rule.APIGroups, mapping.Resource.Group) &&
-			has(rule.Resources, mapping.Resource.Resource) && len(rule.ResourceNames) == 0
+	resource := mapping.Resource
+	return r.holds(rbacv1.PolicyRule{
+		Verbs: []string{"create"}, APIGroups: []string{resource.Group}, Resources: []string{resource.Resource},
 	})
+}
+
+// mayGrant says whether the role holds all that a live Role or RoleBinding grants. It is true for any other object.
+func (r role) mayGrant(ctx context.Context, objects client.Reader, object kube.Ref) bool {
+	if r.unknown || object.ID().Group != rbacv1.GroupName {
+		return true
+	}
+	// What is missing, or may not be read, grants nothing that is known.
+	var granted rbacv1.Role
+	var binding rbacv1.RoleBinding
+	var clusterRole rbacv1.ClusterRole
+	if object.Kind == "Role" {
+		_ = objects.Get(ctx, object.Key(), &granted)
+	} else if objects.Get(ctx, object.Key(), &binding) == nil && binding.RoleRef.Kind == "Role" {
+		_ = objects.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: binding.RoleRef.Name}, &granted)
+	} else if binding.RoleRef.Name != "" {
+		_ = objects.Get(ctx, client.ObjectKey{Name: binding.RoleRef.Name}, &clusterRole)
+	}
+	return r.holds(slices.Concat(granted.Rules, clusterRole.Rules)...)
+}
+
+func (r role) holds(rules ...rbacv1.PolicyRule) bool {
+	covered, _ := validation.Covers(r.rules, rules)
+	return covered
 }
