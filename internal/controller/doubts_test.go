@@ -306,7 +306,7 @@ func TestCleanupInAClusterOfItsOwn(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			r := releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig})
-			setPolicy(r, "{}")
+			setPolicy(r, trustAll)
 			test.run(r)
 		})
 	}

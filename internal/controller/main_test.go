@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"context"
+	"flag"
 	"sync"
 	"testing"
 
@@ -15,6 +16,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// The tests mostly wait, so more of them can run at once than there are cores.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
 	kube.RouteLibraryLogs(logr.Discard())
 	testenv.Main(m)
 }
@@ -27,9 +32,12 @@ func newRig(t *testing.T) *rig {
 	t.Parallel()
 	server := testenv.Shared(t)
 	r := releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig})
-	setPolicy(r, "{}")
+	setPolicy(r, trustAll)
 	return r
 }
+
+// trustAll lets a release keep its source or its records in another of the test's namespaces.
+const trustAll = "trustedNamespaces: ['*']"
 
 func setPolicy(r *rig, policy string) {
 	r.T.Helper()

@@ -59,10 +59,11 @@ func TestPolicy(t *testing.T) {
 	for _, test := range []struct{ policy, condition, text string }{
 		{"allowCrossNamespaceRef: false", "Ready=False/AccessDenied", `unknown field "allowCrossNamespaceRef"`},
 		{"allowCrossNamespaceRefs: false", "Stalled=True/AccessDenied", other.Namespace},
-		{"requireVerifiedCharts: true", "Ready=False/VerificationError", "policy"},
-		{"namespaces: [{match: '*', engines: [tekton]}]", "Stalled=True/AccessDenied", "does not allow engine local"},
-		{"namespaces: [{match: '*', pipelines: [gated]}]", "Stalled=True/AccessDenied", "does not allow Pipeline helm-release"},
-		{"namespaces: [{match: '*', requiredPipeline: gated}]", "Stalled=True/Unsupported", "local engine can't run Pipeline gated"},
+		{"{}", "Stalled=True/AccessDenied", "whose editors could steer it"},
+		{"{" + trustAll + ", requireVerifiedCharts: true}", "Ready=False/VerificationError", "policy"},
+		{"{" + trustAll + ", namespaces: [{match: '*', engines: [tekton]}]}", "Stalled=True/AccessDenied", "does not allow engine local"},
+		{"{" + trustAll + ", namespaces: [{match: '*', pipelines: [gated]}]}", "Stalled=True/AccessDenied", "does not allow Pipeline helm-release"},
+		{"{" + trustAll + ", namespaces: [{match: '*', requiredPipeline: gated}]}", "Stalled=True/Unsupported", "local engine can't run Pipeline gated"},
 		{"{defaultServiceAccount: deployer, namespaces: [{match: other-*, engines: [tekton]}]}", "Ready=False/StateError", "system:serviceaccount:$NS:deployer"},
 	} {
 		setPolicy(r, test.policy)

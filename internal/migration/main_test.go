@@ -59,7 +59,9 @@ func scenario(t *testing.T, name string, run func(*rig)) {
 func startHelmrun(t *testing.T) {
 	t.Helper()
 	r := newRig(t)
-	r.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {%s: "{}"}}`, names.PolicyConfigMap, policy.Key))
+	// With no controllers, nothing would fill the role that aggregates others.
+	r.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {%s: %q}}`,
+		names.PolicyConfigMap, policy.Key, "namespaceRole: cluster-admin"))
 	runController(r, "--engines=local", "--watch-label-selector="+helmrunSelector)
 }
 

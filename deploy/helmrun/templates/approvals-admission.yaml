@@ -1,4 +1,5 @@
 # A decision on a plan carries the name of whoever wrote it. The CRD keeps the earlier decisions.
+# matchConstraints is applied as a whole, so its defaults are spelt out: two appliers would otherwise conflict.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -7,11 +8,15 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [helmrun.dev]
         apiVersions: ["*"]
         resources: [releaseplans/status]
         operations: [UPDATE]
+        scope: "*"
   validations:
     - expression: >-
         object.?status == oldObject.?status || object.?status.?by.orValue('') == request.userInfo.username
@@ -36,11 +41,15 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [helmrun.dev]
         apiVersions: ["*"]
         resources: [helmreleasesets/status]
         operations: [UPDATE]
+        scope: "*"
   variables:
     - name: waves
       expression: object.?status.?waves.orValue([]).filter(w, has(w.approval)).map(w, [w.name, w.approval])
