@@ -8,6 +8,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/toolbox"
@@ -61,11 +62,12 @@ func TestNoRunWithoutAChange(t *testing.T) {
 		r.Patch("web", "metadata: {labels: {team: a}}")
 		r.Equal("observed generation", r.AwaitRevision("web", 1).Status.ObservedGeneration, 2)
 
-		r.Must(r.Client.Status().Update(r.T.Context(), func() *helmv2.HelmRelease {
+		// The prober writes the status too.
+		r.Must(retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			hr := r.Get("web")
 			hr.Status = helmv2.HelmReleaseStatus{Conditions: []metav1.Condition{*meta.FindStatusCondition(hr.Status.Conditions, "LastRun")}}
-			return hr
-		}()))
+			return r.Client.Status().Update(r.T.Context(), hr)
+		}))
 		hr := r.AwaitRevision("web", 1)
 		r.Equal("rebuilt history", hr.Status.History.Latest().FullReleaseName(), "$NS/web.v1")
 		r.Equal("runs", r.Runs("web"), 1)
