@@ -131,6 +131,9 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm release.Relea
 	progress(hr, fmt.Sprintf("Run %s is under way, as %s", run.Name, why))
 	// Stored first: a stale view of the HelmRelease is refused here, and starts nothing.
 	if err := p.commit(ctx); err != nil {
+		// It is still this release's turn.
+		p.queued = true
+		p.slots.hurry(keyOf(hr))
 		return 0, err
 	}
 	p.brake.Allow()
