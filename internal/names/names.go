@@ -60,7 +60,7 @@ const (
 	KeepRunsAnnotation = "helmrun.dev/keep-runs"
 )
 
-// SharedAnnotation, as "true" on a source with credentials, lets the HelmReleases of any namespace use it.
+// SharedAnnotation is "true" on a source with credentials that the HelmReleases of any namespace may use.
 const SharedAnnotation = "helmrun.dev/shared"
 
 // NoObjectAnnotation marks a HelmRelease that only stands for a Task's parameters. It is not a valid key, so no

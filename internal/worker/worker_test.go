@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -46,10 +47,10 @@ func init() {
 			}
 		case "spin":
 			for ask(os.Getpid()); ; {
-				time.Now()
+				runtime.Gosched()
 			}
 		case "recurse":
-			recurse(0)
+			return outcome{Value: recurse(0)}
 		case "allocate at once":
 			return outcome{Value: len(strings.Repeat("x", 2<<30))}
 		case "panic":

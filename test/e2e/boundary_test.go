@@ -199,7 +199,8 @@ func TestAnOrdinaryChartNeedsNoSetUp(t *testing.T) {
 // operator runs a line of helmrun's as it stands in a message, with no namespace of a HelmRelease.
 func operator(r *rig, line string) printed {
 	var out strings.Builder
-	args := append(strings.Fields(strings.ReplaceAll(line, "'", ""))[1:], "--kubeconfig", r.Kubeconfig)
+	args := strings.Fields(strings.ReplaceAll(line, "'", ""))[1:]
+	args = append(args, "--kubeconfig", r.Kubeconfig)
 	code := cli.Run(r.T.Context(), args, cli.Streams{In: strings.NewReader(""), Out: &out, Err: &out})
 	return printed{r, code, out.String()}
 }

@@ -65,11 +65,12 @@ func (r role) mayGrant(ctx context.Context, objects client.Reader, object kube.R
 	var granted rbacv1.Role
 	var binding rbacv1.RoleBinding
 	var clusterRole rbacv1.ClusterRole
-	if object.Kind == "Role" {
+	switch {
+	case object.Kind == "Role":
 		_ = objects.Get(ctx, object.Key(), &granted)
-	} else if objects.Get(ctx, object.Key(), &binding) == nil && binding.RoleRef.Kind == "Role" {
+	case objects.Get(ctx, object.Key(), &binding) == nil && binding.RoleRef.Kind == "Role":
 		_ = objects.Get(ctx, client.ObjectKey{Namespace: object.Namespace, Name: binding.RoleRef.Name}, &granted)
-	} else if binding.RoleRef.Name != "" {
+	case binding.RoleRef.Name != "":
 		_ = objects.Get(ctx, client.ObjectKey{Name: binding.RoleRef.Name}, &clusterRole)
 	}
 	return r.holds(slices.Concat(granted.Rules, clusterRole.Rules)...)
