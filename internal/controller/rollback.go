@@ -8,7 +8,6 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/engine"
@@ -30,12 +29,7 @@ func (p *pass) acceptRollback(ctx context.Context) error {
 	known := p.stored.Status.ObservedGeneration > 0 || len(p.stored.Status.Conditions) > 0
 	value, skipped := p.hr.Annotations[names.RollbackAnnotation], false
 	err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
-		if len(rollbackrequest.Notes(hr)) == 0 {
-			// kubectl replace drops every annotation that its manifest lacks.
-			for key, note := range p.rollbackNotes {
-				metav1.SetMetaDataAnnotation(&hr.ObjectMeta, key, note)
-			}
-		}
+		rollbackrequest.RestoreNotes(&hr.ObjectMeta, p.rollbackNotes)
 		skipped = rollbackrequest.Accept(hr, known)
 	}, client.FieldOwner(rollbackrequest.FieldManager))
 	if err != nil {
@@ -43,10 +37,8 @@ func (p *pass) acceptRollback(ctx context.Context) error {
 	}
 	p.rollbackNotes = rollbackrequest.Notes(p.hr)
 	if skipped {
-		p.record(ctx, status.Event{Reason: RollbackSkippedReason, Message: fmt.Sprintf(
-			"The manifest has %s: %q, which is not a new request, so nothing is rolled back. "+
-				"Remove it from the manifest. To roll back, run: helmrun rollback %s -n %s",
-			names.RollbackAnnotation, value, p.hr.Name, p.hr.Namespace)})
+		message := rollbackrequest.SkippedMessage(value, p.hr.Name, p.hr.Namespace)
+		p.record(ctx, status.Event{Reason: RollbackSkippedReason, Message: message})
 	}
 	return nil
 }

@@ -6,6 +6,7 @@
 package rollbackrequest
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 
@@ -143,6 +144,24 @@ func Notes(object metav1.Object) map[string]string {
 	notes := maps.Clone(object.GetAnnotations())
 	maps.DeleteFunc(notes, func(key, _ string) bool { return key != handledAnnotation && key != appliedAnnotation })
 	return notes
+}
+
+// RestoreNotes puts back what Notes last returned, if the object has none left.
+// kubectl replace drops every annotation that its manifest lacks.
+func RestoreNotes(object *metav1.ObjectMeta, notes map[string]string) {
+	if len(Notes(object)) > 0 {
+		return
+	}
+	for key, note := range notes {
+		metav1.SetMetaDataAnnotation(object, key, note)
+	}
+}
+
+// SkippedMessage explains a request that Accept has passed over. The name is as helmrun rollback takes it.
+func SkippedMessage(value, name, namespace string) string {
+	return fmt.Sprintf("The manifest has %s: %q, which is not a new request, so nothing is rolled back. "+
+		"Remove it from the manifest. To roll back, run: helmrun rollback %s -n %s",
+		names.RollbackAnnotation, value, name, namespace)
 }
 
 func read(object metav1.Object, annotation string) (Request, bool) {

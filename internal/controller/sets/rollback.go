@@ -2,9 +2,7 @@ package sets
 
 import (
 	"context"
-	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
@@ -20,12 +18,7 @@ func (p *pass) acceptRollback(ctx context.Context) error {
 	known := p.stored.Status.Revision != ""
 	value, skipped := p.set.Annotations[names.RollbackAnnotation], false
 	err := p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
-		if len(rollbackrequest.Notes(set)) == 0 {
-			// kubectl replace drops every annotation that its manifest lacks.
-			for key, note := range p.rollbackNotes {
-				metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, note)
-			}
-		}
+		rollbackrequest.RestoreNotes(&set.ObjectMeta, p.rollbackNotes)
 		skipped = rollbackrequest.Accept(set, known)
 	}, client.FieldOwner(rollbackrequest.FieldManager))
 	if err != nil {
@@ -33,10 +26,8 @@ func (p *pass) acceptRollback(ctx context.Context) error {
 	}
 	p.rollbackNotes = rollbackrequest.Notes(p.set)
 	if skipped {
-		p.record(ctx, p.set, status.Event{Reason: v1alpha1.RollbackSkippedReason, Message: fmt.Sprintf(
-			"The manifest has %s: %q, which is not a new request, so nothing is rolled back. "+
-				"Remove it from the manifest. To roll back, run: helmrun rollback hrset/%s -n %s",
-			names.RollbackAnnotation, value, p.set.Name, p.set.Namespace)})
+		message := rollbackrequest.SkippedMessage(value, "hrset/"+p.set.Name, p.set.Namespace)
+		p.record(ctx, p.set, status.Event{Reason: v1alpha1.RollbackSkippedReason, Message: message})
 	}
 	return nil
 }
