@@ -3,11 +3,9 @@ package helmstep
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/pflag"
 
-	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/release"
@@ -117,21 +115,4 @@ func (o *Render) compose(ctx context.Context, s *step.Step) error {
 	s.Report.Values, s.Report.Fingerprint, s.Report.Sources = composed.Digest, composed.Fingerprint(), composed.Sources
 	s.Log.Infof("values", "%s", s.Report.Fingerprint)
 	return s.Work.WriteJSON(workdir.Values, composed)
-}
-
-func show(s *step.Step, preview release.Preview) error {
-	if summary := diff.Summary(preview.Changes); preview.Against == 0 {
-		s.Log.Infof("diff", "%s; nothing is installed yet", summary)
-	} else {
-		s.Log.Infof("diff", "%s against revision %d", summary, preview.Against)
-	}
-	var text strings.Builder
-	if err := diff.Write(&text, preview.Changes, diff.Options{}); err != nil {
-		return err
-	}
-	s.Log.Text("diff", text.String())
-	if s.Change != nil {
-		s.Change.Show(diff.Summary(preview.Changes), s.Mask.String(text.String()))
-	}
-	return nil
 }
