@@ -29,6 +29,8 @@ const (
 	UninstallSkippedReason = "UninstallSkipped"
 	// deletionGrace lets a batch of deletions arrive whole, so that dependents in it are seen to be leaving.
 	deletionGrace = 2 * time.Second
+	// maxFailedUninstalls is how many attempts may hold up the deletion of the HelmRelease's namespace.
+	maxFailedUninstalls = 2
 )
 
 // remove uninstalls the release of a deleted HelmRelease, and then lets the HelmRelease go.
@@ -78,7 +80,7 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	}
 	// A stall that an upgrade has left says nothing of the uninstall.
 	refused := p.stallStands(rules, "")
-	if (err != nil || refused) && p.namespaceIsGoing(ctx) {
+	if (err != nil || refused || hr.Status.Failures >= maxFailedUninstalls) && p.namespaceIsGoing(ctx) {
 		return 0, p.letGo(ctx, "its namespace is being deleted, and it can't be uninstalled. "+outside(hr))
 	}
 	switch gone, lookErr := (tenant.Connector{Home: p.home, Policy: rules}).Missing(ctx, hr); {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/redact"
 )
 
@@ -133,7 +134,7 @@ func (c *check) subjects() (wanted, dropped []*unstructured.Unstructured) {
 	}
 	// Of an object that is given twice, the cluster holds the last.
 	for _, object := range slices.Backward(c.Objects) {
-		if object = c.marked(object); first(object) {
+		if object = marks.Owned(object, c.Release); first(object) {
 			wanted = append(wanted, object)
 		}
 	}

@@ -11,26 +11,6 @@ import (
 	"github.com/helmrun/helmrun/internal/names"
 )
 
-// marked returns a copy of an object with the marks that Helm adds as it writes one.
-func (c *check) marked(object *unstructured.Unstructured) *unstructured.Unstructured {
-	object = object.DeepCopy()
-	metadata, ok := object.Object["metadata"].(map[string]any)
-	if !ok {
-		return object
-	}
-	mark := func(field, key, value string) {
-		entries, _ := metadata[field].(map[string]any)
-		if entries == nil {
-			entries = map[string]any{}
-		}
-		entries[key], metadata[field] = value, entries
-	}
-	mark("labels", marks.ManagedByLabel, "Helm")
-	mark("annotations", marks.ReleaseNameAnnotation, c.Release.Name)
-	mark("annotations", marks.ReleaseNamespaceAnnotation, c.Release.Namespace)
-	return object
-}
-
 // orphan looks for an object that only earlier revisions have.
 func (c *check) orphan(ctx context.Context, dropped *unstructured.Unstructured) (finding, error) {
 	if marks.Kept(dropped) {

@@ -26,6 +26,9 @@ const (
 // Unsupported is helmrun's reason for a field or provider that it can't honour.
 const Unsupported Reason = "Unsupported"
 
+// PreflightFailed is helmrun's reason for a change that the API server would refuse.
+const PreflightFailed Reason = "PreflightFailed"
+
 // Error is an error with a reason. It survives a trip through JSON, without its cause.
 type Error struct {
 	Reason  Reason `json:"reason"`

@@ -41,6 +41,9 @@ type State struct {
 // Failed says whether the object has given up, so that waiting won't make it ready.
 func (s State) Failed() bool { return s.Status == string(status.FailedStatus) }
 
+// Terminating says whether the object has been deleted, and is still there.
+func (s State) Terminating() bool { return s.Status == string(status.TerminatingStatus) }
+
 // Options says what counts as ready.
 type Options struct {
 	// Jobs makes a Job ready only once it is complete. Otherwise it is ready unless it has failed.

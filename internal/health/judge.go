@@ -72,6 +72,8 @@ func (c *Checker) judge(ctx context.Context, object *unstructured.Unstructured, 
 		return judgeHookPod(object)
 	case kind == deploymentKind && paused:
 		return verdict{status.CurrentStatus, "is paused"}
+	case kind == claimKind && c.awaitsFirstPod(ctx, object):
+		return verdict{status.CurrentStatus, "will be bound when a pod first mounts it"}
 	}
 	result, err := status.Compute(object)
 	switch {

@@ -132,9 +132,14 @@ func (w *Watch) await(ctx context.Context, trackers []*tracker, progress func([]
 	var reported []State
 	for first := true; ; first = false {
 		var unready, failed []finding
+		var recheck <-chan time.Time
 		for i, t := range trackers {
-			if first || t.stale() {
+			isClaim := t.ref.ID().GroupKind == claimKind
+			if first || t.stale() || isClaim && !findings[i].state.Ready {
 				findings[i] = t.assess(judge)
+			}
+			if isClaim && !findings[i].state.Ready {
+				recheck = time.After(claimRecheck)
 			}
 			switch found := findings[i]; {
 			case found.state.Ready:
@@ -158,6 +163,7 @@ func (w *Watch) await(ctx context.Context, trackers []*tracker, progress func([]
 		}
 		select {
 		case <-w.changed:
+		case <-recheck:
 		case <-ctx.Done():
 			cause := context.Cause(ctx)
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(cause, context.DeadlineExceeded) {

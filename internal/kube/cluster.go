@@ -8,6 +8,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -38,7 +39,7 @@ type Cluster struct {
 func NewScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme,
-		authorizationv1.AddToScheme, rbacv1.AddToScheme,
+		authenticationv1.AddToScheme, authorizationv1.AddToScheme, rbacv1.AddToScheme,
 		helmv2.AddToScheme, sourcev1.AddToScheme, v1alpha1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
@@ -50,7 +51,7 @@ func New(config *rest.Config) (*Cluster, error) {
 	// The API server's priority and fairness does the limiting; a limit here would only add delay.
 	config.QPS = -1
 	config.UserAgent = "helmrun"
-	config.WarningHandler = rest.NoWarnings{}
+	config.WarningHandlerWithContext = warningsToContext{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return deadline{next} })
 	return connect(config, nil, NewScheme(), &lastListing{})
 }

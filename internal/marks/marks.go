@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/names"
@@ -59,4 +60,27 @@ func Origin(object metav1.Object) types.NamespacedName {
 // From says whether an object's labels name this HelmRelease.
 func From(object, helmRelease metav1.Object) bool {
 	return Origin(object) == types.NamespacedName{Namespace: helmRelease.GetNamespace(), Name: names.LabelValue(helmRelease.GetName())}
+}
+
+// Owned returns a copy of a manifest's object with the marks that Helm adds as it writes one.
+func Owned(object *unstructured.Unstructured, release types.NamespacedName) *unstructured.Unstructured {
+	object = object.DeepCopy()
+	Set(object, "labels", ManagedByLabel, "Helm")
+	Set(object, "annotations", ReleaseNameAnnotation, release.Name)
+	Set(object, "annotations", ReleaseNamespaceAnnotation, release.Namespace)
+	return object
+}
+
+// Set sets a label or an annotation. Unlike SetLabels, it leaves a malformed one for the API server to refuse.
+func Set(object *unstructured.Unstructured, field, key, value string) {
+	metadata, ok := object.Object["metadata"].(map[string]any)
+	if !ok {
+		return
+	}
+	if metadata[field] == nil {
+		metadata[field] = map[string]any{}
+	}
+	if entries, ok := metadata[field].(map[string]any); ok {
+		entries[key] = value
+	}
 }

@@ -56,6 +56,12 @@ const (
 	AllowDeleteAnnotation = "helmrun.dev/allow-delete"
 	// StartEmptyAnnotation names the claims that an upgrade or a reinstall may leave behind.
 	StartEmptyAnnotation = "helmrun.dev/start-empty"
+	// RecreateAnnotation names the objects that are deleted and created again when an immutable field changes.
+	RecreateAnnotation = "helmrun.dev/recreate"
+	// PreflightAnnotation says what a pre-flight's problems do to a run: PreflightWarn or PreflightEnforce.
+	PreflightAnnotation = "helmrun.dev/preflight"
+	PreflightWarn       = "warn"
+	PreflightEnforce    = "enforce"
 	// KeepRunsAnnotation, as "true", keeps all of a release's runs for as long as the HelmRelease is there.
 	KeepRunsAnnotation = "helmrun.dev/keep-runs"
 )

@@ -86,6 +86,24 @@ func (h History) Base() Revision {
 	return h.Last()
 }
 
+// InCluster returns the newest revision that may have written an object: one that failed before that changed nothing.
+func (h History) InCluster() Revision {
+	for _, r := range h {
+		if r.State == Deployed {
+			return r
+		}
+		if r.State != Failed || !r.Stamped() || r.Stamp.Written != WrittenNot {
+			break
+		}
+	}
+	return h.Last()
+}
+
+// HalfApplied says whether the cluster may lack some of what a revision's manifest says.
+func (r Revision) HalfApplied() bool {
+	return r.State == Failed && (!r.Stamped() || r.Stamp.Written != WrittenFully)
+}
+
 // Installed says whether there is a release that has not been uninstalled.
 func (h History) Installed() bool { return len(h) > 0 && h[0].State != Uninstalled }
 

@@ -31,6 +31,8 @@ type Stamp struct {
 	// status can't say so, as a failed or uninstalled record may later be marked superseded.
 	Spoilt Spoilage
 	Tests  TestResult
+	// Written says how far a revision had got when it failed.
+	Written Written `json:",omitempty"`
 	// Namespace is the release's namespace.
 	Namespace string
 	// ChartName, Chart, Values and PostRender are short digests of what was asked for.
@@ -78,6 +80,16 @@ const (
 	SpoiltByRemoval      Spoilage = "uninstalled"
 )
 
+// Written says how many of a failed revision's objects were written. It is empty where that is not known.
+type Written string
+
+// The answers.
+const (
+	WrittenNot    Written = "none"
+	WrittenPartly Written = "some"
+	WrittenFully  Written = "all"
+)
+
 // Lookups says whether the template function lookup read a Secret when a revision was rendered.
 type Lookups string
 
@@ -109,6 +121,7 @@ func (s *Stamp) textLabels() map[string]*string {
 		"helmrun.dev/uid":              &s.OwnerUID,
 		"helmrun.dev/action":           (*string)(&s.Action),
 		"helmrun.dev/spoilt":           (*string)(&s.Spoilt),
+		"helmrun.dev/written":          (*string)(&s.Written),
 		"helmrun.dev/tests":            (*string)(&s.Tests),
 		"helmrun.dev/target-namespace": &s.Namespace,
 		"helmrun.dev/chart-name":       &s.ChartName,

@@ -61,6 +61,8 @@ type Namespace struct {
 	RequiredPipeline string   `json:"requiredPipeline"`
 	// AllowDelete lifts the protection of data for the releases that are installed in these namespaces.
 	AllowDelete bool `json:"allowDelete,omitempty"`
+	// Preflight stands for the annotation of that name, on the HelmReleases of these namespaces that lack it.
+	Preflight string `json:"preflight,omitempty"`
 }
 
 // AllowsDelete says whether the releases that are installed in a namespace may delete their data.
@@ -114,6 +116,9 @@ func Parse(data map[string]string) (Policy, error) {
 	for i, rule := range policy.Namespaces {
 		if _, err := path.Match(rule.Match, ""); err != nil || rule.Match == "" {
 			return Policy{}, fmt.Errorf("namespaces[%d].match is %q, which is not a pattern such as team-*", i, rule.Match)
+		}
+		if err := CheckPreflight(rule.Preflight); err != nil {
+			return Policy{}, fmt.Errorf("namespaces[%d].preflight %w", i, err)
 		}
 	}
 	for i, pattern := range policy.TrustedNamespaces {

@@ -143,7 +143,7 @@ func (v *visit) examine(ctx context.Context, target plan.Target) (seen sight, er
 	}
 	v.events = append(v.events, outside...)
 
-	last := v.history.Last()
+	last := v.history.InCluster()
 	if last != v.revision || target != v.target {
 		if v.states != nil {
 			// No watch tells the controller of the records in a remote cluster.
@@ -218,12 +218,16 @@ func (v *visit) sumUp(ctx context.Context) sight {
 	last := v.revision
 	unready := slices.DeleteFunc(slices.Clone(v.states), func(s health.State) bool { return s.Ready })
 	seen := sight{
-		revision: last.Number, changing: last.State.Unfinished(), ready: len(unready) == 0 && !last.State.Unfinished(),
+		revision: last.Number, changing: last.State.Unfinished(),
+		ready:    len(unready) == 0 && !last.State.Unfinished() && !last.HalfApplied(),
 		hopeless: last.State == plan.Failed && last.Stamp.Spoilt != plan.SpoiltByInterruption || slices.ContainsFunc(unready, health.State.Failed),
 		detail:   fmt.Sprintf(status.ObjectsDetail, len(v.states)-len(unready), len(v.states)),
 	}
 	if seen.changing {
 		seen.detail = fmt.Sprintf("it is %s, and %s", last.State, seen.detail)
+	}
+	if last.HalfApplied() {
+		seen.detail += ", but it failed before all were known to be written, so some may be an earlier revision's"
 	}
 	if len(unready) == 0 {
 		return seen

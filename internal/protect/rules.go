@@ -21,7 +21,7 @@ import (
 
 const everything = "*"
 
-// List is the value of allow-delete or start-empty: entries of the form Kind/name, or *.
+// List is the value of allow-delete, start-empty or recreate: entries of the form Kind/name, or *.
 type List []string
 
 // ParseList reads entries that commas or white space separate. It returns the valid ones even with an error.
@@ -71,6 +71,8 @@ type Rules struct {
 	AllowDelete List
 	// StartEmpty names the claims that an upgrade or a reinstall may leave behind.
 	StartEmpty List
+	// Recreate names the objects that may be deleted and created again, if they are not protected.
+	Recreate List
 	// operator may lift protection in some namespaces. It is zero unless the release is installed in one of those.
 	operator policy.Policy
 	// fromParameters says that the lists are a Task's parameters, and not annotations.
@@ -83,18 +85,23 @@ func RulesFor(hr *helmv2.HelmRelease, operator policy.Policy, namespace string) 
 	rules := Rules{Kinds: operator.ProtectedKinds, fromParameters: hr.Annotations[names.NoObjectAnnotation] != ""}
 	rules.AllowDelete, _ = ParseList(hr.Annotations[names.AllowDeleteAnnotation])
 	rules.StartEmpty, _ = ParseList(hr.Annotations[names.StartEmptyAnnotation])
+	rules.Recreate, _ = ParseList(hr.Annotations[names.RecreateAnnotation])
 	if operator.AllowsDelete(namespace) {
 		rules.operator = operator
 	}
 	return rules
 }
 
-// CheckAnnotations says what is wrong with hr's allow-delete and start-empty.
+// CheckAnnotations says what is wrong with hr's allow-delete, start-empty, recreate and preflight.
 func CheckAnnotations(hr *helmv2.HelmRelease) error {
 	var errs []error
-	for _, annotation := range []string{names.AllowDeleteAnnotation, names.StartEmptyAnnotation} {
+	rules := RulesFor(hr, policy.Policy{}, "")
+	if err := policy.CheckPreflight(hr.Annotations[names.PreflightAnnotation]); err != nil {
+		errs = append(errs, fmt.Errorf("%s %w", rules.setting(names.PreflightAnnotation), err))
+	}
+	for _, annotation := range []string{names.AllowDeleteAnnotation, names.StartEmptyAnnotation, names.RecreateAnnotation} {
 		if _, err := ParseList(hr.Annotations[annotation]); err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", RulesFor(hr, policy.Policy{}, "").setting(annotation), err))
+			errs = append(errs, fmt.Errorf("%s: %w", rules.setting(annotation), err))
 		}
 	}
 	return errors.Join(errs...)
@@ -112,6 +119,16 @@ func (r Rules) setting(annotation string) string {
 // HowToAllow says how to lift the protection of an object.
 func (r Rules) HowToAllow(object kube.Ref) string {
 	return fmt.Sprintf("set %s to %s", r.setting(names.AllowDeleteAnnotation), entries(object))
+}
+
+// HowToRecreate says how to have an object deleted and created again.
+func (r Rules) HowToRecreate(object kube.Ref) string {
+	return fmt.Sprintf("set %s to %s", r.setting(names.RecreateAnnotation), entries(object))
+}
+
+// HowToOnlyWarn says how to go on in spite of a pre-flight's problems.
+func (r Rules) HowToOnlyWarn() string {
+	return fmt.Sprintf("set %s to %s", r.setting(names.PreflightAnnotation), names.PreflightWarn)
 }
 
 // allows says whether the protection of an object is lifted.

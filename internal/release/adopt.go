@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +16,8 @@ import (
 // Adopt stamps the newest revision as ours. Only the record's labels change.
 func (r Release) Adopt(ctx context.Context, in Input, history plan.History) status.Deed {
 	stamp := r.stamp(in, plan.Adopt)
-	stamp.Revision, stamp.ServerSide = history.Last().Number, serverSide(helmv2.ServerSideApplyAuto, history.Last())
+	// The record's own apply_method stays as it is.
+	stamp.Revision, stamp.ServerSide = history.Last().Number, history.Last().Stamped() && history.Last().Stamp.ServerSide
 	stamp.Origin = r.Origin
 	if last := history.Last(); last.BelongsTo(r.Object) && last.Stamp.Hold == "" {
 		stamp.Tests = last.Stamp.Tests

@@ -9,9 +9,6 @@ import (
 	"sync"
 	"time"
 
-	helmkube "helm.sh/helm/v3/pkg/kube"
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/helmrun/helmrun/internal/health"
 )
 
@@ -99,16 +96,15 @@ func (a *attendant) progress(states []health.State) {
 }
 
 // followHooks streams the logs of hook pods, so that they outlive the pods. stop returns their last lines.
-func (c *kubeClient) followHooks(resources helmkube.ResourceList) (stop func() string) {
+func (c *kubeClient) followHooks(refs []health.Ref) (stop func() string) {
 	var (
 		mu    sync.Mutex
 		tail  []string
 		stops []func()
 	)
-	for _, info := range resources {
-		c.release.Log.Infof("hook", "%s", refOf(info))
-		uid, _ := meta.NewAccessor().UID(info.Object)
-		stops = append(stops, c.checker.FollowLogs(c.ctx, refOf(info), uid, func(source, text string) {
+	for _, ref := range refs {
+		c.release.Log.Infof("hook", "%s", ref)
+		stops = append(stops, c.checker.FollowLogs(c.ctx, ref, c.hooksRun[ref.ID()], func(source, text string) {
 			c.release.Log.Infof("log", "%s: %s", source, text)
 			mu.Lock()
 			defer mu.Unlock()

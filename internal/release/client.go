@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	helmkube "helm.sh/helm/v3/pkg/kube"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/helmrun/helmrun/internal/health"
@@ -21,8 +26,9 @@ import (
 
 var errCutOff = errors.New("the API server was out of reach for a moment, so the action may be incomplete")
 
-// kubeClient is Helm's client with our own waits and patches. It embeds the concrete client
-// because Helm asserts it to further interfaces.
+// kubeClient is what Helm's actions call to write, await and delete objects. Helm decides when, and keeps the records.
+// The rest is ours, because Helm's own client merges lists wrongly, can't read a manifest whose API version has gone,
+// and ignores a refused deletion. It embeds that client because Helm asserts it to further interfaces.
 type kubeClient struct {
 	*helmkube.Client
 	ctx       context.Context
@@ -30,18 +36,25 @@ type kubeClient struct {
 	release   Release
 	how       settings
 	checker   *health.Checker
+	store     *stamper
 
+	// footprint is what the earlier revisions may have left in the cluster, and next is the revision to be applied.
+	footprint footprint
+	next      contents
 	// watches were begun before their objects were written.
 	watches map[health.Ref]*health.Watch
 	// cutOff is set once a request has failed to reach the API server.
 	cutOff *atomic.Bool
-	// footprint is what the earlier revisions may have left in the cluster, and hooks are those of the new one.
-	footprint footprint
-	hooks     []*unstructured.Unstructured
-	// hooksRun are the objects of the hooks that the action has run.
-	hooksRun map[kube.ID]bool
-	// staying says of each object that Helm has asked to delete whether it stays. kept are the protected ones.
-	staying map[kube.ID]bool
+	// warned are the API server's warnings that have been logged.
+	warned sync.Map
+	// crdsWritten says when the action wrote the CRD of a kind.
+	crdsWritten map[schema.GroupKind]time.Time
+	// hooksRun are the objects of the hooks that the action has run, with their UIDs.
+	hooksRun map[kube.ID]types.UID
+	// generatedNames are the names that hooks with generateName were last given.
+	generatedNames map[hookItem]string
+	// deleted are the objects that the action has deleted, and kept are the protected ones that it has not.
+	deleted []kube.Ref
 	kept    []protect.Kept
 	// removedAll says that an uninstall has come to its deletion.
 	removedAll bool
@@ -51,121 +64,108 @@ type kubeClient struct {
 	hidden error
 }
 
-func (c *kubeClient) Build(reader io.Reader, validate bool) (helmkube.ResourceList, error) {
-	resources, err := c.Client.Build(reader, validate)
-	for _, info := range resources {
-		c.release.conceal(info.Object)
-	}
-	if action := c.how.stamp.Action; action != plan.Uninstall && action != plan.Purge {
-		return resources, err
-	}
-	if err != nil {
-		// Objects went with their CRD, so there is nothing to delete.
-		if err = utilerrors.FilterOut(err, meta.IsNoMatchError); err == nil {
-			c.release.Log.Warnf("skipping objects of kinds that the cluster no longer serves")
-		}
-	}
-	if err != nil {
-		c.hidden = err
-	}
-	return resources, err
+// handle is what Helm holds in the place of objects, and hands back.
+type handle struct {
+	metav1.PartialObjectMetadata
+	// hook is set if the objects are a hook's.
+	hook    *helmrelease.Hook
+	objects []*unstructured.Unstructured
 }
 
+// wrap returns the one resource that stands for a handle. Helm's install looks whether it exists, so it is named as
+// a record that never does.
+func (c *kubeClient) wrap(h *handle) (helmkube.ResourceList, error) {
+	core, err := c.Factory.KubernetesClientSet()
+	if err != nil {
+		return nil, err
+	}
+	h.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
+	return helmkube.ResourceList{{
+		Object:    h,
+		Name:      c.release.recordName(0),
+		Namespace: c.release.Target.StorageNamespace,
+		Client:    core.CoreV1().RESTClient(),
+		Mapping: &meta.RESTMapping{
+			GroupVersionKind: h.GroupVersionKind(),
+			Resource:         corev1.SchemeGroupVersion.WithResource("secrets"),
+			Scope:            meta.RESTScopeNamespace,
+		},
+	}}, nil
+}
+
+func unwrap(resources []*resource.Info) *handle {
+	if len(resources) > 0 {
+		if h, ok := resources[0].Object.(*handle); ok {
+			return h
+		}
+	}
+	return &handle{}
+}
+
+// Build reads a hook. A revision's manifest is not read here: c.next and c.footprint have its objects.
+func (c *kubeClient) Build(reader io.Reader, _ bool) (helmkube.ResourceList, error) {
+	text, err := io.ReadAll(reader)
+	if err != nil {
+		return nil, err
+	}
+	h := &handle{hook: c.store.hooks[string(text)]}
+	if skipped := c.footprint.preDeleteHooksDone && !c.removedAll; h.hook != nil && !skipped {
+		if h.objects, err = c.release.objectsOfHook(h.hook, c.release.Target.Namespace); err != nil {
+			return nil, err
+		}
+	}
+	return c.wrap(h)
+}
+
+// Create is how Helm runs a hook, and how it installs.
 func (c *kubeClient) Create(resources helmkube.ResourceList) (*helmkube.Result, error) {
-	if isHook(resources) {
-		return c.createHook(resources)
+	if h := unwrap(resources); h.hook != nil {
+		return &helmkube.Result{}, c.createHook(h)
 	}
-	if c.how.stamp.ServerSide || len(c.footprint.unsettled) > 0 {
-		return c.Update(nil, resources, false)
-	}
-	result, err := c.watching(resources, func() (*helmkube.Result, error) { return c.Client.Create(resources) })
-	if err == nil {
-		c.takeBack(objectsOf(resources))
-	}
-	return result, err
+	return c.Update(nil, nil, false)
 }
 
-func (c *kubeClient) createHook(resources helmkube.ResourceList) (*helmkube.Result, error) {
-	for _, ref := range refsOf(resources) {
-		c.hooksRun[ref.ID()] = true
-	}
-	resources, err := c.clearWayForHook(resources)
-	if err != nil || len(resources) == 0 {
-		return &helmkube.Result{}, err
-	}
-	return c.watching(resources, func() (*helmkube.Result, error) { return c.Client.Create(resources) })
-}
-
-// Update patches three-way. Helm's own patches custom resources two-way, and leaves an adopted object as it was.
-func (c *kubeClient) Update(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
+// Update makes the cluster hold the next revision.
+func (c *kubeClient) Update(_, _ helmkube.ResourceList, _ bool) (*helmkube.Result, error) {
 	c.cutOff.Store(false)
-	// Without an original, Helm would compare with the live object, and strip a kept claim of its volume.
-	original = c.withLeftovers(original)
-	original = append(original, target.Difference(original)...)
-	result, err := c.watching(target, func() (*helmkube.Result, error) {
-		switch {
-		case c.how.stamp.ServerSide:
-			return applyServerSide(target)
-		case force:
-			return c.replace(original, target)
-		}
-		return c.patch(original, target, false)
-	})
+	c.store.written = plan.WrittenPartly
+	created, err := c.writeRevision()
+	// Helm reads the result of a failed update too, to clean up.
+	result := &helmkube.Result{}
+	if len(created) > 0 {
+		result.Created, _ = c.wrap(&handle{objects: created})
+	}
 	if err != nil {
 		return result, err
 	}
-	c.takeBack(objectsOf(target))
-	c.removeDropped(target)
+	c.store.written = plan.WrittenFully
+	if err := c.removeDropped(); err != nil {
+		return result, err
+	}
 	if c.cutOff.Load() {
 		return result, errCutOff
 	}
 	return result, nil
 }
 
-// patch leaves out the originals that target lacks, since Helm would delete those.
-func (c *kubeClient) patch(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
-	return c.Client.UpdateThreeWayMerge(original.Intersect(target), target, force)
-}
-
-// replace is an update with force. It patches a protected object all the same: a replacement would wipe what the
-// cluster has written into it, such as the binding of a volume or an operator's finalizer.
-func (c *kubeClient) replace(original, target helmkube.ResourceList) (*helmkube.Result, error) {
-	ctx, objects := c.uninterrupted(), objectsOf(target)
-	// What can't be read can't be replaced either, and Helm will say so.
-	candidates, _ := c.release.candidates(ctx, objects, func(_, _ *unstructured.Unstructured) string { return "" })
-	protected := map[kube.ID]bool{}
-	for _, d := range c.release.guard().Judge(ctx, protect.Removal{Candidates: candidates}).Decisions {
-		protected[d.ID()] = d.Outcome == protect.Keep
-	}
-	all := &helmkube.Result{}
-	for _, info := range target {
-		result, err := c.patch(original, helmkube.ResourceList{info}, !protected[refOf(info).ID()])
-		all.Created, all.Updated = append(all.Created, result.Created...), append(all.Updated, result.Updated...)
-		if err != nil {
-			return all, err
-		}
-	}
-	return all, nil
-}
-
-func (c *kubeClient) UpdateThreeWayMerge(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
-	return c.Update(original, target, force)
+func (c *kubeClient) UpdateThreeWayMerge(_, _ helmkube.ResourceList, _ bool) (*helmkube.Result, error) {
+	return c.Update(nil, nil, false)
 }
 
 // Delete is how Helm removes hooks and cleans up after a failure. An interruption is no failure, and removes nothing.
 func (c *kubeClient) Delete(resources helmkube.ResourceList) (*helmkube.Result, []error) {
 	var err error
-	switch {
-	case c.ctx.Err() != nil || len(resources) == 0:
-	case isHook(resources):
-		err = c.removeHook(resources)
+	switch h := unwrap(resources); {
+	case c.ctx.Err() != nil || len(h.objects) == 0:
+	case h.hook != nil:
+		err = c.removeHook(c.lastRunOf(h))
 	default:
-		err = c.removeCreated(objectsOf(resources))
+		err = c.removeCreated(h.objects)
 	}
 	return deleteResult(err)
 }
 
-// DeleteWithPropagationPolicy is how Helm uninstalls. It knows the objects of one revision only.
+// DeleteWithPropagationPolicy is how Helm uninstalls. After an error here, it keeps the records.
 func (c *kubeClient) DeleteWithPropagationPolicy(
 	_ helmkube.ResourceList, policy metav1.DeletionPropagation,
 ) (*helmkube.Result, []error) {
@@ -178,24 +178,4 @@ func deleteResult(err error) (*helmkube.Result, []error) {
 		return nil, []error{err}
 	}
 	return &helmkube.Result{}, nil
-}
-
-// objectOf returns an object as Helm has built or last written it, in the namespace where it belongs.
-func objectOf(info *resource.Info) *unstructured.Unstructured {
-	object, ok := info.Object.(*unstructured.Unstructured)
-	if ref := refOf(info); !ok {
-		return ref.Stub()
-	} else if object.GetNamespace() != ref.Namespace {
-		object = object.DeepCopy()
-		object.SetNamespace(ref.Namespace)
-	}
-	return object
-}
-
-func objectsOf(resources helmkube.ResourceList) []*unstructured.Unstructured {
-	objects := make([]*unstructured.Unstructured, len(resources))
-	for i, info := range resources {
-		objects[i] = objectOf(info)
-	}
-	return objects
 }

@@ -7,14 +7,15 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/apply"
 	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/manifest"
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/render"
 )
@@ -24,7 +25,8 @@ const (
 	discoveryInterval = 25 * time.Millisecond
 )
 
-// applyCRDs writes the chart's crds/ as the policy says, and returns once their kinds can be used.
+// applyCRDs writes the objects of the chart's folder crds as the policy says, and returns once their kinds can be
+// used. As for the Helm CLI, they may be of any kind.
 func (s *session) applyCRDs(ctx context.Context, in Input, policy helmv2.CRDsPolicy) error {
 	if policy == helmv2.Skip {
 		return nil
@@ -33,48 +35,53 @@ func (s *session) applyCRDs(ctx context.Context, in Input, policy helmv2.CRDsPol
 	if err != nil {
 		return err
 	}
-	crds, err := render.CRDs(ctx, loaded, copyValues(in.Values.Values))
+	objects, err := render.CRDs(ctx, loaded, copyValues(in.Values.Values))
 	if err != nil {
 		return err
 	}
+	s.place(objects, s.Target.Namespace)
 	var written []*unstructured.Unstructured
-	for _, crd := range crds {
-		labels := map[string]string{}
-		maps.Copy(labels, crd.GetLabels())
-		labels[names.OriginNamespaceLabel], labels[names.OriginNameLabel] = s.Object.Namespace, names.LabelValue(s.Object.Name)
-		crd.SetLabels(labels)
-		crd.SetNamespace("")
-		did, err := s.applyCRD(ctx, crd, policy)
+	for _, object := range objects {
+		live, err := s.Cluster.Live(ctx, kube.RefOf(object))
 		if err != nil {
-			return fmt.Errorf("applying CustomResourceDefinition %s: %w", crd.GetName(), err)
+			return fmt.Errorf("reading %s: %w", kube.RefOf(object), err)
+		} else if live != nil && policy != helmv2.CreateReplace {
+			continue
 		}
-		if did != "" {
-			s.Log.Infof("crd", "%s %s", did, crd.GetName())
-			written = append(written, crd)
+		result, err := s.client.write(s.crdToApply(object), apply.Applier.Apply)
+		if err != nil {
+			return s.client.withFixes(err)
 		}
+		s.client.noteWritten(result)
+		did, what := "created", kube.RefOf(object).String()
+		if live != nil {
+			did = "replaced"
+		}
+		if kube.IDOf(object).GroupKind == kube.CRDKind {
+			what, written = object.GetName(), append(written, object)
+		}
+		s.Log.Infof("crd", "%s %s", did, what)
 	}
 	return s.awaitCRDs(ctx, written)
 }
 
-func (s *session) applyCRD(ctx context.Context, crd *unstructured.Unstructured, policy helmv2.CRDsPolicy) (did string, err error) {
-	c := client.WithFieldOwner(s.Cluster.Client, names.FieldManager)
-	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	err = retry.OnError(retry.DefaultBackoff, raced, func() error {
-		live := &unstructured.Unstructured{}
-		live.SetGroupVersionKind(crd.GroupVersionKind())
-		switch err := c.Get(ctx, client.ObjectKeyFromObject(crd), live); {
-		case apierrors.IsNotFound(err):
-			did = "created"
-			return c.Create(ctx, crd)
-		case err != nil || policy != helmv2.CreateReplace:
-			did = ""
-			return err
-		}
-		did = "replaced"
-		crd.SetResourceVersion(live.GetResourceVersion())
-		return c.Update(ctx, crd)
-	})
-	return did, err
+func (r Release) crdToApply(object *unstructured.Unstructured) apply.Object {
+	object = object.DeepCopy()
+	marks.Set(object, "labels", names.OriginNamespaceLabel, r.Object.Namespace)
+	marks.Set(object, "labels", names.OriginNameLabel, names.LabelValue(r.Object.Name))
+	// These files are generated elsewhere, and no value can correct a field in them.
+	return apply.Object{Want: object, Method: apply.Replace, Tolerated: []*unstructured.Unstructured{object}}
+}
+
+// storedCRDs returns the objects of the folder crds in a record, which has no subcharts.
+func storedCRDs(record *helmrelease.Release) []*unstructured.Unstructured {
+	var all []*unstructured.Unstructured
+	for _, file := range record.Chart.CRDObjects() {
+		// A file that can't be read has never been applied.
+		objects, _ := manifest.Objects(string(file.File.Data))
+		all = append(all, objects...)
+	}
+	return all
 }
 
 func (s *session) awaitCRDs(ctx context.Context, crds []*unstructured.Unstructured) error {
@@ -84,29 +91,16 @@ func (s *session) awaitCRDs(ctx context.Context, crds []*unstructured.Unstructur
 		return err
 	}
 	// Discovery lags a moment behind a CRD's own status.
-	for _, crd := range crds {
-		for _, gvk := range servedKinds(crd) {
+	for definition := range maps.Values(kube.Definitions(crds...)) {
+		for _, version := range definition.Versions {
 			err := wait.PollUntilContextCancel(ctx, discoveryInterval, true, func(context.Context) (bool, error) {
-				_, err := s.Cluster.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
+				_, err := s.Cluster.Mapper.RESTMapping(definition.GroupKind, version)
 				return err == nil, nil
 			})
 			if err != nil {
-				return fmt.Errorf("waiting for the API server to serve %s: %w", gvk, err)
+				return fmt.Errorf("waiting for the API server to serve %s: %w", definition.WithVersion(version), err)
 			}
 		}
 	}
 	return nil
-}
-
-func servedKinds(crd *unstructured.Unstructured) []schema.GroupVersionKind {
-	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
-	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
-	var kinds []schema.GroupVersionKind
-	for _, entry := range versions {
-		if version, _ := entry.(map[string]any); version["served"] == true {
-			kinds = append(kinds, schema.GroupVersionKind{Group: group, Version: fmt.Sprint(version["name"]), Kind: kind})
-		}
-	}
-	return kinds
 }

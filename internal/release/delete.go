@@ -6,16 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	helmkube "helm.sh/helm/v3/pkg/kube"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/apply"
+	"github.com/helmrun/helmrun/internal/health"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/marks"
 	"github.com/helmrun/helmrun/internal/protect"
 )
 
@@ -27,7 +30,6 @@ func (c *kubeClient) carryOut(judgement *protect.Judgement, propagation metav1.D
 	var doomed []*protect.Decision
 	// What stays is labelled first: a claim's label protects its Secrets, should the run die and another go on.
 	for _, d := range judgement.Decisions {
-		c.staying[d.ID()] = d.Outcome.Stays()
 		switch d.Outcome {
 		case protect.Keep:
 			c.keep(ctx, d)
@@ -98,10 +100,12 @@ func (c *kubeClient) deleteInOrder(
 			// The UID ties the deletion to the object that was judged.
 			judged := client.Preconditions{UID: new(d.Live.GetUID())}
 			err := c.release.Cluster.Client.Delete(ctx, d.Stub(), judged, client.PropagationPolicy(propagation))
-			if err != nil && !kube.Missing(err) {
-				mu.Lock()
-				defer mu.Unlock()
-				errs = append(errs, fmt.Errorf("deleting %s: %w", d.Ref, err))
+			mu.Lock()
+			defer mu.Unlock()
+			if err == nil {
+				c.deleted = append(c.deleted, d.Ref)
+			} else if !kube.Missing(err) {
+				errs = append(errs, fmt.Errorf("deleting %s: %s", d.Ref, c.applier().Quote(err.Error(), d.Live)))
 			}
 			return nil
 		})
@@ -110,15 +114,68 @@ func (c *kubeClient) deleteInOrder(
 	return errors.Join(errs...)
 }
 
-// removeDropped ends an update. As in Helm, an object that can't be removed does not fail the revision.
-func (c *kubeClient) removeDropped(target helmkube.ResourceList) {
-	v := c.release.judge(c.uninterrupted(), removal{from: c.footprint, after: objectsOf(target), afterHooks: c.hooks})
-	if err := errors.Join(v.unknown, c.carryOut(v.Judgement, metav1.DeletePropagationBackground)); err != nil {
-		c.release.Log.Warnf("not removed: %v", err)
+// removeDropped ends an update. An object that can't be removed fails the revision, so the next one tries again.
+func (c *kubeClient) removeDropped() error {
+	v := c.release.judge(c.uninterrupted(), removal{from: c.footprint, next: c.next})
+	err := errors.Join(v.unknown, c.carryOut(v.Judgement, metav1.DeletePropagationBackground))
+	for _, d := range v.Decisions {
+		if d.Live != nil && d.Outcome.Stays() && marks.Release(d.Live) == c.release.Target.Key() {
+			c.handOver(d.Live)
+		}
+	}
+	c.nameDroppedHooks()
+	if err != nil {
+		return fmt.Errorf("the chart no longer has an object that can't be removed: %w. Have its deletion allowed, "+
+			"or annotate it with helm.sh/resource-policy: keep", err)
+	}
+	return nil
+}
+
+// handOver turns an object that has left the manifest into the hook, or the file of crds, that takes its place.
+func (c *kubeClient) handOver(live *unstructured.Unstructured) {
+	var err error
+	if hook := c.next.hook(live); hook != nil {
+		_, err = c.write(c.release.hookToApply(hook, c.footprint), apply.Applier.Apply)
+	} else if c.next.crd(live) != nil {
+		unmarked := kube.RefOf(live).Stub()
+		previous := []*unstructured.Unstructured{marks.Owned(unmarked, c.release.Target.Key())}
+		_, err = c.write(apply.Object{Want: unmarked, Previous: previous}, apply.Applier.Apply)
+	}
+	if err != nil {
+		c.release.Log.Warnf("it stays as it was: %v", err)
 	}
 }
 
-// removeAll is the deletion of an uninstall.
+// nameDroppedHooks says what is left of hooks that the chart no longer has. They stay, as in Helm, since a chart may
+// render one for its install alone, and go on using what that has made.
+func (c *kubeClient) nameDroppedHooks() {
+	for _, hook := range c.footprint.hooks {
+		if c.next.hook(hook) != nil || find(c.next.objects, hook) != nil || isPassing(hook) {
+			continue
+		}
+		if live, _ := c.release.Cluster.Live(c.uninterrupted(), kube.RefOf(hook)); live != nil {
+			c.release.Log.Infof("left", "%s, a hook that the chart no longer has", kube.RefOf(live))
+		}
+	}
+}
+
+// stillGoing names the deleted objects that their finalizers still hold, as a further sentence, or returns "".
+func (c *kubeClient) stillGoing() string {
+	states, _ := c.checker.Check(c.ctx, c.deleted, health.Options{})
+	var going []string
+	for _, state := range states {
+		if state.Terminating() {
+			going = append(going, state.String()+" "+state.Message)
+		}
+	}
+	if len(going) == 0 {
+		return ""
+	}
+	slices.Sort(going)
+	return ". " + strings.Join(going, "; ")
+}
+
+// removeAll is the deletion of an uninstall. It fails unless the objects go in time, so that the records stay.
 func (c *kubeClient) removeAll(propagation metav1.DeletionPropagation) error {
 	c.removedAll = true
 	c.cutOff.Store(false)
@@ -131,6 +188,14 @@ func (c *kubeClient) removeAll(propagation metav1.DeletionPropagation) error {
 		// What could not be read or labelled for a moment would stay for good.
 		return errCutOff
 	}
+	if err != nil || !c.how.waits {
+		return err
+	}
+	if err = c.awaitGone(c.deleted); err != nil && c.release.terminating != "" && c.ctx.Err() == nil {
+		// The records go with the namespace.
+		c.release.Log.Warnf("not waiting any longer, as namespace %s is being deleted: %v", c.release.terminating, err)
+		return nil
+	}
 	return err
 }
 
@@ -140,6 +205,6 @@ func (c *kubeClient) removeCreated(created []*unstructured.Unstructured) error {
 	rest := slices.DeleteFunc(slices.Clone(c.footprint.objects), func(object *unstructured.Unstructured) bool {
 		return isCreated[kube.IDOf(object)]
 	})
-	v := c.release.judge(c.uninterrupted(), removal{from: footprint{objects: created}, after: rest})
+	v := c.release.judge(c.uninterrupted(), removal{from: footprint{objects: created}, next: contents{objects: rest}})
 	return errors.Join(v.unknown, c.carryOut(v.Judgement, metav1.DeletePropagationBackground))
 }

@@ -35,6 +35,11 @@ type stamper struct {
 	// vacant says that the run has just found the release to have no record.
 	vacant bool
 
+	// hooks are those of the records that Helm has read or made, by their manifests, which is all that it passes on.
+	hooks map[string]*helmrelease.Hook
+	// written says how far the action has got with the objects of its revision.
+	written plan.Written
+
 	// created is the record that the action made. stored says whether it wrote at all.
 	created *helmrelease.Release
 	stored  bool
@@ -48,7 +53,17 @@ func (s *stamper) Query(query map[string]string) ([]*helmrelease.Release, error)
 	if s.vacant && s.created == nil {
 		return nil, driver.ErrReleaseNotFound
 	}
-	return s.Driver.Query(query)
+	records, err := s.Driver.Query(query)
+	s.noteHooks(records...)
+	return records, err
+}
+
+func (s *stamper) noteHooks(records ...*helmrelease.Release) {
+	for _, record := range records {
+		for _, hook := range record.Hooks {
+			s.hooks[hook.Manifest] = hook
+		}
+	}
 }
 
 func (s *stamper) Create(key string, record *helmrelease.Release) error {
@@ -57,6 +72,7 @@ func (s *stamper) Create(key string, record *helmrelease.Release) error {
 			return err
 		}
 	}
+	s.noteHooks(record)
 	stamp := s.stamp
 	stamp.Revision = record.Version
 	record.Labels = stamp.Onto(record.Labels)
@@ -83,7 +99,7 @@ func (s *stamper) Update(key string, record *helmrelease.Release) error {
 			return s.unsaved
 		}
 	case record.Info.Status == helmrelease.StatusFailed && record == s.created:
-		stamp.Spoilt = plan.SpoiltByFailure
+		stamp.Spoilt, stamp.Written = plan.SpoiltByFailure, s.written
 		if s.interrupted() {
 			stamp.Spoilt = plan.SpoiltByInterruption
 		}

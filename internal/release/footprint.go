@@ -33,8 +33,10 @@ type footprint struct {
 	deployed map[kube.ID]bool
 	// adopted are the inventory IDs of what was there before a revision that has failed or is being undone.
 	adopted map[string]bool
-	// unsettled are the manifests, if the newest revision is not the deployed one.
-	unsettled []string
+	// tolerated are the deployed revision's objects and hooks. An unknown field that they have only warns.
+	tolerated []*unstructured.Unstructured
+	// preDeleteHooksDone says that an uninstall has been begun, and has got past those hooks.
+	preDeleteHooksDone bool
 }
 
 // footprint reads the records that tell of it. rollbackTo is the revision that a rollback will restore, or 0.
@@ -67,8 +69,12 @@ func (r Release) footprint(ctx context.Context, history plan.History, rollbackTo
 		if !inCluster {
 			continue
 		}
-		// Helm refuses a manifest that can't be read, in its own words.
-		objects, _ := r.objects(record)
+		held, err := r.contentsOf(record, nil)
+		if err != nil {
+			return f, err
+		}
+		objects := held.objects
+		f.preDeleteHooksDone = f.preDeleteHooksDone || i == 0 && preDeleteHooksDone(record)
 		for _, object := range objects {
 			if id := kube.IDOf(object); !seen[id] && id.Name != "" {
 				seen[id] = true
@@ -78,31 +84,15 @@ func (r Release) footprint(ctx context.Context, history plan.History, rollbackTo
 			}
 		}
 		if revision.Number == history.Base().Number {
-			f.hooks = r.hookObjects(record.Hooks, record.Namespace)
+			f.hooks = held.hooks
 		}
 		if revision.State == plan.Deployed && f.deployed == nil {
-			f.deployed = kube.IDsOf(objects)
-		}
-		if history.Last().State != plan.Deployed {
-			f.unsettled = append(f.unsettled, record.Manifest)
+			f.deployed, f.tolerated = kube.IDsOf(objects), slices.Concat(objects, held.hooks)
 		}
 		// Nothing is left from before the last revision that went through.
 		settled = settled || wentThrough
 	}
 	return f, nil
-}
-
-// hookObjects returns the objects of hooks, but for tests.
-func (r Release) hookObjects(hooks []*helmrelease.Hook, namespace string) []*unstructured.Unstructured {
-	var all []*unstructured.Unstructured
-	for _, hook := range hooks {
-		if !slices.Contains(hook.Events, helmrelease.HookTest) {
-			// Helm refuses a hook that can't be read when it comes to run it.
-			objects, _ := r.objectsIn(hook.Manifest, namespace)
-			all = append(all, objects...)
-		}
-	}
-	return all
 }
 
 // noteAdopted writes the list of adopted objects into a record that is about to be stored.

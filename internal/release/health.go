@@ -95,9 +95,12 @@ func (r Release) States(ctx context.Context, refs []health.Ref) ([]health.State,
 }
 
 func refsOfObjects(objects []*unstructured.Unstructured) []health.Ref {
-	refs := make([]health.Ref, len(objects))
-	for i, object := range objects {
-		refs[i] = kube.RefOf(object)
+	refs := make([]health.Ref, 0, len(objects))
+	for _, object := range objects {
+		// An object with a generated name can't be found again.
+		if object.GetName() != "" {
+			refs = append(refs, kube.RefOf(object))
+		}
 	}
 	return refs
 }

@@ -12,10 +12,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/decoy"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
@@ -24,9 +25,10 @@ import (
 // Install installs the release. The values must have passed Preview, which checks them against the chart's schema.
 func (r Release) Install(ctx context.Context, in Input, history plan.History) status.Deed {
 	spec := r.Object.GetInstall()
-	stamp := r.stamp(in, plan.Install)
-	stamp.ServerSide = ptr.Deref(spec.ServerSideApply, false)
-	how := settings{stamp: stamp, waits: !spec.DisableWait, unvalidated: spec.DisableOpenAPIValidation, after: history}
+	how := settings{
+		stamp: r.stamp(in, plan.Install), method: r.installMethod(), after: history,
+		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
+	}
 	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
 		empty, manifest, err := s.prepare(ctx, in, nil, installCRDs(spec), deed)
 		if err != nil {
@@ -34,10 +36,9 @@ func (r Release) Install(ctx context.Context, in Input, history plan.History) st
 		}
 		install := action.NewInstall(s.config)
 		install.ReleaseName, install.Namespace = r.Target.Name, r.Target.Namespace
-		install.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration
+		install.Timeout = how.timeout
 		install.Wait, install.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
 		install.DisableHooks = spec.DisableHooks
-		install.TakeOwnership = !spec.DisableTakeOwnership
 		// What this very HelmRelease has interrupted or uninstalled is never in its own way.
 		install.Replace = spec.Replace || history.Last().BelongsTo(r.Object) && history.Last().Stamp.OwnerUID == string(r.Object.UID) ||
 			history.Last().State == plan.Failed
@@ -98,7 +99,7 @@ func (s *session) prepare(
 			return fmt.Errorf("someone else made revision %d while the chart was rendered. Try again", input.Revision)
 		}
 		record.Chart, record.Hooks, record.Info.Notes = input.Chart, output.Hooks, output.Notes
-		return s.admit(ctx, record)
+		return s.admit(ctx, record, output.CRDs)
 	}
 	empty := &chart.Chart{Metadata: &chart.Metadata{Name: input.Chart.Name()}}
 	return empty, fixedManifest(output.Manifest), nil
@@ -114,14 +115,19 @@ func (r Release) CreateNamespace(ctx context.Context) error {
 	if r.Cluster.Client.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{}) == nil {
 		return nil
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}}}
-	err := r.Cluster.Client.Create(ctx, namespace, client.FieldOwner(names.FieldManager))
+	err := r.Cluster.Client.Create(ctx, r.newNamespace(), client.FieldOwner(names.FieldManager))
 	if err == nil {
 		r.Log.Infof("namespace", "created %s", name)
 	} else if client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("spec.install.createNamespace: %w", err)
 	}
 	return nil
+}
+
+func (r Release) newNamespace() *unstructured.Unstructured {
+	namespace := kube.Ref{APIVersion: "v1", Kind: "Namespace", Name: r.Target.Namespace}.Stub()
+	namespace.SetLabels(map[string]string{"name": r.Target.Namespace})
+	return namespace
 }
 
 // CheckPlace fails if the release could not even be begun where it is to go. It changes nothing.

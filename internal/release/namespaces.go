@@ -16,7 +16,7 @@ func (r Release) touchedNamespaces(record *helmrelease.Release, lists ...[]*unst
 	objects := slices.Concat(lists...)
 	for _, hook := range record.Hooks {
 		// Helm refuses a hook that can't be read when it comes to run it.
-		hookObjects, _ := r.objectsIn(hook.Manifest, record.Namespace)
+		hookObjects, _ := r.objectsOfHook(hook, record.Namespace)
 		objects = append(objects, hookObjects...)
 	}
 	var namespaces []string

@@ -10,12 +10,9 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/render"
 	"github.com/helmrun/helmrun/internal/status"
@@ -109,10 +106,7 @@ func (r Release) snapshot(record *helmrelease.Release) *helmv2.Snapshot {
 func (r Release) inventory(
 	ctx context.Context, record *helmrelease.Release, in *Input,
 ) (*helmv2.ResourceInventory, error) {
-	objects, err := r.objects(record)
-	if err != nil {
-		return nil, err
-	}
+	var err error
 	withCRDs := record.Chart
 	withCRDs.Metadata.Dependencies = nil
 	if in != nil && in.Archive != nil {
@@ -124,39 +118,15 @@ func (r Release) inventory(
 	if err != nil {
 		return nil, err
 	}
+	held, err := r.contentsOf(record, crds)
+	if err != nil {
+		return nil, err
+	}
 	inventory := &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{}}
-	for _, object := range append(objects, crds...) {
+	for _, object := range slices.Concat(held.objects, held.crds) {
 		inventory.Entries = append(inventory.Entries, helmv2.ResourceRef{ID: inventoryID(object), Version: object.GroupVersionKind().Version})
 	}
 	slices.SortFunc(inventory.Entries, func(a, b helmv2.ResourceRef) int { return cmp.Compare(a.ID, b.ID) })
 	inventory.Entries = slices.Compact(inventory.Entries)
 	return inventory, nil
-}
-
-// objects returns a record's objects, each in the namespace where it is.
-func (r Release) objects(record *helmrelease.Release) ([]*unstructured.Unstructured, error) {
-	objects, err := r.objectsIn(record.Manifest, record.Namespace)
-	if err != nil {
-		return nil, fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
-	}
-	return objects, nil
-}
-
-// objectsIn is objects for the manifest of a release in namespace.
-func (r Release) objectsIn(text, namespace string) ([]*unstructured.Unstructured, error) {
-	objects, err := manifest.Objects(text)
-	if err != nil {
-		return nil, err
-	}
-	for _, object := range objects {
-		r.conceal(object)
-		gvk := object.GroupVersionKind()
-		mapping, err := r.Cluster.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
-		if err == nil && mapping.Scope.Name() == meta.RESTScopeNameRoot {
-			object.SetNamespace("")
-		} else if object.GetNamespace() == "" {
-			object.SetNamespace(namespace)
-		}
-	}
-	return objects, nil
 }

@@ -25,31 +25,39 @@ import (
 // parallelLookups bounds the requests in flight.
 const parallelLookups = 16
 
+// ErrUnreadable is in the error for an object that might be taken over, and can't be looked at.
+var ErrUnreadable = errors.New("can't be read, to find out whether it belongs to another release")
+
 // admit checks a revision that is about to be stored, and notes in it what it takes over.
-func (s *session) admit(ctx context.Context, record *helmrelease.Release) error {
-	objects, err := s.objects(record)
+func (s *session) admit(ctx context.Context, record *helmrelease.Release, crds []*unstructured.Unstructured) error {
+	next, err := s.contentsOf(record, crds)
 	if err != nil {
 		return err
 	}
+	s.client.next = next
+	objects, action := next.objects, s.client.how.stamp.Action
 	if err := s.checkNamespaces(record, objects); err != nil {
 		return err
 	}
-	s.client.hooks = s.hookObjects(record.Hooks, record.Namespace)
-	if s.client.how.stamp.Action == plan.Upgrade {
+	if action == plan.Upgrade {
 		// The render step has checked this too, but not under the lock, and not on the manifest that is applied.
-		what := removal{from: s.client.footprint, after: objects, afterHooks: s.client.hooks}
+		what := removal{from: s.client.footprint, next: next}
 		if err := s.judge(ctx, what).CheckUpgrade(ctx); err != nil {
 			return err
 		}
 	}
-	adopted, err := s.takeovers(ctx, objects, s.client.footprint)
+	adopted, err := s.takeovers(ctx, action, objects, s.client.footprint)
 	noteAdopted(record, adopted)
 	return err
 }
 
 // takeovers returns the inventory IDs of the objects that exist and that the release did not make.
 // It fails if one belongs to another release. What the release has shared before, as under Flux, is no takeover.
-func (r Release) takeovers(ctx context.Context, objects []*unstructured.Unstructured, from footprint) ([]string, error) {
+func (r Release) takeovers(
+	ctx context.Context, action plan.Verb, objects []*unstructured.Unstructured, from footprint,
+) ([]string, error) {
+	takesAny := action == plan.Rollback || action == plan.Install && !r.Object.GetInstall().DisableTakeOwnership ||
+		action == plan.Upgrade && !r.Object.GetUpgrade().DisableTakeOwnership
 	attempted := kube.IDsOf(from.objects)
 	adopted := make([]string, len(objects))
 	refusals := make([]error, len(objects))
@@ -64,12 +72,16 @@ func (r Release) takeovers(ctx context.Context, objects []*unstructured.Unstruct
 			continue
 		}
 		group.Go(func() error {
-			live, err := r.live(ctx, kube.RefOf(object))
+			live, err := r.Cluster.Live(ctx, kube.RefOf(object))
 			if err != nil {
-				refusals[i] = fmt.Errorf("finding out whether %s belongs to another release: %w", kube.RefOf(object), err)
+				refusals[i] = fmt.Errorf("%s %w: %w", kube.RefOf(object), ErrUnreadable, err)
 			} else if live != nil {
-				refusals[i] = r.checkOwner(ctx, live)
-				if !attempted[id] || marks.Release(live) != r.Target.Key() {
+				marked := marks.Release(live) == r.Target.Key()
+				if refusals[i] = r.checkOwner(ctx, live); refusals[i] == nil && !takesAny && !marked && !r.isOwnHook(live) {
+					refusals[i] = fmt.Errorf("%s exists, and has invalid ownership metadata for release %s. "+
+						"Remove the object, or turn off disableTakeOwnership to adopt it", kube.RefOf(live), r.Target)
+				}
+				if !attempted[id] || !marked {
 					adopted[i] = inventoryID(object)
 				}
 			}

@@ -17,10 +17,12 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/helmrun/helmrun/internal/apply"
 	"github.com/helmrun/helmrun/internal/kube"
 )
 
@@ -123,8 +125,11 @@ func (p Plain) configure(retry func(func() error) error) (*action.Configuration,
 	return &action.Configuration{
 		RESTClientGetter: clients,
 		Releases:         storage.Init(driver.NewSecrets(core.CoreV1().Secrets(p.Namespace))),
-		KubeClient:       &plainClient{Client: &helmkube.Client{Factory: clients, Log: quiet, Namespace: p.Namespace}, retry: retry},
-		Log:              quiet,
+		KubeClient: &plainClient{
+			Client:  &helmkube.Client{Factory: clients, Log: quiet, Namespace: p.Namespace},
+			cluster: p.Cluster, retry: retry,
+		},
+		Log: quiet,
 	}, nil
 }
 
@@ -137,7 +142,8 @@ func (r reviewer) Run(manifest *bytes.Buffer) (*bytes.Buffer, error) {
 
 type plainClient struct {
 	*helmkube.Client
-	retry func(func() error) error
+	cluster *kube.Cluster
+	retry   func(func() error) error
 	// hidden is the cause of a failed removal, which Helm leaves out of its error.
 	hidden error
 }
@@ -157,12 +163,18 @@ func (c *plainClient) Create(resources helmkube.ResourceList) (*helmkube.Result,
 func (c *plainClient) Update(original, target helmkube.ResourceList, _ bool) (*helmkube.Result, error) {
 	last := target.Filter(func(info *resource.Info) bool { return info.Mapping.GroupVersionKind.Kind == "Deployment" })
 	for _, info := range append(target.Difference(last), last...) {
+		o := apply.Object{Method: apply.ServerSide}
+		o.Want, _ = info.Object.(*unstructured.Unstructured)
+		if earlier := original.Get(info); earlier != nil {
+			previous, _ := earlier.Object.(*unstructured.Unstructured)
+			o.Previous = append(o.Previous, previous)
+		}
 		err := c.retry(func() error {
-			_, err := applyOne(info)
+			_, err := apply.Applier{Cluster: c.cluster}.Apply(context.Background(), o)
 			return err
 		})
 		if err != nil {
-			return &helmkube.Result{}, fmt.Errorf("applying %s: %w", refOf(info), err)
+			return &helmkube.Result{}, fmt.Errorf("applying %w", err)
 		}
 	}
 	// With no target, Helm's update only deletes.

@@ -27,8 +27,7 @@ type Preview struct {
 	// Namespaces are those that the change writes to.
 	Namespaces []string
 
-	// objects are those that the release would have, hooks included.
-	objects []*unstructured.Unstructured
+	rendered rendered
 }
 
 // Preview validates the values, renders the chart against the cluster, and compares it with what history has deployed.
@@ -38,6 +37,7 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 	if err != nil {
 		return Preview{}, err
 	}
+	lookups := watchLookups(&input)
 	output, changes, err := r.renderChanges(ctx, in, input, history.Base(), current)
 	if err != nil {
 		return Preview{}, err
@@ -47,12 +47,13 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 		preview.Against = history.Base().Number
 	}
 	next := &helmrelease.Release{Namespace: r.Target.Namespace, Manifest: output.Manifest, Hooks: output.Hooks}
-	v, err := r.previewRemoval(ctx, &preview, history, next, 0)
+	v, err := r.previewRemoval(ctx, &preview, history, next, output.CRDs, 0)
 	if err != nil {
 		return Preview{}, err
 	}
+	preview.rendered.sensitive = in.Values.FromSecret || len(lookups.names) > 0 || r.mayHoldSecrets(history.Last())
 	if preview.Refusal == nil && input.IncludeCRDs {
-		preview.Refusal = r.checkCRDs(output.CRDs)
+		preview.Refusal = r.checkCRDs(preview.rendered.crds)
 	}
 	if preview.Refusal == nil && history.Installed() {
 		preview.Refusal = v.CheckUpgrade(ctx)
@@ -62,25 +63,26 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 
 // previewRemoval adds to a preview what becomes of the objects that the next revision lacks.
 func (r Release) previewRemoval(
-	ctx context.Context, preview *Preview, history plan.History, next *helmrelease.Release, rollbackTo int,
+	ctx context.Context, preview *Preview, history plan.History,
+	next *helmrelease.Release, crds []*unstructured.Unstructured, rollbackTo int,
 ) (verdict, error) {
 	from, err := r.footprint(ctx, history, rollbackTo)
 	if err != nil {
 		return verdict{}, err
 	}
-	what := removal{from: from, afterHooks: r.hookObjects(next.Hooks, next.Namespace)}
-	if what.after, err = r.objects(next); err != nil {
+	what := removal{from: from}
+	if what.next, err = r.contentsOf(next, crds); err != nil {
 		return verdict{}, err
 	}
-	preview.objects = slices.Concat(what.after, what.afterHooks)
-	written := preview.objects
+	written := slices.Concat(what.next.objects, what.next.hooks)
 	if r.Object.GetInstall().DisableHooks && r.Object.GetUpgrade().DisableHooks {
-		written = what.after
+		written = what.next.objects
 	}
 	preview.Refusal = r.checkRights(ctx, written, from.objects)
-	preview.Namespaces = r.touchedNamespaces(next, what.after, from.objects)
+	preview.Namespaces = r.touchedNamespaces(next, what.next.objects, from.objects)
 	v := r.judge(ctx, what)
 	preview.Changes = diff.WithDecisions(preview.Changes, v.Decisions)
+	preview.rendered = rendered{contents: what.next, record: next, history: history, from: from, deleted: v.doomed()}
 	return v, nil
 }
 
@@ -97,12 +99,13 @@ func (r Release) PreviewReinstall(ctx context.Context, install Preview, why stri
 		return install, err
 	}
 	v := r.judge(ctx, removal{from: from, uninstall: true})
+	install.rendered.reinstall, install.rendered.uninstalled = true, v.doomed()
 	install.Against = history.Base().Number
 	install.Changes = append(diff.WithDecisions(nil, v.Decisions), install.Changes...)
 	install.Refusal = cmp.Or(install.Refusal, r.checkRights(ctx, nil, from.objects))
 	// An uninstall that has begun has kept what it must, and can only be finished.
 	if install.Refusal == nil && history.Last().State != plan.Uninstalling {
-		install.Refusal = v.CheckReinstall(install.objects, why)
+		install.Refusal = v.CheckReinstall(slices.Concat(install.rendered.objects, install.rendered.hooks), why)
 	}
 	return install, nil
 }
@@ -125,7 +128,7 @@ func (r Release) PreviewRollback(
 		return Preview{}, err
 	}
 	r.Target.Namespace = after.Namespace
-	_, err = r.previewRemoval(ctx, &preview, history, after, to)
+	_, err = r.previewRemoval(ctx, &preview, history, after, storedCRDs(after), to)
 	return preview, err
 }
 

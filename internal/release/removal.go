@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -22,8 +21,8 @@ import (
 // removal is what an action takes out of the cluster. Previews and actions judge it alike.
 type removal struct {
 	from footprint
-	// after are the objects that the release is to have, and afterHooks its hooks.
-	after, afterHooks []*unstructured.Unstructured
+	// next is what the release is to have.
+	next contents
 	// uninstall says that the release ends.
 	uninstall bool
 	// orphan says that no HelmRelease vouches for the release's records, which may say anything.
@@ -35,6 +34,17 @@ type verdict struct {
 	*protect.Judgement
 	// unknown names the objects that hold no data, and that stay because they can't be looked at.
 	unknown error
+}
+
+// doomed returns the live objects that are to be deleted.
+func (v verdict) doomed() []*unstructured.Unstructured {
+	var objects []*unstructured.Unstructured
+	for _, d := range v.Decisions {
+		if d.Live != nil && !d.Outcome.Stays() {
+			objects = append(objects, d.Live)
+		}
+	}
+	return objects
 }
 
 func (r Release) guard() protect.Guard {
@@ -51,14 +61,14 @@ func (r Release) guard() protect.Guard {
 
 // judge decides what becomes of each object that a removal drops. It only reads.
 func (r Release) judge(ctx context.Context, what removal) verdict {
-	remaining := kube.IDsOf(what.after)
+	remaining := kube.IDsOf(what.next.objects)
 	dropped := slices.DeleteFunc(slices.Clone(what.from.objects), func(object *unstructured.Unstructured) bool {
 		return remaining[kube.IDOf(object)]
 	})
 	candidates, unknown := r.candidates(ctx, dropped, func(dropped, live *unstructured.Unstructured) string {
 		return r.whyItStays(what, dropped, live)
 	})
-	after := slices.Concat(what.after, what.afterHooks)
+	after := slices.Concat(what.next.objects, what.next.hooks)
 	candidates = append(candidates, r.droppedHooks(ctx, what.from, after)...)
 	if !what.uninstall {
 		after = append(after, r.records())
@@ -95,6 +105,10 @@ func (r Release) whyItStays(what removal, dropped, live *unstructured.Unstructur
 	switch {
 	case marks.Kept(live), marks.Kept(dropped), what.uninstall && marks.HasPolicy(dropped):
 		return marks.KeptReason
+	case what.next.crd(dropped) != nil:
+		return "the chart has it in its folder crds now"
+	case what.next.hook(dropped) != nil && (isLasting(what.next.hook(dropped)) || marks.IsHook(live)):
+		return "it is a hook now"
 	case what.from.adopted[inventoryID(dropped)], neverWritten:
 		return "it was there before the release took it over"
 	case what.orphan && !r.stillOwns(live):
@@ -131,7 +145,7 @@ func (r Release) candidates(
 }
 
 func (r Release) candidate(ctx context.Context, ref kube.Ref) (*protect.Candidate, error) {
-	live, err := r.live(ctx, ref)
+	live, err := r.Cluster.Live(ctx, ref)
 	switch {
 	case apierrors.IsForbidden(err) && r.guard().MayHoldData(ref.ID().GroupKind):
 		return &protect.Candidate{Ref: ref, ReadErr: err, Stays: "it can't be read"}, nil
@@ -149,24 +163,4 @@ func (r Release) candidate(ctx context.Context, ref kube.Ref) (*protect.Candidat
 		candidate.Stays, candidate.Foreign = holder+" has it now", true
 	}
 	return candidate, nil
-}
-
-// live reads an object in any version that the cluster serves. It returns nil if there is none.
-func (r Release) live(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
-	if ref.Name == "" {
-		return nil, nil
-	}
-	live := ref.Stub()
-	err := r.Cluster.Client.Get(ctx, ref.Key(), live)
-	if meta.IsNoMatchError(err) {
-		var served *meta.RESTMapping
-		if served, err = r.Cluster.Mapper.RESTMapping(ref.ID().GroupKind); err == nil {
-			live.SetGroupVersionKind(served.GroupVersionKind)
-			err = r.Cluster.Client.Get(ctx, ref.Key(), live)
-		}
-	}
-	if kube.Missing(err) {
-		return nil, nil
-	}
-	return live, err
 }

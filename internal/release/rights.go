@@ -46,11 +46,14 @@ func (r Release) CheckUninstall(ctx context.Context, history plan.History) error
 
 // checkCRDs refuses a chart's folder crds to a confined release, which can't even see whether they are installed.
 func (r Release) checkCRDs(crds []*unstructured.Unstructured) error {
+	crds = slices.DeleteFunc(slices.Clone(crds), func(object *unstructured.Unstructured) bool {
+		return object.GetNamespace() == r.Object.Namespace
+	})
 	if len(crds) == 0 || !r.Policy.Confines(r.Object) {
 		return nil
 	}
 	return fmt.Errorf("if the chart's CRDs are installed, set spec.install.crds and spec.upgrade.crds to %s. Otherwise: %w",
-		helmv2.Skip, r.Policy.Confined(r.Object, "write CustomResourceDefinition "+crds[0].GetName()))
+		helmv2.Skip, r.Policy.Confined(r.Object, "write "+kube.RefOf(crds[0]).String()))
 }
 
 // checkRights refuses, before anything is written, an action for which a confined release lacks a permission.
@@ -102,7 +105,7 @@ func (r Release) mayManage(
 	}
 	mapping, err := r.Cluster.Mapper.RESTMapping(kind)
 	if meta.IsNoMatchError(err) {
-		// No permission would help. Helm says that the kind is not served.
+		// No permission would help. The pre-flight says that the kind is not served.
 		return true, nil
 	} else if err != nil {
 		return false, err

@@ -25,7 +25,7 @@ func (r Release) Rollback(ctx context.Context, history plan.History, to int, hol
 		stamp.Chart, stamp.Values, stamp.PostRender = target.Stamp.Chart, target.Stamp.Values, target.Stamp.PostRender
 		stamp.Sources, stamp.Lookups = target.Stamp.Sources, target.Stamp.Lookups
 	}
-	stamp.Action, stamp.Namespace, stamp.ServerSide = plan.Rollback, r.Target.Namespace, serverSide(spec.ServerSideApply, target)
+	stamp.Action, stamp.Namespace = plan.Rollback, r.Target.Namespace
 	stamp.SecretValues = target.HasSecretValues(r.Object) || history.Last().Stamp.SecretValues
 	stamp.RollbackTo = to
 	if hold.Key != "" {
@@ -35,18 +35,26 @@ func (r Release) Rollback(ctx context.Context, history plan.History, to int, hol
 		}
 	}
 
-	return r.act(ctx, settings{stamp: stamp, waits: !spec.DisableWait, after: history}, func(s *session, deed *status.Deed) error {
+	method, unread := r.methodAfter(ctx, target, spec.ServerSideApply, spec.Force)
+	how := settings{
+		stamp: stamp, method: method, after: history,
+		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
+	}
+	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
+		if unread != nil {
+			return unread
+		}
 		if spec.Recreate { //nolint:staticcheck // Deprecated, but users' YAML still has it.
 			r.Log.Warnf("spec.rollback.recreate has no effect, as in Flux")
 		}
 		deed.Detail = fmt.Sprintf("back to revision %d", to)
-		s.store.prepare = func(record *helmrelease.Release) error { return s.admit(ctx, record) }
+		s.store.prepare = func(record *helmrelease.Release) error { return s.admit(ctx, record, storedCRDs(record)) }
 		rollback := action.NewRollback(s.config)
 		rollback.Version = target.Number
-		rollback.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration
+		rollback.Timeout = how.timeout
 		rollback.Wait, rollback.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
 		rollback.DisableHooks = spec.DisableHooks
-		rollback.Force, rollback.CleanupOnFail = spec.Force, spec.CleanupOnFail
+		rollback.CleanupOnFail = spec.CleanupOnFail
 		rollback.MaxHistory = r.Object.GetMaxHistory()
 		err := rollback.Run(r.Target.Name)
 		// When a hook fails, Helm leaves the record pending.

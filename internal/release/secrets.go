@@ -77,3 +77,8 @@ func (r Release) FormerSecrets(ctx context.Context, now values.Composed, history
 	}
 	return former, nil
 }
+
+// mayHoldSecrets says whether any value of a revision's objects may have come from a Secret.
+func (r Release) mayHoldSecrets(revision plan.Revision) bool {
+	return revision.HasSecretValues(r.Object) || revision.Stamp.Lookups == plan.SecretsLookedUp
+}

@@ -6,14 +6,17 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	helmkube "helm.sh/helm/v3/pkg/kube"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage"
-	"helm.sh/helm/v3/pkg/storage/driver"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/kube"
@@ -44,9 +47,12 @@ func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.cli
 type settings struct {
 	stamp plan.Stamp
 	// waits says that the action will wait for the release's objects.
-	waits bool
-	// unvalidated silences the server's complaints about unknown fields.
-	unvalidated bool
+	waits  bool
+	method method
+	// timeout bounds each wait.
+	timeout time.Duration
+	// sensitive says that any value of any object may have come from a Secret, whatever the stamp says.
+	sensitive bool
 	// after is the history that the action follows.
 	after plan.History
 	// orphan says that no HelmRelease vouches for the release's records.
@@ -58,6 +64,7 @@ func (r Release) act(ctx context.Context, how settings, do func(*session, *statu
 	began := time.Now()
 	deed := status.Deed{Verb: how.stamp.Action, Release: r.Target.String()}
 	how.stamp.Began, how.stamp.Origin = int(r.Began.UnixMilli()), r.Origin
+	how.stamp.ServerSide = how.method.serverSide
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	s, err := r.open(ctx, interrupt, how)
@@ -67,6 +74,9 @@ func (r Release) act(ctx context.Context, how settings, do func(*session, *statu
 		s.client.stopWatching()
 		if err == nil {
 			err = s.store.unsaved
+		}
+		if err == nil {
+			deed.Detail = strings.TrimPrefix(deed.Detail+s.client.stillGoing(), ". ")
 		}
 		deed.Stored, deed.Kept = s.store.stored, s.client.kept
 		if created := s.store.created; created != nil {
@@ -97,9 +107,6 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 	cutOff := &atomic.Bool{}
 	r.Cluster, err = r.Cluster.With(func(config *rest.Config) {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next: next, ctx: ctx, cutOff: cutOff} })
-		if !how.unvalidated {
-			config.WarningHandler = &warnings{log: r.Log}
-		}
 	})
 	if err != nil {
 		return nil, err
@@ -119,16 +126,19 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 		client: &kubeClient{
 			Client: &helmkube.Client{Factory: clients, Log: quiet, Namespace: r.Target.Namespace},
 			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, cutOff: cutOff,
-			footprint: footprint, hooksRun: map[kube.ID]bool{}, staying: map[kube.ID]bool{},
+			footprint: footprint, hooksRun: map[kube.ID]types.UID{},
+			crdsWritten: map[schema.GroupKind]time.Time{}, generatedNames: map[hookItem]string{},
 		},
 		store: &stamper{
-			Driver:   driver.NewSecrets(core.CoreV1().Secrets(r.Target.StorageNamespace)),
+			Driver:   newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), how.method.serverSide),
+			hooks:    map[string]*helmrelease.Hook{},
+			written:  plan.WrittenNot,
 			stamp:    how.stamp,
 			fallback: how.after.Fallback(r.Object),
 			vacant:   how.stamp.Action == plan.Install && len(how.after) == 0,
 		},
 	}
-	s.store.interrupted = s.interrupted
+	s.store.interrupted, s.client.store = s.interrupted, s.store
 	s.config = &action.Configuration{
 		RESTClientGetter: clients,
 		Releases:         storage.Init(s.store),
@@ -157,16 +167,4 @@ func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
 		f.cutOff.Store(true)
 	}
 	return response, err
-}
-
-// warnings logs each of the API server's warnings once.
-type warnings struct {
-	log  Log
-	seen sync.Map
-}
-
-func (w *warnings) HandleWarningHeader(_ int, _, text string) {
-	if _, seen := w.seen.LoadOrStore(text, true); !seen {
-		w.log.Warnf("the API server says: %s", text)
-	}
 }

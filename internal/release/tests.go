@@ -15,10 +15,14 @@ import (
 
 // Test runs the tests of the newest revision, and notes the result in its stamp, if it has one.
 func (r Release) Test(ctx context.Context, last plan.Revision) status.Deed {
-	return r.act(ctx, settings{stamp: plan.Stamp{Action: plan.Test}}, func(s *session, deed *status.Deed) error {
+	how := settings{
+		stamp: plan.Stamp{Action: plan.Test}, sensitive: r.mayHoldSecrets(last),
+		timeout: r.Object.GetTest().GetTimeout(r.Object.GetTimeout()).Duration,
+	}
+	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
 		test := action.NewReleaseTesting(s.config)
 		test.Namespace = r.Target.Namespace
-		test.Timeout = r.Object.GetTest().GetTimeout(r.Object.GetTimeout()).Duration
+		test.Timeout = how.timeout
 		test.Filters[action.IncludeNameFilter], test.Filters[action.ExcludeNameFilter] = r.testFilters()
 		record, err := test.Run(r.Target.Name)
 		if record == nil {

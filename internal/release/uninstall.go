@@ -1,9 +1,9 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/action"
@@ -11,7 +11,6 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/plan"
@@ -53,10 +52,13 @@ func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.His
 	stamp := plan.OwnerStamp(r.Object)
 	stamp.Action = verb
 	var removed *helmv2.Snapshot
-	deed := r.act(ctx, settings{stamp: stamp, after: history}, func(s *session, deed *status.Deed) error {
+	how := settings{
+		stamp: stamp, after: history, sensitive: r.mayHoldSecrets(history.Last()),
+		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
+	}
+	deed := r.act(ctx, how, func(s *session, deed *status.Deed) error {
 		uninstall := action.NewUninstall(s.config)
-		uninstall.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration
-		uninstall.Wait = !spec.DisableWait
+		uninstall.Timeout = how.timeout
 		uninstall.DisableHooks, uninstall.KeepHistory = spec.DisableHooks, spec.KeepHistory
 		if r.terminating != "" {
 			r.Log.Warnf("no hooks are run, as namespace %s is being deleted and takes no new objects", r.terminating)
@@ -81,15 +83,8 @@ func (r Release) Uninstall(ctx context.Context, verb plan.Verb, history plan.His
 	return deed, removed
 }
 
-// runUninstall runs Helm's action, and adds the cause that Helm leaves out of its error.
+// runUninstall runs Helm's action, and returns the cause that Helm leaves out of its error.
 func (s *session) runUninstall(uninstall *action.Uninstall) (*helmrelease.UninstallReleaseResponse, error) {
 	response, err := uninstall.Run(s.Target.Name)
-	switch {
-	case err != nil && s.client.hidden != nil:
-		err = fmt.Errorf("%w: %w", err, s.client.hidden)
-	case err == nil && !s.client.removedAll:
-		// Helm asks for no deletion if the newest revision has nothing to delete. An earlier one may have.
-		err = s.client.removeAll(metav1.DeletePropagationBackground)
-	}
-	return response, err
+	return response, cmp.Or(s.client.hidden, err)
 }

@@ -13,21 +13,26 @@ import (
 func (r Release) Upgrade(ctx context.Context, in Input, history plan.History) status.Deed {
 	spec := r.Object.GetUpgrade()
 	stamp := r.stamp(in, plan.Upgrade)
-	stamp.ServerSide = serverSide(spec.ServerSideApply, history.Last())
 	stamp.SecretValues = stamp.SecretValues || spec.PreserveValues && history.Last().Stamp.SecretValues
-	how := settings{stamp: stamp, waits: !spec.DisableWait, unvalidated: spec.DisableOpenAPIValidation, after: history}
+	method, unread := r.upgradeMethod(ctx, history)
+	how := settings{
+		stamp: stamp, method: method, after: history,
+		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
+	}
 	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
+		if unread != nil {
+			return unread
+		}
 		empty, manifest, err := s.prepare(ctx, in, history, spec.CRDs, deed)
 		if err != nil {
 			return err
 		}
 		upgrade := action.NewUpgrade(s.config)
 		upgrade.Namespace = r.Target.Namespace
-		upgrade.Timeout = spec.GetTimeout(r.Object.GetTimeout()).Duration
+		upgrade.Timeout = how.timeout
 		upgrade.Wait, upgrade.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
 		upgrade.DisableHooks = spec.DisableHooks
-		upgrade.TakeOwnership = !spec.DisableTakeOwnership
-		upgrade.Force, upgrade.CleanupOnFail = spec.Force, spec.CleanupOnFail
+		upgrade.CleanupOnFail = spec.CleanupOnFail
 		upgrade.ResetValues, upgrade.ReuseValues = !spec.PreserveValues, spec.PreserveValues
 		upgrade.MaxHistory = r.Object.GetMaxHistory()
 		upgrade.PostRenderer = manifest

@@ -11,49 +11,38 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	helmkube "helm.sh/helm/v3/pkg/kube"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/cli-runtime/pkg/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/health"
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // errMoot ends the waits that are left when one has failed.
 var errMoot = errors.New("another object failed")
 
-// watching runs write. Jobs and hook pods are watched from before it,
-// because one may finish and be deleted before a later watch could see how it ended.
-func (c *kubeClient) watching(resources helmkube.ResourceList, write func() (*helmkube.Result, error)) (*helmkube.Result, error) {
-	hook := isHook(resources)
-	if hook && c.ctx.Err() != nil {
-		return nil, context.Cause(c.ctx)
+// watchJobs begins to watch the Jobs and hook pods that are about to be written.
+// One may finish and be deleted before a later watch could see how it ended.
+func (c *kubeClient) watchJobs(objects []*unstructured.Unstructured, hook bool) error {
+	jobs := slices.DeleteFunc(refsOfObjects(objects), func(ref kube.Ref) bool { return !runsOnce(ref, hook) })
+	if len(jobs) == 0 {
+		return nil
 	}
-	fleeting := resources.Filter(func(info *resource.Info) bool { return (hook || c.how.waits) && runsOnce(info, hook) })
-	if len(fleeting) == 0 {
-		return write()
-	}
-	watch, err := c.checker.Watch(c.ctx, refsOf(fleeting))
+	watch, err := c.checker.Watch(c.ctx, jobs)
 	if err != nil {
-		// Helm reads the result of a failed update.
-		return &helmkube.Result{}, err
+		return err
 	}
 	if c.watches == nil {
 		c.watches = map[health.Ref]*health.Watch{}
 	}
-	for _, ref := range refsOf(fleeting) {
+	for _, ref := range jobs {
 		c.watches[ref] = watch
 	}
-	result, err := write()
-	for _, info := range fleeting {
-		if written, accessErr := meta.Accessor(info.Object); accessErr == nil && written.GetUID() != "" {
-			watch.Expect(refOf(info), written.GetUID(), written.GetGeneration())
-		}
-	}
-	return result, err
+	return nil
 }
 
 // runsOnce says whether an object is a Job, or a Pod that is a hook.
-func runsOnce(info *resource.Info, hook bool) bool {
-	kind := info.Mapping.GroupVersionKind.GroupKind().String()
+func runsOnce(object kube.Ref, hook bool) bool {
+	kind := object.ID().GroupKind.String()
 	return kind == "Job.batch" || kind == "Pod" && hook
 }
 
@@ -63,35 +52,38 @@ func (c *kubeClient) stopWatching() {
 	}
 }
 
-func (c *kubeClient) Wait(resources helmkube.ResourceList, timeout time.Duration) error {
+func (c *kubeClient) Wait(_ helmkube.ResourceList, timeout time.Duration) error {
 	if c.release.Object.GetWaitStrategy() == helmv2.WaitStrategyLegacy {
-		return c.waitAsHelm(resources, timeout, c.Client.Wait)
+		return c.waitAsHelm(timeout, c.Client.Wait)
 	}
-	return c.wait(resources, timeout, health.Options{})
+	return c.wait(refsOfObjects(c.next.objects), timeout, health.Options{})
 }
 
-func (c *kubeClient) WaitWithJobs(resources helmkube.ResourceList, timeout time.Duration) error {
+func (c *kubeClient) WaitWithJobs(_ helmkube.ResourceList, timeout time.Duration) error {
 	if c.release.Object.GetWaitStrategy() == helmv2.WaitStrategyLegacy {
-		return c.waitAsHelm(resources, timeout, c.Client.WaitWithJobs)
+		return c.waitAsHelm(timeout, c.Client.WaitWithJobs)
 	}
-	return c.wait(resources, timeout, health.Options{Jobs: true})
+	return c.wait(refsOfObjects(c.next.objects), timeout, health.Options{Jobs: true})
 }
 
 // WatchUntilReady is how Helm waits for a hook.
 func (c *kubeClient) WatchUntilReady(resources helmkube.ResourceList, timeout time.Duration) error {
-	stop := c.followHooks(resources)
-	err := c.wait(resources, timeout, health.Options{Hook: true})
+	refs := refsOfObjects(unwrap(resources).objects)
+	stop := c.followHooks(refs)
+	err := c.wait(refs, timeout, health.Options{Hook: true})
 	if tail := stop(); err != nil {
 		c.evidence += tail
 	}
 	return err
 }
 
-func (c *kubeClient) WaitForDelete(resources helmkube.ResourceList, timeout time.Duration) error {
-	ctx, cancel := withTimeout(c.ctx, timeout)
+// WaitForDelete has nothing to do: whatever deletes an object also waits for it.
+func (c *kubeClient) WaitForDelete(helmkube.ResourceList, time.Duration) error { return nil }
+
+func (c *kubeClient) awaitGone(refs []kube.Ref) error {
+	ctx, cancel := withTimeout(c.ctx, c.how.timeout)
 	defer cancel()
-	going := slices.DeleteFunc(refsOf(resources), func(ref health.Ref) bool { return c.staying[ref.ID()] })
-	return c.checker.WaitDeleted(ctx, going)
+	return c.checker.WaitDeleted(ctx, refs)
 }
 
 // withTimeout follows Helm, for which a time-out of zero is none.
@@ -102,7 +94,7 @@ func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, c
 	return context.WithTimeout(ctx, timeout)
 }
 
-func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration, options health.Options) error {
+func (c *kubeClient) wait(refs []kube.Ref, timeout time.Duration, options health.Options) error {
 	ctx, cancel := withTimeout(c.ctx, timeout)
 	defer cancel()
 	ctx, abandon := context.WithCancelCause(ctx)
@@ -113,7 +105,7 @@ func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration
 
 	var unwatched []health.Ref
 	watches := map[*health.Watch]bool{}
-	for _, ref := range refsOf(resources) {
+	for _, ref := range refs {
 		if watch := c.watches[ref]; watch != nil {
 			watches[watch] = true
 			delete(c.watches, ref)
@@ -150,7 +142,7 @@ func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration
 	}
 	if c.ctx.Err() == nil {
 		// An outage that has passed excuses nothing: what is unready is so for all to see.
-		if _, err := c.checker.Check(c.ctx, refsOf(resources), options); err == nil {
+		if _, err := c.checker.Check(c.ctx, refs, options); err == nil {
 			c.cutOff.Store(false)
 		}
 		c.evidence = c.checker.Evidence(c.ctx, unready, !options.Hook)
@@ -159,13 +151,17 @@ func (c *kubeClient) wait(resources helmkube.ResourceList, timeout time.Duration
 }
 
 // waitAsHelm waits by Helm 3's rules. That wait can't be cancelled, but it only reads, so it may be left behind.
-func (c *kubeClient) waitAsHelm(resources helmkube.ResourceList, timeout time.Duration, wait func(helmkube.ResourceList, time.Duration) error) error {
+func (c *kubeClient) waitAsHelm(timeout time.Duration, wait func(helmkube.ResourceList, time.Duration) error) error {
+	refs := refsOfObjects(c.next.objects)
+	resources, err := c.Client.Build(strings.NewReader(c.store.created.Manifest), false)
+	if err != nil {
+		return err
+	}
 	attendant, stop := c.attend(health.Options{Jobs: true})
 	defer stop()
-	attendant.watchAll(refsOf(resources))
+	attendant.watchAll(refs)
 	done := make(chan error, 1)
 	go func() { done <- wait(resources, timeout) }()
-	var err error
 	select {
 	case <-c.ctx.Done():
 		return context.Cause(c.ctx)
@@ -175,28 +171,11 @@ func (c *kubeClient) waitAsHelm(resources helmkube.ResourceList, timeout time.Du
 		return nil
 	}
 	// Helm's error does not say what was unready.
-	states, _ := c.checker.Check(c.ctx, refsOf(resources), health.Options{Jobs: true})
+	states, _ := c.checker.Check(c.ctx, refs, health.Options{Jobs: true})
 	states = slices.DeleteFunc(states, func(state health.State) bool { return state.Ready })
 	for _, state := range states {
 		err = fmt.Errorf("%w; %s %s", err, state.Ref, state.Message)
 	}
 	c.evidence = c.checker.Evidence(c.ctx, states, true)
 	return err
-}
-
-func refOf(info *resource.Info) health.Ref {
-	apiVersion, kind := info.Mapping.GroupVersionKind.ToAPIVersionAndKind()
-	ref := health.Ref{APIVersion: apiVersion, Kind: kind, Name: info.Name}
-	if info.Namespaced() {
-		ref.Namespace = info.Namespace
-	}
-	return ref
-}
-
-func refsOf(resources helmkube.ResourceList) []health.Ref {
-	refs := make([]health.Ref, len(resources))
-	for i, info := range resources {
-		refs[i] = refOf(info)
-	}
-	return refs
 }

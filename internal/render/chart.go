@@ -16,8 +16,8 @@ import (
 
 var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
-// CRDs returns the CustomResourceDefinitions in the crds/ folders of a chart and of the subcharts that values enable.
-// Other objects there are dropped. The chart is not changed. It runs no template, but has the limits of Render.
+// CRDs returns the objects in the crds/ folders of a chart and of the subcharts that values enable, of whatever kind.
+// The chart is not changed. It runs no template, but has the limits of Render.
 func CRDs(ctx context.Context, ch *chart.Chart, values map[string]any) ([]*unstructured.Unstructured, error) {
 	if err := checkInstallable(ch); err != nil || len(ch.CRDObjects()) == 0 {
 		return nil, err
@@ -36,11 +36,7 @@ func crdsOf(ch *chart.Chart) ([]*unstructured.Unstructured, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", file.Filename, err)
 		}
-		for _, object := range objects {
-			if object.GroupVersionKind().GroupKind() == crdKind {
-				crds = append(crds, object)
-			}
-		}
+		crds = append(crds, objects...)
 	}
 	return crds, nil
 }

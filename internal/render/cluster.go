@@ -54,6 +54,9 @@ type servedKinds map[string][]metav1.APIResource
 func kindsOf(crds []*unstructured.Unstructured) servedKinds {
 	kinds := servedKinds{}
 	for _, crd := range crds {
+		if crd.GroupVersionKind().GroupKind() != crdKind {
+			continue
+		}
 		field := func(path ...string) string {
 			value, _, _ := unstructured.NestedString(crd.Object, path...)
 			return value

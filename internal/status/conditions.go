@@ -27,11 +27,17 @@ const (
 	maxMessage = 4096
 	// maxEvent leaves room for evidence.
 	maxEvent = 4 * maxMessage
+	// maxProblems is for the list of a pre-flight, and is just below the API's limit.
+	maxProblems = 32_000
 )
 
 func set(hr *helmv2.HelmRelease, conditionType string, status metav1.ConditionStatus, reason, message string) {
+	limit := maxMessage
+	if reason == string(failure.PreflightFailed) {
+		limit = maxProblems
+	}
 	meta.SetStatusCondition(&hr.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: status, Reason: reason, Message: Cut(message, maxMessage), ObservedGeneration: hr.Generation,
+		Type: conditionType, Status: status, Reason: reason, Message: Cut(message, limit), ObservedGeneration: hr.Generation,
 	})
 }
 

@@ -55,7 +55,7 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 	}
 	hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = history, o.Inventory, o.Target.StorageNamespace
 	if o.History.Installed() {
-		outdateHealth(hr, o.History.Last().Number)
+		outdateHealth(hr, o.History.InCluster().Number)
 	}
 }
 

@@ -77,7 +77,15 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err := show(s, preview); err != nil || !needsRender(next.Verb) {
 		return err
 	}
-	return preview.Refusal
+	if preview.Refusal != nil {
+		return preview.Refusal
+	}
+	// An object that may not be read is the pre-flight's to report.
+	if err := w.helm.CheckOwners(ctx, preview); err != nil && !errors.Is(err, release.ErrUnreadable) {
+		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
+		return s.Did(attempt)
+	}
+	return w.preflight(ctx, preview)
 }
 
 func (w *work) installsAfresh(next plan.Action, history plan.History) bool {
