@@ -32,13 +32,18 @@ func handle(in request, ask askFunc) (done result) {
 			done = result{Failure: failureOf(fmt.Errorf("rendering chart %s: %v", in.Chart.Chart.Name(), cause))}
 		}
 	}()
+	drawn := &draws{drawOptions: in.Draws, calls: map[string]int{}}
+	setFunctions(drawn)
 	out, err := renderRequest(in, ask)
 	if err == nil {
 		err = checkOutput(out, in.MaxOutput)
 	}
 	if err != nil {
-		return result{Failure: failureOf(err)}
+		failed := failureOf(err)
+		failed.RepeatedStandIn = drawn.repeated
+		return result{Failure: failed}
 	}
+	out.Random = drawn.used
 	return result{Output: out}
 }
 

@@ -1,8 +1,10 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -18,6 +20,7 @@ type request struct {
 	Capabilities *chartutil.Capabilities
 	PostRenderer *postrender.Renderer
 	MaxOutput    int64
+	Draws        drawOptions
 
 	// OnlyCRDs asks for no more than Output.CRDs.
 	OnlyCRDs    bool
@@ -40,6 +43,13 @@ func treeOf(ch *chart.Chart) chartTree {
 	for _, sub := range ch.Dependencies() {
 		tree.Subcharts = append(tree.Subcharts, treeOf(sub))
 	}
+	// Helm loads subcharts in map order, and the order of CRDs follows theirs.
+	slices.SortStableFunc(tree.Subcharts, func(a, b chartTree) int {
+		return cmp.Or(
+			cmp.Compare(a.Chart.Name(), b.Chart.Name()),
+			cmp.Compare(a.Chart.Metadata.Version, b.Chart.Metadata.Version),
+		)
+	})
 	return tree
 }
 
@@ -84,6 +94,8 @@ type result struct {
 type failure struct {
 	Message           string
 	IsSchema, IsLimit bool
+	// RepeatedStandIn says that two calls of random functions got the same result.
+	RepeatedStandIn bool
 }
 
 func failureOf(err error) *failure {

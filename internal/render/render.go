@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -48,6 +49,10 @@ type Input struct {
 	PostRenderer *postrender.Renderer
 	// AsDocuments asks for Output.Documents in place of Output.Manifest. It needs a PostRenderer.
 	AsDocuments bool
+
+	StandIns StandIns
+	// Now is the time that StandIns tell. Zero means a fixed one.
+	Now time.Time
 }
 
 // Output is a rendered release.
@@ -62,6 +67,8 @@ type Output struct {
 	Defaults map[string]any
 	// CRDs are those in the crds/ folders of the enabled charts. They are not post-rendered.
 	CRDs []*unstructured.Unstructured
+	// Random says that a template called a random function or read the clock, so that another render may differ.
+	Random bool
 }
 
 // Render renders a release. A template's own error may quote a value, so mask errors before showing them.
@@ -69,7 +76,7 @@ func Render(ctx context.Context, in Input) (*Output, error) {
 	if err := checkInstallable(in.Chart); err != nil {
 		return nil, err
 	}
-	return inWorker(ctx, in, request{
+	job := request{
 		Chart:  treeOf(in.Chart),
 		Values: in.Values,
 		Release: chartutil.ReleaseOptions{
@@ -84,7 +91,15 @@ func Render(ctx context.Context, in Input) (*Output, error) {
 		EnableDNS:    in.EnableDNS,
 		SkipSchema:   in.Schema.Skip,
 		SkipAdvice:   cmp.Or(in.Schema.SkipAdvice, defaultSkipAdvice),
-	})
+		Draws:        drawOptions{StandIns: in.StandIns, Now: cmp.Or(in.Now, fixedTime).Unix()},
+	}
+	out, err := inWorker(ctx, in, job)
+	if failed, ok := errors.AsType[*failure](err); ok && failed.RepeatedStandIn && !failed.IsLimit {
+		// The chart may need equal calls to differ, as when a post-renderer meets two objects that they name.
+		job.Draws.Distinct = true
+		return inWorker(ctx, in, job)
+	}
+	return out, err
 }
 
 // pool has the workers of all renders in this process.
