@@ -10,53 +10,66 @@ import (
 // In text, it replaces the words of a line from the first that differs to the last.
 // What the other has no counterpart for is kept.
 func Blend(value, other any, standIn string) any {
+	return blend(value, other, func(value, other any) any {
+		text, isText := value.(string)
+		otherText, otherIsText := other.(string)
+		if !isText || !otherIsText {
+			return standIn
+		}
+		return blendText(text, otherText, func(line, other string) string { return blendUnit(line, other, standIn) })
+	})
+}
+
+// blend puts what replace returns wherever a value differs from its counterpart.
+func blend(value, other any, replace func(value, other any) any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		others, _ := other.(map[string]any)
 		for key, item := range value {
 			if counterpart, ok := others[key]; ok {
-				value[key] = Blend(item, counterpart, standIn)
+				value[key] = blend(item, counterpart, replace)
 			}
 		}
 		return value
 	case []any:
 		if others, _ := other.([]any); len(others) == len(value) {
 			for i, item := range value {
-				value[i] = Blend(item, others[i], standIn)
+				value[i] = blend(item, others[i], replace)
 			}
 		}
 		return value
-	case string:
-		if text, ok := other.(string); ok {
-			return blendText(value, text, standIn)
-		}
 	}
 	if reflect.DeepEqual(value, other) {
 		return value
 	}
-	return standIn
+	return replace(value, other)
 }
+
+const pemStart = "-----BEGIN "
 
 // unit matches a line, or a PEM block, whose number of lines is a matter of chance.
 var unit = regexp.MustCompile(`(?s)[^\n]*-----BEGIN [A-Z0-9 ]+-----\r?\n.*?-----END [^\n]*\n?|[^\n]*\n|[^\n]+`)
 
-func blendText(text, other, standIn string) string {
-	if text == other {
-		return text
-	}
+// blendText replaces each unit that differs, or the whole text if the other has more or fewer.
+func blendText(text, other string, replace func(line, other string) string) string {
 	lines, others := unit.FindAllString(text, -1), unit.FindAllString(other, -1)
 	if len(lines) != len(others) {
-		return blendLine(text, other, standIn)
+		return replace(text, other)
 	}
 	for i, line := range lines {
-		before, _, isPEM := strings.Cut(line, "-----BEGIN ")
-		if isPEM && line != others[i] && strings.HasPrefix(others[i], before) {
-			lines[i] = before + standIn + line[len(strings.TrimRight(line, "\n")):]
-		} else {
-			lines[i] = blendLine(line, others[i], standIn)
+		if line != others[i] {
+			lines[i] = replace(line, others[i])
 		}
 	}
 	return strings.Join(lines, "")
+}
+
+func blendUnit(line, other, standIn string) string {
+	before, _, isPEM := strings.Cut(line, pemStart)
+	if isPEM && strings.HasPrefix(other, before) && unit.FindString(line) == line {
+		return before + standIn + line[len(strings.TrimRight(line, "\n")):]
+	}
+	return blendLine(line, other, standIn)
 }
 
 func blendLine(line, other, standIn string) string {

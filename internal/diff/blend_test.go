@@ -26,13 +26,13 @@ func TestOnlyRandomItselfFitsAnything(t *testing.T) {
 		applied, pattern any
 		want             bool
 	}{
-		{"a:x@db", "a:" + Random + "@db", true},
-		{"a:x@other", "a:" + Random + "@db", false},
-		{"x,y", Random + "," + Random, true},
-		{int64(7), Random, true},
-		{nil, Random, false},
+		{"a:x@db", "a:" + random + "@db", true},
+		{"a:x@other", "a:" + random + "@db", false},
+		{"x,y", random + "," + random, true},
+		{int64(7), random, true},
+		{nil, random, false},
 		{"x", "(random)", false},
-		{sealed{"a:x"}, sealed{"a:" + Random}, true},
+		{"a:x", Tag("a:"+random, "what it was made from"), true},
 	} {
 		if fits(c.applied, c.pattern) != c.want {
 			t.Errorf("%v fits %v: want %t", c.applied, c.pattern, c.want)

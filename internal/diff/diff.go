@@ -4,12 +4,9 @@ package diff
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/helmrun/helmrun/internal/manifest"
 )
@@ -17,12 +14,25 @@ import (
 // Action is what happens to an object, a field or a line.
 type Action string
 
-// The actions. Only a line can be Unchanged.
+// The actions. Only a line or a hook can be Unchanged.
 const (
 	Added     Action = "added"
 	Changed   Action = "changed"
 	Removed   Action = "removed"
 	Unchanged Action = "unchanged"
+)
+
+// Role is what an object is to its release.
+type Role string
+
+// The roles.
+const (
+	// InManifest is that of the objects which Helm applies, and deletes when the chart drops them.
+	InManifest Role = ""
+	// AsHook is that of a hook which will run. Its action compares it with the old side's, and is never Removed.
+	AsHook Role = "hook"
+	// InCRDs is that of a CRD from a chart's crds/ folder. Its action is never Removed.
+	InCRDs Role = "crd"
 )
 
 // Change is what happens to one object.
@@ -32,12 +42,15 @@ type Change struct {
 	Kind       string `json:"kind"`
 	Namespace  string `json:"namespace,omitempty"`
 	Name       string `json:"name"`
-	// Fields is set for a changed object only.
+	Role       Role   `json:"role,omitempty"`
+	// Events are those at which a hook will run.
+	Events []string `json:"events,omitempty"`
+	// Fields are those that differ. For an added object they are its content, beside its kind and name.
 	Fields []Field `json:"fields,omitempty"`
 	// Protection is set for a removed object that stays in the cluster, or that holds data.
 	Protection *Protection `json:"protection,omitempty"`
-
-	random bool
+	// Hidden means that Fields is left out: any of it may have come from a Secret, or the old object may not be read.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // Field is what happens to one field of an object.
@@ -53,6 +66,8 @@ type Field struct {
 	Reordered bool `json:"reordered,omitempty"`
 	// Hidden means that the values are a Secret's, and left out.
 	Hidden bool `json:"hidden,omitempty"`
+	// Random means that Before and After read alike, as what changed went into a random value, such as a certificate.
+	Random bool `json:"random,omitempty"`
 }
 
 // Line is a line of a text field.
@@ -64,100 +79,110 @@ type Line struct {
 	Text string `json:"text"`
 }
 
-// Manifests returns the changes from one manifest to another, sorted by kind, namespace and name.
-// namespace is that of objects which name none. A null field counts as absent.
+// Side is a release before or after an action.
+type Side struct {
+	Objects []*unstructured.Unstructured
+	Hooks   []Hook
+}
+
+// Hook is an object that Helm creates at some events.
+type Hook struct {
+	*unstructured.Unstructured
+	Events []string
+	Weight int
+}
+
+// All returns the objects and then the hooks.
+func (s Side) All() []*unstructured.Unstructured {
+	all := slices.Clone(s.Objects)
+	for _, hook := range s.Hooks {
+		all = append(all, hook.Unstructured)
+	}
+	return all
+}
+
+// Scope is the action that leads from one side to the other.
+type Scope struct {
+	// Namespace is that of objects which name none.
+	Namespace string
+	// Events are those whose hooks it runs, in order.
+	Events []string
+}
+
+// Compare returns the changes to objects, sorted by kind, namespace and name, and then the hooks in the order in which
+// they will run. A null field counts as absent. It changes neither side.
+func Compare(before, after Side, scope Scope) []Change {
+	return changesOf(newMatcher(before, after, scope).match(before, after))
+}
+
+// Objects is Compare with no hooks.
+func Objects(before, after []*unstructured.Unstructured, namespace string) []Change {
+	return Compare(Side{Objects: before}, Side{Objects: after}, Scope{Namespace: namespace})
+}
+
+// Manifests is Objects for YAML.
 func Manifests(before, after string, namespace string) ([]Change, error) {
-	olds, news, err := parseSides(before, after)
+	olds, err := manifest.Objects(before)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the old manifest: %w", err)
+	}
+	news, err := manifest.Objects(after)
+	if err != nil {
+		return nil, fmt.Errorf("reading the new manifest: %w", err)
 	}
 	return Objects(olds, news, namespace), nil
 }
 
-func parseSides(before, after string) (olds, news []*unstructured.Unstructured, err error) {
-	if olds, err = manifest.Objects(before); err != nil {
-		return nil, nil, fmt.Errorf("reading the old manifest: %w", err)
+// CRDs is Objects for the CRDs of crds/, of which none is ever removed.
+func CRDs(before, after []*unstructured.Unstructured) []Change {
+	changes := slices.DeleteFunc(Objects(before, after, ""), func(c Change) bool { return c.Action == Removed })
+	for i := range changes {
+		changes[i].Role = InCRDs
 	}
-	if news, err = manifest.Objects(after); err != nil {
-		return nil, nil, fmt.Errorf("reading the new manifest: %w", err)
-	}
-	return olds, news, nil
+	return changes
 }
 
-// Objects is Manifests for objects, which it does not change.
-func Objects(before, after []*unstructured.Unstructured, namespace string) []Change {
-	return compare(before, after, namespace, false)
-}
-
-// AgainstApplied is Objects where before is what was once applied: whatever it has in the place of Random is no change.
-func AgainstApplied(before, after []*unstructured.Unstructured, namespace string) []Change {
-	return compare(before, after, namespace, true)
-}
-
-func compare(olds, news []*unstructured.Unstructured, namespace string, applied bool) []Change {
-	scopes := manifest.ScopesOf(slices.Concat(olds, news))
-	return compareIndexed(index(olds, namespace, scopes), index(news, namespace, scopes), applied)
-}
-
-func compareIndexed(oldByID, newByID map[identity]*unstructured.Unstructured, applied bool) []Change {
-	if applied {
-		pairRandomNames(oldByID, newByID)
-	}
-
+func changesOf(pairs []pair) []Change {
 	var changes []Change
-	record := func(action Action, id identity, object *unstructured.Unstructured, c comparison) {
-		changes = append(changes, Change{
-			Action: action, APIVersion: object.GetAPIVersion(), Kind: id.kind.Kind, Namespace: Untag(id.namespace), Name: Untag(id.name),
-			Fields: c.fields, random: c.random || action != Changed && strings.Contains(id.name, Random),
-		})
-	}
-	for id, object := range newByID {
-		if old, ok := oldByID[id]; !ok {
-			record(Added, id, object, comparison{})
-		} else if c := compareObjects(old, object, applied); len(c.fields) > 0 {
-			record(Changed, id, object, c)
-		}
-	}
-	for id, object := range oldByID {
-		if _, ok := newByID[id]; !ok {
-			record(Removed, id, object, comparison{})
+	for _, p := range pairs {
+		if change := p.change(); change.Action != Unchanged || change.Role == AsHook {
+			changes = append(changes, change)
 		}
 	}
 	sortChanges(changes)
 	return changes
 }
 
+// sortChanges puts the CRDs first and the hooks last, and keeps the hooks' order.
 func sortChanges(changes []Change) {
-	slices.SortFunc(changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
-			cmp.Compare(a.APIVersion, b.APIVersion))
+	order := []Role{InCRDs, InManifest, AsHook}
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		if a.Role != b.Role || a.Role == AsHook {
+			return slices.Index(order, a.Role) - slices.Index(order, b.Role)
+		}
+		return cmp.Or(
+			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.APIVersion, b.APIVersion),
+		)
 	})
 }
 
-// pairRandomNames files each old object whose name a new one's could have been under that one's identity.
-func pairRandomNames(olds, news map[identity]*unstructured.Unstructured) {
-	byName := func(a, b identity) int { return cmp.Or(cmp.Compare(a.name, b.name), a.nth-b.nth) }
-	for _, id := range slices.SortedFunc(maps.Keys(news), byName) {
-		if !strings.Contains(id.name, Random) {
-			continue
-		}
-		for _, old := range slices.SortedFunc(maps.Keys(olds), byName) {
-			if old.kind == id.kind && old.namespace == id.namespace && news[old] == nil && fits(old.name, id.name) {
-				olds[id] = olds[old]
-				delete(olds, old)
-				break
-			}
-		}
-	}
+// OnlyHooks says whether the changes leave every object and CRD as it is.
+func OnlyHooks(changes []Change) bool {
+	return !slices.ContainsFunc(changes, func(c Change) bool { return c.Role != AsHook })
 }
 
-// Summary counts changes, as in "1 added, 2 changed, 0 removed". It ends in ", 1 kept" if a dropped object stays.
-func Summary(changes []Change) string {
+// Summary is CountObjects and CountHooks.
+func Summary(changes []Change) string { return CountObjects(changes) + CountHooks(changes) }
+
+// CountObjects counts objects and CRDs, as in "1 added, 2 changed, 0 removed".
+// It ends in ", 1 kept" if a dropped object stays.
+func CountObjects(changes []Change) string {
 	count, kept := map[Action]int{}, 0
 	for _, change := range changes {
 		if change.Stays() {
 			kept++
-		} else {
+		} else if change.Role != AsHook {
 			count[change.Action]++
 		}
 	}
@@ -168,28 +193,18 @@ func Summary(changes []Change) string {
 	return summary
 }
 
-type identity struct {
-	kind            schema.GroupKind
-	namespace, name string
-	// nth tells apart objects whose names are Random.
-	nth int
-}
-
-// index keeps the last of objects that are given twice, as that is the one that the cluster ends up with.
-func index(objects []*unstructured.Unstructured, namespace string, scopes manifest.Scopes) map[identity]*unstructured.Unstructured {
-	byID := make(map[identity]*unstructured.Unstructured, len(objects))
-	for _, object := range objects {
-		id := identity{kind: object.GroupVersionKind().GroupKind(), name: cmp.Or(object.GetName(), object.GetGenerateName())}
-		if scopes.Namespaced(id.kind) {
-			id.namespace = cmp.Or(object.GetNamespace(), namespace)
-		}
-		for byID[id] != nil && strings.Contains(id.name, Random) {
-			id.nth++
-		}
-		object = object.DeepCopy()
-		// Spelling out the release's namespace changes nothing.
-		unstructured.RemoveNestedField(object.Object, "metadata", "namespace")
-		byID[id] = object
+// CountHooks returns a clause such as "; 2 hooks will run (1 new or changed)", or "" if none will.
+func CountHooks(changes []Change) string {
+	hooks := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Role != AsHook })
+	clause := fmt.Sprintf("; %d hooks will run", len(hooks))
+	switch len(hooks) {
+	case 0:
+		return ""
+	case 1:
+		clause = "; 1 hook will run"
 	}
-	return byID
+	if changed := slices.DeleteFunc(hooks, func(c Change) bool { return c.Action == Unchanged }); len(changed) > 0 {
+		clause += fmt.Sprintf(" (%d new or changed)", len(changed))
+	}
+	return clause
 }

@@ -1,8 +1,8 @@
 package diff
 
 import (
-	"bufio"
 	"io"
+	"strings"
 )
 
 // Between describes one field's change of value. A field that is absent is nil.
@@ -14,9 +14,10 @@ func Between(path string, before, after any) Field {
 
 // WriteFields prints fields as Write does beneath an object.
 func WriteFields(w io.Writer, fields []Field, opts Options) error {
-	p := printer{out: bufio.NewWriter(w), opts: opts}
+	p := printer{out: &strings.Builder{}, opts: opts}
 	for _, field := range fields {
 		p.field(field)
 	}
-	return p.out.Flush()
+	_, err := io.WriteString(w, p.out.String())
+	return err
 }

@@ -24,10 +24,12 @@ func seal(value any) any {
 	return sealed{value}
 }
 
-func sealSecret(object *unstructured.Unstructured) {
+// withSealedValues returns an object's content, with the values sealed if it is a Secret.
+func withSealedValues(object *unstructured.Unstructured) map[string]any {
 	if object.GetKind() != "Secret" {
-		return
+		return object.Object
 	}
+	object = object.DeepCopy()
 	for _, field := range []string{"data", "stringData"} {
 		entries, ok := object.Object[field].(map[string]any)
 		if !ok {
@@ -41,6 +43,7 @@ func sealSecret(object *unstructured.Unstructured) {
 	if annotations, ok := metadata["annotations"].(map[string]any); ok && annotations[lastApplied] != nil {
 		annotations[lastApplied] = seal(annotations[lastApplied])
 	}
+	return object.Object
 }
 
 func holdsSealed(value any) bool {
@@ -51,22 +54,17 @@ func holdsSealed(value any) bool {
 	return ok
 }
 
-func compareObjects(before, after *unstructured.Unstructured, applied bool) comparison {
-	sealSecret(before)
-	sealSecret(after)
-	c := comparison{applied: applied}
-	c.maps("", before.Object, after.Object)
+// compareObjects changes neither object.
+func compareObjects(before, after *unstructured.Unstructured) []Field {
+	var c comparison
+	c.maps("", withSealedValues(before), withSealedValues(after))
 	for i, field := range c.fields {
 		c.fields[i] = field.untagged()
 	}
-	return c
+	return c.fields
 }
 
-type comparison struct {
-	fields []Field
-	// applied is as in AgainstApplied, and random as in HoldsRandom.
-	applied, random bool
-}
+type comparison struct{ fields []Field }
 
 func (c *comparison) values(path string, before, after any) {
 	oldMap, wasMap := before.(map[string]any)
@@ -83,14 +81,13 @@ func (c *comparison) values(path string, before, after any) {
 		}
 	case wasList && isList:
 		c.lists(path, oldList, newList)
-	case !reflect.DeepEqual(before, after) && (!c.applied || !fits(before, after)):
+	case !reflect.DeepEqual(before, after):
 		c.record(path, before, after)
 	}
 }
 
 func (c *comparison) record(path string, before, after any) {
 	field := Field{Path: path, Action: Changed}
-	c.random = c.random || holdsRandom(before) || holdsRandom(after)
 	if before == nil {
 		field.Action = Added
 	} else if after == nil {
@@ -117,16 +114,29 @@ var (
 )
 
 func (c *comparison) maps(path string, before, after map[string]any) {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
-		step := key
-		if !simpleKey.MatchString(key) {
-			step = "[" + strconv.Quote(key) + "]"
-		} else if path != "" {
-			step = "." + key
+	byShownKey := map[string][]string{}
+	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after)) {
+		if shown := Untag(key); !slices.Contains(byShownKey[shown], key) {
+			byShownKey[shown] = append(byShownKey[shown], key)
 		}
-		c.values(path+step, before[key], after[key])
+	}
+	for _, shown := range slices.Sorted(maps.Keys(byShownKey)) {
+		step := shown
+		if !simpleKey.MatchString(shown) {
+			step = "[" + strconv.Quote(shown) + "]"
+		} else if path != "" {
+			step = "." + shown
+		}
+		start := len(c.fields)
+		for _, key := range byShownKey[shown] {
+			c.values(path+step, before[key], after[key])
+		}
+		if len(byShownKey[shown]) > 1 {
+			// Masked keys differ only by their tags, which are others in each process.
+			slices.SortFunc(c.fields[start:], func(a, b Field) int {
+				return strings.Compare(encode(a.untagged()), encode(b.untagged()))
+			})
+		}
 	}
 }
 

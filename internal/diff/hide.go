@@ -7,38 +7,33 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/redact"
 )
 
-// PublicOnly is Manifests for manifests that were made from Secrets. Each of public was made without their values.
+// PublicOnly is Compare for sides that were made from Secrets. Each of public was made without their values.
 // A change shows a value, a line of text or a key only if one of public has the same in the same place.
-// With no counterpart at all, an object's changes show only their paths.
-func PublicOnly(before, after string, public []string, namespace string) ([]Change, error) {
-	olds, news, err := parseSides(before, after)
-	if err != nil {
-		return nil, err
-	}
-	scopes := manifest.ScopesOf(slices.Concat(olds, news))
+// With no counterpart at all, a changed object shows only the paths that change, and an added one nothing.
+func PublicOnly(before, after Side, public []Side, scope Scope) []Change {
+	m := newMatcher(before, after, scope)
 	counterparts := map[identity][]any{}
-	for _, text := range public {
-		objects, err := manifest.Objects(text)
-		if err != nil {
-			// Decoys can spoil a manifest, which then vouches for nothing.
-			continue
-		}
-		for id, object := range index(objects, namespace, scopes) {
-			counterparts[id] = append(counterparts[id], object.Object)
+	for _, side := range public {
+		for _, object := range side.All() {
+			e := m.entryOf(object)
+			counterparts[e.id] = append(counterparts[e.id], e.object.Object)
 		}
 	}
-	oldByID, newByID := index(olds, namespace, scopes), index(news, namespace, scopes)
-	// Both sides get the same counterparts, so that what is equal stays equal.
-	for _, side := range []map[identity]*unstructured.Unstructured{oldByID, newByID} {
-		for id, object := range side {
-			hideObject(object, counterparts[id])
+	pairs := m.match(before, after)
+	for i, p := range pairs {
+		// Both sides get the same counterparts, so that what is equal stays equal.
+		others := slices.Concat(counterparts[p.before.id], counterparts[p.after.id])
+		pairs[i].hidden = len(others) == 0
+		for _, object := range []*unstructured.Unstructured{p.before.object, p.after.object} {
+			if object != nil {
+				hideObject(object, others)
+			}
 		}
 	}
-	return compareIndexed(oldByID, newByID, false), nil
+	return changesOf(pairs)
 }
 
 func hideObject(object *unstructured.Unstructured, counterparts []any) {

@@ -31,15 +31,13 @@ func TestPublicOnly(t *testing.T) {
 		"no counterpart": {"a: [{name: p, v: 1}]", "a: [{name: p, v: 2}]", nil, "~ a[p].v (hidden)"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			public := []string{"not: [valid"}
+			var public []diff.Side
 			for _, text := range test.public {
-				public = append(public, head+text)
+				public = append(public, side(t, head+text))
 			}
-			changes, err := diff.PublicOnly(head+test.before, head+test.after, public, "shop")
+			changes := diff.PublicOnly(side(t, head+test.before), side(t, head+test.after), public, upgrade)
 			var out strings.Builder
-			if err == nil {
-				err = diff.Write(&out, changes, diff.Options{})
-			}
+			err := diff.Write(&out, changes, diff.Options{})
 			var lines []string
 			for line := range strings.Lines(out.String()) {
 				lines = append(lines, strings.TrimSpace(line))

@@ -11,6 +11,9 @@ import (
 // contextLines is how many unchanged lines are kept on each side of a change.
 const contextLines = 2
 
+// maxAligned is the length of two sequences that are still aligned at once, which takes time by its square.
+const maxAligned = 2000
+
 // hunk is a run of items that differ between two sequences.
 type hunk struct{ oldStart, removed, newStart, added int }
 
@@ -37,7 +40,7 @@ func hunks(before, after []string) []hunk {
 
 	var all []hunk
 	var open hunk
-	for _, edit := range diffmatchpatch.New().DiffMainRunes(oldRunes, newRunes, false) {
+	for _, edit := range edits(oldRunes, newRunes) {
 		count := utf8.RuneCountInString(edit.Text)
 		switch edit.Type {
 		case diffmatchpatch.DiffDelete:
@@ -50,6 +53,34 @@ func hunks(before, after []string) []hunk {
 		}
 	}
 	return slices.DeleteFunc(append(all, open), func(h hunk) bool { return h.removed+h.added == 0 })
+}
+
+// edits aligns two sequences. Its work is bounded by size and not by time, so that the result is always the same.
+func edits(before, after []rune) []diffmatchpatch.Diff {
+	if len(before)*len(after) <= maxAligned*maxAligned {
+		differ := diffmatchpatch.New()
+		differ.DiffTimeout = 0
+		return differ.DiffMainRunes(before, after, false)
+	}
+	oldAt, newAt := anchor(before, after)
+	return slices.Concat(edits(before[:oldAt], after[:newAt]), edits(before[oldAt:], after[newAt:]))
+}
+
+// anchor returns where to split two long sequences: at an item near the middle that each has once, or else in halves.
+func anchor(before, after []rune) (oldAt, newAt int) {
+	oldCount, newCount := map[rune]int{}, map[rune]int{}
+	for _, item := range before {
+		oldCount[item]++
+	}
+	for _, item := range after {
+		newCount[item]++
+	}
+	for at := len(before) / 2; at < len(before)*3/4; at++ {
+		if item := before[at]; oldCount[item] == 1 && newCount[item] == 1 {
+			return at, slices.Index(after, item)
+		}
+	}
+	return len(before) / 2, len(after) / 2
 }
 
 func compareLines(before, after string) []Line {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -17,9 +18,6 @@ var (
 	tagStart = " " + strings.ToLower(rand.Text())
 	anyTag   = regexp.MustCompile(tagStart + `[0-9a-f]{16}`)
 )
-
-// Random stands for what a chart makes anew in each render. See Blend.
-var Random = Tag("(random)", "")
 
 // Tag returns text that is shown as shown, and differs from another such text if hidden does.
 func Tag(shown, hidden string) string {
@@ -37,6 +35,7 @@ func Untag(text string) string {
 }
 
 // MapStrings returns a copy of a decoded value, with change applied to its strings and keys.
+// Keys that become the same are told apart by asterisks.
 func MapStrings(value any, change func(string) string) any {
 	switch value := value.(type) {
 	case string:
@@ -48,56 +47,44 @@ func MapStrings(value any, change func(string) string) any {
 		}
 		return list
 	case map[string]any:
-		entries := make(map[string]any, len(value))
-		for key, item := range value {
-			entries[change(key)] = MapStrings(item, change)
-		}
-		return entries
+		return mapEntries(value, change)
 	}
 	return value
 }
 
-// untagged hides a field that differs only by its tags.
+func mapEntries(entries map[string]any, change func(string) string) map[string]any {
+	byKey := make(map[string][]any, len(entries))
+	for key, item := range entries {
+		key = change(key)
+		byKey[key] = append(byKey[key], MapStrings(item, change))
+	}
+	changed := make(map[string]any, len(entries))
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		items := byKey[key]
+		slices.SortFunc(items, func(a, b any) int { return strings.Compare(encode(a), encode(b)) })
+		for _, item := range items {
+			for _, taken := changed[key]; taken; _, taken = changed[key] {
+				key += "*"
+			}
+			changed[key] = item
+		}
+	}
+	return changed
+}
+
+// untagged returns a field as it is shown. One that differs only by its tags is hidden or random.
 func (f Field) untagged() Field {
+	tagged := f
 	f.Path, f.Before, f.After = Untag(f.Path), MapStrings(f.Before, Untag), MapStrings(f.After, Untag)
+	f.Lines = slices.Clone(f.Lines)
 	for i := range f.Lines {
 		f.Lines[i].Text = Untag(f.Lines[i].Text)
 	}
-	if f.Action == Changed && f.Before != nil && reflect.DeepEqual(f.Before, f.After) {
+	if f.Action != Changed || f.Before == nil || !reflect.DeepEqual(f.Before, f.After) {
+		return f
+	}
+	if f.Random = strings.Contains(encode(tagged.After), random); !f.Random {
 		f.Before, f.After, f.Hidden = nil, nil, true
 	}
 	return f
-}
-
-func holdsRandom(value any) bool {
-	if secret, ok := value.(sealed); ok {
-		value = secret.value
-	}
-	return strings.Contains(encode(value), Random)
-}
-
-// HoldsRandom says whether any change is of something that is partly Random. More renders may then show that it is none.
-func HoldsRandom(changes []Change) bool {
-	return slices.ContainsFunc(changes, func(c Change) bool { return c.random })
-}
-
-// fits says whether applied is what pattern could have been, with anything in the place of Random.
-func fits(applied, pattern any) bool {
-	if secret, ok := pattern.(sealed); ok {
-		other, _ := applied.(sealed)
-		applied, pattern = other.value, secret.value
-	}
-	text, isText := applied.(string)
-	want, _ := pattern.(string)
-	parts := strings.Split(want, Random)
-	if !isText || len(parts) == 1 {
-		return want == Random && applied != nil
-	}
-	text, ok := strings.CutPrefix(text, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		var found bool
-		_, text, found = strings.Cut(text, part)
-		ok = ok && found
-	}
-	return ok && strings.HasSuffix(text, parts[len(parts)-1])
 }

@@ -15,6 +15,10 @@ import (
 type Options struct {
 	// Color adds a terminal's colours.
 	Color bool
+	// Mask, if set, is applied to the text of each object, before any of it is left out.
+	Mask func(string) string
+	// MaxBytes, if set, is kept to by leaving out lines of the longest objects. Every object is still named.
+	MaxBytes int
 }
 
 // inlineWidth is the longest that values may be to share a line with their path.
@@ -23,27 +27,64 @@ const inlineWidth = 80
 // Write prints a line for each object, and beneath it one for each changed field.
 // Values are never cut short or wrapped, since a masker could then miss a secret in them.
 func Write(w io.Writer, changes []Change, opts Options) error {
-	p := printer{out: bufio.NewWriter(w), opts: opts}
-	for _, change := range changes {
-		name := change.Name
-		if change.Namespace != "" {
-			name = change.Namespace + "/" + name
+	sections := make([]section, len(changes))
+	for i, change := range changes {
+		p := printer{out: &strings.Builder{}, opts: opts}
+		p.object(change)
+		text := p.out.String()
+		if opts.Mask != nil {
+			text = opts.Mask(text)
 		}
-		action := change.Action
-		if change.Stays() {
-			action = stays
-		}
-		p.line(0, action, change.Kind+" "+name+change.Protection.note())
-		for _, field := range change.Fields {
-			p.field(field)
-		}
+		sections[i] = section{text: text, first: change.Role == AsHook}
 	}
-	return p.out.Flush()
+	if opts.MaxBytes > 0 {
+		shorten(sections, opts.MaxBytes)
+	}
+	out := bufio.NewWriter(w)
+	for _, s := range sections {
+		_, _ = out.WriteString(s.text) // The writer keeps its first error for Flush.
+	}
+	return out.Flush()
 }
 
 type printer struct {
-	out  *bufio.Writer
+	out  *strings.Builder
 	opts Options
+}
+
+func (p printer) object(c Change) {
+	name := c.Name
+	if c.Namespace != "" {
+		name = c.Namespace + "/" + name
+	}
+	action := c.Action
+	if c.Stays() {
+		action = stays
+	} else if action == Unchanged {
+		action = runs
+	}
+	p.line(0, action, c.Kind+" "+name+c.roleNote()+c.Protection.note())
+	if c.Hidden {
+		p.line(1, c.Action, "(hidden)")
+	}
+	for _, field := range c.Fields {
+		p.field(field)
+	}
+}
+
+// runs marks the line of a hook that is as it was.
+const runs Action = "runs"
+
+func (c Change) roleNote() string {
+	switch {
+	case c.Role == InCRDs:
+		return " (from crds/)"
+	case c.Role == AsHook && c.Action == Unchanged:
+		return " (" + strings.Join(c.Events, " and ") + " hook, unchanged)"
+	case c.Role == AsHook:
+		return " (" + strings.Join(c.Events, " and ") + " hook)"
+	}
+	return ""
 }
 
 func (p printer) field(f Field) {
@@ -53,6 +94,8 @@ func (p printer) field(f Field) {
 		p.line(1, f.Action, f.Path+" (reordered): "+encode(f.Before)+" -> "+encode(f.After))
 	case f.Hidden:
 		p.line(1, f.Action, f.Path+" (hidden)")
+	case f.Random:
+		p.line(1, f.Action, f.Path+" (random, and made from something that changed)")
 	case len(f.Lines) > 0:
 		p.line(1, f.Action, f.Path+":")
 		p.text(f.Lines)
@@ -132,14 +175,15 @@ func (p printer) line(depth int, action Action, text string) {
 		mark, color = "~", "33"
 	case stays:
 		mark, color = "=", "36"
+	case runs:
+		mark, color = ">", "36"
 	case Unchanged:
 	}
 	text = mark + " " + Printable(text)
 	if p.opts.Color && color != "" {
 		text = "\x1b[" + color + "m" + text + "\x1b[0m"
 	}
-	// The writer keeps its first error for Flush.
-	_, _ = p.out.WriteString(strings.TrimRight(strings.Repeat("    ", depth)+text, " ") + "\n")
+	p.out.WriteString(strings.TrimRight(strings.Repeat("    ", depth)+text, " ") + "\n")
 }
 
 // Printable escapes control characters, so that a chart can't drive the reader's terminal.

@@ -3,6 +3,7 @@
 package gate
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -13,8 +14,8 @@ import (
 	"github.com/helmrun/helmrun/internal/plan"
 )
 
-// maxDiff keeps a ReleasePlan far below the size that the API server stores.
-const maxDiff = 256 << 10
+// MaxDiff keeps a ReleasePlan far below the size that the API server stores.
+const MaxDiff = 256 << 10
 
 // Basis is what a plan rests on, as far as the controller knows it without fetching the chart.
 type Basis struct {
@@ -70,6 +71,8 @@ type Change struct {
 	ArchiveDigest string `json:"archiveDigest"`
 	// Cluster is the API server's address, for a release with a kubeconfig.
 	Cluster string `json:"cluster,omitempty"`
+	// DiffDigest is that of the whole diff, masked. Older plans lack it.
+	DiffDigest string `json:"diffDigest,omitempty"`
 
 	// Pipeline is the one that the annotation or the policy chose for the HelmRelease. Older plans lack it.
 	Pipeline string `json:"pipeline,omitempty"`
@@ -84,7 +87,7 @@ type Change struct {
 	Diff     string    `json:"diff,omitempty"`
 }
 
-// Moved says in a phrase how now differs from c, or returns "". Diffs don't count: charts use random functions.
+// Moved says in a phrase how now differs from c, or returns "".
 func (c Change) Moved(now Change) string {
 	switch moved := c.Basis.Moved(now.Basis); {
 	case moved != "":
@@ -93,16 +96,23 @@ func (c Change) Moved(now Change) string {
 		return "the content of chart " + c.Chart + " has changed"
 	case c.Cluster != now.Cluster:
 		return "the kubeconfig now leads to another cluster"
+	case c.DiffDigest != "" && c.DiffDigest != now.DiffDigest:
+		return "its diff is now another, since something that it rests on has changed in the cluster"
 	}
 	return ""
 }
 
-// Show adds a diff, or as much of it as fits.
-func (c *Change) Show(summary, diff string) {
-	if len(diff) > maxDiff {
-		diff = diff[:strings.LastIndexByte(diff[:maxDiff], '\n')+1] + "... The diff is cut off here. The log of the run's render step has all of it.\n"
+// Show adds a masked diff, and binds the plan to the whole of it.
+// shortened is the same with lines left out, for a diff beyond MaxDiff. As much of that is kept as fits.
+func (c *Change) Show(summary, whole, shortened string) {
+	c.Summary, c.Diff, c.DiffDigest = summary, whole, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(whole)))
+	if len(whole) <= MaxDiff {
+		return
 	}
-	c.Summary, c.Diff = summary, diff
+	if len(shortened) > MaxDiff {
+		shortened = shortened[:strings.LastIndexByte(shortened[:MaxDiff], '\n')+1]
+	}
+	c.Diff = shortened + "... Parts of the diff are cut off. The log of the run's render step has all of it.\n"
 }
 
 // Guards says whether an action needs a plan: whether it makes a revision from the chart, or leads to one.

@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-func TestMovedNamesEveryDifferenceButTheDiff(t *testing.T) {
-	planned := Change{Basis: Basis{Generation: 1, Chart: "app@1.0.0", Revision: 1, State: "deployed"}}
+func TestMovedNamesEveryDifferenceButTheTextForPeople(t *testing.T) {
+	planned := Change{Basis: Basis{Generation: 1, Chart: "app@1.0.0", Revision: 1, State: "deployed"}, DiffDigest: "a"}
 	for _, test := range []struct {
 		edit func(*Change)
 		want string
@@ -21,6 +21,10 @@ func TestMovedNamesEveryDifferenceButTheDiff(t *testing.T) {
 		{func(c *Change) { c.Revision++ }, "the release is now at revision 2, not 1"},
 		{func(c *Change) { c.State = "failed" }, "revision 1 is now failed, not deployed"},
 		{func(c *Change) { c.Cluster = "x" }, "the kubeconfig now leads to another cluster"},
+		{
+			func(c *Change) { c.DiffDigest = "" },
+			"its diff is now another, since something that it rests on has changed in the cluster",
+		},
 	} {
 		now := planned
 		test.edit(&now)
@@ -32,8 +36,23 @@ func TestMovedNamesEveryDifferenceButTheDiff(t *testing.T) {
 
 func TestALongDiffIsCutAtALineAndSaysSo(t *testing.T) {
 	var c Change
-	c.Show("many", strings.Repeat("+ ConfigMap shop/é\n", maxDiff))
-	if kept, note, _ := strings.Cut(c.Diff, "..."); len(kept) > maxDiff || !strings.HasSuffix(kept, "é\n") || !strings.Contains(note, "cut off") {
+	long := strings.Repeat("+ ConfigMap shop/é\n", MaxDiff)
+	c.Show("many", long, long)
+	if kept, note, _ := strings.Cut(c.Diff, "..."); len(kept) > MaxDiff || !strings.HasSuffix(kept, "é\n") || !strings.Contains(note, "cut off") {
 		t.Errorf("%d bytes, ending in %q", len(c.Diff), c.Diff[len(c.Diff)-120:])
+	}
+}
+
+func TestAPlanIsBoundToWhatIsCutOffToo(t *testing.T) {
+	var planned, now Change
+	long := strings.Repeat("+ ConfigMap shop/a\n", MaxDiff)
+	planned.Show("many", long+"SELECT\n", long)
+	now.Show("many", long+"DROP\n", long)
+	if planned.Diff != now.Diff || planned.Moved(now) == "" {
+		t.Error("a change beyond the cut does not void the plan")
+	}
+	planned.DiffDigest = ""
+	if moved := planned.Moved(now); moved != "" {
+		t.Errorf("a plan that was stored with no digest is void: %s", moved)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -18,6 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/postrender"
@@ -45,23 +45,16 @@ func (j *job) fetch(ctx context.Context) error {
 		digest: sync.OnceValue(func() string { return fmt.Sprintf("%x", sha256.Sum256(archive)) }),
 		load:   sync.OnceValues(func() (*chart.Chart, error) { return loader.LoadArchive(bytes.NewReader(archive)) }),
 	})
-	j.chart = kept.(*loadedChart)
+	j.chart, j.described = kept.(*loadedChart), described
 	return nil
 }
 
-var clock = regexp.MustCompile(`\{\{[^}]*\b(now|ago)\b`)
-
-func readsClock(ch *chart.Chart) bool {
-	return slices.ContainsFunc(ch.Templates, func(f *chart.File) bool { return clock.Match(f.Data) }) ||
-		slices.ContainsFunc(ch.Dependencies(), readsClock)
-}
-
 // input is that of a first install.
-func (j *job) input(values map[string]any) (render.Input, error) {
+func (j *job) input() (render.Input, error) {
 	s, install := j.session, j.hr.GetInstall()
 	loaded, err := j.chart.load()
 	return render.Input{
-		Chart: loaded, Values: runtime.DeepCopyJSON(values), Name: j.target.Name, Namespace: j.target.Namespace, Capabilities: s.capabilities,
+		Chart: loaded, Values: runtime.DeepCopyJSON(j.values.Values), Name: j.target.Name, Namespace: j.target.Namespace, Capabilities: s.capabilities,
 		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs),
 		Schema: render.SchemaOptions{
 			Skip:        install.DisableSchemaValidation || s.opts.SkipSchemaValidation,
@@ -69,6 +62,14 @@ func (j *job) input(values map[string]any) (render.Input, error) {
 			AllowAdvice: s.opts.turnOn("allow-remote-schemas"), SkipAdvice: s.opts.turnOn("skip-schema-validation"),
 		},
 	}, err
+}
+
+// asUpgrade turns the input of a first install into that of an upgrade.
+func (j *job) asUpgrade(in render.Input) render.Input {
+	upgrade := j.hr.GetUpgrade()
+	in.Revision, in.IsUpgrade, in.IncludeCRDs = 2, true, upgrade.CRDs != helmv2.Skip
+	in.Schema.Skip = upgrade.DisableSchemaValidation || j.session.opts.SkipSchemaValidation
+	return in
 }
 
 // schemaOnce gets each remote schema once for all releases.
@@ -98,25 +99,23 @@ func (s *Session) schemaThroughCache(address string, download func() ([]byte, er
 }
 
 // render returns the objects in the order of an install: the CRDs, the manifest, and then the hooks.
-func (j *job) render(ctx context.Context, in render.Input) ([]object, error) {
+// It has the CRDs whatever the policy for them is. random is as in render.Output.
+func (j *job) render(ctx context.Context, in render.Input) (objects []object, random bool, err error) {
 	in.PostRenderer, in.AsDocuments = postrender.New(j.hr), true
 	out, err := render.Render(ctx, in)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	var objects []object
 	for _, crd := range out.CRDs {
-		if in.IncludeCRDs {
-			labels := map[string]string{}
-			maps.Copy(labels, crd.GetLabels())
-			labels[names.OriginNamespaceLabel], labels[names.OriginNameLabel] = j.hr.Namespace, names.LabelValue(j.hr.Name)
-			crd.SetLabels(labels)
-			objects = append(objects, object{Unstructured: crd})
-		}
+		labels := map[string]string{}
+		maps.Copy(labels, crd.GetLabels())
+		labels[names.OriginNamespaceLabel], labels[names.OriginNameLabel] = j.hr.Namespace, names.LabelValue(j.hr.Name)
+		crd.SetLabels(labels)
+		objects = append(objects, object{Unstructured: crd})
 	}
 	made, err := j.objectsOf(out.Documents, out.Hooks)
 	objects = append(objects, made...)
-	scopes := manifest.ScopesOf(append(plain(objects), out.CRDs...))
+	scopes := manifest.ScopesOf(plain(objects))
 	for _, o := range objects {
 		if !scopes.Namespaced(o.GroupVersionKind().GroupKind()) {
 			o.SetNamespace("")
@@ -124,7 +123,7 @@ func (j *job) render(ctx context.Context, in render.Input) ([]object, error) {
 			o.SetNamespace(j.target.Namespace)
 		}
 	}
-	return objects, err
+	return objects, out.Random, err
 }
 
 func (j *job) objectsOf(documents []manifest.Document, hooks []*release.Hook) ([]object, error) {
@@ -145,7 +144,7 @@ func (j *job) objectsOf(documents []manifest.Document, hooks []*release.Hook) ([
 			return nil, fmt.Errorf("reading the hook in %s: %w", hook.Path, err)
 		}
 		for _, o := range made {
-			objects = append(objects, object{Unstructured: o, template: hook.Path, hook: true})
+			objects = append(objects, object{Unstructured: o, template: hook.Path, hook: hook})
 		}
 	}
 	return objects, nil
@@ -169,33 +168,43 @@ func (j *job) runs(event release.HookEvent) bool {
 }
 
 // renderWiped is render, with what came from Secrets wiped from objects that are not Secrets.
-// With compared, the objects are made ready for a comparison, and not for show.
-func (j *job) renderWiped(ctx context.Context, compared bool) ([]object, error) {
-	renderWith := func(values map[string]any, decoy bool) ([]object, error) {
-		in, err := j.input(values)
-		if err != nil {
-			return nil, err
-		}
-		in.Schema.Skip = in.Schema.Skip || decoy
-		objects, err := j.render(ctx, in)
-		if !decoy {
-			err = j.wipeError(ctx, in, err)
-		}
-		for _, o := range objects {
-			if compared {
-				foldSecret(o.Unstructured)
-			} else {
-				wipeSecret(o.Unstructured)
-			}
-		}
-		return objects, err
+// Unless the stand-ins are for printing, the objects are made ready for a comparison, and not for show.
+func (j *job) renderWiped(ctx context.Context, in render.Input) (objects []object, random bool, err error) {
+	compared, prepare := in.StandIns != render.ForPrinting, wipeSecret
+	if compared {
+		prepare = foldSecret
 	}
-	objects, err := renderWith(j.values.Values, false)
-	if err != nil || j.secrets == nil {
-		return objects, err
+	if objects, random, err = j.render(ctx, in); err != nil {
+		return nil, false, j.wipeError(ctx, in, err)
 	}
+	for _, o := range objects {
+		prepare(o.Unstructured)
+	}
+	if j.secrets == nil {
+		return objects, random, nil
+	}
+	in.Values, in.Schema.Skip = j.secrets.decoys, true
 	// A chart may refuse the decoys. The masker then works alone.
-	decoys, _ := renderWith(j.secrets.decoys, true)
+	decoys, _, _ := j.render(ctx, in)
+	for _, o := range decoys {
+		prepare(o.Unstructured)
+	}
 	j.secrets.wipe(objects, decoys, compared)
-	return objects, ctx.Err()
+	return objects, random, ctx.Err()
+}
+
+// renderer is render, or one of the functions that build on it.
+type renderer func(context.Context, render.Input) (objects []object, random bool, err error)
+
+// renderMarked renders for a comparison, with what the chart makes at random marked as such.
+func renderMarked(ctx context.Context, in render.Input, with renderer) ([]object, error) {
+	in.StandIns = render.ForComparing
+	objects, random, err := with(ctx, in)
+	if err != nil || !random {
+		return objects, err
+	}
+	in.StandIns, in.Schema.Skip = render.ForContrast, true
+	contrast, _, err := with(ctx, in)
+	diff.MarkRandom(plain(objects), plain(contrast))
+	return objects, err
 }

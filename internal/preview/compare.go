@@ -2,19 +2,17 @@ package preview
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
-	"time"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/render"
 )
-
-// maxRounds is how often a release is rendered to tell what it makes at random.
-const maxRounds = 3
 
 // Difference is what happens to one release.
 type Difference struct {
@@ -24,6 +22,8 @@ type Difference struct {
 	ChartBefore string        `json:"chartBefore,omitempty"`
 	ChartAfter  string        `json:"chartAfter,omitempty"`
 	Objects     []diff.Change `json:"objects"`
+	// NewRevision says that a release which is installed gets a new revision, whether or not an object changes.
+	NewRevision bool `json:"newRevision,omitempty"`
 	// Notes tell of changes whose effect on the objects can't be shown.
 	Notes []string `json:"notes,omitempty"`
 	// Reinstall says that the release is uninstalled and installed anew.
@@ -54,128 +54,132 @@ func compareJobs(ctx context.Context, old, now *job) *Difference {
 	if now != nil {
 		now.warn()
 	}
-	var samples [2]sample
 	failed := false
-	for i, j := range []*job{old, now} {
-		if j != nil {
-			samples[i] = sample{job: j, render: func() ([]object, error) { return j.renderWiped(ctx, true) }}
-			failed = j.fail(j.fetch(ctx)) || !samples[i].add() || failed
-		}
+	for _, j := range []*job{old, now} {
+		failed = j != nil && j.fail(j.fetch(ctx)) || failed
 	}
-	if failed {
+	switch {
+	case failed:
+		return nil
+	case old == nil:
+		return now.added(ctx)
+	case now == nil:
+		return old.removed(ctx)
+	}
+	return changed(ctx, old, now)
+}
+
+// renderFor renders for the comparison of an install or an upgrade.
+func (j *job) renderFor(ctx context.Context, verb plan.Verb) ([]object, error) {
+	in, err := j.input()
+	if err != nil {
+		return nil, err
+	}
+	if verb == plan.Upgrade {
+		in = j.asUpgrade(in)
+	}
+	return renderMarked(ctx, in, j.renderWiped)
+}
+
+func (j *job) added(ctx context.Context) *Difference {
+	objects, err := j.renderFor(ctx, plan.Install)
+	if j.fail(err) {
 		return nil
 	}
-	before, after := &samples[0], &samples[1]
-	if old == nil || now == nil {
-		return lone(before, after)
+	changes := diff.Compare(diff.Side{}, j.sideOf(objects), j.scope(plan.Install))
+	d := j.difference(diff.Added, append(j.crdChanges(nil, objects, plan.Install), changes...))
+	d.ChartAfter = j.masked(j.chart.name)
+	return d
+}
+
+func (j *job) removed(ctx context.Context) *Difference {
+	objects, err := j.renderFor(ctx, plan.Install)
+	if j.fail(err) {
+		return nil
 	}
-	var changes []diff.Change
-	for round := 1; ; round++ {
-		changes = diff.Objects(plain(before.objects), plain(after.objects), now.target.Namespace)
-		if len(changes) == 0 || round == maxRounds || round > 1 && !diff.HoldsRandom(changes) {
-			break
-		}
-		if round == maxRounds-1 {
-			now.awaitTick(ctx)
-		}
-		if !before.add() || !after.add() {
-			return nil
-		}
+	d := j.difference(diff.Removed, j.uninstallChanges(objects, j.target))
+	d.ChartBefore = j.masked(j.chart.name)
+	j.markData(d, j.hr, installed{target: j.target, objects: objects}, installed{})
+	return d
+}
+
+// uninstallChanges leaves out the CRDs of crds/, which Helm never removes.
+func (j *job) uninstallChanges(objects []object, target plan.Target) []diff.Change {
+	side := j.sideOf(objects)
+	scope := diff.Scope{Namespace: target.Namespace, Events: release.EventsOf(j.hr, plan.Uninstall)}
+	return diff.Compare(side, diff.Side{Hooks: side.Hooks}, scope)
+}
+
+// changed returns nil for a change that does nothing.
+func changed(ctx context.Context, old, now *job) *Difference {
+	before := installed{target: old.target, chartName: old.chartName()}
+	after := installed{target: now.target, chartName: now.chartName()}
+	verb := plan.Upgrade
+	if whyReinstall(now.hr, before, after) != "" {
+		verb = plan.Install
 	}
-	d := now.difference(diff.Changed, now.upgraded(changes, before.objects, after.objects))
-	d.ChartBefore, d.ChartAfter = old.masked(old.chart.name), now.masked(now.chart.name)
-	now.markData(d, now.hr,
-		installed{old.target, old.chartName(), before.objects},
-		installed{now.target, now.chartName(), after.objects})
+	var ok bool
+	if before.objects, after.objects, ok = renderBoth(ctx, old, now, verb); !ok {
+		return nil
+	}
+	why := old.stamp().Difference(now.stamp())
+	var notes []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(old.unread)), maps.Keys(now.unread))))) {
 		if old.unread[name] != now.unread[name] {
-			d.Notes = append(d.Notes, now.masked("the encrypted values in "+name+" changed"))
+			notes = append(notes, now.masked("the encrypted values in "+name+" changed"))
 		}
 	}
-	if len(d.Objects)+len(d.Notes) == 0 {
+	changes := append(
+		now.crdChanges(before.objects, after.objects, verb),
+		diff.Compare(old.sideOf(before.objects), now.sideOf(after.objects), now.scope(verb))...,
+	)
+	// A chart in the repository may be edited with no new version. What that does once it is released is shown.
+	edited := old.chart.digest() != now.chart.digest() &&
+		slices.ContainsFunc(changes, func(c diff.Change) bool { return c.Action != diff.Unchanged })
+	revised := why != "" || len(notes) > 0 || verb == plan.Install
+	if !revised && !edited {
 		return nil
 	}
+	d := now.difference(diff.Changed, changes)
+	d.ChartBefore, d.ChartAfter = old.masked(old.chart.name), now.masked(now.chart.name)
+	d.NewRevision, d.Notes = revised, notes
+	now.markData(d, now.hr, before, after)
+	now.noteAction(d, before, why)
 	return d
 }
 
-// lone describes a release that only one side has.
-func lone(before, after *sample) *Difference {
-	if after.job != nil {
-		d := after.job.difference(diff.Added, diff.Objects(nil, plain(after.objects), after.job.target.Namespace))
-		d.ChartAfter = after.job.masked(after.job.chart.name)
-		return d
+// renderBoth renders both sides as for verb, and reports any failure.
+func renderBoth(ctx context.Context, old, now *job, verb plan.Verb) (before, after []object, ok bool) {
+	before, oldErr := old.renderFor(ctx, verb)
+	after, newErr := now.renderFor(ctx, verb)
+	if err := errors.Join(oldErr, newErr); err != nil && verb == plan.Upgrade && !errors.Is(err, render.ErrLimit) {
+		// Some charts refuse an upgrade unless lookup finds their passwords.
+		if before, after, ok = renderBoth(ctx, old, now, plan.Install); ok {
+			now.session.warnf("%s", now.say("it is compared as a first install renders it, since it does not render "+
+				"as an upgrade without a cluster. To see the upgrade, use --live"))
+		}
+		return before, after, ok
 	}
-	d := before.job.difference(diff.Removed, diff.Objects(plain(uninstalled(before.objects)), nil, before.job.target.Namespace))
-	d.ChartBefore = before.job.masked(before.job.chart.name)
-	before.job.markData(d, before.job.hr, installed{target: before.job.target, objects: before.objects}, installed{})
-	return d
+	oldFailed, newFailed := old.fail(oldErr), now.fail(newErr)
+	return before, after, !oldFailed && !newFailed
 }
 
-// uninstalled leaves out the CRDs of crds/, which Helm never removes.
-func uninstalled(objects []object) []object {
-	return slices.DeleteFunc(slices.Clone(objects), func(o object) bool { return o.template == "" })
+// noteAction adds what the objects don't show: the hooks of an uninstall that comes first, or a revision for no object.
+func (j *job) noteAction(d *Difference, before installed, why string) {
+	switch {
+	case d.Reinstall:
+		isObject := func(c diff.Change) bool { return c.Role != diff.AsHook }
+		d.Objects = append(slices.DeleteFunc(j.uninstallChanges(before.objects, before.target), isObject), d.Objects...)
+	case why != "" && len(d.Notes) == 0 && diff.OnlyHooks(d.Objects):
+		d.Notes = append(d.Notes, "a new revision is made, though no object changes, as "+why)
+	}
+}
+
+func (j *job) scope(verb plan.Verb) diff.Scope {
+	return diff.Scope{Namespace: j.target.Namespace, Events: release.EventsOf(j.hr, verb)}
 }
 
 func (j *job) difference(action diff.Action, changes []diff.Change) *Difference {
 	key := j.shown()
 	return &Difference{Namespace: key.Namespace, Name: key.Name, Action: action, Objects: append([]diff.Change{}, changes...)}
-}
-
-// upgraded drops the changes to crds/ that an upgrade would not make, and warns of those that a user may expect.
-func (j *job) upgraded(changes []diff.Change, before, after []object) []diff.Change {
-	policy := j.hr.GetUpgrade().CRDs
-	return slices.DeleteFunc(changes, func(c diff.Change) bool {
-		among := after
-		if c.Action == diff.Removed {
-			among = before
-		}
-		if c.Kind != crdKind || !slices.ContainsFunc(among, func(o object) bool { return o.template == "" && o.GetName() == c.Name }) {
-			return false
-		}
-		if c.Action != diff.Removed && (policy == helmv2.CreateReplace || c.Action == diff.Added && policy != helmv2.Skip) {
-			return false
-		}
-		if c.Action != diff.Removed {
-			j.session.warnf("%s", j.say(fmt.Sprintf("the chart's CRD %s differs, and an upgrade leaves it as it is. To apply it, set spec.upgrade.crds to %s",
-				c.Name, helmv2.CreateReplace)))
-		}
-		return true
-	})
-}
-
-// sample is a release's objects, with diff.Random wherever its renders so far have differed.
-type sample struct {
-	job     *job
-	render  func() ([]object, error)
-	objects []object
-	begun   bool
-}
-
-// add renders once more, and reports any failure.
-func (s *sample) add() bool {
-	objects, err := s.render()
-	if s.job.fail(err) {
-		return false
-	}
-	if !s.begun {
-		s.objects, s.begun = objects, true
-		return true
-	}
-	for i, other := range pair(s.objects, objects) {
-		if other != nil {
-			diff.Blend(s.objects[i].Object, other, diff.Random)
-		}
-	}
-	return true
-}
-
-// awaitTick lets the next render see another second than those before it, if the chart looks at the time.
-func (j *job) awaitTick(ctx context.Context) {
-	if loaded, err := j.chart.load(); err != nil || !readsClock(loaded) {
-		return
-	}
-	select {
-	case <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
-	case <-ctx.Done():
-	}
 }

@@ -60,7 +60,7 @@ func whyReinstall(hr *helmv2.HelmRelease, before, after installed) string {
 
 // placed returns the objects that an action may delete, each in its namespace, and named as the diff names them.
 func (j *job) placed(release installed) []*unstructured.Unstructured {
-	objects := plain(slices.DeleteFunc(uninstalled(release.objects), func(o object) bool { return o.hook }))
+	objects := j.sideOf(release.objects).Objects
 	scopes := manifest.ScopesOf(objects)
 	for i, original := range objects {
 		objects[i] = original.DeepCopy()

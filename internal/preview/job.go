@@ -10,6 +10,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/artifact"
 	"github.com/helmrun/helmrun/internal/gitops"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/redact"
@@ -35,7 +36,9 @@ type job struct {
 	// err is why it can't be rendered.
 	err error
 
-	chart *loadedChart
+	// chart and described are set by fetch.
+	chart     *loadedChart
+	described artifact.Chart
 }
 
 // prepare returns nil if the side has no such release.
@@ -80,6 +83,9 @@ func same(ctx context.Context, before, after *job) bool {
 	newChart, newErr := after.request.Key(ctx)
 	return oldErr == nil && newErr == nil && oldChart == newChart
 }
+
+// stamp is that of a revision which is made from the job. It needs the chart.
+func (j *job) stamp() plan.Stamp { return j.values.Desired(j.described).Stamp(j.hr) }
 
 func (j *job) mask() *redact.Masker {
 	if j.secrets == nil {

@@ -2,11 +2,10 @@ package preview
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
@@ -55,7 +54,7 @@ func (s *Session) CompareLive(ctx context.Context, cluster *kube.Cluster, at Pla
 			return nil
 		}
 		j.warn()
-		d, err := (&liveJob{job: j, cluster: cluster}).compare(ctx)
+		d, err := (&liveJob{job: j, cluster: cluster, now: time.Now()}).compare(ctx)
 		if j.fail(err) {
 			return nil
 		}
@@ -110,7 +109,10 @@ type liveJob struct {
 	*job
 	cluster *kube.Cluster
 	// record is nil if nothing is installed.
-	record *helmrelease.Release
+	record      *helmrelease.Release
+	recordStamp plan.Stamp
+	// now is the time that each of the release's renders sees.
+	now time.Time
 	// installedAs is where the release is, which the repository may have changed.
 	installedAs plan.Target
 	// lookedUp masks what templates have read from Secrets. It is nil if they have read none.
@@ -118,7 +120,7 @@ type liveJob struct {
 }
 
 // findRecord looks for the release that the cluster's HelmRelease has, which may have another name than is wanted.
-func (j *liveJob) findRecord(ctx context.Context) (stamp plan.Stamp, err error) {
+func (j *liveJob) findRecord(ctx context.Context) (err error) {
 	j.installedAs = j.target
 	var live helmv2.HelmRelease
 	// Whoever may not read the HelmRelease can still compare the release.
@@ -128,15 +130,14 @@ func (j *liveJob) findRecord(ctx context.Context) (stamp plan.Stamp, err error) 
 		}
 	}
 	helm := release.Release{Cluster: j.cluster, Object: j.hr, Target: j.installedAs}
-	if j.record, stamp, err = helm.Deployed(ctx); err != nil {
-		return stamp, fmt.Errorf("reading Helm release %s: %w", j.installedAs, err)
+	if j.record, j.recordStamp, err = helm.Deployed(ctx); err != nil {
+		return fmt.Errorf("reading Helm release %s: %w", j.installedAs, err)
 	}
-	return stamp, nil
+	return nil
 }
 
 func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
-	stamp, err := j.findRecord(ctx)
-	if err != nil {
+	if err := j.findRecord(ctx); err != nil {
 		return nil, err
 	}
 	recorded, err := j.recorded()
@@ -144,63 +145,47 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 		return nil, err
 	}
 	if j.request == nil && j.err == nil {
-		d := j.describe(diff.Removed, diff.Objects(plain(recorded), nil, j.installedAs.Namespace))
+		d := j.describe(diff.Removed, j.uninstallChanges(recorded, j.installedAs))
 		j.markData(d, j.hr, installed{target: j.installedAs, objects: recorded}, installed{})
 		return d, nil
 	}
-	after := &sample{job: j.job, render: func() ([]object, error) { return j.renderLive(ctx, nil) }}
-	if err := j.fetch(ctx); err != nil || !after.add() {
+	if err := j.fetch(ctx); err != nil {
 		return nil, err
 	}
-	if j.record == nil {
-		return j.describe(diff.Added, diff.Objects(nil, plain(after.objects), j.target.Namespace)), nil
+	before, after := installed{target: j.installedAs}, installed{target: j.target, chartName: j.chartName()}
+	verb, why := plan.Install, ""
+	if j.record != nil {
+		before.chartName = j.record.Chart.Name()
+		verb, why = j.nextAction(before, after)
 	}
-	// No record holds the CRDs of crds/.
-	for _, o := range after.objects {
-		if o.template == "" {
-			recorded = append(recorded, object{Unstructured: o.DeepCopy()})
-		}
-	}
-	before, err := asInCluster(ctx, j.cluster, recorded, j.installedAs.Namespace)
+	in, err := j.liveInput(verb)
 	if err != nil {
 		return nil, err
 	}
-	var changes []diff.Change
-	for round := 1; ; round++ {
-		if changes = diff.AgainstApplied(plain(before), plain(after.objects), j.target.Namespace); len(changes) == 0 || round == maxRounds {
-			break
-		}
-		if round == maxRounds-1 {
-			j.awaitTick(ctx)
-		}
-		if !after.add() {
-			return nil, nil
-		}
+	if after.objects, err = renderMarked(ctx, in, j.renderLive); err != nil {
+		return nil, err
 	}
-	changes = j.upgraded(changes, before, after.objects)
-	// The cluster's side holds whatever Secrets it was made from, which no masker knows.
-	formerLookups := j.lookedUp == nil && stamp.Lookups == plan.SecretsLookedUp
-	if j.secrets != nil || j.values.FromSecret || stamp.SecretValues || len(j.unread) > 0 || formerLookups {
-		hideValues(changes)
-	} else if j.lookedUp != nil {
-		j.hideLookedUp(ctx, changes, after.objects)
+	if before.objects, err = j.deployed(ctx, recorded, after.objects, verb); err != nil {
+		return nil, err
+	}
+	crds, err := j.liveCRDChanges(ctx, after.objects, verb)
+	if err != nil {
+		return nil, err
+	}
+	changes := diff.Compare(j.sideOf(before.objects), j.sideOf(after.objects), j.scope(verb))
+	j.hideSecrets(ctx, changes, in, j.sideOf(before.objects), j.sideOf(after.objects), j.scope(verb))
+	changes = append(crds, changes...)
+	if j.record == nil {
+		return j.describe(diff.Added, changes), nil
 	}
 	d := j.describe(diff.Changed, changes)
-	j.markData(d, j.hr,
-		installed{j.installedAs, j.record.Chart.Name(), before},
-		installed{j.target, j.chartName(), after.objects})
+	d.NewRevision = verb != plan.None
+	j.markData(d, j.hr, before, after)
+	j.noteAction(d, before, why)
 	if len(d.Objects)+len(d.Notes) == 0 {
 		return nil, nil
 	}
 	return d, nil
-}
-
-func hideValues(changes []diff.Change) {
-	for _, change := range changes {
-		for i, field := range change.Fields {
-			change.Fields[i] = diff.Field{Path: field.Path, Action: field.Action, Hidden: true}
-		}
-	}
 }
 
 func (j *liveJob) describe(action diff.Action, changes []diff.Change) *Difference {
@@ -235,33 +220,4 @@ func (j *liveJob) recorded() ([]object, error) {
 		return nil, fmt.Errorf("reading revision %d of Helm release %s: %w", j.record.Version, j.target, err)
 	}
 	return j.objectsOf(documents, j.record.Hooks)
-}
-
-// renderLive renders as for the installed revision: were it the next, a chart that prints its revision would always differ.
-func (j *liveJob) renderLive(ctx context.Context, rewriteLookup func([]byte) ([]byte, error)) ([]object, error) {
-	in, err := j.input(j.values.Values)
-	if err != nil {
-		return nil, err
-	}
-	in.Cluster = j.cluster.Config
-	in.OnLookup, in.RewriteLookup = j.noteLookup, rewriteLookup
-	if upgrade := j.hr.GetUpgrade(); j.record != nil {
-		in.Revision, in.IsUpgrade, in.IncludeCRDs = j.record.Version, j.record.Version > 1, upgrade.CRDs != helmv2.Skip
-		in.Schema.Skip = upgrade.DisableSchemaValidation || j.session.opts.SkipSchemaValidation
-		if upgrade.PreserveValues {
-			in.Chart = new(*in.Chart)
-			if in.Chart.Values, err = chartutil.CoalesceValues(j.record.Chart, j.record.Config); err != nil {
-				return nil, err
-			}
-			in.Values = chartutil.CoalesceTables(in.Values, j.record.Config)
-		}
-	}
-	objects, err := j.render(ctx, in)
-	for _, o := range objects {
-		foldSecret(o.Unstructured)
-	}
-	if err = j.wipeError(ctx, in, err); err != nil && j.lookedUp != nil {
-		err = errors.New(j.lookedUp.String(err.Error()))
-	}
-	return objects, err
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/helmrun/helmrun/internal/decoy"
 	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/render"
 )
 
 // noteLookup has the data of a Secret that a template looks up masked.
@@ -32,34 +34,62 @@ func (j *liveJob) noteLookup(found *unstructured.Unstructured) {
 // maskedLive is masked, for looked-up values too.
 func (j *liveJob) maskedLive(text string) string { return j.lookedUp.String(j.masked(text)) }
 
-// hideLookedUp hides the changed fields that come out otherwise when lookup finds decoys. rendered is the new side.
-func (j *liveJob) hideLookedUp(ctx context.Context, changes []diff.Change, rendered []object) {
-	if len(changes) == 0 {
+// hideSecrets hides in changes, which are those from before to after, what may have come from a Secret.
+// in is what after was rendered from.
+func (j *liveJob) hideSecrets(
+	ctx context.Context, changes []diff.Change, in render.Input, before, after diff.Side, scope diff.Scope,
+) {
+	// The cluster's side holds whatever Secrets it was made from, which no masker knows.
+	formerLookups := j.lookedUp == nil && j.recordStamp.Lookups == plan.SecretsLookedUp
+	secretValues := j.secrets != nil || j.values.FromSecret || j.recordStamp.SecretValues || len(j.unread) > 0
+	hasFields := slices.ContainsFunc(changes, func(c diff.Change) bool { return len(c.Fields) > 0 })
+	if !hasFields || !secretValues && !formerLookups && j.lookedUp == nil {
 		return
 	}
-	decoys, err := j.renderLive(ctx, decoy.Secrets)
-	if err != nil {
-		hideValues(changes)
-		return
+	var public []diff.Side
+	// Nothing tells which of the values that an upgrade preserves are secret.
+	if preserved := j.record != nil && j.hr.GetUpgrade().PreserveValues; !preserved || !secretValues {
+		if j.secrets != nil {
+			in.Values = j.secrets.decoys
+		}
+		in.RewriteLookup, in.OnLookup, in.Schema.Skip = decoy.Secrets, nil, true
+		if decoys, err := renderMarked(ctx, in, j.renderLive); err == nil {
+			public = append(public, j.sideOf(decoys))
+		}
 	}
-	derived := diff.AgainstApplied(plain(decoys), plain(rendered), j.target.Namespace)
+	var derived []diff.Change
+	pathsOnly := secretValues || formerLookups || public == nil
+	if !pathsOnly {
+		derived = diff.Compare(public[0], after, scope)
+	}
+	vouched := diff.PublicOnly(before, after, public, scope)
 	for i, change := range changes {
-		at := slices.IndexFunc(derived, func(other diff.Change) bool {
-			return other.Kind == change.Kind && other.Namespace == change.Namespace && other.Name == change.Name
-		})
-		if at < 0 {
+		if change.Action == diff.Added {
+			changes[i], vouched = nextAdded(vouched)
 			continue
 		}
-		if derived[at].Action != diff.Changed {
-			hideValues(changes[i : i+1])
-		}
 		for k, field := range change.Fields {
-			overlaps := func(other diff.Field) bool {
-				return strings.HasPrefix(field.Path, other.Path) || strings.HasPrefix(other.Path, field.Path)
-			}
-			if slices.ContainsFunc(derived[at].Fields, overlaps) {
+			if pathsOnly || overlaps(derived, change, field) {
 				change.Fields[k] = diff.Field{Path: field.Path, Action: field.Action, Hidden: true}
 			}
 		}
 	}
+}
+
+// nextAdded returns the first added object among changes, and the changes after it.
+func nextAdded(changes []diff.Change) (diff.Change, []diff.Change) {
+	at := slices.IndexFunc(changes, func(c diff.Change) bool { return c.Action == diff.Added })
+	return changes[at], changes[at+1:]
+}
+
+// overlaps says whether any of others is of a change's field, of a part of it, or of what holds it.
+func overlaps(others []diff.Change, change diff.Change, field diff.Field) bool {
+	return slices.ContainsFunc(others, func(other diff.Change) bool {
+		if other.Kind != change.Kind || other.Namespace != change.Namespace || other.Name != change.Name {
+			return false
+		}
+		return other.Action == diff.Added || slices.ContainsFunc(other.Fields, func(f diff.Field) bool {
+			return strings.HasPrefix(field.Path, f.Path) || strings.HasPrefix(f.Path, field.Path)
+		})
+	})
 }

@@ -33,7 +33,7 @@ func (r Report) markdown(out *strings.Builder) {
 	}
 	sections, needed := make([]string, len(r.Releases)), 0
 	for i, release := range r.Releases {
-		sections[i] = marksFirst(release.body(false))
+		sections[i] = marksFirst(release.body(diff.Options{}))
 		needed += len(sections[i]) + leastSection
 	}
 	for i, release := range r.Releases {
@@ -47,6 +47,9 @@ func (r Report) markdown(out *strings.Builder) {
 			room = max(leastSection, room/(len(r.Releases)-i))
 		}
 		needed -= len(sections[i]) + leastSection
+		if len(sections[i]) > room {
+			sections[i] = marksFirst(release.body(diff.Options{MaxBytes: room - leastSection/2}))
+		}
 		heading := strings.ReplaceAll(diff.Printable(release.heading()), "`", "'")
 		fmt.Fprintf(out, "\n#### `%s`\n\n%s", heading, fenced("diff", sections[i], room))
 	}

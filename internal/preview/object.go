@@ -5,9 +5,12 @@ import (
 	"maps"
 	"slices"
 
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/release"
 )
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
@@ -17,8 +20,11 @@ type object struct {
 	*unstructured.Unstructured
 	// template is the file that made it. It is empty for a CRD from a chart's crds/ folder.
 	template string
-	hook     bool
+	// hook is nil unless the object is one.
+	hook *helmrelease.Hook
 }
+
+func (o object) inCRDs() bool { return o.template == "" }
 
 func plain(objects []object) []*unstructured.Unstructured {
 	all := make([]*unstructured.Unstructured, len(objects))
@@ -28,19 +34,41 @@ func plain(objects []object) []*unstructured.Unstructured {
 	return all
 }
 
-// pair returns the content of each object's counterpart in another render, or nil. Names may differ, so it goes by place.
+// crdsOf returns the CRDs of crds/.
+func crdsOf(objects []object) []*unstructured.Unstructured {
+	return plain(slices.DeleteFunc(slices.Clone(objects), func(o object) bool { return !o.inCRDs() }))
+}
+
+// sideOf returns what the templates made, as one side of a diff.
+func (j *job) sideOf(objects []object) diff.Side {
+	var side diff.Side
+	for _, o := range objects {
+		if o.hook != nil {
+			events := release.EventsOfHook(j.hr, o.hook)
+			side.Hooks = append(side.Hooks, diff.Hook{Unstructured: o.Unstructured, Events: events, Weight: o.hook.Weight})
+		} else if !o.inCRDs() {
+			side.Objects = append(side.Objects, o.Unstructured)
+		}
+	}
+	return side
+}
+
+// pair returns the content of each object's counterpart in another render, or nil.
 func pair(objects, others []object) []map[string]any {
-	type place struct{ template, kind string }
-	queues := map[place][]map[string]any{}
-	for _, o := range others {
-		at := place{o.template, o.GetKind()}
-		queues[at] = append(queues[at], o.Object)
+	byTemplate := func(objects []object) map[string][]*unstructured.Unstructured {
+		groups := map[string][]*unstructured.Unstructured{}
+		for _, o := range objects {
+			groups[o.template] = append(groups[o.template], o.Unstructured)
+		}
+		return groups
+	}
+	otherGroups, queues := byTemplate(others), map[string][]map[string]any{}
+	for template, group := range byTemplate(objects) {
+		queues[template] = diff.Counterparts(group, otherGroups[template])
 	}
 	counterparts := make([]map[string]any, len(objects))
 	for i, o := range objects {
-		if at := (place{o.template, o.GetKind()}); len(queues[at]) > 0 {
-			counterparts[i], queues[at] = queues[at][0], queues[at][1:]
-		}
+		counterparts[i], queues[o.template] = queues[o.template][0], queues[o.template][1:]
 	}
 	return counterparts
 }

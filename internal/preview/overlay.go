@@ -12,16 +12,20 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // asInCluster returns the recorded objects that the cluster still has, each with the cluster's values in the recorded fields.
 // Fields that the server or others have added are left out, as an upgrade leaves them alone. Hooks come and go, and stay as recorded.
-func asInCluster(ctx context.Context, cluster *kube.Cluster, recorded []object, namespace string) ([]object, error) {
-	var present []object
+// applied has the same objects, each beside its record.
+func asInCluster(
+	ctx context.Context, cluster *kube.Cluster, recorded []object, namespace string,
+) (present []object, applied []diff.Applied, err error) {
 	for _, o := range recorded {
 		foldSecret(o.Unstructured)
-		if !o.hook && o.GetName() != "" {
+		record := o.DeepCopy()
+		if o.hook == nil && o.GetName() != "" {
 			live := &unstructured.Unstructured{}
 			live.SetGroupVersionKind(o.GroupVersionKind())
 			key := client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), namespace), Name: o.GetName()}
@@ -29,20 +33,17 @@ func asInCluster(ctx context.Context, cluster *kube.Cluster, recorded []object, 
 			case kube.Missing(err):
 				continue
 			case err != nil:
-				return nil, fmt.Errorf("reading %s %s: %w", o.GetKind(), key, err)
+				return nil, nil, fmt.Errorf("reading %s %s: %w", o.GetKind(), key, err)
 			}
 			foldSecret(live)
 			// The server decides these.
 			live.SetNamespace(o.GetNamespace())
 			live.Object["status"] = o.Object["status"]
-			if labels := o.GetLabels(); o.template == "" {
-				live.SetLabels(labels)
-			}
 			overlay(o.Object, live.Object, o.GetKind() == secretKind || o.GetKind() == "ConfigMap")
 		}
-		present = append(present, o)
+		present, applied = append(present, o), append(applied, diff.Applied{Recorded: record, Live: o.Unstructured})
 	}
-	return present, nil
+	return present, applied, nil
 }
 
 // overlay returns the live value where it means something else than the recorded one. nil means that it is gone.

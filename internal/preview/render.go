@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/manifest"
+	"github.com/helmrun/helmrun/internal/render"
 )
 
 // RenderOptions says what Render returns.
@@ -77,17 +79,26 @@ func (j *job) rendered(ctx context.Context, showSecrets bool) (*Rendered, error)
 	return rendered, err
 }
 
-func (j *job) renderInto(ctx context.Context, into *Rendered, showSecrets bool) (err error) {
-	var objects []object
-	if !showSecrets {
-		objects, err = j.renderWiped(ctx, false)
-	} else if in, failed := j.input(j.values.Values); failed == nil {
-		objects, err = j.render(ctx, in)
-	} else {
-		err = failed
-	}
+func (j *job) renderInto(ctx context.Context, into *Rendered, showSecrets bool) error {
+	in, err := j.input()
 	if err != nil {
 		return err
+	}
+	in.StandIns = render.ForPrinting
+	with := j.renderWiped
+	if showSecrets {
+		with = j.render
+	}
+	objects, random, err := with(ctx, in)
+	if err != nil {
+		return err
+	}
+	if random && showSecrets {
+		j.session.warnf("%s", j.say("the chart's random values and keys are stand-ins, which anyone can compute. "+
+			"Don't apply this output"))
+	}
+	if !in.IncludeCRDs {
+		objects = slices.DeleteFunc(objects, object.inCRDs)
 	}
 	var text bytes.Buffer
 	for _, o := range objects {

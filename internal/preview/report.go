@@ -101,7 +101,7 @@ func (r Report) Write(w io.Writer, format Format, color bool) error {
 			if color {
 				heading = "\x1b[1m" + heading + "\x1b[0m"
 			}
-			out.WriteString(heading + "\n" + release.body(color) + "\n")
+			out.WriteString(heading + "\n" + release.body(diff.Options{Color: color}) + "\n")
 		}
 		out.WriteString(r.Summary() + "\n")
 	}
@@ -119,11 +119,11 @@ func (d *Difference) heading() string {
 	return strings.TrimSuffix(fmt.Sprintf("HelmRelease %s/%s %s (%s)", d.Namespace, d.Name, d.Action, chart), " ()")
 }
 
-func (d *Difference) body(color bool) string {
+func (d *Difference) body(opts diff.Options) string {
 	var out strings.Builder
 	for _, note := range d.Notes {
 		out.WriteString("~ " + diff.Printable(note) + "\n")
 	}
-	_ = diff.Write(&out, d.Objects, diff.Options{Color: color}) // A builder takes any write.
+	_ = diff.Write(&out, d.Objects, opts) // A builder takes any write.
 	return out.String()
 }

@@ -39,7 +39,7 @@ func (j *job) wipeError(ctx context.Context, in render.Input, err error) error {
 		return err
 	}
 	in.Values, in.Schema.Skip = chartutil.CoalesceTables(runtime.DeepCopyJSON(j.secrets.decoys), in.Values), true
-	_, other := j.render(ctx, in)
+	_, _, other := j.render(ctx, in)
 	if other == nil {
 		return errors.New(decoy.MaskAllButTemplates(j.secrets.mask.String(err.Error()), in.Chart, nil))
 	}

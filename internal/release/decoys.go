@@ -3,7 +3,9 @@ package release
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -17,23 +19,33 @@ import (
 	"github.com/helmrun/helmrun/internal/values"
 )
 
-// diffSide is one of the two manifests that a preview compares.
+// diffSide is one of the two revisions that a preview compares.
 type diffSide struct {
-	manifest string
+	diff.Side
 	// decoys renders the same with decoys in the place of secret values. It is nil if no Secret went into it.
 	decoys *render.Input
 }
 
 // renderChanges renders the next revision, and compares it with current, which is nil for an install.
+// The output has real random values, and the changes have none.
 func (r Release) renderChanges(
 	ctx context.Context, in Input, input render.Input, base plan.Revision, current *helmrelease.Release,
 ) (*render.Output, []diff.Change, error) {
+	input.Now = time.Now()
 	read := watchLookups(&input)
 	output, err := r.render(ctx, input)
 
 	var before, after diffSide
+	if err == nil {
+		after.Side, err = r.nextSide(ctx, input, output)
+	}
+	verb := plan.Install
 	if current != nil {
-		before = r.recordedSide(current, base, in.Values, input)
+		var unreadable error
+		if before, unreadable = r.recordedSide(current, base, in.Values, input); unreadable != nil {
+			return nil, nil, unreadable
+		}
+		verb = plan.Upgrade
 	}
 	preserved := current != nil && r.Object.GetUpgrade().PreserveValues
 	if in.Values.FromSecret || len(read.names) > 0 || preserved && before.decoys != nil {
@@ -50,9 +62,12 @@ func (r Release) renderChanges(
 	if err != nil {
 		return nil, nil, r.maskRenderError(ctx, err, after.decoys, slices.Concat(in.Values.Secrets, read.values))
 	}
-	after.manifest = output.Manifest
-	changes, err := r.compare(ctx, before, after, r.Target.Namespace)
-	return output, changes, err
+	crds, err := r.PreviewCRDs(ctx, output.CRDs, CRDPolicy(r.Object, verb))
+	if err != nil {
+		return nil, nil, err
+	}
+	changes, err := r.compare(ctx, before, after, r.scope(verb))
+	return output, append(crds, changes...), err
 }
 
 // rollbackChanges compares the records of two revisions.
@@ -67,22 +82,33 @@ func (r Release) rollbackChanges(
 		Name: r.Target.Name, Cluster: r.Cluster.Config, Capabilities: capabilities,
 		PostRenderer: postrender.New(r.Object),
 	}
-	from := r.recordedSide(before, history.Content(before.Version), now, like)
-	to := r.recordedSide(after, history.Content(after.Version), now, like)
-	return r.compare(ctx, from, to, after.Namespace)
+	from, err := r.recordedSide(before, history.Content(before.Version), now, like)
+	if err != nil {
+		return nil, err
+	}
+	to, err := r.recordedSide(after, history.Content(after.Version), now, like)
+	if err != nil {
+		return nil, err
+	}
+	r.Target.Namespace = after.Namespace
+	return r.compare(ctx, from, to, r.scope(plan.Rollback))
 }
 
 // recordedSide returns a record as one side of a diff. What the record lacks for a render is taken from like.
 // If that is not what the revision was made with, fewer of its values come out the same, and so fewer are shown.
 func (r Release) recordedSide(
 	record *helmrelease.Release, revision plan.Revision, now values.Composed, like render.Input,
-) diffSide {
+) (diffSide, error) {
+	side, err := r.sideOf(record.Manifest, record.Hooks)
+	if err != nil {
+		return diffSide{}, fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
+	}
 	if !revision.HasSecretValues(r.Object) && !mayHaveLookedUpSecrets(record, revision) {
-		return diffSide{manifest: record.Manifest}
+		return diffSide{Side: side}, nil
 	}
 	like.Chart, like.Values = withSubchartsOf(like.Chart, record.Chart), r.recordedDecoys(record, revision, now)
 	like.Namespace, like.Revision, like.IsUpgrade = record.Namespace, record.Version, record.Version > 1
-	return diffSide{manifest: record.Manifest, decoys: &like}
+	return diffSide{Side: side, decoys: &like}, nil
 }
 
 func (r Release) recordedDecoys(
@@ -112,34 +138,34 @@ func withSubchartsOf(donor, recorded *chart.Chart) *chart.Chart {
 }
 
 // compare shows only the values that a render without the Secrets also has.
-func (r Release) compare(ctx context.Context, before, after diffSide, namespace string) ([]diff.Change, error) {
-	changes, err := diff.Manifests(before.manifest, after.manifest, namespace)
+func (r Release) compare(ctx context.Context, before, after diffSide, scope diff.Scope) ([]diff.Change, error) {
+	changes := diff.Compare(before.Side, after.Side, scope)
 	hasFields := slices.ContainsFunc(changes, func(change diff.Change) bool { return len(change.Fields) > 0 })
-	if err != nil || !hasFields || before.decoys == nil && after.decoys == nil {
-		return changes, err
+	if !hasFields || before.decoys == nil && after.decoys == nil {
+		return changes, nil
 	}
-	var public []string
+	var public []diff.Side
 	for _, side := range []diffSide{before, after} {
 		if side.decoys == nil {
-			public = append(public, side.manifest)
+			public = append(public, side.Side)
 			continue
 		}
-		output, err := r.renderDecoys(ctx, *side.decoys)
+		decoys, err := r.markedSide(ctx, withDecoyLookups(*side.decoys))
 		switch {
 		case err == nil:
-			public = append(public, output.Manifest)
+			public = append(public, decoys)
 		case Overtaken(err) || ctx.Err() != nil:
 			return nil, err
 		}
-		// Otherwise the chart refuses the decoys, and this side's values stay hidden.
+		// Otherwise the chart refuses the decoys, or they spoil its manifest, and this side's values stay hidden.
 	}
-	return diff.PublicOnly(before.manifest, after.manifest, public, namespace)
+	return diff.PublicOnly(before.Side, after.Side, public, scope), nil
 }
 
-func (r Release) renderDecoys(ctx context.Context, input render.Input) (*render.Output, error) {
+func withDecoyLookups(input render.Input) render.Input {
 	input.OnLookup, input.RewriteLookup = nil, decoy.Secrets
 	input.Schema.Skip, input.EnableDNS = true, false
-	return r.render(ctx, input)
+	return input
 }
 
 // maskRenderError masks what a template made of a secret value and then quoted in its error.
@@ -148,7 +174,7 @@ func (r Release) maskRenderError(ctx context.Context, err error, decoys *render.
 	if decoys == nil || quotesNoValue || ctx.Err() != nil {
 		return err
 	}
-	_, other := r.renderDecoys(ctx, *decoys)
+	_, other := r.render(ctx, withDecoyLookups(*decoys))
 	switch {
 	case Overtaken(other):
 		return other

@@ -20,7 +20,8 @@ import (
 type Preview struct {
 	// Against is the revision compared with, or 0 if there is none.
 	Against int
-	// Changes hide whatever either side made of a Secret's value.
+	// Changes are those of the CRDs, the objects and the hooks that will run, each with its diff.Role.
+	// They hide whatever either side made of a Secret's value.
 	Changes []diff.Change
 	// Refusal stops the change before its first write: it lacks a permission, or puts data at risk.
 	Refusal error
@@ -98,7 +99,13 @@ func (r Release) PreviewReinstall(ctx context.Context, install Preview, why stri
 	}
 	v := r.judge(ctx, removal{from: from, uninstall: true})
 	install.Against = history.Base().Number
-	install.Changes = append(diff.WithDecisions(nil, v.Decisions), install.Changes...)
+	last, err := r.record(ctx, history.Last().Number)
+	if err != nil {
+		return install, err
+	}
+	hooks := diff.Side{Hooks: r.hooksToCompare(last.Hooks)}
+	uninstall := diff.WithDecisions(diff.Compare(hooks, hooks, r.scope(plan.Uninstall)), v.Decisions)
+	install.Changes = append(uninstall, install.Changes...)
 	install.Refusal = cmp.Or(install.Refusal, r.checkRights(ctx, nil, from.objects))
 	// An uninstall that has begun has kept what it must, and can only be finished.
 	if install.Refusal == nil && history.Last().State != plan.Uninstalling {

@@ -24,8 +24,8 @@ type standIn func(d dice, args []any) any
 
 // randomFunctions has a stand-in for each template function that gives another result each time.
 var randomFunctions = map[string]standIn{
-	"randAlpha": letters, "randAlphaNum": letters, "randAscii": letters,
-	"randNumeric": func(d dice, args []any) any { return d.text("123456789", args[0].(int)) },
+	"randAlpha": letters, "randAlphaNum": lettersAndDigits, "randAscii": lettersAndDigits,
+	"randNumeric": func(d dice, args []any) any { return d.text(digits, args[0].(int)) },
 	"randInt":     func(d dice, args []any) any { return args[0].(int) + d.below(args[1].(int)-args[0].(int)) },
 	"randBytes": func(d dice, args []any) any {
 		return base64.StdEncoding.EncodeToString([]byte(d.text(alphabet, args[0].(int))))
@@ -38,8 +38,12 @@ var randomFunctions = map[string]standIn{
 	"genSignedCertWithKey": certificateWithKey,
 }
 
-// alphabet makes text that is valid in any name, and that needs no quotes. It can't spell a boolean or null.
-const alphabet = "bcdghjkmpqvwxz"
+const (
+	// alphabet makes text that needs no quotes: it can't spell a boolean or null.
+	alphabet = "bcdghjkmpqvwxz"
+	// digits lacks the zero, which would begin an octal number.
+	digits = "123456789"
+)
 
 // dice are the choices of one call. With contrast, each choice comes out otherwise than without.
 type dice struct {
@@ -64,6 +68,16 @@ func (d dice) text(characters string, length int) string {
 }
 
 func letters(d dice, args []any) any { return d.text(alphabet, args[0].(int)) }
+
+// lettersAndDigits has some of each class, for a chart that checks a password's strength.
+func lettersAndDigits(d dice, args []any) any {
+	classes := []string{alphabet, digits, strings.ToUpper(alphabet)}
+	var text strings.Builder
+	for i := range args[0].(int) {
+		text.WriteString(d.text(classes[i%len(classes)], 1))
+	}
+	return text.String()
+}
 
 func uuid(d dice, _ []any) any {
 	hex := func(length int) string { return d.text("abcdef", length) }

@@ -55,13 +55,14 @@ spec:
                     state: {type: string, description: The state of that revision.}
                     allowDelete: {type: string, description: The HelmRelease's annotation helmrun.dev/allow-delete.}
                     cluster: {type: string, description: A digest of the address in the release's kubeconfig.}
+                    diffDigest: {type: string, description: "The digest of the whole diff, without the values of Secrets."}
                     pipeline: {type: string, description: The Pipeline that the annotation or the policy chose.}
                     action: {type: string, description: The first thing that a run would do.}
                     why: {type: string, description: Why it would.}
                     release: {type: string, description: "The Helm release, as namespace/name."}
                     url: {type: string, description: Where the chart is from.}
                     verified: {type: string, description: Who signed the chart.}
-                    summary: {type: string, description: How many objects would change.}
+                    summary: {type: string, description: "How many objects would change, and how many hooks would run."}
                     diff: {type: string, description: "What would change, without the values of Secrets."}
                 needsApproval: {type: boolean, description: "False where a Task decides, and not a person."}
                 runs:

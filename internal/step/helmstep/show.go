@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/internal/step"
@@ -101,7 +100,5 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 	if preview.Refusal != nil {
 		s.Log.Warnf("a deploy would stop: %v", preview.Refusal)
 	}
-	var text strings.Builder
-	err = diff.Write(&text, preview.Changes, diff.Options{})
-	return s.Mask.String(text.String()), err
+	return diffText(s, preview, 0), nil
 }

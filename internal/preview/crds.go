@@ -1,0 +1,59 @@
+package preview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/release"
+)
+
+// crdChanges returns what an action does with crds/, if the cluster has the CRDs among before.
+func (j *job) crdChanges(before, after []object, verb plan.Verb) []diff.Change {
+	policy := release.CRDPolicy(j.hr, verb)
+	changes := diff.CRDs(release.CRDsToApply(crdsOf(before), policy), release.CRDsToApply(crdsOf(after), policy))
+	return j.underPolicy(changes, verb)
+}
+
+// liveCRDChanges is crdChanges with the cluster's own CRDs.
+func (j *liveJob) liveCRDChanges(ctx context.Context, after []object, verb plan.Verb) ([]diff.Change, error) {
+	policy := release.CRDPolicy(j.hr, verb)
+	if policy == helmv2.Skip {
+		return nil, nil
+	}
+	crds := release.CRDsToApply(crdsOf(after), policy)
+	changes, err := release.Release{Cluster: j.cluster, Object: j.hr}.PreviewCRDs(ctx, crds, helmv2.CreateReplace)
+	if policy != helmv2.CreateReplace {
+		// Whoever made the CRD has labelled it, which is not worth a warning.
+		changes = slices.DeleteFunc(changes, func(c diff.Change) bool {
+			return c.Action == diff.Changed && !slices.ContainsFunc(c.Fields, inSpec)
+		})
+	}
+	return j.underPolicy(changes, verb), err
+}
+
+func inSpec(field diff.Field) bool { return strings.HasPrefix(field.Path, "spec.") }
+
+// underPolicy drops the changes to crds/ that an action would not make, and warns of those that a user may expect.
+func (j *job) underPolicy(changes []diff.Change, verb plan.Verb) []diff.Change {
+	policy := release.CRDPolicy(j.hr, verb)
+	if verb != plan.Install {
+		verb = plan.Upgrade
+	}
+	return slices.DeleteFunc(changes, func(c diff.Change) bool {
+		if policy == helmv2.CreateReplace || c.Action == diff.Added && policy != helmv2.Skip {
+			return false
+		}
+		if verb == plan.Upgrade || c.Action == diff.Changed {
+			j.session.warnf("%s", j.say(fmt.Sprintf(
+				"the chart's CRD %s differs, and an %s leaves it as it is. To apply it, set spec.%[2]s.crds to %s",
+				c.Name, verb, helmv2.CreateReplace)))
+		}
+		return true
+	})
+}
