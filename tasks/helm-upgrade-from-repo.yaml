@@ -53,6 +53,18 @@ spec:
         The bound claims that an upgrade may leave behind to start on empty ones, as Kind/name with commas
         between them, or *. They are kept. Without it, such an upgrade is refused.
       default: ""
+    - name: recreate
+      type: string
+      description: >-
+        The objects that are deleted and created again if an immutable field changes, as Kind/name with commas
+        between them, or *. One that holds data also needs allow-delete.
+      default: ""
+    - name: preflight
+      type: string
+      description: >-
+        With warn, the release goes on even if the API server refuses a dry run of it. With enforce, the default,
+        it stops before the first write.
+      default: ""
     - name: allow-remote-schemas
       type: string
       description: >-
@@ -117,6 +129,8 @@ spec:
         - {name: ignore-owner, value: $(params.ignore-owner)}
         - {name: allow-delete, value: $(params.allow-delete)}
         - {name: start-empty, value: $(params.start-empty)}
+        - {name: recreate, value: $(params.recreate)}
+        - {name: preflight, value: $(params.preflight)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
         - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}

@@ -143,10 +143,11 @@ policy:
     allowAccountTokens: false
   # Kinds that are never deleted, beside those that are known to hold data, as Kind or Kind.group.
   protectedKinds: []
-  # The engines and Pipelines that namespaces may or must use, and where data may be deleted. The first rule that
-  # matches applies; for requiredPipeline, the first that has it. For example:
+  # The engines and Pipelines that namespaces may or must use, where data may be deleted, and where the pre-flight
+  # only warns. The first rule that matches applies; for requiredPipeline, the first that has it. For example:
   #   - match: preview-*
   #     allowDelete: true
+  #     preflight: warn
   #   - match: team-*
   #     engines: [tekton]
   #     pipelines: [helm-release, audited-release]

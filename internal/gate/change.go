@@ -32,6 +32,8 @@ type Basis struct {
 	State    string `json:"state,omitempty"`
 	// AllowDelete is the HelmRelease's annotation of that name, which decides whether an object is shown as kept.
 	AllowDelete string `json:"allowDelete,omitempty"`
+	// Recreate is the annotation of that name, which decides whether an object may be deleted and created again.
+	Recreate string `json:"recreate,omitempty"`
 }
 
 // BasisOf returns the basis of a change to a release whose newest record is last.
@@ -39,7 +41,7 @@ func BasisOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string, 
 	return Basis{
 		Generation: hr.Generation, Chart: chart.String(), OCIDigest: chart.OCIDigest, Variant: chart.Variant,
 		ValuesDigest: valuesDigest, Revision: last.Number, State: string(last.State),
-		AllowDelete: hr.Annotations[names.AllowDeleteAnnotation],
+		AllowDelete: hr.Annotations[names.AllowDeleteAnnotation], Recreate: hr.Annotations[names.RecreateAnnotation],
 	}
 }
 
@@ -56,6 +58,8 @@ func (b Basis) Moved(now Basis) string {
 		return "the HelmRelease's spec has changed"
 	case b.AllowDelete != now.AllowDelete:
 		return "the annotation " + names.AllowDeleteAnnotation + " has changed"
+	case b.Recreate != now.Recreate:
+		return "the annotation " + names.RecreateAnnotation + " has changed"
 	case b.Revision != now.Revision:
 		return fmt.Sprintf("the release is now at revision %d, not %d", now.Revision, b.Revision)
 	case b.State != now.State:

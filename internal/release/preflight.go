@@ -73,7 +73,7 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 			Object: apply.Object{Want: r.newNamespace()}, Stage: preflight.Setup, OnlyIfMissing: true,
 		})
 	}
-	for _, crd := range next.crds {
+	for _, crd := range CRDsToApply(next.crds, crds) {
 		if crds != helmv2.Skip {
 			change.Writes = append(change.Writes, preflight.Write{
 				Object: r.crdToApply(crd), Stage: preflight.Setup, OnlyIfMissing: crds != helmv2.CreateReplace,

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/diff"
@@ -33,7 +32,7 @@ func CRDPolicy(hr *helmv2.HelmRelease, verb plan.Verb) helmv2.CRDsPolicy {
 func CRDsToApply(crds []*unstructured.Unstructured, policy helmv2.CRDsPolicy) []*unstructured.Unstructured {
 	var distinct []*unstructured.Unstructured
 	for _, crd := range crds {
-		at := slices.IndexFunc(distinct, func(other *unstructured.Unstructured) bool { return other.GetName() == crd.GetName() })
+		at := slices.IndexFunc(distinct, func(other *unstructured.Unstructured) bool { return kube.IDOf(other) == kube.IDOf(crd) })
 		if at < 0 {
 			distinct = append(distinct, crd)
 		} else if policy == helmv2.CreateReplace {
@@ -54,18 +53,19 @@ func (r Release) PreviewCRDs(
 	var unread []diff.Change
 	for _, crd := range CRDsToApply(crds, policy) {
 		crd = crd.DeepCopy()
+		r.place([]*unstructured.Unstructured{crd}, r.Target.Namespace)
 		crd.SetLabels(labels.Merge(crd.GetLabels(), labels.Set{
 			names.OriginNamespaceLabel: r.Object.Namespace, names.OriginNameLabel: names.LabelValue(r.Object.Name),
 		}))
 		live := &unstructured.Unstructured{}
 		live.SetGroupVersionKind(crd.GroupVersionKind())
-		err := r.Cluster.Client.Get(ctx, client.ObjectKey{Name: crd.GetName()}, live)
+		err := r.Cluster.Client.Get(ctx, client.ObjectKeyFromObject(crd), live)
 		forbidden := apierrors.IsForbidden(err)
 		switch {
 		case kube.Missing(err), forbidden && !r.servesKindOf(crd):
 			after = append(after, crd)
 		case err != nil && !forbidden:
-			return nil, fmt.Errorf("reading CustomResourceDefinition %s: %w", crd.GetName(), err)
+			return nil, fmt.Errorf("reading %s: %w", kube.RefOf(crd), err)
 		case policy != helmv2.CreateReplace:
 		case forbidden:
 			unread = append(unread, diff.Change{
@@ -81,15 +81,27 @@ func (r Release) PreviewCRDs(
 
 // servesKindOf tells whether a CRD exists from discovery, which anyone may read.
 func (r Release) servesKindOf(crd *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(servedKinds(crd), func(kind schema.GroupVersionKind) bool {
-		_, err := r.Cluster.Mapper.RESTMapping(kind.GroupKind())
-		return err == nil
-	})
+	for kind := range kube.Definitions(crd) {
+		if _, err := r.Cluster.Mapper.RESTMapping(kind); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // asStored returns what the replacement of a CRD sets, with the API server's defaults.
 // A CRD that the server would refuse is returned as it is.
 func asStored(crd *unstructured.Unstructured) *unstructured.Unstructured {
+	if kube.IDOf(crd).GroupKind != kube.CRDKind {
+		written := crd.DeepCopy()
+		delete(written.Object, "metadata")
+		delete(written.Object, "status")
+		written.SetNamespace(crd.GetNamespace())
+		written.SetName(crd.GetName())
+		written.SetLabels(crd.GetLabels())
+		written.SetAnnotations(crd.GetAnnotations())
+		return written
+	}
 	var typed apiextensionsv1.CustomResourceDefinition
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(crd.Object, &typed) != nil {
 		return crd

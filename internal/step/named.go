@@ -36,8 +36,8 @@ type Named struct {
 	// Timeout is a duration, or empty for the default.
 	Timeout       string
 	KubeConfigDir string
-	// AllowDelete and StartEmpty stand for the annotations of those names.
-	AllowDelete, StartEmpty string
+	// These stand for the annotations of those names.
+	AllowDelete, StartEmpty, Recreate, Preflight string
 }
 
 // AddFlags defines the flags that name the release.
@@ -80,6 +80,8 @@ func (o Subject) LoadNamed(ctx context.Context, s *Step, n Named, given workdir.
 	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{names.NoObjectAnnotation: "true"}}}
 	hr.Annotations[names.AllowDeleteAnnotation] = n.AllowDelete
 	hr.Annotations[names.StartEmptyAnnotation] = n.StartEmpty
+	hr.Annotations[names.RecreateAnnotation] = n.Recreate
+	hr.Annotations[names.PreflightAnnotation] = n.Preflight
 	if err := protect.CheckAnnotations(hr); err != nil {
 		return err
 	}

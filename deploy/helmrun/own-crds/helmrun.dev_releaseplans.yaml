@@ -54,6 +54,7 @@ spec:
                     revision: {type: integer, description: "The release's newest revision, or 0."}
                     state: {type: string, description: The state of that revision.}
                     allowDelete: {type: string, description: The HelmRelease's annotation helmrun.dev/allow-delete.}
+                    recreate: {type: string, description: The HelmRelease's annotation helmrun.dev/recreate.}
                     cluster: {type: string, description: A digest of the address in the release's kubeconfig.}
                     diffDigest: {type: string, description: "The digest of the whole diff, without the values of Secrets."}
                     pipeline: {type: string, description: The Pipeline that the annotation or the policy chose.}

@@ -70,6 +70,10 @@ func (c *Command) AddFlags(fs *pflag.FlagSet) {
 	c.named.AddDeleteFlag(fs)
 	fs.StringVar(&c.named.StartEmpty, "start-empty", "",
 		"`claims` that an upgrade may leave behind, to start on empty ones: Kind/name with commas between, or *")
+	fs.StringVar(&c.named.Recreate, "recreate", "",
+		"`objects` to delete and create again if an immutable field changes: Kind/name with commas between, or *")
+	fs.StringVar(&c.named.Preflight, "preflight", "",
+		"what a refused dry run does: the `mode` enforce, the default, stops the run, and warn goes on")
 	fs.BoolVar(&c.IgnoreOwner, "ignore-owner", false, "deploy the release even if a HelmRelease owns it")
 	c.values.addFlags(fs)
 	c.behaviour.addFlags(fs)

@@ -8,11 +8,15 @@ import (
 	"github.com/helmrun/helmrun/internal/preflight"
 	"github.com/helmrun/helmrun/internal/protect"
 	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/status"
 )
+
+// maxNotes bounds what a pre-flight adds to a plan.
+const maxNotes = 32 << 10
 
 // preflight fails if the API server would refuse any part of the previewed change, unless the release only warns.
 func (w *work) preflight(ctx context.Context, preview release.Preview) error {
-	readOnly := w.Given != nil && w.Given.Onlooker
+	readOnly := w.onlyLooks()
 	report, err := w.helm.Preflight(ctx, preview, readOnly)
 	if err != nil {
 		return err
@@ -27,14 +31,17 @@ func (w *work) preflight(ctx context.Context, preview release.Preview) error {
 		return nil
 	}
 	problems := report.Describe(protect.RulesFor(w.Release, w.Policy, w.helm.Target.Namespace))
-	if w.Policy.PreflightOnlyWarns(w.Release) {
-		w.note(append(notes, "Going on, as asked, though the pre-flight has found "+problems))
+	if readOnly || w.Policy.PreflightOnlyWarns(w.Release) {
+		w.note(append(notes, "The pre-flight only warns here. It has found "+problems))
 		return nil
 	}
 	w.note(notes)
 	return failure.New(failure.PreflightFailed, "nothing was changed, as the pre-flight of release %s has found %s",
 		w.helm.Target, problems)
 }
+
+// onlyLooks says that the run shows a diff, and deploys nothing.
+func (w *work) onlyLooks() bool { return w.Given != nil && w.Given.Onlooker }
 
 func preflightNotes(report preflight.Report) []string {
 	var notes []string
@@ -55,6 +62,6 @@ func (w *work) note(lines []string) {
 	text := strings.Join(lines, "\n") + "\n"
 	w.Log.Text("preflight", text)
 	if w.Change != nil {
-		w.Change.Preflight = w.Mask.String(text)
+		w.Change.Diff = status.Cut(w.Mask.String(text), maxNotes) + "\n" + w.Change.Diff
 	}
 }

@@ -81,7 +81,8 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 		return preview.Refusal
 	}
 	// An object that may not be read is the pre-flight's to report.
-	if err := w.helm.CheckOwners(ctx, preview); err != nil && !errors.Is(err, release.ErrUnreadable) {
+	err = w.helm.CheckOwners(ctx, preview)
+	if err != nil && !errors.Is(err, release.ErrUnreadable) && !w.onlyLooks() {
 		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
 		return s.Did(attempt)
 	}
