@@ -16,7 +16,7 @@ import (
 // Kubernetes' strategic merge patch is meant to do this, but takes a list's key to be unique. So it confuses
 // 53/TCP with 53/UDP, and two variables of one name with each other.
 type merger struct {
-	// onlyRemove sets nothing, and leaves a dropped field that someone has since given another value.
+	// onlyRemove sets no value, and leaves a dropped field that someone has since given another value.
 	onlyRemove bool
 }
 
@@ -60,8 +60,13 @@ func (m merger) mergeMap(v versions) map[string]any {
 	merged := map[string]any{}
 	maps.Copy(merged, live)
 	for key, value := range want {
-		if value != nil && (live[key] != nil || !m.onlyRemove) {
-			merged[key] = m.merge(v.field(key))
+		switch field := v.field(key); {
+		case value == nil:
+		case live[key] != nil || !m.onlyRemove:
+			merged[key] = m.merge(field)
+		case field.schema.goType == nil && isHollow(value) && len(field.previous) > 0:
+			// Server-side apply removes a list or a map with its last item. In a custom resource, that is not the same.
+			merged[key] = value
 		}
 	}
 	for key := range live {
@@ -163,6 +168,15 @@ func (v versions) keyOf(item any) string {
 	// Only a port has a protocol, and that is part of its key.
 	protocol, _ := fields["protocol"].(string)
 	return fmt.Sprint(fields[v.schema.mergeKey], "/", cmp.Or(protocol, "TCP"))
+}
+
+// isHollow says whether a value is an empty list, or a map that has nothing but hollow values.
+func isHollow(value any) bool {
+	if fields, isMap := value.(map[string]any); isMap {
+		return !slices.ContainsFunc(slices.Collect(maps.Values(fields)), func(child any) bool { return !isHollow(child) })
+	}
+	items, isList := value.([]any)
+	return isList && len(items) == 0
 }
 
 // covers says whether live has all that want states. Its maps may have more, such as defaults.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -38,10 +39,12 @@ func finishJob(r *rig) (name string) {
 	const complete = `{"status": {"startTime": "2020-01-01T00:00:00Z", "completionTime": "2020-01-01T00:00:01Z",
 		"succeeded": 1, "conditions": [{"type": "SuccessCriteriaMet", "status": "True"}, {"type": "Complete", "status": "True"}]}}`
 	testenv.Eventually(r.T, releasetest.Patience, func() error {
-		var jobs batchv1.JobList
+		var jobs unstructured.UnstructuredList
+		jobs.SetGroupVersionKind(batchv1.SchemeGroupVersion.WithKind("JobList"))
 		r.Must(r.Client.List(r.T.Context(), &jobs, client.InNamespace(r.Namespace)))
 		for _, job := range jobs.Items {
-			if name = job.Name; job.Status.Succeeded == 0 {
+			if _, done, _ := unstructured.NestedInt64(job.Object, "status", "succeeded"); !done {
+				name = job.GetName()
 				return r.Client.Status().Patch(r.T.Context(), &job, client.RawPatch(types.MergePatchType, []byte(complete)))
 			}
 		}

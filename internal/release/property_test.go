@@ -11,8 +11,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/go-logr/logr"
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -31,7 +33,10 @@ import (
 	"github.com/helmrun/helmrun/internal/toolbox"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	kube.RouteLibraryLogs(logr.Discard())
+	testenv.Main(m)
+}
 
 const (
 	defaultSeeds = 6
@@ -170,7 +175,7 @@ func deploy(r *releasetest.Rig, objects map[string]object, mode helmv2.ServerSid
 	cluster, err := kube.New(r.Config)
 	r.Must(err)
 	helm := release.Release{
-		Cluster: cluster, Object: hr, Target: plan.TargetOf(hr), Log: quiet{},
+		Cluster: cluster, Object: hr, Target: plan.TargetOf(hr), Log: quiet{}, Began: time.Now(),
 		Policy: policy.Policy{TrustedNamespaces: []string{"*"}},
 	}
 	in := release.Input{Archive: chart.Archive(t), Want: plan.Desired{Chart: artifact.Chart{Name: "app", Version: "1.0.0"}}}

@@ -46,14 +46,14 @@ type Cluster struct {
 // In the YAML that its methods take, $NS stands for the namespace and $IMAGE for the image.
 type Rig struct {
 	Cluster
-	T         *testing.T
+	T         testing.TB
 	Client    client.WithWatch
 	Namespace string
 	Repo      *testserver.HelmRepository
 }
 
 // Connect returns a rig with no namespace and no repository.
-func Connect(t *testing.T, cluster Cluster) *Rig {
+func Connect(t testing.TB, cluster Cluster) *Rig {
 	t.Helper()
 	connection, err := kube.New(cluster.Config)
 	if err != nil {
@@ -63,7 +63,7 @@ func Connect(t *testing.T, cluster Cluster) *Rig {
 }
 
 // New makes a rig that lasts as long as the test.
-func New(t *testing.T, cluster Cluster) *Rig {
+func New(t testing.TB, cluster Cluster) *Rig {
 	t.Helper()
 	return Connect(t, cluster).NewNamespace().furnished()
 }

@@ -125,6 +125,12 @@ func (c *checker) judge(ctx context.Context, s subject) (outcome, error) {
 	if result.summary += note; len(got.uncreated) == 0 {
 		result = got.drift.addTo(result)
 	}
+	if got.mistake != "" {
+		result.details = append(result.details, "helmrun: "+got.mistake)
+		if result.verdict == match || result.verdict == matchVarying {
+			result.verdict = mistaken
+		}
+	}
 	return result, err
 }
 

@@ -41,14 +41,7 @@ func tryDrift(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease
 	if err != nil {
 		return trial, err
 	}
-	expectNone := func(when string) error {
-		report, err := helm.Drift(ctx, history)
-		for _, o := range report.Objects {
-			trial.faults = append(trial.faults, when+", "+o.String())
-		}
-		return err
-	}
-	if err := expectNone("straight after the install"); err != nil || trial.faults != nil {
+	if err := trial.expectNone(ctx, cluster, hr, "straight after the install"); err != nil || trial.faults != nil {
 		return trial, err
 	}
 
@@ -82,8 +75,22 @@ func tryDrift(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease
 	if _, err := helm.CorrectDrift(ctx, history); err != nil {
 		trial.faults = append(trial.faults, err.Error())
 	}
-	err = expectNone("after a correction")
+	err = trial.expectNone(ctx, cluster, hr, "after a correction")
 	return trial, err
+}
+
+// expectNone notes any drift as a fault.
+func (t *driftTrial) expectNone(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease, when string) error {
+	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr)}
+	history, err := helm.History(ctx, cluster.Client, nil)
+	if err != nil {
+		return err
+	}
+	report, err := helm.Drift(ctx, history)
+	for _, o := range report.Objects {
+		t.faults = append(t.faults, when+", "+o.String())
+	}
+	return err
 }
 
 // replacement is a JSON patch's operation.
@@ -148,7 +155,7 @@ func replacements(pointer string, stated, live any) []replacement {
 // addTo puts the trial into a chart's outcome.
 func (t driftTrial) addTo(result outcome) outcome {
 	if len(t.faults) == 0 {
-		result.details = append(result.details, fmt.Sprintf("no drift; edits caught and undone: %d, in %d objects", t.edited, t.objects))
+		result.details = append(result.details, fmt.Sprintf("upgraded; no drift; edits caught and undone: %d, in %d objects", t.edited, t.objects))
 	} else if result.details = append(result.details, t.faults...); result.verdict != mismatch {
 		result.verdict = wrongDrift
 	}

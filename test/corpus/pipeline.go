@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/failure"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/status"
 	"github.com/helmrun/helmrun/test/internal/rig"
@@ -27,9 +28,11 @@ type installed struct {
 	// stored is what Helm's record holds, and uncreated those of its objects that the target lacks.
 	stored, uncreated []object
 	drift             driftTrial
+	// mistake is the pre-flight's refusal of a chart that installs once unknown fields are let through.
+	mistake string
 }
 
-// throughPipeline has the sandbox's helmrun install the chart into a new target.
+// throughPipeline has the sandbox's helmrun install the chart into a new target, and upgrade it.
 func (c *checker) throughPipeline(ctx context.Context, s subject) (got installed, err error) {
 	server, err := startTarget(ctx)
 	if err != nil {
@@ -50,7 +53,12 @@ func (c *checker) throughPipeline(ctx context.Context, s subject) (got installed
 	if err != nil {
 		return got, err
 	}
-	if err := awaitInstall(ctx, space, s.release); err != nil {
+	reason, err := awaitOutcome(ctx, space, hr)
+	if reason == string(failure.PreflightFailed) {
+		got.mistake = err.Error()
+		err = editAndAwait(ctx, space, hr, `{"install": {"disableOpenAPIValidation": true}}`)
+	}
+	if err != nil {
 		return got, err
 	}
 	if got.stored, err = withCRDs(ctx, c.helm.stored, server, s); refused(err) {
@@ -70,7 +78,19 @@ func (c *checker) throughPipeline(ctx context.Context, s subject) (got installed
 		// Not wrapped, so that it is never taken for a refusal of the chart.
 		return got, errors.New("checking drift: " + err.Error())
 	}
-	return got, nil
+	// The label changes every object, so each is sent as a dry run, and written.
+	if err := editAndAwait(ctx, space, hr, `{"commonMetadata": {"labels": {"corpus": "upgraded"}}}`); err != nil {
+		return got, errors.New("upgrading: " + err.Error())
+	}
+	return got, got.drift.expectNone(ctx, server.Cluster, hr, "after an upgrade")
+}
+
+func editAndAwait(ctx context.Context, space *rig.Space, hr *helmv2.HelmRelease, spec string) error {
+	if err := space.Client.Patch(ctx, hr, client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`))); err != nil {
+		return err
+	}
+	_, err := awaitOutcome(ctx, space, hr)
+	return err
 }
 
 func (c *checker) request(ctx context.Context, space *rig.Space, server *target, s subject) (*helmv2.HelmRelease, error) {
@@ -90,37 +110,43 @@ func (c *checker) request(ctx context.Context, space *rig.Space, server *target,
 	hr.Spec.ReleaseName, hr.Spec.TargetNamespace, hr.Spec.StorageNamespace = s.release, targetNamespace, targetNamespace
 	// As for the CLI, an object that exists already is not the chart's to take.
 	hr.Spec.Install = &helmv2.Install{DisableWait: true, DisableHooks: true, DisableTakeOwnership: true}
+	hr.Spec.Upgrade = &helmv2.Upgrade{DisableWait: true, DisableHooks: true, DisableTakeOwnership: true}
 	return hr, space.Create(ctx, secret, space.Repository(repository), hr)
 }
 
-// awaitInstall returns nil if a PipelineRun has installed the release, and a refusal if helmrun blames the chart.
-func awaitInstall(ctx context.Context, space *rig.Space, name string) error {
+// awaitOutcome returns Ready's reason for the present spec. The error is nil if a PipelineRun has deployed the release,
+// and a refusal if helmrun blames the chart.
+func awaitOutcome(ctx context.Context, space *rig.Space, asked *helmv2.HelmRelease) (reason string, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, installTimeout, fmt.Errorf("no outcome after %s", installTimeout))
 	defer cancel()
 	releases, err := space.Await(ctx, func(releases rig.Releases) bool {
-		hr := releases[name]
+		hr := releases[asked.Name]
+		if hr == nil {
+			return false
+		}
+		ready := status.Ready(hr)
 		// A run that died says nothing of the chart, and the controller starts another. Nor does one that is slow to start.
-		return hr != nil && status.Ready(hr).Status != metav1.ConditionUnknown && status.LastRun(hr).Phase != status.Aborted &&
-			status.Ready(hr).Reason != string(status.RunNotStarted)
+		untold := status.LastRun(hr).Phase == status.Aborted || ready.Reason == string(status.RunNotStarted)
+		return ready.ObservedGeneration >= asked.Generation && ready.Status != metav1.ConditionUnknown && !untold
 	})
 	if err != nil {
-		return err
+		return "", err
 	}
-	hr := releases[name]
-	if ready := status.Ready(hr); !rig.Ready(hr) {
-		if ready.Reason == helmv2.InstallFailedReason {
-			return refusal(ready.Message)
-		}
-		return fmt.Errorf("helmrun failed with reason %s: %s", ready.Reason, ready.Message)
+	ready := status.Ready(releases[asked.Name])
+	switch {
+	case ready.Reason == helmv2.InstallFailedReason || ready.Reason == string(failure.PreflightFailed):
+		return ready.Reason, refusal(ready.Message)
+	case ready.Status != metav1.ConditionTrue:
+		return ready.Reason, fmt.Errorf("helmrun failed with reason %s: %s", ready.Reason, ready.Message)
 	}
 	if err := space.AwaitRuns(ctx); err != nil {
-		return err
+		return ready.Reason, err
 	}
 	runs, err := space.Runs(ctx)
 	if err == nil && !slices.ContainsFunc(runs, func(run tektonv1.PipelineRun) bool { return run.IsSuccessful() }) {
-		return errors.New("the HelmRelease is Ready, but no PipelineRun has succeeded for it")
+		err = errors.New("the HelmRelease is Ready, but no PipelineRun has succeeded for it")
 	}
-	return err
+	return ready.Reason, err
 }
 
 // suspend lets the HelmRelease go without an uninstall, which a target that is thrown away does not need.

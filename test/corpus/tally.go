@@ -14,9 +14,11 @@ const (
 	match verdict = "match"
 	// matchVarying is a match but for values that differ between the CLI's own renders.
 	matchVarying verdict = "match*"
-	bothRefuse   verdict = "refused"
-	skipped      verdict = "skipped"
-	mismatch     verdict = "MISMATCH"
+	// mistaken is a match, but of a chart with an unknown field, which the CLI drops and helmrun refuses.
+	mistaken   verdict = "mistake"
+	bothRefuse verdict = "refused"
+	skipped    verdict = "skipped"
+	mismatch   verdict = "MISMATCH"
 	// wrongDrift means drift after the install, an edit that was missed, or a correction that failed.
 	wrongDrift verdict = "DRIFT"
 	// unchecked means that the check itself failed.
@@ -29,6 +31,7 @@ var legend = []struct {
 }{
 	{match, "the same as the CLI's"},
 	{matchVarying, "the same, but for values that also vary between the CLI's own renders (random, or from the clock)"},
+	{mistaken, "the same, but only with disableOpenAPIValidation: the chart has an unknown field"},
 	{bothRefuse, "the CLI refuses it too"},
 	{skipped, "not self-contained"},
 	{mismatch, "helmrun and the CLI disagree"},
@@ -81,7 +84,7 @@ func (t *tally) conclude() error {
 	case t.counts[mismatch]+t.counts[unchecked]+t.counts[wrongDrift] > 0:
 		return fmt.Errorf("charts that do not match: %d; that could not be checked: %d; whose drift is wrong: %d",
 			t.counts[mismatch], t.counts[unchecked], t.counts[wrongDrift])
-	case t.counts[match]+t.counts[matchVarying]+t.counts[bothRefuse] == 0:
+	case t.counts[match]+t.counts[matchVarying]+t.counts[mistaken]+t.counts[bothRefuse] == 0:
 		return errors.New("every chart was skipped. Run helm dependency build in their folders first")
 	}
 	return nil
