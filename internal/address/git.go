@@ -2,6 +2,7 @@ package address
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -61,7 +62,7 @@ func (f *fetcher) checkOut(ctx context.Context, opts git.Options, dir string) (r
 	defer cancel()
 	for _, opts.Ref = range refsOf(f.Version) {
 		// A missing ref is found out before any file is written.
-		if result, err = git.Checkout(ctx, opts, "", dir); err == nil || !strings.Contains(err.Error(), "there is no ") {
+		if result, err = git.Checkout(ctx, opts, "", dir); !errors.Is(err, git.ErrRefNotFound) {
 			break
 		}
 	}

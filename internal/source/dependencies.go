@@ -61,6 +61,7 @@ func (j *job) addDependencies(ctx context.Context, c *checkout, dir string, file
 }
 
 // lockedVersion lets the lock win, as Flux does. Aliases of one chart each take the entry in their range.
+// Helm may lock another build than the one that Chart.yaml names, and that entry does not count.
 func lockedVersion(dep *chart.Dependency, lock *chart.Lock) string {
 	if lock == nil {
 		return dep.Version
@@ -75,6 +76,9 @@ func lockedVersion(dep *chart.Dependency, lock *chart.Lock) string {
 			return locked.Version
 		}
 		found = cmp.Or(found, locked.Version)
+	}
+	if within.NamesBuild() {
+		return dep.Version
 	}
 	return cmp.Or(found, dep.Version)
 }

@@ -130,9 +130,9 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 		if within, err := version.ParseRange(at.SemVer); err == nil && !within.Allows(pin) {
 			return git.Revision{}, outOfRange("the pin %s is outside the range %s: change or remove one of them", pin, within)
 		}
-		opts.Ref.SemVer, pin = pin, ""
+		opts.Ref.SemVer, opts.Ref.Tag, pin = pin, pin, ""
 	}
-	found, err := ask(ctx, w.job, "resolve "+source.Access+opts.Ref.SemVer, func(ctx context.Context) (git.Revision, error) {
+	found, err := ask(ctx, w.job, digestOf("resolve", source.Access, opts.Ref), func(ctx context.Context) (git.Revision, error) {
 		return git.Resolve(ctx, opts)
 	})
 	switch {
@@ -150,7 +150,8 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 	opts := git.Options{
 		URL: spec.URL, Ref: git.Ref{Commit: at.Commit, Name: at.Name, SemVer: at.SemVer, Tag: at.Tag, Branch: at.Branch},
 		RecurseSubmodules: spec.RecurseSubmodules, SparseCheckout: spec.SparseCheckout, Ignore: *cmp.Or(spec.Ignore, new("")),
-		Throttle: &j.session.throttle, MaxSize: j.Origin.Limits.Checkout, Mirrors: j.Origin.Mirrors,
+		Throttle: &j.session.throttle, Dates: &j.session.commitDates,
+		MaxSize: j.Origin.Limits.Checkout, Mirrors: j.Origin.Mirrors,
 	}
 	secret, err := j.get.secret(ctx, secretRef(namespace, spec.SecretRef))
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/helmrun/helmrun/internal/source/amazon"
+	"github.com/helmrun/helmrun/internal/source/git"
 	"github.com/helmrun/helmrun/internal/source/helmrepo"
 	"github.com/helmrun/helmrun/internal/source/limit"
 	"github.com/helmrun/helmrun/internal/source/web"
@@ -38,6 +39,8 @@ type memory struct {
 
 	// tips holds the revision at which each included Git repository was last seen.
 	tips sync.Map
+	// commitDates spares each poll the download of Git tags that tie.
+	commitDates git.Dates
 
 	mu      sync.Mutex
 	indexes map[string]keptIndex

@@ -152,11 +152,8 @@ func (r *registry) highest(ctx context.Context, within version.Range, filter *re
 	if len(ranked) == 0 {
 		return "", "", fmt.Errorf("%s: %w", oci.URL(r.name), within.Miss(versions))
 	}
-	for _, equal := range ranked[0] {
-		if equal == ranked[0][0] || tags[equal] > tag {
-			tag = tags[equal]
-		}
-	}
+	// A listing has no dates to break a tie with.
+	tag = tags[ranked[0][0]]
 	digest, err = r.digest(ctx, tag)
 	return tag, digest, err
 }

@@ -36,6 +36,8 @@ type Options struct {
 	Proxy *url.URL
 	// Throttle remembers a server's Retry-After from one call to the next. It may be nil.
 	Throttle *web.Throttle
+	// Dates remembers the dates of commits from one call to the next. It may be nil.
+	Dates *Dates
 
 	// The rest matters to Checkout alone.
 
@@ -62,7 +64,8 @@ type Result struct {
 	DroppedLinks []string
 }
 
-// Resolve returns the revision that the ref names now. It downloads no commit and checks no signature.
+// Resolve returns the revision that the ref names now. It checks no signature,
+// and downloads commits only to choose among tags that tie.
 func Resolve(ctx context.Context, opts Options) (Revision, error) {
 	origin, err := newRemote(opts)
 	if err != nil {
@@ -72,7 +75,7 @@ func Resolve(ctx context.Context, opts Options) (Revision, error) {
 	if err != nil {
 		return Revision{}, origin.explain(ctx, err)
 	}
-	found, err := opts.Ref.find(refs, Revision{})
+	found, err := origin.find(ctx, refs, Revision{})
 	return found.revision(), origin.explain(ctx, err)
 }
 
@@ -105,7 +108,7 @@ func checkout(ctx context.Context, origin *remote, opts Options, pin, dir string
 	if err != nil {
 		return Result{}, err
 	}
-	wanted, err := opts.Ref.find(refs, pinned)
+	wanted, err := origin.find(ctx, refs, pinned)
 	if err != nil {
 		return Result{}, err
 	}

@@ -2,15 +2,14 @@ package git
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-
-	"github.com/helmrun/helmrun/internal/source/version"
 )
 
 const (
@@ -21,6 +20,9 @@ const (
 	maxSuggestions = 5
 )
 
+// ErrRefNotFound is in the error for a branch, tag or ref that the repository lacks.
+var ErrRefNotFound = errors.New("there is no")
+
 // Ref is spec.ref. The first field that is set decides, in this order; with none, the branch is master.
 type Ref struct {
 	// Commit is 40 hex digits. If Branch is set too, the commit must be in its history.
@@ -28,6 +30,7 @@ type Ref struct {
 	// Name is a full name, such as refs/pull/7/head.
 	Name   string
 	SemVer string
+	// Tag, beside SemVer, wins among the highest tags if it is one of them.
 	Tag    string
 	Branch string
 }
@@ -58,24 +61,25 @@ func (r Ref) namesTag() bool {
 }
 
 // find picks the target among a repository's refs. Whether a pinned commit is in a branch's history is for fetch to find.
-func (r Ref) find(refs *packp.AdvRefs, pin Revision) (found target, err error) {
+func (r *remote) find(ctx context.Context, refs *packp.AdvRefs, pin Revision) (found target, err error) {
+	ref := r.opts.Ref
 	switch {
-	case r.Commit != "":
-		found, err = r.findCommit(refs)
-	case r.Name != "":
-		found, err = lookup(refs, "ref", "", strings.TrimSuffix(r.Name, "^{}"))
-	case r.SemVer != "":
-		found, err = r.findVersion(refs, pin)
-	case r.Tag != "":
-		found, err = lookup(refs, "tag", tagPrefix, r.Tag)
+	case ref.Commit != "":
+		found, err = ref.findCommit(refs)
+	case ref.Name != "":
+		found, err = lookup(refs, "ref", "", strings.TrimSuffix(ref.Name, "^{}"))
+	case ref.SemVer != "":
+		found, err = r.findVersion(ctx, refs, pin)
+	case ref.Tag != "":
+		found, err = lookup(refs, "tag", tagPrefix, ref.Tag)
 	default:
-		found, err = lookup(refs, "branch", branchPrefix, cmp.Or(r.Branch, defaultBranch))
+		found, err = lookup(refs, "branch", branchPrefix, cmp.Or(ref.Branch, defaultBranch))
 	}
 	if err != nil || pin.Commit == "" {
 		return found, err
 	}
 	commit := plumbing.NewHash(pin.Commit)
-	fixed := r.Commit != "" || found.isTag()
+	fixed := ref.Commit != "" || found.isTag()
 	if !found.isCalled(pin.Ref) || fixed && commit != found.commit {
 		return target{}, fmt.Errorf("the pinned revision %s is not one that spec.ref allows, which is at %s: change or remove the pin", pin, found.revision())
 	}
@@ -101,39 +105,6 @@ func (r Ref) findCommit(refs *packp.AdvRefs) (found target, err error) {
 	return found, nil
 }
 
-func (r Ref) findVersion(refs *packp.AdvRefs, pin Revision) (target, error) {
-	allowed, err := semver.NewConstraint(r.SemVer)
-	if err != nil {
-		return target{}, fmt.Errorf("spec.ref.semver %q is not a range of versions, such as >=1.2.0 <2.0.0: %w", r.SemVer, err)
-	}
-	var tags []string
-	versions := map[string]*semver.Version{}
-	for _, tag := range names(refs, tagPrefix) {
-		if version.IsFull(tag) {
-			tags, versions[tag] = append(tags, tag), semver.MustParse(tag)
-		}
-	}
-	// Tags that differ only in build metadata are ordered by name: their dates are not in the listing.
-	slices.SortFunc(tags, func(a, b string) int { return cmp.Or(versions[b].Compare(versions[a]), strings.Compare(b, a)) })
-
-	for _, tag := range tags {
-		if !allowed.Check(versions[tag]) {
-			continue
-		}
-		found, err := lookup(refs, "tag", tagPrefix, tag)
-		if pin.Commit == "" || found.isCalled(pin.Ref) && found.commit.String() == pin.Commit {
-			return found, err
-		}
-	}
-	switch {
-	case pin.Commit != "":
-		return target{}, fmt.Errorf("the pinned revision %s is not a tag in the range %s: change or remove the pin", pin, r.SemVer)
-	case len(tags) == 0:
-		return target{}, fmt.Errorf("no tag matches %s: no tag is a version such as v1.2.3", r.SemVer)
-	}
-	return target{}, fmt.Errorf("no tag matches %s: the highest are %s", r.SemVer, strings.Join(tags[:min(len(tags), maxSuggestions)], ", "))
-}
-
 func lookup(refs *packp.AdvRefs, kind, prefix, label string) (target, error) {
 	name := prefix + label
 	tip, ok := refs.References[name]
@@ -143,9 +114,10 @@ func lookup(refs *packp.AdvRefs, kind, prefix, label string) (target, error) {
 	if !ok {
 		others := names(refs, prefix)
 		if len(others) == 0 {
-			return target{}, fmt.Errorf("there is no %s %q, nor any other: check spec.ref", kind, label)
+			return target{}, fmt.Errorf("%w %s %q, nor any other: check spec.ref", ErrRefNotFound, kind, label)
 		}
-		return target{}, fmt.Errorf("there is no %s %q: check spec.ref. The nearest are %s", kind, label, strings.Join(nearest(label, others), ", "))
+		return target{}, fmt.Errorf("%w %s %q: check spec.ref. The nearest are %s",
+			ErrRefNotFound, kind, label, strings.Join(nearest(label, others), ", "))
 	}
 	return target{label: label, name: name, tip: tip, commit: cmp.Or(refs.Peeled[name], tip)}, nil
 }

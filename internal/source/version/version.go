@@ -13,20 +13,44 @@ import (
 
 // Range is a version or a range of them.
 type Range struct {
-	text        string
-	constraints *semver.Constraints
+	text string
+	// alternatives are the parts between the ||.
+	alternatives []alternative
 	// pinned narrows the range to one version.
 	pinned *semver.Version
+}
+
+type alternative struct {
+	constraints *semver.Constraints
+	// build is the build metadata of an exact version. SemVer ignores it, but whoever writes it means that build.
+	build string
+}
+
+func (a alternative) allows(v *semver.Version) bool {
+	return a.constraints.Check(v) && (a.build == "" || a.build == v.Metadata())
 }
 
 // ParseRange reads a version or range. An empty one means the latest stable version.
 func ParseRange(text string) (Range, error) {
 	text = cmp.Or(strings.TrimSpace(text), "*")
-	constraints, err := semver.NewConstraint(text)
-	if err != nil {
-		return Range{}, fmt.Errorf("%q is not a version or range, such as 1.2.3, 1.x or >=1.2.0 <2.0.0", text)
+	r := Range{text: text}
+	for part := range strings.SplitSeq(text, "||") {
+		constraints, err := semver.NewConstraint(part)
+		if err != nil {
+			return Range{}, fmt.Errorf("%q is not a version or range, such as 1.2.3, 1.x or >=1.2.0 <2.0.0", text)
+		}
+		one := alternative{constraints: constraints}
+		if exact, err := semver.NewVersion(strings.Trim(part, "= \t")); err == nil {
+			one.build = exact.Metadata()
+		}
+		r.alternatives = append(r.alternatives, one)
 	}
-	return Range{text: text, constraints: constraints}, nil
+	return r, nil
+}
+
+// NamesBuild says whether the range holds an exact version with build metadata.
+func (r Range) NamesBuild() bool {
+	return slices.ContainsFunc(r.alternatives, func(a alternative) bool { return a.build != "" })
 }
 
 // Pin narrows the range to one version, which must lie in it.
@@ -38,7 +62,7 @@ func (r Range) Pin(version string) (Range, error) {
 	if !r.Allows(version) {
 		return Range{}, fmt.Errorf("the pin %s is outside the range %s: change or remove one of them", version, r)
 	}
-	return Range{text: version, constraints: r.constraints, pinned: pinned}, nil
+	return Range{text: version, pinned: pinned}, nil
 }
 
 func (r Range) String() string { return r.text }
@@ -64,11 +88,12 @@ func (r Range) allows(v *semver.Version) bool {
 	if p := r.pinned; p != nil {
 		return p.Equal(v) && (p.Metadata() == "" || p.Metadata() == v.Metadata())
 	}
-	return r.constraints.Check(v)
+	return slices.ContainsFunc(r.alternatives, func(a alternative) bool { return a.allows(v) })
 }
 
 // Rank returns the positions of the versions in the range, best first, in groups that are equally good.
 // A version spelt exactly like the range is best, and then the highest.
+// Each group is in the order of Compare, from the top.
 func (r Range) Rank(versions []string) [][]int {
 	type match struct {
 		position int
@@ -85,7 +110,7 @@ func (r Range) Rank(versions []string) [][]int {
 			matches = append(matches, match{i, v})
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b match) int { return b.version.Compare(a.version) })
+	slices.SortStableFunc(matches, func(a, b match) int { return Compare(b.version, a.version) })
 	var groups [][]int
 	if exact != nil {
 		groups = append(groups, exact)
@@ -97,6 +122,20 @@ func (r Range) Rank(versions []string) [][]int {
 		groups[len(groups)-1] = append(groups[len(groups)-1], m.position)
 	}
 	return groups
+}
+
+// Compare orders versions by SemVer, and those that tie by their text, in which build.10 comes after build.9.
+func Compare(a, b *semver.Version) int {
+	if order := a.Compare(b); order != 0 {
+		return order
+	}
+	return strings.Compare(padNumbers(a.Original()), padNumbers(b.Original()))
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+func padNumbers(text string) string {
+	return digits.ReplaceAllStringFunc(text, func(number string) string { return fmt.Sprintf("%020s", number) })
 }
 
 const nearestShown = 5
@@ -114,7 +153,7 @@ func (r Range) Miss(versions []string) error {
 	if len(sorted) == 0 {
 		return fmt.Errorf("no version matches %s: there are no versions at all", r)
 	}
-	slices.SortStableFunc(sorted, (*semver.Version).Compare)
+	slices.SortStableFunc(sorted, Compare)
 	at := len(sorted)
 	if aim, err := semver.NewVersion(numbers.FindString(r.text)); err == nil {
 		at, _ = slices.BinarySearchFunc(sorted, aim, (*semver.Version).Compare)
