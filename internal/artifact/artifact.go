@@ -15,6 +15,11 @@ type Chart struct {
 	Variant string `json:"variant,omitempty"`
 	// FromFiles says that the chart was read from files which may change while its version stays.
 	FromFiles bool `json:"fromFiles,omitempty"`
+	// Location is a digest of the source and path of a chart in Git or a bucket that must change only with its version.
+	// It is empty for any other.
+	Location string `json:"location,omitempty"`
+	// Copy names the copy of such a chart that lies beside Helm's records. The render step sets it.
+	Copy string `json:"copy,omitempty"`
 	// URL says where the chart came from. It holds no credentials.
 	URL string `json:"url"`
 	// Verified says who signed what, in a sentence. It is empty if no signature was checked.

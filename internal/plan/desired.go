@@ -30,6 +30,7 @@ func (d Desired) Stamp(hr *helmv2.HelmRelease) Stamp {
 	stamp.Namespace = hr.GetReleaseNamespace()
 	stamp.ChartName = ShortDigest(d.Chart.Name)
 	stamp.Chart = ShortDigest(d.Chart.Name, d.Chart.Version, d.Chart.OCIDigest, d.Chart.Variant)
+	stamp.ChartLocation, stamp.ChartCopy = d.Chart.Location, d.Chart.Copy
 	stamp.Values = ShortDigest(d.Values)
 	stamp.Sources = d.Sources
 	stamp.PostRender = ShortDigest(digest.Of(hr))

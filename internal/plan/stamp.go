@@ -35,6 +35,8 @@ type Stamp struct {
 	Namespace string
 	// ChartName, Chart, Values and PostRender are short digests of what was asked for.
 	ChartName, Chart, Values, PostRender string
+	// ChartLocation and ChartCopy are the chart's Location and Copy. They never cause a revision.
+	ChartLocation, ChartCopy string `json:",omitempty"`
 	// Sources says where the values came from. It never causes a revision.
 	Sources Sources `json:",omitzero"`
 	// Force is a short digest of the last request to force that had been made when the revision was.
@@ -96,6 +98,9 @@ const (
 	TestsFailed TestResult = "failed"
 )
 
+// ChartCopyLabel is on a record, and on the Secrets that hold the copy of its chart.
+const ChartCopyLabel = "helmrun.dev/chart-copy"
+
 const (
 	serverSideLabel   = "helmrun.dev/server-side"
 	secretValuesLabel = "helmrun.dev/secret-values"
@@ -113,6 +118,8 @@ func (s *Stamp) textLabels() map[string]*string {
 		"helmrun.dev/target-namespace": &s.Namespace,
 		"helmrun.dev/chart-name":       &s.ChartName,
 		"helmrun.dev/chart":            &s.Chart,
+		"helmrun.dev/chart-location":   &s.ChartLocation,
+		ChartCopyLabel:                 &s.ChartCopy,
 		"helmrun.dev/values":           &s.Values,
 		"helmrun.dev/post-render":      &s.PostRender,
 		"helmrun.dev/secret-lookups":   (*string)(&s.Lookups),

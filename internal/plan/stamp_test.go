@@ -14,6 +14,7 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	hr := helmRelease(t, "commonMetadata: {labels: {team: a}}", "")
 	hr.Annotations = map[string]string{"reconcile.fluxcd.io/forceAt": "now"}
 	desired := plan.Desired{Chart: artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a", Variant: "b"}, Values: "sha256:c"}
+	desired.Chart.Location, desired.Chart.Copy = "d1", "d2"
 	stamp := desired.Stamp(hr)
 	stamp.Revision, stamp.Action, stamp.Spoilt, stamp.Tests = 3, plan.Upgrade, plan.SpoiltByFailure, plan.TestsFailed
 	stamp.ServerSide, stamp.SecretValues = true, true
@@ -37,6 +38,8 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 		"helmrun.dev/target-namespace": "shop",
 		"helmrun.dev/chart-name":       "4b5e57f6eb2f42b9039b3d1e13929295",
 		"helmrun.dev/chart":            "a24e8cd08af0766ed76abba9e426a20f",
+		"helmrun.dev/chart-location":   "d1",
+		"helmrun.dev/chart-copy":       "d2",
 		"helmrun.dev/values":           "f30528be9c4a605affa03acc7e5881c4",
 		"helmrun.dev/post-render":      "78876ab13e41edaa60fa8fd1728cdb33",
 		"helmrun.dev/force":            "ed5eb9a37e2d8231af3388319b941995",

@@ -22,6 +22,7 @@ func (r Release) Rollback(ctx context.Context, history plan.History, to int, hol
 	stamp := plan.OwnerStamp(r.Object)
 	if target.Stamped() {
 		stamp.ChartName = target.Stamp.ChartName
+		stamp.ChartLocation, stamp.ChartCopy = target.Stamp.ChartLocation, target.Stamp.ChartCopy
 		stamp.Chart, stamp.Values, stamp.PostRender = target.Stamp.Chart, target.Stamp.Values, target.Stamp.PostRender
 		stamp.Sources, stamp.Lookups = target.Stamp.Sources, target.Stamp.Lookups
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"sync/atomic"
 
 	"github.com/helmrun/helmrun/internal/artifact"
@@ -89,6 +90,9 @@ func (j *job) locateInTree(t tree, leftOver string) (located, error) {
 			return built{}, err
 		}
 		b := built{chart: artifact.Chart{Revision: c.revision, URL: t.url, Verified: c.verified}}
+		if !j.ByRevision {
+			b.chart.Location = variant(j.Origin.Ref.String(), path.Clean("/"+j.Chart))
+		}
 		if err := j.assemble(ctx, c, &b); err != nil {
 			return built{}, fmt.Errorf("chart %s in %s at %s: %w", j.Chart, t.url, c.revision, err)
 		}

@@ -119,6 +119,9 @@ func (s *survey) decide(ctx context.Context) error {
 		return nil
 	default:
 	}
+	if _, err := helm.KeepReleasedChart(ctx, &in, history); err != nil && s.forecast.Verdict == Upgrading {
+		return err
+	}
 	// Even an adoption renders the chart, and fails if that does.
 	preview, err := helm.Preview(ctx, in, history)
 	if err != nil {

@@ -30,6 +30,9 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 	if err != nil {
 		return nil, err
 	}
+	if _, err := helm.KeepReleasedChart(ctx, &input, in.history); err != nil {
+		return nil, err
+	}
 	preview, err := helm.Preview(ctx, input, in.history)
 	if err != nil {
 		return nil, fmt.Errorf("rendering chart %s: %w", input.Want.Chart, err)

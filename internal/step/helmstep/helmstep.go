@@ -116,6 +116,7 @@ func (w *work) conclude(ctx context.Context, deed status.Deed, removed *helmv2.S
 	if err := w.observe(ctx, removed); err != nil {
 		return err
 	}
+	w.tidyChartCopies(ctx, w.helm, w.Report.Observed.History)
 	return failed
 }
 

@@ -134,6 +134,7 @@ func (w *work) clear(ctx, held context.Context, next plan.Action, history plan.H
 }
 
 func (w *work) act(ctx context.Context, next plan.Action, history plan.History) error {
+	w.storeChartCopy(ctx, next.Verb)
 	switch next.Verb {
 	case plan.Install:
 		return w.conclude(ctx, w.helm.Install(ctx, *w.in, history), nil)

@@ -49,6 +49,9 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err := w.conceal(ctx, w.helm, w.in.Values, history); err != nil {
 		return err
 	}
+	if err := w.keepReleasedChart(ctx, history); err != nil {
+		return err
+	}
 	attempt := status.Deed{Verb: plan.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
 	next := w.decide(history)
 	w.describeChange(next, history)

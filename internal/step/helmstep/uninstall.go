@@ -136,5 +136,6 @@ func (w *work) uninstall(ctx context.Context, target plan.Target) error {
 		return err
 	}
 	deed, _ := old.Uninstall(ctx, plan.Uninstall, history)
+	w.tidyChartCopies(ctx, old, history)
 	return w.Did(deed)
 }
