@@ -19,7 +19,8 @@ import (
 func editedChart(version, edit string) map[string]string {
 	files := testserver.Chart{
 		Name: "app", Version: version,
-		Metadata: "appVersion: " + edit + "\ndependencies: [{name: common, version: 0.x, repository: 'file://../common'}]",
+		Metadata: "appVersion: " + edit +
+			"\ndependencies: [{name: common, version: 0.x, repository: 'file://../common'}]",
 		Files: map[string]string{
 			"values.yaml": "message: hello\nfallback: " + edit,
 			"note.txt":    edit,
@@ -98,7 +99,8 @@ func (s treeSource) expectParts(release string, revision int, message, own, subc
 
 func (s treeSource) chartCopies() []corev1.Secret {
 	var list corev1.SecretList
-	s.Must(s.Client.List(s.T.Context(), &list, client.InNamespace(s.Namespace), client.HasLabels{"helmrun.dev/chart-of"}))
+	labelled := client.HasLabels{"helmrun.dev/chart-of"}
+	s.Must(s.Client.List(s.T.Context(), &list, client.InNamespace(s.Namespace), labelled))
 	return list.Items
 }
 
@@ -191,8 +193,11 @@ func TestAnotherPathOrAPinnedCommitIsTakenAsItIs(t *testing.T) {
 	s.Edit("web", "chart: {spec: {chart: fork/app}}", "values: {message: two}")
 	s.expect(2, "two", "fork")
 
-	commit := s.git.Commit(map[string]string{"fork/common/templates/_edit.tpl": `{{ define "common.edit" }}pinned{{ end }}`})
-	s.Patch("web", "{metadata: {annotations: {helmrun.dev/source-revision: '"+commit+"'}}, spec: {values: {message: three}}}")
+	commit := s.git.Commit(map[string]string{
+		"fork/common/templates/_edit.tpl": `{{ define "common.edit" }}pinned{{ end }}`,
+	})
+	s.Patch("web", "{metadata: {annotations: {helmrun.dev/source-revision: '"+commit+"'}}, "+
+		"spec: {values: {message: three}}}")
 	s.expectParts("web", 3, "three", "fork", "pinned")
 }
 

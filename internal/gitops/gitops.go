@@ -5,13 +5,14 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/files"
+	"github.com/helmrun/helmrun/internal/gitops/overlay"
+	"github.com/helmrun/helmrun/internal/gitops/work"
 )
 
 // Options says how to walk.
@@ -29,6 +30,10 @@ type Options struct {
 	// Fetch returns the files of a GitRepository, OCIRepository or Bucket that is not the checkout. It is called
 	// concurrently, once for each source. If it is nil, Kustomizations with such a source are skipped with a warning.
 	Fetch func(ctx context.Context, objects *Objects, source client.Object) (fs.FS, error)
+	// FetchRemote is overlay.Remotes' Fetch. If it is nil, an address in a kustomization is a problem.
+	FetchRemote func(ctx context.Context, from overlay.Remote) (map[string][]byte, error)
+	// MergesInto are branches that the tree stands for beside its own, as a change does for its base's.
+	MergesInto []string
 	// Cluster, if set, is asked for the Secrets and ConfigMaps of substituteFrom that the repository lacks or hides.
 	Cluster client.Reader
 	// Cache may be shared by walks of similar trees, at the same time too. It may be nil.
@@ -74,6 +79,8 @@ type Problem struct {
 	Object ID
 	// Hides means that objects which can't be named may be missing because of it.
 	Hides bool
+	// piece is the File of the loose piece that it is in, if it is about no object.
+	piece string
 }
 
 // Repository is the outcome of a walk.
@@ -90,12 +97,10 @@ type Repository struct {
 	SecretValues []string
 
 	pass *pass
-}
-
-// MayHide reports whether a release that is not among Releases may be missing through a failure, rather than gone.
-func (r *Repository) MayHide(release client.ObjectKey) bool {
-	id := ID{helmv2.HelmReleaseKind, release.Namespace, release.Name}
-	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Hides || p.Object == id })
+	// other is the other state of a Pair.
+	other *Repository
+	// samePaths says of a path whether other has the same files there.
+	samePaths work.Memo[string, bool]
 }
 
 func problemAt(at files.Position, about ID, format string, args ...any) Problem {

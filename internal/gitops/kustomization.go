@@ -79,7 +79,7 @@ func (p *pass) apply(ctx context.Context, o *object) *outcome {
 	key := applyKey{buildKey: buildKey{p.builder(source.tree, source.ignore), o.digest, o.position()}}
 	built := p.built.Get(key.buildKey, func() overlay.Result { return key.builder.Build(&k.Spec, o.places) })
 	for _, remark := range built.Problems {
-		out.problems = append(out.problems, Problem{remark, o.id, true})
+		out.problems = append(out.problems, Problem{Remark: remark, Object: o.id, Hides: true})
 	}
 	for _, remark := range built.Warnings {
 		out.warnings = append(out.warnings, Problem{Remark: remark, Object: o.id})

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,6 +52,17 @@ func (o *object) position() files.Position { return o.places[0].Position() }
 func (o *object) kustomization() *kustomizev1.Kustomization {
 	k, _ := o.value.(*kustomizev1.Kustomization)
 	return k
+}
+
+// gitRepository returns nil for any other object, and for none.
+func (o *object) gitRepository() *sourcev1.GitRepositorySpec {
+	if o == nil {
+		return nil
+	}
+	if git, ok := o.value.(*sourcev1.GitRepository); ok {
+		return &git.Spec
+	}
+	return nil
 }
 
 // applier is what happens to objects between a build and the cluster.
@@ -136,7 +148,8 @@ func (a *applier) admit(o *object, content map[string]any) {
 	}
 	hides := !slices.Contains([]string{"HelmRelease", secretKind, configMapKind, "HelmRepository", "HelmChart", "ServiceAccount"}, o.id.Kind)
 	for _, remark := range verdict.Problems {
-		o.problems = append(o.problems, Problem{remark, o.id, o.failed() && (hides || strings.Contains(remark.Message, ": metadata.name"))})
+		lacksName := strings.Contains(remark.Message, ": metadata.name")
+		o.problems = append(o.problems, Problem{Remark: remark, Object: o.id, Hides: o.failed() && (hides || lacksName)})
 	}
 	if verdict.Removed != nil && a.AllowRemovedAPIs {
 		o.warnings = append(o.warnings, Problem{Remark: *verdict.Removed, Object: o.id})

@@ -29,6 +29,8 @@ type placed struct {
 	parent *placed
 	// seed is set for a Kustomization that the pass started from.
 	seed *looseObject
+	// piece is the File of the loose piece that holds an object with no parent.
+	piece string
 }
 
 func (p *placed) parents() []ID {
@@ -122,7 +124,7 @@ func (p *pass) run(ctx context.Context) {
 	for len(waiting) > 0 && ctx.Err() == nil {
 		started := map[*looseObject]bool{}
 		for _, found := range outermost(waiting) {
-			seed := &placed{object: found.get(), seed: found}
+			seed := &placed{object: found.get(), seed: found, piece: found.piece}
 			if revised := p.revised[found]; revised != nil {
 				seed.object = revised
 			}
@@ -242,7 +244,7 @@ func (p *pass) addLeftOver() {
 		}
 		for _, remark := range piece.Problems {
 			if p.claims.files[remark.File] == nil {
-				p.fail(Problem{Remark: remark})
+				p.fail(Problem{Remark: remark, piece: piece.File})
 			}
 		}
 		for _, remark := range piece.Warnings {
@@ -250,9 +252,9 @@ func (p *pass) addLeftOver() {
 		}
 	}
 	left := slices.DeleteFunc(slices.Clone(p.loose.found), p.claims.taken)
-	for _, o := range work.Map(left, func(found *looseObject) *object { return found.get() }) {
+	for i, o := range work.Map(left, func(found *looseObject) *object { return found.get() }) {
 		if o.id.Kind != kustomizev1.KustomizationKind {
-			p.place(&placed{object: o})
+			p.place(&placed{object: o, piece: left[i].piece})
 		}
 	}
 }

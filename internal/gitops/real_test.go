@@ -1,13 +1,18 @@
 package gitops_test
 
 import (
+	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/gitops"
 )
@@ -45,6 +50,27 @@ func TestFluxsExample(t *testing.T) {
 		if values := string(repo.Releases[2].Spec.Values.Raw); !strings.Contains(values, "podinfo."+cluster) {
 			t.Errorf("%s has not patched podinfo: %s", cluster, values)
 		}
+	}
+}
+
+func TestFluxsTenantsComeFromTheirOwnBranch(t *testing.T) {
+	checkout := open(t, public(t, "fluxcd/flux2-multi-tenancy"))
+	repo := walk(t, checkout, "clusters/staging", gitops.Options{
+		AllowRemovedAPIs: true,
+		Fetch: func(_ context.Context, _ *gitops.Objects, source client.Object) (fs.FS, error) {
+			if git, ok := source.(*sourcev1.GitRepository); ok {
+				return checkout.At("origin/" + git.Spec.Reference.Branch)
+			}
+			return nil, errors.New("no registry is at hand")
+		},
+	})
+	podinfo := client.ObjectKey{Namespace: "apps", Name: "podinfo"}
+	if got := applied(repo); got != "apps/podinfo<dev-team" {
+		t.Fatalf("the releases are %s, with the problems %v", got, repo.Problems)
+	}
+	// Kyverno's manifests are in a registry, and no dependsOn names their Kustomization.
+	if bearing := repo.Bearing(podinfo); len(bearing) > 0 || len(repo.Problems) != 1 {
+		t.Errorf("of the problems %v, these bear on podinfo: %v", repo.Problems, bearing)
 	}
 }
 

@@ -94,6 +94,7 @@ func (p *pass) repository(ctx context.Context) *Repository {
 	r.Objects = newObjects(byID)
 	p.snapshot = func() *Objects { return r.Objects }
 	p.checkDependencies(ids)
+	p.warnOfUnusedCheckout(ids)
 	masker := redact.New(r.SecretValues...)
 	r.Problems, r.Warnings = tidy(p.problems, masker), tidy(p.warnings, masker)
 	return r

@@ -39,7 +39,7 @@ func (p *pass) expandSets(ctx context.Context) {
 			continue
 		}
 		for _, child := range children {
-			p.objects[child.id] = &placed{object: child, parent: o.parent}
+			p.objects[child.id] = &placed{object: child, parent: o.parent, piece: o.piece}
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
@@ -13,8 +12,10 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/tree"
 )
 
-// fluxSystem is the GitRepository that flux bootstrap makes.
-var fluxSystem = ID{sourcev1.GitRepositoryKind, "flux-system", "flux-system"}
+// treeKinds are the sources that hold files.
+var treeKinds = []string{
+	sourcev1.GitRepositoryKind, sourcev1.OCIRepositoryKind, sourcev1.BucketKind, sourcev1.ExternalArtifactKind,
+}
 
 var errNotFetched = errors.New("it is not this repository, and nothing is downloaded")
 
@@ -45,30 +46,6 @@ func (w *walk) folderOf(source ID) (located, bool) {
 	return folder, given
 }
 
-// findBootstrap recognises the repository's own source where the remotes don't, as in a fork or a mirror:
-// it is the one through which a Kustomization applies its own file.
-func (w *walk) findBootstrap() {
-	w.bootstrap = map[ID]bool{}
-	for _, o := range w.loose.byID {
-		if git, ok := o.value.(*sourcev1.GitRepository); ok && w.tree.IsRemote(git.Spec.URL) {
-			return
-		}
-	}
-	for _, found := range w.loose.kustomizations {
-		o := found.get()
-		if o.failed() {
-			continue
-		}
-		source := sourceOf(o.kustomization())
-		if source.Kind != sourcev1.ExternalArtifactKind && (strings.HasPrefix(found.file, o.path+"/") || o.path == "." && source.Name == fluxSystem.Name) {
-			w.bootstrap[source] = true
-		}
-	}
-	if w.bootstrap[fluxSystem] || len(w.bootstrap) == 0 && len(w.tree.Remotes()) == 0 {
-		w.bootstrap = map[ID]bool{fluxSystem: true}
-	}
-}
-
 // local returns the files of a source that is the checkout or a folder of it.
 func (p *pass) local(source ID) (located, bool) {
 	if folder, given := p.folderOf(source); given {
@@ -78,22 +55,15 @@ func (p *pass) local(source ID) (located, bool) {
 	if defined == nil {
 		return located{tree: p.tree}, source.Kind == sourcev1.GitRepositoryKind || p.bootstrap[source]
 	}
-	git, ok := defined.value.(*sourcev1.GitRepository)
-	if !ok {
+	git := defined.gitRepository()
+	if git == nil {
 		return located{tree: p.tree}, p.bootstrap[source]
 	}
-	own := p.bootstrap[source] || p.tree.IsRemote(git.Spec.URL)
-	for id := range p.bootstrap {
-		if o := p.ask(id); o != nil && !own {
-			twin, ok := o.value.(*sourcev1.GitRepository)
-			own = ok && tree.SameRepository(twin.Spec.URL, git.Spec.URL)
-		}
-	}
 	files := located{tree: p.tree}
-	if git.Spec.Ignore != nil {
-		files.ignore = *git.Spec.Ignore
+	if git.Ignore != nil {
+		files.ignore = *git.Ignore
 	}
-	return files, own
+	return files, p.isCheckout(source, git)
 }
 
 // locate returns a source's files. within are the artifacts that are being made of it.
@@ -104,7 +74,7 @@ func (p *pass) locate(ctx context.Context, source ID, within []ID) located {
 	fail := func(format string, args ...any) located { return located{err: fmt.Errorf(format, args...)} }
 	hint := fmt.Sprintf("If it is a folder of this repository, pass --source %s=FOLDER", source.Name)
 	switch defined := p.ask(source); {
-	case !slices.Contains([]string{sourcev1.GitRepositoryKind, sourcev1.OCIRepositoryKind, sourcev1.BucketKind, sourcev1.ExternalArtifactKind}, source.Kind):
+	case !slices.Contains(treeKinds, source.Kind):
 		return fail("its source can't be a %s. Use a GitRepository, OCIRepository, Bucket or ExternalArtifact", source.Kind)
 	case defined == nil && source.Kind == sourcev1.ExternalArtifactKind:
 		return fail("no ArtifactGenerator in the repository makes %s. %s", source, hint)

@@ -35,6 +35,11 @@ type walk struct {
 	// folders are the trees of Options.Sources, and bootstrap the sources by which the repository applies itself.
 	folders   map[string]located
 	bootstrap map[ID]bool
+	// branches are those that the checkout stands for.
+	branches       []string
+	hasFluxDefault func() bool
+	// remotes is nil if nothing is downloaded.
+	remotes *overlay.Remotes
 	// labels names the trees of other sources.
 	labels sync.Map
 	// passed is what Options.Store remembers.
@@ -57,6 +62,11 @@ func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Reposi
 		opts.Cache = &Cache{}
 	}
 	w := &walk{Options: opts, tree: t}
+	if opts.FetchRemote != nil {
+		w.remotes = &overlay.Remotes{Fetch: func(from overlay.Remote) (map[string][]byte, error) {
+			return opts.FetchRemote(ctx, from)
+		}}
+	}
 	if w.recall(path); len(w.passed) == 0 {
 		go files.Prepare(helmv2.HelmReleaseKind)
 	}
@@ -71,7 +81,7 @@ func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Reposi
 	}
 	w.openFolders()
 	w.loose = w.readLoose(pieces)
-	w.findBootstrap()
+	w.recogniseCheckout()
 
 	// A Kustomization may need an object that only a later one makes, or be changed by one that is found later.
 	// So the repository is gone through again, with what the last pass found, until that changes nothing.
@@ -102,7 +112,10 @@ type builderKey struct {
 
 func (w *walk) builder(t *tree.Tree, ignore string) *overlay.Builder {
 	return w.builders.Get(builderKey{t, ignore}, func() *overlay.Builder {
-		return &overlay.Builder{Tree: t, Ignore: ignore, Cache: &w.Cache.builds, Wanted: wanted, Name: func(path string) string { return w.name(t, path) }}
+		return &overlay.Builder{
+			Tree: t, Ignore: ignore, Cache: &w.Cache.builds, Remotes: w.remotes, Wanted: wanted,
+			Name: func(path string) string { return w.name(t, path) },
+		}
 	})
 }
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,6 +34,9 @@ type Place struct {
 	Name string
 	// Commit is that of a Tree that came with no history.
 	Commit string
+
+	// mergesInto are the branches of the base that it is compared with.
+	mergesInto []string
 }
 
 // side is a Place that has been walked.
@@ -44,6 +46,8 @@ type side struct {
 	releases map[client.ObjectKey]*gitops.Release
 	files    *source.Files
 	mask     *redact.Masker
+	// otherReleases are those of the side that it is compared with.
+	otherReleases []*gitops.Release
 }
 
 // Walk returns the objects at a place, with the Session's sources for Kustomizations that are not in the checkout.
@@ -60,12 +64,9 @@ func (s *Session) Walk(ctx context.Context, at Place) (*gitops.Repository, error
 		for _, text := range skipped {
 			s.warnf("%s: %s", id, text)
 		}
-		contents := make(map[string]tree.Content, len(files))
-		for name, data := range files {
-			contents[name] = tree.Content{Data: data}
-		}
-		return tree.Compose(contents), nil
+		return tree.FromFiles(files), nil
 	}
+	opts.FetchRemote, opts.MergesInto = s.fetchRemote, at.mergesInto
 	return gitops.Walk(ctx, at.Tree, at.Path, opts)
 }
 
@@ -107,6 +108,7 @@ func (s *Session) walk(ctx context.Context, at Place) (*side, error) {
 
 // walkBoth takes a path that only one side has for an empty one on the other.
 func (s *Session) walkBoth(ctx context.Context, before, after Place) (base, head *side, err error) {
+	after.mergesInto = before.Tree.Branches()
 	failed := make(chan error, 1)
 	go func() {
 		var err error
@@ -122,7 +124,10 @@ func (s *Session) walkBoth(ctx context.Context, before, after Place) (base, head
 	case base.files != nil && head.files != nil:
 		// Else every chart that is versioned by revision would change with every commit.
 		base.files.Commit = head.files.Commit
+		s.warnOfUnreleasedEdits(ctx, base, head)
 	}
+	gitops.Pair(base.repo, head.repo)
+	base.otherReleases, head.otherReleases = head.repo.Releases, base.repo.Releases
 	return base, head, nil
 }
 
@@ -132,29 +137,6 @@ func (d *side) say(text string) string {
 		text = "at " + d.Name + ": " + text
 	}
 	return d.mask.String(text)
-}
-
-// report passes on the walk's remarks, less those about releases that the filter leaves out.
-func (s *Session) report(d *side) {
-	concerns := func(p gitops.Problem) bool {
-		if p.Hides || p.Object.Kind != helmv2.HelmReleaseKind {
-			return true
-		}
-		release := d.releases[p.Object.Key()]
-		return s.opts.Filter.takesKey(p.Object.Key()) && (release == nil || s.opts.Filter.Takes(release))
-	}
-	for _, problem := range d.repo.Problems {
-		// A base's missing dependency stops no render, and the change that mends it must be able to pass.
-		harmless := d.Name != "" && !problem.Hides && problem.Object.Kind == helmv2.HelmReleaseKind && d.releases[problem.Object.Key()] != nil
-		if concerns(problem) && !harmless {
-			s.errorf("%s", d.say(problem.String()))
-		}
-	}
-	for _, warning := range d.repo.Warnings {
-		if concerns(warning) && d.Name == "" {
-			s.warnf("%s", d.say(warning.String()))
-		}
-	}
 }
 
 // choose returns the releases that pass the filter on any side, in order.

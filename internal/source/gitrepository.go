@@ -132,7 +132,8 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 		}
 		opts.Ref.SemVer, opts.Ref.Tag, pin = pin, pin, ""
 	}
-	found, err := ask(ctx, w.job, digestOf("resolve", source.Access, opts.Ref), func(ctx context.Context) (git.Revision, error) {
+	question := digestOf("resolve", source.Access, opts.Ref)
+	found, err := ask(ctx, w.job, question, func(ctx context.Context) (git.Revision, error) {
 		return git.Resolve(ctx, opts)
 	})
 	switch {
@@ -152,6 +153,9 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 		RecurseSubmodules: spec.RecurseSubmodules, SparseCheckout: spec.SparseCheckout, Ignore: *cmp.Or(spec.Ignore, new("")),
 		Throttle: &j.session.throttle, Dates: &j.session.commitDates,
 		MaxSize: j.Origin.Limits.Checkout, Mirrors: j.Origin.Mirrors,
+	}
+	if j.Origin.GitRevision != "" {
+		opts.Ref = git.RefNamed(j.Origin.GitRevision)
 	}
 	secret, err := j.get.secret(ctx, secretRef(namespace, spec.SecretRef))
 	if err != nil {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"github.com/helmrun/helmrun/internal/artifact"
 	"github.com/helmrun/helmrun/internal/source/ignore"
 )
 
@@ -69,4 +71,27 @@ func soleChart(files fs.FS) (string, error) {
 		return "", errors.New("it is not one chart: Chart.yaml must be at the top of the artifact or in one folder there")
 	}
 	return strings.TrimSuffix(found[0], "/Chart.yaml"), nil
+}
+
+// WaitsForVersion says that the chart is at hand, and that a release gets its edits only with a new version.
+func (r *Request) WaitsForVersion() bool {
+	j := r.job
+	return j.local != nil && !j.ByRevision && (j.Origin.Git != nil || j.Origin.Bucket != nil)
+}
+
+// EditedSince says whether the chart has other files than an earlier request's, under the same path and version.
+func (r *Request) EditedSince(ctx context.Context, earlier *Request) (artifact.Chart, bool) {
+	now, old := r.job, earlier.job
+	sameChart := now.Origin.Ref == old.Origin.Ref && now.Chart == old.Chart
+	if !sameChart || !slices.Equal(now.ValuesFiles, old.ValuesFiles) || !earlier.WaitsForVersion() {
+		return artifact.Chart{}, false
+	}
+	files, err := now.localDigest(ctx)
+	oldFiles, oldErr := old.localDigest(ctx)
+	if err != nil || oldErr != nil || files == oldFiles {
+		return artifact.Chart{}, false
+	}
+	chart, _, err := r.Fetch(ctx)
+	oldChart, _, oldErr := earlier.Fetch(ctx)
+	return chart, err == nil && oldErr == nil && chart.String() == oldChart.String()
 }

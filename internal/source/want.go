@@ -36,6 +36,8 @@ type origin struct {
 	Timeout time.Duration
 	Limits  Limits
 	Mirrors mirror.List
+	// GitRevision takes the place of Git's ref for an address, which doesn't say what kind of ref it has.
+	GitRevision string `json:",omitempty"`
 	// Untrusted says that the source's namespace may not use helmrun's own cloud identity.
 	Untrusted bool `json:",omitempty"`
 }

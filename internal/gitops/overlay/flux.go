@@ -71,11 +71,16 @@ func (r *run) addPatches(l *layer, spec *kustomizev1.KustomizationSpec, places f
 func (r *run) addComponents(l *layer, spec *kustomizev1.KustomizationSpec, places files.Places) bool {
 	names := slices.Clone(spec.Components)
 	for i, name := range names {
+		if remote.MatchString(name) {
+			r.problem(places.At(fmt.Sprintf("spec.components[%d]", i)),
+				"Flux takes no remote address in spec.components. List it in the folder's kustomization.yaml")
+			return false
+		}
 		if _, _, err := r.Tree.Resolve(l.dir + "/" + name); spec.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist) {
 			names[i] = ""
 		}
 	}
-	return r.loadComponents(l, names, places, "spec.components", []string{l.dir})
+	return r.loadComponents(l, names, places, "spec.components", []string{r.Name(l.dir)})
 }
 
 func addImages(l *layer, spec *kustomizev1.KustomizationSpec) {

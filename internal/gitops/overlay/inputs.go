@@ -50,6 +50,10 @@ func (r *run) loadInputs(l *layer, above []string) bool {
 
 // keep puts a file among a layer's inputs. A YAML or .env file is kept as UTF-8, however it was saved.
 func (r *run) keep(l *layer, name string, at files.Position) bool {
+	// Kustomize is given the name too, so it must not be an address.
+	if _, _, ok := r.locate(l, name, at); !ok {
+		return false
+	}
 	data, _, ok := r.readInput(l, name, at)
 	if !ok {
 		return false

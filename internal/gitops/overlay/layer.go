@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -47,13 +46,10 @@ type resource struct {
 	faulty  bool
 }
 
-// remote matches what kustomize would download or clone.
-var remote = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|https?:|[\w.-]+@[\w.-]+[:/]|(github\.com|gitlab\.com|bitbucket\.org)[:/])`)
-
 // locate returns the path in the tree of something that a layer names at a position.
 func (r *run) locate(l *layer, name string, at files.Position) (resolved string, isDir, ok bool) {
 	if remote.MatchString(name) {
-		r.problem(at, "this is a remote address, and nothing outside the repository is read. Copy the file into the repository")
+		r.problem(at, "this is a remote address, which is not read in this field. Copy the file into the repository")
 		return "", false, false
 	}
 	full := l.dir + "/" + name
@@ -79,15 +75,15 @@ func unreadable(name string, err error) string {
 
 // readInput returns the content of a file that a layer names, and the name for positions in it.
 func (r *run) readInput(l *layer, name string, at files.Position) (data []byte, file string, ok bool) {
-	resolved, _, ok := r.locate(l, name, at)
+	found, ok := r.reach(l, name, at, accepts{files: true})
 	if !ok {
 		return nil, "", false
 	}
-	data, err := r.read(resolved)
+	data, err := found.read(found.path)
 	if err != nil {
 		r.problem(at, "%s", unreadable(name, err))
 	}
-	return data, r.use(resolved), err == nil
+	return data, found.use(found.path), err == nil
 }
 
 // kustomizationIn returns the path of a folder's kustomization file, or "".
@@ -101,31 +97,33 @@ func (b *Builder) kustomizationIn(dir string) string {
 }
 
 // load returns the layer of a folder, or nil if it has a problem that would make its objects wrong.
-// above are the folders that include it, the last of them at a position.
+// above name the folders that include it, the last of them at a position.
 func (r *run) load(dir string, above []string, at files.Position) *layer {
-	r.mu.Lock()
-	r.layers++
-	count := r.layers
-	r.mu.Unlock()
-	file := r.kustomizationIn(dir)
+	var count int
+	r.record(func(whole *run) {
+		whole.layers++
+		count = whole.layers
+	})
+	file, name := r.kustomizationIn(dir), r.Name(dir)
 	switch {
 	case count > maxLayers:
 		if count == maxLayers+1 {
 			r.problem(at, "more than %d kustomizations are included. Look for folders that are included many times", maxLayers)
 		}
 		return nil
-	case slices.Contains(above, dir):
-		r.problem(at, "folders include one another: %s -> %s. Remove one of the references", strings.Join(above[slices.Index(above, dir):], " -> "), dir)
+	case slices.Contains(above, name):
+		circle := strings.Join(above[slices.Index(above, name):], " -> ")
+		r.problem(at, "folders include one another: %s -> %s. Remove one of the references", circle, name)
 		return nil
 	case file == "":
-		r.problem(at, "the folder %s has no kustomization.yaml. Add one, or name its files", r.Name(dir))
+		r.problem(at, "the folder %s has no kustomization.yaml. Add one, or name its files", name)
 		return nil
 	}
 	l := r.readSettings(dir, file)
 	if l == nil {
 		return nil
 	}
-	above = append(slices.Clip(above), dir)
+	above = append(slices.Clip(above), name)
 	r.loadResources(l, above)
 	// Each runs, so that all their problems are told at once.
 	sound := []bool{r.loadComponents(l, l.settings.Components, l.places, "components", above), r.loadPatches(l), r.loadInputs(l, above)}
@@ -209,14 +207,14 @@ func (r *run) loadResources(l *layer, above []string) {
 		names[i] = named{name, l.places.At(fmt.Sprintf("resources[%d]", i))}
 	}
 	l.setResources(work.Map(names, func(n named) resource {
-		resolved, isDir, ok := r.locate(l, n.name, n.at)
+		found, ok := r.reach(l, n.name, n.at, accepts{files: true, folders: true})
 		switch {
 		case !ok:
 			return resource{faulty: true}
-		case isDir:
-			return r.loadFolder(resolved, above, n.at)
+		case found.isDir:
+			return found.loadFolder(found.path, above, n.at)
 		default:
-			return r.loadFile(resolved, false)
+			return found.loadFile(found.path, false)
 		}
 	}))
 }
@@ -277,14 +275,18 @@ func (r *run) loadComponents(l *layer, names []string, places files.Places, fiel
 		}
 		at := places.At(fmt.Sprintf("%s[%d]", field, i))
 		var component *layer
-		if dir, _, found := r.locate(l, name, at); found {
-			component = r.load(dir, above, at)
+		shown := name
+		if found, ok := r.reach(l, name, at, accepts{folders: true}); ok {
+			if component = found.load(found.path, above, at); found.run != r {
+				// An address may hold a password.
+				shown = found.Name(found.path)
+			}
 		}
 		switch {
 		case component == nil:
 			ok = false
 		case component.settings.Kind != types.ComponentKind:
-			r.problem(at, "%s is not a Component. Give it kind: Component, or list it under resources", name)
+			r.problem(at, "%s is not a Component. Give it kind: Component, or list it under resources", shown)
 			ok = false
 		default:
 			l.components, l.incomplete = append(l.components, component), l.incomplete || component.incomplete

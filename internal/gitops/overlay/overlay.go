@@ -1,11 +1,13 @@
 // Package overlay builds a folder as Flux's kustomize-controller does, up to postBuild, and knows where each object was written.
 //
 // Files are first loaded into layers, one for each kustomization. Kustomize itself is then given only what was loaded,
-// so it can neither leave the tree nor use the network. It is slow and in places quadratic, so layers that use only its
+// so it can neither leave the tree nor use the network: a remote base is downloaded first, and loaded like a folder.
+// Kustomize is slow and in places quadratic, so layers that use only its
 // common features are built directly, with its filters. A test holds the two ways to the same result.
 package overlay
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"sync"
@@ -40,6 +42,8 @@ type Builder struct {
 	// Wanted picks the kinds to return.
 	Wanted func(apiVersion, kind string) bool
 	Cache  *Cache
+	// Remotes is nil if no address may be fetched.
+	Remotes *Remotes
 
 	contents work.Memo[string, content]
 }
@@ -85,21 +89,31 @@ type run struct {
 	// onlyKustomize switches the direct way off.
 	onlyKustomize bool
 
+	// outer is set in a downloaded tree, to the run that has the result. remoteDepth counts the downloads between.
+	outer       *run
+	remoteDepth int
+
 	mu     sync.Mutex
 	layers int
 	result Result
 }
 
+// record changes what all the trees of a build have in common.
+func (r *run) record(change func(whole *run)) {
+	whole := cmp.Or(r.outer, r)
+	whole.mu.Lock()
+	defer whole.mu.Unlock()
+	change(whole)
+}
+
 func (r *run) problem(at files.Position, format string, args ...any) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.result.Problems = append(r.result.Problems, files.Remark{Position: at, Message: fmt.Sprintf(format, args...)})
+	remark := files.Remark{Position: at, Message: fmt.Sprintf(format, args...)}
+	r.record(func(whole *run) { whole.result.Problems = append(whole.result.Problems, remark) })
 }
 
 func (r *run) warn(at files.Position, format string, args ...any) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.result.Warnings = append(r.result.Warnings, files.Remark{Position: at, Message: fmt.Sprintf(format, args...)})
+	remark := files.Remark{Position: at, Message: fmt.Sprintf(format, args...)}
+	r.record(func(whole *run) { whole.result.Warnings = append(whole.result.Warnings, remark) })
 }
 
 func (r *run) faults(place files.Place, faults []files.Remark) {
@@ -111,9 +125,7 @@ func (r *run) faults(place files.Place, faults []files.Remark) {
 // use returns a path's name, and records that it belongs to this build.
 func (r *run) use(path string) string {
 	name := r.Name(path)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.result.Used = append(r.result.Used, name)
+	r.record(func(whole *run) { whole.result.Used = append(whole.result.Used, name) })
 	return name
 }
 

@@ -150,7 +150,7 @@ func (r *run) loadScanned(dir string, places files.Places) *layer {
 	l.settings.FixKustomization()
 	l.setResources(work.Map(r.scan(dir), func(f found) resource {
 		if f.isDir {
-			return r.loadFolder(f.path, []string{dir}, files.Position{File: r.Name(f.path)})
+			return r.loadFolder(f.path, []string{r.Name(dir)}, files.Position{File: r.Name(f.path)})
 		}
 		return r.loadFile(f.path, true)
 	}))

@@ -20,12 +20,16 @@ type checkout struct {
 	root string
 	// gitDir is empty outside Git. commonDir differs from it in a linked work tree.
 	gitDir, commonDir string
-	remotes           []string
+	remotes           []remoteRepository
+	// upstreams holds the ref that each local branch tracks.
+	upstreams map[string]string
 
 	readIndex sync.Once
 	// tracked is nil if the index can't be read.
 	tracked map[string]bool
 }
+
+type remoteRepository struct{ name, url string }
 
 // Open returns the work tree that holds a file or folder, and that one's path within it.
 // Outside Git, the root is the current folder if that holds it, or else the folder itself.
@@ -71,7 +75,7 @@ func findCheckout(full string) *checkout {
 		if common := pointedTo(filepath.Join(top.gitDir, "commondir"), ""); common != "" {
 			top.commonDir = common
 		}
-		top.remotes = readRemotes(filepath.Join(top.commonDir, "config"))
+		top.readConfig()
 		return top
 	}
 	if here, err := os.Getwd(); err == nil && here != filepath.Dir(here) {
@@ -98,17 +102,21 @@ func pointedTo(name, prefix string) string {
 	return filepath.Join(filepath.Dir(name), target)
 }
 
-func readRemotes(file string) []string {
-	text, err := os.ReadFile(file)
+func (c *checkout) readConfig() {
+	text, err := os.ReadFile(filepath.Join(c.commonDir, "config"))
 	parsed := config.New()
 	if err != nil || config.NewDecoder(strings.NewReader(string(text))).Decode(parsed) != nil {
-		return nil
+		return
 	}
-	var urls []string
 	for _, remote := range parsed.Section("remote").Subsections {
-		urls = append(urls, remote.OptionAll("url")...)
+		for _, url := range remote.OptionAll("url") {
+			c.remotes = append(c.remotes, remoteRepository{remote.Name, url})
+		}
 	}
-	return urls
+	c.upstreams = map[string]string{}
+	for _, branch := range parsed.Section("branch").Subsections {
+		c.upstreams[branch.Name] = branch.Option("merge")
+	}
 }
 
 // Root returns the folder of a work tree, or of the work tree that a revision came from. It is empty for an artifact.
@@ -137,7 +145,11 @@ func (t *Tree) Remotes() []string {
 	if t.checkout == nil {
 		return nil
 	}
-	return t.checkout.remotes
+	urls := make([]string, len(t.checkout.remotes))
+	for i, remote := range t.checkout.remotes {
+		urls[i] = remote.url
+	}
+	return urls
 }
 
 // Untracked reports whether Git's index has nothing at or beneath a path of a work tree. It is false for any other tree.

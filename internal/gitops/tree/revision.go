@@ -47,7 +47,8 @@ func (t *Tree) At(name string) (*Tree, error) {
 		return nil, fmt.Errorf("reading the revision %s: %w", name, err)
 	}
 	files := &revision{repository: repository, folders: map[string]plumbing.Hash{".": commit.TreeHash}}
-	return &Tree{store: files, checkout: t.checkout, commit: hash.String()}, nil
+	branch := branchIn(repository.Storer, name)
+	return &Tree{store: files, checkout: t.checkout, commit: hash.String(), branch: branch}, nil
 }
 
 // Commit returns the hash of a revision. It is empty for any other tree.

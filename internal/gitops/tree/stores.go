@@ -72,6 +72,15 @@ func Compose(files map[string]Content) *Tree {
 	return &Tree{store: s}
 }
 
+// FromFiles is Compose for files that are all at hand.
+func FromFiles(files map[string][]byte) *Tree {
+	contents := make(map[string]Content, len(files))
+	for name, data := range files {
+		contents[name] = Content{Data: data}
+	}
+	return Compose(contents)
+}
+
 // Sub returns a folder as a tree of its own.
 func (t *Tree) Sub(dir string) (*Tree, error) {
 	if _, err := t.ReadDir(dir); err != nil {

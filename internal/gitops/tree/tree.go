@@ -35,8 +35,9 @@ type Tree struct {
 	store store
 	// checkout is nil for an artifact.
 	checkout *checkout
-	commit   string
-	listings sync.Map
+	// commit is that of a revision, and branch the one that it was named by, if any.
+	commit, branch string
+	listings       sync.Map
 }
 
 func (t *Tree) list(dir string) ([]entry, error) {

@@ -40,6 +40,31 @@ func CheckoutChange(ctx context.Context, opts Options, change Change) (head, bas
 	return commits[0].Hash.String(), commits[1].Hash.String(), nil
 }
 
+// Branches returns the branch that a name stands for, if any, and the repository's default branch, if it tells.
+func Branches(ctx context.Context, opts Options, name string) (named, byDefault string, err error) {
+	origin, err := newRemote(opts)
+	if err != nil {
+		return "", "", err
+	}
+	refs, err := origin.list(ctx)
+	if err != nil {
+		return "", "", origin.explain(ctx, err)
+	}
+	for _, link := range refs.Capabilities.Get(capability.SymRef) {
+		if branch, isHead := strings.CutPrefix(link, "HEAD:"+branchPrefix); isHead {
+			byDefault = branch
+		}
+	}
+	if name == "HEAD" {
+		return byDefault, byDefault, nil
+	}
+	name = strings.TrimPrefix(name, branchPrefix)
+	if _, isBranch := refs.References[branchPrefix+name]; isBranch {
+		named = name
+	}
+	return named, byDefault, nil
+}
+
 func (r *remote) fetchChange(ctx context.Context, change Change) (_ *pack, commits [2]*object.Commit, err error) {
 	refs, err := r.list(ctx)
 	if err != nil {

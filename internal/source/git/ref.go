@@ -33,6 +33,19 @@ type Ref struct {
 	// Tag, beside SemVer, wins among the highest tags if it is one of them.
 	Tag    string
 	Branch string
+	// TagOrBranch is for a name whose kind is not known. As in Git itself, a tag comes before a branch.
+	TagOrBranch string
+}
+
+// RefNamed returns the Ref that git fetch would take a name for.
+func RefNamed(name string) Ref {
+	switch {
+	case isHash(name):
+		return Ref{Commit: name}
+	case name == "HEAD", strings.HasPrefix(name, "refs/"):
+		return Ref{Name: name}
+	}
+	return Ref{TagOrBranch: name}
 }
 
 // target is a commit to check out, and the ref that vouches for it.
@@ -72,6 +85,8 @@ func (r *remote) find(ctx context.Context, refs *packp.AdvRefs, pin Revision) (f
 		found, err = r.findVersion(ctx, refs, pin)
 	case ref.Tag != "":
 		found, err = lookup(refs, "tag", tagPrefix, ref.Tag)
+	case ref.TagOrBranch != "":
+		found, err = findTagOrBranch(refs, ref.TagOrBranch)
 	default:
 		found, err = lookup(refs, "branch", branchPrefix, cmp.Or(ref.Branch, defaultBranch))
 	}
@@ -103,6 +118,17 @@ func (r Ref) findCommit(refs *packp.AdvRefs) (found target, err error) {
 	}
 	found.commit = plumbing.NewHash(r.Commit)
 	return found, nil
+}
+
+func findTagOrBranch(refs *packp.AdvRefs, name string) (target, error) {
+	for _, prefix := range []string{tagPrefix, branchPrefix} {
+		if _, exists := refs.References[prefix+name]; exists {
+			return lookup(refs, "ref", prefix, name)
+		}
+	}
+	others := nearest(name, append(names(refs, tagPrefix), names(refs, branchPrefix)...))
+	return target{}, fmt.Errorf("%w branch or tag %q, and a commit needs all 40 hex digits. The nearest are %s",
+		ErrRefNotFound, name, strings.Join(others, ", "))
 }
 
 func lookup(refs *packp.AdvRefs, kind, prefix, label string) (target, error) {

@@ -85,7 +85,7 @@ func (r *remote) newest(ctx context.Context, tags []target) (target, error) {
 	}
 	dates := cmp.Or(r.opts.Dates, &Dates{})
 	if err := r.learnDates(ctx, tags, dates); err != nil {
-		return target{}, fmt.Errorf("reading the dates of the %d tags that tie with %s: %w", len(tags), tags[0].label, err)
+		return target{}, fmt.Errorf("reading the dates of the tags that tie with %s: %w", tags[0].label, err)
 	}
 	return slices.MaxFunc(tags, func(a, b target) int {
 		first, _ := dates.of(a.commit)

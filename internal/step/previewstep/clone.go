@@ -38,25 +38,39 @@ func (o *options) clone(ctx context.Context, dir string) (base, head preview.Pla
 	if head.Commit, base.Commit, err = git.CheckoutChange(ctx, git.Options{URL: address, MaxSize: o.Limits.Checkout}, change); err != nil {
 		return base, head, errors.New(web.Scrub(err.Error()))
 	}
+	target, byDefault, err := git.Branches(ctx, git.Options{URL: address}, change.Base)
+	if err != nil {
+		return base, head, errors.New(web.Scrub(err.Error()))
+	}
 	base.Path, base.Name = head.Path, base.Commit[:shortCommit]
-	if head.Tree, err = o.open(change.HeadDir); err == nil {
-		base.Tree, err = o.open(change.BaseDir)
+	if head.Tree, err = o.open(change.HeadDir, target, byDefault); err == nil {
+		base.Tree, err = o.open(change.BaseDir, target, byDefault)
 	}
 	return base, head, err
 }
 
-// open gives the files their remote, by which a GitRepository that names this repository is known to mean them.
-func (o *options) open(dir string) (*tree.Tree, error) {
+// open gives the files their remote and branches, by which a GitRepository is known to mean them.
+func (o *options) open(dir, branch, defaultBranch string) (*tree.Tree, error) {
 	var text bytes.Buffer
-	err := config.NewEncoder(&text).Encode(config.New().SetOption("remote", "origin", "url", web.Scrub(o.url)))
-	if err == nil {
-		err = os.Mkdir(filepath.Join(dir, ".git"), 0o700)
-	}
-	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, ".git", "config"), text.Bytes(), 0o600)
-	}
-	if err != nil {
+	settings := config.New().SetOption("remote", "origin", "url", web.Scrub(o.url))
+	if err := config.NewEncoder(&text).Encode(settings); err != nil {
 		return nil, err
+	}
+	notes := map[string]string{"config": text.String()}
+	if branch != "" {
+		notes["HEAD"] = "ref: refs/heads/" + branch
+	}
+	if defaultBranch != "" {
+		notes["refs/remotes/origin/HEAD"] = "ref: refs/remotes/origin/" + defaultBranch
+	}
+	for name, content := range notes {
+		file := filepath.Join(dir, ".git", name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			return nil, err
+		}
 	}
 	files, _, err := tree.Open(dir)
 	return files, err
