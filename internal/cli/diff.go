@@ -29,6 +29,7 @@ func (a *app) diff() *cobra.Command {
 		Long: `Show what a change to a Flux repository does to the objects of its HelmReleases.
 
 It compares the work tree with a Git revision, or with the cluster. A Secret's values are never shown.
+It shows objects, CRDs and the hooks that will run. A new revision is a change even if no object differs.
 Exit codes: 0 for no change, 1 for changes, 2 for any error.`,
 		Example: `  helmrun diff clusters/production --base origin/main
   helmrun diff clusters/production --base origin/main -o markdown > comment.md

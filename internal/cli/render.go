@@ -38,6 +38,7 @@ func (a *app) render() *cobra.Command {
 		Long: `Print the objects of every HelmRelease in a Flux repository, with no cluster.
 
 It follows Flux Kustomizations from PATH, by default the current folder. Secrets' values are wiped.
+What a chart makes at random has a fixed stand-in, so the output is for reading, and not for applying.
 A release that fails hides no other. Exit codes: 0 for success, 2 for any error.`,
 		Example: `  helmrun render clusters/production
   helmrun render clusters/production web -n shop

@@ -230,7 +230,7 @@ func TestAPlanSaysThatARenameRemovesTheOldRelease(t *testing.T) {
 	change := planOf(r).Spec.Change
 	r.Equal("action", change.Action, "uninstall")
 	says(r, change.Why, r.Expand("Release $NS/web is uninstalled first"))
-	r.Equal("diff", change.Diff, "- ConfigMap $NS/web\n+ ConfigMap $NS/shop\n")
+	r.Equal("objects", objectLines(change.Diff), "[- ConfigMap $NS/web + ConfigMap $NS/shop]")
 	r.Equal("problem", g.apply(), "")
 	r.Equal("records", []string{r.Records("web"), r.Records("shop")}, "[ 1:deployed]")
 }

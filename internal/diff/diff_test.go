@@ -45,6 +45,9 @@ items:
 `
 	const want = `+ ClusterRole web
 + CustomResourceDefinition zones.example.com
+    + spec.group: example.com
+    + spec.names.kind: Zone
+    + spec.scope: Cluster
 ~ HorizontalPodAutoscaler shop/web
     ~ apiVersion: autoscaling/v1 -> autoscaling/v2
 + Service other/same

@@ -3,8 +3,6 @@ package preview
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -75,7 +73,7 @@ func (j *job) renderFor(ctx context.Context, verb plan.Verb) ([]object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if verb == plan.Upgrade {
+	if verb != plan.Install {
 		in = j.asUpgrade(in)
 	}
 	return renderMarked(ctx, in, j.renderWiped)
@@ -114,45 +112,33 @@ func (j *job) uninstallChanges(objects []object, target plan.Target) []diff.Chan
 func changed(ctx context.Context, old, now *job) *Difference {
 	before := installed{target: old.target, chartName: old.chartName()}
 	after := installed{target: now.target, chartName: now.chartName()}
-	verb := plan.Upgrade
+	next := actionBetween(old, now)
 	if whyReinstall(now.hr, before, after) != "" {
-		verb = plan.Install
+		next = action{verb: plan.Install}
+	}
+	if next.verb == plan.None {
+		return nil
 	}
 	var ok bool
-	if before.objects, after.objects, ok = renderBoth(ctx, old, now, verb); !ok {
+	if before.objects, after.objects, ok = renderBoth(ctx, old, now, next.verb); !ok {
 		return nil
 	}
-	why := old.stamp().Difference(now.stamp())
-	var notes []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(old.unread)), maps.Keys(now.unread))))) {
-		if old.unread[name] != now.unread[name] {
-			notes = append(notes, now.masked("the encrypted values in "+name+" changed"))
-		}
-	}
-	changes := append(
-		now.crdChanges(before.objects, after.objects, verb),
-		diff.Compare(old.sideOf(before.objects), now.sideOf(after.objects), now.scope(verb))...,
-	)
-	// A chart in the repository may be edited with no new version. What that does once it is released is shown.
-	edited := old.chart.digest() != now.chart.digest() &&
-		slices.ContainsFunc(changes, func(c diff.Change) bool { return c.Action != diff.Unchanged })
-	revised := why != "" || len(notes) > 0 || verb == plan.Install
-	if !revised && !edited {
-		return nil
-	}
-	d := now.difference(diff.Changed, changes)
+	d := now.difference(diff.Changed, append(
+		now.crdChanges(before.objects, after.objects, next.verb),
+		diff.Compare(old.sideOf(before.objects), now.sideOf(after.objects), now.scope(next.verb))...,
+	))
 	d.ChartBefore, d.ChartAfter = old.masked(old.chart.name), now.masked(now.chart.name)
-	d.NewRevision, d.Notes = revised, notes
-	now.markData(d, now.hr, before, after)
-	now.noteAction(d, before, why)
-	return d
+	for _, name := range changedUnread(old, now) {
+		d.Notes = append(d.Notes, now.masked("the encrypted values in "+name+" changed"))
+	}
+	return now.conclude(d, next, before, after)
 }
 
 // renderBoth renders both sides as for verb, and reports any failure.
 func renderBoth(ctx context.Context, old, now *job, verb plan.Verb) (before, after []object, ok bool) {
 	before, oldErr := old.renderFor(ctx, verb)
 	after, newErr := now.renderFor(ctx, verb)
-	if err := errors.Join(oldErr, newErr); err != nil && verb == plan.Upgrade && !errors.Is(err, render.ErrLimit) {
+	if err := errors.Join(oldErr, newErr); err != nil && verb != plan.Install && !errors.Is(err, render.ErrLimit) {
 		// Some charts refuse an upgrade unless lookup finds their passwords.
 		if before, after, ok = renderBoth(ctx, old, now, plan.Install); ok {
 			now.session.warnf("%s", now.say("it is compared as a first install renders it, since it does not render "+
@@ -164,22 +150,11 @@ func renderBoth(ctx context.Context, old, now *job, verb plan.Verb) (before, aft
 	return before, after, !oldFailed && !newFailed
 }
 
-// noteAction adds what the objects don't show: the hooks of an uninstall that comes first, or a revision for no object.
-func (j *job) noteAction(d *Difference, before installed, why string) {
-	switch {
-	case d.Reinstall:
-		isObject := func(c diff.Change) bool { return c.Role != diff.AsHook }
-		d.Objects = append(slices.DeleteFunc(j.uninstallChanges(before.objects, before.target), isObject), d.Objects...)
-	case why != "" && len(d.Notes) == 0 && diff.OnlyHooks(d.Objects):
-		d.Notes = append(d.Notes, "a new revision is made, though no object changes, as "+why)
-	}
-}
-
 func (j *job) scope(verb plan.Verb) diff.Scope {
 	return diff.Scope{Namespace: j.target.Namespace, Events: release.EventsOf(j.hr, verb)}
 }
 
-func (j *job) difference(action diff.Action, changes []diff.Change) *Difference {
+func (j *job) difference(what diff.Action, changes []diff.Change) *Difference {
 	key := j.shown()
-	return &Difference{Namespace: key.Namespace, Name: key.Name, Action: action, Objects: append([]diff.Change{}, changes...)}
+	return &Difference{Namespace: key.Namespace, Name: key.Name, Action: what, Objects: append([]diff.Change{}, changes...)}
 }

@@ -45,12 +45,33 @@ func TestDiffFormats(t *testing.T) {
 		t.Errorf("no change took %d requests", got)
 	}
 	r.write("all.yaml", pinned("web", "1.0.0", "values: {unused: 1}"), pinned("old", "1.0.0"))
-	r.diff().expect(0, "No changes.")
+	r.diff().expect(1, "though no object changes, as the values have changed", "0 added, 0 changed, 0 removed")
 
 	r.write("all.yaml", pinned("web", "1.1.0", "values: {sidecar: proxy}"), pinned("new", "1.1.0"))
 	want := `HelmRelease shop/new added (app@1.1.0)
 + ConfigMap shop/new-app
+    + data.message: hello
+    + data.version: 1.1.0
+    + metadata.labels["helm.toolkit.fluxcd.io/name"]: new
+    + metadata.labels["helm.toolkit.fluxcd.io/namespace"]: shop
 + Deployment shop/new
+    + metadata.labels["helm.toolkit.fluxcd.io/name"]: new
+    + metadata.labels["helm.toolkit.fluxcd.io/namespace"]: shop
+    + spec.selector.matchLabels.app: a
+    + spec.template.metadata.labels.app: a
+    + spec.template.spec.containers:
+        + - image: registry.invalid/app:1.1.0
+        +   name: app
+        +   ports:
+        +   - containerPort: 80
+        +   resources:
+        +     limits:
+        +       cpu: 1000m
+        +       memory: 1024Mi
+        +     requests:
+        +       cpu: 0.5
+    + spec.template.spec.hostNetwork: false
+    + spec.template.spec.volumes: []
 
 HelmRelease shop/old removed (app@1.0.0)
 - ConfigMap shop/old-app
@@ -76,7 +97,8 @@ Changes in 3 HelmReleases. Objects: 2 added, 2 changed, 2 removed.
 	var got, wanted any
 	check(json.Unmarshal([]byte(r.diff("web", "-o", "json").expect(1).out), &got))
 	check(json.Unmarshal([]byte(`{"errors": [], "warnings": [], "releases": [
-	  {"namespace": "shop", "name": "web", "action": "changed", "chartBefore": "app@1.0.0", "chartAfter": "app@1.1.0", "objects": [
+	  {"namespace": "shop", "name": "web", "action": "changed", "chartBefore": "app@1.0.0", "chartAfter": "app@1.1.0",
+	   "newRevision": true, "objects": [
 	    {"action": "changed", "apiVersion": "v1", "kind": "ConfigMap", "namespace": "shop", "name": "web-app", "fields": [
 	      {"path": "data.version", "action": "changed", "before": "1.0.0", "after": "1.1.0"}]},
 	    {"action": "changed", "apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": "web", "fields": [
@@ -150,7 +172,10 @@ func TestWhatAChartMakesAtRandomIsNoChange(t *testing.T) {
 	r.commit()
 	r.write("all.yaml", release("a", "values: {unused: 1}"), release("b", "values: {level: debug}"),
 		release("c", "values: {host: other}"), release("d", "values: {password: fixed}"))
-	want := `HelmRelease shop/b changed (app@1.0.0)
+	want := `HelmRelease shop/a changed (app@1.0.0)
+~ a new revision is made, though no object changes, as the values have changed
+
+HelmRelease shop/b changed (app@1.0.0)
 ~ ConfigMap shop/dice-(random)
     ~ data.file:
           token=(random)
@@ -166,7 +191,7 @@ HelmRelease shop/d changed (app@1.0.0)
 ~ Secret shop/dice
     ~ data.password (hidden)
 
-Changes in 3 HelmReleases. Objects: 0 added, 3 changed, 0 removed.
+Changes in 4 HelmReleases. Objects: 0 added, 3 changed, 0 removed.
 `
 	if got := r.diff().expect(1).out; got != want {
 		t.Error(cmp.Diff(want, got))

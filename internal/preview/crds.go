@@ -42,18 +42,25 @@ func inSpec(field diff.Field) bool { return strings.HasPrefix(field.Path, "spec.
 // underPolicy drops the changes to crds/ that an action would not make, and warns of those that a user may expect.
 func (j *job) underPolicy(changes []diff.Change, verb plan.Verb) []diff.Change {
 	policy := release.CRDPolicy(j.hr, verb)
-	if verb != plan.Install {
-		verb = plan.Upgrade
-	}
 	return slices.DeleteFunc(changes, func(c diff.Change) bool {
-		if policy == helmv2.CreateReplace || c.Action == diff.Added && policy != helmv2.Skip {
+		applied := policy == helmv2.CreateReplace || c.Action == diff.Added && policy != helmv2.Skip
+		switch revises := verb == plan.Install || verb == plan.Upgrade; {
+		case applied && revises:
 			return false
-		}
-		if verb == plan.Upgrade || c.Action == diff.Changed {
+		case applied:
 			j.session.warnf("%s", j.say(fmt.Sprintf(
-				"the chart's CRD %s differs, and an %s leaves it as it is. To apply it, set spec.%[2]s.crds to %s",
-				c.Name, verb, helmv2.CreateReplace)))
+				"the chart's CRD %s differs, and stays as it is until the release is next upgraded", c.Name)))
+		case verb != plan.Install:
+			j.warnOfCRD(c.Name, plan.Upgrade)
+		case c.Action == diff.Changed:
+			j.warnOfCRD(c.Name, plan.Install)
 		}
 		return true
 	})
+}
+
+func (j *job) warnOfCRD(name string, verb plan.Verb) {
+	j.session.warnf("%s", j.say(fmt.Sprintf(
+		"the chart's CRD %s differs, and an %s leaves it as it is. To apply it, set spec.%[2]s.crds to %s",
+		name, verb, helmv2.CreateReplace)))
 }

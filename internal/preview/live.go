@@ -153,11 +153,13 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 		return nil, err
 	}
 	before, after := installed{target: j.installedAs}, installed{target: j.target, chartName: j.chartName()}
-	verb, why := plan.Install, ""
+	next := action{verb: plan.Install}
 	if j.record != nil {
-		before.chartName = j.record.Chart.Name()
-		verb, why = j.nextAction(before, after)
+		if before.chartName = j.record.Chart.Name(); whyReinstall(j.hr, before, after) == "" {
+			next = j.nextAction()
+		}
 	}
+	verb := next.verb
 	in, err := j.liveInput(verb)
 	if err != nil {
 		return nil, err
@@ -178,17 +180,10 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 	if j.record == nil {
 		return j.describe(diff.Added, changes), nil
 	}
-	d := j.describe(diff.Changed, changes)
-	d.NewRevision = verb != plan.None
-	j.markData(d, j.hr, before, after)
-	j.noteAction(d, before, why)
-	if len(d.Objects)+len(d.Notes) == 0 {
-		return nil, nil
-	}
-	return d, nil
+	return j.conclude(j.describe(diff.Changed, changes), next, before, after), nil
 }
 
-func (j *liveJob) describe(action diff.Action, changes []diff.Change) *Difference {
+func (j *liveJob) describe(what diff.Action, changes []diff.Change) *Difference {
 	for i, change := range changes {
 		changes[i].Namespace, changes[i].Name = j.masked(change.Namespace), j.masked(change.Name)
 		for k, field := range change.Fields {
@@ -201,7 +196,7 @@ func (j *liveJob) describe(action diff.Action, changes []diff.Change) *Differenc
 			change.Fields[k] = field
 		}
 	}
-	d := j.difference(action, changes)
+	d := j.difference(what, changes)
 	if j.record != nil {
 		d.ChartBefore = j.masked(j.record.Chart.Name() + "@" + j.record.Chart.Metadata.Version)
 	}

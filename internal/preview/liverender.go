@@ -6,42 +6,11 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chartutil"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/render"
-	"github.com/helmrun/helmrun/internal/values"
 )
-
-// nextAction says whether the installed release is left alone, upgraded or installed anew, and why it is upgraded.
-func (j *liveJob) nextAction(before, after installed) (verb plan.Verb, why string) {
-	if whyReinstall(j.hr, before, after) != "" {
-		return plan.Install, ""
-	}
-	if why = j.effectiveStamp().Difference(j.stamp()); why != "" {
-		return plan.Upgrade, why
-	}
-	return plan.None, ""
-}
-
-// effectiveStamp is the record's stamp. If the record has none of its own, it is made from what the record shows.
-func (j *liveJob) effectiveStamp() plan.Stamp {
-	if j.recordStamp.Revision == j.record.Version {
-		return j.recordStamp
-	}
-	stamp, wanted := j.stamp(), j.values.Values
-	if j.record.Chart.Name() != j.described.Name || !j.described.HasVersion(j.record.Chart.Metadata.Version) {
-		stamp.Chart = ""
-	}
-	if j.hr.GetUpgrade().PreserveValues {
-		wanted = chartutil.CoalesceTables(runtime.DeepCopyJSON(wanted), j.record.Config)
-	}
-	if values.Digest(j.record.Config) != values.Digest(wanted) {
-		stamp.Values = ""
-	}
-	return stamp
-}
 
 // deployed returns the recorded objects as the cluster has them, with their random values marked as in a render.
 func (j *liveJob) deployed(ctx context.Context, recorded, rendered []object, verb plan.Verb) ([]object, error) {
@@ -49,7 +18,7 @@ func (j *liveJob) deployed(ctx context.Context, recorded, rendered []object, ver
 	if err != nil || j.record == nil || !diff.HasRandom(plain(rendered)) {
 		return present, err
 	}
-	if verb != plan.None {
+	if verb == plan.Install || verb == plan.Upgrade {
 		rendered = j.renderRecord(ctx)
 	}
 	diff.Recognise(applied, plain(rendered), j.installedAs.Namespace)
@@ -63,7 +32,7 @@ func (j *liveJob) renderRecord(ctx context.Context) []object {
 	if err != nil {
 		return nil
 	}
-	if j.effectiveStamp().Chart != j.stamp().Chart {
+	if j.effectiveStamp().Chart != j.stamp().Chart || !sameTemplates(in.Chart, j.record.Chart) {
 		// A record has no subcharts.
 		if strings.Contains(j.record.Manifest, "# Source: "+j.record.Chart.Name()+"/charts/") {
 			return nil

@@ -47,11 +47,16 @@ func (r Report) markdown(out *strings.Builder) {
 			room = max(leastSection, room/(len(r.Releases)-i))
 		}
 		needed -= len(sections[i]) + leastSection
+		note := ""
 		if len(sections[i]) > room {
 			sections[i] = marksFirst(release.body(diff.Options{MaxBytes: room - leastSection/2}))
+			note = "\nLines are left out. The text and JSON formats are never cut.\n"
+		}
+		if len(sections[i]) > room {
+			note = "" // Not even the objects' names fit, and fenced says so.
 		}
 		heading := strings.ReplaceAll(diff.Printable(release.heading()), "`", "'")
-		fmt.Fprintf(out, "\n#### `%s`\n\n%s", heading, fenced("diff", sections[i], room))
+		fmt.Fprintf(out, "\n#### `%s`\n\n%s%s", heading, fenced("diff", sections[i], room), note)
 	}
 }
 

@@ -103,6 +103,7 @@ func (r Release) recordedSide(
 	if err != nil {
 		return diffSide{}, fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
 	}
+	r.concealHooks(side)
 	if !revision.HasSecretValues(r.Object) && !mayHaveLookedUpSecrets(record, revision) {
 		return diffSide{Side: side}, nil
 	}

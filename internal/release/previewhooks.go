@@ -32,6 +32,8 @@ func EventsOf(hr *helmv2.HelmRelease, verb plan.Verb) []string {
 		add(!hr.GetRollback().DisableHooks, helmrelease.HookPreRollback, helmrelease.HookPostRollback)
 	case plan.Uninstall:
 		add(!hr.GetUninstall().DisableHooks, helmrelease.HookPreDelete, helmrelease.HookPostDelete)
+	case plan.Test:
+		add(true, helmrelease.HookTest)
 	default:
 	}
 	return events

@@ -17,6 +17,13 @@ func (r Release) sideOf(text string, hooks []*helmrelease.Hook) (diff.Side, erro
 	return diff.Side{Objects: objects, Hooks: r.hooksToCompare(hooks)}, err
 }
 
+// concealHooks masks the data of hooks that are Secrets, tests among them, wherever else a diff shows it.
+func (r Release) concealHooks(side diff.Side) {
+	for _, hook := range side.Hooks {
+		r.conceal(hook.Unstructured)
+	}
+}
+
 // nextSide returns the new side of a diff from the output of input. What the chart makes at random is marked as such,
 // since the action renders again, and gets other values.
 func (r Release) nextSide(ctx context.Context, input render.Input, output *render.Output) (diff.Side, error) {
@@ -24,6 +31,7 @@ func (r Release) nextSide(ctx context.Context, input render.Input, output *rende
 	if err != nil {
 		return side, fmt.Errorf("reading the new manifest: %w", err)
 	}
+	r.concealHooks(side)
 	if !output.Random {
 		return side, nil
 	}

@@ -30,6 +30,9 @@ var fixedTime = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 // contrastDelay changes each part of a date and time, and the weekday.
 const contrastDelay = 401*24*time.Hour + 13*time.Hour + time.Minute + time.Second + time.Millisecond
 
+// contrastZone is not UTC, since a deploy prints the time in its own zone.
+var contrastZone = time.FixedZone("OTHER", int(time.Hour.Seconds()))
+
 // drawOptions are those of one render.
 type drawOptions struct {
 	StandIns StandIns
@@ -88,7 +91,7 @@ func (d *draws) now() time.Time {
 	case NoStandIns:
 		return time.Now()
 	case ForContrast:
-		return time.Unix(d.Now, 0).Add(contrastDelay).UTC()
+		return time.Unix(d.Now, 0).Add(contrastDelay).In(contrastZone)
 	default:
 		return time.Unix(d.Now, 0).UTC()
 	}

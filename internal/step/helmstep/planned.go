@@ -76,6 +76,10 @@ func checkInputs(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	now := *s.Change
+	if now.Revision != found.Spec.Change.Revision || !gate.Guards(now.Action) {
+		// This diff is not of the planned action. What has become of the release is judged under the lock.
+		now.DiffDigest = found.Spec.Change.DiffDigest
+	}
 	now.Revision, now.State = found.Spec.Change.Revision, found.Spec.Change.State
 	if moved := found.Spec.Change.Moved(now); moved != "" {
 		// Or whoever moved it could move it back, and have the approval at a time of their choosing.
