@@ -206,7 +206,7 @@ func TestALargePlanStillShowsItsHook(t *testing.T) {
 	if len(diff) > gate.MaxDiff+100 {
 		t.Errorf("the plan's diff has %d bytes", len(diff))
 	}
-	r.Equal("objects", objectLines(diff)[:3], "[+ ConfigMap $NS/a + ConfigMap $NS/b + ConfigMap $NS/z (pre-install hook)]")
+	says(r, fmt.Sprint(objectLines(diff)), r.Expand("+ ConfigMap $NS/a + ConfigMap $NS/b + ConfigMap $NS/z (pre-install hook)"))
 	says(r, diff, "+ data.sql: DROP\n")
 	says(r, diff, "cut off")
 }
