@@ -185,6 +185,6 @@ func (w *write) staysHeadless() bool {
 
 func (w *write) warn(text string) {
 	if w.Warn != nil {
-		w.Warn(text)
+		w.Warn(w.quote(text))
 	}
 }

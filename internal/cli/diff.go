@@ -30,7 +30,8 @@ func (a *app) diff() *cobra.Command {
 
 It compares the work tree with a Git revision, or with the cluster. A Secret's values are never shown.
 It shows objects, CRDs and the hooks that will run. A new revision is a change even if no object differs.
-Exit codes: 0 for no change, 1 for changes, 2 for any error.`,
+With --live, each change is also sent to the cluster as a dry run.
+Exit codes: 0 for no change, 1 for changes, 2 for any error or a change that the cluster would refuse.`,
 		Example: `  helmrun diff clusters/production --base origin/main
   helmrun diff clusters/production --base origin/main -o markdown > comment.md
   helmrun diff clusters/production --live -n shop`,
@@ -89,5 +90,8 @@ func (a *app) runDiff(ctx context.Context, args []string, f diffFlags) (changed 
 	if err := report.Write(a.Out, f.output, f.color == "always" || f.color == "auto" && console.New(a.Out).Colors()); err != nil {
 		return false, err
 	}
-	return len(report.Releases) > 0, a.remark(report.Remarks)
+	if err = a.remark(report.Remarks); err == nil && report.Refused() > 0 {
+		err = errors.New("the cluster would refuse a change: see the pre-flight's problems above")
+	}
+	return len(report.Releases) > 0, err
 }

@@ -70,7 +70,7 @@ func sorted[T interface {
 	return slices.Compact(items)
 }
 
-// Summary is like "12 writes and 1 deletion checked, 2 problems".
+// Summary is like "12 writes and 1 deletion, 2 problems".
 func (r Report) Summary() string {
 	summary := fmt.Sprintf("%s and %s, %s",
 		count(r.Writes, "write"), count(r.Deletions, "deletion"), count(len(r.Problems), "problem"))
@@ -85,6 +85,43 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Notes say, a line each, what will be recreated and what could not be checked.
+func (r Report) Notes() []string {
+	var notes []string
+	for _, object := range r.Recreated {
+		notes = append(notes, object.String()+" will be deleted and created again, as an immutable field changes")
+	}
+	for _, unchecked := range r.Unchecked {
+		notes = append(notes, "unchecked: "+unchecked.String())
+	}
+	return notes
+}
+
+// Masked returns the report with mask applied to each of its texts, names included.
+func (r Report) Masked(mask func(string) string) Report {
+	ref := func(object kube.Ref) kube.Ref {
+		object.Namespace, object.Name = mask(object.Namespace), mask(object.Name)
+		return object
+	}
+	masked := Report{Writes: r.Writes, Deletions: r.Deletions}
+	for _, p := range r.Problems {
+		masked.Problems = append(masked.Problems, Problem{ref(p.Object), mask(p.Field), mask(p.Cause), mask(p.Fix)})
+	}
+	for _, u := range r.Unchecked {
+		masked.Unchecked = append(masked.Unchecked, Unchecked{ref(u.Object), mask(u.Why)})
+	}
+	for _, object := range r.Recreated {
+		masked.Recreated = append(masked.Recreated, ref(object))
+	}
+	for _, warning := range r.Warnings {
+		masked.Warnings = append(masked.Warnings, mask(warning))
+	}
+	if r.HookMayHelp != nil {
+		masked.HookMayHelp = new(ref(*r.HookMayHelp))
+	}
+	return masked
 }
 
 // Describe lists the problems, a line each, and says where a hook may cure them.

@@ -26,9 +26,18 @@ import (
 
 // loadedChart is shared by all the releases of one archive.
 type loadedChart struct {
-	name   string
-	digest func() string
-	load   func() (*chart.Chart, error)
+	name    string
+	archive []byte
+	digest  func() string
+	load    func() (*chart.Chart, error)
+}
+
+func newLoadedChart(name string, archive []byte) *loadedChart {
+	return &loadedChart{
+		name: name, archive: archive,
+		digest: sync.OnceValue(func() string { return fmt.Sprintf("%x", sha256.Sum256(archive)) }),
+		load:   sync.OnceValues(func() (*chart.Chart, error) { return loader.LoadArchive(bytes.NewReader(archive)) }),
+	}
 }
 
 // fetch gets the chart, unless the job has already failed.
@@ -40,11 +49,7 @@ func (j *job) fetch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kept, _ := j.session.charts.LoadOrStore(&archive[0], &loadedChart{
-		name:   described.String(),
-		digest: sync.OnceValue(func() string { return fmt.Sprintf("%x", sha256.Sum256(archive)) }),
-		load:   sync.OnceValues(func() (*chart.Chart, error) { return loader.LoadArchive(bytes.NewReader(archive)) }),
-	})
+	kept, _ := j.session.charts.LoadOrStore(&archive[0], newLoadedChart(described.String(), archive))
 	j.chart, j.described = kept.(*loadedChart), described
 	return nil
 }

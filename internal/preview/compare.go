@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/diff"
 	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/preflight"
 	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/render"
 )
@@ -28,6 +29,9 @@ type Difference struct {
 	Reinstall bool `json:"reinstall,omitempty"`
 	// DataAtRisk are the claims, as Kind/name, that stall the change if they are bound.
 	DataAtRisk []string `json:"dataAtRisk,omitempty"`
+	// Preflight is what the cluster says to a dry run of the change. Refused says that its problems stop the release.
+	Preflight *preflight.Report `json:"preflight,omitempty"`
+	Refused   bool              `json:"refused,omitempty"`
 }
 
 // Compare returns the releases that differ between two places. One that fails on either side is left out, and Close tells of it.

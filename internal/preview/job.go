@@ -30,6 +30,8 @@ type job struct {
 	values  values.Composed
 	// unread holds a digest of what is encrypted in each entry of valuesFrom and has no placeholder, by its name.
 	unread map[string]string
+	// valuesAreIncomplete says that an entry of valuesFrom could not be read, and is left out.
+	valuesAreIncomplete bool
 	// secrets is nil if nothing in the release came from a Secret.
 	secrets  *secrets
 	warnings []string

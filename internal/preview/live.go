@@ -27,7 +27,7 @@ const (
 	parentNameLabel      = "kustomize.toolkit.fluxcd.io/name"
 )
 
-// CompareLive returns the releases whose objects differ from the cluster's. It only reads, as the cluster's user.
+// CompareLive returns the releases whose objects differ from the cluster's. It changes nothing, and acts as the cluster's user.
 func (s *Session) CompareLive(ctx context.Context, cluster *kube.Cluster, at Place) ([]*Difference, error) {
 	if err := s.learnCapabilities(cluster); err != nil {
 		return nil, fmt.Errorf("the cluster can't be used: %w. Check --kubeconfig and --context", err)
@@ -152,6 +152,9 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 	if err := j.fetch(ctx); err != nil {
 		return nil, err
 	}
+	if err := j.keepReleasedChart(ctx); err != nil {
+		return nil, err
+	}
 	before, after := installed{target: j.installedAs}, installed{target: j.target, chartName: j.chartName()}
 	next := action{verb: plan.Install}
 	if j.record != nil {
@@ -178,9 +181,35 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 	j.hideSecrets(ctx, changes, in, j.sideOf(before.objects), j.sideOf(after.objects), j.scope(verb))
 	changes = append(crds, changes...)
 	if j.record == nil {
-		return j.describe(diff.Added, changes), nil
+		d := j.describe(diff.Added, changes)
+		return d, j.preflight(ctx, d, verb)
 	}
-	return j.conclude(j.describe(diff.Changed, changes), next, before, after), nil
+	d := j.conclude(j.describe(diff.Changed, changes), next, before, after)
+	if d == nil || verb == plan.None {
+		return d, nil
+	}
+	return d, j.preflight(ctx, d, verb)
+}
+
+// keepReleasedChart takes the installed chart in the place of one whose files have changed while its version has not,
+// as the next run will.
+func (j *liveJob) keepReleasedChart(ctx context.Context) error {
+	if j.record == nil || j.described.Location == "" {
+		return nil
+	}
+	helm := release.Release{Cluster: j.cluster, Object: j.hr, Target: j.installedAs}
+	history, err := helm.Revisions(ctx)
+	if err != nil {
+		return err
+	}
+	in := release.Input{Want: j.values.Desired(j.described), Archive: j.chart.archive, Values: j.values}
+	released, err := helm.KeepReleasedChart(ctx, &in, history)
+	if err == nil && released.Revision > 0 {
+		j.chart = newLoadedChart(j.chart.name, in.Archive)
+		j.session.warnf("%s", j.say(fmt.Sprintf("the files of chart %s differ from those that revision %d was made of. "+
+			"They are not deployed until the chart's version changes", j.chart.name, released.Revision)))
+	}
+	return err
 }
 
 func (j *liveJob) describe(what diff.Action, changes []diff.Change) *Difference {

@@ -1,6 +1,7 @@
 package preview_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/helmrun/helmrun/internal/cli"
 	"github.com/helmrun/helmrun/internal/kube"
@@ -120,4 +122,36 @@ func TestLiveFindsWhatAKustomizationWouldPrune(t *testing.T) {
 	r.write("cluster/all.yaml", sourceOf("HelmRepository", "charts", "url: '"+r.charts.URL+"'"), kustomization("apps", "./apps"))
 	r.write("apps/all.yaml", release("web"))
 	r.live("cluster").expect(1, "old removed (app@1.0.0)", "0 added, 0 changed, 1 removed", "!stranger")
+}
+
+func TestLiveRunsThePreflight(t *testing.T) {
+	const service = `apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec: {ports: [{port: 80}], {{ .Values.field | default "selector" }}: {app: web}}`
+	r := newLiveRig(t, app("1.0.0", service))
+	r.write("web.yaml", release("web", noWait, "values: {field: selecter}"))
+	r.live(".").expect(2, "spec.selecter: unknown field", "The pre-flight refuses 1 HelmRelease")
+	r.write("web.yaml", release("web", noWait))
+	r.apply()
+	r.write("web.yaml", release("web", noWait, "values: {field: selecter}"))
+	r.live(".").expect(2, "spec.selecter: unknown field")
+	var out strings.Builder
+	code := cli.Run(t.Context(), []string{"apply", "-f", r.git.Dir, "--kubeconfig", r.server.Kubeconfig}, cli.Streams{Out: &out, Err: &out})
+	if code != 1 || !strings.Contains(out.String(), "nothing was changed, as the pre-flight") {
+		t.Errorf("helmrun apply exited with %d:\n%s", code, &out)
+	}
+
+	// Someone who may only read is refused nothing.
+	r.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: read, namespace: $NS},
+		rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list]}]}`)
+	r.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: read, namespace: $NS},
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: read}, subjects: [{kind: User, name: reader}]}`)
+	config := must(clientcmd.LoadFromFile(r.server.Kubeconfig))
+	for _, user := range config.AuthInfos {
+		user.Impersonate = "reader"
+	}
+	reader := filepath.Join(t.TempDir(), "kubeconfig")
+	check(clientcmd.WriteToFile(*config, reader))
+	r.in(".", "diff", "--live", "--kubeconfig", reader).expect(1, "unchecked: Service", "this preview may not patch it", "!refuses")
 }

@@ -63,10 +63,18 @@ func (r Report) Summary() string {
 	if touched := slices.DeleteFunc(slices.Clone(r.Releases), (*Difference).sparesData); len(touched) > 0 {
 		summary += ". Data is dropped or left behind by " + count(len(touched), "HelmRelease")
 	}
+	if refused := r.Refused(); refused > 0 {
+		summary += ". The pre-flight refuses " + count(refused, "HelmRelease")
+	}
 	if len(r.Errors) > 0 {
 		summary += ". Incomplete, because of " + count(len(r.Errors), "error")
 	}
 	return summary + "."
+}
+
+// Refused counts the releases that would stop before their first write.
+func (r Report) Refused() int {
+	return len(slices.DeleteFunc(slices.Clone(r.Releases), func(d *Difference) bool { return !d.Refused }))
 }
 
 func count(n int, thing string) string {

@@ -51,6 +51,7 @@ func (j *job) compose(ctx context.Context) error {
 		}
 	}
 	var err error
+	j.valuesAreIncomplete = len(j.unread) > 0 || !slices.Equal(hr.Spec.ValuesFrom, j.hr.Spec.ValuesFrom)
 	if j.values, err = values.Compose(ctx, objects, &hr, limit); err != nil {
 		return fmt.Errorf("%w%s", err, advice)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/preflight"
+	"github.com/helmrun/helmrun/internal/render"
 )
 
 // rendered is what a preview keeps for the pre-flight.
@@ -91,6 +92,32 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 		change.Writes = append(change.Writes, r.hookWrites(next, post, preflight.PostHook)...)
 	}
 	return change.Check(ctx)
+}
+
+// PreflightOutput is Preflight for a preview that has rendered the chart itself, and that may only be able to read.
+// installed is where the release is now, if it is anywhere. An install takes the place of that.
+func (r Release) PreflightOutput(
+	ctx context.Context, output *render.Output, verb plan.Verb, installed plan.Target, sensitive bool,
+) (preflight.Report, error) {
+	var history plan.History
+	var err error
+	if verb == plan.Upgrade {
+		if history, err = r.Revisions(ctx); err != nil {
+			return preflight.Report{}, err
+		}
+	}
+	var p Preview
+	next := &helmrelease.Release{Namespace: r.Target.Namespace, Manifest: output.Manifest, Hooks: output.Hooks}
+	if _, err = r.previewRemoval(ctx, &p, history, next, output.CRDs, 0); err == nil && verb == plan.Install {
+		old := r
+		old.Target = installed
+		p, err = old.PreviewReinstall(ctx, p, "")
+	}
+	if err != nil {
+		return preflight.Report{}, err
+	}
+	p.rendered.sensitive = sensitive || r.mayHoldSecrets(history.Last())
+	return r.Preflight(ctx, p, true)
 }
 
 // hookWrites returns the objects of an event's hooks, in the order in which Helm runs them.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/preflight"
 	"github.com/helmrun/helmrun/internal/protect"
 	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/status"
@@ -25,7 +24,7 @@ func (w *work) preflight(ctx context.Context, preview release.Preview) error {
 	for _, warning := range report.Warnings {
 		w.Log.Warnf("the API server says: %s", warning)
 	}
-	notes := preflightNotes(report)
+	notes := report.Notes()
 	if len(report.Problems) == 0 {
 		w.note(notes)
 		return nil
@@ -42,17 +41,6 @@ func (w *work) preflight(ctx context.Context, preview release.Preview) error {
 
 // onlyLooks says that the run shows a diff, and deploys nothing.
 func (w *work) onlyLooks() bool { return w.Given != nil && w.Given.Onlooker }
-
-func preflightNotes(report preflight.Report) []string {
-	var notes []string
-	for _, object := range report.Recreated {
-		notes = append(notes, object.String()+" will be deleted and created again, as an immutable field changes")
-	}
-	for _, unchecked := range report.Unchecked {
-		notes = append(notes, "unchecked: "+unchecked.String())
-	}
-	return notes
-}
 
 // note tells the log, and whoever is to approve the plan.
 func (w *work) note(lines []string) {
