@@ -10,6 +10,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/engine"
 	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
@@ -20,9 +21,6 @@ import (
 // maxBlockedRollbacks is how often a rollback that changes nothing is tried. That outlasts a short outage,
 // and does not keep a fix waiting for ever behind a request that can't be met.
 const maxBlockedRollbacks = 4
-
-// RollbackSkippedReason is that of the event for a manifest's request to roll back that is not a new one.
-const RollbackSkippedReason = "RollbackSkipped"
 
 // acceptRollback sees to it that a request to roll back which comes from a manifest is carried out once.
 func (p *pass) acceptRollback(ctx context.Context) error {
@@ -38,7 +36,7 @@ func (p *pass) acceptRollback(ctx context.Context) error {
 	p.rollbackNotes = rollbackrequest.Notes(p.hr)
 	if skipped {
 		message := rollbackrequest.SkippedMessage(value, p.hr.Name, p.hr.Namespace)
-		p.record(ctx, status.Event{Reason: RollbackSkippedReason, Message: message})
+		p.record(ctx, status.Event{Reason: v1alpha1.RollbackSkippedReason, Message: message})
 	}
 	return nil
 }

@@ -5,32 +5,19 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// withClaim is a part of a spec that adds a PersistentVolumeClaim, named after the release, to the chart.
-const withClaim = `values: {objects: {claim: "{apiVersion: v1, kind: PersistentVolumeClaim, ` +
-	`metadata: {name: '{{ .Release.Name }}'}, ` +
-	`spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"}}`
+// withClaim is a part of a spec that adds the chart's PersistentVolumeClaim, RELEASE-data.
+const withClaim = "values: {claim: true}"
 
-// bindClaim does the work of Kubernetes' controllers, and returns a check that the claim is still the same.
-func (r rig) bindClaim(name string) (expectIntact func()) {
+// trackData waits for a release's claim to be bound, and returns a check that both are still the same.
+func (r rig) trackData(release string) (expectIntact func()) {
 	r.T.Helper()
-	r.AwaitObject("v1/PersistentVolumeClaim/" + name)
-	claim := r.Object("v1/PersistentVolumeClaim/" + name)
-	merge := func(patch string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(patch)) }
-	r.Must(r.Client.Patch(r.T.Context(), claim,
-		merge(`{"metadata": {"finalizers": null}, "spec": {"volumeName": "disk"}}`)))
-	r.Must(r.Client.Status().Patch(r.T.Context(), claim, merge(`{"status": {"phase": "Bound"}}`)))
+	claim := r.AwaitBound(release + "-data")
 	return func() {
 		r.T.Helper()
-		var now corev1.PersistentVolumeClaim
-		r.Must(r.Client.Get(r.T.Context(), client.ObjectKeyFromObject(claim), &now))
-		r.Equal("the claim "+name, []any{now.UID, now.Status.Phase}, []any{claim.GetUID(), "Bound"})
-		r.Equal("the records of "+name, r.Records(name), "1:deployed")
+		claim.ExpectInUse()
+		r.Equal("the records of "+release, r.Records(release), "1:deployed")
 	}
 }
 
@@ -43,6 +30,7 @@ func (r rig) awaitRemoval(clusters string) string {
 
 func TestAnEditUninstallsNothingUntilItsListIsApproved(t *testing.T) {
 	r := newRig(t)
+	r.Provision()
 	r.start()
 	for _, name := range []string{"canary", "prod", "lost"} {
 		r.join(name)
@@ -50,7 +38,7 @@ func TestAnEditUninstallsNothingUntilItsListIsApproved(t *testing.T) {
 	canary, prod, lost := wave("canary"), wave("prod"), wave("lost")
 	apply := func(targets ...string) { r.Apply(setYAML(fromRepository+", "+withClaim, targets...)) }
 	apply(canary, prod, lost)
-	canaryIntact, prodIntact, lostIntact := r.bindClaim("canary"), r.bindClaim("prod"), r.bindClaim("lost")
+	canaryIntact, prodIntact, lostIntact := r.trackData("canary"), r.trackData("prod"), r.trackData("lost")
 	r.await("Ready=True", "3 of 3")
 
 	// A cluster whose Secret is deleted needs no approval. By the time that it has left, the typo has had its chance.
@@ -152,13 +140,14 @@ func TestTheApprovalOfARemovalCoversNoOther(t *testing.T) {
 
 func TestAnEditThatWouldReinstallNeedsApproval(t *testing.T) {
 	r := newRig(t)
+	r.Provision()
 	r.start()
 	r.join("canary")
 	r.join("prod")
 	canary := strings.Replace(wave("canary"), "releaseName: canary", "releaseName: canary, "+withClaim, 1)
 	rest := "{name: rest, clusterSelector: {}, overrides: {releaseName: prod}}"
 	r.Apply(setYAML(fromRepository, canary, rest))
-	canaryIntact := r.bindClaim("canary")
+	canaryIntact := r.trackData("canary")
 	r.await("Ready=True", "2 of 2")
 
 	// The cluster falls into the next wave, whose release has another name.
