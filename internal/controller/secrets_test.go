@@ -1,159 +1,30 @@
 package controller_test
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"log/slog"
-	"os"
-	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"github.com/go-logr/logr/funcr"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/gate"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/fetchstep"
 	"github.com/helmrun/helmrun/internal/step/gatestep"
 	"github.com/helmrun/helmrun/internal/step/helmstep"
-	"github.com/helmrun/helmrun/internal/step/statusstep"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/testserver"
 	"github.com/helmrun/helmrun/internal/values"
 )
-
-// leakSearch plants markers, and gathers all that someone without the right to read Secrets can see.
-type leakSearch struct {
-	r *rig
-	// forbidden says what each text is that must appear nowhere.
-	forbidden map[string]string
-
-	mu   sync.Mutex
-	seen map[string]string
-}
-
-func newLeakSearch(r *rig) *leakSearch {
-	return &leakSearch{r: r, forbidden: map[string]string{}, seen: map[string]string{}}
-}
-
-func (l *leakSearch) note(place, text string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.seen[place] += text + "\n"
-}
-
-func (l *leakSearch) text(place string) string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.seen[place]
-}
-
-// marker returns a new secret value. It is no valid label, so that the API server can be made to quote it.
-func (l *leakSearch) marker(what string) string {
-	marker := "marker~" + strings.ToLower(rand.Text())
-	end := marker[len(marker)-20:]
-	l.forbidden[end], l.forbidden[strings.ToUpper(end)] = what, what+" in capitals"
-	for offset := range 3 {
-		l.forbidden[base64.StdEncoding.EncodeToString([]byte(end[offset:offset+18]))] = what + " in base64"
-	}
-	l.forbidden[fmt.Sprintf("%x", sha256.Sum256([]byte(marker)))[:32]] = "the digest of " + what
-	return marker
-}
-
-// forbidDigests forbids the unkeyed digests of a HelmRelease's present values.
-func (l *leakSearch) forbidDigests(hr *helmv2.HelmRelease) {
-	composed, err := values.Compose(l.r.T.Context(), l.r.Client, hr, 0)
-	l.r.Must(err)
-	l.forbidden[strings.TrimPrefix(composed.Digest, "sha256:")[:32]] = "the digest of the values"
-	l.forbidden[plan.ShortDigest(composed.Digest)] = "the short digest of the values"
-	l.forbidden[plan.HoldKey(hr, composed.Digest)] = "the digest of the desired state"
-	for _, ref := range composed.Sources.References() {
-		l.forbidden[ref.Content] = "the digest of a Secret's values"
-	}
-	for _, snapshot := range hr.Status.History {
-		if !plan.IsKeyed(snapshot.Digest) || !plan.IsKeyed(snapshot.ConfigDigest) {
-			l.r.T.Errorf("revision %d has a plain digest: %+v", snapshot.Version, snapshot)
-		}
-	}
-}
-
-// watch notes every version of the objects of a kind.
-func (l *leakSearch) watch(apiVersion, kind string) {
-	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": apiVersion, "kind": kind + "List"}}
-	changes, err := l.r.Client.Watch(l.r.T.Context(), list, client.InNamespace(l.r.Namespace))
-	l.r.Must(err)
-	l.r.T.Cleanup(changes.Stop)
-	go func() {
-		for change := range changes.ResultChan() {
-			data, _ := json.Marshal(change.Object)
-			l.note(kind, string(data))
-		}
-	}()
-}
-
-// byHand runs steps as a Task would, and returns their log.
-func (l *leakSearch) byHand(steps []run.Step) string {
-	l.r.T.Helper()
-	home, err := kube.New(l.r.Config)
-	l.r.Must(err)
-	var log strings.Builder
-	_, err = run.Do(l.r.T.Context(), step.Env{Home: home, Objects: home.Client, Sink: step.TextSink(&log)}, steps)
-	l.r.Must(err)
-	l.note("run", log.String())
-	return log.String()
-}
-
-func (l *leakSearch) releaseSteps(name string) []run.Step {
-	subject := step.Subject{HelmRelease: l.r.Namespace + "/" + name, Run: "by-hand"}
-	return run.Release(fetchstep.Options{Subject: subject}, helmstep.Render{})
-}
-
-// results returns where a step is to write results, and a function that notes them.
-func (l *leakSearch) results(wanted ...string) (files step.ResultFiles, note func()) {
-	dir := l.r.T.TempDir()
-	for _, name := range wanted {
-		files = append(files, name+"="+filepath.Join(dir, name))
-	}
-	return files, func() {
-		for _, name := range wanted {
-			data, err := os.ReadFile(filepath.Join(dir, name))
-			l.r.Must(err)
-			l.note("result", name+"="+string(data))
-		}
-	}
-}
-
-// expectNone waits for a text in each place, since a place that was not read proves nothing, and then searches them.
-func (l *leakSearch) expectNone(places map[string]string) {
-	l.r.T.Helper()
-	for place, want := range places {
-		testenv.Eventually(l.r.T, releasetest.Patience, func() error {
-			if !strings.Contains(l.text(place), want) {
-				return fmt.Errorf("%s lacks %q:\n%s", place, want, l.text(place))
-			}
-			return nil
-		})
-		text := l.text(place)
-		for forbidden, what := range l.forbidden {
-			if i := strings.Index(text, forbidden); i >= 0 {
-				l.r.T.Errorf("%s appears in %s: %s", what, place, text[max(0, i-300):i+len(forbidden)])
-			}
-		}
-	}
-}
 
 // leakyTemplate uses a value and a looked-up Secret, as they are and changed. failIn picks where they get quoted.
 const leakyTemplate = `
@@ -184,9 +55,100 @@ metadata:
 
 const fromPrivate = "valuesFrom: [{kind: Secret, name: private}]"
 
-func (l *leakSearch) rotate() {
-	l.r.Secret("found", map[string][]byte{"token": []byte(l.marker("a looked-up value"))})
-	l.r.Secret("private", map[string][]byte{"values.yaml": []byte("password: " + l.marker("a value"))})
+// rotate puts new markers into both Secrets, and returns them.
+func (l *leakSearch) rotate() string {
+	token, password := l.marker("a looked-up value"), l.marker("a value")
+	l.r.Secret("found", map[string][]byte{"token": []byte(token)})
+	l.r.Secret("private", map[string][]byte{"values.yaml": []byte("password: " + password)})
+	return token + " and " + password
+}
+
+// quotingPolicy refuses the user refused-RESOURCE each write of that resource. It quotes what was sent, and the
+// markers, as a policy engine may that reads the release's objects.
+const quotingPolicy = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: $NS}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}}
+    resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: [CREATE, UPDATE]}]
+  validations:
+    - expression: request.userInfo.username != 'refused-' + request.resource.resource
+      messageExpression: >-
+        ('found $MARKERS in ' + object.kind + ': ' +
+        object.?spec.?change.?diff.orValue('') + object.?message.orValue('') +
+        object.?status.?conditions.orValue([]).map(c, c.message).join(' ') +
+        object.?status.?history.orValue([]).map(h, h.?configDigest.orValue('')).join(' ')).replace('\n', ' ')
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: $NS}
+spec: {policyName: $NS, validationActions: [Deny]}`
+
+// refusedUser may do anything that quotingPolicy does not refuse.
+func refusedUser(r *rig, resource string) *rest.Config {
+	config := rest.CopyConfig(r.Config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: "refused-" + resource, Groups: []string{"system:masters"}}
+	return config
+}
+
+// quoteMarkers returns once quotingPolicy is in force.
+func quoteMarkers(r *rig, markers string) {
+	r.T.Helper()
+	objects, err := manifest.Objects(strings.ReplaceAll(r.Expand(quotingPolicy), "$MARKERS", markers))
+	r.Must(err)
+	r.Install(objects)
+	user, err := kube.New(refusedUser(r, "configmaps"))
+	r.Must(err)
+	testenv.Eventually(r.T, releasetest.Patience, func() error {
+		err := user.Client.Update(r.T.Context(), r.Object("v1/ConfigMap/uses"), client.DryRunAll)
+		if !strings.Contains(fmt.Sprint(err), markers) {
+			return fmt.Errorf("the policy does not quote the markers: %w", err)
+		}
+		return nil
+	})
+}
+
+// failAtTheGate fails each Task of a gated run before it lets that pass. Both sides of the plan's diff have markers.
+func (l *leakSearch) failAtTheGate() {
+	r := l.r
+	planning := l.releaseSteps("web")[:3]
+	planning[2] = run.Step{Name: "plan"}
+	const refusedPlan = "found *** and *** in ReleasePlan: "
+	says(r, l.byHandAs(refusedUser(r, "releaseplans"), planning), refusedPlan)
+	r.Expect(r.Get("web"), "Ready=False", refusedPlan, "data.tag: v2 -> v3")
+	planned := l.byHand(planning)
+	for _, line := range []string{"~ data.tag: v2 -> v3", "~ data.derived (hidden)", "~ data.token (hidden)"} {
+		says(r, planned, line)
+	}
+
+	id := planOf(r).ID()
+	waiting := gatestep.Approval{Plan: id, Timeout: time.Millisecond}
+	waiting.HelmRelease = r.Namespace + "/web"
+	approval := []run.Step{{Name: "approval", Run: waiting.Run}}
+	says(r, l.byHand(approval), "nobody decided on plan")
+	decide(r, gate.Rejected)
+	says(r, l.byHand(approval), "was rejected")
+	decide(r, gate.Approved)
+
+	applying := l.releaseSteps("web")
+	applying[2].Run = (&helmstep.Planned{Plan: &id}).Run
+	says(r, l.byHandAs(refusedUser(r, "releaseplans"), applying), refusedPlan)
+	says(r, l.byHandAs(refusedUser(r, "helmreleases"), applying), "found *** and *** in HelmRelease: ")
+	says(r, l.byHand(l.releaseSteps("web")), "Ready=True")
+	l.forbidDigests(r.Get("web"))
+}
+
+// failToReport has a failed upgrade's status refused, and then another's events.
+func (l *leakSearch) failToReport() {
+	for _, refused := range []struct{ resource, kind string }{{"helmreleases", "HelmRelease"}, {"events", "Event"}} {
+		l.r.Edit("web", "values: {failIn: [install, pre-delete], tag: "+refused.resource+"}")
+		log := l.byHandAs(refusedUser(l.r, refused.resource), l.releaseSteps("web"))
+		_, quoted, _ := strings.Cut(log, "found *** and *** in "+refused.kind+": ")
+		says(l.r, quoted, `Invalid value: "***"`)
+		l.forbidDigests(l.r.Get("web"))
+	}
 }
 
 func TestNoMarkerLeavesItsSecret(t *testing.T) {
@@ -197,9 +159,7 @@ func TestNoMarkerLeavesItsSecret(t *testing.T) {
 	l.watch("coordination.k8s.io/v1", "Lease")
 	l.watch("helmrun.dev/v1alpha1", "ReleasePlan")
 	address := metricsAddress(r)
-	debug := funcr.Options{Verbosity: -int(slog.LevelDebug)} // The most that --log-level allows.
-	log := funcr.New(func(_, line string) { l.note("controller", line) }, debug)
-	stop := startLogging(r, log, "--metrics-addr="+address)
+	stop := startLogging(r, l.controllerLog(), "--metrics-addr="+address)
 	await := func(name, condition string, texts ...string) { l.forbidDigests(r.Await(name, condition, texts...)) }
 
 	// The source's password and the kubeconfig's token are wrong.
@@ -242,27 +202,16 @@ func TestNoMarkerLeavesItsSecret(t *testing.T) {
 	l.note("metrics", awaitMetrics(r, address))
 	stop()
 
-	// Both sides of this plan's diff have markers.
-	l.rotate()
+	quoteMarkers(r, l.rotate())
 	r.Edit("web", "values: {tag: v3}")
-	files, noteResults := l.results("plan", "values-digest", "chart-digest")
-	planning := gatestep.Plan{NeedsApproval: true, Results: files}
-	planned := l.byHand(append(l.releaseSteps("web")[:2], run.Step{Name: "plan", Run: planning.Run}))
-	noteResults()
-	for _, line := range []string{"~ data.tag: v2 -> v3", "~ data.derived (hidden)", "~ data.token (hidden)"} {
-		says(r, planned, line)
-	}
-	steps := l.releaseSteps("web")
-	files, noteResults = l.results("action", "revision", "chart-digest", "chart_ARTIFACT_INPUTS")
-	steps[len(steps)-1].Run = (&statusstep.Options{Results: files}).Run
-	says(r, l.byHand(steps), "Ready=True")
-	noteResults()
-	l.forbidDigests(r.Get("web"))
+	l.failAtTheGate()
+	l.failToReport()
 
 	r.Edit("web", "suspend: true")
 	removal := run.Uninstall(step.Subject{HelmRelease: r.Namespace + "/web", Run: "removal"})
 	says(r, l.byHand(removal), `Invalid value: "***"`)
 
+	l.expectEveryStepFailed()
 	l.expectNone(map[string]string{
 		"HelmRelease": helmv2.UninstallFailedReason, "Event": helmv2.UninstallFailedReason, "Lease": "removal",
 		"ReleasePlan": "data.tag", "controller": "data.derived", "run": "data.derived",

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"strings"
@@ -62,7 +63,7 @@ func (a *aviary) expectSilence(byHand ...pipelineRun) {
 	for name, canary := range a.canaries {
 		// Its end is random, and no quoting changes it. In base64 it may stand at any of three offsets.
 		end := canary[len(canary)-20:]
-		forms := []string{end}
+		forms := []string{end, fmt.Sprintf("%x", sha256.Sum256([]byte(canary)))[:32]}
 		for offset := range 3 {
 			forms = append(forms, base64.StdEncoding.EncodeToString([]byte(end[offset:offset+18])))
 		}
