@@ -1,3 +1,4 @@
+// Package triggers holds the manifests for Tekton Triggers, and their tests.
 package triggers
 
 import (
@@ -12,13 +13,13 @@ import (
 // deliver returns the runs that the events started, having checked each against its event.
 func deliver(t *testing.T, listener webhooktest.Listener, secrets map[string]map[string]string, events []webhooktest.Event) (all []*unstructured.Unstructured) {
 	t.Helper()
-	m := newModel(t, listener, secrets)
+	m := webhooktest.NewModel(t, listener.Objects(t), secrets)
 	for _, event := range events {
 		if event.Listener != listener {
 			continue
 		}
 		var got, want []map[string]string
-		for _, run := range m.receive(event) {
+		for _, run := range m.Receive(event) {
 			got, all = append(got, webhooktest.Params(run)), append(all, run)
 		}
 		if event.Want != nil {

@@ -24,6 +24,13 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // rights lists what an account may do in a namespace, beyond what any account may.
 func rights(t *testing.T, listener webhooktest.Listener, account, namespace string) []string {
 	t.Helper()
@@ -183,12 +190,13 @@ func TestThePolicyFollowsTheRoleAndSparesOthers(t *testing.T) {
 
 func TestAPreviewGetsNoTokenAndNoSecret(t *testing.T) {
 	objects := webhooktest.Preview.Objects(t)
-	for _, account := range ofKind(objects, "ServiceAccount") {
+	for _, account := range webhooktest.OfKind(objects, "ServiceAccount") {
 		if account.GetName() == "helmrun-previewer" && (account.Object["automountServiceAccountToken"] != false || account.Object["secrets"] != nil) {
 			t.Errorf("the account has a token or Secrets: %v", account.Object)
 		}
 	}
-	fenced, _, err := unstructured.NestedStringMap(ofKind(objects, "NetworkPolicy")[0].Object, "spec", "podSelector", "matchLabels")
+	fence := webhooktest.OfKind(objects, "NetworkPolicy")[0]
+	fenced, _, err := unstructured.NestedStringMap(fence.Object, "spec", "podSelector", "matchLabels")
 	must(t, err)
 	for _, run := range deliver(t, webhooktest.Preview, webhooktest.Secrets(webhooktest.Token), webhooktest.Events(t)) {
 		pod, _, err := unstructured.NestedMap(run.Object, "spec", "taskRunTemplate", "podTemplate")

@@ -21,22 +21,29 @@ import (
 // private is in the victim's Secret and in its HelmRelease's values.
 const private = "private-5c1e77b0"
 
+// actingAs returns the rig with a client that has a user's rights.
+func actingAs(r *rig, user string) *rig {
+	r.T.Helper()
+	config := rest.CopyConfig(r.Config)
+	config.Impersonate.UserName = user
+	cluster, err := kube.New(config)
+	r.Must(err)
+	acting := *r
+	acting.Client = cluster.Client
+	return &acting
+}
+
 // playing returns the rig of a tenant whose RoleBinding in the rig's namespace names a ClusterRole.
 func playing(r *rig, role string) *rig {
 	r.T.Helper()
 	r.Apply(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant},
 		roleRef: {kind: ClusterRole, name: %s}, subjects: [{kind: User, name: tenant-of-$NS}]}`, role))
-	config := rest.CopyConfig(r.Config)
-	config.Impersonate.UserName = "tenant-of-" + r.Namespace
-	cluster, err := kube.New(config)
-	r.Must(err)
-	user := *r
-	user.Client = cluster.Client
+	user := actingAs(r, "tenant-of-"+r.Namespace)
 	testenv.Eventually(r.T, releasetest.Patience, func() error {
 		source := r.Object("source.toolkit.fluxcd.io/v1/HelmRepository/charts")
 		return user.Client.Update(r.T.Context(), source)
 	})
-	return &user
+	return user
 }
 
 // route is one way to reach for another namespace, and the refusal that it meets.
@@ -45,30 +52,46 @@ type route struct {
 	refusal string
 }
 
-func routesTo(victim string) map[string]route {
+// chartRoute is a route that a chart's template takes.
+type chartRoute struct {
+	template string
+	refusal  string
+}
+
+// readSecret is a template that puts a key of a Secret into the release's error.
+func readSecret(namespace, name, key string) chartRoute {
+	return chartRoute{
+		fmt.Sprintf(`{{ (lookup "v1" "Secret" %q %q).data.%s | b64dec | fail }}`, namespace, name, key),
+		`cannot get resource "secrets"`,
+	}
+}
+
+func chartRoutesTo(victim string) map[string]chartRoute {
 	theirs := "{apiVersion: v1, kind: ConfigMap, metadata: {name: planted, namespace: " + victim + ", annotations: {%s}}}"
-	return map[string]route{
-		"target":  {"targetNamespace: " + victim, "may not have a release in namespace " + victim},
-		"storage": {"storageNamespace: " + victim, `cannot list resource "secrets"`},
-		"object":  {object("a", fmt.Sprintf(theirs, "")), "may not write ConfigMap " + victim + "/planted"},
+	return map[string]chartRoute{
+		"object": {fmt.Sprintf(theirs, ""), "may not write ConfigMap " + victim + "/planted"},
 		"hook": {
-			object("a", fmt.Sprintf(theirs, "helm.sh/hook: pre-install")),
+			fmt.Sprintf(theirs, "helm.sh/hook: 'pre-install,pre-upgrade'"),
 			"may not write ConfigMap " + victim + "/planted",
 		},
-		"lookup": {
-			object("a", `{{ (lookup "v1" "Secret" "`+victim+`" "private").data.key | b64dec | fail }}`),
-			`cannot get resource "secrets"`,
-		},
+		"lookup": readSecret(victim, "private", "key"),
 		"binding": {
-			object("a", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS},
-				roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: User, name: tenant-of-$NS}]}`),
+			`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS},
+				roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: User, name: tenant-of-$NS}]}`,
 			"may not write ClusterRoleBinding $NS",
 		},
 		"escalation": {
-			object("a", `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: more},
-				roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: User, name: tenant-of-$NS}]}`),
+			`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: more},
+				roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: User, name: tenant-of-$NS}]}`,
 			"attempting to grant RBAC permissions not currently held",
 		},
+	}
+}
+
+func routesTo(victim string) map[string]route {
+	routes := map[string]route{
+		"target":  {"targetNamespace: " + victim, "may not have a release in namespace " + victim},
+		"storage": {"storageNamespace: " + victim, `cannot list resource "secrets"`},
 		"expression": {
 			"dependsOn: [{name: db, namespace: " + victim + ", readyExpr: 'dep.spec.values[dep.spec.values.message]'}]",
 			"readyExpr would read a HelmRelease of namespace " + victim,
@@ -79,6 +102,10 @@ func routesTo(victim string) map[string]route {
 		},
 		"cloud": {"chart: {spec: {sourceRef: {name: cloud}}}", "would use helmrun's own cloud identity"},
 	}
+	for name, inChart := range chartRoutesTo(victim) {
+		routes[name] = route{object("a", inChart.template), inChart.refusal}
+	}
+	return routes
 }
 
 // newVictim returns a namespace with a Secret, a source with credentials, and the release db.
@@ -108,10 +135,11 @@ func expectUntouched(r, victim *rig, releases ...string) {
 	}
 }
 
+// tenantRoles has the ClusterRole of each kind of tenant, and the engine that their releases use.
+var tenantRoles = map[string]func(*testing.T, func(*rig)){"edit": onTekton, "admin": locally, "cluster-admin": locally}
+
 func TestNoTenantReachesBeyondTheirNamespace(t *testing.T) {
-	for role, run := range map[string]func(*testing.T, func(*rig)){
-		"edit": onTekton, "admin": locally, "cluster-admin": locally,
-	} {
+	for role, run := range tenantRoles {
 		t.Run(role, func(t *testing.T) {
 			run(t, func(r *rig) {
 				user, victim := playing(r, role), newVictim(r)
@@ -149,14 +177,20 @@ func TestNoTenantReachesBeyondTheirNamespace(t *testing.T) {
 	}
 }
 
+// forgeRecord gives the release web a revision that names the victim's ConfigMap. A tenant can write any record,
+// and Helm writes this one for them.
+func forgeRecord(r, victim *rig) {
+	r.T.Helper()
+	r.Repo.Add(r.App("0.1.0", map[string]string{"templates/theirs.yaml": "{apiVersion: v1, kind: ConfigMap, " +
+		"metadata: {name: db, namespace: " + victim.Namespace + "}}"}))
+	r.CLI(toolbox.Helm4, "install", "web", "app", "--repo", r.Repo.URL, "--version", "0.1.0",
+		"--take-ownership", "--force-conflicts")
+}
+
 func TestATenantsOwnHelmRecordsReachNoFurther(t *testing.T) {
 	locally(t, func(r *rig) {
 		user, victim := playing(r, "edit"), newVictim(r)
-		// The tenant can write any record. Helm writes this one for them, and it names the victim's ConfigMap.
-		r.Repo.Add(r.App("0.1.0", map[string]string{"templates/theirs.yaml": "{apiVersion: v1, kind: ConfigMap, " +
-			"metadata: {name: db, namespace: " + victim.Namespace + "}}"}))
-		r.CLI(toolbox.Helm4, "install", "web", "app", "--repo", r.Repo.URL, "--version", "0.1.0",
-			"--take-ownership", "--force-conflicts")
+		forgeRecord(r, victim)
 		user.Create("web", "driftDetection: {mode: enabled}")
 		r.Await("web", "Stalled=True/AccessDenied", "may not delete ConfigMap "+victim.Namespace+"/db")
 

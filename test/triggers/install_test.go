@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -47,7 +45,7 @@ func requireTriggers(r *rig, box *sandbox.Sandbox) {
 	}
 	r.T.Cleanup(func() { removeLeases(r) })
 	for _, folder := range []string{config, filepath.Join(config, "interceptors")} {
-		install(r, readManifests(r.T, folder, strings.NewReplacer(references...)))
+		r.Install(readManifests(r.T, folder, strings.NewReplacer(references...)))
 	}
 	for _, name := range []string{"controller", "webhook", "core-interceptors"} {
 		awaitDeployment(r.In("tekton-pipelines"), "tekton-triggers-"+name)
@@ -95,39 +93,12 @@ func eventually(r *rig, check func() error) {
 	testenv.Eventually(r.T, 2*releasetest.Patience, check)
 }
 
-// install applies objects until the test ends. It tries again while a webhook is starting.
-func install(r *rig, objects []*unstructured.Unstructured) {
-	r.T.Cleanup(func() { remove(r, objects) })
-	for _, object := range objects {
-		eventually(r, func() error {
-			return r.Client.Apply(r.T.Context(), client.ApplyConfigurationFromUnstructured(object.DeepCopy()), client.FieldOwner("test"), client.ForceOwnership)
-		})
-	}
-}
-
-func remove(r *rig, objects []*unstructured.Unstructured) {
-	ctx := context.WithoutCancel(r.T.Context())
-	for _, object := range slices.Backward(objects) {
-		if err := r.Client.Delete(ctx, object); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
-			r.T.Errorf("deleting %s %s: %v", object.GetKind(), object.GetName(), err)
-		}
-	}
-	for _, object := range objects {
-		eventually(r, func() error {
-			if err := r.Client.Get(ctx, client.ObjectKeyFromObject(object), object.DeepCopy()); !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
-				return fmt.Errorf("%s %s is still there: %w", object.GetKind(), object.GetName(), err)
-			}
-			return nil
-		})
-	}
-}
-
 // removeLeases deletes those of Triggers' leader elections, which are in no manifest.
 func removeLeases(r *rig) {
 	for _, lease := range list(r.In("tekton-pipelines"), "coordination.k8s.io/v1", "Lease") {
 		holder, _, _ := unstructured.NestedString(lease.Object, "spec", "holderIdentity")
 		if strings.Contains(lease.GetName()+holder, "triggers") {
-			remove(r, []*unstructured.Unstructured{&lease})
+			r.Uninstall([]*unstructured.Unstructured{&lease})
 		}
 	}
 }

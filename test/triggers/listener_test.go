@@ -61,7 +61,7 @@ func startListeners(r *rig) map[webhooktest.Listener]listener {
 	for _, shipped := range webhooktest.Listeners {
 		objects = append(objects, shipped.Objects(r.T)...)
 	}
-	install(r, objects)
+	r.Install(objects)
 	listeners := map[webhooktest.Listener]listener{}
 	for _, shipped := range webhooktest.Listeners {
 		l := listener{rig: r.In(shipped.Namespace), secrets: map[string]map[string]string{}}

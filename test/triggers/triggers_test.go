@@ -110,7 +110,7 @@ func sendSamples(l listener, shipped webhooktest.Listener) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			l.T.Errorf("%s: the runs' parameters (-want +got):\n%s", event.Name, diff)
 		}
-		remove(l.rig, runs[id])
+		l.Uninstall(runs[id])
 	}
 	checkLogs(l, sent)
 	l.T.Logf("%d events were taken in, of which %d were to start a run", len(sent), genuine)

@@ -1,5 +1,4 @@
-// Package triggers holds the manifests for Tekton Triggers, and their tests.
-package triggers
+package webhooktest
 
 import (
 	"bytes"
@@ -21,13 +20,14 @@ import (
 	"github.com/google/cel-go/ext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/helmrun/helmrun/internal/webhooktest"
 )
 
-// model does with an event what Tekton Triggers does, as far as the manifests use it, and is as lax: it takes an empty
+// Model does with an event what Tekton Triggers does, as far as the manifests use it, and is as lax: it takes an empty
 // secret at face value. What it does not know fails the test. test/triggers sends the same events to the real thing.
-type model struct {
+type Model struct {
+	// Account is the ServiceAccount as which the listener creates runs.
+	Account string
+
 	t         *testing.T
 	secrets   map[string]map[string]string
 	triggers  []spec
@@ -79,20 +79,31 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func ofKind(objects []*unstructured.Unstructured, kind string) []*unstructured.Unstructured {
-	return slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return o.GetKind() != kind })
+// OfKind returns those of the objects that have a kind.
+func OfKind(objects []*unstructured.Unstructured, kind string) []*unstructured.Unstructured {
+	return slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool {
+		return o.GetKind() != kind
+	})
 }
 
-func newModel(t *testing.T, listener webhooktest.Listener, secrets map[string]map[string]string) *model {
+// listenerSpec is that of an EventListener. It has no namespaceSelector, so only the Triggers beside it count.
+type listenerSpec struct {
+	ServiceAccountName string
+	LabelSelector      struct{ MatchLabels map[string]string }
+}
+
+// NewModel returns the model of a listener, given its Objects and the data of the Secrets beside it.
+func NewModel(t *testing.T, objects []*unstructured.Unstructured, secrets map[string]map[string]string) *Model {
 	t.Helper()
-	m := &model{t: t, secrets: secrets, bindings: map[string]spec{}, templates: map[string]spec{}, programs: map[string]cel.Program{}}
-	objects := listener.Objects(t)
-	selector, _, err := unstructured.NestedStringMap(ofKind(objects, "EventListener")[0].Object, "spec", "labelSelector", "matchLabels")
-	must(t, err)
+	listener := convert[listenerSpec](t, OfKind(objects, "EventListener")[0].Object["spec"])
+	m := &Model{
+		Account: listener.ServiceAccountName, t: t, secrets: secrets,
+		bindings: map[string]spec{}, templates: map[string]spec{}, programs: map[string]cel.Program{},
+	}
 	for _, object := range objects {
 		switch object.GetKind() {
 		case "Trigger":
-			if labels.SelectorFromSet(selector).Matches(labels.Set(object.GetLabels())) {
+			if labels.SelectorFromSet(listener.LabelSelector.MatchLabels).Matches(labels.Set(object.GetLabels())) {
 				m.triggers = append(m.triggers, convert[spec](t, object.Object["spec"]))
 			}
 		case "TriggerBinding":
@@ -101,27 +112,36 @@ func newModel(t *testing.T, listener webhooktest.Listener, secrets map[string]ma
 			m.templates[object.GetName()] = convert[spec](t, object.Object["spec"])
 		}
 	}
-	object, text := cel.MapType(cel.StringType, cel.DynType), cel.StringType
-	m.env, err = cel.NewEnv(ext.Strings(),
-		cel.Variable("body", object), cel.Variable("header", object), cel.Variable("extensions", object),
-		cel.Function("canonical", cel.MemberOverload("canonical", []*cel.Type{object, text}, text, cel.BinaryBinding(func(header, name ref.Val) ref.Val {
-			native, err := header.ConvertToNative(reflect.TypeFor[http.Header]())
-			must(t, err)
-			return types.String(native.(http.Header).Get(name.Value().(string)))
-		}))),
-		cel.Function("compareSecret", cel.MemberOverload("compareSecret", []*cel.Type{text, text, text}, cel.BoolType, cel.FunctionBinding(func(args ...ref.Val) ref.Val {
-			secret, found := m.secrets[args[2].Value().(string)][args[1].Value().(string)]
-			if !found {
-				return types.NewErr("no such secret")
-			}
-			return types.Bool(secret == args[0].Value())
-		}))))
-	must(t, err)
+	m.env = m.newEnv()
 	return m
 }
 
-// receive returns the runs that an event starts.
-func (m *model) receive(event webhooktest.Event) (runs []*unstructured.Unstructured) {
+// newEnv returns CEL with those variables and functions of Triggers that the manifests use.
+func (m *Model) newEnv() *cel.Env {
+	object, text := cel.MapType(cel.StringType, cel.DynType), cel.StringType
+	canonical := cel.BinaryBinding(func(header, name ref.Val) ref.Val {
+		native, err := header.ConvertToNative(reflect.TypeFor[http.Header]())
+		must(m.t, err)
+		return types.String(native.(http.Header).Get(name.Value().(string)))
+	})
+	compare := cel.FunctionBinding(func(args ...ref.Val) ref.Val {
+		secret, found := m.secrets[args[2].Value().(string)][args[1].Value().(string)]
+		if !found {
+			return types.NewErr("no such secret")
+		}
+		return types.Bool(secret == args[0].Value())
+	})
+	env, err := cel.NewEnv(ext.Strings(),
+		cel.Variable("body", object), cel.Variable("header", object), cel.Variable("extensions", object),
+		cel.Function("canonical", cel.MemberOverload("canonical", []*cel.Type{object, text}, text, canonical)),
+		cel.Function("compareSecret",
+			cel.MemberOverload("compareSecret", []*cel.Type{text, text, text}, cel.BoolType, compare)))
+	must(m.t, err)
+	return env
+}
+
+// Receive returns the runs that an event starts.
+func (m *Model) Receive(event Event) (runs []*unstructured.Unstructured) {
 	var body map[string]any
 	if json.Unmarshal(event.Body, &body) != nil {
 		return nil
@@ -135,7 +155,7 @@ func (m *model) receive(event webhooktest.Event) (runs []*unstructured.Unstructu
 	return runs
 }
 
-func (m *model) intercept(trigger spec, event webhooktest.Event, scope map[string]any) bool {
+func (m *Model) intercept(trigger spec, event Event, scope map[string]any) bool {
 	for _, interceptor := range trigger.Interceptors {
 		given := map[string]json.RawMessage{}
 		for _, param := range interceptor.Params {
@@ -157,7 +177,7 @@ func (m *model) intercept(trigger spec, event webhooktest.Event, scope map[strin
 	return true
 }
 
-func (m *model) forge(name string, params interceptorParams, event webhooktest.Event) bool {
+func (m *Model) forge(name string, params interceptorParams, event Event) bool {
 	if params.EventTypes != nil && !slices.Contains(params.EventTypes, event.Header.Get("X-"+name+"-Event")) {
 		return false
 	}
@@ -173,7 +193,7 @@ func (m *model) forge(name string, params interceptorParams, event webhooktest.E
 	return found && event.Header.Get("X-Hub-Signature-256") == fmt.Sprintf("sha256=%x", mac.Sum(nil))
 }
 
-func (m *model) cel(params interceptorParams, scope map[string]any) bool {
+func (m *Model) cel(params interceptorParams, scope map[string]any) bool {
 	if params.Filter != "" {
 		if result, _ := m.evaluate(params.Filter, scope); result != types.True {
 			return false
@@ -191,7 +211,7 @@ func (m *model) cel(params interceptorParams, scope map[string]any) bool {
 	return true
 }
 
-func (m *model) evaluate(expression string, scope map[string]any) (ref.Val, error) {
+func (m *Model) evaluate(expression string, scope map[string]any) (ref.Val, error) {
 	if m.programs[expression] == nil {
 		checked, issues := m.env.Compile(expression)
 		must(m.t, issues.Err())
@@ -205,7 +225,7 @@ func (m *model) evaluate(expression string, scope map[string]any) (ref.Val, erro
 
 var reference = regexp.MustCompile(`\$\(([\w.]+)\)`)
 
-func (m *model) render(trigger spec, scope map[string]any) (runs []*unstructured.Unstructured) {
+func (m *Model) render(trigger spec, scope map[string]any) (runs []*unstructured.Unstructured) {
 	template, values := m.templates[trigger.Template.Ref], map[string]string{}
 	for _, param := range template.Params {
 		if param.Default != nil {
@@ -232,7 +252,7 @@ func (m *model) render(trigger spec, scope map[string]any) (runs []*unstructured
 }
 
 // expand is stricter than Triggers, which pastes in anything: a filter must have let through only plain text.
-func (m *model) expand(text string, lookup func(string) (any, bool)) string {
+func (m *Model) expand(text string, lookup func(string) (any, bool)) string {
 	return reference.ReplaceAllStringFunc(text, func(match string) string {
 		value, found := lookup(reference.FindStringSubmatch(match)[1])
 		plain, isText := value.(string)
