@@ -61,12 +61,11 @@ func fields() []compat.Field {
 	honoured(under("upgrade", "force", "cleanupOnFail", "preserveValues", "chartNameChangeStrategy", "remediation.strategy")...)
 	honoured(under("rollback", "disableWaitForJobs", "force", "cleanupOnFail")...)
 	honoured(under("uninstall", "keepHistory", "deletionPropagation")...)
-	noted("applied client-side, an unknown field is only a warning, which this silences",
+	noted("without it, an unknown field that is already deployed only warns",
 		"install.disableOpenAPIValidation", "upgrade.disableOpenAPIValidation")
 	noted("acts as `crds: Skip` where `crds` is unset; Flux does not read it", "install.skipCRDs")
 	noted("the default is `Create`, which never changes an existing CRD", "upgrade.crds")
-	noted("the default is false", "install.serverSideApply")
-	noted("`auto` is server-side only after a revision that helmrun applied so", "upgrade.serverSideApply", "rollback.serverSideApply")
+	honoured("install.serverSideApply", "upgrade.serverSideApply", "rollback.serverSideApply")
 	noted("no effect, as in Flux", "rollback.recreate")
 	return all
 }
