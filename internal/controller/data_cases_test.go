@@ -36,6 +36,7 @@ const (
 func TestADatabasesPasswordIsKept(t *testing.T) {
 	for name, change := range map[string]func(*rig){
 		"after an upgrade that the server refused": func(r *rig) {
+			annotate(r, "preflight", "warn")
 			r.Edit("web", noDatabase, having(statefulSet("", "web-db")))
 			r.Await("web", "Ready=False/UpgradeFailed")
 			r.Delete("web")

@@ -54,7 +54,7 @@ func TestMetrics(t *testing.T) {
 	r.CreateWith("theirs", "labels: {other: x}")
 	r.Create("web", gated)
 	r.AwaitRecords("web", "1:pending-install")
-	r.Create("bad", `values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_A_Name} }"}}`)
+	r.CreateWith("bad", pastThePreflight, `values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_A_Name} }"}}`)
 	awaitMetrics(r, served, "helmrun_runs_live 1", "helmrun_runs_queued 1", "helmrun_runs_limit 1", `helmrun_runs_total{engine="local",outcome="succeeded"} 0`)
 
 	open(r, "web")

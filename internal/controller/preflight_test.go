@@ -15,7 +15,11 @@ import (
 	"github.com/helmrun/helmrun/internal/toolbox"
 )
 
-const refusedByPreflight = "Ready=False/PreflightFailed"
+const (
+	refusedByPreflight = "Ready=False/PreflightFailed"
+	// pastThePreflight is the metadata of a release whose bad object is to fail the action itself.
+	pastThePreflight = "annotations: {helmrun.dev/preflight: warn}"
+)
 
 func withSelector(app string) string {
 	return strings.ReplaceAll(releasetest.Deployment("app", ""), "{app: app}", "{app: "+app+"}")

@@ -101,7 +101,7 @@ func TestARetryHealsWhatNoEventAnnounces(t *testing.T) {
 	r := newRig(t)
 	start(r, "--min-retry-delay=100ms", "--max-retry-delay=1s")
 	r.Create("web", "{targetNamespace: $NS-later, releaseName: web, storageNamespace: $NS-later}")
-	r.Await("web", "Ready=False/InstallFailed", "$NS-later", "not found")
+	r.Await("web", refusedByPreflight, "$NS-later", "not found")
 	r.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: $NS-later}}")
 	r.AwaitRevision("web", 1)
 }

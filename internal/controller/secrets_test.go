@@ -192,6 +192,8 @@ func TestNoMarkerLeavesItsSecret(t *testing.T) {
 	r.Edit("web", "values: {failIn: [render]}")
 	await("web", "Ready=False", "***")
 	r.Edit("web", "values: {failIn: [install]}")
+	await("web", refusedByPreflight, `Invalid value: "***"`)
+	annotate(r, "preflight", "warn")
 	await("web", "Released=False/UpgradeFailed", `Invalid value: "***"`)
 	r.Edit("web", "{test: {enable: true}, values: {failIn: [test, pre-delete]}}")
 	await("web", "TestSuccess=False", `Invalid value: "***"`)
@@ -262,7 +264,7 @@ func TestAStalledReleaseStaysSoWhenItsDigestIsKeyed(t *testing.T) {
 	stop := start(r)
 	secret := map[string][]byte{"values.yaml": []byte("password: not a label")}
 	r.Secret("private", secret)
-	r.Create("web", fromPrivate, `values: {objects: {a: '{apiVersion: v1, kind: ConfigMap,
+	r.CreateWith("web", pastThePreflight, fromPrivate, `values: {objects: {a: '{apiVersion: v1, kind: ConfigMap,
   metadata: {name: a, labels: {a: {{ .Values.password }} } } }'}}`)
 	stalled := r.Await("web", "Stalled=True")
 	runs, keyed := r.Runs("web"), stalled.Status.LastAttemptedConfigDigest

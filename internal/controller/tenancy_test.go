@@ -100,7 +100,7 @@ func TestARemoteCluster(t *testing.T) {
 	r.AwaitRevision("web", 1)
 	r.Equal("message", remote.Message("web"), "from home")
 	r.Equal("records at home, and there", r.Records("web")+"|"+remote.Records("web"), "|1:deployed")
-	r.Await("stray", "Ready=False/InstallFailed", "forbidden", "system:serviceaccount:$NS:deployer")
+	r.Await("stray", refusedByPreflight, "forbidden", "system:serviceaccount:$NS:deployer")
 
 	r.Edit("web", "values: {message: upgraded}")
 	r.AwaitRevision("web", 2)

@@ -154,7 +154,8 @@ func TestAnOutageSpendsNoRetry(t *testing.T) {
 	flaky.Config = rest.CopyConfig(r.Config)
 	flaky.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
-			if request.Method == http.MethodPost && strings.HasSuffix(request.URL.Path, "/configmaps") && !cut.Swap(true) {
+			isWrite := request.Method == http.MethodPatch && !request.URL.Query().Has("dryRun")
+			if isWrite && strings.HasSuffix(request.URL.Path, "/configmaps/web") && !cut.Swap(true) {
 				return nil, errors.New("the API server is away")
 			}
 			return next.RoundTrip(request)
@@ -212,6 +213,8 @@ func TestAReleaseStaysWhereItsSuccessorHasNoPlace(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	upgraded(r, "{releaseName: web, uninstall: {keepHistory: true}}", "first")
+	// The release stays even where the pre-flight lets the change go on.
+	annotate(r, "preflight", "warn")
 	for _, field := range []string{"storageNamespace", "targetNamespace"} {
 		r.Edit("web", "{storageNamespace: null}", field+": typo")
 		r.Await("web", "Ready=False", "stays", "spec."+field, `"typo" not found`)

@@ -134,6 +134,15 @@ func podUsage(object *unstructured.Unstructured) usage {
 		return nil
 	}
 	pod := &corev1.Pod{Spec: template.Spec}
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i, container := range containers {
+			// A pod's limit is its request too, unless it states another.
+			requests := corev1.ResourceList{}
+			maps.Copy(requests, container.Resources.Limits)
+			maps.Copy(requests, container.Resources.Requests)
+			containers[i].Resources.Requests = requests
+		}
+	}
 	each := usage{"pods": one, "count/pods": one}
 	for name, amount := range podresources.PodRequests(pod, podresources.PodResourcesOptions{}) {
 		each[name], each["requests."+name] = amount, amount

@@ -175,7 +175,7 @@ func problemsOf(refusal *apply.Refusal, rules protect.Rules, only ...apply.Cause
 func fixDenial(refusal *apply.Refusal) string {
 	switch {
 	case refusal.LacksNamespace():
-		return "Create the namespace, or set spec.install.createNamespace if it is the target namespace"
+		return "Create the namespace. If it is spec.targetNamespace, spec.install.createNamespace does that"
 	case apply.ExceedsQuota(refusal):
 		return "Raise the quota, or ask for less"
 	case apierrors.IsAlreadyExists(refusal):

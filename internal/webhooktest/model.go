@@ -28,7 +28,7 @@ type Model struct {
 	// Account is the ServiceAccount as which the listener creates runs.
 	Account string
 
-	t         *testing.T
+	t         testing.TB
 	secrets   map[string]map[string]string
 	triggers  []spec
 	bindings  map[string]spec
@@ -62,7 +62,7 @@ type interceptorParams struct {
 	Overlays   []struct{ Key, Expression string }
 }
 
-func convert[T any](t *testing.T, from any) (to T) {
+func convert[T any](t testing.TB, from any) (to T) {
 	t.Helper()
 	data, err := json.Marshal(from)
 	must(t, err)
@@ -72,7 +72,7 @@ func convert[T any](t *testing.T, from any) (to T) {
 	return to
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -93,7 +93,7 @@ type listenerSpec struct {
 }
 
 // NewModel returns the model of a listener, given its Objects and the data of the Secrets beside it.
-func NewModel(t *testing.T, objects []*unstructured.Unstructured, secrets map[string]map[string]string) *Model {
+func NewModel(t testing.TB, objects []*unstructured.Unstructured, secrets map[string]map[string]string) *Model {
 	t.Helper()
 	listener := convert[listenerSpec](t, OfKind(objects, "EventListener")[0].Object["spec"])
 	m := &Model{

@@ -77,13 +77,13 @@ func TestTakingOwnership(t *testing.T) {
 		r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {message: by hand}}")
 		r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: later}, data: {owner: by hand}}")
 		r.Create("web", "{install: {disableTakeOwnership: true}, upgrade: {disableTakeOwnership: true}}")
-		r.Await("web", "Ready=False/InstallFailed", `ConfigMap "web"`, "disableTakeOwnership")
+		r.Await("web", "Ready=False/InstallFailed", "ConfigMap $NS/web", "disableTakeOwnership")
 		r.Edit("web", "install: null")
 		r.AwaitRevision("web", 1)
 		r.Equal("message", r.Message("web"), "hello")
 
 		r.Edit("web", object("later", "{apiVersion: v1, kind: ConfigMap, metadata: {name: later}, data: {owner: chart}}"))
-		r.Await("web", "Ready=False/UpgradeFailed", `ConfigMap "later"`)
+		r.Await("web", "Ready=False/UpgradeFailed", "ConfigMap $NS/later")
 		r.Edit("web", "upgrade: null")
 		r.AwaitRevision("web", 2)
 		r.Equal("the adopted object", r.Field("v1/ConfigMap/later", "data", "owner"), "chart")
@@ -266,7 +266,8 @@ func TestServerSideApply(t *testing.T) {
 		install, upgrade string
 		first, second    bool
 	}{
-		"client-side by default": {"null", "auto", false, false},
+		"server-side by default": {"null", "auto", true, true},
+		"client-side throughout": {"false", "auto", false, false},
 		"server-side throughout": {"true", "auto", true, true},
 		"to server-side":         {"false", "enabled", false, true},
 		"to client-side":         {"true", "disabled", true, false},

@@ -95,7 +95,8 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			locally(t, func(r *rig) {
 				// The wait begins only once the cause is there, so that a slow machine can't put another in its place.
-				r.Create("web", cause.spec(r), "install: {disableWait: true}")
+				// The pre-flight would see the quota coming.
+				r.CreateWith("web", "annotations: {helmrun.dev/preflight: warn}", cause.spec(r), "install: {disableWait: true}")
 				r.AwaitRevision("web", 1)
 				awaitText(r, func() string {
 					return r.CLI(toolbox.Kubectl, "get", "pods,deployments,events", "-o=go-template="+symptoms)

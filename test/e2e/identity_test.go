@@ -83,7 +83,7 @@ func TestAStrangersReleaseIsNotUninstalledByAFailedTakeover(t *testing.T) {
 	locally(t, func(r *rig) {
 		r.CLI(toolbox.Helm3, "install", "web", r.App("1.0.0").Dir(r.T))
 		r.Create("web", object("a", "{apiVersion: nowhere.test/v1, kind: Thing, metadata: {name: a}}"))
-		r.Await("web", "Ready=False/UpgradeFailed", "Thing")
+		r.Await("web", "Ready=False/PreflightFailed", "Thing")
 		r.Delete("web")
 		r.Equal("records", r.Records("web"), "1:deployed")
 	})
@@ -105,7 +105,7 @@ func TestTheHelmCLIsWorkIsUndone(t *testing.T) {
 	locally(t, func(r *rig) {
 		r.Create("web", "")
 		r.AwaitRevision("web", 1)
-		r.CLI(toolbox.Helm4, "upgrade", "web", r.App("1.0.0").Dir(r.T), "--set", "message=by-hand")
+		r.CLI(toolbox.Helm4, "upgrade", "web", r.App("1.0.0").Dir(r.T), "--set", "message=by-hand", "--force-conflicts")
 		r.AwaitRevision("web", 3)
 		r.Equal("message", r.Message("web"), "hello")
 		r.CLI(toolbox.Helm4, "uninstall", "web")

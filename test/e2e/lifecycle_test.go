@@ -203,7 +203,7 @@ func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
 		{name: "schema", spec: "values: {message: 3}", condition: "Ready=False/UpgradeFailed", texts: []string{"message", "string"},
 			fix: "values: {message: new}"},
 		{name: "kind", spec: "values: {objects: {a: '{apiVersion: nowhere.test/v1, kind: Thing, metadata: {name: a}}'}}",
-			condition: "Ready=False/UpgradeFailed", texts: []string{"Thing"}, fix: "values: {objects: null}"},
+			condition: "Ready=False/PreflightFailed", texts: []string{"Thing"}, fix: "values: {objects: null}"},
 		{name: "unsupported", spec: "chart: {spec: {verify: {provider: notation}}}", condition: "Stalled=True/Unsupported", texts: []string{"notation"},
 			fix: "chart: {spec: {verify: null}}"},
 		{name: "drift-rule", spec: "driftDetection: {mode: warn, ignore: [{paths: [spec]}]}", condition: "Stalled=True", texts: []string{"spec.driftDetection.ignore[0]"},
