@@ -52,7 +52,8 @@ func deployPlanned(r *rig, name string) gate.Change {
 func logOf(r *rig, steps ...run.Step) string {
 	r.T.Helper()
 	var log strings.Builder
-	r.Equal("problem", byHand(r.T.Context(), r, func(entry step.Entry) { log.WriteString(entry.Message + "\n") }, steps), "")
+	sink := func(entry step.Entry) { log.WriteString(entry.Message + "\n") }
+	r.Equal("problem", byHand(r.T.Context(), r, sink, steps), "")
 	return log.String()
 }
 
@@ -111,13 +112,15 @@ func TestAPlanShowsCRDsAsThePolicyTreatsThem(t *testing.T) {
 	r.Create("web", "install: {crds: Skip}")
 	r.Equal("with Skip", deployPlanned(r, "skip").Summary, "1 added, 0 changed, 0 removed")
 	version("2.1.0", "shortNames: [g]")
-	says(r, deployPlanned(r, "create").Diff, r.Expand("+ CustomResourceDefinition gadgets.$NS.example.com (from crds/)"))
+	says(r, deployPlanned(r, "create").Diff,
+		r.Expand("+ CustomResourceDefinition gadgets.$NS.example.com (from crds/)"))
 	version("2.2.0", "")
 	r.Equal("with Create", deployPlanned(r, "leave").Summary, nothing)
 	version("2.3.0", "")
 	r.Edit("web", "upgrade: {crds: CreateReplace}")
 	r.Equal("with CreateReplace", deployPlanned(r, "replace").Diff,
-		"~ CustomResourceDefinition gadgets.$NS.example.com (from crds/)\n    - spec.names.shortNames:\n        - - g\n")
+		"~ CustomResourceDefinition gadgets.$NS.example.com (from crds/)\n"+
+			"    - spec.names.shortNames:\n        - - g\n")
 	version("2.4.0", "")
 	r.Equal("with the same CRD", deployPlanned(r, "same").Summary, nothing)
 }
@@ -178,10 +181,12 @@ func TestAChartThatRefusesStandInsStillDeploys(t *testing.T) {
 func TestAPlanOfNewObjectsHidesWhatCameFromASecret(t *testing.T) {
 	r := newRig(t)
 	l := newLeakSearch(r)
-	const derived = `public: visible, upper: "{{ upper .Values.password }}", sum: "{{ sha256sum .Values.password }}", ` +
-		`login: "{{ htpasswd "a" .Values.password }}", "{{ b64enc .Values.password | trimAll "=" | replace "+" "" }}": key`
+	const derived = `public: visible, upper: "{{ upper .Values.password }}", ` +
+		`sum: "{{ sha256sum .Values.password }}", login: "{{ htpasswd "a" .Values.password }}", ` +
+		`"{{ b64enc .Values.password | trimAll "=" | replace "+" "" }}": key`
+	own := l.marker("the chart's Secret")
 	publish(r, "2.0.0", nil, configMap("object", "", derived), configMap("hook", "pre-install", derived),
-		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {own: "`+l.marker("the chart's Secret")+`"} }`)
+		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {own: "`+own+`"} }`)
 	r.Secret("values", map[string][]byte{"values.yaml": []byte("password: " + l.marker("a value"))})
 	r.Create("web", "valuesFrom: [{kind: Secret, name: values}]")
 	planned(r, "install")
@@ -199,14 +204,16 @@ func TestAPlanOfNewObjectsHidesWhatCameFromASecret(t *testing.T) {
 func TestALargePlanStillShowsItsHook(t *testing.T) {
 	r := newRig(t)
 	large := `text: {{ repeat 30000 "a line of text\n" | quote }}`
-	publish(r, "2.0.0", nil, configMap("a", "", large), configMap("b", "", large), configMap("z", "pre-install", "sql: DROP"))
+	publish(r, "2.0.0", nil,
+		configMap("a", "", large), configMap("b", "", large), configMap("z", "pre-install", "sql: DROP"))
 	r.Create("web")
 	planned(r, "install")
 	diff := planOf(r).Spec.Change.Diff
 	if len(diff) > gate.MaxDiff+100 {
 		t.Errorf("the plan's diff has %d bytes", len(diff))
 	}
-	says(r, fmt.Sprint(objectLines(diff)), r.Expand("+ ConfigMap $NS/a + ConfigMap $NS/b + ConfigMap $NS/z (pre-install hook)"))
+	says(r, fmt.Sprint(objectLines(diff)),
+		r.Expand("+ ConfigMap $NS/a + ConfigMap $NS/b + ConfigMap $NS/z (pre-install hook)"))
 	says(r, diff, "+ data.sql: DROP\n")
 	says(r, diff, "cut off")
 }

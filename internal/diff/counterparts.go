@@ -11,7 +11,8 @@ import (
 // between the renders, and it goes by the order in which the templates made them.
 func Counterparts(objects, others []*unstructured.Unstructured) []map[string]any {
 	nameOf := func(object *unstructured.Unstructured) identity {
-		return identity{kind: object.GroupVersionKind().GroupKind(), namespace: object.GetNamespace(), name: object.GetName()}
+		kind := object.GroupVersionKind().GroupKind()
+		return identity{kind: kind, namespace: object.GetNamespace(), name: object.GetName()}
 	}
 	// kindsBeyond returns the kinds in which one list has a name that the other lacks.
 	kindsBeyond := func(list, other []*unstructured.Unstructured) map[schema.GroupKind]bool {

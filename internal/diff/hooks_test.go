@@ -24,7 +24,8 @@ func side(t *testing.T, documents ...string) diff.Side {
 	for _, object := range objects {
 		if events, ok := object.Object["at"].(string); ok {
 			weight, _ := object.Object["weight"].(int64)
-			s.Hooks = append(s.Hooks, diff.Hook{Unstructured: object, Events: strings.Fields(events), Weight: int(weight)})
+			hook := diff.Hook{Unstructured: object, Events: strings.Fields(events), Weight: int(weight)}
+			s.Hooks = append(s.Hooks, hook)
 		} else {
 			s.Objects = append(s.Objects, object)
 		}
@@ -48,7 +49,8 @@ func written(t *testing.T, changes []diff.Change, opts diff.Options) string {
 func TestHooksComeInTheirOrderAndMatchByIdentity(t *testing.T) {
 	before := side(t,
 		job("twice", "at: pre-upgrade, run: a"), job("twice", "at: post-upgrade, run: b"), job("moved", "run: a"),
-		job("dropped", "at: pre-upgrade"), job("idle", "at: pre-delete, run: a"), job("both", "at: pre-upgrade post-upgrade"))
+		job("dropped", "at: pre-upgrade"), job("idle", "at: pre-delete, run: a"),
+		job("both", "at: pre-upgrade post-upgrade"))
 	after := side(t,
 		job("twice", "at: post-upgrade, run: b"), job("twice", "at: pre-upgrade, run: c"),
 		job("moved", "at: pre-upgrade, weight: -1"), job("idle", "at: pre-delete, run: b"),
@@ -74,8 +76,10 @@ func TestHooksComeInTheirOrderAndMatchByIdentity(t *testing.T) {
 func TestANewObjectShowsOnlyWhatIsVouchedFor(t *testing.T) {
 	after := side(t, job("a", "public: 1, derived: canary, canary: 1"), job("b", "canary: 1"))
 	public := side(t, job("a", "public: 1, derived: decoy, decoy: 1"))
-	const want = "+ Job shop/a\n    + [\"***\"]: '***'\n    + derived: '***'\n    + public: 1\n+ Job shop/b\n    + (hidden)\n"
-	if d := cmp.Diff(want, written(t, diff.PublicOnly(diff.Side{}, after, []diff.Side{public}, upgrade), diff.Options{})); d != "" {
+	const want = "+ Job shop/a\n    + [\"***\"]: '***'\n    + derived: '***'\n    + public: 1\n" +
+		"+ Job shop/b\n    + (hidden)\n"
+	changes := diff.PublicOnly(diff.Side{}, after, []diff.Side{public}, upgrade)
+	if d := cmp.Diff(want, written(t, changes, diff.Options{})); d != "" {
 		t.Error(d)
 	}
 }

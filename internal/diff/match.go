@@ -54,11 +54,12 @@ func (m matcher) match(before, after Side) []pair {
 }
 
 func (m matcher) entryOf(object *unstructured.Unstructured) entry {
-	id := identity{kind: object.GroupVersionKind().GroupKind(), name: cmp.Or(object.GetName(), object.GetGenerateName())}
+	name := cmp.Or(object.GetName(), object.GetGenerateName())
+	id := identity{kind: object.GroupVersionKind().GroupKind(), name: name}
 	if m.scopes.Namespaced(id.kind) {
 		id.namespace = cmp.Or(object.GetNamespace(), m.Namespace)
 	}
-	e := entry{id: id, object: object.DeepCopy(), generated: object.GetName() == "" || strings.Contains(id.name, random)}
+	e := entry{id: id, object: object.DeepCopy(), generated: object.GetName() == "" || strings.Contains(name, random)}
 	// These are the identity. Spelling out the release's namespace changes nothing.
 	unstructured.RemoveNestedField(e.object.Object, "metadata", "namespace")
 	unstructured.RemoveNestedField(e.object.Object, "metadata", "name")
@@ -148,7 +149,9 @@ func closest(olds, news []entry, maybeSame func(old, now entry) bool) (pairs []p
 			candidates = append(candidates, c)
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(a.renamed-b.renamed, a.fields-b.fields) })
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(a.renamed-b.renamed, a.fields-b.fields)
+	})
 	left = slices.Clone(olds)
 	for _, c := range candidates {
 		if left[c.old].object != nil && pairs[c.now].before.object == nil {

@@ -38,7 +38,8 @@ func TestALongDiffIsCutAtALineAndSaysSo(t *testing.T) {
 	var c Change
 	long := strings.Repeat("+ ConfigMap shop/é\n", MaxDiff)
 	c.Show("many", long, long)
-	if kept, note, _ := strings.Cut(c.Diff, "..."); len(kept) > MaxDiff || !strings.HasSuffix(kept, "é\n") || !strings.Contains(note, "cut off") {
+	kept, note, _ := strings.Cut(c.Diff, "...")
+	if len(kept) > MaxDiff || !strings.HasSuffix(kept, "é\n") || !strings.Contains(note, "cut off") {
 		t.Errorf("%d bytes, ending in %q", len(c.Diff), c.Diff[len(c.Diff)-120:])
 	}
 }

@@ -56,7 +56,8 @@ func (j *job) versionedByCommit() bool {
 func changedUnread(old, now *job) []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(old.unread)), maps.Keys(now.unread))
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return old.unread[name] == now.unread[name] })
+	unchanged := func(name string) bool { return old.unread[name] == now.unread[name] }
+	return slices.DeleteFunc(slices.Compact(names), unchanged)
 }
 
 // nextAction is actionBetween for the cluster's record.

@@ -29,7 +29,8 @@ func withHooks(version, migration string) chart {
 }
 
 func TestHooksThatWillRunAreShown(t *testing.T) {
-	r := newLiveRig(t, withHooks("1.0.0", "ADD COLUMN"), withHooks("1.1.0", "DROP COLUMN"), withHooks("1.0.1", "ADD COLUMN"))
+	r := newLiveRig(t,
+		withHooks("1.0.0", "ADD COLUMN"), withHooks("1.1.0", "DROP COLUMN"), withHooks("1.0.1", "ADD COLUMN"))
 	both := func(code int, texts ...string) {
 		t.Helper()
 		for i, text := range texts {
@@ -67,7 +68,8 @@ func TestHooksThatWillRunAreShown(t *testing.T) {
 	r.write("web.yaml", pinned("web", "1.0.0", "releaseName: other"))
 	r.diff().expect(1, "drop (pre-delete hook", "seed (post-install hook", "!backup")
 	check(os.Remove(filepath.Join(r.git.Dir, "web.yaml")))
-	r.diff().expect(1, "drop (pre-delete hook, unchanged)", "0 added, 0 changed, 1 removed; 1 hook will run.", "!migrate")
+	r.diff().expect(1, "drop (pre-delete hook, unchanged)",
+		"0 added, 0 changed, 1 removed; 1 hook will run.", "!migrate")
 }
 
 func TestJSONTellsHooksAndANewRevision(t *testing.T) {
@@ -123,7 +125,8 @@ func withCRD(version, group, names string) chart {
 func TestCRDsAreShownAsThePolicyTreatsThem(t *testing.T) {
 	r := newLiveRig(t)
 	group := r.namespace + ".example.com"
-	r.charts.Add(withCRD("1.0.0", group, "shortNames: [g]"), withCRD("1.0.1", group, "shortNames: [g]"), withCRD("1.1.0", group, ""))
+	r.charts.Add(withCRD("1.0.0", group, "shortNames: [g]"), withCRD("1.0.1", group, "shortNames: [g]"),
+		withCRD("1.1.0", group, ""))
 	const skip, replace = "install: {crds: Skip}", "upgrade: {crds: CreateReplace}"
 	both := func(fields string, version string, texts ...string) {
 		t.Helper()
@@ -165,10 +168,14 @@ data: {derived: x{{ upper .Values.message }}{{ upper $token }} }
 	for name, fields := range map[string]string{"from values": fromSecret, "from lookup": noWait} {
 		t.Run(name, func(t *testing.T) {
 			r := newLiveRig(t, app("1.0.0", "\n#\n"+derives))
-			found := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "found"}, StringData: files{"token": "t" + canary}}
+			found := &corev1.Secret{
+				ObjectMeta: metav1.ObjectMeta{Name: "found"}, StringData: files{"token": "t" + canary},
+			}
 			must(r.kube.CoreV1().Secrets(r.namespace).Create(t.Context(), found, metav1.CreateOptions{}))
 			r.write("values.yaml", secret("values", files{"values.yaml": "message: m" + canary}))
-			shows := []string{"+ data.public: visible", "+ data.own (hidden)", "!" + canary, "!" + strings.ToUpper(canary)}
+			shows := []string{
+				"+ data.public: visible", "+ data.own (hidden)", "!" + canary, "!" + strings.ToUpper(canary),
+			}
 			r.commit()
 			for _, installed := range []bool{false, true} {
 				if installed {

@@ -54,7 +54,8 @@ func (j *job) input() (render.Input, error) {
 	s, install := j.session, j.hr.GetInstall()
 	loaded, err := j.chart.load()
 	return render.Input{
-		Chart: loaded, Values: runtime.DeepCopyJSON(j.values.Values), Name: j.target.Name, Namespace: j.target.Namespace, Capabilities: s.capabilities,
+		Chart: loaded, Values: runtime.DeepCopyJSON(j.values.Values),
+		Name: j.target.Name, Namespace: j.target.Namespace, Capabilities: s.capabilities,
 		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs),
 		Schema: render.SchemaOptions{
 			Skip:        install.DisableSchemaValidation || s.opts.SkipSchemaValidation,

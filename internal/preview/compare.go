@@ -156,5 +156,6 @@ func (j *job) scope(verb plan.Verb) diff.Scope {
 
 func (j *job) difference(what diff.Action, changes []diff.Change) *Difference {
 	key := j.shown()
-	return &Difference{Namespace: key.Namespace, Name: key.Name, Action: what, Objects: append([]diff.Change{}, changes...)}
+	objects := append([]diff.Change{}, changes...)
+	return &Difference{Namespace: key.Namespace, Name: key.Name, Action: what, Objects: objects}
 }

@@ -44,8 +44,9 @@ func (j *job) sideOf(objects []object) diff.Side {
 	var side diff.Side
 	for _, o := range objects {
 		if o.hook != nil {
-			events := release.EventsOfHook(j.hr, o.hook)
-			side.Hooks = append(side.Hooks, diff.Hook{Unstructured: o.Unstructured, Events: events, Weight: o.hook.Weight})
+			hook := diff.Hook{Unstructured: o.Unstructured, Weight: o.hook.Weight}
+			hook.Events = release.EventsOfHook(j.hr, o.hook)
+			side.Hooks = append(side.Hooks, hook)
 		} else if !o.inCRDs() {
 			side.Objects = append(side.Objects, o.Unstructured)
 		}

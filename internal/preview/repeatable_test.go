@@ -102,7 +102,8 @@ func TestRenderGivesTheSameBytes(t *testing.T) {
 
 func TestAPostRendererTakesObjectsWithRandomNames(t *testing.T) {
 	const (
-		twins   = "{{ range until 2 }}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ randAlpha 5 | lower }} }}\n{{ end }}"
+		twins = "{{ range until 2 }}\n---\n" +
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ randAlpha 5 | lower }} }}\n{{ end }}"
 		patched = `postRenderers: [{kustomize: {patches: [{target: {kind: ConfigMap}, ` +
 			`patch: '[{"op": "add", "path": "/immutable", "value": true}]'}]}}]`
 	)

@@ -33,7 +33,9 @@ func CRDPolicy(hr *helmv2.HelmRelease, verb plan.Verb) helmv2.CRDsPolicy {
 func CRDsToApply(crds []*unstructured.Unstructured, policy helmv2.CRDsPolicy) []*unstructured.Unstructured {
 	var distinct []*unstructured.Unstructured
 	for _, crd := range crds {
-		at := slices.IndexFunc(distinct, func(other *unstructured.Unstructured) bool { return other.GetName() == crd.GetName() })
+		at := slices.IndexFunc(distinct, func(other *unstructured.Unstructured) bool {
+			return other.GetName() == crd.GetName()
+		})
 		if at < 0 {
 			distinct = append(distinct, crd)
 		} else if policy == helmv2.CreateReplace {

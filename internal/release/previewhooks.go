@@ -57,8 +57,9 @@ func (r Release) hooksToCompare(hooks []*helmrelease.Hook) []diff.Hook {
 	for _, hook := range hooks {
 		// Helm refuses a hook that can't be read when it comes to run it.
 		objects, _ := manifest.Objects(hook.Manifest)
+		events := EventsOfHook(r.Object, hook)
 		for _, object := range objects {
-			all = append(all, diff.Hook{Unstructured: object, Events: EventsOfHook(r.Object, hook), Weight: hook.Weight})
+			all = append(all, diff.Hook{Unstructured: object, Events: events, Weight: hook.Weight})
 		}
 	}
 	return all

@@ -89,7 +89,8 @@ func TestStandInsServeAsTheRealValuesDo(t *testing.T) {
 		`{{ encryptAES "key" "text" | decryptAES "key" }}`:                                        "text",
 		`{{ randAlphaNum 7 | len }} {{ randBytes 5 | b64dec | len }} {{ randInt 3 4 }}`:           "7 5 3",
 		`{{ $c := genCA "a" 1 }}{{ (buildCustomCert (b64enc $c.Cert) (b64enc $c.Key)) | empty }}`: "false",
-		`{{ now | date "2006-01" }} {{ now | dateModify "-2h" | ago }} {{ date "2006" 100000 }}`:  "2030-06 2h0m0s 1970",
+		`{{ now | date "2006-01" }} {{ date "2006" 100000 }}`:                                     "2030-06 1970",
+		`{{ now | dateModify "-2h" | ago }}`:                                                      "2h0m0s",
 		`{{ now | dateModify "-49h" | durationRound }} {{ durationRound "61s" }}`:                 "2d 1m",
 		`{{ if eq uuidv4 uuidv4 }}{{ fail "they must differ" }}{{ end }}differ`:                   "differ",
 	} {
