@@ -32,7 +32,9 @@ func CRDPolicy(hr *helmv2.HelmRelease, verb plan.Verb) helmv2.CRDsPolicy {
 func CRDsToApply(crds []*unstructured.Unstructured, policy helmv2.CRDsPolicy) []*unstructured.Unstructured {
 	var distinct []*unstructured.Unstructured
 	for _, crd := range crds {
-		at := slices.IndexFunc(distinct, func(other *unstructured.Unstructured) bool { return kube.IDOf(other) == kube.IDOf(crd) })
+		at := slices.IndexFunc(distinct, func(other *unstructured.Unstructured) bool {
+			return kube.IDOf(other) == kube.IDOf(crd)
+		})
 		if at < 0 {
 			distinct = append(distinct, crd)
 		} else if policy == helmv2.CreateReplace {
