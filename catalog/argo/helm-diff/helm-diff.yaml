@@ -248,6 +248,8 @@ spec:
         - --ignore-owner=false
         - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
+        - --recreate=
+        - --preflight=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -230,6 +230,8 @@ spec:
         - --ignore-owner=false
         - --allow-delete=
         - --start-empty=
+        - --recreate=
+        - --preflight=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -69,6 +69,15 @@ spec:
           empty ones, as Kind/name with commas between them, or *. They are kept.
           Without it, such an upgrade is refused.
         default: ""
+      - name: recreate
+        description: The objects that are deleted and created again if an immutable
+          field changes, as Kind/name with commas between them, or *. One that holds
+          data also needs allow-delete.
+        default: ""
+      - name: preflight
+        description: With warn, the release goes on even if the API server refuses
+          a dry run of it. With enforce, the default, it stops before the first write.
+        default: ""
       - name: allow-remote-schemas
         description: If true, a chart's schema may download what its $ref names. Where
           helmrun's policy binds the run, that decides.
@@ -184,6 +193,8 @@ spec:
         - --ignore-owner={{=replace(inputs.parameters['ignore-owner'], '$', '$$')}}
         - --allow-delete={{=replace(inputs.parameters['allow-delete'], '$', '$$')}}
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
+        - --recreate={{=replace(inputs.parameters.recreate, '$', '$$')}}
+        - --preflight={{=replace(inputs.parameters.preflight, '$', '$$')}}
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -167,6 +167,8 @@ spec:
         - --ignore-owner=false
         - --allow-delete=
         - --start-empty=
+        - --recreate=
+        - --preflight=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

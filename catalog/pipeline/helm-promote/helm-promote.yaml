@@ -109,6 +109,12 @@ spec:
       - name: start-empty
         type: string
         default: ""
+      - name: recreate
+        type: string
+        default: ""
+      - name: preflight
+        type: string
+        default: ""
       - name: allow-remote-schemas
         type: string
         default: "false"
@@ -155,6 +161,8 @@ spec:
         - --ignore-owner=$(params.ignore-owner)
         - --allow-delete=$(params.allow-delete)
         - --start-empty=$(params.start-empty)
+        - --recreate=$(params.recreate)
+        - --preflight=$(params.preflight)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:
@@ -476,6 +484,12 @@ spec:
       - name: start-empty
         type: string
         default: ""
+      - name: recreate
+        type: string
+        default: ""
+      - name: preflight
+        type: string
+        default: ""
       - name: allow-remote-schemas
         type: string
         default: "false"
@@ -522,6 +536,8 @@ spec:
         - --ignore-owner=$(params.ignore-owner)
         - --allow-delete=$(params.allow-delete)
         - --start-empty=$(params.start-empty)
+        - --recreate=$(params.recreate)
+        - --preflight=$(params.preflight)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:

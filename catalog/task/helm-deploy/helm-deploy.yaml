@@ -154,6 +154,17 @@ spec:
       ones, as Kind/name with commas between them, or *. They are kept. Without it,
       such an upgrade is refused.
     default: ""
+  - name: recreate
+    type: string
+    description: The objects that are deleted and created again if an immutable field
+      changes, as Kind/name with commas between them, or *. One that holds data also
+      needs allow-delete.
+    default: ""
+  - name: preflight
+    type: string
+    description: With warn, the release goes on even if the API server refuses a dry
+      run of it. With enforce, the default, it stops before the first write.
+    default: ""
   - name: allow-remote-schemas
     type: string
     description: If true, a chart's schema may download what its $ref names. Where
@@ -206,6 +217,8 @@ spec:
     - --ignore-owner=$(params.ignore-owner)
     - --allow-delete=$(params.allow-delete)
     - --start-empty=$(params.start-empty)
+    - --recreate=$(params.recreate)
+    - --preflight=$(params.preflight)
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:

@@ -152,6 +152,8 @@ spec:
     - --ignore-owner=false
     - --allow-delete=$(params.allow-delete)
     - --start-empty=$(params.start-empty)
+    - --recreate=
+    - --preflight=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:
