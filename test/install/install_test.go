@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 }
 
 // run inherits the environment, and with it GOFLAGS and GOCACHE, so that a build only links. It works in a clean-up too.
-func run(t *testing.T, dir string, env []string, program string, args ...string) string {
+func run(t testing.TB, dir string, env []string, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), program, args...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)

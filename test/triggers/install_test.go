@@ -61,7 +61,7 @@ func requireTriggers(r *rig, box *sandbox.Sandbox) {
 	})
 }
 
-func readManifests(t *testing.T, folder string, images *strings.Replacer) (objects []*unstructured.Unstructured) {
+func readManifests(t testing.TB, folder string, images *strings.Replacer) (objects []*unstructured.Unstructured) {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(folder, "*.yaml"))
 	if len(paths) == 0 {
