@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmrun/helmrun/internal/manifest"
 )
 
 // Action is what happens to an object, a field or a line.
@@ -118,19 +117,6 @@ func Compare(before, after Side, scope Scope) []Change {
 // Objects is Compare with no hooks.
 func Objects(before, after []*unstructured.Unstructured, namespace string) []Change {
 	return Compare(Side{Objects: before}, Side{Objects: after}, Scope{Namespace: namespace})
-}
-
-// Manifests is Objects for YAML.
-func Manifests(before, after string, namespace string) ([]Change, error) {
-	olds, err := manifest.Objects(before)
-	if err != nil {
-		return nil, fmt.Errorf("reading the old manifest: %w", err)
-	}
-	news, err := manifest.Objects(after)
-	if err != nil {
-		return nil, fmt.Errorf("reading the new manifest: %w", err)
-	}
-	return Objects(olds, news, namespace), nil
 }
 
 // CRDs is Objects for the CRDs of crds/, of which none is ever removed.

@@ -2,6 +2,7 @@ package diff_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,14 +10,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/manifest"
 )
 
 func show(t *testing.T, before, after string, opts diff.Options) (string, []diff.Change) {
 	t.Helper()
-	changes, err := diff.Manifests(before, after, "shop")
-	if err != nil {
+	olds, oldErr := manifest.Objects(before)
+	news, newErr := manifest.Objects(after)
+	if err := errors.Join(oldErr, newErr); err != nil {
 		t.Fatal(err)
 	}
+	changes := diff.Objects(olds, news, "shop")
 	var out strings.Builder
 	if err := diff.Write(&out, changes, opts); err != nil {
 		t.Fatal(err)
@@ -124,14 +128,5 @@ func TestOptions(t *testing.T) {
 	const head = "kind: A\nmetadata: {name: a}\n"
 	if got, _ := show(t, "", head, diff.Options{Color: true}); got != "\x1b[32m+ A shop/a\x1b[0m\n" {
 		t.Errorf("colour: %q", got)
-	}
-}
-
-func TestAnUnreadableSideIsAnError(t *testing.T) {
-	if _, err := diff.Manifests("kind: A", "a: [", "shop"); err == nil || !strings.Contains(err.Error(), "new manifest") {
-		t.Errorf("got %v", err)
-	}
-	if _, err := diff.Manifests("a: [", "kind: A", "shop"); err == nil || !strings.Contains(err.Error(), "old manifest") {
-		t.Errorf("got %v", err)
 	}
 }
