@@ -1,5 +1,5 @@
 // Package apply writes one object so that the cluster holds what its manifest says, and nothing that the manifest
-// has dropped. A dry run takes the same path, so the pre-flight asks exactly what the action will.
+// has dropped. A dry run sends the client-side request, on which a real write falls back too.
 package apply
 
 import (
@@ -78,6 +78,9 @@ func (r Result) Changed() bool {
 // Apply creates or updates an object. Its error is a *Refusal.
 func (a Applier) Apply(ctx context.Context, o Object) (Result, error) {
 	w := a.begin(o)
+	if w.Want.GetName() == "" {
+		return w.Result, w.refusal(ctx, errNameless)
+	}
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err := retry.OnError(contended, raced, func() (err error) {
 		if w.Before, err = w.read(ctx); err != nil {
@@ -121,9 +124,6 @@ func (w *write) ref() kube.Ref { return kube.RefOf(w.Want) }
 
 // read returns nil if the object does not exist.
 func (w *write) read(ctx context.Context) (*unstructured.Unstructured, error) {
-	if w.Want.GetName() == "" {
-		return nil, nil
-	}
 	live := w.ref().Stub()
 	err := w.client.Get(ctx, w.ref().Key(), live)
 	switch {
@@ -138,7 +138,7 @@ func (w *write) read(ctx context.Context) (*unstructured.Unstructured, error) {
 func (w *write) run(ctx context.Context) error {
 	w.unknown = nil
 	if w.Before == nil {
-		if w.Method == ServerSide && w.Want.GetName() != "" {
+		if w.Method == ServerSide {
 			return w.serverSide(ctx, w.create)
 		}
 		return w.validated(ctx, w.create)
@@ -164,24 +164,6 @@ func (w *write) run(ctx context.Context) error {
 // wasHook says that the live object is what a hook has left, perhaps of a revision that is no longer stored.
 // Only the API server's record of who wrote which field can then tell what is to go.
 func (w *write) wasHook() bool { return marks.IsHook(w.Before) && !marks.IsHook(w.Want) }
-
-// staysHeadless says that the manifest no longer has a Service headless. The API server would accept that, and
-// leave the Service as it is.
-func (w *write) staysHeadless() bool {
-	spec := func(object *unstructured.Unstructured, field string) string {
-		value, _, _ := unstructured.NestedString(object.Object, "spec", field)
-		return value
-	}
-	if w.Want.GroupVersionKind().GroupKind().String() != "Service" {
-		return false
-	}
-	wasHeadless := false
-	for _, previous := range w.Previous {
-		wasHeadless = wasHeadless || spec(previous, "clusterIP") == "None"
-	}
-	wantsAddress := spec(w.Want, "clusterIP") == "" && spec(w.Want, "type") != "ExternalName"
-	return wasHeadless && wantsAddress && spec(w.Before, "clusterIP") == "None"
-}
 
 func (w *write) warn(text string) {
 	if w.Warn != nil {

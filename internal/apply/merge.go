@@ -23,7 +23,7 @@ type merger struct {
 // versions are the values that one field has.
 type versions struct {
 	schema fieldSchema
-	// previous has a value for each earlier manifest that has the field, be it null.
+	// previous has a value for each earlier manifest that has the field. A null counts as no value.
 	previous   []any
 	want, live any
 }
@@ -70,11 +70,10 @@ func (m merger) mergeMap(v versions) map[string]any {
 		}
 	}
 	for key := range live {
-		value, stated := want[key]
-		if value != nil {
+		if want[key] != nil {
 			continue
 		}
-		if rest, stays := m.remainder(v.field(key), stated); stays {
+		if rest, stays := m.remainder(v.field(key)); stays {
 			merged[key] = rest
 		} else {
 			delete(merged, key)
@@ -87,12 +86,10 @@ func (m merger) mergeMap(v versions) map[string]any {
 }
 
 // remainder returns what stays of a live field that the manifest lacks, or has as null.
-func (m merger) remainder(v versions, null bool) (rest any, stays bool) {
-	dropped := slices.ContainsFunc(v.previous, func(value any) bool { return value != nil })
+func (m merger) remainder(v versions) (rest any, stays bool) {
 	switch {
-	case !dropped:
-		// A new null asks for a default to be removed. One that was there before has been obeyed.
-		return v.live, !null || len(v.previous) > 0 || m.onlyRemove
+	case len(v.previous) == 0:
+		return v.live, true
 	case v.schema.is(reflect.Map):
 		entries := m.mergeMap(v)
 		return entries, len(entries) > 0
@@ -114,7 +111,7 @@ func (v versions) field(key string) versions {
 	field := versions{schema: v.schema.field(key), want: want[key], live: live[key]}
 	for _, previous := range v.previous {
 		fields, _ := previous.(map[string]any)
-		if value, has := fields[key]; has {
+		if value := fields[key]; value != nil {
 			field.previous = append(field.previous, value)
 		}
 	}

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"encoding/base64"
 	"reflect"
 
@@ -24,8 +25,10 @@ func normalize(object *unstructured.Unstructured) *unstructured.Unstructured {
 	visitMaps(object.Object, schemaOf(object), func(fields map[string]any, s fieldSchema) {
 		fillNullStrings(fields, s)
 		// The server copies each of these two to the other.
-		if name, _ := fields["serviceAccountName"].(string); name != "" && s.goType == reflect.TypeFor[corev1.PodSpec]() {
-			fields["serviceAccount"] = name
+		name, _ := fields["serviceAccountName"].(string)
+		alias, _ := fields["serviceAccount"].(string)
+		if name = cmp.Or(name, alias); name != "" && s.goType == reflect.TypeFor[corev1.PodSpec]() {
+			fields["serviceAccountName"], fields["serviceAccount"] = name, name
 		}
 	})
 	return object
@@ -55,7 +58,7 @@ func foldStringData(secret map[string]any) {
 
 // fillNullStrings makes an empty string of a label or a data key that has no value, as creating the object does.
 func fillNullStrings(fields map[string]any, s fieldSchema) {
-	if s.goType != reflect.TypeFor[map[string]string]() && s.goType != reflect.TypeFor[map[string][]byte]() {
+	if !s.hasFreeKeys() {
 		return
 	}
 	for key, value := range fields {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +17,10 @@ import (
 	"github.com/helmrun/helmrun/internal/redact"
 )
 
-var errHeadless = errors.New("the Service would stay headless")
+var (
+	errHeadless = errors.New("the Service would stay headless")
+	errNameless = errors.New("only a hook may go without a name, as no upgrade or uninstall could find the object")
+)
 
 // maxDetail bounds what is quoted of the API server, which may quote a whole pod template.
 const maxDetail = 600
@@ -124,6 +128,8 @@ func (w *write) refusal(ctx context.Context, err error) error {
 	}
 	switch {
 	case errors.Is(err, errUnknownFields):
+	case errors.Is(err, errNameless):
+		r.Faults = append(r.Faults, Fault{Cause: InvalidField, Field: "metadata.name", Detail: err.Error()})
 	case kube.Unserved(err):
 		r.Faults = append(r.Faults, Fault{Cause: Unserved, Detail: w.describeUnserved()})
 	case len(causes) > 0 && w.Before != nil:
@@ -137,7 +143,7 @@ func (w *write) refusal(ctx context.Context, err error) error {
 func (w *write) faults(err error) []Fault {
 	var faults []Fault
 	for _, cause := range invalidFields(err) {
-		faults = append(faults, Fault{Cause: InvalidField, Field: cause.Field, Detail: w.quote(cause.Message)})
+		faults = append(faults, w.invalid(cause))
 	}
 	if faults == nil {
 		return []Fault{{Cause: Denied, Detail: w.quote(err.Error())}}
@@ -145,10 +151,26 @@ func (w *write) faults(err error) []Fault {
 	return faults
 }
 
+// invalid describes an invalid field. That may be the key of a label or of data, which a template can derive too.
+func (w *write) invalid(cause metav1.StatusCause) Fault {
+	keys := redact.New()
+	visitMaps(w.Want.Object, schemaOf(w.Want), func(fields map[string]any, s fieldSchema) {
+		if w.Sensitive && s.hasFreeKeys() {
+			keys.Add(slices.Collect(maps.Keys(fields))...)
+		}
+	})
+	// The parents in the path are Kubernetes' own.
+	field, key, indexed := strings.Cut(cause.Field, "[")
+	if indexed {
+		field += "[" + keys.String(key)
+	}
+	return Fault{Cause: InvalidField, Field: field, Detail: w.quote(keys.String(cause.Message))}
+}
+
 // compareWithNewObject tells an immutable field from an invalid one, by asking whether a new object could have it.
 func (w *write) compareWithNewObject(ctx context.Context, r *Refusal, causes []metav1.StatusCause) {
 	lenient := client.WithFieldValidation(w.client, metav1.FieldValidationIgnore)
-	_, asNew := w.create(ctx, client.NewDryRunClient(lenient))
+	asNew := lenient.Create(ctx, WithoutAddressesOf(withoutNulls(w.Want), w.Before), client.DryRunAll)
 	if apierrors.IsAlreadyExists(asNew) || ExceedsQuota(asNew) {
 		asNew = nil
 	}
@@ -163,7 +185,7 @@ func (w *write) compareWithNewObject(ctx context.Context, r *Refusal, causes []m
 	for _, cause := range causes {
 		isThis := func(other metav1.StatusCause) bool { return other.Field == cause.Field }
 		known := asNew == nil || len(invalidFields(asNew)) > 0 || cause.Message == ""
-		fault := Fault{Cause: InvalidField, Field: cause.Field, Detail: w.quote(cause.Message)}
+		fault := w.invalid(cause)
 		if known && !slices.ContainsFunc(invalidFields(asNew), isThis) {
 			fault = Fault{Cause: ImmutableField, Field: w.narrow(cause.Field)}
 		}

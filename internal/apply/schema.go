@@ -35,6 +35,11 @@ func isBuiltIn(object *unstructured.Unstructured) bool {
 
 func (s fieldSchema) is(kind reflect.Kind) bool { return s.goType != nil && s.goType.Kind() == kind }
 
+// hasFreeKeys says whether the field is a map of texts, such as labels or a Secret's data.
+func (s fieldSchema) hasFreeKeys() bool {
+	return s.goType == reflect.TypeFor[map[string]string]() || s.goType == reflect.TypeFor[map[string][]byte]()
+}
+
 // field returns the schema of a struct's field, or of a map's entry.
 func (s fieldSchema) field(name string) fieldSchema {
 	if s.is(reflect.Map) {

@@ -12,9 +12,10 @@ import (
 // that reads those words, and a test on a real server pins each of them.
 
 var (
-	refusesDryRun = regexp.MustCompile(`(?i)\b(not support|not supported|unsupported)\b.{0,20}dry.?run|dry.?run.{0,40}\b(not supported|unsupported)`)
-	exceedsQuota  = regexp.MustCompile(`is forbidden: exceeded quota: `)
-	barsAnyPod    = regexp.MustCompile(`is forbidden: \[?(violates PodSecurity |failed quota: |m(ax|in)imum \S+ usage per )`)
+	refusesDryRun   = regexp.MustCompile(`(?i)\b(not support|not supported|unsupported)\b.{0,20}dry.?run|dry.?run.{0,40}\b(not supported|unsupported)`)
+	exceedsQuota    = regexp.MustCompile(`is forbidden: exceeded quota: `)
+	lacksParameters = regexp.MustCompile(`failed to configure binding: no params found`)
+	barsAnyPod      = regexp.MustCompile(`is forbidden: \[?(violates PodSecurity |failed quota: |m(ax|in)imum \S+ usage per )`)
 )
 
 // unknownField returns the path that a warning of an unknown field names.
@@ -39,5 +40,8 @@ func ExceedsQuota(err error) bool {
 func BarsAnyPod(err error) bool {
 	return apierrors.IsForbidden(err) && barsAnyPod.MatchString(serverMessage(err))
 }
+
+// LacksPolicyParameters says whether an admission policy denies a request because its parameter object is missing.
+func LacksPolicyParameters(err error) bool { return lacksParameters.MatchString(serverMessage(err)) }
 
 func serverMessage(err error) string { return statusOf(err).Message }

@@ -93,6 +93,7 @@ func TestAnUpgradeLeavesWhatTheManifestSays(t *testing.T) {
 		{"a UDP port comes", service("ports: [" + tcp + "]"), service("ports: [" + tcp + "," + udp + "]"), "svc", ports, "53/TCP 53/UDP "},
 		{"a key of stringData goes", secret("a: x, b: z"), secret("a: x"), "secret", "{.data}", `{"a":"eA=="}`},
 		{"the ServiceAccount goes", inPod("serviceAccountName: admin"), app(""), "deploy", "{..serviceAccountName}{..serviceAccount}", ""},
+		{"its older field changes", inPod("serviceAccount: admin"), inPod("serviceAccount: app"), "deploy", "{..serviceAccountName}", "app"},
 		{
 			"the strategy leaves its default", app(""), strings.Replace(app(""), "selector:", "strategy: {type: Recreate}, selector:", 1),
 			"deploy", "{.spec.strategy}", `{"type":"Recreate"}`,
@@ -314,6 +315,25 @@ func TestTheFolderOfCRDs(t *testing.T) {
 		r.AwaitRevision("web", 1)
 		r.Field("rbac.authorization.k8s.io/v1/ClusterRole/$NS")
 		r.Field("v1/ConfigMap/beside")
+	})
+	t.Run("replaces nothing but CRDs", func(t *testing.T) {
+		r := newRig(t)
+		start(r)
+		r.Apply(configMap("theirs", "data: {a: b},"))
+		r.Repo.Add(r.App("1.0.1", map[string]string{"crds/more.yaml": "#\n" + configMap("theirs", "")}))
+		r.Create("web", "install: {crds: CreateReplace}")
+		r.AwaitRevision("web", 1)
+		r.Equal("its data", r.Field("v1/ConfigMap/theirs", "data"), "map[a:b]")
+	})
+	t.Run("is no way past a gate", func(t *testing.T) {
+		r := newRig(t)
+		gated := r.NewNamespace()
+		setPolicy(r, "{trustedNamespaces: ['*'], namespaces: [{match: "+gated.Namespace+", requiredPipeline: helm-release-gated}]}")
+		start(r)
+		r.Repo.Add(r.App("1.0.1", map[string]string{"crds/more.yaml": "#\n" + configMap("a, namespace: "+gated.Namespace, "")}))
+		r.Create("web")
+		r.Await("web", "Ready=False/AccessDenied", "helm-release-gated")
+		r.Equal("the object was made", gated.Object("v1/ConfigMap/a") != nil, false)
 	})
 	for name, objects := range map[string][]string{"with objects": {widget("v1", "size: 1")}, "with none": nil} {
 		t.Run("takes a CRD from the templates, "+name, func(t *testing.T) {

@@ -136,6 +136,13 @@ func TestWhatAHookMayBe(t *testing.T) {
 		r.AwaitRevision("web", 2)
 		r.Equal("the widget", get(r, "widgets.$NS.test/w", "{.spec}"), `{"colour":"red"}`)
 	})
+	t.Run("but not another release's hook", func(t *testing.T) {
+		r := deployed(t)
+		r.Apply(asHook(configMap("theirs", "data: {a: b},"), "pre-install", "hook-failed"))
+		r.Edit("web", having(hook("ConfigMap", "theirs", "pre-upgrade", "hook-failed")))
+		r.Await("web", "Ready=False", "ConfigMap $NS/theirs", "already exists")
+		r.Equal("its data", r.Field("v1/ConfigMap/theirs", "data"), "map[a:b]")
+	})
 	t.Run("but not a stranger's object", func(t *testing.T) {
 		r := deployed(t)
 		r.Apply(configMap("theirs", "data: {a: b},"))

@@ -32,7 +32,7 @@ func publish(r *rig, version string, files map[string]string, templates ...strin
 	r.Repo.Add(testserver.Chart{Name: "app", Version: version, Files: all})
 }
 
-func configMap(name, hook, data string) string {
+func templateOfConfigMap(name, hook, data string) string {
 	if hook != "" {
 		hook = ", annotations: {helm.sh/hook: '" + hook + "'}"
 	}
@@ -60,10 +60,10 @@ func logOf(r *rig, steps ...run.Step) string {
 func TestAPlanShowsTheHooksThatWillRun(t *testing.T) {
 	r := newRig(t)
 	version := func(version, sql string) {
-		publish(r, version, nil, configMap("constant", "", "a: b"),
-			configMap("migrate-{{ randAlpha 5 | lower }}", "pre-install,pre-upgrade", "sql: "+sql),
-			configMap("notify", "post-upgrade", "a: b"), configMap("undo", "pre-rollback", "sql: UNDO "+sql),
-			configMap("drop", "pre-delete", "a: b"))
+		publish(r, version, nil, templateOfConfigMap("constant", "", "a: b"),
+			templateOfConfigMap("migrate-{{ randAlpha 5 | lower }}", "pre-install,pre-upgrade", "sql: "+sql),
+			templateOfConfigMap("notify", "post-upgrade", "a: b"), templateOfConfigMap("undo", "pre-rollback", "sql: UNDO "+sql),
+			templateOfConfigMap("drop", "pre-delete", "a: b"))
 	}
 	version("2.0.0", "ADD COLUMN")
 	r.Create("web")
@@ -105,7 +105,7 @@ func TestAPlanShowsCRDsAsThePolicyTreatsThem(t *testing.T) {
   kind: CustomResourceDefinition, metadata: {name: gadgets.$NS.example.com},
   spec: {group: $NS.example.com, scope: Namespaced, names: {kind: Gadget, plural: gadgets, ` + names + `},
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`,
-		}, configMap("constant", "", "a: b"))
+		}, templateOfConfigMap("constant", "", "a: b"))
 	}
 	const nothing = "0 added, 0 changed, 0 removed"
 	version("2.0.0", "shortNames: [g]")
@@ -130,11 +130,11 @@ func TestAnApprovalIsBoundToWhatTheDiffShows(t *testing.T) {
 	for name, hook := range map[string]string{"a hook": "pre-install", "a new object": ""} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			publish(r, "2.0.0", nil, configMap("made", hook, looksUp))
-			r.Apply(configMap("found", "", "sql: SELECT"))
+			publish(r, "2.0.0", nil, templateOfConfigMap("made", hook, looksUp))
+			r.Apply(templateOfConfigMap("found", "", "sql: SELECT"))
 			r.Create("web")
 			g := approved(r, "gated")
-			r.Apply(configMap("found", "", "sql: DROP"))
+			r.Apply(templateOfConfigMap("found", "", "sql: DROP"))
 			says(r, g.apply(), "its diff is now another")
 			r.Equal("records", r.Records("web"), "")
 			says(r, deployPlanned(r, "again").Diff, "data.sql: DROP")
@@ -145,9 +145,9 @@ func TestAnApprovalIsBoundToWhatTheDiffShows(t *testing.T) {
 func TestAPlanIsTheSameEachTimeAndADeployIsStillRandom(t *testing.T) {
 	r := newRig(t)
 	publish(r, "2.0.0", nil,
-		"{{ range keys .Values.m }}\n---\n"+configMap("of-{{ . }}", "", `v: "{{ get $.Values.m . }}"`)+"\n{{ end }}",
-		configMap("order", "", `keys: {{ keys .Values.m | join " " }}`),
-		configMap("dice", "", `token: "t={{ randAlpha 20 }}", at: "{{ now.UnixNano }}"`))
+		"{{ range keys .Values.m }}\n---\n"+templateOfConfigMap("of-{{ . }}", "", `v: "{{ get $.Values.m . }}"`)+"\n{{ end }}",
+		templateOfConfigMap("order", "", `keys: {{ keys .Values.m | join " " }}`),
+		templateOfConfigMap("dice", "", `token: "t={{ randAlpha 20 }}", at: "{{ now.UnixNano }}"`))
 	r.Create("web", "values: {m: {a: 1, b: 2, c: 3, d: 4}}")
 	deployPlanned(r, "install")
 	token, at := r.Field("v1/ConfigMap/dice", "data", "token"), r.Field("v1/ConfigMap/dice", "data", "at")
@@ -173,7 +173,7 @@ func TestAPlanIsTheSameEachTimeAndADeployIsStillRandom(t *testing.T) {
 func TestAChartThatRefusesStandInsStillDeploys(t *testing.T) {
 	r := newRig(t)
 	const wantsEC = `{{ if not (contains "EC PRIVATE" (genPrivateKey "ecdsa")) }}{{ fail "no" }}{{ end }}`
-	publish(r, "2.0.0", nil, wantsEC, configMap("dice", "", "token: {{ randAlpha 20 }}"))
+	publish(r, "2.0.0", nil, wantsEC, templateOfConfigMap("dice", "", "token: {{ randAlpha 20 }}"))
 	r.Create("web")
 	says(r, deployPlanned(r, "install").Diff, "data.token: (random)")
 }
@@ -185,7 +185,7 @@ func TestAPlanOfNewObjectsHidesWhatCameFromASecret(t *testing.T) {
 		`sum: "{{ sha256sum .Values.password }}", login: "{{ htpasswd "a" .Values.password }}", ` +
 		`"{{ b64enc .Values.password | trimAll "=" | replace "+" "" }}": key`
 	own := l.marker("the chart's Secret")
-	publish(r, "2.0.0", nil, configMap("object", "", derived), configMap("hook", "pre-install", derived),
+	publish(r, "2.0.0", nil, templateOfConfigMap("object", "", derived), templateOfConfigMap("hook", "pre-install", derived),
 		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {own: "`+own+`"} }`)
 	r.Secret("values", map[string][]byte{"values.yaml": []byte("password: " + l.marker("a value"))})
 	r.Create("web", "valuesFrom: [{kind: Secret, name: values}]")
@@ -205,7 +205,7 @@ func TestALargePlanStillShowsItsHook(t *testing.T) {
 	r := newRig(t)
 	large := `text: {{ repeat 30000 "a line of text\n" | quote }}`
 	publish(r, "2.0.0", nil,
-		configMap("a", "", large), configMap("b", "", large), configMap("z", "pre-install", "sql: DROP"))
+		templateOfConfigMap("a", "", large), templateOfConfigMap("b", "", large), templateOfConfigMap("z", "pre-install", "sql: DROP"))
 	r.Create("web")
 	planned(r, "install")
 	diff := planOf(r).Spec.Change.Diff

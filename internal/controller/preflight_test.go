@@ -10,8 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/apply"
+	"github.com/helmrun/helmrun/internal/manifest"
 	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/toolbox"
 )
 
@@ -73,6 +76,9 @@ func TestWhatThePreflightFinds(t *testing.T) {
 		},
 		"a missing namespace": {
 			objects: []string{configMap("a, namespace: $NS-none", "")}, want: []string{`namespaces "$NS-none" not found`, "Create the namespace"},
+		},
+		"an object with no name": {
+			objects: []string{job("generateName: once-", "a")}, want: []string{"Job $NS/once-, metadata.name: only a hook"},
 		},
 		"a bad hook": {
 			objects: []string{asHook(job("name: migrate", `""`), "post-upgrade", "")},
@@ -229,6 +235,88 @@ func TestThePreflightAsksForNothingThatTheReleaseMakesFirst(t *testing.T) {
 	})
 }
 
+func TestThePreflightFindsWhatMayNotBeDeleted(t *testing.T) {
+	r := newRig(t)
+	start(r)
+	const accounts = `{apiGroups: [""], resources: [serviceaccounts], verbs: [get, create]},`
+	r.Create("web", noWait, actAs(r, accounts+`{apiGroups: [""], resources: [services], verbs: ["*"]},`), having(service("ports: [{port: 80}]")))
+	r.AwaitRevision("web", 1)
+	actAs(r, accounts)
+	r.Edit("web", having(hook("ServiceAccount", "passing", "pre-upgrade", "hook-succeeded")))
+	r.Await("web", refusedByPreflight, "2 problems", "Service $NS/app: ", "get and delete", "ServiceAccount $NS/passing: ")
+}
+
+func TestThePreflightFollowsARepair(t *testing.T) {
+	r := newRig(t)
+	stop := start(r)
+	r.Create("web", noWait)
+	r.AwaitRevision("web", 1)
+	stop()
+	// As a killed run leaves it.
+	edit(r, "v1/Secret/sh.helm.release.v1.web.v1", `{"metadata": {"labels": {"status": "pending-install"}}}`)
+	r.Edit("web", having(hook("ConfigMap", "early", "pre-install,pre-upgrade", ""), service("ports: [{port: 80000}]")))
+	start(r)
+	r.Await("web", refusedByPreflight, "spec.ports[0].port")
+	r.Equal("the hook has run", r.Object("v1/ConfigMap/early") != nil, false)
+}
+
+func TestThePreflightRefusesNothingThatWouldWork(t *testing.T) {
+	for name, change := range map[string]func(r *rig, port string){
+		"a node port that a renamed release frees": func(r *rig, port string) {
+			r.Edit("web", "releaseName: renamed", having(strings.Replace(service(port), "name: app", "name: renamed", 1)))
+			r.Await("web", "Ready=True", "renamed.v1")
+		},
+		"a node port that a hook's last run frees": func(r *rig, port string) {
+			r.Edit("web", having(asHook(service(port), "pre-upgrade", "")))
+			r.AwaitRevision("web", 3)
+		},
+		"a node port that a recreated Service frees": func(r *rig, port string) {
+			annotate(r, "recreate", "Service/app")
+			r.Edit("web", having(service("loadBalancerClass: example.com/other, "+port)))
+			r.AwaitRevision("web", 3)
+		},
+		"a null for what the cluster has filled in": func(r *rig, _ string) {
+			r.Provision()
+			r.Edit("web", having(releasetest.Claim("data")))
+			r.AwaitBound("data")
+			r.AwaitRevision("web", 3)
+			r.Edit("web", having(strings.Replace(releasetest.Claim("data"), "accessModes:", "volumeName: null, accessModes:", 1)))
+			r.AwaitRevision("web", 4)
+		},
+		"an admission policy's parameter that a hook makes": func(r *rig, _ string) {
+			r.Apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: $NS}, spec: {
+				paramKind: {apiVersion: v1, kind: ConfigMap}, validations: [{expression: "true"}], matchConstraints: {
+				namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
+				resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: $NS}, spec: {
+				policyName: $NS, validationActions: [Deny], paramRef: {name: rules, parameterNotFoundAction: Deny}}}`)
+			testenv.Eventually(r.T, releasetest.Patience, func() error {
+				probe, err := manifest.Objects("#\n" + releasetest.Deployment("probe", ""))
+				r.Must(err)
+				probe[0].SetNamespace(r.Namespace)
+				if err := r.Client.Create(r.T.Context(), probe[0], client.DryRunAll); !apply.LacksPolicyParameters(err) {
+					return fmt.Errorf("the policy is not in force: %w", err)
+				}
+				return nil
+			})
+			r.Edit("web", having(hook("ConfigMap", "rules", "pre-upgrade", ""), asHook(job("name: pause", "a"), "pre-upgrade", ""),
+				releasetest.Deployment("app", "")))
+			finishJob(r)
+			r.AwaitRevision("web", 3)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := deployed(t, having(service("type: LoadBalancer, ports: [{port: 80}]")))
+			port := "type: LoadBalancer, ports: [{port: 80, nodePort: " + get(r, "svc/app", "{..nodePort}") + "}]"
+			r.Edit("web", having(service(port)))
+			r.AwaitRevision("web", 2)
+			change(r, port)
+			r.Equal("a pre-flight has failed", strings.Contains(r.Events("web"), "PreflightFailed"), false)
+		})
+	}
+}
+
 func TestThePolicyCanMakeThePreflightWarn(t *testing.T) {
 	r := deployed(t)
 	setPolicy(r, "{trustedNamespaces: ['*'], namespaces: [{match: $NS, preflight: warn}]}")
@@ -295,7 +383,8 @@ func TestThePreflightQuotesNoValueThatComesOfASecret(t *testing.T) {
 	r.Secret("values", map[string][]byte{"values.yaml": []byte("password: open-sesame")})
 	r.Edit("web", "valuesFrom: [{kind: Secret, name: values}]", having(
 		service(`ports: [{port: 80, name: "{{ .Values.password | upper }}"}]`),
+		configMap("key", `data: {"{{ .Values.password | upper }} x": a},`),
 		configMap("web", `data: {port: 80, password: "{{ .Values.password | upper }}"},`)))
-	hr := r.Await("web", refusedByPreflight, "spec.ports[0].name", "ConfigMap $NS/web")
+	hr := r.Await("web", refusedByPreflight, "spec.ports[0].name", "ConfigMap $NS/web", "ConfigMap $NS/key")
 	r.Equal("the value is quoted", strings.Contains(status.Ready(hr).Message, "SESAME"), false)
 }

@@ -46,6 +46,11 @@ func (k *check) excuse(ctx context.Context, i int) string {
 	if needed := k.firstWritten(i, func(earlier outcome) bool { return dependsOn(o, earlier) }); needed != nil {
 		return makesFirst(needed)
 	}
+	sameKind := func(live *unstructured.Unstructured) bool { return live.GetKind() == o.Want.GetKind() }
+	if slices.ContainsFunc(k.Uninstalled, sameKind) && (apply.ExceedsQuota(o.refusal) || !apierrors.IsForbidden(o.refusal)) {
+		// A quota may be full, and a webhook may refuse a second object for one host name.
+		return "the old release, which may be in its way, is uninstalled first"
+	}
 	if o.Stage == PostHook && apierrors.IsInternalError(o.refusal) {
 		return "a webhook does not answer, which the release's pods may serve by then"
 	}
@@ -97,13 +102,16 @@ func dependsOn(o, earlier outcome) bool {
 	switch {
 	case changesAdmission(earlier), isNamespaceOf(o.Want)(earlier):
 		return true
+	case apply.LacksPolicyParameters(o.refusal):
+		return earlier.Before == nil
 	case kind == "ResourceQuota" || kind == "LimitRange":
 		// A new one only adds limits.
 		return earlier.Before != nil && apierrors.IsForbidden(o.refusal)
 	case kind == "Role" || kind == "ClusterRole":
 		return text(o.Want, "roleRef", "kind") == kind && text(o.Want, "roleRef", "name") == name
 	case o.Want.GetKind() == "Pod":
-		return earlier.Before == nil && podFields[kind] != "" && text(o.Want, "spec", podFields[kind]) == name
+		names := func(field string) bool { return text(o.Want, "spec", field) == name }
+		return earlier.Before == nil && slices.ContainsFunc(podFields[kind], names)
 	case o.Want.GetKind() == "PersistentVolumeClaim":
 		return kind == "StorageClass" && text(o.Want, "spec", "storageClassName") == name
 	}
@@ -113,8 +121,10 @@ func dependsOn(o, earlier outcome) bool {
 }
 
 // podFields are the fields by which a pod names an object that must exist for it to be admitted, by that one's kind.
-var podFields = map[string]string{
-	"ServiceAccount": "serviceAccountName", "PriorityClass": "priorityClassName", "RuntimeClass": "runtimeClassName",
+var podFields = map[string][]string{
+	"ServiceAccount": {"serviceAccountName", "serviceAccount"},
+	"PriorityClass":  {"priorityClassName"},
+	"RuntimeClass":   {"runtimeClassName"},
 }
 
 // changesAdmission says whether a write changes a webhook or an admission policy that is in force.

@@ -23,6 +23,8 @@ import (
 // parallel bounds the requests in flight.
 const parallel = 16
 
+var errHookIsDeleted = errors.New("the hook's delete policy asks for its deletion, which is forbidden")
+
 // Stage is when an object is written.
 type Stage int
 
@@ -41,6 +43,8 @@ type Write struct {
 	Stage Stage
 	// Anew says that a live object of that name is deleted first.
 	Anew bool
+	// Passing says that the object is deleted again once its hook has run.
+	Passing bool
 	// OnlyIfMissing says that a live object of that name is left as it is.
 	OnlyIfMissing bool
 }
@@ -51,8 +55,10 @@ type Change struct {
 	Applier apply.Applier
 	// Writes are in order.
 	Writes []Write
-	// Deletes are live objects.
-	Deletes []*unstructured.Unstructured
+	// Uninstalled are the live objects that are deleted before the writes, and Deletes those that are deleted after.
+	Uninstalled, Deletes []*unstructured.Unstructured
+	// Unreadable are the objects that are to be deleted and can't be looked at, with the error of each.
+	Unreadable map[kube.Ref]error
 	// Rules word the advice on annotations.
 	Rules protect.Rules
 	// MayRecreate says whether the user has asked for a live object to be recreated, and what stands in the way.
@@ -93,17 +99,21 @@ func (c Change) Check(ctx context.Context) (Report, error) {
 			k.judgeRefusal(ctx, i)
 		case o.Anew && o.Before != nil && o.Stage != Manifest && !c.Rules.MayHoldData(kube.IDOf(o.Want).GroupKind):
 			k.checkDeletion(ctx, o.Before)
+		case o.Passing && !c.ReadOnly && !k.may(ctx, "delete", kube.RefOf(o.Want)):
+			k.addProblems(lacksPermission(kube.RefOf(o.Want), "delete", errHookIsDeleted))
 		}
 		pods[i] = k.checkPods(ctx, i)
 	})
-	each(len(c.Deletes), func(i int) { k.checkDeletion(ctx, c.Deletes[i]) })
+	deletes := slices.Concat(c.Uninstalled, c.Deletes)
+	each(len(deletes), func(i int) { k.checkDeletion(ctx, deletes[i]) })
+	k.reportUnreadable()
 	k.checkQuotas(ctx, pods)
 	for _, o := range k.outcomes {
 		if !o.idle {
 			k.report.Writes++
 		}
 	}
-	k.report.Deletions = len(c.Deletes)
+	k.report.Deletions = len(deletes) + len(c.Unreadable)
 	k.report.HookMayHelp = k.hookThatMayHelp()
 	k.report.sort()
 	return k.report, context.Cause(ctx)
@@ -141,6 +151,9 @@ func (k *check) rehearse(ctx context.Context, w Write) outcome {
 	if w.Anew || w.OnlyIfMissing {
 		// If this fails, so does the dry run.
 		live, _ = k.Applier.Cluster.Live(ctx, kube.RefOf(w.Want))
+	}
+	if going := append(slices.Clone(k.Uninstalled), live); w.Anew || len(k.Uninstalled) > 0 {
+		w.Want = apply.WithoutAddressesOf(w.Want, going...)
 	}
 	var err error
 	switch {
@@ -213,7 +226,20 @@ func (k *check) checkDeletion(ctx context.Context, live *unstructured.Unstructur
 	}
 }
 
-// hookThatMayHelp returns a Job or Pod that runs before the objects that have problems are written.
+func (k *check) reportUnreadable() {
+	for ref, err := range k.Unreadable {
+		switch {
+		case k.ReadOnly:
+			k.addUnchecked(ref, "this preview can't read it")
+		case apierrors.IsForbidden(err):
+			k.addProblems(lacksPermission(ref, "get and delete", err))
+		default:
+			k.addProblems(Problem{Object: ref, Cause: err.Error(), Fix: seeToTheServer})
+		}
+	}
+}
+
+// hookThatMayHelp returns a hook that runs before the objects that have problems are written, a Job if there is one.
 func (k *check) hookThatMayHelp() *kube.Ref {
 	later := func(o outcome) bool {
 		isThis := func(p Problem) bool { return p.Object == kube.RefOf(o.Want) }
@@ -222,10 +248,11 @@ func (k *check) hookThatMayHelp() *kube.Ref {
 	if !slices.ContainsFunc(k.outcomes, later) {
 		return nil
 	}
+	var hook *kube.Ref
 	for _, o := range k.outcomes {
-		if o.Stage == PreHook && podTemplateOf(o.Want) != nil {
-			return new(kube.RefOf(o.Want))
+		if o.Stage == PreHook && (hook == nil || podTemplateOf(o.Want) != nil) {
+			hook = new(kube.RefOf(o.Want))
 		}
 	}
-	return nil
+	return hook
 }

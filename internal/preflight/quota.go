@@ -31,6 +31,10 @@ var one = resource.MustParse("1")
 // checkQuotas adds up what the change needs. A dry run holds only one object against a quota, and no workload's pods.
 // The sum is a lower bound, so it leaves out scoped quotas, and the pods of Jobs, DaemonSets and a rollout's surge.
 func (k *check) checkQuotas(ctx context.Context, workloads []*workload) {
+	if len(k.Uninstalled) > 0 {
+		// The old release's objects still count.
+		return
+	}
 	needs := map[string]usage{}
 	in := func(object *unstructured.Unstructured) usage {
 		if needs[object.GetNamespace()] == nil {

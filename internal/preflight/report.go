@@ -14,6 +14,8 @@ import (
 	"github.com/helmrun/helmrun/internal/protect"
 )
 
+const seeToTheServer = "See that the API server and its webhooks answer"
+
 // Problem is one reason why the change would fail.
 type Problem struct {
 	Object kube.Ref `json:"object"`
@@ -181,7 +183,7 @@ func fixDenial(refusal *apply.Refusal) string {
 	case apierrors.IsAlreadyExists(refusal):
 		return "Give it another name, or delete the one that is there"
 	case apierrors.IsInternalError(refusal), !refusal.Answered():
-		return "See that the API server and its webhooks answer"
+		return seeToTheServer
 	}
 	return "Change the object in the values or the chart, or have it allowed"
 }

@@ -9,6 +9,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/diff"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/release"
 )
@@ -45,6 +46,8 @@ func (j *job) underPolicy(changes []diff.Change, verb plan.Verb) []diff.Change {
 	return slices.DeleteFunc(changes, func(c diff.Change) bool {
 		applied := policy == helmv2.CreateReplace || c.Action == diff.Added && policy != helmv2.Skip
 		switch revises := verb == plan.Install || verb == plan.Upgrade; {
+		case c.Action == diff.Changed && c.Kind != kube.CRDKind.Kind:
+			// No policy replaces it.
 		case applied && revises:
 			return false
 		case applied:

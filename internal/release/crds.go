@@ -40,12 +40,17 @@ func (s *session) applyCRDs(ctx context.Context, in Input, policy helmv2.CRDsPol
 		return err
 	}
 	s.place(objects, s.Target.Namespace)
+	if s.CheckNamespaces != nil {
+		if err := s.CheckNamespaces(s.touchedNamespaces(&helmrelease.Release{}, objects)); err != nil {
+			return err
+		}
+	}
 	var written []*unstructured.Unstructured
 	for _, object := range objects {
 		live, err := s.Cluster.Live(ctx, kube.RefOf(object))
 		if err != nil {
 			return fmt.Errorf("reading %s: %w", kube.RefOf(object), err)
-		} else if live != nil && policy != helmv2.CreateReplace {
+		} else if live != nil && !ReplacesCRD(policy, object) {
 			continue
 		}
 		result, err := s.client.write(s.crdToApply(object), apply.Applier.Apply)
@@ -63,6 +68,12 @@ func (s *session) applyCRDs(ctx context.Context, in Input, policy helmv2.CRDsPol
 		s.Log.Infof("crd", "%s %s", did, what)
 	}
 	return s.awaitCRDs(ctx, written)
+}
+
+// ReplacesCRD says whether a policy writes an object of the folder crds over the live one. That is only so for a CRD:
+// an object of another kind may be anyone's, and may hold data.
+func ReplacesCRD(policy helmv2.CRDsPolicy, object *unstructured.Unstructured) bool {
+	return policy == helmv2.CreateReplace && kube.IDOf(object).GroupKind == kube.CRDKind
 }
 
 func (r Release) crdToApply(object *unstructured.Unstructured) apply.Object {

@@ -117,7 +117,7 @@ func (c *kubeClient) deleteInOrder(
 // removeDropped ends an update. An object that can't be removed fails the revision, so the next one tries again.
 func (c *kubeClient) removeDropped() error {
 	v := c.release.judge(c.uninterrupted(), removal{from: c.footprint, next: c.next})
-	err := errors.Join(v.unknown, c.carryOut(v.Judgement, metav1.DeletePropagationBackground))
+	err := errors.Join(v.unknown(), c.carryOut(v.Judgement, metav1.DeletePropagationBackground))
 	for _, d := range v.Decisions {
 		if d.Live != nil && d.Outcome.Stays() && marks.Release(d.Live) == c.release.Target.Key() {
 			c.handOver(d.Live)
@@ -180,8 +180,8 @@ func (c *kubeClient) removeAll(propagation metav1.DeletionPropagation) error {
 	c.removedAll = true
 	c.cutOff.Store(false)
 	v := c.release.judge(c.uninterrupted(), removal{from: c.footprint, uninstall: true, orphan: c.how.orphan})
-	if v.unknown != nil {
-		return v.unknown
+	if err := v.unknown(); err != nil {
+		return err
 	}
 	err := c.carryOut(v.Judgement, propagation)
 	if err == nil && c.cutOff.Load() {
@@ -206,5 +206,5 @@ func (c *kubeClient) removeCreated(created []*unstructured.Unstructured) error {
 		return isCreated[kube.IDOf(object)]
 	})
 	v := c.release.judge(c.uninterrupted(), removal{from: footprint{objects: created}, next: contents{objects: rest}})
-	return errors.Join(v.unknown, c.carryOut(v.Judgement, metav1.DeletePropagationBackground))
+	return errors.Join(v.unknown(), c.carryOut(v.Judgement, metav1.DeletePropagationBackground))
 }

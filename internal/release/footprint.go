@@ -29,6 +29,8 @@ type footprint struct {
 	earlier []*unstructured.Unstructured
 	// hooks are those of the revision that an upgrade starts from.
 	hooks []*unstructured.Unstructured
+	// allHooks are the hooks of all these revisions.
+	allHooks map[kube.ID]bool
 	// deployed are the objects of the deployed revision.
 	deployed map[kube.ID]bool
 	// adopted are the inventory IDs of what was there before a revision that has failed or is being undone.
@@ -41,7 +43,7 @@ type footprint struct {
 
 // footprint reads the records that tell of it. rollbackTo is the revision that a rollback will restore, or 0.
 func (r Release) footprint(ctx context.Context, history plan.History, rollbackTo int) (footprint, error) {
-	f := footprint{adopted: map[string]bool{}}
+	f := footprint{adopted: map[string]bool{}, allHooks: map[kube.ID]bool{}}
 	seen := map[kube.ID]bool{}
 	settled := false
 	for i, revision := range history {
@@ -74,6 +76,7 @@ func (r Release) footprint(ctx context.Context, history plan.History, rollbackTo
 			return f, err
 		}
 		objects := held.objects
+		maps.Copy(f.allHooks, kube.IDsOf(held.hooks))
 		f.preDeleteHooksDone = f.preDeleteHooksDone || i == 0 && preDeleteHooksDone(record)
 		for _, object := range objects {
 			if id := kube.IDOf(object); !seen[id] && id.Name != "" {

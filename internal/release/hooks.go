@@ -14,6 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/apply"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/marks"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/protect"
 )
 
@@ -137,7 +138,7 @@ func (c *kubeClient) clearWayForHook(objects []*unstructured.Unstructured) (map[
 	var reused []*unstructured.Unstructured
 	var litter []*protect.Decision
 	for _, d := range judgement.Decisions {
-		switch ours := c.release.isOwnHook(d.Live) || marks.Release(d.Live) == c.release.Target.Key(); {
+		switch ours := c.release.isOwnHook(d.Live, c.footprint) || marks.Release(d.Live) == c.release.Target.Key(); {
 		case ways[d.ID()] == nil:
 		case ours && d.ID().GroupKind == kube.CRDKind:
 			ways[d.ID()] = apply.Applier.Apply
@@ -149,7 +150,7 @@ func (c *kubeClient) clearWayForHook(objects []*unstructured.Unstructured) (map[
 				d.Ref, d.Reason, c.release.guard().HowToAllow(d.Ref))
 			reused = append(reused, d.Live)
 			delete(ways, d.ID())
-		case ours && (runsOnce(d.Ref, true) || isPassing(d.Live)):
+		case ours && (runsOnce(d.Ref, true) || isPassing(d.Live)), c.isLitter(d.Live):
 			litter = append(litter, d)
 		case ours:
 			ways[d.ID()] = apply.Applier.Apply
@@ -160,9 +161,18 @@ func (c *kubeClient) clearWayForHook(objects []*unstructured.Unstructured) (map[
 	return ways, c.deleteAndAwait(judgement)
 }
 
-// isOwnHook says whether a live object is what a hook has left, and is not known to be another release's.
-func (r Release) isOwnHook(live *unstructured.Unstructured) bool {
-	return live != nil && marks.IsHook(live) && (marks.Origin(live).Name == "" || marks.From(live, r.Object))
+// isOwnHook says whether a live object is what one of the release's hooks has left.
+// The Helm CLI puts no mark on a hook, so one that it has made must be in a record.
+func (r Release) isOwnHook(live *unstructured.Unstructured, from footprint) bool {
+	listed := marks.Origin(live).Name == "" && from.allHooks[kube.IDOf(live)]
+	return marks.IsHook(live) && (listed || marks.From(live, r.Object))
+}
+
+// isLitter says whether a hook that bears no mark was never meant to stay: its policy deletes it, or it is a test.
+func (c *kubeClient) isLitter(live *unstructured.Unstructured) bool {
+	isTest := c.how.stamp.Action == plan.Test && runsOnce(kube.RefOf(live), true)
+	unmarked := marks.IsHook(live) && marks.Origin(live).Name == ""
+	return unmarked && kube.IDOf(live).GroupKind != kube.CRDKind && (isPassing(live) || isTest)
 }
 
 // isPassing says whether a hook's object is to be deleted once the hook has succeeded.

@@ -77,7 +77,7 @@ func (r Release) takeovers(
 				refusals[i] = fmt.Errorf("%s %w: %w", kube.RefOf(object), ErrUnreadable, err)
 			} else if live != nil {
 				marked := marks.Release(live) == r.Target.Key()
-				if refusals[i] = r.checkOwner(ctx, live); refusals[i] == nil && !takesAny && !marked && !r.isOwnHook(live) {
+				if refusals[i] = r.checkOwner(ctx, live); refusals[i] == nil && !takesAny && !marked && !r.isOwnHook(live, from) {
 					refusals[i] = fmt.Errorf("%s exists, and has invalid ownership metadata for release %s. "+
 						"Remove the object, or turn off disableTakeOwnership to adopt it", kube.RefOf(live), r.Target)
 				}

@@ -25,6 +25,7 @@ type rendered struct {
 	from    footprint
 	// deleted are the live objects that go after the writes, and uninstalled those that go before.
 	deleted, uninstalled []*unstructured.Unstructured
+	unreadable           map[kube.Ref]error
 	reinstall            bool
 	// sensitive says that any value of any object may have come from a Secret.
 	sensitive bool
@@ -60,13 +61,13 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 		pre, post = helmrelease.HookPreUpgrade, helmrelease.HookPostUpgrade
 	}
 	change := preflight.Change{
-		Applier:  apply.Applier{Cluster: r.Cluster, IgnoreUnknownFields: m.unvalidated, Sensitive: next.sensitive},
-		Rules:    r.guard().Rules,
-		ReadOnly: readOnly,
-		Deletes:  slices.Concat(next.uninstalled, next.deleted),
+		Applier:     apply.Applier{Cluster: r.Cluster, IgnoreUnknownFields: m.unvalidated, Sensitive: next.sensitive},
+		Rules:       r.guard().Rules,
+		ReadOnly:    readOnly,
+		Uninstalled: next.uninstalled, Deletes: next.deleted, Unreadable: next.unreadable,
 		MayRecreate: func(ctx context.Context, live *unstructured.Unstructured) (bool, error) {
 			_, err := r.judgeRecreation(ctx, live, next.objects)
-			return r.mayRecreate(live), err
+			return r.mayRecreate(live, next.from), err
 		},
 	}
 	if install.CreateNamespace && r.Object.Spec.TargetNamespace != "" {
@@ -77,7 +78,7 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 	for _, crd := range CRDsToApply(next.crds, crds) {
 		if crds != helmv2.Skip {
 			change.Writes = append(change.Writes, preflight.Write{
-				Object: r.crdToApply(crd), Stage: preflight.Setup, OnlyIfMissing: crds != helmv2.CreateReplace,
+				Object: r.crdToApply(crd), Stage: preflight.Setup, OnlyIfMissing: !ReplacesCRD(crds, crd),
 			})
 		}
 	}
@@ -135,7 +136,9 @@ func (r Release) hookWrites(next rendered, event helmrelease.HookEvent, stage pr
 		r.place(slices.Concat(objects, next.crds), next.record.Namespace)
 		for _, object := range objects {
 			anew := kube.IDOf(object).GroupKind != kube.CRDKind
-			writes = append(writes, preflight.Write{Object: r.hookToApply(object, next.from), Stage: stage, Anew: anew})
+			writes = append(writes, preflight.Write{
+				Object: r.hookToApply(object, next.from), Stage: stage, Anew: anew, Passing: anew && isPassing(object),
+			})
 		}
 	}
 	return writes

@@ -53,6 +53,9 @@ func (r Release) Preview(ctx context.Context, in Input, history plan.History) (P
 		return Preview{}, err
 	}
 	preview.rendered.sensitive = in.Values.FromSecret || len(lookups.names) > 0 || r.mayHoldSecrets(history.Last())
+	if input.IncludeCRDs {
+		preview.Namespaces = r.touchedNamespaces(next, preview.rendered.objects, preview.rendered.from.objects, preview.rendered.crds)
+	}
 	if preview.Refusal == nil && input.IncludeCRDs {
 		preview.Refusal = r.checkCRDs(preview.rendered.crds)
 	}
@@ -83,7 +86,9 @@ func (r Release) previewRemoval(
 	preview.Namespaces = r.touchedNamespaces(next, what.next.objects, from.objects)
 	v := r.judge(ctx, what)
 	preview.Changes = diff.WithDecisions(preview.Changes, v.Decisions)
-	preview.rendered = rendered{contents: what.next, record: next, history: history, from: from, deleted: v.doomed()}
+	preview.rendered = rendered{
+		contents: what.next, record: next, history: history, from: from, deleted: v.doomed(), unreadable: v.unreadable,
+	}
 	return v, nil
 }
 
@@ -101,6 +106,7 @@ func (r Release) PreviewReinstall(ctx context.Context, install Preview, why stri
 	}
 	v := r.judge(ctx, removal{from: from, uninstall: true})
 	install.rendered.reinstall, install.rendered.uninstalled = true, v.doomed()
+	install.rendered.unreadable = v.unreadable
 	install.Against = history.Base().Number
 	last, err := r.record(ctx, history.Last().Number)
 	if err != nil {

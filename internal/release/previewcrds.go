@@ -37,7 +37,7 @@ func CRDsToApply(crds []*unstructured.Unstructured, policy helmv2.CRDsPolicy) []
 		})
 		if at < 0 {
 			distinct = append(distinct, crd)
-		} else if policy == helmv2.CreateReplace {
+		} else if ReplacesCRD(policy, crd) {
 			distinct[at] = crd
 		}
 	}
@@ -68,7 +68,7 @@ func (r Release) PreviewCRDs(
 			after = append(after, crd)
 		case err != nil && !forbidden:
 			return nil, fmt.Errorf("reading %s: %w", kube.RefOf(crd), err)
-		case policy != helmv2.CreateReplace:
+		case !ReplacesCRD(policy, crd):
 		case forbidden:
 			unread = append(unread, diff.Change{
 				Action: diff.Changed, Role: diff.InCRDs, Hidden: true,
@@ -94,16 +94,6 @@ func (r Release) servesKindOf(crd *unstructured.Unstructured) bool {
 // asStored returns what the replacement of a CRD sets, with the API server's defaults.
 // A CRD that the server would refuse is returned as it is.
 func asStored(crd *unstructured.Unstructured) *unstructured.Unstructured {
-	if kube.IDOf(crd).GroupKind != kube.CRDKind {
-		written := crd.DeepCopy()
-		delete(written.Object, "metadata")
-		delete(written.Object, "status")
-		written.SetNamespace(crd.GetNamespace())
-		written.SetName(crd.GetName())
-		written.SetLabels(crd.GetLabels())
-		written.SetAnnotations(crd.GetAnnotations())
-		return written
-	}
 	var typed apiextensionsv1.CustomResourceDefinition
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(crd.Object, &typed) != nil {
 		return crd

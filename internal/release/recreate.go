@@ -20,8 +20,8 @@ import (
 
 // mayRecreate says whether a live object may be deleted and created again to change an immutable field.
 // What one of the release's hooks has left may, as the hook's next run would have deleted it.
-func (r Release) mayRecreate(live *unstructured.Unstructured) bool {
-	return r.guard().Recreate.Has(kube.RefOf(live)) || r.isOwnHook(live)
+func (r Release) mayRecreate(live *unstructured.Unstructured, from footprint) bool {
+	return r.guard().Recreate.Has(kube.RefOf(live)) || r.isOwnHook(live, from)
 }
 
 // judgeRecreation fails if the live object must not be deleted. after are the next revision's objects.

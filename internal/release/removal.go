@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -32,8 +33,14 @@ type removal struct {
 // verdict is what becomes of the objects of a removal.
 type verdict struct {
 	*protect.Judgement
-	// unknown names the objects that hold no data, and that stay because they can't be looked at.
-	unknown error
+	// unreadable are the objects that hold no data, and that stay because they can't be looked at.
+	unreadable map[kube.Ref]error
+}
+
+// unknown is the error for the unreadable objects, or nil.
+func (v verdict) unknown() error {
+	errs := slices.SortedFunc(maps.Values(v.unreadable), func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+	return errors.Join(errs...)
 }
 
 // doomed returns the live objects that are to be deleted.
@@ -118,10 +125,10 @@ func (r Release) whyItStays(what removal, dropped, live *unstructured.Unstructur
 }
 
 // candidates reads the objects that an action would delete, and leaves out those that are gone.
-// The error names those that can't be looked at, and are left out for that.
+// It also returns those that can't be looked at, and are left out for that.
 func (r Release) candidates(
 	ctx context.Context, objects []*unstructured.Unstructured, stays func(dropped, live *unstructured.Unstructured) string,
-) ([]protect.Candidate, error) {
+) ([]protect.Candidate, map[kube.Ref]error) {
 	found := make([]*protect.Candidate, len(objects))
 	errs := make([]error, len(objects))
 	var group errgroup.Group
@@ -136,12 +143,15 @@ func (r Release) candidates(
 	}
 	_ = group.Wait()
 	var candidates []protect.Candidate
-	for _, candidate := range found {
+	unreadable := map[kube.Ref]error{}
+	for i, candidate := range found {
 		if candidate != nil {
 			candidates = append(candidates, *candidate)
+		} else if errs[i] != nil {
+			unreadable[kube.RefOf(objects[i])] = errs[i]
 		}
 	}
-	return candidates, errors.Join(errs...)
+	return candidates, unreadable
 }
 
 func (r Release) candidate(ctx context.Context, ref kube.Ref) (*protect.Candidate, error) {

@@ -96,7 +96,7 @@ func (c *kubeClient) clearObstacle(o apply.Object, result apply.Result, err erro
 	switch {
 	case live != nil && live.GetDeletionTimestamp() != nil:
 		err = c.awaitGone([]kube.Ref{kube.RefOf(live)})
-	case refused && refusal.Recreatable && c.release.mayRecreate(live):
+	case refused && refusal.Recreatable && c.release.mayRecreate(live, c.footprint):
 		err = c.deleteToRecreate(live, o.Want)
 	default:
 		return result, err

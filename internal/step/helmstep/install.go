@@ -63,6 +63,9 @@ func Install(ctx context.Context, s *step.Step) error {
 		if err := w.enforceGate(next.Verb); err != nil {
 			return err
 		}
+		if err := w.catchUpOnChecks(held, next, history); err != nil {
+			return err
+		}
 		if next.Verb != plan.Refuse {
 			s.Log.Infof("plan", "%s, as %s", next.Verb, next.Why)
 		}

@@ -1,10 +1,12 @@
 package helmstep
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/protect"
 	"github.com/helmrun/helmrun/internal/release"
 	"github.com/helmrun/helmrun/internal/status"
@@ -37,6 +39,18 @@ func (w *work) preflight(ctx context.Context, preview release.Preview) error {
 	w.note(notes)
 	return failure.New(failure.PreflightFailed, "nothing was changed, as the pre-flight of release %s has found %s",
 		w.helm.Target, problems)
+}
+
+// catchUpOnChecks is for a revision that the render step did not see coming, as one that follows a repair.
+func (w *work) catchUpOnChecks(ctx context.Context, next plan.Action, history plan.History) error {
+	if !needsRender(next.Verb) || w.Change != nil && needsRender(w.Change.Action) {
+		return nil
+	}
+	preview, err := w.preview(ctx, next, history)
+	if err := cmp.Or(err, preview.Refusal); err != nil {
+		return err
+	}
+	return w.preflight(ctx, preview)
 }
 
 // onlyLooks says that the run shows a diff, and deploys nothing.
