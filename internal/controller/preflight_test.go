@@ -246,6 +246,13 @@ func TestThePreflightFindsWhatMayNotBeDeleted(t *testing.T) {
 	r.Await("web", refusedByPreflight, "2 problems", "Service $NS/app: ", "get and delete", "ServiceAccount $NS/passing: ")
 }
 
+func TestThePreflightFindsThatNoRecordCanBeStored(t *testing.T) {
+	r := newRig(t)
+	start(r)
+	r.Create("web", "storageNamespace: $NS-none")
+	r.Await("web", refusedByPreflight, "Secret $NS-none/sh.helm.release.v1.web", "not found")
+}
+
 func TestThePreflightFollowsARepair(t *testing.T) {
 	r := newRig(t)
 	stop := start(r)

@@ -74,7 +74,7 @@ func (r *rig) deploy(spec string, objects ...string) {
 	r.hr = &helmv2.HelmRelease{}
 	r.Must(yaml.Unmarshal([]byte(r.Expand(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: $NS},
 		spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}},
-		install: {disableWait: true}, upgrade: {disableWait: true}}}`)), r.hr))
+		install: {disableWait: true, disableOpenAPIValidation: true}, upgrade: {disableWait: true}}}`)), r.hr))
 	r.Must(yaml.Unmarshal([]byte("spec: {"+spec+"}"), r.hr))
 	values, templates := r.hr.GetValues(), map[string]string{}
 	for i, object := range objects {

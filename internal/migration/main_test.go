@@ -40,7 +40,7 @@ const (
 	forFlux         = "{labels: {deployer: null}}"
 )
 
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	t.Helper()
 	server := testenv.Shared(t)
 	return releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig})

@@ -69,7 +69,9 @@ func makesFirst(needed *outcome) string {
 
 // firstWritten returns the first write before the i-th that changes something and passes a test, or nil.
 func (k *check) firstWritten(i int, test func(outcome) bool) *outcome {
-	at := slices.IndexFunc(k.outcomes[:i], func(earlier outcome) bool { return !earlier.idle && test(earlier) })
+	at := slices.IndexFunc(k.outcomes[:i], func(earlier outcome) bool {
+		return !earlier.idle && !earlier.Record && test(earlier)
+	})
 	if at < 0 {
 		return nil
 	}

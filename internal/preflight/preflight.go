@@ -30,7 +30,7 @@ type Stage int
 
 // The stages, in order.
 const (
-	// Setup is for the namespace of createNamespace, and the chart's folder crds.
+	// Setup is for the namespace of createNamespace, Helm's record, and the chart's folder crds.
 	Setup Stage = iota
 	PreHook
 	Manifest
@@ -43,6 +43,8 @@ type Write struct {
 	Stage Stage
 	// Anew says that a live object of that name is deleted first.
 	Anew bool
+	// Record says that the object stands for Helm's record. It is not counted as a write.
+	Record bool
 	// Passing says that the object is deleted again once its hook has run.
 	Passing bool
 	// OnlyIfMissing says that a live object of that name is left as it is.
@@ -109,7 +111,7 @@ func (c Change) Check(ctx context.Context) (Report, error) {
 	k.reportUnreadable()
 	k.checkQuotas(ctx, pods)
 	for _, o := range k.outcomes {
-		if !o.idle {
+		if !o.idle && !o.Record {
 			k.report.Writes++
 		}
 	}
@@ -159,6 +161,11 @@ func (k *check) rehearse(ctx context.Context, w Write) outcome {
 	switch {
 	case w.OnlyIfMissing && live != nil:
 		o.Result, o.idle = apply.Result{Before: live, After: live}, true
+	case w.Record:
+		// Helm prunes the history first, which may make room.
+		if o.Result, err = k.Applier.Create(ctx, w.Object); apply.ExceedsQuota(err) {
+			err = nil
+		}
 	case w.Anew || w.OnlyIfMissing:
 		o.Result, err = k.Applier.Create(ctx, w.Object)
 		if o.Before = live; live != nil && apply.ExceedsQuota(err) {

@@ -75,6 +75,9 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 			Object: apply.Object{Want: r.newNamespace()}, Stage: preflight.Setup, OnlyIfMissing: true,
 		})
 	}
+	if !readOnly {
+		change.Writes = append(change.Writes, preflight.Write{Object: apply.Object{Want: r.emptyRecord()}, Record: true})
+	}
 	for _, crd := range CRDsToApply(next.crds, crds) {
 		if crds != helmv2.Skip {
 			change.Writes = append(change.Writes, preflight.Write{
@@ -119,6 +122,15 @@ func (r Release) PreflightOutput(
 	}
 	p.rendered.sensitive = sensitive || r.mayHoldSecrets(history.Last())
 	return r.Preflight(ctx, p, true)
+}
+
+// emptyRecord looks like a record to whatever admits Secrets.
+func (r Release) emptyRecord() *unstructured.Unstructured {
+	record := r.records()
+	record.SetName(r.recordName(0))
+	record.SetLabels(map[string]string{"owner": "helm", "name": r.Target.Name})
+	record.Object["type"] = recordType
+	return record
 }
 
 // hookWrites returns the objects of an event's hooks, in the order in which Helm runs them.

@@ -22,6 +22,9 @@ import (
 	"github.com/helmrun/helmrun/internal/plan"
 )
 
+// recordType is that of the Secrets that hold records.
+const recordType = "helm.sh/release.v1"
+
 // Helm 4's names for the ways to apply.
 const (
 	serverSideMethod = "ssa"
@@ -106,7 +109,7 @@ func encodeRecord(key string, record *helmrelease.Release, method, timeLabel str
 	})
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: key, Labels: labels},
-		Type:       "helm.sh/release.v1",
+		Type:       recordType,
 		Data:       map[string][]byte{"release": data},
 	}, nil
 }

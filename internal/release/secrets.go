@@ -33,7 +33,7 @@ func (r Release) worthMasking(secrets []string) []string {
 
 // secretData returns a Secret's values, decoded.
 func secretData(secret *unstructured.Unstructured) []string {
-	if secret.Object["type"] == "helm.sh/release.v1" {
+	if secret.Object["type"] == recordType {
 		// A lookup of all Secrets finds Helm's records too. They are large, and too compressed to be quoted.
 		return nil
 	}

@@ -88,7 +88,7 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 
 	publish("1.1.0", map[string]string{"templates/broken.yaml": "{apiVersion: v1, kind: Service, metadata: {name: broken}, spec: {ports: [{port: 0}]}}"})
 	r.helmrun(1, "reconcile web --wait", "RolloutFailed", "Stopped in wave canary", "Cluster staging")
-	r.Await("web-staging", "Stalled=True")
+	r.Await("web-staging", "Ready=False/PreflightFailed")
 	r.await("Ready=False/RolloutFailed")
 	sh.Run(blocks[3])
 	kill()

@@ -133,7 +133,9 @@ func TestResetRetriesOnlyTheFailedClusters(t *testing.T) {
 	r.start()
 	r.join("canary")
 	r.join("prod")
-	r.Apply(setYAML(fromRepository, wave("canary"), wave("prod")))
+	// The action itself must fail, to use up the retries.
+	const pastThePreflight = "template: {metadata: {annotations: {helmrun.dev/preflight: warn}}, "
+	r.Apply(strings.Replace(setYAML(fromRepository, wave("canary"), wave("prod")), "template: {", pastThePreflight, 1))
 	r.await("Ready=False/RolloutFailed", "Cluster prod")
 	r.Await("web-prod", "Stalled=True")
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: cure}}")
