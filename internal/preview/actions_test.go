@@ -3,6 +3,7 @@ package preview_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/testserver"
 )
 
 func hook(name, events, sql string) string {
@@ -188,5 +191,32 @@ data: {derived: x{{ upper .Values.message }}{{ upper $token }} }
 				r.live(".").expect(1, shows...)
 			}
 		})
+	}
+}
+
+func TestLiveKnowsWhenARevisionIsDue(t *testing.T) {
+	r := newLiveRig(t)
+	registry := testserver.NewRegistry(t, serving{})
+	registry.Push("charts", app("1.0.0"))
+	r.write("oci.yaml", sourceOf("OCIRepository", "oci",
+		"url: 'oci://"+registry.Address+"/charts/app', insecure: true, ref: {tag: 1.0.0}"))
+	web := func(values string) {
+		r.write("web.yaml", release("web", "chartRef: {kind: OCIRepository, name: oci}", "values: {"+values+"}"))
+	}
+	web("")
+	r.apply()
+	// The second time, the chart comes from the cache.
+	for _, stamped := range []bool{true, true, false} {
+		if !stamped {
+			// Flux and Helm leave no stamp.
+			secrets := r.kube.CoreV1().Secrets(r.namespace)
+			record := must(secrets.Get(t.Context(), "sh.helm.release.v1.web.v1", metav1.GetOptions{}))
+			maps.DeleteFunc(record.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "helmrun.dev/") })
+			must(secrets.Update(t.Context(), record, metav1.UpdateOptions{}))
+		}
+		web("")
+		r.live(".").expect(0, "No changes.")
+		web("unused: 1")
+		r.live(".").expect(1, "a new revision is made, though no object changes, as the values have changed")
 	}
 }
