@@ -47,6 +47,8 @@ type Object struct {
 // Applier writes objects as one identity.
 type Applier struct {
 	Cluster *kube.Cluster
+	// Manager is the field manager of server-side apply. Other requests are always helmrun's.
+	Manager string
 	DryRun  bool
 	// IgnoreUnknownFields has the API server drop them without a word.
 	IgnoreUnknownFields bool
@@ -152,7 +154,7 @@ func (w *write) run(ctx context.Context) error {
 	merged := merger{}.object(w.Object, w.Before)
 	unchanged := reflect.DeepEqual(merged.Object, w.Before.Object)
 	switch {
-	case unchanged && (w.DryRun || w.Method == ClientSide || isAppliedByUs(w.Before)) && !w.wasHook():
+	case unchanged && (w.DryRun || w.Method == ClientSide || w.hasApplied()) && !w.wasHook():
 		w.After = w.Before
 		return nil
 	case w.Method == ServerSide || w.wasHook():

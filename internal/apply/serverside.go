@@ -48,12 +48,12 @@ func (w *write) serverSide(ctx context.Context, clientSide request) error {
 
 func (w *write) apply(ctx context.Context, c client.Client) (*unstructured.Unstructured, error) {
 	object := withoutNulls(w.Want)
-	return object, c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.ForceOwnership)
+	return object, c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(w.Manager), client.ForceOwnership)
 }
 
-func isAppliedByUs(live *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == names.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
+func (w *write) hasApplied() bool {
+	return slices.ContainsFunc(w.Before.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == w.Manager && entry.Operation == metav1.ManagedFieldsOperationApply
 	})
 }
 
@@ -63,19 +63,19 @@ func (w *write) inheritFields(ctx context.Context) error {
 	if w.Before == nil {
 		return nil
 	}
-	predecessors := sets.New(names.FieldManager, "helm", "helm-controller", names.InstallFieldManager)
+	predecessors := sets.New(names.FieldManager, names.HelmFieldManager, "helm-controller", names.InstallFieldManager)
 	live := w.Before.DeepCopy()
 	entries := live.GetManagedFields()
 	for i, entry := range entries {
 		applied := entry.Operation == metav1.ManagedFieldsOperationApply
-		if applied && entry.Manager != names.FieldManager && predecessors.Has(entry.Manager) {
+		if applied && entry.Manager != w.Manager && predecessors.Has(entry.Manager) {
 			// The library takes over updates only, and one entry for each name.
 			entries[i].Operation, entries[i].Manager = metav1.ManagedFieldsOperationUpdate, entry.Manager+"-applied"
 			predecessors.Insert(entries[i].Manager)
 		}
 	}
 	live.SetManagedFields(entries)
-	handover, err := csaupgrade.UpgradeManagedFieldsPatch(live, predecessors, names.FieldManager)
+	handover, err := csaupgrade.UpgradeManagedFieldsPatch(live, predecessors, w.Manager)
 	if err != nil || handover == nil {
 		return err
 	}

@@ -7,14 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/releasetest"
 	"github.com/helmrun/helmrun/internal/testenv"
 	"github.com/helmrun/helmrun/internal/toolbox"
@@ -150,12 +149,12 @@ func applyMethod(r *rig, revision int) string {
 
 func TestAReleaseOfTheHelmCLIKeepsItsMethod(t *testing.T) {
 	for name, test := range map[string]struct {
-		helm      toolbox.Program
-		methods   string
-		operation metav1.ManagedFieldsOperationType
+		helm    toolbox.Program
+		methods string
+		writers string
 	}{
-		"Helm 4": {toolbox.Helm4, "ssa ssa", metav1.ManagedFieldsOperationApply},
-		"Helm 3": {toolbox.Helm3, "<nil> csa", metav1.ManagedFieldsOperationUpdate},
+		"Helm 4": {toolbox.Helm4, "ssa ssa", "[helm:Apply]"},
+		"Helm 3": {toolbox.Helm3, "<nil> csa", "[helm:Update helmrun:Update]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -167,13 +166,11 @@ func TestAReleaseOfTheHelmCLIKeepsItsMethod(t *testing.T) {
 			r.AwaitRevision("web", 2)
 			r.Equal("apply_method", applyMethod(r, 1)+" "+applyMethod(r, 2), test.methods)
 			r.Equal("the Secret", get(r, "secret/app", "{.data}"), `{"a":"eA=="}`)
-			var operations []metav1.ManagedFieldsOperationType
+			var writers []string
 			for _, entry := range r.Object("v1/ConfigMap/web").GetManagedFields() {
-				if entry.Manager == names.FieldManager {
-					operations = append(operations, entry.Operation)
-				}
+				writers = append(writers, entry.Manager+":"+string(entry.Operation))
 			}
-			r.Equal("how helmrun wrote", operations, []metav1.ManagedFieldsOperationType{test.operation})
+			r.Equal("the writers", slices.Sorted(slices.Values(writers)), test.writers)
 		})
 	}
 }

@@ -82,7 +82,7 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 		}},
 		"upgraded with the Helm CLI": {says: "revision 2 was made by someone else", stopped: func(r *rig) {
 			orphan(r, "web")
-			r.CLI(toolbox.Helm4, "upgrade", "web", "app", "--repo", r.Repo.URL, "--set=message=mine", "--force-conflicts")
+			r.CLI(toolbox.Helm4, "upgrade", "web", "app", "--repo", r.Repo.URL, "--set=message=mine")
 		}},
 		"taken over by helmrun apply":          {stopped: takeOver("{message: mine}", "1:superseded 2:deployed")},
 		"taken over as it is by helmrun apply": {stopped: takeOver("{}", "1:deployed")},

@@ -38,7 +38,7 @@ func claimsOn(live *unstructured.Unstructured) claims {
 
 // deploys says whether a manager is one that writes Helm releases.
 func deploys(manager string) bool {
-	return manager == names.FieldManager || manager == "helm" || manager == "helm-controller"
+	return manager == names.FieldManager || manager == names.HelmFieldManager || manager == "helm-controller"
 }
 
 func (cs claims) ours() bool {

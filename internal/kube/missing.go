@@ -73,8 +73,11 @@ func (c *Cluster) Live(ctx context.Context, ref Ref) (*unstructured.Unstructured
 		live.SetGroupVersionKind(kind.WithVersion(version))
 		err = c.Client.Get(ctx, ref.Key(), live)
 	}
-	if Missing(err) {
+	switch {
+	case Missing(err):
 		return nil, nil
+	case err != nil:
+		return nil, err
 	}
-	return live, err
+	return live, nil
 }

@@ -20,6 +20,10 @@ const Finalizer = "finalizers.fluxcd.io"
 // FieldManager is the same for every binary, so that a step and the local engine own the same fields.
 const FieldManager = "helmrun"
 
+// HelmFieldManager is the Helm CLI's. A release's objects are applied server-side under that name too. Under any other,
+// helm rollback and helm upgrade would stop at a conflict, and could never remove a field.
+const HelmFieldManager = "helm"
+
 // InstallFieldManager writes helmrun's namespace. It also marks a catalog that was applied beside the chart.
 const InstallFieldManager = "helmrun-install"
 

@@ -55,12 +55,8 @@ func (k *check) missingPermission(ctx context.Context, o outcome) string {
 }
 
 func (k *check) excuseMissingPermission(ctx context.Context, i int, verb string) string {
-	o := k.outcomes[i]
-	switch {
-	case k.ReadOnly:
+	if k.ReadOnly {
 		return "this preview may not " + verb + " it"
-	case o.OnlyIfMissing && !k.may(ctx, "get", kube.RefOf(o.Want)):
-		return "the release may not look whether it exists"
 	}
 	review := &authenticationv1.SelfSubjectReview{}
 	if k.Applier.Cluster.Client.Create(ctx, review) != nil {

@@ -37,7 +37,7 @@ func podTemplateOf(object *unstructured.Unstructured) *corev1.PodTemplateSpec {
 	if object == nil {
 		return nil
 	}
-	path, makesPods := templatePaths[kube.IDOf(object).GroupKind.String()]
+	path, makesPods := templatePaths[object.GroupVersionKind().GroupKind().String()]
 	if !makesPods {
 		return nil
 	}
@@ -149,5 +149,5 @@ func claimTemplatesOf(object *unstructured.Unstructured) []corev1.PersistentVolu
 }
 
 func templateField(object *unstructured.Unstructured) string {
-	return strings.Join(templatePaths[kube.IDOf(object).GroupKind.String()], ".")
+	return strings.Join(templatePaths[object.GroupVersionKind().GroupKind().String()], ".")
 }

@@ -24,6 +24,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/apply"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/names"
 )
 
 // plainHistory is how many revisions a Plain release keeps.
@@ -170,7 +171,7 @@ func (c *plainClient) Update(original, target helmkube.ResourceList, _ bool) (*h
 			o.Previous = append(o.Previous, previous)
 		}
 		err := c.retry(func() error {
-			_, err := apply.Applier{Cluster: c.cluster}.Apply(context.Background(), o)
+			_, err := apply.Applier{Cluster: c.cluster, Manager: names.FieldManager}.Apply(context.Background(), o)
 			return err
 		})
 		if err != nil {

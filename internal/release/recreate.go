@@ -56,7 +56,7 @@ func (c *kubeClient) deleteToRecreate(live, want *unstructured.Unstructured) err
 	c.release.Log.Infof("recreate", "%s, as an immutable field changes", ref)
 	propagation := metav1.DeletePropagationBackground
 	var pods []corev1.Pod
-	if ref.ID().GroupKind.String() == "StatefulSet.apps" {
+	if ref.GroupVersionKind().GroupKind().String() == "StatefulSet.apps" {
 		propagation = metav1.DeletePropagationOrphan
 		if pods, err = c.podsToRelabel(ctx, live, want); err != nil {
 			return fmt.Errorf("%s: listing its pods, which must get the new selector's labels: %w", ref, err)

@@ -42,7 +42,7 @@ func (c *kubeClient) watchJobs(objects []*unstructured.Unstructured, hook bool) 
 
 // runsOnce says whether an object is a Job, or a Pod that is a hook.
 func runsOnce(object kube.Ref, hook bool) bool {
-	kind := object.ID().GroupKind.String()
+	kind := object.GroupVersionKind().GroupKind().String()
 	return kind == "Job.batch" || kind == "Pod" && hook
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/apply"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/names"
 	"github.com/helmrun/helmrun/internal/plan"
 	"github.com/helmrun/helmrun/internal/preflight"
 )
@@ -141,6 +142,7 @@ func (c *kubeClient) applier() apply.Applier {
 	stamp := c.store.stamp
 	return apply.Applier{
 		Cluster:             c.release.Cluster,
+		Manager:             names.HelmFieldManager,
 		IgnoreUnknownFields: c.how.method.unvalidated,
 		Sensitive:           stamp.SecretValues || stamp.Lookups == plan.SecretsLookedUp || c.how.sensitive,
 		Warn: func(text string) {

@@ -8,6 +8,9 @@ import (
 	"github.com/helmrun/helmrun/internal/toolbox"
 )
 
+// pastThePreflight is the metadata of a release whose action itself is to fail.
+const pastThePreflight = "annotations: {helmrun.dev/preflight: warn}"
+
 // sleepingPod is the spec of a pod that the sandbox can run, with further fields of its container.
 func sleepingPod(container string) string {
 	return `{terminationGracePeriodSeconds: 0, containers: [{` + container + ` name: app, image: $IMAGE, command: [sleep, "600"]}]}`

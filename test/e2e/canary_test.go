@@ -158,6 +158,9 @@ func TestACanaryAppearsNowhere(t *testing.T) {
 		a.gather()
 
 		private("{label: true, password: " + a.canary("the value rotated again") + "}")
+		r.Await("web", "Ready=False/PreflightFailed", `Invalid value: "***"`)
+		a.gather()
+		r.Patch("web", "metadata: {"+pastThePreflight+"}")
 		r.Await("web", "Ready=False/RollbackSucceeded", "web.v5", `Invalid value: "***"`)
 		a.gather()
 

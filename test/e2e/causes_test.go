@@ -96,7 +96,7 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 			locally(t, func(r *rig) {
 				// The wait begins only once the cause is there, so that a slow machine can't put another in its place.
 				// The pre-flight would see the quota coming.
-				r.CreateWith("web", "annotations: {helmrun.dev/preflight: warn}", cause.spec(r), "install: {disableWait: true}")
+				r.CreateWith("web", pastThePreflight, cause.spec(r), "install: {disableWait: true}")
 				r.AwaitRevision("web", 1)
 				awaitText(r, func() string {
 					return r.CLI(toolbox.Kubectl, "get", "pods,deployments,events", "-o=go-template="+symptoms)

@@ -105,7 +105,7 @@ func TestTheHelmCLIsWorkIsUndone(t *testing.T) {
 	locally(t, func(r *rig) {
 		r.Create("web", "")
 		r.AwaitRevision("web", 1)
-		r.CLI(toolbox.Helm4, "upgrade", "web", r.App("1.0.0").Dir(r.T), "--set", "message=by-hand", "--force-conflicts")
+		r.CLI(toolbox.Helm4, "upgrade", "web", r.App("1.0.0").Dir(r.T), "--set", "message=by-hand")
 		r.AwaitRevision("web", 3)
 		r.Equal("message", r.Message("web"), "hello")
 		r.CLI(toolbox.Helm4, "uninstall", "web")

@@ -85,15 +85,16 @@ func TestARunHasLabelsResultsAndALog(t *testing.T) {
 		secret := func(password string) string {
 			return object("secret", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: "+password+"}}")
 		}
-		r.Create("web", secret("first-canary"), object("typo", "{apiVersion: v1, kind: ConfigMap, metadata: {name: typo}, dta: {}}"))
+		// The API server warns of this kind.
+		r.Create("web", secret("first-canary"), object("odd", "{apiVersion: v1, kind: Endpoints, metadata: {name: odd}}"))
 		run := lastRun(r, r.AwaitRevision("web", 1))
-		results := run.expect(true, "chart     app@1.0.0", "3 added", `unknown field "dta"`, "ready     ConfigMap "+r.Namespace+"/web", "Ready=True")
+		results := run.expect(true, "chart     app@1.0.0", "3 added", "the API server says: v1 Endpoints is deprecated", "ready     ConfigMap "+r.Namespace+"/web", "Ready=True")
 		r.Equal("results", []any{results["action"], results["changed"], results["revision"], results["chart-version"]}, "[install true 1 1.0.0]")
 		r.Equal("digest", strings.HasPrefix(fmt.Sprint(results["chart-digest"]), "sha256:"), true)
 		pods := run.CLI(toolbox.Kubectl, "get", "pods", "-o=name", "--selector=helmrun.dev/name=web,helmrun.dev/namespace="+r.Namespace)
 		r.Equal("pods with our labels", strings.Count(pods, "\n"), 1)
 
-		r.Edit("web", secret("second-canary"), "{values: {message: goodbye, objects: {typo: null}}}")
+		r.Edit("web", secret("second-canary"), "{values: {message: goodbye, objects: {odd: null}}}")
 		run = lastRun(r, r.AwaitRevision("web", 2))
 		run.expect(true, "against revision 1", "data.message", "hello", "goodbye", "password")
 		if log := run.log(); strings.Contains(log, "canary") {

@@ -76,6 +76,7 @@ func TestRenderGivesWhatTheControllerInstalls(t *testing.T) {
 			live := r.Object(object.GetAPIVersion() + "/" + object.GetKind() + "/" + object.GetName())
 			if live == nil {
 				r.T.Fatalf("the cluster has no %s %s", object.GetKind(), object.GetName())
+				return
 			}
 			data, _, _ := unstructured.NestedFieldNoCopy(object.Object, "data")
 			r.Equal("data of "+object.GetName(), live.Object["data"], data)

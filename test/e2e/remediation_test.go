@@ -105,7 +105,7 @@ func TestRetryOnFailure(t *testing.T) {
 		const strategy = "{strategy: {name: RetryOnFailure, retryInterval: 1s}}"
 		// The claim of a name by another object fails each attempt, and can be lifted without an edit.
 		r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, immutable: true}")
-		r.Create("web", "{install: "+strategy+", upgrade: "+strategy+"}")
+		r.CreateWith("web", pastThePreflight, "{install: "+strategy+", upgrade: "+strategy+"}")
 		hr := r.Until("web", "two retries", func(hr *helmv2.HelmRelease) bool { return hr.Status.UpgradeFailures >= 2 })
 		r.Equal("install failures", hr.Status.InstallFailures, 1)
 		r.Equal("Stalled or Remediated", strings.Contains(fmt.Sprint(hr.Status.Conditions), "Stalled") || r.Has(hr, "Remediated=True"), false)
@@ -119,7 +119,7 @@ func TestRetryOnFailure(t *testing.T) {
 func TestForceResetAndSuspend(t *testing.T) {
 	locally(t, func(r *rig) {
 		r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, immutable: true}")
-		r.Create("web", "")
+		r.CreateWith("web", pastThePreflight)
 		r.Await("web", "Stalled=True/RetriesExceeded")
 		r.Remove("v1/ConfigMap/web")
 		r.Equal("runs after a plain request", r.Runs("web"), 1)
