@@ -4,6 +4,7 @@ package apply
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"time"
 
@@ -42,6 +43,8 @@ type Object struct {
 	// Tolerated are objects whose unknown fields Want may have too, at the cost of a warning.
 	Tolerated []*unstructured.Unstructured
 	Method    Method
+	// Live, if set, is the object as it was read a moment ago, and saves a request.
+	Live *unstructured.Unstructured
 }
 
 // Applier writes objects as one identity.
@@ -69,12 +72,23 @@ type Result struct {
 // Changed says whether the write made any difference to the object's content.
 func (r Result) Changed() bool {
 	content := func(object *unstructured.Unstructured) *unstructured.Unstructured {
-		object = object.DeepCopy()
-		object.SetManagedFields(nil)
+		object = withoutManagedFields(object)
 		object.SetResourceVersion("")
 		return object
 	}
 	return r.Before == nil || r.Before != r.After && !reflect.DeepEqual(content(r.Before), content(r.After))
+}
+
+// withoutManagedFields returns an object that has metadata of its own, and shares the rest.
+// The managed fields are often most of an object, and copying or encoding them is most of our work.
+func withoutManagedFields(object *unstructured.Unstructured) *unstructured.Unstructured {
+	content := maps.Clone(object.Object)
+	if metadata, ok := content["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		delete(metadata, "managedFields")
+		content["metadata"] = metadata
+	}
+	return &unstructured.Unstructured{Object: content}
 }
 
 // Apply creates or updates an object. Its error is a *Refusal.
@@ -83,7 +97,10 @@ func (a Applier) Apply(ctx context.Context, o Object) (Result, error) {
 	if w.Want.GetName() == "" {
 		return w.Result, w.refusal(ctx, errNameless)
 	}
-	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	raced := func(err error) bool {
+		deleted := w.Before != nil && apierrors.IsNotFound(err) && !kube.Unserved(err)
+		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || deleted
+	}
 	err := retry.OnError(contended, raced, func() (err error) {
 		if w.Before, err = w.read(ctx); err != nil {
 			return err
@@ -126,6 +143,11 @@ func (w *write) ref() kube.Ref { return kube.RefOf(w.Want) }
 
 // read returns nil if the object does not exist.
 func (w *write) read(ctx context.Context) (*unstructured.Unstructured, error) {
+	if live := w.Live; live != nil {
+		// Should it be out of date, the write meets a conflict, and the object is read afresh.
+		w.Live = nil
+		return live, nil
+	}
 	live := w.ref().Stub()
 	err := w.client.Get(ctx, w.ref().Key(), live)
 	switch {

@@ -37,8 +37,9 @@ func (w *write) patch(ctx context.Context, c client.Client) (*unstructured.Unstr
 
 // patch sends the difference between two objects. That has lists whole, so it holds only for this very version of live.
 func patch(ctx context.Context, c client.Client, live, merged *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	object := merged.DeepCopy()
-	return object, c.Patch(ctx, object, client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}))
+	object := withoutManagedFields(merged).DeepCopy()
+	difference := client.MergeFromWithOptions(withoutManagedFields(live), client.MergeFromWithOptimisticLock{})
+	return object, c.Patch(ctx, object, difference)
 }
 
 // validated sends a request, unless the object has an unknown field that is not tolerated.

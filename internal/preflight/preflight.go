@@ -93,7 +93,12 @@ func (c Change) Check(ctx context.Context) (Report, error) {
 	k := &check{Change: c, outcomes: make([]outcome, len(c.Writes))}
 	k.Applier.DryRun = true
 	k.Applier.Warn = func(text string) { k.add(func(r *Report) { r.Warnings = append(r.Warnings, text) }) }
-	each(len(c.Writes), func(i int) { k.outcomes[i] = k.rehearse(ctx, c.Writes[i]) })
+	listed := k.listLive(ctx)
+	each(len(c.Writes), func(i int) {
+		w := c.Writes[i]
+		w.Live = listed[kube.RefOf(w.Want)]
+		k.outcomes[i] = k.rehearse(ctx, w)
+	})
 	pods := make([]*workload, len(k.outcomes))
 	each(len(k.outcomes), func(i int) {
 		switch o := k.outcomes[i]; {
