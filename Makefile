@@ -11,7 +11,7 @@ SANDBOX := go -C test run ./sandbox/cmd/sandbox
 SANDBOX_UP := $(SANDBOX) up $(if $(filter 1,$(ARGO)),--argo)
 
 # These suites are slow, and test something other than deploying. They run only with FULL=1, which test-full sets.
-SLOW_SUITES := internal/packaging test/install test/chaos test/bench test/corpus
+SLOW_SUITES := hack/release/packaging test/install test/chaos test/bench test/corpus
 FULL :=
 SKIP_SLOW_SUITES = $(if $(filter 1,$(FULL)),cat,grep -Ev $(SLOW_SUITES:%=-e '/%(/|$$)'))
 
@@ -33,7 +33,7 @@ lint: ## Run go vet and golangci-lint on both modules
 	go vet ./...
 	go -C test vet ./...
 	mkdir -p .cache && rm -f "$(LINT_WORK)" && GOWORK="$(LINT_WORK)" go work init . test
-	linter=$$(go run ./internal/toolbox/cmd/linter) && GOWORK="$(LINT_WORK)" GOOS=linux "$$linter" run ./... ./test/...
+	linter=$$(go run ./hack/lint) && GOWORK="$(LINT_WORK)" GOOS=linux "$$linter" run ./... ./test/...
 
 test: lint test-product test-sandbox ## Run lint and all tests but the slow suites (ARGO=1: on Argo Workflows too)
 

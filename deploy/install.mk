@@ -25,20 +25,20 @@ generate-crds:
 		"$$generator" object crd paths=./api/... output:crd:dir="$(OWN_CRD_DIR)" output:object:dir="$(DEEPCOPY_DIR)"
 
 generate-catalog:
-	go run ./internal/catalog/generate
+	go run ./hack/gen/catalog
 
 generate-docs: ## Regenerate the reference in docs/ (PAGES="helmrun values": only those, which is quicker)
-	go run -ldflags='-s -w' ./internal/manual/generate $(PAGES)
-	$(if $(PAGES),,go test -vet=off ./internal/spec -run TestCompatibilityTable -update)
+	go run -ldflags='-s -w' ./hack/gen/docs $(PAGES)
+	$(if $(PAGES),,go test -vet=off ./internal/release/validate -run TestCompatibilityTable -update)
 
 images: ## Build the images, and push them if REGISTRY is set
 	@go run ./images/build --registry="$(REGISTRY)" --arch="$(ARCH)"
 
 bundles: ## Push the catalog to REGISTRY as Tekton bundles, signed if KEY names a cosign key
-	@go run ./images/bundles --registry="$(REGISTRY)" --key="$(KEY)" --arch="$(ARCH)"
+	@go run ./hack/release/bundles --registry="$(REGISTRY)" --key="$(KEY)" --arch="$(ARCH)"
 
 # Neither a workspace nor a REGISTRY in the environment may change a release's bytes, or where it is pushed.
-BUILD_DIST = GOWORK=off go run ./images/dist --out="$(DIST)" --version="$(VERSION)" --platforms="$(PLATFORMS)" \
+BUILD_DIST = GOWORK=off go run ./hack/release/dist --out="$(DIST)" --version="$(VERSION)" --platforms="$(PLATFORMS)" \
 	--registry="$(if $(filter command,$(origin REGISTRY)),$(REGISTRY))"
 
 dist: ## Build a release into dist/: archives, images, the chart, manifests, an SBOM and checksums (VERSION, PLATFORMS)
@@ -48,4 +48,4 @@ publish: ## Build dist/ for REGISTRY, and push its images, chart and bundles, si
 	@$(BUILD_DIST) --publish --key="$(KEY)"
 
 install: ## Push the images to REGISTRY and install helmrun into the current cluster
-	@go run ./deploy/install --registry="$(REGISTRY)" --engines="$(ENGINES)" --values="$(VALUES)" --arch="$(ARCH)"
+	@go run ./hack/install --registry="$(REGISTRY)" --engines="$(ENGINES)" --values="$(VALUES)" --arch="$(ARCH)"

@@ -18,15 +18,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmrun/helmrun/internal/catalog"
-	"github.com/helmrun/helmrun/internal/engine"
-	"github.com/helmrun/helmrun/internal/engine/tekton"
+	"github.com/helmrun/helmrun/internal/install/catalog"
+	"github.com/helmrun/helmrun/internal/install/ownchart"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/manual"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/ownchart"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/run/engine"
+	"github.com/helmrun/helmrun/internal/run/engine/tekton"
+	"github.com/helmrun/helmrun/internal/testing/manual"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // packaged returns the folder of the chart as a release has it.

@@ -11,7 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 
-	"github.com/helmrun/helmrun/internal/dist"
+	"github.com/helmrun/helmrun/internal/install/dist"
 )
 
 // The last element of each of helmrun's repositories.

@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/helmrun/helmrun/internal/version"
+	"github.com/helmrun/helmrun/internal/platform/version"
 )
 
 // NonRoot is the user and group of every image. It is a number, so that the kubelet can verify runAsNonRoot.

@@ -7,10 +7,10 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/helmrun/helmrun/internal/version"
+	"github.com/helmrun/helmrun/internal/platform/version"
 )
 
-const versionPackage = "github.com/helmrun/helmrun/internal/version"
+const versionPackage = "github.com/helmrun/helmrun/internal/platform/version"
 
 // Link builds static Linux binaries from main packages of the module at root, and returns their paths in the same
 // order. They stay in the cache, where Go leaves alone those that are up to date.

@@ -5,7 +5,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/helmrun/helmrun/internal/dist"
+	"github.com/helmrun/helmrun/internal/install/dist"
 )
 
 // Published holds the references of helmrun's images, pinned by digest.

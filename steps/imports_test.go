@@ -21,7 +21,7 @@ func goList(t *testing.T, args ...string) []string {
 
 // What a step links, it must load and initialise in every run.
 func TestWhatEachStepMayLink(t *testing.T) {
-	never := []string{"github.com/tektoncd/", module + "internal/controller", module + "internal/cli"}
+	never := []string{"github.com/tektoncd/", module + "internal/controller/helmrelease", module + "internal/cli"}
 	sources := []string{"github.com/sigstore/", "github.com/go-git/", "github.com/minio/"}
 	for step, barred := range map[string][]string{
 		"fetch":   {"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty"},
@@ -42,10 +42,10 @@ func TestWhatEachStepMayLink(t *testing.T) {
 
 func TestWhoMayImportHelmsActionsAndTekton(t *testing.T) {
 	allowed := map[string][]string{
-		"helm.sh/helm/v3/pkg/action":  {"internal/release"},
-		"helm.sh/helm/v3/pkg/kube":    {"internal/release"},
-		"helm.sh/helm/v3/pkg/storage": {"internal/release"},
-		"github.com/tektoncd/":        {"internal/engine/tekton", "internal/catalog", "internal/catalog/argo"},
+		"helm.sh/helm/v3/pkg/action":  {"internal/helm/action"},
+		"helm.sh/helm/v3/pkg/kube":    {"internal/helm/action"},
+		"helm.sh/helm/v3/pkg/storage": {"internal/helm/action"},
+		"github.com/tektoncd/":        {"internal/run/engine/tekton", "hack/gen/catalog/generator", "hack/gen/catalog/argo"},
 	}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../internal/...", "../cmd/...", "./...") {
 		importer, imports, _ := strings.Cut(strings.TrimPrefix(line, module), " ")

@@ -3,8 +3,8 @@ package tasks
 import (
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 func TestTasksKeepDataUnlessAParameterSaysOtherwise(t *testing.T) {

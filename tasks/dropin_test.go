@@ -3,7 +3,7 @@ package tasks
 import (
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 func TestFromRepoActsAsHelmUpgrade(t *testing.T) {

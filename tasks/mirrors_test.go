@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func TestARunByHandObeysThePolicysMirrors(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/toolbox"
-	"github.com/helmrun/helmrun/internal/trust/trusttest"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // rendered returns what helm-template writes, with no cluster.
@@ -132,7 +132,7 @@ func TestADigestOutlastsItsTag(t *testing.T) {
 
 func TestGit(t *testing.T) {
 	r := newRig(t)
-	repos, signer := testserver.NewGitRepos(t), trusttest.NewSSHKey(t)
+	repos, signer := testserver.NewGitRepos(t), signtest.NewSSHKey(t)
 	repo := repos.Init("shop.git")
 	repo.Commit(testserver.Chart{Name: "web", Version: "1.0.0"}.In("chart"))
 	first := repo.Commit(map[string]string{"prod.yaml": "message: first"})
@@ -159,23 +159,23 @@ func TestGit(t *testing.T) {
 
 func TestVerify(t *testing.T) {
 	r := newRig(t).offline()
-	chart, registry, key := testserver.Chart{Name: "web", Version: "1.0.0"}, testserver.NewRegistry(t, testserver.Options{}), trusttest.NewCosignKey(t)
+	chart, registry, key := testserver.Chart{Name: "web", Version: "1.0.0"}, testserver.NewRegistry(t, testserver.Options{}), signtest.NewCosignKey(t)
 	digest, err := name.NewDigest(registry.Address + "/charts/web@" + registry.Push("charts", chart))
 	r.Must(err)
 	cosign := with{"keys": folder(r, map[string][]byte{"cosign.pub": key.Public})}
 	given := with{"repo": "oci://" + registry.Address + "/charts", "chart": "web"}
 	r.run("helm-verify", given).fails("nothing says whose signature to accept")
 	r.run("helm-verify", given.and(cosign)).fails("not signed")
-	key.Sign(t, trusttest.Cosign2, digest)
+	key.Sign(t, signtest.Cosign2, digest)
 	r.Equal("digest", r.run("helm-verify", given.and(cosign)).succeeds("cosign.pub of the workspace keys").results["chart-digest"], digest.DigestStr())
 
-	sigstore := trusttest.NewSigstore(t)
-	sigstore.Sign(t, trusttest.Cosign3, digest, trusttest.Signer{Issuer: "https://id.example.com", Subject: "ci@example.com"})
+	sigstore := signtest.NewSigstore(t)
+	sigstore.Sign(t, signtest.Cosign3, digest, signtest.Signer{Issuer: "https://id.example.com", Subject: "ci@example.com"})
 	keyless := given.and(with{"keyless-issuer": `https://id\.example\.com`, "keys": folder(r, map[string][]byte{"trusted_root.json": sigstore.TrustedRoot(t)})})
 	r.run("helm-verify", keyless.and(with{"keyless-subject": `.*@example\.com`})).succeeds("ci@example.com")
 	r.run("helm-verify", keyless.and(with{"keyless-subject": `i@example\.com`})).fails()
 
-	author := trusttest.NewPGPKey(t, "author")
+	author := signtest.NewPGPKey(t, "author")
 	packaged := author.Package(t, toolbox.Helm4, chart.Dir(t))
 	archive, err := os.ReadFile(packaged)
 	r.Must(err)

@@ -24,13 +24,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/fetchstep"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
-	"github.com/helmrun/helmrun/internal/step/statusstep"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/workdir"
+	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/fetch"
+	"github.com/helmrun/helmrun/internal/run/report"
+	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/run/step/workdir"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -191,14 +191,14 @@ func (r rig) variables(task task, given with) *strings.Replacer {
 // mainOf wires a step as its main does.
 func mainOf(binary string, fs *pflag.FlagSet) step.Func {
 	if binary == "install" {
-		return helmstep.Install
+		return deploy.Install
 	}
 	command := map[string]interface {
 		AddFlags(*pflag.FlagSet)
 		Run(context.Context, *step.Step) error
 	}{
-		"fetch": new(fetchstep.Command), "render": new(helmstep.Show), "health": new(helmstep.Check),
-		"rollback": new(helmstep.Rollback), "uninstall": new(helmstep.Uninstall), "status": new(statusstep.Options),
+		"fetch": new(fetch.Command), "render": new(deploy.Show), "health": new(deploy.Check),
+		"rollback": new(deploy.Rollback), "uninstall": new(deploy.Uninstall), "status": new(report.Options),
 	}[binary]
 	command.AddFlags(fs)
 	return command.Run

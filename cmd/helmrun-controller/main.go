@@ -13,11 +13,11 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
 
-	"github.com/helmrun/helmrun/internal/authority"
-	"github.com/helmrun/helmrun/internal/controller"
-	"github.com/helmrun/helmrun/internal/flagenv"
+	"github.com/helmrun/helmrun/internal/controller/helmrelease"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/version"
+	"github.com/helmrun/helmrun/internal/platform/certs"
+	"github.com/helmrun/helmrun/internal/platform/flags"
+	"github.com/helmrun/helmrun/internal/platform/version"
 )
 
 const (
@@ -27,18 +27,18 @@ const (
 
 func main() {
 	var (
-		opts    controller.Options
+		opts    helmrelease.Options
 		level   slog.Level
-		trusted authority.Certificates
+		trusted certs.Certificates
 	)
 	fs := pflag.NewFlagSet(name, pflag.ContinueOnError)
 	fs.SortFlags = false
-	fs.Usage = func() { fmt.Print(flagenv.Usage(fs, help)) }
+	fs.Usage = func() { fmt.Print(flags.Usage(fs, help)) }
 	opts.AddFlags(fs)
 	trusted.AddFlag(fs)
 	fs.TextVar(&level, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 
-	err := flagenv.Parse(fs, os.Args[1:])
+	err := flags.Parse(fs, os.Args[1:])
 	if errors.Is(err, pflag.ErrHelp) {
 		return
 	} else if err == nil {
@@ -57,7 +57,7 @@ func main() {
 	}
 }
 
-func run(opts controller.Options, log logr.Logger) error {
+func run(opts helmrelease.Options, log logr.Logger) error {
 	log.Info("starting", "version", version.String())
 	kube.RouteLibraryLogs(log)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
@@ -66,5 +66,5 @@ func run(opts controller.Options, log logr.Logger) error {
 	if err != nil {
 		return err
 	}
-	return controller.Run(ctx, home, opts, log)
+	return helmrelease.Run(ctx, home, opts, log)
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/adopt"
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/install/audit"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/run/deploy"
 	"github.com/helmrun/helmrun/internal/source"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
-	"github.com/helmrun/helmrun/internal/tenant/audit"
 )
 
 type adoptFlags struct {
@@ -23,7 +23,7 @@ type adoptFlags struct {
 	helmrunNamespace string
 	output           format
 	limits           source.Limits
-	render           helmstep.Render
+	render           deploy.Render
 }
 
 // adoptList is adopt's output.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // A user who can only read shows that the dry run needs no write.

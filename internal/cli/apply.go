@@ -10,7 +10,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/apply"
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/files"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
 	"github.com/helmrun/helmrun/internal/kube"
 )
 
@@ -87,8 +87,8 @@ func (a *app) runApply(ctx context.Context, paths []string, opts apply.Options, 
 }
 
 func (a *app) readPlan(paths []string) (*apply.Plan, error) {
-	set, err := files.Read(paths, files.Options{Namespace: a.defaultNamespace(), Stdin: a.In})
-	if problems, ok := errors.AsType[files.Problems](err); ok {
+	set, err := decode.Read(paths, decode.Options{Namespace: a.defaultNamespace(), Stdin: a.In})
+	if problems, ok := errors.AsType[decode.Problems](err); ok {
 		return nil, badInput("nothing was applied:\n%w", problems)
 	} else if err != nil {
 		return nil, err

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 func (r *rig) applyOverOwner(documents ...string) outcome {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli/approve"
 	"github.com/helmrun/helmrun/internal/cli/sets"
-	"github.com/helmrun/helmrun/internal/gate"
+	"github.com/helmrun/helmrun/internal/release/approval"
 )
 
 type approveFlags struct {
@@ -30,13 +30,13 @@ type shownPlan struct {
 	Name      string `json:"name"`
 	ID        string `json:"id"`
 	// Change and Verdict are the ReleasePlan's spec.change and status.
-	Change  gate.Change  `json:"change"`
-	Verdict gate.Verdict `json:"verdict"`
+	Change  approval.Change  `json:"change"`
+	Verdict approval.Verdict `json:"verdict"`
 	// History holds the earlier verdicts, oldest first.
-	History []gate.Verdict `json:"history,omitempty"`
+	History []approval.Verdict `json:"history,omitempty"`
 }
 
-func showPlan(p *gate.Plan) shownPlan {
+func showPlan(p *approval.Plan) shownPlan {
 	return shownPlan{
 		Namespace: p.Namespace, Name: p.Name, ID: p.ID(),
 		Change: p.Spec.Change, Verdict: p.Status.Verdict, History: p.Status.History,
@@ -108,7 +108,7 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 		return badInput("--removal, --wave and --revision are for a HelmReleaseSet, and %s is a HelmRelease. "+
 			"For a set of that name, write hrset/%[1]s", hr.Name)
 	}
-	plans := gate.Store{Client: cluster.Client, Release: hr}
+	plans := approval.Store{Client: cluster.Client, Release: hr}
 	plan, err := approve.Find(ctx, plans, flags.plan)
 	if err != nil {
 		return err
@@ -121,9 +121,9 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	} else if err := approve.Check(hr, plan); err != nil {
 		return err
 	}
-	verdict, verb := gate.Verdict{Decision: gate.Approved, Reason: flags.reason}, "Approve"
+	verdict, verb := approval.Verdict{Decision: approval.Approved, Reason: flags.reason}, "Approve"
 	if flags.reject {
-		verdict.Decision, verb = gate.Rejected, "Reject"
+		verdict.Decision, verb = approval.Rejected, "Reject"
 	}
 	if err := a.confirm(ctx, flags, "plan "+plan.ID(), fmt.Sprintf("%s plan %s?", verb, plan.ID())); err != nil {
 		return err

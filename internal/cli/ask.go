@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/kube"
 )
 
@@ -57,13 +57,13 @@ func (a *app) askEach(ctx context.Context, args []string, f asking, ask ask) err
 
 // writeBriefs prints HelmReleases as they are now, in the form of `helmrun status`.
 func (a *app) writeBriefs(ctx context.Context, cluster *kube.Cluster, output format, releases ...*helmv2.HelmRelease) error {
-	briefs := []report.Release{}
+	briefs := []describe.Release{}
 	for _, hr := range releases {
 		now := &helmv2.HelmRelease{}
 		if err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(hr), now); err != nil {
 			return fmt.Errorf("reading HelmRelease %s/%s afterwards: %w", hr.Namespace, hr.Name, err)
 		}
-		briefs = append(briefs, report.Brief(now))
+		briefs = append(briefs, describe.Brief(now))
 	}
-	return output.write(a.Out, releaseList[report.Release]{briefs})
+	return output.write(a.Out, releaseList[describe.Release]{briefs})
 }

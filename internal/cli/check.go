@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/setup"
-	"github.com/helmrun/helmrun/internal/setup/check"
+	"github.com/helmrun/helmrun/internal/install"
+	"github.com/helmrun/helmrun/internal/install/check"
 )
 
 func (a *app) check() *cobra.Command {
@@ -37,7 +37,7 @@ It exits with 1 if a check has failed or could not be made. It writes nothing, b
 			if err := a.document(output, report); err != nil || report.OK {
 				return err
 			}
-			return fmt.Errorf("%s failed", setup.Count(report.Count(check.Failed), "check"))
+			return fmt.Errorf("%s failed", install.Count(report.Count(check.Failed), "check"))
 		},
 	}
 	a.addOwnNamespace(command)

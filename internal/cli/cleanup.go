@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/helmrun/helmrun/internal/cleanup"
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/report"
-	"github.com/helmrun/helmrun/internal/lock"
-	"github.com/helmrun/helmrun/internal/policy"
+	"github.com/helmrun/helmrun/internal/cli/describe"
+	"github.com/helmrun/helmrun/internal/controller/gc"
+	"github.com/helmrun/helmrun/internal/kube/lease"
+	"github.com/helmrun/helmrun/internal/kube/policy"
 )
 
 type cleanupFlags struct {
@@ -47,7 +47,7 @@ type stray struct {
 type cleanupList struct {
 	releaseList[stray]
 	// Kept are the kept objects whose release has gone.
-	Kept []report.Kept `json:"kept"`
+	Kept []describe.Kept `json:"kept"`
 }
 
 func (a *app) cleanup() *cobra.Command {
@@ -86,7 +86,7 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 	if err != nil {
 		return err
 	}
-	cleaner := cleanup.Cleaner{Home: cluster, Selector: selector, Locks: lock.NewObserver()}
+	cleaner := gc.Cleaner{Home: cluster, Selector: selector, Locks: lease.NewObserver()}
 	if cleaner.Policy, err = policy.LoadIfReadable(ctx, cluster.Client, flags.helmrunNamespace); err != nil {
 		return fmt.Errorf("nothing was removed: %w", err)
 	}
@@ -95,7 +95,7 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 		return fmt.Errorf("nothing was removed: %w", err)
 	}
 	if cleaner.ObserveLocks(ctx, found) > 0 {
-		a.notef("Waiting up to %s to see whether the runs that hold locks are still alive", lock.Lifetime)
+		a.notef("Waiting up to %s to see whether the runs that hold locks are still alive", lease.Lifetime)
 	}
 	rows, counts := []stray{}, map[string]int{}
 	for _, one := range found {
@@ -108,10 +108,10 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 		a.notef("Some kept objects may be left out: %v", unlisted)
 	}
 	if flags.output.structured() {
-		err = flags.output.write(a.Out, cleanupList{releaseList[stray]{rows}, report.DescribeKept(kept)})
+		err = flags.output.write(a.Out, cleanupList{releaseList[stray]{rows}, describe.DescribeKept(kept)})
 	} else {
 		a.printStrays(rows, counts[orphaned])
-		report.PrintKept(console.New(a.Out), "Kept objects whose release has gone", report.DescribeKept(kept))
+		describe.PrintKept(console.New(a.Out), "Kept objects whose release has gone", describe.DescribeKept(kept))
 	}
 	if counts[cleanupFailed] > 0 {
 		return fmt.Errorf("clean-up failed for %d of %d releases", counts[cleanupFailed], len(rows))
@@ -119,7 +119,7 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 	return err
 }
 
-func tidy(ctx context.Context, cleaner cleanup.Cleaner, one cleanup.Stray, remove bool) stray {
+func tidy(ctx context.Context, cleaner gc.Cleaner, one gc.Stray, remove bool) stray {
 	row := stray{
 		Name: one.Target.Name, Namespace: one.Target.Namespace, StorageNamespace: one.Target.StorageNamespace,
 		Revision: one.Last.Number, HelmRelease: one.Last.Stamp.Owner.String(), State: orphaned, Reason: one.Why,
@@ -127,14 +127,14 @@ func tidy(ctx context.Context, cleaner cleanup.Cleaner, one cleanup.Stray, remov
 	var err error
 	switch {
 	case one.Doubt != "":
-		err = cleanup.Doubt(one.Doubt)
+		err = gc.Doubt(one.Doubt)
 	case remove:
 		row.State = removed
 		_, err = cleaner.Remove(ctx, one, cleaner.Home)
 	default:
 		err = cleaner.Inspect(ctx, one, cleaner.Home)
 	}
-	if _, doubt := errors.AsType[cleanup.Doubt](err); doubt {
+	if _, doubt := errors.AsType[gc.Doubt](err); doubt {
 		row.State, row.Reason = skipped, err.Error()
 	} else if err != nil {
 		row.State, row.Reason = cleanupFailed, err.Error()

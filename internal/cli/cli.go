@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/version"
+	"github.com/helmrun/helmrun/internal/platform/version"
 )
 
 // Exit codes.

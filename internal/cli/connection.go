@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // connection holds kubectl's flags for choosing a cluster and a namespace.

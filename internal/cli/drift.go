@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/report"
-	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/cli/describe"
+	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
 func (a *app) drift() *cobra.Command {
@@ -43,11 +43,11 @@ func (a *app) runDrift(ctx context.Context, name string, output format, exitCode
 	if err != nil {
 		return err
 	}
-	found, err := report.DriftOf(ctx, cluster, hr)
+	found, err := describe.DriftOf(ctx, cluster, hr)
 	if err != nil && len(found.Unchecked) == 0 {
 		return err
 	}
-	if found.Revision > 0 && found.State != plan.Deployed {
+	if found.Revision > 0 && found.State != decide.Deployed {
 		a.notef("Revision %d is %s, so it may never have been applied in full", found.Revision, found.State)
 	}
 	var printErr error
@@ -71,10 +71,10 @@ func (a *app) runDrifts(ctx context.Context, which selection, output format, exi
 	if err != nil {
 		return err
 	}
-	all, drifted := []report.Drift{}, 0
+	all, drifted := []describe.Drift{}, 0
 	var errs []error
 	for i := range releases {
-		found, err := report.DriftOf(ctx, cluster, &releases[i])
+		found, err := describe.DriftOf(ctx, cluster, &releases[i])
 		if err != nil {
 			errs = append(errs, fmt.Errorf("HelmRelease %s/%s: %w", found.Namespace, found.Name, err))
 			if len(found.Unchecked) == 0 {
@@ -91,5 +91,5 @@ func (a *app) runDrifts(ctx context.Context, which selection, output format, exi
 	if exitCode && drifted > 0 {
 		errs = append(errs, fmt.Errorf("%d of %d HelmReleases have drifted", drifted, len(releases)))
 	}
-	return errors.Join(append(errs, a.document(output, releaseList[report.Drift]{all}))...)
+	return errors.Join(append(errs, a.document(output, releaseList[describe.Drift]{all}))...)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmrun/helmrun/internal/preview"
+	"github.com/helmrun/helmrun/internal/gitops/preview"
 )
 
 func (a *app) graph() *cobra.Command {

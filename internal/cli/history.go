@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/cli/describe"
 )
 
 func (a *app) history() *cobra.Command {
@@ -28,7 +28,7 @@ func (a *app) runHistory(ctx context.Context, name string, output format) error 
 	if err != nil {
 		return err
 	}
-	history, err := report.HistoryOf(ctx, cluster, hr)
+	history, err := describe.HistoryOf(ctx, cluster, hr)
 	if err != nil {
 		return err
 	}

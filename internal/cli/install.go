@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/helmrun/helmrun/internal/dist"
+	"github.com/helmrun/helmrun/internal/install"
+	"github.com/helmrun/helmrun/internal/install/dist"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/setup"
 )
 
 type installFlags struct {
-	setup.InstallOptions
+	install.InstallOptions
 	files, set, setString, engines []string
 	selector, watchNamespace       string
 	wait                           bool
@@ -62,7 +62,7 @@ that were set before. Next to Flux, it takes only the HelmReleases labelled depl
 }
 
 func (a *app) runInstall(ctx context.Context, fs *pflag.FlagSet, f installFlags) (err error) {
-	if f.Values, err = setup.ReadValues(f.files, f.set, f.setString, a.In); err != nil {
+	if f.Values, err = install.ReadValues(f.files, f.set, f.setString, a.In); err != nil {
 		return inputError{err}
 	}
 	if len(f.engines) > 0 {
@@ -80,7 +80,7 @@ func (a *app) runInstall(ctx context.Context, fs *pflag.FlagSet, f installFlags)
 	}
 	f.Into, f.NoWait, f.NearbyDist = a.namespace, !f.wait, nearbyDist()
 	out := a.narrator(f.output)
-	result, err := setup.Install(ctx, cluster, f.InstallOptions, out.Entry)
+	result, err := install.Install(ctx, cluster, f.InstallOptions, out.Entry)
 	out.Close()
 	if err != nil {
 		return refusalAsInput(err)
@@ -116,7 +116,7 @@ func (a *app) connectToOwn() (*kube.Cluster, error) {
 }
 
 func refusalAsInput(err error) error {
-	if _, refused := errors.AsType[setup.Refusal](err); refused {
+	if _, refused := errors.AsType[install.Refusal](err); refused {
 		return inputError{err}
 	}
 	return err

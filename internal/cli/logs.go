@@ -8,8 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/cli/logs"
-	"github.com/helmrun/helmrun/internal/cli/report"
 )
 
 func (a *app) logs() *cobra.Command {
@@ -61,16 +61,16 @@ func (a *app) eventsInstead(ctx context.Context, name, why string) error {
 		return err
 	}
 	a.notef("helmrun: %s", why)
-	events, err := report.Events(ctx, cluster.Client, hr)
+	events, err := describe.Events(ctx, cluster.Client, hr)
 	if err != nil {
 		return err
 	}
-	out, brief := console.New(a.Out), report.Brief(hr)
+	out, brief := console.New(a.Out), describe.Brief(hr)
 	out.Heading("HelmRelease %s/%s is Ready=%s", hr.Namespace, hr.Name, brief.Ready)
 	out.Printf("%s", brief.Message)
 	if len(events) > 0 {
 		out.Printf("")
-		report.PrintEvents(out, events)
+		describe.PrintEvents(out, events)
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/kube"
 )
 
@@ -56,8 +56,8 @@ func (a *app) runOwner(ctx context.Context, argument string, output format) erro
 	} else if err != nil {
 		return fmt.Errorf("looking up the kind %q: %w", kindName, err)
 	}
-	object := report.Object{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: a.defaultNamespace(), Name: name}
-	owner, err := report.OwnerOf(ctx, cluster.Client, object)
+	object := describe.Object{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: a.defaultNamespace(), Name: name}
+	owner, err := describe.OwnerOf(ctx, cluster.Client, object)
 	switch {
 	case apierrors.IsNotFound(err):
 		return badInput("%w. Check its name, and give its namespace with -n", err)

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/gitops/tree"
-	"github.com/helmrun/helmrun/internal/preview"
+	"github.com/helmrun/helmrun/internal/gitops/preview"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 // These trade memory for time: rendering makes much garbage, and keeps little.
@@ -89,7 +89,7 @@ func (a *app) openPreview(ctx context.Context, args []string, since string, opts
 		args = []string{"."}
 	}
 	opts.Filter.Namespace, opts.Filter.Names = a.namespace, append(opts.Filter.Names, args[1:]...)
-	if head.Tree, head.Path, err = tree.Open(args[0]); err != nil {
+	if head.Tree, head.Path, err = repofs.Open(args[0]); err != nil {
 		return nil, base, head, err
 	}
 	if since != "" {

@@ -10,7 +10,7 @@ import (
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/cli/sets"
-	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 func (a *app) resume() *cobra.Command {

@@ -21,12 +21,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/cli"
-	"github.com/helmrun/helmrun/internal/controller"
+	"github.com/helmrun/helmrun/internal/controller/helmrelease"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/policy"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 const (
@@ -115,13 +115,13 @@ func fluxRig(t *testing.T) *rig {
 		r.create("{apiVersion: v1, kind: Namespace, metadata: {name: " + names.Namespace + "}}")
 		// With no controllers, nothing would fill the role that aggregates others.
 		r.create(policyIn(names.Namespace, "namespaceRole: cluster-admin"))
-		var opts controller.Options
+		var opts helmrelease.Options
 		opts.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
 		opts.Engines, opts.Selector, opts.HealthAddr, opts.MetricsAddr = []string{names.LocalEngine}, managed, "0", "0"
 		ctx, stop := context.WithCancel(context.Background())
 		atExit.Store("controller", func() { stop() })
 		go func() {
-			if err := controller.Run(ctx, must(kube.New(server.Config)), opts, logr.Discard()); err != nil && ctx.Err() == nil {
+			if err := helmrelease.Run(ctx, must(kube.New(server.Config)), opts, logr.Discard()); err != nil && ctx.Err() == nil {
 				fmt.Fprintln(os.Stderr, "the controller has stopped:", err)
 			}
 		}()

@@ -11,8 +11,8 @@ import (
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/cli/rollback"
 	"github.com/helmrun/helmrun/internal/cli/sets"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 type rollbackFlags struct {
@@ -60,7 +60,7 @@ A set goes back to a revision that was ready in every wave, named by its ID or i
 }
 
 func (a *app) runRollback(ctx context.Context, name, revisionText string, flags rollbackFlags) error {
-	revision, err := plan.ParseRevision(revisionText)
+	revision, err := decide.ParseRevision(revisionText)
 	if err != nil {
 		return inputError{err}
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func TestRunawayChartsFailAloneInRenderAndApply(t *testing.T) {

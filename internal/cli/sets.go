@@ -15,11 +15,11 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/cli/sets"
-	"github.com/helmrun/helmrun/internal/releaseset"
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 // setHelp ends the help of each command that takes a set too.
@@ -109,7 +109,7 @@ func (a *app) showSet(ctx context.Context, set sets.Set, output format) error {
 	} else if omission != "" {
 		a.notef("%s", omission)
 	}
-	events, err := report.Events(ctx, set.Client, set.HelmReleaseSet)
+	events, err := describe.Events(ctx, set.Client, set.HelmReleaseSet)
 	if err != nil {
 		a.notef("Events are left out: %v", err)
 	}
@@ -224,13 +224,13 @@ func (a *app) awaitSet(ctx context.Context, set sets.Set, f asking) (err error) 
 
 // writeSet prints a set in the form of `helmrun status`, if a structured format is asked for.
 func (a *app) writeSet(output format, set sets.Set) error {
-	return a.document(output, statusList{Releases: []report.Release{}, Sets: []sets.Brief{sets.BriefOf(set.HelmReleaseSet)}})
+	return a.document(output, statusList{Releases: []describe.Release{}, Sets: []sets.Brief{sets.BriefOf(set.HelmReleaseSet)}})
 }
 
 // statusList is the JSON of `helmrun status` with no name.
 type statusList struct {
-	Releases []report.Release `json:"releases"`
-	Sets     []sets.Brief     `json:"sets"`
+	Releases []describe.Release `json:"releases"`
+	Sets     []sets.Brief       `json:"sets"`
 }
 
 func follow(ctx context.Context, out *console.Console, timeout time.Duration, topic string, wait func(context.Context, func(string)) (string, error)) error {

@@ -23,8 +23,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmrun/helmrun/internal/dist"
-	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/install/dist"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 // Objects are written "APIVERSION KIND NAMESPACE NAME", with - for no namespace.

@@ -7,17 +7,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/report"
+	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/cli/sets"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
+	"github.com/helmrun/helmrun/internal/run/deploy"
 )
 
 func (a *app) status() *cobra.Command {
 	var (
 		which  selection
 		output format
-		look   report.InspectOptions
-		render helmstep.Render
+		look   describe.InspectOptions
+		render deploy.Render
 	)
 	command := &cobra.Command{
 		Use:   "status [NAME]",
@@ -56,16 +56,16 @@ func (a *app) listReleases(ctx context.Context, which selection, output format) 
 	if err != nil {
 		return err
 	}
-	briefs := make([]report.Release, len(releases))
+	briefs := make([]describe.Release, len(releases))
 	for i := range releases {
-		briefs[i] = report.Brief(&releases[i])
+		briefs[i] = describe.Brief(&releases[i])
 	}
 	if output.structured() {
 		return output.write(a.Out, statusList{briefs, setBriefs})
 	}
 	out := console.New(a.Out)
 	if len(briefs) > 0 {
-		report.PrintReleases(out, briefs, which.all)
+		describe.PrintReleases(out, briefs, which.all)
 	}
 	if len(setBriefs) > 0 {
 		if len(briefs) > 0 {
@@ -76,7 +76,7 @@ func (a *app) listReleases(ctx context.Context, which selection, output format) 
 	return nil
 }
 
-func (a *app) showRelease(ctx context.Context, name string, output format, look report.InspectOptions) error {
+func (a *app) showRelease(ctx context.Context, name string, output format, look describe.InspectOptions) error {
 	if look.Timeout < 0 {
 		return badInput("--timeout must not be negative")
 	}
@@ -84,11 +84,11 @@ func (a *app) showRelease(ctx context.Context, name string, output format, look 
 	if err != nil {
 		return err
 	}
-	events, err := report.Events(ctx, cluster.Client, hr)
+	events, err := describe.Events(ctx, cluster.Client, hr)
 	if err != nil {
 		a.notef("Events are left out: %v", err)
 	}
-	detail := report.Describe(hr, events)
+	detail := describe.Describe(hr, events)
 	detail.Inspect(ctx, cluster, hr, look)
 	for _, omission := range detail.Omissions {
 		a.notef("%s", omission)

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmrun/helmrun/internal/setup"
+	"github.com/helmrun/helmrun/internal/install"
 )
 
 func (a *app) uninstall() *cobra.Command {
 	var (
-		opts   setup.UninstallOptions
+		opts   install.UninstallOptions
 		yes    bool
 		output format
 	)
@@ -28,7 +28,7 @@ It deletes no release, HelmRelease, HelmReleaseSet, CRD or namespace. To remove 
 			}
 			opts.From, opts.Confirm = a.namespace, func(question string) bool { return yes || a.agrees(command.Context(), question) }
 			out := a.narrator(output)
-			result, err := setup.Uninstall(command.Context(), cluster, opts, out.Entry)
+			result, err := install.Uninstall(command.Context(), cluster, opts, out.Entry)
 			out.Close()
 			if err != nil {
 				return refusalAsInput(err)

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/setup"
-	"github.com/helmrun/helmrun/internal/version"
+	"github.com/helmrun/helmrun/internal/install"
+	"github.com/helmrun/helmrun/internal/platform/version"
 )
 
 // glanceTimeout bounds a request whose answer is only a convenience.
@@ -62,10 +62,10 @@ func (a *app) version() *cobra.Command {
 
 func (a *app) controllerVersion(ctx context.Context) *controllerVersion {
 	cluster, err := a.connectToOwn()
-	var controller *setup.Controller
+	var controller *install.Controller
 	if err == nil {
-		controller, err = glance(ctx, func(ctx context.Context) (*setup.Controller, error) {
-			return setup.Installed(ctx, cluster, a.namespace)
+		controller, err = glance(ctx, func(ctx context.Context) (*install.Controller, error) {
+			return install.Installed(ctx, cluster, a.namespace)
 		})
 	}
 	switch {

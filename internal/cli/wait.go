@@ -14,7 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 // defaultTimeout outlasts a rollout that takes Flux's default five minutes to fail, and its rollback.

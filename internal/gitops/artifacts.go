@@ -9,8 +9,8 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	generatorv1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 
-	"github.com/helmrun/helmrun/internal/gitops/compose"
-	"github.com/helmrun/helmrun/internal/gitops/tree"
+	"github.com/helmrun/helmrun/internal/gitops/artifactgen"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 // generatorOf prefers a generator that names the artifact outright to one whose pattern might, and that to one with problems.
@@ -24,7 +24,7 @@ func (p *pass) generatorOf(artifact ID) (best *object) {
 		switch {
 		case !sound && best == nil:
 			best = o
-		case !sound || !compose.MayMake(&generator.Spec, artifact.Name):
+		case !sound || !artifactgen.MayMake(&generator.Spec, artifact.Name):
 		case generator.Spec.PathPattern == "":
 			return o
 		case best == nil || best.failed() || !p.matchesLocally(best, artifact.Name):
@@ -37,7 +37,7 @@ func (p *pass) generatorOf(artifact ID) (best *object) {
 // matchesLocally reports whether a generator's pattern gives an artifact of some name, as far as can be told without a download.
 func (p *pass) matchesLocally(o *object, name string) bool {
 	spec := &o.value.(*generatorv1.ArtifactGenerator).Spec
-	artifacts, _ := compose.Artifacts(spec, func(alias string) (*tree.Tree, error) {
+	artifacts, _ := artifactgen.Artifacts(spec, func(alias string) (*repofs.Tree, error) {
 		if source, ok := aliased(o, alias); ok && source.Kind != sourcev1.ExternalArtifactKind {
 			if files, ok := p.local(source); ok {
 				return files.tree, files.err
@@ -83,7 +83,7 @@ func (p *pass) generate(ctx context.Context, o *object, artifact ID, within []ID
 		inputs[source.Alias] = p.locate(ctx, id, append(slices.Clip(within), artifact))
 		key.sources += fmt.Sprintf("%p ", inputs[source.Alias].tree)
 	}
-	sources := func(alias string) (*tree.Tree, error) {
+	sources := func(alias string) (*repofs.Tree, error) {
 		input, known := inputs[alias]
 		if !known {
 			return nil, fmt.Errorf("no source has the alias %s. Add it to spec.sources", alias)
@@ -91,7 +91,7 @@ func (p *pass) generate(ctx context.Context, o *object, artifact ID, within []ID
 		return input.tree, input.err
 	}
 	all := p.recipes.Get(key, func() (r recipes) {
-		r.byName, r.err = compose.Artifacts(spec, sources)
+		r.byName, r.err = artifactgen.Artifacts(spec, sources)
 		return r
 	})
 	key.name = artifact.Name
@@ -102,7 +102,7 @@ func (p *pass) generate(ctx context.Context, o *object, artifact ID, within []ID
 		case !known:
 			made.err = fmt.Errorf("no folder that matches %s gives that name", spec.PathPattern)
 		default:
-			made.tree, made.err = compose.Artifact(recipe, sources)
+			made.tree, made.err = artifactgen.Artifact(recipe, sources)
 		}
 		if made.err != nil {
 			return located{err: fmt.Errorf("%s at %s can't make %s: %w", o.id, o.position(), artifact, made.err)}

@@ -8,7 +8,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/files"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
 )
 
 // needs is all that a release rests on: what it reads and waits for, and the Kustomizations that apply any of that.
@@ -92,8 +92,8 @@ func (n needs) touchedBy(p Problem) bool {
 
 // Bearing returns the remarks of the problems that could matter to a release: those in anything that it rests on or,
 // if the release was not found, those that may hide it.
-func (r *Repository) Bearing(release client.ObjectKey) map[files.Remark]bool {
-	bearing := map[files.Remark]bool{}
+func (r *Repository) Bearing(release client.ObjectKey) map[decode.Remark]bool {
+	bearing := map[decode.Remark]bool{}
 	if len(r.Problems) == 0 {
 		return bearing
 	}

@@ -9,7 +9,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/gitops/tree"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 // fluxSystem is the GitRepository that flux bootstrap makes.
@@ -91,7 +91,7 @@ func (p *pass) isCheckout(source ID, git *sourcev1.GitRepositorySpec) bool {
 	}
 	hasURL := p.tree.IsRemote(git.URL)
 	for id := range p.bootstrap {
-		if twin := p.ask(id).gitRepository(); twin != nil && tree.SameRepository(twin.URL, git.URL) {
+		if twin := p.ask(id).gitRepository(); twin != nil && repofs.SameRepository(twin.URL, git.URL) {
 			if refOf(twin) == refOf(git) {
 				return true
 			}

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/gitops/overlay"
-	"github.com/helmrun/helmrun/internal/gitops/work"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/gitops/kustomize"
+	"github.com/helmrun/helmrun/internal/gitops/parallel"
 )
 
 // Options says how to walk.
@@ -31,7 +31,7 @@ type Options struct {
 	// concurrently, once for each source. If it is nil, Kustomizations with such a source are skipped with a warning.
 	Fetch func(ctx context.Context, objects *Objects, source client.Object) (fs.FS, error)
 	// FetchRemote is overlay.Remotes' Fetch. If it is nil, an address in a kustomization is a problem.
-	FetchRemote func(ctx context.Context, from overlay.Remote) (map[string][]byte, error)
+	FetchRemote func(ctx context.Context, from kustomize.Remote) (map[string][]byte, error)
 	// MergesInto are branches that the tree stands for beside its own, as a change does for its base's.
 	MergesInto []string
 	// Cluster, if set, is asked for the Secrets and ConfigMaps of substituteFrom that the repository lacks or hides.
@@ -61,7 +61,7 @@ func (id ID) Key() client.ObjectKey { return client.ObjectKey{Namespace: id.Name
 // Origin says where an object came from.
 type Origin struct {
 	// Position has a file's path from the repository's root, or for a file of another source, "Kind namespace/name:path".
-	files.Position
+	decode.Position
 	// Parents are the Kustomizations that lead to the object, the outermost first.
 	Parents []ID
 }
@@ -74,7 +74,7 @@ type Release struct {
 
 // Problem is something to tell the user. It holds no value from a Secret.
 type Problem struct {
-	files.Remark
+	decode.Remark
 	// Object is what it is about, if that is known.
 	Object ID
 	// Hides means that objects which can't be named may be missing because of it.
@@ -100,9 +100,9 @@ type Repository struct {
 	// other is the other state of a Pair.
 	other *Repository
 	// samePaths says of a path whether other has the same files there.
-	samePaths work.Memo[string, bool]
+	samePaths parallel.Memo[string, bool]
 }
 
-func problemAt(at files.Position, about ID, format string, args ...any) Problem {
-	return Problem{Remark: files.Remark{Position: at, Message: fmt.Sprintf(format, args...)}, Object: about}
+func problemAt(at decode.Position, about ID, format string, args ...any) Problem {
+	return Problem{Remark: decode.Remark{Position: at, Message: fmt.Sprintf(format, args...)}, Object: about}
 }

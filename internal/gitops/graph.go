@@ -12,7 +12,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	generatorv1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 
-	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/platform/redact"
 )
 
 // edge leads from what must be there first to what needs it.

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/gitops"
-	"github.com/helmrun/helmrun/internal/gitops/tree"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 // needsKustomize keeps a kustomization from being built directly.
@@ -141,7 +141,7 @@ func TestNoValueOfAnyShapeDoesHarm(t *testing.T) {
 			files[name] = &fstest.MapFile{Data: []byte(text)}
 		}
 		files[file] = &fstest.MapFile{Data: []byte(text)}
-		return walk(t, tree.FromFS(files), ".", opts)
+		return walk(t, repofs.FromFS(files), ".", opts)
 	}
 	outcome{releases: are(`apps/web {"a":"` + canary + `","b":1} <apps`)}.check(t, with("empty.yaml", ""))
 	for file, text := range sound {

@@ -9,9 +9,9 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/gitops/overlay"
-	"github.com/helmrun/helmrun/internal/gitops/work"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/gitops/kustomize"
+	"github.com/helmrun/helmrun/internal/gitops/parallel"
 )
 
 // output is what a Kustomization's files and variables come to.
@@ -28,16 +28,16 @@ type outcome struct {
 	unread string
 }
 
-func (out *outcome) fail(at files.Position, k ID, format string, args ...any) {
+func (out *outcome) fail(at decode.Position, k ID, format string, args ...any) {
 	problem := problemAt(at, k, "%s: %s", k, fmt.Sprintf(format, args...))
 	problem.Hides = true
 	out.problems = append(out.problems, problem)
 }
 
 type buildKey struct {
-	builder       *overlay.Builder
+	builder       *kustomize.Builder
 	kustomization digest
-	at            files.Position
+	at            decode.Position
 }
 
 type applyKey struct {
@@ -77,7 +77,7 @@ func (p *pass) apply(ctx context.Context, o *object) *outcome {
 		return out
 	}
 	key := applyKey{buildKey: buildKey{p.builder(source.tree, source.ignore), o.digest, o.position()}}
-	built := p.built.Get(key.buildKey, func() overlay.Result { return key.builder.Build(&k.Spec, o.places) })
+	built := p.built.Get(key.buildKey, func() kustomize.Result { return key.builder.Build(&k.Spec, o.places) })
 	for _, remark := range built.Problems {
 		out.problems = append(out.problems, Problem{Remark: remark, Object: o.id, Hides: true})
 	}
@@ -87,8 +87,8 @@ func (p *pass) apply(ctx context.Context, o *object) *outcome {
 	if len(built.Problems) > 0 && o.path != "." {
 		out.unread = p.name(source.tree, o.path)
 	}
-	a := &applier{walk: p.walk, dialect: files.Kustomize, owner: k, variables: p.variablesOf(ctx, o, out)}
+	a := &applier{walk: p.walk, dialect: decode.Kustomize, owner: k, variables: p.variablesOf(ctx, o, out)}
 	key.variables = a.variables.digest()
-	out.output = *p.applied.Get(key, func() *output { return &output{work.Map(built.Objects, a.apply), built.Used} })
+	out.output = *p.applied.Get(key, func() *output { return &output{parallel.Map(built.Objects, a.apply), built.Used} })
 	return out
 }

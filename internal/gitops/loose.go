@@ -10,15 +10,15 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/gitops/overlay"
-	"github.com/helmrun/helmrun/internal/gitops/tree"
-	"github.com/helmrun/helmrun/internal/gitops/work"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/gitops/kustomize"
+	"github.com/helmrun/helmrun/internal/gitops/parallel"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 // loose is what lies under the path as it is written. The walk starts from it, and keeps only what no Kustomization applies.
 type loose struct {
-	pieces []overlay.Piece
+	pieces []kustomize.Piece
 	found  []*looseObject
 	// byID lacks releases: most are applied by a Kustomization, so they are checked only once they turn out not to be.
 	byID           map[ID]*object
@@ -31,7 +31,7 @@ type looseObject struct {
 	get         func() *object
 }
 
-func (w *walk) readLoose(pieces []overlay.Piece) *loose {
+func (w *walk) readLoose(pieces []kustomize.Piece) *loose {
 	included := map[string]bool{}
 	for _, piece := range pieces {
 		for _, file := range piece.Used {
@@ -39,21 +39,21 @@ func (w *walk) readLoose(pieces []overlay.Piece) *loose {
 			included[file] = included[file] || file != piece.File && (len(piece.Problems) == 0 || !includes(pieces, file, piece.File))
 		}
 	}
-	l := &loose{byID: map[ID]*object{}, pieces: slices.DeleteFunc(pieces, func(piece overlay.Piece) bool { return included[piece.File] })}
+	l := &loose{byID: map[ID]*object{}, pieces: slices.DeleteFunc(pieces, func(piece kustomize.Piece) bool { return included[piece.File] })}
 	var needed []*looseObject
 	for _, piece := range l.pieces {
-		a := &applier{walk: w, dialect: files.Kubectl}
+		a := &applier{walk: w, dialect: decode.Kubectl}
 		if piece.Kustomized {
-			a.dialect = files.Kustomize
+			a.dialect = decode.Kustomize
 		}
 		for _, built := range piece.Objects {
 			found := &looseObject{piece.File, built.Places[0].File, sync.OnceValue(func() *object { return a.apply(built) })}
-			if l.found = append(l.found, found); files.Text(built.Node, "kind") != helmv2.HelmReleaseKind {
+			if l.found = append(l.found, found); decode.Text(built.Node, "kind") != helmv2.HelmReleaseKind {
 				needed = append(needed, found)
 			}
 		}
 	}
-	for i, o := range work.Map(needed, func(found *looseObject) *object { return found.get() }) {
+	for i, o := range parallel.Map(needed, func(found *looseObject) *object { return found.get() }) {
 		if o.id.Kind == kustomizev1.KustomizationKind {
 			l.kustomizations = append(l.kustomizations, needed[i])
 		} else if l.byID[o.id] == nil {
@@ -65,15 +65,15 @@ func (w *walk) readLoose(pieces []overlay.Piece) *loose {
 
 // likelyRoot returns the innermost folder, from start up, in which a Kustomization's path or a chart's exists.
 // It is "." if the tree's own root has one of them.
-func likelyRoot(t *tree.Tree, start string, pieces []overlay.Piece) string {
+func likelyRoot(t *repofs.Tree, start string, pieces []kustomize.Piece) string {
 	root := "."
 	for _, piece := range pieces {
 		for _, built := range piece.Objects {
-			named := files.Text(built.Node, "spec", "path")
-			if files.Text(built.Node, "spec", "chart", "spec", "sourceRef", "kind") == sourcev1.GitRepositoryKind {
-				named = files.Text(built.Node, "spec", "chart", "spec", "chart")
+			named := decode.Text(built.Node, "spec", "path")
+			if decode.Text(built.Node, "spec", "chart", "spec", "sourceRef", "kind") == sourcev1.GitRepositoryKind {
+				named = decode.Text(built.Node, "spec", "chart", "spec", "chart")
 			}
-			if named = overlay.Folder(named); named == "." {
+			if named = kustomize.Folder(named); named == "." {
 				continue
 			}
 			if _, _, err := t.Resolve(named); err == nil {
@@ -89,8 +89,8 @@ func likelyRoot(t *tree.Tree, start string, pieces []overlay.Piece) string {
 	return root
 }
 
-func includes(pieces []overlay.Piece, outer, inner string) bool {
-	return slices.ContainsFunc(pieces, func(piece overlay.Piece) bool { return piece.File == outer && slices.Contains(piece.Used, inner) })
+func includes(pieces []kustomize.Piece, outer, inner string) bool {
+	return slices.ContainsFunc(pieces, func(piece kustomize.Piece) bool { return piece.File == outer && slices.Contains(piece.Used, inner) })
 }
 
 // claims are the files that Kustomizations have taken, each with the first that did.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/gitops/overlay"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/gitops/kustomize"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 type object struct {
 	// id is zero for one that turned out to have no bearing on releases.
 	id     ID
-	places files.Places
+	places decode.Places
 	// value is nil for an object that its problems spoil, and for a Secret that is only to be produced.
 	value client.Object
 	// digest covers the content, without the labels that name its Kustomization.
@@ -47,7 +47,7 @@ type object struct {
 
 func (o *object) failed() bool { return o.value == nil && o.hiding != Produced }
 
-func (o *object) position() files.Position { return o.places[0].Position() }
+func (o *object) position() decode.Position { return o.places[0].Position() }
 
 func (o *object) kustomization() *kustomizev1.Kustomization {
 	k, _ := o.value.(*kustomizev1.Kustomization)
@@ -68,18 +68,18 @@ func (o *object) gitRepository() *sourcev1.GitRepositorySpec {
 // applier is what happens to objects between a build and the cluster.
 type applier struct {
 	*walk
-	dialect files.Dialect
+	dialect decode.Dialect
 	// owner is nil for objects that no Kustomization applies, and variables if there is no substitution.
 	owner     *kustomizev1.Kustomization
 	variables *variables
 }
 
-func (a *applier) apply(built overlay.Object) *object {
+func (a *applier) apply(built kustomize.Object) *object {
 	o := &object{places: built.Places}
 	value, err := a.dialect.Value(built.Node)
 	content, _ := value.(map[string]any)
 	if err != nil {
-		o.id = ID{files.Text(built.Node, "kind"), cmp.Or(files.Text(built.Node, "metadata", "namespace"), a.Namespace), files.Text(built.Node, "metadata", "name")}
+		o.id = ID{decode.Text(built.Node, "kind"), cmp.Or(decode.Text(built.Node, "metadata", "namespace"), a.Namespace), decode.Text(built.Node, "metadata", "name")}
 		o.fail(o.position(), true, "%v", err)
 		return o
 	}
@@ -106,12 +106,12 @@ func (a *applier) identify(o *object, content map[string]any) {
 	o.id = ID{head.GetKind(), cmp.Or(head.GetNamespace(), a.Namespace), head.GetName()}
 	if o.id.Kind == kustomizev1.KustomizationKind {
 		path, _, _ := unstructured.NestedString(content, "spec", "path")
-		o.path = overlay.Folder(path)
+		o.path = kustomize.Folder(path)
 	}
 }
 
 // fail adds a problem of the object's. It hides others if the object leads to them, or may not have its real name.
-func (o *object) fail(at files.Position, hides bool, format string, args ...any) {
+func (o *object) fail(at decode.Position, hides bool, format string, args ...any) {
 	problem := problemAt(at, o.id, "%s %s: %s", o.id.Kind, o.id.Name, fmt.Sprintf(format, args...))
 	problem.Hides = hides
 	o.problems = append(o.problems, problem)
@@ -132,8 +132,8 @@ func (a *applier) admit(o *object, content map[string]any) {
 		text = fmt.Append(text, a.owner.Namespace, "/", a.owner.Name)
 	}
 	checked := sha256.Sum256(text)
-	admit := func() files.Verdict {
-		return files.Draft{Content: runtime.DeepCopyJSON(content), Places: o.places, Passed: a.passed[checked]}.Admit(a.Namespace)
+	admit := func() decode.Verdict {
+		return decode.Draft{Content: runtime.DeepCopyJSON(content), Places: o.places, Passed: a.passed[checked]}.Admit(a.Namespace)
 	}
 	verdict := a.Cache.admitted.Get(checked, admit)
 	if len(verdict.Problems) > 0 || verdict.Removed != nil {

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/helmrun/helmrun/internal/gitops/tree"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 // Pair tells two states of a repository of each other, by which each knows better what its problems may hide.
@@ -50,7 +50,7 @@ func (r *Repository) differsAt(path string) bool {
 }
 
 // digestsAt returns those of the files at or beneath a path, which need not exist.
-func digestsAt(t *tree.Tree, path string) (map[string]digest, error) {
+func digestsAt(t *repofs.Tree, path string) (map[string]digest, error) {
 	digests := map[string]digest{}
 	err := fs.WalkDir(t, path, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {

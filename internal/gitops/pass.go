@@ -12,7 +12,7 @@ import (
 	generatorv1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/gitops/work"
+	"github.com/helmrun/helmrun/internal/gitops/parallel"
 )
 
 const (
@@ -153,7 +153,7 @@ func (p *pass) applyGeneration(ctx context.Context) {
 		ready, p.pending = later, nil
 	}
 	p.snapshot = sync.OnceValue(p.knownObjects)
-	for i, out := range work.MapAtOnce(atOnce, ready, func(k *placed) *outcome { return p.apply(ctx, k.object) }) {
+	for i, out := range parallel.MapAtOnce(atOnce, ready, func(k *placed) *outcome { return p.apply(ctx, k.object) }) {
 		k := ready[i]
 		p.problems, p.warnings = append(p.problems, out.problems...), append(p.warnings, out.warnings...)
 		if out.unread != "" {
@@ -252,7 +252,7 @@ func (p *pass) addLeftOver() {
 		}
 	}
 	left := slices.DeleteFunc(slices.Clone(p.loose.found), p.claims.taken)
-	for i, o := range work.Map(left, func(found *looseObject) *object { return found.get() }) {
+	for i, o := range parallel.Map(left, func(found *looseObject) *object { return found.get() }) {
 		if o.id.Kind != kustomizev1.KustomizationKind {
 			p.place(&placed{object: o, piece: left[i].piece})
 		}

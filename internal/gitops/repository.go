@@ -12,8 +12,8 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/platform/redact"
 )
 
 // Hiding says why the values of a Secret or ConfigMap are not known.
@@ -41,7 +41,7 @@ func newObjects(byID map[ID]*object) *Objects {
 			values = append(values, o.value)
 		}
 	}
-	return &Objects{files.NewSet(values).Reader(nil), byID}
+	return &Objects{decode.NewSet(values).Reader(nil), byID}
 }
 
 // Get implements client.Reader. For an object that is there but has problems, its error is not NotFound.

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/helmrun/helmrun/internal/gitops"
-	"github.com/helmrun/helmrun/internal/gitops/tree"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 const canary = "hunter2-canary"
@@ -95,16 +95,16 @@ func git(t testing.TB, root string, args ...string) {
 	}
 }
 
-func open(t testing.TB, root string) *tree.Tree {
+func open(t testing.TB, root string) *repofs.Tree {
 	t.Helper()
-	opened, _, err := tree.Open(root)
+	opened, _, err := repofs.Open(root)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return opened
 }
 
-func walk(t testing.TB, in *tree.Tree, path string, opts gitops.Options) *gitops.Repository {
+func walk(t testing.TB, in *repofs.Tree, path string, opts gitops.Options) *gitops.Repository {
 	t.Helper()
 	repo, err := gitops.Walk(t.Context(), in, path, opts)
 	if err != nil {

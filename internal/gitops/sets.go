@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
 )
 
 // expandSets adds the HelmReleases that each set will have once its rollout is over.
@@ -121,7 +121,7 @@ func admitChild(o *placed, set *v1alpha1.HelmReleaseSet, order releaseset.Order,
 	if err != nil {
 		return nil, err
 	}
-	verdict := files.Draft{Content: content, Places: o.places, Passed: set.Spec.Targets[target].Overrides == nil}.Admit(set.Namespace)
+	verdict := decode.Draft{Content: content, Places: o.places, Passed: set.Spec.Targets[target].Overrides == nil}.Admit(set.Namespace)
 	if len(verdict.Problems) > 0 {
 		_, why, _ := strings.Cut(verdict.Problems[0].Message, ": ")
 		return nil, releaseset.Invalid(releaseset.TargetField(target)+".overrides", "in its HelmReleases, %s", why)

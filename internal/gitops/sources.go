@@ -8,8 +8,8 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/gitops/overlay"
-	"github.com/helmrun/helmrun/internal/gitops/tree"
+	"github.com/helmrun/helmrun/internal/gitops/kustomize"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 // treeKinds are the sources that hold files.
@@ -21,7 +21,7 @@ var errNotFetched = errors.New("it is not this repository, and nothing is downlo
 
 // located is a source's files.
 type located struct {
-	tree *tree.Tree
+	tree *repofs.Tree
 	// ignore is the spec.ignore that is yet to be applied to them.
 	ignore string
 	err    error
@@ -30,7 +30,7 @@ type located struct {
 func (w *walk) openFolders() {
 	w.folders = map[string]located{}
 	for name, folder := range w.Sources {
-		inner, err := w.tree.Sub(overlay.Folder(folder))
+		inner, err := w.tree.Sub(kustomize.Folder(folder))
 		if err != nil {
 			err = fmt.Errorf("--source %s=%s must name a folder, from the repository's root: %w", name, folder, err)
 		}
@@ -92,7 +92,7 @@ func (p *pass) locate(ctx context.Context, source ID, within []ID) located {
 			if err != nil {
 				return fail("its source can't be fetched: %w. %s", err, hint)
 			}
-			fetched := tree.FromFS(files)
+			fetched := repofs.FromFS(files)
 			p.labels.Store(fetched, source)
 			return located{tree: fetched}
 		})
@@ -101,7 +101,7 @@ func (p *pass) locate(ctx context.Context, source ID, within []ID) located {
 
 // Local returns the files of a source that needs no download by the caller: the checkout, a folder of Options.Sources,
 // or an ExternalArtifact, which only an ArtifactGenerator can give. It returns nil for any other source.
-func (r *Repository) Local(ctx context.Context, source ID) (*tree.Tree, error) {
+func (r *Repository) Local(ctx context.Context, source ID) (*repofs.Tree, error) {
 	if files, ok := r.pass.local(source); ok {
 		return files.tree, files.err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/fluxcd/pkg/envsubst"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmrun/helmrun/internal/redact"
+	"github.com/helmrun/helmrun/internal/platform/redact"
 )
 
 var reference = regexp.MustCompile(`\$\{[^{}]*\}`)

@@ -10,10 +10,10 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
-	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/gitops/overlay"
-	"github.com/helmrun/helmrun/internal/gitops/tree"
-	"github.com/helmrun/helmrun/internal/gitops/work"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/gitops/kustomize"
+	"github.com/helmrun/helmrun/internal/gitops/parallel"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 // maxPasses is far above what a repository that settles needs, which is one or two.
@@ -23,14 +23,14 @@ type digest = [sha256.Size]byte
 
 // Cache keeps work that depends only on its input's content, in memory. Its zero value is ready.
 type Cache struct {
-	builds   overlay.Cache
-	admitted work.Memo[digest, files.Verdict]
+	builds   kustomize.Cache
+	admitted parallel.Memo[digest, decode.Verdict]
 }
 
 // walk holds what every pass shares.
 type walk struct {
 	Options
-	tree  *tree.Tree
+	tree  *repofs.Tree
 	loose *loose
 	// folders are the trees of Options.Sources, and bootstrap the sources by which the repository applies itself.
 	folders   map[string]located
@@ -39,36 +39,36 @@ type walk struct {
 	branches       []string
 	hasFluxDefault func() bool
 	// remotes is nil if nothing is downloaded.
-	remotes *overlay.Remotes
+	remotes *kustomize.Remotes
 	// labels names the trees of other sources.
 	labels sync.Map
 	// passed is what Options.Store remembers.
 	passed map[digest]bool
 
-	builders  work.Memo[builderKey, *overlay.Builder]
-	built     work.Memo[buildKey, overlay.Result]
-	applied   work.Memo[applyKey, *output]
-	fetched   work.Memo[digest, located]
-	artifacts work.Memo[artifactKey, located]
-	recipes   work.Memo[artifactKey, recipes]
-	inCluster work.Memo[ID, clusterAnswer]
+	builders  parallel.Memo[builderKey, *kustomize.Builder]
+	built     parallel.Memo[buildKey, kustomize.Result]
+	applied   parallel.Memo[applyKey, *output]
+	fetched   parallel.Memo[digest, located]
+	artifacts parallel.Memo[artifactKey, located]
+	recipes   parallel.Memo[artifactKey, recipes]
+	inCluster parallel.Memo[ID, clusterAnswer]
 }
 
 // Walk follows Flux's Kustomizations from a path of the tree, until nothing new appears.
 // What is wrong with the repository is among the result's problems. The error is for ctx, or a path that can't be read.
-func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Repository, error) {
+func Walk(ctx context.Context, t *repofs.Tree, path string, opts Options) (*Repository, error) {
 	opts.Namespace = cmp.Or(opts.Namespace, "default")
 	if opts.Cache == nil {
 		opts.Cache = &Cache{}
 	}
 	w := &walk{Options: opts, tree: t}
 	if opts.FetchRemote != nil {
-		w.remotes = &overlay.Remotes{Fetch: func(from overlay.Remote) (map[string][]byte, error) {
+		w.remotes = &kustomize.Remotes{Fetch: func(from kustomize.Remote) (map[string][]byte, error) {
 			return opts.FetchRemote(ctx, from)
 		}}
 	}
 	if w.recall(path); len(w.passed) == 0 {
-		go files.Prepare(helmv2.HelmReleaseKind)
+		go decode.Prepare(helmv2.HelmReleaseKind)
 	}
 	pieces, err := w.builder(t, "").Pieces(path)
 	if err != nil {
@@ -76,7 +76,7 @@ func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Reposi
 	}
 	if root := likelyRoot(t, path, pieces); root != "." {
 		if inner, ok := t.Narrow(root); ok {
-			return Walk(ctx, inner, overlay.Folder(strings.TrimPrefix(path, root)), opts)
+			return Walk(ctx, inner, kustomize.Folder(strings.TrimPrefix(path, root)), opts)
 		}
 	}
 	w.openFolders()
@@ -106,13 +106,13 @@ func Walk(ctx context.Context, t *tree.Tree, path string, opts Options) (*Reposi
 }
 
 type builderKey struct {
-	tree   *tree.Tree
+	tree   *repofs.Tree
 	ignore string
 }
 
-func (w *walk) builder(t *tree.Tree, ignore string) *overlay.Builder {
-	return w.builders.Get(builderKey{t, ignore}, func() *overlay.Builder {
-		return &overlay.Builder{
+func (w *walk) builder(t *repofs.Tree, ignore string) *kustomize.Builder {
+	return w.builders.Get(builderKey{t, ignore}, func() *kustomize.Builder {
+		return &kustomize.Builder{
 			Tree: t, Ignore: ignore, Cache: &w.Cache.builds, Remotes: w.remotes, Wanted: wanted,
 			Name: func(path string) string { return w.name(t, path) },
 		}
@@ -120,7 +120,7 @@ func (w *walk) builder(t *tree.Tree, ignore string) *overlay.Builder {
 }
 
 // name returns what a file is called in positions.
-func (w *walk) name(t *tree.Tree, path string) string {
+func (w *walk) name(t *repofs.Tree, path string) string {
 	home, path := t.Home(path)
 	if label, foreign := w.labels.Load(home); foreign {
 		return fmt.Sprintf("%s:%s", label, path)
@@ -129,5 +129,5 @@ func (w *walk) name(t *tree.Tree, path string) string {
 }
 
 func wanted(apiVersion, kind string) bool {
-	return files.Concerns(apiVersion, kind) || produces(apiVersion, kind)
+	return decode.Concerns(apiVersion, kind) || produces(apiVersion, kind)
 }

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/gitops"
-	"github.com/helmrun/helmrun/internal/gitops/tree"
+	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
 const giveTeam = `patches:
@@ -146,7 +146,7 @@ func TestARevisionAndTheWorkTree(t *testing.T) {
 func TestTheRootOutsideGit(t *testing.T) {
 	t.Chdir(layout{"fleet/clusters/live/ks.yaml": kustomization("apps", "./apps"), "fleet/apps/web.yaml": release("web", "{}")}.write(t, t.TempDir()))
 	for _, path := range []string{".", "fleet", "fleet/clusters/live", "fleet/clusters/live/ks.yaml"} {
-		files, within, err := tree.Open(path)
+		files, within, err := repofs.Open(path)
 		if err != nil {
 			t.Fatal(err)
 		}

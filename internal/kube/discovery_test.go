@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/fetchstep"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
-	"github.com/helmrun/helmrun/internal/step/statusstep"
-	"github.com/helmrun/helmrun/internal/workdir"
+	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/fetch"
+	"github.com/helmrun/helmrun/internal/run/report"
+	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/run/step/workdir"
 )
 
 // Step is a named step of a Task.
@@ -19,31 +19,31 @@ type Step struct {
 }
 
 // Release returns the steps of the Task helm-release.
-func Release(fetch fetchstep.Options, render helmstep.Render) []Step {
+func Release(fetch fetch.Options, render deploy.Render) []Step {
 	return []Step{
 		{"fetch", fetch.Run},
 		{"render", render.Run},
-		{"install", helmstep.Install},
-		{"health", helmstep.Health},
-		{"rollback", new(helmstep.Rollback).Run},
-		{"status", new(statusstep.Options).Run},
+		{"install", deploy.Install},
+		{"health", deploy.Health},
+		{"rollback", new(deploy.Rollback).Run},
+		{"status", new(report.Options).Run},
 	}
 }
 
 // Rollback returns the steps of the Task helm-rollback.
-func Rollback(rollback helmstep.Rollback) []Step {
+func Rollback(rollback deploy.Rollback) []Step {
 	return []Step{
 		{"rollback", rollback.Run},
-		{"health", helmstep.Health},
-		{"status", new(statusstep.Options).Run},
+		{"health", deploy.Health},
+		{"status", new(report.Options).Run},
 	}
 }
 
 // Uninstall returns the steps of the Task helm-uninstall.
 func Uninstall(subject step.Subject) []Step {
 	return []Step{
-		{"uninstall", (&helmstep.Uninstall{Subject: subject}).Run},
-		{"status", new(statusstep.Options).Run},
+		{"uninstall", (&deploy.Uninstall{Subject: subject}).Run},
+		{"status", new(report.Options).Run},
 	}
 }
 

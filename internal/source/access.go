@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"net/url"
 
-	"github.com/helmrun/helmrun/internal/source/web"
-	"github.com/helmrun/helmrun/internal/trust"
+	"github.com/helmrun/helmrun/internal/source/transport"
+	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
 // route is how a source is reached.
 type route struct {
-	*web.Transport
+	*transport.Transport
 	// id changes with the certificates and the proxy.
 	id string
 }
@@ -19,7 +19,7 @@ type route struct {
 // routeSpec names what a route is made from. Secrets that are absent have no Data.
 type routeSpec struct {
 	Home             *url.URL
-	Certs, Proxy     trust.Secret
+	Certs, Proxy     verify.Secret
 	ShareCertificate bool
 }
 
@@ -36,7 +36,7 @@ func (j *job) route(ctx context.Context, home *url.URL, certs, proxy ref) (route
 	return j.open(ctx, spec)
 }
 
-func (j *job) certificates(ctx context.Context, r ref) (trust.Secret, error) {
+func (j *job) certificates(ctx context.Context, r ref) (verify.Secret, error) {
 	certs, err := j.get.secret(ctx, r)
 	if err == nil && certs.Data != nil && !hasCertificates(certs) {
 		err = fmt.Errorf("the Secret %s holds none of the keys ca.crt, tls.crt and tls.key", certs.Name)
@@ -47,13 +47,13 @@ func (j *job) certificates(ctx context.Context, r ref) (trust.Secret, error) {
 func (j *job) open(ctx context.Context, spec routeSpec) (route, error) {
 	id := digestOf(spec)
 	return once(ctx, j.session, "route "+id, func(context.Context) (route, error) {
-		cfg := web.Config{Home: spec.Home, ShareCertificate: spec.ShareCertificate, Throttle: &j.session.throttle}
+		cfg := transport.Config{Home: spec.Home, ShareCertificate: spec.ShareCertificate, Throttle: &j.session.throttle}
 		cfg.CA, cfg.Certificate, cfg.Key = certificatesIn(spec.Certs)
 		var err error
 		if cfg.Proxy, err = proxyIn(spec.Proxy); err != nil {
 			return route{}, err
 		}
-		transport, err := web.NewTransport(cfg)
+		transport, err := transport.NewTransport(cfg)
 		if err != nil {
 			return route{}, fmt.Errorf("in the Secret %s, %w", spec.Certs.Name, err)
 		}
@@ -62,7 +62,7 @@ func (j *job) open(ctx context.Context, spec routeSpec) (route, error) {
 	})
 }
 
-func certificatesIn(secret trust.Secret) (ca, certificate, key []byte) {
+func certificatesIn(secret verify.Secret) (ca, certificate, key []byte) {
 	either := func(name, legacy string) []byte {
 		if len(secret.Data[name]) > 0 {
 			return secret.Data[name]
@@ -72,16 +72,16 @@ func certificatesIn(secret trust.Secret) (ca, certificate, key []byte) {
 	return either("ca.crt", "caFile"), either("tls.crt", "certFile"), either("tls.key", "keyFile")
 }
 
-func hasCertificates(secret trust.Secret) bool {
+func hasCertificates(secret verify.Secret) bool {
 	ca, certificate, key := certificatesIn(secret)
 	return len(ca)+len(certificate)+len(key) > 0
 }
 
-func proxyIn(secret trust.Secret) (*url.URL, error) {
+func proxyIn(secret verify.Secret) (*url.URL, error) {
 	if secret.Data == nil {
 		return nil, nil
 	}
-	proxy, err := web.Parse(string(secret.Data["address"]), "http", "https", "socks5", "socks5h")
+	proxy, err := transport.Parse(string(secret.Data["address"]), "http", "https", "socks5", "socks5h")
 	if err != nil {
 		return nil, fmt.Errorf("the key address of the Secret %s %w", secret.Name, err)
 	}
@@ -92,7 +92,7 @@ func proxyIn(secret trust.Secret) (*url.URL, error) {
 }
 
 // loginIn returns a Secret's user and password, or nil if it has neither.
-func loginIn(secret trust.Secret) (*url.Userinfo, error) {
+func loginIn(secret verify.Secret) (*url.Userinfo, error) {
 	user, password := secret.Data["username"], secret.Data["password"]
 	switch {
 	case len(user) == 0 && len(password) == 0:

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func useWebIdentity(t *testing.T, endpoint string, sts *testserver.Server, token string) {

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func TestABrokenLinkMattersOnlyWhereHelmWouldReadIt(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/source/amazon"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/aws"
 	"github.com/helmrun/helmrun/internal/source/bucket"
 )
 
@@ -72,7 +72,7 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 		if err := checkPodIdentityRoute(spec); err != nil {
 			return opts, "", err
 		}
-		opts.Transport = amazon.OnlyS3{Next: store.Transport}
+		opts.Transport = aws.OnlyS3{Next: store.Transport}
 	}
 	if spec.STS == nil {
 		return opts, digestOf(store.id, secret), nil
@@ -101,10 +101,10 @@ func checkPodIdentityRoute(spec *sourcev1.BucketSpec) error {
 	if spec.Insecure {
 		store.Scheme = "http"
 	}
-	way := amazon.Route{Plain: spec.Insecure, OwnAuthority: spec.CertSecretRef != nil, OwnProxy: spec.ProxySecretRef != nil}
+	way := aws.Route{Plain: spec.Insecure, OwnAuthority: spec.CertSecretRef != nil, OwnProxy: spec.ProxySecretRef != nil}
 	if sts := spec.STS; sts != nil {
 		way.Plain = way.Plain || !strings.HasPrefix(sts.Endpoint, "https://")
 		way.OwnAuthority = way.OwnAuthority || sts.CertSecretRef != nil
 	}
-	return cmp.Or(way.Check(), amazon.CheckS3(store))
+	return cmp.Or(way.Check(), aws.CheckS3(store))
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 // tag commits a chart at a date, and tags the commit with the chart's version.

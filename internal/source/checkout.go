@@ -8,9 +8,9 @@ import (
 	"path"
 	"sync/atomic"
 
-	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/source/pack"
-	"github.com/helmrun/helmrun/internal/source/version"
+	"github.com/helmrun/helmrun/internal/source/archive"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+	"github.com/helmrun/helmrun/internal/source/semver"
 )
 
 // tree is a revision of a source that holds files: a Git repository or a bucket.
@@ -104,7 +104,7 @@ func admitVersion(pin string) (func(context.Context, artifact.Chart) error, erro
 	if pin == "" {
 		return nil, nil
 	}
-	within, err := version.ParseRange(pin)
+	within, err := semver.ParseRange(pin)
 	if err != nil || !within.Exact() {
 		return nil, outOfRange("the pin %s is not the source's present revision: change or remove it", pin)
 	}
@@ -119,17 +119,17 @@ func admitVersion(pin string) (func(context.Context, artifact.Chart) error, erro
 // assemble packs the chart with its dependencies, values files and version.
 func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
 	if j.Whole {
-		files, err := pack.ReadAll(c.files, j.wholeLimit())
+		files, err := archive.ReadAll(c.files, j.wholeLimit())
 		if err == nil {
 			b.archive, err = files.Tarball("")
 		}
 		return err
 	}
-	dir, err := pack.Inside(".", j.Chart)
+	dir, err := archive.Inside(".", j.Chart)
 	if err != nil {
 		return err
 	}
-	files, packaged, err := pack.Read(c.files, dir, j.Origin.Limits.chart())
+	files, packaged, err := archive.Read(c.files, dir, j.Origin.Limits.chart())
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
 		}
 	}
 	err = files.ReplaceValues(j.ValuesFiles, j.IgnoreMissing, func(name string) ([]byte, error) {
-		return pack.ReadFile(c.files, name, j.Origin.Limits.chart())
+		return archive.ReadFile(c.files, name, j.Origin.Limits.chart())
 	})
 	if err != nil {
 		return err
@@ -153,7 +153,7 @@ func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
 		if err != nil {
 			return err
 		}
-		metadata.Version = version.WithBuild(metadata.Version, c.hash[:shortDigest])
+		metadata.Version = semver.WithBuild(metadata.Version, c.hash[:shortDigest])
 		if err := files.SetMetadata(metadata); err != nil {
 			return err
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/trust"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
 // checks are the signatures that a packaged chart must have. All of them must pass.
@@ -21,7 +21,7 @@ type checks struct {
 
 type cosignCheck struct {
 	Keys, Root ref
-	Identities []trust.Identity
+	Identities []verify.Identity
 }
 
 func (c checks) any() bool { return len(c.Cosign) > 0 || c.Keyring != (ref{}) }
@@ -29,32 +29,32 @@ func (c checks) any() bool { return len(c.Cosign) > 0 || c.Keyring != (ref{}) }
 // describeChecks refuses a check that the source can't carry out, and a source with none if the policy wants one.
 func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.HelmChartVerification) (checks, error) {
 	o := w.Origin
-	verify, owner, field := (*sourcev1.OCIRepositoryVerification)(nil), o.Ref, "verify"
+	verification, owner, field := (*sourcev1.OCIRepositoryVerification)(nil), o.Ref, "verify"
 	if o.OCI != nil {
-		verify = o.OCI.Verify
+		verification = o.OCI.Verify
 	} else if chart != nil {
-		verify = &sourcev1.OCIRepositoryVerification{Provider: chart.Provider, SecretRef: chart.SecretRef, MatchOIDCIdentity: chart.MatchOIDCIdentity}
+		verification = &sourcev1.OCIRepositoryVerification{Provider: chart.Provider, SecretRef: chart.SecretRef, MatchOIDCIdentity: chart.MatchOIDCIdentity}
 		if owner = w.Via; owner == (ref{}) {
 			owner, field = releaseRef(hr), "chart.spec.verify"
 		}
 	}
-	if verify != nil && cmp.Or(verify.Provider, "cosign") != "cosign" {
-		return checks{}, unsupported(owner, field+".provider", verify.Provider, "use cosign")
+	if verification != nil && cmp.Or(verification.Provider, "cosign") != "cosign" {
+		return checks{}, unsupported(owner, field+".provider", verification.Provider, "use cosign")
 	}
-	c, err := combineChecks(verify, o.Ref.Namespace, hr.Annotations, hr.Namespace)
+	c, err := combineChecks(verification, o.Ref.Namespace, hr.Annotations, hr.Namespace)
 	switch inRegistry := o.OCI != nil || o.Helm != nil && o.Helm.Type == sourcev1.HelmRepositoryTypeOCI; {
 	case err != nil:
 		return checks{}, err
 	case len(c.Cosign) > 0 && !inRegistry:
-		asked := "the annotation " + trust.IdentitiesAnnotation
-		if verify != nil {
+		asked := "the annotation " + verify.IdentitiesAnnotation
+		if verification != nil {
 			asked = "spec." + field + " of " + owner.String()
 		}
 		return checks{}, failure.Stall(failure.Unsupported, "%s asks for cosign, which signs only charts in a registry, not those of %s: %s",
 			asked, o.Ref, howToVerify(o))
 	case c.Keyring != (ref{}) && !inRegistry && o.Helm == nil:
 		return checks{}, failure.Stall(failure.Unsupported, "the annotation %s asks for a provenance file, which %s doesn't have: %s",
-			trust.KeyringAnnotation, o.Ref, howToVerify(o))
+			verify.KeyringAnnotation, o.Ref, howToVerify(o))
 	case w.RequireVerified && !c.any() && (o.Git == nil || o.Git.Verification == nil):
 		return checks{}, failure.New(failure.VerificationError, "the policy refuses unverified charts, and nothing verifies that of %s: %s",
 			o.Ref, howToVerify(o))
@@ -63,8 +63,8 @@ func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.HelmChartVe
 }
 
 // combineChecks lets annotations complete a check or add one, and never weaken that of another namespace.
-func combineChecks(verify *sourcev1.OCIRepositoryVerification, namespace string, annotations map[string]string, annotated string) (checks, error) {
-	asked, err := trust.ParseAnnotations(annotations)
+func combineChecks(verification *sourcev1.OCIRepositoryVerification, namespace string, annotations map[string]string, annotated string) (checks, error) {
+	asked, err := verify.ParseAnnotations(annotations)
 	if err != nil {
 		return checks{}, err
 	}
@@ -76,10 +76,10 @@ func combineChecks(verify *sourcev1.OCIRepositoryVerification, namespace string,
 	}
 	c := checks{Keyring: named(asked.KeyringSecret)}
 	extra := cosignCheck{Root: named(asked.TrustedRootSecret), Identities: asked.Identities}
-	if verify != nil {
-		own := cosignCheck{Keys: secretRef(namespace, verify.SecretRef), Root: secretRef(namespace, verify.TrustedRootSecretRef)}
-		for _, identity := range verify.MatchOIDCIdentity {
-			own.Identities = append(own.Identities, trust.Identity(identity))
+	if verification != nil {
+		own := cosignCheck{Keys: secretRef(namespace, verification.SecretRef), Root: secretRef(namespace, verification.TrustedRootSecretRef)}
+		for _, identity := range verification.MatchOIDCIdentity {
+			own.Identities = append(own.Identities, verify.Identity(identity))
 		}
 		switch {
 		case own.Keys != (ref{}):
@@ -103,29 +103,29 @@ func howToVerify(o origin) string {
 	case o.Helm != nil && o.Helm.Type == sourcev1.HelmRepositoryTypeOCI:
 		return "set the chart's verify"
 	case o.Helm != nil:
-		return "name a Secret of PGP keys in the annotation " + trust.KeyringAnnotation
+		return "name a Secret of PGP keys in the annotation " + verify.KeyringAnnotation
 	}
 	return "this kind of source has no signatures, so publish the chart to a registry or Git"
 }
 
 // verifiers are checks with their keys read. Being part of a chart's key, they make a change of keys verify it again.
 type verifiers struct {
-	Cosign  []trust.Cosign
-	Keyring *trust.Secret
+	Cosign  []verify.Cosign
+	Keyring *verify.Secret
 }
 
 func (get getter) verifiers(ctx context.Context, c checks) (v verifiers, err error) {
-	read := func(r ref) *trust.Secret {
+	read := func(r ref) *verify.Secret {
 		if err != nil || r == (ref{}) {
 			return nil
 		}
-		var secret trust.Secret
+		var secret verify.Secret
 		secret, err = get.secret(ctx, r)
 		return &secret
 	}
 	v.Keyring = read(c.Keyring)
 	for _, check := range c.Cosign {
-		v.Cosign = append(v.Cosign, trust.Cosign{Keys: read(check.Keys), TrustedRoot: read(check.Root), Identities: check.Identities})
+		v.Cosign = append(v.Cosign, verify.Cosign{Keys: read(check.Keys), TrustedRoot: read(check.Root), Identities: check.Identities})
 	}
 	return v, err
 }

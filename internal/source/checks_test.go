@@ -8,11 +8,11 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/toolbox"
-	"github.com/helmrun/helmrun/internal/trust"
-	"github.com/helmrun/helmrun/internal/trust/trusttest"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/verify"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 func pushed(t *testing.T, registry *testserver.Registry, version string) name.Digest {
@@ -34,8 +34,8 @@ func (f fetched) signedBy(t *testing.T, words ...string) {
 
 func TestCosignKeys(t *testing.T) {
 	t.Parallel()
-	key, other := trusttest.NewCosignKey(t), trusttest.NewCosignKey(t)
-	for _, format := range trusttest.Formats() {
+	key, other := signtest.NewCosignKey(t), signtest.NewCosignKey(t)
+	for _, format := range signtest.Formats() {
 		t.Run(string(format), func(t *testing.T) {
 			w, registry := newWorld(t), testserver.NewRegistry(t, serving{})
 			w.opts.RequireVerified = true
@@ -68,7 +68,7 @@ func TestCosignKeys(t *testing.T) {
 				t.Errorf("an unsigned chart displaced the last good one: %+v", view.Chart)
 			}
 			w.refuses(hr, "1.0.0@"+unsigned.DigestStr(), failure.VerificationError, "not signed")
-			trusttest.CopySignatures(t, format, signed, unsigned)
+			signtest.CopySignatures(t, format, signed, unsigned)
 			w.refuses(hr, "", failure.VerificationError, "another chart")
 		})
 	}
@@ -77,35 +77,35 @@ func TestCosignKeys(t *testing.T) {
 func TestCosignWithoutKeys(t *testing.T) {
 	t.Parallel()
 	w, registry := newWorld(t), testserver.NewRegistry(t, serving{})
-	sigstore, rogue := trusttest.NewSigstore(t), trusttest.NewSigstore(t)
-	ci := trusttest.Signer{Issuer: "https://issuer.test", Subject: "ci@example.com"}
-	sigstore.Sign(t, trusttest.Cosign3, pushed(t, registry, "1.0.0"), ci)
-	rogue.Sign(t, trusttest.Cosign3, pushed(t, registry, "2.0.0"), ci)
-	w.secret("root", map[string][]byte{trust.TrustedRootKey: sigstore.TrustedRoot(t)})
-	w.secret("rogue", map[string][]byte{trust.TrustedRootKey: rogue.TrustedRoot(t)})
+	sigstore, rogue := signtest.NewSigstore(t), signtest.NewSigstore(t)
+	ci := signtest.Signer{Issuer: "https://issuer.test", Subject: "ci@example.com"}
+	sigstore.Sign(t, signtest.Cosign3, pushed(t, registry, "1.0.0"), ci)
+	rogue.Sign(t, signtest.Cosign3, pushed(t, registry, "2.0.0"), ci)
+	w.secret("root", map[string][]byte{verify.TrustedRootKey: sigstore.TrustedRoot(t)})
+	w.secret("rogue", map[string][]byte{verify.TrustedRootKey: rogue.TrustedRoot(t)})
 	const identity = "[{issuer: issuer.test, subject: ^ci@}]"
 
 	w.source(helmKind, "oci://"+registry.Address+"/charts", "type: oci")
 	hr := release(helmKind, "chart: web, version: 1.x, verify: {}")
-	hr.Annotations[trust.TrustedRootAnnotation] = "root"
+	hr.Annotations[verify.TrustedRootAnnotation] = "root"
 	w.refuses(hr, "", failure.VerificationError, "no identity")
-	hr.Annotations[trust.IdentitiesAnnotation] = identity
+	hr.Annotations[verify.IdentitiesAnnotation] = identity
 	w.gets(hr, "", "web@1.0.0").signedBy(t, "ci@example.com")
 	hr.Spec.Chart.Spec.Verify = nil
-	hr.Annotations[trust.IdentitiesAnnotation] = "[{issuer: issuer.test, subject: ^other@}]"
+	hr.Annotations[verify.IdentitiesAnnotation] = "[{issuer: issuer.test, subject: ^other@}]"
 	w.refuses(hr, "", failure.VerificationError, "matches none")
 
 	hr = release(ociKind, "")
 	w.source(ociKind, "oci://"+registry.Address+"/charts/web", "ref: {semver: '*'}, verify: {trustedRootSecretRef: {name: root}, matchOIDCIdentity: "+identity+"}")
 	w.gets(hr, "1.0.0", "web@1.0.0").signedBy(t, "ci@example.com")
 	// A release can't swap the source's trusted root for its own.
-	hr.Annotations[trust.TrustedRootAnnotation], hr.Annotations[trust.IdentitiesAnnotation] = "rogue", identity
+	hr.Annotations[verify.TrustedRootAnnotation], hr.Annotations[verify.IdentitiesAnnotation] = "rogue", identity
 	w.refuses(hr, "2.0.0", failure.VerificationError, "trusted root")
 }
 
 func TestProvenance(t *testing.T) {
 	t.Parallel()
-	key := trusttest.NewPGPKey(t, "publisher")
+	key := signtest.NewPGPKey(t, "publisher")
 	path := key.Package(t, toolbox.Helm3, webChart("1.0.0").Dir(t))
 	archive, _ := os.ReadFile(path)
 	provenance, _ := os.ReadFile(path + ".prov")
@@ -113,9 +113,9 @@ func TestProvenance(t *testing.T) {
 	w.opts.RequireVerified = true
 	repo.AddArchive("web", "1.0.0", archive)
 	hr := release(helmKind, "chart: web")
-	w.refuses(hr, "", failure.VerificationError, "policy", trust.KeyringAnnotation)
+	w.refuses(hr, "", failure.VerificationError, "policy", verify.KeyringAnnotation)
 
-	hr.Annotations[trust.KeyringAnnotation] = "keyring"
+	hr.Annotations[verify.KeyringAnnotation] = "keyring"
 	w.secret("keyring", map[string][]byte{"pubring.gpg": key.Binary})
 	w.refuses(hr, "", failure.VerificationError, "no provenance file")
 	repo.Put("web-1.0.0.tgz.prov", provenance)
@@ -128,16 +128,16 @@ func TestProvenance(t *testing.T) {
 	registry.Push("charts", webChart("1.0.0"))
 	w.refuses(hr, "", failure.VerificationError, "no provenance file")
 	registry.PushLayers("charts/web", "1.0.0",
-		testserver.Layer{MediaType: trust.ProvenanceMediaType, Data: provenance}, testserver.Layer{MediaType: testserver.ChartMediaType, Data: archive})
+		testserver.Layer{MediaType: verify.ProvenanceMediaType, Data: provenance}, testserver.Layer{MediaType: testserver.ChartMediaType, Data: archive})
 	w.gets(hr, "", "web@1.0.0").signedBy(t, "publisher")
-	w.secret("keyring", map[string][]byte{"pubring.gpg": trusttest.NewPGPKey(t, "stranger").Binary})
+	w.secret("keyring", map[string][]byte{"pubring.gpg": signtest.NewPGPKey(t, "stranger").Binary})
 	w.refuses(hr, "", failure.VerificationError, "not trusted")
 }
 
 func TestNoWayAroundThePolicyInGit(t *testing.T) {
 	t.Parallel()
 	const verified = onMain + "verify: {secretRef: {name: keys}}, "
-	key, repo := trusttest.NewSSHKey(t), testserver.NewHelmRepository(t, serving{}, Chart{Name: "db", Version: "1.0.0"})
+	key, repo := signtest.NewSSHKey(t), testserver.NewHelmRepository(t, serving{}, Chart{Name: "db", Version: "1.0.0"})
 	g := newGitWorld(t, verified)
 	g.secret("keys", map[string][]byte{"ci.sshpub": key.Public})
 	g.repo.Env = key.GitEnv()
@@ -166,11 +166,11 @@ func TestNoWayAroundThePolicyInGit(t *testing.T) {
 
 func TestACheckThatCannotBeMadeIsRefused(t *testing.T) {
 	w, repo := helmWorld(t, serving{}, "", webChart("1.0.0"))
-	w.refuses(release(helmKind, "chart: web, verify: {secretRef: {name: keys}}"), "", failure.Unsupported, "spec.chart.spec.verify", trust.KeyringAnnotation)
+	w.refuses(release(helmKind, "chart: web, verify: {secretRef: {name: keys}}"), "", failure.Unsupported, "spec.chart.spec.verify", verify.KeyringAnnotation)
 	w.source(gitKind, repo.URL, "")
 	hr := release(gitKind, "chart: web")
-	hr.Annotations[trust.KeyringAnnotation] = "keyring"
-	w.refuses(hr, "", failure.Unsupported, trust.KeyringAnnotation)
+	hr.Annotations[verify.KeyringAnnotation] = "keyring"
+	w.refuses(hr, "", failure.Unsupported, verify.KeyringAnnotation)
 	if n := repo.Requests(""); n != 0 {
 		t.Errorf("%d requests were made", n)
 	}

@@ -16,15 +16,15 @@ import (
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/source/pack"
-	"github.com/helmrun/helmrun/internal/source/version"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/archive"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+	"github.com/helmrun/helmrun/internal/source/semver"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // addDependencies puts in charts/ those of the chart's own dependencies that aren't there.
-func (j *job) addDependencies(ctx context.Context, c *checkout, dir string, files pack.Files, described *artifact.Chart) error {
+func (j *job) addDependencies(ctx context.Context, c *checkout, dir string, files archive.Files, described *artifact.Chart) error {
 	if j.digestOnly && !bytes.Contains(slices.Concat(files["Chart.yaml"], files["requirements.yaml"]), []byte("file://")) {
 		return nil
 	}
@@ -66,7 +66,7 @@ func lockedVersion(dep *chart.Dependency, lock *chart.Lock) string {
 	if lock == nil {
 		return dep.Version
 	}
-	within, invalid := version.ParseRange(dep.Version)
+	within, invalid := semver.ParseRange(dep.Version)
 	found := ""
 	for _, locked := range lock.Dependencies {
 		if locked == nil || locked.Name != dep.Name {
@@ -87,15 +87,15 @@ func (j *job) localDependency(c *checkout, dir, relative string, dep *chart.Depe
 	if path.IsAbs(relative) {
 		return nil, fmt.Errorf("the path %s leads outside the source: write it relative to the chart", dep.Repository)
 	}
-	name, err := pack.Inside(dir, relative)
+	name, err := archive.Inside(dir, relative)
 	if err != nil {
 		return nil, err
 	}
-	within, err := version.ParseRange(dep.Version)
+	within, err := semver.ParseRange(dep.Version)
 	if err != nil {
 		return nil, err
 	}
-	files, _, err := pack.Read(c.files, name, j.Origin.Limits.chart())
+	files, _, err := archive.Read(c.files, name, j.Origin.Limits.chart())
 	if err != nil {
 		return nil, err
 	}
@@ -126,13 +126,13 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 	}
 	locate := func(ctx context.Context) (located, error) {
 		found, err := j.locateInHelmRepository(ctx, j.Origin.Ref.Namespace, spec, request{chart: dep.Name, version: wanted}, verifiers{})
-		if errors.Is(err, web.StatusError(http.StatusUnauthorized)) || errors.Is(err, web.StatusError(http.StatusForbidden)) {
+		if errors.Is(err, transport.StatusError(http.StatusUnauthorized)) || errors.Is(err, transport.StatusError(http.StatusForbidden)) {
 			err = fmt.Errorf("%w, which for a dependency is a HelmRepository with its URL in the namespace %s", err, j.Origin.Ref.Namespace)
 		}
 		return found, err
 	}
 	if j.session.store != nil {
-		question := digestOf("dependency", web.Scrub(dep.Repository), dep.Name, wanted, j.Origin.Limits, j.Origin.Mirrors)
+		question := digestOf("dependency", transport.Scrub(dep.Repository), dep.Name, wanted, j.Origin.Limits, j.Origin.Mirrors)
 		got, err := j.throughStore(ctx, question, locate, func(ctx context.Context, found located) (built, error) { return found.download(ctx) })
 		return got.archive, err
 	}
@@ -161,7 +161,7 @@ func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepo
 	if err != nil {
 		return nil, err
 	}
-	bare := func(url string) string { return strings.TrimRight(web.Scrub(url), "/") }
+	bare := func(url string) string { return strings.TrimRight(transport.Scrub(url), "/") }
 	for _, repository := range known {
 		if repository.Namespace == namespace && bare(repository.Spec.URL) == bare(url) {
 			at := ref{sourcev1.HelmRepositoryKind, namespace, repository.Name}

@@ -14,11 +14,11 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"github.com/opencontainers/go-digest"
 
-	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/archive"
+	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/ignore"
-	"github.com/helmrun/helmrun/internal/source/pack"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 func (j *job) locateExternal(ctx context.Context) (located, error) {
@@ -31,7 +31,7 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 		return located{}, errors.New("it has no status.artifact yet: look at the controller that produces it")
 	}
 	address, _ := j.Origin.Mirrors.Rewrite(published.URL)
-	u, err := web.Parse(address, "https", "http")
+	u, err := transport.Parse(address, "https", "http")
 	if err != nil {
 		return located{}, fmt.Errorf("status.artifact.url %w", err)
 	}
@@ -46,14 +46,14 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 	admit, err := admitVersion(leftOver)
 	return located{id: digestOf(published.URL, sum), content: sum.String(), admit: admit, download: func(ctx context.Context) (built, error) {
 		// A producer need not change the version, or even the revision, when the content changes.
-		b := built{chart: artifact.Chart{Revision: published.Digest, Variant: sum.Encoded()[:shortDigest], URL: web.Redact(u)}}
+		b := built{chart: artifact.Chart{Revision: published.Digest, Variant: sum.Encoded()[:shortDigest], URL: transport.Redact(u)}}
 		way, err := j.open(ctx, routeSpec{})
 		if err != nil {
 			return b, err
 		}
 		most := j.Origin.Limits.chart()
 		b.archive, err = timed(ctx, j, func(ctx context.Context) ([]byte, error) {
-			return (&web.Client{Transport: way.Transport}).Download(ctx, u, most)
+			return (&transport.Client{Transport: way.Transport}).Download(ctx, u, most)
 		})
 		if err != nil {
 			return b, err
@@ -69,8 +69,8 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 }
 
 // dropIgnored removes from an unpacked artifact what its .sourceignore files or spec name.
-func dropIgnored(spec string) func(pack.Files) error {
-	return func(files pack.Files) error {
+func dropIgnored(spec string) func(archive.Files) error {
+	return func(files archive.Files) error {
 		rules := ignore.New(spec)
 		shallowFirst := func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }
 		for _, name := range slices.SortedFunc(maps.Keys(files), shallowFirst) {

@@ -3,7 +3,7 @@ package source
 import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/compat"
+	"github.com/helmrun/helmrun/internal/platform/compat"
 )
 
 // Fields says how far each field of each source's spec is honoured.

@@ -8,9 +8,9 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/source/pack"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/archive"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // Folder is files on disk that no source object describes.
@@ -39,7 +39,7 @@ func FetchFolder(ctx context.Context, objects client.Reader, folder Folder, name
 	b := built{chart: artifact.Chart{Verified: folder.Verified}}
 	var err error
 	if info, statErr := folder.Root.Stat(name); statErr == nil && !info.IsDir() {
-		b.archive, err = pack.ReadFile(folder.Root.FS(), name, j.Origin.Limits.chart())
+		b.archive, err = archive.ReadFile(folder.Root.FS(), name, j.Origin.Limits.chart())
 	} else {
 		err = j.assemble(ctx, &checkout{files: folder.Root.FS()}, &b)
 	}
@@ -47,7 +47,7 @@ func FetchFolder(ctx context.Context, objects client.Reader, folder Folder, name
 		err = j.finish(&b)
 	}
 	if err != nil {
-		return artifact.Chart{}, nil, scrubbed{text: web.Scrub(err.Error())}
+		return artifact.Chart{}, nil, scrubbed{text: transport.Scrub(err.Error())}
 	}
 	return b.chart, b.archive, nil
 }

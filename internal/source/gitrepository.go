@@ -11,12 +11,12 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/archive"
 	"github.com/helmrun/helmrun/internal/source/git"
 	"github.com/helmrun/helmrun/internal/source/limit"
-	"github.com/helmrun/helmrun/internal/source/pack"
-	"github.com/helmrun/helmrun/internal/source/version"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/semver"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 const (
@@ -63,7 +63,7 @@ func (j *job) locateInGit(ctx context.Context) (located, error) {
 		return located{}, err
 	}
 	return j.locateInTree(tree{
-		id: digestOf(top), content: top.revisions(), url: web.Scrub(top.opts.URL),
+		id: digestOf(top), content: top.revisions(), url: transport.Scrub(top.opts.URL),
 		write: func(ctx context.Context, dir string) (contents, error) { return j.writeGit(ctx, top, dir) },
 	}, walk.leftOver)
 }
@@ -126,8 +126,8 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 		return pinned, nil
 	}
 	opts := source.opts
-	if at := opts.Ref; at.Commit == "" && at.Name == "" && at.SemVer != "" && version.IsFull(pin) {
-		if within, err := version.ParseRange(at.SemVer); err == nil && !within.Allows(pin) {
+	if at := opts.Ref; at.Commit == "" && at.Name == "" && at.SemVer != "" && semver.IsFull(pin) {
+		if within, err := semver.ParseRange(at.SemVer); err == nil && !within.Allows(pin) {
 			return git.Revision{}, outOfRange("the pin %s is outside the range %s: change or remove one of them", pin, within)
 		}
 		opts.Ref.SemVer, opts.Ref.Tag, pin = pin, pin, ""
@@ -138,7 +138,7 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 	})
 	switch {
 	case err != nil, pin == "", pin == found.Ref, len(pin) >= minAbbreviation && strings.HasPrefix(found.Commit, pin):
-	case isTop && version.IsFull(pin):
+	case isTop && semver.IsFull(pin):
 		w.leftOver = pin
 	default:
 		err = outOfRange("the pin %s is not what spec.ref names, which is %s: pin an earlier commit by all 40 hex digits", pin, found)
@@ -167,7 +167,7 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 	}
 	if moved && strings.HasPrefix(opts.URL, "ssh://") {
 		return opts, fmt.Errorf("its mirror %s needs an SSH key, and the source's is not sent to another host: "+
-			"begin the mirror's address with https://", web.Scrub(opts.URL))
+			"begin the mirror's address with https://", transport.Scrub(opts.URL))
 	}
 	if opts.Secret = secret.Data; secret.Data["githubAppID"] != nil {
 		return opts, failure.Stall(failure.Unsupported, "the Secret %s of spec.secretRef is for a GitHub App, which is not supported: "+
@@ -198,12 +198,12 @@ func (j *job) writeGit(ctx context.Context, source *gitSource, dir string) (cont
 	}
 	defer root.Close()
 	for _, link := range result.DroppedLinks {
-		if err := pack.MarkBroken(root, link); err != nil {
+		if err := archive.MarkBroken(root, link); err != nil {
 			return contents{}, fmt.Errorf("writing the link %q: %w", link, err)
 		}
 	}
 	c := contents{hash: result.Revision.Commit, verified: result.Verified}
-	copier := pack.NewCopier(limit.Limit{Bytes: j.Origin.Limits.Checkout, Flag: checkoutFlag})
+	copier := archive.NewCopier(limit.Limit{Bytes: j.Origin.Limits.Checkout, Flag: checkoutFlag})
 	for _, include := range source.Includes {
 		if err := j.writeInclude(ctx, include, copier, root, &c); err != nil {
 			return contents{}, fmt.Errorf("spec.include of %s: %w", include.Source.Ref.Name, err)
@@ -213,9 +213,9 @@ func (j *job) writeGit(ctx context.Context, source *gitSource, dir string) (cont
 	return c, nil
 }
 
-func (j *job) writeInclude(ctx context.Context, include gitInclude, copier *pack.Copier, root *os.Root, into *contents) error {
-	from, badFrom := pack.Inside(".", include.From)
-	to, badTo := pack.Inside(".", include.To)
+func (j *job) writeInclude(ctx context.Context, include gitInclude, copier *archive.Copier, root *os.Root, into *contents) error {
+	from, badFrom := archive.Inside(".", include.From)
+	to, badTo := archive.Inside(".", include.To)
 	if err := cmp.Or(badFrom, badTo); err != nil {
 		return err
 	}

@@ -10,20 +10,20 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/helmrepo"
-	"github.com/helmrun/helmrun/internal/source/version"
-	"github.com/helmrun/helmrun/internal/source/web"
-	"github.com/helmrun/helmrun/internal/trust"
+	"github.com/helmrun/helmrun/internal/source/semver"
+	"github.com/helmrun/helmrun/internal/source/transport"
+	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
 // request asks a Helm repository for a chart.
 type request struct{ chart, version, pin string }
 
 // narrow returns the range, narrowed to the pin's version, and the pin's digest.
-func (r request) narrow() (within version.Range, digest string, err error) {
-	if within, err = version.ParseRange(r.version); err != nil {
+func (r request) narrow() (within semver.Range, digest string, err error) {
+	if within, err = semver.ParseRange(r.version); err != nil {
 		return within, "", fmt.Errorf("chart %s: %w", r.chart, err)
 	}
 	pinned, digest := splitPin(r.pin)
@@ -83,7 +83,7 @@ func (j *job) locateInHelmRepository(ctx context.Context, namespace string, give
 		content = joinPin(chart.Version, chart.Digest)
 	}
 	return located{
-		id: digestOf(access, v, chart.Version, web.Redact(chart.URL), chart.Digest, chart.Created.Unix()), content: content,
+		id: digestOf(access, v, chart.Version, transport.Redact(chart.URL), chart.Digest, chart.Created.Unix()), content: content,
 		download: func(ctx context.Context) (built, error) {
 			return timed(ctx, j, func(ctx context.Context) (built, error) { return j.downloadChart(ctx, client, r.chart, chart, v) })
 		},
@@ -91,22 +91,22 @@ func (j *job) locateInHelmRepository(ctx context.Context, namespace string, give
 }
 
 // helmClient also returns a key that changes with the credentials.
-func (j *job) helmClient(ctx context.Context, namespace string, spec repositorySpec) (*web.Client, string, error) {
+func (j *job) helmClient(ctx context.Context, namespace string, spec repositorySpec) (*transport.Client, string, error) {
 	if strings.HasPrefix(spec.URL, "oci://") {
 		return nil, "", errors.New("spec.url is a registry's: set spec.type to oci")
 	}
-	base, err := web.Parse(spec.URL, "https", "http")
+	base, err := transport.Parse(spec.URL, "https", "http")
 	if err != nil {
 		return nil, "", fmt.Errorf("spec.url %w", err)
 	}
-	client := &web.Client{Home: base, Login: base.User, PassCredentials: spec.PassCredentials}
+	client := &transport.Client{Home: base, Login: base.User, PassCredentials: spec.PassCredentials}
 	base.User = nil
 	secret, err := j.get.secret(ctx, secretRef(namespace, spec.SecretRef))
 	if err != nil {
 		return nil, "", err
 	}
 	if spec.moved {
-		secret = trust.Secret{}
+		secret = verify.Secret{}
 	}
 	if user := j.session.user; user != nil && secret.Data == nil && client.Login == nil {
 		// The user's login goes to its own host alone, whatever the repository's files say.
@@ -138,8 +138,8 @@ func (j *job) helmClient(ctx context.Context, namespace string, spec repositoryS
 	return client, digestOf(opened.id, client.Login.String()), err
 }
 
-func (j *job) downloadChart(ctx context.Context, client *web.Client, name string, chart helmrepo.Chart, v verifiers) (built, error) {
-	b := built{chart: artifact.Chart{Revision: joinPin(chart.Version, chart.Digest), URL: web.Redact(chart.URL)}}
+func (j *job) downloadChart(ctx context.Context, client *transport.Client, name string, chart helmrepo.Chart, v verifiers) (built, error) {
+	b := built{chart: artifact.Chart{Revision: joinPin(chart.Version, chart.Digest), URL: transport.Redact(chart.URL)}}
 	if chart.URL.Scheme != "https" && chart.URL.Scheme != "http" {
 		return b, fmt.Errorf("the index puts %s@%s at %s, which is not HTTP: for a registry, use a HelmRepository of type oci",
 			name, chart.Version, b.chart.URL)
@@ -156,10 +156,10 @@ func (j *job) downloadChart(ctx context.Context, client *web.Client, name string
 		return b, nil
 	}
 	provenance, err := client.Download(ctx, provenanceURL(chart.URL), j.Origin.Limits.chart())
-	if err != nil && !web.IsNotFound(err) {
+	if err != nil && !transport.IsNotFound(err) {
 		return b, failure.New(failure.VerificationError, "%w", err)
 	}
-	b.chart.Verified, err = trust.VerifyProvenance(*v.Keyring, name, chart.Version, b.archive, provenance)
+	b.chart.Verified, err = verify.VerifyProvenance(*v.Keyring, name, chart.Version, b.archive, provenance)
 	return b, err
 }
 

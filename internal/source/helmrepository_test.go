@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/mirror"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/platform/mirror"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func helmWorld(t *testing.T, opts serving, spec string, charts ...Chart) (*world, *testserver.HelmRepository) {

@@ -8,11 +8,11 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/archive"
+	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/limit"
-	"github.com/helmrun/helmrun/internal/source/pack"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // job gets one want from one session.
@@ -150,14 +150,14 @@ func (j *job) finish(b *built) error {
 	}
 	if len(j.ValuesFiles) > 0 && j.Origin.Helm != nil {
 		var err error
-		b.archive, err = repack(b.archive, most, nil, func(files pack.Files) error {
+		b.archive, err = repack(b.archive, most, nil, func(files archive.Files) error {
 			return files.ReplaceValues(j.ValuesFiles, j.IgnoreMissing, files.Read)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	loaded, err := pack.Load(b.archive, most)
+	loaded, err := archive.Load(b.archive, most)
 	if err != nil {
 		return err
 	}
@@ -166,8 +166,8 @@ func (j *job) finish(b *built) error {
 }
 
 // repack lets filter change an archive's files, and edit those of the chart in it. Either may be nil.
-func repack(archive []byte, most limit.Limit, filter, edit func(pack.Files) error) ([]byte, error) {
-	files, err := pack.Unpack(archive, most)
+func repack(data []byte, most limit.Limit, filter, edit func(archive.Files) error) ([]byte, error) {
+	files, err := archive.Unpack(data, most)
 	if err == nil && filter != nil {
 		err = filter(files)
 	}
@@ -208,7 +208,7 @@ func (j *job) fail(reason failure.Reason, err error) error {
 	if j.Held != nil && errors.Is(err, errOutOfRange) {
 		err = errSuspended
 	}
-	clean := scrubbed{text: j.subject() + ": " + web.Scrub(err.Error())}
+	clean := scrubbed{text: j.subject() + ": " + transport.Scrub(err.Error())}
 	for _, harmless := range []error{context.Canceled, errSuspended} {
 		if errors.Is(err, harmless) {
 			clean.cause = harmless

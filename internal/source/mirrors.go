@@ -8,7 +8,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 const ociScheme = "oci://"
@@ -59,20 +59,20 @@ func asRegistry(address string, mirrored, insecure bool) (string, bool) {
 }
 
 // mirroredChart rewrites the URL that an index gives, which is often on another host.
-func (j *job) mirroredChart(chart *url.URL, client *web.Client) (*url.URL, error) {
+func (j *job) mirroredChart(chart *url.URL, client *transport.Client) (*url.URL, error) {
 	address, moved := j.Origin.Mirrors.Rewrite(chart.String())
 	if address == chart.String() || j.Origin.Mirrors.Serves(chart.String()) {
 		return chart, nil
 	}
 	if moved {
 		client.PassCredentials = false
-		if transport, ok := client.Transport.(*web.Transport); ok {
+		if transport, ok := client.Transport.(*transport.Transport); ok {
 			client.Transport = transport.HomeOnly()
 		}
 	}
-	mirrored, err := web.Parse(address, "https", "http")
+	mirrored, err := transport.Parse(address, "https", "http")
 	if err != nil {
-		return nil, fmt.Errorf("the mirror of %s %w", web.Redact(chart), err)
+		return nil, fmt.Errorf("the mirror of %s %w", transport.Redact(chart), err)
 	}
 	return mirrored, nil
 }

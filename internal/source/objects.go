@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/trust"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
 const (
@@ -104,15 +104,15 @@ func digestOf(parts ...any) string {
 }
 
 // secret returns a Secret's data. For the zero ref and a withheld Secret, Data is nil.
-func (get getter) secret(ctx context.Context, r ref) (trust.Secret, error) {
+func (get getter) secret(ctx context.Context, r ref) (verify.Secret, error) {
 	if r == (ref{}) {
-		return trust.Secret{}, nil
+		return verify.Secret{}, nil
 	}
 	obj, err := get(ctx, r)
 	if errors.Is(err, errWithheld) {
-		return trust.Secret{}, nil
+		return verify.Secret{}, nil
 	} else if err != nil {
-		return trust.Secret{}, err
+		return verify.Secret{}, err
 	}
 	secret, data := obj.(*corev1.Secret), map[string][]byte{}
 	for key, value := range secret.Data {
@@ -122,5 +122,5 @@ func (get getter) secret(ctx context.Context, r ref) (trust.Secret, error) {
 	for key, value := range secret.StringData {
 		data[key] = []byte(value)
 	}
-	return trust.Secret{Name: r.Namespace + "/" + r.Name, Data: data}, nil
+	return verify.Secret{Name: r.Namespace + "/" + r.Name, Data: data}, nil
 }

@@ -6,7 +6,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 const (

@@ -10,13 +10,13 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/source/amazon"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/archive"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+	"github.com/helmrun/helmrun/internal/source/aws"
 	"github.com/helmrun/helmrun/internal/source/oci"
-	"github.com/helmrun/helmrun/internal/source/pack"
-	"github.com/helmrun/helmrun/internal/source/web"
-	"github.com/helmrun/helmrun/internal/trust"
+	"github.com/helmrun/helmrun/internal/source/transport"
+	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
 // registrySpec is what the two kinds of source that use a registry have in common.
@@ -59,7 +59,7 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 	case spec.aws && !spec.moved && j.Origin.Untrusted:
 		return nil, errCloudIdentity
 	case spec.aws && !spec.moved:
-		way := amazon.Route{Plain: spec.insecure, OwnAuthority: spec.certs != (ref{}), OwnProxy: spec.proxy != (ref{})}
+		way := aws.Route{Plain: spec.insecure, OwnAuthority: spec.certs != (ref{}), OwnProxy: spec.proxy != (ref{})}
 		if r.auth, err = j.session.amazon.Registry(repo.RegistryStr(), way); err != nil {
 			return nil, err
 		}
@@ -100,7 +100,7 @@ func (j *job) registryLogin(ctx context.Context, spec registrySpec, repo name.Re
 	return nil, nil
 }
 
-func registryLoginIn(secret trust.Secret, repo name.Repository) (*authn.AuthConfig, error) {
+func registryLoginIn(secret verify.Secret, repo name.Repository) (*authn.AuthConfig, error) {
 	for _, key := range []string{corev1.DockerConfigJsonKey, corev1.DockerConfigKey} {
 		if config, ok := secret.Data[key]; ok {
 			login, err := oci.LoginFrom(config, repo)
@@ -172,7 +172,7 @@ func (r *registry) download(ctx context.Context, p pull, v verifiers) (built, er
 		return b, failure.New(failure.SourceNotReady, "%w", err)
 	}
 	layers, err := repo.Layers(ctx, p.digest)
-	if web.IsNotFound(err) {
+	if transport.IsNotFound(err) {
 		return b, failure.New(failure.SourceNotReady, "%w: there is no such digest", err)
 	} else if err != nil {
 		return b, err
@@ -207,10 +207,10 @@ func (r *registry) download(ctx context.Context, p pull, v verifiers) (built, er
 	return b, nil
 }
 
-func (r *registry) verifyProvenance(ctx context.Context, repo *oci.Repository, layers oci.Layers, tag string, archive []byte, keyring trust.Secret) (string, error) {
+func (r *registry) verifyProvenance(ctx context.Context, repo *oci.Repository, layers oci.Layers, tag string, data []byte, keyring verify.Secret) (string, error) {
 	most := r.job.Origin.Limits.chart()
 	var provenance []byte
-	if layer, missing := layers.Select(trust.ProvenanceMediaType); missing == nil {
+	if layer, missing := layers.Select(verify.ProvenanceMediaType); missing == nil {
 		var err error
 		if provenance, err = repo.Download(ctx, layer, most); err != nil {
 			return "", failure.New(failure.VerificationError, "%w", err)
@@ -219,11 +219,11 @@ func (r *registry) verifyProvenance(ctx context.Context, repo *oci.Repository, l
 	signed := versionOfTag(tag)
 	// A digest, or a tag such as latest, asks for no version in particular.
 	if !isVersionTag(tag) {
-		loaded, err := pack.Load(archive, most)
+		loaded, err := archive.Load(data, most)
 		if err != nil {
 			return "", err
 		}
 		signed = loaded.Metadata.Version
 	}
-	return trust.VerifyProvenance(keyring, path.Base(r.name.RepositoryStr()), signed, archive, provenance)
+	return verify.VerifyProvenance(keyring, path.Base(r.name.RepositoryStr()), signed, data, provenance)
 }

@@ -10,8 +10,8 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/source/pack"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/archive"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // GitAddress is a revision of a repository that no source object describes, such as a remote base of kustomize's.
@@ -33,24 +33,24 @@ func (c *Client) DownloadGit(ctx context.Context, at GitAddress) (map[string][]b
 	// Git itself knows nothing of .sourceignore.
 	j.Origin.Git = &sourcev1.GitRepositorySpec{URL: at.URL, RecurseSubmodules: at.Submodules, Ignore: new("!*")}
 	j.Origin.GitRevision = at.Ref
-	question := digestOf("git", web.Scrub(at.URL), at.Ref, at.Submodules, j.Origin.Limits, j.Origin.Mirrors)
+	question := digestOf("git", transport.Scrub(at.URL), at.Ref, at.Submodules, j.Origin.Limits, j.Origin.Mirrors)
 	got, err := j.throughStore(ctx, question, j.locate, j.build)
 	if err != nil {
-		return nil, scrubbed{text: web.Scrub(err.Error())}
+		return nil, scrubbed{text: transport.Scrub(err.Error())}
 	}
-	return pack.Unpack(got.archive, j.wholeLimit())
+	return archive.Unpack(got.archive, j.wholeLimit())
 }
 
 // DownloadFile is DownloadGit for one file on the web.
 func (c *Client) DownloadFile(ctx context.Context, address string) ([]byte, error) {
 	j := c.addressJob(0)
 	mirrored, _ := c.opts.Mirrors.Rewrite(address)
-	u, err := web.Parse(mirrored, "https", "http")
+	u, err := transport.Parse(mirrored, "https", "http")
 	if err != nil {
 		return nil, fmt.Errorf("its address %w", err)
 	}
 	// The query may choose the file. The login does not, and no key is made from it.
-	question := digestOf("file", web.Redact(u), u.RawQuery, j.Origin.Limits)
+	question := digestOf("file", transport.Redact(u), u.RawQuery, j.Origin.Limits)
 	locate := func(context.Context) (located, error) { return located{id: mirrored}, nil }
 	got, err := j.throughStore(ctx, question, locate, func(ctx context.Context, _ located) (built, error) {
 		way, err := j.open(ctx, routeSpec{})
@@ -58,12 +58,12 @@ func (c *Client) DownloadFile(ctx context.Context, address string) ([]byte, erro
 			return built{}, err
 		}
 		return timed(ctx, j, func(ctx context.Context) (built, error) {
-			data, err := (&web.Client{Transport: way.Transport}).Download(ctx, u, j.wholeLimit())
+			data, err := (&transport.Client{Transport: way.Transport}).Download(ctx, u, j.wholeLimit())
 			return built{archive: data, private: mayHoldSecret(data)}, err
 		})
 	})
 	if err != nil {
-		return nil, scrubbed{text: web.Scrub(err.Error())}
+		return nil, scrubbed{text: transport.Scrub(err.Error())}
 	}
 	return got.archive, nil
 }

@@ -8,11 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/source/amazon"
+	"github.com/helmrun/helmrun/internal/source/aws"
 	"github.com/helmrun/helmrun/internal/source/git"
 	"github.com/helmrun/helmrun/internal/source/helmrepo"
 	"github.com/helmrun/helmrun/internal/source/limit"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // maxBuilds is how many charts of one source are downloaded and built at once.
@@ -21,7 +21,7 @@ const maxBuilds = 4
 // commons is what all sources share. Nothing in it is held while waiting on one.
 type commons struct {
 	charts *cache
-	amazon amazon.Identity
+	amazon aws.Identity
 
 	// Only a Client has these.
 	user    User
@@ -34,7 +34,7 @@ func newCommons() *commons { return &commons{charts: newCache(cacheSize)} }
 // memory is what is kept of one source from poll to poll.
 type memory struct {
 	*commons
-	throttle web.Throttle
+	throttle transport.Throttle
 	builds   chan struct{}
 
 	// tips holds the revision at which each included Git repository was last seen.

@@ -9,11 +9,11 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/authority"
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/mirror"
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/trust/trusttest"
+	"github.com/helmrun/helmrun/internal/platform/certs"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/platform/mirror"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 // inOwnProcess says whether the test is alone in its process. If not, it runs the test again in one where it is.
@@ -36,10 +36,10 @@ func TestAnAirGappedSiteKeepsItsSources(t *testing.T) {
 	if !inOwnProcess(t) {
 		return
 	}
-	ca, key := testserver.NewAuthority(t), trusttest.NewCosignKey(t)
+	ca, key := testserver.NewAuthority(t), signtest.NewCosignKey(t)
 	registry, repos, s3 := testserver.NewRegistry(t, serving{}), testserver.NewGitRepos(t), testserver.NewS3(t, testserver.S3Options{})
 	signed := pushed(t, registry, "1.0.0")
-	key.Sign(t, trusttest.Cosign3, signed)
+	key.Sign(t, signtest.Cosign3, signed)
 	pushed(t, registry, "2.0.0")
 	repos.Init("shop.git").Commit(webChart("1.0.0").In("web"))
 	s3.Put("charts", webChart("1.0.0").In("web"))
@@ -83,7 +83,7 @@ func TestAnAirGappedSiteKeepsItsSources(t *testing.T) {
 		_, _, err := Fetch(t.Context(), w, release(kind, spec), "", w.opts)
 		checkFailure(t, err, failure.SourceNotReady, "unknown authority")
 	}
-	if err := authority.Certificates(ca.PEM).Trust(); err != nil {
+	if err := certs.Certificates(ca.PEM).Trust(); err != nil {
 		t.Fatal(err)
 	}
 	for kind, spec := range specs {

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/artifact"
-	"github.com/helmrun/helmrun/internal/mirror"
-	"github.com/helmrun/helmrun/internal/policy"
-	"github.com/helmrun/helmrun/internal/size"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/platform/bytesize"
+	"github.com/helmrun/helmrun/internal/platform/mirror"
+	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/limit"
 )
 
@@ -34,9 +34,9 @@ func DefaultLimits() Limits { return Limits{Index: 256 << 20, Chart: 100 << 20, 
 // AddFlags defines a flag for each limit.
 func (l *Limits) AddFlags(fs *pflag.FlagSet) {
 	defaults := l.orDefaults()
-	size.Var(fs, &l.Index, indexFlag, defaults.Index, "largest index of a Helm repository")
-	size.Var(fs, &l.Chart, chartFlag, defaults.Chart, "largest chart, unpacked and with its dependencies")
-	size.Var(fs, &l.Checkout, checkoutFlag, defaults.Checkout, "largest checkout of a Git repository or bucket")
+	bytesize.Var(fs, &l.Index, indexFlag, defaults.Index, "largest index of a Helm repository")
+	bytesize.Var(fs, &l.Chart, chartFlag, defaults.Chart, "largest chart, unpacked and with its dependencies")
+	bytesize.Var(fs, &l.Checkout, checkoutFlag, defaults.Checkout, "largest checkout of a Git repository or bucket")
 }
 
 func (l Limits) orDefaults() Limits {

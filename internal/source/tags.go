@@ -10,10 +10,10 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/artifact"
+	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/oci"
-	"github.com/helmrun/helmrun/internal/source/version"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/semver"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 var validTag = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
@@ -21,7 +21,7 @@ var validTag = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
 // A tag can't hold a plus, so Helm writes an underscore.
 func versionOfTag(tag string) string  { return strings.ReplaceAll(tag, "_", "+") }
 func tagOfVersion(text string) string { return strings.ReplaceAll(text, "+", "_") }
-func isVersionTag(tag string) bool    { return version.IsFull(versionOfTag(tag)) }
+func isVersionTag(tag string) bool    { return semver.IsFull(versionOfTag(tag)) }
 
 func (j *job) locateInHelmRegistry(ctx context.Context, namespace string, spec repositorySpec, r request, v verifiers) (located, error) {
 	reg, err := j.registry(ctx, registrySpec{
@@ -86,13 +86,13 @@ func (r *registry) locateTag(ctx context.Context, pin string, p pull, v verifier
 	if p.digest = digest; digest == "" {
 		p.digest, err = r.digest(ctx, p.tag)
 	}
-	if web.IsNotFound(err) {
+	if transport.IsNotFound(err) {
 		return located{}, r.missingTag(ctx, p.tag, err)
 	} else if err != nil {
 		return located{}, err
 	}
 	found, err := r.locate(p, v)
-	if within, bad := version.ParseRange(versionOfTag(p.tag)); digest != "" && bad == nil && within.Exact() {
+	if within, bad := semver.ParseRange(versionOfTag(p.tag)); digest != "" && bad == nil && within.Exact() {
 		found.admit = r.admit(p, within, nil)
 	}
 	return found, err
@@ -103,7 +103,7 @@ func (r *registry) missingTag(ctx context.Context, tag string, notFound error) e
 	if err != nil {
 		return notFound
 	}
-	if within, err := version.ParseRange(versionOfTag(tag)); err == nil && slices.ContainsFunc(tags, isVersionTag) {
+	if within, err := semver.ParseRange(versionOfTag(tag)); err == nil && slices.ContainsFunc(tags, isVersionTag) {
 		_, versions := versionsOf(tags, nil)
 		return fmt.Errorf("%s has no tag %s: %w", oci.URL(r.name), tag, within.Miss(versions))
 	}
@@ -134,15 +134,15 @@ func (r *registry) locateInRange(ctx context.Context, asked request, filter *reg
 	return found, err
 }
 
-func (r *registry) highest(ctx context.Context, within version.Range, filter *regexp.Regexp) (tag, digest string, err error) {
+func (r *registry) highest(ctx context.Context, within semver.Range, filter *regexp.Regexp) (tag, digest string, err error) {
 	// An exact version needs no listing, which some registries forbid.
 	if tag = tagOfVersion(within.String()); within.Exact() && (filter == nil || filter.MatchString(tag)) {
-		if digest, err = r.digest(ctx, tag); !web.IsNotFound(err) {
+		if digest, err = r.digest(ctx, tag); !transport.IsNotFound(err) {
 			return tag, digest, err
 		}
 	}
 	all, err := r.tags(ctx)
-	if web.IsNotFound(err) {
+	if transport.IsNotFound(err) {
 		return "", "", fmt.Errorf("%w: there is no such chart, so check spec.url and the chart's name", err)
 	} else if err != nil {
 		return "", "", err
@@ -169,13 +169,13 @@ func versionsOf(all []string, filter *regexp.Regexp) (tags, versions []string) {
 
 // admit keeps a pinned digest from smuggling in a chart that the range leaves out.
 // Either the chart's own version is in the range, or a tag that is names it now.
-func (r *registry) admit(p pull, within version.Range, filter *regexp.Regexp) func(context.Context, artifact.Chart) error {
+func (r *registry) admit(p pull, within semver.Range, filter *regexp.Regexp) func(context.Context, artifact.Chart) error {
 	return func(ctx context.Context, chart artifact.Chart) error {
 		if within.Allows(chart.Version) && (filter == nil || filter.MatchString(cmp.Or(p.tag, tagOfVersion(chart.Version)))) {
 			return nil
 		}
 		if p.tag != "" {
-			if now, err := r.digest(ctx, p.tag); now == p.digest || err != nil && !web.IsNotFound(err) {
+			if now, err := r.digest(ctx, p.tag); now == p.digest || err != nil && !transport.IsNotFound(err) {
 				return err
 			}
 		}

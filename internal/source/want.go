@@ -14,10 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/mirror"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/source/version"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/platform/mirror"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/source/semver"
 )
 
 const (
@@ -201,7 +201,7 @@ var errSuspended = errors.New("it is suspended, and the chart can't be had witho
 // holdIfSuspended keeps a release where it is. helmrun stores no artifacts, so what is installed stands in
 // for the last revision that was seen before the suspension.
 func (w *want) holdIfSuspended(hr *helmv2.HelmRelease) error {
-	if !w.suspended || w.Pin != "" || w.Origin.Helm != nil && version.IsFull(w.Version) {
+	if !w.suspended || w.Pin != "" || w.Origin.Helm != nil && semver.IsFull(w.Version) {
 		return nil
 	}
 	var last *helmv2.Snapshot

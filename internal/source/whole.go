@@ -10,9 +10,9 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/archive"
 	"github.com/helmrun/helmrun/internal/source/limit"
-	"github.com/helmrun/helmrun/internal/source/pack"
 )
 
 // Download returns all the files of a GitRepository, OCIRepository or Bucket, and what was skipped for it.
@@ -35,7 +35,7 @@ func (c *Client) Download(ctx context.Context, files *Files, kind string, source
 	if err != nil {
 		return nil, nil, err
 	}
-	unpacked, err := pack.Unpack(got.archive, j.wholeLimit())
+	unpacked, err := archive.Unpack(got.archive, j.wholeLimit())
 	if err != nil {
 		return nil, nil, j.fail(failure.ArtifactFailed, err)
 	}
@@ -48,7 +48,7 @@ func (j *job) wholeLimit() limit.Limit {
 
 // finishWhole takes the place of finish where no chart is asked for.
 func (j *job) finishWhole(b *built) error {
-	files, err := pack.Unpack(b.archive, j.wholeLimit())
+	files, err := archive.Unpack(b.archive, j.wholeLimit())
 	if spec := j.Origin.OCI; err == nil && spec != nil {
 		if err = dropIgnored(*cmp.Or(spec.Ignore, new("")))(files); err == nil {
 			b.archive, err = files.Tarball("")

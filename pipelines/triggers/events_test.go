@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmrun/helmrun/internal/webhooktest"
+	"github.com/helmrun/helmrun/internal/testing/webhooktest"
 )
 
 // deliver returns the runs that the events started, having checked each against its event.

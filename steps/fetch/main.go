@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/fetchstep"
+	"github.com/helmrun/helmrun/internal/run/fetch"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const help = `Reads a HelmRelease, and downloads its chart into the work folder, verified as its source and the policy ask.
@@ -11,6 +11,6 @@ It is the first step of a release, and refuses one that is suspended or whose de
 With --purpose it needs no HelmRelease: flags and folders give the chart, its values and the release.`
 
 func main() {
-	var opts fetchstep.Command
+	var opts fetch.Command
 	step.Main(step.Command{Name: "fetch", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

@@ -2,14 +2,14 @@
 package main
 
 import (
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
+	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const help = `Shows the state of each of the release's objects, and runs its Helm tests if the HelmRelease enables them.
 It comes after install. As the first step of a run, it waits for the release of --release, and fails unless that is healthy.`
 
 func main() {
-	var opts helmstep.Check
+	var opts deploy.Check
 	step.Main(step.Command{Name: "health", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

@@ -2,14 +2,14 @@
 package main
 
 import (
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/gatestep"
+	"github.com/helmrun/helmrun/internal/run/approve"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const help = `Stores the digests and the diff that render has found as a ReleasePlan beside the HelmRelease, and writes the results.
 It comes last, after fetch and render. If one of them has failed, it writes that to the HelmRelease and exits with 1.`
 
 func main() {
-	var opts gatestep.Plan
+	var opts approve.Plan
 	step.Main(step.Command{Name: "plan", Help: help, Flags: opts.AddFlags, Run: opts.Run, Last: true})
 }

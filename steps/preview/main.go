@@ -10,13 +10,13 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/step/previewstep"
+	"github.com/helmrun/helmrun/internal/run/pullrequest"
 )
 
 func main() {
 	kube.RouteLibraryLogs(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	code := previewstep.Main(ctx, os.Args[1:], os.Stdout)
+	code := pullrequest.Main(ctx, os.Args[1:], os.Stdout)
 	stop()
 	os.Exit(code)
 }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
+	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const help = `Composes the values, checks them against the chart's schema, renders the chart against the cluster,
@@ -11,6 +11,6 @@ and prints the diff from what is installed, with Secrets masked. It changes noth
 With --as it writes the diff, or the manifest, to a file.`
 
 func main() {
-	var opts helmstep.Show
+	var opts deploy.Show
 	step.Main(step.Command{Name: "render", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

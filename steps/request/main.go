@@ -2,14 +2,14 @@
 package main
 
 import (
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/requeststep"
+	"github.com/helmrun/helmrun/internal/run/request"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const help = `Asks the controller to reconcile now the HelmReleases whose chart comes from one of --urls, or to reconcile or
 roll back --helmrelease. It only annotates them, and does not wait for the outcome.`
 
 func main() {
-	var opts requeststep.Options
+	var opts request.Options
 	step.Main(step.Command{Name: "request", Help: help, Flags: opts.AddFlags, Run: opts.Run, Last: true})
 }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
+	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const help = `After health, it rolls back or uninstalls a release that has failed, as the HelmRelease's remediation says.
@@ -12,6 +12,6 @@ until a fix arrives. That needs no source, and interrupts a rollout that is only
 With --release it rolls back a release that has no HelmRelease.`
 
 func main() {
-	var opts helmstep.Rollback
+	var opts deploy.Rollback
 	step.Main(step.Command{Name: "rollback", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

@@ -2,14 +2,14 @@
 package main
 
 import (
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/statusstep"
+	"github.com/helmrun/helmrun/internal/run/report"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const help = `Writes the run's outcome to the HelmRelease as conditions, history and events, frees the lock, and writes the results.
 It comes last, and exits with 1 if any step has failed.`
 
 func main() {
-	var opts statusstep.Options
+	var opts report.Options
 	step.Main(step.Command{Name: "status", Help: help, Flags: opts.AddFlags, Run: opts.Run, Last: true})
 }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
+	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const help = `Removes the release of a HelmRelease that is deleted or suspended, or finishes an interrupted removal.
@@ -11,6 +11,6 @@ It is the first step of its run. The release's lock is held until the status ste
 With --release it removes a release that has no HelmRelease.`
 
 func main() {
-	var opts helmstep.Uninstall
+	var opts deploy.Uninstall
 	step.Main(step.Command{Name: "uninstall", Help: help, Flags: opts.AddFlags, Run: opts.Run})
 }

@@ -20,7 +20,7 @@ bench-preview: ## Time helmrun render and diff against a helm template loop, wit
 	@bin/test/preview --helm="$(HELM)" $(if $(CHART),--chart="$(CHART)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
 bench-set: ## Time the planning of a HelmReleaseSet with 1,000 targets, and count its API writes, with no sandbox
-	go test -vet=off -run='^$$' -bench=Set -benchtime=1x ./internal/controller/sets
+	go test -vet=off -run='^$$' -bench=Set -benchtime=1x ./internal/controller/helmreleaseset
 
 bench-preflight: ## Time the pre-flight's share of a 100-object upgrade on the local engine, with no sandbox
-	go test -vet=off -run='^$$' -bench=Preflight -benchtime=15x ./internal/controller
+	go test -vet=off -run='^$$' -bench=Preflight -benchtime=15x ./internal/controller/helmrelease

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"html"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // The chart's measures, in pixels.

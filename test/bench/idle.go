@@ -11,8 +11,8 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // load is a set of HelmReleases that are created at once.

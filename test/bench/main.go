@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/test/internal/rig"
 	"github.com/helmrun/helmrun/test/sandbox"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 const (

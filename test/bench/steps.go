@@ -11,8 +11,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/helmrun/helmrun/images"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 

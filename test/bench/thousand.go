@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 

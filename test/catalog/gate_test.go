@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/gate"
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 // newGatedSpace has a HelmRelease that the controller leaves to runs by hand, since it can't run that engine.
@@ -24,8 +24,8 @@ func newGatedSpace(t *testing.T) *space {
 func TestAGatedRunByHand(t *testing.T) {
 	s := newGatedSpace(t)
 	started := s.sample("pipeline/helm-release-gated/approval", "shop/web", s.Namespace+"/web")
-	plans := gate.Store{Client: s.Client, Release: s.Get("web")}
-	var offered *gate.Plan
+	plans := approval.Store{Client: s.Client, Release: s.Get("web")}
+	var offered *approval.Plan
 	testenv.Eventually(t, 2*releasetest.Patience, func() (err error) {
 		if offered, err = plans.Get(t.Context()); err == nil && offered == nil {
 			err = fmt.Errorf("%s has made no plan", started.name)
@@ -33,7 +33,7 @@ func TestAGatedRunByHand(t *testing.T) {
 		return err
 	})
 	s.Repo.Add(s.App("1.1.0"))
-	_, err := plans.Decide(t.Context(), offered.ID(), gate.Verdict{Decision: gate.Approved})
+	_, err := plans.Decide(t.Context(), offered.ID(), approval.Verdict{Decision: approval.Approved})
 	s.Must(err)
 	change := offered.Spec.Change
 	s.Equal("results", started.expect(true, "was approved").of("action", "chart-version", "chart-digest", "values-digest", "plan"),

@@ -10,13 +10,13 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	catalogfiles "github.com/helmrun/helmrun/internal/catalog"
-	"github.com/helmrun/helmrun/internal/manual"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/toolbox"
-	"github.com/helmrun/helmrun/internal/trust/trusttest"
+	catalogfiles "github.com/helmrun/helmrun/internal/install/catalog"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/manual"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // deployThrough runs the helm-deploy that a resolver finds with these parameters.
@@ -87,7 +87,7 @@ func TestInstallingATaskByHand(t *testing.T) {
 func TestSignedBundlesAndTheirResolver(t *testing.T) {
 	s, examples := newSpace(t), manual.Examples(t, "docs/catalog.md", 3)
 	key, sh := filepath.Join(t.TempDir(), "cosign"), s.shell()
-	trusttest.Run(t, "", trusttest.Cosign2.Program(t), "generate-key-pair", "--output-key-prefix="+key)
+	signtest.Run(t, "", signtest.Cosign2.Program(t), "generate-key-pair", "--output-key-prefix="+key)
 	sh.StandIns = append(sh.StandIns, "cosign.", key+".")
 	if output, err := sh.Try("make bundles REGISTRY=registry.example.com/team KEY=cosign.absent"); err == nil || !strings.Contains(output, "nothing was pushed") {
 		t.Errorf("with no such key: %v\n%s", err, output)
@@ -100,8 +100,8 @@ func TestSignedBundlesAndTheirResolver(t *testing.T) {
 	sh.StandIns = append([]string{"registry.example.com/team/task/helm-deploy@sha256:...", bundle}, sh.StandIns...)
 	verify := strings.Fields(sh.Here(examples[2].Text))[1:]
 	verify = append(verify, "--allow-http-registry", image, pushed("pipeline/helm-release-gated"), pushed("stepaction/helm-fetch"))
-	for _, format := range trusttest.Formats() {
-		trusttest.Run(t, s.box.Registry, format.Program(t), verify...)
+	for _, format := range signtest.Formats() {
+		signtest.Run(t, s.box.Registry, format.Program(t), verify...)
 	}
 
 	reference, err := yaml.YAMLToJSON([]byte(sh.Here(examples[1].Text)))

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/trust/trusttest"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 const (
@@ -73,13 +73,13 @@ func TestAReleasesLifeWithNoController(t *testing.T) {
 
 func TestASignedChartFromAPrivateRegistry(t *testing.T) {
 	s := newSpace(t)
-	authority, key := testserver.NewAuthority(t), trusttest.NewCosignKey(t)
+	authority, key := testserver.NewAuthority(t), signtest.NewCosignKey(t)
 	// cosign signs through an open door, and the runs come through a locked one.
 	open := testserver.NewRegistry(t, testserver.Options{})
 	digest := open.Push("charts", s.podinfo())
 	signed, err := name.NewDigest(open.Address + "/charts/podinfo@" + digest)
 	s.Must(err)
-	key.Sign(t, trusttest.Cosign2, signed)
+	key.Sign(t, signtest.Cosign2, signed)
 	behind := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: open.Address})
 	locked := testserver.Serve(t, testserver.Options{Host: s.Host, TLS: authority.Server(s.Host)}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != "login-canary" {

@@ -16,8 +16,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/manifest"
-	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/kube/manifest"
+	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
 // check ends the lane unless the act, which is over, has left everything as it should. before was deployed until then.
@@ -54,14 +54,14 @@ func (l *lane) checkDeployed(a act, before int) {
 	l.Expect(hr, a.ends)
 	last := history.Last()
 	for _, revision := range history {
-		if (revision.State == plan.Deployed) != (revision.Number == last.Number) || revision.State.Unfinished() {
+		if (revision.State == decide.Deployed) != (revision.Number == last.Number) || revision.State.Unfinished() {
 			l.T.Fatalf("the newest revision alone must be deployed, and none unfinished: %s", history)
 		}
 	}
 	spent := map[bool]int{true: 1}[a.action == remediating]
 	l.Equal("failures of installs and upgrades", []int64{hr.Status.InstallFailures, hr.Status.UpgradeFailures}, []int{0, spent})
 	// The next act rolls back, and so proves the target's content too.
-	if a.action == upgrading && history.Content(before).State != plan.Superseded {
+	if a.action == upgrading && history.Content(before).State != decide.Superseded {
 		l.T.Errorf("revision %d, the one to roll back to, is lost: %s", before, history)
 	}
 	l.Equal("the newest revision is a hold", last.Held(), a.action == rollingBack)
@@ -69,13 +69,13 @@ func (l *lane) checkDeployed(a act, before int) {
 	l.checkObjects(a, l.record(last.Number))
 }
 
-func (l *lane) checkStatus(hr *helmv2.HelmRelease, history plan.History) {
+func (l *lane) checkStatus(hr *helmv2.HelmRelease, history decide.History) {
 	last := history.Last()
 	if latest := hr.Status.History.Latest(); latest == nil || latest.Version != last.Number {
 		l.T.Errorf("the status does not describe revision %d, but %+v", last.Number, latest)
 	}
 	for _, snapshot := range hr.Status.History {
-		if i := slices.IndexFunc(history, func(r plan.Revision) bool { return r.Number == snapshot.Version }); i >= 0 {
+		if i := slices.IndexFunc(history, func(r decide.Revision) bool { return r.Number == snapshot.Version }); i >= 0 {
 			l.Equal(fmt.Sprintf("revision %d in the status", snapshot.Version), snapshot.Status, history[i].State)
 		}
 	}
@@ -113,17 +113,17 @@ func (l *lane) objects() map[string]string {
 }
 
 // history reads Helm's records, newest first.
-func (l *lane) history() plan.History {
+func (l *lane) history() decide.History {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	l.Must(l.Client.List(l.T.Context(), list, client.InNamespace(l.Namespace), client.MatchingLabels{"owner": "helm"}))
-	var history plan.History
+	var history decide.History
 	for _, record := range list.Items {
 		number, err := strconv.Atoi(record.Labels["version"])
 		l.Must(err)
-		history = append(history, plan.Revision{Number: number, State: plan.State(record.Labels["status"]), Stamp: plan.ReadStamp(record.Labels)})
+		history = append(history, decide.Revision{Number: number, State: decide.State(record.Labels["status"]), Stamp: decide.ReadStamp(record.Labels)})
 	}
-	slices.SortFunc(history, func(a, b plan.Revision) int { return cmp.Compare(b.Number, a.Number) })
+	slices.SortFunc(history, func(a, b decide.Revision) int { return cmp.Compare(b.Number, a.Number) })
 	return history
 }
 

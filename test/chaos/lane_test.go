@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 )
 
 //go:embed testdata/objects.yaml
@@ -166,9 +166,9 @@ func (l *lane) over(a act) bool {
 }
 
 // actionOf tells the two halves of a remediated upgrade apart, by Helm's newest record.
-func (l *lane) actionOf(a act, history plan.History) string {
+func (l *lane) actionOf(a act, history decide.History) string {
 	last := history.Last()
-	failed := last.Stamp.Spoilt == plan.SpoiltByFailure || last.Stamp.Action == plan.Rollback && last.Stamp.Hold == "" && last.State != plan.Deployed
+	failed := last.Stamp.Spoilt == decide.SpoiltByFailure || last.Stamp.Action == decide.Rollback && last.Stamp.Hold == "" && last.State != decide.Deployed
 	if a.action == remediating && !failed {
 		return upgrading
 	}

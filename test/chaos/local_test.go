@@ -10,10 +10,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/lock"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/kube/lease"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 const kubeconfig = `{apiVersion: v1, kind: Config, current-context: proxy,
@@ -106,7 +106,7 @@ func (k *localKiller) choose(random *rand.Rand) func(t *trap) blow {
 	// From a blink to longer than a Lease lives.
 	lengths := []time.Duration{5 * time.Millisecond, 50 * time.Millisecond, time.Second, 4 * time.Second}
 	if *full {
-		lengths = append(lengths, lock.Lifetime+2*time.Second)
+		lengths = append(lengths, lease.Lifetime+2*time.Second)
 	}
 	length := lengths[random.IntN(len(lengths))]
 	outage := func(manner string, answer http.HandlerFunc) func(*trap) blow {

@@ -14,7 +14,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/helmrun/helmrun/internal/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 )
 
 // proxy stands between one controller and the API server, so that a blow can land on any one request of a run.

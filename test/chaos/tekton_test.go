@@ -17,11 +17,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/engine/tekton"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/releasetest"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/run/engine/tekton"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 )
 
 const (
@@ -106,7 +106,7 @@ func (k *tektonKiller) aim(l *lane, a act) func() *blow {
 			// Other acts see to upgrades, so this one's blow waits for the rollback.
 			l.await("the remediation to begin", func() bool {
 				last := l.history().Last()
-				return last.Number > earlier && last.State == plan.PendingRollback || !alive()
+				return last.Number > earlier && last.State == decide.PendingRollback || !alive()
 			})
 			k.awaitWrites(writes, quiet, quiet)
 		} else {

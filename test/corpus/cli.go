@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 const helmModule = "helm.sh/helm/v3"

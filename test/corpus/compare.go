@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmrun/helmrun/internal/manifest"
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/kube/manifest"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // object is one of a release's objects or hooks, without helmrun's origin labels.

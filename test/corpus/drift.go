@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/drift"
+	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/kube/drift"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 )
 
 // maxTries bounds the search for a field that the server lets change.
@@ -36,7 +36,7 @@ type driftTrial struct {
 // caught, and undone by a correction.
 func tryDrift(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease, objects []object) (driftTrial, error) {
 	trial := driftTrial{objects: len(objects)}
-	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr)}
+	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr)}
 	history, err := helm.History(ctx, cluster.Client, nil)
 	if err != nil {
 		return trial, err
@@ -81,7 +81,7 @@ func tryDrift(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease
 
 // expectNone notes any drift as a fault.
 func (t *driftTrial) expectNone(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease, when string) error {
-	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr)}
+	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr)}
 	history, err := helm.History(ctx, cluster.Client, nil)
 	if err != nil {
 		return err

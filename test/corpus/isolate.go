@@ -9,7 +9,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/test/sandbox"
 )
 

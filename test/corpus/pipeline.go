@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 

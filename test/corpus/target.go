@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/test/sandbox"
 )
 

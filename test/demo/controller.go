@@ -12,12 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/controller"
-	"github.com/helmrun/helmrun/internal/engine/local"
+	"github.com/helmrun/helmrun/internal/controller/helmrelease"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/policy"
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/run/engine/local"
+	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 
@@ -46,7 +46,7 @@ func startController(ctx context.Context, cluster *kube.Cluster) (*embedded, err
 	if err != nil {
 		return nil, err
 	}
-	var opts controller.Options
+	var opts helmrelease.Options
 	opts.AddFlags(pflag.NewFlagSet("", pflag.ContinueOnError))
 	opts.Engines, opts.HealthAddr, opts.MetricsAddr = []string{names.LocalEngine}, "0", "0"
 
@@ -54,7 +54,7 @@ func startController(ctx context.Context, cluster *kube.Cluster) (*embedded, err
 	ctx, e.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(e.ended)
-		e.err = controller.Run(ctx, cluster, opts, funcr.NewJSON(e.collect, funcr.Options{}))
+		e.err = helmrelease.Run(ctx, cluster, opts, funcr.NewJSON(e.collect, funcr.Options{}))
 	}()
 	return e, nil
 }

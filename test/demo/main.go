@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/test/internal/rig"
 	"github.com/helmrun/helmrun/test/sandbox"
 )

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 // holderOf returns the rig of a user who is named after, and has only, a ClusterRole in the namespace.

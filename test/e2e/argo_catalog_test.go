@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmrun/helmrun/internal/catalog/argo"
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/hack/gen/catalog/argo"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // argoDoc returns the YAML block of docs/argo.md that holds a text.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/helmrun/helmrun/internal/cli"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/test/sandbox"
 )
 

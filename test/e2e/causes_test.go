@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // deployment is the part of a spec that makes a Deployment, with fields of its container and of its pod.

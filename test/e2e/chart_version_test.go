@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func TestAChangeOfValuesShipsNoUnreleasedTemplate(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/helmrun/helmrun/internal/cli"
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // printed is what the helmrun command gave.

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 )
 
 // failing makes an action fail at once, after it has written its objects.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 func TestARenamedReleaseGoesOnlyOnceTheNewOneRenders(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // needs fails a render unless the other release's ConfigMap is there.

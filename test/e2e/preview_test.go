@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmrun/helmrun/internal/manifest"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/kube/manifest"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // previewed uses each thing that shapes a release's objects: values from three places, a hook, the cluster's APIs,

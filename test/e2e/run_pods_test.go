@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // expectPod checks the TaskRun and the pod of one of a run's tasks, and returns the pod's nodeSelector.

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/trust/trusttest"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 // sourcePassword is every server's password. Nothing that helmrun writes may hold "canary".
@@ -95,7 +95,7 @@ var sourceKinds = map[string]func(*rig, testserver.Chart) published{
 		digest := registry.PushLayers("charts/app", chart.Version,
 			testserver.Layer{MediaType: "text/plain", Data: []byte("not the chart")},
 			testserver.Layer{MediaType: "application/x-chart", Data: chart.Archive(r.T)})
-		trustedSigstore(r).Sign(r.T, trusttest.Cosign3, appAt(r, registry, digest), releaser)
+		trustedSigstore(r).Sign(r.T, signtest.Cosign3, appAt(r, registry, digest), releaser)
 		applyOCIRepository(r, registry, "ref: {semver: 1.x}, layerSelector: {mediaType: application/x-chart}, "+verifyKeyless)
 		return published{spec: fromChartRef("OCIRepository"), signer: releaser.Subject}
 	},
@@ -108,7 +108,7 @@ var sourceKinds = map[string]func(*rig, testserver.Chart) published{
 	},
 	"GitRepository over SSH": func(r *rig, chart testserver.Chart) published {
 		repos, repo := gitWith(r, chart)
-		key, server := trusttest.NewSSHKey(r.T), testserver.GitSSH(r.T, repos, testserver.SSHOptions{Host: r.Host, Passphrase: sourcePassword})
+		key, server := signtest.NewSSHKey(r.T), testserver.GitSSH(r.T, repos, testserver.SSHOptions{Host: r.Host, Passphrase: sourcePassword})
 		repo.Env = key.GitEnv()
 		repo.Commit(nil, "--gpg-sign")
 		r.Secret("deploy-key", server.Secret)
@@ -136,7 +136,7 @@ var sourceKinds = map[string]func(*rig, testserver.Chart) published{
 	},
 	"HelmChart": func(r *rig, chart testserver.Chart) published {
 		registry := openRegistry(r)
-		trustedCosignKey(r).Sign(r.T, trusttest.Cosign2, appAt(r, registry, registry.Push("charts", chart)))
+		trustedCosignKey(r).Sign(r.T, signtest.Cosign2, appAt(r, registry, registry.Push("charts", chart)))
 		applyHelmRegistry(r, registry)
 		applySource(r, "HelmChart", "interval: 10m, chart: app, version: 1.x, sourceRef: {kind: HelmRepository, name: main}, "+verifyByKey)
 		return published{spec: fromChartRef("HelmChart"), signer: byTrustedKey}

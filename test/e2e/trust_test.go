@@ -7,11 +7,11 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/toolbox"
-	"github.com/helmrun/helmrun/internal/trust/trusttest"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 	byTrustedKey  = "cosign key cosign.pub of Secret"
 )
 
-var releaser = trusttest.Signer{Issuer: "https://accounts.example.com", Subject: "releases@example.com"}
+var releaser = signtest.Signer{Issuer: "https://accounts.example.com", Subject: "releases@example.com"}
 
 func openRegistry(r *rig) *testserver.Registry {
 	return testserver.NewRegistry(r.T, testserver.Options{Host: r.Host})
@@ -50,26 +50,26 @@ func applyHelmRegistry(r *rig, registry *testserver.Registry) {
 	applySource(r, "HelmRepository", "type: oci, interval: 10m, insecure: true, url: 'oci://%s/charts'", registry.Address)
 }
 
-func trustedCosignKey(r *rig) *trusttest.CosignKey {
-	key := trusttest.NewCosignKey(r.T)
+func trustedCosignKey(r *rig) *signtest.CosignKey {
+	key := signtest.NewCosignKey(r.T)
 	r.Secret("cosign-keys", map[string][]byte{"cosign.pub": key.Public})
 	return key
 }
 
-func trustedSigstore(r *rig) *trusttest.Sigstore {
-	sigstore := trusttest.NewSigstore(r.T)
+func trustedSigstore(r *rig) *signtest.Sigstore {
+	sigstore := signtest.NewSigstore(r.T)
 	r.Secret("sigstore", map[string][]byte{"trusted_root.json": sigstore.TrustedRoot(r.T)})
 	return sigstore
 }
 
-func trustedPGPKey(r *rig) *trusttest.PGPKey {
-	key := trusttest.NewPGPKey(r.T, "releases")
+func trustedPGPKey(r *rig) *signtest.PGPKey {
+	key := signtest.NewPGPKey(r.T, "releases")
 	r.Secret("keyring", map[string][]byte{"pubring.gpg": key.Binary})
 	return key
 }
 
 // publishSigned publishes what helm package --sign makes, and returns the provenance file.
-func publishSigned(r *rig, repo *testserver.HelmRepository, key *trusttest.PGPKey, chart testserver.Chart) []byte {
+func publishSigned(r *rig, repo *testserver.HelmRepository, key *signtest.PGPKey, chart testserver.Chart) []byte {
 	r.T.Helper()
 	path := key.Package(r.T, toolbox.Helm4, chart.Dir(r.T))
 	archive, err := os.ReadFile(path)
@@ -92,18 +92,18 @@ func expectRefused(r *rig, release, why string) {
 
 func TestChartsSignedWithCosign(t *testing.T) {
 	t.Parallel()
-	for _, format := range trusttest.Formats() {
+	for _, format := range signtest.Formats() {
 		t.Run(string(format), func(t *testing.T) {
 			locally(t, func(r *rig) {
 				registry, key, sigstore := openRegistry(r), trustedCosignKey(r), trustedSigstore(r)
 				signed, keyless := pushApp(r, registry, "1.0.0"), pushApp(r, registry, "2.0.0")
 				key.Sign(r.T, format, signed)
 				sigstore.Sign(r.T, format, keyless, releaser)
-				trusttest.NewCosignKey(r.T).Sign(r.T, format, pushApp(r, registry, "3.0.0"))
+				signtest.NewCosignKey(r.T).Sign(r.T, format, pushApp(r, registry, "3.0.0"))
 				pushApp(r, registry, "4.0.0")
-				sigstore.Sign(r.T, format, pushApp(r, registry, "5.0.0"), trusttest.Signer{Issuer: releaser.Issuer, Subject: "other@example.com"})
+				sigstore.Sign(r.T, format, pushApp(r, registry, "5.0.0"), signtest.Signer{Issuer: releaser.Issuer, Subject: "other@example.com"})
 				key.Attest(r.T, format, pushApp(r, registry, "6.0.0"))
-				trusttest.CopySignatures(r.T, format, signed, pushApp(r, registry, "7.0.0"))
+				signtest.CopySignatures(r.T, format, signed, pushApp(r, registry, "7.0.0"))
 				applyHelmRegistry(r, registry)
 
 				byKey := func(release, version string) {
@@ -139,7 +139,7 @@ func TestChartsSignedWithHelm(t *testing.T) {
 	locally(t, func(r *rig) {
 		key := trustedPGPKey(r)
 		provenance := publishSigned(r, r.Repo, key, r.App("2.0.0"))
-		publishSigned(r, r.Repo, trusttest.NewPGPKey(r.T, "other"), r.App("3.0.0"))
+		publishSigned(r, r.Repo, signtest.NewPGPKey(r.T, "other"), r.App("3.0.0"))
 		r.Repo.Add(r.App("4.0.0"))
 		r.Repo.Put("app-4.0.0.tgz.prov", provenance)
 		for release, version := range map[string]string{"unsigned": "1.0.0", "signed": "2.x", "wrong-key": "3.0.0", "copied": "4.0.0"} {
@@ -165,12 +165,12 @@ const onLocalEngine = "annotations: {helmrun.dev/engine: local}"
 func TestARunStartedByHandRefusesABadSignature(t *testing.T) {
 	onTekton(t, func(r *rig) {
 		registry := openRegistry(r)
-		trustedCosignKey(r).Sign(r.T, trusttest.Cosign3, pushApp(r, registry, "1.0.0"))
+		trustedCosignKey(r).Sign(r.T, signtest.Cosign3, pushApp(r, registry, "1.0.0"))
 		applyOCIRepository(r, registry, "ref: {semver: 1.x}, "+verifyByKey)
 		r.CreateWith("web", onLocalEngine, fromChartRef("OCIRepository"))
 		r.AwaitRevision("web", 1)
 
-		trusttest.NewCosignKey(r.T).Sign(r.T, trusttest.Cosign3, pushApp(r, registry, "1.1.0"))
+		signtest.NewCosignKey(r.T).Sign(r.T, signtest.Cosign3, pushApp(r, registry, "1.1.0"))
 		byHand(r, "forged", names.ReleasePipeline, "web").expect(false, "none of the keys in Secret")
 		r.Equal("records", r.Records("web"), "1:deployed")
 	})

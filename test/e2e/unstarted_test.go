@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/names"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // pipelineWith makes a Pipeline named for the rig's namespace, whose one step has these fields.

@@ -8,10 +8,10 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/releasetest"
-	"github.com/helmrun/helmrun/internal/testenv"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 func TestAPodPostsEventsAndADeletedReleasesRunsArePruned(t *testing.T) {

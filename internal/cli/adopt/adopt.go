@@ -9,19 +9,20 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/helmrun/helmrun/internal/diff"
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/policy"
-	"github.com/helmrun/helmrun/internal/redact"
-	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/kube/diff"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/platform/redact"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/tenant"
+	"github.com/helmrun/helmrun/internal/release/validate"
 	"github.com/helmrun/helmrun/internal/source"
-	"github.com/helmrun/helmrun/internal/spec"
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/tenant"
-	"github.com/helmrun/helmrun/internal/values"
 )
 
 // atOnce overlaps the waits for sources without holding many charts in memory.
@@ -64,7 +65,7 @@ func (s *survey) run(ctx context.Context) Forecast {
 	switch {
 	case s.hr.Spec.Suspend:
 		f.Verdict, f.Message = Suspended, "nothing happens until it is resumed"
-		if err := spec.Check(s.hr); err != nil {
+		if err := validate.Check(s.hr); err != nil {
 			f.Message += ". Then: " + err.Error()
 		}
 	case !s.hr.DeletionTimestamp.IsZero():
@@ -84,7 +85,7 @@ func (s *survey) run(ctx context.Context) Forecast {
 // decide does what a run does before it takes the lock.
 func (s *survey) decide(ctx context.Context) error {
 	hr, objects := s.hr, s.home.Client
-	if err := spec.Check(hr); err != nil {
+	if err := validate.Check(hr); err != nil {
 		return err
 	}
 	if _, err := s.Policy.Route(hr, []string{names.TektonEngine, names.ArgoEngine, names.LocalEngine}); err != nil {
@@ -98,7 +99,7 @@ func (s *survey) decide(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr), Policy: s.Policy, Conceal: s.mask.Add}
+	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr), Policy: s.Policy, Conceal: s.mask.Add}
 	history, err := helm.History(ctx, objects, &in)
 	if err != nil {
 		return err
@@ -108,7 +109,7 @@ func (s *survey) decide(ctx context.Context) error {
 	}
 	report := status.Report{Chart: &in.Want.Chart, Values: in.Want.Values, Fingerprint: in.Want.Fingerprint}
 	next := status.Decide(hr, report, history, false)
-	if next.Verb == plan.Refuse {
+	if next.Verb == decide.Refuse {
 		return next.Failure
 	}
 	s.forecast.Verdict, s.forecast.Message = verdictOf(next)
@@ -137,7 +138,7 @@ func (s *survey) decide(ctx context.Context) error {
 	return err
 }
 
-func (s *survey) input(ctx context.Context) (in release.Input, err error) {
+func (s *survey) input(ctx context.Context) (in action.Input, err error) {
 	in.Want.Chart, in.Archive, err = source.Fetch(ctx, s.home.Client, s.hr, "", source.Under(s.Policy, s.Limits))
 	if err != nil {
 		return in, err

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/plan"
+	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
 // Verdict is what would happen to a release.
@@ -40,15 +40,15 @@ type Forecast struct {
 	Diff string `json:"diff"`
 }
 
-func verdictOf(next plan.Action) (Verdict, string) {
+func verdictOf(next decide.Action) (Verdict, string) {
 	switch next.Verb {
-	case plan.None, plan.Adopt, plan.Test:
+	case decide.None, decide.Adopt, decide.Test:
 		return Unchanged, next.Why
-	case plan.Upgrade:
+	case decide.Upgrade:
 		return Upgrading, next.Why
-	case plan.Install:
+	case decide.Install:
 		return Installing, next.Why
-	case plan.Uninstall:
+	case decide.Uninstall:
 		return Reinstalling, fmt.Sprintf("release %s would be uninstalled first, as %s", next.Target, next.Why)
 	default:
 		return Remediating, fmt.Sprintf("%s, as %s", next.Verb, next.Why)

@@ -13,25 +13,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/files"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/order"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/policy"
-	"github.com/helmrun/helmrun/internal/release"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/dependson"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/tenant"
 	"github.com/helmrun/helmrun/internal/run"
+	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/fetch"
+	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/internal/source"
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/fetchstep"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
-	"github.com/helmrun/helmrun/internal/tenant"
 )
 
 // Options are the steps' settings.
 type Options struct {
 	Limits source.Limits
-	Render helmstep.Render
+	Render deploy.Render
 	// AllowRemoteSchemas lets a chart's schema download what its $ref names.
 	AllowRemoteSchemas bool
 	// IgnoreOwner deploys a release even if a HelmRelease in the cluster owns it.
@@ -40,7 +41,7 @@ type Options struct {
 
 // Plan is the releases of a set of files, each after those that it depends on.
 type Plan struct {
-	set      *files.Set
+	set      *decode.Set
 	releases []*helmv2.HelmRelease
 }
 
@@ -80,12 +81,12 @@ func (a *applier) apply(ctx context.Context, hr *helmv2.HelmRelease) Result {
 		a.objects.finish(a.asInstalled(ctx, hr))
 		return a.passOver(Suspended, "spec.suspend is true")
 	}
-	for _, key := range order.Dependencies(hr) {
+	for _, key := range dependson.Dependencies(hr) {
 		if outcome := a.outcomes[key]; !outcome.OK() {
 			return a.passOver(Skipped, fmt.Sprintf("its dependency %s %s", key, map[Outcome]string{Failed: "failed", Skipped: "was skipped"}[outcome]))
 		}
 	}
-	if err := order.Check(ctx, a.objects, hr, policy.Default()); err != nil {
+	if err := dependson.Check(ctx, a.objects, hr, policy.Default()); err != nil {
 		return a.passOver(Failed, a.objects.explain(err.Error()))
 	}
 	a.heedNamesake(ctx, hr)
@@ -116,7 +117,7 @@ func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
 
 func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	host, _ := os.Hostname()
-	fetch := fetchstep.Options{Limits: a.Limits, Subject: step.Subject{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")}}
+	fetch := fetch.Options{Limits: a.Limits, Subject: step.Subject{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")}}
 	fetch.AllowRemoteSchemas = a.AllowRemoteSchemas
 	fetch.IgnoreOwner = a.IgnoreOwner
 	state, err := run.Do(ctx, step.Env{Sink: a.show, Home: a.home, Objects: a.objects}, run.Release(fetch, a.Render))
@@ -127,7 +128,7 @@ func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	result := resultOf(state.Report)
 	if problem := state.Report.Problem(); problem != "" {
 		result.Outcome, result.Message = Failed, a.objects.explain(problem)
-		if action := state.Report.Action(); action == plan.Rollback || action == plan.Uninstall {
+		if action := state.Report.Action(); action == decide.Rollback || action == decide.Uninstall {
 			result.Message += "\n" + state.Report.Deeds[len(state.Report.Deeds)-1].Message()
 		}
 	} else if ready := status.Ready(state.Release); ready.Status != metav1.ConditionTrue {
@@ -151,9 +152,9 @@ func (a *applier) asInstalled(ctx context.Context, hr *helmv2.HelmRelease) *helm
 	if err != nil {
 		return hr
 	}
-	helm := release.Release{Cluster: cluster, Object: hr, Target: plan.TargetOf(hr)}
+	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr)}
 	history, err := helm.History(ctx, a.objects, nil)
-	if err != nil || history.Last().State != plan.Deployed || history.Last().Rival != "" {
+	if err != nil || history.Last().State != decide.Deployed || history.Last().Rival != "" {
 		return hr
 	}
 	if observed, err := helm.Observe(ctx, history, nil); err == nil {

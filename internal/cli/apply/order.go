@@ -8,12 +8,12 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/files"
-	"github.com/helmrun/helmrun/internal/order"
+	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/release/dependson"
 )
 
 // NewPlan keeps the order of the files wherever dependsOn allows it. It refuses a cycle.
-func NewPlan(set *files.Set) (*Plan, error) {
+func NewPlan(set *decode.Set) (*Plan, error) {
 	waiting := map[client.ObjectKey]*helmv2.HelmRelease{}
 	for _, hr := range set.Releases {
 		waiting[client.ObjectKeyFromObject(hr)] = hr
@@ -29,7 +29,7 @@ func NewPlan(set *files.Set) (*Plan, error) {
 			return fmt.Errorf("%s: HelmRelease %s: spec.dependsOn makes a cycle: %s -> %s. Remove one of these dependencies",
 				set.Position(hr), key, strings.Join(trail[start:], " -> "), key)
 		}
-		for _, dependency := range order.Dependencies(hr) {
+		for _, dependency := range dependson.Dependencies(hr) {
 			if err := place(dependency, append(trail, key.String())); err != nil {
 				return err
 			}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 // Outcome is what became of a release.
@@ -43,7 +43,7 @@ type Result struct {
 }
 
 func resultOf(report status.Report) Result {
-	outcomes := map[plan.Verb]Outcome{plan.Install: Installed, plan.Upgrade: Upgraded, plan.Adopt: Adopted}
+	outcomes := map[decide.Verb]Outcome{decide.Install: Installed, decide.Upgrade: Upgraded, decide.Adopt: Adopted}
 	result := Result{Outcome: cmp.Or(outcomes[report.Action()], Unchanged)}
 	if report.Chart != nil {
 		result.Chart, result.ChartVersion = report.Chart.Name, report.Chart.Version

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/engine"
-	"github.com/helmrun/helmrun/internal/gate"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 )
 
 // Find returns the release's plan, which must have the ID if one is given.
-func Find(ctx context.Context, plans gate.Store, id string) (*gate.Plan, error) {
+func Find(ctx context.Context, plans approval.Store, id string) (*approval.Plan, error) {
 	hr := plans.Release
 	switch found, err := plans.Get(ctx); {
 	case err != nil:
@@ -44,7 +44,7 @@ func Find(ctx context.Context, plans gate.Store, id string) (*gate.Plan, error) 
 }
 
 // Check refuses a plan on which a decision could have no effect.
-func Check(hr *helmv2.HelmRelease, p *gate.Plan) error {
+func Check(hr *helmv2.HelmRelease, p *approval.Plan) error {
 	subject := fmt.Sprintf("plan %s of HelmRelease %s/%s", p.ID(), hr.Namespace, hr.Name)
 	switch {
 	case p.Spec.UsedBy != "":
@@ -58,7 +58,7 @@ func Check(hr *helmv2.HelmRelease, p *gate.Plan) error {
 }
 
 // Show prints the plan.
-func Show(out *console.Console, p *gate.Plan) {
+func Show(out *console.Console, p *approval.Plan) {
 	change := p.Spec.Change
 	out.Heading("Plan %s of HelmRelease %s/%s", p.ID(), p.Namespace, p.Name)
 	row := func(topic, text string) {
@@ -91,7 +91,7 @@ func Show(out *console.Console, p *gate.Plan) {
 }
 
 // Decide records the verdict on the plan with this ID, and tells the Workflows that no controller will.
-func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdict, out *console.Console) (*gate.Plan, error) {
+func Decide(ctx context.Context, plans approval.Store, id string, verdict approval.Verdict, out *console.Console) (*approval.Plan, error) {
 	hr := plans.Release
 	verdict.Time = new(metav1.Now())
 	decided, err := plans.Decide(ctx, id, verdict)
@@ -104,7 +104,7 @@ func Decide(ctx context.Context, plans gate.Store, id string, verdict gate.Verdi
 			continue
 		}
 		err := wait.PollUntilContextTimeout(ctx, time.Second, resumeTimeout, true, func(ctx context.Context) (bool, error) {
-			return gate.Notify(ctx, plans.Client, decided, run)
+			return approval.Notify(ctx, plans.Client, decided, run)
 		})
 		if apierrors.IsForbidden(err) {
 			// An approver has no rights on Workflows: whoever can edit one acts as its ServiceAccount.

@@ -13,7 +13,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/term"
 
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 func play(c *Console) {

@@ -17,9 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/helmrun/helmrun/internal/engine/local"
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine/local"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 // As helmrun's chart makes the controller's pods.

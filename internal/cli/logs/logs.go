@@ -17,15 +17,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/engine"
-	"github.com/helmrun/helmrun/internal/engine/argo"
-	"github.com/helmrun/helmrun/internal/engine/podrun"
-	"github.com/helmrun/helmrun/internal/engine/tekton"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/rollbackrequest"
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
+	"github.com/helmrun/helmrun/internal/run/engine/argo"
+	"github.com/helmrun/helmrun/internal/run/engine/podrun"
+	"github.com/helmrun/helmrun/internal/run/engine/tekton"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 const (

@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/engine"
-	"github.com/helmrun/helmrun/internal/engine/local"
-	"github.com/helmrun/helmrun/internal/engine/podrun"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/status"
-	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
+	"github.com/helmrun/helmrun/internal/run/engine/local"
+	"github.com/helmrun/helmrun/internal/run/engine/podrun"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/helmrun/helmrun/internal/engine/podrun"
-	"github.com/helmrun/helmrun/internal/step"
+	"github.com/helmrun/helmrun/internal/run/engine/podrun"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 func (v *viewer) showPods(ctx context.Context, reader *podrun.Logs, name string) error {

@@ -14,10 +14,10 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/rollbackrequest"
-	"github.com/helmrun/helmrun/internal/status"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 const (
@@ -113,7 +113,7 @@ func (r *rollback) judge(hr *helmv2.HelmRelease) error {
 // conclude judges a HelmRelease whose request the controller has removed.
 func (r *rollback) conclude(hr *helmv2.HelmRelease) error {
 	ready, last, latest, before := status.Ready(hr), status.LastRun(hr), hr.Status.History.Latest(), r.asked.Status.History.Latest()
-	holds := status.Held(hr) && latest != nil && latest.Status == string(plan.Deployed)
+	holds := status.Held(hr) && latest != nil && latest.Status == string(decide.Deployed)
 	// A hold that was there before says nothing of this request. A broken watch may have missed the run's name.
 	ran := r.run != "" && last.Name == r.run
 	switch {

@@ -19,12 +19,12 @@ import (
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/plan"
-	"github.com/helmrun/helmrun/internal/rollbackrequest"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/run"
-	"github.com/helmrun/helmrun/internal/step"
-	"github.com/helmrun/helmrun/internal/step/helmstep"
+	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/step"
 )
 
 // Options says how to roll back.
@@ -48,7 +48,7 @@ func Do(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease, opts Op
 		warnf("withdrew an earlier request to the controller (%s: %s)", pending.Annotation, pending.Value())
 	}
 	host, _ := os.Hostname()
-	work := helmstep.Rollback{Subject: step.Subject{
+	work := deploy.Rollback{Subject: step.Subject{
 		HelmRelease: client.ObjectKeyFromObject(hr).String(), Run: runName(host), PolicyNamespace: opts.PolicyNamespace,
 	}}
 	if opts.Revision > 0 {
@@ -74,7 +74,7 @@ func Do(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease, opts Op
 	case problem != "":
 		return "", errors.New(problem)
 	}
-	return plan.HoldFailure(hr, state.Report.Observed.History.Last()).Message, nil
+	return decide.HoldFailure(hr, state.Report.Observed.History.Last()).Message, nil
 }
 
 func withdraw(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {

@@ -11,8 +11,8 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/approve"
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/gate"
-	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
 )
 
 func (s Set) wave(name string) *v1alpha1.WaveStatus {
@@ -82,7 +82,7 @@ func (s Set) Approve(ctx context.Context, name, revision, reason string) error {
 // writeApproval reads the set anew, and has add put an approval into its status.
 // It stores that only if nothing else has changed.
 func (s Set) writeApproval(ctx context.Context, add func(user string) error) error {
-	user, err := gate.Caller(ctx, s.Client)
+	user, err := approval.Caller(ctx, s.Client)
 	if err != nil {
 		return err
 	}

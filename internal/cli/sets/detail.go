@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/cli/report"
-	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/cli/describe"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
 )
 
 // Brief is a set in a list.
@@ -58,7 +58,7 @@ type Detail struct {
 	// Removing are the clusters that no target has any more.
 	Removing []Cluster           `json:"removing"`
 	History  []v1alpha1.Revision `json:"history"`
-	Events   []report.Event      `json:"events"`
+	Events   []describe.Event    `json:"events"`
 }
 
 // Wave is one target.
@@ -104,7 +104,7 @@ func (s Set) Describe(ctx context.Context) (d Detail, omission string, err error
 	}
 	d = Detail{
 		Brief: BriefOf(s.HelmReleaseSet), Conditions: append([]metav1.Condition{}, s.Status.Conditions...), Waves: []Wave{},
-		Removing: s.describe("", survey.Leavers), History: append([]v1alpha1.Revision{}, s.Status.History...), Events: []report.Event{},
+		Removing: s.describe("", survey.Leavers), History: append([]v1alpha1.Revision{}, s.Status.History...), Events: []describe.Event{},
 	}
 	for _, wave := range survey.Waves {
 		w := Wave{Name: wave.Name, Phase: v1alpha1.WaveWaiting, Clusters: s.describe(wave.Name, wave.Members)}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/report"
-	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/cli/describe"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
 )
 
 const (
@@ -86,7 +86,7 @@ func (d Detail) Print(out *console.Console) {
 	}
 	if len(d.Events) > 0 {
 		out.Printf("")
-		report.PrintEvents(out, d.Events)
+		describe.PrintEvents(out, d.Events)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/releaseset"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
 )
 
 // AwaitsRemovalApproval says whether an edit would uninstall releases, and nobody has approved that.

@@ -17,9 +17,9 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/request"
-	"github.com/helmrun/helmrun/internal/names"
-	"github.com/helmrun/helmrun/internal/releaseset"
-	"github.com/helmrun/helmrun/internal/rollbackrequest"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
+	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 )
 
 // Set is one in a cluster. Its methods keep it up to date with what they write.

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/releaseset"
-	"github.com/helmrun/helmrun/internal/rollbackrequest"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
+	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 )
 
 const (

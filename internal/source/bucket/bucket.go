@@ -14,7 +14,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/helmrun/helmrun/internal/size"
+	"github.com/helmrun/helmrun/internal/platform/bytesize"
 	"github.com/helmrun/helmrun/internal/source/ignore"
 )
 
@@ -109,7 +109,7 @@ func (l *Listing) fill(ctx context.Context) error {
 			return fmt.Errorf("the key %q is not a path inside the bucket: delete the object, or leave it out with spec.prefix or spec.ignore", info.Key)
 		case info.Size < 0 || info.Size > left-objectOverhead:
 			return fmt.Errorf("its objects are larger than %s: narrow them with spec.prefix or spec.ignore, or raise --max-checkout-size",
-				size.Format(l.opts.MaxSize))
+				bytesize.Format(l.opts.MaxSize))
 		}
 		left -= info.Size + objectOverhead
 		l.objects = append(l.objects, object{info.Key, info.ETag, info.Size})

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/helmrun/helmrun/internal/source/bucket"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 const accessKey, secretKey, sessionToken = "id-" + hidden, "key-" + hidden, "session-" + hidden

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/internal/source/git"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func TestSelectsFiles(t *testing.T) {

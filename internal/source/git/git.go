@@ -16,8 +16,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/helmrun/helmrun/internal/mirror"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/platform/mirror"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // DefaultMaxSize is the limit when Options.MaxSize is zero.
@@ -35,7 +35,7 @@ type Options struct {
 	// Proxy is from spec.proxySecretRef, with its user and password. SSH needs a socks5 one. Nil means the environment's.
 	Proxy *url.URL
 	// Throttle remembers a server's Retry-After from one call to the next. It may be nil.
-	Throttle *web.Throttle
+	Throttle *transport.Throttle
 	// Dates remembers the dates of commits from one call to the next. It may be nil.
 	Dates *Dates
 

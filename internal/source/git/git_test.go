@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/helmrun/helmrun/internal/source/git"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 // hidden stands for a credential, which no message may quote.

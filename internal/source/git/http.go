@@ -11,17 +11,17 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v5/plumbing/transport"
+	gittransport "github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // httpSession is go-git's session, on a transport of its own: go-git's registry of protocols is global, and is not used.
 type httpSession struct {
 	session
 	remote    *remote
-	transport *web.Transport
+	transport *transport.Transport
 	// failed is the last request's failure. go-git's errors hide the cause, and quote whatever the server sent.
 	failed error
 }
@@ -35,7 +35,7 @@ func (r *remote) dialHTTP() (session, error) {
 	if s.transport, err = r.newTransport(); err != nil {
 		return nil, fmt.Errorf("in the Secret of spec.secretRef, %w", err)
 	}
-	endpoint, err := transport.NewEndpoint(strings.TrimSuffix(r.url.String(), "/"))
+	endpoint, err := gittransport.NewEndpoint(strings.TrimSuffix(r.url.String(), "/"))
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (r *remote) dialHTTP() (session, error) {
 	return s, err
 }
 
-func (r *remote) httpAuth() (transport.AuthMethod, error) {
+func (r *remote) httpAuth() (gittransport.AuthMethod, error) {
 	if r.isHome() {
 		// A final newline comes from echo, and is never part of a credential.
 		get := func(key string) string { return strings.TrimRight(string(r.opts.Secret[key]), "\r\n") }
@@ -67,14 +67,14 @@ func (r *remote) httpAuth() (transport.AuthMethod, error) {
 	return &githttp.BasicAuth{Username: r.user.Username(), Password: password}, nil
 }
 
-func (r *remote) newTransport() (*web.Transport, error) {
+func (r *remote) newTransport() (*transport.Transport, error) {
 	get := func(key, legacy string) []byte {
 		if value := r.opts.Secret[key]; len(value) > 0 {
 			return value
 		}
 		return r.opts.Secret[legacy]
 	}
-	return web.NewTransport(web.Config{
+	return transport.NewTransport(transport.Config{
 		Home:        r.home,
 		CA:          get("ca.crt", "caFile"),
 		Certificate: get("tls.crt", "certFile"),
@@ -156,5 +156,5 @@ func (s *httpSession) inspect(req *http.Request, resp *http.Response) error {
 	case status == http.StatusNotFound:
 		return errors.New("there is no such repository (HTTP 404): check the address, and the credentials if it is private")
 	}
-	return web.StatusError(status)
+	return transport.StatusError(status)
 }

@@ -24,7 +24,7 @@ import (
 	"time"
 
 	"github.com/helmrun/helmrun/internal/source/git"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 var chart = files{"Chart.yaml": "name: web"}

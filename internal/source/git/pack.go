@@ -18,7 +18,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/helmrun/helmrun/internal/size"
+	"github.com/helmrun/helmrun/internal/platform/bytesize"
 )
 
 const (
@@ -35,7 +35,7 @@ type pack struct {
 }
 
 func downloadTooLarge(limit int64) error {
-	return fmt.Errorf("the download is larger than %s: raise --max-checkout-size, or keep the charts in a smaller repository", size.Format(limit))
+	return fmt.Errorf("the download is larger than %s: raise --max-checkout-size, or keep the charts in a smaller repository", bytesize.Format(limit))
 }
 
 func receivePack(ctx context.Context, stream io.Reader, limit int64) (*pack, error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/helmrun/helmrun/internal/size"
+	"github.com/helmrun/helmrun/internal/platform/bytesize"
 	"github.com/helmrun/helmrun/internal/source/ignore"
 )
 
@@ -148,7 +148,7 @@ func (p *plan) addEntry(ctx context.Context, repo repository, folder string, ent
 func (p *plan) charge(bytes int64) error {
 	if p.left -= bytes; p.left < 0 {
 		return fmt.Errorf("the checkout is larger than %s: narrow it with spec.sparseCheckout or spec.ignore, or raise --max-checkout-size",
-			size.Format(p.opts.maxSize()))
+			bytesize.Format(p.opts.maxSize()))
 	}
 	return nil
 }

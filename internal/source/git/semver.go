@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
+	mmsemver "github.com/Masterminds/semver/v3"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
-	"github.com/helmrun/helmrun/internal/source/version"
+	"github.com/helmrun/helmrun/internal/source/semver"
 )
 
 // Dates holds the dates of commits, by their hashes. Its zero value is ready.
@@ -29,7 +29,7 @@ func (d *Dates) of(commit plumbing.Hash) (time.Time, bool) {
 // findVersion returns the highest tag in spec.ref.semver, or the one in that range which the pin names.
 func (r *remote) findVersion(ctx context.Context, refs *packp.AdvRefs, pin Revision) (target, error) {
 	ref := r.opts.Ref
-	within, err := version.ParseRange(ref.SemVer)
+	within, err := semver.ParseRange(ref.SemVer)
 	if err != nil {
 		return target{}, fmt.Errorf("spec.ref.semver %q is not a range of versions, such as >=1.2.0 <2.0.0", ref.SemVer)
 	}
@@ -45,7 +45,7 @@ func (r *remote) findVersion(ctx context.Context, refs *packp.AdvRefs, pin Revis
 		case err != nil, isPinned:
 			return found, err
 		case pin.Commit != "":
-		case len(best) == 0 || semver.MustParse(tag).Equal(semver.MustParse(best[0].label)):
+		case len(best) == 0 || mmsemver.MustParse(tag).Equal(mmsemver.MustParse(best[0].label)):
 			best = append(best, found)
 		}
 	}
@@ -67,14 +67,14 @@ func (r *remote) findVersion(ctx context.Context, refs *packp.AdvRefs, pin Revis
 
 // versionTags lists the tags that are full versions, from the highest.
 func versionTags(refs *packp.AdvRefs) []string {
-	versions := map[string]*semver.Version{}
+	versions := map[string]*mmsemver.Version{}
 	for _, tag := range names(refs, tagPrefix) {
-		if version.IsFull(tag) {
-			versions[tag] = semver.MustParse(tag)
+		if semver.IsFull(tag) {
+			versions[tag] = mmsemver.MustParse(tag)
 		}
 	}
 	return slices.SortedFunc(maps.Keys(versions), func(a, b string) int {
-		return cmp.Or(version.Compare(versions[b], versions[a]), strings.Compare(b, a))
+		return cmp.Or(semver.Compare(versions[b], versions[a]), strings.Compare(b, a))
 	})
 }
 

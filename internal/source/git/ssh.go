@@ -19,7 +19,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/net/proxy"
 
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 const (

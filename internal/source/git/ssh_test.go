@@ -11,7 +11,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/helmrun/helmrun/internal/source/git"
-	"github.com/helmrun/helmrun/internal/testserver"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func TestSSH(t *testing.T) {

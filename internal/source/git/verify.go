@@ -7,8 +7,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/helmrun/helmrun/internal/failure"
-	"github.com/helmrun/helmrun/internal/trust"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
 // Verify is spec.verify.
@@ -16,7 +16,7 @@ type Verify struct {
 	// Mode is HEAD (the default, also spelled head), Tag or TagAndHEAD.
 	Mode string
 	// Keys holds SSH keys in entries whose names end in .sshpub, and PGP keys in the others.
-	Keys trust.Secret
+	Keys verify.Secret
 }
 
 func (v *Verify) wantsTag() bool { return v.Mode == "Tag" || v.Mode == "TagAndHEAD" }
@@ -88,5 +88,5 @@ func (v *Verify) verifyObject(what string, encodeUnsigned func(plumbing.EncodedO
 	if err != nil {
 		return "", err
 	}
-	return trust.VerifyGit(v.Keys, what, payload, signature)
+	return verify.VerifyGit(v.Keys, what, payload, signature)
 }

@@ -4,18 +4,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/failure"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/git"
-	"github.com/helmrun/helmrun/internal/testserver"
-	"github.com/helmrun/helmrun/internal/trust"
-	"github.com/helmrun/helmrun/internal/trust/trusttest"
+	"github.com/helmrun/helmrun/internal/source/verify"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func TestVerify(t *testing.T) {
-	pgp, ssh := trusttest.NewPGPKey(t, "releases"), trusttest.NewSSHKey(t)
-	right := trust.Secret{Name: "shop/keys", Data: map[string][]byte{"releases.asc": pgp.Armoured, "team.sshpub": ssh.Public}}
-	wrong := trust.Secret{Name: "shop/keys", Data: map[string][]byte{
-		"other.asc": trusttest.NewPGPKey(t, "other").Armoured, "team.sshpub": trusttest.NewSSHKey(t).Public,
+	pgp, ssh := signtest.NewPGPKey(t, "releases"), signtest.NewSSHKey(t)
+	right := verify.Secret{Name: "shop/keys", Data: map[string][]byte{"releases.asc": pgp.Armoured, "team.sshpub": ssh.Public}}
+	wrong := verify.Secret{Name: "shop/keys", Data: map[string][]byte{
+		"other.asc": signtest.NewPGPKey(t, "other").Armoured, "team.sshpub": signtest.NewSSHKey(t).Public,
 	}}
 
 	for signer, env := range map[string][]string{"releases <releases@example.com>": pgp.GitEnv(t), "SSH key SHA256:": ssh.GitEnv()} {
@@ -35,7 +35,7 @@ func TestVerify(t *testing.T) {
 		for _, test := range []struct {
 			name, mode, pin string
 			ref             git.Ref
-			keys            trust.Secret
+			keys            verify.Secret
 			says            []string
 			refusal         string
 		}{

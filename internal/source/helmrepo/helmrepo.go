@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/source/index"
+	"github.com/helmrun/helmrun/internal/source/helmrepo/index"
 	"github.com/helmrun/helmrun/internal/source/limit"
-	"github.com/helmrun/helmrun/internal/source/version"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/semver"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // Repository is one repository, as one set of credentials sees it. It is safe for concurrent use.
@@ -45,15 +45,15 @@ func New(base *url.URL, most limit.Limit) *Repository {
 }
 
 // Find returns the best version of a chart. It asks the server only if it last did so before since.
-func (r *Repository) Find(ctx context.Context, client *web.Client, since time.Time, name string, within version.Range) (Chart, error) {
+func (r *Repository) Find(ctx context.Context, client *transport.Client, since time.Time, name string, within semver.Range) (Chart, error) {
 	indexURL := r.resolve(&url.URL{Path: "index.yaml"})
 	entry, err := r.find(ctx, client, indexURL, since, name, within)
 	if err != nil {
-		return Chart{}, fmt.Errorf("index %s: %w", web.Redact(indexURL), err)
+		return Chart{}, fmt.Errorf("index %s: %w", transport.Redact(indexURL), err)
 	}
 	ref, err := url.Parse(entry.URL)
 	if err != nil || entry.URL == "" {
-		return Chart{}, fmt.Errorf("index %s gives no valid URL for %s %s", web.Redact(indexURL), name, entry.Version)
+		return Chart{}, fmt.Errorf("index %s gives no valid URL for %s %s", transport.Redact(indexURL), name, entry.Version)
 	}
 	chart := Chart{Version: entry.Version, URL: r.resolve(ref), Created: entry.Created}
 	if hex := strings.TrimPrefix(strings.ToLower(entry.Digest), "sha256:"); hex != "" {
@@ -62,16 +62,16 @@ func (r *Repository) Find(ctx context.Context, client *web.Client, since time.Ti
 	return chart, nil
 }
 
-func (r *Repository) find(ctx context.Context, client *web.Client, u *url.URL, since time.Time, name string, within version.Range) (index.Entry, error) {
+func (r *Repository) find(ctx context.Context, client *transport.Client, u *url.URL, since time.Time, name string, within semver.Range) (index.Entry, error) {
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
 	case <-ctx.Done():
-		return index.Entry{}, web.Explain(ctx.Err())
+		return index.Entry{}, transport.Explain(ctx.Err())
 	}
 	if r.asked.Before(since) {
 		began := time.Now()
-		err := web.Whole(func() error { return r.refresh(ctx, client, u) })
+		err := transport.Whole(func() error { return r.refresh(ctx, client, u) })
 		// One caller's change of mind says nothing about the repository.
 		if err != nil && errors.Is(ctx.Err(), context.Canceled) {
 			return index.Entry{}, err
@@ -101,9 +101,9 @@ func (r *Repository) resolve(ref *url.URL) *url.URL {
 	return resolved
 }
 
-func (r *Repository) refresh(ctx context.Context, client *web.Client, u *url.URL) error {
+func (r *Repository) refresh(ctx context.Context, client *transport.Client, u *url.URL) error {
 	resp, err := client.Get(ctx, u, r.validators)
-	if web.IsNotFound(err) {
+	if transport.IsNotFound(err) {
 		return fmt.Errorf("%w: spec.url must be the address that `helm repo add` takes", err)
 	} else if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (r *Repository) refresh(ctx context.Context, client *web.Client, u *url.URL
 	size, err := r.most.Copy("it", body, resp.Body)
 	if err != nil {
 		body.close()
-		return web.Explain(err)
+		return transport.Explain(err)
 	}
 	opened, err := index.Open(body.readerAt(), size)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/helmrun/helmrun/internal/size"
+	"github.com/helmrun/helmrun/internal/platform/bytesize"
 )
 
 // Limit is a number of bytes and the flag that sets it.
@@ -22,7 +22,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("%s is larger than the limit of %s (--%s)", e.What, size.Format(e.Limit.Bytes), e.Limit.Flag)
+	return fmt.Sprintf("%s is larger than the limit of %s (--%s)", e.What, bytesize.Format(e.Limit.Bytes), e.Limit.Flag)
 }
 
 // Check refuses a size above the limit.

@@ -15,10 +15,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	gittransport "github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/helmrun/helmrun/internal/source/limit"
-	"github.com/helmrun/helmrun/internal/source/web"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // Media types of Helm's layers.
@@ -70,8 +70,8 @@ type Repository struct {
 func Connect(ctx context.Context, repo name.Repository, auth authn.Authenticator, base http.RoundTripper, insecure bool) (*Repository, error) {
 	r := &Repository{Name: repo}
 	var err error
-	r.transport, err = transport.NewWithContext(ctx, repo.Registry, auth,
-		transport.NewUserAgent(guard{base, insecure}, web.UserAgent), []string{repo.Scope(transport.PullScope)})
+	r.transport, err = gittransport.NewWithContext(ctx, repo.Registry, auth,
+		gittransport.NewUserAgent(guard{base, insecure}, transport.UserAgent), []string{repo.Scope(gittransport.PullScope)})
 	if err != nil {
 		return nil, r.explain("", err)
 	}
@@ -128,7 +128,7 @@ func (r *Repository) Digest(ctx context.Context, tag string) (string, error) {
 	if err == nil {
 		return head.Digest.String(), nil
 	}
-	if refusal, ok := errors.AsType[*transport.Error](err); ok && refusal.StatusCode != http.StatusMethodNotAllowed {
+	if refusal, ok := errors.AsType[*gittransport.Error](err); ok && refusal.StatusCode != http.StatusMethodNotAllowed {
 		return "", r.explain(":"+tag, err)
 	}
 	got, err := remote.Get(r.Name.Tag(tag), r.Options(ctx)...)
@@ -175,7 +175,7 @@ func (l Layers) Select(mediaType string) (v1.Descriptor, error) {
 
 // Download returns a layer's bytes, checked against its digest.
 func (r *Repository) Download(ctx context.Context, layer v1.Descriptor, most limit.Limit) (data []byte, err error) {
-	err = web.Whole(func() error {
+	err = transport.Whole(func() error {
 		if data, err = r.download(ctx, layer, most); err != nil {
 			return r.explain(", layer "+layer.Digest.String(), err)
 		}
@@ -205,12 +205,12 @@ func (r *Repository) download(ctx context.Context, layer v1.Descriptor, most lim
 // explain names the repository, and drops whatever text the registry sent, which may echo credentials.
 func (r *Repository) explain(what string, err error) error {
 	text := err.Error()
-	refusal, refused := errors.AsType[*transport.Error](err)
+	refusal, refused := errors.AsType[*gittransport.Error](err)
 	switch {
 	case strings.Contains(text, "tls: failed to verify certificate"), strings.Contains(text, "remote error: tls:"):
-		err = web.Explain(err)
+		err = transport.Explain(err)
 	case refused:
-		err = web.StatusError(refusal.StatusCode)
+		err = transport.StatusError(refusal.StatusCode)
 	case errors.Is(err, http.ErrSchemeMismatch) && (r.Name.Scheme() == "https" || errors.Is(err, errPlainHTTP)):
 		err = errPlainHTTP
 	case strings.Contains(text, "no token in bearer response"):
@@ -218,7 +218,7 @@ func (r *Repository) explain(what string, err error) error {
 	case strings.Contains(text, "error verifying"), strings.Contains(text, "does not match requested digest"):
 		err = fmt.Errorf("digest mismatch: %w", err)
 	default:
-		err = web.Explain(err)
+		err = transport.Explain(err)
 	}
 	return fmt.Errorf("%s%s: %w", URL(r.Name), what, err)
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 

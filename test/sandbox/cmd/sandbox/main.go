@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/test/sandbox"
 	"github.com/helmrun/helmrun/test/sandbox/internal/cluster"
 	"github.com/helmrun/helmrun/test/sandbox/internal/node"

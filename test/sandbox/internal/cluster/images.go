@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/helmrun/helmrun/images"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/test/sandbox/internal/node"
 )
 

@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/testenv"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/test/sandbox/internal/node"
 )
 

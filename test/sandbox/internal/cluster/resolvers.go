@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/helmrun/helmrun/images"
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/helmrun/helmrun/internal/toolbox"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 //go:embed config

@@ -1,0 +1,147 @@
+package describe
+
+import (
+	"fmt"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/kube/drift"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// Detail is all that is known of one HelmRelease.
+type Detail struct {
+	Release
+	ReleaseName      string `json:"releaseName"`
+	TargetNamespace  string `json:"targetNamespace"`
+	StorageNamespace string `json:"storageNamespace"`
+	// Source is Kind/namespace/name.
+	Source string `json:"source"`
+	// LastRun is nil if the controller has started none.
+	LastRun    *Run        `json:"lastRun"`
+	Conditions []Condition `json:"conditions"`
+	Objects    []Node      `json:"objects"`
+	Events     []Event     `json:"events"`
+	// Orphans are left from earlier revisions.
+	Orphans []Object `json:"orphans"`
+	// Kept were let go, and not deleted, since they are protected.
+	Kept []Kept `json:"kept"`
+	// Deletions are the objects that the next upgrade would delete.
+	Deletions []Object `json:"deletions"`
+	// Omissions say what could not be found out, and why.
+	Omissions []string `json:"omissions"`
+}
+
+// Run is the controller's latest run.
+type Run struct {
+	Name   string       `json:"name"`
+	Engine string       `json:"engine"`
+	Phase  status.Phase `json:"phase"`
+	// Since is when it began, or when it ended if it has.
+	Since metav1.Time `json:"since"`
+}
+
+// Condition is one of a HelmRelease's.
+type Condition struct {
+	Type    string                 `json:"type"`
+	Status  metav1.ConditionStatus `json:"status"`
+	Reason  string                 `json:"reason"`
+	Message string                 `json:"message"`
+	Since   metav1.Time            `json:"since"`
+}
+
+// Object is one of a release's.
+type Object = drift.Ref
+
+// Describe describes hr, which has had these events.
+func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
+	target := targetOf(hr)
+	d := Detail{
+		Release: Brief(hr), ReleaseName: target.Name, TargetNamespace: target.Namespace, StorageNamespace: target.StorageNamespace,
+		Source: sourceOf(hr), Conditions: []Condition{}, Objects: []Node{}, Events: append([]Event{}, events...),
+		Orphans: []Object{}, Kept: []Kept{}, Deletions: []Object{}, Omissions: []string{},
+	}
+	if run := status.LastRun(hr); run.Name != "" {
+		d.LastRun = &Run{Name: run.Name, Engine: run.Engine, Phase: run.Phase, Since: metav1.NewTime(run.Since)}
+	}
+	for _, c := range hr.Status.Conditions {
+		if c.Type != status.LastRunCondition {
+			d.Conditions = append(d.Conditions, Condition{c.Type, c.Status, c.Reason, c.Message, c.LastTransitionTime})
+		}
+	}
+	if hr.Status.Inventory != nil {
+		for _, entry := range hr.Status.Inventory.Entries {
+			d.Objects = append(d.Objects, newNode(Object(decide.InventoryRef(entry))))
+		}
+	}
+	return d
+}
+
+// targetOf returns the release that is installed, or else the one that is asked for.
+func targetOf(hr *helmv2.HelmRelease) releaseref.Target {
+	if recorded, ok := releaseref.RecordedTarget(hr); ok {
+		return recorded
+	}
+	return releaseref.TargetOf(hr)
+}
+
+func sourceOf(hr *helmv2.HelmRelease) string {
+	var kind, namespace, name string
+	if ref := hr.Spec.ChartRef; ref != nil {
+		kind, namespace, name = ref.Kind, ref.Namespace, ref.Name
+	} else if hr.Spec.Chart != nil {
+		ref := hr.Spec.Chart.Spec.SourceRef
+		kind, namespace, name = ref.Kind, ref.Namespace, ref.Name
+	}
+	if namespace == "" {
+		namespace = hr.Namespace
+	}
+	return kind + "/" + namespace + "/" + name
+}
+
+// Print lays the detail out for a person.
+func (d Detail) Print(out *console.Console) {
+	out.Heading("HelmRelease %s/%s", d.Namespace, d.Name)
+	state, installed, run := d.state(), chart(d.Chart, d.ChartVersion), ""
+	if state == unseenReason {
+		// No condition says this.
+		state += ": " + d.Message
+	}
+	if d.AppVersion != "" {
+		installed += " (app " + d.AppVersion + ")"
+	}
+	if r := d.LastRun; r != nil {
+		run = fmt.Sprintf("%s on %s: %s, %s ago", r.Name, r.Engine, r.Phase, age(r.Since))
+	}
+	out.Table(console.Table{Indent: "  ", Styles: styles, Rows: [][]string{
+		{"Ready", string(d.Ready)},
+		{"State", orDash(state)},
+		{"Chart", orDash(installed)},
+		{"Source", d.Source},
+		{"Release", fmt.Sprintf("%s/%s, stored in %s", d.TargetNamespace, d.ReleaseName, d.StorageNamespace)},
+		{"Revision", orDash(number(d.Revision))},
+		{"Last run", orDash(run)},
+	}})
+
+	var conditions [][]string
+	for _, c := range d.Conditions {
+		conditions = append(conditions, []string{c.Type + "=" + string(c.Status), c.Reason, age(c.Since), c.Message})
+	}
+	section(out, "Conditions", conditions)
+	section(out, "Objects", treeRows(d.Objects, ""))
+	section(out, "Left from earlier revisions", objectRows(d.Orphans))
+	PrintKept(out, "Kept objects", d.Kept)
+	section(out, "The next upgrade would delete", objectRows(d.Deletions))
+	section(out, "Events", eventRows(d.Events))
+}
+
+func section(out *console.Console, title string, rows [][]string) {
+	if len(rows) > 0 {
+		out.Heading("\n%s", title)
+		out.Table(console.Table{Indent: "  ", Styles: styles, Rows: rows})
+	}
+}

@@ -1,0 +1,87 @@
+package helmrelease
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
+)
+
+// checkGateRemoval withdraws a waiting or rejected plan if the HelmRelease has left the Pipeline that made it,
+// and records a Warning: the change is about to go ahead without the approval. It reports whether it did so.
+func (p *pass) checkGateRemoval(ctx context.Context) (removed bool, err error) {
+	pending, err := p.unapprovedPlan(ctx)
+	if pending == nil {
+		return false, err
+	}
+	rules, err := p.loadPolicy(ctx)
+	if err != nil {
+		return false, nil //nolint:nilerr // Nothing runs without the policy, and the status says so.
+	}
+	pipeline, err := rules.Pipeline(p.hr)
+	if err != nil {
+		return false, nil //nolint:nilerr // The release stalls, and the status says why.
+	}
+	planned := pending.Spec.Change.Pipeline
+	if pipeline != names.ReleasePipeline && (planned == "" || planned == pipeline) {
+		return false, nil
+	}
+
+	if err := p.plans().Withdraw(ctx, pending); err != nil {
+		return false, err
+	}
+	state := "was awaiting approval"
+	if pending.Status.Decision == approval.Rejected {
+		state = "was " + pending.Status.String()
+	}
+	message := fmt.Sprintf("Plan %s %s. It was withdrawn, as the annotation %s or the policy has changed: "+
+		"Pipeline %s now deploys the HelmRelease without that approval",
+		pending.ID(), state, names.PipelineAnnotation, pipeline)
+	p.record(ctx, status.Event{Warning: true, Reason: status.GateRemovedReason, Message: message})
+	status.Progress(p.hr, message)
+	p.eager = true
+
+	last := status.LastRun(p.hr)
+	if _, waiting := pending.Run(last.Name); waiting && p.running {
+		return true, p.dismiss(ctx, last, status.Overtaken)
+	}
+	return true, nil
+}
+
+// unapprovedPlan returns the plan of one of the controller's runs, if that is waiting or rejected.
+func (p *pass) unapprovedPlan(ctx context.Context) (*approval.Plan, error) {
+	if !p.servesPlans || !p.hr.DeletionTimestamp.IsZero() {
+		return nil, nil
+	}
+	found := p.plan
+	if found == nil {
+		// Most releases have no plan, and the cache tells that without a request.
+		cached := &metav1.PartialObjectMetadata{}
+		cached.SetGroupVersionKind(approval.Kind)
+		err := p.cache.Get(ctx, keyOf(p.hr), cached)
+		if err == nil {
+			found, err = p.plans().Get(ctx)
+		}
+		if err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+	}
+	if !found.Open() || found.Status.Decision == approval.Approved || !p.madeByController(found) {
+		return nil, nil
+	}
+	return found, nil
+}
+
+// madeByController is false for a plan that only runs which were started by hand have made.
+// The controller takes its own run off a plan when it stops waiting, which may leave none.
+func (p *pass) madeByController(stored *approval.Plan) bool {
+	ours := func(run approval.Run) bool { return engine.Attempt(p.hr, run.Name) > 0 }
+	return len(stored.Spec.Runs) == 0 || slices.ContainsFunc(stored.Spec.Runs, ours)
+}

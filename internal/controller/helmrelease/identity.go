@@ -1,0 +1,82 @@
+package helmrelease
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/tenant"
+)
+
+func (r *reconciler) loadPolicy(ctx context.Context) (policy.Policy, error) {
+	return policy.Load(ctx, r.home.Client, r.Namespace)
+}
+
+// loadPolicy reads the policy once in a pass.
+func (p *pass) loadPolicy(ctx context.Context) (policy.Policy, error) {
+	if p.rules == nil {
+		rules, err := p.reconciler.loadPolicy(ctx)
+		if err != nil {
+			return rules, err
+		}
+		p.rules = &rules
+	}
+	return *p.rules, nil
+}
+
+// connect returns hr's release as its identity or, where that is the runner, as the controller.
+func (r *reconciler) connect(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy) (action.Release, error) {
+	connector := tenant.Connector{Home: r.home, Objects: r.objects, Policy: rules}
+	cluster, err := connector.ConnectToWatch(ctx, hr, r.withRunnersRights)
+	return action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr), Policy: rules}, err
+}
+
+// reach is connect for a worker, which must not wait on a remote cluster that is silent. Its error may be errCalling.
+func (p *pass) reach(ctx context.Context, rules policy.Policy) (action.Release, error) {
+	helm, err := p.connect(ctx, p.hr, rules)
+	if err == nil && p.hr.Spec.KubeConfig != nil {
+		p.awaited, err = p.remotes.reach(p.hr, helm.Cluster, p.awaited)
+	}
+	if errors.Is(err, errCalling) {
+		p.queued = p.slots.queued(keyOf(p.hr))
+	}
+	return helm, err
+}
+
+// connectAsRun is connect with the rights that hr's runs have. Where hr names no identity, those are the runner's,
+// which the controller's own account shares only with the local engine.
+func (r *reconciler) connectAsRun(ctx context.Context, hr *helmv2.HelmRelease) (action.Release, error) {
+	rules, err := r.loadPolicy(ctx)
+	if err != nil {
+		return action.Release{}, err
+	}
+	helm, err := r.connect(ctx, hr, rules)
+	if helm.Cluster == r.home {
+		helm.Cluster, err = r.withRunnersRights()
+	}
+	return helm, err
+}
+
+// withRunnersRights is asRunner, but for a controller that has those rights itself.
+func (r *reconciler) withRunnersRights() (*kube.Cluster, error) {
+	if r.inPod && !slices.Contains(r.Engines, names.LocalEngine) {
+		return r.asRunner()
+	}
+	return r.home, nil
+}
+
+// asRunner connects with the rights of a run that impersonates nobody.
+func (r *reconciler) asRunner() (*kube.Cluster, error) {
+	return r.home.With(func(config *rest.Config) {
+		config.Impersonate = rest.ImpersonationConfig{UserName: kube.AccountUser(types.NamespacedName{Namespace: r.Namespace, Name: names.RunnerAccount})}
+	})
+}

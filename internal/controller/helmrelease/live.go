@@ -1,0 +1,151 @@
+package helmrelease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/dependson"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+const (
+	// overtakeRecheck is how often to look for the lock of a run that is to be overtaken, and may not have taken it yet.
+	overtakeRecheck = time.Second
+	// startRecheck is how often to ask whether a run's pods can start. Nothing is asked of a younger run.
+	startRecheck = 10 * time.Second
+	// restAfter is how long Helm may take to apply a revision. An action that lasts longer is taken to be waiting.
+	restAfter = 5 * time.Second
+)
+
+// attend looks after a release while one of its runs is live.
+func (p *pass) attend(ctx context.Context) (time.Duration, error) {
+	rules, err := p.loadPolicy(ctx)
+	if err != nil {
+		return startRecheck, nil //nolint:nilerr // The run reports that itself.
+	}
+	route, err := rules.Route(p.hr, p.Engines)
+	if err := p.checkStart(ctx, err == nil && route.Engine != status.LastRun(p.hr).Engine); err != nil {
+		return 0, err
+	}
+	if aborted, err := p.abortIdleRun(ctx, rules); aborted || err != nil {
+		return retryDelay, err
+	}
+	p.noteRest(ctx, rules)
+	by, outdated := p.outdates(ctx, rules)
+	if outdated == nil {
+		return startRecheck, nil
+	}
+	helm, err := p.reach(ctx, rules)
+	if err != nil {
+		return startRecheck, nil //nolint:nilerr // The next run reports that.
+	}
+	return overtakeRecheck, p.overtake(ctx, helm, by, outdated)
+}
+
+// noteRest finds out whether the live run only waits, so that stuck rollouts keep no other release from its turn.
+func (p *pass) noteRest(ctx context.Context, rules policy.Policy) {
+	run := status.LastRun(p.hr)
+	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !p.slots.busy(keyOf(p.hr)) {
+		return
+	}
+	// A run that can't be looked at stays busy. The outcome of a call would be old by the next look.
+	defer func() { p.awaited = nil }()
+	if helm, err := p.reach(ctx, rules); err == nil {
+		history, _ := helm.Revisions(ctx)
+		if last := history.Last(); last.State.Unfinished() && !last.Updated.Before(run.Since) && time.Since(last.Updated) >= restAfter {
+			p.slots.rest(keyOf(p.hr))
+		}
+	}
+}
+
+// outdates returns what has happened since the live run was started, and a test of what a lock's holder wants.
+// The test is nil if nothing has, or if the next run could not go ahead anyway.
+func (p *pass) outdates(ctx context.Context, rules policy.Policy) (by string, outdated holderTest) {
+	if p.hr.Spec.Suspend || !p.hr.DeletionTimestamp.IsZero() && decide.KeepsResources(p.hr) {
+		return "", nil
+	}
+	if !p.hr.DeletionTimestamp.IsZero() {
+		return deletion, anyRollout
+	}
+	found, err := p.desire(ctx, p.hr, rules, p.pollAfter)
+	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && decide.Fresh(p.hr, want) && dependson.Check(ctx, p.objects, p.hr, rules) == nil {
+		return newState, p.differs(ctx, found.in)
+	}
+	return "", nil
+}
+
+// What overtakes a run.
+const (
+	newState = "a new desired state"
+	deletion = "the deletion of the HelmRelease"
+)
+
+// holderTest says whether the holder of a release's lock, which has written wants in it, should yield.
+type holderTest func(helm action.Release, wants string) bool
+
+func anyRollout(_ action.Release, wants string) bool { return wants != "" }
+
+func (p *pass) differs(ctx context.Context, in action.Input) holderTest {
+	return func(helm action.Release, wants string) bool {
+		if in.Want.Is(p.hr, wants) {
+			return false
+		}
+		// Without the history a rollback is left alone, and any other run yields.
+		history, _ := helm.History(ctx, p.objects, &in)
+		return history.Outdates(p.hr, in.Want, wants)
+	}
+}
+
+// overtake asks the holder of the release's lock to yield, if what it wants is outdated.
+func (p *pass) overtake(ctx context.Context, helm action.Release, by string, outdated holderTest) error {
+	targets := []releaseref.Target{helm.Target}
+	if p.working != (releaseref.Target{}) && !p.working.SharesRecords(helm.Target) {
+		targets = append(targets, p.working)
+	}
+	for _, target := range targets {
+		holder, err := p.locks.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
+		if err == nil && holder != nil && outdated(helm, holder.Wants) {
+			p.queued = true
+			p.slots.hurry(keyOf(p.hr))
+			err = holder.Overtake(ctx, helm.Cluster.Client, by)
+		}
+		if err != nil {
+			return fmt.Errorf("overtaking the run that holds release %s: %w", target, err)
+		}
+	}
+	return nil
+}
+
+// checkStart says so if the live run's pods can't start. It ends such a run if that is unwanted by now.
+func (p *pass) checkStart(ctx context.Context, unwanted bool) error {
+	last := status.LastRun(p.hr)
+	e := p.engines[last.Engine]
+	if e == nil || !last.Phase.Open() || time.Since(last.Since) < startRecheck {
+		return nil
+	}
+	run, err := e.Find(ctx, keyOf(p.hr), last.Name)
+	if err != nil || run == nil || run.Done {
+		return err
+	}
+	if run.Obstacle == "" {
+		if status.Ready(p.hr).Reason == string(status.RunNotStarted) {
+			status.Progress(p.hr, fmt.Sprintf("Run %s is under way", last.Name))
+		}
+		return nil
+	}
+	if unwanted {
+		p.eager = true
+		return e.Abandon(ctx, last.Name)
+	}
+	eager := p.eager
+	p.block(failure.New(status.RunNotStarted, "Run %s can't start: %s", last.Name, run.Obstacle))
+	p.eager = eager
+	return nil
+}

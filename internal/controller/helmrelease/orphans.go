@@ -1,0 +1,148 @@
+package helmrelease
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/helmrun/helmrun/internal/controller/gc"
+	"github.com/helmrun/helmrun/internal/controller/metrics"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/kube/protect"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/tenant"
+)
+
+// Reasons of the events about an orphan. They are recorded for the HelmRelease that it had.
+const (
+	OrphanFoundReason      = "OrphanFound"
+	OrphanRemovedReason    = "OrphanRemoved"
+	OrphanNotRemovedReason = "OrphanNotRemoved"
+)
+
+const (
+	removalTimeout = 5 * time.Minute
+	// A removal that is refused is tried again after twice as long each time, up to this.
+	maxRemovalDelay = time.Hour
+)
+
+// orphanage reports orphaned releases, and removes them if the operator has asked for that.
+type orphanage struct {
+	*reconciler
+	known map[releaseref.Target]*orphan
+}
+
+type orphan struct {
+	gc.Stray
+	// due is when to try to remove it, and refusal why the last of its tries did not.
+	due     time.Time
+	tries   int64
+	refusal string
+}
+
+func (o *orphanage) tend(ctx context.Context) {
+	cleaner := gc.Cleaner{Home: o.home, Selector: o.selector, WatchNamespace: o.WatchNamespace, Locks: o.locks}
+	suspects, err := cleaner.Survey(ctx, o.cache, o.WatchNamespace)
+	if err != nil {
+		o.choreFailed(ctx, metrics.Releases, err, "looking for orphaned releases")
+		return
+	}
+	left := map[releaseref.Target]*orphan{}
+	for _, suspect := range suspects {
+		if suspect.Doubt != "" {
+			continue
+		}
+		found := o.known[suspect.Target]
+		if found == nil || found.Last.Number != suspect.Last.Number || found.Last.Stamp.OwnerUID != suspect.Last.Stamp.OwnerUID {
+			found = o.admit(ctx, cleaner, suspect.Target)
+		} else {
+			found.Stray = suspect
+		}
+		if found != nil && (!o.DeleteOrphans || time.Now().Before(found.due) || !o.remove(ctx, cleaner, found)) {
+			left[suspect.Target] = found
+		}
+	}
+	o.known = left
+	o.metrics.Orphans.Set(float64(len(left)))
+}
+
+// admit reports a release if the API server bears out the cache.
+func (o *orphanage) admit(ctx context.Context, cleaner gc.Cleaner, target releaseref.Target) *orphan {
+	stray, err := cleaner.Confirm(ctx, target)
+	if err != nil {
+		o.choreFailed(ctx, metrics.Releases, err, "looking for orphaned releases")
+	}
+	if stray == nil || stray.Doubt != "" {
+		return nil
+	}
+	next := "To see what would be removed: helmrun cleanup -n " + target.StorageNamespace
+	if o.Selector != "" {
+		next += fmt.Sprintf(" --watch-label-selector=%q", o.Selector)
+	}
+	if o.DeleteOrphans {
+		next = fmt.Sprintf("It will be uninstalled in %s, unless a HelmRelease names it by then", o.OrphanGrace)
+	}
+	o.record(ctx, stray.Owner(), status.Event{
+		Warning: true, Reason: OrphanFoundReason, Message: fmt.Sprintf("Helm release %s is an orphan, as %s. %s", stray.Target, stray.Why, next),
+	})
+	return &orphan{Stray: *stray, due: time.Now().Add(o.OrphanGrace)}
+}
+
+func (o *orphanage) remove(ctx context.Context, cleaner gc.Cleaner, found *orphan) bool {
+	bounded, cancel := context.WithTimeout(ctx, removalTimeout)
+	defer cancel()
+	kept, err := o.uninstall(bounded, cleaner, found.Stray)
+	o.record(ctx, found.Owner(), status.KeptEvents(found.Target.String(), kept)...)
+	if err == nil {
+		o.metrics.Removed(metrics.Releases, 1)
+		o.record(ctx, found.Owner(), status.Event{Reason: OrphanRemovedReason, Message: fmt.Sprintf("Uninstalled Helm release %s, as %s", found.Target, found.Why)})
+		return true
+	}
+	if _, refused := errors.AsType[gc.Doubt](err); !refused {
+		o.choreFailed(ctx, metrics.Releases, err, "removing an orphaned release", "release", found.Target.String())
+	}
+	if err.Error() != found.refusal && ctx.Err() == nil {
+		o.record(ctx, found.Owner(), status.Event{
+			Warning: true, Reason: OrphanNotRemovedReason, Message: fmt.Sprintf("The orphaned Helm release %s was not removed: %v", found.Target, err),
+		})
+	}
+	found.tries++
+	found.due, found.refusal = time.Now().Add(doubled(o.CleanupInterval, found.tries, maxRemovalDelay)), err.Error()
+	return false
+}
+
+func (o *orphanage) uninstall(ctx context.Context, cleaner gc.Cleaner, stray gc.Stray) ([]protect.Kept, error) {
+	var err error
+	if cleaner.Policy, err = o.loadPolicy(ctx); err != nil {
+		return nil, err
+	}
+	as, err := o.identity(ctx, stray, cleaner.Policy)
+	if err != nil {
+		return nil, err
+	}
+	return cleaner.Remove(ctx, stray, as)
+}
+
+// identity connects as the account that the release was deployed as.
+func (o *orphanage) identity(ctx context.Context, stray gc.Stray, rules policy.Policy) (*kube.Cluster, error) {
+	owner := stray.Owner()
+	if owner.Namespace != stray.Target.StorageNamespace {
+		// Whoever may write Secrets in one namespace could name an account in another.
+		return nil, gc.Doubt("it is stored outside its HelmRelease's namespace, so its record can't vouch for an account. Use helmrun cleanup --delete")
+	}
+	owner.Spec.ServiceAccountName = cmp.Or(stray.Last.Stamp.Account, rules.DefaultServiceAccount)
+	if owner.Spec.ServiceAccountName == "" && rules.Trusts(owner.Namespace) {
+		return o.asRunner()
+	}
+	connector := tenant.Connector{Home: o.home, Policy: rules}
+	if gone, err := connector.Missing(ctx, owner); err != nil {
+		return nil, err
+	} else if gone != "" {
+		return nil, gc.Doubt(gone + ", which it was deployed as, is gone. Use helmrun cleanup --delete")
+	}
+	return connector.Connect(ctx, owner)
+}

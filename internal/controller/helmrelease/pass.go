@@ -1,0 +1,172 @@
+package helmrelease
+
+import (
+	"context"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// passTimeout keeps a cluster that doesn't answer from holding a worker.
+const passTimeout = 30 * time.Second
+
+// memory is what is known of a release beyond its status. Losing it costs a poll or a retry, and nothing more.
+type memory struct {
+	uid types.UID
+	// request is the last request to reconcile, and revision the last Helm revision, that was seen.
+	request  string
+	revision int
+	// pollAfter is the time before which a poll is too old to decide on.
+	pollAfter time.Time
+	// repolled is the last attempt whose failure was followed by a poll.
+	repolled int
+	// blockedRuns counts the runs that have changed nothing since a rollback was last asked for.
+	blockedRuns int
+	// rollbackNotes are the annotations that tell of a manifest's request to roll back, as they were last seen.
+	rollbackNotes map[string]string
+	// failedMarks counts the failures to mark its release as kept.
+	failedMarks int
+	// working is the release that the last run was started for.
+	working releaseref.Target
+	// pendingSince is when the wait for a poll began.
+	pendingSince time.Time
+	// runInputs is the digest of what the last run's findings rested on.
+	runInputs string
+	// planSeen is the last plan, and the decision on it, that was seen.
+	planSeen string
+	// lastPipeline is the Pipeline that was last chosen for the release.
+	lastPipeline string
+	// eager skips the back-off once, because something has happened that may have mended the failure.
+	eager bool
+	// blockedAt is when an obstacle was last reported, and blocks how many passes in a row have met one.
+	blockedAt time.Time
+	blocks    int
+	brake     *rate.Limiter
+	stopwatch stopwatch
+	idle      idlePeriod
+	// awaited is the call to the remote cluster that the last pass could not wait for.
+	awaited *call
+	echoes
+}
+
+// pass is one look at one release.
+type pass struct {
+	*reconciler
+	*memory
+	// stored is the HelmRelease as the API server has it, and hr the one whose status is being worked out.
+	stored, hr *helmv2.HelmRelease
+	events     []status.Event
+	// plan is the release's ReleasePlan, if it has one and that was read.
+	plan *approval.Plan
+	// attempts is the highest attempt that any run has had.
+	attempts int
+	// running and queued say what the release needs of the slots.
+	running, queued bool
+	// rules is the policy, once it is read.
+	rules *policy.Policy
+	// wantedInputs becomes runInputs once the run that is wanted has started.
+	wantedInputs string
+	// correcting says that the run which is wanted will only correct drift.
+	correcting bool
+}
+
+// do works out the release's status and starts what it needs. It returns when to look again, or 0 to wait for an event.
+func (p *pass) do(ctx context.Context) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	if err := p.followRuns(ctx); err != nil {
+		return 0, err
+	}
+	p.timeRun()
+	p.noteRequests()
+	if err := p.acceptRollback(ctx); err != nil {
+		return 0, err
+	}
+	if again, done, err := p.attendPlan(ctx); done || err != nil {
+		return again, err
+	}
+	deleted := !p.hr.DeletionTimestamp.IsZero()
+	if !deleted {
+		if err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { controllerutil.AddFinalizer(hr, names.Finalizer) }); err != nil {
+			return 0, err
+		}
+		if again, pending, err := p.rollBack(ctx); pending || err != nil {
+			return again, err
+		}
+	}
+	switch {
+	case p.running:
+		return p.attend(ctx)
+	case deleted:
+		return p.remove(ctx)
+	case p.hr.Spec.Suspend:
+		p.poller.Forget(keyOf(p.hr))
+		status.Suspended(p.hr)
+		return 0, nil
+	}
+	return p.converge(ctx)
+}
+
+// noteRequests asks for a fresh poll after a request to reconcile, and after a run that may have failed on a stale pin.
+func (p *pass) noteRequests() {
+	if request := p.hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != p.request {
+		p.request, p.pollAfter, p.eager = request, time.Now(), true
+	}
+	if last := status.LastRun(p.hr); last.Phase == status.Blocked && last.Attempt != p.repolled {
+		p.repolled, p.pollAfter = last.Attempt, time.Now()
+		p.blockedRuns++
+	}
+}
+
+// answer says that the last request to reconcile has been acted on.
+func (p *pass) answer() {
+	if p.request != "" {
+		p.hr.Status.LastHandledReconcileAt = p.request
+	}
+}
+
+// commit stores the status if it has changed, and only then records the events that go with it.
+func (p *pass) commit(ctx context.Context) error {
+	changed, err := status.Patch(ctx, p.home.Client, p.stored, p.hr)
+	if err != nil || !changed {
+		return err
+	}
+	p.wrote(p.hr)
+	p.stored = p.hr.DeepCopy()
+	p.record(ctx, p.events...)
+	p.events = nil
+	return nil
+}
+
+func (p *pass) record(ctx context.Context, events ...status.Event) {
+	p.reconciler.record(ctx, p.hr, events...)
+}
+
+// editMetadata stores an edit of the HelmRelease's finalizers or annotations, if it changes them.
+func (p *pass) editMetadata(ctx context.Context, edit func(*helmv2.HelmRelease), options ...client.PatchOption) error {
+	edited := p.stored.DeepCopy()
+	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
+	if err := p.home.Client.Patch(ctx, edited, patch, options...); err != nil {
+		return err
+	}
+	p.wrote(edited)
+	rollbackrequest.TrimManagedFields(edited)
+	p.stored, p.hr.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
+	return nil
+}

@@ -1,0 +1,33 @@
+package helmrelease
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/controller/monitor"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
+)
+
+func (r *reconciler) newProber() *monitor.Prober {
+	return &monitor.Prober{
+		Options: r.Probe, Home: r.home, Objects: r.objects, Record: r.record, Alert: r.waker.wake, Narrow: r.WatchNamespace != "",
+		Ours: r.ours, Connect: r.connectAsRun, Wait: r.correctionDelay,
+	}
+}
+
+// correctionDue says whether a release that is otherwise settled has drift to correct now.
+// With its source away, the run would only fail to fetch.
+func (p *pass) correctionDue(found survey) bool {
+	ready := status.Ready(p.hr)
+	return found.pollErr == nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == p.hr.Generation &&
+		p.prober.CorrectionDue(p.hr, found.history.Last().Number)
+}
+
+// correct starts a run of the release's usual Pipeline, whose install step finds nothing to do but that.
+func (p *pass) correct(ctx context.Context, found survey) (time.Duration, error) {
+	p.correcting = true
+	return p.start(ctx, found.route, found.helm, engine.Request{Pin: found.in.Want.Chart.Revision}, "the release has drifted")
+}

@@ -1,0 +1,124 @@
+package helmrelease
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/helmrun/helmrun/internal/controller/helmreleaseset"
+	"github.com/helmrun/helmrun/internal/controller/metrics"
+	"github.com/helmrun/helmrun/internal/controller/monitor"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/lease"
+	"github.com/helmrun/helmrun/internal/release/notify"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
+	"github.com/helmrun/helmrun/internal/source"
+)
+
+// conflictDelay gives the cache time to catch up.
+const conflictDelay = 20 * time.Millisecond
+
+type reconciler struct {
+	Options
+	home     *kube.Cluster
+	cache    client.Reader
+	objects  *reader
+	selector labels.Selector
+	poller   *source.Poller
+	prober   *monitor.Prober
+	sets     *helmreleaseset.Controller
+	engines  map[string]engine.Engine
+	locks    *lease.Observer
+	slots    *slots
+	remotes  *remotes
+	waker    waker
+	log      logr.Logger
+	metrics  *metrics.Metrics
+	posts    *notify.Queue
+
+	// servesPlans says that the cluster had the CRD of ReleasePlans when the controller started.
+	servesPlans bool
+	// inPod says that the controller acts as a service account.
+	inPod bool
+
+	countRuns sync.Once
+	// memories holds a *memory for each release.
+	memories sync.Map
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	r.countRuns.Do(func() { r.occupySlots(ctx) })
+	key := request.NamespacedName
+	hr := &helmv2.HelmRelease{}
+	if !r.objects.watches(key.Namespace) {
+		return reconcile.Result{}, nil
+	}
+	err := r.cache.Get(ctx, key, hr)
+	if client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	}
+	if apierrors.IsNotFound(err) || !r.ours(hr) {
+		r.poller.Forget(key)
+		r.slots.vacate(key, false)
+		r.memories.Delete(key)
+		return reconcile.Result{}, nil
+	}
+
+	p := &pass{reconciler: r, memory: r.recall(hr), stored: hr.DeepCopy(), hr: hr}
+	if p.behind() {
+		return reconcile.Result{RequeueAfter: retryDelay}, nil
+	} else if p.justQueued() {
+		return reconcile.Result{RequeueAfter: p.queueRecheck()}, nil
+	}
+	again, err := p.do(ctx)
+	if err == nil {
+		err = p.commit(ctx)
+	}
+	if err == nil && p.queued && !p.running && len(p.replaced) > 0 {
+		p.queuedAt = p.stored.ResourceVersion
+	}
+	if !p.running && (err == nil || p.queued) {
+		r.slots.vacate(key, p.queued)
+	}
+	switch {
+	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
+		return reconcile.Result{RequeueAfter: conflictDelay}, nil
+	case err != nil:
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+// ours says whether a HelmRelease is in this controller's shard.
+func (r *reconciler) ours(hr *helmv2.HelmRelease) bool {
+	return r.objects.watches(hr.Namespace) && r.selector.Matches(labels.Set(hr.Labels))
+}
+
+func (r *reconciler) recall(hr *helmv2.HelmRelease) *memory {
+	if known, ok := r.memories.Load(keyOf(hr)); ok {
+		if m, _ := known.(*memory); m.uid == hr.UID {
+			return m
+		}
+	}
+	m := &memory{uid: hr.UID, request: hr.Status.LastHandledReconcileAt, brake: newBrake()}
+	r.memories.Store(keyOf(hr), m)
+	return m
+}
+
+// occupySlots counts the runs that an earlier controller left live, before any new one is started.
+func (r *reconciler) occupySlots(ctx context.Context) {
+	for _, hr := range r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}) {
+		if status.LastRun(&hr).Phase.Open() {
+			r.slots.occupy(keyOf(&hr))
+		}
+	}
+}

@@ -1,0 +1,24 @@
+package helmrelease
+
+import (
+	"fmt"
+
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// Only a run can find that a change puts data at risk or lacks a permission, since that takes a render. The release
+// then stays stalled until something changes that the finding rests on, or a reconcile is asked for. After a restart,
+// one more run finds out whether it still holds.
+
+// stallStands says whether another run would only stall as the last one did. wanted is the key of the desired state.
+// Where a run has changed nothing and its inputs have changed since, the next skips the back-off.
+func (p *pass) stallStands(rules policy.Policy, wanted string) bool {
+	p.wantedInputs = decide.ShortDigest(wanted, fmt.Sprint(p.hr.Generation, p.hr.Annotations, rules))
+	stalled, same := status.StalledByRun(p.hr), p.runInputs == p.wantedInputs
+	if !same && (stalled || p.runInputs != "" && status.LastRun(p.hr).Phase == status.Blocked) {
+		p.eager = true
+	}
+	return stalled && same
+}

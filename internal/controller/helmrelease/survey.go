@@ -1,0 +1,121 @@
+package helmrelease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/helm/values"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/validate"
+	"github.com/helmrun/helmrun/internal/source"
+)
+
+const (
+	// slowPoll is how long a poll may take before the status says that it is awaited.
+	slowPoll = time.Second
+	// NewChartReason is the reason of the event for a new version at the source.
+	NewChartReason = "NewChartVersion"
+)
+
+// errPolling means that the answer of a poll is on its way.
+var errPolling = errors.New("waiting for the source to answer")
+
+// survey is what a pass finds out about a release.
+type survey struct {
+	route   policy.Route
+	helm    action.Release
+	in      action.Input
+	history decide.History
+	// pollErr is the failure of the latest poll, where an earlier one is still good.
+	pollErr error
+}
+
+func (p *pass) survey(ctx context.Context) (found survey, err error) {
+	rules, err := p.loadPolicy(ctx)
+	if err != nil {
+		return found, err
+	}
+	if found, err = p.desire(ctx, p.hr, rules, p.pollAfter); err != nil {
+		return found, err
+	}
+	if found.helm, err = p.reach(ctx, rules); err != nil {
+		return found, err
+	}
+	if found.history, err = found.helm.History(ctx, p.objects, &found.in); err != nil {
+		return found, err
+	}
+	if err := found.helm.RekeyLastAttempt(ctx, found.in.Want, found.history); err != nil {
+		return found, failure.Of(err, failure.StateError)
+	}
+	if p.mayBeStale(found.history.Last(), found.in.Want) {
+		p.pollAfter = time.Now()
+		return p.survey(ctx)
+	}
+	return found, nil
+}
+
+// desire finds the desired state, without looking at the release's cluster.
+func (p *pass) desire(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy, pollAfter time.Time) (found survey, err error) {
+	if err := validate.Check(hr); err != nil {
+		return found, err
+	}
+	if found.route, err = rules.Route(hr, p.Engines); err != nil {
+		return found, err
+	}
+	view := p.poller.Look(ctx, hr, source.Under(rules, p.Limits), pollAfter)
+	switch {
+	case view.Pending:
+		return found, errPolling
+	// An outage leaves the last good chart in use. A refusal does not.
+	case view.Err != nil && (view.Chart == nil || stalls(view.Err) || failure.Of(view.Err, "").Reason == failure.VerificationError):
+		return found, failure.Of(view.Err, failure.SourceNotReady)
+	}
+	found.pollErr = view.Err
+	if found.in.Values, err = values.Compose(ctx, p.objects, hr, p.Render.MaxValues); err != nil {
+		return found, err
+	}
+	found.in.Want = found.in.Values.Desired(*view.Chart)
+	return found, nil
+}
+
+// mayBeStale says whether a revision has appeared with another chart than the poller's. A run that was started by hand
+// may have found a newer one, which the poller's view must not downgrade.
+func (p *pass) mayBeStale(last decide.Revision, want decide.Desired) bool {
+	appeared := last.Number != p.revision && !last.State.Unfinished()
+	if appeared {
+		p.revision = last.Number
+	}
+	return appeared && last.Number > 0 && !last.Matches && (!last.Stamped() || last.Stamp.Chart != want.Stamp(p.hr).Chart)
+}
+
+func (p *pass) awaitPoll() time.Duration {
+	if p.pendingSince.IsZero() {
+		p.pendingSince = time.Now()
+	}
+	if wait := slowPoll - time.Since(p.pendingSince); wait > 0 {
+		return wait
+	}
+	if status.Ready(p.hr).ObservedGeneration != p.hr.Generation {
+		status.Progress(p.hr, "Waiting for the chart's source to answer")
+	}
+	return 0
+}
+
+func (p *pass) announce(want decide.Desired) {
+	known := p.hr.Status
+	moved := known.LastAttemptedRevisionDigest != "" && known.LastAttemptedRevisionDigest != want.Chart.OCIDigest
+	if known.LastAttemptedRevision != "" && (moved || !want.Chart.HasVersion(known.LastAttemptedRevision)) {
+		p.events = append(p.events, status.Event{
+			Reason:  NewChartReason,
+			Message: fmt.Sprintf("Found chart %s (revision %s) at %s", want.Chart, want.Chart.Revision, want.Chart.URL),
+		})
+	}
+}

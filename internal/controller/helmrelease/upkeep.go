@@ -1,0 +1,62 @@
+package helmrelease
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/helmrun/helmrun/internal/release/notify"
+)
+
+// pruneInterval can be short, as a look for runs to prune reads only caches.
+const pruneInterval = 5 * time.Second
+
+// Upkeep configures clean-up and alerts.
+type Upkeep struct {
+	KeepSucceededRuns int
+	KeepFailedRuns    int
+	CleanupInterval   time.Duration
+	DeleteOrphans     bool
+	OrphanGrace       time.Duration
+	EventsAddr        string
+}
+
+func (u *Upkeep) addUpkeepFlags(fs *pflag.FlagSet) {
+	fs.IntVar(&u.KeepSucceededRuns, "keep-succeeded-runs", 3, "how many runs that succeeded are kept for each release, or -1 for all")
+	fs.IntVar(&u.KeepFailedRuns, "keep-failed-runs", 2, "how many runs that failed are kept for each release, or -1 for all")
+	fs.DurationVar(&u.CleanupInterval, "cleanup-interval", time.Minute, "how often to look for stale Leases and orphaned releases")
+	fs.BoolVar(&u.DeleteOrphans, "delete-orphans", false, "uninstall the releases whose HelmRelease is gone, instead of only reporting them")
+	fs.DurationVar(&u.OrphanGrace, "orphan-grace", 10*time.Minute, "how long a release must have been an orphan before --delete-orphans removes it")
+	fs.StringVar(&u.EventsAddr, "events-addr", "", "`URL` to post every event to, as Flux's notification-controller takes them")
+}
+
+func (u *Upkeep) validateUpkeep() error {
+	switch {
+	case u.KeepSucceededRuns < -1 || u.KeepFailedRuns < -1:
+		return errors.New("--keep-succeeded-runs and --keep-failed-runs must be 0 or more, or -1 to keep all")
+	case u.CleanupInterval <= 0 || u.OrphanGrace < 0:
+		return errors.New("--cleanup-interval must be above zero, and --orphan-grace must not be below")
+	case u.EventsAddr != "":
+		return notify.CheckAddress(u.EventsAddr)
+	}
+	return nil
+}
+
+// addUpkeep adds the chores. Like every runnable, they begin once this controller leads and its cache is full.
+func (r *reconciler) addUpkeep(mgr manager.Manager) error {
+	every := func(interval time.Duration, chore func(context.Context)) error {
+		return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			wait.UntilWithContext(ctx, chore, interval)
+			return nil
+		}))
+	}
+	return errors.Join(
+		every(min(pruneInterval, r.CleanupInterval), r.pruneRuns),
+		every(r.CleanupInterval, r.sweepLeases),
+		every(r.CleanupInterval, (&orphanage{reconciler: r}).tend),
+	)
+}

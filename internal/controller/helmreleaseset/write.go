@@ -1,0 +1,155 @@
+package helmreleaseset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
+	"github.com/helmrun/helmrun/internal/release/releaseset/rollout"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// writers is how many of a set's HelmReleases are written at once.
+const writers = 8
+
+// writeError is a write that trying again at once would not mend.
+type writeError struct {
+	name string
+	err  error
+}
+
+func (e *writeError) Error() string {
+	return fmt.Sprintf("HelmRelease %s can't be written: %v", e.name, e.err)
+}
+
+// forEach writes for all the members, whatever becomes of any one.
+func (p *pass) forEach(members []releaseset.Member, write func(i int, m releaseset.Member) error) error {
+	var group errgroup.Group
+	group.SetLimit(writers)
+	errs := make([]error, len(members))
+	for i, m := range members {
+		group.Go(func() error {
+			if err := write(i, m); behind(err) {
+				errs[i] = errBehind
+			} else if err != nil {
+				errs[i] = &writeError{releaseset.ChildName(p.set.Name, m.Cluster.Name), err}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // errs has them all.
+	return errors.Join(errs...)
+}
+
+// put creates or replaces a HelmRelease. It fails if that has changed since it was read.
+func (p *pass) put(ctx context.Context, hr *helmv2.HelmRelease) (err error) {
+	if owner := client.FieldOwner(names.FieldManager); hr.ResourceVersion == "" {
+		err = p.Home.Client.Create(ctx, hr, owner)
+	} else {
+		err = p.Home.Client.Update(ctx, hr, owner)
+	}
+	if err == nil {
+		p.recent.add(hr.DeepCopy())
+	}
+	return err
+}
+
+func (p *pass) move(ctx context.Context, survey releaseset.Survey, moves []rollout.Move) error {
+	if len(moves) == 0 {
+		return nil
+	}
+	byName := map[string]releaseset.Member{}
+	for _, wave := range survey.Waves {
+		for _, m := range wave.Members {
+			byName[m.Cluster.Name] = m
+		}
+	}
+	members, shard := make([]releaseset.Member, len(moves)), p.shardLabels()
+	for i, move := range moves {
+		members[i] = byName[move.Cluster]
+		if revision := p.revisions.byID[move.Revision]; revision != nil {
+			// It compiles on first use, which the writers must not race for. For returns any error again.
+			_ = revision.Check()
+		}
+	}
+	return p.forEach(members, func(i int, m releaseset.Member) error { return p.give(ctx, m, moves[i], shard) })
+}
+
+func (p *pass) give(ctx context.Context, m releaseset.Member, move rollout.Move, shard []string) error {
+	revision := p.revisions.byID[move.Revision]
+	if revision == nil {
+		return fmt.Errorf("the ControllerRevision of revision %s is gone, so it waits until a rollout reaches wave %s", move.Revision, move.Wave)
+	}
+	order, err := revision.For(ctx, move.Wave, m.Cluster)
+	if err != nil {
+		return fmt.Errorf("in revision %s, which wave %s has: %w", move.Revision, move.Wave, err)
+	}
+	hr, changed, err := order.Write(p.set, m.Child, shard, p.now)
+	if err != nil {
+		return err
+	}
+	if err := p.put(ctx, hr); err != nil {
+		return err
+	}
+	record := releaseset.RecordOf(hr)
+	if record.Generation != hr.Generation {
+		// The server's defaults, or a webhook, made the write less of a change than it looked, or more.
+		record.Generation = hr.Generation
+		record.Store(hr)
+		return p.put(ctx, hr)
+	}
+	if changed && record.Order == m.Record.Order {
+		p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.EditRevertedReason, Message: fmt.Sprintf(
+			"HelmRelease %s was edited, and has been put back. Edit the set instead, or suspend the HelmRelease first", hr.Name)})
+	}
+	return nil
+}
+
+// adopt takes over the targeted HelmReleases that have the set's labels and no owner. A move does so too.
+func (p *pass) adopt(ctx context.Context, survey releaseset.Survey, moves []rollout.Move) error {
+	var orphans []releaseset.Member
+	for _, wave := range survey.Waves {
+		for _, m := range wave.Members {
+			if m.Child != nil && !metav1.IsControlledBy(m.Child, p.set) &&
+				!slices.ContainsFunc(moves, func(move rollout.Move) bool { return move.Cluster == m.Cluster.Name }) {
+				orphans = append(orphans, m)
+			}
+		}
+	}
+	return p.forEach(orphans, func(_ int, m releaseset.Member) error {
+		return p.put(ctx, releaseset.Inherit(p.set, m.Child, m.Record, p.shardLabels()))
+	})
+}
+
+// tend does what can't wait for a wave's turn, or for a mistake to be mended.
+func (p *pass) tend(ctx context.Context) error {
+	var heirs, overdue []releaseset.Member
+	shard := p.shardLabels()
+	for _, m := range releaseset.Children(p.set, p.releases) {
+		if !metav1.IsControlledBy(m.Child, p.set) {
+			continue
+		}
+		if p.overdue(ctx, m) {
+			overdue = append(overdue, m)
+		} else if m.Child = releaseset.Inherit(p.set, m.Child, m.Record, shard); m.Child != nil {
+			heirs = append(heirs, m)
+		}
+	}
+	if len(heirs)+len(overdue) == 0 {
+		return nil
+	}
+	return errors.Join(
+		p.forEach(heirs, func(_ int, m releaseset.Member) error { return p.put(ctx, m.Child) }),
+		p.forEach(overdue, func(_ int, m releaseset.Member) error { return p.abandon(ctx, m) }),
+		p.readReleases(ctx),
+	)
+}

@@ -1,0 +1,179 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// freeCorrections is how many corrections in a row start at once. A person may well repeat an edit; a controller goes on.
+const freeCorrections = 2
+
+// comparison is the outcome of a dry run. It holds for as long as the objects are the same.
+type comparison struct {
+	of          string
+	drift       status.Drift
+	correctable bool
+}
+
+// course is a release's run of corrections. The controller's workers use it too.
+type course struct {
+	guard sync.Mutex
+	// streak counts the corrections in a row that have not lasted, the last of them begun at began.
+	streak int
+	began  time.Time
+	// drifting says that the drift has been there since a look before this one.
+	drifting bool
+	// due is the occasion on which a correction of the revision dueRevision was found to be due, if it was.
+	due         occasion
+	dueRevision int
+}
+
+func (c *course) endStreak() {
+	c.guard.Lock()
+	defer c.guard.Unlock()
+	c.streak, c.due = 0, occasion{}
+}
+
+// lookForDrift sets the Drifted condition. unreadable is what kept the release from being read, if anything did.
+func (v *visit) lookForDrift(ctx context.Context, unreadable error) {
+	set := func(reason, message string) {
+		v.events = append(v.events, status.SetDrift(v.hr, status.Drift{Reason: reason, Message: message})...)
+	}
+	switch last := v.history.Last(); {
+	case !v.hr.GetDriftDetection().MustDetectChanges():
+		set("", "")
+		return
+	case unreadable != nil:
+		set(status.DriftUnknownReason, "The release can't be read")
+		return
+	case !v.history.Installed():
+		set(status.DriftUnknownReason, "The release is not installed")
+		return
+	case last.State.Unfinished():
+		// Objects differ by design in mid-action. Its end wakes the prober.
+		return
+	case last.State != decide.Deployed:
+		set(status.DriftUnknownReason, fmt.Sprintf("Revision %d is %s, and only a deployed one is compared with the cluster", last.Number, last.State))
+		return
+	}
+	if !v.compare(ctx) {
+		return
+	}
+	found := v.compared.drift
+	corrects := v.compared.correctable && v.hr.GetDriftDetection().GetMode() == helmv2.DriftDetectionEnabled
+	switch wait, streak := v.pace(corrects); {
+	case !corrects:
+	case v.occasion.running && streak > 0:
+		// The run that is to correct this is still at work.
+		return
+	case v.hr.Spec.Suspend:
+		found.Message += ". It is not corrected while the HelmRelease is suspended"
+	case status.Held(v.hr):
+		found.Message += ". It is not corrected while the release is held"
+	case status.PollFailing(v.hr):
+		found.Message += ". It is not corrected until the chart's source answers"
+	case wait > 0:
+		found.Reason = status.DriftBackOffReason
+		found.Message += fmt.Sprintf(". The last %d corrections have failed or been undone, so the next waits until %s. "+
+			"If another controller owns these fields, list them in spec.driftDetection.ignore", streak, v.now.Add(wait).UTC().Format(time.RFC3339))
+		v.comeBack(wait)
+	default:
+		v.correct = true
+	}
+	set(found.Reason, found.Message)
+}
+
+// compare brings v.compared up to date, and reports whether it could.
+func (v *visit) compare(ctx context.Context) bool {
+	parts := make([]string, len(v.states), len(v.states)+1)
+	for i, state := range v.states {
+		parts[i] = state.Digest
+	}
+	objects := decide.ShortDigest(append(parts, "objects")...)
+	if v.compared.of == objects {
+		return true
+	}
+	report, failed := v.helm.Drift(ctx, v.history)
+	found := comparison{of: objects, correctable: report.Correctable(), drift: status.Drift{
+		Reason: helmv2.NoDriftDetectedReason, Message: fmt.Sprintf("The cluster matches revision %d", v.revision.Number),
+	}}
+	var told []string
+	if report.Drifted() {
+		// An action that has begun meanwhile makes differences that are no drift.
+		if now, err := v.helm.History(ctx, v.Objects, nil); err != nil || !slices.Equal(now, v.history) {
+			v.comeBack(settleDelay)
+			return false
+		}
+		found.drift.Reason = helmv2.DriftDetectedReason
+		told = append(told, fmt.Sprintf("The cluster differs from revision %d: %s", v.revision.Number, report.Summary()))
+	} else if failed != nil {
+		found.drift.Reason = status.DriftUnknownReason
+	}
+	if failed != nil {
+		// No watch sees the end of a missing right, or of a webhook's outage.
+		found.of, told = "", append(told, "The comparison is incomplete: "+failed.Error())
+		v.comeBack(v.Poll)
+	}
+	if len(told) > 0 {
+		found.drift.Message = v.mask(ctx, strings.Join(told, ". "))
+	}
+	v.compared = found
+	return true
+}
+
+// pace notes whether there is drift to correct, and returns how long its correction must wait, and after how many others.
+func (v *visit) pace(drifting bool) (wait time.Duration, streak int) {
+	c := &v.course
+	c.guard.Lock()
+	defer c.guard.Unlock()
+	if drifting && !c.drifting && v.now.Sub(c.began) > v.Calm {
+		c.streak = 0
+	}
+	c.drifting = drifting
+	if c.streak < freeCorrections {
+		return 0, c.streak
+	}
+	return c.began.Add(v.Wait(c.streak - freeCorrections + 1)).Sub(v.now), c.streak
+}
+
+// prescribe tells the controller of a correction that is due, once the status has told of the drift.
+func (v *visit) prescribe() {
+	c := &v.course
+	c.guard.Lock()
+	defer c.guard.Unlock()
+	c.due = occasion{}
+	if v.correct && !v.occasion.running {
+		c.due, c.dueRevision = v.occasion, v.revision.Number
+		v.Alert(v.key)
+	}
+}
+
+// CorrectionDue says whether the prober has found drift to correct in this revision, since hr's last run or edit.
+func (p *Prober) CorrectionDue(hr *helmv2.HelmRelease, revision int) (due bool) {
+	p.withCourse(hr, func(c *course) { due = c.due == occasionOf(hr) && c.dueRevision == revision })
+	return due
+}
+
+// Correcting notes that a run has been started to correct hr's drift.
+func (p *Prober) Correcting(hr *helmv2.HelmRelease) {
+	p.withCourse(hr, func(c *course) { c.streak, c.began, c.due = c.streak+1, time.Now(), occasion{} })
+}
+
+func (p *Prober) withCourse(hr *helmv2.HelmRelease, use func(*course)) {
+	known, _ := p.patients.Load(client.ObjectKeyFromObject(hr))
+	if patient, ok := known.(*patient); ok {
+		patient.guard.Lock()
+		defer patient.guard.Unlock()
+		use(&patient.course)
+	}
+}

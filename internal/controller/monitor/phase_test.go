@@ -1,0 +1,51 @@
+package monitor
+
+import (
+	"testing"
+	"time"
+
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+func TestJudge(t *testing.T) {
+	const grace, timeout = 5 * time.Minute, 10 * time.Minute
+	now := time.Now()
+	was := func(phase status.HealthPhase, age time.Duration) status.Health {
+		return status.Health{Phase: phase, Revision: 2, Since: now.Add(-age)}
+	}
+	for name, c := range map[string]struct {
+		before status.Health
+		seen   sight
+		phase  status.HealthPhase
+		// left is the time until it fails, or 0 if it won't.
+		left time.Duration
+	}{
+		"ready at first sight":          {status.Health{}, sight{revision: 1, ready: true}, status.HealthRunning, 0},
+		"unready at first sight":        {status.Health{}, sight{revision: 1}, status.HealthChecking, grace},
+		"still being checked":           {was(status.HealthChecking, time.Minute), sight{revision: 2}, status.HealthChecking, grace - time.Minute},
+		"never became ready":            {was(status.HealthChecking, grace), sight{revision: 2}, status.HealthFailed, 0},
+		"gave up while being checked":   {was(status.HealthChecking, time.Minute), sight{revision: 2, hopeless: true}, status.HealthUnhealthy, grace},
+		"a relapse restarts the clock":  {was(status.HealthRunning, time.Hour), sight{revision: 2}, status.HealthUnhealthy, grace},
+		"within the grace period":       {was(status.HealthUnhealthy, time.Minute), sight{revision: 2}, status.HealthUnhealthy, grace - time.Minute},
+		"past the grace period":         {was(status.HealthUnhealthy, grace), sight{revision: 2}, status.HealthFailed, 0},
+		"failed stays so":               {was(status.HealthFailed, 0), sight{revision: 2}, status.HealthFailed, 0},
+		"failed heals":                  {was(status.HealthFailed, time.Hour), sight{revision: 2, ready: true}, status.HealthRunning, 0},
+		"a new revision gets its time":  {was(status.HealthFailed, time.Hour), sight{revision: 3}, status.HealthChecking, grace},
+		"a new revision that failed":    {was(status.HealthRunning, time.Hour), sight{revision: 3, hopeless: true}, status.HealthUnhealthy, grace},
+		"a long rollout":                {was(status.HealthChecking, grace), sight{revision: 2, changing: true}, status.HealthChecking, timeout},
+		"a rollout that nobody ends":    {was(status.HealthChecking, grace+timeout), sight{revision: 2, changing: true}, status.HealthFailed, 0},
+		"a rollout with an old failure": {was(status.HealthRunning, 0), sight{revision: 3, changing: true, hopeless: true}, status.HealthChecking, grace + timeout},
+		"uninstalled":                   {was(status.HealthRunning, time.Hour), sight{hopeless: true}, status.HealthUnhealthy, grace},
+	} {
+		t.Run(name, func(t *testing.T) {
+			after, deadline := judge(c.before, c.seen, now, grace, timeout)
+			var left time.Duration
+			if !deadline.IsZero() {
+				left = deadline.Sub(now)
+			}
+			if after.Phase != c.phase || after.Revision != c.seen.revision || left != c.left {
+				t.Errorf("got %s of revision %d with %s left, want %s with %s", after.Phase, after.Revision, left, c.phase, c.left)
+			}
+		})
+	}
+}

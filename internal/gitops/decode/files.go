@@ -1,0 +1,142 @@
+// Package decode reads users' YAML and JSON into the objects that a cluster would make of it: with the CRDs' defaults,
+// and checked by the CRDs' rules. It needs no cluster. Its errors name a file and a line, and quote nothing from a Secret.
+package decode
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// maxProblems keeps the error for a folder that is all wrong to a screen.
+const maxProblems = 20
+
+// Position is a place in a file.
+type Position struct {
+	File string
+	// Line counts from 1. It is 0 for the file as a whole.
+	Line int
+}
+
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Remark is something to say about a place.
+type Remark struct {
+	Position
+	Message string
+}
+
+func (r Remark) String() string { return r.Position.String() + ": " + r.Message }
+
+// Problems is everything that is wrong with the files.
+type Problems []Remark
+
+func (p Problems) Error() string {
+	var lines []string
+	for _, problem := range p[:min(len(p), maxProblems)] {
+		lines = append(lines, problem.String())
+	}
+	if len(p) > maxProblems {
+		lines = append(lines, fmt.Sprintf("and %d more problems", len(p)-maxProblems))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Options says how to read.
+type Options struct {
+	// Namespace is that of objects which name none.
+	Namespace string
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+}
+
+// Set is what some files hold.
+type Set struct {
+	// Releases are in the order of the files.
+	Releases []*helmv2.HelmRelease
+	// Notes say what was skipped.
+	Notes []Remark
+
+	objects map[identity]located
+}
+
+type identity struct {
+	kind string
+	client.ObjectKey
+}
+
+type located struct {
+	object client.Object
+	at     Position
+}
+
+// Position returns where a HelmRelease of the set begins.
+func (s *Set) Position(hr *helmv2.HelmRelease) Position {
+	return s.objects[identity{helmv2.HelmReleaseKind, client.ObjectKeyFromObject(hr)}].at
+}
+
+// Read reads files, folders with everything beneath them, and "-". An error about their content is of type Problems.
+func Read(paths []string, opts Options) (*Set, error) {
+	l := &loader{Options: opts, set: &Set{objects: map[identity]located{}}, seen: map[string]bool{}}
+	for _, path := range paths {
+		l.path(path)
+	}
+	if l.broken != nil {
+		return nil, l.broken
+	}
+	if len(l.problems) > 0 {
+		return nil, l.problems
+	}
+	return l.set, nil
+}
+
+// loader gathers problems rather than stopping at one, so that a user can mend them all at once.
+type loader struct {
+	Options
+	set      *Set
+	seen     map[string]bool
+	problems Problems
+	// broken is a fault of the program's, not of the files.
+	broken error
+}
+
+func (l *loader) problem(at Position, format string, args ...any) {
+	l.problems = append(l.problems, Remark{at, fmt.Sprintf(format, args...)})
+}
+
+func (l *loader) note(at Position, format string, args ...any) {
+	l.set.Notes = append(l.set.Notes, Remark{at, fmt.Sprintf(format, args...)})
+}
+
+// content adds a file's objects. found means that it lay in a folder, where not every file need be meant for a cluster.
+func (l *loader) content(file string, data []byte, found bool) {
+	if found && bytes.Contains(data, []byte("{")) && Parse(data).IsTemplate(file) {
+		l.note(Position{File: file}, "skipped a template")
+		return
+	}
+	documents, err := parse(data, found)
+	first := len(l.problems)
+	for _, doc := range documents {
+		l.document(file, doc)
+	}
+	if syntax, ok := errors.AsType[*syntaxError](err); ok {
+		l.problem(Position{file, syntax.line}, "%s", syntax.message)
+	}
+	slices.SortStableFunc(l.problems[first:], compareRemarks)
+}
+
+func compareRemarks(a, b Remark) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+}

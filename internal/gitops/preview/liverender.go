@@ -1,0 +1,79 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"github.com/helmrun/helmrun/internal/helm/render"
+	"github.com/helmrun/helmrun/internal/kube/diff"
+	"github.com/helmrun/helmrun/internal/release/decide"
+)
+
+// deployed returns the recorded objects as the cluster has them, with their random values marked as in a render.
+func (j *liveJob) deployed(ctx context.Context, recorded, rendered []object, verb decide.Verb) ([]object, error) {
+	present, applied, err := asInCluster(ctx, j.cluster, recorded, j.installedAs.Namespace)
+	if err != nil || j.record == nil || !diff.HasRandom(plain(rendered)) {
+		return present, err
+	}
+	if verb == decide.Install || verb == decide.Upgrade {
+		rendered = j.renderRecord(ctx)
+	}
+	diff.Recognise(applied, plain(rendered), j.installedAs.Namespace)
+	return present, nil
+}
+
+// renderRecord renders what the record was made from, or returns nil. Its random values then count as changed,
+// which they will be.
+func (j *liveJob) renderRecord(ctx context.Context) []object {
+	in, err := j.liveInput(decide.None)
+	if err != nil {
+		return nil
+	}
+	if j.effectiveStamp().Chart != j.stamp().Chart || !sameTemplates(in.Chart, j.record.Chart) {
+		// A record has no subcharts.
+		if strings.Contains(j.record.Manifest, "# Source: "+j.record.Chart.Name()+"/charts/") {
+			return nil
+		}
+		in.Chart = j.record.Chart
+	}
+	in.Values, in.Name, in.Namespace = j.record.Config, j.record.Name, j.record.Namespace
+	in.Schema.Skip, in.OnLookup = true, nil
+	objects, err := renderMarked(ctx, in, j.renderLive)
+	if err != nil {
+		return nil
+	}
+	return objects
+}
+
+// liveInput is that of an action, or with plan.None that of the installed revision.
+// An upgrade keeps that revision's number: otherwise a chart that prints it would differ wherever it does.
+func (j *liveJob) liveInput(verb decide.Verb) (render.Input, error) {
+	in, err := j.input()
+	in.Cluster, in.OnLookup, in.Now = j.cluster.Config, j.noteLookup, j.now
+	if err != nil || verb == decide.Install {
+		return in, err
+	}
+	in = j.asUpgrade(in)
+	in.Revision, in.IsUpgrade = j.record.Version, j.record.Version > 1 || verb == decide.Upgrade
+	if j.hr.GetUpgrade().PreserveValues {
+		in.Chart = new(*in.Chart)
+		in.Chart.Values, err = chartutil.CoalesceValues(j.record.Chart, j.record.Config)
+		in.Values = chartutil.CoalesceTables(in.Values, j.record.Config)
+	}
+	return in, err
+}
+
+// renderLive is render for a comparison with the cluster. It wipes only errors.
+func (j *liveJob) renderLive(ctx context.Context, in render.Input) ([]object, bool, error) {
+	objects, random, err := j.render(ctx, in)
+	for _, o := range objects {
+		foldSecret(o.Unstructured)
+	}
+	if err = j.wipeError(ctx, in, err); err != nil && j.lookedUp != nil {
+		err = errors.New(j.lookedUp.String(err.Error()))
+	}
+	return objects, random, err
+}

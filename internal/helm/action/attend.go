@@ -1,0 +1,123 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/helmrun/helmrun/internal/kube/health"
+)
+
+const (
+	// overtakeInterval is how often a wait looks whether another run wants its turn.
+	overtakeInterval = 500 * time.Millisecond
+	// explainInterval is how often a wait looks for the causes, which costs a few requests for each unready object.
+	explainInterval = 5 * time.Second
+)
+
+// errOvertaken is in the cause of an action that gave way.
+var errOvertaken = errors.New("overtaken")
+
+// attendant keeps a wait company: it logs what is unready and why, and gives way if it may and is asked to.
+type attendant struct {
+	client  *kubeClient
+	options health.Options
+
+	mu      sync.Mutex
+	unready []health.Ref
+	said    string
+}
+
+// attend starts an attendant, which stop ends. A hook never gives way.
+func (c *kubeClient) attend(options health.Options) (a *attendant, stop func()) {
+	a = &attendant{client: c, options: options}
+	ctx, cancel := context.WithCancel(c.ctx)
+	var group sync.WaitGroup
+	group.Go(func() { every(ctx, explainInterval, a.explain) })
+	if overtaker := c.release.Overtaker; overtaker != nil && !options.Hook {
+		group.Go(func() {
+			every(ctx, overtakeInterval, func(ctx context.Context) {
+				if by := overtaker(ctx); by != "" && ctx.Err() == nil {
+					c.interrupt(fmt.Errorf("%w by %s", errOvertaken, by))
+				}
+			})
+		})
+	}
+	return a, func() { cancel(); group.Wait() }
+}
+
+func every(ctx context.Context, interval time.Duration, do func(context.Context)) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+			do(ctx)
+		}
+	}
+}
+
+// watchAll is for a wait that reports no progress of its own.
+func (a *attendant) watchAll(refs []health.Ref) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.unready = refs
+}
+
+func (a *attendant) explain(ctx context.Context) {
+	a.mu.Lock()
+	refs := slices.Clone(a.unready)
+	a.mu.Unlock()
+	if states, err := a.client.checker.Check(ctx, refs, a.options); err == nil && ctx.Err() == nil {
+		a.progress(states)
+	}
+}
+
+func (a *attendant) progress(states []health.State) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var lines []string
+	// Jobs are awaited apart from the rest, so states may speak of only some of the objects.
+	for _, state := range states {
+		a.unready = slices.DeleteFunc(a.unready, func(ref health.Ref) bool { return ref == state.Ref })
+		if !state.Ready {
+			a.unready = append(a.unready, state.Ref)
+			lines = append(lines, state.String()+" "+state.Message)
+		}
+	}
+	if text := strings.Join(lines, "\n"); text != a.said && text != "" {
+		a.said = text
+		a.client.release.Log.Progressf("%s", text)
+	}
+}
+
+// followHooks streams the logs of hook pods, so that they outlive the pods. stop returns their last lines.
+func (c *kubeClient) followHooks(refs []health.Ref) (stop func() string) {
+	var (
+		mu    sync.Mutex
+		tail  []string
+		stops []func()
+	)
+	for _, ref := range refs {
+		c.release.Log.Infof("hook", "%s", ref)
+		stops = append(stops, c.checker.FollowLogs(c.ctx, ref, c.hooksRun[ref.ID()], func(source, text string) {
+			c.release.Log.Infof("log", "%s: %s", source, text)
+			mu.Lock()
+			defer mu.Unlock()
+			tail = append(tail[max(0, len(tail)-health.LogLines+1):], source+": "+text)
+		}))
+	}
+	return func() string {
+		for _, stop := range stops {
+			stop()
+		}
+		if len(tail) == 0 {
+			return ""
+		}
+		return "Log of the hook:\n  " + strings.Join(tail, "\n  ") + "\n"
+	}
+}

@@ -1,0 +1,91 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/storage/driver"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube/drift"
+	"github.com/helmrun/helmrun/internal/platform/redact"
+	"github.com/helmrun/helmrun/internal/release/decide"
+)
+
+// maxEarlier is how many earlier revisions are searched for orphans, where a history has no limit.
+const maxEarlier = 10
+
+// Drift compares the last revision's manifest with the cluster, whatever spec.driftDetection.mode is, and writes nothing.
+// If only some objects can't be compared, the error names them, and the report still holds for the others.
+func (r Release) Drift(ctx context.Context, history decide.History) (drift.Report, error) {
+	if !history.Installed() {
+		return drift.NewReport(0), nil
+	}
+	last, err := r.lastRevision(ctx, history)
+	if err == nil {
+		last.Earlier, err = r.earlierObjects(ctx, history)
+	}
+	if err != nil {
+		return drift.NewReport(last.Number), err
+	}
+	return last.Detect(ctx)
+}
+
+// CorrectDrift creates the last revision's missing objects and restores its modified fields. It makes no revision,
+// runs no hook and deletes nothing. The report holds what it corrected, and the error names what it could not.
+func (r Release) CorrectDrift(ctx context.Context, history decide.History) (corrected drift.Report, err error) {
+	if !history.Installed() {
+		return drift.NewReport(0), nil
+	}
+	last, err := r.lastRevision(ctx, history)
+	if err != nil {
+		return drift.NewReport(last.Number), err
+	}
+	return last.Correct(ctx)
+}
+
+func (r Release) lastRevision(ctx context.Context, history decide.History) (drift.Revision, error) {
+	last := drift.Revision{Client: r.Cluster.Client, Owner: r.Object, Number: history.Last().Number, Masker: redact.New()}
+	record, err := r.record(ctx, last.Number)
+	if err != nil {
+		return last, err
+	}
+	last.Release = client.ObjectKey{Namespace: record.Namespace, Name: record.Name}
+	// The cluster may still hold an earlier revision's values, and someone else's revision says nothing of its own.
+	last.Sensitive = decide.ReferencesSecret(r.Object) || slices.ContainsFunc(history, func(revision decide.Revision) bool {
+		return revision.Stamp.SecretValues || revision.Stamp.Lookups == decide.SecretsLookedUp
+	})
+	conceal := r.Conceal
+	r.Conceal = func(secrets ...string) {
+		if last.Masker.Add(secrets...); conceal != nil {
+			conceal(secrets...)
+		}
+	}
+	last.Objects, err = r.objects(record)
+	return last, err
+}
+
+func (r Release) earlierObjects(ctx context.Context, history decide.History) ([]*unstructured.Unstructured, error) {
+	var earlier []*unstructured.Unstructured
+	for _, revision := range history[1:min(len(history), 1+maxEarlier)] {
+		record, err := r.record(ctx, revision.Number)
+		if errors.Is(err, driver.ErrReleaseNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		objects, err := r.objects(record)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			// Only its name and marks are needed, and a large manifest is not worth holding ten times.
+			earlier = append(earlier, &unstructured.Unstructured{Object: map[string]any{
+				"apiVersion": object.GetAPIVersion(), "kind": object.GetKind(), "metadata": object.Object["metadata"],
+			}})
+		}
+	}
+	return earlier, nil
+}

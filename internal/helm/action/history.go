@@ -1,0 +1,163 @@
+package action
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/helm/values"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/manifest"
+	"github.com/helmrun/helmrun/internal/kube/ownership"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/decide"
+)
+
+// History lists the release's revisions. Records that bear our stamp are known by their labels, and are not downloaded.
+// Rivals are looked up in releases. With in, it also says whether someone else's newest revision holds that input.
+func (r Release) History(ctx context.Context, releases client.Reader, in *Input) (decide.History, error) {
+	history, err := r.Revisions(ctx)
+	if err == nil && len(history) > 0 && !history[0].BelongsTo(r.Object) {
+		err = r.examine(ctx, releases, &history[0], in)
+	}
+	if err == nil {
+		err = r.examineHold(ctx, history, in)
+	}
+	if err != nil {
+		return nil, failure.New(failure.StateError, "reading the history of Helm release %s: %w", r.Target, err)
+	}
+	return history, nil
+}
+
+// Revisions is History from the records' labels alone.
+func (r Release) Revisions(ctx context.Context) (decide.History, error) {
+	records := &metav1.PartialObjectMetadataList{}
+	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	err := r.Cluster.Client.List(ctx, records, client.InNamespace(r.Target.StorageNamespace), client.MatchingLabels{"owner": "helm", "name": r.Target.Name})
+	if err != nil {
+		return nil, err
+	}
+	var history decide.History
+	for _, record := range records.Items {
+		number, err := strconv.Atoi(record.Labels["version"])
+		if err != nil || number < 1 {
+			return nil, fmt.Errorf("the label version of Secret %s/%s is not a revision's number", record.Namespace, record.Name)
+		}
+		// Helm's own time labels are copied from revision to revision, so the server's are the ones to trust.
+		updated := record.CreationTimestamp.Time
+		for _, write := range record.ManagedFields {
+			if write.Time != nil && write.Time.After(updated) {
+				updated = write.Time.Time
+			}
+		}
+		history = append(history, decide.Revision{
+			Number: number, State: decide.State(record.Labels["status"]), Updated: updated, Stamp: decide.ReadStamp(record.Labels),
+			UID: string(record.UID),
+		})
+	}
+	slices.SortFunc(history, func(a, b decide.Revision) int { return cmp.Compare(b.Number, a.Number) })
+	return history, nil
+}
+
+func (r Release) examine(ctx context.Context, releases client.Reader, last *decide.Revision, in *Input) error {
+	record, err := r.record(ctx, last.Number)
+	if err != nil {
+		return err
+	}
+	owner := last.Stamp
+	if objects, _ := manifest.Objects(record.Manifest); !last.Stamped() && len(objects) > 0 && ownership.Origin(objects[0]).Name != "" {
+		// Flux leaves no stamp, but labels every object.
+		owner.Owner = ownership.Origin(objects[0])
+	}
+	if last.Rival, err = r.rival(ctx, releases, owner); err != nil || last.Rival != "" {
+		return err
+	}
+	last.Namespace, last.ChartName = record.Namespace, record.Chart.Name()
+	if in != nil {
+		last.Matches, err = r.matches(record, *in)
+	}
+	return err
+}
+
+func (r Release) rival(ctx context.Context, releases client.Reader, stamp decide.Stamp) (string, error) {
+	if stamp.Owner.Name == "" || stamp.Owner.Namespace == "" || stamp.OwnedBy(r.Object) {
+		return "", nil
+	}
+	candidates := helmv2.HelmReleaseList{Items: make([]helmv2.HelmRelease, 1)}
+	err := releases.Get(ctx, stamp.Owner, &candidates.Items[0])
+	if stamp.OwnerMayBeCut() {
+		err = releases.List(ctx, &candidates, client.InNamespace(stamp.Owner.Namespace))
+	}
+	if err != nil && !kube.Missing(err) {
+		return "", fmt.Errorf("looking for its owner, HelmRelease %s: %w", stamp.Owner, err)
+	}
+	for i := range candidates.Items {
+		other := &candidates.Items[i]
+		recorded, _ := releaseref.RecordedTarget(other)
+		if stamp.OwnedBy(other) && (releaseref.TargetOf(other).SharesRecords(r.Target) || recorded.SharesRecords(r.Target)) {
+			return client.ObjectKeyFromObject(other).String(), nil
+		}
+	}
+	return "", nil
+}
+
+func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
+	want := in.Want.Chart
+	wanted := in.Values.Values
+	if r.Object.GetUpgrade().PreserveValues {
+		wanted = chartutil.CoalesceTables(copyValues(wanted), copyValues(record.Config))
+	}
+	if record.Chart.Name() != want.Name || !want.HasVersion(record.Chart.Metadata.Version) || values.Digest(record.Config) != values.Digest(wanted) {
+		return false, nil
+	}
+	if in.Archive == nil || want.OCIDigest == "" && want.Variant == "" {
+		return true, nil
+	}
+	// A tag can move, and values files can differ, under one version.
+	loaded, err := in.load()
+	if err != nil {
+		return false, err
+	}
+	if err := chartutil.ProcessDependenciesWithMerge(loaded, copyValues(wanted)); err != nil {
+		return false, err
+	}
+	// A record holds no subcharts to compare with.
+	if want.FromFiles && (len(loaded.Dependencies()) > 0 || loaded.AppVersion() != record.Chart.AppVersion() || !sameFiles(loaded.Files, record.Chart.Files)) {
+		return false, nil
+	}
+	sameTemplates := want.OCIDigest == "" && !want.FromFiles || sameFiles(loaded.Templates, record.Chart.Templates)
+	return sameTemplates && values.Digest(loaded.Values) == values.Digest(record.Chart.Values), nil
+}
+
+func sameFiles(a, b []*chart.File) bool {
+	byName := func(files []*chart.File) map[string][]byte {
+		contents := map[string][]byte{}
+		for _, file := range files {
+			contents[file.Name] = file.Data
+		}
+		return contents
+	}
+	return maps.EqualFunc(byName(a), byName(b), bytes.Equal)
+}
+
+// copyValues guards values from Helm, which merges into them.
+func copyValues(from map[string]any) map[string]any {
+	if from == nil {
+		return map[string]any{}
+	}
+	return runtime.DeepCopyJSON(from)
+}

@@ -1,0 +1,133 @@
+// Package action acts on one Helm release through the Helm SDK. No other package uses Helm's actions, storage or client.
+package action
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/helm/values"
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/health"
+	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/release/decide"
+)
+
+// Log is where an action says what it is doing.
+type Log interface {
+	Infof(topic, format string, args ...any)
+	Progressf(format string, args ...any)
+	Warnf(format string, args ...any)
+}
+
+// Release is one Helm release, seen through the identity of the HelmRelease that asks for it.
+type Release struct {
+	Cluster *kube.Cluster
+	Object  *helmv2.HelmRelease
+	Target  releaseref.Target
+	Policy  policy.Policy
+	// Peers, if set, is where an install or upgrade looks for the HelmReleases whose objects it must leave alone.
+	Peers client.Reader
+	// Log is needed only by actions.
+	Log Log
+	// Conceal, if set, is told the data of the Secrets that a chart makes or looks up, and that its pods refer to.
+	// It may be called from several goroutines.
+	Conceal func(secrets ...string)
+	// AllowSchemasAdvice says how to allow remote schemas, in a run that the operator's policy does not bind.
+	AllowSchemasAdvice string
+	// Began is when the run read the desired state.
+	Began time.Time
+	// Origin goes in the stamp of each record that the run makes or adopts.
+	Origin decide.Origin
+	// Overtaker, if set, says who asks the run to yield.
+	Overtaker func(context.Context) string
+
+	// terminating is the release's namespace, if an uninstall has found that it is being deleted.
+	terminating string
+
+	// CheckNamespaces, if set, can refuse an install or upgrade for the namespaces that it writes to.
+	CheckNamespaces func(namespaces []string) error
+}
+
+// Input is what a release is to hold.
+type Input struct {
+	Want decide.Desired
+	// Archive is the chart. It may be nil where History is all that is asked.
+	Archive []byte
+	Values  values.Composed
+}
+
+// load returns a fresh copy of the chart, since Helm alters the one that it is given.
+func (in Input) load() (*chart.Chart, error) {
+	loaded, err := loader.LoadArchive(bytes.NewReader(in.Archive))
+	if err != nil {
+		return nil, fmt.Errorf("loading chart %s: %w", in.Want.Chart, err)
+	}
+	return loaded, nil
+}
+
+func (r Release) clientset() (*kubernetes.Clientset, error) {
+	return kubernetes.NewForConfigAndClient(r.Cluster.Config, r.Cluster.HTTP)
+}
+
+func (r Release) checker() (*health.Checker, error) {
+	core, err := r.clientset()
+	if err != nil {
+		return nil, err
+	}
+	untyped, err := dynamic.NewForConfigAndClient(r.Cluster.Config, r.Cluster.HTTP)
+	if err != nil {
+		return nil, err
+	}
+	checker := &health.Checker{Dynamic: untyped, Mapper: r.Cluster.Mapper, Core: core}
+	if r.Conceal != nil {
+		checker.Conceal = r.concealValues
+	}
+	// A bad expression stalls a release before any install, and must not keep it from being removed.
+	checker.Rules, _ = health.NewRules(r.Object.Spec)
+	return checker, nil
+}
+
+func (r Release) recordName(revision int) string {
+	return "sh.helm.release.v1." + r.Target.Name + ".v" + strconv.Itoa(revision)
+}
+
+// record reads one revision whole.
+func (r Release) record(ctx context.Context, revision int) (*helmrelease.Release, error) {
+	core, err := r.clientset()
+	if err != nil {
+		return nil, err
+	}
+	// Query, because the driver's Get panics on a record that it can't decode.
+	found, err := driver.NewSecrets(oneSecret{boundSecrets{core.CoreV1().Secrets(r.Target.StorageNamespace), ctx}, r.recordName(revision)}).
+		Query(map[string]string{"owner": "helm", "name": r.Target.Name, "version": strconv.Itoa(revision)})
+	if err == nil && !slices.ContainsFunc(found, whole) {
+		err = errors.New("it is not a Helm record. Delete it if it is damaged")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading Secret %s/%s: %w", r.Target.StorageNamespace, r.recordName(revision), err)
+	}
+	return found[slices.IndexFunc(found, whole)], nil
+}
+
+func whole(record *helmrelease.Release) bool {
+	return record.Info != nil && record.Chart != nil && record.Chart.Metadata != nil
+}
+
+func chartName(record *helmrelease.Release) string {
+	return record.Chart.Name() + "@" + record.Chart.Metadata.Version
+}

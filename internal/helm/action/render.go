@@ -1,0 +1,83 @@
+package action
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmrun/helmrun/internal/helm/postrender"
+	"github.com/helmrun/helmrun/internal/helm/render"
+	"github.com/helmrun/helmrun/internal/release/decide"
+)
+
+// renderInput returns what Helm would render the revision after history with.
+// For an upgrade it also returns the record that Helm starts from.
+func (r Release) renderInput(
+	ctx context.Context, in Input, history decide.History,
+) (input render.Input, current *helmrelease.Release, err error) {
+	install, upgrade := r.Object.GetInstall(), r.Object.GetUpgrade()
+	input = render.Input{
+		Values: copyValues(in.Values.Values),
+		Name:   r.Target.Name, Namespace: r.Target.Namespace, Revision: 1,
+		Cluster:   r.Cluster.Config,
+		OnLookup:  func(object *unstructured.Unstructured) { r.conceal(object) },
+		EnableDNS: r.Policy.AllowDNSLookups,
+		Schema: render.SchemaOptions{
+			Skip: install.DisableSchemaValidation, Mirrors: r.Policy.Mirrors,
+			AllowRemote: r.Policy.AllowRemoteSchemas, AllowAdvice: r.AllowSchemasAdvice,
+		},
+		IncludeCRDs:  installCRDs(install) != helmv2.Skip,
+		PostRenderer: postrender.New(r.Object),
+	}
+	if input.Chart, err = in.load(); err != nil {
+		return input, nil, err
+	}
+	if input.Capabilities, err = r.capabilities(); err != nil || !history.Installed() {
+		return input, nil, err
+	}
+	if current, err = r.record(ctx, history.Base().Number); err != nil {
+		return input, nil, err
+	}
+	input.IsUpgrade, input.Revision, input.Namespace = true, history.Last().Number+1, current.Namespace
+	input.Schema.Skip, input.IncludeCRDs = upgrade.DisableSchemaValidation, upgrade.CRDs != helmv2.Skip
+	if upgrade.PreserveValues {
+		input.Chart.Values, err = chartutil.CoalesceValues(current.Chart, current.Config)
+		input.Values = chartutil.CoalesceTables(input.Values, current.Config)
+	}
+	return input, current, err
+}
+
+// render renders the chart. A slow render gives way when the run is asked to.
+func (r Release) render(ctx context.Context, input render.Input) (*render.Output, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel(nil)
+	if r.Overtaker != nil {
+		watcher.Go(func() {
+			every(ctx, overtakeInterval, func(ctx context.Context) {
+				if by := r.Overtaker(ctx); by != "" {
+					cancel(fmt.Errorf("%w by %s", errOvertaken, by))
+				}
+			})
+		})
+	}
+	return render.Render(ctx, input)
+}
+
+// Overtaken says whether err is that of a render that gave way.
+func Overtaken(err error) bool { return errors.Is(err, errOvertaken) }
+
+// fixedManifest is a Helm post-renderer that replaces whatever it is given.
+type fixedManifest string
+
+func (m fixedManifest) Run(*bytes.Buffer) (*bytes.Buffer, error) {
+	return bytes.NewBufferString(string(m)), nil
+}

@@ -1,0 +1,170 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"helm.sh/helm/v3/pkg/action"
+	helmkube "helm.sh/helm/v3/pkg/kube"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/lease"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// The manager would otherwise be the binary's name, which differs from engine to engine.
+var setFieldManager = sync.OnceFunc(func() { helmkube.ManagedFieldsManager = names.FieldManager })
+
+// session is Helm, set up for one action.
+//
+// Helm is never given a context: cancelling one makes an action return while its goroutine goes on applying.
+// An action is interrupted through its waits, which watch ctx, and its writes stop if the lock is lost.
+type session struct {
+	Release
+	config *action.Configuration
+	client *kubeClient
+	store  *stamper
+}
+
+// interrupted says whether a failure of the action would be something other than the chart's fault.
+func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.client.cutOff.Load() }
+
+// settings is what differs between actions in how objects are written.
+type settings struct {
+	stamp decide.Stamp
+	// waits says that the action will wait for the release's objects.
+	waits  bool
+	method method
+	// timeout bounds each wait.
+	timeout time.Duration
+	// sensitive says that any value of any object may have come from a Secret, whatever the stamp says.
+	sensitive bool
+	// after is the history that the action follows.
+	after decide.History
+	// orphan says that no HelmRelease vouches for the release's records.
+	orphan bool
+}
+
+// act runs do in a new session, and describes how it went. do may add to the deed.
+func (r Release) act(ctx context.Context, how settings, do func(*session, *status.Deed) error) status.Deed {
+	began := time.Now()
+	deed := status.Deed{Verb: how.stamp.Action, Release: r.Target.String()}
+	how.stamp.Began, how.stamp.Origin = int(r.Began.UnixMilli()), r.Origin
+	how.stamp.ServerSide = how.method.serverSide
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	s, err := r.open(ctx, interrupt, how)
+	deed.Interrupted = err != nil && ctx.Err() != nil
+	if err == nil {
+		err = do(s, &deed)
+		s.client.stopWatching()
+		if err == nil {
+			err = s.store.unsaved
+		}
+		if err == nil {
+			deed.Detail = strings.TrimPrefix(deed.Detail+s.client.stillGoing(), ". ")
+		}
+		deed.Stored, deed.Kept = s.store.stored, s.client.kept
+		if created := s.store.created; created != nil {
+			deed.Revision, deed.Chart = created.Version, chartName(created)
+		}
+		// A record that could not be finished is repaired as an interrupted one.
+		deed.Interrupted = err != nil && (s.interrupted() || s.store.unsaved != nil)
+	}
+	deed.Duration = time.Since(began)
+	if err != nil {
+		deed.Error, deed.Overtaken = explain(err), errors.Is(context.Cause(ctx), errOvertaken)
+	}
+	if err != nil && !deed.Interrupted && s != nil {
+		deed.Evidence = s.client.evidence
+	}
+	return deed
+}
+
+func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, how settings) (*session, error) {
+	setFieldManager()
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	footprint, err := r.footprint(ctx, how.after, how.stamp.RollbackTo)
+	if err != nil {
+		return nil, err
+	}
+	cutOff := &atomic.Bool{}
+	r.Cluster, err = r.Cluster.With(func(config *rest.Config) {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next: next, ctx: ctx, cutOff: cutOff} })
+	})
+	if err != nil {
+		return nil, err
+	}
+	core, err := r.clientset()
+	if err != nil {
+		return nil, err
+	}
+	checker, err := r.checker()
+	if err != nil {
+		return nil, err
+	}
+	quiet := func(string, ...any) {}
+	clients := factory{cluster: r.Cluster, core: core}
+	s := &session{
+		Release: r,
+		client: &kubeClient{
+			Client: &helmkube.Client{Factory: clients, Log: quiet, Namespace: r.Target.Namespace},
+			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, cutOff: cutOff,
+			footprint: footprint, hooksRun: map[kube.ID]types.UID{},
+			crdsWritten: map[schema.GroupKind]time.Time{}, generatedNames: map[hookItem]string{},
+		},
+		store: &stamper{
+			Driver:   newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), how.method.serverSide),
+			hooks:    map[string]*helmrelease.Hook{},
+			written:  decide.WrittenNot,
+			stamp:    how.stamp,
+			fallback: how.after.Fallback(r.Object),
+			vacant:   how.stamp.Action == decide.Install && len(how.after) == 0,
+		},
+	}
+	s.store.interrupted, s.client.store = s.interrupted, s.store
+	s.config = &action.Configuration{
+		RESTClientGetter: clients,
+		Releases:         storage.Init(s.store),
+		KubeClient:       s.client,
+		Log:              quiet,
+		// Every hook's log is streamed, whatever its policy asks.
+		HookOutputFunc: func(_, _, _ string) io.Writer { return io.Discard },
+	}
+	return s, nil
+}
+
+// fence refuses writes once the lock is lost, and notes an outage.
+type fence struct {
+	next   http.RoundTripper
+	ctx    context.Context
+	cutOff *atomic.Bool
+}
+
+func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
+	if cause := context.Cause(f.ctx); request.Method != http.MethodGet && errors.Is(cause, lease.ErrLost) {
+		return nil, cause
+	}
+	response, err := f.next.RoundTrip(request)
+	away := []int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	if err != nil && request.Context().Err() == nil || err == nil && slices.Contains(away, response.StatusCode) {
+		f.cutOff.Store(true)
+	}
+	return response, err
+}

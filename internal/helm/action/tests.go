@@ -1,0 +1,71 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/action"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// Test runs the tests of the newest revision, and notes the result in its stamp, if it has one.
+func (r Release) Test(ctx context.Context, last decide.Revision) status.Deed {
+	how := settings{
+		stamp: decide.Stamp{Action: decide.Test}, sensitive: r.mayHoldSecrets(last),
+		timeout: r.Object.GetTest().GetTimeout(r.Object.GetTimeout()).Duration,
+	}
+	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
+		test := action.NewReleaseTesting(s.config)
+		test.Namespace = r.Target.Namespace
+		test.Timeout = how.timeout
+		test.Filters[action.IncludeNameFilter], test.Filters[action.ExcludeNameFilter] = r.testFilters()
+		record, err := test.Run(r.Target.Name)
+		if record == nil {
+			return err
+		}
+		deed.Revision, deed.Chart = record.Version, chartName(record)
+		tests := r.tests(record)
+		deed.Detail = fmt.Sprintf("%d test hook(s) completed successfully", len(tests))
+
+		stamp := last.Stamp
+		stamp.Tests = decide.TestsPassed
+		if err != nil {
+			failed := func(hook *helmrelease.Hook) bool { return hook.LastRun.Phase == helmrelease.HookPhaseFailed }
+			if s.interrupted() || !slices.ContainsFunc(tests, failed) {
+				// The tests gave no verdict, so they run again and no retry is spent.
+				s.store.stored = false
+				return err
+			}
+			stamp.Tests = decide.TestsFailed
+		}
+		if !last.Stamped() {
+			return err
+		}
+		return errors.Join(err, r.restamp(ctx, stamp))
+	})
+}
+
+func (r Release) testFilters() (include, exclude []string) {
+	for _, filter := range r.Object.GetTest().GetFilters() {
+		if filter.Exclude {
+			exclude = append(exclude, filter.Name)
+		} else {
+			include = append(include, filter.Name)
+		}
+	}
+	return include, exclude
+}
+
+// tests returns the test hooks that the spec's filters select.
+func (r Release) tests(record *helmrelease.Release) []*helmrelease.Hook {
+	include, exclude := r.testFilters()
+	return slices.DeleteFunc(slices.Clone(record.Hooks), func(hook *helmrelease.Hook) bool {
+		return !slices.Contains(hook.Events, helmrelease.HookTest) || slices.Contains(exclude, hook.Name) ||
+			len(include) > 0 && !slices.Contains(include, hook.Name)
+	})
+}

@@ -1,0 +1,43 @@
+package action
+
+import (
+	"context"
+
+	"helm.sh/helm/v3/pkg/action"
+
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// Upgrade upgrades the release. The values must have passed Preview, which checks them against the chart's schema.
+func (r Release) Upgrade(ctx context.Context, in Input, history decide.History) status.Deed {
+	spec := r.Object.GetUpgrade()
+	stamp := r.stamp(in, decide.Upgrade)
+	stamp.SecretValues = stamp.SecretValues || spec.PreserveValues && history.Last().Stamp.SecretValues
+	method, unread := r.upgradeMethod(ctx, history)
+	how := settings{
+		stamp: stamp, method: method, after: history,
+		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
+	}
+	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
+		if unread != nil {
+			return unread
+		}
+		empty, manifest, err := s.prepare(ctx, in, history, spec.CRDs, deed)
+		if err != nil {
+			return err
+		}
+		upgrade := action.NewUpgrade(s.config)
+		upgrade.Namespace = r.Target.Namespace
+		upgrade.Timeout = how.timeout
+		upgrade.Wait, upgrade.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
+		upgrade.DisableHooks = spec.DisableHooks
+		upgrade.CleanupOnFail = spec.CleanupOnFail
+		upgrade.ResetValues, upgrade.ReuseValues = !spec.PreserveValues, spec.PreserveValues
+		upgrade.MaxHistory = r.Object.GetMaxHistory()
+		upgrade.PostRenderer = manifest
+		upgrade.SkipCRDs, upgrade.SkipSchemaValidation = true, true
+		_, err = upgrade.Run(r.Target.Name, empty, copyValues(in.Values.Values))
+		return err
+	})
+}

@@ -1,0 +1,126 @@
+// Package approval holds a change to a release back until someone agrees to it. The change is stored as a ReleasePlan
+// beside its HelmRelease: runs write the spec, and approvers the status.
+package approval
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+)
+
+// MaxDiff keeps a ReleasePlan far below the size that the API server stores.
+const MaxDiff = 256 << 10
+
+// Basis is what a plan rests on, as far as the controller knows it without fetching the chart.
+type Basis struct {
+	// Generation is the HelmRelease's.
+	Generation int64 `json:"generation"`
+	// Chart is name@version. OCIDigest and Variant are as in artifact.Chart.
+	Chart     string `json:"chart"`
+	OCIDigest string `json:"ociDigest,omitempty"`
+	Variant   string `json:"variant,omitempty"`
+	// ValuesDigest tells nothing of a Secret's content.
+	ValuesDigest string `json:"valuesDigest"`
+	// Revision and State are those of Helm's newest record.
+	Revision int    `json:"revision"`
+	State    string `json:"state,omitempty"`
+	// AllowDelete is the HelmRelease's annotation of that name, which decides whether an object is shown as kept.
+	AllowDelete string `json:"allowDelete,omitempty"`
+	// Recreate is the annotation of that name, which decides whether an object may be deleted and created again.
+	Recreate string `json:"recreate,omitempty"`
+}
+
+// BasisOf returns the basis of a change to a release whose newest record is last.
+func BasisOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string, last decide.Revision) Basis {
+	return Basis{
+		Generation: hr.Generation, Chart: chart.String(), OCIDigest: chart.OCIDigest, Variant: chart.Variant,
+		ValuesDigest: valuesDigest, Revision: last.Number, State: string(last.State),
+		AllowDelete: hr.Annotations[names.AllowDeleteAnnotation], Recreate: hr.Annotations[names.RecreateAnnotation],
+	}
+}
+
+// Moved says in a phrase how now differs from b, or returns "".
+func (b Basis) Moved(now Basis) string {
+	switch {
+	case b.Chart != now.Chart:
+		return fmt.Sprintf("the chart is now %s, not %s", now.Chart, b.Chart)
+	case b.OCIDigest != now.OCIDigest || b.Variant != now.Variant:
+		return "the content of chart " + b.Chart + " has changed"
+	case b.ValuesDigest != now.ValuesDigest:
+		return "the values have changed"
+	case b.Generation != now.Generation:
+		return "the HelmRelease's spec has changed"
+	case b.AllowDelete != now.AllowDelete:
+		return "the annotation " + names.AllowDeleteAnnotation + " has changed"
+	case b.Recreate != now.Recreate:
+		return "the annotation " + names.RecreateAnnotation + " has changed"
+	case b.Revision != now.Revision:
+		return fmt.Sprintf("the release is now at revision %d, not %d", now.Revision, b.Revision)
+	case b.State != now.State:
+		return fmt.Sprintf("revision %d is now %s, not %s", now.Revision, now.State, b.State)
+	}
+	return ""
+}
+
+// Change is what a run would do to a release.
+type Change struct {
+	Basis `json:",inline"`
+	// ArchiveDigest is that of the very bytes which Helm gets.
+	ArchiveDigest string `json:"archiveDigest"`
+	// Cluster is the API server's address, for a release with a kubeconfig.
+	Cluster string `json:"cluster,omitempty"`
+	// DiffDigest is that of the whole diff, masked. Older plans lack it.
+	DiffDigest string `json:"diffDigest,omitempty"`
+
+	// Pipeline is the one that the annotation or the policy chose for the HelmRelease. Older plans lack it.
+	Pipeline string `json:"pipeline,omitempty"`
+
+	// The rest is for people. It is masked.
+	Action   decide.Verb `json:"action"`
+	Why      string      `json:"why,omitempty"`
+	Release  string      `json:"release"`
+	URL      string      `json:"url,omitempty"`
+	Verified string      `json:"verified,omitempty"`
+	Summary  string      `json:"summary,omitempty"`
+	Diff     string      `json:"diff,omitempty"`
+}
+
+// Moved says in a phrase how now differs from c, or returns "".
+func (c Change) Moved(now Change) string {
+	switch moved := c.Basis.Moved(now.Basis); {
+	case moved != "":
+		return moved
+	case c.ArchiveDigest != now.ArchiveDigest:
+		return "the content of chart " + c.Chart + " has changed"
+	case c.Cluster != now.Cluster:
+		return "the kubeconfig now leads to another cluster"
+	case c.DiffDigest != "" && c.DiffDigest != now.DiffDigest:
+		return "its diff is now another, since something that it rests on has changed in the cluster"
+	}
+	return ""
+}
+
+// Show adds a masked diff, and binds the plan to the whole of it.
+// shortened is the same with lines left out, for a diff beyond MaxDiff. As much of that is kept as fits.
+func (c *Change) Show(summary, whole, shortened string) {
+	c.Summary, c.Diff, c.DiffDigest = summary, whole, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(whole)))
+	if len(whole) <= MaxDiff {
+		return
+	}
+	if len(shortened) > MaxDiff {
+		shortened = shortened[:strings.LastIndexByte(shortened[:MaxDiff], '\n')+1]
+	}
+	c.Diff = shortened + "... Parts of the diff are cut off. The log of the run's render step has all of it.\n"
+}
+
+// Guards says whether an action needs a plan: whether it makes a revision from the chart, or leads to one.
+// Tests, remediation, adoption and the correction of drift bring nothing new into the cluster.
+func Guards(verb decide.Verb) bool {
+	return verb == decide.Install || verb == decide.Upgrade || verb == decide.Uninstall || verb == decide.Repair || verb == decide.Wait
+}

@@ -1,0 +1,79 @@
+package approval
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// maxHistory is the CRD's limit on the earlier decisions of a plan.
+const maxHistory = 100
+
+// Decide stores a verdict on the plan with this ID, unless a run has used it. An earlier one moves to the history.
+// A verdict that names nobody is given the caller's name.
+func (s Store) Decide(ctx context.Context, id string, verdict Verdict) (decided *Plan, err error) {
+	if verdict.By == "" {
+		if verdict.By, err = Caller(ctx, s.Client); err != nil {
+			return nil, err
+		}
+	}
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		decided, err = s.decideOnce(ctx, id, verdict)
+		return err
+	})
+	return decided, err
+}
+
+func (s Store) decideOnce(ctx context.Context, id string, verdict Verdict) (*Plan, error) {
+	object, err := s.readObject(ctx)
+	if err != nil {
+		return nil, err
+	} else if object == nil {
+		return nil, s.goneError(id)
+	}
+	stored, err := s.decode(object)
+	switch {
+	case err != nil:
+		return nil, err
+	case !s.owns(stored) || stored.ID() != id:
+		return nil, s.goneError(id)
+	case stored.Spec.UsedBy != "":
+		return nil, usedError(stored)
+	case len(stored.Status.History) >= maxHistory:
+		return nil, fmt.Errorf("plan %s of HelmRelease %s has %d earlier decisions, which is the limit. "+
+			"Change the HelmRelease to get a new plan", id, s.key(), maxHistory)
+	}
+
+	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&verdict)
+	if err != nil {
+		return nil, err
+	}
+	if stored.Status.Decision != "" {
+		// Earlier decisions are copied as stored. Our own types would round a time, which counts as an edit.
+		previous, _, _ := unstructured.NestedMap(object.Object, "status")
+		history, _ := previous["history"].([]any)
+		delete(previous, "history")
+		status["history"] = append(history, previous)
+	}
+	object.Object["status"] = status
+	if err := s.Client.Status().Update(ctx, object); err != nil {
+		return nil, fmt.Errorf("writing ReleasePlan %s: %w", s.key(), err)
+	}
+	return s.decode(object)
+}
+
+// Caller asks the API server for the user name that it knows the client by.
+func Caller(ctx context.Context, c client.Client) (string, error) {
+	review := &unstructured.Unstructured{}
+	review.SetAPIVersion("authentication.k8s.io/v1")
+	review.SetKind("SelfSubjectReview")
+	if err := c.Create(ctx, review); err != nil {
+		return "", fmt.Errorf("asking the API server for your user name, which a decision must carry: %w", err)
+	}
+	name, _, err := unstructured.NestedString(review.Object, "status", "userInfo", "username")
+	return name, err
+}

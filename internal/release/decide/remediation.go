@@ -1,0 +1,77 @@
+package decide
+
+import (
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+)
+
+// Flux's reasons for giving up.
+const (
+	RetriesExceeded       failure.Reason = "RetriesExceeded"
+	MissingRollbackTarget failure.Reason = "MissingRollbackTarget"
+)
+
+const howToRetry = "Change the chart or the values, or try again with: helmrun reconcile --reset"
+
+// IgnoresTests says whether a failed test leaves the release as it is.
+func IgnoresTests(hr *helmv2.HelmRelease) bool {
+	if active := hr.GetActiveRemediation(); active != nil {
+		return active.MustIgnoreTestFailures(hr.GetTest().IgnoreFailures)
+	}
+	return hr.GetTest().IgnoreFailures
+}
+
+// failed decides for a revision of ours that is not deployed.
+func (s Situation) failed() Action {
+	stamp := s.History.Last().Stamp
+	interrupted := stamp.Spoilt == SpoiltByInterruption
+	switch {
+	case stamp.Action == Rollback && !interrupted:
+		// Rolling back again would spend no retry, and so never end.
+		return s.upgrade("the rollback failed")
+	case stamp.Action == Rollback:
+		return s.remediate()
+	case interrupted && stamp.Action == Install:
+		// An upgrade would skip the hooks of the install.
+		return Action{Verb: Install, Why: "the install was interrupted"}
+	case interrupted:
+		return Action{Verb: Upgrade, Why: "the upgrade was interrupted"}
+	case s.difference() != "":
+		return Action{Verb: Upgrade, Why: s.difference()}
+	}
+	return s.remediate()
+}
+
+// upgrade upgrades unless that has failed too often.
+func (s Situation) upgrade(why string) Action {
+	hr := s.Release
+	if upgrade := hr.GetUpgrade(); upgrade.GetRetry(false) == nil && upgrade.GetRemediation().RetriesExhausted(hr) && !s.forced() {
+		return exhausted(Upgrade, hr.Status.UpgradeFailures)
+	}
+	return Action{Verb: Upgrade, Why: why}
+}
+
+// remediate applies the settings of the action that failed.
+func (s Situation) remediate() Action {
+	hr := s.Release
+	settings := hr.GetActiveRemediation()
+	switch {
+	case settings == nil || settings.GetFailureCount(hr) == 0 || hr.GetActiveRetry(false) != nil || s.forced():
+		return Action{Verb: Upgrade, Why: "the last attempt failed"}
+	case settings.RetriesExhausted(hr) && !settings.MustRemediateLastFailure():
+		return exhausted(Verb(hr.Status.LastAttemptedReleaseAction), settings.GetFailureCount(hr))
+	case settings.GetStrategy() == helmv2.UninstallRemediationStrategy:
+		return Action{Verb: Purge, Target: releaseref.TargetOf(hr), Why: "the " + string(hr.Status.LastAttemptedReleaseAction) + " failed"}
+	}
+	revision := s.History.lastGood(s.History.Last().Number, IgnoresTests(hr))
+	if revision == 0 {
+		return refuse(failure.Stall(MissingRollbackTarget, "Failed to roll back: no earlier revision worked. %s", howToRetry))
+	}
+	return Action{Verb: Rollback, Revision: revision, Why: "the upgrade failed"}
+}
+
+func exhausted(verb Verb, attempts int64) Action {
+	return refuse(failure.Stall(RetriesExceeded, "Failed to %s after %d attempt(s). %s", verb, attempts, howToRetry))
+}

@@ -1,0 +1,241 @@
+package decide
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/helmrun/helmrun/internal/platform/names"
+)
+
+// Stamp is what helmrun notes in the labels of a Helm record. With it, a lost status never causes an upgrade.
+// The labels, and the way that their digests are computed, are a stored format.
+type Stamp struct {
+	// Revision is the record's own number. Helm copies labels to later revisions,
+	// so a stamp that names another revision marks someone else's work.
+	Revision int
+	// Owner is the HelmRelease, its name cut to fit a label.
+	Owner types.NamespacedName
+	// OwnerUID is empty where the HelmRelease came from a file.
+	OwnerUID string
+	// Action is the last that helmrun began on this record.
+	Action Verb
+	// Spoilt is set once the revision has turned out not to be one to roll back to. Helm's own
+	// status can't say so, as a failed or uninstalled record may later be marked superseded.
+	Spoilt Spoilage
+	Tests  TestResult
+	// Written says how far a revision had got when it failed.
+	Written Written `json:",omitempty"`
+	// Namespace is the release's namespace.
+	Namespace string
+	// ChartName, Chart, Values and PostRender are short digests of what was asked for.
+	ChartName, Chart, Values, PostRender string
+	// ChartLocation and ChartCopy are the chart's Location and Copy. They never cause a revision.
+	ChartLocation, ChartCopy string `json:",omitempty"`
+	// Sources says where the values came from. It never causes a revision.
+	Sources Sources `json:",omitzero"`
+	// Force is a short digest of the last request to force that had been made when the revision was.
+	Force string
+	// RollbackTo is the revision that a rollback restored.
+	RollbackTo int
+	// Hold is set on a rollback that was asked for, to the key of the desired state that it holds off. HeldBy is its run.
+	Hold, HeldBy string
+	HeldOff      HeldOff `json:",omitzero"`
+	// Began is when the run read what it acted on, in Unix milliseconds.
+	Began int
+	// ServerSide says that the revision was applied server-side.
+	ServerSide bool
+	// SecretValues says that some of its values came from a Secret.
+	SecretValues bool
+	// Lookups is empty for a revision that another tool, or an earlier version of helmrun, rendered.
+	Lookups Lookups `json:",omitempty"`
+	Origin
+	// Kept says that the HelmRelease was deleted, and the release left on purpose.
+	Kept bool
+}
+
+// Origin is what clean-up must know of a release once its HelmRelease is gone. It never causes a revision,
+// and older records lack it.
+type Origin struct {
+	// Cluster is the ID of the cluster, if that holds the HelmRelease as well as the record.
+	Cluster string `json:",omitempty"`
+	// Shard marks the controller, if that has a label selector.
+	Shard string `json:",omitempty"`
+	// Account is the service account that was impersonated, in the owner's namespace.
+	Account string `json:",omitempty"`
+}
+
+// Spoilage says what went wrong with a revision.
+type Spoilage string
+
+// The ways in which a revision spoils.
+const (
+	SpoiltByFailure      Spoilage = "failed"
+	SpoiltByInterruption Spoilage = "interrupted"
+	SpoiltByRemoval      Spoilage = "uninstalled"
+)
+
+// Written says how many of a failed revision's objects were written. It is empty where that is not known.
+type Written string
+
+// The answers.
+const (
+	WrittenNot    Written = "none"
+	WrittenPartly Written = "some"
+	WrittenFully  Written = "all"
+)
+
+// Lookups says whether the template function lookup read a Secret when a revision was rendered.
+type Lookups string
+
+// The answers.
+const (
+	SecretsLookedUp   Lookups = "true"
+	NoSecretsLookedUp Lookups = "false"
+)
+
+// TestResult is the outcome of a revision's tests. It is empty until they have run.
+type TestResult string
+
+// The outcomes of tests.
+const (
+	TestsPassed TestResult = "passed"
+	TestsFailed TestResult = "failed"
+)
+
+// ChartCopyLabel is on a record, and on the Secrets that hold the copy of its chart.
+const ChartCopyLabel = "helmrun.dev/chart-copy"
+
+const (
+	serverSideLabel   = "helmrun.dev/server-side"
+	secretValuesLabel = "helmrun.dev/secret-values"
+	keptLabel         = "helmrun.dev/kept"
+)
+
+func (s *Stamp) textLabels() map[string]*string {
+	return map[string]*string{
+		names.RunNamespaceLabel:        &s.Owner.Namespace,
+		names.RunNameLabel:             &s.Owner.Name,
+		"helmrun.dev/uid":              &s.OwnerUID,
+		"helmrun.dev/action":           (*string)(&s.Action),
+		"helmrun.dev/spoilt":           (*string)(&s.Spoilt),
+		"helmrun.dev/written":          (*string)(&s.Written),
+		"helmrun.dev/tests":            (*string)(&s.Tests),
+		"helmrun.dev/target-namespace": &s.Namespace,
+		"helmrun.dev/chart-name":       &s.ChartName,
+		"helmrun.dev/chart":            &s.Chart,
+		"helmrun.dev/chart-location":   &s.ChartLocation,
+		ChartCopyLabel:                 &s.ChartCopy,
+		"helmrun.dev/values":           &s.Values,
+		"helmrun.dev/post-render":      &s.PostRender,
+		"helmrun.dev/secret-lookups":   (*string)(&s.Lookups),
+		"helmrun.dev/force":            &s.Force,
+		"helmrun.dev/hold":             &s.Hold,
+		"helmrun.dev/held-by":          &s.HeldBy,
+		"helmrun.dev/hold-chart":       &s.HeldOff.Chart,
+		"helmrun.dev/cluster":          &s.Cluster,
+		names.ShardLabel:               &s.Shard,
+		"helmrun.dev/service-account":  &s.Account,
+	}
+}
+
+func (s *Stamp) numberLabels() map[string]*int {
+	return map[string]*int{
+		"helmrun.dev/revision":      &s.Revision,
+		"helmrun.dev/rollback-to":   &s.RollbackTo,
+		"helmrun.dev/rollback-from": &s.HeldOff.BadRevision,
+		"helmrun.dev/began":         &s.Began,
+	}
+}
+
+// ReadStamp returns whatever stamp is in labels. It is the record's own only if its Revision is the record's.
+func ReadStamp(labels map[string]string) Stamp {
+	var s Stamp
+	for label, field := range s.textLabels() {
+		*field = labels[label]
+	}
+	for label, field := range s.numberLabels() {
+		*field, _ = strconv.Atoi(labels[label])
+	}
+	s.Sources = revisionSourceLabels.read(labels)
+	s.HeldOff.Sources = holdSourceLabels.read(labels)
+	s.ServerSide = labels[serverSideLabel] == "true"
+	s.SecretValues = labels[secretValuesLabel] == "true"
+	s.Kept = labels[keptLabel] == "true"
+	return s
+}
+
+// Onto returns a copy of labels that bears this stamp in place of any other.
+func (s Stamp) Onto(labels map[string]string) map[string]string {
+	stamped := map[string]string{}
+	maps.Copy(stamped, labels)
+	set := func(label, value string) {
+		delete(stamped, label)
+		if value != "" {
+			stamped[label] = value
+		}
+	}
+	flags := map[bool]string{true: "true"}
+	for label, field := range s.textLabels() {
+		set(label, *field)
+	}
+	for label, field := range s.numberLabels() {
+		set(label, strings.TrimLeft(strconv.Itoa(*field), "0"))
+	}
+	revisionSourceLabels.write(stamped, s.Sources)
+	holdSourceLabels.write(stamped, s.HeldOff.Sources)
+	set(serverSideLabel, flags[s.ServerSide])
+	set(secretValuesLabel, flags[s.SecretValues])
+	set(keptLabel, flags[s.Kept])
+	return stamped
+}
+
+// OwnerStamp returns a stamp that says only whose work a record is.
+func OwnerStamp(hr *helmv2.HelmRelease) Stamp {
+	return Stamp{Owner: ownerOf(hr), OwnerUID: string(hr.UID)}
+}
+
+// OwnedBy says whether the stamp names hr.
+func (s Stamp) OwnedBy(hr *helmv2.HelmRelease) bool { return s.Owner == ownerOf(hr) }
+
+// OwnerMayBeCut says whether the owner's name is so long that it may have been cut to fit its label.
+func (s Stamp) OwnerMayBeCut() bool { return len(s.Owner.Name) >= validation.LabelValueMaxLength-1 }
+
+// Difference says in a phrase how what want asks for differs from what s did, or returns "".
+func (s Stamp) Difference(want Stamp) string {
+	switch {
+	case s.Chart != want.Chart:
+		return "the chart has changed"
+	case s.Values != want.Values:
+		return "the values have changed"
+	case s.PostRender != want.PostRender:
+		return "the post-renderers or common metadata have changed"
+	}
+	return ""
+}
+
+func ownerOf(hr *helmv2.HelmRelease) types.NamespacedName {
+	return types.NamespacedName{Namespace: hr.Namespace, Name: names.LabelValue(hr.Name)}
+}
+
+// KeepsResources says whether hr asks for its release to outlive it. A misspelt value must not cost the objects.
+func KeepsResources(hr *helmv2.HelmRelease) bool {
+	value, set := hr.Annotations[names.KeepResourcesAnnotation]
+	return set && value != "false"
+}
+
+// ShortDigest returns 128 bits of the SHA-256 of parts, or nothing if they are all empty.
+func ShortDigest(parts ...string) string {
+	if !slices.ContainsFunc(parts, func(part string) bool { return part != "" }) {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}

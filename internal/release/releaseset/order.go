@@ -1,0 +1,114 @@
+package releaseset
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/names"
+)
+
+// Order is what a revision has for one cluster. It is cheap to make and to compare, unlike the HelmRelease itself.
+type Order struct {
+	revision *Revision
+	wave     string
+	cluster  Cluster
+	spec     *helmv2.HelmReleaseSpec
+	// computed are the results of the expressions.
+	computed []json.RawMessage
+}
+
+// For returns the order for a cluster in a wave.
+func (r *Revision) For(ctx context.Context, wave string, c Cluster) (Order, error) {
+	made, err := r.recipeFor(wave, c)
+	if err != nil {
+		return Order{}, err
+	}
+	o := Order{revision: r, wave: wave, cluster: c, spec: made.spec}
+	variables := map[string]any{"cluster": map[string]any{"name": c.Name, "labels": c.Labels, "annotations": c.Annotations}}
+	for _, e := range made.exprs {
+		values, err := e.Eval(ctx, variables)
+		if err != nil {
+			return Order{}, Invalid(e.field, "for cluster %s: %v. For a label that may be missing, write cluster.labels[?'key'].orValue('')", c.Name, err)
+		}
+		o.computed = append(o.computed, values)
+	}
+	return o, nil
+}
+
+func (r *Revision) recipeFor(wave string, c Cluster) (*recipe, error) {
+	if err := r.Check(); err != nil {
+		return nil, err
+	}
+	if made := r.compiled.waves[wave]; made != nil {
+		return made, nil
+	}
+	// The wave is newer than the revision, whose own targets then say which overrides the cluster is due.
+	i := r.compiled.find(c)
+	if i < 0 {
+		return nil, fmt.Errorf("revision %s has no target for cluster %s", r.ID(), c.Name)
+	}
+	return r.compiled.waves[r.Targets[i].Name], nil
+}
+
+// Sample returns the order for a wave with nothing computed, for checks that hold for all its clusters.
+// The revision must have passed Check.
+func (r *Revision) Sample(wave string) Order {
+	return Order{revision: r, wave: wave, cluster: localCluster(), spec: r.compiled.waves[wave].spec}
+}
+
+func (o Order) digest() string {
+	return digest(o.revision.ID(), o.revision.Pin, o.wave, o.cluster.Secret, o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation], o.computed)
+}
+
+func releaseName(set *v1alpha1.HelmReleaseSet, spec *helmv2.HelmReleaseSpec) string {
+	return cmp.Or(spec.ReleaseName, names.Shorten(set.Name, releaseref.MaxReleaseName))
+}
+
+// Release returns the HelmRelease that the order describes, with no owner and no record.
+func (o Order) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmRelease, error) {
+	template := o.revision.Template.Metadata
+	hr := &helmv2.HelmRelease{
+		TypeMeta: metav1.TypeMeta{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: set.Namespace, Name: ChildName(set.Name, o.cluster.Name), Labels: map[string]string{}, Annotations: map[string]string{},
+		},
+		Spec: *o.spec.DeepCopy(),
+	}
+	maps.Copy(hr.Labels, template.Labels)
+	maps.Copy(hr.Labels, map[string]string{
+		v1alpha1.SetLabel: names.LabelValue(set.Name), v1alpha1.ClusterLabel: names.LabelValue(o.cluster.Name), v1alpha1.WaveLabel: o.wave,
+	})
+	maps.Copy(hr.Annotations, template.Annotations)
+	if o.revision.Pin != "" {
+		hr.Labels[v1alpha1.RevisionLabel], hr.Annotations[names.SourceRevisionAnnotation] = o.revision.ID(), o.revision.Pin
+	}
+	if snapshots := o.revision.snapshotsAnnotation(o.spec); snapshots != "" {
+		hr.Annotations[v1alpha1.SnapshotsAnnotation] = snapshots
+	}
+	hr.Spec.ReleaseName = releaseName(set, o.spec)
+	if o.cluster.Secret != "" {
+		hr.Spec.KubeConfig = &fluxmeta.KubeConfigReference{
+			SecretRef: &fluxmeta.SecretKeyReference{Name: o.cluster.Secret, Key: o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation]},
+		}
+	}
+	for _, computed := range o.computed {
+		values := cmp.Or(hr.Spec.Values, &apiextensionsv1.JSON{Raw: []byte("{}")})
+		merged, err := jsonpatch.MergePatch(values.Raw, computed)
+		if err != nil {
+			return nil, fmt.Errorf("merging the computed values of cluster %s: %w", o.cluster.Name, err)
+		}
+		hr.Spec.Values = &apiextensionsv1.JSON{Raw: merged}
+	}
+	return hr, nil
+}

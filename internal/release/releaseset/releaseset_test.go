@@ -1,0 +1,161 @@
+package releaseset
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube/drift"
+)
+
+func parse[T any](t *testing.T, text string) *T {
+	t.Helper()
+	value := new(T)
+	if err := yaml.UnmarshalStrict([]byte(text), value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func webSet(t *testing.T, targets string) *v1alpha1.HelmReleaseSet {
+	return parse[v1alpha1.HelmReleaseSet](t, `{metadata: {name: web, namespace: shop, uid: u}, status: {poll: {chart: app, version: 1.0.0, pin: 1.0.0}}, spec: {
+		template: {spec: {interval: 1m, chartRef: {kind: HelmChart, name: app}, values: {a: {b: 1, c: 1, d: 1, e: 1, kept: null}}}},
+		valuesExpr: "{'a': {'d': 3, 'e': 3}}", targets: [`+targets+`]}}`)
+}
+
+func TestChildNamesAreValidAndDistinct(t *testing.T) {
+	seen := map[string]string{}
+	long := strings.Repeat("a", 250)
+	for _, set := range []string{"web", long, long + "b"} {
+		for _, cluster := range []string{"eu", "EU", "e_u", "e-u", "e.u", "e..u", "e-.u", strings.Repeat("c", 63), strings.Repeat("c", 62) + "d"} {
+			name := ChildName(set, cluster)
+			if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 || seen[name] != "" {
+				t.Errorf("cluster %s gets %s, like %q: %v", cluster, name, seen[name], problems)
+			}
+			seen[name] = cluster
+		}
+	}
+	if seen["web-eu"] != "eu" || seen["web-e.u"] != "e.u" {
+		t.Errorf("plain names are changed: %v", seen)
+	}
+}
+
+func TestExpressionsSeeNoCopyOfASecret(t *testing.T) {
+	secret := parse[metav1.PartialObjectMetadata](t, `metadata: {name: s, labels: {helmrun.dev/cluster: eu},
+  annotations: {zone: a, kubectl.kubernetes.io/last-applied-configuration: data, kapp.k14s.io/original: data, backup: '{"data": {}}'}}`)
+	if got := fmt.Sprint(Clusters([]metav1.PartialObjectMetadata{*secret}, nil)); got != "[{eu s map[helmrun.dev/cluster:eu] map[zone:a]}]" {
+		t.Error(got)
+	}
+}
+
+// A change of the ID would roll every set out again, and one of the record would make every HelmRelease look edited.
+func TestStoredFormats(t *testing.T) {
+	set := webSet(t, `{name: all, clusterSelector: {}, overrides: {values: {a: {c: 2, d: 2}}}, valuesExpr: "{'a': {'e': cluster.name, 'b': null}}"}`)
+	// The wave is newer than the revision, whose selectors then choose the overrides.
+	order, err := Latest(set).For(t.Context(), "renamed", Cluster{Name: "eu", Secret: "s", Annotations: map[string]string{v1alpha1.KubeConfigKeyAnnotation: "k"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	hr, _, err := order.Write(set, nil, nil, time.Unix(0, 0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprintln(hr.Name, hr.Spec.ReleaseName, *hr.Spec.KubeConfig.SecretRef, hr.GetValues(), hr.Annotations[recordAnnotation])
+	const want = `web-eu web {s k} map[a:map[c:2 d:3 e:eu kept:<nil>]] {"revision":"60d7402035e0","wave":"renamed","order":"b6c6acda81de",` +
+		`"at":"1970-01-01T00:00:00Z","generation":1,"labels":["helmrun.dev/cluster","helmrun.dev/set","helmrun.dev/set-revision","helmrun.dev/wave"],` +
+		`"annotations":["helmrun.dev/source-revision"],"metadata":"49ebc536da8c"}`
+	if strings.TrimSpace(got) != want {
+		t.Errorf("got  %swant %s", got, want)
+	}
+}
+
+func TestOnlyWhatReachesAHelmReleaseMakesARevision(t *testing.T) {
+	base := Latest(webSet(t, "{name: a, local: true}")).ID()
+	for targets, same := range map[string]bool{
+		"{name: a, clusterSelector: {}, soak: 1h, maxUnavailable: 1, requireApproval: true}": true,
+		"{name: out, exclude: true, clusterSelector: {}}, {name: a, local: true}":            true,
+		"{name: b, local: true}":                             false,
+		"{name: a, local: true, overrides: {maxHistory: 1}}": false,
+		"{name: a, local: true, valuesExpr: '{}'}":           false,
+	} {
+		if id := Latest(webSet(t, targets)).ID(); (id == base) != same {
+			t.Errorf("%s: the revision is %s, and was %s", targets, id, base)
+		}
+	}
+}
+
+func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
+	condition := func(kind, state, reason string, generation int, message string) string {
+		return fmt.Sprintf("{type: %s, status: %q, reason: %s, observedGeneration: %d, message: %q}", kind, state, reason, generation, message)
+	}
+	ready, healthy := condition("Ready", "True", "Succeeded", 2, ""), condition("Healthy", "True", "Running", 2, "Revision 3: ")
+	for name, c := range map[string]struct {
+		ready, healthy, handled string
+		want                    v1alpha1.ClusterState
+	}{
+		"all current":                  {ready, healthy, "new", "Ready"},
+		"Ready on the last pin":        {ready, healthy, "old", "Progressing"},
+		"failed on the last pin":       {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "old", "Progressing"},
+		"Ready on the last generation": {condition("Ready", "True", "Succeeded", 1, ""), healthy, "new", "Progressing"},
+		"Healthy on that":              {ready, condition("Healthy", "True", "Running", 1, "Revision 3: "), "new", "Progressing"},
+		"Healthy on the last revision": {ready, condition("Healthy", "True", "Running", 2, "Revision 2: "), "new", "Progressing"},
+		"waiting for a dependency":     {condition("Ready", "False", "DependencyNotReady", 2, ""), healthy, "new", "Progressing"},
+		"failed":                       {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "new", "Failed"},
+		"being retried":                {condition("Ready", "Unknown", "Progressing", 2, ""), healthy, "new, upgradeFailures: 1, lastAttemptedGeneration: 2", "Failed"},
+		"unhealthy":                    {ready, condition("Healthy", "False", "Unhealthy", 2, "Revision 3: 0 of 1"), "new", "Unhealthy"},
+		"silent":                       {ready, condition("Healthy", "False", "Unhealthy", 2, "Revision 3: the release can't be read: x"), "old", "Unreachable"},
+	} {
+		hr := parse[helmv2.HelmRelease](t, fmt.Sprintf("{metadata: {generation: 2}, status: {lastHandledReconcileAt: %s, history: [{version: 2}, {version: 3}], conditions: [%s, %s]}}", c.handled, c.ready, c.healthy))
+		if got := see(hr, Record{Before: new("old")}).State; got != c.want {
+			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestTheStatusOfAThousandFailuresIsSmall(t *testing.T) {
+	set, report := webSet(t, "{name: all, clusterSelector: {}}"), drift.NewReport(1)
+	for i := range 13 {
+		report.Objects = append(report.Objects, drift.Object{Ref: drift.Ref{Kind: "Service", Name: fmt.Sprint("s", i)}, State: drift.Missing})
+	}
+	child := &helmv2.HelmRelease{Status: helmv2.HelmReleaseStatus{Conditions: []metav1.Condition{
+		{Type: "Healthy", Message: "Revision 1: 2 of 15 objects are ready"},
+		{Type: "Drifted", Status: metav1.ConditionTrue, Message: "The cluster differs from revision 1: " + report.Summary()},
+	}}}
+	wave := Wave{Target: set.Spec.Targets[0]}
+	for i := range 1000 {
+		state := map[bool]v1alpha1.ClusterState{true: "Failed", false: "Progressing"}[i >= 995]
+		wave.Members = append(wave.Members, Member{Cluster: Cluster{Name: fmt.Sprint("c", i)}, Child: child, Sight: Sight{State: state, Message: strings.Repeat("é", 4000)}})
+	}
+	Summarize(set, Survey{Waves: []Wave{wave}})
+	sum := set.Status
+	if got := fmt.Sprintln(sum.Clusters, sum.Objects, len(sum.UnreadyClusters), sum.UnreadyClusters[0].Name); got != "map[Failed:5 Progressing:995] {15000 2000 13000 0 13000} 10 c995\n" {
+		t.Error(got)
+	}
+	if data, _ := json.Marshal(sum); len(data) > 10<<10 {
+		t.Errorf("the status has %d bytes", len(data))
+	}
+}
+
+func TestASecondRollbackGoesFurtherBack(t *testing.T) {
+	set := webSet(t, "")
+	for i := range 12 {
+		set.Status.Revision, set.Status.Version = fmt.Sprint("r", i), fmt.Sprint(i, ".0.0")
+		Complete(set, time.Now())
+	}
+	for _, step := range [][2]string{{"previous", "r10"}, {"previous", "r9"}, {"r11", ""}, {"4.0.0", "r4"}, {"r1", ""}, {"r2", "r2"}, {"previous", ""}} {
+		to, err := ChooseRollback(set, step[0])
+		if to.Revision != step[1] || (err == nil) != (step[1] != "") {
+			t.Fatalf("%s from %s gives %q, %v", step[0], set.Status.Revision, to.Revision, err)
+		} else if err == nil && Rewind(set, to.Revision) {
+			set.Status.Revision = to.Revision
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package releaseset
+
+import (
+	"encoding/json"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
+)
+
+// idLength is in hex digits.
+const idLength = 12
+
+// Revision is all that a set hands to its waves. Its JSON is a stored format.
+type Revision struct {
+	Chart      string            `json:"chart"`
+	Version    string            `json:"version"`
+	Digest     string            `json:"digest,omitempty"`
+	Template   v1alpha1.Template `json:"template"`
+	ValuesExpr string            `json:"valuesExpr,omitempty"`
+	Targets    []v1alpha1.Target `json:"targets"`
+	// Snapshots have what valuesFrom read when the revision was made. Their names are random, so the ID tells nothing
+	// of a Secret's content.
+	Snapshots v1alpha1.Snapshots `json:"snapshots,omitempty"`
+
+	// LateSnapshots stand in for Snapshots in a revision that was stored without any. They are no part of the ID.
+	LateSnapshots v1alpha1.Snapshots `json:"-"`
+
+	// Pin is no part of the ID: in Git, each commit gives the same chart another.
+	Pin string `json:"-"`
+
+	id       string
+	compiled *compiled
+}
+
+// Latest returns the revision that a set's spec, its last poll and its last snapshots make.
+func Latest(set *v1alpha1.HelmReleaseSet) *Revision {
+	poll := set.Status.Poll
+	latest := &Revision{
+		Chart: poll.Chart, Version: poll.Version, Digest: poll.Digest, Pin: poll.Pin,
+		Template: set.Spec.Template, ValuesExpr: set.Spec.ValuesExpr, Targets: set.Spec.Targets,
+	}
+	if set.Status.ValuesFrom != nil {
+		latest.Snapshots = set.Status.ValuesFrom.Snapshots
+	}
+	return latest
+}
+
+// ID is a digest of what the revision puts into HelmReleases. Which clusters a wave has, and its pace, are no part of that.
+func (r *Revision) ID() string {
+	if r.id == "" {
+		content := *r
+		content.Targets = nil
+		for _, target := range r.Targets {
+			if !target.Exclude {
+				content.Targets = append(content.Targets, v1alpha1.Target{Name: target.Name, Overrides: target.Overrides, ValuesExpr: target.ValuesExpr})
+			}
+		}
+		r.id = digest(content)
+	}
+	return r.id
+}
+
+// SameChart says whether two revisions have one version of a chart, from one source.
+func (r *Revision) SameChart(other *Revision) bool {
+	return r.Chart == other.Chart && r.Version == other.Version && r.Digest == other.Digest && query(r.Template) == query(other.Template)
+}
+
+func digest(parts ...any) string {
+	data, _ := json.Marshal(parts) // All of it was decoded from JSON.
+	return decide.ShortDigest(string(data))[:idLength]
+}
+
+// Question returns a HelmRelease that asks the source for the set's chart.
+func Question(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
+	return &helmv2.HelmRelease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name, Annotations: set.Spec.Template.Metadata.Annotations},
+		Spec:       set.Spec.Template.Spec,
+	}
+}
+
+// Query is a digest of the fields that choose the set's chart.
+func Query(set *v1alpha1.HelmReleaseSet) string { return query(set.Spec.Template) }
+
+func query(template v1alpha1.Template) string {
+	return digest(template.Spec.Chart, template.Spec.ChartRef, template.Metadata.Annotations[names.SourceRevisionAnnotation])
+}
+
+// Resolved says whether the set's last poll was for the chart that its template now asks for.
+func Resolved(set *v1alpha1.HelmReleaseSet) bool { return set.Status.Poll.Query == Query(set) }

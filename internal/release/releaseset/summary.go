@@ -1,0 +1,116 @@
+package releaseset
+
+import (
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube/drift"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+const (
+	maxUnready = 10
+	// maxMessage keeps ten clusters' messages to a few kilobytes. Each HelmRelease has the whole of its own.
+	maxMessage = 512
+)
+
+// States are those of a cluster, the worst first.
+var States = []v1alpha1.ClusterState{
+	v1alpha1.ClusterFailed, v1alpha1.ClusterUnhealthy, v1alpha1.ClusterUnreachable, v1alpha1.ClusterSuspended, v1alpha1.ClusterRemoving,
+	v1alpha1.ClusterProgressing, v1alpha1.ClusterPending, v1alpha1.ClusterOutdated, v1alpha1.ClusterReady,
+}
+
+// Describe says how a cluster of a wave stands to the set's revision. A leaver has the wave "".
+func (m Member) Describe(set *v1alpha1.HelmReleaseSet, wave string) v1alpha1.UnreadyCluster {
+	told := v1alpha1.UnreadyCluster{Name: m.Cluster.Name, Wave: wave, State: m.State, Reason: m.Reason, Message: m.Message}
+	behind := m.Record.Revision != set.Status.Revision
+	switch {
+	case wave == "" && m.State != v1alpha1.ClusterRemoving && awaitsRemoval(set, m):
+		told.State, told.Reason = v1alpha1.ClusterRemoving, v1alpha1.RemovalPendingReason
+		told.Message = "No target has it any more. Its release stays until the removal is approved"
+	case wave == "" && m.State != v1alpha1.ClusterRemoving:
+		told.State, told.Reason, told.Message = v1alpha1.ClusterRemoving, v1alpha1.ClusterRemovedReason, "No target has it any more"
+	// A bucket, or a source whose own ref has moved, no longer has the old chart. That harms nothing which is installed.
+	case m.State == v1alpha1.ClusterReady && (behind || m.Record.Wave != wave), behind && m.Serving && m.LostChart():
+		told.State, told.Reason, told.Message = v1alpha1.ClusterOutdated, string(v1alpha1.ClusterOutdated), "It has version "+m.Version()+", and waits for its turn"
+	}
+	return told
+}
+
+// Version is that of the chart in the cluster's newest Helm revision.
+func (m Member) Version() string {
+	if m.Child == nil {
+		return ""
+	}
+	return newest(m.Child).ChartVersion
+}
+
+// Summarize writes the counts, the current wave and Ready into a set's status.
+func Summarize(set *v1alpha1.HelmReleaseSet, s Survey) {
+	sum, waves := &set.Status, waveStatuses(set)
+	sum.DesiredClusters, sum.Clusters, sum.Objects, sum.CurrentWave = 0, map[v1alpha1.ClusterState]int32{}, v1alpha1.ObjectCounts{}, ""
+	var unready []v1alpha1.UnreadyCluster
+	count := func(wave string, members []Member) (ready int32) {
+		for _, m := range members {
+			told := m.Describe(set, wave)
+			if sum.Clusters[told.State]++; told.State == v1alpha1.ClusterReady {
+				ready++
+			} else {
+				unready = append(unready, told)
+			}
+			countObjects(&sum.Objects, m.Child)
+		}
+		return ready
+	}
+	for _, wave := range s.Waves {
+		ready, desired := count(wave.Name, wave.Members), int32(len(wave.Members))
+		sum.DesiredClusters += desired
+		known := waves[wave.Name]
+		if known != nil {
+			known.ReadyClusters, known.DesiredClusters = ready, desired
+		}
+		if sum.CurrentWave == "" && (ready < desired || known != nil && known.Phase != v1alpha1.WaveDone) {
+			sum.CurrentWave = wave.Name
+		}
+	}
+	count("", s.Leavers)
+	sum.ReadyClusters = sum.Clusters[v1alpha1.ClusterReady]
+	slices.SortStableFunc(unready, func(a, b v1alpha1.UnreadyCluster) int {
+		return slices.Index(States, a.State) - slices.Index(States, b.State)
+	})
+	ready := judge(set, unready, waves[sum.CurrentWave])
+	SetCondition(set, v1alpha1.ReadyCondition, ready.Status, ready.Reason, ready.Message)
+	sum.UnreadyClusters = slices.Clone(unready[:min(len(unready), maxUnready)])
+	for i := range sum.UnreadyClusters {
+		sum.UnreadyClusters[i].Message = status.Cut(sum.UnreadyClusters[i].Message, maxMessage)
+	}
+	sum.ObservedGeneration = set.Generation
+	if caughtUp(set) && valuesCaughtUp(set) {
+		sum.LastHandledReconcileAt = sum.Poll.RequestedAt
+	}
+}
+
+func countObjects(counts *v1alpha1.ObjectCounts, hr *helmv2.HelmRelease) {
+	if hr == nil {
+		return
+	}
+	if ready, total, known := status.HealthOf(hr).Objects(); known {
+		counts.Total, counts.Ready, counts.Unready = counts.Total+total, counts.Ready+ready, counts.Unready+total-ready
+	} else if inventory := hr.Status.Inventory; inventory != nil {
+		counts.Total, counts.Unknown = counts.Total+int32(len(inventory.Entries)), counts.Unknown+int32(len(inventory.Entries))
+	}
+	if drifted := meta.FindStatusCondition(hr.Status.Conditions, helmv2.DriftedCondition); drifted != nil && drifted.Status == metav1.ConditionTrue {
+		counts.Drifted += int32(drift.CountIn(drifted.Message))
+	}
+}
+
+// SetCondition writes one of a set's conditions.
+func SetCondition(set *v1alpha1.HelmReleaseSet, conditionType string, state metav1.ConditionStatus, reason, message string) {
+	meta.SetStatusCondition(&set.Status.Conditions, metav1.Condition{
+		Type: conditionType, Status: state, Reason: reason, Message: status.Cut(message, 4*maxMessage), ObservedGeneration: set.Generation,
+	})
+}

@@ -1,0 +1,76 @@
+package status_test
+
+import (
+	"testing"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+)
+
+func TestHowARunEnds(t *testing.T) {
+	want := decide.Desired{Chart: artifact.Chart{Name: "web", Version: "1.0.0"}, Values: "values"}
+	upgrade := func(deed status.Deed, state decide.State, spoilt decide.Spoilage) func(*helmv2.HelmRelease) status.Report {
+		return func(hr *helmv2.HelmRelease) status.Report {
+			stamp := want.Stamp(hr)
+			stamp.Revision, stamp.Action, stamp.Spoilt = 2, decide.Upgrade, spoilt
+			deed.Verb, deed.Stored = decide.Upgrade, true
+			return status.Report{Chart: &want.Chart, Values: want.Values, Deeds: []status.Deed{deed}, Observed: &status.Observation{
+				Target: releaseref.TargetOf(hr), History: decide.History{{Number: 2, State: state, Stamp: stamp}},
+				Snapshots: helmv2.Snapshots{{APIVersion: decide.SnapshotFormat, Name: "web", Namespace: "shop", Version: 2}},
+			}}
+		}
+	}
+	stopped := func(declined bool) func(*helmv2.HelmRelease) status.Report {
+		return func(*helmv2.HelmRelease) status.Report {
+			return status.Report{Failure: &failure.Error{Reason: failure.SourceNotReady, Message: "no"}, Declined: declined}
+		}
+	}
+	succeeded := upgrade(status.Deed{}, decide.Deployed, "")
+	for name, test := range map[string]struct {
+		run      string
+		from, to status.Phase
+		report   func(*helmv2.HelmRelease) status.Report
+		ready    metav1.ConditionStatus
+		// failures paces the runs, and was 3. retries is what the chart has spent.
+		failures, retries int64
+	}{
+		"success":           {"run", status.Running, status.Succeeded, succeeded, "True", 0, 0},
+		"in a team's own":   {"run", status.RunningPipeline, status.Reported, succeeded, "Unknown", 3, 0},
+		"someone else's":    {"by-hand", status.Running, status.Running, succeeded, "True", 0, 0},
+		"the chart's fault": {"run", status.Running, status.Failed, upgrade(status.Deed{Error: "no"}, decide.Failed, decide.SpoiltByFailure), "False", 4, 1},
+		"interrupted": {"run", status.Running, status.Aborted,
+			upgrade(status.Deed{Error: "no", Interrupted: true}, decide.Failed, decide.SpoiltByInterruption), "False", 4, 0},
+		"overtaken": {"run", status.Running, status.Overtaken,
+			upgrade(status.Deed{Error: "no", Interrupted: true, Overtaken: true}, decide.Failed, decide.SpoiltByInterruption), "Unknown", 0, 0},
+		"blocked":          {"run", status.Running, status.Blocked, stopped(false), "False", 4, 0},
+		"declined":         {"run", status.Running, status.Blocked, stopped(true), "Unknown", 4, 0},
+		"declined by hand": {"by-hand", status.Succeeded, status.Succeeded, stopped(true), "Unknown", 3, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Generation: 1}}
+			decide.Begin(hr, want)
+			hr.Status.Failures = 3
+			status.SetLastRun(hr, status.Run{Attempt: 4, Name: "run", Engine: "local", Phase: test.from})
+			events := status.Conclude(hr, test.run, test.report(hr))
+			phase, ready := status.LastRun(hr).Phase, status.Ready(hr).Status
+			if phase != test.to || ready != test.ready || hr.Status.Failures != test.failures || hr.Status.UpgradeFailures != test.retries || len(events) == 0 {
+				t.Errorf("got phase %s, Ready %s, %d failures, %d retries spent and events %v", phase, ready, hr.Status.Failures, hr.Status.UpgradeFailures, events)
+			}
+		})
+	}
+}
+
+// Users' clusters hold this condition.
+func TestTheStoredFormatOfLastRun(t *testing.T) {
+	hr := &helmv2.HelmRelease{}
+	hr.Status.Conditions = []metav1.Condition{{Type: "LastRun", Status: "Unknown", Reason: "Running", Message: "Attempt 7 is run web-1a2b3c4d-7 on engine tekton"}}
+	if got, want := status.LastRun(hr), (status.Run{Attempt: 7, Name: "web-1a2b3c4d-7", Engine: "tekton", Phase: status.Running}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -1,0 +1,192 @@
+// Package status turns what happened to a release into its HelmRelease's conditions, history and events.
+package status
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/kube/protect"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+)
+
+// Report is what a run has found and done so far. Each step adds to it. Its texts are already masked.
+type Report struct {
+	// Chart is known once it is fetched, and Values, the digest of the values, once they are composed.
+	Chart  *artifact.Chart `json:"chart,omitempty"`
+	Values string          `json:"values,omitempty"`
+	// Fingerprint is the form of Values that may be shown.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Sources says where the values came from. It must not be shown.
+	Sources decide.Sources `json:"sources,omitzero"`
+	// ChartDigest is the chart's OCI digest, or else that of its archive.
+	ChartDigest string `json:"chartDigest,omitempty"`
+	Deeds       []Deed `json:"deeds,omitempty"`
+	// Observed is the release as it was last seen, under the lock.
+	Observed *Observation `json:"observed,omitempty"`
+	// Failure is what stopped the run, other than a Helm action.
+	Failure *failure.Error `json:"failure,omitempty"`
+	// Interrupted says that a step was told to end.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Declined says that Failure is about the run, and so says nothing of the HelmRelease.
+	Declined bool `json:"declined,omitempty"`
+}
+
+// Deed is one action that a run carried out.
+type Deed struct {
+	Verb decide.Verb `json:"verb"`
+	// Release is namespace/name, Revision its number if the action reached one, and Chart name@version.
+	Release  string `json:"release"`
+	Revision int    `json:"revision,omitempty"`
+	Chart    string `json:"chart,omitempty"`
+	// Detail adds to the message of a success.
+	Detail string `json:"detail,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// Stored says that the action wrote to Helm's records. Only then can a failure spend a retry.
+	Stored bool `json:"stored,omitempty"`
+	// Interrupted says that the failure was not the chart's fault.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Overtaken says that the interruption was to let another run go first.
+	Overtaken bool `json:"overtaken,omitempty"`
+	// Evidence is events and logs that show why it failed.
+	Evidence string `json:"evidence,omitempty"`
+	// Kept are the protected objects that the action has let go, and has not deleted.
+	Kept []protect.Kept `json:"kept,omitempty"`
+	// Ignored marks a failed test that the spec accepts.
+	Ignored  bool          `json:"ignored,omitempty"`
+	Duration time.Duration `json:"duration,omitempty"`
+}
+
+// Observation is a release as Helm stores it.
+type Observation struct {
+	Target    releaseref.Target         `json:"target"`
+	History   decide.History            `json:"history,omitempty"`
+	Snapshots helmv2.Snapshots          `json:"snapshots,omitempty"`
+	Inventory *helmv2.ResourceInventory `json:"inventory,omitempty"`
+}
+
+// Want returns the desired state, if the run got far enough to know it.
+func (r Report) Want() (decide.Desired, bool) {
+	if r.Chart == nil || r.Values == "" {
+		return decide.Desired{}, false
+	}
+	return decide.Desired{Chart: *r.Chart, Values: r.Values, Fingerprint: r.Fingerprint, Sources: r.Sources}, true
+}
+
+// Problem returns the first thing that went wrong, or "" if the run is a success so far.
+func (r Report) Problem() string {
+	if i := slices.IndexFunc(r.Deeds, Deed.Failed); i >= 0 {
+		return r.Deeds[i].Message()
+	}
+	if r.Failure != nil {
+		return r.Failure.Message
+	}
+	return ""
+}
+
+// Changed says whether the run altered the release.
+func (r Report) Changed() bool {
+	return slices.ContainsFunc(r.Deeds, func(d Deed) bool {
+		return d.Verb == decide.Correct && d.Detail != "" || d.Stored && d.Verb != decide.Adopt && d.Verb != decide.Test && d.Verb != decide.Repair
+	})
+}
+
+// Action names the last thing that the run did to the release; tests count only where it did nothing else.
+func (r Report) Action() decide.Verb {
+	action := decide.None
+	for _, deed := range r.Deeds {
+		switch {
+		case deed.Verb == decide.Purge:
+			action = decide.Uninstall
+		case deed.Verb != decide.Repair && (deed.Verb != decide.Test || action == decide.None):
+			action = deed.Verb
+		}
+	}
+	return action
+}
+
+// Failed says whether the deed fails the run.
+func (d Deed) Failed() bool { return d.Error != "" && !d.Ignored }
+
+// Message describes the deed in the form that Flux's users know.
+func (d Deed) Message() string {
+	subject := "release " + d.Release
+	if d.Revision > 0 {
+		subject += fmt.Sprintf(".v%d", d.Revision)
+	}
+	if d.Chart != "" {
+		subject += " with chart " + d.Chart
+	}
+	action := "Helm " + string(d.Verb)
+	switch d.Verb {
+	case decide.Adopt:
+		action = "Adoption"
+	case decide.Repair:
+		action = "Unlocking"
+	case decide.Correct:
+		action = "Drift correction"
+	case decide.Purge:
+		action = "Helm uninstall remediation"
+	}
+	switch {
+	case d.Interrupted:
+		return fmt.Sprintf("%s was interrupted for %s: %s", action, subject, d.Error)
+	case d.Error != "":
+		return fmt.Sprintf("%s failed for %s: %s", action, subject, d.Error)
+	case d.Detail != "":
+		return fmt.Sprintf("%s succeeded for %s: %s", action, subject, d.Detail)
+	}
+	return fmt.Sprintf("%s succeeded for %s", action, subject)
+}
+
+// Reasons that Flux's API module has no constant for, and helmrun's own.
+const (
+	PendingReleaseReason = "PendingRelease"
+	AwaitingTestsReason  = "AwaitingTests"
+	// OvertakenReason is Flux's reason for a wait that gave way.
+	OvertakenReason = "HealthCheckCanceled"
+	// RunDeclinedReason is that of the event for a run that should not have been started.
+	RunDeclinedReason = "RunDeclined"
+	// RollbackRefusedReason is that of the event for a request to roll back that can't be met.
+	RollbackRefusedReason = "RollbackRefused"
+	// RunNotStarted is Ready's reason while a run's pod can't start.
+	RunNotStarted failure.Reason = "RunNotStarted"
+	// RunFailed is Ready's reason when a run ends badly outside helmrun's steps: it dies, or a team's own Task fails.
+	RunFailed failure.Reason = "RunFailed"
+)
+
+// Reason returns the reason of the deed's condition and event.
+func (d Deed) Reason() string {
+	reasons := map[decide.Verb][2]string{
+		decide.Install:   {helmv2.InstallSucceededReason, helmv2.InstallFailedReason},
+		decide.Upgrade:   {helmv2.UpgradeSucceededReason, helmv2.UpgradeFailedReason},
+		decide.Test:      {helmv2.TestSucceededReason, helmv2.TestFailedReason},
+		decide.Rollback:  {helmv2.RollbackSucceededReason, helmv2.RollbackFailedReason},
+		decide.Purge:     {helmv2.UninstallSucceededReason, helmv2.UninstallFailedReason},
+		decide.Uninstall: {helmv2.UninstallSucceededReason, helmv2.UninstallFailedReason},
+		decide.Correct:   {DriftCorrectedReason, DriftCorrectionFailedReason},
+		decide.Adopt:     {"Adopted", string(failure.StateError)},
+		decide.Repair:    {PendingReleaseReason, string(failure.StateError)},
+	}[d.Verb]
+	switch {
+	case d.Overtaken:
+		return OvertakenReason
+	case d.Error != "":
+		return reasons[1]
+	}
+	return reasons[0]
+}
+
+func (d Deed) event() Event {
+	return Event{Warning: d.Error != "" && !d.Overtaken, Reason: d.Reason(), Message: strings.TrimSpace(Cut(d.Message(), maxMessage) + "\n" + d.Evidence)}
+}
+
+func (r Report) overtaken() bool {
+	return slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Overtaken })
+}

@@ -1,0 +1,82 @@
+package approve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/run/step"
+)
+
+const (
+	// defaultTimeout leaves half of Tekton's default time-out for the release itself.
+	defaultTimeout = 30 * time.Minute
+	pollInterval   = time.Second
+)
+
+// Approval waits for the verdict on a plan. It is the only step of its Task.
+type Approval struct {
+	step.Subject
+	Plan    string
+	Timeout time.Duration
+}
+
+// AddFlags defines the step's flags.
+func (o *Approval) AddFlags(fs *pflag.FlagSet) {
+	fs.StringVar(&o.HelmRelease, "helmrelease", "", "the HelmRelease, as `namespace/name` (required)")
+	fs.StringVar(&o.Plan, "plan", "", "`ID` of the plan, from the plan step (required)")
+	fs.DurationVar(&o.Timeout, "timeout", defaultTimeout, "how long to wait for a decision")
+}
+
+// Run is the step.
+func (o *Approval) Run(ctx context.Context, s *step.Step) error {
+	switch {
+	case o.Plan == "":
+		return errors.New("the parameter plan is empty. Pass it the result of that name from the Task helm-plan")
+	case o.Timeout <= 0:
+		return fmt.Errorf("the time-out for approval is %s, but must be above zero", o.Timeout)
+	case o.Plan == approval.NoPlan:
+		s.Log.Infof("done", "there is nothing to approve")
+		return nil
+	}
+	if err := o.Load(ctx, s); err != nil {
+		return err
+	}
+	deadline, told := time.After(o.Timeout), ""
+	for {
+		found, err := s.Plans().Find(ctx, o.Plan)
+		state := ""
+		switch {
+		case errors.Is(err, approval.ErrGone), errors.Is(err, approval.ErrNoCRD), apierrors.IsForbidden(err):
+			return err
+		case err != nil:
+			state = "the cluster does not answer: " + err.Error()
+		case found.Status.Decision == approval.Approved:
+			s.Log.Infof("done", "plan %s was %s", o.Plan, found.Status)
+			return nil
+		case found.Status.Decision == approval.Rejected:
+			return fmt.Errorf("plan %s of HelmRelease %s was %s", o.Plan, o.HelmRelease, found.Status)
+		case !found.Open():
+			return fmt.Errorf("plan %s of HelmRelease %s takes no approval: it has been used, or was made with needs-approval false", o.Plan, o.HelmRelease)
+		default:
+			state = found.Request()
+		}
+		if state != told {
+			s.Log.Progressf("%s", state)
+			told = state
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for the approval of plan %s: %w", o.Plan, context.Cause(ctx))
+		case <-deadline:
+			return fmt.Errorf("nobody decided on plan %s of HelmRelease %s within %s. It can still be approved, and the next run then applies it",
+				o.Plan, o.HelmRelease, o.Timeout)
+		case <-time.After(pollInterval):
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package deploy
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/kube/diff"
+	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/run/step"
+)
+
+// noObjectChanges heads the diff of an action that leaves every object as it is.
+const noObjectChanges = "~ a new revision is made, though no object changes\n"
+
+// show prints a preview's diff, and puts it in the plan of a gated run.
+func show(s *step.Step, preview action.Preview) error {
+	if s.Change != nil && !approval.Guards(s.Change.Action) {
+		// The render's hooks won't run, and what it has drawn at random won't be applied.
+		s.Log.Infof("diff", "none, as no new revision is due")
+		return nil
+	}
+	against := "; nothing is installed yet"
+	if preview.Against > 0 {
+		against = fmt.Sprintf(" against revision %d", preview.Against)
+	}
+	s.Log.Infof("diff", "%s%s%s", diff.CountObjects(preview.Changes), against, diff.CountHooks(preview.Changes))
+	whole := diffText(s, preview, 0)
+	s.Log.Text("diff", whole)
+	if s.Change != nil {
+		shortened := whole
+		if len(whole) > approval.MaxDiff {
+			shortened = diffText(s, preview, approval.MaxDiff-len(noObjectChanges))
+		}
+		s.Change.Show(diff.Summary(preview.Changes), whole, shortened)
+	}
+	return nil
+}
+
+// diffText returns a preview's diff, masked. maxBytes is as in diff.Options.
+func diffText(s *step.Step, preview action.Preview, maxBytes int) string {
+	var text strings.Builder
+	if diff.OnlyHooks(preview.Changes) {
+		text.WriteString(noObjectChanges)
+	}
+	// A builder takes any write.
+	_ = diff.Write(&text, preview.Changes, diff.Options{Mask: s.Mask.String, MaxBytes: maxBytes})
+	return text.String()
+}

@@ -1,0 +1,31 @@
+package deploy
+
+import (
+	"context"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// correctDrift restores the objects of a release that is up to date, if its spec asks for that.
+// It reports whether there was anything to do.
+func (w *work) correctDrift(ctx context.Context, history decide.History) (status.Deed, bool) {
+	if w.Release.GetDriftDetection().GetMode() != helmv2.DriftDetectionEnabled {
+		return status.Deed{}, false
+	}
+	deed := status.Deed{Verb: decide.Correct, Release: w.helm.Target.String(), Revision: history.Last().Number}
+	corrected, err := w.helm.CorrectDrift(ctx, history)
+	if corrected.Correctable() {
+		deed.Detail = w.Mask.String(corrected.Summary())
+	}
+	if err != nil {
+		deed.Error, deed.Interrupted = err.Error(), ctx.Err() != nil
+	}
+	if deed.Detail == "" && err == nil {
+		w.Log.Infof("drift", "there is none to correct")
+		return deed, false
+	}
+	return deed, true
+}

@@ -1,0 +1,67 @@
+package deploy
+
+import (
+	"context"
+
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/step"
+)
+
+// maxReadyLines keeps a large release's log short. Unready objects are always listed.
+const maxReadyLines = 20
+
+// Health shows the state of each of the release's objects, and runs its tests if they are due.
+// An unready object does not fail it: the install step has waited for as long as the spec asks.
+func Health(ctx context.Context, s *step.Step) error {
+	if s.Skips() {
+		return nil
+	}
+	history, err := observed(s)
+	if err != nil {
+		return err
+	}
+	if !history.Installed() {
+		s.Log.Infof("skipped", "nothing is installed")
+		return nil
+	}
+	// A rollback on request has no chart, and runs no tests.
+	_, rendered := s.Report.Want()
+	w, err := open(ctx, s)
+	if rendered {
+		w, err = openRendered(ctx, s)
+	}
+	if err != nil {
+		return err
+	}
+	if ctx, err = s.Hold(ctx); err != nil {
+		return err
+	}
+	if err := w.awaitUnchanged(ctx, history.Last().Number); err != nil {
+		return err
+	}
+	w.showHealth(ctx, history.Last().Number)
+	if !rendered || w.decide(history).Verb != decide.Test {
+		return nil
+	}
+	deed := w.helm.Test(ctx, history.Last())
+	deed.Ignored = deed.Error != "" && deed.Stored && !deed.Interrupted && decide.IgnoresTests(status.Folded(w.Release, w.Report))
+	return w.conclude(ctx, deed, nil)
+}
+
+func (w *work) showHealth(ctx context.Context, revision int) {
+	states, err := w.helm.Health(ctx, revision)
+	if err != nil {
+		w.Log.Warnf("the state of the release's objects can't be read: %v", err)
+		return
+	}
+	ready := 0
+	for _, state := range states {
+		if !state.Ready {
+			w.Log.Infof("unready", "%s %s", state.Ref, state.Message)
+		} else if ready++; len(states) <= maxReadyLines {
+			w.Log.Infof("ready", "%s", state.Ref)
+		}
+	}
+	w.Log.Infof("health", "%d of %d objects are ready", ready, len(states))
+}

@@ -1,0 +1,69 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/kube/protect"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+)
+
+// maxNotes bounds what a pre-flight adds to a plan.
+const maxNotes = 32 << 10
+
+// preflight fails if the API server would refuse any part of the previewed change, unless the release only warns.
+func (w *work) preflight(ctx context.Context, preview action.Preview) error {
+	readOnly := w.onlyLooks()
+	report, err := w.helm.Preflight(ctx, preview, readOnly)
+	if err != nil {
+		return err
+	}
+	w.Log.Infof("preflight", "%s", report.Summary())
+	for _, warning := range report.Warnings {
+		w.Log.Warnf("the API server says: %s", warning)
+	}
+	notes := report.Notes()
+	if len(report.Problems) == 0 {
+		w.note(notes)
+		return nil
+	}
+	problems := report.Describe(protect.RulesFor(w.Release, w.Policy, w.helm.Target.Namespace))
+	if readOnly || w.Policy.PreflightOnlyWarns(w.Release) {
+		w.note(append(notes, "The pre-flight only warns here. It has found "+problems))
+		return nil
+	}
+	w.note(notes)
+	return failure.New(failure.PreflightFailed, "nothing was changed, as the pre-flight of release %s has found %s",
+		w.helm.Target, problems)
+}
+
+// catchUpOnChecks is for a revision that the render step did not see coming, as one that follows a repair.
+func (w *work) catchUpOnChecks(ctx context.Context, next decide.Action, history decide.History) error {
+	if !needsRender(next.Verb) || w.Change != nil && needsRender(w.Change.Action) {
+		return nil
+	}
+	preview, err := w.preview(ctx, next, history)
+	if err := cmp.Or(err, preview.Refusal); err != nil {
+		return err
+	}
+	return w.preflight(ctx, preview)
+}
+
+// onlyLooks says that the run shows a diff, and deploys nothing.
+func (w *work) onlyLooks() bool { return w.Given != nil && w.Given.Onlooker }
+
+// note tells the log, and whoever is to approve the plan.
+func (w *work) note(lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	text := strings.Join(lines, "\n") + "\n"
+	w.Log.Text("preflight", text)
+	if w.Change != nil {
+		w.Change.Diff = status.Cut(w.Mask.String(text), maxNotes) + "\n" + w.Change.Diff
+	}
+}

@@ -1,0 +1,60 @@
+package deploy
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/run/step/workdir"
+)
+
+// keepReleasedChart gives this step and the later ones the chart that the release has, if the source has edited
+// that version since.
+func (w *work) keepReleasedChart(ctx context.Context, history decide.History) error {
+	from, err := w.helm.KeepReleasedChart(ctx, w.in, history)
+	chart := w.in.Want.Chart
+	w.Report.Chart = &chart
+	if err != nil && needsRender(w.decide(history).Verb) {
+		return err
+	} else if err != nil {
+		w.Log.Warnf("going on, as no new revision is due: %v", err)
+	}
+	if from.Revision == 0 {
+		return nil
+	}
+	w.Report.ChartDigest = fmt.Sprintf("sha256:%x", sha256.Sum256(w.in.Archive))
+	w.Log.Infof("chart", "%s as revision %d has it: the source's edits wait for a new version", chart, from.Revision)
+	w.Log.Infof("digest", "%s", w.Report.ChartDigest)
+	if from.NewSubcharts {
+		w.Log.Warnf("the subcharts of revision %d were not kept, so the source's are used", from.Revision)
+	}
+	return w.Work.Write(workdir.Chart, w.in.Archive)
+}
+
+// storeChartCopy comes before the record that names the copy. A failure stops nothing, as that record can stand in.
+func (w *work) storeChartCopy(ctx context.Context, verb decide.Verb) {
+	if verb != decide.Install && verb != decide.Upgrade && verb != decide.Adopt {
+		return
+	}
+	if err := w.helm.StoreChartCopy(ctx, *w.in); err != nil {
+		w.Log.Warnf("no copy of chart %s is kept, so its subcharts may change while its version stays: %v",
+			w.in.Want.Chart, err)
+	}
+}
+
+// tidyChartCopies follows an action on a release. It costs a release that has no copies no request.
+func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history decide.History) {
+	storesCopy := w.in != nil && w.in.Want.Chart.Copy != ""
+	if !storesCopy && !slices.ContainsFunc(history, func(r decide.Revision) bool { return r.Stamp.ChartCopy != "" }) {
+		return
+	}
+	// A namespace that is being deleted takes the identity's rights with it, and the copies too.
+	if err := of.TidyChartCopies(ctx); err != nil && ctx.Err() == nil && !apierrors.IsForbidden(err) {
+		w.Log.Warnf("old copies of the chart of release %s are left: %v", of.Target, err)
+	}
+}

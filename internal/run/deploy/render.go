@@ -1,0 +1,131 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/pflag"
+
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/helm/values"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/bytesize"
+	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/run/step/workdir"
+)
+
+// Render composes the values, renders the chart, and shows how that differs from what is installed. It changes nothing.
+type Render struct {
+	// MaxValues is in bytes. Zero means the default.
+	MaxValues int64
+}
+
+// AddFlags defines the step's flags.
+func (o *Render) AddFlags(fs *pflag.FlagSet) {
+	bytesize.Var(fs, &o.MaxValues, "max-values-size", values.DefaultLimit, "the most that a release's values may take up")
+}
+
+// Run is the step.
+func (o *Render) Run(ctx context.Context, s *step.Step) error {
+	if s.Skips() {
+		return nil
+	}
+	if err := o.compose(ctx, s); err != nil {
+		return err
+	}
+	w, err := openRendered(ctx, s)
+	if err != nil {
+		return err
+	}
+	if err := w.checkTargets(releaseref.Targets(s.Release)...); err != nil {
+		return err
+	}
+	history, err := w.history(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.conceal(ctx, w.helm, w.in.Values, history); err != nil {
+		return err
+	}
+	if err := w.keepReleasedChart(ctx, history); err != nil {
+		return err
+	}
+	attempt := status.Deed{Verb: decide.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
+	next := w.decide(history)
+	w.describeChange(next, history)
+	if next.Verb == decide.Refuse && !next.Failure.Stalled {
+		return next.Failure
+	}
+	if w.installsAfresh(next, history) {
+		attempt.Verb = decide.Install
+	}
+	preview, err := w.preview(ctx, next, history)
+	if err != nil {
+		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
+		if action.Overtaken(err) {
+			attempt.Interrupted, attempt.Overtaken = true, true
+			return s.Did(attempt)
+		}
+		if approval.Guards(next.Verb) {
+			return s.Did(attempt)
+		}
+		attempt.Error = s.Mask.String(attempt.Error)
+		s.Unrendered = &attempt
+		s.Log.Warnf("going on, as no new revision is due, though the chart does not render: %s", attempt.Error)
+		return nil
+	}
+	s.Namespaces = preview.Namespaces
+	if err := show(s, preview); err != nil || !needsRender(next.Verb) {
+		return err
+	}
+	if preview.Refusal != nil {
+		return preview.Refusal
+	}
+	// An object that may not be read is the pre-flight's to report.
+	err = w.helm.CheckOwners(ctx, preview)
+	if err != nil && !errors.Is(err, action.ErrUnreadable) && !w.onlyLooks() {
+		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
+		return s.Did(attempt)
+	}
+	return w.preflight(ctx, preview)
+}
+
+func (w *work) installsAfresh(next decide.Action, history decide.History) bool {
+	replaced := next.Verb == decide.Uninstall && next.Target.SharesRecords(w.helm.Target)
+	return replaced || next.Verb == decide.Install || !history.Installed()
+}
+
+// preview says what next, and the install or upgrade that follows it, would change.
+func (w *work) preview(ctx context.Context, next decide.Action, history decide.History) (action.Preview, error) {
+	if w.installsAfresh(next, history) {
+		history = nil
+	}
+	preview, err := w.helm.Preview(ctx, *w.in, history)
+	if err != nil || next.Verb != decide.Uninstall {
+		return preview, err
+	}
+	old := w.helm
+	old.Target = next.Target
+	return old.PreviewReinstall(ctx, preview, next.Why)
+}
+
+// needsRender says whether an action makes a revision from the chart, or clears the way for one.
+func needsRender(verb decide.Verb) bool {
+	return verb == decide.Install || verb == decide.Upgrade || verb == decide.Uninstall
+}
+
+func (o *Render) compose(ctx context.Context, s *step.Step) error {
+	if s.Report.Chart == nil {
+		return errors.New("the work folder holds no chart. Run the fetch step first, with the same --work-dir")
+	}
+	composed, err := desiredValues(ctx, s, o.MaxValues)
+	if err != nil {
+		return err
+	}
+	s.Report.Values, s.Report.Fingerprint, s.Report.Sources = composed.Digest, composed.Fingerprint(), composed.Sources
+	s.Log.Infof("values", "%s", s.Report.Fingerprint)
+	return s.Work.WriteJSON(workdir.Values, composed)
+}

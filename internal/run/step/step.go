@@ -1,0 +1,175 @@
+// Package step runs one step of a run, in a container of its own or in a process that runs them all.
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/platform/redact"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/tenant"
+	"github.com/helmrun/helmrun/internal/run/step/workdir"
+)
+
+// ErrFailed is in the error of a step whose failure is logged and stands in the work folder.
+var ErrFailed = errors.New("the step failed")
+
+// errReported ends a step whose failure is in the report already.
+var errReported = errors.New("reported")
+
+// Env is what all the steps of a run are given.
+type Env struct {
+	Work *workdir.Dir
+	Sink Sink
+	// Home is the cluster that the run is in, with the run's own rights.
+	Home *kube.Cluster
+	// Objects is where HelmReleases, sources, values and credentials are read.
+	Objects client.Reader
+	// Post, if set, takes the run's events for --events-addr. It does not wait.
+	Post func(...*corev1.Event)
+}
+
+// Func is the work of a step.
+type Func func(ctx context.Context, s *Step) error
+
+// Step is a step at work. What it changes in State reaches the next step.
+type Step struct {
+	Env
+	workdir.State
+	Log  *Log
+	Mask *redact.Masker
+
+	target   *kube.Cluster
+	stopKeep func()
+	// concealing guards State.Secrets, since pods' logs are read in parallel.
+	concealing sync.Mutex
+}
+
+// Run runs work as the step called name. A failure is recorded rather than thrown, so that later steps can react:
+// the error then is ErrFailed. Any other error means that the work folder is unusable.
+func (e Env) Run(ctx context.Context, name string, work Func) error {
+	state, err := e.Work.State()
+	if err != nil {
+		return err
+	}
+	mask := redact.New(state.Secrets...)
+	s := &Step{Env: e, State: state, Mask: mask, Log: &Log{step: name, mask: mask, sink: e.Sink}}
+
+	if s.Given != nil {
+		s.useGiven()
+	}
+	err = guarded(ctx, s, work)
+	s.stopKeeping()
+	if err != nil && !errors.Is(err, errReported) {
+		s.Fail(err)
+	}
+	if ctx.Err() != nil {
+		// The engine may run no further step, and the next run should not have to wait for the lock to die.
+		s.Unlock(ctx)
+		s.Report.Interrupted = true
+	}
+	if err := e.Work.SetState(s.State); err != nil {
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, ErrFailed)
+	}
+	return nil
+}
+
+// Fail logs and records an error, as Run does with the one that a step returns.
+func (s *Step) Fail(err error) {
+	f := failure.Of(err, failure.ReconcileError)
+	f.Message = s.Mask.String(f.Message)
+	s.Log.emit(Error, "error", f.Message)
+	if s.Report.Failure == nil {
+		s.Report.Failure = f
+	}
+}
+
+// guarded keeps a library's panic over one release from taking down a process that serves many.
+func guarded(ctx context.Context, s *Step, work Func) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return work(ctx, s)
+}
+
+// Skips says whether there is nothing for an ordinary step to do, since an earlier one failed.
+func (s *Step) Skips() bool {
+	if s.Report.Problem() == "" {
+		return false
+	}
+	s.Log.Infof("skipped", "an earlier step failed")
+	return true
+}
+
+// Conceal masks secrets in this step and the later ones.
+func (s *Step) Conceal(secrets ...string) {
+	s.concealing.Lock()
+	defer s.concealing.Unlock()
+	for _, secret := range secrets {
+		if !slices.Contains(s.Secrets, secret) {
+			s.Mask.Add(secret)
+			s.Secrets = append(s.Secrets, secret)
+		}
+	}
+}
+
+// Did reports a deed. It returns an error, for the step to return, if the deed fails the run.
+func (s *Step) Did(deed status.Deed) error {
+	deed.Error, deed.Evidence = s.Mask.String(deed.Error), s.Mask.String(deed.Evidence)
+	for i, kept := range deed.Kept {
+		deed.Kept[i].Name, deed.Kept[i].Reason = s.Mask.String(kept.Name), s.Mask.String(kept.Reason)
+	}
+	s.Report.Deeds = append(s.Report.Deeds, deed)
+	s.Log.Text("evidence", deed.Evidence)
+	switch {
+	case deed.Failed():
+		s.Log.emit(Error, "error", deed.Message())
+		return errReported
+	case deed.Ignored:
+		s.Log.Warnf("%s. The spec says to ignore that", deed.Message())
+	default:
+		s.Log.Infof("done", "%s", deed.Message())
+	}
+	return nil
+}
+
+// Decline ends a run that should not have been started, and leaves the HelmRelease's conditions as they are.
+func (s *Step) Decline(format string, args ...any) error {
+	s.Report.Declined = true
+	return fmt.Errorf(format, args...)
+}
+
+// Outcome returns an error, for the last step to return, if the run has failed.
+func (s *Step) Outcome() error {
+	problem := s.Report.Problem()
+	if problem == "" {
+		return nil
+	}
+	s.Log.emit(Error, "failed", problem)
+	return errReported
+}
+
+// Target connects to the release's cluster, as the release's identity.
+func (s *Step) Target(ctx context.Context) (*kube.Cluster, error) {
+	if s.Release == nil {
+		return nil, errors.New("the work folder holds no HelmRelease. Run the fetch step first, with the same --work-dir")
+	}
+	var err error
+	if s.target == nil {
+		s.target, err = tenant.Connector{Home: s.Home, Objects: s.Objects, Policy: s.Policy}.Connect(ctx, s.Release)
+	}
+	return s.target, err
+}

@@ -1,0 +1,96 @@
+package flux
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/helmrun/helmrun/internal/platform/compat"
+	"github.com/helmrun/helmrun/internal/release/validate"
+	"github.com/helmrun/helmrun/internal/source"
+)
+
+// refused has specs, as far as they matter, for each field that is not honoured in full.
+var refused = map[string][]string{
+	"HelmRelease.kubeConfig.configMapRef.name": {
+		"kubeConfig: {configMapRef: {name: aws}}", "kubeConfig: {configMapRef: {name: azure}}", "kubeConfig: {configMapRef: {name: gcp}}",
+	},
+	"HelmRelease.chart.spec.verify.provider": {"chart: {spec: {verify: {provider: notation}}}", "chart: {spec: {verify: {provider: cosign}}}"},
+
+	"HelmRepository.provider": {"type: oci, provider: gcp", "type: oci, provider: azure", "provider: aws"},
+
+	"OCIRepository.provider":           {"provider: gcp", "provider: azure"},
+	"OCIRepository.serviceAccountName": {"provider: aws, serviceAccountName: puller"},
+	"OCIRepository.verify.provider":    {"verify: {provider: notation}"},
+	"GitRepository.provider":           {"provider: aws", "provider: azure", "provider: github"},
+	"GitRepository.serviceAccountName": {"provider: azure, serviceAccountName: puller"},
+	"GitRepository.secretRef.name":     {"secretRef: {name: github-app}"},
+	"Bucket.provider":                  {"provider: gcp", "provider: azure"},
+	"Bucket.serviceAccountName":        {"provider: aws, serviceAccountName: puller"},
+	"HelmChart.verify.provider":        {"verify: {provider: notation}", "verify: {provider: cosign}"},
+}
+
+// namedInstead has the fields that the CRD admits only beside another that is refused first.
+var namedInstead = map[string]string{"GitRepository.serviceAccountName": "spec.provider"}
+
+func TestWhatIsListedAsRefusedStalls(t *testing.T) {
+	startHelmrun(t)
+	r := newRig(t)
+	r.Secret("github-app", map[string][]byte{"githubAppID": []byte("1"), "githubAppPrivateKey": []byte("none")})
+	for _, provider := range []string{"aws", "azure", "gcp"} {
+		r.Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {provider: %[1]s}}", provider))
+	}
+	left, count := maps.Clone(refused), 0
+	for _, field := range slices.Concat(validate.Fields, source.Fields) {
+		key := field.Kind + "." + field.Path
+		if (field.Support == compat.Honoured) != (refused[key] == nil) {
+			t.Errorf("%s is listed as %s, and has %d refused specs here", key, field.Support, len(refused[key]))
+		}
+		delete(left, key)
+		for _, fields := range refused[key] {
+			count++
+			name := fmt.Sprintf("%s-%d", strings.ToLower(field.Kind), count)
+			r.CreateWith(name, forHelmrun, using(r, field.Kind, name, fields))
+			hr := r.Await(name, "Ready=False")
+			r.Expect(hr, "Stalled=True/Unsupported", nameOf(field))
+			r.Equal("the records of a release with "+fields, r.Records(name), "")
+		}
+	}
+	if len(left) > 0 {
+		t.Errorf("refused here and not listed: %v", left)
+	}
+}
+
+// nameOf is what a refusal must say: the field, or the block that it stands for.
+func nameOf(field compat.Field) string {
+	if other, ok := namedInstead[field.Kind+"."+field.Path]; ok {
+		return other
+	}
+	return "spec." + strings.Replace(strings.TrimSuffix(field.Path, ".name"), "verify.provider", "verify", 1)
+}
+
+// using creates an object of the kind with these fields, and returns the spec of a HelmRelease that uses it.
+func using(r *rig, kind, name, fields string) string {
+	r.T.Helper()
+	address := strings.Split(r.Repo.URL, "/")[2]
+	scheme := "http"
+	if kind == "OCIRepository" || strings.Contains(fields, "type: oci") {
+		scheme = "oci"
+	}
+	required := fmt.Sprintf(`url: "%s://%s/charts"`, scheme, address)
+	switch kind {
+	case "HelmRelease":
+		return "{" + fields + "}"
+	case "Bucket":
+		required = fmt.Sprintf("bucketName: charts, endpoint: %q", address)
+	case "HelmChart":
+		required = "chart: app, sourceRef: {kind: HelmRepository, name: charts}"
+	}
+	r.Apply(sourceObject(kind, name, required+", "+fields))
+	if kind == "OCIRepository" || kind == "HelmChart" {
+		return fmt.Sprintf("{chart: null, chartRef: {kind: %s, name: %s}}", kind, name)
+	}
+	return fmt.Sprintf("{chart: {spec: {sourceRef: {kind: %s, name: %s}}}}", kind, name)
+}
