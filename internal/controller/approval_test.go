@@ -164,6 +164,7 @@ func retryTakesAnotherApproval(r *rig, first *gatedRun) {
 	decide(r, gate.Approved)
 	r.Equal("problem", first.finish(), "")
 	r.AwaitRevision("web", 1)
+	annotate(r, "preflight", "warn")
 	r.Edit("web", "upgrade: {remediation: {retries: 1}}", `values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: not_a_name}}"}}`)
 	second := nextRun(r, 2).awaited()
 	decide(r, gate.Approved)

@@ -253,6 +253,21 @@ func TestThePreflightFindsThatNoRecordCanBeStored(t *testing.T) {
 	r.Await("web", refusedByPreflight, "Secret $NS-none/sh.helm.release.v1.web", "not found")
 }
 
+func TestNobodyIsAskedToApproveWhatCannotWork(t *testing.T) {
+	r := newRig(t)
+	r.Create("web", noWait, having(withSelector("old")))
+	r.Equal("problem", byHand(t.Context(), r, quiet, release(r, "web")), "")
+	r.Edit("web", having(withSelector("new")))
+	says(r, newGatedRun(r, "refused").plan(true), "spec.selector: the field is immutable")
+	r.Equal("plans", get(r, "releaseplans", "{.items}"), "[]")
+
+	annotate(r, "recreate", "Deployment/app")
+	g := approved(r, "recreating")
+	says(r, planOf(r).Spec.Change.Diff, r.Expand("Deployment $NS/app will be deleted and created again"))
+	annotate(r, "recreate", "*")
+	says(r, g.apply(), "the annotation helmrun.dev/recreate has changed")
+}
+
 func TestThePreflightFollowsARepair(t *testing.T) {
 	r := newRig(t)
 	stop := start(r)

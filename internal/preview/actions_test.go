@@ -220,3 +220,20 @@ func TestLiveKnowsWhenARevisionIsDue(t *testing.T) {
 		r.live(".").expect(1, "a new revision is made, though no object changes, as the values have changed")
 	}
 }
+
+func TestALiveDiffShowsNoTemplateThatAwaitsItsVersion(t *testing.T) {
+	r := newLiveRig(t)
+	charts := r.repos.Init("apps")
+	url := testserver.GitHTTP(t, r.repos, testserver.GitOptions{}) + "/apps"
+	commit := func(statement string) { charts.Commit(withHooks("1.0.0", statement).In("app")) }
+	write := func(message string) {
+		r.write("all.yaml", sourceOf("GitRepository", "apps", "url: '"+url+"', ref: {branch: main}"),
+			release("web", noWait, from("GitRepository", "apps", "app"), "values: {message: "+message+"}"))
+	}
+	commit("ADD COLUMN")
+	write("first")
+	r.apply()
+	commit("DROP COLUMN")
+	write("second")
+	r.live(".").expect(1, "as the values have changed", "not deployed until the chart's version changes", "!DROP COLUMN")
+}

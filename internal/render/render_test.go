@@ -203,11 +203,14 @@ func TestCRDs(t *testing.T) {
 		"charts/db/Chart.yaml":  "apiVersion: v2\nname: db\nversion: 1.0.0\n",
 		"charts/db/crds/a.yaml": crd("Database"),
 	})
-	for _, tc := range [][2]string{{"db: {enabled: false}", "sites.example.com "}, {"", "sites.example.com databases.example.com "}} {
+	for _, tc := range [][2]string{
+		{"db: {enabled: false}", "sites.example.com(CustomResourceDefinition) (ConfigMap) "},
+		{"", "sites.example.com(CustomResourceDefinition) (ConfigMap) databases.example.com(CustomResourceDefinition) "},
+	} {
 		crds, err := render.CRDs(t.Context(), ch, parse(t, tc[0]))
 		var got string
 		for _, object := range crds {
-			got += object.GetName() + " "
+			got += object.GetName() + "(" + object.GetKind() + ") "
 		}
 		if err != nil || got != tc[1] {
 			t.Errorf("with %q: got %q, %v", tc[0], got, err)

@@ -17,8 +17,7 @@ const maxNotes = 32 << 10
 
 // preflight fails if the API server would refuse any part of the previewed change, unless the release only warns.
 func (w *work) preflight(ctx context.Context, preview release.Preview) error {
-	readOnly := w.onlyLooks()
-	report, err := w.helm.Preflight(ctx, preview, readOnly)
+	report, err := w.helm.Preflight(ctx, preview, false)
 	if err != nil {
 		return err
 	}
@@ -32,7 +31,7 @@ func (w *work) preflight(ctx context.Context, preview release.Preview) error {
 		return nil
 	}
 	problems := report.Describe(protect.RulesFor(w.Release, w.Policy, w.helm.Target.Namespace))
-	if readOnly || w.Policy.PreflightOnlyWarns(w.Release) {
+	if w.Policy.PreflightOnlyWarns(w.Release) {
 		w.note(append(notes, "The pre-flight only warns here. It has found "+problems))
 		return nil
 	}
@@ -52,9 +51,6 @@ func (w *work) catchUpOnChecks(ctx context.Context, next plan.Action, history pl
 	}
 	return w.preflight(ctx, preview)
 }
-
-// onlyLooks says that the run shows a diff, and deploys nothing.
-func (w *work) onlyLooks() bool { return w.Given != nil && w.Given.Onlooker }
 
 // note tells the log, and whoever is to approve the plan.
 func (w *work) note(lines []string) {

@@ -85,7 +85,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	}
 	// An object that may not be read is the pre-flight's to report.
 	err = w.helm.CheckOwners(ctx, preview)
-	if err != nil && !errors.Is(err, release.ErrUnreadable) && !w.onlyLooks() {
+	if err != nil && !errors.Is(err, release.ErrUnreadable) {
 		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
 		return s.Did(attempt)
 	}
