@@ -117,7 +117,7 @@ func TestOnLookupSeesEachObject(t *testing.T) {
 }
 
 func BenchmarkRender(b *testing.B) {
-	ch, err := loader.Load("../../examples/hello/chart")
+	ch, err := loader.Load("../../../examples/hello/chart")
 	if err != nil {
 		b.Fatal(err)
 	}

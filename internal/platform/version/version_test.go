@@ -23,7 +23,7 @@ func TestChoose(t *testing.T) {
 }
 
 func TestDefaultIsTheCharts(t *testing.T) {
-	chart, err := os.ReadFile("../../deploy/helmrun/Chart.yaml")
+	chart, err := os.ReadFile("../../../deploy/helmrun/Chart.yaml")
 	if err != nil || !strings.Contains(string(chart), "\nversion: "+Default+"\nappVersion: "+Default+"\n") {
 		t.Errorf("Chart.yaml does not have the version %s: %v", Default, err)
 	}

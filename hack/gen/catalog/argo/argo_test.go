@@ -162,7 +162,7 @@ func TestWhatCannotBeConvertedIsNamedAndBlocksNothing(t *testing.T) {
 func TestTheCatalogsTemplatesDeclareWhatTheyUse(t *testing.T) {
 	use := regexp.MustCompile(`inputs\.parameters(?:\.([\w-]+)|\['([^']+)'\])`)
 	var found []string
-	for _, file := range must(filepath.Glob("../../../catalog/argo/*/*.yaml")) {
+	for _, file := range must(filepath.Glob("../../../../catalog/argo/*/*.yaml")) {
 		converted := parse[workflowTemplate](string(must(os.ReadFile(file))))
 		found = append(found, converted.Metadata.Name)
 		for _, template := range converted.Spec.Templates {
