@@ -30,16 +30,16 @@ type shownPlan struct {
 	Name      string `json:"name"`
 	ID        string `json:"id"`
 	// Change and Verdict are the ReleasePlan's spec.change and status.
-	Change  approval.Change  `json:"change"`
-	Verdict approval.Verdict `json:"verdict"`
+	Change  approval.Change            `json:"change"`
+	Verdict approval.ReleasePlanStatus `json:"verdict"`
 	// History holds the earlier verdicts, oldest first.
-	History []approval.Verdict `json:"history,omitempty"`
+	History []approval.ReleasePlanStatus `json:"history,omitempty"`
 }
 
 func showPlan(p *approval.Plan) shownPlan {
 	return shownPlan{
 		Namespace: p.Namespace, Name: p.Name, ID: p.ID(),
-		Change: p.Spec.Change, Verdict: p.Status.Verdict, History: p.Status.History,
+		Change: p.Spec.Change, Verdict: p.Status.ReleasePlanStatus, History: p.Status.History,
 	}
 }
 
@@ -121,7 +121,7 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	} else if err := approve.Check(hr, plan); err != nil {
 		return err
 	}
-	verdict, verb := approval.Verdict{Decision: approval.Approved, Reason: flags.reason}, "Approve"
+	verdict, verb := approval.ReleasePlanStatus{Decision: approval.Approved, Reason: flags.reason}, "Approve"
 	if flags.reject {
 		verdict.Decision, verb = approval.Rejected, "Reject"
 	}

@@ -18,8 +18,8 @@ func TestApprove(t *testing.T) {
 
 	plans := approval.Store{Client: r.client, Release: r.web()}
 	change := approval.Change{
-		Basis:  approval.Basis{Generation: 1, Chart: "app@1.1.0", Revision: 3, State: "deployed"},
-		Action: decide.Upgrade, Why: "the chart has changed", Diff: "~ ConfigMap shop/web\x1b[2J\n",
+		PlanInputs: approval.PlanInputs{Generation: 1, Chart: "app@1.1.0", Revision: 3, State: "deployed"},
+		Action:     decide.Upgrade, Why: "the chart has changed", Diff: "~ ConfigMap shop/web\x1b[2J\n",
 	}
 	run := approval.Run{Engine: "tekton", Name: "first"}
 	id := must(plans.Offer(r.Context(), change, true, run)).ID()

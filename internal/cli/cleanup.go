@@ -90,7 +90,7 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 	if cleaner.Policy, err = policy.LoadIfReadable(ctx, cluster.Client, flags.helmrunNamespace); err != nil {
 		return fmt.Errorf("nothing was removed: %w", err)
 	}
-	found, err := cleaner.Survey(ctx, cluster.Client, a.namespace)
+	found, err := cleaner.FindOrphans(ctx, cluster.Client, a.namespace)
 	if err != nil {
 		return fmt.Errorf("nothing was removed: %w", err)
 	}
@@ -119,10 +119,10 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 	return err
 }
 
-func tidy(ctx context.Context, cleaner gc.Cleaner, one gc.Stray, remove bool) stray {
+func tidy(ctx context.Context, cleaner gc.Cleaner, one gc.Orphan, remove bool) stray {
 	row := stray{
 		Name: one.Target.Name, Namespace: one.Target.Namespace, StorageNamespace: one.Target.StorageNamespace,
-		Revision: one.Last.Number, HelmRelease: one.Last.Stamp.Owner.String(), State: orphaned, Reason: one.Why,
+		Revision: one.Last.Number, HelmRelease: one.Last.Labels.Owner.String(), State: orphaned, Reason: one.Why,
 	}
 	var err error
 	switch {

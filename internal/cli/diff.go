@@ -79,7 +79,7 @@ func (a *app) runDiff(ctx context.Context, args []string, f diffFlags) (changed 
 		} else {
 			report.Releases, err = session.Compare(ctx, base, head)
 		}
-		report.Remarks = session.Close()
+		report.Diagnostics = session.Close()
 	}
 	if err != nil && f.output == preview.Text {
 		return false, err
@@ -90,7 +90,7 @@ func (a *app) runDiff(ctx context.Context, args []string, f diffFlags) (changed 
 	if err := report.Write(a.Out, f.output, f.color == "always" || f.color == "auto" && console.New(a.Out).Colors()); err != nil {
 		return false, err
 	}
-	if err = a.remark(report.Remarks); err == nil && report.Refused() > 0 {
+	if err = a.remark(report.Diagnostics); err == nil && report.Refused() > 0 {
 		err = errors.New("the cluster would refuse a change: see the pre-flight's problems above")
 	}
 	return len(report.Releases) > 0, err

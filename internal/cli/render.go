@@ -80,7 +80,7 @@ func (a *app) addNamespaceFilter(command *cobra.Command) {
 }
 
 // openPreview reads the arguments PATH and NAME. since is a Git revision, or empty.
-func (a *app) openPreview(ctx context.Context, args []string, since string, opts preview.Options) (s *preview.Session, base, head preview.Place, err error) {
+func (a *app) openPreview(ctx context.Context, args []string, since string, opts preview.Options) (s *preview.Session, base, head preview.Location, err error) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(firstGCPercent)
 		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, laterGCPercent)
@@ -93,7 +93,7 @@ func (a *app) openPreview(ctx context.Context, args []string, since string, opts
 		return nil, base, head, err
 	}
 	if since != "" {
-		base = preview.Place{Path: head.Path, Name: since}
+		base = preview.Location{Path: head.Path, Name: since}
 		if base.Tree, err = head.Tree.At(since); err != nil {
 			return nil, base, head, err
 		}
@@ -142,7 +142,7 @@ func (a *app) printRendered(releases []*preview.Rendered, f renderFlags) error {
 }
 
 // remark prints warnings and errors, and fails if there is an error.
-func (a *app) remark(remarks preview.Remarks) error {
+func (a *app) remark(remarks preview.Diagnostics) error {
 	for _, line := range remarks.Lines() {
 		a.notef("%s", line)
 	}

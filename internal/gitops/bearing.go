@@ -92,8 +92,8 @@ func (n needs) touchedBy(p Problem) bool {
 
 // Bearing returns the remarks of the problems that could matter to a release: those in anything that it rests on or,
 // if the release was not found, those that may hide it.
-func (r *Repository) Bearing(release client.ObjectKey) map[decode.Remark]bool {
-	bearing := map[decode.Remark]bool{}
+func (r *Repository) Bearing(release client.ObjectKey) map[decode.Diagnostic]bool {
+	bearing := map[decode.Diagnostic]bool{}
 	if len(r.Problems) == 0 {
 		return bearing
 	}
@@ -112,7 +112,7 @@ func (r *Repository) Bearing(release client.ObjectKey) map[decode.Remark]bool {
 	// Problems has only one of those that several Kustomizations have in common.
 	for _, problem := range r.pass.problems {
 		if matters(problem) {
-			bearing[problem.Remark] = true
+			bearing[problem.Diagnostic] = true
 		}
 	}
 	return bearing

@@ -74,7 +74,7 @@ type Release struct {
 
 // Problem is something to tell the user. It holds no value from a Secret.
 type Problem struct {
-	decode.Remark
+	decode.Diagnostic
 	// Object is what it is about, if that is known.
 	Object ID
 	// Hides means that objects which can't be named may be missing because of it.
@@ -104,5 +104,5 @@ type Repository struct {
 }
 
 func problemAt(at decode.Position, about ID, format string, args ...any) Problem {
-	return Problem{Remark: decode.Remark{Position: at, Message: fmt.Sprintf(format, args...)}, Object: about}
+	return Problem{Diagnostic: decode.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}, Object: about}
 }

@@ -28,7 +28,7 @@ const (
 type object struct {
 	// id is zero for one that turned out to have no bearing on releases.
 	id     ID
-	places decode.Places
+	places decode.Locations
 	// value is nil for an object that its problems spoil, and for a Secret that is only to be produced.
 	value client.Object
 	// digest covers the content, without the labels that name its Kustomization.
@@ -149,10 +149,10 @@ func (a *applier) admit(o *object, content map[string]any) {
 	hides := !slices.Contains([]string{"HelmRelease", secretKind, configMapKind, "HelmRepository", "HelmChart", "ServiceAccount"}, o.id.Kind)
 	for _, remark := range verdict.Problems {
 		lacksName := strings.Contains(remark.Message, ": metadata.name")
-		o.problems = append(o.problems, Problem{Remark: remark, Object: o.id, Hides: o.failed() && (hides || lacksName)})
+		o.problems = append(o.problems, Problem{Diagnostic: remark, Object: o.id, Hides: o.failed() && (hides || lacksName)})
 	}
 	if verdict.Removed != nil && a.AllowRemovedAPIs {
-		o.warnings = append(o.warnings, Problem{Remark: *verdict.Removed, Object: o.id})
+		o.warnings = append(o.warnings, Problem{Diagnostic: *verdict.Removed, Object: o.id})
 	} else if verdict.Removed != nil {
 		o.problems = append(o.problems, problemAt(verdict.Removed.Position, o.id, "%s, or pass --allow-removed-apis", verdict.Removed.Message))
 	}

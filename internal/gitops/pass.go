@@ -244,11 +244,11 @@ func (p *pass) addLeftOver() {
 		}
 		for _, remark := range piece.Problems {
 			if p.claims.files[remark.File] == nil {
-				p.fail(Problem{Remark: remark, piece: piece.File})
+				p.fail(Problem{Diagnostic: remark, piece: piece.File})
 			}
 		}
 		for _, remark := range piece.Warnings {
-			p.warnings = append(p.warnings, Problem{Remark: remark})
+			p.warnings = append(p.warnings, Problem{Diagnostic: remark})
 		}
 	}
 	left := slices.DeleteFunc(slices.Clone(p.loose.found), p.claims.taken)

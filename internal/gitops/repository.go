@@ -110,7 +110,7 @@ func tidy(problems []Problem, masker *redact.Masker) []Problem {
 	})
 	var kept []Problem
 	for _, problem := range problems {
-		if last := len(kept) - 1; last >= 0 && kept[last].Remark == problem.Remark {
+		if last := len(kept) - 1; last >= 0 && kept[last].Diagnostic == problem.Diagnostic {
 			kept[last].Hides = kept[last].Hides || problem.Hides
 		} else {
 			kept = append(kept, problem)

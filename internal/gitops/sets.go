@@ -46,7 +46,7 @@ func (p *pass) expandSets(ctx context.Context) {
 
 func setProblem(o *placed, err error) Problem {
 	at := o.position()
-	if mistake, ok := errors.AsType[*releaseset.Mistake](err); ok {
+	if mistake, ok := errors.AsType[*releaseset.SpecError](err); ok {
 		at = o.places.At(mistake.Field)
 	}
 	return problemAt(at, o.id, "%s %s: %v", o.id.Kind, o.id.Name, err)
@@ -112,7 +112,7 @@ func standInFor(target v1alpha1.Target) releaseset.Cluster {
 }
 
 // admitChild checks a HelmRelease as an API server would. Only an override can be at fault, as the template has passed.
-func admitChild(o *placed, set *v1alpha1.HelmReleaseSet, order releaseset.Order, target int) (*object, error) {
+func admitChild(o *placed, set *v1alpha1.HelmReleaseSet, order releaseset.DesiredMember, target int) (*object, error) {
 	hr, err := order.Release(set)
 	if err != nil {
 		return nil, err

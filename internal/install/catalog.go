@@ -41,7 +41,7 @@ func (j *job) trimCatalog(c *chart.Chart) {
 
 // InstalledCatalog returns what helmrun's namespace has of the catalog for an engine, however it was applied.
 // A team's copy under another name has the same labels, and is left out.
-func (s *Survey) InstalledCatalog(ctx context.Context, engine Engine) ([]unstructured.Unstructured, error) {
+func (s *ClusterState) InstalledCatalog(ctx context.Context, engine Engine) ([]unstructured.Unstructured, error) {
 	shipped, err := engine.Catalog()
 	if err != nil {
 		return nil, err

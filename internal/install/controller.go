@@ -120,7 +120,7 @@ func flagOf(container corev1.Container, name string) (value string, given bool) 
 }
 
 // Contested returns the HelmReleases in scope that another controller serves too, if it is running.
-func (s *Survey) Contested(scope Scope, other Controller) []string {
+func (s *ClusterState) Contested(scope Scope, other Controller) []string {
 	var both []string
 	for i := range s.Releases {
 		if hr := &s.Releases[i]; !other.Stopped() && scope.Has(hr) && other.Scope.Has(hr) {
@@ -140,7 +140,7 @@ func SplitAdvice(scope Scope, other Controller) string {
 }
 
 // Unready says why a Deployment has not rolled out, or returns "" if it has.
-func (s *Survey) Unready(ctx context.Context, deployment *appsv1.Deployment) string {
+func (s *ClusterState) Unready(ctx context.Context, deployment *appsv1.Deployment) string {
 	want, got := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
 	if got.ObservedGeneration >= deployment.Generation && got.Replicas == want && got.UpdatedReplicas == want && got.AvailableReplicas == want {
 		return ""
@@ -170,7 +170,7 @@ func (s *Survey) Unready(ctx context.Context, deployment *appsv1.Deployment) str
 }
 
 // podsOf leaves out the pods that have ended.
-func (s *Survey) podsOf(ctx context.Context, deployment *appsv1.Deployment) ([]corev1.Pod, error) {
+func (s *ClusterState) podsOf(ctx context.Context, deployment *appsv1.Deployment) ([]corev1.Pod, error) {
 	selector, err := metav1.LabelSelectorAsSelector(deployment.Spec.Selector)
 	var pods corev1.PodList
 	if err == nil {

@@ -44,14 +44,14 @@ type Engine struct {
 func (e Engine) String() string { return strings.TrimSpace(e.Product + " " + e.Version) }
 
 // Engine returns the engine of that name, or nil for local.
-func (s *Survey) Engine(name string) *Engine {
+func (s *ClusterState) Engine(name string) *Engine {
 	if i := slices.IndexFunc(s.Engines, func(e Engine) bool { return e.Name == name }); i >= 0 {
 		return &s.Engines[i]
 	}
 	return nil
 }
 
-func (s *Survey) findEngines(ctx context.Context, deployments []appsv1.Deployment) (err error) {
+func (s *ClusterState) findEngines(ctx context.Context, deployments []appsv1.Deployment) (err error) {
 	tektonV1, argoV1 := schema.GroupVersion{Group: "tekton.dev", Version: "v1"}, schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
 	tekton := Engine{
 		Name: names.TektonEngine, Product: "Tekton Pipelines", Run: tektonV1.WithKind("PipelineRun"), Pipeline: tektonV1.WithKind("Pipeline"),
@@ -125,7 +125,7 @@ func (e *Engine) examineArgo(deployments []appsv1.Deployment, namespace string) 
 }
 
 // chooseEngines takes the wanted engines less those that the cluster lacks, or else all that would work. It says why.
-func (s *Survey) chooseEngines(wanted []string) (engines []string, why string, err error) {
+func (s *ClusterState) chooseEngines(wanted []string) (engines []string, why string, err error) {
 	if len(wanted) == 0 {
 		for _, engine := range s.Engines {
 			if engine.Present && engine.Obstacle == "" {

@@ -121,7 +121,7 @@ func imageOf(record *helmrelease.Release, part string) string {
 }
 
 // StepsImage returns the image in the installed catalog, or "".
-func (s *Survey) StepsImage(ctx context.Context) (string, error) {
+func (s *ClusterState) StepsImage(ctx context.Context) (string, error) {
 	for _, engine := range s.Engines {
 		for _, kind := range engine.catalogKinds {
 			objects, err := s.List(ctx, kind, client.InNamespace(s.Namespace), client.MatchingFields{"metadata.name": names.ReleasePipeline})

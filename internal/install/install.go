@@ -86,7 +86,7 @@ type job struct {
 
 // Install installs or upgrades helmrun, and tells sink what it finds and chooses. All is checked before the cluster is changed.
 func Install(ctx context.Context, cluster *kube.Cluster, opts InstallOptions, sink step.Sink) (*Installation, error) {
-	survey, err := Look(ctx, cluster, opts.Into)
+	survey, err := Inspect(ctx, cluster, opts.Into)
 	if err != nil {
 		return nil, err
 	}

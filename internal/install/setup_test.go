@@ -42,7 +42,7 @@ func TestChooseEngines(t *testing.T) {
 		{wanted: "jenkins", want: `there is no engine "jenkins"`},
 	} {
 		test.tekton.Name, test.argo.Name = "tekton", "argo"
-		engines, _, err := (&Survey{Engines: []Engine{test.tekton, test.argo}}).chooseEngines(strings.Fields(test.wanted))
+		engines, _, err := (&ClusterState{Engines: []Engine{test.tekton, test.argo}}).chooseEngines(strings.Fields(test.wanted))
 		if got := fmt.Sprint(engines, err); !strings.Contains(got, test.want) {
 			t.Errorf("%+v: got %s", test, got)
 		}
@@ -115,7 +115,7 @@ func TestWhichFinalizersStay(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(text), object); err != nil {
 			t.Fatal(err)
 		}
-		r := removal{work: work{Survey: &Survey{Own: test.own, Others: test.others}}}
+		r := removal{work: work{ClusterState: &ClusterState{Own: test.own, Others: test.others}}}
 		if got := fmt.Sprint(r.remaining(object)); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}

@@ -53,8 +53,8 @@ func (r Refusal) Unwrap() error { return r.error }
 
 func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
 
-// Survey is what a cluster has of helmrun, of its engines and of Flux.
-type Survey struct {
+// ClusterState is what a cluster has of helmrun, of its engines and of Flux.
+type ClusterState struct {
 	Cluster *kube.Cluster
 	// Client knows Kubernetes' own kinds and HelmReleases.
 	Client client.Client
@@ -73,8 +73,8 @@ type Survey struct {
 	elsewhere   []string
 }
 
-// Look surveys a cluster. With no namespace, it finds the one that helmrun is installed in.
-func Look(ctx context.Context, cluster *kube.Cluster, namespace string) (*Survey, error) {
+// Inspect surveys a cluster. With no namespace, it finds the one that helmrun is installed in.
+func Inspect(ctx context.Context, cluster *kube.Cluster, namespace string) (*ClusterState, error) {
 	c, err := newClient(cluster)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func Look(ctx context.Context, cluster *kube.Cluster, namespace string) (*Survey
 		return nil, fmt.Errorf("listing the Deployments of %s: %w. Check --kubeconfig and --context; this takes an administrator's rights",
 			cluster.Config.Host, err)
 	}
-	s := &Survey{Cluster: cluster, Client: c, Others: controllersIn(deployments.Items)}
+	s := &ClusterState{Cluster: cluster, Client: c, Others: controllersIn(deployments.Items)}
 	if err := s.locate(ctx, namespace); err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func newClient(cluster *kube.Cluster) (client.Client, error) {
 }
 
 // locate goes by the controller's account too, which Helm writes before the Deployment and deletes after it.
-func (s *Survey) locate(ctx context.Context, asked string) error {
+func (s *ClusterState) locate(ctx context.Context, asked string) error {
 	accounts, err := s.List(ctx, corev1.SchemeGroupVersion.WithKind("ServiceAccount"),
 		client.MatchingLabels{partOfLabel: product}, client.MatchingFields{"metadata.name": ControllerName})
 	if err != nil {
@@ -140,7 +140,7 @@ func (s *Survey) locate(ctx context.Context, asked string) error {
 	return nil
 }
 
-func (s *Survey) listReleases(ctx context.Context) error {
+func (s *ClusterState) listReleases(ctx context.Context) error {
 	var list helmv2.HelmReleaseList
 	if err := s.Client.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) {
 		return fmt.Errorf("listing HelmReleases: %w", err)
@@ -150,16 +150,16 @@ func (s *Survey) listReleases(ctx context.Context) error {
 }
 
 // Release is helmrun's own Helm release, under the name that whoever installed it chose.
-func (s *Survey) Release() action.Plain {
+func (s *ClusterState) Release() action.Plain {
 	return action.Plain{Cluster: s.Cluster, Namespace: s.Namespace, Name: s.releaseName}
 }
 
-func (s *Survey) releaseKey() client.ObjectKey {
+func (s *ClusterState) releaseKey() client.ObjectKey {
 	return client.ObjectKey{Namespace: s.Namespace, Name: s.Release().Name}
 }
 
 // Serves says whether the cluster has a kind, in that version.
-func (s *Survey) Serves(kind schema.GroupVersionKind) (bool, error) {
+func (s *ClusterState) Serves(kind schema.GroupVersionKind) (bool, error) {
 	_, err := s.Cluster.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	if err != nil && !meta.IsNoMatchError(err) {
 		return false, fmt.Errorf("asking whether the cluster serves %s: %w", kind.GroupKind(), err)
@@ -168,7 +168,7 @@ func (s *Survey) Serves(kind schema.GroupVersionKind) (bool, error) {
 }
 
 // Metadata returns an object's metadata, or nil if there is no such object.
-func (s *Survey) Metadata(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*metav1.PartialObjectMetadata, error) {
+func (s *ClusterState) Metadata(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*metav1.PartialObjectMetadata, error) {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(kind)
 	if err := s.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); apierrors.IsNotFound(err) {
@@ -181,7 +181,7 @@ func (s *Survey) Metadata(ctx context.Context, kind schema.GroupVersionKind, nam
 }
 
 // List returns the objects of a kind, which are none if the cluster doesn't serve it.
-func (s *Survey) List(ctx context.Context, kind schema.GroupVersionKind, opts ...client.ListOption) ([]unstructured.Unstructured, error) {
+func (s *ClusterState) List(ctx context.Context, kind schema.GroupVersionKind, opts ...client.ListOption) ([]unstructured.Unstructured, error) {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	if err := s.Client.List(ctx, list, opts...); err != nil && !meta.IsNoMatchError(err) {
@@ -191,7 +191,7 @@ func (s *Survey) List(ctx context.Context, kind schema.GroupVersionKind, opts ..
 }
 
 // refuseManaged fails if a HelmRelease keeps helmrun's own release, and so would undo a change to it.
-func (s *Survey) refuseManaged() error {
+func (s *ClusterState) refuseManaged() error {
 	for i := range s.Releases {
 		if hr := &s.Releases[i]; s.Own != nil && ownership.From(s.Own, hr) && !hr.Spec.Suspend {
 			return refuse("helmrun itself is deployed by HelmRelease %s/%s, which would undo this. Edit that, or suspend it: helmrun suspend %[2]s -n %[1]s",
@@ -202,7 +202,7 @@ func (s *Survey) refuseManaged() error {
 }
 
 // refusePart is the error for a helmrun that came with another chart, whose release is not ours to change.
-func (s *Survey) refusePart(chart string) error {
+func (s *ClusterState) refusePart(chart string) error {
 	return refuse("helmrun is part of Helm release %s, of the chart %s. Change that with Helm", s.releaseKey(), chart)
 }
 

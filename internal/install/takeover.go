@@ -76,4 +76,4 @@ func (j *job) claimCRDs(ctx context.Context) error {
 }
 
 // hasSiblings says whether helmrun is installed in another namespace too.
-func (s *Survey) hasSiblings() bool { return len(s.elsewhere) > 0 }
+func (s *ClusterState) hasSiblings() bool { return len(s.elsewhere) > 0 }

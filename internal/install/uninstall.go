@@ -64,7 +64,7 @@ type removal struct {
 // Uninstall removes helmrun and its finalizers. It deletes no CRD, HelmRelease, release or namespace.
 // If it is cut short, or if Helm has removed the chart, running it again does the rest.
 func Uninstall(ctx context.Context, cluster *kube.Cluster, opts UninstallOptions, sink step.Sink) (*Removal, error) {
-	survey, err := Look(ctx, cluster, opts.From)
+	survey, err := Inspect(ctx, cluster, opts.From)
 	if err != nil {
 		return nil, err
 	} else if err := survey.refuseManaged(); err != nil {

@@ -16,7 +16,7 @@ const pollInterval = 200 * time.Millisecond
 
 // work is what an install and an uninstall share.
 type work struct {
-	*Survey
+	*ClusterState
 	log *journal
 }
 

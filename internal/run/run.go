@@ -40,9 +40,9 @@ func Rollback(rollback deploy.Rollback) []Step {
 }
 
 // Uninstall returns the steps of the Task helm-uninstall.
-func Uninstall(subject step.Subject) []Step {
+func Uninstall(subject step.ReleaseRef) []Step {
 	return []Step{
-		{"uninstall", (&deploy.Uninstall{Subject: subject}).Run},
+		{"uninstall", (&deploy.Uninstall{ReleaseRef: subject}).Run},
 		{"status", new(report.Options).Run},
 	}
 }

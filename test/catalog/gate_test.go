@@ -33,7 +33,7 @@ func TestAGatedRunByHand(t *testing.T) {
 		return err
 	})
 	s.Repo.Add(s.App("1.1.0"))
-	_, err := plans.Decide(t.Context(), offered.ID(), approval.Verdict{Decision: approval.Approved})
+	_, err := plans.Decide(t.Context(), offered.ID(), approval.ReleasePlanStatus{Decision: approval.Approved})
 	s.Must(err)
 	change := offered.Spec.Change
 	s.Equal("results", started.expect(true, "was approved").of("action", "chart-version", "chart-digest", "values-digest", "plan"),

@@ -121,7 +121,7 @@ func (l *lane) history() decide.History {
 	for _, record := range list.Items {
 		number, err := strconv.Atoi(record.Labels["version"])
 		l.Must(err)
-		history = append(history, decide.Revision{Number: number, State: decide.State(record.Labels["status"]), Stamp: decide.ReadStamp(record.Labels)})
+		history = append(history, decide.Revision{Number: number, State: decide.State(record.Labels["status"]), Labels: decide.ParseLabels(record.Labels)})
 	}
 	slices.SortFunc(history, func(a, b decide.Revision) int { return cmp.Compare(b.Number, a.Number) })
 	return history

@@ -168,7 +168,7 @@ func (l *lane) over(a act) bool {
 // actionOf tells the two halves of a remediated upgrade apart, by Helm's newest record.
 func (l *lane) actionOf(a act, history decide.History) string {
 	last := history.Last()
-	failed := last.Stamp.Spoilt == decide.SpoiltByFailure || last.Stamp.Action == decide.Rollback && last.Stamp.Hold == "" && last.State != decide.Deployed
+	failed := last.Labels.FailureReason == decide.ReasonFailed || last.Labels.Action == decide.Rollback && last.Labels.Hold == "" && last.State != decide.Deployed
 	if a.action == remediating && !failed {
 		return upgrading
 	}

@@ -140,15 +140,15 @@ func onlyAnApprovalApplies(r *rig, runName, planID string) {
 	r.Equal("the records and message", []any{r.Records("web"), r.Message("web")}, "[1:deployed first]")
 
 	store := approval.Store{Client: r.Client, Release: r.Get("web")}
-	_, err := store.Decide(r.T.Context(), planID, approval.Verdict{Decision: approval.Approved})
+	_, err := store.Decide(r.T.Context(), planID, approval.ReleasePlanStatus{Decision: approval.Approved})
 	r.Must(err)
 	r.Equal("the problem of applying", runSteps(r, steps), "")
 	r.Equal("the records and message", []any{r.Records("web"), r.Message("web")}, "[1:superseded 2:deployed second]")
 }
 
 func releaseSteps(runName string) []run.Step {
-	subject := step.Subject{HelmRelease: "shop/web", Run: runName}
-	return run.Release(fetch.Options{Subject: subject}, deploy.Render{})
+	subject := step.ReleaseRef{HelmRelease: "shop/web", Run: runName}
+	return run.Release(fetch.Options{ReleaseRef: subject}, deploy.Render{})
 }
 
 // runSteps returns what went wrong in the steps, or "".

@@ -99,7 +99,7 @@ func (s *survey) decide(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr), Policy: s.Policy, Conceal: s.mask.Add}
+	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr), Policy: s.Policy, Redact: s.mask.Add}
 	history, err := helm.History(ctx, objects, &in)
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (s *survey) decide(ctx context.Context) error {
 	}
 	report := status.Report{Chart: &in.Want.Chart, Values: in.Want.Values, Fingerprint: in.Want.Fingerprint}
 	next := status.Decide(hr, report, history, false)
-	if next.Verb == decide.Refuse {
+	if next.Type == decide.Refuse {
 		return next.Failure
 	}
 	s.forecast.Verdict, s.forecast.Message = verdictOf(next)

@@ -41,7 +41,7 @@ type Forecast struct {
 }
 
 func verdictOf(next decide.Action) (Verdict, string) {
-	switch next.Verb {
+	switch next.Type {
 	case decide.None, decide.Adopt, decide.Test:
 		return Unchanged, next.Why
 	case decide.Upgrade:
@@ -51,7 +51,7 @@ func verdictOf(next decide.Action) (Verdict, string) {
 	case decide.Uninstall:
 		return Reinstalling, fmt.Sprintf("release %s would be uninstalled first, as %s", next.Target, next.Why)
 	default:
-		return Remediating, fmt.Sprintf("%s, as %s", next.Verb, next.Why)
+		return Remediating, fmt.Sprintf("%s, as %s", next.Type, next.Why)
 	}
 }
 

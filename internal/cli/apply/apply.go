@@ -117,7 +117,7 @@ func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
 
 func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	host, _ := os.Hostname()
-	fetch := fetch.Options{Limits: a.Limits, Subject: step.Subject{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")}}
+	fetch := fetch.Options{Limits: a.Limits, ReleaseRef: step.ReleaseRef{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")}}
 	fetch.AllowRemoteSchemas = a.AllowRemoteSchemas
 	fetch.IgnoreOwner = a.IgnoreOwner
 	state, err := run.Do(ctx, step.Env{Sink: a.show, Home: a.home, Objects: a.objects}, run.Release(fetch, a.Render))
@@ -129,7 +129,7 @@ func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	if problem := state.Report.Problem(); problem != "" {
 		result.Outcome, result.Message = Failed, a.objects.explain(problem)
 		if action := state.Report.Action(); action == decide.Rollback || action == decide.Uninstall {
-			result.Message += "\n" + state.Report.Deeds[len(state.Report.Deeds)-1].Message()
+			result.Message += "\n" + state.Report.Results[len(state.Report.Results)-1].Message()
 		}
 	} else if ready := status.Ready(state.Release); ready.Status != metav1.ConditionTrue {
 		result.Outcome, result.Message = Failed, ready.Message
@@ -154,12 +154,12 @@ func (a *applier) asInstalled(ctx context.Context, hr *helmv2.HelmRelease) *helm
 	}
 	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr)}
 	history, err := helm.History(ctx, a.objects, nil)
-	if err != nil || history.Last().State != decide.Deployed || history.Last().Rival != "" {
+	if err != nil || history.Last().State != decide.Deployed || history.Last().ConflictingOwner != "" {
 		return hr
 	}
 	if observed, err := helm.Observe(ctx, history, nil); err == nil {
 		hr.Status.History = observed.Snapshots
-		status.InSync(hr, history.Last())
+		status.MarkInSync(hr, history.Last())
 	}
 	return hr
 }

@@ -43,7 +43,7 @@ type Result struct {
 }
 
 func resultOf(report status.Report) Result {
-	outcomes := map[decide.Verb]Outcome{decide.Install: Installed, decide.Upgrade: Upgraded, decide.Adopt: Adopted}
+	outcomes := map[decide.ActionType]Outcome{decide.Install: Installed, decide.Upgrade: Upgraded, decide.Adopt: Adopted}
 	result := Result{Outcome: cmp.Or(outcomes[report.Action()], Unchanged)}
 	if report.Chart != nil {
 		result.Chart, result.ChartVersion = report.Chart.Name, report.Chart.Version

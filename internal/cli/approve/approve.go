@@ -91,7 +91,7 @@ func Show(out *console.Console, p *approval.Plan) {
 }
 
 // Decide records the verdict on the plan with this ID, and tells the Workflows that no controller will.
-func Decide(ctx context.Context, plans approval.Store, id string, verdict approval.Verdict, out *console.Console) (*approval.Plan, error) {
+func Decide(ctx context.Context, plans approval.Store, id string, verdict approval.ReleasePlanStatus, out *console.Console) (*approval.Plan, error) {
 	hr := plans.Release
 	verdict.Time = new(metav1.Now())
 	decided, err := plans.Decide(ctx, id, verdict)

@@ -62,7 +62,7 @@ func (d *Detail) Inspect(ctx context.Context, home *kube.Cluster, hr *helmv2.Hel
 		in.omit(everything, err)
 		return
 	}
-	in.helm.Conceal = in.mask.Add
+	in.helm.Redact = in.mask.Add
 	var unread, uncomposed error
 	if in.history, unread = in.firstContact(ctx); unread != nil && hr.Spec.KubeConfig != nil && !apierrors.IsForbidden(unread) {
 		in.omit(everything, unread)

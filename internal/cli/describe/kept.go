@@ -47,7 +47,7 @@ func PrintKept(out *console.Console, title string, kept []Kept) {
 
 // kept finds what the HelmRelease's releases have let go, under their present name or an earlier one.
 func (in *inspection) kept(ctx context.Context) {
-	owner := decide.OwnerStamp(in.helm.Object).Owner
+	owner := decide.OwnerLabels(in.helm.Object).Owner
 	found, err := protect.Find(ctx, in.helm.Cluster, protect.Search{Name: owner.Name, Namespace: in.helm.Target.Namespace})
 	for i, described := range DescribeKept(found) {
 		if found[i].Owner.HelmRelease == owner {

@@ -145,7 +145,7 @@ func (p *picker) conclude(last status.Run, open bool) error {
 		return fmt.Errorf("%w: run %s is neither a PipelineRun nor in the controller's log, which is lost when its pod is replaced", ErrNoLog, p.run)
 	case last.Name == p.run && last.Phase == status.Succeeded:
 		p.out.Printf("Run %s succeeded", p.run)
-	case last.Name == p.run && last.Phase == status.Overtaken:
+	case last.Name == p.run && last.Phase == status.Preempted:
 		p.out.Printf("Run %s gave way to a newer state or a rollback", p.run)
 	case last.Name == p.run:
 		p.out.Printf("Run %s failed", p.run)

@@ -48,7 +48,7 @@ func Do(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease, opts Op
 		warnf("withdrew an earlier request to the controller (%s: %s)", pending.Annotation, pending.Value())
 	}
 	host, _ := os.Hostname()
-	work := deploy.Rollback{Subject: step.Subject{
+	work := deploy.Rollback{ReleaseRef: step.ReleaseRef{
 		HelmRelease: client.ObjectKeyFromObject(hr).String(), Run: runName(host), PolicyNamespace: opts.PolicyNamespace,
 	}}
 	if opts.Revision > 0 {

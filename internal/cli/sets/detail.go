@@ -89,7 +89,7 @@ func (s Set) Describe(ctx context.Context) (d Detail, omission string, err error
 	if err != nil {
 		return d, "", err
 	}
-	var survey releaseset.Survey
+	var survey releaseset.Observation
 	switch clusters, err := s.clusters(ctx); {
 	case apierrors.IsForbidden(err):
 		survey = releaseset.Recall(s.HelmReleaseSet, releases)
@@ -100,7 +100,7 @@ func (s Set) Describe(ctx context.Context) (d Detail, omission string, err error
 		return d, "", fmt.Errorf("listing the clusters of %s: %w", s, err)
 	default:
 		// Accepted tells of a mistake.
-		survey, _ = releaseset.Take(s.HelmReleaseSet, clusters, releases)
+		survey, _ = releaseset.Observe(s.HelmReleaseSet, clusters, releases)
 	}
 	d = Detail{
 		Brief: BriefOf(s.HelmReleaseSet), Conditions: append([]metav1.Condition{}, s.Status.Conditions...), Waves: []Wave{},

@@ -9,7 +9,7 @@ import (
 
 // ObserveLocks takes a first look at the orphans' locks, and returns how many are held.
 // The locks of dead runs then expire together, and not one after another as Inspect or Remove comes to them.
-func (c Cleaner) ObserveLocks(ctx context.Context, strays []Stray) (held int) {
+func (c Cleaner) ObserveLocks(ctx context.Context, strays []Orphan) (held int) {
 	for _, stray := range strays {
 		if stray.Doubt != "" {
 			continue
@@ -24,11 +24,11 @@ func (c Cleaner) ObserveLocks(ctx context.Context, strays []Stray) (held int) {
 }
 
 // removeExpiredLock frees an orphan's lock if its holder has died, and returns a Doubt if it is alive.
-func (c Cleaner) removeExpiredLock(ctx context.Context, stray Stray, as *kube.Cluster) error {
+func (c Cleaner) removeExpiredLock(ctx context.Context, stray Orphan, as *kube.Cluster) error {
 	namespace, name := stray.Target.StorageNamespace, stray.Target.Name
 	held, err := c.Locks.ConfirmHolder(ctx, as.Client, namespace, name)
 	if held == nil && err == nil {
-		held, err = c.Locks.Sweep(ctx, as.Client, namespace, name)
+		held, err = c.Locks.DeleteExpired(ctx, as.Client, namespace, name)
 	}
 	switch {
 	case err != nil:

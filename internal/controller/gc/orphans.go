@@ -33,8 +33,8 @@ var ErrNoCRD = errors.New("this cluster does not serve HelmReleases, so nothing 
 // Shard returns the mark of the controller that has this selector. It is "" for one that takes every HelmRelease.
 func Shard(selector labels.Selector) string { return decide.ShortDigest(selector.String()) }
 
-// Stray is a Helm release that was made for a HelmRelease, and that none names now.
-type Stray struct {
+// Orphan is a Helm release that was made for a HelmRelease, and that none names now.
+type Orphan struct {
 	Target releaseref.Target
 	// Last is its newest revision.
 	Last decide.Revision
@@ -47,8 +47,8 @@ type Stray struct {
 }
 
 // Owner returns what is known of the HelmRelease that the release was made for.
-func (s Stray) Owner() *helmv2.HelmRelease {
-	stamp := s.Last.Stamp
+func (s Orphan) Owner() *helmv2.HelmRelease {
+	stamp := s.Last.Labels
 	return &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: stamp.Owner.Namespace, Name: stamp.Owner.Name, UID: types.UID(stamp.OwnerUID)}}
 }
 
@@ -64,14 +64,14 @@ type Cleaner struct {
 	Locks *lease.Observer
 }
 
-// Survey returns the strays that are stored in a namespace, or in any for "". It reads no record's content.
+// FindOrphans returns the strays that are stored in a namespace, or in any for "". It reads no record's content.
 // What it finds in a cache is only a suspicion, for Confirm to check.
-func (c Cleaner) Survey(ctx context.Context, from client.Reader, namespace string) ([]Stray, error) {
+func (c Cleaner) FindOrphans(ctx context.Context, from client.Reader, namespace string) ([]Orphan, error) {
 	return c.survey(ctx, from, namespace, client.MatchingLabels{"owner": "helm"})
 }
 
 // Confirm asks the API server about one release. It returns nil if that is no stray, or is gone.
-func (c Cleaner) Confirm(ctx context.Context, target releaseref.Target) (*Stray, error) {
+func (c Cleaner) Confirm(ctx context.Context, target releaseref.Target) (*Orphan, error) {
 	strays, err := c.survey(ctx, c.Home.Client, target.StorageNamespace, client.MatchingLabels{"owner": "helm", "name": target.Name})
 	if len(strays) == 0 {
 		return nil, err
@@ -79,7 +79,7 @@ func (c Cleaner) Confirm(ctx context.Context, target releaseref.Target) (*Stray,
 	return &strays[0], nil
 }
 
-func (c Cleaner) survey(ctx context.Context, from client.Reader, namespace string, which client.MatchingLabels) ([]Stray, error) {
+func (c Cleaner) survey(ctx context.Context, from client.Reader, namespace string, which client.MatchingLabels) ([]Orphan, error) {
 	// Records first: a HelmRelease is there before its records are, and so can't be missed.
 	marked, err := markedReleases(ctx, from, namespace, which)
 	if err != nil || len(marked) == 0 {
@@ -96,7 +96,7 @@ func (c Cleaner) survey(ctx context.Context, from client.Reader, namespace strin
 	owners := map[types.NamespacedName]*helmv2.HelmRelease{}
 	for i := range list.Items {
 		hr := &list.Items[i]
-		owners[decide.OwnerStamp(hr).Owner] = hr
+		owners[decide.OwnerLabels(hr).Owner] = hr
 		recorded, _ := releaseref.RecordedTarget(hr)
 		delete(marked, recordsOf(releaseref.TargetOf(hr)))
 		delete(marked, recordsOf(recorded))
@@ -108,14 +108,14 @@ func (c Cleaner) survey(ctx context.Context, from client.Reader, namespace strin
 	if err != nil {
 		return nil, err
 	}
-	strays := slices.SortedFunc(maps.Values(marked), func(a, b Stray) int {
+	strays := slices.SortedFunc(maps.Values(marked), func(a, b Orphan) int {
 		return cmp.Or(cmp.Compare(a.Target.StorageNamespace, b.Target.StorageNamespace), cmp.Compare(a.Target.Name, b.Target.Name))
 	})
 	inUse := inventories(list.Items)
 	for i := range strays {
 		stray := &strays[i]
 		stray.inUse = inUse
-		owner := owners[stray.Last.Stamp.Owner]
+		owner := owners[stray.Last.Labels.Owner]
 		stray.Why, stray.Doubt = fate(*stray, owner), cmp.Or(stray.Doubt, c.doubtOfRecord(stray.Last, cluster), c.doubtOfOwner(*stray, owner))
 	}
 	return strays, nil
@@ -140,13 +140,13 @@ func recordsOf(target releaseref.Target) types.NamespacedName {
 
 // markedReleases returns the installed releases whose newest record names a HelmRelease in a cluster.
 // Those of a catalog Task or of helmrun apply never had one, and their stamps have no UID.
-func markedReleases(ctx context.Context, from client.Reader, namespace string, which client.MatchingLabels) (map[types.NamespacedName]Stray, error) {
+func markedReleases(ctx context.Context, from client.Reader, namespace string, which client.MatchingLabels) (map[types.NamespacedName]Orphan, error) {
 	records := &metav1.PartialObjectMetadataList{}
 	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	if err := from.List(ctx, records, client.InNamespace(namespace), which, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing Helm's records: %w", err)
 	}
-	marked := map[types.NamespacedName]Stray{}
+	marked := map[types.NamespacedName]Orphan{}
 	for i := range records.Items {
 		record := &records.Items[i]
 		key := types.NamespacedName{Namespace: record.Namespace, Name: record.Labels["name"]}
@@ -154,19 +154,19 @@ func markedReleases(ctx context.Context, from client.Reader, namespace string, w
 		if number, err := strconv.Atoi(record.Labels["version"]); err != nil || number < 1 {
 			stray.Doubt = fmt.Sprintf("the label version of Secret %s is not a revision's number", record.Name)
 		} else if number > stray.Last.Number {
-			stray.Last = decide.Revision{Number: number, State: decide.State(record.Labels["status"]), Stamp: decide.ReadStamp(record.Labels)}
-			stray.Target = releaseref.Target{Name: key.Name, Namespace: stray.Last.Stamp.Namespace, StorageNamespace: key.Namespace}
+			stray.Last = decide.Revision{Number: number, State: decide.State(record.Labels["status"]), Labels: decide.ParseLabels(record.Labels)}
+			stray.Target = releaseref.Target{Name: key.Name, Namespace: stray.Last.Labels.Namespace, StorageNamespace: key.Namespace}
 		}
 		marked[key] = stray
 	}
-	maps.DeleteFunc(marked, func(_ types.NamespacedName, stray Stray) bool {
-		stamp := stray.Last.Stamp
+	maps.DeleteFunc(marked, func(_ types.NamespacedName, stray Orphan) bool {
+		stamp := stray.Last.Labels
 		return stamp.OwnerUID == "" || stamp.Owner.Namespace == "" || stamp.Owner.Name == "" || stray.Last.State == decide.Uninstalled
 	})
 	return marked, nil
 }
 
-func fate(stray Stray, owner *helmv2.HelmRelease) string {
+func fate(stray Orphan, owner *helmv2.HelmRelease) string {
 	if owner == nil {
 		return "its HelmRelease is gone"
 	}
@@ -178,8 +178,8 @@ func fate(stray Stray, owner *helmv2.HelmRelease) string {
 }
 
 func (c Cleaner) doubtOfRecord(last decide.Revision, cluster string) string {
-	switch stamp := last.Stamp; {
-	case !last.Stamped():
+	switch stamp := last.Labels; {
+	case !last.Labelled():
 		return fmt.Sprintf("revision %d was made by someone else, such as the Helm CLI or Flux", last.Number)
 	case stamp.Kept:
 		return "it was left on purpose when its HelmRelease was deleted"
@@ -193,7 +193,7 @@ func (c Cleaner) doubtOfRecord(last decide.Revision, cluster string) string {
 	return ""
 }
 
-func (c Cleaner) doubtOfOwner(stray Stray, owner *helmv2.HelmRelease) string {
+func (c Cleaner) doubtOfOwner(stray Orphan, owner *helmv2.HelmRelease) string {
 	if owner == nil {
 		return ""
 	}

@@ -20,12 +20,12 @@ type Doubt string
 
 func (d Doubt) Error() string { return string(d) }
 
-func releaseOf(stray Stray, as *kube.Cluster) action.Release {
+func releaseOf(stray Orphan, as *kube.Cluster) action.Release {
 	return action.Release{Cluster: as, Object: stray.Owner(), Target: stray.Target, Log: silent{}}
 }
 
 // Inspect looks at an orphan's lock and objects through as, and returns a Doubt if Remove would refuse it.
-func (c Cleaner) Inspect(ctx context.Context, stray Stray, as *kube.Cluster) error {
+func (c Cleaner) Inspect(ctx context.Context, stray Orphan, as *kube.Cluster) error {
 	switch held, err := c.Locks.ConfirmHolder(ctx, as.Client, stray.Target.StorageNamespace, stray.Target.Name); {
 	case err != nil:
 		return fmt.Errorf("reading its lock: %w", err)
@@ -37,8 +37,8 @@ func (c Cleaner) Inspect(ctx context.Context, stray Stray, as *kube.Cluster) err
 
 func locked(by string) Doubt { return Doubt(by + " holds its lock") }
 
-func entangled(ctx context.Context, stray Stray, as *kube.Cluster) error {
-	doubt, err := releaseOf(stray, as).Entangled(ctx, stray.Last.Number, stray.inUse)
+func entangled(ctx context.Context, stray Orphan, as *kube.Cluster) error {
+	doubt, err := releaseOf(stray, as).WhyNotRemovable(ctx, stray.Last.Number, stray.inUse)
 	if doubt != "" {
 		return Doubt(doubt)
 	}
@@ -49,7 +49,7 @@ const lockTimeout = 10 * time.Second
 
 // Remove takes an orphan's lock, judges it again, and uninstalls it through as. It never goes on without the lock.
 // It returns the protected objects that it has kept.
-func (c Cleaner) Remove(ctx context.Context, stray Stray, as *kube.Cluster) (kept []protect.Kept, err error) {
+func (c Cleaner) Remove(ctx context.Context, stray Orphan, as *kube.Cluster) (kept []protect.Kept, err error) {
 	err = c.whileLocked(ctx, stray, as, func(held context.Context) error {
 		orphan := releaseOf(stray, as)
 		orphan.Policy = c.Policy
@@ -61,7 +61,7 @@ func (c Cleaner) Remove(ctx context.Context, stray Stray, as *kube.Cluster) (kep
 
 // whileLocked calls remove if the release still is an orphan once its lock is held.
 func (c Cleaner) whileLocked(
-	ctx context.Context, stray Stray, as *kube.Cluster, remove func(context.Context) error,
+	ctx context.Context, stray Orphan, as *kube.Cluster, remove func(context.Context) error,
 ) error {
 	if err := c.removeExpiredLock(ctx, stray, as); err != nil {
 		return err

@@ -16,15 +16,15 @@ import (
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
-// converge brings a release that is neither deleted nor suspended one move nearer to its desired state.
-func (p *pass) converge(ctx context.Context) (time.Duration, error) {
+// reconcileRelease brings a release that is neither deleted nor suspended one move nearer to its desired state.
+func (p *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration, error) {
 	hr := p.hr
 	var unready error
 	// Without a policy, survey fails too.
 	if rules, err := p.loadPolicy(ctx); err == nil {
 		unready = dependson.Check(ctx, p.objects, hr, rules)
 	}
-	found, err := p.survey(ctx)
+	found, err := p.observe(ctx)
 	if errors.Is(err, errPolling) {
 		return p.awaitPoll(), nil
 	} else if errors.Is(err, errCalling) {
@@ -40,66 +40,66 @@ func (p *pass) converge(ctx context.Context) (time.Duration, error) {
 		status.StillHeld(hr, err)
 		return maxBlockedDelay, nil
 	} else if err != nil {
-		return p.block(err), nil
+		return p.markNotReady(err), nil
 	}
 
-	outside, err := found.helm.NoteOutsider(ctx, found.history)
+	outside, err := found.helm.NoteOutOfBandChange(ctx, found.history)
 	if err != nil {
-		return p.block(err), nil
+		return p.markNotReady(err), nil
 	}
 	p.events = append(p.events, outside...)
 
 	want := found.in.Want
 	if decide.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
-		if err := p.overtake(ctx, found.helm, newState, p.differs(ctx, found.in)); err != nil {
+		if err := p.preempt(ctx, found.helm, newState, p.differs(ctx, found.in)); err != nil {
 			return 0, err
 		}
 	}
 	p.announce(want)
 	decide.Begin(hr, want)
-	next := decide.Next(decide.Situation{Release: hr, Want: want, History: found.history, Now: time.Now()})
-	if again, parked, err := p.heedPlan(ctx, found, next); parked || err != nil {
+	next := decide.Next(decide.Input{Release: hr, Want: want, History: found.history, Now: time.Now()})
+	if again, parked, err := p.checkApproval(ctx, found, next); parked || err != nil {
 		return again, err
 	}
 	// A team's own Task that failed after ours fails the release, though Helm has nothing left to do.
 	last := status.LastRun(hr)
 	unfinished := found.route.Pipeline != names.ReleasePipeline && last.Attempt > 0 && last.Phase != status.Succeeded
-	if unready == nil && (next.Verb != decide.None || unfinished) {
+	if unready == nil && (next.Type != decide.None || unfinished) {
 		unready = p.pendingDependency(ctx, found.helm.Policy)
 	}
 	switch {
-	case next.Verb == decide.None && !unfinished && p.correctionDue(found):
+	case next.Type == decide.None && !unfinished && p.correctionDue(found):
 		return p.correct(ctx, found)
 	// A dependency that comes and goes does not disturb a release that is as it should be.
-	case next.Verb == decide.None && !unfinished && (unready == nil || hr.Status.ObservedGeneration == hr.Generation):
-		return p.settle(ctx, found), nil
-	case next.Verb == decide.Refuse && next.Failure.Stalled:
+	case next.Type == decide.None && !unfinished && (unready == nil || hr.Status.ObservedGeneration == hr.Generation):
+		return p.markInSync(ctx, found), nil
+	case next.Type == decide.Refuse && next.Failure.Stalled:
 		if err := p.describe(ctx, found); err != nil {
-			return p.block(err), nil
+			return p.markNotReady(err), nil
 		}
-		p.giveUp(next.Failure)
+		p.markStalled(next.Failure)
 		status.Source(hr, want.Chart, found.pollErr)
-		return p.sweep(ctx, found, 0), nil
-	case next.Verb == decide.Refuse:
-		return p.block(next.Failure), nil
+		return p.deleteStaleLease(ctx, found, 0), nil
+	case next.Type == decide.Refuse:
+		return p.markNotReady(next.Failure), nil
 	case p.stallStands(found.helm.Policy, want.Key(hr)):
 		return 0, nil
 	case unready != nil:
-		return p.block(unready), nil
+		return p.markNotReady(unready), nil
 	case found.pollErr != nil:
 		// The run would only fail to fetch.
 		status.Source(hr, want.Chart, found.pollErr)
-		return p.block(found.pollErr), nil //nolint:nilerr // It is reported in the status.
-	case next.Verb == decide.Wait:
+		return p.markNotReady(found.pollErr), nil //nolint:nilerr // It is reported in the status.
+	case next.Type == decide.Wait:
 		// A hold outlasts what others do to the release, and the status may soon be all that tells of it.
 		if !status.Held(hr) {
-			status.Progress(hr, "Waiting, as "+next.Why)
+			status.MarkProgressing(hr, "Waiting, as "+next.Why)
 		}
 		return min(time.Until(next.Until), foreignRecheck) + conflictDelay, nil
 	}
 	status.Source(hr, want.Chart, nil)
-	if next.Verb == decide.None {
+	if next.Type == decide.None {
 		next.Why = "its Pipeline failed"
 	}
 	return p.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Why)
@@ -109,12 +109,12 @@ func stalls(err error) bool { return failure.Of(err, "").Stalled }
 
 // pendingDependency finds a dependency that is Ready only because the controller has not got to it yet.
 // One change, to shared values or a shared source, wakes a release and its dependencies at the same moment.
-func (p *pass) pendingDependency(ctx context.Context, rules policy.Policy) error {
+func (p *reconcileRequest) pendingDependency(ctx context.Context, rules policy.Policy) error {
 	return dependson.Each(ctx, p.objects, p.hr, func(dep *helmv2.HelmRelease) string {
 		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() || !p.ours(dep) {
 			return ""
 		}
-		if found, err := p.desire(ctx, dep, rules, time.Time{}); err == nil && decide.Fresh(dep, found.in.Want) {
+		if found, err := p.desiredState(ctx, dep, rules, time.Time{}); err == nil && decide.Fresh(dep, found.in.Want) {
 			return "has a change of its own to take up first"
 		}
 		return ""

@@ -65,7 +65,7 @@ func (o *Options) engineDeadline(hr *helmv2.HelmRelease) time.Duration {
 
 // abortIdleRun ends the live run if Helm has been idle in it for too long, as when a pod never starts or a team's
 // Task hangs. It reports whether it did.
-func (p *pass) abortIdleRun(ctx context.Context, rules policy.Policy) (bool, error) {
+func (p *reconcileRequest) abortIdleRun(ctx context.Context, rules policy.Policy) (bool, error) {
 	run, timeout := status.LastRun(p.hr), p.idleTimeout(p.hr)
 	runner := p.engines[run.Engine]
 	// Most runs end before they have cost a request here.
@@ -92,7 +92,7 @@ func (p *pass) abortIdleRun(ctx context.Context, rules policy.Policy) (bool, err
 }
 
 // helmIsBusy says whether a run is acting on the release, or is waiting for another that is.
-func (p *pass) helmIsBusy(ctx context.Context, rules policy.Policy, run status.Run) (bool, error) {
+func (p *reconcileRequest) helmIsBusy(ctx context.Context, rules policy.Policy, run status.Run) (bool, error) {
 	helm, err := p.reach(ctx, rules)
 	if err != nil {
 		return false, err

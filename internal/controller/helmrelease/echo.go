@@ -11,8 +11,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// echoes tells the passes that the controller's own writes cause, each of which would cost requests and find nothing.
-type echoes struct {
+// expectations tells the passes that the controller's own writes cause, each of which would cost requests and find nothing.
+type expectations struct {
 	// replaced are the resource versions that the last pass has written over.
 	replaced []string
 	// queuedAt is the version in which the release was told to wait for a turn.
@@ -20,14 +20,14 @@ type echoes struct {
 }
 
 // wrote notes a write that has turned the stored HelmRelease into after.
-func (p *pass) wrote(after *helmv2.HelmRelease) {
+func (p *reconcileRequest) wrote(after *helmv2.HelmRelease) {
 	if before := p.stored.ResourceVersion; before != after.ResourceVersion {
 		p.replaced = append(p.replaced, before)
 	}
 }
 
-// behind says that the cache has yet to see the last pass's writes. Their event will wake the release.
-func (p *pass) behind() bool {
+// cacheIsStale says that the cache has yet to see the last pass's writes. Their event will wake the release.
+func (p *reconcileRequest) cacheIsStale() bool {
 	if slices.Contains(p.replaced, p.hr.ResourceVersion) {
 		return true
 	}
@@ -36,10 +36,10 @@ func (p *pass) behind() bool {
 }
 
 // justQueued says that the release has been woken by the news that it must wait, and still must.
-func (p *pass) justQueued() bool {
+func (p *reconcileRequest) justQueued() bool {
 	echo := p.queuedAt == p.hr.ResourceVersion
 	p.queuedAt = ""
-	return echo && p.slots.held(keyOf(p.hr))
+	return echo && p.runQueue.held(keyOf(p.hr))
 }
 
 // beyondProbe says whether an update is more than the prober's conditions, on which no decision rests.

@@ -16,7 +16,7 @@ import (
 
 // checkGateRemoval withdraws a waiting or rejected plan if the HelmRelease has left the Pipeline that made it,
 // and records a Warning: the change is about to go ahead without the approval. It reports whether it did so.
-func (p *pass) checkGateRemoval(ctx context.Context) (removed bool, err error) {
+func (p *reconcileRequest) checkGateRemoval(ctx context.Context) (removed bool, err error) {
 	pending, err := p.unapprovedPlan(ctx)
 	if pending == nil {
 		return false, err
@@ -45,18 +45,18 @@ func (p *pass) checkGateRemoval(ctx context.Context) (removed bool, err error) {
 		"Pipeline %s now deploys the HelmRelease without that approval",
 		pending.ID(), state, names.PipelineAnnotation, pipeline)
 	p.record(ctx, status.Event{Warning: true, Reason: status.GateRemovedReason, Message: message})
-	status.Progress(p.hr, message)
-	p.eager = true
+	status.MarkProgressing(p.hr, message)
+	p.skipBackoff = true
 
 	last := status.LastRun(p.hr)
 	if _, waiting := pending.Run(last.Name); waiting && p.running {
-		return true, p.dismiss(ctx, last, status.Overtaken)
+		return true, p.dismiss(ctx, last, status.Preempted)
 	}
 	return true, nil
 }
 
 // unapprovedPlan returns the plan of one of the controller's runs, if that is waiting or rejected.
-func (p *pass) unapprovedPlan(ctx context.Context) (*approval.Plan, error) {
+func (p *reconcileRequest) unapprovedPlan(ctx context.Context) (*approval.Plan, error) {
 	if !p.servesPlans || !p.hr.DeletionTimestamp.IsZero() {
 		return nil, nil
 	}
@@ -81,7 +81,7 @@ func (p *pass) unapprovedPlan(ctx context.Context) (*approval.Plan, error) {
 
 // madeByController is false for a plan that only runs which were started by hand have made.
 // The controller takes its own run off a plan when it stops waiting, which may leave none.
-func (p *pass) madeByController(stored *approval.Plan) bool {
+func (p *reconcileRequest) madeByController(stored *approval.Plan) bool {
 	ours := func(run approval.Run) bool { return engine.Attempt(p.hr, run.Name) > 0 }
 	return len(stored.Spec.Runs) == 0 || slices.ContainsFunc(stored.Spec.Runs, ours)
 }

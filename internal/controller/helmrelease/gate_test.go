@@ -31,7 +31,7 @@ func boundRun(r *rig, name string) *gatedRun {
 
 // release runs the Task helm-release, and returns its problem.
 func (g *gatedRun) release() string {
-	return g.do(run.Release(fetch.Options{Subject: g.subject}, deploy.Render{})...)
+	return g.do(run.Release(fetch.Options{ReleaseRef: g.subject}, deploy.Render{})...)
 }
 
 func ungatingAWaitingPlanWarns(r *rig, first *gatedRun) {

@@ -158,7 +158,7 @@ func TestOnlyTheObjectThatDifferedLiftsAHold(t *testing.T) {
 	// The first rollback is a PipelineRun's, or that of --local. The second finds what the first left behind.
 	home, err := kube.New(r.Config)
 	r.Must(err)
-	byHand := deploy.Rollback{Subject: step.Subject{HelmRelease: r.Namespace + "/web", Run: "on-call"}}
+	byHand := deploy.Rollback{ReleaseRef: step.ReleaseRef{HelmRelease: r.Namespace + "/web", Run: "on-call"}}
 	state, err := run.Do(t.Context(), step.Env{Home: home, Objects: home.Client, Sink: quiet}, run.Rollback(byHand))
 	r.Must(err)
 	r.Equal("the rollback's problem", state.Report.Problem(), "")

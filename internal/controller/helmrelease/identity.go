@@ -22,7 +22,7 @@ func (r *reconciler) loadPolicy(ctx context.Context) (policy.Policy, error) {
 }
 
 // loadPolicy reads the policy once in a pass.
-func (p *pass) loadPolicy(ctx context.Context) (policy.Policy, error) {
+func (p *reconcileRequest) loadPolicy(ctx context.Context) (policy.Policy, error) {
 	if p.rules == nil {
 		rules, err := p.reconciler.loadPolicy(ctx)
 		if err != nil {
@@ -41,13 +41,13 @@ func (r *reconciler) connect(ctx context.Context, hr *helmv2.HelmRelease, rules 
 }
 
 // reach is connect for a worker, which must not wait on a remote cluster that is silent. Its error may be errCalling.
-func (p *pass) reach(ctx context.Context, rules policy.Policy) (action.Release, error) {
+func (p *reconcileRequest) reach(ctx context.Context, rules policy.Policy) (action.Release, error) {
 	helm, err := p.connect(ctx, p.hr, rules)
 	if err == nil && p.hr.Spec.KubeConfig != nil {
 		p.awaited, err = p.remotes.reach(p.hr, helm.Cluster, p.awaited)
 	}
 	if errors.Is(err, errCalling) {
-		p.queued = p.slots.queued(keyOf(p.hr))
+		p.queued = p.runQueue.queued(keyOf(p.hr))
 	}
 	return helm, err
 }

@@ -21,8 +21,8 @@ import (
 // maxFailedMarks is how often the mark of a suspended HelmRelease's release is tried again.
 const maxFailedMarks = 2
 
-// leave lets a deleted HelmRelease go without its release, which it marks so that clean-up leaves it too.
-func (p *pass) leave(ctx context.Context) (time.Duration, error) {
+// orphanRelease lets a deleted HelmRelease go without its release, which it marks so that clean-up leaves it too.
+func (p *reconcileRequest) orphanRelease(ctx context.Context) (time.Duration, error) {
 	why := "the HelmRelease has the annotation " + names.KeepResourcesAnnotation
 	if p.hr.Spec.Suspend {
 		why = "the HelmRelease was suspended"
@@ -30,12 +30,12 @@ func (p *pass) leave(ctx context.Context) (time.Duration, error) {
 	for _, target := range releaseref.Targets(p.hr) {
 		switch locked, err := p.markKept(ctx, target); {
 		case locked:
-			return overtakeRecheck, nil
+			return preemptRecheck, nil
 		case err == nil:
 		case apierrors.IsConflict(err):
 			return 0, err
 		case !p.hr.Spec.Suspend:
-			return p.block(fmt.Errorf("release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend", target, err)), nil
+			return p.markNotReady(fmt.Errorf("release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend", target, err)), nil
 		case p.failedMarks < maxFailedMarks:
 			p.failedMarks++
 			return retryDelay, nil
@@ -44,26 +44,26 @@ func (p *pass) leave(ctx context.Context) (time.Duration, error) {
 			why += fmt.Sprintf(". It could not be marked as kept, so helmrun cleanup may list it: %v", err)
 		}
 	}
-	return 0, p.letGo(ctx, why)
+	return 0, p.removeFinalizer(ctx, why)
 }
 
 // markKept marks the release's record, unless a run that would write over the mark holds its lock.
 // It looks only in this cluster, as clean-up removes nothing that was deployed through a kubeconfig.
-func (p *pass) markKept(ctx context.Context, target releaseref.Target) (locked bool, err error) {
+func (p *reconcileRequest) markKept(ctx context.Context, target releaseref.Target) (locked bool, err error) {
 	helm := action.Release{Cluster: p.home, Object: p.hr, Target: target}
 	history, err := helm.Revisions(ctx)
 	last := history.Last()
-	if err != nil || !history.Installed() || !last.BelongsTo(p.hr) || last.Stamp.Kept || last.Stamp.Cluster == "" {
+	if err != nil || !history.Installed() || !last.BelongsTo(p.hr) || last.Labels.Kept || last.Labels.Cluster == "" {
 		return false, err
 	}
 	if holder, err := p.locks.FindHolder(ctx, p.home.Client, target.StorageNamespace, target.Name); err != nil {
 		return false, err
 	} else if holder != nil {
-		status.Progress(p.hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
+		status.MarkProgressing(p.hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
 		return true, nil
 	}
 	// As the account that wrote the record, or else the runner: the controller may have no right to write Secrets.
-	writer := &helmv2.HelmRelease{ObjectMeta: p.hr.ObjectMeta, Spec: helmv2.HelmReleaseSpec{ServiceAccountName: last.Stamp.Account}}
+	writer := &helmv2.HelmRelease{ObjectMeta: p.hr.ObjectMeta, Spec: helmv2.HelmReleaseSpec{ServiceAccountName: last.Labels.Account}}
 	asWriter := func() (*kube.Cluster, error) {
 		return tenant.Connector{Home: p.home, Policy: policy.Default()}.Connect(ctx, writer)
 	}

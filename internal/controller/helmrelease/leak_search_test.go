@@ -162,8 +162,8 @@ func (l *leakSearch) byHandAs(user *rest.Config, steps []run.Step) string {
 }
 
 func (l *leakSearch) releaseSteps(name string) []run.Step {
-	subject := step.Subject{HelmRelease: l.r.Namespace + "/" + name, Run: "by-hand"}
-	return run.Release(fetch.Options{Subject: subject}, deploy.Render{})
+	subject := step.ReleaseRef{HelmRelease: l.r.Namespace + "/" + name, Run: "by-hand"}
+	return run.Release(fetch.Options{ReleaseRef: subject}, deploy.Render{})
 }
 
 // resultFiles asks for each result that a step's StepAction declares.

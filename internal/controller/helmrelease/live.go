@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	// overtakeRecheck is how often to look for the lock of a run that is to be overtaken, and may not have taken it yet.
-	overtakeRecheck = time.Second
+	// preemptRecheck is how often to look for the lock of a run that is to be overtaken, and may not have taken it yet.
+	preemptRecheck = time.Second
 	// startRecheck is how often to ask whether a run's pods can start. Nothing is asked of a younger run.
 	startRecheck = 10 * time.Second
 	// restAfter is how long Helm may take to apply a revision. An action that lasts longer is taken to be waiting.
 	restAfter = 5 * time.Second
 )
 
-// attend looks after a release while one of its runs is live.
-func (p *pass) attend(ctx context.Context) (time.Duration, error) {
+// reconcileActiveRun looks after a release while one of its runs is live.
+func (p *reconcileRequest) reconcileActiveRun(ctx context.Context) (time.Duration, error) {
 	rules, err := p.loadPolicy(ctx)
 	if err != nil {
 		return startRecheck, nil //nolint:nilerr // The run reports that itself.
@@ -46,13 +46,13 @@ func (p *pass) attend(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return startRecheck, nil //nolint:nilerr // The next run reports that.
 	}
-	return overtakeRecheck, p.overtake(ctx, helm, by, outdated)
+	return preemptRecheck, p.preempt(ctx, helm, by, outdated)
 }
 
 // noteRest finds out whether the live run only waits, so that stuck rollouts keep no other release from its turn.
-func (p *pass) noteRest(ctx context.Context, rules policy.Policy) {
+func (p *reconcileRequest) noteRest(ctx context.Context, rules policy.Policy) {
 	run := status.LastRun(p.hr)
-	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !p.slots.busy(keyOf(p.hr)) {
+	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !p.runQueue.busy(keyOf(p.hr)) {
 		return
 	}
 	// A run that can't be looked at stays busy. The outcome of a call would be old by the next look.
@@ -60,21 +60,21 @@ func (p *pass) noteRest(ctx context.Context, rules policy.Policy) {
 	if helm, err := p.reach(ctx, rules); err == nil {
 		history, _ := helm.Revisions(ctx)
 		if last := history.Last(); last.State.Unfinished() && !last.Updated.Before(run.Since) && time.Since(last.Updated) >= restAfter {
-			p.slots.rest(keyOf(p.hr))
+			p.runQueue.rest(keyOf(p.hr))
 		}
 	}
 }
 
 // outdates returns what has happened since the live run was started, and a test of what a lock's holder wants.
 // The test is nil if nothing has, or if the next run could not go ahead anyway.
-func (p *pass) outdates(ctx context.Context, rules policy.Policy) (by string, outdated holderTest) {
+func (p *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (by string, outdated holderTest) {
 	if p.hr.Spec.Suspend || !p.hr.DeletionTimestamp.IsZero() && decide.KeepsResources(p.hr) {
 		return "", nil
 	}
 	if !p.hr.DeletionTimestamp.IsZero() {
 		return deletion, anyRollout
 	}
-	found, err := p.desire(ctx, p.hr, rules, p.pollAfter)
+	found, err := p.desiredState(ctx, p.hr, rules, p.pollAfter)
 	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && decide.Fresh(p.hr, want) && dependson.Check(ctx, p.objects, p.hr, rules) == nil {
 		return newState, p.differs(ctx, found.in)
 	}
@@ -92,7 +92,7 @@ type holderTest func(helm action.Release, wants string) bool
 
 func anyRollout(_ action.Release, wants string) bool { return wants != "" }
 
-func (p *pass) differs(ctx context.Context, in action.Input) holderTest {
+func (p *reconcileRequest) differs(ctx context.Context, in action.Input) holderTest {
 	return func(helm action.Release, wants string) bool {
 		if in.Want.Is(p.hr, wants) {
 			return false
@@ -103,8 +103,8 @@ func (p *pass) differs(ctx context.Context, in action.Input) holderTest {
 	}
 }
 
-// overtake asks the holder of the release's lock to yield, if what it wants is outdated.
-func (p *pass) overtake(ctx context.Context, helm action.Release, by string, outdated holderTest) error {
+// preempt asks the holder of the release's lock to yield, if what it wants is outdated.
+func (p *reconcileRequest) preempt(ctx context.Context, helm action.Release, by string, outdated holderTest) error {
 	targets := []releaseref.Target{helm.Target}
 	if p.working != (releaseref.Target{}) && !p.working.SharesRecords(helm.Target) {
 		targets = append(targets, p.working)
@@ -113,8 +113,8 @@ func (p *pass) overtake(ctx context.Context, helm action.Release, by string, out
 		holder, err := p.locks.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
 		if err == nil && holder != nil && outdated(helm, holder.Wants) {
 			p.queued = true
-			p.slots.hurry(keyOf(p.hr))
-			err = holder.Overtake(ctx, helm.Cluster.Client, by)
+			p.runQueue.prioritize(keyOf(p.hr))
+			err = holder.Preempt(ctx, helm.Cluster.Client, by)
 		}
 		if err != nil {
 			return fmt.Errorf("overtaking the run that holds release %s: %w", target, err)
@@ -124,7 +124,7 @@ func (p *pass) overtake(ctx context.Context, helm action.Release, by string, out
 }
 
 // checkStart says so if the live run's pods can't start. It ends such a run if that is unwanted by now.
-func (p *pass) checkStart(ctx context.Context, unwanted bool) error {
+func (p *reconcileRequest) checkStart(ctx context.Context, unwanted bool) error {
 	last := status.LastRun(p.hr)
 	e := p.engines[last.Engine]
 	if e == nil || !last.Phase.Open() || time.Since(last.Since) < startRecheck {
@@ -136,16 +136,16 @@ func (p *pass) checkStart(ctx context.Context, unwanted bool) error {
 	}
 	if run.Obstacle == "" {
 		if status.Ready(p.hr).Reason == string(status.RunNotStarted) {
-			status.Progress(p.hr, fmt.Sprintf("Run %s is under way", last.Name))
+			status.MarkProgressing(p.hr, fmt.Sprintf("Run %s is under way", last.Name))
 		}
 		return nil
 	}
 	if unwanted {
-		p.eager = true
+		p.skipBackoff = true
 		return e.Abandon(ctx, last.Name)
 	}
-	eager := p.eager
-	p.block(failure.New(status.RunNotStarted, "Run %s can't start: %s", last.Name, run.Obstacle))
-	p.eager = eager
+	eager := p.skipBackoff
+	p.markNotReady(failure.New(status.RunNotStarted, "Run %s can't start: %s", last.Name, run.Obstacle))
+	p.skipBackoff = eager
 	return nil
 }

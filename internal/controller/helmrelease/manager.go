@@ -54,7 +54,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
 	r.locks = lease.NewObserver()
-	r.slots = newSlots(o.MaxRuns, o.busyLimit(), r.waker.wake)
+	r.runQueue = newSlots(o.MaxRuns, o.busyLimit(), r.waker.wake)
 	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
 	r.poller = source.NewPoller(r.objects, r.polled)
 	r.prober = r.newProber()
@@ -86,7 +86,7 @@ func (r *reconciler) newEngine(name string) (engine.Engine, error) {
 	}
 	return local.New(local.Options{
 		Home: r.home, Render: r.Render, Log: r.log, Wake: r.waker.wake, Post: r.posts.Add,
-		Fetch: fetch.Options{Subject: step.Subject{PolicyNamespace: r.Namespace}, Limits: r.Limits, Fetch: r.poller.Fetch},
+		Fetch: fetch.Options{ReleaseRef: step.ReleaseRef{PolicyNamespace: r.Namespace}, Limits: r.Limits, Fetch: r.poller.Fetch},
 	}), nil
 }
 

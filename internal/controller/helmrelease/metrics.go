@@ -25,7 +25,7 @@ func (r *reconciler) addMetrics(mgr manager.Manager) error {
 		ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 		defer cancel()
 		state = metrics.State{Releases: r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}), Slots: r.MaxRuns}
-		state.Running, state.Queued = r.slots.count()
+		state.Running, state.Queued = r.runQueue.count()
 		return state, true
 	})
 	r.poller.Polled = r.metrics.Polled
@@ -48,7 +48,7 @@ type stopwatch struct {
 }
 
 // timeRun notes that the last run has begun, or counts it if it has ended. The status tells both, on every engine.
-func (p *pass) timeRun() {
+func (p *reconcileRequest) timeRun() {
 	switch last, watch := status.LastRun(p.hr), &p.stopwatch; {
 	case last.Phase.Open() && last.Attempt > watch.attempt:
 		watch.attempt, watch.began = last.Attempt, last.Since
@@ -59,4 +59,6 @@ func (p *pass) timeRun() {
 }
 
 // startTimer is for a run that has just been stored, whose start the status has only to the second.
-func (p *pass) startTimer(attempt int) { p.stopwatch = stopwatch{attempt: attempt, began: time.Now()} }
+func (p *reconcileRequest) startTimer(attempt int) {
+	p.stopwatch = stopwatch{attempt: attempt, began: time.Now()}
+}

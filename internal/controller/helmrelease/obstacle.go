@@ -18,12 +18,12 @@ const (
 	foreignRecheck = 2 * time.Second
 )
 
-// block reports why the release can't go on, and returns when to look again.
-func (p *pass) block(err error) time.Duration {
+// markNotReady reports why the release can't go on, and returns when to look again.
+func (p *reconcileRequest) markNotReady(err error) time.Duration {
 	f := failure.Of(err, failure.ReconcileError)
 	ready := status.Ready(p.hr)
 	// The last run may have failed on this very obstacle. One that failed in Helm still serves out its wait.
-	p.eager = p.eager || status.LastRun(p.hr).Phase != status.Failed
+	p.skipBackoff = p.skipBackoff || status.LastRun(p.hr).Phase != status.Failed
 	p.blocks++
 	// The status is about to lose what the last run has found.
 	p.runInputs = ""
@@ -37,16 +37,16 @@ func (p *pass) block(err error) time.Duration {
 			Warning: f.Stalled || f.Reason != failure.DependencyNotReady, Reason: string(f.Reason), Message: f.Message,
 		})
 	}
-	status.Block(p.hr, f)
+	status.MarkNotReady(p.hr, f)
 	if f.Stalled {
 		return 0
 	}
 	return p.blockedDelay()
 }
 
-func (p *pass) giveUp(f *failure.Error) {
+func (p *reconcileRequest) markStalled(f *failure.Error) {
 	if stalled := meta.FindStatusCondition(p.hr.Status.Conditions, fluxmeta.StalledCondition); stalled == nil || stalled.Reason != string(f.Reason) {
 		p.events = append(p.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
 	}
-	status.GiveUp(p.hr, f)
+	status.MarkStalled(p.hr, f)
 }

@@ -42,7 +42,7 @@ type Options struct {
 	Limits         source.Limits
 	Render         deploy.Render
 	Probe          monitor.Options
-	Upkeep
+	GCOptions
 
 	maxRunsFlag *pflag.Flag
 }

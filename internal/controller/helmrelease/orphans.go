@@ -30,23 +30,23 @@ const (
 	maxRemovalDelay = time.Hour
 )
 
-// orphanage reports orphaned releases, and removes them if the operator has asked for that.
-type orphanage struct {
+// orphanCollector reports orphaned releases, and removes them if the operator has asked for that.
+type orphanCollector struct {
 	*reconciler
 	known map[releaseref.Target]*orphan
 }
 
 type orphan struct {
-	gc.Stray
+	gc.Orphan
 	// due is when to try to remove it, and refusal why the last of its tries did not.
 	due     time.Time
 	tries   int64
 	refusal string
 }
 
-func (o *orphanage) tend(ctx context.Context) {
+func (o *orphanCollector) collect(ctx context.Context) {
 	cleaner := gc.Cleaner{Home: o.home, Selector: o.selector, WatchNamespace: o.WatchNamespace, Locks: o.locks}
-	suspects, err := cleaner.Survey(ctx, o.cache, o.WatchNamespace)
+	suspects, err := cleaner.FindOrphans(ctx, o.cache, o.WatchNamespace)
 	if err != nil {
 		o.choreFailed(ctx, metrics.Releases, err, "looking for orphaned releases")
 		return
@@ -57,10 +57,10 @@ func (o *orphanage) tend(ctx context.Context) {
 			continue
 		}
 		found := o.known[suspect.Target]
-		if found == nil || found.Last.Number != suspect.Last.Number || found.Last.Stamp.OwnerUID != suspect.Last.Stamp.OwnerUID {
+		if found == nil || found.Last.Number != suspect.Last.Number || found.Last.Labels.OwnerUID != suspect.Last.Labels.OwnerUID {
 			found = o.admit(ctx, cleaner, suspect.Target)
 		} else {
-			found.Stray = suspect
+			found.Orphan = suspect
 		}
 		if found != nil && (!o.DeleteOrphans || time.Now().Before(found.due) || !o.remove(ctx, cleaner, found)) {
 			left[suspect.Target] = found
@@ -71,7 +71,7 @@ func (o *orphanage) tend(ctx context.Context) {
 }
 
 // admit reports a release if the API server bears out the cache.
-func (o *orphanage) admit(ctx context.Context, cleaner gc.Cleaner, target releaseref.Target) *orphan {
+func (o *orphanCollector) admit(ctx context.Context, cleaner gc.Cleaner, target releaseref.Target) *orphan {
 	stray, err := cleaner.Confirm(ctx, target)
 	if err != nil {
 		o.choreFailed(ctx, metrics.Releases, err, "looking for orphaned releases")
@@ -89,13 +89,13 @@ func (o *orphanage) admit(ctx context.Context, cleaner gc.Cleaner, target releas
 	o.record(ctx, stray.Owner(), status.Event{
 		Warning: true, Reason: OrphanFoundReason, Message: fmt.Sprintf("Helm release %s is an orphan, as %s. %s", stray.Target, stray.Why, next),
 	})
-	return &orphan{Stray: *stray, due: time.Now().Add(o.OrphanGrace)}
+	return &orphan{Orphan: *stray, due: time.Now().Add(o.OrphanGrace)}
 }
 
-func (o *orphanage) remove(ctx context.Context, cleaner gc.Cleaner, found *orphan) bool {
+func (o *orphanCollector) remove(ctx context.Context, cleaner gc.Cleaner, found *orphan) bool {
 	bounded, cancel := context.WithTimeout(ctx, removalTimeout)
 	defer cancel()
-	kept, err := o.uninstall(bounded, cleaner, found.Stray)
+	kept, err := o.uninstall(bounded, cleaner, found.Orphan)
 	o.record(ctx, found.Owner(), status.KeptEvents(found.Target.String(), kept)...)
 	if err == nil {
 		o.metrics.Removed(metrics.Releases, 1)
@@ -115,7 +115,7 @@ func (o *orphanage) remove(ctx context.Context, cleaner gc.Cleaner, found *orpha
 	return false
 }
 
-func (o *orphanage) uninstall(ctx context.Context, cleaner gc.Cleaner, stray gc.Stray) ([]protect.Kept, error) {
+func (o *orphanCollector) uninstall(ctx context.Context, cleaner gc.Cleaner, stray gc.Orphan) ([]protect.Kept, error) {
 	var err error
 	if cleaner.Policy, err = o.loadPolicy(ctx); err != nil {
 		return nil, err
@@ -128,13 +128,13 @@ func (o *orphanage) uninstall(ctx context.Context, cleaner gc.Cleaner, stray gc.
 }
 
 // identity connects as the account that the release was deployed as.
-func (o *orphanage) identity(ctx context.Context, stray gc.Stray, rules policy.Policy) (*kube.Cluster, error) {
+func (o *orphanCollector) identity(ctx context.Context, stray gc.Orphan, rules policy.Policy) (*kube.Cluster, error) {
 	owner := stray.Owner()
 	if owner.Namespace != stray.Target.StorageNamespace {
 		// Whoever may write Secrets in one namespace could name an account in another.
 		return nil, gc.Doubt("it is stored outside its HelmRelease's namespace, so its record can't vouch for an account. Use helmrun cleanup --delete")
 	}
-	owner.Spec.ServiceAccountName = cmp.Or(stray.Last.Stamp.Account, rules.DefaultServiceAccount)
+	owner.Spec.ServiceAccountName = cmp.Or(stray.Last.Labels.Account, rules.DefaultServiceAccount)
 	if owner.Spec.ServiceAccountName == "" && rules.Trusts(owner.Namespace) {
 		return o.asRunner()
 	}

@@ -23,9 +23,9 @@ const (
 )
 
 // backOff returns how much longer the last failure keeps the next run waiting.
-func (p *pass) backOff() time.Duration {
+func (p *reconcileRequest) backOff() time.Duration {
 	last, failures := status.LastRun(p.hr), p.hr.Status.Failures
-	if p.eager || failures == 0 || last.Phase == status.Succeeded {
+	if p.skipBackoff || failures == 0 || last.Phase == status.Succeeded {
 		return 0
 	}
 	delay := doubled(min(retryDelay, p.MinRetryDelay), failures, p.MaxRetryDelay)
@@ -42,13 +42,13 @@ func (p *pass) backOff() time.Duration {
 }
 
 // blockedDelay returns when to look again at an obstacle.
-func (p *pass) blockedDelay() time.Duration {
+func (p *reconcileRequest) blockedDelay() time.Duration {
 	return doubled(time.Second, int64(p.blocks), maxBlockedDelay)
 }
 
 // queueRecheck is runRecheck for a release that waits for a turn. It grows with the queue, whose cost would otherwise be its length squared.
 func (r *reconciler) queueRecheck() time.Duration {
-	_, queued := r.slots.count()
+	_, queued := r.runQueue.count()
 	return runRecheck * time.Duration(1+queued/r.busyLimit())
 }
 

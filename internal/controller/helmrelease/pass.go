@@ -23,8 +23,8 @@ import (
 // passTimeout keeps a cluster that doesn't answer from holding a worker.
 const passTimeout = 30 * time.Second
 
-// memory is what is known of a release beyond its status. Losing it costs a poll or a retry, and nothing more.
-type memory struct {
+// releaseState is what is known of a release beyond its status. Losing it costs a poll or a retry, and nothing more.
+type releaseState struct {
 	uid types.UID
 	// request is the last request to reconcile, and revision the last Helm revision, that was seen.
 	request  string
@@ -49,23 +49,23 @@ type memory struct {
 	planSeen string
 	// lastPipeline is the Pipeline that was last chosen for the release.
 	lastPipeline string
-	// eager skips the back-off once, because something has happened that may have mended the failure.
-	eager bool
+	// skipBackoff skips the back-off once, because something has happened that may have mended the failure.
+	skipBackoff bool
 	// blockedAt is when an obstacle was last reported, and blocks how many passes in a row have met one.
-	blockedAt time.Time
-	blocks    int
-	brake     *rate.Limiter
-	stopwatch stopwatch
-	idle      idlePeriod
+	blockedAt  time.Time
+	blocks     int
+	runLimiter *rate.Limiter
+	stopwatch  stopwatch
+	idle       idlePeriod
 	// awaited is the call to the remote cluster that the last pass could not wait for.
 	awaited *call
-	echoes
+	expectations
 }
 
-// pass is one look at one release.
-type pass struct {
+// reconcileRequest is one look at one release.
+type reconcileRequest struct {
 	*reconciler
-	*memory
+	*releaseState
 	// stored is the HelmRelease as the API server has it, and hr the one whose status is being worked out.
 	stored, hr *helmv2.HelmRelease
 	events     []status.Event
@@ -84,14 +84,14 @@ type pass struct {
 }
 
 // do works out the release's status and starts what it needs. It returns when to look again, or 0 to wait for an event.
-func (p *pass) do(ctx context.Context) (time.Duration, error) {
+func (p *reconcileRequest) do(ctx context.Context) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	if err := p.followRuns(ctx); err != nil {
+	if err := p.syncRunStatus(ctx); err != nil {
 		return 0, err
 	}
 	p.timeRun()
-	p.noteRequests()
+	p.handleReconcileRequest()
 	if err := p.acceptRollback(ctx); err != nil {
 		return 0, err
 	}
@@ -109,7 +109,7 @@ func (p *pass) do(ctx context.Context) (time.Duration, error) {
 	}
 	switch {
 	case p.running:
-		return p.attend(ctx)
+		return p.reconcileActiveRun(ctx)
 	case deleted:
 		return p.remove(ctx)
 	case p.hr.Spec.Suspend:
@@ -117,13 +117,13 @@ func (p *pass) do(ctx context.Context) (time.Duration, error) {
 		status.Suspended(p.hr)
 		return 0, nil
 	}
-	return p.converge(ctx)
+	return p.reconcileRelease(ctx)
 }
 
-// noteRequests asks for a fresh poll after a request to reconcile, and after a run that may have failed on a stale pin.
-func (p *pass) noteRequests() {
+// handleReconcileRequest asks for a fresh poll after a request to reconcile, and after a run that may have failed on a stale pin.
+func (p *reconcileRequest) handleReconcileRequest() {
 	if request := p.hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != p.request {
-		p.request, p.pollAfter, p.eager = request, time.Now(), true
+		p.request, p.pollAfter, p.skipBackoff = request, time.Now(), true
 	}
 	if last := status.LastRun(p.hr); last.Phase == status.Blocked && last.Attempt != p.repolled {
 		p.repolled, p.pollAfter = last.Attempt, time.Now()
@@ -132,14 +132,14 @@ func (p *pass) noteRequests() {
 }
 
 // answer says that the last request to reconcile has been acted on.
-func (p *pass) answer() {
+func (p *reconcileRequest) answer() {
 	if p.request != "" {
 		p.hr.Status.LastHandledReconcileAt = p.request
 	}
 }
 
 // commit stores the status if it has changed, and only then records the events that go with it.
-func (p *pass) commit(ctx context.Context) error {
+func (p *reconcileRequest) commit(ctx context.Context) error {
 	changed, err := status.Patch(ctx, p.home.Client, p.stored, p.hr)
 	if err != nil || !changed {
 		return err
@@ -151,12 +151,12 @@ func (p *pass) commit(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) record(ctx context.Context, events ...status.Event) {
+func (p *reconcileRequest) record(ctx context.Context, events ...status.Event) {
 	p.reconciler.record(ctx, p.hr, events...)
 }
 
 // editMetadata stores an edit of the HelmRelease's finalizers or annotations, if it changes them.
-func (p *pass) editMetadata(ctx context.Context, edit func(*helmv2.HelmRelease), options ...client.PatchOption) error {
+func (p *reconcileRequest) editMetadata(ctx context.Context, edit func(*helmv2.HelmRelease), options ...client.PatchOption) error {
 	edited := p.stored.DeepCopy()
 	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
 		return nil

@@ -93,7 +93,7 @@ func TestAPlanShowsTheHooksThatWillRun(t *testing.T) {
 	says(r, planOf(r).Spec.Change.Diff, r.Expand("> ConfigMap $NS/drop (pre-delete hook, unchanged)\n"))
 	r.Edit("web", "releaseName: null")
 
-	rollback := &deploy.Rollback{Subject: subject(r, "back"), Revision: "1"}
+	rollback := &deploy.Rollback{ReleaseRef: subject(r, "back"), Revision: "1"}
 	says(r, logOf(r, run.Step{Name: "rollback", Run: rollback.Run}),
 		r.Expand("~ ConfigMap $NS/undo (pre-rollback hook)\n    ~ data.sql: UNDO DROP TABLE -> UNDO ADD COLUMN\n"))
 }

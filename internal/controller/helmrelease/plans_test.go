@@ -28,13 +28,13 @@ import (
 type gatedRun struct {
 	r       *rig
 	ctx     context.Context
-	subject step.Subject
+	subject step.ReleaseRef
 	pin     string
 	results map[string]string
 }
 
 func newGatedRun(r *rig, name string) *gatedRun {
-	return &gatedRun{r: r, ctx: r.T.Context(), subject: step.Subject{HelmRelease: r.Namespace + "/web", Run: name}}
+	return &gatedRun{r: r, ctx: r.T.Context(), subject: step.ReleaseRef{HelmRelease: r.Namespace + "/web", Run: name}}
 }
 
 func (g *gatedRun) do(steps ...run.Step) string {
@@ -55,7 +55,7 @@ func (g *gatedRun) plan(needsApproval bool) string {
 	for _, name := range wanted {
 		last.Results = append(last.Results, name+"="+filepath.Join(dir, name))
 	}
-	steps := run.Release(fetch.Options{Subject: g.subject, Pin: g.pin}, deploy.Render{})
+	steps := run.Release(fetch.Options{ReleaseRef: g.subject, Pin: g.pin}, deploy.Render{})
 	problem := g.do(steps[0], steps[1], run.Step{Name: "plan", Run: last.Run})
 	g.results = map[string]string{}
 	for _, name := range wanted {
@@ -69,11 +69,11 @@ func (g *gatedRun) plan(needsApproval bool) string {
 }
 
 func (g *gatedRun) approval(timeout time.Duration) string {
-	return g.do(run.Step{Name: "approval", Run: (&approve.Approval{Subject: g.subject, Plan: g.results["plan"], Timeout: timeout}).Run})
+	return g.do(run.Step{Name: "approval", Run: (&approve.Approval{ReleaseRef: g.subject, Plan: g.results["plan"], Timeout: timeout}).Run})
 }
 
 func (g *gatedRun) apply() string {
-	steps := run.Release(fetch.Options{Subject: g.subject, Pin: g.results["source-revision"]}, deploy.Render{})
+	steps := run.Release(fetch.Options{ReleaseRef: g.subject, Pin: g.results["source-revision"]}, deploy.Render{})
 	steps[2].Run = (&deploy.Planned{Plan: new(g.results["plan"])}).Run
 	return g.do(steps...)
 }
@@ -105,7 +105,7 @@ func planOf(r *rig) *approval.Plan {
 
 func decideOnPlan(r *rig, decision approval.Decision) {
 	r.T.Helper()
-	_, err := plansOf(r).Decide(r.T.Context(), planOf(r).ID(), approval.Verdict{Decision: decision, By: "tester", Reason: "for a test"})
+	_, err := plansOf(r).Decide(r.T.Context(), planOf(r).ID(), approval.ReleasePlanStatus{Decision: decision, By: "tester", Reason: "for a test"})
 	r.Must(err)
 }
 

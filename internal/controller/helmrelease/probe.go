@@ -20,14 +20,14 @@ func (r *reconciler) newProber() *monitor.Prober {
 
 // correctionDue says whether a release that is otherwise settled has drift to correct now.
 // With its source away, the run would only fail to fetch.
-func (p *pass) correctionDue(found survey) bool {
+func (p *reconcileRequest) correctionDue(found observe) bool {
 	ready := status.Ready(p.hr)
 	return found.pollErr == nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == p.hr.Generation &&
 		p.prober.CorrectionDue(p.hr, found.history.Last().Number)
 }
 
 // correct starts a run of the release's usual Pipeline, whose install step finds nothing to do but that.
-func (p *pass) correct(ctx context.Context, found survey) (time.Duration, error) {
+func (p *reconcileRequest) correct(ctx context.Context, found observe) (time.Duration, error) {
 	p.correcting = true
 	return p.start(ctx, found.route, found.helm, engine.Request{Pin: found.in.Want.Chart.Revision}, "the release has drifted")
 }

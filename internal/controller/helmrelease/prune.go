@@ -58,7 +58,7 @@ func (r *reconciler) surplus(ctx context.Context, from client.Reader, key types.
 
 // sweepLeases removes the locks that no look at a release comes by, such as those of deleted ones.
 func (r *reconciler) sweepLeases(ctx context.Context) {
-	removed, err := r.locks.SweepStale(ctx, r.home.Client, r.WatchNamespace)
+	removed, err := r.locks.DeleteStale(ctx, r.home.Client, r.WatchNamespace)
 	for _, key := range removed {
 		r.log.Info("removed a stale Lease", "lease", key.String())
 	}
@@ -68,7 +68,7 @@ func (r *reconciler) sweepLeases(ctx context.Context) {
 	}
 }
 
-func (r *reconciler) choreFailed(ctx context.Context, kind metrics.Litter, err error, doing string, details ...any) {
+func (r *reconciler) choreFailed(ctx context.Context, kind metrics.Garbage, err error, doing string, details ...any) {
 	if ctx.Err() == nil {
 		r.metrics.CleanupFailed(kind)
 		r.log.Error(err, doing, details...)

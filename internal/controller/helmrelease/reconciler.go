@@ -37,7 +37,7 @@ type reconciler struct {
 	sets     *helmreleaseset.Controller
 	engines  map[string]engine.Engine
 	locks    *lease.Observer
-	slots    *slots
+	runQueue *runQueue
 	remotes  *remotes
 	waker    waker
 	log      logr.Logger
@@ -68,13 +68,13 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if apierrors.IsNotFound(err) || !r.ours(hr) {
 		r.poller.Forget(key)
-		r.slots.vacate(key, false)
+		r.runQueue.release(key, false)
 		r.memories.Delete(key)
 		return reconcile.Result{}, nil
 	}
 
-	p := &pass{reconciler: r, memory: r.recall(hr), stored: hr.DeepCopy(), hr: hr}
-	if p.behind() {
+	p := &reconcileRequest{reconciler: r, releaseState: r.stateFor(hr), stored: hr.DeepCopy(), hr: hr}
+	if p.cacheIsStale() {
 		return reconcile.Result{RequeueAfter: retryDelay}, nil
 	} else if p.justQueued() {
 		return reconcile.Result{RequeueAfter: p.queueRecheck()}, nil
@@ -87,7 +87,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		p.queuedAt = p.stored.ResourceVersion
 	}
 	if !p.running && (err == nil || p.queued) {
-		r.slots.vacate(key, p.queued)
+		r.runQueue.release(key, p.queued)
 	}
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
@@ -103,13 +103,13 @@ func (r *reconciler) ours(hr *helmv2.HelmRelease) bool {
 	return r.objects.watches(hr.Namespace) && r.selector.Matches(labels.Set(hr.Labels))
 }
 
-func (r *reconciler) recall(hr *helmv2.HelmRelease) *memory {
+func (r *reconciler) stateFor(hr *helmv2.HelmRelease) *releaseState {
 	if known, ok := r.memories.Load(keyOf(hr)); ok {
-		if m, _ := known.(*memory); m.uid == hr.UID {
+		if m, _ := known.(*releaseState); m.uid == hr.UID {
 			return m
 		}
 	}
-	m := &memory{uid: hr.UID, request: hr.Status.LastHandledReconcileAt, brake: newBrake()}
+	m := &releaseState{uid: hr.UID, request: hr.Status.LastHandledReconcileAt, runLimiter: newBrake()}
 	r.memories.Store(keyOf(hr), m)
 	return m
 }
@@ -118,7 +118,7 @@ func (r *reconciler) recall(hr *helmv2.HelmRelease) *memory {
 func (r *reconciler) occupySlots(ctx context.Context) {
 	for _, hr := range r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}) {
 		if status.LastRun(&hr).Phase.Open() {
-			r.slots.occupy(keyOf(&hr))
+			r.runQueue.occupy(keyOf(&hr))
 		}
 	}
 }

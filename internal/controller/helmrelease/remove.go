@@ -35,17 +35,17 @@ const (
 )
 
 // remove uninstalls the release of a deleted HelmRelease, and then lets the HelmRelease go.
-func (p *pass) remove(ctx context.Context) (time.Duration, error) {
+func (p *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
 	hr := p.hr
 	p.poller.Forget(keyOf(hr))
 	if !controllerutil.ContainsFinalizer(hr, names.Finalizer) {
 		return 0, nil
 	}
 	if hr.Spec.Suspend || decide.KeepsResources(hr) {
-		return p.leave(ctx)
+		return p.orphanRelease(ctx)
 	}
 	if spared, err := helmreleaseset.Spares(ctx, p.home.Client, hr); err != nil {
-		return p.block(err), nil
+		return p.markNotReady(err), nil
 	} else if spared {
 		// The next pass leaves the release.
 		return time.Millisecond, p.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
@@ -55,7 +55,7 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	p.beginRemoval()
 	rules, err := p.loadPolicy(ctx)
 	if err != nil {
-		return p.block(err), nil
+		return p.markNotReady(err), nil
 	}
 	if wait, err := p.awaitDependents(ctx, rules); wait > 0 || err != nil {
 		return wait, err
@@ -66,33 +66,33 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	}
 	var remains []releaseref.Target
 	if err == nil {
-		remains, err = helm.Remains(ctx, p.objects)
+		remains, err = helm.ReleasesToRemove(ctx, p.objects)
 	}
 	if err == nil && len(remains) == 0 {
 		// A run that is live, or that has just died, may yet leave a release or a Lease behind.
-		holder, err := p.locks.Sweep(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
+		holder, err := p.locks.DeleteExpired(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
 		if (holder != nil || err != nil) && !neverRan(hr) {
-			return overtakeRecheck, err
+			return preemptRecheck, err
 		}
 		if left := outside(hr); left != "" && p.namespaceIsGoing(ctx) {
-			return 0, p.letGo(ctx, "its records went with its namespace. "+left)
+			return 0, p.removeFinalizer(ctx, "its records went with its namespace. "+left)
 		}
-		return 0, p.letGo(ctx, "")
+		return 0, p.removeFinalizer(ctx, "")
 	}
 	// A stall that an upgrade has left says nothing of the uninstall.
 	refused := p.stallStands(rules, "")
 	if (err != nil || refused || hr.Status.Failures >= maxFailedUninstalls) && p.namespaceIsGoing(ctx) {
-		return 0, p.letGo(ctx, "its namespace is being deleted, and it can't be uninstalled. "+outside(hr))
+		return 0, p.removeFinalizer(ctx, "its namespace is being deleted, and it can't be uninstalled. "+outside(hr))
 	}
 	switch gone, lookErr := (tenant.Connector{Home: p.home, Policy: rules}).Missing(ctx, hr); {
 	case lookErr != nil:
 		return 0, lookErr
 	case gone != "":
-		return 0, p.letGo(ctx, gone+" is gone")
+		return 0, p.removeFinalizer(ctx, gone+" is gone")
 	case err != nil && neverRan(hr):
-		return 0, p.letGo(ctx, "")
+		return 0, p.removeFinalizer(ctx, "")
 	case err != nil:
-		return p.block(fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err)), nil
+		return p.markNotReady(fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err)), nil
 	}
 	if refused {
 		// No event tells of the namespace's deletion.
@@ -100,17 +100,17 @@ func (p *pass) remove(ctx context.Context) (time.Duration, error) {
 	}
 	route, err := rules.BuiltInRoute(hr, p.Engines, names.UninstallPipeline)
 	if err != nil {
-		return p.block(err), nil
+		return p.markNotReady(err), nil
 	}
 	helm.Target = remains[0]
-	if err := p.overtake(ctx, helm, deletion, anyRollout); err != nil {
+	if err := p.preempt(ctx, helm, deletion, anyRollout); err != nil {
 		return 0, err
 	}
 	return p.start(ctx, route, helm, engine.Request{}, "the HelmRelease is deleted")
 }
 
 // namespaceIsGoing says whether the HelmRelease's namespace is being deleted, which helmrun never holds up.
-func (p *pass) namespaceIsGoing(ctx context.Context) bool {
+func (p *reconcileRequest) namespaceIsGoing(ctx context.Context) bool {
 	var namespace corev1.Namespace
 	err := p.home.Client.Get(ctx, client.ObjectKey{Name: p.hr.Namespace}, &namespace)
 	return err == nil && namespace.DeletionTimestamp != nil
@@ -134,7 +134,7 @@ func outside(hr *helmv2.HelmRelease) string {
 }
 
 // beginRemoval keeps the failures of earlier runs from delaying the uninstall, and takes up a request to reconcile.
-func (p *pass) beginRemoval() {
+func (p *reconcileRequest) beginRemoval() {
 	hr := p.hr
 	if hr.Status.LastAttemptedGeneration != hr.Generation {
 		hr.Status.LastAttemptedGeneration, hr.Status.Failures = hr.Generation, 0
@@ -148,7 +148,7 @@ func neverRan(hr *helmv2.HelmRelease) bool {
 }
 
 // awaitDependents returns how long to wait for the dependents that go first, or 0.
-func (p *pass) awaitDependents(ctx context.Context, rules policy.Policy) (time.Duration, error) {
+func (p *reconcileRequest) awaitDependents(ctx context.Context, rules policy.Policy) (time.Duration, error) {
 	dependents := slices.DeleteFunc(p.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, keyOf(p.hr))}),
 		// Where namespaces are kept apart, one tenant must not hold up another's deletion.
 		func(other helmv2.HelmRelease) bool {
@@ -159,7 +159,7 @@ func (p *pass) awaitDependents(ctx context.Context, rules policy.Policy) (time.D
 	case err != nil:
 		return 0, err
 	case len(leaving) > 0:
-		status.Progress(p.hr, "Waiting for its dependents to be uninstalled first: "+strings.Join(leaving, ", "))
+		status.MarkProgressing(p.hr, "Waiting for its dependents to be uninstalled first: "+strings.Join(leaving, ", "))
 		return runRecheck, nil
 	case len(dependents) > 0:
 		return min(deletionGrace, max(0, time.Until(p.hr.DeletionTimestamp.Add(deletionGrace)))), nil
@@ -167,8 +167,8 @@ func (p *pass) awaitDependents(ctx context.Context, rules policy.Policy) (time.D
 	return 0, nil
 }
 
-// letGo drops the finalizer. skipped says why a release that may exist was not uninstalled.
-func (p *pass) letGo(ctx context.Context, skipped string) error {
+// removeFinalizer drops the finalizer. skipped says why a release that may exist was not uninstalled.
+func (p *reconcileRequest) removeFinalizer(ctx context.Context, skipped string) error {
 	if err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { controllerutil.RemoveFinalizer(hr, names.Finalizer) }); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ import (
 const maxBlockedRollbacks = 4
 
 // acceptRollback sees to it that a request to roll back which comes from a manifest is carried out once.
-func (p *pass) acceptRollback(ctx context.Context) error {
+func (p *reconcileRequest) acceptRollback(ctx context.Context) error {
 	known := p.stored.Status.ObservedGeneration > 0 || len(p.stored.Status.Conditions) > 0
 	value, skipped := p.hr.Annotations[names.RollbackAnnotation], false
 	err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
@@ -45,14 +45,14 @@ func (p *pass) acceptRollback(ctx context.Context) error {
 //
 // It rewrites the request as REVISION@RUN, so that a run which dies is repeated for the same revision,
 // and removes it once that run has ended of its own accord. So a lost status can't make it fire again.
-func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool, err error) {
+func (p *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, pending bool, err error) {
 	request, asked := rollbackrequest.Open(p.hr)
 	if !asked {
 		return 0, false, nil
 	}
 	taken := request.Run != ""
 	if !taken {
-		p.eager, p.blockedRuns, p.hr.Status.Failures = true, 0, 0
+		p.skipBackoff, p.blockedRuns, p.hr.Status.Failures = true, 0, 0
 	}
 	last := status.LastRun(p.hr)
 	repeat := last.Phase == status.Aborted || last.Phase == status.Blocked && p.blockedRuns < maxBlockedRollbacks
@@ -65,7 +65,7 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 
 	rules, err := p.loadPolicy(ctx)
 	if err != nil {
-		return p.block(err), true, nil
+		return p.markNotReady(err), true, nil
 	}
 	helm, err := p.reach(ctx, rules)
 	if errors.Is(err, errCalling) {
@@ -76,7 +76,7 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 		history, err = helm.History(ctx, p.objects, nil)
 	}
 	if err != nil {
-		return p.block(err), true, nil
+		return p.markNotReady(err), true, nil
 	}
 	route, err := rules.BuiltInRoute(p.hr, p.Engines, names.RollbackPipeline)
 	revision := 0
@@ -96,21 +96,21 @@ func (p *pass) rollBack(ctx context.Context) (again time.Duration, pending bool,
 	if err := p.setRequest(ctx, request); err != nil {
 		return 0, true, err
 	}
-	if err := p.overtake(ctx, helm, "a rollback", anyRollout); err != nil {
+	if err := p.preempt(ctx, helm, "a rollback", anyRollout); err != nil {
 		return 0, true, err
 	}
 	if p.running {
-		return overtakeRecheck, true, p.checkStart(ctx, true)
+		return preemptRecheck, true, p.checkStart(ctx, true)
 	}
-	p.slots.hurry(keyOf(p.hr))
+	p.runQueue.prioritize(keyOf(p.hr))
 	again, err = p.start(ctx, route, helm, engine.Request{Revision: revision}, fmt.Sprintf("a rollback to revision %d was asked for", revision))
 	return again, true, err
 }
 
-func (p *pass) setRequest(ctx context.Context, request rollbackrequest.Request) error {
+func (p *reconcileRequest) setRequest(ctx context.Context, request rollbackrequest.Request) error {
 	return p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { hr.Annotations[request.Annotation] = request.Value() })
 }
 
-func (p *pass) removeRequest(ctx context.Context, request rollbackrequest.Request) error {
+func (p *reconcileRequest) removeRequest(ctx context.Context, request rollbackrequest.Request) error {
 	return p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { delete(hr.Annotations, request.Annotation) })
 }

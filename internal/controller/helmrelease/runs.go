@@ -17,8 +17,8 @@ import (
 // runRecheck is the safety net under the events that end a wait.
 const runRecheck = time.Minute
 
-// followRuns finds out whether the release has a live run, and writes the outcome of one that ended without doing so.
-func (p *pass) followRuns(ctx context.Context) error {
+// syncRunStatus finds out whether the release has a live run, and writes the outcome of one that ended without doing so.
+func (p *reconcileRequest) syncRunStatus(ctx context.Context) error {
 	key, last := keyOf(p.hr), status.LastRun(p.hr)
 	p.attempts = last.Attempt
 	if err := p.readPlan(ctx, last.Phase == status.RunningPipeline); err != nil {
@@ -44,16 +44,16 @@ func (p *pass) followRuns(ctx context.Context) error {
 		}
 	}
 	if p.running && !p.atGate() {
-		p.slots.occupy(key)
+		p.runQueue.occupy(key)
 	} else {
-		p.slots.vacate(key, true)
+		p.runQueue.release(key, true)
 	}
 	return nil
 }
 
 // closeRun settles a run that the status has as open. If the run has just written its own outcome,
 // then hr is stale, and what is set here is refused as a conflict.
-func (p *pass) closeRun(ctx context.Context, last status.Run) error {
+func (p *reconcileRequest) closeRun(ctx context.Context, last status.Run) error {
 	var run *engine.Run
 	if e := p.engines[last.Engine]; e != nil {
 		var err error
@@ -88,34 +88,34 @@ func (p *pass) closeRun(ctx context.Context, last status.Run) error {
 }
 
 // start starts a run, unless it is too soon, the release is locked, or too many are live.
-func (p *pass) start(ctx context.Context, route policy.Route, helm action.Release, request engine.Request, why string) (time.Duration, error) {
-	hr, progress := p.hr, status.Progress
+func (p *reconcileRequest) start(ctx context.Context, route policy.Route, helm action.Release, request engine.Request, why string) (time.Duration, error) {
+	hr, progress := p.hr, status.MarkProgressing
 	if p.correcting {
-		progress = status.Working
+		progress = status.MarkReconciling
 	}
 	// This comes before the backoff, so that the lock of a run that died expires meanwhile.
-	holder, lockErr := p.locks.Sweep(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
+	holder, lockErr := p.locks.DeleteExpired(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
 	if wait := p.backOff(); wait > 0 {
 		if p.blocks > 0 {
 			// The obstacle that the status names has gone.
 			p.blocks = 0
-			status.Retrying(hr, "Waiting to try again")
+			status.MarkRetrying(hr, "Waiting to try again")
 		}
 		return wait, nil
 	}
 	switch {
 	case lockErr != nil:
-		return p.block(fmt.Errorf("reading the lock of release %s: %w", helm.Target, lockErr)), nil
+		return p.markNotReady(fmt.Errorf("reading the lock of release %s: %w", helm.Target, lockErr)), nil
 	case holder != nil:
 		// After a run has died, its failure says more than the wait for its lock does.
-		if hr.Status.Failures == 0 || p.eager {
+		if hr.Status.Failures == 0 || p.skipBackoff {
 			progress(hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
 		}
 		return retryDelay, nil
-	case p.brake.Tokens() < 1:
+	case p.runLimiter.Tokens() < 1:
 		progress(hr, "Pausing, as the release has needed many runs in a short time. Is another tool changing it?")
 		return runInterval, nil
-	case !p.slots.take(keyOf(hr)):
+	case !p.runQueue.take(keyOf(hr)):
 		p.queued = true
 		progress(hr, fmt.Sprintf("Waiting for a turn, as at most %d runs may be live at once (--max-runs), and %d at work (--max-busy-runs)",
 			p.MaxRuns, p.busyLimit()))
@@ -133,17 +133,17 @@ func (p *pass) start(ctx context.Context, route policy.Route, helm action.Releas
 	if err := p.commit(ctx); err != nil {
 		// It is still this release's turn.
 		p.queued = true
-		p.slots.hurry(keyOf(hr))
+		p.runQueue.prioritize(keyOf(hr))
 		return 0, err
 	}
-	p.brake.Allow()
+	p.runLimiter.Allow()
 	p.runInputs = p.wantedInputs
 	if p.correcting {
 		p.prober.Correcting(hr)
 	}
 	p.startTimer(run.Attempt)
 	request.Shard, request.EventsAddr, request.Placement = gc.Shard(p.selector), p.EventsAddr, p.Placement
-	p.blocks, p.eager, p.queued, p.working = 0, false, false, helm.Target
+	p.blocks, p.skipBackoff, p.queued, p.working = 0, false, false, helm.Target
 	request.Name, request.Release, request.Pipeline = run.Name, keyOf(hr), route.Pipeline
 	request.Timeout = p.engineDeadline(hr)
 	if err := p.engines[route.Engine].Submit(ctx, request); err != nil {

@@ -210,7 +210,7 @@ func TestNoMarkerLeavesItsSecret(t *testing.T) {
 	l.failToReport()
 
 	r.Edit("web", "suspend: true")
-	removal := run.Uninstall(step.Subject{HelmRelease: r.Namespace + "/web", Run: "removal"})
+	removal := run.Uninstall(step.ReleaseRef{HelmRelease: r.Namespace + "/web", Run: "removal"})
 	says(r, l.byHand(removal), `Invalid value: "***"`)
 
 	l.expectEveryStepFailed()

@@ -13,24 +13,24 @@ import (
 // intervalJitter spreads the releases of one interval, either way.
 const intervalJitter = 0.05
 
-// settle describes a release that needs nothing.
-func (p *pass) settle(ctx context.Context, found survey) time.Duration {
+// markInSync describes a release that needs nothing.
+func (p *reconcileRequest) markInSync(ctx context.Context, found observe) time.Duration {
 	last := found.history.Last()
 	if err := p.describe(ctx, found); err != nil {
-		return p.block(err)
+		return p.markNotReady(err)
 	}
 	if found.pollErr != nil && !status.PollFailing(p.hr) {
 		f := failure.Of(found.pollErr, failure.SourceNotReady)
 		p.events = append(p.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
 	}
-	status.InSync(p.hr, last)
+	status.MarkInSync(p.hr, last)
 	status.Source(p.hr, found.in.Want.Chart, found.pollErr)
-	p.blocks, p.eager = 0, false
-	return p.sweep(ctx, found, time.Duration(float64(p.hr.GetRequeueAfter())*(1+intervalJitter*(2*rand.Float64()-1))))
+	p.blocks, p.skipBackoff = 0, false
+	return p.deleteStaleLease(ctx, found, time.Duration(float64(p.hr.GetRequeueAfter())*(1+intervalJitter*(2*rand.Float64()-1))))
 }
 
 // describe brings the status's history up to date, where it was lost or a run died before writing it.
-func (p *pass) describe(ctx context.Context, found survey) error {
+func (p *reconcileRequest) describe(ctx context.Context, found observe) error {
 	if !found.history.Installed() || status.Describes(p.hr, found.history.Last()) {
 		return nil
 	}
@@ -42,10 +42,10 @@ func (p *pass) describe(ctx context.Context, found survey) error {
 	return nil
 }
 
-// sweep removes the Lease of a run that died with its work done. It returns again, or less if it has to come back.
-func (p *pass) sweep(ctx context.Context, found survey, again time.Duration) time.Duration {
+// deleteStaleLease removes the Lease of a run that died with its work done. It returns again, or less if it has to come back.
+func (p *reconcileRequest) deleteStaleLease(ctx context.Context, found observe, again time.Duration) time.Duration {
 	target := found.helm.Target
-	holder, err := p.locks.Sweep(ctx, found.helm.Cluster.Client, target.StorageNamespace, target.Name)
+	holder, err := p.locks.DeleteExpired(ctx, found.helm.Cluster.Client, target.StorageNamespace, target.Name)
 	if holder != nil || err != nil {
 		return min(cmp.Or(again, startRecheck), startRecheck)
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
-// slots limits how many runs are live, and how many of those are busy: not just waiting for a rollout.
+// runQueue limits how many runs are live, and how many of those are busy: not just waiting for a rollout.
 // Releases that are queued get a slot in the order in which they asked.
-type slots struct {
+type runQueue struct {
 	maxLive, maxBusy int
 	wake             engine.Wake
 
@@ -21,12 +21,12 @@ type slots struct {
 	queue         []types.NamespacedName
 }
 
-func newSlots(maxLive, maxBusy int, wake engine.Wake) *slots {
-	return &slots{maxLive: maxLive, maxBusy: maxBusy, wake: wake, live: map[types.NamespacedName]bool{}, resting: map[types.NamespacedName]bool{}}
+func newSlots(maxLive, maxBusy int, wake engine.Wake) *runQueue {
+	return &runQueue{maxLive: maxLive, maxBusy: maxBusy, wake: wake, live: map[types.NamespacedName]bool{}, resting: map[types.NamespacedName]bool{}}
 }
 
 // next returns the queued releases that may start now. One whose own run is still live can't use a slot yet.
-func (s *slots) next() (keys []types.NamespacedName) {
+func (s *runQueue) next() (keys []types.NamespacedName) {
 	free := min(s.maxLive, s.maxBusy+len(s.resting)) - len(s.live)
 	for _, key := range s.queue {
 		if len(keys) >= free {
@@ -38,18 +38,18 @@ func (s *slots) next() (keys []types.NamespacedName) {
 	return keys
 }
 
-func (s *slots) wakeNext() {
+func (s *runQueue) wakeNext() {
 	for _, key := range s.next() {
 		s.wake(key)
 	}
 }
 
-func (s *slots) dequeue(key types.NamespacedName) {
+func (s *runQueue) dequeue(key types.NamespacedName) {
 	s.queue = slices.DeleteFunc(s.queue, func(other types.NamespacedName) bool { return other == key })
 }
 
 // take gives the release a slot, or a place in the queue.
-func (s *slots) take(key types.NamespacedName) bool {
+func (s *runQueue) take(key types.NamespacedName) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !slices.Contains(s.queue, key) {
@@ -64,21 +64,21 @@ func (s *slots) take(key types.NamespacedName) bool {
 }
 
 // queued says whether the release has a place in the queue.
-func (s *slots) queued(key types.NamespacedName) bool {
+func (s *runQueue) queued(key types.NamespacedName) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Contains(s.queue, key)
 }
 
 // held says whether the release is in the queue, and may not start yet.
-func (s *slots) held(key types.NamespacedName) bool {
+func (s *runQueue) held(key types.NamespacedName) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Contains(s.queue, key) && !slices.Contains(s.next(), key)
 }
 
-// hurry puts the release at the head of the queue: a fix or a rollback must not wait behind routine work.
-func (s *slots) hurry(key types.NamespacedName) {
+// prioritize puts the release at the head of the queue: a fix or a rollback must not wait behind routine work.
+func (s *runQueue) prioritize(key types.NamespacedName) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.dequeue(key)
@@ -86,21 +86,21 @@ func (s *slots) hurry(key types.NamespacedName) {
 }
 
 // occupy counts a run that is live already.
-func (s *slots) occupy(key types.NamespacedName) {
+func (s *runQueue) occupy(key types.NamespacedName) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.live[key] = true
 }
 
 // busy says whether the release has a live run that counts as busy.
-func (s *slots) busy(key types.NamespacedName) bool {
+func (s *runQueue) busy(key types.NamespacedName) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.live[key] && !s.resting[key]
 }
 
 // rest stops counting the release's run as busy, until it ends.
-func (s *slots) rest(key types.NamespacedName) {
+func (s *runQueue) rest(key types.NamespacedName) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.live[key] {
@@ -109,8 +109,8 @@ func (s *slots) rest(key types.NamespacedName) {
 	}
 }
 
-// vacate frees the release's slot, and its place in the queue too unless it still wants one.
-func (s *slots) vacate(key types.NamespacedName, keepPlace bool) {
+// release frees the release's slot, and its place in the queue too unless it still wants one.
+func (s *runQueue) release(key types.NamespacedName, keepPlace bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before := len(s.live) + len(s.queue)
@@ -125,7 +125,7 @@ func (s *slots) vacate(key types.NamespacedName, keepPlace bool) {
 }
 
 // count returns how many releases have a slot, and how many wait for one.
-func (s *slots) count() (live, queued int) {
+func (s *runQueue) count() (live, queued int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.live), len(s.queue)

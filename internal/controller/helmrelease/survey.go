@@ -28,8 +28,8 @@ const (
 // errPolling means that the answer of a poll is on its way.
 var errPolling = errors.New("waiting for the source to answer")
 
-// survey is what a pass finds out about a release.
-type survey struct {
+// observe is what a pass finds out about a release.
+type observe struct {
 	route   policy.Route
 	helm    action.Release
 	in      action.Input
@@ -38,12 +38,12 @@ type survey struct {
 	pollErr error
 }
 
-func (p *pass) survey(ctx context.Context) (found survey, err error) {
+func (p *reconcileRequest) observe(ctx context.Context) (found observe, err error) {
 	rules, err := p.loadPolicy(ctx)
 	if err != nil {
 		return found, err
 	}
-	if found, err = p.desire(ctx, p.hr, rules, p.pollAfter); err != nil {
+	if found, err = p.desiredState(ctx, p.hr, rules, p.pollAfter); err != nil {
 		return found, err
 	}
 	if found.helm, err = p.reach(ctx, rules); err != nil {
@@ -57,13 +57,13 @@ func (p *pass) survey(ctx context.Context) (found survey, err error) {
 	}
 	if p.mayBeStale(found.history.Last(), found.in.Want) {
 		p.pollAfter = time.Now()
-		return p.survey(ctx)
+		return p.observe(ctx)
 	}
 	return found, nil
 }
 
-// desire finds the desired state, without looking at the release's cluster.
-func (p *pass) desire(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy, pollAfter time.Time) (found survey, err error) {
+// desiredState finds the desired state, without looking at the release's cluster.
+func (p *reconcileRequest) desiredState(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy, pollAfter time.Time) (found observe, err error) {
 	if err := validate.Check(hr); err != nil {
 		return found, err
 	}
@@ -88,15 +88,15 @@ func (p *pass) desire(ctx context.Context, hr *helmv2.HelmRelease, rules policy.
 
 // mayBeStale says whether a revision has appeared with another chart than the poller's. A run that was started by hand
 // may have found a newer one, which the poller's view must not downgrade.
-func (p *pass) mayBeStale(last decide.Revision, want decide.Desired) bool {
+func (p *reconcileRequest) mayBeStale(last decide.Revision, want decide.Desired) bool {
 	appeared := last.Number != p.revision && !last.State.Unfinished()
 	if appeared {
 		p.revision = last.Number
 	}
-	return appeared && last.Number > 0 && !last.Matches && (!last.Stamped() || last.Stamp.Chart != want.Stamp(p.hr).Chart)
+	return appeared && last.Number > 0 && !last.Matches && (!last.Labelled() || last.Labels.Chart != want.Labels(p.hr).Chart)
 }
 
-func (p *pass) awaitPoll() time.Duration {
+func (p *reconcileRequest) awaitPoll() time.Duration {
 	if p.pendingSince.IsZero() {
 		p.pendingSince = time.Now()
 	}
@@ -104,12 +104,12 @@ func (p *pass) awaitPoll() time.Duration {
 		return wait
 	}
 	if status.Ready(p.hr).ObservedGeneration != p.hr.Generation {
-		status.Progress(p.hr, "Waiting for the chart's source to answer")
+		status.MarkProgressing(p.hr, "Waiting for the chart's source to answer")
 	}
 	return 0
 }
 
-func (p *pass) announce(want decide.Desired) {
+func (p *reconcileRequest) announce(want decide.Desired) {
 	known := p.hr.Status
 	moved := known.LastAttemptedRevisionDigest != "" && known.LastAttemptedRevisionDigest != want.Chart.OCIDigest
 	if known.LastAttemptedRevision != "" && (moved || !want.Chart.HasVersion(known.LastAttemptedRevision)) {

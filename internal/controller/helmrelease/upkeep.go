@@ -15,8 +15,8 @@ import (
 // pruneInterval can be short, as a look for runs to prune reads only caches.
 const pruneInterval = 5 * time.Second
 
-// Upkeep configures clean-up and alerts.
-type Upkeep struct {
+// GCOptions configures clean-up and alerts.
+type GCOptions struct {
 	KeepSucceededRuns int
 	KeepFailedRuns    int
 	CleanupInterval   time.Duration
@@ -25,7 +25,7 @@ type Upkeep struct {
 	EventsAddr        string
 }
 
-func (u *Upkeep) addUpkeepFlags(fs *pflag.FlagSet) {
+func (u *GCOptions) addUpkeepFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&u.KeepSucceededRuns, "keep-succeeded-runs", 3, "how many runs that succeeded are kept for each release, or -1 for all")
 	fs.IntVar(&u.KeepFailedRuns, "keep-failed-runs", 2, "how many runs that failed are kept for each release, or -1 for all")
 	fs.DurationVar(&u.CleanupInterval, "cleanup-interval", time.Minute, "how often to look for stale Leases and orphaned releases")
@@ -34,7 +34,7 @@ func (u *Upkeep) addUpkeepFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&u.EventsAddr, "events-addr", "", "`URL` to post every event to, as Flux's notification-controller takes them")
 }
 
-func (u *Upkeep) validateUpkeep() error {
+func (u *GCOptions) validateUpkeep() error {
 	switch {
 	case u.KeepSucceededRuns < -1 || u.KeepFailedRuns < -1:
 		return errors.New("--keep-succeeded-runs and --keep-failed-runs must be 0 or more, or -1 to keep all")
@@ -57,6 +57,6 @@ func (r *reconciler) addUpkeep(mgr manager.Manager) error {
 	return errors.Join(
 		every(min(pruneInterval, r.CleanupInterval), r.pruneRuns),
 		every(r.CleanupInterval, r.sweepLeases),
-		every(r.CleanupInterval, (&orphanage{reconciler: r}).tend),
+		every(r.CleanupInterval, (&orphanCollector{reconciler: r}).collect),
 	)
 }

@@ -125,7 +125,7 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 		}
 		keys := r.find(ctx, client.MatchingFields{usesIndex: use(kind, key)})
 		// A Helm record, or one that the Helm CLI has made after it, bears its owner's name.
-		if stamp := decide.ReadStamp(object.GetLabels()); kind == "Secret" && stamp.Owner.Name != "" {
+		if stamp := decide.ParseLabels(object.GetLabels()); kind == "Secret" && stamp.Owner.Name != "" {
 			keys = append(keys, r.owners(ctx, stamp)...)
 		}
 		// A record that was deployed over a HelmRelease's release bears another name.
@@ -143,7 +143,7 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 }
 
 // owners returns the HelmReleases that a stamp may name: a long name is cut to fit its label.
-func (r *reconciler) owners(ctx context.Context, stamp decide.Stamp) []types.NamespacedName {
+func (r *reconciler) owners(ctx context.Context, stamp decide.ReleaseLabels) []types.NamespacedName {
 	if !stamp.OwnerMayBeCut() {
 		return []types.NamespacedName{stamp.Owner}
 	}

@@ -37,12 +37,12 @@ func byHand(ctx context.Context, r *rig, sink step.Sink, steps []run.Step) strin
 	return state.Report.Problem()
 }
 
-func subject(r *rig, name string) step.Subject {
-	return step.Subject{HelmRelease: r.Namespace + "/web", Run: name}
+func subject(r *rig, name string) step.ReleaseRef {
+	return step.ReleaseRef{HelmRelease: r.Namespace + "/web", Run: name}
 }
 
 func release(r *rig, name string) []run.Step {
-	return run.Release(fetch.Options{Subject: subject(r, name)}, deploy.Render{})
+	return run.Release(fetch.Options{ReleaseRef: subject(r, name)}, deploy.Render{})
 }
 
 func quiet(step.Entry) {}
@@ -123,7 +123,7 @@ func TestAnInterruptedRollbackIsFinishedAndHolds(t *testing.T) {
 		if entry.Level == step.Progress {
 			interrupt()
 		}
-	}, run.Rollback(deploy.Rollback{Subject: subject(r, "on-call")}))
+	}, run.Rollback(deploy.Rollback{ReleaseRef: subject(r, "on-call")}))
 	r.Equal("interrupted", strings.Contains(problem, "interrupted"), true)
 
 	r.Edit("web", "healthCheckExprs: null")

@@ -18,11 +18,11 @@ import (
 )
 
 // accept returns the set's clusters, or what keeps it from changing any of them.
-func (p *pass) accept(ctx context.Context) (survey releaseset.Survey, err error) {
+func (p *pass) accept(ctx context.Context) (survey releaseset.Observation, err error) {
 	if p.seen, err = p.clusters.in(ctx, p.set.Namespace); err != nil {
 		return survey, err
 	}
-	if survey, err = releaseset.Take(p.set, p.seen.clusters, p.releases); err != nil {
+	if survey, err = releaseset.Observe(p.set, p.seen.clusters, p.releases); err != nil {
 		return survey, err
 	}
 	if p.checked == nil || p.generation != p.set.Generation {
@@ -43,7 +43,7 @@ func (p *pass) checkSamples(ctx context.Context) error {
 	}
 	accepted := meta.FindStatusCondition(p.set.Status.Conditions, v1alpha1.AcceptedCondition)
 	if accepted != nil && accepted.Status == metav1.ConditionTrue && accepted.ObservedGeneration == p.set.Generation {
-		_, err := rules.Route(releaseset.Question(p.set), p.Engines)
+		_, err := rules.Route(releaseset.SourceQuery(p.set), p.Engines)
 		return refusal(releaseset.TemplateField+".metadata.annotations", err)
 	}
 	plainDone := false
@@ -90,7 +90,7 @@ func (p *pass) refuse(ctx context.Context, why error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if mistake, ok := errors.AsType[*releaseset.Mistake](why); ok {
+	if mistake, ok := errors.AsType[*releaseset.SpecError](why); ok {
 		p.fault(v1alpha1.AcceptedCondition, mistake.Reason, mistake.Error())
 		if err := p.refuseRollback(ctx, "the set is not accepted: "+mistake.Error()); err != nil {
 			return err

@@ -107,13 +107,13 @@ func BenchmarkSetPlan(b *testing.B) {
 			set.Status.Poll.Version, set.Status.Poll.Pin = "1.1.0", "1.1.0"
 			for b.Loop() {
 				old, latest := releaseset.Latest(before), releaseset.Latest(set)
-				survey := must(releaseset.Take(set, releaseset.Clusters(secrets, nil), releases))
+				survey := must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases))
 				ok(survey.Check(b.Context(), latest))
-				plan := rollout.Next(rollout.Situation{
+				plan := rollout.Next(rollout.Input{
 					Revision: latest.ID(), Now: time.Now(), Waves: survey.ForPlanner(b.Context(), set, map[string]*releaseset.Revision{old.ID(): old}, probed),
 				})
 				set.Status.Revision, set.Status.Waves = latest.ID(), plan.Waves
-				releaseset.Summarize(set, must(releaseset.Take(set, releaseset.Clusters(secrets, nil), releases)))
+				releaseset.Summarize(set, must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases)))
 				if want := max(1, clusters/waves/4); len(plan.Moves) != want || set.Status.Clusters[v1alpha1.ClusterOutdated] != clusters {
 					b.Fatalf("%d moves, not %d, for %v", len(plan.Moves), want, set.Status.Clusters)
 				}

@@ -12,7 +12,7 @@ import (
 )
 
 // notePlan puts a plan into the status, with an event for each thing that it changes.
-func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Survey) {
+func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Observation) {
 	set, label := p.set, releaseset.Label(p.set)
 	tell := func(reason, format string, args ...any) {
 		warning := reason == v1alpha1.WaveFailedReason || reason == v1alpha1.WaveEmptyReason

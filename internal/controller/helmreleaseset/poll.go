@@ -62,7 +62,7 @@ func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.
 	if rules, err := policy.Load(ctx, p.Home.Client, p.Namespace); err != nil {
 		view.Err, again = err, retryDelay
 	} else {
-		question := releaseset.Question(set)
+		question := releaseset.SourceQuery(set)
 		// A poll deploys nothing. Whether a source may steer the runner is asked of each HelmRelease that acts as it.
 		question.Spec.KubeConfig = &fluxmeta.KubeConfigReference{}
 		question.Name = consumer.Name

@@ -32,7 +32,7 @@ const (
 
 // gateRemovals brings the status's pending removal up to date, and returns the moves and the leavers that may go on.
 // Nothing that would uninstall a release is among them, unless that has been approved.
-func (p *pass) gateRemovals(survey releaseset.Survey, moves []rollout.Move) ([]rollout.Move, []releaseset.Member) {
+func (p *pass) gateRemovals(survey releaseset.Observation, moves []rollout.Move) ([]rollout.Move, []releaseset.Member) {
 	var leftInstalled, toUninstall []releaseset.Member
 	for _, m := range survey.Leavers {
 		switch {

@@ -121,7 +121,7 @@ func (r *revisions) patchAnnotations(ctx context.Context, object *appsv1.Control
 }
 
 // prune deletes the revisions that nothing can be given any more.
-func (r *revisions) prune(ctx context.Context, set *v1alpha1.HelmReleaseSet, survey releaseset.Survey) error {
+func (r *revisions) prune(ctx context.Context, set *v1alpha1.HelmReleaseSet, survey releaseset.Observation) error {
 	hold, _ := releaseset.HoldOf(set)
 	used := map[string]bool{set.Status.Revision: true, set.Status.LatestRevision: true, hold.To: true, hold.From: true}
 	for _, entry := range set.Status.History {

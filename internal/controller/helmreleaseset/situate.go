@@ -12,7 +12,7 @@ import (
 )
 
 // situate settles which revision is to be rolled out. That is none until the source has answered once.
-func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout.Situation, err error) {
+func (p *pass) situate(ctx context.Context, survey releaseset.Observation) (s rollout.Input, err error) {
 	if err := p.revisions.load(ctx, p.set); err != nil {
 		return s, err
 	}
@@ -20,7 +20,7 @@ func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout
 	if err != nil {
 		return s, err
 	}
-	s = rollout.Situation{Superseded: latest == nil, Suspended: p.set.Spec.Suspend, Now: p.now}
+	s = rollout.Input{Superseded: latest == nil, Suspended: p.set.Spec.Suspend, Now: p.now}
 	if latest != nil {
 		if err := p.keepRevision(ctx, latest, survey); err != nil {
 			return s, err
@@ -49,7 +49,7 @@ func (p *pass) situate(ctx context.Context, survey releaseset.Survey) (s rollout
 
 // keepRevision stores the latest revision, with the pin that its chart has had so far for as long as that works.
 // A newer pin of the same version may have other files, which no wave would try: Helm sees nothing to upgrade.
-func (p *pass) keepRevision(ctx context.Context, latest *releaseset.Revision, survey releaseset.Survey) error {
+func (p *pass) keepRevision(ctx context.Context, latest *releaseset.Revision, survey releaseset.Observation) error {
 	known := p.revisions.byID[latest.ID()]
 	if last := p.revisions.byID[p.set.Status.LatestRevision]; known == nil && last != nil && last.SameChart(latest) {
 		latest.Pin = last.Pin

@@ -21,7 +21,7 @@ import (
 
 // latestRevision returns the revision that the spec, the source and the objects in valuesFrom ask for.
 // It is nil while the source has not answered or the values can't be copied, which the conditions then say.
-func (p *pass) latestRevision(ctx context.Context, survey releaseset.Survey) (*releaseset.Revision, error) {
+func (p *pass) latestRevision(ctx context.Context, survey releaseset.Observation) (*releaseset.Revision, error) {
 	valuesFrom := p.set.Status.ValuesFrom
 	if valuesFrom != nil && valuesFrom.RequestedAt != p.set.Status.Poll.RequestedAt {
 		// Whoever asks for a reconcile may just have edited an object, which the cache need not show yet.
@@ -56,7 +56,7 @@ func (p *pass) latestRevision(ctx context.Context, survey releaseset.Survey) (*r
 }
 
 func (p *pass) takeSnapshots(
-	ctx context.Context, revision *releaseset.Revision, survey releaseset.Survey,
+	ctx context.Context, revision *releaseset.Revision, survey releaseset.Observation,
 ) (v1alpha1.Snapshots, error) {
 	sources, err := revision.ValuesSources(survey)
 	if err != nil {
@@ -67,7 +67,7 @@ func (p *pass) takeSnapshots(
 
 // takeLateSnapshots returns snapshots for the stored revisions that have none, by ID. Their HelmReleases have been
 // reading the objects themselves, so the present content is what they have.
-func (p *pass) takeLateSnapshots(ctx context.Context, survey releaseset.Survey) (map[string]v1alpha1.Snapshots, error) {
+func (p *pass) takeLateSnapshots(ctx context.Context, survey releaseset.Observation) (map[string]v1alpha1.Snapshots, error) {
 	late := map[string]v1alpha1.Snapshots{}
 	for id, revision := range p.revisions.byID {
 		if revision.SnapshotsInUse() != nil || revision.Check() != nil {
@@ -89,7 +89,7 @@ func (p *pass) takeLateSnapshots(ctx context.Context, survey releaseset.Survey) 
 
 // identify gives a revision its snapshots. One that was made without any keeps its ID until its values change.
 func (p *pass) identify(
-	revision *releaseset.Revision, snapshots v1alpha1.Snapshots, survey releaseset.Survey,
+	revision *releaseset.Revision, snapshots v1alpha1.Snapshots, survey releaseset.Observation,
 ) *releaseset.Revision {
 	bare := revision.WithSnapshots(nil)
 	bare.LateSnapshots = snapshots
@@ -145,7 +145,7 @@ func (p *pass) noteLatest(latest *releaseset.Revision) {
 
 // pinLateSnapshots pins the HelmReleases that still read the objects in valuesFrom themselves. It waits for no wave
 // and no end of a suspension, as it changes no values. The survey gets what was written.
-func (p *pass) pinLateSnapshots(ctx context.Context, survey releaseset.Survey) error {
+func (p *pass) pinLateSnapshots(ctx context.Context, survey releaseset.Observation) error {
 	var members []*releaseset.Member
 	var pinned []releaseset.Member
 	for m := range survey.Members() {

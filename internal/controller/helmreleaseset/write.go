@@ -63,7 +63,7 @@ func (p *pass) put(ctx context.Context, hr *helmv2.HelmRelease) (err error) {
 	return err
 }
 
-func (p *pass) move(ctx context.Context, survey releaseset.Survey, moves []rollout.Move) error {
+func (p *pass) move(ctx context.Context, survey releaseset.Observation, moves []rollout.Move) error {
 	if len(moves) == 0 {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (p *pass) give(ctx context.Context, m releaseset.Member, move rollout.Move,
 }
 
 // adopt takes over the targeted HelmReleases that have the set's labels and no owner. A move does so too.
-func (p *pass) adopt(ctx context.Context, survey releaseset.Survey, moves []rollout.Move) error {
+func (p *pass) adopt(ctx context.Context, survey releaseset.Observation, moves []rollout.Move) error {
 	var orphans []releaseset.Member
 	for _, wave := range survey.Waves {
 		for _, m := range wave.Members {

@@ -29,14 +29,14 @@ type Metrics struct {
 	Orphans prometheus.Gauge
 }
 
-// Litter is a kind of thing that clean-up removes.
-type Litter string
+// Garbage is a kind of thing that clean-up removes.
+type Garbage string
 
 // What clean-up removes.
 const (
-	Runs     Litter = "run"
-	Leases   Litter = "lease"
-	Releases Litter = "release"
+	Runs     Garbage = "run"
+	Leases   Garbage = "lease"
+	Releases Garbage = "release"
 )
 
 const (
@@ -72,7 +72,7 @@ func New(engines []string, live Live) *Metrics {
 	}
 	// A series that begins at 1 shows no increase.
 	for _, engine := range engines {
-		for _, phase := range []status.Phase{status.Succeeded, status.Failed, status.Blocked, status.Overtaken, status.Aborted} {
+		for _, phase := range []status.Phase{status.Succeeded, status.Failed, status.Blocked, status.Preempted, status.Aborted} {
 			m.runs.WithLabelValues(engine, outcomeOf(phase))
 			m.runTime.WithLabelValues(engine, outcomeOf(phase))
 		}
@@ -80,7 +80,7 @@ func New(engines []string, live Live) *Metrics {
 	for _, outcome := range []notify.Outcome{notify.Delivered, notify.Duplicate, notify.Failed, notify.Dropped} {
 		m.posts.WithLabelValues(string(outcome))
 	}
-	for _, kind := range []Litter{Runs, Leases, Releases} {
+	for _, kind := range []Garbage{Runs, Leases, Releases} {
 		m.Removed(kind, 0)
 		m.cleanupErrors.WithLabelValues(string(kind))
 	}
@@ -115,7 +115,9 @@ func (m *Metrics) Polled(kind string, took time.Duration, err error) {
 func (m *Metrics) Posted(outcome notify.Outcome) { m.posts.WithLabelValues(string(outcome)).Inc() }
 
 // Removed counts what clean-up has removed.
-func (m *Metrics) Removed(kind Litter, n int) { m.pruned.WithLabelValues(string(kind)).Add(float64(n)) }
+func (m *Metrics) Removed(kind Garbage, n int) {
+	m.pruned.WithLabelValues(string(kind)).Add(float64(n))
+}
 
 // CleanupFailed counts a failure of clean-up.
-func (m *Metrics) CleanupFailed(kind Litter) { m.cleanupErrors.WithLabelValues(string(kind)).Inc() }
+func (m *Metrics) CleanupFailed(kind Garbage) { m.cleanupErrors.WithLabelValues(string(kind)).Inc() }

@@ -25,8 +25,8 @@ type comparison struct {
 	correctable bool
 }
 
-// course is a release's run of corrections. The controller's workers use it too.
-type course struct {
+// correctionState is a release's run of corrections. The controller's workers use it too.
+type correctionState struct {
 	guard sync.Mutex
 	// streak counts the corrections in a row that have not lasted, the last of them begun at began.
 	streak int
@@ -38,14 +38,14 @@ type course struct {
 	dueRevision int
 }
 
-func (c *course) endStreak() {
+func (c *correctionState) endStreak() {
 	c.guard.Lock()
 	defer c.guard.Unlock()
 	c.streak, c.due = 0, occasion{}
 }
 
 // lookForDrift sets the Drifted condition. unreadable is what kept the release from being read, if anything did.
-func (v *visit) lookForDrift(ctx context.Context, unreadable error) {
+func (v *check) lookForDrift(ctx context.Context, unreadable error) {
 	set := func(reason, message string) {
 		v.events = append(v.events, status.SetDrift(v.hr, status.Drift{Reason: reason, Message: message})...)
 	}
@@ -94,7 +94,7 @@ func (v *visit) lookForDrift(ctx context.Context, unreadable error) {
 }
 
 // compare brings v.compared up to date, and reports whether it could.
-func (v *visit) compare(ctx context.Context) bool {
+func (v *check) compare(ctx context.Context) bool {
 	parts := make([]string, len(v.states), len(v.states)+1)
 	for i, state := range v.states {
 		parts[i] = state.Digest
@@ -132,8 +132,8 @@ func (v *visit) compare(ctx context.Context) bool {
 }
 
 // pace notes whether there is drift to correct, and returns how long its correction must wait, and after how many others.
-func (v *visit) pace(drifting bool) (wait time.Duration, streak int) {
-	c := &v.course
+func (v *check) pace(drifting bool) (wait time.Duration, streak int) {
+	c := &v.correctionState
 	c.guard.Lock()
 	defer c.guard.Unlock()
 	if drifting && !c.drifting && v.now.Sub(c.began) > v.Calm {
@@ -146,9 +146,9 @@ func (v *visit) pace(drifting bool) (wait time.Duration, streak int) {
 	return c.began.Add(v.Wait(c.streak - freeCorrections + 1)).Sub(v.now), c.streak
 }
 
-// prescribe tells the controller of a correction that is due, once the status has told of the drift.
-func (v *visit) prescribe() {
-	c := &v.course
+// requestCorrection tells the controller of a correction that is due, once the status has told of the drift.
+func (v *check) requestCorrection() {
+	c := &v.correctionState
 	c.guard.Lock()
 	defer c.guard.Unlock()
 	c.due = occasion{}
@@ -160,20 +160,20 @@ func (v *visit) prescribe() {
 
 // CorrectionDue says whether the prober has found drift to correct in this revision, since hr's last run or edit.
 func (p *Prober) CorrectionDue(hr *helmv2.HelmRelease, revision int) (due bool) {
-	p.withCourse(hr, func(c *course) { due = c.due == occasionOf(hr) && c.dueRevision == revision })
+	p.withCourse(hr, func(c *correctionState) { due = c.due == occasionOf(hr) && c.dueRevision == revision })
 	return due
 }
 
 // Correcting notes that a run has been started to correct hr's drift.
 func (p *Prober) Correcting(hr *helmv2.HelmRelease) {
-	p.withCourse(hr, func(c *course) { c.streak, c.began, c.due = c.streak+1, time.Now(), occasion{} })
+	p.withCourse(hr, func(c *correctionState) { c.streak, c.began, c.due = c.streak+1, time.Now(), occasion{} })
 }
 
-func (p *Prober) withCourse(hr *helmv2.HelmRelease, use func(*course)) {
+func (p *Prober) withCourse(hr *helmv2.HelmRelease, use func(*correctionState)) {
 	known, _ := p.patients.Load(client.ObjectKeyFromObject(hr))
-	if patient, ok := known.(*patient); ok {
+	if patient, ok := known.(*releaseState); ok {
 		patient.guard.Lock()
 		defer patient.guard.Unlock()
-		use(&patient.course)
+		use(&patient.correctionState)
 	}
 }

@@ -12,7 +12,7 @@ import (
 type wording struct{ plain, masked string }
 
 // mask takes the values of Secrets out of a text that may quote the cluster. They are never kept beyond a visit.
-func (v *visit) mask(ctx context.Context, text string) string {
+func (v *check) mask(ctx context.Context, text string) string {
 	if !v.maskerReady {
 		if err := v.readSecrets(ctx); err != nil {
 			return "The details are left out, as the values to mask in them can't be read: " + err.Error()
@@ -23,7 +23,7 @@ func (v *visit) mask(ctx context.Context, text string) string {
 }
 
 // maskUnready is mask for a text that most polls of an unready release repeat. A repeat reads nothing.
-func (v *visit) maskUnready(ctx context.Context, text string) string {
+func (v *check) maskUnready(ctx context.Context, text string) string {
 	if text == v.told.plain {
 		return v.told.masked
 	}
@@ -34,7 +34,7 @@ func (v *visit) maskUnready(ctx context.Context, text string) string {
 	return masked
 }
 
-func (v *visit) readSecrets(ctx context.Context) error {
+func (v *check) readSecrets(ctx context.Context) error {
 	composed, err := values.Compose(ctx, v.Objects, v.hr, 0)
 	if err != nil {
 		// Then every string in a record with values from a Secret counts as one of those.
@@ -52,7 +52,7 @@ func (v *visit) readSecrets(ctx context.Context) error {
 
 // keyLastAttempt keys a plain digest that Flux or an earlier version of helmrun has left in the status.
 // The controller does that too, but not for a release that is suspended or blocked.
-func (v *visit) keyLastAttempt(ctx context.Context) {
+func (v *check) keyLastAttempt(ctx context.Context) {
 	if !status.NeedsKeying(v.hr) {
 		return
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// sight is what one look at a release has shown.
-type sight struct {
+// observation is what one look at a release has shown.
+type observation struct {
 	// revision is 0 if the release is not installed.
 	revision int
 	ready    bool
@@ -17,7 +17,7 @@ type sight struct {
 }
 
 // judge returns the release's health, and when it will fail unless something changes. That time is zero if it won't.
-func judge(before status.Health, s sight, now time.Time, grace, timeout time.Duration) (status.Health, time.Time) {
+func judge(before status.Health, s observation, now time.Time, grace, timeout time.Duration) (status.Health, time.Time) {
 	after := status.Health{Revision: s.revision, Detail: s.detail}
 	changed := before.Phase == "" || before.Revision != s.revision
 	switch {

@@ -15,27 +15,27 @@ func TestJudge(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		before status.Health
-		seen   sight
+		seen   observation
 		phase  status.HealthPhase
 		// left is the time until it fails, or 0 if it won't.
 		left time.Duration
 	}{
-		"ready at first sight":          {status.Health{}, sight{revision: 1, ready: true}, status.HealthRunning, 0},
-		"unready at first sight":        {status.Health{}, sight{revision: 1}, status.HealthChecking, grace},
-		"still being checked":           {was(status.HealthChecking, time.Minute), sight{revision: 2}, status.HealthChecking, grace - time.Minute},
-		"never became ready":            {was(status.HealthChecking, grace), sight{revision: 2}, status.HealthFailed, 0},
-		"gave up while being checked":   {was(status.HealthChecking, time.Minute), sight{revision: 2, hopeless: true}, status.HealthUnhealthy, grace},
-		"a relapse restarts the clock":  {was(status.HealthRunning, time.Hour), sight{revision: 2}, status.HealthUnhealthy, grace},
-		"within the grace period":       {was(status.HealthUnhealthy, time.Minute), sight{revision: 2}, status.HealthUnhealthy, grace - time.Minute},
-		"past the grace period":         {was(status.HealthUnhealthy, grace), sight{revision: 2}, status.HealthFailed, 0},
-		"failed stays so":               {was(status.HealthFailed, 0), sight{revision: 2}, status.HealthFailed, 0},
-		"failed heals":                  {was(status.HealthFailed, time.Hour), sight{revision: 2, ready: true}, status.HealthRunning, 0},
-		"a new revision gets its time":  {was(status.HealthFailed, time.Hour), sight{revision: 3}, status.HealthChecking, grace},
-		"a new revision that failed":    {was(status.HealthRunning, time.Hour), sight{revision: 3, hopeless: true}, status.HealthUnhealthy, grace},
-		"a long rollout":                {was(status.HealthChecking, grace), sight{revision: 2, changing: true}, status.HealthChecking, timeout},
-		"a rollout that nobody ends":    {was(status.HealthChecking, grace+timeout), sight{revision: 2, changing: true}, status.HealthFailed, 0},
-		"a rollout with an old failure": {was(status.HealthRunning, 0), sight{revision: 3, changing: true, hopeless: true}, status.HealthChecking, grace + timeout},
-		"uninstalled":                   {was(status.HealthRunning, time.Hour), sight{hopeless: true}, status.HealthUnhealthy, grace},
+		"ready at first sight":          {status.Health{}, observation{revision: 1, ready: true}, status.HealthRunning, 0},
+		"unready at first sight":        {status.Health{}, observation{revision: 1}, status.HealthChecking, grace},
+		"still being checked":           {was(status.HealthChecking, time.Minute), observation{revision: 2}, status.HealthChecking, grace - time.Minute},
+		"never became ready":            {was(status.HealthChecking, grace), observation{revision: 2}, status.HealthFailed, 0},
+		"gave up while being checked":   {was(status.HealthChecking, time.Minute), observation{revision: 2, hopeless: true}, status.HealthUnhealthy, grace},
+		"a relapse restarts the clock":  {was(status.HealthRunning, time.Hour), observation{revision: 2}, status.HealthUnhealthy, grace},
+		"within the grace period":       {was(status.HealthUnhealthy, time.Minute), observation{revision: 2}, status.HealthUnhealthy, grace - time.Minute},
+		"past the grace period":         {was(status.HealthUnhealthy, grace), observation{revision: 2}, status.HealthFailed, 0},
+		"failed stays so":               {was(status.HealthFailed, 0), observation{revision: 2}, status.HealthFailed, 0},
+		"failed heals":                  {was(status.HealthFailed, time.Hour), observation{revision: 2, ready: true}, status.HealthRunning, 0},
+		"a new revision gets its time":  {was(status.HealthFailed, time.Hour), observation{revision: 3}, status.HealthChecking, grace},
+		"a new revision that failed":    {was(status.HealthRunning, time.Hour), observation{revision: 3, hopeless: true}, status.HealthUnhealthy, grace},
+		"a long rollout":                {was(status.HealthChecking, grace), observation{revision: 2, changing: true}, status.HealthChecking, timeout},
+		"a rollout that nobody ends":    {was(status.HealthChecking, grace+timeout), observation{revision: 2, changing: true}, status.HealthFailed, 0},
+		"a rollout with an old failure": {was(status.HealthRunning, 0), observation{revision: 3, changing: true, hopeless: true}, status.HealthChecking, grace + timeout},
+		"uninstalled":                   {was(status.HealthRunning, time.Hour), observation{hopeless: true}, status.HealthUnhealthy, grace},
 	} {
 		t.Run(name, func(t *testing.T) {
 			after, deadline := judge(c.before, c.seen, now, grace, timeout)

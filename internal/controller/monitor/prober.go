@@ -59,9 +59,9 @@ type Prober struct {
 	// Narrow says that the controller may have no rights across the cluster.
 	Narrow bool
 
-	lookout *objectwatch.Lookout
-	mu      sync.Mutex
-	queues  []queue
+	objectWatcher *objectwatch.Watcher
+	mu            sync.Mutex
+	queues        []queue
 	// patients holds a *patient for each release.
 	patients sync.Map
 }
@@ -74,8 +74,8 @@ func (p *Prober) AddTo(mgr manager.Manager) error {
 	if err != nil {
 		return err
 	}
-	p.lookout = objectwatch.New(objects, p.Home.Mapper, p.Narrow, p.Wake)
-	return errors.Join(mgr.Add(p.lookout), p.addLane(mgr, "probe", homeWorkers, false), p.addLane(mgr, "probe-remote", remoteWorkers, true))
+	p.objectWatcher = objectwatch.New(objects, p.Home.Mapper, p.Narrow, p.Wake)
+	return errors.Join(mgr.Add(p.objectWatcher), p.addLane(mgr, "probe", homeWorkers, false), p.addLane(mgr, "probe-remote", remoteWorkers, true))
 }
 
 func (p *Prober) addLane(mgr manager.Manager, name string, workers int, remote bool) error {
@@ -152,7 +152,7 @@ func soon(q queue, key types.NamespacedName) {
 // Probed says whether a release's Healthy condition is this process's own finding, and not one that an earlier left.
 func (p *Prober) Probed(hr *helmv2.HelmRelease) bool {
 	known, _ := p.patients.Load(client.ObjectKeyFromObject(hr))
-	patient, ok := known.(*patient)
+	patient, ok := known.(*releaseState)
 	return ok && patient.judged.Load()
 }
 
@@ -173,14 +173,14 @@ func (p *Prober) probe(ctx context.Context, key types.NamespacedName, remote boo
 		return reconcile.Result{}, err
 	case err != nil || !p.Ours(hr) || !hr.DeletionTimestamp.IsZero():
 		p.patients.Delete(key)
-		p.lookout.Forget(key)
+		p.objectWatcher.Forget(key)
 		return reconcile.Result{}, nil
 	case remote != (hr.Spec.KubeConfig != nil):
 		return reconcile.Result{}, nil
 	}
-	known, _ := p.patients.LoadOrStore(key, &patient{})
-	v := &visit{Prober: p, key: key, hr: hr.DeepCopy(), now: time.Now()}
-	v.patient, _ = known.(*patient)
+	known, _ := p.patients.LoadOrStore(key, &releaseState{})
+	v := &check{Prober: p, key: key, hr: hr.DeepCopy(), now: time.Now()}
+	v.releaseState, _ = known.(*releaseState)
 	v.visiting.Lock()
 	defer v.visiting.Unlock()
 
@@ -203,6 +203,6 @@ func (p *Prober) probe(ctx context.Context, key types.NamespacedName, remote boo
 	if v.unreadable != 1 {
 		v.judged.Store(true)
 	}
-	v.prescribe()
+	v.requestCorrection()
 	return reconcile.Result{RequeueAfter: v.again}, nil
 }

@@ -32,8 +32,8 @@ const (
 	resyncJitter = 0.1
 )
 
-// patient is what is known of a release from earlier looks. Losing it costs a look at every object.
-type patient struct {
+// releaseState is what is known of a release from earlier looks. Losing it costs a look at every object.
+type releaseState struct {
 	visiting sync.Mutex
 	occasion occasion
 	// states are those of the objects of revision. They are all read again at resyncAt.
@@ -49,13 +49,13 @@ type patient struct {
 	// told is the last description of unready objects that was masked.
 	told     wording
 	compared comparison
-	course
+	correctionState
 }
 
-// visit is one look at one release.
-type visit struct {
+// check is one look at one release.
+type check struct {
 	*Prober
-	*patient
+	*releaseState
 	key types.NamespacedName
 	// hr is the HelmRelease whose status is being worked out.
 	hr  *helmv2.HelmRelease
@@ -74,13 +74,13 @@ type visit struct {
 	correct bool
 }
 
-func (v *visit) comeBack(after time.Duration) {
+func (v *check) comeBack(after time.Duration) {
 	if after = max(after, conflictDelay); v.again == 0 || after < v.again {
 		v.again = after
 	}
 }
 
-func (v *visit) look(ctx context.Context) {
+func (v *check) look(ctx context.Context) {
 	target, described := releaseref.RecordedTarget(v.hr)
 	if !described {
 		target = releaseref.TargetOf(v.hr)
@@ -105,9 +105,9 @@ func (v *visit) look(ctx context.Context) {
 			v.comeBack(secondLook)
 			return
 		}
-		seen = sight{revision: before.Revision, hopeless: true, detail: status.UnreadableDetail + err.Error()}
-	case !v.history.Claimed(v.hr, target) && v.history.Installed(), v.history.Last().Rival != "", seen.revision == 0 && before.Phase == "" && !described:
-		status.ForgetProbe(v.hr)
+		seen = observation{revision: before.Revision, hopeless: true, detail: status.UnreadableDetail + err.Error()}
+	case !v.history.Claimed(v.hr, target) && v.history.Installed(), v.history.Last().ConflictingOwner != "", seen.revision == 0 && before.Phase == "" && !described:
+		status.RemoveMonitorConditions(v.hr)
 		return
 	default:
 		v.unreadable = 0
@@ -127,18 +127,18 @@ func (v *visit) look(ctx context.Context) {
 	v.lookForDrift(ctx, err)
 }
 
-func (v *visit) examine(ctx context.Context, target releaseref.Target) (seen sight, err error) {
+func (v *check) examine(ctx context.Context, target releaseref.Target) (seen observation, err error) {
 	if v.helm, err = v.Connect(ctx, v.hr); err != nil {
 		return seen, err
 	}
 	v.masker = redact.New()
-	v.helm.Target, v.helm.Conceal = target, v.masker.Add
+	v.helm.Target, v.helm.Redact = target, v.masker.Add
 	if v.history, err = v.helm.History(ctx, v.Objects, nil); err != nil {
 		return seen, err
 	}
 	status.KeyDigests(v.hr, v.hr.Status.History, v.history)
 	// The controller does this too, but only for a release that it is free to act on.
-	outside, err := v.helm.NoteOutsider(ctx, v.history)
+	outside, err := v.helm.NoteOutOfBandChange(ctx, v.history)
 	if err != nil {
 		return seen, err
 	}
@@ -157,10 +157,10 @@ func (v *visit) examine(ctx context.Context, target releaseref.Target) (seen sig
 	}
 	switch {
 	case !v.history.Installed() || !v.history.Claimed(v.hr, target):
-		v.lookout.Forget(v.key)
-		return sight{hopeless: true, detail: fmt.Sprintf("Release %s is not installed", target)}, nil
+		v.objectWatcher.Forget(v.key)
+		return observation{hopeless: true, detail: fmt.Sprintf("Release %s is not installed", target)}, nil
 	case last.State == decide.Uninstalling:
-		return sight{revision: last.Number, hopeless: true, detail: "it is being uninstalled"}, nil
+		return observation{revision: last.Number, hopeless: true, detail: "it is being uninstalled"}, nil
 	}
 	if err := v.readObjects(ctx); err != nil {
 		return seen, err
@@ -169,7 +169,7 @@ func (v *visit) examine(ctx context.Context, target releaseref.Target) (seen sig
 }
 
 // readObjects brings states up to date. Between resyncs it reads only the objects that have changed or are unready.
-func (v *visit) readObjects(ctx context.Context) error {
+func (v *check) readObjects(ctx context.Context) error {
 	whole, remote := !v.now.Before(v.resyncAt), v.hr.Spec.KubeConfig != nil
 	refs := make([]health.Ref, len(v.states))
 	for i, state := range v.states {
@@ -188,12 +188,12 @@ func (v *visit) readObjects(ctx context.Context) error {
 		}
 		v.resyncAt = v.now.Add(time.Duration(float64(v.Resync) * (1 - resyncJitter*rand.Float64())))
 		if remote {
-			v.lookout.Forget(v.key)
+			v.objectWatcher.Forget(v.key)
 		} else {
-			v.lookout.Follow(ctx, v.key, refs)
+			v.objectWatcher.Follow(ctx, v.key, refs)
 		}
 	}
-	changed, blind := v.lookout.Changed(v.key)
+	changed, blind := v.objectWatcher.Changed(v.key)
 	v.comeBack(v.resyncAt.Sub(v.now))
 	if blind {
 		v.comeBack(v.Poll)
@@ -215,13 +215,13 @@ func (v *visit) readObjects(ctx context.Context) error {
 	return err
 }
 
-func (v *visit) sumUp(ctx context.Context) sight {
+func (v *check) sumUp(ctx context.Context) observation {
 	last := v.revision
 	unready := slices.DeleteFunc(slices.Clone(v.states), func(s health.State) bool { return s.Ready })
-	seen := sight{
+	seen := observation{
 		revision: last.Number, changing: last.State.Unfinished(),
 		ready:    len(unready) == 0 && !last.State.Unfinished() && !last.HalfApplied(),
-		hopeless: last.State == decide.Failed && last.Stamp.Spoilt != decide.SpoiltByInterruption || slices.ContainsFunc(unready, health.State.Failed),
+		hopeless: last.State == decide.Failed && last.Labels.FailureReason != decide.ReasonInterrupted || slices.ContainsFunc(unready, health.State.Failed),
 		detail:   fmt.Sprintf(status.ObjectsDetail, len(v.states)-len(unready), len(v.states)),
 	}
 	if seen.changing {

@@ -30,7 +30,7 @@ type candidate struct {
 	kind
 	// subject begins each message. It is the kind and name if empty.
 	subject  string
-	places   Places
+	places   Locations
 	content  map[string]any
 	schema   *structural.Structural
 	problems Problems
@@ -44,7 +44,7 @@ type candidate struct {
 func (c *candidate) problem(path, format string, args ...any) {
 	name, _, _ := unstructured.NestedString(c.content, "metadata", "name")
 	subject := cmp.Or(c.subject, strings.TrimSpace(c.Kind+" "+name))
-	c.problems = append(c.problems, Remark{c.places.At(path), subject + ": " + fmt.Sprintf(format, args...)})
+	c.problems = append(c.problems, Diagnostic{c.places.At(path), subject + ": " + fmt.Sprintf(format, args...)})
 }
 
 // admit returns the object, or nil if it has problems. Each check runs only on what the ones before it have passed,

@@ -13,7 +13,7 @@ import (
 // Draft is an object of a Flux repository as it would be sent to a cluster.
 type Draft struct {
 	Content map[string]any
-	Places  Places
+	Places  Locations
 	// Passed says that this build has found no problem in the same content and namespace, so it needs only its defaults.
 	Passed bool
 }
@@ -23,9 +23,9 @@ type Verdict struct {
 	// Object is nil if the kind has no bearing on releases, or if there are problems other than those that leave
 	// its meaning clear: a missing interval, or a targetPath with a character that Flux's API refuses.
 	Object   client.Object
-	Problems []Remark
+	Problems []Diagnostic
 	// Removed is set for an API version that Flux has removed. The draft was then read as the present version.
-	Removed *Remark
+	Removed *Diagnostic
 }
 
 // Concerns reports whether Admit has anything to say about a kind.
@@ -57,9 +57,9 @@ func (d Draft) Admit(namespace string) Verdict {
 	head := &unstructured.Unstructured{Object: d.Content}
 	k, wrong := identify(head, repositoryKinds)
 	if wrong != nil {
-		remark := Remark{d.Places[:1].At(wrong.field), wrong.message}
+		remark := Diagnostic{d.Places[:1].At(wrong.field), wrong.message}
 		if k == nil {
-			return Verdict{Problems: []Remark{remark}}
+			return Verdict{Problems: []Diagnostic{remark}}
 		}
 		verdict.Removed = &remark
 		head.SetAPIVersion(k.GroupVersion().String())

@@ -32,16 +32,16 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
-// Remark is something to say about a place.
-type Remark struct {
+// Diagnostic is something to say about a place.
+type Diagnostic struct {
 	Position
 	Message string
 }
 
-func (r Remark) String() string { return r.Position.String() + ": " + r.Message }
+func (r Diagnostic) String() string { return r.Position.String() + ": " + r.Message }
 
 // Problems is everything that is wrong with the files.
-type Problems []Remark
+type Problems []Diagnostic
 
 func (p Problems) Error() string {
 	var lines []string
@@ -67,7 +67,7 @@ type Set struct {
 	// Releases are in the order of the files.
 	Releases []*helmv2.HelmRelease
 	// Notes say what was skipped.
-	Notes []Remark
+	Notes []Diagnostic
 
 	objects map[identity]located
 }
@@ -113,11 +113,11 @@ type loader struct {
 }
 
 func (l *loader) problem(at Position, format string, args ...any) {
-	l.problems = append(l.problems, Remark{at, fmt.Sprintf(format, args...)})
+	l.problems = append(l.problems, Diagnostic{at, fmt.Sprintf(format, args...)})
 }
 
 func (l *loader) note(at Position, format string, args ...any) {
-	l.set.Notes = append(l.set.Notes, Remark{at, fmt.Sprintf(format, args...)})
+	l.set.Notes = append(l.set.Notes, Diagnostic{at, fmt.Sprintf(format, args...)})
 }
 
 // content adds a file's objects. found means that it lay in a folder, where not every file need be meant for a cluster.
@@ -137,6 +137,6 @@ func (l *loader) content(file string, data []byte, found bool) {
 	slices.SortStableFunc(l.problems[first:], compareRemarks)
 }
 
-func compareRemarks(a, b Remark) int {
+func compareRemarks(a, b Diagnostic) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 }

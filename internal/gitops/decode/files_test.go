@@ -280,7 +280,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, node := range decode.Parse([]byte(text)).Objects {
 			if value, err := decode.Kustomize.Value(node); err == nil {
-				decode.Draft{Content: value.(map[string]any), Places: decode.Places{{Node: node}}}.Admit("shop")
+				decode.Draft{Content: value.(map[string]any), Places: decode.Locations{{Node: node}}}.Admit("shop")
 			}
 		}
 		set, err := read(text)

@@ -26,7 +26,7 @@ type Parsed struct {
 	// Others are the lines of documents that are not Kubernetes objects.
 	Others []int
 	// Faults are in the syntax or in what is meant as an object. OtherFaults are in other documents.
-	Faults, OtherFaults []Remark
+	Faults, OtherFaults []Diagnostic
 }
 
 // Parse reads all that it can: a broken document does not hide those after it.
@@ -34,7 +34,7 @@ func Parse(data []byte) *Parsed {
 	p := &Parsed{}
 	var err error
 	if p.Text, err = decode(data); err != nil {
-		p.Faults = []Remark{remarkOf(err)}
+		p.Faults = []Diagnostic{remarkOf(err)}
 		return p
 	}
 	if values, ok := manifest.SplitJSON(p.Text); ok {
@@ -50,9 +50,9 @@ func Parse(data []byte) *Parsed {
 	return p
 }
 
-func remarkOf(err error) Remark {
+func remarkOf(err error) Diagnostic {
 	syntax, _ := errors.AsType[*syntaxError](err)
-	return Remark{Position{Line: syntax.line}, syntax.message}
+	return Diagnostic{Position{Line: syntax.line}, syntax.message}
 }
 
 // addUntilFault returns the text with everything blanked up to the document after a fault, or nil at the end.
@@ -100,7 +100,7 @@ func (p *Parsed) add(node *yaml.Node) {
 
 func (p *Parsed) addObjects(node *yaml.Node) {
 	kind, items := Text(node, "kind"), Field(node, "items")
-	fault := func(message string) { p.Faults = append(p.Faults, Remark{Position{Line: node.Line}, message}) }
+	fault := func(message string) { p.Faults = append(p.Faults, Diagnostic{Position{Line: node.Line}, message}) }
 	switch {
 	case !holdsObjects(node):
 		p.Others = append(p.Others, node.Line)

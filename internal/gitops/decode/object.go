@@ -33,7 +33,7 @@ func (l *loader) document(file string, doc document) {
 		l.items(file, doc, "items", items)
 	default:
 		if k, ok := l.recognise(&head, at); ok {
-			l.add(&candidate{kind: k, places: Places{{File: file, Node: doc.node}}, content: content})
+			l.add(&candidate{kind: k, places: Locations{{File: file, Node: doc.node}}, content: content})
 		}
 	}
 }

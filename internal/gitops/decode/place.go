@@ -6,8 +6,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Place is a document, or a part of one, in a file.
-type Place struct {
+// Location is a document, or a part of one, in a file.
+type Location struct {
 	File string
 	Node *yaml.Node
 	// Offset is added to the node's lines, for YAML that is text within other YAML.
@@ -15,14 +15,14 @@ type Place struct {
 }
 
 // Position returns where the place begins.
-func (p Place) Position() Position { return Position{p.File, p.Node.Line + p.Offset} }
+func (p Location) Position() Position { return Position{p.File, p.Node.Line + p.Offset} }
 
-// Places are where an object was written: its own document first, then its patches in order.
-type Places []Place
+// Locations are where an object was written: its own document first, then its patches in order.
+type Locations []Location
 
 // Locate returns the node that gave a path such as spec.dependsOn[0].name its value, and its position.
 // If none did, it returns nil and the position of the nearest thing above it.
-func (places Places) Locate(path string) (*yaml.Node, Position) {
+func (places Locations) Locate(path string) (*yaml.Node, Position) {
 	found, line := locate(places[0].Node, path)
 	at := Position{places[0].File, line + places[0].Offset}
 	for _, patch := range places[1:] {
@@ -35,13 +35,13 @@ func (places Places) Locate(path string) (*yaml.Node, Position) {
 }
 
 // At is Locate for the position alone.
-func (places Places) At(path string) Position {
+func (places Locations) At(path string) Position {
 	_, at := places.Locate(path)
 	return at
 }
 
 // Search returns where text first appears in a key or value, or else where the object begins.
-func (places Places) Search(text string) Position {
+func (places Locations) Search(text string) Position {
 	for _, place := range places {
 		if line := search(place.Node, text); line > 0 {
 			return Position{place.File, line + place.Offset}

@@ -80,14 +80,14 @@ func propsOfStruct(t reflect.Type) props {
 	return object
 }
 
-// Misfits explains why a document can't be decoded into a T: its fields that T lacks, and its values of the wrong type.
+// DecodeErrors explains why a document can't be decoded into a T: its fields that T lacks, and its values of the wrong type.
 // It changes content. subject begins each message.
-func Misfits[T any](subject string, content map[string]any, place Place) []Remark {
+func DecodeErrors[T any](subject string, content map[string]any, place Location) []Diagnostic {
 	r, err := compile(new(propsOf(reflect.TypeFor[T]())))
 	if err != nil {
 		return nil
 	}
-	c := &candidate{subject: subject, places: Places{place}, content: content, schema: r.structure}
+	c := &candidate{subject: subject, places: Locations{place}, content: content, schema: r.structure}
 	c.dropNulls()
 	c.checkShape(validation.ValidateCustomResource(nil, content, r.values))
 	slices.SortStableFunc(c.problems, compareRemarks)

@@ -21,12 +21,12 @@ var unprefixed = []string{"CustomResourceDefinition", "APIService", "Namespace"}
 type direct struct {
 	wanted     func(apiVersion, kind string) bool
 	references []reference
-	problems   []decode.Remark
+	problems   []decode.Diagnostic
 	// declined means that the build needs kustomize after all.
 	declined bool
 }
 
-func buildDirectly(top *layer, wanted func(apiVersion, kind string) bool) (objects []Object, problems []decode.Remark, ok bool) {
+func buildDirectly(top *layer, wanted func(apiVersion, kind string) bool) (objects []Object, problems []decode.Diagnostic, ok bool) {
 	d := &direct{wanted: wanted}
 	// Kustomize's filters panic on some malformed objects.
 	defer func() { ok = recover() == nil && ok }()
@@ -48,7 +48,7 @@ func buildDirectly(top *layer, wanted func(apiVersion, kind string) bool) (objec
 }
 
 func (d *direct) problem(at decode.Position, format string, args ...any) {
-	d.problems = append(d.problems, decode.Remark{Position: at, Message: fmt.Sprintf(format, args...)})
+	d.problems = append(d.problems, decode.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)})
 }
 
 // layer adds a layer's objects to items, which only a component is given, and changes them all.
@@ -59,7 +59,7 @@ func (d *direct) layer(l *layer, items []*item, incomplete bool) []*item {
 	}
 	before := len(d.problems)
 	d.references = append(d.references, l.references...)
-	add := func(place decode.Place, node *yaml.Node) *item {
+	add := func(place decode.Location, node *yaml.Node) *item {
 		items = append(items, newItem(place, node, d.wanted(decode.Text(node, "apiVersion"), decode.Text(node, "kind"))))
 		return items[len(items)-1]
 	}

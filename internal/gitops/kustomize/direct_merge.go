@@ -25,7 +25,7 @@ func (d *direct) merge(p patch, it *item) {
 		d.declined = true
 		return
 	}
-	it.places = append(it.places, p.Place)
+	it.places = append(it.places, p.Location)
 	setText(it.node, "apiVersion", it.id.ApiVersion())
 	it.writeID()
 }

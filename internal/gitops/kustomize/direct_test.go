@@ -36,12 +36,12 @@ func tidied(content map[string]any) map[string]any {
 }
 
 // ours builds a folder one way or the other. direct reports whether it could be built directly.
-func ours(t *testing.T, source fs.FS, dir string, onlyKustomize bool) (objects []map[string]any, problems []decode.Remark, direct bool) {
+func ours(t *testing.T, source fs.FS, dir string, onlyKustomize bool) (objects []map[string]any, problems []decode.Diagnostic, direct bool) {
 	t.Helper()
 	r := &run{onlyKustomize: onlyKustomize, Builder: &Builder{
 		Tree: repofs.FromFS(source), Name: func(path string) string { return path }, Wanted: decode.Concerns, Cache: &Cache{},
 	}}
-	top := r.loadForFlux(&kustomizev1.KustomizationSpec{Path: dir}, decode.Places{{File: "flux", Node: &yaml.Node{}}})
+	top := r.loadForFlux(&kustomizev1.KustomizationSpec{Path: dir}, decode.Locations{{File: "flux", Node: &yaml.Node{}}})
 	if top != nil {
 		_, _, direct = buildDirectly(top, r.Wanted)
 	}
@@ -98,7 +98,7 @@ func agree(t *testing.T, texts map[string]string) (built, direct bool) {
 	want, err := theirs(t, disk, "/top")
 	for _, onlyKustomize := range []bool{false, true} {
 		var got []map[string]any
-		var problems []decode.Remark
+		var problems []decode.Diagnostic
 		if got, problems, direct = ours(t, source, "top", onlyKustomize); (err != nil) != (len(problems) > 0) {
 			t.Fatalf("onlyKustomize=%t: kustomize says %v, and we say %v, of\n%v", onlyKustomize, err, problems, texts)
 		}

@@ -20,7 +20,7 @@ func Folder(specPath string) string { return cmp.Or(path.Clean("/" + specPath)[1
 
 // loadForFlux edits the folder's own kustomization, as Flux does, rather than adding one on top of it.
 // So targetNamespace replaces its namespace, and spec.patches run before its labels and prefix.
-func (r *run) loadForFlux(spec *kustomizev1.KustomizationSpec, places decode.Places) *layer {
+func (r *run) loadForFlux(spec *kustomizev1.KustomizationSpec, places decode.Locations) *layer {
 	at := places.At("spec.path")
 	dir, isDir, err := r.Tree.Resolve(Folder(spec.Path))
 	switch {
@@ -53,7 +53,7 @@ func (r *run) loadForFlux(spec *kustomizev1.KustomizationSpec, places decode.Pla
 	return l
 }
 
-func (r *run) addPatches(l *layer, spec *kustomizev1.KustomizationSpec, places decode.Places) (ok bool) {
+func (r *run) addPatches(l *layer, spec *kustomizev1.KustomizationSpec, places decode.Locations) (ok bool) {
 	ok = true
 	for i, p := range spec.Patches {
 		given := types.Patch{Patch: p.Patch}
@@ -68,7 +68,7 @@ func (r *run) addPatches(l *layer, spec *kustomizev1.KustomizationSpec, places d
 	return ok
 }
 
-func (r *run) addComponents(l *layer, spec *kustomizev1.KustomizationSpec, places decode.Places) bool {
+func (r *run) addComponents(l *layer, spec *kustomizev1.KustomizationSpec, places decode.Locations) bool {
 	names := slices.Clone(spec.Components)
 	for i, name := range names {
 		if remote.MatchString(name) {

@@ -24,7 +24,7 @@ var dependencies = sync.OnceValue(provider.NewDefaultDepProvider)
 // generated is the outcome of an entry of configMapGenerator or secretGenerator.
 type generated struct {
 	node   *yaml.Node
-	place  decode.Place
+	place  decode.Location
 	hashed bool
 }
 
@@ -84,7 +84,7 @@ func (r *run) generate(l *layer, args *types.GeneratorArgs, kind, field string, 
 	if behavior := types.NewGenerationBehavior(args.Behavior); behavior == types.BehaviorMerge || behavior == types.BehaviorReplace {
 		l.needsKustomize = true
 	}
-	made.place = decode.Place{File: at.File, Node: &yaml.Node{Line: at.Line}}
+	made.place = decode.Location{File: at.File, Node: &yaml.Node{Line: at.Line}}
 	l.generated = append(l.generated, made)
 	return true
 }

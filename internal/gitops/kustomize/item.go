@@ -13,7 +13,7 @@ import (
 // item is an object in a direct build. One that is not wanted keeps only its identity exact: it is there to be a patch's target.
 type item struct {
 	node   *yaml.Node
-	places decode.Places
+	places decode.Locations
 	id     resid.ResId
 	// former are the identities that kustomize would have stored, the first one first.
 	former []resid.ResId
@@ -21,8 +21,8 @@ type item struct {
 	wanted, hashed, copied, gone bool
 }
 
-func newItem(place decode.Place, node *yaml.Node, wanted bool) *item {
-	return &item{node: node, places: decode.Places{place}, id: idOf(node), wanted: wanted}
+func newItem(place decode.Location, node *yaml.Node, wanted bool) *item {
+	return &item{node: node, places: decode.Locations{place}, id: idOf(node), wanted: wanted}
 }
 
 // idOf takes every kind for namespaced, as finding out needs kustomize's global schema. All wanted kinds are.

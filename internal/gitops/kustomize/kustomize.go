@@ -44,7 +44,7 @@ type marked struct {
 // bundle is all that kustomize is given, by absolute path.
 type bundle struct {
 	files   map[string][]byte
-	origins []decode.Place
+	origins []decode.Location
 	merges  []patch
 	secrets []string
 	// ownSchema means that a layer changes the global schema.
@@ -59,7 +59,7 @@ func (r *run) kustomize(top *layer) ([]Object, error) {
 		if !r.Wanted(decode.Text(object.node, "apiVersion"), decode.Text(object.node, "kind")) {
 			continue
 		}
-		places := decode.Places{{File: top.places[0].File, Node: &yaml.Node{Line: top.places[0].Node.Line}}}
+		places := decode.Locations{{File: top.places[0].File, Node: &yaml.Node{Line: top.places[0].Node.Line}}}
 		if object.origin >= 0 && object.origin < len(given.origins) {
 			places[0] = given.origins[object.origin]
 		}
@@ -67,7 +67,7 @@ func (r *run) kustomize(top *layer) ([]Object, error) {
 		probe.former = []resid.ResId{idOf(places[0].Node)}
 		for _, merge := range given.merges {
 			if selects, err := merge.selector(); err == nil && selects(probe) {
-				places = append(places, merge.Place)
+				places = append(places, merge.Location)
 			}
 		}
 		objects = append(objects, Object{object.node, places})
@@ -142,7 +142,7 @@ func (b *bundle) add(l *layer, incomplete bool) string {
 	return dir
 }
 
-func (b *bundle) origin(place decode.Place, node *yaml.Node) string {
+func (b *bundle) origin(place decode.Location, node *yaml.Node) string {
 	if decode.Text(node, "kind") == "Secret" {
 		for _, field := range []string{"data", "stringData"} {
 			if entries := decode.Field(node, field); entries != nil {
@@ -161,7 +161,7 @@ func (b *bundle) markGenerator(args *types.GeneratorArgs, made generated) {
 	args.Options = types.MergeGlobalOptionsIntoLocal(own, args.Options)
 }
 
-func (b *bundle) write(objects []decode.Place) []byte {
+func (b *bundle) write(objects []decode.Location) []byte {
 	var text bytes.Buffer
 	for _, place := range objects {
 		node := kyaml.CopyYNode(place.Node)

@@ -23,7 +23,7 @@ const maxLayers = 50_000
 // layer is a kustomization with all that it names.
 type layer struct {
 	dir    string
-	places decode.Places
+	places decode.Locations
 	// settings' lists of resources, components and patches are not used: those below stand for them.
 	settings   types.Kustomization
 	resources  []resource
@@ -42,7 +42,7 @@ type layer struct {
 // resource is a folder, a file's objects, or nothing.
 type resource struct {
 	layer   *layer
-	objects []decode.Place
+	objects []decode.Location
 	faulty  bool
 }
 
@@ -134,7 +134,7 @@ func (r *run) load(dir string, above []string, at decode.Position) *layer {
 }
 
 func (r *run) readSettings(dir, file string) *layer {
-	place := decode.Place{File: r.use(file), Node: &yaml.Node{Kind: yaml.MappingNode, Line: 1}}
+	place := decode.Location{File: r.use(file), Node: &yaml.Node{Kind: yaml.MappingNode, Line: 1}}
 	data, err := r.read(file)
 	if err != nil {
 		r.problem(decode.Position{File: place.File}, "%s", unreadable("it", err))
@@ -151,7 +151,7 @@ func (r *run) readSettings(dir, file string) *layer {
 		r.problem(place.Position(), "a file of this name must be kustomize's own, and this is Flux's Kustomization. Rename the file")
 		return nil
 	}
-	l := &layer{dir: dir, places: decode.Places{place}, inputs: map[string][]byte{}}
+	l := &layer{dir: dir, places: decode.Locations{place}, inputs: map[string][]byte{}}
 	if !r.decodeSettings(l) {
 		return nil
 	}
@@ -184,9 +184,9 @@ func (r *run) decodeSettings(l *layer) bool {
 	if decoder.Decode(&l.settings) == nil {
 		return true
 	}
-	var misfits []decode.Remark
+	var misfits []decode.Diagnostic
 	if fields, ok := value.(map[string]any); ok {
-		misfits = decode.Misfits[types.Kustomization]("kustomization", fields, place)
+		misfits = decode.DecodeErrors[types.Kustomization]("kustomization", fields, place)
 	}
 	for _, misfit := range misfits {
 		r.problem(misfit.Position, "%s", misfit.Message)
@@ -235,7 +235,7 @@ func (r *run) loadFolder(dir string, above []string, at decode.Position) resourc
 
 // loadFile reads a file's objects. found means that it lay in a folder, where not every file need be meant for a cluster.
 func (r *run) loadFile(path string, found bool) resource {
-	place := decode.Place{File: r.use(path)}
+	place := decode.Location{File: r.use(path)}
 	data, err := r.read(path)
 	if err != nil {
 		r.problem(decode.Position{File: place.File}, "%s", unreadable("it", err))
@@ -267,7 +267,7 @@ func (r *run) skipped(at decode.Position, what string) {
 	}
 }
 
-func (r *run) loadComponents(l *layer, names []string, places decode.Places, field string, above []string) (ok bool) {
+func (r *run) loadComponents(l *layer, names []string, places decode.Locations, field string, above []string) (ok bool) {
 	ok = true
 	for i, name := range names {
 		if name == "" {

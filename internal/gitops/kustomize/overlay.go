@@ -64,19 +64,19 @@ func (b *Builder) read(path string) ([]byte, error) {
 // Object is one result of a build. Its tree is shared, and must not be changed.
 type Object struct {
 	Node   *yaml.Node
-	Places decode.Places
+	Places decode.Locations
 }
 
 // Result is what could be built. Each problem has left something out of it.
 type Result struct {
 	Objects            []Object
-	Problems, Warnings []decode.Remark
+	Problems, Warnings []decode.Diagnostic
 	// Used are the names of the files that the build was to read, and of the folders that it searched.
 	Used []string
 }
 
 // Build builds the folder at spec.Path with the spec's changes. places are the Kustomization's own.
-func (b *Builder) Build(spec *kustomizev1.KustomizationSpec, places decode.Places) Result {
+func (b *Builder) Build(spec *kustomizev1.KustomizationSpec, places decode.Locations) Result {
 	r := &run{Builder: b}
 	return r.finish(r.loadForFlux(spec, places))
 }
@@ -107,16 +107,16 @@ func (r *run) record(change func(whole *run)) {
 }
 
 func (r *run) problem(at decode.Position, format string, args ...any) {
-	remark := decode.Remark{Position: at, Message: fmt.Sprintf(format, args...)}
+	remark := decode.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}
 	r.record(func(whole *run) { whole.result.Problems = append(whole.result.Problems, remark) })
 }
 
 func (r *run) warn(at decode.Position, format string, args ...any) {
-	remark := decode.Remark{Position: at, Message: fmt.Sprintf(format, args...)}
+	remark := decode.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}
 	r.record(func(whole *run) { whole.result.Warnings = append(whole.result.Warnings, remark) })
 }
 
-func (r *run) faults(place decode.Place, faults []decode.Remark) {
+func (r *run) faults(place decode.Location, faults []decode.Diagnostic) {
 	for _, fault := range faults {
 		r.problem(decode.Position{File: place.File, Line: fault.Line + place.Offset}, "%s", fault.Message)
 	}

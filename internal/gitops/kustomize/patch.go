@@ -15,7 +15,7 @@ import (
 
 // patch is one strategic merge patch, or one list of JSON patch operations.
 type patch struct {
-	decode.Place
+	decode.Location
 	// target is nil for a merge patch that names its own object.
 	target  *types.Selector
 	options *types.PatchArgs
@@ -44,9 +44,9 @@ func (r *run) loadPatches(l *layer) (ok bool) {
 }
 
 // addPatch adds a patch whose text or path is at a field of places.
-func (r *run) addPatch(l *layer, given types.Patch, places decode.Places, field string) bool {
+func (r *run) addPatch(l *layer, given types.Patch, places decode.Locations, field string) bool {
 	node, at := places.Locate(field)
-	data, place := []byte(given.Patch), decode.Place{File: at.File, Offset: at.Line - 1}
+	data, place := []byte(given.Patch), decode.Location{File: at.File, Offset: at.Line - 1}
 	if node != nil && node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		place.Offset++
 	}
@@ -66,7 +66,7 @@ func (r *run) addPatch(l *layer, given types.Patch, places decode.Places, field 
 		r.faults(place, faults)
 		return false
 	}
-	p := patch{Place: place, target: given.Target, options: given.Options}
+	p := patch{Location: place, target: given.Target, options: given.Options}
 	switch documents := parsed.Documents; {
 	case len(documents) == 1 && documents[0].Kind == yaml.SequenceNode && given.Target != nil:
 		if p.Node = documents[0]; bytes.HasPrefix(bytes.TrimSpace(parsed.Text), []byte("[")) && !json.Valid(parsed.Text) {

@@ -144,9 +144,9 @@ func (s *scanner) add(name string, isDir bool) {
 }
 
 // loadScanned returns the layer that Flux would write for a folder with no kustomization.
-func (r *run) loadScanned(dir string, places decode.Places) *layer {
+func (r *run) loadScanned(dir string, places decode.Locations) *layer {
 	at := places.At("spec.path")
-	l := &layer{dir: dir, places: decode.Places{{File: at.File, Node: &yaml.Node{Line: at.Line}}}, inputs: map[string][]byte{}}
+	l := &layer{dir: dir, places: decode.Locations{{File: at.File, Node: &yaml.Node{Line: at.Line}}}, inputs: map[string][]byte{}}
 	l.settings.FixKustomization()
 	l.setResources(parallel.Map(r.scan(dir), func(f found) resource {
 		if f.isDir {
@@ -197,7 +197,7 @@ func (b *Builder) piece(f found, inFolder bool) Piece {
 	}
 	for _, place := range r.loadFile(f.path, inFolder).objects {
 		if b.Wanted(decode.Text(place.Node, "apiVersion"), decode.Text(place.Node, "kind")) {
-			r.result.Objects = append(r.result.Objects, Object{place.Node, decode.Places{place}})
+			r.result.Objects = append(r.result.Objects, Object{place.Node, decode.Locations{place}})
 		}
 	}
 	return Piece{b.Name(f.path), false, r.result}

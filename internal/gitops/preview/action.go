@@ -21,7 +21,7 @@ const shortCommit = 12
 // plannedAction is what a change does to a release that is installed.
 type plannedAction struct {
 	// verb is None, Test, Upgrade, or Install for a release that is installed anew.
-	verb decide.Verb
+	verb decide.ActionType
 	// why is a phrase that says why it is upgraded.
 	why string
 	// unreleased says that the upgrade awaits a new version of the chart, whose files have been edited.
@@ -86,7 +86,7 @@ func sameTemplates(a, b *chart.Chart) bool {
 }
 
 // effectiveStamp is the record's stamp. If the record has none of its own, it is made from what the record shows.
-func (j *liveJob) effectiveStamp() decide.Stamp {
+func (j *liveJob) effectiveStamp() decide.ReleaseLabels {
 	if j.recordStamp.Revision == j.record.Version {
 		return j.recordStamp
 	}

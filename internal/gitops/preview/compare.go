@@ -36,7 +36,7 @@ type Difference struct {
 }
 
 // Compare returns the releases that differ between two places. One that fails on either side is left out, and Close tells of it.
-func (s *Session) Compare(ctx context.Context, before, after Place) ([]*Difference, error) {
+func (s *Session) Compare(ctx context.Context, before, after Location) ([]*Difference, error) {
 	base, head, err := s.walkBoth(ctx, before, after)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func compareJobs(ctx context.Context, old, now *job) *Difference {
 }
 
 // renderFor renders for the comparison of an install or an upgrade.
-func (j *job) renderFor(ctx context.Context, verb decide.Verb) ([]object, error) {
+func (j *job) renderFor(ctx context.Context, verb decide.ActionType) ([]object, error) {
 	in, err := j.input()
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func changed(ctx context.Context, old, now *job) *Difference {
 }
 
 // renderBoth renders both sides as for verb, and reports any failure.
-func renderBoth(ctx context.Context, old, now *job, verb decide.Verb) (before, after []object, ok bool) {
+func renderBoth(ctx context.Context, old, now *job, verb decide.ActionType) (before, after []object, ok bool) {
 	before, oldErr := old.renderFor(ctx, verb)
 	after, newErr := now.renderFor(ctx, verb)
 	if err := errors.Join(oldErr, newErr); err != nil && verb != decide.Install && !errors.Is(err, render.ErrLimit) {
@@ -155,7 +155,7 @@ func renderBoth(ctx context.Context, old, now *job, verb decide.Verb) (before, a
 	return before, after, !oldFailed && !newFailed
 }
 
-func (j *job) scope(verb decide.Verb) diff.Scope {
+func (j *job) scope(verb decide.ActionType) diff.Scope {
 	return diff.Scope{Namespace: j.target.Namespace, Events: action.EventsOf(j.hr, verb)}
 }
 

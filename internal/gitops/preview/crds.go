@@ -15,14 +15,14 @@ import (
 )
 
 // crdChanges returns what an action does with crds/, if the cluster has the CRDs among before.
-func (j *job) crdChanges(before, after []object, verb decide.Verb) []diff.Change {
+func (j *job) crdChanges(before, after []object, verb decide.ActionType) []diff.Change {
 	policy := action.CRDPolicy(j.hr, verb)
 	changes := diff.CRDs(action.CRDsToApply(crdsOf(before), policy), action.CRDsToApply(crdsOf(after), policy))
 	return j.underPolicy(changes, verb)
 }
 
 // liveCRDChanges is crdChanges with the cluster's own CRDs.
-func (j *liveJob) liveCRDChanges(ctx context.Context, after []object, verb decide.Verb) ([]diff.Change, error) {
+func (j *liveJob) liveCRDChanges(ctx context.Context, after []object, verb decide.ActionType) ([]diff.Change, error) {
 	policy := action.CRDPolicy(j.hr, verb)
 	if policy == helmv2.Skip {
 		return nil, nil
@@ -41,7 +41,7 @@ func (j *liveJob) liveCRDChanges(ctx context.Context, after []object, verb decid
 func inSpec(field diff.Field) bool { return strings.HasPrefix(field.Path, "spec.") }
 
 // underPolicy drops the changes to crds/ that an action would not make, and warns of those that a user may expect.
-func (j *job) underPolicy(changes []diff.Change, verb decide.Verb) []diff.Change {
+func (j *job) underPolicy(changes []diff.Change, verb decide.ActionType) []diff.Change {
 	policy := action.CRDPolicy(j.hr, verb)
 	return slices.DeleteFunc(changes, func(c diff.Change) bool {
 		applied := policy == helmv2.CreateReplace || c.Action == diff.Added && policy != helmv2.Skip
@@ -62,7 +62,7 @@ func (j *job) underPolicy(changes []diff.Change, verb decide.Verb) []diff.Change
 	})
 }
 
-func (j *job) warnOfCRD(name string, verb decide.Verb) {
+func (j *job) warnOfCRD(name string, verb decide.ActionType) {
 	j.session.warnf("%s", j.say(fmt.Sprintf(
 		"the chart's CRD %s differs, and an %s leaves it as it is. To apply it, set spec.%[2]s.crds to %s",
 		name, verb, helmv2.CreateReplace)))

@@ -88,7 +88,7 @@ func same(ctx context.Context, before, after *job) bool {
 }
 
 // stamp is that of a revision which is made from the job. It needs the chart.
-func (j *job) stamp() decide.Stamp { return j.values.Desired(j.described).Stamp(j.hr) }
+func (j *job) stamp() decide.ReleaseLabels { return j.values.Desired(j.described).Labels(j.hr) }
 
 func (j *job) mask() *redact.Masker {
 	if j.secrets == nil {

@@ -29,7 +29,7 @@ const (
 )
 
 // CompareLive returns the releases whose objects differ from the cluster's. It changes nothing, and acts as the cluster's user.
-func (s *Session) CompareLive(ctx context.Context, cluster *kube.Cluster, at Place) ([]*Difference, error) {
+func (s *Session) CompareLive(ctx context.Context, cluster *kube.Cluster, at Location) ([]*Difference, error) {
 	if err := s.learnCapabilities(cluster); err != nil {
 		return nil, fmt.Errorf("the cluster can't be used: %w. Check --kubeconfig and --context", err)
 	}
@@ -111,7 +111,7 @@ type liveJob struct {
 	cluster *kube.Cluster
 	// record is nil if nothing is installed.
 	record      *helmrelease.Release
-	recordStamp decide.Stamp
+	recordStamp decide.ReleaseLabels
 	// now is the time that each of the release's renders sees.
 	now time.Time
 	// installedAs is where the release is, which the repository may have changed.

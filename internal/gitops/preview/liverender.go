@@ -13,7 +13,7 @@ import (
 )
 
 // deployed returns the recorded objects as the cluster has them, with their random values marked as in a render.
-func (j *liveJob) deployed(ctx context.Context, recorded, rendered []object, verb decide.Verb) ([]object, error) {
+func (j *liveJob) deployed(ctx context.Context, recorded, rendered []object, verb decide.ActionType) ([]object, error) {
 	present, applied, err := asInCluster(ctx, j.cluster, recorded, j.installedAs.Namespace)
 	if err != nil || j.record == nil || !diff.HasRandom(plain(rendered)) {
 		return present, err
@@ -50,7 +50,7 @@ func (j *liveJob) renderRecord(ctx context.Context) []object {
 
 // liveInput is that of an action, or with plan.None that of the installed revision.
 // An upgrade keeps that revision's number: otherwise a chart that prints it would differ wherever it does.
-func (j *liveJob) liveInput(verb decide.Verb) (render.Input, error) {
+func (j *liveJob) liveInput(verb decide.ActionType) (render.Input, error) {
 	in, err := j.input()
 	in.Cluster, in.OnLookup, in.Now = j.cluster.Config, j.noteLookup, j.now
 	if err != nil || verb == decide.Install {

@@ -18,7 +18,7 @@ import (
 )
 
 // preflight sends the install or upgrade that d shows to the API server as dry runs, and notes the outcome in d.
-func (j *liveJob) preflight(ctx context.Context, d *Difference, verb decide.Verb) error {
+func (j *liveJob) preflight(ctx context.Context, d *Difference, verb decide.ActionType) error {
 	if j.valuesAreIncomplete {
 		d.Notes = append(d.Notes, "there is no pre-flight, as some of its values are left out")
 		return nil
@@ -40,7 +40,7 @@ func (j *liveJob) preflight(ctx context.Context, d *Difference, verb decide.Verb
 	// The operator's policy is not every user's to read. What it would refuse is for the run to say.
 	rules := policy.Policy{TrustedNamespaces: []string{"*"}}
 	manifestSecrets := redact.New()
-	helm := action.Release{Cluster: j.cluster, Object: j.hr, Target: j.target, Policy: rules, Conceal: manifestSecrets.Add}
+	helm := action.Release{Cluster: j.cluster, Object: j.hr, Target: j.target, Policy: rules, Redact: manifestSecrets.Add}
 	sensitive := j.secrets != nil || j.lookedUp != nil
 	report, err := helm.PreflightOutput(ctx, output, verb, j.installedAs, sensitive)
 	if err != nil {

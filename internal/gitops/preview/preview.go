@@ -65,15 +65,15 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 	return s, nil
 }
 
-// Remarks are what there is to say beside a result. They hold no value from a Secret.
-type Remarks struct {
+// Diagnostics are what there is to say beside a result. They hold no value from a Secret.
+type Diagnostics struct {
 	// Errors mean that the result is incomplete.
 	Errors   []string `json:"errors"`
 	Warnings []string `json:"warnings"`
 }
 
 // Lines returns the warnings and then the errors, each labelled.
-func (r Remarks) Lines() []string {
+func (r Diagnostics) Lines() []string {
 	var lines []string
 	for _, warning := range r.Warnings {
 		lines = append(lines, "warning: "+warning)
@@ -85,7 +85,7 @@ func (r Remarks) Lines() []string {
 }
 
 // Close ends the Session, and returns all that it has to say.
-func (s *Session) Close() Remarks {
+func (s *Session) Close() Diagnostics {
 	s.sources.Close()
 	// Offline, nothing could bring back what is removed.
 	if !s.opts.Offline {
@@ -98,7 +98,7 @@ func (s *Session) Close() Remarks {
 	tidy := func(lines []string) []string {
 		return append([]string{}, slices.Compact(slices.Sorted(slices.Values(lines)))...)
 	}
-	return Remarks{Errors: tidy(s.errors), Warnings: tidy(s.warnings)}
+	return Diagnostics{Errors: tidy(s.errors), Warnings: tidy(s.warnings)}
 }
 
 func (s *Session) warnf(format string, args ...any) {

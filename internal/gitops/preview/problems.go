@@ -52,7 +52,7 @@ func (s *Session) mattersToFilter(d *side) func(gitops.Problem) bool {
 			chosen = append(chosen, client.ObjectKeyFromObject(release))
 		}
 	}
-	bearing := map[decode.Remark]bool{}
+	bearing := map[decode.Diagnostic]bool{}
 	for _, key := range chosen {
 		maps.Copy(bearing, d.repo.Bearing(key))
 	}
@@ -60,6 +60,6 @@ func (s *Session) mattersToFilter(d *side) func(gitops.Problem) bool {
 	allFound := len(filter.Names) > 0 && len(filter.unmatched(chosen)) == 0
 	return func(p gitops.Problem) bool {
 		isAskedFor := p.Object.Kind == helmv2.HelmReleaseKind && filter.takesKey(p.Object.Key())
-		return bearing[p.Remark] || isAskedFor || p.Hides && !allFound
+		return bearing[p.Diagnostic] || isAskedFor || p.Hides && !allFound
 	}
 }

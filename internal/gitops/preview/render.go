@@ -16,7 +16,7 @@ import (
 // RenderOptions says what Render returns.
 type RenderOptions struct {
 	// Since, if it has a Tree, keeps only the releases that a change since then can affect.
-	Since       Place
+	Since       Location
 	ShowSecrets bool
 }
 
@@ -29,7 +29,7 @@ type Rendered struct {
 }
 
 // Render returns the releases that could be rendered, by namespace and name. Close tells of the others.
-func (s *Session) Render(ctx context.Context, at Place, opts RenderOptions) ([]*Rendered, error) {
+func (s *Session) Render(ctx context.Context, at Location, opts RenderOptions) ([]*Rendered, error) {
 	var base, head *side
 	var err error
 	if opts.Since.Tree == nil {

@@ -40,12 +40,12 @@ func (f *Format) Set(text string) error {
 // Report is the outcome of a comparison.
 type Report struct {
 	Releases []*Difference `json:"releases"`
-	Remarks
+	Diagnostics
 }
 
 // Failed is the Report of a comparison that could not be made.
 func Failed(err error) Report {
-	return Report{Remarks: Remarks{Errors: []string{err.Error()}, Warnings: []string{}}}
+	return Report{Diagnostics: Diagnostics{Errors: []string{err.Error()}, Warnings: []string{}}}
 }
 
 // Summary says in a line what changes.

@@ -26,8 +26,8 @@ const (
 	crdKind    = "CustomResourceDefinition"
 )
 
-// Place is a path in one state of a repository.
-type Place struct {
+// Location is a path in one state of a repository.
+type Location struct {
 	Tree *repofs.Tree
 	Path string
 	// Name is that of the base's revision, for messages. It is empty for the state that is being previewed.
@@ -41,7 +41,7 @@ type Place struct {
 
 // side is a Place that has been walked.
 type side struct {
-	Place
+	Location
 	repo     *gitops.Repository
 	releases map[client.ObjectKey]*gitops.Release
 	files    *source.Files
@@ -51,7 +51,7 @@ type side struct {
 }
 
 // Walk returns the objects at a place, with the Session's sources for Kustomizations that are not in the checkout.
-func (s *Session) Walk(ctx context.Context, at Place) (*gitops.Repository, error) {
+func (s *Session) Walk(ctx context.Context, at Location) (*gitops.Repository, error) {
 	opts := s.opts.Walk
 	// The change that mends them must be able to pass.
 	opts.AllowRemovedAPIs = opts.AllowRemovedAPIs || at.Name != ""
@@ -70,7 +70,7 @@ func (s *Session) Walk(ctx context.Context, at Place) (*gitops.Repository, error
 	return gitops.Walk(ctx, at.Tree, at.Path, opts)
 }
 
-func (s *Session) filesOf(ctx context.Context, at Place, objects *gitops.Objects) *source.Files {
+func (s *Session) filesOf(ctx context.Context, at Location, objects *gitops.Objects) *source.Files {
 	return &source.Files{
 		ID: at.Name, Objects: objects,
 		Withheld: func(key client.ObjectKey) bool {
@@ -80,12 +80,12 @@ func (s *Session) filesOf(ctx context.Context, at Place, objects *gitops.Objects
 	}
 }
 
-func (s *Session) walk(ctx context.Context, at Place) (*side, error) {
+func (s *Session) walk(ctx context.Context, at Location) (*side, error) {
 	repo, err := s.Walk(ctx, at)
 	if err != nil {
-		return &side{Place: at, repo: &gitops.Repository{}}, err
+		return &side{Location: at, repo: &gitops.Repository{}}, err
 	}
-	d := &side{Place: at, repo: repo, releases: map[client.ObjectKey]*gitops.Release{}, mask: redact.New(repo.SecretValues...)}
+	d := &side{Location: at, repo: repo, releases: map[client.ObjectKey]*gitops.Release{}, mask: redact.New(repo.SecretValues...)}
 	for _, release := range repo.Releases {
 		d.releases[client.ObjectKeyFromObject(release)] = release
 	}
@@ -107,7 +107,7 @@ func (s *Session) walk(ctx context.Context, at Place) (*side, error) {
 }
 
 // walkBoth takes a path that only one side has for an empty one on the other.
-func (s *Session) walkBoth(ctx context.Context, before, after Place) (base, head *side, err error) {
+func (s *Session) walkBoth(ctx context.Context, before, after Location) (base, head *side, err error) {
 	after.mergesInto = before.Tree.Branches()
 	failed := make(chan error, 1)
 	go func() {

@@ -14,16 +14,16 @@ import (
 )
 
 // Adopt stamps the newest revision as ours. Only the record's labels change.
-func (r Release) Adopt(ctx context.Context, in Input, history decide.History) status.Deed {
+func (r Release) Adopt(ctx context.Context, in Input, history decide.History) status.ActionResult {
 	stamp := r.stamp(in, decide.Adopt)
 	// The record's own apply_method stays as it is.
-	stamp.Revision, stamp.ServerSide = history.Last().Number, history.Last().Stamped() && history.Last().Stamp.ServerSide
+	stamp.Revision, stamp.ServerSide = history.Last().Number, history.Last().Labelled() && history.Last().Labels.ServerSide
 	stamp.Origin = r.Origin
-	if last := history.Last(); last.BelongsTo(r.Object) && last.Stamp.Hold == "" {
-		stamp.Tests = last.Stamp.Tests
+	if last := history.Last(); last.BelongsTo(r.Object) && last.Labels.Hold == "" {
+		stamp.Tests = last.Labels.Tests
 	}
-	if last := history.Last(); last.Stamped() {
-		stamp.Lookups = last.Stamp.Lookups
+	if last := history.Last(); last.Labelled() {
+		stamp.Lookups = last.Labels.Lookups
 	}
 	if tested := history.FluxSnapshot(r.Object); tested.HasBeenTested() {
 		stamp.Tests = decide.TestsPassed
@@ -31,8 +31,8 @@ func (r Release) Adopt(ctx context.Context, in Input, history decide.History) st
 			stamp.Tests = decide.TestsFailed
 		}
 	}
-	deed := status.Deed{Verb: decide.Adopt, Release: r.Target.String(), Revision: stamp.Revision, Chart: in.Want.Chart.String()}
-	if err := r.restamp(ctx, stamp); err != nil {
+	deed := status.ActionResult{Type: decide.Adopt, Release: r.Target.String(), Revision: stamp.Revision, Chart: in.Want.Chart.String()}
+	if err := r.relabel(ctx, stamp); err != nil {
 		deed.Error = err.Error()
 		return deed
 	}
@@ -40,8 +40,8 @@ func (r Release) Adopt(ctx context.Context, in Input, history decide.History) st
 	return deed
 }
 
-// restamp replaces the stamp of the record that stamp names.
-func (r Release) restamp(ctx context.Context, stamp decide.Stamp) error {
+// relabel replaces the stamp of the record that stamp names.
+func (r Release) relabel(ctx context.Context, stamp decide.ReleaseLabels) error {
 	key := client.ObjectKey{Namespace: r.Target.StorageNamespace, Name: r.recordName(stamp.Revision)}
 	// An update, since Helm needs no right to patch its records.
 	record := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
@@ -57,8 +57,8 @@ func (r Release) restamp(ctx context.Context, stamp decide.Stamp) error {
 }
 
 // Repair marks the newest revision, which is pending and which nobody is working on, as failed.
-func (r Release) Repair(ctx context.Context, last decide.Revision) status.Deed {
-	return r.act(ctx, settings{stamp: decide.Stamp{Action: decide.Repair}}, func(s *session, deed *status.Deed) error {
+func (r Release) Repair(ctx context.Context, last decide.Revision) status.ActionResult {
+	return r.act(ctx, settings{stamp: decide.ReleaseLabels{Action: decide.Repair}}, func(s *session, deed *status.ActionResult) error {
 		record, err := r.record(ctx, last.Number)
 		if err != nil {
 			return err
@@ -66,9 +66,9 @@ func (r Release) Repair(ctx context.Context, last decide.Revision) status.Deed {
 		deed.Revision, deed.Chart = record.Version, chartName(record)
 		deed.Detail = fmt.Sprintf("it was left %s, and is now marked as failed", last.State)
 		record.SetStatus(helmrelease.StatusFailed, fmt.Sprintf("Interrupted while %s", last.State))
-		if last.Stamped() {
-			last.Stamp.Spoilt = decide.SpoiltByInterruption
-			record.Labels = last.Stamp.Onto(record.Labels)
+		if last.Labelled() {
+			last.Labels.FailureReason = decide.ReasonInterrupted
+			record.Labels = last.Labels.Onto(record.Labels)
 		}
 		return s.config.Releases.Update(record)
 	})

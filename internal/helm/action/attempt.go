@@ -19,8 +19,8 @@ func (r Release) RekeyLastAttempt(ctx context.Context, want decide.Desired, hist
 	if !failed || !rekeyed || attempt.Number == 0 {
 		return nil
 	}
-	digest := attempt.Stamp.Values
-	if !attempt.Stamped() {
+	digest := attempt.Labels.Values
+	if !attempt.Labelled() {
 		// Flux's rollback has no stamp to tell it from the attempt that it follows.
 		newest := history[:min(len(history), 2)]
 		if i := slices.IndexFunc(newest, func(r decide.Revision) bool { return r.State == decide.Failed }); i >= 0 {

@@ -13,17 +13,17 @@ import (
 )
 
 const (
-	// overtakeInterval is how often a wait looks whether another run wants its turn.
-	overtakeInterval = 500 * time.Millisecond
+	// preemptInterval is how often a wait looks whether another run wants its turn.
+	preemptInterval = 500 * time.Millisecond
 	// explainInterval is how often a wait looks for the causes, which costs a few requests for each unready object.
 	explainInterval = 5 * time.Second
 )
 
-// errOvertaken is in the cause of an action that gave way.
-var errOvertaken = errors.New("overtaken")
+// errPreempted is in the cause of an action that gave way.
+var errPreempted = errors.New("overtaken")
 
-// attendant keeps a wait company: it logs what is unready and why, and gives way if it may and is asked to.
-type attendant struct {
+// progressReporter keeps a wait company: it logs what is unready and why, and gives way if it may and is asked to.
+type progressReporter struct {
 	client  *kubeClient
 	options health.Options
 
@@ -32,17 +32,17 @@ type attendant struct {
 	said    string
 }
 
-// attend starts an attendant, which stop ends. A hook never gives way.
-func (c *kubeClient) attend(options health.Options) (a *attendant, stop func()) {
-	a = &attendant{client: c, options: options}
+// reportProgress starts an attendant, which stop ends. A hook never gives way.
+func (c *kubeClient) reportProgress(options health.Options) (a *progressReporter, stop func()) {
+	a = &progressReporter{client: c, options: options}
 	ctx, cancel := context.WithCancel(c.ctx)
 	var group sync.WaitGroup
 	group.Go(func() { every(ctx, explainInterval, a.explain) })
-	if overtaker := c.release.Overtaker; overtaker != nil && !options.Hook {
+	if overtaker := c.release.PreemptedBy; overtaker != nil && !options.Hook {
 		group.Go(func() {
-			every(ctx, overtakeInterval, func(ctx context.Context) {
+			every(ctx, preemptInterval, func(ctx context.Context) {
 				if by := overtaker(ctx); by != "" && ctx.Err() == nil {
-					c.interrupt(fmt.Errorf("%w by %s", errOvertaken, by))
+					c.interrupt(fmt.Errorf("%w by %s", errPreempted, by))
 				}
 			})
 		})
@@ -62,13 +62,13 @@ func every(ctx context.Context, interval time.Duration, do func(context.Context)
 }
 
 // watchAll is for a wait that reports no progress of its own.
-func (a *attendant) watchAll(refs []health.Ref) {
+func (a *progressReporter) watchAll(refs []health.Ref) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.unready = refs
 }
 
-func (a *attendant) explain(ctx context.Context) {
+func (a *progressReporter) explain(ctx context.Context) {
 	a.mu.Lock()
 	refs := slices.Clone(a.unready)
 	a.mu.Unlock()
@@ -77,7 +77,7 @@ func (a *attendant) explain(ctx context.Context) {
 	}
 }
 
-func (a *attendant) progress(states []health.State) {
+func (a *progressReporter) progress(states []health.State) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var lines []string

@@ -129,7 +129,7 @@ func (r Release) TidyChartCopies(ctx context.Context) error {
 	}
 	owners := map[string][]metav1.OwnerReference{}
 	for _, revision := range history {
-		id := revision.Stamp.ChartCopy
+		id := revision.Labels.ChartCopy
 		owners[id] = append(owners[id], metav1.OwnerReference{
 			APIVersion: "v1", Kind: "Secret", Name: r.recordName(revision.Number), UID: types.UID(revision.UID),
 		})

@@ -36,7 +36,7 @@ type kubeClient struct {
 	release   Release
 	how       settings
 	checker   *health.Checker
-	store     *stamper
+	store     *labellingDriver
 
 	// footprint is what the earlier revisions may have left in the cluster, and next is the revision to be applied.
 	footprint footprint

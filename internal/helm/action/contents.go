@@ -101,7 +101,7 @@ func (r Release) place(objects []*unstructured.Unstructured, namespace string) {
 		namespaced[definition.GroupKind] = definition.Namespaced
 	}
 	for _, object := range objects {
-		r.conceal(object)
+		r.redactSecret(object)
 		kind := object.GroupVersionKind().GroupKind()
 		if _, known := namespaced[kind]; !known {
 			namespaced[kind] = r.isNamespaced(object.GroupVersionKind())

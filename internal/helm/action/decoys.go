@@ -118,10 +118,10 @@ func (r Release) recordedDecoys(
 	switch {
 	case !revision.HasSecretValues(r.Object):
 		return copyValues(record.Config)
-	case !revision.Stamped():
+	case !revision.Labelled():
 		return decoy.Values(record.Config, now.Public())
 	}
-	return decoy.Values(record.Config, now.PublicIn(record.Config, revision.Stamp))
+	return decoy.Values(record.Config, now.PublicIn(record.Config, revision.Labels))
 }
 
 // withSubchartsOf returns a record's chart, which has lost its subcharts, with those of donor, which may be nil.
@@ -155,7 +155,7 @@ func (r Release) compare(ctx context.Context, before, after diffSide, scope diff
 		switch {
 		case err == nil:
 			public = append(public, decoys)
-		case Overtaken(err) || ctx.Err() != nil:
+		case Preempted(err) || ctx.Err() != nil:
 			return nil, err
 		}
 		// Otherwise the chart refuses the decoys, or they spoil its manifest, and this side's values stay hidden.
@@ -171,13 +171,13 @@ func withDecoyLookups(input render.Input) render.Input {
 
 // maskRenderError masks what a template made of a secret value and then quoted in its error.
 func (r Release) maskRenderError(ctx context.Context, err error, decoys *render.Input, secrets []string) error {
-	quotesNoValue := errors.Is(err, render.ErrSchema) || errors.Is(err, render.ErrLimit) || Overtaken(err)
+	quotesNoValue := errors.Is(err, render.ErrSchema) || errors.Is(err, render.ErrLimit) || Preempted(err)
 	if decoys == nil || quotesNoValue || ctx.Err() != nil {
 		return err
 	}
 	_, other := r.render(ctx, withDecoyLookups(*decoys))
 	switch {
-	case Overtaken(other):
+	case Preempted(other):
 		return other
 	case other == nil:
 		return errors.New(decoy.MaskAllButTemplates(err.Error(), decoys.Chart, secrets))

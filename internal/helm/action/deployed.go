@@ -9,14 +9,14 @@ import (
 )
 
 // Deployed returns the record that an upgrade would start from, with its stamp, or nil if nothing is installed.
-func (r Release) Deployed(ctx context.Context) (*helmrelease.Release, decide.Stamp, error) {
+func (r Release) Deployed(ctx context.Context) (*helmrelease.Release, decide.ReleaseLabels, error) {
 	history, err := r.Revisions(ctx)
 	if err != nil || !history.Installed() {
-		return nil, decide.Stamp{}, err
+		return nil, decide.ReleaseLabels{}, err
 	}
 	base := history.Base()
 	record, err := r.record(ctx, base.Number)
-	return record, base.Stamp, err
+	return record, base.Labels, err
 }
 
 // Values returns the values that a revision was given.

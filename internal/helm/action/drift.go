@@ -55,10 +55,10 @@ func (r Release) lastRevision(ctx context.Context, history decide.History) (drif
 	last.Release = client.ObjectKey{Namespace: record.Namespace, Name: record.Name}
 	// The cluster may still hold an earlier revision's values, and someone else's revision says nothing of its own.
 	last.Sensitive = decide.ReferencesSecret(r.Object) || slices.ContainsFunc(history, func(revision decide.Revision) bool {
-		return revision.Stamp.SecretValues || revision.Stamp.Lookups == decide.SecretsLookedUp
+		return revision.Labels.SecretValues || revision.Labels.Lookups == decide.SecretsLookedUp
 	})
-	conceal := r.Conceal
-	r.Conceal = func(secrets ...string) {
+	conceal := r.Redact
+	r.Redact = func(secrets ...string) {
 		if last.Masker.Add(secrets...); conceal != nil {
 			conceal(secrets...)
 		}

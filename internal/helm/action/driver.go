@@ -21,12 +21,12 @@ import (
 // errUnfinished keeps Helm from ending an uninstall whose wait or hooks were cut short, so that the next run finishes it.
 var errUnfinished = errors.New("the uninstall is left for the next run to finish")
 
-// stamper is the storage driver of one action. It stamps each record in the same write that stores it,
+// labellingDriver is the storage driver of one action. It stamps each record in the same write that stores it,
 // so that a crash never leaves our work unmarked.
-type stamper struct {
+type labellingDriver struct {
 	driver.Driver
 	// stamp goes on the record that the action creates, or uninstalls.
-	stamp decide.Stamp
+	stamp decide.ReleaseLabels
 	// prepare, if set, may alter a new record before it is stored and Helm acts on it.
 	prepare     func(*helmrelease.Release) error
 	interrupted func() bool
@@ -49,7 +49,7 @@ type stamper struct {
 }
 
 // Query spares an install a second look at an empty history. Should a record have appeared since, Create fails.
-func (s *stamper) Query(query map[string]string) ([]*helmrelease.Release, error) {
+func (s *labellingDriver) Query(query map[string]string) ([]*helmrelease.Release, error) {
 	if s.vacant && s.created == nil {
 		return nil, driver.ErrReleaseNotFound
 	}
@@ -58,7 +58,7 @@ func (s *stamper) Query(query map[string]string) ([]*helmrelease.Release, error)
 	return records, err
 }
 
-func (s *stamper) noteHooks(records ...*helmrelease.Release) {
+func (s *labellingDriver) noteHooks(records ...*helmrelease.Release) {
 	for _, record := range records {
 		for _, hook := range record.Hooks {
 			s.hooks[hook.Manifest] = hook
@@ -66,7 +66,7 @@ func (s *stamper) noteHooks(records ...*helmrelease.Release) {
 	}
 }
 
-func (s *stamper) Create(key string, record *helmrelease.Release) error {
+func (s *labellingDriver) Create(key string, record *helmrelease.Release) error {
 	if s.prepare != nil {
 		if err := s.prepare(record); err != nil {
 			return err
@@ -84,12 +84,12 @@ func (s *stamper) Create(key string, record *helmrelease.Release) error {
 	return nil
 }
 
-func (s *stamper) Update(key string, record *helmrelease.Release) error {
-	stamp := decide.ReadStamp(record.Labels)
+func (s *labellingDriver) Update(key string, record *helmrelease.Release) error {
+	stamp := decide.ParseLabels(record.Labels)
 	switch {
 	case record.Info.Status == helmrelease.StatusUninstalling && s.removes():
 		stamp.Revision, stamp.Owner, stamp.OwnerUID = record.Version, s.stamp.Owner, s.stamp.OwnerUID
-		stamp.Action, stamp.Spoilt, stamp.Namespace = s.stamp.Action, decide.SpoiltByRemoval, record.Namespace
+		stamp.Action, stamp.FailureReason, stamp.Namespace = s.stamp.Action, decide.ReasonUninstalled, record.Namespace
 		record.Labels = stamp.Onto(record.Labels)
 	case record.Info.Status == helmrelease.StatusUninstalled && s.interrupted():
 		s.unsaved = errUnfinished
@@ -99,9 +99,9 @@ func (s *stamper) Update(key string, record *helmrelease.Release) error {
 			return s.unsaved
 		}
 	case record.Info.Status == helmrelease.StatusFailed && record == s.created:
-		stamp.Spoilt, stamp.Written = decide.SpoiltByFailure, s.written
+		stamp.FailureReason, stamp.Written = decide.ReasonFailed, s.written
 		if s.interrupted() {
-			stamp.Spoilt = decide.SpoiltByInterruption
+			stamp.FailureReason = decide.ReasonInterrupted
 		}
 		record.Labels = stamp.Onto(record.Labels)
 	}
@@ -111,7 +111,7 @@ func (s *stamper) Update(key string, record *helmrelease.Release) error {
 }
 
 // Delete is how Helm prunes a history, and how it ends an uninstall.
-func (s *stamper) Delete(key string) (*helmrelease.Release, error) {
+func (s *labellingDriver) Delete(key string) (*helmrelease.Release, error) {
 	revision, _ := strconv.Atoi(key[strings.LastIndex(key, ".v")+2:])
 	switch {
 	case s.removes() && s.interrupted():
@@ -123,12 +123,12 @@ func (s *stamper) Delete(key string) (*helmrelease.Release, error) {
 	return s.Driver.Delete(key)
 }
 
-func (s *stamper) removes() bool {
+func (s *labellingDriver) removes() bool {
 	return s.stamp.Action == decide.Uninstall || s.stamp.Action == decide.Purge
 }
 
 // supersedeOthers makes up for Helm, which ignores its failure to mark the old revision as superseded.
-func (s *stamper) supersedeOthers() error {
+func (s *labellingDriver) supersedeOthers() error {
 	records := storage.Init(s.Driver)
 	deployed, err := records.DeployedAll(s.created.Name)
 	if errors.Is(err, driver.ErrNoDeployedReleases) {

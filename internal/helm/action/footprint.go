@@ -47,7 +47,7 @@ func (r Release) footprint(ctx context.Context, history decide.History, rollback
 	seen := map[kube.ID]bool{}
 	settled := false
 	for i, revision := range history {
-		removed := revision.Stamped() && revision.Stamp.Spoilt == decide.SpoiltByRemoval && i > 0
+		removed := revision.Labelled() && revision.Labels.FailureReason == decide.ReasonUninstalled && i > 0
 		if revision.State == decide.Uninstalled || removed {
 			break
 		}
@@ -60,8 +60,8 @@ func (r Release) footprint(ctx context.Context, history decide.History, rollback
 		if err != nil {
 			return f, err
 		}
-		wentThrough := revision.State == decide.Deployed || revision.State == decide.Superseded && revision.Stamp.Spoilt == ""
-		failedTests := revision.Stamp.Tests == decide.TestsFailed && !decide.IgnoresTests(r.Object)
+		wentThrough := revision.State == decide.Deployed || revision.State == decide.Superseded && revision.Labels.FailureReason == ""
+		failedTests := revision.Labels.Tests == decide.TestsFailed && !decide.IgnoresTests(r.Object)
 		// An uninstall that has begun has written over what became of the newest revision.
 		if undone || !wentThrough || failedTests || history.Last().State == decide.Uninstalling {
 			for id := range strings.FieldsSeq(record.Chart.Metadata.Annotations[adoptedAnnotation]) {

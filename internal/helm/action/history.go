@@ -65,7 +65,7 @@ func (r Release) Revisions(ctx context.Context) (decide.History, error) {
 			}
 		}
 		history = append(history, decide.Revision{
-			Number: number, State: decide.State(record.Labels["status"]), Updated: updated, Stamp: decide.ReadStamp(record.Labels),
+			Number: number, State: decide.State(record.Labels["status"]), Updated: updated, Labels: decide.ParseLabels(record.Labels),
 			UID: string(record.UID),
 		})
 	}
@@ -78,12 +78,12 @@ func (r Release) examine(ctx context.Context, releases client.Reader, last *deci
 	if err != nil {
 		return err
 	}
-	owner := last.Stamp
-	if objects, _ := manifest.Objects(record.Manifest); !last.Stamped() && len(objects) > 0 && ownership.Origin(objects[0]).Name != "" {
+	owner := last.Labels
+	if objects, _ := manifest.Objects(record.Manifest); !last.Labelled() && len(objects) > 0 && ownership.Origin(objects[0]).Name != "" {
 		// Flux leaves no stamp, but labels every object.
 		owner.Owner = ownership.Origin(objects[0])
 	}
-	if last.Rival, err = r.rival(ctx, releases, owner); err != nil || last.Rival != "" {
+	if last.ConflictingOwner, err = r.rival(ctx, releases, owner); err != nil || last.ConflictingOwner != "" {
 		return err
 	}
 	last.Namespace, last.ChartName = record.Namespace, record.Chart.Name()
@@ -93,7 +93,7 @@ func (r Release) examine(ctx context.Context, releases client.Reader, last *deci
 	return err
 }
 
-func (r Release) rival(ctx context.Context, releases client.Reader, stamp decide.Stamp) (string, error) {
+func (r Release) rival(ctx context.Context, releases client.Reader, stamp decide.ReleaseLabels) (string, error) {
 	if stamp.Owner.Name == "" || stamp.Owner.Namespace == "" || stamp.OwnedBy(r.Object) {
 		return "", nil
 	}

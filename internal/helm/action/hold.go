@@ -14,7 +14,7 @@ func (r Release) examineHold(ctx context.Context, history decide.History, in *In
 	if !held || in == nil || len(r.Object.Spec.ValuesFrom) == 0 {
 		return nil
 	}
-	hold, bad := history.Last().Stamp, history.BadRevision()
+	hold, bad := history.Last().Labels, history.BadRevision()
 	if hold.HeldOff.Sources.Known() || in.Want.Is(r.Object, hold.Hold) || bad.Number == 0 {
 		return nil
 	}
@@ -29,12 +29,12 @@ func (r Release) examineHold(ctx context.Context, history decide.History, in *In
 	changes := in.Values.ChangesSince(r.Object, record.Config, restored)
 
 	badValues := values.Digest(record.Config)
-	switch want := in.Want.Stamp(r.Object); {
+	switch want := in.Want.Labels(r.Object); {
 	case decide.Desired{Chart: in.Want.Chart, Values: badValues}.Is(r.Object, hold.Hold):
 		// With the bad revision's values the key would fit, so only the values have changed.
-	case bad.Stamped():
-		sameChart := want.Chart == bad.Stamp.Chart && want.PostRender == bad.Stamp.PostRender
-		changes.Fix = changes.Fix || !sameChart || want.Namespace != bad.Stamp.Namespace
+	case bad.Labelled():
+		sameChart := want.Chart == bad.Labels.Chart && want.PostRender == bad.Labels.PostRender
+		changes.Fix = changes.Fix || !sameChart || want.Namespace != bad.Labels.Namespace
 	default:
 		// Such a record does not show its post-renderers. If all else is as it was, they are what has changed.
 		sameChart := record.Chart.Name() == in.Want.Chart.Name && in.Want.Chart.HasVersion(record.Chart.Metadata.Version)

@@ -23,13 +23,13 @@ import (
 )
 
 // Install installs the release. The values must have passed Preview, which checks them against the chart's schema.
-func (r Release) Install(ctx context.Context, in Input, history decide.History) status.Deed {
+func (r Release) Install(ctx context.Context, in Input, history decide.History) status.ActionResult {
 	spec := r.Object.GetInstall()
 	how := settings{
 		stamp: r.stamp(in, decide.Install), method: r.installMethod(), after: history,
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
+	return r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
 		empty, manifest, err := s.prepare(ctx, in, nil, installCRDs(spec), deed)
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func (r Release) Install(ctx context.Context, in Input, history decide.History) 
 		install.Wait, install.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
 		install.DisableHooks = spec.DisableHooks
 		// What this very HelmRelease has interrupted or uninstalled is never in its own way.
-		install.Replace = spec.Replace || history.Last().BelongsTo(r.Object) && history.Last().Stamp.OwnerUID == string(r.Object.UID) ||
+		install.Replace = spec.Replace || history.Last().BelongsTo(r.Object) && history.Last().Labels.OwnerUID == string(r.Object.UID) ||
 			history.Last().State == decide.Failed
 		install.PostRenderer = manifest
 		install.SkipCRDs, install.SkipSchemaValidation = true, true
@@ -56,8 +56,8 @@ func installCRDs(spec helmv2.Install) helmv2.CRDsPolicy {
 	return spec.CRDs
 }
 
-func (r Release) stamp(in Input, verb decide.Verb) decide.Stamp {
-	stamp := in.Want.Stamp(r.Object)
+func (r Release) stamp(in Input, verb decide.ActionType) decide.ReleaseLabels {
+	stamp := in.Want.Labels(r.Object)
 	stamp.Action, stamp.SecretValues = verb, in.Values.FromSecret
 	return stamp
 }
@@ -68,7 +68,7 @@ func (r Release) stamp(in Input, verb decide.Verb) decide.Stamp {
 // chart and a post-renderer that returns the manifest. The real chart, the hooks and the notes go into the record as
 // it is stored. Helm runs the hooks of the record that it has just stored.
 func (s *session) prepare(
-	ctx context.Context, in Input, history decide.History, crds helmv2.CRDsPolicy, deed *status.Deed,
+	ctx context.Context, in Input, history decide.History, crds helmv2.CRDsPolicy, deed *status.ActionResult,
 ) (*chart.Chart, fixedManifest, error) {
 	deed.Chart = in.Want.Chart.String()
 	if err := s.applyCRDs(ctx, in, crds); err != nil {
@@ -82,7 +82,7 @@ func (s *session) prepare(
 	input.Schema.Skip, input.IncludeCRDs = true, false
 	lookups := watchLookups(&input)
 	output, err := s.render(ctx, input)
-	if Overtaken(err) {
+	if Preempted(err) {
 		s.client.interrupt(err)
 	} else if err != nil && (in.Values.FromSecret || len(lookups.names) > 0) {
 		// The same render has just passed, so this error may well come of a Secret that has changed.
@@ -130,8 +130,8 @@ func (r Release) newNamespace() *unstructured.Unstructured {
 	return namespace
 }
 
-// CheckPlace fails if the release could not even be begun where it is to go. It changes nothing.
-func (r Release) CheckPlace(ctx context.Context) error {
+// CheckNamespacesExist fails if the release could not even be begun where it is to go. It changes nothing.
+func (r Release) CheckNamespacesExist(ctx context.Context) error {
 	if err := r.Cluster.Client.Get(ctx, client.ObjectKey{Name: r.Target.Namespace}, &corev1.Namespace{}); apierrors.IsNotFound(err) {
 		return fmt.Errorf("spec.targetNamespace: %w. Create it, or set spec.install.createNamespace", err)
 	}

@@ -54,8 +54,8 @@ func (l *secretLookups) noteIn(metadata *chart.Metadata) decide.Lookups {
 
 // mayHaveLookedUpSecrets goes by the chart's text for a revision whose stamp does not tell.
 func mayHaveLookedUpSecrets(record *helmrelease.Release, revision decide.Revision) bool {
-	if revision.Stamped() && revision.Stamp.Lookups != "" {
-		return revision.Stamp.Lookups == decide.SecretsLookedUp
+	if revision.Labelled() && revision.Labels.Lookups != "" {
+		return revision.Labels.Lookups == decide.SecretsLookedUp
 	}
 	// With tpl, values and files are templates too. Subcharts are not in the record.
 	given, _ := json.Marshal([]any{record.Config, record.Chart.Values}) // They were decoded from JSON.

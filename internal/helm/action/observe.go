@@ -45,17 +45,17 @@ func (r Release) Observe(ctx context.Context, history decide.History, in *Input)
 	return observed, nil
 }
 
-// NoteOutsider writes an upgrade, rollback or uninstall by another tool into the HelmRelease's status,
+// NoteOutOfBandChange writes an upgrade, rollback or uninstall by another tool into the HelmRelease's status,
 // unless that tells of it already. It returns the event to record, if there is one.
-func (r Release) NoteOutsider(ctx context.Context, history decide.History) ([]status.Event, error) {
-	if !status.ChangedOutside(r.Object, r.Target, history) {
+func (r Release) NoteOutOfBandChange(ctx context.Context, history decide.History) ([]status.Event, error) {
+	if !status.ChangedOutOfBand(r.Object, r.Target, history) {
 		return nil, nil
 	}
 	observed, err := r.Observe(ctx, history, nil)
 	if err != nil {
 		return nil, failure.Of(err, failure.StateError)
 	}
-	return []status.Event{status.ObserveOutside(r.Object, observed)}, nil
+	return []status.Event{status.ObserveOutOfBand(r.Object, observed)}, nil
 }
 
 // snapshot describes a record. Its digests must pass through status.KeyDigests.
@@ -77,7 +77,7 @@ func (r Release) snapshot(record *helmrelease.Release) *helmv2.Snapshot {
 		LastDeployed:  metav1.NewTime(record.Info.LastDeployed.Time).Rfc3339Copy(),
 		Deleted:       metav1.NewTime(record.Info.Deleted.Time).Rfc3339Copy(),
 	}
-	stamp := decide.ReadStamp(record.Labels)
+	stamp := decide.ParseLabels(record.Labels)
 	if stamp.Revision != record.Version {
 		return snapshot
 	}

@@ -22,13 +22,13 @@ const controllerDeployment = "helmrun-controller"
 
 // Keep marks the newest revision as left on purpose, so that clean-up never removes the release.
 func (r Release) Keep(ctx context.Context, last decide.Revision) error {
-	last.Stamp.Kept = true
-	return r.restamp(ctx, last.Stamp)
+	last.Labels.Kept = true
+	return r.relabel(ctx, last.Labels)
 }
 
-// Entangled says why uninstalling a revision would take something that is not just its own, or returns "".
+// WhyNotRemovable says why uninstalling a revision would take something that is not just its own, or returns "".
 // inUse has the HelmRelease of each entry in the inventories of the cluster's other releases.
-func (r Release) Entangled(ctx context.Context, revision int, inUse map[string]string) (string, error) {
+func (r Release) WhyNotRemovable(ctx context.Context, revision int, inUse map[string]string) (string, error) {
 	record, err := r.record(ctx, revision)
 	if err != nil {
 		return "", err
@@ -80,9 +80,9 @@ func (r Release) UninstallOrphan(ctx context.Context) ([]protect.Kept, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the history of Helm release %s: %w", r.Target, err)
 	}
-	stamp := decide.OwnerStamp(r.Object)
+	stamp := decide.OwnerLabels(r.Object)
 	stamp.Action = decide.Uninstall
-	deed := r.act(ctx, settings{stamp: stamp, after: history, orphan: true}, func(s *session, _ *status.Deed) error {
+	deed := r.act(ctx, settings{stamp: stamp, after: history, orphan: true}, func(s *session, _ *status.ActionResult) error {
 		uninstall := action.NewUninstall(s.config)
 		uninstall.DisableHooks, uninstall.DeletionPropagation = true, "background"
 		_, err := s.runUninstall(uninstall)

@@ -55,7 +55,7 @@ func (s *session) admit(ctx context.Context, record *helmrelease.Release, crds [
 // takeovers returns the inventory IDs of the objects that exist and that the release did not make.
 // It fails if one belongs to another release. What the release has shared before, as under Flux, is no takeover.
 func (r Release) takeovers(
-	ctx context.Context, action decide.Verb, objects []*unstructured.Unstructured, from footprint,
+	ctx context.Context, action decide.ActionType, objects []*unstructured.Unstructured, from footprint,
 ) ([]string, error) {
 	takesAny := action == decide.Rollback || action == decide.Install && !r.Object.GetInstall().DisableTakeOwnership ||
 		action == decide.Upgrade && !r.Object.GetUpgrade().DisableTakeOwnership

@@ -102,7 +102,7 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 // PreflightOutput is Preflight for a preview that has rendered the chart itself, and that may only be able to read.
 // installed is where the release is now, if it is anywhere. An install takes the place of that.
 func (r Release) PreflightOutput(
-	ctx context.Context, output *render.Output, verb decide.Verb, installed releaseref.Target, sensitive bool,
+	ctx context.Context, output *render.Output, verb decide.ActionType, installed releaseref.Target, sensitive bool,
 ) (preflight.Report, error) {
 	var history decide.History
 	var err error

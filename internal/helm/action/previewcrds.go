@@ -21,7 +21,7 @@ import (
 )
 
 // CRDPolicy returns what an install or an upgrade does with a chart's crds/.
-func CRDPolicy(hr *helmv2.HelmRelease, verb decide.Verb) helmv2.CRDsPolicy {
+func CRDPolicy(hr *helmv2.HelmRelease, verb decide.ActionType) helmv2.CRDsPolicy {
 	if verb == decide.Install {
 		return installCRDs(hr.GetInstall())
 	}

@@ -20,7 +20,7 @@ func (r Release) sideOf(text string, hooks []*helmrelease.Hook) (diff.Side, erro
 // concealHooks masks the data of hooks that are Secrets, tests among them, wherever else a diff shows it.
 func (r Release) concealHooks(side diff.Side) {
 	for _, hook := range side.Hooks {
-		r.conceal(hook.Unstructured)
+		r.redactSecret(hook.Unstructured)
 	}
 }
 
@@ -37,7 +37,7 @@ func (r Release) nextSide(ctx context.Context, input render.Input, output *rende
 	}
 	input.Schema.Skip = true
 	marked, err := r.markedSide(ctx, input)
-	if err == nil || Overtaken(err) || ctx.Err() != nil {
+	if err == nil || Preempted(err) || ctx.Err() != nil {
 		return marked, err
 	}
 	// A chart that refuses stand-ins must still deploy. Two real renders then tell what is random.

@@ -53,7 +53,7 @@ func (r Release) chartFromRecord(
 		return key == adoptedAnnotation || key == lookupsAnnotation
 	})
 	// Flux's record doesn't say which values files it had, and preserveValues mixes old values into the defaults.
-	doubtful := !revision.Stamped() && in.Want.Chart.Variant != "" || r.Object.GetUpgrade().PreserveValues
+	doubtful := !revision.Labelled() && in.Want.Chart.Variant != "" || r.Object.GetUpgrade().PreserveValues
 	if doubtful || values.Digest(released.Values) == values.Digest(processed.Values) {
 		released.Values = fetched.Values
 	}

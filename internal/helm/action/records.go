@@ -138,7 +138,7 @@ func storedApplyMethod(ctx context.Context, secrets corev1client.SecretInterface
 
 // wasAppliedServerSide goes by a revision's stamp or its apply_method.
 func (r Release) wasAppliedServerSide(ctx context.Context, revision decide.Revision) (bool, error) {
-	if revision.Stamped() && revision.Stamp.ServerSide {
+	if revision.Labelled() && revision.Labels.ServerSide {
 		return true, nil
 	}
 	core, err := r.clientset()

@@ -44,17 +44,17 @@ type Release struct {
 	Peers client.Reader
 	// Log is needed only by actions.
 	Log Log
-	// Conceal, if set, is told the data of the Secrets that a chart makes or looks up, and that its pods refer to.
+	// Redact, if set, is told the data of the Secrets that a chart makes or looks up, and that its pods refer to.
 	// It may be called from several goroutines.
-	Conceal func(secrets ...string)
+	Redact func(secrets ...string)
 	// AllowSchemasAdvice says how to allow remote schemas, in a run that the operator's policy does not bind.
 	AllowSchemasAdvice string
 	// Began is when the run read the desired state.
 	Began time.Time
 	// Origin goes in the stamp of each record that the run makes or adopts.
 	Origin decide.Origin
-	// Overtaker, if set, says who asks the run to yield.
-	Overtaker func(context.Context) string
+	// PreemptedBy, if set, says who asks the run to yield.
+	PreemptedBy func(context.Context) string
 
 	// terminating is the release's namespace, if an uninstall has found that it is being deleted.
 	terminating string
@@ -94,8 +94,8 @@ func (r Release) checker() (*health.Checker, error) {
 		return nil, err
 	}
 	checker := &health.Checker{Dynamic: untyped, Mapper: r.Cluster.Mapper, Core: core}
-	if r.Conceal != nil {
-		checker.Conceal = r.concealValues
+	if r.Redact != nil {
+		checker.Redact = r.redactValues
 	}
 	// A bad expression stalls a release before any install, and must not keep it from being removed.
 	checker.Rules, _ = health.NewRules(r.Object.Spec)

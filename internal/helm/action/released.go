@@ -51,8 +51,8 @@ func (r Release) KeepReleasedChart(ctx context.Context, in *Input, history decid
 		chart.Copy = fetched.id()
 		return Released{}, err
 	}
-	if revision.Stamped() {
-		chart.Copy = revision.Stamp.ChartCopy
+	if revision.Labelled() {
+		chart.Copy = revision.Labels.ChartCopy
 	}
 	from := Released{Revision: revision.Number}
 	released, err := r.readCopy(ctx, chart.Copy)
@@ -87,15 +87,15 @@ func (r Release) isPinnedToCommit() bool {
 // That is the last attempt, or what it was rolled back to. The Helm CLI's work is to be undone, and does not count.
 func (r Release) revisionWithVersion(ctx context.Context, in Input, history decide.History) (decide.Revision, error) {
 	last := history.Last()
-	if !history.Installed() || last.Rival != "" {
+	if !history.Installed() || last.ConflictingOwner != "" {
 		return decide.Revision{}, nil
 	}
 	if byFlux, err := r.fluxHasVersion(ctx, in, history); byFlux || err != nil {
 		return last, err
 	}
-	want := in.Want.Stamp(r.Object)
+	want := in.Want.Labels(r.Object)
 	for _, revision := range history {
-		stamp := revision.Stamp
+		stamp := revision.Labels
 		sameLocation := stamp.ChartLocation == "" || stamp.ChartLocation == want.ChartLocation
 		switch {
 		case !revision.BelongsTo(r.Object):
@@ -111,7 +111,7 @@ func (r Release) revisionWithVersion(ctx context.Context, in Input, history deci
 // fluxHasVersion says whether Flux made the newest revision for this HelmRelease, of the wanted version.
 func (r Release) fluxHasVersion(ctx context.Context, in Input, history decide.History) (bool, error) {
 	last, inStatus := history.Last(), history.FluxSnapshot(r.Object) != nil
-	if last.Stamped() || !inStatus && last.Stamp.Revision != 0 {
+	if last.Labelled() || !inStatus && last.Labels.Revision != 0 {
 		return false, nil
 	}
 	record, err := r.record(ctx, last.Number)

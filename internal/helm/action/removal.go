@@ -59,7 +59,7 @@ func (r Release) guard() protect.Guard {
 		Cluster: r.Cluster,
 		Rules:   protect.RulesFor(r.Object, r.Policy, r.Target.Namespace),
 		Owner: protect.Owner{
-			HelmRelease: decide.OwnerStamp(r.Object).Owner,
+			HelmRelease: decide.OwnerLabels(r.Object).Owner,
 			Release:     types.NamespacedName{Namespace: r.Target.StorageNamespace, Name: r.Target.Name},
 		},
 		Terminating: r.terminating,

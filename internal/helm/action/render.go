@@ -27,7 +27,7 @@ func (r Release) renderInput(
 		Values: copyValues(in.Values.Values),
 		Name:   r.Target.Name, Namespace: r.Target.Namespace, Revision: 1,
 		Cluster:   r.Cluster.Config,
-		OnLookup:  func(object *unstructured.Unstructured) { r.conceal(object) },
+		OnLookup:  func(object *unstructured.Unstructured) { r.redactSecret(object) },
 		EnableDNS: r.Policy.AllowDNSLookups,
 		Schema: render.SchemaOptions{
 			Skip: install.DisableSchemaValidation, Mirrors: r.Policy.Mirrors,
@@ -60,11 +60,11 @@ func (r Release) render(ctx context.Context, input render.Input) (*render.Output
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer cancel(nil)
-	if r.Overtaker != nil {
+	if r.PreemptedBy != nil {
 		watcher.Go(func() {
-			every(ctx, overtakeInterval, func(ctx context.Context) {
-				if by := r.Overtaker(ctx); by != "" {
-					cancel(fmt.Errorf("%w by %s", errOvertaken, by))
+			every(ctx, preemptInterval, func(ctx context.Context) {
+				if by := r.PreemptedBy(ctx); by != "" {
+					cancel(fmt.Errorf("%w by %s", errPreempted, by))
 				}
 			})
 		})
@@ -72,8 +72,8 @@ func (r Release) render(ctx context.Context, input render.Input) (*render.Output
 	return render.Render(ctx, input)
 }
 
-// Overtaken says whether err is that of a render that gave way.
-func Overtaken(err error) bool { return errors.Is(err, errOvertaken) }
+// Preempted says whether err is that of a render that gave way.
+func Preempted(err error) bool { return errors.Is(err, errPreempted) }
 
 // fixedManifest is a Helm post-renderer that replaces whatever it is given.
 type fixedManifest string

@@ -15,19 +15,19 @@ import (
 )
 
 // Rollback makes a new revision out of the one numbered to, whose content must be in history.
-func (r Release) Rollback(ctx context.Context, history decide.History, to int, hold decide.Hold) status.Deed {
+func (r Release) Rollback(ctx context.Context, history decide.History, to int, hold decide.Hold) status.ActionResult {
 	spec := r.Object.GetRollback()
 	target := history.Content(to)
 	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
-	stamp := decide.OwnerStamp(r.Object)
-	if target.Stamped() {
-		stamp.ChartName = target.Stamp.ChartName
-		stamp.ChartLocation, stamp.ChartCopy = target.Stamp.ChartLocation, target.Stamp.ChartCopy
-		stamp.Chart, stamp.Values, stamp.PostRender = target.Stamp.Chart, target.Stamp.Values, target.Stamp.PostRender
-		stamp.Sources, stamp.Lookups = target.Stamp.Sources, target.Stamp.Lookups
+	stamp := decide.OwnerLabels(r.Object)
+	if target.Labelled() {
+		stamp.ChartName = target.Labels.ChartName
+		stamp.ChartLocation, stamp.ChartCopy = target.Labels.ChartLocation, target.Labels.ChartCopy
+		stamp.Chart, stamp.Values, stamp.PostRender = target.Labels.Chart, target.Labels.Values, target.Labels.PostRender
+		stamp.Sources, stamp.Lookups = target.Labels.Sources, target.Labels.Lookups
 	}
 	stamp.Action, stamp.Namespace = decide.Rollback, r.Target.Namespace
-	stamp.SecretValues = target.HasSecretValues(r.Object) || history.Last().Stamp.SecretValues
+	stamp.SecretValues = target.HasSecretValues(r.Object) || history.Last().Labels.SecretValues
 	stamp.RollbackTo = to
 	if hold.Key != "" {
 		stamp.Hold, stamp.HeldOff, stamp.Force = hold.Key, hold.HeldOff, decide.ForceDigest(r.Object)
@@ -41,7 +41,7 @@ func (r Release) Rollback(ctx context.Context, history decide.History, to int, h
 		stamp: stamp, method: method, after: history,
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
+	return r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
 		if unread != nil {
 			return unread
 		}

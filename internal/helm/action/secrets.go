@@ -14,14 +14,14 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
-// conceal masks a Secret's data, which the API server may quote when it refuses the object, and a pod may print.
-func (r Release) conceal(object runtime.Object) {
-	if secret, ok := object.(*unstructured.Unstructured); ok && r.Conceal != nil && secret.GetKind() == "Secret" {
-		r.concealValues(secretData(secret)...)
+// redactSecret masks a Secret's data, which the API server may quote when it refuses the object, and a pod may print.
+func (r Release) redactSecret(object runtime.Object) {
+	if secret, ok := object.(*unstructured.Unstructured); ok && r.Redact != nil && secret.GetKind() == "Secret" {
+		r.redactValues(secretData(secret)...)
 	}
 }
 
-func (r Release) concealValues(secrets ...string) { r.Conceal(r.worthMasking(secrets)...) }
+func (r Release) redactValues(secrets ...string) { r.Redact(r.worthMasking(secrets)...) }
 
 // worthMasking leaves out the release's name and namespace. Charts often keep those in a Secret,
 // and a message without them would be of no use.
@@ -57,8 +57,8 @@ func (r Release) FormerSecrets(ctx context.Context, now values.Composed, history
 	seen := map[string]bool{}
 	for i, revision := range history {
 		recent := i < maxSnapshots || revision.State == decide.Deployed
-		secretValues := revision.HasSecretValues(r.Object) || !revision.Stamped() && now.FromSecret
-		if !recent || !secretValues && revision.Stamp.Lookups != decide.SecretsLookedUp {
+		secretValues := revision.HasSecretValues(r.Object) || !revision.Labelled() && now.FromSecret
+		if !recent || !secretValues && revision.Labels.Lookups != decide.SecretsLookedUp {
 			continue
 		}
 		record, err := r.record(ctx, revision.Number)
@@ -80,5 +80,5 @@ func (r Release) FormerSecrets(ctx context.Context, now values.Composed, history
 
 // mayHoldSecrets says whether any value of a revision's objects may have come from a Secret.
 func (r Release) mayHoldSecrets(revision decide.Revision) bool {
-	return revision.HasSecretValues(r.Object) || revision.Stamp.Lookups == decide.SecretsLookedUp
+	return revision.HasSecretValues(r.Object) || revision.Labels.Lookups == decide.SecretsLookedUp
 }

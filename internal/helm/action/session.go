@@ -37,7 +37,7 @@ type session struct {
 	Release
 	config *action.Configuration
 	client *kubeClient
-	store  *stamper
+	store  *labellingDriver
 }
 
 // interrupted says whether a failure of the action would be something other than the chart's fault.
@@ -45,7 +45,7 @@ func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.cli
 
 // settings is what differs between actions in how objects are written.
 type settings struct {
-	stamp decide.Stamp
+	stamp decide.ReleaseLabels
 	// waits says that the action will wait for the release's objects.
 	waits  bool
 	method method
@@ -60,9 +60,9 @@ type settings struct {
 }
 
 // act runs do in a new session, and describes how it went. do may add to the deed.
-func (r Release) act(ctx context.Context, how settings, do func(*session, *status.Deed) error) status.Deed {
+func (r Release) act(ctx context.Context, how settings, do func(*session, *status.ActionResult) error) status.ActionResult {
 	began := time.Now()
-	deed := status.Deed{Verb: how.stamp.Action, Release: r.Target.String()}
+	deed := status.ActionResult{Type: how.stamp.Action, Release: r.Target.String()}
 	how.stamp.Began, how.stamp.Origin = int(r.Began.UnixMilli()), r.Origin
 	how.stamp.ServerSide = how.method.serverSide
 	ctx, interrupt := context.WithCancelCause(ctx)
@@ -87,7 +87,7 @@ func (r Release) act(ctx context.Context, how settings, do func(*session, *statu
 	}
 	deed.Duration = time.Since(began)
 	if err != nil {
-		deed.Error, deed.Overtaken = explain(err), errors.Is(context.Cause(ctx), errOvertaken)
+		deed.Error, deed.Preempted = explain(err), errors.Is(context.Cause(ctx), errPreempted)
 	}
 	if err != nil && !deed.Interrupted && s != nil {
 		deed.Evidence = s.client.evidence
@@ -129,7 +129,7 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 			footprint: footprint, hooksRun: map[kube.ID]types.UID{},
 			crdsWritten: map[schema.GroupKind]time.Time{}, generatedNames: map[hookItem]string{},
 		},
-		store: &stamper{
+		store: &labellingDriver{
 			Driver:   newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), how.method.serverSide),
 			hooks:    map[string]*helmrelease.Hook{},
 			written:  decide.WrittenNot,

@@ -14,12 +14,12 @@ import (
 )
 
 // Test runs the tests of the newest revision, and notes the result in its stamp, if it has one.
-func (r Release) Test(ctx context.Context, last decide.Revision) status.Deed {
+func (r Release) Test(ctx context.Context, last decide.Revision) status.ActionResult {
 	how := settings{
-		stamp: decide.Stamp{Action: decide.Test}, sensitive: r.mayHoldSecrets(last),
+		stamp: decide.ReleaseLabels{Action: decide.Test}, sensitive: r.mayHoldSecrets(last),
 		timeout: r.Object.GetTest().GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
+	return r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
 		test := action.NewReleaseTesting(s.config)
 		test.Namespace = r.Target.Namespace
 		test.Timeout = how.timeout
@@ -32,7 +32,7 @@ func (r Release) Test(ctx context.Context, last decide.Revision) status.Deed {
 		tests := r.tests(record)
 		deed.Detail = fmt.Sprintf("%d test hook(s) completed successfully", len(tests))
 
-		stamp := last.Stamp
+		stamp := last.Labels
 		stamp.Tests = decide.TestsPassed
 		if err != nil {
 			failed := func(hook *helmrelease.Hook) bool { return hook.LastRun.Phase == helmrelease.HookPhaseFailed }
@@ -43,10 +43,10 @@ func (r Release) Test(ctx context.Context, last decide.Revision) status.Deed {
 			}
 			stamp.Tests = decide.TestsFailed
 		}
-		if !last.Stamped() {
+		if !last.Labelled() {
 			return err
 		}
-		return errors.Join(err, r.restamp(ctx, stamp))
+		return errors.Join(err, r.relabel(ctx, stamp))
 	})
 }
 

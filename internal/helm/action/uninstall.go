@@ -18,9 +18,9 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// Remains returns the releases that deleting the HelmRelease must remove: the one that its status describes,
+// ReleasesToRemove returns the releases that deleting the HelmRelease must remove: the one that its status describes,
 // and the one that its spec names if a run got as far as making that. r's own Target is not used.
-func (r Release) Remains(ctx context.Context, releases client.Reader) ([]releaseref.Target, error) {
+func (r Release) ReleasesToRemove(ctx context.Context, releases client.Reader) ([]releaseref.Target, error) {
 	var remains []releaseref.Target
 	for _, r.Target = range releaseref.Targets(r.Object) {
 		history, err := r.History(ctx, releases, nil)
@@ -29,7 +29,7 @@ func (r Release) Remains(ctx context.Context, releases client.Reader) ([]release
 		}
 		// A stamp alone may be that of an earlier HelmRelease of this name, which left its release on purpose.
 		recorded, _ := releaseref.RecordedTarget(r.Object)
-		described := recorded.SharesRecords(r.Target) || history.Last().Stamp.OwnerUID == string(r.Object.UID)
+		described := recorded.SharesRecords(r.Target) || history.Last().Labels.OwnerUID == string(r.Object.UID)
 		if history.Installed() && history.Claimed(r.Object, r.Target) && described {
 			remains = append(remains, r.Target)
 		}
@@ -39,9 +39,9 @@ func (r Release) Remains(ctx context.Context, releases client.Reader) ([]release
 
 // Uninstall removes the release, as plan.Uninstall or plan.Purge, or finishes its removal. One that is missing, or that
 // another HelmRelease owns by now, counts as removed. The snapshot is of the last revision, whose record may be gone.
-func (r Release) Uninstall(ctx context.Context, verb decide.Verb, history decide.History) (status.Deed, *helmv2.Snapshot) {
-	if !history.Installed() || history.Last().Rival != "" {
-		return status.Deed{Verb: verb, Release: r.Target.String(), Detail: "there was nothing of ours to remove"}, nil
+func (r Release) Uninstall(ctx context.Context, verb decide.ActionType, history decide.History) (status.ActionResult, *helmv2.Snapshot) {
+	if !history.Installed() || history.Last().ConflictingOwner != "" {
+		return status.ActionResult{Type: verb, Release: r.Target.String(), Detail: "there was nothing of ours to remove"}, nil
 	}
 	spec := r.Object.GetUninstall()
 	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
@@ -50,14 +50,14 @@ func (r Release) Uninstall(ctx context.Context, verb decide.Verb, history decide
 	if apierrors.IsNotFound(err) || namespace.DeletionTimestamp != nil {
 		r.terminating = r.Target.Namespace
 	}
-	stamp := decide.OwnerStamp(r.Object)
+	stamp := decide.OwnerLabels(r.Object)
 	stamp.Action = verb
 	var removed *helmv2.Snapshot
 	how := settings{
 		stamp: stamp, after: history, sensitive: r.mayHoldSecrets(history.Last()),
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	deed := r.act(ctx, how, func(s *session, deed *status.Deed) error {
+	deed := r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
 		uninstall := action.NewUninstall(s.config)
 		uninstall.Timeout = how.timeout
 		uninstall.DisableHooks, uninstall.KeepHistory = spec.DisableHooks, spec.KeepHistory

@@ -10,16 +10,16 @@ import (
 )
 
 // Upgrade upgrades the release. The values must have passed Preview, which checks them against the chart's schema.
-func (r Release) Upgrade(ctx context.Context, in Input, history decide.History) status.Deed {
+func (r Release) Upgrade(ctx context.Context, in Input, history decide.History) status.ActionResult {
 	spec := r.Object.GetUpgrade()
 	stamp := r.stamp(in, decide.Upgrade)
-	stamp.SecretValues = stamp.SecretValues || spec.PreserveValues && history.Last().Stamp.SecretValues
+	stamp.SecretValues = stamp.SecretValues || spec.PreserveValues && history.Last().Labels.SecretValues
 	method, unread := r.upgradeMethod(ctx, history)
 	how := settings{
 		stamp: stamp, method: method, after: history,
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	return r.act(ctx, how, func(s *session, deed *status.Deed) error {
+	return r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
 		if unread != nil {
 			return unread
 		}

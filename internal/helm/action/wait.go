@@ -17,8 +17,8 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/health"
 )
 
-// errMoot ends the waits that are left when one has failed.
-var errMoot = errors.New("another object failed")
+// errSiblingFailed ends the waits that are left when one has failed.
+var errSiblingFailed = errors.New("another object failed")
 
 // watchJobs begins to watch the Jobs and hook pods that are about to be written.
 // One may finish and be deleted before a later watch could see how it ended.
@@ -99,7 +99,7 @@ func (c *kubeClient) wait(refs []kube.Ref, timeout time.Duration, options health
 	defer cancel()
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	attendant, stop := c.attend(options)
+	attendant, stop := c.reportProgress(options)
 	defer stop()
 	options.Progress = attendant.progress
 
@@ -121,8 +121,8 @@ func (c *kubeClient) wait(refs []kube.Ref, timeout time.Duration, options health
 	)
 	await := func(wait func() error) {
 		group.Go(func() {
-			if err := wait(); err != nil && !errors.Is(err, errMoot) {
-				abandon(errMoot)
+			if err := wait(); err != nil && !errors.Is(err, errSiblingFailed) {
+				abandon(errSiblingFailed)
 				mu.Lock()
 				defer mu.Unlock()
 				problems = append(problems, err.Error())
@@ -157,7 +157,7 @@ func (c *kubeClient) waitAsHelm(timeout time.Duration, wait func(helmkube.Resour
 	if err != nil {
 		return err
 	}
-	attendant, stop := c.attend(health.Options{Jobs: true})
+	attendant, stop := c.reportProgress(health.Options{Jobs: true})
 	defer stop()
 	attendant.watchAll(refs)
 	done := make(chan error, 1)

@@ -25,7 +25,7 @@ func (c Composed) Public() map[string]any {
 // PublicIn returns those of an earlier revision's values that are known not to have come from a Secret.
 // A record does not say where each value came from. If the digests in its stamp can't prove that either,
 // only the values that are still the same and public count.
-func (c Composed) PublicIn(earlier map[string]any, stamp decide.Stamp) map[string]any {
+func (c Composed) PublicIn(earlier map[string]any, stamp decide.ReleaseLabels) map[string]any {
 	// With preserveValues, a record also has values from the sources of other revisions.
 	if !stamp.Sources.Known() || stamp.Values != decide.ShortDigest(Digest(earlier)) {
 		return c.Public()

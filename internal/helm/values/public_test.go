@@ -25,7 +25,7 @@ func TestPublicIn(t *testing.T) {
 		"it is no longer named":   {"other", "old", tree{"password": "old"}, onlyWhatIsPublicNow},
 	} {
 		earlier := tree{"tag": "v1", "same": "s", "password": test.password}
-		stamp := decide.Stamp{
+		stamp := decide.ReleaseLabels{
 			Values:  decide.ShortDigest(Digest(earlier)),
 			Sources: decide.NewSources("inline", []decide.Reference{{ID: test.id, Content: contentDigest(test.gave)}}),
 		}

@@ -54,7 +54,7 @@ type Options struct {
 }
 
 type checker struct {
-	*install.Survey
+	*install.ClusterState
 	opts Options
 	// topic is the check that is under way.
 	topic    string
@@ -65,7 +65,7 @@ type checker struct {
 func Run(ctx context.Context, cluster *kube.Cluster, opts Options) Report {
 	c := &checker{opts: opts, topic: "cluster"}
 	var err error
-	if c.Survey, err = install.Look(ctx, cluster, opts.Namespace); err != nil {
+	if c.ClusterState, err = install.Inspect(ctx, cluster, opts.Namespace); err != nil {
 		c.fail("See that kubectl get deployments -A works", "%v", err)
 		return Report{Namespace: opts.Namespace, Findings: c.findings}
 	}

@@ -60,9 +60,9 @@ type Checker struct {
 	Mapper  meta.RESTMapper
 	// Core reads the pods and events that explain an unready object.
 	Core kubernetes.Interface
-	// Conceal is given the data of a pod's Secrets, from any goroutine, before the pod's output is quoted.
+	// Redact is given the data of a pod's Secrets, from any goroutine, before the pod's output is quoted.
 	// If it is nil, the output of a pod that refers to a Secret is not quoted.
-	Conceal func(secrets ...string)
+	Redact func(secrets ...string)
 	// Rules may be nil.
 	Rules *Rules
 }

@@ -70,7 +70,7 @@ func (c *Checker) concealSecretsOf(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func (c *Checker) concealSecret(ctx context.Context, pod *corev1.Pod, ref secretRef) error {
-	if c.Conceal == nil {
+	if c.Redact == nil {
 		return errors.New("is not masked here")
 	}
 	secret, err := c.Core.CoreV1().Secrets(pod.Namespace).Get(ctx, ref.name, metav1.GetOptions{})
@@ -81,7 +81,7 @@ func (c *Checker) concealSecret(ctx context.Context, pod *corev1.Pod, ref secret
 		return fmt.Errorf("can't be read (%w)", err)
 	}
 	for _, value := range secret.Data {
-		c.Conceal(string(value))
+		c.Redact(string(value))
 	}
 	if dataChangedAfter(secret, firstStart(pod)) {
 		return errors.New("has changed since the pod started")

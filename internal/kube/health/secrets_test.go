@@ -62,7 +62,7 @@ func TestAPodsOutputIsQuotedOnlyIfItsSecretsCanBeMasked(t *testing.T) {
 			expect := func(quote func() string, masked, pointer string) {
 				t.Helper()
 				mask := redact.New()
-				checker.Conceal = mask.Add
+				checker.Redact = mask.Add
 				text := quote()
 				text, want := mask.String(text), []string{masked}
 				if test.withheld != "" {

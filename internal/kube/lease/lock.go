@@ -75,7 +75,7 @@ func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder 
 	for told := ""; ; {
 		holder, err := l.try(ctx, c, observer)
 		if err == nil && holder != nil && l.RollbackTo > 0 && holder.lease.Annotations[rollbackAnnotation] != strconv.Itoa(l.RollbackTo) {
-			err = holder.Overtake(ctx, c, "the rollback of "+runName(l.Run))
+			err = holder.Preempt(ctx, c, "the rollback of "+runName(l.Run))
 		}
 		switch {
 		case apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err):

@@ -25,9 +25,9 @@ func newHolder(lease *coordinationv1.Lease) *Holder {
 	}
 }
 
-// Overtake asks the holder to yield, which it does if it is only waiting for readiness. by completes "overtaken by".
+// Preempt asks the holder to yield, which it does if it is only waiting for readiness. by completes "overtaken by".
 // A conflict means that the Lease has changed since it was read: look again.
-func (h *Holder) Overtake(ctx context.Context, c client.Client, by string) error {
+func (h *Holder) Preempt(ctx context.Context, c client.Client, by string) error {
 	if h.lease.Annotations[overtakeAnnotation] != "" {
 		return nil
 	}
@@ -39,8 +39,8 @@ func (h *Holder) Overtake(ctx context.Context, c client.Client, by string) error
 	return client.IgnoreNotFound(c.Update(ctx, lease))
 }
 
-// Overtaker returns who asks this run to yield, or "".
-func (l Lock) Overtaker(ctx context.Context, c client.Reader) string {
+// PreemptedBy returns who asks this run to yield, or "".
+func (l Lock) PreemptedBy(ctx context.Context, c client.Reader) string {
 	var lease coordinationv1.Lease
 	if c.Get(ctx, l.key(), &lease) != nil || !l.holds(&lease) {
 		return ""

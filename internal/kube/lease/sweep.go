@@ -15,9 +15,9 @@ import (
 // A run whose next step is slow to start can still take up an expired Lease that nobody else has.
 const staleFactor = 10
 
-// Sweep removes a release's Lease if it has expired, and otherwise returns its holder, if it has one.
+// DeleteExpired removes a release's Lease if it has expired, and otherwise returns its holder, if it has one.
 // A run that starts afterwards need not watch the Lease expire a second time.
-func (o *Observer) Sweep(ctx context.Context, c client.Client, namespace, release string) (*Holder, error) {
+func (o *Observer) DeleteExpired(ctx context.Context, c client.Client, namespace, release string) (*Holder, error) {
 	lease, err := readLease(ctx, c, namespace, release)
 	if lease == nil {
 		return nil, err
@@ -28,7 +28,7 @@ func (o *Observer) Sweep(ctx context.Context, c client.Client, namespace, releas
 	switch err := c.Delete(ctx, lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}); {
 	case apierrors.IsConflict(err):
 		// It may just have been renewed or taken.
-		return o.Sweep(ctx, c, namespace, release)
+		return o.DeleteExpired(ctx, c, namespace, release)
 	case apierrors.IsForbidden(err):
 		return nil, nil
 	default:
@@ -36,9 +36,9 @@ func (o *Observer) Sweep(ctx context.Context, c client.Client, namespace, releas
 	}
 }
 
-// SweepStale removes the locks that dead runs have left in a namespace, or in all for "", and returns them.
+// DeleteStale removes the locks that dead runs have left in a namespace, or in all for "", and returns them.
 // It has to be called repeatedly, as the first sight of a Lease tells nothing.
-func (o *Observer) SweepStale(ctx context.Context, c client.Client, namespace string) ([]client.ObjectKey, error) {
+func (o *Observer) DeleteStale(ctx context.Context, c client.Client, namespace string) ([]client.ObjectKey, error) {
 	var leases coordinationv1.LeaseList
 	if err := c.List(ctx, &leases, client.InNamespace(namespace), client.MatchingLabels{managedByLabel: managedBy}); err != nil {
 		return nil, fmt.Errorf("listing Leases: %w", err)

@@ -17,8 +17,8 @@ import (
 // MaxDiff keeps a ReleasePlan far below the size that the API server stores.
 const MaxDiff = 256 << 10
 
-// Basis is what a plan rests on, as far as the controller knows it without fetching the chart.
-type Basis struct {
+// PlanInputs is what a plan rests on, as far as the controller knows it without fetching the chart.
+type PlanInputs struct {
 	// Generation is the HelmRelease's.
 	Generation int64 `json:"generation"`
 	// Chart is name@version. OCIDigest and Variant are as in artifact.Chart.
@@ -36,17 +36,17 @@ type Basis struct {
 	Recreate string `json:"recreate,omitempty"`
 }
 
-// BasisOf returns the basis of a change to a release whose newest record is last.
-func BasisOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string, last decide.Revision) Basis {
-	return Basis{
+// InputsOf returns the basis of a change to a release whose newest record is last.
+func InputsOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string, last decide.Revision) PlanInputs {
+	return PlanInputs{
 		Generation: hr.Generation, Chart: chart.String(), OCIDigest: chart.OCIDigest, Variant: chart.Variant,
 		ValuesDigest: valuesDigest, Revision: last.Number, State: string(last.State),
 		AllowDelete: hr.Annotations[names.AllowDeleteAnnotation], Recreate: hr.Annotations[names.RecreateAnnotation],
 	}
 }
 
-// Moved says in a phrase how now differs from b, or returns "".
-func (b Basis) Moved(now Basis) string {
+// Difference says in a phrase how now differs from b, or returns "".
+func (b PlanInputs) Difference(now PlanInputs) string {
 	switch {
 	case b.Chart != now.Chart:
 		return fmt.Sprintf("the chart is now %s, not %s", now.Chart, b.Chart)
@@ -70,7 +70,7 @@ func (b Basis) Moved(now Basis) string {
 
 // Change is what a run would do to a release.
 type Change struct {
-	Basis `json:",inline"`
+	PlanInputs `json:",inline"`
 	// ArchiveDigest is that of the very bytes which Helm gets.
 	ArchiveDigest string `json:"archiveDigest"`
 	// Cluster is the API server's address, for a release with a kubeconfig.
@@ -82,18 +82,18 @@ type Change struct {
 	Pipeline string `json:"pipeline,omitempty"`
 
 	// The rest is for people. It is masked.
-	Action   decide.Verb `json:"action"`
-	Why      string      `json:"why,omitempty"`
-	Release  string      `json:"release"`
-	URL      string      `json:"url,omitempty"`
-	Verified string      `json:"verified,omitempty"`
-	Summary  string      `json:"summary,omitempty"`
-	Diff     string      `json:"diff,omitempty"`
+	Action   decide.ActionType `json:"action"`
+	Why      string            `json:"why,omitempty"`
+	Release  string            `json:"release"`
+	URL      string            `json:"url,omitempty"`
+	Verified string            `json:"verified,omitempty"`
+	Summary  string            `json:"summary,omitempty"`
+	Diff     string            `json:"diff,omitempty"`
 }
 
-// Moved says in a phrase how now differs from c, or returns "".
-func (c Change) Moved(now Change) string {
-	switch moved := c.Basis.Moved(now.Basis); {
+// Difference says in a phrase how now differs from c, or returns "".
+func (c Change) Difference(now Change) string {
+	switch moved := c.PlanInputs.Difference(now.PlanInputs); {
 	case moved != "":
 		return moved
 	case c.ArchiveDigest != now.ArchiveDigest:
@@ -119,8 +119,8 @@ func (c *Change) Show(summary, whole, shortened string) {
 	c.Diff = shortened + "... Parts of the diff are cut off. The log of the run's render step has all of it.\n"
 }
 
-// Guards says whether an action needs a plan: whether it makes a revision from the chart, or leads to one.
+// NeedsPlan says whether an action needs a plan: whether it makes a revision from the chart, or leads to one.
 // Tests, remediation, adoption and the correction of drift bring nothing new into the cluster.
-func Guards(verb decide.Verb) bool {
+func NeedsPlan(verb decide.ActionType) bool {
 	return verb == decide.Install || verb == decide.Upgrade || verb == decide.Uninstall || verb == decide.Repair || verb == decide.Wait
 }

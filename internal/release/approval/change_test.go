@@ -6,7 +6,7 @@ import (
 )
 
 func TestMovedNamesEveryDifferenceButTheTextForPeople(t *testing.T) {
-	planned := Change{Basis: Basis{Generation: 1, Chart: "app@1.0.0", Revision: 1, State: "deployed"}, DiffDigest: "a"}
+	planned := Change{PlanInputs: PlanInputs{Generation: 1, Chart: "app@1.0.0", Revision: 1, State: "deployed"}, DiffDigest: "a"}
 	for _, test := range []struct {
 		edit func(*Change)
 		want string
@@ -28,7 +28,7 @@ func TestMovedNamesEveryDifferenceButTheTextForPeople(t *testing.T) {
 	} {
 		now := planned
 		test.edit(&now)
-		if got := planned.Moved(now); got != test.want {
+		if got := planned.Difference(now); got != test.want {
 			t.Errorf("got %q, want %q", got, test.want)
 		}
 	}
@@ -49,11 +49,11 @@ func TestAPlanIsBoundToWhatIsCutOffToo(t *testing.T) {
 	long := strings.Repeat("+ ConfigMap shop/a\n", MaxDiff)
 	planned.Show("many", long+"SELECT\n", long)
 	now.Show("many", long+"DROP\n", long)
-	if planned.Diff != now.Diff || planned.Moved(now) == "" {
+	if planned.Diff != now.Diff || planned.Difference(now) == "" {
 		t.Error("a change beyond the cut does not void the plan")
 	}
 	planned.DiffDigest = ""
-	if moved := planned.Moved(now); moved != "" {
+	if moved := planned.Difference(now); moved != "" {
 		t.Errorf("a plan that was stored with no digest is void: %s", moved)
 	}
 }

@@ -15,7 +15,7 @@ const maxHistory = 100
 
 // Decide stores a verdict on the plan with this ID, unless a run has used it. An earlier one moves to the history.
 // A verdict that names nobody is given the caller's name.
-func (s Store) Decide(ctx context.Context, id string, verdict Verdict) (decided *Plan, err error) {
+func (s Store) Decide(ctx context.Context, id string, verdict ReleasePlanStatus) (decided *Plan, err error) {
 	if verdict.By == "" {
 		if verdict.By, err = Caller(ctx, s.Client); err != nil {
 			return nil, err
@@ -28,7 +28,7 @@ func (s Store) Decide(ctx context.Context, id string, verdict Verdict) (decided 
 	return decided, err
 }
 
-func (s Store) decideOnce(ctx context.Context, id string, verdict Verdict) (*Plan, error) {
+func (s Store) decideOnce(ctx context.Context, id string, verdict ReleasePlanStatus) (*Plan, error) {
 	object, err := s.readObject(ctx)
 	if err != nil {
 		return nil, err

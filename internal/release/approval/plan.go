@@ -57,13 +57,13 @@ const (
 // Status is what approvers write.
 type Status struct {
 	// Verdict is the one that counts.
-	Verdict `json:",inline"`
+	ReleasePlanStatus `json:",inline"`
 	// History holds the verdicts that it has replaced, oldest first. The API server lets nobody change them.
-	History []Verdict `json:"history,omitempty"`
+	History []ReleasePlanStatus `json:"history,omitempty"`
 }
 
-// Verdict is one approver's decision.
-type Verdict struct {
+// ReleasePlanStatus is one approver's decision.
+type ReleasePlanStatus struct {
 	Decision Decision `json:"decision,omitempty"`
 	// By is the approver's user name. The chart's admission policy refuses any other.
 	By     string       `json:"by,omitempty"`
@@ -72,7 +72,7 @@ type Verdict struct {
 }
 
 // String is like "rejected by alice: not on a Friday".
-func (v Verdict) String() string {
+func (v ReleasePlanStatus) String() string {
 	text := strings.ToLower(string(v.Decision)) + " by " + cmp.Or(v.By, "an approver")
 	if v.Reason != "" {
 		text += ": " + v.Reason

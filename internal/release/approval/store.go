@@ -61,7 +61,7 @@ func (s Store) Offer(ctx context.Context, change Change, needsApproval bool, run
 		if err != nil {
 			return err
 		}
-		if old != nil && s.owns(old) && old.Spec.UsedBy == "" && old.Spec.NeedsApproval == needsApproval && old.Spec.Change.Moved(change) == "" {
+		if old != nil && s.owns(old) && old.Spec.UsedBy == "" && old.Spec.NeedsApproval == needsApproval && old.Spec.Change.Difference(change) == "" {
 			others := slices.DeleteFunc(old.Spec.Runs, func(other Run) bool { return other == run })
 			old.Spec.Runs, offered = slices.Concat(others[max(0, len(others)-maxRuns+1):], []Run{run}), old
 			return s.update(ctx, old)

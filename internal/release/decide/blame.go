@@ -44,14 +44,14 @@ func (h History) NewHold(hr *helmv2.HelmRelease, values string, sources Sources,
 	references := sources.References()
 	if bad.recordsSources() {
 		for i, ref := range references {
-			if then, found := bad.Stamp.Sources.find(ref.ID); found && ref.Content == "" {
+			if then, found := bad.Labels.Sources.find(ref.ID); found && ref.Content == "" {
 				// The object can't be read now, so the bad revision has the last that is known of it.
 				references[i].Content = then.Content
 			}
 		}
 	}
 	if bad.recordsSources() && restored.recordsSources() {
-		assignBlame(hr, references, bad.Stamp, restored.Stamp)
+		assignBlame(hr, references, bad.Labels, restored.Labels)
 	}
 	sources = NewSources(sources.Inline, references)
 	return Hold{
@@ -63,20 +63,20 @@ func (h History) NewHold(hr *helmv2.HelmRelease, values string, sources Sources,
 // BadRevision returns the revision that rollbacks have moved away from, or would: the newest that is no rollback.
 func (h History) BadRevision() Revision {
 	for _, r := range h {
-		if !r.Stamped() || r.Stamp.Action != Rollback {
+		if !r.Labelled() || r.Labels.Action != Rollback {
 			return r
 		}
 	}
 	return Revision{}
 }
 
-func (r Revision) recordsSources() bool { return r.Stamped() && r.Stamp.Sources.Known() }
+func (r Revision) recordsSources() bool { return r.Labelled() && r.Labels.Sources.Known() }
 
 // assignBlame sets the Blame of references, which are those of hr's spec.
 //
 // A Secret is blamed only if nothing but Secrets differed. It may have been rotated between the two revisions
 // by chance, and its next rotation must not ship a bad chart again.
-func assignBlame(hr *helmv2.HelmRelease, references []Reference, bad, restored Stamp) {
+func assignBlame(hr *helmv2.HelmRelease, references []Reference, bad, restored ReleaseLabels) {
 	onlySecrets := bad.Chart == restored.Chart &&
 		bad.PostRender == restored.PostRender &&
 		bad.Sources.Inline == restored.Sources.Inline

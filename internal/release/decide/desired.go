@@ -24,9 +24,9 @@ type Desired struct {
 // PublicDigest is the digest of the values that anyone may see.
 func (d Desired) PublicDigest() string { return cmp.Or(d.Fingerprint, d.Values) }
 
-// Stamp returns the stamp of a revision that meets the desired state.
-func (d Desired) Stamp(hr *helmv2.HelmRelease) Stamp {
-	stamp := OwnerStamp(hr)
+// Labels returns the stamp of a revision that meets the desired state.
+func (d Desired) Labels(hr *helmv2.HelmRelease) ReleaseLabels {
+	stamp := OwnerLabels(hr)
 	stamp.Namespace = hr.GetReleaseNamespace()
 	stamp.ChartName = ShortDigest(d.Chart.Name)
 	stamp.Chart = ShortDigest(d.Chart.Name, d.Chart.Version, d.Chart.OCIDigest, d.Chart.Variant)

@@ -40,8 +40,8 @@ type Revision struct {
 	Updated time.Time `json:"updated"`
 	// UID is that of the record's Secret. It keys the revision's digests, so it must not be shown.
 	UID string `json:"uid,omitempty"`
-	// Stamp may have been copied from an earlier revision: see Stamped.
-	Stamp Stamp `json:"stamp"`
+	// Labels may have been copied from an earlier revision: see Stamped.
+	Labels ReleaseLabels `json:"stamp"`
 
 	// SinceBadRevision is for a hold that lacks HeldOff. It is found by reading the records' values.
 	SinceBadRevision *Changes `json:"sinceBadRevision,omitempty"`
@@ -52,20 +52,20 @@ type Revision struct {
 	ChartName string `json:"chartName,omitempty"`
 	// Matches says that the record holds the desired chart and values.
 	Matches bool `json:"matches,omitempty"`
-	// Rival is the other HelmRelease that owns the release, if it still exists and still wants it.
-	Rival string `json:"rival,omitempty"`
+	// ConflictingOwner is the other HelmRelease that owns the release, if it still exists and still wants it.
+	ConflictingOwner string `json:"rival,omitempty"`
 }
 
-// Stamped says whether helmrun made or adopted this very revision.
-func (r Revision) Stamped() bool { return r.Stamp.Revision == r.Number }
+// Labelled says whether helmrun made or adopted this very revision.
+func (r Revision) Labelled() bool { return r.Labels.Revision == r.Number }
 
 // BelongsTo says whether helmrun made or adopted this very revision for hr.
-func (r Revision) BelongsTo(hr *helmv2.HelmRelease) bool { return r.Stamped() && r.Stamp.OwnedBy(hr) }
+func (r Revision) BelongsTo(hr *helmv2.HelmRelease) bool { return r.Labelled() && r.Labels.OwnedBy(hr) }
 
 // NamespaceOr returns the release's namespace as the record or its stamp has it, or else fallback.
 // The spec may name another by now, and a run by name knows only where the records are.
 func (r Revision) NamespaceOr(fallback string) string {
-	return cmp.Or(r.Namespace, r.Stamp.Namespace, fallback)
+	return cmp.Or(r.Namespace, r.Labels.Namespace, fallback)
 }
 
 // History is a release's revisions, newest first.
@@ -93,7 +93,7 @@ func (h History) InCluster() Revision {
 		if r.State == Deployed {
 			return r
 		}
-		if r.State != Failed || !r.Stamped() || r.Stamp.Written != WrittenNot {
+		if r.State != Failed || !r.Labelled() || r.Labels.Written != WrittenNot {
 			break
 		}
 	}
@@ -102,7 +102,7 @@ func (h History) InCluster() Revision {
 
 // HalfApplied says whether the cluster may lack some of what a revision's manifest says.
 func (r Revision) HalfApplied() bool {
-	return r.State == Failed && (!r.Stamped() || r.Stamp.Written != WrittenFully)
+	return r.State == Failed && (!r.Labelled() || r.Labels.Written != WrittenFully)
 }
 
 // Installed says whether there is a release that has not been uninstalled.
@@ -110,11 +110,11 @@ func (h History) Installed() bool { return len(h) > 0 && h[0].State != Uninstall
 
 // Claimed says whether hr has ever had the release in its care, so that it may describe and remove it.
 func (h History) Claimed(hr *helmv2.HelmRelease, target releaseref.Target) bool {
-	if h.Last().Rival != "" {
+	if h.Last().ConflictingOwner != "" {
 		return false
 	}
 	recorded, ok := releaseref.RecordedTarget(hr)
-	return ok && recorded.SharesRecords(target) || h.Last().Stamp.OwnedBy(hr)
+	return ok && recorded.SharesRecords(target) || h.Last().Labels.OwnedBy(hr)
 }
 
 // Fallback returns the revision that a further one would be rolled back to if it failed, or 0.
@@ -125,11 +125,11 @@ func (h History) Fallback(hr *helmv2.HelmRelease) int {
 // lastGood returns the newest revision that worked, of those before the one given, or 0.
 func (h History) lastGood(before int, ignoreTests bool) int {
 	for _, r := range h {
-		if r.State == Uninstalled || r.Stamped() && r.Stamp.Spoilt == SpoiltByRemoval {
+		if r.State == Uninstalled || r.Labelled() && r.Labels.FailureReason == ReasonUninstalled {
 			// What came before is an earlier life of the release.
 			break
 		}
-		spoilt := r.Stamped() && (r.Stamp.Spoilt != "" || r.Stamp.Tests == TestsFailed && !ignoreTests)
+		spoilt := r.Labelled() && (r.Labels.FailureReason != "" || r.Labels.Tests == TestsFailed && !ignoreTests)
 		if r.Number < before && !spoilt && (r.State == Deployed || r.State == Superseded) {
 			return r.Number
 		}

@@ -74,7 +74,7 @@ func key(hr *helmv2.HelmRelease, values string, chart ...string) string {
 }
 
 // Held says whether the revision is a rollback that was asked for. Its hold may have been lifted since.
-func (r Revision) Held() bool { return r.Stamped() && r.Stamp.Hold != "" }
+func (r Revision) Held() bool { return r.Labelled() && r.Labels.Hold != "" }
 
 // HoldFailure says who holds a release, and how to lift that.
 func HoldFailure(hr *helmv2.HelmRelease, held Revision) *failure.Error {
@@ -84,26 +84,26 @@ func HoldFailure(hr *helmv2.HelmRelease, held Revision) *failure.Error {
 func holdFailure(hr *helmv2.HelmRelease, held Revision, whyStillHeld string) *failure.Error {
 	return &failure.Error{Reason: Held, Stalled: true, Message: fmt.Sprintf(
 		"Release %s is held at revision %d, a rollback to revision %d by run %s. %s%s",
-		releaseref.TargetOf(hr), held.Number, held.Stamp.RollbackTo, cmp.Or(held.Stamp.HeldBy, "(unnamed)"),
+		releaseref.TargetOf(hr), held.Number, held.Labels.RollbackTo, cmp.Or(held.Labels.HeldBy, "(unnamed)"),
 		whyStillHeld, howToLift(hr))}
 }
 
-func (s Situation) held() (Action, bool) {
+func (s Input) held() (Action, bool) {
 	hr, last := s.Release, s.History.Last()
 	switch {
-	case !s.History.Installed() || !last.Stamped():
+	case !s.History.Installed() || !last.Labelled():
 		return s.heldFromBefore()
 	case !s.History.HoldsOff(hr, s.Want):
 		return Action{}, false
-	case last.Stamp.Spoilt == SpoiltByInterruption:
-		return Action{Verb: Rollback, Revision: last.Stamp.RollbackTo, Hold: true, Why: "the rollback that was asked for was interrupted"}, true
+	case last.Labels.FailureReason == ReasonInterrupted:
+		return Action{Type: Rollback, Revision: last.Labels.RollbackTo, Hold: true, Why: "the rollback that was asked for was interrupted"}, true
 	}
 	return refuse(holdFailure(hr, last, s.whyStillHeld())), true
 }
 
 // heldFromBefore keeps a hold through whatever is done to the release with the Helm CLI. Where that has removed
 // the record of the hold, only the status still tells of it.
-func (s Situation) heldFromBefore() (Action, bool) {
+func (s Input) heldFromBefore() (Action, bool) {
 	hr, last := s.Release, s.History.Last()
 	if last.Matches || s.History.FluxSnapshot(hr) != nil {
 		return Action{}, false
@@ -139,8 +139,8 @@ func howToLift(hr *helmv2.HelmRelease) string {
 func (h History) ChooseRollback(hr *helmv2.HelmRelease, asked int) (int, error) {
 	target, last := releaseref.TargetOf(hr), h.Last()
 	switch {
-	case last.Rival != "":
-		return 0, fmt.Errorf("release %s belongs to HelmRelease %s, so roll that one back", target, last.Rival)
+	case last.ConflictingOwner != "":
+		return 0, fmt.Errorf("release %s belongs to HelmRelease %s, so roll that one back", target, last.ConflictingOwner)
 	case !h.Installed() || last.State == Uninstalling:
 		return 0, fmt.Errorf("release %s is not installed, so it can't be rolled back", target)
 	case hr.UID != "" && !h.Claimed(hr, target) && (last.Namespace != target.Namespace || target.StorageNamespace != hr.Namespace):
@@ -153,12 +153,12 @@ func (h History) ChooseRollback(hr *helmv2.HelmRelease, asked int) (int, error) 
 		return 0, fmt.Errorf("release %s has no revision %d. It has: %s", target, asked, h)
 	}
 	current := last.Number
-	if last.Stamped() && last.Stamp.Action == Rollback {
+	if last.Labelled() && last.Labels.Action == Rollback {
 		if last.State != Deployed {
-			return last.Stamp.RollbackTo, nil
+			return last.Labels.RollbackTo, nil
 		}
 		// What a rollback has left behind is no good, so a second one goes further back.
-		current = last.Stamp.RollbackTo
+		current = last.Labels.RollbackTo
 	}
 	if good := h.lastGood(current, IgnoresTests(hr)); good > 0 {
 		return good, nil
@@ -170,7 +170,7 @@ func (h History) ChooseRollback(hr *helmv2.HelmRelease, asked int) (int, error) 
 // will do, where making that rollback has pushed the revision itself out of the history.
 func (h History) Content(number int) Revision {
 	i := slices.IndexFunc(h, func(r Revision) bool { return r.Number == number })
-	if last := h.Last(); i < 0 && last.Stamped() && last.Stamp.RollbackTo == number {
+	if last := h.Last(); i < 0 && last.Labelled() && last.Labels.RollbackTo == number {
 		return last
 	} else if i < 0 {
 		return Revision{}

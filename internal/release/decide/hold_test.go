@@ -43,7 +43,7 @@ func (s state) desired(hr *helmv2.HelmRelease) decide.Desired {
 func deploy(hr *helmv2.HelmRelease, h decide.History, s state) decide.History {
 	want := s.desired(hr)
 	decide.Begin(hr, want)
-	stamp := want.Stamp(hr)
+	stamp := want.Labels(hr)
 	stamp.Action = decide.Upgrade
 	return addRevision(h, stamp)
 }
@@ -52,24 +52,24 @@ func deploy(hr *helmv2.HelmRelease, h decide.History, s state) decide.History {
 func rollBack(hr *helmv2.HelmRelease, h decide.History, s state, to int) decide.History {
 	want := s.desired(hr)
 	decide.Begin(hr, want)
-	hold, stamp := h.NewHold(hr, want.Values, want.Sources, to), h.Content(to).Stamp
+	hold, stamp := h.NewHold(hr, want.Values, want.Sources, to), h.Content(to).Labels
 	stamp.Action, stamp.RollbackTo, stamp.Hold, stamp.HeldOff = decide.Rollback, to, hold.Key, hold.HeldOff
 	return addRevision(h, stamp)
 }
 
-func addRevision(h decide.History, stamp decide.Stamp) decide.History {
+func addRevision(h decide.History, stamp decide.ReleaseLabels) decide.History {
 	stamp.Revision = h.Last().Number + 1
 	if len(h) > 0 {
 		h[0].State = decide.Superseded
 	}
-	revision := decide.Revision{Number: stamp.Revision, State: decide.Deployed, Stamp: decide.ReadStamp(stamp.Onto(nil))}
+	revision := decide.Revision{Number: stamp.Revision, State: decide.Deployed, Labels: decide.ParseLabels(stamp.Onto(nil))}
 	return append(decide.History{revision}, h...)
 }
 
 func nextAction(hr *helmv2.HelmRelease, h decide.History, s state) decide.Action {
 	want := s.desired(hr)
 	decide.Begin(hr, want)
-	return decide.Next(decide.Situation{Release: hr, Want: want, History: h, Now: now})
+	return decide.Next(decide.Input{Release: hr, Want: want, History: h, Now: now})
 }
 
 func TestWhatLiftsAHold(t *testing.T) {
@@ -84,7 +84,7 @@ func TestWhatLiftsAHold(t *testing.T) {
 		good, bad, now state
 		// unrecorded says that the good revision was made by an earlier version, or by another tool.
 		unrecorded bool
-		verb       decide.Verb
+		verb       decide.ActionType
 		says       string
 	}{
 		"nothing":        {good: good, bad: badChart, now: badChart, verb: decide.Refuse, says: "(unnamed). To lift"},
@@ -141,12 +141,12 @@ func TestWhatLiftsAHold(t *testing.T) {
 			hr := helmRelease(t, "", "")
 			h := deploy(hr, nil, test.good)
 			if test.unrecorded {
-				h[0].Stamp.Sources = decide.Sources{}
+				h[0].Labels.Sources = decide.Sources{}
 			}
 			h = rollBack(hr, deploy(hr, h, test.bad), test.bad, 1)
 			hr.Status = helmv2.HelmReleaseStatus{}
-			if got := nextAction(hr, h, test.now); got.Verb != test.verb || !strings.Contains(got.Why, test.says) {
-				t.Errorf("got %s (%s), want %s (%s)", got.Verb, got.Why, test.verb, test.says)
+			if got := nextAction(hr, h, test.now); got.Type != test.verb || !strings.Contains(got.Why, test.says) {
+				t.Errorf("got %s (%s), want %s (%s)", got.Type, got.Why, test.verb, test.says)
 			}
 		})
 	}
@@ -156,12 +156,12 @@ func TestARollbackWhileAnObjectIsMissingHolds(t *testing.T) {
 	hr := helmRelease(t, "", "")
 	h := deploy(hr, deploy(hr, nil, "1 own ConfigMap/c=c1 Secret/s=s1"), "1 own ConfigMap/c=bad Secret/s=s1")
 	h = rollBack(hr, h, "1 own ConfigMap/c= Secret/s=", 1)
-	for now, verb := range map[state]decide.Verb{
+	for now, verb := range map[state]decide.ActionType{
 		"1 own ConfigMap/c=bad Secret/s=s2": decide.Refuse,
 		"1 own ConfigMap/c=c2 Secret/s=s2":  decide.Upgrade,
 	} {
-		if got := nextAction(hr, h, now); got.Verb != verb {
-			t.Errorf("%s: got %s (%s), want %s", now, got.Verb, got.Why, verb)
+		if got := nextAction(hr, h, now); got.Type != verb {
+			t.Errorf("%s: got %s (%s), want %s", now, got.Type, got.Why, verb)
 		}
 	}
 }
@@ -210,7 +210,7 @@ func TestNoRotationShipsAChartThatWasRolledBack(t *testing.T) {
 		}
 		for i := range h {
 			if random.IntN(4) == 0 {
-				h[i].Stamp.Sources = decide.Sources{}
+				h[i].Labels.Sources = decide.Sources{}
 			}
 		}
 		h = rollBack(hr, h, rotate("bad"), 1+random.IntN(good))
@@ -227,12 +227,12 @@ func TestNoRotationShipsAChartThatWasRolledBack(t *testing.T) {
 				h = h[:1+random.IntN(len(h))]
 			}
 			now := rotate("bad")
-			if got := nextAction(hr, h, now); got.Verb != decide.Refuse {
-				t.Fatalf("seed %d: %s gave %s (%s) after %+v", seed, now, got.Verb, got.Why, h)
+			if got := nextAction(hr, h, now); got.Type != decide.Refuse {
+				t.Fatalf("seed %d: %s gave %s (%s) after %+v", seed, now, got.Type, got.Why, h)
 			}
 		}
-		if got := nextAction(hr, h, rotate("fixed")); got.Verb != decide.Upgrade {
-			t.Fatalf("seed %d: a new chart gave %s (%s)", seed, got.Verb, got.Why)
+		if got := nextAction(hr, h, rotate("fixed")); got.Type != decide.Upgrade {
+			t.Fatalf("seed %d: a new chart gave %s (%s)", seed, got.Type, got.Why)
 		}
 	}
 }

@@ -40,6 +40,6 @@ func ReferencesSecret(hr *helmv2.HelmRelease) bool {
 // HasSecretValues says whether some of the revision's values may have come from a Secret.
 // Another tool's revision does not tell, and neither does a rollback to one, so there hr's spec decides.
 func (r Revision) HasSecretValues(hr *helmv2.HelmRelease) bool {
-	unknown := r.Number == 0 || !r.Stamped() || r.Stamp.Values == ""
-	return r.Stamp.SecretValues || unknown && ReferencesSecret(hr)
+	unknown := r.Number == 0 || !r.Labelled() || r.Labels.Values == ""
+	return r.Labels.SecretValues || unknown && ReferencesSecret(hr)
 }

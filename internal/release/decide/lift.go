@@ -18,7 +18,7 @@ type Changes struct {
 
 // NewestHold returns the history from the hold on, if helmrun's newest revision is one. The hold may be lifted.
 func (h History) NewestHold() (History, bool) {
-	i := slices.IndexFunc(h, Revision.Stamped)
+	i := slices.IndexFunc(h, Revision.Labelled)
 	if i < 0 || !h[i].Held() || h[i].State == Uninstalled {
 		return nil, false
 	}
@@ -26,11 +26,11 @@ func (h History) NewestHold() (History, bool) {
 }
 
 // WholeHold returns all that the stamp notes of a hold.
-func (s Stamp) WholeHold() Hold { return Hold{Key: s.Hold, By: s.HeldBy, HeldOff: s.HeldOff} }
+func (s ReleaseLabels) WholeHold() Hold { return Hold{Key: s.Hold, By: s.HeldBy, HeldOff: s.HeldOff} }
 
 // HoldsOff says whether the newest revision is a rollback that was asked for, and want does not lift its hold.
 func (h History) HoldsOff(hr *helmv2.HelmRelease, want Desired) bool {
-	s := Situation{Release: hr, Want: want, History: h}
+	s := Input{Release: hr, Want: want, History: h}
 	return h.Last().Held() && h.Last().BelongsTo(hr) && !s.forced() && !s.changes().Fix
 }
 
@@ -51,19 +51,19 @@ func (h History) Outdates(hr *helmv2.HelmRelease, want Desired, wants string) bo
 // Repeats says whether the newest revision already is what a rollback to revision to, with this hold, would make.
 func (h History) Repeats(hr *helmv2.HelmRelease, to int, hold Hold) bool {
 	last := h.Last()
-	if !last.Held() || last.State != Deployed || last.Stamp.RollbackTo != to {
+	if !last.Held() || last.State != Deployed || last.Labels.RollbackTo != to {
 		return false
 	}
-	held := last.Stamp.HeldOff
-	return last.Stamp.Hold == hold.Key || held.Chart == hold.Chart && !held.valueChanges(hr, hold.Sources).Fix
+	held := last.Labels.HeldOff
+	return last.Labels.Hold == hold.Key || held.Chart == hold.Chart && !held.valueChanges(hr, hold.Sources).Fix
 }
 
 // changes compares the desired state with the hold in the newest revision.
-func (s Situation) changes() Changes {
+func (s Input) changes() Changes {
 	hr, last := s.Release, s.History.Last()
-	held := last.Stamp.HeldOff
+	held := last.Labels.HeldOff
 	switch {
-	case s.Want.Is(hr, last.Stamp.Hold):
+	case s.Want.Is(hr, last.Labels.Hold):
 		return Changes{}
 	case s.difference() == "":
 		// What is wanted is what the rollback has restored.
@@ -132,8 +132,8 @@ func objectName(hr *helmv2.HelmRelease, entry int) string {
 
 // whyStillHeld names the objects that have changed under a hold, and says why that does not lift it.
 // It is empty if the desired state is as it was. Otherwise it ends with a space.
-func (s Situation) whyStillHeld() string {
-	hr, stamp := s.Release, s.History.Last().Stamp
+func (s Input) whyStillHeld() string {
+	hr, stamp := s.Release, s.History.Last().Labels
 	if s.Want.Is(hr, stamp.Hold) {
 		return ""
 	}

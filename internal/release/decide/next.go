@@ -13,35 +13,35 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
-// Verb is a kind of action. Those that write a record appear in its stamp.
-type Verb string
+// ActionType is a kind of action. Those that write a record appear in its stamp.
+type ActionType string
 
 // The actions.
 const (
-	None    Verb = "none"
-	Install Verb = "install"
-	Upgrade Verb = "upgrade"
+	None    ActionType = "none"
+	Install ActionType = "install"
+	Upgrade ActionType = "upgrade"
 	// Adopt stamps someone else's revision, which already is what is wanted.
-	Adopt    Verb = "adopt"
-	Test     Verb = "test"
-	Rollback Verb = "rollback"
+	Adopt    ActionType = "adopt"
+	Test     ActionType = "test"
+	Rollback ActionType = "rollback"
 	// Purge uninstalls a failed release, as remediation.
-	Purge Verb = "uninstall-remediation"
+	Purge ActionType = "uninstall-remediation"
 	// Uninstall removes a release that is no longer wanted, or finishes a removal.
-	Uninstall Verb = "uninstall"
+	Uninstall ActionType = "uninstall"
 	// Repair marks a pending record as failed, so that Helm will act on the release again.
-	Repair Verb = "repair"
+	Repair ActionType = "repair"
 	// Correct puts drifted objects back as the newest revision has them. Next never returns it: only the cluster can tell.
-	Correct Verb = "correct-drift"
+	Correct ActionType = "correct-drift"
 	// Wait leaves time for someone else's action to end.
-	Wait Verb = "wait"
+	Wait ActionType = "wait"
 	// Refuse does nothing, for the reason in the action's Failure.
-	Refuse Verb = "refuse"
+	Refuse ActionType = "refuse"
 )
 
 // Action is what must happen next.
 type Action struct {
-	Verb Verb `json:"verb"`
+	Type ActionType `json:"verb"`
 	// Why is a phrase for people.
 	Why string `json:"why,omitempty"`
 	// Target is the release to uninstall.
@@ -55,8 +55,8 @@ type Action struct {
 	Failure *failure.Error `json:"failure,omitempty"`
 }
 
-// Situation is everything that a decision rests on.
-type Situation struct {
+// Input is everything that a decision rests on.
+type Input struct {
 	// Release has the spec, and a status that Begin has seen.
 	Release *helmv2.HelmRelease
 	Want    Desired
@@ -68,18 +68,18 @@ type Situation struct {
 }
 
 // Next returns what must happen to bring the release to the desired state.
-func Next(s Situation) Action {
+func Next(s Input) Action {
 	hr, last, target := s.Release, s.History.Last(), releaseref.TargetOf(s.Release)
-	if last.Rival != "" {
+	if last.ConflictingOwner != "" {
 		return refuse(failure.New(failure.AccessDenied, "Helm release %s belongs to HelmRelease %s. Set another spec.releaseName, or delete one of the two",
-			target, last.Rival))
+			target, last.ConflictingOwner))
 	}
 	if s.History.Installed() && !last.BelongsTo(hr) && last.Namespace != target.Namespace && !s.History.Claimed(hr, target) {
 		return refuse(failure.New(failure.StateError, "namespace %s already stores a Helm release named %s, for namespace %s. Set spec.releaseName or spec.storageNamespace",
 			target.StorageNamespace, target.Name, last.Namespace))
 	}
 	if recorded, ok := releaseref.RecordedTarget(hr); ok && !recorded.SharesRecords(target) {
-		return Action{Verb: Uninstall, Target: recorded, Why: "the release's name or storage namespace has changed"}
+		return Action{Type: Uninstall, Target: recorded, Why: "the release's name or storage namespace has changed"}
 	}
 	if last.State.Unfinished() {
 		return s.unfinished()
@@ -103,23 +103,23 @@ func Next(s Situation) Action {
 	}
 }
 
-func (s Situation) unfinished() Action {
+func (s Input) unfinished() Action {
 	hr, last := s.Release, s.History.Last()
 	if until, wait := s.History.Busy(hr, s.Now, s.Unlocked); wait {
-		return Action{Verb: Wait, Until: until, Why: fmt.Sprintf("revision %d is %s, and whoever began that may still be at work", last.Number, last.State)}
+		return Action{Type: Wait, Until: until, Why: fmt.Sprintf("revision %d is %s, and whoever began that may still be at work", last.Number, last.State)}
 	}
 	why := fmt.Sprintf("revision %d was left %s", last.Number, last.State)
 	if last.State == Uninstalling {
-		return Action{Verb: Uninstall, Target: releaseref.TargetOf(hr), Why: why}
+		return Action{Type: Uninstall, Target: releaseref.TargetOf(hr), Why: why}
 	}
-	return Action{Verb: Repair, Why: why}
+	return Action{Type: Repair, Why: why}
 }
 
 // Busy says whether, and until when, the newest record must be taken for someone's live work. The lock tells
 // whether our own action is alive. Nothing tells that of the Helm CLI's, so it gets the release's time-out.
 func (h History) Busy(hr *helmv2.HelmRelease, now time.Time, unlocked bool) (time.Time, bool) {
 	last := h.Last()
-	ours := last.Stamped() && (last.State != Uninstalling || last.Stamp.Spoilt == SpoiltByRemoval)
+	ours := last.Labelled() && (last.State != Uninstalling || last.Labels.FailureReason == ReasonUninstalled)
 	if !last.State.Unfinished() || ours && !unlocked {
 		return time.Time{}, false
 	}
@@ -128,35 +128,35 @@ func (h History) Busy(hr *helmv2.HelmRelease, now time.Time, unlocked bool) (tim
 	return until, now.Before(until)
 }
 
-func (s Situation) absent() Action {
+func (s Input) absent() Action {
 	hr := s.Release
 	if install := hr.GetInstall(); install.GetRetry(false) == nil && install.GetRemediation().RetriesExhausted(hr) && !s.forced() {
 		return exhausted(Install, hr.Status.InstallFailures)
 	}
-	return Action{Verb: Install, Why: "it is not installed"}
+	return Action{Type: Install, Why: "it is not installed"}
 }
 
 // identityChange finds the changes of identity that leave the release's records where they are.
-func (s Situation) identityChange() (Action, bool) {
+func (s Input) identityChange() (Action, bool) {
 	hr, last, old := s.Release, s.History.Last(), releaseref.TargetOf(s.Release)
 	namespace, sameChart := last.Namespace, last.ChartName == s.Want.Chart.Name
 	if last.BelongsTo(hr) {
-		namespace, sameChart = last.Stamp.Namespace, last.Stamp.ChartName == ShortDigest(s.Want.Chart.Name)
+		namespace, sameChart = last.Labels.Namespace, last.Labels.ChartName == ShortDigest(s.Want.Chart.Name)
 	}
 	// A rollback may have restored another chart, such as that of a release which was being taken over.
-	ours := last.BelongsTo(hr) && last.Stamp.Action != Rollback || s.History.FluxSnapshot(hr) != nil
+	ours := last.BelongsTo(hr) && last.Labels.Action != Rollback || s.History.FluxSnapshot(hr) != nil
 	moved := namespace != old.Namespace
 	old.Namespace = namespace
 	switch {
 	case moved:
-		return Action{Verb: Uninstall, Target: old, Why: "the target namespace has changed"}, true
+		return Action{Type: Uninstall, Target: old, Why: "the target namespace has changed"}, true
 	case ours && !sameChart && hr.GetUpgrade().GetChartNameChangeStrategy() != helmv2.ChartNameChangeStrategyInPlaceUpdate:
-		return Action{Verb: Uninstall, Target: old, Why: "the chart's name has changed"}, true
+		return Action{Type: Uninstall, Target: old, Why: "the chart's name has changed"}, true
 	}
 	return Action{}, false
 }
 
-func (s Situation) foreign() Action {
+func (s Input) foreign() Action {
 	hr, last := s.Release, s.History.Last()
 	byFlux := s.History.FluxSnapshot(hr) != nil
 	// A record doesn't show how it was post-rendered. Only Flux's status does.
@@ -165,33 +165,33 @@ func (s Situation) foreign() Action {
 		postRender = ShortDigest(hr.Status.ObservedPostRenderersDigest, hr.Status.ObservedCommonMetadataDigest)
 	}
 	switch {
-	case last.State == Deployed && last.Matches && postRender == s.Want.Stamp(hr).PostRender && !s.forced():
-		return Action{Verb: Adopt, Why: fmt.Sprintf("revision %d already has this chart and these values", last.Number)}
+	case last.State == Deployed && last.Matches && postRender == s.Want.Labels(hr).PostRender && !s.forced():
+		return Action{Type: Adopt, Why: fmt.Sprintf("revision %d already has this chart and these values", last.Number)}
 	case byFlux && last.State == Deployed:
 		return s.upgrade("the chart, values or post-renderers have changed")
 	case byFlux:
 		return s.remediate()
 	}
-	return Action{Verb: Upgrade, Why: fmt.Sprintf("revision %d was made by someone else", last.Number)}
+	return Action{Type: Upgrade, Why: fmt.Sprintf("revision %d was made by someone else", last.Number)}
 }
 
-func (s Situation) deployed() Action {
-	hr, stamp := s.Release, s.History.Last().Stamp
+func (s Input) deployed() Action {
+	hr, stamp := s.Release, s.History.Last().Labels
 	switch why := s.difference(); {
 	case why != "":
 		return s.upgrade(why)
 	case s.forced():
-		return Action{Verb: Upgrade, Why: "it was forced"}
+		return Action{Type: Upgrade, Why: "it was forced"}
 	case stamp.Hold != "":
 		// The hold must go, or it would catch the state that it held off when that is next asked for.
-		return Action{Verb: Adopt, Why: "the desired state now is the one that the release is held at"}
+		return Action{Type: Adopt, Why: "the desired state now is the one that the release is held at"}
 	case stamp.Cluster != "" && !stamp.Kept && stamp.OwnerUID != string(hr.UID) && len(hr.Status.History) == 0:
 		// Otherwise the clean-up of the cluster that the stamp names would take the release for an orphan.
-		return Action{Verb: Adopt, Why: "its record names an earlier HelmRelease of this name"}
+		return Action{Type: Adopt, Why: "its record names an earlier HelmRelease of this name"}
 	case hr.GetTest().Enable && stamp.Tests == "":
-		return Action{Verb: Test, Why: "its tests have not run"}
+		return Action{Type: Test, Why: "its tests have not run"}
 	case !hr.GetTest().Enable || stamp.Tests == TestsPassed || IgnoresTests(hr):
-		return Action{Verb: None, Why: "it is up to date"}
+		return Action{Type: None, Why: "it is up to date"}
 	case stamp.Action == Rollback:
 		// Rolling back again would reach the same revision, and so never end.
 		return s.upgrade("the tests failed after a rollback")
@@ -199,17 +199,17 @@ func (s Situation) deployed() Action {
 	return s.remediate()
 }
 
-func (s Situation) difference() string {
-	return s.History.Last().Stamp.Difference(s.Want.Stamp(s.Release))
+func (s Input) difference() string {
+	return s.History.Last().Labels.Difference(s.Want.Labels(s.Release))
 }
 
-func (s Situation) forced() bool {
+func (s Input) forced() bool {
 	hr, last := s.Release, s.History.Last()
-	answered := last.Held() || last.Stamp.Spoilt == "" && last.Stamp.Action != Rollback
-	done := answered && last.BelongsTo(hr) && last.Stamp.Force == ForceDigest(hr)
+	answered := last.Held() || last.Labels.FailureReason == "" && last.Labels.Action != Rollback
+	done := answered && last.BelongsTo(hr) && last.Labels.Force == ForceDigest(hr)
 	return !done && requested(hr, meta.ForceRequestAnnotation, hr.Status.LastHandledForceAt)
 }
 
 func refuse(err error) Action {
-	return Action{Verb: Refuse, Why: err.Error(), Failure: failure.Of(err, failure.StateError)}
+	return Action{Type: Refuse, Why: err.Error(), Failure: failure.Of(err, failure.StateError)}
 }

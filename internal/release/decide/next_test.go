@@ -41,8 +41,8 @@ type rev struct {
 	edit  func(*decide.Revision)
 }
 
-func stamped(edit func(*decide.Stamp)) func(*decide.Revision) {
-	return func(r *decide.Revision) { edit(&r.Stamp) }
+func stamped(edit func(*decide.ReleaseLabels)) func(*decide.Revision) {
+	return func(r *decide.Revision) { edit(&r.Labels) }
 }
 
 func history(hr *helmv2.HelmRelease, oldestFirst []rev) decide.History {
@@ -50,8 +50,8 @@ func history(hr *helmv2.HelmRelease, oldestFirst []rev) decide.History {
 	for i, r := range oldestFirst {
 		revision := decide.Revision{Number: i + 1, State: r.state, Updated: now.Add(-time.Minute), Namespace: "shop", ChartName: "web"}
 		if r.of != nil {
-			revision.Stamp = r.of.Stamp(hr)
-			revision.Stamp.Revision, revision.Stamp.Action, revision.Stamp.Force = i+1, decide.Upgrade, ""
+			revision.Labels = r.of.Labels(hr)
+			revision.Labels.Revision, revision.Labels.Action, revision.Labels.Force = i+1, decide.Upgrade, ""
 		}
 		if r.edit != nil {
 			r.edit(&revision)
@@ -74,11 +74,11 @@ func TestNext(t *testing.T) {
 		inSync      = rev{state: decide.Deployed, of: &want}
 		behind      = rev{state: decide.Deployed, of: &old}
 		replaced    = rev{state: decide.Superseded, of: &old}
-		failed      = rev{decide.Failed, &want, stamped(func(s *decide.Stamp) { s.Spoilt = decide.SpoiltByFailure })}
-		testsFailed = rev{decide.Deployed, &want, stamped(func(s *decide.Stamp) { s.Tests = decide.TestsFailed })}
+		failed      = rev{decide.Failed, &want, stamped(func(s *decide.ReleaseLabels) { s.FailureReason = decide.ReasonFailed })}
+		testsFailed = rev{decide.Deployed, &want, stamped(func(s *decide.ReleaseLabels) { s.Tests = decide.TestsFailed })}
 		matching    = rev{decide.Deployed, nil, func(r *decide.Revision) { r.Matches = true }}
-		cutShort    = func(action decide.Verb) rev {
-			return rev{decide.Failed, &want, stamped(func(s *decide.Stamp) { s.Action, s.Spoilt = action, decide.SpoiltByInterruption })}
+		cutShort    = func(action decide.ActionType) rev {
+			return rev{decide.Failed, &want, stamped(func(s *decide.ReleaseLabels) { s.Action, s.FailureReason = action, decide.ReasonInterrupted })}
 		}
 		longAgo = func(r *decide.Revision) { r.Updated = now.Add(-6 * time.Minute) }
 	)
@@ -90,7 +90,7 @@ func TestNext(t *testing.T) {
 		name, spec, status string
 		history            []rev
 		force, unlocked    bool
-		verb               decide.Verb
+		verb               decide.ActionType
 		// detail is in the action's reason, target or phrase.
 		detail   string
 		revision int
@@ -106,19 +106,19 @@ func TestNext(t *testing.T) {
 		{name: "in sync after an old failure", status: upgradeFailed, history: []rev{inSync}, verb: decide.None},
 		{name: "forced", history: []rev{inSync}, force: true, verb: decide.Upgrade},
 		{name: "forced, done, and the status lost", force: true, verb: decide.None,
-			history: []rev{{decide.Deployed, &want, stamped(func(s *decide.Stamp) { s.Force = decide.ShortDigest("now") })}}},
+			history: []rev{{decide.Deployed, &want, stamped(func(s *decide.ReleaseLabels) { s.Force = decide.ShortDigest("now") })}}},
 		{name: "new chart", history: []rev{behind}, verb: decide.Upgrade, detail: "chart"},
 		{name: "moved tag", verb: decide.Upgrade, detail: "chart",
 			history: []rev{{state: decide.Deployed, of: &decide.Desired{Chart: artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a"}, Values: want.Values}}}},
 		{name: "new values", history: []rev{{state: decide.Deployed, of: &decide.Desired{Chart: want.Chart, Values: "x"}}}, verb: decide.Upgrade, detail: "values"},
-		{name: "new metadata", spec: patched, history: []rev{{decide.Deployed, &want, stamped(func(s *decide.Stamp) { s.PostRender = "" })}},
+		{name: "new metadata", spec: patched, history: []rev{{decide.Deployed, &want, stamped(func(s *decide.ReleaseLabels) { s.PostRender = "" })}},
 			verb: decide.Upgrade, detail: "post-renderers"},
 		{name: "rolled back and out of retries", status: upgradeFailed, history: []rev{behind}, verb: decide.Refuse, detail: "RetriesExceeded"},
 		{name: "rolled back with a retry left", spec: oneRetry, status: upgradeFailed, history: []rev{behind}, verb: decide.Upgrade},
 
 		{name: "untested", spec: "test: {enable: true}", history: []rev{inSync}, verb: decide.Test},
 		{name: "tested", spec: "test: {enable: true}", verb: decide.None,
-			history: []rev{{decide.Deployed, &want, stamped(func(s *decide.Stamp) { s.Tests = decide.TestsPassed })}}},
+			history: []rev{{decide.Deployed, &want, stamped(func(s *decide.ReleaseLabels) { s.Tests = decide.TestsPassed })}}},
 		{name: "tests failed", spec: "test: {enable: true}", status: upgradeFailed, history: []rev{testsFailed}, verb: decide.Refuse, detail: "RetriesExceeded"},
 		{name: "tests failed and are ignored", spec: "test: {enable: true, ignoreFailures: true}", history: []rev{testsFailed}, verb: decide.None},
 		{name: "tests failed and are off", history: []rev{testsFailed}, verb: decide.None},
@@ -147,7 +147,7 @@ func TestNext(t *testing.T) {
 		{name: "a revision whose tests failed is no target", spec: oneRetry, status: upgradeFailed, verb: decide.Rollback, revision: 1,
 			history: []rev{replaced, {decide.Superseded, &want, testsFailed.edit}, failed}},
 		{name: "failed rollback, out of retries", spec: oneRetry, status: failedTwice, verb: decide.Refuse, detail: "RetriesExceeded",
-			history: []rev{behind, failed, {decide.Failed, &old, stamped(func(s *decide.Stamp) { s.Action, s.Spoilt = decide.Rollback, decide.SpoiltByFailure })}}},
+			history: []rev{behind, failed, {decide.Failed, &old, stamped(func(s *decide.ReleaseLabels) { s.Action, s.FailureReason = decide.Rollback, decide.ReasonFailed })}}},
 
 		{name: "interrupted install", history: []rev{cutShort(decide.Install)}, verb: decide.Install},
 		{name: "interrupted upgrade", spec: oneRetry, status: upgradeFailed, history: []rev{behind, cutShort(decide.Upgrade)}, verb: decide.Upgrade},
@@ -157,7 +157,7 @@ func TestNext(t *testing.T) {
 		{name: "a young pending record of the CLI's", history: []rev{inSync, {state: decide.PendingUpgrade}}, verb: decide.Wait},
 		{name: "an old pending record of the CLI's", history: []rev{inSync, {decide.PendingUpgrade, nil, longAgo}}, verb: decide.Repair},
 		{name: "our unfinished removal", verb: decide.Uninstall, detail: "shop/web",
-			history: []rev{{decide.Uninstalling, &want, stamped(func(s *decide.Stamp) { s.Spoilt = decide.SpoiltByRemoval })}}},
+			history: []rev{{decide.Uninstalling, &want, stamped(func(s *decide.ReleaseLabels) { s.FailureReason = decide.ReasonUninstalled })}}},
 		{name: "the CLI is removing our revision", history: []rev{{state: decide.Uninstalling, of: &want}}, verb: decide.Wait},
 		{name: "the CLI left our revision uninstalling", history: []rev{{decide.Uninstalling, &want, longAgo}}, verb: decide.Uninstall},
 
@@ -166,18 +166,18 @@ func TestNext(t *testing.T) {
 		{name: "the CLI's release matches but lacks the metadata", spec: patched, history: []rev{matching}, verb: decide.Upgrade},
 		{name: "the CLI's release failed", history: []rev{{decide.Failed, nil, matching.edit}}, verb: decide.Upgrade},
 		{name: "the CLI rolled back, and copied our stamp", verb: decide.Upgrade, detail: "someone else",
-			history: []rev{inSync, {decide.Deployed, &want, stamped(func(s *decide.Stamp) { s.Revision = 1 })}}},
+			history: []rev{inSync, {decide.Deployed, &want, stamped(func(s *decide.ReleaseLabels) { s.Revision = 1 })}}},
 		{name: "Flux's release matches, metadata and all", spec: patched, status: byFlux + fluxDigests, history: []rev{matching}, verb: decide.Adopt},
 		{name: "Flux's release has metadata that was since removed", status: byFlux + fluxDigests, history: []rev{matching}, verb: decide.Upgrade},
 		{name: "Flux's stalled release stays stalled", status: byFlux + "lastAttemptedReleaseAction: install\ninstallFailures: 1",
 			history: []rev{{state: decide.Failed}}, verb: decide.Refuse, detail: "RetriesExceeded"},
-		{name: "another HelmRelease's", history: []rev{{decide.Deployed, nil, func(r *decide.Revision) { r.Rival = "shop/first" }}},
+		{name: "another HelmRelease's", history: []rev{{decide.Deployed, nil, func(r *decide.Revision) { r.ConflictingOwner = "shop/first" }}},
 			verb: decide.Refuse, detail: "belongs to HelmRelease shop/first"},
 
 		{name: "renamed", spec: "releaseName: new", status: byFlux, verb: decide.Uninstall, detail: "shop/web"},
 		{name: "stored elsewhere", spec: "storageNamespace: new", status: byFlux, verb: decide.Uninstall, detail: "shop/web"},
 		{name: "moved to another namespace", spec: "{releaseName: web, targetNamespace: new}", verb: decide.Uninstall, detail: "shop/web",
-			history: []rev{{decide.Deployed, &want, stamped(func(s *decide.Stamp) { s.Namespace = "shop" })}}},
+			history: []rev{{decide.Deployed, &want, stamped(func(s *decide.ReleaseLabels) { s.Namespace = "shop" })}}},
 		{name: "a stranger's release of that name is for another namespace", spec: "{releaseName: web, targetNamespace: new}",
 			history: []rev{matching}, verb: decide.Refuse, detail: "already stores"},
 		{name: "another chart", history: []rev{{state: decide.Deployed, of: &decide.Desired{Chart: artifact.Chart{Name: "other"}}}}, verb: decide.Uninstall},
@@ -192,13 +192,13 @@ func TestNext(t *testing.T) {
 			if test.force {
 				hr.Annotations = map[string]string{meta.ReconcileRequestAnnotation: "now", meta.ForceRequestAnnotation: "now"}
 			}
-			got := decide.Next(decide.Situation{Release: hr, Want: want, History: history(hr, test.history), Now: now, Unlocked: test.unlocked})
+			got := decide.Next(decide.Input{Release: hr, Want: want, History: history(hr, test.history), Now: now, Unlocked: test.unlocked})
 			detail := got.Why + got.Target.String()
 			if got.Failure != nil {
 				detail += string(got.Failure.Reason)
 			}
-			if got.Verb != test.verb || got.Revision != test.revision || !strings.Contains(detail, test.detail) {
-				t.Errorf("got %s to revision %d (%s), want %s to revision %d (%s)", got.Verb, got.Revision, detail, test.verb, test.revision, test.detail)
+			if got.Type != test.verb || got.Revision != test.revision || !strings.Contains(detail, test.detail) {
+				t.Errorf("got %s to revision %d (%s), want %s to revision %d (%s)", got.Type, got.Revision, detail, test.verb, test.revision, test.detail)
 			}
 		})
 	}

@@ -66,7 +66,7 @@ func (w *world) edit() {
 	case 8:
 		// The Helm CLI upgrades, and copies the labels.
 		if h := w.history(); h.Installed() && !h[0].State.Unfinished() {
-			w.push(decide.Revision{Stamp: h[0].Stamp, Namespace: "shop", ChartName: "web"})
+			w.push(decide.Revision{Labels: h[0].Labels, Namespace: "shop", ChartName: "web"})
 			w.finish(true)
 		}
 	case 9:
@@ -82,7 +82,7 @@ func (w *world) push(r decide.Revision) {
 func (w *world) finish(ok bool) {
 	h := w.history()
 	if !ok {
-		h[0].State, h[0].Stamp.Spoilt = decide.Failed, decide.SpoiltByFailure
+		h[0].State, h[0].Labels.FailureReason = decide.Failed, decide.ReasonFailed
 		return
 	}
 	for i := range h {
@@ -105,34 +105,34 @@ func (w *world) observe() *status.Observation {
 
 // do carries out one action. It reports false if the run crashed in it.
 func (w *world) do(next decide.Action, report *status.Report) bool {
-	w.note("  %s %d: %s", next.Verb, next.Revision, next.Why)
-	deed, ok := status.Deed{Verb: next.Verb, Stored: true}, true
-	switch h := w.history(); next.Verb {
+	w.note("  %s %d: %s", next.Type, next.Revision, next.Why)
+	deed, ok := status.ActionResult{Type: next.Type, Stored: true}, true
+	switch h := w.history(); next.Type {
 	case decide.Install, decide.Upgrade, decide.Rollback:
-		stamp := w.want.Stamp(w.hr)
+		stamp := w.want.Labels(w.hr)
 		ok = !strings.HasSuffix(w.want.Chart.Version, "unready")
-		if next.Verb == decide.Rollback {
+		if next.Type == decide.Rollback {
 			target := h[slices.IndexFunc(h, func(r decide.Revision) bool { return r.Number == next.Revision })]
 			// A rollback fails now and then even in calm weather.
-			stamp.Chart, stamp.Values, ok = target.Stamp.Chart, target.Stamp.Values, w.IntN(4) > 0
+			stamp.Chart, stamp.Values, ok = target.Labels.Chart, target.Labels.Values, w.IntN(4) > 0
 		}
-		stamp.Action, stamp.Revision = next.Verb, h.Last().Number+1
-		w.push(decide.Revision{State: decide.PendingUpgrade, Stamp: stamp})
+		stamp.Action, stamp.Revision = next.Type, h.Last().Number+1
+		w.push(decide.Revision{State: decide.PendingUpgrade, Labels: stamp})
 		if w.mishap() {
 			return false
 		}
 		ok = ok && !w.mishap()
 		w.finish(ok)
 	case decide.Repair:
-		h[0].State, h[0].Stamp.Spoilt = decide.Failed, decide.SpoiltByInterruption
+		h[0].State, h[0].Labels.FailureReason = decide.Failed, decide.ReasonInterrupted
 	case decide.Test:
 		ok = !strings.HasSuffix(w.want.Chart.Version, "untestable") && !w.mishap()
-		h[0].Stamp.Tests = map[bool]decide.TestResult{true: decide.TestsPassed, false: decide.TestsFailed}[ok]
-		folded := status.Folded(w.hr, *report)
+		h[0].Labels.Tests = map[bool]decide.TestResult{true: decide.TestsPassed, false: decide.TestsFailed}[ok]
+		folded := status.WithReport(w.hr, *report)
 		deed.Ignored = !ok && decide.IgnoresTests(folded)
 	case decide.Uninstall, decide.Purge:
 		if doomed := w.records[next.Target.Name]; len(doomed) > 0 {
-			doomed[0].State, doomed[0].Stamp.Spoilt, doomed[0].Stamp.Revision = decide.Uninstalling, decide.SpoiltByRemoval, doomed[0].Number
+			doomed[0].State, doomed[0].Labels.FailureReason, doomed[0].Labels.Revision = decide.Uninstalling, decide.ReasonUninstalled, doomed[0].Number
 		}
 		if w.mishap() {
 			return false
@@ -142,7 +142,7 @@ func (w *world) do(next decide.Action, report *status.Report) bool {
 	if !ok {
 		deed.Error = "it failed"
 	}
-	report.Deeds = append(report.Deeds, deed)
+	report.Results = append(report.Results, deed)
 	report.Observed = w.observe()
 	return !w.mishap()
 }
@@ -150,12 +150,12 @@ func (w *world) do(next decide.Action, report *status.Report) bool {
 // run is the steps install, health, rollback and status.
 func (w *world) run() {
 	report := status.Report{Chart: &w.want.Chart, Values: w.want.Values, Observed: w.observe()}
-	stages := [][]decide.Verb{
+	stages := [][]decide.ActionType{
 		{decide.Repair, decide.Uninstall}, {decide.Repair, decide.Uninstall}, {decide.Install, decide.Upgrade}, {decide.Test}, {decide.Rollback, decide.Purge},
 	}
 	for _, verbs := range stages {
 		next := status.Decide(w.hr, report, w.history(), false)
-		if slices.Contains(verbs, next.Verb) && !w.do(next, &report) {
+		if slices.Contains(verbs, next.Type) && !w.do(next, &report) {
 			w.note("  crash")
 			return
 		}
@@ -166,14 +166,14 @@ func (w *world) run() {
 // reconcile is the controller. It reports whether it started a run.
 func (w *world) reconcile() bool {
 	decide.Begin(w.hr, w.want)
-	next := decide.Next(decide.Situation{Release: w.hr, Want: w.want, History: w.history(), Now: time.Now()})
-	w.note("controller: %s: %s", next.Verb, next.Why)
-	switch next.Verb {
+	next := decide.Next(decide.Input{Release: w.hr, Want: w.want, History: w.history(), Now: time.Now()})
+	w.note("controller: %s: %s", next.Type, next.Why)
+	switch next.Type {
 	case decide.None:
 		status.Observe(w.hr, *w.observe(), nil)
-		status.InSync(w.hr, w.history().Last())
+		status.MarkInSync(w.hr, w.history().Last())
 	case decide.Refuse:
-		status.GiveUp(w.hr, next.Failure)
+		status.MarkStalled(w.hr, next.Failure)
 	default:
 		w.run()
 		return true
@@ -209,13 +209,13 @@ func TestAnyHistoryEndsInSyncOrStalled(t *testing.T) {
 			}
 		}
 
-		last, stamp := w.history().Last(), w.want.Stamp(w.hr)
+		last, stamp := w.history().Last(), w.want.Labels(w.hr)
 		ready, stalled := meta.IsStatusConditionTrue(w.hr.Status.Conditions, "Ready"), meta.IsStatusConditionTrue(w.hr.Status.Conditions, "Stalled")
 		endings[fmt.Sprint(ready, stalled)]++
 		switch {
 		case ready == stalled:
 			fail("Ready is %t and Stalled is %t", ready, stalled)
-		case ready && (last.State != decide.Deployed || !last.Stamped() || last.Stamp.Chart != stamp.Chart || last.Stamp.Values != stamp.Values):
+		case ready && (last.State != decide.Deployed || !last.Labelled() || last.Labels.Chart != stamp.Chart || last.Labels.Values != stamp.Values):
 			fail("Ready, with %+v", last)
 		case w.hr.Status.ObservedGeneration != w.hr.Generation:
 			fail("the generation was not observed")

@@ -24,9 +24,9 @@ func IgnoresTests(hr *helmv2.HelmRelease) bool {
 }
 
 // failed decides for a revision of ours that is not deployed.
-func (s Situation) failed() Action {
-	stamp := s.History.Last().Stamp
-	interrupted := stamp.Spoilt == SpoiltByInterruption
+func (s Input) failed() Action {
+	stamp := s.History.Last().Labels
+	interrupted := stamp.FailureReason == ReasonInterrupted
 	switch {
 	case stamp.Action == Rollback && !interrupted:
 		// Rolling back again would spend no retry, and so never end.
@@ -35,43 +35,43 @@ func (s Situation) failed() Action {
 		return s.remediate()
 	case interrupted && stamp.Action == Install:
 		// An upgrade would skip the hooks of the install.
-		return Action{Verb: Install, Why: "the install was interrupted"}
+		return Action{Type: Install, Why: "the install was interrupted"}
 	case interrupted:
-		return Action{Verb: Upgrade, Why: "the upgrade was interrupted"}
+		return Action{Type: Upgrade, Why: "the upgrade was interrupted"}
 	case s.difference() != "":
-		return Action{Verb: Upgrade, Why: s.difference()}
+		return Action{Type: Upgrade, Why: s.difference()}
 	}
 	return s.remediate()
 }
 
 // upgrade upgrades unless that has failed too often.
-func (s Situation) upgrade(why string) Action {
+func (s Input) upgrade(why string) Action {
 	hr := s.Release
 	if upgrade := hr.GetUpgrade(); upgrade.GetRetry(false) == nil && upgrade.GetRemediation().RetriesExhausted(hr) && !s.forced() {
 		return exhausted(Upgrade, hr.Status.UpgradeFailures)
 	}
-	return Action{Verb: Upgrade, Why: why}
+	return Action{Type: Upgrade, Why: why}
 }
 
 // remediate applies the settings of the action that failed.
-func (s Situation) remediate() Action {
+func (s Input) remediate() Action {
 	hr := s.Release
 	settings := hr.GetActiveRemediation()
 	switch {
 	case settings == nil || settings.GetFailureCount(hr) == 0 || hr.GetActiveRetry(false) != nil || s.forced():
-		return Action{Verb: Upgrade, Why: "the last attempt failed"}
+		return Action{Type: Upgrade, Why: "the last attempt failed"}
 	case settings.RetriesExhausted(hr) && !settings.MustRemediateLastFailure():
-		return exhausted(Verb(hr.Status.LastAttemptedReleaseAction), settings.GetFailureCount(hr))
+		return exhausted(ActionType(hr.Status.LastAttemptedReleaseAction), settings.GetFailureCount(hr))
 	case settings.GetStrategy() == helmv2.UninstallRemediationStrategy:
-		return Action{Verb: Purge, Target: releaseref.TargetOf(hr), Why: "the " + string(hr.Status.LastAttemptedReleaseAction) + " failed"}
+		return Action{Type: Purge, Target: releaseref.TargetOf(hr), Why: "the " + string(hr.Status.LastAttemptedReleaseAction) + " failed"}
 	}
 	revision := s.History.lastGood(s.History.Last().Number, IgnoresTests(hr))
 	if revision == 0 {
 		return refuse(failure.Stall(MissingRollbackTarget, "Failed to roll back: no earlier revision worked. %s", howToRetry))
 	}
-	return Action{Verb: Rollback, Revision: revision, Why: "the upgrade failed"}
+	return Action{Type: Rollback, Revision: revision, Why: "the upgrade failed"}
 }
 
-func exhausted(verb Verb, attempts int64) Action {
+func exhausted(verb ActionType, attempts int64) Action {
 	return refuse(failure.Stall(RetriesExceeded, "Failed to %s after %d attempt(s). %s", verb, attempts, howToRetry))
 }

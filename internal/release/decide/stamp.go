@@ -15,9 +15,9 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
-// Stamp is what helmrun notes in the labels of a Helm record. With it, a lost status never causes an upgrade.
+// ReleaseLabels is what helmrun notes in the labels of a Helm record. With it, a lost status never causes an upgrade.
 // The labels, and the way that their digests are computed, are a stored format.
-type Stamp struct {
+type ReleaseLabels struct {
 	// Revision is the record's own number. Helm copies labels to later revisions,
 	// so a stamp that names another revision marks someone else's work.
 	Revision int
@@ -26,11 +26,11 @@ type Stamp struct {
 	// OwnerUID is empty where the HelmRelease came from a file.
 	OwnerUID string
 	// Action is the last that helmrun began on this record.
-	Action Verb
-	// Spoilt is set once the revision has turned out not to be one to roll back to. Helm's own
+	Action ActionType
+	// FailureReason is set once the revision has turned out not to be one to roll back to. Helm's own
 	// status can't say so, as a failed or uninstalled record may later be marked superseded.
-	Spoilt Spoilage
-	Tests  TestResult
+	FailureReason FailureReason
+	Tests         TestResult
 	// Written says how far a revision had got when it failed.
 	Written Written `json:",omitempty"`
 	// Namespace is the release's namespace.
@@ -72,14 +72,14 @@ type Origin struct {
 	Account string `json:",omitempty"`
 }
 
-// Spoilage says what went wrong with a revision.
-type Spoilage string
+// FailureReason says what went wrong with a revision.
+type FailureReason string
 
 // The ways in which a revision spoils.
 const (
-	SpoiltByFailure      Spoilage = "failed"
-	SpoiltByInterruption Spoilage = "interrupted"
-	SpoiltByRemoval      Spoilage = "uninstalled"
+	ReasonFailed      FailureReason = "failed"
+	ReasonInterrupted FailureReason = "interrupted"
+	ReasonUninstalled FailureReason = "uninstalled"
 )
 
 // Written says how many of a failed revision's objects were written. It is empty where that is not known.
@@ -119,13 +119,13 @@ const (
 	keptLabel         = "helmrun.dev/kept"
 )
 
-func (s *Stamp) textLabels() map[string]*string {
+func (s *ReleaseLabels) textLabels() map[string]*string {
 	return map[string]*string{
 		names.RunNamespaceLabel:        &s.Owner.Namespace,
 		names.RunNameLabel:             &s.Owner.Name,
 		"helmrun.dev/uid":              &s.OwnerUID,
 		"helmrun.dev/action":           (*string)(&s.Action),
-		"helmrun.dev/spoilt":           (*string)(&s.Spoilt),
+		"helmrun.dev/spoilt":           (*string)(&s.FailureReason),
 		"helmrun.dev/written":          (*string)(&s.Written),
 		"helmrun.dev/tests":            (*string)(&s.Tests),
 		"helmrun.dev/target-namespace": &s.Namespace,
@@ -146,7 +146,7 @@ func (s *Stamp) textLabels() map[string]*string {
 	}
 }
 
-func (s *Stamp) numberLabels() map[string]*int {
+func (s *ReleaseLabels) numberLabels() map[string]*int {
 	return map[string]*int{
 		"helmrun.dev/revision":      &s.Revision,
 		"helmrun.dev/rollback-to":   &s.RollbackTo,
@@ -155,9 +155,9 @@ func (s *Stamp) numberLabels() map[string]*int {
 	}
 }
 
-// ReadStamp returns whatever stamp is in labels. It is the record's own only if its Revision is the record's.
-func ReadStamp(labels map[string]string) Stamp {
-	var s Stamp
+// ParseLabels returns whatever stamp is in labels. It is the record's own only if its Revision is the record's.
+func ParseLabels(labels map[string]string) ReleaseLabels {
+	var s ReleaseLabels
 	for label, field := range s.textLabels() {
 		*field = labels[label]
 	}
@@ -173,7 +173,7 @@ func ReadStamp(labels map[string]string) Stamp {
 }
 
 // Onto returns a copy of labels that bears this stamp in place of any other.
-func (s Stamp) Onto(labels map[string]string) map[string]string {
+func (s ReleaseLabels) Onto(labels map[string]string) map[string]string {
 	stamped := map[string]string{}
 	maps.Copy(stamped, labels)
 	set := func(label, value string) {
@@ -197,19 +197,21 @@ func (s Stamp) Onto(labels map[string]string) map[string]string {
 	return stamped
 }
 
-// OwnerStamp returns a stamp that says only whose work a record is.
-func OwnerStamp(hr *helmv2.HelmRelease) Stamp {
-	return Stamp{Owner: ownerOf(hr), OwnerUID: string(hr.UID)}
+// OwnerLabels returns a stamp that says only whose work a record is.
+func OwnerLabels(hr *helmv2.HelmRelease) ReleaseLabels {
+	return ReleaseLabels{Owner: ownerOf(hr), OwnerUID: string(hr.UID)}
 }
 
 // OwnedBy says whether the stamp names hr.
-func (s Stamp) OwnedBy(hr *helmv2.HelmRelease) bool { return s.Owner == ownerOf(hr) }
+func (s ReleaseLabels) OwnedBy(hr *helmv2.HelmRelease) bool { return s.Owner == ownerOf(hr) }
 
 // OwnerMayBeCut says whether the owner's name is so long that it may have been cut to fit its label.
-func (s Stamp) OwnerMayBeCut() bool { return len(s.Owner.Name) >= validation.LabelValueMaxLength-1 }
+func (s ReleaseLabels) OwnerMayBeCut() bool {
+	return len(s.Owner.Name) >= validation.LabelValueMaxLength-1
+}
 
 // Difference says in a phrase how what want asks for differs from what s did, or returns "".
-func (s Stamp) Difference(want Stamp) string {
+func (s ReleaseLabels) Difference(want ReleaseLabels) string {
 	switch {
 	case s.Chart != want.Chart:
 		return "the chart has changed"

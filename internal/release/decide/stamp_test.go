@@ -15,8 +15,8 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	hr.Annotations = map[string]string{"reconcile.fluxcd.io/forceAt": "now"}
 	desired := decide.Desired{Chart: artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a", Variant: "b"}, Values: "sha256:c"}
 	desired.Chart.Location, desired.Chart.Copy = "d1", "d2"
-	stamp := desired.Stamp(hr)
-	stamp.Revision, stamp.Action, stamp.Spoilt, stamp.Tests = 3, decide.Upgrade, decide.SpoiltByFailure, decide.TestsFailed
+	stamp := desired.Labels(hr)
+	stamp.Revision, stamp.Action, stamp.FailureReason, stamp.Tests = 3, decide.Upgrade, decide.ReasonFailed, decide.TestsFailed
 	stamp.ServerSide, stamp.SecretValues = true, true
 	stamp.RollbackTo, stamp.Hold, stamp.HeldBy, stamp.Began = 10, desired.Key(hr), "run-1", 1767268800000
 	stamp.Sources = decide.NewSources("a1",
@@ -66,11 +66,11 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	if diff := cmp.Diff(stored, stamp.Onto(map[string]string{"owner": "helm"})); diff != "" {
 		t.Errorf("writing: %s", diff)
 	}
-	if diff := cmp.Diff(stamp, decide.ReadStamp(stored)); diff != "" {
+	if diff := cmp.Diff(stamp, decide.ParseLabels(stored)); diff != "" {
 		t.Errorf("reading: %s", diff)
 	}
 	bare := map[string]string{"owner": "helm", "helmrun.dev/revision": "4"}
-	if diff := cmp.Diff(bare, decide.Stamp{Revision: 4}.Onto(stored)); diff != "" {
+	if diff := cmp.Diff(bare, decide.ReleaseLabels{Revision: 4}.Onto(stored)); diff != "" {
 		t.Errorf("a stamp kept part of the one before it: %s", diff)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
-// Mistake is what keeps a set from being accepted.
-type Mistake struct {
+// SpecError is what keeps a set from being accepted.
+type SpecError struct {
 	// Reason is that of the Accepted condition.
 	Reason string
 	// Field is a path such as spec.targets[1].overrides.
@@ -21,16 +21,16 @@ type Mistake struct {
 	Message string
 }
 
-func (m *Mistake) Error() string { return m.Field + ": " + m.Message }
+func (m *SpecError) Error() string { return m.Field + ": " + m.Message }
 
 // Invalid returns a mistake in the spec itself.
 func Invalid(field, format string, args ...any) error {
-	return &Mistake{v1alpha1.InvalidSpecReason, field, fmt.Sprintf(format, args...)}
+	return &SpecError{v1alpha1.InvalidSpecReason, field, fmt.Sprintf(format, args...)}
 }
 
 // Refused returns the mistake that a check of a field's HelmRelease has found, with that check's reason.
 func Refused(field string, err error) error {
-	mistake := &Mistake{v1alpha1.InvalidSpecReason, field, err.Error()}
+	mistake := &SpecError{v1alpha1.InvalidSpecReason, field, err.Error()}
 	if reason := failure.Of(err, "").Reason; reason == failure.AccessDenied || reason == failure.Unsupported {
 		mistake.Reason = string(reason)
 	}
@@ -108,7 +108,7 @@ func Assign(set *v1alpha1.HelmReleaseSet, clusters []Cluster) ([][]Cluster, erro
 			if c.Secret == "" {
 				other = "local: true"
 			}
-			return nil, &Mistake{v1alpha1.DuplicateClusterReason, TargetField(i), fmt.Sprintf(
+			return nil, &SpecError{v1alpha1.DuplicateClusterReason, TargetField(i), fmt.Sprintf(
 				"Secret %s and %s both name the cluster %s. Remove one of them, or change its label %s", first.Secret, other, c.Name, v1alpha1.ClusterLabel)}
 		}
 		assigned[i], taken[c.Name] = append(assigned[i], c), c

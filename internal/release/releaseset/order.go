@@ -18,8 +18,8 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
-// Order is what a revision has for one cluster. It is cheap to make and to compare, unlike the HelmRelease itself.
-type Order struct {
+// DesiredMember is what a revision has for one cluster. It is cheap to make and to compare, unlike the HelmRelease itself.
+type DesiredMember struct {
 	revision *Revision
 	wave     string
 	cluster  Cluster
@@ -29,17 +29,17 @@ type Order struct {
 }
 
 // For returns the order for a cluster in a wave.
-func (r *Revision) For(ctx context.Context, wave string, c Cluster) (Order, error) {
+func (r *Revision) For(ctx context.Context, wave string, c Cluster) (DesiredMember, error) {
 	made, err := r.recipeFor(wave, c)
 	if err != nil {
-		return Order{}, err
+		return DesiredMember{}, err
 	}
-	o := Order{revision: r, wave: wave, cluster: c, spec: made.spec}
+	o := DesiredMember{revision: r, wave: wave, cluster: c, spec: made.spec}
 	variables := map[string]any{"cluster": map[string]any{"name": c.Name, "labels": c.Labels, "annotations": c.Annotations}}
 	for _, e := range made.exprs {
 		values, err := e.Eval(ctx, variables)
 		if err != nil {
-			return Order{}, Invalid(e.field, "for cluster %s: %v. For a label that may be missing, write cluster.labels[?'key'].orValue('')", c.Name, err)
+			return DesiredMember{}, Invalid(e.field, "for cluster %s: %v. For a label that may be missing, write cluster.labels[?'key'].orValue('')", c.Name, err)
 		}
 		o.computed = append(o.computed, values)
 	}
@@ -63,11 +63,11 @@ func (r *Revision) recipeFor(wave string, c Cluster) (*recipe, error) {
 
 // Sample returns the order for a wave with nothing computed, for checks that hold for all its clusters.
 // The revision must have passed Check.
-func (r *Revision) Sample(wave string) Order {
-	return Order{revision: r, wave: wave, cluster: localCluster(), spec: r.compiled.waves[wave].spec}
+func (r *Revision) Sample(wave string) DesiredMember {
+	return DesiredMember{revision: r, wave: wave, cluster: localCluster(), spec: r.compiled.waves[wave].spec}
 }
 
-func (o Order) digest() string {
+func (o DesiredMember) digest() string {
 	return digest(o.revision.ID(), o.revision.Pin, o.wave, o.cluster.Secret, o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation], o.computed)
 }
 
@@ -76,7 +76,7 @@ func releaseName(set *v1alpha1.HelmReleaseSet, spec *helmv2.HelmReleaseSpec) str
 }
 
 // Release returns the HelmRelease that the order describes, with no owner and no record.
-func (o Order) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmRelease, error) {
+func (o DesiredMember) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmRelease, error) {
 	template := o.revision.Template.Metadata
 	hr := &helmv2.HelmRelease{
 		TypeMeta: metav1.TypeMeta{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind},

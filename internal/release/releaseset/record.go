@@ -74,7 +74,7 @@ func (r Record) edited(hr *helmv2.HelmRelease) bool {
 
 // Keeps says whether a set leaves its releases installed.
 func Keeps(set *v1alpha1.HelmReleaseSet) bool {
-	return set.Spec.KeepResources || decide.KeepsResources(Question(set)) || decide.KeepsResources(&helmv2.HelmRelease{ObjectMeta: set.ObjectMeta})
+	return set.Spec.KeepResources || decide.KeepsResources(SourceQuery(set)) || decide.KeepsResources(&helmv2.HelmRelease{ObjectMeta: set.ObjectMeta})
 }
 
 // Inherit returns a copy of hr with what passes from its set at once, whatever its wave: the owner, the labels with
@@ -131,7 +131,7 @@ func OwnerReference(set *v1alpha1.HelmReleaseSet) metav1.OwnerReference {
 
 // Write returns what to store in place of live, which may be nil, and whether that changes more than the record.
 // Labels and annotations that others have added stay.
-func (o Order) Write(set *v1alpha1.HelmReleaseSet, live *helmv2.HelmRelease, shard []string, now time.Time) (*helmv2.HelmRelease, bool, error) {
+func (o DesiredMember) Write(set *v1alpha1.HelmReleaseSet, live *helmv2.HelmRelease, shard []string, now time.Time) (*helmv2.HelmRelease, bool, error) {
 	want, err := o.Release(set)
 	if err != nil {
 		return nil, false, err

@@ -132,9 +132,9 @@ func TestTheStatusOfAThousandFailuresIsSmall(t *testing.T) {
 	wave := Wave{Target: set.Spec.Targets[0]}
 	for i := range 1000 {
 		state := map[bool]v1alpha1.ClusterState{true: "Failed", false: "Progressing"}[i >= 995]
-		wave.Members = append(wave.Members, Member{Cluster: Cluster{Name: fmt.Sprint("c", i)}, Child: child, Sight: Sight{State: state, Message: strings.Repeat("é", 4000)}})
+		wave.Members = append(wave.Members, Member{Cluster: Cluster{Name: fmt.Sprint("c", i)}, Child: child, MemberStatus: MemberStatus{State: state, Message: strings.Repeat("é", 4000)}})
 	}
-	Summarize(set, Survey{Waves: []Wave{wave}})
+	Summarize(set, Observation{Waves: []Wave{wave}})
 	sum := set.Status
 	if got := fmt.Sprintln(sum.Clusters, sum.Objects, len(sum.UnreadyClusters), sum.UnreadyClusters[0].Name); got != "map[Failed:5 Progressing:995] {15000 2000 13000 0 13000} 10 c995\n" {
 		t.Error(got)

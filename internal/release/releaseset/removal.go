@@ -22,7 +22,7 @@ const maxNamedRemovals = 10
 // It also returns the moves that uninstall nothing.
 //
 // The list has every cluster that the set's revision is still to reach, so that one approval lasts a whole rollout.
-func (s Survey) Removals(
+func (s Observation) Removals(
 	set *v1alpha1.HelmReleaseSet, revisions map[string]*Revision, leavers []Member, moves []rollout.Move,
 ) (removals []v1alpha1.ClusterRemoval, harmless []rollout.Move) {
 	add := func(m Member, replacedBy string) {

@@ -126,7 +126,7 @@ func TestOnlyAnotherIdentityReplacesARelease(t *testing.T) {
 			t.Fatal(err)
 		}
 		hr.Status = *parse[helmv2.HelmReleaseStatus](t, c.status)
-		survey, err := Take(set, nil, []helmv2.HelmRelease{*hr})
+		survey, err := Observe(set, nil, []helmv2.HelmRelease{*hr})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -74,8 +74,8 @@ func digest(parts ...any) string {
 	return decide.ShortDigest(string(data))[:idLength]
 }
 
-// Question returns a HelmRelease that asks the source for the set's chart.
-func Question(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
+// SourceQuery returns a HelmRelease that asks the source for the set's chart.
+func SourceQuery(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
 	return &helmv2.HelmRelease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name, Annotations: set.Spec.Template.Metadata.Annotations},
 		Spec:       set.Spec.Template.Spec,

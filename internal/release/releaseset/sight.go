@@ -15,8 +15,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// Sight is how a HelmRelease is doing with what the set last wrote to it.
-type Sight struct {
+// MemberStatus is how a HelmRelease is doing with what the set last wrote to it.
+type MemberStatus struct {
 	State           v1alpha1.ClusterState
 	Reason, Message string
 	// Serving says that its objects were healthy at the last look, whichever revision they are of.
@@ -25,14 +25,14 @@ type Sight struct {
 	Since time.Time
 }
 
-func see(hr *helmv2.HelmRelease, record Record) Sight {
+func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 	if hr == nil {
-		return Sight{State: v1alpha1.ClusterPending, Reason: string(v1alpha1.ClusterPending), Message: "It has no HelmRelease yet"}
+		return MemberStatus{State: v1alpha1.ClusterPending, Reason: string(v1alpha1.ClusterPending), Message: "It has no HelmRelease yet"}
 	}
 	ready, health := status.Ready(hr), status.HealthOf(hr)
 	healthy := meta.FindStatusCondition(hr.Status.Conditions, status.HealthyCondition)
 	heard := ready.ObservedGeneration == hr.Generation && (record.Before == nil || *record.Before != hr.Status.LastHandledReconcileAt)
-	s := Sight{State: v1alpha1.ClusterProgressing, Reason: ready.Reason, Message: ready.Message, Serving: health.Phase == status.HealthRunning}
+	s := MemberStatus{State: v1alpha1.ClusterProgressing, Reason: ready.Reason, Message: ready.Message, Serving: health.Phase == status.HealthRunning}
 	say := func(state v1alpha1.ClusterState, reason, message string) {
 		s.State, s.Reason, s.Message = state, reason, message
 	}
@@ -73,7 +73,7 @@ func unreachable(ready metav1.Condition) bool {
 }
 
 // LostChart says that the source no longer yields the chart that the HelmRelease is pinned to.
-func (s Sight) LostChart() bool {
+func (s MemberStatus) LostChart() bool {
 	return s.State == v1alpha1.ClusterFailed && (s.Reason == string(failure.SourceNotReady) || s.Reason == string(failure.ArtifactFailed))
 }
 

@@ -33,7 +33,7 @@ type ValuesSource struct {
 }
 
 // ValuesSources returns the objects that the valuesFrom of the revision's waves name, each once, in a stable order.
-func (r *Revision) ValuesSources(s Survey) ([]ValuesSource, error) {
+func (r *Revision) ValuesSources(s Observation) ([]ValuesSource, error) {
 	if err := r.Check(); err != nil {
 		return nil, err
 	}

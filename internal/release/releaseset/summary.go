@@ -50,7 +50,7 @@ func (m Member) Version() string {
 }
 
 // Summarize writes the counts, the current wave and Ready into a set's status.
-func Summarize(set *v1alpha1.HelmReleaseSet, s Survey) {
+func Summarize(set *v1alpha1.HelmReleaseSet, s Observation) {
 	sum, waves := &set.Status, waveStatuses(set)
 	sum.DesiredClusters, sum.Clusters, sum.Objects, sum.CurrentWave = 0, map[v1alpha1.ClusterState]int32{}, v1alpha1.ObjectCounts{}, ""
 	var unready []v1alpha1.UnreadyCluster
@@ -86,7 +86,7 @@ func Summarize(set *v1alpha1.HelmReleaseSet, s Survey) {
 	SetCondition(set, v1alpha1.ReadyCondition, ready.Status, ready.Reason, ready.Message)
 	sum.UnreadyClusters = slices.Clone(unready[:min(len(unready), maxUnready)])
 	for i := range sum.UnreadyClusters {
-		sum.UnreadyClusters[i].Message = status.Cut(sum.UnreadyClusters[i].Message, maxMessage)
+		sum.UnreadyClusters[i].Message = status.Truncate(sum.UnreadyClusters[i].Message, maxMessage)
 	}
 	sum.ObservedGeneration = set.Generation
 	if caughtUp(set) && valuesCaughtUp(set) {
@@ -111,6 +111,6 @@ func countObjects(counts *v1alpha1.ObjectCounts, hr *helmv2.HelmRelease) {
 // SetCondition writes one of a set's conditions.
 func SetCondition(set *v1alpha1.HelmReleaseSet, conditionType string, state metav1.ConditionStatus, reason, message string) {
 	meta.SetStatusCondition(&set.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: state, Reason: reason, Message: status.Cut(message, 4*maxMessage), ObservedGeneration: set.Generation,
+		Type: conditionType, Status: state, Reason: reason, Message: status.Truncate(message, 4*maxMessage), ObservedGeneration: set.Generation,
 	})
 }

@@ -21,7 +21,7 @@ type Member struct {
 	Cluster Cluster
 	Child   *helmv2.HelmRelease
 	Record  Record
-	Sight
+	MemberStatus
 }
 
 // Wave is a target that excludes nothing, with its clusters.
@@ -30,15 +30,15 @@ type Wave struct {
 	Members []Member
 }
 
-// Survey is a set's clusters at one moment.
-type Survey struct {
+// Observation is a set's clusters at one moment.
+type Observation struct {
 	Waves []Wave
 	// Leavers have a HelmRelease, and are no longer targeted.
 	Leavers []Member
 }
 
 // Members yields the members of every wave, and then the leavers.
-func (s Survey) Members() iter.Seq[*Member] {
+func (s Observation) Members() iter.Seq[*Member] {
 	return func(yield func(*Member) bool) {
 		groups := make([][]Member, 0, len(s.Waves)+1)
 		for _, wave := range s.Waves {
@@ -82,9 +82,9 @@ func Children(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) []Mem
 	return children
 }
 
-// Take matches a namespace's clusters and HelmReleases to a set's targets. It changes none of them.
+// Observe matches a namespace's clusters and HelmReleases to a set's targets. It changes none of them.
 // With a Mistake it returns what the HelmReleases alone tell.
-func Take(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2.HelmRelease) (Survey, error) {
+func Observe(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2.HelmRelease) (Observation, error) {
 	assigned, err := Assign(set, clusters)
 	if err != nil {
 		return Recall(set, releases), err
@@ -96,7 +96,7 @@ func Take(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2.He
 	for i := range children {
 		taken[children[i].Child.Name] = &children[i]
 	}
-	var s Survey
+	var s Observation
 	for i, target := range set.Spec.Targets {
 		if target.Exclude {
 			continue
@@ -106,11 +106,11 @@ func Take(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2.He
 			name := ChildName(set.Name, c.Name)
 			switch child, exists := taken[name]; {
 			case !exists:
-				wave.Members[j].Sight = see(nil, Record{})
+				wave.Members[j].MemberStatus = see(nil, Record{})
 			case child != nil:
 				wave.Members[j] = *child
 			default:
-				return Recall(set, releases), &Mistake{v1alpha1.NameTakenReason, TargetField(i), fmt.Sprintf(
+				return Recall(set, releases), &SpecError{v1alpha1.NameTakenReason, TargetField(i), fmt.Sprintf(
 					"cluster %s needs the name of HelmRelease %s, which the set does not own. Remove that, exclude the cluster, or hand it over: "+
 						"kubectl label helmrelease %[2]s -n %s %s=%s %s=%[1]s",
 					c.Name, name, set.Namespace, v1alpha1.SetLabel, names.LabelValue(set.Name), v1alpha1.ClusterLabel)}
@@ -125,8 +125,8 @@ func Take(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2.He
 }
 
 // Recall is Take for one who can't know the clusters. Each HelmRelease is in the wave that it was written for.
-func Recall(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) Survey {
-	var s Survey
+func Recall(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) Observation {
+	var s Observation
 	places := map[string]int{}
 	for _, target := range set.Spec.Targets {
 		if !target.Exclude {
@@ -144,7 +144,7 @@ func Recall(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) Survey 
 }
 
 // Check returns the first Mistake that a revision has, for any of the clusters.
-func (s Survey) Check(ctx context.Context, r *Revision) error {
+func (s Observation) Check(ctx context.Context, r *Revision) error {
 	if err := r.Check(); err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (s Survey) Check(ctx context.Context, r *Revision) error {
 
 // ForPlanner returns the waves as the planner takes them. revisions has those that are stored, by ID,
 // and probed says whether a HelmRelease's health has been looked at since the controller started.
-func (s Survey) ForPlanner(ctx context.Context, set *v1alpha1.HelmReleaseSet, revisions map[string]*Revision, probed func(*helmv2.HelmRelease) bool) []rollout.Wave {
+func (s Observation) ForPlanner(ctx context.Context, set *v1alpha1.HelmReleaseSet, revisions map[string]*Revision, probed func(*helmv2.HelmRelease) bool) []rollout.Wave {
 	known := waveStatuses(set)
 	waves := make([]rollout.Wave, len(s.Waves))
 	for i, wave := range s.Waves {
@@ -195,7 +195,7 @@ func (s Survey) ForPlanner(ctx context.Context, set *v1alpha1.HelmReleaseSet, re
 
 // requiresClusters says whether the wave at an index can't pass while it is empty. By default the last wave can, as it
 // holds up no other, but not while its former clusters are still installed, as they may come back.
-func (s Survey) requiresClusters(i int) bool {
+func (s Observation) requiresClusters(i int) bool {
 	wave := s.Waves[i]
 	if wave.RequireClusters != nil {
 		return *wave.RequireClusters

@@ -23,6 +23,6 @@ const (
 
 // AwaitApproval says that nothing happens until someone decides on a plan.
 func AwaitApproval(hr *helmv2.HelmRelease, message string) {
-	Progress(hr, message)
+	MarkProgressing(hr, message)
 	set(hr, fluxmeta.ReadyCondition, metav1.ConditionUnknown, AwaitingApprovalReason, message)
 }

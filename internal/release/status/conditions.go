@@ -37,12 +37,12 @@ func set(hr *helmv2.HelmRelease, conditionType string, status metav1.ConditionSt
 		limit = maxProblems
 	}
 	meta.SetStatusCondition(&hr.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: status, Reason: reason, Message: Cut(message, limit), ObservedGeneration: hr.Generation,
+		Type: conditionType, Status: status, Reason: reason, Message: Truncate(message, limit), ObservedGeneration: hr.Generation,
 	})
 }
 
-// Cut shortens a message that is longer than limit bytes.
-func Cut(message string, limit int) string {
+// Truncate shortens a message that is longer than limit bytes.
+func Truncate(message string, limit int) string {
 	if len(message) <= limit {
 		return message
 	}
@@ -96,20 +96,20 @@ func summary(hr *helmv2.HelmRelease) metav1.Condition {
 	return sum
 }
 
-// Progress says that work is under way or about to be.
-func Progress(hr *helmv2.HelmRelease, message string) {
-	Working(hr, message)
+// MarkProgressing says that work is under way or about to be.
+func MarkProgressing(hr *helmv2.HelmRelease, message string) {
+	MarkReconciling(hr, message)
 	set(hr, fluxmeta.ReadyCondition, metav1.ConditionUnknown, fluxmeta.ProgressingReason, message)
 }
 
-// Working is Progress for work that leaves the release's revision, and so Ready, as it is.
-func Working(hr *helmv2.HelmRelease, message string) {
+// MarkReconciling is Progress for work that leaves the release's revision, and so Ready, as it is.
+func MarkReconciling(hr *helmv2.HelmRelease, message string) {
 	remove(hr, fluxmeta.StalledCondition)
 	set(hr, fluxmeta.ReconcilingCondition, metav1.ConditionTrue, fluxmeta.ProgressingReason, message)
 }
 
-// Block says that the release can't go on, and why.
-func Block(hr *helmv2.HelmRelease, f *failure.Error) {
+// MarkNotReady says that the release can't go on, and why.
+func MarkNotReady(hr *helmv2.HelmRelease, f *failure.Error) {
 	if f.Reason == failure.VerificationError {
 		set(hr, SourceVerifiedCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
 	}

@@ -52,7 +52,7 @@ func KubeEvents(hr *helmv2.HelmRelease, events ...Event) []*corev1.Event {
 			InvolvedObject: corev1.ObjectReference{
 				APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Namespace: hr.Namespace, Name: hr.Name, UID: hr.UID,
 			},
-			Type: eventType, Reason: event.Reason, Message: Cut(event.Message, maxEvent),
+			Type: eventType, Reason: event.Reason, Message: Truncate(event.Message, maxEvent),
 			Source: corev1.EventSource{Component: "helmrun"}, ReportingController: "helmrun",
 			FirstTimestamp: now, LastTimestamp: now, Count: 1,
 		})

@@ -19,9 +19,9 @@ func fold(hr *helmv2.HelmRelease, r Report) {
 		decide.Begin(hr, want)
 		verified(hr, want.Chart)
 	}
-	for _, deed := range r.Deeds {
-		foldDeed(hr, deed)
-		if r.Chart != nil && (deed.Verb == decide.Install || deed.Verb == decide.Upgrade) && deed.Stored {
+	for _, deed := range r.Results {
+		foldResult(hr, deed)
+		if r.Chart != nil && (deed.Type == decide.Install || deed.Type == decide.Upgrade) && deed.Stored {
 			hr.Status.LastAttemptedRevision = r.Chart.Version
 		}
 	}
@@ -30,8 +30,8 @@ func fold(hr *helmv2.HelmRelease, r Report) {
 	}
 }
 
-// Folded returns a copy of hr whose status has what the report tells. Steps decide on that, as the controller will after the run.
-func Folded(hr *helmv2.HelmRelease, r Report) *helmv2.HelmRelease {
+// WithReport returns a copy of hr whose status has what the report tells. Steps decide on that, as the controller will after the run.
+func WithReport(hr *helmv2.HelmRelease, r Report) *helmv2.HelmRelease {
 	hr = hr.DeepCopy()
 	fold(hr, r)
 	return hr
@@ -40,17 +40,17 @@ func Folded(hr *helmv2.HelmRelease, r Report) *helmv2.HelmRelease {
 // Decide returns what a release with this history needs after everything in the report.
 func Decide(hr *helmv2.HelmRelease, r Report, history decide.History, unlocked bool) decide.Action {
 	want, _ := r.Want()
-	return decide.Next(decide.Situation{Release: Folded(hr, r), Want: want, History: history, Now: time.Now(), Unlocked: unlocked})
+	return decide.Next(decide.Input{Release: WithReport(hr, r), Want: want, History: history, Now: time.Now(), Unlocked: unlocked})
 }
 
-func foldDeed(hr *helmv2.HelmRelease, d Deed) {
+func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
 	ok, spends := d.Error == "", d.Failed() && d.Stored && !d.Interrupted
-	switch d.Verb {
+	switch d.Type {
 	case decide.Install, decide.Upgrade:
 		decide.SpendForce(hr)
 		remove(hr, helmv2.TestSuccessCondition, helmv2.RemediatedCondition)
 		set(hr, helmv2.ReleasedCondition, truth(ok), d.Reason(), d.Message())
-		hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseAction(d.Verb)
+		hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseAction(d.Type)
 		hr.Status.LastAttemptedReleaseActionDuration = &metav1.Duration{Duration: d.Duration}
 		if d.Stored {
 			hr.Status.ObservedPostRenderersDigest, hr.Status.ObservedCommonMetadataDigest = postrenderdigest.Of(hr)
@@ -80,7 +80,7 @@ func foldDeed(hr *helmv2.HelmRelease, d Deed) {
 		}
 		return
 	default:
-		if !ok || d.Verb == decide.Repair {
+		if !ok || d.Type == decide.Repair {
 			set(hr, helmv2.ReleasedCondition, metav1.ConditionFalse, d.Reason(), d.Message())
 		}
 		return
@@ -99,7 +99,7 @@ func Conclude(hr *helmv2.HelmRelease, run string, r Report) []Event {
 		if _, ok := r.Want(); ok && r.Observed != nil {
 			next = Decide(hr, r, r.Observed.History, false)
 		} else if r.Observed != nil && rolledBack(r.Observed.History.Last()) {
-			next = decide.Action{Verb: decide.Refuse, Failure: decide.HoldFailure(hr, r.Observed.History.Last())}
+			next = decide.Action{Type: decide.Refuse, Failure: decide.HoldFailure(hr, r.Observed.History.Last())}
 		}
 		fold(hr, r)
 		events = sumUp(hr, r, next)
@@ -112,12 +112,12 @@ func Conclude(hr *helmv2.HelmRelease, run string, r Report) []Event {
 
 // rolledBack says whether a rollback that was asked for has come to an end, good or bad.
 func rolledBack(last decide.Revision) bool {
-	return last.Held() && !last.State.Unfinished() && last.Stamp.Spoilt != decide.SpoiltByInterruption
+	return last.Held() && !last.State.Unfinished() && last.Labels.FailureReason != decide.ReasonInterrupted
 }
 
 func sumUp(hr *helmv2.HelmRelease, r Report, next decide.Action) []Event {
 	var events []Event
-	for _, deed := range r.Deeds {
+	for _, deed := range r.Results {
 		events = append(events, KeptEvents(deed.Release, deed.Kept)...)
 		events = append(events, deed.event())
 	}
@@ -126,35 +126,35 @@ func sumUp(hr *helmv2.HelmRelease, r Report, next decide.Action) []Event {
 	} else {
 		hr.Status.Failures++
 	}
-	failedUnstored := slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Failed() && !d.Stored && d.Verb != decide.Correct })
+	failedUnstored := slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Failed() && !d.Stored && d.Type != decide.Correct })
 	switch {
 	case r.overtaken():
-		Progress(hr, r.Problem())
-	case r.Failure != nil && next.Verb != decide.Refuse:
-		Block(hr, r.Failure)
+		MarkProgressing(hr, r.Problem())
+	case r.Failure != nil && next.Type != decide.Refuse:
+		MarkNotReady(hr, r.Failure)
 		events = append(events, Event{Warning: true, Reason: string(r.Failure.Reason), Message: r.Failure.Message})
-	case next.Verb == decide.None && !failedUnstored:
+	case next.Type == decide.None && !failedUnstored:
 		// A failed correction of drift leaves the release Ready, but the run has failed.
 		failures := hr.Status.Failures
-		InSync(hr, r.Observed.History.Last())
+		MarkInSync(hr, r.Observed.History.Last())
 		if r.Action() == decide.Correct {
 			hr.Status.Failures = failures
 		}
-	case next.Verb == decide.Refuse:
-		GiveUp(hr, next.Failure)
+	case next.Type == decide.Refuse:
+		MarkStalled(hr, next.Failure)
 		events = append(events, Event{Warning: true, Reason: string(next.Failure.Reason), Message: next.Failure.Message})
 	case r.Problem() == "" && r.Action() == decide.Uninstall:
 		sum := summary(hr)
 		remove(hr, fluxmeta.ReconcilingCondition, fluxmeta.StalledCondition)
 		set(hr, fluxmeta.ReadyCondition, metav1.ConditionFalse, sum.Reason, sum.Message)
 	default:
-		Retrying(hr, cmp.Or(r.Problem(), "The run ended with work left to do"))
+		MarkRetrying(hr, cmp.Or(r.Problem(), "The run ended with work left to do"))
 	}
 	return events
 }
 
-// Retrying says that more is to be done. Ready tells of the last action if that failed, and otherwise has message.
-func Retrying(hr *helmv2.HelmRelease, message string) {
+// MarkRetrying says that more is to be done. Ready tells of the last action if that failed, and otherwise has message.
+func MarkRetrying(hr *helmv2.HelmRelease, message string) {
 	sum := summary(hr)
 	if sum.Status != metav1.ConditionFalse {
 		sum = metav1.Condition{Status: metav1.ConditionUnknown, Reason: fluxmeta.ProgressingReason, Message: message}

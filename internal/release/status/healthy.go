@@ -86,8 +86,10 @@ func SetHealth(hr *helmv2.HelmRelease, h Health) []Event {
 	return []Event{{Warning: status == metav1.ConditionFalse, Reason: "Health" + string(h.Phase), Message: message}}
 }
 
-// ForgetProbe removes the conditions that tell of a release between runs.
-func ForgetProbe(hr *helmv2.HelmRelease) { remove(hr, HealthyCondition, helmv2.DriftedCondition) }
+// RemoveMonitorConditions removes the conditions that tell of a release between runs.
+func RemoveMonitorConditions(hr *helmv2.HelmRelease) {
+	remove(hr, HealthyCondition, helmv2.DriftedCondition)
+}
 
 // outdateHealth keeps what was known of one revision from passing for the health of the next.
 func outdateHealth(hr *helmv2.HelmRelease, revision int) {

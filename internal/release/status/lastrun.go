@@ -33,8 +33,8 @@ const (
 	Failed Phase = "Failed"
 	// Blocked means that the run failed and changed nothing.
 	Blocked Phase = "Blocked"
-	// Overtaken means that the run gave way to another.
-	Overtaken Phase = "Overtaken"
+	// Preempted means that the run gave way to another.
+	Preempted Phase = "Overtaken"
 	// Aborted means that the run was interrupted, died, or failed in a team's own Task.
 	Aborted Phase = "Aborted"
 )
@@ -81,7 +81,7 @@ func Abort(hr *helmv2.HelmRelease, why string) Event {
 	SetLastRun(hr, run)
 	hr.Status.Failures++
 	f := &failure.Error{Reason: RunFailed, Message: fmt.Sprintf("Run %s failed: %s", run.Name, why)}
-	Block(hr, f)
+	MarkNotReady(hr, f)
 	return Event{Warning: true, Reason: string(f.Reason), Message: f.Message}
 }
 
@@ -95,17 +95,17 @@ func closeRun(hr *helmv2.HelmRelease, name string, r Report, failures int64) {
 	case r.Problem() == "" && run.Phase != Running:
 		// The team's Tasks may fail yet, and again.
 		run.Phase, hr.Status.Failures = Reported, failures
-		Progress(hr, fmt.Sprintf("%s. Waiting for the rest of run %s", Ready(hr).Message, name))
+		MarkProgressing(hr, fmt.Sprintf("%s. Waiting for the rest of run %s", Ready(hr).Message, name))
 	case r.Problem() == "":
 		run.Phase = Succeeded
 	case r.Declined:
 		run.Phase, hr.Status.Failures = Blocked, failures+1
-		Progress(hr, fmt.Sprintf("Run %s did nothing: %s", name, r.Problem()))
+		MarkProgressing(hr, fmt.Sprintf("Run %s did nothing: %s", name, r.Problem()))
 	case r.overtaken():
-		run.Phase = Overtaken
-	case r.Interrupted || slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Interrupted }):
+		run.Phase = Preempted
+	case r.Interrupted || slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Interrupted }):
 		run.Phase = Aborted
-	case slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Failed() && d.Stored }):
+	case slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Failed() && d.Stored }):
 		run.Phase = Failed
 	default:
 		run.Phase = Blocked

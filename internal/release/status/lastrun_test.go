@@ -15,13 +15,13 @@ import (
 
 func TestHowARunEnds(t *testing.T) {
 	want := decide.Desired{Chart: artifact.Chart{Name: "web", Version: "1.0.0"}, Values: "values"}
-	upgrade := func(deed status.Deed, state decide.State, spoilt decide.Spoilage) func(*helmv2.HelmRelease) status.Report {
+	upgrade := func(deed status.ActionResult, state decide.State, spoilt decide.FailureReason) func(*helmv2.HelmRelease) status.Report {
 		return func(hr *helmv2.HelmRelease) status.Report {
-			stamp := want.Stamp(hr)
-			stamp.Revision, stamp.Action, stamp.Spoilt = 2, decide.Upgrade, spoilt
-			deed.Verb, deed.Stored = decide.Upgrade, true
-			return status.Report{Chart: &want.Chart, Values: want.Values, Deeds: []status.Deed{deed}, Observed: &status.Observation{
-				Target: releaseref.TargetOf(hr), History: decide.History{{Number: 2, State: state, Stamp: stamp}},
+			stamp := want.Labels(hr)
+			stamp.Revision, stamp.Action, stamp.FailureReason = 2, decide.Upgrade, spoilt
+			deed.Type, deed.Stored = decide.Upgrade, true
+			return status.Report{Chart: &want.Chart, Values: want.Values, Results: []status.ActionResult{deed}, Observed: &status.Observation{
+				Target: releaseref.TargetOf(hr), History: decide.History{{Number: 2, State: state, Labels: stamp}},
 				Snapshots: helmv2.Snapshots{{APIVersion: decide.SnapshotFormat, Name: "web", Namespace: "shop", Version: 2}},
 			}}
 		}
@@ -31,7 +31,7 @@ func TestHowARunEnds(t *testing.T) {
 			return status.Report{Failure: &failure.Error{Reason: failure.SourceNotReady, Message: "no"}, Declined: declined}
 		}
 	}
-	succeeded := upgrade(status.Deed{}, decide.Deployed, "")
+	succeeded := upgrade(status.ActionResult{}, decide.Deployed, "")
 	for name, test := range map[string]struct {
 		run      string
 		from, to status.Phase
@@ -43,11 +43,11 @@ func TestHowARunEnds(t *testing.T) {
 		"success":           {"run", status.Running, status.Succeeded, succeeded, "True", 0, 0},
 		"in a team's own":   {"run", status.RunningPipeline, status.Reported, succeeded, "Unknown", 3, 0},
 		"someone else's":    {"by-hand", status.Running, status.Running, succeeded, "True", 0, 0},
-		"the chart's fault": {"run", status.Running, status.Failed, upgrade(status.Deed{Error: "no"}, decide.Failed, decide.SpoiltByFailure), "False", 4, 1},
+		"the chart's fault": {"run", status.Running, status.Failed, upgrade(status.ActionResult{Error: "no"}, decide.Failed, decide.ReasonFailed), "False", 4, 1},
 		"interrupted": {"run", status.Running, status.Aborted,
-			upgrade(status.Deed{Error: "no", Interrupted: true}, decide.Failed, decide.SpoiltByInterruption), "False", 4, 0},
-		"overtaken": {"run", status.Running, status.Overtaken,
-			upgrade(status.Deed{Error: "no", Interrupted: true, Overtaken: true}, decide.Failed, decide.SpoiltByInterruption), "Unknown", 0, 0},
+			upgrade(status.ActionResult{Error: "no", Interrupted: true}, decide.Failed, decide.ReasonInterrupted), "False", 4, 0},
+		"overtaken": {"run", status.Running, status.Preempted,
+			upgrade(status.ActionResult{Error: "no", Interrupted: true, Preempted: true}, decide.Failed, decide.ReasonInterrupted), "Unknown", 0, 0},
 		"blocked":          {"run", status.Running, status.Blocked, stopped(false), "False", 4, 0},
 		"declined":         {"run", status.Running, status.Blocked, stopped(true), "Unknown", 4, 0},
 		"declined by hand": {"by-hand", status.Succeeded, status.Succeeded, stopped(true), "Unknown", 3, 0},

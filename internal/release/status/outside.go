@@ -13,18 +13,18 @@ import (
 // ChangedOutsideReason is Released's reason, and an event's, after an upgrade, rollback or uninstall by another tool.
 const ChangedOutsideReason = "ReleaseChanged"
 
-// ChangedOutside says whether another tool has changed the release since helmrun last described it in hr's status.
-func ChangedOutside(hr *helmv2.HelmRelease, target releaseref.Target, history decide.History) bool {
+// ChangedOutOfBand says whether another tool has changed the release since helmrun last described it in hr's status.
+func ChangedOutOfBand(hr *helmv2.HelmRelease, target releaseref.Target, history decide.History) bool {
 	if deployedWhileSuspended(hr, target, history) {
 		return true
 	}
 	recorded, ok := releaseref.RecordedTarget(hr)
 	last, latest := history.Last(), hr.Status.History.Latest()
-	if !ok || !recorded.SharesRecords(target) || latest.APIVersion != decide.SnapshotFormat || last.Rival != "" || last.State.Unfinished() {
+	if !ok || !recorded.SharesRecords(target) || latest.APIVersion != decide.SnapshotFormat || last.ConflictingOwner != "" || last.State.Unfinished() {
 		return false
 	}
 	if history.Installed() {
-		return !last.Stamped() && (latest.Version != last.Number || latest.Status != string(last.State))
+		return !last.Labelled() && (latest.Version != last.Number || latest.Status != string(last.State))
 	}
 	// A run of ours may have removed it, and died before it could say so.
 	told := get(hr, helmv2.ReleasedCondition)
@@ -39,18 +39,18 @@ func deployedWhileSuspended(hr *helmv2.HelmRelease, target releaseref.Target, hi
 		return false
 	}
 	// A HelmRelease that was restored from a backup has another UID and no status, but nothing has changed.
-	restored := last.Stamp.OwnerUID != "" && last.Stamp.OwnerUID != string(hr.UID)
+	restored := last.Labels.OwnerUID != "" && last.Labels.OwnerUID != string(hr.UID)
 	described := latest != nil && latest.Version == last.Number && latest.Status == string(last.State)
-	return last.Stamped() && !last.State.Unfinished() && !restored && !described
+	return last.Labelled() && !last.State.Unfinished() && !restored && !described
 }
 
-// ObserveOutside is Observe for a change that ChangedOutside has found.
-func ObserveOutside(hr *helmv2.HelmRelease, o Observation) Event {
+// ObserveOutOfBand is Observe for a change that ChangedOutside has found.
+func ObserveOutOfBand(hr *helmv2.HelmRelease, o Observation) Event {
 	Observe(hr, o, nil)
 	message := uninstalledOutside(o.Target)
 	if last := o.History.Last(); o.History.Installed() {
 		how := "outside helmrun"
-		if last.Stamped() {
+		if last.Labelled() {
 			how = "while its HelmRelease was suspended"
 		}
 		message = fmt.Sprintf("Release %s was changed %s: revision %d has chart %s, and is %s",

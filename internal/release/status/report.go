@@ -26,8 +26,8 @@ type Report struct {
 	// Sources says where the values came from. It must not be shown.
 	Sources decide.Sources `json:"sources,omitzero"`
 	// ChartDigest is the chart's OCI digest, or else that of its archive.
-	ChartDigest string `json:"chartDigest,omitempty"`
-	Deeds       []Deed `json:"deeds,omitempty"`
+	ChartDigest string         `json:"chartDigest,omitempty"`
+	Results     []ActionResult `json:"deeds,omitempty"`
 	// Observed is the release as it was last seen, under the lock.
 	Observed *Observation `json:"observed,omitempty"`
 	// Failure is what stopped the run, other than a Helm action.
@@ -38,9 +38,9 @@ type Report struct {
 	Declined bool `json:"declined,omitempty"`
 }
 
-// Deed is one action that a run carried out.
-type Deed struct {
-	Verb decide.Verb `json:"verb"`
+// ActionResult is one action that a run carried out.
+type ActionResult struct {
+	Type decide.ActionType `json:"verb"`
 	// Release is namespace/name, Revision its number if the action reached one, and Chart name@version.
 	Release  string `json:"release"`
 	Revision int    `json:"revision,omitempty"`
@@ -52,8 +52,8 @@ type Deed struct {
 	Stored bool `json:"stored,omitempty"`
 	// Interrupted says that the failure was not the chart's fault.
 	Interrupted bool `json:"interrupted,omitempty"`
-	// Overtaken says that the interruption was to let another run go first.
-	Overtaken bool `json:"overtaken,omitempty"`
+	// Preempted says that the interruption was to let another run go first.
+	Preempted bool `json:"overtaken,omitempty"`
 	// Evidence is events and logs that show why it failed.
 	Evidence string `json:"evidence,omitempty"`
 	// Kept are the protected objects that the action has let go, and has not deleted.
@@ -81,8 +81,8 @@ func (r Report) Want() (decide.Desired, bool) {
 
 // Problem returns the first thing that went wrong, or "" if the run is a success so far.
 func (r Report) Problem() string {
-	if i := slices.IndexFunc(r.Deeds, Deed.Failed); i >= 0 {
-		return r.Deeds[i].Message()
+	if i := slices.IndexFunc(r.Results, ActionResult.Failed); i >= 0 {
+		return r.Results[i].Message()
 	}
 	if r.Failure != nil {
 		return r.Failure.Message
@@ -92,30 +92,30 @@ func (r Report) Problem() string {
 
 // Changed says whether the run altered the release.
 func (r Report) Changed() bool {
-	return slices.ContainsFunc(r.Deeds, func(d Deed) bool {
-		return d.Verb == decide.Correct && d.Detail != "" || d.Stored && d.Verb != decide.Adopt && d.Verb != decide.Test && d.Verb != decide.Repair
+	return slices.ContainsFunc(r.Results, func(d ActionResult) bool {
+		return d.Type == decide.Correct && d.Detail != "" || d.Stored && d.Type != decide.Adopt && d.Type != decide.Test && d.Type != decide.Repair
 	})
 }
 
 // Action names the last thing that the run did to the release; tests count only where it did nothing else.
-func (r Report) Action() decide.Verb {
+func (r Report) Action() decide.ActionType {
 	action := decide.None
-	for _, deed := range r.Deeds {
+	for _, deed := range r.Results {
 		switch {
-		case deed.Verb == decide.Purge:
+		case deed.Type == decide.Purge:
 			action = decide.Uninstall
-		case deed.Verb != decide.Repair && (deed.Verb != decide.Test || action == decide.None):
-			action = deed.Verb
+		case deed.Type != decide.Repair && (deed.Type != decide.Test || action == decide.None):
+			action = deed.Type
 		}
 	}
 	return action
 }
 
 // Failed says whether the deed fails the run.
-func (d Deed) Failed() bool { return d.Error != "" && !d.Ignored }
+func (d ActionResult) Failed() bool { return d.Error != "" && !d.Ignored }
 
 // Message describes the deed in the form that Flux's users know.
-func (d Deed) Message() string {
+func (d ActionResult) Message() string {
 	subject := "release " + d.Release
 	if d.Revision > 0 {
 		subject += fmt.Sprintf(".v%d", d.Revision)
@@ -123,8 +123,8 @@ func (d Deed) Message() string {
 	if d.Chart != "" {
 		subject += " with chart " + d.Chart
 	}
-	action := "Helm " + string(d.Verb)
-	switch d.Verb {
+	action := "Helm " + string(d.Type)
+	switch d.Type {
 	case decide.Adopt:
 		action = "Adoption"
 	case decide.Repair:
@@ -162,8 +162,8 @@ const (
 )
 
 // Reason returns the reason of the deed's condition and event.
-func (d Deed) Reason() string {
-	reasons := map[decide.Verb][2]string{
+func (d ActionResult) Reason() string {
+	reasons := map[decide.ActionType][2]string{
 		decide.Install:   {helmv2.InstallSucceededReason, helmv2.InstallFailedReason},
 		decide.Upgrade:   {helmv2.UpgradeSucceededReason, helmv2.UpgradeFailedReason},
 		decide.Test:      {helmv2.TestSucceededReason, helmv2.TestFailedReason},
@@ -173,9 +173,9 @@ func (d Deed) Reason() string {
 		decide.Correct:   {DriftCorrectedReason, DriftCorrectionFailedReason},
 		decide.Adopt:     {"Adopted", string(failure.StateError)},
 		decide.Repair:    {PendingReleaseReason, string(failure.StateError)},
-	}[d.Verb]
+	}[d.Type]
 	switch {
-	case d.Overtaken:
+	case d.Preempted:
 		return OvertakenReason
 	case d.Error != "":
 		return reasons[1]
@@ -183,10 +183,10 @@ func (d Deed) Reason() string {
 	return reasons[0]
 }
 
-func (d Deed) event() Event {
-	return Event{Warning: d.Error != "" && !d.Overtaken, Reason: d.Reason(), Message: strings.TrimSpace(Cut(d.Message(), maxMessage) + "\n" + d.Evidence)}
+func (d ActionResult) event() Event {
+	return Event{Warning: d.Error != "" && !d.Preempted, Reason: d.Reason(), Message: strings.TrimSpace(Truncate(d.Message(), maxMessage) + "\n" + d.Evidence)}
 }
 
 func (r Report) overtaken() bool {
-	return slices.ContainsFunc(r.Deeds, func(d Deed) bool { return d.Overtaken })
+	return slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Preempted })
 }

@@ -24,7 +24,7 @@ func Describes(hr *helmv2.HelmRelease, last decide.Revision) bool {
 	recorded, ok := releaseref.RecordedTarget(hr)
 	latest := hr.Status.History.Latest()
 	return ok && recorded == releaseref.TargetOf(hr) && latest.Version == last.Number && latest.Status == string(last.State) &&
-		(latest.TestHooks != nil) == (last.Stamp.Tests != "") && hr.Status.Inventory != nil
+		(latest.TestHooks != nil) == (last.Labels.Tests != "") && hr.Status.Inventory != nil
 }
 
 // Observe writes a release's history and inventory into hr's status. Deleting hr uninstalls what its status describes,
@@ -46,13 +46,13 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 		}
 	}
 	KeyDigests(hr, history, o.History)
-	if chart != nil && o.History.Last().Stamp.Chart == (decide.Desired{Chart: *chart}).Stamp(hr).Chart && o.History.Last().Stamped() {
+	if chart != nil && o.History.Last().Labels.Chart == (decide.Desired{Chart: *chart}).Labels(hr).Chart && o.History.Last().Labelled() {
 		history[0].OCIDigest = chart.OCIDigest
 	}
-	if last, told := o.History.Last(), get(hr, helmv2.RemediatedCondition); last.Stamped() && last.Stamp.Action == decide.Rollback &&
+	if last, told := o.History.Last(), get(hr, helmv2.RemediatedCondition); last.Labelled() && last.Labels.Action == decide.Rollback &&
 		last.State == decide.Deployed && told != nil && told.Status == metav1.ConditionFalse {
 		// The run that finished the rollback died before it could say so.
-		foldDeed(hr, Deed{Verb: decide.Rollback, Release: o.Target.String(), Revision: last.Number, Chart: history[0].VersionedChartName()})
+		foldResult(hr, ActionResult{Type: decide.Rollback, Release: o.Target.String(), Revision: last.Number, Chart: history[0].VersionedChartName()})
 	}
 	hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = history, o.Inventory, o.Target.StorageNamespace
 	if o.History.Installed() {
@@ -66,15 +66,15 @@ func sameRevision(a *helmv2.Snapshot) func(*helmv2.Snapshot) bool {
 	}
 }
 
-// InSync says that the release, whose newest revision is last and stands in hr's history, is as the spec asks.
-func InSync(hr *helmv2.HelmRelease, last decide.Revision) {
+// MarkInSync says that the release, whose newest revision is last and stands in hr's history, is as the spec asks.
+func MarkInSync(hr *helmv2.HelmRelease, last decide.Revision) {
 	latest := hr.Status.History.Latest()
-	done := Deed{Verb: decide.Upgrade, Release: releaseref.TargetOf(hr).String(), Revision: last.Number, Chart: latest.VersionedChartName()}
-	if last.Stamp.Action == decide.Install || last.Number == 1 {
-		done.Verb = decide.Install
+	done := ActionResult{Type: decide.Upgrade, Release: releaseref.TargetOf(hr).String(), Revision: last.Number, Chart: latest.VersionedChartName()}
+	if last.Labels.Action == decide.Install || last.Number == 1 {
+		done.Type = decide.Install
 	}
 	set(hr, helmv2.ReleasedCondition, metav1.ConditionTrue, done.Reason(), done.Message())
-	testsInSync(hr, done, last.Stamp.Tests)
+	testsInSync(hr, done, last.Labels.Tests)
 	remove(hr, helmv2.RemediatedCondition, fluxmeta.ReconcilingCondition, fluxmeta.StalledCondition)
 	sum := summary(hr)
 	set(hr, fluxmeta.ReadyCondition, sum.Status, sum.Reason, sum.Message)
@@ -91,12 +91,12 @@ func InSync(hr *helmv2.HelmRelease, last decide.Revision) {
 	decide.SpendForce(hr)
 }
 
-func testsInSync(hr *helmv2.HelmRelease, done Deed, result decide.TestResult) {
+func testsInSync(hr *helmv2.HelmRelease, done ActionResult, result decide.TestResult) {
 	if !hr.GetTest().Enable {
 		remove(hr, helmv2.TestSuccessCondition)
 		return
 	}
-	done.Verb = decide.Test
+	done.Type = decide.Test
 	if result == decide.TestsFailed {
 		done.Error = "see the release's history"
 	}
@@ -107,19 +107,19 @@ func testsInSync(hr *helmv2.HelmRelease, done Deed, result decide.TestResult) {
 	set(hr, helmv2.TestSuccessCondition, status, done.Reason(), message)
 }
 
-// GiveUp says that the release's decision is to do nothing, because of f. Where retries have run out,
+// MarkStalled says that the release's decision is to do nothing, because of f. Where retries have run out,
 // Ready goes on saying what failed.
-func GiveUp(hr *helmv2.HelmRelease, f *failure.Error) {
+func MarkStalled(hr *helmv2.HelmRelease, f *failure.Error) {
 	sum := summary(hr)
 	if f.Reason == decide.Held {
-		Block(hr, f)
+		MarkNotReady(hr, f)
 		if failed := get(hr, helmv2.RemediatedCondition); failed != nil && failed.Status == metav1.ConditionFalse {
 			set(hr, fluxmeta.ReadyCondition, metav1.ConditionFalse, string(f.Reason), failed.Message+". "+f.Message)
 		}
 		return
 	}
 	if !f.Stalled || sum.Status != metav1.ConditionFalse {
-		Block(hr, f)
+		MarkNotReady(hr, f)
 		return
 	}
 	set(hr, fluxmeta.ReadyCondition, sum.Status, sum.Reason, sum.Message)

@@ -60,7 +60,7 @@ func (t ownLabels) readWide(request *http.Request) *http.Response {
 	address, query := *request.URL, request.URL.Query()
 	query.Del("timeout")
 	if selector := query.Get("labelSelector"); slices.Contains(strings.Split(selector, ","), "owner=helm") {
-		owner := decide.OwnerStamp(t.hr).Owner
+		owner := decide.OwnerLabels(t.hr).Owner
 		selector += "," + names.RunNamespaceLabel + "=" + owner.Namespace + "," + names.RunNameLabel + "=" + owner.Name
 		query.Set("labelSelector", selector)
 		address.RawQuery = query.Encode()
@@ -111,6 +111,6 @@ func (t ownLabels) allOwn(body []byte) bool {
 		read.Items = []metav1.PartialObjectMetadata{read.PartialObjectMetadata}
 	}
 	return len(read.Items) > 0 && !slices.ContainsFunc(read.Items, func(object metav1.PartialObjectMetadata) bool {
-		return !ownership.From(&object, t.hr) && !decide.ReadStamp(object.Labels).OwnedBy(t.hr)
+		return !ownership.From(&object, t.hr) && !decide.ParseLabels(object.Labels).OwnedBy(t.hr)
 	})
 }

@@ -21,7 +21,7 @@ const (
 
 // Approval waits for the verdict on a plan. It is the only step of its Task.
 type Approval struct {
-	step.Subject
+	step.ReleaseRef
 	Plan    string
 	Timeout time.Duration
 }

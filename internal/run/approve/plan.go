@@ -51,7 +51,7 @@ func (o *Plan) offer(ctx context.Context, s *step.Step) (string, error) {
 		return approval.NoPlan, errors.New("the work folder holds no diff. Run the fetch and render steps first, with the same --work-dir")
 	case s.Standalone:
 		return approval.NoPlan, errors.New("a plan is stored beside its HelmRelease, and this run has none. Give fetch --helmrelease")
-	case !approval.Guards(s.Change.Action):
+	case !approval.NeedsPlan(s.Change.Action):
 		s.Log.Infof("plan", "no new revision is due, so there is nothing to approve")
 		return approval.NoPlan, nil
 	}

@@ -36,7 +36,7 @@ func (o *Check) Run(ctx context.Context, s *step.Step) error {
 	case strings.TrimSpace(o.Named.Release) == "":
 		return errors.New("the parameter release is empty: give a release's name, or run the install step first, with the same --work-dir")
 	}
-	if err := new(step.Subject).LoadNamed(ctx, s, o.Named, workdir.Given{Onlooker: true}); err != nil {
+	if err := new(step.ReleaseRef).LoadNamed(ctx, s, o.Named, workdir.TaskParams{ReadOnly: true}); err != nil {
 		return err
 	}
 	w, err := open(ctx, s)
@@ -62,7 +62,7 @@ func (o *Check) Run(ctx context.Context, s *step.Step) error {
 		return fmt.Errorf("revision %d of release %s is %s: deploy it again, or roll it back", last.Number, w.helm.Target, last.State)
 	case o.Test:
 		// Without its stamp, the verdict is not noted where a controller would act on it.
-		return s.Did(w.helm.Test(ctx, decide.Revision{Number: last.Number}))
+		return s.RecordResult(w.helm.Test(ctx, decide.Revision{Number: last.Number}))
 	}
 	return nil
 }

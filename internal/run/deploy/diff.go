@@ -15,7 +15,7 @@ const noObjectChanges = "~ a new revision is made, though no object changes\n"
 
 // show prints a preview's diff, and puts it in the plan of a gated run.
 func show(s *step.Step, preview action.Preview) error {
-	if s.Change != nil && !approval.Guards(s.Change.Action) {
+	if s.Change != nil && !approval.NeedsPlan(s.Change.Action) {
 		// The render's hooks won't run, and what it has drawn at random won't be applied.
 		s.Log.Infof("diff", "none, as no new revision is due")
 		return nil

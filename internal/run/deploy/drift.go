@@ -11,11 +11,11 @@ import (
 
 // correctDrift restores the objects of a release that is up to date, if its spec asks for that.
 // It reports whether there was anything to do.
-func (w *work) correctDrift(ctx context.Context, history decide.History) (status.Deed, bool) {
+func (w *work) correctDrift(ctx context.Context, history decide.History) (status.ActionResult, bool) {
 	if w.Release.GetDriftDetection().GetMode() != helmv2.DriftDetectionEnabled {
-		return status.Deed{}, false
+		return status.ActionResult{}, false
 	}
-	deed := status.Deed{Verb: decide.Correct, Release: w.helm.Target.String(), Revision: history.Last().Number}
+	deed := status.ActionResult{Type: decide.Correct, Release: w.helm.Target.String(), Revision: history.Last().Number}
 	corrected, err := w.helm.CorrectDrift(ctx, history)
 	if corrected.Correctable() {
 		deed.Detail = w.Mask.String(corrected.Summary())

@@ -13,8 +13,8 @@ import (
 
 // enforceGate stops an action that the policy reserves for another Pipeline. The controller picks the required one
 // itself, but it does not start every run, and it can't see where a chart that it has not rendered puts objects.
-func (w *work) enforceGate(action decide.Verb) error {
-	if !approval.Guards(action) {
+func (w *work) enforceGate(action decide.ActionType) error {
+	if !approval.NeedsPlan(action) {
 		return nil
 	}
 	err := w.checkGate(w.Namespaces)

@@ -12,11 +12,11 @@ import (
 
 // desiredValues returns the HelmRelease's values, or those that the first step made of a Task's parameters.
 func desiredValues(ctx context.Context, s *step.Step, limit int64) (values.Composed, error) {
-	if s.Given == nil {
+	if s.TaskParams == nil {
 		return values.Compose(ctx, s.Objects, s.Release, limit)
 	}
 	var given values.Composed
-	if err := s.Work.ReadJSON(workdir.Values, &given); err != nil || !s.Given.KeepValues {
+	if err := s.Work.ReadJSON(workdir.Values, &given); err != nil || !s.TaskParams.KeepValues {
 		return given, err
 	}
 	w, err := open(ctx, s)
@@ -34,7 +34,7 @@ func desiredValues(ctx context.Context, s *step.Step, limit int64) (values.Compo
 	}
 	s.Log.Infof("values", "keeping those of revision %d", base.Number)
 	layers := values.Layers{Limit: limit}
-	if err = layers.MergeMap(kept, base.Stamp.SecretValues); err == nil {
+	if err = layers.MergeMap(kept, base.Labels.SecretValues); err == nil {
 		err = layers.Over(given)
 	}
 	return layers.Composed(), err
@@ -57,7 +57,7 @@ func (w *work) madeRevision() bool {
 
 // awaitUnchanged holds a Task that found nothing to change to its parameter wait. No controller reports on the release later.
 func (w *work) awaitUnchanged(ctx context.Context, revision int) error {
-	if w.Given == nil || w.in == nil || w.madeRevision() || w.Release.GetUpgrade().DisableWait {
+	if w.TaskParams == nil || w.in == nil || w.madeRevision() || w.Release.GetUpgrade().DisableWait {
 		return nil
 	}
 	if err := w.await(ctx, revision); err != nil {

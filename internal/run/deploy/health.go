@@ -41,11 +41,11 @@ func Health(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	w.showHealth(ctx, history.Last().Number)
-	if !rendered || w.decide(history).Verb != decide.Test {
+	if !rendered || w.decide(history).Type != decide.Test {
 		return nil
 	}
 	deed := w.helm.Test(ctx, history.Last())
-	deed.Ignored = deed.Error != "" && deed.Stored && !deed.Interrupted && decide.IgnoresTests(status.Folded(w.Release, w.Report))
+	deed.Ignored = deed.Error != "" && deed.Stored && !deed.Interrupted && decide.IgnoresTests(status.WithReport(w.Release, w.Report))
 	return w.conclude(ctx, deed, nil)
 }
 

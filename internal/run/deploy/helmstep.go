@@ -42,8 +42,8 @@ func open(ctx context.Context, s *step.Step) (*work, error) {
 		return nil, err
 	}
 	return &work{Step: s, helm: action.Release{
-		Cluster: cluster, Object: s.Release, Target: releaseref.TargetOf(s.Release), Policy: s.Policy, Log: s.Log, Conceal: s.Conceal,
-		Peers: s.Objects, Began: s.Began, Origin: s.Origin, Overtaker: s.Overtaker,
+		Cluster: cluster, Object: s.Release, Target: releaseref.TargetOf(s.Release), Policy: s.Policy, Log: s.Log, Redact: s.Redact,
+		Peers: s.Objects, Began: s.Began, Origin: s.Origin, PreemptedBy: s.PreemptedBy,
 		AllowSchemasAdvice: s.AllowSchemasAdvice,
 	}}, nil
 }
@@ -99,7 +99,7 @@ func (w *work) observe(ctx context.Context, removed *helmv2.Snapshot) error {
 		return err
 	}
 	observed := status.Observation{Target: w.helm.Target, History: history}
-	if history.Last().Rival == "" {
+	if history.Last().ConflictingOwner == "" {
 		if observed, err = w.helm.Observe(ctx, history, w.in); err != nil {
 			return err
 		}
@@ -112,8 +112,8 @@ func (w *work) observe(ctx context.Context, removed *helmv2.Snapshot) error {
 }
 
 // conclude reports a deed, and the release as the deed left it.
-func (w *work) conclude(ctx context.Context, deed status.Deed, removed *helmv2.Snapshot) error {
-	failed := w.Did(deed)
+func (w *work) conclude(ctx context.Context, deed status.ActionResult, removed *helmv2.Snapshot) error {
+	failed := w.RecordResult(deed)
 	if err := w.observe(ctx, removed); err != nil {
 		return err
 	}
@@ -154,6 +154,6 @@ func (w *work) quietHistory(ctx context.Context, of action.Release) (decide.Hist
 // conceal masks the values that come from Secrets, and those that did in the revisions that the cluster may still hold.
 func (w *work) conceal(ctx context.Context, of action.Release, composed values.Composed, history decide.History) error {
 	former, err := of.FormerSecrets(ctx, composed, history)
-	w.Conceal(append(former, composed.Secrets...)...)
+	w.Redact(append(former, composed.Secrets...)...)
 	return err
 }

@@ -54,24 +54,24 @@ func Install(ctx context.Context, s *step.Step) error {
 		if w.superseded(history.Last(), next) {
 			return s.Decline("a run that began after this one has made revision %d, from a newer state", history.Last().Number)
 		}
-		if s.Unrendered != nil && needsRender(next.Verb) {
-			return s.Did(*s.Unrendered)
+		if s.Unrendered != nil && needsRender(next.Type) {
+			return s.RecordResult(*s.Unrendered)
 		}
 		if err := w.keepToPlan(held, next, history); err != nil {
 			return err
 		}
-		if err := w.enforceGate(next.Verb); err != nil {
+		if err := w.enforceGate(next.Type); err != nil {
 			return err
 		}
 		if err := w.catchUpOnChecks(held, next, history); err != nil {
 			return err
 		}
-		if next.Verb != decide.Refuse {
-			s.Log.Infof("plan", "%s, as %s", next.Verb, next.Why)
+		if next.Type != decide.Refuse {
+			s.Log.Infof("plan", "%s, as %s", next.Type, next.Why)
 		}
-		switch next.Verb {
+		switch next.Type {
 		case decide.Repair:
-			err = s.Did(w.helm.Repair(held, history.Last()))
+			err = s.RecordResult(w.helm.Repair(held, history.Last()))
 		case decide.Uninstall:
 			held, err = w.clear(ctx, held, next, history)
 		default:
@@ -89,9 +89,9 @@ func (w *work) purpose() lease.Purpose { return lease.Purpose{Wants: w.in.Want.P
 // superseded says whether acting would undo the work of a run that read the desired state later than this one did.
 // A time in the future is a wrong clock, and is ignored.
 func (w *work) superseded(last decide.Revision, next decide.Action) bool {
-	theirs := time.UnixMilli(int64(last.Stamp.Began))
-	same := last.Stamp.Difference(w.in.Want.Stamp(w.Release)) == ""
-	return needsRender(next.Verb) && last.Stamped() && !same && theirs.After(w.Began) && theirs.Before(time.Now())
+	theirs := time.UnixMilli(int64(last.Labels.Began))
+	same := last.Labels.Difference(w.in.Want.Labels(w.Release)) == ""
+	return needsRender(next.Type) && last.Labelled() && !same && theirs.After(w.Began) && theirs.Before(time.Now())
 }
 
 // refresh takes up what other runs have written since this one began.
@@ -121,7 +121,7 @@ func (w *work) clear(ctx, held context.Context, next decide.Action, history deci
 	if err := cmp.Or(err, preview.Refusal); err != nil {
 		return nil, err
 	}
-	if err := w.helm.CheckPlace(held); err != nil {
+	if err := w.helm.CheckNamespacesExist(held); err != nil {
 		return nil, fmt.Errorf("release %s stays, since its successor can't be installed: %w", old, err)
 	}
 	if old.SharesRecords(w.helm.Target) {
@@ -137,8 +137,8 @@ func (w *work) clear(ctx, held context.Context, next decide.Action, history deci
 }
 
 func (w *work) act(ctx context.Context, next decide.Action, history decide.History) error {
-	w.storeChartCopy(ctx, next.Verb)
-	switch next.Verb {
+	w.storeChartCopy(ctx, next.Type)
+	switch next.Type {
 	case decide.Install:
 		return w.conclude(ctx, w.helm.Install(ctx, *w.in, history), nil)
 	case decide.Upgrade:
@@ -151,7 +151,7 @@ func (w *work) act(ctx context.Context, next decide.Action, history decide.Histo
 		}
 	}
 	// Tests and remediation belong to later steps.
-	if err := w.observe(ctx, nil); err != nil || next.Verb != decide.Refuse {
+	if err := w.observe(ctx, nil); err != nil || next.Type != decide.Refuse {
 		return err
 	}
 	return next.Failure

@@ -19,14 +19,14 @@ import (
 func (w *work) describeChange(next decide.Action, history decide.History) {
 	chart := w.in.Want.Chart
 	w.Change = &approval.Change{
-		Basis:         approval.BasisOf(w.Release, chart, w.in.Values.Fingerprint(), history.Last()),
+		PlanInputs:    approval.InputsOf(w.Release, chart, w.in.Values.Fingerprint(), history.Last()),
 		ArchiveDigest: fmt.Sprintf("sha256:%x", sha256.Sum256(w.in.Archive)),
-		Action:        next.Verb, Why: w.Mask.String(next.Why),
+		Action:        next.Type, Why: w.Mask.String(next.Why),
 		Release: w.helm.Target.String(), URL: chart.URL, Verified: chart.Verified,
 	}
 	// The controller reports an annotation that the policy refuses.
 	w.Change.Pipeline, _ = w.Policy.Pipeline(w.Release)
-	if next.Verb == decide.Uninstall {
+	if next.Type == decide.Uninstall {
 		w.Change.Why += fmt.Sprintf(". Release %s is uninstalled first", next.Target)
 	}
 	if w.Release.Spec.KubeConfig != nil {
@@ -66,7 +66,7 @@ func checkInputs(ctx context.Context, s *step.Step) error {
 		return errors.New("the parameter plan is empty. Pass it the result of that name from the Task helm-plan")
 	case s.Change == nil:
 		return errors.New("the work folder holds nothing to compare with the plan. Run the fetch and render steps first, with the same --work-dir")
-	case s.Plan == approval.NoPlan && approval.Guards(s.Change.Action):
+	case s.Plan == approval.NoPlan && approval.NeedsPlan(s.Change.Action):
 		return unplanned(s, s.Change.Why)
 	case s.Plan == approval.NoPlan:
 		return nil
@@ -76,12 +76,12 @@ func checkInputs(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	now := *s.Change
-	if now.Revision != found.Spec.Change.Revision || !approval.Guards(now.Action) {
+	if now.Revision != found.Spec.Change.Revision || !approval.NeedsPlan(now.Action) {
 		// This diff is not of the planned action. What has become of the release is judged under the lock.
 		now.DiffDigest = found.Spec.Change.DiffDigest
 	}
 	now.Revision, now.State = found.Spec.Change.Revision, found.Spec.Change.State
-	if moved := found.Spec.Change.Moved(now); moved != "" {
+	if moved := found.Spec.Change.Difference(now); moved != "" {
 		// Or whoever moved it could move it back, and have the approval at a time of their choosing.
 		return errors.Join(outdated(s, moved), s.Plans().Withdraw(ctx, found))
 	}
@@ -106,7 +106,7 @@ func checkVerdict(ctx context.Context, s *step.Step, p *approval.Plan) error {
 // keepToPlan lets an action go ahead, under the lock, only if it is the planned one or needs no plan.
 func (w *work) keepToPlan(ctx context.Context, next decide.Action, history decide.History) error {
 	switch {
-	case w.Plan == "" || w.planUsed || !approval.Guards(next.Verb):
+	case w.Plan == "" || w.planUsed || !approval.NeedsPlan(next.Type):
 		return nil
 	case w.Plan == approval.NoPlan:
 		return w.Decline("%w", unplanned(w.Step, next.Why))
@@ -114,7 +114,7 @@ func (w *work) keepToPlan(ctx context.Context, next decide.Action, history decid
 	now := *w.Change
 	now.Revision, now.State = history.Last().Number, string(history.Last().State)
 	err := w.Plans().Use(ctx, w.Plan, w.ThisRun().Name, func(p *approval.Plan) error {
-		if moved := p.Spec.Change.Moved(now); moved != "" {
+		if moved := p.Spec.Change.Difference(now); moved != "" {
 			return errors.Join(outdated(w.Step, moved), w.Plans().Withdraw(ctx, p))
 		}
 		w.planApproved = p.Spec.NeedsApproval

@@ -42,7 +42,7 @@ func (w *work) preflight(ctx context.Context, preview action.Preview) error {
 
 // catchUpOnChecks is for a revision that the render step did not see coming, as one that follows a repair.
 func (w *work) catchUpOnChecks(ctx context.Context, next decide.Action, history decide.History) error {
-	if !needsRender(next.Verb) || w.Change != nil && needsRender(w.Change.Action) {
+	if !needsRender(next.Type) || w.Change != nil && needsRender(w.Change.Action) {
 		return nil
 	}
 	preview, err := w.preview(ctx, next, history)
@@ -60,6 +60,6 @@ func (w *work) note(lines []string) {
 	text := strings.Join(lines, "\n") + "\n"
 	w.Log.Text("preflight", text)
 	if w.Change != nil {
-		w.Change.Diff = status.Cut(w.Mask.String(text), maxNotes) + "\n" + w.Change.Diff
+		w.Change.Diff = status.Truncate(w.Mask.String(text), maxNotes) + "\n" + w.Change.Diff
 	}
 }

@@ -19,7 +19,7 @@ func (w *work) keepReleasedChart(ctx context.Context, history decide.History) er
 	from, err := w.helm.KeepReleasedChart(ctx, w.in, history)
 	chart := w.in.Want.Chart
 	w.Report.Chart = &chart
-	if err != nil && needsRender(w.decide(history).Verb) {
+	if err != nil && needsRender(w.decide(history).Type) {
 		return err
 	} else if err != nil {
 		w.Log.Warnf("going on, as no new revision is due: %v", err)
@@ -37,7 +37,7 @@ func (w *work) keepReleasedChart(ctx context.Context, history decide.History) er
 }
 
 // storeChartCopy comes before the record that names the copy. A failure stops nothing, as that record can stand in.
-func (w *work) storeChartCopy(ctx context.Context, verb decide.Verb) {
+func (w *work) storeChartCopy(ctx context.Context, verb decide.ActionType) {
 	if verb != decide.Install && verb != decide.Upgrade && verb != decide.Adopt {
 		return
 	}
@@ -50,7 +50,7 @@ func (w *work) storeChartCopy(ctx context.Context, verb decide.Verb) {
 // tidyChartCopies follows an action on a release. It costs a release that has no copies no request.
 func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history decide.History) {
 	storesCopy := w.in != nil && w.in.Want.Chart.Copy != ""
-	if !storesCopy && !slices.ContainsFunc(history, func(r decide.Revision) bool { return r.Stamp.ChartCopy != "" }) {
+	if !storesCopy && !slices.ContainsFunc(history, func(r decide.Revision) bool { return r.Labels.ChartCopy != "" }) {
 		return
 	}
 	// A namespace that is being deleted takes the identity's rights with it, and the copies too.

@@ -53,24 +53,24 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err := w.keepReleasedChart(ctx, history); err != nil {
 		return err
 	}
-	attempt := status.Deed{Verb: decide.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
+	attempt := status.ActionResult{Type: decide.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
 	next := w.decide(history)
 	w.describeChange(next, history)
-	if next.Verb == decide.Refuse && !next.Failure.Stalled {
+	if next.Type == decide.Refuse && !next.Failure.Stalled {
 		return next.Failure
 	}
 	if w.installsAfresh(next, history) {
-		attempt.Verb = decide.Install
+		attempt.Type = decide.Install
 	}
 	preview, err := w.preview(ctx, next, history)
 	if err != nil {
 		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
-		if action.Overtaken(err) {
-			attempt.Interrupted, attempt.Overtaken = true, true
-			return s.Did(attempt)
+		if action.Preempted(err) {
+			attempt.Interrupted, attempt.Preempted = true, true
+			return s.RecordResult(attempt)
 		}
-		if approval.Guards(next.Verb) {
-			return s.Did(attempt)
+		if approval.NeedsPlan(next.Type) {
+			return s.RecordResult(attempt)
 		}
 		attempt.Error = s.Mask.String(attempt.Error)
 		s.Unrendered = &attempt
@@ -78,7 +78,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 		return nil
 	}
 	s.Namespaces = preview.Namespaces
-	if err := show(s, preview); err != nil || !needsRender(next.Verb) {
+	if err := show(s, preview); err != nil || !needsRender(next.Type) {
 		return err
 	}
 	if preview.Refusal != nil {
@@ -88,14 +88,14 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	err = w.helm.CheckOwners(ctx, preview)
 	if err != nil && !errors.Is(err, action.ErrUnreadable) {
 		attempt.Error, attempt.Interrupted = err.Error(), ctx.Err() != nil
-		return s.Did(attempt)
+		return s.RecordResult(attempt)
 	}
 	return w.preflight(ctx, preview)
 }
 
 func (w *work) installsAfresh(next decide.Action, history decide.History) bool {
-	replaced := next.Verb == decide.Uninstall && next.Target.SharesRecords(w.helm.Target)
-	return replaced || next.Verb == decide.Install || !history.Installed()
+	replaced := next.Type == decide.Uninstall && next.Target.SharesRecords(w.helm.Target)
+	return replaced || next.Type == decide.Install || !history.Installed()
 }
 
 // preview says what next, and the install or upgrade that follows it, would change.
@@ -104,7 +104,7 @@ func (w *work) preview(ctx context.Context, next decide.Action, history decide.H
 		history = nil
 	}
 	preview, err := w.helm.Preview(ctx, *w.in, history)
-	if err != nil || next.Verb != decide.Uninstall {
+	if err != nil || next.Type != decide.Uninstall {
 		return preview, err
 	}
 	old := w.helm
@@ -113,7 +113,7 @@ func (w *work) preview(ctx context.Context, next decide.Action, history decide.H
 }
 
 // needsRender says whether an action makes a revision from the chart, or clears the way for one.
-func needsRender(verb decide.Verb) bool {
+func needsRender(verb decide.ActionType) bool {
 	return verb == decide.Install || verb == decide.Upgrade || verb == decide.Uninstall
 }
 

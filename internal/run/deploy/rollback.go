@@ -17,7 +17,7 @@ import (
 // Rollback remediates a release that has failed earlier in the run. Given a HelmRelease of its own,
 // it is the first step of a run that rolls that release back and holds it there.
 type Rollback struct {
-	step.Subject
+	step.ReleaseRef
 	// Named takes the place of Subject for a release that has no HelmRelease.
 	Named step.Named
 	// Revision is the one to go back to, as plan.ParseRevision reads it.
@@ -26,7 +26,7 @@ type Rollback struct {
 
 // AddFlags defines the step's flags.
 func (o *Rollback) AddFlags(fs *pflag.FlagSet) {
-	o.Subject.AddFlags(fs)
+	o.ReleaseRef.AddFlags(fs)
 	o.Named.AddFlags(fs)
 	o.Named.AddDeleteFlag(fs)
 	fs.Lookup("helmrelease").Usage = "the HelmRelease to roll back and hold, as `namespace/name`; leave it and --release out to remediate"
@@ -50,7 +50,7 @@ func remediate(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	next := status.Decide(s.Release, s.Report, history, s.Unlocked)
-	if next.Verb != decide.Rollback && next.Verb != decide.Purge || s.Report.Interrupted {
+	if next.Type != decide.Rollback && next.Type != decide.Purge || s.Report.Interrupted {
 		s.Log.Infof("skipped", "no remediation is due")
 		return nil
 	}
@@ -61,14 +61,14 @@ func remediate(ctx context.Context, s *step.Step) error {
 	if ctx, err = s.Hold(ctx); err != nil {
 		return err
 	}
-	s.Log.Infof("plan", "%s, as %s", next.Verb, next.Why)
-	if next.Verb == decide.Purge {
+	s.Log.Infof("plan", "%s, as %s", next.Type, next.Why)
+	if next.Type == decide.Purge {
 		deed, removed := w.helm.Uninstall(ctx, decide.Purge, history)
 		return w.conclude(ctx, deed, removed)
 	}
 	var hold decide.Hold
 	if next.Hold {
-		hold = history.Last().Stamp.WholeHold()
+		hold = history.Last().Labels.WholeHold()
 	}
 	return w.conclude(ctx, w.helm.Rollback(ctx, history, next.Revision, hold), nil)
 }
@@ -132,7 +132,7 @@ func (w *work) repairedHistory(ctx context.Context) (decide.History, error) {
 	if last := history.Last(); err != nil || !last.State.Unfinished() || last.State == decide.Uninstalling {
 		return history, err
 	}
-	if err := w.Did(w.helm.Repair(ctx, history.Last())); err != nil {
+	if err := w.RecordResult(w.helm.Repair(ctx, history.Last())); err != nil {
 		return nil, err
 	}
 	return w.history(ctx)

@@ -77,12 +77,12 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 	}
 	s.Report.Observed = &status.Observation{Target: w.helm.Target, History: history}
 	next, verb := w.decide(history), decide.Upgrade
-	switch next.Verb {
+	switch next.Type {
 	case decide.Refuse:
 		return "", next.Failure
 	case decide.None, decide.Adopt:
 		// A render would show changes that will never be made, wherever the chart uses a random function.
-		s.Foreseen = next.Verb
+		s.PlannedAction = next.Type
 		s.Log.Infof("diff", "no changes: revision %d already has this chart and these values", history.Last().Number)
 		return "", nil
 	case decide.Install, decide.Uninstall:
@@ -92,7 +92,7 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("chart %s does not render for release %s: %w", s.Report.Chart, w.helm.Target, err)
 	}
-	s.Foreseen = verb
+	s.PlannedAction = verb
 	s.Log.Infof("plan", "%s, as %s", verb, next.Why)
 	if err := show(s, preview); err != nil {
 		return "", err

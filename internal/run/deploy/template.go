@@ -92,7 +92,7 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 	if err := s.Work.ReadJSON(workdir.Values, &composed); err != nil {
 		return in, err
 	}
-	s.Conceal(composed.Secrets...)
+	s.Redact(composed.Secrets...)
 	o.holdsSecrets = composed.FromSecret
 	archive, err := s.Work.Read(workdir.Chart)
 	if err != nil {

@@ -19,7 +19,7 @@ import (
 
 // Uninstall removes the release of a HelmRelease that is deleted or suspended. It is the first step of its run.
 type Uninstall struct {
-	step.Subject
+	step.ReleaseRef
 	// Named takes the place of Subject for a release that has no HelmRelease. KeepHistory is for such a release.
 	Named       step.Named
 	KeepHistory bool
@@ -27,7 +27,7 @@ type Uninstall struct {
 
 // AddFlags defines the step's flags.
 func (o *Uninstall) AddFlags(fs *pflag.FlagSet) {
-	o.Subject.AddFlags(fs)
+	o.ReleaseRef.AddFlags(fs)
 	fs.Lookup("helmrelease").Usage = "the HelmRelease, as `namespace/name`; without one, give --release"
 	o.Named.AddFlags(fs)
 	o.Named.AddDeleteFlag(fs)
@@ -39,7 +39,7 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 	switch err := o.LoadEither(ctx, s, o.Named); {
 	case err != nil:
 		return err
-	case s.Given != nil:
+	case s.TaskParams != nil:
 		return o.byName(ctx, s)
 	case o.KeepHistory:
 		return s.Decline("the parameter keep-history is for a release that is given by name. For a HelmRelease, set spec.uninstall.keepHistory")
@@ -56,7 +56,7 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 			return err
 		}
 	}
-	remains, err := w.helm.Remains(ctx, s.Objects)
+	remains, err := w.helm.ReleasesToRemove(ctx, s.Objects)
 	if err != nil {
 		return err
 	}
@@ -138,5 +138,5 @@ func (w *work) uninstall(ctx context.Context, target releaseref.Target) error {
 	}
 	deed, _ := old.Uninstall(ctx, decide.Uninstall, history)
 	w.tidyChartCopies(ctx, old, history)
-	return w.Did(deed)
+	return w.RecordResult(deed)
 }

@@ -27,7 +27,7 @@ type Fetcher func(ctx context.Context, objects client.Reader, hr *helmv2.HelmRel
 
 // Options configures the step.
 type Options struct {
-	step.Subject
+	step.ReleaseRef
 	// Pin is the revision of the source to use.
 	Pin    string
 	Limits source.Limits
@@ -39,7 +39,7 @@ type Options struct {
 
 // AddFlags defines the step's flags.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
-	o.Subject.AddFlags(fs)
+	o.ReleaseRef.AddFlags(fs)
 	fs.StringVar(&o.Pin, "source-revision", "", "`revision` to fetch: a version, tag, digest or commit that the source's range admits")
 	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false,
 		"let the chart's schema download what its $ref names; where a policy binds the run, that decides")

@@ -104,13 +104,13 @@ func (c *Command) Run(ctx context.Context, s *step.Step) error {
 	if deploys {
 		s.OwnerCheck = &workdir.OwnerCheck{IgnoreAll: c.IgnoreOwner}
 	}
-	if err := c.LoadNamed(ctx, s, c.named, workdir.Given{Onlooker: !deploys}); err != nil {
+	if err := c.LoadNamed(ctx, s, c.named, workdir.TaskParams{ReadOnly: !deploys}); err != nil {
 		return err
 	}
 	if err := c.behaviour.apply(s.Release); err != nil {
 		return err
 	}
-	c.chart.Homes, c.chart.Timeout, c.chart.Conceal = []string{tektonCredentials}, s.Release.GetTimeout().Duration, s.Conceal
+	c.chart.Homes, c.chart.Timeout, c.chart.Redact = []string{tektonCredentials}, s.Release.GetTimeout().Duration, s.Redact
 	if home, err := os.UserHomeDir(); err == nil {
 		c.chart.Homes = append(c.chart.Homes, home)
 	}
@@ -133,7 +133,7 @@ func (c *Command) Run(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
-	s.Conceal(composed.Secrets...)
-	s.Given.KeepValues = c.behaviour.keepsValues(len(composed.Values) == 0)
+	s.Redact(composed.Secrets...)
+	s.TaskParams.KeepValues = c.behaviour.keepsValues(len(composed.Values) == 0)
 	return s.Work.WriteJSON(workdir.Values, composed)
 }

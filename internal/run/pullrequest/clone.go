@@ -24,7 +24,7 @@ const (
 	shortCommit  = 12
 )
 
-func (o *options) clone(ctx context.Context, dir string) (base, head preview.Place, err error) {
+func (o *options) clone(ctx context.Context, dir string) (base, head preview.Location, err error) {
 	if head.Path, err = archive.Inside(".", o.path); err != nil {
 		return base, head, fmt.Errorf("--path: %w", err)
 	}

@@ -108,7 +108,7 @@ func (o *options) compare(ctx context.Context) (report preview.Report, baseCommi
 		return report, base.Commit, err
 	}
 	report.Releases, err = session.Compare(ctx, base, head)
-	report.Remarks = session.Close()
+	report.Diagnostics = session.Close()
 	return report, base.Commit, err
 }
 

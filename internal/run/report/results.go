@@ -25,7 +25,7 @@ func results(state workdir.State) map[string]string {
 		"changed":       strconv.FormatBool(r.Changed()),
 		"action":        string(r.Action()),
 	}
-	if verb := state.Foreseen; verb != "" {
+	if verb := state.PlannedAction; verb != "" {
 		results["action"], results["changed"] = string(verb), strconv.FormatBool(verb == decide.Install || verb == decide.Upgrade)
 	}
 	hint := map[string]string{"uri": "", "digest": r.ChartDigest}

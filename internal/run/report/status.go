@@ -48,7 +48,7 @@ func publish(ctx context.Context, s *step.Step) error {
 	switch {
 	case s.Release == nil && s.Report.Problem() == "":
 		return errors.New("the work folder is empty. Run the fetch or uninstall step first, with the same --work-dir")
-	case s.Release == nil, s.Given != nil:
+	case s.Release == nil, s.TaskParams != nil:
 		return nil
 	case s.Standalone:
 		status.Conclude(s.Release, s.State.Run, s.Report)

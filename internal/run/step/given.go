@@ -37,10 +37,10 @@ type givenObjects struct{ step *Step }
 
 func (g givenObjects) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	if secret, ok := into.(*corev1.Secret); ok && key.Name == kubeConfigName {
-		secret.Data = map[string][]byte{"value": g.step.Given.KubeConfig}
+		secret.Data = map[string][]byte{"value": g.step.TaskParams.KubeConfig}
 		return nil
 	}
-	if hr, ok := into.(*helmv2.HelmRelease); ok && !g.step.Given.Onlooker {
+	if hr, ok := into.(*helmv2.HelmRelease); ok && !g.step.TaskParams.ReadOnly {
 		cluster, err := g.step.Target(ctx)
 		if err != nil {
 			return err
@@ -51,7 +51,7 @@ func (g givenObjects) Get(ctx context.Context, key client.ObjectKey, into client
 }
 
 func (g givenObjects) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	if g.step.Given.Onlooker {
+	if g.step.TaskParams.ReadOnly {
 		return nil
 	}
 	cluster, err := g.step.Target(ctx)

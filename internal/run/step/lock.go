@@ -66,15 +66,15 @@ func (s *Step) Hold(ctx context.Context) (context.Context, error) {
 	return held, nil
 }
 
-// Overtaker returns who asks this run to yield, or "".
-func (s *Step) Overtaker(ctx context.Context) string {
+// PreemptedBy returns who asks this run to yield, or "".
+func (s *Step) PreemptedBy(ctx context.Context) string {
 	if s.Lock == nil && !s.Unlocked {
 		return s.changeSinceStart(ctx)
 	}
 	if s.Lock == nil || s.target == nil {
 		return ""
 	}
-	return s.Lock.Overtaker(ctx, s.target.Client)
+	return s.Lock.PreemptedBy(ctx, s.target.Client)
 }
 
 // changeSinceStart says what has outdated a controller's run that has no lock yet to be asked through, or "".

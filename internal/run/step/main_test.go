@@ -21,7 +21,7 @@ func TestExitCodes(t *testing.T) {
 	}
 	t.Setenv("KUBECONFIG", kubeconfig)
 	failing := func(_ context.Context, s *Step) error {
-		s.Conceal("hunter2-canary")
+		s.Redact("hunter2-canary")
 		return errors.New("the password hunter2-canary is wrong")
 	}
 	for name, test := range map[string]struct {

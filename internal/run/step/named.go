@@ -55,7 +55,7 @@ func (n *Named) AddDeleteFlag(fs *pflag.FlagSet) {
 }
 
 // LoadEither is Load or LoadNamed, whichever the run was given a subject for.
-func (o Subject) LoadEither(ctx context.Context, s *Step, n Named) error {
+func (o ReleaseRef) LoadEither(ctx context.Context, s *Step, n Named) error {
 	switch named := strings.TrimSpace(n.Release) != ""; {
 	case o.HelmRelease != "" && n != Named{}:
 		return errors.New("the parameter helmrelease can't be combined with release, namespace, timeout or a kubeconfig, " +
@@ -63,7 +63,7 @@ func (o Subject) LoadEither(ctx context.Context, s *Step, n Named) error {
 	case named:
 		// A rollback or an uninstall is allowed on a suspended HelmRelease, so it is allowed on its release too.
 		s.OwnerCheck = &workdir.OwnerCheck{IgnoreSuspended: true}
-		return o.LoadNamed(ctx, s, n, workdir.Given{})
+		return o.LoadNamed(ctx, s, n, workdir.TaskParams{})
 	case o.HelmRelease == "" && o.Standalone == nil:
 		return errors.New("the parameters helmrelease and release are both empty: give a HelmRelease as namespace/name, or a release's name")
 	}
@@ -72,7 +72,7 @@ func (o Subject) LoadEither(ctx context.Context, s *Step, n Named) error {
 
 // LoadNamed puts a HelmRelease that stands for n into the step's state, with the policy.
 // If n has no release's name yet, the step must go on to call NameRelease.
-func (o Subject) LoadNamed(ctx context.Context, s *Step, n Named, given workdir.Given) error {
+func (o ReleaseRef) LoadNamed(ctx context.Context, s *Step, n Named, given workdir.TaskParams) error {
 	timeout, err := time.ParseDuration(cmp.Or(strings.TrimSpace(n.Timeout), defaultTimeout.String()))
 	if err != nil || timeout <= 0 {
 		return fmt.Errorf("the parameter timeout is %q, but must be a duration such as 90s or 10m", n.Timeout)
@@ -102,7 +102,7 @@ func (o Subject) LoadNamed(ctx context.Context, s *Step, n Named, given workdir.
 	hr.Spec.TargetNamespace = hr.Namespace
 
 	pod, _ := s.Home.Pod()
-	o.Standalone, o.Run, s.Given = hr, cmp.Or(o.Run, pod.Name), &given
+	o.Standalone, o.Run, s.TaskParams = hr, cmp.Or(o.Run, pod.Name), &given
 	if err := o.Load(ctx, s); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (s *Step) CheckOwner(ctx context.Context) error {
 	}
 	// A run from files looks past them, and a run from parameters looks in the cluster that it deploys to.
 	cluster, kubeConfig := client.Reader(s.Home.Client), s.Release.Spec.KubeConfig
-	if s.Given != nil {
+	if s.TaskParams != nil {
 		cluster, kubeConfig = s.Objects, nil
 	}
 	owners, target := ownerReader{cluster, *s.OwnerCheck}, releaseref.TargetOf(s.Release)
@@ -60,15 +60,15 @@ func (s *Step) CheckRecordOwner(last decide.Revision) error {
 	if s.OwnerCheck == nil {
 		return nil
 	}
-	if last.Rival != "" {
-		return s.ownedError(last.Rival)
+	if last.ConflictingOwner != "" {
+		return s.ownedError(last.ConflictingOwner)
 	}
-	deployedForHelmRelease := last.Stamp.OwnedBy(s.Release) && last.Stamp.OwnerUID != "" && !last.Stamp.Kept
+	deployedForHelmRelease := last.Labels.OwnedBy(s.Release) && last.Labels.OwnerUID != "" && !last.Labels.Kept
 	if s.OwnerCheck.Unknown == "" || !deployedForHelmRelease {
 		return nil
 	}
 	return fmt.Errorf("the Helm release %s was deployed for HelmRelease %s, which may still own it: %s. "+
-		"Let this account get that HelmRelease", releaseref.TargetOf(s.Release), last.Stamp.Owner, s.OwnerCheck.Unknown)
+		"Let this account get that HelmRelease", releaseref.TargetOf(s.Release), last.Labels.Owner, s.OwnerCheck.Unknown)
 }
 
 // Owners reads the HelmReleases that count as a release's owner in this run.
@@ -84,7 +84,7 @@ func (s *Step) ownedError(owner string) error {
 	switch {
 	case s.OwnerCheck.IgnoreSuspended:
 		advice = "Act through that HelmRelease, or stop its controller from undoing the change with: helmrun suspend"
-	case s.Given != nil:
+	case s.TaskParams != nil:
 		advice = "Change that HelmRelease instead, or deploy over it with the parameter ignore-owner"
 	}
 	return fmt.Errorf("the Helm release %s belongs to HelmRelease %s. %s", releaseref.TargetOf(s.Release), owner, advice)

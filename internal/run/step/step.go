@@ -63,7 +63,7 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 	mask := redact.New(state.Secrets...)
 	s := &Step{Env: e, State: state, Mask: mask, Log: &Log{step: name, mask: mask, sink: e.Sink}}
 
-	if s.Given != nil {
+	if s.TaskParams != nil {
 		s.useGiven()
 	}
 	err = guarded(ctx, s, work)
@@ -114,8 +114,8 @@ func (s *Step) Skips() bool {
 	return true
 }
 
-// Conceal masks secrets in this step and the later ones.
-func (s *Step) Conceal(secrets ...string) {
+// Redact masks secrets in this step and the later ones.
+func (s *Step) Redact(secrets ...string) {
 	s.concealing.Lock()
 	defer s.concealing.Unlock()
 	for _, secret := range secrets {
@@ -126,13 +126,13 @@ func (s *Step) Conceal(secrets ...string) {
 	}
 }
 
-// Did reports a deed. It returns an error, for the step to return, if the deed fails the run.
-func (s *Step) Did(deed status.Deed) error {
+// RecordResult reports a deed. It returns an error, for the step to return, if the deed fails the run.
+func (s *Step) RecordResult(deed status.ActionResult) error {
 	deed.Error, deed.Evidence = s.Mask.String(deed.Error), s.Mask.String(deed.Evidence)
 	for i, kept := range deed.Kept {
 		deed.Kept[i].Name, deed.Kept[i].Reason = s.Mask.String(kept.Name), s.Mask.String(kept.Reason)
 	}
-	s.Report.Deeds = append(s.Report.Deeds, deed)
+	s.Report.Results = append(s.Report.Results, deed)
 	s.Log.Text("evidence", deed.Evidence)
 	switch {
 	case deed.Failed():

@@ -17,8 +17,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// Subject says which HelmRelease a run is for. A run's first step takes it.
-type Subject struct {
+// ReleaseRef says which HelmRelease a run is for. A run's first step takes it.
+type ReleaseRef struct {
 	// HelmRelease is namespace/name.
 	HelmRelease string
 	// Standalone takes the place of HelmRelease for a release that is not an object in the cluster.
@@ -32,7 +32,7 @@ type Subject struct {
 }
 
 // AddFlags defines the flags that name the subject.
-func (o *Subject) AddFlags(fs *pflag.FlagSet) {
+func (o *ReleaseRef) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.HelmRelease, "helmrelease", "", "the HelmRelease, as `namespace/name` (required)")
 	fs.StringVar(&o.Run, "run", "", "`name` of the run, by which the controller and the lock know it")
 	fs.StringVar(&o.PolicyNamespace, "policy-namespace", "", "`namespace` of the policy to obey; in helmrun's own namespace, that one by default")
@@ -40,7 +40,7 @@ func (o *Subject) AddFlags(fs *pflag.FlagSet) {
 }
 
 // Load reads the HelmRelease and the policy into the step's state.
-func (o Subject) Load(ctx context.Context, s *Step) error {
+func (o ReleaseRef) Load(ctx context.Context, s *Step) error {
 	s.State.Run, s.Began, s.Policy = o.Run, time.Now(), policy.Default()
 	if o.Standalone != nil {
 		s.Release, s.Standalone = o.Standalone.DeepCopy(), true
@@ -61,7 +61,7 @@ func (o Subject) Load(ctx context.Context, s *Step) error {
 		if s.Policy, err = policy.Load(ctx, s.Home.Client, namespace); err != nil {
 			return err
 		}
-	} else if s.Given == nil || !s.Given.Onlooker && s.Given.KubeConfig == nil {
+	} else if s.TaskParams == nil || !s.TaskParams.ReadOnly && s.TaskParams.KubeConfig == nil {
 		// The policy does not bind this run, but what it says holds data does so all the same.
 		operator, err := policy.LoadIfReadable(ctx, s.Home.Client, names.Namespace)
 		if err != nil {
@@ -80,15 +80,15 @@ func (o Subject) Load(ctx context.Context, s *Step) error {
 	return nil
 }
 
-func (o Subject) allowSchemasAdvice(s *Step) string {
-	if fromFiles := o.Standalone != nil && s.Given == nil; fromFiles {
+func (o ReleaseRef) allowSchemasAdvice(s *Step) string {
+	if fromFiles := o.Standalone != nil && s.TaskParams == nil; fromFiles {
 		return "pass --allow-remote-schemas"
 	}
 	return "set the parameter allow-remote-schemas"
 }
 
 // policyNamespace is empty if no policy binds the run.
-func (o Subject) policyNamespace(s *Step) string {
+func (o ReleaseRef) policyNamespace(s *Step) string {
 	if account, ok := s.Home.Account(); o.PolicyNamespace == "" && ok && (account.Namespace == names.Namespace || account.Name == names.RunnerAccount) {
 		return account.Namespace
 	}

@@ -63,7 +63,7 @@ func TestApprovingAPlan(t *testing.T) {
 	w.installApprovals()
 	w.Create("web")
 	plans := approval.Store{Client: w.Client, Release: w.Get("web")}
-	change := approval.Change{Basis: approval.Basis{Generation: 1, Chart: "app@1.0.0"}, Action: decide.Install, Why: "it is new"}
+	change := approval.Change{PlanInputs: approval.PlanInputs{Generation: 1, Chart: "app@1.0.0"}, Action: decide.Install, Why: "it is new"}
 	byHand := approval.Run{Engine: names.ArgoEngine, Namespace: names.Namespace, Name: "by-hand"}
 	w.standIn("3f9a1c07b2de", must(plans.Offer(t.Context(), change, true, byHand)).ID())
 	w.Must(status.Record(t.Context(), w.Client, w.Get("web"), status.Event{Reason: "Planned", Message: "an event"}))
@@ -80,7 +80,7 @@ func TestApprovingAPlan(t *testing.T) {
 
 	wantIn(alice, alice.Run(examples[1]), "was rejected by alice", "was approved by alice", "argo resume by-hand")
 	decided := must(plans.Get(t.Context())).Status
-	w.Equal("decisions", []any{decided.History, decided.Verdict},
+	w.Equal("decisions", []any{decided.History, decided.ReleasePlanStatus},
 		"[[rejected by alice: wait for the migration] approved by alice]")
 
 	w.PatchStatus("web", `conditions: [{type: Ready, status: "True", reason: InstallSucceeded, message: done,

@@ -15,8 +15,8 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/health"
 )
 
-// Lookout follows the objects of many releases.
-type Lookout struct {
+// Watcher follows the objects of many releases.
+type Watcher struct {
 	client metadata.Interface
 	mapper meta.RESTMapper
 	// narrow watches single namespaces, for a controller that may have no rights beyond them.
@@ -44,21 +44,21 @@ type follower struct {
 }
 
 // New returns a lookout that calls wake for a release when one of its objects changes.
-func New(client metadata.Interface, mapper meta.RESTMapper, narrow bool, wake func(types.NamespacedName)) *Lookout {
-	l := &Lookout{client: client, mapper: mapper, narrow: narrow, wake: wake, watches: map[scope]*watch{}, releases: map[types.NamespacedName]*follower{}}
+func New(client metadata.Interface, mapper meta.RESTMapper, narrow bool, wake func(types.NamespacedName)) *Watcher {
+	l := &Watcher{client: client, mapper: mapper, narrow: narrow, wake: wake, watches: map[scope]*watch{}, releases: map[types.NamespacedName]*follower{}}
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	return l
 }
 
 // Start ends every watch when ctx ends.
-func (l *Lookout) Start(ctx context.Context) error {
+func (l *Watcher) Start(ctx context.Context) error {
 	<-ctx.Done()
 	l.stop()
 	return nil
 }
 
 // Follow replaces the objects that are followed for a release. No change after it returns is missed.
-func (l *Lookout) Follow(ctx context.Context, release types.NamespacedName, refs []health.Ref) {
+func (l *Watcher) Follow(ctx context.Context, release types.NamespacedName, refs []health.Ref) {
 	f := &follower{release: release, scopes: map[health.Ref]scope{}, changed: map[health.Ref]bool{}}
 	for _, ref := range refs {
 		f.scopes[ref] = l.scopeOf(ref)
@@ -91,7 +91,7 @@ func (l *Lookout) Follow(ctx context.Context, release types.NamespacedName, refs
 }
 
 // scopeOf is zero for a kind that the cluster does not serve.
-func (l *Lookout) scopeOf(ref health.Ref) scope {
+func (l *Watcher) scopeOf(ref health.Ref) scope {
 	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
 	mapping, err := l.mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	switch {
@@ -104,14 +104,14 @@ func (l *Lookout) scopeOf(ref health.Ref) scope {
 }
 
 // Forget stops following a release's objects.
-func (l *Lookout) Forget(release types.NamespacedName) {
+func (l *Watcher) Forget(release types.NamespacedName) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.drop(l.releases[release])
 	delete(l.releases, release)
 }
 
-func (l *Lookout) drop(f *follower) {
+func (l *Watcher) drop(f *follower) {
 	if f == nil {
 		return
 	}
@@ -132,7 +132,7 @@ func (l *Lookout) drop(f *follower) {
 
 // Changed returns the release's objects that may have changed since it was last asked. Those that no watch covers
 // always may have, and blind says that there are some: they must be polled.
-func (l *Lookout) Changed(release types.NamespacedName) (changed map[health.Ref]bool, blind bool) {
+func (l *Watcher) Changed(release types.NamespacedName) (changed map[health.Ref]bool, blind bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	f := l.releases[release]

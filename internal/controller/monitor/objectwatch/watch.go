@@ -39,7 +39,7 @@ type interest struct {
 	ref health.Ref
 }
 
-func (l *Lookout) open(s scope) *watch {
+func (l *Watcher) open(s scope) *watch {
 	ctx, stop := context.WithCancel(l.ctx)
 	w := &watch{objects: map[types.NamespacedName][]interest{}, tried: make(chan struct{}), stop: stop}
 	tried := sync.OnceFunc(func() { close(w.tried) })
@@ -63,7 +63,7 @@ func (l *Lookout) open(s scope) *watch {
 }
 
 // run returns when the watch can't go on without a gap.
-func (l *Lookout) run(ctx context.Context, s scope, w *watch, started func()) {
+func (l *Watcher) run(ctx context.Context, s scope, w *watch, started func()) {
 	resource := l.client.Resource(s.resource).Namespace(s.namespace)
 	listing, cancel := context.WithTimeout(ctx, listTimeout)
 	// Only the list's version is wanted. With a selector, the server might read every object to fill the page.
@@ -112,7 +112,7 @@ func (l *Lookout) run(ctx context.Context, s scope, w *watch, started func()) {
 }
 
 // setLive has every object looked at again where a gap begins or ends. The first start ends none.
-func (l *Lookout) setLive(w *watch, live bool) {
+func (l *Watcher) setLive(w *watch, live bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if w.live == live {
@@ -128,7 +128,7 @@ func (l *Lookout) setLive(w *watch, live bool) {
 	}
 }
 
-func (l *Lookout) notify(interests []interest) {
+func (l *Watcher) notify(interests []interest) {
 	for _, i := range interests {
 		i.changed[i.ref] = true
 		l.wake(i.release)

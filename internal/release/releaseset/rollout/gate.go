@@ -11,22 +11,22 @@ import (
 // turn is one wave's part in a plan.
 type turn struct {
 	Wave
-	s      *Situation
+	s      *Input
 	status v1alpha1.WaveStatus
 	// done counts the clusters that are Ready on the set's revision, the last of them since readySince.
 	done       int
 	readySince time.Time
 	// failed says that a cluster has failed on that revision.
 	failed, unconfirmed bool
-	// deserted says that the wave has lost its clusters before it was through with the revision.
-	deserted bool
+	// emptied says that the wave has lost its clusters before it was through with the revision.
+	emptied bool
 	// steady says that it is ready on the revision, but for a few clusters that are away.
 	steady bool
 	// open says that clusters may be given it now.
 	open bool
 }
 
-func newTurn(s *Situation, wave Wave) *turn {
+func newTurn(s *Input, wave Wave) *turn {
 	t := &turn{Wave: wave, s: s, status: wave.Status}
 	if approval := t.status.Approval; approval != nil && approval.Revision != s.Revision {
 		t.status.Approval = nil
@@ -34,7 +34,7 @@ func newTurn(s *Situation, wave Wave) *turn {
 	present, settledOn := 0, map[string]int{}
 	for _, c := range wave.Clusters {
 		settled := c.State == v1alpha1.ClusterReady && t.current(c)
-		if !away(c) {
+		if !excluded(c) {
 			present++
 		}
 		if settled {
@@ -61,13 +61,13 @@ func newTurn(s *Situation, wave Wave) *turn {
 	// A wave does not pass by losing the clusters that were trying the revision.
 	if was := wave.Status; len(wave.Clusters) == 0 && was.Revision == s.Revision && !s.Rollback {
 		t.failed = was.Phase == v1alpha1.WaveFailed
-		t.deserted = t.failed || was.Phase == v1alpha1.WaveProgressing || was.Phase == v1alpha1.WaveSoaking
+		t.emptied = t.failed || was.Phase == v1alpha1.WaveProgressing || was.Phase == v1alpha1.WaveSoaking
 	}
 	return t
 }
 
-// away says that a cluster's state tells nothing of its revision.
-func away(c Cluster) bool {
+// excluded says that a cluster's state tells nothing of its revision.
+func excluded(c Cluster) bool {
 	return c.State == v1alpha1.ClusterUnreachable || c.State == v1alpha1.ClusterSuspended
 }
 
@@ -90,7 +90,7 @@ func (t *turn) admit(passed, confirmed bool) {
 		return
 	}
 	t.status.Revision = t.s.Revision
-	if len(t.Clusters) == 0 && !t.deserted {
+	if len(t.Clusters) == 0 && !t.emptied {
 		t.status.StableRevision = t.s.Revision
 	}
 }
@@ -102,7 +102,7 @@ func (t *turn) judge(passed, awaited bool) bool {
 	switch {
 	case t.failed:
 		t.status.Phase = v1alpha1.WaveFailed
-	case t.deserted:
+	case t.emptied:
 		t.status.Phase = v1alpha1.WaveProgressing
 	case t.lacksClusters() && (awaited || !t.proven()):
 		t.status.Phase = v1alpha1.WaveWaiting

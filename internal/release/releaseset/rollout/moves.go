@@ -29,7 +29,7 @@ func (t *turn) moves() []Move {
 		move, wanted := t.want(c)
 		next := candidate{move, slices.Index(queueOrder, c.State)}
 		switch {
-		case t.s.Rollback && away(c):
+		case t.s.Rollback && excluded(c):
 			// No cluster stays on a bad revision for the sake of one that is away.
 			if wanted {
 				free = append(free, next)

@@ -18,7 +18,7 @@ const (
 )
 
 // through says, from a wave's clusters alone, whether later waves may have the revision.
-func (w *world) through(s Situation, i int) bool {
+func (w *world) through(s Input, i int) bool {
 	wave := s.Waves[i]
 	if wave.RequireClusters && len(wave.Clusters) == 0 {
 		return false
@@ -30,7 +30,7 @@ func (w *world) through(s Situation, i int) bool {
 }
 
 // check holds a plan to the promises, by the world's own books and not by the planner's.
-func (w *world) check(s Situation, plan Plan, tally map[string]int) error {
+func (w *world) check(s Input, plan Plan, tally map[string]int) error {
 	passed := true
 	for i, wave := range s.Waves {
 		if was := wave.Status; len(wave.Clusters) == 0 && was.Revision == s.Revision && !s.Rollback && plan.Waves[i].Phase == v1alpha1.WaveDone &&
@@ -54,10 +54,10 @@ func (w *world) check(s Situation, plan Plan, tally map[string]int) error {
 	return nil
 }
 
-func (w *world) checkWave(s Situation, i int, plan Plan, let, proven bool, tally map[string]int) error {
+func (w *world) checkWave(s Input, i int, plan Plan, let, proven bool, tally map[string]int) error {
 	wave, stable := s.Waves[i], plan.Waves[i].StableRevision
 	if was := wave.Status.StableRevision; stable != was && (!w.earned[i][stable] || slices.ContainsFunc(wave.Clusters, func(c Cluster) bool {
-		return !away(c) && (c.Revision != stable || c.State != v1alpha1.ClusterReady)
+		return !excluded(c) && (c.Revision != stable || c.State != v1alpha1.ClusterReady)
 	})) {
 		return fmt.Errorf("%s passes for stable", stable)
 	}
@@ -67,7 +67,7 @@ func (w *world) checkWave(s Situation, i int, plan Plan, let, proven bool, tally
 	var unready, risked, spared int
 	var readyMoved, failedLeft bool
 	for _, c := range wave.Clusters {
-		if s.Rollback && away(c) {
+		if s.Rollback && excluded(c) {
 			continue
 		}
 		j := slices.IndexFunc(plan.Moves, func(m Move) bool { return m.Cluster == c.Name })

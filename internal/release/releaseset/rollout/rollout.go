@@ -7,8 +7,8 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
-// Situation is all that a plan rests on.
-type Situation struct {
+// Input is all that a plan rests on.
+type Input struct {
 	// Revision is the one to roll out.
 	Revision string
 	// Rollback says that it has been ready on the whole set before, so that no wave waits for another.
@@ -72,7 +72,7 @@ type Plan struct {
 const confirmDelay = time.Second
 
 // Next returns what the situation calls for.
-func Next(s Situation) Plan {
+func Next(s Input) Plan {
 	plan := Plan{Waves: make([]v1alpha1.WaveStatus, len(s.Waves))}
 	// The waves after this one have nothing to wait for, so its soak and those of later ones hold up nobody.
 	lastWaiting := -1

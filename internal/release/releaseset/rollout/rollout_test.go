@@ -41,7 +41,7 @@ func wave(name, stable string, budget int, clusters ...string) Wave {
 
 func (w Wave) soaking(d time.Duration) Wave { w.Soak = d; return w }
 
-func (w Wave) staffed() Wave { w.RequireClusters = true; return w }
+func (w Wave) hasClusters() Wave { w.RequireClusters = true; return w }
 
 func (w Wave) gated(approved string) Wave {
 	if w.RequireApproval = true; approved != "" {
@@ -57,17 +57,17 @@ func (w Wave) was(phase v1alpha1.WavePhase) Wave {
 
 // joined adds a cluster to a wave that has been planned once without it.
 func (w Wave) joined() Wave {
-	w.Status = Next(Situation{Revision: "new", Suspended: true, Waves: []Wave{w}}).Waves[0]
+	w.Status = Next(Input{Revision: "new", Suspended: true, Waves: []Wave{w}}).Waves[0]
 	w.Clusters = append(w.Clusters, Cluster{Name: "z", State: v1alpha1.ClusterPending})
 	return w
 }
 
 func TestNext(t *testing.T) {
 	done, prod := wave("canary", "old", 1, "a:new"), wave("prod", "old", 2, "x:old", "y:old", "z:old")
-	empty, emptied := wave("canary", "old", 1).staffed(), wave("canary", "new", 1).staffed()
-	waves := func(w ...Wave) Situation { return Situation{Waves: w} }
+	empty, emptied := wave("canary", "old", 1).hasClusters(), wave("canary", "new", 1).hasClusters()
+	waves := func(w ...Wave) Input { return Input{Waves: w} }
 	for name, c := range map[string]struct {
-		Situation
+		Input
 		moves, phases string
 		again         time.Duration
 	}{
@@ -84,7 +84,7 @@ func TestNext(t *testing.T) {
 		"a joiner needs no word from them":   {waves(wave("canary", "old", 1, "a:new:Failed"), wave("prod", "older", 1, "w:older:Unreachable", "x:old", "y:old").joined()), "z=old", "Failed Waiting", 0},
 		"a wave that is deserted holds":      {waves(wave("canary", "old", 1).was(v1alpha1.WaveProgressing), prod), "", "Progressing Waiting", 0},
 		"in its soak too":                    {waves(wave("canary", "new", 1).was(v1alpha1.WaveSoaking), prod), "", "Progressing Waiting", 0},
-		"a rollback goes round a silent one": {Situation{Rollback: true, Waves: []Wave{wave("prod", "bad", 1, "x:new:Unreachable", "y:bad", "z:bad")}}, "y=new", "Progressing", 0},
+		"a rollback goes round a silent one": {Input{Rollback: true, Waves: []Wave{wave("prod", "bad", 1, "x:new:Unreachable", "y:bad", "z:bad")}}, "y=new", "Progressing", 0},
 		"a fix reaches the failed first":     {waves(wave("canary", "old", 1, "a:old", "b:bad:Failed")), "b=new", "Progressing", 0},
 		"what is down needs no budget":       {waves(wave("canary", "old", 1, "a:old", "b:bad:Failed:down", "c:bad:Unhealthy:down")), "b=new c=new", "Progressing", 0},
 		"what still serves does":             {waves(wave("canary", "old", 1, "a:old:Failed", "b:old:Failed")), "a=new", "Progressing", 0},
@@ -100,7 +100,7 @@ func TestNext(t *testing.T) {
 		"an early approval skips no wave":    {waves(wave("canary", "old", 1, "a:new:Progressing"), prod.gated("new")), "", "Progressing Waiting", 0},
 		"an empty wave passes":               {waves(wave("canary", "old", 1), prod), "x=new y=new", "Done Progressing", 0},
 		"unless it needs approval":           {waves(wave("canary", "old", 1).gated(""), prod), "", "AwaitingApproval Waiting", 0},
-		"or clusters":                        {waves(wave("canary", "old", 1).staffed(), prod), "", "Waiting Waiting", 0},
+		"or clusters":                        {waves(wave("canary", "old", 1).hasClusters(), prod), "", "Waiting Waiting", 0},
 		"which no approval replaces":         {waves(empty.gated("new"), prod), "", "Waiting Waiting", 0},
 		"and none is asked for":              {waves(empty.gated(""), prod), "", "Waiting Waiting", 0},
 		"even if it has passed before":       {waves(emptied, prod), "", "Waiting Waiting", 0},
@@ -113,18 +113,18 @@ func TestNext(t *testing.T) {
 		"new labels keep revision and pace":  {waves(wave("canary", "old", 1, "a:new:Failed"), wave("prod", "old", 1, "x:old:Ready:stale", "y:old:Ready:stale")), "x=old", "Failed Waiting", 0},
 		"an edit is only put back":           {waves(wave("canary", "old", 1, "a:old:Ready:edited", "b:old")), "a=old", "Progressing", 0},
 		"a suspended cluster is left alone":  {waves(wave("canary", "old", 2, "a:old:Suspended:edited", "b:old"), prod), "b=new", "Progressing Waiting", 0},
-		"a suspended set does nothing":       {Situation{Suspended: true, Waves: []Wave{done, wave("prod", "old", 2, "x:old", "y::Pending")}}, "", "Done Waiting", 0},
-		"a superseded revision stops":        {Situation{Superseded: true, Waves: []Wave{done, wave("prod", "old", 2, "x:old", "y::Pending")}}, "y=old", "Done Waiting", 0},
+		"a suspended set does nothing":       {Input{Suspended: true, Waves: []Wave{done, wave("prod", "old", 2, "x:old", "y::Pending")}}, "", "Done Waiting", 0},
+		"a superseded revision stops":        {Input{Superseded: true, Waves: []Wave{done, wave("prod", "old", 2, "x:old", "y::Pending")}}, "y=old", "Done Waiting", 0},
 		"an empty wave holds up no rollback": {
-			Situation{Rollback: true, Waves: []Wave{empty, prod}}, "x=new y=new", "Done Progressing", 0,
+			Input{Rollback: true, Waves: []Wave{empty, prod}}, "x=new y=new", "Done Progressing", 0,
 		},
-		"a rollback waits only for budget": {Situation{Rollback: true, Suspended: true, Waves: []Wave{
+		"a rollback waits only for budget": {Input{Rollback: true, Suspended: true, Waves: []Wave{
 			wave("canary", "bad", 1, "a:bad").soaking(time.Hour), wave("prod", "bad", 1, "x:bad", "y:bad:Failed").gated(""),
 		}}, "a=new y=new", "Progressing Progressing", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.Revision, c.Now = "new", noon
-			plan := Next(c.Situation)
+			plan := Next(c.Input)
 			var moves, phases []string
 			for _, move := range plan.Moves {
 				moves = append(moves, move.Cluster+"="+move.Revision)

@@ -178,8 +178,8 @@ func (w *world) disturbSite(i int) {
 }
 
 // look returns what the controller sees. Its own writes are always among that.
-func (w *world) look(stale bool) Situation {
-	s := Situation{
+func (w *world) look(stale bool) Input {
+	s := Input{
 		Revision: w.revision(), Rollback: w.held != "" && slices.Contains(w.history, w.held),
 		Suspended: w.suspended, Superseded: w.superseded, Now: w.now, Waves: slices.Clone(w.waves),
 	}

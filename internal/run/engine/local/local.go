@@ -103,14 +103,14 @@ func (e *Engine) execute(ctx context.Context, request engine.Request) (problem s
 		defer cancel()
 	}
 	fetch := e.Fetch
-	fetch.HelmRelease, fetch.Subject.Run, fetch.Pin = request.Release.String(), request.Name, request.Pin
+	fetch.HelmRelease, fetch.ReleaseRef.Run, fetch.Pin = request.Release.String(), request.Name, request.Pin
 	fetch.Shard = request.Shard
 	steps := run.Release(fetch, e.Render)
 	switch request.Pipeline {
 	case names.RollbackPipeline:
-		steps = run.Rollback(deploy.Rollback{Subject: fetch.Subject, Revision: strconv.Itoa(request.Revision)})
+		steps = run.Rollback(deploy.Rollback{ReleaseRef: fetch.ReleaseRef, Revision: strconv.Itoa(request.Revision)})
 	case names.UninstallPipeline:
-		steps = run.Uninstall(fetch.Subject)
+		steps = run.Uninstall(fetch.ReleaseRef)
 	}
 	log := e.Log.WithValues(ReleaseKey, request.Release.String(), RunKey, request.Name)
 	sink := func(entry step.Entry) {

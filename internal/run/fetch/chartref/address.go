@@ -30,8 +30,8 @@ type Chart struct {
 	Homes []string
 	// Timeout bounds each exchange with a server.
 	Timeout time.Duration
-	// Conceal is told every password and token that is used.
-	Conceal func(secrets ...string)
+	// Redact is told every password and token that is used.
+	Redact func(secrets ...string)
 }
 
 // Fetched is a verified chart. It must be closed.

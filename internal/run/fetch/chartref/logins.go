@@ -38,7 +38,7 @@ func (c Chart) readLogins() (logins, error) {
 	if err != nil {
 		return logins{}, err
 	}
-	l := logins{files: files, homes: c.Homes, conceal: c.Conceal}
+	l := logins{files: files, homes: c.Homes, conceal: c.Redact}
 	address, _ := gitAddress(c.Repo)
 	l.home, _ = transport.Parse(address, "https", "http", "oci", "ssh")
 	known := []string{"username", "password", bearerToken, corev1.DockerConfigJsonKey, dockerConfig, gitCredentials, sshIdentity, corev1.SSHAuthPrivateKey, knownHosts}

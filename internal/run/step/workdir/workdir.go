@@ -33,18 +33,18 @@ type State struct {
 	Policy     policy.Policy `json:"policy"`
 	// AllowSchemasAdvice says how to allow remote schemas. It is empty if that is up to the operator's policy.
 	AllowSchemasAdvice string `json:"allowSchemasAdvice,omitempty"`
-	// Given is set if Release was made from a Task's parameters.
-	Given *Given `json:"given,omitempty"`
+	// TaskParams is set if Release was made from a Task's parameters.
+	TaskParams *TaskParams `json:"given,omitempty"`
 	// OwnerCheck is set in a run that changes a release without being its HelmRelease.
 	OwnerCheck *OwnerCheck `json:"ownerCheck,omitempty"`
-	// Foreseen is what a deploy would do, in a run that only shows it.
-	Foreseen decide.Verb `json:"foreseen,omitempty"`
+	// PlannedAction is what a deploy would do, in a run that only shows it.
+	PlannedAction decide.ActionType `json:"foreseen,omitempty"`
 	// Origin is for the stamp.
 	Origin decide.Origin `json:"origin,omitzero"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
 	// Unrendered is the failure of a render that the run did not seem to need.
-	Unrendered *status.Deed `json:"unrendered,omitempty"`
+	Unrendered *status.ActionResult `json:"unrendered,omitempty"`
 	// Change is what render has found to do. Plan is the ID of the plan that it must match, in a gated run.
 	Change *approval.Change `json:"change,omitempty"`
 	Plan   string           `json:"plan,omitempty"`
@@ -56,12 +56,12 @@ type State struct {
 	Report   status.Report `json:"report"`
 }
 
-// Given is what a Task's parameters say that a HelmRelease can't.
-type Given struct {
+// TaskParams is what a Task's parameters say that a HelmRelease can't.
+type TaskParams struct {
 	// KubeConfig is the content of the Secret that the HelmRelease names, which is in no cluster.
 	KubeConfig []byte `json:"kubeConfig,omitempty"`
-	// Onlooker says that the run deploys nothing, so that it may look at anyone's release.
-	Onlooker bool `json:"onlooker,omitempty"`
+	// ReadOnly says that the run deploys nothing, so that it may look at anyone's release.
+	ReadOnly bool `json:"onlooker,omitempty"`
 	// KeepValues lays the values over those of the deployed revision.
 	KeepValues bool `json:"keepValues,omitempty"`
 }
