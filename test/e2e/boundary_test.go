@@ -184,7 +184,7 @@ func forgeRecord(r, victim *rig) {
 	r.Repo.Add(r.App("0.1.0", map[string]string{"templates/theirs.yaml": "{apiVersion: v1, kind: ConfigMap, " +
 		"metadata: {name: db, namespace: " + victim.Namespace + "}}"}))
 	r.CLI(toolbox.Helm4, "install", "web", "app", "--repo", r.Repo.URL, "--version", "0.1.0",
-		"--take-ownership", "--force-conflicts")
+		"--take-ownership", "--server-side=false")
 }
 
 func TestATenantsOwnHelmRecordsReachNoFurther(t *testing.T) {

@@ -85,10 +85,13 @@ func TestARunHasLabelsResultsAndALog(t *testing.T) {
 		secret := func(password string) string {
 			return object("secret", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: "+password+"}}")
 		}
-		// The API server warns of this kind.
-		r.Create("web", secret("first-canary"), object("odd", "{apiVersion: v1, kind: Endpoints, metadata: {name: odd}}"))
+		// The API server warns of a repeated variable.
+		const odd = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: odd}, spec: {replicas: 0,
+			selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+			spec: {containers: [{name: app, image: app, env: [{name: A, value: a}, {name: A, value: b}]}]}}}}`
+		r.Create("web", secret("first-canary"), object("odd", odd))
 		run := lastRun(r, r.AwaitRevision("web", 1))
-		results := run.expect(true, "chart     app@1.0.0", "3 added", "the API server says: v1 Endpoints is deprecated", "ready     ConfigMap "+r.Namespace+"/web", "Ready=True")
+		results := run.expect(true, "chart     app@1.0.0", "3 added", "hides previous definition", "ready     ConfigMap "+r.Namespace+"/web", "Ready=True")
 		r.Equal("results", []any{results["action"], results["changed"], results["revision"], results["chart-version"]}, "[install true 1 1.0.0]")
 		r.Equal("digest", strings.HasPrefix(fmt.Sprint(results["chart-digest"]), "sha256:"), true)
 		pods := run.CLI(toolbox.Kubectl, "get", "pods", "-o=name", "--selector=helmrun.dev/name=web,helmrun.dev/namespace="+r.Namespace)
