@@ -8,7 +8,7 @@ import (
 
 // Run post-renders a manifest alone. A patch that matches nothing is no error here, since it may be for a hook.
 func (r *Renderer) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	documents, err := r.run(rendered.String(), census{})
+	documents, err := r.run(rendered.String(), seenObjects{})
 	if err != nil {
 		return nil, err
 	}
@@ -16,4 +16,4 @@ func (r *Renderer) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
 }
 
 // Hooks post-renders hooks alone.
-func (r *Renderer) Hooks(hooks []*release.Hook) error { return r.hooks(hooks, census{}) }
+func (r *Renderer) Hooks(hooks []*release.Hook) error { return r.hooks(hooks, seenObjects{}) }

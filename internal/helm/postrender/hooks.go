@@ -13,7 +13,7 @@ import (
 // hooks post-renders hooks in place, in a stream of their own, unless postRenderStrategy is nohooks. Call it once: a
 // patch applied twice may add an item twice. A hook's name, events, weight and policies follow its patched manifest.
 // A hook that a patch deletes is left with no events, so that Helm never runs it. On an error, no hook is changed.
-func (r *Renderer) hooks(hooks []*release.Hook, seen census) error {
+func (r *Renderer) hooks(hooks []*release.Hook, seen seenObjects) error {
 	if r.SkipHooks && len(r.PostRenderers) == 0 {
 		return nil
 	}

@@ -20,7 +20,7 @@ import (
 
 // kustomize applies one post-renderer to objects in place, and empties those that it deletes. It adds them to seen, by
 // their old and new names. Its errors start with the field at fault.
-func kustomize(objects []*unstructured.Unstructured, spec *helmv2.Kustomize, seen census) error {
+func kustomize(objects []*unstructured.Unstructured, spec *helmv2.Kustomize, seen seenObjects) error {
 	if len(spec.Patches) == 0 && len(spec.Images) == 0 {
 		return nil
 	}
@@ -37,7 +37,7 @@ func kustomize(objects []*unstructured.Unstructured, spec *helmv2.Kustomize, see
 }
 
 func kustomizeLayer(objects []*unstructured.Unstructured, spec *helmv2.Kustomize) error {
-	present := census{}
+	present := seenObjects{}
 	present.add(objects)
 	patches := make([][]types.Patch, len(spec.Patches))
 	for i, patch := range spec.Patches {

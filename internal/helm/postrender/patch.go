@@ -18,7 +18,7 @@ import (
 )
 
 // translate turns a HelmRelease's patch into kustomize's, for a build of the objects that are present.
-func translate(patch fluxkustomize.Patch, present census) ([]types.Patch, error) {
+func translate(patch fluxkustomize.Patch, present seenObjects) ([]types.Patch, error) {
 	asJSON, err := yaml.YAMLToJSON([]byte(patch.Patch))
 	if err != nil {
 		return nil, fmt.Errorf("the patch is not valid YAML: %w", err)
@@ -86,21 +86,21 @@ func identityOf(object *unstructured.Unstructured) identity {
 	return identify(object.GetAPIVersion(), object.GetKind(), object.GetNamespace(), object.GetName())
 }
 
-// census holds the objects that patches could have matched.
-type census map[identity]bool
+// seenObjects holds the objects that patches could have matched.
+type seenObjects map[identity]bool
 
-func (c census) add(objects []*unstructured.Unstructured) {
+func (c seenObjects) add(objects []*unstructured.Unstructured) {
 	for _, object := range objects {
 		c[identityOf(object)] = true
 	}
 }
 
-func (c census) has(subject *resource.Resource) bool {
+func (c seenObjects) has(subject *resource.Resource) bool {
 	return c[identify(subject.GetApiVersion(), subject.GetKind(), subject.GetNamespace(), subject.GetName())]
 }
 
 // checkSubjects refuses a patch with no target that names an object which was never seen.
-func (r *Renderer) checkSubjects(seen census) error {
+func (r *Renderer) checkSubjects(seen seenObjects) error {
 	for i, postRenderer := range r.PostRenderers {
 		if postRenderer.Kustomize == nil {
 			continue
@@ -114,7 +114,7 @@ func (r *Renderer) checkSubjects(seen census) error {
 	return nil
 }
 
-func (c census) check(patch fluxkustomize.Patch) error {
+func (c seenObjects) check(patch fluxkustomize.Patch) error {
 	if patch.Target != nil {
 		return nil
 	}

@@ -60,7 +60,7 @@ func (r *Renderer) Release(rendered string, hooks []*release.Hook) (string, erro
 
 // Documents is Release for a caller that would only parse its result.
 func (r *Renderer) Documents(rendered string, hooks []*release.Hook) ([]manifest.Document, error) {
-	seen := census{}
+	seen := seenObjects{}
 	documents, err := r.run(rendered, seen)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (r *Renderer) Documents(rendered string, hooks []*release.Hook) ([]manifest
 	return documents, r.checkSubjects(seen)
 }
 
-func (r *Renderer) run(rendered string, seen census) ([]manifest.Document, error) {
+func (r *Renderer) run(rendered string, seen seenObjects) ([]manifest.Document, error) {
 	documents, err := manifest.Documents(rendered)
 	if err != nil {
 		return nil, fmt.Errorf("reading the chart's output: %w", err)
@@ -90,7 +90,7 @@ func join(documents []manifest.Document) (*bytes.Buffer, error) {
 }
 
 // apply changes documents in place. One whose object a patch deleted is left empty.
-func (r *Renderer) apply(documents []manifest.Document, seen census) error {
+func (r *Renderer) apply(documents []manifest.Document, seen seenObjects) error {
 	for i, postRenderer := range r.PostRenderers {
 		if postRenderer.Kustomize == nil {
 			continue

@@ -19,20 +19,20 @@ const placeAnnotation = "internal.config.kubernetes.io/helmrun-place"
 // maxExactInteger is the largest integer that survives kustomize's use of float64.
 const maxExactInteger = 1 << 53
 
-// parcel is a set of objects made ready for kustomize. Values that it would alter by itself travel as stand-ins.
-type parcel struct {
+// kustomizeInput is a set of objects made ready for kustomize. Values that it would alter by itself travel as stand-ins.
+type kustomizeInput struct {
 	objects  []*unstructured.Unstructured
 	text     []byte
 	prefix   string
 	standIns map[string]any
 }
 
-func pack(objects []*unstructured.Unstructured) (*parcel, error) {
-	p := &parcel{objects: objects, prefix: "x" + strings.ToLower(rand.Text()), standIns: map[string]any{}}
+func pack(objects []*unstructured.Unstructured) (*kustomizeInput, error) {
+	p := &kustomizeInput{objects: objects, prefix: "x" + strings.ToLower(rand.Text()), standIns: map[string]any{}}
 	var text bytes.Buffer
 	for i, original := range objects {
 		object := original.DeepCopy()
-		replaceScalars(object.Object, p.shield)
+		replaceScalars(object.Object, p.escape)
 		if err := setMetadata(object, "annotations", map[string]string{placeAnnotation: strconv.Itoa(i)}); err != nil {
 			return nil, err
 		}
@@ -54,7 +54,7 @@ func pack(objects []*unstructured.Unstructured) (*parcel, error) {
 	return p, nil
 }
 
-func (p *parcel) shield(value any) any {
+func (p *kustomizeInput) escape(value any) any {
 	switch v := value.(type) {
 	case int64:
 		if -maxExactInteger <= v && v <= maxExactInteger {
@@ -73,7 +73,7 @@ func (p *parcel) shield(value any) any {
 	return name
 }
 
-func (p *parcel) restore(value any) any {
+func (p *kustomizeInput) restore(value any) any {
 	if name, ok := value.(string); ok {
 		if original, ok := p.standIns[name]; ok {
 			return original
@@ -83,7 +83,7 @@ func (p *parcel) restore(value any) any {
 }
 
 // unpack returns what became of each of the parcel's objects: nil if it was deleted. Kustomize keeps their order.
-func (p *parcel) unpack(built []map[string]any) []map[string]any {
+func (p *kustomizeInput) unpack(built []map[string]any) []map[string]any {
 	results := make([]map[string]any, len(p.objects))
 	next := 0
 	for i, content := range built {
