@@ -8,8 +8,10 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -18,6 +20,89 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    # Imports point down this list only: cli, install, controller, run, gitops, helm, release, source, kube, platform.
+    depguard:
+      rules:
+        product:
+          files: ["**/internal/**", "**/cmd/**", "**/steps/**", "!**/internal/testing/**", "!**/test/**", "!$test"]
+          deny:
+            - {pkg: github.com/helmrun/helmrun/internal/testing, desc: only tests and hack/ import it}
+            - {pkg: github.com/helmrun/helmrun/hack, desc: it is build tooling}
+        install:
+          files: ["**/internal/install/**", "!$test"]
+          deny:
+            - &cli {pkg: github.com/helmrun/helmrun/internal/cli, desc: it is a higher layer}
+        controller:
+          files: ["**/internal/controller/**", "!$test"]
+          deny:
+            - &install {pkg: github.com/helmrun/helmrun/internal/install, desc: it is a higher layer}
+            - *cli
+        run:
+          files: ["**/internal/run/**", "!$test"]
+          deny:
+            - &controller {pkg: github.com/helmrun/helmrun/internal/controller, desc: it is a higher layer}
+            - *cli
+            - *install
+        gitops:
+          files: ["**/internal/gitops/**", "!$test"]
+          deny:
+            - &run {pkg: github.com/helmrun/helmrun/internal/run, desc: it is a higher layer}
+            - *cli
+            - *install
+            - *controller
+        helm:
+          files: ["**/internal/helm/**", "!$test"]
+          deny:
+            - &gitops {pkg: github.com/helmrun/helmrun/internal/gitops, desc: it is a higher layer}
+            - *cli
+            - *install
+            - *controller
+            - *run
+        release:
+          files: ["**/internal/release/**", "!$test"]
+          deny:
+            - &helm {pkg: github.com/helmrun/helmrun/internal/helm, desc: it is a higher layer}
+            - *cli
+            - *install
+            - *controller
+            - *run
+            - *gitops
+        source:
+          files: ["**/internal/source/**", "!$test"]
+          deny:
+            - &release {pkg: github.com/helmrun/helmrun/internal/release, desc: it is a higher layer}
+            - *cli
+            - *install
+            - *controller
+            - *run
+            - *gitops
+            - *helm
+        kube:
+          files: ["**/internal/kube/**", "!$test"]
+          deny:
+            - &source {pkg: github.com/helmrun/helmrun/internal/source, desc: it is a higher layer}
+            - *cli
+            - *install
+            - *controller
+            - *run
+            - *gitops
+            - *helm
+            - *release
+        platform:
+          files: ["**/internal/platform/**", "!$test"]
+          deny:
+            - &kube {pkg: github.com/helmrun/helmrun/internal/kube, desc: it is a higher layer}
+            - *cli
+            - *install
+            - *controller
+            - *run
+            - *gitops
+            - *helm
+            - *release
+            - *source
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -25,6 +110,11 @@ linters:
     presets:
       # Unchecked Close, Flush, Remove and Fprint.
       - std-error-handling
+    rules:
+      # Tests hold YAML in strings.
+      - {linters: [lll], path: _test\.go$}
+      # A marker for controller-gen must be on one line.
+      - {linters: [lll], source: '^\s*// \+kubebuilder'}
 
 formatters:
   enable:

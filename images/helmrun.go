@@ -50,7 +50,11 @@ func (b Builder) Controller(ctx context.Context, root string) (v1.Image, error) 
 	return b.helmrunImage(ctx, root, ControllerName, []string{"./cmd/" + ControllerName}, entrypoint)
 }
 
-func (b Builder) helmrunImage(ctx context.Context, root, title string, packages, entrypoint []string) (v1.Image, error) {
+func (b Builder) helmrunImage(
+	ctx context.Context,
+	root, title string,
+	packages, entrypoint []string,
+) (v1.Image, error) {
 	binaries, err := b.Link(ctx, root, packages...)
 	if err != nil {
 		return nil, fmt.Errorf("building %s: %w", title, err)

@@ -31,7 +31,11 @@ type listedPackage struct {
 
 // ThirdPartyLicenses returns the licences and notices of all that main packages link, which most ask a binary to carry.
 func (b Builder) ThirdPartyLicenses(ctx context.Context, root, goos string, packages ...string) ([]byte, error) {
-	list := b.goCommand(ctx, root, goos, append([]string{"list", "-deps", "-buildvcs=false", "-json=Dir,Root,Standard,Module"}, packages...)...)
+	list := b.goCommand(
+		ctx,
+		root,
+		goos,
+		append([]string{"list", "-deps", "-buildvcs=false", "-json=Dir,Root,Standard,Module"}, packages...)...)
 	var stderr bytes.Buffer
 	list.Stderr = &stderr
 	output, err := list.Output()
@@ -61,7 +65,10 @@ func (p listedPackage) addLicenses(files map[string]string) error {
 				return nil
 			}
 		}
-		return fmt.Errorf("the Go in %s has no LICENSE to pass on: build the release with Go's own distribution", p.Root)
+		return fmt.Errorf(
+			"the Go in %s has no LICENSE to pass on: build the release with Go's own distribution",
+			p.Root,
+		)
 	}
 	if p.Module.Main {
 		return nil
@@ -75,7 +82,10 @@ func (p listedPackage) addLicenses(files map[string]string) error {
 		}
 		for _, entry := range entries {
 			if name := entry.Name(); !entry.IsDir() && licenseName.MatchString(name) && path.Ext(name) != ".go" {
-				files[path.Join(module, filepath.ToSlash(dir[len(p.Module.Dir):]), name)], found = filepath.Join(dir, name), true
+				files[path.Join(module, filepath.ToSlash(dir[len(p.Module.Dir):]), name)], found = filepath.Join(
+					dir,
+					name,
+				), true
 			}
 		}
 	}

@@ -61,8 +61,17 @@ func (b Builder) link(ctx context.Context, root, goos, registry string, packages
 func (b Builder) goCommand(ctx context.Context, root, goos string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = root
-	// The last setting counts, so the user's GOGC does. Their processor's level must not, nor a workspace, which changes modules' versions.
+	// The last setting counts, so the user's GOGC does. Their processor's level must not, nor a workspace, which
+	// changes modules' versions.
 	cmd.Env = append([]string{"GOGC=300"}, cmd.Environ()...)
-	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+b.arch(), "GOAMD64=v1", "GOARM64=v8.0", "GOWORK=off")
+	cmd.Env = append(
+		cmd.Env,
+		"CGO_ENABLED=0",
+		"GOOS="+goos,
+		"GOARCH="+b.arch(),
+		"GOAMD64=v1",
+		"GOARM64=v8.0",
+		"GOWORK=off",
+	)
 	return cmd
 }

@@ -25,7 +25,11 @@ func (b Builder) PublishSteps(ctx context.Context, root, registry string) (strin
 	return publish(ctx, root, registry, StepsName, b.Steps)
 }
 
-func publish(ctx context.Context, root, registry, repository string, build func(context.Context, string) (v1.Image, error)) (string, error) {
+func publish(
+	ctx context.Context,
+	root, registry, repository string,
+	build func(context.Context, string) (v1.Image, error),
+) (string, error) {
 	repo, err := dist.Repository(registry, repository)
 	if err != nil {
 		return "", err

@@ -1,4 +1,5 @@
-// Package v1alpha1 holds the Go types of HelmReleaseSet. It is the only package of helmrun that other programs may import.
+// Package v1alpha1 holds the Go types of HelmReleaseSet. It is the only package of helmrun that other programs may
+// import.
 //
 // +kubebuilder:object:generate=true
 // +groupName=helmrun.dev

@@ -42,7 +42,8 @@ type HelmReleaseSetList struct {
 
 // HelmReleaseSetSpec says what to release, where, and in which order.
 type HelmReleaseSetSpec struct {
-	// Template is the HelmRelease of each cluster. Its releaseName defaults to the set's name, and the set gives it its kubeConfig.
+	// Template is the HelmRelease of each cluster. Its releaseName defaults to the set's name, and the set gives it its
+	// kubeConfig.
 	Template Template `json:"template"`
 
 	// ValuesExpr is a CEL expression over cluster.name, cluster.labels and cluster.annotations.
@@ -63,8 +64,8 @@ type HelmReleaseSetSpec struct {
 	// Without it, the release of a cluster that stops matching is uninstalled once helmrun approve confirms that.
 	KeepResources bool `json:"keepResources,omitempty"`
 
-	// AbandonAfter is how long an uninstall may wait for a cluster that can't be reached. The release is then left there.
-	// It defaults to 10m.
+	// AbandonAfter is how long an uninstall may wait for a cluster that can't be reached.
+	// The release is then left there. It defaults to 10m.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	AbandonAfter *metav1.Duration `json:"abandonAfter,omitempty"`
@@ -111,7 +112,8 @@ type Target struct {
 	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || (self >= 1 && self <= 1000000)",message="must be a number from 1 to 1000000, or a percentage"
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 
-	// Soak is how long all the wave's clusters must have been Ready and Healthy on a revision before the next wave gets it.
+	// Soak is how long all the wave's clusters must have been Ready and Healthy on a revision before the next wave gets
+	// it.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	Soak *metav1.Duration `json:"soak,omitempty"`

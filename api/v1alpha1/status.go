@@ -9,7 +9,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type HelmReleaseSetStatus struct {
 	// ObservedGeneration is the generation that Ready and the counts are about.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// LastHandledReconcileAt is the last value of the annotation reconcile.fluxcd.io/requestedAt that Ready has caught up with.
+	// LastHandledReconcileAt is the last value of the annotation reconcile.fluxcd.io/requestedAt that Ready has caught
+	// up with.
 	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
 	// +listType=map
 	// +listMapKey=type
@@ -147,7 +148,8 @@ type WaveStatus struct {
 	Phase WavePhase `json:"phase,omitempty"`
 	// Revision is the last that was let into the wave.
 	Revision string `json:"revision,omitempty"`
-	// StableRevision is the last that was ready on all its clusters, but for a minority that was unreachable or suspended.
+	// StableRevision is the last that was ready on all its clusters, but for a minority that was unreachable or
+	// suspended.
 	StableRevision string `json:"stableRevision,omitempty"`
 	// SoakUntil is when the soak ends, if the clusters stay healthy.
 	SoakUntil *metav1.Time `json:"soakUntil,omitempty"`

@@ -32,11 +32,21 @@ type options struct {
 func main() {
 	var opts options
 	pflag.StringVar(&opts.registry, "registry", "", "push the images under this `HOST[:PORT][/PREFIX]`")
-	pflag.StringSliceVar(&opts.engines, "engines", nil, "the engines, the default first (default: as installed, or all that the cluster has)")
+	pflag.StringSliceVar(
+		&opts.engines,
+		"engines",
+		nil,
+		"the engines, the default first (default: as installed, or all that the cluster has)",
+	)
 	pflag.StringVar(&opts.valuesFile, "values", "", "a `FILE` of chart values, which replace the installed ones")
 	pflag.StringVar(&opts.builder.Arch, "arch", "", "the nodes' `GOARCH` (default: this machine's)")
 	pflag.StringVar(&opts.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default: as for kubectl)")
-	pflag.DurationVar(&opts.timeout, "timeout", 5*time.Minute, "how long to wait for Tekton's webhook, and for the controller")
+	pflag.DurationVar(
+		&opts.timeout,
+		"timeout",
+		5*time.Minute,
+		"how long to wait for Tekton's webhook, and for the controller",
+	)
 	pflag.Parse()
 
 	kube.RouteLibraryLogs(logr.Discard())
@@ -54,10 +64,14 @@ func (o options) install(ctx context.Context) (err error) {
 		return errors.New("no public registry hosts the images, so name one that the cluster can pull from: " +
 			"make install REGISTRY=HOST[:PORT][/PREFIX]")
 	}
-	opts := install.InstallOptions{Timeout: o.timeout, ResetValues: o.valuesFile != "", Build: func(ctx context.Context) (dist.Images, error) {
-		refs, err := o.builder.Publish(ctx, ".", o.registry)
-		return dist.Images{Controller: refs.Controller, Steps: refs.Steps}, err
-	}}
+	opts := install.InstallOptions{
+		Timeout:     o.timeout,
+		ResetValues: o.valuesFile != "",
+		Build: func(ctx context.Context) (dist.Images, error) {
+			refs, err := o.builder.Publish(ctx, ".", o.registry)
+			return dist.Images{Controller: refs.Controller, Steps: refs.Steps}, err
+		},
+	}
 	if o.valuesFile != "" {
 		if opts.Values, err = install.ReadValues([]string{o.valuesFile}, nil, nil, os.Stdin); err != nil {
 			return err

@@ -91,7 +91,11 @@ func (a *app) runAdopt(ctx context.Context, args []string, flags adoptFlags) err
 	return nil
 }
 
-func (a *app) namedOrSelected(ctx context.Context, args []string, which selection) (*kube.Cluster, []helmv2.HelmRelease, error) {
+func (a *app) namedOrSelected(
+	ctx context.Context,
+	args []string,
+	which selection,
+) (*kube.Cluster, []helmv2.HelmRelease, error) {
 	if err := which.check(args); err != nil {
 		return nil, nil, err
 	}
@@ -106,7 +110,11 @@ func (a *app) namedOrSelected(ctx context.Context, args []string, which selectio
 }
 
 // policy returns the installed policy, or the default where there is none to see. One that is damaged is an error.
-func (a *app) policy(ctx context.Context, cluster *kube.Cluster, namespace string) (rules policy.Policy, installed bool, err error) {
+func (a *app) policy(
+	ctx context.Context,
+	cluster *kube.Cluster,
+	namespace string,
+) (rules policy.Policy, installed bool, err error) {
 	rules, err = policy.Load(ctx, cluster.Client, namespace)
 	switch {
 	case apierrors.IsNotFound(err):

@@ -40,7 +40,9 @@ A release that a HelmRelease in the cluster owns is refused, even if that HelmRe
 			return a.runApply(command.Context(), append(paths, more...), opts, output)
 		},
 	}
-	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "`path` of a file or folder, or - for standard input; more may follow")
+	command.Flags().
+		StringArrayVarP(&paths, "filename", "f", nil, "`path` of a file or folder, "+
+			"or - for standard input; more may follow")
 	command.Flags().BoolVar(&opts.IgnoreOwner, "ignore-owner", false,
 		"deploy a release even if a HelmRelease in the cluster owns it")
 	output.addFlag(command.Flags())
@@ -101,8 +103,13 @@ func (a *app) readPlan(paths []string) (*apply.Plan, error) {
 	}
 	for _, hr := range set.Releases {
 		if a.namespace != "" && hr.Namespace != a.namespace {
-			return nil, badInput("%s: HelmRelease %s is in namespace %s, but --namespace is %s. Leave out one of the two",
-				set.Position(hr), hr.Name, hr.Namespace, a.namespace)
+			return nil, badInput(
+				"%s: HelmRelease %s is in namespace %s, but --namespace is %s. Leave out one of the two",
+				set.Position(hr),
+				hr.Name,
+				hr.Namespace,
+				a.namespace,
+			)
 		}
 	}
 	plan, err := apply.NewPlan(set)
@@ -119,7 +126,10 @@ func reach(ctx context.Context, cluster *kube.Cluster) error {
 		err = server.RESTClient().Get().AbsPath("/api").Do(ctx).Error()
 	}
 	if err != nil {
-		return fmt.Errorf("nothing was applied, as the cluster can't be used: %w. Check --kubeconfig and --context", err)
+		return fmt.Errorf(
+			"nothing was applied, as the cluster can't be used: %w. Check --kubeconfig and --context",
+			err,
+		)
 	}
 	return nil
 }

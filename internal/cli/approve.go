@@ -87,7 +87,12 @@ releases an edit would uninstall. If both wait, choose one with --wave or --remo
 		},
 	}
 	fs := command.Flags()
-	fs.StringVar(&flags.plan, "plan", "", "fail unless the plan has this `ID`; scripts should give the one that was reviewed")
+	fs.StringVar(
+		&flags.plan,
+		"plan",
+		"",
+		"fail unless the plan has this `ID`; scripts should give the one that was reviewed",
+	)
 	fs.StringVar(&flags.wave, "wave", "", "approve this `wave` of a set, even before the rollout has reached it")
 	fs.StringVar(&flags.revision, "revision", "", "fail unless a set is rolling out the revision with this `ID`")
 	fs.StringVar(&flags.removal, "removal", "", "approve a set's pending removal, and fail unless it has this `ID`")

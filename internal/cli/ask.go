@@ -29,7 +29,8 @@ func (f *asking) addFlags(command *cobra.Command) {
 	f.output.addFlag(command.Flags())
 }
 
-// askEach makes every request before it waits for any, since one release may depend on another. A failure stops no other.
+// askEach makes every request before it waits for any, since one release may depend on another.
+// A failure stops no other.
 func (a *app) askEach(ctx context.Context, args []string, f asking, ask ask) error {
 	cluster, releases, err := a.namedOrSelected(ctx, args, f.which)
 	if err != nil {
@@ -56,7 +57,12 @@ func (a *app) askEach(ctx context.Context, args []string, f asking, ask ask) err
 }
 
 // writeBriefs prints HelmReleases as they are now, in the form of `helmrun status`.
-func (a *app) writeBriefs(ctx context.Context, cluster *kube.Cluster, output format, releases ...*helmv2.HelmRelease) error {
+func (a *app) writeBriefs(
+	ctx context.Context,
+	cluster *kube.Cluster,
+	output format,
+	releases ...*helmv2.HelmRelease,
+) error {
 	briefs := []describe.Release{}
 	for _, hr := range releases {
 		now := &helmv2.HelmRelease{}

@@ -41,7 +41,8 @@ It exits with 1 if a check has failed or could not be made. It writes nothing, b
 		},
 	}
 	a.addOwnNamespace(command)
-	command.Flags().BoolVar(&opts.Pull, "pull", false, "start a pod, to prove that a node can pull and run the steps' image")
+	command.Flags().
+		BoolVar(&opts.Pull, "pull", false, "start a pod, to prove that a node can pull and run the steps' image")
 	command.Flags().DurationVar(&opts.PullTimeout, "timeout", 2*time.Minute, "how long --pull waits")
 	output.addFlag(command.Flags())
 	return command
@@ -50,7 +51,11 @@ It exits with 1 if a check has failed or could not be made. It writes nothing, b
 func printFindings(out *console.Console, findings []check.Finding) {
 	table := console.Table{
 		Header: []string{"CHECK", "STATUS", "FINDING"},
-		Styles: map[string]console.Style{string(check.OK): console.Good, string(check.Warning): console.Notable, string(check.Failed): console.Bad},
+		Styles: map[string]console.Style{
+			string(check.OK):      console.Good,
+			string(check.Warning): console.Notable,
+			string(check.Failed):  console.Bad,
+		},
 	}
 	for _, finding := range findings {
 		text := finding.Message

@@ -68,7 +68,12 @@ It also lists the objects that were kept for their data, and whose release has g
 	fs := command.Flags()
 	fs.BoolVar(&flags.remove, "delete", false, "uninstall the orphans")
 	fs.BoolVarP(&flags.all, "all-namespaces", "A", false, "look in every namespace, as is the default")
-	fs.StringVar(&flags.selector, "watch-label-selector", "", "take the releases of the controller that has this `selector`, if it has one")
+	fs.StringVar(
+		&flags.selector,
+		"watch-label-selector",
+		"",
+		"take the releases of the controller that has this `selector`, if it has one",
+	)
 	addHelmrunNamespace(fs, &flags.helmrunNamespace)
 	flags.output.addFlag(fs)
 	return command
@@ -149,7 +154,17 @@ func (a *app) printStrays(rows []stray, orphans int) {
 	}
 	table := console.Table{Header: []string{"NAMESPACE", "RELEASE", "REVISION", "HELMRELEASE", "STATE", "REASON"}}
 	for _, row := range rows {
-		table.Rows = append(table.Rows, []string{row.StorageNamespace, row.Name, strconv.Itoa(row.Revision), row.HelmRelease, row.State, row.Reason})
+		table.Rows = append(
+			table.Rows,
+			[]string{
+				row.StorageNamespace,
+				row.Name,
+				strconv.Itoa(row.Revision),
+				row.HelmRelease,
+				row.State,
+				row.Reason,
+			},
+		)
 	}
 	console.New(a.Out).Table(table)
 	if orphans > 0 {

@@ -56,7 +56,21 @@ Exit codes: 0 for success, 1 if a release or the cluster failed, 2 for bad usage
 	a.addFlags(root.PersistentFlags())
 	// Defined early, or cobra takes what follows --help for its value.
 	root.InitDefaultHelpFlag()
-	root.AddCommand(a.apply(), a.status(), a.logs(), a.history(), a.rollback(), a.approve(), a.reconcile(), a.suspend(), a.resume(), a.adopt(), a.drift(), a.owner(), a.cleanup())
+	root.AddCommand(
+		a.apply(),
+		a.status(),
+		a.logs(),
+		a.history(),
+		a.rollback(),
+		a.approve(),
+		a.reconcile(),
+		a.suspend(),
+		a.resume(),
+		a.adopt(),
+		a.drift(),
+		a.owner(),
+		a.cleanup(),
+	)
 	root.AddCommand(a.render(), a.graph(), a.diff())
 	root.AddCommand(a.install(), a.uninstall(), a.check(), a.version())
 	a.addCompletion(root)

@@ -29,7 +29,10 @@ func (a *app) addCompletion(command *cobra.Command) {
 		command.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	namespaces := func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return startingWith(typed, a.objectNames(command.Context(), corev1.SchemeGroupVersion.WithKind("NamespaceList"), ""))
+		return startingWith(
+			typed,
+			a.objectNames(command.Context(), corev1.SchemeGroupVersion.WithKind("NamespaceList"), ""),
+		)
 	}
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"namespace": namespaces, "helmrun-namespace": namespaces, "watch-namespace": namespaces,
@@ -46,7 +49,11 @@ func (a *app) addCompletion(command *cobra.Command) {
 }
 
 // completeRelease completes the NAME of a HelmRelease or a set, or NAMESPACE/NAME once the slash is typed.
-func (a *app) completeRelease(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (a *app) completeRelease(
+	command *cobra.Command,
+	args []string,
+	typed string,
+) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -56,7 +63,9 @@ func (a *app) completeRelease(command *cobra.Command, args []string, typed strin
 	}
 	found := a.objectNames(command.Context(), helmv2.GroupVersion.WithKind("HelmReleaseList"), namespace)
 	if strings.Contains(command.Long, setHelp) {
-		found = append(found, a.objectNames(command.Context(), v1alpha1.GroupVersion.WithKind("HelmReleaseSetList"), namespace)...)
+		found = append(
+			found,
+			a.objectNames(command.Context(), v1alpha1.GroupVersion.WithKind("HelmReleaseSetList"), namespace)...)
 	}
 	for i := range found {
 		found[i] = prefix + found[i]
@@ -109,5 +118,8 @@ func completeFolder(*cobra.Command, []string, string) ([]string, cobra.ShellComp
 }
 
 func startingWith(typed string, candidates []string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(candidates, func(one string) bool { return !strings.HasPrefix(one, typed) }), cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(
+		candidates,
+		func(one string) bool { return !strings.HasPrefix(one, typed) },
+	), cobra.ShellCompDirectiveNoFileComp
 }

@@ -33,7 +33,10 @@ func (c *connection) addFlags(fs *pflag.FlagSet) {
 func (c *connection) config() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = c.kubeconfig
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.context})
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		rules,
+		&clientcmd.ConfigOverrides{CurrentContext: c.context},
+	)
 }
 
 // connect sends no request.
@@ -64,10 +67,18 @@ func (c *connection) key(name string) (client.ObjectKey, error) {
 	if namespace, rest, qualified := strings.Cut(name, "/"); !qualified {
 		key.Namespace = c.defaultNamespace()
 	} else if key.Namespace, key.Name = namespace, rest; c.namespace != "" && c.namespace != namespace {
-		return key, badInput("%s is in namespace %s, but --namespace is %s. Give just the name", name, namespace, c.namespace)
+		return key, badInput(
+			"%s is in namespace %s, but --namespace is %s. Give just the name",
+			name,
+			namespace,
+			c.namespace,
+		)
 	}
 	if len(validation.IsDNS1123Label(key.Namespace))+len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
-		return key, badInput("%q can't be a HelmRelease: namespaces and names have only lower-case letters, digits, dashes and dots", key)
+		return key, badInput(
+			"%q can't be a HelmRelease: namespaces and names have only lower-case letters, digits, dashes and dots",
+			key,
+		)
 	}
 	return key, nil
 }
@@ -87,15 +98,22 @@ func (c *connection) release(ctx context.Context, name string) (*kube.Cluster, *
 	case meta.IsNoMatchError(err):
 		return nil, nil, errNoCRD
 	case apierrors.IsNotFound(err):
-		return nil, nil, badInput("there is no HelmRelease %s in namespace %s. To list them all: helmrun status -A", key.Name, key.Namespace)
+		return nil, nil, badInput(
+			"there is no HelmRelease %s in namespace %s. To list them all: helmrun status -A",
+			key.Name,
+			key.Namespace,
+		)
 	case err != nil:
 		return nil, nil, fmt.Errorf("reading HelmRelease %s: %w", key, err)
 	}
 	return cluster, hr, nil
 }
 
-var errNoCRD = fmt.Errorf("this cluster does not serve HelmReleases of %s. Install helmrun in it, or choose another with --context. "+
-	"What helmrun apply has installed is shown by helm list", helmv2.GroupVersion)
+var errNoCRD = fmt.Errorf(
+	"this cluster does not serve HelmReleases of %s. Install helmrun in it, or choose another with --context. "+
+		"What helmrun apply has installed is shown by helm list",
+	helmv2.GroupVersion,
+)
 
 // selection holds the flags that choose among HelmReleases.
 type selection struct {

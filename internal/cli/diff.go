@@ -87,7 +87,11 @@ func (a *app) runDiff(ctx context.Context, args []string, f diffFlags) (changed 
 		// A job that posts the output must not post nothing.
 		report = preview.Failed(err)
 	}
-	if err := report.Write(a.Out, f.output, f.color == "always" || f.color == "auto" && console.New(a.Out).Colors()); err != nil {
+	if err := report.Write(
+		a.Out,
+		f.output,
+		f.color == "always" || f.color == "auto" && console.New(a.Out).Colors(),
+	); err != nil {
 		return false, err
 	}
 	if err = a.remark(report.Diagnostics); err == nil && report.Refused() > 0 {

@@ -33,7 +33,10 @@ func (a *app) runHistory(ctx context.Context, name string, output format) error 
 		return err
 	}
 	if history.Obstacle != nil {
-		a.notef("This is the shorter history in the HelmRelease's status, as Helm's records can't be read: %v", history.Obstacle)
+		a.notef(
+			"This is the shorter history in the HelmRelease's status, as Helm's records can't be read: %v",
+			history.Obstacle,
+		)
 	}
 	switch {
 	case output.structured():

@@ -25,7 +25,8 @@ Runs are in helmrun's namespace. If you may not read them there, or the log is g
 			return a.runLogs(command.Context(), args[0], opts)
 		},
 	}
-	command.Flags().BoolVarP(&opts.Follow, "follow", "f", false, "wait for a run that is about to start, and go on until it ends")
+	command.Flags().
+		BoolVarP(&opts.Follow, "follow", "f", false, "wait for a run that is about to start, and go on until it ends")
 	command.Flags().StringVar(&opts.Run, "run", "", "`name` of the run to show, in place of the latest")
 	addHelmrunNamespace(command.Flags(), &opts.Namespace)
 	return command
@@ -49,7 +50,12 @@ func (a *app) runLogs(ctx context.Context, name string, opts logs.Options) error
 	case errors.Is(err, logs.ErrNoLog):
 		return a.eventsInstead(ctx, name, err.Error())
 	case apierrors.IsForbidden(err):
-		return a.eventsInstead(ctx, name, "you may not read runs' logs. That takes the rights to read pipelineruns (on Argo, workflows), pods and pods/log in namespace "+opts.Namespace)
+		return a.eventsInstead(
+			ctx,
+			name,
+			"you may not read runs' logs. That takes the rights to read pipelineruns (on Argo, workflows), "+
+				"pods and pods/log in namespace "+opts.Namespace,
+		)
 	default:
 		return err
 	}

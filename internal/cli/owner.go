@@ -23,9 +23,10 @@ import (
 func (a *app) owner() *cobra.Command {
 	var output format
 	command := &cobra.Command{
-		Use:     "owner KIND/NAME",
-		Short:   "Find the HelmRelease that an object comes from",
-		Long:    "Find the HelmRelease that an object comes from, following owner references up from a pod or any other object.",
+		Use:   "owner KIND/NAME",
+		Short: "Find the HelmRelease that an object comes from",
+		Long: "Find the HelmRelease that an object comes from, following owner references up from a pod or " +
+			"any other object.",
 		Example: "  helmrun owner pod/web-7d9c-x2k -n shop",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 && len(args) != 2 {
@@ -56,7 +57,12 @@ func (a *app) runOwner(ctx context.Context, argument string, output format) erro
 	} else if err != nil {
 		return fmt.Errorf("looking up the kind %q: %w", kindName, err)
 	}
-	object := describe.Object{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: a.defaultNamespace(), Name: name}
+	object := describe.Object{
+		APIVersion: kind.GroupVersion().String(),
+		Kind:       kind.Kind,
+		Namespace:  a.defaultNamespace(),
+		Name:       name,
+	}
 	owner, err := describe.OwnerOf(ctx, cluster.Client, object)
 	switch {
 	case apierrors.IsNotFound(err):

@@ -21,14 +21,17 @@ func (a *app) reconcile() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "reconcile [NAME]",
 		Short: "Have the controller poll a HelmRelease's source and act on it now",
-		Long:  "Have the controller poll a HelmRelease's source and act on it now.\n\n" + setHelp + "\nFor a set, --force and --reset go to its failed HelmReleases only.",
-		Args:  cobra.MatchAll(flags.which.nameOrFlags, flags.wait.check),
+		Long: "Have the controller poll a HelmRelease's source and act " +
+			"on it now.\n\n" + setHelp + "\nFor a set, --force and --reset go to its failed HelmReleases only.",
+		Args: cobra.MatchAll(flags.which.nameOrFlags, flags.wait.check),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.askEachOrSet(command.Context(), args, flags, askToReconcile(extras, len(args) > 0),
 				func(set sets.Set) error { return a.reconcileSet(command.Context(), set, extras, flags) })
 		},
 	}
-	command.Flags().BoolVar(&extras.Force, "force", false, "install or upgrade once, even if nothing has changed or retries have run out")
+	command.Flags().
+		BoolVar(&extras.Force, "force", false, "install or upgrade once, even if nothing has changed or "+
+			"retries have run out")
 	command.Flags().BoolVar(&extras.Reset, "reset", false, "zero the counts of failures, so that retries begin again")
 	flags.wait.addFlags(command.Flags())
 	flags.addFlags(command)
@@ -39,7 +42,11 @@ func askToReconcile(extras request.Extras, named bool) ask {
 	return func(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, out *console.Console) (bool, error) {
 		switch {
 		case hr.Spec.Suspend && named:
-			return false, badInput("HelmRelease %s/%s is suspended. Resume it first: helmrun resume %[2]s -n %[1]s", hr.Namespace, hr.Name)
+			return false, badInput(
+				"HelmRelease %s/%s is suspended. Resume it first: helmrun resume %[2]s -n %[1]s",
+				hr.Namespace,
+				hr.Name,
+			)
 		case hr.Spec.Suspend:
 			out.Printf("HelmRelease %s/%s is left out, as it is suspended", hr.Namespace, hr.Name)
 			return false, nil

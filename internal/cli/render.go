@@ -59,7 +59,12 @@ A release that fails hides no other. Exit codes: 0 for success, 2 for any error.
 	flags := command.Flags()
 	f.AddFlags(flags)
 	a.addNamespaceFilter(command)
-	flags.StringVar(&f.since, "changed-since", "", "take only the HelmReleases that a change since this Git `revision` can affect")
+	flags.StringVar(
+		&f.since,
+		"changed-since",
+		"",
+		"take only the HelmReleases that a change since this Git `revision` can affect",
+	)
 	flags.StringVar(&f.folder, "output-dir", "", "write NAMESPACE/NAME.yaml for each HelmRelease into this `folder`")
 	flags.BoolVar(&f.showSecrets, "show-secrets", false, "don't wipe the values of Secrets")
 	flags.BoolVar(&f.images, "images", false, "list container images in place of the objects")
@@ -80,7 +85,12 @@ func (a *app) addNamespaceFilter(command *cobra.Command) {
 }
 
 // openPreview reads the arguments PATH and NAME. since is a Git revision, or empty.
-func (a *app) openPreview(ctx context.Context, args []string, since string, opts preview.Options) (s *preview.Session, base, head preview.Location, err error) {
+func (a *app) openPreview(
+	ctx context.Context,
+	args []string,
+	since string,
+	opts preview.Options,
+) (s *preview.Session, base, head preview.Location, err error) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(firstGCPercent)
 		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, laterGCPercent)

@@ -36,7 +36,12 @@ func askToResume(named bool) ask {
 		done := "is resumed"
 		switch held := status.Held(hr); {
 		case held && !named:
-			out.Printf("HelmRelease %s/%s is left out, as it is held after a rollback. To lift that: helmrun resume %[2]s -n %[1]s", hr.Namespace, hr.Name)
+			out.Printf(
+				"HelmRelease %s/%s is left out, as it is held after a rollback. To lift that: "+
+					"helmrun resume %[2]s -n %[1]s",
+				hr.Namespace,
+				hr.Name,
+			)
 			return false, nil
 		case held:
 			done = "is resumed, which lifts its hold: it will be upgraded to what its spec asks for"

@@ -39,7 +39,10 @@ A set goes back to a revision that was ready in every wave, named by its ID or i
   helmrun rollback web 7 -n shop --local`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 1 || len(args) > 2 {
-				return fmt.Errorf("rollback takes the name of one HelmRelease and perhaps a revision, but got %d arguments", len(args))
+				return fmt.Errorf(
+					"rollback takes the name of one HelmRelease and perhaps a revision, but got %d arguments",
+					len(args),
+				)
 			} else if flags.timeout <= 0 {
 				return errors.New("--timeout must be above zero")
 			}
@@ -52,7 +55,12 @@ A set goes back to a revision that was ready in every wave, named by its ID or i
 		},
 	}
 	fs := command.Flags()
-	fs.BoolVar(&flags.local, "local", false, "do the work in this process, with your rights, for when the controller or Tekton is down")
+	fs.BoolVar(
+		&flags.local,
+		"local",
+		false,
+		"do the work in this process, with your rights, for when the controller or Tekton is down",
+	)
 	fs.DurationVar(&flags.timeout, "timeout", defaultTimeout, "how long to wait for the outcome")
 	addHelmrunNamespace(fs, &flags.helmrunNamespace)
 	flags.output.addFlag(fs)

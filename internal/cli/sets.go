@@ -28,7 +28,10 @@ const setHelp = "NAME may be a HelmReleaseSet's. Where a HelmRelease has the sam
 // releaseOrSet runs a command on the HelmRelease that an argument names or, if there is none, on the set.
 func (a *app) releaseOrSet(ctx context.Context, name string, onRelease func() error, onSet func(sets.Set) error) error {
 	kind, rest, _ := strings.Cut(name, "/")
-	if kind = strings.ToLower(kind); rest != "" && (kind == "hrset" || kind == "helmreleaseset" || kind == "helmreleasesets") {
+	if kind = strings.ToLower(
+		kind,
+	); rest != "" &&
+		(kind == "hrset" || kind == "helmreleaseset" || kind == "helmreleasesets") {
 		set, err := a.set(ctx, rest)
 		if err != nil {
 			return err
@@ -37,7 +40,11 @@ func (a *app) releaseOrSet(ctx context.Context, name string, onRelease func() er
 	}
 	failed := onRelease()
 	if _, mistaken := errors.AsType[inputError](failed); mistaken {
-		if set, err := a.set(ctx, name); err == nil && apierrors.IsNotFound(set.Client.Get(ctx, client.ObjectKeyFromObject(set), &helmv2.HelmRelease{})) {
+		if set, err := a.set(
+			ctx,
+			name,
+		); err == nil &&
+			apierrors.IsNotFound(set.Client.Get(ctx, client.ObjectKeyFromObject(set), &helmv2.HelmRelease{})) {
 			return asInput(onSet(set))
 		}
 	}
@@ -71,9 +78,15 @@ func (a *app) set(ctx context.Context, name string) (sets.Set, error) {
 	set := sets.Set{HelmReleaseSet: &v1alpha1.HelmReleaseSet{}, Client: cluster.Client, Mapper: cluster.Mapper}
 	switch err := cluster.Client.Get(ctx, key, set.HelmReleaseSet); {
 	case meta.IsNoMatchError(err):
-		return set, errors.New("this cluster does not serve HelmReleaseSets. Upgrade helmrun in it, or choose another with --context")
+		return set, errors.New(
+			"this cluster does not serve HelmReleaseSets. Upgrade helmrun in it, or choose another with --context",
+		)
 	case apierrors.IsNotFound(err):
-		return set, badInput("there is no HelmReleaseSet %s in namespace %s. To list them all: helmrun status -A", key.Name, key.Namespace)
+		return set, badInput(
+			"there is no HelmReleaseSet %s in namespace %s. To list them all: helmrun status -A",
+			key.Name,
+			key.Namespace,
+		)
 	case err != nil:
 		return set, fmt.Errorf("reading HelmReleaseSet %s: %w", key, err)
 	}
@@ -122,7 +135,10 @@ func (a *app) showSet(ctx context.Context, set sets.Set, output format) error {
 
 func (a *app) approveSet(ctx context.Context, set sets.Set, flags approveFlags) error {
 	if flags.reject || flags.plan != "" {
-		return badInput("a set has no plan to name or reject. Name its revision with --revision, or take it back with helmrun rollback")
+		return badInput(
+			"a set has no plan to name or reject. Name its revision with --revision, " +
+				"or take it back with helmrun rollback",
+		)
 	}
 	namesWave := flags.wave != "" || flags.revision != ""
 	if flags.removal != "" || !namesWave && set.AwaitsRemovalApproval() {
@@ -174,11 +190,20 @@ func (a *app) approveRemoval(ctx context.Context, set sets.Set, flags approveFla
 
 func (a *app) rollBackSet(ctx context.Context, set sets.Set, revision string, flags rollbackFlags) error {
 	if flags.local {
-		return badInput("a set's rollback takes the controller. For one cluster, use --local on its HelmRelease, %s-CLUSTER", set.Name)
+		return badInput(
+			"a set's rollback takes the controller. For one cluster, use --local on its HelmRelease, %s-CLUSTER",
+			set.Name,
+		)
 	}
-	err := follow(ctx, a.narrator(flags.output), flags.timeout, "held", func(ctx context.Context, progress func(string)) (string, error) {
-		return set.RollBack(ctx, revision, progress)
-	})
+	err := follow(
+		ctx,
+		a.narrator(flags.output),
+		flags.timeout,
+		"held",
+		func(ctx context.Context, progress func(string)) (string, error) {
+			return set.RollBack(ctx, revision, progress)
+		},
+	)
 	if err != nil {
 		return err
 	}
@@ -224,7 +249,10 @@ func (a *app) awaitSet(ctx context.Context, set sets.Set, f asking) (err error) 
 
 // writeSet prints a set in the form of `helmrun status`, if a structured format is asked for.
 func (a *app) writeSet(output format, set sets.Set) error {
-	return a.document(output, statusList{Releases: []describe.Release{}, Sets: []sets.Brief{sets.BriefOf(set.HelmReleaseSet)}})
+	return a.document(
+		output,
+		statusList{Releases: []describe.Release{}, Sets: []sets.Brief{sets.BriefOf(set.HelmReleaseSet)}},
+	)
 }
 
 // statusList is the JSON of `helmrun status` with no name.
@@ -233,11 +261,20 @@ type statusList struct {
 	Sets     []sets.Brief       `json:"sets"`
 }
 
-func follow(ctx context.Context, out *console.Console, timeout time.Duration, topic string, wait func(context.Context, func(string)) (string, error)) error {
+func follow(
+	ctx context.Context,
+	out *console.Console,
+	timeout time.Duration,
+	topic string,
+	wait func(context.Context, func(string)) (string, error),
+) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("--timeout is %s", timeout))
 	defer cancel()
 	defer out.Close()
-	message, err := wait(ctx, func(state string) { out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: state}) })
+	message, err := wait(
+		ctx,
+		func(state string) { out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: state}) },
+	)
 	if err == nil {
 		out.Entry(step.Entry{Level: step.Info, Topic: topic, Message: message})
 	}

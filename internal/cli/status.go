@@ -22,8 +22,10 @@ func (a *app) status() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [NAME]",
 		Short: "List HelmReleases, or show one with its conditions, events, and its objects' health and drift",
-		Long:  "List HelmReleases, or show one with its conditions, events, and its objects' health and drift.\n\n" + setHelp + "\nA set is drawn as a grid of its waves and clusters.",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "List HelmReleases, or show one with its conditions, events, " +
+			"and its objects' health and drift.\n\n" + setHelp + "\nA set is drawn as a grid of its " +
+			"waves and clusters.",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := which.check(args); err != nil {
 				return err

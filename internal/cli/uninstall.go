@@ -41,7 +41,12 @@ It deletes no release, HelmRelease, HelmReleaseSet, CRD or namespace. To remove 
 	fs.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	fs.BoolVar(&opts.DryRun, "dry-run", false, "say what would be removed, and change nothing")
 	fs.BoolVar(&opts.Force, "force", false, "interrupt the runs that are under way, in place of waiting for them")
-	fs.DurationVar(&opts.Timeout, "timeout", 5*time.Minute, "how long to wait for runs to end, and for the controller to stop")
+	fs.DurationVar(
+		&opts.Timeout,
+		"timeout",
+		5*time.Minute,
+		"how long to wait for runs to end, and for the controller to stop",
+	)
 	output.addFlag(fs)
 	return command
 }

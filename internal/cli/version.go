@@ -40,7 +40,11 @@ func (a *app) version() *cobra.Command {
 		Long:  "Print the version of this command, and of the cluster's controller. It succeeds with no cluster too.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			found := versions{Version: version.String(), GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+			found := versions{
+				Version:   version.String(),
+				GoVersion: runtime.Version(),
+				Platform:  runtime.GOOS + "/" + runtime.GOARCH,
+			}
 			out := console.New(a.Out)
 			if !output.structured() {
 				out.Printf("helmrun %s (%s, %s)", found.Version, found.GoVersion, found.Platform)
@@ -74,7 +78,11 @@ func (a *app) controllerVersion(ctx context.Context) *controllerVersion {
 	case controller == nil:
 		a.notef("Found no controller in the cluster")
 	default:
-		return &controllerVersion{Version: controller.Version(), Namespace: controller.Namespace, Image: controller.Image}
+		return &controllerVersion{
+			Version:   controller.Version(),
+			Namespace: controller.Namespace,
+			Image:     controller.Image,
+		}
 	}
 	return nil
 }

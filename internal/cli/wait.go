@@ -42,7 +42,12 @@ func (w *waiting) check(command *cobra.Command, _ []string) error {
 }
 
 // run waits, if that is asked for, for the answers to the requests that the HelmReleases bear.
-func (w *waiting) run(ctx context.Context, cluster *kube.Cluster, asked []*helmv2.HelmRelease, out *console.Console) error {
+func (w *waiting) run(
+	ctx context.Context,
+	cluster *kube.Cluster,
+	asked []*helmv2.HelmRelease,
+	out *console.Console,
+) error {
 	if !w.enabled {
 		return nil
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
-// generatorOf prefers a generator that names the artifact outright to one whose pattern might, and that to one with problems.
+// generatorOf prefers a generator that names the artifact outright to one whose pattern might, and that to one with
+// problems.
 func (p *pass) generatorOf(artifact ID) (best *object) {
 	for _, id := range p.generators {
 		o := p.find(id)
@@ -34,7 +35,8 @@ func (p *pass) generatorOf(artifact ID) (best *object) {
 	return best
 }
 
-// matchesLocally reports whether a generator's pattern gives an artifact of some name, as far as can be told without a download.
+// matchesLocally reports whether a generator's pattern gives an artifact of some name, as far as can be told without a
+// download.
 func (p *pass) matchesLocally(o *object, name string) bool {
 	spec := &o.value.(*generatorv1.ArtifactGenerator).Spec
 	artifacts, _ := artifactgen.Artifacts(spec, func(alias string) (*repofs.Tree, error) {
@@ -74,7 +76,9 @@ type recipes struct {
 
 func (p *pass) generate(ctx context.Context, o *object, artifact ID, within []ID) located {
 	if slices.Contains(within, artifact) {
-		return located{err: errors.New("generators read one another's artifacts in a circle. Remove one of the references")}
+		return located{
+			err: errors.New("generators read one another's artifacts in a circle. Remove one of the references"),
+		}
 	}
 	spec := &o.value.(*generatorv1.ArtifactGenerator).Spec
 	key, inputs := artifactKey{generator: o.digest}, map[string]located{}

@@ -31,7 +31,8 @@ func (o *object) dependsOn() []ID {
 
 // checkDependencies names each missing dependency, and the circle that each backward reference closes.
 func (p *pass) checkDependencies(ids []ID) {
-	partial := slices.ContainsFunc(p.problems, func(problem Problem) bool { return problem.Hides }) || len(p.claims.folders) > 0
+	partial := slices.ContainsFunc(p.problems, func(problem Problem) bool { return problem.Hides }) ||
+		len(p.claims.folders) > 0
 	done, onPath := map[ID]bool{}, map[ID]int{}
 	var path []string
 	var visit func(o *placed)
@@ -46,14 +47,28 @@ func (p *pass) checkDependencies(ids []ID) {
 			}
 			switch start, circular := onPath[id]; {
 			case circular:
-				p.problems = append(p.problems, at("%ss depend on one another in a cycle: %s -> %s. Remove one dependsOn",
-					id.Kind, strings.Join(path[start:], " -> "), path[start]))
+				p.problems = append(
+					p.problems,
+					at("%ss depend on one another in a cycle: %s -> %s. Remove one dependsOn",
+						id.Kind, strings.Join(path[start:], " -> "), path[start]),
+				)
 			case p.objects[id] != nil:
 				visit(p.objects[id])
 			case partial:
-				p.warnings = append(p.warnings, at("%s depends on %s, which was not found. It may be in what could not be read", o.id, id))
+				p.warnings = append(
+					p.warnings,
+					at("%s depends on %s, which was not found. It may be in what could not be read", o.id, id),
+				)
 			default:
-				p.problems = append(p.problems, at("%s depends on %s, which was not found. Correct dependsOn, or start from a folder that leads to both", o.id, id))
+				p.problems = append(
+					p.problems,
+					at(
+						"%s depends on %s, which was not found. Correct dependsOn, "+
+							"or start from a folder that leads to both",
+						o.id,
+						id,
+					),
+				)
 			}
 		}
 		delete(onPath, o.id)

@@ -44,10 +44,25 @@ type Options struct {
 
 // AddFlags defines the flags of every command that walks.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
-	flags.BoolVar(&o.AllowMissingSecrets, "allow-missing-secrets", false, "go on without Secrets and ConfigMaps that the repository lacks")
+	flags.BoolVar(
+		&o.AllowMissingSecrets,
+		"allow-missing-secrets",
+		false,
+		"go on without Secrets and ConfigMaps that the repository lacks",
+	)
 	flags.BoolVar(&o.AllowRemovedAPIs, "allow-removed-apis", false, "only warn of API versions that Flux has removed")
-	flags.BoolVar(&o.AllowUnsetVariables, "allow-unset-variables", false, "make a postBuild variable with no value empty, as Flux did before 2.9")
-	flags.StringToStringVar(&o.Sources, "source", nil, "read the source [NAMESPACE/]NAME from a folder of this repository, as `NAME=FOLDER` (repeatable)")
+	flags.BoolVar(
+		&o.AllowUnsetVariables,
+		"allow-unset-variables",
+		false,
+		"make a postBuild variable with no value empty, as Flux did before 2.9",
+	)
+	flags.StringToStringVar(
+		&o.Sources,
+		"source",
+		nil,
+		"read the source [NAMESPACE/]NAME from a folder of this repository, as `NAME=FOLDER` (repeatable)",
+	)
 }
 
 // ID names an object. The kind Kustomization is always Flux's.
@@ -60,7 +75,8 @@ func (id ID) Key() client.ObjectKey { return client.ObjectKey{Namespace: id.Name
 
 // Origin says where an object came from.
 type Origin struct {
-	// Position has a file's path from the repository's root, or for a file of another source, "Kind namespace/name:path".
+	// Position has a file's path from the repository's root, or for a file of another source, "Kind
+	// namespace/name:path".
 	decode.Position
 	// Parents are the Kustomizations that lead to the object, the outermost first.
 	Parents []ID
@@ -87,7 +103,8 @@ type Problem struct {
 type Repository struct {
 	// Objects reads the releases, sources, ConfigMaps, Secrets and ServiceAccounts.
 	*Objects
-	// Releases are those that can be rendered, by namespace and name. One may have a problem too, such as a missing dependency.
+	// Releases are those that can be rendered, by namespace and name.
+	// One may have a problem too, such as a missing dependency.
 	Releases []*Release
 	// Kustomizations are those that were found, in the same order.
 	Kustomizations []ID

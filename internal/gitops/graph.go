@@ -102,8 +102,8 @@ func isOrdered(id ID) bool {
 	return id.Kind == helmv2.HelmReleaseKind || id.Kind == kustomizev1.KustomizationKind
 }
 
-// Mermaid draws the Kustomizations and releases as a flowchart, and if withInputs, their sources, Secrets and ConfigMaps.
-// An arrow leads from what comes first.
+// Mermaid draws the Kustomizations and releases as a flowchart, and if withInputs, their sources, Secrets and
+// ConfigMaps. An arrow leads from what comes first.
 func (r *Repository) Mermaid(withInputs bool) string {
 	nodes, edges := r.pass.graph(withInputs)
 	troubled, numbers, masker := map[ID]bool{}, map[ID]int{}, redact.New(r.SecretValues...)
@@ -113,9 +113,15 @@ func (r *Repository) Mermaid(withInputs bool) string {
 	var text strings.Builder
 	text.WriteString("flowchart LR\n")
 	for i, id := range nodes {
-		shape := cmp.Or(map[string]string{kustomizev1.KustomizationKind: `["%s"]`, helmv2.HelmReleaseKind: `(["%s"])`}[id.Kind], `[("%s")]`)
+		shape := cmp.Or(
+			map[string]string{kustomizev1.KustomizationKind: `["%s"]`, helmv2.HelmReleaseKind: `(["%s"])`}[id.Kind],
+			`[("%s")]`,
+		)
 		label, class := escape(id.Kind)+"<br>"+escape(masker.String(id.Key().String())), ""
-		if _, local := r.pass.local(id); r.pass.objects[id] == nil && r.pass.find(id) == nil && (!local || isOrdered(id)) {
+		if _, local := r.pass.local(
+			id,
+		); r.pass.objects[id] == nil && r.pass.find(id) == nil &&
+			(!local || isOrdered(id)) {
 			label, class = label+"<br>(not found)", ":::missing"
 		} else if troubled[id] {
 			class = ":::failed"

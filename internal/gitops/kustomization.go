@@ -56,9 +56,10 @@ func (p *pass) isReady(o *object) bool {
 	if _, given := p.folderOf(sourceOf(k)); !given && p.find(sourceOf(k)) == nil {
 		return false
 	}
-	return k.Spec.PostBuild == nil || !slices.ContainsFunc(k.Spec.PostBuild.SubstituteFrom, func(ref kustomizev1.SubstituteReference) bool {
-		return p.find(ID{ref.Kind, k.Namespace, ref.Name}) == nil
-	})
+	return k.Spec.PostBuild == nil ||
+		!slices.ContainsFunc(k.Spec.PostBuild.SubstituteFrom, func(ref kustomizev1.SubstituteReference) bool {
+			return p.find(ID{ref.Kind, k.Namespace, ref.Name}) == nil
+		})
 }
 
 func (p *pass) apply(ctx context.Context, o *object) *outcome {

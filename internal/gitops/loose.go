@@ -16,7 +16,8 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
-// loose is what lies under the path as it is written. The walk starts from it, and keeps only what no Kustomization applies.
+// loose is what lies under the path as it is written. The walk starts from it, and keeps only what no Kustomization
+// applies.
 type loose struct {
 	pieces []kustomize.Piece
 	found  []*looseObject
@@ -36,10 +37,14 @@ func (w *walk) readLoose(pieces []kustomize.Piece) *loose {
 	for _, piece := range pieces {
 		for _, file := range piece.Used {
 			// Of folders that include one another, none is dropped, so that the circle is reported.
-			included[file] = included[file] || file != piece.File && (len(piece.Problems) == 0 || !includes(pieces, file, piece.File))
+			included[file] = included[file] ||
+				file != piece.File && (len(piece.Problems) == 0 || !includes(pieces, file, piece.File))
 		}
 	}
-	l := &loose{byID: map[ID]*object{}, pieces: slices.DeleteFunc(pieces, func(piece kustomize.Piece) bool { return included[piece.File] })}
+	l := &loose{
+		byID:   map[ID]*object{},
+		pieces: slices.DeleteFunc(pieces, func(piece kustomize.Piece) bool { return included[piece.File] }),
+	}
 	var needed []*looseObject
 	for _, piece := range l.pieces {
 		a := &applier{walk: w, dialect: decode.Kubectl}
@@ -47,7 +52,11 @@ func (w *walk) readLoose(pieces []kustomize.Piece) *loose {
 			a.dialect = decode.Kustomize
 		}
 		for _, built := range piece.Objects {
-			found := &looseObject{piece.File, built.Places[0].File, sync.OnceValue(func() *object { return a.apply(built) })}
+			found := &looseObject{
+				piece.File,
+				built.Places[0].File,
+				sync.OnceValue(func() *object { return a.apply(built) }),
+			}
 			if l.found = append(l.found, found); decode.Text(built.Node, "kind") != helmv2.HelmReleaseKind {
 				needed = append(needed, found)
 			}
@@ -90,7 +99,10 @@ func likelyRoot(t *repofs.Tree, start string, pieces []kustomize.Piece) string {
 }
 
 func includes(pieces []kustomize.Piece, outer, inner string) bool {
-	return slices.ContainsFunc(pieces, func(piece kustomize.Piece) bool { return piece.File == outer && slices.Contains(piece.Used, inner) })
+	return slices.ContainsFunc(
+		pieces,
+		func(piece kustomize.Piece) bool { return piece.File == outer && slices.Contains(piece.Used, inner) },
+	)
 }
 
 // claims are the files that Kustomizations have taken, each with the first that did.

@@ -79,7 +79,11 @@ func (a *applier) apply(built kustomize.Object) *object {
 	value, err := a.dialect.Value(built.Node)
 	content, _ := value.(map[string]any)
 	if err != nil {
-		o.id = ID{decode.Text(built.Node, "kind"), cmp.Or(decode.Text(built.Node, "metadata", "namespace"), a.Namespace), decode.Text(built.Node, "metadata", "name")}
+		o.id = ID{
+			decode.Text(built.Node, "kind"),
+			cmp.Or(decode.Text(built.Node, "metadata", "namespace"), a.Namespace),
+			decode.Text(built.Node, "metadata", "name"),
+		}
 		o.fail(o.position(), true, "%v", err)
 		return o
 	}
@@ -128,12 +132,22 @@ func (a *applier) admit(o *object, content map[string]any) {
 	o.digest = sha256.Sum256(text)
 	if a.owner != nil {
 		group := kustomizev1.GroupVersion.Group
-		addMetadata(content, "labels", map[string]string{group + "/name": a.owner.Name, group + "/namespace": a.owner.Namespace})
+		addMetadata(
+			content,
+			"labels",
+			map[string]string{group + "/name": a.owner.Name, group + "/namespace": a.owner.Namespace},
+		)
 		text = fmt.Append(text, a.owner.Namespace, "/", a.owner.Name)
 	}
 	checked := sha256.Sum256(text)
 	admit := func() decode.Verdict {
-		return decode.Draft{Content: runtime.DeepCopyJSON(content), Places: o.places, Passed: a.passed[checked]}.Admit(a.Namespace)
+		return decode.Draft{
+			Content: runtime.DeepCopyJSON(content),
+			Places:  o.places,
+			Passed:  a.passed[checked],
+		}.Admit(
+			a.Namespace,
+		)
 	}
 	verdict := a.Cache.admitted.Get(checked, admit)
 	if len(verdict.Problems) > 0 || verdict.Removed != nil {
@@ -146,19 +160,32 @@ func (a *applier) admit(o *object, content map[string]any) {
 		o.id = ID{}
 		return
 	}
-	hides := !slices.Contains([]string{"HelmRelease", secretKind, configMapKind, "HelmRepository", "HelmChart", "ServiceAccount"}, o.id.Kind)
+	hides := !slices.Contains(
+		[]string{"HelmRelease", secretKind, configMapKind, "HelmRepository", "HelmChart", "ServiceAccount"},
+		o.id.Kind,
+	)
 	for _, remark := range verdict.Problems {
 		lacksName := strings.Contains(remark.Message, ": metadata.name")
-		o.problems = append(o.problems, Problem{Diagnostic: remark, Object: o.id, Hides: o.failed() && (hides || lacksName)})
+		o.problems = append(
+			o.problems,
+			Problem{Diagnostic: remark, Object: o.id, Hides: o.failed() && (hides || lacksName)},
+		)
 	}
 	if verdict.Removed != nil && a.AllowRemovedAPIs {
 		o.warnings = append(o.warnings, Problem{Diagnostic: *verdict.Removed, Object: o.id})
 	} else if verdict.Removed != nil {
-		o.problems = append(o.problems, problemAt(verdict.Removed.Position, o.id, "%s, or pass --allow-removed-apis", verdict.Removed.Message))
+		o.problems = append(
+			o.problems,
+			problemAt(verdict.Removed.Position, o.id, "%s, or pass --allow-removed-apis", verdict.Removed.Message),
+		)
 	}
 	if homeless && a.owner != nil {
-		o.warnings = append(o.warnings, problemAt(o.position(), o.id, "%s %s has no namespace, so %s is assumed. Flux would refuse it: "+
-			"give it one, or give Kustomization %s a targetNamespace", o.id.Kind, o.id.Name, a.Namespace, a.owner.Name))
+		o.warnings = append(
+			o.warnings,
+			problemAt(o.position(), o.id, "%s %s has no namespace, so %s is assumed. Flux would refuse it: "+
+				"give it one, or give Kustomization %s a "+
+				"targetNamespace", o.id.Kind, o.id.Name, a.Namespace, a.owner.Name),
+		)
 	}
 }
 

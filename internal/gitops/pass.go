@@ -55,7 +55,8 @@ type pass struct {
 	*walk
 	// former is what the last pass found.
 	former map[ID]*placed
-	// barred are loose Kustomizations that proved to be another's children, and revised those that proved to change themselves.
+	// barred are loose Kustomizations that proved to be another's children, and revised those that proved to change
+	// themselves.
 	barred  map[*looseObject]bool
 	revised map[*looseObject]*object
 
@@ -120,7 +121,10 @@ func (p *pass) fail(problem Problem) {
 func (p *pass) run(ctx context.Context) {
 	p.objects, p.secrets = map[ID]*placed{}, map[string]bool{}
 	p.claims = claims{map[string]*placed{}, map[string]*placed{}}
-	waiting := slices.DeleteFunc(slices.Clone(p.loose.kustomizations), func(found *looseObject) bool { return p.barred[found] })
+	waiting := slices.DeleteFunc(
+		slices.Clone(p.loose.kustomizations),
+		func(found *looseObject) bool { return p.barred[found] },
+	)
 	for len(waiting) > 0 && ctx.Err() == nil {
 		started := map[*looseObject]bool{}
 		for _, found := range outermost(waiting) {
@@ -134,7 +138,10 @@ func (p *pass) run(ctx context.Context) {
 		for len(p.pending) > 0 && ctx.Err() == nil {
 			p.applyGeneration(ctx)
 		}
-		waiting = slices.DeleteFunc(waiting, func(found *looseObject) bool { return started[found] || p.claims.taken(found) })
+		waiting = slices.DeleteFunc(
+			waiting,
+			func(found *looseObject) bool { return started[found] || p.claims.taken(found) },
+		)
 	}
 	p.addLeftOver()
 }
@@ -191,7 +198,15 @@ func (p *pass) place(o *placed) {
 	case o.failed():
 		p.claimUnread(o)
 	case len(o.parents()) > maxDepth || p.applyCount > maxKustomizations:
-		p.fail(problemAt(o.position(), o.id, "Kustomizations go on making new ones, up to %s. Look for one that applies its own file under a new name", o.id))
+		p.fail(
+			problemAt(
+				o.position(),
+				o.id,
+				"Kustomizations go on making new ones, up to %s. "+
+					"Look for one that applies its own file under a new name",
+				o.id,
+			),
+		)
 	default:
 		p.pending, p.applyCount = append(p.pending, o), p.applyCount+1
 	}
@@ -213,12 +228,21 @@ func (p *pass) compare(first, again *placed) {
 		p.revised[first.seed], p.revision = again.object, again.object
 	case first.position() == again.position() && slices.Contains(again.parents(), first.id):
 	case again.parent == nil && first.parent != nil:
-		p.warnings = append(p.warnings, problemAt(again.position(), again.id,
-			"skipped %s, which no Kustomization applies. %s applies the one at %s", again.id, first.parent.id, first.position()))
+		p.warnings = append(p.warnings, problemAt(
+			again.position(),
+			again.id,
+			"skipped %s, which no Kustomization applies. %s applies the one at %s",
+			again.id,
+			first.parent.id,
+			first.position(),
+		))
 	default:
 		twice := problemAt(again.position(), again.id, "%s%s differs from the one at %s%s, which is used. "+
-			"Remove or rename one of the two or, if they are for different clusters, name one cluster's folder", again.id, through(again), first.position(), through(first))
-		if twice.Hides = again.id.Kind == kustomizev1.KustomizationKind; twice.Hides || again.id.Kind == helmv2.HelmReleaseKind || again.id.Kind == v1alpha1.HelmReleaseSetKind {
+			"Remove or rename one of the two or, if they are for different clusters, "+
+			"name one cluster's folder", again.id, through(again), first.position(), through(first))
+		if twice.Hides = again.id.Kind == kustomizev1.KustomizationKind; twice.Hides ||
+			again.id.Kind == helmv2.HelmReleaseKind ||
+			again.id.Kind == v1alpha1.HelmReleaseSetKind {
 			p.problems = append(p.problems, twice)
 		} else {
 			p.warnings = append(p.warnings, twice)
@@ -263,7 +287,8 @@ func (p *pass) addLeftOver() {
 func (p *pass) next() (next *pass, unsettled *object) {
 	unsettled = p.revision
 	for _, seed := range p.seeds {
-		if owner := p.claims.files[seed.seed.file]; owner != nil && owner.root() != seed && !p.barred[owner.root().seed] {
+		if owner := p.claims.files[seed.seed.file]; owner != nil && owner.root() != seed &&
+			!p.barred[owner.root().seed] {
 			p.barred[seed.seed], unsettled = true, seed.object
 		}
 	}
@@ -282,5 +307,11 @@ func (p *pass) next() (next *pass, unsettled *object) {
 	if unsettled == nil {
 		return nil, nil
 	}
-	return &pass{walk: p.walk, former: p.objects, barred: p.barred, revised: p.revised, generators: p.generators}, unsettled
+	return &pass{
+		walk:       p.walk,
+		former:     p.objects,
+		barred:     p.barred,
+		revised:    p.revised,
+		generators: p.generators,
+	}, unsettled
 }

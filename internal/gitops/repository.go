@@ -45,7 +45,12 @@ func newObjects(byID map[ID]*object) *Objects {
 }
 
 // Get implements client.Reader. For an object that is there but has problems, its error is not NotFound.
-func (o *Objects) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (o *Objects) Get(
+	ctx context.Context,
+	key client.ObjectKey,
+	into client.Object,
+	options ...client.GetOption,
+) error {
 	id := ID{reflect.TypeOf(into).Elem().Name(), key.Namespace, key.Name}
 	if found := o.byID[id]; found != nil && found.failed() {
 		return fmt.Errorf("%s has a problem at %s", id, found.problems[0].Position)
@@ -106,7 +111,12 @@ func tidy(problems []Problem, masker *redact.Masker) []Problem {
 		problems[i].Message = masker.String(problems[i].Message)
 	}
 	slices.SortFunc(problems, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message), compareIDs(a.Object, b.Object))
+		return cmp.Or(
+			cmp.Compare(a.File, b.File),
+			cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Message, b.Message),
+			compareIDs(a.Object, b.Object),
+		)
 	})
 	var kept []Problem
 	for _, problem := range problems {

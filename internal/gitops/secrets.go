@@ -42,7 +42,8 @@ func placeholder(name, ciphertext string) string {
 	return text
 }
 
-// standIn puts placeholders where SOPS has encrypted an object, or the files that it was generated from, and reports whether it had.
+// standIn puts placeholders where SOPS has encrypted an object, or the files that it was generated from, and reports
+// whether it had.
 func standIn(content map[string]any) (encrypted bool) {
 	if kind := content["kind"]; kind == secretKind || kind == configMapKind {
 		data, _ := content["data"].(map[string]any)
@@ -78,7 +79,8 @@ func standInData(data map[string]any, encoded bool) (encrypted bool) {
 	return encrypted
 }
 
-// standInText replaces a ciphertext, or a whole encrypted file. A YAML or JSON file keeps its keys, which are not secret.
+// standInText replaces a ciphertext, or a whole encrypted file.
+// A YAML or JSON file keeps its keys, which are not secret.
 func standInText(key, text string) (string, bool) {
 	if strings.HasPrefix(text, cipherPrefix) {
 		return placeholder(key, text), true

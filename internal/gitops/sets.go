@@ -27,7 +27,10 @@ func (p *pass) expandSets(ctx context.Context) {
 		case *v1alpha1.HelmReleaseSet:
 			sets = append(sets, o)
 		case *corev1.Secret:
-			secrets[value.Namespace] = append(secrets[value.Namespace], metav1.PartialObjectMetadata{ObjectMeta: value.ObjectMeta})
+			secrets[value.Namespace] = append(
+				secrets[value.Namespace],
+				metav1.PartialObjectMetadata{ObjectMeta: value.ObjectMeta},
+			)
 		}
 	}
 	slices.SortFunc(sets, func(a, b *placed) int { return compareIDs(a.id, b.id) })
@@ -53,7 +56,12 @@ func setProblem(o *placed, err error) Problem {
 }
 
 // expand returns all of a set's HelmReleases or, as the controller changes none after a mistake, an error.
-func (p *pass) expand(ctx context.Context, o *placed, set *v1alpha1.HelmReleaseSet, clusters []releaseset.Cluster) ([]*object, error) {
+func (p *pass) expand(
+	ctx context.Context,
+	o *placed,
+	set *v1alpha1.HelmReleaseSet,
+	clusters []releaseset.Cluster,
+) ([]*object, error) {
 	revision := releaseset.Latest(set)
 	if err := revision.Check(); err != nil {
 		return nil, err
@@ -82,7 +90,17 @@ func (p *pass) expand(ctx context.Context, o *placed, set *v1alpha1.HelmReleaseS
 		for _, c := range assigned[i] {
 			order, err := revision.For(ctx, target.Name, c)
 			if err != nil && len(clusters) == 0 && c.Secret != "" {
-				p.warnings = append(p.warnings, setProblem(o, fmt.Errorf("skipped the stand-in for wave %s, which has only the labels of matchLabels: %w", target.Name, err)))
+				p.warnings = append(
+					p.warnings,
+					setProblem(
+						o,
+						fmt.Errorf(
+							"skipped the stand-in for wave %s, which has only the labels of matchLabels: %w",
+							target.Name,
+							err,
+						),
+					),
+				)
 				continue
 			} else if err != nil {
 				return nil, err
@@ -92,14 +110,31 @@ func (p *pass) expand(ctx context.Context, o *placed, set *v1alpha1.HelmReleaseS
 				return nil, err
 			}
 			if other := p.objects[child.id]; other != nil {
-				return nil, releaseset.Invalid(releaseset.TargetField(i), "cluster %s needs the name of %s, which is defined at %s. Remove that, or exclude the cluster", c.Name, child.id, other.position())
+				return nil, releaseset.Invalid(
+					releaseset.TargetField(i),
+					"cluster %s needs the name of %s, which is defined at %s. Remove that, or exclude the cluster",
+					c.Name,
+					child.id,
+					other.position(),
+				)
 			}
 			children = append(children, child)
 		}
 	}
 	if len(standIns) > 0 {
-		p.warnings = append(p.warnings, setProblem(o, fmt.Errorf("the repository has no Secret in namespace %s with the label %s, so one cluster stands in for each wave: %s",
-			set.Namespace, v1alpha1.ClusterLabel, strings.Join(standIns, ", "))))
+		p.warnings = append(
+			p.warnings,
+			setProblem(
+				o,
+				fmt.Errorf(
+					"the repository has no Secret in namespace %s with the label %s, "+
+						"so one cluster stands in for each wave: %s",
+					set.Namespace,
+					v1alpha1.ClusterLabel,
+					strings.Join(standIns, ", "),
+				),
+			),
+		)
 	}
 	return children, nil
 }
@@ -108,7 +143,12 @@ func (p *pass) expand(ctx context.Context, o *placed, set *v1alpha1.HelmReleaseS
 func standInFor(target v1alpha1.Target) releaseset.Cluster {
 	labels := map[string]string{v1alpha1.ClusterLabel: target.Name}
 	maps.Copy(labels, target.ClusterSelector.MatchLabels)
-	return releaseset.Cluster{Name: target.Name, Secret: target.Name + "-kubeconfig", Labels: labels, Annotations: map[string]string{}}
+	return releaseset.Cluster{
+		Name:        target.Name,
+		Secret:      target.Name + "-kubeconfig",
+		Labels:      labels,
+		Annotations: map[string]string{},
+	}
 }
 
 // admitChild checks a HelmRelease as an API server would. Only an override can be at fault, as the template has passed.
@@ -121,7 +161,13 @@ func admitChild(o *placed, set *v1alpha1.HelmReleaseSet, order releaseset.Desire
 	if err != nil {
 		return nil, err
 	}
-	verdict := decode.Draft{Content: content, Places: o.places, Passed: set.Spec.Targets[target].Overrides == nil}.Admit(set.Namespace)
+	verdict := decode.Draft{
+		Content: content,
+		Places:  o.places,
+		Passed:  set.Spec.Targets[target].Overrides == nil,
+	}.Admit(
+		set.Namespace,
+	)
 	if len(verdict.Problems) > 0 {
 		_, why, _ := strings.Cut(verdict.Problems[0].Message, ": ")
 		return nil, releaseset.Invalid(releaseset.TargetField(target)+".overrides", "in its HelmReleases, %s", why)

@@ -37,7 +37,13 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 	text, _ := yamlv2.Marshal(part)
 	template, err := parse.Parse(string(text))
 	if err != nil {
-		o.fail(o.places.Search(firstMalformed(string(text))), hides, "postBuild can't read a ${ in it: %v. %s", err, howToKeepIt)
+		o.fail(
+			o.places.Search(firstMalformed(string(text))),
+			hides,
+			"postBuild can't read a ${ in it: %v. %s",
+			err,
+			howToKeepIt,
+		)
 		return nil
 	}
 	guesses, ok := v.guess(o, required(template.Root, nil), hides)
@@ -71,8 +77,9 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 	return content
 }
 
-// extract moves the entries that hold a $ into a map of the same shape, or returns nil. Writing and reading YAML is most
-// of the cost of substitution, and since no value has a line break, the other entries can't be affected.
+// extract moves the entries that hold a $ into a map of the same shape, or returns nil.
+// Writing and reading YAML is most of the cost of substitution, and since no value has a line break, the other entries
+// can't be affected.
 func extract(content map[string]any) (part map[string]any) {
 	for key, value := range content {
 		switch inner, isMap := value.(map[string]any); {
@@ -135,7 +142,10 @@ func (v *variables) guess(o *object, names []string, hides bool) (guesses map[st
 		case v.Partial:
 			guesses[name] = placeholder(name, "")
 		case v.lax:
-			o.warnings = append(o.warnings, problemAt(at, o.id, "%s %s: %s, and is left empty", o.id.Kind, o.id.Name, unset))
+			o.warnings = append(
+				o.warnings,
+				problemAt(at, o.id, "%s %s: %s, and is left empty", o.id.Kind, o.id.Name, unset),
+			)
 		default:
 			o.fail(at, hides, "%s. Set it, give it a default, or pass --allow-unset-variables. %s", unset, howToKeepIt)
 			ok = false

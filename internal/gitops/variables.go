@@ -53,7 +53,13 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 	}
 	v := &variables{Values: map[string]variable{}, owner: o.id, lax: p.AllowUnsetVariables}
 	for i, ref := range postBuild.SubstituteFrom {
-		id, at := ID{ref.Kind, o.id.Namespace, ref.Name}, o.places.At(fmt.Sprintf("spec.postBuild.substituteFrom[%d]", i))
+		id, at := ID{
+			ref.Kind,
+			o.id.Namespace,
+			ref.Name,
+		}, o.places.At(
+			fmt.Sprintf("spec.postBuild.substituteFrom[%d]", i),
+		)
 		if ref.Kind != secretKind && ref.Kind != configMapKind {
 			out.fail(at, o.id, "the kind of a substituteFrom must be Secret or ConfigMap, not %s", ref.Kind)
 			v.Partial, v.Lacking = true, true
@@ -67,7 +73,12 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 		case source == nil && (ref.Optional || p.AllowMissingSecrets):
 			v.Partial = true
 		case source == nil:
-			out.fail(at, o.id, "its substituteFrom names %s, which is not in the repository. Add it, or pass --allow-missing-secrets", id)
+			out.fail(
+				at,
+				o.id,
+				"its substituteFrom names %s, which is not in the repository. Add it, or pass --allow-missing-secrets",
+				id,
+			)
 			v.Partial, v.Lacking = true, true
 		case source.failed():
 			out.fail(at, o.id, "its substituteFrom names %s, which has a problem at %s", id, source.position())
@@ -81,7 +92,12 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Values)) {
 		if !variableName.MatchString(name) {
-			out.fail(o.places.At("spec.postBuild"), o.id, "%q can't name a variable. Use only letters, digits and _, and no digit first", name)
+			out.fail(
+				o.places.At("spec.postBuild"),
+				o.id,
+				"%q can't name a variable. Use only letters, digits and _, and no digit first",
+				name,
+			)
 		}
 	}
 	if len(v.Values) == 0 && !v.Partial && postBuild.SubstituteStrategy != kustomizev1.SubstituteStrategyAlways {
@@ -92,7 +108,10 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 
 // passesOn says whether a variable that the object sets holds a Secret's value, which a parent has put there.
 func (o *object) passesOn(value string) bool {
-	return slices.ContainsFunc(o.secrets, func(secret string) bool { return secret != "" && strings.Contains(value, secret) })
+	return slices.ContainsFunc(
+		o.secrets,
+		func(secret string) bool { return secret != "" && strings.Contains(value, secret) },
+	)
 }
 
 func (v *variables) add(source *object) {
@@ -103,7 +122,11 @@ func (v *variables) add(source *object) {
 		}
 	case *corev1.Secret:
 		for name, data := range value.Data {
-			v.set(name, string(data), source.hiding != Encrypted || !strings.HasPrefix(string(data), placeholder(name, "")))
+			v.set(
+				name,
+				string(data),
+				source.hiding != Encrypted || !strings.HasPrefix(string(data), placeholder(name, "")),
+			)
 		}
 	default:
 		v.Partial = true
@@ -120,7 +143,8 @@ type clusterAnswer struct {
 	err    error
 }
 
-// readVariables returns a Secret or ConfigMap of the repository, or the cluster's where the repository lacks or hides it.
+// readVariables returns a Secret or ConfigMap of the repository, or the cluster's where the repository lacks or hides
+// it.
 func (p *pass) readVariables(ctx context.Context, id ID) (*object, error) {
 	own := p.ask(id)
 	if p.Cluster == nil || own != nil && own.hiding == NotHidden {

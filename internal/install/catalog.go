@@ -25,7 +25,8 @@ func (e Engine) Catalog() ([]*unstructured.Unstructured, error) {
 func (j *job) getsCatalog(name string) bool {
 	engine := j.Engine(name)
 	wanted, _ := j.values.get("catalog", "install")
-	return wanted != false && engine.Present && !engine.outdated && (name == names.TektonEngine || slices.Contains(j.engines, name))
+	return wanted != false && engine.Present && !engine.outdated &&
+		(name == names.TektonEngine || slices.Contains(j.engines, name))
 }
 
 // trimCatalog drops the parts that are not installed. The chart alone can't tell that Tekton is too old for its part.
@@ -53,7 +54,10 @@ func (s *ClusterState) InstalledCatalog(ctx context.Context, engine Engine) ([]u
 			return nil, err
 		}
 		for _, object := range objects {
-			applied := slices.ContainsFunc(object.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == names.InstallFieldManager })
+			applied := slices.ContainsFunc(
+				object.GetManagedFields(),
+				func(e metav1.ManagedFieldsEntry) bool { return e.Manager == names.InstallFieldManager },
+			)
 			known := slices.ContainsFunc(shipped, func(o *unstructured.Unstructured) bool {
 				return o.GetKind() == kind.Kind && o.GetName() == object.GetName()
 			})

@@ -23,7 +23,8 @@ const (
 	abandonedAfter = 5 * time.Minute
 )
 
-// readInstalled learns the values and the version that are installed, and refuses to go on where that would lose something.
+// readInstalled learns the values and the version that are installed, and refuses to go on where that would lose
+// something.
 func (j *job) readInstalled(ctx context.Context) error {
 	own := j.Release()
 	records, err := own.Records(ctx)
@@ -33,19 +34,38 @@ func (j *job) readInstalled(ctx context.Context) error {
 	switch {
 	case len(records) > 0 && records[0].Info.Status != helmrelease.StatusUninstalled:
 		last, base := records[0], records[0]
-		if i := slices.IndexFunc(records, func(r *helmrelease.Release) bool { return r.Info.Status == helmrelease.StatusDeployed }); i >= 0 {
+		if i := slices.IndexFunc(
+			records,
+			func(r *helmrelease.Release) bool { return r.Info.Status == helmrelease.StatusDeployed },
+		); i >= 0 {
 			base = records[i]
 		}
 		switch state := last.Info.Status; {
 		case last.Chart.Name() != product && j.Own != nil:
 			return j.refusePart(last.Chart.Name())
 		case last.Chart.Name() != product:
-			return refuse("Helm release %s/%s is of the chart %s, not helmrun's. Choose another namespace with -n", own.Namespace, own.Name, last.Chart.Name())
+			return refuse(
+				"Helm release %s/%s is of the chart %s, not helmrun's. Choose another namespace with -n",
+				own.Namespace,
+				own.Name,
+				last.Chart.Name(),
+			)
 		case state == helmrelease.StatusUninstalling:
-			return refuse("Helm release %s/%s is half removed. Finish that first: helmrun uninstall -n %[1]s", own.Namespace, own.Name)
+			return refuse(
+				"Helm release %s/%s is half removed. Finish that first: helmrun uninstall -n %[1]s",
+				own.Namespace,
+				own.Name,
+			)
 		case state.IsPending() && time.Since(last.Info.LastDeployed.Time) < abandonedAfter:
-			return fmt.Errorf("someone is installing helmrun: revision %d of Helm release %s/%s is %s. If they were cut short, try again after %s",
-				last.Version, own.Namespace, own.Name, state, last.Info.LastDeployed.Add(abandonedAfter).Local().Format(time.TimeOnly))
+			return fmt.Errorf(
+				"someone is installing helmrun: revision %d of Helm release %s/%s is %s. If they were cut short, "+
+					"try again after %s",
+				last.Version,
+				own.Namespace,
+				own.Name,
+				state,
+				last.Info.LastDeployed.Add(abandonedAfter).Local().Format(time.TimeOnly),
+			)
 		case state.IsPending():
 			j.abandoned = last
 		}
@@ -57,16 +77,25 @@ func (j *job) readInstalled(ctx context.Context) error {
 	case j.Own != nil:
 		if j.previous = j.Own.Version(); !j.ResetValues {
 			// The defaults in the place of an operator's policy would lift its restrictions.
-			return refuse("the helmrun in namespace %s has no Helm release, as after kubectl apply, so its settings can't be read back. "+
-				"To take it over, give your policy and other settings with --values, and add --reset-values", own.Namespace)
+			return refuse(
+				"the helmrun in namespace %s has no Helm release, as after kubectl apply, "+
+					"so its settings can't be read back. "+
+					"To take it over, give your policy and other settings with --values, and add --reset-values",
+				own.Namespace,
+			)
 		}
 	case len(j.elsewhere) > 0:
 		return refuse("helmrun is installed already, in namespace %s. Leave out -n to upgrade it. "+
-			"A second controller is installed with Helm, under a release name and a selector of its own", j.elsewhere[0])
+			"A second controller is installed with Helm, "+
+			"under a release name and a selector of its own", j.elsewhere[0])
 	}
 	if Newer(j.previous, version.Version) && !j.AllowDowngrade {
-		return refuse("the cluster has helmrun %s, and this command is %s, whose older CRDs would drop newer fields. Use a newer command, or add --allow-downgrade",
-			j.previous, version.Version)
+		return refuse(
+			"the cluster has helmrun %s, and this command is %s, whose older CRDs would drop newer fields. "+
+				"Use a newer command, or add --allow-downgrade",
+			j.previous,
+			version.Version,
+		)
 	}
 	return j.refuseManaged()
 }
@@ -133,7 +162,13 @@ func (j *job) settleEngines() error {
 		case used:
 			j.log.Infof(engine.Name, "%s", engine)
 		default:
-			j.log.Infof(engine.Name, "%s is not among the engines. To make it the default: helmrun install --engines %s,%s", engine, engine.Name, strings.Join(engines, ","))
+			j.log.Infof(
+				engine.Name,
+				"%s is not among the engines. To make it the default: helmrun install --engines %s,%s",
+				engine,
+				engine.Name,
+				strings.Join(engines, ","),
+			)
 		}
 	}
 	if len(wanted) > 0 {
@@ -168,7 +203,12 @@ func (j *job) settleScope(ctx context.Context) error {
 		if len(both) == 0 {
 			continue
 		}
-		problem := fmt.Sprintf("%s serves %s too, and the two would fight. %s", other, Some(both), SplitAdvice(scope, other))
+		problem := fmt.Sprintf(
+			"%s serves %s too, and the two would fight. %s",
+			other,
+			Some(both),
+			SplitAdvice(scope, other),
+		)
 		// An upgrade makes no old overlap worse.
 		if j.Own == nil || j.Own.Scope != scope {
 			return refuse("helmrun would take %s, but %s", scope, problem)
@@ -191,8 +231,13 @@ func (j *job) settleScope(ctx context.Context) error {
 	}
 	j.log.Infof("serves", "%s", scope)
 	if cautious {
-		j.log.Infof("", "To hand it a release, keep Flux from that with '--watch-label-selector=deployer notin (helmrun)', and label it %s.\n"+
-			"To hand it all: helmrun install --watch-label-selector=''", besideFlux)
+		j.log.Infof(
+			"",
+			"To hand it a release, keep Flux from that with '--watch-label-selector=deployer notin (helmrun)', "+
+				"and label it %s.\n"+
+				"To hand it all: helmrun install --watch-label-selector=''",
+			besideFlux,
+		)
 	}
 	return nil
 }
@@ -207,7 +252,11 @@ func (j *job) findFlux(ctx context.Context) (string, error) {
 	if served, err := j.Serves(helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind)); err != nil {
 		return "", err
 	} else if foreign && !served {
-		return "", refuse("the CRD %s is not helmrun's to upgrade, and does not serve %s. Upgrade Flux first", crd.Name, helmv2.GroupVersion.Version)
+		return "", refuse(
+			"the CRD %s is not helmrun's to upgrade, and does not serve %s. Upgrade Flux first",
+			crd.Name,
+			helmv2.GroupVersion.Version,
+		)
 	}
 	if i := slices.IndexFunc(j.Others, func(c Controller) bool { return c.Flux }); i >= 0 {
 		return fmt.Sprintf("Deployment %s/%s %s", j.Others[i].Namespace, j.Others[i].Name, j.Others[i].Doing()), nil

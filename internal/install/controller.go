@@ -38,7 +38,8 @@ type Scope struct{ Namespace, Selector string }
 // Has counts a selector that can't be read as matching all, so that no rival is overlooked.
 func (s Scope) Has(object metav1.Object) bool {
 	selector, err := labels.Parse(s.Selector)
-	return (s.Namespace == "" || s.Namespace == object.GetNamespace()) && (err != nil || selector.Matches(labels.Set(object.GetLabels())))
+	return (s.Namespace == "" || s.Namespace == object.GetNamespace()) &&
+		(err != nil || selector.Matches(labels.Set(object.GetLabels())))
 }
 
 func (s Scope) String() string {
@@ -74,7 +75,11 @@ func (c Controller) Doing() string {
 }
 
 // fluxImage also matches the images of mirrors and vendors. k3s has a program of that name, which serves another API.
-var fluxImage, k3sImage = regexp.MustCompile(`(^|[/-])helm-controller([:@]|$)`), regexp.MustCompile(`(^|/)(rancher|k3s-io)/helm-controller`)
+var fluxImage, k3sImage = regexp.MustCompile(
+	`(^|[/-])helm-controller([:@]|$)`,
+), regexp.MustCompile(
+	`(^|/)(rancher|k3s-io)/helm-controller`,
+)
 
 func controllersIn(deployments []appsv1.Deployment) []Controller {
 	var found []Controller
@@ -132,17 +137,33 @@ func (s *ClusterState) Contested(scope Scope, other Controller) []string {
 
 // SplitAdvice says how to keep another controller from the HelmReleases in scope.
 func SplitAdvice(scope Scope, other Controller) string {
-	if key, value, ok := strings.Cut(scope.Selector, "="); ok && other.Flux && !strings.ContainsAny(key+value, "=!,()") {
-		return fmt.Sprintf("Add '--watch-label-selector=%s notin (%s)' to the arguments of Deployment %s/%s", key, value, other.Namespace, other.Name)
+	if key, value, ok := strings.Cut(
+		scope.Selector,
+		"=",
+	); ok && other.Flux &&
+		!strings.ContainsAny(key+value, "=!,()") {
+		return fmt.Sprintf(
+			"Add '--watch-label-selector=%s notin (%s)' to the arguments of Deployment %s/%s",
+			key,
+			value,
+			other.Namespace,
+			other.Name,
+		)
 	}
-	return fmt.Sprintf("Give Deployment %s/%s and helmrun install opposite values of --watch-label-selector, such as 'deployer notin (helmrun)' and %s",
-		other.Namespace, other.Name, besideFlux)
+	return fmt.Sprintf(
+		"Give Deployment %s/%s and helmrun install opposite values of --watch-label-selector, "+
+			"such as 'deployer notin (helmrun)' and %s",
+		other.Namespace,
+		other.Name,
+		besideFlux,
+	)
 }
 
 // Unready says why a Deployment has not rolled out, or returns "" if it has.
 func (s *ClusterState) Unready(ctx context.Context, deployment *appsv1.Deployment) string {
 	want, got := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
-	if got.ObservedGeneration >= deployment.Generation && got.Replicas == want && got.UpdatedReplicas == want && got.AvailableReplicas == want {
+	if got.ObservedGeneration >= deployment.Generation && got.Replicas == want && got.UpdatedReplicas == want &&
+		got.AvailableReplicas == want {
 		return ""
 	}
 	for _, condition := range got.Conditions {
@@ -157,7 +178,10 @@ func (s *ClusterState) Unready(ctx context.Context, deployment *appsv1.Deploymen
 	for _, pod := range pods {
 		for _, container := range pod.Status.ContainerStatuses {
 			if waiting := container.State.Waiting; waiting != nil {
-				return strings.TrimSuffix(fmt.Sprintf("pod %s is in %s: %s", pod.Name, waiting.Reason, waiting.Message), ": ")
+				return strings.TrimSuffix(
+					fmt.Sprintf("pod %s is in %s: %s", pod.Name, waiting.Reason, waiting.Message),
+					": ",
+				)
 			}
 		}
 		for _, condition := range pod.Status.Conditions {
@@ -174,7 +198,12 @@ func (s *ClusterState) podsOf(ctx context.Context, deployment *appsv1.Deployment
 	selector, err := metav1.LabelSelectorAsSelector(deployment.Spec.Selector)
 	var pods corev1.PodList
 	if err == nil {
-		err = s.Client.List(ctx, &pods, client.InNamespace(deployment.Namespace), client.MatchingLabelsSelector{Selector: selector})
+		err = s.Client.List(
+			ctx,
+			&pods,
+			client.InNamespace(deployment.Namespace),
+			client.MatchingLabelsSelector{Selector: selector},
+		)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("listing the pods of Deployment %s/%s: %w", deployment.Namespace, deployment.Name, err)

@@ -52,16 +52,32 @@ func (s *ClusterState) Engine(name string) *Engine {
 }
 
 func (s *ClusterState) findEngines(ctx context.Context, deployments []appsv1.Deployment) (err error) {
-	tektonV1, argoV1 := schema.GroupVersion{Group: "tekton.dev", Version: "v1"}, schema.GroupVersion{Group: "argoproj.io", Version: "v1alpha1"}
+	tektonV1, argoV1 := schema.GroupVersion{
+		Group:   "tekton.dev",
+		Version: "v1",
+	}, schema.GroupVersion{
+		Group:   "argoproj.io",
+		Version: "v1alpha1",
+	}
 	tekton := Engine{
-		Name: names.TektonEngine, Product: "Tekton Pipelines", Run: tektonV1.WithKind("PipelineRun"), Pipeline: tektonV1.WithKind("Pipeline"),
+		Name:     names.TektonEngine,
+		Product:  "Tekton Pipelines",
+		Run:      tektonV1.WithKind("PipelineRun"),
+		Pipeline: tektonV1.WithKind("Pipeline"),
 		catalogKinds: []schema.GroupVersionKind{
-			tektonV1.WithKind("Pipeline"), tektonV1.WithKind("Task"), {Group: tektonV1.Group, Version: "v1beta1", Kind: "StepAction"},
+			tektonV1.WithKind(
+				"Pipeline",
+			),
+			tektonV1.WithKind("Task"),
+			{Group: tektonV1.Group, Version: "v1beta1", Kind: "StepAction"},
 		},
 		objects: catalog.Objects,
 	}
 	argo := Engine{
-		Name: names.ArgoEngine, Product: "Argo Workflows", Run: argoV1.WithKind("Workflow"), Pipeline: argoV1.WithKind("WorkflowTemplate"),
+		Name:         names.ArgoEngine,
+		Product:      "Argo Workflows",
+		Run:          argoV1.WithKind("Workflow"),
+		Pipeline:     argoV1.WithKind("WorkflowTemplate"),
 		catalogKinds: []schema.GroupVersionKind{argoV1.WithKind("WorkflowTemplate")},
 		objects:      catalog.ArgoObjects,
 	}
@@ -78,12 +94,18 @@ func (s *ClusterState) findEngines(ctx context.Context, deployments []appsv1.Dep
 }
 
 func (e *Engine) examineTekton(ctx context.Context, c client.Reader, deployments []appsv1.Deployment) error {
-	i := slices.IndexFunc(deployments, func(d appsv1.Deployment) bool { return d.Name == "tekton-pipelines-controller" })
+	i := slices.IndexFunc(
+		deployments,
+		func(d appsv1.Deployment) bool { return d.Name == "tekton-pipelines-controller" },
+	)
 	if i < 0 {
 		return nil
 	}
 	e.Controller, e.Version = &deployments[i], deployments[i].Labels[VersionLabel]
-	if version, err := semver.NewVersion(e.Version); err == nil && version.LessThan(semver.MustParse(catalog.MinTekton)) {
+	if version, err := semver.NewVersion(
+		e.Version,
+	); err == nil &&
+		version.LessThan(semver.MustParse(catalog.MinTekton)) {
 		e.outdated = true
 		e.Obstacle, e.Fix = "helmrun's Pipelines need "+catalog.MinTekton+" or later", "Upgrade Tekton Pipelines"
 		return nil
@@ -95,8 +117,13 @@ func (e *Engine) examineTekton(ctx context.Context, c client.Reader, deployments
 	}
 	if strings.EqualFold(flags.Data["set-security-context"], "false") {
 		e.OnlyIfRestricted = true
-		e.Obstacle = "its feature flag set-security-context is false, so the restricted Pod Security level refuses its pods"
-		e.Fix = fmt.Sprintf(`kubectl patch configmap %s -n %s -p '{"data": {"set-security-context": "true"}}'`, key.Name, key.Namespace)
+		e.Obstacle = "its feature flag set-security-context is false, " +
+			"so the restricted Pod Security level refuses its pods"
+		e.Fix = fmt.Sprintf(
+			`kubectl patch configmap %s -n %s -p '{"data": {"set-security-context": "true"}}'`,
+			key.Name,
+			key.Namespace,
+		)
 	}
 	return nil
 }
@@ -115,7 +142,11 @@ func (e *Engine) examineArgo(deployments []appsv1.Deployment, namespace string) 
 			if !given {
 				watched = e.Controller.Namespace
 			}
-			if value, namespaced := flagOf(container, "namespaced"); !namespaced || value == "false" || watched == namespace {
+			if value, namespaced := flagOf(
+				container,
+				"namespaced",
+			); !namespaced || value == "false" ||
+				watched == namespace {
 				return
 			}
 			e.Obstacle = fmt.Sprintf("its controller watches only namespace %s", watched)
@@ -133,7 +164,9 @@ func (s *ClusterState) chooseEngines(wanted []string) (engines []string, why str
 			}
 		}
 		if len(engines) == 0 {
-			return []string{names.LocalEngine}, "as the cluster has no other that would work: the controller carries out runs itself", nil
+			return []string{
+				names.LocalEngine,
+			}, "as the cluster has no other that would work: the controller carries out runs itself", nil
 		}
 		return append(engines, names.LocalEngine), "as found in the cluster", nil
 	}
@@ -146,17 +179,30 @@ func (s *ClusterState) chooseEngines(wanted []string) (engines []string, why str
 		case engine == nil || engine.Present && !engine.outdated:
 			engines = append(engines, name)
 		case engine.Present:
-			return nil, "", refuse("the engines include %s, but the cluster has %s, and %s. %s, or choose engines without it", name, engine, engine.Obstacle, engine.Fix)
+			return nil, "", refuse(
+				"the engines include %s, but the cluster has %s, and %s. %s, or choose engines without it",
+				name,
+				engine,
+				engine.Obstacle,
+				engine.Fix,
+			)
 		case name != names.TektonEngine:
 			// Unlike tekton, it is in no default of the chart's.
-			return nil, "", refuse("the engines include %s, but the cluster has no %s: install it, or choose engines without %[1]s", name, engine.Product)
+			return nil, "", refuse(
+				"the engines include %s, but the cluster has no %s: install it, or choose engines without %[1]s",
+				name,
+				engine.Product,
+			)
 		default:
 			why = "less tekton, which the cluster lacks"
 		}
 	}
 	if len(engines) == 0 {
 		// Falling back would give the controller the runner's rights, which leaving out local withholds.
-		return nil, "", refuse("the only engine is tekton, but the cluster has no Tekton Pipelines: install it, or choose the engine local")
+		return nil, "", refuse(
+			"the only engine is tekton, but the cluster has no Tekton Pipelines: install it, " +
+				"or choose the engine local",
+		)
 	}
 	return engines, why, nil
 }

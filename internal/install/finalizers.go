@@ -48,13 +48,19 @@ func (r removal) free(ctx context.Context, dryRun bool) ([]string, error) {
 		}
 		if freed = append(freed, subject); dryRun {
 			if object.GetDeletionTimestamp() != nil {
-				r.log.Warnf("%s is being deleted. Unless the controller finishes that first, what it has deployed stays", subject)
+				r.log.Warnf(
+					"%s is being deleted. Unless the controller finishes that first, what it has deployed stays",
+					subject,
+				)
 			}
 			continue
 		} else if err := r.dropFinalizers(ctx, object); err != nil {
 			return nil, fmt.Errorf("removing the finalizer of %s: %w", subject, err)
 		} else if object.GetDeletionTimestamp() != nil {
-			r.log.Warnf("%s was being deleted, and what it had deployed stays. To list such releases: helmrun cleanup", subject)
+			r.log.Warnf(
+				"%s was being deleted, and what it had deployed stays. To list such releases: helmrun cleanup",
+				subject,
+			)
 		}
 	}
 	return freed, nil
@@ -69,7 +75,10 @@ func (r removal) dropFinalizers(ctx context.Context, object client.Object) error
 			}
 		}
 		stale = true
-		patch := client.MergeFromWithOptions(object.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
+		patch := client.MergeFromWithOptions(
+			object.DeepCopyObject().(client.Object),
+			client.MergeFromWithOptimisticLock{},
+		)
 		object.SetFinalizers(r.remaining(object))
 		return r.Client.Patch(ctx, object, patch)
 	}))
@@ -80,12 +89,18 @@ func (r removal) warnOfStopped() {
 	for _, other := range r.Others {
 		var held []string
 		for i := range r.Releases {
-			if hr := &r.Releases[i]; other.Stopped() && other.Scope.Has(hr) && slices.Contains(hr.Finalizers, names.Finalizer) {
+			if hr := &r.Releases[i]; other.Stopped() && other.Scope.Has(hr) &&
+				slices.Contains(hr.Finalizers, names.Finalizer) {
 				held = append(held, hr.Namespace+"/"+hr.Name)
 			}
 		}
 		if len(held) > 0 {
-			r.log.Warnf("%s is scaled to zero, and the finalizer of %s is left for it, so deleting those would hang. Start it, or delete it and run this again", other, Some(held))
+			r.log.Warnf(
+				"%s is scaled to zero, and the finalizer of %s is left for it, so deleting those would hang. "+
+					"Start it, or delete it and run this again",
+				other,
+				Some(held),
+			)
 		}
 	}
 }
@@ -108,13 +123,17 @@ func (r removal) remaining(object client.Object) []string {
 	})
 }
 
-// servedBefore says that helmrun, and not Flux, was the last to write hr's status or finalizer. It is all there is to go
-// by without a controller. Other writes don't count: the command makes those to Flux's releases too.
+// servedBefore says that helmrun, and not Flux, was the last to write hr's status or finalizer.
+// It is all there is to go by without a controller. Other writes don't count: the command makes those to Flux's
+// releases too.
 func servedBefore(hr *helmv2.HelmRelease) bool {
 	last := metav1.ManagedFieldsEntry{Time: &metav1.Time{}}
 	for _, entry := range hr.ManagedFields {
-		serving := entry.Subresource == "status" || entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(names.Finalizer))
-		if serving && (entry.Manager == names.FieldManager || entry.Manager == "helm-controller") && entry.Time != nil && !entry.Time.Before(last.Time) {
+		serving := entry.Subresource == "status" ||
+			entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(names.Finalizer))
+		if serving && (entry.Manager == names.FieldManager || entry.Manager == "helm-controller") &&
+			entry.Time != nil &&
+			!entry.Time.Before(last.Time) {
 			last = entry
 		}
 	}

@@ -30,7 +30,9 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 	}
 	given := dist.Images{Controller: j.Values.text("controller", "image"), Steps: j.Values.text("runner", "image")}
 	if given != (dist.Images{}) && j.Registry+j.Dist != "" {
-		return "", refuse("the values name an image, so --registry and --dist would have no effect on it. Leave out one or the other")
+		return "", refuse(
+			"the values name an image, so --registry and --dist would have no effect on it. Leave out one or the other",
+		)
 	}
 	if j.Own != nil {
 		j.previousImages.Controller = cmp.Or(j.previousImages.Controller, j.Own.Image)
@@ -54,14 +56,23 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 		if !errors.Is(err, dist.ErrNotPublished) {
 			return "found in the registry", err
 		} else if j.Dist = j.NearbyDist; j.Dist == "" {
-			return "", refuse("%w. Add --dist with a folder from `make dist`, or run `make publish REGISTRY=%s`", err, j.Registry)
+			return "", refuse(
+				"%w. Add --dist with a folder from `make dist`, or run `make publish REGISTRY=%s`",
+				err,
+				j.Registry,
+			)
 		}
 	}
 	if j.folder, err = dist.Open(j.Dist); err != nil {
 		return "", Refusal{err}
 	} else if j.folder.Version != version.Version {
-		return "", refuse("%s has helmrun %s, but this command is %s, and installs the chart of its own version. Use the command from that folder",
-			j.Dist, j.folder.Version, version.Version)
+		return "", refuse(
+			"%s has helmrun %s, but this command is %s, and installs the chart of its own version. "+
+				"Use the command from that folder",
+			j.Dist,
+			j.folder.Version,
+			version.Version,
+		)
 	} else if err := j.checkPlatforms(ctx); err != nil {
 		return "", err
 	}
@@ -82,7 +93,10 @@ func (j *job) reuseImages(ctx context.Context, named dist.Images) (from string, 
 		if steps == catalog.PlaceholderImage {
 			steps = ""
 		}
-		j.images = dist.Images{Controller: cmp.Or(named.Controller, j.previousImages.Controller), Steps: cmp.Or(named.Steps, j.previousImages.Steps, steps)}
+		j.images = dist.Images{
+			Controller: cmp.Or(named.Controller, j.previousImages.Controller),
+			Steps:      cmp.Or(named.Steps, j.previousImages.Steps, steps),
+		}
 		if !given {
 			from = "as installed"
 		}
@@ -91,7 +105,9 @@ func (j *job) reuseImages(ctx context.Context, named dist.Images) (from string, 
 	case j.images.Controller != "" && (j.images.Steps != "" || !j.getsCatalog(names.TektonEngine) && !j.getsCatalog(names.ArgoEngine)):
 		return from, nil
 	case given:
-		return "", refuse("the values name only one of the two images. Set both controller.image and runner.image, or neither")
+		return "", refuse(
+			"the values name only one of the two images. Set both controller.image and runner.image, or neither",
+		)
 	}
 	return "", nil
 }
@@ -103,7 +119,10 @@ func (j *job) placeImages() {
 		unstructured.RemoveNestedField(j.values, part, "image")
 	}
 	registry, controller := path.Split(j.images.Controller)
-	if stepsRegistry, steps := path.Split(j.images.Steps); registry != "" && (stepsRegistry == registry || j.images.Steps == "") {
+	if stepsRegistry, steps := path.Split(
+		j.images.Steps,
+	); registry != "" &&
+		(stepsRegistry == registry || j.images.Steps == "") {
 		j.packaged = ownchart.Release{ControllerImage: controller, StepsImage: steps}
 		j.values = j.values.With(strings.TrimSuffix(registry, "/"), "registry")
 		return
@@ -114,7 +133,10 @@ func (j *job) placeImages() {
 // imageOf returns a revision's image for the controller or the runner, as the chart chooses it, or "".
 func imageOf(record *helmrelease.Release, part string) string {
 	values, packaged := Values(record.Config), record.Chart.Metadata.Annotations["helmrun.dev/"+part+"-image"]
-	if registry := cmp.Or(values.text("registry"), record.Chart.Metadata.Annotations["helmrun.dev/registry"]); packaged != "" {
+	if registry := cmp.Or(
+		values.text("registry"),
+		record.Chart.Metadata.Annotations["helmrun.dev/registry"],
+	); packaged != "" {
 		packaged = strings.TrimSuffix(registry, "/") + "/" + packaged
 	}
 	return cmp.Or(values.text(part, "image"), packaged)
@@ -124,7 +146,12 @@ func imageOf(record *helmrelease.Release, part string) string {
 func (s *ClusterState) StepsImage(ctx context.Context) (string, error) {
 	for _, engine := range s.Engines {
 		for _, kind := range engine.catalogKinds {
-			objects, err := s.List(ctx, kind, client.InNamespace(s.Namespace), client.MatchingFields{"metadata.name": names.ReleasePipeline})
+			objects, err := s.List(
+				ctx,
+				kind,
+				client.InNamespace(s.Namespace),
+				client.MatchingFields{"metadata.name": names.ReleasePipeline},
+			)
 			if err != nil {
 				return "", err
 			}
@@ -161,7 +188,10 @@ func (j *job) checkPlatforms(ctx context.Context) error {
 	}
 	platform := ""
 	for _, node := range nodes.Items {
-		if platform = node.Labels[corev1.LabelOSStable] + "/" + node.Labels[corev1.LabelArchStable]; slices.Contains(j.folder.Platforms, platform) {
+		if platform = node.Labels[corev1.LabelOSStable] + "/" + node.Labels[corev1.LabelArchStable]; slices.Contains(
+			j.folder.Platforms,
+			platform,
+		) {
 			return nil
 		}
 	}

@@ -82,14 +82,20 @@ func Inspect(ctx context.Context, cluster *kube.Cluster, namespace string) (*Clu
 	// All of them: Flux goes by many labels, and one that is overlooked would fight over releases.
 	var deployments appsv1.DeploymentList
 	if err := c.List(ctx, &deployments); err != nil {
-		return nil, fmt.Errorf("listing the Deployments of %s: %w. Check --kubeconfig and --context; this takes an administrator's rights",
-			cluster.Config.Host, err)
+		return nil, fmt.Errorf(
+			"listing the Deployments of %s: %w. Check --kubeconfig and --context; this takes an administrator's rights",
+			cluster.Config.Host,
+			err,
+		)
 	}
 	s := &ClusterState{Cluster: cluster, Client: c, Others: controllersIn(deployments.Items)}
 	if err := s.locate(ctx, namespace); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(s.Others, func(c Controller) bool { return !c.Flux && c.Namespace == s.Namespace }); i >= 0 {
+	if i := slices.IndexFunc(
+		s.Others,
+		func(c Controller) bool { return !c.Flux && c.Namespace == s.Namespace },
+	); i >= 0 {
 		s.Own = new(s.Others[i])
 		s.Others = slices.Delete(s.Others, i, i+1)
 	}
@@ -168,7 +174,11 @@ func (s *ClusterState) Serves(kind schema.GroupVersionKind) (bool, error) {
 }
 
 // Metadata returns an object's metadata, or nil if there is no such object.
-func (s *ClusterState) Metadata(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*metav1.PartialObjectMetadata, error) {
+func (s *ClusterState) Metadata(
+	ctx context.Context,
+	kind schema.GroupVersionKind,
+	namespace, name string,
+) (*metav1.PartialObjectMetadata, error) {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(kind)
 	if err := s.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); apierrors.IsNotFound(err) {
@@ -181,7 +191,11 @@ func (s *ClusterState) Metadata(ctx context.Context, kind schema.GroupVersionKin
 }
 
 // List returns the objects of a kind, which are none if the cluster doesn't serve it.
-func (s *ClusterState) List(ctx context.Context, kind schema.GroupVersionKind, opts ...client.ListOption) ([]unstructured.Unstructured, error) {
+func (s *ClusterState) List(
+	ctx context.Context,
+	kind schema.GroupVersionKind,
+	opts ...client.ListOption,
+) ([]unstructured.Unstructured, error) {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	if err := s.Client.List(ctx, list, opts...); err != nil && !meta.IsNoMatchError(err) {
@@ -194,8 +208,12 @@ func (s *ClusterState) List(ctx context.Context, kind schema.GroupVersionKind, o
 func (s *ClusterState) refuseManaged() error {
 	for i := range s.Releases {
 		if hr := &s.Releases[i]; s.Own != nil && ownership.From(s.Own, hr) && !hr.Spec.Suspend {
-			return refuse("helmrun itself is deployed by HelmRelease %s/%s, which would undo this. Edit that, or suspend it: helmrun suspend %[2]s -n %[1]s",
-				hr.Namespace, hr.Name)
+			return refuse(
+				"helmrun itself is deployed by HelmRelease %s/%s, which would undo this. Edit that, or suspend it: "+
+					"helmrun suspend %[2]s -n %[1]s",
+				hr.Namespace,
+				hr.Name,
+			)
 		}
 	}
 	return nil

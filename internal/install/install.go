@@ -84,7 +84,8 @@ type job struct {
 	packaged ownchart.Release
 }
 
-// Install installs or upgrades helmrun, and tells sink what it finds and chooses. All is checked before the cluster is changed.
+// Install installs or upgrades helmrun, and tells sink what it finds and chooses.
+// All is checked before the cluster is changed.
 func Install(ctx context.Context, cluster *kube.Cluster, opts InstallOptions, sink step.Sink) (*Installation, error) {
 	survey, err := Inspect(ctx, cluster, opts.Into)
 	if err != nil {
@@ -151,8 +152,12 @@ func (j *job) prepare(ctx context.Context) error {
 	}
 	if j.abandoned != nil {
 		// Helm would not even rehearse.
-		j.log.Warnf("revision %d has been %s since %s, and counts as failed", j.abandoned.Version, j.abandoned.Info.Status,
-			j.abandoned.Info.LastDeployed.Local().Format(time.DateTime))
+		j.log.Warnf(
+			"revision %d has been %s since %s, and counts as failed",
+			j.abandoned.Version,
+			j.abandoned.Info.Status,
+			j.abandoned.Info.LastDeployed.Local().Format(time.DateTime),
+		)
 		return nil
 	}
 	_, err = j.applyChart(ctx, true)
@@ -175,7 +180,10 @@ func (j *job) carryOut(ctx context.Context) (record *helmrelease.Release, err er
 	if j.folder != nil {
 		j.log.sink(step.Entry{Level: step.Progress, Topic: "waiting", Message: "for the images to be pushed"})
 		if _, err := j.folder.PushImages(ctx, j.Registry); err != nil {
-			return nil, fmt.Errorf("%w. The cluster is unchanged. If the registry wants credentials, give them with docker login", err)
+			return nil, fmt.Errorf(
+				"%w. The cluster is unchanged. If the registry wants credentials, give them with docker login",
+				err,
+			)
 		}
 		j.log.Infof("pushed", "both images to %s", j.Registry)
 	}
@@ -226,13 +234,19 @@ func (j *job) applyNamespace(ctx context.Context) error {
 		PodSecurityLabel:                  "restricted",
 		"pod-security.kubernetes.io/warn": "restricted",
 	})
-	if err := j.Client.Apply(ctx, namespace, client.FieldOwner(names.InstallFieldManager), client.ForceOwnership); err != nil {
+	if err := j.Client.Apply(
+		ctx,
+		namespace,
+		client.FieldOwner(names.InstallFieldManager),
+		client.ForceOwnership,
+	); err != nil {
 		return fmt.Errorf("applying namespace %s: %w", j.Namespace, err)
 	}
 	return nil
 }
 
-// applyChart runs even when nothing has changed, which restarts nothing and restores what was edited or deleted by hand.
+// applyChart runs even when nothing has changed, which restarts nothing and restores what was edited or deleted by
+// hand.
 func (j *job) applyChart(ctx context.Context, dryRun bool) (*helmrelease.Release, error) {
 	chart, err := loadChart(j.packaged)
 	if err != nil {
@@ -267,20 +281,29 @@ func (j *job) applyChart(ctx context.Context, dryRun bool) (*helmrelease.Release
 
 // webhookIsStarting tells a webhook that could not be called, as just after Tekton's install, from one that refused.
 func webhookIsStarting(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook"))
+	return err != nil &&
+		(strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook"))
 }
 
 func (j *job) awaitController(ctx context.Context) (state string, err error) {
 	controller := Controller{Deployment: &appsv1.Deployment{}}
 	err = j.await(ctx, j.Timeout, func() (string, error) {
-		if err := j.Client.Get(ctx, client.ObjectKey{Namespace: j.Namespace, Name: ControllerName}, controller.Deployment); err != nil {
+		if err := j.Client.Get(
+			ctx,
+			client.ObjectKey{Namespace: j.Namespace, Name: ControllerName},
+			controller.Deployment,
+		); err != nil {
 			return "", err
 		}
 		return j.Unready(ctx, controller.Deployment), nil
 	})
 	if err != nil {
-		return "", fmt.Errorf("helmrun is installed, but the controller is not ready: %w\nIts log: kubectl logs -n %s deployment/%s",
-			err, j.Namespace, ControllerName)
+		return "", fmt.Errorf(
+			"helmrun is installed, but the controller is not ready: %w\nIts log: kubectl logs -n %s deployment/%s",
+			err,
+			j.Namespace,
+			ControllerName,
+		)
 	} else if controller.Stopped() {
 		return "its controller has no replicas, as the values ask", nil
 	}

@@ -43,7 +43,8 @@ func (r removal) liveRuns(ctx context.Context, local bool) ([]string, error) {
 			}
 			// Tekton's field, then Argo's.
 			account := cmp.Or(text("spec", "taskRunTemplate", "serviceAccountName"), text("spec", "serviceAccountName"))
-			if account == names.RunnerAccount && cmp.Or(text("status", "completionTime"), text("status", "finishedAt")) == "" {
+			if account == names.RunnerAccount &&
+				cmp.Or(text("status", "completionTime"), text("status", "finishedAt")) == "" {
 				live = append(live, run.GetKind()+" "+run.GetName())
 			}
 		}
@@ -63,7 +64,8 @@ func (r removal) liveRuns(ctx context.Context, local bool) ([]string, error) {
 	}
 	sets, err := r.List(ctx, setKind)
 	for _, set := range sets {
-		if set.GetDeletionTimestamp() != nil && r.Own.Scope.Has(&set) && slices.Contains(set.GetFinalizers(), v1alpha1.Finalizer) {
+		if set.GetDeletionTimestamp() != nil && r.Own.Scope.Has(&set) &&
+			slices.Contains(set.GetFinalizers(), v1alpha1.Finalizer) {
 			live = append(live, "the deletion of HelmReleaseSet "+set.GetNamespace()+"/"+set.GetName())
 		}
 	}
@@ -77,7 +79,12 @@ func (r removal) warnOfInterruptions(began time.Time) {
 		run := status.LastRun(hr)
 		cut := run.Phase.Open() || run.Phase != status.Succeeded && !run.Since.Before(began.Truncate(time.Second))
 		if r.Own != nil && r.Own.Scope.Has(hr) && run.Engine == names.LocalEngine && cut {
-			r.log.Warnf("run %s may have been cut short. See: helmrun history %s -n %s", run.Name, hr.Name, hr.Namespace)
+			r.log.Warnf(
+				"run %s may have been cut short. See: helmrun history %s -n %s",
+				run.Name,
+				hr.Name,
+				hr.Namespace,
+			)
 		}
 	}
 }

@@ -27,17 +27,29 @@ func (j *job) review(ctx context.Context, text string) error {
 		live, err := j.Metadata(ctx, object.GroupVersionKind(), object.GetNamespace(), object.GetName())
 		switch {
 		case meta.IsNoMatchError(err):
-			return refuse("the values ask for %s, but the cluster does not serve %s. Install its CRD, or turn it off", subject, object.GetAPIVersion())
+			return refuse(
+				"the values ask for %s, but the cluster does not serve %s. Install its CRD, or turn it off",
+				subject,
+				object.GetAPIVersion(),
+			)
 		case err != nil:
 			return err
 		case live == nil:
 		case isCRD && Ours(live) && !j.hasSiblings():
 		case isCRD && (!Ours(live) || ownership.Foreign(live, own)):
-			return refuse("the CRD %s is not this installation's, and is left alone. Set crds.install to auto", object.GetName())
+			return refuse(
+				"the CRD %s is not this installation's, and is left alone. Set crds.install to auto",
+				object.GetName(),
+			)
 		case ownership.Foreign(live, own):
 			return refuse("%s belongs to Helm release %s. Uninstall that first", subject, ownership.Release(live))
 		case ownership.Release(live) != own && !Ours(live):
-			return refuse("%s exists, and is not helmrun's. Delete it, or let helmrun overwrite it by labelling it %s=%s", subject, partOfLabel, product)
+			return refuse(
+				"%s exists, and is not helmrun's. Delete it, or let helmrun overwrite it by labelling it %s=%s",
+				subject,
+				partOfLabel,
+				product,
+			)
 		}
 	}
 	return nil
@@ -68,7 +80,12 @@ func (j *job) claimCRDs(ctx context.Context) error {
 		if marked == own || marked.Name != "" && j.hasSiblings() {
 			continue
 		}
-		if err := j.Client.Patch(ctx, live, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(names.InstallFieldManager)); err != nil {
+		if err := j.Client.Patch(
+			ctx,
+			live,
+			client.RawPatch(types.MergePatchType, patch),
+			client.FieldOwner(names.InstallFieldManager),
+		); err != nil {
 			return fmt.Errorf("taking over the CRD %s: %w", crd.Name, err)
 		}
 	}

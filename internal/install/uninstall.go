@@ -49,10 +49,21 @@ type Removal struct {
 
 // chartKinds are those of the chart's objects but its CRDs. The Deployment is last: it says what the controller served.
 var chartKinds = []schema.GroupVersionKind{
-	rbacv1.SchemeGroupVersion.WithKind("ClusterRoleBinding"), rbacv1.SchemeGroupVersion.WithKind("ClusterRole"),
-	rbacv1.SchemeGroupVersion.WithKind("RoleBinding"), rbacv1.SchemeGroupVersion.WithKind("Role"),
-	corev1.SchemeGroupVersion.WithKind("ServiceAccount"), corev1.SchemeGroupVersion.WithKind("ConfigMap"), corev1.SchemeGroupVersion.WithKind("Service"),
-	{Group: "monitoring.coreos.com", Version: "v1", Kind: "ServiceMonitor"}, {Group: "monitoring.coreos.com", Version: "v1", Kind: "PrometheusRule"},
+	rbacv1.SchemeGroupVersion.WithKind("ClusterRoleBinding"),
+	rbacv1.SchemeGroupVersion.WithKind("ClusterRole"),
+	rbacv1.SchemeGroupVersion.WithKind("RoleBinding"),
+	rbacv1.SchemeGroupVersion.WithKind("Role"),
+	corev1.SchemeGroupVersion.WithKind(
+		"ServiceAccount",
+	),
+	corev1.SchemeGroupVersion.WithKind("ConfigMap"),
+	corev1.SchemeGroupVersion.WithKind("Service"),
+	{
+		Group:   "monitoring.coreos.com",
+		Version: "v1",
+		Kind:    "ServiceMonitor",
+	},
+	{Group: "monitoring.coreos.com", Version: "v1", Kind: "PrometheusRule"},
 	appsv1.SchemeGroupVersion.WithKind("Deployment"),
 }
 
@@ -80,7 +91,12 @@ func Uninstall(ctx context.Context, cluster *kube.Cluster, opts UninstallOptions
 	case result.Release == "" && result.Deleted+len(result.Freed) == 0:
 		r.log.Infof("done", "there is nothing of helmrun to remove in namespace %s", r.Namespace)
 	case r.DryRun:
-		r.log.Infof("dry run", "would remove helmrun from namespace %s, and its finalizers from %s. Nothing was changed", r.Namespace, Count(len(result.Freed), "object"))
+		r.log.Infof(
+			"dry run",
+			"would remove helmrun from namespace %s, and its finalizers from %s. Nothing was changed",
+			r.Namespace,
+			Count(len(result.Freed), "object"),
+		)
 	case !r.Confirm(fmt.Sprintf("Remove helmrun from namespace %s? Your releases stay.", r.Namespace)):
 		return nil, fmt.Errorf("helmrun was left in namespace %s", r.Namespace)
 	default:
@@ -101,9 +117,19 @@ func (r removal) forecast(ctx context.Context) (*Removal, error) {
 	if len(records) > 0 && records[0].Chart.Name() == product {
 		result.Release = own.Name
 		// The next install would run tenants' releases under the default policy.
-		if set := slices.DeleteFunc(slices.Sorted(maps.Keys(records[0].Config)), func(key string) bool { return key == "engines" || key == "registry" }); len(set) > 0 {
-			r.log.Warnf("the values under %s go with it, and a later install won't have them. To save them: helm get values %s -n %s -o yaml",
-				strings.Join(set, ", "), own.Name, own.Namespace)
+		if set := slices.DeleteFunc(
+			slices.Sorted(maps.Keys(records[0].Config)),
+			func(key string) bool { return key == "engines" || key == "registry" },
+		); len(
+			set,
+		) > 0 {
+			r.log.Warnf(
+				"the values under %s go with it, and a later install won't have them. To save them: "+
+					"helm get values %s -n %s -o yaml",
+				strings.Join(set, ", "),
+				own.Name,
+				own.Namespace,
+			)
 		}
 	} else if len(records) > 0 && r.Own != nil {
 		return nil, r.refusePart(records[0].Chart.Name())
@@ -113,8 +139,12 @@ func (r removal) forecast(ctx context.Context) (*Removal, error) {
 		return nil, err
 	}
 	r.warnOfStopped()
-	if r.Own != nil && r.Own.Labels["kustomize.toolkit.fluxcd.io/name"]+r.Own.Annotations["argocd.argoproj.io/tracking-id"] != "" {
-		r.log.Warnf("Flux or Argo CD applies helmrun's Deployment, and will bring it back with its finalizers. Remove it there first")
+	if r.Own != nil &&
+		r.Own.Labels["kustomize.toolkit.fluxcd.io/name"]+r.Own.Annotations["argocd.argoproj.io/tracking-id"] != "" {
+		r.log.Warnf(
+			"Flux or Argo CD applies helmrun's Deployment, and will bring it back with its finalizers. " +
+				"Remove it there first",
+		)
 	}
 	result.Deleted = len(objects)
 	result.Freed, err = r.free(ctx, true)
@@ -137,7 +167,12 @@ func (r removal) carryOut(ctx context.Context, result *Removal) (err error) {
 		return fmt.Errorf("%w. Run this again to go on, or helmrun install to go back", err)
 	}
 	r.warnOfInterruptions(began)
-	r.log.Infof("kept", "the CRDs, %s with what they deployed, and namespace %s", Count(len(r.Releases), "HelmRelease"), r.Namespace)
+	r.log.Infof(
+		"kept",
+		"the CRDs, %s with what they deployed, and namespace %s",
+		Count(len(r.Releases), "HelmRelease"),
+		r.Namespace,
+	)
 	r.log.Infof("done", "helmrun is uninstalled")
 	return nil
 }
@@ -146,7 +181,13 @@ func (r removal) stopController(ctx context.Context) error {
 	if r.Own == nil {
 		return nil
 	}
-	if err := r.Client.Patch(ctx, r.Own.Deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"replicas": 0}}`))); client.IgnoreNotFound(err) != nil {
+	if err := r.Client.Patch(
+		ctx,
+		r.Own.Deployment,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec": {"replicas": 0}}`)),
+	); client.IgnoreNotFound(
+		err,
+	) != nil {
 		return fmt.Errorf("stopping the controller: %w", err)
 	}
 	err := r.await(ctx, r.Timeout, func() (string, error) {
@@ -223,7 +264,12 @@ func (r removal) leftovers(ctx context.Context, withChart bool) ([]unstructured.
 		if shared {
 			continue
 		}
-		objects, err := r.List(ctx, kind, here, client.MatchingLabels{nameLabel: product, partOfLabel: product, instanceLabel: own.Name})
+		objects, err := r.List(
+			ctx,
+			kind,
+			here,
+			client.MatchingLabels{nameLabel: product, partOfLabel: product, instanceLabel: own.Name},
+		)
 		if err != nil {
 			return nil, err
 		}

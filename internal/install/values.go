@@ -43,7 +43,11 @@ func ReadValues(files, settings, textSettings []string, stdin io.Reader) (Values
 		}
 		if err := parse(setting, values); err != nil {
 			key, _, _ := strings.Cut(setting, "=")
-			return nil, refuse("setting %s: %w. Write KEY=VALUE, with a backslash before a comma in the value", key, err)
+			return nil, refuse(
+				"setting %s: %w. Write KEY=VALUE, with a backslash before a comma in the value",
+				key,
+				err,
+			)
 		}
 	}
 	return values, nil
@@ -122,12 +126,17 @@ func (v Values) complete() (Values, error) {
 		err = chartutil.ValidateAgainstSchema(chart, all)
 	}
 	if err != nil {
-		return nil, refuse("the values don't fit helmrun's chart:\n%s\nCorrect them. To drop one that was set before, set it to null",
-			strings.TrimSpace(strings.TrimPrefix(err.Error(), product+":")))
+		return nil, refuse(
+			"the values don't fit helmrun's chart:\n%s\nCorrect them. To drop one that was set before, set it to null",
+			strings.TrimSpace(strings.TrimPrefix(err.Error(), product+":")),
+		)
 	}
 	return Values(all), nil
 }
 
 func (v Values) scope() Scope {
-	return Scope{Namespace: v.text("controller", "watchNamespace"), Selector: v.text("controller", "watchLabelSelector")}
+	return Scope{
+		Namespace: v.text("controller", "watchNamespace"),
+		Selector:  v.text("controller", "watchLabelSelector"),
+	}
 }

@@ -63,7 +63,12 @@ func (c *Cluster) With(edit func(*rest.Config)) (*Cluster, error) {
 	return connect(config, c.Mapper, c.Client.Scheme(), c.listing)
 }
 
-func connect(config *rest.Config, mapper meta.RESTMapper, scheme *runtime.Scheme, listing *lastListing) (*Cluster, error) {
+func connect(
+	config *rest.Config,
+	mapper meta.RESTMapper,
+	scheme *runtime.Scheme,
+	listing *lastListing,
+) (*Cluster, error) {
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the connection: %w", err)

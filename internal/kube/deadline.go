@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	// requestTimeout is a little more than an API server allows a request. It is for callers with no context, such as Helm.
+	// requestTimeout is a little more than an API server allows a request.
+	// It is for callers with no context, such as Helm.
 	requestTimeout = 75 * time.Second
 	// discoveryTimeout is short, since it is the first request that a silent cluster leaves unanswered.
 	discoveryTimeout = 10 * time.Second

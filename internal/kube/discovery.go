@@ -44,7 +44,10 @@ func (r revalidating) ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.
 	if fresh.next == nil {
 		fresh.next = http.DefaultTransport
 	}
-	noting, err := discovery.NewDiscoveryClientForConfigAndClient(r.cluster.Config, &http.Client{Transport: fresh, Timeout: r.cluster.HTTP.Timeout})
+	noting, err := discovery.NewDiscoveryClientForConfigAndClient(
+		r.cluster.Config,
+		&http.Client{Transport: fresh, Timeout: r.cluster.HTTP.Timeout},
+	)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -67,7 +70,9 @@ func (l *listing) RoundTrip(request *http.Request) (*http.Response, error) {
 	tag := response.Header.Get("ETag")
 	l.untagged = l.untagged || tag == ""
 	l.checks = append(l.checks, &http.Request{
-		Method: http.MethodGet, URL: request.URL, Header: http.Header{"Accept": request.Header["Accept"], "If-None-Match": {tag}},
+		Method: http.MethodGet,
+		URL:    request.URL,
+		Header: http.Header{"Accept": request.Header["Accept"], "If-None-Match": {tag}},
 	})
 	return response, nil
 }

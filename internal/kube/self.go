@@ -24,7 +24,10 @@ func Load() (*Cluster, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
 	if err != nil {
-		return nil, fmt.Errorf("found no cluster to connect to: %w. Run in a pod with a service account token, or set KUBECONFIG", err)
+		return nil, fmt.Errorf(
+			"found no cluster to connect to: %w. Run in a pod with a service account token, or set KUBECONFIG",
+			err,
+		)
 	}
 	return New(config)
 }

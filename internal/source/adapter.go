@@ -66,7 +66,10 @@ func (a *adapter) get(ctx context.Context, r ref) (client.Object, error) {
 	case missing && (tree != nil || r.Kind == serviceAccountKind):
 		return emptyObject(r.Kind), nil
 	case missing && r.Kind == secretKind:
-		return nil, fmt.Errorf("%s is not in the repository: add it, or pass --allow-missing-secrets to go on without it", r)
+		return nil, fmt.Errorf(
+			"%s is not in the repository: add it, or pass --allow-missing-secrets to go on without it",
+			r,
+		)
 	case err == nil:
 		a.adapt(r, obj, tree != nil)
 	}
@@ -74,7 +77,8 @@ func (a *adapter) get(ctx context.Context, r ref) (client.Object, error) {
 }
 
 func (a *adapter) tree(r ref) (fs.FS, error) {
-	if a.Tree == nil || r.Kind == secretKind || r.Kind == serviceAccountKind || r.Kind == sourcev1.HelmRepositoryKind || r.Kind == sourcev1.HelmChartKind {
+	if a.Tree == nil || r.Kind == secretKind || r.Kind == serviceAccountKind || r.Kind == sourcev1.HelmRepositoryKind ||
+		r.Kind == sourcev1.HelmChartKind {
 		return nil, nil
 	}
 	return a.Tree(r.Kind, client.ObjectKey{Namespace: r.Namespace, Name: r.Name})

@@ -18,7 +18,12 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 	if err != nil {
 		return located{}, err
 	}
-	listing, err := ask(ctx, j, "list "+access, func(ctx context.Context) (*bucket.Listing, error) { return bucket.List(ctx, opts) })
+	listing, err := ask(
+		ctx,
+		j,
+		"list "+access,
+		func(ctx context.Context) (*bucket.Listing, error) { return bucket.List(ctx, opts) },
+	)
 	if err != nil && strings.Contains(err.Error(), "--"+checkoutFlag) {
 		return located{}, failure.New(failure.ArtifactFailed, "%w", err)
 	} else if err != nil {
@@ -28,13 +33,24 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 	if leftOver == listing.Revision {
 		leftOver = ""
 	} else if strings.HasPrefix(leftOver, "sha256:") {
-		return located{}, outOfRange("%s has changed from the pin %s to %s, and a bucket keeps no history", opts.URL(), j.Pin, listing.Revision)
+		return located{}, outOfRange(
+			"%s has changed from the pin %s to %s, and a bucket keeps no history",
+			opts.URL(),
+			j.Pin,
+			listing.Revision,
+		)
 	}
 	return j.locateInTree(tree{
 		id: digestOf(access, listing.Revision), content: listing.Revision, url: opts.URL(),
 		write: func(ctx context.Context, dir string) (contents, error) {
 			return timed(ctx, j, func(ctx context.Context) (contents, error) {
-				return contents{revision: listing.Revision, hash: strings.TrimPrefix(listing.Revision, "sha256:")}, listing.Download(ctx, dir)
+				return contents{
+						revision: listing.Revision,
+						hash:     strings.TrimPrefix(listing.Revision, "sha256:"),
+					}, listing.Download(
+						ctx,
+						dir,
+					)
 			})
 		},
 	}, leftOver)
@@ -44,8 +60,13 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error) {
 	spec, namespace := j.mirroredBucket(), j.Origin.Ref.Namespace
 	opts := bucket.Options{
-		Endpoint: spec.Endpoint, Bucket: spec.BucketName, Region: spec.Region, Prefix: spec.Prefix, Insecure: spec.Insecure,
-		Ignore: *cmp.Or(spec.Ignore, new("")), MaxSize: j.Origin.Limits.Checkout,
+		Endpoint: spec.Endpoint,
+		Bucket:   spec.BucketName,
+		Region:   spec.Region,
+		Prefix:   spec.Prefix,
+		Insecure: spec.Insecure,
+		Ignore:   *cmp.Or(spec.Ignore, new("")),
+		MaxSize:  j.Origin.Limits.Checkout,
 	}
 	proxy := secretRef(namespace, spec.ProxySecretRef)
 	home := certificateHome(strings.TrimSuffix(spec.Endpoint, "/"), spec.Endpoint != j.Origin.Bucket.Endpoint)
@@ -62,7 +83,11 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 		identity := &j.session.amazon
 		opts.Credentials = func(ctx context.Context) (bucket.Keys, error) {
 			keys, err := identity.Keys(ctx)
-			return bucket.Keys{AccessKeyID: keys.AccessKeyID, SecretAccessKey: keys.SecretAccessKey, SessionToken: keys.SessionToken}, err
+			return bucket.Keys{
+				AccessKeyID:     keys.AccessKeyID,
+				SecretAccessKey: keys.SecretAccessKey,
+				SessionToken:    keys.SessionToken,
+			}, err
 		}
 	}
 	if secret.Data == nil && usesPodIdentity(spec) {
@@ -84,7 +109,12 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 		return opts, "", err
 	}
 	login, err := j.get.secret(ctx, secretRef(namespace, spec.STS.SecretRef))
-	opts.STS = &bucket.STS{Provider: spec.STS.Provider, Endpoint: spec.STS.Endpoint, Secret: login.Data, Transport: service.Transport}
+	opts.STS = &bucket.STS{
+		Provider:  spec.STS.Provider,
+		Endpoint:  spec.STS.Endpoint,
+		Secret:    login.Data,
+		Transport: service.Transport,
+	}
 	return opts, digestOf(store.id, secret, service.id, login), err
 }
 
@@ -101,7 +131,11 @@ func checkPodIdentityRoute(spec *sourcev1.BucketSpec) error {
 	if spec.Insecure {
 		store.Scheme = "http"
 	}
-	way := aws.Route{Plain: spec.Insecure, OwnAuthority: spec.CertSecretRef != nil, OwnProxy: spec.ProxySecretRef != nil}
+	way := aws.Route{
+		Plain:        spec.Insecure,
+		OwnAuthority: spec.CertSecretRef != nil,
+		OwnProxy:     spec.ProxySecretRef != nil,
+	}
 	if sts := spec.STS; sts != nil {
 		way.Plain = way.Plain || !strings.HasPrefix(sts.Endpoint, "https://")
 		way.OwnAuthority = way.OwnAuthority || sts.CertSecretRef != nil

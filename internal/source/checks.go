@@ -33,7 +33,11 @@ func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.HelmChartVe
 	if o.OCI != nil {
 		verification = o.OCI.Verify
 	} else if chart != nil {
-		verification = &sourcev1.OCIRepositoryVerification{Provider: chart.Provider, SecretRef: chart.SecretRef, MatchOIDCIdentity: chart.MatchOIDCIdentity}
+		verification = &sourcev1.OCIRepositoryVerification{
+			Provider:          chart.Provider,
+			SecretRef:         chart.SecretRef,
+			MatchOIDCIdentity: chart.MatchOIDCIdentity,
+		}
 		if owner = w.Via; owner == (ref{}) {
 			owner, field = releaseRef(hr), "chart.spec.verify"
 		}
@@ -50,20 +54,39 @@ func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.HelmChartVe
 		if verification != nil {
 			asked = "spec." + field + " of " + owner.String()
 		}
-		return checks{}, failure.Stall(failure.Unsupported, "%s asks for cosign, which signs only charts in a registry, not those of %s: %s",
-			asked, o.Ref, howToVerify(o))
+		return checks{}, failure.Stall(
+			failure.Unsupported,
+			"%s asks for cosign, which signs only charts in a registry, not those of %s: %s",
+			asked,
+			o.Ref,
+			howToVerify(o),
+		)
 	case c.Keyring != (ref{}) && !inRegistry && o.Helm == nil:
-		return checks{}, failure.Stall(failure.Unsupported, "the annotation %s asks for a provenance file, which %s doesn't have: %s",
-			verify.KeyringAnnotation, o.Ref, howToVerify(o))
+		return checks{}, failure.Stall(
+			failure.Unsupported,
+			"the annotation %s asks for a provenance file, which %s doesn't have: %s",
+			verify.KeyringAnnotation,
+			o.Ref,
+			howToVerify(o),
+		)
 	case w.RequireVerified && !c.any() && (o.Git == nil || o.Git.Verification == nil):
-		return checks{}, failure.New(failure.VerificationError, "the policy refuses unverified charts, and nothing verifies that of %s: %s",
-			o.Ref, howToVerify(o))
+		return checks{}, failure.New(
+			failure.VerificationError,
+			"the policy refuses unverified charts, and nothing verifies that of %s: %s",
+			o.Ref,
+			howToVerify(o),
+		)
 	}
 	return c, nil
 }
 
 // combineChecks lets annotations complete a check or add one, and never weaken that of another namespace.
-func combineChecks(verification *sourcev1.OCIRepositoryVerification, namespace string, annotations map[string]string, annotated string) (checks, error) {
+func combineChecks(
+	verification *sourcev1.OCIRepositoryVerification,
+	namespace string,
+	annotations map[string]string,
+	annotated string,
+) (checks, error) {
 	asked, err := verify.ParseAnnotations(annotations)
 	if err != nil {
 		return checks{}, err
@@ -77,7 +100,10 @@ func combineChecks(verification *sourcev1.OCIRepositoryVerification, namespace s
 	c := checks{Keyring: named(asked.KeyringSecret)}
 	extra := cosignCheck{Root: named(asked.TrustedRootSecret), Identities: asked.Identities}
 	if verification != nil {
-		own := cosignCheck{Keys: secretRef(namespace, verification.SecretRef), Root: secretRef(namespace, verification.TrustedRootSecretRef)}
+		own := cosignCheck{
+			Keys: secretRef(namespace, verification.SecretRef),
+			Root: secretRef(namespace, verification.TrustedRootSecretRef),
+		}
 		for _, identity := range verification.MatchOIDCIdentity {
 			own.Identities = append(own.Identities, verify.Identity(identity))
 		}
@@ -125,7 +151,10 @@ func (get getter) verifiers(ctx context.Context, c checks) (v verifiers, err err
 	}
 	v.Keyring = read(c.Keyring)
 	for _, check := range c.Cosign {
-		v.Cosign = append(v.Cosign, verify.Cosign{Keys: read(check.Keys), TrustedRoot: read(check.Root), Identities: check.Identities})
+		v.Cosign = append(
+			v.Cosign,
+			verify.Cosign{Keys: read(check.Keys), TrustedRoot: read(check.Root), Identities: check.Identities},
+		)
 	}
 	return v, err
 }

@@ -68,7 +68,8 @@ type Files struct {
 	// ID tells it from the others that the Client is given.
 	ID      string
 	Objects client.Reader
-	// Withheld says that a Secret's values can't be had. A login in it is done without, and a check that needs it is skipped.
+	// Withheld says that a Secret's values can't be had. A login in it is done without, and a check that needs it is
+	// skipped.
 	Withheld func(secret client.ObjectKey) bool
 	// Tree returns the files of a source that need not be downloaded, with links confined to them, or nil.
 	// It may itself be nil.

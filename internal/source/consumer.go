@@ -44,8 +44,12 @@ func essence(hr *helmv2.HelmRelease) *helmv2.HelmRelease {
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	return &helmv2.HelmRelease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: hr.Namespace, Name: hr.Name, Annotations: annotations},
-		Spec:       helmv2.HelmReleaseSpec{Chart: hr.Spec.Chart.DeepCopy(), ChartRef: hr.Spec.ChartRef.DeepCopy(), Interval: hr.Spec.Interval},
-		Status:     helmv2.HelmReleaseStatus{History: hr.Status.History.DeepCopy()},
+		Spec: helmv2.HelmReleaseSpec{
+			Chart:    hr.Spec.Chart.DeepCopy(),
+			ChartRef: hr.Spec.ChartRef.DeepCopy(),
+			Interval: hr.Spec.Interval,
+		},
+		Status: helmv2.HelmReleaseStatus{History: hr.Status.History.DeepCopy()},
 	}
 }
 

@@ -24,8 +24,15 @@ import (
 )
 
 // addDependencies puts in charts/ those of the chart's own dependencies that aren't there.
-func (j *job) addDependencies(ctx context.Context, c *checkout, dir string, files archive.Files, described *artifact.Chart) error {
-	if j.digestOnly && !bytes.Contains(slices.Concat(files["Chart.yaml"], files["requirements.yaml"]), []byte("file://")) {
+func (j *job) addDependencies(
+	ctx context.Context,
+	c *checkout,
+	dir string,
+	files archive.Files,
+	described *artifact.Chart,
+) error {
+	if j.digestOnly &&
+		!bytes.Contains(slices.Concat(files["Chart.yaml"], files["requirements.yaml"]), []byte("file://")) {
 		return nil
 	}
 	most := j.Origin.Limits.chart()
@@ -114,26 +121,56 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 	case dep.Repository == "":
 		return nil, errors.New("it names no repository, and is not in the folder charts")
 	case scheme != "http" && scheme != "https" && scheme != "oci":
-		return nil, fmt.Errorf("the repository %s is not a URL that begins with https://, http://, oci:// or file://", dep.Repository)
+		return nil, fmt.Errorf(
+			"the repository %s is not a URL that begins with https://, http://, oci:// or file://",
+			dep.Repository,
+		)
 	case j.RequireVerified:
 		// Chart.lock pins versions and no bytes, so the commit's signature says nothing of a download.
-		return nil, failure.New(failure.VerificationError, "the policy refuses unverified charts, and the commit's signature doesn't cover "+
-			"a download from %s: run `helm dependency build` and commit the folder charts", dep.Repository)
+		return nil, failure.New(
+			failure.VerificationError,
+			"the policy refuses unverified charts, and the commit's signature doesn't cover "+
+				"a download from %s: run `helm dependency build` and commit the folder charts",
+			dep.Repository,
+		)
 	}
 	spec, err := j.repositoryFor(ctx, dep.Repository)
 	if err != nil {
 		return nil, err
 	}
 	locate := func(ctx context.Context) (located, error) {
-		found, err := j.locateInHelmRepository(ctx, j.Origin.Ref.Namespace, spec, request{chart: dep.Name, version: wanted}, verifiers{})
-		if errors.Is(err, transport.StatusError(http.StatusUnauthorized)) || errors.Is(err, transport.StatusError(http.StatusForbidden)) {
-			err = fmt.Errorf("%w, which for a dependency is a HelmRepository with its URL in the namespace %s", err, j.Origin.Ref.Namespace)
+		found, err := j.locateInHelmRepository(
+			ctx,
+			j.Origin.Ref.Namespace,
+			spec,
+			request{chart: dep.Name, version: wanted},
+			verifiers{},
+		)
+		if errors.Is(err, transport.StatusError(http.StatusUnauthorized)) ||
+			errors.Is(err, transport.StatusError(http.StatusForbidden)) {
+			err = fmt.Errorf(
+				"%w, which for a dependency is a HelmRepository with its URL in the namespace %s",
+				err,
+				j.Origin.Ref.Namespace,
+			)
 		}
 		return found, err
 	}
 	if j.session.store != nil {
-		question := digestOf("dependency", transport.Scrub(dep.Repository), dep.Name, wanted, j.Origin.Limits, j.Origin.Mirrors)
-		got, err := j.throughStore(ctx, question, locate, func(ctx context.Context, found located) (built, error) { return found.download(ctx) })
+		question := digestOf(
+			"dependency",
+			transport.Scrub(dep.Repository),
+			dep.Name,
+			wanted,
+			j.Origin.Limits,
+			j.Origin.Mirrors,
+		)
+		got, err := j.throughStore(
+			ctx,
+			question,
+			locate,
+			func(ctx context.Context, found located) (built, error) { return found.download(ctx) },
+		)
 		return got.archive, err
 	}
 	found, err := locate(ctx)
@@ -144,20 +181,34 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 	return got.archive, err
 }
 
-// repositoryFor returns the HelmRepository beside the source that has this URL, for its credentials, or an anonymous one.
+// repositoryFor returns the HelmRepository beside the source that has this URL, for its credentials, or an anonymous
+// one.
 func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepositorySpec, error) {
 	if j.repository != nil {
 		return j.repository(url)
 	}
 	namespace := j.Origin.Ref.Namespace
-	known, err := once(ctx, j.session, digestOf("repositories", j.view, namespace), func(ctx context.Context) ([]sourcev1.HelmRepository, error) {
-		var list sourcev1.HelmRepositoryList
-		if err := j.lister.List(ctx, &list, client.InNamespace(namespace)); err != nil && !apimeta.IsNoMatchError(err) {
-			return nil, fmt.Errorf("listing the HelmRepositories of %s, for credentials: %w", namespace, err)
-		}
-		slices.SortFunc(list.Items, func(a, b sourcev1.HelmRepository) int { return strings.Compare(a.Name, b.Name) })
-		return list.Items, nil
-	})
+	known, err := once(
+		ctx,
+		j.session,
+		digestOf("repositories", j.view, namespace),
+		func(ctx context.Context) ([]sourcev1.HelmRepository, error) {
+			var list sourcev1.HelmRepositoryList
+			if err := j.lister.List(
+				ctx,
+				&list,
+				client.InNamespace(namespace),
+			); err != nil &&
+				!apimeta.IsNoMatchError(err) {
+				return nil, fmt.Errorf("listing the HelmRepositories of %s, for credentials: %w", namespace, err)
+			}
+			slices.SortFunc(
+				list.Items,
+				func(a, b sourcev1.HelmRepository) int { return strings.Compare(a.Name, b.Name) },
+			)
+			return list.Items, nil
+		},
+	)
 	if err != nil {
 		return nil, err
 	}

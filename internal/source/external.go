@@ -37,35 +37,55 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 	}
 	sum, err := digest.Parse(published.Digest)
 	if err != nil {
-		return located{}, failure.New(failure.ArtifactFailed, "status.artifact.digest %q can't be checked: it must be sha256, sha384 or sha512", published.Digest)
+		return located{}, failure.New(
+			failure.ArtifactFailed,
+			"status.artifact.digest %q can't be checked: it must be sha256, sha384 or sha512",
+			published.Digest,
+		)
 	}
 	leftOver := j.Pin
 	if leftOver == published.Digest || leftOver == published.Revision {
 		leftOver = ""
 	}
 	admit, err := admitVersion(leftOver)
-	return located{id: digestOf(published.URL, sum), content: sum.String(), admit: admit, download: func(ctx context.Context) (built, error) {
-		// A producer need not change the version, or even the revision, when the content changes.
-		b := built{chart: artifact.Chart{Revision: published.Digest, Variant: sum.Encoded()[:shortDigest], URL: transport.Redact(u)}}
-		way, err := j.open(ctx, routeSpec{})
-		if err != nil {
-			return b, err
-		}
-		most := j.Origin.Limits.chart()
-		b.archive, err = timed(ctx, j, func(ctx context.Context) ([]byte, error) {
-			return (&transport.Client{Transport: way.Transport}).Download(ctx, u, most)
-		})
-		if err != nil {
-			return b, err
-		}
-		if got := sum.Algorithm().FromBytes(b.archive); got != sum {
-			return b, fmt.Errorf("digest mismatch: %s has the digest %s, and status.artifact says %s", b.chart.URL, got, sum)
-		}
-		if b.archive, err = repack(b.archive, most, nil, nil); err != nil {
-			return b, fmt.Errorf("chart from %s: %w", b.chart.URL, err)
-		}
-		return b, nil
-	}}, err
+	return located{
+		id:      digestOf(published.URL, sum),
+		content: sum.String(),
+		admit:   admit,
+		download: func(ctx context.Context) (built, error) {
+			// A producer need not change the version, or even the revision, when the content changes.
+			b := built{
+				chart: artifact.Chart{
+					Revision: published.Digest,
+					Variant:  sum.Encoded()[:shortDigest],
+					URL:      transport.Redact(u),
+				},
+			}
+			way, err := j.open(ctx, routeSpec{})
+			if err != nil {
+				return b, err
+			}
+			most := j.Origin.Limits.chart()
+			b.archive, err = timed(ctx, j, func(ctx context.Context) ([]byte, error) {
+				return (&transport.Client{Transport: way.Transport}).Download(ctx, u, most)
+			})
+			if err != nil {
+				return b, err
+			}
+			if got := sum.Algorithm().FromBytes(b.archive); got != sum {
+				return b, fmt.Errorf(
+					"digest mismatch: %s has the digest %s, and status.artifact says %s",
+					b.chart.URL,
+					got,
+					sum,
+				)
+			}
+			if b.archive, err = repack(b.archive, most, nil, nil); err != nil {
+				return b, fmt.Errorf("chart from %s: %w", b.chart.URL, err)
+			}
+			return b, nil
+		},
+	}, err
 }
 
 // dropIgnored removes from an unpacked artifact what its .sourceignore files or spec name.

@@ -28,32 +28,92 @@ func fields() []compat.Field {
 	add(compat.Honoured, "accessFrom.namespaceSelectors.matchLabels", "has no effect, as in Flux")
 
 	kind = sourcev1.OCIRepositoryKind
-	honoured("url", "ref.digest", "ref.semver", "ref.semverFilter", "ref.tag", "layerSelector.mediaType", "layerSelector.operation",
-		"secretRef.name", "certSecretRef.name", "proxySecretRef.name", "verify.secretRef.name", "verify.trustedRootSecretRef.name",
-		"verify.matchOIDCIdentity.issuer", "verify.matchOIDCIdentity.subject", "insecure", "interval", "timeout", "suspend")
+	honoured(
+		"url",
+		"ref.digest",
+		"ref.semver",
+		"ref.semverFilter",
+		"ref.tag",
+		"layerSelector.mediaType",
+		"layerSelector.operation",
+		"secretRef.name",
+		"certSecretRef.name",
+		"proxySecretRef.name",
+		"verify.secretRef.name",
+		"verify.trustedRootSecretRef.name",
+		"verify.matchOIDCIdentity.issuer",
+		"verify.matchOIDCIdentity.subject",
+		"insecure",
+		"interval",
+		"timeout",
+		"suspend",
+	)
 	add(compat.Honoured, "ignore", "as in Flux, not with the operation copy")
 	add(compat.Partly, "provider", "gcp and azure are refused")
 	add(compat.Partly, "serviceAccountName", "lends its pull secrets; refused with provider aws")
 	add(compat.Partly, "verify.provider", "notation is refused")
 
 	kind = sourcev1.GitRepositoryKind
-	honoured("url", "ref.branch", "ref.tag", "ref.semver", "ref.name", "ref.commit", "proxySecretRef.name", "verify.mode",
-		"verify.secretRef.name", "recurseSubmodules", "sparseCheckout", "include.repository.name", "include.fromPath", "include.toPath",
-		"interval", "timeout", "suspend")
+	honoured(
+		"url",
+		"ref.branch",
+		"ref.tag",
+		"ref.semver",
+		"ref.name",
+		"ref.commit",
+		"proxySecretRef.name",
+		"verify.mode",
+		"verify.secretRef.name",
+		"recurseSubmodules",
+		"sparseCheckout",
+		"include.repository.name",
+		"include.fromPath",
+		"include.toPath",
+		"interval",
+		"timeout",
+		"suspend",
+	)
 	add(compat.Honoured, "ignore", "nothing is ignored by default")
 	add(compat.Partly, "secretRef.name", "a GitHub App's Secret is refused")
 	add(compat.Partly, "provider", "aws, azure and github are refused")
 	add(compat.Refused, "serviceAccountName", "it serves only the providers aws and azure")
 
 	kind = sourcev1.BucketKind
-	honoured("bucketName", "endpoint", "region", "prefix", "insecure", "ignore", "secretRef.name", "certSecretRef.name",
-		"proxySecretRef.name", "sts.provider", "sts.endpoint", "sts.secretRef.name", "sts.certSecretRef.name", "interval", "timeout", "suspend")
+	honoured(
+		"bucketName",
+		"endpoint",
+		"region",
+		"prefix",
+		"insecure",
+		"ignore",
+		"secretRef.name",
+		"certSecretRef.name",
+		"proxySecretRef.name",
+		"sts.provider",
+		"sts.endpoint",
+		"sts.secretRef.name",
+		"sts.certSecretRef.name",
+		"interval",
+		"timeout",
+		"suspend",
+	)
 	add(compat.Partly, "provider", "gcp and azure are refused")
 	add(compat.Refused, "serviceAccountName", "provider aws uses the pod's own identity")
 
 	kind = sourcev1.HelmChartKind
-	honoured("chart", "version", "sourceRef.apiVersion", "sourceRef.kind", "sourceRef.name", "reconcileStrategy",
-		"ignoreMissingValuesFiles", "verify.secretRef.name", "verify.matchOIDCIdentity.issuer", "verify.matchOIDCIdentity.subject", "suspend")
+	honoured(
+		"chart",
+		"version",
+		"sourceRef.apiVersion",
+		"sourceRef.kind",
+		"sourceRef.name",
+		"reconcileStrategy",
+		"ignoreMissingValuesFiles",
+		"verify.secretRef.name",
+		"verify.matchOIDCIdentity.issuer",
+		"verify.matchOIDCIdentity.subject",
+		"suspend",
+	)
 	add(compat.Honoured, "interval", "paces a registry; other sources are polled at their own interval")
 	add(compat.Honoured, "valuesFiles", "the version gets no suffix")
 	add(compat.Partly, "verify.provider", "notation is refused, and so is cosign outside a registry")

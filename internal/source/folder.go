@@ -27,14 +27,26 @@ type Folder struct {
 
 // FetchFolder builds the chart at name in folder, with its dependencies. An archive is returned as it is.
 // The chart's URL and revision are for the caller to fill in.
-func FetchFolder(ctx context.Context, objects client.Reader, folder Folder, name string, opts Options) (artifact.Chart, []byte, error) {
+func FetchFolder(
+	ctx context.Context,
+	objects client.Reader,
+	folder Folder,
+	name string,
+	opts Options,
+) (artifact.Chart, []byte, error) {
 	memory := newMemory(newCommons())
 	defer memory.close()
 	s := newSession(ctx, memory)
 	defer s.release()
 	j := &job{session: s, get: reading(objects), repository: folder.Repository, want: &want{recipe: recipe{
-		Origin: origin{Ref: ref{Namespace: folder.Namespace}, Timeout: folder.Timeout, Limits: opts.Limits.orDefaults(), Mirrors: opts.Mirrors},
-		Chart:  name, RequireVerified: opts.RequireVerified,
+		Origin: origin{
+			Ref:     ref{Namespace: folder.Namespace},
+			Timeout: folder.Timeout,
+			Limits:  opts.Limits.orDefaults(),
+			Mirrors: opts.Mirrors,
+		},
+		Chart:           name,
+		RequireVerified: opts.RequireVerified,
 	}}}
 	b := built{chart: artifact.Chart{Verified: folder.Verified}}
 	var err error

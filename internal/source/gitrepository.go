@@ -68,7 +68,12 @@ func (j *job) locateInGit(ctx context.Context) (located, error) {
 	}, walk.leftOver)
 }
 
-func (w *gitWalk) resolve(ctx context.Context, self ref, spec *sourcev1.GitRepositorySpec, above []ref) (*gitSource, error) {
+func (w *gitWalk) resolve(
+	ctx context.Context,
+	self ref,
+	spec *sourcev1.GitRepositorySpec,
+	above []ref,
+) (*gitSource, error) {
 	pin := ""
 	if w.visited < len(w.pins) {
 		pin = w.pins[w.visited]
@@ -97,7 +102,10 @@ func (w *gitWalk) resolve(ctx context.Context, self ref, spec *sourcev1.GitRepos
 		if err != nil {
 			return nil, fmt.Errorf("spec.include of %s: %w", other.Name, err)
 		}
-		source.Includes = append(source.Includes, gitInclude{include.FromPath, cmp.Or(include.ToPath, other.Name), included})
+		source.Includes = append(
+			source.Includes,
+			gitInclude{include.FromPath, cmp.Or(include.ToPath, other.Name), included},
+		)
 	}
 	return source, nil
 }
@@ -115,7 +123,11 @@ func (w *gitWalk) include(ctx context.Context, other ref, above []ref) (*gitSour
 	}
 	spec := &obj.(*sourcev1.GitRepository).Spec
 	if w.RequireVerified && spec.Verification == nil {
-		return nil, failure.New(failure.VerificationError, "the policy refuses unverified charts, and nothing verifies %s: set its spec.verify", other)
+		return nil, failure.New(
+			failure.VerificationError,
+			"the policy refuses unverified charts, and nothing verifies %s: set its spec.verify",
+			other,
+		)
 	}
 	return w.resolve(ctx, other, spec, above)
 }
@@ -128,7 +140,11 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 	opts := source.opts
 	if at := opts.Ref; at.Commit == "" && at.Name == "" && at.SemVer != "" && semver.IsFull(pin) {
 		if within, err := semver.ParseRange(at.SemVer); err == nil && !within.Allows(pin) {
-			return git.Revision{}, outOfRange("the pin %s is outside the range %s: change or remove one of them", pin, within)
+			return git.Revision{}, outOfRange(
+				"the pin %s is outside the range %s: change or remove one of them",
+				pin,
+				within,
+			)
 		}
 		opts.Ref.SemVer, opts.Ref.Tag, pin = pin, pin, ""
 	}
@@ -141,7 +157,11 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 	case isTop && semver.IsFull(pin):
 		w.leftOver = pin
 	default:
-		err = outOfRange("the pin %s is not what spec.ref names, which is %s: pin an earlier commit by all 40 hex digits", pin, found)
+		err = outOfRange(
+			"the pin %s is not what spec.ref names, which is %s: pin an earlier commit by all 40 hex digits",
+			pin,
+			found,
+		)
 	}
 	return found, err
 }
@@ -149,10 +169,15 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.GitRepositorySpec) (git.Options, error) {
 	at := *cmp.Or(spec.Reference, &sourcev1.GitRepositoryRef{})
 	opts := git.Options{
-		URL: spec.URL, Ref: git.Ref{Commit: at.Commit, Name: at.Name, SemVer: at.SemVer, Tag: at.Tag, Branch: at.Branch},
-		RecurseSubmodules: spec.RecurseSubmodules, SparseCheckout: spec.SparseCheckout, Ignore: *cmp.Or(spec.Ignore, new("")),
-		Throttle: &j.session.throttle, Dates: &j.session.commitDates,
-		MaxSize: j.Origin.Limits.Checkout, Mirrors: j.Origin.Mirrors,
+		URL:               spec.URL,
+		Ref:               git.Ref{Commit: at.Commit, Name: at.Name, SemVer: at.SemVer, Tag: at.Tag, Branch: at.Branch},
+		RecurseSubmodules: spec.RecurseSubmodules,
+		SparseCheckout:    spec.SparseCheckout,
+		Ignore:            *cmp.Or(spec.Ignore, new("")),
+		Throttle:          &j.session.throttle,
+		Dates:             &j.session.commitDates,
+		MaxSize:           j.Origin.Limits.Checkout,
+		Mirrors:           j.Origin.Mirrors,
 	}
 	if j.Origin.GitRevision != "" {
 		opts.Ref = git.RefNamed(j.Origin.GitRevision)
@@ -170,8 +195,12 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 			"begin the mirror's address with https://", transport.Scrub(opts.URL))
 	}
 	if opts.Secret = secret.Data; secret.Data["githubAppID"] != nil {
-		return opts, failure.Stall(failure.Unsupported, "the Secret %s of spec.secretRef is for a GitHub App, which is not supported: "+
-			"use a token or a deploy key", secret.Name)
+		return opts, failure.Stall(
+			failure.Unsupported,
+			"the Secret %s of spec.secretRef is for a GitHub App, which is not supported: "+
+				"use a token or a deploy key",
+			secret.Name,
+		)
 	}
 	proxy, err := j.get.secret(ctx, secretRef(namespace, spec.ProxySecretRef))
 	if err != nil {
@@ -213,7 +242,13 @@ func (j *job) writeGit(ctx context.Context, source *gitSource, dir string) (cont
 	return c, nil
 }
 
-func (j *job) writeInclude(ctx context.Context, include gitInclude, copier *archive.Copier, root *os.Root, into *contents) error {
+func (j *job) writeInclude(
+	ctx context.Context,
+	include gitInclude,
+	copier *archive.Copier,
+	root *os.Root,
+	into *contents,
+) error {
 	from, badFrom := archive.Inside(".", include.From)
 	to, badTo := archive.Inside(".", include.To)
 	if err := cmp.Or(badFrom, badTo); err != nil {
@@ -229,7 +264,10 @@ func (j *job) writeInclude(ctx context.Context, include gitInclude, copier *arch
 
 	into.included = append(into.included, other.revision)
 	if into.verified != "" {
-		into.verified = sentences(into.verified, cmp.Or(other.verified, "the included "+include.Source.Ref.String()+" is not verified"))
+		into.verified = sentences(
+			into.verified,
+			cmp.Or(other.verified, "the included "+include.Source.Ref.String()+" is not verified"),
+		)
 	}
 	return copier.Copy(root, to, other.files, from)
 }

@@ -48,7 +48,13 @@ func splitPin(pin string) (name, digest string) {
 
 func joinPin(name, digest string) string { return strings.Trim(name+"@"+digest, "@") }
 
-func (j *job) locateInHelmRepository(ctx context.Context, namespace string, given *sourcev1.HelmRepositorySpec, r request, v verifiers) (located, error) {
+func (j *job) locateInHelmRepository(
+	ctx context.Context,
+	namespace string,
+	given *sourcev1.HelmRepositorySpec,
+	r request,
+	v verifiers,
+) (located, error) {
 	spec := j.mirroredRepository(given, &r)
 	if spec.Type == sourcev1.HelmRepositoryTypeOCI {
 		return j.locateInHelmRegistry(ctx, namespace, spec, r, v)
@@ -62,15 +68,26 @@ func (j *job) locateInHelmRepository(ctx context.Context, namespace string, give
 		return located{}, err
 	}
 	repository := j.session.repository(client.Home, access, j.Origin.Limits.index())
-	chart, err := ask(ctx, j, digestOf("index", client.Home.String(), access, r.chart, r.version, r.pin), func(ctx context.Context) (helmrepo.Chart, error) {
-		return repository.Find(ctx, client, j.session.began, r.chart, within)
-	})
+	chart, err := ask(
+		ctx,
+		j,
+		digestOf("index", client.Home.String(), access, r.chart, r.version, r.pin),
+		func(ctx context.Context) (helmrepo.Chart, error) {
+			return repository.Find(ctx, client, j.session.began, r.chart, within)
+		},
+	)
 	if err != nil {
 		return located{}, err
 	}
 	if digest != "" && chart.Digest != "" && digest != chart.Digest {
-		return located{}, failure.New(failure.ArtifactFailed, "digest mismatch: the pin is %s, and the index now gives %s@%s the digest %s",
-			r.pin, r.chart, chart.Version, chart.Digest)
+		return located{}, failure.New(
+			failure.ArtifactFailed,
+			"digest mismatch: the pin is %s, and the index now gives %s@%s the digest %s",
+			r.pin,
+			r.chart,
+			chart.Version,
+			chart.Digest,
+		)
 	}
 	if chart.Digest == "" {
 		chart.Digest = digest
@@ -83,15 +100,31 @@ func (j *job) locateInHelmRepository(ctx context.Context, namespace string, give
 		content = joinPin(chart.Version, chart.Digest)
 	}
 	return located{
-		id: digestOf(access, v, chart.Version, transport.Redact(chart.URL), chart.Digest, chart.Created.Unix()), content: content,
+		id: digestOf(
+			access,
+			v,
+			chart.Version,
+			transport.Redact(chart.URL),
+			chart.Digest,
+			chart.Created.Unix(),
+		),
+		content: content,
 		download: func(ctx context.Context) (built, error) {
-			return timed(ctx, j, func(ctx context.Context) (built, error) { return j.downloadChart(ctx, client, r.chart, chart, v) })
+			return timed(
+				ctx,
+				j,
+				func(ctx context.Context) (built, error) { return j.downloadChart(ctx, client, r.chart, chart, v) },
+			)
 		},
 	}, nil
 }
 
 // helmClient also returns a key that changes with the credentials.
-func (j *job) helmClient(ctx context.Context, namespace string, spec repositorySpec) (*transport.Client, string, error) {
+func (j *job) helmClient(
+	ctx context.Context,
+	namespace string,
+	spec repositorySpec,
+) (*transport.Client, string, error) {
 	if strings.HasPrefix(spec.URL, "oci://") {
 		return nil, "", errors.New("spec.url is a registry's: set spec.type to oci")
 	}
@@ -138,19 +171,33 @@ func (j *job) helmClient(ctx context.Context, namespace string, spec repositoryS
 	return client, digestOf(opened.id, client.Login.String()), err
 }
 
-func (j *job) downloadChart(ctx context.Context, client *transport.Client, name string, chart helmrepo.Chart, v verifiers) (built, error) {
+func (j *job) downloadChart(
+	ctx context.Context,
+	client *transport.Client,
+	name string,
+	chart helmrepo.Chart,
+	v verifiers,
+) (built, error) {
 	b := built{chart: artifact.Chart{Revision: joinPin(chart.Version, chart.Digest), URL: transport.Redact(chart.URL)}}
 	if chart.URL.Scheme != "https" && chart.URL.Scheme != "http" {
-		return b, fmt.Errorf("the index puts %s@%s at %s, which is not HTTP: for a registry, use a HelmRepository of type oci",
-			name, chart.Version, b.chart.URL)
+		return b, fmt.Errorf(
+			"the index puts %s@%s at %s, which is not HTTP: for a registry, use a HelmRepository of type oci",
+			name,
+			chart.Version,
+			b.chart.URL,
+		)
 	}
 	var err error
 	if b.archive, err = client.Download(ctx, chart.URL, j.Origin.Limits.chart()); err != nil {
 		return b, err
 	}
 	if got := fmt.Sprintf("sha256:%x", sha256.Sum256(b.archive)); chart.Digest != "" && got != chart.Digest {
-		return b, fmt.Errorf("digest mismatch: %s has the digest %s, not %s: if the chart was published again, its index must be too",
-			b.chart.URL, got, chart.Digest)
+		return b, fmt.Errorf(
+			"digest mismatch: %s has the digest %s, not %s: if the chart was published again, its index must be too",
+			b.chart.URL,
+			got,
+			chart.Digest,
+		)
 	}
 	if v.Keyring == nil {
 		return b, nil

@@ -68,7 +68,9 @@ func soleChart(files fs.FS) (string, error) {
 	}
 	found, _ := fs.Glob(files, "*/Chart.yaml") // The pattern is valid.
 	if len(found) != 1 {
-		return "", errors.New("it is not one chart: Chart.yaml must be at the top of the artifact or in one folder there")
+		return "", errors.New(
+			"it is not one chart: Chart.yaml must be at the top of the artifact or in one folder there",
+		)
 	}
 	return strings.TrimSuffix(found[0], "/Chart.yaml"), nil
 }

@@ -20,7 +20,8 @@ type repositorySpec struct {
 	moved bool
 }
 
-// mirroredRepository lets a registry mirror an index. In a registry the chart's name is part of the URL, so r may change.
+// mirroredRepository lets a registry mirror an index. In a registry the chart's name is part of the URL, so r may
+// change.
 func (j *job) mirroredRepository(given *sourcev1.HelmRepositorySpec, r *request) repositorySpec {
 	spec, original := repositorySpec{HelmRepositorySpec: *given}, given.URL
 	inRegistry := given.Type == sourcev1.HelmRepositoryTypeOCI

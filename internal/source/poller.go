@@ -59,7 +59,8 @@ type Poller struct {
 	read      interest[*watch]
 }
 
-// NewPoller returns a Poller that calls wake, from any goroutine, for a release whose view has changed or is no longer pending.
+// NewPoller returns a Poller that calls wake, from any goroutine, for a release whose view has changed or is no longer
+// pending.
 func NewPoller(objects client.Reader, wake func(types.NamespacedName)) *Poller {
 	p := &Poller{
 		objects: objects, wake: wake, commons: newCommons(),
@@ -136,7 +137,13 @@ func (p *Poller) Forget(hr types.NamespacedName) {
 
 // Fetch is the function Fetch, but takes from the latest poll what that has found. It reads Secrets anew,
 // and shares nothing between different credentials or keys.
-func (p *Poller) Fetch(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pin string, opts Options) (artifact.Chart, []byte, error) {
+func (p *Poller) Fetch(
+	ctx context.Context,
+	objects client.Reader,
+	hr *helmv2.HelmRelease,
+	pin string,
+	opts Options,
+) (artifact.Chart, []byte, error) {
 	w, err := describe(ctx, reading(objects), hr, pin, opts)
 	if err != nil {
 		return artifact.Chart{}, nil, err

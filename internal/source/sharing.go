@@ -62,7 +62,8 @@ var errCloudIdentity = failure.Stall(failure.AccessDenied,
 	"only a source in a trusted namespace may use helmrun's own cloud identity: give it a secretRef")
 
 func isShared(source client.Object) bool {
-	return source.GetAnnotations()[names.SharedAnnotation] == "true" || source.GetLabels()[names.SharedAnnotation] == "true"
+	return source.GetAnnotations()[names.SharedAnnotation] == "true" ||
+		source.GetLabels()[names.SharedAnnotation] == "true"
 }
 
 func usesCloudIdentity(source client.Object) bool {

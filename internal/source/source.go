@@ -71,11 +71,18 @@ func Under(rules policy.Policy, limits Limits) Options {
 	}
 }
 
-// Fetch resolves, downloads, verifies and builds the chart of hr, and returns it as an archive that Helm's loader reads.
+// Fetch resolves, downloads, verifies and builds the chart of hr, and returns it as an archive that Helm's loader
+// reads.
 //
 // pin is a chart's Revision, or a version, tag, digest or commit. It must satisfy the source's range and verification.
 // If it is empty, the pin is hr's annotation, if any. Errors are failures, and hold no credentials.
-func Fetch(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pin string, opts Options) (artifact.Chart, []byte, error) {
+func Fetch(
+	ctx context.Context,
+	objects client.Reader,
+	hr *helmv2.HelmRelease,
+	pin string,
+	opts Options,
+) (artifact.Chart, []byte, error) {
 	w, err := describe(ctx, reading(objects), hr, pin, opts)
 	if err == nil {
 		err = w.holdIfSuspended(hr)

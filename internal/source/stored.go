@@ -42,7 +42,12 @@ func (j *job) question(ctx context.Context) (string, error) {
 	return digestOf(parts...), err
 }
 
-func (j *job) gitQuestion(ctx context.Context, parts []any, spec *sourcev1.GitRepositorySpec, seen []ref) ([]any, error) {
+func (j *job) gitQuestion(
+	ctx context.Context,
+	parts []any,
+	spec *sourcev1.GitRepositorySpec,
+	seen []ref,
+) ([]any, error) {
 	namespace := j.Origin.Ref.Namespace
 	if spec.Verification != nil {
 		keys, err := j.get.secret(ctx, secretRef(namespace, &spec.Verification.SecretRef))

@@ -23,7 +23,13 @@ func versionOfTag(tag string) string  { return strings.ReplaceAll(tag, "_", "+")
 func tagOfVersion(text string) string { return strings.ReplaceAll(text, "+", "_") }
 func isVersionTag(tag string) bool    { return semver.IsFull(versionOfTag(tag)) }
 
-func (j *job) locateInHelmRegistry(ctx context.Context, namespace string, spec repositorySpec, r request, v verifiers) (located, error) {
+func (j *job) locateInHelmRegistry(
+	ctx context.Context,
+	namespace string,
+	spec repositorySpec,
+	r request,
+	v verifiers,
+) (located, error) {
 	reg, err := j.registry(ctx, registrySpec{
 		url: strings.TrimRight(spec.URL, "/") + "/" + r.chart, field: "spec.url with the chart " + r.chart,
 		insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider, moved: spec.moved,
@@ -45,11 +51,18 @@ func (j *job) locateInOCIRepository(ctx context.Context, v verifiers) (located, 
 		return located{}, err
 	}
 	selector := *cmp.Or(spec.LayerSelector, &sourcev1.OCILayerSelector{})
-	p := pull{mediaType: selector.MediaType, extract: !j.Whole && selector.Operation != sourcev1.OCILayerCopy, ignore: *cmp.Or(spec.Ignore, new(""))}
+	p := pull{
+		mediaType: selector.MediaType,
+		extract:   !j.Whole && selector.Operation != sourcev1.OCILayerCopy,
+		ignore:    *cmp.Or(spec.Ignore, new("")),
+	}
 	switch at := *cmp.Or(spec.Reference, &sourcev1.OCIRepositoryRef{}); {
 	case at.Digest != "":
 		if _, pinned := splitPin(j.Pin); j.Pin != "" && pinned != at.Digest {
-			return located{}, outOfRange("the pin %s is not the digest in spec.ref: change or remove one of them", j.Pin)
+			return located{}, outOfRange(
+				"the pin %s is not the digest in spec.ref: change or remove one of them",
+				j.Pin,
+			)
 		}
 		p.digest = at.Digest
 		return reg.locate(p, v)
@@ -67,8 +80,16 @@ func (j *job) locateInOCIRepository(ctx context.Context, v verifiers) (located, 
 
 func ociRegistrySpec(namespace string, spec *sourcev1.OCIRepositorySpec) registrySpec {
 	r := registrySpec{
-		url: spec.URL, field: "spec.url", insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider,
-		secret: secretRef(namespace, spec.SecretRef), certs: secretRef(namespace, spec.CertSecretRef), proxy: secretRef(namespace, spec.ProxySecretRef),
+		url:      spec.URL,
+		field:    "spec.url",
+		insecure: spec.Insecure,
+		aws:      spec.Provider == sourcev1.AmazonOCIProvider,
+		secret: secretRef(
+			namespace,
+			spec.SecretRef,
+		),
+		certs: secretRef(namespace, spec.CertSecretRef),
+		proxy: secretRef(namespace, spec.ProxySecretRef),
 	}
 	if spec.ServiceAccountName != "" {
 		r.account = ref{serviceAccountKind, namespace, spec.ServiceAccountName}
@@ -80,7 +101,11 @@ func ociRegistrySpec(namespace string, spec *sourcev1.OCIRepositorySpec) registr
 func (r *registry) locateTag(ctx context.Context, pin string, p pull, v verifiers) (located, error) {
 	pinned, digest := splitPin(pin)
 	if pinned != "" && tagOfVersion(pinned) != p.tag {
-		return located{}, outOfRange("the pin %s is not the tag %s of spec.ref: change or remove one of them", pin, p.tag)
+		return located{}, outOfRange(
+			"the pin %s is not the tag %s of spec.ref: change or remove one of them",
+			pin,
+			p.tag,
+		)
 	}
 	var err error
 	if p.digest = digest; digest == "" {
@@ -109,18 +134,32 @@ func (r *registry) missingTag(ctx context.Context, tag string, notFound error) e
 	}
 	const shown = 5
 	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return strings.HasPrefix(tag, "sha256-") })
-	return fmt.Errorf("%s has no tag %s: its last tags are %s", oci.URL(r.name), tag, strings.Join(tags[max(0, len(tags)-shown):], ", "))
+	return fmt.Errorf(
+		"%s has no tag %s: its last tags are %s",
+		oci.URL(r.name),
+		tag,
+		strings.Join(tags[max(0, len(tags)-shown):], ", "),
+	)
 }
 
 // locateInRange takes the highest tag in a range. filter may be nil.
-func (r *registry) locateInRange(ctx context.Context, asked request, filter *regexp.Regexp, p pull, v verifiers) (located, error) {
+func (r *registry) locateInRange(
+	ctx context.Context,
+	asked request,
+	filter *regexp.Regexp,
+	p pull,
+	v verifiers,
+) (located, error) {
 	within, digest, err := asked.narrow()
 	if err != nil {
 		return located{}, err
 	}
 	pinned, _ := splitPin(asked.pin)
 	if p.tag = tagOfVersion(pinned); p.tag != "" && filter != nil && !filter.MatchString(p.tag) {
-		return located{}, outOfRange("the pin %s doesn't match spec.ref.semverFilter: change or remove one of them", asked.pin)
+		return located{}, outOfRange(
+			"the pin %s doesn't match spec.ref.semverFilter: change or remove one of them",
+			asked.pin,
+		)
 	}
 	if p.digest = digest; digest == "" {
 		if p.tag, p.digest, err = r.highest(ctx, within, filter); err != nil {
@@ -134,7 +173,11 @@ func (r *registry) locateInRange(ctx context.Context, asked request, filter *reg
 	return found, err
 }
 
-func (r *registry) highest(ctx context.Context, within semver.Range, filter *regexp.Regexp) (tag, digest string, err error) {
+func (r *registry) highest(
+	ctx context.Context,
+	within semver.Range,
+	filter *regexp.Regexp,
+) (tag, digest string, err error) {
 	// An exact version needs no listing, which some registries forbid.
 	if tag = tagOfVersion(within.String()); within.Exact() && (filter == nil || filter.MatchString(tag)) {
 		if digest, err = r.digest(ctx, tag); !transport.IsNotFound(err) {
@@ -169,9 +212,14 @@ func versionsOf(all []string, filter *regexp.Regexp) (tags, versions []string) {
 
 // admit keeps a pinned digest from smuggling in a chart that the range leaves out.
 // Either the chart's own version is in the range, or a tag that is names it now.
-func (r *registry) admit(p pull, within semver.Range, filter *regexp.Regexp) func(context.Context, artifact.Chart) error {
+func (r *registry) admit(
+	p pull,
+	within semver.Range,
+	filter *regexp.Regexp,
+) func(context.Context, artifact.Chart) error {
 	return func(ctx context.Context, chart artifact.Chart) error {
-		if within.Allows(chart.Version) && (filter == nil || filter.MatchString(cmp.Or(p.tag, tagOfVersion(chart.Version)))) {
+		if within.Allows(chart.Version) &&
+			(filter == nil || filter.MatchString(cmp.Or(p.tag, tagOfVersion(chart.Version)))) {
 			return nil
 		}
 		if p.tag != "" {
@@ -179,6 +227,11 @@ func (r *registry) admit(p pull, within semver.Range, filter *regexp.Regexp) fun
 				return err
 			}
 		}
-		return outOfRange("the pin %s is %s, which is outside the range %s: change or remove one of them", joinPin(p.tag, p.digest), chart, within)
+		return outOfRange(
+			"the pin %s is %s, which is outside the range %s: change or remove one of them",
+			joinPin(p.tag, p.digest),
+			chart,
+			within,
+		)
 	}
 }

@@ -91,7 +91,10 @@ func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin strin
 	if helmChart, ok := obj.(*sourcev1.HelmChart); ok {
 		viaShared = isShared(helmChart)
 		w.Via, w.chartRequest, chart = target, helmChart.Annotations[meta.ReconcileRequestAnnotation], helmChart.Spec
-		if target.Kind, target.Name = chart.SourceRef.Kind, chart.SourceRef.Name; !slices.Contains(templateKinds(), target.Kind) {
+		if target.Kind, target.Name = chart.SourceRef.Kind, chart.SourceRef.Name; !slices.Contains(
+			templateKinds(),
+			target.Kind,
+		) {
 			return nil, unsupported(w.Via, "sourceRef.kind", target.Kind, "use "+strings.Join(templateKinds(), ", "))
 		}
 		if obj, err = get(ctx, target); err != nil {
@@ -125,10 +128,18 @@ func releaseRef(hr *helmv2.HelmRelease) ref {
 // reference returns the object that hr names, if hr may use it.
 func reference(hr *helmv2.HelmRelease, opts Options) (ref, error) {
 	var target ref
-	field, kinds := "chartRef", []string{sourcev1.OCIRepositoryKind, sourcev1.HelmChartKind, sourcev1.ExternalArtifactKind}
+	field, kinds := "chartRef", []string{
+		sourcev1.OCIRepositoryKind,
+		sourcev1.HelmChartKind,
+		sourcev1.ExternalArtifactKind,
+	}
 	switch spec := hr.Spec; {
 	case (spec.Chart == nil) == (spec.ChartRef == nil):
-		return ref{}, failure.Stall(failure.Unsupported, "%s must have exactly one of spec.chart and spec.chartRef", releaseRef(hr))
+		return ref{}, failure.Stall(
+			failure.Unsupported,
+			"%s must have exactly one of spec.chart and spec.chartRef",
+			releaseRef(hr),
+		)
 	case spec.Chart != nil:
 		from := spec.Chart.Spec.SourceRef
 		target, field, kinds = ref{from.Kind, from.Namespace, from.Name}, "chart.spec.sourceRef", templateKinds()
@@ -138,9 +149,19 @@ func reference(hr *helmv2.HelmRelease, opts Options) (ref, error) {
 	if !slices.Contains(kinds, target.Kind) {
 		return ref{}, unsupported(releaseRef(hr), field+".kind", target.Kind, "use "+strings.Join(kinds, ", "))
 	}
-	if target.Namespace = cmp.Or(target.Namespace, hr.Namespace); target.Namespace != hr.Namespace && !opts.AllowCrossNamespace {
-		return ref{}, failure.Stall(failure.AccessDenied, "spec.%s names %s, and the policy forbids references across namespaces: "+
-			"create the source in %s", field, target, hr.Namespace)
+	if target.Namespace = cmp.Or(
+		target.Namespace,
+		hr.Namespace,
+	); target.Namespace != hr.Namespace &&
+		!opts.AllowCrossNamespace {
+		return ref{}, failure.Stall(
+			failure.AccessDenied,
+			"spec.%s names %s, and the policy forbids references across namespaces: "+
+				"create the source in %s",
+			field,
+			target,
+			hr.Namespace,
+		)
 	}
 	return target, nil
 }
@@ -152,8 +173,12 @@ func templateSpec(hr *helmv2.HelmRelease) sourcev1.HelmChartSpec {
 	}
 	t := hr.Spec.Chart.Spec
 	spec := sourcev1.HelmChartSpec{
-		Chart: t.Chart, Version: t.Version, Interval: hr.Spec.Chart.GetInterval(hr.Spec.Interval),
-		ReconcileStrategy: t.ReconcileStrategy, ValuesFiles: t.ValuesFiles, IgnoreMissingValuesFiles: t.IgnoreMissingValuesFiles,
+		Chart:                    t.Chart,
+		Version:                  t.Version,
+		Interval:                 hr.Spec.Chart.GetInterval(hr.Spec.Interval),
+		ReconcileStrategy:        t.ReconcileStrategy,
+		ValuesFiles:              t.ValuesFiles,
+		IgnoreMissingValuesFiles: t.IgnoreMissingValuesFiles,
 	}
 	if t.Verify != nil {
 		spec.Verify = &sourcev1.HelmChartVerification{Provider: t.Verify.Provider, SecretRef: t.Verify.SecretRef}
@@ -196,7 +221,9 @@ func (w *want) setOrigin(target ref, obj client.Object, chartInterval time.Durat
 	}
 }
 
-var errSuspended = errors.New("it is suspended, and the chart can't be had without moving on: set its spec.suspend to false")
+var errSuspended = errors.New(
+	"it is suspended, and the chart can't be had without moving on: set its spec.suspend to false",
+)
 
 // holdIfSuspended keeps a release where it is. helmrun stores no artifacts, so what is installed stands in
 // for the last revision that was seen before the suspension.

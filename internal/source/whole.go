@@ -16,7 +16,12 @@ import (
 )
 
 // Download returns all the files of a GitRepository, OCIRepository or Bucket, and what was skipped for it.
-func (c *Client) Download(ctx context.Context, files *Files, kind string, source client.ObjectKey) (map[string][]byte, []string, error) {
+func (c *Client) Download(
+	ctx context.Context,
+	files *Files,
+	kind string,
+	source client.ObjectKey,
+) (map[string][]byte, []string, error) {
 	hr := &helmv2.HelmRelease{}
 	hr.Namespace = source.Namespace
 	if kind == sourcev1.OCIRepositoryKind {
@@ -67,7 +72,8 @@ var (
 
 // mayHoldSecret errs on the side of yes. It can't read UTF-16.
 func mayHoldSecret(data []byte) bool {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) || bytes.Contains(data, []byte("secretGenerator")) {
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) ||
+		bytes.Contains(data, []byte("secretGenerator")) {
 		return true
 	}
 	for document := range bytes.SplitSeq(data, []byte("\n---")) {

@@ -34,7 +34,14 @@ func newBench(box *sandbox.Sandbox) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{box: box, root: root, registry: box.Registry, image: box.Image, prefix: "bench", charts: map[string]*chart.Chart{}}
+	b := &bench{
+		box:      box,
+		root:     root,
+		registry: box.Registry,
+		image:    box.Image,
+		prefix:   "bench",
+		charts:   map[string]*chart.Chart{},
+	}
 	for _, name := range []string{"small", "four", "pod", "workload"} {
 		if b.charts[name], err = loader.LoadDir(filepath.Join(root, "test", "bench", "charts", name)); err != nil {
 			return nil, err

@@ -56,7 +56,12 @@ func (b *bench) scale(ctx context.Context, replicas int) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	// As Helm, so that the chart's next upgrade meets no conflict.
-	err := b.cluster.Client.Patch(ctx, controllerDeployment(), mergePatch(fmt.Sprintf(`{"spec": {"replicas": %d}}`, replicas)), client.FieldOwner("helm"))
+	err := b.cluster.Client.Patch(
+		ctx,
+		controllerDeployment(),
+		mergePatch(fmt.Sprintf(`{"spec": {"replicas": %d}}`, replicas)),
+		client.FieldOwner("helm"),
+	)
 	if err == nil {
 		err = wait.PollUntilContextCancel(ctx, startPoll, true, func(ctx context.Context) (bool, error) {
 			pods, err := b.controllerPods(ctx)
@@ -76,7 +81,8 @@ func (b *bench) scale(ctx context.Context, replicas int) error {
 }
 
 func (b *bench) controllerPods(ctx context.Context) ([]corev1.Pod, error) {
-	pods, err := b.core.Pods(names.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/component=controller"})
+	pods, err := b.core.Pods(names.Namespace).
+		List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/component=controller"})
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,13 @@ func hundredths(x float64) float64 { return math.Round(x*100) / 100 }
 
 func figureOf(r result) figure {
 	inSeconds := func(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }
-	f := figure{Median: inSeconds(r.median()), Target: inSeconds(r.target), Flux: inSeconds(r.flux), FluxInSameRun: r.sameRun, cost: meanCost(r.costs)}
+	f := figure{
+		Median:        inSeconds(r.median()),
+		Target:        inSeconds(r.target),
+		Flux:          inSeconds(r.flux),
+		FluxInSameRun: r.sameRun,
+		cost:          meanCost(r.costs),
+	}
 	for _, took := range r.rounds {
 		f.Rounds = append(f.Rounds, inSeconds(took))
 	}
@@ -67,7 +73,11 @@ func keepFigures(path string, results []result, out io.Writer) error {
 		return err
 	}
 	picture := strings.TrimSuffix(path, ".json") + ".svg"
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, append(text, '\n'), 0o644), os.WriteFile(picture, all.draw(), 0o644)); err != nil {
+	if err := errors.Join(
+		os.MkdirAll(filepath.Dir(path), 0o755),
+		os.WriteFile(path, append(text, '\n'), 0o644),
+		os.WriteFile(picture, all.draw(), 0o644),
+	); err != nil {
 		return fmt.Errorf("keeping the figures: %w", err)
 	}
 	fmt.Fprintf(out, "\nThe figures are in %s, and their chart in %s.\n", path, picture)

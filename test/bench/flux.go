@@ -35,7 +35,13 @@ type fluxBinaries struct{ helm, source string }
 func (b *bench) withFlux(ctx context.Context, binaries fluxBinaries, measure func() error) error {
 	if binaries.helm == "" {
 		if replicas, err := b.replicas(ctx); err != nil || replicas > 0 {
-			return errors.Join(errors.New("helmrun serves this cluster. To time Flux, set FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER to its binaries"), err)
+			return errors.Join(
+				errors.New(
+					"helmrun serves this cluster. To time Flux, set FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER "+
+						"to its binaries",
+				),
+				err,
+			)
 		}
 		return measure()
 	}
@@ -78,7 +84,12 @@ func (b *bench) startFlux(ctx context.Context, home, binary string, args []strin
 	command := exec.Command(binary, append(args, "--concurrent=10", "--requeue-dependency=5s",
 		"--watch-label-selector="+benchLabel, "--metrics-addr=0", "--health-addr="+health)...)
 	// None of the user's credentials or proxies.
-	command.Env = []string{"KUBECONFIG=" + b.box.Kubeconfig, "HOME=" + home, "TMPDIR=" + home, "AWS_EC2_METADATA_DISABLED=true"}
+	command.Env = []string{
+		"KUBECONFIG=" + b.box.Kubeconfig,
+		"HOME=" + home,
+		"TMPDIR=" + home,
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
 	command.Stdout, command.Stderr = log, log
 	// A group of its own keeps Ctrl-C from it.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

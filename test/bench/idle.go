@@ -56,9 +56,23 @@ func (b *bench) idle(ctx context.Context, o options, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%d settled releases with drift correction, over two intervals of %s:\n", o.releases, o.interval)
-		fmt.Fprintf(out, "  runs    %d (target 0)\n  writes  %d (target 0) %v\n  memory  %.0f MiB resident at most (target %d)\n  load    %.2f cores\n",
-			r.runs, sum(r.writes), r.writes, r.memory/mebibyte, idleMemoryLimit/mebibyte, r.cores)
+		fmt.Fprintf(
+			out,
+			"%d settled releases with drift correction, over two intervals of %s:\n",
+			o.releases,
+			o.interval,
+		)
+		fmt.Fprintf(
+			out,
+			"  runs    %d (target 0)\n  writes  %d (target 0) %v\n  memory  %.0f MiB resident at most (target %d)\n  "+
+				"load    %.2f cores\n",
+			r.runs,
+			sum(r.writes),
+			r.writes,
+			r.memory/mebibyte,
+			idleMemoryLimit/mebibyte,
+			r.cores,
+		)
 		if r.runs > 0 || len(r.writes) > 0 || r.memory >= idleMemoryLimit {
 			return errors.New("the settled releases miss a target")
 		}
@@ -69,7 +83,11 @@ func (b *bench) idle(ctx context.Context, o options, out io.Writer) error {
 func (b *bench) watchRest(ctx context.Context, space *rig.Space, o options) (r calm, err error) {
 	attempts := func() (total int, err error) {
 		seen, err := space.Await(ctx, func(seen rig.Releases) bool {
-			return len(seen) == o.releases && !slices.ContainsFunc(slices.Collect(maps.Values(seen)), func(hr *helmv2.HelmRelease) bool { return !settled(hr) })
+			return len(seen) == o.releases &&
+				!slices.ContainsFunc(
+					slices.Collect(maps.Values(seen)),
+					func(hr *helmv2.HelmRelease) bool { return !settled(hr) },
+				)
 		})
 		for _, hr := range seen {
 			total += status.LastRun(hr).Attempt

@@ -28,8 +28,22 @@ type load struct {
 }
 
 var loads = []load{
-	{name: "one", title: "One release of three small objects", chart: "small", releases: 1, flux: 1750 * time.Millisecond, targets: multiples(0.5, 4)},
-	{name: "pod", title: "One release with a pod to wait for", chart: "pod", releases: 1, flux: 6800 * time.Millisecond, targets: multiples(0.5, 1.2)},
+	{
+		name:     "one",
+		title:    "One release of three small objects",
+		chart:    "small",
+		releases: 1,
+		flux:     1750 * time.Millisecond,
+		targets:  multiples(0.5, 4),
+	},
+	{
+		name:     "pod",
+		title:    "One release with a pod to wait for",
+		chart:    "pod",
+		releases: 1,
+		flux:     6800 * time.Millisecond,
+		targets:  multiples(0.5, 1.2),
+	},
 	{
 		name: "chain", title: "A chain of five by dependsOn", chart: "small", releases: 5, chained: true, long: true,
 		flux: 16900 * time.Millisecond, targets: multiples(0.25, 2.1),
@@ -39,8 +53,14 @@ var loads = []load{
 		flux: 34900 * time.Millisecond, targets: multiples(0.6, 5),
 	},
 	{
-		name: "stuck", title: "One release behind twelve stuck rollouts", chart: "small", releases: 1, stuck: 12, long: true,
-		flux: 44 * time.Second, targets: multiples(0.05, 0.25),
+		name:     "stuck",
+		title:    "One release behind twelve stuck rollouts",
+		chart:    "small",
+		releases: 1,
+		stuck:    12,
+		long:     true,
+		flux:     44 * time.Second,
+		targets:  multiples(0.05, 0.25),
 	},
 }
 

@@ -32,10 +32,23 @@ type options struct {
 }
 
 func main() {
-	o := options{longRounds: 1, flux: fluxBinaries{helm: os.Getenv("FLUX_HELM_CONTROLLER"), source: os.Getenv("FLUX_SOURCE_CONTROLLER")}}
+	o := options{
+		longRounds: 1,
+		flux:       fluxBinaries{helm: os.Getenv("FLUX_HELM_CONTROLLER"), source: os.Getenv("FLUX_SOURCE_CONTROLLER")},
+	}
 	pflag.StringSliceVar(&o.loads, "loads", choices(), "the `loads` to time")
-	pflag.StringSliceVar(&o.engines, "engines", []string{names.TektonEngine, names.LocalEngine}, "the `engines` to time them on")
-	pflag.IntVar(&o.rounds, "rounds", 3, "how often each load is timed on each engine; unless this is given, the long ones are timed once")
+	pflag.StringSliceVar(
+		&o.engines,
+		"engines",
+		[]string{names.TektonEngine, names.LocalEngine},
+		"the `engines` to time them on",
+	)
+	pflag.IntVar(
+		&o.rounds,
+		"rounds",
+		3,
+		"how often each load is timed on each engine; unless this is given, the long ones are timed once",
+	)
 	pflag.StringVar(&o.figures, "figures", "", "JSON `file` to merge the figures into; their chart is drawn beside it")
 	pflag.IntVar(&o.releases, "idle-releases", 1000, "how many releases the load idle has")
 	pflag.DurationVar(&o.interval, "idle-interval", time.Minute, "their interval")
@@ -74,7 +87,10 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 
 func (o options) choose() ([]load, error) {
 	if o.rounds < 1 || len(o.loads) == 0 || len(o.engines) == 0 {
-		return nil, fmt.Errorf("nothing to time: give at least one round, one engine and one of the loads %v", choices())
+		return nil, fmt.Errorf(
+			"nothing to time: give at least one round, one engine and one of the loads %v",
+			choices(),
+		)
 	}
 	for _, engine := range o.engines {
 		if !slices.Contains(knownEngines, engine) {
@@ -82,7 +98,9 @@ func (o options) choose() ([]load, error) {
 		}
 	}
 	if (o.flux.helm == "") != (o.flux.source == "") {
-		return nil, errors.New("only one of FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER is set: set both, or neither")
+		return nil, errors.New(
+			"only one of FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER is set: set both, or neither",
+		)
 	}
 	var chosen []load
 	for _, name := range o.loads {

@@ -18,10 +18,19 @@ import (
 
 // ownWrites are those that a cluster makes with no help from helmrun, and renewals of Leases, which elect leaders.
 // A release's lock is seen all the same, when it is created.
-var ownWrites = []string{"PUT leases", "PATCH nodes/status", "POST serviceaccounts/token", "POST subjectaccessreviews", "POST tokenreviews"}
+var ownWrites = []string{
+	"PUT leases",
+	"PATCH nodes/status",
+	"POST serviceaccounts/token",
+	"POST subjectaccessreviews",
+	"POST tokenreviews",
+}
 
 // tally counts the API server's requests since it started, from any client, by verb and resource.
-func (b *bench) tally(ctx context.Context, counts func(kind string, labels map[string]string) bool) (map[string]int, error) {
+func (b *bench) tally(
+	ctx context.Context,
+	counts func(kind string, labels map[string]string) bool,
+) (map[string]int, error) {
 	families, err := scrape(ctx, b.core.RESTClient().Get().AbsPath("/metrics"))
 	if err != nil {
 		return nil, fmt.Errorf("reading the API server's metrics: %w", err)
@@ -32,7 +41,13 @@ func (b *bench) tally(ctx context.Context, counts func(kind string, labels map[s
 		for _, label := range metric.Label {
 			labels[label.GetName()] = label.GetValue()
 		}
-		if kind := strings.TrimSuffix(labels["verb"]+" "+labels["resource"]+"/"+labels["subresource"], "/"); counts(kind, labels) {
+		if kind := strings.TrimSuffix(
+			labels["verb"]+" "+labels["resource"]+"/"+labels["subresource"],
+			"/",
+		); counts(
+			kind,
+			labels,
+		) {
 			tally[kind] += int(metric.GetCounter().GetValue())
 		}
 	}

@@ -27,8 +27,20 @@ const (
 
 // notice times how soon the controller tells of an edited object and of a crashed workload.
 func (b *bench) notice(ctx context.Context, o options, out io.Writer) error {
-	fmt.Fprintf(out, "From an edit to Drifted=True, and from a crash to Healthy=False, with interval 10m.\n\n%s", header)
-	edit, crash := result{load: "edit", engine: "-", target: noticeTarget}, result{load: "crash", engine: "-", target: noticeTarget}
+	fmt.Fprintf(
+		out,
+		"From an edit to Drifted=True, and from a crash to Healthy=False, with interval 10m.\n\n%s",
+		header,
+	)
+	edit, crash := result{
+		load:   "edit",
+		engine: "-",
+		target: noticeTarget,
+	}, result{
+		load:   "crash",
+		engine: "-",
+		target: noticeTarget,
+	}
 	for range o.rounds {
 		edited, crashed, err := b.noticeRound(ctx)
 		if err != nil {
@@ -54,7 +66,10 @@ func (b *bench) noticeRound(ctx context.Context) (edited, crashed time.Duration,
 		if err := space.Create(ctx, hr); err != nil {
 			return err
 		}
-		if _, err := space.Await(ctx, func(seen rig.Releases) bool { return seen[watched] != nil && settled(seen[watched]) }); err != nil {
+		if _, err := space.Await(
+			ctx,
+			func(seen rig.Releases) bool { return seen[watched] != nil && settled(seen[watched]) },
+		); err != nil {
 			return err
 		}
 		edited, err = timeUntil(ctx, space, helmv2.DriftedCondition, metav1.ConditionTrue, func() error {
@@ -62,7 +77,13 @@ func (b *bench) noticeRound(ctx context.Context) (edited, crashed time.Duration,
 			return space.Client.Patch(ctx, settings, mergePatch(`{"data": {"greeting": "edited"}}`))
 		})
 		if err == nil {
-			crashed, err = timeUntil(ctx, space, status.HealthyCondition, metav1.ConditionFalse, func() error { return b.crash(ctx, space) })
+			crashed, err = timeUntil(
+				ctx,
+				space,
+				status.HealthyCondition,
+				metav1.ConditionFalse,
+				func() error { return b.crash(ctx, space) },
+			)
 		}
 		return err
 	})
@@ -75,7 +96,13 @@ func settled(hr *helmv2.HelmRelease) bool {
 		meta.IsStatusConditionFalse(hr.Status.Conditions, helmv2.DriftedCondition)
 }
 
-func timeUntil(ctx context.Context, space *rig.Space, condition string, state metav1.ConditionStatus, cause func() error) (time.Duration, error) {
+func timeUntil(
+	ctx context.Context,
+	space *rig.Space,
+	condition string,
+	state metav1.ConditionStatus,
+	cause func() error,
+) (time.Duration, error) {
 	began := time.Now()
 	if err := cause(); err != nil {
 		return 0, err

@@ -37,7 +37,12 @@ var (
 		"kube-apiserver": byAPIServer, "etcd": byAPIServer, "kubelet": byKubelet,
 		"kube-controller": byRest, "kube-scheduler": byRest, "kube-proxy": byRest, "coredns": byRest,
 	}
-	residents = map[string]string{controllerProcess: byController, "controller": byTekton, "webhook": byTekton, "resolvers": byTekton}
+	residents = map[string]string{
+		controllerProcess: byController,
+		"controller":      byTekton,
+		"webhook":         byTekton,
+		"resolvers":       byTekton,
+	}
 )
 
 // processes returns the sandbox's, and Flux's.

@@ -16,7 +16,8 @@ const (
 	quietTimeout = 5 * time.Minute
 )
 
-// awaitQuiet returns when the cluster has done with a crowd of releases, whose removal would count against the next round.
+// awaitQuiet returns when the cluster has done with a crowd of releases, whose removal would count against the next
+// round.
 func (b *bench) awaitQuiet(ctx context.Context, engine string) error {
 	if engine == names.TektonEngine || engine == names.ArgoEngine {
 		if err := pause(ctx, sweepPeriod); err != nil {
@@ -35,7 +36,11 @@ func (b *bench) awaitQuiet(ctx context.Context, engine string) error {
 		if cores < quietCores {
 			return nil
 		} else if time.Now().After(deadline) {
-			return fmt.Errorf("the cluster still uses %.1f cores, %s after the round. End whatever else uses it", cores, quietTimeout)
+			return fmt.Errorf(
+				"the cluster still uses %.1f cores, %s after the round. End whatever else uses it",
+				cores,
+				quietTimeout,
+			)
 		}
 	}
 }

@@ -37,7 +37,11 @@ type sample struct {
 
 // round times a load in a new namespace, which it adds to used.
 func (b *bench) round(ctx context.Context, used *litter, l load, engine string) (s sample, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, roundTimeout, fmt.Errorf("the round is not over after %s", roundTimeout))
+	ctx, cancel := context.WithTimeoutCause(
+		ctx,
+		roundTimeout,
+		fmt.Errorf("the round is not over after %s", roundTimeout),
+	)
 	defer cancel()
 	charts := []*chart.Chart{b.charts[l.chart]}
 	if l.stuck > 0 {
@@ -105,24 +109,44 @@ func (b *bench) jam(ctx context.Context, space *rig.Space, count int, engine str
 	}
 	seen, err := space.Await(ctx, func(rig.Releases) bool { return true })
 	for name, hr := range seen {
-		// One that Flux has had no worker for still says that its chart is not ready. awaitJam shows that its turn comes.
+		// One that Flux has had no worker for still says that its chart is not ready.
+		// awaitJam shows that its turn comes.
 		ready := status.Ready(hr)
-		if rig.Ready(hr) || ready.Status == metav1.ConditionFalse && (engine != fluxEngine || ready.Reason != "SourceNotReady") {
-			return fmt.Errorf("HelmRelease %s/%s should be stuck in its rollout, but says: %s", space.Name, name, ready.Message)
+		if rig.Ready(hr) ||
+			ready.Status == metav1.ConditionFalse && (engine != fluxEngine || ready.Reason != "SourceNotReady") {
+			return fmt.Errorf(
+				"HelmRelease %s/%s should be stuck in its rollout, but says: %s",
+				space.Name,
+				name,
+				ready.Message,
+			)
 		}
 	}
 	return err
 }
 
-// awaitJam shows that the rollouts were real. It comes after the clock, since a slow engine may still have been beginning them.
+// awaitJam shows that the rollouts were real. It comes after the clock, since a slow engine may still have been
+// beginning them.
 func awaitJam(ctx context.Context, space *rig.Space, count int) error {
 	var list metav1.PartialObjectMetadataList
 	list.APIVersion, list.Kind = "apps/v1", "DeploymentList"
-	if err := wait.PollUntilContextTimeout(ctx, unstickPeriod, stuckTimeout, true, func(ctx context.Context) (bool, error) {
-		err := space.Client.List(ctx, &list, client.InNamespace(space.Name))
-		return len(list.Items) == count, err
-	}); err != nil {
-		return fmt.Errorf("namespace %s has %d of its %d stuck Deployments: %w", space.Name, len(list.Items), count, err)
+	if err := wait.PollUntilContextTimeout(
+		ctx,
+		unstickPeriod,
+		stuckTimeout,
+		true,
+		func(ctx context.Context) (bool, error) {
+			err := space.Client.List(ctx, &list, client.InNamespace(space.Name))
+			return len(list.Items) == count, err
+		},
+	); err != nil {
+		return fmt.Errorf(
+			"namespace %s has %d of its %d stuck Deployments: %w",
+			space.Name,
+			len(list.Items),
+			count,
+			err,
+		)
 	}
 	return nil
 }
@@ -131,7 +155,12 @@ func stalled(hr *helmv2.HelmRelease) bool {
 	return meta.IsStatusConditionTrue(hr.Status.Conditions, "Stalled")
 }
 
-func timeToReady(ctx context.Context, space *rig.Space, releases []client.Object, engine string) (time.Duration, error) {
+func timeToReady(
+	ctx context.Context,
+	space *rig.Space,
+	releases []client.Object,
+	engine string,
+) (time.Duration, error) {
 	began := time.Now()
 	if err := space.Create(ctx, releases...); err != nil {
 		return 0, err
@@ -153,7 +182,13 @@ func timeToReady(ctx context.Context, space *rig.Space, releases []client.Object
 		}
 		// Only helmrun writes that condition.
 		if ran := status.LastRun(hr).Engine; ran != engine && (ran != "" || engine != fluxEngine) {
-			return 0, fmt.Errorf("HelmRelease %s/%s was meant for %s, but its status names engine %q", space.Name, hr.Name, engine, ran)
+			return 0, fmt.Errorf(
+				"HelmRelease %s/%s was meant for %s, but its status names engine %q",
+				space.Name,
+				hr.Name,
+				engine,
+				ran,
+			)
 		}
 	}
 	return took, nil

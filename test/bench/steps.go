@@ -65,7 +65,11 @@ func (b *bench) steps(ctx context.Context, _ options, out io.Writer) error {
 	}); err != nil {
 		return err
 	}
-	fmt.Fprint(out, "Each step as a process, for a release of three small objects. Resident memory includes the pages of the binary.\n\n")
+	fmt.Fprint(
+		out,
+		"Each step as a process, for a release of three small objects. "+
+			"Resident memory includes the pages of the binary.\n\n",
+	)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprint(table, "step\tbinary\tpeak memory\tCPU\t\n")
 	for _, binary := range binaries {
@@ -84,7 +88,8 @@ func (b *bench) steps(ctx context.Context, _ options, out io.Writer) error {
 
 // memoryUnit checks busybox's time against the kernel's own figure: some versions take KiB for pages.
 func memoryUnit(ctx context.Context, busybox string) (float64, error) {
-	output, err := exec.CommandContext(ctx, busybox, "time", "-f", "%M", busybox, "grep", "VmHWM", "/proc/self/status").CombinedOutput()
+	output, err := exec.CommandContext(ctx, busybox, "time", "-f", "%M", busybox, "grep", "VmHWM", "/proc/self/status").
+		CombinedOutput()
 	var actual, reported float64
 	if err == nil {
 		_, err = fmt.Sscanf(string(output), "VmHWM: %g kB\n%g", &actual, &reported)
@@ -100,7 +105,11 @@ func memoryUnit(ctx context.Context, busybox string) (float64, error) {
 
 // runAll leaves out preview, whose needs are those of the repository that it is given.
 func (r *stepRunner) runAll(ctx context.Context, b *bench, space *rig.Space) error {
-	r.err = space.Create(ctx, b.release(space, "gated", "small", names.TektonEngine, false), b.release(space, "web", "small", names.TektonEngine, false))
+	r.err = space.Create(
+		ctx,
+		b.release(space, "gated", "small", names.TektonEngine, false),
+		b.release(space, "web", "small", names.TektonEngine, false),
+	)
 	gated, web := "--helmrelease="+space.Name+"/gated", "--helmrelease="+space.Name+"/web"
 	policy, planFile := "--policy-namespace="+names.Namespace, filepath.Join(r.scratch, "id")
 

@@ -22,7 +22,10 @@ func (b *bench) thousand(ctx context.Context, o options, out io.Writer) error {
 	}
 	fmt.Fprintf(out, "1,000 releases at once, in at most %d times the time of 100.\n\n%s", tenfoldLimit, header)
 	var results []result
-	sizes := []load{{name: "hundred", chart: "four", releases: 100, long: true}, {name: "thousand", chart: "four", releases: 1000, long: true}}
+	sizes := []load{
+		{name: "hundred", chart: "four", releases: 100, long: true},
+		{name: "thousand", chart: "four", releases: 1000, long: true},
+	}
 	if err := b.timeLoads(ctx, sizes, names.LocalEngine, o, func(_ load, r result) {
 		if len(results) > 0 {
 			r.target = tenfoldLimit * results[0].median()

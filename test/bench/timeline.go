@@ -51,9 +51,13 @@ func (b *bench) timeline(ctx context.Context, _ options, out io.Writer) error {
 		}
 		var links [][]span
 		for _, hr := range releases {
-			pods, err := b.core.Pods(names.Namespace).List(ctx, metav1.ListOptions{LabelSelector: ours.LabelSelector + "," + names.RunNameLabel + "=" + hr.GetName()})
+			pods, err := b.core.Pods(names.Namespace).
+				List(ctx, metav1.ListOptions{LabelSelector: ours.LabelSelector + "," + names.RunNameLabel + "=" + hr.GetName()})
 			if err != nil || len(pods.Items) != 1 {
-				return errors.Join(fmt.Errorf("looking for the one pod of HelmRelease %s/%s", space.Name, hr.GetName()), err)
+				return errors.Join(
+					fmt.Errorf("looking for the one pod of HelmRelease %s/%s", space.Name, hr.GetName()),
+					err,
+				)
 			}
 			spans, err := b.spansOf(ctx, &pods.Items[0], seen[pods.Items[0].Name])
 			if err != nil {
@@ -67,7 +71,10 @@ func (b *bench) timeline(ctx context.Context, _ options, out io.Writer) error {
 }
 
 // watchPods notes milestones until stop is called. Kubernetes keeps its own times only to the second.
-func (b *bench) watchPods(ctx context.Context, which metav1.ListOptions) (stop func() map[string]milestones, err error) {
+func (b *bench) watchPods(
+	ctx context.Context,
+	which metav1.ListOptions,
+) (stop func() map[string]milestones, err error) {
 	changes, err := b.core.Pods(names.Namespace).Watch(ctx, which)
 	if err != nil {
 		return nil, err
@@ -94,10 +101,15 @@ func (b *bench) watchPods(ctx context.Context, which metav1.ListOptions) (stop f
 }
 
 func (b *bench) spansOf(ctx context.Context, pod *corev1.Pod, m milestones) ([]span, error) {
-	spans := []span{{"helmrun and Tekton, until there is a pod", m.created}, {"kubelet, until it reports Tekton's init container done", m.prepared}}
+	spans := []span{
+		{"helmrun and Tekton, until there is a pod", m.created},
+		{"kubelet, until it reports Tekton's init container done", m.prepared},
+	}
 	spans = append(spans, span{"kubelet and Tekton, until the pod is marked ready", m.released})
 	for _, container := range pod.Spec.Containers {
-		log, err := b.core.Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container.Name, Timestamps: true, TailLines: new(int64(1))}).DoRaw(ctx)
+		log, err := b.core.Pods(pod.Namespace).
+			GetLogs(pod.Name, &corev1.PodLogOptions{Container: container.Name, Timestamps: true, TailLines: new(int64(1))}).
+			DoRaw(ctx)
 		stamp, _, _ := bytes.Cut(log, []byte(" "))
 		ended, badStamp := time.Parse(time.RFC3339Nano, string(stamp))
 		started, badMessage := startOf(pod, container.Name)

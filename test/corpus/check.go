@@ -46,14 +46,21 @@ func (c *checker) check(ctx context.Context, f folder) outcome {
 	var err error
 	if s.chart, err = loader.LoadDir(f.path); err != nil {
 		if _, cliErr := c.helm.dryRun(ctx, c.empty, s); refused(cliErr) {
-			return outcome{verdict: bothRefuse, summary: cliErr.Error(), details: []string{"helmrun was not tried: the chart can't be packed"}}
+			return outcome{
+				verdict: bothRefuse,
+				summary: cliErr.Error(),
+				details: []string{"helmrun was not tried: the chart can't be packed"},
+			}
 		}
 		return outcome{verdict: unchecked, summary: err.Error()}
 	}
 	if err := action.CheckDependencies(s.chart, s.chart.Metadata.Dependencies); err != nil {
 		return outcome{verdict: skipped, summary: "needs downloads: " + err.Error()}
 	}
-	s.release = names.Shorten(strings.Trim(notInName.ReplaceAllString(strings.ToLower(s.chart.Name()), "-"), "-"), maxReleaseName)
+	s.release = names.Shorten(
+		strings.Trim(notInName.ReplaceAllString(strings.ToLower(s.chart.Name()), "-"), "-"),
+		maxReleaseName,
+	)
 	s.crds = enabledCRDs(f.path)
 	result, err := c.judge(ctx, s)
 	if err != nil {
@@ -115,7 +122,11 @@ func (c *checker) judge(ctx context.Context, s subject) (outcome, error) {
 	}
 	switch {
 	case cliErr != nil && ourErr != nil:
-		return outcome{verdict: bothRefuse, summary: cliErr.Error() + note, details: []string{"helmrun: " + ourErr.Error()}}, nil
+		return outcome{
+			verdict: bothRefuse,
+			summary: cliErr.Error() + note,
+			details: []string{"helmrun: " + ourErr.Error()},
+		}, nil
 	case cliErr != nil:
 		return outcome{verdict: mismatch, summary: "only the CLI refuses it: " + cliErr.Error()}, nil
 	case ourErr != nil:
@@ -144,7 +155,12 @@ func (c *checker) realInstall(ctx context.Context, s subject) ([]object, error) 
 }
 
 // withCRDs returns a release's objects and hooks, and then its CRDs as the server has them.
-func withCRDs(ctx context.Context, read func(context.Context, *target, subject) ([]object, error), t *target, s subject) ([]object, error) {
+func withCRDs(
+	ctx context.Context,
+	read func(context.Context, *target, subject) ([]object, error),
+	t *target,
+	s subject,
+) ([]object, error) {
 	objects, err := read(ctx, t, s)
 	if err != nil {
 		return nil, err
@@ -179,7 +195,10 @@ func explain(want, got, uncreated []object, render func() ([]object, error)) (ou
 		result.verdict, result.details = mismatch, append(result.details, d.String())
 	}
 	for _, o := range uncreated {
-		result.verdict, result.details = mismatch, append(result.details, o.String()+" is in the release's record, but not in the cluster")
+		result.verdict, result.details = mismatch, append(
+			result.details,
+			o.String()+" is in the release's record, but not in the cluster",
+		)
 	}
 	for _, d := range varying {
 		result.details = append(result.details, "varies: "+d.place())

@@ -77,14 +77,23 @@ func (c *cli) stored(ctx context.Context, t *target, s subject) ([]object, error
 // release runs a command that prints a release, and returns that release's objects and hooks.
 func (c *cli) release(ctx context.Context, t *target, args ...string) ([]object, error) {
 	cmd := exec.CommandContext(ctx, c.path, append(args, "--namespace="+targetNamespace, "--output=json")...)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "HELM_") }),
-		"HELM_CONFIG_HOME="+c.home, "HELM_CACHE_HOME="+c.home, "HELM_DATA_HOME="+c.home,
+	cmd.Env = append(
+		slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "HELM_") }),
+		"HELM_CONFIG_HOME="+c.home,
+		"HELM_CACHE_HOME="+c.home,
+		"HELM_DATA_HOME="+c.home,
 		// Two servers may get one port in turn, so each has its own discovery cache.
-		"KUBECONFIG="+t.server.Kubeconfig, "KUBECACHEDIR="+filepath.Join(filepath.Dir(t.server.Kubeconfig), "cache"))
+		"KUBECONFIG="+t.server.Kubeconfig,
+		"KUBECACHEDIR="+filepath.Join(filepath.Dir(t.server.Kubeconfig), "cache"),
+	)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	if _, reason, said := strings.Cut("\n"+stderr.String(), "\nError: "); said && cmd.ProcessState.ExitCode() == 1 && ctx.Err() == nil {
+	if _, reason, said := strings.Cut(
+		"\n"+stderr.String(),
+		"\nError: ",
+	); said && cmd.ProcessState.ExitCode() == 1 &&
+		ctx.Err() == nil {
 		return nil, refusal(strings.TrimPrefix(strings.TrimSpace(reason), "INSTALLATION FAILED: "))
 	} else if err != nil {
 		return nil, fmt.Errorf("helm %s: %w: %s", args[0], err, &stderr)

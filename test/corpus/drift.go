@@ -34,7 +34,12 @@ type driftTrial struct {
 
 // tryDrift checks that a fresh release has no drift. Then it edits each of its objects, and checks that every edit is
 // caught, and undone by a correction.
-func tryDrift(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease, objects []object) (driftTrial, error) {
+func tryDrift(
+	ctx context.Context,
+	cluster *kube.Cluster,
+	hr *helmv2.HelmRelease,
+	objects []object,
+) (driftTrial, error) {
 	trial := driftTrial{objects: len(objects)}
 	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr)}
 	history, err := helm.History(ctx, cluster.Client, nil)
@@ -49,7 +54,11 @@ func tryDrift(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease
 	for _, o := range objects {
 		live := &unstructured.Unstructured{}
 		live.SetGroupVersionKind(o.GroupVersionKind())
-		if err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), helm.Target.Namespace), Name: o.GetName()}, live); err != nil {
+		if err := cluster.Client.Get(
+			ctx,
+			client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), helm.Target.Namespace), Name: o.GetName()},
+			live,
+		); err != nil {
 			return trial, fmt.Errorf("reading %s: %w", o, err)
 		}
 		if optedOut := helmv2.DriftDetectionMetadataKey; live.GetLabels()[optedOut]+live.GetAnnotations()[optedOut] != "" {
@@ -67,7 +76,10 @@ func tryDrift(ctx context.Context, cluster *kube.Cluster, hr *helmv2.HelmRelease
 		return trial, err
 	}
 	for ref, field := range edits {
-		if !slices.ContainsFunc(report.Objects, func(o drift.Object) bool { return o.Ref == ref && o.State == drift.Modified }) {
+		if !slices.ContainsFunc(
+			report.Objects,
+			func(o drift.Object) bool { return o.Ref == ref && o.State == drift.Modified },
+		) {
 			trial.faults = append(trial.faults, fmt.Sprintf("an edit to %s of %s was missed", field, ref))
 		}
 	}
@@ -114,7 +126,12 @@ func edit(ctx context.Context, cluster client.Client, o object, live *unstructur
 	for _, candidate := range append(candidates[:min(len(candidates), maxTries)], label) {
 		patch, _ := json.Marshal([]replacement{candidate})
 		edited := live.DeepCopy()
-		if cluster.Patch(ctx, edited, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner("corpus")) == nil &&
+		if cluster.Patch(
+			ctx,
+			edited,
+			client.RawPatch(types.JSONPatchType, patch),
+			client.FieldOwner("corpus"),
+		) == nil &&
 			edited.GetResourceVersion() != live.GetResourceVersion() {
 			return candidate.Path
 		}
@@ -155,7 +172,10 @@ func replacements(pointer string, stated, live any) []replacement {
 // addTo puts the trial into a chart's outcome.
 func (t driftTrial) addTo(result outcome) outcome {
 	if len(t.faults) == 0 {
-		result.details = append(result.details, fmt.Sprintf("upgraded; no drift; edits caught and undone: %d, in %d objects", t.edited, t.objects))
+		result.details = append(
+			result.details,
+			fmt.Sprintf("upgraded; no drift; edits caught and undone: %d, in %d objects", t.edited, t.objects),
+		)
 	} else if result.details = append(result.details, t.faults...); result.verdict != mismatch {
 		result.verdict = wrongDrift
 	}

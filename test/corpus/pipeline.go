@@ -86,14 +86,23 @@ func (c *checker) throughPipeline(ctx context.Context, s subject) (got installed
 }
 
 func editAndAwait(ctx context.Context, space *rig.Space, hr *helmv2.HelmRelease, spec string) error {
-	if err := space.Client.Patch(ctx, hr, client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`))); err != nil {
+	if err := space.Client.Patch(
+		ctx,
+		hr,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`)),
+	); err != nil {
 		return err
 	}
 	_, err := awaitOutcome(ctx, space, hr)
 	return err
 }
 
-func (c *checker) request(ctx context.Context, space *rig.Space, server *target, s subject) (*helmv2.HelmRelease, error) {
+func (c *checker) request(
+	ctx context.Context,
+	space *rig.Space,
+	server *target,
+	s subject,
+) (*helmv2.HelmRelease, error) {
 	repository := c.registry + "/" + space.Name
 	if err := rig.Push(s.chart, repository); err != nil {
 		return nil, err
@@ -103,7 +112,11 @@ func (c *checker) request(ctx context.Context, space *rig.Space, server *target,
 		return nil, err
 	}
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: space.Name, Name: "target"}, Data: map[string][]byte{"value": kubeconfig},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: space.Name,
+			Name:      "target",
+		},
+		Data: map[string][]byte{"value": kubeconfig},
 	}
 	hr := space.Release(s.release, s.chart, names.TektonEngine)
 	hr.Spec.KubeConfig = &fluxmeta.KubeConfigReference{SecretRef: &fluxmeta.SecretKeyReference{Name: secret.Name}}
@@ -125,7 +138,8 @@ func awaitOutcome(ctx context.Context, space *rig.Space, asked *helmv2.HelmRelea
 			return false
 		}
 		ready := status.Ready(hr)
-		// A run that died says nothing of the chart, and the controller starts another. Nor does one that is slow to start.
+		// A run that died says nothing of the chart, and the controller starts another.
+		// Nor does one that is slow to start.
 		untold := status.LastRun(hr).Phase == status.Aborted || ready.Reason == string(status.RunNotStarted)
 		return ready.ObservedGeneration >= asked.Generation && ready.Status != metav1.ConditionUnknown && !untold
 	})

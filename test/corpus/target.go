@@ -100,7 +100,8 @@ func (t *target) kubeconfig() ([]byte, error) {
 	return clientcmd.Write(*config)
 }
 
-// createCRDs does what an install does before it renders, and a dry run leaves out. Of two with one name, the first wins.
+// createCRDs does what an install does before it renders, and a dry run leaves out.
+// Of two with one name, the first wins.
 func (t *target) createCRDs(ctx context.Context, crds []object) error {
 	for _, crd := range crds {
 		if err := t.Client.Create(ctx, crd.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
@@ -114,10 +115,16 @@ func (t *target) createCRDs(ctx context.Context, crds []object) error {
 		}
 		for _, version := range definition.Spec.Versions {
 			kind := schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}
-			err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-				_, err := t.Mapper.RESTMapping(kind, version.Name)
-				return err == nil || !version.Served, nil
-			})
+			err := wait.PollUntilContextTimeout(
+				ctx,
+				50*time.Millisecond,
+				time.Minute,
+				true,
+				func(context.Context) (bool, error) {
+					_, err := t.Mapper.RESTMapping(kind, version.Name)
+					return err == nil || !version.Served, nil
+				},
+			)
 			if err != nil {
 				return fmt.Errorf("waiting for %s to be served: %w", crd, err)
 			}
@@ -138,7 +145,11 @@ func (t *target) live(ctx context.Context, objects []object) (found, absent []ob
 	for _, o := range objects {
 		got := &unstructured.Unstructured{}
 		got.SetGroupVersionKind(o.GroupVersionKind())
-		err := t.Client.Get(ctx, client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), targetNamespace), Name: o.GetName()}, got)
+		err := t.Client.Get(
+			ctx,
+			client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), targetNamespace), Name: o.GetName()},
+			got,
+		)
 		if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 			absent = append(absent, o)
 			continue

@@ -23,11 +23,16 @@ import (
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 
-// bareStage is an API server and a registry on loopback, with the controller in this process. why says why it runs no pods.
+// bareStage is an API server and a registry on loopback, with the controller in this process.
+// why says why it runs no pods.
 func bareStage(ctx context.Context, t *terminal, o options, why string) (_ *stage, err error) {
 	t.Heading("\nhelmrun, on a bare API server")
-	t.Printf("No pods, since %s.\nSo the same steps run inside the controller (engine local), and the app's pod never starts:\n"+
-		"the example is applied with waiting turned off.", why)
+	t.Printf(
+		"No pods, since %s.\nSo the same steps run inside the controller (engine local), "+
+			"and the app's pod never starts:\n"+
+			"the example is applied with waiting turned off.",
+		why,
+	)
 	server, err := testenv.Start(ctx, testenv.Options{CRDs: true})
 	if err != nil {
 		return nil, err
@@ -84,7 +89,10 @@ func (s *stage) adaptExample() error {
 				unstructured.SetNestedField(document.Content, true, "spec", "install", "disableWait"),
 				unstructured.SetNestedField(document.Content, true, "spec", "upgrade", "disableWait"))
 		} else {
-			err = errors.Join(err, unstructured.SetNestedField(document.Content, "oci://"+s.registry+repository, "spec", "url"))
+			err = errors.Join(
+				err,
+				unstructured.SetNestedField(document.Content, "oci://"+s.registry+repository, "spec", "url"),
+			)
 		}
 		err = errors.Join(err, document.Append(&out))
 	}
@@ -112,10 +120,19 @@ func (s *stage) leave(ctx context.Context, kubeconfig string, keep bool) {
 	s.scene("Look around")
 	if !keep {
 		s.Printf("\nThe API server ends with this demo, so there is nothing to take down.\n" +
-			"To keep it and look around: make demo BARE=1 KEEP=1\nTo see Tekton and the running app: make demo, as root on Linux")
+			"To keep it and look around: make demo BARE=1 KEEP=1\nTo see Tekton and the running app: make demo, " +
+			"as root on Linux")
 		return
 	}
-	s.Printf("\nIn another terminal:\n  export KUBECONFIG=%[1]s\n  %[2]s status %[3]s -n %[4]s\n  %[5]s get helmreleases,deployments -n %[4]s\n\n"+
-		"To take it all down, press Ctrl-C here.", kubeconfig, helmrun, name, s.space.Name, s.programs[kubectl])
+	s.Printf(
+		"\nIn another terminal:\n  export KUBECONFIG=%[1]s\n  %[2]s status %[3]s -n %[4]s\n  %[5]s get "+
+			"helmreleases,deployments -n %[4]s\n\n"+
+			"To take it all down, press Ctrl-C here.",
+		kubeconfig,
+		helmrun,
+		name,
+		s.space.Name,
+		s.programs[kubectl],
+	)
 	<-ctx.Done()
 }

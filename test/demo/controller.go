@@ -72,7 +72,12 @@ func (e *embedded) collect(line string) {
 		value, _ := fields[key].(string)
 		return value
 	}
-	entry := step.Entry{Step: text(local.StepKey), Level: step.Level(text(local.KindKey)), Topic: text(local.TopicKey), Message: text("msg")}
+	entry := step.Entry{
+		Step:    text(local.StepKey),
+		Level:   step.Level(text(local.KindKey)),
+		Topic:   text(local.TopicKey),
+		Message: text("msg"),
+	}
 	if entry.Step != "" {
 		select {
 		case e.entries <- entry:

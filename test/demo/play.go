@@ -81,12 +81,22 @@ func (s *stage) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.space.Name}}); client.IgnoreAlreadyExists(err) != nil {
+	if err := c.Create(
+		ctx,
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.space.Name}},
+	); client.IgnoreAlreadyExists(
+		err,
+	) != nil {
 		return fmt.Errorf("creating namespace %s: %w", s.space.Name, err)
 	}
-	if err := c.Delete(ctx, &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: s.space.Name, Name: name}}); err == nil {
+	if err := c.Delete(
+		ctx,
+		&helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: s.space.Name, Name: name}},
+	); err == nil {
 		s.Printf("Uninstalling the last demo's release first.")
-	} else if client.IgnoreNotFound(err) != nil {
+	} else if client.IgnoreNotFound(
+		err,
+	) != nil {
 		return fmt.Errorf("deleting the last demo's HelmRelease: %w", err)
 	}
 	if _, err := s.space.Await(ctx, func(releases rig.Releases) bool { return releases[name] == nil }); err != nil {
@@ -120,10 +130,16 @@ func (s *stage) change(ctx context.Context, args ...string) error {
 func (s *stage) awaitReady(ctx context.Context) error {
 	releases, err := s.space.Await(ctx, func(releases rig.Releases) bool {
 		hr := releases[name]
-		return hr != nil && status.Ready(hr).ObservedGeneration == hr.Generation && status.Ready(hr).Status != metav1.ConditionUnknown
+		return hr != nil && status.Ready(hr).ObservedGeneration == hr.Generation &&
+			status.Ready(hr).Status != metav1.ConditionUnknown
 	})
 	if err == nil && !rig.Ready(releases[name]) {
-		return fmt.Errorf("HelmRelease %s/%s is not Ready: %s", s.space.Name, name, status.Ready(releases[name]).Message)
+		return fmt.Errorf(
+			"HelmRelease %s/%s is not Ready: %s",
+			s.space.Name,
+			name,
+			status.Ready(releases[name]).Message,
+		)
 	}
 	return err
 }

@@ -31,13 +31,20 @@ func sandboxStage(ctx context.Context, t *terminal, o options) (*stage, error) {
 	}
 	t.env = []string{"KUBECONFIG=" + box.Kubeconfig}
 	t.Heading("\nhelmrun, on a real one-node cluster with Tekton")
-	s := &stage{terminal: t, space: &rig.Space{Cluster: cluster, Name: o.namespace}, registry: box.Registry, file: exampleFile, close: func() {}}
+	s := &stage{
+		terminal: t,
+		space:    &rig.Space{Cluster: cluster, Name: o.namespace},
+		registry: box.Registry,
+		file:     exampleFile,
+		close:    func() {},
+	}
 	s.follow = func(ctx context.Context) error { return t.run(ctx, helmrun, "logs", name, "-f", "-n", o.namespace) }
 	s.answer = s.callApp
 	s.farewell = func(context.Context) {
 		t.scene("Look around")
 		t.Printf("\n  . .sandbox/env\n  kubectl get helmreleases,pods -n %[1]s\n  kubectl get pipelineruns -n %[2]s\n"+
-			"  kubectl edit helmrelease %[3]s -n %[1]s && %[4]s logs %[3]s -f -n %[1]s\n\nTo take it all down: make sandbox-down",
+			"  kubectl edit helmrelease %[3]s -n %[1]s && %[4]s logs %[3]s -f -n %[1]s\n\nTo take it all down: "+
+			"make sandbox-down",
 			o.namespace, names.Namespace, name, helmrun)
 	}
 	return s, nil
@@ -52,12 +59,18 @@ func (s *stage) callApp(ctx context.Context, greeting string) error {
 	address := fmt.Sprintf("http://%s:%d", sandbox.NodeAddress, service.Spec.Ports[0].NodePort)
 	var answer string
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		if answer, last = get(ctx, address); last == nil && answer != greeting {
-			last = fmt.Errorf("it answers %q", answer)
-		}
-		return last == nil, nil
-	})
+	err := wait.PollUntilContextTimeout(
+		ctx,
+		200*time.Millisecond,
+		time.Minute,
+		true,
+		func(ctx context.Context) (bool, error) {
+			if answer, last = get(ctx, address); last == nil && answer != greeting {
+				last = fmt.Errorf("it answers %q", answer)
+			}
+			return last == nil, nil
+		},
+	)
 	if err != nil {
 		return fmt.Errorf("the app at %s should answer %q, but: %w", address, greeting, last)
 	}

@@ -73,9 +73,14 @@ func Load(ctx context.Context) (*Sandbox, error) {
 		return nil, fmt.Errorf("the sandbox is not ready, so run make sandbox: %w", err)
 	}
 	s := &Sandbox{
-		Kubeconfig: env["KUBECONFIG"], Registry: env["SANDBOX_REGISTRY"], Host: env["SANDBOX_HOST"], Image: env["SANDBOX_IMAGE"],
-		Argo: env[envfile.Argo] != "",
-		env:  env, bin: dir.Bin(), pid: last.PID,
+		Kubeconfig: env["KUBECONFIG"],
+		Registry:   env["SANDBOX_REGISTRY"],
+		Host:       env["SANDBOX_HOST"],
+		Image:      env["SANDBOX_IMAGE"],
+		Argo:       env[envfile.Argo] != "",
+		env:        env,
+		bin:        dir.Bin(),
+		pid:        last.PID,
 	}
 	if s.Config, err = clientcmd.BuildConfigFromFlags("", s.Kubeconfig); err != nil {
 		return nil, err
@@ -117,5 +122,8 @@ func (s *Sandbox) Command(ctx context.Context, name string, args ...string) *exe
 // IsolatedCommand is Command in the node's network namespace, where no route leads out. It reaches the node, pods,
 // Services' addresses and Host, but not the host's loopback. Its files are the host's.
 func (s *Sandbox) IsolatedCommand(ctx context.Context, name string, args ...string) *exec.Cmd {
-	return s.Command(ctx, s.nsenter, append([]string{fmt.Sprintf("--net=/proc/%d/ns/net", s.pid), "--", name}, args...)...)
+	return s.Command(
+		ctx,
+		s.nsenter,
+		append([]string{fmt.Sprintf("--net=/proc/%d/ns/net", s.pid), "--", name}, args...)...)
 }

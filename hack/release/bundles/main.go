@@ -35,7 +35,9 @@ func main() {
 
 func run(ctx context.Context, builder images.Builder, registry string, key packaging.Key) error {
 	if registry == "" {
-		return errors.New("no public registry hosts the bundles, so name one: make bundles REGISTRY=HOST[:PORT][/PREFIX]")
+		return errors.New(
+			"no public registry hosts the bundles, so name one: make bundles REGISTRY=HOST[:PORT][/PREFIX]",
+		)
 	}
 	if err := key.Check(); err != nil {
 		return err

@@ -14,7 +14,12 @@ import (
 )
 
 // PushBundles pushes a bundle for each resource in the catalog of a checkout: Tekton takes 20 at most in one.
-func PushBundles(ctx context.Context, checkout fs.FS, registry, version, stepsImage string, out io.Writer) ([]string, error) {
+func PushBundles(
+	ctx context.Context,
+	checkout fs.FS,
+	registry, version, stepsImage string,
+	out io.Writer,
+) ([]string, error) {
 	objects, err := catalog.Objects(checkout, stepsImage)
 	if err != nil {
 		return nil, err
@@ -32,7 +37,11 @@ func PushBundles(ctx context.Context, checkout fs.FS, registry, version, stepsIm
 		if err != nil {
 			return nil, fmt.Errorf("bundling %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
-		ref, err := images.Push(ctx, bundle, fmt.Sprintf("%s/%s/%s:%s", registry, strings.ToLower(object.GetKind()), object.GetName(), version))
+		ref, err := images.Push(
+			ctx,
+			bundle,
+			fmt.Sprintf("%s/%s/%s:%s", registry, strings.ToLower(object.GetKind()), object.GetName(), version),
+		)
 		if err != nil {
 			return nil, err
 		}

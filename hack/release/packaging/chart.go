@@ -28,9 +28,16 @@ metadata:
 
 // writeChart writes the packaged chart, and the manifests that it renders.
 func (r *Release) writeChart(dir string, refs map[string]string) error {
-	chart, err := ownchart.Load(os.DirFS(filepath.Join(r.Root, "deploy", "helmrun")), os.DirFS(filepath.Join(r.Root, catalog.Dir)), ownchart.Release{
-		Version: r.Version, Registry: r.Registry, ControllerImage: refs[dist.ControllerName], StepsImage: refs[dist.StepsName],
-	})
+	chart, err := ownchart.Load(
+		os.DirFS(filepath.Join(r.Root, "deploy", "helmrun")),
+		os.DirFS(filepath.Join(r.Root, catalog.Dir)),
+		ownchart.Release{
+			Version:         r.Version,
+			Registry:        r.Registry,
+			ControllerImage: refs[dist.ControllerName],
+			StepsImage:      refs[dist.StepsName],
+		},
+	)
 	if err != nil {
 		return err
 	}
@@ -46,7 +53,10 @@ func (r *Release) writeChart(dir string, refs map[string]string) error {
 		dist.ManifestFile:      {names.TektonEngine, names.LocalEngine},
 		dist.LocalManifestFile: {names.LocalEngine},
 	} {
-		objects, err := ownchart.Render(chart, map[string]any{"engines": engines, "registry": cmp.Or(r.Registry, placeholderRegistry)})
+		objects, err := ownchart.Render(
+			chart,
+			map[string]any{"engines": engines, "registry": cmp.Or(r.Registry, placeholderRegistry)},
+		)
 		if err != nil {
 			return fmt.Errorf("rendering %s: %w", name, err)
 		}

@@ -18,7 +18,9 @@ type Key string
 func (k Key) Check() error {
 	if _, err := os.Stat(string(k)); err != nil && k != "" && !strings.Contains(string(k), "://") {
 		// Not quoted, as it may be the key itself in place of its path.
-		return errors.New("KEY names no file, and nothing was pushed. Give the path of a key from cosign generate-key-pair")
+		return errors.New(
+			"KEY names no file, and nothing was pushed. Give the path of a key from cosign generate-key-pair",
+		)
 	}
 	return nil
 }
@@ -33,11 +35,18 @@ func (k Key) Sign(ctx context.Context, refs []string) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, cosign, append([]string{"sign", "--yes", "--tlog-upload=false", "--key=" + string(k)}, refs...)...)
+	cmd := exec.CommandContext(
+		ctx,
+		cosign,
+		append([]string{"sign", "--yes", "--tlog-upload=false", "--key=" + string(k)}, refs...)...)
 	// It may ask for the key's password.
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stderr, os.Stderr
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("everything is pushed, but cosign has not signed it all: %w. Check KEY and COSIGN_PASSWORD, and run this again", err)
+		return fmt.Errorf(
+			"everything is pushed, but cosign has not signed it all: %w. Check KEY and COSIGN_PASSWORD, "+
+				"and run this again",
+			err,
+		)
 	}
 	return nil
 }

@@ -59,7 +59,12 @@ func (r *Release) writePrograms(ctx context.Context, dir string) (programs, erro
 	return p, nil
 }
 
-func (p *programs) buildImages(ctx context.Context, builder images.Builder, root string, builds map[string][]v1.Image) error {
+func (p *programs) buildImages(
+	ctx context.Context,
+	builder images.Builder,
+	root string,
+	builds map[string][]v1.Image,
+) error {
 	packages, err := images.StepPackages(root)
 	if err != nil {
 		return err
@@ -70,7 +75,13 @@ func (p *programs) buildImages(ctx context.Context, builder images.Builder, root
 	if err != nil {
 		return err
 	}
-	if builder.Documents, err = licenses(ctx, builder, root, "linux", "/usr/share/doc/helmrun", packages...); err != nil {
+	if builder.Documents, err = licenses(
+		ctx,
+		builder,
+		root,
+		"linux",
+		"/usr/share/doc/helmrun",
+		packages...); err != nil {
 		return err
 	}
 	for _, file := range files {
@@ -87,13 +98,21 @@ func (p *programs) buildImages(ctx context.Context, builder images.Builder, root
 }
 
 // licenses returns the terms of the programs of main packages, as files in the folder dir.
-func licenses(ctx context.Context, builder images.Builder, root, goos, dir string, packages ...string) ([]images.File, error) {
+func licenses(
+	ctx context.Context,
+	builder images.Builder,
+	root, goos, dir string,
+	packages ...string,
+) ([]images.File, error) {
 	others, err := builder.ThirdPartyLicenses(ctx, root, goos, packages...)
 	if err != nil {
 		return nil, err
 	}
 	own, err := os.ReadFile(filepath.Join(root, "LICENSE"))
-	return []images.File{images.Data(path.Join(dir, "LICENSE"), own), images.Data(path.Join(dir, "THIRD_PARTY_LICENSES"), others)}, err
+	return []images.File{
+		images.Data(path.Join(dir, "LICENSE"), own),
+		images.Data(path.Join(dir, "THIRD_PARTY_LICENSES"), others),
+	}, err
 }
 
 func (r *Release) archiveCommand(ctx context.Context, builder images.Builder, goos, command, dir string) error {

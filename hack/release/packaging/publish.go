@@ -80,7 +80,9 @@ func pushChart(ctx context.Context, address string, archive []byte) (string, err
 		}
 		blobs = append(blobs, *descriptor)
 	}
-	manifest, err := json.Marshal(v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: blobs[0], Layers: blobs[1:]})
+	manifest, err := json.Marshal(
+		v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: blobs[0], Layers: blobs[1:]},
+	)
 	if err != nil {
 		return "", err
 	}

@@ -83,7 +83,11 @@ func (r *Release) normalize() error {
 	r.Version = strings.TrimPrefix(cmp.Or(r.Version, version.Default), "v")
 	// It is also a label's value and an image's tag.
 	if _, err := semver.StrictNewVersion(r.Version); err != nil || len(validation.IsValidLabelValue(r.Version)) > 0 {
-		return fmt.Errorf("VERSION is %q, but must be like 1.2.3 or 1.2.3-rc.1, with no +, no - at its end, and at most 63 characters", r.Version)
+		return fmt.Errorf(
+			"VERSION is %q, but must be like 1.2.3 or 1.2.3-rc.1, with no +, no - at its end, "+
+				"and at most 63 characters",
+			r.Version,
+		)
 	}
 	platforms := strings.Fields(strings.ReplaceAll(r.Platforms, ",", " "))
 	if len(platforms) == 0 {

@@ -56,7 +56,9 @@ func writeSBOM(file, version string, binaries []binary) error {
 		Licenses: &cdx.Licenses{{License: &cdx.License{ID: "Apache-2.0"}}},
 	}}
 	var text bytes.Buffer
-	if err := cdx.NewBOMEncoder(&text, cdx.BOMFileFormatJSON).SetPretty(true).EncodeVersion(bom, cdx.SpecVersion1_6); err != nil {
+	if err := cdx.NewBOMEncoder(&text, cdx.BOMFileFormatJSON).
+		SetPretty(true).
+		EncodeVersion(bom, cdx.SpecVersion1_6); err != nil {
 		return err
 	}
 	return os.WriteFile(file, text.Bytes(), 0o644)
@@ -82,7 +84,13 @@ func moduleComponent(module *debug.Module) cdx.Component {
 		module = module.Replace
 	}
 	purl := "pkg:golang/" + module.Path + "@" + strings.ReplaceAll(module.Version, "+", "%2B")
-	component := cdx.Component{BOMRef: purl, Type: cdx.ComponentTypeLibrary, Name: module.Path, Version: module.Version, PackageURL: purl}
+	component := cdx.Component{
+		BOMRef:     purl,
+		Type:       cdx.ComponentTypeLibrary,
+		Name:       module.Path,
+		Version:    module.Version,
+		PackageURL: purl,
+	}
 	if module.Sum != "" {
 		// It is a hash of a list of files, so it would mislead among the component's hashes.
 		component.Properties = &[]cdx.Property{{Name: "helmrun:go.sum", Value: module.Sum}}

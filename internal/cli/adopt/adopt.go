@@ -99,7 +99,13 @@ func (s *survey) decide(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	helm := action.Release{Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr), Policy: s.Policy, Redact: s.mask.Add}
+	helm := action.Release{
+		Cluster: cluster,
+		Object:  hr,
+		Target:  releaseref.TargetOf(hr),
+		Policy:  s.Policy,
+		Redact:  s.mask.Add,
+	}
 	history, err := helm.History(ctx, objects, &in)
 	if err != nil {
 		return err

@@ -60,8 +60,13 @@ func Print(out *console.Console, forecasts []Forecast) {
 	table := console.Table{
 		Header: []string{"HELMRELEASE", "VERDICT", "CHART", "MESSAGE"},
 		Styles: map[string]console.Style{
-			string(Unchanged): console.Good, string(Upgrading): console.Notable, string(Installing): console.Notable,
-			string(Remediating): console.Notable, string(Reinstalling): console.Bad, string(Unsupported): console.Bad, string(Error): console.Bad,
+			string(Unchanged):    console.Good,
+			string(Upgrading):    console.Notable,
+			string(Installing):   console.Notable,
+			string(Remediating):  console.Notable,
+			string(Reinstalling): console.Bad,
+			string(Unsupported):  console.Bad,
+			string(Error):        console.Bad,
 		},
 	}
 	for _, f := range forecasts {

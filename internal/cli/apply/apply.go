@@ -83,7 +83,14 @@ func (a *applier) apply(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	}
 	for _, key := range dependson.Dependencies(hr) {
 		if outcome := a.outcomes[key]; !outcome.OK() {
-			return a.passOver(Skipped, fmt.Sprintf("its dependency %s %s", key, map[Outcome]string{Failed: "failed", Skipped: "was skipped"}[outcome]))
+			return a.passOver(
+				Skipped,
+				fmt.Sprintf(
+					"its dependency %s %s",
+					key,
+					map[Outcome]string{Failed: "failed", Skipped: "was skipped"}[outcome],
+				),
+			)
 		}
 	}
 	if err := dependson.Check(ctx, a.objects, hr, policy.Default()); err != nil {
@@ -103,21 +110,30 @@ func (a *applier) passOver(outcome Outcome, why string) Result {
 	return Result{Outcome: outcome, Message: why}
 }
 
-// heedNamesake has hr stand in for the cluster's HelmRelease of that name, if there is one, and not take its release over.
+// heedNamesake has hr stand in for the cluster's HelmRelease of that name, if there is one, and not take its release
+// over.
 func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
 	var live helmv2.HelmRelease
 	if a.home.Client.Get(ctx, client.ObjectKeyFromObject(hr), &live) != nil {
 		return
 	}
 	if hr.UID = live.UID; a.IgnoreOwner && !live.Spec.Suspend {
-		a.out.Entry(step.Entry{Step: "apply", Level: step.Warning, Topic: "warning",
-			Message: "the cluster has a HelmRelease of this name too, and its controller will undo what differs from it"})
+		a.out.Entry(step.Entry{
+			Step:  "apply",
+			Level: step.Warning,
+			Topic: "warning",
+			Message: "the cluster has a HelmRelease of this name too, " +
+				"and its controller will undo what differs from it",
+		})
 	}
 }
 
 func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	host, _ := os.Hostname()
-	fetch := fetch.Options{Limits: a.Limits, ReleaseRef: step.ReleaseRef{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")}}
+	fetch := fetch.Options{
+		Limits:     a.Limits,
+		ReleaseRef: step.ReleaseRef{Standalone: hr, Run: "helmrun apply on " + cmp.Or(host, "another machine")},
+	}
 	fetch.AllowRemoteSchemas = a.AllowRemoteSchemas
 	fetch.IgnoreOwner = a.IgnoreOwner
 	state, err := run.Do(ctx, step.Env{Sink: a.show, Home: a.home, Objects: a.objects}, run.Release(fetch, a.Render))

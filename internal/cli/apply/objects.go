@@ -27,7 +27,12 @@ func (o *objects) finish(hr *helmv2.HelmRelease) {
 	o.finished[client.ObjectKeyFromObject(hr)] = hr
 }
 
-func (o *objects) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (o *objects) Get(
+	ctx context.Context,
+	key client.ObjectKey,
+	into client.Object,
+	options ...client.GetOption,
+) error {
 	err := o.Reader.Get(ctx, key, into, options...)
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -45,7 +50,8 @@ func (o *objects) explain(problem string) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	absent := strings.Contains(problem, "does not exist") || strings.Contains(problem, "not found")
-	if o.missing == nil || !absent || !strings.Contains(problem, o.missingKey.String()) || strings.Contains(problem, o.missing.Error()) {
+	if o.missing == nil || !absent || !strings.Contains(problem, o.missingKey.String()) ||
+		strings.Contains(problem, o.missing.Error()) {
 		return problem
 	}
 	return problem + "\n" + o.missing.Error()

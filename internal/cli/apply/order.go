@@ -26,8 +26,13 @@ func NewPlan(set *decode.Set) (*Plan, error) {
 			return nil
 		}
 		if start := slices.Index(trail, key.String()); start >= 0 {
-			return fmt.Errorf("%s: HelmRelease %s: spec.dependsOn makes a cycle: %s -> %s. Remove one of these dependencies",
-				set.Position(hr), key, strings.Join(trail[start:], " -> "), key)
+			return fmt.Errorf(
+				"%s: HelmRelease %s: spec.dependsOn makes a cycle: %s -> %s. Remove one of these dependencies",
+				set.Position(hr),
+				key,
+				strings.Join(trail[start:], " -> "),
+				key,
+			)
 		}
 		for _, dependency := range dependson.Dependencies(hr) {
 			if err := place(dependency, append(trail, key.String())); err != nil {

@@ -43,7 +43,11 @@ type Result struct {
 }
 
 func resultOf(report status.Report) Result {
-	outcomes := map[decide.ActionType]Outcome{decide.Install: Installed, decide.Upgrade: Upgraded, decide.Adopt: Adopted}
+	outcomes := map[decide.ActionType]Outcome{
+		decide.Install: Installed,
+		decide.Upgrade: Upgraded,
+		decide.Adopt:   Adopted,
+	}
 	result := Result{Outcome: cmp.Or(outcomes[report.Action()], Unchanged)}
 	if report.Chart != nil {
 		result.Chart, result.ChartVersion = report.Chart.Name, report.Chart.Version
@@ -72,7 +76,10 @@ func Summarize(out *console.Console, results []Result) {
 		if r.Revision > 0 {
 			revision = strconv.Itoa(r.Revision)
 		}
-		table.Rows = append(table.Rows, []string{name, string(r.Outcome), chart, revision, r.took.Round(100 * time.Millisecond).String()})
+		table.Rows = append(
+			table.Rows,
+			[]string{name, string(r.Outcome), chart, revision, r.took.Round(100 * time.Millisecond).String()},
+		)
 		if !r.Outcome.OK() {
 			causes.Rows = append(causes.Rows, []string{name + ":", r.Message})
 		}

@@ -33,11 +33,23 @@ func Find(ctx context.Context, plans approval.Store, id string) (*approval.Plan,
 	case err != nil:
 		return nil, Explain(hr.Namespace, err)
 	case found == nil:
-		return nil, fmt.Errorf("HelmRelease %s/%s has no plan: only a run of a gated Pipeline makes one, where a new revision is due. Its state: %s",
-			hr.Namespace, hr.Name, cmp.Or(status.Ready(hr).Message, "no controller has looked at it"))
+		return nil, fmt.Errorf(
+			"HelmRelease %s/%s has no plan: only a run of a gated Pipeline makes one, "+
+				"where a new revision is due. Its state: %s",
+			hr.Namespace,
+			hr.Name,
+			cmp.Or(status.Ready(hr).Message, "no controller has looked at it"),
+		)
 	case id != "" && found.ID() != id:
-		return nil, fmt.Errorf("the plan of HelmRelease %s/%s is %s, not %q. To see it: helmrun approve %s -n %s --show",
-			hr.Namespace, hr.Name, found.ID(), id, hr.Name, hr.Namespace)
+		return nil, fmt.Errorf(
+			"the plan of HelmRelease %s/%s is %s, not %q. To see it: helmrun approve %s -n %s --show",
+			hr.Namespace,
+			hr.Name,
+			found.ID(),
+			id,
+			hr.Name,
+			hr.Namespace,
+		)
 	default:
 		return found, nil
 	}
@@ -91,7 +103,13 @@ func Show(out *console.Console, p *approval.Plan) {
 }
 
 // Decide records the verdict on the plan with this ID, and tells the Workflows that no controller will.
-func Decide(ctx context.Context, plans approval.Store, id string, verdict approval.ReleasePlanStatus, out *console.Console) (*approval.Plan, error) {
+func Decide(
+	ctx context.Context,
+	plans approval.Store,
+	id string,
+	verdict approval.ReleasePlanStatus,
+	out *console.Console,
+) (*approval.Plan, error) {
 	hr := plans.Release
 	verdict.Time = new(metav1.Now())
 	decided, err := plans.Decide(ctx, id, verdict)
@@ -103,16 +121,27 @@ func Decide(ctx context.Context, plans approval.Store, id string, verdict approv
 		if run.Engine != names.ArgoEngine || engine.Attempt(hr, run.Name) > 0 {
 			continue
 		}
-		err := wait.PollUntilContextTimeout(ctx, time.Second, resumeTimeout, true, func(ctx context.Context) (bool, error) {
-			return approval.Notify(ctx, plans.Client, decided, run)
-		})
+		err := wait.PollUntilContextTimeout(
+			ctx,
+			time.Second,
+			resumeTimeout,
+			true,
+			func(ctx context.Context) (bool, error) {
+				return approval.Notify(ctx, plans.Client, decided, run)
+			},
+		)
 		if apierrors.IsForbidden(err) {
 			// An approver has no rights on Workflows: whoever can edit one acts as its ServiceAccount.
 			out.Printf("Workflow %[1]s/%[2]s was started by hand. Whoever started it passes the decision on with: "+
 				"argo resume %[2]s -n %[1]s", run.Namespace, run.Name)
 		} else if err != nil {
-			return nil, fmt.Errorf("the decision stands, but Workflow %s/%s was started by hand and could not be told: %w. "+
-				"Have someone who may update it run this command again", run.Namespace, run.Name, err)
+			return nil, fmt.Errorf(
+				"the decision stands, but Workflow %s/%s was started by hand and could not be told: %w. "+
+					"Have someone who may update it run this command again",
+				run.Namespace,
+				run.Name,
+				err,
+			)
 		}
 	}
 	return decided, nil

@@ -138,7 +138,10 @@ func (c *Console) drawProgress() {
 	}
 	lines := c.layOut(e, max(columns-1, 1))
 	if most := max(rows/2, 2); len(lines) > most {
-		lines = append(lines[:most-1], runewidth.Truncate(fmt.Sprintf("  and %d more", len(lines)-most+1), columns-1, ""))
+		lines = append(
+			lines[:most-1],
+			runewidth.Truncate(fmt.Sprintf("  and %d more", len(lines)-most+1), columns-1, ""),
+		)
 	}
 	c.replace(lines)
 	c.rows = len(lines)
@@ -175,8 +178,16 @@ func (c *Console) layOut(e step.Entry, width int) []string {
 var (
 	diffMark = regexp.MustCompile(`^(?: {4}){0,2}([-+~])(?: |$)`)
 	styles   = map[string]Style{
-		"+": Good, "-": Bad, "~": Notable,
-		"done": Good, "ready": Good, "error": Bad, "failed": Bad, "warning": Notable, "unready": Notable, "waiting": Notable,
+		"+":       Good,
+		"-":       Bad,
+		"~":       Notable,
+		"done":    Good,
+		"ready":   Good,
+		"error":   Bad,
+		"failed":  Bad,
+		"warning": Notable,
+		"unready": Notable,
+		"waiting": Notable,
 	}
 )
 
@@ -185,7 +196,11 @@ func (c *Console) highlight(line string) string {
 	if mark := diffMark.FindStringSubmatch(line); mark != nil {
 		return c.paint(styles[mark[1]], line)
 	}
-	if topic, _, _ := strings.Cut(line, " "); len(line) > topicWidth && strings.TrimRight(line[:topicWidth], " ") == topic {
+	if topic, _, _ := strings.Cut(
+		line,
+		" ",
+	); len(line) > topicWidth &&
+		strings.TrimRight(line[:topicWidth], " ") == topic {
 		return c.paint(styles[topic], topic) + line[len(topic):]
 	}
 	return line

@@ -19,14 +19,24 @@ import (
 func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Object, error) {
 	helm, hr := in.helm, in.helm.Object
 	if wanted := releaseref.TargetOf(hr); wanted != helm.Target {
-		return nil, fmt.Errorf("there will be none, as release %s is to be uninstalled to make way for %s", helm.Target, wanted)
+		return nil, fmt.Errorf(
+			"there will be none, as release %s is to be uninstalled to make way for %s",
+			helm.Target,
+			wanted,
+		)
 	}
 	var err error
 	if helm.Policy, err = policy.LoadIfReadable(ctx, in.home.Client, opts.HelmrunNamespace); err != nil {
 		return nil, err
 	}
 	input := action.Input{Values: in.values}
-	input.Want.Chart, input.Archive, err = source.Fetch(ctx, in.home.Client, hr, "", source.Under(helm.Policy, opts.Limits))
+	input.Want.Chart, input.Archive, err = source.Fetch(
+		ctx,
+		in.home.Client,
+		hr,
+		"",
+		source.Under(helm.Policy, opts.Limits),
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +52,12 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 		if change.Action != diff.Removed || change.Stays() {
 			continue
 		}
-		object := Object{APIVersion: change.APIVersion, Kind: change.Kind, Namespace: change.Namespace, Name: change.Name}
+		object := Object{
+			APIVersion: change.APIVersion,
+			Kind:       change.Kind,
+			Namespace:  change.Namespace,
+			Name:       change.Name,
+		}
 		live, err := metadataOf(ctx, helm.Cluster.Client, object)
 		if err == nil {
 			object.Namespace = live.Namespace

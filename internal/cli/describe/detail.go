@@ -61,9 +61,20 @@ type Object = drift.Ref
 func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
 	target := targetOf(hr)
 	d := Detail{
-		Release: Brief(hr), ReleaseName: target.Name, TargetNamespace: target.Namespace, StorageNamespace: target.StorageNamespace,
-		Source: sourceOf(hr), Conditions: []Condition{}, Objects: []Node{}, Events: append([]Event{}, events...),
-		Orphans: []Object{}, Kept: []Kept{}, Deletions: []Object{}, Omissions: []string{},
+		Release: Brief(
+			hr,
+		),
+		ReleaseName:      target.Name,
+		TargetNamespace:  target.Namespace,
+		StorageNamespace: target.StorageNamespace,
+		Source:           sourceOf(hr),
+		Conditions:       []Condition{},
+		Objects:          []Node{},
+		Events:           append([]Event{}, events...),
+		Orphans:          []Object{},
+		Kept:             []Kept{},
+		Deletions:        []Object{},
+		Omissions:        []string{},
 	}
 	if run := status.LastRun(hr); run.Name != "" {
 		d.LastRun = &Run{Name: run.Name, Engine: run.Engine, Phase: run.Phase, Since: metav1.NewTime(run.Since)}

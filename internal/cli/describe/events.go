@@ -26,7 +26,12 @@ type Event struct {
 // Events returns an object's most recent events, oldest first.
 func Events(ctx context.Context, cluster client.Reader, object client.Object) ([]Event, error) {
 	var list corev1.EventList
-	err := cluster.List(ctx, &list, client.InNamespace(object.GetNamespace()), client.MatchingFields{"involvedObject.uid": string(object.GetUID())})
+	err := cluster.List(
+		ctx,
+		&list,
+		client.InNamespace(object.GetNamespace()),
+		client.MatchingFields{"involvedObject.uid": string(object.GetUID())},
+	)
 	if err != nil {
 		return nil, fmt.Errorf("listing the events of %s: %w", client.ObjectKeyFromObject(object), err)
 	}
@@ -53,7 +58,9 @@ func timeOf(e corev1.Event) metav1.Time {
 
 // PrintEvents prints a row for each event.
 func PrintEvents(out *console.Console, events []Event) {
-	out.Table(console.Table{Styles: styles, Header: []string{"AGE", "TYPE", "REASON", "MESSAGE"}, Rows: eventRows(events)})
+	out.Table(
+		console.Table{Styles: styles, Header: []string{"AGE", "TYPE", "REASON", "MESSAGE"}, Rows: eventRows(events)},
+	)
 }
 
 func eventRows(events []Event) [][]string {

@@ -55,8 +55,13 @@ func HistoryOf(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) 
 	}
 	for _, s := range snapshots {
 		history.Revisions = append(history.Revisions, Revision{
-			Revision: s.Version, Updated: s.LastDeployed, Status: s.Status, Action: string(cmp.Or(s.Action, recordedAction(hr, s))),
-			Chart: s.ChartName, ChartVersion: s.ChartVersion, AppVersion: s.AppVersion,
+			Revision:     s.Version,
+			Updated:      s.LastDeployed,
+			Status:       s.Status,
+			Action:       string(cmp.Or(s.Action, recordedAction(hr, s))),
+			Chart:        s.ChartName,
+			ChartVersion: s.ChartVersion,
+			AppVersion:   s.AppVersion,
 		})
 	}
 	slices.SortFunc(history.Revisions, func(a, b Revision) int { return cmp.Compare(a.Revision, b.Revision) })
@@ -96,10 +101,20 @@ func records(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) (h
 
 // Print prints a row for each revision.
 func (h History) Print(out *console.Console) {
-	table := console.Table{Styles: styles, Header: []string{"REVISION", "UPDATED", "STATUS", "ACTION", "CHART", "APP VERSION"}}
+	table := console.Table{
+		Styles: styles,
+		Header: []string{"REVISION", "UPDATED", "STATUS", "ACTION", "CHART", "APP VERSION"},
+	}
 	for _, r := range h.Revisions {
 		table.Rows = append(table.Rows, []string{
-			number(r.Revision), r.Updated.Local().Format(time.RFC3339), r.Status, r.Action, chart(r.Chart, r.ChartVersion), orDash(r.AppVersion),
+			number(
+				r.Revision,
+			),
+			r.Updated.Local().Format(time.RFC3339),
+			r.Status,
+			r.Action,
+			chart(r.Chart, r.ChartVersion),
+			orDash(r.AppVersion),
 		})
 	}
 	out.Table(table)

@@ -64,7 +64,10 @@ func (d *Detail) Inspect(ctx context.Context, home *kube.Cluster, hr *helmv2.Hel
 	}
 	in.helm.Redact = in.mask.Add
 	var unread, uncomposed error
-	if in.history, unread = in.firstContact(ctx); unread != nil && hr.Spec.KubeConfig != nil && !apierrors.IsForbidden(unread) {
+	if in.history, unread = in.firstContact(
+		ctx,
+	); unread != nil && hr.Spec.KubeConfig != nil &&
+		!apierrors.IsForbidden(unread) {
 		in.omit(everything, unread)
 		return
 	}
@@ -181,6 +184,9 @@ func (in *inspection) health(ctx context.Context) {
 	}
 	in.omit("Some objects' health is", err)
 	if withheld {
-		in.omit("Why objects are unready is", fmt.Errorf("it may quote a secret, and those can't be masked: %w", in.blind))
+		in.omit(
+			"Why objects are unready is",
+			fmt.Errorf("it may quote a secret, and those can't be masked: %w", in.blind),
+		)
 	}
 }

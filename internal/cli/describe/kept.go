@@ -39,8 +39,16 @@ func DescribeKept(objects []protect.Labelled) []Kept {
 func PrintKept(out *console.Console, title string, kept []Kept) {
 	var rows [][]string
 	for _, object := range kept {
-		rows = append(rows, []string{object.Kind, qualified(object.Object),
-			fmt.Sprintf("Kept from release %s, as %s\nTo delete it: %s", object.Release, object.Reason, object.Command)})
+		rows = append(rows, []string{
+			object.Kind,
+			qualified(object.Object),
+			fmt.Sprintf(
+				"Kept from release %s, as %s\nTo delete it: %s",
+				object.Release,
+				object.Reason,
+				object.Command,
+			),
+		})
 	}
 	section(out, title, rows)
 }
@@ -48,7 +56,11 @@ func PrintKept(out *console.Console, title string, kept []Kept) {
 // kept finds what the HelmRelease's releases have let go, under their present name or an earlier one.
 func (in *inspection) kept(ctx context.Context) {
 	owner := decide.OwnerLabels(in.helm.Object).Owner
-	found, err := protect.Find(ctx, in.helm.Cluster, protect.Search{Name: owner.Name, Namespace: in.helm.Target.Namespace})
+	found, err := protect.Find(
+		ctx,
+		in.helm.Cluster,
+		protect.Search{Name: owner.Name, Namespace: in.helm.Target.Namespace},
+	)
 	for i, described := range DescribeKept(found) {
 		if found[i].Owner.HelmRelease == owner {
 			in.Kept = append(in.Kept, described)

@@ -72,9 +72,16 @@ func OwnerOf(ctx context.Context, cluster client.Reader, object Object) (Owner, 
 	case s.obstacle != nil:
 		return Owner{}, fmt.Errorf("the owner of %s can't be found: %w", object, s.obstacle)
 	case s.release.Name != "":
-		return Owner{}, fmt.Errorf("%s comes from Helm release %s, which no HelmRelease in this cluster has", object, s.release)
+		return Owner{}, fmt.Errorf(
+			"%s comes from Helm release %s, which no HelmRelease in this cluster has",
+			object,
+			s.release,
+		)
 	}
-	return Owner{}, fmt.Errorf("%s comes from no HelmRelease: neither it nor any of its owners bears a release's marks", object)
+	return Owner{}, fmt.Errorf(
+		"%s comes from no HelmRelease: neither it nor any of its owners bears a release's marks",
+		object,
+	)
 }
 
 // climb returns the HelmRelease that lists the last of chain, which is live, or one of its owners.
@@ -97,7 +104,12 @@ func (s *search) climb(ctx context.Context, chain []Object, live *metav1.Partial
 		if s.seen[reference.UID] {
 			continue
 		}
-		object := Object{APIVersion: reference.APIVersion, Kind: reference.Kind, Namespace: live.Namespace, Name: reference.Name}
+		object := Object{
+			APIVersion: reference.APIVersion,
+			Kind:       reference.Kind,
+			Namespace:  live.Namespace,
+			Name:       reference.Name,
+		}
 		parent, err := metadataOf(ctx, s.client, object)
 		if s.failed(err) || parent.UID != reference.UID {
 			continue
@@ -120,7 +132,10 @@ func (s *search) failed(err error) bool {
 
 // named returns the owner that an object's marks name, if any, and that HelmRelease if it can be read.
 func (s *search) named(ctx context.Context, live *metav1.PartialObjectMetadata) (*Owner, *helmv2.HelmRelease) {
-	key := client.ObjectKey{Namespace: live.Labels[names.OriginNamespaceLabel], Name: live.Labels[names.OriginNameLabel]}
+	key := client.ObjectKey{
+		Namespace: live.Labels[names.OriginNamespaceLabel],
+		Name:      live.Labels[names.OriginNameLabel],
+	}
 	helm := ownership.Release(live)
 	var (
 		hr  *helmv2.HelmRelease
@@ -138,12 +153,24 @@ func (s *search) named(ctx context.Context, live *metav1.PartialObjectMetadata) 
 	default:
 		return nil, nil
 	}
-	owner := &Owner{Namespace: key.Namespace, Name: key.Name, Presence: Absent, ReleaseName: helm.Name, TargetNamespace: helm.Namespace}
+	owner := &Owner{
+		Namespace:       key.Namespace,
+		Name:            key.Name,
+		Presence:        Absent,
+		ReleaseName:     helm.Name,
+		TargetNamespace: helm.Namespace,
+	}
 	switch {
 	case hr != nil:
 		target := targetOf(hr)
 		owner.Namespace, owner.Name, owner.Presence = hr.Namespace, hr.Name, Present
-		owner.ReleaseName, owner.TargetNamespace = cmp.Or(helm.Name, target.Name), cmp.Or(helm.Namespace, target.Namespace)
+		owner.ReleaseName, owner.TargetNamespace = cmp.Or(
+			helm.Name,
+			target.Name,
+		), cmp.Or(
+			helm.Namespace,
+			target.Namespace,
+		)
 	case err != nil && !kube.Missing(err):
 		owner.Presence = Unreadable
 	}
@@ -155,7 +182,11 @@ func (s *search) labelled(ctx context.Context, key client.ObjectKey) (*helmv2.He
 	err := s.client.Get(ctx, key, hr)
 	if apierrors.IsNotFound(err) && len(key.Name) >= validation.LabelValueMaxLength-1 {
 		// The name may have been cut to fit the label.
-		return s.first(ctx, key.Namespace, func(hr helmv2.HelmRelease) bool { return names.LabelValue(hr.Name) == key.Name })
+		return s.first(
+			ctx,
+			key.Namespace,
+			func(hr helmv2.HelmRelease) bool { return names.LabelValue(hr.Name) == key.Name },
+		)
 	} else if err != nil {
 		return nil, err
 	}
@@ -177,7 +208,11 @@ func (s *search) adopter(ctx context.Context, helm client.ObjectKey) (*helmv2.He
 	return hr, err
 }
 
-func (s *search) first(ctx context.Context, namespace string, wanted func(helmv2.HelmRelease) bool) (*helmv2.HelmRelease, error) {
+func (s *search) first(
+	ctx context.Context,
+	namespace string,
+	wanted func(helmv2.HelmRelease) bool,
+) (*helmv2.HelmRelease, error) {
 	var list helmv2.HelmReleaseList
 	err := s.client.List(ctx, &list, client.InNamespace(namespace))
 	if i := slices.IndexFunc(list.Items, wanted); i >= 0 {
@@ -188,7 +223,10 @@ func (s *search) first(ctx context.Context, namespace string, wanted func(helmv2
 
 func lists(hr *helmv2.HelmRelease, object Object) bool {
 	return hr.Status.Inventory != nil &&
-		slices.ContainsFunc(hr.Status.Inventory.Entries, func(entry helmv2.ResourceRef) bool { return same(Object(decide.InventoryRef(entry)), object) })
+		slices.ContainsFunc(
+			hr.Status.Inventory.Entries,
+			func(entry helmv2.ResourceRef) bool { return same(Object(decide.InventoryRef(entry)), object) },
+		)
 }
 
 // Print draws the way from the HelmRelease down to the object.
@@ -199,7 +237,9 @@ func (o Owner) Print(out *console.Console) {
 	}
 	switch o.Presence {
 	case Absent:
-		out.Printf("That HelmRelease is not in this cluster. It was deleted, is in another, or was given to helmrun apply")
+		out.Printf(
+			"That HelmRelease is not in this cluster. It was deleted, is in another, or was given to helmrun apply",
+		)
 	case Unreadable:
 		out.Printf("That is what the labels say: the HelmRelease itself can't be read")
 	case Present:

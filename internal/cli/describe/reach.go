@@ -17,7 +17,10 @@ import (
 func reach(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) (helm action.Release, err error) {
 	helm = action.Release{Cluster: home, Object: hr, Target: targetOf(hr)}
 	if hr.Spec.KubeConfig != nil {
-		helm.Cluster, err = (tenant.Connector{Home: home, Objects: home.Client, Policy: policy.Default()}).Connect(ctx, hr)
+		helm.Cluster, err = (tenant.Connector{Home: home, Objects: home.Client, Policy: policy.Default()}).Connect(
+			ctx,
+			hr,
+		)
 	}
 	return helm, err
 }

@@ -48,7 +48,8 @@ func Brief(hr *helmv2.HelmRelease) Release {
 		Stalled: meta.IsStatusConditionTrue(hr.Status.Conditions, fluxmeta.StalledCondition),
 	}
 	if ready.ObservedGeneration != hr.Generation && hr.Status.ObservedGeneration != hr.Generation && !r.Suspended {
-		r.Ready, r.Reason, r.Message, r.Stalled = metav1.ConditionUnknown, unseenReason, "No controller has taken up this spec yet", false
+		r.Ready, r.Reason, r.Message, r.Stalled = metav1.ConditionUnknown, unseenReason, "No controller has taken "+
+			"up this spec yet", false
 	}
 	if latest := hr.Status.History.Latest(); latest != nil {
 		r.Chart, r.ChartVersion, r.AppVersion, r.Revision = latest.ChartName, latest.ChartVersion, latest.AppVersion, latest.Version
@@ -69,11 +70,22 @@ func (r Release) state() string {
 }
 
 var styles = map[string]console.Style{
-	"True": console.Good, "False": console.Bad, "Unknown": console.Notable,
-	"Stalled": console.Bad, "Held": console.Notable, "Suspended": console.Notable, "Warning": console.Notable,
-	"deployed": console.Good, "failed": console.Bad,
-	"Current": console.Good, "InProgress": console.Notable, "Terminating": console.Notable, "Failed": console.Bad, "NotFound": console.Bad,
-	"modified": console.Bad, "missing": console.Bad,
+	"True":        console.Good,
+	"False":       console.Bad,
+	"Unknown":     console.Notable,
+	"Stalled":     console.Bad,
+	"Held":        console.Notable,
+	"Suspended":   console.Notable,
+	"Warning":     console.Notable,
+	"deployed":    console.Good,
+	"failed":      console.Bad,
+	"Current":     console.Good,
+	"InProgress":  console.Notable,
+	"Terminating": console.Notable,
+	"Failed":      console.Bad,
+	"NotFound":    console.Bad,
+	"modified":    console.Bad,
+	"missing":     console.Bad,
 }
 
 // PrintReleases prints a row for each release.
@@ -82,7 +94,10 @@ func PrintReleases(out *console.Console, releases []Release, withNamespace bool)
 	if withNamespace {
 		first = 0
 	}
-	table := console.Table{Styles: styles, Header: []string{"NAMESPACE", "NAME", "READY", "STATE", "CHART", "REVISION", "AGE", "MESSAGE"}[first:]}
+	table := console.Table{
+		Styles: styles,
+		Header: []string{"NAMESPACE", "NAME", "READY", "STATE", "CHART", "REVISION", "AGE", "MESSAGE"}[first:],
+	}
 	for _, r := range releases {
 		table.Rows = append(table.Rows, []string{
 			r.Namespace, r.Name, string(r.Ready), r.state(), chart(r.Chart, r.ChartVersion), number(r.Revision), age(r.Created), console.FirstLine(r.Message),

@@ -74,7 +74,11 @@ type nursery struct {
 	err error
 }
 
-func (n *nursery) list(ctx context.Context, kind schema.GroupVersionKind, namespace string) []metav1.PartialObjectMetadata {
+func (n *nursery) list(
+	ctx context.Context,
+	kind schema.GroupVersionKind,
+	namespace string,
+) []metav1.PartialObjectMetadata {
 	key := namespace + "/" + kind.Kind
 	if _, asked := n.lists[key]; !asked {
 		list := &metav1.PartialObjectMetadataList{}
@@ -93,10 +97,21 @@ func (n *nursery) grow(ctx context.Context, parent *Node) {
 	}
 	for _, candidate := range n.list(ctx, kind, parent.Namespace) {
 		owner := metav1.GetControllerOf(&candidate)
-		if owner == nil || !same(parent.Object, Object{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: parent.Namespace, Name: owner.Name}) {
+		if owner == nil ||
+			!same(
+				parent.Object,
+				Object{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: parent.Namespace, Name: owner.Name},
+			) {
 			continue
 		}
-		child := newNode(Object{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: parent.Namespace, Name: candidate.Name})
+		child := newNode(
+			Object{
+				APIVersion: kind.GroupVersion().String(),
+				Kind:       kind.Kind,
+				Namespace:  parent.Namespace,
+				Name:       candidate.Name,
+			},
+		)
 		if n.grow(ctx, &child); kind.Kind != "ReplicaSet" || len(child.Children) > 0 {
 			parent.Children = append(parent.Children, child)
 		}
@@ -118,7 +133,16 @@ func treeRows(nodes []Node, margin string) [][]string {
 		if i == len(nodes)-1 && hidden == 0 {
 			branch, below = "└─ ", "   "
 		}
-		rows = append(rows, []string{margin + branch + node.Kind, qualified(node.Object), node.Health, driftCell(node.Drift), node.Message})
+		rows = append(
+			rows,
+			[]string{
+				margin + branch + node.Kind,
+				qualified(node.Object),
+				node.Health,
+				driftCell(node.Drift),
+				node.Message,
+			},
+		)
 		rows = append(rows, treeRows(node.Children, margin+below)...)
 	}
 	if hidden > 0 {

@@ -35,7 +35,14 @@ func (v *viewer) showLocal(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	pods, picker := core.Pods(v.Namespace), &picker{viewer: v, run: name, shown: map[string]bool{}, read: map[types.UID]time.Time{}}
+	pods, picker := core.Pods(
+		v.Namespace,
+	), &picker{
+		viewer: v,
+		run:    name,
+		shown:  map[string]bool{},
+		read:   map[types.UID]time.Time{},
+	}
 	for wasOpen := false; ; {
 		hr, err := v.helmRelease(ctx)
 		if err != nil {
@@ -72,7 +79,12 @@ func (p *picker) poll(ctx context.Context, pods corev1client.PodInterface) error
 		return fmt.Errorf("listing the controller's pods: %w", err)
 	}
 	if len(list.Items) == 0 && len(p.shown) == 0 {
-		return fmt.Errorf("%w: run %s was inside the controller, which has no pod in namespace %s", ErrNoLog, p.run, p.Namespace)
+		return fmt.Errorf(
+			"%w: run %s was inside the controller, which has no pod in namespace %s",
+			ErrNoLog,
+			p.run,
+			p.Namespace,
+		)
 	}
 	for _, pod := range list.Items {
 		since, known := p.read[pod.UID]
@@ -113,12 +125,22 @@ func (p *picker) pick(log io.Reader, since time.Time) (time.Time, error) {
 		if last = line; !bytes.Contains(line, []byte(p.run)) || p.shown[string(line)] {
 			continue
 		}
-		if text := fieldsOf(line); text(local.RunKey) == p.run && text(local.ReleaseKey) == p.Release.String() && text(local.StepKey) != "" {
+		if text := fieldsOf(
+			line,
+		); text(local.RunKey) == p.run && text(local.ReleaseKey) == p.Release.String() &&
+			text(local.StepKey) != "" {
 			if len(p.shown) == 0 {
 				p.out.Heading("Run %s, inside the controller", p.run)
 			}
 			p.shown[string(line)] = true
-			p.entry(step.Entry{Step: text(local.StepKey), Level: step.Level(text(local.KindKey)), Topic: text(local.TopicKey), Message: text(slog.MessageKey)})
+			p.entry(
+				step.Entry{
+					Step:    text(local.StepKey),
+					Level:   step.Level(text(local.KindKey)),
+					Topic:   text(local.TopicKey),
+					Message: text(slog.MessageKey),
+				},
+			)
 		}
 	}
 	if at, err := time.Parse(time.RFC3339Nano, fieldsOf(last)(slog.TimeKey)); err == nil {
@@ -142,7 +164,11 @@ func (p *picker) conclude(last status.Run, open bool) error {
 	case open:
 		p.out.Printf("Run %s is under way. Add -f to follow it", p.run)
 	case len(p.shown) == 0:
-		return fmt.Errorf("%w: run %s is neither a PipelineRun nor in the controller's log, which is lost when its pod is replaced", ErrNoLog, p.run)
+		return fmt.Errorf(
+			"%w: run %s is neither a PipelineRun nor in the controller's log, which is lost when its pod is replaced",
+			ErrNoLog,
+			p.run,
+		)
 	case last.Name == p.run && last.Phase == status.Succeeded:
 		p.out.Printf("Run %s succeeded", p.run)
 	case last.Name == p.run && last.Phase == status.Preempted:

@@ -60,7 +60,12 @@ func Show(ctx context.Context, cluster *kube.Cluster, opts Options, out *console
 	if err := errors.Join(tektonErr, argoErr); err != nil {
 		return err
 	}
-	v := &viewer{Options: opts, cluster: cluster, out: out, readers: map[string]*podrun.Logs{names.TektonEngine: pipelineRuns, names.ArgoEngine: workflows}}
+	v := &viewer{
+		Options: opts,
+		cluster: cluster,
+		out:     out,
+		readers: map[string]*podrun.Logs{names.TektonEngine: pipelineRuns, names.ArgoEngine: workflows},
+	}
 	run, err := v.await(ctx)
 	if err != nil {
 		return err
@@ -91,7 +96,8 @@ func (v *viewer) runs(ctx context.Context, hr *helmv2.HelmRelease) ([]started, e
 	for name, reader := range v.readers {
 		runs, err := reader.Runs(ctx, v.Release)
 		// Reading the log of one engine takes no right to another's runs.
-		if err != nil && (!apierrors.IsForbidden(err) || name == cmp.Or(status.LastRun(hr).Engine, names.TektonEngine)) {
+		if err != nil &&
+			(!apierrors.IsForbidden(err) || name == cmp.Or(status.LastRun(hr).Engine, names.TektonEngine)) {
 			return nil, err
 		}
 		for _, run := range runs {
@@ -129,8 +135,13 @@ func (v *viewer) await(ctx context.Context) (choice, error) {
 		case run.name != "" && (run.live || !waits || time.Since(began) > patience):
 			return run, nil
 		case !waits && v.readers[last.Engine] != nil:
-			return choice{}, fmt.Errorf("%w: %s %s is not in namespace %s. It was deleted, or --helmrun-namespace is wrong",
-				ErrNoLog, v.readers[last.Engine].Kind(), last.Name, v.Namespace)
+			return choice{}, fmt.Errorf(
+				"%w: %s %s is not in namespace %s. It was deleted, or --helmrun-namespace is wrong",
+				ErrNoLog,
+				v.readers[last.Engine].Kind(),
+				last.Name,
+				v.Namespace,
+			)
 		case !waits:
 			return choice{}, fmt.Errorf("%w: HelmRelease %s has had no run", ErrNoLog, v.Release)
 		}
@@ -150,7 +161,8 @@ func (v *viewer) helmRelease(ctx context.Context) (*helmv2.HelmRelease, error) {
 	return hr, nil
 }
 
-// expectsRun says whether the controller has yet to give its verdict on hr's spec, or on a request to reconcile or roll back.
+// expectsRun says whether the controller has yet to give its verdict on hr's spec, or on a request to reconcile or roll
+// back.
 func expectsRun(hr *helmv2.HelmRelease) bool {
 	if _, asked := rollbackrequest.Open(hr); asked {
 		return true
@@ -158,12 +170,16 @@ func expectsRun(hr *helmv2.HelmRelease) bool {
 	ready := status.Ready(hr)
 	request := hr.Annotations[fluxmeta.ReconcileRequestAnnotation]
 	asked := request != "" && request != hr.Status.LastHandledReconcileAt
-	return hr.UID != "" && !hr.Spec.Suspend && (asked || ready.ObservedGeneration != hr.Generation || ready.Status == metav1.ConditionUnknown)
+	return hr.UID != "" && !hr.Spec.Suspend &&
+		(asked || ready.ObservedGeneration != hr.Generation || ready.Status == metav1.ConditionUnknown)
 }
 
 func latest(hr *helmv2.HelmRelease, runs []started) choice {
 	// The runs of an earlier HelmRelease of this name are not this one's.
-	runs = slices.DeleteFunc(slices.Clone(runs), func(run started) bool { return run.At.Before(hr.CreationTimestamp.Time) })
+	runs = slices.DeleteFunc(
+		slices.Clone(runs),
+		func(run started) bool { return run.At.Before(hr.CreationTimestamp.Time) },
+	)
 	last := status.LastRun(hr)
 	if n := len(runs); n > 0 && (last.Engine != names.LocalEngine || runs[n-1].At.After(last.Since)) {
 		return choice{runs[n-1].Name, runs[n-1].engine, !runs[n-1].Done}
@@ -192,7 +208,13 @@ func (v *viewer) named(hr *helmv2.HelmRelease, runs []started) (choice, error) {
 	if known == nil {
 		return choice{}, fmt.Errorf("%w: HelmRelease %s has had none", ErrUnknownRun, v.Release)
 	}
-	return choice{}, fmt.Errorf("%w: %s is not a run of HelmRelease %s. Try one of: %s", ErrUnknownRun, v.Run, v.Release, strings.Join(known, ", "))
+	return choice{}, fmt.Errorf(
+		"%w: %s is not a run of HelmRelease %s. Try one of: %s",
+		ErrUnknownRun,
+		v.Run,
+		v.Release,
+		strings.Join(known, ", "),
+	)
 }
 
 func (v *viewer) waiting(why string) {

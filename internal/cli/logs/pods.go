@@ -46,7 +46,8 @@ func (s *podSink) Task(task string) {
 func (s *podSink) Line(name, text string) {
 	var entry step.Entry
 	// The steps may have been set to log JSON.
-	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &entry) != nil || entry.Step == "" || entry.Level == "" {
+	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &entry) != nil || entry.Step == "" ||
+		entry.Level == "" {
 		entry = step.Entry{Step: name, Level: step.Text, Message: text}
 	}
 	s.entry(entry)

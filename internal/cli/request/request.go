@@ -38,7 +38,12 @@ func Suspend(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error
 
 // Resume lets work on hr go on, beginning with a fresh poll. It lifts a hold, which takes a force.
 func Resume(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {
-	return patch(ctx, c, hr, object{"metadata": metadata(Extras{Force: status.Held(hr)}), "spec": object{"suspend": nil}})
+	return patch(
+		ctx,
+		c,
+		hr,
+		object{"metadata": metadata(Extras{Force: status.Held(hr)}), "spec": object{"suspend": nil}},
+	)
 }
 
 // metadata gives all the annotations one value: a request to force or reset counts only then.
@@ -59,7 +64,12 @@ func patch(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, change 
 	if err != nil {
 		return err
 	}
-	if err := c.Patch(ctx, hr, client.RawPatch(types.MergePatchType, data), client.FieldOwner(names.FieldManager)); err != nil {
+	if err := c.Patch(
+		ctx,
+		hr,
+		client.RawPatch(types.MergePatchType, data),
+		client.FieldOwner(names.FieldManager),
+	); err != nil {
 		return fmt.Errorf("patching HelmRelease %s: %w", client.ObjectKeyFromObject(hr), err)
 	}
 	return nil

@@ -31,8 +31,18 @@ var ErrRefused = errors.New("the rollback was refused")
 // Rollback has the controller roll hr back to a revision, or for 0 to the last good one, and follows that to its end.
 // It returns the message of the hold. If ctx ends before a controller has taken the request up, it is withdrawn,
 // since a rollback hours later would surprise everyone.
-func Rollback(ctx context.Context, c client.WithWatch, hr *helmv2.HelmRelease, revision int, progress func(string)) (string, error) {
-	r := &rollback{waiter: waiter{client: c, asked: hr, progress: progress}, request: names.PreviousRevision, began: time.Now()}
+func Rollback(
+	ctx context.Context,
+	c client.WithWatch,
+	hr *helmv2.HelmRelease,
+	revision int,
+	progress func(string),
+) (string, error) {
+	r := &rollback{
+		waiter:  waiter{client: c, asked: hr, progress: progress},
+		request: names.PreviousRevision,
+		began:   time.Now(),
+	}
 	if revision > 0 {
 		r.request = strconv.Itoa(revision)
 	}
@@ -51,7 +61,13 @@ func Rollback(ctx context.Context, c client.WithWatch, hr *helmv2.HelmRelease, r
 				return "", fmt.Errorf("%w: %s", err, event.Message)
 			}
 		}
-		return "", fmt.Errorf("%w, or the request withdrawn. The reason is in the HelmRelease's events. To list the revisions: helmrun history %s -n %s", err, hr.Name, hr.Namespace)
+		return "", fmt.Errorf(
+			"%w, or the request withdrawn. The reason is in the HelmRelease's events. To list the revisions: "+
+				"helmrun history %s -n %s",
+			err,
+			hr.Name,
+			hr.Namespace,
+		)
 	}
 	return r.state, err
 }
@@ -112,7 +128,11 @@ func (r *rollback) judge(hr *helmv2.HelmRelease) error {
 
 // conclude judges a HelmRelease whose request the controller has removed.
 func (r *rollback) conclude(hr *helmv2.HelmRelease) error {
-	ready, last, latest, before := status.Ready(hr), status.LastRun(hr), hr.Status.History.Latest(), r.asked.Status.History.Latest()
+	ready, last, latest, before := status.Ready(
+		hr,
+	), status.LastRun(
+		hr,
+	), hr.Status.History.Latest(), r.asked.Status.History.Latest()
 	holds := status.Held(hr) && latest != nil && latest.Status == string(decide.Deployed)
 	// A hold that was there before says nothing of this request. A broken watch may have missed the run's name.
 	ran := r.run != "" && last.Name == r.run
@@ -121,13 +141,21 @@ func (r *rollback) conclude(hr *helmv2.HelmRelease) error {
 		r.state, r.done = ready.Message, true
 		return nil
 	case ran || r.run != "" && last.Attempt > status.LastRun(r.asked).Attempt:
-		return r.fail(fmt.Sprintf("was not rolled back: %s\nFor more: helmrun logs %s -n %s", ready.Message, hr.Name, hr.Namespace))
+		return r.fail(
+			fmt.Sprintf(
+				"was not rolled back: %s\nFor more: helmrun logs %s -n %s",
+				ready.Message,
+				hr.Name,
+				hr.Namespace,
+			),
+		)
 	}
 	r.done = true
 	return ErrRefused
 }
 
-// refusals returns the events that tell of refused requests, oldest first. It has none for a user who may not list events.
+// refusals returns the events that tell of refused requests, oldest first.
+// It has none for a user who may not list events.
 func (r *rollback) refusals(ctx context.Context) []corev1.Event {
 	var list corev1.EventList
 	_ = r.client.List(ctx, &list, client.InNamespace(r.asked.Namespace),
@@ -154,7 +182,11 @@ func (r *rollback) giveUp(ctx context.Context, why error) error {
 	case err != nil:
 		return fmt.Errorf("%w. The request stands, as it could not be withdrawn: %w", why, err)
 	case withdrawn:
-		return fmt.Errorf("no controller took up the request to roll back HelmRelease %s, so it is withdrawn. %s", r.key(), tryLocal)
+		return fmt.Errorf(
+			"no controller took up the request to roll back HelmRelease %s, so it is withdrawn. %s",
+			r.key(),
+			tryLocal,
+		)
 	}
 	return fmt.Errorf("%w. The rollback goes on", why)
 }

@@ -91,8 +91,13 @@ func (w *waiter) followAnew(ctx context.Context, judge judge) error {
 
 // follow judges hr and each later version. It returns when the wait is done or the watch breaks.
 func (w *waiter) follow(ctx context.Context, hr *helmv2.HelmRelease, judge judge) error {
-	watcher, err := w.client.Watch(ctx, &helmv2.HelmReleaseList{}, client.InNamespace(hr.Namespace), client.MatchingFields{"metadata.name": hr.Name},
-		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: hr.ResourceVersion}})
+	watcher, err := w.client.Watch(
+		ctx,
+		&helmv2.HelmReleaseList{},
+		client.InNamespace(hr.Namespace),
+		client.MatchingFields{"metadata.name": hr.Name},
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: hr.ResourceVersion}},
+	)
 	if err != nil {
 		return err
 	}

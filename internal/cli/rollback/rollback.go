@@ -36,9 +36,17 @@ type Options struct {
 }
 
 // Do rolls hr back under the release's lock, shows the steps on out, and returns the message of the hold.
-func Do(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease, opts Options, out *console.Console) (string, error) {
+func Do(
+	ctx context.Context,
+	home *kube.Cluster,
+	hr *helmv2.HelmRelease,
+	opts Options,
+	out *console.Console,
+) (string, error) {
 	warnf := func(format string, args ...any) {
-		out.Entry(step.Entry{Step: "rollback", Level: step.Warning, Topic: "warning", Message: fmt.Sprintf(format, args...)})
+		out.Entry(
+			step.Entry{Step: "rollback", Level: step.Warning, Topic: "warning", Message: fmt.Sprintf(format, args...)},
+		)
 	}
 	// A controller that came back to an old request would roll back once more.
 	if pending, ok := rollbackrequest.Open(hr); ok {
@@ -57,7 +65,10 @@ func Do(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease, opts Op
 	probe := client.RawPatch(types.MergePatchType, []byte("{}"))
 	if apierrors.IsForbidden(home.Client.Status().Patch(ctx, hr.DeepCopy(), probe, client.DryRunAll)) {
 		work.Standalone = hr
-		warnf("you may not write the HelmRelease's status. The hold is kept in Helm's record, and the controller will report it")
+		warnf(
+			"you may not write the HelmRelease's status. The hold is kept in Helm's record, " +
+				"and the controller will report it",
+		)
 	}
 	show := func(e step.Entry) {
 		// A failure is told once, as the command's error.

@@ -22,22 +22,45 @@ func (s Set) wave(name string) *v1alpha1.WaveStatus {
 	return nil
 }
 
-// Awaiting returns the wave to approve: the one that is named, which need not have been reached, or else the one that waits.
-// A revision, if given, must be the set's.
+// Awaiting returns the wave to approve: the one that is named, which need not have been reached, or else the one that
+// waits. A revision, if given, must be the set's.
 func (s Set) Awaiting(name, revision string) (string, error) {
 	if revision != "" && revision != s.Status.Revision {
-		return "", fmt.Errorf("%s is rolling out %s, not revision %s. Review that one instead", s, releaseset.Label(s.HelmReleaseSet), revision)
+		return "", fmt.Errorf(
+			"%s is rolling out %s, not revision %s. Review that one instead",
+			s,
+			releaseset.Label(s.HelmReleaseSet),
+			revision,
+		)
 	}
 	if name == "" {
-		i := slices.IndexFunc(s.Status.Waves, func(w v1alpha1.WaveStatus) bool { return w.Phase == v1alpha1.WaveAwaitingApproval })
+		i := slices.IndexFunc(
+			s.Status.Waves,
+			func(w v1alpha1.WaveStatus) bool { return w.Phase == v1alpha1.WaveAwaitingApproval },
+		)
 		if i < 0 {
-			return "", fmt.Errorf("no wave of %s awaits approval: %s. To approve one before it is reached, name it with --wave", s, BriefOf(s.HelmReleaseSet).Message)
+			return "", fmt.Errorf(
+				"no wave of %s awaits approval: %s. To approve one before it is reached, name it with --wave",
+				s,
+				BriefOf(s.HelmReleaseSet).Message,
+			)
 		}
 		return s.Status.Waves[i].Name, nil
 	}
-	if !slices.ContainsFunc(s.Spec.Targets, func(t v1alpha1.Target) bool { return t.Name == name && t.RequireApproval }) {
-		return "", refuse("%s has no wave %s that requires approval. To list its waves: helmrun status hrset/%s -n %s", s, name, s.Name, s.Namespace)
-	} else if s.wave(name) == nil {
+	if !slices.ContainsFunc(
+		s.Spec.Targets,
+		func(t v1alpha1.Target) bool { return t.Name == name && t.RequireApproval },
+	) {
+		return "", refuse(
+			"%s has no wave %s that requires approval. To list its waves: helmrun status hrset/%s -n %s",
+			s,
+			name,
+			s.Name,
+			s.Namespace,
+		)
+	} else if s.wave(
+		name,
+	) == nil {
 		return "", fmt.Errorf("%s has no revision for wave %s yet: %s", s, name, BriefOf(s.HelmReleaseSet).Message)
 	}
 	return name, nil
@@ -49,7 +72,10 @@ func (s Set) ShowApproval(out *console.Console, name string) {
 	if wave.StableRevision != "" {
 		has = "revision " + wave.StableRevision
 	}
-	if i := slices.IndexFunc(s.Status.History, func(r v1alpha1.Revision) bool { return r.Revision == wave.StableRevision }); i >= 0 {
+	if i := slices.IndexFunc(
+		s.Status.History,
+		func(r v1alpha1.Revision) bool { return r.Revision == wave.StableRevision },
+	); i >= 0 {
 		has = fmt.Sprintf("version %s (%s)", s.Status.History[i].Version, has)
 	}
 	out.Heading("%s, wave %s", s, name)
@@ -60,7 +86,19 @@ func (s Set) ShowApproval(out *console.Console, name string) {
 		if earlier.Name == name {
 			break
 		}
-		table.Rows = append(table.Rows, []string{"After", fmt.Sprintf("%s: %s, %d of %d clusters ready", earlier.Name, earlier.Phase, earlier.ReadyClusters, earlier.DesiredClusters)})
+		table.Rows = append(
+			table.Rows,
+			[]string{
+				"After",
+				fmt.Sprintf(
+					"%s: %s, %d of %d clusters ready",
+					earlier.Name,
+					earlier.Phase,
+					earlier.ReadyClusters,
+					earlier.DesiredClusters,
+				),
+			},
+		)
 	}
 	out.Table(table)
 }
@@ -95,7 +133,8 @@ func (s Set) writeApproval(ctx context.Context, add func(user string) error) err
 		if err := add(user); err != nil {
 			return err
 		}
-		return s.Client.Status().Patch(ctx, s.HelmReleaseSet, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+		return s.Client.Status().
+			Patch(ctx, s.HelmReleaseSet, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 	})
 	return approve.Explain(s.Namespace, err)
 }

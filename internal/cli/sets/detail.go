@@ -40,13 +40,27 @@ type Brief struct {
 func BriefOf(set *v1alpha1.HelmReleaseSet) Brief {
 	sum, ready := set.Status, releaseset.Condition(set, v1alpha1.ReadyCondition)
 	if ready.Status == "" {
-		ready = metav1.Condition{Status: metav1.ConditionUnknown, Reason: "Pending", Message: "No controller has taken up this spec yet"}
+		ready = metav1.Condition{
+			Status:  metav1.ConditionUnknown,
+			Reason:  "Pending",
+			Message: "No controller has taken up this spec yet",
+		}
 	}
 	return Brief{
-		Namespace: set.Namespace, Name: set.Name, Ready: ready.Status, Reason: ready.Reason, Message: ready.Message, Suspended: set.Spec.Suspend,
-		Chart: sum.Poll.Chart, Version: sum.Version, Revision: sum.Revision, CurrentWave: sum.CurrentWave,
-		ReadyClusters: sum.ReadyClusters, DesiredClusters: sum.DesiredClusters, Created: set.CreationTimestamp,
-		PendingRemoval: sum.PendingRemoval,
+		Namespace:       set.Namespace,
+		Name:            set.Name,
+		Ready:           ready.Status,
+		Reason:          ready.Reason,
+		Message:         ready.Message,
+		Suspended:       set.Spec.Suspend,
+		Chart:           sum.Poll.Chart,
+		Version:         sum.Version,
+		Revision:        sum.Revision,
+		CurrentWave:     sum.CurrentWave,
+		ReadyClusters:   sum.ReadyClusters,
+		DesiredClusters: sum.DesiredClusters,
+		Created:         set.CreationTimestamp,
+		PendingRemoval:  sum.PendingRemoval,
 	}
 }
 
@@ -103,8 +117,17 @@ func (s Set) Describe(ctx context.Context) (d Detail, omission string, err error
 		survey, _ = releaseset.Observe(s.HelmReleaseSet, clusters, releases)
 	}
 	d = Detail{
-		Brief: BriefOf(s.HelmReleaseSet), Conditions: append([]metav1.Condition{}, s.Status.Conditions...), Waves: []Wave{},
-		Removing: s.describe("", survey.Leavers), History: append([]v1alpha1.Revision{}, s.Status.History...), Events: []describe.Event{},
+		Brief: BriefOf(
+			s.HelmReleaseSet,
+		),
+		Conditions: append([]metav1.Condition{}, s.Status.Conditions...),
+		Waves:      []Wave{},
+		Removing: s.describe(
+			"",
+			survey.Leavers,
+		),
+		History: append([]v1alpha1.Revision{}, s.Status.History...),
+		Events:  []describe.Event{},
 	}
 	for _, wave := range survey.Waves {
 		w := Wave{Name: wave.Name, Phase: v1alpha1.WaveWaiting, Clusters: s.describe(wave.Name, wave.Members)}
@@ -120,7 +143,14 @@ func (s Set) describe(wave string, members []releaseset.Member) []Cluster {
 	clusters := make([]Cluster, len(members))
 	for i, m := range members {
 		told := m.Describe(s.HelmReleaseSet, wave)
-		clusters[i] = Cluster{Name: told.Name, State: told.State, Reason: told.Reason, Message: told.Message, Version: m.Version(), Revision: m.Record.Revision}
+		clusters[i] = Cluster{
+			Name:     told.Name,
+			State:    told.State,
+			Reason:   told.Reason,
+			Message:  told.Message,
+			Version:  m.Version(),
+			Revision: m.Record.Revision,
+		}
 		if m.Child != nil {
 			clusters[i].HelmRelease = m.Child.Name
 		}

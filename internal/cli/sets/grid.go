@@ -26,14 +26,31 @@ const (
 )
 
 var marks = map[v1alpha1.ClusterState]string{
-	v1alpha1.ClusterReady: "+", v1alpha1.ClusterOutdated: ".", v1alpha1.ClusterPending: "_", v1alpha1.ClusterProgressing: ">",
-	v1alpha1.ClusterRemoving: "<", v1alpha1.ClusterSuspended: "=", v1alpha1.ClusterUnreachable: "?", v1alpha1.ClusterUnhealthy: "!", v1alpha1.ClusterFailed: "x",
+	v1alpha1.ClusterReady:       "+",
+	v1alpha1.ClusterOutdated:    ".",
+	v1alpha1.ClusterPending:     "_",
+	v1alpha1.ClusterProgressing: ">",
+	v1alpha1.ClusterRemoving:    "<",
+	v1alpha1.ClusterSuspended:   "=",
+	v1alpha1.ClusterUnreachable: "?",
+	v1alpha1.ClusterUnhealthy:   "!",
+	v1alpha1.ClusterFailed:      "x",
 }
 
 var styles = map[string]console.Style{
-	"True": console.Good, "False": console.Bad, "Unknown": console.Notable,
-	"Done": console.Good, "Ready": console.Good, "Failed": console.Bad, "Unhealthy": console.Bad, "Unreachable": console.Bad,
-	"Progressing": console.Notable, "Soaking": console.Notable, "AwaitingApproval": console.Notable, "Suspended": console.Notable, "Held": console.Notable,
+	"True":             console.Good,
+	"False":            console.Bad,
+	"Unknown":          console.Notable,
+	"Done":             console.Good,
+	"Ready":            console.Good,
+	"Failed":           console.Bad,
+	"Unhealthy":        console.Bad,
+	"Unreachable":      console.Bad,
+	"Progressing":      console.Notable,
+	"Soaking":          console.Notable,
+	"AwaitingApproval": console.Notable,
+	"Suspended":        console.Notable,
+	"Held":             console.Notable,
 }
 
 func age(of metav1.Time) string { return duration.HumanDuration(max(time.Since(of.Time), 0)) }
@@ -44,7 +61,10 @@ func PrintList(out *console.Console, briefs []Brief, withNamespace bool) {
 	if withNamespace {
 		first = 0
 	}
-	table := console.Table{Styles: styles, Header: []string{"NAMESPACE", "SET", "READY", "STATE", "VERSION", "CLUSTERS", "WAVE", "AGE", "MESSAGE"}[first:]}
+	table := console.Table{
+		Styles: styles,
+		Header: []string{"NAMESPACE", "SET", "READY", "STATE", "VERSION", "CLUSTERS", "WAVE", "AGE", "MESSAGE"}[first:],
+	}
 	for _, b := range briefs {
 		table.Rows = append(table.Rows, []string{
 			b.Namespace, b.Name, string(b.Ready), b.Reason, b.Version, fmt.Sprintf("%d/%d", b.ReadyClusters, b.DesiredClusters), b.CurrentWave,
@@ -57,7 +77,11 @@ func PrintList(out *console.Console, briefs []Brief, withNamespace bool) {
 // Print draws the waves and their clusters, and then says what is in the way.
 func (d Detail) Print(out *console.Console) {
 	out.Heading("HelmReleaseSet %s/%s", d.Namespace, d.Name)
-	conditions := console.Table{Indent: "  ", Styles: styles, Rows: [][]string{{"Ready", string(d.Ready), d.Reason, d.Message}}}
+	conditions := console.Table{
+		Indent: "  ",
+		Styles: styles,
+		Rows:   [][]string{{"Ready", string(d.Ready), d.Reason, d.Message}},
+	}
 	for _, c := range d.Conditions {
 		if c.Type != v1alpha1.ReadyCondition && c.Status != metav1.ConditionTrue && c.Message != d.Message {
 			conditions.Rows = append(conditions.Rows, []string{c.Type, string(c.Status), c.Reason, c.Message})
@@ -79,7 +103,10 @@ func (d Detail) Print(out *console.Console) {
 	if len(d.History) > 0 {
 		history := console.Table{Header: []string{"REVISION", "VERSION", "COMPLETED"}}
 		for _, entry := range d.History {
-			history.Rows = append(history.Rows, []string{entry.Revision, entry.Version, age(entry.CompletedAt) + " ago"})
+			history.Rows = append(
+				history.Rows,
+				[]string{entry.Revision, entry.Version, age(entry.CompletedAt) + " ago"},
+			)
 		}
 		out.Printf("")
 		out.Table(history)
@@ -119,7 +146,11 @@ func printGrid(out *console.Console, waves []Wave, all []Cluster) {
 		}
 		slices.Sort(versions)
 		grid.Rows = append(grid.Rows, []string{
-			wave.Name, string(wave.Phase), fmt.Sprintf("%d/%d", ready, len(wave.Clusters)), strings.Join(versions, ","), cmp.Or(strings.Join(rows, "\n"), "(none)"),
+			wave.Name,
+			string(wave.Phase),
+			fmt.Sprintf("%d/%d", ready, len(wave.Clusters)),
+			strings.Join(versions, ","),
+			cmp.Or(strings.Join(rows, "\n"), "(none)"),
 		})
 	}
 	out.Table(grid)
@@ -136,7 +167,10 @@ func printGrid(out *console.Console, waves []Wave, all []Cluster) {
 
 func printTroubles(out *console.Console, all []Cluster) {
 	rank := func(state v1alpha1.ClusterState) int { return slices.Index(releaseset.States, state) }
-	troubled := slices.DeleteFunc(slices.Clone(all), func(c Cluster) bool { return rank(c.State) > rank(v1alpha1.ClusterProgressing) })
+	troubled := slices.DeleteFunc(
+		slices.Clone(all),
+		func(c Cluster) bool { return rank(c.State) > rank(v1alpha1.ClusterProgressing) },
+	)
 	if len(troubled) == 0 {
 		return
 	}

@@ -52,7 +52,12 @@ func (s Set) patch(ctx context.Context, annotations, spec object) error {
 	}
 	patched := &v1alpha1.HelmReleaseSet{ObjectMeta: *s.ObjectMeta.DeepCopy()}
 	patched.Annotations = nil
-	if err := s.Client.Patch(ctx, patched, client.RawPatch(types.MergePatchType, data), client.FieldOwner(names.FieldManager)); err != nil {
+	if err := s.Client.Patch(
+		ctx,
+		patched,
+		client.RawPatch(types.MergePatchType, data),
+		client.FieldOwner(names.FieldManager),
+	); err != nil {
 		return fmt.Errorf("patching %s: %w", s, err)
 	}
 	*s.HelmReleaseSet = *patched
@@ -72,7 +77,11 @@ func (s Set) Resume(ctx context.Context) (string, error) {
 	} else if !s.Spec.Suspend {
 		done = "was not suspended, and will be reconciled"
 	}
-	return done, s.patch(ctx, object{fluxmeta.ReconcileRequestAnnotation: token(), v1alpha1.HoldAnnotation: nil}, object{"suspend": nil})
+	return done, s.patch(
+		ctx,
+		object{fluxmeta.ReconcileRequestAnnotation: token(), v1alpha1.HoldAnnotation: nil},
+		object{"suspend": nil},
+	)
 }
 
 // Reconcile asks for a poll. Extras go to the HelmReleases that have failed, and to no other: forcing those that are
@@ -107,7 +116,11 @@ func (s Set) RollBack(ctx context.Context, revision string, progress func(string
 	if !s.DeletionTimestamp.IsZero() {
 		return "", refuse("%s is being deleted, so it can't be rolled back", s)
 	}
-	if accepted := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.AcceptedCondition); accepted != nil && accepted.Reason != v1alpha1.SucceededReason {
+	if accepted := meta.FindStatusCondition(
+		s.Status.Conditions,
+		v1alpha1.AcceptedCondition,
+	); accepted != nil &&
+		accepted.Reason != v1alpha1.SucceededReason {
 		return "", refuse("%s is not accepted, so it changes no cluster. Mend this first: %s", s, accepted.Message)
 	}
 	to, err := releaseset.ChooseRollback(s.HelmReleaseSet, cmp.Or(revision, names.PreviousRevision))

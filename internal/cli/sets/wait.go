@@ -27,7 +27,11 @@ const (
 )
 
 // follow reads the set until judge is done with it. It tells progress what it is waiting for.
-func (s Set) follow(ctx context.Context, progress func(string), judge func() (state string, done bool, err error)) (string, error) {
+func (s Set) follow(
+	ctx context.Context,
+	progress func(string),
+	judge func() (state string, done bool, err error),
+) (string, error) {
 	for told := ""; ; {
 		state, done, err := judge()
 		if done || err != nil {
@@ -69,8 +73,16 @@ func (s Set) Wait(ctx context.Context, progress func(string)) (string, error) {
 		case brief.Ready == metav1.ConditionFalse:
 			return "", true, fmt.Errorf("%s is not ready (%s): %s", s, brief.Reason, brief.Message)
 		}
-		if polled := releaseset.Condition(s.HelmReleaseSet, v1alpha1.PolledCondition); polled.Status == metav1.ConditionFalse {
-			return "", true, fmt.Errorf("%s keeps version %s, as its poll failed: %s", s, s.Status.Version, polled.Message)
+		if polled := releaseset.Condition(
+			s.HelmReleaseSet,
+			v1alpha1.PolledCondition,
+		); polled.Status == metav1.ConditionFalse {
+			return "", true, fmt.Errorf(
+				"%s keeps version %s, as its poll failed: %s",
+				s,
+				s.Status.Version,
+				polled.Message,
+			)
 		}
 		return brief.Message, brief.Ready == metav1.ConditionTrue, nil
 	})
@@ -98,7 +110,13 @@ func (s Set) judgeRollback(to v1alpha1.Revision) (string, bool, error) {
 	held := brief.Reason == v1alpha1.HeldReason || brief.Reason == v1alpha1.RemovalPendingReason
 	switch {
 	case hold.To != to.Revision:
-		return "", true, fmt.Errorf("the rollback of %s was refused, or its hold was lifted. Its events say which: helmrun status hrset/%s -n %s", s, s.Name, s.Namespace)
+		return "", true, fmt.Errorf(
+			"the rollback of %s was refused, or its hold was lifted. Its events say which: "+
+				"helmrun status hrset/%s -n %s",
+			s,
+			s.Name,
+			s.Namespace,
+		)
 	case brief.Ready == metav1.ConditionFalse && (brief.Reason == v1alpha1.WriteFailedReason || releaseset.Condition(s.HelmReleaseSet, v1alpha1.AcceptedCondition).Status == metav1.ConditionFalse):
 		return "", true, fmt.Errorf("the rollback of %s has stopped: %s", s, brief.Message)
 	case sum.Revision != to.Revision || !held:

@@ -28,7 +28,8 @@ import (
 
 // ErrNoCRD means that HelmReleases can't be looked up, so that every release would seem to be an orphan.
 var ErrNoCRD = errors.New("this cluster does not serve HelmReleases, so nothing can be known to be an orphan. " +
-	"Install their CRD, or choose another cluster. What another cluster has deployed here is removed with helm uninstall")
+	"Install their CRD, or choose another cluster. What another cluster has deployed here is removed with " +
+	"helm uninstall")
 
 // Shard returns the mark of the controller that has this selector. It is "" for one that takes every HelmRelease.
 func Shard(selector labels.Selector) string { return decide.ShortDigest(selector.String()) }
@@ -49,7 +50,13 @@ type Orphan struct {
 // Owner returns what is known of the HelmRelease that the release was made for.
 func (s Orphan) Owner() *helmv2.HelmRelease {
 	stamp := s.Last.Labels
-	return &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: stamp.Owner.Namespace, Name: stamp.Owner.Name, UID: types.UID(stamp.OwnerUID)}}
+	return &helmv2.HelmRelease{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: stamp.Owner.Namespace,
+			Name:      stamp.Owner.Name,
+			UID:       types.UID(stamp.OwnerUID),
+		},
+	}
 }
 
 // Cleaner finds and removes the orphans of one shard.
@@ -72,14 +79,24 @@ func (c Cleaner) FindOrphans(ctx context.Context, from client.Reader, namespace 
 
 // Confirm asks the API server about one release. It returns nil if that is no stray, or is gone.
 func (c Cleaner) Confirm(ctx context.Context, target releaseref.Target) (*Orphan, error) {
-	strays, err := c.survey(ctx, c.Home.Client, target.StorageNamespace, client.MatchingLabels{"owner": "helm", "name": target.Name})
+	strays, err := c.survey(
+		ctx,
+		c.Home.Client,
+		target.StorageNamespace,
+		client.MatchingLabels{"owner": "helm", "name": target.Name},
+	)
 	if len(strays) == 0 {
 		return nil, err
 	}
 	return &strays[0], nil
 }
 
-func (c Cleaner) survey(ctx context.Context, from client.Reader, namespace string, which client.MatchingLabels) ([]Orphan, error) {
+func (c Cleaner) survey(
+	ctx context.Context,
+	from client.Reader,
+	namespace string,
+	which client.MatchingLabels,
+) ([]Orphan, error) {
 	// Records first: a HelmRelease is there before its records are, and so can't be missed.
 	marked, err := markedReleases(ctx, from, namespace, which)
 	if err != nil || len(marked) == 0 {
@@ -109,14 +126,24 @@ func (c Cleaner) survey(ctx context.Context, from client.Reader, namespace strin
 		return nil, err
 	}
 	strays := slices.SortedFunc(maps.Values(marked), func(a, b Orphan) int {
-		return cmp.Or(cmp.Compare(a.Target.StorageNamespace, b.Target.StorageNamespace), cmp.Compare(a.Target.Name, b.Target.Name))
+		return cmp.Or(
+			cmp.Compare(a.Target.StorageNamespace, b.Target.StorageNamespace),
+			cmp.Compare(a.Target.Name, b.Target.Name),
+		)
 	})
 	inUse := inventories(list.Items)
 	for i := range strays {
 		stray := &strays[i]
 		stray.inUse = inUse
 		owner := owners[stray.Last.Labels.Owner]
-		stray.Why, stray.Doubt = fate(*stray, owner), cmp.Or(stray.Doubt, c.doubtOfRecord(stray.Last, cluster), c.doubtOfOwner(*stray, owner))
+		stray.Why, stray.Doubt = fate(
+			*stray,
+			owner,
+		), cmp.Or(
+			stray.Doubt,
+			c.doubtOfRecord(stray.Last, cluster),
+			c.doubtOfOwner(*stray, owner),
+		)
 	}
 	return strays, nil
 }
@@ -140,7 +167,12 @@ func recordsOf(target releaseref.Target) types.NamespacedName {
 
 // markedReleases returns the installed releases whose newest record names a HelmRelease in a cluster.
 // Those of a catalog Task or of helmrun apply never had one, and their stamps have no UID.
-func markedReleases(ctx context.Context, from client.Reader, namespace string, which client.MatchingLabels) (map[types.NamespacedName]Orphan, error) {
+func markedReleases(
+	ctx context.Context,
+	from client.Reader,
+	namespace string,
+	which client.MatchingLabels,
+) (map[types.NamespacedName]Orphan, error) {
 	records := &metav1.PartialObjectMetadataList{}
 	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	if err := from.List(ctx, records, client.InNamespace(namespace), which, client.UnsafeDisableDeepCopy); err != nil {
@@ -154,14 +186,23 @@ func markedReleases(ctx context.Context, from client.Reader, namespace string, w
 		if number, err := strconv.Atoi(record.Labels["version"]); err != nil || number < 1 {
 			stray.Doubt = fmt.Sprintf("the label version of Secret %s is not a revision's number", record.Name)
 		} else if number > stray.Last.Number {
-			stray.Last = decide.Revision{Number: number, State: decide.State(record.Labels["status"]), Labels: decide.ParseLabels(record.Labels)}
-			stray.Target = releaseref.Target{Name: key.Name, Namespace: stray.Last.Labels.Namespace, StorageNamespace: key.Namespace}
+			stray.Last = decide.Revision{
+				Number: number,
+				State:  decide.State(record.Labels["status"]),
+				Labels: decide.ParseLabels(record.Labels),
+			}
+			stray.Target = releaseref.Target{
+				Name:             key.Name,
+				Namespace:        stray.Last.Labels.Namespace,
+				StorageNamespace: key.Namespace,
+			}
 		}
 		marked[key] = stray
 	}
 	maps.DeleteFunc(marked, func(_ types.NamespacedName, stray Orphan) bool {
 		stamp := stray.Last.Labels
-		return stamp.OwnerUID == "" || stamp.Owner.Namespace == "" || stamp.Owner.Name == "" || stray.Last.State == decide.Uninstalled
+		return stamp.OwnerUID == "" || stamp.Owner.Namespace == "" || stamp.Owner.Name == "" ||
+			stray.Last.State == decide.Uninstalled
 	})
 	return marked, nil
 }
@@ -184,7 +225,8 @@ func (c Cleaner) doubtOfRecord(last decide.Revision, cluster string) string {
 	case stamp.Kept:
 		return "it was left on purpose when its HelmRelease was deleted"
 	case stamp.Cluster == "":
-		return "its record does not say that its HelmRelease was in this cluster. Another management cluster may have deployed it"
+		return "its record does not say that its HelmRelease was in this cluster. " +
+			"Another management cluster may have deployed it"
 	case stamp.Cluster != cluster:
 		return "its HelmRelease is in another management cluster, or this cluster was restored from a backup"
 	case stamp.Shard != Shard(c.Selector) || c.WatchNamespace != "" && stamp.Owner.Namespace != c.WatchNamespace:

@@ -66,7 +66,12 @@ func (c Cleaner) whileLocked(
 	if err := c.removeExpiredLock(ctx, stray, as); err != nil {
 		return err
 	}
-	claim := lease.Lock{Namespace: stray.Target.StorageNamespace, Release: stray.Target.Name, Token: rand.Text(), Run: holder}
+	claim := lease.Lock{
+		Namespace: stray.Target.StorageNamespace,
+		Release:   stray.Target.Name,
+		Token:     rand.Text(),
+		Run:       holder,
+	}
 	held, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// A request that is cut short may take the lock all the same, and then nobody would free it.

@@ -59,7 +59,8 @@ func (p *reconcileRequest) noteRest(ctx context.Context, rules policy.Policy) {
 	defer func() { p.awaited = nil }()
 	if helm, err := p.reach(ctx, rules); err == nil {
 		history, _ := helm.Revisions(ctx)
-		if last := history.Last(); last.State.Unfinished() && !last.Updated.Before(run.Since) && time.Since(last.Updated) >= restAfter {
+		if last := history.Last(); last.State.Unfinished() && !last.Updated.Before(run.Since) &&
+			time.Since(last.Updated) >= restAfter {
 			p.runQueue.rest(keyOf(p.hr))
 		}
 	}
@@ -75,7 +76,8 @@ func (p *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 		return deletion, anyRollout
 	}
 	found, err := p.desiredState(ctx, p.hr, rules, p.pollAfter)
-	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && decide.Fresh(p.hr, want) && dependson.Check(ctx, p.objects, p.hr, rules) == nil {
+	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && decide.Fresh(p.hr, want) &&
+		dependson.Check(ctx, p.objects, p.hr, rules) == nil {
 		return newState, p.differs(ctx, found.in)
 	}
 	return "", nil

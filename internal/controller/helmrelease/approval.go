@@ -14,7 +14,8 @@ import (
 )
 
 // A run that waits for approval holds no slot, and waits for half its time-out at most, so that a late approval leaves
-// it time to finish. The plan outlasts it: the controller starts no other run until the plan is approved or out of date.
+// it time to finish. The plan outlasts it: the controller starts no other run until the plan is approved or out of
+// date.
 
 func (p *reconcileRequest) plans() approval.Store {
 	return approval.Store{Client: p.home.Client, Release: p.hr}
@@ -93,11 +94,16 @@ func (p *reconcileRequest) outlivesPlan(ctx context.Context) string {
 	}
 	hr := p.hr.DeepCopy()
 	decide.Begin(hr, found.in.Want)
-	return p.planMoved(found, decide.Next(decide.Input{Release: hr, Want: found.in.Want, History: found.history, Now: time.Now()}))
+	return p.planMoved(
+		found,
+		decide.Next(decide.Input{Release: hr, Want: found.in.Want, History: found.history, Now: time.Now()}),
+	)
 }
 
 func (p *reconcileRequest) planMoved(found observe, next decide.Action) string {
-	moved := p.plan.Spec.Change.PlanInputs.Difference(approval.InputsOf(p.hr, found.in.Want.Chart, found.in.Values.Fingerprint(), found.history.Last()))
+	moved := p.plan.Spec.Change.PlanInputs.Difference(
+		approval.InputsOf(p.hr, found.in.Want.Chart, found.in.Values.Fingerprint(), found.history.Last()),
+	)
 	if moved == "" && !approval.NeedsPlan(next.Type) {
 		return "no new revision is due any more"
 	}
@@ -128,8 +134,13 @@ func (p *reconcileRequest) dismiss(ctx context.Context, run status.Run, phase st
 	return nil
 }
 
-// checkApproval looks at a plan that no run of the controller's waits on, and reports whether it keeps a new run from starting.
-func (p *reconcileRequest) checkApproval(ctx context.Context, found observe, next decide.Action) (again time.Duration, parked bool, err error) {
+// checkApproval looks at a plan that no run of the controller's waits on, and reports whether it keeps a new run from
+// starting.
+func (p *reconcileRequest) checkApproval(
+	ctx context.Context,
+	found observe,
+	next decide.Action,
+) (again time.Duration, parked bool, err error) {
 	// Another Pipeline may be the fix for a run that the gate refused, so it does not wait for the backoff.
 	if p.lastPipeline != "" && p.lastPipeline != found.route.Pipeline {
 		p.skipBackoff = true
@@ -158,8 +169,15 @@ func (p *reconcileRequest) checkApproval(ctx context.Context, found observe, nex
 		p.skipBackoff = p.skipBackoff || news
 		return 0, false, nil
 	case p.plan.Status.Decision == approval.Rejected:
-		return p.markNotReady(failure.Stall(status.PlanRejected, "Plan %s was %s. Change the chart, the values or the spec, or have it approved after all: %s",
-			p.plan.ID(), p.plan.Status, p.plan.Command())), true, nil
+		return p.markNotReady(
+			failure.Stall(
+				status.PlanRejected,
+				"Plan %s was %s. Change the chart, the values or the spec, or have it approved after all: %s",
+				p.plan.ID(),
+				p.plan.Status,
+				p.plan.Command(),
+			),
+		), true, nil
 	}
 	p.awaitApproval()
 	return runRecheck, true, nil

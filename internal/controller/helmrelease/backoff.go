@@ -46,7 +46,8 @@ func (p *reconcileRequest) blockedDelay() time.Duration {
 	return doubled(time.Second, int64(p.blocks), maxBlockedDelay)
 }
 
-// queueRecheck is runRecheck for a release that waits for a turn. It grows with the queue, whose cost would otherwise be its length squared.
+// queueRecheck is runRecheck for a release that waits for a turn.
+// It grows with the queue, whose cost would otherwise be its length squared.
 func (r *reconciler) queueRecheck() time.Duration {
 	_, queued := r.runQueue.count()
 	return runRecheck * time.Duration(1+queued/r.busyLimit())

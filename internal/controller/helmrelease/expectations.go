@@ -11,7 +11,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// expectations tells the passes that the controller's own writes cause, each of which would cost requests and find nothing.
+// expectations tells the passes that the controller's own writes cause, each of which would cost requests and find
+// nothing.
 type expectations struct {
 	// replaced are the resource versions that the last pass has written over.
 	replaced []string
@@ -52,9 +53,12 @@ func beyondProbe(e event.UpdateEvent) bool {
 		}
 		sides[i] = *hr
 		sides[i].ResourceVersion, sides[i].ManagedFields = "", nil
-		sides[i].Status.Conditions = slices.DeleteFunc(slices.Clone(hr.Status.Conditions), func(c metav1.Condition) bool {
-			return c.Type == status.HealthyCondition || c.Type == helmv2.DriftedCondition
-		})
+		sides[i].Status.Conditions = slices.DeleteFunc(
+			slices.Clone(hr.Status.Conditions),
+			func(c metav1.Condition) bool {
+				return c.Type == status.HealthyCondition || c.Type == helmv2.DriftedCondition
+			},
+		)
 	}
 	return !equality.Semantic.DeepEqual(sides[0], sides[1])
 }

@@ -26,12 +26,42 @@ type GCOptions struct {
 }
 
 func (u *GCOptions) addUpkeepFlags(fs *pflag.FlagSet) {
-	fs.IntVar(&u.KeepSucceededRuns, "keep-succeeded-runs", 3, "how many runs that succeeded are kept for each release, or -1 for all")
-	fs.IntVar(&u.KeepFailedRuns, "keep-failed-runs", 2, "how many runs that failed are kept for each release, or -1 for all")
-	fs.DurationVar(&u.CleanupInterval, "cleanup-interval", time.Minute, "how often to look for stale Leases and orphaned releases")
-	fs.BoolVar(&u.DeleteOrphans, "delete-orphans", false, "uninstall the releases whose HelmRelease is gone, instead of only reporting them")
-	fs.DurationVar(&u.OrphanGrace, "orphan-grace", 10*time.Minute, "how long a release must have been an orphan before --delete-orphans removes it")
-	fs.StringVar(&u.EventsAddr, "events-addr", "", "`URL` to post every event to, as Flux's notification-controller takes them")
+	fs.IntVar(
+		&u.KeepSucceededRuns,
+		"keep-succeeded-runs",
+		3,
+		"how many runs that succeeded are kept for each release, or -1 for all",
+	)
+	fs.IntVar(
+		&u.KeepFailedRuns,
+		"keep-failed-runs",
+		2,
+		"how many runs that failed are kept for each release, or -1 for all",
+	)
+	fs.DurationVar(
+		&u.CleanupInterval,
+		"cleanup-interval",
+		time.Minute,
+		"how often to look for stale Leases and orphaned releases",
+	)
+	fs.BoolVar(
+		&u.DeleteOrphans,
+		"delete-orphans",
+		false,
+		"uninstall the releases whose HelmRelease is gone, instead of only reporting them",
+	)
+	fs.DurationVar(
+		&u.OrphanGrace,
+		"orphan-grace",
+		10*time.Minute,
+		"how long a release must have been an orphan before --delete-orphans removes it",
+	)
+	fs.StringVar(
+		&u.EventsAddr,
+		"events-addr",
+		"",
+		"`URL` to post every event to, as Flux's notification-controller takes them",
+	)
 }
 
 func (u *GCOptions) validateUpkeep() error {

@@ -77,6 +77,8 @@ func (r *reconciler) withRunnersRights() (*kube.Cluster, error) {
 // asRunner connects with the rights of a run that impersonates nobody.
 func (r *reconciler) asRunner() (*kube.Cluster, error) {
 	return r.home.With(func(config *rest.Config) {
-		config.Impersonate = rest.ImpersonationConfig{UserName: kube.AccountUser(types.NamespacedName{Namespace: r.Namespace, Name: names.RunnerAccount})}
+		config.Impersonate = rest.ImpersonationConfig{
+			UserName: kube.AccountUser(types.NamespacedName{Namespace: r.Namespace, Name: names.RunnerAccount}),
+		}
 	})
 }

@@ -26,7 +26,11 @@ func (p *reconcileRequest) markInSync(ctx context.Context, found observe) time.D
 	status.MarkInSync(p.hr, last)
 	status.Source(p.hr, found.in.Want.Chart, found.pollErr)
 	p.blocks, p.skipBackoff = 0, false
-	return p.deleteStaleLease(ctx, found, time.Duration(float64(p.hr.GetRequeueAfter())*(1+intervalJitter*(2*rand.Float64()-1))))
+	return p.deleteStaleLease(
+		ctx,
+		found,
+		time.Duration(float64(p.hr.GetRequeueAfter())*(1+intervalJitter*(2*rand.Float64()-1))),
+	)
 }
 
 // describe brings the status's history up to date, where it was lost or a run died before writing it.
@@ -42,7 +46,8 @@ func (p *reconcileRequest) describe(ctx context.Context, found observe) error {
 	return nil
 }
 
-// deleteStaleLease removes the Lease of a run that died with its work done. It returns again, or less if it has to come back.
+// deleteStaleLease removes the Lease of a run that died with its work done.
+// It returns again, or less if it has to come back.
 func (p *reconcileRequest) deleteStaleLease(ctx context.Context, found observe, again time.Duration) time.Duration {
 	target := found.helm.Target
 	holder, err := p.locks.DeleteExpired(ctx, found.helm.Cluster.Client, target.StorageNamespace, target.Name)

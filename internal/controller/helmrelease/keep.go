@@ -35,7 +35,13 @@ func (p *reconcileRequest) orphanRelease(ctx context.Context) (time.Duration, er
 		case apierrors.IsConflict(err):
 			return 0, err
 		case !p.hr.Spec.Suspend:
-			return p.markNotReady(fmt.Errorf("release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend", target, err)), nil
+			return p.markNotReady(
+				fmt.Errorf(
+					"release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend",
+					target,
+					err,
+				),
+			), nil
 		case p.failedMarks < maxFailedMarks:
 			p.failedMarks++
 			return retryDelay, nil
@@ -63,7 +69,10 @@ func (p *reconcileRequest) markKept(ctx context.Context, target releaseref.Targe
 		return true, nil
 	}
 	// As the account that wrote the record, or else the runner: the controller may have no right to write Secrets.
-	writer := &helmv2.HelmRelease{ObjectMeta: p.hr.ObjectMeta, Spec: helmv2.HelmReleaseSpec{ServiceAccountName: last.Labels.Account}}
+	writer := &helmv2.HelmRelease{
+		ObjectMeta: p.hr.ObjectMeta,
+		Spec:       helmv2.HelmReleaseSpec{ServiceAccountName: last.Labels.Account},
+	}
 	asWriter := func() (*kube.Cluster, error) {
 		return tenant.Connector{Home: p.home, Policy: policy.Default()}.Connect(ctx, writer)
 	}

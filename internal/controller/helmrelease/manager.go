@@ -42,7 +42,10 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	if _, err := home.Mapper.RESTMapping(helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind).GroupKind(), helmv2.GroupVersion.Version); err != nil {
+	if _, err := home.Mapper.RESTMapping(
+		helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind).GroupKind(),
+		helmv2.GroupVersion.Version,
+	); err != nil {
 		return fmt.Errorf("looking for the HelmRelease CRD, which helmrun's chart installs: %w", err)
 	}
 	mgr, err := newManager(home, o, log)
@@ -50,7 +53,14 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 		return err
 	}
 	selector, _ := labels.Parse(o.Selector)
-	r := &reconciler{Options: o, home: home, cache: mgr.GetCache(), selector: selector, log: log, engines: map[string]engine.Engine{}}
+	r := &reconciler{
+		Options:  o,
+		home:     home,
+		cache:    mgr.GetCache(),
+		selector: selector,
+		log:      log,
+		engines:  map[string]engine.Engine{},
+	}
 	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
 	r.locks = lease.NewObserver()
@@ -64,7 +74,13 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	defer r.startPosting()()
 	r.sets = r.newSets()
 
-	errs := []error{mgr.Add(r.poller), r.prober.AddTo(mgr), r.sets.AddTo(mgr), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced(mgr.GetCache()))}
+	errs := []error{
+		mgr.Add(r.poller),
+		r.prober.AddTo(mgr),
+		r.sets.AddTo(mgr),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("cache", synced(mgr.GetCache())),
+	}
 	for _, name := range o.Engines {
 		if r.engines[name], err = r.newEngine(name); err != nil {
 			return err
@@ -85,8 +101,16 @@ func (r *reconciler) newEngine(name string) (engine.Engine, error) {
 		return argo.New(r.home, r.Namespace, r.waker.wake)
 	}
 	return local.New(local.Options{
-		Home: r.home, Render: r.Render, Log: r.log, Wake: r.waker.wake, Post: r.posts.Add,
-		Fetch: fetch.Options{ReleaseRef: step.ReleaseRef{PolicyNamespace: r.Namespace}, Limits: r.Limits, Fetch: r.poller.Fetch},
+		Home:   r.home,
+		Render: r.Render,
+		Log:    r.log,
+		Wake:   r.waker.wake,
+		Post:   r.posts.Add,
+		Fetch: fetch.Options{
+			ReleaseRef: step.ReleaseRef{PolicyNamespace: r.Namespace},
+			Limits:     r.Limits,
+			Fetch:      r.poller.Fetch,
+		},
 	}), nil
 }
 
@@ -106,7 +130,10 @@ func newManager(home *kube.Cluster, o Options, log logr.Logger) (manager.Manager
 		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return home.Mapper, nil },
 		LeaderElection: o.LeaderElect,
 		// Each shard elects its own leader.
-		LeaderElectionID:              strings.TrimSuffix("helmrun-controller-"+decide.ShortDigest(o.WatchNamespace, o.Selector), "-"),
+		LeaderElectionID: strings.TrimSuffix(
+			"helmrun-controller-"+decide.ShortDigest(o.WatchNamespace, o.Selector),
+			"-",
+		),
 		LeaderElectionNamespace:       o.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 		// Interrupted runs get all the time that the kubelet allows to write their outcomes.

@@ -24,7 +24,10 @@ func (r *reconciler) addMetrics(mgr manager.Manager) error {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 		defer cancel()
-		state = metrics.State{Releases: r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}), Slots: r.MaxRuns}
+		state = metrics.State{
+			Releases: r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}),
+			Slots:    r.MaxRuns,
+		}
 		state.Running, state.Queued = r.runQueue.count()
 		return state, true
 	})

@@ -13,8 +13,15 @@ import (
 
 func (r *reconciler) newProber() *monitor.Prober {
 	return &monitor.Prober{
-		Options: r.Probe, Home: r.home, Objects: r.objects, Record: r.record, Alert: r.waker.wake, Narrow: r.WatchNamespace != "",
-		Ours: r.ours, Connect: r.connectAsRun, Wait: r.correctionDelay,
+		Options: r.Probe,
+		Home:    r.home,
+		Objects: r.objects,
+		Record:  r.record,
+		Alert:   r.waker.wake,
+		Narrow:  r.WatchNamespace != "",
+		Ours:    r.ours,
+		Connect: r.connectAsRun,
+		Wait:    r.correctionDelay,
 	}
 }
 
@@ -22,12 +29,19 @@ func (r *reconciler) newProber() *monitor.Prober {
 // With its source away, the run would only fail to fetch.
 func (p *reconcileRequest) correctionDue(found observe) bool {
 	ready := status.Ready(p.hr)
-	return found.pollErr == nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == p.hr.Generation &&
+	return found.pollErr == nil && ready.Status == metav1.ConditionTrue &&
+		ready.ObservedGeneration == p.hr.Generation &&
 		p.prober.CorrectionDue(p.hr, found.history.Last().Number)
 }
 
 // correct starts a run of the release's usual Pipeline, whose install step finds nothing to do but that.
 func (p *reconcileRequest) correct(ctx context.Context, found observe) (time.Duration, error) {
 	p.correcting = true
-	return p.start(ctx, found.route, found.helm, engine.Request{Pin: found.in.Want.Chart.Revision}, "the release has drifted")
+	return p.start(
+		ctx,
+		found.route,
+		found.helm,
+		engine.Request{Pin: found.in.Want.Chart.Revision},
+		"the release has drifted",
+	)
 }

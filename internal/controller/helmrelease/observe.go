@@ -63,7 +63,12 @@ func (p *reconcileRequest) observe(ctx context.Context) (found observe, err erro
 }
 
 // desiredState finds the desired state, without looking at the release's cluster.
-func (p *reconcileRequest) desiredState(ctx context.Context, hr *helmv2.HelmRelease, rules policy.Policy, pollAfter time.Time) (found observe, err error) {
+func (p *reconcileRequest) desiredState(
+	ctx context.Context,
+	hr *helmv2.HelmRelease,
+	rules policy.Policy,
+	pollAfter time.Time,
+) (found observe, err error) {
 	if err := validate.Check(hr); err != nil {
 		return found, err
 	}
@@ -93,7 +98,8 @@ func (p *reconcileRequest) mayBeStale(last decide.Revision, want decide.Desired)
 	if appeared {
 		p.revision = last.Number
 	}
-	return appeared && last.Number > 0 && !last.Matches && (!last.Labelled() || last.Labels.Chart != want.Labels(p.hr).Chart)
+	return appeared && last.Number > 0 && !last.Matches &&
+		(!last.Labelled() || last.Labels.Chart != want.Labels(p.hr).Chart)
 }
 
 func (p *reconcileRequest) awaitPoll() time.Duration {

@@ -45,7 +45,11 @@ func (p *reconcileRequest) markNotReady(err error) time.Duration {
 }
 
 func (p *reconcileRequest) markStalled(f *failure.Error) {
-	if stalled := meta.FindStatusCondition(p.hr.Status.Conditions, fluxmeta.StalledCondition); stalled == nil || stalled.Reason != string(f.Reason) {
+	if stalled := meta.FindStatusCondition(
+		p.hr.Status.Conditions,
+		fluxmeta.StalledCondition,
+	); stalled == nil ||
+		stalled.Reason != string(f.Reason) {
 		p.events = append(p.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
 	}
 	status.MarkStalled(p.hr, f)

@@ -57,7 +57,8 @@ func (o *orphanCollector) collect(ctx context.Context) {
 			continue
 		}
 		found := o.known[suspect.Target]
-		if found == nil || found.Last.Number != suspect.Last.Number || found.Last.Labels.OwnerUID != suspect.Last.Labels.OwnerUID {
+		if found == nil || found.Last.Number != suspect.Last.Number ||
+			found.Last.Labels.OwnerUID != suspect.Last.Labels.OwnerUID {
 			found = o.admit(ctx, cleaner, suspect.Target)
 		} else {
 			found.Orphan = suspect
@@ -87,7 +88,9 @@ func (o *orphanCollector) admit(ctx context.Context, cleaner gc.Cleaner, target 
 		next = fmt.Sprintf("It will be uninstalled in %s, unless a HelmRelease names it by then", o.OrphanGrace)
 	}
 	o.record(ctx, stray.Owner(), status.Event{
-		Warning: true, Reason: OrphanFoundReason, Message: fmt.Sprintf("Helm release %s is an orphan, as %s. %s", stray.Target, stray.Why, next),
+		Warning: true,
+		Reason:  OrphanFoundReason,
+		Message: fmt.Sprintf("Helm release %s is an orphan, as %s. %s", stray.Target, stray.Why, next),
 	})
 	return &orphan{Orphan: *stray, due: time.Now().Add(o.OrphanGrace)}
 }
@@ -99,7 +102,14 @@ func (o *orphanCollector) remove(ctx context.Context, cleaner gc.Cleaner, found 
 	o.record(ctx, found.Owner(), status.KeptEvents(found.Target.String(), kept)...)
 	if err == nil {
 		o.metrics.Removed(metrics.Releases, 1)
-		o.record(ctx, found.Owner(), status.Event{Reason: OrphanRemovedReason, Message: fmt.Sprintf("Uninstalled Helm release %s, as %s", found.Target, found.Why)})
+		o.record(
+			ctx,
+			found.Owner(),
+			status.Event{
+				Reason:  OrphanRemovedReason,
+				Message: fmt.Sprintf("Uninstalled Helm release %s, as %s", found.Target, found.Why),
+			},
+		)
 		return true
 	}
 	if _, refused := errors.AsType[gc.Doubt](err); !refused {
@@ -107,7 +117,9 @@ func (o *orphanCollector) remove(ctx context.Context, cleaner gc.Cleaner, found 
 	}
 	if err.Error() != found.refusal && ctx.Err() == nil {
 		o.record(ctx, found.Owner(), status.Event{
-			Warning: true, Reason: OrphanNotRemovedReason, Message: fmt.Sprintf("The orphaned Helm release %s was not removed: %v", found.Target, err),
+			Warning: true,
+			Reason:  OrphanNotRemovedReason,
+			Message: fmt.Sprintf("The orphaned Helm release %s was not removed: %v", found.Target, err),
 		})
 	}
 	found.tries++
@@ -132,7 +144,10 @@ func (o *orphanCollector) identity(ctx context.Context, stray gc.Orphan, rules p
 	owner := stray.Owner()
 	if owner.Namespace != stray.Target.StorageNamespace {
 		// Whoever may write Secrets in one namespace could name an account in another.
-		return nil, gc.Doubt("it is stored outside its HelmRelease's namespace, so its record can't vouch for an account. Use helmrun cleanup --delete")
+		return nil, gc.Doubt(
+			"it is stored outside its HelmRelease's namespace, so its record can't vouch for an account. " +
+				"Use helmrun cleanup --delete",
+		)
 	}
 	owner.Spec.ServiceAccountName = cmp.Or(stray.Last.Labels.Account, rules.DefaultServiceAccount)
 	if owner.Spec.ServiceAccountName == "" && rules.Trusts(owner.Namespace) {

@@ -43,7 +43,12 @@ func (r *reconciler) pruneRuns(ctx context.Context) {
 	}
 }
 
-func (r *reconciler) surplus(ctx context.Context, from client.Reader, key types.NamespacedName, runs []engine.Finished) ([]engine.Finished, error) {
+func (r *reconciler) surplus(
+	ctx context.Context,
+	from client.Reader,
+	key types.NamespacedName,
+	runs []engine.Finished,
+) ([]engine.Finished, error) {
 	if key.Namespace == "" || key.Name == "" {
 		return nil, nil
 	}
@@ -53,7 +58,15 @@ func (r *reconciler) surplus(ctx context.Context, from client.Reader, key types.
 	} else if err != nil {
 		hr = nil
 	}
-	return gc.Retention{Succeeded: r.KeepSucceededRuns, Failed: r.KeepFailedRuns, Selector: r.selector}.Surplus(hr, runs, time.Now()), nil
+	return gc.Retention{
+		Succeeded: r.KeepSucceededRuns,
+		Failed:    r.KeepFailedRuns,
+		Selector:  r.selector,
+	}.Surplus(
+		hr,
+		runs,
+		time.Now(),
+	), nil
 }
 
 // sweepLeases removes the locks that no look at a release comes by, such as those of deleted ones.

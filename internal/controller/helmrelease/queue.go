@@ -22,7 +22,13 @@ type runQueue struct {
 }
 
 func newSlots(maxLive, maxBusy int, wake engine.Wake) *runQueue {
-	return &runQueue{maxLive: maxLive, maxBusy: maxBusy, wake: wake, live: map[types.NamespacedName]bool{}, resting: map[types.NamespacedName]bool{}}
+	return &runQueue{
+		maxLive: maxLive,
+		maxBusy: maxBusy,
+		wake:    wake,
+		live:    map[types.NamespacedName]bool{},
+		resting: map[types.NamespacedName]bool{},
+	}
 }
 
 // next returns the queued releases that may start now. One whose own run is still live can't use a slot yet.

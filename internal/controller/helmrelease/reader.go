@@ -22,7 +22,12 @@ type reader struct {
 }
 
 func newReader(home *kube.Cluster, cache client.Reader, namespace string) *reader {
-	r := &reader{Client: home.Client, cache: cache, namespace: namespace, sources: map[schema.GroupVersionKind]client.Object{}}
+	r := &reader{
+		Client:    home.Client,
+		cache:     cache,
+		namespace: namespace,
+		sources:   map[schema.GroupVersionKind]client.Object{},
+	}
 	for kind, object := range map[string]client.Object{
 		sourcev1.HelmRepositoryKind:   &sourcev1.HelmRepository{},
 		sourcev1.OCIRepositoryKind:    &sourcev1.OCIRepository{},
@@ -40,7 +45,12 @@ func newReader(home *kube.Cluster, cache client.Reader, namespace string) *reade
 	return r
 }
 
-func (r *reader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+func (r *reader) Get(
+	ctx context.Context,
+	key client.ObjectKey,
+	object client.Object,
+	options ...client.GetOption,
+) error {
 	gvk, err := r.GroupVersionKindFor(object)
 	cached := err == nil && (gvk.Kind == helmv2.HelmReleaseKind || r.sources[gvk] != nil)
 	if cached && r.watches(key.Namespace) {

@@ -61,7 +61,8 @@ func remoteOf(hr *helmv2.HelmRelease, cluster *kube.Cluster) remote {
 }
 
 // reach returns nil if a request to hr's remote cluster is likely to end soon, if only in an error.
-// With errCalling comes the call. Given back as awaited, it is answered however long the release was kept from a worker.
+// With errCalling comes the call. Given back as awaited, it is answered however long the release was kept from a
+// worker.
 func (r *remotes) reach(hr *helmv2.HelmRelease, cluster *kube.Cluster, awaited *call) (*call, error) {
 	id, c := remoteOf(hr, cluster), awaited
 	if c == nil || c.id != id {
@@ -90,8 +91,17 @@ func (r *remotes) callTo(id remote, cluster *kube.Cluster) *call {
 	if last != nil && (last.ended.IsZero() || time.Since(last.ended) < callFresh) {
 		return last
 	}
-	maps.DeleteFunc(r.calls, func(_ remote, old *call) bool { return !old.ended.IsZero() && time.Since(old.ended) > callKept })
-	c := &call{id: id, began: time.Now(), afterSilence: last != nil && last.silence != nil, done: make(chan struct{}), waiting: map[types.NamespacedName]bool{}}
+	maps.DeleteFunc(
+		r.calls,
+		func(_ remote, old *call) bool { return !old.ended.IsZero() && time.Since(old.ended) > callKept },
+	)
+	c := &call{
+		id:           id,
+		began:        time.Now(),
+		afterSilence: last != nil && last.silence != nil,
+		done:         make(chan struct{}),
+		waiting:      map[types.NamespacedName]bool{},
+	}
 	r.calls[id] = c
 	go func() { r.end(c, cluster.Ping(context.Background())) }()
 	return c
@@ -103,7 +113,15 @@ func (r *remotes) end(c *call, err error) {
 	c.ended = time.Now()
 	// A quick refusal holds nobody up, and the release's own request tells it best.
 	if err != nil && c.ended.Sub(c.began) > callPatience {
-		c.silence = failure.Of(fmt.Errorf("the cluster at %s does not answer: %w. Check spec.kubeConfig, and the network between the two clusters", c.id.host, err), failure.StateError)
+		c.silence = failure.Of(
+			fmt.Errorf(
+				"the cluster at %s does not answer: %w. Check spec.kubeConfig, "+
+					"and the network between the two clusters",
+				c.id.host,
+				err,
+			),
+			failure.StateError,
+		)
 	}
 	close(c.done)
 	for key := range c.waiting {

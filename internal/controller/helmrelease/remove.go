@@ -92,7 +92,9 @@ func (p *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
 	case err != nil && neverRan(hr):
 		return 0, p.removeFinalizer(ctx, "")
 	case err != nil:
-		return p.markNotReady(fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err)), nil
+		return p.markNotReady(
+			fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err),
+		), nil
 	}
 	if refused {
 		// No event tells of the namespace's deletion.
@@ -149,11 +151,13 @@ func neverRan(hr *helmv2.HelmRelease) bool {
 
 // awaitDependents returns how long to wait for the dependents that go first, or 0.
 func (p *reconcileRequest) awaitDependents(ctx context.Context, rules policy.Policy) (time.Duration, error) {
-	dependents := slices.DeleteFunc(p.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, keyOf(p.hr))}),
+	dependents := slices.DeleteFunc(
+		p.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, keyOf(p.hr))}),
 		// Where namespaces are kept apart, one tenant must not hold up another's deletion.
 		func(other helmv2.HelmRelease) bool {
 			return other.Namespace != p.hr.Namespace && !rules.AllowCrossNamespaceRefs
-		})
+		},
+	)
 	leaving, err := dependson.Leaving(ctx, p.objects, p.hr, dependents)
 	switch {
 	case err != nil:
@@ -169,7 +173,10 @@ func (p *reconcileRequest) awaitDependents(ctx context.Context, rules policy.Pol
 
 // removeFinalizer drops the finalizer. skipped says why a release that may exist was not uninstalled.
 func (p *reconcileRequest) removeFinalizer(ctx context.Context, skipped string) error {
-	if err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { controllerutil.RemoveFinalizer(hr, names.Finalizer) }); err != nil {
+	if err := p.editMetadata(
+		ctx,
+		func(hr *helmv2.HelmRelease) { controllerutil.RemoveFinalizer(hr, names.Finalizer) },
+	); err != nil {
 		return err
 	}
 	// The HelmRelease may be gone by now, so its status is not written again.

@@ -100,7 +100,10 @@ func (p *reconcileRequest) do(ctx context.Context) (time.Duration, error) {
 	}
 	deleted := !p.hr.DeletionTimestamp.IsZero()
 	if !deleted {
-		if err := p.editMetadata(ctx, func(hr *helmv2.HelmRelease) { controllerutil.AddFinalizer(hr, names.Finalizer) }); err != nil {
+		if err := p.editMetadata(
+			ctx,
+			func(hr *helmv2.HelmRelease) { controllerutil.AddFinalizer(hr, names.Finalizer) },
+		); err != nil {
 			return 0, err
 		}
 		if again, pending, err := p.rollBack(ctx); pending || err != nil {
@@ -120,7 +123,8 @@ func (p *reconcileRequest) do(ctx context.Context) (time.Duration, error) {
 	return p.reconcileRelease(ctx)
 }
 
-// handleReconcileRequest asks for a fresh poll after a request to reconcile, and after a run that may have failed on a stale pin.
+// handleReconcileRequest asks for a fresh poll after a request to reconcile, and after a run that may have failed on a
+// stale pin.
 func (p *reconcileRequest) handleReconcileRequest() {
 	if request := p.hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != p.request {
 		p.request, p.pollAfter, p.skipBackoff = request, time.Now(), true
@@ -156,7 +160,11 @@ func (p *reconcileRequest) record(ctx context.Context, events ...status.Event) {
 }
 
 // editMetadata stores an edit of the HelmRelease's finalizers or annotations, if it changes them.
-func (p *reconcileRequest) editMetadata(ctx context.Context, edit func(*helmv2.HelmRelease), options ...client.PatchOption) error {
+func (p *reconcileRequest) editMetadata(
+	ctx context.Context,
+	edit func(*helmv2.HelmRelease),
+	options ...client.PatchOption,
+) error {
 	edited := p.stored.DeepCopy()
 	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
 		return nil

@@ -103,7 +103,13 @@ func (p *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 		return preemptRecheck, true, p.checkStart(ctx, true)
 	}
 	p.runQueue.prioritize(keyOf(p.hr))
-	again, err = p.start(ctx, route, helm, engine.Request{Revision: revision}, fmt.Sprintf("a rollback to revision %d was asked for", revision))
+	again, err = p.start(
+		ctx,
+		route,
+		helm,
+		engine.Request{Revision: revision},
+		fmt.Sprintf("a rollback to revision %d was asked for", revision),
+	)
 	return again, true, err
 }
 

@@ -17,7 +17,8 @@ import (
 // runRecheck is the safety net under the events that end a wait.
 const runRecheck = time.Minute
 
-// syncRunStatus finds out whether the release has a live run, and writes the outcome of one that ended without doing so.
+// syncRunStatus finds out whether the release has a live run, and writes the outcome of one that ended without doing
+// so.
 func (p *reconcileRequest) syncRunStatus(ctx context.Context) error {
 	key, last := keyOf(p.hr), status.LastRun(p.hr)
 	p.attempts = last.Attempt
@@ -38,7 +39,8 @@ func (p *reconcileRequest) syncRunStatus(ctx context.Context) error {
 		p.attempts = max(p.attempts, attempt)
 		p.running = p.running || attempt > 0 && !run.Done
 	}
-	if last.Phase.Open() && !slices.ContainsFunc(runs, func(run engine.Run) bool { return run.Name == last.Name && !run.Done }) {
+	if last.Phase.Open() &&
+		!slices.ContainsFunc(runs, func(run engine.Run) bool { return run.Name == last.Name && !run.Done }) {
 		if err := p.closeRun(ctx, last); err != nil {
 			return err
 		}
@@ -88,7 +90,13 @@ func (p *reconcileRequest) closeRun(ctx context.Context, last status.Run) error 
 }
 
 // start starts a run, unless it is too soon, the release is locked, or too many are live.
-func (p *reconcileRequest) start(ctx context.Context, route policy.Route, helm action.Release, request engine.Request, why string) (time.Duration, error) {
+func (p *reconcileRequest) start(
+	ctx context.Context,
+	route policy.Route,
+	helm action.Release,
+	request engine.Request,
+	why string,
+) (time.Duration, error) {
 	hr, progress := p.hr, status.MarkProgressing
 	if p.correcting {
 		progress = status.MarkReconciling
@@ -117,14 +125,24 @@ func (p *reconcileRequest) start(ctx context.Context, route policy.Route, helm a
 		return runInterval, nil
 	case !p.runQueue.take(keyOf(hr)):
 		p.queued = true
-		progress(hr, fmt.Sprintf("Waiting for a turn, as at most %d runs may be live at once (--max-runs), and %d at work (--max-busy-runs)",
-			p.MaxRuns, p.busyLimit()))
+		progress(
+			hr,
+			fmt.Sprintf(
+				"Waiting for a turn, as at most %d runs may be live at once (--max-runs), "+
+					"and %d at work (--max-busy-runs)",
+				p.MaxRuns,
+				p.busyLimit(),
+			),
+		)
 		return p.queueRecheck(), nil
 	}
 
 	run := status.Run{Attempt: p.attempts + 1, Engine: route.Engine, Phase: status.Running}
 	run.Name = engine.RunName(hr, run.Attempt)
-	if !slices.Contains([]string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline}, route.Pipeline) {
+	if !slices.Contains(
+		[]string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline},
+		route.Pipeline,
+	) {
 		run.Phase = status.RunningPipeline
 	}
 	status.SetLastRun(hr, run)

@@ -9,8 +9,16 @@ import (
 // newSets needs the poller and the prober, and must follow startPosting.
 func (r *reconciler) newSets() *helmreleaseset.Controller {
 	return &helmreleaseset.Controller{
-		Home: r.home, Log: r.log, Namespace: r.Namespace, WatchNamespace: r.WatchNamespace, Selector: r.selector, Engines: r.Engines,
-		Poller: r.poller, Limits: r.Limits, Probed: r.prober.Probed, Post: r.posts.Add,
+		Home:           r.home,
+		Log:            r.log,
+		Namespace:      r.Namespace,
+		WatchNamespace: r.WatchNamespace,
+		Selector:       r.selector,
+		Engines:        r.Engines,
+		Poller:         r.poller,
+		Limits:         r.Limits,
+		Probed:         r.prober.Probed,
+		Post:           r.posts.Add,
 	}
 }
 

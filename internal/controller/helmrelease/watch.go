@@ -147,9 +147,12 @@ func (r *reconciler) owners(ctx context.Context, stamp decide.ReleaseLabels) []t
 	if !stamp.OwnerMayBeCut() {
 		return []types.NamespacedName{stamp.Owner}
 	}
-	return slices.DeleteFunc(r.find(ctx, client.InNamespace(stamp.Owner.Namespace)), func(key types.NamespacedName) bool {
-		return names.LabelValue(key.Name) != stamp.Owner.Name
-	})
+	return slices.DeleteFunc(
+		r.find(ctx, client.InNamespace(stamp.Owner.Namespace)),
+		func(key types.NamespacedName) bool {
+			return names.LabelValue(key.Name) != stamp.Owner.Name
+		},
+	)
 }
 
 // list returns the cache's own HelmReleases, which must not be changed.

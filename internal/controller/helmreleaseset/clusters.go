@@ -36,7 +36,11 @@ type clusters struct {
 	nextLook time.Time
 }
 
-func (c *clusters) metadata(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]metav1.PartialObjectMetadata, error) {
+func (c *clusters) metadata(
+	ctx context.Context,
+	kind schema.GroupVersionKind,
+	namespace string,
+) ([]metav1.PartialObjectMetadata, error) {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	err := c.cache.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
@@ -63,7 +67,11 @@ func (c *clusters) in(ctx context.Context, namespace string) (s snapshot, err er
 			described, err = c.metadata(ctx, kind, namespace)
 		}
 		if err != nil {
-			return s, fmt.Errorf("reading the labels of Cluster API's Clusters, which the controller must be allowed to list and watch: %w", err)
+			return s, fmt.Errorf(
+				"reading the labels of Cluster API's Clusters, "+
+					"which the controller must be allowed to list and watch: %w",
+				err,
+			)
 		}
 	}
 	s.clusters, s.undescribed = releaseset.Clusters(s.secrets, described), map[string]bool{}
@@ -106,7 +114,13 @@ func (c *clusters) watchCAPI(ctx context.Context) (schema.GroupVersionKind, erro
 			c.changed(context.WithoutCancel(ctx), name.Namespace)
 		}
 	}
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, item any) { changed(item) }})
+	_, err = informer.AddEventHandler(
+		toolscache.ResourceEventHandlerFuncs{
+			AddFunc:    changed,
+			DeleteFunc: changed,
+			UpdateFunc: func(_, item any) { changed(item) },
+		},
+	)
 	if err == nil {
 		c.capi = mapping.GroupVersionKind
 	}

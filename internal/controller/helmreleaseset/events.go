@@ -16,7 +16,10 @@ func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Observation) {
 	set, label := p.set, releaseset.Label(p.set)
 	tell := func(reason, format string, args ...any) {
 		warning := reason == v1alpha1.WaveFailedReason || reason == v1alpha1.WaveEmptyReason
-		p.events = append(p.events, status.Event{Warning: warning, Reason: reason, Message: fmt.Sprintf(format, args...)})
+		p.events = append(
+			p.events,
+			status.Event{Warning: warning, Reason: reason, Message: fmt.Sprintf(format, args...)},
+		)
 	}
 	revision, begun := set.Status.Revision, set.Status.Revision != p.stored.Status.Revision
 	_, held := releaseset.HoldOf(set)
@@ -57,9 +60,17 @@ func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Observation) {
 			tell(v1alpha1.AwaitingApprovalReason, "%s", releaseset.HowToApprove(set, wave.Name))
 		case wave.Phase == v1alpha1.WaveFailed:
 			if j := slices.IndexFunc(members, func(m releaseset.Member) bool {
-				return m.Record.Revision == revision && (m.State == v1alpha1.ClusterFailed || m.State == v1alpha1.ClusterUnhealthy)
+				return m.Record.Revision == revision &&
+					(m.State == v1alpha1.ClusterFailed || m.State == v1alpha1.ClusterUnhealthy)
 			}); j >= 0 {
-				tell(v1alpha1.WaveFailedReason, "Wave %s has failed on %s. Cluster %s: %s", wave.Name, label, members[j].Cluster.Name, members[j].Message)
+				tell(
+					v1alpha1.WaveFailedReason,
+					"Wave %s has failed on %s. Cluster %s: %s",
+					wave.Name,
+					label,
+					members[j].Cluster.Name,
+					members[j].Message,
+				)
 			}
 		}
 	}

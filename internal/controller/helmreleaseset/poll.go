@@ -85,12 +85,14 @@ func (p *poller) notBefore(set *v1alpha1.HelmReleaseSet, token string) time.Time
 	return after
 }
 
-// releaseAsked passes a request to reconcile on from a HelmRelease, which is pinned, to its set. Webhooks know only HelmReleases.
+// releaseAsked passes a request to reconcile on from a HelmRelease, which is pinned, to its set.
+// Webhooks know only HelmReleases.
 func (c *Controller) releaseAsked(_ context.Context, e event.UpdateEvent, _ queue) {
 	const request = fluxmeta.ReconcileRequestAnnotation
 	before, hr := e.ObjectOld.(*helmv2.HelmRelease), e.ObjectNew.(*helmv2.HelmRelease)
 	owner := metav1.GetControllerOfNoCopy(hr)
-	if owner == nil || owner.Kind != v1alpha1.HelmReleaseSetKind || before.Annotations[request] == hr.Annotations[request] {
+	if owner == nil || owner.Kind != v1alpha1.HelmReleaseSetKind ||
+		before.Annotations[request] == hr.Annotations[request] {
 		return
 	}
 	// The set's own requests come with a new record.
@@ -105,7 +107,11 @@ func (c *Controller) releaseAsked(_ context.Context, e event.UpdateEvent, _ queu
 func notePoll(set *v1alpha1.HelmReleaseSet, view source.View) (events []status.Event) {
 	if view.Err != nil {
 		f := failure.Of(view.Err, failure.SourceNotReady)
-		if before := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.PolledCondition); before == nil || before.Reason != string(f.Reason) {
+		if before := meta.FindStatusCondition(
+			set.Status.Conditions,
+			v1alpha1.PolledCondition,
+		); before == nil ||
+			before.Reason != string(f.Reason) {
 			events = append(events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
 		}
 		releaseset.SetCondition(set, v1alpha1.PolledCondition, metav1.ConditionFalse, string(f.Reason), f.Message)

@@ -38,14 +38,22 @@ func (r *recent) add(hr *helmv2.HelmRelease) {
 }
 
 // over returns the cache's HelmReleases, with the writes that it lacks. No write may be under way.
-func (r *recent) over(ctx context.Context, live client.Reader, cached []helmv2.HelmRelease) ([]helmv2.HelmRelease, error) {
+func (r *recent) over(
+	ctx context.Context,
+	live client.Reader,
+	cached []helmv2.HelmRelease,
+) ([]helmv2.HelmRelease, error) {
 	if len(r.byName) == 0 {
 		return cached, nil
 	}
 	var merged []helmv2.HelmRelease
 	for i := range cached {
 		if w, written := r.byName[cached[i].Name]; written {
-			if order, err := resourceversion.CompareResourceVersion(cached[i].ResourceVersion, w.hr.ResourceVersion); err == nil && order < 0 {
+			if order, err := resourceversion.CompareResourceVersion(
+				cached[i].ResourceVersion,
+				w.hr.ResourceVersion,
+			); err == nil &&
+				order < 0 {
 				continue
 			}
 			delete(r.byName, cached[i].Name)

@@ -26,7 +26,8 @@ import (
 
 const (
 	defaultAbandonAfter = 10 * time.Minute
-	// leaveGrace lets a Secret that is being replaced come back, so that its cluster keeps its HelmRelease and revision.
+	// leaveGrace lets a Secret that is being replaced come back, so that its cluster keeps its HelmRelease and
+	// revision.
 	leaveGrace = 10 * time.Second
 )
 
@@ -93,15 +94,29 @@ func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
 	if p.set.Spec.Suspend && !deleted {
 		return nil
 	}
-	leavers = slices.DeleteFunc(slices.Clone(leavers), func(m releaseset.Member) bool { return !m.Child.DeletionTimestamp.IsZero() })
+	leavers = slices.DeleteFunc(
+		slices.Clone(leavers),
+		func(m releaseset.Member) bool { return !m.Child.DeletionTimestamp.IsZero() },
+	)
 	return p.forEach(leavers, func(_ int, m releaseset.Member) error {
 		hr := m.Child.DeepCopy()
-		event := status.Event{Reason: v1alpha1.ClusterRemovedReason, Message: fmt.Sprintf("Cluster %s is no longer targeted, so HelmRelease %s is deleted", m.Cluster.Name, hr.Name)}
+		event := status.Event{
+			Reason: v1alpha1.ClusterRemovedReason,
+			Message: fmt.Sprintf(
+				"Cluster %s is no longer targeted, so HelmRelease %s is deleted",
+				m.Cluster.Name,
+				hr.Name,
+			),
+		}
 		doubt := p.seen.doubt(hr)
 		lost := doubt != ""
 		if lost {
 			event = status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
-				"%s, so Helm release %s is left as it is in cluster %s", doubt, releaseref.TargetOf(hr), m.Cluster.Name)}
+				"%s, so Helm release %s is left as it is in cluster %s",
+				doubt,
+				releaseref.TargetOf(hr),
+				m.Cluster.Name,
+			)}
 		}
 		// A Secret that is only being replaced must not come back in time for an uninstall.
 		// A suspended set leaves its releases, as a suspended HelmRelease does.
@@ -111,7 +126,11 @@ func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
 				return err
 			}
 		}
-		if err := p.Home.Client.Delete(ctx, hr, client.Preconditions{UID: &hr.UID, ResourceVersion: &hr.ResourceVersion}); err != nil {
+		if err := p.Home.Client.Delete(
+			ctx,
+			hr,
+			client.Preconditions{UID: &hr.UID, ResourceVersion: &hr.ResourceVersion},
+		); err != nil {
 			return err
 		}
 		if lost || !deleted {
@@ -147,14 +166,19 @@ func (p *pass) overdue(ctx context.Context, m releaseset.Member) bool {
 		return false
 	}
 	ready := status.Ready(hr)
-	if ready.Status != metav1.ConditionFalse || ready.ObservedGeneration != hr.Generation || ready.Reason == helmv2.UninstallFailedReason || status.LastRun(hr).Phase.Open() {
+	if ready.Status != metav1.ConditionFalse || ready.ObservedGeneration != hr.Generation ||
+		ready.Reason == helmv2.UninstallFailedReason ||
+		status.LastRun(hr).Phase.Open() {
 		return false
 	}
 	patience := defaultAbandonAfter
 	if given := p.set.Spec.AbandonAfter; given != nil {
 		patience = given.Duration
 	}
-	if due := slices.MaxFunc([]time.Time{hr.DeletionTimestamp.Time, ready.LastTransitionTime.Time}, time.Time.Compare).Add(patience); p.now.Before(due) {
+	if due := slices.MaxFunc([]time.Time{hr.DeletionTimestamp.Time, ready.LastTransitionTime.Time}, time.Time.Compare).
+		Add(patience); p.now.Before(
+		due,
+	) {
 		p.lookAgain(due)
 		return false
 	}
@@ -171,7 +195,11 @@ func (p *pass) abandon(ctx context.Context, m releaseset.Member) error {
 		return err
 	}
 	p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
-		"Helm release %s is left as it is in cluster %s, which could not be reached within spec.abandonAfter: %s", releaseref.TargetOf(hr), m.Cluster.Name, m.Message)})
+		"Helm release %s is left as it is in cluster %s, which could not be reached within spec.abandonAfter: %s",
+		releaseref.TargetOf(hr),
+		m.Cluster.Name,
+		m.Message,
+	)})
 	return nil
 }
 
@@ -200,5 +228,8 @@ func (p *pass) finalize(ctx context.Context) error {
 			return err
 		}
 	}
-	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { controllerutil.RemoveFinalizer(set, v1alpha1.Finalizer) })
+	return p.editMetadata(
+		ctx,
+		func(set *v1alpha1.HelmReleaseSet) { controllerutil.RemoveFinalizer(set, v1alpha1.Finalizer) },
+	)
 }

@@ -27,7 +27,9 @@ type revisions struct {
 
 func revisionObject(set *v1alpha1.HelmReleaseSet, id string) *appsv1.ControllerRevision {
 	// The word keeps them apart from those of a StatefulSet with the set's name.
-	return &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: names.LabelValue(set.Name) + "-set-" + id}}
+	return &appsv1.ControllerRevision{
+		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: names.LabelValue(set.Name) + "-set-" + id},
+	}
 }
 
 func (r *revisions) load(ctx context.Context, set *v1alpha1.HelmReleaseSet) error {
@@ -35,7 +37,12 @@ func (r *revisions) load(ctx context.Context, set *v1alpha1.HelmReleaseSet) erro
 		return nil
 	}
 	var list appsv1.ControllerRevisionList
-	if err := r.client.List(ctx, &list, client.InNamespace(set.Namespace), client.MatchingLabels{v1alpha1.SetLabel: names.LabelValue(set.Name)}); err != nil {
+	if err := r.client.List(
+		ctx,
+		&list,
+		client.InNamespace(set.Namespace),
+		client.MatchingLabels{v1alpha1.SetLabel: names.LabelValue(set.Name)},
+	); err != nil {
 		return fmt.Errorf("listing the set's ControllerRevisions: %w", err)
 	}
 	byID := map[string]*releaseset.Revision{}
@@ -66,7 +73,12 @@ func (r *revisions) load(ctx context.Context, set *v1alpha1.HelmReleaseSet) erro
 }
 
 // store keeps a revision. One that is kept already keeps its pin too, unless repin is set.
-func (r *revisions) store(ctx context.Context, set *v1alpha1.HelmReleaseSet, revision *releaseset.Revision, repin bool) error {
+func (r *revisions) store(
+	ctx context.Context,
+	set *v1alpha1.HelmReleaseSet,
+	revision *releaseset.Revision,
+	repin bool,
+) error {
 	known, object := r.byID[revision.ID()], revisionObject(set, revision.ID())
 	if known != nil && (!repin || known.Pin == revision.Pin) {
 		return nil
@@ -82,7 +94,10 @@ func (r *revisions) store(ctx context.Context, set *v1alpha1.HelmReleaseSet, rev
 	if known != nil {
 		err = r.patchAnnotations(ctx, object)
 	} else {
-		object.Labels = map[string]string{v1alpha1.SetLabel: names.LabelValue(set.Name), v1alpha1.RevisionLabel: revision.ID()}
+		object.Labels = map[string]string{
+			v1alpha1.SetLabel:      names.LabelValue(set.Name),
+			v1alpha1.RevisionLabel: revision.ID(),
+		}
 		object.OwnerReferences = []metav1.OwnerReference{releaseset.OwnerReference(set)}
 		r.last++
 		object.Data, object.Revision = runtime.RawExtension{Raw: data}, r.last

@@ -42,11 +42,17 @@ func (p *pass) takeRollback(ctx context.Context) error {
 	if err != nil {
 		return p.refuseRollback(ctx, err.Error())
 	} else if p.revisions.byID[to.Revision] == nil {
-		return p.refuseRollback(ctx, "the ControllerRevision of revision "+to.Revision+" is gone. Put the version that you want in the template")
+		return p.refuseRollback(
+			ctx,
+			"the ControllerRevision of revision "+to.Revision+" is gone. Put the version that you want in the template",
+		)
 	}
 	return p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
 		delete(set.Annotations, request.Annotation)
-		set.Annotations[v1alpha1.HoldAnnotation] = releaseset.Hold{To: to.Revision, From: p.set.Status.LatestRevision}.String()
+		set.Annotations[v1alpha1.HoldAnnotation] = releaseset.Hold{
+			To:   to.Revision,
+			From: p.set.Status.LatestRevision,
+		}.String()
 	})
 }
 

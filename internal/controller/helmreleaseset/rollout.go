@@ -90,7 +90,10 @@ func (p *pass) do(ctx context.Context) error {
 	if !p.set.DeletionTimestamp.IsZero() {
 		return p.finalize(ctx)
 	}
-	if err := p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { controllerutil.AddFinalizer(set, v1alpha1.Finalizer) }); err != nil {
+	if err := p.editMetadata(
+		ctx,
+		func(set *v1alpha1.HelmReleaseSet) { controllerutil.AddFinalizer(set, v1alpha1.Finalizer) },
+	); err != nil {
 		return err
 	}
 	if err := p.acceptRollback(ctx); err != nil {
@@ -102,7 +105,13 @@ func (p *pass) do(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(p.refuse(ctx, err), tended)
 	}
-	releaseset.SetCondition(p.set, v1alpha1.AcceptedCondition, metav1.ConditionTrue, v1alpha1.SucceededReason, "The spec is valid for all its clusters")
+	releaseset.SetCondition(
+		p.set,
+		v1alpha1.AcceptedCondition,
+		metav1.ConditionTrue,
+		v1alpha1.SucceededReason,
+		"The spec is valid for all its clusters",
+	)
 	situation, err := p.situate(ctx, survey)
 	if err != nil {
 		return err

@@ -1,5 +1,5 @@
-// Package helmreleaseset keeps HelmReleaseSets true. Three reconcilers share a set's status: one polls its source, one rolls it
-// out by writing HelmReleases, and one sums those up. The HelmReleases are then reconciled like any other.
+// Package helmreleaseset keeps HelmReleaseSets true. Three reconcilers share a set's status: one polls its source, one
+// rolls it out by writing HelmReleases, and one sums those up. The HelmReleases are then reconciled like any other.
 package helmreleaseset
 
 import (
@@ -79,7 +79,11 @@ func (c *Controller) AddTo(mgr manager.Manager) (err error) {
 				}
 				return nil
 			} else if pause == time.Second && ctx.Err() == nil {
-				c.Log.Info("HelmReleaseSets are left alone until their CRD and the chart's roles are installed", "cause", err.Error())
+				c.Log.Info(
+					"HelmReleaseSets are left alone until their CRD and the chart's roles are installed",
+					"cause",
+					err.Error(),
+				)
 			}
 			select {
 			case <-ctx.Done():
@@ -100,7 +104,11 @@ func (c *Controller) served(ctx context.Context) error {
 }
 
 // get returns nil for a set that is gone, or is another controller's.
-func (c *Controller) get(ctx context.Context, from client.Reader, key client.ObjectKey) (*v1alpha1.HelmReleaseSet, error) {
+func (c *Controller) get(
+	ctx context.Context,
+	from client.Reader,
+	key client.ObjectKey,
+) (*v1alpha1.HelmReleaseSet, error) {
 	set := &v1alpha1.HelmReleaseSet{}
 	if err := from.Get(ctx, key, set); err != nil || !c.Selector.Matches(labels.Set(set.Labels)) {
 		return nil, client.IgnoreNotFound(err)
@@ -129,7 +137,8 @@ func (c *Controller) releases(ctx context.Context, namespace string) ([]helmv2.H
 // It fails with a conflict if another reconciler, or an approver, has written since stored was read.
 func (c *Controller) commit(ctx context.Context, stored, set *v1alpha1.HelmReleaseSet, events ...status.Event) error {
 	if !equality.Semantic.DeepEqual(stored.Status, set.Status) {
-		if err := c.Home.Client.Status().Patch(ctx, set, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err != nil {
+		if err := c.Home.Client.Status().
+			Patch(ctx, set, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err != nil {
 			return fmt.Errorf("writing the status: %w", err)
 		}
 		set.DeepCopyInto(stored)
@@ -139,7 +148,10 @@ func (c *Controller) commit(ctx context.Context, stored, set *v1alpha1.HelmRelea
 }
 
 func (c *Controller) record(ctx context.Context, set *v1alpha1.HelmReleaseSet, events ...status.Event) {
-	about := &helmv2.HelmRelease{ObjectMeta: set.ObjectMeta, Status: helmv2.HelmReleaseStatus{LastAttemptedRevision: set.Status.Version}}
+	about := &helmv2.HelmRelease{
+		ObjectMeta: set.ObjectMeta,
+		Status:     helmv2.HelmReleaseStatus{LastAttemptedRevision: set.Status.Version},
+	}
 	log := c.Log.WithValues("helmreleaseset", client.ObjectKeyFromObject(set).String())
 	for _, event := range status.KubeEvents(about, events...) {
 		event.InvolvedObject.APIVersion, event.InvolvedObject.Kind = v1alpha1.GroupVersion.String(), v1alpha1.HelmReleaseSetKind
@@ -156,7 +168,8 @@ func (c *Controller) record(ctx context.Context, set *v1alpha1.HelmReleaseSet, e
 var errBehind = errors.New("the cache is behind")
 
 func behind(err error) bool {
-	return errors.Is(err, errBehind) || apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)
+	return errors.Is(err, errBehind) || apierrors.IsConflict(err) || apierrors.IsNotFound(err) ||
+		apierrors.IsAlreadyExists(err)
 }
 
 func result(again time.Duration, err error) (reconcile.Result, error) {

@@ -35,7 +35,10 @@ func (p *pass) situate(ctx context.Context, survey releaseset.Observation) (s ro
 		// Only the history proves that every wave has had a revision. An annotation alone takes nothing past a gate.
 		s.Revision, s.Rollback = hold.To, releaseset.Rewind(p.set, hold.To)
 	} else if s.Revision != "" {
-		if err := p.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) { delete(set.Annotations, v1alpha1.HoldAnnotation) }); err != nil {
+		if err := p.editMetadata(
+			ctx,
+			func(set *v1alpha1.HelmReleaseSet) { delete(set.Annotations, v1alpha1.HoldAnnotation) },
+		); err != nil {
 			return s, err
 		}
 	}
@@ -55,9 +58,13 @@ func (p *pass) keepRevision(ctx context.Context, latest *releaseset.Revision, su
 		latest.Pin = last.Pin
 	}
 	// The source answers, and yet the pin fails, as after a forced push.
-	repin := known != nil && known.Pin != latest.Pin && releaseset.Condition(p.set, v1alpha1.PolledCondition).Status == metav1.ConditionTrue &&
+	repin := known != nil && known.Pin != latest.Pin &&
+		releaseset.Condition(p.set, v1alpha1.PolledCondition).Status == metav1.ConditionTrue &&
 		slices.ContainsFunc(survey.Waves, func(wave releaseset.Wave) bool {
-			return slices.ContainsFunc(wave.Members, func(m releaseset.Member) bool { return m.Record.Revision == latest.ID() && m.LostChart() })
+			return slices.ContainsFunc(
+				wave.Members,
+				func(m releaseset.Member) bool { return m.Record.Revision == latest.ID() && m.LostChart() },
+			)
 		})
 	if repin {
 		for i := range p.set.Status.Waves {

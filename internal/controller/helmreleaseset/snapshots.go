@@ -32,7 +32,9 @@ func newSnapshotWriter(home *kube.Cluster, namespace string) (client.Writer, err
 		return home.Client, nil
 	}
 	user := kube.AccountUser(types.NamespacedName{Namespace: namespace, Name: snapshotAccount})
-	writer, err := home.With(func(config *rest.Config) { config.Impersonate = rest.ImpersonationConfig{UserName: user} })
+	writer, err := home.With(
+		func(config *rest.Config) { config.Impersonate = rest.ImpersonationConfig{UserName: user} },
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,10 @@ func (p *pass) takeSnapshots(
 
 // takeLateSnapshots returns snapshots for the stored revisions that have none, by ID. Their HelmReleases have been
 // reading the objects themselves, so the present content is what they have.
-func (p *pass) takeLateSnapshots(ctx context.Context, survey releaseset.Observation) (map[string]v1alpha1.Snapshots, error) {
+func (p *pass) takeLateSnapshots(
+	ctx context.Context,
+	survey releaseset.Observation,
+) (map[string]v1alpha1.Snapshots, error) {
 	late := map[string]v1alpha1.Snapshots{}
 	for id, revision := range p.revisions.byID {
 		if revision.SnapshotsInUse() != nil || revision.Check() != nil {

@@ -55,8 +55,12 @@ func (l *lane) wake(key client.ObjectKey) {
 func (l *lane) build(mgr manager.Manager, name string, delay time.Duration) *builder.Builder {
 	return builder.ControllerManagedBy(mgr).Named(name).
 		WithOptions(controller.Options{
-			MaxConcurrentReconciles: workers, SkipNameValidation: new(true),
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, retryDelay),
+			MaxConcurrentReconciles: workers,
+			SkipNameValidation:      new(true),
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
+				time.Second,
+				retryDelay,
+			),
 		}).
 		WatchesRawSource(ctrlsource.Func(func(_ context.Context, q queue) error {
 			l.mu.Lock()
@@ -80,10 +84,14 @@ func on(f func(context.Context, client.Object, queue)) handler.Funcs {
 
 func (c *Controller) watch(mgr manager.Manager) error {
 	set, itself := &v1alpha1.HelmReleaseSet{}, &handler.EnqueueRequestForObject{}
-	asksAnew := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}, predicate.LabelChangedPredicate{},
+	asksAnew := predicate.Or[client.Object](
+		predicate.GenerationChangedPredicate{},
+		predicate.AnnotationChangedPredicate{},
+		predicate.LabelChangedPredicate{},
 		predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 			return e.ObjectOld.(*v1alpha1.HelmReleaseSet).Status.Poll != e.ObjectNew.(*v1alpha1.HelmReleaseSet).Status.Poll
-		}})
+		}},
+	)
 	soon := on(func(_ context.Context, object client.Object, q queue) {
 		q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(object)}, statusDelay)
 	})
@@ -110,7 +118,13 @@ func (c *Controller) wake(key client.ObjectKey) {
 // each calls f for the sets of a namespace, or of all for "".
 func (c *Controller) each(ctx context.Context, namespace string, f func(client.ObjectKey)) {
 	var list v1alpha1.HelmReleaseSetList
-	if err := c.cache.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
+	if err := c.cache.List(
+		ctx,
+		&list,
+		client.InNamespace(namespace),
+		client.UnsafeDisableDeepCopy,
+	); err != nil &&
+		ctx.Err() == nil {
 		c.Log.Error(err, "listing HelmReleaseSets from the cache")
 	}
 	for i := range list.Items {
@@ -126,7 +140,8 @@ func (c *Controller) wakeNamespace(ctx context.Context, namespace string) {
 func (c *Controller) releaseChanged(ctx context.Context, hr client.Object, _ queue) {
 	owner := metav1.GetControllerOfNoCopy(hr)
 	c.each(ctx, hr.GetNamespace(), func(set client.ObjectKey) {
-		if owner != nil && owner.Name == set.Name || strings.HasPrefix(hr.GetName(), set.Name[:min(len(set.Name), keptOfName)]) {
+		if owner != nil && owner.Name == set.Name ||
+			strings.HasPrefix(hr.GetName(), set.Name[:min(len(set.Name), keptOfName)]) {
 			c.wake(set)
 		}
 	})

@@ -87,7 +87,11 @@ func (p *pass) move(ctx context.Context, survey releaseset.Observation, moves []
 func (p *pass) give(ctx context.Context, m releaseset.Member, move rollout.Move, shard []string) error {
 	revision := p.revisions.byID[move.Revision]
 	if revision == nil {
-		return fmt.Errorf("the ControllerRevision of revision %s is gone, so it waits until a rollout reaches wave %s", move.Revision, move.Wave)
+		return fmt.Errorf(
+			"the ControllerRevision of revision %s is gone, so it waits until a rollout reaches wave %s",
+			move.Revision,
+			move.Wave,
+		)
 	}
 	order, err := revision.For(ctx, move.Wave, m.Cluster)
 	if err != nil {
@@ -109,7 +113,9 @@ func (p *pass) give(ctx context.Context, m releaseset.Member, move rollout.Move,
 	}
 	if changed && record.Order == m.Record.Order {
 		p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.EditRevertedReason, Message: fmt.Sprintf(
-			"HelmRelease %s was edited, and has been put back. Edit the set instead, or suspend the HelmRelease first", hr.Name)})
+			"HelmRelease %s was edited, and has been put back. Edit the set instead, or suspend the HelmRelease first",
+			hr.Name,
+		)})
 	}
 	return nil
 }

@@ -21,11 +21,21 @@ type Live func() (State, bool)
 var (
 	conditionDesc = prometheus.NewDesc("helmrun_release_condition", "1 for each condition that a HelmRelease has now.",
 		[]string{"namespace", "name", "type", "status", "reason"}, nil)
-	suspendedDesc = prometheus.NewDesc("helmrun_release_suspended", "Whether a HelmRelease is suspended.", []string{"namespace", "name"}, nil)
-	driftedDesc   = prometheus.NewDesc("helmrun_release_drifted", "Whether a release that is checked for drift has drifted.", []string{"namespace", "name"}, nil)
-	runningDesc   = prometheus.NewDesc("helmrun_runs_live", "Runs that are live.", nil, nil)
-	queuedDesc    = prometheus.NewDesc("helmrun_runs_queued", "Releases that wait for a turn to run.", nil, nil)
-	slotsDesc     = prometheus.NewDesc("helmrun_runs_limit", "The most runs that may be live at once.", nil, nil)
+	suspendedDesc = prometheus.NewDesc(
+		"helmrun_release_suspended",
+		"Whether a HelmRelease is suspended.",
+		[]string{"namespace", "name"},
+		nil,
+	)
+	driftedDesc = prometheus.NewDesc(
+		"helmrun_release_drifted",
+		"Whether a release that is checked for drift has drifted.",
+		[]string{"namespace", "name"},
+		nil,
+	)
+	runningDesc = prometheus.NewDesc("helmrun_runs_live", "Runs that are live.", nil, nil)
+	queuedDesc  = prometheus.NewDesc("helmrun_runs_queued", "Releases that wait for a turn to run.", nil, nil)
+	slotsDesc   = prometheus.NewDesc("helmrun_runs_limit", "The most runs that may be live at once.", nil, nil)
 )
 
 // Describe implements prometheus.Collector.

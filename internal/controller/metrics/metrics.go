@@ -53,12 +53,24 @@ func New(engines []string, live Live) *Metrics {
 		return auto.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	m := &Metrics{
-		registry:      registry,
-		runs:          counter("helmrun_runs_total", "The controller's runs that have ended.", "engine", "outcome"),
-		polls:         counter("helmrun_source_polls_total", "Polls of a source for one chart.", "kind", "outcome"),
-		posts:         counter("helmrun_event_posts_total", "Events that the controller had for --events-addr.", "outcome"),
-		pruned:        counter("helmrun_cleanup_removed_total", "Runs, Leases and orphaned releases that were removed.", "kind"),
-		cleanupErrors: counter("helmrun_cleanup_errors_total", "Failures to look for or remove runs, Leases and orphaned releases.", "kind"),
+		registry: registry,
+		runs:     counter("helmrun_runs_total", "The controller's runs that have ended.", "engine", "outcome"),
+		polls:    counter("helmrun_source_polls_total", "Polls of a source for one chart.", "kind", "outcome"),
+		posts: counter(
+			"helmrun_event_posts_total",
+			"Events that the controller had for --events-addr.",
+			"outcome",
+		),
+		pruned: counter(
+			"helmrun_cleanup_removed_total",
+			"Runs, Leases and orphaned releases that were removed.",
+			"kind",
+		),
+		cleanupErrors: counter(
+			"helmrun_cleanup_errors_total",
+			"Failures to look for or remove runs, Leases and orphaned releases.",
+			"kind",
+		),
 		runTime: auto.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "helmrun_run_duration_seconds", Help: "Time from the start of a run to its outcome.",
 			Buckets: []float64{0.5, 1, 2.5, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600},
@@ -67,8 +79,18 @@ func New(engines []string, live Live) *Metrics {
 			Name: "helmrun_source_poll_duration_seconds", Help: "Time that a poll took.",
 			Buckets: []float64{0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60},
 		}, []string{"kind"}),
-		Drifts:  auto.NewCounter(prometheus.CounterOpts{Name: "helmrun_drift_detections_total", Help: "Times that drift was reported in a release."}),
-		Orphans: auto.NewGauge(prometheus.GaugeOpts{Name: "helmrun_orphaned_releases", Help: "Helm releases whose HelmRelease is gone or names another."}),
+		Drifts: auto.NewCounter(
+			prometheus.CounterOpts{
+				Name: "helmrun_drift_detections_total",
+				Help: "Times that drift was reported in a release.",
+			},
+		),
+		Orphans: auto.NewGauge(
+			prometheus.GaugeOpts{
+				Name: "helmrun_orphaned_releases",
+				Help: "Helm releases whose HelmRelease is gone or names another.",
+			},
+		),
 	}
 	// A series that begins at 1 shows no increase.
 	for _, engine := range engines {
@@ -91,7 +113,10 @@ func outcomeOf(phase status.Phase) string { return strings.ToLower(string(phase)
 
 // Handler serves these metrics, with those of the Go runtime, the API client and the work queue.
 func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(prometheus.Gatherers{ctrlmetrics.Registry, m.registry}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	return promhttp.HandlerFor(
+		prometheus.Gatherers{ctrlmetrics.Registry, m.registry},
+		promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError},
+	)
 }
 
 // RunEnded counts a run whose phase is final.

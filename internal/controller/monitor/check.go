@@ -106,7 +106,9 @@ func (v *check) look(ctx context.Context) {
 			return
 		}
 		seen = observation{revision: before.Revision, hopeless: true, detail: status.UnreadableDetail + err.Error()}
-	case !v.history.Claimed(v.hr, target) && v.history.Installed(), v.history.Last().ConflictingOwner != "", seen.revision == 0 && before.Phase == "" && !described:
+	case !v.history.Claimed(v.hr, target) && v.history.Installed(),
+		v.history.Last().ConflictingOwner != "",
+		seen.revision == 0 && before.Phase == "" && !described:
 		status.RemoveMonitorConditions(v.hr)
 		return
 	default:
@@ -219,10 +221,12 @@ func (v *check) sumUp(ctx context.Context) observation {
 	last := v.revision
 	unready := slices.DeleteFunc(slices.Clone(v.states), func(s health.State) bool { return s.Ready })
 	seen := observation{
-		revision: last.Number, changing: last.State.Unfinished(),
+		revision: last.Number,
+		changing: last.State.Unfinished(),
 		ready:    len(unready) == 0 && !last.State.Unfinished() && !last.HalfApplied(),
-		hopeless: last.State == decide.Failed && last.Labels.FailureReason != decide.ReasonInterrupted || slices.ContainsFunc(unready, health.State.Failed),
-		detail:   fmt.Sprintf(status.ObjectsDetail, len(v.states)-len(unready), len(v.states)),
+		hopeless: last.State == decide.Failed && last.Labels.FailureReason != decide.ReasonInterrupted ||
+			slices.ContainsFunc(unready, health.State.Failed),
+		detail: fmt.Sprintf(status.ObjectsDetail, len(v.states)-len(unready), len(v.states)),
 	}
 	if seen.changing {
 		seen.detail = fmt.Sprintf("it is %s, and %s", last.State, seen.detail)

@@ -15,7 +15,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// freeCorrections is how many corrections in a row start at once. A person may well repeat an edit; a controller goes on.
+// freeCorrections is how many corrections in a row start at once.
+// A person may well repeat an edit; a controller goes on.
 const freeCorrections = 2
 
 // comparison is the outcome of a dry run. It holds for as long as the objects are the same.
@@ -63,7 +64,14 @@ func (v *check) lookForDrift(ctx context.Context, unreadable error) {
 		// Objects differ by design in mid-action. Its end wakes the prober.
 		return
 	case last.State != decide.Deployed:
-		set(status.DriftUnknownReason, fmt.Sprintf("Revision %d is %s, and only a deployed one is compared with the cluster", last.Number, last.State))
+		set(
+			status.DriftUnknownReason,
+			fmt.Sprintf(
+				"Revision %d is %s, and only a deployed one is compared with the cluster",
+				last.Number,
+				last.State,
+			),
+		)
 		return
 	}
 	if !v.compare(ctx) {
@@ -84,8 +92,12 @@ func (v *check) lookForDrift(ctx context.Context, unreadable error) {
 		found.Message += ". It is not corrected until the chart's source answers"
 	case wait > 0:
 		found.Reason = status.DriftBackOffReason
-		found.Message += fmt.Sprintf(". The last %d corrections have failed or been undone, so the next waits until %s. "+
-			"If another controller owns these fields, list them in spec.driftDetection.ignore", streak, v.now.Add(wait).UTC().Format(time.RFC3339))
+		found.Message += fmt.Sprintf(
+			". The last %d corrections have failed or been undone, so the next waits until %s. "+
+				"If another controller owns these fields, list them in spec.driftDetection.ignore",
+			streak,
+			v.now.Add(wait).UTC().Format(time.RFC3339),
+		)
 		v.comeBack(wait)
 	default:
 		v.correct = true
@@ -105,7 +117,8 @@ func (v *check) compare(ctx context.Context) bool {
 	}
 	report, failed := v.helm.Drift(ctx, v.history)
 	found := comparison{of: objects, correctable: report.Correctable(), drift: status.Drift{
-		Reason: helmv2.NoDriftDetectedReason, Message: fmt.Sprintf("The cluster matches revision %d", v.revision.Number),
+		Reason:  helmv2.NoDriftDetectedReason,
+		Message: fmt.Sprintf("The cluster matches revision %d", v.revision.Number),
 	}}
 	var told []string
 	if report.Drifted() {
@@ -115,7 +128,10 @@ func (v *check) compare(ctx context.Context) bool {
 			return false
 		}
 		found.drift.Reason = helmv2.DriftDetectedReason
-		told = append(told, fmt.Sprintf("The cluster differs from revision %d: %s", v.revision.Number, report.Summary()))
+		told = append(
+			told,
+			fmt.Sprintf("The cluster differs from revision %d: %s", v.revision.Number, report.Summary()),
+		)
 	} else if failed != nil {
 		found.drift.Reason = status.DriftUnknownReason
 	}
@@ -131,7 +147,8 @@ func (v *check) compare(ctx context.Context) bool {
 	return true
 }
 
-// pace notes whether there is drift to correct, and returns how long its correction must wait, and after how many others.
+// pace notes whether there is drift to correct, and returns how long its correction must wait, and after how many
+// others.
 func (v *check) pace(drifting bool) (wait time.Duration, streak int) {
 	c := &v.correctionState
 	c.guard.Lock()

@@ -75,7 +75,11 @@ func (p *Prober) AddTo(mgr manager.Manager) error {
 		return err
 	}
 	p.objectWatcher = objectwatch.New(objects, p.Home.Mapper, p.Narrow, p.Wake)
-	return errors.Join(mgr.Add(p.objectWatcher), p.addLane(mgr, "probe", homeWorkers, false), p.addLane(mgr, "probe-remote", remoteWorkers, true))
+	return errors.Join(
+		mgr.Add(p.objectWatcher),
+		p.addLane(mgr, "probe", homeWorkers, false),
+		p.addLane(mgr, "probe-remote", remoteWorkers, true),
+	)
 }
 
 func (p *Prober) addLane(mgr manager.Manager, name string, workers int, remote bool) error {
@@ -124,7 +128,13 @@ type occasion struct {
 
 func occasionOf(hr *helmv2.HelmRelease) occasion {
 	run := status.LastRun(hr)
-	return occasion{hr.UID, hr.Generation, hr.Annotations[fluxmeta.ReconcileRequestAnnotation], run.Attempt, run.Phase.Open()}
+	return occasion{
+		hr.UID,
+		hr.Generation,
+		hr.Annotations[fluxmeta.ReconcileRequestAnnotation],
+		run.Attempt,
+		run.Phase.Open(),
+	}
 }
 
 func (p *Prober) gist(object client.Object) gist {

@@ -17,7 +17,12 @@ type observation struct {
 }
 
 // judge returns the release's health, and when it will fail unless something changes. That time is zero if it won't.
-func judge(before status.Health, s observation, now time.Time, grace, timeout time.Duration) (status.Health, time.Time) {
+func judge(
+	before status.Health,
+	s observation,
+	now time.Time,
+	grace, timeout time.Duration,
+) (status.Health, time.Time) {
 	after := status.Health{Revision: s.revision, Detail: s.detail}
 	changed := before.Phase == "" || before.Revision != s.revision
 	switch {
@@ -27,7 +32,8 @@ func judge(before status.Health, s observation, now time.Time, grace, timeout ti
 	case !changed && before.Phase == status.HealthFailed:
 		after.Phase = status.HealthFailed
 		return after, time.Time{}
-	case s.changing && (changed || before.Phase != status.HealthUnhealthy), !s.hopeless && (changed || before.Phase == status.HealthChecking):
+	case s.changing && (changed || before.Phase != status.HealthUnhealthy),
+		!s.hopeless && (changed || before.Phase == status.HealthChecking):
 		after.Phase = status.HealthChecking
 	default:
 		after.Phase = status.HealthUnhealthy

@@ -55,7 +55,10 @@ func (c *copier) run(sources Sources) error {
 	if to = path.Clean(to); !ok || !fs.ValidPath(to) {
 		return fmt.Errorf("%s must be a path beneath @artifact/", c.To)
 	}
-	if i := slices.IndexFunc(c.Exclude, func(exclude string) bool { return !doublestar.ValidatePattern(exclude) }); i >= 0 {
+	if i := slices.IndexFunc(
+		c.Exclude,
+		func(exclude string) bool { return !doublestar.ValidatePattern(exclude) },
+	); i >= 0 {
 		return fmt.Errorf("%s, in exclude, is not a valid pattern", c.Exclude[i])
 	}
 	if c.source, err = sources(alias); err != nil {
@@ -154,7 +157,8 @@ func (c *copier) file(from, to string) error {
 
 func (c *copier) excluded(name, base string) bool {
 	return slices.ContainsFunc(c.Exclude, func(pattern string) bool {
-		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(name, base+"/")) ||
+		return doublestar.MatchUnvalidated(pattern, name) ||
+			doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(name, base+"/")) ||
 			!strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern, path.Base(name))
 	})
 }

@@ -22,11 +22,16 @@ func MayMake(spec *generatorv1.ArtifactGeneratorSpec, name string) bool {
 }
 
 func matcher(pattern string) *regexp.Regexp {
-	return regexp.MustCompile("^" + quotedCapture.ReplaceAllString(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")), `(?P<$1>[^/]+)`) + "$")
+	return regexp.MustCompile(
+		"^" + quotedCapture.ReplaceAllString(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")), `(?P<$1>[^/]+)`) + "$",
+	)
 }
 
 // Artifacts returns a generator's artifacts by name: with a pathPattern, one of each for every folder that matches.
-func Artifacts(spec *generatorv1.ArtifactGeneratorSpec, sources Sources) (map[string]generatorv1.OutputArtifact, error) {
+func Artifacts(
+	spec *generatorv1.ArtifactGeneratorSpec,
+	sources Sources,
+) (map[string]generatorv1.OutputArtifact, error) {
 	artifacts := map[string]generatorv1.OutputArtifact{}
 	if spec.PathPattern == "" {
 		for _, artifact := range spec.OutputArtifacts {
@@ -51,11 +56,23 @@ func Artifacts(spec *generatorv1.ArtifactGeneratorSpec, sources Sources) (map[st
 		}
 		var asFound, inLowerCase []string
 		for i, name := range folders.SubexpNames()[1:] {
-			asFound, inLowerCase = append(asFound, "{"+name+"}", match[i+1]), append(inLowerCase, "{"+name+"}", strings.ToLower(match[i+1]))
+			asFound, inLowerCase = append(
+				asFound,
+				"{"+name+"}",
+				match[i+1],
+			), append(
+				inLowerCase,
+				"{"+name+"}",
+				strings.ToLower(match[i+1]),
+			)
 		}
 		paths := strings.NewReplacer(asFound...)
 		for _, artifact := range spec.OutputArtifacts {
-			artifact.Name, artifact.Copy = strings.NewReplacer(inLowerCase...).Replace(artifact.Name), slices.Clone(artifact.Copy)
+			artifact.Name, artifact.Copy = strings.NewReplacer(inLowerCase...).
+				Replace(artifact.Name),
+				slices.Clone(
+					artifact.Copy,
+				)
 			for i, operation := range artifact.Copy {
 				artifact.Copy[i].From, artifact.Copy[i].To = paths.Replace(operation.From), paths.Replace(operation.To)
 			}

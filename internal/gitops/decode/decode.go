@@ -1,5 +1,6 @@
 // Package decode reads users' YAML and JSON into the objects that a cluster would make of it: with the CRDs' defaults,
-// and checked by the CRDs' rules. It needs no cluster. Its errors name a file and a line, and quote nothing from a Secret.
+// and checked by the CRDs' rules. It needs no cluster. Its errors name a file and a line, and quote nothing from a
+// Secret.
 package decode
 
 import (

@@ -14,7 +14,8 @@ import (
 type Draft struct {
 	Content map[string]any
 	Places  Locations
-	// Passed says that this build has found no problem in the same content and namespace, so it needs only its defaults.
+	// Passed says that this build has found no problem in the same content and namespace, so it needs only its
+	// defaults.
 	Passed bool
 }
 
@@ -34,7 +35,8 @@ func Concerns(apiVersion, kindName string) bool {
 		// A misspelt set must not pass for one that was removed.
 		return kindName != "ReleasePlan"
 	}
-	return strings.Contains(apiVersion, "toolkit."+fluxDomain) || slices.ContainsFunc(repositoryKinds, func(k kind) bool { return strings.EqualFold(k.Kind, kindName) })
+	return strings.Contains(apiVersion, "toolkit."+fluxDomain) ||
+		slices.ContainsFunc(repositoryKinds, func(k kind) bool { return strings.EqualFold(k.Kind, kindName) })
 }
 
 // Prepare compiles the rules of some kinds, which Admit would otherwise do when it first meets each.
@@ -50,8 +52,8 @@ func Prepare(kindNames ...string) {
 	}
 }
 
-// Admit checks a draft and gives it its defaults, as Read does. It knows Flux's Kustomization and ArtifactGenerator too,
-// and ServiceAccount. It changes the draft's content.
+// Admit checks a draft and gives it its defaults, as Read does.
+// It knows Flux's Kustomization and ArtifactGenerator too, and ServiceAccount. It changes the draft's content.
 func (d Draft) Admit(namespace string) Verdict {
 	var verdict Verdict
 	head := &unstructured.Unstructured{Object: d.Content}
@@ -81,7 +83,9 @@ func (d Draft) Admit(namespace string) Verdict {
 func NewSet(objects []client.Object) *Set {
 	set := &Set{objects: make(map[identity]located, len(objects))}
 	for _, object := range objects {
-		set.objects[identity{object.GetObjectKind().GroupVersionKind().Kind, client.ObjectKeyFromObject(object)}] = located{object: object}
+		set.objects[identity{object.GetObjectKind().GroupVersionKind().Kind, client.ObjectKeyFromObject(object)}] = located{
+			object: object,
+		}
 	}
 	return set
 }

@@ -39,13 +39,21 @@ func (c *candidate) unknown(path string) {
 	for _, sibling := range siblings {
 		homes = append(homes, joinPath(parent, sibling))
 	}
-	homes = slices.DeleteFunc(homes, func(home string) bool { return !slices.Contains(fieldsOf(c.schemaAt(home)), name) })
+	homes = slices.DeleteFunc(
+		homes,
+		func(home string) bool { return !slices.Contains(fieldsOf(c.schemaAt(home)), name) },
+	)
 	switch {
 	case len(homes) > 0:
 		for i, home := range homes {
 			homes[i] = joinPath(home, name)
 		}
-		c.problem(path, "there is no field %s. Did you mean %s? Check the indentation", path, strings.Join(homes, " or "))
+		c.problem(
+			path,
+			"there is no field %s. Did you mean %s? Check the indentation",
+			path,
+			strings.Join(homes, " or "),
+		)
 	case len(siblings) > 0:
 		c.problem(path, "there is no field %s. Remove it, or use one of: %s", path, strings.Join(siblings, ", "))
 	default:
@@ -89,8 +97,12 @@ func (c *candidate) mistyped(path, wanted string, node *yaml.Node) {
 	scalar := node != nil && node.Kind == yaml.ScalarNode
 	switch {
 	case scalar && wanted == "string" && strings.Contains(node.Value, "${"):
-		c.problem(path, "%s must be text, which it is not once its variable is substituted: Flux drops the quotes around it. "+
-			`Put them in the variable's value, as in '"1.10"'`, path)
+		c.problem(
+			path,
+			"%s must be text, which it is not once its variable is substituted: Flux drops the quotes around it. "+
+				`Put them in the variable's value, as in '"1.10"'`,
+			path,
+		)
 	case scalar && wanted == "string" && (c.Kind == secretKind || strings.HasPrefix(path, "secretGenerator")):
 		c.problem(path, "%s must be text. Put its value in quotes", path)
 	case scalar && wanted == "string":
@@ -147,7 +159,9 @@ func closest(word string, choices []string) string {
 	best, least := "", min(maxEdits, len(word)/2)+1
 	differ := diffmatchpatch.New()
 	for _, choice := range choices {
-		if edits := differ.DiffLevenshtein(differ.DiffMain(strings.ToLower(word), strings.ToLower(choice), false)); edits < least {
+		if edits := differ.DiffLevenshtein(
+			differ.DiffMain(strings.ToLower(word), strings.ToLower(choice), false),
+		); edits < least {
 			best, least = choice, edits
 		}
 	}

@@ -20,11 +20,14 @@ var removedVersions = []string{"v1alpha1", "v1beta1", "v1beta2", "v2alpha1", "v2
 // misnomer is a mistake in the field apiVersion or kind.
 type misnomer struct{ field, message string }
 
-// identify tells one of the known kinds, from one of them that is misnamed, from any other, for which it returns two nils.
-// For a version that Flux has removed it returns both the kind and the mistake.
+// identify tells one of the known kinds, from one of them that is misnamed, from any other, for which it returns two
+// nils. For a version that Flux has removed it returns both the kind and the mistake.
 func identify(head *unstructured.Unstructured, known []kind) (*kind, *misnomer) {
 	name, apiVersion := head.GetKind(), head.GetAPIVersion()
-	if i := slices.IndexFunc(known, func(k kind) bool { return k.Kind == name && k.GroupVersion().String() == apiVersion }); i >= 0 {
+	if i := slices.IndexFunc(
+		known,
+		func(k kind) bool { return k.Kind == name && k.GroupVersion().String() == apiVersion },
+	); i >= 0 {
 		return &known[i], nil
 	}
 	group, version, _ := strings.Cut(apiVersion, "/")
@@ -34,9 +37,15 @@ func identify(head *unstructured.Unstructured, known []kind) (*kind, *misnomer) 
 		wanted := k.GroupVersion().String()
 		switch {
 		case k.Kind == name && group == k.Group && strings.HasSuffix(group, fluxDomain) && slices.Contains(removedVersions, version):
-			return &k, &misnomer{"apiVersion", fmt.Sprintf("%s: Flux has removed the API version %s. Change it to %s", object, apiVersion, wanted)}
+			return &k, &misnomer{
+				"apiVersion",
+				fmt.Sprintf("%s: Flux has removed the API version %s. Change it to %s", object, apiVersion, wanted),
+			}
 		case k.Kind == name && (version == "" || closest(group, []string{k.Group}) != "" || k.Group != "" && strings.HasSuffix(group, "."+fluxDomain)):
-			return nil, &misnomer{"apiVersion", fmt.Sprintf("%s: apiVersion is %q. Change it to %s", object, apiVersion, wanted)}
+			return nil, &misnomer{
+				"apiVersion",
+				fmt.Sprintf("%s: apiVersion is %q. Change it to %s", object, apiVersion, wanted),
+			}
 		case apiVersion == wanted && strings.EqualFold(k.Kind, name):
 			return nil, &misnomer{"kind", fmt.Sprintf("there is no kind %s. Did you mean %s?", name, k.Kind)}
 		case k.Group != "" && k.Group == group:
@@ -44,7 +53,10 @@ func identify(head *unstructured.Unstructured, known []kind) (*kind, *misnomer) 
 		}
 	}
 	if len(ofGroup) > 0 && name != sourcev1.ExternalArtifactKind {
-		return nil, &misnomer{"kind", fmt.Sprintf("%s has no kind %s. Use one of: %s", group, name, strings.Join(ofGroup, ", "))}
+		return nil, &misnomer{
+			"kind",
+			fmt.Sprintf("%s has no kind %s. Use one of: %s", group, name, strings.Join(ofGroup, ", ")),
+		}
 	}
 	return nil, nil
 }

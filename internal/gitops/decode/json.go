@@ -18,7 +18,10 @@ func parseJSON(text []byte, values [][]byte) ([]document, error) {
 			return documents, err
 		}
 		if utiljson.Unmarshal(value, &doc.value) != nil {
-			return documents, &syntaxError{doc.node.Line, "the value that begins here holds a number that is too large. Put it in quotes"}
+			return documents, &syntaxError{
+				doc.node.Line,
+				"the value that begins here holds a number that is too large. Put it in quotes",
+			}
 		}
 		documents = append(documents, doc)
 	}

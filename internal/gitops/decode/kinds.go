@@ -71,11 +71,31 @@ var kinds = []kind{
 }
 
 // repositoryKinds adds those that lead to releases, or to their credentials, in a Flux repository.
-var repositoryKinds = append(slices.Clip(kinds),
-	reflectedKind[kustomizev1.Kustomization](kustomizev1.GroupVersion, "spec", "spec.sourceRef", "spec.sourceRef.kind", "spec.sourceRef.name",
-		"spec.dependsOn.name", "spec.postBuild.substituteFrom.kind", "spec.postBuild.substituteFrom.name"),
-	reflectedKind[generatorv1.ArtifactGenerator](generatorv1.GroupVersion, "spec", "spec.sources", "spec.sources.alias", "spec.sources.kind",
-		"spec.sources.name", "spec.artifacts", "spec.artifacts.name", "spec.artifacts.copy", "spec.artifacts.copy.from", "spec.artifacts.copy.to"),
+var repositoryKinds = append(
+	slices.Clip(kinds),
+	reflectedKind[kustomizev1.Kustomization](
+		kustomizev1.GroupVersion,
+		"spec",
+		"spec.sourceRef",
+		"spec.sourceRef.kind",
+		"spec.sourceRef.name",
+		"spec.dependsOn.name",
+		"spec.postBuild.substituteFrom.kind",
+		"spec.postBuild.substituteFrom.name",
+	),
+	reflectedKind[generatorv1.ArtifactGenerator](
+		generatorv1.GroupVersion,
+		"spec",
+		"spec.sources",
+		"spec.sources.alias",
+		"spec.sources.kind",
+		"spec.sources.name",
+		"spec.artifacts",
+		"spec.artifacts.name",
+		"spec.artifacts.copy",
+		"spec.artifacts.copy.from",
+		"spec.artifacts.copy.to",
+	),
 	reflectedKind[corev1.ServiceAccount](corev1.SchemeGroupVersion),
 	crdKind(v1alpha1.GroupVersion, v1alpha1.HelmReleaseSetKind, func() ([]byte, error) { return deploy.SetCRD, nil }),
 )
@@ -112,7 +132,9 @@ func crdKind(version schema.GroupVersion, name string, read func() ([]byte, erro
 func coreKind(name string, fields map[string]props) kind {
 	gvk := corev1.SchemeGroupVersion.WithKind(name)
 	return kind{gvk, emptyOf(gvk), sync.OnceValues(func() (*rules, error) {
-		fields["apiVersion"], fields["kind"], fields["data"], fields["immutable"] = textProps, textProps, textMapProps, props{Type: "boolean"}
+		fields["apiVersion"], fields["kind"], fields["data"], fields["immutable"] = textProps, textProps, textMapProps, props{
+			Type: "boolean",
+		}
 		return compileObject(&props{Type: "object", Properties: fields})
 	})}
 }
@@ -135,7 +157,11 @@ func compileObject(root *props) (*rules, error) {
 
 func compile(root *props) (*rules, error) {
 	var internal apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(root, &internal, nil); err != nil {
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
+		root,
+		&internal,
+		nil,
+	); err != nil {
 		return nil, err
 	}
 	structure, err := structural.NewStructural(&internal)
@@ -146,6 +172,8 @@ func compile(root *props) (*rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	expressions := sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structure, true, celconfig.PerCallLimit) })
+	expressions := sync.OnceValue(
+		func() *cel.Validator { return cel.NewValidator(structure, true, celconfig.PerCallLimit) },
+	)
 	return &rules{structure: structure, values: values, expressions: expressions}, nil
 }

@@ -129,10 +129,14 @@ func textNode(text string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: textTag, Value: text}
 }
 
-// holdsObjects tells what is meant as a Kubernetes object, or a list of them, from other YAML. That too may have a kind or metadata.
+// holdsObjects tells what is meant as a Kubernetes object, or a list of them, from other YAML.
+// That too may have a kind or metadata.
 func holdsObjects(node *yaml.Node) bool {
 	if node = resolve(node); node.Kind == yaml.SequenceNode {
-		return slices.ContainsFunc(node.Content, func(item *yaml.Node) bool { return Text(item, "kind") != "" && holdsObjects(item) })
+		return slices.ContainsFunc(
+			node.Content,
+			func(item *yaml.Node) bool { return Text(item, "kind") != "" && holdsObjects(item) },
+		)
 	}
 	apiVersion, kind, named := Text(node, "apiVersion"), Text(node, "kind"), Field(node, "metadata", "name") != nil
 	return strings.Contains(apiVersion, fluxDomain) ||
@@ -140,7 +144,9 @@ func holdsObjects(node *yaml.Node) bool {
 		kind != "" && (apiVersion == "v1" || strings.HasSuffix(kind, "List") && Field(node, "items") != nil)
 }
 
-var templateAction = regexp.MustCompile(`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\b(include|define|template|toYaml) )|(?m)^\s*(\{%|\{\{-? *(if|range|with|end)\b)`)
+var templateAction = regexp.MustCompile(
+	`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\b(include|define|template|toYaml) )|(?m)^\s*(\{%|\{\{-? *(if|range|with|end)\b)`,
+)
 
 // IsTemplate reports whether a file that was found in a folder, rather than named, is a template and no YAML yet.
 // A Flux object may well hold templates among its values, so one counts only in a folder named templates.
@@ -151,7 +157,8 @@ func (p *Parsed) IsTemplate(file string) bool {
 	if !unfinished {
 		return false
 	}
-	if slices.Contains(strings.Split(filepath.ToSlash(file), "/"), "templates") && bytes.Contains(p.Text, []byte("{{")) {
+	if slices.Contains(strings.Split(filepath.ToSlash(file), "/"), "templates") &&
+		bytes.Contains(p.Text, []byte("{{")) {
 		return true
 	}
 	return !bytes.Contains(p.Text, []byte(fluxDomain)) && templateAction.Match(p.Text)

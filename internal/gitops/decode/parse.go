@@ -89,7 +89,8 @@ func parseYAML(text []byte, lenient bool) ([]document, error) {
 		case err != nil:
 			// These errors quote values.
 			return documents, &syntaxError{doc.node.Line, "the document that begins here can't be turned into JSON. " +
-				"Look for .inf or .nan, a value that does not fit its !!tag, a << of something other than a map, or aliases that repeat without end"}
+				"Look for .inf or .nan, a value that does not fit its !!tag, a << of something other than a map, " +
+				"or aliases that repeat without end"}
 		}
 		documents = append(documents, doc)
 	}
@@ -111,7 +112,8 @@ func nextValue(values *yamlv2.Decoder) (any, error) {
 	return converted, err
 }
 
-// checkNode refuses what would otherwise lose a value without a word. Even a key may be part of a Secret, so none is quoted.
+// checkNode refuses what would otherwise lose a value without a word.
+// Even a key may be part of a Secret, so none is quoted.
 func checkNode(node *yaml.Node) error {
 	if node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.ShortTag(), "!!") {
 		return &syntaxError{node.Line, "a value begins with !, which YAML takes for a tag. Put the value in quotes"}
@@ -121,10 +123,19 @@ func checkNode(node *yaml.Node) error {
 		if node.Kind == yaml.MappingNode && i%2 == 0 {
 			key := resolve(child)
 			if key.Kind != yaml.ScalarNode || key.ShortTag() == nullTag {
-				return &syntaxError{child.Line, "a key is not text. Put it in quotes, and also any value that begins with {{"}
+				return &syntaxError{
+					child.Line,
+					"a key is not text. Put it in quotes, and also any value that begins with {{",
+				}
 			}
 			if first, twice := lines[key.Value]; twice && key.ShortTag() != mergeTag {
-				return &syntaxError{child.Line, fmt.Sprintf("this key is already set on line %d. Remove one, or put --- between two objects", first)}
+				return &syntaxError{
+					child.Line,
+					fmt.Sprintf(
+						"this key is already set on line %d. Remove one, or put --- between two objects",
+						first,
+					),
+				}
 			}
 			lines[key.Value] = child.Line
 		}
@@ -164,7 +175,9 @@ func explainSyntax(text []byte, err error) error {
 		fix = "Remove the Markdown fence"
 	case likeJSON.Match(text):
 		fix = "Nor is it JSON: look for a comment, or a missing comma, quote or bracket"
-	case strings.Contains(cause, "end of stream"), strings.Contains(cause, "document indicator"), strings.Contains(cause, "expected ','"):
+	case strings.Contains(cause, "end of stream"),
+		strings.Contains(cause, "document indicator"),
+		strings.Contains(cause, "expected ','"):
 		fix = "Look here and below for a missing comma, or a quote or bracket that is never closed"
 	}
 	return &syntaxError{line, fmt.Sprintf("this is not valid YAML: %s. %s", cause, fix)}

@@ -16,19 +16,24 @@ import (
 
 const durationPattern = `^([0-9]+(\.[0-9]+)?` + durationUnits + `|h))+$`
 
-// reflectedKind describes a kind whose CRD helmrun does not carry by its Go type, which gives its fields and their types.
+// reflectedKind describes a kind whose CRD helmrun does not carry by its Go type, which gives its fields and their
+// types.
 func reflectedKind[T any, P interface {
 	*T
 	client.Object
 }](version schema.GroupVersion, required ...string) kind {
 	t := reflect.TypeFor[T]()
-	return kind{version.WithKind(t.Name()), func() client.Object { return P(new(T)) }, sync.OnceValues(func() (*rules, error) {
-		root := propsOf(t)
-		for _, path := range required {
-			require(&root, strings.Split(path, "."))
-		}
-		return compileObject(&root)
-	})}
+	return kind{
+		version.WithKind(t.Name()),
+		func() client.Object { return P(new(T)) },
+		sync.OnceValues(func() (*rules, error) {
+			root := propsOf(t)
+			for _, path := range required {
+				require(&root, strings.Split(path, "."))
+			}
+			return compileObject(&root)
+		}),
+	}
 }
 
 func require(at *props, path []string) {
@@ -57,7 +62,10 @@ func propsOf(t reflect.Type) props {
 	case kind == reflect.Slice:
 		return props{Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: new(propsOf(t.Elem()))}}
 	case kind == reflect.Map:
-		return props{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: new(propsOf(t.Elem()))}}
+		return props{
+			Type:                 "object",
+			AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: new(propsOf(t.Elem()))},
+		}
 	case kind == reflect.Struct:
 		return propsOfStruct(t)
 	case reflect.Zero(t).CanInt() || reflect.Zero(t).CanUint():
@@ -80,8 +88,8 @@ func propsOfStruct(t reflect.Type) props {
 	return object
 }
 
-// DecodeErrors explains why a document can't be decoded into a T: its fields that T lacks, and its values of the wrong type.
-// It changes content. subject begins each message.
+// DecodeErrors explains why a document can't be decoded into a T: its fields that T lacks, and its values of the wrong
+// type. It changes content. subject begins each message.
 func DecodeErrors[T any](subject string, content map[string]any, place Location) []Diagnostic {
 	r, err := compile(new(propsOf(reflect.TypeFor[T]())))
 	if err != nil {

@@ -109,7 +109,9 @@ var (
 	kubectlTrue  = []string{"y", "Y", "yes", "Yes", "YES", "on", "On", "ON"}
 	kubectlFalse = []string{"n", "N", "no", "No", "NO", "off", "Off", "OFF"}
 
-	errNotJSON = errors.New("it can't be turned into JSON. Look for .inf or .nan, or a value that does not fit its !!tag")
+	errNotJSON = errors.New(
+		"it can't be turned into JSON. Look for .inf or .nan, or a value that does not fit its !!tag",
+	)
 )
 
 // Value returns what a tree of Parse says, in the types of unstructured objects. Its error quotes nothing.

@@ -26,7 +26,10 @@ type direct struct {
 	declined bool
 }
 
-func buildDirectly(top *layer, wanted func(apiVersion, kind string) bool) (objects []Object, problems []decode.Diagnostic, ok bool) {
+func buildDirectly(
+	top *layer,
+	wanted func(apiVersion, kind string) bool,
+) (objects []Object, problems []decode.Diagnostic, ok bool) {
 	d := &direct{wanted: wanted}
 	// Kustomize's filters panic on some malformed objects.
 	defer func() { ok = recover() == nil && ok }()
@@ -35,10 +38,17 @@ func buildDirectly(top *layer, wanted func(apiVersion, kind string) bool) (objec
 	d.followRenames(items)
 	for _, it := range items {
 		annotations := decode.Field(it.node, "metadata", "annotations")
-		if local := decode.Field(it.node, "metadata", "annotations", konfig.IgnoredByKustomizeAnnotation); !it.wanted || local != nil && local.Value != "false" {
+		if local := decode.Field(
+			it.node,
+			"metadata",
+			"annotations",
+			konfig.IgnoredByKustomizeAnnotation,
+		); !it.wanted ||
+			local != nil && local.Value != "false" {
 			continue
 		}
-		if annotations != nil && slices.ContainsFunc(annotations.Content, func(n *yaml.Node) bool { return n.Tag != kyaml.NodeTagString }) {
+		if annotations != nil &&
+			slices.ContainsFunc(annotations.Content, func(n *yaml.Node) bool { return n.Tag != kyaml.NodeTagString }) {
 			// Kustomize makes text of every annotation.
 			it.setMetadata("annotations", kyaml.NewRNode(it.node).GetAnnotations())
 		}
@@ -53,14 +63,20 @@ func (d *direct) problem(at decode.Position, format string, args ...any) {
 
 // layer adds a layer's objects to items, which only a component is given, and changes them all.
 func (d *direct) layer(l *layer, items []*item, incomplete bool) []*item {
-	ownFields := slices.ContainsFunc(l.settings.Labels, func(label types.Label) bool { return len(label.FieldSpecs) > 0 })
+	ownFields := slices.ContainsFunc(
+		l.settings.Labels,
+		func(label types.Label) bool { return len(label.FieldSpecs) > 0 },
+	)
 	if d.declined = d.declined || l.needsKustomize || ownFields; d.declined {
 		return nil
 	}
 	before := len(d.problems)
 	d.references = append(d.references, l.references...)
 	add := func(place decode.Location, node *yaml.Node) *item {
-		items = append(items, newItem(place, node, d.wanted(decode.Text(node, "apiVersion"), decode.Text(node, "kind"))))
+		items = append(
+			items,
+			newItem(place, node, d.wanted(decode.Text(node, "apiVersion"), decode.Text(node, "kind"))),
+		)
 		return items[len(items)-1]
 	}
 	for _, part := range l.resources {
@@ -98,7 +114,12 @@ func (d *direct) unique(items []*item) []*item {
 		} else if at := earlier.places[0].Position(); at == it.places[0].Position() {
 			d.problem(at, "%s is included twice. Remove one of the references to it", describe(it.id))
 		} else {
-			d.problem(it.places[0].Position(), "%s is already defined at %s. Remove or rename one of the two", describe(it.id), at)
+			d.problem(
+				it.places[0].Position(),
+				"%s is already defined at %s. Remove or rename one of the two",
+				describe(it.id),
+				at,
+			)
 		}
 		return twice
 	})

@@ -13,8 +13,9 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/manifest/kustomizelock"
 )
 
-// merge applies a strategic merge patch. Kustomize's filter loads the whole of Kubernetes' schema, and is slow even then.
-// No list of a wanted kind that bears on a release is merged by key, so a patch with no directives needs none of that.
+// merge applies a strategic merge patch. Kustomize's filter loads the whole of Kubernetes' schema, and is slow even
+// then. No list of a wanted kind that bears on a release is merged by key, so a patch with no directives needs none of
+// that.
 func (d *direct) merge(p patch, it *item) {
 	if it.gone = decode.Text(p.Node, "$patch") == "delete"; it.gone || !it.wanted {
 		return
@@ -52,13 +53,17 @@ func allText(object *yaml.Node, field string) bool {
 
 func isNull(node *yaml.Node) bool { return node == nil || node.Tag == kyaml.NodeTagNull }
 
-// isPlain reports whether a patch has no directives, changes no value's shape, and reaches into no built-in object. old may be nil.
+// isPlain reports whether a patch has no directives, changes no value's shape, and reaches into no built-in object.
+// old may be nil.
 func isPlain(old, change *yaml.Node, top bool) bool {
 	if !isNull(old) && !isNull(change) && old.Kind != change.Kind {
 		return false
 	}
 	if change.Kind != yaml.MappingNode {
-		return !slices.ContainsFunc(change.Content, func(item *yaml.Node) bool { return decode.Field(item, "$patch") != nil })
+		return !slices.ContainsFunc(
+			change.Content,
+			func(item *yaml.Node) bool { return decode.Field(item, "$patch") != nil },
+		)
 	}
 	if !top && (decode.Field(change, "apiVersion") != nil || !isNull(old) && decode.Field(old, "apiVersion") != nil) {
 		return false

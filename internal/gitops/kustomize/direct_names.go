@@ -17,7 +17,10 @@ type rule struct {
 }
 
 // pullSecrets is the only one of kustomize's own rules that is about a wanted kind.
-var pullSecrets = rule{resid.Gvk{Version: "v1", Kind: "Secret"}, types.FieldSpec{Gvk: resid.Gvk{Kind: "ServiceAccount"}, Path: "imagePullSecrets/name"}}
+var pullSecrets = rule{
+	resid.Gvk{Version: "v1", Kind: "Secret"},
+	types.FieldSpec{Gvk: resid.Gvk{Kind: "ServiceAccount"}, Path: "imagePullSecrets/name"},
+}
 
 func (d *direct) addHashes(items []*item) {
 	for _, it := range items {
@@ -46,10 +49,11 @@ func (d *direct) followRenames(items []*item) {
 				continue
 			}
 			r.field.Gvk = resid.Gvk{}
-			err := kyaml.NewRNode(it.own()).PipeE(fieldspec.Filter{FieldSpec: r.field, SetValue: func(name *kyaml.RNode) error {
-				d.follow(it, name, r.target, index)
-				return nil
-			}})
+			err := kyaml.NewRNode(it.own()).
+				PipeE(fieldspec.Filter{FieldSpec: r.field, SetValue: func(name *kyaml.RNode) error {
+					d.follow(it, name, r.target, index)
+					return nil
+				}})
 			d.declined = d.declined || err != nil
 		}
 	}

@@ -18,7 +18,8 @@ func (p patch) selector() (func(*item) bool, error) {
 	if p.target == nil {
 		own := canonical(idOf(p.Node))
 		return func(it *item) bool {
-			return canonical(it.id) == own || slices.ContainsFunc(it.former, func(id resid.ResId) bool { return canonical(id) == own })
+			return canonical(it.id) == own ||
+				slices.ContainsFunc(it.former, func(id resid.ResId) bool { return canonical(id) == own })
 		}, nil
 	}
 	byID, err := types.NewSelectorRegex(p.target)
@@ -85,7 +86,12 @@ func (d *direct) patch(patches []patch, items []*item, mayMiss bool) []*item {
 		}
 		targets := slices.DeleteFunc(slices.Clone(candidates), func(it *item) bool { return it.gone || !selects(it) })
 		if p.target == nil && len(targets) == 0 && !mayMiss && len(d.problems) == before {
-			d.problem(p.Position(), "this patch is for %s, which is not among the resources. Check its apiVersion, kind, name and namespace", describe(idOf(p.Node)))
+			d.problem(
+				p.Position(),
+				"this patch is for %s, which is not among the resources. Check its apiVersion, kind, "+
+					"name and namespace",
+				describe(idOf(p.Node)),
+			)
 		}
 		d.declined = p.target == nil && len(targets) > 1
 		for _, it := range targets {
@@ -112,7 +118,12 @@ func (d *direct) operate(p patch, it *item) {
 		// It may lack a merge patch that this one builds on.
 		d.declined = true
 	case err != nil:
-		d.problem(p.Position(), "this patch can't be applied to %s: %s. Correct its path, or narrow its target", describe(it.id), brief(err.Error()))
+		d.problem(
+			p.Position(),
+			"this patch can't be applied to %s: %s. Correct its path, or narrow its target",
+			describe(it.id),
+			brief(err.Error()),
+		)
 		it.gone = true
 	default:
 		it.node, it.id = node.YNode(), idOf(node.YNode())

@@ -25,7 +25,13 @@ func (r *run) loadForFlux(spec *kustomizev1.KustomizationSpec, places decode.Loc
 	dir, isDir, err := r.Tree.Resolve(Folder(spec.Path))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		r.problem(at, "its path %s does not exist in %s %s. A path begins at the root of its source", spec.Path, spec.SourceRef.Kind, spec.SourceRef.Name)
+		r.problem(
+			at,
+			"its path %s does not exist in %s %s. A path begins at the root of its source",
+			spec.Path,
+			spec.SourceRef.Kind,
+			spec.SourceRef.Name,
+		)
 		return nil
 	case err != nil:
 		r.problem(at, "%s", unreadable("its path "+spec.Path, err))
@@ -59,8 +65,13 @@ func (r *run) addPatches(l *layer, spec *kustomizev1.KustomizationSpec, places d
 		given := types.Patch{Patch: p.Patch}
 		if t := p.Target; t != nil {
 			given.Target = &types.Selector{
-				ResId:         resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
-				LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector,
+				ResId: resid.ResId{
+					Gvk:       resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind},
+					Name:      t.Name,
+					Namespace: t.Namespace,
+				},
+				LabelSelector:      t.LabelSelector,
+				AnnotationSelector: t.AnnotationSelector,
 			}
 		}
 		ok = r.addPatch(l, given, places, fmt.Sprintf("spec.patches[%d].patch", i)) && ok
@@ -76,7 +87,10 @@ func (r *run) addComponents(l *layer, spec *kustomizev1.KustomizationSpec, place
 				"Flux takes no remote address in spec.components. List it in the folder's kustomization.yaml")
 			return false
 		}
-		if _, _, err := r.Tree.Resolve(l.dir + "/" + name); spec.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist) {
+		if _, _, err := r.Tree.Resolve(
+			l.dir + "/" + name,
+		); spec.IgnoreMissingComponents &&
+			errors.Is(err, fs.ErrNotExist) {
 			names[i] = ""
 		}
 	}

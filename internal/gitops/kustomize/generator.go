@@ -38,23 +38,46 @@ func sourcePath(source string) string {
 
 func (r *run) loadGenerators(l *layer) (ok bool) {
 	ok = true
-	factory, values := dependencies().GetResourceFactory(), kv.NewLoader(inputLoader{l}, dependencies().GetFieldValidator())
+	factory, values := dependencies().GetResourceFactory(),
+		kv.NewLoader(
+			inputLoader{l},
+			dependencies().GetFieldValidator(),
+		)
 	for i := range l.settings.ConfigMapGenerator {
 		args := &l.settings.ConfigMapGenerator[i]
-		ok = r.generate(l, &args.GeneratorArgs, "ConfigMap", fmt.Sprintf("configMapGenerator[%d]", i), func() (*kresource.Resource, error) {
-			return factory.MakeConfigMap(values, args)
-		}) && ok
+		ok = r.generate(
+			l,
+			&args.GeneratorArgs,
+			"ConfigMap",
+			fmt.Sprintf("configMapGenerator[%d]", i),
+			func() (*kresource.Resource, error) {
+				return factory.MakeConfigMap(values, args)
+			},
+		) &&
+			ok
 	}
 	for i := range l.settings.SecretGenerator {
 		args := &l.settings.SecretGenerator[i]
-		ok = r.generate(l, &args.GeneratorArgs, "Secret "+args.Type, fmt.Sprintf("secretGenerator[%d]", i), func() (*kresource.Resource, error) {
-			return factory.MakeSecret(values, args)
-		}) && ok
+		ok = r.generate(
+			l,
+			&args.GeneratorArgs,
+			"Secret "+args.Type,
+			fmt.Sprintf("secretGenerator[%d]", i),
+			func() (*kresource.Resource, error) {
+				return factory.MakeSecret(values, args)
+			},
+		) &&
+			ok
 	}
 	return ok
 }
 
-func (r *run) generate(l *layer, args *types.GeneratorArgs, kind, field string, create func() (*kresource.Resource, error)) bool {
+func (r *run) generate(
+	l *layer,
+	args *types.GeneratorArgs,
+	kind, field string,
+	create func() (*kresource.Resource, error),
+) bool {
 	at := l.places.At(field)
 	for i, source := range args.FileSources {
 		if !r.keep(l, sourcePath(source), l.places.At(fmt.Sprintf("%s.files[%d]", field, i))) {
@@ -78,10 +101,17 @@ func (r *run) generate(l *layer, args *types.GeneratorArgs, kind, field string, 
 	})
 	if made.node == nil {
 		// Kustomize's error quotes values.
-		r.problem(at, "%s can't be generated. It needs a name, KEY=value in each literal and each line of envs, and no key twice", field)
+		r.problem(
+			at,
+			"%s can't be generated. It needs a name, KEY=value in each literal and each line of envs, and no key twice",
+			field,
+		)
 		return false
 	}
-	if behavior := types.NewGenerationBehavior(args.Behavior); behavior == types.BehaviorMerge || behavior == types.BehaviorReplace {
+	if behavior := types.NewGenerationBehavior(
+		args.Behavior,
+	); behavior == types.BehaviorMerge ||
+		behavior == types.BehaviorReplace {
 		l.needsKustomize = true
 	}
 	made.place = decode.Location{File: at.File, Node: &yaml.Node{Line: at.Line}}

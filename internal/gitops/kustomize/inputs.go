@@ -58,7 +58,10 @@ func (r *run) keep(l *layer, name string, at decode.Position) bool {
 	if !ok {
 		return false
 	}
-	marked := slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) })
+	marked := slices.ContainsFunc(
+		[]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"},
+		func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) },
+	)
 	if marked && slices.Contains([]string{".yaml", ".yml", ".json", ".env"}, path.Ext(name)) {
 		if text := r.Cache.parse(data).Text; text != nil {
 			data = text
@@ -109,7 +112,8 @@ func (r *run) loadPlugins(l *layer, field string, list *[]string, above []string
 		}
 		for _, plugin := range plugins {
 			kind := decode.Text(plugin, "kind")
-			if decode.Text(plugin, "apiVersion") != "builtin" || strings.HasPrefix(kind, "HelmChart") || strings.HasSuffix(kind, "List") {
+			if decode.Text(plugin, "apiVersion") != "builtin" || strings.HasPrefix(kind, "HelmChart") ||
+				strings.HasSuffix(kind, "List") {
 				r.problem(at, "Flux runs only kustomize's built-in plugins, and not %s. Remove it", kind)
 				return false
 			}

@@ -10,7 +10,8 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/decode"
 )
 
-// item is an object in a direct build. One that is not wanted keeps only its identity exact: it is there to be a patch's target.
+// item is an object in a direct build. One that is not wanted keeps only its identity exact: it is there to be a
+// patch's target.
 type item struct {
 	node   *yaml.Node
 	places decode.Locations

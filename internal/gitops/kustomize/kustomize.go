@@ -185,7 +185,13 @@ func (b *bundle) patch(p patch, mayMiss bool) types.Patch {
 	given.Patch, b.merges = b.text(p.Node), append(b.merges, p)
 	if id := idOf(p.Node); p.target == nil && mayMiss {
 		// Kustomize lets a target match nothing.
-		given.Target = &types.Selector{ResId: resid.ResId{Gvk: id.Gvk, Name: regexp.QuoteMeta(id.Name), Namespace: regexp.QuoteMeta(id.EffectiveNamespace())}}
+		given.Target = &types.Selector{
+			ResId: resid.ResId{
+				Gvk:       id.Gvk,
+				Name:      regexp.QuoteMeta(id.Name),
+				Namespace: regexp.QuoteMeta(id.EffectiveNamespace()),
+			},
+		}
 	}
 	return given
 }
@@ -206,7 +212,9 @@ func (b *bundle) run(dir string) (objects []marked, err error) {
 		}
 	}
 	built, err := krusty.MakeKustomizer(&krusty.Options{
-		Reorder: krusty.ReorderOptionNone, LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig(),
+		Reorder:          krusty.ReorderOptionNone,
+		LoadRestrictions: types.LoadRestrictionsNone,
+		PluginConfig:     types.DisabledPluginConfig(),
 	}).Run(memory, dir)
 	if err != nil {
 		return nil, err
@@ -226,7 +234,9 @@ func (b *bundle) run(dir string) (objects []marked, err error) {
 
 var (
 	// preamble matches what kustomize says of the way to the failure, in the bundle's paths.
-	preamble = regexp.MustCompile(`(?s)^.*(recursed (accumulation of|merging from) path '[^']*'|accumulating components|merging resources from '[^']*'): "?`)
+	preamble = regexp.MustCompile(
+		`(?s)^.*(recursed (accumulation of|merging from) path '[^']*'|accumulating components|merging resources from '[^']*'): "?`,
+	)
 	// excerpt matches the start of the content that kustomize's errors go on to quote. It may be a Secret's.
 	excerpt = regexp.MustCompile("(?s)(\n|node contents|map\\[|&?\\{|`|,? (for )?value[: ]| config ).*")
 )

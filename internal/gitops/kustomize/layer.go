@@ -108,7 +108,11 @@ func (r *run) load(dir string, above []string, at decode.Position) *layer {
 	switch {
 	case count > maxLayers:
 		if count == maxLayers+1 {
-			r.problem(at, "more than %d kustomizations are included. Look for folders that are included many times", maxLayers)
+			r.problem(
+				at,
+				"more than %d kustomizations are included. Look for folders that are included many times",
+				maxLayers,
+			)
 		}
 		return nil
 	case slices.Contains(above, name):
@@ -126,7 +130,11 @@ func (r *run) load(dir string, above []string, at decode.Position) *layer {
 	above = append(slices.Clip(above), name)
 	r.loadResources(l, above)
 	// Each runs, so that all their problems are told at once.
-	sound := []bool{r.loadComponents(l, l.settings.Components, l.places, "components", above), r.loadPatches(l), r.loadInputs(l, above)}
+	sound := []bool{
+		r.loadComponents(l, l.settings.Components, l.places, "components", above),
+		r.loadPatches(l),
+		r.loadInputs(l, above),
+	}
 	if slices.Contains(sound, false) {
 		return nil
 	}
@@ -148,7 +156,10 @@ func (r *run) readSettings(dir, file string) *layer {
 		return nil
 	}
 	if strings.Contains(decode.Text(place.Node, "apiVersion"), "fluxcd.io") {
-		r.problem(place.Position(), "a file of this name must be kustomize's own, and this is Flux's Kustomization. Rename the file")
+		r.problem(
+			place.Position(),
+			"a file of this name must be kustomize's own, and this is Flux's Kustomization. Rename the file",
+		)
 		return nil
 	}
 	l := &layer{dir: dir, places: decode.Locations{place}, inputs: map[string][]byte{}}
@@ -161,12 +172,18 @@ func (r *run) readSettings(dir, file string) *layer {
 		return nil
 	}
 	if len(l.settings.HelmCharts) > 0 {
-		r.problem(l.places.At("helmCharts"), "Flux does not let kustomize render charts. Use a HelmRelease in place of helmCharts")
+		r.problem(
+			l.places.At("helmCharts"),
+			"Flux does not let kustomize render charts. Use a HelmRelease in place of helmCharts",
+		)
 		return nil
 	}
 	//nolint:staticcheck // Deprecated, but users' kustomizations still have it.
 	if labels := l.settings.CommonLabels; len(labels) > 0 {
-		l.settings.Labels, l.settings.CommonLabels = append(l.settings.Labels, types.Label{Pairs: labels, IncludeSelectors: true}), nil
+		l.settings.Labels, l.settings.CommonLabels = append(
+			l.settings.Labels,
+			types.Label{Pairs: labels, IncludeSelectors: true},
+		), nil
 	}
 	return l
 }
@@ -233,7 +250,8 @@ func (r *run) loadFolder(dir string, above []string, at decode.Position) resourc
 	return resource{layer: inner, faulty: inner == nil || inner.incomplete}
 }
 
-// loadFile reads a file's objects. found means that it lay in a folder, where not every file need be meant for a cluster.
+// loadFile reads a file's objects. found means that it lay in a folder, where not every file need be meant for a
+// cluster.
 func (r *run) loadFile(path string, found bool) resource {
 	place := decode.Location{File: r.use(path)}
 	data, err := r.read(path)
@@ -251,7 +269,11 @@ func (r *run) loadFile(path string, found bool) resource {
 		if at := (decode.Position{File: place.File, Line: line}); found {
 			r.skipped(at, "a document that is not a Kubernetes object")
 		} else {
-			r.problem(at, "this is listed among resources, but is not a Kubernetes object. Give it apiVersion, kind and metadata.name")
+			r.problem(
+				at,
+				"this is listed among resources, but is not a Kubernetes object. Give it apiVersion, "+
+					"kind and metadata.name",
+			)
 		}
 	}
 	loaded := resource{faulty: len(parsed.Faults) > 0 || !found && len(parsed.Others) > 0}
@@ -267,7 +289,13 @@ func (r *run) skipped(at decode.Position, what string) {
 	}
 }
 
-func (r *run) loadComponents(l *layer, names []string, places decode.Locations, field string, above []string) (ok bool) {
+func (r *run) loadComponents(
+	l *layer,
+	names []string,
+	places decode.Locations,
+	field string,
+	above []string,
+) (ok bool) {
 	ok = true
 	for i, name := range names {
 		if name == "" {

@@ -1,4 +1,5 @@
-// Package kustomize builds a folder as Flux's kustomize-controller does, up to postBuild, and knows where each object was written.
+// Package kustomize builds a folder as Flux's kustomize-controller does, up to postBuild, and knows where each object
+// was written.
 //
 // Files are first loaded into layers, one for each kustomization. Kustomize itself is then given only what was loaded,
 // so it can neither leave the tree nor use the network: a remote base is downloaded first, and loaded like a folder.

@@ -69,14 +69,22 @@ func (r *run) addPatch(l *layer, given types.Patch, places decode.Locations, fie
 	p := patch{Location: place, target: given.Target, options: given.Options}
 	switch documents := parsed.Documents; {
 	case len(documents) == 1 && documents[0].Kind == yaml.SequenceNode && given.Target != nil:
-		if p.Node = documents[0]; bytes.HasPrefix(bytes.TrimSpace(parsed.Text), []byte("[")) && !json.Valid(parsed.Text) {
-			r.problem(p.Position(), "kustomize takes a patch that begins with [ for JSON, which this is not. Put its words in double quotes, or begin each operation with -")
+		if p.Node = documents[0]; bytes.HasPrefix(bytes.TrimSpace(parsed.Text), []byte("[")) &&
+			!json.Valid(parsed.Text) {
+			r.problem(
+				p.Position(),
+				"kustomize takes a patch that begins with [ for JSON, which this is not. "+
+					"Put its words in double quotes, or begin each operation with -",
+			)
 			return false
 		}
 		return r.addOperations(l, p)
 	case len(parsed.Others) > 0:
-		r.problem(decode.Position{File: place.File, Line: parsed.Others[0] + place.Offset},
-			"a patch must be an object with apiVersion, kind and metadata.name, or a list of JSON patch operations with a target")
+		r.problem(
+			decode.Position{File: place.File, Line: parsed.Others[0] + place.Offset},
+			"a patch must be an object with apiVersion, kind and metadata.name, "+
+				"or a list of JSON patch operations with a target",
+		)
 		return false
 	case len(parsed.Objects) > 1 && given.Target != nil:
 		r.problem(at, "a patch with a target must be one document. Give each its own entry")

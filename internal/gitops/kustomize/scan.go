@@ -47,7 +47,11 @@ func (r *run) scan(dir string) []found {
 	s.folder(dir)
 	if len(s.found) == 0 && s.bySource.Ignores(anyFile) {
 		if !r.unowned {
-			r.warn(decode.Position{File: r.Name(dir)}, "its source's ignore rules leave this whole folder out, so Flux would not find it. It was read all the same")
+			r.warn(
+				decode.Position{File: r.Name(dir)},
+				"its source's ignore rules leave this whole folder out, so Flux would not find it. "+
+					"It was read all the same",
+			)
 		}
 		s.bySource = nil
 		s.folder(dir)
@@ -132,7 +136,10 @@ func (s *scanner) isManifest(name string) bool {
 	// Without its zeros, UTF-16 can be searched too.
 	hasObjects := bytes.Contains(bytes.ReplaceAll(data, []byte{0}, nil), []byte("apiVersion"))
 	if hasObjects && !s.unowned {
-		s.warn(decode.Position{File: s.use(name)}, "skipped, as Flux reads only files that end in .yaml or .yml. Rename it")
+		s.warn(
+			decode.Position{File: s.use(name)},
+			"skipped, as Flux reads only files that end in .yaml or .yml. Rename it",
+		)
 	}
 	return hasObjects && s.unowned
 }
@@ -146,7 +153,11 @@ func (s *scanner) add(name string, isDir bool) {
 // loadScanned returns the layer that Flux would write for a folder with no kustomization.
 func (r *run) loadScanned(dir string, places decode.Locations) *layer {
 	at := places.At("spec.path")
-	l := &layer{dir: dir, places: decode.Locations{{File: at.File, Node: &yaml.Node{Line: at.Line}}}, inputs: map[string][]byte{}}
+	l := &layer{
+		dir:    dir,
+		places: decode.Locations{{File: at.File, Node: &yaml.Node{Line: at.Line}}},
+		inputs: map[string][]byte{},
+	}
 	l.settings.FixKustomization()
 	l.setResources(parallel.Map(r.scan(dir), func(f found) resource {
 		if f.isDir {
@@ -181,7 +192,10 @@ func (b *Builder) Pieces(name string) ([]Piece, error) {
 		all = []found{{dir, true}}
 	}
 	pieces := parallel.Map(all, func(f found) Piece { return b.piece(f, isDir) })
-	return append(slices.DeleteFunc(pieces, func(p Piece) bool { return p.File == "" }), Piece{Result: search.result}), nil
+	return append(
+		slices.DeleteFunc(pieces, func(p Piece) bool { return p.File == "" }),
+		Piece{Result: search.result},
+	), nil
 }
 
 func (b *Builder) piece(f found, inFolder bool) Piece {

@@ -35,7 +35,8 @@ type Difference struct {
 	Refused   bool              `json:"refused,omitempty"`
 }
 
-// Compare returns the releases that differ between two places. One that fails on either side is left out, and Close tells of it.
+// Compare returns the releases that differ between two places.
+// One that fails on either side is left out, and Close tells of it.
 func (s *Session) Compare(ctx context.Context, before, after Location) ([]*Difference, error) {
 	base, head, err := s.walkBoth(ctx, before, after)
 	if err != nil {

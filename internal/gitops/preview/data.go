@@ -35,7 +35,10 @@ func (j *job) markData(d *Difference, hr *helmv2.HelmRelease, before, after inst
 	forecast := rules.Forecast(j.placed(before), j.placed(after), why != "")
 	d.Objects = diff.WithDecisions(d.Objects, forecast.Decisions)
 	if d.Reinstall = why != ""; d.Reinstall {
-		d.Notes = append(d.Notes, j.masked(fmt.Sprintf("release %s is uninstalled and installed anew, as %s", before.target, why)))
+		d.Notes = append(
+			d.Notes,
+			j.masked(fmt.Sprintf("release %s is uninstalled and installed anew, as %s", before.target, why)),
+		)
 	}
 	for _, claim := range forecast.AtRisk {
 		d.DataAtRisk = append(d.DataAtRisk, claim.Kind+"/"+claim.Name)

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// imagesOf finds the images of containers and image volumes wherever an object has them, so also in the pod templates of
-// custom resources, and those that operators take in spec.image or spec.imageName.
+// imagesOf finds the images of containers and image volumes wherever an object has them, so also in the pod templates
+// of custom resources, and those that operators take in spec.image or spec.imageName.
 func imagesOf(objects []object) []string {
 	var found []string
 	add := func(value any) {

@@ -50,7 +50,13 @@ func (s *Session) prepare(ctx context.Context, d *side, key client.ObjectKey) *j
 	if release == nil {
 		return nil
 	}
-	j := &job{session: s, side: d, release: release, hr: release.HelmRelease, target: releaseref.TargetOf(release.HelmRelease)}
+	j := &job{
+		session: s,
+		side:    d,
+		release: release,
+		hr:      release.HelmRelease,
+		target:  releaseref.TargetOf(release.HelmRelease),
+	}
 	if err := validate.Check(j.hr); err != nil {
 		j.warnings = append(j.warnings, "helmrun's controller would refuse it: "+err.Error())
 	}
@@ -103,7 +109,15 @@ func (j *job) shown() client.ObjectKey {
 }
 
 func (j *job) say(text string) string {
-	return j.side.say(fmt.Sprintf("%s: HelmRelease %s/%s: %s", j.release.Origin.Position, j.hr.Namespace, j.hr.Name, j.mask().String(text)))
+	return j.side.say(
+		fmt.Sprintf(
+			"%s: HelmRelease %s/%s: %s",
+			j.release.Origin.Position,
+			j.hr.Namespace,
+			j.hr.Name,
+			j.mask().String(text),
+		),
+	)
 }
 
 // fail reports an error, if there is one.

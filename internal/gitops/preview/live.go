@@ -28,7 +28,8 @@ const (
 	parentNameLabel      = "kustomize.toolkit.fluxcd.io/name"
 )
 
-// CompareLive returns the releases whose objects differ from the cluster's. It changes nothing, and acts as the cluster's user.
+// CompareLive returns the releases whose objects differ from the cluster's.
+// It changes nothing, and acts as the cluster's user.
 func (s *Session) CompareLive(ctx context.Context, cluster *kube.Cluster, at Location) ([]*Difference, error) {
 	if err := s.learnCapabilities(cluster); err != nil {
 		return nil, fmt.Errorf("the cluster can't be used: %w. Check --kubeconfig and --context", err)
@@ -48,7 +49,13 @@ func (s *Session) CompareLive(ctx context.Context, cluster *kube.Cluster, at Loc
 		j := s.prepare(ctx, head, key)
 		if j == nil {
 			hr := gone.releases[key]
-			j = &job{session: s, side: gone, release: hr, hr: hr.HelmRelease, target: releaseref.TargetOf(hr.HelmRelease)}
+			j = &job{
+				session: s,
+				side:    gone,
+				release: hr,
+				hr:      hr.HelmRelease,
+				target:  releaseref.TargetOf(hr.HelmRelease),
+			}
 		}
 		if j.hr.Spec.KubeConfig != nil {
 			s.warnf("%s", j.say("it is not compared, as spec.kubeConfig sends it to another cluster"))
@@ -91,12 +98,26 @@ func (s *Session) pruned(ctx context.Context, cluster *kube.Cluster, head *side)
 		return gone, nil
 	}
 	var list helmv2.HelmReleaseList
-	err := cluster.Client.List(ctx, &list, client.InNamespace(s.opts.Filter.Namespace), client.HasLabels{parentNameLabel})
+	err := cluster.Client.List(
+		ctx,
+		&list,
+		client.InNamespace(s.opts.Filter.Namespace),
+		client.HasLabels{parentNameLabel},
+	)
 	if err != nil && !meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("listing the cluster's HelmReleases, to find those that the repository no longer has: %w. Try one namespace, with -n", err)
+		return nil, fmt.Errorf(
+			"listing the cluster's HelmReleases, to find those that the repository no longer has: %w. "+
+				"Try one namespace, with -n",
+			err,
+		)
 	}
 	for i, hr := range list.Items {
-		key, parent := client.ObjectKeyFromObject(&hr), client.ObjectKey{Namespace: hr.Labels[parentNamespaceLabel], Name: hr.Labels[parentNameLabel]}
+		key, parent := client.ObjectKeyFromObject(
+			&hr,
+		), client.ObjectKey{
+			Namespace: hr.Labels[parentNamespaceLabel],
+			Name:      hr.Labels[parentNameLabel],
+		}
 		if parents[parent] && head.releases[key] == nil && !head.repo.MayHide(key) {
 			gone.releases[key] = &gitops.Release{HelmRelease: &list.Items[i]}
 			gone.releases[key].Origin.File = "the cluster"
@@ -207,8 +228,11 @@ func (j *liveJob) keepReleasedChart(ctx context.Context) error {
 	released, err := helm.KeepReleasedChart(ctx, &in, history)
 	if err == nil && released.Revision > 0 {
 		j.chart = newLoadedChart(j.chart.name, in.Archive)
-		j.session.warnf("%s", j.say(fmt.Sprintf("the files of chart %s differ from those that revision %d was made of. "+
-			"They are not deployed until the chart's version changes", j.chart.name, released.Revision)))
+		j.session.warnf(
+			"%s",
+			j.say(fmt.Sprintf("the files of chart %s differ from those that revision %d was made of. "+
+				"They are not deployed until the chart's version changes", j.chart.name, released.Revision)),
+		)
 	}
 	return err
 }

@@ -57,14 +57,46 @@ func (o *Options) AddWalkFlags(fs *pflag.FlagSet) {
 // AddFlags defines the flags of a command that renders. The namespace's flag is the caller's to define.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	o.AddWalkFlags(fs)
-	fs.StringSliceVar(&o.Filter.Names, "name", nil, "take only the HelmRelease with this `name` or namespace/name (repeatable)")
-	fs.StringVarP(&o.Filter.Selector, "selector", "l", "", "take only the HelmReleases whose labels match this `selector`")
-	fs.StringVar(&o.KubeVersion, "kube-version", "", "`version` of Kubernetes that charts see; by default "+render.DefaultKubeVersion)
-	fs.StringSliceVar(&o.APIVersions, "api-versions", nil, "`APIs` that charts see beside Kubernetes' own, as group/version or group/version/Kind")
-	fs.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "don't check values against the charts' schemas")
+	fs.StringSliceVar(
+		&o.Filter.Names,
+		"name",
+		nil,
+		"take only the HelmRelease with this `name` or namespace/name (repeatable)",
+	)
+	fs.StringVarP(
+		&o.Filter.Selector,
+		"selector",
+		"l",
+		"",
+		"take only the HelmReleases whose labels match this `selector`",
+	)
+	fs.StringVar(
+		&o.KubeVersion,
+		"kube-version",
+		"",
+		"`version` of Kubernetes that charts see; by default "+render.DefaultKubeVersion,
+	)
+	fs.StringSliceVar(
+		&o.APIVersions,
+		"api-versions",
+		nil,
+		"`APIs` that charts see beside Kubernetes' own, as group/version or group/version/Kind",
+	)
+	fs.BoolVar(
+		&o.SkipSchemaValidation,
+		"skip-schema-validation",
+		false,
+		"don't check values against the charts' schemas",
+	)
 	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false,
 		"let a chart's schema download what its $ref names")
-	bytesize.Var(fs, &o.MaxValues, "max-values-size", values.DefaultLimit, "the most that a release's values may take up")
+	bytesize.Var(
+		fs,
+		&o.MaxValues,
+		"max-values-size",
+		values.DefaultLimit,
+		"the most that a release's values may take up",
+	)
 }
 
 // Filter chooses among HelmReleases. Its zero value takes all.
@@ -97,6 +129,9 @@ func (f *Filter) Takes(hr client.Object) bool {
 // unmatched returns the names that are no release's.
 func (f *Filter) unmatched(keys []client.ObjectKey) []string {
 	return slices.DeleteFunc(slices.Clone(f.Names), func(name string) bool {
-		return slices.ContainsFunc(keys, func(key client.ObjectKey) bool { return name == key.Name || name == key.String() })
+		return slices.ContainsFunc(
+			keys,
+			func(key client.ObjectKey) bool { return name == key.Name || name == key.String() },
+		)
 	})
 }

@@ -45,7 +45,8 @@ func Images(releases []*Rendered) []string {
 	return slices.Compact(all)
 }
 
-// WriteFolder writes NAMESPACE/NAME.yaml for each release, and leaves other files alone. With private, only their owner can read them.
+// WriteFolder writes NAMESPACE/NAME.yaml for each release, and leaves other files alone.
+// With private, only their owner can read them.
 func WriteFolder(folder string, releases []*Rendered, private bool) error {
 	if err := os.MkdirAll(folder, 0o755); err != nil { //nolint:gosec // Private files have their own mode.
 		return err

@@ -16,8 +16,9 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/diff"
 )
 
-// asInCluster returns the recorded objects that the cluster still has, each with the cluster's values in the recorded fields.
-// Fields that the server or others have added are left out, as an upgrade leaves them alone. Hooks come and go, and stay as recorded.
+// asInCluster returns the recorded objects that the cluster still has, each with the cluster's values in the recorded
+// fields. Fields that the server or others have added are left out, as an upgrade leaves them alone.
+// Hooks come and go, and stay as recorded.
 // applied has the same objects, each beside its record.
 func asInCluster(
 	ctx context.Context, cluster *kube.Cluster, recorded []object, namespace string,
@@ -63,7 +64,8 @@ func overlay(recorded, live any, literal bool) any {
 		return overlayList(recorded, items, literal)
 	}
 	// The server drops empty values, or gives them a default.
-	if reflect.ValueOf(recorded).IsZero() && (live == nil || recorded == "" && !literal) || !literal && respelt(recorded, live) {
+	if reflect.ValueOf(recorded).IsZero() && (live == nil || recorded == "" && !literal) ||
+		!literal && respelt(recorded, live) {
 		return recorded
 	}
 	return live

@@ -40,7 +40,13 @@ func (j *liveJob) preflight(ctx context.Context, d *Difference, verb decide.Acti
 	// The operator's policy is not every user's to read. What it would refuse is for the run to say.
 	rules := policy.Policy{TrustedNamespaces: []string{"*"}}
 	manifestSecrets := redact.New()
-	helm := action.Release{Cluster: j.cluster, Object: j.hr, Target: j.target, Policy: rules, Redact: manifestSecrets.Add}
+	helm := action.Release{
+		Cluster: j.cluster,
+		Object:  j.hr,
+		Target:  j.target,
+		Policy:  rules,
+		Redact:  manifestSecrets.Add,
+	}
 	sensitive := j.secrets != nil || j.lookedUp != nil
 	report, err := helm.PreflightOutput(ctx, output, verb, j.installedAs, sensitive)
 	if err != nil {
@@ -51,7 +57,9 @@ func (j *liveJob) preflight(ctx context.Context, d *Difference, verb decide.Acti
 	d.Notes = append(d.Notes, report.Notes()...)
 	if len(report.Problems) > 0 {
 		d.Refused = !rules.PreflightOnlyWarns(j.hr)
-		d.Notes = append(d.Notes, describeProblems(report, protect.RulesFor(j.hr, rules, j.target.Namespace), d.Refused)...)
+		d.Notes = append(
+			d.Notes,
+			describeProblems(report, protect.RulesFor(j.hr, rules, j.target.Namespace), d.Refused)...)
 	}
 	return nil
 }

@@ -49,7 +49,12 @@ func findSecrets(j *job, public map[string]any, encrypted bool) *secrets {
 	for _, text := range known {
 		f.decoys = append(f.decoys, decoy.Text(text))
 	}
-	return &secrets{mask: redact.New(known...), decoys: decoys, decoyMask: redact.New(append(known, f.decoys...)...), always: redact.New(always...)}
+	return &secrets{
+		mask:      redact.New(known...),
+		decoys:    decoys,
+		decoyMask: redact.New(append(known, f.decoys...)...),
+		always:    redact.New(always...),
+	}
 }
 
 type finder struct {

@@ -74,7 +74,9 @@ func (s *Session) filesOf(ctx context.Context, at Location, objects *gitops.Obje
 	return &source.Files{
 		ID: at.Name, Objects: objects,
 		Withheld: func(key client.ObjectKey) bool {
-			return objects.Hidden(gitops.ID{Kind: secretKind, Namespace: key.Namespace, Name: key.Name}) != gitops.NotHidden ||
+			return objects.Hidden(
+				gitops.ID{Kind: secretKind, Namespace: key.Namespace, Name: key.Name},
+			) != gitops.NotHidden ||
 				s.opts.Walk.AllowMissingSecrets && apierrors.IsNotFound(objects.Get(ctx, key, &corev1.Secret{}))
 		},
 	}
@@ -85,7 +87,12 @@ func (s *Session) walk(ctx context.Context, at Location) (*side, error) {
 	if err != nil {
 		return &side{Location: at, repo: &gitops.Repository{}}, err
 	}
-	d := &side{Location: at, repo: repo, releases: map[client.ObjectKey]*gitops.Release{}, mask: redact.New(repo.SecretValues...)}
+	d := &side{
+		Location: at,
+		repo:     repo,
+		releases: map[client.ObjectKey]*gitops.Release{},
+		mask:     redact.New(repo.SecretValues...),
+	}
 	for _, release := range repo.Releases {
 		d.releases[client.ObjectKeyFromObject(release)] = release
 	}
@@ -153,7 +160,11 @@ func (s *Session) choose(sides ...*side) []client.ObjectKey {
 	keys := slices.SortedFunc(maps.Keys(chosen), compareKeys)
 	switch missing := s.opts.Filter.unmatched(keys); {
 	case len(missing) > 0:
-		s.errorf("found no HelmRelease named %s under %s: check the name, the path and the other filters", strings.Join(missing, ", "), sides[0].Path)
+		s.errorf(
+			"found no HelmRelease named %s under %s: check the name, the path and the other filters",
+			strings.Join(missing, ", "),
+			sides[0].Path,
+		)
 	case all == 0 && !broken:
 		s.warnf("found no HelmRelease under %s", sides[0].Path)
 	case len(keys) == 0 && !broken:

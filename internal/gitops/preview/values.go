@@ -38,14 +38,25 @@ func (j *job) compose(ctx context.Context) error {
 			j.unread[id.String()] += text
 			j.warnings = append(j.warnings, fmt.Sprintf("the values in %s are left out, as they are encrypted", id))
 			// The entry stays, so that errors count as the file does.
-			hr.Spec.ValuesFrom[i] = helmv2.ValuesReference{Kind: ref.Kind, Name: ref.Name, ValuesKey: "/", Optional: true}
+			hr.Spec.ValuesFrom[i] = helmv2.ValuesReference{
+				Kind:      ref.Kind,
+				Name:      ref.Name,
+				ValuesKey: "/",
+				Optional:  true,
+			}
 		case !missing || ref.Optional:
 		case hiding == gitops.Produced:
 			hr.Spec.ValuesFrom[i].Optional = true
-			j.warnings = append(j.warnings, fmt.Sprintf("the values in %s are left out, as it is made in the cluster", id))
+			j.warnings = append(
+				j.warnings,
+				fmt.Sprintf("the values in %s are left out, as it is made in the cluster", id),
+			)
 		case j.session.opts.Walk.AllowMissingSecrets:
 			hr.Spec.ValuesFrom[i].Optional = true
-			j.warnings = append(j.warnings, fmt.Sprintf("the values in %s are left out, as it is not in the repository", id))
+			j.warnings = append(
+				j.warnings,
+				fmt.Sprintf("the values in %s are left out, as it is not in the repository", id),
+			)
 		default:
 			advice = ". To go on without what the repository lacks, pass --allow-missing-secrets"
 		}
@@ -57,7 +68,10 @@ func (j *job) compose(ctx context.Context) error {
 	}
 	public := j.values
 	if j.values.FromSecret {
-		hr.Spec.ValuesFrom = slices.DeleteFunc(hr.Spec.ValuesFrom, func(ref helmv2.ValuesReference) bool { return ref.Kind == secretKind })
+		hr.Spec.ValuesFrom = slices.DeleteFunc(
+			hr.Spec.ValuesFrom,
+			func(ref helmv2.ValuesReference) bool { return ref.Kind == secretKind },
+		)
 		// After an error there are no public values, so all count as secret.
 		public, _ = values.Compose(ctx, objects, &hr, limit)
 	}

@@ -152,7 +152,8 @@ func (t *Tree) Remotes() []string {
 	return urls
 }
 
-// Untracked reports whether Git's index has nothing at or beneath a path of a work tree. It is false for any other tree.
+// Untracked reports whether Git's index has nothing at or beneath a path of a work tree.
+// It is false for any other tree.
 func (t *Tree) Untracked(name string) bool {
 	if t.checkout == nil || t.checkout.gitDir == "" || t.commit != "" {
 		return false

@@ -1,4 +1,5 @@
-// Package repofs gives the files of a work tree, a Git revision or an artifact one form, through which nothing outside them can be read.
+// Package repofs gives the files of a work tree, a Git revision or an artifact one form, through which nothing outside
+// them can be read.
 package repofs
 
 import (
@@ -46,7 +47,8 @@ func (t *Tree) list(dir string) ([]entry, error) {
 		listing, _ = t.listings.LoadOrStore(dir, sync.OnceValues(func() ([]entry, error) {
 			entries, err := t.store.list(dir)
 			entries = slices.DeleteFunc(entries, func(e entry) bool {
-				return strings.EqualFold(e.name, ".git") || e.name == "." || !fs.ValidPath(e.name) || strings.Contains(e.name, "/")
+				return strings.EqualFold(e.name, ".git") || e.name == "." || !fs.ValidPath(e.name) ||
+					strings.Contains(e.name, "/")
 			})
 			slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
 			return entries, err
@@ -91,7 +93,11 @@ func (t *Tree) resolve(name string) (string, entry, error) {
 		if err != nil {
 			return fail(err)
 		}
-		i, exists := slices.BinarySearchFunc(entries, step, func(e entry, name string) int { return strings.Compare(e.name, name) })
+		i, exists := slices.BinarySearchFunc(
+			entries,
+			step,
+			func(e entry, name string) int { return strings.Compare(e.name, name) },
+		)
 		if !exists {
 			return fail(fs.ErrNotExist)
 		}

@@ -17,7 +17,8 @@ import (
 func (r Release) Adopt(ctx context.Context, in Input, history decide.History) status.ActionResult {
 	stamp := r.stamp(in, decide.Adopt)
 	// The record's own apply_method stays as it is.
-	stamp.Revision, stamp.ServerSide = history.Last().Number, history.Last().Labelled() && history.Last().Labels.ServerSide
+	stamp.Revision, stamp.ServerSide = history.Last().Number, history.Last().Labelled() &&
+		history.Last().Labels.ServerSide
 	stamp.Origin = r.Origin
 	if last := history.Last(); last.BelongsTo(r.Object) && last.Labels.Hold == "" {
 		stamp.Tests = last.Labels.Tests
@@ -31,7 +32,12 @@ func (r Release) Adopt(ctx context.Context, in Input, history decide.History) st
 			stamp.Tests = decide.TestsFailed
 		}
 	}
-	deed := status.ActionResult{Type: decide.Adopt, Release: r.Target.String(), Revision: stamp.Revision, Chart: in.Want.Chart.String()}
+	deed := status.ActionResult{
+		Type:     decide.Adopt,
+		Release:  r.Target.String(),
+		Revision: stamp.Revision,
+		Chart:    in.Want.Chart.String(),
+	}
 	if err := r.relabel(ctx, stamp); err != nil {
 		deed.Error = err.Error()
 		return deed
@@ -58,18 +64,22 @@ func (r Release) relabel(ctx context.Context, stamp decide.ReleaseLabels) error 
 
 // Repair marks the newest revision, which is pending and which nobody is working on, as failed.
 func (r Release) Repair(ctx context.Context, last decide.Revision) status.ActionResult {
-	return r.act(ctx, settings{stamp: decide.ReleaseLabels{Action: decide.Repair}}, func(s *session, deed *status.ActionResult) error {
-		record, err := r.record(ctx, last.Number)
-		if err != nil {
-			return err
-		}
-		deed.Revision, deed.Chart = record.Version, chartName(record)
-		deed.Detail = fmt.Sprintf("it was left %s, and is now marked as failed", last.State)
-		record.SetStatus(helmrelease.StatusFailed, fmt.Sprintf("Interrupted while %s", last.State))
-		if last.Labelled() {
-			last.Labels.FailureReason = decide.ReasonInterrupted
-			record.Labels = last.Labels.Onto(record.Labels)
-		}
-		return s.config.Releases.Update(record)
-	})
+	return r.act(
+		ctx,
+		settings{stamp: decide.ReleaseLabels{Action: decide.Repair}},
+		func(s *session, deed *status.ActionResult) error {
+			record, err := r.record(ctx, last.Number)
+			if err != nil {
+				return err
+			}
+			deed.Revision, deed.Chart = record.Version, chartName(record)
+			deed.Detail = fmt.Sprintf("it was left %s, and is now marked as failed", last.State)
+			record.SetStatus(helmrelease.StatusFailed, fmt.Sprintf("Interrupted while %s", last.State))
+			if last.Labelled() {
+				last.Labels.FailureReason = decide.ReasonInterrupted
+				record.Labels = last.Labels.Onto(record.Labels)
+			}
+			return s.config.Releases.Update(record)
+		},
+	)
 }

@@ -14,7 +14,8 @@ import (
 func (r Release) RekeyLastAttempt(ctx context.Context, want decide.Desired, history decide.History) error {
 	status := &r.Object.Status
 	failed := status.InstallFailures+status.UpgradeFailures > 0
-	rekeyed := decide.IsKeyed(status.LastAttemptedConfigDigest) && status.LastAttemptedConfigDigest != want.PublicDigest()
+	rekeyed := decide.IsKeyed(status.LastAttemptedConfigDigest) &&
+		status.LastAttemptedConfigDigest != want.PublicDigest()
 	attempt := history.BadRevision()
 	if !failed || !rekeyed || attempt.Number == 0 {
 		return nil

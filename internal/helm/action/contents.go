@@ -77,7 +77,8 @@ func readHook(hook *helmrelease.Hook) ([]*unstructured.Unstructured, error) {
 	objects, err := manifest.Objects(hook.Manifest)
 	for _, object := range objects {
 		if !ownership.IsHook(object) {
-			// It is an item of a List, which has the annotations. What it leaves in the cluster must be known for a hook.
+			// It is an item of a List, which has the annotations. What it leaves in the cluster must be known for a
+			// hook.
 			ownership.Set(object, "annotations", helmrelease.HookAnnotation, join(hook.Events))
 			ownership.Set(object, "annotations", helmrelease.HookDeleteAnnotation, join(hook.DeletePolicies))
 		}

@@ -17,8 +17,8 @@ import (
 // maxEarlier is how many earlier revisions are searched for orphans, where a history has no limit.
 const maxEarlier = 10
 
-// Drift compares the last revision's manifest with the cluster, whatever spec.driftDetection.mode is, and writes nothing.
-// If only some objects can't be compared, the error names them, and the report still holds for the others.
+// Drift compares the last revision's manifest with the cluster, whatever spec.driftDetection.mode is, and writes
+// nothing. If only some objects can't be compared, the error names them, and the report still holds for the others.
 func (r Release) Drift(ctx context.Context, history decide.History) (drift.Report, error) {
 	if !history.Installed() {
 		return drift.NewReport(0), nil
@@ -47,16 +47,22 @@ func (r Release) CorrectDrift(ctx context.Context, history decide.History) (corr
 }
 
 func (r Release) lastRevision(ctx context.Context, history decide.History) (drift.Revision, error) {
-	last := drift.Revision{Client: r.Cluster.Client, Owner: r.Object, Number: history.Last().Number, Masker: redact.New()}
+	last := drift.Revision{
+		Client: r.Cluster.Client,
+		Owner:  r.Object,
+		Number: history.Last().Number,
+		Masker: redact.New(),
+	}
 	record, err := r.record(ctx, last.Number)
 	if err != nil {
 		return last, err
 	}
 	last.Release = client.ObjectKey{Namespace: record.Namespace, Name: record.Name}
 	// The cluster may still hold an earlier revision's values, and someone else's revision says nothing of its own.
-	last.Sensitive = decide.ReferencesSecret(r.Object) || slices.ContainsFunc(history, func(revision decide.Revision) bool {
-		return revision.Labels.SecretValues || revision.Labels.Lookups == decide.SecretsLookedUp
-	})
+	last.Sensitive = decide.ReferencesSecret(r.Object) ||
+		slices.ContainsFunc(history, func(revision decide.Revision) bool {
+			return revision.Labels.SecretValues || revision.Labels.Lookups == decide.SecretsLookedUp
+		})
 	conceal := r.Redact
 	r.Redact = func(secrets ...string) {
 		if last.Masker.Add(secrets...); conceal != nil {

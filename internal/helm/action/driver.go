@@ -18,7 +18,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
-// errUnfinished keeps Helm from ending an uninstall whose wait or hooks were cut short, so that the next run finishes it.
+// errUnfinished keeps Helm from ending an uninstall whose wait or hooks were cut short, so that the next run finishes
+// it.
 var errUnfinished = errors.New("the uninstall is left for the next run to finish")
 
 // labellingDriver is the storage driver of one action. It stamps each record in the same write that stores it,
@@ -164,7 +165,12 @@ func (o oneSecret) List(_ context.Context, options metav1.ListOptions) (*corev1.
 	if err != nil {
 		return nil, err
 	}
-	if secret, err := o.Get(o.ctx, o.name, metav1.GetOptions{}); err == nil && wanted.Matches(labels.Set(secret.Labels)) {
+	if secret, err := o.Get(
+		o.ctx,
+		o.name,
+		metav1.GetOptions{},
+	); err == nil &&
+		wanted.Matches(labels.Set(secret.Labels)) {
 		return &corev1.SecretList{Items: []corev1.Secret{*secret}}, nil
 	}
 	return o.boundSecrets.List(o.ctx, options)

@@ -11,7 +11,10 @@ var (
 	listItem  = regexp.MustCompile(`\n\t\* `)
 
 	advice = []struct{ words, fix string }{
-		{"cannot re-use a name that is still in use", "Its history was kept when it was uninstalled: set spec.install.replace, or delete that history"},
+		{
+			"cannot re-use a name that is still in use",
+			"Its history was kept when it was uninstalled: set spec.install.replace, or delete that history",
+		},
 	}
 )
 

@@ -60,7 +60,8 @@ func (r Release) footprint(ctx context.Context, history decide.History, rollback
 		if err != nil {
 			return f, err
 		}
-		wentThrough := revision.State == decide.Deployed || revision.State == decide.Superseded && revision.Labels.FailureReason == ""
+		wentThrough := revision.State == decide.Deployed ||
+			revision.State == decide.Superseded && revision.Labels.FailureReason == ""
 		failedTests := revision.Labels.Tests == decide.TestsFailed && !decide.IgnoresTests(r.Object)
 		// An uninstall that has begun has written over what became of the newest revision.
 		if undone || !wentThrough || failedTests || history.Last().State == decide.Uninstalling {

@@ -29,13 +29,17 @@ func (r Release) Await(ctx context.Context, revision int) (evidence string, err 
 	}
 	within, cancel := withTimeout(ctx, r.Object.GetTimeout().Duration)
 	defer cancel()
-	err = checker.Wait(within, refsOfObjects(objects), health.Options{Jobs: true, Progress: func(unready []health.State) {
-		var lines []string
-		for _, state := range unready {
-			lines = append(lines, state.String()+" "+state.Message)
-		}
-		r.Log.Progressf("%s", strings.Join(lines, "\n"))
-	}})
+	err = checker.Wait(
+		within,
+		refsOfObjects(objects),
+		health.Options{Jobs: true, Progress: func(unready []health.State) {
+			var lines []string
+			for _, state := range unready {
+				lines = append(lines, state.String()+" "+state.Message)
+			}
+			r.Log.Progressf("%s", strings.Join(lines, "\n"))
+		}},
+	)
 	if failed, ok := errors.AsType[*health.UnreadyError](err); ok && ctx.Err() == nil {
 		evidence = checker.Evidence(ctx, failed.Unready, true)
 	}

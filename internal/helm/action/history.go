@@ -47,7 +47,12 @@ func (r Release) History(ctx context.Context, releases client.Reader, in *Input)
 func (r Release) Revisions(ctx context.Context) (decide.History, error) {
 	records := &metav1.PartialObjectMetadataList{}
 	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	err := r.Cluster.Client.List(ctx, records, client.InNamespace(r.Target.StorageNamespace), client.MatchingLabels{"owner": "helm", "name": r.Target.Name})
+	err := r.Cluster.Client.List(
+		ctx,
+		records,
+		client.InNamespace(r.Target.StorageNamespace),
+		client.MatchingLabels{"owner": "helm", "name": r.Target.Name},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +60,11 @@ func (r Release) Revisions(ctx context.Context) (decide.History, error) {
 	for _, record := range records.Items {
 		number, err := strconv.Atoi(record.Labels["version"])
 		if err != nil || number < 1 {
-			return nil, fmt.Errorf("the label version of Secret %s/%s is not a revision's number", record.Namespace, record.Name)
+			return nil, fmt.Errorf(
+				"the label version of Secret %s/%s is not a revision's number",
+				record.Namespace,
+				record.Name,
+			)
 		}
 		// Helm's own time labels are copied from revision to revision, so the server's are the ones to trust.
 		updated := record.CreationTimestamp.Time
@@ -65,8 +74,11 @@ func (r Release) Revisions(ctx context.Context) (decide.History, error) {
 			}
 		}
 		history = append(history, decide.Revision{
-			Number: number, State: decide.State(record.Labels["status"]), Updated: updated, Labels: decide.ParseLabels(record.Labels),
-			UID: string(record.UID),
+			Number:  number,
+			State:   decide.State(record.Labels["status"]),
+			Updated: updated,
+			Labels:  decide.ParseLabels(record.Labels),
+			UID:     string(record.UID),
 		})
 	}
 	slices.SortFunc(history, func(a, b decide.Revision) int { return cmp.Compare(b.Number, a.Number) })
@@ -79,7 +91,10 @@ func (r Release) examine(ctx context.Context, releases client.Reader, last *deci
 		return err
 	}
 	owner := last.Labels
-	if objects, _ := manifest.Objects(record.Manifest); !last.Labelled() && len(objects) > 0 && ownership.Origin(objects[0]).Name != "" {
+	if objects, _ := manifest.Objects(
+		record.Manifest,
+	); !last.Labelled() && len(objects) > 0 &&
+		ownership.Origin(objects[0]).Name != "" {
 		// Flux leaves no stamp, but labels every object.
 		owner.Owner = ownership.Origin(objects[0])
 	}
@@ -108,7 +123,8 @@ func (r Release) rival(ctx context.Context, releases client.Reader, stamp decide
 	for i := range candidates.Items {
 		other := &candidates.Items[i]
 		recorded, _ := releaseref.RecordedTarget(other)
-		if stamp.OwnedBy(other) && (releaseref.TargetOf(other).SharesRecords(r.Target) || recorded.SharesRecords(r.Target)) {
+		if stamp.OwnedBy(other) &&
+			(releaseref.TargetOf(other).SharesRecords(r.Target) || recorded.SharesRecords(r.Target)) {
 			return client.ObjectKeyFromObject(other).String(), nil
 		}
 	}
@@ -121,7 +137,8 @@ func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
 	if r.Object.GetUpgrade().PreserveValues {
 		wanted = chartutil.CoalesceTables(copyValues(wanted), copyValues(record.Config))
 	}
-	if record.Chart.Name() != want.Name || !want.HasVersion(record.Chart.Metadata.Version) || values.Digest(record.Config) != values.Digest(wanted) {
+	if record.Chart.Name() != want.Name || !want.HasVersion(record.Chart.Metadata.Version) ||
+		values.Digest(record.Config) != values.Digest(wanted) {
 		return false, nil
 	}
 	if in.Archive == nil || want.OCIDigest == "" && want.Variant == "" {
@@ -136,7 +153,8 @@ func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
 		return false, err
 	}
 	// A record holds no subcharts to compare with.
-	if want.FromFiles && (len(loaded.Dependencies()) > 0 || loaded.AppVersion() != record.Chart.AppVersion() || !sameFiles(loaded.Files, record.Chart.Files)) {
+	if want.FromFiles &&
+		(len(loaded.Dependencies()) > 0 || loaded.AppVersion() != record.Chart.AppVersion() || !sameFiles(loaded.Files, record.Chart.Files)) {
 		return false, nil
 	}
 	sameTemplates := want.OCIDigest == "" && !want.FromFiles || sameFiles(loaded.Templates, record.Chart.Templates)

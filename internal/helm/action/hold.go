@@ -37,7 +37,8 @@ func (r Release) examineHold(ctx context.Context, history decide.History, in *In
 		changes.Fix = changes.Fix || !sameChart || want.Namespace != bad.Labels.Namespace
 	default:
 		// Such a record does not show its post-renderers. If all else is as it was, they are what has changed.
-		sameChart := record.Chart.Name() == in.Want.Chart.Name && in.Want.Chart.HasVersion(record.Chart.Metadata.Version)
+		sameChart := record.Chart.Name() == in.Want.Chart.Name &&
+			in.Want.Chart.HasVersion(record.Chart.Metadata.Version)
 		changes.Fix = changes.Fix || !sameChart || in.Want.Values == badValues
 	}
 	history[0].SinceBadRevision = &changes

@@ -32,7 +32,9 @@ func (c *kubeClient) createHook(h *handle) error {
 	for i, object := range h.objects {
 		if object.GetName() == "" && object.GetGenerateName() != "" {
 			// The name must be known beforehand, to watch the object from its start.
-			c.generatedNames[hookItem{h.hook.Manifest, i}] = storagenames.SimpleNameGenerator.GenerateName(object.GetGenerateName())
+			c.generatedNames[hookItem{h.hook.Manifest, i}] = storagenames.SimpleNameGenerator.GenerateName(
+				object.GetGenerateName(),
+			)
 		}
 	}
 	objects := c.lastRunOf(h)
@@ -146,8 +148,12 @@ func (c *kubeClient) clearWayForHook(objects []*unstructured.Unstructured) (map[
 			return nil, fmt.Errorf("%s can't be run again, since its last run is kept, as %s. To delete that, %s",
 				d.Ref, d.Reason, c.release.guard().HowToAllow(d.Ref))
 		case d.Outcome == protect.Keep:
-			c.release.Log.Warnf("the hook %s is reused as it is, whatever the chart now says, as %s. To make it anew, %s",
-				d.Ref, d.Reason, c.release.guard().HowToAllow(d.Ref))
+			c.release.Log.Warnf(
+				"the hook %s is reused as it is, whatever the chart now says, as %s. To make it anew, %s",
+				d.Ref,
+				d.Reason,
+				c.release.guard().HowToAllow(d.Ref),
+			)
 			reused = append(reused, d.Live)
 			delete(ways, d.ID())
 		case ours && (runsOnce(d.Ref, true) || isPassing(d.Live)), c.isLitter(d.Live):
@@ -191,7 +197,8 @@ func isLasting(hook *unstructured.Unstructured) bool {
 // as what they need may be gone by now.
 func preDeleteHooksDone(record *helmrelease.Release) bool {
 	pending := func(hook *helmrelease.Hook) bool {
-		done := hook.LastRun.Phase == helmrelease.HookPhaseSucceeded && !hook.LastRun.StartedAt.Before(record.Info.Deleted)
+		done := hook.LastRun.Phase == helmrelease.HookPhaseSucceeded &&
+			!hook.LastRun.StartedAt.Before(record.Info.Deleted)
 		return slices.Contains(hook.Events, helmrelease.HookPreDelete) && !done
 	}
 	return record.Info.Status == helmrelease.StatusUninstalling && !slices.ContainsFunc(record.Hooks, pending)

@@ -40,7 +40,8 @@ func (r Release) Install(ctx context.Context, in Input, history decide.History) 
 		install.Wait, install.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
 		install.DisableHooks = spec.DisableHooks
 		// What this very HelmRelease has interrupted or uninstalled is never in its own way.
-		install.Replace = spec.Replace || history.Last().BelongsTo(r.Object) && history.Last().Labels.OwnerUID == string(r.Object.UID) ||
+		install.Replace = spec.Replace ||
+			history.Last().BelongsTo(r.Object) && history.Last().Labels.OwnerUID == string(r.Object.UID) ||
 			history.Last().State == decide.Failed
 		install.PostRenderer = manifest
 		install.SkipCRDs, install.SkipSchemaValidation = true, true
@@ -132,7 +133,13 @@ func (r Release) newNamespace() *unstructured.Unstructured {
 
 // CheckNamespacesExist fails if the release could not even be begun where it is to go. It changes nothing.
 func (r Release) CheckNamespacesExist(ctx context.Context) error {
-	if err := r.Cluster.Client.Get(ctx, client.ObjectKey{Name: r.Target.Namespace}, &corev1.Namespace{}); apierrors.IsNotFound(err) {
+	if err := r.Cluster.Client.Get(
+		ctx,
+		client.ObjectKey{Name: r.Target.Namespace},
+		&corev1.Namespace{},
+	); apierrors.IsNotFound(
+		err,
+	) {
 		return fmt.Errorf("spec.targetNamespace: %w. Create it, or set spec.install.createNamespace", err)
 	}
 	probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Target.StorageNamespace, Name: r.recordName(0)}}

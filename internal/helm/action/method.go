@@ -64,7 +64,11 @@ func (r Release) toApply(
 	all := make([]apply.Object, len(objects))
 	for i, object := range objects {
 		id := kube.IDOf(object)
-		all[i] = apply.Object{Want: ownership.Owned(object, r.Target.Key()), Previous: previous[id], Tolerated: deployed[id]}
+		all[i] = apply.Object{
+			Want:      ownership.Owned(object, r.Target.Key()),
+			Previous:  previous[id],
+			Tolerated: deployed[id],
+		}
 		switch {
 		// A replacement would wipe what the cluster has written into a protected object, such as its volume.
 		case m.replace && !protected[id]:
@@ -86,7 +90,8 @@ func (r Release) hookToApply(hook *unstructured.Unstructured, from footprint) ap
 	}
 	// A hook's name often changes with each revision.
 	o.Tolerated = slices.DeleteFunc(slices.Clone(from.tolerated), func(deployed *unstructured.Unstructured) bool {
-		return deployed.GetKind() != hook.GetKind() || !ownership.IsHook(deployed) && deployed.GetName() != hook.GetName()
+		return deployed.GetKind() != hook.GetKind() ||
+			!ownership.IsHook(deployed) && deployed.GetName() != hook.GetName()
 	})
 	return o
 }

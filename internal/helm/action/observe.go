@@ -61,7 +61,9 @@ func (r Release) NoteOutOfBandChange(ctx context.Context, history decide.History
 // snapshot describes a record. Its digests must pass through status.KeyDigests.
 func (r Release) snapshot(record *helmrelease.Release) *helmv2.Snapshot {
 	// None of these can fail to encode: they were decoded from JSON.
-	content, _ := json.Marshal([]any{record.Name, record.Namespace, record.Version, record.Chart.Metadata, record.Config, record.Manifest})
+	content, _ := json.Marshal(
+		[]any{record.Name, record.Namespace, record.Version, record.Chart.Metadata, record.Config, record.Manifest},
+	)
 	snapshot := &helmv2.Snapshot{
 		APIVersion:    decide.SnapshotFormat,
 		Digest:        fmt.Sprintf("sha256:%x", sha256.Sum256(content)),
@@ -124,7 +126,10 @@ func (r Release) inventory(
 	}
 	inventory := &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{}}
 	for _, object := range slices.Concat(held.objects, held.crds) {
-		inventory.Entries = append(inventory.Entries, helmv2.ResourceRef{ID: inventoryID(object), Version: object.GroupVersionKind().Version})
+		inventory.Entries = append(
+			inventory.Entries,
+			helmv2.ResourceRef{ID: inventoryID(object), Version: object.GroupVersionKind().Version},
+		)
 	}
 	slices.SortFunc(inventory.Entries, func(a, b helmv2.ResourceRef) int { return cmp.Compare(a.ID, b.ID) })
 	inventory.Entries = slices.Compact(inventory.Entries)

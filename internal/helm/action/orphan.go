@@ -44,7 +44,11 @@ func (r Release) WhyNotRemovable(ctx context.Context, revision int, inUse map[st
 		switch err := r.Cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), live); {
 		case apierrors.IsNotFound(err):
 		case meta.IsNoMatchError(err):
-			return fmt.Sprintf("the cluster does not serve %s of %s, so its CRD may be missing", object.GetKind(), object.GetAPIVersion()), nil
+			return fmt.Sprintf(
+				"the cluster does not serve %s of %s, so its CRD may be missing",
+				object.GetKind(),
+				object.GetAPIVersion(),
+			), nil
 		case err != nil:
 			return "", fmt.Errorf("reading %s: %w", name, err)
 		case name == "Deployment "+controllerDeployment:
@@ -61,7 +65,8 @@ func (r Release) WhyNotRemovable(ctx context.Context, revision int, inUse map[st
 	return "", nil
 }
 
-// stillOwns says whether a live object is the release's, by marks that whoever writes its records can't put on another's.
+// stillOwns says whether a live object is the release's, by marks that whoever writes its records can't put on
+// another's.
 func (r Release) stillOwns(live metav1.Object) bool {
 	if ownership.Release(live) != r.Target.Key() {
 		return false
@@ -82,12 +87,16 @@ func (r Release) UninstallOrphan(ctx context.Context) ([]protect.Kept, error) {
 	}
 	stamp := decide.OwnerLabels(r.Object)
 	stamp.Action = decide.Uninstall
-	deed := r.act(ctx, settings{stamp: stamp, after: history, orphan: true}, func(s *session, _ *status.ActionResult) error {
-		uninstall := action.NewUninstall(s.config)
-		uninstall.DisableHooks, uninstall.DeletionPropagation = true, "background"
-		_, err := s.runUninstall(uninstall)
-		return err
-	})
+	deed := r.act(
+		ctx,
+		settings{stamp: stamp, after: history, orphan: true},
+		func(s *session, _ *status.ActionResult) error {
+			uninstall := action.NewUninstall(s.config)
+			uninstall.DisableHooks, uninstall.DeletionPropagation = true, "background"
+			_, err := s.runUninstall(uninstall)
+			return err
+		},
+	)
 	if deed.Failed() {
 		return deed.Kept, errors.New(deed.Message())
 	}

@@ -78,7 +78,11 @@ func (r Release) takeovers(
 				refusals[i] = fmt.Errorf("%s %w: %w", kube.RefOf(object), ErrUnreadable, err)
 			} else if live != nil {
 				marked := ownership.Release(live) == r.Target.Key()
-				if refusals[i] = r.checkOwner(ctx, live); refusals[i] == nil && !takesAny && !marked && !r.isOwnHook(live, from) {
+				if refusals[i] = r.checkOwner(
+					ctx,
+					live,
+				); refusals[i] == nil && !takesAny && !marked &&
+					!r.isOwnHook(live, from) {
 					refusals[i] = fmt.Errorf("%s exists, and has invalid ownership metadata for release %s. "+
 						"Remove the object, or turn off disableTakeOwnership to adopt it", kube.RefOf(live), r.Target)
 				}
@@ -109,7 +113,8 @@ func (r Release) checkOwner(ctx context.Context, live *unstructured.Unstructured
 	switch held, err := r.heldByMarkedRelease(ctx, live); {
 	case err != nil:
 		return fmt.Errorf("%s is marked as an object of Helm release %s, whose records can't be read: %w. "+
-			"If that release has let it go, remove its annotation %s", ref, ownership.Release(live), err, ownership.ReleaseNameAnnotation)
+			"If that release has let it go, "+
+			"remove its annotation %s", ref, ownership.Release(live), err, ownership.ReleaseNameAnnotation)
 	case held:
 		return fmt.Errorf("%s belongs to Helm release %s. %s", ref, ownership.Release(live), fix)
 	}
@@ -141,7 +146,8 @@ func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (
 	}
 	var list helmv2.HelmReleaseList
 	err := r.Peers.List(ctx, &list, client.InNamespace(namespace))
-	if kube.Missing(err) || apierrors.IsForbidden(err) && (namespace == "" || !ownership.Foreign(live, r.Target.Key())) {
+	if kube.Missing(err) ||
+		apierrors.IsForbidden(err) && (namespace == "" || !ownership.Foreign(live, r.Target.Key())) {
 		// Nothing says that a HelmRelease with another release has it.
 		return "", nil
 	} else if err != nil {
@@ -153,12 +159,14 @@ func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (
 		target, _ := releaseref.RecordedTarget(other)
 		adopted := target.Key() == marked && r.sameCluster(other)
 		// A HelmRelease that names these very records has handed them over, or plan.Next would have refused.
-		if !ownership.From(live, other) && !adopted || target.SharesRecords(r.Target) || client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(r.Object) {
+		if !ownership.From(live, other) && !adopted || target.SharesRecords(r.Target) ||
+			client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(r.Object) {
 			continue
 		}
 		// A run that is under way has not listed its objects yet.
 		inventory := other.Status.Inventory
-		if inventory == nil || status.LastRun(other).Phase.Open() || slices.ContainsFunc(inventory.Entries, func(e helmv2.ResourceRef) bool { return e.ID == id }) {
+		if inventory == nil || status.LastRun(other).Phase.Open() ||
+			slices.ContainsFunc(inventory.Entries, func(e helmv2.ResourceRef) bool { return e.ID == id }) {
 			return client.ObjectKeyFromObject(other).String(), nil
 		}
 	}
@@ -167,13 +175,17 @@ func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (
 
 func (r Release) sameCluster(other *helmv2.HelmRelease) bool {
 	ours := r.Object.Spec.KubeConfig
-	return equality.Semantic.DeepEqual(ours, other.Spec.KubeConfig) && (ours == nil || other.Namespace == r.Object.Namespace)
+	return equality.Semantic.DeepEqual(ours, other.Spec.KubeConfig) &&
+		(ours == nil || other.Namespace == r.Object.Namespace)
 }
 
 func inventoryID(object *unstructured.Unstructured) string {
 	gvk := object.GroupVersionKind()
 	// As in Flux, the colons of RBAC names are written as two underscores.
-	return strings.Join([]string{object.GetNamespace(), strings.ReplaceAll(object.GetName(), ":", "__"), gvk.Group, gvk.Kind}, "_")
+	return strings.Join(
+		[]string{object.GetNamespace(), strings.ReplaceAll(object.GetName(), ":", "__"), gvk.Group, gvk.Kind},
+		"_",
+	)
 }
 
 // otherHolder names the other release that has a live object, or has taken it over, or returns "".

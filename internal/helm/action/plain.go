@@ -54,7 +54,8 @@ func (p Plain) Records(ctx context.Context) ([]*helmrelease.Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := storage.Init(driver.NewSecrets(boundSecrets{core.CoreV1().Secrets(p.Namespace), ctx})).History(p.Name)
+	records, err := storage.Init(driver.NewSecrets(boundSecrets{core.CoreV1().Secrets(p.Namespace), ctx})).
+		History(p.Name)
 	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
 		return nil, fmt.Errorf("reading the history of Helm release %s/%s: %w", p.Namespace, p.Name, err)
 	}
@@ -182,11 +183,17 @@ func (c *plainClient) Update(original, target helmkube.ResourceList, _ bool) (*h
 	return c.Client.Update(original.Difference(target).Filter(mayDelete), nil, false)
 }
 
-func (c *plainClient) UpdateThreeWayMerge(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
+func (c *plainClient) UpdateThreeWayMerge(
+	original, target helmkube.ResourceList,
+	force bool,
+) (*helmkube.Result, error) {
 	return c.Update(original, target, force)
 }
 
-func (c *plainClient) DeleteWithPropagationPolicy(resources helmkube.ResourceList, policy metav1.DeletionPropagation) (*helmkube.Result, []error) {
+func (c *plainClient) DeleteWithPropagationPolicy(
+	resources helmkube.ResourceList,
+	policy metav1.DeletionPropagation,
+) (*helmkube.Result, []error) {
 	result, errs := c.Client.DeleteWithPropagationPolicy(resources.Filter(mayDelete), policy)
 	c.hidden = errors.Join(errs...)
 	return result, errs

@@ -77,7 +77,10 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 		})
 	}
 	if !readOnly {
-		change.Writes = append(change.Writes, preflight.Write{Object: apply.Object{Want: r.emptyRecord()}, Record: true})
+		change.Writes = append(
+			change.Writes,
+			preflight.Write{Object: apply.Object{Want: r.emptyRecord()}, Record: true},
+		)
 	}
 	for _, crd := range CRDsToApply(next.crds, crds) {
 		if crds != helmv2.Skip {
@@ -91,7 +94,10 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 	}
 	gone := kube.IDsOf(next.uninstalled)
 	for _, o := range r.toApply(ctx, next.objects, next.from, m) {
-		change.Writes = append(change.Writes, preflight.Write{Object: o, Stage: preflight.Manifest, Anew: gone[kube.IDOf(o.Want)]})
+		change.Writes = append(
+			change.Writes,
+			preflight.Write{Object: o, Stage: preflight.Manifest, Anew: gone[kube.IDOf(o.Want)]},
+		)
 	}
 	if !noHooks {
 		change.Writes = append(change.Writes, r.hookWrites(next, post, preflight.PostHook)...)

@@ -54,7 +54,12 @@ func (r Release) Preview(ctx context.Context, in Input, history decide.History) 
 	}
 	preview.rendered.sensitive = in.Values.FromSecret || len(lookups.names) > 0 || r.mayHoldSecrets(history.Last())
 	if input.IncludeCRDs {
-		preview.Namespaces = r.touchedNamespaces(next, preview.rendered.objects, preview.rendered.from.objects, preview.rendered.crds)
+		preview.Namespaces = r.touchedNamespaces(
+			next,
+			preview.rendered.objects,
+			preview.rendered.from.objects,
+			preview.rendered.crds,
+		)
 	}
 	if preview.Refusal == nil && input.IncludeCRDs {
 		preview.Refusal = r.checkCRDs(preview.rendered.crds)

@@ -95,7 +95,10 @@ type withApplyMethod struct {
 func encodeRecord(key string, record *helmrelease.Release, method, timeLabel string) (*corev1.Secret, error) {
 	var compressed bytes.Buffer
 	compressor, _ := gzip.NewWriterLevel(&compressed, gzip.BestCompression)
-	if err := errors.Join(json.NewEncoder(compressor).Encode(withApplyMethod{record, method}), compressor.Close()); err != nil {
+	if err := errors.Join(
+		json.NewEncoder(compressor).Encode(withApplyMethod{record, method}),
+		compressor.Close(),
+	); err != nil {
 		return nil, err
 	}
 	data := base64.StdEncoding.AppendEncode(nil, compressed.Bytes())
@@ -105,7 +108,10 @@ func encodeRecord(key string, record *helmrelease.Release, method, timeLabel str
 	labels := map[string]string{timeLabel: strconv.FormatInt(time.Now().Unix(), 10)}
 	maps.Copy(labels, record.Labels)
 	maps.Copy(labels, map[string]string{
-		"owner": "helm", "name": record.Name, "version": strconv.Itoa(record.Version), "status": record.Info.Status.String(),
+		"owner":   "helm",
+		"name":    record.Name,
+		"version": strconv.Itoa(record.Version),
+		"status":  record.Info.Status.String(),
 	})
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: key, Labels: labels},
@@ -145,6 +151,10 @@ func (r Release) wasAppliedServerSide(ctx context.Context, revision decide.Revis
 	if err != nil {
 		return false, err
 	}
-	method, err := storedApplyMethod(ctx, core.CoreV1().Secrets(r.Target.StorageNamespace), r.recordName(revision.Number))
+	method, err := storedApplyMethod(
+		ctx,
+		core.CoreV1().Secrets(r.Target.StorageNamespace),
+		r.recordName(revision.Number),
+	)
 	return method == serverSideMethod, err
 }

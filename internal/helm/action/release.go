@@ -1,4 +1,5 @@
-// Package action acts on one Helm release through the Helm SDK. No other package uses Helm's actions, storage or client.
+// Package action acts on one Helm release through the Helm SDK.
+// No other package uses Helm's actions, storage or client.
 package action
 
 import (

@@ -39,7 +39,10 @@ type verdict struct {
 
 // unknown is the error for the unreadable objects, or nil.
 func (v verdict) unknown() error {
-	errs := slices.SortedFunc(maps.Values(v.unreadable), func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+	errs := slices.SortedFunc(
+		maps.Values(v.unreadable),
+		func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) },
+	)
 	return errors.Join(errs...)
 }
 
@@ -91,7 +94,11 @@ func (r Release) records() *unstructured.Unstructured {
 }
 
 // droppedHooks returns what is left of hooks that the release will no longer have, and that may hold data.
-func (r Release) droppedHooks(ctx context.Context, from footprint, after []*unstructured.Unstructured) []protect.Candidate {
+func (r Release) droppedHooks(
+	ctx context.Context,
+	from footprint,
+	after []*unstructured.Unstructured,
+) []protect.Candidate {
 	elsewhere, rules := kube.IDsOf(slices.Concat(after, from.objects)), r.guard().Rules
 	hooks := slices.DeleteFunc(slices.Clone(from.hooks), func(hook *unstructured.Unstructured) bool {
 		return elsewhere[kube.IDOf(hook)] || !rules.MayHoldData(kube.IDOf(hook).GroupKind)
@@ -127,7 +134,9 @@ func (r Release) whyItStays(what removal, dropped, live *unstructured.Unstructur
 // candidates reads the objects that an action would delete, and leaves out those that are gone.
 // It also returns those that can't be looked at, and are left out for that.
 func (r Release) candidates(
-	ctx context.Context, objects []*unstructured.Unstructured, stays func(dropped, live *unstructured.Unstructured) string,
+	ctx context.Context,
+	objects []*unstructured.Unstructured,
+	stays func(dropped, live *unstructured.Unstructured) string,
 ) ([]protect.Candidate, map[kube.Ref]error) {
 	found := make([]*protect.Candidate, len(objects))
 	errs := make([]error, len(objects))

@@ -39,7 +39,8 @@ func (r Release) CheckUninstall(ctx context.Context, history decide.History) err
 		return err
 	}
 	hooks := slices.DeleteFunc(from.hooks, func(hook *unstructured.Unstructured) bool {
-		return r.Object.GetUninstall().DisableHooks || !strings.Contains(hook.GetAnnotations()[helmrelease.HookAnnotation], "-delete")
+		return r.Object.GetUninstall().DisableHooks ||
+			!strings.Contains(hook.GetAnnotations()[helmrelease.HookAnnotation], "-delete")
 	})
 	return r.checkRights(ctx, hooks, from.objects)
 }
@@ -52,8 +53,11 @@ func (r Release) checkCRDs(crds []*unstructured.Unstructured) error {
 	if len(crds) == 0 || !r.Policy.Confines(r.Object) {
 		return nil
 	}
-	return fmt.Errorf("if the chart's CRDs are installed, set spec.install.crds and spec.upgrade.crds to %s. Otherwise: %w",
-		helmv2.Skip, r.Policy.Confined(r.Object, "write "+kube.RefOf(crds[0]).String()))
+	return fmt.Errorf(
+		"if the chart's CRDs are installed, set spec.install.crds and spec.upgrade.crds to %s. Otherwise: %w",
+		helmv2.Skip,
+		r.Policy.Confined(r.Object, "write "+kube.RefOf(crds[0]).String()),
+	)
 }
 
 // checkRights refuses, before anything is written, an action for which a confined release lacks a permission.

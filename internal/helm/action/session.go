@@ -60,7 +60,11 @@ type settings struct {
 }
 
 // act runs do in a new session, and describes how it went. do may add to the deed.
-func (r Release) act(ctx context.Context, how settings, do func(*session, *status.ActionResult) error) status.ActionResult {
+func (r Release) act(
+	ctx context.Context,
+	how settings,
+	do func(*session, *status.ActionResult) error,
+) status.ActionResult {
 	began := time.Now()
 	deed := status.ActionResult{Type: how.stamp.Action, Release: r.Target.String()}
 	how.stamp.Began, how.stamp.Origin = int(r.Began.UnixMilli()), r.Origin
@@ -106,7 +110,9 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 	}
 	cutOff := &atomic.Bool{}
 	r.Cluster, err = r.Cluster.With(func(config *rest.Config) {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next: next, ctx: ctx, cutOff: cutOff} })
+		config.Wrap(
+			func(next http.RoundTripper) http.RoundTripper { return fence{next: next, ctx: ctx, cutOff: cutOff} },
+		)
 	})
 	if err != nil {
 		return nil, err

@@ -39,9 +39,17 @@ func (r Release) ReleasesToRemove(ctx context.Context, releases client.Reader) (
 
 // Uninstall removes the release, as plan.Uninstall or plan.Purge, or finishes its removal. One that is missing, or that
 // another HelmRelease owns by now, counts as removed. The snapshot is of the last revision, whose record may be gone.
-func (r Release) Uninstall(ctx context.Context, verb decide.ActionType, history decide.History) (status.ActionResult, *helmv2.Snapshot) {
+func (r Release) Uninstall(
+	ctx context.Context,
+	verb decide.ActionType,
+	history decide.History,
+) (status.ActionResult, *helmv2.Snapshot) {
 	if !history.Installed() || history.Last().ConflictingOwner != "" {
-		return status.ActionResult{Type: verb, Release: r.Target.String(), Detail: "there was nothing of ours to remove"}, nil
+		return status.ActionResult{
+			Type:    verb,
+			Release: r.Target.String(),
+			Detail:  "there was nothing of ours to remove",
+		}, nil
 	}
 	spec := r.Object.GetUninstall()
 	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)

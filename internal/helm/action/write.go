@@ -58,7 +58,10 @@ func (c *kubeClient) writeRevision() (created []*unstructured.Unstructured, err 
 
 // batchSize counts the objects at the start that are of one kind.
 func batchSize(objects []apply.Object) int {
-	other := slices.IndexFunc(objects, func(o apply.Object) bool { return o.Want.GetKind() != objects[0].Want.GetKind() })
+	other := slices.IndexFunc(
+		objects,
+		func(o apply.Object) bool { return o.Want.GetKind() != objects[0].Want.GetKind() },
+	)
 	if other < 0 {
 		return len(objects)
 	}

@@ -65,9 +65,14 @@ func rewrite(hook release.Hook, content map[string]any) (release.Hook, error) {
 	hook.Manifest = string(text)
 	parsed, _, err := releaseutil.SortManifests(map[string]string{"hook": hook.Manifest}, nil, releaseutil.InstallOrder)
 	if err != nil || len(parsed) != 1 {
-		return hook, fmt.Errorf("%s %q in %s is no longer a valid hook after spec.postRenderers and spec.commonMetadata: "+
-			"a hook can be changed or deleted, but must keep a known event in its %s annotation",
-			hook.Kind, hook.Name, hook.Path, release.HookAnnotation)
+		return hook, fmt.Errorf(
+			"%s %q in %s is no longer a valid hook after spec.postRenderers and spec.commonMetadata: "+
+				"a hook can be changed or deleted, but must keep a known event in its %s annotation",
+			hook.Kind,
+			hook.Name,
+			hook.Path,
+			release.HookAnnotation,
+		)
 	}
 	patched := parsed[0]
 	// Helm trims what it parses, which would cost block text at the end its last newline.

@@ -48,7 +48,10 @@ func kustomizeLayer(objects []*unstructured.Unstructured, spec *helmv2.Kustomize
 	}
 	var images []types.Image
 	for _, image := range spec.Images {
-		images = append(images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
+		images = append(
+			images,
+			types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest},
+		)
 	}
 	parcel, err := pack(objects)
 	if err != nil {
@@ -130,7 +133,10 @@ func build(input []byte, patches [][]types.Patch, images []types.Image) (built [
 		return nil, err
 	}
 	files := filesys.MakeFsInMemory()
-	if err := errors.Join(files.WriteFile("/kustomization.yaml", config), files.WriteFile("/objects.yaml", input)); err != nil {
+	if err := errors.Join(
+		files.WriteFile("/kustomization.yaml", config),
+		files.WriteFile("/objects.yaml", input),
+	); err != nil {
 		return nil, err
 	}
 	resources, err := krusty.MakeKustomizer(&krusty.Options{

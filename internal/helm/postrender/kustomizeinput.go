@@ -19,7 +19,8 @@ const placeAnnotation = "internal.config.kubernetes.io/helmrun-place"
 // maxExactInteger is the largest integer that survives kustomize's use of float64.
 const maxExactInteger = 1 << 53
 
-// kustomizeInput is a set of objects made ready for kustomize. Values that it would alter by itself travel as stand-ins.
+// kustomizeInput is a set of objects made ready for kustomize.
+// Values that it would alter by itself travel as stand-ins.
 type kustomizeInput struct {
 	objects  []*unstructured.Unstructured
 	text     []byte
@@ -99,7 +100,10 @@ func (p *kustomizeInput) unpack(built []map[string]any) []map[string]any {
 			// A strategic merge replaced the annotations. It can't rename, so the name still tells.
 			id := identityOf(object)
 			candidates := p.objects[next : last+1]
-			place = next + max(0, slices.IndexFunc(candidates, func(o *unstructured.Unstructured) bool { return identityOf(o) == id }))
+			place = next + max(
+				0,
+				slices.IndexFunc(candidates, func(o *unstructured.Unstructured) bool { return identityOf(o) == id }),
+			)
 		}
 		if delete(annotations, placeAnnotation); len(annotations) == 0 {
 			unstructured.RemoveNestedField(content, "metadata", "annotations")

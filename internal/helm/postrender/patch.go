@@ -29,7 +29,11 @@ func translate(patch fluxkustomize.Patch, present seenObjects) ([]types.Patch, e
 			patch.Patch = string(asJSON) // Kustomize takes anything that starts with a bracket for JSON.
 		}
 		return []types.Patch{{Patch: patch.Patch, Target: &types.Selector{
-			ResId:              resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
+			ResId: resid.ResId{
+				Gvk:       resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind},
+				Name:      t.Name,
+				Namespace: t.Namespace,
+			},
 			LabelSelector:      t.LabelSelector,
 			AnnotationSelector: t.AnnotationSelector,
 		}}}, nil
@@ -51,7 +55,8 @@ func translate(patch fluxkustomize.Patch, present seenObjects) ([]types.Patch, e
 			patches = append(patches, types.Patch{Patch: text})
 			continue
 		}
-		// The object may be in the other stream, or get this name from an earlier patch. With a target, no match is no error.
+		// The object may be in the other stream, or get this name from an earlier patch.
+		// With a target, no match is no error.
 		id := subject.OrgId()
 		patches = append(patches, types.Patch{Patch: text, Target: &types.Selector{ResId: resid.ResId{
 			Gvk:  resid.Gvk{Group: exactly(id.Group), Version: exactly(id.Version), Kind: exactly(id.Kind)},
@@ -124,8 +129,12 @@ func (c seenObjects) check(patch fluxkustomize.Patch) error {
 	}
 	for _, s := range subjects {
 		if !c.has(s) {
-			return fmt.Errorf("the chart has no %s %s %s: give the name and namespace as its template writes them, or set a target",
-				s.GetApiVersion(), s.GetKind(), strings.TrimPrefix(s.GetNamespace()+"/"+s.GetName(), "/"))
+			return fmt.Errorf(
+				"the chart has no %s %s %s: give the name and namespace as its template writes them, or set a target",
+				s.GetApiVersion(),
+				s.GetKind(),
+				strings.TrimPrefix(s.GetNamespace()+"/"+s.GetName(), "/"),
+			)
 		}
 	}
 	return nil

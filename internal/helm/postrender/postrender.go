@@ -26,7 +26,10 @@ type Renderer struct {
 
 // New returns the Renderer of a HelmRelease.
 func New(hr *helmv2.HelmRelease) *Renderer {
-	r := &Renderer{Labels: map[string]string{}, SkipHooks: hr.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks}
+	r := &Renderer{
+		Labels:    map[string]string{},
+		SkipHooks: hr.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks,
+	}
 	for _, postRenderer := range hr.Spec.PostRenderers {
 		r.PostRenderers = append(r.PostRenderers, *postRenderer.DeepCopy())
 	}
@@ -146,7 +149,12 @@ func setMetadata(object *unstructured.Unstructured, field string, entries map[st
 		}
 		var ok bool
 		if into, ok = into[key].(map[string]any); !ok {
-			return fmt.Errorf("metadata.%s of %s %q is not a map: correct its template", field, object.GetKind(), object.GetName())
+			return fmt.Errorf(
+				"metadata.%s of %s %q is not a map: correct its template",
+				field,
+				object.GetKind(),
+				object.GetName(),
+			)
 		}
 	}
 	for key, value := range entries {

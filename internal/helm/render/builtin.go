@@ -43,7 +43,11 @@ func BuiltIn(kubeVersion string, more []string) (*chartutil.Capabilities, error)
 		}
 	}
 	slices.Sort(apis)
-	return &chartutil.Capabilities{APIVersions: slices.Compact(apis), KubeVersion: *version, HelmVersion: chartutil.DefaultCapabilities.HelmVersion}, nil
+	return &chartutil.Capabilities{
+		APIVersions: slices.Compact(apis),
+		KubeVersion: *version,
+		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
+	}, nil
 }
 
 func servedAt(minor int, version string, object any) bool {

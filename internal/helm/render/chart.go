@@ -46,17 +46,25 @@ func checkInstallable(ch *chart.Chart) error {
 		return errors.New("the chart has no Chart.yaml")
 	}
 	if kind := ch.Metadata.Type; kind != "" && kind != "application" {
-		return fmt.Errorf("chart %s is a %s chart, which can't be installed: use a chart that depends on it", ch.Name(), kind)
+		return fmt.Errorf(
+			"chart %s is a %s chart, which can't be installed: use a chart that depends on it",
+			ch.Name(),
+			kind,
+		)
 	}
 	var missing []string
 	for _, wanted := range ch.Metadata.Dependencies {
-		if wanted != nil && !slices.ContainsFunc(ch.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == wanted.Name }) {
+		if wanted != nil &&
+			!slices.ContainsFunc(ch.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == wanted.Name }) {
 			missing = append(missing, wanted.Name)
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("chart %s depends on %s, missing from its charts/ folder: run helm dependency build before packaging it",
-			ch.Name(), strings.Join(missing, ", "))
+		return fmt.Errorf(
+			"chart %s depends on %s, missing from its charts/ folder: run helm dependency build before packaging it",
+			ch.Name(),
+			strings.Join(missing, ", "),
+		)
 	}
 	return nil
 }

@@ -62,7 +62,13 @@ func kindsOf(crds []*unstructured.Unstructured) servedKinds {
 			return value
 		}
 		resource := metav1.APIResource{
-			Name: field("spec", "names", "plural"), Kind: field("spec", "names", "kind"), Namespaced: field("spec", "scope") != "Cluster",
+			Name: field(
+				"spec",
+				"names",
+				"plural",
+			),
+			Kind:       field("spec", "names", "kind"),
+			Namespaced: field("spec", "scope") != "Cluster",
 		}
 		versions, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
 		list, _ := versions.([]any)
@@ -123,7 +129,10 @@ func lookupConfig(ask askFunc, coming servedKinds) *rest.Config {
 func announce(response *http.Response, groupVersion string, resources []metav1.APIResource) (*http.Response, error) {
 	original := response.Body
 	defer func() { _ = original.Close() }()
-	list := metav1.APIResourceList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: groupVersion}
+	list := metav1.APIResourceList{
+		TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
+		GroupVersion: groupVersion,
+	}
 	if response.StatusCode == http.StatusOK {
 		if err := json.NewDecoder(original).Decode(&list); err != nil {
 			return nil, fmt.Errorf("reading the kinds of %s: %w", groupVersion, err)

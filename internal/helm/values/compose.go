@@ -101,7 +101,9 @@ func (c *composer) add(ctx context.Context, ref helmv2.ValuesReference) (given m
 		mergeBeneath(c.Values, cloneMap(given), c.inline)
 	} else {
 		if !utf8.ValidString(data) {
-			return nil, errors.New("it is not UTF-8 text, which is all that Helm can store: encode it, with base64 for one")
+			return nil, errors.New(
+				"it is not UTF-8 text, which is all that Helm can store: encode it, with base64 for one",
+			)
 		}
 		if given, secrets, err = assign(c.Values, ref, data, c.limit); err != nil {
 			return nil, err
@@ -152,5 +154,8 @@ func (c *composer) checkSize() error {
 }
 
 func tooLarge(limit int64) error {
-	return fmt.Errorf("the values are larger than %s: make them smaller, or raise --max-values-size", bytesize.Format(limit))
+	return fmt.Errorf(
+		"the values are larger than %s: make them smaller, or raise --max-values-size",
+		bytesize.Format(limit),
+	)
 }

@@ -36,7 +36,8 @@ type Composed struct {
 	Referenced []map[string]any `json:"-"`
 }
 
-// Fingerprint is a digest of the values that may be shown to anyone. With Digest, a guess at a Secret's value could be checked.
+// Fingerprint is a digest of the values that may be shown to anyone.
+// With Digest, a guess at a Secret's value could be checked.
 func (c Composed) Fingerprint() string {
 	if !c.FromSecret {
 		return c.Digest

@@ -26,8 +26,11 @@ func assign(
 ) (map[string]any, []string, error) {
 	path := ref.TargetPath
 	if _, err := strvals.Parse(path + "=x"); err != nil || !validPath.MatchString(path) {
-		return nil, nil, fmt.Errorf(`targetPath %q is not valid: write keys joined by dots, with [n] for a list's item (up to %d) and \. for a dot in a key`,
-			path, strvals.MaxIndex)
+		return nil, nil, fmt.Errorf(
+			`targetPath %q is not valid: write keys joined by dots, with [n] for a list's item (up to %d) and \. for a dot in a key`,
+			path,
+			strvals.MaxIndex,
+		)
 	}
 
 	text, parseInto := data, strvals.ParseInto
@@ -47,8 +50,11 @@ func assign(
 
 	alone := map[string]any{}
 	if err := parseInto(line, alone); err != nil {
-		return nil, nil, fmt.Errorf("it can't be set at targetPath %q, where commas, braces and backslashes mean what they do in helm --set: "+
-			"to use it as one string, set literal: true", path)
+		return nil, nil, fmt.Errorf(
+			"it can't be set at targetPath %q, where commas, braces and backslashes mean what they do in helm --set: "+
+				"to use it as one string, set literal: true",
+			path,
+		)
 	}
 	if err := parseInto(line, values); err != nil {
 		return nil, nil, fmt.Errorf("targetPath %q leads through a value that is not a map or list as the path needs: "+

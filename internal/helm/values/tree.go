@@ -35,7 +35,9 @@ func parse(data string, limit int64) (map[string]any, error) {
 	}
 	var parsed map[string]any
 	if err := yaml.Unmarshal([]byte(data), &parsed); err != nil {
-		return nil, errors.New("it has a key or number that Helm can't store, such as a null key or .inf: put it in quotes")
+		return nil, errors.New(
+			"it has a key or number that Helm can't store, such as a null key or .inf: put it in quotes",
+		)
 	}
 	return parsed, nil
 }

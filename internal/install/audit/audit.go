@@ -40,7 +40,12 @@ type Need struct {
 }
 
 // Run audits releases under a policy. objects must know the kinds of RBAC and of Flux's sources.
-func Run(ctx context.Context, objects client.Client, releases []helmv2.HelmRelease, rules policy.Policy) (Report, error) {
+func Run(
+	ctx context.Context,
+	objects client.Client,
+	releases []helmv2.HelmRelease,
+	rules policy.Policy,
+) (Report, error) {
 	role, err := loadRole(ctx, objects, rules)
 	if err != nil {
 		return Report{}, err

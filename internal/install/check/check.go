@@ -90,7 +90,10 @@ func Run(ctx context.Context, cluster *kube.Cluster, opts Options) Report {
 }
 
 func (c *checker) add(status Status, fix, format string, args ...any) {
-	c.findings = append(c.findings, Finding{Check: c.topic, Status: status, Message: fmt.Sprintf(format, args...), Fix: fix})
+	c.findings = append(
+		c.findings,
+		Finding{Check: c.topic, Status: status, Message: fmt.Sprintf(format, args...), Fix: fix},
+	)
 }
 
 func (c *checker) fail(fix, format string, args ...any) { c.add(Failed, fix, format, args...) }

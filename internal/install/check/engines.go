@@ -51,18 +51,35 @@ func (c *checker) candidates() {
 func (c *checker) engine(ctx context.Context, engine install.Engine) error {
 	switch {
 	case !engine.Present:
-		c.fail("Install it, or drop the engine: "+c.install()+" --engines ...", "the engine %s needs %s, which the cluster lacks", engine.Name, engine.Product)
+		c.fail(
+			"Install it, or drop the engine: "+c.install()+" --engines ...",
+			"the engine %s needs %s, which the cluster lacks",
+			engine.Name,
+			engine.Product,
+		)
 		return nil
 	case engine.Controller == nil:
-		c.warn("If it doesn't run outside the cluster, install "+engine.Product+" again", "the cluster has the CRDs of %s, but its controller was not found", engine.Product)
+		c.warn(
+			"If it doesn't run outside the cluster, install "+engine.Product+" again",
+			"the cluster has the CRDs of %s, but its controller was not found",
+			engine.Product,
+		)
 	default:
 		why := c.Unready(ctx, engine.Controller)
 		if why == "" && engine.Controller.Status.AvailableReplicas == 0 {
 			why = "it is scaled to zero"
 		}
 		if why != "" {
-			c.fail(fmt.Sprintf("See why: kubectl describe deployment %s -n %s", engine.Controller.Name, engine.Controller.Namespace),
-				"the controller of %s is not ready: %s", engine, why)
+			c.fail(
+				fmt.Sprintf(
+					"See why: kubectl describe deployment %s -n %s",
+					engine.Controller.Name,
+					engine.Controller.Namespace,
+				),
+				"the controller of %s is not ready: %s",
+				engine,
+				why,
+			)
 		}
 	}
 	if err := c.obstacle(ctx, engine); err != nil {
@@ -98,7 +115,10 @@ func (c *checker) catalog(ctx context.Context, engine install.Engine) error {
 		} else if live != nil {
 			continue
 		}
-		builtIn := slices.Contains([]string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline}, object.GetName())
+		builtIn := slices.Contains(
+			[]string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline},
+			object.GetName(),
+		)
 		if subject := object.GetKind() + " " + object.GetName(); builtIn && object.GetKind() == engine.Pipeline.Kind {
 			needed = append(needed, subject)
 		} else {
@@ -106,7 +126,13 @@ func (c *checker) catalog(ctx context.Context, engine install.Engine) error {
 		}
 	}
 	if len(needed) > 0 {
-		c.fail(c.install(), "the engine %s lacks %s in namespace %s", engine.Name, strings.Join(needed, ", "), c.Namespace)
+		c.fail(
+			c.install(),
+			"the engine %s lacks %s in namespace %s",
+			engine.Name,
+			strings.Join(needed, ", "),
+			c.Namespace,
+		)
 	} else if len(others) > 0 {
 		c.warn(c.install(), "the catalog in namespace %s lacks %s", c.Namespace, install.Some(others))
 	}

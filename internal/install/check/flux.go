@@ -14,9 +14,19 @@ func (c *checker) flux(context.Context) error {
 		all = append(slices.Clone(all), *c.Own)
 		for _, other := range c.Others {
 			if both := c.Contested(c.Own.Scope, other); len(both) > 0 {
-				c.fail(install.SplitAdvice(c.Own.Scope, other), "%s serves %s too, and the two undo each other's work", other, install.Some(both))
+				c.fail(
+					install.SplitAdvice(c.Own.Scope, other),
+					"%s serves %s too, and the two undo each other's work",
+					other,
+					install.Some(both),
+				)
 			} else if !other.Stopped() && (other.Scope == install.Scope{} || c.Own.Scope == install.Scope{}) {
-				c.warn(install.SplitAdvice(c.Own.Scope, other), "%s serves %s, so one that is new or handed to helmrun may get both", other, other.Scope)
+				c.warn(
+					install.SplitAdvice(c.Own.Scope, other),
+					"%s serves %s, so one that is new or handed to helmrun may get both",
+					other,
+					other.Scope,
+				)
 			}
 		}
 	}
@@ -28,7 +38,11 @@ func (c *checker) flux(context.Context) error {
 		}
 	}
 	if len(unserved) > 0 && c.Own != nil && !c.Own.Stopped() {
-		c.warn("Bring them within "+c.Own.Scope.String()+", or widen that: "+c.install()+" --watch-label-selector=''", "no controller serves %s", install.Some(unserved))
+		c.warn(
+			"Bring them within "+c.Own.Scope.String()+", or widen that: "+c.install()+" --watch-label-selector=''",
+			"no controller serves %s",
+			install.Some(unserved),
+		)
 	}
 	if i := slices.IndexFunc(c.Others, func(other install.Controller) bool { return other.Flux }); i >= 0 {
 		c.otherwise("%s %s, and has none of helmrun's", c.Others[i], c.Others[i].Doing())

@@ -20,9 +20,16 @@ import (
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
-const pullFix = "See that the nodes reach the registry under that name. If it wants credentials, name their Secret in the value imagePullSecrets"
+const pullFix = "See that the nodes reach the registry under that name. If it wants credentials, " +
+	"name their Secret in the value imagePullSecrets"
 
-var pullFailures = []string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable"}
+var pullFailures = []string{
+	"ErrImagePull",
+	"ImagePullBackOff",
+	"InvalidImageName",
+	"ErrImageNeverPull",
+	"RegistryUnavailable",
+}
 
 func (c *checker) images(ctx context.Context) error {
 	if err := c.pullSecrets(ctx); err != nil {
@@ -58,11 +65,22 @@ func (c *checker) images(ctx context.Context) error {
 func (c *checker) pullSecrets(ctx context.Context) error {
 	for _, name := range []string{install.ControllerName, names.RunnerAccount} {
 		var account corev1.ServiceAccount
-		if err := c.Client.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: name}, &account); client.IgnoreNotFound(err) != nil {
+		if err := c.Client.Get(
+			ctx,
+			client.ObjectKey{Namespace: c.Namespace, Name: name},
+			&account,
+		); client.IgnoreNotFound(
+			err,
+		) != nil {
 			return fmt.Errorf("reading the account %s: %w", name, err)
 		}
 		for _, ref := range account.ImagePullSecrets {
-			if secret, err := c.Metadata(ctx, corev1.SchemeGroupVersion.WithKind("Secret"), c.Namespace, ref.Name); err != nil {
+			if secret, err := c.Metadata(
+				ctx,
+				corev1.SchemeGroupVersion.WithKind("Secret"),
+				c.Namespace,
+				ref.Name,
+			); err != nil {
 				return err
 			} else if secret == nil {
 				c.fail(fmt.Sprintf("kubectl create secret docker-registry %s -n %s ...", ref.Name, c.Namespace),
@@ -80,7 +98,11 @@ func (c *checker) stepsImage(ctx context.Context) (string, error) {
 	}
 	image, err := c.StepsImage(ctx)
 	if image == catalog.PlaceholderImage {
-		c.fail(c.install()+" --registry HOST[:PORT][/PREFIX]", "the catalog was applied with its placeholder, %s, for the steps' image", image)
+		c.fail(
+			c.install()+" --registry HOST[:PORT][/PREFIX]",
+			"the catalog was applied with its placeholder, %s, for the steps' image",
+			image,
+		)
 		return "", nil
 	}
 	return image, err
@@ -90,7 +112,10 @@ func (c *checker) stepsImage(ctx context.Context) (string, error) {
 func pullsOf(image string, pods ...corev1.Pod) (pulled bool, problem string) {
 	for _, pod := range pods {
 		for _, state := range pod.Status.ContainerStatuses {
-			if !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == state.Name && c.Image == image }) {
+			if !slices.ContainsFunc(
+				pod.Spec.Containers,
+				func(c corev1.Container) bool { return c.Name == state.Name && c.Image == image },
+			) {
 				continue
 			}
 			if waiting := state.State.Waiting; waiting != nil && slices.Contains(pullFailures, waiting.Reason) {
@@ -104,7 +129,11 @@ func pullsOf(image string, pods ...corev1.Pod) (pulled bool, problem string) {
 
 // failedTaskRuns looks where Tekton notes a failed pull, since it deletes the pod.
 func (c *checker) failedTaskRuns(ctx context.Context, image string) error {
-	runs, err := c.List(ctx, c.Engine(names.TektonEngine).Run.GroupVersion().WithKind("TaskRun"), client.InNamespace(c.Namespace))
+	runs, err := c.List(
+		ctx,
+		c.Engine(names.TektonEngine).Run.GroupVersion().WithKind("TaskRun"),
+		client.InNamespace(c.Namespace),
+	)
 	if err != nil {
 		return err
 	}
@@ -113,8 +142,14 @@ func (c *checker) failedTaskRuns(ctx context.Context, image string) error {
 		conditions, _ := status["conditions"].([]any)
 		for _, item := range conditions {
 			condition, _ := item.(map[string]any)
-			if message, _ := condition["message"].(string); condition["reason"] == "TaskRunImagePullFailed" && strings.Contains(message, image) {
-				c.fail(pullFix+". To try it again: helmrun check --pull", "the steps' image can't be pulled: TaskRun %s: %s", run.GetName(), message)
+			if message, _ := condition["message"].(string); condition["reason"] == "TaskRunImagePullFailed" &&
+				strings.Contains(message, image) {
+				c.fail(
+					pullFix+". To try it again: helmrun check --pull",
+					"the steps' image can't be pulled: TaskRun %s: %s",
+					run.GetName(),
+					message,
+				)
 				return nil
 			}
 		}
@@ -128,13 +163,26 @@ func (c *checker) pull(ctx context.Context, image string) error {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, GenerateName: "helmrun-check-"},
 		Spec: corev1.PodSpec{
-			ServiceAccountName: names.RunnerAccount, AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
-			RestartPolicy:   corev1.RestartPolicyNever,
-			SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
-			Containers: []corev1.Container{{
-				Name: "pull", Image: image, ImagePullPolicy: corev1.PullAlways, Command: []string{"/usr/local/bin/status", "--help"},
-				SecurityContext: &corev1.SecurityContext{AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}},
-			}},
+			ServiceAccountName:           names.RunnerAccount,
+			AutomountServiceAccountToken: new(false),
+			EnableServiceLinks:           new(false),
+			RestartPolicy:                corev1.RestartPolicyNever,
+			SecurityContext: &corev1.PodSecurityContext{
+				RunAsNonRoot:   new(true),
+				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+			},
+			Containers: []corev1.Container{
+				{
+					Name:            "pull",
+					Image:           image,
+					ImagePullPolicy: corev1.PullAlways,
+					Command:         []string{"/usr/local/bin/status", "--help"},
+					SecurityContext: &corev1.SecurityContext{
+						AllowPrivilegeEscalation: new(false),
+						Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+					},
+				},
+			},
 		},
 	}
 	// It goes where runs go, and asks for resources in case a quota demands that.
@@ -145,24 +193,42 @@ func (c *checker) pull(ctx context.Context, image string) error {
 	pod.Labels, pod.Annotations = place.PodLabels(), place.PodAnnotations()
 	pod.Spec.NodeSelector, pod.Spec.Tolerations = place.PodNodeSelector(), place.Tolerations
 	pod.Spec.Affinity, pod.Spec.PriorityClassName = place.Affinity, place.PriorityClassName
-	size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi")}
+	size := corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse("100m"),
+		corev1.ResourceMemory: resource.MustParse("128Mi"),
+	}
 	pod.Spec.Containers[0].Resources = corev1.ResourceRequirements{Requests: size, Limits: size}
 	if err := c.Client.Create(ctx, pod); err != nil {
 		return fmt.Errorf("starting a pod to pull the steps' image: %w", err)
 	}
 	var problem string
-	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, c.opts.PullTimeout, true, func(context.Context) (bool, error) {
-		err := c.Client.Get(ctx, client.ObjectKeyFromObject(pod), pod)
-		_, problem = pullsOf(image, *pod)
-		return problem != "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed, err
-	})
+	err := wait.PollUntilContextTimeout(
+		ctx,
+		200*time.Millisecond,
+		c.opts.PullTimeout,
+		true,
+		func(context.Context) (bool, error) {
+			err := c.Client.Get(ctx, client.ObjectKeyFromObject(pod), pod)
+			_, problem = pullsOf(image, *pod)
+			return problem != "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed, err
+		},
+	)
 	switch {
 	case problem != "":
 		c.fail(pullFix, "the steps' image can't be pulled: %s", problem)
 	case err != nil:
-		c.fail(fmt.Sprintf("See why: kubectl events -n %s --for pod/%s", c.Namespace, pod.Name), "a pod with the steps' image did not run within %s: %v", c.opts.PullTimeout, err)
+		c.fail(
+			fmt.Sprintf("See why: kubectl events -n %s --for pod/%s", c.Namespace, pod.Name),
+			"a pod with the steps' image did not run within %s: %v",
+			c.opts.PullTimeout,
+			err,
+		)
 	case pod.Status.Phase == corev1.PodFailed:
-		c.fail("Install images that are built for the nodes' architecture", "the steps' image was pulled, but does not run on node %s", pod.Spec.NodeName)
+		c.fail(
+			"Install images that are built for the nodes' architecture",
+			"the steps' image was pulled, but does not run on node %s",
+			pod.Spec.NodeName,
+		)
 	default:
 		c.add(OK, "", "node %s has pulled and run the steps' image", pod.Spec.NodeName)
 	}

@@ -54,7 +54,9 @@ func (c *checker) crds(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		served, err := c.Serves(schema.GroupVersionKind{Group: crd.Spec.Group, Version: stored.Name, Kind: crd.Spec.Names.Kind})
+		served, err := c.Serves(
+			schema.GroupVersionKind{Group: crd.Spec.Group, Version: stored.Name, Kind: crd.Spec.Names.Kind},
+		)
 		switch {
 		case err != nil:
 			return err
@@ -69,7 +71,12 @@ func (c *checker) crds(ctx context.Context) error {
 		case !install.Ours(live):
 			others++
 		case c.Own != nil && install.Newer(c.Own.Version(), live.Labels[install.VersionLabel]):
-			c.warn(c.install()+" --set crds.install=auto", "%s is that of helmrun %s, and would drop newer fields", crd.Name, live.Labels[install.VersionLabel])
+			c.warn(
+				c.install()+" --set crds.install=auto",
+				"%s is that of helmrun %s, and would drop newer fields",
+				crd.Name,
+				live.Labels[install.VersionLabel],
+			)
 		}
 	}
 	if len(missing) > 0 {
@@ -95,7 +102,12 @@ func (c *checker) controller(ctx context.Context) error {
 	if c.Own.Stopped() {
 		c.fail(c.install()+" --set controller.replicas=1", "%s is scaled to zero", subject)
 	} else if why := c.Unready(ctx, c.Own.Deployment); why != "" {
-		c.fail(fmt.Sprintf("See why: kubectl logs -n %s deployment/%s", c.Namespace, c.Own.Name), "%s is not ready: %s", subject, why)
+		c.fail(
+			fmt.Sprintf("See why: kubectl logs -n %s deployment/%s", c.Namespace, c.Own.Name),
+			"%s is not ready: %s",
+			subject,
+			why,
+		)
 	}
 	if err := c.release(ctx); err != nil {
 		return err
@@ -112,7 +124,15 @@ func (c *checker) release(ctx context.Context) error {
 	}
 	last := records[0]
 	if last.Info.Status != helmrelease.StatusDeployed {
-		c.warn(c.install(), "revision %d of Helm release %s/%s is %s: %s", last.Version, last.Namespace, last.Name, last.Info.Status, last.Info.Description)
+		c.warn(
+			c.install(),
+			"revision %d of Helm release %s/%s is %s: %s",
+			last.Version,
+			last.Namespace,
+			last.Name,
+			last.Info.Status,
+			last.Info.Description,
+		)
 		return nil
 	}
 	objects, err := manifest.Objects(last.Manifest)
@@ -122,7 +142,8 @@ func (c *checker) release(ctx context.Context) error {
 	var missing []string
 	for _, object := range objects {
 		// CRDs and the catalog have checks of their own.
-		if kind := object.GroupVersionKind(); kind == install.CRDKind || slices.ContainsFunc(c.Engines, func(e install.Engine) bool { return e.Run.Group == kind.Group }) {
+		if kind := object.GroupVersionKind(); kind == install.CRDKind ||
+			slices.ContainsFunc(c.Engines, func(e install.Engine) bool { return e.Run.Group == kind.Group }) {
 			continue
 		}
 		live, err := c.Metadata(ctx, object.GroupVersionKind(), object.GetNamespace(), object.GetName())
@@ -141,7 +162,12 @@ func (c *checker) release(ctx context.Context) error {
 func (c *checker) versions(ctx context.Context) error {
 	installed := c.Own.Version()
 	if install.Newer(installed, version.Version) {
-		c.warn("Use the command of that version", "the controller is %s, but this command is only %s", installed, version.Version)
+		c.warn(
+			"Use the command of that version",
+			"the controller is %s, but this command is only %s",
+			installed,
+			version.Version,
+		)
 	} else if installed != version.Version {
 		c.warn("To upgrade: "+c.install(), "the controller is %s, and this command is %s", installed, version.Version)
 	}

@@ -33,7 +33,10 @@ func (c *checker) policy(ctx context.Context) error {
 		return err
 	}
 	if rules.DefaultServiceAccount != "" {
-		c.otherwise("it can be read; a release that names no service account acts as %s in its namespace", rules.DefaultServiceAccount)
+		c.otherwise(
+			"it can be read; a release that names no service account acts as %s in its namespace",
+			rules.DefaultServiceAccount,
+		)
 	}
 	c.otherwise("it can be read; a release that names no service account is confined to its namespace, except in %s",
 		strings.Join(append([]string{rules.Home}, rules.TrustedNamespaces...), ", "))
@@ -41,21 +44,37 @@ func (c *checker) policy(ctx context.Context) error {
 }
 
 func (c *checker) rule(ctx context.Context, rule policy.Namespace) error {
-	allowed := slices.DeleteFunc(slices.Clone(c.Own.Engines), func(engine string) bool { return len(rule.Engines) > 0 && !slices.Contains(rule.Engines, engine) })
+	allowed := slices.DeleteFunc(
+		slices.Clone(c.Own.Engines),
+		func(engine string) bool { return len(rule.Engines) > 0 && !slices.Contains(rule.Engines, engine) },
+	)
 	if len(allowed) == 0 {
-		c.fail("Change the rule's engines, or add one of them: "+c.install()+" --engines ...",
-			"the rule for %s allows only %s, which the controller does not run", rule.Match, strings.Join(rule.Engines, " and "))
+		c.fail(
+			"Change the rule's engines, or add one of them: "+c.install()+" --engines ...",
+			"the rule for %s allows only %s, which the controller does not run",
+			rule.Match,
+			strings.Join(rule.Engines, " and "),
+		)
 		return nil
 	}
 	if rule.RequiredPipeline == "" || rule.RequiredPipeline == names.ReleasePipeline {
 		return nil
 	}
 	for _, engine := range allowed {
-		if found, err := c.hasPipeline(ctx, policy.Route{Engine: engine, Pipeline: rule.RequiredPipeline}); found || err != nil {
+		if found, err := c.hasPipeline(
+			ctx,
+			policy.Route{Engine: engine, Pipeline: rule.RequiredPipeline},
+		); found ||
+			err != nil {
 			return err
 		}
 	}
-	c.fail("Create it in namespace "+c.Namespace+", or change the rule", "the rule for %s requires Pipeline %s, which none of its engines has", rule.Match, rule.RequiredPipeline)
+	c.fail(
+		"Create it in namespace "+c.Namespace+", or change the rule",
+		"the rule for %s requires Pipeline %s, which none of its engines has",
+		rule.Match,
+		rule.RequiredPipeline,
+	)
 	return nil
 }
 
@@ -87,7 +106,11 @@ func (c *checker) routes(ctx context.Context, rules policy.Policy) error {
 		c.warn("For the first: "+reason.Error(), "no run can start for %s", install.Some(refused))
 	}
 	if len(lost) > 0 {
-		c.warn("Create them in namespace "+c.Namespace+", or correct the annotation "+names.PipelineAnnotation, "these Pipelines do not exist: %s", install.Some(lost))
+		c.warn(
+			"Create them in namespace "+c.Namespace+", or correct the annotation "+names.PipelineAnnotation,
+			"these Pipelines do not exist: %s",
+			install.Some(lost),
+		)
 	}
 	return nil
 }
@@ -95,7 +118,8 @@ func (c *checker) routes(ctx context.Context, rules policy.Policy) error {
 func (c *checker) hasPipeline(ctx context.Context, route policy.Route) (bool, error) {
 	engine := c.Engine(route.Engine)
 	// No object has a name with a slash, and the client would not even ask for one.
-	if engine == nil || !engine.Present || strings.ContainsAny(route.Pipeline, "/%") || strings.Trim(route.Pipeline, ".") == "" {
+	if engine == nil || !engine.Present || strings.ContainsAny(route.Pipeline, "/%") ||
+		strings.Trim(route.Pipeline, ".") == "" {
 		return false, nil
 	}
 	found, err := c.Metadata(ctx, engine.Pipeline, c.Namespace, route.Pipeline)

@@ -41,14 +41,26 @@ func (c *checker) rights(ctx context.Context) error {
 	var runner []right
 	for _, engine := range c.Engines {
 		if slices.Contains(c.Own.Engines, engine.Name) {
-			controller = append(controller, right{"create watch delete", engine.Run.Group, strings.ToLower(engine.Run.Kind) + "s", c.Namespace})
-			runner = []right{{"get", helm, "helmreleases", where}, {"patch", helm, "helmreleases/status", where}, {"get", "", "configmaps", c.Namespace}}
+			controller = append(
+				controller,
+				right{"create watch delete", engine.Run.Group, strings.ToLower(engine.Run.Kind) + "s", c.Namespace},
+			)
+			runner = []right{
+				{"get", helm, "helmreleases", where},
+				{"patch", helm, "helmreleases/status", where},
+				{"get", "", "configmaps", c.Namespace},
+			}
 		}
 	}
 	if err := c.expect(ctx, install.ControllerName, controller, c.install()); err != nil {
 		return err
 	}
-	if err := c.expect(ctx, names.RunnerAccount, runner, "Grant that in the ClusterRole that the value runner.clusterRole names, then: "+c.install()); err != nil {
+	if err := c.expect(
+		ctx,
+		names.RunnerAccount,
+		runner,
+		"Grant that in the ClusterRole that the value runner.clusterRole names, then: "+c.install(),
+	); err != nil {
 		return err
 	}
 	if err := c.runnerRole(ctx); err != nil {
@@ -67,7 +79,11 @@ func (c *checker) expect(ctx context.Context, account string, rights []right, fi
 				User:   serviceaccount.MakeUsername(c.Namespace, account),
 				Groups: append(serviceaccount.MakeGroupNames(c.Namespace), user.AllAuthenticated),
 				ResourceAttributes: &authorizationv1.ResourceAttributes{
-					Verb: verb, Group: right.group, Resource: resource, Subresource: subresource, Namespace: right.namespace,
+					Verb:        verb,
+					Group:       right.group,
+					Resource:    resource,
+					Subresource: subresource,
+					Namespace:   right.namespace,
 				},
 			}}
 			if err := c.Client.Create(ctx, review); err != nil {
@@ -94,11 +110,20 @@ func (c *checker) runnerRole(ctx context.Context) error {
 		if !slices.Contains(binding.Subjects, runner) {
 			continue
 		}
-		if role, err := c.Metadata(ctx, rbacv1.SchemeGroupVersion.WithKind("ClusterRole"), "", binding.RoleRef.Name); err != nil {
+		if role, err := c.Metadata(
+			ctx,
+			rbacv1.SchemeGroupVersion.WithKind("ClusterRole"),
+			"",
+			binding.RoleRef.Name,
+		); err != nil {
 			return err
 		} else if role == nil {
-			c.fail("Create it, or name another: "+c.install()+" --set runner.clusterRole=NAME",
-				"the account %s is bound to ClusterRole %s, which does not exist", names.RunnerAccount, binding.RoleRef.Name)
+			c.fail(
+				"Create it, or name another: "+c.install()+" --set runner.clusterRole=NAME",
+				"the account %s is bound to ClusterRole %s, which does not exist",
+				names.RunnerAccount,
+				binding.RoleRef.Name,
+			)
 		}
 	}
 	return nil

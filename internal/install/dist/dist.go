@@ -71,7 +71,12 @@ func Open(dir string) (*Folder, error) {
 	}
 	for _, image := range []string{ControllerName, StepsName} {
 		if err := f.readImage(image); err != nil {
-			return nil, fmt.Errorf("the image %s in %s: %w. Copy the whole folder again, or run `make dist`", image, dir, err)
+			return nil, fmt.Errorf(
+				"the image %s in %s: %w. Copy the whole folder again, or run `make dist`",
+				image,
+				dir,
+				err,
+			)
 		}
 	}
 	return f, nil

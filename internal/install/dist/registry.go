@@ -25,9 +25,14 @@ func Repository(registry, path string) (name.Repository, error) {
 	repo, err := name.NewRepository(strings.TrimSuffix(registry, "/")+"/"+path, name.WithDefaultRegistry(""))
 	if err != nil || repo.RegistryStr() == "" || strings.Contains(registry, "//") {
 		if strings.Contains(registry, "@") {
-			return repo, errors.New("the registry has an @, but must be HOST[:PORT][/PREFIX]: give credentials with docker login")
+			return repo, errors.New(
+				"the registry has an @, but must be HOST[:PORT][/PREFIX]: give credentials with docker login",
+			)
 		}
-		return repo, fmt.Errorf("the registry %q is not HOST[:PORT][/PREFIX], such as registry.example.com/team", registry)
+		return repo, fmt.Errorf(
+			"the registry %q is not HOST[:PORT][/PREFIX], such as registry.example.com/team",
+			registry,
+		)
 	}
 	return repo, nil
 }
@@ -43,7 +48,11 @@ func DigestTag(digest v1.Hash) string { return fmt.Sprintf("%.12s", digest.Hex) 
 
 // Images returns the references that the folder's images have once they are pushed under registry.
 func (f *Folder) Images(registry string) (Images, error) {
-	return references(registry, f.Version, func(image string, _ name.Tag) (v1.Hash, error) { return f.indexes[image].Digest() })
+	return references(
+		registry,
+		f.Version,
+		func(image string, _ name.Tag) (v1.Hash, error) { return f.indexes[image].Digest() },
+	)
 }
 
 // PushImages uploads what registry lacks of the folder's images, and tags them with the version.
@@ -79,9 +88,16 @@ func Resolve(ctx context.Context, registry, version string) (Images, error) {
 }
 
 func withLoginHint(err error, tag name.Tag) error {
-	if refusal, ok := errors.AsType[*transport.Error](err); ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
+	if refusal, ok := errors.AsType[*transport.Error](
+		err,
+	); ok &&
+		(refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
 		// The answer is left out, as some registries quote the password in it.
-		return fmt.Errorf("the registry refused (HTTP %d): give an account that may, with docker login %s", refusal.StatusCode, tag.RegistryStr())
+		return fmt.Errorf(
+			"the registry refused (HTTP %d): give an account that may, with docker login %s",
+			refusal.StatusCode,
+			tag.RegistryStr(),
+		)
 	}
 	return err
 }

@@ -26,7 +26,10 @@ func WriteImage(dir, image, version string, builds ...v1.Image) (v1.Hash, error)
 		if err != nil {
 			return v1.Hash{}, err
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: build, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		index = mutate.AppendManifests(
+			index,
+			mutate.IndexAddendum{Add: build, Descriptor: v1.Descriptor{Platform: config.Platform()}},
+		)
 	}
 	path, err := layout.Write(filepath.Join(dir, ImagesDir, image), empty.Index)
 	if err == nil {
@@ -73,7 +76,8 @@ func Stranger(dir string) (stranger string, err error) {
 		listed = nil
 	}
 	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || entry.Name() == ".DS_Store" || listed[name] != "" || listed != nil && name == ChecksumsFile {
+		if err != nil || entry.IsDir() || entry.Name() == ".DS_Store" || listed[name] != "" ||
+			listed != nil && name == ChecksumsFile {
 			return err
 		}
 		stranger = name

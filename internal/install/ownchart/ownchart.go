@@ -14,7 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Release is what a release writes into the chart. All but the version may be empty, and then values must name the images.
+// Release is what a release writes into the chart. All but the version may be empty, and then values must name the
+// images.
 type Release struct {
 	Version string
 	// Registry is the default of the value registry.
@@ -63,7 +64,9 @@ func (r Release) stamp(chartfile []byte) ([]byte, error) {
 		return nil, err
 	}
 	annotations := map[string]string{
-		"helmrun.dev/registry": r.Registry, "helmrun.dev/controller-image": r.ControllerImage, "helmrun.dev/runner-image": r.StepsImage,
+		"helmrun.dev/registry":         r.Registry,
+		"helmrun.dev/controller-image": r.ControllerImage,
+		"helmrun.dev/runner-image":     r.StepsImage,
 	}
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
 	maps.Copy(annotations, metadata.Annotations)

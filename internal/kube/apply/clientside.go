@@ -36,7 +36,11 @@ func (w *write) patch(ctx context.Context, c client.Client) (*unstructured.Unstr
 }
 
 // patch sends the difference between two objects. That has lists whole, so it holds only for this very version of live.
-func patch(ctx context.Context, c client.Client, live, merged *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func patch(
+	ctx context.Context,
+	c client.Client,
+	live, merged *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	object := withoutManagedFields(merged).DeepCopy()
 	difference := client.MergeFromWithOptions(withoutManagedFields(live), client.MergeFromWithOptimisticLock{})
 	return object, c.Patch(ctx, object, difference)

@@ -12,10 +12,14 @@ import (
 // that reads those words, and a test on a real server pins each of them.
 
 var (
-	refusesDryRun   = regexp.MustCompile(`(?i)\b(not support|not supported|unsupported)\b.{0,20}dry.?run|dry.?run.{0,40}\b(not supported|unsupported)`)
+	refusesDryRun = regexp.MustCompile(
+		`(?i)\b(not support|not supported|unsupported)\b.{0,20}dry.?run|dry.?run.{0,40}\b(not supported|unsupported)`,
+	)
 	exceedsQuota    = regexp.MustCompile(`is forbidden: exceeded quota: `)
 	lacksParameters = regexp.MustCompile(`failed to configure binding: no params found`)
-	barsAnyPod      = regexp.MustCompile(`is forbidden: \[?(violates PodSecurity |failed quota: |m(ax|in)imum \S+ usage per )`)
+	barsAnyPod      = regexp.MustCompile(
+		`is forbidden: \[?(violates PodSecurity |failed quota: |m(ax|in)imum \S+ usage per )`,
+	)
 )
 
 // unknownField returns the path that a warning of an unknown field names.

@@ -27,7 +27,10 @@ func (w *write) staysHeadless() bool {
 
 // WithoutAddressesOf returns an object for the dry run of its creation, which is to follow the deletion of others.
 // A Service then leaves out the node ports and cluster addresses that those still hold.
-func WithoutAddressesOf(object *unstructured.Unstructured, going ...*unstructured.Unstructured) *unstructured.Unstructured {
+func WithoutAddressesOf(
+	object *unstructured.Unstructured,
+	going ...*unstructured.Unstructured,
+) *unstructured.Unstructured {
 	if !isService(object) {
 		return object
 	}

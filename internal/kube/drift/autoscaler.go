@@ -44,7 +44,11 @@ func (c *check) autoscaled(ctx context.Context, live *unstructured.Unstructured)
 }
 
 // scalers lists a namespace's autoscalers of one kind. If it can't, it returns the manifest's with the error.
-func (c *check) scalers(ctx context.Context, kind schema.GroupVersionKind, namespace string) ([]unstructured.Unstructured, error) {
+func (c *check) scalers(
+	ctx context.Context,
+	kind schema.GroupVersionKind,
+	namespace string,
+) ([]unstructured.Unstructured, error) {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	err := c.Client.List(ctx, list, client.InNamespace(namespace))

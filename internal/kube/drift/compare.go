@@ -53,9 +53,17 @@ func (c *check) compare(ctx context.Context, object *unstructured.Unstructured) 
 func (c *check) absent(object *unstructured.Unstructured, err error) finding {
 	kind := object.GroupVersionKind()
 	if unserved(err) {
-		if other, err := c.Client.RESTMapper().RESTMapping(kind.GroupKind()); err == nil && other.GroupVersionKind != kind {
-			return finding{doubt: fmt.Sprintf("the cluster serves %s as %s, and no longer as %s. Upgrade to a chart that uses that version",
-				kind.Kind, other.GroupVersionKind.GroupVersion(), kind.GroupVersion())}
+		if other, err := c.Client.RESTMapper().
+			RESTMapping(kind.GroupKind()); err == nil &&
+			other.GroupVersionKind != kind {
+			return finding{
+				doubt: fmt.Sprintf(
+					"the cluster serves %s as %s, and no longer as %s. Upgrade to a chart that uses that version",
+					kind.Kind,
+					other.GroupVersionKind.GroupVersion(),
+					kind.GroupVersion(),
+				),
+			}
 		}
 		found := finding{drift: Object{State: Missing}}
 		if !c.defines(kind.GroupKind()) {
@@ -63,7 +71,8 @@ func (c *check) absent(object *unstructured.Unstructured, err error) finding {
 		}
 		return found
 	}
-	if kind.GroupKind().String() == "Job.batch" && (path{{name: "spec"}, {name: "ttlSecondsAfterFinished"}}).in(object.Object) != nil {
+	if kind.GroupKind().String() == "Job.batch" &&
+		(path{{name: "spec"}, {name: "ttlSecondsAfterFinished"}}).in(object.Object) != nil {
 		return finding{}
 	}
 	return finding{drift: Object{State: Missing}}
@@ -95,7 +104,9 @@ func (m *comparison) spareOthersFields(ctx context.Context) (doubt string) {
 			m.spare(replicas)
 		}
 		if err != nil {
-			return "its replicas differ, and an autoscaler may manage them, but " + reason(err) + ", or ignore /spec/replicas"
+			return "its replicas differ, and an autoscaler may manage them, but " + reason(
+				err,
+			) + ", or ignore /spec/replicas"
 		}
 	}
 	return ""
@@ -130,7 +141,10 @@ func (m *comparison) run(ctx context.Context) (found finding, err error) {
 	}
 	if unauthorized(refusal) {
 		// With no word from the server, only what someone else is known to have written is certain.
-		edited := slices.DeleteFunc(slices.Clone(confirmed), func(p path) bool { return !m.held.at(p, m.live.Object).foreign() })
+		edited := slices.DeleteFunc(
+			slices.Clone(confirmed),
+			func(p path) bool { return !m.held.at(p, m.live.Object).foreign() },
+		)
 		if len(edited) < len(confirmed) {
 			found.doubt = "it takes a dry run to compare it, but " + reason(refusal)
 		}
@@ -146,7 +160,9 @@ func (m *comparison) run(ctx context.Context) (found finding, err error) {
 func (m *comparison) restore(how overlay) (*unstructured.Unstructured, []path) {
 	restored := &unstructured.Unstructured{Object: maps.Clone(m.live.Object)}
 	for key, value := range m.want {
-		restored.Object[key] = runtime.DeepCopyJSONValue(how.below(key).lay(value, m.live.Object[key], m.held.entry(key)))
+		restored.Object[key] = runtime.DeepCopyJSONValue(
+			how.below(key).lay(value, m.live.Object[key], m.held.entry(key)),
+		)
 	}
 	for _, p := range m.spared {
 		p.keep(restored.Object, m.live.Object)
@@ -156,7 +172,11 @@ func (m *comparison) restore(how overlay) (*unstructured.Unstructured, []path) {
 
 // try returns what the server would make of restored, and which of the changes are left then.
 // If the server refuses, it returns them as they were given.
-func (m *comparison) try(ctx context.Context, restored *unstructured.Unstructured, changes []path) (*unstructured.Unstructured, []path, error) {
+func (m *comparison) try(
+	ctx context.Context,
+	restored *unstructured.Unstructured,
+	changes []path,
+) (*unstructured.Unstructured, []path, error) {
 	outcome := restored.DeepCopy()
 	if err := m.patch(ctx, m.live, outcome, client.DryRunAll); err != nil {
 		return restored, changes, err
@@ -173,8 +193,16 @@ var (
 	lenient = client.FieldValidation(metav1.FieldValidationIgnore)
 )
 
-func (c *check) patch(ctx context.Context, live, restored *unstructured.Unstructured, options ...client.PatchOption) error {
-	return c.Client.Patch(ctx, restored, client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}), append(options, asUs, lenient)...)
+func (c *check) patch(
+	ctx context.Context,
+	live, restored *unstructured.Unstructured,
+	options ...client.PatchOption,
+) error {
+	return c.Client.Patch(
+		ctx,
+		restored,
+		client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}),
+		append(options, asUs, lenient)...)
 }
 
 // bornSo returns the fields that a new object would have just as the live one has, because of a webhook that acts
@@ -206,7 +234,12 @@ func (m *comparison) describe(outcome *unstructured.Unstructured, differing []pa
 	}
 	for _, p := range differing {
 		want, live := p.in(outcome.Object), p.in(m.live.Object)
-		field := Field{Path: p.String(), Managers: m.held.at(p, m.live.Object).editors(), Removed: live == nil, Hidden: m.secret(m.object)}
+		field := Field{
+			Path:     p.String(),
+			Managers: m.held.at(p, m.live.Object).editors(),
+			Removed:  live == nil,
+			Hidden:   m.secret(m.object),
+		}
 		if !field.Hidden {
 			// Where the manifest repeats a Secret's data, the live value is likely to be its successor.
 			field.Hidden = m.quotesSecret(want) || m.quotesSecret(live)

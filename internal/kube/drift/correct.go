@@ -35,7 +35,10 @@ func (r Revision) Correct(ctx context.Context) (Report, error) {
 		}
 		found, err := c.correct(ctx, object)
 		if found.drift.Ref = refOf(object); err != nil {
-			failures = append(failures, fmt.Sprintf("%s can't be corrected: %s", found.drift.Ref, c.explain(object, err)))
+			failures = append(
+				failures,
+				fmt.Sprintf("%s can't be corrected: %s", found.drift.Ref, c.explain(object, err)),
+			)
 		} else {
 			corrected.add(found)
 		}
@@ -65,7 +68,11 @@ func (c *check) correct(ctx context.Context, object *unstructured.Unstructured) 
 
 func (c *check) create(ctx context.Context, object *unstructured.Unstructured) error {
 	coming := func(err error) bool { return unserved(err) && c.defines(object.GroupVersionKind().GroupKind()) }
-	return retry.OnError(establishing, coming, func() error { return c.Client.Create(ctx, object.DeepCopy(), asUs, lenient) })
+	return retry.OnError(
+		establishing,
+		coming,
+		func() error { return c.Client.Create(ctx, object.DeepCopy(), asUs, lenient) },
+	)
 }
 
 // defines says whether the manifest has the CRD of a kind.

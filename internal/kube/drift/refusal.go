@@ -15,17 +15,22 @@ import (
 
 // The server's messages may quote an object's values. These parts of them never do.
 var (
-	lacksRight   = regexp.MustCompile(`User "[^"]*" cannot \w+ resource "[^"]*" in API group "[^"]*"( in the namespace "[^"]*")?`)
+	lacksRight = regexp.MustCompile(
+		`User "[^"]*" cannot \w+ resource "[^"]*" in API group "[^"]*"( in the namespace "[^"]*")?`,
+	)
 	deniedBy     = regexp.MustCompile(`(admission webhook "[^"]*"|ValidatingAdmissionPolicy '[^']*')`)
 	deafWebhook  = regexp.MustCompile(`failed calling webhook "[^"]*"`)
 	neverChanges = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
-	guards       = regexp.MustCompile(`exceeded quota|violates PodSecurity|attempting to grant RBAC permissions not currently held|is being terminated`)
-	index        = regexp.MustCompile(`\[[^]]*\]`)
+	guards       = regexp.MustCompile(
+		`exceeded quota|violates PodSecurity|attempting to grant RBAC permissions not currently held|is being terminated`,
+	)
+	index = regexp.MustCompile(`\[[^]]*\]`)
 )
 
 // unserved says whether an error is about a kind, where NotFound may as well be about an object.
 func unserved(err error) bool {
-	return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && strings.Contains(err.Error(), "could not find the requested resource")
+	return meta.IsNoMatchError(err) ||
+		apierrors.IsNotFound(err) && strings.Contains(err.Error(), "could not find the requested resource")
 }
 
 // refused says whether the server understood a write and will not have it.
@@ -100,5 +105,7 @@ func invalid(causes []metav1.StatusCause) string {
 	if len(fixed) > 0 {
 		return list(fixed) + " is immutable. Delete the object so that it can be created again, or ignore the field"
 	}
-	return "the API server would find " + list(others) + " invalid. Undo the edit, or delete the object so that it can be created again"
+	return "the API server would find " + list(
+		others,
+	) + " invalid. Undo the edit, or delete the object so that it can be created again"
 }

@@ -79,14 +79,23 @@ type Unchecked struct {
 }
 
 func refOf(object *unstructured.Unstructured) Ref {
-	return Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+	return Ref{
+		APIVersion: object.GetAPIVersion(),
+		Kind:       object.GetKind(),
+		Namespace:  object.GetNamespace(),
+		Name:       object.GetName(),
+	}
 }
 
 func (r Ref) String() string { return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
 
 func (r Ref) compare(other Ref) int {
-	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Namespace, other.Namespace), cmp.Compare(r.Name, other.Name),
-		cmp.Compare(r.APIVersion, other.APIVersion))
+	return cmp.Or(
+		cmp.Compare(r.Kind, other.Kind),
+		cmp.Compare(r.Namespace, other.Namespace),
+		cmp.Compare(r.Name, other.Name),
+		cmp.Compare(r.APIVersion, other.APIVersion),
+	)
 }
 
 // NewReport returns the report of a revision that has not drifted.
@@ -117,7 +126,9 @@ func (r Report) Summary() string {
 	return strings.Join(cut(r.Objects, maxObjects, Object.String), "\n")
 }
 
-var summaryLine = regexp.MustCompile(`(?m)^and (\d+) more|\S+ \S+ is (?:` + string(Modified+"|"+Missing+"|"+Orphaned) + `)\b`)
+var summaryLine = regexp.MustCompile(
+	`(?m)^and (\d+) more|\S+ \S+ is (?:` + string(Modified+"|"+Missing+"|"+Orphaned) + `)\b`,
+)
 
 // CountIn returns how many objects the Summary in a message tells of.
 func CountIn(message string) int {

@@ -42,8 +42,14 @@ func compile(hr *helmv2.HelmRelease) (rules, error) {
 		for j, text := range given.Paths {
 			parsed, ok := parsePointer(text)
 			if !ok {
-				return nil, failure.Stall(InvalidRule, "spec.driftDetection.ignore[%d].paths[%d]: %q is not a JSON Pointer. "+
-					"Write it like /spec/replicas, with ~1 for a slash and ~0 for a tilde inside a key", i, j, text)
+				return nil, failure.Stall(
+					InvalidRule,
+					"spec.driftDetection.ignore[%d].paths[%d]: %q is not a JSON Pointer. "+
+						"Write it like /spec/replicas, with ~1 for a slash and ~0 for a tilde inside a key",
+					i,
+					j,
+					text,
+				)
 			}
 			r.pointers = append(r.pointers, parsed)
 		}
@@ -115,7 +121,10 @@ func metadataOf(object *unstructured.Unstructured, field string) labels.Set {
 func (rs rules) ignored(object *unstructured.Unstructured) []pointer {
 	var pointers []pointer
 	for _, r := range rs {
-		if !slices.ContainsFunc(r.conditions, func(holds func(*unstructured.Unstructured) bool) bool { return !holds(object) }) {
+		if !slices.ContainsFunc(
+			r.conditions,
+			func(holds func(*unstructured.Unstructured) bool) bool { return !holds(object) },
+		) {
 			pointers = append(pointers, r.pointers...)
 		}
 	}
@@ -129,6 +138,9 @@ func (rs rules) exclude(object *unstructured.Unstructured) bool {
 
 func optedOut(object *unstructured.Unstructured) bool {
 	return slices.ContainsFunc([]string{"labels", "annotations"}, func(field string) bool {
-		return strings.EqualFold(metadataOf(object, field)[helmv2.DriftDetectionMetadataKey], helmv2.DriftDetectionDisabledValue)
+		return strings.EqualFold(
+			metadataOf(object, field)[helmv2.DriftDetectionMetadataKey],
+			helmv2.DriftDetectionDisabledValue,
+		)
 	})
 }

@@ -130,7 +130,8 @@ func delegated(object *unstructured.Unstructured) []pointer {
 		if at(pointer{"aggregationRule"}) != nil {
 			return []pointer{{"rules"}}
 		}
-	case "MutatingWebhookConfiguration.admissionregistration.k8s.io", "ValidatingWebhookConfiguration.admissionregistration.k8s.io":
+	case "MutatingWebhookConfiguration.admissionregistration.k8s.io",
+		"ValidatingWebhookConfiguration.admissionregistration.k8s.io":
 		webhooks, _ := at(pointer{"webhooks"}).([]any)
 		for i := range webhooks {
 			bundles = append(bundles, pointer{"webhooks", strconv.Itoa(i), "clientConfig", "caBundle"})

@@ -60,7 +60,8 @@ func (c *Checker) Evidence(ctx context.Context, unready []State, logs bool) stri
 // podOf returns the pod that best shows what is wrong with an object.
 func (c *Checker) podOf(ctx context.Context, object *unstructured.Unstructured) *corev1.Pod {
 	pods := make([]corev1.Pod, 1)
-	if object.GroupVersionKind().GroupKind() != podKind || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pods[0]) != nil {
+	if object.GroupVersionKind().GroupKind() != podKind ||
+		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pods[0]) != nil {
 		pods = c.unreadyPods(ctx, object)
 	}
 	if len(pods) == 0 {
@@ -80,9 +81,15 @@ func writeEvents(out io.Writer, subject string, events []corev1.Event) {
 
 func (c *Checker) writeLog(ctx context.Context, out io.Writer, pod *corev1.Pod) {
 	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-	i := slices.IndexFunc(containers, func(container corev1.ContainerStatus) bool { return containerTrouble(container) != "" })
+	i := slices.IndexFunc(
+		containers,
+		func(container corev1.ContainerStatus) bool { return containerTrouble(container) != "" },
+	)
 	if i < 0 {
-		i = slices.IndexFunc(containers, func(container corev1.ContainerStatus) bool { return container.State.Running != nil && !container.Ready })
+		i = slices.IndexFunc(
+			containers,
+			func(container corev1.ContainerStatus) bool { return container.State.Running != nil && !container.Ready },
+		)
 	}
 	if i < 0 {
 		return
@@ -94,7 +101,13 @@ func (c *Checker) writeLog(ctx context.Context, out io.Writer, pod *corev1.Pod) 
 	for try := 1; ; try++ {
 		text, again := c.lastLines(ctx, pod, containers[i])
 		if text != "" {
-			_, _ = fmt.Fprintf(out, "Log of container %s of pod %s:\n  %s\n", containers[i].Name, pod.Name, strings.ReplaceAll(text, "\n", "\n  "))
+			_, _ = fmt.Fprintf(
+				out,
+				"Log of container %s of pod %s:\n  %s\n",
+				containers[i].Name,
+				pod.Name,
+				strings.ReplaceAll(text, "\n", "\n  "),
+			)
 		}
 		if !again || try == logTries {
 			return
@@ -108,12 +121,21 @@ func (c *Checker) writeLog(ctx context.Context, out io.Writer, pod *corev1.Pod) 
 }
 
 // lastLines returns the end of a container's log, or else whether it is worth asking again.
-func (c *Checker) lastLines(ctx context.Context, pod *corev1.Pod, container corev1.ContainerStatus) (text string, again bool) {
+func (c *Checker) lastLines(
+	ctx context.Context,
+	pod *corev1.Pod,
+	container corev1.ContainerStatus,
+) (text string, again bool) {
 	// A container that has just been restarted has not said anything yet.
 	restarted := container.RestartCount > 0
 	first := container.State.Running != nil && restarted
 	for _, previous := range []bool{first, !first} {
-		options := &corev1.PodLogOptions{Container: container.Name, Previous: previous, TailLines: new(int64(LogLines)), LimitBytes: new(int64(maxLogBytes))}
+		options := &corev1.PodLogOptions{
+			Container:  container.Name,
+			Previous:   previous,
+			TailLines:  new(int64(LogLines)),
+			LimitBytes: new(int64(maxLogBytes)),
+		}
 		data, err := c.Core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
 		if apierrors.IsForbidden(err) {
 			return "", false
@@ -123,7 +145,11 @@ func (c *Checker) lastLines(ctx context.Context, pod *corev1.Pod, container core
 			// A secret that is cut in two can't be masked.
 			text = text[:strings.LastIndexByte(text, '\n')+1]
 		}
-		if text = strings.TrimRight(text, "\n"); err == nil && text != "" && !strings.HasPrefix(text, "unable to retrieve container logs") {
+		if text = strings.TrimRight(
+			text,
+			"\n",
+		); err == nil && text != "" &&
+			!strings.HasPrefix(text, "unable to retrieve container logs") {
 			return text, false
 		}
 	}

@@ -64,7 +64,9 @@ func (c *Checker) unreadyPods(ctx context.Context, workload *unstructured.Unstru
 	if err != nil || selector.Empty() {
 		return nil
 	}
-	list, err := c.Core.CoreV1().Pods(workload.GetNamespace()).List(ctx, metav1.ListOptions{LabelSelector: selector.String(), Limit: maxPodsListed})
+	list, err := c.Core.CoreV1().
+		Pods(workload.GetNamespace()).
+		List(ctx, metav1.ListOptions{LabelSelector: selector.String(), Limit: maxPodsListed})
 	if err != nil {
 		return nil
 	}
@@ -76,7 +78,10 @@ func (c *Checker) unreadyPods(ctx context.Context, workload *unstructured.Unstru
 				return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 			})
 	})
-	slices.SortStableFunc(pods, func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+	slices.SortStableFunc(
+		pods,
+		func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) },
+	)
 	return pods[:min(len(pods), maxPodsExplained)]
 }
 
@@ -99,7 +104,10 @@ func (c *Checker) podCause(ctx context.Context, pod *corev1.Pod) string {
 	}
 	for _, cond := range pod.Status.Conditions {
 		if cond.Type == corev1.PodScheduled && cond.Status == corev1.ConditionFalse {
-			return join("pod "+pod.Name+" is unschedulable", cmp.Or(c.unboundClaim(ctx, pod, cond.Message), cond.Message))
+			return join(
+				"pod "+pod.Name+" is unschedulable",
+				cmp.Or(c.unboundClaim(ctx, pod, cond.Message), cond.Message),
+			)
 		}
 	}
 	events := c.podEvents(ctx, pod)
@@ -186,7 +194,9 @@ func (c *Checker) unboundClaim(ctx context.Context, pod *corev1.Pod, scheduler s
 		if volume.PersistentVolumeClaim == nil {
 			continue
 		}
-		claim, err := c.Core.CoreV1().PersistentVolumeClaims(pod.Namespace).Get(ctx, volume.PersistentVolumeClaim.ClaimName, metav1.GetOptions{})
+		claim, err := c.Core.CoreV1().
+			PersistentVolumeClaims(pod.Namespace).
+			Get(ctx, volume.PersistentVolumeClaim.ClaimName, metav1.GetOptions{})
 		if err == nil && claim.Status.Phase != corev1.ClaimBound {
 			return join("its PersistentVolumeClaim "+claim.Name+" is not bound to a volume", c.claimCause(ctx, claim))
 		}
@@ -202,9 +212,11 @@ func (c *Checker) claimCause(ctx context.Context, claim metav1.Object) string {
 
 // events returns an object's events, the newest first.
 func (c *Checker) events(ctx context.Context, object metav1.Object) []corev1.Event {
-	list, err := c.Core.CoreV1().Events(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)).List(ctx, metav1.ListOptions{
-		FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", string(object.GetUID())).String(),
-	})
+	list, err := c.Core.CoreV1().
+		Events(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)).
+		List(ctx, metav1.ListOptions{
+			FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", string(object.GetUID())).String(),
+		})
 	if err != nil {
 		return nil
 	}

@@ -35,7 +35,12 @@ type follower struct {
 
 // FollowLogs calls line, from any goroutine, for each line that the containers of a Pod or of a Job's pods print.
 // stop waits for the lines that are still on their way. What the identity may not read is left out.
-func (c *Checker) FollowLogs(ctx context.Context, ref Ref, uid types.UID, line func(source, text string)) (stop func()) {
+func (c *Checker) FollowLogs(
+	ctx context.Context,
+	ref Ref,
+	uid types.UID,
+	line func(source, text string),
+) (stop func()) {
 	selector := metav1.ListOptions{LabelSelector: batchv1.ControllerUidLabel + "=" + string(uid)}
 	switch ref.GroupVersionKind().GroupKind() {
 	case podKind:

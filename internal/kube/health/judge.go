@@ -36,7 +36,12 @@ var (
 )
 
 func (v verdict) of(ref Ref) State {
-	return State{Ref: ref, Status: string(v.status), Ready: v.status == status.CurrentStatus || v == expired, Message: v.message}
+	return State{
+		Ref:     ref,
+		Status:  string(v.status),
+		Ready:   v.status == status.CurrentStatus || v == expired,
+		Message: v.message,
+	}
 }
 
 func (v verdict) final() bool {

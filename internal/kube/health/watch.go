@@ -62,7 +62,8 @@ func (w *Watch) Stop() {
 	w.running.Wait()
 }
 
-// Expect says what was written to one of the watch's objects, so that Wait takes no earlier object or generation for it.
+// Expect says what was written to one of the watch's objects, so that Wait takes no earlier object or generation for
+// it.
 func (w *Watch) Expect(ref Ref, uid types.UID, generation int64) {
 	for _, t := range w.trackers {
 		if t.ref == ref {
@@ -90,7 +91,12 @@ func (w *Watch) Wait(ctx context.Context, opts Options) error {
 }
 
 // judgeHistory returns a verdict, and the object that it is about.
-func (c *Checker) judgeHistory(ctx context.Context, ref Ref, h *history, opts Options) (verdict, *unstructured.Unstructured) {
+func (c *Checker) judgeHistory(
+	ctx context.Context,
+	ref Ref,
+	h *history,
+	opts Options,
+) (verdict, *unstructured.Unstructured) {
 	uid := h.uid
 	if uid == "" && h.current == nil {
 		uid = h.last
@@ -107,8 +113,11 @@ func (c *Checker) judgeHistory(ctx context.Context, ref Ref, h *history, opts Op
 	return c.judge(ctx, h.current, opts), h.current
 }
 
-var outcomeUnknown = verdict{status.FailedStatus,
-	"was deleted before its outcome could be read: let the release's identity list and watch it, or raise its ttlSecondsAfterFinished"}
+var outcomeUnknown = verdict{
+	status.FailedStatus,
+	"was deleted before its outcome could be read: let the release's identity list and watch it, " +
+		"or raise its ttlSecondsAfterFinished",
+}
 
 // outcome judges a Job or a hook's Pod that is gone. One that must succeed is never assumed to have.
 func (c *Checker) outcome(ctx context.Context, last sighting, opts Options) verdict {

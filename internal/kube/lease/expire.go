@@ -40,7 +40,12 @@ func (o *Observer) DeleteExpired(ctx context.Context, c client.Client, namespace
 // It has to be called repeatedly, as the first sight of a Lease tells nothing.
 func (o *Observer) DeleteStale(ctx context.Context, c client.Client, namespace string) ([]client.ObjectKey, error) {
 	var leases coordinationv1.LeaseList
-	if err := c.List(ctx, &leases, client.InNamespace(namespace), client.MatchingLabels{managedByLabel: managedBy}); err != nil {
+	if err := c.List(
+		ctx,
+		&leases,
+		client.InNamespace(namespace),
+		client.MatchingLabels{managedByLabel: managedBy},
+	); err != nil {
 		return nil, fmt.Errorf("listing Leases: %w", err)
 	}
 	var (

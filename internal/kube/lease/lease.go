@@ -74,7 +74,8 @@ func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder 
 	observer := NewObserver()
 	for told := ""; ; {
 		holder, err := l.try(ctx, c, observer)
-		if err == nil && holder != nil && l.RollbackTo > 0 && holder.lease.Annotations[rollbackAnnotation] != strconv.Itoa(l.RollbackTo) {
+		if err == nil && holder != nil && l.RollbackTo > 0 &&
+			holder.lease.Annotations[rollbackAnnotation] != strconv.Itoa(l.RollbackTo) {
 			err = holder.Preempt(ctx, c, "the rollback of "+runName(l.Run))
 		}
 		switch {
@@ -115,7 +116,10 @@ func (l Lock) try(ctx context.Context, c client.Client, observer *Observer) (*Ho
 		lease.Annotations[rollbackAnnotation] = strconv.Itoa(l.RollbackTo)
 	}
 	lease.Spec = coordinationv1.LeaseSpec{
-		HolderIdentity: &l.Token, AcquireTime: &now, RenewTime: &now, LeaseDurationSeconds: new(int32(Lifetime.Seconds())),
+		HolderIdentity:       &l.Token,
+		AcquireTime:          &now,
+		RenewTime:            &now,
+		LeaseDurationSeconds: new(int32(Lifetime.Seconds())),
 	}
 	if lease.ResourceVersion == "" {
 		return nil, c.Create(ctx, lease)
@@ -138,6 +142,8 @@ func (l Lock) Free(ctx context.Context, c client.Client) error {
 		if err := c.Get(ctx, l.key(), &lease); err != nil || !l.holds(&lease) {
 			return client.IgnoreNotFound(err)
 		}
-		return client.IgnoreNotFound(c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}))
+		return client.IgnoreNotFound(
+			c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}),
+		)
 	})
 }

@@ -95,7 +95,10 @@ func split(manifest string) ([][]byte, error) {
 			return texts, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("document %d ends in a --- that has text after it: put the separator on a line of its own", len(texts)+1)
+			return nil, fmt.Errorf(
+				"document %d ends in a --- that has text after it: put the separator on a line of its own",
+				len(texts)+1,
+			)
 		}
 		texts = append(texts, text)
 	}

@@ -25,7 +25,13 @@ var clusterKinds = map[string][]string{
 	"resource.k8s.io":              {"DeviceClass", "ResourceSlice"},
 	"scheduling.k8s.io":            {"PriorityClass"},
 	"snapshot.storage.k8s.io":      {"VolumeSnapshotClass", "VolumeSnapshotContent"},
-	"storage.k8s.io":               {"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"},
+	"storage.k8s.io": {
+		"CSIDriver",
+		"CSINode",
+		"StorageClass",
+		"VolumeAttachment",
+		"VolumeAttributesClass",
+	},
 }
 
 // Scopes says, with no cluster, which kinds have a namespace. It holds those that are known from their CRDs.
@@ -56,5 +62,6 @@ func (s Scopes) Namespaced(kind schema.GroupKind) bool {
 		}
 	}
 	rest, found := strings.CutPrefix(kind.Kind, "Cluster")
-	return !found || rest == "" || kind.Group == "cluster.x-k8s.io" || strings.HasSuffix(kind.Group, ".cluster.x-k8s.io")
+	return !found || rest == "" || kind.Group == "cluster.x-k8s.io" ||
+		strings.HasSuffix(kind.Group, ".cluster.x-k8s.io")
 }

@@ -24,7 +24,10 @@ const (
 // Release returns the Helm release that a live object is marked with. Its name is empty if there is none.
 func Release(live metav1.Object) types.NamespacedName {
 	annotations := live.GetAnnotations()
-	return types.NamespacedName{Namespace: annotations[ReleaseNamespaceAnnotation], Name: annotations[ReleaseNameAnnotation]}
+	return types.NamespacedName{
+		Namespace: annotations[ReleaseNamespaceAnnotation],
+		Name:      annotations[ReleaseNameAnnotation],
+	}
 }
 
 // Foreign says whether a live object is marked with a release, and with another than this one.
@@ -59,7 +62,12 @@ func Origin(object metav1.Object) types.NamespacedName {
 
 // From says whether an object's labels name this HelmRelease.
 func From(object, helmRelease metav1.Object) bool {
-	return Origin(object) == types.NamespacedName{Namespace: helmRelease.GetNamespace(), Name: names.LabelValue(helmRelease.GetName())}
+	return Origin(
+		object,
+	) == types.NamespacedName{
+		Namespace: helmRelease.GetNamespace(),
+		Name:      names.LabelValue(helmRelease.GetName()),
+	}
 }
 
 // Owned returns a copy of a manifest's object with the marks that Helm adds as it writes one.

@@ -47,7 +47,8 @@ type KubeConfig struct {
 	AllowExec        bool `json:"allowExec"`
 	AllowFiles       bool `json:"allowFiles"`
 	AllowInsecureTLS bool `json:"allowInsecureTLS"`
-	// AllowAccountTokens lets a HelmRelease have a token of an account in its namespace sent to an address of its choice.
+	// AllowAccountTokens lets a HelmRelease have a token of an account in its namespace sent to an address of its
+	// choice.
 	AllowAccountTokens bool `json:"allowAccountTokens"`
 }
 
@@ -86,8 +87,12 @@ func Load(ctx context.Context, reader client.Reader, namespace string) (Policy, 
 		policy, err = Parse(configMap.Data)
 	}
 	if err != nil {
-		return Policy{}, failure.New(failure.AccessDenied,
-			"nothing runs while the policy in ConfigMap %s can't be read: %w. Mend it, or install helmrun again", key, err)
+		return Policy{}, failure.New(
+			failure.AccessDenied,
+			"nothing runs while the policy in ConfigMap %s can't be read: %w. Mend it, or install helmrun again",
+			key,
+			err,
+		)
 	}
 	policy.Home = namespace
 	return policy, nil
@@ -115,7 +120,11 @@ func Parse(data map[string]string) (Policy, error) {
 	}
 	for i, rule := range policy.Namespaces {
 		if _, err := path.Match(rule.Match, ""); err != nil || rule.Match == "" {
-			return Policy{}, fmt.Errorf("namespaces[%d].match is %q, which is not a pattern such as team-*", i, rule.Match)
+			return Policy{}, fmt.Errorf(
+				"namespaces[%d].match is %q, which is not a pattern such as team-*",
+				i,
+				rule.Match,
+			)
 		}
 		if err := CheckPreflight(rule.Preflight); err != nil {
 			return Policy{}, fmt.Errorf("namespaces[%d].preflight %w", i, err)
@@ -123,13 +132,20 @@ func Parse(data map[string]string) (Policy, error) {
 	}
 	for i, pattern := range policy.TrustedNamespaces {
 		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
-			return Policy{}, fmt.Errorf("trustedNamespaces[%d] is %q, which is not a pattern such as infra-*", i, pattern)
+			return Policy{}, fmt.Errorf(
+				"trustedNamespaces[%d] is %q, which is not a pattern such as infra-*",
+				i,
+				pattern,
+			)
 		}
 	}
 	for i, kind := range policy.ProtectedKinds {
 		if !kindPattern.MatchString(kind) {
-			return Policy{}, fmt.Errorf("protectedKinds[%d] is %q, which is not a kind such as Cluster.postgresql.cnpg.io",
-				i, kind)
+			return Policy{}, fmt.Errorf(
+				"protectedKinds[%d] is %q, which is not a kind such as Cluster.postgresql.cnpg.io",
+				i,
+				kind,
+			)
 		}
 	}
 	for i, each := range policy.Mirrors {

@@ -47,7 +47,8 @@ func (k *check) excuse(ctx context.Context, i int) string {
 		return makesFirst(needed)
 	}
 	sameKind := func(live *unstructured.Unstructured) bool { return live.GetKind() == o.Want.GetKind() }
-	if slices.ContainsFunc(k.Uninstalled, sameKind) && (apply.ExceedsQuota(o.refusal) || !apierrors.IsForbidden(o.refusal)) {
+	if slices.ContainsFunc(k.Uninstalled, sameKind) &&
+		(apply.ExceedsQuota(o.refusal) || !apierrors.IsForbidden(o.refusal)) {
 		// A quota may be full, and a webhook may refuse a second object for one host name.
 		return "the old release, which may be in its way, is uninstalled first"
 	}

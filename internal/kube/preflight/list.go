@@ -40,7 +40,9 @@ func (k *check) listLive(ctx context.Context) map[kube.Ref]*unstructured.Unstruc
 		list.SetAPIVersion(kinds[i].APIVersion)
 		list.SetKind(kinds[i].Kind + "List")
 		_ = k.Applier.Cluster.Client.List(ctx, &list, &client.ListOptions{
-			Namespace: kinds[i].Namespace, LabelSelector: origin.AsSelector(), Raw: &metav1.ListOptions{ResourceVersion: "0"},
+			Namespace:     kinds[i].Namespace,
+			LabelSelector: origin.AsSelector(),
+			Raw:           &metav1.ListOptions{ResourceVersion: "0"},
 		})
 		mu.Lock()
 		defer mu.Unlock()

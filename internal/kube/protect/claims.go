@@ -120,7 +120,8 @@ func (j *Judgement) findLeftClaims(ctx context.Context) {
 	}
 }
 
-// leaveTemplateClaims finds the claims of the StatefulSets that an operator has made for a resource. Nothing owns those.
+// leaveTemplateClaims finds the claims of the StatefulSets that an operator has made for a resource.
+// Nothing owns those.
 func (j *Judgement) leaveTemplateClaims(ctx context.Context, owner *Decision, secrets []string) {
 	// An identity that may not list claims has kept the resource already.
 	claims, _ := j.view.dataClaims(ctx, owner.Namespace)

@@ -53,7 +53,11 @@ func newView(c client.Client) *view {
 }
 
 // list returns the objects of a kind at v1 in a namespace, or in all for "", but for those that are being deleted.
-func (v *view) list(ctx context.Context, kind schema.GroupKind, namespace string) ([]*unstructured.Unstructured, error) {
+func (v *view) list(
+	ctx context.Context,
+	kind schema.GroupKind,
+	namespace string,
+) ([]*unstructured.Unstructured, error) {
 	key := listKey{kind, namespace}
 	result, known := v.lists[key]
 	if known {

@@ -46,7 +46,8 @@ func servedVersion(crd *unstructured.Unstructured) string {
 	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
 	served := ""
 	for _, entry := range versions {
-		if version, _ := entry.(map[string]any); version["served"] == true && (served == "" || version["storage"] == true) {
+		if version, _ := entry.(map[string]any); version["served"] == true &&
+			(served == "" || version["storage"] == true) {
 			served = text(version, "name")
 		}
 	}

@@ -52,7 +52,13 @@ func Find(ctx context.Context, cluster *kube.Cluster, search Search) ([]Labelled
 		group.Go(func() (err error) {
 			results[i], err = listLabelled(ctx, cluster.Client, kind.GroupVersionKind, "", search.Name)
 			if apierrors.IsForbidden(err) && kind.namespaced && search.Namespace != "" {
-				results[i], err = listLabelled(ctx, cluster.Client, kind.GroupVersionKind, search.Namespace, search.Name)
+				results[i], err = listLabelled(
+					ctx,
+					cluster.Client,
+					kind.GroupVersionKind,
+					search.Namespace,
+					search.Name,
+				)
 			}
 			if err == nil || kube.Missing(err) || apierrors.IsForbidden(err) && kind.GroupKind() != claimKind {
 				return nil
@@ -123,7 +129,10 @@ func listableKinds(cluster *kube.Cluster) ([]listableKind, error) {
 		for _, resource := range list.APIResources {
 			// Events are many, and never a release's.
 			if resource.Kind != "Event" {
-				kinds = append(kinds, listableKind{schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind), resource.Namespaced})
+				kinds = append(
+					kinds,
+					listableKind{schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind), resource.Namespaced},
+				)
 			}
 		}
 	}

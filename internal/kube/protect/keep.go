@@ -97,7 +97,11 @@ func (g Guard) TakeBack(ctx context.Context, applied []*unstructured.Unstructure
 		}
 	}
 	none := map[string]any{
-		namespaceAnnotation: nil, releaseAnnotation: nil, reasonAnnotation: nil, madeForAnnotation: nil, secretsAnnotation: nil,
+		namespaceAnnotation: nil,
+		releaseAnnotation:   nil,
+		reasonAnnotation:    nil,
+		madeForAnnotation:   nil,
+		secretsAnnotation:   nil,
 	}
 	var errs []error
 	for _, object := range kept {

@@ -20,9 +20,15 @@ const DataAtRisk failure.Reason = "DataAtRisk"
 // or that would have Kubernetes delete one.
 func (j *Judgement) CheckUpgrade(ctx context.Context) error {
 	if doomed := j.scaledAway(ctx); len(doomed) > 0 {
-		return failure.Stall(DataAtRisk, "Release %s was not changed: the upgrade would scale down a StatefulSet that has "+
-			"whenScaled: Delete, and so delete %s. Undo the change or, to go on, set %s to %s", j.guard.Owner.Release.Name,
-			doomed[0], j.guard.setting(names.AllowDeleteAnnotation), entries(doomed...))
+		return failure.Stall(
+			DataAtRisk,
+			"Release %s was not changed: the upgrade would scale down a StatefulSet that has "+
+				"whenScaled: Delete, and so delete %s. Undo the change or, to go on, set %s to %s",
+			j.guard.Owner.Release.Name,
+			doomed[0],
+			j.guard.setting(names.AllowDeleteAnnotation),
+			entries(doomed...),
+		)
 	}
 	left := j.unconfirmed(func(leftClaim) bool { return true })
 	empty := j.emptyStorage(ctx, j.after, left)
@@ -43,8 +49,11 @@ func (j *Judgement) CheckReinstall(next []*unstructured.Unstructured, why string
 	if len(left) == 0 {
 		return nil
 	}
-	return j.stall(left, fmt.Sprintf("%s, so the release would be uninstalled and installed anew, but it has data in %s",
-		why, list(left)))
+	return j.stall(
+		left,
+		fmt.Sprintf("%s, so the release would be uninstalled and installed anew, but it has data in %s",
+			why, list(left)),
+	)
 }
 
 // unconfirmed returns the claims that are left behind, pass a test, and are not named in start-empty.

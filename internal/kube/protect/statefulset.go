@@ -59,11 +59,17 @@ func (j *Judgement) detach(ctx context.Context, statefulSet *unstructured.Unstru
 // awaitObserved waits until the controller knows of the new policy. Until then, it would own the claims again.
 func (j *Judgement) awaitObserved(ctx context.Context, statefulSet *unstructured.Unstructured) {
 	key := kube.RefOf(statefulSet).Key()
-	_ = wait.PollUntilContextTimeout(ctx, observeInterval, observeTimeout, true, func(ctx context.Context) (bool, error) {
-		err := j.view.client.Get(ctx, key, statefulSet)
-		observed, seen, _ := unstructured.NestedInt64(statefulSet.Object, "status", "observedGeneration")
-		return !seen || observed >= statefulSet.GetGeneration(), err
-	})
+	_ = wait.PollUntilContextTimeout(
+		ctx,
+		observeInterval,
+		observeTimeout,
+		true,
+		func(ctx context.Context) (bool, error) {
+			err := j.view.client.Get(ctx, key, statefulSet)
+			observed, seen, _ := unstructured.NestedInt64(statefulSet.Object, "status", "observedGeneration")
+			return !seen || observed >= statefulSet.GetGeneration(), err
+		},
+	)
 }
 
 func ownerIndex(object, owner *unstructured.Unstructured) int {
@@ -72,7 +78,8 @@ func ownerIndex(object, owner *unstructured.Unstructured) int {
 	})
 }
 
-// scaledAway returns the protected claims that Kubernetes would delete once the next revision's StatefulSets are applied.
+// scaledAway returns the protected claims that Kubernetes would delete once the next revision's StatefulSets are
+// applied.
 func (j *Judgement) scaledAway(ctx context.Context) []kube.Ref {
 	var doomed []kube.Ref
 	for _, object := range j.after {

@@ -36,7 +36,8 @@ func RecordedTarget(hr *helmv2.HelmRelease) (Target, bool) {
 	return Target{Name: latest.Name, Namespace: latest.Namespace, StorageNamespace: hr.Status.StorageNamespace}, true
 }
 
-// Targets returns the release that hr's spec asks for, and then the one that its status describes, if that has other records.
+// Targets returns the release that hr's spec asks for, and then the one that its status describes, if that has other
+// records.
 func Targets(hr *helmv2.HelmRelease) []Target {
 	wanted := TargetOf(hr)
 	if recorded, ok := RecordedTarget(hr); ok && !recorded.SharesRecords(wanted) {

@@ -49,13 +49,32 @@ func sizeOf(value ref.Val) uint64 {
 func boundedStrings() []cel.EnvOption {
 	text := cel.StringType
 	return []cel.EnvOption{
-		cel.Function("replace",
-			cel.MemberOverload("string_replace_string_string", []*cel.Type{text, text, text}, text, cel.FunctionBinding(replace)),
-			cel.MemberOverload("string_replace_string_string_int", []*cel.Type{text, text, text, cel.IntType}, text, cel.FunctionBinding(replace))),
-		cel.Function("join",
+		cel.Function(
+			"replace",
+			cel.MemberOverload(
+				"string_replace_string_string",
+				[]*cel.Type{text, text, text},
+				text,
+				cel.FunctionBinding(replace),
+			),
+			cel.MemberOverload(
+				"string_replace_string_string_int",
+				[]*cel.Type{text, text, text, cel.IntType},
+				text,
+				cel.FunctionBinding(replace),
+			),
+		),
+		cel.Function(
+			"join",
 			cel.MemberOverload("list_join", []*cel.Type{cel.ListType(text)}, text,
 				cel.UnaryBinding(func(list ref.Val) ref.Val { return join(list, types.String("")) })),
-			cel.MemberOverload("list_join_string", []*cel.Type{cel.ListType(text), text}, text, cel.BinaryBinding(join))),
+			cel.MemberOverload(
+				"list_join_string",
+				[]*cel.Type{cel.ListType(text), text},
+				text,
+				cel.BinaryBinding(join),
+			),
+		),
 	}
 }
 

@@ -39,7 +39,10 @@ func (c Certificates) Trust() error {
 		roots.AddCert(certificate)
 	}
 	// With this setting the fallback takes the place of the system's pool, also in libraries that take no TLS settings.
-	if err := os.Setenv("GODEBUG", strings.TrimPrefix(os.Getenv("GODEBUG")+",x509usefallbackroots=1", ",")); err != nil {
+	if err := os.Setenv(
+		"GODEBUG",
+		strings.TrimPrefix(os.Getenv("GODEBUG")+",x509usefallbackroots=1", ","),
+	); err != nil {
 		return err
 	}
 	x509.SetFallbackRoots(roots)
@@ -57,7 +60,9 @@ func (c Certificates) parse() (certificates []*x509.Certificate, err error) {
 	}
 	// Decode passes over a damaged block.
 	if len(certificates) == 0 || len(certificates) != strings.Count(string(c), "-----BEGIN") {
-		return nil, errors.New("it must be whole PEM certificates, each from -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----")
+		return nil, errors.New(
+			"it must be whole PEM certificates, each from -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----",
+		)
 	}
 	return certificates, nil
 }

@@ -1,4 +1,5 @@
-// Package failure gives an error the reason under which it appears on a HelmRelease, and says whether retrying can help.
+// Package failure gives an error the reason under which it appears on a HelmRelease, and says whether retrying can
+// help.
 package failure
 
 import (

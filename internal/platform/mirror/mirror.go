@@ -18,7 +18,9 @@ func (m Mirror) CheckShared() error {
 	from, to := split(m.From), split(m.To)
 	switch {
 	case from.host == "" || to.host == "" || strings.ContainsFunc(m.From+m.To, unicode.IsSpace):
-		return errors.New("must have the addresses from and to, such as oci://ghcr.io and oci://registry.example.com/ghcr")
+		return errors.New(
+			"must have the addresses from and to, such as oci://ghcr.io and oci://registry.example.com/ghcr",
+		)
 	case strings.Contains(from.user+to.user, ":"):
 		return errors.New("has a password, which every run would be given: leave it out")
 	}

@@ -118,7 +118,8 @@ func (m *Masker) String(s string) string {
 	return out.String()
 }
 
-// standsAlone reports whether s[start:end] is a whole word. An escape before it, as in \n or %3D, is not part of a word.
+// standsAlone reports whether s[start:end] is a whole word. An escape before it, as in \n or %3D, is not part of a
+// word.
 func standsAlone(s string, start, end int) bool {
 	if end < len(s) && alphanumeric(s[end]) && alphanumeric(s[end-1]) {
 		return false

@@ -25,10 +25,14 @@ func Notify(ctx context.Context, c client.Client, p *Plan, run Run) (bool, error
 	} else if workflow == nil {
 		return true, nil
 	}
-	waiting := slices.DeleteFunc(slices.Clone(gates), func(node map[string]any) bool { return node["phase"] != "Running" })
+	waiting := slices.DeleteFunc(
+		slices.Clone(gates),
+		func(node map[string]any) bool { return node["phase"] != "Running" },
+	)
 	if len(waiting) == 0 {
 		ended, _, _ := unstructured.NestedString(workflow.Object, "status", "finishedAt")
-		return ended != "" || slices.ContainsFunc(gates, func(node map[string]any) bool { return node["phase"] != "Pending" }), nil
+		return ended != "" ||
+			slices.ContainsFunc(gates, func(node map[string]any) bool { return node["phase"] != "Pending" }), nil
 	}
 	phase := "Failed"
 	if p.Status.Decision == Approved {
@@ -54,10 +58,21 @@ func Resumed(ctx context.Context, c client.Client, p *Plan, run Run) (bool, erro
 
 // gatesOf returns a Workflow, or nil, and its own suspend nodes. It has none unless it has put out the plan's ID,
 // or a plan could name any Workflow for an approver to resume.
-func gatesOf(ctx context.Context, c client.Client, p *Plan, run Run) (*unstructured.Unstructured, []map[string]any, error) {
+func gatesOf(
+	ctx context.Context,
+	c client.Client,
+	p *Plan,
+	run Run,
+) (*unstructured.Unstructured, []map[string]any, error) {
 	workflow := &unstructured.Unstructured{}
 	workflow.SetGroupVersionKind(workflowKind)
-	if err := c.Get(ctx, client.ObjectKey{Namespace: run.Namespace, Name: run.Name}, workflow); apierrors.IsNotFound(err) {
+	if err := c.Get(
+		ctx,
+		client.ObjectKey{Namespace: run.Namespace, Name: run.Name},
+		workflow,
+	); apierrors.IsNotFound(
+		err,
+	) {
 		return nil, nil, nil
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("reading Workflow %s/%s: %w", run.Namespace, run.Name, err)

@@ -122,5 +122,6 @@ func (c *Change) Show(summary, whole, shortened string) {
 // NeedsPlan says whether an action needs a plan: whether it makes a revision from the chart, or leads to one.
 // Tests, remediation, adoption and the correction of drift bring nothing new into the cluster.
 func NeedsPlan(verb decide.ActionType) bool {
-	return verb == decide.Install || verb == decide.Upgrade || verb == decide.Uninstall || verb == decide.Repair || verb == decide.Wait
+	return verb == decide.Install || verb == decide.Upgrade || verb == decide.Uninstall || verb == decide.Repair ||
+		verb == decide.Wait
 }

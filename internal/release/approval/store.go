@@ -23,7 +23,9 @@ var (
 	// ErrGone is in the error for a plan that was withdrawn, or replaced by a newer one.
 	ErrGone = errors.New("was withdrawn, or replaced by a newer one")
 	// ErrNoCRD is in the error from a cluster that has no ReleasePlans.
-	ErrNoCRD = errors.New("this cluster does not serve ReleasePlans. Install or upgrade helmrun's chart, which has their CRD")
+	ErrNoCRD = errors.New(
+		"this cluster does not serve ReleasePlans. Install or upgrade helmrun's chart, which has their CRD",
+	)
 )
 
 // Store keeps the plan of one HelmRelease.
@@ -61,7 +63,8 @@ func (s Store) Offer(ctx context.Context, change Change, needsApproval bool, run
 		if err != nil {
 			return err
 		}
-		if old != nil && s.owns(old) && old.Spec.UsedBy == "" && old.Spec.NeedsApproval == needsApproval && old.Spec.Change.Difference(change) == "" {
+		if old != nil && s.owns(old) && old.Spec.UsedBy == "" && old.Spec.NeedsApproval == needsApproval &&
+			old.Spec.Change.Difference(change) == "" {
 			others := slices.DeleteFunc(old.Spec.Runs, func(other Run) bool { return other == run })
 			old.Spec.Runs, offered = slices.Concat(others[max(0, len(others)-maxRuns+1):], []Run{run}), old
 			return s.update(ctx, old)
@@ -74,7 +77,9 @@ func (s Store) Offer(ctx context.Context, change Change, needsApproval bool, run
 		hr := s.Release
 		offered = &Plan{Spec: Spec{Change: change, NeedsApproval: needsApproval, Runs: []Run{run}}}
 		offered.Namespace, offered.Name = hr.Namespace, hr.Name
-		offered.OwnerReferences = []metav1.OwnerReference{{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Name: hr.Name, UID: hr.UID}}
+		offered.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Name: hr.Name, UID: hr.UID},
+		}
 		return s.write(offered, func(object client.Object) error { return s.Client.Create(ctx, object) })
 	})
 	return offered, err
@@ -105,7 +110,9 @@ func (s Store) Leave(ctx context.Context, p *Plan, name string) error {
 // Withdraw deletes the plan. It fails with a conflict if the plan has changed since it was read.
 func (s Store) Withdraw(ctx context.Context, p *Plan) error {
 	return s.write(p, func(object client.Object) error {
-		return client.IgnoreNotFound(s.Client.Delete(ctx, object, client.Preconditions{UID: &p.UID, ResourceVersion: &p.ResourceVersion}))
+		return client.IgnoreNotFound(
+			s.Client.Delete(ctx, object, client.Preconditions{UID: &p.UID, ResourceVersion: &p.ResourceVersion}),
+		)
 	})
 }
 
@@ -114,13 +121,22 @@ func (s Store) goneError(id string) error {
 }
 
 func usedError(p *Plan) error {
-	return fmt.Errorf("plan %s of HelmRelease %s/%s has been used already, by run %s", p.ID(), p.Namespace, p.Name, p.Spec.UsedBy)
+	return fmt.Errorf(
+		"plan %s of HelmRelease %s/%s has been used already, by run %s",
+		p.ID(),
+		p.Namespace,
+		p.Name,
+		p.Spec.UsedBy,
+	)
 }
 
 func (s Store) key() client.ObjectKey { return client.ObjectKeyFromObject(s.Release) }
 
 func (s Store) owns(p *Plan) bool {
-	return slices.ContainsFunc(p.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == s.Release.UID })
+	return slices.ContainsFunc(
+		p.OwnerReferences,
+		func(owner metav1.OwnerReference) bool { return owner.UID == s.Release.UID },
+	)
 }
 
 // readObject returns the ReleasePlan as the API server has it, or nil.

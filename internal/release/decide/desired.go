@@ -89,7 +89,8 @@ func SpendForce(hr *helmv2.HelmRelease) {
 	echo(hr, meta.ForceRequestAnnotation, &hr.Status.LastHandledForceAt)
 }
 
-// RequestOpen says whether a request to force or reset is still to be handled. A new request to reconcile would cancel it.
+// RequestOpen says whether a request to force or reset is still to be handled.
+// A new request to reconcile would cancel it.
 func RequestOpen(hr *helmv2.HelmRelease) bool {
 	return requested(hr, meta.ForceRequestAnnotation, hr.Status.LastHandledForceAt) ||
 		requested(hr, helmv2.ResetRequestAnnotation, hr.Status.LastHandledResetAt)

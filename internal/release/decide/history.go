@@ -140,7 +140,8 @@ func (h History) lastGood(before int, ignoreTests bool) int {
 // FluxSnapshot returns Flux's entry in hr's status for the newest revision, if Flux made that revision for hr.
 func (h History) FluxSnapshot(hr *helmv2.HelmRelease) *helmv2.Snapshot {
 	latest := hr.Status.History.Latest()
-	if latest == nil || latest.APIVersion == SnapshotFormat || latest.Version != h.Last().Number || latest.Name != releaseref.TargetOf(hr).Name {
+	if latest == nil || latest.APIVersion == SnapshotFormat || latest.Version != h.Last().Number ||
+		latest.Name != releaseref.TargetOf(hr).Name {
 		return nil
 	}
 	return latest

@@ -50,7 +50,11 @@ func (d Desired) keys(hr *helmv2.HelmRelease) []string {
 	keys := []string{d.Key(hr), askedKey(hr, d.Values)}
 	if version := hr.Status.LastAttemptedRevision; d.Chart.HasVersion(version) {
 		// The key may have been made from Flux's status, which spells the version its own way and may lack the digest.
-		keys = append(keys, key(hr, d.Values, "resolved", version, d.Chart.OCIDigest), key(hr, d.Values, "resolved", version, ""))
+		keys = append(
+			keys,
+			key(hr, d.Values, "resolved", version, d.Chart.OCIDigest),
+			key(hr, d.Values, "resolved", version, ""),
+		)
 	}
 	return keys
 }
@@ -70,7 +74,14 @@ func key(hr *helmv2.HelmRelease, values string, chart ...string) string {
 		chart = append(chart, ref.Kind, ref.Name)
 	}
 	target := releaseref.TargetOf(hr)
-	return ShortDigest(ShortDigest(chart...), values, ShortDigest(postrenderdigest.Of(hr)), target.Name, target.Namespace, target.StorageNamespace)
+	return ShortDigest(
+		ShortDigest(chart...),
+		values,
+		ShortDigest(postrenderdigest.Of(hr)),
+		target.Name,
+		target.Namespace,
+		target.StorageNamespace,
+	)
 }
 
 // Held says whether the revision is a rollback that was asked for. Its hold may have been lifted since.
@@ -96,7 +107,12 @@ func (s Input) held() (Action, bool) {
 	case !s.History.HoldsOff(hr, s.Want):
 		return Action{}, false
 	case last.Labels.FailureReason == ReasonInterrupted:
-		return Action{Type: Rollback, Revision: last.Labels.RollbackTo, Hold: true, Why: "the rollback that was asked for was interrupted"}, true
+		return Action{
+			Type:     Rollback,
+			Revision: last.Labels.RollbackTo,
+			Hold:     true,
+			Why:      "the rollback that was asked for was interrupted",
+		}, true
 	}
 	return refuse(holdFailure(hr, last, s.whyStillHeld())), true
 }
@@ -124,7 +140,11 @@ func (s Input) heldFromBefore() (Action, bool) {
 }
 
 func holdCondition(hr *helmv2.HelmRelease) *metav1.Condition {
-	if stalled := apimeta.FindStatusCondition(hr.Status.Conditions, meta.StalledCondition); stalled != nil && stalled.Reason == string(Held) {
+	if stalled := apimeta.FindStatusCondition(
+		hr.Status.Conditions,
+		meta.StalledCondition,
+	); stalled != nil &&
+		stalled.Reason == string(Held) {
 		return stalled
 	}
 	return nil
@@ -135,18 +155,27 @@ func howToLift(hr *helmv2.HelmRelease) string {
 		"or run: helmrun resume %s -n %s", hr.Name, hr.Namespace)
 }
 
-// ChooseRollback checks the revision that someone asks to go back to. For 0 it picks the last good one before the current.
+// ChooseRollback checks the revision that someone asks to go back to.
+// For 0 it picks the last good one before the current.
 func (h History) ChooseRollback(hr *helmv2.HelmRelease, asked int) (int, error) {
 	target, last := releaseref.TargetOf(hr), h.Last()
 	switch {
 	case last.ConflictingOwner != "":
-		return 0, fmt.Errorf("release %s belongs to HelmRelease %s, so roll that one back", target, last.ConflictingOwner)
+		return 0, fmt.Errorf(
+			"release %s belongs to HelmRelease %s, so roll that one back",
+			target,
+			last.ConflictingOwner,
+		)
 	case !h.Installed() || last.State == Uninstalling:
 		return 0, fmt.Errorf("release %s is not installed, so it can't be rolled back", target)
 	case hr.UID != "" && !h.Claimed(hr, target) && (last.Namespace != target.Namespace || target.StorageNamespace != hr.Namespace):
 		// A rollback needs no approval, so it must not be a way to deploy just any record.
-		return 0, fmt.Errorf("the release %s that namespace %s stores has never been this HelmRelease's. Let it be adopted first, or roll it back with Helm",
-			target.Name, target.StorageNamespace)
+		return 0, fmt.Errorf(
+			"the release %s that namespace %s stores has never been this HelmRelease's. Let it be adopted first, "+
+				"or roll it back with Helm",
+			target.Name,
+			target.StorageNamespace,
+		)
 	case asked > 0 && h.Content(asked).Number > 0:
 		return asked, nil
 	case asked > 0:
@@ -194,7 +223,11 @@ func ParseRevision(text string) (int, error) {
 	}
 	number, err := strconv.Atoi(text)
 	if err != nil || number < 1 {
-		return 0, fmt.Errorf("the revision to roll back to is %q, but must be a number from 1 up, or %q", text, names.PreviousRevision)
+		return 0, fmt.Errorf(
+			"the revision to roll back to is %q, but must be a number from 1 up, or %q",
+			text,
+			names.PreviousRevision,
+		)
 	}
 	return number, nil
 }

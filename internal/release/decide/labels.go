@@ -45,7 +45,8 @@ type ReleaseLabels struct {
 	Force string
 	// RollbackTo is the revision that a rollback restored.
 	RollbackTo int
-	// Hold is set on a rollback that was asked for, to the key of the desired state that it holds off. HeldBy is its run.
+	// Hold is set on a rollback that was asked for, to the key of the desired state that it holds off.
+	// HeldBy is its run.
 	Hold, HeldBy string
 	HeldOff      HeldOff `json:",omitzero"`
 	// Began is when the run read what it acted on, in Unix milliseconds.

@@ -31,7 +31,8 @@ const (
 	Uninstall ActionType = "uninstall"
 	// Repair marks a pending record as failed, so that Helm will act on the release again.
 	Repair ActionType = "repair"
-	// Correct puts drifted objects back as the newest revision has them. Next never returns it: only the cluster can tell.
+	// Correct puts drifted objects back as the newest revision has them.
+	// Next never returns it: only the cluster can tell.
 	Correct ActionType = "correct-drift"
 	// Wait leaves time for someone else's action to end.
 	Wait ActionType = "wait"
@@ -71,12 +72,27 @@ type Input struct {
 func Next(s Input) Action {
 	hr, last, target := s.Release, s.History.Last(), releaseref.TargetOf(s.Release)
 	if last.ConflictingOwner != "" {
-		return refuse(failure.New(failure.AccessDenied, "Helm release %s belongs to HelmRelease %s. Set another spec.releaseName, or delete one of the two",
-			target, last.ConflictingOwner))
+		return refuse(
+			failure.New(
+				failure.AccessDenied,
+				"Helm release %s belongs to HelmRelease %s. Set another spec.releaseName, or delete one of the two",
+				target,
+				last.ConflictingOwner,
+			),
+		)
 	}
-	if s.History.Installed() && !last.BelongsTo(hr) && last.Namespace != target.Namespace && !s.History.Claimed(hr, target) {
-		return refuse(failure.New(failure.StateError, "namespace %s already stores a Helm release named %s, for namespace %s. Set spec.releaseName or spec.storageNamespace",
-			target.StorageNamespace, target.Name, last.Namespace))
+	if s.History.Installed() && !last.BelongsTo(hr) && last.Namespace != target.Namespace &&
+		!s.History.Claimed(hr, target) {
+		return refuse(
+			failure.New(
+				failure.StateError,
+				"namespace %s already stores a Helm release named %s, for namespace %s. "+
+					"Set spec.releaseName or spec.storageNamespace",
+				target.StorageNamespace,
+				target.Name,
+				last.Namespace,
+			),
+		)
 	}
 	if recorded, ok := releaseref.RecordedTarget(hr); ok && !recorded.SharesRecords(target) {
 		return Action{Type: Uninstall, Target: recorded, Why: "the release's name or storage namespace has changed"}
@@ -106,7 +122,15 @@ func Next(s Input) Action {
 func (s Input) unfinished() Action {
 	hr, last := s.Release, s.History.Last()
 	if until, wait := s.History.Busy(hr, s.Now, s.Unlocked); wait {
-		return Action{Type: Wait, Until: until, Why: fmt.Sprintf("revision %d is %s, and whoever began that may still be at work", last.Number, last.State)}
+		return Action{
+			Type:  Wait,
+			Until: until,
+			Why: fmt.Sprintf(
+				"revision %d is %s, and whoever began that may still be at work",
+				last.Number,
+				last.State,
+			),
+		}
 	}
 	why := fmt.Sprintf("revision %d was left %s", last.Number, last.State)
 	if last.State == Uninstalling {
@@ -124,13 +148,16 @@ func (h History) Busy(hr *helmv2.HelmRelease, now time.Time, unlocked bool) (tim
 		return time.Time{}, false
 	}
 	timeout := hr.GetTimeout()
-	until := last.Updated.Add(max(hr.GetInstall().GetTimeout(timeout).Duration, hr.GetUpgrade().GetTimeout(timeout).Duration))
+	until := last.Updated.Add(
+		max(hr.GetInstall().GetTimeout(timeout).Duration, hr.GetUpgrade().GetTimeout(timeout).Duration),
+	)
 	return until, now.Before(until)
 }
 
 func (s Input) absent() Action {
 	hr := s.Release
-	if install := hr.GetInstall(); install.GetRetry(false) == nil && install.GetRemediation().RetriesExhausted(hr) && !s.forced() {
+	if install := hr.GetInstall(); install.GetRetry(false) == nil && install.GetRemediation().RetriesExhausted(hr) &&
+		!s.forced() {
 		return exhausted(Install, hr.Status.InstallFailures)
 	}
 	return Action{Type: Install, Why: "it is not installed"}

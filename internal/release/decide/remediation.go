@@ -47,7 +47,8 @@ func (s Input) failed() Action {
 // upgrade upgrades unless that has failed too often.
 func (s Input) upgrade(why string) Action {
 	hr := s.Release
-	if upgrade := hr.GetUpgrade(); upgrade.GetRetry(false) == nil && upgrade.GetRemediation().RetriesExhausted(hr) && !s.forced() {
+	if upgrade := hr.GetUpgrade(); upgrade.GetRetry(false) == nil && upgrade.GetRemediation().RetriesExhausted(hr) &&
+		!s.forced() {
 		return exhausted(Upgrade, hr.Status.UpgradeFailures)
 	}
 	return Action{Type: Upgrade, Why: why}
@@ -63,11 +64,17 @@ func (s Input) remediate() Action {
 	case settings.RetriesExhausted(hr) && !settings.MustRemediateLastFailure():
 		return exhausted(ActionType(hr.Status.LastAttemptedReleaseAction), settings.GetFailureCount(hr))
 	case settings.GetStrategy() == helmv2.UninstallRemediationStrategy:
-		return Action{Type: Purge, Target: releaseref.TargetOf(hr), Why: "the " + string(hr.Status.LastAttemptedReleaseAction) + " failed"}
+		return Action{
+			Type:   Purge,
+			Target: releaseref.TargetOf(hr),
+			Why:    "the " + string(hr.Status.LastAttemptedReleaseAction) + " failed",
+		}
 	}
 	revision := s.History.lastGood(s.History.Last().Number, IgnoresTests(hr))
 	if revision == 0 {
-		return refuse(failure.Stall(MissingRollbackTarget, "Failed to roll back: no earlier revision worked. %s", howToRetry))
+		return refuse(
+			failure.Stall(MissingRollbackTarget, "Failed to roll back: no earlier revision worked. %s", howToRetry),
+		)
 	}
 	return Action{Type: Rollback, Revision: revision, Why: "the upgrade failed"}
 }

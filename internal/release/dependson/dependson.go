@@ -50,7 +50,11 @@ func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, 
 		return failure.New(failure.DependencyNotReady, "reading the dependencies: %w", err)
 	}
 	if cycle != nil {
-		return failure.Stall(failure.DependencyNotReady, "spec.dependsOn makes a cycle: %s. Remove one of these dependencies", strings.Join(cycle, " -> "))
+		return failure.Stall(
+			failure.DependencyNotReady,
+			"spec.dependsOn makes a cycle: %s. Remove one of these dependencies",
+			strings.Join(cycle, " -> "),
+		)
 	}
 	for i, key := range Dependencies(hr) {
 		if rules[i] == nil {
@@ -70,7 +74,12 @@ func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, 
 // Each returns an error for the nearest release that hr needs to be Ready, and that is not or that check objects to.
 // That includes the dependencies of dependencies, since a release that needs no work stays Ready whatever its own do.
 // Nothing is asked of one that has a readyExpr, nor of what lies behind such a one or a suspended one.
-func Each(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, check func(dep *helmv2.HelmRelease) (objection string)) error {
+func Each(
+	ctx context.Context,
+	releases client.Reader,
+	hr *helmv2.HelmRelease,
+	check func(dep *helmv2.HelmRelease) (objection string),
+) error {
 	seen := map[client.ObjectKey]bool{}
 	for queue := []*helmv2.HelmRelease{hr}; len(queue) > 0; queue = queue[1:] {
 		for i, key := range Dependencies(queue[0]) {
@@ -101,7 +110,11 @@ func notReady(key client.ObjectKey, why string) error {
 	return failure.New(failure.DependencyNotReady, "dependency '%s' %s", key, why)
 }
 
-func read(ctx context.Context, releases client.Reader, key client.ObjectKey) (dep *helmv2.HelmRelease, objection string) {
+func read(
+	ctx context.Context,
+	releases client.Reader,
+	key client.ObjectKey,
+) (dep *helmv2.HelmRelease, objection string) {
 	dep = &helmv2.HelmRelease{}
 	switch err := releases.Get(ctx, key, dep); {
 	case kube.Missing(err):
@@ -135,7 +148,12 @@ func evaluate(ctx context.Context, rule *cel.Bool, self, dep *helmv2.HelmRelease
 }
 
 // Path returns a chain of dependencies that leads from hr to the release goal, both included, or nil.
-func Path(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, goal client.ObjectKey) ([]string, error) {
+func Path(
+	ctx context.Context,
+	releases client.Reader,
+	hr *helmv2.HelmRelease,
+	goal client.ObjectKey,
+) ([]string, error) {
 	seen := map[client.ObjectKey]bool{}
 	var walk func(from *helmv2.HelmRelease, trail []string) ([]string, error)
 	walk = func(from *helmv2.HelmRelease, trail []string) ([]string, error) {
@@ -165,7 +183,12 @@ func Path(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, g
 
 // Leaving returns those of hr's dependents that must be gone before hr goes: the ones that are being deleted too,
 // unless hr depends on them in turn.
-func Leaving(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, dependents []helmv2.HelmRelease) ([]string, error) {
+func Leaving(
+	ctx context.Context,
+	releases client.Reader,
+	hr *helmv2.HelmRelease,
+	dependents []helmv2.HelmRelease,
+) ([]string, error) {
 	var leaving []string
 	for i := range dependents {
 		if dependents[i].DeletionTimestamp.IsZero() || !slices.Contains(dependents[i].Finalizers, names.Finalizer) {

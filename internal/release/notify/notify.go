@@ -40,9 +40,15 @@ func CheckAddress(address string) error {
 	parsed, err := url.Parse(address)
 	switch {
 	case err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
-		return errors.New("--events-addr must be an http or https URL, such as http://notification-controller.flux-system.svc.cluster.local./")
+		return errors.New(
+			"--events-addr must be an http or https URL, such as " +
+				"http://notification-controller.flux-system.svc.cluster.local./",
+		)
 	case parsed.User != nil:
-		return errors.New("--events-addr must hold no user or password, as every run is given it. Let a Provider of notification-controller hold them")
+		return errors.New(
+			"--events-addr must hold no user or password, as every run is given it. " +
+				"Let a Provider of notification-controller hold them",
+		)
 	}
 	return nil
 }
@@ -89,7 +95,12 @@ func (p *Poster) Post(ctx context.Context, event *corev1.Event) (Outcome, error)
 	case code == http.StatusTooManyRequests:
 		return Duplicate, nil
 	case code >= http.StatusMultipleChoices:
-		return Failed, fmt.Errorf("posting event %s to --events-addr: it answered %d %s", event.Reason, code, http.StatusText(code))
+		return Failed, fmt.Errorf(
+			"posting event %s to --events-addr: it answered %d %s",
+			event.Reason,
+			code,
+			http.StatusText(code),
+		)
 	}
 	return Delivered, nil
 }
@@ -100,8 +111,14 @@ func (p *Poster) send(ctx context.Context, event *corev1.Event) (int, error) {
 		severity = eventv1.EventSeverityError
 	}
 	body, err := json.Marshal(eventv1.Event{
-		InvolvedObject: event.InvolvedObject, Severity: severity, Timestamp: event.LastTimestamp, Reason: event.Reason, Message: event.Message,
-		Metadata: event.Annotations, ReportingController: event.ReportingController, ReportingInstance: p.instance,
+		InvolvedObject:      event.InvolvedObject,
+		Severity:            severity,
+		Timestamp:           event.LastTimestamp,
+		Reason:              event.Reason,
+		Message:             event.Message,
+		Metadata:            event.Annotations,
+		ReportingController: event.ReportingController,
+		ReportingInstance:   p.instance,
 	})
 	if err != nil {
 		return 0, err

@@ -1,4 +1,5 @@
-// Package postrenderdigest sums up the parts of a HelmRelease that change a chart's output. It links neither Helm nor kustomize.
+// Package postrenderdigest sums up the parts of a HelmRelease that change a chart's output.
+// It links neither Helm nor kustomize.
 package postrenderdigest
 
 import (

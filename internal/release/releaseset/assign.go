@@ -58,17 +58,30 @@ func newMatcher(targets []v1alpha1.Target) (matcher, error) {
 	named := make(map[string]bool, len(targets))
 	for i, target := range targets {
 		if named[target.Name] {
-			return m, Invalid(TargetField(i)+".name", "an earlier target is called %s too. Rename one of them", target.Name)
+			return m, Invalid(
+				TargetField(i)+".name",
+				"an earlier target is called %s too. Rename one of them",
+				target.Name,
+			)
 		}
 		named[target.Name] = true
 		if target.ClusterSelector == nil && !target.Local {
-			return m, Invalid(TargetField(i), "target %s matches nothing. Give it a clusterSelector, which may be {} for every cluster, or local: true", target.Name)
+			return m, Invalid(
+				TargetField(i),
+				"target %s matches nothing. Give it a clusterSelector, which may be {} for every cluster, "+
+					"or local: true",
+				target.Name,
+			)
 		}
 		hasValues := target.Overrides != nil || target.ValuesExpr != ""
 		hasGates := target.MaxUnavailable != nil || target.Soak != nil || target.RequireApproval ||
 			ptr.Deref(target.RequireClusters, false)
 		if target.Exclude && (hasValues || hasGates) {
-			return m, Invalid(TargetField(i)+".exclude", "target %s releases nothing, so it takes only a clusterSelector or local. Remove the rest, or exclude", target.Name)
+			return m, Invalid(
+				TargetField(i)+".exclude",
+				"target %s releases nothing, so it takes only a clusterSelector or local. Remove the rest, or exclude",
+				target.Name,
+			)
 		}
 		var err error
 		if m.selectors[i], err = metav1.LabelSelectorAsSelector(target.ClusterSelector); err != nil {
@@ -81,7 +94,8 @@ func newMatcher(targets []v1alpha1.Target) (matcher, error) {
 // find returns the index of the first target that matches, or -1 if there is none or it excludes the cluster.
 func (m matcher) find(c Cluster) int {
 	for i, selector := range m.selectors {
-		if target := &m.targets[i]; c.Secret == "" && target.Local || c.Secret != "" && selector.Matches(labels.Set(c.Labels)) {
+		if target := &m.targets[i]; c.Secret == "" && target.Local ||
+			c.Secret != "" && selector.Matches(labels.Set(c.Labels)) {
 			if target.Exclude {
 				return -1
 			}
@@ -108,8 +122,17 @@ func Assign(set *v1alpha1.HelmReleaseSet, clusters []Cluster) ([][]Cluster, erro
 			if c.Secret == "" {
 				other = "local: true"
 			}
-			return nil, &SpecError{v1alpha1.DuplicateClusterReason, TargetField(i), fmt.Sprintf(
-				"Secret %s and %s both name the cluster %s. Remove one of them, or change its label %s", first.Secret, other, c.Name, v1alpha1.ClusterLabel)}
+			return nil, &SpecError{
+				v1alpha1.DuplicateClusterReason,
+				TargetField(i),
+				fmt.Sprintf(
+					"Secret %s and %s both name the cluster %s. Remove one of them, or change its label %s",
+					first.Secret,
+					other,
+					c.Name,
+					v1alpha1.ClusterLabel,
+				),
+			}
 		}
 		assigned[i], taken[c.Name] = append(assigned[i], c), c
 	}

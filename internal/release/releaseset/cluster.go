@@ -29,7 +29,8 @@ const helmRecordPrefix = "sh.helm.release."
 // CAPICluster is the kind whose labels and annotations a Cluster API kubeconfig takes on.
 var CAPICluster = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Cluster"}
 
-// Tools keep whole objects in annotations, with a Secret's data. These match the keys that they are known by, and the values.
+// Tools keep whole objects in annotations, with a Secret's data.
+// These match the keys that they are known by, and the values.
 var (
 	copyKey   = regexp.MustCompile(`applied|last-handled|original`)
 	copyValue = regexp.MustCompile(`(?m)(^\s*|")(data|stringData)\\?"?\s*:`)
@@ -76,7 +77,10 @@ func UsesCAPI(secrets []metav1.PartialObjectMetadata) bool {
 // Annotations returns those of an object's annotations that can't hold a copy of it.
 func Annotations(object metav1.Object) map[string]string {
 	kept := maps.Clone(object.GetAnnotations())
-	maps.DeleteFunc(kept, func(key, value string) bool { return copyKey.MatchString(key) || copyValue.MatchString(value) })
+	maps.DeleteFunc(
+		kept,
+		func(key, value string) bool { return copyKey.MatchString(key) || copyValue.MatchString(value) },
+	)
 	return kept
 }
 
@@ -103,21 +107,32 @@ func Clusters(secrets, capi []metav1.PartialObjectMetadata) []Cluster {
 		c.Labels[v1alpha1.ClusterLabel] = name
 		clusters = append(clusters, c)
 	}
-	slices.SortFunc(clusters, func(a, b Cluster) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Secret, b.Secret)) })
+	slices.SortFunc(
+		clusters,
+		func(a, b Cluster) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Secret, b.Secret)) },
+	)
 	return clusters
 }
 
 func localCluster() Cluster {
-	return Cluster{Name: v1alpha1.LocalCluster, Labels: map[string]string{v1alpha1.ClusterLabel: v1alpha1.LocalCluster}, Annotations: map[string]string{}}
+	return Cluster{
+		Name:        v1alpha1.LocalCluster,
+		Labels:      map[string]string{v1alpha1.ClusterLabel: v1alpha1.LocalCluster},
+		Annotations: map[string]string{},
+	}
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
-// ChildName returns the name of a cluster's HelmRelease. Where SET-CLUSTER would not be valid, a digest keeps it unique.
+// ChildName returns the name of a cluster's HelmRelease. Where SET-CLUSTER would not be valid, a digest keeps it
+// unique.
 func ChildName(set, cluster string) string {
 	const digestLength = 8
 	if len(validation.IsDNS1123Subdomain(cluster)) > 0 {
-		cluster = notInNames.ReplaceAllString(strings.ToLower(cluster), "-") + "-" + decide.ShortDigest(cluster)[:digestLength]
+		cluster = notInNames.ReplaceAllString(
+			strings.ToLower(cluster),
+			"-",
+		) + "-" + decide.ShortDigest(cluster)[:digestLength]
 	}
 	return names.Shorten(set+"-"+cluster, validation.DNS1123SubdomainMaxLength)
 }

@@ -105,7 +105,11 @@ func checkTemplate(template v1alpha1.Template) error {
 	for _, key := range slices.Sorted(maps.Keys(metadata.Annotations)) {
 		isRollback := key == names.RollbackAnnotation || key == names.RollbackRequestAnnotation
 		if isRollback || key == recordAnnotation || strings.HasPrefix(key, requestPrefix) {
-			return Invalid(path.Child("annotations").String(), "%s can't be in a template. Remove it, and use helmrun reconcile or helmrun rollback on the set", key)
+			return Invalid(
+				path.Child("annotations").String(),
+				"%s can't be in a template. Remove it, and use helmrun reconcile or helmrun rollback on the set",
+				key,
+			)
 		}
 		if key == v1alpha1.SnapshotsAnnotation {
 			return Invalid(path.Child("annotations").String(),
@@ -118,9 +122,16 @@ func checkTemplate(template v1alpha1.Template) error {
 func checkSpec(spec *helmv2.HelmReleaseSpec, field string) error {
 	switch {
 	case spec.KubeConfig != nil:
-		return Invalid(field+".kubeConfig", "each cluster's Secret gives that. Remove it, and label the Secret %s", v1alpha1.ClusterLabel)
+		return Invalid(
+			field+".kubeConfig",
+			"each cluster's Secret gives that. Remove it, and label the Secret %s",
+			v1alpha1.ClusterLabel,
+		)
 	case spec.Suspend:
-		return Invalid(field+".suspend", "a suspended HelmRelease would never let its wave pass. Remove it, and set the set's own spec.suspend")
+		return Invalid(
+			field+".suspend",
+			"a suspended HelmRelease would never let its wave pass. Remove it, and set the set's own spec.suspend",
+		)
 	case spec.Values != nil && !isObject(spec.Values.Raw):
 		return Invalid(field+".values", "it must be a map")
 	}
@@ -141,16 +152,28 @@ func override(template *helmv2.HelmReleaseSpec, patch []byte, field string) (*he
 	if err == nil {
 		var unknown []error
 		if unknown, err = strictjson.UnmarshalStrict(data, &spec); len(unknown) > 0 {
-			return nil, Invalid(field, "%v. Overrides are a patch on a HelmRelease's spec, so a chart's values go under values", unknown[0])
+			return nil, Invalid(
+				field,
+				"%v. Overrides are a patch on a HelmRelease's spec, so a chart's values go under values",
+				unknown[0],
+			)
 		}
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, Invalid(strings.TrimSuffix(field+"."+mistyped.Field, "."), "it can't be a %s. See kubectl explain helmrelease.spec", mistyped.Value)
+		return nil, Invalid(
+			strings.TrimSuffix(field+"."+mistyped.Field, "."),
+			"it can't be a %s. See kubectl explain helmrelease.spec",
+			mistyped.Value,
+		)
 	} else if err != nil {
 		return nil, Invalid(field, "%v", err)
 	}
 	if !equality.Semantic.DeepEqual(chartOf(&spec), chartOf(template)) {
-		return nil, Invalid(field, "all of a set's clusters get one chart, so only its valuesFiles can be overridden. For another chart or version, make another set")
+		return nil, Invalid(
+			field,
+			"all of a set's clusters get one chart, so only its valuesFiles can be overridden. "+
+				"For another chart or version, make another set",
+		)
 	}
 	return &spec, checkSpec(&spec, field)
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
-// DesiredMember is what a revision has for one cluster. It is cheap to make and to compare, unlike the HelmRelease itself.
+// DesiredMember is what a revision has for one cluster. It is cheap to make and to compare, unlike the HelmRelease
+// itself.
 type DesiredMember struct {
 	revision *Revision
 	wave     string
@@ -35,11 +36,18 @@ func (r *Revision) For(ctx context.Context, wave string, c Cluster) (DesiredMemb
 		return DesiredMember{}, err
 	}
 	o := DesiredMember{revision: r, wave: wave, cluster: c, spec: made.spec}
-	variables := map[string]any{"cluster": map[string]any{"name": c.Name, "labels": c.Labels, "annotations": c.Annotations}}
+	variables := map[string]any{
+		"cluster": map[string]any{"name": c.Name, "labels": c.Labels, "annotations": c.Annotations},
+	}
 	for _, e := range made.exprs {
 		values, err := e.Eval(ctx, variables)
 		if err != nil {
-			return DesiredMember{}, Invalid(e.field, "for cluster %s: %v. For a label that may be missing, write cluster.labels[?'key'].orValue('')", c.Name, err)
+			return DesiredMember{}, Invalid(
+				e.field,
+				"for cluster %s: %v. For a label that may be missing, write cluster.labels[?'key'].orValue('')",
+				c.Name,
+				err,
+			)
 		}
 		o.computed = append(o.computed, values)
 	}
@@ -68,7 +76,14 @@ func (r *Revision) Sample(wave string) DesiredMember {
 }
 
 func (o DesiredMember) digest() string {
-	return digest(o.revision.ID(), o.revision.Pin, o.wave, o.cluster.Secret, o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation], o.computed)
+	return digest(
+		o.revision.ID(),
+		o.revision.Pin,
+		o.wave,
+		o.cluster.Secret,
+		o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation],
+		o.computed,
+	)
 }
 
 func releaseName(set *v1alpha1.HelmReleaseSet, spec *helmv2.HelmReleaseSpec) string {
@@ -81,13 +96,20 @@ func (o DesiredMember) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmReleas
 	hr := &helmv2.HelmRelease{
 		TypeMeta: metav1.TypeMeta{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind},
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: set.Namespace, Name: ChildName(set.Name, o.cluster.Name), Labels: map[string]string{}, Annotations: map[string]string{},
+			Namespace:   set.Namespace,
+			Name:        ChildName(set.Name, o.cluster.Name),
+			Labels:      map[string]string{},
+			Annotations: map[string]string{},
 		},
 		Spec: *o.spec.DeepCopy(),
 	}
 	maps.Copy(hr.Labels, template.Labels)
 	maps.Copy(hr.Labels, map[string]string{
-		v1alpha1.SetLabel: names.LabelValue(set.Name), v1alpha1.ClusterLabel: names.LabelValue(o.cluster.Name), v1alpha1.WaveLabel: o.wave,
+		v1alpha1.SetLabel: names.LabelValue(
+			set.Name,
+		),
+		v1alpha1.ClusterLabel: names.LabelValue(o.cluster.Name),
+		v1alpha1.WaveLabel:    o.wave,
 	})
 	maps.Copy(hr.Annotations, template.Annotations)
 	if o.revision.Pin != "" {
@@ -99,7 +121,10 @@ func (o DesiredMember) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmReleas
 	hr.Spec.ReleaseName = releaseName(set, o.spec)
 	if o.cluster.Secret != "" {
 		hr.Spec.KubeConfig = &fluxmeta.KubeConfigReference{
-			SecretRef: &fluxmeta.SecretKeyReference{Name: o.cluster.Secret, Key: o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation]},
+			SecretRef: &fluxmeta.SecretKeyReference{
+				Name: o.cluster.Secret,
+				Key:  o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation],
+			},
 		}
 	}
 	for _, computed := range o.computed {

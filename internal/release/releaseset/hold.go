@@ -47,7 +47,11 @@ func (h Hold) Applies(latestID string, revisions map[string]*Revision) bool {
 	}
 	suspects := bad.ChangedSources(restored)
 	isSecret := func(source string) bool { return strings.HasPrefix(source, "Secret/") }
-	if others := slices.DeleteFunc(slices.Clone(suspects), isSecret); len(others) > 0 || !sameButForValues(bad, restored) {
+	if others := slices.DeleteFunc(
+		slices.Clone(suspects),
+		isSecret,
+	); len(others) > 0 ||
+		!sameButForValues(bad, restored) {
 		suspects = others
 	}
 	return !slices.ContainsFunc(latest.ChangedSources(bad), func(source string) bool {
@@ -68,13 +72,27 @@ func ChooseRollback(set *v1alpha1.HelmReleaseSet, request string) (v1alpha1.Revi
 		listed = append(listed, fmt.Sprintf("%s (%s)", entry.Revision, entry.Version))
 	}
 	if len(earlier) == 0 {
-		return v1alpha1.Revision{}, fmt.Errorf("HelmReleaseSet %s/%s has no earlier revision that has been through every wave. Put the version that you want in its template", set.Namespace, set.Name)
+		return v1alpha1.Revision{}, fmt.Errorf(
+			"HelmReleaseSet %s/%s has no earlier revision that has been through every wave. "+
+				"Put the version that you want in its template",
+			set.Namespace,
+			set.Name,
+		)
 	}
-	return v1alpha1.Revision{}, fmt.Errorf("HelmReleaseSet %s/%s has no earlier revision or version %q. Name one of: %s", set.Namespace, set.Name, request, strings.Join(listed, ", "))
+	return v1alpha1.Revision{}, fmt.Errorf(
+		"HelmReleaseSet %s/%s has no earlier revision or version %q. Name one of: %s",
+		set.Namespace,
+		set.Name,
+		request,
+		strings.Join(listed, ", "),
+	)
 }
 
 func placeOf(set *v1alpha1.HelmReleaseSet, revision string) int {
-	return slices.IndexFunc(set.Status.History, func(entry v1alpha1.Revision) bool { return entry.Revision == revision })
+	return slices.IndexFunc(
+		set.Status.History,
+		func(entry v1alpha1.Revision) bool { return entry.Revision == revision },
+	)
 }
 
 // Rewind drops from the history what came after a revision, and reports whether the history has that revision.

@@ -27,12 +27,22 @@ type MemberStatus struct {
 
 func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 	if hr == nil {
-		return MemberStatus{State: v1alpha1.ClusterPending, Reason: string(v1alpha1.ClusterPending), Message: "It has no HelmRelease yet"}
+		return MemberStatus{
+			State:   v1alpha1.ClusterPending,
+			Reason:  string(v1alpha1.ClusterPending),
+			Message: "It has no HelmRelease yet",
+		}
 	}
 	ready, health := status.Ready(hr), status.HealthOf(hr)
 	healthy := meta.FindStatusCondition(hr.Status.Conditions, status.HealthyCondition)
-	heard := ready.ObservedGeneration == hr.Generation && (record.Before == nil || *record.Before != hr.Status.LastHandledReconcileAt)
-	s := MemberStatus{State: v1alpha1.ClusterProgressing, Reason: ready.Reason, Message: ready.Message, Serving: health.Phase == status.HealthRunning}
+	heard := ready.ObservedGeneration == hr.Generation &&
+		(record.Before == nil || *record.Before != hr.Status.LastHandledReconcileAt)
+	s := MemberStatus{
+		State:   v1alpha1.ClusterProgressing,
+		Reason:  ready.Reason,
+		Message: ready.Message,
+		Serving: health.Phase == status.HealthRunning,
+	}
 	say := func(state v1alpha1.ClusterState, reason, message string) {
 		s.State, s.Reason, s.Message = state, reason, message
 	}
@@ -43,7 +53,11 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 			s.Reason, s.Message = v1alpha1.DeletingReason, "Its HelmRelease is being deleted"
 		}
 	case hr.Spec.Suspend:
-		say(v1alpha1.ClusterSuspended, v1alpha1.SuspendedReason, fmt.Sprintf("Its HelmRelease is suspended. To go on: helmrun resume %s -n %s", hr.Name, hr.Namespace))
+		say(
+			v1alpha1.ClusterSuspended,
+			v1alpha1.SuspendedReason,
+			fmt.Sprintf("Its HelmRelease is suspended. To go on: helmrun resume %s -n %s", hr.Name, hr.Namespace),
+		)
 	case heard && ready.Status == metav1.ConditionFalse && unreachable(ready):
 		s.State = v1alpha1.ClusterUnreachable
 	case health.Unreadable():
@@ -62,19 +76,24 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 		say(v1alpha1.ClusterUnhealthy, healthy.Reason, healthy.Message)
 	default:
 		// Ill health moves Healthy's time even if it is over before the set looks, so a soak needs no memory.
-		s.State, s.Since = v1alpha1.ClusterReady, slices.MaxFunc([]time.Time{record.At.Time, ready.LastTransitionTime.Time, health.Since}, time.Time.Compare)
+		s.State, s.Since = v1alpha1.ClusterReady, slices.MaxFunc(
+			[]time.Time{record.At.Time, ready.LastTransitionTime.Time, health.Since},
+			time.Time.Compare,
+		)
 	}
 	return s
 }
 
 func unreachable(ready metav1.Condition) bool {
 	reason := failure.Reason(ready.Reason)
-	return reason == failure.RESTClientError || reason == failure.StateError || reason == failure.AccessDenied && strings.HasPrefix(ready.Message, "spec.kubeConfig")
+	return reason == failure.RESTClientError || reason == failure.StateError ||
+		reason == failure.AccessDenied && strings.HasPrefix(ready.Message, "spec.kubeConfig")
 }
 
 // LostChart says that the source no longer yields the chart that the HelmRelease is pinned to.
 func (s MemberStatus) LostChart() bool {
-	return s.State == v1alpha1.ClusterFailed && (s.Reason == string(failure.SourceNotReady) || s.Reason == string(failure.ArtifactFailed))
+	return s.State == v1alpha1.ClusterFailed &&
+		(s.Reason == string(failure.SourceNotReady) || s.Reason == string(failure.ArtifactFailed))
 }
 
 // newest does not use History.Latest, which sorts: hr may be the cache's own.

@@ -60,7 +60,8 @@ func Owns(set *v1alpha1.HelmReleaseSet, hr *helmv2.HelmRelease) bool {
 		return owner.UID == set.UID
 	}
 	cluster := hr.Labels[v1alpha1.ClusterLabel]
-	return set.DeletionTimestamp.IsZero() && hr.Labels[v1alpha1.SetLabel] == names.LabelValue(set.Name) && hr.Name == ChildName(set.Name, cluster)
+	return set.DeletionTimestamp.IsZero() && hr.Labels[v1alpha1.SetLabel] == names.LabelValue(set.Name) &&
+		hr.Name == ChildName(set.Name, cluster)
 }
 
 // isFormerSelf says whether an owner is the set under an earlier UID, as after a restore from a backup.
@@ -75,7 +76,10 @@ func Children(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) []Mem
 	for i := range releases {
 		if hr := &releases[i]; Owns(set, hr) {
 			record := RecordOf(hr)
-			children = append(children, Member{Cluster{Name: hr.Labels[v1alpha1.ClusterLabel]}, hr, record, see(hr, record)})
+			children = append(
+				children,
+				Member{Cluster{Name: hr.Labels[v1alpha1.ClusterLabel]}, hr, record, see(hr, record)},
+			)
 		}
 	}
 	slices.SortFunc(children, func(a, b Member) int { return strings.Compare(a.Child.Name, b.Child.Name) })
@@ -110,17 +114,31 @@ func Observe(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2
 			case child != nil:
 				wave.Members[j] = *child
 			default:
-				return Recall(set, releases), &SpecError{v1alpha1.NameTakenReason, TargetField(i), fmt.Sprintf(
-					"cluster %s needs the name of HelmRelease %s, which the set does not own. Remove that, exclude the cluster, or hand it over: "+
-						"kubectl label helmrelease %[2]s -n %s %s=%s %s=%[1]s",
-					c.Name, name, set.Namespace, v1alpha1.SetLabel, names.LabelValue(set.Name), v1alpha1.ClusterLabel)}
+				return Recall(set, releases), &SpecError{
+					v1alpha1.NameTakenReason,
+					TargetField(i),
+					fmt.Sprintf(
+						"cluster %s needs the name of HelmRelease %s, which the set does not own. Remove that, "+
+							"exclude the cluster, or hand it over: "+
+							"kubectl label helmrelease %[2]s -n %s %s=%s %s=%[1]s",
+						c.Name,
+						name,
+						set.Namespace,
+						v1alpha1.SetLabel,
+						names.LabelValue(set.Name),
+						v1alpha1.ClusterLabel,
+					),
+				}
 			}
 			wave.Members[j].Cluster, taken[name] = c, nil
 		}
 		s.Waves = append(s.Waves, wave)
 	}
 	// An orphan that is not targeted is not adopted, only to be uninstalled.
-	s.Leavers = slices.DeleteFunc(children, func(m Member) bool { return taken[m.Child.Name] == nil || !metav1.IsControlledBy(m.Child, set) })
+	s.Leavers = slices.DeleteFunc(
+		children,
+		func(m Member) bool { return taken[m.Child.Name] == nil || !metav1.IsControlledBy(m.Child, set) },
+	)
 	return s, nil
 }
 
@@ -160,7 +178,12 @@ func (s Observation) Check(ctx context.Context, r *Revision) error {
 
 // ForPlanner returns the waves as the planner takes them. revisions has those that are stored, by ID,
 // and probed says whether a HelmRelease's health has been looked at since the controller started.
-func (s Observation) ForPlanner(ctx context.Context, set *v1alpha1.HelmReleaseSet, revisions map[string]*Revision, probed func(*helmv2.HelmRelease) bool) []rollout.Wave {
+func (s Observation) ForPlanner(
+	ctx context.Context,
+	set *v1alpha1.HelmReleaseSet,
+	revisions map[string]*Revision,
+	probed func(*helmv2.HelmRelease) bool,
+) []rollout.Wave {
 	known := waveStatuses(set)
 	waves := make([]rollout.Wave, len(s.Waves))
 	for i, wave := range s.Waves {
@@ -175,7 +198,14 @@ func (s Observation) ForPlanner(ctx context.Context, set *v1alpha1.HelmReleaseSe
 			w.Soak = wave.Soak.Duration
 		}
 		for j, m := range wave.Members {
-			c := rollout.Cluster{Name: m.Cluster.Name, State: m.State, Revision: m.Record.Revision, Wave: m.Record.Wave, Serving: m.Serving, Since: m.Since}
+			c := rollout.Cluster{
+				Name:     m.Cluster.Name,
+				State:    m.State,
+				Revision: m.Record.Revision,
+				Wave:     m.Record.Wave,
+				Serving:  m.Serving,
+				Since:    m.Since,
+			}
 			if m.Child != nil {
 				c.Edited, c.Unconfirmed = m.Record.edited(m.Child), !probed(m.Child)
 			}

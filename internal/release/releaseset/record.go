@@ -74,7 +74,8 @@ func (r Record) edited(hr *helmv2.HelmRelease) bool {
 
 // Keeps says whether a set leaves its releases installed.
 func Keeps(set *v1alpha1.HelmReleaseSet) bool {
-	return set.Spec.KeepResources || decide.KeepsResources(SourceQuery(set)) || decide.KeepsResources(&helmv2.HelmRelease{ObjectMeta: set.ObjectMeta})
+	return set.Spec.KeepResources || decide.KeepsResources(SourceQuery(set)) ||
+		decide.KeepsResources(&helmv2.HelmRelease{ObjectMeta: set.ObjectMeta})
 }
 
 // Inherit returns a copy of hr with what passes from its set at once, whatever its wave: the owner, the labels with
@@ -131,7 +132,12 @@ func OwnerReference(set *v1alpha1.HelmReleaseSet) metav1.OwnerReference {
 
 // Write returns what to store in place of live, which may be nil, and whether that changes more than the record.
 // Labels and annotations that others have added stay.
-func (o DesiredMember) Write(set *v1alpha1.HelmReleaseSet, live *helmv2.HelmRelease, shard []string, now time.Time) (*helmv2.HelmRelease, bool, error) {
+func (o DesiredMember) Write(
+	set *v1alpha1.HelmReleaseSet,
+	live *helmv2.HelmRelease,
+	shard []string,
+	now time.Time,
+) (*helmv2.HelmRelease, bool, error) {
 	want, err := o.Release(set)
 	if err != nil {
 		return nil, false, err
@@ -145,13 +151,25 @@ func (o DesiredMember) Write(set *v1alpha1.HelmReleaseSet, live *helmv2.HelmRele
 		hr = live.DeepCopy()
 	}
 	record := RecordOf(hr)
-	labels, annotations := replace(hr.Labels, record.Labels, want.Labels), replace(hr.Annotations, record.Annotations, want.Annotations)
+	labels, annotations := replace(
+		hr.Labels,
+		record.Labels,
+		want.Labels,
+	), replace(
+		hr.Annotations,
+		record.Annotations,
+		want.Annotations,
+	)
 	newSpec, newAnnotations := !sameJSON(hr.Spec, want.Spec), !maps.Equal(annotations, hr.Annotations)
 	changed := newSpec || newAnnotations || !maps.Equal(labels, hr.Labels)
 	hr.Labels, hr.Annotations, hr.Spec = labels, annotations, want.Spec
 
 	if newAnnotations && live != nil {
-		hr.Annotations[fluxmeta.ReconcileRequestAnnotation], record.Before = now.UTC().Format(time.RFC3339Nano), new(hr.Status.LastHandledReconcileAt)
+		hr.Annotations[fluxmeta.ReconcileRequestAnnotation], record.Before = now.UTC().
+			Format(time.RFC3339Nano),
+			new(
+				hr.Status.LastHandledReconcileAt,
+			)
 	}
 	if record.Generation = hr.Generation; newSpec {
 		record.Generation++
@@ -160,7 +178,11 @@ func (o DesiredMember) Write(set *v1alpha1.HelmReleaseSet, live *helmv2.HelmRele
 		record.At = metav1.NewTime(now)
 	}
 	record.Revision, record.Wave, record.Order = o.revision.ID(), o.wave, o.digest()
-	record.Labels, record.Annotations = slices.Sorted(maps.Keys(want.Labels)), slices.Sorted(maps.Keys(want.Annotations))
+	record.Labels, record.Annotations = slices.Sorted(
+		maps.Keys(want.Labels),
+	), slices.Sorted(
+		maps.Keys(want.Annotations),
+	)
 	record.inherit(set, hr, shard)
 	record.Metadata = record.metadataOf(hr)
 	record.Store(hr)

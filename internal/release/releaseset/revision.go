@@ -49,14 +49,18 @@ func Latest(set *v1alpha1.HelmReleaseSet) *Revision {
 	return latest
 }
 
-// ID is a digest of what the revision puts into HelmReleases. Which clusters a wave has, and its pace, are no part of that.
+// ID is a digest of what the revision puts into HelmReleases. Which clusters a wave has, and its pace, are no part of
+// that.
 func (r *Revision) ID() string {
 	if r.id == "" {
 		content := *r
 		content.Targets = nil
 		for _, target := range r.Targets {
 			if !target.Exclude {
-				content.Targets = append(content.Targets, v1alpha1.Target{Name: target.Name, Overrides: target.Overrides, ValuesExpr: target.ValuesExpr})
+				content.Targets = append(
+					content.Targets,
+					v1alpha1.Target{Name: target.Name, Overrides: target.Overrides, ValuesExpr: target.ValuesExpr},
+				)
 			}
 		}
 		r.id = digest(content)
@@ -66,7 +70,8 @@ func (r *Revision) ID() string {
 
 // SameChart says whether two revisions have one version of a chart, from one source.
 func (r *Revision) SameChart(other *Revision) bool {
-	return r.Chart == other.Chart && r.Version == other.Version && r.Digest == other.Digest && query(r.Template) == query(other.Template)
+	return r.Chart == other.Chart && r.Version == other.Version && r.Digest == other.Digest &&
+		query(r.Template) == query(other.Template)
 }
 
 func digest(parts ...any) string {
@@ -77,8 +82,12 @@ func digest(parts ...any) string {
 // SourceQuery returns a HelmRelease that asks the source for the set's chart.
 func SourceQuery(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
 	return &helmv2.HelmRelease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name, Annotations: set.Spec.Template.Metadata.Annotations},
-		Spec:       set.Spec.Template.Spec,
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   set.Namespace,
+			Name:        set.Name,
+			Annotations: set.Spec.Template.Metadata.Annotations,
+		},
+		Spec: set.Spec.Template.Spec,
 	}
 }
 
@@ -86,7 +95,11 @@ func SourceQuery(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
 func Query(set *v1alpha1.HelmReleaseSet) string { return query(set.Spec.Template) }
 
 func query(template v1alpha1.Template) string {
-	return digest(template.Spec.Chart, template.Spec.ChartRef, template.Metadata.Annotations[names.SourceRevisionAnnotation])
+	return digest(
+		template.Spec.Chart,
+		template.Spec.ChartRef,
+		template.Metadata.Annotations[names.SourceRevisionAnnotation],
+	)
 }
 
 // Resolved says whether the set's last poll was for the chart that its template now asks for.

@@ -20,13 +20,26 @@ const (
 
 // States are those of a cluster, the worst first.
 var States = []v1alpha1.ClusterState{
-	v1alpha1.ClusterFailed, v1alpha1.ClusterUnhealthy, v1alpha1.ClusterUnreachable, v1alpha1.ClusterSuspended, v1alpha1.ClusterRemoving,
-	v1alpha1.ClusterProgressing, v1alpha1.ClusterPending, v1alpha1.ClusterOutdated, v1alpha1.ClusterReady,
+	v1alpha1.ClusterFailed,
+	v1alpha1.ClusterUnhealthy,
+	v1alpha1.ClusterUnreachable,
+	v1alpha1.ClusterSuspended,
+	v1alpha1.ClusterRemoving,
+	v1alpha1.ClusterProgressing,
+	v1alpha1.ClusterPending,
+	v1alpha1.ClusterOutdated,
+	v1alpha1.ClusterReady,
 }
 
 // Describe says how a cluster of a wave stands to the set's revision. A leaver has the wave "".
 func (m Member) Describe(set *v1alpha1.HelmReleaseSet, wave string) v1alpha1.UnreadyCluster {
-	told := v1alpha1.UnreadyCluster{Name: m.Cluster.Name, Wave: wave, State: m.State, Reason: m.Reason, Message: m.Message}
+	told := v1alpha1.UnreadyCluster{
+		Name:    m.Cluster.Name,
+		Wave:    wave,
+		State:   m.State,
+		Reason:  m.Reason,
+		Message: m.Message,
+	}
 	behind := m.Record.Revision != set.Status.Revision
 	switch {
 	case wave == "" && m.State != v1alpha1.ClusterRemoving && awaitsRemoval(set, m):
@@ -34,9 +47,12 @@ func (m Member) Describe(set *v1alpha1.HelmReleaseSet, wave string) v1alpha1.Unr
 		told.Message = "No target has it any more. Its release stays until the removal is approved"
 	case wave == "" && m.State != v1alpha1.ClusterRemoving:
 		told.State, told.Reason, told.Message = v1alpha1.ClusterRemoving, v1alpha1.ClusterRemovedReason, "No target has it any more"
-	// A bucket, or a source whose own ref has moved, no longer has the old chart. That harms nothing which is installed.
+	// A bucket, or a source whose own ref has moved, no longer has the old chart.
+	// That harms nothing which is installed.
 	case m.State == v1alpha1.ClusterReady && (behind || m.Record.Wave != wave), behind && m.Serving && m.LostChart():
-		told.State, told.Reason, told.Message = v1alpha1.ClusterOutdated, string(v1alpha1.ClusterOutdated), "It has version "+m.Version()+", and waits for its turn"
+		told.State, told.Reason, told.Message = v1alpha1.ClusterOutdated, string(
+			v1alpha1.ClusterOutdated,
+		), "It has version "+m.Version()+", and waits for its turn"
 	}
 	return told
 }
@@ -101,16 +117,33 @@ func countObjects(counts *v1alpha1.ObjectCounts, hr *helmv2.HelmRelease) {
 	if ready, total, known := status.HealthOf(hr).Objects(); known {
 		counts.Total, counts.Ready, counts.Unready = counts.Total+total, counts.Ready+ready, counts.Unready+total-ready
 	} else if inventory := hr.Status.Inventory; inventory != nil {
-		counts.Total, counts.Unknown = counts.Total+int32(len(inventory.Entries)), counts.Unknown+int32(len(inventory.Entries))
+		counts.Total, counts.Unknown = counts.Total+int32(
+			len(inventory.Entries),
+		), counts.Unknown+int32(
+			len(inventory.Entries),
+		)
 	}
-	if drifted := meta.FindStatusCondition(hr.Status.Conditions, helmv2.DriftedCondition); drifted != nil && drifted.Status == metav1.ConditionTrue {
+	if drifted := meta.FindStatusCondition(
+		hr.Status.Conditions,
+		helmv2.DriftedCondition,
+	); drifted != nil &&
+		drifted.Status == metav1.ConditionTrue {
 		counts.Drifted += int32(drift.CountIn(drifted.Message))
 	}
 }
 
 // SetCondition writes one of a set's conditions.
-func SetCondition(set *v1alpha1.HelmReleaseSet, conditionType string, state metav1.ConditionStatus, reason, message string) {
+func SetCondition(
+	set *v1alpha1.HelmReleaseSet,
+	conditionType string,
+	state metav1.ConditionStatus,
+	reason, message string,
+) {
 	meta.SetStatusCondition(&set.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: state, Reason: reason, Message: status.Truncate(message, 4*maxMessage), ObservedGeneration: set.Generation,
+		Type:               conditionType,
+		Status:             state,
+		Reason:             reason,
+		Message:            status.Truncate(message, 4*maxMessage),
+		ObservedGeneration: set.Generation,
 	})
 }

@@ -37,7 +37,11 @@ func set(hr *helmv2.HelmRelease, conditionType string, status metav1.ConditionSt
 		limit = maxProblems
 	}
 	meta.SetStatusCondition(&hr.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: status, Reason: reason, Message: Truncate(message, limit), ObservedGeneration: hr.Generation,
+		Type:               conditionType,
+		Status:             status,
+		Reason:             reason,
+		Message:            Truncate(message, limit),
+		ObservedGeneration: hr.Generation,
 	})
 }
 
@@ -91,7 +95,11 @@ func summary(hr *helmv2.HelmRelease) metav1.Condition {
 		if sum.Status == metav1.ConditionFalse {
 			cause = ". Before that: " + sum.Message
 		}
-		sum = metav1.Condition{Status: metav1.ConditionFalse, Reason: remediated.Reason, Message: remediated.Message + cause}
+		sum = metav1.Condition{
+			Status:  metav1.ConditionFalse,
+			Reason:  remediated.Reason,
+			Message: remediated.Message + cause,
+		}
 	}
 	return sum
 }
@@ -142,7 +150,13 @@ func Source(hr *helmv2.HelmRelease, chart artifact.Chart, pollErr error) {
 	f := failure.Of(pollErr, failure.SourceNotReady)
 	set(hr, SourceReadyCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
 	if ready := Ready(hr); ready.Status == metav1.ConditionTrue {
-		set(hr, ready.Type, ready.Status, ready.Reason, ready.Message+". The last poll of its source failed: "+f.Message)
+		set(
+			hr,
+			ready.Type,
+			ready.Status,
+			ready.Reason,
+			ready.Message+". The last poll of its source failed: "+f.Message,
+		)
 	}
 }
 
@@ -182,5 +196,11 @@ func Held(hr *helmv2.HelmRelease) bool {
 func StillHeld(hr *helmv2.HelmRelease, err error) {
 	hold := &failure.Error{Reason: decide.Held, Message: get(hr, fluxmeta.StalledCondition).Message}
 	stall(hr, hold)
-	set(hr, fluxmeta.ReadyCondition, metav1.ConditionFalse, string(hold.Reason), hold.Message+". Meanwhile: "+err.Error())
+	set(
+		hr,
+		fluxmeta.ReadyCondition,
+		metav1.ConditionFalse,
+		string(hold.Reason),
+		hold.Message+". Meanwhile: "+err.Error(),
+	)
 }

@@ -13,7 +13,10 @@ import (
 func KeyDigests(hr *helmv2.HelmRelease, snapshots helmv2.Snapshots, history decide.History) {
 	for _, snapshot := range snapshots {
 		var revision decide.Revision
-		if i := slices.IndexFunc(history, func(r decide.Revision) bool { return r.Number == snapshot.Version }); i >= 0 {
+		if i := slices.IndexFunc(
+			history,
+			func(r decide.Revision) bool { return r.Number == snapshot.Version },
+		); i >= 0 {
 			revision = history[i]
 		}
 		secretValues := revision.HasSecretValues(hr)

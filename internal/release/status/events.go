@@ -50,7 +50,11 @@ func KubeEvents(hr *helmv2.HelmRelease, events ...Event) []*corev1.Event {
 				Annotations: eventAnnotations(hr),
 			},
 			InvolvedObject: corev1.ObjectReference{
-				APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Namespace: hr.Namespace, Name: hr.Name, UID: hr.UID,
+				APIVersion: helmv2.GroupVersion.String(),
+				Kind:       helmv2.HelmReleaseKind,
+				Namespace:  hr.Namespace,
+				Name:       hr.Name,
+				UID:        hr.UID,
 			},
 			Type: eventType, Reason: event.Reason, Message: Truncate(event.Message, maxEvent),
 			Source: corev1.EventSource{Component: "helmrun"}, ReportingController: "helmrun",

@@ -30,7 +30,8 @@ func fold(hr *helmv2.HelmRelease, r Report) {
 	}
 }
 
-// WithReport returns a copy of hr whose status has what the report tells. Steps decide on that, as the controller will after the run.
+// WithReport returns a copy of hr whose status has what the report tells.
+// Steps decide on that, as the controller will after the run.
 func WithReport(hr *helmv2.HelmRelease, r Report) *helmv2.HelmRelease {
 	hr = hr.DeepCopy()
 	fold(hr, r)
@@ -40,7 +41,9 @@ func WithReport(hr *helmv2.HelmRelease, r Report) *helmv2.HelmRelease {
 // Decide returns what a release with this history needs after everything in the report.
 func Decide(hr *helmv2.HelmRelease, r Report, history decide.History, unlocked bool) decide.Action {
 	want, _ := r.Want()
-	return decide.Next(decide.Input{Release: WithReport(hr, r), Want: want, History: history, Now: time.Now(), Unlocked: unlocked})
+	return decide.Next(
+		decide.Input{Release: WithReport(hr, r), Want: want, History: history, Now: time.Now(), Unlocked: unlocked},
+	)
 }
 
 func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
@@ -56,7 +59,13 @@ func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
 			hr.Status.ObservedPostRenderersDigest, hr.Status.ObservedCommonMetadataDigest = postrenderdigest.Of(hr)
 		}
 		if ok && hr.GetTest().Enable {
-			set(hr, helmv2.TestSuccessCondition, metav1.ConditionUnknown, AwaitingTestsReason, "Awaiting the tests of release "+d.Release)
+			set(
+				hr,
+				helmv2.TestSuccessCondition,
+				metav1.ConditionUnknown,
+				AwaitingTestsReason,
+				"Awaiting the tests of release "+d.Release,
+			)
 		}
 	case decide.Test:
 		if !d.Interrupted {
@@ -126,7 +135,10 @@ func sumUp(hr *helmv2.HelmRelease, r Report, next decide.Action) []Event {
 	} else {
 		hr.Status.Failures++
 	}
-	failedUnstored := slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Failed() && !d.Stored && d.Type != decide.Correct })
+	failedUnstored := slices.ContainsFunc(
+		r.Results,
+		func(d ActionResult) bool { return d.Failed() && !d.Stored && d.Type != decide.Correct },
+	)
 	switch {
 	case r.overtaken():
 		MarkProgressing(hr, r.Problem())
@@ -142,7 +154,10 @@ func sumUp(hr *helmv2.HelmRelease, r Report, next decide.Action) []Event {
 		}
 	case next.Type == decide.Refuse:
 		MarkStalled(hr, next.Failure)
-		events = append(events, Event{Warning: true, Reason: string(next.Failure.Reason), Message: next.Failure.Message})
+		events = append(
+			events,
+			Event{Warning: true, Reason: string(next.Failure.Reason), Message: next.Failure.Message},
+		)
 	case r.Problem() == "" && r.Action() == decide.Uninstall:
 		sum := summary(hr)
 		remove(hr, fluxmeta.ReconcilingCondition, fluxmeta.StalledCondition)

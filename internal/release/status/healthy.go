@@ -59,7 +59,11 @@ func HealthOf(hr *helmv2.HelmRelease) Health {
 	if condition == nil {
 		return Health{}
 	}
-	h := Health{Phase: HealthPhase(condition.Reason), Detail: condition.Message, Since: condition.LastTransitionTime.Time}
+	h := Health{
+		Phase:  HealthPhase(condition.Reason),
+		Detail: condition.Message,
+		Since:  condition.LastTransitionTime.Time,
+	}
 	if _, err := fmt.Sscanf(condition.Message, healthMessage, &h.Revision); err == nil {
 		h.Detail = condition.Message[min(len(condition.Message), len(fmt.Sprintf(healthMessage, h.Revision))):]
 	}
@@ -94,6 +98,9 @@ func RemoveMonitorConditions(hr *helmv2.HelmRelease) {
 // outdateHealth keeps what was known of one revision from passing for the health of the next.
 func outdateHealth(hr *helmv2.HelmRelease, revision int) {
 	if known := HealthOf(hr); known.Phase != "" && known.Revision != revision {
-		SetHealth(hr, Health{Phase: HealthChecking, Revision: revision, Detail: "its objects have not been looked at yet"})
+		SetHealth(
+			hr,
+			Health{Phase: HealthChecking, Revision: revision, Detail: "its objects have not been looked at yet"},
+		)
 	}
 }

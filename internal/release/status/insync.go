@@ -23,15 +23,18 @@ func ignoresTests(hr *helmv2.HelmRelease) bool {
 func Describes(hr *helmv2.HelmRelease, last decide.Revision) bool {
 	recorded, ok := releaseref.RecordedTarget(hr)
 	latest := hr.Status.History.Latest()
-	return ok && recorded == releaseref.TargetOf(hr) && latest.Version == last.Number && latest.Status == string(last.State) &&
-		(latest.TestHooks != nil) == (last.Labels.Tests != "") && hr.Status.Inventory != nil
+	return ok && recorded == releaseref.TargetOf(hr) && latest.Version == last.Number &&
+		latest.Status == string(last.State) &&
+		(latest.TestHooks != nil) == (last.Labels.Tests != "") &&
+		hr.Status.Inventory != nil
 }
 
 // Observe writes a release's history and inventory into hr's status. Deleting hr uninstalls what its status describes,
 // so it takes nothing from a release that was never hr's, and forgets none that is still to be removed.
 func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 	recorded, ok := releaseref.RecordedTarget(hr)
-	if len(o.Snapshots) == 0 || ok && !recorded.SharesRecords(o.Target) || len(o.History) > 0 && !o.History.Claimed(hr, o.Target) {
+	if len(o.Snapshots) == 0 || ok && !recorded.SharesRecords(o.Target) ||
+		len(o.History) > 0 && !o.History.Claimed(hr, o.Target) {
 		return
 	}
 	history := o.Snapshots.DeepCopy()
@@ -46,13 +49,26 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 		}
 	}
 	KeyDigests(hr, history, o.History)
-	if chart != nil && o.History.Last().Labels.Chart == (decide.Desired{Chart: *chart}).Labels(hr).Chart && o.History.Last().Labelled() {
+	if chart != nil && o.History.Last().Labels.Chart == (decide.Desired{Chart: *chart}).Labels(hr).Chart &&
+		o.History.Last().Labelled() {
 		history[0].OCIDigest = chart.OCIDigest
 	}
-	if last, told := o.History.Last(), get(hr, helmv2.RemediatedCondition); last.Labelled() && last.Labels.Action == decide.Rollback &&
-		last.State == decide.Deployed && told != nil && told.Status == metav1.ConditionFalse {
+	if last, told := o.History.Last(), get(
+		hr,
+		helmv2.RemediatedCondition,
+	); last.Labelled() && last.Labels.Action == decide.Rollback &&
+		last.State == decide.Deployed && told != nil &&
+		told.Status == metav1.ConditionFalse {
 		// The run that finished the rollback died before it could say so.
-		foldResult(hr, ActionResult{Type: decide.Rollback, Release: o.Target.String(), Revision: last.Number, Chart: history[0].VersionedChartName()})
+		foldResult(
+			hr,
+			ActionResult{
+				Type:     decide.Rollback,
+				Release:  o.Target.String(),
+				Revision: last.Number,
+				Chart:    history[0].VersionedChartName(),
+			},
+		)
 	}
 	hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = history, o.Inventory, o.Target.StorageNamespace
 	if o.History.Installed() {
@@ -69,7 +85,12 @@ func sameRevision(a *helmv2.Snapshot) func(*helmv2.Snapshot) bool {
 // MarkInSync says that the release, whose newest revision is last and stands in hr's history, is as the spec asks.
 func MarkInSync(hr *helmv2.HelmRelease, last decide.Revision) {
 	latest := hr.Status.History.Latest()
-	done := ActionResult{Type: decide.Upgrade, Release: releaseref.TargetOf(hr).String(), Revision: last.Number, Chart: latest.VersionedChartName()}
+	done := ActionResult{
+		Type:     decide.Upgrade,
+		Release:  releaseref.TargetOf(hr).String(),
+		Revision: last.Number,
+		Chart:    latest.VersionedChartName(),
+	}
 	if last.Labels.Action == decide.Install || last.Number == 1 {
 		done.Type = decide.Install
 	}

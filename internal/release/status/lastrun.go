@@ -24,7 +24,8 @@ type Phase string
 // The phases of a run.
 const (
 	Running Phase = "Running"
-	// RunningPipeline and Reported are the phases of a team's own Pipeline, before and after helmrun's steps succeed in it.
+	// RunningPipeline and Reported are the phases of a team's own Pipeline, before and after helmrun's steps succeed in
+	// it.
 	RunningPipeline Phase = "RunningPipeline"
 	Reported        Phase = "Reported"
 

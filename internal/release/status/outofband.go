@@ -20,7 +20,9 @@ func ChangedOutOfBand(hr *helmv2.HelmRelease, target releaseref.Target, history 
 	}
 	recorded, ok := releaseref.RecordedTarget(hr)
 	last, latest := history.Last(), hr.Status.History.Latest()
-	if !ok || !recorded.SharesRecords(target) || latest.APIVersion != decide.SnapshotFormat || last.ConflictingOwner != "" || last.State.Unfinished() {
+	if !ok || !recorded.SharesRecords(target) || latest.APIVersion != decide.SnapshotFormat ||
+		last.ConflictingOwner != "" ||
+		last.State.Unfinished() {
 		return false
 	}
 	if history.Installed() {
@@ -28,7 +30,8 @@ func ChangedOutOfBand(hr *helmv2.HelmRelease, target releaseref.Target, history 
 	}
 	// A run of ours may have removed it, and died before it could say so.
 	told := get(hr, helmv2.ReleasedCondition)
-	return latest.Status == string(decide.Deployed) && !LastRun(hr).Phase.Open() && (told == nil || told.Message != uninstalledOutside(target))
+	return latest.Status == string(decide.Deployed) && !LastRun(hr).Phase.Open() &&
+		(told == nil || told.Message != uninstalledOutside(target))
 }
 
 // deployedWhileSuspended finds the revisions of helmrun apply and of the Tasks that take a release by name.

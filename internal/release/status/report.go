@@ -93,7 +93,8 @@ func (r Report) Problem() string {
 // Changed says whether the run altered the release.
 func (r Report) Changed() bool {
 	return slices.ContainsFunc(r.Results, func(d ActionResult) bool {
-		return d.Type == decide.Correct && d.Detail != "" || d.Stored && d.Type != decide.Adopt && d.Type != decide.Test && d.Type != decide.Repair
+		return d.Type == decide.Correct && d.Detail != "" ||
+			d.Stored && d.Type != decide.Adopt && d.Type != decide.Test && d.Type != decide.Repair
 	})
 }
 
@@ -184,7 +185,11 @@ func (d ActionResult) Reason() string {
 }
 
 func (d ActionResult) event() Event {
-	return Event{Warning: d.Error != "" && !d.Preempted, Reason: d.Reason(), Message: strings.TrimSpace(Truncate(d.Message(), maxMessage) + "\n" + d.Evidence)}
+	return Event{
+		Warning: d.Error != "" && !d.Preempted,
+		Reason:  d.Reason(),
+		Message: strings.TrimSpace(Truncate(d.Message(), maxMessage) + "\n" + d.Evidence),
+	}
 }
 
 func (r Report) overtaken() bool {

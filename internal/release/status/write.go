@@ -28,7 +28,13 @@ func Patch(ctx context.Context, c client.Client, before, hr *helmv2.HelmRelease)
 
 // Publish concludes a run on the live HelmRelease, whose spec may have moved on since the run read it as seen.
 // It returns the HelmRelease as written, and the events to record.
-func Publish(ctx context.Context, c client.Client, seen *helmv2.HelmRelease, run string, r Report) (*helmv2.HelmRelease, []Event, error) {
+func Publish(
+	ctx context.Context,
+	c client.Client,
+	seen *helmv2.HelmRelease,
+	run string,
+	r Report,
+) (*helmv2.HelmRelease, []Event, error) {
 	var (
 		written *helmv2.HelmRelease
 		events  []Event

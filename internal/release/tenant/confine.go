@@ -82,8 +82,18 @@ func (b *binding) ensure(ctx context.Context) error {
 			WithRoleRef(applyrbacv1.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName(b.Policy.Role())).
 			WithSubjects(applyrbacv1.Subject().WithAPIGroup(rbacv1.GroupName).WithKind(rbacv1.UserKind).
 				WithName(kube.AccountUser(confinedAccount(b.Policy, b.namespace))))
-		if err := b.Home.Client.Apply(ctx, wanted, client.FieldOwner(names.FieldManager), client.ForceOwnership); err != nil {
-			b.err = fmt.Errorf("helmrun can't give the release its role, by RoleBinding %s/%s: %w", b.namespace, name, err)
+		if err := b.Home.Client.Apply(
+			ctx,
+			wanted,
+			client.FieldOwner(names.FieldManager),
+			client.ForceOwnership,
+		); err != nil {
+			b.err = fmt.Errorf(
+				"helmrun can't give the release its role, by RoleBinding %s/%s: %w",
+				b.namespace,
+				name,
+				err,
+			)
 			return
 		}
 		records := authorizationv1.ResourceAttributes{Verb: "list", Resource: "secrets", Namespace: b.namespace}

@@ -60,7 +60,9 @@ func (c Connector) fromSecret(ctx context.Context, key client.ObjectKey, dataKey
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, errors.New("the kubeconfig's current context is incomplete: it needs a server, and one kind of credentials")
+		return nil, errors.New(
+			"the kubeconfig's current context is incomplete: it needs a server, and one kind of credentials",
+		)
 	}
 	if server, err := url.Parse(config.Host); err != nil || server.User != nil {
 		return nil, errors.New("the kubeconfig's server must be a URL with no user or password in it")
@@ -83,14 +85,21 @@ func kubeconfigIn(data map[string][]byte, key string) ([]byte, error) {
 			return data[usual], nil
 		}
 	}
-	return nil, errors.New(`it has neither of the keys "value" and "value.yaml". Name the right one in spec.kubeConfig.secretRef.key`)
+	return nil, errors.New(
+		`it has neither of the keys "value" and "value.yaml". Name the right one in spec.kubeConfig.secretRef.key`,
+	)
 }
 
 // permitted refuses what would let a tenant run a program in our pod, or present its files, such as its token.
 func permitted(file *clientcmdapi.Config, allowed policy.KubeConfig) error {
 	refuse := func(what, fix, field string) error {
-		return failure.Stall(failure.AccessDenied, "the kubeconfig %s, which the policy does not allow. %s, or have kubeConfig.%s set in the policy",
-			what, fix, field)
+		return failure.Stall(
+			failure.AccessDenied,
+			"the kubeconfig %s, which the policy does not allow. %s, or have kubeConfig.%s set in the policy",
+			what,
+			fix,
+			field,
+		)
 	}
 	for _, user := range file.AuthInfos {
 		if (user.Exec != nil || user.AuthProvider != nil) && !allowed.AllowExec {
@@ -105,7 +114,11 @@ func permitted(file *clientcmdapi.Config, allowed policy.KubeConfig) error {
 			return refuse("reads its certificate authority from a file", "Embed it", "allowFiles")
 		}
 		if (cluster.InsecureSkipTLSVerify || !isHTTPS(cluster.Server)) && !allowed.AllowInsecureTLS {
-			return refuse("does not check the server by TLS", "Give an https server and its certificate authority", "allowInsecureTLS")
+			return refuse(
+				"does not check the server by TLS",
+				"Give an https server and its certificate authority",
+				"allowInsecureTLS",
+			)
 		}
 	}
 	return nil

@@ -76,5 +76,8 @@ func (c Connector) Missing(ctx context.Context, hr *helmv2.HelmRelease) (string,
 }
 
 func (c Connector) account(hr *helmv2.HelmRelease) types.NamespacedName {
-	return types.NamespacedName{Namespace: hr.Namespace, Name: cmp.Or(hr.Spec.ServiceAccountName, c.Policy.DefaultServiceAccount)}
+	return types.NamespacedName{
+		Namespace: hr.Namespace,
+		Name:      cmp.Or(hr.Spec.ServiceAccountName, c.Policy.DefaultServiceAccount),
+	}
 }

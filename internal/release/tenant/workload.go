@@ -30,14 +30,23 @@ func (c Connector) fromConfigMap(ctx context.Context, key client.ObjectKey) (*re
 	data := configMap.Data
 	switch {
 	case data["provider"] != "generic":
-		return nil, failure.Stall(failure.Unsupported, "provider %q is not supported. Use provider generic, or a kubeconfig in a Secret", data["provider"])
+		return nil, failure.Stall(
+			failure.Unsupported,
+			"provider %q is not supported. Use provider generic, or a kubeconfig in a Secret",
+			data["provider"],
+		)
 	case !c.Policy.KubeConfig.AllowAccountTokens:
-		return nil, failure.Stall(failure.AccessDenied, "it has a service account's token sent to another cluster, which the policy does not allow. "+
-			"Use a kubeconfig in a Secret, or have kubeConfig.allowAccountTokens set in the policy")
+		return nil, failure.Stall(
+			failure.AccessDenied,
+			"it has a service account's token sent to another cluster, which the policy does not allow. "+
+				"Use a kubeconfig in a Secret, or have kubeConfig.allowAccountTokens set in the policy",
+		)
 	case !isHTTPS(data["address"]):
 		return nil, errors.New(`its key "address" must hold the API server's https URL`)
 	case data["serviceAccountName"] == "":
-		return nil, errors.New(`its key "serviceAccountName" must name an account in this namespace; helmrun's own token is never sent to another cluster`)
+		return nil, errors.New(
+			`its key "serviceAccountName" must name an account in this namespace; helmrun's own token is never sent to another cluster`,
+		)
 	}
 	core, err := corev1client.NewForConfigAndClient(c.Home.Config, c.Home.HTTP)
 	if err != nil {

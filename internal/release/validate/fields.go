@@ -23,18 +23,45 @@ func fields() []compat.Field {
 	reference := []string{"apiVersion", "kind", "name", "namespace"}
 	selector := []string{"group", "version", "kind", "name", "namespace", "labelSelector", "annotationSelector"}
 
-	honoured(under("chart.spec", "chart", "version", "reconcileStrategy", "ignoreMissingValuesFiles", "verify.secretRef.name")...)
+	honoured(
+		under(
+			"chart.spec",
+			"chart",
+			"version",
+			"reconcileStrategy",
+			"ignoreMissingValuesFiles",
+			"verify.secretRef.name",
+		)...)
 	honoured(under("chart.spec.sourceRef", reference...)...)
 	honoured(under("chartRef", reference...)...)
-	noted("no effect: they are for a HelmChart, and helmrun makes none", under("chart.metadata", "labels", "annotations")...)
+	noted(
+		"no effect: they are for a HelmChart, and helmrun makes none",
+		under("chart.metadata", "labels", "annotations")...)
 	noted("paces a registry; other sources are polled at their own interval", "chart.spec.interval")
 	noted("the version gets no suffix", "chart.spec.valuesFiles")
 	add(compat.Partly, "notation is refused, and so is cosign outside a registry", "chart.spec.verify.provider")
 
-	honoured("interval", "timeout", "suspend", "releaseName", "targetNamespace", "storageNamespace", "maxHistory", "serviceAccountName",
-		"kubeConfig.secretRef.name", "kubeConfig.secretRef.key", "dependsOn.name", "dependsOn.namespace", "dependsOn.readyExpr")
-	add(compat.Partly, "aws, azure and gcp are refused; generic needs a `serviceAccountName` and the policy's `kubeConfig.allowAccountTokens`",
-		"kubeConfig.configMapRef.name")
+	honoured(
+		"interval",
+		"timeout",
+		"suspend",
+		"releaseName",
+		"targetNamespace",
+		"storageNamespace",
+		"maxHistory",
+		"serviceAccountName",
+		"kubeConfig.secretRef.name",
+		"kubeConfig.secretRef.key",
+		"dependsOn.name",
+		"dependsOn.namespace",
+		"dependsOn.readyExpr",
+	)
+	add(
+		compat.Partly,
+		"aws, azure and gcp are refused; generic needs a `serviceAccountName` and the policy's "+
+			"`kubeConfig.allowAccountTokens`",
+		"kubeConfig.configMapRef.name",
+	)
 	noted("no effect: each step makes its own client, which finds new kinds as they appear", "persistentClient")
 
 	honoured("values", "commonMetadata.labels", "commonMetadata.annotations", "postRenderers.kustomize.patches.patch")
@@ -54,11 +81,29 @@ func fields() []compat.Field {
 		honoured(under(action, "timeout", "disableWait", "disableHooks")...)
 	}
 	for _, action := range []string{"install", "upgrade"} {
-		honoured(under(action, "disableWaitForJobs", "disableSchemaValidation", "disableTakeOwnership", "strategy.name", "strategy.retryInterval",
-			"remediation.retries", "remediation.ignoreTestFailures", "remediation.remediateLastFailure")...)
+		honoured(
+			under(
+				action,
+				"disableWaitForJobs",
+				"disableSchemaValidation",
+				"disableTakeOwnership",
+				"strategy.name",
+				"strategy.retryInterval",
+				"remediation.retries",
+				"remediation.ignoreTestFailures",
+				"remediation.remediateLastFailure",
+			)...)
 	}
 	honoured(under("install", "createNamespace", "replace", "crds")...)
-	honoured(under("upgrade", "force", "cleanupOnFail", "preserveValues", "chartNameChangeStrategy", "remediation.strategy")...)
+	honoured(
+		under(
+			"upgrade",
+			"force",
+			"cleanupOnFail",
+			"preserveValues",
+			"chartNameChangeStrategy",
+			"remediation.strategy",
+		)...)
 	honoured(under("rollback", "disableWaitForJobs", "force", "cleanupOnFail")...)
 	honoured(under("uninstall", "keepHistory", "deletionPropagation")...)
 	noted("without it, an unknown field that is already deployed only warns",

@@ -1,4 +1,5 @@
-// Package validate checks a HelmRelease for what no attempt could get past, and lists what becomes of each of its fields.
+// Package validate checks a HelmRelease for what no attempt could get past, and lists what becomes of each of its
+// fields.
 package validate
 
 import (
@@ -29,7 +30,12 @@ func Check(hr *helmv2.HelmRelease) error {
 		{"releaseName", target.Name, validation.IsDNS1123Subdomain(target.Name)},
 	} {
 		if len(name.problems) > 0 {
-			return failure.Stall(failure.ReconcileError, "spec.%s %q is not a valid name. Use lower-case letters, digits and dashes", name.field, name.value)
+			return failure.Stall(
+				failure.ReconcileError,
+				"spec.%s %q is not a valid name. Use lower-case letters, digits and dashes",
+				name.field,
+				name.value,
+			)
 		}
 	}
 	if err := protect.CheckAnnotations(hr); err != nil {

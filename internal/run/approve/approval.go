@@ -62,7 +62,11 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 		case found.Status.Decision == approval.Rejected:
 			return fmt.Errorf("plan %s of HelmRelease %s was %s", o.Plan, o.HelmRelease, found.Status)
 		case !found.Open():
-			return fmt.Errorf("plan %s of HelmRelease %s takes no approval: it has been used, or was made with needs-approval false", o.Plan, o.HelmRelease)
+			return fmt.Errorf(
+				"plan %s of HelmRelease %s takes no approval: it has been used, or was made with needs-approval false",
+				o.Plan,
+				o.HelmRelease,
+			)
 		default:
 			state = found.Request()
 		}
@@ -74,8 +78,13 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for the approval of plan %s: %w", o.Plan, context.Cause(ctx))
 		case <-deadline:
-			return fmt.Errorf("nobody decided on plan %s of HelmRelease %s within %s. It can still be approved, and the next run then applies it",
-				o.Plan, o.HelmRelease, o.Timeout)
+			return fmt.Errorf(
+				"nobody decided on plan %s of HelmRelease %s within %s. It can still be approved, "+
+					"and the next run then applies it",
+				o.Plan,
+				o.HelmRelease,
+				o.Timeout,
+			)
 		case <-time.After(pollInterval):
 		}
 	}

@@ -48,9 +48,13 @@ func (o *Plan) Run(ctx context.Context, s *step.Step) error {
 func (o *Plan) offer(ctx context.Context, s *step.Step) (string, error) {
 	switch {
 	case s.Change == nil:
-		return approval.NoPlan, errors.New("the work folder holds no diff. Run the fetch and render steps first, with the same --work-dir")
+		return approval.NoPlan, errors.New(
+			"the work folder holds no diff. Run the fetch and render steps first, with the same --work-dir",
+		)
 	case s.Standalone:
-		return approval.NoPlan, errors.New("a plan is stored beside its HelmRelease, and this run has none. Give fetch --helmrelease")
+		return approval.NoPlan, errors.New(
+			"a plan is stored beside its HelmRelease, and this run has none. Give fetch --helmrelease",
+		)
 	case !approval.NeedsPlan(s.Change.Action):
 		s.Log.Infof("plan", "no new revision is due, so there is nothing to approve")
 		return approval.NoPlan, nil
@@ -69,7 +73,9 @@ func results(s *step.Step, id string) map[string]string {
 		"action": "", "chart-version": "", "values-digest": "", "source-revision": "",
 	}
 	if s.Change != nil {
-		all["action"], all["values-digest"], all["chart-version"] = string(s.Change.Action), s.Change.ValuesDigest, s.Report.Chart.Version
+		all["action"], all["values-digest"], all["chart-version"] = string(
+			s.Change.Action,
+		), s.Change.ValuesDigest, s.Report.Chart.Version
 		all["source-revision"] = sourceRevision(s)
 	}
 	return all
@@ -80,7 +86,8 @@ func sourceRevision(s *step.Step) string {
 	// fetch takes no other spelling of a pin than the annotation's.
 	pin := cmp.Or(s.Release.Annotations[names.SourceRevisionAnnotation], s.Report.Chart.Revision)
 	if strings.Contains(pin, "{{") {
-		// A tenant chooses the annotation and the names of Git tags, and Argo would evaluate what is between the braces.
+		// A tenant chooses the annotation and the names of Git tags, and Argo would evaluate what is between the
+		// braces.
 		return ""
 	}
 	return pin

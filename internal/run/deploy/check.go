@@ -34,7 +34,10 @@ func (o *Check) Run(ctx context.Context, s *step.Step) error {
 	case s.Release != nil || s.Report.Problem() != "":
 		return Health(ctx, s)
 	case strings.TrimSpace(o.Named.Release) == "":
-		return errors.New("the parameter release is empty: give a release's name, or run the install step first, with the same --work-dir")
+		return errors.New(
+			"the parameter release is empty: give a release's name, or run the install step first, " +
+				"with the same --work-dir",
+		)
 	}
 	if err := new(step.ReleaseRef).LoadNamed(ctx, s, o.Named, workdir.TaskParams{ReadOnly: true}); err != nil {
 		return err
@@ -59,7 +62,12 @@ func (o *Check) Run(ctx context.Context, s *step.Step) error {
 	w.showHealth(ctx, last.Number)
 	switch {
 	case last.State != decide.Deployed:
-		return fmt.Errorf("revision %d of release %s is %s: deploy it again, or roll it back", last.Number, w.helm.Target, last.State)
+		return fmt.Errorf(
+			"revision %d of release %s is %s: deploy it again, or roll it back",
+			last.Number,
+			w.helm.Target,
+			last.State,
+		)
 	case o.Test:
 		// Without its stamp, the verdict is not noted where a controller would act on it.
 		return s.RecordResult(w.helm.Test(ctx, decide.Revision{Number: last.Number}))

@@ -42,8 +42,16 @@ func open(ctx context.Context, s *step.Step) (*work, error) {
 		return nil, err
 	}
 	return &work{Step: s, helm: action.Release{
-		Cluster: cluster, Object: s.Release, Target: releaseref.TargetOf(s.Release), Policy: s.Policy, Log: s.Log, Redact: s.Redact,
-		Peers: s.Objects, Began: s.Began, Origin: s.Origin, PreemptedBy: s.PreemptedBy,
+		Cluster:            cluster,
+		Object:             s.Release,
+		Target:             releaseref.TargetOf(s.Release),
+		Policy:             s.Policy,
+		Log:                s.Log,
+		Redact:             s.Redact,
+		Peers:              s.Objects,
+		Began:              s.Began,
+		Origin:             s.Origin,
+		PreemptedBy:        s.PreemptedBy,
 		AllowSchemasAdvice: s.AllowSchemasAdvice,
 	}}, nil
 }
@@ -141,7 +149,12 @@ func (w *work) quietHistory(ctx context.Context, of action.Release) (decide.Hist
 			return history, nil
 		}
 		if last := history.Last(); !told {
-			w.Log.Progressf("revision %d is %s, and whoever began that has until %s to finish", last.Number, last.State, until.Format(time.TimeOnly))
+			w.Log.Progressf(
+				"revision %d is %s, and whoever began that has until %s to finish",
+				last.Number,
+				last.State,
+				until.Format(time.TimeOnly),
+			)
 		}
 		select {
 		case <-ctx.Done():

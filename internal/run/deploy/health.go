@@ -45,7 +45,8 @@ func Health(ctx context.Context, s *step.Step) error {
 		return nil
 	}
 	deed := w.helm.Test(ctx, history.Last())
-	deed.Ignored = deed.Error != "" && deed.Stored && !deed.Interrupted && decide.IgnoresTests(status.WithReport(w.Release, w.Report))
+	deed.Ignored = deed.Error != "" && deed.Stored && !deed.Interrupted &&
+		decide.IgnoresTests(status.WithReport(w.Release, w.Report))
 	return w.conclude(ctx, deed, nil)
 }
 

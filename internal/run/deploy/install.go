@@ -52,7 +52,10 @@ func Install(ctx context.Context, s *step.Step) error {
 		}
 		next := w.decide(history)
 		if w.superseded(history.Last(), next) {
-			return s.Decline("a run that began after this one has made revision %d, from a newer state", history.Last().Number)
+			return s.Decline(
+				"a run that began after this one has made revision %d, from a newer state",
+				history.Last().Number,
+			)
 		}
 		if s.Unrendered != nil && needsRender(next.Type) {
 			return s.RecordResult(*s.Unrendered)
@@ -81,7 +84,11 @@ func Install(ctx context.Context, s *step.Step) error {
 			return err
 		}
 	}
-	return failure.New(failure.StateError, "Helm release %s keeps changing under this run. Is another tool acting on it?", w.helm.Target)
+	return failure.New(
+		failure.StateError,
+		"Helm release %s keeps changing under this run. Is another tool acting on it?",
+		w.helm.Target,
+	)
 }
 
 func (w *work) purpose() lease.Purpose { return lease.Purpose{Wants: w.in.Want.PublicKey(w.Release)} }

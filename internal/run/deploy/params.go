@@ -55,7 +55,8 @@ func (w *work) madeRevision() bool {
 	return action == decide.Install || action == decide.Upgrade
 }
 
-// awaitUnchanged holds a Task that found nothing to change to its parameter wait. No controller reports on the release later.
+// awaitUnchanged holds a Task that found nothing to change to its parameter wait.
+// No controller reports on the release later.
 func (w *work) awaitUnchanged(ctx context.Context, revision int) error {
 	if w.TaskParams == nil || w.in == nil || w.madeRevision() || w.Release.GetUpgrade().DisableWait {
 		return nil

@@ -65,7 +65,10 @@ func checkInputs(ctx context.Context, s *step.Step) error {
 	case s.Plan == "":
 		return errors.New("the parameter plan is empty. Pass it the result of that name from the Task helm-plan")
 	case s.Change == nil:
-		return errors.New("the work folder holds nothing to compare with the plan. Run the fetch and render steps first, with the same --work-dir")
+		return errors.New(
+			"the work folder holds nothing to compare with the plan. Run the fetch and render steps first, " +
+				"with the same --work-dir",
+		)
 	case s.Plan == approval.NoPlan && approval.NeedsPlan(s.Change.Action):
 		return unplanned(s, s.Change.Why)
 	case s.Plan == approval.NoPlan:
@@ -134,6 +137,9 @@ func outdated(s *step.Step, moved string) error {
 }
 
 func unplanned(s *step.Step, why string) error {
-	return fmt.Errorf("no change was planned for HelmRelease %s, but now %s. Nothing was changed; a new run makes a new plan",
-		client.ObjectKeyFromObject(s.Release), why)
+	return fmt.Errorf(
+		"no change was planned for HelmRelease %s, but now %s. Nothing was changed; a new run makes a new plan",
+		client.ObjectKeyFromObject(s.Release),
+		why,
+	)
 }

@@ -25,7 +25,13 @@ type Render struct {
 
 // AddFlags defines the step's flags.
 func (o *Render) AddFlags(fs *pflag.FlagSet) {
-	bytesize.Var(fs, &o.MaxValues, "max-values-size", values.DefaultLimit, "the most that a release's values may take up")
+	bytesize.Var(
+		fs,
+		&o.MaxValues,
+		"max-values-size",
+		values.DefaultLimit,
+		"the most that a release's values may take up",
+	)
 }
 
 // Run is the step.
@@ -53,7 +59,11 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err := w.keepReleasedChart(ctx, history); err != nil {
 		return err
 	}
-	attempt := status.ActionResult{Type: decide.Upgrade, Release: w.helm.Target.String(), Chart: s.Report.Chart.String()}
+	attempt := status.ActionResult{
+		Type:    decide.Upgrade,
+		Release: w.helm.Target.String(),
+		Chart:   s.Report.Chart.String(),
+	}
 	next := w.decide(history)
 	w.describeChange(next, history)
 	if next.Type == decide.Refuse && !next.Failure.Stalled {

@@ -29,8 +29,14 @@ func (o *Rollback) AddFlags(fs *pflag.FlagSet) {
 	o.ReleaseRef.AddFlags(fs)
 	o.Named.AddFlags(fs)
 	o.Named.AddDeleteFlag(fs)
-	fs.Lookup("helmrelease").Usage = "the HelmRelease to roll back and hold, as `namespace/name`; leave it and --release out to remediate"
-	fs.StringVar(&o.Revision, "revision", "", "`number` of the revision to go back to; by default, the last good one before the current")
+	fs.Lookup("helmrelease").Usage = "the HelmRelease to roll back and hold, as `namespace/name`; leave it and " +
+		"--release out to remediate"
+	fs.StringVar(
+		&o.Revision,
+		"revision",
+		"",
+		"`number` of the revision to go back to; by default, the last good one before the current",
+	)
 }
 
 // Run is the step.
@@ -94,7 +100,12 @@ func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
 		composed = values.Composed{Digest: s.Release.Status.LastAttemptedConfigDigest, FromSecret: true}
 		composed.Sources = values.SourcesInSpec(s.Release)
 	}
-	if err := w.conceal(ctx, w.helm, composed, append(decide.History{history.Content(revision)}, history...)); err != nil {
+	if err := w.conceal(
+		ctx,
+		w.helm,
+		composed,
+		append(decide.History{history.Content(revision)}, history...),
+	); err != nil {
 		return err
 	}
 	held, err := s.Acquire(ctx, w.helm.Target, lease.Purpose{Wants: decide.WantsRollback, RollbackTo: revision})

@@ -13,7 +13,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/workspace"
 )
 
-// Show is the render step as a binary. It is Render, unless it is asked for a diff or a manifest, with no deploy to follow.
+// Show is the render step as a binary. It is Render, unless it is asked for a diff or a manifest, with no deploy to
+// follow.
 type Show struct {
 	Render
 
@@ -26,7 +27,12 @@ type Show struct {
 func (o *Show) AddFlags(fs *pflag.FlagSet) {
 	o.Render.AddFlags(fs)
 	o.output.Name = "output"
-	fs.StringVar(&o.as, "as", "", "`what` to make, where no deploy follows: diff, or template for a manifest rendered with no cluster")
+	fs.StringVar(
+		&o.as,
+		"as",
+		"",
+		"`what` to make, where no deploy follows: diff, or template for a manifest rendered with no cluster",
+	)
 	fs.StringVar(&o.output.Path, "output-dir", "", "`folder` to write that to")
 	fs.StringVar(&o.file, "file", "", "its `path` in that folder")
 	o.template.addFlags(fs)

@@ -74,17 +74,26 @@ func (o *templateOptions) render(ctx context.Context, s *step.Step) (string, err
 func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 	target := releaseref.TargetOf(s.Release)
 	in := render.Input{
-		Name: target.Name, Namespace: target.Namespace, Capabilities: chartutil.DefaultCapabilities.Copy(), EnableDNS: s.Policy.AllowDNSLookups,
+		Name:         target.Name,
+		Namespace:    target.Namespace,
+		Capabilities: chartutil.DefaultCapabilities.Copy(),
+		EnableDNS:    s.Policy.AllowDNSLookups,
 		Schema: render.SchemaOptions{
 			Skip: s.Release.GetInstall().DisableSchemaValidation, Mirrors: s.Policy.Mirrors,
 			AllowRemote: s.Policy.AllowRemoteSchemas, AllowAdvice: s.AllowSchemasAdvice,
 		},
 	}
-	in.Capabilities.APIVersions = slices.Concat(in.Capabilities.APIVersions, strings.Fields(strings.ReplaceAll(o.apiVersions, ",", " ")))
+	in.Capabilities.APIVersions = slices.Concat(
+		in.Capabilities.APIVersions,
+		strings.Fields(strings.ReplaceAll(o.apiVersions, ",", " ")),
+	)
 	if text := strings.TrimSpace(o.kubeVersion); text != "" {
 		version, err := chartutil.ParseKubeVersion(text)
 		if err != nil {
-			return in, fmt.Errorf("the parameter kube-version is %q, but must be a version such as 1.34.0", o.kubeVersion)
+			return in, fmt.Errorf(
+				"the parameter kube-version is %q, but must be a version such as 1.34.0",
+				o.kubeVersion,
+			)
 		}
 		in.Capabilities.KubeVersion = *version
 	}
@@ -100,7 +109,10 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 	}
 	in.Values = composed.Values
 	if in.Chart, err = loader.LoadArchive(bytes.NewReader(archive)); err == nil && in.Chart.Metadata.Type == "library" {
-		err = fmt.Errorf("chart %s is a library, which makes no objects: give a chart that depends on it", s.Report.Chart)
+		err = fmt.Errorf(
+			"chart %s is a library, which makes no objects: give a chart that depends on it",
+			s.Report.Chart,
+		)
 	}
 	return in, err
 }

@@ -42,7 +42,10 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 	case s.TaskParams != nil:
 		return o.byName(ctx, s)
 	case o.KeepHistory:
-		return s.Decline("the parameter keep-history is for a release that is given by name. For a HelmRelease, set spec.uninstall.keepHistory")
+		return s.Decline(
+			"the parameter keep-history is for a release that is given by name. For a HelmRelease, " +
+				"set spec.uninstall.keepHistory",
+		)
 	}
 	if err := admitRemoval(s, s.Release); err != nil {
 		return err
@@ -114,7 +117,11 @@ func admitRemoval(s *step.Step, hr *helmv2.HelmRelease) error {
 	case hr.Spec.Suspend && s.StartedByController():
 		return s.Decline("HelmRelease %s was suspended after it was deleted, so its release stays", key)
 	case decide.KeepsResources(hr) && s.StartedByController():
-		return s.Decline("HelmRelease %s has the annotation %s by now, so its release stays", key, names.KeepResourcesAnnotation)
+		return s.Decline(
+			"HelmRelease %s has the annotation %s by now, so its release stays",
+			key,
+			names.KeepResourcesAnnotation,
+		)
 	}
 	return nil
 }

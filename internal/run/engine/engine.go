@@ -60,7 +60,11 @@ type Request struct {
 // Env returns the variables for each of the run's containers. With them our steps know their run,
 // even in a team's Pipeline that passes nothing on.
 func (r Request) Env() []corev1.EnvVar {
-	env := []corev1.EnvVar{{Name: "HELMRUN_RUN", Value: r.Name}, {Name: "HELMRUN_SHARD", Value: r.Shard}, {Name: "HELMRUN_EVENTS_ADDR", Value: r.EventsAddr}}
+	env := []corev1.EnvVar{
+		{Name: "HELMRUN_RUN", Value: r.Name},
+		{Name: "HELMRUN_SHARD", Value: r.Shard},
+		{Name: "HELMRUN_EVENTS_ADDR", Value: r.EventsAddr},
+	}
 	return slices.DeleteFunc(env, func(variable corev1.EnvVar) bool { return variable.Value == "" })
 }
 

@@ -33,7 +33,12 @@ func (b *behaviour) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&b.rollback, "rollback-on-failure", true, "roll a failed upgrade back")
 	fs.BoolVar(&b.uninstall, "uninstall-on-failure", false, "remove a failed first install")
 	fs.BoolVar(&b.always, "always-upgrade", false, "make a revision even if nothing has changed")
-	fs.BoolVar(&b.correctDrift, "correct-drift", false, "if no revision is due, restore what was edited or deleted by hand")
+	fs.BoolVar(
+		&b.correctDrift,
+		"correct-drift",
+		false,
+		"if no revision is due, restore what was edited or deleted by hand",
+	)
 	fs.IntVar(&b.maxHistory, "max-history", 10, "`number` of revisions to keep; 0 keeps all")
 }
 
@@ -63,7 +68,12 @@ func (b *behaviour) apply(hr *helmv2.HelmRelease) error {
 		// Flux's default would uninstall the release.
 		ChartNameChangeStrategy: helmv2.ChartNameChangeStrategyInPlaceUpdate,
 	}
-	spec.Rollback = &helmv2.Rollback{DisableWait: !b.wait, DisableWaitForJobs: skipJobs, DisableHooks: b.noHooks, Force: b.force}
+	spec.Rollback = &helmv2.Rollback{
+		DisableWait:        !b.wait,
+		DisableWaitForJobs: skipJobs,
+		DisableHooks:       b.noHooks,
+		Force:              b.force,
+	}
 	spec.Uninstall = &helmv2.Uninstall{DisableHooks: b.noHooks}
 	if b.likeHelm {
 		spec.Upgrade.CRDs = helmv2.Skip

@@ -40,7 +40,12 @@ type Options struct {
 // AddFlags defines the step's flags.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	o.ReleaseRef.AddFlags(fs)
-	fs.StringVar(&o.Pin, "source-revision", "", "`revision` to fetch: a version, tag, digest or commit that the source's range admits")
+	fs.StringVar(
+		&o.Pin,
+		"source-revision",
+		"",
+		"`revision` to fetch: a version, tag, digest or commit that the source's range admits",
+	)
 	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false,
 		"let the chart's schema download what its $ref names; where a policy binds the run, that decides")
 	o.Limits.AddFlags(fs)
@@ -96,7 +101,11 @@ func (o *Options) admit(ctx context.Context, s *step.Step) (string, error) {
 	pin, checked := o.Pin, s.StartedByController()
 	if checked && hr.Status.LastAttemptedGeneration != hr.Generation {
 		if status.LastRun(hr).Phase != status.Running {
-			return "", s.Decline("HelmRelease %s has changed since this run began, and the Tasks before this one have not seen the change", key)
+			return "", s.Decline(
+				"HelmRelease %s has changed since this run began, "+
+					"and the Tasks before this one have not seen the change",
+				key,
+			)
 		}
 		// The controller's pin and checks were for a spec that has been replaced since.
 		pin, checked = "", false
@@ -107,10 +116,19 @@ func (o *Options) admit(ctx context.Context, s *step.Step) (string, error) {
 	case checked:
 		return pin, nil
 	case hr.Spec.Suspend:
-		return "", s.Decline("HelmRelease %s is suspended. Resume it first: helmrun resume %s -n %s", key, key.Name, key.Namespace)
+		return "", s.Decline(
+			"HelmRelease %s is suspended. Resume it first: helmrun resume %s -n %s",
+			key,
+			key.Name,
+			key.Namespace,
+		)
 	case pin != "" && pinned != "" && pin != pinned:
-		return "", s.Decline("HelmRelease %s is pinned to %s by its annotation %s. Change that, or leave source-revision empty",
-			key, pinned, names.SourceRevisionAnnotation)
+		return "", s.Decline(
+			"HelmRelease %s is pinned to %s by its annotation %s. Change that, or leave source-revision empty",
+			key,
+			pinned,
+			names.SourceRevisionAnnotation,
+		)
 	case s.Standalone:
 		// Whoever holds the files has put them in order.
 		return pin, nil

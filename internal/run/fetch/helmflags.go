@@ -33,7 +33,11 @@ func (c *Command) likeHelmUpgrade() (layers, error) {
 	if err := parseWords(fs, c.helmFlags); err != nil {
 		var supported []string
 		fs.VisitAll(func(flag *pflag.Flag) { supported = append(supported, "--"+flag.Name) })
-		return l, fmt.Errorf("upgrade_extra_params: %w. It takes only these flags: %s", err, strings.Join(supported, " "))
+		return l, fmt.Errorf(
+			"upgrade_extra_params: %w. It takes only these flags: %s",
+			err,
+			strings.Join(supported, " "),
+		)
 	}
 	if atomic {
 		c.behaviour.wait, c.behaviour.rollback, c.behaviour.uninstall = true, true, true

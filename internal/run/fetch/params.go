@@ -48,9 +48,15 @@ type Command struct {
 func (c *Command) AddFlags(fs *pflag.FlagSet) {
 	c.flags = fs
 	c.Options.AddFlags(fs)
-	fs.Lookup("helmrelease").Usage = "the HelmRelease, as `namespace/name`; without one, give --purpose and the flags after it"
+	fs.Lookup("helmrelease").Usage = "the HelmRelease, as `namespace/name`; without one, " +
+		"give --purpose and the flags after it"
 	fs.StringVar(&c.purpose, "purpose", "", "`what` the later steps do: "+strings.Join(purposes, ", "))
-	fs.StringVar(&c.chart.Repo, "repo", "", "`address` of a Helm repository, a registry or a Git repository; without one, the chart is in --source-dir")
+	fs.StringVar(
+		&c.chart.Repo,
+		"repo",
+		"",
+		"`address` of a Helm repository, a registry or a Git repository; without one, the chart is in --source-dir",
+	)
 	fs.StringVar(&c.chart.Chart, "chart", "", "the chart's `name`, or its path in Git or --source-dir")
 	fs.StringVar(&c.chart.Version, "version", "", "`version` or range; for Git, a branch, tag or commit")
 	fs.StringVar(&c.chart.Digest, "digest", "", "`digest` that the chart must have")
@@ -110,7 +116,9 @@ func (c *Command) Run(ctx context.Context, s *step.Step) error {
 	if err := c.behaviour.apply(s.Release); err != nil {
 		return err
 	}
-	c.chart.Homes, c.chart.Timeout, c.chart.Redact = []string{tektonCredentials}, s.Release.GetTimeout().Duration, s.Redact
+	c.chart.Homes, c.chart.Timeout, c.chart.Redact = []string{
+		tektonCredentials,
+	}, s.Release.GetTimeout().Duration, s.Redact
 	if home, err := os.UserHomeDir(); err == nil {
 		c.chart.Homes = append(c.chart.Homes, home)
 	}

@@ -34,8 +34,17 @@ func (o *options) clone(ctx context.Context, dir string) (base, head preview.Loc
 	}
 	ctx, cancel := context.WithTimeout(ctx, cloneTimeout)
 	defer cancel()
-	change := git.Change{Head: o.revision, Base: cmp.Or(o.base, "HEAD"), HeadDir: filepath.Join(dir, "head"), BaseDir: filepath.Join(dir, "base")}
-	if head.Commit, base.Commit, err = git.CheckoutChange(ctx, git.Options{URL: address, MaxSize: o.Limits.Checkout}, change); err != nil {
+	change := git.Change{
+		Head:    o.revision,
+		Base:    cmp.Or(o.base, "HEAD"),
+		HeadDir: filepath.Join(dir, "head"),
+		BaseDir: filepath.Join(dir, "base"),
+	}
+	if head.Commit, base.Commit, err = git.CheckoutChange(
+		ctx,
+		git.Options{URL: address, MaxSize: o.Limits.Checkout},
+		change,
+	); err != nil {
 		return base, head, errors.New(transport.Scrub(err.Error()))
 	}
 	target, byDefault, err := git.Branches(ctx, git.Options{URL: address}, change.Base)

@@ -72,7 +72,12 @@ func parse(args []string, out io.Writer) (*options, error) {
 	fs.Var(&o.format, "format", "text, markdown or json")
 	fs.StringVar(&o.mirrors, "mirrors", "", "several of --mirror, as a `list` parted by white space")
 	fs.StringVar(&o.reportDir, "report-dir", "", "also write diff.md and diff.json into this `folder`")
-	fs.StringToStringVar(&o.results, "result", nil, "write changed, summary or base-commit to a file, as `NAME=PATH` (repeatable)")
+	fs.StringToStringVar(
+		&o.results,
+		"result",
+		nil,
+		"write changed, summary or base-commit to a file, as `NAME=PATH` (repeatable)",
+	)
 	o.AddFlags(fs)
 	var trusted certs.Certificates
 	trusted.AddFlag(fs)
@@ -129,7 +134,11 @@ func (o *options) print(out io.Writer, report preview.Report) error {
 // save writes the results, which hold no text of the repository's, and the report's files.
 func (o *options) save(report preview.Report, baseCommit string) error {
 	files := map[string]string{}
-	results := map[string]string{"changed": strconv.FormatBool(len(report.Releases) > 0), "summary": report.Summary(), "base-commit": baseCommit}
+	results := map[string]string{
+		"changed":     strconv.FormatBool(len(report.Releases) > 0),
+		"summary":     report.Summary(),
+		"base-commit": baseCommit,
+	}
 	for name, file := range o.results {
 		text, known := results[name]
 		if !known {
@@ -147,7 +156,10 @@ func (o *options) save(report preview.Report, baseCommit string) error {
 	}
 	var errs []error
 	for file, text := range files {
-		errs = append(errs, os.WriteFile(file, []byte(text), 0o644)) //nolint:gosec // A later step may run as another user.
+		errs = append(
+			errs,
+			os.WriteFile(file, []byte(text), 0o644),
+		) //nolint:gosec // A later step may run as another user.
 	}
 	return errors.Join(errs...)
 }

@@ -26,7 +26,11 @@ func results(state workdir.State) map[string]string {
 		"action":        string(r.Action()),
 	}
 	if verb := state.PlannedAction; verb != "" {
-		results["action"], results["changed"] = string(verb), strconv.FormatBool(verb == decide.Install || verb == decide.Upgrade)
+		results["action"], results["changed"] = string(
+			verb,
+		), strconv.FormatBool(
+			verb == decide.Install || verb == decide.Upgrade,
+		)
 	}
 	hint := map[string]string{"uri": "", "digest": r.ChartDigest}
 	if r.Chart != nil {

@@ -23,7 +23,13 @@ const recheck = 500 * time.Millisecond
 var conflicts = wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 1}
 
 // annotateAll returns how many of the releases it annotated. One that fails or must wait holds up no other.
-func annotateAll(ctx context.Context, s *step.Step, releases []helmv2.HelmRelease, ask asker, patience time.Duration) (count int, err error) {
+func annotateAll(
+	ctx context.Context,
+	s *step.Step,
+	releases []helmv2.HelmRelease,
+	ask asker,
+	patience time.Duration,
+) (count int, err error) {
 	deadline := time.Now().Add(patience)
 	for stale := false; ; stale = true {
 		var waiting []helmv2.HelmRelease
@@ -55,7 +61,13 @@ func annotateAll(ctx context.Context, s *step.Step, releases []helmv2.HelmReleas
 }
 
 // annotate writes what ask says, to the very version of hr that ask has seen. A stale hr is read again first.
-func annotate(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, ask asker, stale bool) (v verdict, err error) {
+func annotate(
+	ctx context.Context,
+	c client.Client,
+	hr *helmv2.HelmRelease,
+	ask asker,
+	stale bool,
+) (v verdict, err error) {
 	err = retry.RetryOnConflict(conflicts, func() error {
 		current := hr.DeepCopy()
 		if stale {

@@ -31,9 +31,17 @@ func reconcile(hr *helmv2.HelmRelease) verdict {
 	case hr.Spec.Suspend:
 		return verdict{says: "is suspended"}
 	case decide.RequestOpen(hr):
-		return verdict{says: "has an open request to force or reset, which this one would cancel. Its next poll will find the change", later: true}
+		return verdict{
+			says: "has an open request to force or reset, which this one would cancel. " +
+				"Its next poll will find the change",
+			later: true,
+		}
 	}
-	return verdict{key: fluxmeta.ReconcileRequestAnnotation, value: time.Now().UTC().Format(time.RFC3339Nano), says: "to be reconciled"}
+	return verdict{
+		key:   fluxmeta.ReconcileRequestAnnotation,
+		value: time.Now().UTC().Format(time.RFC3339Nano),
+		says:  "to be reconciled",
+	}
 }
 
 // rollBack asks for a revision, or with 0 for the last good one. Senders repeat themselves, and a repeat must not

@@ -28,9 +28,19 @@ func (s *Step) Acquire(ctx context.Context, target releaseref.Target, purpose le
 		return nil, err
 	}
 	s.Unlock(ctx)
-	claim := lease.Lock{Namespace: target.StorageNamespace, Release: target.Name, Token: rand.Text(), Run: s.State.Run, Purpose: purpose}
+	claim := lease.Lock{
+		Namespace: target.StorageNamespace,
+		Release:   target.Name,
+		Token:     rand.Text(),
+		Run:       s.State.Run,
+		Purpose:   purpose,
+	}
 	asked := time.Now()
-	err = claim.Acquire(ctx, cluster.Client, func(holder string) { s.Log.Progressf("%s holds the lock of release %s", holder, target) })
+	err = claim.Acquire(
+		ctx,
+		cluster.Client,
+		func(holder string) { s.Log.Progressf("%s holds the lock of release %s", holder, target) },
+	)
 	if s.Unlocked = errors.Is(err, lease.ErrUnavailable); s.Unlocked {
 		s.Log.Warnf("going on, though %v", err)
 		return ctx, nil

@@ -52,13 +52,22 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 	if c.Flags != nil {
 		c.Flags(fs)
 	}
-	path := fs.String("work-dir", "", "`folder` that the steps of one run share; it holds values from Secrets (required)")
+	path := fs.String(
+		"work-dir",
+		"",
+		"`folder` that the steps of one run share; it holds values from Secrets (required)",
+	)
 	format := fs.String("log-format", "text", "`format` of the log: text or json")
 	var trusted certs.Certificates
 	trusted.AddFlag(fs)
 	deferFailure := false
 	if !c.Last {
-		fs.BoolVar(&deferFailure, "defer-failure", false, "leave a failure in the work folder for the status step, and exit 0")
+		fs.BoolVar(
+			&deferFailure,
+			"defer-failure",
+			false,
+			"leave a failure in the work folder for the status step, and exit 0",
+		)
 	}
 	sinks := map[string]Sink{"text": TextSink(stdout), "json": JSONSink(stdout)}
 

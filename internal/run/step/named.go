@@ -43,7 +43,12 @@ type Named struct {
 // AddFlags defines the flags that name the release.
 func (n *Named) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&n.Release, "release", "", "`name` of a release that has no HelmRelease")
-	fs.StringVar(&n.Namespace, "namespace", "", "that release's `namespace`; by default, that of the kubeconfig or the pod")
+	fs.StringVar(
+		&n.Namespace,
+		"namespace",
+		"",
+		"that release's `namespace`; by default, that of the kubeconfig or the pod",
+	)
 	fs.StringVar(&n.Timeout, "timeout", "", "`duration` that each action on that release may take (default 5m)")
 	fs.StringVar(&n.KubeConfigDir, "kubeconfig-dir", "", "`folder` with the kubeconfig of that release's cluster")
 }
@@ -58,14 +63,19 @@ func (n *Named) AddDeleteFlag(fs *pflag.FlagSet) {
 func (o ReleaseRef) LoadEither(ctx context.Context, s *Step, n Named) error {
 	switch named := strings.TrimSpace(n.Release) != ""; {
 	case o.HelmRelease != "" && n != Named{}:
-		return errors.New("the parameter helmrelease can't be combined with release, namespace, timeout or a kubeconfig, " +
-			"nor with allow-delete: the HelmRelease says all that")
+		return errors.New(
+			"the parameter helmrelease can't be combined with release, namespace, timeout or a kubeconfig, " +
+				"nor with allow-delete: the HelmRelease says all that",
+		)
 	case named:
 		// A rollback or an uninstall is allowed on a suspended HelmRelease, so it is allowed on its release too.
 		s.OwnerCheck = &workdir.OwnerCheck{IgnoreSuspended: true}
 		return o.LoadNamed(ctx, s, n, workdir.TaskParams{})
 	case o.HelmRelease == "" && o.Standalone == nil:
-		return errors.New("the parameters helmrelease and release are both empty: give a HelmRelease as namespace/name, or a release's name")
+		return errors.New(
+			"the parameters helmrelease and release are both empty: give a HelmRelease as namespace/name, " +
+				"or a release's name",
+		)
 	}
 	return o.Load(ctx, s)
 }
@@ -77,7 +87,9 @@ func (o ReleaseRef) LoadNamed(ctx context.Context, s *Step, n Named, given workd
 	if err != nil || timeout <= 0 {
 		return fmt.Errorf("the parameter timeout is %q, but must be a duration such as 90s or 10m", n.Timeout)
 	}
-	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{names.NoObjectAnnotation: "true"}}}
+	hr := &helmv2.HelmRelease{
+		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{names.NoObjectAnnotation: "true"}},
+	}
 	hr.Annotations[names.AllowDeleteAnnotation] = n.AllowDelete
 	hr.Annotations[names.StartEmptyAnnotation] = n.StartEmpty
 	hr.Annotations[names.RecreateAnnotation] = n.Recreate
@@ -89,7 +101,9 @@ func (o ReleaseRef) LoadNamed(ctx context.Context, s *Step, n Named, given workd
 	home, _ := s.Home.Account()
 	if n.KubeConfigDir != "" {
 		var namespace string
-		if given.KubeConfig, namespace, err = readKubeConfig(workspace.Dir{Name: kubeConfigName, Path: n.KubeConfigDir}); err != nil {
+		if given.KubeConfig, namespace, err = readKubeConfig(
+			workspace.Dir{Name: kubeConfigName, Path: n.KubeConfigDir},
+		); err != nil {
 			return err
 		}
 		home.Namespace = cmp.Or(namespace, home.Namespace)
@@ -97,7 +111,10 @@ func (o ReleaseRef) LoadNamed(ctx context.Context, s *Step, n Named, given workd
 	}
 	hr.Namespace = cmp.Or(strings.TrimSpace(n.Namespace), home.Namespace, metav1.NamespaceDefault)
 	if len(validation.IsDNS1123Label(hr.Namespace)) > 0 {
-		return fmt.Errorf("the namespace %q is not a valid name: use up to 63 lower-case letters, digits and dashes", hr.Namespace)
+		return fmt.Errorf(
+			"the namespace %q is not a valid name: use up to 63 lower-case letters, digits and dashes",
+			hr.Namespace,
+		)
 	}
 	hr.Spec.TargetNamespace = hr.Namespace
 
@@ -122,7 +139,11 @@ func (o ReleaseRef) LoadNamed(ctx context.Context, s *Step, n Named, given workd
 // NameRelease completes LoadNamed. It refuses to change a release that a HelmRelease owns.
 func (s *Step) NameRelease(ctx context.Context, name string) error {
 	if len(name) > releaseref.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return fmt.Errorf("the release's name %q is not valid: use up to %d lower-case letters, digits and dashes", name, releaseref.MaxReleaseName)
+		return fmt.Errorf(
+			"the release's name %q is not valid: use up to %d lower-case letters, digits and dashes",
+			name,
+			releaseref.MaxReleaseName,
+		)
 	}
 	s.Release.Name, s.Release.Spec.ReleaseName = name, name
 	return s.CheckOwner(ctx)
@@ -140,7 +161,10 @@ func readKubeConfig(dir workspace.Dir) ([]byte, string, error) {
 	}
 	at := slices.IndexFunc(candidates, func(name string) bool { return len(files[name]) > 0 })
 	if at < 0 {
-		return nil, "", fmt.Errorf("%s must hold one file that is not empty, or one named kubeconfig, config or value", dir)
+		return nil, "", fmt.Errorf(
+			"%s must hold one file that is not empty, or one named kubeconfig, config or value",
+			dir,
+		)
 	}
 	data, namespace := files[candidates[at]], ""
 	// Whoever connects with it says what is wrong with it, in words that quote none of it.

@@ -87,7 +87,12 @@ func (s *Step) ownedError(owner string) error {
 	case s.TaskParams != nil:
 		advice = "Change that HelmRelease instead, or deploy over it with the parameter ignore-owner"
 	}
-	return fmt.Errorf("the Helm release %s belongs to HelmRelease %s. %s", releaseref.TargetOf(s.Release), owner, advice)
+	return fmt.Errorf(
+		"the Helm release %s belongs to HelmRelease %s. %s",
+		releaseref.TargetOf(s.Release),
+		owner,
+		advice,
+	)
 }
 
 // ownerReader reads HelmReleases, and hides those that a check ignores.

@@ -32,10 +32,16 @@ func (s *Step) useGiven() {
 	)
 }
 
-// givenObjects has the run's kubeconfig, and of the target cluster's objects only the HelmReleases that may own its release.
+// givenObjects has the run's kubeconfig, and of the target cluster's objects only the HelmReleases that may own its
+// release.
 type givenObjects struct{ step *Step }
 
-func (g givenObjects) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (g givenObjects) Get(
+	ctx context.Context,
+	key client.ObjectKey,
+	into client.Object,
+	options ...client.GetOption,
+) error {
 	if secret, ok := into.(*corev1.Secret); ok && key.Name == kubeConfigName {
 		secret.Data = map[string][]byte{"value": g.step.TaskParams.KubeConfig}
 		return nil

@@ -16,7 +16,11 @@ func (s *Step) Plans() approval.Store {
 // ThisRun names the run for a plan.
 func (s *Step) ThisRun() approval.Run {
 	account, _ := s.Home.Account()
-	run := approval.Run{Engine: names.TektonEngine, Namespace: account.Namespace, Name: cmp.Or(s.State.Run, "(unnamed)")}
+	run := approval.Run{
+		Engine:    names.TektonEngine,
+		Namespace: account.Namespace,
+		Name:      cmp.Or(s.State.Run, "(unnamed)"),
+	}
 	// Argo sets it in every container.
 	if os.Getenv("ARGO_CONTAINER_NAME") != "" {
 		run.Engine = names.ArgoEngine

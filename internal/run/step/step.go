@@ -165,7 +165,9 @@ func (s *Step) Outcome() error {
 // Target connects to the release's cluster, as the release's identity.
 func (s *Step) Target(ctx context.Context) (*kube.Cluster, error) {
 	if s.Release == nil {
-		return nil, errors.New("the work folder holds no HelmRelease. Run the fetch step first, with the same --work-dir")
+		return nil, errors.New(
+			"the work folder holds no HelmRelease. Run the fetch step first, with the same --work-dir",
+		)
 	}
 	var err error
 	if s.target == nil {

@@ -35,8 +35,18 @@ type ReleaseRef struct {
 func (o *ReleaseRef) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.HelmRelease, "helmrelease", "", "the HelmRelease, as `namespace/name` (required)")
 	fs.StringVar(&o.Run, "run", "", "`name` of the run, by which the controller and the lock know it")
-	fs.StringVar(&o.PolicyNamespace, "policy-namespace", "", "`namespace` of the policy to obey; in helmrun's own namespace, that one by default")
-	fs.StringVar(&o.Shard, "shard", "", "`mark` of the controller that started the run, by which clean-up knows its releases")
+	fs.StringVar(
+		&o.PolicyNamespace,
+		"policy-namespace",
+		"",
+		"`namespace` of the policy to obey; in helmrun's own namespace, that one by default",
+	)
+	fs.StringVar(
+		&o.Shard,
+		"shard",
+		"",
+		"`mark` of the controller that started the run, by which clean-up knows its releases",
+	)
 }
 
 // Load reads the HelmRelease and the policy into the step's state.
@@ -73,7 +83,10 @@ func (o ReleaseRef) Load(ctx context.Context, s *Step) error {
 		s.Policy.AllowRemoteSchemas, s.AllowSchemasAdvice = o.AllowRemoteSchemas, o.allowSchemasAdvice(s)
 	}
 	if !s.Standalone && s.Release.Spec.KubeConfig == nil {
-		s.Origin = decide.Origin{Shard: o.Shard, Account: names.LabelValue(cmp.Or(s.Release.Spec.ServiceAccountName, s.Policy.DefaultServiceAccount))}
+		s.Origin = decide.Origin{
+			Shard:   o.Shard,
+			Account: names.LabelValue(cmp.Or(s.Release.Spec.ServiceAccountName, s.Policy.DefaultServiceAccount)),
+		}
 		// A run that may not read this deploys all the same, and clean-up leaves its release alone.
 		s.Origin.Cluster, _ = s.Home.ID(ctx)
 	}
@@ -89,7 +102,8 @@ func (o ReleaseRef) allowSchemasAdvice(s *Step) string {
 
 // policyNamespace is empty if no policy binds the run.
 func (o ReleaseRef) policyNamespace(s *Step) string {
-	if account, ok := s.Home.Account(); o.PolicyNamespace == "" && ok && (account.Namespace == names.Namespace || account.Name == names.RunnerAccount) {
+	if account, ok := s.Home.Account(); o.PolicyNamespace == "" && ok &&
+		(account.Namespace == names.Namespace || account.Name == names.RunnerAccount) {
 		return account.Namespace
 	}
 	return o.PolicyNamespace

@@ -32,7 +32,12 @@ func (s *Step) RestoreText(ctx context.Context, flags *pflag.FlagSet) {
 		prefix := "--" + flag.Name + "="
 		received := prefix + flag.Value.String()
 		if unread != nil && strings.Contains(received, "$") {
-			s.Log.Warnf("the parameter %s holds a $, and Kubernetes turns $$ into $. To keep it whole, let this account get pod %s, or use a workspace", flag.Name, key)
+			s.Log.Warnf(
+				"the parameter %s holds a $, and Kubernetes turns $$ into $. To keep it whole, "+
+					"let this account get pod %s, or use a workspace",
+				flag.Name,
+				key,
+			)
 		}
 		at := slices.IndexFunc(written, func(arg string) bool { return expandsTo(arg, received) })
 		if at >= 0 && !slices.Contains(written, received) && flag.Value.Type() == "string" {

@@ -92,7 +92,10 @@ func (d Dir) Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, entry := range entries {
 		// The kubelet keeps a volume's content in folders named so, and links each key to them.
-		if info, err := os.Stat(filepath.Join(d.Path, entry.Name())); strings.HasPrefix(entry.Name(), "..") || err == nil && info.IsDir() {
+		if info, err := os.Stat(
+			filepath.Join(d.Path, entry.Name()),
+		); strings.HasPrefix(entry.Name(), "..") ||
+			err == nil && info.IsDir() {
 			continue
 		}
 		if files[entry.Name()], err = d.Read(entry.Name(), maxSecret); err != nil {
@@ -146,7 +149,10 @@ func (d Dir) write(name string, writeFile func(root *os.Root, local string) erro
 		err = writeFile(root, local)
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w. Let the run's user write there, with podTemplate.securityContext.fsGroup", d.explain(name, err))
+		return fmt.Errorf(
+			"%w. Let the run's user write there, with podTemplate.securityContext.fsGroup",
+			d.explain(name, err),
+		)
 	}
 	return d.explain(name, err)
 }

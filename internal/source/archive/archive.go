@@ -1,4 +1,5 @@
-// Package archive turns archives and folders into charts that Helm can load, within a limit and without leaving the source.
+// Package archive turns archives and folders into charts that Helm can load, within a limit and without leaving the
+// source.
 package archive
 
 import (
@@ -39,7 +40,8 @@ func (b *budget) spend(size int64) error {
 	return b.most.Check("the unpacked chart", max(b.used, size))
 }
 
-// Measure checks that an archive, with the archives of its subcharts, unpacks within most and names no path outside itself.
+// Measure checks that an archive, with the archives of its subcharts, unpacks within most and names no path outside
+// itself.
 func Measure(archive []byte, most limit.Limit) error {
 	return measure(bytes.NewReader(archive), &budget{most: most}, 0)
 }
@@ -163,7 +165,9 @@ func (f Files) Chart() (Files, error) {
 		}
 	}
 	if len(found) != 1 {
-		return nil, errors.New("it is not one chart: Chart.yaml must be at the top of the archive or in one folder there")
+		return nil, errors.New(
+			"it is not one chart: Chart.yaml must be at the top of the archive or in one folder there",
+		)
 	}
 	inner := Files{}
 	for name, data := range f {
@@ -199,7 +203,9 @@ func (f Files) Tarball(prefix string) ([]byte, error) {
 	zipped, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed) // The level is valid.
 	entries := tar.NewWriter(zipped)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if err := entries.WriteHeader(&tar.Header{Name: prefix + name, Mode: 0o644, Size: int64(len(f[name]))}); err != nil {
+		if err := entries.WriteHeader(
+			&tar.Header{Name: prefix + name, Mode: 0o644, Size: int64(len(f[name]))},
+		); err != nil {
 			return nil, err
 		}
 		if _, err := entries.Write(f[name]); err != nil {

@@ -36,7 +36,14 @@ func ReadFolder(root fs.FS, dir string, most limit.Limit) (Files, error) {
 
 // ReadAll reads every file of a source, less the links that lead to none.
 func ReadAll(root fs.FS, most limit.Limit) (Files, error) {
-	r := folderReader{root: root, dir: ".", rules: ignore.Empty(), files: Files{}, budget: budget{most: most}, skipBroken: true}
+	r := folderReader{
+		root:       root,
+		dir:        ".",
+		rules:      ignore.Empty(),
+		files:      Files{},
+		budget:     budget{most: most},
+		skipBroken: true,
+	}
 	return r.files, r.read(".")
 }
 
@@ -137,8 +144,12 @@ func explainPath(name string, err error) error {
 		return fmt.Errorf("%s is a link that leads outside the source", name)
 	}
 	if errors.Is(err, syscall.ELOOP) {
-		return fmt.Errorf("%s is, or lies behind, a symbolic link that leads outside the source, in a circle or to nothing: "+
-			"mend the link, or list it in %s", name, ignore.HelmIgnore)
+		return fmt.Errorf(
+			"%s is, or lies behind, a symbolic link that leads outside the source, in a circle or to nothing: "+
+				"mend the link, or list it in %s",
+			name,
+			ignore.HelmIgnore,
+		)
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }

@@ -37,7 +37,9 @@ const (
 )
 
 // ecrHost matches Amazon's registries, and captures the FIPS mark, the region and the domain.
-var ecrHost = regexp.MustCompile(`^\d{12}\.dkr[.-]ecr(-fips)?\.([a-z]{2,4}(?:-[a-z]+)+-\d+)\.(amazonaws\.com(?:\.cn)?|amazonaws\.eu|on\.aws)$`)
+var ecrHost = regexp.MustCompile(
+	`^\d{12}\.dkr[.-]ecr(-fips)?\.([a-z]{2,4}(?:-[a-z]+)+-\d+)\.(amazonaws\.com(?:\.cn)?|amazonaws\.eu|on\.aws)$`,
+)
 
 // Identity is the process's AWS identity, found as the AWS SDK finds it. Its zero value is ready.
 type Identity struct {
@@ -74,7 +76,11 @@ func (i *Identity) Keys(ctx context.Context) (aws.Credentials, error) {
 	}
 	keys, err := cfg.Credentials.Retrieve(ctx)
 	if err != nil {
-		return keys, fmt.Errorf("provider aws found no identity: give an IAM role to the service accounts of the controller and of runs: %w", err)
+		return keys, fmt.Errorf(
+			"provider aws found no identity: give an IAM role to the service accounts of the controller "+
+				"and of runs: %w",
+			err,
+		)
 	}
 	return keys, nil
 }
@@ -171,7 +177,8 @@ func (i *Identity) requestToken(ctx context.Context, region, endpoint string) (t
 	req.Header.Set("Content-Type", operationFormat)
 	req.Header.Set("X-Amz-Target", tokenOperation)
 	sum := sha256.Sum256(body)
-	if err := v4.NewSigner().SignHTTP(ctx, keys, req, hex.EncodeToString(sum[:]), "ecr", region, time.Now()); err != nil {
+	if err := v4.NewSigner().
+		SignHTTP(ctx, keys, req, hex.EncodeToString(sum[:]), "ecr", region, time.Now()); err != nil {
 		return token{}, err
 	}
 	connection, err := transport.NewTransport(transport.Config{})
@@ -189,7 +196,11 @@ func (i *Identity) requestToken(ctx context.Context, region, endpoint string) (t
 		Refusal string  `json:"__type"`
 	}
 	if json.NewDecoder(io.LimitReader(resp.Body, maxAnswerSize)).Decode(&answer) != nil || len(answer.Tokens) == 0 {
-		return token{}, fmt.Errorf("it answered %d %.64s: the role needs the right ecr:GetAuthorizationToken", resp.StatusCode, answer.Refusal)
+		return token{}, fmt.Errorf(
+			"it answered %d %.64s: the role needs the right ecr:GetAuthorizationToken",
+			resp.StatusCode,
+			answer.Refusal,
+		)
 	}
 	return answer.Tokens[0], nil
 }

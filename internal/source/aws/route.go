@@ -12,9 +12,12 @@ import (
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
-// s3Host matches S3's own hosts, with or without a bucket before them. Other names under amazonaws.com can be anybody's.
-var s3Host = regexp.MustCompile(`^([\w.-]+\.)?s3(-accesspoint)?(-fips|-accelerate|-external-1|express-[a-z0-9-]+)?(\.dualstack)?` +
-	`([.-][a-z]{2,4}(-[a-z]+)+-\d+)?(\.vpce)?\.amazonaws\.(com|com\.cn|eu)(:443)?$`)
+// s3Host matches S3's own hosts, with or without a bucket before them.
+// Other names under amazonaws.com can be anybody's.
+var s3Host = regexp.MustCompile(
+	`^([\w.-]+\.)?s3(-accesspoint)?(-fips|-accelerate|-external-1|express-[a-z0-9-]+)?(\.dualstack)?` +
+		`([.-][a-z]{2,4}(-[a-z]+)+-\d+)?(\.vpce)?\.amazonaws\.(com|com\.cn|eu)(:443)?$`,
+)
 
 // Route is what a source's author has chosen about the way to a host. The identity is the pod's, and they must not
 // be able to collect it.
@@ -26,8 +29,10 @@ type Route struct {
 // Check refuses a route on which a proxy of the source's own could read the requests.
 func (r Route) Check() error {
 	if r.OwnProxy && (r.Plain || r.OwnAuthority) {
-		return errors.New("the pod's AWS identity is not sent through spec.proxySecretRef over plain HTTP or with a certSecretRef, " +
-			"where the proxy could read it: remove one of them, or set HTTPS_PROXY and SSL_CERT_DIR for helmrun")
+		return errors.New(
+			"the pod's AWS identity is not sent through spec.proxySecretRef over plain HTTP or with a certSecretRef, " +
+				"where the proxy could read it: remove one of them, or set HTTPS_PROXY and SSL_CERT_DIR for helmrun",
+		)
 	}
 	return nil
 }
@@ -41,9 +46,12 @@ func CheckS3(u *url.URL) error {
 	if err == nil && named.Host != "" && transport.SameHost(named, u) {
 		return nil
 	}
-	return fmt.Errorf("the pod's AWS identity is not sent to %s: spec.endpoint must be one of S3's, without spec.insecure, "+
-		"or the one in helmrun's environment variable AWS_ENDPOINT_URL_S3. For another store, name a Secret in spec.secretRef",
-		transport.Scrub(u.Scheme+"://"+u.Host))
+	return fmt.Errorf(
+		"the pod's AWS identity is not sent to %s: spec.endpoint must be one of S3's, without spec.insecure, "+
+			"or the one in helmrun's environment variable AWS_ENDPOINT_URL_S3. For another store, "+
+			"name a Secret in spec.secretRef",
+		transport.Scrub(u.Scheme+"://"+u.Host),
+	)
 }
 
 // OnlyS3 holds each request to CheckS3: a client makes its hosts out of the bucket's name and region too.

@@ -106,10 +106,17 @@ func (l *Listing) fill(ctx context.Context) error {
 		case strings.HasSuffix(info.Key, "/"), info.Key == ignore.File, rules.Ignores(info.Key):
 			continue
 		case !fs.ValidPath(info.Key) || info.Key == ".":
-			return fmt.Errorf("the key %q is not a path inside the bucket: delete the object, or leave it out with spec.prefix or spec.ignore", info.Key)
+			return fmt.Errorf(
+				"the key %q is not a path inside the bucket: delete the object, "+
+					"or leave it out with spec.prefix or spec.ignore",
+				info.Key,
+			)
 		case info.Size < 0 || info.Size > left-objectOverhead:
-			return fmt.Errorf("its objects are larger than %s: narrow them with spec.prefix or spec.ignore, or raise --max-checkout-size",
-				bytesize.Format(l.opts.MaxSize))
+			return fmt.Errorf(
+				"its objects are larger than %s: narrow them with spec.prefix or spec.ignore, "+
+					"or raise --max-checkout-size",
+				bytesize.Format(l.opts.MaxSize),
+			)
 		}
 		left -= info.Size + objectOverhead
 		l.objects = append(l.objects, object{info.Key, info.ETag, info.Size})
@@ -130,7 +137,10 @@ func (l *Listing) fill(ctx context.Context) error {
 
 func (l *Listing) connect() error {
 	if strings.ContainsAny(strings.TrimSuffix(l.opts.Endpoint, "/"), "/@") || l.opts.Endpoint == "" {
-		return errors.New("spec.endpoint must be a host, with a port if need be: no scheme, path or password. For plain HTTP set spec.insecure")
+		return errors.New(
+			"spec.endpoint must be a host, with a port if need be: no scheme, path or password. " +
+				"For plain HTTP set spec.insecure",
+		)
 	}
 	creds, err := l.opts.credentials()
 	if err != nil {
@@ -151,7 +161,10 @@ func (l *Listing) ignoreRules(ctx context.Context) (*ignore.Rules, error) {
 	rules := ignore.New(l.opts.Ignore)
 	content, _, _, err := l.client.GetObject(ctx, l.opts.Bucket, ignore.File, minio.GetObjectOptions{})
 	// Rights that stop at the prefix can't read the root. If they don't reach the prefix either, the listing says so.
-	if code := minio.ToErrorResponse(err).Code; code == minio.NoSuchKey || code == minio.AccessDenied && l.opts.Prefix != "" {
+	if code := minio.ToErrorResponse(
+		err,
+	).Code; code == minio.NoSuchKey ||
+		code == minio.AccessDenied && l.opts.Prefix != "" {
 		return rules, nil
 	}
 	if err != nil {

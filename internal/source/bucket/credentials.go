@@ -29,19 +29,25 @@ type STS struct {
 	Endpoint string
 	// Secret is the data of sts.secretRef, for ldap: username and password.
 	Secret map[string][]byte
-	// Transport carries the CA and client certificate of sts.certSecretRef, and the proxy. Nil means http.DefaultTransport.
+	// Transport carries the CA and client certificate of sts.certSecretRef, and the proxy.
+	// Nil means http.DefaultTransport.
 	Transport http.RoundTripper
 }
 
 // amazonSTS matches Amazon's own token services. Other names under amazonaws.com can be anybody's.
 var amazonSTS = regexp.MustCompile(
-	`^https://(sts(-fips)?(\.[a-z]{2}(-[a-z]+)+-\d+)?|vpce-[a-z0-9-]+\.sts\.[a-z]{2}(-[a-z]+)+-\d+\.vpce)\.amazonaws\.com(\.cn)?$`)
+	`^https://(sts(-fips)?(\.[a-z]{2}(-[a-z]+)+-\d+)?|vpce-[a-z0-9-]+\.sts\.[a-z]{2}(-[a-z]+)+-\d+\.vpce)\.amazonaws\.com(\.cn)?$`,
+)
 
 // credentials never falls back on the environment or on instance metadata.
 func (o Options) credentials() (*credentials.Credentials, error) {
 	switch {
 	case o.Secret != nil:
-		access, secret := strings.TrimSpace(string(o.Secret["accesskey"])), strings.TrimSpace(string(o.Secret["secretkey"]))
+		access, secret := strings.TrimSpace(
+			string(o.Secret["accesskey"]),
+		), strings.TrimSpace(
+			string(o.Secret["secretkey"]),
+		)
 		if access == "" || secret == "" {
 			return nil, errors.New("the Secret of spec.secretRef must hold accesskey and secretkey")
 		}
@@ -73,7 +79,12 @@ func (s *STS) service() (credentials.Provider, error) {
 		if user == "" || password == "" {
 			return nil, errors.New("the Secret of spec.sts.secretRef must hold username and password")
 		}
-		return &credentials.LDAPIdentity{Client: client, STSEndpoint: s.Endpoint, LDAPUsername: user, LDAPPassword: password}, nil
+		return &credentials.LDAPIdentity{
+			Client:       client,
+			STSEndpoint:  s.Endpoint,
+			LDAPUsername: user,
+			LDAPPassword: password,
+		}, nil
 	case "aws":
 		return s.webIdentity(client)
 	}
@@ -84,8 +95,11 @@ func (s *STS) webIdentity(client *http.Client) (credentials.Provider, error) {
 	// The token is the pod's and the endpoint is a tenant's, who must not be able to collect it.
 	endpoint := strings.TrimSuffix(s.Endpoint, "/")
 	if !amazonSTS.MatchString(endpoint) && endpoint != strings.TrimSuffix(os.Getenv("AWS_ENDPOINT_URL_STS"), "/") {
-		return nil, fmt.Errorf("the pod's identity token is not sent to %s: spec.sts.endpoint must be one of Amazon's, "+
-			"or the one in helmrun's environment variable AWS_ENDPOINT_URL_STS", s.Endpoint)
+		return nil, fmt.Errorf(
+			"the pod's identity token is not sent to %s: spec.sts.endpoint must be one of Amazon's, "+
+				"or the one in helmrun's environment variable AWS_ENDPOINT_URL_STS",
+			s.Endpoint,
+		)
 	}
 	tokenFile := os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")
 	if tokenFile == "" {
@@ -112,7 +126,11 @@ type tokenService struct {
 func (t tokenService) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
 	value, err := t.Provider.RetrieveWithCredContext(cc)
 	if refusal, ok := errors.AsType[credentials.ErrorResponse](err); ok {
-		return value, fmt.Errorf("the token service %s refused the credentials (%.64s): check spec.sts", t.endpoint, refusal.STSError.Code)
+		return value, fmt.Errorf(
+			"the token service %s refused the credentials (%.64s): check spec.sts",
+			t.endpoint,
+			refusal.STSError.Code,
+		)
 	}
 	if err != nil {
 		return value, fmt.Errorf("the token service %s gave no keys: %w", t.endpoint, err)

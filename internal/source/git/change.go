@@ -20,8 +20,9 @@ type Change struct {
 	HeadDir, BaseDir string
 }
 
-// CheckoutChange writes the files of the head, and those of the commit at which it left the base, and returns both commits.
-// Against the base's tip, what has been merged since would look like part of the change. It ignores opts.Ref and opts.Verify.
+// CheckoutChange writes the files of the head, and those of the commit at which it left the base, and returns both
+// commits. Against the base's tip, what has been merged since would look like part of the change.
+// It ignores opts.Ref and opts.Verify.
 func CheckoutChange(ctx context.Context, opts Options, change Change) (head, base string, err error) {
 	origin, err := newRemote(opts)
 	if err != nil {
@@ -77,7 +78,11 @@ func (r *remote) fetchChange(ctx context.Context, change Change) (_ *pack, commi
 		}
 	}
 	for _, depth := range []int{16, 256, fullHistory} {
-		objects, _, err := r.download(ctx, func(refs *packp.AdvRefs) []plumbing.Hash { return wantsFor(refs, tips[:]) }, depth)
+		objects, _, err := r.download(
+			ctx,
+			func(refs *packp.AdvRefs) []plumbing.Hash { return wantsFor(refs, tips[:]) },
+			depth,
+		)
 		if err != nil {
 			return nil, commits, err
 		}
@@ -90,7 +95,11 @@ func (r *remote) fetchChange(ctx context.Context, change Change) (_ *pack, commi
 		}
 		objects.close()
 	}
-	return nil, commits, fmt.Errorf("it lacks the commit of %s or of %s: check that both have been pushed", change.Head, change.Base)
+	return nil, commits, fmt.Errorf(
+		"it lacks the commit of %s or of %s: check that both have been pushed",
+		change.Head,
+		change.Base,
+	)
 }
 
 func findAny(refs *packp.AdvRefs, name string) (plumbing.Hash, error) {
@@ -107,7 +116,10 @@ func findAny(refs *packp.AdvRefs, name string) (plumbing.Hash, error) {
 			return tip, nil
 		}
 	}
-	return plumbing.ZeroHash, fmt.Errorf("it has no branch, tag or ref %q: give one of those, or all 40 hex digits of a commit", name)
+	return plumbing.ZeroHash, fmt.Errorf(
+		"it has no branch, tag or ref %q: give one of those, or all 40 hex digits of a commit",
+		name,
+	)
 }
 
 // wantsFor asks for every branch in the place of a commit that the server would refuse.
@@ -115,7 +127,8 @@ func wantsFor(refs *packp.AdvRefs, hashes []plumbing.Hash) []plumbing.Hash {
 	advertised := slices.Collect(maps.Values(refs.References))
 	wants := map[plumbing.Hash]bool{}
 	for _, hash := range hashes {
-		if refs.Capabilities.Supports(capability.AllowReachableSHA1InWant) || slices.Contains(advertised, hash) || refs.Head != nil && *refs.Head == hash {
+		if refs.Capabilities.Supports(capability.AllowReachableSHA1InWant) || slices.Contains(advertised, hash) ||
+			refs.Head != nil && *refs.Head == hash {
 			wants[hash] = true
 			continue
 		}
@@ -126,7 +139,8 @@ func wantsFor(refs *packp.AdvRefs, hashes []plumbing.Hash) []plumbing.Hash {
 	return slices.Collect(maps.Keys(wants))
 }
 
-// forkPoint returns the latest commit that both have, or base if there is none. More history may change an answer that is not sure.
+// forkPoint returns the latest commit that both have, or base if there is none.
+// More history may change an answer that is not sure.
 func (p *pack) forkPoint(head, base *object.Commit) (fork *object.Commit, sure bool) {
 	inBase := map[plumbing.Hash]bool{}
 	whole := p.walk([]plumbing.Hash{base.Hash}, func(commit *object.Commit) bool {

@@ -61,7 +61,11 @@ func (r *remote) fetchTip(ctx context.Context, tip, hash plumbing.Hash) (*pack, 
 }
 
 // fetchCommit downloads a commit that is named by its hash alone, as spec.ref.commit and submodules do.
-func (r *remote) fetchCommit(ctx context.Context, refs *packp.AdvRefs, hash plumbing.Hash) (*pack, *object.Commit, error) {
+func (r *remote) fetchCommit(
+	ctx context.Context,
+	refs *packp.AdvRefs,
+	hash plumbing.Hash,
+) (*pack, *object.Commit, error) {
 	if refs.Capabilities.Supports(capability.AllowReachableSHA1InWant) || slices.Contains(allTips(refs), hash) {
 		if objects, commit, err := r.fetchTip(ctx, hash, hash); !errors.Is(err, errNotServed) {
 			return objects, commit, err
@@ -81,7 +85,12 @@ func allTips(refs *packp.AdvRefs) []plumbing.Hash {
 }
 
 // search downloads ever more history of some tips, until the commit is in it.
-func (r *remote) search(ctx context.Context, tips func(*packp.AdvRefs) []plumbing.Hash, hash plumbing.Hash, where string) (*pack, *object.Commit, error) {
+func (r *remote) search(
+	ctx context.Context,
+	tips func(*packp.AdvRefs) []plumbing.Hash,
+	hash plumbing.Hash,
+	where string,
+) (*pack, *object.Commit, error) {
 	for _, depth := range []int{16, 256, fullHistory} {
 		objects, from, err := r.download(ctx, tips, depth)
 		if err != nil {
@@ -96,11 +105,19 @@ func (r *remote) search(ctx context.Context, tips func(*packp.AdvRefs) []plumbin
 			break
 		}
 	}
-	return nil, nil, fmt.Errorf("commit %s is not in the history of %s: check spec.ref and any pinned revision", hash, where)
+	return nil, nil, fmt.Errorf(
+		"commit %s is not in the history of %s: check spec.ref and any pinned revision",
+		hash,
+		where,
+	)
 }
 
 // download fetches the wanted objects and their history to some depth, and returns what it asked for.
-func (r *remote) download(ctx context.Context, wants func(*packp.AdvRefs) []plumbing.Hash, depth int) (*pack, []plumbing.Hash, error) {
+func (r *remote) download(
+	ctx context.Context,
+	wants func(*packp.AdvRefs) []plumbing.Hash,
+	depth int,
+) (*pack, []plumbing.Hash, error) {
 	s, refs, err := r.open(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -29,10 +29,11 @@ type Options struct {
 	URL string
 	Ref Ref
 
-	// Secret is the data of spec.secretRef. Over HTTP: username and password, or bearerToken; ca.crt; tls.crt and tls.key.
-	// Over SSH: identity, known_hosts, and password if the identity has a passphrase.
+	// Secret is the data of spec.secretRef. Over HTTP: username and password, or bearerToken; ca.crt; tls.crt and
+	// tls.key. Over SSH: identity, known_hosts, and password if the identity has a passphrase.
 	Secret map[string][]byte
-	// Proxy is from spec.proxySecretRef, with its user and password. SSH needs a socks5 one. Nil means the environment's.
+	// Proxy is from spec.proxySecretRef, with its user and password. SSH needs a socks5 one.
+	// Nil means the environment's.
 	Proxy *url.URL
 	// Throttle remembers a server's Retry-After from one call to the next. It may be nil.
 	Throttle *transport.Throttle
@@ -166,7 +167,10 @@ func ParseRevision(text string) (Revision, error) {
 		revision = Revision{Ref: ref, Commit: commit}
 	}
 	if !isHash(revision.Commit) {
-		return Revision{}, fmt.Errorf("%q is not a Git revision: write <branch or tag>@sha1:<40 hex digits>, or the digits alone", text)
+		return Revision{}, fmt.Errorf(
+			"%q is not a Git revision: write <branch or tag>@sha1:<40 hex digits>, or the digits alone",
+			text,
+		)
 	}
 	revision.Commit = strings.ToLower(revision.Commit)
 	return revision, nil
@@ -180,7 +184,11 @@ func (r *remote) explain(ctx context.Context, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("repository %s was not read in time: check the address, or raise spec.timeout: %w", r.url, ctx.Err())
+		return fmt.Errorf(
+			"repository %s was not read in time: check the address, or raise spec.timeout: %w",
+			r.url,
+			ctx.Err(),
+		)
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	}

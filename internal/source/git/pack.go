@@ -27,7 +27,8 @@ const (
 	objectCache   = 16 * cache.MiByte
 )
 
-// pack is one download, kept in a temporary file. Its objects are found by the hashes of their content, as computed here.
+// pack is one download, kept in a temporary file. Its objects are found by the hashes of their content, as computed
+// here.
 type pack struct {
 	file    billy.File
 	length  int64
@@ -35,7 +36,10 @@ type pack struct {
 }
 
 func downloadTooLarge(limit int64) error {
-	return fmt.Errorf("the download is larger than %s: raise --max-checkout-size, or keep the charts in a smaller repository", bytesize.Format(limit))
+	return fmt.Errorf(
+		"the download is larger than %s: raise --max-checkout-size, or keep the charts in a smaller repository",
+		bytesize.Format(limit),
+	)
 }
 
 func receivePack(ctx context.Context, stream io.Reader, limit int64) (*pack, error) {

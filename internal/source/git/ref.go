@@ -73,7 +73,8 @@ func (r Ref) namesTag() bool {
 	return r.SemVer != "" || r.Tag != ""
 }
 
-// find picks the target among a repository's refs. Whether a pinned commit is in a branch's history is for fetch to find.
+// find picks the target among a repository's refs. Whether a pinned commit is in a branch's history is for fetch to
+// find.
 func (r *remote) find(ctx context.Context, refs *packp.AdvRefs, pin Revision) (found target, err error) {
 	ref := r.opts.Ref
 	switch {
@@ -96,7 +97,11 @@ func (r *remote) find(ctx context.Context, refs *packp.AdvRefs, pin Revision) (f
 	commit := plumbing.NewHash(pin.Commit)
 	fixed := ref.Commit != "" || found.isTag()
 	if !found.isCalled(pin.Ref) || fixed && commit != found.commit {
-		return target{}, fmt.Errorf("the pinned revision %s is not one that spec.ref allows, which is at %s: change or remove the pin", pin, found.revision())
+		return target{}, fmt.Errorf(
+			"the pinned revision %s is not one that spec.ref allows, which is at %s: change or remove the pin",
+			pin,
+			found.revision(),
+		)
 	}
 	found.commit = commit
 	return found, nil

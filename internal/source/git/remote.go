@@ -17,7 +17,9 @@ import (
 // maxListingSize bounds the list of refs, which is held in memory. It is room for about a million.
 const maxListingSize = 64 << 20
 
-var errListingTooLarge = errors.New("its list of refs is larger than 64 MiB: delete old refs, or use a mirror that has fewer")
+var errListingTooLarge = errors.New(
+	"its list of refs is larger than 64 MiB: delete old refs, or use a mirror that has fewer",
+)
 
 // session is one exchange with a server's git-upload-pack: a listing, then at most one download.
 type session interface {
@@ -48,7 +50,9 @@ func newRemote(opts Options) (*remote, error) {
 func parseURL(text string) (*url.URL, *url.Userinfo, error) {
 	address, err := url.Parse(text)
 	if err != nil || defaultPort(address.Scheme) == "" || address.Hostname() == "" {
-		return nil, nil, errors.New("must be a URL that begins with https://, http:// or ssh://, such as ssh://git@example.com/team/repo.git")
+		return nil, nil, errors.New(
+			"must be a URL that begins with https://, http:// or ssh://, such as ssh://git@example.com/team/repo.git",
+		)
 	}
 	if address.RawQuery != "" || address.Fragment != "" {
 		return nil, nil, errors.New("must have no query or fragment: give the address that git clone takes")
@@ -83,7 +87,8 @@ func (r *remote) open(ctx context.Context) (session, *packp.AdvRefs, error) {
 		return nil, nil, err
 	}
 	refs, err := s.AdvertisedReferencesContext(ctx)
-	if errors.Is(err, transport.ErrEmptyRemoteRepository) || errors.Is(err, packp.ErrEmptyAdvRefs) || err == nil && refs.IsEmpty() {
+	if errors.Is(err, transport.ErrEmptyRemoteRepository) || errors.Is(err, packp.ErrEmptyAdvRefs) ||
+		err == nil && refs.IsEmpty() {
 		err = errors.New("it is empty: push a commit")
 	}
 	if err != nil {

@@ -65,7 +65,11 @@ func (r *remote) dialTCP(ctx context.Context) (net.Conn, error) {
 	dialer, err := proxy.FromURL(r.opts.Proxy, proxy.Direct)
 	socks, ok := dialer.(proxy.ContextDialer)
 	if err != nil || !ok {
-		return nil, failure.Stall(failure.Unsupported, "SSH can't go through an %s proxy: give a socks5:// address in spec.proxySecretRef", r.opts.Proxy.Scheme)
+		return nil, failure.Stall(
+			failure.Unsupported,
+			"SSH can't go through an %s proxy: give a socks5:// address in spec.proxySecretRef",
+			r.opts.Proxy.Scheme,
+		)
 	}
 	return socks.DialContext(ctx, "tcp", hostPort(r.url))
 }
@@ -76,7 +80,10 @@ func (s *sshSession) start(conn net.Conn, r *remote, config *ssh.ClientConfig) e
 		return fmt.Errorf("%w: known_hosts may lack the server's kind of key; add the output of ssh-keyscan", err)
 	}
 	if err != nil && strings.Contains(err.Error(), "unable to authenticate") {
-		return errors.New("the server refused the SSH key: check the URL's user, and that the public half of identity may read this repository")
+		return errors.New(
+			"the server refused the SSH key: check the URL's user, " +
+				"and that the public half of identity may read this repository",
+		)
 	}
 	if err != nil {
 		return err
@@ -146,14 +153,20 @@ func (s *sshSession) Close() error {
 
 func (r *remote) sshConfig() (*ssh.ClientConfig, error) {
 	if !r.isHome() {
-		return nil, fmt.Errorf("SSH needs a key, and the source's credentials are sent to %s alone: use an https or relative URL", originOf(r.home))
+		return nil, fmt.Errorf(
+			"SSH needs a key, and the source's credentials are sent to %s alone: use an https or relative URL",
+			originOf(r.home),
+		)
 	}
 	secret := r.opts.Secret
 	if len(secret["identity"]) == 0 {
 		return nil, errors.New("SSH needs a key: name a Secret with identity and known_hosts in spec.secretRef")
 	}
 	if len(secret["known_hosts"]) == 0 {
-		return nil, errors.New("the Secret of spec.secretRef has no known_hosts, so the server can't be recognised: add the output of ssh-keyscan")
+		return nil, errors.New(
+			"the Secret of spec.secretRef has no known_hosts, so the server can't be recognised: " +
+				"add the output of ssh-keyscan",
+		)
 	}
 	signer, err := readIdentity(secret["identity"], secret["password"])
 	if err != nil {
@@ -174,9 +187,18 @@ func (r *remote) sshConfig() (*ssh.ClientConfig, error) {
 			case err == nil:
 				return nil
 			case knownhosts.IsHostUnknown(err):
-				return fmt.Errorf("known_hosts has no key for %s, which offers %s: if that is right, add the output of ssh-keyscan", knownhosts.Normalize(host), offered)
+				return fmt.Errorf(
+					"known_hosts has no key for %s, which offers %s: if that is right, add the output of ssh-keyscan",
+					knownhosts.Normalize(host),
+					offered,
+				)
 			}
-			return fmt.Errorf("the host key of %s (%s) is not one that known_hosts accepts: update it only if you know why the key changed", knownhosts.Normalize(host), offered)
+			return fmt.Errorf(
+				"the host key of %s (%s) is not one that known_hosts accepts: "+
+					"update it only if you know why the key changed",
+				knownhosts.Normalize(host),
+				offered,
+			)
 		},
 	}, nil
 }
@@ -186,7 +208,9 @@ func readIdentity(key, passphrase []byte) (ssh.Signer, error) {
 	signer, err := ssh.ParsePrivateKey(key)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		if len(passphrase) == 0 {
-			return nil, errors.New("identity in the Secret of spec.secretRef has a passphrase: add it to the Secret as password")
+			return nil, errors.New(
+				"identity in the Secret of spec.secretRef has a passphrase: add it to the Secret as password",
+			)
 		}
 		signer, err = ssh.ParsePrivateKeyWithPassphrase(key, []byte(strings.TrimRight(string(passphrase), "\r\n")))
 	}
@@ -212,7 +236,9 @@ func readKnownHosts(data []byte) (*knownhosts.HostKeyDB, error) {
 	}
 	hosts, err := knownhosts.NewDB(file.Name())
 	if err != nil {
-		return nil, errors.New("known_hosts in the Secret of spec.secretRef can't be read: fill it with the output of ssh-keyscan")
+		return nil, errors.New(
+			"known_hosts in the Secret of spec.secretRef can't be read: fill it with the output of ssh-keyscan",
+		)
 	}
 	return hosts, nil
 }

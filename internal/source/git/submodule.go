@@ -42,7 +42,11 @@ func (p *plan) addSubmodule(ctx context.Context, parent repository, folder strin
 	if p.downloaded += objects.length; p.downloaded > p.opts.maxSize() {
 		return downloadTooLarge(p.opts.maxSize())
 	}
-	return p.addCommit(ctx, repository{remote: origin, objects: objects, folder: folder, depth: parent.depth + 1}, commit)
+	return p.addCommit(
+		ctx,
+		repository{remote: origin, objects: objects, folder: folder, depth: parent.depth + 1},
+		commit,
+	)
 }
 
 // submodule finds the repository that .gitmodules gives for a folder.

@@ -26,9 +26,17 @@ func (v *Verify) check(ref Ref) error {
 	case v == nil, v.Mode == "", v.Mode == "HEAD", v.Mode == "head":
 		return nil
 	case !v.wantsTag():
-		return failure.Stall(failure.Unsupported, "spec.verify.mode %q is not supported: use HEAD, Tag or TagAndHEAD", v.Mode)
+		return failure.Stall(
+			failure.Unsupported,
+			"spec.verify.mode %q is not supported: use HEAD, Tag or TagAndHEAD",
+			v.Mode,
+		)
 	case !ref.namesTag():
-		return failure.Stall(failure.VerificationError, "spec.verify.mode is %s, but spec.ref names no tag: set ref.tag or ref.semver, or use mode HEAD", v.Mode)
+		return failure.Stall(
+			failure.VerificationError,
+			"spec.verify.mode is %s, but spec.ref names no tag: set ref.tag or ref.semver, or use mode HEAD",
+			v.Mode,
+		)
 	}
 	return nil
 }
@@ -46,7 +54,11 @@ func (v *Verify) verify(objects *pack, t target, commit *object.Commit) (string,
 		sentences = append(sentences, sentence)
 	}
 	if v.Mode != "Tag" {
-		sentence, err := v.verifyObject("commit "+commit.Hash.String(), commit.EncodeWithoutSignature, commit.PGPSignature)
+		sentence, err := v.verifyObject(
+			"commit "+commit.Hash.String(),
+			commit.EncodeWithoutSignature,
+			commit.PGPSignature,
+		)
 		if err != nil {
 			return "", err
 		}
@@ -62,7 +74,11 @@ func (v *Verify) verifyTag(objects *pack, t target) (string, error) {
 		return "", err
 	}
 	if encoded.Type() != plumbing.TagObject {
-		return "", failure.New(failure.VerificationError, "tag %s is not signed: it is a lightweight tag. Make it with git tag --sign", name)
+		return "", failure.New(
+			failure.VerificationError,
+			"tag %s is not signed: it is a lightweight tag. Make it with git tag --sign",
+			name,
+		)
 	}
 	tag, err := object.DecodeTag(nil, encoded)
 	if err != nil {
@@ -70,12 +86,21 @@ func (v *Verify) verifyTag(objects *pack, t target) (string, error) {
 	}
 	// Whoever can push could otherwise give an old signed tag a higher version's name.
 	if tag.Name != name {
-		return "", failure.New(failure.VerificationError, "tag %s is not trusted: it was made under the name %q. Make it anew with git tag --sign", name, tag.Name)
+		return "", failure.New(
+			failure.VerificationError,
+			"tag %s is not trusted: it was made under the name %q. Make it anew with git tag --sign",
+			name,
+			tag.Name,
+		)
 	}
 	return v.verifyObject("tag "+name+" of commit "+t.commit.String(), tag.EncodeWithoutSignature, tag.PGPSignature)
 }
 
-func (v *Verify) verifyObject(what string, encodeUnsigned func(plumbing.EncodedObject) error, signature string) (string, error) {
+func (v *Verify) verifyObject(
+	what string,
+	encodeUnsigned func(plumbing.EncodedObject) error,
+	signature string,
+) (string, error) {
 	unsigned := &plumbing.MemoryObject{}
 	if err := encodeUnsigned(unsigned); err != nil {
 		return "", err

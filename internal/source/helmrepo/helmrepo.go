@@ -45,7 +45,13 @@ func New(base *url.URL, most limit.Limit) *Repository {
 }
 
 // Find returns the best version of a chart. It asks the server only if it last did so before since.
-func (r *Repository) Find(ctx context.Context, client *transport.Client, since time.Time, name string, within semver.Range) (Chart, error) {
+func (r *Repository) Find(
+	ctx context.Context,
+	client *transport.Client,
+	since time.Time,
+	name string,
+	within semver.Range,
+) (Chart, error) {
 	indexURL := r.resolve(&url.URL{Path: "index.yaml"})
 	entry, err := r.find(ctx, client, indexURL, since, name, within)
 	if err != nil {
@@ -53,7 +59,12 @@ func (r *Repository) Find(ctx context.Context, client *transport.Client, since t
 	}
 	ref, err := url.Parse(entry.URL)
 	if err != nil || entry.URL == "" {
-		return Chart{}, fmt.Errorf("index %s gives no valid URL for %s %s", transport.Redact(indexURL), name, entry.Version)
+		return Chart{}, fmt.Errorf(
+			"index %s gives no valid URL for %s %s",
+			transport.Redact(indexURL),
+			name,
+			entry.Version,
+		)
 	}
 	chart := Chart{Version: entry.Version, URL: r.resolve(ref), Created: entry.Created}
 	if hex := strings.TrimPrefix(strings.ToLower(entry.Digest), "sha256:"); hex != "" {
@@ -62,7 +73,14 @@ func (r *Repository) Find(ctx context.Context, client *transport.Client, since t
 	return chart, nil
 }
 
-func (r *Repository) find(ctx context.Context, client *transport.Client, u *url.URL, since time.Time, name string, within semver.Range) (index.Entry, error) {
+func (r *Repository) find(
+	ctx context.Context,
+	client *transport.Client,
+	u *url.URL,
+	since time.Time,
+	name string,
+	within semver.Range,
+) (index.Entry, error) {
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()

@@ -10,7 +10,9 @@ import (
 // maxAnswers bounds what a registry may say besides a chart's layer. The libraries hold all of it in memory.
 const maxAnswers = 32 << 20
 
-var errTooMuch = errors.New("the registry's answers are larger than 32 MiB: delete old tags and signatures, or check spec.url")
+var errTooMuch = errors.New(
+	"the registry's answers are larger than 32 MiB: delete old tags and signatures, or check spec.url",
+)
 
 type budgetKey struct{}
 

@@ -24,7 +24,9 @@ func LoginFrom(config []byte, repo name.Repository) (*authn.AuthConfig, error) {
 	}
 	if err != nil {
 		// The parser's own words may quote the text.
-		return nil, errors.New(`it is not a Docker configuration, such as {"auths": {"HOST": {"username": ..., "password": ...}}}`)
+		return nil, errors.New(
+			`it is not a Docker configuration, such as {"auths": {"HOST": {"username": ..., "password": ...}}}`,
+		)
 	}
 	var best *authn.AuthConfig
 	bestScore := -1

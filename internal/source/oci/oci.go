@@ -48,7 +48,9 @@ func ParseURL(url string, insecure bool) (name.Repository, error) {
 	_, badPath := name.NewRepository("registry.invalid/" + path)
 	// With .., a chart's name would carry the repository's credentials to any other in the registry.
 	if badHost != nil || badPath != nil || slices.Contains(strings.Split(path, "/"), "..") {
-		return name.Repository{}, errors.New("is not a valid repository: its path takes lower-case letters, digits and ._-/, and no step upwards")
+		return name.Repository{}, errors.New(
+			"is not a valid repository: its path takes lower-case letters, digits and ._-/, and no step upwards",
+		)
 	}
 	return registry.Repo(path), nil
 }
@@ -67,11 +69,25 @@ type Repository struct {
 }
 
 // Connect logs in. Plain HTTP is used only if insecure is set, or on loopback.
-func Connect(ctx context.Context, repo name.Repository, auth authn.Authenticator, base http.RoundTripper, insecure bool) (*Repository, error) {
+func Connect(
+	ctx context.Context,
+	repo name.Repository,
+	auth authn.Authenticator,
+	base http.RoundTripper,
+	insecure bool,
+) (*Repository, error) {
 	r := &Repository{Name: repo}
 	var err error
-	r.transport, err = gittransport.NewWithContext(ctx, repo.Registry, auth,
-		gittransport.NewUserAgent(guard{base, insecure}, transport.UserAgent), []string{repo.Scope(gittransport.PullScope)})
+	r.transport, err = gittransport.NewWithContext(
+		ctx,
+		repo.Registry,
+		auth,
+		gittransport.NewUserAgent(
+			guard{base, insecure},
+			transport.UserAgent,
+		),
+		[]string{repo.Scope(gittransport.PullScope)},
+	)
 	if err != nil {
 		return nil, r.explain("", err)
 	}
@@ -97,7 +113,8 @@ func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := g.base.RoundTrip(req)
 	// Real registries are careless about the type of other answers.
 	wantsJSON := strings.Contains(req.URL.Path, "/manifests/") || strings.HasSuffix(req.URL.Path, "/tags/list")
-	if err == nil && wantsJSON && resp.StatusCode == http.StatusOK && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+	if err == nil && wantsJSON && resp.StatusCode == http.StatusOK &&
+		strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
 		_ = resp.Body.Close()
 		return nil, errPage
 	}
@@ -170,7 +187,11 @@ func (l Layers) Select(mediaType string) (v1.Descriptor, error) {
 	for _, layer := range l {
 		have = append(have, string(layer.MediaType))
 	}
-	return v1.Descriptor{}, fmt.Errorf("there is no layer of type %s, only %s", mediaType, strings.Join(slices.Compact(have), ", "))
+	return v1.Descriptor{}, fmt.Errorf(
+		"there is no layer of type %s, only %s",
+		mediaType,
+		strings.Join(slices.Compact(have), ", "),
+	)
 }
 
 // Download returns a layer's bytes, checked against its digest.

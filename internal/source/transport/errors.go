@@ -51,7 +51,9 @@ func Explain(err error) error {
 	case strings.Contains(err.Error(), "remote error: tls:"):
 		return fmt.Errorf("%w: the server may want a client certificate, "+
 			"from the keys tls.crt and tls.key of the Secret that certSecretRef names", err)
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), strings.HasPrefix(err.Error(), "stream error:"):
+	case errors.Is(err, io.ErrUnexpectedEOF),
+		errors.Is(err, syscall.ECONNRESET),
+		strings.HasPrefix(err.Error(), "stream error:"):
 		return fmt.Errorf("%w (%w)", ErrCutOff, err)
 	}
 	return err

@@ -27,7 +27,8 @@ func proxyFor(fixed *url.URL) func(*http.Request) (*url.URL, error) {
 		proxy, err := choose(req.URL)
 		if proxy != nil && proxy.String() == damagedProxy {
 			return nil, fmt.Errorf("the variable %s_PROXY is not a valid URL: it must not end in a newline, "+
-				"and signs such as /, # and %% in its password must be percent-encoded", strings.ToUpper(req.URL.Scheme))
+				"and signs such as /, # and %% in its password must be "+
+				"percent-encoded", strings.ToUpper(req.URL.Scheme))
 		}
 		return proxy, err
 	}

@@ -86,7 +86,8 @@ type silence struct {
 }
 
 func (t *Throttle) note(req *http.Request, resp *http.Response) time.Duration {
-	if resp == nil || resp.StatusCode != http.StatusTooManyRequests && resp.StatusCode != http.StatusServiceUnavailable {
+	if resp == nil ||
+		resp.StatusCode != http.StatusTooManyRequests && resp.StatusCode != http.StatusServiceUnavailable {
 		return 0
 	}
 	var d time.Duration

@@ -1,4 +1,5 @@
-// Package transport speaks HTTP for every kind of source: it honours proxies, retries, and keeps credentials on their host.
+// Package transport speaks HTTP for every kind of source: it honours proxies, retries, and keeps credentials on their
+// host.
 package transport
 
 import (

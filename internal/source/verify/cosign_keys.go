@@ -35,7 +35,11 @@ func readPublicKeys(secret Secret) (signers, error) {
 		}
 		// The parser's error is dropped, as it may quote the Secret.
 		if err != nil {
-			return nil, fmt.Errorf("%s in Secret %s is not a PEM public key: use the cosign.pub of cosign generate-key-pair", entry, secret.Name)
+			return nil, fmt.Errorf(
+				"%s in Secret %s is not a PEM public key: use the cosign.pub of cosign generate-key-pair",
+				entry,
+				secret.Name,
+			)
 		}
 		allowed.keys = append(allowed.keys, publicKey{entry, verifier})
 		// cosign 2 hashes with SHA-256 whatever the key; cosign 3 picks the hash that suits it.
@@ -44,7 +48,11 @@ func readPublicKeys(secret Secret) (signers, error) {
 		}
 	}
 	if len(allowed.keys) == 0 {
-		return nil, fmt.Errorf("there is no public key in Secret %s: add one under a name that ends in %s", secret.Name, cosignKeySuffix)
+		return nil, fmt.Errorf(
+			"there is no public key in Secret %s: add one under a name that ends in %s",
+			secret.Name,
+			cosignKeySuffix,
+		)
 	}
 	return allowed, nil
 }
@@ -61,5 +69,8 @@ func (p publicKeys) accept(ctx context.Context, sig claim) (string, error) {
 			return fmt.Sprintf("cosign key %s of Secret %s", key.entry, p.secret), nil
 		}
 	}
-	return "", fmt.Errorf("a signature was made by none of the keys in Secret %s: add the signer's public key if you trust it", p.secret)
+	return "", fmt.Errorf(
+		"a signature was made by none of the keys in Secret %s: add the signer's public key if you trust it",
+		p.secret,
+	)
 }

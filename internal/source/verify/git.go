@@ -59,14 +59,24 @@ func verifySSH(keys Secret, payload []byte, armoured string) (string, error) {
 			if !bytes.Equal(key.Marshal(), signature.PublicKey.Marshal()) {
 				continue
 			}
-			if err := sshsig.Verify(bytes.NewReader(payload), signature, key, signature.HashAlgorithm, gitNamespace); err != nil {
+			if err := sshsig.Verify(
+				bytes.NewReader(payload),
+				signature,
+				key,
+				signature.HashAlgorithm,
+				gitNamespace,
+			); err != nil {
 				return "", fmt.Errorf("its SSH signature is not valid: %w", err)
 			}
 			return fmt.Sprintf("SSH key %s (%s in Secret %s)", fingerprint, entry, keys.Name), nil
 		}
 	}
-	return "", fmt.Errorf("it is signed by SSH key %s, which is in no %s entry of Secret %s: add the key if you trust it",
-		fingerprint, sshKeySuffix, keys.Name)
+	return "", fmt.Errorf(
+		"it is signed by SSH key %s, which is in no %s entry of Secret %s: add the key if you trust it",
+		fingerprint,
+		sshKeySuffix,
+		keys.Name,
+	)
 }
 
 func readSSHKeys(data []byte) ([]ssh.PublicKey, error) {
@@ -78,7 +88,10 @@ func readSSHKeys(data []byte) ([]ssh.PublicKey, error) {
 		key, _, options, _, err := ssh.ParseAuthorizedKey(line)
 		// Options, such as valid-before, restrict a key. To ignore them would trust it further than was meant.
 		if err != nil || len(options) > 0 {
-			return nil, fmt.Errorf("line %d is not a plain SSH public key: write it as ssh-keygen's .pub file has it", i+1)
+			return nil, fmt.Errorf(
+				"line %d is not a plain SSH public key: write it as ssh-keygen's .pub file has it",
+				i+1,
+			)
 		}
 		keys = append(keys, key)
 	}

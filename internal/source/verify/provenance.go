@@ -23,11 +23,17 @@ const ProvenanceMediaType = "application/vnd.cncf.helm.chart.provenance.v1.prov"
 func VerifyProvenance(keyring Secret, name, version string, archive, prov []byte) (string, error) {
 	what := fmt.Sprintf("chart %s@%s", name, version)
 	if len(prov) == 0 {
-		return "", refuse("%s is not signed: it has no provenance file. Publish the .prov file of helm package --sign beside it", what)
+		return "", refuse(
+			"%s is not signed: it has no provenance file. Publish the .prov file of helm package --sign beside it",
+			what,
+		)
 	}
 	block, _ := clearsign.Decode(prov)
 	if block == nil {
-		return "", refuse("the provenance file of %s is not a signed PGP message: publish the .prov file of helm package --sign", what)
+		return "", refuse(
+			"the provenance file of %s is not a signed PGP message: publish the .prov file of helm package --sign",
+			what,
+		)
 	}
 	signer, err := verifyPGP(keyring, block.Bytes, block.ArmoredSignature.Body)
 	if err != nil {
@@ -43,14 +49,27 @@ func VerifyProvenance(keyring Secret, name, version string, archive, prov []byte
 	}
 	parts := bytes.Split(block.Plaintext, []byte("\n...\n"))
 	if len(parts) < 2 || yaml.Unmarshal(parts[0], &chart) != nil || yaml.Unmarshal(parts[1], &sums) != nil {
-		return "", refuse("the provenance file of %s is signed, but describes no chart: sign the chart with helm package --sign", what)
+		return "", refuse(
+			"the provenance file of %s is signed, but describes no chart: sign the chart with helm package --sign",
+			what,
+		)
 	}
 	if chart.Name != name || strings.TrimPrefix(chart.Version, "v") != strings.TrimPrefix(version, "v") {
-		return "", refuse("%s is not trusted: its provenance file was made for another chart, %s@%s", what, chart.Name, chart.Version)
+		return "", refuse(
+			"%s is not trusted: its provenance file was made for another chart, %s@%s",
+			what,
+			chart.Name,
+			chart.Version,
+		)
 	}
 	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(archive))
 	if !slices.Contains(slices.Collect(maps.Values(sums.Files)), digest) {
-		return "", refuse("%s is not trusted: its archive (%s) is not the one that was signed. Publish the archive and its .prov file together", what, digest)
+		return "", refuse(
+			"%s is not trusted: its archive (%s) is not the one that was signed. "+
+				"Publish the archive and its .prov file together",
+			what,
+			digest,
+		)
 	}
 	return fmt.Sprintf("%s (%s) is signed by %s", what, digest, signer), nil
 }

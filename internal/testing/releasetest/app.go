@@ -23,7 +23,11 @@ func (r *Rig) App(version string, further ...map[string]string) testserver.Chart
 			return err
 		}
 		data, err := app.ReadFile(path)
-		files[strings.TrimPrefix(path, "app/")] = strings.ReplaceAll(string(data), "$IMAGE", cmp.Or(r.Image, "registry.invalid/none"))
+		files[strings.TrimPrefix(path, "app/")] = strings.ReplaceAll(
+			string(data),
+			"$IMAGE",
+			cmp.Or(r.Image, "registry.invalid/none"),
+		)
 		return err
 	}))
 	for _, more := range further {

@@ -48,7 +48,11 @@ func (r *Rig) Until(name, what string, check func(*helmv2.HelmRelease) bool) *he
 // whose message holds each of the texts.
 func (r *Rig) Await(name, condition string, texts ...string) *helmv2.HelmRelease {
 	r.T.Helper()
-	return r.Until(name, fmt.Sprintf("%s %q", condition, texts), func(hr *helmv2.HelmRelease) bool { return r.Has(hr, condition, texts...) })
+	return r.Until(
+		name,
+		fmt.Sprintf("%s %q", condition, texts),
+		func(hr *helmv2.HelmRelease) bool { return r.Has(hr, condition, texts...) },
+	)
 }
 
 // Has is the check of Await.
@@ -56,7 +60,8 @@ func (r *Rig) Has(hr *helmv2.HelmRelease, condition string, texts ...string) boo
 	conditionType, rest, _ := strings.Cut(condition, "=")
 	state, reason, _ := strings.Cut(rest, "/")
 	found := meta.FindStatusCondition(hr.Status.Conditions, conditionType)
-	return found != nil && found.ObservedGeneration == hr.Generation && string(found.Status) == state && cmp.Or(reason, found.Reason) == found.Reason &&
+	return found != nil && found.ObservedGeneration == hr.Generation && string(found.Status) == state &&
+		cmp.Or(reason, found.Reason) == found.Reason &&
 		!slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(found.Message, r.Expand(text)) })
 }
 
@@ -89,7 +94,11 @@ func (r *Rig) AwaitRevision(name string, revision int) *helmv2.HelmRelease {
 // AwaitObserved waits until the status is for the present generation.
 func (r *Rig) AwaitObserved(name string) {
 	r.T.Helper()
-	r.Until(name, "the generation", func(hr *helmv2.HelmRelease) bool { return hr.Status.ObservedGeneration == hr.Generation })
+	r.Until(
+		name,
+		"the generation",
+		func(hr *helmv2.HelmRelease) bool { return hr.Status.ObservedGeneration == hr.Generation },
+	)
 }
 
 // Runs returns how many runs the controller has started for a HelmRelease, once it has had another look at it.
@@ -111,7 +120,14 @@ func (r *Rig) Equal(what string, got, want any) {
 func (r *Rig) Records(release string) string {
 	r.T.Helper()
 	var list corev1.SecretList
-	r.Must(r.Client.List(r.T.Context(), &list, client.InNamespace(r.Namespace), client.MatchingLabels{"owner": "helm", "name": release}))
+	r.Must(
+		r.Client.List(
+			r.T.Context(),
+			&list,
+			client.InNamespace(r.Namespace),
+			client.MatchingLabels{"owner": "helm", "name": release},
+		),
+	)
 	number := func(s corev1.Secret) int { n, _ := strconv.Atoi(s.Labels["version"]); return n }
 	slices.SortFunc(list.Items, func(a, b corev1.Secret) int { return number(a) - number(b) })
 	states := make([]string, len(list.Items))
@@ -222,7 +238,10 @@ func (r *Rig) AwaitEvent(name, text string) {
 // CLI runs the real Helm or kubectl in the rig's namespace, and returns what it printed.
 func (r *Rig) CLI(program toolbox.Program, args ...string) string {
 	r.T.Helper()
-	command := exec.CommandContext(r.T.Context(), testenv.Program(r.T, program), append([]string{"--namespace", r.Namespace}, args...)...)
+	command := exec.CommandContext(
+		r.T.Context(),
+		testenv.Program(r.T, program),
+		append([]string{"--namespace", r.Namespace}, args...)...)
 	command.Env = append(os.Environ(), "KUBECONFIG="+r.Kubeconfig, "HOME="+r.T.TempDir())
 	output, err := command.CombinedOutput()
 	if err != nil {

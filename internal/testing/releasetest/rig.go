@@ -78,7 +78,9 @@ func (r *Rig) furnished() *Rig {
 	t := r.T
 	t.Helper()
 	r.Repo = testserver.NewHelmRepository(t, testserver.Options{Host: r.Host}, r.App("1.0.0"))
-	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `"}}`)
+	r.Apply(
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `"}}`,
+	)
 	t.Cleanup(r.abandon)
 	return r
 }
@@ -136,7 +138,14 @@ func (r *Rig) Apply(objects string) {
 		if namespaced, _ := r.Client.IsObjectNamespaced(object); namespaced && object.GetNamespace() == "" {
 			object.SetNamespace(r.Namespace)
 		}
-		r.Must(r.Client.Apply(r.T.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("test"), client.ForceOwnership))
+		r.Must(
+			r.Client.Apply(
+				r.T.Context(),
+				client.ApplyConfigurationFromUnstructured(object),
+				client.FieldOwner("test"),
+				client.ForceOwnership,
+			),
+		)
 	}
 }
 
@@ -144,7 +153,12 @@ func (r *Rig) Apply(objects string) {
 func (r *Rig) Secret(name string, data map[string][]byte) {
 	r.T.Helper()
 	secret, err := json.Marshal(corev1.Secret{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Name: name}, Data: data,
+		TypeMeta: metav1.TypeMeta{
+			APIVersion: "v1",
+			Kind:       "Secret",
+		},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Data:       data,
 	})
 	r.Must(err)
 	r.Apply(string(secret))
@@ -159,9 +173,16 @@ func (r *Rig) Create(name string, spec ...string) {
 // CreateWith is Create, with metadata to merge too.
 func (r *Rig) CreateWith(name, metadata string, spec ...string) {
 	r.T.Helper()
-	base := fmt.Sprintf(`{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": %q, "namespace": %q},
-		"spec": {"interval": "10m", "chart": {"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository", "name": "charts"}}}}}`, name, r.Namespace)
-	merged, err := jsonpatch.MergePatch([]byte(base), fmt.Appendf(nil, `{"metadata": %s, "spec": %s}`, r.toJSON(metadata), r.toJSON(spec...)))
+	base := fmt.Sprintf(
+		`{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": %q, "namespace": %q},
+		"spec": {"interval": "10m", "chart": {"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository", "name": "charts"}}}}}`,
+		name,
+		r.Namespace,
+	)
+	merged, err := jsonpatch.MergePatch(
+		[]byte(base),
+		fmt.Appendf(nil, `{"metadata": %s, "spec": %s}`, r.toJSON(metadata), r.toJSON(spec...)),
+	)
 	r.Must(err)
 	hr := &unstructured.Unstructured{}
 	r.Must(hr.UnmarshalJSON(merged))
@@ -186,7 +207,14 @@ func (r *Rig) Edit(name string, spec ...string) {
 // Patch merges a patch into a HelmRelease.
 func (r *Rig) Patch(name, patch string) {
 	r.T.Helper()
-	r.Must(r.Client.Patch(r.T.Context(), r.stub(name), client.RawPatch(types.MergePatchType, r.toJSON(patch)), client.FieldValidation(metav1.FieldValidationStrict)))
+	r.Must(
+		r.Client.Patch(
+			r.T.Context(),
+			r.stub(name),
+			client.RawPatch(types.MergePatchType, r.toJSON(patch)),
+			client.FieldValidation(metav1.FieldValidationStrict),
+		),
+	)
 }
 
 // PatchStatus merges a patch into a HelmRelease's status.
@@ -205,7 +233,11 @@ func (r *Rig) Request(name string, kinds ...string) {
 		annotations += fmt.Sprintf(`, "reconcile.fluxcd.io/%sAt": %q`, kind, token)
 	}
 	r.Patch(name, `{"metadata": {"annotations": {`+annotations+`}}}`)
-	r.Until(name, "its answer to a request", func(hr *helmv2.HelmRelease) bool { return hr.Status.LastHandledReconcileAt == token })
+	r.Until(
+		name,
+		"its answer to a request",
+		func(hr *helmv2.HelmRelease) bool { return hr.Status.LastHandledReconcileAt == token },
+	)
 }
 
 // Delete deletes HelmReleases, and waits until they are gone.

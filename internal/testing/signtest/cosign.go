@@ -59,12 +59,26 @@ func (k *CosignKey) Sign(t testing.TB, format Format, chart name.Digest) {
 // Attest attaches a signed attestation, which is not a signature.
 func (k *CosignKey) Attest(t testing.TB, format Format, chart name.Digest) {
 	t.Helper()
-	k.run(t, format, chart, "attest", "--type=https://example.com/scan/v1", "--predicate="+tempFile(t, "scan.json", []byte(`{"findings":12}`)))
+	k.run(
+		t,
+		format,
+		chart,
+		"attest",
+		"--type=https://example.com/scan/v1",
+		"--predicate="+tempFile(t, "scan.json", []byte(`{"findings":12}`)),
+	)
 }
 
 func (k *CosignKey) run(t testing.TB, format Format, chart name.Digest, args ...string) {
 	t.Helper()
-	args = append(args, "--yes", "--key="+k.private, "--tlog-upload=false", "--allow-http-registry", "--allow-insecure-registry")
+	args = append(
+		args,
+		"--yes",
+		"--key="+k.private,
+		"--tlog-upload=false",
+		"--allow-http-registry",
+		"--allow-insecure-registry",
+	)
 	if format == Cosign3 {
 		args = append(args, "--use-signing-config=false")
 	}

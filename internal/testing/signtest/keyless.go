@@ -33,7 +33,8 @@ type Signer struct {
 	PredicateType string
 	// NoCertificateLog and NoTransparencyLog keep the signature from those services.
 	NoCertificateLog, NoTransparencyLog bool
-	// Timestamped, in the format Cosign3, takes the time from the timestamp authority and not from the log, as with Rekor 2.
+	// Timestamped, in the format Cosign3, takes the time from the timestamp authority and not from the log, as with
+	// Rekor 2.
 	Timestamped bool
 	// Late enters the signature in the log after its certificate has expired.
 	Late bool
@@ -58,17 +59,29 @@ func (s *Sigstore) signTagged(t testing.TB, chart name.Digest, signer Signer) {
 	claim := must[[]byte](t)(payload.Cosign{Image: chart}.MarshalJSON())
 	signature := sign(t, key, claim)
 
-	options := []static.Option{static.WithCertChain(certPEM, must[[]byte](t)(cryptoutils.MarshalCertificateToPEM(s.authority)))}
+	options := []static.Option{
+		static.WithCertChain(certPEM, must[[]byte](t)(cryptoutils.MarshalCertificateToPEM(s.authority))),
+	}
 	if !signer.NoTransparencyLog {
 		entry, promise := s.enter(t, signer, "hashedrekord", object{
 			"data":      object{"hash": hashOf(claim)},
 			"signature": object{"content": signature, "publicKey": object{"content": certPEM}},
 		})
-		options = append(options, static.WithBundle(&bundle.RekorBundle{SignedEntryTimestamp: promise, Payload: bundle.RekorPayload(entry)}))
+		options = append(
+			options,
+			static.WithBundle(&bundle.RekorBundle{SignedEntryTimestamp: promise, Payload: bundle.RekorPayload(entry)}),
+		)
 	}
-	layer := must[oci.Signature](t)(static.NewSignature(claim, base64.StdEncoding.EncodeToString(signature), options...))
+	layer := must[oci.Signature](
+		t,
+	)(
+		static.NewSignature(claim, base64.StdEncoding.EncodeToString(signature), options...),
+	)
 	existing := must[oci.Signatures](t)(ociremote.Signatures(SignatureTag(chart), ociremote.WithRemoteOptions()))
-	check(t, remote.Write(SignatureTag(chart), must[oci.Signatures](t)(mutate.AppendSignatures(existing, false, layer))))
+	check(
+		t,
+		remote.Write(SignatureTag(chart), must[oci.Signatures](t)(mutate.AppendSignatures(existing, false, layer))),
+	)
 }
 
 func (s *Sigstore) signBundle(t testing.TB, chart name.Digest, signer Signer) {
@@ -86,7 +99,11 @@ func (s *Sigstore) signBundle(t testing.TB, chart name.Digest, signer Signer) {
 		"predicate":     object{},
 	})
 	const payloadType = types.IntotoPayloadType
-	signature := sign(t, key, fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(payloadType), payloadType, len(statement), statement))
+	signature := sign(
+		t,
+		key,
+		fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(payloadType), payloadType, len(statement), statement),
+	)
 	envelope := object{"payload": statement, "payloadType": payloadType, "signatures": []object{{"sig": signature}}}
 
 	material := object{"certificate": object{"rawBytes": cert.Raw}}
@@ -98,17 +115,25 @@ func (s *Sigstore) signBundle(t testing.TB, chart name.Digest, signer Signer) {
 		material["tlogEntries"] = []object{s.bundleEntry(t, signer, object{
 			"envelopeHash": hashOf(marshal(t, envelope)),
 			"payloadHash":  hashOf(statement),
-			"signatures":   []object{{"signature": signature, "verifier": must[[]byte](t)(cryptoutils.MarshalCertificateToPEM(cert))}},
+			"signatures": []object{
+				{"signature": signature, "verifier": must[[]byte](t)(cryptoutils.MarshalCertificateToPEM(cert))},
+			},
 		})}
 	}
-	AttachBundle(t, chart, marshal(t, object{"mediaType": bundleMediaType, "verificationMaterial": material, "dsseEnvelope": envelope}))
+	AttachBundle(
+		t,
+		chart,
+		marshal(t, object{"mediaType": bundleMediaType, "verificationMaterial": material, "dsseEnvelope": envelope}),
+	)
 }
 
 // enter puts an entry in the transparency log, and returns it with the log's signed promise.
 func (s *Sigstore) enter(t testing.TB, signer Signer, kind string, spec object) (tlog.RekorPayload, []byte) {
 	t.Helper()
 	entry := tlog.RekorPayload{
-		Body:           base64.StdEncoding.EncodeToString(marshal(t, object{"apiVersion": "0.0.1", "kind": kind, "spec": spec})),
+		Body: base64.StdEncoding.EncodeToString(
+			marshal(t, object{"apiVersion": "0.0.1", "kind": kind, "spec": spec}),
+		),
 		IntegratedTime: s.signedAt.Unix(),
 		LogID:          must[string](t)(s.services.RekorLogID()),
 	}

@@ -47,7 +47,17 @@ func NewPGPKey(t testing.TB, name string) *PGPKey {
 func (k *PGPKey) Package(t testing.TB, helm toolbox.Program, chartDir string) string {
 	t.Helper()
 	out := t.TempDir()
-	Run(t, "", testenv.Program(t, helm), "package", "--sign", "--key="+k.name, "--keyring="+k.secretRing, "--destination="+out, chartDir)
+	Run(
+		t,
+		"",
+		testenv.Program(t, helm),
+		"package",
+		"--sign",
+		"--key="+k.name,
+		"--keyring="+k.secretRing,
+		"--destination="+out,
+		chartDir,
+	)
 	return must[[]string](t)(filepath.Glob(filepath.Join(out, "*.tgz")))[0]
 }
 

@@ -25,7 +25,8 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/testing/ca"
 )
 
-// Sigstore is a certificate authority with its certificate log, a transparency log and a timestamp authority, in memory.
+// Sigstore is a certificate authority with its certificate log, a transparency log and a timestamp authority, in
+// memory.
 type Sigstore struct {
 	authority             *x509.Certificate
 	authorityKey, certLog *ecdsa.PrivateKey
@@ -79,8 +80,14 @@ func (s *Sigstore) TrustedRoot(t testing.TB, without ...Service) []byte {
 			stampers = nil
 		}
 	}
-	authorities := []root.CertificateAuthority{&root.FulcioCertificateAuthority{Root: s.authority, ValidityPeriodStart: since}}
-	trusted := must[*root.TrustedRoot](t)(root.NewTrustedRoot(root.TrustedRootMediaType01, authorities, certLogs, stampers, logs))
+	authorities := []root.CertificateAuthority{
+		&root.FulcioCertificateAuthority{Root: s.authority, ValidityPeriodStart: since},
+	}
+	trusted := must[*root.TrustedRoot](
+		t,
+	)(
+		root.NewTrustedRoot(root.TrustedRootMediaType01, authorities, certLogs, stampers, logs),
+	)
 	return must[[]byte](t)(trusted.MarshalJSON())
 }
 
@@ -115,7 +122,10 @@ func (s *Sigstore) issue(t testing.TB, signer Signer, at time.Time) (*x509.Certi
 // logCertificate returns the certificate log's receipt for a draft, as the extension that RFC 6962 embeds.
 func (s *Sigstore) logCertificate(t testing.TB, draft *x509.Certificate, at time.Time) pkix.Extension {
 	t.Helper()
-	receipt := ct.SignedCertificateTimestamp{LogID: ct.LogID{KeyID: logID(t, s.certLog.Public())}, Timestamp: uint64(at.UnixMilli())}
+	receipt := ct.SignedCertificateTimestamp{
+		LogID:     ct.LogID{KeyID: logID(t, s.certLog.Public())},
+		Timestamp: uint64(at.UnixMilli()),
+	}
 	signed := must[[]byte](t)(ct.SerializeSCTSignatureInput(receipt, ct.LogEntry{Leaf: ct.MerkleTreeLeaf{
 		TimestampedEntry: &ct.TimestampedEntry{EntryType: ct.PrecertLogEntryType, PrecertEntry: &ct.PreCert{
 			IssuerKeyHash: sha256.Sum256(s.authority.RawSubjectPublicKeyInfo), TBSCertificate: draft.RawTBSCertificate,
@@ -125,7 +135,11 @@ func (s *Sigstore) logCertificate(t testing.TB, draft *x509.Certificate, at time
 		Algorithm: cttls.SignatureAndHashAlgorithm{Hash: cttls.SHA256, Signature: cttls.ECDSA},
 		Signature: sign(t, s.certLog, signed),
 	}
-	list := must[*ctx509.SignedCertificateTimestampList](t)(x509util.MarshalSCTsIntoSCTList([]*ct.SignedCertificateTimestamp{&receipt}))
+	list := must[*ctx509.SignedCertificateTimestampList](
+		t,
+	)(
+		x509util.MarshalSCTsIntoSCTList([]*ct.SignedCertificateTimestamp{&receipt}),
+	)
 	return pkix.Extension{
 		Id:    asn1.ObjectIdentifier(ctx509.OIDExtensionCTSCT),
 		Value: must[[]byte](t)(asn1.Marshal(must[[]byte](t)(cttls.Marshal(*list)))),

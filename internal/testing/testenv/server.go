@@ -120,7 +120,10 @@ func environment(ctx context.Context, opts Options, dir string, log *os.File) (*
 		if err != nil {
 			return nil, err
 		}
-		env.CRDDirectoryPaths = []string{filepath.Join(root, "deploy", "helmrun", "flux-crds"), filepath.Join(root, "deploy", "helmrun", "own-crds")}
+		env.CRDDirectoryPaths = []string{
+			filepath.Join(root, "deploy", "helmrun", "flux-crds"),
+			filepath.Join(root, "deploy", "helmrun", "own-crds"),
+		}
 	}
 	return env, nil
 }

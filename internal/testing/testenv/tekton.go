@@ -16,7 +16,10 @@ import (
 // AddTektonCRDs has a server serve the catalog's kinds and PipelineRuns, with nothing to run them.
 func AddTektonCRDs(t testing.TB, cfg *rest.Config) {
 	t.Helper()
-	if _, err := envtest.InstallCRDs(cfg, envtest.CRDInstallOptions{MaxTime: startTimeout, CRDs: TektonCRDs(t)}); err != nil {
+	if _, err := envtest.InstallCRDs(
+		cfg,
+		envtest.CRDInstallOptions{MaxTime: startTimeout, CRDs: TektonCRDs(t)},
+	); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -30,7 +33,10 @@ func TektonCRDs(t testing.TB) []*apiextensionsv1.CustomResourceDefinition {
 	}
 	options := envtest.CRDInstallOptions{ErrorIfPathMissing: true}
 	for _, kind := range []string{"pipeline", "task", "stepaction", "pipelinerun"} {
-		options.Paths = append(options.Paths, filepath.Join(strings.TrimSpace(string(module)), "config", "300-crds", "300-"+kind+".yaml"))
+		options.Paths = append(
+			options.Paths,
+			filepath.Join(strings.TrimSpace(string(module)), "config", "300-crds", "300-"+kind+".yaml"),
+		)
 	}
 	if err := envtest.ReadCRDFiles(&options); err != nil {
 		t.Fatal(err)

@@ -43,7 +43,8 @@ func NewECR(t testing.TB, host string, life time.Duration) *ECR {
 	}})
 	e.API = Serve(t, Options{Host: host}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		signature := r.Header.Get("Authorization")
-		if !strings.Contains(signature, "Credential="+AWSAccessKey+"/") || !strings.Contains(signature, "/ecr/aws4_request") ||
+		if !strings.Contains(signature, "Credential="+AWSAccessKey+"/") ||
+			!strings.Contains(signature, "/ecr/aws4_request") ||
 			!strings.HasSuffix(r.Header.Get("X-Amz-Target"), ".GetAuthorizationToken") {
 			http.Error(w, `{"__type":"UnrecognizedClientException"}`, http.StatusBadRequest)
 			return
@@ -59,14 +60,24 @@ func NewECR(t testing.TB, host string, life time.Duration) *ECR {
 // Expire ends every token that has been handed out.
 func (e *ECR) Expire() { e.passwords.Clear() }
 
-// AWSEnv returns the environment of a process whose identity is the mocks' keys, and whose every AWS API is at endpoint.
-// It switches off instance metadata, and every other way of finding an identity.
+// AWSEnv returns the environment of a process whose identity is the mocks' keys, and whose every AWS API is at
+// endpoint. It switches off instance metadata, and every other way of finding an identity.
 func AWSEnv(endpoint string) map[string]string {
 	return map[string]string{
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_REGION": "eu-west-1",
-		"AWS_ENDPOINT_URL": endpoint, "AWS_ENDPOINT_URL_ECR": endpoint, "AWS_ENDPOINT_URL_S3": endpoint, "AWS_ENDPOINT_URL_STS": endpoint,
-		"AWS_ACCESS_KEY_ID": AWSAccessKey, "AWS_SECRET_ACCESS_KEY": AWSSecretKey, "AWS_SESSION_TOKEN": "",
-		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_PROFILE": "", "AWS_WEB_IDENTITY_TOKEN_FILE": "",
-		"AWS_CONTAINER_CREDENTIALS_FULL_URI": "", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "",
+		"AWS_EC2_METADATA_DISABLED":              "true",
+		"AWS_REGION":                             "eu-west-1",
+		"AWS_ENDPOINT_URL":                       endpoint,
+		"AWS_ENDPOINT_URL_ECR":                   endpoint,
+		"AWS_ENDPOINT_URL_S3":                    endpoint,
+		"AWS_ENDPOINT_URL_STS":                   endpoint,
+		"AWS_ACCESS_KEY_ID":                      AWSAccessKey,
+		"AWS_SECRET_ACCESS_KEY":                  AWSSecretKey,
+		"AWS_SESSION_TOKEN":                      "",
+		"AWS_CONFIG_FILE":                        os.DevNull,
+		"AWS_SHARED_CREDENTIALS_FILE":            os.DevNull,
+		"AWS_PROFILE":                            "",
+		"AWS_WEB_IDENTITY_TOKEN_FILE":            "",
+		"AWS_CONTAINER_CREDENTIALS_FULL_URI":     "",
+		"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "",
 	}
 }

@@ -39,7 +39,8 @@ func GitHTTP(t testing.TB, repos *GitRepos, opts GitOptions) string {
 	}
 	var handler http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		user, password, _ := r.BasicAuth()
-		if user != opts.Username || password != opts.Password || opts.Token != "" && r.Header.Get("Authorization") != "Bearer "+opts.Token {
+		if user != opts.Username || password != opts.Password ||
+			opts.Token != "" && r.Header.Get("Authorization") != "Bearer "+opts.Token {
 			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 			// Some servers do quote what they were sent, so a client must not repeat their words.
 			http.Error(w, "refused: "+password+r.Header.Get("Authorization"), http.StatusUnauthorized)

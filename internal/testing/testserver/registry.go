@@ -37,7 +37,10 @@ type Layer struct {
 // NewRegistry serves until the test ends.
 func NewRegistry(t testing.TB, opts Options) *Registry {
 	t.Helper()
-	r := &Registry{t: t, store: registry.New(registry.Logger(log.New(io.Discard, "", 0)), registry.WithReferrersSupport(true))}
+	r := &Registry{
+		t:     t,
+		store: registry.New(registry.Logger(log.New(io.Discard, "", 0)), registry.WithReferrersSupport(true)),
+	}
 	token := rand.Text()
 	r.Server = Serve(t, opts, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		switch {
@@ -50,7 +53,8 @@ func NewRegistry(t testing.TB, opts Options) *Registry {
 			if req.TLS != nil {
 				scheme = "https"
 			}
-			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="%s://%s/token",service="registry"`, scheme, req.Host))
+			w.Header().
+				Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="%s://%s/token",service="registry"`, scheme, req.Host))
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
 			r.store.ServeHTTP(w, req)
@@ -69,7 +73,12 @@ func (r *Registry) Push(folder string, chart Chart) string {
 func (r *Registry) PushAs(repository, tag string, chart Chart) string {
 	r.t.Helper()
 	config := fmt.Appendf(nil, `{"apiVersion":"v2","name":%q,"version":%q}`, chart.Name, chart.Version)
-	return r.push(repository, tag, Layer{"application/vnd.cncf.helm.config.v1+json", config}, Layer{ChartMediaType, chart.Archive(r.t)})
+	return r.push(
+		repository,
+		tag,
+		Layer{"application/vnd.cncf.helm.config.v1+json", config},
+		Layer{ChartMediaType, chart.Archive(r.t)},
+	)
 }
 
 // PushLayers stores any artifact.
@@ -110,5 +119,7 @@ func (r *Registry) write(method, path string, content Layer) (digest string) {
 
 // DockerConfig returns the data of a Secret of the type kubernetes.io/dockerconfigjson.
 func DockerConfig(host, username, password string) map[string][]byte {
-	return map[string][]byte{".dockerconfigjson": fmt.Appendf(nil, `{"auths":{%q:{"username":%q,"password":%q}}}`, host, username, password)}
+	return map[string][]byte{
+		".dockerconfigjson": fmt.Appendf(nil, `{"auths":{%q:{"username":%q,"password":%q}}}`, host, username, password),
+	}
 }

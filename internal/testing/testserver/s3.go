@@ -64,8 +64,18 @@ func (s *S3) Put(bucket string, objects map[string]string) {
 		s.t.Fatal(err)
 	}
 	for key, content := range objects {
-		meta := map[string]string{"Last-Modified": "Mon, 02 Jan 2006 15:04:05 GMT", "Content-Type": http.DetectContentType([]byte(content))}
-		if _, err := s.backend.PutObject(bucket, key, meta, strings.NewReader(content), int64(len(content)), nil); err != nil {
+		meta := map[string]string{
+			"Last-Modified": "Mon, 02 Jan 2006 15:04:05 GMT",
+			"Content-Type":  http.DetectContentType([]byte(content)),
+		}
+		if _, err := s.backend.PutObject(
+			bucket,
+			key,
+			meta,
+			strings.NewReader(content),
+			int64(len(content)),
+			nil,
+		); err != nil {
 			s.t.Fatal(err)
 		}
 	}
@@ -79,7 +89,9 @@ func (s *S3) Delete(bucket, key string) {
 	}
 }
 
-var s3Authorization = regexp.MustCompile(`^AWS4-HMAC-SHA256 Credential=([^/]+)/([^,]+), ?SignedHeaders=([^,]+), ?Signature=(\w+)$`)
+var s3Authorization = regexp.MustCompile(
+	`^AWS4-HMAC-SHA256 Credential=([^/]+)/([^,]+), ?SignedHeaders=([^,]+), ?Signature=(\w+)$`,
+)
 
 // refusal checks a request's Signature Version 4, which gofakes3 doesn't, and returns S3's code for what is wrong.
 func (o S3Options) refusal(r *http.Request) string {
@@ -106,7 +118,12 @@ func (o S3Options) refusal(r *http.Request) string {
 		lines = append(lines, name+":"+value)
 	}
 	lines = append(lines, "", signedHeaders, r.Header.Get("X-Amz-Content-Sha256"))
-	text := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), scope, sha256.Sum256([]byte(strings.Join(lines, "\n"))))
+	text := fmt.Sprintf(
+		"AWS4-HMAC-SHA256\n%s\n%s\n%x",
+		r.Header.Get("X-Amz-Date"),
+		scope,
+		sha256.Sum256([]byte(strings.Join(lines, "\n"))),
+	)
 
 	key := []byte("AWS4" + o.SecretKey)
 	for _, part := range append(strings.Split(scope, "/"), text) {

@@ -42,12 +42,14 @@ type SSHServer struct {
 func GitSSH(t testing.TB, repos *GitRepos, opts SSHOptions) *SSHServer {
 	t.Helper()
 	identity, allowed := SSHKey(t, opts.Passphrase)
-	config := &ssh.ServerConfig{PublicKeyCallback: func(conn ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
-		if conn.User() != "git" || !bytes.Equal(key.Marshal(), allowed.Marshal()) {
-			return nil, errors.New("unknown user or key")
-		}
-		return &ssh.Permissions{}, nil
-	}}
+	config := &ssh.ServerConfig{
+		PublicKeyCallback: func(conn ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+			if conn.User() != "git" || !bytes.Equal(key.Marshal(), allowed.Marshal()) {
+				return nil, errors.New("unknown user or key")
+			}
+			return &ssh.Permissions{}, nil
+		},
+	}
 	preferred, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		t.Fatal(err)

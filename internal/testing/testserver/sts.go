@@ -23,10 +23,21 @@ func NewSTS(t testing.TB, secret string, life time.Duration) *Server {
 	return Serve(t, Options{}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("WebIdentityToken")+r.FormValue("LDAPPassword") != secret {
 			w.WriteHeader(http.StatusForbidden)
-			fmt.Fprint(w, `<ErrorResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><Error><Code>AccessDenied</Code></Error></ErrorResponse>`)
+			fmt.Fprint(
+				w,
+				`<ErrorResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><Error><Code>AccessDenied</Code></Error></ErrorResponse>`,
+			)
 			return
 		}
-		fmt.Fprintf(w, stsAnswer, r.FormValue("Action"), AWSAccessKey, AWSSecretKey, AWSSessionToken, time.Now().Add(life).UTC().Format(time.RFC3339))
+		fmt.Fprintf(
+			w,
+			stsAnswer,
+			r.FormValue("Action"),
+			AWSAccessKey,
+			AWSSecretKey,
+			AWSSessionToken,
+			time.Now().Add(life).UTC().Format(time.RFC3339),
+		)
 	}))
 }
 

@@ -21,7 +21,12 @@ const (
 
 // Argo returns one of Argo Workflows' commands: "workflow-controller" or "argoexec".
 func Argo(command string) Program {
-	return Program{name: command, version: ArgoVersion, goPackage: argoModule + "/cmd/" + command, module: argoBuildModule}
+	return Program{
+		name:      command,
+		version:   ArgoVersion,
+		goPackage: argoModule + "/cmd/" + command,
+		module:    argoBuildModule,
+	}
 }
 
 // ArgoSource returns the read-only folder of Argo Workflows' module, which has its manifests. It builds nothing.

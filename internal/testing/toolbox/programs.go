@@ -41,7 +41,12 @@ var Promtool = Program{
 // The control plane.
 var (
 	// Etcd is built from source because the packaged 3.4 drops watch progress requests without an error.
-	Etcd                  = Program{name: "etcd", version: "3.7.0", versionArgs: []string{"--version"}, goPackage: etcdModule}
+	Etcd = Program{
+		name:        "etcd",
+		version:     "3.7.0",
+		versionArgs: []string{"--version"},
+		goPackage:   etcdModule,
+	}
 	KubeAPIServer         = kubernetes("kube-apiserver", "kubernetes-server", "--version")
 	KubeControllerManager = kubernetes("kube-controller-manager", "kubernetes-server", "--version")
 	KubeScheduler         = kubernetes("kube-scheduler", "kubernetes-server", "--version")
@@ -81,8 +86,15 @@ func Tekton(command string) Program {
 
 func kubernetes(name, condaPackage string, versionArgs ...string) Program {
 	return Program{
-		name: name, version: kubernetesVersion, versionArgs: versionArgs, conda: condaPackage,
-		release: release{base: "https://dl.k8s.io/release/v{version}/bin/{os}/{arch}/", file: name, checksums: name + ".sha256"},
+		name:        name,
+		version:     kubernetesVersion,
+		versionArgs: versionArgs,
+		conda:       condaPackage,
+		release: release{
+			base:      "https://dl.k8s.io/release/v{version}/bin/{os}/{arch}/",
+			file:      name,
+			checksums: name + ".sha256",
+		},
 	}
 }
 

@@ -13,7 +13,11 @@ import (
 func (p Program) unpackDebian(ctx context.Context, dir string) error {
 	announce("Unpacking %s from the Debian package %s into %s", p.name, p.inDebian, dir)
 	scratch := filepath.Join(dir, "scratch")
-	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(scratch, 0o755), os.MkdirAll(filepath.Dir(p.pathIn(dir)), 0o755)); err != nil {
+	if err := errors.Join(
+		os.RemoveAll(dir),
+		os.MkdirAll(scratch, 0o755),
+		os.MkdirAll(filepath.Dir(p.pathIn(dir)), 0o755),
+	); err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()

@@ -97,7 +97,13 @@ func (s sample) forgeries(body []byte) []Event {
 }
 
 func (s sample) event(name string, header http.Header, body []byte, want params) Event {
-	return Event{Name: s.listener.Namespace + ", " + s.payload + ": " + name, Listener: s.listener, Header: header, Body: body, Want: want}
+	return Event{
+		Name:     s.listener.Namespace + ", " + s.payload + ": " + name,
+		Listener: s.listener,
+		Header:   header,
+		Body:     body,
+		Want:     want,
+	}
 }
 
 func (s sample) body(t testing.TB) []byte { return Payload(t, s.payload) }

@@ -33,7 +33,8 @@ func (l Listener) Objects(t testing.TB) []*unstructured.Unstructured {
 	t.Helper()
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified
-	built, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), filepath.Join(testenv.Root(), "pipelines", "triggers", l.Folder))
+	built, err := krusty.MakeKustomizer(options).
+		Run(filesys.MakeFsOnDisk(), filepath.Join(testenv.Root(), "pipelines", "triggers", l.Folder))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -30,21 +30,32 @@ func InstallRights(t testing.TB) *kube.Cluster {
 				if object.GroupVersionKind().Group == "triggers.tekton.dev" {
 					continue
 				}
-				if err := admin.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("test")); err != nil {
+				if err := admin.Client.Apply(
+					t.Context(),
+					client.ApplyConfigurationFromUnstructured(object),
+					client.FieldOwner("test"),
+				); err != nil {
 					t.Fatalf("applying %s %s: %v", object.GetKind(), object.GetName(), err)
 				}
 			}
 		}
 		probe := &helmv2.HelmRelease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: Requests.Namespace, Name: "probe"},
-			Spec:       helmv2.HelmReleaseSpec{ChartRef: &helmv2.CrossNamespaceSourceReference{Kind: "OCIRepository", Name: "none"}},
+			Spec: helmv2.HelmReleaseSpec{
+				ChartRef: &helmv2.CrossNamespaceSourceReference{Kind: "OCIRepository", Name: "none"},
+			},
 		}
 		if err := admin.Client.Create(t.Context(), probe); err != nil {
 			t.Fatal(err)
 		}
 		requester := As(t, Requests.Namespace, "helmrun-requester").Client
 		testenv.Eventually(t, time.Minute, func() error {
-			err := requester.Patch(t.Context(), probe.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"spec": {"suspend": true}}`)), client.DryRunAll)
+			err := requester.Patch(
+				t.Context(),
+				probe.DeepCopy(),
+				client.RawPatch(types.MergePatchType, []byte(`{"spec": {"suspend": true}}`)),
+				client.DryRunAll,
+			)
 			if err == nil || !strings.Contains(err.Error(), "ValidatingAdmissionPolicy") {
 				return fmt.Errorf("the policy is not in force: %w", err)
 			}

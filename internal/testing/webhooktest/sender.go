@@ -29,7 +29,8 @@ func Token(key string) string { return "the-sample-secret-of-" + key }
 
 // Sender is a service that sends one type of event.
 type Sender struct {
-	// Key is that of its secret. GitHub signs with it, GitLab has a header of its own, and the rest send a bearer token.
+	// Key is that of its secret. GitHub signs with it, GitLab has a header of its own, and the rest send a bearer
+	// token.
 	Key   string
 	Event string
 }

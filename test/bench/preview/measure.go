@@ -69,7 +69,11 @@ func (b *bench) measure(ctx context.Context) (*timings, error) {
 	for round := range b.rounds {
 		helmrun := func(into *series, code int, command, repository, cache string, args ...string) []byte {
 			cache = filepath.Join(b.dir, fmt.Sprint("cache-", cache, round))
-			took, out := b.exec(ctx, code, b.helmrun, append(args, command, filepath.Join(repository, "cluster"), "--cache-dir", cache)...)
+			took, out := b.exec(
+				ctx,
+				code,
+				b.helmrun,
+				append(args, command, filepath.Join(repository, "cluster"), "--cache-dir", cache)...)
 			*into = append(*into, took)
 			return out
 		}
@@ -86,7 +90,14 @@ func (b *bench) measure(ctx context.Context) (*timings, error) {
 		case b.err != nil:
 			return nil, b.err
 		case objects == 0 || count(cold) != objects || count(warm) != objects || count(all) != objects*many/few:
-			return nil, fmt.Errorf("helm made %d objects, and helmrun %d cold, %d warm and %d for %d releases", objects, count(cold), count(warm), count(all), many)
+			return nil, fmt.Errorf(
+				"helm made %d objects, and helmrun %d cold, %d warm and %d for %d releases",
+				objects,
+				count(cold),
+				count(warm),
+				count(all),
+				many,
+			)
 		case !bytes.Contains(changes, []byte("Changes in 1 HelmRelease.")):
 			return nil, fmt.Errorf("the diff is not of one release:\n%s", changes)
 		}
@@ -101,7 +112,20 @@ func (b *bench) loop(ctx context.Context) (total cost, objects int) {
 		if b.err == nil {
 			b.err = os.WriteFile(file, []byte(valuesOf(i)), 0o600)
 		}
-		took, out := b.exec(ctx, 0, b.helm, "template", nameOf(i), b.charts.archive, "--namespace", teamOf(i), "--values", file, "--include-crds", "--skip-tests")
+		took, out := b.exec(
+			ctx,
+			0,
+			b.helm,
+			"template",
+			nameOf(i),
+			b.charts.archive,
+			"--namespace",
+			teamOf(i),
+			"--values",
+			file,
+			"--include-crds",
+			"--skip-tests",
+		)
 		total = cost{total[wall] + took[wall], total[cpu] + took[cpu], max(total[memory], took[memory])}
 		objects += len(kindLine.FindAllIndex(out, -1))
 	}
@@ -120,7 +144,14 @@ func (b *bench) exec(ctx context.Context, code int, program string, args ...stri
 	err := command.Run()
 	took, state := time.Since(began), command.ProcessState
 	if state == nil || state.ExitCode() != code {
-		b.err = fmt.Errorf("%s %s should exit with %d: %v\n%s", program, strings.Join(args, " "), code, err, &complaints) //nolint:errorlint // It may be nil.
+		b.err = fmt.Errorf(
+			"%s %s should exit with %d: %v\n%s",
+			program,
+			strings.Join(args, " "),
+			code,
+			err,
+			&complaints,
+		) //nolint:errorlint // It may be nil.
 		return cost{}, nil
 	}
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024

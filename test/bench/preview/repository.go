@@ -40,7 +40,12 @@ func serve(chart, dir string) (*charts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &charts{httptest.NewServer(http.FileServer(http.Dir(dir))), loaded.Name(), loaded.Metadata.Version, archive}, nil
+	return &charts{
+		httptest.NewServer(http.FileServer(http.Dir(dir))),
+		loaded.Name(),
+		loaded.Metadata.Version,
+		archive,
+	}, nil
 }
 
 func nameOf(i int) string { return fmt.Sprintf("app-%04d", i) }
@@ -109,8 +114,15 @@ func generate(ctx context.Context, dir string, count int, c *charts) error {
 		}
 	}
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--message=Add the releases"}} {
-		git := exec.CommandContext(ctx, "git", append([]string{"-c", "user.name=helmrun benchmark", "-c", "user.email=bench@example.com"}, args...)...)
-		git.Dir, git.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
+		git := exec.CommandContext(
+			ctx,
+			"git",
+			append([]string{"-c", "user.name=helmrun benchmark", "-c", "user.email=bench@example.com"}, args...)...)
+		git.Dir, git.Env = dir, []string{
+			"PATH=" + os.Getenv("PATH"),
+			"GIT_CONFIG_NOSYSTEM=1",
+			"GIT_CONFIG_GLOBAL=" + os.DevNull,
+		}
 		if out, err := git.CombinedOutput(); err != nil {
 			return fmt.Errorf("git %s: %w\n%s", args[0], err, out)
 		}
@@ -120,5 +132,9 @@ func generate(ctx context.Context, dir string, count int, c *charts) error {
 
 // edit changes one file of the work tree, in a way that shows in the objects of any chart.
 func edit(dir string, c *charts) error {
-	return os.WriteFile(filepath.Join(dir, fileOf(0)), []byte(releaseOf(0, c)+"  commonMetadata: {labels: {edited: 'true'}}\n"), 0o600)
+	return os.WriteFile(
+		filepath.Join(dir, fileOf(0)),
+		[]byte(releaseOf(0, c)+"  commonMetadata: {labels: {edited: 'true'}}\n"),
+		0o600,
+	)
 }

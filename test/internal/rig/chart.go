@@ -58,12 +58,20 @@ func (s *Space) Repository(repository string) *sourcev1.HelmRepository {
 // Release returns a HelmRelease of one of Repository's charts.
 func (s *Space) Release(name string, c *chart.Chart, engine string) *helmv2.HelmRelease {
 	return &helmv2.HelmRelease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: name, Annotations: map[string]string{names.EngineAnnotation: engine}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   s.Name,
+			Name:        name,
+			Annotations: map[string]string{names.EngineAnnotation: engine},
+		},
 		Spec: helmv2.HelmReleaseSpec{
 			Interval: interval,
 			Chart: &helmv2.HelmChartTemplate{Spec: helmv2.HelmChartTemplateSpec{
-				Chart: c.Name(), Version: c.Metadata.Version,
-				SourceRef: helmv2.CrossNamespaceObjectReference{Kind: sourcev1.HelmRepositoryKind, Name: repositoryName},
+				Chart:   c.Name(),
+				Version: c.Metadata.Version,
+				SourceRef: helmv2.CrossNamespaceObjectReference{
+					Kind: sourcev1.HelmRepositoryKind,
+					Name: repositoryName,
+				},
 			}},
 		},
 	}

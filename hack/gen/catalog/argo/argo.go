@@ -115,7 +115,10 @@ func (c converter) convert(object metav1.Object) (*workflowTemplate, error) {
 	}}
 	converted.Spec.Entrypoint = entrypoint
 	// Not in the templates, so that a Workflow can choose another user.
-	converted.Spec.SecurityContext = &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(int64(defaultUser))}
+	converted.Spec.SecurityContext = &corev1.PodSecurityContext{
+		RunAsNonRoot: new(true),
+		RunAsUser:    new(int64(defaultUser)),
+	}
 	return converted, err
 }
 

@@ -27,7 +27,13 @@ func (c converter) pipeline(pipeline *tekton.Pipeline) ([]argoTemplate, error) {
 	if err := only(spec, "displayName", "description", "params", "results", "tasks", "workspaces"); err != nil {
 		return nil, err
 	}
-	g := &graph{argoTemplate: argoTemplate{Name: entrypoint, DAG: &dag{}}, converter: c, spec: spec, scope: newScope(), workspaces: map[string]workspace{}}
+	g := &graph{
+		argoTemplate: argoTemplate{Name: entrypoint, DAG: &dag{}},
+		converter:    c,
+		spec:         spec,
+		scope:        newScope(),
+		workspaces:   map[string]workspace{},
+	}
 	g.scope["context.pipeline.name"] = term{constant: pipeline.Name}
 	var err error
 	if g.Inputs.Parameters, err = g.scope.declare(spec.Params); err != nil {
@@ -35,10 +41,21 @@ func (c converter) pipeline(pipeline *tekton.Pipeline) ([]argoTemplate, error) {
 	}
 	for _, task := range spec.Tasks {
 		if task.TaskSpec == nil || task.Name == entrypoint || task.Name == namesakeTemplate {
-			return nil, fmt.Errorf("task %s must be one of the catalog's, and not be named %s or %s", task.Name, entrypoint, namesakeTemplate)
+			return nil, fmt.Errorf(
+				"task %s must be one of the catalog's, and not be named %s or %s",
+				task.Name,
+				entrypoint,
+				namesakeTemplate,
+			)
 		}
 		for _, result := range task.TaskSpec.Results {
-			g.scope["tasks."+task.Name+".results."+result.Name] = variable("tasks", task.Name, "outputs", "parameters", result.Name)
+			g.scope["tasks."+task.Name+".results."+result.Name] = variable(
+				"tasks",
+				task.Name,
+				"outputs",
+				"parameters",
+				result.Name,
+			)
 		}
 	}
 	var templates []argoTemplate
@@ -63,8 +80,14 @@ func (c converter) pipeline(pipeline *tekton.Pipeline) ([]argoTemplate, error) {
 		if err != nil || len(from) != 1 || !strings.HasPrefix(from[0].variable, "tasks.") {
 			return nil, fmt.Errorf("the value of result %s is not one whole result of a task", result.Name)
 		}
-		g.Outputs.Parameters = append(g.Outputs.Parameters,
-			parameter{Name: result.Name, Description: describe(result.Description, result.Type), ValueFrom: &valueFrom{Parameter: from.String()}})
+		g.Outputs.Parameters = append(
+			g.Outputs.Parameters,
+			parameter{
+				Name:        result.Name,
+				Description: describe(result.Description, result.Type),
+				ValueFrom:   &valueFrom{Parameter: from.String()},
+			},
+		)
 	}
 	return append([]argoTemplate{g.argoTemplate}, templates...), g.Inputs.distinct()
 }
@@ -75,7 +98,17 @@ func (g *graph) addTask(task tekton.PipelineTask) (argoTemplate, error) {
 		// No limit is Argo's default.
 		task.Timeout = nil
 	}
-	if err := only(task, "name", "displayName", "description", "taskSpec", "params", "workspaces", "runAfter", "when"); err != nil {
+	if err := only(
+		task,
+		"name",
+		"displayName",
+		"description",
+		"taskSpec",
+		"params",
+		"workspaces",
+		"runAfter",
+		"when",
+	); err != nil {
 		return argoTemplate{}, err
 	}
 	node := dagTask{Name: task.Name, Template: task.Name, Depends: depends(task)}
@@ -101,7 +134,10 @@ func (g *graph) addTask(task tekton.PipelineTask) (argoTemplate, error) {
 func depends(task tekton.PipelineTask) string {
 	var terms []string
 	for _, name := range task.Deps() {
-		if slices.ContainsFunc(tekton.PipelineTaskResultRefs(&task), func(ref *tekton.ResultRef) bool { return ref.PipelineTask == name }) {
+		if slices.ContainsFunc(
+			tekton.PipelineTaskResultRefs(&task),
+			func(ref *tekton.ResultRef) bool { return ref.PipelineTask == name },
+		) {
 			name += ".Succeeded"
 		}
 		terms = append(terms, name)
@@ -140,8 +176,14 @@ func (g *graph) bind(task tekton.PipelineTask, arguments *ports) error {
 		if name == "" {
 			name = binding.Name
 		}
-		i := slices.IndexFunc(task.TaskSpec.Workspaces, func(w tekton.WorkspaceDeclaration) bool { return w.Name == binding.Name })
-		j := slices.IndexFunc(g.spec.Workspaces, func(w tekton.PipelineWorkspaceDeclaration) bool { return w.Name == name })
+		i := slices.IndexFunc(
+			task.TaskSpec.Workspaces,
+			func(w tekton.WorkspaceDeclaration) bool { return w.Name == binding.Name },
+		)
+		j := slices.IndexFunc(
+			g.spec.Workspaces,
+			func(w tekton.PipelineWorkspaceDeclaration) bool { return w.Name == name },
+		)
 		if i < 0 || j < 0 || binding.SubPath != "" {
 			return fmt.Errorf("workspace %s is undeclared, or has a subPath", binding.Name)
 		}
@@ -153,9 +195,15 @@ func (g *graph) bind(task tekton.PipelineTask, arguments *ports) error {
 		} else if known != outer {
 			return fmt.Errorf("workspace %s is a Secret to one task and a folder to another", name)
 		}
-		arguments.Parameters = append(arguments.Parameters, parameter{Name: inner.parameter().Name, Value: new(input(outer.parameter().Name).String())})
+		arguments.Parameters = append(
+			arguments.Parameters,
+			parameter{Name: inner.parameter().Name, Value: new(input(outer.parameter().Name).String())},
+		)
 		if !inner.secret {
-			arguments.Artifacts = append(arguments.Artifacts, artifact{Name: inner.name, From: variable("inputs", "artifacts", name).String(), Optional: true})
+			arguments.Artifacts = append(
+				arguments.Artifacts,
+				artifact{Name: inner.name, From: variable("inputs", "artifacts", name).String(), Optional: true},
+			)
 		}
 	}
 	return nil

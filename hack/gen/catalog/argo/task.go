@@ -43,14 +43,28 @@ func (c converter) task(name, task string, spec *tekton.TaskSpec) (argoTemplate,
 	if reflect.DeepEqual(spec, c.approval) {
 		return suspension(name, spec)
 	}
-	if err := only(spec, "displayName", "description", "params", "results", "steps", "stepTemplate", "volumes", "workspaces"); err != nil {
+	if err := only(
+		spec,
+		"displayName",
+		"description",
+		"params",
+		"results",
+		"steps",
+		"stepTemplate",
+		"volumes",
+		"workspaces",
+	); err != nil {
 		return argoTemplate{}, err
 	}
 	if len(spec.Steps) == 0 {
 		return argoTemplate{}, errors.New("it has no steps")
 	}
 	spec = spec.DeepCopy()
-	p := &pod{argoTemplate: argoTemplate{Name: name, ContainerSet: &containerSet{}}, scope: newScope(), mounts: map[string]corev1.VolumeMount{}}
+	p := &pod{
+		argoTemplate: argoTemplate{Name: name, ContainerSet: &containerSet{}},
+		scope:        newScope(),
+		mounts:       map[string]corev1.VolumeMount{},
+	}
 	var defaults engine.Placement
 	p.Metadata = metadata{Labels: defaults.PodLabels(), Annotations: defaults.PodAnnotations()}
 	p.scope["context.task.name"] = term{constant: task}
@@ -103,7 +117,10 @@ func (p *pod) share(mount corev1.VolumeMount) error {
 // scratch shares an empty folder.
 func (p *pod) scratch(name, dir string) error {
 	if !slices.ContainsFunc(p.Volumes, func(v corev1.Volume) bool { return v.Name == name }) {
-		p.Volumes = append(p.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		p.Volumes = append(
+			p.Volumes,
+			corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
+		)
 	}
 	return p.share(corev1.VolumeMount{Name: name, MountPath: dir})
 }
@@ -126,8 +143,14 @@ func (p *pod) addResults(spec *tekton.TaskSpec) error {
 		} else {
 			file = from.String()
 		}
-		p.Outputs.Parameters = append(p.Outputs.Parameters,
-			parameter{Name: result.Name, Description: describe(result.Description, result.Type), ValueFrom: &valueFrom{Path: file}})
+		p.Outputs.Parameters = append(
+			p.Outputs.Parameters,
+			parameter{
+				Name:        result.Name,
+				Description: describe(result.Description, result.Type),
+				ValueFrom:   &valueFrom{Path: file},
+			},
+		)
 	}
 	if len(files)+len(spec.Results) == 0 {
 		return nil
@@ -160,7 +183,11 @@ func (p *pod) addSteps(spec *tekton.TaskSpec) error {
 			return fmt.Errorf("step %s: %w", step.Name, err)
 		}
 		if slices.Contains(spec.Params.GetNames(), names.HelmReleaseParam) {
-			next.Env = append(next.Env, fromLabel("HELMRUN_RUN", "workflows.argoproj.io/workflow"), fromLabel("HELMRUN_SHARD", names.ShardLabel))
+			next.Env = append(
+				next.Env,
+				fromLabel("HELMRUN_RUN", "workflows.argoproj.io/workflow"),
+				fromLabel("HELMRUN_SHARD", names.ShardLabel),
+			)
 		}
 		next.VolumeMounts = p.workspacesOf(spec.Steps[i], spec)
 		p.ContainerSet.Containers = append(p.ContainerSet.Containers, container{next, after})
@@ -171,7 +198,12 @@ func (p *pod) addSteps(spec *tekton.TaskSpec) error {
 
 // fromLabel is how a step learns of its run, since a Workflow can't set variables in its templates' containers.
 func fromLabel(name, label string) corev1.EnvVar {
-	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['" + label + "']"}}}
+	return corev1.EnvVar{
+		Name: name,
+		ValueFrom: &corev1.EnvVarSource{
+			FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['" + label + "']"},
+		},
+	}
 }
 
 func (p *pod) container(name string, step tekton.Step) (corev1.Container, error) {
@@ -206,7 +238,15 @@ func (p *pod) container(name string, step tekton.Step) (corev1.Container, error)
 		c.Env = append(c.Env, env)
 	}
 	for _, mount := range step.VolumeMounts {
-		mount.Name, mount.MountPath, mount.SubPath = translate(mount.Name).String(), translate(mount.MountPath).String(), translate(mount.SubPath).String()
+		mount.Name, mount.MountPath, mount.SubPath = translate(
+			mount.Name,
+		).String(),
+			translate(
+				mount.MountPath,
+			).String(),
+			translate(
+				mount.SubPath,
+			).String()
 		errs = append(errs, p.share(mount))
 	}
 	var args []text
@@ -239,7 +279,10 @@ func argList(args []text) term {
 
 func (p *pod) patch() string {
 	const executor = "- name: %s\n  securityContext: " + hardened
-	lines := slices.Concat([]string{"initContainers:", fmt.Sprintf(executor, "init"), "containers:", fmt.Sprintf(executor, "wait")}, p.patchedContainers)
+	lines := slices.Concat(
+		[]string{"initContainers:", fmt.Sprintf(executor, "init"), "containers:", fmt.Sprintf(executor, "wait")},
+		p.patchedContainers,
+	)
 	if len(p.patchedVolumes) > 0 {
 		lines = slices.Concat(lines, []string{"volumes:"}, p.patchedVolumes)
 	}

@@ -24,21 +24,37 @@ type workspace struct {
 }
 
 func workspaceOf(declared tekton.WorkspaceDeclaration) workspace {
-	return workspace{declared.Name, declared.Description, declared.Optional && declared.ReadOnly && declared.Name != sourceWorkspace}
+	return workspace{
+		declared.Name,
+		declared.Description,
+		declared.Optional && declared.ReadOnly && declared.Name != sourceWorkspace,
+	}
 }
 
 func (w workspace) parameter() parameter {
 	if w.secret {
-		return parameter{Name: w.name + "-secret", Default: new(""), Description: "The name of a Secret, whose keys are the files of the workspace " + w.name + ". " + w.description}
+		return parameter{
+			Name:    w.name + "-secret",
+			Default: new(""),
+			Description: "The name of a Secret, whose keys are the files of " +
+				"the workspace " + w.name + ". " + w.description,
+		}
 	}
-	return parameter{Name: w.name + "-volume", Default: new(""), Description: "The name of one of the Workflow's volumes, to use in place of the artifact " + w.name + "."}
+	return parameter{
+		Name:        w.name + "-volume",
+		Default:     new(""),
+		Description: "The name of one of the Workflow's volumes, to use in place of the artifact " + w.name + ".",
+	}
 }
 
 // addTo declares the workspace's inputs. An artifact is loaded to the path at, if there is one.
 func (w workspace) addTo(inputs *ports, at string) {
 	inputs.Parameters = append(inputs.Parameters, w.parameter())
 	if !w.secret {
-		inputs.Artifacts = append(inputs.Artifacts, artifact{Name: w.name, Description: w.description, Path: at, Optional: true})
+		inputs.Artifacts = append(
+			inputs.Artifacts,
+			artifact{Name: w.name, Description: w.description, Path: at, Optional: true},
+		)
 	}
 }
 
@@ -46,13 +62,22 @@ func (p *pod) addWorkspaces(spec *tekton.TaskSpec) error {
 	for _, declared := range spec.Workspaces {
 		w := workspaceOf(declared)
 		w.addTo(&p.Inputs, path.Join(artifactsDir, w.name))
-		given, mount := input(w.parameter().Name).code(), corev1.VolumeMount{MountPath: declared.GetMountPath(), ReadOnly: declared.ReadOnly}
+		given, mount := input(
+			w.parameter().Name,
+		).code(),
+			corev1.VolumeMount{
+				MountPath: declared.GetMountPath(),
+				ReadOnly:  declared.ReadOnly,
+			}
 		dir, bound := term{constant: mount.MountPath}, term{constant: "true"}
 		if w.secret {
 			// Not an optional Secret, or a misspelt name would pass for none.
 			mount.Name = "workspace-" + w.name
 			sources := computed("toJson(%[1]s == '' ? [] : [{secret: {name: %[1]s} }])", given)
-			p.patchedVolumes = append(p.patchedVolumes, fmt.Sprintf("- name: %s\n  projected:\n    sources: %s", mount.Name, sources))
+			p.patchedVolumes = append(
+				p.patchedVolumes,
+				fmt.Sprintf("- name: %s\n  projected:\n    sources: %s", mount.Name, sources),
+			)
 			dir, bound = computed("(%s == '' ? '' : %s)", given, dir.code()), computed("string(%s != '')", given)
 		} else {
 			// Argo doesn't tell whether an artifact was given. As a subPath, the folder is there either way.
@@ -61,7 +86,9 @@ func (p *pod) addWorkspaces(spec *tekton.TaskSpec) error {
 			if err := p.scratch(artifactsVolume, artifactsDir); err != nil {
 				return err
 			}
-			if err := p.share(corev1.VolumeMount{Name: mount.Name, MountPath: path.Join("/argo/volumes", w.name), ReadOnly: true}); err != nil {
+			if err := p.share(
+				corev1.VolumeMount{Name: mount.Name, MountPath: path.Join("/argo/volumes", w.name), ReadOnly: true},
+			); err != nil {
 				return err
 			}
 		}
@@ -75,7 +102,10 @@ func (p *pod) workspacesOf(step tekton.Step, spec *tekton.TaskSpec) []corev1.Vol
 	var mounts []corev1.VolumeMount
 	for _, declared := range spec.Workspaces {
 		asks := func(s tekton.Step) bool {
-			return slices.ContainsFunc(s.Workspaces, func(use tekton.WorkspaceUsage) bool { return use.Name == declared.Name })
+			return slices.ContainsFunc(
+				s.Workspaces,
+				func(use tekton.WorkspaceUsage) bool { return use.Name == declared.Name },
+			)
 		}
 		if asks(step) || !slices.ContainsFunc(spec.Steps, asks) {
 			mounts = append(mounts, p.mounts[declared.Name])

@@ -99,7 +99,8 @@ func Write(root string) error {
 	return nil
 }
 
-// addMetadata adds what Artifact Hub and catlin, the catalog linter, ask of every entry. An entry's own annotations win.
+// addMetadata adds what Artifact Hub and catlin, the catalog linter, ask of every entry.
+// An entry's own annotations win.
 func addMetadata(object metav1.Object, version string) {
 	labels := map[string]string{"app.kubernetes.io/version": version, "app.kubernetes.io/part-of": "helmrun"}
 	annotations := map[string]string{

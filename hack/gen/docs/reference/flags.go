@@ -18,7 +18,11 @@ import (
 func commands(context.Context, string) (string, error) {
 	root := cli.Command()
 	root.InitDefaultCompletionCmd()
-	p := newPage("the command's help", "Flags of helmrun", "[The command](../cli.md) says what each does in full. Every command takes these:")
+	p := newPage(
+		"the command's help",
+		"Flags of helmrun",
+		"[The command](../cli.md) says what each does in full. Every command takes these:",
+	)
 	if err := p.flags(root.PersistentFlags().FlagUsages()); err != nil {
 		return "", err
 	}
@@ -55,8 +59,12 @@ func controller(ctx context.Context, root string) (string, error) {
 }
 
 func steps(ctx context.Context, root string) (string, error) {
-	p := newPage("the programs' help", "Flags of the steps",
-		"Each step is a program in the image `helmrun-steps`, and the [StepActions](../../catalog/stepaction) pass these flags.\n"+flags.Help)
+	p := newPage(
+		"the programs' help",
+		"Flags of the steps",
+		"Each step is a program in the image `helmrun-steps`, and the [StepActions](../../catalog/stepaction) pass "+
+			"these flags.\n"+flags.Help,
+	)
 	mains, err := filepath.Glob(filepath.Join(root, "steps", "*", "main.go"))
 	if err != nil {
 		return "", err
@@ -83,7 +91,10 @@ func (p *page) program(ctx context.Context, root, pkg string) error {
 	}
 	parts := helpParts.FindStringSubmatch(string(output))
 	if parts == nil {
-		return fmt.Errorf("the help of %s must have a description, then Usage: and Flags:, as step.Main prints them", pkg)
+		return fmt.Errorf(
+			"the help of %s must have a description, then Usage: and Flags:, as step.Main prints them",
+			pkg,
+		)
 	}
 	p.paragraph(prose(parts[1]))
 	return p.flags(parts[2])
@@ -102,7 +113,14 @@ func (p *page) flags(usage string) error {
 		if parts == nil {
 			return fmt.Errorf("%q is not a flag and its description", line)
 		}
-		rows = append(rows, []string{code(strings.TrimSuffix(parts[1], "[=true|false]")), code(strings.Trim(parts[3], `"[]`)), prose(parts[2])})
+		rows = append(
+			rows,
+			[]string{
+				code(strings.TrimSuffix(parts[1], "[=true|false]")),
+				code(strings.Trim(parts[3], `"[]`)),
+				prose(parts[2]),
+			},
+		)
 	}
 	p.table([]string{"Flag", "Default", "Meaning"}, rows)
 	return nil

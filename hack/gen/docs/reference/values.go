@@ -23,7 +23,11 @@ func values(_ context.Context, root string) (string, error) {
 		return "", fmt.Errorf("%s: %w", valuesFile, err)
 	}
 	rows, err := valueRows("", document.Content[0])
-	p := newPage(valuesFile, "Values of the chart", "[Installing](../install.md) says how to set them. An unknown one is refused.")
+	p := newPage(
+		valuesFile,
+		"Values of the chart",
+		"[Installing](../install.md) says how to set them. An unknown one is refused.",
+	)
 	p.table([]string{"Value", "Default", "Meaning"}, rows)
 	return p.String(), err
 }

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// byHelm is on every object of every release. Origin labels are not: an adopted release has none until its next upgrade.
-	// An object that loses the label is seen to go.
+	// byHelm is on every object of every release. Origin labels are not: an adopted release has none until its next
+	// upgrade. An object that loses the label is seen to go.
 	byHelm = "app.kubernetes.io/managed-by=Helm"
 
 	firstRetry = time.Second

@@ -1,5 +1,5 @@
-// Package objectwatch says at once when an object that a release has made changes. It shares one watch on metadata among
-// all the objects of a kind, and keeps none of them.
+// Package objectwatch says at once when an object that a release has made changes.
+// It shares one watch on metadata among all the objects of a kind, and keeps none of them.
 package objectwatch
 
 import (
@@ -45,7 +45,14 @@ type follower struct {
 
 // New returns a lookout that calls wake for a release when one of its objects changes.
 func New(client metadata.Interface, mapper meta.RESTMapper, narrow bool, wake func(types.NamespacedName)) *Watcher {
-	l := &Watcher{client: client, mapper: mapper, narrow: narrow, wake: wake, watches: map[scope]*watch{}, releases: map[types.NamespacedName]*follower{}}
+	l := &Watcher{
+		client:   client,
+		mapper:   mapper,
+		narrow:   narrow,
+		wake:     wake,
+		watches:  map[scope]*watch{},
+		releases: map[types.NamespacedName]*follower{},
+	}
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	return l
 }
@@ -120,7 +127,12 @@ func (l *Watcher) drop(f *follower) {
 		if w == nil {
 			continue
 		}
-		if w.objects[key] = slices.DeleteFunc(w.objects[key], func(i interest) bool { return i.follower == f }); len(w.objects[key]) == 0 {
+		if w.objects[key] = slices.DeleteFunc(
+			w.objects[key],
+			func(i interest) bool { return i.follower == f },
+		); len(
+			w.objects[key],
+		) == 0 {
 			delete(w.objects, key)
 		}
 		if len(w.objects) == 0 {

@@ -45,22 +45,30 @@ func (a authenticator) Authorization() (*authn.AuthConfig, error) { return a() }
 
 // Registry returns Helm's login, or else Docker's. A credential helper is run once for each host, when it is needed.
 func (u *User) Registry(repo name.Repository) authn.Authenticator {
-	kept, _ := u.registries.LoadOrStore(repo.RegistryStr(), authenticator(sync.OnceValues(func() (*authn.AuthConfig, error) {
-		for _, find := range []func(name.Registry) (*authn.AuthConfig, error){fromHelm, fromDocker} {
-			if login, err := find(repo.Registry); err != nil {
-				// The error may quote the file.
-				u.Warnf("your login for %s can't be read: check that docker login or helm registry login works for it", repo.RegistryStr())
-			} else if *login != (authn.AuthConfig{}) {
-				return login, nil
+	kept, _ := u.registries.LoadOrStore(
+		repo.RegistryStr(),
+		authenticator(sync.OnceValues(func() (*authn.AuthConfig, error) {
+			for _, find := range []func(name.Registry) (*authn.AuthConfig, error){fromHelm, fromDocker} {
+				if login, err := find(repo.Registry); err != nil {
+					// The error may quote the file.
+					u.Warnf(
+						"your login for %s can't be read: check that docker login or helm registry login works for it",
+						repo.RegistryStr(),
+					)
+				} else if *login != (authn.AuthConfig{}) {
+					return login, nil
+				}
 			}
-		}
-		return &authn.AuthConfig{}, nil
-	})))
+			return &authn.AuthConfig{}, nil
+		})),
+	)
 	return kept.(authenticator)
 }
 
 func fromHelm(registry name.Registry) (*authn.AuthConfig, error) {
-	file, err := os.Open(cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath("registry/config.json"))) //nolint:gosec // The user's own.
+	file, err := os.Open(
+		cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath("registry/config.json")),
+	) //nolint:gosec // The user's own.
 	if errors.Is(err, fs.ErrNotExist) {
 		return &authn.AuthConfig{}, nil
 	} else if err != nil {
@@ -77,7 +85,10 @@ func fromHelm(registry name.Registry) (*authn.AuthConfig, error) {
 	}
 	found, err := logins.GetAuthConfig(host)
 	return &authn.AuthConfig{
-		Username: found.Username, Password: found.Password, IdentityToken: found.IdentityToken, RegistryToken: found.RegistryToken,
+		Username:      found.Username,
+		Password:      found.Password,
+		IdentityToken: found.IdentityToken,
+		RegistryToken: found.RegistryToken,
 	}, err
 }
 
@@ -104,7 +115,8 @@ func (u *User) Repository(home *url.URL) (map[string][]byte, error) {
 	})
 	for _, known := range u.repositories {
 		address, err := url.Parse(known.URL)
-		if err != nil || !transport.SameHost(address, home) || strings.Trim(address.Path, "/") != strings.Trim(home.Path, "/") {
+		if err != nil || !transport.SameHost(address, home) ||
+			strings.Trim(address.Path, "/") != strings.Trim(home.Path, "/") {
 			continue
 		}
 		if data, err := known.data(); len(data) > 0 || err != nil {

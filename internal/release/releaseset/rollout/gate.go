@@ -95,7 +95,8 @@ func (t *turn) admit(passed, confirmed bool) {
 	}
 }
 
-// judge sets the wave's phase, and reports whether it is through with the revision. awaited says that a later wave needs that.
+// judge sets the wave's phase, and reports whether it is through with the revision.
+// awaited says that a later wave needs that.
 func (t *turn) judge(passed, awaited bool) bool {
 	admitted := t.status.Revision == t.s.Revision
 	t.status.SoakUntil = nil

@@ -13,7 +13,8 @@ type Input struct {
 	Revision string
 	// Rollback says that it has been ready on the whole set before, so that no wave waits for another.
 	Rollback bool
-	// Superseded says that the spec asks for something else, which can't be resolved yet. Revision then spreads no further.
+	// Superseded says that the spec asks for something else, which can't be resolved yet.
+	// Revision then spreads no further.
 	Superseded bool
 	Suspended  bool
 	Waves      []Wave

@@ -35,8 +35,12 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 	for _, param := range podrun.Params(request) {
 		// A tenant chooses the names of Git tags, and Argo's controller would evaluate what is between the braces.
 		if strings.Contains(param.Value, "{{") {
-			return fmt.Errorf("its parameter %s is %q, and Argo Workflows takes {{ for the start of an expression. Use a name without it, or another engine",
-				param.Name, param.Value)
+			return fmt.Errorf(
+				"its parameter %s is %q, and Argo Workflows takes {{ for the start of an expression. "+
+					"Use a name without it, or another engine",
+				param.Name,
+				param.Value,
+			)
 		}
 		params = append(params, map[string]any{"name": param.Name, "value": param.Value})
 	}

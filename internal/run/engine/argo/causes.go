@@ -15,13 +15,21 @@ import (
 )
 
 // stuck lists the reasons for which a container is kept from starting, and not just slow to.
-var stuck = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError"}
+var stuck = []string{
+	"ErrImagePull",
+	"ImagePullBackOff",
+	"ErrImageNeverPull",
+	"InvalidImageName",
+	"CreateContainerConfigError",
+	"CreateContainerError",
+}
 
 // obstacle says why a live run is not getting anywhere, or "".
 func (e *Engine) obstacle(ctx context.Context, run *unstructured.Unstructured) string {
 	switch field[string](run, "status", "phase") {
 	case "":
-		return "Argo Workflows has not taken it up. Is its controller running, and does it watch namespace " + e.Namespace + "?"
+		return "Argo Workflows has not taken it up. Is its controller running, " +
+			"and does it watch namespace " + e.Namespace + "?"
 	case pending:
 		return field[string](run, "status", "message")
 	}
@@ -57,7 +65,11 @@ func (e *Engine) cause(ctx context.Context, run *unstructured.Unstructured) stri
 }
 
 // tasks joins what describe says of each node. Its pod is nil if there is none, or it can't be read.
-func (e *Engine) tasks(ctx context.Context, run *unstructured.Unstructured, describe func(node, *corev1.Pod) string) string {
+func (e *Engine) tasks(
+	ctx context.Context,
+	run *unstructured.Unstructured,
+	describe func(node, *corev1.Pod) string,
+) string {
 	var list corev1.PodList
 	_ = e.Client.List(ctx, &list, client.InNamespace(e.Namespace), client.MatchingLabels{runLabel: run.GetName()})
 	pods := map[string]*corev1.Pod{}
@@ -92,7 +104,8 @@ func exited(pod *corev1.Pod) string {
 	for _, container := range pod.Spec.Containers {
 		step, isStep := stepName(pod, container.Name)
 		for _, status := range pod.Status.ContainerStatuses {
-			if end := status.State.Terminated; isStep && status.Name == container.Name && end != nil && end.ExitCode != 0 {
+			if end := status.State.Terminated; isStep && status.Name == container.Name && end != nil &&
+				end.ExitCode != 0 {
 				return fmt.Sprintf("step %s exited with code %d (%s)", step, end.ExitCode, end.Reason)
 			}
 		}

@@ -63,8 +63,14 @@ func parameter(list []any, name string) string {
 
 func stateOf(run client.Object) podrun.State {
 	phase := field[string](run, "status", "phase")
-	state := podrun.State{Release: podrun.ParseRelease(parameter(field[[]any](run, "spec", "arguments", "parameters"), names.HelmReleaseParam))}
-	state.Name, state.Succeeded, state.Done = run.GetName(), phase == succeeded, phase == succeeded || phase == failed || phase == errored
+	state := podrun.State{
+		Release: podrun.ParseRelease(
+			parameter(field[[]any](run, "spec", "arguments", "parameters"), names.HelmReleaseParam),
+		),
+	}
+	state.Name, state.Succeeded, state.Done = run.GetName(), phase == succeeded, phase == succeeded ||
+		phase == failed ||
+		phase == errored
 	if !state.Done {
 		return state
 	}
@@ -99,7 +105,16 @@ func nodesOf(run *unstructured.Unstructured) []node {
 	var nodes []node
 	for id, fields := range field[map[string]any](run, "status", "nodes") {
 		if sort := field[string](fields, "type"); sort == "Pod" || sort == "Suspend" {
-			nodes = append(nodes, node{id, taskName(field[string](fields, "name")), field[string](fields, "phase"), field[string](fields, "message"), sort == "Suspend"})
+			nodes = append(
+				nodes,
+				node{
+					id,
+					taskName(field[string](fields, "name")),
+					field[string](fields, "phase"),
+					field[string](fields, "message"),
+					sort == "Suspend",
+				},
+			)
 		}
 	}
 	slices.SortFunc(nodes, func(a, b node) int { return cmp.Or(cmp.Compare(a.task, b.task), cmp.Compare(a.id, b.id)) })

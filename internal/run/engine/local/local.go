@@ -90,7 +90,10 @@ func (e *Engine) Submit(_ context.Context, request engine.Request) error {
 	e.live.Go(func() {
 		defer cancel(nil)
 		problem := e.execute(ctx, request)
-		e.finish(request.Release, engine.Run{Name: request.Name, Done: true, Succeeded: problem == "", Message: problem})
+		e.finish(
+			request.Release,
+			engine.Run{Name: request.Name, Done: true, Succeeded: problem == "", Message: problem},
+		)
 		e.Wake(request.Release)
 	})
 	return nil

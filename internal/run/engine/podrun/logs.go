@@ -98,9 +98,15 @@ type LogSink interface {
 	Waiting(why string)
 }
 
-// Read sends sink the log of each of a run's steps, pod by pod, and returns the run as it then is, or nil if it is gone.
-// With follow, it waits for each pod and step, until the run has ended.
-func (l *Logs) Read(ctx context.Context, release types.NamespacedName, name string, follow bool, sink LogSink) (*engine.Run, error) {
+// Read sends sink the log of each of a run's steps, pod by pod, and returns the run as it then is, or nil if it is
+// gone. With follow, it waits for each pod and step, until the run has ended.
+func (l *Logs) Read(
+	ctx context.Context,
+	release types.NamespacedName,
+	name string,
+	follow bool,
+	sink LogSink,
+) (*engine.Run, error) {
 	shown := map[types.UID]bool{}
 	for {
 		// The run is read first: if it has ended, the list that follows has all its pods.
@@ -136,7 +142,13 @@ func (l *Logs) Read(ctx context.Context, release types.NamespacedName, name stri
 	}
 }
 
-func (l *Logs) readPod(ctx context.Context, release types.NamespacedName, pod *corev1.Pod, follow bool, sink LogSink) error {
+func (l *Logs) readPod(
+	ctx context.Context,
+	release types.NamespacedName,
+	pod *corev1.Pod,
+	follow bool,
+	sink LogSink,
+) error {
 	sink.Task(l.layout.Task(pod))
 	for _, container := range pod.Spec.Containers {
 		step, isStep := l.layout.Step(pod, container.Name)
@@ -210,7 +222,11 @@ func (l *Logs) readContainer(ctx context.Context, pod, container string, follow 
 	defer stream.Close()
 	for reader := bufio.NewReader(stream); ; {
 		text, err := reader.ReadString('\n')
-		if bare := strings.TrimSuffix(text, "\n"); text != "" && (l.layout.Chatter == nil || !l.layout.Chatter.MatchString(bare)) {
+		if bare := strings.TrimSuffix(
+			text,
+			"\n",
+		); text != "" &&
+			(l.layout.Chatter == nil || !l.layout.Chatter.MatchString(bare)) {
 			line(bare)
 		}
 		if errors.Is(err, io.EOF) {

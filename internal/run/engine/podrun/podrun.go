@@ -61,7 +61,10 @@ func (s *Store) Start(ctx context.Context) error {
 }
 
 func releaseLabels(release types.NamespacedName) map[string]string {
-	return map[string]string{names.RunNamespaceLabel: release.Namespace, names.RunNameLabel: names.LabelValue(release.Name)}
+	return map[string]string{
+		names.RunNamespaceLabel: release.Namespace,
+		names.RunNameLabel:      names.LabelValue(release.Name),
+	}
 }
 
 // Labels returns the labels of the run for a request, and of its pods.
@@ -101,7 +104,12 @@ func (s *Store) Create(ctx context.Context, request engine.Request, run client.O
 	run.SetLabels(labels.Merge(run.GetLabels(), Labels(request)))
 	err := s.Client.Create(ctx, run)
 	if kube.Missing(err) {
-		return fmt.Errorf("this cluster has no %s. Install it, or set the annotation %s: %s", s.kind.Product, names.EngineAnnotation, names.LocalEngine)
+		return fmt.Errorf(
+			"this cluster has no %s. Install it, or set the annotation %s: %s",
+			s.kind.Product,
+			names.EngineAnnotation,
+			names.LocalEngine,
+		)
 	}
 	return client.IgnoreAlreadyExists(err)
 }

@@ -50,7 +50,10 @@ func NewClient(cluster *kube.Cluster) (client.WithWatch, error) {
 	if err := errors.Join(tektonv1.AddToScheme(scheme), corev1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	return client.NewWithWatch(cluster.Config, client.Options{HTTPClient: cluster.HTTP, Scheme: scheme, Mapper: cluster.Mapper})
+	return client.NewWithWatch(
+		cluster.Config,
+		client.Options{HTTPClient: cluster.HTTP, Scheme: scheme, Mapper: cluster.Mapper},
+	)
 }
 
 // New returns an engine whose runs live in namespace.
@@ -151,14 +154,26 @@ func (e *Engine) Find(ctx context.Context, release types.NamespacedName, name st
 
 // stuck says whether a TaskRun's pod is kept from starting, and not just slow to.
 func stuck(outcome *apis.Condition) bool {
-	reasons := []string{"ExceededResourceQuota", "ExceededNodeResources", "PullImageFailed", "CreateContainerConfigError", "PodCreationFailed"}
-	return outcome != nil && outcome.IsUnknown() && (slices.Contains(reasons, outcome.Reason) || strings.Contains(outcome.Message, `"PodScheduled":"False"`))
+	reasons := []string{
+		"ExceededResourceQuota",
+		"ExceededNodeResources",
+		"PullImageFailed",
+		"CreateContainerConfigError",
+		"PodCreationFailed",
+	}
+	return outcome != nil && outcome.IsUnknown() &&
+		(slices.Contains(reasons, outcome.Reason) || strings.Contains(outcome.Message, `"PodScheduled":"False"`))
 }
 
 // tasks quotes the conditions of some of a run's Tasks, where a PipelineRun only counts them.
 func (e *Engine) tasks(ctx context.Context, run string, wanted func(*apis.Condition) bool) string {
 	var tasks tektonv1.TaskRunList
-	if e.Client.List(ctx, &tasks, client.InNamespace(e.Namespace), client.MatchingLabels{pipeline.PipelineRunLabelKey: run}) != nil {
+	if e.Client.List(
+		ctx,
+		&tasks,
+		client.InNamespace(e.Namespace),
+		client.MatchingLabels{pipeline.PipelineRunLabelKey: run},
+	) != nil {
 		return ""
 	}
 	var causes []string
@@ -181,7 +196,10 @@ func (e *Engine) unscheduled(ctx context.Context, name string) string {
 }
 
 func stateOf(run *tektonv1.PipelineRun) podrun.State {
-	state := podrun.State{Run: engine.Run{Name: run.Name, Done: run.IsDone(), Succeeded: run.IsSuccessful()}, Release: ReleaseOf(run)}
+	state := podrun.State{
+		Run:     engine.Run{Name: run.Name, Done: run.IsDone(), Succeeded: run.IsSuccessful()},
+		Release: ReleaseOf(run),
+	}
 	if !state.Done {
 		return state
 	}

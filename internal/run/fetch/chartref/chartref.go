@@ -59,7 +59,8 @@ var (
 	scpLike = regexp.MustCompile(`^([\w.-]+@[\w.-]+):/?(.+)$`)
 )
 
-// Fetch downloads, verifies and builds the chart. Its errors speak of parameters and workspaces, and hold no credentials.
+// Fetch downloads, verifies and builds the chart. Its errors speak of parameters and workspaces, and hold no
+// credentials.
 func (c Chart) Fetch(ctx context.Context, opts source.Options) (*Fetched, error) {
 	got := &Fetched{Files: c.Source}
 	if err := c.fetch(ctx, opts, got); err != nil {
@@ -95,7 +96,12 @@ func (c Chart) fetch(ctx context.Context, opts source.Options, got *Fetched) err
 		got.Variant = got.Digest
 	}
 	if c.Digest != "" && got.Digest != c.Digest {
-		return fmt.Errorf("digest mismatch: chart %s has the digest %s, and the parameter digest is %s", got.Chart, got.Digest, c.Digest)
+		return fmt.Errorf(
+			"digest mismatch: chart %s has the digest %s, and the parameter digest is %s",
+			got.Chart,
+			got.Digest,
+			c.Digest,
+		)
 	}
 	return nil
 }
@@ -113,7 +119,9 @@ func (c *Chart) normalize() error {
 	}
 	switch {
 	case c.Chart == "":
-		return errors.New("the parameter chart is empty: give the chart's name, or its path in Git or the workspace source")
+		return errors.New(
+			"the parameter chart is empty: give the chart's name, or its path in Git or the workspace source",
+		)
 	case c.Digest != "" && !validDigest.MatchString(c.Digest):
 		return fmt.Errorf("the parameter digest is %q, but must be sha256: and 64 hex digits", c.Digest)
 	}

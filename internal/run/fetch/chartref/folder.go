@@ -17,7 +17,10 @@ const maxProvenance = 1 << 20
 
 func (f *fetcher) fromWorkspace(ctx context.Context, got *Fetched) error {
 	if !f.Source.Bound() {
-		return fmt.Errorf("nothing says where the chart %q is: give the parameter repo, or bind the workspace source", f.Chart.Chart)
+		return fmt.Errorf(
+			"nothing says where the chart %q is: give the parameter repo, or bind the workspace source",
+			f.Chart.Chart,
+		)
 	}
 	if err := f.keys.onlyPGP("a chart in a workspace"); err != nil {
 		return err
@@ -29,7 +32,12 @@ func (f *fetcher) fromWorkspace(ctx context.Context, got *Fetched) error {
 	got.URL = "file://" + filepath.Join(f.Source.Path, name)
 	if f.Version != "" {
 		if within, err := semver.ParseRange(f.Version); err != nil || !within.Allows(got.Version) {
-			return fmt.Errorf("the parameter version is %q, and %s holds %s: correct it, or leave it empty", f.Version, f.Source, got.Chart)
+			return fmt.Errorf(
+				"the parameter version is %q, and %s holds %s: correct it, or leave it empty",
+				f.Version,
+				f.Source,
+				got.Chart,
+			)
 		}
 	}
 	if !f.keys.any() {
@@ -37,11 +45,22 @@ func (f *fetcher) fromWorkspace(ctx context.Context, got *Fetched) error {
 	}
 	provenance, err := f.Source.Read(name+".prov", maxProvenance)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the chart %s is not signed: %s has no %s.prov. Give the archive that helm package --sign makes", got.Chart, f.Source, name)
+		return fmt.Errorf(
+			"the chart %s is not signed: %s has no %s.prov. Give the archive that helm package --sign makes",
+			got.Chart,
+			f.Source,
+			name,
+		)
 	} else if err != nil {
 		return err
 	}
-	got.Verified, err = verify.VerifyProvenance(f.keys.secret(f.keys.pgp), got.Name, got.Version, got.Archive, provenance)
+	got.Verified, err = verify.VerifyProvenance(
+		f.keys.secret(f.keys.pgp),
+		got.Name,
+		got.Version,
+		got.Archive,
+		provenance,
+	)
 	return err
 }
 
@@ -56,7 +75,13 @@ func (f *fetcher) build(ctx context.Context, dir workspace.Dir, verified string,
 		return "", err
 	}
 	defer root.Close()
-	folder := source.Folder{Root: root, Verified: verified, Repository: f.repository, Namespace: namespace, Timeout: f.Timeout}
+	folder := source.Folder{
+		Root:       root,
+		Verified:   verified,
+		Repository: f.repository,
+		Namespace:  namespace,
+		Timeout:    f.Timeout,
+	}
 	if got.Chart, got.Archive, err = source.FetchFolder(ctx, &f.objects, folder, name, f.opts); err != nil {
 		return "", fmt.Errorf("chart %q in %s: %w", f.Chart.Chart, dir, err)
 	}

@@ -25,7 +25,13 @@ type keys struct {
 func (k keys) any() bool { return len(k.cosign)+len(k.pgp)+len(k.ssh) > 0 || k.identity != nil }
 
 func (c Chart) readKeys() (keys, error) {
-	k := keys{from: c.Keys, cosign: map[string][]byte{}, pgp: map[string][]byte{}, ssh: map[string][]byte{}, root: map[string][]byte{}}
+	k := keys{
+		from:   c.Keys,
+		cosign: map[string][]byte{},
+		pgp:    map[string][]byte{},
+		ssh:    map[string][]byte{},
+		root:   map[string][]byte{},
+	}
 	files, err := c.Keys.Files()
 	if err != nil {
 		return k, err
@@ -48,12 +54,18 @@ func (c Chart) readKeys() (keys, error) {
 			if _, err := regexp.Compile(pattern); err != nil {
 				return k, fmt.Errorf("the parameter %s is not a regular expression: %w", name, err)
 			} else if pattern == "" {
-				return k, fmt.Errorf("the parameter %s is empty: a keyless check needs both the issuer and the subject", name)
+				return k, fmt.Errorf(
+					"the parameter %s is empty: a keyless check needs both the issuer and the subject",
+					name,
+				)
 			}
 		}
 	}
 	if c.Keys.Bound() && !k.any() {
-		return k, fmt.Errorf("%s holds no public key: add one, or set keyless-issuer and keyless-subject, or leave it unbound", c.Keys)
+		return k, fmt.Errorf(
+			"%s holds no public key: add one, or set keyless-issuer and keyless-subject, or leave it unbound",
+			c.Keys,
+		)
 	}
 	return k, nil
 }
@@ -72,13 +84,21 @@ func (k keys) onlyPGP(what string) error {
 	case k.identity != nil, len(k.pgp) == 0 && len(k.cosign) > 0:
 		return k.refuseCosign(what)
 	case len(k.pgp) == 0 && len(k.ssh) > 0:
-		return fmt.Errorf("%s holds only SSH keys, which sign Git commits and not %s: add the PGP key of its provenance file", k.from, what)
+		return fmt.Errorf(
+			"%s holds only SSH keys, which sign Git commits and not %s: add the PGP key of its provenance file",
+			k.from,
+			what,
+		)
 	}
 	return nil
 }
 
 func (k keys) refuseCosign(what string) error {
-	return fmt.Errorf("cosign signs only charts in a registry, not %s: give no keyless identity, and put PGP keys in %s", what, k.from)
+	return fmt.Errorf(
+		"cosign signs only charts in a registry, not %s: give no keyless identity, and put PGP keys in %s",
+		what,
+		k.from,
+	)
 }
 
 // demand makes hr ask for every check that there are keys for and that its source can have, and for one at least.
@@ -91,7 +111,9 @@ func (f *fetcher) demand(hr *helmv2.HelmRelease, inRegistry bool) error {
 	}
 	hr.Annotations = map[string]string{}
 	if inRegistry && len(k.cosign) > 0 {
-		hr.Spec.Chart.Spec.Verify = &helmv2.HelmChartTemplateVerification{SecretRef: f.objects.add(k.from.Name, k.cosign)}
+		hr.Spec.Chart.Spec.Verify = &helmv2.HelmChartTemplateVerification{
+			SecretRef: f.objects.add(k.from.Name, k.cosign),
+		}
 	}
 	if keyring := f.objects.add(k.from.Name, k.pgp); keyring != nil {
 		hr.Annotations[verify.KeyringAnnotation] = keyring.Name
@@ -107,7 +129,8 @@ func (f *fetcher) demand(hr *helmv2.HelmRelease, inRegistry bool) error {
 	return err
 }
 
-// readCertificates takes every certificate that is not the client's for an authority, as a ConfigMap may call it anything.
+// readCertificates takes every certificate that is not the client's for an authority, as a ConfigMap may call it
+// anything.
 func readCertificates(dir workspace.Dir) (map[string][]byte, error) {
 	files, err := dir.Files()
 	if err != nil {
@@ -122,7 +145,9 @@ func readCertificates(dir workspace.Dir) (map[string][]byte, error) {
 		}
 	}
 	if len(files) > 0 && len(certs) == 0 {
-		return nil, errors.New(dir.String() + " holds no certificate: give the authority's a name that ends in .crt or .pem")
+		return nil, errors.New(
+			dir.String() + " holds no certificate: give the authority's a name that ends in .crt or .pem",
+		)
 	}
 	return certs, nil
 }

@@ -41,7 +41,17 @@ func (c Chart) readLogins() (logins, error) {
 	l := logins{files: files, homes: c.Homes, conceal: c.Redact}
 	address, _ := gitAddress(c.Repo)
 	l.home, _ = transport.Parse(address, "https", "http", "oci", "ssh")
-	known := []string{"username", "password", bearerToken, corev1.DockerConfigJsonKey, dockerConfig, gitCredentials, sshIdentity, corev1.SSHAuthPrivateKey, knownHosts}
+	known := []string{
+		"username",
+		"password",
+		bearerToken,
+		corev1.DockerConfigJsonKey,
+		dockerConfig,
+		gitCredentials,
+		sshIdentity,
+		corev1.SSHAuthPrivateKey,
+		knownHosts,
+	}
 	if len(files) > 0 && !slices.ContainsFunc(known, func(name string) bool { return files[name] != nil }) {
 		return l, fmt.Errorf("%s holds none of the files %s", c.Credentials, strings.Join(known, ", "))
 	}
@@ -58,7 +68,12 @@ func (l logins) isHome(u *url.URL) bool {
 
 // of returns the Secret's data for a Helm repository or a registry, or nil.
 func (l logins) of(u *url.URL) map[string][]byte {
-	if user, password := l.text("username"), l.text("password"); l.isHome(u) && l.home.Scheme != "ssh" && user+password != "" {
+	if user, password := l.text(
+		"username",
+	), l.text(
+		"password",
+	); l.isHome(u) && l.home.Scheme != "ssh" &&
+		user+password != "" {
 		return map[string][]byte{"username": []byte(user), "password": []byte(password)}
 	}
 	if u.Scheme != "oci" {
@@ -74,7 +89,11 @@ func (l logins) of(u *url.URL) map[string][]byte {
 func (l logins) ofGit(u *url.URL) map[string][]byte {
 	switch {
 	case u.Scheme == "ssh":
-		return map[string][]byte{sshIdentity: l.identity(u), "password": []byte(l.text("password")), knownHosts: l.first(".ssh/"+knownHosts, knownHosts)}
+		return map[string][]byte{
+			sshIdentity: l.identity(u),
+			"password":  []byte(l.text("password")),
+			knownHosts:  l.first(".ssh/"+knownHosts, knownHosts),
+		}
 	case l.text(bearerToken) != "":
 		return map[string][]byte{bearerToken: l.files[bearerToken]}
 	}
@@ -104,7 +123,8 @@ func (l logins) stored(u *url.URL) map[string][]byte {
 		if err != nil || entry.User == nil || entry.Scheme != u.Scheme || !strings.EqualFold(entry.Host, u.Host) {
 			continue
 		}
-		if strings.HasPrefix(repositoryPath(u)+"/", repositoryPath(entry)+"/") && (best == nil || len(entry.Path) > len(best.Path)) {
+		if strings.HasPrefix(repositoryPath(u)+"/", repositoryPath(entry)+"/") &&
+			(best == nil || len(entry.Path) > len(best.Path)) {
 			best = entry
 		}
 	}

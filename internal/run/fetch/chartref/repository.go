@@ -30,7 +30,10 @@ func (f *fetcher) fromRepository(ctx context.Context, got *Fetched) error {
 	if f.Version == "" && f.Digest != "" && spec.Type == sourcev1.HelmRepositoryTypeOCI {
 		template.Version = anyVersion
 	}
-	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: helmv2.HelmReleaseSpec{Chart: &helmv2.HelmChartTemplate{Spec: template}}}
+	hr := &helmv2.HelmRelease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace},
+		Spec:       helmv2.HelmReleaseSpec{Chart: &helmv2.HelmChartTemplate{Spec: template}},
+	}
 	if err := f.demand(hr, spec.Type == sourcev1.HelmRepositoryTypeOCI); err != nil {
 		return err
 	}

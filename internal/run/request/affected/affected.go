@@ -14,7 +14,12 @@ import (
 
 // Releases returns the HelmReleases whose chart comes from one of the addresses.
 // If namespace is not empty, it sees only the HelmReleases and sources in that one.
-func Releases(ctx context.Context, objects client.Reader, namespace string, addresses []Address) ([]helmv2.HelmRelease, error) {
+func Releases(
+	ctx context.Context,
+	objects client.Reader,
+	namespace string,
+	addresses []Address,
+) ([]helmv2.HelmRelease, error) {
 	var (
 		releases helmv2.HelmReleaseList
 		charts   sourcev1.HelmChartList
@@ -27,7 +32,13 @@ func Releases(ctx context.Context, objects client.Reader, namespace string, addr
 			return nil, fmt.Errorf("listing HelmReleases and their sources: %w", err)
 		}
 	}
-	s := search{addresses: addresses, charts: byKey(charts.Items), git: byKey(git.Items), helm: byKey(helm.Items), oci: byKey(oci.Items)}
+	s := search{
+		addresses: addresses,
+		charts:    byKey(charts.Items),
+		git:       byKey(git.Items),
+		helm:      byKey(helm.Items),
+		oci:       byKey(oci.Items),
+	}
 	return slices.DeleteFunc(releases.Items, func(hr helmv2.HelmRelease) bool { return !s.release(&hr) }), nil
 }
 
@@ -42,7 +53,8 @@ func byKey[S any, T interface {
 	return index
 }
 
-// search follows references from a HelmRelease to URLs. One that leads nowhere matches nothing: the controller reports it.
+// search follows references from a HelmRelease to URLs. One that leads nowhere matches nothing: the controller reports
+// it.
 type search struct {
 	addresses []Address
 	charts    map[client.ObjectKey]*sourcev1.HelmChart
@@ -54,7 +66,11 @@ type search struct {
 func (s search) release(hr *helmv2.HelmRelease) bool {
 	if template := hr.Spec.Chart; template != nil {
 		from := template.Spec.SourceRef
-		return s.source(from.Kind, client.ObjectKey{Namespace: cmp.Or(from.Namespace, hr.Namespace), Name: from.Name}, template.Spec.Chart)
+		return s.source(
+			from.Kind,
+			client.ObjectKey{Namespace: cmp.Or(from.Namespace, hr.Namespace), Name: from.Name},
+			template.Spec.Chart,
+		)
 	}
 	from := hr.Spec.ChartRef
 	if from == nil {
@@ -91,9 +107,13 @@ func (s search) gitRepository(key client.ObjectKey, seen map[client.ObjectKey]bo
 		return false
 	}
 	seen[key] = true
-	return s.matches(repository.Spec.URL) || slices.ContainsFunc(repository.Spec.Include, func(include sourcev1.GitRepositoryInclude) bool {
-		return s.gitRepository(client.ObjectKey{Namespace: key.Namespace, Name: include.GitRepositoryRef.Name}, seen)
-	})
+	return s.matches(repository.Spec.URL) ||
+		slices.ContainsFunc(repository.Spec.Include, func(include sourcev1.GitRepositoryInclude) bool {
+			return s.gitRepository(
+				client.ObjectKey{Namespace: key.Namespace, Name: include.GitRepositoryRef.Name},
+				seen,
+			)
+		})
 }
 
 func (s search) matches(url string) bool {

@@ -82,7 +82,9 @@ func Open(data io.ReaderAt, size int64) (*Index, error) {
 	case size == 0:
 		return nil, errors.New("it is empty")
 	case transport.IsPage(start):
-		return nil, errors.New("it is a web page, not a Helm index: spec.url must be the address that `helm repo add` takes")
+		return nil, errors.New(
+			"it is a web page, not a Helm index: spec.url must be the address that `helm repo add` takes",
+		)
 	case bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")):
 		x.format = jsonFormat{}
 	}
@@ -204,7 +206,11 @@ func noChart(name string, names []string) error {
 		return fmt.Errorf("there is no chart %s: the index lists no charts", name)
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return likeness(name, b) - likeness(name, a) })
-	return fmt.Errorf("there is no chart %s: the nearest names are %s", name, strings.Join(names[:min(len(names), namesShown)], ", "))
+	return fmt.Errorf(
+		"there is no chart %s: the nearest names are %s",
+		name,
+		strings.Join(names[:min(len(names), namesShown)], ", "),
+	)
 }
 
 // likeness counts the pairs of letters that two names share.

@@ -56,8 +56,10 @@ func (r *record) entry() Entry {
 
 func (x *Index) loadWhole() error {
 	if x.data.Size() > maxWholeSize {
-		return errors.New("it is malformed, or uses YAML aliases or flow style, which are read only in an index of up to 16Mi: " +
-			"write it again with `helm repo index`")
+		return errors.New(
+			"it is malformed, or uses YAML aliases or flow style, which are read only in an index of up to 16Mi: " +
+				"write it again with `helm repo index`",
+		)
 	}
 	text, err := io.ReadAll(x.section(span{0, x.data.Size()}))
 	if err != nil {

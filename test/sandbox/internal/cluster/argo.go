@@ -39,7 +39,10 @@ func (c *cluster) installArgo(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		spec := images.Spec{Layers: [][]images.File{{images.Executable("/bin/"+command, binary)}}, Env: []string{"PATH=/bin"}}
+		spec := images.Spec{
+			Layers: [][]images.File{{images.Executable("/bin/"+command, binary)}},
+			Env:    []string{"PATH=/bin"},
+		}
 		if refs[command], err = push(ctx, node.Registry+"/argo/"+command+":v"+toolbox.ArgoVersion, spec); err != nil {
 			return err
 		}

@@ -71,7 +71,8 @@ func Up(ctx context.Context, dir node.Dir, opts Options, out io.Writer) error {
 	return nil
 }
 
-// Down ends the sandbox of dir's checkout, or cleans up after any that was killed. It leaves another checkout's running.
+// Down ends the sandbox of dir's checkout, or cleans up after any that was killed.
+// It leaves another checkout's running.
 func Down(ctx context.Context, dir node.Dir, out io.Writer) error {
 	unlock, err := toolbox.Lock(ctx, changeLock)
 	if err != nil {
@@ -102,7 +103,10 @@ func (c *cluster) startNode(ctx context.Context) error {
 		return err
 	}
 	if belongsElsewhere(last, c.dir) {
-		return fmt.Errorf("the sandbox of %s is running, and a machine has room for one: run make sandbox-down there", last.Dir.Checkout())
+		return fmt.Errorf(
+			"the sandbox of %s is running, and a machine has room for one: run make sandbox-down there",
+			last.Dir.Checkout(),
+		)
 	}
 	spec, err := node.NewSpec(ctx)
 	if err != nil {

@@ -34,7 +34,11 @@ func pushBusybox(ctx context.Context) error {
 		}
 	}
 	for tag, command := range map[string][]string{busyboxImage: {"sh"}, node.PauseImage: {"sleep", "2147483647"}} {
-		if _, err := push(ctx, tag, images.Spec{Layers: [][]images.File{files}, Env: []string{"PATH=/bin"}, Cmd: command}); err != nil {
+		if _, err := push(
+			ctx,
+			tag,
+			images.Spec{Layers: [][]images.File{files}, Env: []string{"PATH=/bin"}, Cmd: command},
+		); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,12 @@ func addGit(ctx context.Context, spec *images.Spec) error {
 	}
 	spec.Layers = append(spec.Layers, files)
 	// The image has no ld.so.cache.
-	spec.Env = []string{"PATH=/usr/bin", "HOME=/tmp", "GIT_EXEC_PATH=" + gitHelpers, "LD_LIBRARY_PATH=" + strings.Join(unique(folders), ":")}
+	spec.Env = []string{
+		"PATH=/usr/bin",
+		"HOME=/tmp",
+		"GIT_EXEC_PATH=" + gitHelpers,
+		"LD_LIBRARY_PATH=" + strings.Join(unique(folders), ":"),
+	}
 	return nil
 }
 

@@ -32,8 +32,17 @@ const (
 )
 
 var (
-	tektonCommands = []string{"controller", "webhook", "entrypoint", "nop", "workingdirinit", "sidecarlogresults", resolversCommand}
-	// tektonOmitted is in Tekton's config folder, and not applied. The sandbox has no CloudEvents sink and no metrics API.
+	tektonCommands = []string{
+		"controller",
+		"webhook",
+		"entrypoint",
+		"nop",
+		"workingdirinit",
+		"sidecarlogresults",
+		resolversCommand,
+	}
+	// tektonOmitted is in Tekton's config folder, and not applied.
+	// The sandbox has no CloudEvents sink and no metrics API.
 	tektonOmitted = []string{"events.yaml", "webhook-hpa.yaml"}
 	shellImageArg = regexp.MustCompile(`("-shell-image", )"[^"]+"`)
 )
@@ -93,21 +102,24 @@ func (c *cluster) tektonManifests(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("finding the module %s: %w", toolbox.TektonModule, err)
 	}
 	var manifests bytes.Buffer
-	err = filepath.WalkDir(filepath.Join(strings.TrimSpace(string(module)), "config"), func(path string, entry os.DirEntry, err error) error {
-		if err != nil {
+	err = filepath.WalkDir(
+		filepath.Join(strings.TrimSpace(string(module)), "config"),
+		func(path string, entry os.DirEntry, err error) error {
+			if err != nil {
+				return err
+			}
+			omitted := slices.Contains(tektonOmitted, entry.Name())
+			if omitted && entry.IsDir() {
+				return filepath.SkipDir
+			}
+			if omitted || filepath.Ext(path) != ".yaml" {
+				return nil
+			}
+			text, err := os.ReadFile(path)
+			fmt.Fprintf(&manifests, "\n---\n%s", text)
 			return err
-		}
-		omitted := slices.Contains(tektonOmitted, entry.Name())
-		if omitted && entry.IsDir() {
-			return filepath.SkipDir
-		}
-		if omitted || filepath.Ext(path) != ".yaml" {
-			return nil
-		}
-		text, err := os.ReadFile(path)
-		fmt.Fprintf(&manifests, "\n---\n%s", text)
-		return err
-	})
+		},
+	)
 	return manifests.String(), err
 }
 
@@ -134,7 +146,12 @@ func (c *cluster) applyOnce(ctx context.Context, namespace, manifests string) er
 		}
 		// A webhook that has just started refuses the objects that follow it.
 		err := c.await(ctx, func(ctx context.Context) error {
-			return c.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(&object), client.FieldOwner("sandbox"), client.ForceOwnership)
+			return c.client.Apply(
+				ctx,
+				client.ApplyConfigurationFromUnstructured(&object),
+				client.FieldOwner("sandbox"),
+				client.ForceOwnership,
+			)
 		})
 		if err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
@@ -163,7 +180,10 @@ func (c *cluster) tektonAdmits(ctx context.Context) error {
 	if account, _, _ := unstructured.NestedString(valid.Object, "spec", "serviceAccountName"); account == "" {
 		return errors.New("the defaulting webhook of Tekton is not in force")
 	}
-	if _, err := create(map[string]any{"name": "no-image"}); err == nil || !strings.Contains(err.Error(), "denied the request") {
+	if _, err := create(
+		map[string]any{"name": "no-image"},
+	); err == nil ||
+		!strings.Contains(err.Error(), "denied the request") {
 		return errors.Join(errors.New("the validating webhook of Tekton is not in force"), err)
 	}
 	return nil

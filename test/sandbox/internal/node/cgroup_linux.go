@@ -86,10 +86,16 @@ func removeCgroups(ctx context.Context) error {
 	}
 	for _, path := range slices.Backward(ours) {
 		// The processes of a node that was just killed may still be leaving.
-		_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
-			err = unix.Rmdir(path)
-			return !errors.Is(err, unix.EBUSY), nil
-		})
+		_ = wait.PollUntilContextTimeout(
+			ctx,
+			50*time.Millisecond,
+			10*time.Second,
+			true,
+			func(context.Context) (bool, error) {
+				err = unix.Rmdir(path)
+				return !errors.Is(err, unix.EBUSY), nil
+			},
+		)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("removing the cgroup %s: %w", path, err)
 		}

@@ -41,19 +41,36 @@ var daemons = []daemon{
 	{program: toolbox.Etcd, args: []string{"--data-dir=etcd", "--unsafe-no-fsync"}},
 	{program: toolbox.Containerd, args: []string{"--config=containerd.toml"}},
 	{program: toolbox.KubeAPIServer, args: []string{
-		"--etcd-servers=http://127.0.0.1:2379", "--advertise-address=" + Address, "--service-cluster-ip-range=" + serviceRange,
-		"--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
-		"--kubelet-client-certificate=tls.crt", "--kubelet-client-key=tls.key", "--kubelet-preferred-address-types=InternalIP",
+		"--etcd-servers=http://127.0.0.1:2379",
+		"--advertise-address=" + Address,
+		"--service-cluster-ip-range=" + serviceRange,
+		"--tls-cert-file=tls.crt",
+		"--tls-private-key-file=tls.key",
+		"--token-auth-file=tokens.csv",
+		"--authorization-mode=RBAC",
+		"--kubelet-client-certificate=tls.crt",
+		"--kubelet-client-key=tls.key",
+		"--kubelet-preferred-address-types=InternalIP",
 		"--service-account-issuer=https://kubernetes.default.svc",
-		"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
-		"--enable-aggregator-routing", "--allow-privileged",
+		"--service-account-key-file=accounts.key",
+		"--service-account-signing-key-file=accounts.key",
+		"--enable-aggregator-routing",
+		"--allow-privileged",
 	}},
 	{program: toolbox.KubeControllerManager, client: true, args: []string{
 		"--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0", "--flex-volume-plugin-dir=volume-plugins",
 		"--service-account-private-key-file=accounts.key", "--root-ca-file=tls.crt",
 	}},
-	{program: toolbox.KubeScheduler, client: true, args: []string{"--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0"}},
-	{program: toolbox.Kubelet, client: true, args: []string{"--kubeconfig=kubeconfig", "--config=kubelet.yaml", "--node-ip=" + Address}},
+	{
+		program: toolbox.KubeScheduler,
+		client:  true,
+		args:    []string{"--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0"},
+	},
+	{
+		program: toolbox.Kubelet,
+		client:  true,
+		args:    []string{"--kubeconfig=kubeconfig", "--config=kubelet.yaml", "--node-ip=" + Address},
+	},
 	// The zeros leave the host's connection tracking settings alone.
 	{program: toolbox.KubeProxy, client: true, args: []string{
 		"--kubeconfig=kubeconfig", "--proxy-mode=iptables", "--cluster-cidr=" + podRange,
@@ -112,7 +129,14 @@ func (s Spec) searchPath() string {
 		folders = append(folders, filepath.Dir(path))
 	}
 	slices.Sort(folders)
-	return strings.Join(slices.Concat([]string{stateMount + "/bin"}, slices.Compact(folders), []string{"/usr/sbin:/usr/bin:/sbin:/bin"}), ":")
+	return strings.Join(
+		slices.Concat(
+			[]string{stateMount + "/bin"},
+			slices.Compact(folders),
+			[]string{"/usr/sbin:/usr/bin:/sbin:/bin"},
+		),
+		":",
+	)
 }
 
 // write fills an empty state folder.

@@ -33,8 +33,10 @@ func writeCredentials(dir Dir) error {
 	kubeconfig, err := clientcmd.Write(api.Config{
 		CurrentContext: Name,
 		Contexts:       map[string]*api.Context{Name: {Cluster: Name, AuthInfo: "admin"}},
-		Clusters:       map[string]*api.Cluster{Name: {Server: "https://" + Address + ":6443", CertificateAuthorityData: certificate}},
-		AuthInfos:      map[string]*api.AuthInfo{"admin": {Token: token}},
+		Clusters: map[string]*api.Cluster{
+			Name: {Server: "https://" + Address + ":6443", CertificateAuthorityData: certificate},
+		},
+		AuthInfos: map[string]*api.AuthInfo{"admin": {Token: token}},
 	})
 	if err != nil {
 		return err
@@ -70,7 +72,12 @@ func selfSign(keyPEM []byte) ([]byte, error) {
 		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
 		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		IPAddresses:           []net.IP{net.ParseIP(Address), net.ParseIP(serviceAddress), net.IPv4(127, 0, 0, 1)},
-		DNSNames:              []string{"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"},
+		DNSNames: []string{
+			"kubernetes",
+			"kubernetes.default",
+			"kubernetes.default.svc",
+			"kubernetes.default.svc.cluster.local",
+		},
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {

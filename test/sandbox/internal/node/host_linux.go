@@ -22,7 +22,10 @@ func Supported() error {
 	probe := exec.Command("true")
 	probe.SysProcAttr = &syscall.SysProcAttr{Cloneflags: namespaces()}
 	if err := probe.Run(); err != nil {
-		return fmt.Errorf("pods need namespaces, which this process may not create (in a container, use a privileged one): %w", err)
+		return fmt.Errorf(
+			"pods need namespaces, which this process may not create (in a container, use a privileged one): %w",
+			err,
+		)
 	}
 	return nil
 }

@@ -57,7 +57,14 @@ func shadowSysctls() error {
 		if err := os.WriteFile(private, []byte(value+"\n"), 0o644); err != nil {
 			return err
 		}
-		if err := unix.Mount(private, "/proc/sys/"+key, "", unix.MS_BIND, ""); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := unix.Mount(
+			private,
+			"/proc/sys/"+key,
+			"",
+			unix.MS_BIND,
+			"",
+		); err != nil &&
+			!errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("hiding /proc/sys/%s: %w", key, err)
 		}
 	}
