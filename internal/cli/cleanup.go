@@ -55,7 +55,8 @@ func (a *app) cleanup() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cleanup",
 		Short: "List the Helm releases whose HelmRelease is gone, and remove them with --delete",
-		Long: `List the Helm releases that helmrun deployed for a HelmRelease which is gone or now names another release.
+		Long: `List the Helm releases that helmrun deployed for a HelmRelease which is gone or now names another
+release.
 
 It looks in every namespace, unless --namespace names the one that holds Helm's records. With --delete it uninstalls
 them, with your rights and without hooks. A release that is in any doubt is skipped, with the reason.

@@ -160,7 +160,8 @@ func (a *app) releases(ctx context.Context, s selection) (*kube.Cluster, []helmv
 		where = "namespace " + namespace
 	}
 	var list helmv2.HelmReleaseList
-	switch err := cluster.Client.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); {
+	switch err := cluster.Client.List(ctx, &list, client.InNamespace(namespace),
+		client.MatchingLabelsSelector{Selector: selector}); {
 	case meta.IsNoMatchError(err):
 		return nil, nil, errNoCRD
 	case err != nil:

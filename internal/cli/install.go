@@ -29,7 +29,8 @@ func (a *app) install() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install",
 		Short: "Install helmrun's controller and Pipelines in the cluster, or upgrade them",
-		Long: `Install helmrun's controller and Pipelines in the cluster, or upgrade them, from the chart inside this command.
+		Long: `Install helmrun's controller and Pipelines in the cluster, or upgrade them, from the chart inside this
+command.
 
 It looks for Tekton, Argo Workflows and Flux, picks the engines, and says what it chose. An upgrade keeps the values
 that were set before. Next to Flux, it takes only the HelmReleases labelled deployer=helmrun until it is told others.`,

@@ -17,7 +17,8 @@ func (a *app) uninstall() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Remove helmrun itself from the cluster, and leave every release in place",
-		Long: `Remove helmrun's controller, Pipelines, runs and finalizers from the cluster. On a terminal, it asks first.
+		Long: `Remove helmrun's controller, Pipelines, runs and finalizers from the cluster. On a terminal, it asks
+first.
 
 It deletes no release, HelmRelease, HelmReleaseSet, CRD or namespace. To remove one release, delete its HelmRelease.`,
 		Args: cobra.MatchAll(cobra.NoArgs, positiveTimeout(&opts.Timeout)),
@@ -26,7 +27,9 @@ It deletes no release, HelmRelease, HelmReleaseSet, CRD or namespace. To remove 
 			if err != nil {
 				return err
 			}
-			opts.From, opts.Confirm = a.namespace, func(question string) bool { return yes || a.agrees(command.Context(), question) }
+			opts.From, opts.Confirm = a.namespace, func(question string) bool {
+				return yes || a.agrees(command.Context(), question)
+			}
 			out := a.narrator(output)
 			result, err := install.Uninstall(command.Context(), cluster, opts, out.Entry)
 			out.Close()

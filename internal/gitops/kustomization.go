@@ -90,6 +90,8 @@ func (p *pass) apply(ctx context.Context, o *object) *outcome {
 	}
 	a := &applier{walk: p.walk, dialect: decode.Kustomize, owner: k, variables: p.variablesOf(ctx, o, out)}
 	key.variables = a.variables.digest()
-	out.output = *p.applied.Get(key, func() *output { return &output{parallel.Map(built.Objects, a.apply), built.Used} })
+	out.output = *p.applied.Get(key, func() *output {
+		return &output{parallel.Map(built.Objects, a.apply), built.Used}
+	})
 	return out
 }

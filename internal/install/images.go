@@ -102,7 +102,8 @@ func (j *job) reuseImages(ctx context.Context, named dist.Images) (from string, 
 		}
 	}
 	switch {
-	case j.images.Controller != "" && (j.images.Steps != "" || !j.getsCatalog(names.TektonEngine) && !j.getsCatalog(names.ArgoEngine)):
+	case j.images.Controller != "" &&
+		(j.images.Steps != "" || !j.getsCatalog(names.TektonEngine) && !j.getsCatalog(names.ArgoEngine)):
 		return from, nil
 	case given:
 		return "", refuse(

@@ -134,7 +134,9 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	j.log.Infof("images", "%s", from)
-	for _, image := range slices.DeleteFunc([]string{j.images.Controller, j.images.Steps}, func(image string) bool { return image == "" }) {
+	for _, image := range slices.DeleteFunc([]string{j.images.Controller, j.images.Steps}, func(image string) bool {
+		return image == ""
+	}) {
 		j.log.Infof("", "%s", image)
 	}
 	j.placeImages()

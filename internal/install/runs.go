@@ -58,7 +58,8 @@ func (r removal) liveRuns(ctx context.Context, local bool) ([]string, error) {
 		hr := &r.Releases[i]
 		if run := status.LastRun(hr); r.Own.Scope.Has(hr) && run.Phase.Open() && run.Engine == names.LocalEngine {
 			live = append(live, "run "+run.Name)
-		} else if hr.DeletionTimestamp != nil && r.Own.Scope.Has(hr) && slices.Contains(hr.Finalizers, names.Finalizer) {
+		} else if hr.DeletionTimestamp != nil && r.Own.Scope.Has(hr) &&
+			slices.Contains(hr.Finalizers, names.Finalizer) {
 			live = append(live, "the deletion of HelmRelease "+hr.Namespace+"/"+hr.Name)
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
-const help = `Reads a HelmRelease, and downloads its chart into the work folder, verified as its source and the policy ask.
+const help = `Reads a HelmRelease, and downloads its chart into the work folder, verified as its source and the policy
+ask.
 It is the first step of a release, and refuses one that is suspended or whose dependencies are not ready.
 With --purpose it needs no HelmRelease: flags and folders give the chart, its values and the release.`
 

@@ -7,7 +7,8 @@ import (
 )
 
 const help = `Shows the state of each of the release's objects, and runs its Helm tests if the HelmRelease enables them.
-It comes after install. As the first step of a run, it waits for the release of --release, and fails unless that is healthy.`
+It comes after install. As the first step of a run, it waits for the release of --release, and fails unless that is
+healthy.`
 
 func main() {
 	var opts deploy.Check

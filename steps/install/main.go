@@ -6,7 +6,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
-const help = `Takes the release's lock, then installs, upgrades or adopts the release if that is needed, and waits until it is ready.
+const help = `Takes the release's lock, then installs, upgrades or adopts the release if that is needed, and waits
+until it is ready.
 It comes after render. The lock is held until the status step.`
 
 func main() {

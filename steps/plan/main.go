@@ -6,7 +6,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
-const help = `Stores the digests and the diff that render has found as a ReleasePlan beside the HelmRelease, and writes the results.
+const help = `Stores the digests and the diff that render has found as a ReleasePlan beside the HelmRelease, and writes
+the results.
 It comes last, after fetch and render. If one of them has failed, it writes that to the HelmRelease and exits with 1.`
 
 func main() {

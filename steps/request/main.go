@@ -6,8 +6,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
-const help = `Asks the controller to reconcile now the HelmReleases whose chart comes from one of --urls, or to reconcile or
-roll back --helmrelease. It only annotates them, and does not wait for the outcome.`
+const help = `Asks the controller to reconcile now the HelmReleases whose chart comes from one of --urls, or to
+reconcile or roll back --helmrelease. It only annotates them, and does not wait for the outcome.`
 
 func main() {
 	var opts request.Options

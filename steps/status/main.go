@@ -6,7 +6,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
-const help = `Writes the run's outcome to the HelmRelease as conditions, history and events, frees the lock, and writes the results.
+const help = `Writes the run's outcome to the HelmRelease as conditions, history and events, frees the lock, and writes
+the results.
 It comes last, and exits with 1 if any step has failed.`
 
 func main() {

@@ -57,8 +57,9 @@ func (b *bench) withFlux(ctx context.Context, binaries fluxBinaries, measure fun
 	return b.withoutHelmrun(ctx, func() error {
 		defer func() { b.fluxPIDs = nil }()
 		for binary, args := range map[string][]string{
-			binaries.source: {"--storage-path=" + filepath.Join(home, "storage"), "--storage-addr=" + storage, "--storage-adv-addr=" + storage},
-			binaries.helm:   nil,
+			binaries.source: {"--storage-path=" + filepath.Join(home, "storage"), "--storage-addr=" + storage,
+				"--storage-adv-addr=" + storage},
+			binaries.helm: nil,
 		} {
 			stop, err := b.startFlux(ctx, home, binary, args)
 			if err != nil {

@@ -78,7 +78,8 @@ func (b *bench) controllerUsage(ctx context.Context) (usage, error) {
 		return usage{}, errors.Join(errors.New("looking for the controller's one pod"), err)
 	}
 	families, err := scrape(ctx, b.core.Pods(names.Namespace).ProxyGet("http", pods[0].Name, "8080", "/metrics", nil))
-	memory, cpu := families["process_resident_memory_bytes"].GetMetric(), families["process_cpu_seconds_total"].GetMetric()
+	memory, cpu := families["process_resident_memory_bytes"].GetMetric(),
+		families["process_cpu_seconds_total"].GetMetric()
 	if len(memory) == 0 || len(cpu) == 0 {
 		return usage{}, errors.Join(errors.New("reading the controller's use of memory and CPU from its metrics"), err)
 	}

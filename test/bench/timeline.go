@@ -52,7 +52,8 @@ func (b *bench) timeline(ctx context.Context, _ options, out io.Writer) error {
 		var links [][]span
 		for _, hr := range releases {
 			pods, err := b.core.Pods(names.Namespace).
-				List(ctx, metav1.ListOptions{LabelSelector: ours.LabelSelector + "," + names.RunNameLabel + "=" + hr.GetName()})
+				List(ctx, metav1.ListOptions{LabelSelector: ours.LabelSelector + "," + names.RunNameLabel + "=" +
+					hr.GetName()})
 			if err != nil || len(pods.Items) != 1 {
 				return errors.Join(
 					fmt.Errorf("looking for the one pod of HelmRelease %s/%s", space.Name, hr.GetName()),
@@ -108,7 +109,8 @@ func (b *bench) spansOf(ctx context.Context, pod *corev1.Pod, m milestones) ([]s
 	spans = append(spans, span{"kubelet and Tekton, until the pod is marked ready", m.released})
 	for _, container := range pod.Spec.Containers {
 		log, err := b.core.Pods(pod.Namespace).
-			GetLogs(pod.Name, &corev1.PodLogOptions{Container: container.Name, Timestamps: true, TailLines: new(int64(1))}).
+			GetLogs(pod.Name,
+				&corev1.PodLogOptions{Container: container.Name, Timestamps: true, TailLines: new(int64(1))}).
 			DoRaw(ctx)
 		stamp, _, _ := bytes.Cut(log, []byte(" "))
 		ended, badStamp := time.Parse(time.RFC3339Nano, string(stamp))

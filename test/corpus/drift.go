@@ -61,11 +61,13 @@ func tryDrift(
 		); err != nil {
 			return trial, fmt.Errorf("reading %s: %w", o, err)
 		}
-		if optedOut := helmv2.DriftDetectionMetadataKey; live.GetLabels()[optedOut]+live.GetAnnotations()[optedOut] != "" {
+		if optedOut := helmv2.DriftDetectionMetadataKey; live.GetLabels()[optedOut]+live.GetAnnotations()[optedOut] !=
+			"" {
 			continue
 		}
 		if field := edit(ctx, cluster.Client, o, live); field != "" {
-			edits[drift.Ref{APIVersion: live.GetAPIVersion(), Kind: live.GetKind(), Namespace: live.GetNamespace(), Name: live.GetName()}] = field
+			edits[drift.Ref{APIVersion: live.GetAPIVersion(), Kind: live.GetKind(), Namespace: live.GetNamespace(),
+				Name: live.GetName()}] = field
 		}
 	}
 	if trial.edited = len(edits); trial.edited == 0 && len(objects) > 0 {

@@ -17,7 +17,7 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
-// addMakefile gives a small checkout the real Makefile, and an hack/release/dist that hands over to the real one.
+// addMakefile gives a small checkout the real Makefile, and a hack/release/dist that hands over to the real one.
 func addMakefile(t *testing.T, root string) {
 	t.Helper()
 	flagtest.DependOn(t, "hack/release/dist")

@@ -70,7 +70,8 @@ func pushChart(ctx context.Context, address string, archive []byte) (string, err
 		return "", err
 	}
 	var blobs []v1.Descriptor
-	for _, blob := range []v1.Layer{static.NewLayer(metadata, registry.ConfigMediaType), static.NewLayer(archive, registry.ChartLayerMediaType)} {
+	for _, blob := range []v1.Layer{static.NewLayer(metadata, registry.ConfigMediaType),
+		static.NewLayer(archive, registry.ChartLayerMediaType)} {
 		descriptor, err := partial.Descriptor(blob)
 		if err != nil {
 			return "", err

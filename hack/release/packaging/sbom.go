@@ -32,7 +32,8 @@ func writeSBOM(file, version string, binaries []binary) error {
 			return err
 		}
 		var linked []string
-		for _, dep := range append(info.Deps, &debug.Module{Path: "stdlib", Version: strings.TrimPrefix(strings.Fields(info.GoVersion)[0], "go")}) {
+		for _, dep := range append(info.Deps,
+			&debug.Module{Path: "stdlib", Version: strings.TrimPrefix(strings.Fields(info.GoVersion)[0], "go")}) {
 			module := moduleComponent(dep)
 			modules[module.BOMRef], linked = module, append(linked, module.BOMRef)
 		}

@@ -52,7 +52,8 @@ func Brief(hr *helmv2.HelmRelease) Release {
 			"up this spec yet", false
 	}
 	if latest := hr.Status.History.Latest(); latest != nil {
-		r.Chart, r.ChartVersion, r.AppVersion, r.Revision = latest.ChartName, latest.ChartVersion, latest.AppVersion, latest.Version
+		r.Chart, r.ChartVersion, r.AppVersion, r.Revision =
+			latest.ChartName, latest.ChartVersion, latest.AppVersion, latest.Version
 	}
 	return r
 }
@@ -100,7 +101,8 @@ func PrintReleases(out *console.Console, releases []Release, withNamespace bool)
 	}
 	for _, r := range releases {
 		table.Rows = append(table.Rows, []string{
-			r.Namespace, r.Name, string(r.Ready), r.state(), chart(r.Chart, r.ChartVersion), number(r.Revision), age(r.Created), console.FirstLine(r.Message),
+			r.Namespace, r.Name, string(r.Ready), r.state(), chart(r.Chart, r.ChartVersion), number(r.Revision),
+			age(r.Created), console.FirstLine(r.Message),
 		}[first:])
 	}
 	out.Table(table)

@@ -126,7 +126,9 @@ func treeRows(nodes []Node, margin string) [][]string {
 		ready := func(n Node) bool { return n.Health == current }
 		unready := slices.DeleteFunc(slices.Clone(nodes), ready)
 		hidden = len(nodes) - maxChildren
-		nodes = append(unready, slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return !ready(n) })...)[:maxChildren]
+		nodes = append(unready, slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool {
+			return !ready(n)
+		})...)[:maxChildren]
 	}
 	for i, node := range nodes {
 		branch, below := "├─ ", "│  "
@@ -146,7 +148,8 @@ func treeRows(nodes []Node, margin string) [][]string {
 		rows = append(rows, treeRows(node.Children, margin+below)...)
 	}
 	if hidden > 0 {
-		rows = append(rows, []string{margin + "└─ " + nodes[0].Kind, fmt.Sprintf("and %d more", hidden), "", "", ""})
+		more := fmt.Sprintf("and %d more", hidden)
+		rows = append(rows, []string{margin + "└─ " + nodes[0].Kind, more, "", "", ""})
 	}
 	return rows
 }

@@ -67,7 +67,8 @@ func PrintList(out *console.Console, briefs []Brief, withNamespace bool) {
 	}
 	for _, b := range briefs {
 		table.Rows = append(table.Rows, []string{
-			b.Namespace, b.Name, string(b.Ready), b.Reason, b.Version, fmt.Sprintf("%d/%d", b.ReadyClusters, b.DesiredClusters), b.CurrentWave,
+			b.Namespace, b.Name, string(b.Ready), b.Reason, b.Version,
+			fmt.Sprintf("%d/%d", b.ReadyClusters, b.DesiredClusters), b.CurrentWave,
 			age(b.Created), console.FirstLine(b.Message),
 		}[first:])
 	}

@@ -117,7 +117,8 @@ func (s Set) judgeRollback(to v1alpha1.Revision) (string, bool, error) {
 			s.Name,
 			s.Namespace,
 		)
-	case brief.Ready == metav1.ConditionFalse && (brief.Reason == v1alpha1.WriteFailedReason || releaseset.Condition(s.HelmReleaseSet, v1alpha1.AcceptedCondition).Status == metav1.ConditionFalse):
+	case brief.Ready == metav1.ConditionFalse && (brief.Reason == v1alpha1.WriteFailedReason ||
+		releaseset.Condition(s.HelmReleaseSet, v1alpha1.AcceptedCondition).Status == metav1.ConditionFalse):
 		return "", true, fmt.Errorf("the rollback of %s has stopped: %s", s, brief.Message)
 	case sum.Revision != to.Revision || !held:
 		return unanswered, false, nil

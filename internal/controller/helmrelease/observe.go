@@ -80,7 +80,8 @@ func (p *reconcileRequest) desiredState(
 	case view.Pending:
 		return found, errPolling
 	// An outage leaves the last good chart in use. A refusal does not.
-	case view.Err != nil && (view.Chart == nil || stalls(view.Err) || failure.Of(view.Err, "").Reason == failure.VerificationError):
+	case view.Err != nil &&
+		(view.Chart == nil || stalls(view.Err) || failure.Of(view.Err, "").Reason == failure.VerificationError):
 		return found, failure.Of(view.Err, failure.SourceNotReady)
 	}
 	found.pollErr = view.Err

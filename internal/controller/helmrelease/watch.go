@@ -72,7 +72,8 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).Named("helmrelease").
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.Concurrent, SkipNameValidation: new(true)}).
 		WatchesRawSource(ctrlsource.Func(r.waker.attach)).
-		Watches(&helmv2.HelmRelease{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: beyondProbe})).
+		Watches(&helmv2.HelmRelease{}, &handler.EnqueueRequestForObject{},
+			builder.WithPredicates(predicate.Funcs{UpdateFunc: beyondProbe})).
 		Watches(&helmv2.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(r.releaseChanged)).
 		WatchesMetadata(&corev1.Secret{}, r.changed("Secret")).
 		WatchesMetadata(&corev1.ConfigMap{}, r.changed("ConfigMap")).

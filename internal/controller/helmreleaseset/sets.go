@@ -154,7 +154,8 @@ func (c *Controller) record(ctx context.Context, set *v1alpha1.HelmReleaseSet, e
 	}
 	log := c.Log.WithValues("helmreleaseset", client.ObjectKeyFromObject(set).String())
 	for _, event := range status.KubeEvents(about, events...) {
-		event.InvolvedObject.APIVersion, event.InvolvedObject.Kind = v1alpha1.GroupVersion.String(), v1alpha1.HelmReleaseSetKind
+		event.InvolvedObject.APIVersion, event.InvolvedObject.Kind =
+			v1alpha1.GroupVersion.String(), v1alpha1.HelmReleaseSetKind
 		log.Info(event.Message, "reason", event.Reason)
 		c.Post(event.DeepCopy())
 		// A terminating namespace refuses events.

@@ -89,7 +89,8 @@ func (c *Controller) watch(mgr manager.Manager) error {
 		predicate.AnnotationChangedPredicate{},
 		predicate.LabelChangedPredicate{},
 		predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-			return e.ObjectOld.(*v1alpha1.HelmReleaseSet).Status.Poll != e.ObjectNew.(*v1alpha1.HelmReleaseSet).Status.Poll
+			return e.ObjectOld.(*v1alpha1.HelmReleaseSet).Status.Poll != e.ObjectNew.(*v1alpha1.HelmReleaseSet).
+				Status.Poll
 		}},
 	)
 	soon := on(func(_ context.Context, object client.Object, q queue) {

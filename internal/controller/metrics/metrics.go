@@ -94,7 +94,8 @@ func New(engines []string, live Live) *Metrics {
 	}
 	// A series that begins at 1 shows no increase.
 	for _, engine := range engines {
-		for _, phase := range []status.Phase{status.Succeeded, status.Failed, status.Blocked, status.Preempted, status.Aborted} {
+		for _, phase := range []status.Phase{status.Succeeded, status.Failed, status.Blocked, status.Preempted,
+			status.Aborted} {
 			m.runs.WithLabelValues(engine, outcomeOf(phase))
 			m.runTime.WithLabelValues(engine, outcomeOf(phase))
 		}

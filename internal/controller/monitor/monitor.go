@@ -93,8 +93,12 @@ func (p *Prober) addLane(mgr manager.Manager, name string, workers int, remote b
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, SkipNameValidation: new(true)}).
 		WatchesRawSource(ctrlsource.Func(attach)).
 		Watches(&helmv2.HelmRelease{}, handler.Funcs{
-			CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { soon(q, client.ObjectKeyFromObject(e.Object)) },
-			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { soon(q, client.ObjectKeyFromObject(e.Object)) },
+			CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
+				soon(q, client.ObjectKeyFromObject(e.Object))
+			},
+			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
+				soon(q, client.ObjectKeyFromObject(e.Object))
+			},
 			UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
 				if p.gist(e.ObjectOld) != p.gist(e.ObjectNew) {
 					soon(q, client.ObjectKeyFromObject(e.ObjectNew))

@@ -69,7 +69,8 @@ func (c *candidate) admit(namespace string) (client.Object, error) {
 		func() { c.checkValues(append(errs, listtype.ValidateListSetsAndMaps(nil, c.schema, c.content)...)) },
 		func() {
 			c.checkMetadata(namespace)
-			errs, _ := r.expressions().Validate(context.Background(), nil, c.schema, c.content, nil, celconfig.RuntimeCELCostBudget)
+			errs, _ := r.expressions().Validate(context.Background(), nil, c.schema, c.content, nil,
+				celconfig.RuntimeCELCostBudget)
 			c.invalid(errs)
 		},
 	} {

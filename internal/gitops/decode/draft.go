@@ -83,9 +83,10 @@ func (d Draft) Admit(namespace string) Verdict {
 func NewSet(objects []client.Object) *Set {
 	set := &Set{objects: make(map[identity]located, len(objects))}
 	for _, object := range objects {
-		set.objects[identity{object.GetObjectKind().GroupVersionKind().Kind, client.ObjectKeyFromObject(object)}] = located{
-			object: object,
-		}
+		set.objects[identity{object.GetObjectKind().GroupVersionKind().Kind, client.ObjectKeyFromObject(object)}] =
+			located{
+				object: object,
+			}
 	}
 	return set
 }

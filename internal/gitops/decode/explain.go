@@ -77,7 +77,8 @@ func (c *candidate) invalid(errs field.ErrorList) {
 			c.problem(path, "%s is required. Add it", path)
 		case err.Type == field.ErrorTypeDuplicate:
 			c.problem(path, "%s repeats an earlier item. Remove it", path)
-		case schema != nil && schema.ValueValidation != nil && strings.Contains(schema.ValueValidation.Pattern, durationUnits):
+		case schema != nil && schema.ValueValidation != nil &&
+			strings.Contains(schema.ValueValidation.Pattern, durationUnits):
 			c.problem(path, "%s must be a duration, such as 30s or 10m. There is no unit for days", path)
 		case err.Type == field.ErrorTypeNotSupported:
 			c.problem(path, "%s must be one of: %s", path, strings.TrimPrefix(err.Detail, "supported values: "))

@@ -36,12 +36,14 @@ func identify(head *unstructured.Unstructured, known []kind) (*kind, *misnomer) 
 	for _, k := range known {
 		wanted := k.GroupVersion().String()
 		switch {
-		case k.Kind == name && group == k.Group && strings.HasSuffix(group, fluxDomain) && slices.Contains(removedVersions, version):
+		case k.Kind == name && group == k.Group && strings.HasSuffix(group, fluxDomain) &&
+			slices.Contains(removedVersions, version):
 			return &k, &misnomer{
 				"apiVersion",
 				fmt.Sprintf("%s: Flux has removed the API version %s. Change it to %s", object, apiVersion, wanted),
 			}
-		case k.Kind == name && (version == "" || closest(group, []string{k.Group}) != "" || k.Group != "" && strings.HasSuffix(group, "."+fluxDomain)):
+		case k.Kind == name && (version == "" || closest(group, []string{k.Group}) != "" ||
+			k.Group != "" && strings.HasSuffix(group, "."+fluxDomain)):
 			return nil, &misnomer{
 				"apiVersion",
 				fmt.Sprintf("%s: apiVersion is %q. Change it to %s", object, apiVersion, wanted),

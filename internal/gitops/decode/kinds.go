@@ -132,9 +132,10 @@ func crdKind(version schema.GroupVersion, name string, read func() ([]byte, erro
 func coreKind(name string, fields map[string]props) kind {
 	gvk := corev1.SchemeGroupVersion.WithKind(name)
 	return kind{gvk, emptyOf(gvk), sync.OnceValues(func() (*rules, error) {
-		fields["apiVersion"], fields["kind"], fields["data"], fields["immutable"] = textProps, textProps, textMapProps, props{
-			Type: "boolean",
-		}
+		fields["apiVersion"], fields["kind"], fields["data"], fields["immutable"] =
+			textProps, textProps, textMapProps, props{
+				Type: "boolean",
+			}
 		return compileObject(&props{Type: "object", Properties: fields})
 	})}
 }

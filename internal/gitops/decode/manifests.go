@@ -145,7 +145,8 @@ func holdsObjects(node *yaml.Node) bool {
 }
 
 var templateAction = regexp.MustCompile(
-	`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\b(include|define|template|toYaml) )|(?m)^\s*(\{%|\{\{-? *(if|range|with|end)\b)`,
+	`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\b(include|define|template|toYaml) ` +
+		`)|(?m)^\s*(\{%|\{\{-? *(if|range|with|end)\b)`,
 )
 
 // IsTemplate reports whether a file that was found in a folder, rather than named, is a template and no YAML yet.

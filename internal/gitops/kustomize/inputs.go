@@ -39,7 +39,8 @@ func (r *run) loadInputs(l *layer, above []string) bool {
 	for i, p := range oldPatches {
 		keep(p.Path, "patchesJson6902[%d]", i)
 	}
-	for field, list := range map[string]*[]string{"generators": &k.Generators, "transformers": &k.Transformers, "validators": &k.Validators} {
+	for field, list := range map[string]*[]string{"generators": &k.Generators, "transformers": &k.Transformers,
+		"validators": &k.Validators} {
 		sound = append(sound, r.loadPlugins(l, field, list, above))
 	}
 	rare := len(k.OpenAPI) + len(k.Crds) + len(k.Replacements) + len(oldPatches) + len(variables) + len(k.Replicas) +

@@ -110,7 +110,8 @@ func (b *bundle) add(l *layer, incomplete bool) string {
 
 	k := l.settings
 	k.MetaData, k.BuildMetadata, k.SortOptions, k.GeneratorOptions = &types.ObjectMeta{Name: "layer"}, nil, nil, nil
-	k.Resources, k.Components, k.Patches, k.PatchesStrategicMerge = nil, nil, nil, nil //nolint:staticcheck // It is in l.patches.
+	//nolint:staticcheck // It is in l.patches.
+	k.Resources, k.Components, k.Patches, k.PatchesStrategicMerge = nil, nil, nil, nil
 	b.ownSchema = b.ownSchema || len(k.OpenAPI) > 0
 	for name, data := range l.inputs {
 		b.files[path.Join(root, name)] = data
@@ -235,7 +236,8 @@ func (b *bundle) run(dir string) (objects []marked, err error) {
 var (
 	// preamble matches what kustomize says of the way to the failure, in the bundle's paths.
 	preamble = regexp.MustCompile(
-		`(?s)^.*(recursed (accumulation of|merging from) path '[^']*'|accumulating components|merging resources from '[^']*'): "?`,
+		`(?s)^.*(recursed (accumulation of|merging from) path '[^']*'|accumulating components|merging ` +
+			`resources from '[^']*'): "?`,
 	)
 	// excerpt matches the start of the content that kustomize's errors go on to quote. It may be a Secret's.
 	excerpt = regexp.MustCompile("(?s)(\n|node contents|map\\[|&?\\{|`|,? (for )?value[: ]| config ).*")

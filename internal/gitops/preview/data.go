@@ -45,7 +45,8 @@ func (j *job) markData(d *Difference, hr *helmv2.HelmRelease, before, after inst
 	}
 	if len(d.DataAtRisk) > 0 {
 		d.Notes = append(d.Notes, fmt.Sprintf("the release stalls as %s if one of these claims is bound, unless the "+
-			"annotation %s names it: %s", protect.DataAtRisk, names.StartEmptyAnnotation, strings.Join(d.DataAtRisk, ",")))
+			"annotation %s names it: %s", protect.DataAtRisk, names.StartEmptyAnnotation,
+			strings.Join(d.DataAtRisk, ",")))
 	}
 }
 

@@ -43,7 +43,9 @@ func findSecrets(j *job, public map[string]any, encrypted bool) *secrets {
 	if len(known)+len(f.decoys) == 0 && f.mask.String(string(rest)) == string(rest) && !f.other {
 		return nil
 	}
-	hasDecoy := func(text string) bool { return slices.Contains(f.decoys, decoy.Text(text)) && decoy.Text(text) != text }
+	hasDecoy := func(text string) bool {
+		return slices.Contains(f.decoys, decoy.Text(text)) && decoy.Text(text) != text
+	}
 	always := append(slices.DeleteFunc(slices.Clone(known), hasDecoy), substituted...)
 	known = append(known, substituted...)
 	for _, text := range known {

@@ -154,7 +154,8 @@ func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
 	}
 	// A record holds no subcharts to compare with.
 	if want.FromFiles &&
-		(len(loaded.Dependencies()) > 0 || loaded.AppVersion() != record.Chart.AppVersion() || !sameFiles(loaded.Files, record.Chart.Files)) {
+		(len(loaded.Dependencies()) > 0 || loaded.AppVersion() != record.Chart.AppVersion() ||
+			!sameFiles(loaded.Files, record.Chart.Files)) {
 		return false, nil
 	}
 	sameTemplates := want.OCIDigest == "" && !want.FromFiles || sameFiles(loaded.Templates, record.Chart.Templates)

@@ -140,7 +140,8 @@ func (c *kubeClient) clearWayForHook(objects []*unstructured.Unstructured) (map[
 	var reused []*unstructured.Unstructured
 	var litter []*protect.Decision
 	for _, d := range judgement.Decisions {
-		switch ours := c.release.isOwnHook(d.Live, c.footprint) || ownership.Release(d.Live) == c.release.Target.Key(); {
+		switch ours := c.release.isOwnHook(d.Live, c.footprint) ||
+			ownership.Release(d.Live) == c.release.Target.Key(); {
 		case ways[d.ID()] == nil:
 		case ours && d.ID().GroupKind == kube.CRDKind:
 			ways[d.ID()] = apply.Applier.Apply

@@ -114,7 +114,8 @@ func (r Release) record(ctx context.Context, revision int) (*helmrelease.Release
 		return nil, err
 	}
 	// Query, because the driver's Get panics on a record that it can't decode.
-	found, err := driver.NewSecrets(oneSecret{boundSecrets{core.CoreV1().Secrets(r.Target.StorageNamespace), ctx}, r.recordName(revision)}).
+	found, err := driver.NewSecrets(oneSecret{boundSecrets{core.CoreV1().Secrets(r.Target.StorageNamespace), ctx},
+		r.recordName(revision)}).
 		Query(map[string]string{"owner": "helm", "name": r.Target.Name, "version": strconv.Itoa(revision)})
 	if err == nil && !slices.ContainsFunc(found, whole) {
 		err = errors.New("it is not a Helm record. Delete it if it is damaged")

@@ -23,7 +23,8 @@ func (r Release) Rollback(ctx context.Context, history decide.History, to int, h
 	if target.Labelled() {
 		stamp.ChartName = target.Labels.ChartName
 		stamp.ChartLocation, stamp.ChartCopy = target.Labels.ChartLocation, target.Labels.ChartCopy
-		stamp.Chart, stamp.Values, stamp.PostRender = target.Labels.Chart, target.Labels.Values, target.Labels.PostRender
+		stamp.Chart, stamp.Values, stamp.PostRender =
+			target.Labels.Chart, target.Labels.Values, target.Labels.PostRender
 		stamp.Sources, stamp.Lookups = target.Labels.Sources, target.Labels.Lookups
 	}
 	stamp.Action, stamp.Namespace = decide.Rollback, r.Target.Namespace

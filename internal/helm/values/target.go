@@ -27,7 +27,8 @@ func assign(
 	path := ref.TargetPath
 	if _, err := strvals.Parse(path + "=x"); err != nil || !validPath.MatchString(path) {
 		return nil, nil, fmt.Errorf(
-			`targetPath %q is not valid: write keys joined by dots, with [n] for a list's item (up to %d) and \. for a dot in a key`,
+			`targetPath %q is not valid: write keys joined by dots, with [n] for a list's item (up to %d) and `+
+				`\. for a dot in a key`,
 			path,
 			strvals.MaxIndex,
 		)

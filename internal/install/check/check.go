@@ -75,8 +75,10 @@ func Run(ctx context.Context, cluster *kube.Cluster, opts Options) Report {
 		// alone says that it makes sense with no controller.
 		alone bool
 	}{
-		{"cluster", c.server, true}, {"crds", c.crds, true}, {"controller", c.controller, true}, {"versions", c.versions, false},
-		{"rights", c.rights, false}, {"policy", c.policy, false}, {"engines", c.engines, true}, {"images", c.images, false}, {"flux", c.flux, true},
+		{"cluster", c.server, true}, {"crds", c.crds, true}, {"controller", c.controller, true},
+		{"versions", c.versions, false},
+		{"rights", c.rights, false}, {"policy", c.policy, false}, {"engines", c.engines, true},
+		{"images", c.images, false}, {"flux", c.flux, true},
 	} {
 		if c.topic = each.topic; c.Own == nil && !each.alone {
 			continue

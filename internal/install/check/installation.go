@@ -49,7 +49,8 @@ func (c *checker) crds(ctx context.Context) error {
 	var missing []string
 	others := 0
 	for _, crd := range crds {
-		stored := crd.Spec.Versions[slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })]
+		stored := crd.Spec.Versions[slices.IndexFunc(crd.Spec.Versions,
+			func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })]
 		live, err := c.Metadata(ctx, install.CRDKind, "", crd.Name)
 		if err != nil {
 			return err

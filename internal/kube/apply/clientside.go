@@ -84,7 +84,9 @@ func (w *write) rehearse(ctx context.Context, send request) (_ *unstructured.Uns
 		switch path, isUnknown := unknownField(text); {
 		case !isUnknown:
 			w.warn(text)
-		case slices.ContainsFunc(w.Tolerated, func(object *unstructured.Unstructured) bool { return has(object, path) }):
+		case slices.ContainsFunc(w.Tolerated, func(object *unstructured.Unstructured) bool {
+			return has(object, path)
+		}):
 			tolerated = true
 			w.warn(fmt.Sprintf("%s: %s is an unknown field, and is dropped. Correct it in the chart", w.ref(), path))
 		default:

@@ -22,7 +22,8 @@ var (
 	deafWebhook  = regexp.MustCompile(`failed calling webhook "[^"]*"`)
 	neverChanges = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
 	guards       = regexp.MustCompile(
-		`exceeded quota|violates PodSecurity|attempting to grant RBAC permissions not currently held|is being terminated`,
+		`exceeded quota|violates PodSecurity|attempting to grant RBAC permissions not currently ` +
+			`held|is being terminated`,
 	)
 	index = regexp.MustCompile(`\[[^]]*\]`)
 )

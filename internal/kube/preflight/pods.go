@@ -100,7 +100,8 @@ func (k *check) checkPods(ctx context.Context, i int) *workload {
 			Cause:  "its pods would be refused: " + k.Applier.Quote(err.Error(), o.Want),
 			Fix:    "Change the pod template, or that rule of the namespace",
 		})
-	case apierrors.IsForbidden(err) && !k.may(ctx, "create", kube.Ref{APIVersion: "v1", Kind: "Pod", Namespace: ref.Namespace}):
+	case apierrors.IsForbidden(err) &&
+		!k.may(ctx, "create", kube.Ref{APIVersion: "v1", Kind: "Pod", Namespace: ref.Namespace}):
 		k.addUnchecked(ref, "it takes the permission to create pods to check its pod template")
 	default:
 		// Other admission rules may go by who creates the pod, and that will be a controller.

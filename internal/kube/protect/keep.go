@@ -89,7 +89,9 @@ func (g Guard) TakeBack(ctx context.Context, applied []*unstructured.Unstructure
 		// An identity that may not list claims can't have labelled any.
 		claims, _ := listLabelled(ctx, g.Cluster.Client, claimKind.WithVersion("v1"), namespace, "")
 		for _, claim := range claims {
-			isMaker := func(maker kube.Ref) bool { return maker.Namespace == namespace && entries(maker) == claim.madeFor }
+			isMaker := func(maker kube.Ref) bool {
+				return maker.Namespace == namespace && entries(maker) == claim.madeFor
+			}
 			madeForThese := usageOf(applied).makes(claim.Ref) || slices.ContainsFunc(makers, isMaker)
 			if madeForThese && !slices.Contains(kept, claim.Ref) {
 				kept = append(kept, claim.Ref)

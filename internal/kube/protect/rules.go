@@ -99,7 +99,8 @@ func CheckAnnotations(hr *helmv2.HelmRelease) error {
 	if err := policy.CheckPreflight(hr.Annotations[names.PreflightAnnotation]); err != nil {
 		errs = append(errs, fmt.Errorf("%s %w", rules.setting(names.PreflightAnnotation), err))
 	}
-	for _, annotation := range []string{names.AllowDeleteAnnotation, names.StartEmptyAnnotation, names.RecreateAnnotation} {
+	lists := []string{names.AllowDeleteAnnotation, names.StartEmptyAnnotation, names.RecreateAnnotation}
+	for _, annotation := range lists {
 		if _, err := ParseList(hr.Annotations[annotation]); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", rules.setting(annotation), err))
 		}

@@ -77,7 +77,8 @@ func Begin(hr *helmv2.HelmRelease, want Desired) {
 	}
 	status.LastAttemptedRevisionDigest = want.Chart.OCIDigest
 	status.LastAttemptedConfigDigest = want.PublicDigest()
-	status.LastAttemptedValuesChecksum, status.LastReleaseRevision = "", 0 //nolint:staticcheck // Cleared because they are deprecated.
+	//nolint:staticcheck // Cleared because they are deprecated.
+	status.LastAttemptedValuesChecksum, status.LastReleaseRevision = "", 0
 	echo(hr, helmv2.ResetRequestAnnotation, &status.LastHandledResetAt)
 	if !requested(hr, meta.ForceRequestAnnotation, status.LastHandledForceAt) {
 		SpendForce(hr)

@@ -168,7 +168,8 @@ func (h History) ChooseRollback(hr *helmv2.HelmRelease, asked int) (int, error) 
 		)
 	case !h.Installed() || last.State == Uninstalling:
 		return 0, fmt.Errorf("release %s is not installed, so it can't be rolled back", target)
-	case hr.UID != "" && !h.Claimed(hr, target) && (last.Namespace != target.Namespace || target.StorageNamespace != hr.Namespace):
+	case hr.UID != "" && !h.Claimed(hr, target) &&
+		(last.Namespace != target.Namespace || target.StorageNamespace != hr.Namespace):
 		// A rollback needs no approval, so it must not be a way to deploy just any record.
 		return 0, fmt.Errorf(
 			"the release %s that namespace %s stores has never been this HelmRelease's. Let it be adopted first, "+

@@ -177,7 +177,8 @@ func (s Input) identityChange() (Action, bool) {
 	switch {
 	case moved:
 		return Action{Type: Uninstall, Target: old, Why: "the target namespace has changed"}, true
-	case ours && !sameChart && hr.GetUpgrade().GetChartNameChangeStrategy() != helmv2.ChartNameChangeStrategyInPlaceUpdate:
+	case ours && !sameChart &&
+		hr.GetUpgrade().GetChartNameChangeStrategy() != helmv2.ChartNameChangeStrategyInPlaceUpdate:
 		return Action{Type: Uninstall, Target: old, Why: "the chart's name has changed"}, true
 	}
 	return Action{}, false

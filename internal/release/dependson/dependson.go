@@ -90,7 +90,8 @@ func Each(
 			dep, why := read(ctx, releases, key)
 			switch {
 			case why != "":
-			case dep.Status.ObservedGeneration != dep.Generation || !meta.IsStatusConditionTrue(dep.Status.Conditions, fluxmeta.ReadyCondition):
+			case dep.Status.ObservedGeneration != dep.Generation ||
+				!meta.IsStatusConditionTrue(dep.Status.Conditions, fluxmeta.ReadyCondition):
 				why = "is not ready"
 			default:
 				why = check(dep)

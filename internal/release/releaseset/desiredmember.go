@@ -113,7 +113,8 @@ func (o DesiredMember) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmReleas
 	})
 	maps.Copy(hr.Annotations, template.Annotations)
 	if o.revision.Pin != "" {
-		hr.Labels[v1alpha1.RevisionLabel], hr.Annotations[names.SourceRevisionAnnotation] = o.revision.ID(), o.revision.Pin
+		hr.Labels[v1alpha1.RevisionLabel], hr.Annotations[names.SourceRevisionAnnotation] =
+			o.revision.ID(), o.revision.Pin
 	}
 	if snapshots := o.revision.snapshotsAnnotation(o.spec); snapshots != "" {
 		hr.Annotations[v1alpha1.SnapshotsAnnotation] = snapshots

@@ -66,11 +66,13 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 		say(v1alpha1.ClusterProgressing, v1alpha1.ProgressingReason, "Its HelmRelease has a change to take up")
 	case ready.Status == metav1.ConditionFalse && ready.Reason != string(failure.DependencyNotReady):
 		s.State = v1alpha1.ClusterFailed
-	case ready.Status != metav1.ConditionTrue && hr.Status.LastAttemptedGeneration == hr.Generation && hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0:
+	case ready.Status != metav1.ConditionTrue && hr.Status.LastAttemptedGeneration == hr.Generation &&
+		hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0:
 		// Ready is Unknown during each retry, which must not let the rollout go on.
 		say(v1alpha1.ClusterFailed, "Retrying", "It has failed, and is being tried again. "+ready.Message)
 	case ready.Status != metav1.ConditionTrue || status.LastRun(hr).Phase == status.RunningPipeline:
-	case healthy == nil || healthy.ObservedGeneration != hr.Generation || health.Revision != newestRevision(hr) || health.Phase == status.HealthChecking:
+	case healthy == nil || healthy.ObservedGeneration != hr.Generation || health.Revision != newestRevision(hr) ||
+		health.Phase == status.HealthChecking:
 		say(v1alpha1.ClusterProgressing, string(status.HealthChecking), "Its health is being checked")
 	case !s.Serving:
 		say(v1alpha1.ClusterUnhealthy, healthy.Reason, healthy.Message)

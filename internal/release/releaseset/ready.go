@@ -146,7 +146,8 @@ func judge(
 			current.SoakUntil.UTC().Format(time.RFC3339),
 			tally,
 		)
-	case current != nil && current.DesiredClusters == 0 && (current.Phase == v1alpha1.WaveFailed || current.Phase == v1alpha1.WaveProgressing):
+	case current != nil && current.DesiredClusters == 0 &&
+		(current.Phase == v1alpha1.WaveFailed || current.Phase == v1alpha1.WaveProgressing):
 		return is(
 			no,
 			v1alpha1.NoClustersReason,
@@ -157,7 +158,8 @@ func judge(
 	case current != nil && current.DesiredClusters == 0 && requiresClusters(set, current.Name):
 		return is(no, v1alpha1.NoClustersReason, "Wave %s has no clusters to try %s on. "+
 			"Mend its clusterSelector, or set requireClusters: false on it", current.Name, Label(set))
-	case current != nil && current.Phase == v1alpha1.WaveFailed && (worst.State == v1alpha1.ClusterFailed || worst.State == v1alpha1.ClusterUnhealthy):
+	case current != nil && current.Phase == v1alpha1.WaveFailed &&
+		(worst.State == v1alpha1.ClusterFailed || worst.State == v1alpha1.ClusterUnhealthy):
 		return is(
 			no,
 			v1alpha1.RolloutFailedReason,

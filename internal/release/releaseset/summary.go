@@ -46,7 +46,8 @@ func (m Member) Describe(set *v1alpha1.HelmReleaseSet, wave string) v1alpha1.Unr
 		told.State, told.Reason = v1alpha1.ClusterRemoving, v1alpha1.RemovalPendingReason
 		told.Message = "No target has it any more. Its release stays until the removal is approved"
 	case wave == "" && m.State != v1alpha1.ClusterRemoving:
-		told.State, told.Reason, told.Message = v1alpha1.ClusterRemoving, v1alpha1.ClusterRemovedReason, "No target has it any more"
+		told.State, told.Reason, told.Message =
+			v1alpha1.ClusterRemoving, v1alpha1.ClusterRemovedReason, "No target has it any more"
 	// A bucket, or a source whose own ref has moved, no longer has the old chart.
 	// That harms nothing which is installed.
 	case m.State == v1alpha1.ClusterReady && (behind || m.Record.Wave != wave), behind && m.Serving && m.LostChart():
@@ -68,7 +69,8 @@ func (m Member) Version() string {
 // Summarize writes the counts, the current wave and Ready into a set's status.
 func Summarize(set *v1alpha1.HelmReleaseSet, s Observation) {
 	sum, waves := &set.Status, waveStatuses(set)
-	sum.DesiredClusters, sum.Clusters, sum.Objects, sum.CurrentWave = 0, map[v1alpha1.ClusterState]int32{}, v1alpha1.ObjectCounts{}, ""
+	sum.DesiredClusters, sum.Clusters, sum.Objects, sum.CurrentWave =
+		0, map[v1alpha1.ClusterState]int32{}, v1alpha1.ObjectCounts{}, ""
 	var unready []v1alpha1.UnreadyCluster
 	count := func(wave string, members []Member) (ready int32) {
 		for _, m := range members {

@@ -79,7 +79,8 @@ func (b *binding) ensure(ctx context.Context) error {
 		name := policy.DefaultNamespaceRole + "-" + roleDigest(b.Policy)
 		wanted := applyrbacv1.RoleBinding(name, b.namespace).
 			WithLabels(map[string]string{ownership.ManagedByLabel: names.FieldManager}).
-			WithRoleRef(applyrbacv1.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName(b.Policy.Role())).
+			WithRoleRef(applyrbacv1.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").
+				WithName(b.Policy.Role())).
 			WithSubjects(applyrbacv1.Subject().WithAPIGroup(rbacv1.GroupName).WithKind(rbacv1.UserKind).
 				WithName(kube.AccountUser(confinedAccount(b.Policy, b.namespace))))
 		if err := b.Home.Client.Apply(

@@ -45,7 +45,8 @@ func (c Connector) fromConfigMap(ctx context.Context, key client.ObjectKey) (*re
 		return nil, errors.New(`its key "address" must hold the API server's https URL`)
 	case data["serviceAccountName"] == "":
 		return nil, errors.New(
-			`its key "serviceAccountName" must name an account in this namespace; helmrun's own token is never sent to another cluster`,
+			`its key "serviceAccountName" must name an account in this namespace; helmrun's own token is never ` +
+				`sent to another cluster`,
 		)
 	}
 	core, err := corev1client.NewForConfigAndClient(c.Home.Config, c.Home.HTTP)

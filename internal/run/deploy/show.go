@@ -43,7 +43,8 @@ func (o *Show) Run(ctx context.Context, s *step.Step) error {
 	if o.as == "" {
 		return o.Render.Run(ctx, s)
 	}
-	produce, known := map[string]func(context.Context, *step.Step) (string, error){"diff": foresee, "template": o.template.render}[o.as]
+	produce, known := map[string]func(context.Context, *step.Step) (string, error){"diff": foresee,
+		"template": o.template.render}[o.as]
 	switch {
 	case !known:
 		return fmt.Errorf("--as is %q, but must be diff or template", o.as)

@@ -44,7 +44,8 @@ func (b *behaviour) addFlags(fs *pflag.FlagSet) {
 
 // apply says it all in the HelmRelease's spec, which is what the later steps obey.
 func (b *behaviour) apply(hr *helmv2.HelmRelease) error {
-	crds, known := map[string]helmv2.CRDsPolicy{"create": helmv2.Create, "update": helmv2.CreateReplace, "skip": helmv2.Skip}[b.crds]
+	crds, known := map[string]helmv2.CRDsPolicy{"create": helmv2.Create, "update": helmv2.CreateReplace,
+		"skip": helmv2.Skip}[b.crds]
 	switch {
 	case !known:
 		return fmt.Errorf("the parameter crds is %q, but must be create, update or skip", b.crds)

@@ -23,7 +23,8 @@ import (
 )
 
 // Fetcher is source.Fetch, or a Poller's Fetch.
-type Fetcher func(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pin string, opts source.Options) (artifact.Chart, []byte, error)
+type Fetcher func(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pin string,
+	opts source.Options) (artifact.Chart, []byte, error)
 
 // Options configures the step.
 type Options struct {

@@ -54,16 +54,20 @@ func (c *Command) helmUpgradeFlags(extra *layers, atomic, skipCRDs *bool) *pflag
 	fs.SetOutput(io.Discard)
 	fs.StringSliceVarP(&extra.files, "values", "f", nil, "")
 	for name, lists := range map[string]*[]string{
-		"set": &extra.set, "set-string": &extra.setString, "set-json": &extra.setJSON, "set-file": &extra.setFile, "set-literal": &extra.literal,
+		"set": &extra.set, "set-string": &extra.setString, "set-json": &extra.setJSON, "set-file": &extra.setFile,
+		"set-literal": &extra.literal,
 	} {
 		fs.StringArrayVar(lists, name, nil, "")
 	}
 	b := &c.behaviour
 	for name, flag := range map[string]*bool{
-		"atomic": atomic, "rollback-on-failure": atomic, "wait": &b.wait, "wait-for-jobs": &b.waitForJobs, "cleanup-on-fail": &b.cleanUp,
-		"create-namespace": &b.createNamespace, "force": &b.force, "no-hooks": &b.noHooks, "skip-crds": skipCRDs, "take-ownership": &b.takeOwn,
-		"reuse-values": &b.reuseValues, "reset-values": &b.resetValues, "reset-then-reuse-values": &b.resetThenReuse,
-		"skip-schema-validation": &b.skipSchema, "disable-openapi-validation": &b.skipOpenAPI, "plain-http": &c.chart.PlainHTTP,
+		"atomic": atomic, "rollback-on-failure": atomic, "wait": &b.wait, "wait-for-jobs": &b.waitForJobs,
+		"cleanup-on-fail":  &b.cleanUp,
+		"create-namespace": &b.createNamespace, "force": &b.force, "no-hooks": &b.noHooks, "skip-crds": skipCRDs,
+		"take-ownership": &b.takeOwn,
+		"reuse-values":   &b.reuseValues, "reset-values": &b.resetValues, "reset-then-reuse-values": &b.resetThenReuse,
+		"skip-schema-validation": &b.skipSchema, "disable-openapi-validation": &b.skipOpenAPI,
+		"plain-http": &c.chart.PlainHTTP,
 		// Missing dependencies are always fetched, and neither values nor notes are ever printed.
 		"dependency-update": new(bool), "debug": new(bool), "hide-notes": new(bool),
 	} {

@@ -68,7 +68,8 @@ func (s *Step) CheckRecordOwner(last decide.Revision) error {
 		return nil
 	}
 	return fmt.Errorf("the Helm release %s was deployed for HelmRelease %s, which may still own it: %s. "+
-		"Let this account get that HelmRelease", releaseref.TargetOf(s.Release), last.Labels.Owner, s.OwnerCheck.Unknown)
+		"Let this account get that HelmRelease", releaseref.TargetOf(s.Release), last.Labels.Owner,
+		s.OwnerCheck.Unknown)
 }
 
 // Owners reads the HelmReleases that count as a release's owner in this run.

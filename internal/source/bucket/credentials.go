@@ -36,7 +36,8 @@ type STS struct {
 
 // amazonSTS matches Amazon's own token services. Other names under amazonaws.com can be anybody's.
 var amazonSTS = regexp.MustCompile(
-	`^https://(sts(-fips)?(\.[a-z]{2}(-[a-z]+)+-\d+)?|vpce-[a-z0-9-]+\.sts\.[a-z]{2}(-[a-z]+)+-\d+\.vpce)\.amazonaws\.com(\.cn)?$`,
+	`^https://(sts(-fips)?(\.[a-z]{2}(-[a-z]+)+-\d+)?|` +
+		`vpce-[a-z0-9-]+\.sts\.[a-z]{2}(-[a-z]+)+-\d+\.vpce)\.amazonaws\.com(\.cn)?$`,
 )
 
 // credentials never falls back on the environment or on instance metadata.
@@ -70,8 +71,10 @@ func (s *STS) service() (credentials.Provider, error) {
 	}
 	// The password or token is in the request's body, which a redirect would send on.
 	client := &http.Client{
-		Transport:     cmp.Or(s.Transport, http.DefaultTransport),
-		CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("credentials don't follow a redirect") },
+		Transport: cmp.Or(s.Transport, http.DefaultTransport),
+		CheckRedirect: func(*http.Request, []*http.Request) error {
+			return errors.New("credentials don't follow a redirect")
+		},
 	}
 	switch s.Provider {
 	case "ldap":

@@ -22,7 +22,8 @@ import (
 func Deployment(name, container string) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {
 		selector: {matchLabels: {app: %[1]s}},
-		template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{%[2]s name: app, image: app}]}}}}`, name, container)
+		template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{%[2]s name: app,
+		image: app}]}}}}`, name, container)
 }
 
 // Admit puts a real webhook before the namespace's Deployments, and waits until the API server calls it.
@@ -46,7 +47,8 @@ func (r *Rig) Admit(
 	r.Apply(
 		fmt.Sprintf(
 			`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $NS},
-		webhooks: [{name: test.example.com, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 30, clientConfig: {url: %q, caBundle: %s},
+		webhooks: [{name: test.example.com, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 30,
+		clientConfig: {url: %q, caBundle: %s},
 		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
 		rules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [%s]}]}]}`,
 			server.URL,

@@ -79,7 +79,8 @@ func (r *Rig) furnished() *Rig {
 	t.Helper()
 	r.Repo = testserver.NewHelmRepository(t, testserver.Options{Host: r.Host}, r.App("1.0.0"))
 	r.Apply(
-		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `"}}`,
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: ` +
+			`{interval: 10m, url: "` + r.Repo.URL + `"}}`,
 	)
 	t.Cleanup(r.abandon)
 	return r
@@ -175,7 +176,8 @@ func (r *Rig) CreateWith(name, metadata string, spec ...string) {
 	r.T.Helper()
 	base := fmt.Sprintf(
 		`{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": %q, "namespace": %q},
-		"spec": {"interval": "10m", "chart": {"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository", "name": "charts"}}}}}`,
+		"spec": {"interval": "10m", "chart": {"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository",
+		"name": "charts"}}}}}`,
 		name,
 		r.Namespace,
 	)

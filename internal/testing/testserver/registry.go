@@ -54,7 +54,8 @@ func NewRegistry(t testing.TB, opts Options) *Registry {
 				scheme = "https"
 			}
 			w.Header().
-				Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="%s://%s/token",service="registry"`, scheme, req.Host))
+				Set("WWW-Authenticate",
+					fmt.Sprintf(`Bearer realm="%s://%s/token",service="registry"`, scheme, req.Host))
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
 			r.store.ServeHTTP(w, req)

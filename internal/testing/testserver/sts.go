@@ -13,7 +13,8 @@ import (
 const AWSSessionToken = "only-the-mocks-take-this-session"
 
 const stsAnswer = `<%[1]sResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><%[1]sResult><Credentials>
-<AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey><SessionToken>%s</SessionToken><Expiration>%s</Expiration>
+<AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey><SessionToken>%s</SessionToken>
+<Expiration>%s</Expiration>
 </Credentials></%[1]sResult></%[1]sResponse>`
 
 // NewSTS is a mock of a token service on loopback. It trades secret, as a web identity token or as an LDAP password,
@@ -25,7 +26,8 @@ func NewSTS(t testing.TB, secret string, life time.Duration) *Server {
 			w.WriteHeader(http.StatusForbidden)
 			fmt.Fprint(
 				w,
-				`<ErrorResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><Error><Code>AccessDenied</Code></Error></ErrorResponse>`,
+				`<ErrorResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><Error><Code>AccessDenied</Code>`+
+					`</Error></ErrorResponse>`,
 			)
 			return
 		}

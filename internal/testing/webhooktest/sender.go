@@ -16,7 +16,8 @@ const (
 // Secrets returns the data of each Secret, with what value returns for each key.
 func Secrets(value func(key string) string) map[string]map[string]string {
 	secrets := map[string]map[string]string{WebhookSecret: {}, RollbackSecret: {}}
-	for name, keys := range map[string][]string{WebhookSecret: {"github", "gitlab", "harbor", "distribution"}, RollbackSecret: {"shop", "billing"}} {
+	for name, keys := range map[string][]string{WebhookSecret: {"github", "gitlab", "harbor", "distribution"},
+		RollbackSecret: {"shop", "billing"}} {
 		for _, key := range keys {
 			secrets[name][key] = value(key)
 		}

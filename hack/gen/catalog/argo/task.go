@@ -105,7 +105,9 @@ func (p *pod) addVolumes(spec *tekton.TaskSpec) error {
 // share mounts a volume in every step. Argo leaves a volume out of the pod unless the whole set mounts it.
 func (p *pod) share(mount corev1.VolumeMount) error {
 	set := p.ContainerSet
-	switch i := slices.IndexFunc(set.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == mount.MountPath }); {
+	switch i := slices.IndexFunc(set.VolumeMounts, func(m corev1.VolumeMount) bool {
+		return m.MountPath == mount.MountPath
+	}); {
 	case i < 0:
 		set.VolumeMounts = append(set.VolumeMounts, mount)
 	case !reflect.DeepEqual(set.VolumeMounts[i], mount):
@@ -138,7 +140,8 @@ func (p *pod) addResults(spec *tekton.TaskSpec) error {
 		file := path.Join(resultsDir, result.Name)
 		if result.Value == nil {
 			p.scope["results."+result.Name+".path"] = term{constant: file}
-		} else if from, err := files.translate(result.Value.StringVal); err != nil || len(from) != 1 || !reference.MatchString(result.Value.StringVal) {
+		} else if from, err := files.translate(result.Value.StringVal); err != nil || len(from) != 1 ||
+			!reference.MatchString(result.Value.StringVal) {
 			return fmt.Errorf("the value of result %s is not one whole result of a step", result.Name)
 		} else {
 			file = from.String()

@@ -92,7 +92,8 @@ func (p *pod) addWorkspaces(spec *tekton.TaskSpec) error {
 				return err
 			}
 		}
-		p.mounts[w.name], p.scope["workspaces."+w.name+".path"], p.scope["workspaces."+w.name+".bound"] = mount, dir, bound
+		p.mounts[w.name], p.scope["workspaces."+w.name+".path"], p.scope["workspaces."+w.name+".bound"] =
+			mount, dir, bound
 	}
 	return nil
 }

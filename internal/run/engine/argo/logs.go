@@ -21,7 +21,8 @@ const (
 
 // chatter matches what Argo's executor adds to every step's log, as text or JSON, when nothing is wrong with it.
 var chatter = regexp.MustCompile(
-	`^time=\S+ level=(?i:info|debug) .* argo=true|^\{"time":.*"level":"(?i:info|debug)".*"argo":true|^Error: exit status \d+$`,
+	`^time=\S+ level=(?i:info|debug) .* ` +
+		`argo=true|^\{"time":.*"level":"(?i:info|debug)".*"argo":true|^Error: exit status \d+$`,
 )
 
 // NewLogs returns a reader that needs no Argo: without it, there are no runs.

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Package source words its errors for people who write Flux's objects. A Task's user has written none.
+// The package source words its errors for people who write Flux's objects. A Task's user has written none.
 var (
 	secretName = regexp.MustCompile(`(?:[Tt]he )?Secret ` + namespace + `/([a-z]+)(?:-\d+)?`)
 	taskWords  = strings.NewReplacer(
