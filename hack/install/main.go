@@ -32,21 +32,13 @@ type options struct {
 func main() {
 	var opts options
 	pflag.StringVar(&opts.registry, "registry", "", "push the images under this `HOST[:PORT][/PREFIX]`")
-	pflag.StringSliceVar(
-		&opts.engines,
-		"engines",
-		nil,
-		"the engines, the default first (default: as installed, or all that the cluster has)",
-	)
+	pflag.StringSliceVar(&opts.engines, "engines", nil,
+		"the engines, the default first (default: as installed, or all that the cluster has)")
 	pflag.StringVar(&opts.valuesFile, "values", "", "a `FILE` of chart values, which replace the installed ones")
 	pflag.StringVar(&opts.builder.Arch, "arch", "", "the nodes' `GOARCH` (default: this machine's)")
 	pflag.StringVar(&opts.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default: as for kubectl)")
-	pflag.DurationVar(
-		&opts.timeout,
-		"timeout",
-		5*time.Minute,
-		"how long to wait for Tekton's webhook, and for the controller",
-	)
+	pflag.DurationVar(&opts.timeout, "timeout", 5*time.Minute,
+		"how long to wait for Tekton's webhook, and for the controller")
 	pflag.Parse()
 
 	kube.RouteLibraryLogs(logr.Discard())

@@ -40,9 +40,8 @@ A release that a HelmRelease in the cluster owns is refused, even if that HelmRe
 			return a.runApply(command.Context(), append(paths, more...), opts, output)
 		},
 	}
-	command.Flags().
-		StringArrayVarP(&paths, "filename", "f", nil, "`path` of a file or folder, "+
-			"or - for standard input; more may follow")
+	command.Flags().StringArrayVarP(&paths, "filename", "f", nil,
+		"`path` of a file or folder, or - for standard input; more may follow")
 	command.Flags().BoolVar(&opts.IgnoreOwner, "ignore-owner", false,
 		"deploy a release even if a HelmRelease in the cluster owns it")
 	output.addFlag(command.Flags())
@@ -105,10 +104,7 @@ func (a *app) readPlan(paths []string) (*apply.Plan, error) {
 		if a.namespace != "" && hr.Namespace != a.namespace {
 			return nil, badInput(
 				"%s: HelmRelease %s is in namespace %s, but --namespace is %s. Leave out one of the two",
-				set.Position(hr),
-				hr.Name,
-				hr.Namespace,
-				a.namespace,
+				set.Position(hr), hr.Name, hr.Namespace, a.namespace,
 			)
 		}
 	}

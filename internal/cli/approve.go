@@ -32,7 +32,7 @@ type shownPlan struct {
 	// Change and Verdict are the ReleasePlan's spec.change and status.
 	Change  approval.Change            `json:"change"`
 	Verdict approval.ReleasePlanStatus `json:"verdict"`
-	// History holds the earlier verdicts, oldest first.
+	// History holds the earlier decisions, oldest first.
 	History []approval.ReleasePlanStatus `json:"history,omitempty"`
 }
 
@@ -87,12 +87,8 @@ releases an edit would uninstall. If both wait, choose one with --wave or --remo
 		},
 	}
 	fs := command.Flags()
-	fs.StringVar(
-		&flags.plan,
-		"plan",
-		"",
-		"fail unless the plan has this `ID`; scripts should give the one that was reviewed",
-	)
+	fs.StringVar(&flags.plan, "plan", "",
+		"fail unless the plan has this `ID`; scripts should give the one that was reviewed")
 	fs.StringVar(&flags.wave, "wave", "", "approve this `wave` of a set, even before the rollout has reached it")
 	fs.StringVar(&flags.revision, "revision", "", "fail unless a set is rolling out the revision with this `ID`")
 	fs.StringVar(&flags.removal, "removal", "", "approve a set's pending removal, and fail unless it has this `ID`")

@@ -22,8 +22,9 @@ type asking struct {
 }
 
 // ask makes the request on one HelmRelease, or says that it has left that one out.
-type ask func(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, out *console.Console) (asked bool,
-	err error)
+type ask func(
+	ctx context.Context, c client.Client, hr *helmv2.HelmRelease, out *console.Console,
+) (asked bool, err error)
 
 func (f *asking) addFlags(command *cobra.Command) {
 	f.which.addFlags(command.Flags())

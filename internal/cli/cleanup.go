@@ -32,8 +32,8 @@ const (
 	cleanupFailed = "failed"
 )
 
-// stray is a row of cleanup's output.
-type stray struct {
+// orphanRow is a row of cleanup's output.
+type orphanRow struct {
 	Name             string `json:"name"`
 	Namespace        string `json:"namespace"`
 	StorageNamespace string `json:"storageNamespace"`
@@ -45,7 +45,7 @@ type stray struct {
 
 // cleanupList is cleanup's output.
 type cleanupList struct {
-	releaseList[stray]
+	releaseList[orphanRow]
 	// Kept are the kept objects whose release has gone.
 	Kept []describe.Kept `json:"kept"`
 }
@@ -55,8 +55,8 @@ func (a *app) cleanup() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cleanup",
 		Short: "List the Helm releases whose HelmRelease is gone, and remove them with --delete",
-		Long: `List the Helm releases that helmrun deployed for a HelmRelease which is gone or now names another
-release.
+		Long: `List the Helm releases that helmrun deployed for a HelmRelease which is gone
+or now names another release.
 
 It looks in every namespace, unless --namespace names the one that holds Helm's records. With --delete it uninstalls
 them, with your rights and without hooks. A release that is in any doubt is skipped, with the reason.
@@ -69,12 +69,8 @@ It also lists the objects that were kept for their data, and whose release has g
 	fs := command.Flags()
 	fs.BoolVar(&flags.remove, "delete", false, "uninstall the orphans")
 	fs.BoolVarP(&flags.all, "all-namespaces", "A", false, "look in every namespace, as is the default")
-	fs.StringVar(
-		&flags.selector,
-		"watch-label-selector",
-		"",
-		"take the releases of the controller that has this `selector`, if it has one",
-	)
+	fs.StringVar(&flags.selector, "watch-label-selector", "",
+		"take the releases of the controller that has this `selector`, if it has one")
 	addHelmrunNamespace(fs, &flags.helmrunNamespace)
 	flags.output.addFlag(fs)
 	return command
@@ -103,7 +99,7 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 	if cleaner.ObserveLocks(ctx, found) > 0 {
 		a.notef("Waiting up to %s to see whether the runs that hold locks are still alive", lease.Lifetime)
 	}
-	rows, counts := []stray{}, map[string]int{}
+	rows, counts := []orphanRow{}, map[string]int{}
 	for _, one := range found {
 		row := tidy(ctx, cleaner, one, flags.remove)
 		rows = append(rows, row)
@@ -114,9 +110,9 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 		a.notef("Some kept objects may be left out: %v", unlisted)
 	}
 	if flags.output.structured() {
-		err = flags.output.write(a.Out, cleanupList{releaseList[stray]{rows}, describe.DescribeKept(kept)})
+		err = flags.output.write(a.Out, cleanupList{releaseList[orphanRow]{rows}, describe.DescribeKept(kept)})
 	} else {
-		a.printStrays(rows, counts[orphaned])
+		a.printOrphans(rows, counts[orphaned])
 		describe.PrintKept(console.New(a.Out), "Kept objects whose release has gone", describe.DescribeKept(kept))
 	}
 	if counts[cleanupFailed] > 0 {
@@ -125,8 +121,8 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 	return err
 }
 
-func tidy(ctx context.Context, cleaner gc.Cleaner, one gc.Orphan, remove bool) stray {
-	row := stray{
+func tidy(ctx context.Context, cleaner gc.Cleaner, one gc.Orphan, remove bool) orphanRow {
+	row := orphanRow{
 		Name: one.Target.Name, Namespace: one.Target.Namespace, StorageNamespace: one.Target.StorageNamespace,
 		Revision: one.Last.Number, HelmRelease: one.Last.Labels.Owner.String(), State: orphaned, Reason: one.Why,
 	}
@@ -148,24 +144,21 @@ func tidy(ctx context.Context, cleaner gc.Cleaner, one gc.Orphan, remove bool) s
 	return row
 }
 
-func (a *app) printStrays(rows []stray, orphans int) {
+func (a *app) printOrphans(rows []orphanRow, orphans int) {
 	if len(rows) == 0 {
 		a.notef("Found no orphaned releases")
 		return
 	}
 	table := console.Table{Header: []string{"NAMESPACE", "RELEASE", "REVISION", "HELMRELEASE", "STATE", "REASON"}}
 	for _, row := range rows {
-		table.Rows = append(
-			table.Rows,
-			[]string{
-				row.StorageNamespace,
-				row.Name,
-				strconv.Itoa(row.Revision),
-				row.HelmRelease,
-				row.State,
-				row.Reason,
-			},
-		)
+		table.Rows = append(table.Rows, []string{
+			row.StorageNamespace,
+			row.Name,
+			strconv.Itoa(row.Revision),
+			row.HelmRelease,
+			row.State,
+			row.Reason,
+		})
 	}
 	console.New(a.Out).Table(table)
 	if orphans > 0 {

@@ -118,8 +118,6 @@ func completeFolder(*cobra.Command, []string, string) ([]string, cobra.ShellComp
 }
 
 func startingWith(typed string, candidates []string) ([]string, cobra.ShellCompDirective) {
-	return slices.DeleteFunc(
-		candidates,
-		func(one string) bool { return !strings.HasPrefix(one, typed) },
-	), cobra.ShellCompDirectiveNoFileComp
+	matches := slices.DeleteFunc(candidates, func(one string) bool { return !strings.HasPrefix(one, typed) })
+	return matches, cobra.ShellCompDirectiveNoFileComp
 }

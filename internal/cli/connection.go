@@ -69,9 +69,7 @@ func (c *connection) key(name string) (client.ObjectKey, error) {
 	} else if key.Namespace, key.Name = namespace, rest; c.namespace != "" && c.namespace != namespace {
 		return key, badInput(
 			"%s is in namespace %s, but --namespace is %s. Give just the name",
-			name,
-			namespace,
-			c.namespace,
+			name, namespace, c.namespace,
 		)
 	}
 	if len(validation.IsDNS1123Label(key.Namespace))+len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
@@ -100,8 +98,7 @@ func (c *connection) release(ctx context.Context, name string) (*kube.Cluster, *
 	case apierrors.IsNotFound(err):
 		return nil, nil, badInput(
 			"there is no HelmRelease %s in namespace %s. To list them all: helmrun status -A",
-			key.Name,
-			key.Namespace,
+			key.Name, key.Namespace,
 		)
 	case err != nil:
 		return nil, nil, fmt.Errorf("reading HelmRelease %s: %w", key, err)

@@ -29,8 +29,8 @@ func (a *app) install() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install",
 		Short: "Install helmrun's controller and Pipelines in the cluster, or upgrade them",
-		Long: `Install helmrun's controller and Pipelines in the cluster, or upgrade them, from the chart inside this
-command.
+		Long: `Install helmrun's controller and Pipelines in the cluster, or upgrade them,
+from the chart inside this command.
 
 It looks for Tekton, Argo Workflows and Flux, picks the engines, and says what it chose. An upgrade keeps the values
 that were set before. Next to Flux, it takes only the HelmReleases labelled deployer=helmrun until it is told others.`,
@@ -44,57 +44,29 @@ that were set before. Next to Flux, it takes only the HelmReleases labelled depl
 	}
 	fs := command.Flags()
 	a.addOwnNamespace(command)
-	fs.StringVar(
-		&f.Registry,
-		"registry",
-		"",
-		"`HOST[:PORT][/PREFIX]` that has helmrun's images, or is to get them; by default as installed",
-	)
-	fs.StringVar(
-		&f.Dist,
-		"dist",
-		"",
+	fs.StringVar(&f.Registry, "registry", "",
+		"`HOST[:PORT][/PREFIX]` that has helmrun's images, or is to get them; by default as installed")
+	fs.StringVar(&f.Dist, "dist", "",
 		"push the images from this `folder` of make dist; by default, if the registry lacks them, "+
-			"the one that this command is in",
-	)
-	fs.StringSliceVar(
-		&f.engines,
-		"engines",
-		nil,
+			"the one that this command is in")
+	fs.StringSliceVar(&f.engines, "engines", nil,
 		"`engines` among tekton, argo and local, the default first; by default as installed, "+
-			"or all that the cluster has",
-	)
-	fs.StringVar(
-		&f.selector,
-		"watch-label-selector",
-		"",
-		"serve the HelmReleases that this `selector` matches; '' is all, even next to Flux",
-	)
+			"or all that the cluster has")
+	fs.StringVar(&f.selector, "watch-label-selector", "",
+		"serve the HelmReleases that this `selector` matches; '' is all, even next to Flux")
 	fs.StringVar(&f.watchNamespace, "watch-namespace", "", "serve only the HelmReleases in this `namespace`")
 	fs.StringArrayVarP(&f.files, "values", "f", nil, "`file` of the chart's values, or - for standard input")
 	fs.StringArrayVar(&f.set, "set", nil, "set a value, as in Helm: `KEY=VALUE`; null brings its default back")
 	fs.StringArrayVar(&f.setString, "set-string", nil, "set a value to text: `KEY=VALUE`")
-	fs.BoolVar(
-		&f.ResetValues,
-		"reset-values",
-		false,
-		"drop the values that were set before, all but the engines and which HelmReleases are served",
-	)
+	fs.BoolVar(&f.ResetValues, "reset-values", false,
+		"drop the values that were set before, all but the engines and which HelmReleases are served")
 	fs.BoolVar(&f.AllowDowngrade, "allow-downgrade", false, "install over a newer version")
-	fs.BoolVar(
-		&f.RevokeRights,
-		"revoke-rights",
-		false,
-		"go on though installed releases would lose permissions that they use",
-	)
+	fs.BoolVar(&f.RevokeRights, "revoke-rights", false,
+		"go on though installed releases would lose permissions that they use")
 	fs.BoolVar(&f.DryRun, "dry-run", false, "make every choice and check, and change nothing")
 	fs.BoolVar(&f.wait, "wait", true, "wait until the controller is ready")
-	fs.DurationVar(
-		&f.Timeout,
-		"timeout",
-		5*time.Minute,
-		"how long to wait for Tekton's webhook, and for the controller",
-	)
+	fs.DurationVar(&f.Timeout, "timeout", 5*time.Minute,
+		"how long to wait for Tekton's webhook, and for the controller")
 	f.output.addFlag(fs)
 	return command
 }

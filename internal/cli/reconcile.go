@@ -44,8 +44,7 @@ func askToReconcile(extras request.Extras, named bool) ask {
 		case hr.Spec.Suspend && named:
 			return false, badInput(
 				"HelmRelease %s/%s is suspended. Resume it first: helmrun resume %[2]s -n %[1]s",
-				hr.Namespace,
-				hr.Name,
+				hr.Namespace, hr.Name,
 			)
 		case hr.Spec.Suspend:
 			out.Printf("HelmRelease %s/%s is left out, as it is suspended", hr.Namespace, hr.Name)

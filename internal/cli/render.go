@@ -59,12 +59,8 @@ A release that fails hides no other. Exit codes: 0 for success, 2 for any error.
 	flags := command.Flags()
 	f.AddFlags(flags)
 	a.addNamespaceFilter(command)
-	flags.StringVar(
-		&f.since,
-		"changed-since",
-		"",
-		"take only the HelmReleases that a change since this Git `revision` can affect",
-	)
+	flags.StringVar(&f.since, "changed-since", "",
+		"take only the HelmReleases that a change since this Git `revision` can affect")
 	flags.StringVar(&f.folder, "output-dir", "", "write NAMESPACE/NAME.yaml for each HelmRelease into this `folder`")
 	flags.BoolVar(&f.showSecrets, "show-secrets", false, "don't wipe the values of Secrets")
 	flags.BoolVar(&f.images, "images", false, "list container images in place of the objects")

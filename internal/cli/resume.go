@@ -39,8 +39,7 @@ func askToResume(named bool) ask {
 			out.Printf(
 				"HelmRelease %s/%s is left out, as it is held after a rollback. To lift that: "+
 					"helmrun resume %[2]s -n %[1]s",
-				hr.Namespace,
-				hr.Name,
+				hr.Namespace, hr.Name,
 			)
 			return false, nil
 		case held:

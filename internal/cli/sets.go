@@ -28,10 +28,8 @@ const setHelp = "NAME may be a HelmReleaseSet's. Where a HelmRelease has the sam
 // releaseOrSet runs a command on the HelmRelease that an argument names or, if there is none, on the set.
 func (a *app) releaseOrSet(ctx context.Context, name string, onRelease func() error, onSet func(sets.Set) error) error {
 	kind, rest, _ := strings.Cut(name, "/")
-	if kind = strings.ToLower(
-		kind,
-	); rest != "" &&
-		(kind == "hrset" || kind == "helmreleaseset" || kind == "helmreleasesets") {
+	kind = strings.ToLower(kind)
+	if rest != "" && (kind == "hrset" || kind == "helmreleaseset" || kind == "helmreleasesets") {
 		set, err := a.set(ctx, rest)
 		if err != nil {
 			return err
@@ -40,10 +38,8 @@ func (a *app) releaseOrSet(ctx context.Context, name string, onRelease func() er
 	}
 	failed := onRelease()
 	if _, mistaken := errors.AsType[inputError](failed); mistaken {
-		if set, err := a.set(
-			ctx,
-			name,
-		); err == nil &&
+		set, err := a.set(ctx, name)
+		if err == nil &&
 			apierrors.IsNotFound(set.Client.Get(ctx, client.ObjectKeyFromObject(set), &helmv2.HelmRelease{})) {
 			return asInput(onSet(set))
 		}
@@ -84,8 +80,7 @@ func (a *app) set(ctx context.Context, name string) (sets.Set, error) {
 	case apierrors.IsNotFound(err):
 		return set, badInput(
 			"there is no HelmReleaseSet %s in namespace %s. To list them all: helmrun status -A",
-			key.Name,
-			key.Namespace,
+			key.Name, key.Namespace,
 		)
 	case err != nil:
 		return set, fmt.Errorf("reading HelmReleaseSet %s: %w", key, err)
@@ -271,10 +266,9 @@ func follow(
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("--timeout is %s", timeout))
 	defer cancel()
 	defer out.Close()
-	message, err := wait(
-		ctx,
-		func(state string) { out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: state}) },
-	)
+	message, err := wait(ctx, func(state string) {
+		out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: state})
+	})
 	if err == nil {
 		out.Entry(step.Entry{Level: step.Info, Topic: topic, Message: message})
 	}

@@ -17,8 +17,8 @@ func (a *app) uninstall() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Remove helmrun itself from the cluster, and leave every release in place",
-		Long: `Remove helmrun's controller, Pipelines, runs and finalizers from the cluster. On a terminal, it asks
-first.
+		Long: `Remove helmrun's controller, Pipelines, runs and finalizers from the cluster.
+On a terminal, it asks first.
 
 It deletes no release, HelmRelease, HelmReleaseSet, CRD or namespace. To remove one release, delete its HelmRelease.`,
 		Args: cobra.MatchAll(cobra.NoArgs, positiveTimeout(&opts.Timeout)),
@@ -44,12 +44,8 @@ It deletes no release, HelmRelease, HelmReleaseSet, CRD or namespace. To remove 
 	fs.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	fs.BoolVar(&opts.DryRun, "dry-run", false, "say what would be removed, and change nothing")
 	fs.BoolVar(&opts.Force, "force", false, "interrupt the runs that are under way, in place of waiting for them")
-	fs.DurationVar(
-		&opts.Timeout,
-		"timeout",
-		5*time.Minute,
-		"how long to wait for runs to end, and for the controller to stop",
-	)
+	fs.DurationVar(&opts.Timeout, "timeout", 5*time.Minute,
+		"how long to wait for runs to end, and for the controller to stop")
 	output.addFlag(fs)
 	return command
 }

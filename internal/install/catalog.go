@@ -54,10 +54,9 @@ func (s *ClusterState) InstalledCatalog(ctx context.Context, engine Engine) ([]u
 			return nil, err
 		}
 		for _, object := range objects {
-			applied := slices.ContainsFunc(
-				object.GetManagedFields(),
-				func(e metav1.ManagedFieldsEntry) bool { return e.Manager == names.InstallFieldManager },
-			)
+			applied := slices.ContainsFunc(object.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
+				return e.Manager == names.InstallFieldManager
+			})
 			known := slices.ContainsFunc(shipped, func(o *unstructured.Unstructured) bool {
 				return o.GetKind() == kind.Kind && o.GetName() == object.GetName()
 			})

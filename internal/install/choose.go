@@ -23,8 +23,8 @@ const (
 	abandonedAfter = 5 * time.Minute
 )
 
-// readInstalled learns the values and the version that are installed, and refuses to go on where that would lose
-// something.
+// readInstalled learns the values and the version that are installed,
+// and refuses to go on where that would lose something.
 func (j *job) readInstalled(ctx context.Context) error {
 	own := j.Release()
 	records, err := own.Records(ctx)
@@ -34,10 +34,10 @@ func (j *job) readInstalled(ctx context.Context) error {
 	switch {
 	case len(records) > 0 && records[0].Info.Status != helmrelease.StatusUninstalled:
 		last, base := records[0], records[0]
-		if i := slices.IndexFunc(
-			records,
-			func(r *helmrelease.Release) bool { return r.Info.Status == helmrelease.StatusDeployed },
-		); i >= 0 {
+		i := slices.IndexFunc(records, func(r *helmrelease.Release) bool {
+			return r.Info.Status == helmrelease.StatusDeployed
+		})
+		if i >= 0 {
 			base = records[i]
 		}
 		switch state := last.Info.Status; {
@@ -46,15 +46,12 @@ func (j *job) readInstalled(ctx context.Context) error {
 		case last.Chart.Name() != product:
 			return refuse(
 				"Helm release %s/%s is of the chart %s, not helmrun's. Choose another namespace with -n",
-				own.Namespace,
-				own.Name,
-				last.Chart.Name(),
+				own.Namespace, own.Name, last.Chart.Name(),
 			)
 		case state == helmrelease.StatusUninstalling:
 			return refuse(
 				"Helm release %s/%s is half removed. Finish that first: helmrun uninstall -n %[1]s",
-				own.Namespace,
-				own.Name,
+				own.Namespace, own.Name,
 			)
 		case state.IsPending() && time.Since(last.Info.LastDeployed.Time) < abandonedAfter:
 			return fmt.Errorf(
@@ -93,8 +90,7 @@ func (j *job) readInstalled(ctx context.Context) error {
 		return refuse(
 			"the cluster has helmrun %s, and this command is %s, whose older CRDs would drop newer fields. "+
 				"Use a newer command, or add --allow-downgrade",
-			j.previous,
-			version.Version,
+			j.previous, version.Version,
 		)
 	}
 	return j.refuseManaged()
@@ -165,9 +161,7 @@ func (j *job) settleEngines() error {
 			j.log.Infof(
 				engine.Name,
 				"%s is not among the engines. To make it the default: helmrun install --engines %s,%s",
-				engine,
-				engine.Name,
-				strings.Join(engines, ","),
+				engine, engine.Name, strings.Join(engines, ","),
 			)
 		}
 	}
@@ -205,9 +199,7 @@ func (j *job) settleScope(ctx context.Context) error {
 		}
 		problem := fmt.Sprintf(
 			"%s serves %s too, and the two would fight. %s",
-			other,
-			Some(both),
-			SplitAdvice(scope, other),
+			other, Some(both), SplitAdvice(scope, other),
 		)
 		// An upgrade makes no old overlap worse.
 		if j.Own == nil || j.Own.Scope != scope {
@@ -254,8 +246,7 @@ func (j *job) findFlux(ctx context.Context) (string, error) {
 	} else if foreign && !served {
 		return "", refuse(
 			"the CRD %s is not helmrun's to upgrade, and does not serve %s. Upgrade Flux first",
-			crd.Name,
-			helmv2.GroupVersion.Version,
+			crd.Name, helmv2.GroupVersion.Version,
 		)
 	}
 	if i := slices.IndexFunc(j.Others, func(c Controller) bool { return c.Flux }); i >= 0 {

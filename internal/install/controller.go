@@ -35,7 +35,7 @@ type Controller struct {
 // Scope is the HelmReleases that a controller serves. The zero Scope is all.
 type Scope struct{ Namespace, Selector string }
 
-// Has counts a selector that can't be read as matching all, so that no rival is overlooked.
+// Has counts a selector that can't be read as matching all, so that no competing controller is overlooked.
 func (s Scope) Has(object metav1.Object) bool {
 	selector, err := labels.Parse(s.Selector)
 	return (s.Namespace == "" || s.Namespace == object.GetNamespace()) &&
@@ -75,10 +75,9 @@ func (c Controller) Doing() string {
 }
 
 // fluxImage also matches the images of mirrors and vendors. k3s has a program of that name, which serves another API.
-var fluxImage, k3sImage = regexp.MustCompile(
-	`(^|[/-])helm-controller([:@]|$)`,
-), regexp.MustCompile(
-	`(^|/)(rancher|k3s-io)/helm-controller`,
+var (
+	fluxImage = regexp.MustCompile(`(^|[/-])helm-controller([:@]|$)`)
+	k3sImage  = regexp.MustCompile(`(^|/)(rancher|k3s-io)/helm-controller`)
 )
 
 func controllersIn(deployments []appsv1.Deployment) []Controller {
@@ -137,25 +136,17 @@ func (s *ClusterState) Contested(scope Scope, other Controller) []string {
 
 // SplitAdvice says how to keep another controller from the HelmReleases in scope.
 func SplitAdvice(scope Scope, other Controller) string {
-	if key, value, ok := strings.Cut(
-		scope.Selector,
-		"=",
-	); ok && other.Flux &&
-		!strings.ContainsAny(key+value, "=!,()") {
+	key, value, ok := strings.Cut(scope.Selector, "=")
+	if ok && other.Flux && !strings.ContainsAny(key+value, "=!,()") {
 		return fmt.Sprintf(
 			"Add '--watch-label-selector=%s notin (%s)' to the arguments of Deployment %s/%s",
-			key,
-			value,
-			other.Namespace,
-			other.Name,
+			key, value, other.Namespace, other.Name,
 		)
 	}
 	return fmt.Sprintf(
 		"Give Deployment %s/%s and helmrun install opposite values of --watch-label-selector, "+
 			"such as 'deployer notin (helmrun)' and %s",
-		other.Namespace,
-		other.Name,
-		besideFlux,
+		other.Namespace, other.Name, besideFlux,
 	)
 }
 

@@ -65,9 +65,7 @@ func (s *ClusterState) findEngines(ctx context.Context, deployments []appsv1.Dep
 		Run:      tektonV1.WithKind("PipelineRun"),
 		Pipeline: tektonV1.WithKind("Pipeline"),
 		catalogKinds: []schema.GroupVersionKind{
-			tektonV1.WithKind(
-				"Pipeline",
-			),
+			tektonV1.WithKind("Pipeline"),
 			tektonV1.WithKind("Task"),
 			{Group: tektonV1.Group, Version: "v1beta1", Kind: "StepAction"},
 		},
@@ -94,18 +92,15 @@ func (s *ClusterState) findEngines(ctx context.Context, deployments []appsv1.Dep
 }
 
 func (e *Engine) examineTekton(ctx context.Context, c client.Reader, deployments []appsv1.Deployment) error {
-	i := slices.IndexFunc(
-		deployments,
-		func(d appsv1.Deployment) bool { return d.Name == "tekton-pipelines-controller" },
-	)
+	i := slices.IndexFunc(deployments, func(d appsv1.Deployment) bool {
+		return d.Name == "tekton-pipelines-controller"
+	})
 	if i < 0 {
 		return nil
 	}
 	e.Controller, e.Version = &deployments[i], deployments[i].Labels[VersionLabel]
-	if version, err := semver.NewVersion(
-		e.Version,
-	); err == nil &&
-		version.LessThan(semver.MustParse(catalog.MinTekton)) {
+	oldest := semver.MustParse(catalog.MinTekton)
+	if version, err := semver.NewVersion(e.Version); err == nil && version.LessThan(oldest) {
 		e.outdated = true
 		e.Obstacle, e.Fix = "helmrun's Pipelines need "+catalog.MinTekton+" or later", "Upgrade Tekton Pipelines"
 		return nil
@@ -142,11 +137,8 @@ func (e *Engine) examineArgo(deployments []appsv1.Deployment, namespace string) 
 			if !given {
 				watched = e.Controller.Namespace
 			}
-			if value, namespaced := flagOf(
-				container,
-				"namespaced",
-			); !namespaced || value == "false" ||
-				watched == namespace {
+			value, namespaced := flagOf(container, "namespaced")
+			if !namespaced || value == "false" || watched == namespace {
 				return
 			}
 			e.Obstacle = fmt.Sprintf("its controller watches only namespace %s", watched)
@@ -181,17 +173,13 @@ func (s *ClusterState) chooseEngines(wanted []string) (engines []string, why str
 		case engine.Present:
 			return nil, "", refuse(
 				"the engines include %s, but the cluster has %s, and %s. %s, or choose engines without it",
-				name,
-				engine,
-				engine.Obstacle,
-				engine.Fix,
+				name, engine, engine.Obstacle, engine.Fix,
 			)
 		case name != names.TektonEngine:
 			// Unlike tekton, it is in no default of the chart's.
 			return nil, "", refuse(
 				"the engines include %s, but the cluster has no %s: install it, or choose engines without %[1]s",
-				name,
-				engine.Product,
+				name, engine.Product,
 			)
 		default:
 			why = "less tekton, which the cluster lacks"

@@ -98,8 +98,7 @@ func (r removal) warnOfStopped() {
 			r.log.Warnf(
 				"%s is scaled to zero, and the finalizer of %s is left for it, so deleting those would hang. "+
 					"Start it, or delete it and run this again",
-				other,
-				Some(held),
+				other, Some(held),
 			)
 		}
 	}
@@ -115,7 +114,7 @@ func (r removal) remaining(object client.Object) []string {
 		}
 		flux = flux || other.Scope.Has(object)
 	}
-	// Flux's finalizer goes only where it is known to be ours: Flux may run out of sight.
+	// Flux's finalizer goes only where it is known to be ours: Flux may run where it can't be seen.
 	shared := isRelease && !flux && (r.Own != nil && r.Own.Scope.Has(hr) || r.Own == nil && servedBefore(hr))
 	return slices.DeleteFunc(slices.Clone(object.GetFinalizers()), func(finalizer string) bool {
 		domain, _, _ := strings.Cut(finalizer, "/")
@@ -124,8 +123,8 @@ func (r removal) remaining(object client.Object) []string {
 }
 
 // servedBefore says that helmrun, and not Flux, was the last to write hr's status or finalizer.
-// It is all there is to go by without a controller. Other writes don't count: the command makes those to Flux's
-// releases too.
+// It is all there is to go by without a controller.
+// Other writes don't count: the command makes those to Flux's releases too.
 func servedBefore(hr *helmv2.HelmRelease) bool {
 	last := metav1.ManagedFieldsEntry{Time: &metav1.Time{}}
 	for _, entry := range hr.ManagedFields {

@@ -58,8 +58,7 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 		} else if j.Dist = j.NearbyDist; j.Dist == "" {
 			return "", refuse(
 				"%w. Add --dist with a folder from `make dist`, or run `make publish REGISTRY=%s`",
-				err,
-				j.Registry,
+				err, j.Registry,
 			)
 		}
 	}
@@ -69,9 +68,7 @@ func (j *job) findImages(ctx context.Context) (from string, err error) {
 		return "", refuse(
 			"%s has helmrun %s, but this command is %s, and installs the chart of its own version. "+
 				"Use the command from that folder",
-			j.Dist,
-			j.folder.Version,
-			version.Version,
+			j.Dist, j.folder.Version, version.Version,
 		)
 	} else if err := j.checkPlatforms(ctx); err != nil {
 		return "", err
@@ -120,10 +117,8 @@ func (j *job) placeImages() {
 		unstructured.RemoveNestedField(j.values, part, "image")
 	}
 	registry, controller := path.Split(j.images.Controller)
-	if stepsRegistry, steps := path.Split(
-		j.images.Steps,
-	); registry != "" &&
-		(stepsRegistry == registry || j.images.Steps == "") {
+	stepsRegistry, steps := path.Split(j.images.Steps)
+	if registry != "" && (stepsRegistry == registry || j.images.Steps == "") {
 		j.packaged = ownchart.Release{ControllerImage: controller, StepsImage: steps}
 		j.values = j.values.With(strings.TrimSuffix(registry, "/"), "registry")
 		return
@@ -134,10 +129,8 @@ func (j *job) placeImages() {
 // imageOf returns a revision's image for the controller or the runner, as the chart chooses it, or "".
 func imageOf(record *helmrelease.Release, part string) string {
 	values, packaged := Values(record.Config), record.Chart.Metadata.Annotations["helmrun.dev/"+part+"-image"]
-	if registry := cmp.Or(
-		values.text("registry"),
-		record.Chart.Metadata.Annotations["helmrun.dev/registry"],
-	); packaged != "" {
+	registry := cmp.Or(values.text("registry"), record.Chart.Metadata.Annotations["helmrun.dev/registry"])
+	if packaged != "" {
 		packaged = strings.TrimSuffix(registry, "/") + "/" + packaged
 	}
 	return cmp.Or(values.text(part, "image"), packaged)

@@ -1,4 +1,4 @@
-// Package install installs, upgrades and removes helmrun itself, after a survey of what the cluster has.
+// Package install installs, upgrades and removes helmrun itself, after inspecting what the cluster has.
 package install
 
 import (
@@ -73,7 +73,7 @@ type ClusterState struct {
 	elsewhere   []string
 }
 
-// Inspect surveys a cluster. With no namespace, it finds the one that helmrun is installed in.
+// Inspect reads what a cluster has. With no namespace, it finds the one that helmrun is installed in.
 func Inspect(ctx context.Context, cluster *kube.Cluster, namespace string) (*ClusterState, error) {
 	c, err := newClient(cluster)
 	if err != nil {
@@ -84,18 +84,15 @@ func Inspect(ctx context.Context, cluster *kube.Cluster, namespace string) (*Clu
 	if err := c.List(ctx, &deployments); err != nil {
 		return nil, fmt.Errorf(
 			"listing the Deployments of %s: %w. Check --kubeconfig and --context; this takes an administrator's rights",
-			cluster.Config.Host,
-			err,
+			cluster.Config.Host, err,
 		)
 	}
 	s := &ClusterState{Cluster: cluster, Client: c, Others: controllersIn(deployments.Items)}
 	if err := s.locate(ctx, namespace); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(
-		s.Others,
-		func(c Controller) bool { return !c.Flux && c.Namespace == s.Namespace },
-	); i >= 0 {
+	i := slices.IndexFunc(s.Others, func(c Controller) bool { return !c.Flux && c.Namespace == s.Namespace })
+	if i >= 0 {
 		s.Own = new(s.Others[i])
 		s.Others = slices.Delete(s.Others, i, i+1)
 	}
@@ -211,8 +208,7 @@ func (s *ClusterState) refuseManaged() error {
 			return refuse(
 				"helmrun itself is deployed by HelmRelease %s/%s, which would undo this. Edit that, or suspend it: "+
 					"helmrun suspend %[2]s -n %[1]s",
-				hr.Namespace,
-				hr.Name,
+				hr.Namespace, hr.Name,
 			)
 		}
 	}

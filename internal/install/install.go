@@ -87,11 +87,11 @@ type job struct {
 // Install installs or upgrades helmrun, and tells sink what it finds and chooses.
 // All is checked before the cluster is changed.
 func Install(ctx context.Context, cluster *kube.Cluster, opts InstallOptions, sink step.Sink) (*Installation, error) {
-	survey, err := Inspect(ctx, cluster, opts.Into)
+	state, err := Inspect(ctx, cluster, opts.Into)
 	if err != nil {
 		return nil, err
 	}
-	j := &job{work: work{survey, newJournal(sink)}, InstallOptions: opts}
+	j := &job{work: work{state, newJournal(sink)}, InstallOptions: opts}
 	j.log.Infof("cluster", "%s", cluster.Config.Host)
 	if err := j.prepare(ctx); err != nil {
 		return nil, err
@@ -156,9 +156,7 @@ func (j *job) prepare(ctx context.Context) error {
 		// Helm would not even rehearse.
 		j.log.Warnf(
 			"revision %d has been %s since %s, and counts as failed",
-			j.abandoned.Version,
-			j.abandoned.Info.Status,
-			j.abandoned.Info.LastDeployed.Local().Format(time.DateTime),
+			j.abandoned.Version, j.abandoned.Info.Status, j.abandoned.Info.LastDeployed.Local().Format(time.DateTime),
 		)
 		return nil
 	}
@@ -247,8 +245,8 @@ func (j *job) applyNamespace(ctx context.Context) error {
 	return nil
 }
 
-// applyChart runs even when nothing has changed, which restarts nothing and restores what was edited or deleted by
-// hand.
+// applyChart runs even when nothing has changed,
+// which restarts nothing and restores what was edited or deleted by hand.
 func (j *job) applyChart(ctx context.Context, dryRun bool) (*helmrelease.Release, error) {
 	chart, err := loadChart(j.packaged)
 	if err != nil {
@@ -302,9 +300,7 @@ func (j *job) awaitController(ctx context.Context) (state string, err error) {
 	if err != nil {
 		return "", fmt.Errorf(
 			"helmrun is installed, but the controller is not ready: %w\nIts log: kubectl logs -n %s deployment/%s",
-			err,
-			j.Namespace,
-			ControllerName,
+			err, j.Namespace, ControllerName,
 		)
 	} else if controller.Stopped() {
 		return "its controller has no replicas, as the values ask", nil

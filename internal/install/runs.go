@@ -82,9 +82,7 @@ func (r removal) warnOfInterruptions(began time.Time) {
 		if r.Own != nil && r.Own.Scope.Has(hr) && run.Engine == names.LocalEngine && cut {
 			r.log.Warnf(
 				"run %s may have been cut short. See: helmrun history %s -n %s",
-				run.Name,
-				hr.Name,
-				hr.Namespace,
+				run.Name, hr.Name, hr.Namespace,
 			)
 		}
 	}

@@ -29,8 +29,7 @@ func (j *job) review(ctx context.Context, text string) error {
 		case meta.IsNoMatchError(err):
 			return refuse(
 				"the values ask for %s, but the cluster does not serve %s. Install its CRD, or turn it off",
-				subject,
-				object.GetAPIVersion(),
+				subject, object.GetAPIVersion(),
 			)
 		case err != nil:
 			return err
@@ -46,9 +45,7 @@ func (j *job) review(ctx context.Context, text string) error {
 		case ownership.Release(live) != own && !Ours(live):
 			return refuse(
 				"%s exists, and is not helmrun's. Delete it, or let helmrun overwrite it by labelling it %s=%s",
-				subject,
-				partOfLabel,
-				product,
+				subject, partOfLabel, product,
 			)
 		}
 	}

@@ -53,9 +53,7 @@ var chartKinds = []schema.GroupVersionKind{
 	rbacv1.SchemeGroupVersion.WithKind("ClusterRole"),
 	rbacv1.SchemeGroupVersion.WithKind("RoleBinding"),
 	rbacv1.SchemeGroupVersion.WithKind("Role"),
-	corev1.SchemeGroupVersion.WithKind(
-		"ServiceAccount",
-	),
+	corev1.SchemeGroupVersion.WithKind("ServiceAccount"),
 	corev1.SchemeGroupVersion.WithKind("ConfigMap"),
 	corev1.SchemeGroupVersion.WithKind("Service"),
 	{
@@ -75,13 +73,13 @@ type removal struct {
 // Uninstall removes helmrun and its finalizers. It deletes no CRD, HelmRelease, release or namespace.
 // If it is cut short, or if Helm has removed the chart, running it again does the rest.
 func Uninstall(ctx context.Context, cluster *kube.Cluster, opts UninstallOptions, sink step.Sink) (*Removal, error) {
-	survey, err := Inspect(ctx, cluster, opts.From)
+	state, err := Inspect(ctx, cluster, opts.From)
 	if err != nil {
 		return nil, err
-	} else if err := survey.refuseManaged(); err != nil {
+	} else if err := state.refuseManaged(); err != nil {
 		return nil, err
 	}
-	r := removal{work{survey, newJournal(sink)}, opts}
+	r := removal{work{state, newJournal(sink)}, opts}
 	r.log.Infof("cluster", "%s", cluster.Config.Host)
 	result, err := r.forecast(ctx)
 	if err != nil {
@@ -94,8 +92,7 @@ func Uninstall(ctx context.Context, cluster *kube.Cluster, opts UninstallOptions
 		r.log.Infof(
 			"dry run",
 			"would remove helmrun from namespace %s, and its finalizers from %s. Nothing was changed",
-			r.Namespace,
-			Count(len(result.Freed), "object"),
+			r.Namespace, Count(len(result.Freed), "object"),
 		)
 	case !r.Confirm(fmt.Sprintf("Remove helmrun from namespace %s? Your releases stay.", r.Namespace)):
 		return nil, fmt.Errorf("helmrun was left in namespace %s", r.Namespace)
@@ -117,18 +114,14 @@ func (r removal) forecast(ctx context.Context) (*Removal, error) {
 	if len(records) > 0 && records[0].Chart.Name() == product {
 		result.Release = own.Name
 		// The next install would run tenants' releases under the default policy.
-		if set := slices.DeleteFunc(
-			slices.Sorted(maps.Keys(records[0].Config)),
-			func(key string) bool { return key == "engines" || key == "registry" },
-		); len(
-			set,
-		) > 0 {
+		set := slices.DeleteFunc(slices.Sorted(maps.Keys(records[0].Config)), func(key string) bool {
+			return key == "engines" || key == "registry"
+		})
+		if len(set) > 0 {
 			r.log.Warnf(
 				"the values under %s go with it, and a later install won't have them. To save them: "+
 					"helm get values %s -n %s -o yaml",
-				strings.Join(set, ", "),
-				own.Name,
-				own.Namespace,
+				strings.Join(set, ", "), own.Name, own.Namespace,
 			)
 		}
 	} else if len(records) > 0 && r.Own != nil {
@@ -170,8 +163,7 @@ func (r removal) carryOut(ctx context.Context, result *Removal) (err error) {
 	r.log.Infof(
 		"kept",
 		"the CRDs, %s with what they deployed, and namespace %s",
-		Count(len(r.Releases), "HelmRelease"),
-		r.Namespace,
+		Count(len(r.Releases), "HelmRelease"), r.Namespace,
 	)
 	r.log.Infof("done", "helmrun is uninstalled")
 	return nil
@@ -181,13 +173,8 @@ func (r removal) stopController(ctx context.Context) error {
 	if r.Own == nil {
 		return nil
 	}
-	if err := r.Client.Patch(
-		ctx,
-		r.Own.Deployment,
-		client.RawPatch(types.MergePatchType, []byte(`{"spec": {"replicas": 0}}`)),
-	); client.IgnoreNotFound(
-		err,
-	) != nil {
+	scaleToZero := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"replicas": 0}}`))
+	if err := r.Client.Patch(ctx, r.Own.Deployment, scaleToZero); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("stopping the controller: %w", err)
 	}
 	err := r.await(ctx, r.Timeout, func() (string, error) {

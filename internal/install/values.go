@@ -45,8 +45,7 @@ func ReadValues(files, settings, textSettings []string, stdin io.Reader) (Values
 			key, _, _ := strings.Cut(setting, "=")
 			return nil, refuse(
 				"setting %s: %w. Write KEY=VALUE, with a backslash before a comma in the value",
-				key,
-				err,
+				key, err,
 			)
 		}
 	}

@@ -57,13 +57,8 @@ func (w work) await(ctx context.Context, timeout time.Duration, try func() (pend
 }
 
 func (w work) delete(ctx context.Context, object *unstructured.Unstructured) error {
-	if err := w.Client.Delete(
-		ctx,
-		object,
-		client.PropagationPolicy(metav1.DeletePropagationBackground),
-	); client.IgnoreNotFound(
-		err,
-	) != nil {
+	err := w.Client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting %s %s: %w", object.GetKind(), object.GetName(), err)
 	}
 	return nil

@@ -17,12 +17,8 @@ func main() {
 	release := packaging.Release{Root: ".", Log: os.Stdout}
 	pflag.StringVar(&release.Dir, "out", "dist", "the `folder` to write, in place of an earlier release")
 	pflag.StringVar(&release.Version, "version", "", "the semantic `version` (default: the chart's)")
-	pflag.StringVar(
-		&release.Platforms,
-		"platforms",
-		"",
-		"a `list` such as linux/amd64,darwin/arm64 (default: all four)",
-	)
+	pflag.StringVar(&release.Platforms, "platforms", "",
+		"a `list` such as linux/amd64,darwin/arm64 (default: all four)")
 	pflag.StringVar(&release.Registry, "registry", "", "the `HOST[:PORT][/PREFIX]` that will hold the images")
 	publish := pflag.Bool("publish", false, "push the images, the chart and the bundles to the registry")
 	key := pflag.String("key", "", "sign what is pushed with this cosign `key`: a file, or the address of one in a KMS")

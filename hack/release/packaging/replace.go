@@ -22,8 +22,7 @@ func replace(dir, built string) error {
 	if err := os.Rename(dir, earlier); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf(
 			"the folder %s can't be replaced: %w. If it is a mount point, set DIST to a folder inside it",
-			dir,
-			err,
+			dir, err,
 		)
 	}
 	if err := os.Rename(built, dir); err != nil {
@@ -32,8 +31,8 @@ func replace(dir, built string) error {
 	return os.RemoveAll(earlier)
 }
 
-// checkReplaceable keeps a slip in DIST from deleting someone's files, and a new release from deleting what was added
-// to the last.
+// checkReplaceable keeps a slip in DIST from deleting someone's files,
+// and a new release from deleting what was added to the last.
 func checkReplaceable(dir string) error {
 	stranger, err := dist.Stranger(dir)
 	if err != nil {
@@ -42,8 +41,7 @@ func checkReplaceable(dir string) error {
 		return fmt.Errorf(
 			"the folder %s would be replaced, but holds %s, which is no part of a release: move that, "+
 				"or set DIST to another folder",
-			dir,
-			stranger,
+			dir, stranger,
 		)
 	}
 	return nil

@@ -42,7 +42,7 @@ func DryRun(ctx context.Context, home *kube.Cluster, releases []helmv2.HelmRelea
 	group.SetLimit(atOnce)
 	for i := range releases {
 		group.Go(func() error {
-			forecasts[i] = (&survey{Options: opts, home: home, hr: &releases[i], mask: redact.New()}).run(ctx)
+			forecasts[i] = (&forecaster{Options: opts, home: home, hr: &releases[i], mask: redact.New()}).run(ctx)
 			return nil
 		})
 	}
@@ -50,8 +50,8 @@ func DryRun(ctx context.Context, home *kube.Cluster, releases []helmv2.HelmRelea
 	return forecasts
 }
 
-// survey is one look at one release.
-type survey struct {
+// forecaster works out what would happen to one release.
+type forecaster struct {
 	Options
 	home     *kube.Cluster
 	hr       *helmv2.HelmRelease
@@ -59,7 +59,7 @@ type survey struct {
 	forecast Forecast
 }
 
-func (s *survey) run(ctx context.Context) Forecast {
+func (s *forecaster) run(ctx context.Context) Forecast {
 	f := &s.forecast
 	f.Namespace, f.Name = s.hr.Namespace, s.hr.Name
 	switch {
@@ -83,7 +83,7 @@ func (s *survey) run(ctx context.Context) Forecast {
 }
 
 // decide does what a run does before it takes the lock.
-func (s *survey) decide(ctx context.Context) error {
+func (s *forecaster) decide(ctx context.Context) error {
 	hr, objects := s.hr, s.home.Client
 	if err := validate.Check(hr); err != nil {
 		return err
@@ -144,7 +144,7 @@ func (s *survey) decide(ctx context.Context) error {
 	return err
 }
 
-func (s *survey) input(ctx context.Context) (in action.Input, err error) {
+func (s *forecaster) input(ctx context.Context) (in action.Input, err error) {
 	in.Want.Chart, in.Archive, err = source.Fetch(ctx, s.home.Client, s.hr, "", source.Under(s.Policy, s.Limits))
 	if err != nil {
 		return in, err

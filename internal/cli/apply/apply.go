@@ -87,8 +87,7 @@ func (a *applier) apply(ctx context.Context, hr *helmv2.HelmRelease) Result {
 				Skipped,
 				fmt.Sprintf(
 					"its dependency %s %s",
-					key,
-					map[Outcome]string{Failed: "failed", Skipped: "was skipped"}[outcome],
+					key, map[Outcome]string{Failed: "failed", Skipped: "was skipped"}[outcome],
 				),
 			)
 		}
@@ -110,8 +109,8 @@ func (a *applier) passOver(outcome Outcome, why string) Result {
 	return Result{Outcome: outcome, Message: why}
 }
 
-// heedNamesake has hr stand in for the cluster's HelmRelease of that name, if there is one, and not take its release
-// over.
+// heedNamesake has hr stand in for the cluster's HelmRelease of that name,
+// if there is one, and not take its release over.
 func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
 	var live helmv2.HelmRelease
 	if a.home.Client.Get(ctx, client.ObjectKeyFromObject(hr), &live) != nil {

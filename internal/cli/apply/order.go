@@ -28,10 +28,7 @@ func NewPlan(set *decode.Set) (*Plan, error) {
 		if start := slices.Index(trail, key.String()); start >= 0 {
 			return fmt.Errorf(
 				"%s: HelmRelease %s: spec.dependsOn makes a cycle: %s -> %s. Remove one of these dependencies",
-				set.Position(hr),
-				key,
-				strings.Join(trail[start:], " -> "),
-				key,
+				set.Position(hr), key, strings.Join(trail[start:], " -> "), key,
 			)
 		}
 		for _, dependency := range dependson.Dependencies(hr) {

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// MaxReason is the CRD's limit on a verdict's reason.
+	// MaxReason is the CRD's limit on a decision's reason.
 	MaxReason = 1024
 	// resumeTimeout is how long a Workflow may take from storing its plan to suspending.
 	resumeTimeout = 2 * time.Minute
@@ -36,19 +36,12 @@ func Find(ctx context.Context, plans approval.Store, id string) (*approval.Plan,
 		return nil, fmt.Errorf(
 			"HelmRelease %s/%s has no plan: only a run of a gated Pipeline makes one, "+
 				"where a new revision is due. Its state: %s",
-			hr.Namespace,
-			hr.Name,
-			cmp.Or(status.Ready(hr).Message, "no controller has looked at it"),
+			hr.Namespace, hr.Name, cmp.Or(status.Ready(hr).Message, "no controller has looked at it"),
 		)
 	case id != "" && found.ID() != id:
 		return nil, fmt.Errorf(
 			"the plan of HelmRelease %s/%s is %s, not %q. To see it: helmrun approve %s -n %s --show",
-			hr.Namespace,
-			hr.Name,
-			found.ID(),
-			id,
-			hr.Name,
-			hr.Namespace,
+			hr.Namespace, hr.Name, found.ID(), id, hr.Name, hr.Namespace,
 		)
 	default:
 		return found, nil
@@ -102,17 +95,17 @@ func Show(out *console.Console, p *approval.Plan) {
 	}
 }
 
-// Decide records the verdict on the plan with this ID, and tells the Workflows that no controller will.
+// Decide records the decision on the plan with this ID, and tells the Workflows that no controller will.
 func Decide(
 	ctx context.Context,
 	plans approval.Store,
 	id string,
-	verdict approval.ReleasePlanStatus,
+	decision approval.ReleasePlanStatus,
 	out *console.Console,
 ) (*approval.Plan, error) {
 	hr := plans.Release
-	verdict.Time = new(metav1.Now())
-	decided, err := plans.Decide(ctx, id, verdict)
+	decision.Time = new(metav1.Now())
+	decided, err := plans.Decide(ctx, id, decision)
 	if err != nil {
 		return nil, Explain(hr.Namespace, err)
 	}
@@ -138,9 +131,7 @@ func Decide(
 			return nil, fmt.Errorf(
 				"the decision stands, but Workflow %s/%s was started by hand and could not be told: %w. "+
 					"Have someone who may update it run this command again",
-				run.Namespace,
-				run.Name,
-				err,
+				run.Namespace, run.Name, err,
 			)
 		}
 	}

@@ -196,11 +196,8 @@ func (c *Console) highlight(line string) string {
 	if mark := diffMark.FindStringSubmatch(line); mark != nil {
 		return c.paint(styles[mark[1]], line)
 	}
-	if topic, _, _ := strings.Cut(
-		line,
-		" ",
-	); len(line) > topicWidth &&
-		strings.TrimRight(line[:topicWidth], " ") == topic {
+	topic, _, _ := strings.Cut(line, " ")
+	if len(line) > topicWidth && strings.TrimRight(line[:topicWidth], " ") == topic {
 		return c.paint(styles[topic], topic) + line[len(topic):]
 	}
 	return line

@@ -21,8 +21,7 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 	if wanted := releaseref.TargetOf(hr); wanted != helm.Target {
 		return nil, fmt.Errorf(
 			"there will be none, as release %s is to be uninstalled to make way for %s",
-			helm.Target,
-			wanted,
+			helm.Target, wanted,
 		)
 	}
 	var err error

@@ -61,9 +61,7 @@ type Object = drift.Ref
 func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
 	target := targetOf(hr)
 	d := Detail{
-		Release: Brief(
-			hr,
-		),
+		Release:          Brief(hr),
 		ReleaseName:      target.Name,
 		TargetNamespace:  target.Namespace,
 		StorageNamespace: target.StorageNamespace,

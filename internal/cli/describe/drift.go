@@ -23,8 +23,8 @@ type Drift struct {
 	State decide.State `json:"-"`
 }
 
-// DriftOf compares with the user's own rights. If the error is about unchecked objects, the result holds for the
-// others.
+// DriftOf compares with the user's own rights.
+// If the error is about unchecked objects, the result holds for the others.
 func DriftOf(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) (Drift, error) {
 	d := Drift{Namespace: hr.Namespace, Name: hr.Name}
 	helm, err := reach(ctx, home, hr)
@@ -52,9 +52,7 @@ func (d Drift) Print(out *console.Console) error {
 	default:
 		out.Printf(
 			"HelmRelease %s/%s could be compared with revision %d only in part, and that part has not drifted",
-			d.Namespace,
-			d.Name,
-			d.Revision,
+			d.Namespace, d.Name, d.Revision,
 		)
 	}
 	for _, object := range d.Objects {

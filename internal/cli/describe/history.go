@@ -107,9 +107,7 @@ func (h History) Print(out *console.Console) {
 	}
 	for _, r := range h.Revisions {
 		table.Rows = append(table.Rows, []string{
-			number(
-				r.Revision,
-			),
+			number(r.Revision),
 			r.Updated.Local().Format(time.RFC3339),
 			r.Status,
 			r.Action,

@@ -64,10 +64,8 @@ func (d *Detail) Inspect(ctx context.Context, home *kube.Cluster, hr *helmv2.Hel
 	}
 	in.helm.Redact = in.mask.Add
 	var unread, uncomposed error
-	if in.history, unread = in.firstContact(
-		ctx,
-	); unread != nil && hr.Spec.KubeConfig != nil &&
-		!apierrors.IsForbidden(unread) {
+	in.history, unread = in.firstContact(ctx)
+	if unread != nil && hr.Spec.KubeConfig != nil && !apierrors.IsForbidden(unread) {
 		in.omit(everything, unread)
 		return
 	}

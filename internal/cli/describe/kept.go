@@ -42,12 +42,7 @@ func PrintKept(out *console.Console, title string, kept []Kept) {
 		rows = append(rows, []string{
 			object.Kind,
 			qualified(object.Object),
-			fmt.Sprintf(
-				"Kept from release %s, as %s\nTo delete it: %s",
-				object.Release,
-				object.Reason,
-				object.Command,
-			),
+			fmt.Sprintf("Kept from release %s, as %s\nTo delete it: %s", object.Release, object.Reason, object.Command),
 		})
 	}
 	section(out, title, rows)

@@ -74,8 +74,7 @@ func OwnerOf(ctx context.Context, cluster client.Reader, object Object) (Owner, 
 	case s.release.Name != "":
 		return Owner{}, fmt.Errorf(
 			"%s comes from Helm release %s, which no HelmRelease in this cluster has",
-			object,
-			s.release,
+			object, s.release,
 		)
 	}
 	return Owner{}, fmt.Errorf(
@@ -164,13 +163,8 @@ func (s *search) named(ctx context.Context, live *metav1.PartialObjectMetadata) 
 	case hr != nil:
 		target := targetOf(hr)
 		owner.Namespace, owner.Name, owner.Presence = hr.Namespace, hr.Name, Present
-		owner.ReleaseName, owner.TargetNamespace = cmp.Or(
-			helm.Name,
-			target.Name,
-		), cmp.Or(
-			helm.Namespace,
-			target.Namespace,
-		)
+		owner.ReleaseName = cmp.Or(helm.Name, target.Name)
+		owner.TargetNamespace = cmp.Or(helm.Namespace, target.Namespace)
 	case err != nil && !kube.Missing(err):
 		owner.Presence = Unreadable
 	}
@@ -182,11 +176,9 @@ func (s *search) labelled(ctx context.Context, key client.ObjectKey) (*helmv2.He
 	err := s.client.Get(ctx, key, hr)
 	if apierrors.IsNotFound(err) && len(key.Name) >= validation.LabelValueMaxLength-1 {
 		// The name may have been cut to fit the label.
-		return s.first(
-			ctx,
-			key.Namespace,
-			func(hr helmv2.HelmRelease) bool { return names.LabelValue(hr.Name) == key.Name },
-		)
+		return s.first(ctx, key.Namespace, func(hr helmv2.HelmRelease) bool {
+			return names.LabelValue(hr.Name) == key.Name
+		})
 	} else if err != nil {
 		return nil, err
 	}
@@ -223,10 +215,9 @@ func (s *search) first(
 
 func lists(hr *helmv2.HelmRelease, object Object) bool {
 	return hr.Status.Inventory != nil &&
-		slices.ContainsFunc(
-			hr.Status.Inventory.Entries,
-			func(entry helmv2.ResourceRef) bool { return same(Object(decide.InventoryRef(entry)), object) },
-		)
+		slices.ContainsFunc(hr.Status.Inventory.Entries, func(entry helmv2.ResourceRef) bool {
+			return same(Object(decide.InventoryRef(entry)), object)
+		})
 }
 
 // Print draws the way from the HelmRelease down to the object.

@@ -28,8 +28,8 @@ func reach(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) (hel
 // ownHistory returns a release's history, unless the release is another HelmRelease's.
 func ownHistory(ctx context.Context, home *kube.Cluster, helm action.Release) (decide.History, error) {
 	history, err := helm.History(ctx, home.Client, nil)
-	if rival := history.Last().ConflictingOwner; rival != "" {
-		return nil, fmt.Errorf("the Helm release %s belongs to HelmRelease %s. Ask about that one", helm.Target, rival)
+	if other := history.Last().ConflictingOwner; other != "" {
+		return nil, fmt.Errorf("the Helm release %s belongs to HelmRelease %s. Ask about that one", helm.Target, other)
 	}
 	return history, err
 }

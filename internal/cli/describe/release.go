@@ -48,12 +48,12 @@ func Brief(hr *helmv2.HelmRelease) Release {
 		Stalled: meta.IsStatusConditionTrue(hr.Status.Conditions, fluxmeta.StalledCondition),
 	}
 	if ready.ObservedGeneration != hr.Generation && hr.Status.ObservedGeneration != hr.Generation && !r.Suspended {
-		r.Ready, r.Reason, r.Message, r.Stalled = metav1.ConditionUnknown, unseenReason, "No controller has taken "+
-			"up this spec yet", false
+		r.Ready, r.Reason, r.Stalled = metav1.ConditionUnknown, unseenReason, false
+		r.Message = "No controller has taken up this spec yet"
 	}
 	if latest := hr.Status.History.Latest(); latest != nil {
-		r.Chart, r.ChartVersion, r.AppVersion, r.Revision =
-			latest.ChartName, latest.ChartVersion, latest.AppVersion, latest.Version
+		r.Chart, r.ChartVersion = latest.ChartName, latest.ChartVersion
+		r.AppVersion, r.Revision = latest.AppVersion, latest.Version
 	}
 	return r
 }

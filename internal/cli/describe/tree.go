@@ -135,16 +135,13 @@ func treeRows(nodes []Node, margin string) [][]string {
 		if i == len(nodes)-1 && hidden == 0 {
 			branch, below = "└─ ", "   "
 		}
-		rows = append(
-			rows,
-			[]string{
-				margin + branch + node.Kind,
-				qualified(node.Object),
-				node.Health,
-				driftCell(node.Drift),
-				node.Message,
-			},
-		)
+		rows = append(rows, []string{
+			margin + branch + node.Kind,
+			qualified(node.Object),
+			node.Health,
+			driftCell(node.Drift),
+			node.Message,
+		})
 		rows = append(rows, treeRows(node.Children, margin+below)...)
 	}
 	if hidden > 0 {

@@ -35,9 +35,8 @@ func (v *viewer) showLocal(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	pods, picker := core.Pods(
-		v.Namespace,
-	), &picker{
+	pods := core.Pods(v.Namespace)
+	picker := &picker{
 		viewer: v,
 		run:    name,
 		shown:  map[string]bool{},
@@ -81,9 +80,7 @@ func (p *picker) poll(ctx context.Context, pods corev1client.PodInterface) error
 	if len(list.Items) == 0 && len(p.shown) == 0 {
 		return fmt.Errorf(
 			"%w: run %s was inside the controller, which has no pod in namespace %s",
-			ErrNoLog,
-			p.run,
-			p.Namespace,
+			ErrNoLog, p.run, p.Namespace,
 		)
 	}
 	for _, pod := range list.Items {
@@ -125,10 +122,8 @@ func (p *picker) pick(log io.Reader, since time.Time) (time.Time, error) {
 		if last = line; !bytes.Contains(line, []byte(p.run)) || p.shown[string(line)] {
 			continue
 		}
-		if text := fieldsOf(
-			line,
-		); text(local.RunKey) == p.run && text(local.ReleaseKey) == p.Release.String() &&
-			text(local.StepKey) != "" {
+		text := fieldsOf(line)
+		if text(local.RunKey) == p.run && text(local.ReleaseKey) == p.Release.String() && text(local.StepKey) != "" {
 			if len(p.shown) == 0 {
 				p.out.Heading("Run %s, inside the controller", p.run)
 			}
@@ -166,8 +161,7 @@ func (p *picker) conclude(last status.Run, open bool) error {
 	case len(p.shown) == 0:
 		return fmt.Errorf(
 			"%w: run %s is neither a PipelineRun nor in the controller's log, which is lost when its pod is replaced",
-			ErrNoLog,
-			p.run,
+			ErrNoLog, p.run,
 		)
 	case last.Name == p.run && last.Phase == status.Succeeded:
 		p.out.Printf("Run %s succeeded", p.run)

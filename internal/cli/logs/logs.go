@@ -137,10 +137,7 @@ func (v *viewer) await(ctx context.Context) (choice, error) {
 		case !waits && v.readers[last.Engine] != nil:
 			return choice{}, fmt.Errorf(
 				"%w: %s %s is not in namespace %s. It was deleted, or --helmrun-namespace is wrong",
-				ErrNoLog,
-				v.readers[last.Engine].Kind(),
-				last.Name,
-				v.Namespace,
+				ErrNoLog, v.readers[last.Engine].Kind(), last.Name, v.Namespace,
 			)
 		case !waits:
 			return choice{}, fmt.Errorf("%w: HelmRelease %s has had no run", ErrNoLog, v.Release)
@@ -161,8 +158,8 @@ func (v *viewer) helmRelease(ctx context.Context) (*helmv2.HelmRelease, error) {
 	return hr, nil
 }
 
-// expectsRun says whether the controller has yet to give its verdict on hr's spec, or on a request to reconcile or roll
-// back.
+// expectsRun says whether the controller has yet to report on hr's spec,
+// or on a request to reconcile or roll back.
 func expectsRun(hr *helmv2.HelmRelease) bool {
 	if _, asked := rollbackrequest.Open(hr); asked {
 		return true
@@ -176,10 +173,9 @@ func expectsRun(hr *helmv2.HelmRelease) bool {
 
 func latest(hr *helmv2.HelmRelease, runs []started) choice {
 	// The runs of an earlier HelmRelease of this name are not this one's.
-	runs = slices.DeleteFunc(
-		slices.Clone(runs),
-		func(run started) bool { return run.At.Before(hr.CreationTimestamp.Time) },
-	)
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run started) bool {
+		return run.At.Before(hr.CreationTimestamp.Time)
+	})
 	last := status.LastRun(hr)
 	if n := len(runs); n > 0 && (last.Engine != names.LocalEngine || runs[n-1].At.After(last.Since)) {
 		return choice{runs[n-1].Name, runs[n-1].engine, !runs[n-1].Done}
@@ -210,10 +206,7 @@ func (v *viewer) named(hr *helmv2.HelmRelease, runs []started) (choice, error) {
 	}
 	return choice{}, fmt.Errorf(
 		"%w: %s is not a run of HelmRelease %s. Try one of: %s",
-		ErrUnknownRun,
-		v.Run,
-		v.Release,
-		strings.Join(known, ", "),
+		ErrUnknownRun, v.Run, v.Release, strings.Join(known, ", "),
 	)
 }
 

@@ -64,9 +64,7 @@ func Rollback(
 		return "", fmt.Errorf(
 			"%w, or the request withdrawn. The reason is in the HelmRelease's events. To list the revisions: "+
 				"helmrun history %s -n %s",
-			err,
-			hr.Name,
-			hr.Namespace,
+			err, hr.Name, hr.Namespace,
 		)
 	}
 	return r.state, err
@@ -128,11 +126,8 @@ func (r *rollback) judge(hr *helmv2.HelmRelease) error {
 
 // conclude judges a HelmRelease whose request the controller has removed.
 func (r *rollback) conclude(hr *helmv2.HelmRelease) error {
-	ready, last, latest, before := status.Ready(
-		hr,
-	), status.LastRun(
-		hr,
-	), hr.Status.History.Latest(), r.asked.Status.History.Latest()
+	ready, last := status.Ready(hr), status.LastRun(hr)
+	latest, before := hr.Status.History.Latest(), r.asked.Status.History.Latest()
 	holds := status.Held(hr) && latest != nil && latest.Status == string(decide.Deployed)
 	// A hold that was there before says nothing of this request. A broken watch may have missed the run's name.
 	ran := r.run != "" && last.Name == r.run
@@ -144,9 +139,7 @@ func (r *rollback) conclude(hr *helmv2.HelmRelease) error {
 		return r.fail(
 			fmt.Sprintf(
 				"was not rolled back: %s\nFor more: helmrun logs %s -n %s",
-				ready.Message,
-				hr.Name,
-				hr.Namespace,
+				ready.Message, hr.Name, hr.Namespace,
 			),
 		)
 	}
@@ -184,8 +177,7 @@ func (r *rollback) giveUp(ctx context.Context, why error) error {
 	case withdrawn:
 		return fmt.Errorf(
 			"no controller took up the request to roll back HelmRelease %s, so it is withdrawn. %s",
-			r.key(),
-			tryLocal,
+			r.key(), tryLocal,
 		)
 	}
 	return fmt.Errorf("%w. The rollback goes on", why)

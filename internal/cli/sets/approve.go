@@ -28,21 +28,17 @@ func (s Set) Awaiting(name, revision string) (string, error) {
 	if revision != "" && revision != s.Status.Revision {
 		return "", fmt.Errorf(
 			"%s is rolling out %s, not revision %s. Review that one instead",
-			s,
-			releaseset.Label(s.HelmReleaseSet),
-			revision,
+			s, releaseset.Label(s.HelmReleaseSet), revision,
 		)
 	}
 	if name == "" {
-		i := slices.IndexFunc(
-			s.Status.Waves,
-			func(w v1alpha1.WaveStatus) bool { return w.Phase == v1alpha1.WaveAwaitingApproval },
-		)
+		i := slices.IndexFunc(s.Status.Waves, func(w v1alpha1.WaveStatus) bool {
+			return w.Phase == v1alpha1.WaveAwaitingApproval
+		})
 		if i < 0 {
 			return "", fmt.Errorf(
 				"no wave of %s awaits approval: %s. To approve one before it is reached, name it with --wave",
-				s,
-				BriefOf(s.HelmReleaseSet).Message,
+				s, BriefOf(s.HelmReleaseSet).Message,
 			)
 		}
 		return s.Status.Waves[i].Name, nil
@@ -53,14 +49,9 @@ func (s Set) Awaiting(name, revision string) (string, error) {
 	) {
 		return "", refuse(
 			"%s has no wave %s that requires approval. To list its waves: helmrun status hrset/%s -n %s",
-			s,
-			name,
-			s.Name,
-			s.Namespace,
+			s, name, s.Name, s.Namespace,
 		)
-	} else if s.wave(
-		name,
-	) == nil {
+	} else if s.wave(name) == nil {
 		return "", fmt.Errorf("%s has no revision for wave %s yet: %s", s, name, BriefOf(s.HelmReleaseSet).Message)
 	}
 	return name, nil
@@ -72,10 +63,8 @@ func (s Set) ShowApproval(out *console.Console, name string) {
 	if wave.StableRevision != "" {
 		has = "revision " + wave.StableRevision
 	}
-	if i := slices.IndexFunc(
-		s.Status.History,
-		func(r v1alpha1.Revision) bool { return r.Revision == wave.StableRevision },
-	); i >= 0 {
+	i := slices.IndexFunc(s.Status.History, func(r v1alpha1.Revision) bool { return r.Revision == wave.StableRevision })
+	if i >= 0 {
 		has = fmt.Sprintf("version %s (%s)", s.Status.History[i].Version, has)
 	}
 	out.Heading("%s, wave %s", s, name)
@@ -86,19 +75,13 @@ func (s Set) ShowApproval(out *console.Console, name string) {
 		if earlier.Name == name {
 			break
 		}
-		table.Rows = append(
-			table.Rows,
-			[]string{
-				"After",
-				fmt.Sprintf(
-					"%s: %s, %d of %d clusters ready",
-					earlier.Name,
-					earlier.Phase,
-					earlier.ReadyClusters,
-					earlier.DesiredClusters,
-				),
-			},
-		)
+		table.Rows = append(table.Rows, []string{
+			"After",
+			fmt.Sprintf(
+				"%s: %s, %d of %d clusters ready",
+				earlier.Name, earlier.Phase, earlier.ReadyClusters, earlier.DesiredClusters,
+			),
+		})
 	}
 	out.Table(table)
 }

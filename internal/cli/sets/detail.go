@@ -103,10 +103,10 @@ func (s Set) Describe(ctx context.Context) (d Detail, omission string, err error
 	if err != nil {
 		return d, "", err
 	}
-	var survey releaseset.Observation
+	var observed releaseset.Observation
 	switch clusters, err := s.clusters(ctx); {
 	case apierrors.IsForbidden(err):
-		survey = releaseset.Recall(s.HelmReleaseSet, releases)
+		observed = releaseset.Recall(s.HelmReleaseSet, releases)
 		if int(s.Status.DesiredClusters) > len(releaseset.Children(s.HelmReleaseSet, releases)) {
 			omission = fmt.Sprintf("Clusters that have no HelmRelease yet are left out: %v", err)
 		}
@@ -114,22 +114,17 @@ func (s Set) Describe(ctx context.Context) (d Detail, omission string, err error
 		return d, "", fmt.Errorf("listing the clusters of %s: %w", s, err)
 	default:
 		// Accepted tells of a mistake.
-		survey, _ = releaseset.Observe(s.HelmReleaseSet, clusters, releases)
+		observed, _ = releaseset.Observe(s.HelmReleaseSet, clusters, releases)
 	}
 	d = Detail{
-		Brief: BriefOf(
-			s.HelmReleaseSet,
-		),
+		Brief:      BriefOf(s.HelmReleaseSet),
 		Conditions: append([]metav1.Condition{}, s.Status.Conditions...),
 		Waves:      []Wave{},
-		Removing: s.describe(
-			"",
-			survey.Leavers,
-		),
-		History: append([]v1alpha1.Revision{}, s.Status.History...),
-		Events:  []describe.Event{},
+		Removing:   s.describe("", observed.Leavers),
+		History:    append([]v1alpha1.Revision{}, s.Status.History...),
+		Events:     []describe.Event{},
 	}
-	for _, wave := range survey.Waves {
+	for _, wave := range observed.Waves {
 		w := Wave{Name: wave.Name, Phase: v1alpha1.WaveWaiting, Clusters: s.describe(wave.Name, wave.Members)}
 		if known := s.wave(wave.Name); known != nil {
 			w.Phase, w.SoakUntil, w.Approval = known.Phase, known.SoakUntil, known.Approval

@@ -168,10 +168,9 @@ func printGrid(out *console.Console, waves []Wave, all []Cluster) {
 
 func printTroubles(out *console.Console, all []Cluster) {
 	rank := func(state v1alpha1.ClusterState) int { return slices.Index(releaseset.States, state) }
-	troubled := slices.DeleteFunc(
-		slices.Clone(all),
-		func(c Cluster) bool { return rank(c.State) > rank(v1alpha1.ClusterProgressing) },
-	)
+	troubled := slices.DeleteFunc(slices.Clone(all), func(c Cluster) bool {
+		return rank(c.State) > rank(v1alpha1.ClusterProgressing)
+	})
 	if len(troubled) == 0 {
 		return
 	}

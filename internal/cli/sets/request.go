@@ -116,11 +116,8 @@ func (s Set) RollBack(ctx context.Context, revision string, progress func(string
 	if !s.DeletionTimestamp.IsZero() {
 		return "", refuse("%s is being deleted, so it can't be rolled back", s)
 	}
-	if accepted := meta.FindStatusCondition(
-		s.Status.Conditions,
-		v1alpha1.AcceptedCondition,
-	); accepted != nil &&
-		accepted.Reason != v1alpha1.SucceededReason {
+	accepted := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.AcceptedCondition)
+	if accepted != nil && accepted.Reason != v1alpha1.SucceededReason {
 		return "", refuse("%s is not accepted, so it changes no cluster. Mend this first: %s", s, accepted.Message)
 	}
 	to, err := releaseset.ChooseRollback(s.HelmReleaseSet, cmp.Or(revision, names.PreviousRevision))

@@ -73,15 +73,11 @@ func (s Set) Wait(ctx context.Context, progress func(string)) (string, error) {
 		case brief.Ready == metav1.ConditionFalse:
 			return "", true, fmt.Errorf("%s is not ready (%s): %s", s, brief.Reason, brief.Message)
 		}
-		if polled := releaseset.Condition(
-			s.HelmReleaseSet,
-			v1alpha1.PolledCondition,
-		); polled.Status == metav1.ConditionFalse {
+		polled := releaseset.Condition(s.HelmReleaseSet, v1alpha1.PolledCondition)
+		if polled.Status == metav1.ConditionFalse {
 			return "", true, fmt.Errorf(
 				"%s keeps version %s, as its poll failed: %s",
-				s,
-				s.Status.Version,
-				polled.Message,
+				s, s.Status.Version, polled.Message,
 			)
 		}
 		return brief.Message, brief.Ready == metav1.ConditionTrue, nil
@@ -113,9 +109,7 @@ func (s Set) judgeRollback(to v1alpha1.Revision) (string, bool, error) {
 		return "", true, fmt.Errorf(
 			"the rollback of %s was refused, or its hold was lifted. Its events say which: "+
 				"helmrun status hrset/%s -n %s",
-			s,
-			s.Name,
-			s.Namespace,
+			s, s.Name, s.Namespace,
 		)
 	case brief.Ready == metav1.ConditionFalse && (brief.Reason == v1alpha1.WriteFailedReason ||
 		releaseset.Condition(s.HelmReleaseSet, v1alpha1.AcceptedCondition).Status == metav1.ConditionFalse):

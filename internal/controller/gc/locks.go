@@ -9,13 +9,13 @@ import (
 
 // ObserveLocks takes a first look at the orphans' locks, and returns how many are held.
 // The locks of dead runs then expire together, and not one after another as Inspect or Remove comes to them.
-func (c Cleaner) ObserveLocks(ctx context.Context, strays []Orphan) (held int) {
-	for _, stray := range strays {
-		if stray.Doubt != "" {
+func (c Cleaner) ObserveLocks(ctx context.Context, orphans []Orphan) (held int) {
+	for _, orphan := range orphans {
+		if orphan.Doubt != "" {
 			continue
 		}
 		// Inspect and Remove report an error.
-		holder, _ := c.Locks.FindHolder(ctx, c.Home.Client, stray.Target.StorageNamespace, stray.Target.Name)
+		holder, _ := c.Locks.FindHolder(ctx, c.Home.Client, orphan.Target.StorageNamespace, orphan.Target.Name)
 		if holder != nil {
 			held++
 		}
@@ -24,8 +24,8 @@ func (c Cleaner) ObserveLocks(ctx context.Context, strays []Orphan) (held int) {
 }
 
 // removeExpiredLock frees an orphan's lock if its holder has died, and returns a Doubt if it is alive.
-func (c Cleaner) removeExpiredLock(ctx context.Context, stray Orphan, as *kube.Cluster) error {
-	namespace, name := stray.Target.StorageNamespace, stray.Target.Name
+func (c Cleaner) removeExpiredLock(ctx context.Context, orphan Orphan, as *kube.Cluster) error {
+	namespace, name := orphan.Target.StorageNamespace, orphan.Target.Name
 	held, err := c.Locks.ConfirmHolder(ctx, as.Client, namespace, name)
 	if held == nil && err == nil {
 		held, err = c.Locks.DeleteExpired(ctx, as.Client, namespace, name)

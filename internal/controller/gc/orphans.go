@@ -41,7 +41,7 @@ type Orphan struct {
 	Last decide.Revision
 	// Why says what became of its HelmRelease.
 	Why string
-	// Doubt says why it must be left alone. A stray with none is an orphan.
+	// Doubt says why it must be left alone. Only a release with none is an orphan.
 	Doubt string
 	// inUse has the HelmRelease of each entry in this cluster's inventories.
 	inUse map[string]string
@@ -49,12 +49,12 @@ type Orphan struct {
 
 // Owner returns what is known of the HelmRelease that the release was made for.
 func (s Orphan) Owner() *helmv2.HelmRelease {
-	stamp := s.Last.Labels
+	recorded := s.Last.Labels
 	return &helmv2.HelmRelease{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: stamp.Owner.Namespace,
-			Name:      stamp.Owner.Name,
-			UID:       types.UID(stamp.OwnerUID),
+			Namespace: recorded.Owner.Namespace,
+			Name:      recorded.Owner.Name,
+			UID:       types.UID(recorded.OwnerUID),
 		},
 	}
 }
@@ -71,27 +71,28 @@ type Cleaner struct {
 	Locks *lease.Observer
 }
 
-// FindOrphans returns the strays that are stored in a namespace, or in any for "". It reads no record's content.
+// FindOrphans returns the suspected orphans that are stored in a namespace, or in any for "".
+// It reads no record's content.
 // What it finds in a cache is only a suspicion, for Confirm to check.
 func (c Cleaner) FindOrphans(ctx context.Context, from client.Reader, namespace string) ([]Orphan, error) {
-	return c.survey(ctx, from, namespace, client.MatchingLabels{"owner": "helm"})
+	return c.findCandidates(ctx, from, namespace, client.MatchingLabels{"owner": "helm"})
 }
 
-// Confirm asks the API server about one release. It returns nil if that is no stray, or is gone.
+// Confirm asks the API server about one release. It returns nil if that is not suspected, or is gone.
 func (c Cleaner) Confirm(ctx context.Context, target releaseref.Target) (*Orphan, error) {
-	strays, err := c.survey(
+	orphans, err := c.findCandidates(
 		ctx,
 		c.Home.Client,
 		target.StorageNamespace,
 		client.MatchingLabels{"owner": "helm", "name": target.Name},
 	)
-	if len(strays) == 0 {
+	if len(orphans) == 0 {
 		return nil, err
 	}
-	return &strays[0], nil
+	return &orphans[0], nil
 }
 
-func (c Cleaner) survey(
+func (c Cleaner) findCandidates(
 	ctx context.Context,
 	from client.Reader,
 	namespace string,
@@ -125,27 +126,21 @@ func (c Cleaner) survey(
 	if err != nil {
 		return nil, err
 	}
-	strays := slices.SortedFunc(maps.Values(marked), func(a, b Orphan) int {
+	orphans := slices.SortedFunc(maps.Values(marked), func(a, b Orphan) int {
 		return cmp.Or(
 			cmp.Compare(a.Target.StorageNamespace, b.Target.StorageNamespace),
 			cmp.Compare(a.Target.Name, b.Target.Name),
 		)
 	})
 	inUse := inventories(list.Items)
-	for i := range strays {
-		stray := &strays[i]
-		stray.inUse = inUse
-		owner := owners[stray.Last.Labels.Owner]
-		stray.Why, stray.Doubt = fate(
-			*stray,
-			owner,
-		), cmp.Or(
-			stray.Doubt,
-			c.doubtOfRecord(stray.Last, cluster),
-			c.doubtOfOwner(*stray, owner),
-		)
+	for i := range orphans {
+		orphan := &orphans[i]
+		orphan.inUse = inUse
+		owner := owners[orphan.Last.Labels.Owner]
+		orphan.Why = whyOrphaned(*orphan, owner)
+		orphan.Doubt = cmp.Or(orphan.Doubt, c.doubtOfRecord(orphan.Last, cluster), c.doubtOfOwner(*orphan, owner))
 	}
-	return strays, nil
+	return orphans, nil
 }
 
 func inventories(releases []helmv2.HelmRelease) map[string]string {
@@ -166,7 +161,7 @@ func recordsOf(target releaseref.Target) types.NamespacedName {
 }
 
 // markedReleases returns the installed releases whose newest record names a HelmRelease in a cluster.
-// Those of a catalog Task or of helmrun apply never had one, and their stamps have no UID.
+// Those of a catalog Task or of helmrun apply never had one, and their records' labels have no UID.
 func markedReleases(
 	ctx context.Context,
 	from client.Reader,
@@ -182,60 +177,60 @@ func markedReleases(
 	for i := range records.Items {
 		record := &records.Items[i]
 		key := types.NamespacedName{Namespace: record.Namespace, Name: record.Labels["name"]}
-		stray := marked[key]
+		orphan := marked[key]
 		if number, err := strconv.Atoi(record.Labels["version"]); err != nil || number < 1 {
-			stray.Doubt = fmt.Sprintf("the label version of Secret %s is not a revision's number", record.Name)
-		} else if number > stray.Last.Number {
-			stray.Last = decide.Revision{
+			orphan.Doubt = fmt.Sprintf("the label version of Secret %s is not a revision's number", record.Name)
+		} else if number > orphan.Last.Number {
+			orphan.Last = decide.Revision{
 				Number: number,
 				State:  decide.State(record.Labels["status"]),
 				Labels: decide.ParseLabels(record.Labels),
 			}
-			stray.Target = releaseref.Target{
+			orphan.Target = releaseref.Target{
 				Name:             key.Name,
-				Namespace:        stray.Last.Labels.Namespace,
+				Namespace:        orphan.Last.Labels.Namespace,
 				StorageNamespace: key.Namespace,
 			}
 		}
-		marked[key] = stray
+		marked[key] = orphan
 	}
-	maps.DeleteFunc(marked, func(_ types.NamespacedName, stray Orphan) bool {
-		stamp := stray.Last.Labels
-		return stamp.OwnerUID == "" || stamp.Owner.Namespace == "" || stamp.Owner.Name == "" ||
-			stray.Last.State == decide.Uninstalled
+	maps.DeleteFunc(marked, func(_ types.NamespacedName, orphan Orphan) bool {
+		recorded := orphan.Last.Labels
+		return recorded.OwnerUID == "" || recorded.Owner.Namespace == "" || recorded.Owner.Name == "" ||
+			orphan.Last.State == decide.Uninstalled
 	})
 	return marked, nil
 }
 
-func fate(stray Orphan, owner *helmv2.HelmRelease) string {
+func whyOrphaned(orphan Orphan, owner *helmv2.HelmRelease) string {
 	if owner == nil {
 		return "its HelmRelease is gone"
 	}
 	now := releaseref.TargetOf(owner)
-	if now.StorageNamespace != stray.Target.StorageNamespace {
+	if now.StorageNamespace != orphan.Target.StorageNamespace {
 		return fmt.Sprintf("its HelmRelease now names release %s, stored in namespace %s", now, now.StorageNamespace)
 	}
 	return fmt.Sprintf("its HelmRelease now names release %s", now)
 }
 
 func (c Cleaner) doubtOfRecord(last decide.Revision, cluster string) string {
-	switch stamp := last.Labels; {
+	switch recorded := last.Labels; {
 	case !last.Labelled():
 		return fmt.Sprintf("revision %d was made by someone else, such as the Helm CLI or Flux", last.Number)
-	case stamp.Kept:
+	case recorded.Kept:
 		return "it was left on purpose when its HelmRelease was deleted"
-	case stamp.Cluster == "":
+	case recorded.Cluster == "":
 		return "its record does not say that its HelmRelease was in this cluster. " +
 			"Another management cluster may have deployed it"
-	case stamp.Cluster != cluster:
+	case recorded.Cluster != cluster:
 		return "its HelmRelease is in another management cluster, or this cluster was restored from a backup"
-	case stamp.Shard != Shard(c.Selector) || c.WatchNamespace != "" && stamp.Owner.Namespace != c.WatchNamespace:
+	case recorded.Shard != Shard(c.Selector) || c.WatchNamespace != "" && recorded.Owner.Namespace != c.WatchNamespace:
 		return "it was deployed by another shard, with another --watch-label-selector or --watch-namespace"
 	}
 	return ""
 }
 
-func (c Cleaner) doubtOfOwner(stray Orphan, owner *helmv2.HelmRelease) string {
+func (c Cleaner) doubtOfOwner(orphan Orphan, owner *helmv2.HelmRelease) string {
 	if owner == nil {
 		return ""
 	}
@@ -246,7 +241,7 @@ func (c Cleaner) doubtOfOwner(stray Orphan, owner *helmv2.HelmRelease) string {
 		return "its HelmRelease is suspended"
 	case decide.KeepsResources(owner):
 		return "its HelmRelease has the annotation " + names.KeepResourcesAnnotation
-	case now.Name == stray.Target.Name && now.Namespace == stray.Target.Namespace:
+	case now.Name == orphan.Target.Name && now.Namespace == orphan.Target.Namespace:
 		return "only the storage namespace has changed, so its objects are still in use"
 	}
 	return ""

@@ -20,25 +20,25 @@ type Doubt string
 
 func (d Doubt) Error() string { return string(d) }
 
-func releaseOf(stray Orphan, as *kube.Cluster) action.Release {
-	return action.Release{Cluster: as, Object: stray.Owner(), Target: stray.Target, Log: silent{}}
+func releaseOf(orphan Orphan, as *kube.Cluster) action.Release {
+	return action.Release{Cluster: as, Object: orphan.Owner(), Target: orphan.Target, Log: silent{}}
 }
 
 // Inspect looks at an orphan's lock and objects through as, and returns a Doubt if Remove would refuse it.
-func (c Cleaner) Inspect(ctx context.Context, stray Orphan, as *kube.Cluster) error {
-	switch held, err := c.Locks.ConfirmHolder(ctx, as.Client, stray.Target.StorageNamespace, stray.Target.Name); {
+func (c Cleaner) Inspect(ctx context.Context, orphan Orphan, as *kube.Cluster) error {
+	switch held, err := c.Locks.ConfirmHolder(ctx, as.Client, orphan.Target.StorageNamespace, orphan.Target.Name); {
 	case err != nil:
 		return fmt.Errorf("reading its lock: %w", err)
 	case held != nil:
 		return locked(held.Name)
 	}
-	return entangled(ctx, stray, as)
+	return checkRemovable(ctx, orphan, as)
 }
 
 func locked(by string) Doubt { return Doubt(by + " holds its lock") }
 
-func entangled(ctx context.Context, stray Orphan, as *kube.Cluster) error {
-	doubt, err := releaseOf(stray, as).WhyNotRemovable(ctx, stray.Last.Number, stray.inUse)
+func checkRemovable(ctx context.Context, orphan Orphan, as *kube.Cluster) error {
+	doubt, err := releaseOf(orphan, as).WhyNotRemovable(ctx, orphan.Last.Number, orphan.inUse)
 	if doubt != "" {
 		return Doubt(doubt)
 	}
@@ -49,11 +49,11 @@ const lockTimeout = 10 * time.Second
 
 // Remove takes an orphan's lock, judges it again, and uninstalls it through as. It never goes on without the lock.
 // It returns the protected objects that it has kept.
-func (c Cleaner) Remove(ctx context.Context, stray Orphan, as *kube.Cluster) (kept []protect.Kept, err error) {
-	err = c.whileLocked(ctx, stray, as, func(held context.Context) error {
-		orphan := releaseOf(stray, as)
-		orphan.Policy = c.Policy
-		kept, err = orphan.UninstallOrphan(held)
+func (c Cleaner) Remove(ctx context.Context, orphan Orphan, as *kube.Cluster) (kept []protect.Kept, err error) {
+	err = c.whileLocked(ctx, orphan, as, func(held context.Context) error {
+		helmRelease := releaseOf(orphan, as)
+		helmRelease.Policy = c.Policy
+		kept, err = helmRelease.UninstallOrphan(held)
 		return err
 	})
 	return kept, err
@@ -61,14 +61,14 @@ func (c Cleaner) Remove(ctx context.Context, stray Orphan, as *kube.Cluster) (ke
 
 // whileLocked calls remove if the release still is an orphan once its lock is held.
 func (c Cleaner) whileLocked(
-	ctx context.Context, stray Orphan, as *kube.Cluster, remove func(context.Context) error,
+	ctx context.Context, orphan Orphan, as *kube.Cluster, remove func(context.Context) error,
 ) error {
-	if err := c.removeExpiredLock(ctx, stray, as); err != nil {
+	if err := c.removeExpiredLock(ctx, orphan, as); err != nil {
 		return err
 	}
 	claim := lease.Lock{
-		Namespace: stray.Target.StorageNamespace,
-		Release:   stray.Target.Name,
+		Namespace: orphan.Target.StorageNamespace,
+		Release:   orphan.Target.Name,
 		Token:     rand.Text(),
 		Run:       holder,
 	}
@@ -91,17 +91,17 @@ func (c Cleaner) whileLocked(
 	}
 	defer stop()
 
-	switch now, err := c.Confirm(held, stray.Target); {
+	switch now, err := c.Confirm(held, orphan.Target); {
 	case err != nil:
 		return err
 	case now == nil:
 		return Doubt("a HelmRelease names it again, or it has just been uninstalled")
 	case now.Doubt != "":
 		return Doubt(now.Doubt)
-	case now.Last != stray.Last:
+	case now.Last != orphan.Last:
 		return Doubt("it has just changed")
 	}
-	if err := entangled(held, stray, as); err != nil {
+	if err := checkRemovable(held, orphan, as); err != nil {
 		return err
 	}
 	return remove(held)

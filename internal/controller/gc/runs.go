@@ -13,8 +13,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
-// RunGrace is how long the runs of a deleted HelmRelease stay after they end, for whoever is reading its uninstall's
-// log.
+// RunGrace is how long the runs of a deleted HelmRelease stay after they end,
+// for whoever is reading its uninstall's log.
 const RunGrace = 30 * time.Second
 
 // Retention says which finished runs a shard keeps.
@@ -35,10 +35,9 @@ func (r Retention) Surplus(hr *helmv2.HelmRelease, runs []engine.Finished, now t
 		}
 		return engine.Attempt(hr, run.Name)
 	}
-	runs = slices.SortedFunc(
-		slices.Values(runs),
-		func(a, b engine.Finished) int { return cmp.Compare(attempt(b), attempt(a)) },
-	)
+	runs = slices.SortedFunc(slices.Values(runs), func(a, b engine.Finished) int {
+		return cmp.Compare(attempt(b), attempt(a))
+	})
 	room := map[bool]int{true: r.Succeeded, false: r.Failed}
 	var surplus []engine.Finished
 	for i, run := range runs {
@@ -51,8 +50,8 @@ func (r Retention) Surplus(hr *helmv2.HelmRelease, runs []engine.Finished, now t
 			}
 		case room[run.Succeeded] > 0:
 			room[run.Succeeded]--
-		// The newest run tells the count of attempts if the status is lost, and an open run's outcome is still to be
-		// read.
+		// The newest run tells the count of attempts if the status is lost,
+		// and an open run's outcome is still to be read.
 		case i > 0 && run.Name != status.LastRun(hr).Name:
 			surplus = append(surplus, run)
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// preemptRecheck is how often to look for the lock of a run that is to be overtaken, and may not have taken it yet.
+	// preemptRecheck is how often to look for the lock of a run that is to be preempted, and may not have taken it yet.
 	preemptRecheck = time.Second
 	// startRecheck is how often to ask whether a run's pods can start. Nothing is asked of a younger run.
 	startRecheck = 10 * time.Second
@@ -25,65 +25,65 @@ const (
 )
 
 // reconcileActiveRun looks after a release while one of its runs is live.
-func (p *reconcileRequest) reconcileActiveRun(ctx context.Context) (time.Duration, error) {
-	rules, err := p.loadPolicy(ctx)
+func (r *reconcileRequest) reconcileActiveRun(ctx context.Context) (time.Duration, error) {
+	rules, err := r.loadPolicy(ctx)
 	if err != nil {
 		return startRecheck, nil //nolint:nilerr // The run reports that itself.
 	}
-	route, err := rules.Route(p.hr, p.Engines)
-	if err := p.checkStart(ctx, err == nil && route.Engine != status.LastRun(p.hr).Engine); err != nil {
+	route, err := rules.Route(r.hr, r.Engines)
+	if err := r.checkStart(ctx, err == nil && route.Engine != status.LastRun(r.hr).Engine); err != nil {
 		return 0, err
 	}
-	if aborted, err := p.abortIdleRun(ctx, rules); aborted || err != nil {
+	if aborted, err := r.abortIdleRun(ctx, rules); aborted || err != nil {
 		return retryDelay, err
 	}
-	p.noteRest(ctx, rules)
-	by, outdated := p.outdates(ctx, rules)
+	r.noteRest(ctx, rules)
+	by, outdated := r.outdates(ctx, rules)
 	if outdated == nil {
 		return startRecheck, nil
 	}
-	helm, err := p.reach(ctx, rules)
+	helm, err := r.reach(ctx, rules)
 	if err != nil {
 		return startRecheck, nil //nolint:nilerr // The next run reports that.
 	}
-	return preemptRecheck, p.preempt(ctx, helm, by, outdated)
+	return preemptRecheck, r.preempt(ctx, helm, by, outdated)
 }
 
 // noteRest finds out whether the live run only waits, so that stuck rollouts keep no other release from its turn.
-func (p *reconcileRequest) noteRest(ctx context.Context, rules policy.Policy) {
-	run := status.LastRun(p.hr)
-	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !p.runQueue.busy(keyOf(p.hr)) {
+func (r *reconcileRequest) noteRest(ctx context.Context, rules policy.Policy) {
+	run := status.LastRun(r.hr)
+	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !r.runQueue.busy(keyOf(r.hr)) {
 		return
 	}
 	// A run that can't be looked at stays busy. The outcome of a call would be old by the next look.
-	defer func() { p.awaited = nil }()
-	if helm, err := p.reach(ctx, rules); err == nil {
+	defer func() { r.awaited = nil }()
+	if helm, err := r.reach(ctx, rules); err == nil {
 		history, _ := helm.Revisions(ctx)
 		if last := history.Last(); last.State.Unfinished() && !last.Updated.Before(run.Since) &&
 			time.Since(last.Updated) >= restAfter {
-			p.runQueue.rest(keyOf(p.hr))
+			r.runQueue.rest(keyOf(r.hr))
 		}
 	}
 }
 
 // outdates returns what has happened since the live run was started, and a test of what a lock's holder wants.
 // The test is nil if nothing has, or if the next run could not go ahead anyway.
-func (p *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (by string, outdated holderTest) {
-	if p.hr.Spec.Suspend || !p.hr.DeletionTimestamp.IsZero() && decide.KeepsResources(p.hr) {
+func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (by string, outdated holderTest) {
+	if r.hr.Spec.Suspend || !r.hr.DeletionTimestamp.IsZero() && decide.KeepsResources(r.hr) {
 		return "", nil
 	}
-	if !p.hr.DeletionTimestamp.IsZero() {
+	if !r.hr.DeletionTimestamp.IsZero() {
 		return deletion, anyRollout
 	}
-	found, err := p.desiredState(ctx, p.hr, rules, p.pollAfter)
-	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && decide.Fresh(p.hr, want) &&
-		dependson.Check(ctx, p.objects, p.hr, rules) == nil {
-		return newState, p.differs(ctx, found.in)
+	found, err := r.desiredState(ctx, r.hr, rules, r.pollAfter)
+	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && decide.Fresh(r.hr, want) &&
+		dependson.Check(ctx, r.objects, r.hr, rules) == nil {
+		return newState, r.differs(ctx, found.in)
 	}
 	return "", nil
 }
 
-// What overtakes a run.
+// What preempts a run.
 const (
 	newState = "a new desired state"
 	deletion = "the deletion of the HelmRelease"
@@ -94,28 +94,28 @@ type holderTest func(helm action.Release, wants string) bool
 
 func anyRollout(_ action.Release, wants string) bool { return wants != "" }
 
-func (p *reconcileRequest) differs(ctx context.Context, in action.Input) holderTest {
+func (r *reconcileRequest) differs(ctx context.Context, in action.Input) holderTest {
 	return func(helm action.Release, wants string) bool {
-		if in.Want.Is(p.hr, wants) {
+		if in.Want.Is(r.hr, wants) {
 			return false
 		}
 		// Without the history a rollback is left alone, and any other run yields.
-		history, _ := helm.History(ctx, p.objects, &in)
-		return history.Outdates(p.hr, in.Want, wants)
+		history, _ := helm.History(ctx, r.objects, &in)
+		return history.Outdates(r.hr, in.Want, wants)
 	}
 }
 
 // preempt asks the holder of the release's lock to yield, if what it wants is outdated.
-func (p *reconcileRequest) preempt(ctx context.Context, helm action.Release, by string, outdated holderTest) error {
+func (r *reconcileRequest) preempt(ctx context.Context, helm action.Release, by string, outdated holderTest) error {
 	targets := []releaseref.Target{helm.Target}
-	if p.working != (releaseref.Target{}) && !p.working.SharesRecords(helm.Target) {
-		targets = append(targets, p.working)
+	if r.working != (releaseref.Target{}) && !r.working.SharesRecords(helm.Target) {
+		targets = append(targets, r.working)
 	}
 	for _, target := range targets {
-		holder, err := p.locks.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
+		holder, err := r.locks.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
 		if err == nil && holder != nil && outdated(helm, holder.Wants) {
-			p.queued = true
-			p.runQueue.prioritize(keyOf(p.hr))
+			r.queued = true
+			r.runQueue.prioritize(keyOf(r.hr))
 			err = holder.Preempt(ctx, helm.Cluster.Client, by)
 		}
 		if err != nil {
@@ -126,28 +126,28 @@ func (p *reconcileRequest) preempt(ctx context.Context, helm action.Release, by 
 }
 
 // checkStart says so if the live run's pods can't start. It ends such a run if that is unwanted by now.
-func (p *reconcileRequest) checkStart(ctx context.Context, unwanted bool) error {
-	last := status.LastRun(p.hr)
-	e := p.engines[last.Engine]
+func (r *reconcileRequest) checkStart(ctx context.Context, unwanted bool) error {
+	last := status.LastRun(r.hr)
+	e := r.engines[last.Engine]
 	if e == nil || !last.Phase.Open() || time.Since(last.Since) < startRecheck {
 		return nil
 	}
-	run, err := e.Find(ctx, keyOf(p.hr), last.Name)
+	run, err := e.Find(ctx, keyOf(r.hr), last.Name)
 	if err != nil || run == nil || run.Done {
 		return err
 	}
 	if run.Obstacle == "" {
-		if status.Ready(p.hr).Reason == string(status.RunNotStarted) {
-			status.MarkProgressing(p.hr, fmt.Sprintf("Run %s is under way", last.Name))
+		if status.Ready(r.hr).Reason == string(status.RunNotStarted) {
+			status.MarkProgressing(r.hr, fmt.Sprintf("Run %s is under way", last.Name))
 		}
 		return nil
 	}
 	if unwanted {
-		p.skipBackoff = true
+		r.skipBackoff = true
 		return e.Abandon(ctx, last.Name)
 	}
-	eager := p.skipBackoff
-	p.markNotReady(failure.New(status.RunNotStarted, "Run %s can't start: %s", last.Name, run.Obstacle))
-	p.skipBackoff = eager
+	skipBackoff := r.skipBackoff
+	r.markNotReady(failure.New(status.RunNotStarted, "Run %s can't start: %s", last.Name, run.Obstacle))
+	r.skipBackoff = skipBackoff
 	return nil
 }

@@ -13,58 +13,58 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// A run that waits for approval holds no slot, and waits for half its time-out at most, so that a late approval leaves
-// it time to finish. The plan outlasts it: the controller starts no other run until the plan is approved or out of
-// date.
+// A run that waits for approval holds no slot. It waits for half its time-out at most,
+// so that a late approval leaves it time to finish.
+// The plan outlasts it: the controller starts no other run until the plan is approved or out of date.
 
-func (p *reconcileRequest) plans() approval.Store {
-	return approval.Store{Client: p.home.Client, Release: p.hr}
+func (r *reconcileRequest) plans() approval.Store {
+	return approval.Store{Client: r.home.Client, Release: r.hr}
 }
 
 // readPlan reads the release's plan, where a Pipeline other than the built-in ones may have made one.
-func (p *reconcileRequest) readPlan(ctx context.Context, possible bool) (err error) {
-	if possible && p.servesPlans {
-		p.plan, err = p.plans().Get(ctx)
+func (r *reconcileRequest) readPlan(ctx context.Context, possible bool) (err error) {
+	if possible && r.servesPlans {
+		r.plan, err = r.plans().Get(ctx)
 	}
 	return err
 }
 
 // atGate says whether the controller's last run has come to a plan that does not let it through.
-func (p *reconcileRequest) atGate() bool {
-	_, ours := p.plan.Run(status.LastRun(p.hr).Name)
-	return ours && p.plan.Open() && p.plan.Status.Decision != approval.Approved
+func (r *reconcileRequest) atGate() bool {
+	_, ours := r.plan.Run(status.LastRun(r.hr).Name)
+	return ours && r.plan.Open() && r.plan.Status.Decision != approval.Approved
 }
 
-// attendPlan looks after a live run that has made a plan, and reports whether that is all there is to do.
-func (p *reconcileRequest) attendPlan(ctx context.Context) (again time.Duration, done bool, err error) {
-	if removed, err := p.checkGateRemoval(ctx); removed || err != nil {
+// reconcilePlan looks after a live run that has made a plan, and reports whether that is all there is to do.
+func (r *reconcileRequest) reconcilePlan(ctx context.Context) (again time.Duration, done bool, err error) {
+	if removed, err := r.checkGateRemoval(ctx); removed || err != nil {
 		return preemptRecheck, true, err
 	}
-	last := status.LastRun(p.hr)
-	run, ours := p.plan.Run(last.Name)
-	if !p.running || !ours {
+	last := status.LastRun(r.hr)
+	run, ours := r.plan.Run(last.Name)
+	if !r.running || !ours {
 		return 0, false, nil
 	}
-	if why := p.outlivesPlan(ctx); why != "" {
-		if err := p.withdraw(ctx, why); err != nil {
+	if why := r.outlivesPlan(ctx); why != "" {
+		if err := r.withdraw(ctx, why); err != nil {
 			return 0, true, err
 		}
-		return preemptRecheck, true, p.dismiss(ctx, last, status.Preempted)
+		return preemptRecheck, true, r.dismiss(ctx, last, status.Preempted)
 	}
-	if p.plan.Open() && p.plan.Status.Decision == "" {
-		p.awaitApproval()
-		if left := time.Until(last.Since.Add(p.idleTimeout(p.hr) / 2)); left > 0 {
+	if r.plan.Open() && r.plan.Status.Decision == "" {
+		r.awaitApproval()
+		if left := time.Until(last.Since.Add(r.idleTimeout(r.hr) / 2)); left > 0 {
 			return min(left, runRecheck), true, nil
 		}
-		if err := p.plans().Leave(ctx, p.plan, last.Name); err != nil {
+		if err := r.plans().Leave(ctx, r.plan, last.Name); err != nil {
 			return 0, true, err
 		}
-		return preemptRecheck, true, p.dismiss(ctx, last, status.Blocked)
+		return preemptRecheck, true, r.dismiss(ctx, last, status.Blocked)
 	}
-	p.noteApproval()
-	if last.Engine == names.ArgoEngine && p.plan.Status.Decision != "" {
-		run.Namespace = p.Namespace
-		if told, err := approval.Notify(ctx, p.home.Client, p.plan, run); !told {
+	r.noteApproval()
+	if last.Engine == names.ArgoEngine && r.plan.Status.Decision != "" {
+		run.Namespace = r.Namespace
+		if told, err := approval.Notify(ctx, r.home.Client, r.plan, run); !told {
 			return preemptRecheck, true, err
 		}
 	}
@@ -72,37 +72,37 @@ func (p *reconcileRequest) attendPlan(ctx context.Context) (again time.Duration,
 }
 
 // outlivesPlan says why the plan of a live run is no longer wanted, or returns "".
-func (p *reconcileRequest) outlivesPlan(ctx context.Context) string {
-	switch _, rollback := rollbackrequest.Open(p.hr); {
-	case !p.plan.Open():
+func (r *reconcileRequest) outlivesPlan(ctx context.Context) string {
+	switch _, rollback := rollbackrequest.Open(r.hr); {
+	case !r.plan.Open():
 		return ""
-	case !p.hr.DeletionTimestamp.IsZero():
+	case !r.hr.DeletionTimestamp.IsZero():
 		return "the HelmRelease is being deleted"
 	case rollback:
 		return "a rollback was asked for"
-	case p.hr.Generation > p.plan.Spec.Change.Generation:
+	case r.hr.Generation > r.plan.Spec.Change.Generation:
 		return "the HelmRelease's spec has changed"
 	}
-	found, err := p.observe(ctx)
-	if err != nil || p.hr.Generation < p.plan.Spec.Change.Generation {
+	found, err := r.observe(ctx)
+	if err != nil || r.hr.Generation < r.plan.Spec.Change.Generation {
 		// An outage is no reason to make anyone read a plan again, and nor is a cache that lags.
 		return ""
 	}
-	p.answer()
+	r.answer()
 	if found.route.Pipeline == names.ReleasePipeline {
 		return "the HelmRelease no longer uses a gated Pipeline"
 	}
-	hr := p.hr.DeepCopy()
+	hr := r.hr.DeepCopy()
 	decide.Begin(hr, found.in.Want)
-	return p.planMoved(
+	return r.planDifference(
 		found,
 		decide.Next(decide.Input{Release: hr, Want: found.in.Want, History: found.history, Now: time.Now()}),
 	)
 }
 
-func (p *reconcileRequest) planMoved(found observe, next decide.Action) string {
-	moved := p.plan.Spec.Change.PlanInputs.Difference(
-		approval.InputsOf(p.hr, found.in.Want.Chart, found.in.Values.Fingerprint(), found.history.Last()),
+func (r *reconcileRequest) planDifference(found observation, next decide.Action) string {
+	moved := r.plan.Spec.Change.PlanInputs.Difference(
+		approval.InputsOf(r.hr, found.in.Want.Chart, found.in.Values.Fingerprint(), found.history.Last()),
 	)
 	if moved == "" && !approval.NeedsPlan(next.Type) {
 		return "no new revision is due any more"
@@ -111,96 +111,93 @@ func (p *reconcileRequest) planMoved(found observe, next decide.Action) string {
 }
 
 // withdraw deletes the plan. That fails if a run has just used it, and no run can use it afterwards.
-func (p *reconcileRequest) withdraw(ctx context.Context, why string) error {
-	if err := p.plans().Withdraw(ctx, p.plan); err != nil {
+func (r *reconcileRequest) withdraw(ctx context.Context, why string) error {
+	if err := r.plans().Withdraw(ctx, r.plan); err != nil {
 		return err
 	}
-	message := fmt.Sprintf("Plan %s was withdrawn, as %s", p.plan.ID(), why)
-	status.MarkProgressing(p.hr, message)
-	p.record(ctx, status.Event{Reason: status.PlanWithdrawnReason, Message: message})
-	p.skipBackoff = true
+	message := fmt.Sprintf("Plan %s was withdrawn, as %s", r.plan.ID(), why)
+	status.MarkProgressing(r.hr, message)
+	r.record(ctx, status.Event{Reason: status.PlanWithdrawnReason, Message: message})
+	r.skipBackoff = true
 	return nil
 }
 
 // dismiss ends a run that has changed nothing, and is no longer waited for.
-func (p *reconcileRequest) dismiss(ctx context.Context, run status.Run, phase status.Phase) error {
-	if e := p.engines[run.Engine]; e != nil {
+func (r *reconcileRequest) dismiss(ctx context.Context, run status.Run, phase status.Phase) error {
+	if e := r.engines[run.Engine]; e != nil {
 		if err := e.Abandon(ctx, run.Name); err != nil {
 			return fmt.Errorf("ending run %s, which was waiting for approval: %w", run.Name, err)
 		}
 	}
 	run.Phase = phase
-	status.SetLastRun(p.hr, run)
+	status.SetLastRun(r.hr, run)
 	return nil
 }
 
-// checkApproval looks at a plan that no run of the controller's waits on, and reports whether it keeps a new run from
-// starting.
-func (p *reconcileRequest) checkApproval(
+// checkApproval looks at a plan that no run of the controller's waits on,
+// and reports whether it keeps a new run from starting.
+func (r *reconcileRequest) checkApproval(
 	ctx context.Context,
-	found observe,
+	found observation,
 	next decide.Action,
 ) (again time.Duration, parked bool, err error) {
 	// Another Pipeline may be the fix for a run that the gate refused, so it does not wait for the backoff.
-	if p.lastPipeline != "" && p.lastPipeline != found.route.Pipeline {
-		p.skipBackoff = true
+	if r.lastPipeline != "" && r.lastPipeline != found.route.Pipeline {
+		r.skipBackoff = true
 	}
-	p.lastPipeline = found.route.Pipeline
-	if err := p.readPlan(ctx, found.route.Pipeline != names.ReleasePipeline); err != nil {
-		return p.markNotReady(err), true, nil
+	r.lastPipeline = found.route.Pipeline
+	if err := r.readPlan(ctx, found.route.Pipeline != names.ReleasePipeline); err != nil {
+		return r.markNotReady(err), true, nil
 	}
-	if found.route.Pipeline == names.ReleasePipeline || !p.plan.Open() {
+	if found.route.Pipeline == names.ReleasePipeline || !r.plan.Open() {
 		return 0, false, nil
 	}
-	state := p.plan.ID() + string(p.plan.Status.Decision)
-	news := state != p.planSeen
-	p.planSeen = state
-	switch moved := p.planMoved(found, next); {
-	case moved != "" && p.madeByController(p.plan):
-		return 0, false, p.withdraw(ctx, moved)
+	state := r.plan.ID() + string(r.plan.Status.Decision)
+	news := state != r.planSeen
+	r.planSeen = state
+	switch moved := r.planDifference(found, next); {
+	case moved != "" && r.madeByController(r.plan):
+		return 0, false, r.withdraw(ctx, moved)
 	case moved != "" && news:
 		// A run that was started by hand may have found a newer chart than the poller has.
-		p.pollAfter = time.Now()
+		r.pollAfter = time.Now()
 		return conflictDelay, true, nil
 	case moved != "":
 		return 0, false, nil
-	case p.plan.Status.Decision == approval.Approved:
-		p.noteApproval()
-		p.skipBackoff = p.skipBackoff || news
+	case r.plan.Status.Decision == approval.Approved:
+		r.noteApproval()
+		r.skipBackoff = r.skipBackoff || news
 		return 0, false, nil
-	case p.plan.Status.Decision == approval.Rejected:
-		return p.markNotReady(
-			failure.Stall(
-				status.PlanRejected,
-				"Plan %s was %s. Change the chart, the values or the spec, or have it approved after all: %s",
-				p.plan.ID(),
-				p.plan.Status,
-				p.plan.Command(),
-			),
-		), true, nil
+	case r.plan.Status.Decision == approval.Rejected:
+		rejected := failure.Stall(
+			status.PlanRejected,
+			"Plan %s was %s. Change the chart, the values or the spec, or have it approved after all: %s",
+			r.plan.ID(), r.plan.Status, r.plan.Command(),
+		)
+		return r.markNotReady(rejected), true, nil
 	}
-	p.awaitApproval()
+	r.awaitApproval()
 	return runRecheck, true, nil
 }
 
-func (p *reconcileRequest) awaitApproval() {
-	message := p.plan.Request()
-	if status.Ready(p.hr).Message != message {
-		p.events = append(p.events, status.Event{Reason: status.AwaitingApprovalReason, Message: message})
+func (r *reconcileRequest) awaitApproval() {
+	message := r.plan.Request()
+	if status.Ready(r.hr).Message != message {
+		r.events = append(r.events, status.Event{Reason: status.AwaitingApprovalReason, Message: message})
 	}
-	status.AwaitApproval(p.hr, message)
+	status.AwaitApproval(r.hr, message)
 }
 
 // noteApproval ends what the status says of a wait or a rejection, once the plan is let through.
-func (p *reconcileRequest) noteApproval() {
-	reason, verdict := status.Ready(p.hr).Reason, p.plan.Status
+func (r *reconcileRequest) noteApproval() {
+	reason, planStatus := status.Ready(r.hr).Reason, r.plan.Status
 	told := reason != status.AwaitingApprovalReason && reason != string(status.PlanRejected)
-	if told || verdict.Decision == approval.Rejected {
+	if told || planStatus.Decision == approval.Rejected {
 		return
 	}
-	// Without a verdict, it was argo resume.
-	verdict.Decision = approval.Approved
-	message := fmt.Sprintf("Plan %s was %s", p.plan.ID(), verdict)
-	status.MarkProgressing(p.hr, message)
-	p.events = append(p.events, status.Event{Reason: status.PlanApprovedReason, Message: message})
+	// Without a decision, it was argo resume.
+	planStatus.Decision = approval.Approved
+	message := fmt.Sprintf("Plan %s was %s", r.plan.ID(), planStatus)
+	status.MarkProgressing(r.hr, message)
+	r.events = append(r.events, status.Event{Reason: status.PlanApprovedReason, Message: message})
 }

@@ -9,8 +9,10 @@ import (
 )
 
 // Four things slow a release down. Each counts something else, and so ends on another occasion:
-// backOff counts failed runs, blockedDelay passes that met an obstacle, correctionDelay corrections that did not last,
-// and the brake all runs.
+//   - backOff counts failed runs;
+//   - blockedDelay counts reconciles that met an obstacle;
+//   - correctionDelay counts corrections of drift that did not last;
+//   - runLimiter counts all runs.
 
 const (
 	// retryDelay is the first wait after a run that did change something, or that died.
@@ -23,27 +25,27 @@ const (
 )
 
 // backOff returns how much longer the last failure keeps the next run waiting.
-func (p *reconcileRequest) backOff() time.Duration {
-	last, failures := status.LastRun(p.hr), p.hr.Status.Failures
-	if p.skipBackoff || failures == 0 || last.Phase == status.Succeeded {
+func (r *reconcileRequest) backOff() time.Duration {
+	last, failures := status.LastRun(r.hr), r.hr.Status.Failures
+	if r.skipBackoff || failures == 0 || last.Phase == status.Succeeded {
 		return 0
 	}
-	delay := doubled(min(retryDelay, p.MinRetryDelay), failures, p.MaxRetryDelay)
-	switch retry := p.hr.GetActiveRetry(false); {
-	case last.Phase == status.Failed && retry != nil && p.hr.DeletionTimestamp.IsZero():
+	delay := doubled(min(retryDelay, r.MinRetryDelay), failures, r.MaxRetryDelay)
+	switch retry := r.hr.GetActiveRetry(false); {
+	case last.Phase == status.Failed && retry != nil && r.hr.DeletionTimestamp.IsZero():
 		delay = retry.GetRetryInterval()
 	case last.Phase == status.Blocked:
-		delay = doubled(p.MinRetryDelay, failures, p.MaxRetryDelay)
+		delay = doubled(r.MinRetryDelay, failures, r.MaxRetryDelay)
 	case last.Phase == status.Aborted && failures > 1:
 		// A run that dies once is bad luck. One that dies again changes nothing either.
-		delay = doubled(p.MinRetryDelay, failures-1, p.MaxRetryDelay)
+		delay = doubled(r.MinRetryDelay, failures-1, r.MaxRetryDelay)
 	}
 	return time.Until(last.Since.Add(delay))
 }
 
 // blockedDelay returns when to look again at an obstacle.
-func (p *reconcileRequest) blockedDelay() time.Duration {
-	return doubled(time.Second, int64(p.blocks), maxBlockedDelay)
+func (r *reconcileRequest) blockedDelay() time.Duration {
+	return doubled(time.Second, int64(r.blocks), maxBlockedDelay)
 }
 
 // queueRecheck is runRecheck for a release that waits for a turn.
@@ -58,8 +60,8 @@ func (r *reconciler) correctionDelay(n int) time.Duration {
 	return doubled(r.MinRetryDelay, int64(n), r.MaxRetryDelay)
 }
 
-// newBrake returns the limit for a release that something keeps changing. No other should reach it.
-func newBrake() *rate.Limiter { return rate.NewLimiter(rate.Every(runInterval), runBurst) }
+// newRunLimiter returns the limit for a release that something keeps changing. No other should reach it.
+func newRunLimiter() *rate.Limiter { return rate.NewLimiter(rate.Every(runInterval), runBurst) }
 
 // doubled returns the wait after the nth failure in a row.
 func doubled(first time.Duration, n int64, limit time.Duration) time.Duration {

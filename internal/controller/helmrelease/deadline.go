@@ -65,21 +65,21 @@ func (o *Options) engineDeadline(hr *helmv2.HelmRelease) time.Duration {
 
 // abortIdleRun ends the live run if Helm has been idle in it for too long, as when a pod never starts or a team's
 // Task hangs. It reports whether it did.
-func (p *reconcileRequest) abortIdleRun(ctx context.Context, rules policy.Policy) (bool, error) {
-	run, timeout := status.LastRun(p.hr), p.idleTimeout(p.hr)
-	runner := p.engines[run.Engine]
+func (r *reconcileRequest) abortIdleRun(ctx context.Context, rules policy.Policy) (bool, error) {
+	run, timeout := status.LastRun(r.hr), r.idleTimeout(r.hr)
+	runner := r.engines[run.Engine]
 	// Most runs end before they have cost a request here.
 	if runner == nil || !run.Phase.Open() || time.Since(run.Since) < min(runRecheck, timeout) {
 		return false, nil
 	}
-	busy, err := p.helmIsBusy(ctx, rules, run)
+	busy, err := r.helmIsBusy(ctx, rules, run)
 	if err != nil {
 		return false, nil //nolint:nilerr // A run that can't be looked at may be at work.
 	}
-	if busy || p.idle.run != run.Name {
-		p.idle = idlePeriod{run: run.Name, since: time.Now()}
+	if busy || r.idle.run != run.Name {
+		r.idle = idlePeriod{run: run.Name, since: time.Now()}
 	}
-	if time.Since(p.idle.since) < timeout {
+	if time.Since(r.idle.since) < timeout {
 		return false, nil
 	}
 	if err := runner.Abandon(ctx, run.Name); err != nil {
@@ -87,23 +87,23 @@ func (p *reconcileRequest) abortIdleRun(ctx context.Context, rules policy.Policy
 	}
 	why := fmt.Sprintf("it was ended, as Helm did nothing in it for %s. A pod did not start, or a Task hung. "+
 		"If your own Tasks need longer, raise the controller's --run-idle-timeout", timeout)
-	p.events = append(p.events, status.Abort(p.hr, why))
+	r.events = append(r.events, status.Abort(r.hr, why))
 	return true, nil
 }
 
 // helmIsBusy says whether a run is acting on the release, or is waiting for another that is.
-func (p *reconcileRequest) helmIsBusy(ctx context.Context, rules policy.Policy, run status.Run) (bool, error) {
-	helm, err := p.reach(ctx, rules)
+func (r *reconcileRequest) helmIsBusy(ctx context.Context, rules policy.Policy, run status.Run) (bool, error) {
+	helm, err := r.reach(ctx, rules)
 	if err != nil {
 		return false, err
 	}
 	// A reinstall locks the old release too, and the spec may have named another when the run began.
-	targets := releaseref.Targets(p.hr)
-	if p.working != (releaseref.Target{}) && !slices.Contains(targets, p.working) {
-		targets = append(targets, p.working)
+	targets := releaseref.Targets(r.hr)
+	if r.working != (releaseref.Target{}) && !slices.Contains(targets, r.working) {
+		targets = append(targets, r.working)
 	}
 	for _, target := range targets {
-		holder, err := p.locks.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
+		holder, err := r.locks.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
 		if holder != nil || err != nil {
 			return holder != nil, err
 		}

@@ -25,7 +25,7 @@ func same(got, want any) error {
 
 func tamper(r *rig) { edit(r, "v1/ConfigMap/web", `{"data": {"message": "tampered"}}`) }
 
-// awaitCorrected waits until the run numbered so has put the message back, and the prober has seen that.
+// awaitCorrected waits until the run numbered so has put the message back, and the monitor has seen that.
 func awaitCorrected(r *rig, attempt int) *helmv2.HelmRelease {
 	r.T.Helper()
 	r.Await("web", "LastRun=True/Succeeded", fmt.Sprintf("Attempt %d ", attempt))

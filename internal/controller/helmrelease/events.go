@@ -33,20 +33,14 @@ func (r *reconciler) record(ctx context.Context, hr *helmv2.HelmRelease, events 
 // startPosting opens the queue for --events-addr. It outlasts the manager, since interrupted runs have events too.
 func (r *reconciler) startPosting() (stop func()) {
 	if r.EventsAddr != "" {
-		r.posts = notify.NewQueue(
-			notify.NewPoster(r.EventsAddr),
-			func(event *corev1.Event, outcome notify.Outcome, err error) {
-				r.metrics.Posted(outcome)
-				if err != nil {
-					r.log.Error(
-						err,
-						"posting an event",
-						"helmrelease",
-						event.InvolvedObject.Namespace+"/"+event.InvolvedObject.Name,
-					)
-				}
-			},
-		)
+		onPosted := func(event *corev1.Event, outcome notify.Outcome, err error) {
+			r.metrics.Posted(outcome)
+			if err != nil {
+				about := event.InvolvedObject
+				r.log.Error(err, "posting an event", "helmrelease", about.Namespace+"/"+about.Name)
+			}
+		}
+		r.posts = notify.NewQueue(notify.NewPoster(r.EventsAddr), onPosted)
 	}
 	return func() { r.posts.Close(postGrace) }
 }

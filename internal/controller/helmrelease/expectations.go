@@ -11,40 +11,40 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// expectations tells the passes that the controller's own writes cause, each of which would cost requests and find
-// nothing.
+// expectations recognizes the reconciles that the controller's own writes cause.
+// Each of those would cost requests and find nothing.
 type expectations struct {
-	// replaced are the resource versions that the last pass has written over.
+	// replaced are the resource versions that the last reconcile has written over.
 	replaced []string
 	// queuedAt is the version in which the release was told to wait for a turn.
 	queuedAt string
 }
 
 // wrote notes a write that has turned the stored HelmRelease into after.
-func (p *reconcileRequest) wrote(after *helmv2.HelmRelease) {
-	if before := p.stored.ResourceVersion; before != after.ResourceVersion {
-		p.replaced = append(p.replaced, before)
+func (r *reconcileRequest) wrote(after *helmv2.HelmRelease) {
+	if before := r.stored.ResourceVersion; before != after.ResourceVersion {
+		r.replaced = append(r.replaced, before)
 	}
 }
 
-// cacheIsStale says that the cache has yet to see the last pass's writes. Their event will wake the release.
-func (p *reconcileRequest) cacheIsStale() bool {
-	if slices.Contains(p.replaced, p.hr.ResourceVersion) {
+// cacheIsStale says that the cache has yet to see the last reconcile's writes. Their event will wake the release.
+func (r *reconcileRequest) cacheIsStale() bool {
+	if slices.Contains(r.replaced, r.hr.ResourceVersion) {
 		return true
 	}
-	p.replaced = nil
+	r.replaced = nil
 	return false
 }
 
 // justQueued says that the release has been woken by the news that it must wait, and still must.
-func (p *reconcileRequest) justQueued() bool {
-	echo := p.queuedAt == p.hr.ResourceVersion
-	p.queuedAt = ""
-	return echo && p.runQueue.held(keyOf(p.hr))
+func (r *reconcileRequest) justQueued() bool {
+	ownWrite := r.queuedAt == r.hr.ResourceVersion
+	r.queuedAt = ""
+	return ownWrite && r.runQueue.held(keyOf(r.hr))
 }
 
-// beyondProbe says whether an update is more than the prober's conditions, on which no decision rests.
-func beyondProbe(e event.UpdateEvent) bool {
+// changesMoreThanMonitoring says whether an update is more than the monitor's conditions, on which no decision rests.
+func changesMoreThanMonitoring(e event.UpdateEvent) bool {
 	var sides [2]helmv2.HelmRelease
 	for i, object := range []any{e.ObjectOld, e.ObjectNew} {
 		hr, ok := object.(*helmv2.HelmRelease)

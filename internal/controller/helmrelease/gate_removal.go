@@ -16,16 +16,16 @@ import (
 
 // checkGateRemoval withdraws a waiting or rejected plan if the HelmRelease has left the Pipeline that made it,
 // and records a Warning: the change is about to go ahead without the approval. It reports whether it did so.
-func (p *reconcileRequest) checkGateRemoval(ctx context.Context) (removed bool, err error) {
-	pending, err := p.unapprovedPlan(ctx)
+func (r *reconcileRequest) checkGateRemoval(ctx context.Context) (removed bool, err error) {
+	pending, err := r.unapprovedPlan(ctx)
 	if pending == nil {
 		return false, err
 	}
-	rules, err := p.loadPolicy(ctx)
+	rules, err := r.loadPolicy(ctx)
 	if err != nil {
 		return false, nil //nolint:nilerr // Nothing runs without the policy, and the status says so.
 	}
-	pipeline, err := rules.Pipeline(p.hr)
+	pipeline, err := rules.Pipeline(r.hr)
 	if err != nil {
 		return false, nil //nolint:nilerr // The release stalls, and the status says why.
 	}
@@ -34,7 +34,7 @@ func (p *reconcileRequest) checkGateRemoval(ctx context.Context) (removed bool, 
 		return false, nil
 	}
 
-	if err := p.plans().Withdraw(ctx, pending); err != nil {
+	if err := r.plans().Withdraw(ctx, pending); err != nil {
 		return false, err
 	}
 	state := "was awaiting approval"
@@ -44,36 +44,36 @@ func (p *reconcileRequest) checkGateRemoval(ctx context.Context) (removed bool, 
 	message := fmt.Sprintf("Plan %s %s. It was withdrawn, as the annotation %s or the policy has changed: "+
 		"Pipeline %s now deploys the HelmRelease without that approval",
 		pending.ID(), state, names.PipelineAnnotation, pipeline)
-	p.record(ctx, status.Event{Warning: true, Reason: status.GateRemovedReason, Message: message})
-	status.MarkProgressing(p.hr, message)
-	p.skipBackoff = true
+	r.record(ctx, status.Event{Warning: true, Reason: status.GateRemovedReason, Message: message})
+	status.MarkProgressing(r.hr, message)
+	r.skipBackoff = true
 
-	last := status.LastRun(p.hr)
-	if _, waiting := pending.Run(last.Name); waiting && p.running {
-		return true, p.dismiss(ctx, last, status.Preempted)
+	last := status.LastRun(r.hr)
+	if _, waiting := pending.Run(last.Name); waiting && r.running {
+		return true, r.dismiss(ctx, last, status.Preempted)
 	}
 	return true, nil
 }
 
 // unapprovedPlan returns the plan of one of the controller's runs, if that is waiting or rejected.
-func (p *reconcileRequest) unapprovedPlan(ctx context.Context) (*approval.Plan, error) {
-	if !p.servesPlans || !p.hr.DeletionTimestamp.IsZero() {
+func (r *reconcileRequest) unapprovedPlan(ctx context.Context) (*approval.Plan, error) {
+	if !r.servesPlans || !r.hr.DeletionTimestamp.IsZero() {
 		return nil, nil
 	}
-	found := p.plan
+	found := r.plan
 	if found == nil {
 		// Most releases have no plan, and the cache tells that without a request.
 		cached := &metav1.PartialObjectMetadata{}
 		cached.SetGroupVersionKind(approval.Kind)
-		err := p.cache.Get(ctx, keyOf(p.hr), cached)
+		err := r.cache.Get(ctx, keyOf(r.hr), cached)
 		if err == nil {
-			found, err = p.plans().Get(ctx)
+			found, err = r.plans().Get(ctx)
 		}
 		if err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
 	}
-	if !found.Open() || found.Status.Decision == approval.Approved || !p.madeByController(found) {
+	if !found.Open() || found.Status.Decision == approval.Approved || !r.madeByController(found) {
 		return nil, nil
 	}
 	return found, nil
@@ -81,7 +81,7 @@ func (p *reconcileRequest) unapprovedPlan(ctx context.Context) (*approval.Plan, 
 
 // madeByController is false for a plan that only runs which were started by hand have made.
 // The controller takes its own run off a plan when it stops waiting, which may leave none.
-func (p *reconcileRequest) madeByController(stored *approval.Plan) bool {
-	ours := func(run approval.Run) bool { return engine.Attempt(p.hr, run.Name) > 0 }
+func (r *reconcileRequest) madeByController(stored *approval.Plan) bool {
+	ours := func(run approval.Run) bool { return engine.Attempt(r.hr, run.Name) > 0 }
 	return len(stored.Spec.Runs) == 0 || slices.ContainsFunc(stored.Spec.Runs, ours)
 }

@@ -25,59 +25,35 @@ type GCOptions struct {
 	EventsAddr        string
 }
 
-func (u *GCOptions) addUpkeepFlags(fs *pflag.FlagSet) {
-	fs.IntVar(
-		&u.KeepSucceededRuns,
-		"keep-succeeded-runs",
-		3,
-		"how many runs that succeeded are kept for each release, or -1 for all",
-	)
-	fs.IntVar(
-		&u.KeepFailedRuns,
-		"keep-failed-runs",
-		2,
-		"how many runs that failed are kept for each release, or -1 for all",
-	)
-	fs.DurationVar(
-		&u.CleanupInterval,
-		"cleanup-interval",
-		time.Minute,
-		"how often to look for stale Leases and orphaned releases",
-	)
-	fs.BoolVar(
-		&u.DeleteOrphans,
-		"delete-orphans",
-		false,
-		"uninstall the releases whose HelmRelease is gone, instead of only reporting them",
-	)
-	fs.DurationVar(
-		&u.OrphanGrace,
-		"orphan-grace",
-		10*time.Minute,
-		"how long a release must have been an orphan before --delete-orphans removes it",
-	)
-	fs.StringVar(
-		&u.EventsAddr,
-		"events-addr",
-		"",
-		"`URL` to post every event to, as Flux's notification-controller takes them",
-	)
+func (o *GCOptions) addGCFlags(fs *pflag.FlagSet) {
+	fs.IntVar(&o.KeepSucceededRuns, "keep-succeeded-runs", 3,
+		"how many runs that succeeded are kept for each release, or -1 for all")
+	fs.IntVar(&o.KeepFailedRuns, "keep-failed-runs", 2,
+		"how many runs that failed are kept for each release, or -1 for all")
+	fs.DurationVar(&o.CleanupInterval, "cleanup-interval", time.Minute,
+		"how often to look for stale Leases and orphaned releases")
+	fs.BoolVar(&o.DeleteOrphans, "delete-orphans", false,
+		"uninstall the releases whose HelmRelease is gone, instead of only reporting them")
+	fs.DurationVar(&o.OrphanGrace, "orphan-grace", 10*time.Minute,
+		"how long a release must have been an orphan before --delete-orphans removes it")
+	fs.StringVar(&o.EventsAddr, "events-addr", "",
+		"`URL` to post every event to, as Flux's notification-controller takes them")
 }
 
-func (u *GCOptions) validateUpkeep() error {
+func (o *GCOptions) validateGC() error {
 	switch {
-	case u.KeepSucceededRuns < -1 || u.KeepFailedRuns < -1:
+	case o.KeepSucceededRuns < -1 || o.KeepFailedRuns < -1:
 		return errors.New("--keep-succeeded-runs and --keep-failed-runs must be 0 or more, or -1 to keep all")
-	case u.CleanupInterval <= 0 || u.OrphanGrace < 0:
+	case o.CleanupInterval <= 0 || o.OrphanGrace < 0:
 		return errors.New("--cleanup-interval must be above zero, and --orphan-grace must not be below")
-	case u.EventsAddr != "":
-		return notify.CheckAddress(u.EventsAddr)
+	case o.EventsAddr != "":
+		return notify.CheckAddress(o.EventsAddr)
 	}
 	return nil
 }
 
-// addUpkeep adds the chores. Like every runnable, they begin once this controller leads and its cache is full.
-func (r *reconciler) addUpkeep(mgr manager.Manager) error {
+// addGC adds the periodic cleanups. Like every runnable, they begin once this controller leads and its cache is full.
+func (r *reconciler) addGC(mgr manager.Manager) error {
 	every := func(interval time.Duration, chore func(context.Context)) error {
 		return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 			wait.UntilWithContext(ctx, chore, interval)
@@ -86,7 +62,7 @@ func (r *reconciler) addUpkeep(mgr manager.Manager) error {
 	}
 	return errors.Join(
 		every(min(pruneInterval, r.CleanupInterval), r.pruneRuns),
-		every(r.CleanupInterval, r.sweepLeases),
+		every(r.CleanupInterval, r.deleteStaleLeases),
 		every(r.CleanupInterval, (&orphanCollector{reconciler: r}).collect),
 	)
 }

@@ -21,16 +21,16 @@ func (r *reconciler) loadPolicy(ctx context.Context) (policy.Policy, error) {
 	return policy.Load(ctx, r.home.Client, r.Namespace)
 }
 
-// loadPolicy reads the policy once in a pass.
-func (p *reconcileRequest) loadPolicy(ctx context.Context) (policy.Policy, error) {
-	if p.rules == nil {
-		rules, err := p.reconciler.loadPolicy(ctx)
+// loadPolicy reads the policy once in a reconcile.
+func (r *reconcileRequest) loadPolicy(ctx context.Context) (policy.Policy, error) {
+	if r.rules == nil {
+		rules, err := r.reconciler.loadPolicy(ctx)
 		if err != nil {
 			return rules, err
 		}
-		p.rules = &rules
+		r.rules = &rules
 	}
-	return *p.rules, nil
+	return *r.rules, nil
 }
 
 // connect returns hr's release as its identity or, where that is the runner, as the controller.
@@ -41,13 +41,13 @@ func (r *reconciler) connect(ctx context.Context, hr *helmv2.HelmRelease, rules 
 }
 
 // reach is connect for a worker, which must not wait on a remote cluster that is silent. Its error may be errCalling.
-func (p *reconcileRequest) reach(ctx context.Context, rules policy.Policy) (action.Release, error) {
-	helm, err := p.connect(ctx, p.hr, rules)
-	if err == nil && p.hr.Spec.KubeConfig != nil {
-		p.awaited, err = p.remotes.reach(p.hr, helm.Cluster, p.awaited)
+func (r *reconcileRequest) reach(ctx context.Context, rules policy.Policy) (action.Release, error) {
+	helm, err := r.connect(ctx, r.hr, rules)
+	if err == nil && r.hr.Spec.KubeConfig != nil {
+		r.awaited, err = r.remotes.reach(r.hr, helm.Cluster, r.awaited)
 	}
 	if errors.Is(err, errCalling) {
-		p.queued = p.runQueue.queued(keyOf(p.hr))
+		r.queued = r.runQueue.queued(keyOf(r.hr))
 	}
 	return helm, err
 }

@@ -22,61 +22,59 @@ import (
 const maxFailedMarks = 2
 
 // orphanRelease lets a deleted HelmRelease go without its release, which it marks so that clean-up leaves it too.
-func (p *reconcileRequest) orphanRelease(ctx context.Context) (time.Duration, error) {
+func (r *reconcileRequest) orphanRelease(ctx context.Context) (time.Duration, error) {
 	why := "the HelmRelease has the annotation " + names.KeepResourcesAnnotation
-	if p.hr.Spec.Suspend {
+	if r.hr.Spec.Suspend {
 		why = "the HelmRelease was suspended"
 	}
-	for _, target := range releaseref.Targets(p.hr) {
-		switch locked, err := p.markKept(ctx, target); {
+	for _, target := range releaseref.Targets(r.hr) {
+		switch locked, err := r.markKept(ctx, target); {
 		case locked:
 			return preemptRecheck, nil
 		case err == nil:
 		case apierrors.IsConflict(err):
 			return 0, err
-		case !p.hr.Spec.Suspend:
-			return p.markNotReady(
-				fmt.Errorf(
-					"release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend",
-					target,
-					err,
-				),
-			), nil
-		case p.failedMarks < maxFailedMarks:
-			p.failedMarks++
+		case !r.hr.Spec.Suspend:
+			unmarked := fmt.Errorf(
+				"release %s can't be marked as kept: %w. To go on without the mark, set spec.suspend",
+				target, err,
+			)
+			return r.markNotReady(unmarked), nil
+		case r.failedMarks < maxFailedMarks:
+			r.failedMarks++
 			return retryDelay, nil
 		default:
 			// Suspending is the way out for a release that can't be dealt with, and must stay one.
 			why += fmt.Sprintf(". It could not be marked as kept, so helmrun cleanup may list it: %v", err)
 		}
 	}
-	return 0, p.removeFinalizer(ctx, why)
+	return 0, r.removeFinalizer(ctx, why)
 }
 
 // markKept marks the release's record, unless a run that would write over the mark holds its lock.
 // It looks only in this cluster, as clean-up removes nothing that was deployed through a kubeconfig.
-func (p *reconcileRequest) markKept(ctx context.Context, target releaseref.Target) (locked bool, err error) {
-	helm := action.Release{Cluster: p.home, Object: p.hr, Target: target}
+func (r *reconcileRequest) markKept(ctx context.Context, target releaseref.Target) (locked bool, err error) {
+	helm := action.Release{Cluster: r.home, Object: r.hr, Target: target}
 	history, err := helm.Revisions(ctx)
 	last := history.Last()
-	if err != nil || !history.Installed() || !last.BelongsTo(p.hr) || last.Labels.Kept || last.Labels.Cluster == "" {
+	if err != nil || !history.Installed() || !last.BelongsTo(r.hr) || last.Labels.Kept || last.Labels.Cluster == "" {
 		return false, err
 	}
-	if holder, err := p.locks.FindHolder(ctx, p.home.Client, target.StorageNamespace, target.Name); err != nil {
+	if holder, err := r.locks.FindHolder(ctx, r.home.Client, target.StorageNamespace, target.Name); err != nil {
 		return false, err
 	} else if holder != nil {
-		status.MarkProgressing(p.hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
+		status.MarkProgressing(r.hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
 		return true, nil
 	}
 	// As the account that wrote the record, or else the runner: the controller may have no right to write Secrets.
 	writer := &helmv2.HelmRelease{
-		ObjectMeta: p.hr.ObjectMeta,
+		ObjectMeta: r.hr.ObjectMeta,
 		Spec:       helmv2.HelmReleaseSpec{ServiceAccountName: last.Labels.Account},
 	}
 	asWriter := func() (*kube.Cluster, error) {
-		return tenant.Connector{Home: p.home, Policy: policy.Default()}.Connect(ctx, writer)
+		return tenant.Connector{Home: r.home, Policy: policy.Default()}.Connect(ctx, writer)
 	}
-	for _, connect := range []func() (*kube.Cluster, error){asWriter, p.asRunner} {
+	for _, connect := range []func() (*kube.Cluster, error){asWriter, r.asRunner} {
 		if helm.Cluster, err = connect(); err == nil {
 			err = helm.Keep(ctx, last)
 		}

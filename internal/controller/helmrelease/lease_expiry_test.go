@@ -118,7 +118,7 @@ func TestADeadHolderWithAFastClockLosesTheLock(t *testing.T) {
 	t.Parallel()
 	deadHolder := func(r *rig) {
 		lease(r, "helmrun.web", 2, fastClock)
-		// Requests to overtake change the Lease, but are no renewals.
+		// Requests to preempt change the Lease, but are no renewals.
 		keepPatching(r, "helmrun.web", func() string {
 			const path = "/metadata/annotations/helmrun.dev~1overtaken-by"
 			return fmt.Sprintf(`[%s, {"op": "add", "path": %q, "value": %q}]`, whileHeldByHand, path, clockReading(0))

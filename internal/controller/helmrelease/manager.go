@@ -42,10 +42,8 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	if _, err := home.Mapper.RESTMapping(
-		helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind).GroupKind(),
-		helmv2.GroupVersion.Version,
-	); err != nil {
+	releaseKind := helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind)
+	if _, err := home.Mapper.RESTMapping(releaseKind.GroupKind(), releaseKind.Version); err != nil {
 		return fmt.Errorf("looking for the HelmRelease CRD, which helmrun's chart installs: %w", err)
 	}
 	mgr, err := newManager(home, o, log)
@@ -64,11 +62,11 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
 	r.locks = lease.NewObserver()
-	r.runQueue = newSlots(o.MaxRuns, o.busyLimit(), r.waker.wake)
+	r.runQueue = newRunQueue(o.MaxRuns, o.busyLimit(), r.waker.wake)
 	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
 	r.poller = source.NewPoller(r.objects, r.polled)
-	r.prober = r.newProber()
-	if err := errors.Join(r.addMetrics(mgr), r.addUpkeep(mgr)); err != nil {
+	r.monitor = r.newMonitor()
+	if err := errors.Join(r.addMetrics(mgr), r.addGC(mgr)); err != nil {
 		return err
 	}
 	defer r.startPosting()()
@@ -76,7 +74,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 
 	errs := []error{
 		mgr.Add(r.poller),
-		r.prober.AddTo(mgr),
+		r.monitor.AddTo(mgr),
 		r.sets.AddTo(mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", synced(mgr.GetCache())),

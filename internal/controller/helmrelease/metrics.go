@@ -51,17 +51,17 @@ type stopwatch struct {
 }
 
 // timeRun notes that the last run has begun, or counts it if it has ended. The status tells both, on every engine.
-func (p *reconcileRequest) timeRun() {
-	switch last, watch := status.LastRun(p.hr), &p.stopwatch; {
+func (r *reconcileRequest) timeRun() {
+	switch last, watch := status.LastRun(r.hr), &r.stopwatch; {
 	case last.Phase.Open() && last.Attempt > watch.attempt:
 		watch.attempt, watch.began = last.Attempt, last.Since
 	case !last.Phase.Open() && last.Attempt == watch.attempt && !watch.began.IsZero():
-		p.metrics.RunEnded(last, time.Since(watch.began))
+		r.metrics.RunEnded(last, time.Since(watch.began))
 		watch.began = time.Time{}
 	}
 }
 
 // startTimer is for a run that has just been stored, whose start the status has only to the second.
-func (p *reconcileRequest) startTimer(attempt int) {
-	p.stopwatch = stopwatch{attempt: attempt, began: time.Now()}
+func (r *reconcileRequest) startTimer(attempt int) {
+	r.stopwatch = stopwatch{attempt: attempt, began: time.Now()}
 }

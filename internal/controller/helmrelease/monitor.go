@@ -11,7 +11,7 @@ import (
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
-func (r *reconciler) newProber() *monitor.Prober {
+func (r *reconciler) newMonitor() *monitor.Prober {
 	return &monitor.Prober{
 		Options: r.Probe,
 		Home:    r.home,
@@ -27,17 +27,17 @@ func (r *reconciler) newProber() *monitor.Prober {
 
 // correctionDue says whether a release that is otherwise settled has drift to correct now.
 // With its source away, the run would only fail to fetch.
-func (p *reconcileRequest) correctionDue(found observe) bool {
-	ready := status.Ready(p.hr)
+func (r *reconcileRequest) correctionDue(found observation) bool {
+	ready := status.Ready(r.hr)
 	return found.pollErr == nil && ready.Status == metav1.ConditionTrue &&
-		ready.ObservedGeneration == p.hr.Generation &&
-		p.prober.CorrectionDue(p.hr, found.history.Last().Number)
+		ready.ObservedGeneration == r.hr.Generation &&
+		r.monitor.CorrectionDue(r.hr, found.history.Last().Number)
 }
 
 // correct starts a run of the release's usual Pipeline, whose install step finds nothing to do but that.
-func (p *reconcileRequest) correct(ctx context.Context, found observe) (time.Duration, error) {
-	p.correcting = true
-	return p.start(
+func (r *reconcileRequest) correct(ctx context.Context, found observation) (time.Duration, error) {
+	r.correcting = true
+	return r.start(
 		ctx,
 		found.route,
 		found.helm,

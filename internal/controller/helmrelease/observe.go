@@ -28,8 +28,8 @@ const (
 // errPolling means that the answer of a poll is on its way.
 var errPolling = errors.New("waiting for the source to answer")
 
-// observe is what a pass finds out about a release.
-type observe struct {
+// observation is what a reconcile finds out about a release.
+type observation struct {
 	route   policy.Route
 	helm    action.Release
 	in      action.Input
@@ -38,44 +38,44 @@ type observe struct {
 	pollErr error
 }
 
-func (p *reconcileRequest) observe(ctx context.Context) (found observe, err error) {
-	rules, err := p.loadPolicy(ctx)
+func (r *reconcileRequest) observe(ctx context.Context) (found observation, err error) {
+	rules, err := r.loadPolicy(ctx)
 	if err != nil {
 		return found, err
 	}
-	if found, err = p.desiredState(ctx, p.hr, rules, p.pollAfter); err != nil {
+	if found, err = r.desiredState(ctx, r.hr, rules, r.pollAfter); err != nil {
 		return found, err
 	}
-	if found.helm, err = p.reach(ctx, rules); err != nil {
+	if found.helm, err = r.reach(ctx, rules); err != nil {
 		return found, err
 	}
-	if found.history, err = found.helm.History(ctx, p.objects, &found.in); err != nil {
+	if found.history, err = found.helm.History(ctx, r.objects, &found.in); err != nil {
 		return found, err
 	}
 	if err := found.helm.RekeyLastAttempt(ctx, found.in.Want, found.history); err != nil {
 		return found, failure.Of(err, failure.StateError)
 	}
-	if p.mayBeStale(found.history.Last(), found.in.Want) {
-		p.pollAfter = time.Now()
-		return p.observe(ctx)
+	if r.mayBeStale(found.history.Last(), found.in.Want) {
+		r.pollAfter = time.Now()
+		return r.observe(ctx)
 	}
 	return found, nil
 }
 
 // desiredState finds the desired state, without looking at the release's cluster.
-func (p *reconcileRequest) desiredState(
+func (r *reconcileRequest) desiredState(
 	ctx context.Context,
 	hr *helmv2.HelmRelease,
 	rules policy.Policy,
 	pollAfter time.Time,
-) (found observe, err error) {
+) (found observation, err error) {
 	if err := validate.Check(hr); err != nil {
 		return found, err
 	}
-	if found.route, err = rules.Route(hr, p.Engines); err != nil {
+	if found.route, err = rules.Route(hr, r.Engines); err != nil {
 		return found, err
 	}
-	view := p.poller.Look(ctx, hr, source.Under(rules, p.Limits), pollAfter)
+	view := r.poller.Look(ctx, hr, source.Under(rules, r.Limits), pollAfter)
 	switch {
 	case view.Pending:
 		return found, errPolling
@@ -85,7 +85,7 @@ func (p *reconcileRequest) desiredState(
 		return found, failure.Of(view.Err, failure.SourceNotReady)
 	}
 	found.pollErr = view.Err
-	if found.in.Values, err = values.Compose(ctx, p.objects, hr, p.Render.MaxValues); err != nil {
+	if found.in.Values, err = values.Compose(ctx, r.objects, hr, r.Render.MaxValues); err != nil {
 		return found, err
 	}
 	found.in.Want = found.in.Values.Desired(*view.Chart)
@@ -94,33 +94,33 @@ func (p *reconcileRequest) desiredState(
 
 // mayBeStale says whether a revision has appeared with another chart than the poller's. A run that was started by hand
 // may have found a newer one, which the poller's view must not downgrade.
-func (p *reconcileRequest) mayBeStale(last decide.Revision, want decide.Desired) bool {
-	appeared := last.Number != p.revision && !last.State.Unfinished()
+func (r *reconcileRequest) mayBeStale(last decide.Revision, want decide.Desired) bool {
+	appeared := last.Number != r.revision && !last.State.Unfinished()
 	if appeared {
-		p.revision = last.Number
+		r.revision = last.Number
 	}
 	return appeared && last.Number > 0 && !last.Matches &&
-		(!last.Labelled() || last.Labels.Chart != want.Labels(p.hr).Chart)
+		(!last.Labelled() || last.Labels.Chart != want.Labels(r.hr).Chart)
 }
 
-func (p *reconcileRequest) awaitPoll() time.Duration {
-	if p.pendingSince.IsZero() {
-		p.pendingSince = time.Now()
+func (r *reconcileRequest) awaitPoll() time.Duration {
+	if r.pendingSince.IsZero() {
+		r.pendingSince = time.Now()
 	}
-	if wait := slowPoll - time.Since(p.pendingSince); wait > 0 {
+	if wait := slowPoll - time.Since(r.pendingSince); wait > 0 {
 		return wait
 	}
-	if status.Ready(p.hr).ObservedGeneration != p.hr.Generation {
-		status.MarkProgressing(p.hr, "Waiting for the chart's source to answer")
+	if status.Ready(r.hr).ObservedGeneration != r.hr.Generation {
+		status.MarkProgressing(r.hr, "Waiting for the chart's source to answer")
 	}
 	return 0
 }
 
-func (p *reconcileRequest) announce(want decide.Desired) {
-	known := p.hr.Status
+func (r *reconcileRequest) announce(want decide.Desired) {
+	known := r.hr.Status
 	moved := known.LastAttemptedRevisionDigest != "" && known.LastAttemptedRevisionDigest != want.Chart.OCIDigest
 	if known.LastAttemptedRevision != "" && (moved || !want.Chart.HasVersion(known.LastAttemptedRevision)) {
-		p.events = append(p.events, status.Event{
+		r.events = append(r.events, status.Event{
 			Reason:  NewChartReason,
 			Message: fmt.Sprintf("Found chart %s (revision %s) at %s", want.Chart, want.Chart.Revision, want.Chart.URL),
 		})

@@ -19,38 +19,35 @@ const (
 )
 
 // markNotReady reports why the release can't go on, and returns when to look again.
-func (p *reconcileRequest) markNotReady(err error) time.Duration {
+func (r *reconcileRequest) markNotReady(err error) time.Duration {
 	f := failure.Of(err, failure.ReconcileError)
-	ready := status.Ready(p.hr)
+	ready := status.Ready(r.hr)
 	// The last run may have failed on this very obstacle. One that failed in Helm still serves out its wait.
-	p.skipBackoff = p.skipBackoff || status.LastRun(p.hr).Phase != status.Failed
-	p.blocks++
+	r.skipBackoff = r.skipBackoff || status.LastRun(r.hr).Phase != status.Failed
+	r.blocks++
 	// The status is about to lose what the last run has found.
-	p.runInputs = ""
+	r.runInputs = ""
 	if ready.Reason != string(f.Reason) || ready.Message != f.Message {
-		same := ready.Reason == string(f.Reason) && ready.ObservedGeneration == p.hr.Generation
-		if wait := rewordInterval - time.Since(p.blockedAt); same && wait > 0 {
+		same := ready.Reason == string(f.Reason) && ready.ObservedGeneration == r.hr.Generation
+		if wait := rewordInterval - time.Since(r.blockedAt); same && wait > 0 {
 			return wait
 		}
-		p.blockedAt = time.Now()
-		p.events = append(p.events, status.Event{
+		r.blockedAt = time.Now()
+		r.events = append(r.events, status.Event{
 			Warning: f.Stalled || f.Reason != failure.DependencyNotReady, Reason: string(f.Reason), Message: f.Message,
 		})
 	}
-	status.MarkNotReady(p.hr, f)
+	status.MarkNotReady(r.hr, f)
 	if f.Stalled {
 		return 0
 	}
-	return p.blockedDelay()
+	return r.blockedDelay()
 }
 
-func (p *reconcileRequest) markStalled(f *failure.Error) {
-	if stalled := meta.FindStatusCondition(
-		p.hr.Status.Conditions,
-		fluxmeta.StalledCondition,
-	); stalled == nil ||
-		stalled.Reason != string(f.Reason) {
-		p.events = append(p.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
+func (r *reconcileRequest) markStalled(f *failure.Error) {
+	stalled := meta.FindStatusCondition(r.hr.Status.Conditions, fluxmeta.StalledCondition)
+	if stalled == nil || stalled.Reason != string(f.Reason) {
+		r.events = append(r.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
 	}
-	status.MarkStalled(p.hr, f)
+	status.MarkStalled(r.hr, f)
 }

@@ -50,57 +50,33 @@ type Options struct {
 // AddFlags defines the controller's flags, and sets the defaults.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.Namespace, "namespace", names.Namespace, "`namespace` of the policy, the Pipelines and the runs")
-	fs.StringSliceVar(
-		&o.Engines,
-		"engines",
-		[]string{names.TektonEngine, names.LocalEngine},
-		"`engines` that releases may use; the first is the default",
-	)
+	fs.StringSliceVar(&o.Engines, "engines", []string{names.TektonEngine, names.LocalEngine},
+		"`engines` that releases may use; the first is the default")
 	fs.IntVar(&o.MaxRuns, "max-runs", defaultMaxRuns, "the most runs that may be live at once")
 	o.maxRunsFlag = fs.Lookup("max-runs")
-	fs.IntVar(
-		&o.MaxBusyRuns,
-		"max-busy-runs",
-		0,
+	fs.IntVar(&o.MaxBusyRuns, "max-busy-runs", 0,
 		"the most live runs that may be at work, as opposed to waiting for a rollout or a hook; by default 20, "+
-			"or all of them if --max-runs is given",
-	)
-	fs.IntVar(
-		&o.Concurrent,
-		"concurrent",
-		8,
-		"how many HelmReleases are examined at once; a run does not take up one of these",
-	)
+			"or all of them if --max-runs is given")
+	fs.IntVar(&o.Concurrent, "concurrent", 8,
+		"how many HelmReleases are examined at once; a run does not take up one of these")
 	fs.StringVar(&o.WatchNamespace, "watch-namespace", "", "take the HelmReleases of this `namespace` only")
 	fs.StringVar(&o.Selector, "watch-label-selector", "", "take only the HelmReleases that this `selector` matches")
-	fs.DurationVar(
-		&o.MinRetryDelay,
-		"min-retry-delay",
-		15*time.Second,
-		"wait before repeating a run that changed nothing; it doubles with each failure",
-	)
+	fs.DurationVar(&o.MinRetryDelay, "min-retry-delay", 15*time.Second,
+		"wait before repeating a run that changed nothing; it doubles with each failure")
 	fs.DurationVar(&o.MaxRetryDelay, "max-retry-delay", 15*time.Minute, "the longest wait between failed runs")
 	fs.DurationVar(&o.RunIdleTimeout, "run-idle-timeout", defaultRunIdleTimeout,
 		"end a run in which Helm has done nothing for this long, or for 12 times the release's timeout if that is more")
-	fs.BoolVar(
-		&o.LeaderElect,
-		"leader-elect",
-		false,
-		"act only while holding a Lease, so that several replicas may run",
-	)
+	fs.BoolVar(&o.LeaderElect, "leader-elect", false,
+		"act only while holding a Lease, so that several replicas may run")
 	fs.StringVar(&o.HealthAddr, "health-addr", ":9440", "`address` of /healthz and /readyz, or 0 for none")
 	fs.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "`address` of /metrics, or 0 for none")
-	fs.StringVar(
-		&o.PprofAddr,
-		"pprof-addr",
-		"",
-		"`address` of Go's profiles under /debug/pprof/, which anyone who reaches it may read; none by default",
-	)
+	fs.StringVar(&o.PprofAddr, "pprof-addr", "",
+		"`address` of Go's profiles under /debug/pprof/, which anyone who reaches it may read; none by default")
 	fs.Var(&o.Placement, "run-placement",
 		"nodeSelector, tolerations, affinity and priorityClassName of the pods of runs; "+
 			"and allowAnyOS, allowSidecarInjection and allowEviction, as in the chart's values")
 	o.Probe.AddFlags(fs)
-	o.addUpkeepFlags(fs)
+	o.addGCFlags(fs)
 	o.Limits.AddFlags(fs)
 	o.Render.AddFlags(fs)
 }
@@ -116,8 +92,8 @@ func (o *Options) busyLimit() int {
 // Validate says what is wrong with the options.
 func (o *Options) Validate() error {
 	known := []string{names.TektonEngine, names.ArgoEngine, names.LocalEngine}
-	if len(o.Engines) == 0 ||
-		slices.ContainsFunc(o.Engines, func(name string) bool { return !slices.Contains(known, name) }) {
+	unknown := func(name string) bool { return !slices.Contains(known, name) }
+	if len(o.Engines) == 0 || slices.ContainsFunc(o.Engines, unknown) {
 		return fmt.Errorf("--engines is %q, but must list one or more of %q", o.Engines, known)
 	}
 	if o.MaxRuns < 1 || o.MaxBusyRuns < 0 || o.Concurrent < 1 {
@@ -135,5 +111,5 @@ func (o *Options) Validate() error {
 	if _, err := labels.Parse(o.Selector); err != nil {
 		return fmt.Errorf("--watch-label-selector: %w", err)
 	}
-	return o.validateUpkeep()
+	return o.validateGC()
 }

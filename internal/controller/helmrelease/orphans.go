@@ -48,7 +48,7 @@ func (o *orphanCollector) collect(ctx context.Context) {
 	cleaner := gc.Cleaner{Home: o.home, Selector: o.selector, WatchNamespace: o.WatchNamespace, Locks: o.locks}
 	suspects, err := cleaner.FindOrphans(ctx, o.cache, o.WatchNamespace)
 	if err != nil {
-		o.choreFailed(ctx, metrics.Releases, err, "looking for orphaned releases")
+		o.cleanupFailed(ctx, metrics.Releases, err, "looking for orphaned releases")
 		return
 	}
 	left := map[releaseref.Target]*orphan{}
@@ -73,11 +73,11 @@ func (o *orphanCollector) collect(ctx context.Context) {
 
 // admit reports a release if the API server bears out the cache.
 func (o *orphanCollector) admit(ctx context.Context, cleaner gc.Cleaner, target releaseref.Target) *orphan {
-	stray, err := cleaner.Confirm(ctx, target)
+	candidate, err := cleaner.Confirm(ctx, target)
 	if err != nil {
-		o.choreFailed(ctx, metrics.Releases, err, "looking for orphaned releases")
+		o.cleanupFailed(ctx, metrics.Releases, err, "looking for orphaned releases")
 	}
-	if stray == nil || stray.Doubt != "" {
+	if candidate == nil || candidate.Doubt != "" {
 		return nil
 	}
 	next := "To see what would be removed: helmrun cleanup -n " + target.StorageNamespace
@@ -87,12 +87,12 @@ func (o *orphanCollector) admit(ctx context.Context, cleaner gc.Cleaner, target 
 	if o.DeleteOrphans {
 		next = fmt.Sprintf("It will be uninstalled in %s, unless a HelmRelease names it by then", o.OrphanGrace)
 	}
-	o.record(ctx, stray.Owner(), status.Event{
+	o.record(ctx, candidate.Owner(), status.Event{
 		Warning: true,
 		Reason:  OrphanFoundReason,
-		Message: fmt.Sprintf("Helm release %s is an orphan, as %s. %s", stray.Target, stray.Why, next),
+		Message: fmt.Sprintf("Helm release %s is an orphan, as %s. %s", candidate.Target, candidate.Why, next),
 	})
-	return &orphan{Orphan: *stray, due: time.Now().Add(o.OrphanGrace)}
+	return &orphan{Orphan: *candidate, due: time.Now().Add(o.OrphanGrace)}
 }
 
 func (o *orphanCollector) remove(ctx context.Context, cleaner gc.Cleaner, found *orphan) bool {
@@ -113,7 +113,7 @@ func (o *orphanCollector) remove(ctx context.Context, cleaner gc.Cleaner, found 
 		return true
 	}
 	if _, refused := errors.AsType[gc.Doubt](err); !refused {
-		o.choreFailed(ctx, metrics.Releases, err, "removing an orphaned release", "release", found.Target.String())
+		o.cleanupFailed(ctx, metrics.Releases, err, "removing an orphaned release", "release", found.Target.String())
 	}
 	if err.Error() != found.refusal && ctx.Err() == nil {
 		o.record(ctx, found.Owner(), status.Event{
@@ -127,29 +127,33 @@ func (o *orphanCollector) remove(ctx context.Context, cleaner gc.Cleaner, found 
 	return false
 }
 
-func (o *orphanCollector) uninstall(ctx context.Context, cleaner gc.Cleaner, stray gc.Orphan) ([]protect.Kept, error) {
+func (o *orphanCollector) uninstall(
+	ctx context.Context, cleaner gc.Cleaner, candidate gc.Orphan,
+) ([]protect.Kept, error) {
 	var err error
 	if cleaner.Policy, err = o.loadPolicy(ctx); err != nil {
 		return nil, err
 	}
-	as, err := o.identity(ctx, stray, cleaner.Policy)
+	as, err := o.identity(ctx, candidate, cleaner.Policy)
 	if err != nil {
 		return nil, err
 	}
-	return cleaner.Remove(ctx, stray, as)
+	return cleaner.Remove(ctx, candidate, as)
 }
 
 // identity connects as the account that the release was deployed as.
-func (o *orphanCollector) identity(ctx context.Context, stray gc.Orphan, rules policy.Policy) (*kube.Cluster, error) {
-	owner := stray.Owner()
-	if owner.Namespace != stray.Target.StorageNamespace {
+func (o *orphanCollector) identity(
+	ctx context.Context, candidate gc.Orphan, rules policy.Policy,
+) (*kube.Cluster, error) {
+	owner := candidate.Owner()
+	if owner.Namespace != candidate.Target.StorageNamespace {
 		// Whoever may write Secrets in one namespace could name an account in another.
 		return nil, gc.Doubt(
 			"it is stored outside its HelmRelease's namespace, so its record can't vouch for an account. " +
 				"Use helmrun cleanup --delete",
 		)
 	}
-	owner.Spec.ServiceAccountName = cmp.Or(stray.Last.Labels.Account, rules.DefaultServiceAccount)
+	owner.Spec.ServiceAccountName = cmp.Or(candidate.Last.Labels.Account, rules.DefaultServiceAccount)
 	if owner.Spec.ServiceAccountName == "" && rules.Trusts(owner.Namespace) {
 		return o.asRunner()
 	}

@@ -99,7 +99,7 @@ func BenchmarkPreflight(b *testing.B) {
 				r.Edit("web", fmt.Sprintf("values: {message: v%d}", revision))
 				upgrades += (<-watch.ended).Sub(began)
 				r.AwaitRevision("web", revision)
-				// The prober's look at the new revision is no part of the next upgrade.
+				// The monitor's look at the new revision is no part of the next upgrade.
 				r.Await("web", "Healthy=True", fmt.Sprintf("Revision %d:", revision))
 			}
 			share := 100 * watch.preflight.Seconds() / upgrades.Seconds()

@@ -37,7 +37,7 @@ func (r *reconciler) pruneRuns(ctx context.Context) {
 		}
 		if err != nil {
 			// What fails for one release fails for a thousand.
-			r.choreFailed(ctx, metrics.Runs, err, "pruning runs", "helmrelease", key.String())
+			r.cleanupFailed(ctx, metrics.Runs, err, "pruning runs", "helmrelease", key.String())
 			return
 		}
 	}
@@ -58,30 +58,23 @@ func (r *reconciler) surplus(
 	} else if err != nil {
 		hr = nil
 	}
-	return gc.Retention{
-		Succeeded: r.KeepSucceededRuns,
-		Failed:    r.KeepFailedRuns,
-		Selector:  r.selector,
-	}.Surplus(
-		hr,
-		runs,
-		time.Now(),
-	), nil
+	retention := gc.Retention{Succeeded: r.KeepSucceededRuns, Failed: r.KeepFailedRuns, Selector: r.selector}
+	return retention.Surplus(hr, runs, time.Now()), nil
 }
 
-// sweepLeases removes the locks that no look at a release comes by, such as those of deleted ones.
-func (r *reconciler) sweepLeases(ctx context.Context) {
+// deleteStaleLeases removes the locks that no reconcile comes across, such as those of deleted ones.
+func (r *reconciler) deleteStaleLeases(ctx context.Context) {
 	removed, err := r.locks.DeleteStale(ctx, r.home.Client, r.WatchNamespace)
 	for _, key := range removed {
 		r.log.Info("removed a stale Lease", "lease", key.String())
 	}
 	r.metrics.Removed(metrics.Leases, len(removed))
 	if err != nil {
-		r.choreFailed(ctx, metrics.Leases, err, "removing stale Leases")
+		r.cleanupFailed(ctx, metrics.Leases, err, "removing stale Leases")
 	}
 }
 
-func (r *reconciler) choreFailed(ctx context.Context, kind metrics.Garbage, err error, doing string, details ...any) {
+func (r *reconciler) cleanupFailed(ctx context.Context, kind metrics.Garbage, err error, doing string, details ...any) {
 	if ctx.Err() == nil {
 		r.metrics.CleanupFailed(kind)
 		r.log.Error(err, doing, details...)

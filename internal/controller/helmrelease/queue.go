@@ -21,7 +21,7 @@ type runQueue struct {
 	queue         []types.NamespacedName
 }
 
-func newSlots(maxLive, maxBusy int, wake engine.Wake) *runQueue {
+func newRunQueue(maxLive, maxBusy int, wake engine.Wake) *runQueue {
 	return &runQueue{
 		maxLive: maxLive,
 		maxBusy: maxBusy,
@@ -32,107 +32,107 @@ func newSlots(maxLive, maxBusy int, wake engine.Wake) *runQueue {
 }
 
 // next returns the queued releases that may start now. One whose own run is still live can't use a slot yet.
-func (s *runQueue) next() (keys []types.NamespacedName) {
-	free := min(s.maxLive, s.maxBusy+len(s.resting)) - len(s.live)
-	for _, key := range s.queue {
+func (q *runQueue) next() (keys []types.NamespacedName) {
+	free := min(q.maxLive, q.maxBusy+len(q.resting)) - len(q.live)
+	for _, key := range q.queue {
 		if len(keys) >= free {
 			break
-		} else if !s.live[key] {
+		} else if !q.live[key] {
 			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-func (s *runQueue) wakeNext() {
-	for _, key := range s.next() {
-		s.wake(key)
+func (q *runQueue) wakeNext() {
+	for _, key := range q.next() {
+		q.wake(key)
 	}
 }
 
-func (s *runQueue) dequeue(key types.NamespacedName) {
-	s.queue = slices.DeleteFunc(s.queue, func(other types.NamespacedName) bool { return other == key })
+func (q *runQueue) dequeue(key types.NamespacedName) {
+	q.queue = slices.DeleteFunc(q.queue, func(other types.NamespacedName) bool { return other == key })
 }
 
 // take gives the release a slot, or a place in the queue.
-func (s *runQueue) take(key types.NamespacedName) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !slices.Contains(s.queue, key) {
-		s.queue = append(s.queue, key)
+func (q *runQueue) take(key types.NamespacedName) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !slices.Contains(q.queue, key) {
+		q.queue = append(q.queue, key)
 	}
-	if !slices.Contains(s.next(), key) {
+	if !slices.Contains(q.next(), key) {
 		return false
 	}
-	s.dequeue(key)
-	s.live[key] = true
+	q.dequeue(key)
+	q.live[key] = true
 	return true
 }
 
 // queued says whether the release has a place in the queue.
-func (s *runQueue) queued(key types.NamespacedName) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Contains(s.queue, key)
+func (q *runQueue) queued(key types.NamespacedName) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.Contains(q.queue, key)
 }
 
 // held says whether the release is in the queue, and may not start yet.
-func (s *runQueue) held(key types.NamespacedName) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Contains(s.queue, key) && !slices.Contains(s.next(), key)
+func (q *runQueue) held(key types.NamespacedName) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.Contains(q.queue, key) && !slices.Contains(q.next(), key)
 }
 
 // prioritize puts the release at the head of the queue: a fix or a rollback must not wait behind routine work.
-func (s *runQueue) prioritize(key types.NamespacedName) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.dequeue(key)
-	s.queue = slices.Insert(s.queue, 0, key)
+func (q *runQueue) prioritize(key types.NamespacedName) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.dequeue(key)
+	q.queue = slices.Insert(q.queue, 0, key)
 }
 
 // occupy counts a run that is live already.
-func (s *runQueue) occupy(key types.NamespacedName) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.live[key] = true
+func (q *runQueue) occupy(key types.NamespacedName) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.live[key] = true
 }
 
 // busy says whether the release has a live run that counts as busy.
-func (s *runQueue) busy(key types.NamespacedName) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.live[key] && !s.resting[key]
+func (q *runQueue) busy(key types.NamespacedName) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.live[key] && !q.resting[key]
 }
 
 // rest stops counting the release's run as busy, until it ends.
-func (s *runQueue) rest(key types.NamespacedName) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.live[key] {
-		s.resting[key] = true
-		s.wakeNext()
+func (q *runQueue) rest(key types.NamespacedName) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.live[key] {
+		q.resting[key] = true
+		q.wakeNext()
 	}
 }
 
 // release frees the release's slot, and its place in the queue too unless it still wants one.
-func (s *runQueue) release(key types.NamespacedName, keepPlace bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	before := len(s.live) + len(s.queue)
-	delete(s.live, key)
-	delete(s.resting, key)
+func (q *runQueue) release(key types.NamespacedName, keepPlace bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	before := len(q.live) + len(q.queue)
+	delete(q.live, key)
+	delete(q.resting, key)
 	if !keepPlace {
-		s.dequeue(key)
+		q.dequeue(key)
 	}
-	if len(s.live)+len(s.queue) < before {
-		s.wakeNext()
+	if len(q.live)+len(q.queue) < before {
+		q.wakeNext()
 	}
 }
 
 // count returns how many releases have a slot, and how many wait for one.
-func (s *runQueue) count() (live, queued int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.live), len(s.queue)
+func (q *runQueue) count() (live, queued int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.live), len(q.queue)
 }

@@ -17,21 +17,21 @@ import (
 )
 
 // reconcileRelease brings a release that is neither deleted nor suspended one move nearer to its desired state.
-func (p *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration, error) {
-	hr := p.hr
+func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration, error) {
+	hr := r.hr
 	var unready error
-	// Without a policy, survey fails too.
-	if rules, err := p.loadPolicy(ctx); err == nil {
-		unready = dependson.Check(ctx, p.objects, hr, rules)
+	// Without a policy, observe fails too.
+	if rules, err := r.loadPolicy(ctx); err == nil {
+		unready = dependson.Check(ctx, r.objects, hr, rules)
 	}
-	found, err := p.observe(ctx)
+	found, err := r.observe(ctx)
 	if errors.Is(err, errPolling) {
-		return p.awaitPoll(), nil
+		return r.awaitPoll(), nil
 	} else if errors.Is(err, errCalling) {
 		return 0, nil
 	}
-	p.pendingSince = time.Time{}
-	p.answer()
+	r.pendingSince = time.Time{}
+	r.answer()
 	// A dependency may be what makes the namespace, Secret or source that is missing, so it is named first.
 	if unready != nil && (stalls(unready) || err != nil && !stalls(err)) {
 		err = unready
@@ -40,57 +40,57 @@ func (p *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 		status.StillHeld(hr, err)
 		return maxBlockedDelay, nil
 	} else if err != nil {
-		return p.markNotReady(err), nil
+		return r.markNotReady(err), nil
 	}
 
 	outside, err := found.helm.NoteOutOfBandChange(ctx, found.history)
 	if err != nil {
-		return p.markNotReady(err), nil
+		return r.markNotReady(err), nil
 	}
-	p.events = append(p.events, outside...)
+	r.events = append(r.events, outside...)
 
 	want := found.in.Want
 	if decide.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
-		if err := p.preempt(ctx, found.helm, newState, p.differs(ctx, found.in)); err != nil {
+		if err := r.preempt(ctx, found.helm, newState, r.differs(ctx, found.in)); err != nil {
 			return 0, err
 		}
 	}
-	p.announce(want)
+	r.announce(want)
 	decide.Begin(hr, want)
 	next := decide.Next(decide.Input{Release: hr, Want: want, History: found.history, Now: time.Now()})
-	if again, parked, err := p.checkApproval(ctx, found, next); parked || err != nil {
+	if again, parked, err := r.checkApproval(ctx, found, next); parked || err != nil {
 		return again, err
 	}
 	// A team's own Task that failed after ours fails the release, though Helm has nothing left to do.
 	last := status.LastRun(hr)
 	unfinished := found.route.Pipeline != names.ReleasePipeline && last.Attempt > 0 && last.Phase != status.Succeeded
 	if unready == nil && (next.Type != decide.None || unfinished) {
-		unready = p.pendingDependency(ctx, found.helm.Policy)
+		unready = r.pendingDependency(ctx, found.helm.Policy)
 	}
 	switch {
-	case next.Type == decide.None && !unfinished && p.correctionDue(found):
-		return p.correct(ctx, found)
+	case next.Type == decide.None && !unfinished && r.correctionDue(found):
+		return r.correct(ctx, found)
 	// A dependency that comes and goes does not disturb a release that is as it should be.
 	case next.Type == decide.None && !unfinished && (unready == nil || hr.Status.ObservedGeneration == hr.Generation):
-		return p.markInSync(ctx, found), nil
+		return r.markInSync(ctx, found), nil
 	case next.Type == decide.Refuse && next.Failure.Stalled:
-		if err := p.describe(ctx, found); err != nil {
-			return p.markNotReady(err), nil
+		if err := r.describe(ctx, found); err != nil {
+			return r.markNotReady(err), nil
 		}
-		p.markStalled(next.Failure)
+		r.markStalled(next.Failure)
 		status.Source(hr, want.Chart, found.pollErr)
-		return p.deleteStaleLease(ctx, found, 0), nil
+		return r.deleteStaleLease(ctx, found, 0), nil
 	case next.Type == decide.Refuse:
-		return p.markNotReady(next.Failure), nil
-	case p.stallStands(found.helm.Policy, want.Key(hr)):
+		return r.markNotReady(next.Failure), nil
+	case r.stallStands(found.helm.Policy, want.Key(hr)):
 		return 0, nil
 	case unready != nil:
-		return p.markNotReady(unready), nil
+		return r.markNotReady(unready), nil
 	case found.pollErr != nil:
 		// The run would only fail to fetch.
 		status.Source(hr, want.Chart, found.pollErr)
-		return p.markNotReady(found.pollErr), nil //nolint:nilerr // It is reported in the status.
+		return r.markNotReady(found.pollErr), nil //nolint:nilerr // It is reported in the status.
 	case next.Type == decide.Wait:
 		// A hold outlasts what others do to the release, and the status may soon be all that tells of it.
 		if !status.Held(hr) {
@@ -102,19 +102,19 @@ func (p *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	if next.Type == decide.None {
 		next.Why = "its Pipeline failed"
 	}
-	return p.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Why)
+	return r.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Why)
 }
 
 func stalls(err error) bool { return failure.Of(err, "").Stalled }
 
 // pendingDependency finds a dependency that is Ready only because the controller has not got to it yet.
 // One change, to shared values or a shared source, wakes a release and its dependencies at the same moment.
-func (p *reconcileRequest) pendingDependency(ctx context.Context, rules policy.Policy) error {
-	return dependson.Each(ctx, p.objects, p.hr, func(dep *helmv2.HelmRelease) string {
-		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() || !p.ours(dep) {
+func (r *reconcileRequest) pendingDependency(ctx context.Context, rules policy.Policy) error {
+	return dependson.Each(ctx, r.objects, r.hr, func(dep *helmv2.HelmRelease) string {
+		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() || !r.ours(dep) {
 			return ""
 		}
-		if found, err := p.desiredState(ctx, dep, rules, time.Time{}); err == nil && decide.Fresh(dep, found.in.Want) {
+		if found, err := r.desiredState(ctx, dep, rules, time.Time{}); err == nil && decide.Fresh(dep, found.in.Want) {
 			return "has a change of its own to take up first"
 		}
 		return ""

@@ -33,7 +33,7 @@ type reconciler struct {
 	objects  *reader
 	selector labels.Selector
 	poller   *source.Poller
-	prober   *monitor.Prober
+	monitor  *monitor.Prober
 	sets     *helmreleaseset.Controller
 	engines  map[string]engine.Engine
 	locks    *lease.Observer
@@ -50,8 +50,8 @@ type reconciler struct {
 	inPod bool
 
 	countRuns sync.Once
-	// memories holds a *memory for each release.
-	memories sync.Map
+	// states holds a *releaseState for each release.
+	states sync.Map
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -69,25 +69,25 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsNotFound(err) || !r.ours(hr) {
 		r.poller.Forget(key)
 		r.runQueue.release(key, false)
-		r.memories.Delete(key)
+		r.states.Delete(key)
 		return reconcile.Result{}, nil
 	}
 
-	p := &reconcileRequest{reconciler: r, releaseState: r.stateFor(hr), stored: hr.DeepCopy(), hr: hr}
-	if p.cacheIsStale() {
+	req := &reconcileRequest{reconciler: r, releaseState: r.stateFor(hr), stored: hr.DeepCopy(), hr: hr}
+	if req.cacheIsStale() {
 		return reconcile.Result{RequeueAfter: retryDelay}, nil
-	} else if p.justQueued() {
-		return reconcile.Result{RequeueAfter: p.queueRecheck()}, nil
+	} else if req.justQueued() {
+		return reconcile.Result{RequeueAfter: req.queueRecheck()}, nil
 	}
-	again, err := p.do(ctx)
+	again, err := req.do(ctx)
 	if err == nil {
-		err = p.commit(ctx)
+		err = req.commit(ctx)
 	}
-	if err == nil && p.queued && !p.running && len(p.replaced) > 0 {
-		p.queuedAt = p.stored.ResourceVersion
+	if err == nil && req.queued && !req.running && len(req.replaced) > 0 {
+		req.queuedAt = req.stored.ResourceVersion
 	}
-	if !p.running && (err == nil || p.queued) {
-		r.runQueue.release(key, p.queued)
+	if !req.running && (err == nil || req.queued) {
+		r.runQueue.release(key, req.queued)
 	}
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
@@ -104,14 +104,14 @@ func (r *reconciler) ours(hr *helmv2.HelmRelease) bool {
 }
 
 func (r *reconciler) stateFor(hr *helmv2.HelmRelease) *releaseState {
-	if known, ok := r.memories.Load(keyOf(hr)); ok {
-		if m, _ := known.(*releaseState); m.uid == hr.UID {
-			return m
+	if known, ok := r.states.Load(keyOf(hr)); ok {
+		if state, _ := known.(*releaseState); state.uid == hr.UID {
+			return state
 		}
 	}
-	m := &releaseState{uid: hr.UID, request: hr.Status.LastHandledReconcileAt, runLimiter: newBrake()}
-	r.memories.Store(keyOf(hr), m)
-	return m
+	state := &releaseState{uid: hr.UID, request: hr.Status.LastHandledReconcileAt, runLimiter: newRunLimiter()}
+	r.states.Store(keyOf(hr), state)
+	return state
 }
 
 // occupySlots counts the runs that an earlier controller left live, before any new one is started.

@@ -61,8 +61,8 @@ func remoteOf(hr *helmv2.HelmRelease, cluster *kube.Cluster) remote {
 }
 
 // reach returns nil if a request to hr's remote cluster is likely to end soon, if only in an error.
-// With errCalling comes the call. Given back as awaited, it is answered however long the release was kept from a
-// worker.
+// With errCalling comes the call.
+// Given back as awaited, it is answered however long the release was kept from a worker.
 func (r *remotes) reach(hr *helmv2.HelmRelease, cluster *kube.Cluster, awaited *call) (*call, error) {
 	id, c := remoteOf(hr, cluster), awaited
 	if c == nil || c.id != id {
@@ -91,10 +91,9 @@ func (r *remotes) callTo(id remote, cluster *kube.Cluster) *call {
 	if last != nil && (last.ended.IsZero() || time.Since(last.ended) < callFresh) {
 		return last
 	}
-	maps.DeleteFunc(
-		r.calls,
-		func(_ remote, old *call) bool { return !old.ended.IsZero() && time.Since(old.ended) > callKept },
-	)
+	maps.DeleteFunc(r.calls, func(_ remote, old *call) bool {
+		return !old.ended.IsZero() && time.Since(old.ended) > callKept
+	})
 	c := &call{
 		id:           id,
 		began:        time.Now(),
@@ -117,8 +116,7 @@ func (r *remotes) end(c *call, err error) {
 			fmt.Errorf(
 				"the cluster at %s does not answer: %w. Check spec.kubeConfig, "+
 					"and the network between the two clusters",
-				c.id.host,
-				err,
+				c.id.host, err,
 			),
 			failure.StateError,
 		)

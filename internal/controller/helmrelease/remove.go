@@ -35,64 +35,64 @@ const (
 )
 
 // remove uninstalls the release of a deleted HelmRelease, and then lets the HelmRelease go.
-func (p *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
-	hr := p.hr
-	p.poller.Forget(keyOf(hr))
+func (r *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
+	hr := r.hr
+	r.poller.Forget(keyOf(hr))
 	if !controllerutil.ContainsFinalizer(hr, names.Finalizer) {
 		return 0, nil
 	}
 	if hr.Spec.Suspend || decide.KeepsResources(hr) {
-		return p.orphanRelease(ctx)
+		return r.orphanRelease(ctx)
 	}
-	if spared, err := helmreleaseset.Spares(ctx, p.home.Client, hr); err != nil {
-		return p.markNotReady(err), nil
+	if spared, err := helmreleaseset.Spares(ctx, r.home.Client, hr); err != nil {
+		return r.markNotReady(err), nil
 	} else if spared {
-		// The next pass leaves the release.
-		return time.Millisecond, p.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
+		// The next reconcile leaves the release.
+		return time.Millisecond, r.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
 			metav1.SetMetaDataAnnotation(&hr.ObjectMeta, names.KeepResourcesAnnotation, "true")
 		})
 	}
-	p.beginRemoval()
-	rules, err := p.loadPolicy(ctx)
+	r.beginRemoval()
+	rules, err := r.loadPolicy(ctx)
 	if err != nil {
-		return p.markNotReady(err), nil
+		return r.markNotReady(err), nil
 	}
-	if wait, err := p.awaitDependents(ctx, rules); wait > 0 || err != nil {
+	if wait, err := r.awaitDependents(ctx, rules); wait > 0 || err != nil {
 		return wait, err
 	}
-	helm, err := p.reach(ctx, rules)
+	helm, err := r.reach(ctx, rules)
 	if errors.Is(err, errCalling) {
 		return 0, nil
 	}
 	var remains []releaseref.Target
 	if err == nil {
-		remains, err = helm.ReleasesToRemove(ctx, p.objects)
+		remains, err = helm.ReleasesToRemove(ctx, r.objects)
 	}
 	if err == nil && len(remains) == 0 {
 		// A run that is live, or that has just died, may yet leave a release or a Lease behind.
-		holder, err := p.locks.DeleteExpired(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
+		holder, err := r.locks.DeleteExpired(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
 		if (holder != nil || err != nil) && !neverRan(hr) {
 			return preemptRecheck, err
 		}
-		if left := outside(hr); left != "" && p.namespaceIsGoing(ctx) {
-			return 0, p.removeFinalizer(ctx, "its records went with its namespace. "+left)
+		if left := outside(hr); left != "" && r.namespaceIsGoing(ctx) {
+			return 0, r.removeFinalizer(ctx, "its records went with its namespace. "+left)
 		}
-		return 0, p.removeFinalizer(ctx, "")
+		return 0, r.removeFinalizer(ctx, "")
 	}
 	// A stall that an upgrade has left says nothing of the uninstall.
-	refused := p.stallStands(rules, "")
-	if (err != nil || refused || hr.Status.Failures >= maxFailedUninstalls) && p.namespaceIsGoing(ctx) {
-		return 0, p.removeFinalizer(ctx, "its namespace is being deleted, and it can't be uninstalled. "+outside(hr))
+	refused := r.stallStands(rules, "")
+	if (err != nil || refused || hr.Status.Failures >= maxFailedUninstalls) && r.namespaceIsGoing(ctx) {
+		return 0, r.removeFinalizer(ctx, "its namespace is being deleted, and it can't be uninstalled. "+outside(hr))
 	}
-	switch gone, lookErr := (tenant.Connector{Home: p.home, Policy: rules}).Missing(ctx, hr); {
+	switch gone, lookErr := (tenant.Connector{Home: r.home, Policy: rules}).Missing(ctx, hr); {
 	case lookErr != nil:
 		return 0, lookErr
 	case gone != "":
-		return 0, p.removeFinalizer(ctx, gone+" is gone")
+		return 0, r.removeFinalizer(ctx, gone+" is gone")
 	case err != nil && neverRan(hr):
-		return 0, p.removeFinalizer(ctx, "")
+		return 0, r.removeFinalizer(ctx, "")
 	case err != nil:
-		return p.markNotReady(
+		return r.markNotReady(
 			fmt.Errorf("the release can't be uninstalled: %w. To leave it in place, set spec.suspend", err),
 		), nil
 	}
@@ -100,21 +100,21 @@ func (p *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
 		// No event tells of the namespace's deletion.
 		return maxBlockedDelay, nil
 	}
-	route, err := rules.BuiltInRoute(hr, p.Engines, names.UninstallPipeline)
+	route, err := rules.BuiltInRoute(hr, r.Engines, names.UninstallPipeline)
 	if err != nil {
-		return p.markNotReady(err), nil
+		return r.markNotReady(err), nil
 	}
 	helm.Target = remains[0]
-	if err := p.preempt(ctx, helm, deletion, anyRollout); err != nil {
+	if err := r.preempt(ctx, helm, deletion, anyRollout); err != nil {
 		return 0, err
 	}
-	return p.start(ctx, route, helm, engine.Request{}, "the HelmRelease is deleted")
+	return r.start(ctx, route, helm, engine.Request{}, "the HelmRelease is deleted")
 }
 
 // namespaceIsGoing says whether the HelmRelease's namespace is being deleted, which helmrun never holds up.
-func (p *reconcileRequest) namespaceIsGoing(ctx context.Context) bool {
+func (r *reconcileRequest) namespaceIsGoing(ctx context.Context) bool {
 	var namespace corev1.Namespace
-	err := p.home.Client.Get(ctx, client.ObjectKey{Name: p.hr.Namespace}, &namespace)
+	err := r.home.Client.Get(ctx, client.ObjectKey{Name: r.hr.Namespace}, &namespace)
 	return err == nil && namespace.DeletionTimestamp != nil
 }
 
@@ -136,12 +136,12 @@ func outside(hr *helmv2.HelmRelease) string {
 }
 
 // beginRemoval keeps the failures of earlier runs from delaying the uninstall, and takes up a request to reconcile.
-func (p *reconcileRequest) beginRemoval() {
-	hr := p.hr
+func (r *reconcileRequest) beginRemoval() {
+	hr := r.hr
 	if hr.Status.LastAttemptedGeneration != hr.Generation {
 		hr.Status.LastAttemptedGeneration, hr.Status.Failures = hr.Generation, 0
 	}
-	p.answer()
+	r.answer()
 }
 
 func neverRan(hr *helmv2.HelmRelease) bool {
@@ -150,41 +150,40 @@ func neverRan(hr *helmv2.HelmRelease) bool {
 }
 
 // awaitDependents returns how long to wait for the dependents that go first, or 0.
-func (p *reconcileRequest) awaitDependents(ctx context.Context, rules policy.Policy) (time.Duration, error) {
+func (r *reconcileRequest) awaitDependents(ctx context.Context, rules policy.Policy) (time.Duration, error) {
 	dependents := slices.DeleteFunc(
-		p.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, keyOf(p.hr))}),
+		r.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, keyOf(r.hr))}),
 		// Where namespaces are kept apart, one tenant must not hold up another's deletion.
 		func(other helmv2.HelmRelease) bool {
-			return other.Namespace != p.hr.Namespace && !rules.AllowCrossNamespaceRefs
+			return other.Namespace != r.hr.Namespace && !rules.AllowCrossNamespaceRefs
 		},
 	)
-	leaving, err := dependson.Leaving(ctx, p.objects, p.hr, dependents)
+	leaving, err := dependson.Leaving(ctx, r.objects, r.hr, dependents)
 	switch {
 	case err != nil:
 		return 0, err
 	case len(leaving) > 0:
-		status.MarkProgressing(p.hr, "Waiting for its dependents to be uninstalled first: "+strings.Join(leaving, ", "))
+		status.MarkProgressing(r.hr, "Waiting for its dependents to be uninstalled first: "+strings.Join(leaving, ", "))
 		return runRecheck, nil
 	case len(dependents) > 0:
-		return min(deletionGrace, max(0, time.Until(p.hr.DeletionTimestamp.Add(deletionGrace)))), nil
+		return min(deletionGrace, max(0, time.Until(r.hr.DeletionTimestamp.Add(deletionGrace)))), nil
 	}
 	return 0, nil
 }
 
 // removeFinalizer drops the finalizer. skipped says why a release that may exist was not uninstalled.
-func (p *reconcileRequest) removeFinalizer(ctx context.Context, skipped string) error {
-	if err := p.editMetadata(
-		ctx,
-		func(hr *helmv2.HelmRelease) { controllerutil.RemoveFinalizer(hr, names.Finalizer) },
-	); err != nil {
+func (r *reconcileRequest) removeFinalizer(ctx context.Context, skipped string) error {
+	if err := r.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
+		controllerutil.RemoveFinalizer(hr, names.Finalizer)
+	}); err != nil {
 		return err
 	}
 	// The HelmRelease may be gone by now, so its status is not written again.
-	p.hr = p.stored.DeepCopy()
-	if skipped != "" && !neverRan(p.hr) {
-		p.record(ctx, status.Event{
-			Warning: !decide.KeepsResources(p.hr), Reason: UninstallSkippedReason,
-			Message: fmt.Sprintf("Helm release %s was left as it is, because %s", releaseref.TargetOf(p.hr), skipped),
+	r.hr = r.stored.DeepCopy()
+	if skipped != "" && !neverRan(r.hr) {
+		r.record(ctx, status.Event{
+			Warning: !decide.KeepsResources(r.hr), Reason: UninstallSkippedReason,
+			Message: fmt.Sprintf("Helm release %s was left as it is, because %s", releaseref.TargetOf(r.hr), skipped),
 		})
 	}
 	return nil

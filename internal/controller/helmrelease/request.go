@@ -20,8 +20,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// passTimeout keeps a cluster that doesn't answer from holding a worker.
-const passTimeout = 30 * time.Second
+// reconcileTimeout keeps a cluster that doesn't answer from holding a worker.
+const reconcileTimeout = 30 * time.Second
 
 // releaseState is what is known of a release beyond its status. Losing it costs a poll or a retry, and nothing more.
 type releaseState struct {
@@ -51,18 +51,18 @@ type releaseState struct {
 	lastPipeline string
 	// skipBackoff skips the back-off once, because something has happened that may have mended the failure.
 	skipBackoff bool
-	// blockedAt is when an obstacle was last reported, and blocks how many passes in a row have met one.
+	// blockedAt is when an obstacle was last reported, and blocks how many reconciles in a row have met one.
 	blockedAt  time.Time
 	blocks     int
 	runLimiter *rate.Limiter
 	stopwatch  stopwatch
 	idle       idlePeriod
-	// awaited is the call to the remote cluster that the last pass could not wait for.
+	// awaited is the call to the remote cluster that the last reconcile could not wait for.
 	awaited *call
 	expectations
 }
 
-// reconcileRequest is one look at one release.
+// reconcileRequest is one reconcile of one release.
 type reconcileRequest struct {
 	*reconciler
 	*releaseState
@@ -84,97 +84,96 @@ type reconcileRequest struct {
 }
 
 // do works out the release's status and starts what it needs. It returns when to look again, or 0 to wait for an event.
-func (p *reconcileRequest) do(ctx context.Context) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+func (r *reconcileRequest) do(ctx context.Context) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()
-	if err := p.syncRunStatus(ctx); err != nil {
+	if err := r.syncRunStatus(ctx); err != nil {
 		return 0, err
 	}
-	p.timeRun()
-	p.handleReconcileRequest()
-	if err := p.acceptRollback(ctx); err != nil {
+	r.timeRun()
+	r.handleReconcileRequest()
+	if err := r.acceptRollback(ctx); err != nil {
 		return 0, err
 	}
-	if again, done, err := p.attendPlan(ctx); done || err != nil {
+	if again, done, err := r.reconcilePlan(ctx); done || err != nil {
 		return again, err
 	}
-	deleted := !p.hr.DeletionTimestamp.IsZero()
+	deleted := !r.hr.DeletionTimestamp.IsZero()
 	if !deleted {
-		if err := p.editMetadata(
-			ctx,
-			func(hr *helmv2.HelmRelease) { controllerutil.AddFinalizer(hr, names.Finalizer) },
-		); err != nil {
+		if err := r.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
+			controllerutil.AddFinalizer(hr, names.Finalizer)
+		}); err != nil {
 			return 0, err
 		}
-		if again, pending, err := p.rollBack(ctx); pending || err != nil {
+		if again, pending, err := r.rollBack(ctx); pending || err != nil {
 			return again, err
 		}
 	}
 	switch {
-	case p.running:
-		return p.reconcileActiveRun(ctx)
+	case r.running:
+		return r.reconcileActiveRun(ctx)
 	case deleted:
-		return p.remove(ctx)
-	case p.hr.Spec.Suspend:
-		p.poller.Forget(keyOf(p.hr))
-		status.Suspended(p.hr)
+		return r.remove(ctx)
+	case r.hr.Spec.Suspend:
+		r.poller.Forget(keyOf(r.hr))
+		status.Suspended(r.hr)
 		return 0, nil
 	}
-	return p.reconcileRelease(ctx)
+	return r.reconcileRelease(ctx)
 }
 
-// handleReconcileRequest asks for a fresh poll after a request to reconcile, and after a run that may have failed on a
-// stale pin.
-func (p *reconcileRequest) handleReconcileRequest() {
-	if request := p.hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != p.request {
-		p.request, p.pollAfter, p.skipBackoff = request, time.Now(), true
+// handleReconcileRequest asks for a fresh poll after a request to reconcile,
+// and after a run that may have failed on a stale pin.
+func (r *reconcileRequest) handleReconcileRequest() {
+	if request := r.hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != r.request {
+		r.request, r.pollAfter, r.skipBackoff = request, time.Now(), true
 	}
-	if last := status.LastRun(p.hr); last.Phase == status.Blocked && last.Attempt != p.repolled {
-		p.repolled, p.pollAfter = last.Attempt, time.Now()
-		p.blockedRuns++
+	if last := status.LastRun(r.hr); last.Phase == status.Blocked && last.Attempt != r.repolled {
+		r.repolled, r.pollAfter = last.Attempt, time.Now()
+		r.blockedRuns++
 	}
 }
 
 // answer says that the last request to reconcile has been acted on.
-func (p *reconcileRequest) answer() {
-	if p.request != "" {
-		p.hr.Status.LastHandledReconcileAt = p.request
+func (r *reconcileRequest) answer() {
+	if r.request != "" {
+		r.hr.Status.LastHandledReconcileAt = r.request
 	}
 }
 
 // commit stores the status if it has changed, and only then records the events that go with it.
-func (p *reconcileRequest) commit(ctx context.Context) error {
-	changed, err := status.Patch(ctx, p.home.Client, p.stored, p.hr)
+func (r *reconcileRequest) commit(ctx context.Context) error {
+	changed, err := status.Patch(ctx, r.home.Client, r.stored, r.hr)
 	if err != nil || !changed {
 		return err
 	}
-	p.wrote(p.hr)
-	p.stored = p.hr.DeepCopy()
-	p.record(ctx, p.events...)
-	p.events = nil
+	r.wrote(r.hr)
+	r.stored = r.hr.DeepCopy()
+	r.record(ctx, r.events...)
+	r.events = nil
 	return nil
 }
 
-func (p *reconcileRequest) record(ctx context.Context, events ...status.Event) {
-	p.reconciler.record(ctx, p.hr, events...)
+func (r *reconcileRequest) record(ctx context.Context, events ...status.Event) {
+	r.reconciler.record(ctx, r.hr, events...)
 }
 
 // editMetadata stores an edit of the HelmRelease's finalizers or annotations, if it changes them.
-func (p *reconcileRequest) editMetadata(
+func (r *reconcileRequest) editMetadata(
 	ctx context.Context,
 	edit func(*helmv2.HelmRelease),
 	options ...client.PatchOption,
 ) error {
-	edited := p.stored.DeepCopy()
-	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
+	edited := r.stored.DeepCopy()
+	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, r.stored.ObjectMeta) {
 		return nil
 	}
-	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
-	if err := p.home.Client.Patch(ctx, edited, patch, options...); err != nil {
+	patch := client.MergeFromWithOptions(r.stored, client.MergeFromWithOptimisticLock{})
+	if err := r.home.Client.Patch(ctx, edited, patch, options...); err != nil {
 		return err
 	}
-	p.wrote(edited)
+	r.wrote(edited)
 	rollbackrequest.TrimManagedFields(edited)
-	p.stored, p.hr.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
+	r.stored, r.hr.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
 	return nil
 }

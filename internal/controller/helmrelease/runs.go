@@ -17,16 +17,16 @@ import (
 // runRecheck is the safety net under the events that end a wait.
 const runRecheck = time.Minute
 
-// syncRunStatus finds out whether the release has a live run, and writes the outcome of one that ended without doing
-// so.
-func (p *reconcileRequest) syncRunStatus(ctx context.Context) error {
-	key, last := keyOf(p.hr), status.LastRun(p.hr)
-	p.attempts = last.Attempt
-	if err := p.readPlan(ctx, last.Phase == status.RunningPipeline); err != nil {
+// syncRunStatus finds out whether the release has a live run,
+// and writes the outcome of one that ended without doing so.
+func (r *reconcileRequest) syncRunStatus(ctx context.Context) error {
+	key, last := keyOf(r.hr), status.LastRun(r.hr)
+	r.attempts = last.Attempt
+	if err := r.readPlan(ctx, last.Phase == status.RunningPipeline); err != nil {
 		return err
 	}
 	var runs []engine.Run
-	for _, e := range p.engines {
+	for _, e := range r.engines {
 		known, err := e.Runs(ctx, key)
 		if err != nil {
 			return err
@@ -35,31 +35,31 @@ func (p *reconcileRequest) syncRunStatus(ctx context.Context) error {
 	}
 	for _, run := range runs {
 		// The runs also tell the count, should the status have been lost.
-		attempt := engine.Attempt(p.hr, run.Name)
-		p.attempts = max(p.attempts, attempt)
-		p.running = p.running || attempt > 0 && !run.Done
+		attempt := engine.Attempt(r.hr, run.Name)
+		r.attempts = max(r.attempts, attempt)
+		r.running = r.running || attempt > 0 && !run.Done
 	}
-	if last.Phase.Open() &&
-		!slices.ContainsFunc(runs, func(run engine.Run) bool { return run.Name == last.Name && !run.Done }) {
-		if err := p.closeRun(ctx, last); err != nil {
+	isLive := func(run engine.Run) bool { return run.Name == last.Name && !run.Done }
+	if last.Phase.Open() && !slices.ContainsFunc(runs, isLive) {
+		if err := r.closeRun(ctx, last); err != nil {
 			return err
 		}
 	}
-	if p.running && !p.atGate() {
-		p.runQueue.occupy(key)
+	if r.running && !r.atGate() {
+		r.runQueue.occupy(key)
 	} else {
-		p.runQueue.release(key, true)
+		r.runQueue.release(key, true)
 	}
 	return nil
 }
 
 // closeRun settles a run that the status has as open. If the run has just written its own outcome,
 // then hr is stale, and what is set here is refused as a conflict.
-func (p *reconcileRequest) closeRun(ctx context.Context, last status.Run) error {
+func (r *reconcileRequest) closeRun(ctx context.Context, last status.Run) error {
 	var run *engine.Run
-	if e := p.engines[last.Engine]; e != nil {
+	if e := r.engines[last.Engine]; e != nil {
 		var err error
-		if run, err = e.Find(ctx, keyOf(p.hr), last.Name); err != nil {
+		if run, err = e.Find(ctx, keyOf(r.hr), last.Name); err != nil {
 			return err
 		}
 	}
@@ -68,107 +68,104 @@ func (p *reconcileRequest) closeRun(ctx context.Context, last status.Run) error 
 	case run == nil:
 		why = "it is gone. It was deleted, or the controller was restarted"
 	case !run.Done:
-		p.running = true
+		r.running = true
 		return nil
 	case run.Succeeded && last.Phase == status.Reported:
-		last.Phase, p.hr.Status.Failures = status.Succeeded, 0
-		status.SetLastRun(p.hr, last)
+		last.Phase, r.hr.Status.Failures = status.Succeeded, 0
+		status.SetLastRun(r.hr, last)
 		return nil
-	case !run.Succeeded && p.atGate():
+	case !run.Succeeded && r.atGate():
 		// It is the plan that tells how the release stands.
 		last.Phase = status.Blocked
-		p.hr.Status.Failures++
-		status.SetLastRun(p.hr, last)
+		r.hr.Status.Failures++
+		status.SetLastRun(r.hr, last)
 		return nil
 	case run.Succeeded:
 		why = "it ended without running helmrun's steps. Its Pipeline must include the Task " + names.ReleasePipeline
 	default:
 		why = run.Message
 	}
-	p.events = append(p.events, status.Abort(p.hr, why))
-	return p.commit(ctx)
+	r.events = append(r.events, status.Abort(r.hr, why))
+	return r.commit(ctx)
 }
 
 // start starts a run, unless it is too soon, the release is locked, or too many are live.
-func (p *reconcileRequest) start(
+func (r *reconcileRequest) start(
 	ctx context.Context,
 	route policy.Route,
 	helm action.Release,
 	request engine.Request,
 	why string,
 ) (time.Duration, error) {
-	hr, progress := p.hr, status.MarkProgressing
-	if p.correcting {
+	hr, progress := r.hr, status.MarkProgressing
+	if r.correcting {
 		progress = status.MarkReconciling
 	}
 	// This comes before the backoff, so that the lock of a run that died expires meanwhile.
-	holder, lockErr := p.locks.DeleteExpired(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
-	if wait := p.backOff(); wait > 0 {
-		if p.blocks > 0 {
+	holder, lockErr := r.locks.DeleteExpired(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
+	if wait := r.backOff(); wait > 0 {
+		if r.blocks > 0 {
 			// The obstacle that the status names has gone.
-			p.blocks = 0
+			r.blocks = 0
 			status.MarkRetrying(hr, "Waiting to try again")
 		}
 		return wait, nil
 	}
 	switch {
 	case lockErr != nil:
-		return p.markNotReady(fmt.Errorf("reading the lock of release %s: %w", helm.Target, lockErr)), nil
+		return r.markNotReady(fmt.Errorf("reading the lock of release %s: %w", helm.Target, lockErr)), nil
 	case holder != nil:
 		// After a run has died, its failure says more than the wait for its lock does.
-		if hr.Status.Failures == 0 || p.skipBackoff {
+		if hr.Status.Failures == 0 || r.skipBackoff {
 			progress(hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
 		}
 		return retryDelay, nil
-	case p.runLimiter.Tokens() < 1:
+	case r.runLimiter.Tokens() < 1:
 		progress(hr, "Pausing, as the release has needed many runs in a short time. Is another tool changing it?")
 		return runInterval, nil
-	case !p.runQueue.take(keyOf(hr)):
-		p.queued = true
+	case !r.runQueue.take(keyOf(hr)):
+		r.queued = true
 		progress(
 			hr,
 			fmt.Sprintf(
 				"Waiting for a turn, as at most %d runs may be live at once (--max-runs), "+
 					"and %d at work (--max-busy-runs)",
-				p.MaxRuns,
-				p.busyLimit(),
+				r.MaxRuns, r.busyLimit(),
 			),
 		)
-		return p.queueRecheck(), nil
+		return r.queueRecheck(), nil
 	}
 
-	run := status.Run{Attempt: p.attempts + 1, Engine: route.Engine, Phase: status.Running}
+	run := status.Run{Attempt: r.attempts + 1, Engine: route.Engine, Phase: status.Running}
 	run.Name = engine.RunName(hr, run.Attempt)
-	if !slices.Contains(
-		[]string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline},
-		route.Pipeline,
-	) {
+	builtIn := []string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline}
+	if !slices.Contains(builtIn, route.Pipeline) {
 		run.Phase = status.RunningPipeline
 	}
 	status.SetLastRun(hr, run)
 	progress(hr, fmt.Sprintf("Run %s is under way, as %s", run.Name, why))
 	// Stored first: a stale view of the HelmRelease is refused here, and starts nothing.
-	if err := p.commit(ctx); err != nil {
+	if err := r.commit(ctx); err != nil {
 		// It is still this release's turn.
-		p.queued = true
-		p.runQueue.prioritize(keyOf(hr))
+		r.queued = true
+		r.runQueue.prioritize(keyOf(hr))
 		return 0, err
 	}
-	p.runLimiter.Allow()
-	p.runInputs = p.wantedInputs
-	if p.correcting {
-		p.prober.Correcting(hr)
+	r.runLimiter.Allow()
+	r.runInputs = r.wantedInputs
+	if r.correcting {
+		r.monitor.Correcting(hr)
 	}
-	p.startTimer(run.Attempt)
-	request.Shard, request.EventsAddr, request.Placement = gc.Shard(p.selector), p.EventsAddr, p.Placement
-	p.blocks, p.skipBackoff, p.queued, p.working = 0, false, false, helm.Target
+	r.startTimer(run.Attempt)
+	request.Shard, request.EventsAddr, request.Placement = gc.Shard(r.selector), r.EventsAddr, r.Placement
+	r.blocks, r.skipBackoff, r.queued, r.working = 0, false, false, helm.Target
 	request.Name, request.Release, request.Pipeline = run.Name, keyOf(hr), route.Pipeline
-	request.Timeout = p.engineDeadline(hr)
-	if err := p.engines[route.Engine].Submit(ctx, request); err != nil {
-		p.events = append(p.events, status.Abort(hr, "it could not be started: "+err.Error()))
-		return max(p.backOff(), retryDelay), nil //nolint:nilerr // It is reported in the status.
+	request.Timeout = r.engineDeadline(hr)
+	if err := r.engines[route.Engine].Submit(ctx, request); err != nil {
+		r.events = append(r.events, status.Abort(hr, "it could not be started: "+err.Error()))
+		return max(r.backOff(), retryDelay), nil //nolint:nilerr // It is reported in the status.
 	}
-	p.running = true
-	p.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)
+	r.running = true
+	r.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)
 	return startRecheck, nil
 }

@@ -59,7 +59,7 @@ func TestASettledReleaseCausesNoWritesAndNoSecretIsListedWhole(t *testing.T) {
 			records.Add(1)
 		case !strings.HasSuffix(request.URL.Path, "/secrets"):
 		case strings.Contains(request.Header.Get("Accept"), "PartialObjectMetadata"):
-			// They count from the prober's first look on.
+			// They count from the monitor's first look on.
 			looks.Add(records.Load())
 		default:
 			wholeSecrets.Add(1)

@@ -6,7 +6,7 @@ import (
 	"github.com/helmrun/helmrun/internal/controller/helmreleaseset"
 )
 
-// newSets needs the poller and the prober, and must follow startPosting.
+// newSets needs the poller and the monitor, and must follow startPosting.
 func (r *reconciler) newSets() *helmreleaseset.Controller {
 	return &helmreleaseset.Controller{
 		Home:           r.home,
@@ -17,7 +17,7 @@ func (r *reconciler) newSets() *helmreleaseset.Controller {
 		Engines:        r.Engines,
 		Poller:         r.poller,
 		Limits:         r.Limits,
-		Probed:         r.prober.Probed,
+		Probed:         r.monitor.Probed,
 		Post:           r.posts.Add,
 	}
 }

@@ -14,11 +14,11 @@ import (
 
 // stallStands says whether another run would only stall as the last one did. wanted is the key of the desired state.
 // Where a run has changed nothing and its inputs have changed since, the next skips the back-off.
-func (p *reconcileRequest) stallStands(rules policy.Policy, wanted string) bool {
-	p.wantedInputs = decide.ShortDigest(wanted, fmt.Sprint(p.hr.Generation, p.hr.Annotations, rules))
-	stalled, same := status.StalledByRun(p.hr), p.runInputs == p.wantedInputs
-	if !same && (stalled || p.runInputs != "" && status.LastRun(p.hr).Phase == status.Blocked) {
-		p.skipBackoff = true
+func (r *reconcileRequest) stallStands(rules policy.Policy, wanted string) bool {
+	r.wantedInputs = decide.ShortDigest(wanted, fmt.Sprint(r.hr.Generation, r.hr.Annotations, rules))
+	stalled, same := status.StalledByRun(r.hr), r.runInputs == r.wantedInputs
+	if !same && (stalled || r.runInputs != "" && status.LastRun(r.hr).Phase == status.Blocked) {
+		r.skipBackoff = true
 	}
 	return stalled && same
 }

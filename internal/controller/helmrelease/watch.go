@@ -73,7 +73,7 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 		WithOptions(controller.Options{MaxConcurrentReconciles: r.Concurrent, SkipNameValidation: new(true)}).
 		WatchesRawSource(ctrlsource.Func(r.waker.attach)).
 		Watches(&helmv2.HelmRelease{}, &handler.EnqueueRequestForObject{},
-			builder.WithPredicates(predicate.Funcs{UpdateFunc: beyondProbe})).
+			builder.WithPredicates(predicate.Funcs{UpdateFunc: changesMoreThanMonitoring})).
 		Watches(&helmv2.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(r.releaseChanged)).
 		WatchesMetadata(&corev1.Secret{}, r.changed("Secret")).
 		WatchesMetadata(&corev1.ConfigMap{}, r.changed("ConfigMap")).
@@ -126,8 +126,8 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 		}
 		keys := r.find(ctx, client.MatchingFields{usesIndex: use(kind, key)})
 		// A Helm record, or one that the Helm CLI has made after it, bears its owner's name.
-		if stamp := decide.ParseLabels(object.GetLabels()); kind == "Secret" && stamp.Owner.Name != "" {
-			keys = append(keys, r.owners(ctx, stamp)...)
+		if recorded := decide.ParseLabels(object.GetLabels()); kind == "Secret" && recorded.Owner.Name != "" {
+			keys = append(keys, r.owners(ctx, recorded)...)
 		}
 		// A record that was deployed over a HelmRelease's release bears another name.
 		if labels := object.GetLabels(); kind == "Secret" && labels["owner"] == "helm" {
@@ -136,22 +136,22 @@ func (r *reconciler) changed(kind string) handler.EventHandler {
 		}
 		if kind == "Secret" {
 			for _, key := range keys {
-				r.prober.Wake(key)
+				r.monitor.Wake(key)
 			}
 		}
 		return requests(keys)
 	})
 }
 
-// owners returns the HelmReleases that a stamp may name: a long name is cut to fit its label.
-func (r *reconciler) owners(ctx context.Context, stamp decide.ReleaseLabels) []types.NamespacedName {
-	if !stamp.OwnerMayBeCut() {
-		return []types.NamespacedName{stamp.Owner}
+// owners returns the HelmReleases that a record's labels may name: a long name is cut to fit its label.
+func (r *reconciler) owners(ctx context.Context, recorded decide.ReleaseLabels) []types.NamespacedName {
+	if !recorded.OwnerMayBeCut() {
+		return []types.NamespacedName{recorded.Owner}
 	}
 	return slices.DeleteFunc(
-		r.find(ctx, client.InNamespace(stamp.Owner.Namespace)),
+		r.find(ctx, client.InNamespace(recorded.Owner.Namespace)),
 		func(key types.NamespacedName) bool {
-			return names.LabelValue(key.Name) != stamp.Owner.Name
+			return names.LabelValue(key.Name) != recorded.Owner.Name
 		},
 	)
 }

@@ -18,54 +18,54 @@ import (
 )
 
 // accept returns the set's clusters, or what keeps it from changing any of them.
-func (p *pass) accept(ctx context.Context) (survey releaseset.Observation, err error) {
-	if p.seen, err = p.clusters.in(ctx, p.set.Namespace); err != nil {
-		return survey, err
+func (r *reconcileRequest) accept(ctx context.Context) (observed releaseset.Observation, err error) {
+	if r.seen, err = r.clusters.in(ctx, r.set.Namespace); err != nil {
+		return observed, err
 	}
-	if survey, err = releaseset.Observe(p.set, p.seen.clusters, p.releases); err != nil {
-		return survey, err
+	if observed, err = releaseset.Observe(r.set, r.seen.clusters, r.releases); err != nil {
+		return observed, err
 	}
-	if p.checked == nil || p.generation != p.set.Generation {
-		p.checked, p.generation = releaseset.Latest(p.set.DeepCopy()), p.set.Generation
+	if r.checked == nil || r.generation != r.set.Generation {
+		r.checked, r.generation = releaseset.Latest(r.set.DeepCopy()), r.set.Generation
 	}
-	if err := survey.Check(ctx, p.checked); err != nil {
-		return survey, err
+	if err := observed.Check(ctx, r.checked); err != nil {
+		return observed, err
 	}
-	return survey, p.checkSamples(ctx)
+	return observed, r.checkSamples(ctx)
 }
 
 // checkSamples has each kind of HelmRelease that the set makes checked as the controller and the API server would.
 // The policy binds the HelmReleases whatever is found here, but one that it refuses would stall in place of a good one.
-func (p *pass) checkSamples(ctx context.Context) error {
-	rules, err := policy.Load(ctx, p.Home.Client, p.Namespace)
+func (r *reconcileRequest) checkSamples(ctx context.Context) error {
+	rules, err := policy.Load(ctx, r.Home.Client, r.Namespace)
 	if err != nil {
 		return err
 	}
-	accepted := meta.FindStatusCondition(p.set.Status.Conditions, v1alpha1.AcceptedCondition)
-	if accepted != nil && accepted.Status == metav1.ConditionTrue && accepted.ObservedGeneration == p.set.Generation {
-		_, err := rules.Route(releaseset.SourceQuery(p.set), p.Engines)
+	accepted := meta.FindStatusCondition(r.set.Status.Conditions, v1alpha1.AcceptedCondition)
+	if accepted != nil && accepted.Status == metav1.ConditionTrue && accepted.ObservedGeneration == r.set.Generation {
+		_, err := rules.Route(releaseset.SourceQuery(r.set), r.Engines)
 		return refusal(releaseset.TemplateField+".metadata.annotations", err)
 	}
 	plainDone := false
-	for i, target := range p.set.Spec.Targets {
+	for i, target := range r.set.Spec.Targets {
 		field := releaseset.TargetField(i) + ".overrides"
 		if target.Exclude || target.Overrides == nil && plainDone {
 			continue
 		} else if target.Overrides == nil {
 			field, plainDone = releaseset.TemplateField+".spec", true
 		}
-		hr, err := p.checked.Sample(target.Name).Release(p.set)
+		hr, err := r.checked.Sample(target.Name).Release(r.set)
 		if err != nil {
 			return err
 		}
-		if _, err := rules.Route(hr, p.Engines); err != nil {
+		if _, err := rules.Route(hr, r.Engines); err != nil {
 			return refusal(releaseset.TemplateField+".metadata.annotations", err)
 		}
 		if err := validate.Check(hr); err != nil {
 			return refusal(field, err)
 		}
 		// A name is taken only after all else has passed.
-		if err := p.Home.Client.Create(ctx, hr, client.DryRunAll); apierrors.IsInvalid(err) {
+		if err := r.Home.Client.Create(ctx, hr, client.DryRunAll); apierrors.IsInvalid(err) {
 			return releaseset.Invalid(field, "%s", causes(err))
 		}
 	}
@@ -86,18 +86,18 @@ func causes(err error) string {
 }
 
 // refuse says why the set changes nothing.
-func (p *pass) refuse(ctx context.Context, why error) error {
+func (r *reconcileRequest) refuse(ctx context.Context, why error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if mistake, ok := errors.AsType[*releaseset.SpecError](why); ok {
-		p.fault(v1alpha1.AcceptedCondition, mistake.Reason, mistake.Error())
-		if err := p.refuseRollback(ctx, "the set is not accepted: "+mistake.Error()); err != nil {
+		r.fault(v1alpha1.AcceptedCondition, mistake.Reason, mistake.Error())
+		if err := r.refuseRollback(ctx, "the set is not accepted: "+mistake.Error()); err != nil {
 			return err
 		}
 	} else {
-		p.fault(v1alpha1.AcceptedCondition, string(failure.Of(why, failure.ReconcileError).Reason), why.Error())
-		p.lookAgain(p.now.Add(refusalDelay))
+		r.fault(v1alpha1.AcceptedCondition, string(failure.Of(why, failure.ReconcileError).Reason), why.Error())
+		r.requeueAt(r.now.Add(refusalDelay))
 	}
-	return p.commit(ctx)
+	return r.commit(ctx)
 }

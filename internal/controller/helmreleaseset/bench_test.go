@@ -74,7 +74,7 @@ func bigCluster(i, waves int) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: name, Labels: map[string]string{v1alpha1.ClusterLabel: name, "wave": fmt.Sprint("w", i%waves)}}
 }
 
-// succeed writes the status that a run and the prober would.
+// succeed writes the status that a run and the monitor would.
 func succeed(hr *helmv2.HelmRelease) {
 	hr.Status.History = helmv2.Snapshots{{Version: 1, ChartVersion: pin(*hr), FirstDeployed: hr.CreationTimestamp, LastDeployed: hr.CreationTimestamp}}
 	hr.Status.LastHandledReconcileAt = hr.Annotations[fluxmeta.ReconcileRequestAnnotation]

@@ -47,7 +47,7 @@ func (c *clusters) metadata(
 	return list.Items, err
 }
 
-// snapshot is one look at a namespace. All of a pass's decisions rest on the same.
+// snapshot is one look at a namespace. All of a reconcile's decisions rest on the same.
 type snapshot struct {
 	clusters []releaseset.Cluster
 	secrets  []metav1.PartialObjectMetadata

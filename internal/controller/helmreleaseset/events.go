@@ -12,16 +12,16 @@ import (
 )
 
 // notePlan puts a plan into the status, with an event for each thing that it changes.
-func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Observation) {
-	set, label := p.set, releaseset.Label(p.set)
+func (r *reconcileRequest) notePlan(plan rollout.Plan, observed releaseset.Observation) {
+	set, label := r.set, releaseset.Label(r.set)
 	tell := func(reason, format string, args ...any) {
 		warning := reason == v1alpha1.WaveFailedReason || reason == v1alpha1.WaveEmptyReason
-		p.events = append(
-			p.events,
+		r.events = append(
+			r.events,
 			status.Event{Warning: warning, Reason: reason, Message: fmt.Sprintf(format, args...)},
 		)
 	}
-	revision, begun := set.Status.Revision, set.Status.Revision != p.stored.Status.Revision
+	revision, begun := set.Status.Revision, set.Status.Revision != r.stored.Status.Revision
 	_, held := releaseset.HoldOf(set)
 	if begun && held {
 		tell(v1alpha1.RollbackStartedReason, "Rolling back to %s", label)
@@ -35,7 +35,7 @@ func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Observation) {
 	moved := false
 	var empty []string
 	for i, wave := range plan.Waves {
-		was, members := before[wave.Name], survey.Waves[i].Members
+		was, members := before[wave.Name], observed.Waves[i].Members
 		if moved = moved || wave.Phase != was.Phase; len(members) == 0 && wave.Phase != v1alpha1.WaveAwaitingApproval {
 			if wave.StableRevision == revision && was.StableRevision != revision && !held {
 				empty = append(empty, wave.Name)
@@ -66,22 +66,19 @@ func (p *pass) notePlan(plan rollout.Plan, survey releaseset.Observation) {
 				tell(
 					v1alpha1.WaveFailedReason,
 					"Wave %s has failed on %s. Cluster %s: %s",
-					wave.Name,
-					label,
-					members[j].Cluster.Name,
-					members[j].Message,
+					wave.Name, label, members[j].Cluster.Name, members[j].Message,
 				)
 			}
 		}
 	}
 	set.Status.Waves = plan.Waves
 	// Clusters whose removal is not approved may come back, and a rollback would give them the revision with no gate.
-	if plan.Complete && !releaseset.AwaitsRemovalApproval(set) && releaseset.Complete(set, p.now) {
+	if plan.Complete && !releaseset.AwaitsRemovalApproval(set) && releaseset.Complete(set, r.now) {
 		tell(v1alpha1.RolloutSucceededReason, "Every wave is ready on %s", label)
 	}
 	if begun || moved {
 		// Else Ready and the counts would tell of the last revision, or phase, until their own reconciler came by.
-		releaseset.Summarize(set, survey)
+		releaseset.Summarize(set, observed)
 	}
-	p.lookAgain(plan.Again)
+	r.requeueAt(plan.Again)
 }

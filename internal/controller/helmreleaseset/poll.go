@@ -107,11 +107,8 @@ func (c *Controller) releaseAsked(_ context.Context, e event.UpdateEvent, _ queu
 func notePoll(set *v1alpha1.HelmReleaseSet, view source.View) (events []status.Event) {
 	if view.Err != nil {
 		f := failure.Of(view.Err, failure.SourceNotReady)
-		if before := meta.FindStatusCondition(
-			set.Status.Conditions,
-			v1alpha1.PolledCondition,
-		); before == nil ||
-			before.Reason != string(f.Reason) {
+		before := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.PolledCondition)
+		if before == nil || before.Reason != string(f.Reason) {
 			events = append(events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
 		}
 		releaseset.SetCondition(set, v1alpha1.PolledCondition, metav1.ConditionFalse, string(f.Reason), f.Message)

@@ -13,7 +13,7 @@ import (
 )
 
 // recheckAfter is how long a write may stay out of the cache before the API server is asked about it.
-// A HelmRelease that is made and deleted between two passes is never seen there.
+// A HelmRelease that is made and deleted between two reconciles is never seen there.
 const recheckAfter = 2 * time.Second
 
 // recent holds a set's own writes until the cache shows them. A plan that missed one would spend its budget twice.
@@ -49,11 +49,8 @@ func (r *recent) over(
 	var merged []helmv2.HelmRelease
 	for i := range cached {
 		if w, written := r.byName[cached[i].Name]; written {
-			if order, err := resourceversion.CompareResourceVersion(
-				cached[i].ResourceVersion,
-				w.hr.ResourceVersion,
-			); err == nil &&
-				order < 0 {
+			order, err := resourceversion.CompareResourceVersion(cached[i].ResourceVersion, w.hr.ResourceVersion)
+			if err == nil && order < 0 {
 				continue
 			}
 			delete(r.byName, cached[i].Name)

@@ -26,62 +26,64 @@ import (
 
 const (
 	defaultAbandonAfter = 10 * time.Minute
-	// leaveGrace lets a Secret that is being replaced come back, so that its cluster keeps its HelmRelease and
-	// revision.
+	// leaveGrace lets a Secret that is being replaced come back,
+	// so that its cluster keeps its HelmRelease and revision.
 	leaveGrace = 10 * time.Second
 )
 
 // gateRemovals brings the status's pending removal up to date, and returns the moves and the leavers that may go on.
 // Nothing that would uninstall a release is among them, unless that has been approved.
-func (p *pass) gateRemovals(survey releaseset.Observation, moves []rollout.Move) ([]rollout.Move, []releaseset.Member) {
+func (r *reconcileRequest) gateRemovals(
+	observed releaseset.Observation, moves []rollout.Move,
+) ([]rollout.Move, []releaseset.Member) {
 	var leftInstalled, toUninstall []releaseset.Member
-	for _, m := range survey.Leavers {
+	for _, m := range observed.Leavers {
 		switch {
 		case !m.Child.DeletionTimestamp.IsZero():
-		case releaseset.Keeps(p.set), decide.KeepsResources(m.Child), m.Child.Spec.Suspend, p.seen.doubt(m.Child) != "":
+		case releaseset.Keeps(r.set), decide.KeepsResources(m.Child), m.Child.Spec.Suspend, r.seen.doubt(m.Child) != "":
 			leftInstalled = append(leftInstalled, m)
 		default:
 			toUninstall = append(toUninstall, m)
 		}
 	}
-	wanted, harmless := survey.Removals(p.set, p.revisions.byID, toUninstall, moves)
-	before := p.set.Status.PendingRemoval
-	removal := releaseset.NextRemoval(before, wanted, p.set.Generation, randomID())
-	p.set.Status.PendingRemoval = removal
-	p.noteRemoval(before, removal)
+	wanted, harmless := observed.Removals(r.set, r.revisions.byID, toUninstall, moves)
+	before := r.set.Status.PendingRemoval
+	removal := releaseset.NextRemoval(before, wanted, r.set.Generation, randomID())
+	r.set.Status.PendingRemoval = removal
+	r.noteRemoval(before, removal)
 	if removal != nil && removal.Started {
-		return moves, append(p.graced(leftInstalled), toUninstall...)
+		return moves, append(r.graced(leftInstalled), toUninstall...)
 	}
-	return harmless, p.graced(leftInstalled)
+	return harmless, r.graced(leftInstalled)
 }
 
-func (p *pass) noteRemoval(before, removal *v1alpha1.Removal) {
+func (r *reconcileRequest) noteRemoval(before, removal *v1alpha1.Removal) {
 	switch {
 	case removal == nil:
 	case before == nil || before.ID != removal.ID:
-		p.events = append(p.events, status.Event{
-			Warning: true, Reason: v1alpha1.RemovalPendingReason, Message: releaseset.HowToApproveRemoval(p.set),
+		r.events = append(r.events, status.Event{
+			Warning: true, Reason: v1alpha1.RemovalPendingReason, Message: releaseset.HowToApproveRemoval(r.set),
 		})
 	case removal.Started && !before.Started:
-		p.events = append(p.events, status.Event{Reason: v1alpha1.RemovalApprovedReason, Message: fmt.Sprintf(
+		r.events = append(r.events, status.Event{Reason: v1alpha1.RemovalApprovedReason, Message: fmt.Sprintf(
 			"Removal %s from %s was approved by %s",
 			removal.ID, releaseset.RemovedClusters(removal), cmp.Or(removal.Approval.By, "an unnamed user"))})
 	}
 }
 
 // graced returns the leavers that have been so for long enough. A set that keeps its releases waits for none.
-func (p *pass) graced(leavers []releaseset.Member) []releaseset.Member {
-	before := p.leaving
-	p.leaving = map[string]time.Time{}
+func (r *reconcileRequest) graced(leavers []releaseset.Member) []releaseset.Member {
+	before := r.leaving
+	r.leaving = map[string]time.Time{}
 	return slices.DeleteFunc(slices.Clone(leavers), func(m releaseset.Member) bool {
 		since, known := before[m.Child.Name]
 		if !known {
-			since = p.now
+			since = r.now
 		}
-		p.leaving[m.Child.Name] = since
+		r.leaving[m.Child.Name] = since
 		due := since.Add(leaveGrace)
-		if p.now.Before(due) && !releaseset.Keeps(p.set) {
-			p.lookAgain(due)
+		if r.now.Before(due) && !releaseset.Keeps(r.set) {
+			r.requeueAt(due)
 			return true
 		}
 		return false
@@ -89,26 +91,24 @@ func (p *pass) graced(leavers []releaseset.Member) []releaseset.Member {
 }
 
 // dismiss deletes the HelmReleases of clusters that are no longer targeted. Each one's own finalizer uninstalls it.
-func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
-	deleted := !p.set.DeletionTimestamp.IsZero()
-	if p.set.Spec.Suspend && !deleted {
+func (r *reconcileRequest) dismiss(ctx context.Context, leavers []releaseset.Member) error {
+	deleted := !r.set.DeletionTimestamp.IsZero()
+	if r.set.Spec.Suspend && !deleted {
 		return nil
 	}
-	leavers = slices.DeleteFunc(
-		slices.Clone(leavers),
-		func(m releaseset.Member) bool { return !m.Child.DeletionTimestamp.IsZero() },
-	)
-	return p.forEach(leavers, func(_ int, m releaseset.Member) error {
+	leavers = slices.DeleteFunc(slices.Clone(leavers), func(m releaseset.Member) bool {
+		return !m.Child.DeletionTimestamp.IsZero()
+	})
+	return r.forEach(leavers, func(_ int, m releaseset.Member) error {
 		hr := m.Child.DeepCopy()
 		event := status.Event{
 			Reason: v1alpha1.ClusterRemovedReason,
 			Message: fmt.Sprintf(
 				"Cluster %s is no longer targeted, so HelmRelease %s is deleted",
-				m.Cluster.Name,
-				hr.Name,
+				m.Cluster.Name, hr.Name,
 			),
 		}
-		doubt := p.seen.doubt(hr)
+		doubt := r.seen.doubt(hr)
 		lost := doubt != ""
 		if lost {
 			event = status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
@@ -120,13 +120,13 @@ func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
 		}
 		// A Secret that is only being replaced must not come back in time for an uninstall.
 		// A suspended set leaves its releases, as a suspended HelmRelease does.
-		if (lost || p.set.Spec.Suspend || releaseset.Keeps(p.set)) && !decide.KeepsResources(hr) {
+		if (lost || r.set.Spec.Suspend || releaseset.Keeps(r.set)) && !decide.KeepsResources(hr) {
 			metav1.SetMetaDataAnnotation(&hr.ObjectMeta, names.KeepResourcesAnnotation, "true")
-			if err := p.put(ctx, hr); err != nil {
+			if err := r.put(ctx, hr); err != nil {
 				return err
 			}
 		}
-		if err := p.Home.Client.Delete(
+		if err := r.Home.Client.Delete(
 			ctx,
 			hr,
 			client.Preconditions{UID: &hr.UID, ResourceVersion: &hr.ResourceVersion},
@@ -134,7 +134,7 @@ func (p *pass) dismiss(ctx context.Context, leavers []releaseset.Member) error {
 			return err
 		}
 		if lost || !deleted {
-			p.record(ctx, p.set, event)
+			r.record(ctx, r.set, event)
 		}
 		return nil
 	})
@@ -160,7 +160,7 @@ func Spares(ctx context.Context, from client.Reader, hr *helmv2.HelmRelease) (bo
 
 // overdue says whether a deleted HelmRelease has waited long enough for a cluster that it can't reach.
 // An uninstall that reaches its cluster and fails there is not given up.
-func (p *pass) overdue(ctx context.Context, m releaseset.Member) bool {
+func (r *reconcileRequest) overdue(ctx context.Context, m releaseset.Member) bool {
 	hr := m.Child
 	if hr.DeletionTimestamp.IsZero() || hr.Spec.KubeConfig == nil || hr.Spec.Suspend {
 		return false
@@ -172,29 +172,27 @@ func (p *pass) overdue(ctx context.Context, m releaseset.Member) bool {
 		return false
 	}
 	patience := defaultAbandonAfter
-	if given := p.set.Spec.AbandonAfter; given != nil {
+	if given := r.set.Spec.AbandonAfter; given != nil {
 		patience = given.Duration
 	}
-	if due := slices.MaxFunc([]time.Time{hr.DeletionTimestamp.Time, ready.LastTransitionTime.Time}, time.Time.Compare).
-		Add(patience); p.now.Before(
-		due,
-	) {
-		p.lookAgain(due)
+	since := slices.MaxFunc([]time.Time{hr.DeletionTimestamp.Time, ready.LastTransitionTime.Time}, time.Time.Compare)
+	if due := since.Add(patience); r.now.Before(due) {
+		r.requeueAt(due)
 		return false
 	}
 	// A policy that can't be read blocks every uninstall, through no fault of the cluster's.
-	_, err := policy.Load(ctx, p.Home.Client, p.Namespace)
+	_, err := policy.Load(ctx, r.Home.Client, r.Namespace)
 	return err == nil
 }
 
 // abandon suspends a deleted HelmRelease, which lets it go without its release.
-func (p *pass) abandon(ctx context.Context, m releaseset.Member) error {
+func (r *reconcileRequest) abandon(ctx context.Context, m releaseset.Member) error {
 	hr := m.Child.DeepCopy()
 	hr.Spec.Suspend = true
-	if err := p.put(ctx, hr); err != nil {
+	if err := r.put(ctx, hr); err != nil {
 		return err
 	}
-	p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
+	r.record(ctx, r.set, status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
 		"Helm release %s is left as it is in cluster %s, which could not be reached within spec.abandonAfter: %s",
 		releaseref.TargetOf(hr),
 		m.Cluster.Name,
@@ -204,32 +202,31 @@ func (p *pass) abandon(ctx context.Context, m releaseset.Member) error {
 }
 
 // finalize removes a deleted set's HelmReleases and revisions, and then lets it go.
-func (p *pass) finalize(ctx context.Context) error {
-	if !controllerutil.ContainsFinalizer(p.set, v1alpha1.Finalizer) {
+func (r *reconcileRequest) finalize(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(r.set, v1alpha1.Finalizer) {
 		return nil
 	}
 	// With --cascade=orphan they stay. A HelmRelease that the garbage collector has let go is not the set's any more.
-	if !controllerutil.ContainsFinalizer(p.set, metav1.FinalizerOrphanDependents) {
-		tended := p.tend(ctx)
-		if children := releaseset.Children(p.set, p.releases); len(children) > 0 {
+	if !controllerutil.ContainsFinalizer(r.set, metav1.FinalizerOrphanDependents) {
+		tended := r.tend(ctx)
+		if children := releaseset.Children(r.set, r.releases); len(children) > 0 {
 			var err error
-			if p.seen, err = p.clusters.in(ctx, p.set.Namespace); err != nil && p.seen.secrets == nil {
+			if r.seen, err = r.clusters.in(ctx, r.set.Namespace); err != nil && r.seen.secrets == nil {
 				return err
 			}
-			return p.noteWrites(ctx, errors.Join(tended, p.dismiss(ctx, children)))
+			return r.noteWrites(ctx, errors.Join(tended, r.dismiss(ctx, children)))
 		}
-		if err := p.revisions.load(ctx, p.set); err != nil {
+		if err := r.revisions.load(ctx, r.set); err != nil {
 			return err
 		}
-		if err := p.revisions.keepOnly(ctx, p.set, nil); err != nil {
+		if err := r.revisions.keepOnly(ctx, r.set, nil); err != nil {
 			return err
 		}
-		if err := p.deleteUnusedSnapshots(ctx); err != nil {
+		if err := r.deleteUnusedSnapshots(ctx); err != nil {
 			return err
 		}
 	}
-	return p.editMetadata(
-		ctx,
-		func(set *v1alpha1.HelmReleaseSet) { controllerutil.RemoveFinalizer(set, v1alpha1.Finalizer) },
-	)
+	return r.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
+		controllerutil.RemoveFinalizer(set, v1alpha1.Finalizer)
+	})
 }

@@ -136,7 +136,7 @@ func (r *revisions) patchAnnotations(ctx context.Context, object *appsv1.Control
 }
 
 // prune deletes the revisions that nothing can be given any more.
-func (r *revisions) prune(ctx context.Context, set *v1alpha1.HelmReleaseSet, survey releaseset.Observation) error {
+func (r *revisions) prune(ctx context.Context, set *v1alpha1.HelmReleaseSet, observed releaseset.Observation) error {
 	hold, _ := releaseset.HoldOf(set)
 	used := map[string]bool{set.Status.Revision: true, set.Status.LatestRevision: true, hold.To: true, hold.From: true}
 	for _, entry := range set.Status.History {
@@ -145,7 +145,7 @@ func (r *revisions) prune(ctx context.Context, set *v1alpha1.HelmReleaseSet, sur
 	for _, wave := range set.Status.Waves {
 		used[wave.StableRevision] = true
 	}
-	for m := range survey.Members() {
+	for m := range observed.Members() {
 		used[m.Record.Revision] = true
 	}
 	return r.keepOnly(ctx, set, used)

@@ -21,16 +21,16 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// roller owns a set's HelmReleases, its revisions, its snapshots, its waves, its pending removal,
+// rolloutReconciler owns a set's HelmReleases, its revisions, its snapshots, its waves, its pending removal,
 // and the conditions Accepted, ValuesCopied and Written.
-type roller struct {
+type rolloutReconciler struct {
 	*Controller
-	// memories holds a *memory for each set.
-	memories sync.Map
+	// states holds a *setState for each set.
+	states sync.Map
 }
 
-// memory is what is known of a set beyond its objects. Losing it costs a few reads.
-type memory struct {
+// setState is what is known of a set beyond its objects. Losing it costs a few reads.
+type setState struct {
 	uid       types.UID
 	revisions revisions
 	snapshots *snapshots
@@ -44,10 +44,10 @@ type memory struct {
 	generation int64
 }
 
-// pass is one look at one set.
-type pass struct {
+// reconcileRequest is one reconcile of one set.
+type reconcileRequest struct {
 	*Controller
-	*memory
+	*setState
 	// stored is the set as the API server has it, and set the one whose status is being worked out.
 	stored, set *v1alpha1.HelmReleaseSet
 	releases    []helmv2.HelmRelease
@@ -57,156 +57,161 @@ type pass struct {
 }
 
 // Reconcile implements reconcile.Reconciler.
-func (r *roller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (r *rolloutReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	// Not from the cache: a suspension, a rollback or a wave's own state must not be missed.
 	stored, err := r.get(ctx, r.Home.Client, request.NamespacedName)
 	if stored == nil {
 		if err == nil {
-			r.memories.Delete(request.NamespacedName)
+			r.states.Delete(request.NamespacedName)
 		}
 		return result(0, err)
 	}
-	known, _ := r.memories.Load(request.NamespacedName)
-	m, _ := known.(*memory)
-	if m == nil || m.uid != stored.UID {
-		m = &memory{uid: stored.UID, revisions: revisions{client: r.Home.Client}, snapshots: r.newSnapshots()}
-		r.memories.Store(request.NamespacedName, m)
+	known, _ := r.states.Load(request.NamespacedName)
+	state, _ := known.(*setState)
+	if state == nil || state.uid != stored.UID {
+		state = &setState{uid: stored.UID, revisions: revisions{client: r.Home.Client}, snapshots: r.newSnapshots()}
+		r.states.Store(request.NamespacedName, state)
 	}
-	p := &pass{Controller: r.Controller, memory: m, stored: stored, set: stored.DeepCopy(), now: time.Now()}
-	err = p.do(ctx)
-	if p.recent.waiting() {
-		p.lookAgain(time.Now().Add(recheckAfter))
+	req := &reconcileRequest{
+		Controller: r.Controller,
+		setState:   state,
+		stored:     stored,
+		set:        stored.DeepCopy(),
+		now:        time.Now(),
 	}
-	if err != nil || p.again.IsZero() {
+	err = req.do(ctx)
+	if req.recent.waiting() {
+		req.requeueAt(time.Now().Add(recheckAfter))
+	}
+	if err != nil || req.again.IsZero() {
 		return result(0, err)
 	}
-	return result(max(time.Until(p.again), conflictDelay), nil)
+	return result(max(time.Until(req.again), conflictDelay), nil)
 }
 
-func (p *pass) do(ctx context.Context) error {
-	if err := p.readReleases(ctx); err != nil {
+func (r *reconcileRequest) do(ctx context.Context) error {
+	if err := r.readReleases(ctx); err != nil {
 		return err
 	}
-	if !p.set.DeletionTimestamp.IsZero() {
-		return p.finalize(ctx)
+	if !r.set.DeletionTimestamp.IsZero() {
+		return r.finalize(ctx)
 	}
-	if err := p.editMetadata(
-		ctx,
-		func(set *v1alpha1.HelmReleaseSet) { controllerutil.AddFinalizer(set, v1alpha1.Finalizer) },
-	); err != nil {
+	if err := r.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
+		controllerutil.AddFinalizer(set, v1alpha1.Finalizer)
+	}); err != nil {
 		return err
 	}
-	if err := p.acceptRollback(ctx); err != nil {
+	if err := r.acceptRollback(ctx); err != nil {
 		return err
 	}
 	// A HelmRelease that refuses these must not keep a fix from the others.
-	tended := p.tend(ctx)
-	survey, err := p.accept(ctx)
+	tended := r.tend(ctx)
+	observed, err := r.accept(ctx)
 	if err != nil {
-		return errors.Join(p.refuse(ctx, err), tended)
+		return errors.Join(r.refuse(ctx, err), tended)
 	}
 	releaseset.SetCondition(
-		p.set,
+		r.set,
 		v1alpha1.AcceptedCondition,
 		metav1.ConditionTrue,
 		v1alpha1.SucceededReason,
 		"The spec is valid for all its clusters",
 	)
-	situation, err := p.situate(ctx, survey)
+	input, err := r.rolloutInput(ctx, observed)
 	if err != nil {
 		return err
 	}
 	var plan rollout.Plan
-	if situation.Revision != "" {
-		plan = rollout.Next(situation)
+	if input.Revision != "" {
+		plan = rollout.Next(input)
 	}
-	moves, leavers := p.gateRemovals(survey, plan.Moves)
-	if situation.Revision != "" {
-		p.notePlan(plan, survey)
+	moves, leavers := r.gateRemovals(observed, plan.Moves)
+	if input.Revision != "" {
+		r.notePlan(plan, observed)
 	}
-	if !equality.Semantic.DeepEqual(p.stored.Status.PendingRemoval, p.set.Status.PendingRemoval) {
+	if !equality.Semantic.DeepEqual(r.stored.Status.PendingRemoval, r.set.Status.PendingRemoval) {
 		// Ready must not name a list that has been replaced.
-		releaseset.Summarize(p.set, survey)
+		releaseset.Summarize(r.set, observed)
 	}
-	pinned := p.pinLateSnapshots(ctx, survey)
+	pinned := r.pinLateSnapshots(ctx, observed)
 	// A set must not be Ready with a HelmRelease that its deletion would leave behind.
-	adopted := p.adopt(ctx, survey, moves)
+	adopted := r.adopt(ctx, observed, moves)
 	// Stored first: a stale view of the set is refused here, and moves no HelmRelease.
-	if err := p.commit(ctx); err != nil {
+	if err := r.commit(ctx); err != nil {
 		return err
 	}
-	written := errors.Join(tended, pinned, adopted, p.move(ctx, survey, moves), p.dismiss(ctx, leavers))
-	if err := p.noteWrites(ctx, written); err != nil {
+	written := errors.Join(tended, pinned, adopted, r.move(ctx, observed, moves), r.dismiss(ctx, leavers))
+	if err := r.noteWrites(ctx, written); err != nil {
 		return err
 	}
 	// Until a set that has lost its status knows its latest revision again, any stored one may be that.
-	if p.set.Status.LatestRevision == "" {
+	if r.set.Status.LatestRevision == "" {
 		return nil
 	}
-	if err := p.revisions.prune(ctx, p.set, survey); err != nil {
+	if err := r.revisions.prune(ctx, r.set, observed); err != nil {
 		return err
 	}
-	return p.pruneSnapshots(ctx)
+	return r.pruneSnapshots(ctx)
 }
 
-func (p *pass) readReleases(ctx context.Context) error {
-	cached, err := p.Controller.releases(ctx, p.set.Namespace)
+func (r *reconcileRequest) readReleases(ctx context.Context) error {
+	cached, err := r.Controller.releases(ctx, r.set.Namespace)
 	if err != nil {
 		return err
 	}
-	merged, err := p.recent.over(ctx, p.Home.Client, cached)
+	merged, err := r.recent.over(ctx, r.Home.Client, cached)
 	if err == nil {
-		p.releases = merged
+		r.releases = merged
 	}
 	return err
 }
 
-func (p *pass) lookAgain(at time.Time) {
-	if p.again.IsZero() || !at.IsZero() && at.Before(p.again) {
-		p.again = at
+func (r *reconcileRequest) requeueAt(at time.Time) {
+	if r.again.IsZero() || !at.IsZero() && at.Before(r.again) {
+		r.again = at
 	}
 }
 
-func (p *pass) commit(ctx context.Context) error {
-	events := p.events
-	p.events = nil
-	return p.Controller.commit(ctx, p.stored, p.set, events...)
+func (r *reconcileRequest) commit(ctx context.Context) error {
+	events := r.events
+	r.events = nil
+	return r.Controller.commit(ctx, r.stored, r.set, events...)
 }
 
 // editMetadata stores an edit of the set's finalizers or annotations, if it changes them.
-func (p *pass) editMetadata(
+func (r *reconcileRequest) editMetadata(
 	ctx context.Context, edit func(*v1alpha1.HelmReleaseSet), options ...client.PatchOption,
 ) error {
-	edited := p.stored.DeepCopy()
-	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, p.stored.ObjectMeta) {
+	edited := r.stored.DeepCopy()
+	if edit(edited); equality.Semantic.DeepEqual(edited.ObjectMeta, r.stored.ObjectMeta) {
 		return nil
 	}
-	patch := client.MergeFromWithOptions(p.stored, client.MergeFromWithOptimisticLock{})
-	if err := p.Home.Client.Patch(ctx, edited, patch, options...); err != nil {
+	patch := client.MergeFromWithOptions(r.stored, client.MergeFromWithOptimisticLock{})
+	if err := r.Home.Client.Patch(ctx, edited, patch, options...); err != nil {
 		return err
 	}
-	p.stored, p.set.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
+	r.stored, r.set.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
 	return nil
 }
 
 // fault sets a condition to False, with an event if it said something else.
-func (p *pass) fault(conditionType, reason, message string) {
-	before := meta.FindStatusCondition(p.set.Status.Conditions, conditionType).DeepCopy()
-	releaseset.SetCondition(p.set, conditionType, metav1.ConditionFalse, reason, message)
-	if before == nil || before.Reason != reason || before.ObservedGeneration != p.set.Generation {
-		p.events = append(p.events, status.Event{Warning: true, Reason: reason, Message: message})
+func (r *reconcileRequest) fault(conditionType, reason, message string) {
+	before := meta.FindStatusCondition(r.set.Status.Conditions, conditionType).DeepCopy()
+	releaseset.SetCondition(r.set, conditionType, metav1.ConditionFalse, reason, message)
+	if before == nil || before.Reason != reason || before.ObservedGeneration != r.set.Generation {
+		r.events = append(r.events, status.Event{Warning: true, Reason: reason, Message: message})
 	}
 }
 
 // noteWrites tells of writes that have failed, as when a webhook or a quota refuses them.
-func (p *pass) noteWrites(ctx context.Context, err error) error {
+func (r *reconcileRequest) noteWrites(ctx context.Context, err error) error {
 	if refusal, refused := errors.AsType[*writeError](err); refused {
-		p.fault(v1alpha1.WrittenCondition, v1alpha1.WriteFailedReason, refusal.Error())
-		p.lookAgain(p.now.Add(refusalDelay))
-		return p.commit(ctx)
+		r.fault(v1alpha1.WrittenCondition, v1alpha1.WriteFailedReason, refusal.Error())
+		r.requeueAt(r.now.Add(refusalDelay))
+		return r.commit(ctx)
 	} else if err == nil {
-		meta.RemoveStatusCondition(&p.set.Status.Conditions, v1alpha1.WrittenCondition)
-		return p.commit(ctx)
+		meta.RemoveStatusCondition(&r.set.Status.Conditions, v1alpha1.WrittenCondition)
+		return r.commit(ctx)
 	}
 	return err
 }

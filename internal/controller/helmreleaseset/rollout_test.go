@@ -269,7 +269,7 @@ func TestASettledSetWritesNothingAndOutlastsItsSource(t *testing.T) {
 		})
 	})
 	rig{&watched}.start()
-	// Each cluster that no target has costs a pass of the rollout, and the last of them outlasts the status's delay.
+	// Each cluster that no target has costs a reconcile of the rollout, and the last of them outlasts the status's delay.
 	passes := func() int { mu.Lock(); defer mu.Unlock(); return reads }
 	for i := range 10 {
 		before := passes()

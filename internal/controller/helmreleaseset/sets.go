@@ -154,8 +154,8 @@ func (c *Controller) record(ctx context.Context, set *v1alpha1.HelmReleaseSet, e
 	}
 	log := c.Log.WithValues("helmreleaseset", client.ObjectKeyFromObject(set).String())
 	for _, event := range status.KubeEvents(about, events...) {
-		event.InvolvedObject.APIVersion, event.InvolvedObject.Kind =
-			v1alpha1.GroupVersion.String(), v1alpha1.HelmReleaseSetKind
+		event.InvolvedObject.APIVersion = v1alpha1.GroupVersion.String()
+		event.InvolvedObject.Kind = v1alpha1.HelmReleaseSetKind
 		log.Info(event.Message, "reason", event.Reason)
 		c.Post(event.DeepCopy())
 		// A terminating namespace refuses events.
@@ -165,17 +165,17 @@ func (c *Controller) record(ctx context.Context, set *v1alpha1.HelmReleaseSet, e
 	}
 }
 
-// errBehind means that a write was refused because the cache is behind.
-var errBehind = errors.New("the cache is behind")
+// errStaleCache means that a write was refused because the cache is behind.
+var errStaleCache = errors.New("the cache is behind")
 
-func behind(err error) bool {
-	return errors.Is(err, errBehind) || apierrors.IsConflict(err) || apierrors.IsNotFound(err) ||
+func cacheIsStale(err error) bool {
+	return errors.Is(err, errStaleCache) || apierrors.IsConflict(err) || apierrors.IsNotFound(err) ||
 		apierrors.IsAlreadyExists(err)
 }
 
 func result(again time.Duration, err error) (reconcile.Result, error) {
 	switch {
-	case behind(err):
+	case cacheIsStale(err):
 		return reconcile.Result{RequeueAfter: conflictDelay}, nil
 	case err != nil:
 		return reconcile.Result{}, err

@@ -32,9 +32,9 @@ func newSnapshotWriter(home *kube.Cluster, namespace string) (client.Writer, err
 		return home.Client, nil
 	}
 	user := kube.AccountUser(types.NamespacedName{Namespace: namespace, Name: snapshotAccount})
-	writer, err := home.With(
-		func(config *rest.Config) { config.Impersonate = rest.ImpersonationConfig{UserName: user} },
-	)
+	writer, err := home.With(func(config *rest.Config) {
+		config.Impersonate = rest.ImpersonationConfig{UserName: user}
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func (s *snapshots) takeOne(
 		return "", err
 	}
 	if version != found.resourceVersion {
-		return "", errBehind
+		return "", errStaleCache
 	}
 	snapshot := newSnapshot(set, source.ValuesObject, onlyKeys(data, source.Keys))
 	if err := s.writer.Create(ctx, snapshot, client.FieldOwner(names.FieldManager)); err != nil {

@@ -19,15 +19,15 @@ func (c *Controller) summarize(ctx context.Context, r reconcile.Request) (reconc
 		return result(0, err)
 	}
 	set := stored.DeepCopy()
-	var survey releaseset.Observation
+	var observed releaseset.Observation
 	if !set.DeletionTimestamp.IsZero() {
-		survey.Leavers = releaseset.Children(set, releases)
+		observed.Leavers = releaseset.Children(set, releases)
 	} else if seen, err := c.clusters.in(ctx, r.Namespace); err != nil {
-		survey = releaseset.Recall(set, releases)
+		observed = releaseset.Recall(set, releases)
 	} else {
 		// The rollout tells of a mistake, as it does of clusters that can't be found.
-		survey, _ = releaseset.Observe(set, seen.clusters, releases)
+		observed, _ = releaseset.Observe(set, seen.clusters, releases)
 	}
-	releaseset.Summarize(set, survey)
+	releaseset.Summarize(set, observed)
 	return result(0, c.commit(ctx, stored, set))
 }

@@ -21,62 +21,64 @@ import (
 
 // latestRevision returns the revision that the spec, the source and the objects in valuesFrom ask for.
 // It is nil while the source has not answered or the values can't be copied, which the conditions then say.
-func (p *pass) latestRevision(ctx context.Context, survey releaseset.Observation) (*releaseset.Revision, error) {
-	valuesFrom := p.set.Status.ValuesFrom
-	if valuesFrom != nil && valuesFrom.RequestedAt != p.set.Status.Poll.RequestedAt {
+func (r *reconcileRequest) latestRevision(
+	ctx context.Context, observed releaseset.Observation,
+) (*releaseset.Revision, error) {
+	valuesFrom := r.set.Status.ValuesFrom
+	if valuesFrom != nil && valuesFrom.RequestedAt != r.set.Status.Poll.RequestedAt {
 		// Whoever asks for a reconcile may just have edited an object, which the cache need not show yet.
-		p.snapshots.contents.Clear()
-		valuesFrom.RequestedAt = p.set.Status.Poll.RequestedAt
+		r.snapshots.contents.Clear()
+		valuesFrom.RequestedAt = r.set.Status.Poll.RequestedAt
 	}
-	for _, revision := range p.revisions.byID {
-		p.snapshots.remember(revision.SnapshotsInUse())
+	for _, revision := range r.revisions.byID {
+		r.snapshots.remember(revision.SnapshotsInUse())
 	}
-	late, lateErr := p.takeLateSnapshots(ctx, survey)
+	late, lateErr := r.takeLateSnapshots(ctx, observed)
 	for id, snapshots := range late {
-		if err := p.revisions.addLateSnapshots(ctx, p.set, id, snapshots); err != nil {
+		if err := r.revisions.addLateSnapshots(ctx, r.set, id, snapshots); err != nil {
 			return nil, err
 		}
 	}
-	snapshots, err := p.takeSnapshots(ctx, p.checked, survey)
+	snapshots, err := r.takeSnapshots(ctx, r.checked, observed)
 	switch {
-	case ctx.Err() != nil || errors.Is(err, errBehind) || errors.Is(lateErr, errBehind):
+	case ctx.Err() != nil || errors.Is(err, errStaleCache) || errors.Is(lateErr, errStaleCache):
 		return nil, errors.Join(err, lateErr, ctx.Err())
 	case err != nil:
-		p.noteValuesError(err)
+		r.noteValuesError(err)
 		return nil, nil
 	case lateErr != nil:
-		p.noteValuesError(lateErr)
+		r.noteValuesError(lateErr)
 		return nil, nil
 	}
-	meta.RemoveStatusCondition(&p.set.Status.Conditions, v1alpha1.ValuesCopiedCondition)
-	if !releaseset.Resolved(p.set) {
+	meta.RemoveStatusCondition(&r.set.Status.Conditions, v1alpha1.ValuesCopiedCondition)
+	if !releaseset.Resolved(r.set) {
 		return nil, nil
 	}
-	return p.identify(releaseset.Latest(p.set.DeepCopy()), snapshots, survey), nil
+	return r.identify(releaseset.Latest(r.set.DeepCopy()), snapshots, observed), nil
 }
 
-func (p *pass) takeSnapshots(
-	ctx context.Context, revision *releaseset.Revision, survey releaseset.Observation,
+func (r *reconcileRequest) takeSnapshots(
+	ctx context.Context, revision *releaseset.Revision, observed releaseset.Observation,
 ) (v1alpha1.Snapshots, error) {
-	sources, err := revision.ValuesSources(survey)
+	sources, err := revision.ValuesSources(observed)
 	if err != nil {
 		return nil, err
 	}
-	return p.snapshots.take(ctx, p.set, sources)
+	return r.snapshots.take(ctx, r.set, sources)
 }
 
 // takeLateSnapshots returns snapshots for the stored revisions that have none, by ID. Their HelmReleases have been
 // reading the objects themselves, so the present content is what they have.
-func (p *pass) takeLateSnapshots(
+func (r *reconcileRequest) takeLateSnapshots(
 	ctx context.Context,
-	survey releaseset.Observation,
+	observed releaseset.Observation,
 ) (map[string]v1alpha1.Snapshots, error) {
 	late := map[string]v1alpha1.Snapshots{}
-	for id, revision := range p.revisions.byID {
+	for id, revision := range r.revisions.byID {
 		if revision.SnapshotsInUse() != nil || revision.Check() != nil {
 			continue
 		}
-		snapshots, err := p.takeSnapshots(ctx, revision, survey)
+		snapshots, err := r.takeSnapshots(ctx, revision, observed)
 		if _, missing := errors.AsType[missingError](err); missing {
 			// An old revision may name an object that is long gone. It gets its snapshots if that comes back.
 			continue
@@ -91,21 +93,21 @@ func (p *pass) takeLateSnapshots(
 }
 
 // identify gives a revision its snapshots. One that was made without any keeps its ID until its values change.
-func (p *pass) identify(
-	revision *releaseset.Revision, snapshots v1alpha1.Snapshots, survey releaseset.Observation,
+func (r *reconcileRequest) identify(
+	revision *releaseset.Revision, snapshots v1alpha1.Snapshots, observed releaseset.Observation,
 ) *releaseset.Revision {
 	bare := revision.WithSnapshots(nil)
 	bare.LateSnapshots = snapshots
-	if stored := p.revisions.byID[bare.ID()]; stored != nil {
+	if stored := r.revisions.byID[bare.ID()]; stored != nil {
 		if maps.Equal(stored.LateSnapshots, snapshots) {
 			return bare
 		}
 		return revision.WithSnapshots(snapshots)
 	}
 	// Its ControllerRevision is lost, as when a backup has left those out.
-	hold, _ := releaseset.HoldOf(p.set)
+	hold, _ := releaseset.HoldOf(r.set)
 	inUse := hold.From == bare.ID()
-	for m := range survey.Members() {
+	for m := range observed.Members() {
 		if m.Record.Revision != bare.ID() {
 			continue
 		}
@@ -121,21 +123,21 @@ func (p *pass) identify(
 	return revision.WithSnapshots(snapshots)
 }
 
-func (p *pass) noteValuesError(err error) {
-	p.fault(v1alpha1.ValuesCopiedCondition, string(failure.ValuesError),
+func (r *reconcileRequest) noteValuesError(err error) {
+	r.fault(v1alpha1.ValuesCopiedCondition, string(failure.ValuesError),
 		"No new revision is rolled out, as "+err.Error())
 	// A missing object is watched, but no event tells of a right or a quota.
 	if _, missing := errors.AsType[missingError](err); !missing {
-		p.lookAgain(p.now.Add(refusalDelay))
+		r.requeueAt(r.now.Add(refusalDelay))
 	}
 }
 
 // noteLatest puts the latest revision into the status, with an event if only its values are new.
-func (p *pass) noteLatest(latest *releaseset.Revision) {
-	sum := &p.set.Status
-	last := p.revisions.byID[sum.LatestRevision]
+func (r *reconcileRequest) noteLatest(latest *releaseset.Revision) {
+	sum := &r.set.Status
+	last := r.revisions.byID[sum.LatestRevision]
 	if last != nil && last.ID() != latest.ID() && last.WithSnapshots(nil).ID() == latest.WithSnapshots(nil).ID() {
-		p.events = append(p.events, status.Event{Reason: v1alpha1.NewValuesReason, Message: fmt.Sprintf(
+		r.events = append(r.events, status.Event{Reason: v1alpha1.NewValuesReason, Message: fmt.Sprintf(
 			"Revision %s has the new content of %s", latest.ID(), strings.Join(latest.ChangedSources(last), ", "))})
 	}
 	sum.LatestRevision, sum.ValuesFrom = latest.ID(), nil
@@ -147,12 +149,12 @@ func (p *pass) noteLatest(latest *releaseset.Revision) {
 }
 
 // pinLateSnapshots pins the HelmReleases that still read the objects in valuesFrom themselves. It waits for no wave
-// and no end of a suspension, as it changes no values. The survey gets what was written.
-func (p *pass) pinLateSnapshots(ctx context.Context, survey releaseset.Observation) error {
+// and no end of a suspension, as it changes no values. The observation gets what was written.
+func (r *reconcileRequest) pinLateSnapshots(ctx context.Context, observed releaseset.Observation) error {
 	var members []*releaseset.Member
 	var pinned []releaseset.Member
-	for m := range survey.Members() {
-		revision := p.revisions.byID[m.Record.Revision]
+	for m := range observed.Members() {
+		revision := r.revisions.byID[m.Record.Revision]
 		if revision == nil {
 			continue
 		}
@@ -161,8 +163,8 @@ func (p *pass) pinLateSnapshots(ctx context.Context, survey releaseset.Observati
 			pinned = append(pinned, releaseset.Member{Cluster: m.Cluster, Child: hr})
 		}
 	}
-	return p.forEach(pinned, func(i int, m releaseset.Member) error {
-		if err := p.put(ctx, m.Child); err != nil {
+	return r.forEach(pinned, func(i int, m releaseset.Member) error {
+		if err := r.put(ctx, m.Child); err != nil {
 			return err
 		}
 		members[i].Child, members[i].Record = m.Child, releaseset.RecordOf(m.Child)
@@ -171,23 +173,23 @@ func (p *pass) pinLateSnapshots(ctx context.Context, survey releaseset.Observati
 }
 
 // pruneSnapshots leaves them all while a revision is in the making, which has its snapshots before it is stored.
-func (p *pass) pruneSnapshots(ctx context.Context) error {
-	failing := meta.IsStatusConditionFalse(p.set.Status.Conditions, v1alpha1.ValuesCopiedCondition)
-	if failing || !releaseset.Resolved(p.set) {
+func (r *reconcileRequest) pruneSnapshots(ctx context.Context) error {
+	failing := meta.IsStatusConditionFalse(r.set.Status.Conditions, v1alpha1.ValuesCopiedCondition)
+	if failing || !releaseset.Resolved(r.set) {
 		return nil
 	}
-	return p.deleteUnusedSnapshots(ctx)
+	return r.deleteUnusedSnapshots(ctx)
 }
 
 // deleteUnusedSnapshots deletes the set's snapshots that no stored revision has and no HelmRelease reads.
 // It goes by their labels, as a restore from a backup leaves them with no owner.
-func (p *pass) deleteUnusedSnapshots(ctx context.Context) error {
+func (r *reconcileRequest) deleteUnusedSnapshots(ctx context.Context) error {
 	unused := map[string]*metav1.PartialObjectMetadata{}
 	for _, kind := range []string{releaseset.ConfigMapKind, releaseset.SecretKind} {
 		var list metav1.PartialObjectMetadataList
 		list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind + "List"))
-		err := p.cache.List(ctx, &list,
-			client.InNamespace(p.set.Namespace), client.MatchingLabels(snapshotLabels(p.set)))
+		err := r.cache.List(ctx, &list,
+			client.InNamespace(r.set.Namespace), client.MatchingLabels(snapshotLabels(r.set)))
 		if err != nil {
 			return err
 		}
@@ -200,18 +202,18 @@ func (p *pass) deleteUnusedSnapshots(ctx context.Context) error {
 			delete(unused, name)
 		}
 	}
-	for _, revision := range p.revisions.byID {
+	for _, revision := range r.revisions.byID {
 		keep(revision.SnapshotsInUse())
 	}
-	for i := 0; i < len(p.releases) && len(unused) > 0; i++ {
-		keep(releaseset.SnapshotsOf(&p.releases[i]))
+	for i := 0; i < len(r.releases) && len(unused) > 0; i++ {
+		keep(releaseset.SnapshotsOf(&r.releases[i]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(unused)) {
 		kind := unused[name].Kind
-		if err := p.snapshotWriter.Delete(ctx, unused[name]); client.IgnoreNotFound(err) != nil {
+		if err := r.snapshotWriter.Delete(ctx, unused[name]); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting the snapshot %s %s: %w", kind, name, err)
 		}
-		p.snapshots.forget(releaseset.ValuesObject{Kind: kind, Name: name})
+		r.snapshots.forget(releaseset.ValuesObject{Kind: kind, Name: name})
 	}
 	return nil
 }

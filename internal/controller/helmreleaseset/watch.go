@@ -28,7 +28,7 @@ import (
 
 const (
 	workers = 4
-	// A pass looks at all of a set's clusters, so changes are gathered for this long.
+	// A reconcile looks at all of a set's clusters, so changes are gathered for this long.
 	rolloutDelay = 100 * time.Millisecond
 	statusDelay  = 300 * time.Millisecond
 )
@@ -89,14 +89,14 @@ func (c *Controller) watch(mgr manager.Manager) error {
 		predicate.AnnotationChangedPredicate{},
 		predicate.LabelChangedPredicate{},
 		predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-			return e.ObjectOld.(*v1alpha1.HelmReleaseSet).Status.Poll != e.ObjectNew.(*v1alpha1.HelmReleaseSet).
-				Status.Poll
+			before, after := e.ObjectOld.(*v1alpha1.HelmReleaseSet), e.ObjectNew.(*v1alpha1.HelmReleaseSet)
+			return before.Status.Poll != after.Status.Poll
 		}},
 	)
 	soon := on(func(_ context.Context, object client.Object, q queue) {
 		q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(object)}, statusDelay)
 	})
-	rollouts := &roller{Controller: c}
+	rollouts := &rolloutReconciler{Controller: c}
 	return errors.Join(
 		c.lanes.poll.build(mgr, "set-poll", 0).Watches(set, itself, builder.WithPredicates(asksAnew)).
 			Watches(&helmv2.HelmRelease{}, handler.Funcs{UpdateFunc: c.releaseAsked}).Complete(&poller{Controller: c}),
@@ -119,13 +119,8 @@ func (c *Controller) wake(key client.ObjectKey) {
 // each calls f for the sets of a namespace, or of all for "".
 func (c *Controller) each(ctx context.Context, namespace string, f func(client.ObjectKey)) {
 	var list v1alpha1.HelmReleaseSetList
-	if err := c.cache.List(
-		ctx,
-		&list,
-		client.InNamespace(namespace),
-		client.UnsafeDisableDeepCopy,
-	); err != nil &&
-		ctx.Err() == nil {
+	err := c.cache.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+	if err != nil && ctx.Err() == nil {
 		c.Log.Error(err, "listing HelmReleaseSets from the cache")
 	}
 	for i := range list.Items {
@@ -152,12 +147,12 @@ func (c *Controller) releaseChanged(ctx context.Context, hr client.Object, _ que
 const keptOfName = 200
 
 // valuesChanged wakes the sets that have looked at a ConfigMap or Secret, be it one in valuesFrom or a snapshot.
-func (r *roller) valuesChanged(kind string) handler.Funcs {
+func (r *rolloutReconciler) valuesChanged(kind string) handler.Funcs {
 	return on(func(_ context.Context, object client.Object, _ queue) {
 		changed := releaseset.ValuesObject{Kind: kind, Name: object.GetName()}
-		r.memories.Range(func(key, known any) bool {
+		r.states.Range(func(key, known any) bool {
 			set := key.(client.ObjectKey)
-			if set.Namespace == object.GetNamespace() && known.(*memory).snapshots.watches(changed) {
+			if set.Namespace == object.GetNamespace() && known.(*setState).snapshots.watches(changed) {
 				r.lanes.rollout.wake(set)
 			}
 			return true

@@ -32,16 +32,16 @@ func (e *writeError) Error() string {
 }
 
 // forEach writes for all the members, whatever becomes of any one.
-func (p *pass) forEach(members []releaseset.Member, write func(i int, m releaseset.Member) error) error {
+func (r *reconcileRequest) forEach(members []releaseset.Member, write func(i int, m releaseset.Member) error) error {
 	var group errgroup.Group
 	group.SetLimit(writers)
 	errs := make([]error, len(members))
 	for i, m := range members {
 		group.Go(func() error {
-			if err := write(i, m); behind(err) {
-				errs[i] = errBehind
+			if err := write(i, m); cacheIsStale(err) {
+				errs[i] = errStaleCache
 			} else if err != nil {
-				errs[i] = &writeError{releaseset.ChildName(p.set.Name, m.Cluster.Name), err}
+				errs[i] = &writeError{releaseset.ChildName(r.set.Name, m.Cluster.Name), err}
 			}
 			return nil
 		})
@@ -51,57 +51,56 @@ func (p *pass) forEach(members []releaseset.Member, write func(i int, m releases
 }
 
 // put creates or replaces a HelmRelease. It fails if that has changed since it was read.
-func (p *pass) put(ctx context.Context, hr *helmv2.HelmRelease) (err error) {
+func (r *reconcileRequest) put(ctx context.Context, hr *helmv2.HelmRelease) (err error) {
 	if owner := client.FieldOwner(names.FieldManager); hr.ResourceVersion == "" {
-		err = p.Home.Client.Create(ctx, hr, owner)
+		err = r.Home.Client.Create(ctx, hr, owner)
 	} else {
-		err = p.Home.Client.Update(ctx, hr, owner)
+		err = r.Home.Client.Update(ctx, hr, owner)
 	}
 	if err == nil {
-		p.recent.add(hr.DeepCopy())
+		r.recent.add(hr.DeepCopy())
 	}
 	return err
 }
 
-func (p *pass) move(ctx context.Context, survey releaseset.Observation, moves []rollout.Move) error {
+func (r *reconcileRequest) move(ctx context.Context, observed releaseset.Observation, moves []rollout.Move) error {
 	if len(moves) == 0 {
 		return nil
 	}
 	byName := map[string]releaseset.Member{}
-	for _, wave := range survey.Waves {
+	for _, wave := range observed.Waves {
 		for _, m := range wave.Members {
 			byName[m.Cluster.Name] = m
 		}
 	}
-	members, shard := make([]releaseset.Member, len(moves)), p.shardLabels()
+	members, shard := make([]releaseset.Member, len(moves)), r.shardLabels()
 	for i, move := range moves {
 		members[i] = byName[move.Cluster]
-		if revision := p.revisions.byID[move.Revision]; revision != nil {
+		if revision := r.revisions.byID[move.Revision]; revision != nil {
 			// It compiles on first use, which the writers must not race for. For returns any error again.
 			_ = revision.Check()
 		}
 	}
-	return p.forEach(members, func(i int, m releaseset.Member) error { return p.give(ctx, m, moves[i], shard) })
+	return r.forEach(members, func(i int, m releaseset.Member) error { return r.give(ctx, m, moves[i], shard) })
 }
 
-func (p *pass) give(ctx context.Context, m releaseset.Member, move rollout.Move, shard []string) error {
-	revision := p.revisions.byID[move.Revision]
+func (r *reconcileRequest) give(ctx context.Context, m releaseset.Member, move rollout.Move, shard []string) error {
+	revision := r.revisions.byID[move.Revision]
 	if revision == nil {
 		return fmt.Errorf(
 			"the ControllerRevision of revision %s is gone, so it waits until a rollout reaches wave %s",
-			move.Revision,
-			move.Wave,
+			move.Revision, move.Wave,
 		)
 	}
 	order, err := revision.For(ctx, move.Wave, m.Cluster)
 	if err != nil {
 		return fmt.Errorf("in revision %s, which wave %s has: %w", move.Revision, move.Wave, err)
 	}
-	hr, changed, err := order.Write(p.set, m.Child, shard, p.now)
+	hr, changed, err := order.Write(r.set, m.Child, shard, r.now)
 	if err != nil {
 		return err
 	}
-	if err := p.put(ctx, hr); err != nil {
+	if err := r.put(ctx, hr); err != nil {
 		return err
 	}
 	record := releaseset.RecordOf(hr)
@@ -109,10 +108,10 @@ func (p *pass) give(ctx context.Context, m releaseset.Member, move rollout.Move,
 		// The server's defaults, or a webhook, made the write less of a change than it looked, or more.
 		record.Generation = hr.Generation
 		record.Store(hr)
-		return p.put(ctx, hr)
+		return r.put(ctx, hr)
 	}
 	if changed && record.Order == m.Record.Order {
-		p.record(ctx, p.set, status.Event{Warning: true, Reason: v1alpha1.EditRevertedReason, Message: fmt.Sprintf(
+		r.record(ctx, r.set, status.Event{Warning: true, Reason: v1alpha1.EditRevertedReason, Message: fmt.Sprintf(
 			"HelmRelease %s was edited, and has been put back. Edit the set instead, or suspend the HelmRelease first",
 			hr.Name,
 		)})
@@ -121,32 +120,32 @@ func (p *pass) give(ctx context.Context, m releaseset.Member, move rollout.Move,
 }
 
 // adopt takes over the targeted HelmReleases that have the set's labels and no owner. A move does so too.
-func (p *pass) adopt(ctx context.Context, survey releaseset.Observation, moves []rollout.Move) error {
+func (r *reconcileRequest) adopt(ctx context.Context, observed releaseset.Observation, moves []rollout.Move) error {
 	var orphans []releaseset.Member
-	for _, wave := range survey.Waves {
+	for _, wave := range observed.Waves {
 		for _, m := range wave.Members {
-			if m.Child != nil && !metav1.IsControlledBy(m.Child, p.set) &&
+			if m.Child != nil && !metav1.IsControlledBy(m.Child, r.set) &&
 				!slices.ContainsFunc(moves, func(move rollout.Move) bool { return move.Cluster == m.Cluster.Name }) {
 				orphans = append(orphans, m)
 			}
 		}
 	}
-	return p.forEach(orphans, func(_ int, m releaseset.Member) error {
-		return p.put(ctx, releaseset.Inherit(p.set, m.Child, m.Record, p.shardLabels()))
+	return r.forEach(orphans, func(_ int, m releaseset.Member) error {
+		return r.put(ctx, releaseset.Inherit(r.set, m.Child, m.Record, r.shardLabels()))
 	})
 }
 
 // tend does what can't wait for a wave's turn, or for a mistake to be mended.
-func (p *pass) tend(ctx context.Context) error {
+func (r *reconcileRequest) tend(ctx context.Context) error {
 	var heirs, overdue []releaseset.Member
-	shard := p.shardLabels()
-	for _, m := range releaseset.Children(p.set, p.releases) {
-		if !metav1.IsControlledBy(m.Child, p.set) {
+	shard := r.shardLabels()
+	for _, m := range releaseset.Children(r.set, r.releases) {
+		if !metav1.IsControlledBy(m.Child, r.set) {
 			continue
 		}
-		if p.overdue(ctx, m) {
+		if r.overdue(ctx, m) {
 			overdue = append(overdue, m)
-		} else if m.Child = releaseset.Inherit(p.set, m.Child, m.Record, shard); m.Child != nil {
+		} else if m.Child = releaseset.Inherit(r.set, m.Child, m.Record, shard); m.Child != nil {
 			heirs = append(heirs, m)
 		}
 	}
@@ -154,8 +153,8 @@ func (p *pass) tend(ctx context.Context) error {
 		return nil
 	}
 	return errors.Join(
-		p.forEach(heirs, func(_ int, m releaseset.Member) error { return p.put(ctx, m.Child) }),
-		p.forEach(overdue, func(_ int, m releaseset.Member) error { return p.abandon(ctx, m) }),
-		p.readReleases(ctx),
+		r.forEach(heirs, func(_ int, m releaseset.Member) error { return r.put(ctx, m.Child) }),
+		r.forEach(overdue, func(_ int, m releaseset.Member) error { return r.abandon(ctx, m) }),
+		r.readReleases(ctx),
 	)
 }

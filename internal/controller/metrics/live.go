@@ -40,8 +40,8 @@ var (
 
 // Describe implements prometheus.Collector.
 func (Live) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{conditionDesc, suspendedDesc, driftedDesc, runningDesc, queuedDesc,
-		slotsDesc} {
+	descs := []*prometheus.Desc{conditionDesc, suspendedDesc, driftedDesc, runningDesc, queuedDesc, slotsDesc}
+	for _, desc := range descs {
 		out <- desc
 	}
 }

@@ -56,11 +56,7 @@ func New(engines []string, live Live) *Metrics {
 		registry: registry,
 		runs:     counter("helmrun_runs_total", "The controller's runs that have ended.", "engine", "outcome"),
 		polls:    counter("helmrun_source_polls_total", "Polls of a source for one chart.", "kind", "outcome"),
-		posts: counter(
-			"helmrun_event_posts_total",
-			"Events that the controller had for --events-addr.",
-			"outcome",
-		),
+		posts:    counter("helmrun_event_posts_total", "Events that the controller had for --events-addr.", "outcome"),
 		pruned: counter(
 			"helmrun_cleanup_removed_total",
 			"Runs, Leases and orphaned releases that were removed.",
@@ -94,8 +90,8 @@ func New(engines []string, live Live) *Metrics {
 	}
 	// A series that begins at 1 shows no increase.
 	for _, engine := range engines {
-		for _, phase := range []status.Phase{status.Succeeded, status.Failed, status.Blocked, status.Preempted,
-			status.Aborted} {
+		ended := []status.Phase{status.Succeeded, status.Failed, status.Blocked, status.Preempted, status.Aborted}
+		for _, phase := range ended {
 			m.runs.WithLabelValues(engine, outcomeOf(phase))
 			m.runTime.WithLabelValues(engine, outcomeOf(phase))
 		}

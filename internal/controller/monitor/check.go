@@ -24,26 +24,26 @@ import (
 const (
 	// unreadyHaste is how many times as often an unready release is polled. Its pods change without a watch seeing it.
 	unreadyHaste = 6
-	// secondLook is the pause after a first failure to read a release. One lost request is no ill health.
-	secondLook = time.Second
+	// rereadDelay is the pause after a first failure to read a release. One lost request is no ill health.
+	rereadDelay = time.Second
 	// maxNamed keeps a message readable.
 	maxNamed = 5
 	// resyncJitter spreads the releases' resyncs.
 	resyncJitter = 0.1
 )
 
-// releaseState is what is known of a release from earlier looks. Losing it costs a look at every object.
+// releaseState is what is known of a release from earlier checks. Losing it costs a look at every object.
 type releaseState struct {
-	visiting sync.Mutex
+	checking sync.Mutex
 	occasion occasion
 	// states are those of the objects of revision. They are all read again at resyncAt.
 	revision decide.Revision
 	target   releaseref.Target
 	states   []health.State
 	resyncAt time.Time
-	// unreadable counts the looks in a row that have failed.
+	// unreadable counts the checks in a row that have failed.
 	unreadable int
-	// judged says that a look has come to a verdict, and that the status has it.
+	// judged says that a check has judged the release's health, and that the status has it.
 	judged atomic.Bool
 
 	// told is the last description of unready objects that was masked.
@@ -52,7 +52,7 @@ type releaseState struct {
 	correctionState
 }
 
-// check is one look at one release.
+// check is one examination of one release's health and drift.
 type check struct {
 	*Prober
 	*releaseState
@@ -64,7 +64,7 @@ type check struct {
 	helm    action.Release
 	history decide.History
 	events  []status.Event
-	// masker goes with the visit. It learns pods' Secrets as they are read, and the release's when first needed.
+	// masker goes with the check. It learns pods' Secrets as they are read, and the release's when first needed.
 	masker *redact.Masker
 	// maskerReady says that it has the release's.
 	maskerReady bool
@@ -74,159 +74,159 @@ type check struct {
 	correct bool
 }
 
-func (v *check) comeBack(after time.Duration) {
-	if after = max(after, conflictDelay); v.again == 0 || after < v.again {
-		v.again = after
+func (c *check) requeueAfter(after time.Duration) {
+	if after = max(after, conflictDelay); c.again == 0 || after < c.again {
+		c.again = after
 	}
 }
 
-func (v *check) look(ctx context.Context) {
-	target, described := releaseref.RecordedTarget(v.hr)
+func (c *check) look(ctx context.Context) {
+	target, described := releaseref.RecordedTarget(c.hr)
 	if !described {
-		target = releaseref.TargetOf(v.hr)
+		target = releaseref.TargetOf(c.hr)
 	}
-	before := status.HealthOf(v.hr)
-	if now := occasionOf(v.hr); now != v.occasion {
-		if now.uid != v.occasion.uid || now.request != v.occasion.request {
-			v.endStreak()
+	before := status.HealthOf(c.hr)
+	if now := occasionOf(c.hr); now != c.occasion {
+		if now.uid != c.occasion.uid || now.request != c.occasion.request {
+			c.endStreak()
 		}
-		v.occasion, v.resyncAt = now, time.Time{}
+		c.occasion, c.resyncAt = now, time.Time{}
 	}
 
-	v.keyLastAttempt(ctx)
-	seen, err := v.examine(ctx, target)
+	c.keyLastAttempt(ctx)
+	seen, err := c.examine(ctx, target)
 	switch {
 	case err != nil && before.Phase == "" && !described:
 		// Nothing is known to be installed, and Ready says what is in the way.
 		return
 	case err != nil:
-		v.resyncAt = time.Time{}
-		if v.unreadable++; v.unreadable == 1 {
-			v.comeBack(secondLook)
+		c.resyncAt = time.Time{}
+		if c.unreadable++; c.unreadable == 1 {
+			c.requeueAfter(rereadDelay)
 			return
 		}
 		seen = observation{revision: before.Revision, hopeless: true, detail: status.UnreadableDetail + err.Error()}
-	case !v.history.Claimed(v.hr, target) && v.history.Installed(),
-		v.history.Last().ConflictingOwner != "",
+	case !c.history.Claimed(c.hr, target) && c.history.Installed(),
+		c.history.Last().ConflictingOwner != "",
 		seen.revision == 0 && before.Phase == "" && !described:
-		status.RemoveMonitorConditions(v.hr)
+		status.RemoveMonitorConditions(c.hr)
 		return
 	default:
-		v.unreadable = 0
+		c.unreadable = 0
 	}
 
-	after, deadline := judge(before, seen, v.now, v.Grace, v.hr.GetTimeout().Duration)
-	v.events = append(v.events, status.SetHealth(v.hr, after)...)
+	after, deadline := judge(before, seen, c.now, c.Grace, c.hr.GetTimeout().Duration)
+	c.events = append(c.events, status.SetHealth(c.hr, after)...)
 	if !deadline.IsZero() {
-		v.comeBack(deadline.Sub(v.now))
+		c.requeueAfter(deadline.Sub(c.now))
 	}
 	switch after.Phase {
 	case status.HealthChecking, status.HealthUnhealthy:
-		v.comeBack(v.Poll / unreadyHaste)
+		c.requeueAfter(c.Poll / unreadyHaste)
 	case status.HealthFailed:
-		v.comeBack(v.Poll)
+		c.requeueAfter(c.Poll)
 	}
-	v.lookForDrift(ctx, err)
+	c.checkDrift(ctx, err)
 }
 
-func (v *check) examine(ctx context.Context, target releaseref.Target) (seen observation, err error) {
-	if v.helm, err = v.Connect(ctx, v.hr); err != nil {
+func (c *check) examine(ctx context.Context, target releaseref.Target) (seen observation, err error) {
+	if c.helm, err = c.Connect(ctx, c.hr); err != nil {
 		return seen, err
 	}
-	v.masker = redact.New()
-	v.helm.Target, v.helm.Redact = target, v.masker.Add
-	if v.history, err = v.helm.History(ctx, v.Objects, nil); err != nil {
+	c.masker = redact.New()
+	c.helm.Target, c.helm.Redact = target, c.masker.Add
+	if c.history, err = c.helm.History(ctx, c.Objects, nil); err != nil {
 		return seen, err
 	}
-	status.KeyDigests(v.hr, v.hr.Status.History, v.history)
+	status.KeyDigests(c.hr, c.hr.Status.History, c.history)
 	// The controller does this too, but only for a release that it is free to act on.
-	outside, err := v.helm.NoteOutOfBandChange(ctx, v.history)
+	outside, err := c.helm.NoteOutOfBandChange(ctx, c.history)
 	if err != nil {
 		return seen, err
 	}
-	v.events = append(v.events, outside...)
+	c.events = append(c.events, outside...)
 
-	last := v.history.InCluster()
-	if last != v.revision || target != v.target {
-		if v.states != nil {
+	last := c.history.InCluster()
+	if last != c.revision || target != c.target {
+		if c.states != nil {
 			// No watch tells the controller of the records in a remote cluster.
-			v.Alert(v.key)
+			c.Alert(c.key)
 		}
-		if last.Number != v.revision.Number {
-			v.endStreak()
+		if last.Number != c.revision.Number {
+			c.endStreak()
 		}
-		v.revision, v.target, v.states, v.resyncAt = last, target, nil, time.Time{}
+		c.revision, c.target, c.states, c.resyncAt = last, target, nil, time.Time{}
 	}
 	switch {
-	case !v.history.Installed() || !v.history.Claimed(v.hr, target):
-		v.objectWatcher.Forget(v.key)
+	case !c.history.Installed() || !c.history.Claimed(c.hr, target):
+		c.objectWatcher.Forget(c.key)
 		return observation{hopeless: true, detail: fmt.Sprintf("Release %s is not installed", target)}, nil
 	case last.State == decide.Uninstalling:
 		return observation{revision: last.Number, hopeless: true, detail: "it is being uninstalled"}, nil
 	}
-	if err := v.readObjects(ctx); err != nil {
+	if err := c.readObjects(ctx); err != nil {
 		return seen, err
 	}
-	return v.sumUp(ctx), nil
+	return c.sumUp(ctx), nil
 }
 
 // readObjects brings states up to date. Between resyncs it reads only the objects that have changed or are unready.
-func (v *check) readObjects(ctx context.Context) error {
-	whole, remote := !v.now.Before(v.resyncAt), v.hr.Spec.KubeConfig != nil
-	refs := make([]health.Ref, len(v.states))
-	for i, state := range v.states {
+func (c *check) readObjects(ctx context.Context) error {
+	whole, remote := !c.now.Before(c.resyncAt), c.hr.Spec.KubeConfig != nil
+	refs := make([]health.Ref, len(c.states))
+	for i, state := range c.states {
 		refs[i] = state.Ref
 	}
-	if v.states == nil {
+	if c.states == nil {
 		var err error
-		if refs, err = v.helm.Objects(ctx, v.revision.Number); err != nil {
+		if refs, err = c.helm.Objects(ctx, c.revision.Number); err != nil {
 			return err
 		}
 	}
 	if whole {
-		v.states, v.compared, v.told = make([]health.State, len(refs)), comparison{}, wording{}
+		c.states, c.compared, c.told = make([]health.State, len(refs)), comparison{}, wording{}
 		for i, ref := range refs {
-			v.states[i].Ref = ref
+			c.states[i].Ref = ref
 		}
-		v.resyncAt = v.now.Add(time.Duration(float64(v.Resync) * (1 - resyncJitter*rand.Float64())))
+		c.resyncAt = c.now.Add(time.Duration(float64(c.Resync) * (1 - resyncJitter*rand.Float64())))
 		if remote {
-			v.objectWatcher.Forget(v.key)
+			c.objectWatcher.Forget(c.key)
 		} else {
-			v.objectWatcher.Follow(ctx, v.key, refs)
+			c.objectWatcher.Follow(ctx, c.key, refs)
 		}
 	}
-	changed, blind := v.objectWatcher.Changed(v.key)
-	v.comeBack(v.resyncAt.Sub(v.now))
+	changed, blind := c.objectWatcher.Changed(c.key)
+	c.requeueAfter(c.resyncAt.Sub(c.now))
 	if blind {
-		v.comeBack(v.Poll)
+		c.requeueAfter(c.Poll)
 	}
 
 	var (
 		places []int
 		stale  []health.Ref
 	)
-	for i, state := range v.states {
+	for i, state := range c.states {
 		if remote || !state.Ready || changed[state.Ref] {
 			places, stale = append(places, i), append(stale, state.Ref)
 		}
 	}
-	fresh, err := v.helm.Check(ctx, stale)
+	fresh, err := c.helm.Check(ctx, stale)
 	for i, state := range fresh {
-		v.states[places[i]] = state
+		c.states[places[i]] = state
 	}
 	return err
 }
 
-func (v *check) sumUp(ctx context.Context) observation {
-	last := v.revision
-	unready := slices.DeleteFunc(slices.Clone(v.states), func(s health.State) bool { return s.Ready })
+func (c *check) sumUp(ctx context.Context) observation {
+	last := c.revision
+	unready := slices.DeleteFunc(slices.Clone(c.states), func(s health.State) bool { return s.Ready })
 	seen := observation{
 		revision: last.Number,
 		changing: last.State.Unfinished(),
 		ready:    len(unready) == 0 && !last.State.Unfinished() && !last.HalfApplied(),
 		hopeless: last.State == decide.Failed && last.Labels.FailureReason != decide.ReasonInterrupted ||
 			slices.ContainsFunc(unready, health.State.Failed),
-		detail: fmt.Sprintf(status.ObjectsDetail, len(v.states)-len(unready), len(v.states)),
+		detail: fmt.Sprintf(status.ObjectsDetail, len(c.states)-len(unready), len(c.states)),
 	}
 	if seen.changing {
 		seen.detail = fmt.Sprintf("it is %s, and %s", last.State, seen.detail)
@@ -244,6 +244,6 @@ func (v *check) sumUp(ctx context.Context) observation {
 	if more := len(unready) - len(named); more > 0 {
 		named = append(named, fmt.Sprintf("and %d more", more))
 	}
-	seen.detail += ". " + v.maskUnready(ctx, strings.Join(named, "; "))
+	seen.detail += ". " + c.maskUnready(ctx, strings.Join(named, "; "))
 	return seen
 }

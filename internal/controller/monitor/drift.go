@@ -45,92 +45,90 @@ func (c *correctionState) endStreak() {
 	c.streak, c.due = 0, occasion{}
 }
 
-// lookForDrift sets the Drifted condition. unreadable is what kept the release from being read, if anything did.
-func (v *check) lookForDrift(ctx context.Context, unreadable error) {
+// checkDrift sets the Drifted condition. unreadable is what kept the release from being read, if anything did.
+func (c *check) checkDrift(ctx context.Context, unreadable error) {
 	set := func(reason, message string) {
-		v.events = append(v.events, status.SetDrift(v.hr, status.Drift{Reason: reason, Message: message})...)
+		c.events = append(c.events, status.SetDrift(c.hr, status.Drift{Reason: reason, Message: message})...)
 	}
-	switch last := v.history.Last(); {
-	case !v.hr.GetDriftDetection().MustDetectChanges():
+	switch last := c.history.Last(); {
+	case !c.hr.GetDriftDetection().MustDetectChanges():
 		set("", "")
 		return
 	case unreadable != nil:
 		set(status.DriftUnknownReason, "The release can't be read")
 		return
-	case !v.history.Installed():
+	case !c.history.Installed():
 		set(status.DriftUnknownReason, "The release is not installed")
 		return
 	case last.State.Unfinished():
-		// Objects differ by design in mid-action. Its end wakes the prober.
+		// Objects differ by design in mid-action. Its end wakes the monitor.
 		return
 	case last.State != decide.Deployed:
 		set(
 			status.DriftUnknownReason,
 			fmt.Sprintf(
 				"Revision %d is %s, and only a deployed one is compared with the cluster",
-				last.Number,
-				last.State,
+				last.Number, last.State,
 			),
 		)
 		return
 	}
-	if !v.compare(ctx) {
+	if !c.compare(ctx) {
 		return
 	}
-	found := v.compared.drift
-	corrects := v.compared.correctable && v.hr.GetDriftDetection().GetMode() == helmv2.DriftDetectionEnabled
-	switch wait, streak := v.pace(corrects); {
+	found := c.compared.drift
+	corrects := c.compared.correctable && c.hr.GetDriftDetection().GetMode() == helmv2.DriftDetectionEnabled
+	switch wait, streak := c.pace(corrects); {
 	case !corrects:
-	case v.occasion.running && streak > 0:
+	case c.occasion.running && streak > 0:
 		// The run that is to correct this is still at work.
 		return
-	case v.hr.Spec.Suspend:
+	case c.hr.Spec.Suspend:
 		found.Message += ". It is not corrected while the HelmRelease is suspended"
-	case status.Held(v.hr):
+	case status.Held(c.hr):
 		found.Message += ". It is not corrected while the release is held"
-	case status.PollFailing(v.hr):
+	case status.PollFailing(c.hr):
 		found.Message += ". It is not corrected until the chart's source answers"
 	case wait > 0:
 		found.Reason = status.DriftBackOffReason
 		found.Message += fmt.Sprintf(
 			". The last %d corrections have failed or been undone, so the next waits until %s. "+
 				"If another controller owns these fields, list them in spec.driftDetection.ignore",
-			streak,
-			v.now.Add(wait).UTC().Format(time.RFC3339),
+			streak, c.now.Add(wait).UTC().Format(time.RFC3339),
 		)
-		v.comeBack(wait)
+		c.requeueAfter(wait)
 	default:
-		v.correct = true
+		c.correct = true
 	}
 	set(found.Reason, found.Message)
 }
 
 // compare brings v.compared up to date, and reports whether it could.
-func (v *check) compare(ctx context.Context) bool {
-	parts := make([]string, len(v.states), len(v.states)+1)
-	for i, state := range v.states {
+func (c *check) compare(ctx context.Context) bool {
+	parts := make([]string, len(c.states), len(c.states)+1)
+	for i, state := range c.states {
 		parts[i] = state.Digest
 	}
 	objects := decide.ShortDigest(append(parts, "objects")...)
-	if v.compared.of == objects {
+	if c.compared.of == objects {
 		return true
 	}
-	report, failed := v.helm.Drift(ctx, v.history)
+	report, failed := c.helm.Drift(ctx, c.history)
 	found := comparison{of: objects, correctable: report.Correctable(), drift: status.Drift{
 		Reason:  helmv2.NoDriftDetectedReason,
-		Message: fmt.Sprintf("The cluster matches revision %d", v.revision.Number),
+		Message: fmt.Sprintf("The cluster matches revision %d", c.revision.Number),
 	}}
 	var told []string
 	if report.Drifted() {
 		// An action that has begun meanwhile makes differences that are no drift.
-		if now, err := v.helm.History(ctx, v.Objects, nil); err != nil || !slices.Equal(now, v.history) {
-			v.comeBack(settleDelay)
+		if now, err := c.helm.History(ctx, c.Objects, nil); err != nil || !slices.Equal(now, c.history) {
+			c.requeueAfter(settleDelay)
 			return false
 		}
 		found.drift.Reason = helmv2.DriftDetectedReason
 		told = append(
 			told,
-			fmt.Sprintf("The cluster differs from revision %d: %s", v.revision.Number, report.Summary()),
+			fmt.Sprintf("The cluster differs from revision %d: %s", c.revision.Number, report.Summary()),
 		)
 	} else if failed != nil {
 		found.drift.Reason = status.DriftUnknownReason
@@ -138,59 +136,62 @@ func (v *check) compare(ctx context.Context) bool {
 	if failed != nil {
 		// No watch sees the end of a missing right, or of a webhook's outage.
 		found.of, told = "", append(told, "The comparison is incomplete: "+failed.Error())
-		v.comeBack(v.Poll)
+		c.requeueAfter(c.Poll)
 	}
 	if len(told) > 0 {
-		found.drift.Message = v.mask(ctx, strings.Join(told, ". "))
+		found.drift.Message = c.mask(ctx, strings.Join(told, ". "))
 	}
-	v.compared = found
+	c.compared = found
 	return true
 }
 
-// pace notes whether there is drift to correct, and returns how long its correction must wait, and after how many
-// others.
-func (v *check) pace(drifting bool) (wait time.Duration, streak int) {
-	c := &v.correctionState
-	c.guard.Lock()
-	defer c.guard.Unlock()
-	if drifting && !c.drifting && v.now.Sub(c.began) > v.Calm {
-		c.streak = 0
+// pace notes whether there is drift to correct,
+// and returns how long its correction must wait, and after how many others.
+func (c *check) pace(drifting bool) (wait time.Duration, streak int) {
+	state := &c.correctionState
+	state.guard.Lock()
+	defer state.guard.Unlock()
+	if drifting && !state.drifting && c.now.Sub(state.began) > c.Calm {
+		state.streak = 0
 	}
-	c.drifting = drifting
-	if c.streak < freeCorrections {
-		return 0, c.streak
+	state.drifting = drifting
+	if state.streak < freeCorrections {
+		return 0, state.streak
 	}
-	return c.began.Add(v.Wait(c.streak - freeCorrections + 1)).Sub(v.now), c.streak
+	return state.began.Add(c.Wait(state.streak - freeCorrections + 1)).Sub(c.now), state.streak
 }
 
 // requestCorrection tells the controller of a correction that is due, once the status has told of the drift.
-func (v *check) requestCorrection() {
-	c := &v.correctionState
-	c.guard.Lock()
-	defer c.guard.Unlock()
-	c.due = occasion{}
-	if v.correct && !v.occasion.running {
-		c.due, c.dueRevision = v.occasion, v.revision.Number
-		v.Alert(v.key)
+func (c *check) requestCorrection() {
+	state := &c.correctionState
+	state.guard.Lock()
+	defer state.guard.Unlock()
+	state.due = occasion{}
+	if c.correct && !c.occasion.running {
+		state.due, state.dueRevision = c.occasion, c.revision.Number
+		c.Alert(c.key)
 	}
 }
 
-// CorrectionDue says whether the prober has found drift to correct in this revision, since hr's last run or edit.
+// CorrectionDue says whether the monitor has found drift to correct in this revision, since hr's last run or edit.
 func (p *Prober) CorrectionDue(hr *helmv2.HelmRelease, revision int) (due bool) {
-	p.withCourse(hr, func(c *correctionState) { due = c.due == occasionOf(hr) && c.dueRevision == revision })
+	p.withCorrectionState(hr, func(c *correctionState) { due = c.due == occasionOf(hr) && c.dueRevision == revision })
 	return due
 }
 
 // Correcting notes that a run has been started to correct hr's drift.
 func (p *Prober) Correcting(hr *helmv2.HelmRelease) {
-	p.withCourse(hr, func(c *correctionState) { c.streak, c.began, c.due = c.streak+1, time.Now(), occasion{} })
+	p.withCorrectionState(hr, func(c *correctionState) {
+		c.streak++
+		c.began, c.due = time.Now(), occasion{}
+	})
 }
 
-func (p *Prober) withCourse(hr *helmv2.HelmRelease, use func(*correctionState)) {
-	known, _ := p.patients.Load(client.ObjectKeyFromObject(hr))
-	if patient, ok := known.(*releaseState); ok {
-		patient.guard.Lock()
-		defer patient.guard.Unlock()
-		use(&patient.correctionState)
+func (p *Prober) withCorrectionState(hr *helmv2.HelmRelease, use func(*correctionState)) {
+	known, _ := p.releases.Load(client.ObjectKeyFromObject(hr))
+	if state, ok := known.(*releaseState); ok {
+		state.guard.Lock()
+		defer state.guard.Unlock()
+		use(&state.correctionState)
 	}
 }

@@ -11,52 +11,52 @@ import (
 // wording is a text as the cluster has it, and as it may be shown.
 type wording struct{ plain, masked string }
 
-// mask takes the values of Secrets out of a text that may quote the cluster. They are never kept beyond a visit.
-func (v *check) mask(ctx context.Context, text string) string {
-	if !v.maskerReady {
-		if err := v.readSecrets(ctx); err != nil {
+// mask takes the values of Secrets out of a text that may quote the cluster. They are never kept beyond a check.
+func (c *check) mask(ctx context.Context, text string) string {
+	if !c.maskerReady {
+		if err := c.readSecrets(ctx); err != nil {
 			return "The details are left out, as the values to mask in them can't be read: " + err.Error()
 		}
-		v.maskerReady = true
+		c.maskerReady = true
 	}
-	return v.masker.String(text)
+	return c.masker.String(text)
 }
 
 // maskUnready is mask for a text that most polls of an unready release repeat. A repeat reads nothing.
-func (v *check) maskUnready(ctx context.Context, text string) string {
-	if text == v.told.plain {
-		return v.told.masked
+func (c *check) maskUnready(ctx context.Context, text string) string {
+	if text == c.told.plain {
+		return c.told.masked
 	}
-	masked := v.mask(ctx, text)
-	if v.maskerReady {
-		v.told = wording{text, masked}
+	masked := c.mask(ctx, text)
+	if c.maskerReady {
+		c.told = wording{text, masked}
 	}
 	return masked
 }
 
-func (v *check) readSecrets(ctx context.Context) error {
-	composed, err := values.Compose(ctx, v.Objects, v.hr, 0)
+func (c *check) readSecrets(ctx context.Context) error {
+	composed, err := values.Compose(ctx, c.Objects, c.hr, 0)
 	if err != nil {
 		// Then every string in a record with values from a Secret counts as one of those.
 		composed = values.Composed{FromSecret: true}
 	}
-	former, err := v.helm.FormerSecrets(ctx, composed, v.history)
+	former, err := c.helm.FormerSecrets(ctx, composed, c.history)
 	if err != nil {
 		return err
 	}
-	v.masker.Add(append(former, composed.Secrets...)...)
+	c.masker.Add(append(former, composed.Secrets...)...)
 	// This tells the masker of the Secrets that the chart makes.
-	_, err = v.helm.Objects(ctx, v.revision.Number)
+	_, err = c.helm.Objects(ctx, c.revision.Number)
 	return err
 }
 
 // keyLastAttempt keys a plain digest that Flux or an earlier version of helmrun has left in the status.
 // The controller does that too, but not for a release that is suspended or blocked.
-func (v *check) keyLastAttempt(ctx context.Context) {
-	if !status.NeedsKeying(v.hr) {
+func (c *check) keyLastAttempt(ctx context.Context) {
+	if !status.NeedsKeying(c.hr) {
 		return
 	}
-	if composed, err := values.Compose(ctx, v.Objects, v.hr, 0); err == nil && composed.FromSecret {
-		v.hr.Status.LastAttemptedConfigDigest = decide.KeyedDigest(composed.Key, v.hr.Status.LastAttemptedConfigDigest)
+	if composed, err := values.Compose(ctx, c.Objects, c.hr, 0); err == nil && composed.FromSecret {
+		c.hr.Status.LastAttemptedConfigDigest = decide.KeyedDigest(composed.Key, c.hr.Status.LastAttemptedConfigDigest)
 	}
 }

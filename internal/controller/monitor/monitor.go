@@ -62,13 +62,13 @@ type Prober struct {
 	objectWatcher *objectwatch.Watcher
 	mu            sync.Mutex
 	queues        []queue
-	// patients holds a *patient for each release.
-	patients sync.Map
+	// releases holds a *releaseState for each release.
+	releases sync.Map
 }
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// AddTo has mgr run the prober.
+// AddTo has mgr run the monitor.
 func (p *Prober) AddTo(mgr manager.Manager) error {
 	objects, err := metadata.NewForConfigAndClient(p.Home.Config, p.Home.HTTP)
 	if err != nil {
@@ -110,7 +110,7 @@ func (p *Prober) addLane(mgr manager.Manager, name string, workers int, remote b
 		}))
 }
 
-// gist is what matters to the prober in a HelmRelease.
+// gist is what matters to the monitor in a HelmRelease.
 type gist struct {
 	occasion
 	ours, held, sourceAway bool
@@ -165,9 +165,9 @@ func soon(q queue, key types.NamespacedName) {
 
 // Probed says whether a release's Healthy condition is this process's own finding, and not one that an earlier left.
 func (p *Prober) Probed(hr *helmv2.HelmRelease) bool {
-	known, _ := p.patients.Load(client.ObjectKeyFromObject(hr))
-	patient, ok := known.(*releaseState)
-	return ok && patient.judged.Load()
+	known, _ := p.releases.Load(client.ObjectKeyFromObject(hr))
+	state, ok := known.(*releaseState)
+	return ok && state.judged.Load()
 }
 
 // Wake has a release looked at soon.
@@ -186,37 +186,37 @@ func (p *Prober) probe(ctx context.Context, key types.NamespacedName, remote boo
 	case client.IgnoreNotFound(err) != nil:
 		return reconcile.Result{}, err
 	case err != nil || !p.Ours(hr) || !hr.DeletionTimestamp.IsZero():
-		p.patients.Delete(key)
+		p.releases.Delete(key)
 		p.objectWatcher.Forget(key)
 		return reconcile.Result{}, nil
 	case remote != (hr.Spec.KubeConfig != nil):
 		return reconcile.Result{}, nil
 	}
-	known, _ := p.patients.LoadOrStore(key, &releaseState{})
-	v := &check{Prober: p, key: key, hr: hr.DeepCopy(), now: time.Now()}
-	v.releaseState, _ = known.(*releaseState)
-	v.visiting.Lock()
-	defer v.visiting.Unlock()
+	known, _ := p.releases.LoadOrStore(key, &releaseState{})
+	c := &check{Prober: p, key: key, hr: hr.DeepCopy(), now: time.Now()}
+	c.releaseState, _ = known.(*releaseState)
+	c.checking.Lock()
+	defer c.checking.Unlock()
 
 	looking, cancel := context.WithTimeout(ctx, lookTimeout)
-	v.look(looking)
+	c.look(looking)
 	cancel()
 	if ctx.Err() != nil {
 		// The controller is stopping, which says nothing of the release.
 		return reconcile.Result{}, nil
 	}
-	changed, err := status.Patch(ctx, p.Home.Client, hr, v.hr)
+	changed, err := status.Patch(ctx, p.Home.Client, hr, c.hr)
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
 		return reconcile.Result{RequeueAfter: conflictDelay}, nil
 	case err != nil:
 		return reconcile.Result{}, err
 	case changed:
-		p.Record(ctx, v.hr, v.events...)
+		p.Record(ctx, c.hr, c.events...)
 	}
-	if v.unreadable != 1 {
-		v.judged.Store(true)
+	if c.unreadable != 1 {
+		c.judged.Store(true)
 	}
-	v.requestCorrection()
-	return reconcile.Result{RequeueAfter: v.again}, nil
+	c.requestCorrection()
+	return reconcile.Result{RequeueAfter: c.again}, nil
 }

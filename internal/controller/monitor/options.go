@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Options configures the prober.
+// Options configures the monitor.
 type Options struct {
 	Grace  time.Duration
 	Resync time.Duration
@@ -15,33 +15,17 @@ type Options struct {
 	Calm   time.Duration
 }
 
-// AddFlags defines the prober's flags, and sets the defaults.
+// AddFlags defines the monitor's flags, and sets the defaults.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
-	fs.DurationVar(
-		&o.Grace,
-		"health-grace",
-		5*time.Minute,
-		"how long a release may be unready before its Healthy condition says Failed",
-	)
-	fs.DurationVar(
-		&o.Resync,
-		"health-resync",
-		10*time.Minute,
-		"how often to look at all of a release's objects, though no watch has seen a change",
-	)
-	fs.DurationVar(
-		&o.Poll,
-		"health-poll",
-		30*time.Second,
+	fs.DurationVar(&o.Grace, "health-grace", 5*time.Minute,
+		"how long a release may be unready before its Healthy condition says Failed")
+	fs.DurationVar(&o.Resync, "health-resync", 10*time.Minute,
+		"how often to look at all of a release's objects, though no watch has seen a change")
+	fs.DurationVar(&o.Poll, "health-poll", 30*time.Second,
 		"how often to look at objects that can't be watched, "+
-			"such as a remote cluster's; six times as often while unready",
-	)
-	fs.DurationVar(
-		&o.Calm,
-		"drift-calm",
-		5*time.Minute,
-		"how long a correction of drift must last for the next one to start at once",
-	)
+			"such as a remote cluster's; six times as often while unready")
+	fs.DurationVar(&o.Calm, "drift-calm", 5*time.Minute,
+		"how long a correction of drift must last for the next one to start at once")
 }
 
 // Validate says what is wrong with the options.

@@ -6,7 +6,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// observation is what one look at a release has shown.
+// observation is what one check of a release has shown.
 type observation struct {
 	// revision is 0 if the release is not installed.
 	revision int

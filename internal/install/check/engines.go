@@ -54,8 +54,7 @@ func (c *checker) engine(ctx context.Context, engine install.Engine) error {
 		c.fail(
 			"Install it, or drop the engine: "+c.install()+" --engines ...",
 			"the engine %s needs %s, which the cluster lacks",
-			engine.Name,
-			engine.Product,
+			engine.Name, engine.Product,
 		)
 		return nil
 	case engine.Controller == nil:
@@ -73,8 +72,7 @@ func (c *checker) engine(ctx context.Context, engine install.Engine) error {
 			c.fail(
 				fmt.Sprintf(
 					"See why: kubectl describe deployment %s -n %s",
-					engine.Controller.Name,
-					engine.Controller.Namespace,
+					engine.Controller.Name, engine.Controller.Namespace,
 				),
 				"the controller of %s is not ready: %s",
 				engine,
@@ -129,9 +127,7 @@ func (c *checker) catalog(ctx context.Context, engine install.Engine) error {
 		c.fail(
 			c.install(),
 			"the engine %s lacks %s in namespace %s",
-			engine.Name,
-			strings.Join(needed, ", "),
-			c.Namespace,
+			engine.Name, strings.Join(needed, ", "), c.Namespace,
 		)
 	} else if len(others) > 0 {
 		c.warn(c.install(), "the catalog in namespace %s lacks %s", c.Namespace, install.Some(others))

@@ -17,15 +17,13 @@ func (c *checker) flux(context.Context) error {
 				c.fail(
 					install.SplitAdvice(c.Own.Scope, other),
 					"%s serves %s too, and the two undo each other's work",
-					other,
-					install.Some(both),
+					other, install.Some(both),
 				)
 			} else if !other.Stopped() && (other.Scope == install.Scope{} || c.Own.Scope == install.Scope{}) {
 				c.warn(
 					install.SplitAdvice(c.Own.Scope, other),
 					"%s serves %s, so one that is new or handed to helmrun may get both",
-					other,
-					other.Scope,
+					other, other.Scope,
 				)
 			}
 		}

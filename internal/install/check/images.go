@@ -65,13 +65,8 @@ func (c *checker) images(ctx context.Context) error {
 func (c *checker) pullSecrets(ctx context.Context) error {
 	for _, name := range []string{install.ControllerName, names.RunnerAccount} {
 		var account corev1.ServiceAccount
-		if err := c.Client.Get(
-			ctx,
-			client.ObjectKey{Namespace: c.Namespace, Name: name},
-			&account,
-		); client.IgnoreNotFound(
-			err,
-		) != nil {
+		key := client.ObjectKey{Namespace: c.Namespace, Name: name}
+		if err := c.Client.Get(ctx, key, &account); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("reading the account %s: %w", name, err)
 		}
 		for _, ref := range account.ImagePullSecrets {
@@ -147,8 +142,7 @@ func (c *checker) failedTaskRuns(ctx context.Context, image string) error {
 				c.fail(
 					pullFix+". To try it again: helmrun check --pull",
 					"the steps' image can't be pulled: TaskRun %s: %s",
-					run.GetName(),
-					message,
+					run.GetName(), message,
 				)
 				return nil
 			}
@@ -220,8 +214,7 @@ func (c *checker) pull(ctx context.Context, image string) error {
 		c.fail(
 			fmt.Sprintf("See why: kubectl events -n %s --for pod/%s", c.Namespace, pod.Name),
 			"a pod with the steps' image did not run within %s: %v",
-			c.opts.PullTimeout,
-			err,
+			c.opts.PullTimeout, err,
 		)
 	case pod.Status.Phase == corev1.PodFailed:
 		c.fail(

@@ -75,8 +75,7 @@ func (c *checker) crds(ctx context.Context) error {
 			c.warn(
 				c.install()+" --set crds.install=auto",
 				"%s is that of helmrun %s, and would drop newer fields",
-				crd.Name,
-				live.Labels[install.VersionLabel],
+				crd.Name, live.Labels[install.VersionLabel],
 			)
 		}
 	}
@@ -106,8 +105,7 @@ func (c *checker) controller(ctx context.Context) error {
 		c.fail(
 			fmt.Sprintf("See why: kubectl logs -n %s deployment/%s", c.Namespace, c.Own.Name),
 			"%s is not ready: %s",
-			subject,
-			why,
+			subject, why,
 		)
 	}
 	if err := c.release(ctx); err != nil {
@@ -128,11 +126,7 @@ func (c *checker) release(ctx context.Context) error {
 		c.warn(
 			c.install(),
 			"revision %d of Helm release %s/%s is %s: %s",
-			last.Version,
-			last.Namespace,
-			last.Name,
-			last.Info.Status,
-			last.Info.Description,
+			last.Version, last.Namespace, last.Name, last.Info.Status, last.Info.Description,
 		)
 		return nil
 	}
@@ -166,8 +160,7 @@ func (c *checker) versions(ctx context.Context) error {
 		c.warn(
 			"Use the command of that version",
 			"the controller is %s, but this command is only %s",
-			installed,
-			version.Version,
+			installed, version.Version,
 		)
 	} else if installed != version.Version {
 		c.warn("To upgrade: "+c.install(), "the controller is %s, and this command is %s", installed, version.Version)

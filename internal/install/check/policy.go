@@ -44,16 +44,14 @@ func (c *checker) policy(ctx context.Context) error {
 }
 
 func (c *checker) rule(ctx context.Context, rule policy.Namespace) error {
-	allowed := slices.DeleteFunc(
-		slices.Clone(c.Own.Engines),
-		func(engine string) bool { return len(rule.Engines) > 0 && !slices.Contains(rule.Engines, engine) },
-	)
+	allowed := slices.DeleteFunc(slices.Clone(c.Own.Engines), func(engine string) bool {
+		return len(rule.Engines) > 0 && !slices.Contains(rule.Engines, engine)
+	})
 	if len(allowed) == 0 {
 		c.fail(
 			"Change the rule's engines, or add one of them: "+c.install()+" --engines ...",
 			"the rule for %s allows only %s, which the controller does not run",
-			rule.Match,
-			strings.Join(rule.Engines, " and "),
+			rule.Match, strings.Join(rule.Engines, " and "),
 		)
 		return nil
 	}
@@ -61,19 +59,15 @@ func (c *checker) rule(ctx context.Context, rule policy.Namespace) error {
 		return nil
 	}
 	for _, engine := range allowed {
-		if found, err := c.hasPipeline(
-			ctx,
-			policy.Route{Engine: engine, Pipeline: rule.RequiredPipeline},
-		); found ||
-			err != nil {
+		found, err := c.hasPipeline(ctx, policy.Route{Engine: engine, Pipeline: rule.RequiredPipeline})
+		if found || err != nil {
 			return err
 		}
 	}
 	c.fail(
 		"Create it in namespace "+c.Namespace+", or change the rule",
 		"the rule for %s requires Pipeline %s, which none of its engines has",
-		rule.Match,
-		rule.RequiredPipeline,
+		rule.Match, rule.RequiredPipeline,
 	)
 	return nil
 }

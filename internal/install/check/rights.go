@@ -121,8 +121,7 @@ func (c *checker) runnerRole(ctx context.Context) error {
 			c.fail(
 				"Create it, or name another: "+c.install()+" --set runner.clusterRole=NAME",
 				"the account %s is bound to ClusterRole %s, which does not exist",
-				names.RunnerAccount,
-				binding.RoleRef.Name,
+				names.RunnerAccount, binding.RoleRef.Name,
 			)
 		}
 	}

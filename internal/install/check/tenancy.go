@@ -16,10 +16,9 @@ import (
 
 // tenancy finds the releases that lack permissions, and the people who get too many.
 func (c *checker) tenancy(ctx context.Context, rules policy.Policy) error {
-	served := slices.DeleteFunc(
-		slices.Clone(c.Releases),
-		func(hr helmv2.HelmRelease) bool { return !c.Own.Scope.Has(&hr) },
-	)
+	served := slices.DeleteFunc(slices.Clone(c.Releases), func(hr helmv2.HelmRelease) bool {
+		return !c.Own.Scope.Has(&hr)
+	})
 	report, err := audit.Run(ctx, c.Cluster.Client, served, rules)
 	if err != nil {
 		return err

@@ -73,9 +73,7 @@ func Open(dir string) (*Folder, error) {
 		if err := f.readImage(image); err != nil {
 			return nil, fmt.Errorf(
 				"the image %s in %s: %w. Copy the whole folder again, or run `make dist`",
-				image,
-				dir,
-				err,
+				image, dir, err,
 			)
 		}
 	}

@@ -48,11 +48,9 @@ func DigestTag(digest v1.Hash) string { return fmt.Sprintf("%.12s", digest.Hex) 
 
 // Images returns the references that the folder's images have once they are pushed under registry.
 func (f *Folder) Images(registry string) (Images, error) {
-	return references(
-		registry,
-		f.Version,
-		func(image string, _ name.Tag) (v1.Hash, error) { return f.indexes[image].Digest() },
-	)
+	return references(registry, f.Version, func(image string, _ name.Tag) (v1.Hash, error) {
+		return f.indexes[image].Digest()
+	})
 }
 
 // PushImages uploads what registry lacks of the folder's images, and tags them with the version.
@@ -88,15 +86,12 @@ func Resolve(ctx context.Context, registry, version string) (Images, error) {
 }
 
 func withLoginHint(err error, tag name.Tag) error {
-	if refusal, ok := errors.AsType[*transport.Error](
-		err,
-	); ok &&
-		(refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
+	refusal, ok := errors.AsType[*transport.Error](err)
+	if ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden) {
 		// The answer is left out, as some registries quote the password in it.
 		return fmt.Errorf(
 			"the registry refused (HTTP %d): give an account that may, with docker login %s",
-			refusal.StatusCode,
-			tag.RegistryStr(),
+			refusal.StatusCode, tag.RegistryStr(),
 		)
 	}
 	return err

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Release is what a release writes into the chart. All but the version may be empty, and then values must name the
-// images.
+// Release is what a release writes into the chart.
+// All but the version may be empty, and then values must name the images.
 type Release struct {
 	Version string
 	// Registry is the default of the value registry.
@@ -30,7 +30,7 @@ func Load(source, catalog fs.FS, release Release) (*chart.Chart, error) {
 	add := func(from fs.FS, name, folder string) error {
 		data, err := fs.ReadFile(from, name)
 		if err == nil && name == chartutil.ChartfileName {
-			data, err = release.stamp(data)
+			data, err = release.annotate(data)
 		}
 		files = append(files, &loader.BufferedFile{Name: path.Join(folder, name), Data: data})
 		return err
@@ -57,8 +57,8 @@ func Load(source, catalog fs.FS, release Release) (*chart.Chart, error) {
 	return loader.LoadFiles(files)
 }
 
-// stamp puts the images in annotations and not in values, which `helm upgrade --reuse-values` would carry over.
-func (r Release) stamp(chartfile []byte) ([]byte, error) {
+// annotate puts the images in annotations and not in values, which `helm upgrade --reuse-values` would carry over.
+func (r Release) annotate(chartfile []byte) ([]byte, error) {
 	var metadata chart.Metadata
 	if err := yaml.UnmarshalStrict(chartfile, &metadata); err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ const (
 	pollInterval   = time.Second
 )
 
-// Approval waits for the verdict on a plan. It is the only step of its Task.
+// Approval waits for the decision on a plan. It is the only step of its Task.
 type Approval struct {
 	step.ReleaseRef
 	Plan    string
@@ -64,8 +64,7 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 		case !found.Open():
 			return fmt.Errorf(
 				"plan %s of HelmRelease %s takes no approval: it has been used, or was made with needs-approval false",
-				o.Plan,
-				o.HelmRelease,
+				o.Plan, o.HelmRelease,
 			)
 		default:
 			state = found.Request()
@@ -81,9 +80,7 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 			return fmt.Errorf(
 				"nobody decided on plan %s of HelmRelease %s within %s. It can still be approved, "+
 					"and the next run then applies it",
-				o.Plan,
-				o.HelmRelease,
-				o.Timeout,
+				o.Plan, o.HelmRelease, o.Timeout,
 			)
 		case <-time.After(pollInterval):
 		}

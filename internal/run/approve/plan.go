@@ -73,9 +73,9 @@ func results(s *step.Step, id string) map[string]string {
 		"action": "", "chart-version": "", "values-digest": "", "source-revision": "",
 	}
 	if s.Change != nil {
-		all["action"], all["values-digest"], all["chart-version"] = string(
-			s.Change.Action,
-		), s.Change.ValuesDigest, s.Report.Chart.Version
+		all["action"] = string(s.Change.Action)
+		all["values-digest"] = s.Change.ValuesDigest
+		all["chart-version"] = s.Report.Chart.Version
 		all["source-revision"] = sourceRevision(s)
 	}
 	return all
@@ -86,8 +86,8 @@ func sourceRevision(s *step.Step) string {
 	// fetch takes no other spelling of a pin than the annotation's.
 	pin := cmp.Or(s.Release.Annotations[names.SourceRevisionAnnotation], s.Report.Chart.Revision)
 	if strings.Contains(pin, "{{") {
-		// A tenant chooses the annotation and the names of Git tags, and Argo would evaluate what is between the
-		// braces.
+		// A tenant chooses the annotation and the names of Git tags,
+		// and Argo would evaluate what is between the braces.
 		return ""
 	}
 	return pin

@@ -64,12 +64,10 @@ func (o *Check) Run(ctx context.Context, s *step.Step) error {
 	case last.State != decide.Deployed:
 		return fmt.Errorf(
 			"revision %d of release %s is %s: deploy it again, or roll it back",
-			last.Number,
-			w.helm.Target,
-			last.State,
+			last.Number, w.helm.Target, last.State,
 		)
 	case o.Test:
-		// Without its stamp, the verdict is not noted where a controller would act on it.
+		// Without the record's labels, the outcome is not noted where a controller would act on it.
 		return s.RecordResult(w.helm.Test(ctx, decide.Revision{Number: last.Number}))
 	}
 	return nil
@@ -86,7 +84,7 @@ func (w *work) deployed(ctx context.Context) (decide.Revision, error) {
 	if !history.Installed() {
 		return decide.Revision{}, fmt.Errorf("release %s is not installed: check its name and namespace", w.helm.Target)
 	}
-	if err := w.conceal(ctx, w.helm, values.Composed{}, history); err != nil {
+	if err := w.redactValues(ctx, w.helm, values.Composed{}, history); err != nil {
 		return decide.Revision{}, err
 	}
 	w.helm.Target.Namespace = history.Last().NamespaceOr(w.helm.Target.Namespace)

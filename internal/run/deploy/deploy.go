@@ -119,9 +119,9 @@ func (w *work) observe(ctx context.Context, removed *helmv2.Snapshot) error {
 	return nil
 }
 
-// conclude reports a deed, and the release as the deed left it.
-func (w *work) conclude(ctx context.Context, deed status.ActionResult, removed *helmv2.Snapshot) error {
-	failed := w.RecordResult(deed)
+// conclude reports an action's result, and the release as the action left it.
+func (w *work) conclude(ctx context.Context, result status.ActionResult, removed *helmv2.Snapshot) error {
+	failed := w.RecordResult(result)
 	if err := w.observe(ctx, removed); err != nil {
 		return err
 	}
@@ -151,9 +151,7 @@ func (w *work) quietHistory(ctx context.Context, of action.Release) (decide.Hist
 		if last := history.Last(); !told {
 			w.Log.Progressf(
 				"revision %d is %s, and whoever began that has until %s to finish",
-				last.Number,
-				last.State,
-				until.Format(time.TimeOnly),
+				last.Number, last.State, until.Format(time.TimeOnly),
 			)
 		}
 		select {
@@ -164,8 +162,11 @@ func (w *work) quietHistory(ctx context.Context, of action.Release) (decide.Hist
 	}
 }
 
-// conceal masks the values that come from Secrets, and those that did in the revisions that the cluster may still hold.
-func (w *work) conceal(ctx context.Context, of action.Release, composed values.Composed, history decide.History) error {
+// redactValues masks the values that come from Secrets,
+// and those that did in the revisions that the cluster may still hold.
+func (w *work) redactValues(
+	ctx context.Context, of action.Release, composed values.Composed, history decide.History,
+) error {
 	former, err := of.FormerSecrets(ctx, composed, history)
 	w.Redact(append(former, composed.Secrets...)...)
 	return err

@@ -15,17 +15,21 @@ func (w *work) correctDrift(ctx context.Context, history decide.History) (status
 	if w.Release.GetDriftDetection().GetMode() != helmv2.DriftDetectionEnabled {
 		return status.ActionResult{}, false
 	}
-	deed := status.ActionResult{Type: decide.Correct, Release: w.helm.Target.String(), Revision: history.Last().Number}
+	result := status.ActionResult{
+		Type:     decide.Correct,
+		Release:  w.helm.Target.String(),
+		Revision: history.Last().Number,
+	}
 	corrected, err := w.helm.CorrectDrift(ctx, history)
 	if corrected.Correctable() {
-		deed.Detail = w.Mask.String(corrected.Summary())
+		result.Detail = w.Mask.String(corrected.Summary())
 	}
 	if err != nil {
-		deed.Error, deed.Interrupted = err.Error(), ctx.Err() != nil
+		result.Error, result.Interrupted = err.Error(), ctx.Err() != nil
 	}
-	if deed.Detail == "" && err == nil {
+	if result.Detail == "" && err == nil {
 		w.Log.Infof("drift", "there is none to correct")
-		return deed, false
+		return result, false
 	}
-	return deed, true
+	return result, true
 }

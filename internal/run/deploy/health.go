@@ -44,10 +44,10 @@ func Health(ctx context.Context, s *step.Step) error {
 	if !rendered || w.decide(history).Type != decide.Test {
 		return nil
 	}
-	deed := w.helm.Test(ctx, history.Last())
-	deed.Ignored = deed.Error != "" && deed.Stored && !deed.Interrupted &&
+	result := w.helm.Test(ctx, history.Last())
+	result.Ignored = result.Error != "" && result.Stored && !result.Interrupted &&
 		decide.IgnoresTests(status.WithReport(w.Release, w.Report))
-	return w.conclude(ctx, deed, nil)
+	return w.conclude(ctx, result, nil)
 }
 
 func (w *work) showHealth(ctx context.Context, revision int) {

@@ -153,8 +153,8 @@ func (w *work) act(ctx context.Context, next decide.Action, history decide.Histo
 	case decide.Adopt:
 		return w.conclude(ctx, w.helm.Adopt(ctx, *w.in, history), nil)
 	case decide.None:
-		if deed, drifted := w.correctDrift(ctx, history); drifted {
-			return w.conclude(ctx, deed, nil)
+		if result, drifted := w.correctDrift(ctx, history); drifted {
+			return w.conclude(ctx, result, nil)
 		}
 	}
 	// Tests and remediation belong to later steps.

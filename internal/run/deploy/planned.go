@@ -139,7 +139,6 @@ func outdated(s *step.Step, moved string) error {
 func unplanned(s *step.Step, why string) error {
 	return fmt.Errorf(
 		"no change was planned for HelmRelease %s, but now %s. Nothing was changed; a new run makes a new plan",
-		client.ObjectKeyFromObject(s.Release),
-		why,
+		client.ObjectKeyFromObject(s.Release), why,
 	)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step/workdir"
 )
 
-// keepReleasedChart gives this step and the later ones the chart that the release has, if the source has edited
-// that version since.
+// keepReleasedChart gives this step and the later ones the chart that the release has,
+// if the source has edited that version since.
 func (w *work) keepReleasedChart(ctx context.Context, history decide.History) error {
 	from, err := w.helm.KeepReleasedChart(ctx, w.in, history)
 	chart := w.in.Want.Chart
@@ -37,8 +37,8 @@ func (w *work) keepReleasedChart(ctx context.Context, history decide.History) er
 }
 
 // storeChartCopy comes before the record that names the copy. A failure stops nothing, as that record can stand in.
-func (w *work) storeChartCopy(ctx context.Context, verb decide.ActionType) {
-	if verb != decide.Install && verb != decide.Upgrade && verb != decide.Adopt {
+func (w *work) storeChartCopy(ctx context.Context, actionType decide.ActionType) {
+	if actionType != decide.Install && actionType != decide.Upgrade && actionType != decide.Adopt {
 		return
 	}
 	if err := w.helm.StoreChartCopy(ctx, *w.in); err != nil {

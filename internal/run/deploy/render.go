@@ -25,13 +25,8 @@ type Render struct {
 
 // AddFlags defines the step's flags.
 func (o *Render) AddFlags(fs *pflag.FlagSet) {
-	bytesize.Var(
-		fs,
-		&o.MaxValues,
-		"max-values-size",
-		values.DefaultLimit,
-		"the most that a release's values may take up",
-	)
+	bytesize.Var(fs, &o.MaxValues, "max-values-size", values.DefaultLimit,
+		"the most that a release's values may take up")
 }
 
 // Run is the step.
@@ -53,7 +48,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
-	if err := w.conceal(ctx, w.helm, w.in.Values, history); err != nil {
+	if err := w.redactValues(ctx, w.helm, w.in.Values, history); err != nil {
 		return err
 	}
 	if err := w.keepReleasedChart(ctx, history); err != nil {
@@ -123,8 +118,8 @@ func (w *work) preview(ctx context.Context, next decide.Action, history decide.H
 }
 
 // needsRender says whether an action makes a revision from the chart, or clears the way for one.
-func needsRender(verb decide.ActionType) bool {
-	return verb == decide.Install || verb == decide.Upgrade || verb == decide.Uninstall
+func needsRender(actionType decide.ActionType) bool {
+	return actionType == decide.Install || actionType == decide.Upgrade || actionType == decide.Uninstall
 }
 
 func (o *Render) compose(ctx context.Context, s *step.Step) error {

@@ -31,12 +31,8 @@ func (o *Rollback) AddFlags(fs *pflag.FlagSet) {
 	o.Named.AddDeleteFlag(fs)
 	fs.Lookup("helmrelease").Usage = "the HelmRelease to roll back and hold, as `namespace/name`; leave it and " +
 		"--release out to remediate"
-	fs.StringVar(
-		&o.Revision,
-		"revision",
-		"",
-		"`number` of the revision to go back to; by default, the last good one before the current",
-	)
+	fs.StringVar(&o.Revision, "revision", "",
+		"`number` of the revision to go back to; by default, the last good one before the current")
 }
 
 // Run is the step.
@@ -69,8 +65,8 @@ func remediate(ctx context.Context, s *step.Step) error {
 	}
 	s.Log.Infof("plan", "%s, as %s", next.Type, next.Why)
 	if next.Type == decide.Purge {
-		deed, removed := w.helm.Uninstall(ctx, decide.Purge, history)
-		return w.conclude(ctx, deed, removed)
+		result, removed := w.helm.Uninstall(ctx, decide.Purge, history)
+		return w.conclude(ctx, result, removed)
 	}
 	var hold decide.Hold
 	if next.Hold {
@@ -100,7 +96,7 @@ func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
 		composed = values.Composed{Digest: s.Release.Status.LastAttemptedConfigDigest, FromSecret: true}
 		composed.Sources = values.SourcesInSpec(s.Release)
 	}
-	if err := w.conceal(
+	if err := w.redactValues(
 		ctx,
 		w.helm,
 		composed,

@@ -13,8 +13,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/workspace"
 )
 
-// Show is the render step as a binary. It is Render, unless it is asked for a diff or a manifest, with no deploy to
-// follow.
+// Show is the render step as a binary.
+// It is Render, unless it is asked for a diff or a manifest, with no deploy to follow.
 type Show struct {
 	Render
 
@@ -27,12 +27,8 @@ type Show struct {
 func (o *Show) AddFlags(fs *pflag.FlagSet) {
 	o.Render.AddFlags(fs)
 	o.output.Name = "output"
-	fs.StringVar(
-		&o.as,
-		"as",
-		"",
-		"`what` to make, where no deploy follows: diff, or template for a manifest rendered with no cluster",
-	)
+	fs.StringVar(&o.as, "as", "",
+		"`what` to make, where no deploy follows: diff, or template for a manifest rendered with no cluster")
 	fs.StringVar(&o.output.Path, "output-dir", "", "`folder` to write that to")
 	fs.StringVar(&o.file, "file", "", "its `path` in that folder")
 	o.template.addFlags(fs)
@@ -43,8 +39,11 @@ func (o *Show) Run(ctx context.Context, s *step.Step) error {
 	if o.as == "" {
 		return o.Render.Run(ctx, s)
 	}
-	produce, known := map[string]func(context.Context, *step.Step) (string, error){"diff": foresee,
-		"template": o.template.render}[o.as]
+	producers := map[string]func(context.Context, *step.Step) (string, error){
+		"diff":     previewDiff,
+		"template": o.template.render,
+	}
+	produce, known := producers[o.as]
 	switch {
 	case !known:
 		return fmt.Errorf("--as is %q, but must be diff or template", o.as)
@@ -69,8 +68,8 @@ func (o *Show) Run(ctx context.Context, s *step.Step) error {
 	return nil
 }
 
-// foresee notes what a deploy would do, and returns the masked diff of that.
-func foresee(ctx context.Context, s *step.Step) (string, error) {
+// previewDiff notes what a deploy would do, and returns the masked diff of that.
+func previewDiff(ctx context.Context, s *step.Step) (string, error) {
 	w, err := openRendered(ctx, s)
 	if err != nil {
 		return "", err
@@ -79,11 +78,11 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := w.conceal(ctx, w.helm, w.in.Values, history); err != nil {
+	if err := w.redactValues(ctx, w.helm, w.in.Values, history); err != nil {
 		return "", err
 	}
 	s.Report.Observed = &status.Observation{Target: w.helm.Target, History: history}
-	next, verb := w.decide(history), decide.Upgrade
+	next, actionType := w.decide(history), decide.Upgrade
 	switch next.Type {
 	case decide.Refuse:
 		return "", next.Failure
@@ -93,14 +92,14 @@ func foresee(ctx context.Context, s *step.Step) (string, error) {
 		s.Log.Infof("diff", "no changes: revision %d already has this chart and these values", history.Last().Number)
 		return "", nil
 	case decide.Install, decide.Uninstall:
-		verb = decide.Install
+		actionType = decide.Install
 	}
 	preview, err := w.preview(ctx, next, history)
 	if err != nil {
 		return "", fmt.Errorf("chart %s does not render for release %s: %w", s.Report.Chart, w.helm.Target, err)
 	}
-	s.PlannedAction = verb
-	s.Log.Infof("plan", "%s, as %s", verb, next.Why)
+	s.PlannedAction = actionType
+	s.Log.Infof("plan", "%s, as %s", actionType, next.Why)
 	if err := show(s, preview); err != nil {
 		return "", err
 	}

@@ -119,8 +119,7 @@ func admitRemoval(s *step.Step, hr *helmv2.HelmRelease) error {
 	case decide.KeepsResources(hr) && s.StartedByController():
 		return s.Decline(
 			"HelmRelease %s has the annotation %s by now, so its release stays",
-			key,
-			names.KeepResourcesAnnotation,
+			key, names.KeepResourcesAnnotation,
 		)
 	}
 	return nil
@@ -140,10 +139,10 @@ func (w *work) uninstall(ctx context.Context, target releaseref.Target) error {
 	}
 	// Hooks may print values, and the Secrets that those came from may be gone.
 	composed, _ := values.Compose(ctx, w.Objects, w.Release, 0)
-	if err := w.conceal(ctx, old, composed, history); err != nil {
+	if err := w.redactValues(ctx, old, composed, history); err != nil {
 		return err
 	}
-	deed, _ := old.Uninstall(ctx, decide.Uninstall, history)
+	result, _ := old.Uninstall(ctx, decide.Uninstall, history)
 	w.tidyChartCopies(ctx, old, history)
-	return w.RecordResult(deed)
+	return w.RecordResult(result)
 }

@@ -33,19 +33,19 @@ func (b *behaviour) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&b.rollback, "rollback-on-failure", true, "roll a failed upgrade back")
 	fs.BoolVar(&b.uninstall, "uninstall-on-failure", false, "remove a failed first install")
 	fs.BoolVar(&b.always, "always-upgrade", false, "make a revision even if nothing has changed")
-	fs.BoolVar(
-		&b.correctDrift,
-		"correct-drift",
-		false,
-		"if no revision is due, restore what was edited or deleted by hand",
-	)
+	fs.BoolVar(&b.correctDrift, "correct-drift", false,
+		"if no revision is due, restore what was edited or deleted by hand")
 	fs.IntVar(&b.maxHistory, "max-history", 10, "`number` of revisions to keep; 0 keeps all")
 }
 
 // apply says it all in the HelmRelease's spec, which is what the later steps obey.
 func (b *behaviour) apply(hr *helmv2.HelmRelease) error {
-	crds, known := map[string]helmv2.CRDsPolicy{"create": helmv2.Create, "update": helmv2.CreateReplace,
-		"skip": helmv2.Skip}[b.crds]
+	crdPolicies := map[string]helmv2.CRDsPolicy{
+		"create": helmv2.Create,
+		"update": helmv2.CreateReplace,
+		"skip":   helmv2.Skip,
+	}
+	crds, known := crdPolicies[b.crds]
 	switch {
 	case !known:
 		return fmt.Errorf("the parameter crds is %q, but must be create, update or skip", b.crds)

@@ -41,12 +41,8 @@ type Options struct {
 // AddFlags defines the step's flags.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	o.ReleaseRef.AddFlags(fs)
-	fs.StringVar(
-		&o.Pin,
-		"source-revision",
-		"",
-		"`revision` to fetch: a version, tag, digest or commit that the source's range admits",
-	)
+	fs.StringVar(&o.Pin, "source-revision", "",
+		"`revision` to fetch: a version, tag, digest or commit that the source's range admits")
 	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false,
 		"let the chart's schema download what its $ref names; where a policy binds the run, that decides")
 	o.Limits.AddFlags(fs)
@@ -119,16 +115,12 @@ func (o *Options) admit(ctx context.Context, s *step.Step) (string, error) {
 	case hr.Spec.Suspend:
 		return "", s.Decline(
 			"HelmRelease %s is suspended. Resume it first: helmrun resume %s -n %s",
-			key,
-			key.Name,
-			key.Namespace,
+			key, key.Name, key.Namespace,
 		)
 	case pin != "" && pinned != "" && pin != pinned:
 		return "", s.Decline(
 			"HelmRelease %s is pinned to %s by its annotation %s. Change that, or leave source-revision empty",
-			key,
-			pinned,
-			names.SourceRevisionAnnotation,
+			key, pinned, names.SourceRevisionAnnotation,
 		)
 	case s.Standalone:
 		// Whoever holds the files has put them in order.

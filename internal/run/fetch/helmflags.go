@@ -35,8 +35,7 @@ func (c *Command) likeHelmUpgrade() (layers, error) {
 		fs.VisitAll(func(flag *pflag.Flag) { supported = append(supported, "--"+flag.Name) })
 		return l, fmt.Errorf(
 			"upgrade_extra_params: %w. It takes only these flags: %s",
-			err,
-			strings.Join(supported, " "),
+			err, strings.Join(supported, " "),
 		)
 	}
 	if atomic {

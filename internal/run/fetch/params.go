@@ -51,12 +51,8 @@ func (c *Command) AddFlags(fs *pflag.FlagSet) {
 	fs.Lookup("helmrelease").Usage = "the HelmRelease, as `namespace/name`; without one, " +
 		"give --purpose and the flags after it"
 	fs.StringVar(&c.purpose, "purpose", "", "`what` the later steps do: "+strings.Join(purposes, ", "))
-	fs.StringVar(
-		&c.chart.Repo,
-		"repo",
-		"",
-		"`address` of a Helm repository, a registry or a Git repository; without one, the chart is in --source-dir",
-	)
+	fs.StringVar(&c.chart.Repo, "repo", "",
+		"`address` of a Helm repository, a registry or a Git repository; without one, the chart is in --source-dir")
 	fs.StringVar(&c.chart.Chart, "chart", "", "the chart's `name`, or its path in Git or --source-dir")
 	fs.StringVar(&c.chart.Version, "version", "", "`version` or range; for Git, a branch, tag or commit")
 	fs.StringVar(&c.chart.Digest, "digest", "", "`digest` that the chart must have")

@@ -72,12 +72,8 @@ func parse(args []string, out io.Writer) (*options, error) {
 	fs.Var(&o.format, "format", "text, markdown or json")
 	fs.StringVar(&o.mirrors, "mirrors", "", "several of --mirror, as a `list` parted by white space")
 	fs.StringVar(&o.reportDir, "report-dir", "", "also write diff.md and diff.json into this `folder`")
-	fs.StringToStringVar(
-		&o.results,
-		"result",
-		nil,
-		"write changed, summary or base-commit to a file, as `NAME=PATH` (repeatable)",
-	)
+	fs.StringToStringVar(&o.results, "result", nil,
+		"write changed, summary or base-commit to a file, as `NAME=PATH` (repeatable)")
 	o.AddFlags(fs)
 	var trusted certs.Certificates
 	trusted.AddFlag(fs)

@@ -25,12 +25,9 @@ func results(state workdir.State) map[string]string {
 		"changed":       strconv.FormatBool(r.Changed()),
 		"action":        string(r.Action()),
 	}
-	if verb := state.PlannedAction; verb != "" {
-		results["action"], results["changed"] = string(
-			verb,
-		), strconv.FormatBool(
-			verb == decide.Install || verb == decide.Upgrade,
-		)
+	if planned := state.PlannedAction; planned != "" {
+		results["action"] = string(planned)
+		results["changed"] = strconv.FormatBool(planned == decide.Install || planned == decide.Upgrade)
 	}
 	hint := map[string]string{"uri": "", "digest": r.ChartDigest}
 	if r.Chart != nil {

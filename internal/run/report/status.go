@@ -27,12 +27,8 @@ type Options struct {
 // AddFlags defines the step's flags.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	o.Results.AddFlag(fs, results(workdir.State{}))
-	fs.StringVar(
-		&o.EventsAddr,
-		"events-addr",
-		"",
-		"`URL` to post the run's events to, as Flux's notification-controller takes them",
-	)
+	fs.StringVar(&o.EventsAddr, "events-addr", "",
+		"`URL` to post the run's events to, as Flux's notification-controller takes them")
 }
 
 // Run is the step.
@@ -76,10 +72,7 @@ func publish(ctx context.Context, s *step.Step) error {
 		s.Log.Infof(
 			"status",
 			"HelmRelease %s/%s is Ready=%s (%s)",
-			written.Namespace,
-			written.Name,
-			ready.Status,
-			ready.Reason,
+			written.Namespace, written.Name, ready.Status, ready.Reason,
 		)
 	}
 	return nil

@@ -67,7 +67,7 @@ func annotate(
 	hr *helmv2.HelmRelease,
 	ask asker,
 	stale bool,
-) (v verdict, err error) {
+) (v decision, err error) {
 	err = retry.RetryOnConflict(conflicts, func() error {
 		current := hr.DeepCopy()
 		if stale {

@@ -13,8 +13,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// verdict says what to do with one HelmRelease: write an annotation, or if key is empty, leave it alone.
-type verdict struct {
+// decision says what to do with one HelmRelease: write an annotation, or if key is empty, leave it alone.
+type decision struct {
 	key, value string
 	// says completes the sentence "HelmRelease NAME ...".
 	says string
@@ -22,22 +22,22 @@ type verdict struct {
 	later bool
 }
 
-type asker func(*helmv2.HelmRelease) verdict
+type asker func(*helmv2.HelmRelease) decision
 
-func reconcile(hr *helmv2.HelmRelease) verdict {
+func reconcile(hr *helmv2.HelmRelease) decision {
 	switch {
 	case !hr.DeletionTimestamp.IsZero():
-		return verdict{says: "is being deleted"}
+		return decision{says: "is being deleted"}
 	case hr.Spec.Suspend:
-		return verdict{says: "is suspended"}
+		return decision{says: "is suspended"}
 	case decide.RequestOpen(hr):
-		return verdict{
+		return decision{
 			says: "has an open request to force or reset, which this one would cancel. " +
 				"Its next poll will find the change",
 			later: true,
 		}
 	}
-	return verdict{
+	return decision{
 		key:   fluxmeta.ReconcileRequestAnnotation,
 		value: time.Now().UTC().Format(time.RFC3339Nano),
 		says:  "to be reconciled",
@@ -47,20 +47,20 @@ func reconcile(hr *helmv2.HelmRelease) verdict {
 // rollBack asks for a revision, or with 0 for the last good one. Senders repeat themselves, and a repeat must not
 // take a release further back.
 func rollBack(revision int) asker {
-	return func(hr *helmv2.HelmRelease) verdict {
+	return func(hr *helmv2.HelmRelease) decision {
 		_, asked := rollbackrequest.Open(hr)
 		key := rollbackrequest.Annotation(hr)
 		switch {
 		case !hr.DeletionTimestamp.IsZero():
-			return verdict{says: "is being deleted"}
+			return decision{says: "is being deleted"}
 		case revision > 0:
 			number := strconv.Itoa(revision)
-			return verdict{key: key, value: number, says: "to be rolled back to revision " + number}
+			return decision{key: key, value: number, says: "to be rolled back to revision " + number}
 		case asked:
-			return verdict{says: "is being rolled back already"}
+			return decision{says: "is being rolled back already"}
 		case status.Held(hr):
-			return verdict{says: "is held after a rollback. To go further back, name a revision"}
+			return decision{says: "is held after a rollback. To go further back, name a revision"}
 		}
-		return verdict{key: key, value: names.PreviousRevision, says: "to be rolled back to its last good revision"}
+		return decision{key: key, value: names.PreviousRevision, says: "to be rolled back to its last good revision"}
 	}
 }

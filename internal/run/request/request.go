@@ -37,31 +37,15 @@ type Options struct {
 
 // AddFlags defines the step's flags.
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
-	fs.StringVar(
-		&o.URLs,
-		"urls",
-		"",
-		"`URLs` of the repositories that changed, with white space between them; one in a registry begins with oci://",
-	)
-	fs.StringVar(
-		&o.Namespace,
-		"namespace",
-		"",
-		"with --urls, look only at the HelmReleases and sources in this `namespace`",
-	)
+	fs.StringVar(&o.URLs, "urls", "",
+		"`URLs` of the repositories that changed, with white space between them; one in a registry begins with oci://")
+	fs.StringVar(&o.Namespace, "namespace", "",
+		"with --urls, look only at the HelmReleases and sources in this `namespace`")
 	fs.StringVar(&o.HelmRelease, "helmrelease", "", "in place of --urls, one HelmRelease, as `namespace/name`")
-	fs.StringVar(
-		&o.Rollback,
-		"rollback",
-		"",
-		"ask for --helmrelease to be rolled back to this `revision`: a number, or previous",
-	)
-	fs.DurationVar(
-		&o.Patience,
-		"patience",
-		time.Minute,
-		"how long to wait for an open request to force or reset, which a new request would cancel",
-	)
+	fs.StringVar(&o.Rollback, "rollback", "",
+		"ask for --helmrelease to be rolled back to this `revision`: a number, or previous")
+	fs.DurationVar(&o.Patience, "patience", time.Minute,
+		"how long to wait for an open request to force or reset, which a new request would cancel")
 	fs.StringVar(&o.CountFile, "count-file", "", "`file` to write the number of annotated HelmReleases to")
 }
 

@@ -36,11 +36,9 @@ func (s *Step) Acquire(ctx context.Context, target releaseref.Target, purpose le
 		Purpose:   purpose,
 	}
 	asked := time.Now()
-	err = claim.Acquire(
-		ctx,
-		cluster.Client,
-		func(holder string) { s.Log.Progressf("%s holds the lock of release %s", holder, target) },
-	)
+	err = claim.Acquire(ctx, cluster.Client, func(holder string) {
+		s.Log.Progressf("%s holds the lock of release %s", holder, target)
+	})
 	if s.Unlocked = errors.Is(err, lease.ErrUnavailable); s.Unlocked {
 		s.Log.Warnf("going on, though %v", err)
 		return ctx, nil

@@ -62,12 +62,8 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 	trusted.AddFlag(fs)
 	deferFailure := false
 	if !c.Last {
-		fs.BoolVar(
-			&deferFailure,
-			"defer-failure",
-			false,
-			"leave a failure in the work folder for the status step, and exit 0",
-		)
+		fs.BoolVar(&deferFailure, "defer-failure", false,
+			"leave a failure in the work folder for the status step, and exit 0")
 	}
 	sinks := map[string]Sink{"text": TextSink(stdout), "json": JSONSink(stdout)}
 

@@ -43,12 +43,8 @@ type Named struct {
 // AddFlags defines the flags that name the release.
 func (n *Named) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&n.Release, "release", "", "`name` of a release that has no HelmRelease")
-	fs.StringVar(
-		&n.Namespace,
-		"namespace",
-		"",
-		"that release's `namespace`; by default, that of the kubeconfig or the pod",
-	)
+	fs.StringVar(&n.Namespace, "namespace", "",
+		"that release's `namespace`; by default, that of the kubeconfig or the pod")
 	fs.StringVar(&n.Timeout, "timeout", "", "`duration` that each action on that release may take (default 5m)")
 	fs.StringVar(&n.KubeConfigDir, "kubeconfig-dir", "", "`folder` with the kubeconfig of that release's cluster")
 }
@@ -141,8 +137,7 @@ func (s *Step) NameRelease(ctx context.Context, name string) error {
 	if len(name) > releaseref.MaxReleaseName || len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return fmt.Errorf(
 			"the release's name %q is not valid: use up to %d lower-case letters, digits and dashes",
-			name,
-			releaseref.MaxReleaseName,
+			name, releaseref.MaxReleaseName,
 		)
 	}
 	s.Release.Name, s.Release.Spec.ReleaseName = name, name

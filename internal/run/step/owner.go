@@ -90,9 +90,7 @@ func (s *Step) ownedError(owner string) error {
 	}
 	return fmt.Errorf(
 		"the Helm release %s belongs to HelmRelease %s. %s",
-		releaseref.TargetOf(s.Release),
-		owner,
-		advice,
+		releaseref.TargetOf(s.Release), owner, advice,
 	)
 }
 

@@ -32,8 +32,8 @@ func (s *Step) useGiven() {
 	)
 }
 
-// givenObjects has the run's kubeconfig, and of the target cluster's objects only the HelmReleases that may own its
-// release.
+// givenObjects has the run's kubeconfig,
+// and of the target cluster's objects only the HelmReleases that may own its release.
 type givenObjects struct{ step *Step }
 
 func (g givenObjects) Get(

@@ -16,12 +16,8 @@ type ResultFiles []string
 
 // AddFlag defines --result, for the names that results has.
 func (f *ResultFiles) AddFlag(fs *pflag.FlagSet, results map[string]string) {
-	fs.StringArrayVar(
-		(*[]string)(f),
-		"result",
-		nil,
-		"write a result to a file, as `NAME=PATH`; may be repeated. The names: "+resultNames(results),
-	)
+	fs.StringArrayVar((*[]string)(f), "result", nil,
+		"write a result to a file, as `NAME=PATH`; may be repeated. The names: "+resultNames(results))
 }
 
 // Write writes those of the results that were asked for. One that fails keeps no other from being written.
@@ -35,8 +31,7 @@ func (f ResultFiles) Write(results map[string]string) error {
 				errs,
 				fmt.Errorf(
 					"--result is %q, but must be NAME=PATH with one of these names: %s",
-					request,
-					resultNames(results),
+					request, resultNames(results),
 				),
 			)
 			continue

@@ -49,8 +49,8 @@ type Step struct {
 
 	target   *kube.Cluster
 	stopKeep func()
-	// concealing guards State.Secrets, since pods' logs are read in parallel.
-	concealing sync.Mutex
+	// secretsMu guards State.Secrets, since pods' logs are read in parallel.
+	secretsMu sync.Mutex
 }
 
 // Run runs work as the step called name. A failure is recorded rather than thrown, so that later steps can react:
@@ -116,8 +116,8 @@ func (s *Step) Skips() bool {
 
 // Redact masks secrets in this step and the later ones.
 func (s *Step) Redact(secrets ...string) {
-	s.concealing.Lock()
-	defer s.concealing.Unlock()
+	s.secretsMu.Lock()
+	defer s.secretsMu.Unlock()
 	for _, secret := range secrets {
 		if !slices.Contains(s.Secrets, secret) {
 			s.Mask.Add(secret)
@@ -126,22 +126,22 @@ func (s *Step) Redact(secrets ...string) {
 	}
 }
 
-// RecordResult reports a deed. It returns an error, for the step to return, if the deed fails the run.
-func (s *Step) RecordResult(deed status.ActionResult) error {
-	deed.Error, deed.Evidence = s.Mask.String(deed.Error), s.Mask.String(deed.Evidence)
-	for i, kept := range deed.Kept {
-		deed.Kept[i].Name, deed.Kept[i].Reason = s.Mask.String(kept.Name), s.Mask.String(kept.Reason)
+// RecordResult reports an action's result. It returns an error, for the step to return, if the result fails the run.
+func (s *Step) RecordResult(result status.ActionResult) error {
+	result.Error, result.Evidence = s.Mask.String(result.Error), s.Mask.String(result.Evidence)
+	for i, kept := range result.Kept {
+		result.Kept[i].Name, result.Kept[i].Reason = s.Mask.String(kept.Name), s.Mask.String(kept.Reason)
 	}
-	s.Report.Results = append(s.Report.Results, deed)
-	s.Log.Text("evidence", deed.Evidence)
+	s.Report.Results = append(s.Report.Results, result)
+	s.Log.Text("evidence", result.Evidence)
 	switch {
-	case deed.Failed():
-		s.Log.emit(Error, "error", deed.Message())
+	case result.Failed():
+		s.Log.emit(Error, "error", result.Message())
 		return errReported
-	case deed.Ignored:
-		s.Log.Warnf("%s. The spec says to ignore that", deed.Message())
+	case result.Ignored:
+		s.Log.Warnf("%s. The spec says to ignore that", result.Message())
 	default:
-		s.Log.Infof("done", "%s", deed.Message())
+		s.Log.Infof("done", "%s", result.Message())
 	}
 	return nil
 }

@@ -35,18 +35,10 @@ type ReleaseRef struct {
 func (o *ReleaseRef) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.HelmRelease, "helmrelease", "", "the HelmRelease, as `namespace/name` (required)")
 	fs.StringVar(&o.Run, "run", "", "`name` of the run, by which the controller and the lock know it")
-	fs.StringVar(
-		&o.PolicyNamespace,
-		"policy-namespace",
-		"",
-		"`namespace` of the policy to obey; in helmrun's own namespace, that one by default",
-	)
-	fs.StringVar(
-		&o.Shard,
-		"shard",
-		"",
-		"`mark` of the controller that started the run, by which clean-up knows its releases",
-	)
+	fs.StringVar(&o.PolicyNamespace, "policy-namespace", "",
+		"`namespace` of the policy to obey; in helmrun's own namespace, that one by default")
+	fs.StringVar(&o.Shard, "shard", "",
+		"`mark` of the controller that started the run, by which clean-up knows its releases")
 }
 
 // Load reads the HelmRelease and the policy into the step's state.

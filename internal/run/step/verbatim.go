@@ -35,8 +35,7 @@ func (s *Step) RestoreText(ctx context.Context, flags *pflag.FlagSet) {
 			s.Log.Warnf(
 				"the parameter %s holds a $, and Kubernetes turns $$ into $. To keep it whole, "+
 					"let this account get pod %s, or use a workspace",
-				flag.Name,
-				key,
+				flag.Name, key,
 			)
 		}
 		at := slices.IndexFunc(written, func(arg string) bool { return expandsTo(arg, received) })

@@ -92,10 +92,8 @@ func (d Dir) Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, entry := range entries {
 		// The kubelet keeps a volume's content in folders named so, and links each key to them.
-		if info, err := os.Stat(
-			filepath.Join(d.Path, entry.Name()),
-		); strings.HasPrefix(entry.Name(), "..") ||
-			err == nil && info.IsDir() {
+		internal := strings.HasPrefix(entry.Name(), "..")
+		if info, err := os.Stat(filepath.Join(d.Path, entry.Name())); internal || err == nil && info.IsDir() {
 			continue
 		}
 		if files[entry.Name()], err = d.Read(entry.Name(), maxSecret); err != nil {

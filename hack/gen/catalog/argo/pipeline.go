@@ -43,9 +43,7 @@ func (c converter) pipeline(pipeline *tekton.Pipeline) ([]argoTemplate, error) {
 		if task.TaskSpec == nil || task.Name == entrypoint || task.Name == namesakeTemplate {
 			return nil, fmt.Errorf(
 				"task %s must be one of the catalog's, and not be named %s or %s",
-				task.Name,
-				entrypoint,
-				namesakeTemplate,
+				task.Name, entrypoint, namesakeTemplate,
 			)
 		}
 		for _, result := range task.TaskSpec.Results {
@@ -80,14 +78,11 @@ func (c converter) pipeline(pipeline *tekton.Pipeline) ([]argoTemplate, error) {
 		if err != nil || len(from) != 1 || !strings.HasPrefix(from[0].variable, "tasks.") {
 			return nil, fmt.Errorf("the value of result %s is not one whole result of a task", result.Name)
 		}
-		g.Outputs.Parameters = append(
-			g.Outputs.Parameters,
-			parameter{
-				Name:        result.Name,
-				Description: describe(result.Description, result.Type),
-				ValueFrom:   &valueFrom{Parameter: from.String()},
-			},
-		)
+		g.Outputs.Parameters = append(g.Outputs.Parameters, parameter{
+			Name:        result.Name,
+			Description: describe(result.Description, result.Type),
+			ValueFrom:   &valueFrom{Parameter: from.String()},
+		})
 	}
 	return append([]argoTemplate{g.argoTemplate}, templates...), g.Inputs.distinct()
 }
@@ -176,14 +171,12 @@ func (g *graph) bind(task tekton.PipelineTask, arguments *ports) error {
 		if name == "" {
 			name = binding.Name
 		}
-		i := slices.IndexFunc(
-			task.TaskSpec.Workspaces,
-			func(w tekton.WorkspaceDeclaration) bool { return w.Name == binding.Name },
-		)
-		j := slices.IndexFunc(
-			g.spec.Workspaces,
-			func(w tekton.PipelineWorkspaceDeclaration) bool { return w.Name == name },
-		)
+		i := slices.IndexFunc(task.TaskSpec.Workspaces, func(w tekton.WorkspaceDeclaration) bool {
+			return w.Name == binding.Name
+		})
+		j := slices.IndexFunc(g.spec.Workspaces, func(w tekton.PipelineWorkspaceDeclaration) bool {
+			return w.Name == name
+		})
 		if i < 0 || j < 0 || binding.SubPath != "" {
 			return fmt.Errorf("workspace %s is undeclared, or has a subPath", binding.Name)
 		}

@@ -146,14 +146,11 @@ func (p *pod) addResults(spec *tekton.TaskSpec) error {
 		} else {
 			file = from.String()
 		}
-		p.Outputs.Parameters = append(
-			p.Outputs.Parameters,
-			parameter{
-				Name:        result.Name,
-				Description: describe(result.Description, result.Type),
-				ValueFrom:   &valueFrom{Path: file},
-			},
-		)
+		p.Outputs.Parameters = append(p.Outputs.Parameters, parameter{
+			Name:        result.Name,
+			Description: describe(result.Description, result.Type),
+			ValueFrom:   &valueFrom{Path: file},
+		})
 	}
 	if len(files)+len(spec.Results) == 0 {
 		return nil
@@ -241,15 +238,9 @@ func (p *pod) container(name string, step tekton.Step) (corev1.Container, error)
 		c.Env = append(c.Env, env)
 	}
 	for _, mount := range step.VolumeMounts {
-		mount.Name, mount.MountPath, mount.SubPath = translate(
-			mount.Name,
-		).String(),
-			translate(
-				mount.MountPath,
-			).String(),
-			translate(
-				mount.SubPath,
-			).String()
+		mount.Name = translate(mount.Name).String()
+		mount.MountPath = translate(mount.MountPath).String()
+		mount.SubPath = translate(mount.SubPath).String()
 		errs = append(errs, p.share(mount))
 	}
 	var args []text

@@ -62,13 +62,8 @@ func (p *pod) addWorkspaces(spec *tekton.TaskSpec) error {
 	for _, declared := range spec.Workspaces {
 		w := workspaceOf(declared)
 		w.addTo(&p.Inputs, path.Join(artifactsDir, w.name))
-		given, mount := input(
-			w.parameter().Name,
-		).code(),
-			corev1.VolumeMount{
-				MountPath: declared.GetMountPath(),
-				ReadOnly:  declared.ReadOnly,
-			}
+		given := input(w.parameter().Name).code()
+		mount := corev1.VolumeMount{MountPath: declared.GetMountPath(), ReadOnly: declared.ReadOnly}
 		dir, bound := term{constant: mount.MountPath}, term{constant: "true"}
 		if w.secret {
 			// Not an optional Secret, or a misspelt name would pass for none.
@@ -92,8 +87,9 @@ func (p *pod) addWorkspaces(spec *tekton.TaskSpec) error {
 				return err
 			}
 		}
-		p.mounts[w.name], p.scope["workspaces."+w.name+".path"], p.scope["workspaces."+w.name+".bound"] =
-			mount, dir, bound
+		p.mounts[w.name] = mount
+		p.scope["workspaces."+w.name+".path"] = dir
+		p.scope["workspaces."+w.name+".bound"] = bound
 	}
 	return nil
 }
@@ -103,10 +99,9 @@ func (p *pod) workspacesOf(step tekton.Step, spec *tekton.TaskSpec) []corev1.Vol
 	var mounts []corev1.VolumeMount
 	for _, declared := range spec.Workspaces {
 		asks := func(s tekton.Step) bool {
-			return slices.ContainsFunc(
-				s.Workspaces,
-				func(use tekton.WorkspaceUsage) bool { return use.Name == declared.Name },
-			)
+			return slices.ContainsFunc(s.Workspaces, func(use tekton.WorkspaceUsage) bool {
+				return use.Name == declared.Name
+			})
 		}
 		if asks(step) || !slices.ContainsFunc(spec.Steps, asks) {
 			mounts = append(mounts, p.mounts[declared.Name])

@@ -113,14 +113,11 @@ func (p *page) flags(usage string) error {
 		if parts == nil {
 			return fmt.Errorf("%q is not a flag and its description", line)
 		}
-		rows = append(
-			rows,
-			[]string{
-				code(strings.TrimSuffix(parts[1], "[=true|false]")),
-				code(strings.Trim(parts[3], `"[]`)),
-				prose(parts[2]),
-			},
-		)
+		rows = append(rows, []string{
+			code(strings.TrimSuffix(parts[1], "[=true|false]")),
+			code(strings.Trim(parts[3], `"[]`)),
+			prose(parts[2]),
+		})
 	}
 	p.table([]string{"Flag", "Default", "Meaning"}, rows)
 	return nil

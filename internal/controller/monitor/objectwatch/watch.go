@@ -25,7 +25,7 @@ const (
 	listTimeout = 5 * time.Second
 )
 
-// watch follows one scope. The Lookout's mutex guards objects and live.
+// watch follows one scope. The Watcher's mutex guards objects and live.
 type watch struct {
 	objects map[types.NamespacedName][]interest
 	live    bool
@@ -39,15 +39,15 @@ type interest struct {
 	ref health.Ref
 }
 
-func (l *Watcher) open(s scope) *watch {
-	ctx, stop := context.WithCancel(l.ctx)
+func (ow *Watcher) open(s scope) *watch {
+	ctx, stop := context.WithCancel(ow.ctx)
 	w := &watch{objects: map[types.NamespacedName][]interest{}, tried: make(chan struct{}), stop: stop}
 	tried := sync.OnceFunc(func() { close(w.tried) })
 	go func() {
 		for delay := firstRetry; ; delay = min(2*delay, lastRetry) {
 			began := time.Now()
-			l.run(ctx, s, w, tried)
-			l.setLive(w, false)
+			ow.run(ctx, s, w, tried)
+			ow.setLive(w, false)
 			tried()
 			if time.Since(began) > lastRetry {
 				delay = firstRetry
@@ -63,8 +63,8 @@ func (l *Watcher) open(s scope) *watch {
 }
 
 // run returns when the watch can't go on without a gap.
-func (l *Watcher) run(ctx context.Context, s scope, w *watch, started func()) {
-	resource := l.client.Resource(s.resource).Namespace(s.namespace)
+func (ow *Watcher) run(ctx context.Context, s scope, w *watch, started func()) {
+	resource := ow.client.Resource(s.resource).Namespace(s.namespace)
 	listing, cancel := context.WithTimeout(ctx, listTimeout)
 	// Only the list's version is wanted. With a selector, the server might read every object to fill the page.
 	now, err := resource.List(listing, metav1.ListOptions{Limit: 1})
@@ -83,7 +83,7 @@ func (l *Watcher) run(ctx context.Context, s scope, w *watch, started func()) {
 				fail()
 				return nil, err
 			}
-			l.setLive(w, true)
+			ow.setLive(w, true)
 			started()
 			return opened, nil
 		},
@@ -104,17 +104,17 @@ func (l *Watcher) run(ctx context.Context, s scope, w *watch, started func()) {
 			if !ok {
 				return
 			}
-			l.mu.Lock()
-			l.notify(w.objects[types.NamespacedName{Namespace: object.Namespace, Name: object.Name}])
-			l.mu.Unlock()
+			ow.mu.Lock()
+			ow.notify(w.objects[types.NamespacedName{Namespace: object.Namespace, Name: object.Name}])
+			ow.mu.Unlock()
 		}
 	}
 }
 
 // setLive has every object looked at again where a gap begins or ends. The first start ends none.
-func (l *Watcher) setLive(w *watch, live bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (ow *Watcher) setLive(w *watch, live bool) {
+	ow.mu.Lock()
+	defer ow.mu.Unlock()
 	if w.live == live {
 		return
 	}
@@ -122,15 +122,15 @@ func (l *Watcher) setLive(w *watch, live bool) {
 	select {
 	case <-w.tried:
 		for _, interests := range w.objects {
-			l.notify(interests)
+			ow.notify(interests)
 		}
 	default:
 	}
 }
 
-func (l *Watcher) notify(interests []interest) {
+func (ow *Watcher) notify(interests []interest) {
 	for _, i := range interests {
 		i.changed[i.ref] = true
-		l.wake(i.release)
+		ow.wake(i.release)
 	}
 }

@@ -43,9 +43,9 @@ type follower struct {
 	changed map[health.Ref]bool
 }
 
-// New returns a lookout that calls wake for a release when one of its objects changes.
+// New returns a Watcher that calls wake for a release when one of its objects changes.
 func New(client metadata.Interface, mapper meta.RESTMapper, narrow bool, wake func(types.NamespacedName)) *Watcher {
-	l := &Watcher{
+	ow := &Watcher{
 		client:   client,
 		mapper:   mapper,
 		narrow:   narrow,
@@ -53,41 +53,41 @@ func New(client metadata.Interface, mapper meta.RESTMapper, narrow bool, wake fu
 		watches:  map[scope]*watch{},
 		releases: map[types.NamespacedName]*follower{},
 	}
-	l.ctx, l.stop = context.WithCancel(context.Background())
-	return l
+	ow.ctx, ow.stop = context.WithCancel(context.Background())
+	return ow
 }
 
 // Start ends every watch when ctx ends.
-func (l *Watcher) Start(ctx context.Context) error {
+func (ow *Watcher) Start(ctx context.Context) error {
 	<-ctx.Done()
-	l.stop()
+	ow.stop()
 	return nil
 }
 
 // Follow replaces the objects that are followed for a release. No change after it returns is missed.
-func (l *Watcher) Follow(ctx context.Context, release types.NamespacedName, refs []health.Ref) {
+func (ow *Watcher) Follow(ctx context.Context, release types.NamespacedName, refs []health.Ref) {
 	f := &follower{release: release, scopes: map[health.Ref]scope{}, changed: map[health.Ref]bool{}}
 	for _, ref := range refs {
-		f.scopes[ref] = l.scopeOf(ref)
+		f.scopes[ref] = ow.scopeOf(ref)
 	}
 	var watches []*watch
-	l.mu.Lock()
-	old := l.releases[release]
-	l.releases[release] = f
+	ow.mu.Lock()
+	old := ow.releases[release]
+	ow.releases[release] = f
 	for ref, s := range f.scopes {
 		if s == (scope{}) {
 			continue
 		}
-		w := l.watches[s]
+		w := ow.watches[s]
 		if w == nil {
-			w = l.open(s)
-			l.watches[s] = w
+			w = ow.open(s)
+			ow.watches[s] = w
 		}
 		w.objects[keyOf(ref)] = append(w.objects[keyOf(ref)], interest{f, ref})
 		watches = append(watches, w)
 	}
-	l.drop(old)
-	l.mu.Unlock()
+	ow.drop(old)
+	ow.mu.Unlock()
 
 	for _, w := range watches {
 		select {
@@ -98,62 +98,58 @@ func (l *Watcher) Follow(ctx context.Context, release types.NamespacedName, refs
 }
 
 // scopeOf is zero for a kind that the cluster does not serve.
-func (l *Watcher) scopeOf(ref health.Ref) scope {
+func (ow *Watcher) scopeOf(ref health.Ref) scope {
 	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-	mapping, err := l.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	mapping, err := ow.mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	switch {
 	case err != nil:
 		return scope{}
-	case l.narrow:
+	case ow.narrow:
 		return scope{mapping.Resource, ref.Namespace}
 	}
 	return scope{resource: mapping.Resource}
 }
 
 // Forget stops following a release's objects.
-func (l *Watcher) Forget(release types.NamespacedName) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.drop(l.releases[release])
-	delete(l.releases, release)
+func (ow *Watcher) Forget(release types.NamespacedName) {
+	ow.mu.Lock()
+	defer ow.mu.Unlock()
+	ow.drop(ow.releases[release])
+	delete(ow.releases, release)
 }
 
-func (l *Watcher) drop(f *follower) {
+func (ow *Watcher) drop(f *follower) {
 	if f == nil {
 		return
 	}
 	for ref, s := range f.scopes {
-		w, key := l.watches[s], keyOf(ref)
+		w, key := ow.watches[s], keyOf(ref)
 		if w == nil {
 			continue
 		}
-		if w.objects[key] = slices.DeleteFunc(
-			w.objects[key],
-			func(i interest) bool { return i.follower == f },
-		); len(
-			w.objects[key],
-		) == 0 {
+		w.objects[key] = slices.DeleteFunc(w.objects[key], func(i interest) bool { return i.follower == f })
+		if len(w.objects[key]) == 0 {
 			delete(w.objects, key)
 		}
 		if len(w.objects) == 0 {
 			w.stop()
-			delete(l.watches, s)
+			delete(ow.watches, s)
 		}
 	}
 }
 
 // Changed returns the release's objects that may have changed since it was last asked. Those that no watch covers
 // always may have, and blind says that there are some: they must be polled.
-func (l *Watcher) Changed(release types.NamespacedName) (changed map[health.Ref]bool, blind bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	f := l.releases[release]
+func (ow *Watcher) Changed(release types.NamespacedName) (changed map[health.Ref]bool, blind bool) {
+	ow.mu.Lock()
+	defer ow.mu.Unlock()
+	f := ow.releases[release]
 	if f == nil {
 		return nil, true
 	}
 	changed, f.changed = f.changed, map[health.Ref]bool{}
 	for ref, s := range f.scopes {
-		if w := l.watches[s]; w == nil || !w.live {
+		if w := ow.watches[s]; w == nil || !w.live {
 			changed[ref], blind = true, true
 		}
 	}

@@ -1,5 +1,5 @@
-// Package argo is the engine that makes each run a Workflow of Argo Workflows. It knows Argo's objects only as
-// unstructured ones.
+// Package argo is the engine that makes each run a Workflow of Argo Workflows.
+// It knows Argo's objects only as unstructured ones.
 package argo
 
 import (
@@ -38,8 +38,7 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 			return fmt.Errorf(
 				"its parameter %s is %q, and Argo Workflows takes {{ for the start of an expression. "+
 					"Use a name without it, or another engine",
-				param.Name,
-				param.Value,
+				param.Name, param.Value,
 			)
 		}
 		params = append(params, map[string]any{"name": param.Name, "value": param.Value})

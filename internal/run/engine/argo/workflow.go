@@ -68,9 +68,9 @@ func stateOf(run client.Object) podrun.State {
 			parameter(field[[]any](run, "spec", "arguments", "parameters"), names.HelmReleaseParam),
 		),
 	}
-	state.Name, state.Succeeded, state.Done = run.GetName(), phase == succeeded, phase == succeeded ||
-		phase == failed ||
-		phase == errored
+	state.Name = run.GetName()
+	state.Succeeded = phase == succeeded
+	state.Done = phase == succeeded || phase == failed || phase == errored
 	if !state.Done {
 		return state
 	}
@@ -105,16 +105,13 @@ func nodesOf(run *unstructured.Unstructured) []node {
 	var nodes []node
 	for id, fields := range field[map[string]any](run, "status", "nodes") {
 		if sort := field[string](fields, "type"); sort == "Pod" || sort == "Suspend" {
-			nodes = append(
-				nodes,
-				node{
-					id,
-					taskName(field[string](fields, "name")),
-					field[string](fields, "phase"),
-					field[string](fields, "message"),
-					sort == "Suspend",
-				},
-			)
+			nodes = append(nodes, node{
+				id,
+				taskName(field[string](fields, "name")),
+				field[string](fields, "phase"),
+				field[string](fields, "message"),
+				sort == "Suspend",
+			})
 		}
 	}
 	slices.SortFunc(nodes, func(a, b node) int { return cmp.Or(cmp.Compare(a.task, b.task), cmp.Compare(a.id, b.id)) })

@@ -222,11 +222,8 @@ func (l *Logs) readContainer(ctx context.Context, pod, container string, follow 
 	defer stream.Close()
 	for reader := bufio.NewReader(stream); ; {
 		text, err := reader.ReadString('\n')
-		if bare := strings.TrimSuffix(
-			text,
-			"\n",
-		); text != "" &&
-			(l.layout.Chatter == nil || !l.layout.Chatter.MatchString(bare)) {
+		bare := strings.TrimSuffix(text, "\n")
+		if text != "" && (l.layout.Chatter == nil || !l.layout.Chatter.MatchString(bare)) {
 			line(bare)
 		}
 		if errors.Is(err, io.EOF) {

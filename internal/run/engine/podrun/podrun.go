@@ -106,9 +106,7 @@ func (s *Store) Create(ctx context.Context, request engine.Request, run client.O
 	if kube.Missing(err) {
 		return fmt.Errorf(
 			"this cluster has no %s. Install it, or set the annotation %s: %s",
-			s.kind.Product,
-			names.EngineAnnotation,
-			names.LocalEngine,
+			s.kind.Product, names.EngineAnnotation, names.LocalEngine,
 		)
 	}
 	return client.IgnoreAlreadyExists(err)

@@ -98,9 +98,7 @@ func (c Chart) fetch(ctx context.Context, opts source.Options, got *Fetched) err
 	if c.Digest != "" && got.Digest != c.Digest {
 		return fmt.Errorf(
 			"digest mismatch: chart %s has the digest %s, and the parameter digest is %s",
-			got.Chart,
-			got.Digest,
-			c.Digest,
+			got.Chart, got.Digest, c.Digest,
 		)
 	}
 	return nil

@@ -34,9 +34,7 @@ func (f *fetcher) fromWorkspace(ctx context.Context, got *Fetched) error {
 		if within, err := semver.ParseRange(f.Version); err != nil || !within.Allows(got.Version) {
 			return fmt.Errorf(
 				"the parameter version is %q, and %s holds %s: correct it, or leave it empty",
-				f.Version,
-				f.Source,
-				got.Chart,
+				f.Version, f.Source, got.Chart,
 			)
 		}
 	}
@@ -47,9 +45,7 @@ func (f *fetcher) fromWorkspace(ctx context.Context, got *Fetched) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf(
 			"the chart %s is not signed: %s has no %s.prov. Give the archive that helm package --sign makes",
-			got.Chart,
-			f.Source,
-			name,
+			got.Chart, f.Source, name,
 		)
 	} else if err != nil {
 		return err

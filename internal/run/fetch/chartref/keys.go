@@ -86,8 +86,7 @@ func (k keys) onlyPGP(what string) error {
 	case len(k.pgp) == 0 && len(k.ssh) > 0:
 		return fmt.Errorf(
 			"%s holds only SSH keys, which sign Git commits and not %s: add the PGP key of its provenance file",
-			k.from,
-			what,
+			k.from, what,
 		)
 	}
 	return nil
@@ -96,8 +95,7 @@ func (k keys) onlyPGP(what string) error {
 func (k keys) refuseCosign(what string) error {
 	return fmt.Errorf(
 		"cosign signs only charts in a registry, not %s: give no keyless identity, and put PGP keys in %s",
-		what,
-		k.from,
+		what, k.from,
 	)
 }
 
@@ -129,8 +127,8 @@ func (f *fetcher) demand(hr *helmv2.HelmRelease, inRegistry bool) error {
 	return err
 }
 
-// readCertificates takes every certificate that is not the client's for an authority, as a ConfigMap may call it
-// anything.
+// readCertificates takes every certificate that is not the client's for an authority,
+// as a ConfigMap may call it anything.
 func readCertificates(dir workspace.Dir) (map[string][]byte, error) {
 	files, err := dir.Files()
 	if err != nil {

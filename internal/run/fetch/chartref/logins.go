@@ -27,10 +27,10 @@ const (
 // logins finds the credential for an address: in the workspace, or else among those of the service account.
 type logins struct {
 	// home is the parameter repo. A credential that names no host is sent there alone.
-	home    *url.URL
-	files   map[string][]byte
-	homes   []string
-	conceal func(...string)
+	home   *url.URL
+	files  map[string][]byte
+	homes  []string
+	redact func(...string)
 }
 
 func (c Chart) readLogins() (logins, error) {
@@ -38,7 +38,7 @@ func (c Chart) readLogins() (logins, error) {
 	if err != nil {
 		return logins{}, err
 	}
-	l := logins{files: files, homes: c.Homes, conceal: c.Redact}
+	l := logins{files: files, homes: c.Homes, redact: c.Redact}
 	address, _ := gitAddress(c.Repo)
 	l.home, _ = transport.Parse(address, "https", "http", "oci", "ssh")
 	known := []string{
@@ -55,7 +55,7 @@ func (c Chart) readLogins() (logins, error) {
 	if len(files) > 0 && !slices.ContainsFunc(known, func(name string) bool { return files[name] != nil }) {
 		return l, fmt.Errorf("%s holds none of the files %s", c.Credentials, strings.Join(known, ", "))
 	}
-	l.conceal(l.text("password"), l.text(bearerToken))
+	l.redact(l.text("password"), l.text(bearerToken))
 	return l, nil
 }
 
@@ -68,12 +68,8 @@ func (l logins) isHome(u *url.URL) bool {
 
 // of returns the Secret's data for a Helm repository or a registry, or nil.
 func (l logins) of(u *url.URL) map[string][]byte {
-	if user, password := l.text(
-		"username",
-	), l.text(
-		"password",
-	); l.isHome(u) && l.home.Scheme != "ssh" &&
-		user+password != "" {
+	user, password := l.text("username"), l.text("password")
+	if l.isHome(u) && l.home.Scheme != "ssh" && user+password != "" {
 		return map[string][]byte{"username": []byte(user), "password": []byte(password)}
 	}
 	if u.Scheme != "oci" {
@@ -132,7 +128,7 @@ func (l logins) stored(u *url.URL) map[string][]byte {
 		return nil
 	}
 	password, _ := best.User.Password()
-	l.conceal(password)
+	l.redact(password)
 	return map[string][]byte{"username": []byte(best.User.Username()), "password": []byte(password)}
 }
 

@@ -53,8 +53,8 @@ func byKey[S any, T interface {
 	return index
 }
 
-// search follows references from a HelmRelease to URLs. One that leads nowhere matches nothing: the controller reports
-// it.
+// search follows references from a HelmRelease to URLs.
+// One that leads nowhere matches nothing: the controller reports it.
 type search struct {
 	addresses []Address
 	charts    map[client.ObjectKey]*sourcev1.HelmChart

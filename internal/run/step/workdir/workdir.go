@@ -39,7 +39,7 @@ type State struct {
 	OwnerCheck *OwnerCheck `json:"ownerCheck,omitempty"`
 	// PlannedAction is what a deploy would do, in a run that only shows it.
 	PlannedAction decide.ActionType `json:"foreseen,omitempty"`
-	// Origin is for the stamp.
+	// Origin is for the labels of Helm's record.
 	Origin decide.Origin `json:"origin,omitzero"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
