@@ -90,7 +90,8 @@ func (n needs) touchedBy(p Problem) bool {
 	return n.objects[p.Object] || p.piece != "" && n.pieces[p.piece] || p.Hides && n.missing
 }
 
-// Bearing returns the remarks of the problems that could matter to a release: those in anything that it rests on or,
+// Bearing returns the diagnostics of the problems that could matter to a release: those in anything
+// that it rests on or,
 // if the release was not found, those that may hide it.
 func (r *Repository) Bearing(release client.ObjectKey) map[decode.Diagnostic]bool {
 	bearing := map[decode.Diagnostic]bool{}

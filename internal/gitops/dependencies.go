@@ -62,12 +62,9 @@ func (p *pass) checkDependencies(ids []ID) {
 			default:
 				p.problems = append(
 					p.problems,
-					at(
-						"%s depends on %s, which was not found. Correct dependsOn, "+
-							"or start from a folder that leads to both",
-						o.id,
-						id,
-					),
+					at("%s depends on %s, which was not found. Correct dependsOn, "+
+						"or start from a folder that leads to both",
+						o.id, id),
 				)
 			}
 		}

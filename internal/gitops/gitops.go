@@ -30,7 +30,7 @@ type Options struct {
 	// Fetch returns the files of a GitRepository, OCIRepository or Bucket that is not the checkout. It is called
 	// concurrently, once for each source. If it is nil, Kustomizations with such a source are skipped with a warning.
 	Fetch func(ctx context.Context, objects *Objects, source client.Object) (fs.FS, error)
-	// FetchRemote is overlay.Remotes' Fetch. If it is nil, an address in a kustomization is a problem.
+	// FetchRemote is kustomize.Remotes' Fetch. If it is nil, an address in a kustomization is a problem.
 	FetchRemote func(ctx context.Context, from kustomize.Remote) (map[string][]byte, error)
 	// MergesInto are branches that the tree stands for beside its own, as a change does for its base's.
 	MergesInto []string

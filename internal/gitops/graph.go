@@ -118,10 +118,8 @@ func (r *Repository) Mermaid(withInputs bool) string {
 			`[("%s")]`,
 		)
 		label, class := escape(id.Kind)+"<br>"+escape(masker.String(id.Key().String())), ""
-		if _, local := r.pass.local(
-			id,
-		); r.pass.objects[id] == nil && r.pass.find(id) == nil &&
-			(!local || isOrdered(id)) {
+		_, local := r.pass.local(id)
+		if r.pass.objects[id] == nil && r.pass.find(id) == nil && (!local || isOrdered(id)) {
 			label, class = label+"<br>(not found)", ":::missing"
 		} else if troubled[id] {
 			class = ":::failed"

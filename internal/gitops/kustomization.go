@@ -79,11 +79,11 @@ func (p *pass) apply(ctx context.Context, o *object) *outcome {
 	}
 	key := applyKey{buildKey: buildKey{p.builder(source.tree, source.ignore), o.digest, o.position()}}
 	built := p.built.Get(key.buildKey, func() kustomize.Result { return key.builder.Build(&k.Spec, o.places) })
-	for _, remark := range built.Problems {
-		out.problems = append(out.problems, Problem{Diagnostic: remark, Object: o.id, Hides: true})
+	for _, diagnostic := range built.Problems {
+		out.problems = append(out.problems, Problem{Diagnostic: diagnostic, Object: o.id, Hides: true})
 	}
-	for _, remark := range built.Warnings {
-		out.warnings = append(out.warnings, Problem{Diagnostic: remark, Object: o.id})
+	for _, diagnostic := range built.Warnings {
+		out.warnings = append(out.warnings, Problem{Diagnostic: diagnostic, Object: o.id})
 	}
 	if len(built.Problems) > 0 && o.path != "." {
 		out.unread = p.name(source.tree, o.path)

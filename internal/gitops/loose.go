@@ -99,10 +99,9 @@ func likelyRoot(t *repofs.Tree, start string, pieces []kustomize.Piece) string {
 }
 
 func includes(pieces []kustomize.Piece, outer, inner string) bool {
-	return slices.ContainsFunc(
-		pieces,
-		func(piece kustomize.Piece) bool { return piece.File == outer && slices.Contains(piece.Used, inner) },
-	)
+	return slices.ContainsFunc(pieces, func(piece kustomize.Piece) bool {
+		return piece.File == outer && slices.Contains(piece.Used, inner)
+	})
 }
 
 // claims are the files that Kustomizations have taken, each with the first that did.

@@ -29,7 +29,7 @@ type object struct {
 	// id is zero for one that turned out to have no bearing on releases.
 	id     ID
 	places decode.Locations
-	// value is nil for an object that its problems spoil, and for a Secret that is only to be produced.
+	// value is nil for an object that its problems make unusable, and for a Secret that is only to be produced.
 	value client.Object
 	// digest covers the content, without the labels that name its Kustomization.
 	digest digest
@@ -132,11 +132,10 @@ func (a *applier) admit(o *object, content map[string]any) {
 	o.digest = sha256.Sum256(text)
 	if a.owner != nil {
 		group := kustomizev1.GroupVersion.Group
-		addMetadata(
-			content,
-			"labels",
-			map[string]string{group + "/name": a.owner.Name, group + "/namespace": a.owner.Namespace},
-		)
+		addMetadata(content, "labels", map[string]string{
+			group + "/name":      a.owner.Name,
+			group + "/namespace": a.owner.Namespace,
+		})
 		text = fmt.Append(text, a.owner.Namespace, "/", a.owner.Name)
 	}
 	checked := sha256.Sum256(text)
@@ -145,9 +144,7 @@ func (a *applier) admit(o *object, content map[string]any) {
 			Content: runtime.DeepCopyJSON(content),
 			Places:  o.places,
 			Passed:  a.passed[checked],
-		}.Admit(
-			a.Namespace,
-		)
+		}.Admit(a.Namespace)
 	}
 	verdict := a.Cache.admitted.Get(checked, admit)
 	if len(verdict.Problems) > 0 || verdict.Removed != nil {
@@ -164,12 +161,13 @@ func (a *applier) admit(o *object, content map[string]any) {
 		[]string{"HelmRelease", secretKind, configMapKind, "HelmRepository", "HelmChart", "ServiceAccount"},
 		o.id.Kind,
 	)
-	for _, remark := range verdict.Problems {
-		lacksName := strings.Contains(remark.Message, ": metadata.name")
-		o.problems = append(
-			o.problems,
-			Problem{Diagnostic: remark, Object: o.id, Hides: o.failed() && (hides || lacksName)},
-		)
+	for _, diagnostic := range verdict.Problems {
+		lacksName := strings.Contains(diagnostic.Message, ": metadata.name")
+		o.problems = append(o.problems, Problem{
+			Diagnostic: diagnostic,
+			Object:     o.id,
+			Hides:      o.failed() && (hides || lacksName),
+		})
 	}
 	if verdict.Removed != nil && a.AllowRemovedAPIs {
 		o.warnings = append(o.warnings, Problem{Diagnostic: *verdict.Removed, Object: o.id})

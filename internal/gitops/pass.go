@@ -121,10 +121,9 @@ func (p *pass) fail(problem Problem) {
 func (p *pass) run(ctx context.Context) {
 	p.objects, p.secrets = map[ID]*placed{}, map[string]bool{}
 	p.claims = claims{map[string]*placed{}, map[string]*placed{}}
-	waiting := slices.DeleteFunc(
-		slices.Clone(p.loose.kustomizations),
-		func(found *looseObject) bool { return p.barred[found] },
-	)
+	waiting := slices.DeleteFunc(slices.Clone(p.loose.kustomizations), func(found *looseObject) bool {
+		return p.barred[found]
+	})
 	for len(waiting) > 0 && ctx.Err() == nil {
 		started := map[*looseObject]bool{}
 		for _, found := range outermost(waiting) {
@@ -138,10 +137,9 @@ func (p *pass) run(ctx context.Context) {
 		for len(p.pending) > 0 && ctx.Err() == nil {
 			p.applyGeneration(ctx)
 		}
-		waiting = slices.DeleteFunc(
-			waiting,
-			func(found *looseObject) bool { return started[found] || p.claims.taken(found) },
-		)
+		waiting = slices.DeleteFunc(waiting, func(found *looseObject) bool {
+			return started[found] || p.claims.taken(found)
+		})
 	}
 	p.addLeftOver()
 }
@@ -198,15 +196,9 @@ func (p *pass) place(o *placed) {
 	case o.failed():
 		p.claimUnread(o)
 	case len(o.parents()) > maxDepth || p.applyCount > maxKustomizations:
-		p.fail(
-			problemAt(
-				o.position(),
-				o.id,
-				"Kustomizations go on making new ones, up to %s. "+
-					"Look for one that applies its own file under a new name",
-				o.id,
-			),
-		)
+		p.fail(problemAt(o.position(), o.id, "Kustomizations go on making new ones, up to %s. "+
+			"Look for one that applies its own file under a new name",
+			o.id))
 	default:
 		p.pending, p.applyCount = append(p.pending, o), p.applyCount+1
 	}
@@ -228,14 +220,9 @@ func (p *pass) compare(first, again *placed) {
 		p.revised[first.seed], p.revision = again.object, again.object
 	case first.position() == again.position() && slices.Contains(again.parents(), first.id):
 	case again.parent == nil && first.parent != nil:
-		p.warnings = append(p.warnings, problemAt(
-			again.position(),
-			again.id,
+		p.warnings = append(p.warnings, problemAt(again.position(), again.id,
 			"skipped %s, which no Kustomization applies. %s applies the one at %s",
-			again.id,
-			first.parent.id,
-			first.position(),
-		))
+			again.id, first.parent.id, first.position()))
 	default:
 		twice := problemAt(again.position(), again.id, "%s%s differs from the one at %s%s, which is used. "+
 			"Remove or rename one of the two or, if they are for different clusters, "+
@@ -266,13 +253,13 @@ func (p *pass) addLeftOver() {
 		if p.claims.owner(piece.File) != nil && piece.File != "" {
 			continue
 		}
-		for _, remark := range piece.Problems {
-			if p.claims.files[remark.File] == nil {
-				p.fail(Problem{Diagnostic: remark, piece: piece.File})
+		for _, diagnostic := range piece.Problems {
+			if p.claims.files[diagnostic.File] == nil {
+				p.fail(Problem{Diagnostic: diagnostic, piece: piece.File})
 			}
 		}
-		for _, remark := range piece.Warnings {
-			p.warnings = append(p.warnings, Problem{Diagnostic: remark})
+		for _, diagnostic := range piece.Warnings {
+			p.warnings = append(p.warnings, Problem{Diagnostic: diagnostic})
 		}
 	}
 	left := slices.DeleteFunc(slices.Clone(p.loose.found), p.claims.taken)

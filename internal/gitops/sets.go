@@ -94,11 +94,8 @@ func (p *pass) expand(
 					p.warnings,
 					setProblem(
 						o,
-						fmt.Errorf(
-							"skipped the stand-in for wave %s, which has only the labels of matchLabels: %w",
-							target.Name,
-							err,
-						),
+						fmt.Errorf("skipped the stand-in for wave %s, which has only the labels of matchLabels: %w",
+							target.Name, err),
 					),
 				)
 				continue
@@ -110,13 +107,9 @@ func (p *pass) expand(
 				return nil, err
 			}
 			if other := p.objects[child.id]; other != nil {
-				return nil, releaseset.Invalid(
-					releaseset.TargetField(i),
+				return nil, releaseset.Invalid(releaseset.TargetField(i),
 					"cluster %s needs the name of %s, which is defined at %s. Remove that, or exclude the cluster",
-					c.Name,
-					child.id,
-					other.position(),
-				)
+					c.Name, child.id, other.position())
 			}
 			children = append(children, child)
 		}
@@ -126,13 +119,9 @@ func (p *pass) expand(
 			p.warnings,
 			setProblem(
 				o,
-				fmt.Errorf(
-					"the repository has no Secret in namespace %s with the label %s, "+
-						"so one cluster stands in for each wave: %s",
-					set.Namespace,
-					v1alpha1.ClusterLabel,
-					strings.Join(standIns, ", "),
-				),
+				fmt.Errorf("the repository has no Secret in namespace %s with the label %s, "+
+					"so one cluster stands in for each wave: %s",
+					set.Namespace, v1alpha1.ClusterLabel, strings.Join(standIns, ", ")),
 			),
 		)
 	}
@@ -165,9 +154,7 @@ func admitChild(o *placed, set *v1alpha1.HelmReleaseSet, order releaseset.Desire
 		Content: content,
 		Places:  o.places,
 		Passed:  set.Spec.Targets[target].Overrides == nil,
-	}.Admit(
-		set.Namespace,
-	)
+	}.Admit(set.Namespace)
 	if len(verdict.Problems) > 0 {
 		_, why, _ := strings.Cut(verdict.Problems[0].Message, ": ")
 		return nil, releaseset.Invalid(releaseset.TargetField(target)+".overrides", "in its HelmReleases, %s", why)

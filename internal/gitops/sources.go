@@ -75,10 +75,8 @@ func (p *pass) locate(ctx context.Context, source ID, within []ID) located {
 	hint := fmt.Sprintf("If it is a folder of this repository, pass --source %s=FOLDER", source.Name)
 	switch defined := p.ask(source); {
 	case !slices.Contains(treeKinds, source.Kind):
-		return fail(
-			"its source can't be a %s. Use a GitRepository, OCIRepository, Bucket or ExternalArtifact",
-			source.Kind,
-		)
+		return fail("its source can't be a %s. Use a GitRepository, OCIRepository, Bucket or ExternalArtifact",
+			source.Kind)
 	case defined == nil && source.Kind == sourcev1.ExternalArtifactKind:
 		return fail("no ArtifactGenerator in the repository makes %s. %s", source, hint)
 	case defined == nil:

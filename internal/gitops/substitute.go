@@ -37,13 +37,8 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 	text, _ := yamlv2.Marshal(part)
 	template, err := parse.Parse(string(text))
 	if err != nil {
-		o.fail(
-			o.places.Search(firstMalformed(string(text))),
-			hides,
-			"postBuild can't read a ${ in it: %v. %s",
-			err,
-			howToKeepIt,
-		)
+		o.fail(o.places.Search(firstMalformed(string(text))), hides, "postBuild can't read a ${ in it: %v. %s",
+			err, howToKeepIt)
 		return nil
 	}
 	guesses, ok := v.guess(o, required(template.Root, nil), hides)

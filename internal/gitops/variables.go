@@ -57,9 +57,7 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 			ref.Kind,
 			o.id.Namespace,
 			ref.Name,
-		}, o.places.At(
-			fmt.Sprintf("spec.postBuild.substituteFrom[%d]", i),
-		)
+		}, o.places.At(fmt.Sprintf("spec.postBuild.substituteFrom[%d]", i))
 		if ref.Kind != secretKind && ref.Kind != configMapKind {
 			out.fail(at, o.id, "the kind of a substituteFrom must be Secret or ConfigMap, not %s", ref.Kind)
 			v.Partial, v.Lacking = true, true
@@ -73,12 +71,9 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 		case source == nil && (ref.Optional || p.AllowMissingSecrets):
 			v.Partial = true
 		case source == nil:
-			out.fail(
-				at,
-				o.id,
+			out.fail(at, o.id,
 				"its substituteFrom names %s, which is not in the repository. Add it, or pass --allow-missing-secrets",
-				id,
-			)
+				id)
 			v.Partial, v.Lacking = true, true
 		case source.failed():
 			out.fail(at, o.id, "its substituteFrom names %s, which has a problem at %s", id, source.position())
@@ -92,12 +87,9 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Values)) {
 		if !variableName.MatchString(name) {
-			out.fail(
-				o.places.At("spec.postBuild"),
-				o.id,
+			out.fail(o.places.At("spec.postBuild"), o.id,
 				"%q can't name a variable. Use only letters, digits and _, and no digit first",
-				name,
-			)
+				name)
 		}
 	}
 	if len(v.Values) == 0 && !v.Partial && postBuild.SubstituteStrategy != kustomizev1.SubstituteStrategyAlways {
@@ -108,10 +100,9 @@ func (p *pass) variablesOf(ctx context.Context, o *object, out *outcome) *variab
 
 // passesOn says whether a variable that the object sets holds a Secret's value, which a parent has put there.
 func (o *object) passesOn(value string) bool {
-	return slices.ContainsFunc(
-		o.secrets,
-		func(secret string) bool { return secret != "" && strings.Contains(value, secret) },
-	)
+	return slices.ContainsFunc(o.secrets, func(secret string) bool {
+		return secret != "" && strings.Contains(value, secret)
+	})
 }
 
 func (v *variables) add(source *object) {

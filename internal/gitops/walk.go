@@ -97,13 +97,10 @@ func Walk(ctx context.Context, t *repofs.Tree, path string, opts Options) (*Repo
 			return p.repository(ctx), nil
 		}
 		if count == maxPasses {
-			p.fail(problemAt(
-				unsettled.places[0].Position(),
-				unsettled.id,
+			p.fail(problemAt(unsettled.places[0].Position(), unsettled.id,
 				"%s never settles: it changes a Kustomization that changes it. "+
 					"Define it outside what that Kustomization applies",
-				unsettled.id,
-			))
+				unsettled.id))
 			return p.repository(ctx), nil
 		}
 		p = next

@@ -26,8 +26,7 @@ func Load() (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf(
 			"found no cluster to connect to: %w. Run in a pod with a service account token, or set KUBECONFIG",
-			err,
-		)
+			err)
 	}
 	return New(config)
 }

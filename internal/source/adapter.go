@@ -68,8 +68,7 @@ func (a *adapter) get(ctx context.Context, r ref) (client.Object, error) {
 	case missing && r.Kind == secretKind:
 		return nil, fmt.Errorf(
 			"%s is not in the repository: add it, or pass --allow-missing-secrets to go on without it",
-			r,
-		)
+			r)
 	case err == nil:
 		a.adapt(r, obj, tree != nil)
 	}

@@ -18,12 +18,9 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 	if err != nil {
 		return located{}, err
 	}
-	listing, err := ask(
-		ctx,
-		j,
-		"list "+access,
-		func(ctx context.Context) (*bucket.Listing, error) { return bucket.List(ctx, opts) },
-	)
+	listing, err := ask(ctx, j, "list "+access, func(ctx context.Context) (*bucket.Listing, error) {
+		return bucket.List(ctx, opts)
+	})
 	if err != nil && strings.Contains(err.Error(), "--"+checkoutFlag) {
 		return located{}, failure.New(failure.ArtifactFailed, "%w", err)
 	} else if err != nil {
@@ -33,24 +30,17 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 	if leftOver == listing.Revision {
 		leftOver = ""
 	} else if strings.HasPrefix(leftOver, "sha256:") {
-		return located{}, outOfRange(
-			"%s has changed from the pin %s to %s, and a bucket keeps no history",
-			opts.URL(),
-			j.Pin,
-			listing.Revision,
-		)
+		return located{}, outOfRange("%s has changed from the pin %s to %s, and a bucket keeps no history",
+			opts.URL(), j.Pin, listing.Revision)
 	}
 	return j.locateInTree(tree{
 		id: digestOf(access, listing.Revision), content: listing.Revision, url: opts.URL(),
 		write: func(ctx context.Context, dir string) (contents, error) {
 			return timed(ctx, j, func(ctx context.Context) (contents, error) {
 				return contents{
-						revision: listing.Revision,
-						hash:     strings.TrimPrefix(listing.Revision, "sha256:"),
-					}, listing.Download(
-						ctx,
-						dir,
-					)
+					revision: listing.Revision,
+					hash:     strings.TrimPrefix(listing.Revision, "sha256:"),
+				}, listing.Download(ctx, dir)
 			})
 		},
 	}, leftOver)

@@ -54,28 +54,17 @@ func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.HelmChartVe
 		if verification != nil {
 			asked = "spec." + field + " of " + owner.String()
 		}
-		return checks{}, failure.Stall(
-			failure.Unsupported,
+		return checks{}, failure.Stall(failure.Unsupported,
 			"%s asks for cosign, which signs only charts in a registry, not those of %s: %s",
-			asked,
-			o.Ref,
-			howToVerify(o),
-		)
+			asked, o.Ref, howToVerify(o))
 	case c.Keyring != (ref{}) && !inRegistry && o.Helm == nil:
-		return checks{}, failure.Stall(
-			failure.Unsupported,
+		return checks{}, failure.Stall(failure.Unsupported,
 			"the annotation %s asks for a provenance file, which %s doesn't have: %s",
-			verify.KeyringAnnotation,
-			o.Ref,
-			howToVerify(o),
-		)
+			verify.KeyringAnnotation, o.Ref, howToVerify(o))
 	case w.RequireVerified && !c.any() && (o.Git == nil || o.Git.Verification == nil):
-		return checks{}, failure.New(
-			failure.VerificationError,
+		return checks{}, failure.New(failure.VerificationError,
 			"the policy refuses unverified charts, and nothing verifies that of %s: %s",
-			o.Ref,
-			howToVerify(o),
-		)
+			o.Ref, howToVerify(o))
 	}
 	return c, nil
 }
@@ -151,10 +140,11 @@ func (get getter) verifiers(ctx context.Context, c checks) (v verifiers, err err
 	}
 	v.Keyring = read(c.Keyring)
 	for _, check := range c.Cosign {
-		v.Cosign = append(
-			v.Cosign,
-			verify.Cosign{Keys: read(check.Keys), TrustedRoot: read(check.Root), Identities: check.Identities},
-		)
+		v.Cosign = append(v.Cosign, verify.Cosign{
+			Keys:        read(check.Keys),
+			TrustedRoot: read(check.Root),
+			Identities:  check.Identities,
+		})
 	}
 	return v, err
 }

@@ -121,18 +121,14 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 	case dep.Repository == "":
 		return nil, errors.New("it names no repository, and is not in the folder charts")
 	case scheme != "http" && scheme != "https" && scheme != "oci":
-		return nil, fmt.Errorf(
-			"the repository %s is not a URL that begins with https://, http://, oci:// or file://",
-			dep.Repository,
-		)
+		return nil, fmt.Errorf("the repository %s is not a URL that begins with https://, http://, oci:// or file://",
+			dep.Repository)
 	case j.RequireVerified:
 		// Chart.lock pins versions and no bytes, so the commit's signature says nothing of a download.
-		return nil, failure.New(
-			failure.VerificationError,
+		return nil, failure.New(failure.VerificationError,
 			"the policy refuses unverified charts, and the commit's signature doesn't cover "+
 				"a download from %s: run `helm dependency build` and commit the folder charts",
-			dep.Repository,
-		)
+			dep.Repository)
 	}
 	spec, err := j.repositoryFor(ctx, dep.Repository)
 	if err != nil {
@@ -140,37 +136,22 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 	}
 	locate := func(ctx context.Context) (located, error) {
 		found, err := j.locateInHelmRepository(
-			ctx,
-			j.Origin.Ref.Namespace,
-			spec,
-			request{chart: dep.Name, version: wanted},
-			verifiers{},
+			ctx, j.Origin.Ref.Namespace, spec, request{chart: dep.Name, version: wanted}, verifiers{},
 		)
 		if errors.Is(err, transport.StatusError(http.StatusUnauthorized)) ||
 			errors.Is(err, transport.StatusError(http.StatusForbidden)) {
-			err = fmt.Errorf(
-				"%w, which for a dependency is a HelmRepository with its URL in the namespace %s",
-				err,
-				j.Origin.Ref.Namespace,
-			)
+			err = fmt.Errorf("%w, which for a dependency is a HelmRepository with its URL in the namespace %s",
+				err, j.Origin.Ref.Namespace)
 		}
 		return found, err
 	}
 	if j.session.store != nil {
 		question := digestOf(
-			"dependency",
-			transport.Scrub(dep.Repository),
-			dep.Name,
-			wanted,
-			j.Origin.Limits,
-			j.Origin.Mirrors,
+			"dependency", transport.Scrub(dep.Repository), dep.Name, wanted, j.Origin.Limits, j.Origin.Mirrors,
 		)
-		got, err := j.throughStore(
-			ctx,
-			question,
-			locate,
-			func(ctx context.Context, found located) (built, error) { return found.download(ctx) },
-		)
+		got, err := j.throughStore(ctx, question, locate, func(ctx context.Context, found located) (built, error) {
+			return found.download(ctx)
+		})
 		return got.archive, err
 	}
 	found, err := locate(ctx)
@@ -194,18 +175,13 @@ func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepo
 		digestOf("repositories", j.view, namespace),
 		func(ctx context.Context) ([]sourcev1.HelmRepository, error) {
 			var list sourcev1.HelmRepositoryList
-			if err := j.lister.List(
-				ctx,
-				&list,
-				client.InNamespace(namespace),
-			); err != nil &&
-				!apimeta.IsNoMatchError(err) {
+			err := j.lister.List(ctx, &list, client.InNamespace(namespace))
+			if err != nil && !apimeta.IsNoMatchError(err) {
 				return nil, fmt.Errorf("listing the HelmRepositories of %s, for credentials: %w", namespace, err)
 			}
-			slices.SortFunc(
-				list.Items,
-				func(a, b sourcev1.HelmRepository) int { return strings.Compare(a.Name, b.Name) },
-			)
+			slices.SortFunc(list.Items, func(a, b sourcev1.HelmRepository) int {
+				return strings.Compare(a.Name, b.Name)
+			})
 			return list.Items, nil
 		},
 	)

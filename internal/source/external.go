@@ -37,11 +37,9 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 	}
 	sum, err := digest.Parse(published.Digest)
 	if err != nil {
-		return located{}, failure.New(
-			failure.ArtifactFailed,
+		return located{}, failure.New(failure.ArtifactFailed,
 			"status.artifact.digest %q can't be checked: it must be sha256, sha384 or sha512",
-			published.Digest,
-		)
+			published.Digest)
 	}
 	leftOver := j.Pin
 	if leftOver == published.Digest || leftOver == published.Revision {
@@ -73,12 +71,8 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 				return b, err
 			}
 			if got := sum.Algorithm().FromBytes(b.archive); got != sum {
-				return b, fmt.Errorf(
-					"digest mismatch: %s has the digest %s, and status.artifact says %s",
-					b.chart.URL,
-					got,
-					sum,
-				)
+				return b, fmt.Errorf("digest mismatch: %s has the digest %s, and status.artifact says %s",
+					b.chart.URL, got, sum)
 			}
 			if b.archive, err = repack(b.archive, most, nil, nil); err != nil {
 				return b, fmt.Errorf("chart from %s: %w", b.chart.URL, err)

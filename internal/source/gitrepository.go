@@ -123,11 +123,9 @@ func (w *gitWalk) include(ctx context.Context, other ref, above []ref) (*gitSour
 	}
 	spec := &obj.(*sourcev1.GitRepository).Spec
 	if w.RequireVerified && spec.Verification == nil {
-		return nil, failure.New(
-			failure.VerificationError,
+		return nil, failure.New(failure.VerificationError,
 			"the policy refuses unverified charts, and nothing verifies %s: set its spec.verify",
-			other,
-		)
+			other)
 	}
 	return w.resolve(ctx, other, spec, above)
 }
@@ -140,11 +138,8 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 	opts := source.opts
 	if at := opts.Ref; at.Commit == "" && at.Name == "" && at.SemVer != "" && semver.IsFull(pin) {
 		if within, err := semver.ParseRange(at.SemVer); err == nil && !within.Allows(pin) {
-			return git.Revision{}, outOfRange(
-				"the pin %s is outside the range %s: change or remove one of them",
-				pin,
-				within,
-			)
+			return git.Revision{}, outOfRange("the pin %s is outside the range %s: change or remove one of them",
+				pin, within)
 		}
 		opts.Ref.SemVer, opts.Ref.Tag, pin = pin, pin, ""
 	}
@@ -159,9 +154,7 @@ func (w *gitWalk) revision(ctx context.Context, source *gitSource, pin string, i
 	default:
 		err = outOfRange(
 			"the pin %s is not what spec.ref names, which is %s: pin an earlier commit by all 40 hex digits",
-			pin,
-			found,
-		)
+			pin, found)
 	}
 	return found, err
 }
@@ -195,12 +188,10 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 			"begin the mirror's address with https://", transport.Scrub(opts.URL))
 	}
 	if opts.Secret = secret.Data; secret.Data["githubAppID"] != nil {
-		return opts, failure.Stall(
-			failure.Unsupported,
+		return opts, failure.Stall(failure.Unsupported,
 			"the Secret %s of spec.secretRef is for a GitHub App, which is not supported: "+
 				"use a token or a deploy key",
-			secret.Name,
-		)
+			secret.Name)
 	}
 	proxy, err := j.get.secret(ctx, secretRef(namespace, spec.ProxySecretRef))
 	if err != nil {

@@ -80,14 +80,9 @@ func (j *job) locateInHelmRepository(
 		return located{}, err
 	}
 	if digest != "" && chart.Digest != "" && digest != chart.Digest {
-		return located{}, failure.New(
-			failure.ArtifactFailed,
+		return located{}, failure.New(failure.ArtifactFailed,
 			"digest mismatch: the pin is %s, and the index now gives %s@%s the digest %s",
-			r.pin,
-			r.chart,
-			chart.Version,
-			chart.Digest,
-		)
+			r.pin, r.chart, chart.Version, chart.Digest)
 	}
 	if chart.Digest == "" {
 		chart.Digest = digest
@@ -100,21 +95,12 @@ func (j *job) locateInHelmRepository(
 		content = joinPin(chart.Version, chart.Digest)
 	}
 	return located{
-		id: digestOf(
-			access,
-			v,
-			chart.Version,
-			transport.Redact(chart.URL),
-			chart.Digest,
-			chart.Created.Unix(),
-		),
+		id:      digestOf(access, v, chart.Version, transport.Redact(chart.URL), chart.Digest, chart.Created.Unix()),
 		content: content,
 		download: func(ctx context.Context) (built, error) {
-			return timed(
-				ctx,
-				j,
-				func(ctx context.Context) (built, error) { return j.downloadChart(ctx, client, r.chart, chart, v) },
-			)
+			return timed(ctx, j, func(ctx context.Context) (built, error) {
+				return j.downloadChart(ctx, client, r.chart, chart, v)
+			})
 		},
 	}, nil
 }
@@ -182,10 +168,7 @@ func (j *job) downloadChart(
 	if chart.URL.Scheme != "https" && chart.URL.Scheme != "http" {
 		return b, fmt.Errorf(
 			"the index puts %s@%s at %s, which is not HTTP: for a registry, use a HelmRepository of type oci",
-			name,
-			chart.Version,
-			b.chart.URL,
-		)
+			name, chart.Version, b.chart.URL)
 	}
 	var err error
 	if b.archive, err = client.Download(ctx, chart.URL, j.Origin.Limits.chart()); err != nil {
@@ -194,10 +177,7 @@ func (j *job) downloadChart(
 	if got := fmt.Sprintf("sha256:%x", sha256.Sum256(b.archive)); chart.Digest != "" && got != chart.Digest {
 		return b, fmt.Errorf(
 			"digest mismatch: %s has the digest %s, not %s: if the chart was published again, its index must be too",
-			b.chart.URL,
-			got,
-			chart.Digest,
-		)
+			b.chart.URL, got, chart.Digest)
 	}
 	if v.Keyring == nil {
 		return b, nil

@@ -61,7 +61,7 @@ func (j *job) assembleLocal(ctx context.Context, commit string) (b built, err er
 	return b, nil
 }
 
-// soleChart finds the chart in an artifact, as pack.Files.Chart does in its archive.
+// soleChart finds the chart in an artifact, as archive.Files.Chart does in its archive.
 func soleChart(files fs.FS) (string, error) {
 	if _, err := fs.Stat(files, "Chart.yaml"); err == nil {
 		return ".", nil

@@ -45,12 +45,8 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 		return nil, fmt.Errorf("%s %w", spec.field, err)
 	}
 	r := &registry{job: j, name: repo, insecure: spec.insecure, auth: authn.Anonymous}
-	if r.route, err = j.route(
-		ctx,
-		certificateHome(repo.RegistryStr(), spec.moved),
-		spec.certs,
-		spec.proxy,
-	); err != nil {
+	r.route, err = j.route(ctx, certificateHome(repo.RegistryStr(), spec.moved), spec.certs, spec.proxy)
+	if err != nil {
 		return nil, err
 	}
 	login, err := j.registryLogin(ctx, spec, repo)
@@ -117,11 +113,8 @@ func registryLoginIn(secret verify.Secret, repo name.Repository) (*authn.AuthCon
 	}
 	login, err := loginIn(secret)
 	if err != nil || login == nil {
-		return nil, fmt.Errorf(
-			"the Secret %s must hold the key %s, or username and password",
-			secret.Name,
-			corev1.DockerConfigJsonKey,
-		)
+		return nil, fmt.Errorf("the Secret %s must hold the key %s, or username and password",
+			secret.Name, corev1.DockerConfigJsonKey)
 	}
 	password, _ := login.Password()
 	return &authn.AuthConfig{Username: login.Username(), Password: password}, nil
@@ -149,12 +142,9 @@ func (r *registry) digest(ctx context.Context, tag string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return ask(
-		ctx,
-		r.job,
-		"digest "+r.id+tag,
-		func(ctx context.Context) (string, error) { return repo.Digest(ctx, tag) },
-	)
+	return ask(ctx, r.job, "digest "+r.id+tag, func(ctx context.Context) (string, error) {
+		return repo.Digest(ctx, tag)
+	})
 }
 
 // pull is one manifest, and how to make a chart of it.

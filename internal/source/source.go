@@ -54,7 +54,7 @@ type Options struct {
 	AllowCrossNamespace bool
 	// RequireVerified refuses every chart, and every part of one, whose signature was not checked.
 	RequireVerified bool
-	// Mirrors rewrite the addresses of sources, of the charts in an index, and of dependencies.
+	// Mirrors rewrite the URLs of sources, of the charts in an index, and of dependencies.
 	Mirrors mirror.List
 	// Trust says which namespaces are trusted. Its zero value trusts all.
 	Trust policy.Policy

@@ -59,10 +59,8 @@ func (j *job) locateInOCIRepository(ctx context.Context, v verifiers) (located, 
 	switch at := *cmp.Or(spec.Reference, &sourcev1.OCIRepositoryRef{}); {
 	case at.Digest != "":
 		if _, pinned := splitPin(j.Pin); j.Pin != "" && pinned != at.Digest {
-			return located{}, outOfRange(
-				"the pin %s is not the digest in spec.ref: change or remove one of them",
-				j.Pin,
-			)
+			return located{}, outOfRange("the pin %s is not the digest in spec.ref: change or remove one of them",
+				j.Pin)
 		}
 		p.digest = at.Digest
 		return reg.locate(p, v)
@@ -84,12 +82,9 @@ func ociRegistrySpec(namespace string, spec *sourcev1.OCIRepositorySpec) registr
 		field:    "spec.url",
 		insecure: spec.Insecure,
 		aws:      spec.Provider == sourcev1.AmazonOCIProvider,
-		secret: secretRef(
-			namespace,
-			spec.SecretRef,
-		),
-		certs: secretRef(namespace, spec.CertSecretRef),
-		proxy: secretRef(namespace, spec.ProxySecretRef),
+		secret:   secretRef(namespace, spec.SecretRef),
+		certs:    secretRef(namespace, spec.CertSecretRef),
+		proxy:    secretRef(namespace, spec.ProxySecretRef),
 	}
 	if spec.ServiceAccountName != "" {
 		r.account = ref{serviceAccountKind, namespace, spec.ServiceAccountName}
@@ -101,11 +96,8 @@ func ociRegistrySpec(namespace string, spec *sourcev1.OCIRepositorySpec) registr
 func (r *registry) locateTag(ctx context.Context, pin string, p pull, v verifiers) (located, error) {
 	pinned, digest := splitPin(pin)
 	if pinned != "" && tagOfVersion(pinned) != p.tag {
-		return located{}, outOfRange(
-			"the pin %s is not the tag %s of spec.ref: change or remove one of them",
-			pin,
-			p.tag,
-		)
+		return located{}, outOfRange("the pin %s is not the tag %s of spec.ref: change or remove one of them",
+			pin, p.tag)
 	}
 	var err error
 	if p.digest = digest; digest == "" {
@@ -134,12 +126,8 @@ func (r *registry) missingTag(ctx context.Context, tag string, notFound error) e
 	}
 	const shown = 5
 	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return strings.HasPrefix(tag, "sha256-") })
-	return fmt.Errorf(
-		"%s has no tag %s: its last tags are %s",
-		oci.URL(r.name),
-		tag,
-		strings.Join(tags[max(0, len(tags)-shown):], ", "),
-	)
+	return fmt.Errorf("%s has no tag %s: its last tags are %s",
+		oci.URL(r.name), tag, strings.Join(tags[max(0, len(tags)-shown):], ", "))
 }
 
 // locateInRange takes the highest tag in a range. filter may be nil.
@@ -156,10 +144,8 @@ func (r *registry) locateInRange(
 	}
 	pinned, _ := splitPin(asked.pin)
 	if p.tag = tagOfVersion(pinned); p.tag != "" && filter != nil && !filter.MatchString(p.tag) {
-		return located{}, outOfRange(
-			"the pin %s doesn't match spec.ref.semverFilter: change or remove one of them",
-			asked.pin,
-		)
+		return located{}, outOfRange("the pin %s doesn't match spec.ref.semverFilter: change or remove one of them",
+			asked.pin)
 	}
 	if p.digest = digest; digest == "" {
 		if p.tag, p.digest, err = r.highest(ctx, within, filter); err != nil {
@@ -227,11 +213,7 @@ func (r *registry) admit(
 				return err
 			}
 		}
-		return outOfRange(
-			"the pin %s is %s, which is outside the range %s: change or remove one of them",
-			joinPin(p.tag, p.digest),
-			chart,
-			within,
-		)
+		return outOfRange("the pin %s is %s, which is outside the range %s: change or remove one of them",
+			joinPin(p.tag, p.digest), chart, within)
 	}
 }

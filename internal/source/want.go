@@ -91,10 +91,8 @@ func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin strin
 	if helmChart, ok := obj.(*sourcev1.HelmChart); ok {
 		viaShared = isShared(helmChart)
 		w.Via, w.chartRequest, chart = target, helmChart.Annotations[meta.ReconcileRequestAnnotation], helmChart.Spec
-		if target.Kind, target.Name = chart.SourceRef.Kind, chart.SourceRef.Name; !slices.Contains(
-			templateKinds(),
-			target.Kind,
-		) {
+		target.Kind, target.Name = chart.SourceRef.Kind, chart.SourceRef.Name
+		if !slices.Contains(templateKinds(), target.Kind) {
 			return nil, unsupported(w.Via, "sourceRef.kind", target.Kind, "use "+strings.Join(templateKinds(), ", "))
 		}
 		if obj, err = get(ctx, target); err != nil {
@@ -135,11 +133,8 @@ func reference(hr *helmv2.HelmRelease, opts Options) (ref, error) {
 	}
 	switch spec := hr.Spec; {
 	case (spec.Chart == nil) == (spec.ChartRef == nil):
-		return ref{}, failure.Stall(
-			failure.Unsupported,
-			"%s must have exactly one of spec.chart and spec.chartRef",
-			releaseRef(hr),
-		)
+		return ref{}, failure.Stall(failure.Unsupported, "%s must have exactly one of spec.chart and spec.chartRef",
+			releaseRef(hr))
 	case spec.Chart != nil:
 		from := spec.Chart.Spec.SourceRef
 		target, field, kinds = ref{from.Kind, from.Namespace, from.Name}, "chart.spec.sourceRef", templateKinds()
@@ -149,19 +144,12 @@ func reference(hr *helmv2.HelmRelease, opts Options) (ref, error) {
 	if !slices.Contains(kinds, target.Kind) {
 		return ref{}, unsupported(releaseRef(hr), field+".kind", target.Kind, "use "+strings.Join(kinds, ", "))
 	}
-	if target.Namespace = cmp.Or(
-		target.Namespace,
-		hr.Namespace,
-	); target.Namespace != hr.Namespace &&
-		!opts.AllowCrossNamespace {
-		return ref{}, failure.Stall(
-			failure.AccessDenied,
+	target.Namespace = cmp.Or(target.Namespace, hr.Namespace)
+	if target.Namespace != hr.Namespace && !opts.AllowCrossNamespace {
+		return ref{}, failure.Stall(failure.AccessDenied,
 			"spec.%s names %s, and the policy forbids references across namespaces: "+
 				"create the source in %s",
-			field,
-			target,
-			hr.Namespace,
-		)
+			field, target, hr.Namespace)
 	}
 	return target, nil
 }

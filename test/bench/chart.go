@@ -52,19 +52,12 @@ func (all figures) draw() []byte {
 	}
 	const title = "Seconds from creating the HelmReleases to all Ready"
 	var svg bytes.Buffer
-	fmt.Fprintf(
-		&svg,
+	fmt.Fprintf(&svg,
 		`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n",
-		chartWidth,
-		y+margin/2,
-	)
+		chartWidth, y+margin/2)
 	fmt.Fprintf(&svg, "<title>%s</title>\n%s", title, chartStyle)
-	fmt.Fprintf(
-		&svg,
-		`<rect class="card" x="0.5" y="0.5" width="%d" height="%d" rx="6"/>`+"\n",
-		chartWidth-1,
-		y+margin/2-1,
-	)
+	fmt.Fprintf(&svg, `<rect class="card" x="0.5" y="0.5" width="%d" height="%d" rx="6"/>`+"\n",
+		chartWidth-1, y+margin/2-1)
 	drawText(&svg, "title", margin, 32, title)
 	drawText(
 		&svg,
@@ -92,15 +85,8 @@ func drawPanel(svg *bytes.Buffer, y int, title string, byEngine map[string]figur
 		}
 		top, baseline := y+(rowHeight-barHeight)/2, y+barHeight
 		drawText(svg, "note", margin, baseline, row.label)
-		fmt.Fprintf(
-			svg,
-			`<rect class="%s" x="%d" y="%d" width="%.1f" height="%d" rx="2"/>`+"\n",
-			row.engine,
-			barLeft,
-			top,
-			max(1, x(f.Median)-barLeft),
-			barHeight,
-		)
+		fmt.Fprintf(svg, `<rect class="%s" x="%d" y="%d" width="%.1f" height="%d" rx="2"/>`+"\n",
+			row.engine, barLeft, top, max(1, x(f.Median)-barLeft), barHeight)
 		if f.Target > 0 {
 			fmt.Fprintf(svg, `<path class="target" d="M%.1f %dv%d"/>`+"\n", x(f.Target), top-2, barHeight+4)
 		}

@@ -15,13 +15,8 @@ import (
 func (b *bench) run(ctx context.Context, chosen []load, o options, out io.Writer) error {
 	engines := slices.DeleteFunc(slices.Clone(o.engines), func(engine string) bool { return engine == fluxEngine })
 	withFlux := o.flux.helm != "" || len(engines) < len(o.engines)
-	fmt.Fprintf(
-		out,
-		"From creating the HelmReleases to all Ready, on %s/%s with %d cores.\n",
-		runtime.GOOS,
-		runtime.GOARCH,
-		runtime.NumCPU(),
-	)
+	fmt.Fprintf(out, "From creating the HelmReleases to all Ready, on %s/%s with %d cores.\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	if !withFlux {
 		fmt.Fprintln(out, "Flux is NOT in this run, so the targets are multiples of its times in an earlier one. "+
 			"To time it here, set FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER.")
@@ -67,10 +62,8 @@ func (b *bench) run(ctx context.Context, chosen []load, o options, out io.Writer
 // judge sets the target, from Flux's time among the earlier results, or else the load's own figure for it.
 func (r *result) judge(l load, earlier []result) {
 	r.flux = l.flux
-	if i := slices.IndexFunc(
-		earlier,
-		func(e result) bool { return e.load == l.name && e.engine == fluxEngine },
-	); i >= 0 {
+	i := slices.IndexFunc(earlier, func(e result) bool { return e.load == l.name && e.engine == fluxEngine })
+	if i >= 0 {
 		r.flux, r.sameRun = earlier[i].median(), true
 	}
 	r.target = time.Duration(float64(r.flux) * l.targets[r.engine])

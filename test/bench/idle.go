@@ -56,23 +56,12 @@ func (b *bench) idle(ctx context.Context, o options, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(
-			out,
-			"%d settled releases with drift correction, over two intervals of %s:\n",
-			o.releases,
-			o.interval,
-		)
-		fmt.Fprintf(
-			out,
+		fmt.Fprintf(out, "%d settled releases with drift correction, over two intervals of %s:\n",
+			o.releases, o.interval)
+		fmt.Fprintf(out,
 			"  runs    %d (target 0)\n  writes  %d (target 0) %v\n  memory  %.0f MiB resident at most (target %d)\n  "+
 				"load    %.2f cores\n",
-			r.runs,
-			sum(r.writes),
-			r.writes,
-			r.memory/mebibyte,
-			idleMemoryLimit/mebibyte,
-			r.cores,
-		)
+			r.runs, sum(r.writes), r.writes, r.memory/mebibyte, idleMemoryLimit/mebibyte, r.cores)
 		if r.runs > 0 || len(r.writes) > 0 || r.memory >= idleMemoryLimit {
 			return errors.New("the settled releases miss a target")
 		}
@@ -84,10 +73,9 @@ func (b *bench) watchRest(ctx context.Context, space *rig.Space, o options) (r c
 	attempts := func() (total int, err error) {
 		seen, err := space.Await(ctx, func(seen rig.Releases) bool {
 			return len(seen) == o.releases &&
-				!slices.ContainsFunc(
-					slices.Collect(maps.Values(seen)),
-					func(hr *helmv2.HelmRelease) bool { return !settled(hr) },
-				)
+				!slices.ContainsFunc(slices.Collect(maps.Values(seen)), func(hr *helmv2.HelmRelease) bool {
+					return !settled(hr)
+				})
 		})
 		for _, hr := range seen {
 			total += status.LastRun(hr).Attempt

@@ -71,11 +71,9 @@ func drop(ctx context.Context, space *rig.Space) error {
 }
 
 func suspend(ctx context.Context, space *rig.Space) error {
-	return eachRelease(
-		ctx,
-		space,
-		func(hr client.Object, _ int) error { return space.Client.Patch(ctx, hr, mergePatch(suspension)) },
-	)
+	return eachRelease(ctx, space, func(hr client.Object, _ int) error {
+		return space.Client.Patch(ctx, hr, mergePatch(suspension))
+	})
 }
 
 func eachRelease(ctx context.Context, space *rig.Space, do func(hr client.Object, count int) error) error {

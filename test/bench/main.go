@@ -38,10 +38,7 @@ func main() {
 	}
 	pflag.StringSliceVar(&o.loads, "loads", choices(), "the `loads` to time")
 	pflag.StringSliceVar(
-		&o.engines,
-		"engines",
-		[]string{names.TektonEngine, names.LocalEngine},
-		"the `engines` to time them on",
+		&o.engines, "engines", []string{names.TektonEngine, names.LocalEngine}, "the `engines` to time them on",
 	)
 	pflag.IntVar(
 		&o.rounds,
@@ -87,10 +84,8 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 
 func (o options) choose() ([]load, error) {
 	if o.rounds < 1 || len(o.loads) == 0 || len(o.engines) == 0 {
-		return nil, fmt.Errorf(
-			"nothing to time: give at least one round, one engine and one of the loads %v",
-			choices(),
-		)
+		return nil, fmt.Errorf("nothing to time: give at least one round, one engine and one of the loads %v",
+			choices())
 	}
 	for _, engine := range o.engines {
 		if !slices.Contains(knownEngines, engine) {

@@ -41,13 +41,8 @@ func (b *bench) tally(
 		for _, label := range metric.Label {
 			labels[label.GetName()] = label.GetValue()
 		}
-		if kind := strings.TrimSuffix(
-			labels["verb"]+" "+labels["resource"]+"/"+labels["subresource"],
-			"/",
-		); counts(
-			kind,
-			labels,
-		) {
+		kind := strings.TrimSuffix(labels["verb"]+" "+labels["resource"]+"/"+labels["subresource"], "/")
+		if counts(kind, labels) {
 			tally[kind] += int(metric.GetCounter().GetValue())
 		}
 	}

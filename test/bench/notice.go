@@ -27,11 +27,8 @@ const (
 
 // notice times how soon the controller tells of an edited object and of a crashed workload.
 func (b *bench) notice(ctx context.Context, o options, out io.Writer) error {
-	fmt.Fprintf(
-		out,
-		"From an edit to Drifted=True, and from a crash to Healthy=False, with interval 10m.\n\n%s",
-		header,
-	)
+	fmt.Fprintf(out, "From an edit to Drifted=True, and from a crash to Healthy=False, with interval 10m.\n\n%s",
+		header)
 	edit, crash := result{
 		load:   "edit",
 		engine: "-",
@@ -66,10 +63,8 @@ func (b *bench) noticeRound(ctx context.Context) (edited, crashed time.Duration,
 		if err := space.Create(ctx, hr); err != nil {
 			return err
 		}
-		if _, err := space.Await(
-			ctx,
-			func(seen rig.Releases) bool { return seen[watched] != nil && settled(seen[watched]) },
-		); err != nil {
+		isSettled := func(seen rig.Releases) bool { return seen[watched] != nil && settled(seen[watched]) }
+		if _, err := space.Await(ctx, isSettled); err != nil {
 			return err
 		}
 		edited, err = timeUntil(ctx, space, helmv2.DriftedCondition, metav1.ConditionTrue, func() error {
@@ -77,13 +72,9 @@ func (b *bench) noticeRound(ctx context.Context) (edited, crashed time.Duration,
 			return space.Client.Patch(ctx, settings, mergePatch(`{"data": {"greeting": "edited"}}`))
 		})
 		if err == nil {
-			crashed, err = timeUntil(
-				ctx,
-				space,
-				status.HealthyCondition,
-				metav1.ConditionFalse,
-				func() error { return b.crash(ctx, space) },
-			)
+			crashed, err = timeUntil(ctx, space, status.HealthyCondition, metav1.ConditionFalse, func() error {
+				return b.crash(ctx, space)
+			})
 		}
 		return err
 	})

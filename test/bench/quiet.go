@@ -36,11 +36,8 @@ func (b *bench) awaitQuiet(ctx context.Context, engine string) error {
 		if cores < quietCores {
 			return nil
 		} else if time.Now().After(deadline) {
-			return fmt.Errorf(
-				"the cluster still uses %.1f cores, %s after the round. End whatever else uses it",
-				cores,
-				quietTimeout,
-			)
+			return fmt.Errorf("the cluster still uses %.1f cores, %s after the round. End whatever else uses it",
+				cores, quietTimeout)
 		}
 	}
 }

@@ -38,9 +38,7 @@ type sample struct {
 // round times a load in a new namespace, which it adds to used.
 func (b *bench) round(ctx context.Context, used *litter, l load, engine string) (s sample, err error) {
 	ctx, cancel := context.WithTimeoutCause(
-		ctx,
-		roundTimeout,
-		fmt.Errorf("the round is not over after %s", roundTimeout),
+		ctx, roundTimeout, fmt.Errorf("the round is not over after %s", roundTimeout),
 	)
 	defer cancel()
 	charts := []*chart.Chart{b.charts[l.chart]}
@@ -114,12 +112,8 @@ func (b *bench) jam(ctx context.Context, space *rig.Space, count int, engine str
 		ready := status.Ready(hr)
 		if rig.Ready(hr) ||
 			ready.Status == metav1.ConditionFalse && (engine != fluxEngine || ready.Reason != "SourceNotReady") {
-			return fmt.Errorf(
-				"HelmRelease %s/%s should be stuck in its rollout, but says: %s",
-				space.Name,
-				name,
-				ready.Message,
-			)
+			return fmt.Errorf("HelmRelease %s/%s should be stuck in its rollout, but says: %s",
+				space.Name, name, ready.Message)
 		}
 	}
 	return err
@@ -130,7 +124,7 @@ func (b *bench) jam(ctx context.Context, space *rig.Space, count int, engine str
 func awaitJam(ctx context.Context, space *rig.Space, count int) error {
 	var list metav1.PartialObjectMetadataList
 	list.APIVersion, list.Kind = "apps/v1", "DeploymentList"
-	if err := wait.PollUntilContextTimeout(
+	err := wait.PollUntilContextTimeout(
 		ctx,
 		unstickPeriod,
 		stuckTimeout,
@@ -139,14 +133,10 @@ func awaitJam(ctx context.Context, space *rig.Space, count int) error {
 			err := space.Client.List(ctx, &list, client.InNamespace(space.Name))
 			return len(list.Items) == count, err
 		},
-	); err != nil {
-		return fmt.Errorf(
-			"namespace %s has %d of its %d stuck Deployments: %w",
-			space.Name,
-			len(list.Items),
-			count,
-			err,
-		)
+	)
+	if err != nil {
+		return fmt.Errorf("namespace %s has %d of its %d stuck Deployments: %w",
+			space.Name, len(list.Items), count, err)
 	}
 	return nil
 }
@@ -182,13 +172,8 @@ func timeToReady(
 		}
 		// Only helmrun writes that condition.
 		if ran := status.LastRun(hr).Engine; ran != engine && (ran != "" || engine != fluxEngine) {
-			return 0, fmt.Errorf(
-				"HelmRelease %s/%s was meant for %s, but its status names engine %q",
-				space.Name,
-				hr.Name,
-				engine,
-				ran,
-			)
+			return 0, fmt.Errorf("HelmRelease %s/%s was meant for %s, but its status names engine %q",
+				space.Name, hr.Name, engine, ran)
 		}
 	}
 	return took, nil

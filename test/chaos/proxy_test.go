@@ -103,7 +103,7 @@ func (p *proxy) spring(r *http.Request, body []byte) *trap {
 		return nil
 	}
 	counts := p.live
-	// The controller writes to a Lease too, to overtake its holder, who may be dead.
+	// The controller writes to a Lease too, to preempt its holder, who may be dead.
 	if strings.Contains(r.URL.Path, "/leases") && r.Method != http.MethodGet && !bytes.Contains(body, []byte("overtaken-by")) {
 		p.live = r.Method != http.MethodDelete
 		counts = counts || p.live

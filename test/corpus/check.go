@@ -195,10 +195,8 @@ func explain(want, got, uncreated []object, render func() ([]object, error)) (ou
 		result.verdict, result.details = mismatch, append(result.details, d.String())
 	}
 	for _, o := range uncreated {
-		result.verdict, result.details = mismatch, append(
-			result.details,
-			o.String()+" is in the release's record, but not in the cluster",
-		)
+		result.verdict = mismatch
+		result.details = append(result.details, o.String()+" is in the release's record, but not in the cluster")
 	}
 	for _, d := range varying {
 		result.details = append(result.details, "varies: "+d.place())

@@ -89,11 +89,8 @@ func (c *cli) release(ctx context.Context, t *target, args ...string) ([]object,
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	if _, reason, said := strings.Cut(
-		"\n"+stderr.String(),
-		"\nError: ",
-	); said && cmd.ProcessState.ExitCode() == 1 &&
-		ctx.Err() == nil {
+	_, reason, said := strings.Cut("\n"+stderr.String(), "\nError: ")
+	if said && cmd.ProcessState.ExitCode() == 1 && ctx.Err() == nil {
 		return nil, refusal(strings.TrimPrefix(strings.TrimSpace(reason), "INSTALLATION FAILED: "))
 	} else if err != nil {
 		return nil, fmt.Errorf("helm %s: %w: %s", args[0], err, &stderr)

@@ -81,11 +81,8 @@ func compare(want, got []object) []difference {
 	// Names may be random, so what has no namesake is paired with the next of its kind.
 	for _, key := range []func(object) string{object.String, object.class} {
 		for i, w := range want {
-			if j := slices.IndexFunc(
-				rest,
-				func(g object) bool { return key(g) == key(w) },
-			); j >= 0 &&
-				partners[i] == nil {
+			j := slices.IndexFunc(rest, func(g object) bool { return key(g) == key(w) })
+			if j >= 0 && partners[i] == nil {
 				partners[i] = new(rest[j])
 				rest = slices.Delete(rest, j, j+1)
 			}

@@ -54,15 +54,14 @@ func tryDrift(
 	for _, o := range objects {
 		live := &unstructured.Unstructured{}
 		live.SetGroupVersionKind(o.GroupVersionKind())
-		if err := cluster.Client.Get(
-			ctx,
-			client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), helm.Target.Namespace), Name: o.GetName()},
-			live,
-		); err != nil {
+		err := cluster.Client.Get(
+			ctx, client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), helm.Target.Namespace), Name: o.GetName()}, live,
+		)
+		if err != nil {
 			return trial, fmt.Errorf("reading %s: %w", o, err)
 		}
-		if optedOut := helmv2.DriftDetectionMetadataKey; live.GetLabels()[optedOut]+live.GetAnnotations()[optedOut] !=
-			"" {
+		optedOut := helmv2.DriftDetectionMetadataKey
+		if live.GetLabels()[optedOut]+live.GetAnnotations()[optedOut] != "" {
 			continue
 		}
 		if field := edit(ctx, cluster.Client, o, live); field != "" {
@@ -78,10 +77,8 @@ func tryDrift(
 		return trial, err
 	}
 	for ref, field := range edits {
-		if !slices.ContainsFunc(
-			report.Objects,
-			func(o drift.Object) bool { return o.Ref == ref && o.State == drift.Modified },
-		) {
+		isModified := func(o drift.Object) bool { return o.Ref == ref && o.State == drift.Modified }
+		if !slices.ContainsFunc(report.Objects, isModified) {
 			trial.faults = append(trial.faults, fmt.Sprintf("an edit to %s of %s was missed", field, ref))
 		}
 	}
@@ -128,13 +125,8 @@ func edit(ctx context.Context, cluster client.Client, o object, live *unstructur
 	for _, candidate := range append(candidates[:min(len(candidates), maxTries)], label) {
 		patch, _ := json.Marshal([]replacement{candidate})
 		edited := live.DeepCopy()
-		if cluster.Patch(
-			ctx,
-			edited,
-			client.RawPatch(types.JSONPatchType, patch),
-			client.FieldOwner("corpus"),
-		) == nil &&
-			edited.GetResourceVersion() != live.GetResourceVersion() {
+		patchErr := cluster.Patch(ctx, edited, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner("corpus"))
+		if patchErr == nil && edited.GetResourceVersion() != live.GetResourceVersion() {
 			return candidate.Path
 		}
 	}

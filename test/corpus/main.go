@@ -26,10 +26,7 @@ func main() {
 	var o options
 	pflag.StringVar(&o.charts, "charts", "", "the `folder` to search for charts")
 	pflag.StringVar(
-		&o.helm,
-		"helm",
-		"",
-		"the `program` to compare with; by default the CLI of the Helm version that helmrun links",
+		&o.helm, "helm", "", "the `program` to compare with; by default the CLI of the Helm version that helmrun links",
 	)
 	pflag.IntVar(&o.parallel, "parallel", 2, "how many charts are checked at once")
 	pflag.Parse()
@@ -64,14 +61,8 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer c.empty.stop()
-	fmt.Fprintf(
-		out,
-		"Charts under %s: %d. helmrun links Helm %s; the CLI is %s.\n\n",
-		o.charts,
-		len(folders),
-		sdkVersion(),
-		c.helm.version,
-	)
+	fmt.Fprintf(out, "Charts under %s: %d. helmrun links Helm %s; the CLI is %s.\n\n",
+		o.charts, len(folders), sdkVersion(), c.helm.version)
 
 	tally := newTally(out, folders)
 	var group errgroup.Group

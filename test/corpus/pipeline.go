@@ -86,14 +86,11 @@ func (c *checker) throughPipeline(ctx context.Context, s subject) (got installed
 }
 
 func editAndAwait(ctx context.Context, space *rig.Space, hr *helmv2.HelmRelease, spec string) error {
-	if err := space.Client.Patch(
-		ctx,
-		hr,
-		client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`)),
-	); err != nil {
+	err := space.Client.Patch(ctx, hr, client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`)))
+	if err != nil {
 		return err
 	}
-	_, err := awaitOutcome(ctx, space, hr)
+	_, err = awaitOutcome(ctx, space, hr)
 	return err
 }
 

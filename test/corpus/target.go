@@ -146,9 +146,7 @@ func (t *target) live(ctx context.Context, objects []object) (found, absent []ob
 		got := &unstructured.Unstructured{}
 		got.SetGroupVersionKind(o.GroupVersionKind())
 		err := t.Client.Get(
-			ctx,
-			client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), targetNamespace), Name: o.GetName()},
-			got,
+			ctx, client.ObjectKey{Namespace: cmp.Or(o.GetNamespace(), targetNamespace), Name: o.GetName()}, got,
 		)
 		if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 			absent = append(absent, o)

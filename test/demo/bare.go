@@ -27,12 +27,10 @@ import (
 // why says why it runs no pods.
 func bareStage(ctx context.Context, t *terminal, o options, why string) (_ *stage, err error) {
 	t.Heading("\nhelmrun, on a bare API server")
-	t.Printf(
-		"No pods, since %s.\nSo the same steps run inside the controller (engine local), "+
-			"and the app's pod never starts:\n"+
-			"the example is applied with waiting turned off.",
-		why,
-	)
+	t.Printf("No pods, since %s.\nSo the same steps run inside the controller (engine local), "+
+		"and the app's pod never starts:\n"+
+		"the example is applied with waiting turned off.",
+		why)
 	server, err := testenv.Start(ctx, testenv.Options{CRDs: true})
 	if err != nil {
 		return nil, err
@@ -124,15 +122,9 @@ func (s *stage) leave(ctx context.Context, kubeconfig string, keep bool) {
 			"as root on Linux")
 		return
 	}
-	s.Printf(
-		"\nIn another terminal:\n  export KUBECONFIG=%[1]s\n  %[2]s status %[3]s -n %[4]s\n  %[5]s get "+
-			"helmreleases,deployments -n %[4]s\n\n"+
-			"To take it all down, press Ctrl-C here.",
-		kubeconfig,
-		helmrun,
-		name,
-		s.space.Name,
-		s.programs[kubectl],
-	)
+	s.Printf("\nIn another terminal:\n  export KUBECONFIG=%[1]s\n  %[2]s status %[3]s -n %[4]s\n  %[5]s get "+
+		"helmreleases,deployments -n %[4]s\n\n"+
+		"To take it all down, press Ctrl-C here.",
+		kubeconfig, helmrun, name, s.space.Name, s.programs[kubectl])
 	<-ctx.Done()
 }

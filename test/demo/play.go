@@ -81,22 +81,14 @@ func (s *stage) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.Create(
-		ctx,
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.space.Name}},
-	); client.IgnoreAlreadyExists(
-		err,
-	) != nil {
+	err := c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.space.Name}})
+	if client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating namespace %s: %w", s.space.Name, err)
 	}
-	if err := c.Delete(
-		ctx,
-		&helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: s.space.Name, Name: name}},
-	); err == nil {
+	leftover := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: s.space.Name, Name: name}}
+	if err := c.Delete(ctx, leftover); err == nil {
 		s.Printf("Uninstalling the last demo's release first.")
-	} else if client.IgnoreNotFound(
-		err,
-	) != nil {
+	} else if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting the last demo's HelmRelease: %w", err)
 	}
 	if _, err := s.space.Await(ctx, func(releases rig.Releases) bool { return releases[name] == nil }); err != nil {
@@ -134,12 +126,8 @@ func (s *stage) awaitReady(ctx context.Context) error {
 			status.Ready(hr).Status != metav1.ConditionUnknown
 	})
 	if err == nil && !rig.Ready(releases[name]) {
-		return fmt.Errorf(
-			"HelmRelease %s/%s is not Ready: %s",
-			s.space.Name,
-			name,
-			status.Ready(releases[name]).Message,
-		)
+		return fmt.Errorf("HelmRelease %s/%s is not Ready: %s",
+			s.space.Name, name, status.Ready(releases[name]).Message)
 	}
 	return err
 }

@@ -62,7 +62,7 @@ func TestNoRunWithoutAChange(t *testing.T) {
 		r.Patch("web", "metadata: {labels: {team: a}}")
 		r.Equal("observed generation", r.AwaitRevision("web", 1).Status.ObservedGeneration, 2)
 
-		// The prober writes the status too.
+		// The monitor writes the status too.
 		r.Must(retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			hr := r.Get("web")
 			hr.Status = helmv2.HelmReleaseStatus{Conditions: []metav1.Condition{*meta.FindStatusCondition(hr.Status.Conditions, "LastRun")}}

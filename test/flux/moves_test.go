@@ -114,7 +114,7 @@ func TestFluxThereAndBack(t *testing.T) {
 			} else {
 				moveTo(forFlux)
 			}
-			// This revision inherits helmrun's stamp from the one before.
+			// This revision inherits helmrun's labels from the one before.
 			upgrade()
 			moveTo(forHelmrun)
 			remove(r)

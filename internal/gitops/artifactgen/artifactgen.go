@@ -55,10 +55,8 @@ func (c *copier) run(sources Sources) error {
 	if to = path.Clean(to); !ok || !fs.ValidPath(to) {
 		return fmt.Errorf("%s must be a path beneath @artifact/", c.To)
 	}
-	if i := slices.IndexFunc(
-		c.Exclude,
-		func(exclude string) bool { return !doublestar.ValidatePattern(exclude) },
-	); i >= 0 {
+	i := slices.IndexFunc(c.Exclude, func(exclude string) bool { return !doublestar.ValidatePattern(exclude) })
+	if i >= 0 {
 		return fmt.Errorf("%s, in exclude, is not a valid pattern", c.Exclude[i])
 	}
 	if c.source, err = sources(alias); err != nil {

@@ -56,23 +56,14 @@ func Artifacts(
 		}
 		var asFound, inLowerCase []string
 		for i, name := range folders.SubexpNames()[1:] {
-			asFound, inLowerCase = append(
-				asFound,
-				"{"+name+"}",
-				match[i+1],
-			), append(
-				inLowerCase,
-				"{"+name+"}",
-				strings.ToLower(match[i+1]),
-			)
+			asFound = append(asFound, "{"+name+"}", match[i+1])
+			inLowerCase = append(inLowerCase, "{"+name+"}", strings.ToLower(match[i+1]))
 		}
 		paths := strings.NewReplacer(asFound...)
 		for _, artifact := range spec.OutputArtifacts {
 			artifact.Name, artifact.Copy = strings.NewReplacer(inLowerCase...).
 				Replace(artifact.Name),
-				slices.Clone(
-					artifact.Copy,
-				)
+				slices.Clone(artifact.Copy)
 			for i, operation := range artifact.Copy {
 				artifact.Copy[i].From, artifact.Copy[i].To = paths.Replace(operation.From), paths.Replace(operation.To)
 			}

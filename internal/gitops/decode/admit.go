@@ -85,16 +85,12 @@ func (c *candidate) dropNulls() { defaulting.PruneNonNullableNullsWithoutDefault
 
 // checkShape reports values of the wrong type among errs, and fields that don't exist.
 func (c *candidate) checkShape(errs field.ErrorList) {
-	mistyped := slices.DeleteFunc(
-		slices.Clone(errs),
-		func(err *field.Error) bool { return err.Type != field.ErrorTypeTypeInvalid },
-	)
+	mistyped := slices.DeleteFunc(slices.Clone(errs), func(err *field.Error) bool {
+		return err.Type != field.ErrorTypeTypeInvalid
+	})
 	c.invalid(mistyped)
 	unknown := pruning.PruneWithOptions(
-		c.content,
-		c.schema,
-		true,
-		structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true},
+		c.content, c.schema, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true},
 	)
 	_, _, inMetadata, _ := objectmeta.GetObjectMetaWithOptions(c.content, objectmeta.ObjectMetaOptions{
 		DropMalformedFields: true, ReturnUnknownFieldPaths: true,
@@ -129,12 +125,9 @@ func (c *candidate) checkData() {
 			text, _ := value.(string)
 			path := name + "." + key
 			if len(utilvalidation.IsConfigMapKey(key)) > 0 {
-				c.problem(
-					path,
-					"a key of %s may hold only letters, digits and - _ . Check the indentation, "+
-						"and that a space follows the colon",
-					name,
-				)
+				c.problem(path, "a key of %s may hold only letters, digits and - _ . Check the indentation, "+
+					"and that a space follows the colon",
+					name)
 			} else if _, err := base64.StdEncoding.DecodeString(text); err != nil && name == encoded {
 				plain := map[string]string{secretKind: "stringData", configMapKind: "data"}[c.Kind]
 				c.problem(path, "%s is not base64. Encode it, or move it to %s", path, plain)

@@ -39,7 +39,7 @@ type Diagnostic struct {
 	Message string
 }
 
-func (r Diagnostic) String() string { return r.Position.String() + ": " + r.Message }
+func (d Diagnostic) String() string { return d.Position.String() + ": " + d.Message }
 
 // Problems is everything that is wrong with the files.
 type Problems []Diagnostic
@@ -135,9 +135,9 @@ func (l *loader) content(file string, data []byte, found bool) {
 	if syntax, ok := errors.AsType[*syntaxError](err); ok {
 		l.problem(Position{file, syntax.line}, "%s", syntax.message)
 	}
-	slices.SortStableFunc(l.problems[first:], compareRemarks)
+	slices.SortStableFunc(l.problems[first:], compareDiagnostics)
 }
 
-func compareRemarks(a, b Diagnostic) int {
+func compareDiagnostics(a, b Diagnostic) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 }

@@ -59,11 +59,11 @@ func (d Draft) Admit(namespace string) Verdict {
 	head := &unstructured.Unstructured{Object: d.Content}
 	k, wrong := identify(head, repositoryKinds)
 	if wrong != nil {
-		remark := Diagnostic{d.Places[:1].At(wrong.field), wrong.message}
+		diagnostic := Diagnostic{d.Places[:1].At(wrong.field), wrong.message}
 		if k == nil {
-			return Verdict{Problems: []Diagnostic{remark}}
+			return Verdict{Problems: []Diagnostic{diagnostic}}
 		}
-		verdict.Removed = &remark
+		verdict.Removed = &diagnostic
 		head.SetAPIVersion(k.GroupVersion().String())
 	}
 	if k == nil {
@@ -75,7 +75,7 @@ func (d Draft) Admit(namespace string) Verdict {
 		c.problem("", "loading the schema: %v", err)
 	}
 	verdict.Object, verdict.Problems = object, slices.Concat(c.problems, c.tolerated)
-	slices.SortStableFunc(verdict.Problems, compareRemarks)
+	slices.SortStableFunc(verdict.Problems, compareDiagnostics)
 	return verdict
 }
 
@@ -83,10 +83,8 @@ func (d Draft) Admit(namespace string) Verdict {
 func NewSet(objects []client.Object) *Set {
 	set := &Set{objects: make(map[identity]located, len(objects))}
 	for _, object := range objects {
-		set.objects[identity{object.GetObjectKind().GroupVersionKind().Kind, client.ObjectKeyFromObject(object)}] =
-			located{
-				object: object,
-			}
+		id := identity{object.GetObjectKind().GroupVersionKind().Kind, client.ObjectKeyFromObject(object)}
+		set.objects[id] = located{object: object}
 	}
 	return set
 }

@@ -39,21 +39,16 @@ func (c *candidate) unknown(path string) {
 	for _, sibling := range siblings {
 		homes = append(homes, joinPath(parent, sibling))
 	}
-	homes = slices.DeleteFunc(
-		homes,
-		func(home string) bool { return !slices.Contains(fieldsOf(c.schemaAt(home)), name) },
-	)
+	homes = slices.DeleteFunc(homes, func(home string) bool {
+		return !slices.Contains(fieldsOf(c.schemaAt(home)), name)
+	})
 	switch {
 	case len(homes) > 0:
 		for i, home := range homes {
 			homes[i] = joinPath(home, name)
 		}
-		c.problem(
-			path,
-			"there is no field %s. Did you mean %s? Check the indentation",
-			path,
-			strings.Join(homes, " or "),
-		)
+		c.problem(path, "there is no field %s. Did you mean %s? Check the indentation",
+			path, strings.Join(homes, " or "))
 	case len(siblings) > 0:
 		c.problem(path, "there is no field %s. Remove it, or use one of: %s", path, strings.Join(siblings, ", "))
 	default:
@@ -98,12 +93,10 @@ func (c *candidate) mistyped(path, wanted string, node *yaml.Node) {
 	scalar := node != nil && node.Kind == yaml.ScalarNode
 	switch {
 	case scalar && wanted == "string" && strings.Contains(node.Value, "${"):
-		c.problem(
-			path,
+		c.problem(path,
 			"%s must be text, which it is not once its variable is substituted: Flux drops the quotes around it. "+
 				`Put them in the variable's value, as in '"1.10"'`,
-			path,
-		)
+			path)
 	case scalar && wanted == "string" && (c.Kind == secretKind || strings.HasPrefix(path, "secretGenerator")):
 		c.problem(path, "%s must be text. Put its value in quotes", path)
 	case scalar && wanted == "string":
@@ -160,9 +153,8 @@ func closest(word string, choices []string) string {
 	best, least := "", min(maxEdits, len(word)/2)+1
 	differ := diffmatchpatch.New()
 	for _, choice := range choices {
-		if edits := differ.DiffLevenshtein(
-			differ.DiffMain(strings.ToLower(word), strings.ToLower(choice), false),
-		); edits < least {
+		edits := differ.DiffLevenshtein(differ.DiffMain(strings.ToLower(word), strings.ToLower(choice), false))
+		if edits < least {
 			best, least = choice, edits
 		}
 	}

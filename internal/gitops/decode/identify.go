@@ -24,10 +24,8 @@ type misnomer struct{ field, message string }
 // nils. For a version that Flux has removed it returns both the kind and the mistake.
 func identify(head *unstructured.Unstructured, known []kind) (*kind, *misnomer) {
 	name, apiVersion := head.GetKind(), head.GetAPIVersion()
-	if i := slices.IndexFunc(
-		known,
-		func(k kind) bool { return k.Kind == name && k.GroupVersion().String() == apiVersion },
-	); i >= 0 {
+	matches := func(k kind) bool { return k.Kind == name && k.GroupVersion().String() == apiVersion }
+	if i := slices.IndexFunc(known, matches); i >= 0 {
 		return &known[i], nil
 	}
 	group, version, _ := strings.Cut(apiVersion, "/")

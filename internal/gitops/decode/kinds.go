@@ -132,10 +132,10 @@ func crdKind(version schema.GroupVersion, name string, read func() ([]byte, erro
 func coreKind(name string, fields map[string]props) kind {
 	gvk := corev1.SchemeGroupVersion.WithKind(name)
 	return kind{gvk, emptyOf(gvk), sync.OnceValues(func() (*rules, error) {
-		fields["apiVersion"], fields["kind"], fields["data"], fields["immutable"] =
-			textProps, textProps, textMapProps, props{
-				Type: "boolean",
-			}
+		fields["apiVersion"] = textProps
+		fields["kind"] = textProps
+		fields["data"] = textMapProps
+		fields["immutable"] = props{Type: "boolean"}
 		return compileObject(&props{Type: "object", Properties: fields})
 	})}
 }
@@ -158,11 +158,8 @@ func compileObject(root *props) (*rules, error) {
 
 func compile(root *props) (*rules, error) {
 	var internal apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
-		root,
-		&internal,
-		nil,
-	); err != nil {
+	err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(root, &internal, nil)
+	if err != nil {
 		return nil, err
 	}
 	structure, err := structural.NewStructural(&internal)
@@ -173,8 +170,8 @@ func compile(root *props) (*rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	expressions := sync.OnceValue(
-		func() *cel.Validator { return cel.NewValidator(structure, true, celconfig.PerCallLimit) },
-	)
+	expressions := sync.OnceValue(func() *cel.Validator {
+		return cel.NewValidator(structure, true, celconfig.PerCallLimit)
+	})
 	return &rules{structure: structure, values: values, expressions: expressions}, nil
 }

@@ -15,17 +15,17 @@ type Location struct {
 }
 
 // Position returns where the place begins.
-func (p Location) Position() Position { return Position{p.File, p.Node.Line + p.Offset} }
+func (l Location) Position() Position { return Position{l.File, l.Node.Line + l.Offset} }
 
 // Locations are where an object was written: its own document first, then its patches in order.
 type Locations []Location
 
 // Locate returns the node that gave a path such as spec.dependsOn[0].name its value, and its position.
 // If none did, it returns nil and the position of the nearest thing above it.
-func (places Locations) Locate(path string) (*yaml.Node, Position) {
-	found, line := locate(places[0].Node, path)
-	at := Position{places[0].File, line + places[0].Offset}
-	for _, patch := range places[1:] {
+func (locations Locations) Locate(path string) (*yaml.Node, Position) {
+	found, line := locate(locations[0].Node, path)
+	at := Position{locations[0].File, line + locations[0].Offset}
+	for _, patch := range locations[1:] {
 		// A patch replaces a scalar, but only adds to a map.
 		if node, line := locate(patch.Node, path); node != nil && (found == nil || node.Kind != yaml.MappingNode) {
 			found, at = node, Position{patch.File, line + patch.Offset}
@@ -35,19 +35,19 @@ func (places Locations) Locate(path string) (*yaml.Node, Position) {
 }
 
 // At is Locate for the position alone.
-func (places Locations) At(path string) Position {
-	_, at := places.Locate(path)
+func (locations Locations) At(path string) Position {
+	_, at := locations.Locate(path)
 	return at
 }
 
 // Search returns where text first appears in a key or value, or else where the object begins.
-func (places Locations) Search(text string) Position {
-	for _, place := range places {
+func (locations Locations) Search(text string) Position {
+	for _, place := range locations {
 		if line := search(place.Node, text); line > 0 {
 			return Position{place.File, line + place.Offset}
 		}
 	}
-	return places[0].Position()
+	return locations[0].Position()
 }
 
 func search(node *yaml.Node, text string) int {

@@ -15,7 +15,7 @@ import (
 )
 
 // Parsed is a file's YAML or JSON as trees, for a caller that changes objects before Admit sees them.
-// The trees have no aliases, merge keys or comments. Its remarks have a line but no file.
+// The trees have no aliases, merge keys or comments. Its diagnostics have a line but no file.
 type Parsed struct {
 	// Text is the file as UTF-8.
 	Text []byte
@@ -34,7 +34,7 @@ func Parse(data []byte) *Parsed {
 	p := &Parsed{}
 	var err error
 	if p.Text, err = decode(data); err != nil {
-		p.Faults = []Diagnostic{remarkOf(err)}
+		p.Faults = []Diagnostic{diagnosticOf(err)}
 		return p
 	}
 	if values, ok := manifest.SplitJSON(p.Text); ok {
@@ -50,7 +50,7 @@ func Parse(data []byte) *Parsed {
 	return p
 }
 
-func remarkOf(err error) Diagnostic {
+func diagnosticOf(err error) Diagnostic {
 	syntax, _ := errors.AsType[*syntaxError](err)
 	return Diagnostic{Position{Line: syntax.line}, syntax.message}
 }
@@ -66,7 +66,7 @@ func (p *Parsed) addUntilFault(text []byte) []byte {
 			p.add(root.Content[0])
 			continue
 		}
-		fault := remarkOf(explainSyntax(text, err))
+		fault := diagnosticOf(explainSyntax(text, err))
 		p.Faults = append(p.Faults, fault)
 		lines := bytes.SplitAfter(text, []byte("\n"))
 		for i := fault.Line; i < len(lines); i++ {
@@ -92,9 +92,9 @@ func (p *Parsed) add(node *yaml.Node) {
 		p.Documents = append(p.Documents, plain)
 		p.addObjects(plain)
 	case holdsObjects(node):
-		p.Faults = append(p.Faults, remarkOf(err))
+		p.Faults = append(p.Faults, diagnosticOf(err))
 	default:
-		p.Others, p.OtherFaults = append(p.Others, node.Line), append(p.OtherFaults, remarkOf(err))
+		p.Others, p.OtherFaults = append(p.Others, node.Line), append(p.OtherFaults, diagnosticOf(err))
 	}
 }
 
@@ -133,10 +133,9 @@ func textNode(text string) *yaml.Node {
 // That too may have a kind or metadata.
 func holdsObjects(node *yaml.Node) bool {
 	if node = resolve(node); node.Kind == yaml.SequenceNode {
-		return slices.ContainsFunc(
-			node.Content,
-			func(item *yaml.Node) bool { return Text(item, "kind") != "" && holdsObjects(item) },
-		)
+		return slices.ContainsFunc(node.Content, func(item *yaml.Node) bool {
+			return Text(item, "kind") != "" && holdsObjects(item)
+		})
 	}
 	apiVersion, kind, named := Text(node, "apiVersion"), Text(node, "kind"), Field(node, "metadata", "name") != nil
 	return strings.Contains(apiVersion, fluxDomain) ||
@@ -145,8 +144,8 @@ func holdsObjects(node *yaml.Node) bool {
 }
 
 var templateAction = regexp.MustCompile(
-	`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\b(include|define|template|toYaml) ` +
-		`)|(?m)^\s*(\{%|\{\{-? *(if|range|with|end)\b)`,
+	`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\b(include|define|template|toYaml) )|` +
+		`(?m)^\s*(\{%|\{\{-? *(if|range|with|end)\b)`,
 )
 
 // IsTemplate reports whether a file that was found in a folder, rather than named, is a template and no YAML yet.

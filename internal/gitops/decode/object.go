@@ -94,13 +94,8 @@ func (l *loader) add(c *candidate) {
 	}
 	id, at := identity{c.Kind, client.ObjectKeyFromObject(object)}, c.places[0].Position()
 	if first, twice := l.set.objects[id]; twice {
-		l.problem(
-			at,
-			"%s %s is already defined at %s. Remove or rename one of the two",
-			id.kind,
-			id.ObjectKey,
-			first.at,
-		)
+		l.problem(at, "%s %s is already defined at %s. Remove or rename one of the two",
+			id.kind, id.ObjectKey, first.at)
 		return
 	}
 	l.set.objects[id] = located{object, at}

@@ -131,10 +131,8 @@ func checkNode(node *yaml.Node) error {
 			if first, twice := lines[key.Value]; twice && key.ShortTag() != mergeTag {
 				return &syntaxError{
 					child.Line,
-					fmt.Sprintf(
-						"this key is already set on line %d. Remove one, or put --- between two objects",
-						first,
-					),
+					fmt.Sprintf("this key is already set on line %d. Remove one, or put --- between two objects",
+						first),
 				}
 			}
 			lines[key.Value] = child.Line

@@ -82,10 +82,9 @@ func (r reader) List(ctx context.Context, list client.ObjectList, options ...cli
 			items = append(items, found.object.DeepCopyObject())
 		}
 	}
-	slices.SortFunc(
-		items,
-		func(a, b runtime.Object) int { return strings.Compare(keyOf(a).String(), keyOf(b).String()) },
-	)
+	slices.SortFunc(items, func(a, b runtime.Object) int {
+		return strings.Compare(keyOf(a).String(), keyOf(b).String())
+	})
 	return meta.SetList(list, items)
 }
 

@@ -98,6 +98,6 @@ func DecodeErrors[T any](subject string, content map[string]any, place Location)
 	c := &candidate{subject: subject, places: Locations{place}, content: content, schema: r.structure}
 	c.dropNulls()
 	c.checkShape(validation.ValidateCustomResource(nil, content, r.values))
-	slices.SortStableFunc(c.problems, compareRemarks)
+	slices.SortStableFunc(c.problems, compareDiagnostics)
 	return c.problems
 }

@@ -38,13 +38,8 @@ func buildDirectly(
 	d.followRenames(items)
 	for _, it := range items {
 		annotations := decode.Field(it.node, "metadata", "annotations")
-		if local := decode.Field(
-			it.node,
-			"metadata",
-			"annotations",
-			konfig.IgnoredByKustomizeAnnotation,
-		); !it.wanted ||
-			local != nil && local.Value != "false" {
+		local := decode.Field(it.node, "metadata", "annotations", konfig.IgnoredByKustomizeAnnotation)
+		if !it.wanted || local != nil && local.Value != "false" {
 			continue
 		}
 		if annotations != nil &&
@@ -63,10 +58,9 @@ func (d *direct) problem(at decode.Position, format string, args ...any) {
 
 // layer adds a layer's objects to items, which only a component is given, and changes them all.
 func (d *direct) layer(l *layer, items []*item, incomplete bool) []*item {
-	ownFields := slices.ContainsFunc(
-		l.settings.Labels,
-		func(label types.Label) bool { return len(label.FieldSpecs) > 0 },
-	)
+	ownFields := slices.ContainsFunc(l.settings.Labels, func(label types.Label) bool {
+		return len(label.FieldSpecs) > 0
+	})
 	if d.declined = d.declined || l.needsKustomize || ownFields; d.declined {
 		return nil
 	}
@@ -114,12 +108,8 @@ func (d *direct) unique(items []*item) []*item {
 		} else if at := earlier.places[0].Position(); at == it.places[0].Position() {
 			d.problem(at, "%s is included twice. Remove one of the references to it", describe(it.id))
 		} else {
-			d.problem(
-				it.places[0].Position(),
-				"%s is already defined at %s. Remove or rename one of the two",
-				describe(it.id),
-				at,
-			)
+			d.problem(it.places[0].Position(), "%s is already defined at %s. Remove or rename one of the two",
+				describe(it.id), at)
 		}
 		return twice
 	})

@@ -60,10 +60,9 @@ func isPlain(old, change *yaml.Node, top bool) bool {
 		return false
 	}
 	if change.Kind != yaml.MappingNode {
-		return !slices.ContainsFunc(
-			change.Content,
-			func(item *yaml.Node) bool { return decode.Field(item, "$patch") != nil },
-		)
+		return !slices.ContainsFunc(change.Content, func(item *yaml.Node) bool {
+			return decode.Field(item, "$patch") != nil
+		})
 	}
 	if !top && (decode.Field(change, "apiVersion") != nil || !isNull(old) && decode.Field(old, "apiVersion") != nil) {
 		return false

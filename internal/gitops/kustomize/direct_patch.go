@@ -86,12 +86,10 @@ func (d *direct) patch(patches []patch, items []*item, mayMiss bool) []*item {
 		}
 		targets := slices.DeleteFunc(slices.Clone(candidates), func(it *item) bool { return it.gone || !selects(it) })
 		if p.target == nil && len(targets) == 0 && !mayMiss && len(d.problems) == before {
-			d.problem(
-				p.Position(),
+			d.problem(p.Position(),
 				"this patch is for %s, which is not among the resources. Check its apiVersion, kind, "+
 					"name and namespace",
-				describe(idOf(p.Node)),
-			)
+				describe(idOf(p.Node)))
 		}
 		d.declined = p.target == nil && len(targets) > 1
 		for _, it := range targets {
@@ -118,12 +116,8 @@ func (d *direct) operate(p patch, it *item) {
 		// It may lack a merge patch that this one builds on.
 		d.declined = true
 	case err != nil:
-		d.problem(
-			p.Position(),
-			"this patch can't be applied to %s: %s. Correct its path, or narrow its target",
-			describe(it.id),
-			brief(err.Error()),
-		)
+		d.problem(p.Position(), "this patch can't be applied to %s: %s. Correct its path, or narrow its target",
+			describe(it.id), brief(err.Error()))
 		it.gone = true
 	default:
 		it.node, it.id = node.YNode(), idOf(node.YNode())

@@ -25,13 +25,8 @@ func (r *run) loadForFlux(spec *kustomizev1.KustomizationSpec, places decode.Loc
 	dir, isDir, err := r.Tree.Resolve(Folder(spec.Path))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		r.problem(
-			at,
-			"its path %s does not exist in %s %s. A path begins at the root of its source",
-			spec.Path,
-			spec.SourceRef.Kind,
-			spec.SourceRef.Name,
-		)
+		r.problem(at, "its path %s does not exist in %s %s. A path begins at the root of its source",
+			spec.Path, spec.SourceRef.Kind, spec.SourceRef.Name)
 		return nil
 	case err != nil:
 		r.problem(at, "%s", unreadable("its path "+spec.Path, err))
@@ -87,10 +82,8 @@ func (r *run) addComponents(l *layer, spec *kustomizev1.KustomizationSpec, place
 				"Flux takes no remote address in spec.components. List it in the folder's kustomization.yaml")
 			return false
 		}
-		if _, _, err := r.Tree.Resolve(
-			l.dir + "/" + name,
-		); spec.IgnoreMissingComponents &&
-			errors.Is(err, fs.ErrNotExist) {
+		_, _, err := r.Tree.Resolve(l.dir + "/" + name)
+		if spec.IgnoreMissingComponents && errors.Is(err, fs.ErrNotExist) {
 			names[i] = ""
 		}
 	}

@@ -39,10 +39,7 @@ func sourcePath(source string) string {
 func (r *run) loadGenerators(l *layer) (ok bool) {
 	ok = true
 	factory, values := dependencies().GetResourceFactory(),
-		kv.NewLoader(
-			inputLoader{l},
-			dependencies().GetFieldValidator(),
-		)
+		kv.NewLoader(inputLoader{l}, dependencies().GetFieldValidator())
 	for i := range l.settings.ConfigMapGenerator {
 		args := &l.settings.ConfigMapGenerator[i]
 		ok = r.generate(
@@ -101,17 +98,13 @@ func (r *run) generate(
 	})
 	if made.node == nil {
 		// Kustomize's error quotes values.
-		r.problem(
-			at,
+		r.problem(at,
 			"%s can't be generated. It needs a name, KEY=value in each literal and each line of envs, and no key twice",
-			field,
-		)
+			field)
 		return false
 	}
-	if behavior := types.NewGenerationBehavior(
-		args.Behavior,
-	); behavior == types.BehaviorMerge ||
-		behavior == types.BehaviorReplace {
+	behavior := types.NewGenerationBehavior(args.Behavior)
+	if behavior == types.BehaviorMerge || behavior == types.BehaviorReplace {
 		l.needsKustomize = true
 	}
 	made.place = decode.Location{File: at.File, Node: &yaml.Node{Line: at.Line}}

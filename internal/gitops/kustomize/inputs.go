@@ -59,10 +59,9 @@ func (r *run) keep(l *layer, name string, at decode.Position) bool {
 	if !ok {
 		return false
 	}
-	marked := slices.ContainsFunc(
-		[]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"},
-		func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) },
-	)
+	marked := slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool {
+		return bytes.HasPrefix(data, []byte(mark))
+	})
 	if marked && slices.Contains([]string{".yaml", ".yml", ".json", ".env"}, path.Ext(name)) {
 		if text := r.Cache.parse(data).Text; text != nil {
 			data = text

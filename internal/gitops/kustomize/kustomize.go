@@ -236,8 +236,8 @@ func (b *bundle) run(dir string) (objects []marked, err error) {
 var (
 	// preamble matches what kustomize says of the way to the failure, in the bundle's paths.
 	preamble = regexp.MustCompile(
-		`(?s)^.*(recursed (accumulation of|merging from) path '[^']*'|accumulating components|merging ` +
-			`resources from '[^']*'): "?`,
+		`(?s)^.*(recursed (accumulation of|merging from) path '[^']*'|accumulating components|` +
+			`merging resources from '[^']*'): "?`,
 	)
 	// excerpt matches the start of the content that kustomize's errors go on to quote. It may be a Secret's.
 	excerpt = regexp.MustCompile("(?s)(\n|node contents|map\\[|&?\\{|`|,? (for )?value[: ]| config ).*")

@@ -108,11 +108,8 @@ func (r *run) load(dir string, above []string, at decode.Position) *layer {
 	switch {
 	case count > maxLayers:
 		if count == maxLayers+1 {
-			r.problem(
-				at,
-				"more than %d kustomizations are included. Look for folders that are included many times",
-				maxLayers,
-			)
+			r.problem(at, "more than %d kustomizations are included. Look for folders that are included many times",
+				maxLayers)
 		}
 		return nil
 	case slices.Contains(above, name):
@@ -180,10 +177,10 @@ func (r *run) readSettings(dir, file string) *layer {
 	}
 	//nolint:staticcheck // Deprecated, but users' kustomizations still have it.
 	if labels := l.settings.CommonLabels; len(labels) > 0 {
-		l.settings.Labels, l.settings.CommonLabels = append(
-			l.settings.Labels,
-			types.Label{Pairs: labels, IncludeSelectors: true},
-		), nil
+		l.settings.Labels, l.settings.CommonLabels = append(l.settings.Labels, types.Label{
+			Pairs:            labels,
+			IncludeSelectors: true,
+		}), nil
 	}
 	return l
 }
@@ -201,14 +198,14 @@ func (r *run) decodeSettings(l *layer) bool {
 	if decoder.Decode(&l.settings) == nil {
 		return true
 	}
-	var misfits []decode.Diagnostic
+	var decodeErrs []decode.Diagnostic
 	if fields, ok := value.(map[string]any); ok {
-		misfits = decode.DecodeErrors[types.Kustomization]("kustomization", fields, place)
+		decodeErrs = decode.DecodeErrors[types.Kustomization]("kustomization", fields, place)
 	}
-	for _, misfit := range misfits {
-		r.problem(misfit.Position, "%s", misfit.Message)
+	for _, decodeErr := range decodeErrs {
+		r.problem(decodeErr.Position, "%s", decodeErr.Message)
 	}
-	if len(misfits) == 0 {
+	if len(decodeErrs) == 0 {
 		r.problem(place.Position(), "this is not a kustomization. It must be a map of fields, such as resources")
 	}
 	return false

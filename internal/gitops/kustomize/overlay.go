@@ -108,13 +108,13 @@ func (r *run) record(change func(whole *run)) {
 }
 
 func (r *run) problem(at decode.Position, format string, args ...any) {
-	remark := decode.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}
-	r.record(func(whole *run) { whole.result.Problems = append(whole.result.Problems, remark) })
+	diagnostic := decode.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}
+	r.record(func(whole *run) { whole.result.Problems = append(whole.result.Problems, diagnostic) })
 }
 
 func (r *run) warn(at decode.Position, format string, args ...any) {
-	remark := decode.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}
-	r.record(func(whole *run) { whole.result.Warnings = append(whole.result.Warnings, remark) })
+	diagnostic := decode.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...)}
+	r.record(func(whole *run) { whole.result.Warnings = append(whole.result.Warnings, diagnostic) })
 }
 
 func (r *run) faults(place decode.Location, faults []decode.Diagnostic) {

@@ -46,11 +46,8 @@ func (r *run) reach(l *layer, name string, at decode.Position, field accepts) (s
 		return spot{r, resolved, isDir}, ok
 	}
 	if r.remoteDepth == maxRemoteDepth {
-		r.problem(
-			at,
-			"remote bases include one another more than %d deep. Remove one of the references",
-			maxRemoteDepth,
-		)
+		r.problem(at, "remote bases include one another more than %d deep. Remove one of the references",
+			maxRemoteDepth)
 		return spot{}, false
 	}
 	readings, failure := readAddress(name)

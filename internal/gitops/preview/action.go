@@ -20,8 +20,8 @@ const shortCommit = 12
 
 // plannedAction is what a change does to a release that is installed.
 type plannedAction struct {
-	// verb is None, Test, Upgrade, or Install for a release that is installed anew.
-	verb decide.ActionType
+	// actionType is None, Test, Upgrade, or Install for a release that is installed anew.
+	actionType decide.ActionType
 	// why is a phrase that says why it is upgraded.
 	why string
 	// unreleased says that the upgrade awaits a new version of the chart, whose files have been edited.
@@ -31,19 +31,19 @@ type plannedAction struct {
 // actionBetween returns the action that leads from one side to the other. Both must have their chart.
 func actionBetween(old, now *job) plannedAction {
 	edited := old.chart.digest() != now.chart.digest()
-	switch why := old.stamp().Difference(now.stamp()); {
+	switch why := old.desiredLabels().Difference(now.desiredLabels()); {
 	case why != "":
-		return plannedAction{verb: decide.Upgrade, why: why}
+		return plannedAction{actionType: decide.Upgrade, why: why}
 	case len(changedUnread(old, now)) > 0:
-		return plannedAction{verb: decide.Upgrade, why: "the values have changed"}
+		return plannedAction{actionType: decide.Upgrade, why: "the values have changed"}
 	case edited && now.versionedByCommit():
-		return plannedAction{verb: decide.Upgrade, why: "the chart has changed"}
+		return plannedAction{actionType: decide.Upgrade, why: "the chart has changed"}
 	case edited:
-		return plannedAction{verb: decide.Upgrade, unreleased: true}
+		return plannedAction{actionType: decide.Upgrade, unreleased: true}
 	case now.hr.GetTest().Enable && !old.hr.GetTest().Enable:
-		return plannedAction{verb: decide.Test}
+		return plannedAction{actionType: decide.Test}
 	}
-	return plannedAction{verb: decide.None}
+	return plannedAction{actionType: decide.None}
 }
 
 // versionedByCommit says whether each commit makes a new version of the chart. Both sides are given the same commit.
@@ -62,16 +62,16 @@ func changedUnread(old, now *job) []string {
 
 // nextAction is actionBetween for the cluster's record.
 func (j *liveJob) nextAction() plannedAction {
-	if why := j.effectiveStamp().Difference(j.stamp()); why != "" {
-		return plannedAction{verb: decide.Upgrade, why: why}
+	if why := j.effectiveLabels().Difference(j.desiredLabels()); why != "" {
+		return plannedAction{actionType: decide.Upgrade, why: why}
 	}
 	if loaded, err := j.chart.load(); err == nil && !sameTemplates(loaded, j.record.Chart) {
-		return plannedAction{verb: decide.Upgrade, unreleased: true}
+		return plannedAction{actionType: decide.Upgrade, unreleased: true}
 	}
-	if j.hr.GetTest().Enable && j.recordStamp.Revision == j.record.Version && j.recordStamp.Tests == "" {
-		return plannedAction{verb: decide.Test}
+	if j.hr.GetTest().Enable && j.recordLabels.Revision == j.record.Version && j.recordLabels.Tests == "" {
+		return plannedAction{actionType: decide.Test}
 	}
-	return plannedAction{verb: decide.None}
+	return plannedAction{actionType: decide.None}
 }
 
 func sameTemplates(a, b *chart.Chart) bool {
@@ -85,22 +85,22 @@ func sameTemplates(a, b *chart.Chart) bool {
 	return maps.EqualFunc(byName(a), byName(b), bytes.Equal)
 }
 
-// effectiveStamp is the record's stamp. If the record has none of its own, it is made from what the record shows.
-func (j *liveJob) effectiveStamp() decide.ReleaseLabels {
-	if j.recordStamp.Revision == j.record.Version {
-		return j.recordStamp
+// effectiveLabels returns the record's labels. If it has none of its own, they are made from what it shows.
+func (j *liveJob) effectiveLabels() decide.ReleaseLabels {
+	if j.recordLabels.Revision == j.record.Version {
+		return j.recordLabels
 	}
-	stamp, wanted := j.stamp(), j.values.Values
+	labels, wanted := j.desiredLabels(), j.values.Values
 	if j.record.Chart.Name() != j.described.Name || !j.described.HasVersion(j.record.Chart.Metadata.Version) {
-		stamp.Chart = ""
+		labels.Chart = ""
 	}
 	if j.hr.GetUpgrade().PreserveValues {
 		wanted = chartutil.CoalesceTables(runtime.DeepCopyJSON(wanted), j.record.Config)
 	}
 	if values.Digest(j.record.Config) != values.Digest(wanted) {
-		stamp.Values = ""
+		labels.Values = ""
 	}
-	return stamp
+	return labels
 }
 
 // conclude adds to a difference what its objects don't show. It returns nil if the action does nothing.
@@ -110,7 +110,7 @@ func (j *job) conclude(d *Difference, next plannedAction, before, after installe
 		return nil
 	}
 	j.markData(d, j.hr, before, after)
-	d.NewRevision = next.verb == decide.Install || next.why != ""
+	d.NewRevision = next.actionType == decide.Install || next.why != ""
 	switch {
 	case d.Reinstall:
 		var hooks []diff.Change

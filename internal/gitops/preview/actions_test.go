@@ -206,9 +206,9 @@ func TestLiveKnowsWhenARevisionIsDue(t *testing.T) {
 	web("")
 	r.apply()
 	// The second time, the chart comes from the cache.
-	for _, stamped := range []bool{true, true, false} {
-		if !stamped {
-			// Flux and Helm leave no stamp.
+	for _, labelled := range []bool{true, true, false} {
+		if !labelled {
+			// Flux and Helm write none of helmrun's labels.
 			secrets := r.kube.CoreV1().Secrets(r.namespace)
 			record := must(secrets.Get(t.Context(), "sh.helm.release.v1.web.v1", metav1.GetOptions{}))
 			maps.DeleteFunc(record.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "helmrun.dev/") })

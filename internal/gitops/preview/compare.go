@@ -74,12 +74,12 @@ func compareJobs(ctx context.Context, old, now *job) *Difference {
 }
 
 // renderFor renders for the comparison of an install or an upgrade.
-func (j *job) renderFor(ctx context.Context, verb decide.ActionType) ([]object, error) {
+func (j *job) renderFor(ctx context.Context, actionType decide.ActionType) ([]object, error) {
 	in, err := j.input()
 	if err != nil {
 		return nil, err
 	}
-	if verb != decide.Install {
+	if actionType != decide.Install {
 		in = j.asUpgrade(in)
 	}
 	return renderMarked(ctx, in, j.renderWiped)
@@ -120,18 +120,18 @@ func changed(ctx context.Context, old, now *job) *Difference {
 	after := installed{target: now.target, chartName: now.chartName()}
 	next := actionBetween(old, now)
 	if whyReinstall(now.hr, before, after) != "" {
-		next = plannedAction{verb: decide.Install}
+		next = plannedAction{actionType: decide.Install}
 	}
-	if next.verb == decide.None {
+	if next.actionType == decide.None {
 		return nil
 	}
 	var ok bool
-	if before.objects, after.objects, ok = renderBoth(ctx, old, now, next.verb); !ok {
+	if before.objects, after.objects, ok = renderBoth(ctx, old, now, next.actionType); !ok {
 		return nil
 	}
 	d := now.difference(diff.Changed, append(
-		now.crdChanges(before.objects, after.objects, next.verb),
-		diff.Compare(old.sideOf(before.objects), now.sideOf(after.objects), now.scope(next.verb))...,
+		now.crdChanges(before.objects, after.objects, next.actionType),
+		diff.Compare(old.sideOf(before.objects), now.sideOf(after.objects), now.scope(next.actionType))...,
 	))
 	d.ChartBefore, d.ChartAfter = old.masked(old.chart.name), now.masked(now.chart.name)
 	for _, name := range changedUnread(old, now) {
@@ -140,11 +140,12 @@ func changed(ctx context.Context, old, now *job) *Difference {
 	return now.conclude(d, next, before, after)
 }
 
-// renderBoth renders both sides as for verb, and reports any failure.
-func renderBoth(ctx context.Context, old, now *job, verb decide.ActionType) (before, after []object, ok bool) {
-	before, oldErr := old.renderFor(ctx, verb)
-	after, newErr := now.renderFor(ctx, verb)
-	if err := errors.Join(oldErr, newErr); err != nil && verb != decide.Install && !errors.Is(err, render.ErrLimit) {
+// renderBoth renders both sides as for actionType, and reports any failure.
+func renderBoth(ctx context.Context, old, now *job, actionType decide.ActionType) (before, after []object, ok bool) {
+	before, oldErr := old.renderFor(ctx, actionType)
+	after, newErr := now.renderFor(ctx, actionType)
+	err := errors.Join(oldErr, newErr)
+	if err != nil && actionType != decide.Install && !errors.Is(err, render.ErrLimit) {
 		// Some charts refuse an upgrade unless lookup finds their passwords.
 		if before, after, ok = renderBoth(ctx, old, now, decide.Install); ok {
 			now.session.warnf("%s", now.say("it is compared as a first install renders it, since it does not render "+
@@ -156,8 +157,8 @@ func renderBoth(ctx context.Context, old, now *job, verb decide.ActionType) (bef
 	return before, after, !oldFailed && !newFailed
 }
 
-func (j *job) scope(verb decide.ActionType) diff.Scope {
-	return diff.Scope{Namespace: j.target.Namespace, Events: action.EventsOf(j.hr, verb)}
+func (j *job) scope(actionType decide.ActionType) diff.Scope {
+	return diff.Scope{Namespace: j.target.Namespace, Events: action.EventsOf(j.hr, actionType)}
 }
 
 func (j *job) difference(what diff.Action, changes []diff.Change) *Difference {

@@ -15,15 +15,17 @@ import (
 )
 
 // crdChanges returns what an action does with crds/, if the cluster has the CRDs among before.
-func (j *job) crdChanges(before, after []object, verb decide.ActionType) []diff.Change {
-	policy := action.CRDPolicy(j.hr, verb)
+func (j *job) crdChanges(before, after []object, actionType decide.ActionType) []diff.Change {
+	policy := action.CRDPolicy(j.hr, actionType)
 	changes := diff.CRDs(action.CRDsToApply(crdsOf(before), policy), action.CRDsToApply(crdsOf(after), policy))
-	return j.underPolicy(changes, verb)
+	return j.underPolicy(changes, actionType)
 }
 
 // liveCRDChanges is crdChanges with the cluster's own CRDs.
-func (j *liveJob) liveCRDChanges(ctx context.Context, after []object, verb decide.ActionType) ([]diff.Change, error) {
-	policy := action.CRDPolicy(j.hr, verb)
+func (j *liveJob) liveCRDChanges(
+	ctx context.Context, after []object, actionType decide.ActionType,
+) ([]diff.Change, error) {
+	policy := action.CRDPolicy(j.hr, actionType)
 	if policy == helmv2.Skip {
 		return nil, nil
 	}
@@ -35,17 +37,17 @@ func (j *liveJob) liveCRDChanges(ctx context.Context, after []object, verb decid
 			return c.Action == diff.Changed && !slices.ContainsFunc(c.Fields, inSpec)
 		})
 	}
-	return j.underPolicy(changes, verb), err
+	return j.underPolicy(changes, actionType), err
 }
 
 func inSpec(field diff.Field) bool { return strings.HasPrefix(field.Path, "spec.") }
 
 // underPolicy drops the changes to crds/ that an action would not make, and warns of those that a user may expect.
-func (j *job) underPolicy(changes []diff.Change, verb decide.ActionType) []diff.Change {
-	policy := action.CRDPolicy(j.hr, verb)
+func (j *job) underPolicy(changes []diff.Change, actionType decide.ActionType) []diff.Change {
+	policy := action.CRDPolicy(j.hr, actionType)
 	return slices.DeleteFunc(changes, func(c diff.Change) bool {
 		applied := policy == helmv2.CreateReplace || c.Action == diff.Added && policy != helmv2.Skip
-		switch revises := verb == decide.Install || verb == decide.Upgrade; {
+		switch revises := actionType == decide.Install || actionType == decide.Upgrade; {
 		case c.Action == diff.Changed && c.Kind != kube.CRDKind.Kind:
 			// No policy replaces it.
 		case applied && revises:
@@ -53,7 +55,7 @@ func (j *job) underPolicy(changes []diff.Change, verb decide.ActionType) []diff.
 		case applied:
 			j.session.warnf("%s", j.say(fmt.Sprintf(
 				"the chart's CRD %s differs, and stays as it is until the release is next upgraded", c.Name)))
-		case verb != decide.Install:
+		case actionType != decide.Install:
 			j.warnOfCRD(c.Name, decide.Upgrade)
 		case c.Action == diff.Changed:
 			j.warnOfCRD(c.Name, decide.Install)
@@ -62,8 +64,8 @@ func (j *job) underPolicy(changes []diff.Change, verb decide.ActionType) []diff.
 	})
 }
 
-func (j *job) warnOfCRD(name string, verb decide.ActionType) {
+func (j *job) warnOfCRD(name string, actionType decide.ActionType) {
 	j.session.warnf("%s", j.say(fmt.Sprintf(
 		"the chart's CRD %s differs, and an %s leaves it as it is. To apply it, set spec.%[2]s.crds to %s",
-		name, verb, helmv2.CreateReplace)))
+		name, actionType, helmv2.CreateReplace)))
 }

@@ -93,8 +93,8 @@ func same(ctx context.Context, before, after *job) bool {
 	return oldErr == nil && newErr == nil && oldChart == newChart
 }
 
-// stamp is that of a revision which is made from the job. It needs the chart.
-func (j *job) stamp() decide.ReleaseLabels { return j.values.Desired(j.described).Labels(j.hr) }
+// desiredLabels returns the labels of a revision that is made from the job. It needs the chart.
+func (j *job) desiredLabels() decide.ReleaseLabels { return j.values.Desired(j.described).Labels(j.hr) }
 
 func (j *job) mask() *redact.Masker {
 	if j.secrets == nil {
@@ -109,15 +109,8 @@ func (j *job) shown() client.ObjectKey {
 }
 
 func (j *job) say(text string) string {
-	return j.side.say(
-		fmt.Sprintf(
-			"%s: HelmRelease %s/%s: %s",
-			j.release.Origin.Position,
-			j.hr.Namespace,
-			j.hr.Name,
-			j.mask().String(text),
-		),
-	)
+	return j.side.say(fmt.Sprintf("%s: HelmRelease %s/%s: %s",
+		j.release.Origin.Position, j.hr.Namespace, j.hr.Name, j.mask().String(text)))
 }
 
 // fail reports an error, if there is one.

@@ -99,22 +99,16 @@ func (s *Session) pruned(ctx context.Context, cluster *kube.Cluster, head *side)
 	}
 	var list helmv2.HelmReleaseList
 	err := cluster.Client.List(
-		ctx,
-		&list,
-		client.InNamespace(s.opts.Filter.Namespace),
-		client.HasLabels{parentNameLabel},
+		ctx, &list, client.InNamespace(s.opts.Filter.Namespace), client.HasLabels{parentNameLabel},
 	)
 	if err != nil && !meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf(
 			"listing the cluster's HelmReleases, to find those that the repository no longer has: %w. "+
 				"Try one namespace, with -n",
-			err,
-		)
+			err)
 	}
 	for i, hr := range list.Items {
-		key, parent := client.ObjectKeyFromObject(
-			&hr,
-		), client.ObjectKey{
+		key, parent := client.ObjectKeyFromObject(&hr), client.ObjectKey{
 			Namespace: hr.Labels[parentNamespaceLabel],
 			Name:      hr.Labels[parentNameLabel],
 		}
@@ -131,8 +125,8 @@ type liveJob struct {
 	*job
 	cluster *kube.Cluster
 	// record is nil if nothing is installed.
-	record      *helmrelease.Release
-	recordStamp decide.ReleaseLabels
+	record       *helmrelease.Release
+	recordLabels decide.ReleaseLabels
 	// now is the time that each of the release's renders sees.
 	now time.Time
 	// installedAs is where the release is, which the repository may have changed.
@@ -152,7 +146,7 @@ func (j *liveJob) findRecord(ctx context.Context) (err error) {
 		}
 	}
 	helm := action.Release{Cluster: j.cluster, Object: j.hr, Target: j.installedAs}
-	if j.record, j.recordStamp, err = helm.Deployed(ctx); err != nil {
+	if j.record, j.recordLabels, err = helm.Deployed(ctx); err != nil {
 		return fmt.Errorf("reading Helm release %s: %w", j.installedAs, err)
 	}
 	return nil
@@ -178,39 +172,39 @@ func (j *liveJob) compare(ctx context.Context) (*Difference, error) {
 		return nil, err
 	}
 	before, after := installed{target: j.installedAs}, installed{target: j.target, chartName: j.chartName()}
-	next := plannedAction{verb: decide.Install}
+	next := plannedAction{actionType: decide.Install}
 	if j.record != nil {
 		if before.chartName = j.record.Chart.Name(); whyReinstall(j.hr, before, after) == "" {
 			next = j.nextAction()
 		}
 	}
-	verb := next.verb
-	in, err := j.liveInput(verb)
+	actionType := next.actionType
+	in, err := j.liveInput(actionType)
 	if err != nil {
 		return nil, err
 	}
 	if after.objects, err = renderMarked(ctx, in, j.renderLive); err != nil {
 		return nil, err
 	}
-	if before.objects, err = j.deployed(ctx, recorded, after.objects, verb); err != nil {
+	if before.objects, err = j.deployed(ctx, recorded, after.objects, actionType); err != nil {
 		return nil, err
 	}
-	crds, err := j.liveCRDChanges(ctx, after.objects, verb)
+	crds, err := j.liveCRDChanges(ctx, after.objects, actionType)
 	if err != nil {
 		return nil, err
 	}
-	changes := diff.Compare(j.sideOf(before.objects), j.sideOf(after.objects), j.scope(verb))
-	j.hideSecrets(ctx, changes, in, j.sideOf(before.objects), j.sideOf(after.objects), j.scope(verb))
+	changes := diff.Compare(j.sideOf(before.objects), j.sideOf(after.objects), j.scope(actionType))
+	j.hideSecrets(ctx, changes, in, j.sideOf(before.objects), j.sideOf(after.objects), j.scope(actionType))
 	changes = append(crds, changes...)
 	if j.record == nil {
 		d := j.describe(diff.Added, changes)
-		return d, j.preflight(ctx, d, verb)
+		return d, j.preflight(ctx, d, actionType)
 	}
 	d := j.conclude(j.describe(diff.Changed, changes), next, before, after)
-	if d == nil || verb == decide.None {
+	if d == nil || actionType == decide.None {
 		return d, nil
 	}
-	return d, j.preflight(ctx, d, verb)
+	return d, j.preflight(ctx, d, actionType)
 }
 
 // keepReleasedChart takes the installed chart in the place of one whose files have changed while its version has not,

@@ -13,12 +13,14 @@ import (
 )
 
 // deployed returns the recorded objects as the cluster has them, with their random values marked as in a render.
-func (j *liveJob) deployed(ctx context.Context, recorded, rendered []object, verb decide.ActionType) ([]object, error) {
+func (j *liveJob) deployed(
+	ctx context.Context, recorded, rendered []object, actionType decide.ActionType,
+) ([]object, error) {
 	present, applied, err := asInCluster(ctx, j.cluster, recorded, j.installedAs.Namespace)
 	if err != nil || j.record == nil || !diff.HasRandom(plain(rendered)) {
 		return present, err
 	}
-	if verb == decide.Install || verb == decide.Upgrade {
+	if actionType == decide.Install || actionType == decide.Upgrade {
 		rendered = j.renderRecord(ctx)
 	}
 	diff.Recognise(applied, plain(rendered), j.installedAs.Namespace)
@@ -32,7 +34,7 @@ func (j *liveJob) renderRecord(ctx context.Context) []object {
 	if err != nil {
 		return nil
 	}
-	if j.effectiveStamp().Chart != j.stamp().Chart || !sameTemplates(in.Chart, j.record.Chart) {
+	if j.effectiveLabels().Chart != j.desiredLabels().Chart || !sameTemplates(in.Chart, j.record.Chart) {
 		// A record has no subcharts.
 		if strings.Contains(j.record.Manifest, "# Source: "+j.record.Chart.Name()+"/charts/") {
 			return nil
@@ -48,16 +50,16 @@ func (j *liveJob) renderRecord(ctx context.Context) []object {
 	return objects
 }
 
-// liveInput is that of an action, or with plan.None that of the installed revision.
+// liveInput is that of an action, or with decide.None that of the installed revision.
 // An upgrade keeps that revision's number: otherwise a chart that prints it would differ wherever it does.
-func (j *liveJob) liveInput(verb decide.ActionType) (render.Input, error) {
+func (j *liveJob) liveInput(actionType decide.ActionType) (render.Input, error) {
 	in, err := j.input()
 	in.Cluster, in.OnLookup, in.Now = j.cluster.Config, j.noteLookup, j.now
-	if err != nil || verb == decide.Install {
+	if err != nil || actionType == decide.Install {
 		return in, err
 	}
 	in = j.asUpgrade(in)
-	in.Revision, in.IsUpgrade = j.record.Version, j.record.Version > 1 || verb == decide.Upgrade
+	in.Revision, in.IsUpgrade = j.record.Version, j.record.Version > 1 || actionType == decide.Upgrade
 	if j.hr.GetUpgrade().PreserveValues {
 		in.Chart = new(*in.Chart)
 		in.Chart.Values, err = chartutil.CoalesceValues(j.record.Chart, j.record.Config)

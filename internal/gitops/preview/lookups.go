@@ -40,8 +40,8 @@ func (j *liveJob) hideSecrets(
 	ctx context.Context, changes []diff.Change, in render.Input, before, after diff.Side, scope diff.Scope,
 ) {
 	// The cluster's side holds whatever Secrets it was made from, which no masker knows.
-	formerLookups := j.lookedUp == nil && j.recordStamp.Lookups == decide.SecretsLookedUp
-	secretValues := j.secrets != nil || j.values.FromSecret || j.recordStamp.SecretValues || len(j.unread) > 0
+	formerLookups := j.lookedUp == nil && j.recordLabels.Lookups == decide.SecretsLookedUp
+	secretValues := j.secrets != nil || j.values.FromSecret || j.recordLabels.SecretValues || len(j.unread) > 0
 	hasFields := slices.ContainsFunc(changes, func(c diff.Change) bool { return len(c.Fields) > 0 })
 	if !hasFields || !secretValues && !formerLookups && j.lookedUp == nil {
 		return

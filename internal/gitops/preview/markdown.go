@@ -12,30 +12,26 @@ const (
 	// maxMarkdown keeps within GitHub's 65,536 characters for a comment.
 	maxMarkdown = 60_000
 	// maxRemarks and leastSection are the bytes that errors may take, and that are worth showing of a release.
-	maxRemarks, leastSection = 10_000, 600
+	maxDiagnostics, leastSection = 10_000, 600
 )
 
 // markdown puts all that a chart or a repository wrote inside code blocks, where it can't mention anyone or load
 // anything.
 func (r Report) markdown(out *strings.Builder) {
 	fmt.Fprintf(out, "### Helm preview\n\n%s\n", r.Summary())
-	remarks := func(lines []string) string {
+	diagnostics := func(lines []string) string {
 		var text strings.Builder
 		for line := range strings.SplitSeq(strings.Join(lines, "\n"), "\n") {
 			text.WriteString(diff.Printable(line) + "\n")
 		}
-		return fenced("text", text.String(), maxRemarks)
+		return fenced("text", text.String(), maxDiagnostics)
 	}
 	if len(r.Errors) > 0 {
-		fmt.Fprintf(out, "\n**Errors**\n\n%s", remarks(r.Errors))
+		fmt.Fprintf(out, "\n**Errors**\n\n%s", diagnostics(r.Errors))
 	}
 	if len(r.Warnings) > 0 {
-		fmt.Fprintf(
-			out,
-			"\n<details><summary>%s</summary>\n\n%s\n</details>\n",
-			count(len(r.Warnings), "warning"),
-			remarks(r.Warnings),
-		)
+		fmt.Fprintf(out, "\n<details><summary>%s</summary>\n\n%s\n</details>\n",
+			count(len(r.Warnings), "warning"), diagnostics(r.Warnings))
 	}
 	sections, needed := make([]string, len(r.Releases)), 0
 	for i, release := range r.Releases {
@@ -45,11 +41,8 @@ func (r Report) markdown(out *strings.Builder) {
 	for i, release := range r.Releases {
 		room := maxMarkdown - out.Len()
 		if room < leastSection {
-			fmt.Fprintf(
-				out,
-				"\nAnd %s, for which a comment has no room. The text and JSON formats are never cut.\n",
-				count(len(r.Releases)-i, "more HelmRelease"),
-			)
+			fmt.Fprintf(out, "\nAnd %s, for which a comment has no room. The text and JSON formats are never cut.\n",
+				count(len(r.Releases)-i, "more HelmRelease"))
 			return
 		}
 		// If not all fits, one large release must not crowd out the others.
@@ -83,10 +76,8 @@ func fenced(language, text string, most int) string {
 	note := ""
 	if len(text) > most {
 		end := strings.LastIndex(text[:most], "\n") + 1
-		text, note = text[:end], fmt.Sprintf(
-			"\nAnd %s. The text and JSON formats are never cut.\n",
-			count(strings.Count(text[end:], "\n"), "more line"),
-		)
+		text, note = text[:end], fmt.Sprintf("\nAnd %s. The text and JSON formats are never cut.\n",
+			count(strings.Count(text[end:], "\n"), "more line"))
 	}
 	fence := "```"
 	for _, run := range backticks.FindAllString(text, -1) {

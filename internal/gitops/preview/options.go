@@ -58,17 +58,10 @@ func (o *Options) AddWalkFlags(fs *pflag.FlagSet) {
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	o.AddWalkFlags(fs)
 	fs.StringSliceVar(
-		&o.Filter.Names,
-		"name",
-		nil,
-		"take only the HelmRelease with this `name` or namespace/name (repeatable)",
+		&o.Filter.Names, "name", nil, "take only the HelmRelease with this `name` or namespace/name (repeatable)",
 	)
 	fs.StringVarP(
-		&o.Filter.Selector,
-		"selector",
-		"l",
-		"",
-		"take only the HelmReleases whose labels match this `selector`",
+		&o.Filter.Selector, "selector", "l", "", "take only the HelmReleases whose labels match this `selector`",
 	)
 	fs.StringVar(
 		&o.KubeVersion,
@@ -83,19 +76,12 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 		"`APIs` that charts see beside Kubernetes' own, as group/version or group/version/Kind",
 	)
 	fs.BoolVar(
-		&o.SkipSchemaValidation,
-		"skip-schema-validation",
-		false,
-		"don't check values against the charts' schemas",
+		&o.SkipSchemaValidation, "skip-schema-validation", false, "don't check values against the charts' schemas",
 	)
 	fs.BoolVar(&o.AllowRemoteSchemas, "allow-remote-schemas", false,
 		"let a chart's schema download what its $ref names")
 	bytesize.Var(
-		fs,
-		&o.MaxValues,
-		"max-values-size",
-		values.DefaultLimit,
-		"the most that a release's values may take up",
+		fs, &o.MaxValues, "max-values-size", values.DefaultLimit, "the most that a release's values may take up",
 	)
 }
 
@@ -129,9 +115,8 @@ func (f *Filter) Takes(hr client.Object) bool {
 // unmatched returns the names that are no release's.
 func (f *Filter) unmatched(keys []client.ObjectKey) []string {
 	return slices.DeleteFunc(slices.Clone(f.Names), func(name string) bool {
-		return slices.ContainsFunc(
-			keys,
-			func(key client.ObjectKey) bool { return name == key.Name || name == key.String() },
-		)
+		return slices.ContainsFunc(keys, func(key client.ObjectKey) bool {
+			return name == key.Name || name == key.String()
+		})
 	})
 }

@@ -18,16 +18,16 @@ import (
 )
 
 // preflight sends the install or upgrade that d shows to the API server as dry runs, and notes the outcome in d.
-func (j *liveJob) preflight(ctx context.Context, d *Difference, verb decide.ActionType) error {
+func (j *liveJob) preflight(ctx context.Context, d *Difference, actionType decide.ActionType) error {
 	if j.valuesAreIncomplete {
 		d.Notes = append(d.Notes, "there is no pre-flight, as some of its values are left out")
 		return nil
 	}
-	in, err := j.liveInput(verb)
+	in, err := j.liveInput(actionType)
 	if err != nil {
 		return err
 	}
-	if verb == decide.Upgrade {
+	if actionType == decide.Upgrade {
 		in.Revision++
 	}
 	// Stand-ins keep the output the same from run to run.
@@ -48,7 +48,7 @@ func (j *liveJob) preflight(ctx context.Context, d *Difference, verb decide.Acti
 		Redact:  manifestSecrets.Add,
 	}
 	sensitive := j.secrets != nil || j.lookedUp != nil
-	report, err := helm.PreflightOutput(ctx, output, verb, j.installedAs, sensitive)
+	report, err := helm.PreflightOutput(ctx, output, actionType, j.installedAs, sensitive)
 	if err != nil {
 		return fmt.Errorf("the pre-flight: %w", err)
 	}

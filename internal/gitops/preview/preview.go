@@ -49,10 +49,8 @@ func Open(ctx context.Context, opts Options) (*Session, error) {
 		return nil, fmt.Errorf("--kube-version: %w", err)
 	}
 	if s.cache, err = cache.Open(opts.CacheDir); err != nil && opts.Offline {
-		return nil, fmt.Errorf(
-			"--offline needs the cache, which can't be opened: %w. Name a folder with --cache-dir",
-			err,
-		)
+		return nil, fmt.Errorf("--offline needs the cache, which can't be opened: %w. Name a folder with --cache-dir",
+			err)
 	} else if err != nil {
 		s.warnf("going on without the cache, which can't be opened: %v. Name a folder with --cache-dir", err)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/decode"
 )
 
-// report passes on the walk's remarks, less those about releases that the filter leaves out.
+// report passes on the walk's diagnostics, less those about releases that the filter leaves out.
 // A problem that can't matter to the releases which were asked for is only a warning.
 func (s *Session) report(d *side) {
 	concerns := func(p gitops.Problem) bool {

@@ -84,7 +84,7 @@ func count(n int, thing string) string {
 	return fmt.Sprintf("%d %s", n, thing)
 }
 
-// Write prints the report. As text, it leaves the remarks for the caller to print.
+// Write prints the report. As text, it leaves the diagnostics for the caller to print.
 func (r Report) Write(w io.Writer, format Format, color bool) error {
 	var out strings.Builder
 	switch format {

@@ -39,7 +39,7 @@ type Location struct {
 	mergesInto []string
 }
 
-// side is a Place that has been walked.
+// side is a Location that has been walked.
 type side struct {
 	Location
 	repo     *gitops.Repository
@@ -74,9 +74,11 @@ func (s *Session) filesOf(ctx context.Context, at Location, objects *gitops.Obje
 	return &source.Files{
 		ID: at.Name, Objects: objects,
 		Withheld: func(key client.ObjectKey) bool {
-			return objects.Hidden(
-				gitops.ID{Kind: secretKind, Namespace: key.Namespace, Name: key.Name},
-			) != gitops.NotHidden ||
+			return objects.Hidden(gitops.ID{
+				Kind:      secretKind,
+				Namespace: key.Namespace,
+				Name:      key.Name,
+			}) != gitops.NotHidden ||
 				s.opts.Walk.AllowMissingSecrets && apierrors.IsNotFound(objects.Get(ctx, key, &corev1.Secret{}))
 		},
 	}
@@ -160,11 +162,8 @@ func (s *Session) choose(sides ...*side) []client.ObjectKey {
 	keys := slices.SortedFunc(maps.Keys(chosen), compareKeys)
 	switch missing := s.opts.Filter.unmatched(keys); {
 	case len(missing) > 0:
-		s.errorf(
-			"found no HelmRelease named %s under %s: check the name, the path and the other filters",
-			strings.Join(missing, ", "),
-			sides[0].Path,
-		)
+		s.errorf("found no HelmRelease named %s under %s: check the name, the path and the other filters",
+			strings.Join(missing, ", "), sides[0].Path)
 	case all == 0 && !broken:
 		s.warnf("found no HelmRelease under %s", sides[0].Path)
 	case len(keys) == 0 && !broken:

@@ -68,10 +68,9 @@ func (j *job) compose(ctx context.Context) error {
 	}
 	public := j.values
 	if j.values.FromSecret {
-		hr.Spec.ValuesFrom = slices.DeleteFunc(
-			hr.Spec.ValuesFrom,
-			func(ref helmv2.ValuesReference) bool { return ref.Kind == secretKind },
-		)
+		hr.Spec.ValuesFrom = slices.DeleteFunc(hr.Spec.ValuesFrom, func(ref helmv2.ValuesReference) bool {
+			return ref.Kind == secretKind
+		})
 		// After an error there are no public values, so all count as secret.
 		public, _ = values.Compose(ctx, objects, &hr, limit)
 	}

@@ -43,10 +43,8 @@ func (j *job) wipeError(ctx context.Context, in render.Input, err error) error {
 	if other == nil {
 		return errors.New(decoy.MaskAllButTemplates(j.secrets.mask.String(err.Error()), in.Chart, nil))
 	}
-	return fmt.Errorf(
-		"%s",
-		diff.Blend(j.secrets.mask.String(err.Error()), j.secrets.decoyMask.String(other.Error()), redact.Mask),
-	)
+	return fmt.Errorf("%s",
+		diff.Blend(j.secrets.mask.String(err.Error()), j.secrets.decoyMask.String(other.Error()), redact.Mask))
 }
 
 func maskValues(value any, mask *redact.Masker) any {

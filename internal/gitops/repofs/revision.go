@@ -40,13 +40,9 @@ func (t *Tree) At(name string) (*Tree, error) {
 	repository := &git.Repository{Storer: t.checkout.storage()}
 	hash, err := repository.ResolveRevision(plumbing.Revision(name))
 	if err != nil {
-		return nil, fmt.Errorf(
-			"the repository at %s has no revision %s (%w). Check the name, or fetch it: "+
-				"a CI job's clone is often shallow",
-			t.Root(),
-			name,
-			err,
-		)
+		return nil, fmt.Errorf("the repository at %s has no revision %s (%w). Check the name, or fetch it: "+
+			"a CI job's clone is often shallow",
+			t.Root(), name, err)
 	}
 	commit, err := repository.CommitObject(*hash)
 	if err != nil {

@@ -93,11 +93,9 @@ func (t *Tree) resolve(name string) (string, entry, error) {
 		if err != nil {
 			return fail(err)
 		}
-		i, exists := slices.BinarySearchFunc(
-			entries,
-			step,
-			func(e entry, name string) int { return strings.Compare(e.name, name) },
-		)
+		i, exists := slices.BinarySearchFunc(entries, step, func(e entry, name string) int {
+			return strings.Compare(e.name, name)
+		})
 		if !exists {
 			return fail(fs.ErrNotExist)
 		}

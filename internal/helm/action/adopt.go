@@ -13,47 +13,47 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// Adopt stamps the newest revision as ours. Only the record's labels change.
+// Adopt labels the newest revision as ours. Only the record's labels change.
 func (r Release) Adopt(ctx context.Context, in Input, history decide.History) status.ActionResult {
-	stamp := r.stamp(in, decide.Adopt)
+	labels := r.labelsFor(in, decide.Adopt)
+	labels.Revision = history.Last().Number
 	// The record's own apply_method stays as it is.
-	stamp.Revision, stamp.ServerSide = history.Last().Number, history.Last().Labelled() &&
-		history.Last().Labels.ServerSide
-	stamp.Origin = r.Origin
+	labels.ServerSide = history.Last().Labelled() && history.Last().Labels.ServerSide
+	labels.Origin = r.Origin
 	if last := history.Last(); last.BelongsTo(r.Object) && last.Labels.Hold == "" {
-		stamp.Tests = last.Labels.Tests
+		labels.Tests = last.Labels.Tests
 	}
 	if last := history.Last(); last.Labelled() {
-		stamp.Lookups = last.Labels.Lookups
+		labels.Lookups = last.Labels.Lookups
 	}
 	if tested := history.FluxSnapshot(r.Object); tested.HasBeenTested() {
-		stamp.Tests = decide.TestsPassed
+		labels.Tests = decide.TestsPassed
 		if tested.HasTestInPhase(helmrelease.HookPhaseFailed.String()) {
-			stamp.Tests = decide.TestsFailed
+			labels.Tests = decide.TestsFailed
 		}
 	}
-	deed := status.ActionResult{
+	result := status.ActionResult{
 		Type:     decide.Adopt,
 		Release:  r.Target.String(),
-		Revision: stamp.Revision,
+		Revision: labels.Revision,
 		Chart:    in.Want.Chart.String(),
 	}
-	if err := r.relabel(ctx, stamp); err != nil {
-		deed.Error = err.Error()
-		return deed
+	if err := r.relabel(ctx, labels); err != nil {
+		result.Error = err.Error()
+		return result
 	}
-	deed.Stored, deed.Detail = true, "it already had this chart and these values"
-	return deed
+	result.Stored, result.Detail = true, "it already had this chart and these values"
+	return result
 }
 
-// relabel replaces the stamp of the record that stamp names.
-func (r Release) relabel(ctx context.Context, stamp decide.ReleaseLabels) error {
-	key := client.ObjectKey{Namespace: r.Target.StorageNamespace, Name: r.recordName(stamp.Revision)}
-	// An update, since Helm needs no right to patch its records.
+// relabel replaces helmrun's labels on the record of revision labels.Revision.
+func (r Release) relabel(ctx context.Context, labels decide.ReleaseLabels) error {
+	key := client.ObjectKey{Namespace: r.Target.StorageNamespace, Name: r.recordName(labels.Revision)}
+	// An update, since Helm needs no permission to patch its records.
 	record := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	err := r.Cluster.Client.Get(ctx, key, record)
 	if err == nil {
-		record.Labels = stamp.Onto(record.Labels)
+		record.Labels = labels.Onto(record.Labels)
 		err = r.Cluster.Client.Update(ctx, record)
 	}
 	if err != nil {
@@ -64,22 +64,19 @@ func (r Release) relabel(ctx context.Context, stamp decide.ReleaseLabels) error 
 
 // Repair marks the newest revision, which is pending and which nobody is working on, as failed.
 func (r Release) Repair(ctx context.Context, last decide.Revision) status.ActionResult {
-	return r.act(
-		ctx,
-		settings{stamp: decide.ReleaseLabels{Action: decide.Repair}},
-		func(s *session, deed *status.ActionResult) error {
-			record, err := r.record(ctx, last.Number)
-			if err != nil {
-				return err
-			}
-			deed.Revision, deed.Chart = record.Version, chartName(record)
-			deed.Detail = fmt.Sprintf("it was left %s, and is now marked as failed", last.State)
-			record.SetStatus(helmrelease.StatusFailed, fmt.Sprintf("Interrupted while %s", last.State))
-			if last.Labelled() {
-				last.Labels.FailureReason = decide.ReasonInterrupted
-				record.Labels = last.Labels.Onto(record.Labels)
-			}
-			return s.config.Releases.Update(record)
-		},
-	)
+	how := settings{labels: decide.ReleaseLabels{Action: decide.Repair}}
+	return r.act(ctx, how, func(s *session, result *status.ActionResult) error {
+		record, err := r.record(ctx, last.Number)
+		if err != nil {
+			return err
+		}
+		result.Revision, result.Chart = record.Version, chartName(record)
+		result.Detail = fmt.Sprintf("it was left %s, and is now marked as failed", last.State)
+		record.SetStatus(helmrelease.StatusFailed, fmt.Sprintf("Interrupted while %s", last.State))
+		if last.Labelled() {
+			last.Labels.FailureReason = decide.ReasonInterrupted
+			record.Labels = last.Labels.Onto(record.Labels)
+		}
+		return s.config.Releases.Update(record)
+	})
 }

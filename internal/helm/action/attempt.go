@@ -22,7 +22,7 @@ func (r Release) RekeyLastAttempt(ctx context.Context, want decide.Desired, hist
 	}
 	digest := attempt.Labels.Values
 	if !attempt.Labelled() {
-		// Flux's rollback has no stamp to tell it from the attempt that it follows.
+		// Flux's rollback has no labels to tell it from the attempt that it follows.
 		newest := history[:min(len(history), 2)]
 		if i := slices.IndexFunc(newest, func(r decide.Revision) bool { return r.State == decide.Failed }); i >= 0 {
 			attempt = newest[i]

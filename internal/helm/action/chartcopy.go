@@ -74,7 +74,7 @@ func (r Release) readCopy(ctx context.Context, id string) (chartCopy, error) {
 	return found, nil
 }
 
-// StoreChartCopy stores the copy that the next revision's stamp will name, if that names one.
+// StoreChartCopy stores the copy that the next revision's labels will name, if they name one.
 func (r Release) StoreChartCopy(ctx context.Context, in Input) error {
 	wanted := chartCopy{archive: in.Archive, verified: in.Want.Chart.Verified}
 	id := in.Want.Chart.Copy
@@ -149,7 +149,7 @@ func (r Release) TidyChartCopies(ctx context.Context) error {
 	return nil
 }
 
-// setOwners updates, since Helm needs no right to patch Secrets.
+// setOwners updates, since Helm needs no permission to patch Secrets.
 func (r Release) setOwners(ctx context.Context, key client.ObjectKey, owners []metav1.OwnerReference) error {
 	var secret corev1.Secret
 	if err := r.Cluster.Client.Get(ctx, key, &secret); err != nil {

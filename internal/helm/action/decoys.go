@@ -39,13 +39,13 @@ func (r Release) renderChanges(
 	if err == nil {
 		after.Side, err = r.nextSide(ctx, input, output)
 	}
-	verb := decide.Install
+	actionType := decide.Install
 	if current != nil {
 		var unreadable error
 		if before, unreadable = r.recordedSide(current, base, in.Values, input); unreadable != nil {
 			return nil, nil, unreadable
 		}
-		verb = decide.Upgrade
+		actionType = decide.Upgrade
 	}
 	preserved := current != nil && r.Object.GetUpgrade().PreserveValues
 	if in.Values.FromSecret || len(read.names) > 0 || preserved && before.decoys != nil {
@@ -62,11 +62,11 @@ func (r Release) renderChanges(
 	if err != nil {
 		return nil, nil, r.maskRenderError(ctx, err, after.decoys, slices.Concat(in.Values.Secrets, read.values))
 	}
-	crds, err := r.PreviewCRDs(ctx, output.CRDs, CRDPolicy(r.Object, verb))
+	crds, err := r.PreviewCRDs(ctx, output.CRDs, CRDPolicy(r.Object, actionType))
 	if err != nil {
 		return nil, nil, err
 	}
-	changes, err := r.compare(ctx, before, after, r.scope(verb))
+	changes, err := r.compare(ctx, before, after, r.scope(actionType))
 	return output, append(crds, changes...), err
 }
 
@@ -103,7 +103,7 @@ func (r Release) recordedSide(
 	if err != nil {
 		return diffSide{}, fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
 	}
-	r.concealHooks(side)
+	r.redactHooks(side)
 	if !revision.HasSecretValues(r.Object) && !mayHaveLookedUpSecrets(record, revision) {
 		return diffSide{Side: side}, nil
 	}
@@ -158,7 +158,7 @@ func (r Release) compare(ctx context.Context, before, after diffSide, scope diff
 		case Preempted(err) || ctx.Err() != nil:
 			return nil, err
 		}
-		// Otherwise the chart refuses the decoys, or they spoil its manifest, and this side's values stay hidden.
+		// Otherwise the chart refuses the decoys, or they break its manifest, and this side's values stay hidden.
 	}
 	return diff.PublicOnly(before.Side, after.Side, public, scope), nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
-// Deployed returns the record that an upgrade would start from, with its stamp, or nil if nothing is installed.
+// Deployed returns the record that an upgrade would start from, with its labels, or nil if nothing is installed.
 func (r Release) Deployed(ctx context.Context) (*helmrelease.Release, decide.ReleaseLabels, error) {
 	history, err := r.Revisions(ctx)
 	if err != nil || !history.Installed() {

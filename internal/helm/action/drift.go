@@ -63,10 +63,10 @@ func (r Release) lastRevision(ctx context.Context, history decide.History) (drif
 		slices.ContainsFunc(history, func(revision decide.Revision) bool {
 			return revision.Labels.SecretValues || revision.Labels.Lookups == decide.SecretsLookedUp
 		})
-	conceal := r.Redact
+	redactValues := r.Redact
 	r.Redact = func(secrets ...string) {
-		if last.Masker.Add(secrets...); conceal != nil {
-			conceal(secrets...)
+		if last.Masker.Add(secrets...); redactValues != nil {
+			redactValues(secrets...)
 		}
 	}
 	last.Objects, err = r.objects(record)

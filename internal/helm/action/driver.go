@@ -22,12 +22,12 @@ import (
 // it.
 var errUnfinished = errors.New("the uninstall is left for the next run to finish")
 
-// labellingDriver is the storage driver of one action. It stamps each record in the same write that stores it,
+// labellingDriver is the storage driver of one action. It labels each record in the same write that stores it,
 // so that a crash never leaves our work unmarked.
 type labellingDriver struct {
 	driver.Driver
-	// stamp goes on the record that the action creates, or uninstalls.
-	stamp decide.ReleaseLabels
+	// labels go on the record that the action creates, or uninstalls.
+	labels decide.ReleaseLabels
 	// prepare, if set, may alter a new record before it is stored and Helm acts on it.
 	prepare     func(*helmrelease.Release) error
 	interrupted func() bool
@@ -50,88 +50,90 @@ type labellingDriver struct {
 }
 
 // Query spares an install a second look at an empty history. Should a record have appeared since, Create fails.
-func (s *labellingDriver) Query(query map[string]string) ([]*helmrelease.Release, error) {
-	if s.vacant && s.created == nil {
+func (d *labellingDriver) Query(query map[string]string) ([]*helmrelease.Release, error) {
+	if d.vacant && d.created == nil {
 		return nil, driver.ErrReleaseNotFound
 	}
-	records, err := s.Driver.Query(query)
-	s.noteHooks(records...)
+	records, err := d.Driver.Query(query)
+	d.noteHooks(records...)
 	return records, err
 }
 
-func (s *labellingDriver) noteHooks(records ...*helmrelease.Release) {
+func (d *labellingDriver) noteHooks(records ...*helmrelease.Release) {
 	for _, record := range records {
 		for _, hook := range record.Hooks {
-			s.hooks[hook.Manifest] = hook
+			d.hooks[hook.Manifest] = hook
 		}
 	}
 }
 
-func (s *labellingDriver) Create(key string, record *helmrelease.Release) error {
-	if s.prepare != nil {
-		if err := s.prepare(record); err != nil {
+func (d *labellingDriver) Create(key string, record *helmrelease.Release) error {
+	if d.prepare != nil {
+		if err := d.prepare(record); err != nil {
 			return err
 		}
 	}
-	s.noteHooks(record)
-	stamp := s.stamp
-	stamp.Revision = record.Version
-	record.Labels = stamp.Onto(record.Labels)
+	d.noteHooks(record)
+	labels := d.labels
+	labels.Revision = record.Version
+	record.Labels = labels.Onto(record.Labels)
 	maps.DeleteFunc(record.Labels, func(label, _ string) bool { return label == "createdAt" || label == "modifiedAt" })
-	if err := s.Driver.Create(key, record); err != nil {
+	if err := d.Driver.Create(key, record); err != nil {
 		return err
 	}
-	s.created, s.stored = record, true
+	d.created, d.stored = record, true
 	return nil
 }
 
-func (s *labellingDriver) Update(key string, record *helmrelease.Release) error {
-	stamp := decide.ParseLabels(record.Labels)
+func (d *labellingDriver) Update(key string, record *helmrelease.Release) error {
+	labels := decide.ParseLabels(record.Labels)
 	switch {
-	case record.Info.Status == helmrelease.StatusUninstalling && s.removes():
-		stamp.Revision, stamp.Owner, stamp.OwnerUID = record.Version, s.stamp.Owner, s.stamp.OwnerUID
-		stamp.Action, stamp.FailureReason, stamp.Namespace = s.stamp.Action, decide.ReasonUninstalled, record.Namespace
-		record.Labels = stamp.Onto(record.Labels)
-	case record.Info.Status == helmrelease.StatusUninstalled && s.interrupted():
-		s.unsaved = errUnfinished
-		return s.unsaved
-	case record.Info.Status == helmrelease.StatusDeployed && record == s.created && s.missed:
-		if s.unsaved = s.supersedeOthers(); s.unsaved != nil {
-			return s.unsaved
+	case record.Info.Status == helmrelease.StatusUninstalling && d.removes():
+		labels.Revision, labels.Owner, labels.OwnerUID = record.Version, d.labels.Owner, d.labels.OwnerUID
+		labels.Action = d.labels.Action
+		labels.FailureReason = decide.ReasonUninstalled
+		labels.Namespace = record.Namespace
+		record.Labels = labels.Onto(record.Labels)
+	case record.Info.Status == helmrelease.StatusUninstalled && d.interrupted():
+		d.unsaved = errUnfinished
+		return d.unsaved
+	case record.Info.Status == helmrelease.StatusDeployed && record == d.created && d.missed:
+		if d.unsaved = d.supersedeOthers(); d.unsaved != nil {
+			return d.unsaved
 		}
-	case record.Info.Status == helmrelease.StatusFailed && record == s.created:
-		stamp.FailureReason, stamp.Written = decide.ReasonFailed, s.written
-		if s.interrupted() {
-			stamp.FailureReason = decide.ReasonInterrupted
+	case record.Info.Status == helmrelease.StatusFailed && record == d.created:
+		labels.FailureReason, labels.Written = decide.ReasonFailed, d.written
+		if d.interrupted() {
+			labels.FailureReason = decide.ReasonInterrupted
 		}
-		record.Labels = stamp.Onto(record.Labels)
+		record.Labels = labels.Onto(record.Labels)
 	}
-	s.unsaved = s.Driver.Update(key, record)
-	s.stored, s.missed = s.stored || s.unsaved == nil, s.missed || s.unsaved != nil
-	return s.unsaved
+	d.unsaved = d.Driver.Update(key, record)
+	d.stored, d.missed = d.stored || d.unsaved == nil, d.missed || d.unsaved != nil
+	return d.unsaved
 }
 
 // Delete is how Helm prunes a history, and how it ends an uninstall.
-func (s *labellingDriver) Delete(key string) (*helmrelease.Release, error) {
+func (d *labellingDriver) Delete(key string) (*helmrelease.Release, error) {
 	revision, _ := strconv.Atoi(key[strings.LastIndex(key, ".v")+2:])
 	switch {
-	case s.removes() && s.interrupted():
+	case d.removes() && d.interrupted():
 		return nil, errUnfinished
-	case !s.removes() && (revision == s.fallback || revision == s.stamp.RollbackTo):
+	case !d.removes() && (revision == d.fallback || revision == d.labels.RollbackTo):
 		// Helm spares only a deployed revision, and prunes before it has made the new one.
 		return nil, nil
 	}
-	return s.Driver.Delete(key)
+	return d.Driver.Delete(key)
 }
 
-func (s *labellingDriver) removes() bool {
-	return s.stamp.Action == decide.Uninstall || s.stamp.Action == decide.Purge
+func (d *labellingDriver) removes() bool {
+	return d.labels.Action == decide.Uninstall || d.labels.Action == decide.Purge
 }
 
 // supersedeOthers makes up for Helm, which ignores its failure to mark the old revision as superseded.
-func (s *labellingDriver) supersedeOthers() error {
-	records := storage.Init(s.Driver)
-	deployed, err := records.DeployedAll(s.created.Name)
+func (d *labellingDriver) supersedeOthers() error {
+	records := storage.Init(d.Driver)
+	deployed, err := records.DeployedAll(d.created.Name)
 	if errors.Is(err, driver.ErrNoDeployedReleases) {
 		return nil
 	}
@@ -165,12 +167,8 @@ func (o oneSecret) List(_ context.Context, options metav1.ListOptions) (*corev1.
 	if err != nil {
 		return nil, err
 	}
-	if secret, err := o.Get(
-		o.ctx,
-		o.name,
-		metav1.GetOptions{},
-	); err == nil &&
-		wanted.Matches(labels.Set(secret.Labels)) {
+	secret, err := o.Get(o.ctx, o.name, metav1.GetOptions{})
+	if err == nil && wanted.Matches(labels.Set(secret.Labels)) {
 		return &corev1.SecretList{Items: []corev1.Secret{*secret}}, nil
 	}
 	return o.boundSecrets.List(o.ctx, options)

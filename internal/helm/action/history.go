@@ -27,8 +27,9 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
-// History lists the release's revisions. Records that bear our stamp are known by their labels, and are not downloaded.
-// Rivals are looked up in releases. With in, it also says whether someone else's newest revision holds that input.
+// History lists the release's revisions. Records that have our labels are known by those, and are not downloaded.
+// Conflicting owners are looked up in releases.
+// With in, it also says whether someone else's newest revision holds that input.
 func (r Release) History(ctx context.Context, releases client.Reader, in *Input) (decide.History, error) {
 	history, err := r.Revisions(ctx)
 	if err == nil && len(history) > 0 && !history[0].BelongsTo(r.Object) {
@@ -47,12 +48,10 @@ func (r Release) History(ctx context.Context, releases client.Reader, in *Input)
 func (r Release) Revisions(ctx context.Context) (decide.History, error) {
 	records := &metav1.PartialObjectMetadataList{}
 	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	err := r.Cluster.Client.List(
-		ctx,
-		records,
-		client.InNamespace(r.Target.StorageNamespace),
-		client.MatchingLabels{"owner": "helm", "name": r.Target.Name},
-	)
+	err := r.Cluster.Client.List(ctx, records, client.InNamespace(r.Target.StorageNamespace), client.MatchingLabels{
+		"owner": "helm",
+		"name":  r.Target.Name,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -60,11 +59,8 @@ func (r Release) Revisions(ctx context.Context) (decide.History, error) {
 	for _, record := range records.Items {
 		number, err := strconv.Atoi(record.Labels["version"])
 		if err != nil || number < 1 {
-			return nil, fmt.Errorf(
-				"the label version of Secret %s/%s is not a revision's number",
-				record.Namespace,
-				record.Name,
-			)
+			return nil, fmt.Errorf("the label version of Secret %s/%s is not a revision's number",
+				record.Namespace, record.Name)
 		}
 		// Helm's own time labels are copied from revision to revision, so the server's are the ones to trust.
 		updated := record.CreationTimestamp.Time
@@ -91,14 +87,13 @@ func (r Release) examine(ctx context.Context, releases client.Reader, last *deci
 		return err
 	}
 	owner := last.Labels
-	if objects, _ := manifest.Objects(
-		record.Manifest,
-	); !last.Labelled() && len(objects) > 0 &&
-		ownership.Origin(objects[0]).Name != "" {
-		// Flux leaves no stamp, but labels every object.
+	objects, _ := manifest.Objects(record.Manifest)
+	if !last.Labelled() && len(objects) > 0 && ownership.Origin(objects[0]).Name != "" {
+		// Flux names no owner on the record, but labels every object.
 		owner.Owner = ownership.Origin(objects[0])
 	}
-	if last.ConflictingOwner, err = r.rival(ctx, releases, owner); err != nil || last.ConflictingOwner != "" {
+	last.ConflictingOwner, err = r.conflictingOwner(ctx, releases, owner)
+	if err != nil || last.ConflictingOwner != "" {
 		return err
 	}
 	last.Namespace, last.ChartName = record.Namespace, record.Chart.Name()
@@ -108,23 +103,25 @@ func (r Release) examine(ctx context.Context, releases client.Reader, last *deci
 	return err
 }
 
-func (r Release) rival(ctx context.Context, releases client.Reader, stamp decide.ReleaseLabels) (string, error) {
-	if stamp.Owner.Name == "" || stamp.Owner.Namespace == "" || stamp.OwnedBy(r.Object) {
+func (r Release) conflictingOwner(
+	ctx context.Context, releases client.Reader, labels decide.ReleaseLabels,
+) (string, error) {
+	if labels.Owner.Name == "" || labels.Owner.Namespace == "" || labels.OwnedBy(r.Object) {
 		return "", nil
 	}
 	candidates := helmv2.HelmReleaseList{Items: make([]helmv2.HelmRelease, 1)}
-	err := releases.Get(ctx, stamp.Owner, &candidates.Items[0])
-	if stamp.OwnerMayBeCut() {
-		err = releases.List(ctx, &candidates, client.InNamespace(stamp.Owner.Namespace))
+	err := releases.Get(ctx, labels.Owner, &candidates.Items[0])
+	if labels.OwnerMayBeCut() {
+		err = releases.List(ctx, &candidates, client.InNamespace(labels.Owner.Namespace))
 	}
 	if err != nil && !kube.Missing(err) {
-		return "", fmt.Errorf("looking for its owner, HelmRelease %s: %w", stamp.Owner, err)
+		return "", fmt.Errorf("looking for its owner, HelmRelease %s: %w", labels.Owner, err)
 	}
 	for i := range candidates.Items {
 		other := &candidates.Items[i]
 		recorded, _ := releaseref.RecordedTarget(other)
-		if stamp.OwnedBy(other) &&
-			(releaseref.TargetOf(other).SharesRecords(r.Target) || recorded.SharesRecords(r.Target)) {
+		sharesRecords := releaseref.TargetOf(other).SharesRecords(r.Target) || recorded.SharesRecords(r.Target)
+		if labels.OwnedBy(other) && sharesRecords {
 			return client.ObjectKeyFromObject(other).String(), nil
 		}
 	}
@@ -154,7 +151,8 @@ func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
 	}
 	// A record holds no subcharts to compare with.
 	if want.FromFiles &&
-		(len(loaded.Dependencies()) > 0 || loaded.AppVersion() != record.Chart.AppVersion() ||
+		(len(loaded.Dependencies()) > 0 ||
+			loaded.AppVersion() != record.Chart.AppVersion() ||
 			!sameFiles(loaded.Files, record.Chart.Files)) {
 		return false, nil
 	}

@@ -32,9 +32,8 @@ func (c *kubeClient) createHook(h *handle) error {
 	for i, object := range h.objects {
 		if object.GetName() == "" && object.GetGenerateName() != "" {
 			// The name must be known beforehand, to watch the object from its start.
-			c.generatedNames[hookItem{h.hook.Manifest, i}] = storagenames.SimpleNameGenerator.GenerateName(
-				object.GetGenerateName(),
-			)
+			generated := storagenames.SimpleNameGenerator.GenerateName(object.GetGenerateName())
+			c.generatedNames[hookItem{h.hook.Manifest, i}] = generated
 		}
 	}
 	objects := c.lastRunOf(h)
@@ -151,10 +150,7 @@ func (c *kubeClient) clearWayForHook(objects []*unstructured.Unstructured) (map[
 		case d.Outcome == protect.Keep:
 			c.release.Log.Warnf(
 				"the hook %s is reused as it is, whatever the chart now says, as %s. To make it anew, %s",
-				d.Ref,
-				d.Reason,
-				c.release.guard().HowToAllow(d.Ref),
-			)
+				d.Ref, d.Reason, c.release.guard().HowToAllow(d.Ref))
 			reused = append(reused, d.Live)
 			delete(ways, d.ID())
 		case ours && (runsOnce(d.Ref, true) || isPassing(d.Live)), c.isLitter(d.Live):
@@ -177,7 +173,7 @@ func (r Release) isOwnHook(live *unstructured.Unstructured, from footprint) bool
 
 // isLitter says whether a hook that bears no mark was never meant to stay: its policy deletes it, or it is a test.
 func (c *kubeClient) isLitter(live *unstructured.Unstructured) bool {
-	isTest := c.how.stamp.Action == decide.Test && runsOnce(kube.RefOf(live), true)
+	isTest := c.how.labels.Action == decide.Test && runsOnce(kube.RefOf(live), true)
 	unmarked := ownership.IsHook(live) && ownership.Origin(live).Name == ""
 	return unmarked && kube.IDOf(live).GroupKind != kube.CRDKind && (isPassing(live) || isTest)
 }

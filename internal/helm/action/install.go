@@ -26,11 +26,11 @@ import (
 func (r Release) Install(ctx context.Context, in Input, history decide.History) status.ActionResult {
 	spec := r.Object.GetInstall()
 	how := settings{
-		stamp: r.stamp(in, decide.Install), method: r.installMethod(), after: history,
+		labels: r.labelsFor(in, decide.Install), method: r.installMethod(), after: history,
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	return r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
-		empty, manifest, err := s.prepare(ctx, in, nil, installCRDs(spec), deed)
+	return r.act(ctx, how, func(s *session, result *status.ActionResult) error {
+		empty, manifest, err := s.prepare(ctx, in, nil, installCRDs(spec), result)
 		if err != nil {
 			return err
 		}
@@ -57,10 +57,10 @@ func installCRDs(spec helmv2.Install) helmv2.CRDsPolicy {
 	return spec.CRDs
 }
 
-func (r Release) stamp(in Input, verb decide.ActionType) decide.ReleaseLabels {
-	stamp := in.Want.Labels(r.Object)
-	stamp.Action, stamp.SecretValues = verb, in.Values.FromSecret
-	return stamp
+func (r Release) labelsFor(in Input, actionType decide.ActionType) decide.ReleaseLabels {
+	labels := in.Want.Labels(r.Object)
+	labels.Action, labels.SecretValues = actionType, in.Values.FromSecret
+	return labels
 }
 
 // prepare does what an install and an upgrade both need before Helm takes over. For an install, pass no history.
@@ -69,9 +69,9 @@ func (r Release) stamp(in Input, verb decide.ActionType) decide.ReleaseLabels {
 // chart and a post-renderer that returns the manifest. The real chart, the hooks and the notes go into the record as
 // it is stored. Helm runs the hooks of the record that it has just stored.
 func (s *session) prepare(
-	ctx context.Context, in Input, history decide.History, crds helmv2.CRDsPolicy, deed *status.ActionResult,
+	ctx context.Context, in Input, history decide.History, crds helmv2.CRDsPolicy, result *status.ActionResult,
 ) (*chart.Chart, fixedManifest, error) {
-	deed.Chart = in.Want.Chart.String()
+	result.Chart = in.Want.Chart.String()
 	if err := s.applyCRDs(ctx, in, crds); err != nil {
 		return nil, "", err
 	}
@@ -94,7 +94,7 @@ func (s *session) prepare(
 	}
 	s.config.Capabilities = input.Capabilities
 	input.Chart.Metadata, input.Chart.Values = output.Metadata, output.Defaults
-	s.store.stamp.Lookups = lookups.noteIn(input.Chart.Metadata)
+	s.store.labels.Lookups = lookups.noteIn(input.Chart.Metadata)
 	s.store.prepare = func(record *helmrelease.Release) error {
 		if input.IsUpgrade && record.Version != input.Revision {
 			return fmt.Errorf("someone else made revision %d while the chart was rendered. Try again", input.Revision)
@@ -133,13 +133,8 @@ func (r Release) newNamespace() *unstructured.Unstructured {
 
 // CheckNamespacesExist fails if the release could not even be begun where it is to go. It changes nothing.
 func (r Release) CheckNamespacesExist(ctx context.Context) error {
-	if err := r.Cluster.Client.Get(
-		ctx,
-		client.ObjectKey{Name: r.Target.Namespace},
-		&corev1.Namespace{},
-	); apierrors.IsNotFound(
-		err,
-	) {
+	err := r.Cluster.Client.Get(ctx, client.ObjectKey{Name: r.Target.Namespace}, &corev1.Namespace{})
+	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("spec.targetNamespace: %w. Create it, or set spec.install.createNamespace", err)
 	}
 	probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Target.StorageNamespace, Name: r.recordName(0)}}

@@ -40,7 +40,7 @@ func watchLookups(input *render.Input) *secretLookups {
 }
 
 // noteIn writes the Secrets' names in a record's chart, for the steps and probes that render nothing.
-// It returns what the record's stamp is to say.
+// It returns what the record's labels are to say.
 func (l *secretLookups) noteIn(metadata *chart.Metadata) decide.Lookups {
 	if len(l.names) == 0 {
 		return decide.NoSecretsLookedUp
@@ -52,7 +52,7 @@ func (l *secretLookups) noteIn(metadata *chart.Metadata) decide.Lookups {
 	return decide.SecretsLookedUp
 }
 
-// mayHaveLookedUpSecrets goes by the chart's text for a revision whose stamp does not tell.
+// mayHaveLookedUpSecrets goes by the chart's text for a revision whose labels do not tell.
 func mayHaveLookedUpSecrets(record *helmrelease.Release, revision decide.Revision) bool {
 	if revision.Labelled() && revision.Labels.Lookups != "" {
 		return revision.Labels.Lookups == decide.SecretsLookedUp

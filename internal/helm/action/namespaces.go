@@ -35,7 +35,7 @@ func (r Release) touchedNamespaces(record *helmrelease.Release, lists ...[]*unst
 // checkNamespaces puts the manifest that Helm is about to apply to CheckNamespaces. The preview is not enough:
 // a chart can render another manifest the second time.
 func (s *session) checkNamespaces(record *helmrelease.Release, objects []*unstructured.Unstructured) error {
-	action := s.client.how.stamp.Action
+	action := s.client.how.labels.Action
 	if s.CheckNamespaces == nil || action != decide.Install && action != decide.Upgrade {
 		return nil
 	}

@@ -79,19 +79,19 @@ func (r Release) snapshot(record *helmrelease.Release) *helmv2.Snapshot {
 		LastDeployed:  metav1.NewTime(record.Info.LastDeployed.Time).Rfc3339Copy(),
 		Deleted:       metav1.NewTime(record.Info.Deleted.Time).Rfc3339Copy(),
 	}
-	stamp := decide.ParseLabels(record.Labels)
-	if stamp.Revision != record.Version {
+	labels := decide.ParseLabels(record.Labels)
+	if labels.Revision != record.Version {
 		return snapshot
 	}
-	snapshot.Action = helmv2.ReleaseAction(stamp.Action)
-	if stamp.Action == decide.Adopt {
+	snapshot.Action = helmv2.ReleaseAction(labels.Action)
+	if labels.Action == decide.Adopt {
 		// Flux's API has no word for an adoption.
 		snapshot.Action = helmv2.ReleaseActionUpgrade
 		if record.Version == 1 {
 			snapshot.Action = helmv2.ReleaseActionInstall
 		}
 	}
-	if stamp.Tests != "" {
+	if labels.Tests != "" {
 		hooks := map[string]*helmv2.TestHookStatus{}
 		for _, hook := range r.tests(record) {
 			hooks[hook.Name] = &helmv2.TestHookStatus{
@@ -126,10 +126,10 @@ func (r Release) inventory(
 	}
 	inventory := &helmv2.ResourceInventory{Entries: []helmv2.ResourceRef{}}
 	for _, object := range slices.Concat(held.objects, held.crds) {
-		inventory.Entries = append(
-			inventory.Entries,
-			helmv2.ResourceRef{ID: inventoryID(object), Version: object.GroupVersionKind().Version},
-		)
+		inventory.Entries = append(inventory.Entries, helmv2.ResourceRef{
+			ID:      inventoryID(object),
+			Version: object.GroupVersionKind().Version,
+		})
 	}
 	slices.SortFunc(inventory.Entries, func(a, b helmv2.ResourceRef) int { return cmp.Compare(a.ID, b.ID) })
 	inventory.Entries = slices.Compact(inventory.Entries)

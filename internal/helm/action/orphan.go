@@ -44,11 +44,8 @@ func (r Release) WhyNotRemovable(ctx context.Context, revision int, inUse map[st
 		switch err := r.Cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), live); {
 		case apierrors.IsNotFound(err):
 		case meta.IsNoMatchError(err):
-			return fmt.Sprintf(
-				"the cluster does not serve %s of %s, so its CRD may be missing",
-				object.GetKind(),
-				object.GetAPIVersion(),
-			), nil
+			return fmt.Sprintf("the cluster does not serve %s of %s, so its CRD may be missing",
+				object.GetKind(), object.GetAPIVersion()), nil
 		case err != nil:
 			return "", fmt.Errorf("reading %s: %w", name, err)
 		case name == "Deployment "+controllerDeployment:
@@ -85,20 +82,17 @@ func (r Release) UninstallOrphan(ctx context.Context) ([]protect.Kept, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the history of Helm release %s: %w", r.Target, err)
 	}
-	stamp := decide.OwnerLabels(r.Object)
-	stamp.Action = decide.Uninstall
-	deed := r.act(
-		ctx,
-		settings{stamp: stamp, after: history, orphan: true},
-		func(s *session, _ *status.ActionResult) error {
-			uninstall := action.NewUninstall(s.config)
-			uninstall.DisableHooks, uninstall.DeletionPropagation = true, "background"
-			_, err := s.runUninstall(uninstall)
-			return err
-		},
-	)
-	if deed.Failed() {
-		return deed.Kept, errors.New(deed.Message())
+	labels := decide.OwnerLabels(r.Object)
+	labels.Action = decide.Uninstall
+	how := settings{labels: labels, after: history, orphan: true}
+	result := r.act(ctx, how, func(s *session, _ *status.ActionResult) error {
+		uninstall := action.NewUninstall(s.config)
+		uninstall.DisableHooks, uninstall.DeletionPropagation = true, "background"
+		_, err := s.runUninstall(uninstall)
+		return err
+	})
+	if result.Failed() {
+		return result.Kept, errors.New(result.Message())
 	}
-	return deed.Kept, nil
+	return result.Kept, nil
 }

@@ -36,7 +36,7 @@ func (s *session) admit(ctx context.Context, record *helmrelease.Release, crds [
 		return err
 	}
 	s.client.next = next
-	objects, action := next.objects, s.client.how.stamp.Action
+	objects, action := next.objects, s.client.how.labels.Action
 	if err := s.checkNamespaces(record, objects); err != nil {
 		return err
 	}
@@ -78,11 +78,8 @@ func (r Release) takeovers(
 				refusals[i] = fmt.Errorf("%s %w: %w", kube.RefOf(object), ErrUnreadable, err)
 			} else if live != nil {
 				marked := ownership.Release(live) == r.Target.Key()
-				if refusals[i] = r.checkOwner(
-					ctx,
-					live,
-				); refusals[i] == nil && !takesAny && !marked &&
-					!r.isOwnHook(live, from) {
+				refusals[i] = r.checkOwner(ctx, live)
+				if refusals[i] == nil && !takesAny && !marked && !r.isOwnHook(live, from) {
 					refusals[i] = fmt.Errorf("%s exists, and has invalid ownership metadata for release %s. "+
 						"Remove the object, or turn off disableTakeOwnership to adopt it", kube.RefOf(live), r.Target)
 				}
@@ -113,8 +110,8 @@ func (r Release) checkOwner(ctx context.Context, live *unstructured.Unstructured
 	switch held, err := r.heldByMarkedRelease(ctx, live); {
 	case err != nil:
 		return fmt.Errorf("%s is marked as an object of Helm release %s, whose records can't be read: %w. "+
-			"If that release has let it go, "+
-			"remove its annotation %s", ref, ownership.Release(live), err, ownership.ReleaseNameAnnotation)
+			"If that release has let it go, remove its annotation %s",
+			ref, ownership.Release(live), err, ownership.ReleaseNameAnnotation)
 	case held:
 		return fmt.Errorf("%s belongs to Helm release %s. %s", ref, ownership.Release(live), fix)
 	}
@@ -158,7 +155,7 @@ func (r Release) ownerOf(ctx context.Context, live *unstructured.Unstructured) (
 		// An adopted release has no origin labels until its next upgrade.
 		target, _ := releaseref.RecordedTarget(other)
 		adopted := target.Key() == marked && r.sameCluster(other)
-		// A HelmRelease that names these very records has handed them over, or plan.Next would have refused.
+		// A HelmRelease that names these very records has handed them over, or decide.Next would have refused.
 		if !ownership.From(live, other) && !adopted || target.SharesRecords(r.Target) ||
 			client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(r.Object) {
 			continue

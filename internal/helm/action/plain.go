@@ -30,7 +30,7 @@ import (
 // plainHistory is how many revisions a Plain release keeps.
 const plainHistory = 5
 
-// Plain is a Helm release that no HelmRelease asks for, as helmrun's own is. It has no stamp, lock or wait,
+// Plain is a Helm release that no HelmRelease asks for, as helmrun's own is. It has no owner, lock or wait,
 // so the Helm CLI may take turns with it. It never deletes a CRD.
 type Plain struct {
 	Cluster         *kube.Cluster

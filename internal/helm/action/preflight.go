@@ -38,11 +38,11 @@ func (r Release) CheckOwners(ctx context.Context, p Preview) error {
 		// Until it is uninstalled, the old release has the objects.
 		return nil
 	}
-	verb := decide.Install
+	actionType := decide.Install
 	if p.rendered.history.Installed() {
-		verb = decide.Upgrade
+		actionType = decide.Upgrade
 	}
-	_, err := r.takeovers(ctx, verb, p.rendered.objects, p.rendered.from)
+	_, err := r.takeovers(ctx, actionType, p.rendered.objects, p.rendered.from)
 	return err
 }
 
@@ -77,10 +77,10 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 		})
 	}
 	if !readOnly {
-		change.Writes = append(
-			change.Writes,
-			preflight.Write{Object: apply.Object{Want: r.emptyRecord()}, Record: true},
-		)
+		change.Writes = append(change.Writes, preflight.Write{
+			Object: apply.Object{Want: r.emptyRecord()},
+			Record: true,
+		})
 	}
 	for _, crd := range CRDsToApply(next.crds, crds) {
 		if crds != helmv2.Skip {
@@ -94,10 +94,11 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 	}
 	gone := kube.IDsOf(next.uninstalled)
 	for _, o := range r.toApply(ctx, next.objects, next.from, m) {
-		change.Writes = append(
-			change.Writes,
-			preflight.Write{Object: o, Stage: preflight.Manifest, Anew: gone[kube.IDOf(o.Want)]},
-		)
+		change.Writes = append(change.Writes, preflight.Write{
+			Object: o,
+			Stage:  preflight.Manifest,
+			Anew:   gone[kube.IDOf(o.Want)],
+		})
 	}
 	if !noHooks {
 		change.Writes = append(change.Writes, r.hookWrites(next, post, preflight.PostHook)...)
@@ -108,18 +109,22 @@ func (r Release) Preflight(ctx context.Context, p Preview, readOnly bool) (prefl
 // PreflightOutput is Preflight for a preview that has rendered the chart itself, and that may only be able to read.
 // installed is where the release is now, if it is anywhere. An install takes the place of that.
 func (r Release) PreflightOutput(
-	ctx context.Context, output *render.Output, verb decide.ActionType, installed releaseref.Target, sensitive bool,
+	ctx context.Context,
+	output *render.Output,
+	actionType decide.ActionType,
+	installed releaseref.Target,
+	sensitive bool,
 ) (preflight.Report, error) {
 	var history decide.History
 	var err error
-	if verb == decide.Upgrade {
+	if actionType == decide.Upgrade {
 		if history, err = r.Revisions(ctx); err != nil {
 			return preflight.Report{}, err
 		}
 	}
 	var p Preview
 	next := &helmrelease.Release{Namespace: r.Target.Namespace, Manifest: output.Manifest, Hooks: output.Hooks}
-	if _, err = r.previewRemoval(ctx, &p, history, next, output.CRDs, 0); err == nil && verb == decide.Install {
+	if _, err = r.previewRemoval(ctx, &p, history, next, output.CRDs, 0); err == nil && actionType == decide.Install {
 		old := r
 		old.Target = installed
 		p, err = old.PreviewReinstall(ctx, p, "")

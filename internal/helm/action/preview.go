@@ -55,10 +55,7 @@ func (r Release) Preview(ctx context.Context, in Input, history decide.History) 
 	preview.rendered.sensitive = in.Values.FromSecret || len(lookups.names) > 0 || r.mayHoldSecrets(history.Last())
 	if input.IncludeCRDs {
 		preview.Namespaces = r.touchedNamespaces(
-			next,
-			preview.rendered.objects,
-			preview.rendered.from.objects,
-			preview.rendered.crds,
+			next, preview.rendered.objects, preview.rendered.from.objects, preview.rendered.crds,
 		)
 	}
 	if preview.Refusal == nil && input.IncludeCRDs {

@@ -21,8 +21,8 @@ import (
 )
 
 // CRDPolicy returns what an install or an upgrade does with a chart's crds/.
-func CRDPolicy(hr *helmv2.HelmRelease, verb decide.ActionType) helmv2.CRDsPolicy {
-	if verb == decide.Install {
+func CRDPolicy(hr *helmv2.HelmRelease, actionType decide.ActionType) helmv2.CRDsPolicy {
+	if actionType == decide.Install {
 		return installCRDs(hr.GetInstall())
 	}
 	return hr.GetUpgrade().CRDs

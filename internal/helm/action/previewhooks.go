@@ -12,7 +12,7 @@ import (
 )
 
 // EventsOf returns the events whose hooks an action runs, in order. Tests follow an install or an upgrade.
-func EventsOf(hr *helmv2.HelmRelease, verb decide.ActionType) []string {
+func EventsOf(hr *helmv2.HelmRelease, actionType decide.ActionType) []string {
 	var events []string
 	add := func(runs bool, more ...helmrelease.HookEvent) {
 		for _, event := range more {
@@ -21,7 +21,7 @@ func EventsOf(hr *helmv2.HelmRelease, verb decide.ActionType) []string {
 			}
 		}
 	}
-	switch verb {
+	switch actionType {
 	case decide.Install:
 		add(!hr.GetInstall().DisableHooks, helmrelease.HookPreInstall, helmrelease.HookPostInstall)
 		add(hr.GetTest().Enable, helmrelease.HookTest)
@@ -66,6 +66,6 @@ func (r Release) hooksToCompare(hooks []*helmrelease.Hook) []diff.Hook {
 }
 
 // scope is that of a diff of the release's action.
-func (r Release) scope(verb decide.ActionType) diff.Scope {
-	return diff.Scope{Namespace: r.Target.Namespace, Events: EventsOf(r.Object, verb)}
+func (r Release) scope(actionType decide.ActionType) diff.Scope {
+	return diff.Scope{Namespace: r.Target.Namespace, Events: EventsOf(r.Object, actionType)}
 }

@@ -17,8 +17,8 @@ func (r Release) sideOf(text string, hooks []*helmrelease.Hook) (diff.Side, erro
 	return diff.Side{Objects: objects, Hooks: r.hooksToCompare(hooks)}, err
 }
 
-// concealHooks masks the data of hooks that are Secrets, tests among them, wherever else a diff shows it.
-func (r Release) concealHooks(side diff.Side) {
+// redactHooks masks the data of hooks that are Secrets, tests among them, wherever else a diff shows it.
+func (r Release) redactHooks(side diff.Side) {
 	for _, hook := range side.Hooks {
 		r.redactSecret(hook.Unstructured)
 	}
@@ -31,7 +31,7 @@ func (r Release) nextSide(ctx context.Context, input render.Input, output *rende
 	if err != nil {
 		return side, fmt.Errorf("reading the new manifest: %w", err)
 	}
-	r.concealHooks(side)
+	r.redactHooks(side)
 	if !output.Random {
 		return side, nil
 	}

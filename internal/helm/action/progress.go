@@ -32,16 +32,16 @@ type progressReporter struct {
 	said    string
 }
 
-// reportProgress starts an attendant, which stop ends. A hook never gives way.
+// reportProgress starts a progressReporter, which stop ends. A hook never gives way.
 func (c *kubeClient) reportProgress(options health.Options) (a *progressReporter, stop func()) {
 	a = &progressReporter{client: c, options: options}
 	ctx, cancel := context.WithCancel(c.ctx)
 	var group sync.WaitGroup
 	group.Go(func() { every(ctx, explainInterval, a.explain) })
-	if overtaker := c.release.PreemptedBy; overtaker != nil && !options.Hook {
+	if preemptor := c.release.PreemptedBy; preemptor != nil && !options.Hook {
 		group.Go(func() {
 			every(ctx, preemptInterval, func(ctx context.Context) {
-				if by := overtaker(ctx); by != "" && ctx.Err() == nil {
+				if by := preemptor(ctx); by != "" && ctx.Err() == nil {
 					c.interrupt(fmt.Errorf("%w by %s", errPreempted, by))
 				}
 			})
@@ -62,36 +62,36 @@ func every(ctx context.Context, interval time.Duration, do func(context.Context)
 }
 
 // watchAll is for a wait that reports no progress of its own.
-func (a *progressReporter) watchAll(refs []health.Ref) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.unready = refs
+func (p *progressReporter) watchAll(refs []health.Ref) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unready = refs
 }
 
-func (a *progressReporter) explain(ctx context.Context) {
-	a.mu.Lock()
-	refs := slices.Clone(a.unready)
-	a.mu.Unlock()
-	if states, err := a.client.checker.Check(ctx, refs, a.options); err == nil && ctx.Err() == nil {
-		a.progress(states)
+func (p *progressReporter) explain(ctx context.Context) {
+	p.mu.Lock()
+	refs := slices.Clone(p.unready)
+	p.mu.Unlock()
+	if states, err := p.client.checker.Check(ctx, refs, p.options); err == nil && ctx.Err() == nil {
+		p.progress(states)
 	}
 }
 
-func (a *progressReporter) progress(states []health.State) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+func (p *progressReporter) progress(states []health.State) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	var lines []string
 	// Jobs are awaited apart from the rest, so states may speak of only some of the objects.
 	for _, state := range states {
-		a.unready = slices.DeleteFunc(a.unready, func(ref health.Ref) bool { return ref == state.Ref })
+		p.unready = slices.DeleteFunc(p.unready, func(ref health.Ref) bool { return ref == state.Ref })
 		if !state.Ready {
-			a.unready = append(a.unready, state.Ref)
+			p.unready = append(p.unready, state.Ref)
 			lines = append(lines, state.String()+" "+state.Message)
 		}
 	}
-	if text := strings.Join(lines, "\n"); text != a.said && text != "" {
-		a.said = text
-		a.client.release.Log.Progressf("%s", text)
+	if text := strings.Join(lines, "\n"); text != p.said && text != "" {
+		p.said = text
+		p.client.release.Log.Progressf("%s", text)
 	}
 }
 

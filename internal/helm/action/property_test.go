@@ -190,8 +190,8 @@ func deploy(r *releasetest.Rig, objects map[string]object, mode helmv2.ServerSid
 	if history.Installed() {
 		act = helm.Upgrade
 	}
-	if deed := act(t.Context(), in, history); deed.Failed() || len(report.Problems)+len(report.Unchecked) > 0 {
-		t.Fatalf("%s\nThe pre-flight: %+v\nThe chart: %v", deed.Message(), report, chart.Files)
+	if result := act(t.Context(), in, history); result.Failed() || len(report.Problems)+len(report.Unchecked) > 0 {
+		t.Fatalf("%s\nThe pre-flight: %+v\nThe chart: %v", result.Message(), report, chart.Files)
 	}
 	return preview.Changes
 }

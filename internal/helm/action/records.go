@@ -95,10 +95,8 @@ type withApplyMethod struct {
 func encodeRecord(key string, record *helmrelease.Release, method, timeLabel string) (*corev1.Secret, error) {
 	var compressed bytes.Buffer
 	compressor, _ := gzip.NewWriterLevel(&compressed, gzip.BestCompression)
-	if err := errors.Join(
-		json.NewEncoder(compressor).Encode(withApplyMethod{record, method}),
-		compressor.Close(),
-	); err != nil {
+	err := errors.Join(json.NewEncoder(compressor).Encode(withApplyMethod{record, method}), compressor.Close())
+	if err != nil {
 		return nil, err
 	}
 	data := base64.StdEncoding.AppendEncode(nil, compressed.Bytes())
@@ -142,7 +140,7 @@ func storedApplyMethod(ctx context.Context, secrets corev1client.SecretInterface
 	return stored.ApplyMethod, nil
 }
 
-// wasAppliedServerSide goes by a revision's stamp or its apply_method.
+// wasAppliedServerSide goes by a revision's labels or its apply_method.
 func (r Release) wasAppliedServerSide(ctx context.Context, revision decide.Revision) (bool, error) {
 	if revision.Labelled() && revision.Labels.ServerSide {
 		return true, nil
@@ -152,9 +150,7 @@ func (r Release) wasAppliedServerSide(ctx context.Context, revision decide.Revis
 		return false, err
 	}
 	method, err := storedApplyMethod(
-		ctx,
-		core.CoreV1().Secrets(r.Target.StorageNamespace),
-		r.recordName(revision.Number),
+		ctx, core.CoreV1().Secrets(r.Target.StorageNamespace), r.recordName(revision.Number),
 	)
 	return method == serverSideMethod, err
 }

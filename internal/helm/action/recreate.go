@@ -30,27 +30,21 @@ func (r Release) judgeRecreation(
 ) (*protect.Judgement, error) {
 	ref := kube.RefOf(live)
 	if ownership.Kept(live) {
-		return nil, fmt.Errorf(
-			"it can't be recreated, as %s. Remove that from the live object first",
-			ownership.KeptReason,
-		)
+		return nil, fmt.Errorf("it can't be recreated, as %s. Remove that from the live object first",
+			ownership.KeptReason)
 	}
 	judgement := r.guard().Judge(ctx, protect.Removal{
 		Candidates: []protect.Candidate{{Ref: ref, Live: live}},
 		After:      append(slices.Clone(after), r.records()),
 	})
 	// The object comes back, so it leaves no claim behind.
-	judgement.Decisions = slices.DeleteFunc(
-		judgement.Decisions,
-		func(d *protect.Decision) bool { return d.ID() != ref.ID() },
-	)
+	judgement.Decisions = slices.DeleteFunc(judgement.Decisions, func(d *protect.Decision) bool {
+		return d.ID() != ref.ID()
+	})
 	for _, d := range judgement.Decisions {
 		if d.Outcome.Stays() {
-			return nil, fmt.Errorf(
-				"it can't be recreated, as %s. To lose its data, also %s",
-				d.Reason,
-				r.guard().HowToAllow(ref),
-			)
+			return nil, fmt.Errorf("it can't be recreated, as %s. To lose its data, also %s",
+				d.Reason, r.guard().HowToAllow(ref))
 		}
 	}
 	return judgement, nil
@@ -84,17 +78,10 @@ func (c *kubeClient) deleteToRecreate(live, want *unstructured.Unstructured) err
 	c.deleted = slices.DeleteFunc(c.deleted, func(deleted kube.Ref) bool { return deleted == ref })
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"labels": selectorOf(want)}})
 	for i := 0; err == nil && i < len(pods); i++ {
-		if err = c.release.Cluster.Client.Patch(
-			ctx,
-			&pods[i],
-			client.RawPatch(types.MergePatchType, patch),
-		); err != nil {
-			c.release.Log.Warnf(
-				"pod %s keeps its old labels, so delete it for %s to replace it: %v",
-				pods[i].Name,
-				ref,
-				err,
-			)
+		err = c.release.Cluster.Client.Patch(ctx, &pods[i], client.RawPatch(types.MergePatchType, patch))
+		if err != nil {
+			c.release.Log.Warnf("pod %s keeps its old labels, so delete it for %s to replace it: %v",
+				pods[i].Name, ref, err)
 			err = nil
 		}
 	}

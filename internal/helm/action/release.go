@@ -52,7 +52,7 @@ type Release struct {
 	AllowSchemasAdvice string
 	// Began is when the run read the desired state.
 	Began time.Time
-	// Origin goes in the stamp of each record that the run makes or adopts.
+	// Origin goes in the labels of each record that the run makes or adopts.
 	Origin decide.Origin
 	// PreemptedBy, if set, says who asks the run to yield.
 	PreemptedBy func(context.Context) string

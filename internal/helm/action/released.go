@@ -95,13 +95,13 @@ func (r Release) revisionWithVersion(ctx context.Context, in Input, history deci
 	}
 	want := in.Want.Labels(r.Object)
 	for _, revision := range history {
-		stamp := revision.Labels
-		sameLocation := stamp.ChartLocation == "" || stamp.ChartLocation == want.ChartLocation
+		labels := revision.Labels
+		sameLocation := labels.ChartLocation == "" || labels.ChartLocation == want.ChartLocation
 		switch {
 		case !revision.BelongsTo(r.Object):
-		case stamp.Chart == want.Chart && sameLocation:
+		case labels.Chart == want.Chart && sameLocation:
 			return revision, nil
-		case stamp.Action != decide.Rollback:
+		case labels.Action != decide.Rollback:
 			return decide.Revision{}, nil
 		}
 	}

@@ -39,10 +39,9 @@ type verdict struct {
 
 // unknown is the error for the unreadable objects, or nil.
 func (v verdict) unknown() error {
-	errs := slices.SortedFunc(
-		maps.Values(v.unreadable),
-		func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) },
-	)
+	errs := slices.SortedFunc(maps.Values(v.unreadable), func(a, b error) int {
+		return cmp.Compare(a.Error(), b.Error())
+	})
 	return errors.Join(errs...)
 }
 

@@ -55,9 +55,7 @@ func (r Release) checkCRDs(crds []*unstructured.Unstructured) error {
 	}
 	return fmt.Errorf(
 		"if the chart's CRDs are installed, set spec.install.crds and spec.upgrade.crds to %s. Otherwise: %w",
-		helmv2.Skip,
-		r.Policy.Confined(r.Object, "write "+kube.RefOf(crds[0]).String()),
-	)
+		helmv2.Skip, r.Policy.Confined(r.Object, "write "+kube.RefOf(crds[0]).String()))
 }
 
 // checkRights refuses, before anything is written, an action for which a confined release lacks a permission.
@@ -68,9 +66,9 @@ func (r Release) checkRights(ctx context.Context, written, had []*unstructured.U
 	}
 	var lacking []string
 	allowed := map[schema.GroupKind]bool{}
-	check := func(verb string, object *unstructured.Unstructured) error {
+	check := func(actionType string, object *unstructured.Unstructured) error {
 		ok, err := r.mayManage(ctx, object, allowed)
-		if entry := verb + " " + kube.RefOf(object).String(); !ok && !slices.Contains(lacking, entry) {
+		if entry := actionType + " " + kube.RefOf(object).String(); !ok && !slices.Contains(lacking, entry) {
 			lacking = append(lacking, entry)
 		}
 		return err

@@ -19,37 +19,38 @@ func (r Release) Rollback(ctx context.Context, history decide.History, to int, h
 	spec := r.Object.GetRollback()
 	target := history.Content(to)
 	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
-	stamp := decide.OwnerLabels(r.Object)
+	labels := decide.OwnerLabels(r.Object)
 	if target.Labelled() {
-		stamp.ChartName = target.Labels.ChartName
-		stamp.ChartLocation, stamp.ChartCopy = target.Labels.ChartLocation, target.Labels.ChartCopy
-		stamp.Chart, stamp.Values, stamp.PostRender =
-			target.Labels.Chart, target.Labels.Values, target.Labels.PostRender
-		stamp.Sources, stamp.Lookups = target.Labels.Sources, target.Labels.Lookups
+		labels.ChartName = target.Labels.ChartName
+		labels.ChartLocation, labels.ChartCopy = target.Labels.ChartLocation, target.Labels.ChartCopy
+		labels.Chart = target.Labels.Chart
+		labels.Values = target.Labels.Values
+		labels.PostRender = target.Labels.PostRender
+		labels.Sources, labels.Lookups = target.Labels.Sources, target.Labels.Lookups
 	}
-	stamp.Action, stamp.Namespace = decide.Rollback, r.Target.Namespace
-	stamp.SecretValues = target.HasSecretValues(r.Object) || history.Last().Labels.SecretValues
-	stamp.RollbackTo = to
+	labels.Action, labels.Namespace = decide.Rollback, r.Target.Namespace
+	labels.SecretValues = target.HasSecretValues(r.Object) || history.Last().Labels.SecretValues
+	labels.RollbackTo = to
 	if hold.Key != "" {
-		stamp.Hold, stamp.HeldOff, stamp.Force = hold.Key, hold.HeldOff, decide.ForceDigest(r.Object)
+		labels.Hold, labels.HeldOff, labels.Force = hold.Key, hold.HeldOff, decide.ForceDigest(r.Object)
 		if by := names.LabelValue(hold.By); len(validation.IsValidLabelValue(by)) == 0 {
-			stamp.HeldBy = by
+			labels.HeldBy = by
 		}
 	}
 
 	method, unread := r.methodAfter(ctx, target, spec.ServerSideApply, spec.Force)
 	how := settings{
-		stamp: stamp, method: method, after: history,
+		labels: labels, method: method, after: history,
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	return r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
+	return r.act(ctx, how, func(s *session, result *status.ActionResult) error {
 		if unread != nil {
 			return unread
 		}
 		if spec.Recreate { //nolint:staticcheck // Deprecated, but users' YAML still has it.
 			r.Log.Warnf("spec.rollback.recreate has no effect, as in Flux")
 		}
-		deed.Detail = fmt.Sprintf("back to revision %d", to)
+		result.Detail = fmt.Sprintf("back to revision %d", to)
 		s.store.prepare = func(record *helmrelease.Release) error { return s.admit(ctx, record, storedCRDs(record)) }
 		rollback := action.NewRollback(s.config)
 		rollback.Version = target.Number

@@ -45,13 +45,13 @@ func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.cli
 
 // settings is what differs between actions in how objects are written.
 type settings struct {
-	stamp decide.ReleaseLabels
+	labels decide.ReleaseLabels
 	// waits says that the action will wait for the release's objects.
 	waits  bool
 	method method
 	// timeout bounds each wait.
 	timeout time.Duration
-	// sensitive says that any value of any object may have come from a Secret, whatever the stamp says.
+	// sensitive says that any value of any object may have come from a Secret, whatever the labels say.
 	sensitive bool
 	// after is the history that the action follows.
 	after decide.History
@@ -59,44 +59,44 @@ type settings struct {
 	orphan bool
 }
 
-// act runs do in a new session, and describes how it went. do may add to the deed.
+// act runs do in a new session, and describes how it went. do may add to the result.
 func (r Release) act(
 	ctx context.Context,
 	how settings,
 	do func(*session, *status.ActionResult) error,
 ) status.ActionResult {
 	began := time.Now()
-	deed := status.ActionResult{Type: how.stamp.Action, Release: r.Target.String()}
-	how.stamp.Began, how.stamp.Origin = int(r.Began.UnixMilli()), r.Origin
-	how.stamp.ServerSide = how.method.serverSide
+	result := status.ActionResult{Type: how.labels.Action, Release: r.Target.String()}
+	how.labels.Began, how.labels.Origin = int(r.Began.UnixMilli()), r.Origin
+	how.labels.ServerSide = how.method.serverSide
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	s, err := r.open(ctx, interrupt, how)
-	deed.Interrupted = err != nil && ctx.Err() != nil
+	result.Interrupted = err != nil && ctx.Err() != nil
 	if err == nil {
-		err = do(s, &deed)
+		err = do(s, &result)
 		s.client.stopWatching()
 		if err == nil {
 			err = s.store.unsaved
 		}
 		if err == nil {
-			deed.Detail = strings.TrimPrefix(deed.Detail+s.client.stillGoing(), ". ")
+			result.Detail = strings.TrimPrefix(result.Detail+s.client.stillGoing(), ". ")
 		}
-		deed.Stored, deed.Kept = s.store.stored, s.client.kept
+		result.Stored, result.Kept = s.store.stored, s.client.kept
 		if created := s.store.created; created != nil {
-			deed.Revision, deed.Chart = created.Version, chartName(created)
+			result.Revision, result.Chart = created.Version, chartName(created)
 		}
 		// A record that could not be finished is repaired as an interrupted one.
-		deed.Interrupted = err != nil && (s.interrupted() || s.store.unsaved != nil)
+		result.Interrupted = err != nil && (s.interrupted() || s.store.unsaved != nil)
 	}
-	deed.Duration = time.Since(began)
+	result.Duration = time.Since(began)
 	if err != nil {
-		deed.Error, deed.Preempted = explain(err), errors.Is(context.Cause(ctx), errPreempted)
+		result.Error, result.Preempted = explain(err), errors.Is(context.Cause(ctx), errPreempted)
 	}
-	if err != nil && !deed.Interrupted && s != nil {
-		deed.Evidence = s.client.evidence
+	if err != nil && !result.Interrupted && s != nil {
+		result.Evidence = s.client.evidence
 	}
-	return deed
+	return result
 }
 
 func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, how settings) (*session, error) {
@@ -104,15 +104,15 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	footprint, err := r.footprint(ctx, how.after, how.stamp.RollbackTo)
+	footprint, err := r.footprint(ctx, how.after, how.labels.RollbackTo)
 	if err != nil {
 		return nil, err
 	}
 	cutOff := &atomic.Bool{}
 	r.Cluster, err = r.Cluster.With(func(config *rest.Config) {
-		config.Wrap(
-			func(next http.RoundTripper) http.RoundTripper { return fence{next: next, ctx: ctx, cutOff: cutOff} },
-		)
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return fence{next: next, ctx: ctx, cutOff: cutOff}
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -139,9 +139,9 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 			Driver:   newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), how.method.serverSide),
 			hooks:    map[string]*helmrelease.Hook{},
 			written:  decide.WrittenNot,
-			stamp:    how.stamp,
+			labels:   how.labels,
 			fallback: how.after.Fallback(r.Object),
-			vacant:   how.stamp.Action == decide.Install && len(how.after) == 0,
+			vacant:   how.labels.Action == decide.Install && len(how.after) == 0,
 		},
 	}
 	s.store.interrupted, s.client.store = s.interrupted, s.store

@@ -13,13 +13,13 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// Test runs the tests of the newest revision, and notes the result in its stamp, if it has one.
+// Test runs the tests of the newest revision, and notes the result in its labels, if they are ours.
 func (r Release) Test(ctx context.Context, last decide.Revision) status.ActionResult {
 	how := settings{
-		stamp: decide.ReleaseLabels{Action: decide.Test}, sensitive: r.mayHoldSecrets(last),
+		labels: decide.ReleaseLabels{Action: decide.Test}, sensitive: r.mayHoldSecrets(last),
 		timeout: r.Object.GetTest().GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	return r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
+	return r.act(ctx, how, func(s *session, result *status.ActionResult) error {
 		test := action.NewReleaseTesting(s.config)
 		test.Namespace = r.Target.Namespace
 		test.Timeout = how.timeout
@@ -28,12 +28,12 @@ func (r Release) Test(ctx context.Context, last decide.Revision) status.ActionRe
 		if record == nil {
 			return err
 		}
-		deed.Revision, deed.Chart = record.Version, chartName(record)
+		result.Revision, result.Chart = record.Version, chartName(record)
 		tests := r.tests(record)
-		deed.Detail = fmt.Sprintf("%d test hook(s) completed successfully", len(tests))
+		result.Detail = fmt.Sprintf("%d test hook(s) completed successfully", len(tests))
 
-		stamp := last.Labels
-		stamp.Tests = decide.TestsPassed
+		labels := last.Labels
+		labels.Tests = decide.TestsPassed
 		if err != nil {
 			failed := func(hook *helmrelease.Hook) bool { return hook.LastRun.Phase == helmrelease.HookPhaseFailed }
 			if s.interrupted() || !slices.ContainsFunc(tests, failed) {
@@ -41,12 +41,12 @@ func (r Release) Test(ctx context.Context, last decide.Revision) status.ActionRe
 				s.store.stored = false
 				return err
 			}
-			stamp.Tests = decide.TestsFailed
+			labels.Tests = decide.TestsFailed
 		}
 		if !last.Labelled() {
 			return err
 		}
-		return errors.Join(err, r.relabel(ctx, stamp))
+		return errors.Join(err, r.relabel(ctx, labels))
 	})
 }
 

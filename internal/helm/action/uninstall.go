@@ -27,7 +27,7 @@ func (r Release) ReleasesToRemove(ctx context.Context, releases client.Reader) (
 		if err != nil {
 			return nil, err
 		}
-		// A stamp alone may be that of an earlier HelmRelease of this name, which left its release on purpose.
+		// The labels alone may be those of an earlier HelmRelease of this name, which left its release on purpose.
 		recorded, _ := releaseref.RecordedTarget(r.Object)
 		described := recorded.SharesRecords(r.Target) || history.Last().Labels.OwnerUID == string(r.Object.UID)
 		if history.Installed() && history.Claimed(r.Object, r.Target) && described {
@@ -37,16 +37,17 @@ func (r Release) ReleasesToRemove(ctx context.Context, releases client.Reader) (
 	return remains, nil
 }
 
-// Uninstall removes the release, as plan.Uninstall or plan.Purge, or finishes its removal. One that is missing, or that
+// Uninstall removes the release, as decide.Uninstall or decide.Purge, or finishes its removal.
+// One that is missing, or that
 // another HelmRelease owns by now, counts as removed. The snapshot is of the last revision, whose record may be gone.
 func (r Release) Uninstall(
 	ctx context.Context,
-	verb decide.ActionType,
+	actionType decide.ActionType,
 	history decide.History,
 ) (status.ActionResult, *helmv2.Snapshot) {
 	if !history.Installed() || history.Last().ConflictingOwner != "" {
 		return status.ActionResult{
-			Type:    verb,
+			Type:    actionType,
 			Release: r.Target.String(),
 			Detail:  "there was nothing of ours to remove",
 		}, nil
@@ -58,14 +59,14 @@ func (r Release) Uninstall(
 	if apierrors.IsNotFound(err) || namespace.DeletionTimestamp != nil {
 		r.terminating = r.Target.Namespace
 	}
-	stamp := decide.OwnerLabels(r.Object)
-	stamp.Action = verb
+	labels := decide.OwnerLabels(r.Object)
+	labels.Action = actionType
 	var removed *helmv2.Snapshot
 	how := settings{
-		stamp: stamp, after: history, sensitive: r.mayHoldSecrets(history.Last()),
+		labels: labels, after: history, sensitive: r.mayHoldSecrets(history.Last()),
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	deed := r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
+	result := r.act(ctx, how, func(s *session, result *status.ActionResult) error {
 		uninstall := action.NewUninstall(s.config)
 		uninstall.Timeout = how.timeout
 		uninstall.DisableHooks, uninstall.KeepHistory = spec.DisableHooks, spec.KeepHistory
@@ -78,7 +79,7 @@ func (r Release) Uninstall(
 		if response != nil && response.Release != nil && whole(response.Release) {
 			removed = r.snapshot(response.Release)
 			status.KeyDigests(r.Object, helmv2.Snapshots{removed}, history)
-			deed.Revision, deed.Chart = removed.Version, removed.VersionedChartName()
+			result.Revision, result.Chart = removed.Version, removed.VersionedChartName()
 		}
 		switch {
 		case errors.Is(err, driver.ErrReleaseNotFound):
@@ -89,7 +90,7 @@ func (r Release) Uninstall(
 		}
 		return err
 	})
-	return deed, removed
+	return result, removed
 }
 
 // runUninstall runs Helm's action, and returns the cause that Helm leaves out of its error.

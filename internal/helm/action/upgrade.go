@@ -12,18 +12,18 @@ import (
 // Upgrade upgrades the release. The values must have passed Preview, which checks them against the chart's schema.
 func (r Release) Upgrade(ctx context.Context, in Input, history decide.History) status.ActionResult {
 	spec := r.Object.GetUpgrade()
-	stamp := r.stamp(in, decide.Upgrade)
-	stamp.SecretValues = stamp.SecretValues || spec.PreserveValues && history.Last().Labels.SecretValues
+	labels := r.labelsFor(in, decide.Upgrade)
+	labels.SecretValues = labels.SecretValues || spec.PreserveValues && history.Last().Labels.SecretValues
 	method, unread := r.upgradeMethod(ctx, history)
 	how := settings{
-		stamp: stamp, method: method, after: history,
+		labels: labels, method: method, after: history,
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
-	return r.act(ctx, how, func(s *session, deed *status.ActionResult) error {
+	return r.act(ctx, how, func(s *session, result *status.ActionResult) error {
 		if unread != nil {
 			return unread
 		}
-		empty, manifest, err := s.prepare(ctx, in, history, spec.CRDs, deed)
+		empty, manifest, err := s.prepare(ctx, in, history, spec.CRDs, result)
 		if err != nil {
 			return err
 		}

@@ -99,9 +99,9 @@ func (c *kubeClient) wait(refs []kube.Ref, timeout time.Duration, options health
 	defer cancel()
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	attendant, stop := c.reportProgress(options)
+	reporter, stop := c.reportProgress(options)
 	defer stop()
-	options.Progress = attendant.progress
+	options.Progress = reporter.progress
 
 	var unwatched []health.Ref
 	watches := map[*health.Watch]bool{}
@@ -157,9 +157,9 @@ func (c *kubeClient) waitAsHelm(timeout time.Duration, wait func(helmkube.Resour
 	if err != nil {
 		return err
 	}
-	attendant, stop := c.reportProgress(health.Options{Jobs: true})
+	reporter, stop := c.reportProgress(health.Options{Jobs: true})
 	defer stop()
-	attendant.watchAll(refs)
+	reporter.watchAll(refs)
 	done := make(chan error, 1)
 	go func() { done <- wait(resources, timeout) }()
 	select {

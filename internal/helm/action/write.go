@@ -48,7 +48,7 @@ func (c *kubeClient) writeRevision() (created []*unstructured.Unstructured, err 
 			}
 		}
 		// What comes later may need what was refused. Only a rollback restores all that it can.
-		if len(failures) > 0 && c.how.stamp.Action != decide.Rollback {
+		if len(failures) > 0 && c.how.labels.Action != decide.Rollback {
 			break
 		}
 	}
@@ -58,10 +58,9 @@ func (c *kubeClient) writeRevision() (created []*unstructured.Unstructured, err 
 
 // batchSize counts the objects at the start that are of one kind.
 func batchSize(objects []apply.Object) int {
-	other := slices.IndexFunc(
-		objects,
-		func(o apply.Object) bool { return o.Want.GetKind() != objects[0].Want.GetKind() },
-	)
+	other := slices.IndexFunc(objects, func(o apply.Object) bool {
+		return o.Want.GetKind() != objects[0].Want.GetKind()
+	})
 	if other < 0 {
 		return len(objects)
 	}
@@ -73,7 +72,7 @@ func (c *kubeClient) writeBatch(batch []apply.Object) ([]apply.Result, []error) 
 	results, errs := make([]apply.Result, len(batch)), make([]error, len(batch))
 	var group errgroup.Group
 	group.SetLimit(1)
-	if c.how.stamp.Action == decide.Install {
+	if c.how.labels.Action == decide.Install {
 		group.SetLimit(parallelLookups)
 	}
 	for i, o := range batch {
@@ -120,7 +119,7 @@ type writeFunc func(apply.Applier, context.Context, apply.Object) (apply.Result,
 // write writes one object. It may be called from several goroutines.
 func (c *kubeClient) write(o apply.Object, send writeFunc) (apply.Result, error) {
 	ctx, applier := c.uninterrupted(), c.applier()
-	if action := c.how.stamp.Action; action != decide.Install && action != decide.Upgrade {
+	if action := c.how.labels.Action; action != decide.Install && action != decide.Upgrade {
 		// What is stored can't be corrected any more.
 		o.Tolerated = []*unstructured.Unstructured{o.Want}
 	}
@@ -142,12 +141,12 @@ func (c *kubeClient) write(o apply.Object, send writeFunc) (apply.Result, error)
 }
 
 func (c *kubeClient) applier() apply.Applier {
-	stamp := c.store.stamp
+	labels := c.store.labels
 	return apply.Applier{
 		Cluster:             c.release.Cluster,
 		Manager:             names.HelmFieldManager,
 		IgnoreUnknownFields: c.how.method.unvalidated,
-		Sensitive:           stamp.SecretValues || stamp.Lookups == decide.SecretsLookedUp || c.how.sensitive,
+		Sensitive:           labels.SecretValues || labels.Lookups == decide.SecretsLookedUp || c.how.sensitive,
 		Warn: func(text string) {
 			if _, said := c.warned.LoadOrStore(text, true); !said {
 				c.release.Log.Warnf("the API server says: %s", text)

@@ -68,11 +68,7 @@ func rewrite(hook release.Hook, content map[string]any) (release.Hook, error) {
 		return hook, fmt.Errorf(
 			"%s %q in %s is no longer a valid hook after spec.postRenderers and spec.commonMetadata: "+
 				"a hook can be changed or deleted, but must keep a known event in its %s annotation",
-			hook.Kind,
-			hook.Name,
-			hook.Path,
-			release.HookAnnotation,
-		)
+			hook.Kind, hook.Name, hook.Path, release.HookAnnotation)
 	}
 	patched := parsed[0]
 	// Helm trims what it parses, which would cost block text at the end its last newline.

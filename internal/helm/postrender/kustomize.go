@@ -48,20 +48,22 @@ func kustomizeLayer(objects []*unstructured.Unstructured, spec *helmv2.Kustomize
 	}
 	var images []types.Image
 	for _, image := range spec.Images {
-		images = append(
-			images,
-			types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest},
-		)
+		images = append(images, types.Image{
+			Name:    image.Name,
+			NewName: image.NewName,
+			NewTag:  image.NewTag,
+			Digest:  image.Digest,
+		})
 	}
-	parcel, err := pack(objects)
+	input, err := pack(objects)
 	if err != nil {
 		return fmt.Errorf("patches: %w", err)
 	}
-	built, err := build(parcel.text, patches, images)
+	built, err := build(input.text, patches, images)
 	if err != nil {
-		return blame(parcel.text, patches, images, err)
+		return blame(input.text, patches, images, err)
 	}
-	for i, content := range parcel.unpack(built) {
+	for i, content := range input.unpack(built) {
 		clear(objects[i].Object)
 		maps.Copy(objects[i].Object, content)
 	}

@@ -55,7 +55,7 @@ func pack(objects []*unstructured.Unstructured) (*kustomizeInput, error) {
 	return p, nil
 }
 
-func (p *kustomizeInput) escape(value any) any {
+func (in *kustomizeInput) escape(value any) any {
 	switch v := value.(type) {
 	case int64:
 		if -maxExactInteger <= v && v <= maxExactInteger {
@@ -69,27 +69,27 @@ func (p *kustomizeInput) escape(value any) any {
 	default:
 		return value
 	}
-	name := p.prefix + strconv.Itoa(len(p.standIns))
-	p.standIns[name] = value
+	name := in.prefix + strconv.Itoa(len(in.standIns))
+	in.standIns[name] = value
 	return name
 }
 
-func (p *kustomizeInput) restore(value any) any {
+func (in *kustomizeInput) restore(value any) any {
 	if name, ok := value.(string); ok {
-		if original, ok := p.standIns[name]; ok {
+		if original, ok := in.standIns[name]; ok {
 			return original
 		}
 	}
 	return value
 }
 
-// unpack returns what became of each of the parcel's objects: nil if it was deleted. Kustomize keeps their order.
-func (p *kustomizeInput) unpack(built []map[string]any) []map[string]any {
-	results := make([]map[string]any, len(p.objects))
+// unpack returns what became of each of the input's objects: nil if it was deleted. Kustomize keeps their order.
+func (in *kustomizeInput) unpack(built []map[string]any) []map[string]any {
+	results := make([]map[string]any, len(in.objects))
 	next := 0
 	for i, content := range built {
 		object := &unstructured.Unstructured{Object: content}
-		if object.GetName() == p.prefix {
+		if object.GetName() == in.prefix {
 			object.SetName("")
 		}
 		annotations := annotationsOf(content)
@@ -99,7 +99,7 @@ func (p *kustomizeInput) unpack(built []map[string]any) []map[string]any {
 		if err != nil || place < next || place > last {
 			// A strategic merge replaced the annotations. It can't rename, so the name still tells.
 			id := identityOf(object)
-			candidates := p.objects[next : last+1]
+			candidates := in.objects[next : last+1]
 			place = next + max(
 				0,
 				slices.IndexFunc(candidates, func(o *unstructured.Unstructured) bool { return identityOf(o) == id }),
@@ -108,7 +108,7 @@ func (p *kustomizeInput) unpack(built []map[string]any) []map[string]any {
 		if delete(annotations, placeAnnotation); len(annotations) == 0 {
 			unstructured.RemoveNestedField(content, "metadata", "annotations")
 		}
-		replaceScalars(content, p.restore)
+		replaceScalars(content, in.restore)
 		results[place], next = content, place+1
 	}
 	return results

@@ -94,14 +94,14 @@ func identityOf(object *unstructured.Unstructured) identity {
 // seenObjects holds the objects that patches could have matched.
 type seenObjects map[identity]bool
 
-func (c seenObjects) add(objects []*unstructured.Unstructured) {
+func (s seenObjects) add(objects []*unstructured.Unstructured) {
 	for _, object := range objects {
-		c[identityOf(object)] = true
+		s[identityOf(object)] = true
 	}
 }
 
-func (c seenObjects) has(subject *resource.Resource) bool {
-	return c[identify(subject.GetApiVersion(), subject.GetKind(), subject.GetNamespace(), subject.GetName())]
+func (s seenObjects) has(subject *resource.Resource) bool {
+	return s[identify(subject.GetApiVersion(), subject.GetKind(), subject.GetNamespace(), subject.GetName())]
 }
 
 // checkSubjects refuses a patch with no target that names an object which was never seen.
@@ -119,7 +119,7 @@ func (r *Renderer) checkSubjects(seen seenObjects) error {
 	return nil
 }
 
-func (c seenObjects) check(patch fluxkustomize.Patch) error {
+func (s seenObjects) check(patch fluxkustomize.Patch) error {
 	if patch.Target != nil {
 		return nil
 	}
@@ -127,14 +127,12 @@ func (c seenObjects) check(patch fluxkustomize.Patch) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range subjects {
-		if !c.has(s) {
+	for _, subject := range subjects {
+		if !s.has(subject) {
+			name := strings.TrimPrefix(subject.GetNamespace()+"/"+subject.GetName(), "/")
 			return fmt.Errorf(
 				"the chart has no %s %s %s: give the name and namespace as its template writes them, or set a target",
-				s.GetApiVersion(),
-				s.GetKind(),
-				strings.TrimPrefix(s.GetNamespace()+"/"+s.GetName(), "/"),
-			)
+				subject.GetApiVersion(), subject.GetKind(), name)
 		}
 	}
 	return nil

@@ -149,12 +149,8 @@ func setMetadata(object *unstructured.Unstructured, field string, entries map[st
 		}
 		var ok bool
 		if into, ok = into[key].(map[string]any); !ok {
-			return fmt.Errorf(
-				"metadata.%s of %s %q is not a map: correct its template",
-				field,
-				object.GetKind(),
-				object.GetName(),
-			)
+			return fmt.Errorf("metadata.%s of %s %q is not a map: correct its template",
+				field, object.GetKind(), object.GetName())
 		}
 	}
 	for key, value := range entries {

@@ -46,11 +46,8 @@ func checkInstallable(ch *chart.Chart) error {
 		return errors.New("the chart has no Chart.yaml")
 	}
 	if kind := ch.Metadata.Type; kind != "" && kind != "application" {
-		return fmt.Errorf(
-			"chart %s is a %s chart, which can't be installed: use a chart that depends on it",
-			ch.Name(),
-			kind,
-		)
+		return fmt.Errorf("chart %s is a %s chart, which can't be installed: use a chart that depends on it",
+			ch.Name(), kind)
 	}
 	var missing []string
 	for _, wanted := range ch.Metadata.Dependencies {
@@ -62,9 +59,7 @@ func checkInstallable(ch *chart.Chart) error {
 	if len(missing) > 0 {
 		return fmt.Errorf(
 			"chart %s depends on %s, missing from its charts/ folder: run helm dependency build before packaging it",
-			ch.Name(),
-			strings.Join(missing, ", "),
-		)
+			ch.Name(), strings.Join(missing, ", "))
 	}
 	return nil
 }

@@ -62,11 +62,7 @@ func kindsOf(crds []*unstructured.Unstructured) servedKinds {
 			return value
 		}
 		resource := metav1.APIResource{
-			Name: field(
-				"spec",
-				"names",
-				"plural",
-			),
+			Name:       field("spec", "names", "plural"),
 			Kind:       field("spec", "names", "kind"),
 			Namespaced: field("spec", "scope") != "Cluster",
 		}

@@ -154,8 +154,6 @@ func (c *composer) checkSize() error {
 }
 
 func tooLarge(limit int64) error {
-	return fmt.Errorf(
-		"the values are larger than %s: make them smaller, or raise --max-values-size",
-		bytesize.Format(limit),
-	)
+	return fmt.Errorf("the values are larger than %s: make them smaller, or raise --max-values-size",
+		bytesize.Format(limit))
 }

@@ -23,15 +23,15 @@ func (c Composed) Public() map[string]any {
 }
 
 // PublicIn returns those of an earlier revision's values that are known not to have come from a Secret.
-// A record does not say where each value came from. If the digests in its stamp can't prove that either,
+// A record does not say where each value came from. If the digests in its labels can't prove that either,
 // only the values that are still the same and public count.
-func (c Composed) PublicIn(earlier map[string]any, stamp decide.ReleaseLabels) map[string]any {
+func (c Composed) PublicIn(earlier map[string]any, labels decide.ReleaseLabels) map[string]any {
 	// With preserveValues, a record also has values from the sources of other revisions.
-	if !stamp.Sources.Known() || stamp.Values != decide.ShortDigest(Digest(earlier)) {
+	if !labels.Sources.Known() || labels.Values != decide.ShortDigest(Digest(earlier)) {
 		return c.Public()
 	}
 	public := cloneMap(earlier)
-	for _, then := range stamp.Sources.References() {
+	for _, then := range labels.Sources.References() {
 		given, known := c.secretsGiven(then, earlier)
 		if !known {
 			return c.Public()

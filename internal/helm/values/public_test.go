@@ -25,15 +25,15 @@ func TestPublicIn(t *testing.T) {
 		"it is no longer named":   {"other", "old", tree{"password": "old"}, onlyWhatIsPublicNow},
 	} {
 		earlier := tree{"tag": "v1", "same": "s", "password": test.password}
-		stamp := decide.ReleaseLabels{
+		labels := decide.ReleaseLabels{
 			Values:  decide.ShortDigest(Digest(earlier)),
 			Sources: decide.NewSources("inline", []decide.Reference{{ID: test.id, Content: contentDigest(test.gave)}}),
 		}
-		if got, _ := json.Marshal(now.PublicIn(earlier, stamp)); string(got) != test.want {
+		if got, _ := json.Marshal(now.PublicIn(earlier, labels)); string(got) != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
 		earlier["preserved"] = "from an older Secret"
-		if got, _ := json.Marshal(now.PublicIn(earlier, stamp)); string(got) != onlyWhatIsPublicNow {
+		if got, _ := json.Marshal(now.PublicIn(earlier, labels)); string(got) != onlyWhatIsPublicNow {
 			t.Errorf("%s, with preserved values: got %s", name, got)
 		}
 	}

@@ -29,9 +29,7 @@ func assign(
 		return nil, nil, fmt.Errorf(
 			`targetPath %q is not valid: write keys joined by dots, with [n] for a list's item (up to %d) and `+
 				`\. for a dot in a key`,
-			path,
-			strvals.MaxIndex,
-		)
+			path, strvals.MaxIndex)
 	}
 
 	text, parseInto := data, strvals.ParseInto
@@ -54,8 +52,7 @@ func assign(
 		return nil, nil, fmt.Errorf(
 			"it can't be set at targetPath %q, where commas, braces and backslashes mean what they do in helm --set: "+
 				"to use it as one string, set literal: true",
-			path,
-		)
+			path)
 	}
 	if err := parseInto(line, values); err != nil {
 		return nil, nil, fmt.Errorf("targetPath %q leads through a value that is not a map or list as the path needs: "+

@@ -170,10 +170,9 @@ func (v versions) keyOf(item any) string {
 // isHollow says whether a value is an empty list, or a map that has nothing but hollow values.
 func isHollow(value any) bool {
 	if fields, isMap := value.(map[string]any); isMap {
-		return !slices.ContainsFunc(
-			slices.Collect(maps.Values(fields)),
-			func(child any) bool { return !isHollow(child) },
-		)
+		return !slices.ContainsFunc(slices.Collect(maps.Values(fields)), func(child any) bool {
+			return !isHollow(child)
+		})
 	}
 	items, isList := value.([]any)
 	return isList && len(items) == 0

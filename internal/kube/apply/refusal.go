@@ -107,10 +107,9 @@ func invalidFields(err error) []metav1.StatusCause {
 	if details == nil {
 		return nil
 	}
-	return slices.DeleteFunc(
-		slices.Clone(details.Causes),
-		func(cause metav1.StatusCause) bool { return cause.Field == "" },
-	)
+	return slices.DeleteFunc(slices.Clone(details.Causes), func(cause metav1.StatusCause) bool {
+		return cause.Field == ""
+	})
 }
 
 // refusal describes err, or returns nil if that is nil.

@@ -49,10 +49,7 @@ func (w *write) serverSide(ctx context.Context, clientSide request) error {
 func (w *write) apply(ctx context.Context, c client.Client) (*unstructured.Unstructured, error) {
 	object := withoutNulls(w.Want)
 	return object, c.Apply(
-		ctx,
-		client.ApplyConfigurationFromUnstructured(object),
-		client.FieldOwner(w.Manager),
-		client.ForceOwnership,
+		ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(w.Manager), client.ForceOwnership,
 	)
 }
 

@@ -171,10 +171,13 @@ func (c *comparison) lists(path string, before, after []any) {
 	}
 	// Order matters for init containers and variables, and a new one restarts pods.
 	if !slices.Equal(oldOrder, newOrder) {
-		c.fields = append(
-			c.fields,
-			Field{Path: path, Action: Changed, Before: oldOrder, After: newOrder, Reordered: true},
-		)
+		c.fields = append(c.fields, Field{
+			Path:      path,
+			Action:    Changed,
+			Before:    oldOrder,
+			After:     newOrder,
+			Reordered: true,
+		})
 	}
 }
 

@@ -59,10 +59,7 @@ func (c *check) absent(object *unstructured.Unstructured, err error) finding {
 			return finding{
 				doubt: fmt.Sprintf(
 					"the cluster serves %s as %s, and no longer as %s. Upgrade to a chart that uses that version",
-					kind.Kind,
-					other.GroupVersionKind.GroupVersion(),
-					kind.GroupVersion(),
-				),
+					kind.Kind, other.GroupVersionKind.GroupVersion(), kind.GroupVersion()),
 			}
 		}
 		found := finding{drift: Object{State: Missing}}
@@ -104,9 +101,8 @@ func (m *comparison) spareOthersFields(ctx context.Context) (doubt string) {
 			m.spare(replicas)
 		}
 		if err != nil {
-			return "its replicas differ, and an autoscaler may manage them, but " + reason(
-				err,
-			) + ", or ignore /spec/replicas"
+			return "its replicas differ, and an autoscaler may manage them, but " + reason(err) +
+				", or ignore /spec/replicas"
 		}
 	}
 	return ""
@@ -141,10 +137,9 @@ func (m *comparison) run(ctx context.Context) (found finding, err error) {
 	}
 	if unauthorized(refusal) {
 		// With no word from the server, only what someone else is known to have written is certain.
-		edited := slices.DeleteFunc(
-			slices.Clone(confirmed),
-			func(p path) bool { return !m.held.at(p, m.live.Object).foreign() },
-		)
+		edited := slices.DeleteFunc(slices.Clone(confirmed), func(p path) bool {
+			return !m.held.at(p, m.live.Object).foreign()
+		})
 		if len(edited) < len(confirmed) {
 			found.doubt = "it takes a dry run to compare it, but " + reason(refusal)
 		}

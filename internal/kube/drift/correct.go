@@ -68,11 +68,9 @@ func (c *check) correct(ctx context.Context, object *unstructured.Unstructured) 
 
 func (c *check) create(ctx context.Context, object *unstructured.Unstructured) error {
 	coming := func(err error) bool { return unserved(err) && c.defines(object.GroupVersionKind().GroupKind()) }
-	return retry.OnError(
-		establishing,
-		coming,
-		func() error { return c.Client.Create(ctx, object.DeepCopy(), asUs, lenient) },
-	)
+	return retry.OnError(establishing, coming, func() error {
+		return c.Client.Create(ctx, object.DeepCopy(), asUs, lenient)
+	})
 }
 
 // defines says whether the manifest has the CRD of a kind.

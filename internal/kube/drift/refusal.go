@@ -22,8 +22,8 @@ var (
 	deafWebhook  = regexp.MustCompile(`failed calling webhook "[^"]*"`)
 	neverChanges = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
 	guards       = regexp.MustCompile(
-		`exceeded quota|violates PodSecurity|attempting to grant RBAC permissions not currently ` +
-			`held|is being terminated`,
+		`exceeded quota|violates PodSecurity|` +
+			`attempting to grant RBAC permissions not currently held|is being terminated`,
 	)
 	index = regexp.MustCompile(`\[[^]]*\]`)
 )
@@ -106,7 +106,6 @@ func invalid(causes []metav1.StatusCause) string {
 	if len(fixed) > 0 {
 		return list(fixed) + " is immutable. Delete the object so that it can be created again, or ignore the field"
 	}
-	return "the API server would find " + list(
-		others,
-	) + " invalid. Undo the edit, or delete the object so that it can be created again"
+	return "the API server would find " + list(others) +
+		" invalid. Undo the edit, or delete the object so that it can be created again"
 }

@@ -42,14 +42,10 @@ func compile(hr *helmv2.HelmRelease) (rules, error) {
 		for j, text := range given.Paths {
 			parsed, ok := parsePointer(text)
 			if !ok {
-				return nil, failure.Stall(
-					InvalidRule,
+				return nil, failure.Stall(InvalidRule,
 					"spec.driftDetection.ignore[%d].paths[%d]: %q is not a JSON Pointer. "+
 						"Write it like /spec/replicas, with ~1 for a slash and ~0 for a tilde inside a key",
-					i,
-					j,
-					text,
-				)
+					i, j, text)
 			}
 			r.pointers = append(r.pointers, parsed)
 		}
@@ -121,10 +117,8 @@ func metadataOf(object *unstructured.Unstructured, field string) labels.Set {
 func (rs rules) ignored(object *unstructured.Unstructured) []pointer {
 	var pointers []pointer
 	for _, r := range rs {
-		if !slices.ContainsFunc(
-			r.conditions,
-			func(holds func(*unstructured.Unstructured) bool) bool { return !holds(object) },
-		) {
+		fails := func(holds func(*unstructured.Unstructured) bool) bool { return !holds(object) }
+		if !slices.ContainsFunc(r.conditions, fails) {
 			pointers = append(pointers, r.pointers...)
 		}
 	}

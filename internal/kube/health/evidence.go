@@ -81,33 +81,26 @@ func writeEvents(out io.Writer, subject string, events []corev1.Event) {
 
 func (c *Checker) writeLog(ctx context.Context, out io.Writer, pod *corev1.Pod) {
 	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-	i := slices.IndexFunc(
-		containers,
-		func(container corev1.ContainerStatus) bool { return containerTrouble(container) != "" },
-	)
+	i := slices.IndexFunc(containers, func(container corev1.ContainerStatus) bool {
+		return containerTrouble(container) != ""
+	})
 	if i < 0 {
-		i = slices.IndexFunc(
-			containers,
-			func(container corev1.ContainerStatus) bool { return container.State.Running != nil && !container.Ready },
-		)
+		i = slices.IndexFunc(containers, func(container corev1.ContainerStatus) bool {
+			return container.State.Running != nil && !container.Ready
+		})
 	}
 	if i < 0 {
 		return
 	}
-	if err := c.concealSecretsOf(ctx, pod); err != nil {
+	if err := c.redactSecretsOf(ctx, pod); err != nil {
 		_, _ = fmt.Fprintln(out, pointToLog(pod, containers[i].Name, err))
 		return
 	}
 	for try := 1; ; try++ {
 		text, again := c.lastLines(ctx, pod, containers[i])
 		if text != "" {
-			_, _ = fmt.Fprintf(
-				out,
-				"Log of container %s of pod %s:\n  %s\n",
-				containers[i].Name,
-				pod.Name,
-				strings.ReplaceAll(text, "\n", "\n  "),
-			)
+			_, _ = fmt.Fprintf(out, "Log of container %s of pod %s:\n  %s\n",
+				containers[i].Name, pod.Name, strings.ReplaceAll(text, "\n", "\n  "))
 		}
 		if !again || try == logTries {
 			return
@@ -145,11 +138,8 @@ func (c *Checker) lastLines(
 			// A secret that is cut in two can't be masked.
 			text = text[:strings.LastIndexByte(text, '\n')+1]
 		}
-		if text = strings.TrimRight(
-			text,
-			"\n",
-		); err == nil && text != "" &&
-			!strings.HasPrefix(text, "unable to retrieve container logs") {
+		text = strings.TrimRight(text, "\n")
+		if err == nil && text != "" && !strings.HasPrefix(text, "unable to retrieve container logs") {
 			return text, false
 		}
 	}

@@ -78,10 +78,9 @@ func (c *Checker) unreadyPods(ctx context.Context, workload *unstructured.Unstru
 				return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 			})
 	})
-	slices.SortStableFunc(
-		pods,
-		func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) },
-	)
+	slices.SortStableFunc(pods, func(a, b corev1.Pod) int {
+		return b.CreationTimestamp.Compare(a.CreationTimestamp.Time)
+	})
 	return pods[:min(len(pods), maxPodsExplained)]
 }
 

@@ -110,7 +110,7 @@ func (f *follower) follow(ctx context.Context, pod *corev1.Pod) {
 }
 
 func (f *follower) stream(ctx context.Context, pod *corev1.Pod, container, source string) {
-	if err := f.checker.concealSecretsOf(ctx, pod); err != nil {
+	if err := f.checker.redactSecretsOf(ctx, pod); err != nil {
 		if ctx.Err() == nil {
 			f.line(source, pointToLog(pod, container, err))
 		}

@@ -94,7 +94,7 @@ func (c *Checker) Check(ctx context.Context, refs []Ref, opts Options) ([]State,
 	return states, nil
 }
 
-// digest spoils the object.
+// digest corrupts the object.
 func digest(object *unstructured.Unstructured) string {
 	delete(object.Object, "status")
 	object.SetResourceVersion("")

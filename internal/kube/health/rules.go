@@ -35,20 +35,14 @@ func NewRules(spec helmv2.HelmReleaseSpec) (*Rules, error) {
 		field := fmt.Sprintf("spec.healthCheckExprs[%d]", i)
 		version, err := schema.ParseGroupVersion(check.APIVersion)
 		if err != nil || version.Empty() {
-			return nil, failure.Stall(
-				failure.InvalidCEL,
-				"%s.apiVersion must be like example.com/v1, not %q",
-				field,
-				check.APIVersion,
-			)
+			return nil, failure.Stall(failure.InvalidCEL, "%s.apiVersion must be like example.com/v1, not %q",
+				field, check.APIVersion)
 		}
 		kind := schema.GroupKind{Group: version.Group, Kind: check.Kind}
 		if rules.byKind[kind] != nil {
-			return nil, failure.Stall(
-				failure.InvalidCEL,
+			return nil, failure.Stall(failure.InvalidCEL,
 				"%s has the same group and kind as an earlier entry: keep one of them",
-				field,
-			)
+				field)
 		}
 		for _, part := range []struct {
 			name, source string

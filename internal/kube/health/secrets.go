@@ -58,18 +58,18 @@ func secretsOf(pod *corev1.Pod) []secretRef {
 	return refs
 }
 
-// concealSecretsOf passes the data of a pod's Secrets to Conceal. After an error, its output must not be quoted.
-func (c *Checker) concealSecretsOf(ctx context.Context, pod *corev1.Pod) error {
+// redactSecretsOf passes the data of a pod's Secrets to Redact. After an error, its output must not be quoted.
+func (c *Checker) redactSecretsOf(ctx context.Context, pod *corev1.Pod) error {
 	var problem error
 	for _, ref := range secretsOf(pod) {
-		if err := c.concealSecret(ctx, pod, ref); err != nil && problem == nil {
+		if err := c.redactSecret(ctx, pod, ref); err != nil && problem == nil {
 			problem = fmt.Errorf("it may hold values of Secret %s, which %w", ref.name, err)
 		}
 	}
 	return problem
 }
 
-func (c *Checker) concealSecret(ctx context.Context, pod *corev1.Pod, ref secretRef) error {
+func (c *Checker) redactSecret(ctx context.Context, pod *corev1.Pod, ref secretRef) error {
 	if c.Redact == nil {
 		return errors.New("is not masked here")
 	}
@@ -126,7 +126,7 @@ func (c *Checker) podEvents(ctx context.Context, pod *corev1.Pod) []corev1.Event
 	if !slices.ContainsFunc(events, warning) {
 		return events
 	}
-	if err := c.concealSecretsOf(ctx, pod); err != nil {
+	if err := c.redactSecretsOf(ctx, pod); err != nil {
 		for i, event := range events {
 			if slices.Contains(outputReasons, event.Reason) {
 				summary, _, _ := strings.Cut(event.Message, ":")

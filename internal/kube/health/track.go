@@ -21,8 +21,8 @@ const (
 	lastPause  = time.Second
 )
 
-// sighting is the last that was seen of an object that is gone.
-type sighting struct {
+// tombstone is the last known state of an object that is gone.
+type tombstone struct {
 	// object is nil if it came and went unseen.
 	object *unstructured.Unstructured
 	// final is set if a watch reported the deletion, so that no change was missed.
@@ -33,7 +33,7 @@ type sighting struct {
 type history struct {
 	read    bool // whether any read has succeeded
 	current *unstructured.Unstructured
-	gone    map[types.UID]sighting
+	gone    map[types.UID]tombstone
 	last    types.UID // the latest to go
 	// uid and generation are of the write to wait for. The uid is empty if there is none.
 	uid        types.UID
@@ -77,14 +77,14 @@ func (t *tracker) expected() types.UID {
 // see records the object that has the name now, or that none has.
 func (h *history) see(object *unstructured.Unstructured) {
 	if h.current != nil && (object == nil || object.GetUID() != h.current.GetUID()) {
-		h.bury(h.current.GetUID(), sighting{object: h.current})
+		h.bury(h.current.GetUID(), tombstone{object: h.current})
 	}
 	h.current, h.read, h.err = object, true, nil
 }
 
-func (h *history) bury(uid types.UID, last sighting) {
+func (h *history) bury(uid types.UID, last tombstone) {
 	if h.gone == nil {
-		h.gone = map[types.UID]sighting{}
+		h.gone = map[types.UID]tombstone{}
 	}
 	h.gone[uid], h.last, h.current = last, uid, nil
 }
@@ -109,7 +109,7 @@ func (t *tracker) refresh(ctx context.Context, list bool) (err error) {
 	t.update(func(h *history) {
 		h.see(object)
 		if _, buried := h.gone[written]; written != "" && !buried && (object == nil || object.GetUID() != written) {
-			h.bury(written, sighting{})
+			h.bury(written, tombstone{})
 			h.current = object
 		}
 	})
@@ -197,7 +197,7 @@ func (t *tracker) watch(ctx context.Context) error {
 		switch {
 		case event.Type == watch.Bookmark || object.GetName() != t.ref.Name:
 		case event.Type == watch.Deleted:
-			t.update(func(h *history) { h.bury(object.GetUID(), sighting{object: object, final: true}) })
+			t.update(func(h *history) { h.bury(object.GetUID(), tombstone{object: object, final: true}) })
 		default:
 			t.update(func(h *history) { h.see(object) })
 		}

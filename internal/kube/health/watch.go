@@ -120,7 +120,7 @@ var outcomeUnknown = verdict{
 }
 
 // outcome judges a Job or a hook's Pod that is gone. One that must succeed is never assumed to have.
-func (c *Checker) outcome(ctx context.Context, last sighting, opts Options) verdict {
+func (c *Checker) outcome(ctx context.Context, last tombstone, opts Options) verdict {
 	if last.object != nil {
 		if v := c.judge(ctx, last.object, opts); v.final() {
 			return v

@@ -37,15 +37,11 @@ func (o *Observer) DeleteExpired(ctx context.Context, c client.Client, namespace
 }
 
 // DeleteStale removes the locks that dead runs have left in a namespace, or in all for "", and returns them.
-// It has to be called repeatedly, as the first sight of a Lease tells nothing.
+// It has to be called repeatedly, as the first observation of a Lease tells nothing.
 func (o *Observer) DeleteStale(ctx context.Context, c client.Client, namespace string) ([]client.ObjectKey, error) {
 	var leases coordinationv1.LeaseList
-	if err := c.List(
-		ctx,
-		&leases,
-		client.InNamespace(namespace),
-		client.MatchingLabels{managedByLabel: managedBy},
-	); err != nil {
+	ours := client.MatchingLabels{managedByLabel: managedBy}
+	if err := c.List(ctx, &leases, client.InNamespace(namespace), ours); err != nil {
 		return nil, fmt.Errorf("listing Leases: %w", err)
 	}
 	var (

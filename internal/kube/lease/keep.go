@@ -68,7 +68,7 @@ func (l Lock) keep(ctx context.Context, c client.Client) error {
 func (l Lock) renew(ctx context.Context, c client.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, renewInterval)
 	defer cancel()
-	// A conflict is someone's request to overtake.
+	// A conflict is someone's request to preempt.
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return l.touch(ctx, c) })
 }
 

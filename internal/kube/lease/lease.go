@@ -29,7 +29,7 @@ const (
 	runAnnotation      = "helmrun.dev/run"
 	wantsAnnotation    = "helmrun.dev/wants"
 	rollbackAnnotation = "helmrun.dev/rollback-to"
-	overtakeAnnotation = "helmrun.dev/overtaken-by"
+	preemptAnnotation  = "helmrun.dev/overtaken-by"
 )
 
 var (
@@ -52,9 +52,9 @@ type Lock struct {
 
 // Purpose is what a run takes the lock for.
 type Purpose struct {
-	// Wants is the key of the desired state that the run serves, so that only another state overtakes it.
+	// Wants is the key of the desired state that the run serves, so that only another state preempts it.
 	Wants string `json:"wants,omitempty"`
-	// RollbackTo is set for a rollback that was asked for. That overtakes any run but a rollback to the same revision.
+	// RollbackTo is set for a rollback that was asked for. That preempts any run but a rollback to the same revision.
 	RollbackTo int `json:"rollbackTo,omitempty"`
 }
 
@@ -142,8 +142,7 @@ func (l Lock) Free(ctx context.Context, c client.Client) error {
 		if err := c.Get(ctx, l.key(), &lease); err != nil || !l.holds(&lease) {
 			return client.IgnoreNotFound(err)
 		}
-		return client.IgnoreNotFound(
-			c.Delete(ctx, &lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}),
-		)
+		unchanged := client.Preconditions{ResourceVersion: &lease.ResourceVersion}
+		return client.IgnoreNotFound(c.Delete(ctx, &lease, unchanged))
 	})
 }

@@ -27,7 +27,7 @@ type Observer struct {
 }
 
 // renewal identifies one write by a Lease's holder. It leaves out the resourceVersion,
-// which another run's request to overtake changes too.
+// which another run's request to preempt changes too.
 type renewal struct {
 	lease     types.UID
 	holder    string

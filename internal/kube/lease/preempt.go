@@ -28,14 +28,14 @@ func newHolder(lease *coordinationv1.Lease) *Holder {
 // Preempt asks the holder to yield, which it does if it is only waiting for readiness. by completes "overtaken by".
 // A conflict means that the Lease has changed since it was read: look again.
 func (h *Holder) Preempt(ctx context.Context, c client.Client, by string) error {
-	if h.lease.Annotations[overtakeAnnotation] != "" {
+	if h.lease.Annotations[preemptAnnotation] != "" {
 		return nil
 	}
 	lease := h.lease.DeepCopy()
 	if lease.Annotations == nil {
 		lease.Annotations = map[string]string{}
 	}
-	lease.Annotations[overtakeAnnotation] = by
+	lease.Annotations[preemptAnnotation] = by
 	return client.IgnoreNotFound(c.Update(ctx, lease))
 }
 
@@ -45,5 +45,5 @@ func (l Lock) PreemptedBy(ctx context.Context, c client.Reader) string {
 	if c.Get(ctx, l.key(), &lease) != nil || !l.holds(&lease) {
 		return ""
 	}
-	return lease.Annotations[overtakeAnnotation]
+	return lease.Annotations[preemptAnnotation]
 }

@@ -97,8 +97,7 @@ func split(manifest string) ([][]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf(
 				"document %d ends in a --- that has text after it: put the separator on a line of its own",
-				len(texts)+1,
-			)
+				len(texts)+1)
 		}
 		texts = append(texts, text)
 	}

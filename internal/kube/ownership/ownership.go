@@ -62,9 +62,7 @@ func Origin(object metav1.Object) types.NamespacedName {
 
 // From says whether an object's labels name this HelmRelease.
 func From(object, helmRelease metav1.Object) bool {
-	return Origin(
-		object,
-	) == types.NamespacedName{
+	return Origin(object) == types.NamespacedName{
 		Namespace: helmRelease.GetNamespace(),
 		Name:      names.LabelValue(helmRelease.GetName()),
 	}

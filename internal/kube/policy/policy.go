@@ -38,7 +38,7 @@ type Policy struct {
 	Namespaces              []Namespace `json:"namespaces"`
 	// ProtectedKinds are never deleted, as Kind or Kind.group.
 	ProtectedKinds []string `json:"protectedKinds,omitempty"`
-	// Mirrors rewrite the addresses of sources and schemas.
+	// Mirrors rewrite the URLs of sources and schemas.
 	Mirrors mirror.List `json:"mirrors,omitempty"`
 }
 
@@ -87,12 +87,9 @@ func Load(ctx context.Context, reader client.Reader, namespace string) (Policy, 
 		policy, err = Parse(configMap.Data)
 	}
 	if err != nil {
-		return Policy{}, failure.New(
-			failure.AccessDenied,
+		return Policy{}, failure.New(failure.AccessDenied,
 			"nothing runs while the policy in ConfigMap %s can't be read: %w. Mend it, or install helmrun again",
-			key,
-			err,
-		)
+			key, err)
 	}
 	policy.Home = namespace
 	return policy, nil
@@ -120,11 +117,8 @@ func Parse(data map[string]string) (Policy, error) {
 	}
 	for i, rule := range policy.Namespaces {
 		if _, err := path.Match(rule.Match, ""); err != nil || rule.Match == "" {
-			return Policy{}, fmt.Errorf(
-				"namespaces[%d].match is %q, which is not a pattern such as team-*",
-				i,
-				rule.Match,
-			)
+			return Policy{}, fmt.Errorf("namespaces[%d].match is %q, which is not a pattern such as team-*",
+				i, rule.Match)
 		}
 		if err := CheckPreflight(rule.Preflight); err != nil {
 			return Policy{}, fmt.Errorf("namespaces[%d].preflight %w", i, err)
@@ -132,20 +126,15 @@ func Parse(data map[string]string) (Policy, error) {
 	}
 	for i, pattern := range policy.TrustedNamespaces {
 		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
-			return Policy{}, fmt.Errorf(
-				"trustedNamespaces[%d] is %q, which is not a pattern such as infra-*",
-				i,
-				pattern,
-			)
+			return Policy{}, fmt.Errorf("trustedNamespaces[%d] is %q, which is not a pattern such as infra-*",
+				i, pattern)
 		}
 	}
 	for i, kind := range policy.ProtectedKinds {
 		if !kindPattern.MatchString(kind) {
 			return Policy{}, fmt.Errorf(
 				"protectedKinds[%d] is %q, which is not a kind such as Cluster.postgresql.cnpg.io",
-				i,
-				kind,
-			)
+				i, kind)
 		}
 	}
 	for i, each := range policy.Mirrors {

@@ -76,38 +76,26 @@ func (p Policy) rule(namespace string) Namespace {
 func (n Namespace) engine(hr *helmv2.HelmRelease, engines []string, pipeline string) (string, error) {
 	if asked := hr.Annotations[names.EngineAnnotation]; asked != "" {
 		if !slices.Contains(engines, asked) {
-			return "", failure.Stall(
-				failure.Unsupported,
+			return "", failure.Stall(failure.Unsupported,
 				"the annotation %s asks for engine %q, which the controller does not run. Use one of: %s",
-				names.EngineAnnotation,
-				asked,
-				strings.Join(engines, ", "),
-			)
+				names.EngineAnnotation, asked, strings.Join(engines, ", "))
 		}
 		engines = []string{asked}
 	}
 	allowed := slices.DeleteFunc(slices.Clone(engines), func(engine string) bool { return !allows(n.Engines, engine) })
 	if len(allowed) == 0 {
-		return "", failure.Stall(
-			failure.AccessDenied,
+		return "", failure.Stall(failure.AccessDenied,
 			"the policy does not allow engine %s in namespace %s. It allows: %s",
-			strings.Join(engines, " or "),
-			hr.Namespace,
-			strings.Join(n.Engines, ", "),
-		)
+			strings.Join(engines, " or "), hr.Namespace, strings.Join(n.Engines, ", "))
 	}
 	for _, engine := range allowed {
 		if engine != names.LocalEngine || pipeline == names.ReleasePipeline {
 			return engine, nil
 		}
 	}
-	return "", failure.Stall(
-		failure.Unsupported,
+	return "", failure.Stall(failure.Unsupported,
 		"the local engine can't run Pipeline %s. Use the %s or %s engine, or the built-in Pipeline",
-		pipeline,
-		names.TektonEngine,
-		names.ArgoEngine,
-	)
+		pipeline, names.TektonEngine, names.ArgoEngine)
 }
 
 func allows(list []string, name string) bool {

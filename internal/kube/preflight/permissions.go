@@ -62,10 +62,8 @@ func (k *check) excuseMissingPermission(ctx context.Context, i int, verb string)
 	if k.Applier.Cluster.Client.Create(ctx, review) != nil {
 		return ""
 	}
-	if grant := k.firstWritten(
-		i,
-		func(earlier outcome) bool { return k.grantsTo(earlier, review.Status.UserInfo) },
-	); grant != nil {
+	grant := k.firstWritten(i, func(earlier outcome) bool { return k.grantsTo(earlier, review.Status.UserInfo) })
+	if grant != nil {
 		return makesFirst(grant)
 	}
 	return ""

@@ -87,12 +87,8 @@ func (k *check) checkQuotasOf(ctx context.Context, namespace string, need usage,
 				k.addProblems(Problem{
 					Object: ref,
 					Field:  "spec.hard." + string(name),
-					Cause: fmt.Sprintf(
-						"the quota is %s, %s is used, and the change needs %s more",
-						&hard,
-						&used,
-						&more,
-					),
+					Cause: fmt.Sprintf("the quota is %s, %s is used, and the change needs %s more",
+						&hard, &used, &more),
 					Fix: "Raise the quota, or ask for less",
 				})
 			}

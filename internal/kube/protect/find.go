@@ -53,11 +53,7 @@ func Find(ctx context.Context, cluster *kube.Cluster, search Search) ([]Labelled
 			results[i], err = listLabelled(ctx, cluster.Client, kind.GroupVersionKind, "", search.Name)
 			if apierrors.IsForbidden(err) && kind.namespaced && search.Namespace != "" {
 				results[i], err = listLabelled(
-					ctx,
-					cluster.Client,
-					kind.GroupVersionKind,
-					search.Namespace,
-					search.Name,
+					ctx, cluster.Client, kind.GroupVersionKind, search.Namespace, search.Name,
 				)
 			}
 			if err == nil || kube.Missing(err) || apierrors.IsForbidden(err) && kind.GroupKind() != claimKind {

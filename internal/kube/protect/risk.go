@@ -20,15 +20,10 @@ const DataAtRisk failure.Reason = "DataAtRisk"
 // or that would have Kubernetes delete one.
 func (j *Judgement) CheckUpgrade(ctx context.Context) error {
 	if doomed := j.scaledAway(ctx); len(doomed) > 0 {
-		return failure.Stall(
-			DataAtRisk,
+		return failure.Stall(DataAtRisk,
 			"Release %s was not changed: the upgrade would scale down a StatefulSet that has "+
 				"whenScaled: Delete, and so delete %s. Undo the change or, to go on, set %s to %s",
-			j.guard.Owner.Release.Name,
-			doomed[0],
-			j.guard.setting(names.AllowDeleteAnnotation),
-			entries(doomed...),
-		)
+			j.guard.Owner.Release.Name, doomed[0], j.guard.setting(names.AllowDeleteAnnotation), entries(doomed...))
 	}
 	left := j.unconfirmed(func(leftClaim) bool { return true })
 	empty := j.emptyStorage(ctx, j.after, left)

@@ -52,10 +52,7 @@ func boundedStrings() []cel.EnvOption {
 		cel.Function(
 			"replace",
 			cel.MemberOverload(
-				"string_replace_string_string",
-				[]*cel.Type{text, text, text},
-				text,
-				cel.FunctionBinding(replace),
+				"string_replace_string_string", []*cel.Type{text, text, text}, text, cel.FunctionBinding(replace),
 			),
 			cel.MemberOverload(
 				"string_replace_string_string_int",
@@ -69,10 +66,7 @@ func boundedStrings() []cel.EnvOption {
 			cel.MemberOverload("list_join", []*cel.Type{cel.ListType(text)}, text,
 				cel.UnaryBinding(func(list ref.Val) ref.Val { return join(list, types.String("")) })),
 			cel.MemberOverload(
-				"list_join_string",
-				[]*cel.Type{cel.ListType(text), text},
-				text,
-				cel.BinaryBinding(join),
+				"list_join_string", []*cel.Type{cel.ListType(text), text}, text, cel.BinaryBinding(join),
 			),
 		),
 	}

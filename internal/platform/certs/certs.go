@@ -39,10 +39,8 @@ func (c Certificates) Trust() error {
 		roots.AddCert(certificate)
 	}
 	// With this setting the fallback takes the place of the system's pool, also in libraries that take no TLS settings.
-	if err := os.Setenv(
-		"GODEBUG",
-		strings.TrimPrefix(os.Getenv("GODEBUG")+",x509usefallbackroots=1", ","),
-	); err != nil {
+	godebug := strings.TrimPrefix(os.Getenv("GODEBUG")+",x509usefallbackroots=1", ",")
+	if err := os.Setenv("GODEBUG", godebug); err != nil {
 		return err
 	}
 	x509.SetFallbackRoots(roots)

@@ -17,14 +17,8 @@ const Help = "A flag that is left out or empty is read from a variable: --log-fo
 
 // Usage is the --help of a step or the controller.
 func Usage(fs *pflag.FlagSet, description string) string {
-	return fmt.Sprintf(
-		"%s\n\nUsage:\n  %s [flags]\n\nFlags:\n%s\n%s\nIt is part of helmrun %s.\n",
-		description,
-		fs.Name(),
-		fs.FlagUsages(),
-		Help,
-		version.String(),
-	)
+	return fmt.Sprintf("%s\n\nUsage:\n  %s [flags]\n\nFlags:\n%s\n%s\nIt is part of helmrun %s.\n",
+		description, fs.Name(), fs.FlagUsages(), Help, version.String())
 }
 
 // Parse parses args, which must all be flags, then fills the flags that are absent or empty from the environment.

@@ -1,4 +1,4 @@
-// Package mirror rewrites the addresses of sources, so that they are read from somewhere else.
+// Package mirror rewrites the URLs of sources, so that they are read from somewhere else.
 package mirror
 
 import (

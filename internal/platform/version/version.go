@@ -1,4 +1,4 @@
-// Package version says which release of helmrun a program belongs to.
+// Package version says which release of helmrun a binary belongs to.
 package version
 
 import (

@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// On Argo no pod waits for the verdict. The Workflow is suspended, and has to be told.
+// On Argo no pod waits for the decision. The Workflow is suspended, and has to be told.
 
 var workflowKind = schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alpha1", Kind: "Workflow"}
 
-// Notify passes the plan's verdict to a Workflow, as argo resume or argo stop would. It reports whether that is done
+// Notify passes the plan's decision to a Workflow, as argo resume or argo stop would. It reports whether that is done
 // or needless. If not, the Workflow has yet to reach its gate.
 func Notify(ctx context.Context, c client.Client, p *Plan, run Run) (bool, error) {
 	workflow, gates, err := gatesOf(ctx, c, p, run)
@@ -25,10 +25,9 @@ func Notify(ctx context.Context, c client.Client, p *Plan, run Run) (bool, error
 	} else if workflow == nil {
 		return true, nil
 	}
-	waiting := slices.DeleteFunc(
-		slices.Clone(gates),
-		func(node map[string]any) bool { return node["phase"] != "Running" },
-	)
+	waiting := slices.DeleteFunc(slices.Clone(gates), func(node map[string]any) bool {
+		return node["phase"] != "Running"
+	})
 	if len(waiting) == 0 {
 		ended, _, _ := unstructured.NestedString(workflow.Object, "status", "finishedAt")
 		return ended != "" ||
@@ -66,13 +65,8 @@ func gatesOf(
 ) (*unstructured.Unstructured, []map[string]any, error) {
 	workflow := &unstructured.Unstructured{}
 	workflow.SetGroupVersionKind(workflowKind)
-	if err := c.Get(
-		ctx,
-		client.ObjectKey{Namespace: run.Namespace, Name: run.Name},
-		workflow,
-	); apierrors.IsNotFound(
-		err,
-	) {
+	err := c.Get(ctx, client.ObjectKey{Namespace: run.Namespace, Name: run.Name}, workflow)
+	if apierrors.IsNotFound(err) {
 		return nil, nil, nil
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("reading Workflow %s/%s: %w", run.Namespace, run.Name, err)

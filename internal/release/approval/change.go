@@ -36,7 +36,7 @@ type PlanInputs struct {
 	Recreate string `json:"recreate,omitempty"`
 }
 
-// InputsOf returns the basis of a change to a release whose newest record is last.
+// InputsOf returns the inputs of a change to a release whose newest record is last.
 func InputsOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string, last decide.Revision) PlanInputs {
 	return PlanInputs{
 		Generation: hr.Generation, Chart: chart.String(), OCIDigest: chart.OCIDigest, Variant: chart.Variant,
@@ -46,24 +46,24 @@ func InputsOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string,
 }
 
 // Difference says in a phrase how now differs from b, or returns "".
-func (b PlanInputs) Difference(now PlanInputs) string {
+func (in PlanInputs) Difference(now PlanInputs) string {
 	switch {
-	case b.Chart != now.Chart:
-		return fmt.Sprintf("the chart is now %s, not %s", now.Chart, b.Chart)
-	case b.OCIDigest != now.OCIDigest || b.Variant != now.Variant:
-		return "the content of chart " + b.Chart + " has changed"
-	case b.ValuesDigest != now.ValuesDigest:
+	case in.Chart != now.Chart:
+		return fmt.Sprintf("the chart is now %s, not %s", now.Chart, in.Chart)
+	case in.OCIDigest != now.OCIDigest || in.Variant != now.Variant:
+		return "the content of chart " + in.Chart + " has changed"
+	case in.ValuesDigest != now.ValuesDigest:
 		return "the values have changed"
-	case b.Generation != now.Generation:
+	case in.Generation != now.Generation:
 		return "the HelmRelease's spec has changed"
-	case b.AllowDelete != now.AllowDelete:
+	case in.AllowDelete != now.AllowDelete:
 		return "the annotation " + names.AllowDeleteAnnotation + " has changed"
-	case b.Recreate != now.Recreate:
+	case in.Recreate != now.Recreate:
 		return "the annotation " + names.RecreateAnnotation + " has changed"
-	case b.Revision != now.Revision:
-		return fmt.Sprintf("the release is now at revision %d, not %d", now.Revision, b.Revision)
-	case b.State != now.State:
-		return fmt.Sprintf("revision %d is now %s, not %s", now.Revision, now.State, b.State)
+	case in.Revision != now.Revision:
+		return fmt.Sprintf("the release is now at revision %d, not %d", now.Revision, in.Revision)
+	case in.State != now.State:
+		return fmt.Sprintf("revision %d is now %s, not %s", now.Revision, now.State, in.State)
 	}
 	return ""
 }
@@ -121,7 +121,11 @@ func (c *Change) Show(summary, whole, shortened string) {
 
 // NeedsPlan says whether an action needs a plan: whether it makes a revision from the chart, or leads to one.
 // Tests, remediation, adoption and the correction of drift bring nothing new into the cluster.
-func NeedsPlan(verb decide.ActionType) bool {
-	return verb == decide.Install || verb == decide.Upgrade || verb == decide.Uninstall || verb == decide.Repair ||
-		verb == decide.Wait
+func NeedsPlan(actionType decide.ActionType) bool {
+	switch actionType {
+	case decide.Install, decide.Upgrade, decide.Uninstall, decide.Repair, decide.Wait:
+		return true
+	default:
+		return false
+	}
 }

@@ -13,22 +13,22 @@ import (
 // maxHistory is the CRD's limit on the earlier decisions of a plan.
 const maxHistory = 100
 
-// Decide stores a verdict on the plan with this ID, unless a run has used it. An earlier one moves to the history.
-// A verdict that names nobody is given the caller's name.
-func (s Store) Decide(ctx context.Context, id string, verdict ReleasePlanStatus) (decided *Plan, err error) {
-	if verdict.By == "" {
-		if verdict.By, err = Caller(ctx, s.Client); err != nil {
+// Decide stores a decision on the plan with this ID, unless a run has used it. An earlier one moves to the history.
+// A decision that names nobody is given the caller's name.
+func (s Store) Decide(ctx context.Context, id string, decision ReleasePlanStatus) (decided *Plan, err error) {
+	if decision.By == "" {
+		if decision.By, err = Caller(ctx, s.Client); err != nil {
 			return nil, err
 		}
 	}
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		decided, err = s.decideOnce(ctx, id, verdict)
+		decided, err = s.decideOnce(ctx, id, decision)
 		return err
 	})
 	return decided, err
 }
 
-func (s Store) decideOnce(ctx context.Context, id string, verdict ReleasePlanStatus) (*Plan, error) {
+func (s Store) decideOnce(ctx context.Context, id string, decision ReleasePlanStatus) (*Plan, error) {
 	object, err := s.readObject(ctx)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (s Store) decideOnce(ctx context.Context, id string, verdict ReleasePlanSta
 			"Change the HelmRelease to get a new plan", id, s.key(), maxHistory)
 	}
 
-	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&verdict)
+	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&decision)
 	if err != nil {
 		return nil, err
 	}

@@ -56,9 +56,9 @@ const (
 
 // Status is what approvers write.
 type Status struct {
-	// Verdict is the one that counts.
+	// ReleasePlanStatus is the decision that counts.
 	ReleasePlanStatus `json:",inline"`
-	// History holds the verdicts that it has replaced, oldest first. The API server lets nobody change them.
+	// History holds the decisions that it has replaced, oldest first. The API server lets nobody change them.
 	History []ReleasePlanStatus `json:"history,omitempty"`
 }
 
@@ -72,10 +72,10 @@ type ReleasePlanStatus struct {
 }
 
 // String is like "rejected by alice: not on a Friday".
-func (v ReleasePlanStatus) String() string {
-	text := strings.ToLower(string(v.Decision)) + " by " + cmp.Or(v.By, "an approver")
-	if v.Reason != "" {
-		text += ": " + v.Reason
+func (s ReleasePlanStatus) String() string {
+	text := strings.ToLower(string(s.Decision)) + " by " + cmp.Or(s.By, "an approver")
+	if s.Reason != "" {
+		text += ": " + s.Reason
 	}
 	return text
 }

@@ -121,22 +121,16 @@ func (s Store) goneError(id string) error {
 }
 
 func usedError(p *Plan) error {
-	return fmt.Errorf(
-		"plan %s of HelmRelease %s/%s has been used already, by run %s",
-		p.ID(),
-		p.Namespace,
-		p.Name,
-		p.Spec.UsedBy,
-	)
+	return fmt.Errorf("plan %s of HelmRelease %s/%s has been used already, by run %s",
+		p.ID(), p.Namespace, p.Name, p.Spec.UsedBy)
 }
 
 func (s Store) key() client.ObjectKey { return client.ObjectKeyFromObject(s.Release) }
 
 func (s Store) owns(p *Plan) bool {
-	return slices.ContainsFunc(
-		p.OwnerReferences,
-		func(owner metav1.OwnerReference) bool { return owner.UID == s.Release.UID },
-	)
+	return slices.ContainsFunc(p.OwnerReferences, func(owner metav1.OwnerReference) bool {
+		return owner.UID == s.Release.UID
+	})
 }
 
 // readObject returns the ReleasePlan as the API server has it, or nil.

@@ -24,18 +24,18 @@ type Desired struct {
 // PublicDigest is the digest of the values that anyone may see.
 func (d Desired) PublicDigest() string { return cmp.Or(d.Fingerprint, d.Values) }
 
-// Labels returns the stamp of a revision that meets the desired state.
+// Labels returns the labels of a revision that meets the desired state.
 func (d Desired) Labels(hr *helmv2.HelmRelease) ReleaseLabels {
-	stamp := OwnerLabels(hr)
-	stamp.Namespace = hr.GetReleaseNamespace()
-	stamp.ChartName = ShortDigest(d.Chart.Name)
-	stamp.Chart = ShortDigest(d.Chart.Name, d.Chart.Version, d.Chart.OCIDigest, d.Chart.Variant)
-	stamp.ChartLocation, stamp.ChartCopy = d.Chart.Location, d.Chart.Copy
-	stamp.Values = ShortDigest(d.Values)
-	stamp.Sources = d.Sources
-	stamp.PostRender = ShortDigest(postrenderdigest.Of(hr))
-	stamp.Force = ForceDigest(hr)
-	return stamp
+	labels := OwnerLabels(hr)
+	labels.Namespace = hr.GetReleaseNamespace()
+	labels.ChartName = ShortDigest(d.Chart.Name)
+	labels.Chart = ShortDigest(d.Chart.Name, d.Chart.Version, d.Chart.OCIDigest, d.Chart.Variant)
+	labels.ChartLocation, labels.ChartCopy = d.Chart.Location, d.Chart.Copy
+	labels.Values = ShortDigest(d.Values)
+	labels.Sources = d.Sources
+	labels.PostRender = ShortDigest(postrenderdigest.Of(hr))
+	labels.Force = ForceDigest(hr)
+	return labels
 }
 
 // ForceDigest is a short digest of the latest request to force.

@@ -40,7 +40,7 @@ type Revision struct {
 	Updated time.Time `json:"updated"`
 	// UID is that of the record's Secret. It keys the revision's digests, so it must not be shown.
 	UID string `json:"uid,omitempty"`
-	// Labels may have been copied from an earlier revision: see Stamped.
+	// Labels may have been copied from an earlier revision: see Labelled.
 	Labels ReleaseLabels `json:"stamp"`
 
 	// SinceBadRevision is for a hold that lacks HeldOff. It is found by reading the records' values.
@@ -62,7 +62,7 @@ func (r Revision) Labelled() bool { return r.Labels.Revision == r.Number }
 // BelongsTo says whether helmrun made or adopted this very revision for hr.
 func (r Revision) BelongsTo(hr *helmv2.HelmRelease) bool { return r.Labelled() && r.Labels.OwnedBy(hr) }
 
-// NamespaceOr returns the release's namespace as the record or its stamp has it, or else fallback.
+// NamespaceOr returns the release's namespace as the record or its labels have it, or else fallback.
 // The spec may name another by now, and a run by name knows only where the records are.
 func (r Revision) NamespaceOr(fallback string) string {
 	return cmp.Or(r.Namespace, r.Labels.Namespace, fallback)
@@ -129,8 +129,8 @@ func (h History) lastGood(before int, ignoreTests bool) int {
 			// What came before is an earlier life of the release.
 			break
 		}
-		spoilt := r.Labelled() && (r.Labels.FailureReason != "" || r.Labels.Tests == TestsFailed && !ignoreTests)
-		if r.Number < before && !spoilt && (r.State == Deployed || r.State == Superseded) {
+		failed := r.Labelled() && (r.Labels.FailureReason != "" || r.Labels.Tests == TestsFailed && !ignoreTests)
+		if r.Number < before && !failed && (r.State == Deployed || r.State == Superseded) {
 			return r.Number
 		}
 	}

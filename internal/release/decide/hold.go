@@ -51,9 +51,7 @@ func (d Desired) keys(hr *helmv2.HelmRelease) []string {
 	if version := hr.Status.LastAttemptedRevision; d.Chart.HasVersion(version) {
 		// The key may have been made from Flux's status, which spells the version its own way and may lack the digest.
 		keys = append(
-			keys,
-			key(hr, d.Values, "resolved", version, d.Chart.OCIDigest),
-			key(hr, d.Values, "resolved", version, ""),
+			keys, key(hr, d.Values, "resolved", version, d.Chart.OCIDigest), key(hr, d.Values, "resolved", version, ""),
 		)
 	}
 	return keys
@@ -99,12 +97,12 @@ func holdFailure(hr *helmv2.HelmRelease, held Revision, whyStillHeld string) *fa
 		whyStillHeld, howToLift(hr))}
 }
 
-func (s Input) held() (Action, bool) {
-	hr, last := s.Release, s.History.Last()
+func (in Input) held() (Action, bool) {
+	hr, last := in.Release, in.History.Last()
 	switch {
-	case !s.History.Installed() || !last.Labelled():
-		return s.heldFromBefore()
-	case !s.History.HoldsOff(hr, s.Want):
+	case !in.History.Installed() || !last.Labelled():
+		return in.heldFromBefore()
+	case !in.History.HoldsOff(hr, in.Want):
 		return Action{}, false
 	case last.Labels.FailureReason == ReasonInterrupted:
 		return Action{
@@ -114,22 +112,22 @@ func (s Input) held() (Action, bool) {
 			Why:      "the rollback that was asked for was interrupted",
 		}, true
 	}
-	return refuse(holdFailure(hr, last, s.whyStillHeld())), true
+	return refuse(holdFailure(hr, last, in.whyStillHeld())), true
 }
 
 // heldFromBefore keeps a hold through whatever is done to the release with the Helm CLI. Where that has removed
 // the record of the hold, only the status still tells of it.
-func (s Input) heldFromBefore() (Action, bool) {
-	hr, last := s.Release, s.History.Last()
-	if last.Matches || s.History.FluxSnapshot(hr) != nil {
+func (in Input) heldFromBefore() (Action, bool) {
+	hr, last := in.Release, in.History.Last()
+	if last.Matches || in.History.FluxSnapshot(hr) != nil {
 		return Action{}, false
 	}
 	told := holdCondition(hr)
-	held := told != nil && told.ObservedGeneration == hr.Generation && !s.forced()
+	held := told != nil && told.ObservedGeneration == hr.Generation && !in.forced()
 	whyStillHeld := ""
-	if fromHold, found := s.History.NewestHold(); found {
-		s.History = fromHold
-		held, whyStillHeld = fromHold.HoldsOff(hr, s.Want), s.whyStillHeld()
+	if fromHold, found := in.History.NewestHold(); found {
+		in.History = fromHold
+		held, whyStillHeld = fromHold.HoldsOff(hr, in.Want), in.whyStillHeld()
 	}
 	since := fmt.Sprintf("revision %d has been made", last.Number)
 	if last.Number == 0 || last.State == Uninstalled {
@@ -140,11 +138,8 @@ func (s Input) heldFromBefore() (Action, bool) {
 }
 
 func holdCondition(hr *helmv2.HelmRelease) *metav1.Condition {
-	if stalled := apimeta.FindStatusCondition(
-		hr.Status.Conditions,
-		meta.StalledCondition,
-	); stalled != nil &&
-		stalled.Reason == string(Held) {
+	stalled := apimeta.FindStatusCondition(hr.Status.Conditions, meta.StalledCondition)
+	if stalled != nil && stalled.Reason == string(Held) {
 		return stalled
 	}
 	return nil
@@ -161,11 +156,8 @@ func (h History) ChooseRollback(hr *helmv2.HelmRelease, asked int) (int, error) 
 	target, last := releaseref.TargetOf(hr), h.Last()
 	switch {
 	case last.ConflictingOwner != "":
-		return 0, fmt.Errorf(
-			"release %s belongs to HelmRelease %s, so roll that one back",
-			target,
-			last.ConflictingOwner,
-		)
+		return 0, fmt.Errorf("release %s belongs to HelmRelease %s, so roll that one back",
+			target, last.ConflictingOwner)
 	case !h.Installed() || last.State == Uninstalling:
 		return 0, fmt.Errorf("release %s is not installed, so it can't be rolled back", target)
 	case hr.UID != "" && !h.Claimed(hr, target) &&
@@ -174,9 +166,7 @@ func (h History) ChooseRollback(hr *helmv2.HelmRelease, asked int) (int, error) 
 		return 0, fmt.Errorf(
 			"the release %s that namespace %s stores has never been this HelmRelease's. Let it be adopted first, "+
 				"or roll it back with Helm",
-			target.Name,
-			target.StorageNamespace,
-		)
+			target.Name, target.StorageNamespace)
 	case asked > 0 && h.Content(asked).Number > 0:
 		return asked, nil
 	case asked > 0:
@@ -224,11 +214,8 @@ func ParseRevision(text string) (int, error) {
 	}
 	number, err := strconv.Atoi(text)
 	if err != nil || number < 1 {
-		return 0, fmt.Errorf(
-			"the revision to roll back to is %q, but must be a number from 1 up, or %q",
-			text,
-			names.PreviousRevision,
-		)
+		return 0, fmt.Errorf("the revision to roll back to is %q, but must be a number from 1 up, or %q",
+			text, names.PreviousRevision)
 	}
 	return number, nil
 }

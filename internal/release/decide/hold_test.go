@@ -43,26 +43,26 @@ func (s state) desired(hr *helmv2.HelmRelease) decide.Desired {
 func deploy(hr *helmv2.HelmRelease, h decide.History, s state) decide.History {
 	want := s.desired(hr)
 	decide.Begin(hr, want)
-	stamp := want.Labels(hr)
-	stamp.Action = decide.Upgrade
-	return addRevision(h, stamp)
+	labels := want.Labels(hr)
+	labels.Action = decide.Upgrade
+	return addRevision(h, labels)
 }
 
 // rollBack adds a rollback that is asked for while the desired state is s.
 func rollBack(hr *helmv2.HelmRelease, h decide.History, s state, to int) decide.History {
 	want := s.desired(hr)
 	decide.Begin(hr, want)
-	hold, stamp := h.NewHold(hr, want.Values, want.Sources, to), h.Content(to).Labels
-	stamp.Action, stamp.RollbackTo, stamp.Hold, stamp.HeldOff = decide.Rollback, to, hold.Key, hold.HeldOff
-	return addRevision(h, stamp)
+	hold, labels := h.NewHold(hr, want.Values, want.Sources, to), h.Content(to).Labels
+	labels.Action, labels.RollbackTo, labels.Hold, labels.HeldOff = decide.Rollback, to, hold.Key, hold.HeldOff
+	return addRevision(h, labels)
 }
 
-func addRevision(h decide.History, stamp decide.ReleaseLabels) decide.History {
-	stamp.Revision = h.Last().Number + 1
+func addRevision(h decide.History, labels decide.ReleaseLabels) decide.History {
+	labels.Revision = h.Last().Number + 1
 	if len(h) > 0 {
 		h[0].State = decide.Superseded
 	}
-	revision := decide.Revision{Number: stamp.Revision, State: decide.Deployed, Labels: decide.ParseLabels(stamp.Onto(nil))}
+	revision := decide.Revision{Number: labels.Revision, State: decide.Deployed, Labels: decide.ParseLabels(labels.Onto(nil))}
 	return append(decide.History{revision}, h...)
 }
 
@@ -84,58 +84,58 @@ func TestWhatLiftsAHold(t *testing.T) {
 		good, bad, now state
 		// unrecorded says that the good revision was made by an earlier version, or by another tool.
 		unrecorded bool
-		verb       decide.ActionType
+		actionType decide.ActionType
 		says       string
 	}{
-		"nothing":        {good: good, bad: badChart, now: badChart, verb: decide.Refuse, says: "(unnamed). To lift"},
-		"a new chart":    {good: good, bad: badChart, now: "3 own ConfigMap/c=c1 Secret/s=s2", verb: decide.Upgrade},
-		"own values":     {good: good, bad: badChart, now: "2 fix ConfigMap/c=c1 Secret/s=s2", verb: decide.Upgrade},
-		"a revert":       {good: good, bad: badChart, now: good, verb: decide.Adopt},
-		"a new entry":    {good: good, bad: badChart, now: badChart + " Secret/t=t1", verb: decide.Upgrade},
-		"an entry less":  {good: good, bad: badChart, now: "2 own Secret/s=s1", verb: decide.Upgrade},
-		"another object": {good: good, bad: badChart, now: "2 own ConfigMap/d=d1 Secret/s=s1", verb: decide.Upgrade},
-		"another order":  {good: good, bad: badChart, now: "2 own Secret/s=s1 ConfigMap/c=c1", verb: decide.Upgrade},
+		"nothing":        {good: good, bad: badChart, now: badChart, actionType: decide.Refuse, says: "(unnamed). To lift"},
+		"a new chart":    {good: good, bad: badChart, now: "3 own ConfigMap/c=c1 Secret/s=s2", actionType: decide.Upgrade},
+		"own values":     {good: good, bad: badChart, now: "2 fix ConfigMap/c=c1 Secret/s=s2", actionType: decide.Upgrade},
+		"a revert":       {good: good, bad: badChart, now: good, actionType: decide.Adopt},
+		"a new entry":    {good: good, bad: badChart, now: badChart + " Secret/t=t1", actionType: decide.Upgrade},
+		"an entry less":  {good: good, bad: badChart, now: "2 own Secret/s=s1", actionType: decide.Upgrade},
+		"another object": {good: good, bad: badChart, now: "2 own ConfigMap/d=d1 Secret/s=s1", actionType: decide.Upgrade},
+		"another order":  {good: good, bad: badChart, now: "2 own Secret/s=s1 ConfigMap/c=c1", actionType: decide.Upgrade},
 
-		"a rotation": {good: good, bad: badChart, now: "2 own ConfigMap/c=c1 Secret/s=s2", verb: decide.Refuse,
+		"a rotation": {good: good, bad: badChart, now: "2 own ConfigMap/c=c1 Secret/s=s2", actionType: decide.Refuse,
 			says: "A change of Secret shop/s is waiting. It does not lift the hold, " +
 				"as revision 2 differed from revision 1 in something else."},
-		"both objects": {good: good, bad: badChart, now: "2 own ConfigMap/c=c2 Secret/s=s2", verb: decide.Refuse,
+		"both objects": {good: good, bad: badChart, now: "2 own ConfigMap/c=c2 Secret/s=s2", actionType: decide.Refuse,
 			says: "ConfigMap shop/c and Secret shop/s"},
 		"an object vanishes": {good: good, bad: badChart,
-			now: "2 own ConfigMap/c=none Secret/s=s1", verb: decide.Refuse},
+			now: "2 own ConfigMap/c=none Secret/s=s1", actionType: decide.Refuse},
 		"an object appears": {good: "1 own Secret/s=none", bad: "2 own Secret/s=none",
-			now: "2 own Secret/s=s1", verb: decide.Refuse},
+			now: "2 own Secret/s=s1", actionType: decide.Refuse},
 		"a rotation, and list edits that give nothing new": {good: good, bad: badChart,
-			now: "2 own ConfigMap/e=none ConfigMap/copy=c1 Secret/s=s2", verb: decide.Refuse},
+			now: "2 own ConfigMap/e=none ConfigMap/copy=c1 Secret/s=s2", actionType: decide.Refuse},
 
 		"the bad ConfigMap": {good: good, bad: badConfig,
-			now: "1 own ConfigMap/c=c2 Secret/s=s1", verb: decide.Upgrade},
+			now: "1 own ConfigMap/c=c2 Secret/s=s1", actionType: decide.Upgrade},
 		"the bad ConfigMap vanishes": {good: good, bad: badConfig,
-			now: "1 own ConfigMap/c=none Secret/s=s1", verb: decide.Upgrade},
+			now: "1 own ConfigMap/c=none Secret/s=s1", actionType: decide.Upgrade},
 		"the Secret beside it": {good: good, bad: badConfig,
-			now: "1 own ConfigMap/c=bad Secret/s=s2", verb: decide.Refuse},
+			now: "1 own ConfigMap/c=bad Secret/s=s2", actionType: decide.Refuse},
 		"the bad Secret": {good: good, bad: badSecret,
-			now: "1 own ConfigMap/c=c1 Secret/s=s2", verb: decide.Upgrade},
+			now: "1 own ConfigMap/c=c1 Secret/s=s2", actionType: decide.Upgrade},
 		"an entry that was new": {good: "1 own", bad: "1 own Secret/s=bad",
-			now: "1 own Secret/s=s2", verb: decide.Upgrade},
+			now: "1 own Secret/s=s2", actionType: decide.Upgrade},
 		"an entry that was renamed": {good: "1 own Secret/r=s1", bad: "2 own Secret/s=s1",
-			now: "2 own Secret/s=s2", verb: decide.Refuse},
+			now: "2 own Secret/s=s2", actionType: decide.Refuse},
 		"another key of the bad object": {good: "1 own Secret/s/a=a1 Secret/s/b=b1", bad: "1 own Secret/s/a=bad Secret/s/b=b1",
-			now: "1 own Secret/s/a=bad Secret/s/b=b2", verb: decide.Upgrade},
+			now: "1 own Secret/s/a=bad Secret/s/b=b2", actionType: decide.Upgrade},
 		"a ConfigMap that differed with the chart": {good: good, bad: badBoth,
-			now: "2 own ConfigMap/c=c2 Secret/s=s2", verb: decide.Upgrade},
+			now: "2 own ConfigMap/c=c2 Secret/s=s2", actionType: decide.Upgrade},
 		"a Secret that differed with the chart": {good: good, bad: badBoth,
-			now: "2 own ConfigMap/c=bad Secret/s=s3", verb: decide.Refuse},
+			now: "2 own ConfigMap/c=bad Secret/s=s3", actionType: decide.Refuse},
 
 		"unrecorded, an object": {good: good, bad: badConfig,
 			now: "1 own ConfigMap/c=c2 Secret/s=s1", unrecorded: true,
-			verb: decide.Refuse,
-			says: "ConfigMap shop/c is waiting. It does not lift the hold, as Helm's records don't show"},
-		"unrecorded, a revert": {good: good, bad: badConfig, now: good, unrecorded: true, verb: decide.Adopt},
+			actionType: decide.Refuse,
+			says:       "ConfigMap shop/c is waiting. It does not lift the hold, as Helm's records don't show"},
+		"unrecorded, a revert": {good: good, bad: badConfig, now: good, unrecorded: true, actionType: decide.Adopt},
 		"unrecorded, own values": {good: good, bad: badConfig,
-			now: "1 fix ConfigMap/c=bad Secret/s=s1", unrecorded: true, verb: decide.Upgrade},
+			now: "1 fix ConfigMap/c=bad Secret/s=s1", unrecorded: true, actionType: decide.Upgrade},
 		"unrecorded, a chart": {good: good, bad: badConfig,
-			now: "3 own ConfigMap/c=bad Secret/s=s1", unrecorded: true, verb: decide.Upgrade},
+			now: "3 own ConfigMap/c=bad Secret/s=s1", unrecorded: true, actionType: decide.Upgrade},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hr := helmRelease(t, "", "")
@@ -145,8 +145,8 @@ func TestWhatLiftsAHold(t *testing.T) {
 			}
 			h = rollBack(hr, deploy(hr, h, test.bad), test.bad, 1)
 			hr.Status = helmv2.HelmReleaseStatus{}
-			if got := nextAction(hr, h, test.now); got.Type != test.verb || !strings.Contains(got.Why, test.says) {
-				t.Errorf("got %s (%s), want %s (%s)", got.Type, got.Why, test.verb, test.says)
+			if got := nextAction(hr, h, test.now); got.Type != test.actionType || !strings.Contains(got.Why, test.says) {
+				t.Errorf("got %s (%s), want %s (%s)", got.Type, got.Why, test.actionType, test.says)
 			}
 		})
 	}
@@ -156,12 +156,12 @@ func TestARollbackWhileAnObjectIsMissingHolds(t *testing.T) {
 	hr := helmRelease(t, "", "")
 	h := deploy(hr, deploy(hr, nil, "1 own ConfigMap/c=c1 Secret/s=s1"), "1 own ConfigMap/c=bad Secret/s=s1")
 	h = rollBack(hr, h, "1 own ConfigMap/c= Secret/s=", 1)
-	for now, verb := range map[state]decide.ActionType{
+	for now, actionType := range map[state]decide.ActionType{
 		"1 own ConfigMap/c=bad Secret/s=s2": decide.Refuse,
 		"1 own ConfigMap/c=c2 Secret/s=s2":  decide.Upgrade,
 	} {
-		if got := nextAction(hr, h, now); got.Type != verb {
-			t.Errorf("%s: got %s (%s), want %s", now, got.Type, got.Why, verb)
+		if got := nextAction(hr, h, now); got.Type != actionType {
+			t.Errorf("%s: got %s (%s), want %s", now, got.Type, got.Why, actionType)
 		}
 	}
 }

@@ -25,8 +25,8 @@ func (h History) NewestHold() (History, bool) {
 	return h[i:], true
 }
 
-// WholeHold returns all that the stamp notes of a hold.
-func (s ReleaseLabels) WholeHold() Hold { return Hold{Key: s.Hold, By: s.HeldBy, HeldOff: s.HeldOff} }
+// WholeHold returns all that the labels note of a hold.
+func (l ReleaseLabels) WholeHold() Hold { return Hold{Key: l.Hold, By: l.HeldBy, HeldOff: l.HeldOff} }
 
 // HoldsOff says whether the newest revision is a rollback that was asked for, and want does not lift its hold.
 func (h History) HoldsOff(hr *helmv2.HelmRelease, want Desired) bool {
@@ -59,13 +59,13 @@ func (h History) Repeats(hr *helmv2.HelmRelease, to int, hold Hold) bool {
 }
 
 // changes compares the desired state with the hold in the newest revision.
-func (s Input) changes() Changes {
-	hr, last := s.Release, s.History.Last()
+func (in Input) changes() Changes {
+	hr, last := in.Release, in.History.Last()
 	held := last.Labels.HeldOff
 	switch {
-	case s.Want.Is(hr, last.Labels.Hold):
+	case in.Want.Is(hr, last.Labels.Hold):
 		return Changes{}
-	case s.difference() == "":
+	case in.difference() == "":
 		// What is wanted is what the rollback has restored.
 		return Changes{Fix: true}
 	case len(hr.Spec.ValuesFrom) == 0:
@@ -76,10 +76,10 @@ func (s Input) changes() Changes {
 	case !held.Sources.Known():
 		// The bad revision's record is gone, so nothing can be shown to be a fix.
 		return Changes{}
-	case !(Desired{Chart: s.Want.Chart}).Is(hr, held.Chart):
+	case !(Desired{Chart: in.Want.Chart}).Is(hr, held.Chart):
 		return Changes{Fix: true}
 	}
-	return held.valueChanges(hr, s.Want.Sources)
+	return held.valueChanges(hr, in.Want.Sources)
 }
 
 // valueChanges tells an edit of the HelmRelease from a change inside an object that it refers to.
@@ -132,28 +132,28 @@ func objectName(hr *helmv2.HelmRelease, entry int) string {
 
 // whyStillHeld names the objects that have changed under a hold, and says why that does not lift it.
 // It is empty if the desired state is as it was. Otherwise it ends with a space.
-func (s Input) whyStillHeld() string {
-	hr, stamp := s.Release, s.History.Last().Labels
-	if s.Want.Is(hr, stamp.Hold) {
+func (in Input) whyStillHeld() string {
+	hr, labels := in.Release, in.History.Last().Labels
+	if in.Want.Is(hr, labels.Hold) {
 		return ""
 	}
 	var objects []string
 	blame := BlameUnknown
-	for _, entry := range s.changes().References {
+	for _, entry := range in.changes().References {
 		if name := objectName(hr, entry); !slices.Contains(objects, name) {
 			objects = append(objects, name)
 		}
-		blame = stamp.HeldOff.blameOf(hr, s.Want.Sources, entry)
+		blame = labels.HeldOff.blameOf(hr, in.Want.Sources, entry)
 	}
 	what := "what spec.valuesFrom names"
 	if len(objects) > 0 {
 		what = strings.Join(objects, " and ")
 	}
 	why := fmt.Sprintf("Helm's records don't show that this is what differed between the bad revision and revision %d",
-		stamp.RollbackTo)
+		labels.RollbackTo)
 	if blame == NotBlamed {
 		why = fmt.Sprintf("revision %d differed from revision %d in something else",
-			stamp.HeldOff.BadRevision, stamp.RollbackTo)
+			labels.HeldOff.BadRevision, labels.RollbackTo)
 	}
 	return fmt.Sprintf("A change of %s is waiting. It does not lift the hold, as %s. ", what, why)
 }

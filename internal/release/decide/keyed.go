@@ -34,10 +34,9 @@ func IsKeyed(digest string) bool { return strings.HasPrefix(digest, keyedPrefix)
 
 // ReferencesSecret says whether spec.valuesFrom names a Secret.
 func ReferencesSecret(hr *helmv2.HelmRelease) bool {
-	return slices.ContainsFunc(
-		hr.Spec.ValuesFrom,
-		func(ref helmv2.ValuesReference) bool { return ref.Kind == "Secret" },
-	)
+	return slices.ContainsFunc(hr.Spec.ValuesFrom, func(ref helmv2.ValuesReference) bool {
+		return ref.Kind == "Secret"
+	})
 }
 
 // HasSecretValues says whether some of the revision's values may have come from a Secret.

@@ -19,7 +19,7 @@ import (
 // The labels, and the way that their digests are computed, are a stored format.
 type ReleaseLabels struct {
 	// Revision is the record's own number. Helm copies labels to later revisions,
-	// so a stamp that names another revision marks someone else's work.
+	// so labels that name another revision mark someone else's work.
 	Revision int
 	// Owner is the HelmRelease, its name cut to fit a label.
 	Owner types.NamespacedName
@@ -76,7 +76,7 @@ type Origin struct {
 // FailureReason says what went wrong with a revision.
 type FailureReason string
 
-// The ways in which a revision spoils.
+// The ways in which a revision can go wrong.
 const (
 	ReasonFailed      FailureReason = "failed"
 	ReasonInterrupted FailureReason = "interrupted"
@@ -120,43 +120,43 @@ const (
 	keptLabel         = "helmrun.dev/kept"
 )
 
-func (s *ReleaseLabels) textLabels() map[string]*string {
+func (l *ReleaseLabels) textLabels() map[string]*string {
 	return map[string]*string{
-		names.RunNamespaceLabel:        &s.Owner.Namespace,
-		names.RunNameLabel:             &s.Owner.Name,
-		"helmrun.dev/uid":              &s.OwnerUID,
-		"helmrun.dev/action":           (*string)(&s.Action),
-		"helmrun.dev/spoilt":           (*string)(&s.FailureReason),
-		"helmrun.dev/written":          (*string)(&s.Written),
-		"helmrun.dev/tests":            (*string)(&s.Tests),
-		"helmrun.dev/target-namespace": &s.Namespace,
-		"helmrun.dev/chart-name":       &s.ChartName,
-		"helmrun.dev/chart":            &s.Chart,
-		"helmrun.dev/chart-location":   &s.ChartLocation,
-		ChartCopyLabel:                 &s.ChartCopy,
-		"helmrun.dev/values":           &s.Values,
-		"helmrun.dev/post-render":      &s.PostRender,
-		"helmrun.dev/secret-lookups":   (*string)(&s.Lookups),
-		"helmrun.dev/force":            &s.Force,
-		"helmrun.dev/hold":             &s.Hold,
-		"helmrun.dev/held-by":          &s.HeldBy,
-		"helmrun.dev/hold-chart":       &s.HeldOff.Chart,
-		"helmrun.dev/cluster":          &s.Cluster,
-		names.ShardLabel:               &s.Shard,
-		"helmrun.dev/service-account":  &s.Account,
+		names.RunNamespaceLabel:        &l.Owner.Namespace,
+		names.RunNameLabel:             &l.Owner.Name,
+		"helmrun.dev/uid":              &l.OwnerUID,
+		"helmrun.dev/action":           (*string)(&l.Action),
+		"helmrun.dev/spoilt":           (*string)(&l.FailureReason),
+		"helmrun.dev/written":          (*string)(&l.Written),
+		"helmrun.dev/tests":            (*string)(&l.Tests),
+		"helmrun.dev/target-namespace": &l.Namespace,
+		"helmrun.dev/chart-name":       &l.ChartName,
+		"helmrun.dev/chart":            &l.Chart,
+		"helmrun.dev/chart-location":   &l.ChartLocation,
+		ChartCopyLabel:                 &l.ChartCopy,
+		"helmrun.dev/values":           &l.Values,
+		"helmrun.dev/post-render":      &l.PostRender,
+		"helmrun.dev/secret-lookups":   (*string)(&l.Lookups),
+		"helmrun.dev/force":            &l.Force,
+		"helmrun.dev/hold":             &l.Hold,
+		"helmrun.dev/held-by":          &l.HeldBy,
+		"helmrun.dev/hold-chart":       &l.HeldOff.Chart,
+		"helmrun.dev/cluster":          &l.Cluster,
+		names.ShardLabel:               &l.Shard,
+		"helmrun.dev/service-account":  &l.Account,
 	}
 }
 
-func (s *ReleaseLabels) numberLabels() map[string]*int {
+func (l *ReleaseLabels) numberLabels() map[string]*int {
 	return map[string]*int{
-		"helmrun.dev/revision":      &s.Revision,
-		"helmrun.dev/rollback-to":   &s.RollbackTo,
-		"helmrun.dev/rollback-from": &s.HeldOff.BadRevision,
-		"helmrun.dev/began":         &s.Began,
+		"helmrun.dev/revision":      &l.Revision,
+		"helmrun.dev/rollback-to":   &l.RollbackTo,
+		"helmrun.dev/rollback-from": &l.HeldOff.BadRevision,
+		"helmrun.dev/began":         &l.Began,
 	}
 }
 
-// ParseLabels returns whatever stamp is in labels. It is the record's own only if its Revision is the record's.
+// ParseLabels returns helmrun's part of labels. It is the record's own only if its Revision is the record's.
 func ParseLabels(labels map[string]string) ReleaseLabels {
 	var s ReleaseLabels
 	for label, field := range s.textLabels() {
@@ -173,52 +173,52 @@ func ParseLabels(labels map[string]string) ReleaseLabels {
 	return s
 }
 
-// Onto returns a copy of labels that bears this stamp in place of any other.
-func (s ReleaseLabels) Onto(labels map[string]string) map[string]string {
-	stamped := map[string]string{}
-	maps.Copy(stamped, labels)
+// Onto returns a copy of labels in which helmrun's own are replaced by l.
+func (l ReleaseLabels) Onto(labels map[string]string) map[string]string {
+	labelled := map[string]string{}
+	maps.Copy(labelled, labels)
 	set := func(label, value string) {
-		delete(stamped, label)
+		delete(labelled, label)
 		if value != "" {
-			stamped[label] = value
+			labelled[label] = value
 		}
 	}
 	flags := map[bool]string{true: "true"}
-	for label, field := range s.textLabels() {
+	for label, field := range l.textLabels() {
 		set(label, *field)
 	}
-	for label, field := range s.numberLabels() {
+	for label, field := range l.numberLabels() {
 		set(label, strings.TrimLeft(strconv.Itoa(*field), "0"))
 	}
-	revisionSourceLabels.write(stamped, s.Sources)
-	holdSourceLabels.write(stamped, s.HeldOff.Sources)
-	set(serverSideLabel, flags[s.ServerSide])
-	set(secretValuesLabel, flags[s.SecretValues])
-	set(keptLabel, flags[s.Kept])
-	return stamped
+	revisionSourceLabels.write(labelled, l.Sources)
+	holdSourceLabels.write(labelled, l.HeldOff.Sources)
+	set(serverSideLabel, flags[l.ServerSide])
+	set(secretValuesLabel, flags[l.SecretValues])
+	set(keptLabel, flags[l.Kept])
+	return labelled
 }
 
-// OwnerLabels returns a stamp that says only whose work a record is.
+// OwnerLabels returns labels that say only whose work a record is.
 func OwnerLabels(hr *helmv2.HelmRelease) ReleaseLabels {
 	return ReleaseLabels{Owner: ownerOf(hr), OwnerUID: string(hr.UID)}
 }
 
-// OwnedBy says whether the stamp names hr.
-func (s ReleaseLabels) OwnedBy(hr *helmv2.HelmRelease) bool { return s.Owner == ownerOf(hr) }
+// OwnedBy says whether the labels name hr as the owner.
+func (l ReleaseLabels) OwnedBy(hr *helmv2.HelmRelease) bool { return l.Owner == ownerOf(hr) }
 
 // OwnerMayBeCut says whether the owner's name is so long that it may have been cut to fit its label.
-func (s ReleaseLabels) OwnerMayBeCut() bool {
-	return len(s.Owner.Name) >= validation.LabelValueMaxLength-1
+func (l ReleaseLabels) OwnerMayBeCut() bool {
+	return len(l.Owner.Name) >= validation.LabelValueMaxLength-1
 }
 
 // Difference says in a phrase how what want asks for differs from what s did, or returns "".
-func (s ReleaseLabels) Difference(want ReleaseLabels) string {
+func (l ReleaseLabels) Difference(want ReleaseLabels) string {
 	switch {
-	case s.Chart != want.Chart:
+	case l.Chart != want.Chart:
 		return "the chart has changed"
-	case s.Values != want.Values:
+	case l.Values != want.Values:
 		return "the values have changed"
-	case s.PostRender != want.PostRender:
+	case l.PostRender != want.PostRender:
 		return "the post-renderers or common metadata have changed"
 	}
 	return ""

@@ -15,16 +15,16 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	hr.Annotations = map[string]string{"reconcile.fluxcd.io/forceAt": "now"}
 	desired := decide.Desired{Chart: artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a", Variant: "b"}, Values: "sha256:c"}
 	desired.Chart.Location, desired.Chart.Copy = "d1", "d2"
-	stamp := desired.Labels(hr)
-	stamp.Revision, stamp.Action, stamp.FailureReason, stamp.Tests = 3, decide.Upgrade, decide.ReasonFailed, decide.TestsFailed
-	stamp.ServerSide, stamp.SecretValues = true, true
-	stamp.RollbackTo, stamp.Hold, stamp.HeldBy, stamp.Began = 10, desired.Key(hr), "run-1", 1767268800000
-	stamp.Sources = decide.NewSources("a1",
+	labels := desired.Labels(hr)
+	labels.Revision, labels.Action, labels.FailureReason, labels.Tests = 3, decide.Upgrade, decide.ReasonFailed, decide.TestsFailed
+	labels.ServerSide, labels.SecretValues = true, true
+	labels.RollbackTo, labels.Hold, labels.HeldBy, labels.Began = 10, desired.Key(hr), "run-1", 1767268800000
+	labels.Sources = decide.NewSources("a1",
 		[]decide.Reference{{ID: "b1", Content: "c1"}, {ID: "b2", Content: decide.NoContent}})
-	stamp.HeldOff = decide.HeldOff{Chart: decide.Desired{Chart: desired.Chart}.Key(hr), BadRevision: 2}
-	stamp.HeldOff.Sources = decide.NewSources("a2",
+	labels.HeldOff = decide.HeldOff{Chart: decide.Desired{Chart: desired.Chart}.Key(hr), BadRevision: 2}
+	labels.HeldOff.Sources = decide.NewSources("a2",
 		[]decide.Reference{{ID: "b1", Content: "c2", Blame: decide.Blamed}, {ID: "b2"}})
-	stamp.Origin, stamp.Kept = decide.Origin{Cluster: "cluster-uid", Shard: "5d41", Account: "deployer"}, true
+	labels.Origin, labels.Kept = decide.Origin{Cluster: "cluster-uid", Shard: "5d41", Account: "deployer"}, true
 
 	stored := map[string]string{
 		"owner":                        "helm",
@@ -63,10 +63,10 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 		"helmrun.dev/hold-values-from.0": "b1.c2.differed",
 		"helmrun.dev/hold-values-from.1": "b2",
 	}
-	if diff := cmp.Diff(stored, stamp.Onto(map[string]string{"owner": "helm"})); diff != "" {
+	if diff := cmp.Diff(stored, labels.Onto(map[string]string{"owner": "helm"})); diff != "" {
 		t.Errorf("writing: %s", diff)
 	}
-	if diff := cmp.Diff(stamp, decide.ParseLabels(stored)); diff != "" {
+	if diff := cmp.Diff(labels, decide.ParseLabels(stored)); diff != "" {
 		t.Errorf("reading: %s", diff)
 	}
 	bare := map[string]string{"owner": "helm", "helmrun.dev/revision": "4"}

@@ -13,7 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
-// ActionType is a kind of action. Those that write a record appear in its stamp.
+// ActionType is a kind of action. Those that write a record appear in its labels.
 type ActionType string
 
 // The actions.
@@ -21,7 +21,7 @@ const (
 	None    ActionType = "none"
 	Install ActionType = "install"
 	Upgrade ActionType = "upgrade"
-	// Adopt stamps someone else's revision, which already is what is wanted.
+	// Adopt puts our labels on someone else's revision, which already is what is wanted.
 	Adopt    ActionType = "adopt"
 	Test     ActionType = "test"
 	Rollback ActionType = "rollback"
@@ -69,68 +69,50 @@ type Input struct {
 }
 
 // Next returns what must happen to bring the release to the desired state.
-func Next(s Input) Action {
-	hr, last, target := s.Release, s.History.Last(), releaseref.TargetOf(s.Release)
+func Next(in Input) Action {
+	hr, last, target := in.Release, in.History.Last(), releaseref.TargetOf(in.Release)
 	if last.ConflictingOwner != "" {
-		return refuse(
-			failure.New(
-				failure.AccessDenied,
-				"Helm release %s belongs to HelmRelease %s. Set another spec.releaseName, or delete one of the two",
-				target,
-				last.ConflictingOwner,
-			),
-		)
+		return refuse(failure.New(failure.AccessDenied,
+			"Helm release %s belongs to HelmRelease %s. Set another spec.releaseName, or delete one of the two",
+			target, last.ConflictingOwner))
 	}
-	if s.History.Installed() && !last.BelongsTo(hr) && last.Namespace != target.Namespace &&
-		!s.History.Claimed(hr, target) {
-		return refuse(
-			failure.New(
-				failure.StateError,
-				"namespace %s already stores a Helm release named %s, for namespace %s. "+
-					"Set spec.releaseName or spec.storageNamespace",
-				target.StorageNamespace,
-				target.Name,
-				last.Namespace,
-			),
-		)
+	if in.History.Installed() && !last.BelongsTo(hr) && last.Namespace != target.Namespace &&
+		!in.History.Claimed(hr, target) {
+		return refuse(failure.New(failure.StateError,
+			"namespace %s already stores a Helm release named %s, for namespace %s. "+
+				"Set spec.releaseName or spec.storageNamespace",
+			target.StorageNamespace, target.Name, last.Namespace))
 	}
 	if recorded, ok := releaseref.RecordedTarget(hr); ok && !recorded.SharesRecords(target) {
 		return Action{Type: Uninstall, Target: recorded, Why: "the release's name or storage namespace has changed"}
 	}
 	if last.State.Unfinished() {
-		return s.unfinished()
+		return in.unfinished()
 	}
-	if action, held := s.held(); held {
+	if action, held := in.held(); held {
 		return action
 	}
-	if !s.History.Installed() {
-		return s.absent()
+	if !in.History.Installed() {
+		return in.absent()
 	}
-	if action, changed := s.identityChange(); changed {
+	if action, changed := in.identityChange(); changed {
 		return action
 	}
 	switch {
 	case !last.BelongsTo(hr):
-		return s.foreign()
+		return in.foreign()
 	case last.State == Deployed:
-		return s.deployed()
+		return in.deployed()
 	default:
-		return s.failed()
+		return in.failed()
 	}
 }
 
-func (s Input) unfinished() Action {
-	hr, last := s.Release, s.History.Last()
-	if until, wait := s.History.Busy(hr, s.Now, s.Unlocked); wait {
-		return Action{
-			Type:  Wait,
-			Until: until,
-			Why: fmt.Sprintf(
-				"revision %d is %s, and whoever began that may still be at work",
-				last.Number,
-				last.State,
-			),
-		}
+func (in Input) unfinished() Action {
+	hr, last := in.Release, in.History.Last()
+	if until, wait := in.History.Busy(hr, in.Now, in.Unlocked); wait {
+		why := fmt.Sprintf("revision %d is %s, and whoever began that may still be at work", last.Number, last.State)
+		return Action{Type: Wait, Until: until, Why: why}
 	}
 	why := fmt.Sprintf("revision %d was left %s", last.Number, last.State)
 	if last.State == Uninstalling {
@@ -148,30 +130,29 @@ func (h History) Busy(hr *helmv2.HelmRelease, now time.Time, unlocked bool) (tim
 		return time.Time{}, false
 	}
 	timeout := hr.GetTimeout()
-	until := last.Updated.Add(
-		max(hr.GetInstall().GetTimeout(timeout).Duration, hr.GetUpgrade().GetTimeout(timeout).Duration),
-	)
+	longest := max(hr.GetInstall().GetTimeout(timeout).Duration, hr.GetUpgrade().GetTimeout(timeout).Duration)
+	until := last.Updated.Add(longest)
 	return until, now.Before(until)
 }
 
-func (s Input) absent() Action {
-	hr := s.Release
-	if install := hr.GetInstall(); install.GetRetry(false) == nil && install.GetRemediation().RetriesExhausted(hr) &&
-		!s.forced() {
+func (in Input) absent() Action {
+	hr := in.Release
+	install := hr.GetInstall()
+	if install.GetRetry(false) == nil && install.GetRemediation().RetriesExhausted(hr) && !in.forced() {
 		return exhausted(Install, hr.Status.InstallFailures)
 	}
 	return Action{Type: Install, Why: "it is not installed"}
 }
 
 // identityChange finds the changes of identity that leave the release's records where they are.
-func (s Input) identityChange() (Action, bool) {
-	hr, last, old := s.Release, s.History.Last(), releaseref.TargetOf(s.Release)
-	namespace, sameChart := last.Namespace, last.ChartName == s.Want.Chart.Name
+func (in Input) identityChange() (Action, bool) {
+	hr, last, old := in.Release, in.History.Last(), releaseref.TargetOf(in.Release)
+	namespace, sameChart := last.Namespace, last.ChartName == in.Want.Chart.Name
 	if last.BelongsTo(hr) {
-		namespace, sameChart = last.Labels.Namespace, last.Labels.ChartName == ShortDigest(s.Want.Chart.Name)
+		namespace, sameChart = last.Labels.Namespace, last.Labels.ChartName == ShortDigest(in.Want.Chart.Name)
 	}
 	// A rollback may have restored another chart, such as that of a release which was being taken over.
-	ours := last.BelongsTo(hr) && last.Labels.Action != Rollback || s.History.FluxSnapshot(hr) != nil
+	ours := last.BelongsTo(hr) && last.Labels.Action != Rollback || in.History.FluxSnapshot(hr) != nil
 	moved := namespace != old.Namespace
 	old.Namespace = namespace
 	switch {
@@ -184,55 +165,55 @@ func (s Input) identityChange() (Action, bool) {
 	return Action{}, false
 }
 
-func (s Input) foreign() Action {
-	hr, last := s.Release, s.History.Last()
-	byFlux := s.History.FluxSnapshot(hr) != nil
+func (in Input) foreign() Action {
+	hr, last := in.Release, in.History.Last()
+	byFlux := in.History.FluxSnapshot(hr) != nil
 	// A record doesn't show how it was post-rendered. Only Flux's status does.
 	postRender := ""
 	if byFlux {
 		postRender = ShortDigest(hr.Status.ObservedPostRenderersDigest, hr.Status.ObservedCommonMetadataDigest)
 	}
 	switch {
-	case last.State == Deployed && last.Matches && postRender == s.Want.Labels(hr).PostRender && !s.forced():
+	case last.State == Deployed && last.Matches && postRender == in.Want.Labels(hr).PostRender && !in.forced():
 		return Action{Type: Adopt, Why: fmt.Sprintf("revision %d already has this chart and these values", last.Number)}
 	case byFlux && last.State == Deployed:
-		return s.upgrade("the chart, values or post-renderers have changed")
+		return in.upgrade("the chart, values or post-renderers have changed")
 	case byFlux:
-		return s.remediate()
+		return in.remediate()
 	}
 	return Action{Type: Upgrade, Why: fmt.Sprintf("revision %d was made by someone else", last.Number)}
 }
 
-func (s Input) deployed() Action {
-	hr, stamp := s.Release, s.History.Last().Labels
-	switch why := s.difference(); {
+func (in Input) deployed() Action {
+	hr, labels := in.Release, in.History.Last().Labels
+	switch why := in.difference(); {
 	case why != "":
-		return s.upgrade(why)
-	case s.forced():
+		return in.upgrade(why)
+	case in.forced():
 		return Action{Type: Upgrade, Why: "it was forced"}
-	case stamp.Hold != "":
+	case labels.Hold != "":
 		// The hold must go, or it would catch the state that it held off when that is next asked for.
 		return Action{Type: Adopt, Why: "the desired state now is the one that the release is held at"}
-	case stamp.Cluster != "" && !stamp.Kept && stamp.OwnerUID != string(hr.UID) && len(hr.Status.History) == 0:
-		// Otherwise the clean-up of the cluster that the stamp names would take the release for an orphan.
+	case labels.Cluster != "" && !labels.Kept && labels.OwnerUID != string(hr.UID) && len(hr.Status.History) == 0:
+		// Otherwise the clean-up of the cluster that the labels name would take the release for an orphan.
 		return Action{Type: Adopt, Why: "its record names an earlier HelmRelease of this name"}
-	case hr.GetTest().Enable && stamp.Tests == "":
+	case hr.GetTest().Enable && labels.Tests == "":
 		return Action{Type: Test, Why: "its tests have not run"}
-	case !hr.GetTest().Enable || stamp.Tests == TestsPassed || IgnoresTests(hr):
+	case !hr.GetTest().Enable || labels.Tests == TestsPassed || IgnoresTests(hr):
 		return Action{Type: None, Why: "it is up to date"}
-	case stamp.Action == Rollback:
+	case labels.Action == Rollback:
 		// Rolling back again would reach the same revision, and so never end.
-		return s.upgrade("the tests failed after a rollback")
+		return in.upgrade("the tests failed after a rollback")
 	}
-	return s.remediate()
+	return in.remediate()
 }
 
-func (s Input) difference() string {
-	return s.History.Last().Labels.Difference(s.Want.Labels(s.Release))
+func (in Input) difference() string {
+	return in.History.Last().Labels.Difference(in.Want.Labels(in.Release))
 }
 
-func (s Input) forced() bool {
-	hr, last := s.Release, s.History.Last()
+func (in Input) forced() bool {
+	hr, last := in.Release, in.History.Last()
 	answered := last.Held() || last.Labels.FailureReason == "" && last.Labels.Action != Rollback
 	done := answered && last.BelongsTo(hr) && last.Labels.Force == ForceDigest(hr)
 	return !done && requested(hr, meta.ForceRequestAnnotation, hr.Status.LastHandledForceAt)

@@ -106,18 +106,18 @@ func (w *world) observe() *status.Observation {
 // do carries out one action. It reports false if the run crashed in it.
 func (w *world) do(next decide.Action, report *status.Report) bool {
 	w.note("  %s %d: %s", next.Type, next.Revision, next.Why)
-	deed, ok := status.ActionResult{Type: next.Type, Stored: true}, true
+	result, ok := status.ActionResult{Type: next.Type, Stored: true}, true
 	switch h := w.history(); next.Type {
 	case decide.Install, decide.Upgrade, decide.Rollback:
-		stamp := w.want.Labels(w.hr)
+		labels := w.want.Labels(w.hr)
 		ok = !strings.HasSuffix(w.want.Chart.Version, "unready")
 		if next.Type == decide.Rollback {
 			target := h[slices.IndexFunc(h, func(r decide.Revision) bool { return r.Number == next.Revision })]
 			// A rollback fails now and then even in calm weather.
-			stamp.Chart, stamp.Values, ok = target.Labels.Chart, target.Labels.Values, w.IntN(4) > 0
+			labels.Chart, labels.Values, ok = target.Labels.Chart, target.Labels.Values, w.IntN(4) > 0
 		}
-		stamp.Action, stamp.Revision = next.Type, h.Last().Number+1
-		w.push(decide.Revision{State: decide.PendingUpgrade, Labels: stamp})
+		labels.Action, labels.Revision = next.Type, h.Last().Number+1
+		w.push(decide.Revision{State: decide.PendingUpgrade, Labels: labels})
 		if w.mishap() {
 			return false
 		}
@@ -129,7 +129,7 @@ func (w *world) do(next decide.Action, report *status.Report) bool {
 		ok = !strings.HasSuffix(w.want.Chart.Version, "untestable") && !w.mishap()
 		h[0].Labels.Tests = map[bool]decide.TestResult{true: decide.TestsPassed, false: decide.TestsFailed}[ok]
 		folded := status.WithReport(w.hr, *report)
-		deed.Ignored = !ok && decide.IgnoresTests(folded)
+		result.Ignored = !ok && decide.IgnoresTests(folded)
 	case decide.Uninstall, decide.Purge:
 		if doomed := w.records[next.Target.Name]; len(doomed) > 0 {
 			doomed[0].State, doomed[0].Labels.FailureReason, doomed[0].Labels.Revision = decide.Uninstalling, decide.ReasonUninstalled, doomed[0].Number
@@ -140,9 +140,9 @@ func (w *world) do(next decide.Action, report *status.Report) bool {
 		delete(w.records, next.Target.Name)
 	}
 	if !ok {
-		deed.Error = "it failed"
+		result.Error = "it failed"
 	}
-	report.Results = append(report.Results, deed)
+	report.Results = append(report.Results, result)
 	report.Observed = w.observe()
 	return !w.mishap()
 }
@@ -209,13 +209,13 @@ func TestAnyHistoryEndsInSyncOrStalled(t *testing.T) {
 			}
 		}
 
-		last, stamp := w.history().Last(), w.want.Labels(w.hr)
+		last, labels := w.history().Last(), w.want.Labels(w.hr)
 		ready, stalled := meta.IsStatusConditionTrue(w.hr.Status.Conditions, "Ready"), meta.IsStatusConditionTrue(w.hr.Status.Conditions, "Stalled")
 		endings[fmt.Sprint(ready, stalled)]++
 		switch {
 		case ready == stalled:
 			fail("Ready is %t and Stalled is %t", ready, stalled)
-		case ready && (last.State != decide.Deployed || !last.Labelled() || last.Labels.Chart != stamp.Chart || last.Labels.Values != stamp.Values):
+		case ready && (last.State != decide.Deployed || !last.Labelled() || last.Labels.Chart != labels.Chart || last.Labels.Values != labels.Values):
 			fail("Ready, with %+v", last)
 		case w.hr.Status.ObservedGeneration != w.hr.Generation:
 			fail("the generation was not observed")

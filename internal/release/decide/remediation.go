@@ -24,42 +24,42 @@ func IgnoresTests(hr *helmv2.HelmRelease) bool {
 }
 
 // failed decides for a revision of ours that is not deployed.
-func (s Input) failed() Action {
-	stamp := s.History.Last().Labels
-	interrupted := stamp.FailureReason == ReasonInterrupted
+func (in Input) failed() Action {
+	labels := in.History.Last().Labels
+	interrupted := labels.FailureReason == ReasonInterrupted
 	switch {
-	case stamp.Action == Rollback && !interrupted:
+	case labels.Action == Rollback && !interrupted:
 		// Rolling back again would spend no retry, and so never end.
-		return s.upgrade("the rollback failed")
-	case stamp.Action == Rollback:
-		return s.remediate()
-	case interrupted && stamp.Action == Install:
+		return in.upgrade("the rollback failed")
+	case labels.Action == Rollback:
+		return in.remediate()
+	case interrupted && labels.Action == Install:
 		// An upgrade would skip the hooks of the install.
 		return Action{Type: Install, Why: "the install was interrupted"}
 	case interrupted:
 		return Action{Type: Upgrade, Why: "the upgrade was interrupted"}
-	case s.difference() != "":
-		return Action{Type: Upgrade, Why: s.difference()}
+	case in.difference() != "":
+		return Action{Type: Upgrade, Why: in.difference()}
 	}
-	return s.remediate()
+	return in.remediate()
 }
 
 // upgrade upgrades unless that has failed too often.
-func (s Input) upgrade(why string) Action {
-	hr := s.Release
-	if upgrade := hr.GetUpgrade(); upgrade.GetRetry(false) == nil && upgrade.GetRemediation().RetriesExhausted(hr) &&
-		!s.forced() {
+func (in Input) upgrade(why string) Action {
+	hr := in.Release
+	upgrade := hr.GetUpgrade()
+	if upgrade.GetRetry(false) == nil && upgrade.GetRemediation().RetriesExhausted(hr) && !in.forced() {
 		return exhausted(Upgrade, hr.Status.UpgradeFailures)
 	}
 	return Action{Type: Upgrade, Why: why}
 }
 
 // remediate applies the settings of the action that failed.
-func (s Input) remediate() Action {
-	hr := s.Release
+func (in Input) remediate() Action {
+	hr := in.Release
 	settings := hr.GetActiveRemediation()
 	switch {
-	case settings == nil || settings.GetFailureCount(hr) == 0 || hr.GetActiveRetry(false) != nil || s.forced():
+	case settings == nil || settings.GetFailureCount(hr) == 0 || hr.GetActiveRetry(false) != nil || in.forced():
 		return Action{Type: Upgrade, Why: "the last attempt failed"}
 	case settings.RetriesExhausted(hr) && !settings.MustRemediateLastFailure():
 		return exhausted(ActionType(hr.Status.LastAttemptedReleaseAction), settings.GetFailureCount(hr))
@@ -70,7 +70,7 @@ func (s Input) remediate() Action {
 			Why:    "the " + string(hr.Status.LastAttemptedReleaseAction) + " failed",
 		}
 	}
-	revision := s.History.lastGood(s.History.Last().Number, IgnoresTests(hr))
+	revision := in.History.lastGood(in.History.Last().Number, IgnoresTests(hr))
 	if revision == 0 {
 		return refuse(
 			failure.Stall(MissingRollbackTarget, "Failed to roll back: no earlier revision worked. %s", howToRetry),
@@ -79,6 +79,7 @@ func (s Input) remediate() Action {
 	return Action{Type: Rollback, Revision: revision, Why: "the upgrade failed"}
 }
 
-func exhausted(verb ActionType, attempts int64) Action {
-	return refuse(failure.Stall(RetriesExceeded, "Failed to %s after %d attempt(s). %s", verb, attempts, howToRetry))
+func exhausted(actionType ActionType, attempts int64) Action {
+	return refuse(failure.Stall(RetriesExceeded, "Failed to %s after %d attempt(s). %s",
+		actionType, attempts, howToRetry))
 }

@@ -13,7 +13,8 @@ import (
 type Sources struct {
 	// Inline is a digest of spec.values.
 	Inline string `json:"inline,omitempty"`
-	// Labels has a label's value for each entry of spec.valuesFrom, joined by spaces, so that == compares stamps.
+	// Labels has a label's value for each entry of spec.valuesFrom, joined by spaces, so that
+	// ReleaseLabels works with ==.
 	Labels string `json:"labels,omitempty"`
 }
 

@@ -50,11 +50,9 @@ func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, 
 		return failure.New(failure.DependencyNotReady, "reading the dependencies: %w", err)
 	}
 	if cycle != nil {
-		return failure.Stall(
-			failure.DependencyNotReady,
+		return failure.Stall(failure.DependencyNotReady,
 			"spec.dependsOn makes a cycle: %s. Remove one of these dependencies",
-			strings.Join(cycle, " -> "),
-		)
+			strings.Join(cycle, " -> "))
 	}
 	for i, key := range Dependencies(hr) {
 		if rules[i] == nil {

@@ -95,12 +95,8 @@ func (p *Poster) Post(ctx context.Context, event *corev1.Event) (Outcome, error)
 	case code == http.StatusTooManyRequests:
 		return Duplicate, nil
 	case code >= http.StatusMultipleChoices:
-		return Failed, fmt.Errorf(
-			"posting event %s to --events-addr: it answered %d %s",
-			event.Reason,
-			code,
-			http.StatusText(code),
-		)
+		return Failed, fmt.Errorf("posting event %s to --events-addr: it answered %d %s",
+			event.Reason, code, http.StatusText(code))
 	}
 	return Delivered, nil
 }

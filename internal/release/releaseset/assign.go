@@ -21,7 +21,7 @@ type SpecError struct {
 	Message string
 }
 
-func (m *SpecError) Error() string { return m.Field + ": " + m.Message }
+func (e *SpecError) Error() string { return e.Field + ": " + e.Message }
 
 // Invalid returns a mistake in the spec itself.
 func Invalid(field, format string, args ...any) error {
@@ -58,30 +58,23 @@ func newMatcher(targets []v1alpha1.Target) (matcher, error) {
 	named := make(map[string]bool, len(targets))
 	for i, target := range targets {
 		if named[target.Name] {
-			return m, Invalid(
-				TargetField(i)+".name",
-				"an earlier target is called %s too. Rename one of them",
-				target.Name,
-			)
+			return m, Invalid(TargetField(i)+".name", "an earlier target is called %s too. Rename one of them",
+				target.Name)
 		}
 		named[target.Name] = true
 		if target.ClusterSelector == nil && !target.Local {
-			return m, Invalid(
-				TargetField(i),
+			return m, Invalid(TargetField(i),
 				"target %s matches nothing. Give it a clusterSelector, which may be {} for every cluster, "+
 					"or local: true",
-				target.Name,
-			)
+				target.Name)
 		}
 		hasValues := target.Overrides != nil || target.ValuesExpr != ""
 		hasGates := target.MaxUnavailable != nil || target.Soak != nil || target.RequireApproval ||
 			ptr.Deref(target.RequireClusters, false)
 		if target.Exclude && (hasValues || hasGates) {
-			return m, Invalid(
-				TargetField(i)+".exclude",
+			return m, Invalid(TargetField(i)+".exclude",
 				"target %s releases nothing, so it takes only a clusterSelector or local. Remove the rest, or exclude",
-				target.Name,
-			)
+				target.Name)
 		}
 		var err error
 		if m.selectors[i], err = metav1.LabelSelectorAsSelector(target.ClusterSelector); err != nil {
@@ -125,13 +118,8 @@ func Assign(set *v1alpha1.HelmReleaseSet, clusters []Cluster) ([][]Cluster, erro
 			return nil, &SpecError{
 				v1alpha1.DuplicateClusterReason,
 				TargetField(i),
-				fmt.Sprintf(
-					"Secret %s and %s both name the cluster %s. Remove one of them, or change its label %s",
-					first.Secret,
-					other,
-					c.Name,
-					v1alpha1.ClusterLabel,
-				),
+				fmt.Sprintf("Secret %s and %s both name the cluster %s. Remove one of them, or change its label %s",
+					first.Secret, other, c.Name, v1alpha1.ClusterLabel),
 			}
 		}
 		assigned[i], taken[c.Name] = append(assigned[i], c), c

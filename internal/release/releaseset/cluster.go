@@ -46,7 +46,7 @@ type Cluster struct {
 
 // ClusterOf returns the name of the cluster whose kubeconfig a Secret holds, or "".
 func ClusterOf(secret metav1.Object) string {
-	// The stamp on a Helm record has a label of the same name.
+	// A Helm record has a label of the same name.
 	if strings.HasPrefix(secret.GetName(), helmRecordPrefix) {
 		return ""
 	}
@@ -77,10 +77,9 @@ func UsesCAPI(secrets []metav1.PartialObjectMetadata) bool {
 // Annotations returns those of an object's annotations that can't hold a copy of it.
 func Annotations(object metav1.Object) map[string]string {
 	kept := maps.Clone(object.GetAnnotations())
-	maps.DeleteFunc(
-		kept,
-		func(key, value string) bool { return copyKey.MatchString(key) || copyValue.MatchString(value) },
-	)
+	maps.DeleteFunc(kept, func(key, value string) bool {
+		return copyKey.MatchString(key) || copyValue.MatchString(value)
+	})
 	return kept
 }
 
@@ -107,10 +106,9 @@ func Clusters(secrets, capi []metav1.PartialObjectMetadata) []Cluster {
 		c.Labels[v1alpha1.ClusterLabel] = name
 		clusters = append(clusters, c)
 	}
-	slices.SortFunc(
-		clusters,
-		func(a, b Cluster) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Secret, b.Secret)) },
-	)
+	slices.SortFunc(clusters, func(a, b Cluster) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Secret, b.Secret))
+	})
 	return clusters
 }
 
@@ -129,10 +127,8 @@ var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 func ChildName(set, cluster string) string {
 	const digestLength = 8
 	if len(validation.IsDNS1123Subdomain(cluster)) > 0 {
-		cluster = notInNames.ReplaceAllString(
-			strings.ToLower(cluster),
-			"-",
-		) + "-" + decide.ShortDigest(cluster)[:digestLength]
+		readable := notInNames.ReplaceAllString(strings.ToLower(cluster), "-")
+		cluster = readable + "-" + decide.ShortDigest(cluster)[:digestLength]
 	}
 	return names.Shorten(set+"-"+cluster, validation.DNS1123SubdomainMaxLength)
 }

@@ -42,7 +42,7 @@ type expression struct {
 	field string
 }
 
-// Check returns the first Mistake that shows with no cluster.
+// Check returns the first SpecError that shows with no cluster.
 func (r *Revision) Check() error {
 	if r.compiled == nil {
 		r.compiled = &compiled{waves: map[string]*recipe{}}
@@ -105,11 +105,9 @@ func checkTemplate(template v1alpha1.Template) error {
 	for _, key := range slices.Sorted(maps.Keys(metadata.Annotations)) {
 		isRollback := key == names.RollbackAnnotation || key == names.RollbackRequestAnnotation
 		if isRollback || key == recordAnnotation || strings.HasPrefix(key, requestPrefix) {
-			return Invalid(
-				path.Child("annotations").String(),
+			return Invalid(path.Child("annotations").String(),
 				"%s can't be in a template. Remove it, and use helmrun reconcile or helmrun rollback on the set",
-				key,
-			)
+				key)
 		}
 		if key == v1alpha1.SnapshotsAnnotation {
 			return Invalid(path.Child("annotations").String(),
@@ -122,11 +120,8 @@ func checkTemplate(template v1alpha1.Template) error {
 func checkSpec(spec *helmv2.HelmReleaseSpec, field string) error {
 	switch {
 	case spec.KubeConfig != nil:
-		return Invalid(
-			field+".kubeConfig",
-			"each cluster's Secret gives that. Remove it, and label the Secret %s",
-			v1alpha1.ClusterLabel,
-		)
+		return Invalid(field+".kubeConfig", "each cluster's Secret gives that. Remove it, and label the Secret %s",
+			v1alpha1.ClusterLabel)
 	case spec.Suspend:
 		return Invalid(
 			field+".suspend",
@@ -152,19 +147,15 @@ func override(template *helmv2.HelmReleaseSpec, patch []byte, field string) (*he
 	if err == nil {
 		var unknown []error
 		if unknown, err = strictjson.UnmarshalStrict(data, &spec); len(unknown) > 0 {
-			return nil, Invalid(
-				field,
+			return nil, Invalid(field,
 				"%v. Overrides are a patch on a HelmRelease's spec, so a chart's values go under values",
-				unknown[0],
-			)
+				unknown[0])
 		}
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, Invalid(
-			strings.TrimSuffix(field+"."+mistyped.Field, "."),
+		return nil, Invalid(strings.TrimSuffix(field+"."+mistyped.Field, "."),
 			"it can't be a %s. See kubectl explain helmrelease.spec",
-			mistyped.Value,
-		)
+			mistyped.Value)
 	} else if err != nil {
 		return nil, Invalid(field, "%v", err)
 	}

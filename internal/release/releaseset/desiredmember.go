@@ -42,12 +42,9 @@ func (r *Revision) For(ctx context.Context, wave string, c Cluster) (DesiredMemb
 	for _, e := range made.exprs {
 		values, err := e.Eval(ctx, variables)
 		if err != nil {
-			return DesiredMember{}, Invalid(
-				e.field,
+			return DesiredMember{}, Invalid(e.field,
 				"for cluster %s: %v. For a label that may be missing, write cluster.labels[?'key'].orValue('')",
-				c.Name,
-				err,
-			)
+				c.Name, err)
 		}
 		o.computed = append(o.computed, values)
 	}
@@ -75,14 +72,14 @@ func (r *Revision) Sample(wave string) DesiredMember {
 	return DesiredMember{revision: r, wave: wave, cluster: localCluster(), spec: r.compiled.waves[wave].spec}
 }
 
-func (o DesiredMember) digest() string {
+func (d DesiredMember) digest() string {
 	return digest(
-		o.revision.ID(),
-		o.revision.Pin,
-		o.wave,
-		o.cluster.Secret,
-		o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation],
-		o.computed,
+		d.revision.ID(),
+		d.revision.Pin,
+		d.wave,
+		d.cluster.Secret,
+		d.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation],
+		d.computed,
 	)
 }
 
@@ -91,48 +88,46 @@ func releaseName(set *v1alpha1.HelmReleaseSet, spec *helmv2.HelmReleaseSpec) str
 }
 
 // Release returns the HelmRelease that the order describes, with no owner and no record.
-func (o DesiredMember) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmRelease, error) {
-	template := o.revision.Template.Metadata
+func (d DesiredMember) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmRelease, error) {
+	template := d.revision.Template.Metadata
 	hr := &helmv2.HelmRelease{
 		TypeMeta: metav1.TypeMeta{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:   set.Namespace,
-			Name:        ChildName(set.Name, o.cluster.Name),
+			Name:        ChildName(set.Name, d.cluster.Name),
 			Labels:      map[string]string{},
 			Annotations: map[string]string{},
 		},
-		Spec: *o.spec.DeepCopy(),
+		Spec: *d.spec.DeepCopy(),
 	}
 	maps.Copy(hr.Labels, template.Labels)
 	maps.Copy(hr.Labels, map[string]string{
-		v1alpha1.SetLabel: names.LabelValue(
-			set.Name,
-		),
-		v1alpha1.ClusterLabel: names.LabelValue(o.cluster.Name),
-		v1alpha1.WaveLabel:    o.wave,
+		v1alpha1.SetLabel:     names.LabelValue(set.Name),
+		v1alpha1.ClusterLabel: names.LabelValue(d.cluster.Name),
+		v1alpha1.WaveLabel:    d.wave,
 	})
 	maps.Copy(hr.Annotations, template.Annotations)
-	if o.revision.Pin != "" {
-		hr.Labels[v1alpha1.RevisionLabel], hr.Annotations[names.SourceRevisionAnnotation] =
-			o.revision.ID(), o.revision.Pin
+	if d.revision.Pin != "" {
+		hr.Labels[v1alpha1.RevisionLabel] = d.revision.ID()
+		hr.Annotations[names.SourceRevisionAnnotation] = d.revision.Pin
 	}
-	if snapshots := o.revision.snapshotsAnnotation(o.spec); snapshots != "" {
+	if snapshots := d.revision.snapshotsAnnotation(d.spec); snapshots != "" {
 		hr.Annotations[v1alpha1.SnapshotsAnnotation] = snapshots
 	}
-	hr.Spec.ReleaseName = releaseName(set, o.spec)
-	if o.cluster.Secret != "" {
+	hr.Spec.ReleaseName = releaseName(set, d.spec)
+	if d.cluster.Secret != "" {
 		hr.Spec.KubeConfig = &fluxmeta.KubeConfigReference{
 			SecretRef: &fluxmeta.SecretKeyReference{
-				Name: o.cluster.Secret,
-				Key:  o.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation],
+				Name: d.cluster.Secret,
+				Key:  d.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation],
 			},
 		}
 	}
-	for _, computed := range o.computed {
+	for _, computed := range d.computed {
 		values := cmp.Or(hr.Spec.Values, &apiextensionsv1.JSON{Raw: []byte("{}")})
 		merged, err := jsonpatch.MergePatch(values.Raw, computed)
 		if err != nil {
-			return nil, fmt.Errorf("merging the computed values of cluster %s: %w", o.cluster.Name, err)
+			return nil, fmt.Errorf("merging the computed values of cluster %s: %w", d.cluster.Name, err)
 		}
 		hr.Spec.Values = &apiextensionsv1.JSON{Raw: merged}
 	}

@@ -47,11 +47,8 @@ func (h Hold) Applies(latestID string, revisions map[string]*Revision) bool {
 	}
 	suspects := bad.ChangedSources(restored)
 	isSecret := func(source string) bool { return strings.HasPrefix(source, "Secret/") }
-	if others := slices.DeleteFunc(
-		slices.Clone(suspects),
-		isSecret,
-	); len(others) > 0 ||
-		!sameButForValues(bad, restored) {
+	others := slices.DeleteFunc(slices.Clone(suspects), isSecret)
+	if len(others) > 0 || !sameButForValues(bad, restored) {
 		suspects = others
 	}
 	return !slices.ContainsFunc(latest.ChangedSources(bad), func(source string) bool {
@@ -75,24 +72,17 @@ func ChooseRollback(set *v1alpha1.HelmReleaseSet, request string) (v1alpha1.Revi
 		return v1alpha1.Revision{}, fmt.Errorf(
 			"HelmReleaseSet %s/%s has no earlier revision that has been through every wave. "+
 				"Put the version that you want in its template",
-			set.Namespace,
-			set.Name,
-		)
+			set.Namespace, set.Name)
 	}
 	return v1alpha1.Revision{}, fmt.Errorf(
 		"HelmReleaseSet %s/%s has no earlier revision or version %q. Name one of: %s",
-		set.Namespace,
-		set.Name,
-		request,
-		strings.Join(listed, ", "),
-	)
+		set.Namespace, set.Name, request, strings.Join(listed, ", "))
 }
 
 func placeOf(set *v1alpha1.HelmReleaseSet, revision string) int {
-	return slices.IndexFunc(
-		set.Status.History,
-		func(entry v1alpha1.Revision) bool { return entry.Revision == revision },
-	)
+	return slices.IndexFunc(set.Status.History, func(entry v1alpha1.Revision) bool {
+		return entry.Revision == revision
+	})
 }
 
 // Rewind drops from the history what came after a revision, and reports whether the history has that revision.

@@ -78,10 +78,9 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 		say(v1alpha1.ClusterUnhealthy, healthy.Reason, healthy.Message)
 	default:
 		// Ill health moves Healthy's time even if it is over before the set looks, so a soak needs no memory.
-		s.State, s.Since = v1alpha1.ClusterReady, slices.MaxFunc(
-			[]time.Time{record.At.Time, ready.LastTransitionTime.Time, health.Since},
-			time.Time.Compare,
-		)
+		times := []time.Time{record.At.Time, ready.LastTransitionTime.Time, health.Since}
+		s.State = v1alpha1.ClusterReady
+		s.Since = slices.MaxFunc(times, time.Time.Compare)
 	}
 	return s
 }

@@ -38,13 +38,13 @@ type Observation struct {
 }
 
 // Members yields the members of every wave, and then the leavers.
-func (s Observation) Members() iter.Seq[*Member] {
+func (o Observation) Members() iter.Seq[*Member] {
 	return func(yield func(*Member) bool) {
-		groups := make([][]Member, 0, len(s.Waves)+1)
-		for _, wave := range s.Waves {
+		groups := make([][]Member, 0, len(o.Waves)+1)
+		for _, wave := range o.Waves {
 			groups = append(groups, wave.Members)
 		}
-		for _, group := range append(groups, s.Leavers) {
+		for _, group := range append(groups, o.Leavers) {
 			for i := range group {
 				if !yield(&group[i]) {
 					return
@@ -87,7 +87,7 @@ func Children(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) []Mem
 }
 
 // Observe matches a namespace's clusters and HelmReleases to a set's targets. It changes none of them.
-// With a Mistake it returns what the HelmReleases alone tell.
+// With a SpecError it returns what the HelmReleases alone tell.
 func Observe(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2.HelmRelease) (Observation, error) {
 	assigned, err := Assign(set, clusters)
 	if err != nil {
@@ -135,14 +135,13 @@ func Observe(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2
 		s.Waves = append(s.Waves, wave)
 	}
 	// An orphan that is not targeted is not adopted, only to be uninstalled.
-	s.Leavers = slices.DeleteFunc(
-		children,
-		func(m Member) bool { return taken[m.Child.Name] == nil || !metav1.IsControlledBy(m.Child, set) },
-	)
+	s.Leavers = slices.DeleteFunc(children, func(m Member) bool {
+		return taken[m.Child.Name] == nil || !metav1.IsControlledBy(m.Child, set)
+	})
 	return s, nil
 }
 
-// Recall is Take for one who can't know the clusters. Each HelmRelease is in the wave that it was written for.
+// Recall is Observe for one who can't know the clusters. Each HelmRelease is in the wave that it was written for.
 func Recall(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) Observation {
 	var s Observation
 	places := map[string]int{}
@@ -161,12 +160,12 @@ func Recall(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) Observa
 	return s
 }
 
-// Check returns the first Mistake that a revision has, for any of the clusters.
-func (s Observation) Check(ctx context.Context, r *Revision) error {
+// Check returns the first SpecError that a revision has, for any of the clusters.
+func (o Observation) Check(ctx context.Context, r *Revision) error {
 	if err := r.Check(); err != nil {
 		return err
 	}
-	for _, wave := range s.Waves {
+	for _, wave := range o.Waves {
 		for _, m := range wave.Members {
 			if _, err := r.For(ctx, wave.Name, m.Cluster); err != nil {
 				return err
@@ -178,18 +177,18 @@ func (s Observation) Check(ctx context.Context, r *Revision) error {
 
 // ForPlanner returns the waves as the planner takes them. revisions has those that are stored, by ID,
 // and probed says whether a HelmRelease's health has been looked at since the controller started.
-func (s Observation) ForPlanner(
+func (o Observation) ForPlanner(
 	ctx context.Context,
 	set *v1alpha1.HelmReleaseSet,
 	revisions map[string]*Revision,
 	probed func(*helmv2.HelmRelease) bool,
 ) []rollout.Wave {
 	known := waveStatuses(set)
-	waves := make([]rollout.Wave, len(s.Waves))
-	for i, wave := range s.Waves {
+	waves := make([]rollout.Wave, len(o.Waves))
+	for i, wave := range o.Waves {
 		w := rollout.Wave{
 			Status: v1alpha1.WaveStatus{Name: wave.Name}, Budget: wave.budget(), RequireApproval: wave.RequireApproval,
-			RequireClusters: s.requiresClusters(i), Clusters: make([]rollout.Cluster, len(wave.Members)),
+			RequireClusters: o.requiresClusters(i), Clusters: make([]rollout.Cluster, len(wave.Members)),
 		}
 		if status := known[wave.Name]; status != nil {
 			w.Status = *status
@@ -225,13 +224,13 @@ func (s Observation) ForPlanner(
 
 // requiresClusters says whether the wave at an index can't pass while it is empty. By default the last wave can, as it
 // holds up no other, but not while its former clusters are still installed, as they may come back.
-func (s Observation) requiresClusters(i int) bool {
-	wave := s.Waves[i]
+func (o Observation) requiresClusters(i int) bool {
+	wave := o.Waves[i]
 	if wave.RequireClusters != nil {
 		return *wave.RequireClusters
 	}
 	wasInWave := func(m Member) bool { return m.Record.Wave == wave.Name }
-	return i < len(s.Waves)-1 || slices.ContainsFunc(s.Leavers, wasInWave)
+	return i < len(o.Waves)-1 || slices.ContainsFunc(o.Leavers, wasInWave)
 }
 
 func (w Wave) budget() int {

@@ -14,11 +14,8 @@ import (
 
 // Condition returns one that is about the set's present generation, or a zero one.
 func Condition(set *v1alpha1.HelmReleaseSet, conditionType string) metav1.Condition {
-	if found := meta.FindStatusCondition(
-		set.Status.Conditions,
-		conditionType,
-	); found != nil &&
-		found.ObservedGeneration == set.Generation {
+	found := meta.FindStatusCondition(set.Status.Conditions, conditionType)
+	if found != nil && found.ObservedGeneration == set.Generation {
 		return *found
 	}
 	return metav1.Condition{}
@@ -54,13 +51,8 @@ func Label(set *v1alpha1.HelmReleaseSet) string {
 
 // HowToApprove says what a wave waits for.
 func HowToApprove(set *v1alpha1.HelmReleaseSet, wave string) string {
-	return fmt.Sprintf(
-		"Wave %s awaits the approval of %s: helmrun approve hrset/%s -n %s",
-		wave,
-		Label(set),
-		set.Name,
-		set.Namespace,
-	)
+	return fmt.Sprintf("Wave %s awaits the approval of %s: helmrun approve hrset/%s -n %s",
+		wave, Label(set), set.Name, set.Namespace)
 }
 
 func requiresClusters(set *v1alpha1.HelmReleaseSet, wave string) bool {
@@ -100,34 +92,20 @@ func judge(
 			"To lift the hold, change the version or the template, or run: %s",
 			tally, lift)
 	case held:
-		return is(
-			no,
-			v1alpha1.HeldReason,
+		return is(no, v1alpha1.HeldReason,
 			"Rolled back: %s. To lift the hold, change the version or the template, or run: %s",
-			tally,
-			lift,
-		)
+			tally, lift)
 	case copied.Status == no:
 		return copied
 	case set.Spec.Suspend && (len(unready) > 0 || !Resolved(set)):
-		return is(
-			unknown,
-			v1alpha1.SuspendedReason,
-			"Suspended, with %d of %d clusters ready. To go on: %s",
-			sum.ReadyClusters,
-			sum.DesiredClusters,
-			lift,
-		)
+		return is(unknown, v1alpha1.SuspendedReason, "Suspended, with %d of %d clusters ready. To go on: %s",
+			sum.ReadyClusters, sum.DesiredClusters, lift)
 	case !Resolved(set):
 		return Condition(set, v1alpha1.PolledCondition)
 	case len(unready) == 0 && sum.DesiredClusters == 0:
-		return is(
-			no,
-			v1alpha1.NoClustersReason,
+		return is(no, v1alpha1.NoClustersReason,
 			"No cluster matches a target. A cluster is a kubeconfig Secret in namespace %s with the label %s",
-			set.Namespace,
-			v1alpha1.ClusterLabel,
-		)
+			set.Namespace, v1alpha1.ClusterLabel)
 	case len(unready) == 0:
 		return is(metav1.ConditionTrue, v1alpha1.SucceededReason, "%s", tally)
 	}
@@ -138,57 +116,28 @@ func judge(
 	case current != nil && current.Phase == v1alpha1.WaveAwaitingApproval:
 		return is(unknown, v1alpha1.AwaitingApprovalReason, "%s", HowToApprove(set, current.Name))
 	case current != nil && current.SoakUntil != nil:
-		return is(
-			unknown,
-			v1alpha1.SoakingReason,
-			"Wave %s soaks until %s. %s",
-			current.Name,
-			current.SoakUntil.UTC().Format(time.RFC3339),
-			tally,
-		)
+		return is(unknown, v1alpha1.SoakingReason, "Wave %s soaks until %s. %s",
+			current.Name, current.SoakUntil.UTC().Format(time.RFC3339), tally)
 	case current != nil && current.DesiredClusters == 0 &&
 		(current.Phase == v1alpha1.WaveFailed || current.Phase == v1alpha1.WaveProgressing):
-		return is(
-			no,
-			v1alpha1.NoClustersReason,
+		return is(no, v1alpha1.NoClustersReason,
 			"Wave %s lost its clusters before it was through with %s. Give it one, or remove the target",
-			current.Name,
-			Label(set),
-		)
+			current.Name, Label(set))
 	case current != nil && current.DesiredClusters == 0 && requiresClusters(set, current.Name):
 		return is(no, v1alpha1.NoClustersReason, "Wave %s has no clusters to try %s on. "+
 			"Mend its clusterSelector, or set requireClusters: false on it", current.Name, Label(set))
 	case current != nil && current.Phase == v1alpha1.WaveFailed &&
 		(worst.State == v1alpha1.ClusterFailed || worst.State == v1alpha1.ClusterUnhealthy):
-		return is(
-			no,
-			v1alpha1.RolloutFailedReason,
-			"Stopped in wave %s: %s. Cluster %s: %s",
-			worst.Wave,
-			tally,
-			worst.Name,
-			worst.Message,
-		)
+		return is(no, v1alpha1.RolloutFailedReason, "Stopped in wave %s: %s. Cluster %s: %s",
+			worst.Wave, tally, worst.Name, worst.Message)
 	case worst.State == v1alpha1.ClusterUnreachable:
-		return is(
-			no,
-			v1alpha1.UnreachableReason,
-			"Wave %s waits for cluster %s: %s",
-			worst.Wave,
-			worst.Name,
-			worst.Message,
-		)
+		return is(no, v1alpha1.UnreachableReason, "Wave %s waits for cluster %s: %s",
+			worst.Wave, worst.Name, worst.Message)
 	case worst.Wave == "":
 		return is(unknown, v1alpha1.ProgressingReason, "Removing cluster %s: %s", worst.Name, worst.Message)
 	case worst.State == v1alpha1.ClusterSuspended:
-		return is(
-			unknown,
-			v1alpha1.SuspendedReason,
-			"Wave %s waits for cluster %s: %s",
-			worst.Wave,
-			worst.Name,
-			worst.Message,
-		)
+		return is(unknown, v1alpha1.SuspendedReason, "Wave %s waits for cluster %s: %s",
+			worst.Wave, worst.Name, worst.Message)
 	}
 	return is(unknown, v1alpha1.ProgressingReason, "Wave %s is under way: %s", worst.Wave, tally)
 }

@@ -25,7 +25,7 @@ const ShardLabel = "sharding.fluxcd.io/key"
 type Record struct {
 	Revision string `json:"revision,omitempty"`
 	Wave     string `json:"wave,omitempty"`
-	// Order is the order's digest, and At when the HelmRelease was given it.
+	// Order is the DesiredMember's digest, and At when the HelmRelease was given it.
 	Order string      `json:"order,omitempty"`
 	At    metav1.Time `json:"at,omitzero"`
 	// Generation is the one that the write made. Any other is someone else's edit.
@@ -132,13 +132,13 @@ func OwnerReference(set *v1alpha1.HelmReleaseSet) metav1.OwnerReference {
 
 // Write returns what to store in place of live, which may be nil, and whether that changes more than the record.
 // Labels and annotations that others have added stay.
-func (o DesiredMember) Write(
+func (d DesiredMember) Write(
 	set *v1alpha1.HelmReleaseSet,
 	live *helmv2.HelmRelease,
 	shard []string,
 	now time.Time,
 ) (*helmv2.HelmRelease, bool, error) {
-	want, err := o.Release(set)
+	want, err := d.Release(set)
 	if err != nil {
 		return nil, false, err
 	}
@@ -151,15 +151,8 @@ func (o DesiredMember) Write(
 		hr = live.DeepCopy()
 	}
 	record := RecordOf(hr)
-	labels, annotations := replace(
-		hr.Labels,
-		record.Labels,
-		want.Labels,
-	), replace(
-		hr.Annotations,
-		record.Annotations,
-		want.Annotations,
-	)
+	labels := replace(hr.Labels, record.Labels, want.Labels)
+	annotations := replace(hr.Annotations, record.Annotations, want.Annotations)
 	newSpec, newAnnotations := !sameJSON(hr.Spec, want.Spec), !maps.Equal(annotations, hr.Annotations)
 	changed := newSpec || newAnnotations || !maps.Equal(labels, hr.Labels)
 	hr.Labels, hr.Annotations, hr.Spec = labels, annotations, want.Spec
@@ -167,9 +160,7 @@ func (o DesiredMember) Write(
 	if newAnnotations && live != nil {
 		hr.Annotations[fluxmeta.ReconcileRequestAnnotation], record.Before = now.UTC().
 			Format(time.RFC3339Nano),
-			new(
-				hr.Status.LastHandledReconcileAt,
-			)
+			new(hr.Status.LastHandledReconcileAt)
 	}
 	if record.Generation = hr.Generation; newSpec {
 		record.Generation++
@@ -177,12 +168,9 @@ func (o DesiredMember) Write(
 	if changed {
 		record.At = metav1.NewTime(now)
 	}
-	record.Revision, record.Wave, record.Order = o.revision.ID(), o.wave, o.digest()
-	record.Labels, record.Annotations = slices.Sorted(
-		maps.Keys(want.Labels),
-	), slices.Sorted(
-		maps.Keys(want.Annotations),
-	)
+	record.Revision, record.Wave, record.Order = d.revision.ID(), d.wave, d.digest()
+	record.Labels = slices.Sorted(maps.Keys(want.Labels))
+	record.Annotations = slices.Sorted(maps.Keys(want.Annotations))
 	record.inherit(set, hr, shard)
 	record.Metadata = record.metadataOf(hr)
 	record.Store(hr)

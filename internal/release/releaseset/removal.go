@@ -22,7 +22,7 @@ const maxNamedRemovals = 10
 // It also returns the moves that uninstall nothing.
 //
 // The list has every cluster that the set's revision is still to reach, so that one approval lasts a whole rollout.
-func (s Observation) Removals(
+func (o Observation) Removals(
 	set *v1alpha1.HelmReleaseSet, revisions map[string]*Revision, leavers []Member, moves []rollout.Move,
 ) (removals []v1alpha1.ClusterRemoval, harmless []rollout.Move) {
 	add := func(m Member, replacedBy string) {
@@ -42,7 +42,7 @@ func (s Observation) Removals(
 		moveOf[move.Cluster] = move
 	}
 	uninstalls := map[string]bool{}
-	for _, wave := range s.Waves {
+	for _, wave := range o.Waves {
 		for _, m := range wave.Members {
 			// A move may be to another revision, as that of a cluster which has changed waves.
 			move := moveOf[m.Cluster.Name]
@@ -95,7 +95,8 @@ func (m Member) replacement(set *v1alpha1.HelmReleaseSet, revisions map[string]*
 	return ""
 }
 
-// recordedTarget is plan.RecordedTarget on a copy. That function sorts the history, and hr may be the cache's own.
+// recordedTarget is releaseref.RecordedTarget on a copy.
+// That function sorts the history, and hr may be the cache's own.
 func recordedTarget(hr *helmv2.HelmRelease) (releaseref.Target, bool) {
 	copied := &helmv2.HelmRelease{Status: hr.Status}
 	copied.Status.History = slices.Clone(hr.Status.History)

@@ -57,10 +57,11 @@ func (r *Revision) ID() string {
 		content.Targets = nil
 		for _, target := range r.Targets {
 			if !target.Exclude {
-				content.Targets = append(
-					content.Targets,
-					v1alpha1.Target{Name: target.Name, Overrides: target.Overrides, ValuesExpr: target.ValuesExpr},
-				)
+				content.Targets = append(content.Targets, v1alpha1.Target{
+					Name:       target.Name,
+					Overrides:  target.Overrides,
+					ValuesExpr: target.ValuesExpr,
+				})
 			}
 		}
 		r.id = digest(content)
@@ -96,9 +97,7 @@ func Query(set *v1alpha1.HelmReleaseSet) string { return query(set.Spec.Template
 
 func query(template v1alpha1.Template) string {
 	return digest(
-		template.Spec.Chart,
-		template.Spec.ChartRef,
-		template.Metadata.Annotations[names.SourceRevisionAnnotation],
+		template.Spec.Chart, template.Spec.ChartRef, template.Metadata.Annotations[names.SourceRevisionAnnotation],
 	)
 }
 

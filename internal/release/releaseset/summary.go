@@ -46,14 +46,15 @@ func (m Member) Describe(set *v1alpha1.HelmReleaseSet, wave string) v1alpha1.Unr
 		told.State, told.Reason = v1alpha1.ClusterRemoving, v1alpha1.RemovalPendingReason
 		told.Message = "No target has it any more. Its release stays until the removal is approved"
 	case wave == "" && m.State != v1alpha1.ClusterRemoving:
-		told.State, told.Reason, told.Message =
-			v1alpha1.ClusterRemoving, v1alpha1.ClusterRemovedReason, "No target has it any more"
+		told.State = v1alpha1.ClusterRemoving
+		told.Reason = v1alpha1.ClusterRemovedReason
+		told.Message = "No target has it any more"
 	// A bucket, or a source whose own ref has moved, no longer has the old chart.
 	// That harms nothing which is installed.
 	case m.State == v1alpha1.ClusterReady && (behind || m.Record.Wave != wave), behind && m.Serving && m.LostChart():
-		told.State, told.Reason, told.Message = v1alpha1.ClusterOutdated, string(
-			v1alpha1.ClusterOutdated,
-		), "It has version "+m.Version()+", and waits for its turn"
+		told.State = v1alpha1.ClusterOutdated
+		told.Reason = string(v1alpha1.ClusterOutdated)
+		told.Message = "It has version " + m.Version() + ", and waits for its turn"
 	}
 	return told
 }
@@ -69,8 +70,10 @@ func (m Member) Version() string {
 // Summarize writes the counts, the current wave and Ready into a set's status.
 func Summarize(set *v1alpha1.HelmReleaseSet, s Observation) {
 	sum, waves := &set.Status, waveStatuses(set)
-	sum.DesiredClusters, sum.Clusters, sum.Objects, sum.CurrentWave =
-		0, map[v1alpha1.ClusterState]int32{}, v1alpha1.ObjectCounts{}, ""
+	sum.DesiredClusters = 0
+	sum.Clusters = map[v1alpha1.ClusterState]int32{}
+	sum.Objects = v1alpha1.ObjectCounts{}
+	sum.CurrentWave = ""
 	var unready []v1alpha1.UnreadyCluster
 	count := func(wave string, members []Member) (ready int32) {
 		for _, m := range members {
@@ -119,17 +122,11 @@ func countObjects(counts *v1alpha1.ObjectCounts, hr *helmv2.HelmRelease) {
 	if ready, total, known := status.HealthOf(hr).Objects(); known {
 		counts.Total, counts.Ready, counts.Unready = counts.Total+total, counts.Ready+ready, counts.Unready+total-ready
 	} else if inventory := hr.Status.Inventory; inventory != nil {
-		counts.Total, counts.Unknown = counts.Total+int32(
-			len(inventory.Entries),
-		), counts.Unknown+int32(
-			len(inventory.Entries),
-		)
+		counts.Total += int32(len(inventory.Entries))
+		counts.Unknown += int32(len(inventory.Entries))
 	}
-	if drifted := meta.FindStatusCondition(
-		hr.Status.Conditions,
-		helmv2.DriftedCondition,
-	); drifted != nil &&
-		drifted.Status == metav1.ConditionTrue {
+	drifted := meta.FindStatusCondition(hr.Status.Conditions, helmv2.DriftedCondition)
+	if drifted != nil && drifted.Status == metav1.ConditionTrue {
 		counts.Drifted += int32(drift.CountIn(drifted.Message))
 	}
 }

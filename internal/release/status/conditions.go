@@ -110,7 +110,7 @@ func MarkProgressing(hr *helmv2.HelmRelease, message string) {
 	set(hr, fluxmeta.ReadyCondition, metav1.ConditionUnknown, fluxmeta.ProgressingReason, message)
 }
 
-// MarkReconciling is Progress for work that leaves the release's revision, and so Ready, as it is.
+// MarkReconciling is MarkProgressing for work that leaves the release's revision, and so Ready, as it is.
 func MarkReconciling(hr *helmv2.HelmRelease, message string) {
 	remove(hr, fluxmeta.StalledCondition)
 	set(hr, fluxmeta.ReconcilingCondition, metav1.ConditionTrue, fluxmeta.ProgressingReason, message)

@@ -13,10 +13,8 @@ import (
 func KeyDigests(hr *helmv2.HelmRelease, snapshots helmv2.Snapshots, history decide.History) {
 	for _, snapshot := range snapshots {
 		var revision decide.Revision
-		if i := slices.IndexFunc(
-			history,
-			func(r decide.Revision) bool { return r.Number == snapshot.Version },
-		); i >= 0 {
+		sameRevision := func(r decide.Revision) bool { return r.Number == snapshot.Version }
+		if i := slices.IndexFunc(history, sameRevision); i >= 0 {
 			revision = history[i]
 		}
 		secretValues := revision.HasSecretValues(hr)

@@ -30,11 +30,8 @@ func SetDrift(hr *helmv2.HelmRelease, d Drift) []Event {
 	}
 	before := get(hr, helmv2.DriftedCondition).DeepCopy()
 	set(hr, helmv2.DriftedCondition, status, d.Reason, d.Message)
-	if now := get(
-		hr,
-		helmv2.DriftedCondition,
-	); status != metav1.ConditionTrue ||
-		before != nil && before.Reason == now.Reason && before.Message == now.Message {
+	now := get(hr, helmv2.DriftedCondition)
+	if status != metav1.ConditionTrue || before != nil && before.Reason == now.Reason && before.Message == now.Message {
 		return nil
 	}
 	return []Event{{Warning: true, Reason: d.Reason, Message: d.Message}}

@@ -19,9 +19,9 @@ func fold(hr *helmv2.HelmRelease, r Report) {
 		decide.Begin(hr, want)
 		verified(hr, want.Chart)
 	}
-	for _, deed := range r.Results {
-		foldResult(hr, deed)
-		if r.Chart != nil && (deed.Type == decide.Install || deed.Type == decide.Upgrade) && deed.Stored {
+	for _, result := range r.Results {
+		foldResult(hr, result)
+		if r.Chart != nil && (result.Type == decide.Install || result.Type == decide.Upgrade) && result.Stored {
 			hr.Status.LastAttemptedRevision = r.Chart.Version
 		}
 	}
@@ -41,9 +41,13 @@ func WithReport(hr *helmv2.HelmRelease, r Report) *helmv2.HelmRelease {
 // Decide returns what a release with this history needs after everything in the report.
 func Decide(hr *helmv2.HelmRelease, r Report, history decide.History, unlocked bool) decide.Action {
 	want, _ := r.Want()
-	return decide.Next(
-		decide.Input{Release: WithReport(hr, r), Want: want, History: history, Now: time.Now(), Unlocked: unlocked},
-	)
+	return decide.Next(decide.Input{
+		Release:  WithReport(hr, r),
+		Want:     want,
+		History:  history,
+		Now:      time.Now(),
+		Unlocked: unlocked,
+	})
 }
 
 func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
@@ -76,7 +80,7 @@ func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
 			hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseActionUpgrade
 		}
 	case decide.Correct:
-		// The Drifted condition is the prober's.
+		// The Drifted condition is the monitor's.
 		return
 	case decide.Rollback, decide.Purge:
 		set(hr, helmv2.RemediatedCondition, truth(ok), d.Reason(), d.Message())
@@ -126,21 +130,20 @@ func rolledBack(last decide.Revision) bool {
 
 func sumUp(hr *helmv2.HelmRelease, r Report, next decide.Action) []Event {
 	var events []Event
-	for _, deed := range r.Results {
-		events = append(events, KeptEvents(deed.Release, deed.Kept)...)
-		events = append(events, deed.event())
+	for _, result := range r.Results {
+		events = append(events, KeptEvents(result.Release, result.Kept)...)
+		events = append(events, result.event())
 	}
-	if r.Problem() == "" || r.overtaken() {
+	if r.Problem() == "" || r.preempted() {
 		hr.Status.Failures = 0
 	} else {
 		hr.Status.Failures++
 	}
-	failedUnstored := slices.ContainsFunc(
-		r.Results,
-		func(d ActionResult) bool { return d.Failed() && !d.Stored && d.Type != decide.Correct },
-	)
+	failedUnstored := slices.ContainsFunc(r.Results, func(d ActionResult) bool {
+		return d.Failed() && !d.Stored && d.Type != decide.Correct
+	})
 	switch {
-	case r.overtaken():
+	case r.preempted():
 		MarkProgressing(hr, r.Problem())
 	case r.Failure != nil && next.Type != decide.Refuse:
 		MarkNotReady(hr, r.Failure)
@@ -154,10 +157,11 @@ func sumUp(hr *helmv2.HelmRelease, r Report, next decide.Action) []Event {
 		}
 	case next.Type == decide.Refuse:
 		MarkStalled(hr, next.Failure)
-		events = append(
-			events,
-			Event{Warning: true, Reason: string(next.Failure.Reason), Message: next.Failure.Message},
-		)
+		events = append(events, Event{
+			Warning: true,
+			Reason:  string(next.Failure.Reason),
+			Message: next.Failure.Message,
+		})
 	case r.Problem() == "" && r.Action() == decide.Uninstall:
 		sum := summary(hr)
 		remove(hr, fluxmeta.ReconcilingCondition, fluxmeta.StalledCondition)

@@ -98,9 +98,10 @@ func RemoveMonitorConditions(hr *helmv2.HelmRelease) {
 // outdateHealth keeps what was known of one revision from passing for the health of the next.
 func outdateHealth(hr *helmv2.HelmRelease, revision int) {
 	if known := HealthOf(hr); known.Phase != "" && known.Revision != revision {
-		SetHealth(
-			hr,
-			Health{Phase: HealthChecking, Revision: revision, Detail: "its objects have not been looked at yet"},
-		)
+		SetHealth(hr, Health{
+			Phase:    HealthChecking,
+			Revision: revision,
+			Detail:   "its objects have not been looked at yet",
+		})
 	}
 }

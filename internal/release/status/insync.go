@@ -42,7 +42,7 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 		if j := slices.IndexFunc(hr.Status.History, sameRevision(snapshot)); j >= 0 {
 			earlier := hr.Status.History[j]
 			snapshot.OCIDigest = earlier.OCIDigest
-			// Flux's entry for a revision that we haven't stamped is the only proof that Flux made it.
+			// Flux's entry for a revision that we haven't labelled is the only proof that Flux made it.
 			if snapshot.Action == "" && earlier.Status == snapshot.Status {
 				history[i] = earlier
 			}
@@ -53,22 +53,16 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 		o.History.Last().Labelled() {
 		history[0].OCIDigest = chart.OCIDigest
 	}
-	if last, told := o.History.Last(), get(
-		hr,
-		helmv2.RemediatedCondition,
-	); last.Labelled() && last.Labels.Action == decide.Rollback &&
-		last.State == decide.Deployed && told != nil &&
+	last, told := o.History.Last(), get(hr, helmv2.RemediatedCondition)
+	if last.Labelled() && last.Labels.Action == decide.Rollback && last.State == decide.Deployed && told != nil &&
 		told.Status == metav1.ConditionFalse {
 		// The run that finished the rollback died before it could say so.
-		foldResult(
-			hr,
-			ActionResult{
-				Type:     decide.Rollback,
-				Release:  o.Target.String(),
-				Revision: last.Number,
-				Chart:    history[0].VersionedChartName(),
-			},
-		)
+		foldResult(hr, ActionResult{
+			Type:     decide.Rollback,
+			Release:  o.Target.String(),
+			Revision: last.Number,
+			Chart:    history[0].VersionedChartName(),
+		})
 	}
 	hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = history, o.Inventory, o.Target.StorageNamespace
 	if o.History.Installed() {

@@ -102,7 +102,7 @@ func closeRun(hr *helmv2.HelmRelease, name string, r Report, failures int64) {
 	case r.Declined:
 		run.Phase, hr.Status.Failures = Blocked, failures+1
 		MarkProgressing(hr, fmt.Sprintf("Run %s did nothing: %s", name, r.Problem()))
-	case r.overtaken():
+	case r.preempted():
 		run.Phase = Preempted
 	case r.Interrupted || slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Interrupted }):
 		run.Phase = Aborted

@@ -15,13 +15,13 @@ import (
 
 func TestHowARunEnds(t *testing.T) {
 	want := decide.Desired{Chart: artifact.Chart{Name: "web", Version: "1.0.0"}, Values: "values"}
-	upgrade := func(deed status.ActionResult, state decide.State, spoilt decide.FailureReason) func(*helmv2.HelmRelease) status.Report {
+	upgrade := func(result status.ActionResult, state decide.State, failed decide.FailureReason) func(*helmv2.HelmRelease) status.Report {
 		return func(hr *helmv2.HelmRelease) status.Report {
-			stamp := want.Labels(hr)
-			stamp.Revision, stamp.Action, stamp.FailureReason = 2, decide.Upgrade, spoilt
-			deed.Type, deed.Stored = decide.Upgrade, true
-			return status.Report{Chart: &want.Chart, Values: want.Values, Results: []status.ActionResult{deed}, Observed: &status.Observation{
-				Target: releaseref.TargetOf(hr), History: decide.History{{Number: 2, State: state, Labels: stamp}},
+			labels := want.Labels(hr)
+			labels.Revision, labels.Action, labels.FailureReason = 2, decide.Upgrade, failed
+			result.Type, result.Stored = decide.Upgrade, true
+			return status.Report{Chart: &want.Chart, Values: want.Values, Results: []status.ActionResult{result}, Observed: &status.Observation{
+				Target: releaseref.TargetOf(hr), History: decide.History{{Number: 2, State: state, Labels: labels}},
 				Snapshots: helmv2.Snapshots{{APIVersion: decide.SnapshotFormat, Name: "web", Namespace: "shop", Version: 2}},
 			}}
 		}

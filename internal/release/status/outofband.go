@@ -47,7 +47,7 @@ func deployedWhileSuspended(hr *helmv2.HelmRelease, target releaseref.Target, hi
 	return last.Labelled() && !last.State.Unfinished() && !restored && !described
 }
 
-// ObserveOutOfBand is Observe for a change that ChangedOutside has found.
+// ObserveOutOfBand is Observe for a change that ChangedOutOfBand has found.
 func ObserveOutOfBand(hr *helmv2.HelmRelease, o Observation) Event {
 	Observe(hr, o, nil)
 	message := uninstalledOutside(o.Target)

@@ -101,31 +101,31 @@ func (r Report) Changed() bool {
 // Action names the last thing that the run did to the release; tests count only where it did nothing else.
 func (r Report) Action() decide.ActionType {
 	action := decide.None
-	for _, deed := range r.Results {
+	for _, result := range r.Results {
 		switch {
-		case deed.Type == decide.Purge:
+		case result.Type == decide.Purge:
 			action = decide.Uninstall
-		case deed.Type != decide.Repair && (deed.Type != decide.Test || action == decide.None):
-			action = deed.Type
+		case result.Type != decide.Repair && (result.Type != decide.Test || action == decide.None):
+			action = result.Type
 		}
 	}
 	return action
 }
 
-// Failed says whether the deed fails the run.
-func (d ActionResult) Failed() bool { return d.Error != "" && !d.Ignored }
+// Failed says whether the action fails the run.
+func (r ActionResult) Failed() bool { return r.Error != "" && !r.Ignored }
 
-// Message describes the deed in the form that Flux's users know.
-func (d ActionResult) Message() string {
-	subject := "release " + d.Release
-	if d.Revision > 0 {
-		subject += fmt.Sprintf(".v%d", d.Revision)
+// Message describes the result in the form that Flux's users know.
+func (r ActionResult) Message() string {
+	subject := "release " + r.Release
+	if r.Revision > 0 {
+		subject += fmt.Sprintf(".v%d", r.Revision)
 	}
-	if d.Chart != "" {
-		subject += " with chart " + d.Chart
+	if r.Chart != "" {
+		subject += " with chart " + r.Chart
 	}
-	action := "Helm " + string(d.Type)
-	switch d.Type {
+	action := "Helm " + string(r.Type)
+	switch r.Type {
 	case decide.Adopt:
 		action = "Adoption"
 	case decide.Repair:
@@ -136,12 +136,12 @@ func (d ActionResult) Message() string {
 		action = "Helm uninstall remediation"
 	}
 	switch {
-	case d.Interrupted:
-		return fmt.Sprintf("%s was interrupted for %s: %s", action, subject, d.Error)
-	case d.Error != "":
-		return fmt.Sprintf("%s failed for %s: %s", action, subject, d.Error)
-	case d.Detail != "":
-		return fmt.Sprintf("%s succeeded for %s: %s", action, subject, d.Detail)
+	case r.Interrupted:
+		return fmt.Sprintf("%s was interrupted for %s: %s", action, subject, r.Error)
+	case r.Error != "":
+		return fmt.Sprintf("%s failed for %s: %s", action, subject, r.Error)
+	case r.Detail != "":
+		return fmt.Sprintf("%s succeeded for %s: %s", action, subject, r.Detail)
 	}
 	return fmt.Sprintf("%s succeeded for %s", action, subject)
 }
@@ -162,8 +162,8 @@ const (
 	RunFailed failure.Reason = "RunFailed"
 )
 
-// Reason returns the reason of the deed's condition and event.
-func (d ActionResult) Reason() string {
+// Reason returns the reason of the action's condition and event.
+func (r ActionResult) Reason() string {
 	reasons := map[decide.ActionType][2]string{
 		decide.Install:   {helmv2.InstallSucceededReason, helmv2.InstallFailedReason},
 		decide.Upgrade:   {helmv2.UpgradeSucceededReason, helmv2.UpgradeFailedReason},
@@ -174,24 +174,24 @@ func (d ActionResult) Reason() string {
 		decide.Correct:   {DriftCorrectedReason, DriftCorrectionFailedReason},
 		decide.Adopt:     {"Adopted", string(failure.StateError)},
 		decide.Repair:    {PendingReleaseReason, string(failure.StateError)},
-	}[d.Type]
+	}[r.Type]
 	switch {
-	case d.Preempted:
+	case r.Preempted:
 		return OvertakenReason
-	case d.Error != "":
+	case r.Error != "":
 		return reasons[1]
 	}
 	return reasons[0]
 }
 
-func (d ActionResult) event() Event {
+func (r ActionResult) event() Event {
 	return Event{
-		Warning: d.Error != "" && !d.Preempted,
-		Reason:  d.Reason(),
-		Message: strings.TrimSpace(Truncate(d.Message(), maxMessage) + "\n" + d.Evidence),
+		Warning: r.Error != "" && !r.Preempted,
+		Reason:  r.Reason(),
+		Message: strings.TrimSpace(Truncate(r.Message(), maxMessage) + "\n" + r.Evidence),
 	}
 }
 
-func (r Report) overtaken() bool {
+func (r Report) preempted() bool {
 	return slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Preempted })
 }

@@ -83,18 +83,10 @@ func (b *binding) ensure(ctx context.Context) error {
 				WithName(b.Policy.Role())).
 			WithSubjects(applyrbacv1.Subject().WithAPIGroup(rbacv1.GroupName).WithKind(rbacv1.UserKind).
 				WithName(kube.AccountUser(confinedAccount(b.Policy, b.namespace))))
-		if err := b.Home.Client.Apply(
-			ctx,
-			wanted,
-			client.FieldOwner(names.FieldManager),
-			client.ForceOwnership,
-		); err != nil {
-			b.err = fmt.Errorf(
-				"helmrun can't give the release its role, by RoleBinding %s/%s: %w",
-				b.namespace,
-				name,
-				err,
-			)
+		err := b.Home.Client.Apply(ctx, wanted, client.FieldOwner(names.FieldManager), client.ForceOwnership)
+		if err != nil {
+			b.err = fmt.Errorf("helmrun can't give the release its role, by RoleBinding %s/%s: %w",
+				b.namespace, name, err)
 			return
 		}
 		records := authorizationv1.ResourceAttributes{Verb: "list", Resource: "secrets", Namespace: b.namespace}

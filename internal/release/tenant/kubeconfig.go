@@ -93,13 +93,9 @@ func kubeconfigIn(data map[string][]byte, key string) ([]byte, error) {
 // permitted refuses what would let a tenant run a program in our pod, or present its files, such as its token.
 func permitted(file *clientcmdapi.Config, allowed policy.KubeConfig) error {
 	refuse := func(what, fix, field string) error {
-		return failure.Stall(
-			failure.AccessDenied,
+		return failure.Stall(failure.AccessDenied,
 			"the kubeconfig %s, which the policy does not allow. %s, or have kubeConfig.%s set in the policy",
-			what,
-			fix,
-			field,
-		)
+			what, fix, field)
 	}
 	for _, user := range file.AuthInfos {
 		if (user.Exec != nil || user.AuthProvider != nil) && !allowed.AllowExec {

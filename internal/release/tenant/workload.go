@@ -30,11 +30,9 @@ func (c Connector) fromConfigMap(ctx context.Context, key client.ObjectKey) (*re
 	data := configMap.Data
 	switch {
 	case data["provider"] != "generic":
-		return nil, failure.Stall(
-			failure.Unsupported,
+		return nil, failure.Stall(failure.Unsupported,
 			"provider %q is not supported. Use provider generic, or a kubeconfig in a Secret",
-			data["provider"],
-		)
+			data["provider"])
 	case !c.Policy.KubeConfig.AllowAccountTokens:
 		return nil, failure.Stall(
 			failure.AccessDenied,

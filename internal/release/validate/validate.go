@@ -30,12 +30,9 @@ func Check(hr *helmv2.HelmRelease) error {
 		{"releaseName", target.Name, validation.IsDNS1123Subdomain(target.Name)},
 	} {
 		if len(name.problems) > 0 {
-			return failure.Stall(
-				failure.ReconcileError,
+			return failure.Stall(failure.ReconcileError,
 				"spec.%s %q is not a valid name. Use lower-case letters, digits and dashes",
-				name.field,
-				name.value,
-			)
+				name.field, name.value)
 		}
 	}
 	if err := protect.CheckAnnotations(hr); err != nil {

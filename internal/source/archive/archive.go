@@ -203,9 +203,8 @@ func (f Files) Tarball(prefix string) ([]byte, error) {
 	zipped, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed) // The level is valid.
 	entries := tar.NewWriter(zipped)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if err := entries.WriteHeader(
-			&tar.Header{Name: prefix + name, Mode: 0o644, Size: int64(len(f[name]))},
-		); err != nil {
+		err := entries.WriteHeader(&tar.Header{Name: prefix + name, Mode: 0o644, Size: int64(len(f[name]))})
+		if err != nil {
 			return nil, err
 		}
 		if _, err := entries.Write(f[name]); err != nil {

@@ -26,10 +26,8 @@ func Load(archive []byte, most limit.Limit) (*chart.Chart, error) {
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
 	if err != nil && strings.Contains(err.Error(), "larger than the maximum") {
-		return nil, fmt.Errorf(
-			"%w: that limit is Helm's own, which no flag raises. Leave files out with .helmignore",
-			err,
-		)
+		return nil, fmt.Errorf("%w: that limit is Helm's own, which no flag raises. Leave files out with .helmignore",
+			err)
 	} else if err != nil {
 		return nil, fmt.Errorf("it is not a chart that Helm can load: %w", err)
 	}
@@ -98,10 +96,8 @@ func (f Files) ReplaceValues(names []string, ignoreMissing bool, read func(name 
 		case errors.Is(err, fs.ErrNotExist) && ignoreMissing:
 			continue
 		case errors.Is(err, fs.ErrNotExist):
-			return fmt.Errorf(
-				"valuesFiles: there is no file %s: correct the path, or set ignoreMissingValuesFiles",
-				name,
-			)
+			return fmt.Errorf("valuesFiles: there is no file %s: correct the path, or set ignoreMissingValuesFiles",
+				name)
 		case err != nil:
 			return fmt.Errorf("valuesFiles: %w", err)
 		}

@@ -147,9 +147,7 @@ func explainPath(name string, err error) error {
 		return fmt.Errorf(
 			"%s is, or lies behind, a symbolic link that leads outside the source, in a circle or to nothing: "+
 				"mend the link, or list it in %s",
-			name,
-			ignore.HelmIgnore,
-		)
+			name, ignore.HelmIgnore)
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }

@@ -79,8 +79,7 @@ func (i *Identity) Keys(ctx context.Context) (aws.Credentials, error) {
 		return keys, fmt.Errorf(
 			"provider aws found no identity: give an IAM role to the service accounts of the controller "+
 				"and of runs: %w",
-			err,
-		)
+			err)
 	}
 	return keys, nil
 }
@@ -196,11 +195,8 @@ func (i *Identity) requestToken(ctx context.Context, region, endpoint string) (t
 		Refusal string  `json:"__type"`
 	}
 	if json.NewDecoder(io.LimitReader(resp.Body, maxAnswerSize)).Decode(&answer) != nil || len(answer.Tokens) == 0 {
-		return token{}, fmt.Errorf(
-			"it answered %d %.64s: the role needs the right ecr:GetAuthorizationToken",
-			resp.StatusCode,
-			answer.Refusal,
-		)
+		return token{}, fmt.Errorf("it answered %d %.64s: the role needs the right ecr:GetAuthorizationToken",
+			resp.StatusCode, answer.Refusal)
 	}
 	return answer.Tokens[0], nil
 }

@@ -50,8 +50,7 @@ func CheckS3(u *url.URL) error {
 		"the pod's AWS identity is not sent to %s: spec.endpoint must be one of S3's, without spec.insecure, "+
 			"or the one in helmrun's environment variable AWS_ENDPOINT_URL_S3. For another store, "+
 			"name a Secret in spec.secretRef",
-		transport.Scrub(u.Scheme+"://"+u.Host),
-	)
+		transport.Scrub(u.Scheme+"://"+u.Host))
 }
 
 // OnlyS3 holds each request to CheckS3: a client makes its hosts out of the bucket's name and region too.

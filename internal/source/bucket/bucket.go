@@ -106,17 +106,13 @@ func (l *Listing) fill(ctx context.Context) error {
 		case strings.HasSuffix(info.Key, "/"), info.Key == ignore.File, rules.Ignores(info.Key):
 			continue
 		case !fs.ValidPath(info.Key) || info.Key == ".":
-			return fmt.Errorf(
-				"the key %q is not a path inside the bucket: delete the object, "+
-					"or leave it out with spec.prefix or spec.ignore",
-				info.Key,
-			)
+			return fmt.Errorf("the key %q is not a path inside the bucket: delete the object, "+
+				"or leave it out with spec.prefix or spec.ignore",
+				info.Key)
 		case info.Size < 0 || info.Size > left-objectOverhead:
-			return fmt.Errorf(
-				"its objects are larger than %s: narrow them with spec.prefix or spec.ignore, "+
-					"or raise --max-checkout-size",
-				bytesize.Format(l.opts.MaxSize),
-			)
+			return fmt.Errorf("its objects are larger than %s: narrow them with spec.prefix or spec.ignore, "+
+				"or raise --max-checkout-size",
+				bytesize.Format(l.opts.MaxSize))
 		}
 		left -= info.Size + objectOverhead
 		l.objects = append(l.objects, object{info.Key, info.ETag, info.Size})
@@ -161,10 +157,8 @@ func (l *Listing) ignoreRules(ctx context.Context) (*ignore.Rules, error) {
 	rules := ignore.New(l.opts.Ignore)
 	content, _, _, err := l.client.GetObject(ctx, l.opts.Bucket, ignore.File, minio.GetObjectOptions{})
 	// Rights that stop at the prefix can't read the root. If they don't reach the prefix either, the listing says so.
-	if code := minio.ToErrorResponse(
-		err,
-	).Code; code == minio.NoSuchKey ||
-		code == minio.AccessDenied && l.opts.Prefix != "" {
+	code := minio.ToErrorResponse(err).Code
+	if code == minio.NoSuchKey || code == minio.AccessDenied && l.opts.Prefix != "" {
 		return rules, nil
 	}
 	if err != nil {

@@ -44,11 +44,8 @@ var amazonSTS = regexp.MustCompile(
 func (o Options) credentials() (*credentials.Credentials, error) {
 	switch {
 	case o.Secret != nil:
-		access, secret := strings.TrimSpace(
-			string(o.Secret["accesskey"]),
-		), strings.TrimSpace(
-			string(o.Secret["secretkey"]),
-		)
+		access := strings.TrimSpace(string(o.Secret["accesskey"]))
+		secret := strings.TrimSpace(string(o.Secret["secretkey"]))
 		if access == "" || secret == "" {
 			return nil, errors.New("the Secret of spec.secretRef must hold accesskey and secretkey")
 		}
@@ -101,8 +98,7 @@ func (s *STS) webIdentity(client *http.Client) (credentials.Provider, error) {
 		return nil, fmt.Errorf(
 			"the pod's identity token is not sent to %s: spec.sts.endpoint must be one of Amazon's, "+
 				"or the one in helmrun's environment variable AWS_ENDPOINT_URL_STS",
-			s.Endpoint,
-		)
+			s.Endpoint)
 	}
 	tokenFile := os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")
 	if tokenFile == "" {
@@ -129,11 +125,8 @@ type tokenService struct {
 func (t tokenService) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
 	value, err := t.Provider.RetrieveWithCredContext(cc)
 	if refusal, ok := errors.AsType[credentials.ErrorResponse](err); ok {
-		return value, fmt.Errorf(
-			"the token service %s refused the credentials (%.64s): check spec.sts",
-			t.endpoint,
-			refusal.STSError.Code,
-		)
+		return value, fmt.Errorf("the token service %s refused the credentials (%.64s): check spec.sts",
+			t.endpoint, refusal.STSError.Code)
 	}
 	if err != nil {
 		return value, fmt.Errorf("the token service %s gave no keys: %w", t.endpoint, err)

@@ -15,11 +15,8 @@ const maxPageSize = 16 << 20
 
 func (l *Listing) explain(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf(
-			"bucket %s was not read in time: check the endpoint, or raise spec.timeout: %w",
-			l.opts.URL(),
-			ctx.Err(),
-		)
+		return fmt.Errorf("bucket %s was not read in time: check the endpoint, or raise spec.timeout: %w",
+			l.opts.URL(), ctx.Err())
 	}
 	return fmt.Errorf("bucket %s: %w", l.opts.URL(), plain(err))
 }
@@ -39,18 +36,13 @@ func plain(err error) error {
 	case minio.AccessDenied:
 		return errors.New("access is denied: give credentials that may list the bucket and read its objects")
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken":
-		return fmt.Errorf(
-			"the server refused the credentials (%s): check the access key and the secret key",
-			refusal.Code,
-		)
+		return fmt.Errorf("the server refused the credentials (%s): check the access key and the secret key",
+			refusal.Code)
 	case "AuthorizationHeaderMalformed", "InvalidRegion", "PermanentRedirect":
 		return fmt.Errorf("it is in another region (%s): check spec.region and spec.endpoint", refusal.Code)
 	}
-	return fmt.Errorf(
-		"the server answered with status %d (%.64s): check spec.endpoint and spec.insecure",
-		refusal.StatusCode,
-		refusal.Code,
-	)
+	return fmt.Errorf("the server answered with status %d (%.64s): check spec.endpoint and spec.insecure",
+		refusal.StatusCode, refusal.Code)
 }
 
 // noWebPages names the mistake of giving a console's address as the endpoint. An object may be HTML, but has an ETag.

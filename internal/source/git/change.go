@@ -95,11 +95,8 @@ func (r *remote) fetchChange(ctx context.Context, change Change) (_ *pack, commi
 		}
 		objects.close()
 	}
-	return nil, commits, fmt.Errorf(
-		"it lacks the commit of %s or of %s: check that both have been pushed",
-		change.Head,
-		change.Base,
-	)
+	return nil, commits, fmt.Errorf("it lacks the commit of %s or of %s: check that both have been pushed",
+		change.Head, change.Base)
 }
 
 func findAny(refs *packp.AdvRefs, name string) (plumbing.Hash, error) {
@@ -118,8 +115,7 @@ func findAny(refs *packp.AdvRefs, name string) (plumbing.Hash, error) {
 	}
 	return plumbing.ZeroHash, fmt.Errorf(
 		"it has no branch, tag or ref %q: give one of those, or all 40 hex digits of a commit",
-		name,
-	)
+		name)
 }
 
 // wantsFor asks for every branch in the place of a commit that the server would refuse.

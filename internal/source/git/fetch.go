@@ -105,11 +105,8 @@ func (r *remote) search(
 			break
 		}
 	}
-	return nil, nil, fmt.Errorf(
-		"commit %s is not in the history of %s: check spec.ref and any pinned revision",
-		hash,
-		where,
-	)
+	return nil, nil, fmt.Errorf("commit %s is not in the history of %s: check spec.ref and any pinned revision",
+		hash, where)
 }
 
 // download fetches the wanted objects and their history to some depth, and returns what it asked for.

@@ -1,4 +1,4 @@
-// Package git reads a source from a Git repository, over HTTP or SSH, with no git program.
+// Package git reads a source from a Git repository, over HTTP or SSH, with no git binary.
 //
 // Resolve finds the revision that a ref names, for the price of one listing. Checkout writes a revision's files.
 // Calls share no state, so any number may run at once with different credentials.
@@ -169,8 +169,7 @@ func ParseRevision(text string) (Revision, error) {
 	if !isHash(revision.Commit) {
 		return Revision{}, fmt.Errorf(
 			"%q is not a Git revision: write <branch or tag>@sha1:<40 hex digits>, or the digits alone",
-			text,
-		)
+			text)
 	}
 	revision.Commit = strings.ToLower(revision.Commit)
 	return revision, nil
@@ -184,11 +183,8 @@ func (r *remote) explain(ctx context.Context, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf(
-			"repository %s was not read in time: check the address, or raise spec.timeout: %w",
-			r.url,
-			ctx.Err(),
-		)
+		return fmt.Errorf("repository %s was not read in time: check the address, or raise spec.timeout: %w",
+			r.url, ctx.Err())
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	}

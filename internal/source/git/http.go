@@ -118,8 +118,7 @@ func (s *httpSession) RoundTrip(req *http.Request) (*http.Response, error) {
 	} else if err != nil && strings.Contains(err.Error(), "remote error: tls:") {
 		err = fmt.Errorf(
 			"%w: the server may want a client certificate, from tls.crt and tls.key in the Secret of spec.secretRef",
-			err,
-		)
+			err)
 	}
 	if err == nil {
 		if err = s.inspect(req, resp); err != nil {
@@ -152,24 +151,17 @@ func (s *httpSession) inspect(req *http.Request, resp *http.Response) error {
 	case status == http.StatusOK:
 		return errors.New("the server does not speak Git's smart HTTP protocol: give the address that git clone takes")
 	case denied && req.Header.Get("Authorization") != "":
-		return fmt.Errorf(
-			"the server refused the credentials (HTTP %d): check the password or token, "+
-				"and that it may read this repository",
-			status,
-		)
+		return fmt.Errorf("the server refused the credentials (HTTP %d): check the password or token, "+
+			"and that it may read this repository",
+			status)
 	case denied && originOf(req.URL) != originOf(s.remote.home):
-		return fmt.Errorf(
-			"%s wants credentials (HTTP %d), and the source's are sent to %s alone",
-			originOf(req.URL),
-			status,
-			originOf(s.remote.home),
-		)
+		return fmt.Errorf("%s wants credentials (HTTP %d), and the source's are sent to %s alone",
+			originOf(req.URL), status, originOf(s.remote.home))
 	case denied:
 		return fmt.Errorf(
 			"the server wants credentials (HTTP %d): name a Secret with username and password, or bearerToken, "+
 				"in spec.secretRef",
-			status,
-		)
+			status)
 	case status == http.StatusNotFound:
 		return errors.New(
 			"there is no such repository (HTTP 404): check the address, and the credentials if it is private",

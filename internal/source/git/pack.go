@@ -38,8 +38,7 @@ type pack struct {
 func downloadTooLarge(limit int64) error {
 	return fmt.Errorf(
 		"the download is larger than %s: raise --max-checkout-size, or keep the charts in a smaller repository",
-		bytesize.Format(limit),
-	)
+		bytesize.Format(limit))
 }
 
 func receivePack(ctx context.Context, stream io.Reader, limit int64) (*pack, error) {

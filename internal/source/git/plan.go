@@ -118,9 +118,7 @@ func (p *plan) addEntry(ctx context.Context, repo repository, folder string, ent
 		strings.Contains(entry.Name, "/") || len(name) > maxPathLength {
 		return fmt.Errorf(
 			"folder %.200q holds an entry named %.200q, which is not a safe path: remove it from the commit",
-			folder,
-			entry.Name,
-		)
+			folder, entry.Name)
 	}
 	if entry.Mode == filemode.Dir || entry.Mode == filemode.Submodule {
 		switch {
@@ -151,11 +149,9 @@ func (p *plan) addEntry(ctx context.Context, repo repository, folder string, ent
 
 func (p *plan) charge(bytes int64) error {
 	if p.left -= bytes; p.left < 0 {
-		return fmt.Errorf(
-			"the checkout is larger than %s: narrow it with spec.sparseCheckout or spec.ignore, "+
-				"or raise --max-checkout-size",
-			bytesize.Format(p.opts.maxSize()),
-		)
+		return fmt.Errorf("the checkout is larger than %s: narrow it with spec.sparseCheckout or spec.ignore, "+
+			"or raise --max-checkout-size",
+			bytesize.Format(p.opts.maxSize()))
 	}
 	return nil
 }
@@ -187,15 +183,12 @@ func (p *plan) reached(name string) {
 }
 
 func (p *plan) checkSparse() error {
-	missing := slices.IndexFunc(
-		p.opts.SparseCheckout,
-		func(folder string) bool { return !p.sparse[cleanFolder(folder)] },
-	)
+	missing := slices.IndexFunc(p.opts.SparseCheckout, func(folder string) bool {
+		return !p.sparse[cleanFolder(folder)]
+	})
 	if missing >= 0 {
-		return fmt.Errorf(
-			"spec.sparseCheckout names %q, which is not a folder of this commit",
-			p.opts.SparseCheckout[missing],
-		)
+		return fmt.Errorf("spec.sparseCheckout names %q, which is not a folder of this commit",
+			p.opts.SparseCheckout[missing])
 	}
 	return nil
 }

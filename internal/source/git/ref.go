@@ -99,9 +99,7 @@ func (r *remote) find(ctx context.Context, refs *packp.AdvRefs, pin Revision) (f
 	if !found.isCalled(pin.Ref) || fixed && commit != found.commit {
 		return target{}, fmt.Errorf(
 			"the pinned revision %s is not one that spec.ref allows, which is at %s: change or remove the pin",
-			pin,
-			found.revision(),
-		)
+			pin, found.revision())
 	}
 	found.commit = commit
 	return found, nil

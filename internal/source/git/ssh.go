@@ -65,11 +65,9 @@ func (r *remote) dialTCP(ctx context.Context) (net.Conn, error) {
 	dialer, err := proxy.FromURL(r.opts.Proxy, proxy.Direct)
 	socks, ok := dialer.(proxy.ContextDialer)
 	if err != nil || !ok {
-		return nil, failure.Stall(
-			failure.Unsupported,
+		return nil, failure.Stall(failure.Unsupported,
 			"SSH can't go through an %s proxy: give a socks5:// address in spec.proxySecretRef",
-			r.opts.Proxy.Scheme,
-		)
+			r.opts.Proxy.Scheme)
 	}
 	return socks.DialContext(ctx, "tcp", hostPort(r.url))
 }
@@ -155,8 +153,7 @@ func (r *remote) sshConfig() (*ssh.ClientConfig, error) {
 	if !r.isHome() {
 		return nil, fmt.Errorf(
 			"SSH needs a key, and the source's credentials are sent to %s alone: use an https or relative URL",
-			originOf(r.home),
-		)
+			originOf(r.home))
 	}
 	secret := r.opts.Secret
 	if len(secret["identity"]) == 0 {
@@ -189,16 +186,11 @@ func (r *remote) sshConfig() (*ssh.ClientConfig, error) {
 			case knownhosts.IsHostUnknown(err):
 				return fmt.Errorf(
 					"known_hosts has no key for %s, which offers %s: if that is right, add the output of ssh-keyscan",
-					knownhosts.Normalize(host),
-					offered,
-				)
+					knownhosts.Normalize(host), offered)
 			}
-			return fmt.Errorf(
-				"the host key of %s (%s) is not one that known_hosts accepts: "+
-					"update it only if you know why the key changed",
-				knownhosts.Normalize(host),
-				offered,
-			)
+			return fmt.Errorf("the host key of %s (%s) is not one that known_hosts accepts: "+
+				"update it only if you know why the key changed",
+				knownhosts.Normalize(host), offered)
 		},
 	}, nil
 }

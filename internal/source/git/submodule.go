@@ -43,9 +43,7 @@ func (p *plan) addSubmodule(ctx context.Context, parent repository, folder strin
 		return downloadTooLarge(p.opts.maxSize())
 	}
 	return p.addCommit(
-		ctx,
-		repository{remote: origin, objects: objects, folder: folder, depth: parent.depth + 1},
-		commit,
+		ctx, repository{remote: origin, objects: objects, folder: folder, depth: parent.depth + 1}, commit,
 	)
 }
 

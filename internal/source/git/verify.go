@@ -26,17 +26,12 @@ func (v *Verify) check(ref Ref) error {
 	case v == nil, v.Mode == "", v.Mode == "HEAD", v.Mode == "head":
 		return nil
 	case !v.wantsTag():
-		return failure.Stall(
-			failure.Unsupported,
-			"spec.verify.mode %q is not supported: use HEAD, Tag or TagAndHEAD",
-			v.Mode,
-		)
+		return failure.Stall(failure.Unsupported, "spec.verify.mode %q is not supported: use HEAD, Tag or TagAndHEAD",
+			v.Mode)
 	case !ref.namesTag():
-		return failure.Stall(
-			failure.VerificationError,
+		return failure.Stall(failure.VerificationError,
 			"spec.verify.mode is %s, but spec.ref names no tag: set ref.tag or ref.semver, or use mode HEAD",
-			v.Mode,
-		)
+			v.Mode)
 	}
 	return nil
 }
@@ -55,9 +50,7 @@ func (v *Verify) verify(objects *pack, t target, commit *object.Commit) (string,
 	}
 	if v.Mode != "Tag" {
 		sentence, err := v.verifyObject(
-			"commit "+commit.Hash.String(),
-			commit.EncodeWithoutSignature,
-			commit.PGPSignature,
+			"commit "+commit.Hash.String(), commit.EncodeWithoutSignature, commit.PGPSignature,
 		)
 		if err != nil {
 			return "", err
@@ -74,11 +67,9 @@ func (v *Verify) verifyTag(objects *pack, t target) (string, error) {
 		return "", err
 	}
 	if encoded.Type() != plumbing.TagObject {
-		return "", failure.New(
-			failure.VerificationError,
+		return "", failure.New(failure.VerificationError,
 			"tag %s is not signed: it is a lightweight tag. Make it with git tag --sign",
-			name,
-		)
+			name)
 	}
 	tag, err := object.DecodeTag(nil, encoded)
 	if err != nil {
@@ -86,12 +77,9 @@ func (v *Verify) verifyTag(objects *pack, t target) (string, error) {
 	}
 	// Whoever can push could otherwise give an old signed tag a higher version's name.
 	if tag.Name != name {
-		return "", failure.New(
-			failure.VerificationError,
+		return "", failure.New(failure.VerificationError,
 			"tag %s is not trusted: it was made under the name %q. Make it anew with git tag --sign",
-			name,
-			tag.Name,
-		)
+			name, tag.Name)
 	}
 	return v.verifyObject("tag "+name+" of commit "+t.commit.String(), tag.EncodeWithoutSignature, tag.PGPSignature)
 }

@@ -59,12 +59,8 @@ func (r *Repository) Find(
 	}
 	ref, err := url.Parse(entry.URL)
 	if err != nil || entry.URL == "" {
-		return Chart{}, fmt.Errorf(
-			"index %s gives no valid URL for %s %s",
-			transport.Redact(indexURL),
-			name,
-			entry.Version,
-		)
+		return Chart{}, fmt.Errorf("index %s gives no valid URL for %s %s",
+			transport.Redact(indexURL), name, entry.Version)
 	}
 	chart := Chart{Version: entry.Version, URL: r.resolve(ref), Created: entry.Created}
 	if hex := strings.TrimPrefix(strings.ToLower(entry.Digest), "sha256:"); hex != "" {

@@ -82,10 +82,7 @@ func Connect(
 		ctx,
 		repo.Registry,
 		auth,
-		gittransport.NewUserAgent(
-			guard{base, insecure},
-			transport.UserAgent,
-		),
+		gittransport.NewUserAgent(guard{base, insecure}, transport.UserAgent),
 		[]string{repo.Scope(gittransport.PullScope)},
 	)
 	if err != nil {
@@ -187,11 +184,8 @@ func (l Layers) Select(mediaType string) (v1.Descriptor, error) {
 	for _, layer := range l {
 		have = append(have, string(layer.MediaType))
 	}
-	return v1.Descriptor{}, fmt.Errorf(
-		"there is no layer of type %s, only %s",
-		mediaType,
-		strings.Join(slices.Compact(have), ", "),
-	)
+	return v1.Descriptor{}, fmt.Errorf("there is no layer of type %s, only %s",
+		mediaType, strings.Join(slices.Compact(have), ", "))
 }
 
 // Download returns a layer's bytes, checked against its digest.

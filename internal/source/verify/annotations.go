@@ -71,11 +71,8 @@ func checkIdentities(identities []Identity) error {
 	for i, identity := range identities {
 		for _, field := range [][2]string{{"issuer", identity.Issuer}, {"subject", identity.Subject}} {
 			if field[1] == "" {
-				return refuse(
-					"identity %d has no %s, which would accept any: give both issuer and subject",
-					i+1,
-					field[0],
-				)
+				return refuse("identity %d has no %s, which would accept any: give both issuer and subject",
+					i+1, field[0])
 			}
 			if _, err := regexp.Compile(field[1]); err != nil {
 				return refuse("the %s of identity %d is not a regular expression: %w", field[0], i+1, err)

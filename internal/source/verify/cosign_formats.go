@@ -183,12 +183,8 @@ func (b bundled) verify(ctx context.Context, opts *cosign.CheckOpts) (*x509.Cert
 	if err != nil {
 		return nil, err
 	}
-	if _, err := cosign.VerifyNewBundle(
-		ctx,
-		opts,
-		verify.WithArtifactDigest(b.hash.Algorithm, sum),
-		b.bundle,
-	); err != nil {
+	artifactDigest := verify.WithArtifactDigest(b.hash.Algorithm, sum)
+	if _, err := cosign.VerifyNewBundle(ctx, opts, artifactDigest, b.bundle); err != nil {
 		return nil, err
 	}
 	content, err := b.bundle.VerificationContent()

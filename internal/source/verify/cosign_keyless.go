@@ -40,10 +40,10 @@ func newKeyless(ctx context.Context, c Cosign) (signers, error) {
 	}
 	var allowed keyless
 	for _, identity := range c.Identities {
-		allowed.identities = append(
-			allowed.identities,
-			cosign.Identity{IssuerRegExp: identity.Issuer, SubjectRegExp: identity.Subject},
-		)
+		allowed.identities = append(allowed.identities, cosign.Identity{
+			IssuerRegExp:  identity.Issuer,
+			SubjectRegExp: identity.Subject,
+		})
 	}
 	var err error
 	if c.TrustedRoot != nil {
@@ -60,16 +60,12 @@ func (k keyless) accept(ctx context.Context, sig claim) (string, error) {
 		return "", fmt.Errorf("a signature is not vouched for by the trusted root: %w", err)
 	}
 	extensions := cosign.CertExtensions{Cert: cert}
-	signer := fmt.Sprintf(
-		"%s (issuer %s)",
-		strings.Join(cryptoutils.GetSubjectAlternateNames(cert), ", "),
-		extensions.GetIssuer(),
-	)
+	signer := fmt.Sprintf("%s (issuer %s)",
+		strings.Join(cryptoutils.GetSubjectAlternateNames(cert), ", "), extensions.GetIssuer())
 	if cosign.CheckCertificatePolicy(cert, &cosign.CheckOpts{Identities: k.identities}) != nil {
 		return "", fmt.Errorf(
 			"a signature is by %s, who matches none of the identities: add one if you trust that signer",
-			signer,
-		)
+			signer)
 	}
 	return signer, nil
 }
@@ -103,28 +99,21 @@ func (k keyless) certificate(ctx context.Context, sig claim) (*x509.Certificate,
 func readTrustedRoot(secret Secret) (root.TrustedMaterial, error) {
 	data, ok := secret.Data[TrustedRootKey]
 	if !ok {
-		return nil, fmt.Errorf(
-			"there is no %s in Secret %s: add the output of cosign trusted-root create",
-			TrustedRootKey,
-			secret.Name,
-		)
+		return nil, fmt.Errorf("there is no %s in Secret %s: add the output of cosign trusted-root create",
+			TrustedRootKey, secret.Name)
 	}
 	trusted, err := root.NewTrustedRootFromJSON(data)
 	// The parser's error is dropped, as it quotes the Secret.
 	if err != nil {
 		return nil, fmt.Errorf(
 			"%s in Secret %s is not a Sigstore trusted root: use the output of cosign trusted-root create",
-			TrustedRootKey,
-			secret.Name,
-		)
+			TrustedRootKey, secret.Name)
 	}
 	if len(trusted.FulcioCertificateAuthorities()) == 0 ||
 		len(trusted.RekorLogs())+len(trusted.TimestampingAuthorities()) == 0 {
 		return nil, fmt.Errorf(
 			"%s in Secret %s must list a certificate authority, and a transparency log or a timestamp authority",
-			TrustedRootKey,
-			secret.Name,
-		)
+			TrustedRootKey, secret.Name)
 	}
 	return trusted, nil
 }

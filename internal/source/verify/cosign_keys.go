@@ -37,9 +37,7 @@ func readPublicKeys(secret Secret) (signers, error) {
 		if err != nil {
 			return nil, fmt.Errorf(
 				"%s in Secret %s is not a PEM public key: use the cosign.pub of cosign generate-key-pair",
-				entry,
-				secret.Name,
-			)
+				entry, secret.Name)
 		}
 		allowed.keys = append(allowed.keys, publicKey{entry, verifier})
 		// cosign 2 hashes with SHA-256 whatever the key; cosign 3 picks the hash that suits it.
@@ -48,11 +46,8 @@ func readPublicKeys(secret Secret) (signers, error) {
 		}
 	}
 	if len(allowed.keys) == 0 {
-		return nil, fmt.Errorf(
-			"there is no public key in Secret %s: add one under a name that ends in %s",
-			secret.Name,
-			cosignKeySuffix,
-		)
+		return nil, fmt.Errorf("there is no public key in Secret %s: add one under a name that ends in %s",
+			secret.Name, cosignKeySuffix)
 	}
 	return allowed, nil
 }
@@ -71,6 +66,5 @@ func (p publicKeys) accept(ctx context.Context, sig claim) (string, error) {
 	}
 	return "", fmt.Errorf(
 		"a signature was made by none of the keys in Secret %s: add the signer's public key if you trust it",
-		p.secret,
-	)
+		p.secret)
 }

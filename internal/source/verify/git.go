@@ -59,13 +59,8 @@ func verifySSH(keys Secret, payload []byte, armoured string) (string, error) {
 			if !bytes.Equal(key.Marshal(), signature.PublicKey.Marshal()) {
 				continue
 			}
-			if err := sshsig.Verify(
-				bytes.NewReader(payload),
-				signature,
-				key,
-				signature.HashAlgorithm,
-				gitNamespace,
-			); err != nil {
+			err := sshsig.Verify(bytes.NewReader(payload), signature, key, signature.HashAlgorithm, gitNamespace)
+			if err != nil {
 				return "", fmt.Errorf("its SSH signature is not valid: %w", err)
 			}
 			return fmt.Sprintf("SSH key %s (%s in Secret %s)", fingerprint, entry, keys.Name), nil
@@ -73,10 +68,7 @@ func verifySSH(keys Secret, payload []byte, armoured string) (string, error) {
 	}
 	return "", fmt.Errorf(
 		"it is signed by SSH key %s, which is in no %s entry of Secret %s: add the key if you trust it",
-		fingerprint,
-		sshKeySuffix,
-		keys.Name,
-	)
+		fingerprint, sshKeySuffix, keys.Name)
 }
 
 func readSSHKeys(data []byte) ([]ssh.PublicKey, error) {
@@ -88,10 +80,8 @@ func readSSHKeys(data []byte) ([]ssh.PublicKey, error) {
 		key, _, options, _, err := ssh.ParseAuthorizedKey(line)
 		// Options, such as valid-before, restrict a key. To ignore them would trust it further than was meant.
 		if err != nil || len(options) > 0 {
-			return nil, fmt.Errorf(
-				"line %d is not a plain SSH public key: write it as ssh-keygen's .pub file has it",
-				i+1,
-			)
+			return nil, fmt.Errorf("line %d is not a plain SSH public key: write it as ssh-keygen's .pub file has it",
+				i+1)
 		}
 		keys = append(keys, key)
 	}

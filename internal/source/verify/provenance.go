@@ -25,15 +25,13 @@ func VerifyProvenance(keyring Secret, name, version string, archive, prov []byte
 	if len(prov) == 0 {
 		return "", refuse(
 			"%s is not signed: it has no provenance file. Publish the .prov file of helm package --sign beside it",
-			what,
-		)
+			what)
 	}
 	block, _ := clearsign.Decode(prov)
 	if block == nil {
 		return "", refuse(
 			"the provenance file of %s is not a signed PGP message: publish the .prov file of helm package --sign",
-			what,
-		)
+			what)
 	}
 	signer, err := verifyPGP(keyring, block.Bytes, block.ArmoredSignature.Body)
 	if err != nil {
@@ -51,25 +49,17 @@ func VerifyProvenance(keyring Secret, name, version string, archive, prov []byte
 	if len(parts) < 2 || yaml.Unmarshal(parts[0], &chart) != nil || yaml.Unmarshal(parts[1], &sums) != nil {
 		return "", refuse(
 			"the provenance file of %s is signed, but describes no chart: sign the chart with helm package --sign",
-			what,
-		)
+			what)
 	}
 	if chart.Name != name || strings.TrimPrefix(chart.Version, "v") != strings.TrimPrefix(version, "v") {
-		return "", refuse(
-			"%s is not trusted: its provenance file was made for another chart, %s@%s",
-			what,
-			chart.Name,
-			chart.Version,
-		)
+		return "", refuse("%s is not trusted: its provenance file was made for another chart, %s@%s",
+			what, chart.Name, chart.Version)
 	}
 	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(archive))
 	if !slices.Contains(slices.Collect(maps.Values(sums.Files)), digest) {
-		return "", refuse(
-			"%s is not trusted: its archive (%s) is not the one that was signed. "+
-				"Publish the archive and its .prov file together",
-			what,
-			digest,
-		)
+		return "", refuse("%s is not trusted: its archive (%s) is not the one that was signed. "+
+			"Publish the archive and its .prov file together",
+			what, digest)
 	}
 	return fmt.Sprintf("%s (%s) is signed by %s", what, digest, signer), nil
 }

@@ -50,10 +50,9 @@ func (f Flags) Unknown(args []string) []string {
 func DependOn(t testing.TB, dirs ...string) {
 	t.Helper()
 	for _, dir := range dirs {
-		err := filepath.WalkDir(
-			filepath.Join(testenv.Root(), dir),
-			func(_ string, _ fs.DirEntry, err error) error { return err },
-		)
+		err := filepath.WalkDir(filepath.Join(testenv.Root(), dir), func(_ string, _ fs.DirEntry, err error) error {
+			return err
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -59,7 +59,7 @@ func TestCorrectingDrift(t *testing.T) {
 	const cache = `"{apiVersion: v1, kind: ConfigMap, metadata: {name: cache, labels: {tier: cache} } }"`
 	w.Create("web-app", "{install: {disableWait: true}, values: {workload: ready, objects: {cache: "+cache+"}}}")
 	w.AwaitRevision("web-app", 1)
-	spoil := func(commands string) {
+	corrupt := func(commands string) {
 		w.AwaitObserved("web-app")
 		w.sh.Do(commands + "\n" + `kubectl patch configmap web-app -p '{"data": {"message": "edited"}}'`)
 		testenv.Eventually(t, releasetest.Patience, func() error {
@@ -73,9 +73,9 @@ func TestCorrectingDrift(t *testing.T) {
 	}
 
 	w.Patch("web-app", manual.Examples(t, "docs/operations.md", 1)[0].Text)
-	spoil("")
+	corrupt("")
 	w.Patch("web-app", manual.Examples(t, "docs/drift.md", 1)[0].Text)
-	spoil("kubectl delete configmap cache")
+	corrupt("kubectl delete configmap cache")
 	w.Equal("the ignored object", w.Object("v1/ConfigMap/cache") == nil, true)
 }
 

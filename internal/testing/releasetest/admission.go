@@ -44,18 +44,13 @@ func (r *Rig) Admit(
 	}))
 	r.T.Cleanup(server.Close)
 	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	r.Apply(
-		fmt.Sprintf(
-			`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $NS},
+	r.Apply(fmt.Sprintf(
+		`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $NS},
 		webhooks: [{name: test.example.com, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 30,
 		clientConfig: {url: %q, caBundle: %s},
 		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
 		rules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [%s]}]}]}`,
-			server.URL,
-			base64.StdEncoding.EncodeToString(bundle),
-			operations,
-		),
-	)
+		server.URL, base64.StdEncoding.EncodeToString(bundle), operations))
 	testenv.Eventually(r.T, Patience, func() error {
 		probe := &unstructured.Unstructured{}
 		r.Must(yaml.Unmarshal([]byte(Deployment("probe", "")), probe))

@@ -24,9 +24,7 @@ func (r *Rig) App(version string, further ...map[string]string) testserver.Chart
 		}
 		data, err := app.ReadFile(path)
 		files[strings.TrimPrefix(path, "app/")] = strings.ReplaceAll(
-			string(data),
-			"$IMAGE",
-			cmp.Or(r.Image, "registry.invalid/none"),
+			string(data), "$IMAGE", cmp.Or(r.Image, "registry.invalid/none"),
 		)
 		return err
 	}))

@@ -48,11 +48,9 @@ func (r *Rig) Until(name, what string, check func(*helmv2.HelmRelease) bool) *he
 // whose message holds each of the texts.
 func (r *Rig) Await(name, condition string, texts ...string) *helmv2.HelmRelease {
 	r.T.Helper()
-	return r.Until(
-		name,
-		fmt.Sprintf("%s %q", condition, texts),
-		func(hr *helmv2.HelmRelease) bool { return r.Has(hr, condition, texts...) },
-	)
+	return r.Until(name, fmt.Sprintf("%s %q", condition, texts), func(hr *helmv2.HelmRelease) bool {
+		return r.Has(hr, condition, texts...)
+	})
 }
 
 // Has is the check of Await.
@@ -94,11 +92,9 @@ func (r *Rig) AwaitRevision(name string, revision int) *helmv2.HelmRelease {
 // AwaitObserved waits until the status is for the present generation.
 func (r *Rig) AwaitObserved(name string) {
 	r.T.Helper()
-	r.Until(
-		name,
-		"the generation",
-		func(hr *helmv2.HelmRelease) bool { return hr.Status.ObservedGeneration == hr.Generation },
-	)
+	r.Until(name, "the generation", func(hr *helmv2.HelmRelease) bool {
+		return hr.Status.ObservedGeneration == hr.Generation
+	})
 }
 
 // Runs returns how many runs the controller has started for a HelmRelease, once it has had another look at it.
@@ -120,14 +116,10 @@ func (r *Rig) Equal(what string, got, want any) {
 func (r *Rig) Records(release string) string {
 	r.T.Helper()
 	var list corev1.SecretList
-	r.Must(
-		r.Client.List(
-			r.T.Context(),
-			&list,
-			client.InNamespace(r.Namespace),
-			client.MatchingLabels{"owner": "helm", "name": release},
-		),
-	)
+	r.Must(r.Client.List(r.T.Context(), &list, client.InNamespace(r.Namespace), client.MatchingLabels{
+		"owner": "helm",
+		"name":  release,
+	}))
 	number := func(s corev1.Secret) int { n, _ := strconv.Atoi(s.Labels["version"]); return n }
 	slices.SortFunc(list.Items, func(a, b corev1.Secret) int { return number(a) - number(b) })
 	states := make([]string, len(list.Items))

@@ -139,14 +139,12 @@ func (r *Rig) Apply(objects string) {
 		if namespaced, _ := r.Client.IsObjectNamespaced(object); namespaced && object.GetNamespace() == "" {
 			object.SetNamespace(r.Namespace)
 		}
-		r.Must(
-			r.Client.Apply(
-				r.T.Context(),
-				client.ApplyConfigurationFromUnstructured(object),
-				client.FieldOwner("test"),
-				client.ForceOwnership,
-			),
-		)
+		r.Must(r.Client.Apply(
+			r.T.Context(),
+			client.ApplyConfigurationFromUnstructured(object),
+			client.FieldOwner("test"),
+			client.ForceOwnership,
+		))
 	}
 }
 
@@ -178,9 +176,7 @@ func (r *Rig) CreateWith(name, metadata string, spec ...string) {
 		`{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": %q, "namespace": %q},
 		"spec": {"interval": "10m", "chart": {"spec": {"chart": "app", "sourceRef": {"kind": "HelmRepository",
 		"name": "charts"}}}}}`,
-		name,
-		r.Namespace,
-	)
+		name, r.Namespace)
 	merged, err := jsonpatch.MergePatch(
 		[]byte(base),
 		fmt.Appendf(nil, `{"metadata": %s, "spec": %s}`, r.toJSON(metadata), r.toJSON(spec...)),
@@ -209,14 +205,12 @@ func (r *Rig) Edit(name string, spec ...string) {
 // Patch merges a patch into a HelmRelease.
 func (r *Rig) Patch(name, patch string) {
 	r.T.Helper()
-	r.Must(
-		r.Client.Patch(
-			r.T.Context(),
-			r.stub(name),
-			client.RawPatch(types.MergePatchType, r.toJSON(patch)),
-			client.FieldValidation(metav1.FieldValidationStrict),
-		),
-	)
+	r.Must(r.Client.Patch(
+		r.T.Context(),
+		r.stub(name),
+		client.RawPatch(types.MergePatchType, r.toJSON(patch)),
+		client.FieldValidation(metav1.FieldValidationStrict),
+	))
 }
 
 // PatchStatus merges a patch into a HelmRelease's status.
@@ -235,11 +229,9 @@ func (r *Rig) Request(name string, kinds ...string) {
 		annotations += fmt.Sprintf(`, "reconcile.fluxcd.io/%sAt": %q`, kind, token)
 	}
 	r.Patch(name, `{"metadata": {"annotations": {`+annotations+`}}}`)
-	r.Until(
-		name,
-		"its answer to a request",
-		func(hr *helmv2.HelmRelease) bool { return hr.Status.LastHandledReconcileAt == token },
-	)
+	r.Until(name, "its answer to a request", func(hr *helmv2.HelmRelease) bool {
+		return hr.Status.LastHandledReconcileAt == token
+	})
 }
 
 // Delete deletes HelmReleases, and waits until they are gone.

@@ -28,8 +28,8 @@ var Runaways = []Runaway{
 func RunawayFiles() map[string]string {
 	files := map[string]string{"templates/_again.tpl": `{{ define "again" }}{{ include "again" . }}{{ end }}`}
 	for _, runaway := range Runaways {
-		files["templates/runaway-"+runaway.Name+".yaml"] =
-			fmt.Sprintf(`{{ if eq .Release.Name %q }}%s{{ end }}`, runaway.Name, runaway.Template)
+		file := "templates/runaway-" + runaway.Name + ".yaml"
+		files[file] = fmt.Sprintf(`{{ if eq .Release.Name %q }}%s{{ end }}`, runaway.Name, runaway.Template)
 	}
 	return files
 }

@@ -72,12 +72,7 @@ func (k *CosignKey) Attest(t testing.TB, format Format, chart name.Digest) {
 func (k *CosignKey) run(t testing.TB, format Format, chart name.Digest, args ...string) {
 	t.Helper()
 	args = append(
-		args,
-		"--yes",
-		"--key="+k.private,
-		"--tlog-upload=false",
-		"--allow-http-registry",
-		"--allow-insecure-registry",
+		args, "--yes", "--key="+k.private, "--tlog-upload=false", "--allow-http-registry", "--allow-insecure-registry",
 	)
 	if format == Cosign3 {
 		args = append(args, "--use-signing-config=false")

@@ -72,11 +72,8 @@ func (s *Sigstore) signTagged(t testing.TB, chart name.Digest, signer Signer) {
 			static.WithBundle(&bundle.RekorBundle{SignedEntryTimestamp: promise, Payload: bundle.RekorPayload(entry)}),
 		)
 	}
-	layer := must[oci.Signature](
-		t,
-	)(
-		static.NewSignature(claim, base64.StdEncoding.EncodeToString(signature), options...),
-	)
+	layer := must[oci.Signature](t)(
+		static.NewSignature(claim, base64.StdEncoding.EncodeToString(signature), options...))
 	existing := must[oci.Signatures](t)(ociremote.Signatures(SignatureTag(chart), ociremote.WithRemoteOptions()))
 	check(
 		t,
@@ -100,9 +97,7 @@ func (s *Sigstore) signBundle(t testing.TB, chart name.Digest, signer Signer) {
 	})
 	const payloadType = types.IntotoPayloadType
 	signature := sign(
-		t,
-		key,
-		fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(payloadType), payloadType, len(statement), statement),
+		t, key, fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(payloadType), payloadType, len(statement), statement),
 	)
 	envelope := object{"payload": statement, "payloadType": payloadType, "signatures": []object{{"sig": signature}}}
 
@@ -131,9 +126,11 @@ func (s *Sigstore) signBundle(t testing.TB, chart name.Digest, signer Signer) {
 func (s *Sigstore) enter(t testing.TB, signer Signer, kind string, spec object) (tlog.RekorPayload, []byte) {
 	t.Helper()
 	entry := tlog.RekorPayload{
-		Body: base64.StdEncoding.EncodeToString(
-			marshal(t, object{"apiVersion": "0.0.1", "kind": kind, "spec": spec}),
-		),
+		Body: base64.StdEncoding.EncodeToString(marshal(t, object{
+			"apiVersion": "0.0.1",
+			"kind":       kind,
+			"spec":       spec,
+		})),
 		IntegratedTime: s.signedAt.Unix(),
 		LogID:          must[string](t)(s.services.RekorLogID()),
 	}

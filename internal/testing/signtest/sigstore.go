@@ -83,11 +83,8 @@ func (s *Sigstore) TrustedRoot(t testing.TB, without ...Service) []byte {
 	authorities := []root.CertificateAuthority{
 		&root.FulcioCertificateAuthority{Root: s.authority, ValidityPeriodStart: since},
 	}
-	trusted := must[*root.TrustedRoot](
-		t,
-	)(
-		root.NewTrustedRoot(root.TrustedRootMediaType01, authorities, certLogs, stampers, logs),
-	)
+	trusted := must[*root.TrustedRoot](t)(
+		root.NewTrustedRoot(root.TrustedRootMediaType01, authorities, certLogs, stampers, logs))
 	return must[[]byte](t)(trusted.MarshalJSON())
 }
 
@@ -135,11 +132,8 @@ func (s *Sigstore) logCertificate(t testing.TB, draft *x509.Certificate, at time
 		Algorithm: cttls.SignatureAndHashAlgorithm{Hash: cttls.SHA256, Signature: cttls.ECDSA},
 		Signature: sign(t, s.certLog, signed),
 	}
-	list := must[*ctx509.SignedCertificateTimestampList](
-		t,
-	)(
-		x509util.MarshalSCTsIntoSCTList([]*ct.SignedCertificateTimestamp{&receipt}),
-	)
+	list := must[*ctx509.SignedCertificateTimestampList](t)(
+		x509util.MarshalSCTsIntoSCTList([]*ct.SignedCertificateTimestamp{&receipt}))
 	return pkix.Extension{
 		Id:    asn1.ObjectIdentifier(ctx509.OIDExtensionCTSCT),
 		Value: must[[]byte](t)(asn1.Marshal(must[[]byte](t)(cttls.Marshal(*list)))),

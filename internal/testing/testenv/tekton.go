@@ -16,10 +16,8 @@ import (
 // AddTektonCRDs has a server serve the catalog's kinds and PipelineRuns, with nothing to run them.
 func AddTektonCRDs(t testing.TB, cfg *rest.Config) {
 	t.Helper()
-	if _, err := envtest.InstallCRDs(
-		cfg,
-		envtest.CRDInstallOptions{MaxTime: startTimeout, CRDs: TektonCRDs(t)},
-	); err != nil {
+	_, err := envtest.InstallCRDs(cfg, envtest.CRDInstallOptions{MaxTime: startTimeout, CRDs: TektonCRDs(t)})
+	if err != nil {
 		t.Fatal(err)
 	}
 }

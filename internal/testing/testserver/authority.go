@@ -80,11 +80,8 @@ func (a *Authority) issue(template *x509.Certificate) (certificate, key []byte) 
 	failOnError(a.t, err)
 	encoded, err := x509.MarshalPKCS8PrivateKey(private)
 	failOnError(a.t, err)
-	return pem.EncodeToMemory(
-			&pem.Block{Type: "CERTIFICATE", Bytes: signed},
-		), pem.EncodeToMemory(
-			&pem.Block{Type: "PRIVATE KEY", Bytes: encoded},
-		)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded})
 }
 
 func (a *Authority) load(certificate, key []byte) tls.Certificate {

@@ -34,12 +34,8 @@ data:
 // In returns the chart's files as they would lie in a folder.
 func (c Chart) In(folder string) map[string]string {
 	files := map[string]string{
-		"Chart.yaml": fmt.Sprintf(
-			"apiVersion: v2\nname: %s\nversion: %s\n%s",
-			c.Name,
-			c.Version,
-			c.Metadata,
-		),
+		"Chart.yaml": fmt.Sprintf("apiVersion: v2\nname: %s\nversion: %s\n%s",
+			c.Name, c.Version, c.Metadata),
 		"values.yaml":              "message: hello\n",
 		"templates/configmap.yaml": configMapTemplate,
 	}

@@ -82,24 +82,21 @@ func (h *HelmRepository) Add(charts ...Chart) {
 func (h *HelmRepository) AddArchive(name, version string, archive []byte) {
 	file := name + "-" + version + ".tgz"
 	h.Put(file, archive)
-	h.List(
-		IndexEntry{
-			Name:    name,
-			Version: version,
-			URLs:    []string{file},
-			Digest:  fmt.Sprintf("%x", sha256.Sum256(archive)),
-		},
-	)
+	h.List(IndexEntry{
+		Name:    name,
+		Version: version,
+		URLs:    []string{file},
+		Digest:  fmt.Sprintf("%x", sha256.Sum256(archive)),
+	})
 }
 
 // List puts an entry in the index, in place of any with its version.
 func (h *HelmRepository) List(entry IndexEntry) {
 	h.content.Lock()
 	defer h.content.Unlock()
-	others := slices.DeleteFunc(
-		h.entries[entry.Name],
-		func(old IndexEntry) bool { return old.Version == entry.Version },
-	)
+	others := slices.DeleteFunc(h.entries[entry.Name], func(old IndexEntry) bool {
+		return old.Version == entry.Version
+	})
 	h.entries[entry.Name] = append(others, entry)
 	delete(h.files, "index.yaml")
 }

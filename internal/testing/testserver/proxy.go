@@ -27,8 +27,8 @@ func NewProxy(t testing.TB, opts Options, routes map[string]string) *Server {
 		ErrorLog:  log.New(io.Discard, "", 0),
 	}
 	return Serve(t, opts, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		user, password, _ :=
-			(&http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}).BasicAuth()
+		asOrigin := &http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}
+		user, password, _ := asOrigin.BasicAuth()
 		switch {
 		case user != opts.Username || password != opts.Password:
 			w.WriteHeader(http.StatusProxyAuthRequired)

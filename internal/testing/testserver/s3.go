@@ -68,14 +68,8 @@ func (s *S3) Put(bucket string, objects map[string]string) {
 			"Last-Modified": "Mon, 02 Jan 2006 15:04:05 GMT",
 			"Content-Type":  http.DetectContentType([]byte(content)),
 		}
-		if _, err := s.backend.PutObject(
-			bucket,
-			key,
-			meta,
-			strings.NewReader(content),
-			int64(len(content)),
-			nil,
-		); err != nil {
+		_, err := s.backend.PutObject(bucket, key, meta, strings.NewReader(content), int64(len(content)), nil)
+		if err != nil {
 			s.t.Fatal(err)
 		}
 	}
@@ -118,12 +112,8 @@ func (o S3Options) refusal(r *http.Request) string {
 		lines = append(lines, name+":"+value)
 	}
 	lines = append(lines, "", signedHeaders, r.Header.Get("X-Amz-Content-Sha256"))
-	text := fmt.Sprintf(
-		"AWS4-HMAC-SHA256\n%s\n%s\n%x",
-		r.Header.Get("X-Amz-Date"),
-		scope,
-		sha256.Sum256([]byte(strings.Join(lines, "\n"))),
-	)
+	text := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x",
+		r.Header.Get("X-Amz-Date"), scope, sha256.Sum256([]byte(strings.Join(lines, "\n"))))
 
 	key := []byte("AWS4" + o.SecretKey)
 	for _, part := range append(strings.Split(scope, "/"), text) {

@@ -53,12 +53,9 @@ func Serve(t testing.TB, opts Options, handler http.Handler) *Server {
 func (s *Server) Requests(text string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(
-		slices.DeleteFunc(
-			slices.Clone(s.requests),
-			func(request string) bool { return !strings.Contains(request, text) },
-		),
-	)
+	return len(slices.DeleteFunc(slices.Clone(s.requests), func(request string) bool {
+		return !strings.Contains(request, text)
+	}))
 }
 
 // admits checks the password. Like some real servers, it quotes a wrong one.

@@ -75,15 +75,7 @@ func (p Program) build(ctx context.Context, dir string) error {
 	}
 	announce("Building %s into %s", p, dir)
 	cmd := exec.CommandContext(
-		ctx,
-		"go",
-		"build",
-		"-trimpath",
-		"-buildvcs=false",
-		"-ldflags=-s -w",
-		"-o",
-		p.pathIn(dir),
-		p.goPackage,
+		ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", p.pathIn(dir), p.goPackage,
 	)
 	cmd.Dir = filepath.Join(root, "test")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOGC=300") // The compiler is faster with more memory.

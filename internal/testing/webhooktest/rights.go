@@ -30,11 +30,10 @@ func InstallRights(t testing.TB) *kube.Cluster {
 				if object.GroupVersionKind().Group == "triggers.tekton.dev" {
 					continue
 				}
-				if err := admin.Client.Apply(
-					t.Context(),
-					client.ApplyConfigurationFromUnstructured(object),
-					client.FieldOwner("test"),
-				); err != nil {
+				err := admin.Client.Apply(
+					t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("test"),
+				)
+				if err != nil {
 					t.Fatalf("applying %s %s: %v", object.GetKind(), object.GetName(), err)
 				}
 			}

@@ -7,7 +7,7 @@ import (
 )
 
 func TestEachMissedTargetFails(t *testing.T) {
-	for name, spoil := range map[string]func(*timings){
+	for name, corrupt := range map[string]func(*timings){
 		"":                       func(*timings) {},
 		"cold, faster than Helm": func(t *timings) { t.loop[0][wall] = 4.9 },
 		"warm":                   func(t *timings) { t.warm[0][wall] = 0.5 },
@@ -16,7 +16,7 @@ func TestEachMissedTargetFails(t *testing.T) {
 		"their memory":           func(t *timings) { t.large[0][memory] = 501 },
 	} {
 		measured := &timings{loop: series{{5}}, cold: series{{1}}, warm: series{{0.49}}, diff: series{{0.49}}, large: series{{12, 0, 500}}}
-		spoil(measured)
+		corrupt(measured)
 		if err := measured.judge(io.Discard); (err == nil) != (name == "") || err != nil && !strings.HasSuffix(err.Error(), ": "+name) {
 			t.Errorf("missing %q gave %v", name, err)
 		}

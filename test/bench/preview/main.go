@@ -37,10 +37,7 @@ func main() {
 	pflag.StringVar(&o.helmrun, "helmrun", "bin/helmrun", "the `program` to time")
 	pflag.StringVar(&o.helm, "helm", "", "the Helm `program` to compare with; by default the tests' Helm 3")
 	pflag.StringVar(
-		&o.chart,
-		"chart",
-		"examples/hello/chart",
-		"`folder` or archive of a chart that renders with its defaults",
+		&o.chart, "chart", "examples/hello/chart", "`folder` or archive of a chart that renders with its defaults",
 	)
 	pflag.IntVar(&o.rounds, "rounds", 5, "how often each thing is timed")
 	pflag.Parse()
@@ -79,15 +76,8 @@ func (t *timings) judge(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TIMED\tMEDIAN\tWORST\tCPU\tPEAK MEMORY")
 	row := func(name string, s series) {
-		fmt.Fprintf(
-			table,
-			"%s\t%.2f s\t%.2f s\t%.2f s\t%.0f MiB\n",
-			name,
-			s.median(wall),
-			s.worst(wall),
-			s.median(cpu),
-			s.worst(memory),
-		)
+		fmt.Fprintf(table, "%s\t%.2f s\t%.2f s\t%.2f s\t%.0f MiB\n",
+			name, s.median(wall), s.worst(wall), s.median(cpu), s.worst(memory))
 	}
 	row(fmt.Sprintf("helm template, %d times", few), t.loop)
 	row(fmt.Sprintf("render of %d, cold", few), t.cold)

@@ -90,14 +90,8 @@ func (b *bench) measure(ctx context.Context) (*timings, error) {
 		case b.err != nil:
 			return nil, b.err
 		case objects == 0 || count(cold) != objects || count(warm) != objects || count(all) != objects*many/few:
-			return nil, fmt.Errorf(
-				"helm made %d objects, and helmrun %d cold, %d warm and %d for %d releases",
-				objects,
-				count(cold),
-				count(warm),
-				count(all),
-				many,
-			)
+			return nil, fmt.Errorf("helm made %d objects, and helmrun %d cold, %d warm and %d for %d releases",
+				objects, count(cold), count(warm), count(all), many)
 		case !bytes.Contains(changes, []byte("Changes in 1 HelmRelease.")):
 			return nil, fmt.Errorf("the diff is not of one release:\n%s", changes)
 		}
@@ -144,14 +138,8 @@ func (b *bench) exec(ctx context.Context, code int, program string, args ...stri
 	err := command.Run()
 	took, state := time.Since(began), command.ProcessState
 	if state == nil || state.ExitCode() != code {
-		b.err = fmt.Errorf(
-			"%s %s should exit with %d: %v\n%s",
-			program,
-			strings.Join(args, " "),
-			code,
-			err,
-			&complaints,
-		) //nolint:errorlint // It may be nil.
+		b.err = fmt.Errorf("%s %s should exit with %d: %v\n%s",
+			program, strings.Join(args, " "), code, err, &complaints) //nolint:errorlint // It may be nil.
 		return cost{}, nil
 	}
 	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024

@@ -133,8 +133,6 @@ func generate(ctx context.Context, dir string, count int, c *charts) error {
 // edit changes one file of the work tree, in a way that shows in the objects of any chart.
 func edit(dir string, c *charts) error {
 	return os.WriteFile(
-		filepath.Join(dir, fileOf(0)),
-		[]byte(releaseOf(0, c)+"  commonMetadata: {labels: {edited: 'true'}}\n"),
-		0o600,
+		filepath.Join(dir, fileOf(0)), []byte(releaseOf(0, c)+"  commonMetadata: {labels: {edited: 'true'}}\n"), 0o600,
 	)
 }

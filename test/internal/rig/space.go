@@ -65,12 +65,8 @@ func (s *Space) Await(ctx context.Context, done func(Releases) bool) (Releases, 
 		case finished:
 			return releases, nil
 		case ctx.Err() != nil:
-			return releases, fmt.Errorf(
-				"waiting for the HelmReleases of namespace %s: %w%s",
-				s.Name,
-				context.Cause(ctx),
-				releases,
-			)
+			return releases, fmt.Errorf("waiting for the HelmReleases of namespace %s: %w%s",
+				s.Name, context.Cause(ctx), releases)
 		case err != nil:
 			return releases, fmt.Errorf("watching the HelmReleases of namespace %s: %w", s.Name, err)
 		}
@@ -142,12 +138,8 @@ func (s *Space) Remove(ctx context.Context) error {
 	if err := s.removeRuns(ctx); err != nil && !meta.IsNoMatchError(err) {
 		return fmt.Errorf("removing the PipelineRuns of namespace %s: %w", s.Name, err)
 	}
-	if err := s.Client.Delete(
-		ctx,
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}},
-	); client.IgnoreNotFound(
-		err,
-	) != nil {
+	err := s.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}})
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting namespace %s: %w", s.Name, err)
 	}
 	return nil
@@ -161,10 +153,7 @@ func (s *Space) Runs(ctx context.Context) ([]tektonv1.PipelineRun, error) {
 	}
 	var list tektonv1.PipelineRunList
 	err = c.List(
-		ctx,
-		&list,
-		client.InNamespace(names.Namespace),
-		client.MatchingLabels{names.RunNamespaceLabel: s.Name},
+		ctx, &list, client.InNamespace(names.Namespace), client.MatchingLabels{names.RunNamespaceLabel: s.Name},
 	)
 	return list.Items, err
 }

@@ -1,4 +1,4 @@
-// Package login reads the logins that docker login, helm registry login and helm repo add have stored.
+// Package login reads the credentials that docker login, helm registry login and helm repo add have stored.
 package login
 
 import (
@@ -53,8 +53,7 @@ func (u *User) Registry(repo name.Repository) authn.Authenticator {
 					// The error may quote the file.
 					u.Warnf(
 						"your login for %s can't be read: check that docker login or helm registry login works for it",
-						repo.RegistryStr(),
-					)
+						repo.RegistryStr())
 				} else if *login != (authn.AuthConfig{}) {
 					return login, nil
 				}

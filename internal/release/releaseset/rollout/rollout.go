@@ -72,7 +72,7 @@ type Plan struct {
 // confirmDelay is how often to ask again whether clusters' health has been confirmed.
 const confirmDelay = time.Second
 
-// Next returns what the situation calls for.
+// Next returns what the input calls for.
 func Next(s Input) Plan {
 	plan := Plan{Waves: make([]v1alpha1.WaveStatus, len(s.Waves))}
 	// The waves after this one have nothing to wait for, so its soak and those of later ones hold up nobody.

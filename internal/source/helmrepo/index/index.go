@@ -206,11 +206,8 @@ func noChart(name string, names []string) error {
 		return fmt.Errorf("there is no chart %s: the index lists no charts", name)
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return likeness(name, b) - likeness(name, a) })
-	return fmt.Errorf(
-		"there is no chart %s: the nearest names are %s",
-		name,
-		strings.Join(names[:min(len(names), namesShown)], ", "),
-	)
+	return fmt.Errorf("there is no chart %s: the nearest names are %s",
+		name, strings.Join(names[:min(len(names), namesShown)], ", "))
 }
 
 // likeness counts the pairs of letters that two names share.

@@ -103,10 +103,8 @@ func (c *cluster) startNode(ctx context.Context) error {
 		return err
 	}
 	if belongsElsewhere(last, c.dir) {
-		return fmt.Errorf(
-			"the sandbox of %s is running, and a machine has room for one: run make sandbox-down there",
-			last.Dir.Checkout(),
-		)
+		return fmt.Errorf("the sandbox of %s is running, and a machine has room for one: run make sandbox-down there",
+			last.Dir.Checkout())
 	}
 	spec, err := node.NewSpec(ctx)
 	if err != nil {

@@ -34,11 +34,8 @@ func pushBusybox(ctx context.Context) error {
 		}
 	}
 	for tag, command := range map[string][]string{busyboxImage: {"sh"}, node.PauseImage: {"sleep", "2147483647"}} {
-		if _, err := push(
-			ctx,
-			tag,
-			images.Spec{Layers: [][]images.File{files}, Env: []string{"PATH=/bin"}, Cmd: command},
-		); err != nil {
+		_, err := push(ctx, tag, images.Spec{Layers: [][]images.File{files}, Env: []string{"PATH=/bin"}, Cmd: command})
+		if err != nil {
 			return err
 		}
 	}

@@ -37,20 +37,13 @@ func (c *cluster) await(ctx context.Context, checks ...check) error {
 				return err
 			}
 			if last, lastErr := node.Last(); lastErr == nil && !last.Running() {
-				return fmt.Errorf(
-					"the node ended. The end of %s:\n%s",
-					c.dir.InitLog(),
-					testenv.LogTail(c.dir.InitLog()),
-				)
+				return fmt.Errorf("the node ended. The end of %s:\n%s",
+					c.dir.InitLog(), testenv.LogTail(c.dir.InitLog()))
 			}
 			select {
 			case <-ctx.Done():
-				return fmt.Errorf(
-					"%w (%w). The daemons' logs are in %s; make sandbox-down starts over",
-					err,
-					ctx.Err(),
-					c.dir.Logs(),
-				)
+				return fmt.Errorf("%w (%w). The daemons' logs are in %s; make sandbox-down starts over",
+					err, ctx.Err(), c.dir.Logs())
 			case <-time.After(pollInterval):
 			}
 		}
@@ -103,12 +96,10 @@ func (c *cluster) rolledOut(namespace, name string) check {
 			return nil
 		}
 		var pods corev1.PodList
-		if err := c.client.List(
-			ctx,
-			&pods,
-			client.InNamespace(namespace),
-			client.MatchingLabels(d.Spec.Selector.MatchLabels),
-		); err != nil {
+		err := c.client.List(
+			ctx, &pods, client.InNamespace(namespace), client.MatchingLabels(d.Spec.Selector.MatchLabels),
+		)
+		if err != nil {
 			return err
 		}
 		for _, pod := range pods.Items {

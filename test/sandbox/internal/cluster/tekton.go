@@ -180,9 +180,7 @@ func (c *cluster) tektonAdmits(ctx context.Context) error {
 	if account, _, _ := unstructured.NestedString(valid.Object, "spec", "serviceAccountName"); account == "" {
 		return errors.New("the defaulting webhook of Tekton is not in force")
 	}
-	if _, err := create(
-		map[string]any{"name": "no-image"},
-	); err == nil ||
+	if _, err := create(map[string]any{"name": "no-image"}); err == nil ||
 		!strings.Contains(err.Error(), "denied the request") {
 		return errors.Join(errors.New("the validating webhook of Tekton is not in force"), err)
 	}

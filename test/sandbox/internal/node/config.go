@@ -131,9 +131,7 @@ func (s Spec) searchPath() string {
 	slices.Sort(folders)
 	return strings.Join(
 		slices.Concat(
-			[]string{stateMount + "/bin"},
-			slices.Compact(folders),
-			[]string{"/usr/sbin:/usr/bin:/sbin:/bin"},
+			[]string{stateMount + "/bin"}, slices.Compact(folders), []string{"/usr/sbin:/usr/bin:/sbin:/bin"},
 		),
 		":",
 	)

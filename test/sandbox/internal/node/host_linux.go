@@ -24,8 +24,7 @@ func Supported() error {
 	if err := probe.Run(); err != nil {
 		return fmt.Errorf(
 			"pods need namespaces, which this process may not create (in a container, use a privileged one): %w",
-			err,
-		)
+			err)
 	}
 	return nil
 }

@@ -110,13 +110,8 @@ func (s supervisor) reap() error {
 			if status.Signaled() {
 				how = status.Signal().String()
 			}
-			return fmt.Errorf(
-				"%s ended (%s). The end of %s:\n%s",
-				name,
-				how,
-				s.dir.log(name),
-				testenv.LogTail(s.dir.log(name)),
-			)
+			return fmt.Errorf("%s ended (%s). The end of %s:\n%s",
+				name, how, s.dir.log(name), testenv.LogTail(s.dir.log(name)))
 		}
 	}
 }

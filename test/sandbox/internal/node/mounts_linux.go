@@ -57,14 +57,8 @@ func shadowSysctls() error {
 		if err := os.WriteFile(private, []byte(value+"\n"), 0o644); err != nil {
 			return err
 		}
-		if err := unix.Mount(
-			private,
-			"/proc/sys/"+key,
-			"",
-			unix.MS_BIND,
-			"",
-		); err != nil &&
-			!errors.Is(err, fs.ErrNotExist) {
+		err := unix.Mount(private, "/proc/sys/"+key, "", unix.MS_BIND, "")
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("hiding /proc/sys/%s: %w", key, err)
 		}
 	}

@@ -87,18 +87,7 @@ func setUpNetwork(ctx context.Context) error {
 	}
 	// The host has no route to pods, so its servers must see the node's address.
 	masquerade := exec.CommandContext(
-		ctx,
-		"iptables",
-		"-t",
-		"nat",
-		"-A",
-		"POSTROUTING",
-		"-s",
-		podRange,
-		"-o",
-		peerLink,
-		"-j",
-		"MASQUERADE",
+		ctx, "iptables", "-t", "nat", "-A", "POSTROUTING", "-s", podRange, "-o", peerLink, "-j", "MASQUERADE",
 	)
 	if out, err := masquerade.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w: %s", masquerade, err, out)
