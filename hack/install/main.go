@@ -56,7 +56,7 @@ func (o options) install(ctx context.Context) (err error) {
 		return errors.New("no public registry hosts the images, so name one that the cluster can pull from: " +
 			"make install REGISTRY=HOST[:PORT][/PREFIX]")
 	}
-	opts := install.InstallOptions{
+	opts := install.Options{
 		Timeout:     o.timeout,
 		ResetValues: o.valuesFile != "",
 		Build: func(ctx context.Context) (dist.Images, error) {

@@ -110,10 +110,10 @@ func (a *app) runCleanup(ctx context.Context, flags cleanupFlags) error {
 		a.notef("Some kept objects may be left out: %v", unlisted)
 	}
 	if flags.output.structured() {
-		err = flags.output.write(a.Out, cleanupList{releaseList[orphanRow]{rows}, describe.DescribeKept(kept)})
+		err = flags.output.write(a.Out, cleanupList{releaseList[orphanRow]{rows}, describe.KeptObjects(kept)})
 	} else {
 		a.printOrphans(rows, counts[orphaned])
-		describe.PrintKept(console.New(a.Out), "Kept objects whose release has gone", describe.DescribeKept(kept))
+		describe.PrintKept(console.New(a.Out), "Kept objects whose release has gone", describe.KeptObjects(kept))
 	}
 	if counts[cleanupFailed] > 0 {
 		return fmt.Errorf("clean-up failed for %d of %d releases", counts[cleanupFailed], len(rows))

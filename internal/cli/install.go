@@ -17,7 +17,7 @@ import (
 )
 
 type installFlags struct {
-	install.InstallOptions
+	install.Options
 	files, set, setString, engines []string
 	selector, watchNamespace       string
 	wait                           bool
@@ -90,7 +90,7 @@ func (a *app) runInstall(ctx context.Context, fs *pflag.FlagSet, f installFlags)
 	}
 	f.Into, f.NoWait, f.NearbyDist = a.namespace, !f.wait, nearbyDist()
 	out := a.narrator(f.output)
-	result, err := install.Install(ctx, cluster, f.InstallOptions, out.Entry)
+	result, err := install.Install(ctx, cluster, f.Options, out.Entry)
 	out.Close()
 	if err != nil {
 		return refusalAsInput(err)

@@ -26,8 +26,8 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
-// InstallOptions say how to install or upgrade.
-type InstallOptions struct {
+// Options say how to install or upgrade.
+type Options struct {
 	// Into is the namespace. Empty means the one that helmrun is in, or else the usual one.
 	Into string
 	// Values go over the installed ones, or with ResetValues replace them.
@@ -66,7 +66,7 @@ type Installation struct {
 // job is one install or upgrade.
 type job struct {
 	work
-	InstallOptions
+	Options
 
 	// These are the installed version, its images and given values, and a revision that was left pending.
 	previous       string
@@ -86,12 +86,12 @@ type job struct {
 
 // Install installs or upgrades helmrun, and tells sink what it finds and chooses.
 // All is checked before the cluster is changed.
-func Install(ctx context.Context, cluster *kube.Cluster, opts InstallOptions, sink step.Sink) (*Installation, error) {
+func Install(ctx context.Context, cluster *kube.Cluster, opts Options, sink step.Sink) (*Installation, error) {
 	state, err := Inspect(ctx, cluster, opts.Into)
 	if err != nil {
 		return nil, err
 	}
-	j := &job{work: work{state, newJournal(sink)}, InstallOptions: opts}
+	j := &job{work: work{state, newJournal(sink)}, Options: opts}
 	j.log.Infof("cluster", "%s", cluster.Config.Host)
 	if err := j.prepare(ctx); err != nil {
 		return nil, err

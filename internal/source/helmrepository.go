@@ -186,7 +186,7 @@ func (j *job) downloadChart(
 	if err != nil && !transport.IsNotFound(err) {
 		return b, failure.New(failure.VerificationError, "%w", err)
 	}
-	b.chart.Verified, err = verify.VerifyProvenance(*v.Keyring, name, chart.Version, b.archive, provenance)
+	b.chart.Verified, err = verify.Provenance(*v.Keyring, name, chart.Version, b.archive, provenance)
 	return b, err
 }
 

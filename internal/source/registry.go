@@ -236,5 +236,5 @@ func (r *registry) verifyProvenance(
 		}
 		signed = loaded.Metadata.Version
 	}
-	return verify.VerifyProvenance(keyring, path.Base(r.name.RepositoryStr()), signed, data, provenance)
+	return verify.Provenance(keyring, path.Base(r.name.RepositoryStr()), signed, data, provenance)
 }

@@ -75,8 +75,8 @@ spec:
             properties:
               abandonAfter:
                 description: |-
-                  AbandonAfter is how long an uninstall may wait for a cluster that can't be reached. The release is then left there.
-                  It defaults to 10m.
+                  AbandonAfter is how long an uninstall may wait for a cluster that can't be reached.
+                  The release is then left there. It defaults to 10m.
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                 type: string
               keepResources:
@@ -180,9 +180,9 @@ spec:
                         That is the default. Set it to false for a wave that may be empty.
                       type: boolean
                     soak:
-                      description: Soak is how long all the wave's clusters must have
-                        been Ready and Healthy on a revision before the next wave
-                        gets it.
+                      description: |-
+                        Soak is how long all the wave's clusters must have been Ready and Healthy on a revision before the next wave gets
+                        it.
                       pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                       type: string
                     valuesExpr:
@@ -198,8 +198,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               template:
-                description: Template is the HelmRelease of each cluster. Its releaseName
-                  defaults to the set's name, and the set gives it its kubeConfig.
+                description: |-
+                  Template is the HelmRelease of each cluster. Its releaseName defaults to the set's name, and the set gives it its
+                  kubeConfig.
                 properties:
                   metadata:
                     description: TemplateMetadata is what a template may say of a
@@ -1459,8 +1460,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               lastHandledReconcileAt:
-                description: LastHandledReconcileAt is the last value of the annotation
-                  reconcile.fluxcd.io/requestedAt that Ready has caught up with.
+                description: |-
+                  LastHandledReconcileAt is the last value of the annotation reconcile.fluxcd.io/requestedAt that Ready has caught
+                  up with.
                 type: string
               latestRevision:
                 description: LatestRevision is the one that the spec and the source
@@ -1671,8 +1673,9 @@ spec:
                       format: date-time
                       type: string
                     stableRevision:
-                      description: StableRevision is the last that was ready on all
-                        its clusters, but for a minority that was unreachable or suspended.
+                      description: |-
+                        StableRevision is the last that was ready on all its clusters, but for a minority that was unreachable or
+                        suspended.
                       type: string
                   required:
                   - name

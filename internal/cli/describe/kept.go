@@ -20,8 +20,8 @@ type Kept struct {
 	Command string `json:"command"`
 }
 
-// DescribeKept describes kept objects.
-func DescribeKept(objects []protect.Labelled) []Kept {
+// KeptObjects describes kept objects.
+func KeptObjects(objects []protect.Labelled) []Kept {
 	kept := make([]Kept, len(objects))
 	for i, object := range objects {
 		kept[i] = Kept{
@@ -56,7 +56,7 @@ func (in *inspection) kept(ctx context.Context) {
 		in.helm.Cluster,
 		protect.Search{Name: owner.Name, Namespace: in.helm.Target.Namespace},
 	)
-	for i, described := range DescribeKept(found) {
+	for i, described := range KeptObjects(found) {
 		if found[i].Owner.HelmRelease == owner {
 			in.Kept = append(in.Kept, described)
 		}

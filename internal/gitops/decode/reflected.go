@@ -88,9 +88,9 @@ func propsOfStruct(t reflect.Type) props {
 	return object
 }
 
-// DecodeErrors explains why a document can't be decoded into a T: its fields that T lacks, and its values of the wrong
+// Errors explains why a document can't be decoded into a T: its fields that T lacks, and its values of the wrong
 // type. It changes content. subject begins each message.
-func DecodeErrors[T any](subject string, content map[string]any, place Location) []Diagnostic {
+func Errors[T any](subject string, content map[string]any, place Location) []Diagnostic {
 	r, err := compile(new(propsOf(reflect.TypeFor[T]())))
 	if err != nil {
 		return nil

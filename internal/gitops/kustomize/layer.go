@@ -200,7 +200,7 @@ func (r *run) decodeSettings(l *layer) bool {
 	}
 	var decodeErrs []decode.Diagnostic
 	if fields, ok := value.(map[string]any); ok {
-		decodeErrs = decode.DecodeErrors[types.Kustomization]("kustomization", fields, place)
+		decodeErrs = decode.Errors[types.Kustomization]("kustomization", fields, place)
 	}
 	for _, decodeErr := range decodeErrs {
 		r.problem(decodeErr.Position, "%s", decodeErr.Message)

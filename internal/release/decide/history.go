@@ -6,6 +6,7 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 )
 

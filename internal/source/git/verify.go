@@ -101,5 +101,5 @@ func (v *Verify) verifyObject(
 	if err != nil {
 		return "", err
 	}
-	return verify.VerifyGit(v.Keys, what, payload, signature)
+	return verify.Git(v.Keys, what, payload, signature)
 }

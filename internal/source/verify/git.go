@@ -17,11 +17,11 @@ const (
 	gitNamespace = "git"
 )
 
-// VerifyGit checks the PGP or SSH signature on a commit or tag, which messages call what ("commit 1a2b…").
+// Git checks the PGP or SSH signature on a commit or tag, which messages call what ("commit 1a2b…").
 // The payload is the object without its signature.
 //
 // Entries of the Secret whose names end in .sshpub hold SSH keys, one to a line. The others hold PGP keys.
-func VerifyGit(keys Secret, what string, payload []byte, signature string) (string, error) {
+func Git(keys Secret, what string, payload []byte, signature string) (string, error) {
 	var signer string
 	var err error
 	switch {

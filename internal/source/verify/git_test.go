@@ -32,7 +32,7 @@ func TestVerifyGit(t *testing.T) {
 		{"an X.509 signature", "team.sshpub", public, "-----BEGIN SIGNED MESSAGE-----\n", "neither PGP nor SSH"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			sentence, err := verify.VerifyGit(*secret(map[string][]byte{test.entry: []byte(test.keys)}), "commit 1a", []byte("tree 1"), test.signature)
+			sentence, err := verify.Git(*secret(map[string][]byte{test.entry: []byte(test.keys)}), "commit 1a", []byte("tree 1"), test.signature)
 			if test.refusal != "" {
 				wantRefusal(t, sentence, err, test.refusal)
 				return

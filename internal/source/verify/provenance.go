@@ -15,12 +15,12 @@ import (
 // ProvenanceMediaType is the type of the layer in which helm push stores a chart's provenance file.
 const ProvenanceMediaType = "application/vnd.cncf.helm.chart.provenance.v1.prov"
 
-// VerifyProvenance checks that prov, the .prov file that helm package --sign writes, is signed by a PGP key
+// Provenance checks that prov, the .prov file that helm package --sign writes, is signed by a PGP key
 // in the keyring and vouches for these very bytes of the archive. An empty prov is refused as unsigned.
 //
 // The name and version are those that were asked of the repository. They must be the signed ones,
 // or a repository could pass off one signed chart as another.
-func VerifyProvenance(keyring Secret, name, version string, archive, prov []byte) (string, error) {
+func Provenance(keyring Secret, name, version string, archive, prov []byte) (string, error) {
 	what := fmt.Sprintf("chart %s@%s", name, version)
 	if len(prov) == 0 {
 		return "", refuse(

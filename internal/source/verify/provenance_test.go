@@ -56,7 +56,7 @@ func TestProvenance(t *testing.T) {
 				{"not a keyring", ring([]byte(hidden)), archive, prov, "pubring.gpg in Secret shop/keys holds no PGP key"},
 			} {
 				t.Run(test.name, func(t *testing.T) {
-					sentence, err := verify.VerifyProvenance(test.keyring, "web", "1.0.0", test.archive, test.prov)
+					sentence, err := verify.Provenance(test.keyring, "web", "1.0.0", test.archive, test.prov)
 					if test.refusal != "" {
 						wantRefusal(t, sentence, err, test.refusal)
 						return

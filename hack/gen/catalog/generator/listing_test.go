@@ -10,8 +10,9 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/helmrun/helmrun/internal/install/catalog"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/helmrun/helmrun/internal/install/catalog"
 )
 
 // What `catlin validate --versioning git` calls an error, a warning or a recommendation, and what Artifact Hub needs to

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/helmrun/helmrun/internal/install/catalog"
 	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+
+	"github.com/helmrun/helmrun/internal/install/catalog"
 )
 
 //go:embed readme.md.tmpl

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmrun/helmrun/internal/install/catalog"
 	tekton "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmrun/helmrun/internal/install/catalog"
 )
 
 func TestNoPipelineLeavesHelmToTektonsDefaultTimeout(t *testing.T) {

@@ -50,7 +50,7 @@ func (f *fetcher) fromWorkspace(ctx context.Context, got *Fetched) error {
 	} else if err != nil {
 		return err
 	}
-	got.Verified, err = verify.VerifyProvenance(
+	got.Verified, err = verify.Provenance(
 		f.keys.secret(f.keys.pgp),
 		got.Name,
 		got.Version,
