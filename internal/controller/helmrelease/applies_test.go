@@ -241,7 +241,9 @@ func TestAFinalizerThatOutlastsTheTimeout(t *testing.T) {
 		r.Equal("the hook has run once", r.Object("v1/ConfigMap/farewell").GetUID(), ran)
 	})
 	t.Run("is named by an upgrade, and awaited by the next", func(t *testing.T) {
-		r := deployed(t, having(held))
+		r := deployed(t, having(configMap("held", "")))
+		// A finalizer of the chart's own would go with the next apply.
+		edit(r, "v1/ConfigMap/held", `{"metadata": {"finalizers": ["example.com/slow"]}}`)
 		r.Edit("web", having())
 		r.AwaitRevision("web", 2)
 		r.AwaitEvent("web", "ConfigMap $NS/held is being deleted, and waits for its finalizers: example.com/slow")
