@@ -179,7 +179,7 @@ func TestValuesOfAnEarlierChartStillRender(t *testing.T) {
 // A checkout's chart has no catalog, so whoever installs it applies that apart, and names the controller's image.
 func TestHelmUpgradesFromTheChartOfACheckout(t *testing.T) {
 	t.Parallel()
-	c, example := newCluster(t, toolbox.Helm4), manual.Examples(t, "docs/packaging.md", 1)[0]
+	c, example := newCluster(t, toolbox.Helm4), manual.Examples(t, 1)[0]
 	testenv.AddTektonCRDs(t, must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)))
 	c.check(c.install("--set=policy.defaultServiceAccount=tenant"))
 	objects := must(catalog.Objects(os.DirFS(".."), "registry.invalid/helmrun-steps:old"))

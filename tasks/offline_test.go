@@ -216,7 +216,7 @@ func TestTheAccountsCredentials(t *testing.T) {
 
 func TestTheManualBeginsWithASampleThatIsTested(t *testing.T) {
 	r := rig{Rig: &releasetest.Rig{T: t}}
-	manual, err := os.ReadFile("../docs/catalog.md")
+	manual, err := os.ReadFile("../docs/guides/tasks.md")
 	r.Must(err)
 	sample, err := os.ReadFile("samples/helm-deploy/from-repository.yaml")
 	r.Must(err)

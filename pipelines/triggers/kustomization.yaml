@@ -1,4 +1,4 @@
-# Webhooks that ask helmrun's controller to reconcile or roll back. See docs/triggers.md.
+# Webhooks that ask helmrun's controller to reconcile or roll back. See docs/guides/webhooks.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: helmrun-triggers

@@ -1,4 +1,4 @@
-# docs/performance.md explains the variables. Only the command line sets them.
+# docs/reference/performance.md explains the variables. Only the command line sets them.
 LOADS :=
 ROUNDS :=
 CHART :=

@@ -1,4 +1,5 @@
-// Command bench measures the sandbox's controller against Flux and its targets. docs/performance.md has the method.
+// Command bench measures the sandbox's controller against Flux and its targets.
+// docs/reference/performance.md has the method.
 package main
 
 import (

@@ -78,14 +78,14 @@ func (s *space) shell() *manual.Shell {
 func TestInstallingATaskByHand(t *testing.T) {
 	s := newSpace(t)
 	s.Remove("v1/ServiceAccount/helm-deployer")
-	s.shell().Run(manual.Examples(t, "docs/catalog.md", 1)[0])
+	s.shell().Run(manual.Examples(t, 1)[0])
 	s.AwaitObject("v1/ServiceAccount/helm-deployer")
 	steps, _ := s.Field("tekton.dev/v1/Task/helm-deploy", "spec", "steps").([]any)
 	s.Equal("steps with the pushed image", strings.Count(fmt.Sprint(steps), "image:"+s.box.Registry+"/helmrun-steps"), max(len(steps), 1))
 }
 
 func TestSignedBundlesAndTheirResolver(t *testing.T) {
-	s, examples := newSpace(t), manual.Examples(t, "docs/catalog.md", 3)
+	s, examples := newSpace(t), manual.Examples(t, 3)
 	key, sh := filepath.Join(t.TempDir(), "cosign"), s.shell()
 	signtest.Run(t, "", signtest.Cosign2.Program(t), "generate-key-pair", "--output-key-prefix="+key)
 	sh.StandIns = append(sh.StandIns, "cosign.", key+".")

@@ -1,4 +1,4 @@
-# docs/chaos.md explains the variable. Only the command line sets it.
+# docs/contributing/chaos.md explains the variable. Only the command line sets it.
 SEED := 1
 
 .PHONY: chaos

@@ -1,4 +1,4 @@
-# docs/corpus.md explains the variables. Only the command line sets them.
+# docs/contributing/corpus.md explains the variables. Only the command line sets them.
 CHARTS :=
 HELM :=
 

@@ -75,7 +75,7 @@ func TestWithPodsTwice(t *testing.T) {
 		output := expect(t, o, opening, `\$ kubectl apply -f examples/hello/release.yaml`,
 			`PipelineRun helmrun-system/hello-\w+-1`, installSteps, `PipelineRun hello-\w+-1 succeeded`, conditions, `answers:\n  Hello from helmrun\n`,
 			`PipelineRun helmrun-system/hello-\w+-2`, upgradeSteps, `answers:\n  Hello again\n`, `\. \.sandbox/env`, `make sandbox-down\n$`)
-		readme.Shows(manual.Examples(t, "README.md", 1)[0], output)
+		readme.Shows(manual.Examples(t, 1)[0], output)
 	}
 }
 

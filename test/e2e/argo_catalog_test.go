@@ -17,21 +17,21 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
-// argoDoc returns the YAML block of docs/argo.md that holds a text.
+// argoDoc returns the YAML block of docs/guides/argo.md that holds a text.
 func argoDoc(r *rig, text string) string {
 	r.T.Helper()
-	doc, err := os.ReadFile("../../docs/argo.md")
+	doc, err := os.ReadFile("../../docs/guides/argo.md")
 	r.Must(err)
 	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(doc), -1) {
 		if strings.Contains(block[1], text) {
 			return block[1]
 		}
 	}
-	r.T.Fatalf("docs/argo.md has no YAML with %q", text)
+	r.T.Fatalf("docs/guides/argo.md has no YAML with %q", text)
 	return ""
 }
 
-// withoutController makes the rig's namespace restricted, and gives it the account of docs/argo.md and some templates.
+// withoutController makes the rig's namespace restricted, and gives it the Argo guide's account and some templates.
 func withoutController(r *rig, templates ...string) {
 	r.T.Helper()
 	r.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}")

@@ -17,7 +17,7 @@ import (
 
 const triggersGroup = "triggers.tekton.dev"
 
-// installListeners sets up the shipped listeners as docs/triggers.md says, until the test ends.
+// installListeners sets up the shipped listeners as docs/guides/webhooks.md says, until the test ends.
 // It leaves out Triggers' own kinds, whose work the model does.
 func installListeners(r *rig) {
 	r.T.Helper()

@@ -198,7 +198,7 @@ func TestATeamsOwnPipeline(t *testing.T) {
 	onTekton(t, func(r *rig) {
 		ours := strings.NewReplacer("release-and-smoke-test", r.Namespace, "your-task", r.Namespace)
 		pipeline := func(check string) {
-			r.In(names.Namespace).Apply(ours.Replace(manual.Examples(t, "docs/releases.md", 1)[0].Text + `---
+			r.In(names.Namespace).Apply(ours.Replace(manual.Examples(t, 1)[0].Text + `---
 apiVersion: tekton.dev/v1
 kind: Task
 metadata: {name: your-task}

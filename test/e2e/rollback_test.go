@@ -12,10 +12,10 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
-// pasted creates the PipelineRun of docs/rollback.md, for the rig's HelmRelease web.
+// pasted creates the PipelineRun of docs/guides/rollback.md, for the rig's HelmRelease web.
 func pasted(r *rig) pipelineRun {
 	r.T.Helper()
-	doc, err := os.ReadFile("../../docs/rollback.md")
+	doc, err := os.ReadFile("../../docs/guides/rollback.md")
 	r.Must(err)
 	_, text, _ := strings.Cut(string(doc), "kubectl create -f - <<'EOF'\n")
 	text, _, _ = strings.Cut(text, "\nEOF\n")

@@ -118,7 +118,7 @@ func TestPublishThenInstall(t *testing.T) {
 	r.AwaitRevision("old", 1)
 	restoreAtEnd(own, helmrun)
 
-	blocks := manual.Examples(t, "docs/install.md", 4)
+	blocks := manual.Examples(t, 4)
 	install, check, upgrade, uninstall := blocks[0], blocks[1], blocks[2], blocks[3]
 	sh := manual.Shell{
 		T: t, Dir: bin, Env: append(env, "PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH")),

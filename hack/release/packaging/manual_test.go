@@ -35,7 +35,7 @@ func main() { panic(syscall.Exec(%q, os.Args, os.Environ())) }`, program))
 
 func TestInstallingWithHelmOrKubectl(t *testing.T) {
 	t.Parallel()
-	r, examples := smallRelease(t), manual.Examples(t, "docs/packaging.md", 4)
+	r, examples := smallRelease(t), manual.Examples(t, 4)
 	testenv.Program(t, toolbox.Etcd)
 	testenv.Program(t, toolbox.KubeAPIServer)
 	server := must(testenv.Start(t.Context(), testenv.Options{}))

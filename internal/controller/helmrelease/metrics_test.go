@@ -77,7 +77,10 @@ func TestMetrics(t *testing.T) {
 		`!name="theirs"`, `!helmrun_source_polls_total{kind="HelmRepository",outcome="succeeded"} 0`, `!helmrun_source_polls_total{kind="HelmRepository",outcome="failed"} 0`,
 		`!helmrun_run_duration_seconds_sum{engine="local",outcome="succeeded"} 0`+"\n")
 
-	for _, file := range []string{"deploy/helmrun/monitoring/alerts.yaml", "deploy/helmrun/monitoring/dashboard.json", "docs/operations.md"} {
+	for _, file := range []string{
+		"deploy/helmrun/monitoring/alerts.yaml", "deploy/helmrun/monitoring/dashboard.json",
+		"docs/reference/monitoring.md",
+	} {
 		text, err := os.ReadFile(filepath.Join(testenv.Root(), file))
 		r.Must(err)
 		named := regexp.MustCompile(`\bhelmrun_\w+`).FindAllString(string(text), -1)

@@ -34,7 +34,7 @@ func (r rig) process(bin string) (kill func()) {
 
 func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	r := newRig(t)
-	blocks := manual.Examples(t, "docs/many-clusters.md", 6)
+	blocks := manual.Examples(t, 6)
 	dir, clusters := t.TempDir(), map[string]*releasetest.Rig{}
 	// The set's own server stands in for one of the three, reached like the others by its kubeconfig.
 	for _, name := range []string{"staging", "eu", "us"} {

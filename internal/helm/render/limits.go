@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	// defaultCPUTime can't be much lower: docs/performance.md has real charts that take 5 s and 11 s.
+	// defaultCPUTime can't be much lower: docs/reference/performance.md has real charts that take 5 s and 11 s.
 	defaultCPUTime = 15 * time.Second
 	defaultMemory  = 512 << 20
 	defaultOutput  = 16 << 20

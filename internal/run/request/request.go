@@ -55,7 +55,7 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	if apierrors.IsForbidden(err) {
 		err = fmt.Errorf(
 			"%w\nThe run's service account needs the ClusterRole helmrun-requester, or the same rights: "+
-				"see docs/triggers.md",
+				"see docs/guides/webhooks.md",
 			err,
 		)
 	}

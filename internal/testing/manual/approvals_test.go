@@ -59,7 +59,7 @@ func patchStatus(object, patch string) string {
 
 // The test offers the plan that a run on Tekton would. test/e2e has that run.
 func TestApprovingAPlan(t *testing.T) {
-	w, examples := idleWorld(t), manual.Examples(t, "docs/approvals.md", 4)
+	w, examples := idleWorld(t), manual.Examples(t, 4)
 	w.installApprovals()
 	w.Create("web")
 	plans := approval.Store{Client: w.Client, Release: w.Get("web")}

@@ -24,7 +24,7 @@ const exampleStep = "steps/label"
 
 func TestAddingAStep(t *testing.T) {
 	t.Parallel()
-	sh, examples := newShell(t), manual.Examples(t, "CONTRIBUTING.md", 3)
+	sh, examples := newShell(t), manual.Examples(t, 3)
 
 	// The overlay lets Go build it as part of the checkout, which stays as it is.
 	write(sh, "main.go", examples[0].Text)

@@ -7,7 +7,7 @@ import (
 )
 
 func TestProtectingData(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, "docs/data.md", 3)
+	w, examples := newWorld(t), manual.Examples(t, 3)
 	w.Provision()
 	w.Create("web", "values: {claim: true}")
 	w.AwaitRevision("web", 1)

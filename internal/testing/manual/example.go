@@ -3,7 +3,6 @@ package manual
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,36 +10,32 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
-// Examples returns the blocks of a page that are marked as run by the calling test, in their order.
-// It fails unless there are count of them, so that none can be marked and then passed over.
-func Examples(t testing.TB, page string, count int) []Block {
+// Examples returns the blocks that are marked as run by the calling test, ordered by their page's path and then as
+// they stand on it. It fails unless there are count of them, so that none can be marked and then passed over.
+func Examples(t testing.TB, count int) []Block {
 	t.Helper()
-	source, err := os.ReadFile(filepath.Join(testenv.Root(), page))
-	if err != nil {
-		t.Fatal(err)
-	}
-	blocks := runBy(t, Parse(page, source))
+	blocks := AllExamples(t)
 	if len(blocks) != count {
-		t.Fatalf("%s has %d blocks that are marked as run by this test, which runs %d", page, len(blocks), count)
+		t.Fatalf("this test runs %d blocks, but these are marked as run by it: %v", count, blocks)
 	}
 	return blocks
 }
 
-// AllExamples is Examples for a test that can run any block of some kind, on any page.
+// AllExamples is Examples for a test that can run any block of some kind, however many there are.
 func AllExamples(t testing.TB) []Block {
 	t.Helper()
 	pages, err := Read(os.DirFS(testenv.Root()))
 	if err != nil {
 		t.Fatal(err)
 	}
-	blocks := runBy(t, pages...)
+	blocks := runBy(t, pages)
 	if len(blocks) == 0 {
 		t.Fatal("no block is marked as run by this test")
 	}
 	return blocks
 }
 
-func runBy(t testing.TB, pages ...Page) (blocks []Block) {
+func runBy(t testing.TB, pages []Page) (blocks []Block) {
 	test, _, _ := strings.Cut(t.Name(), "/")
 	for _, page := range pages {
 		for _, block := range page.Blocks {

@@ -26,7 +26,7 @@ spec:
 `
 
 func TestApplyingFiles(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, "docs/cli.md", 2)
+	w, examples := newWorld(t), manual.Examples(t, 2)
 	registry := testserver.NewRegistry(t, testserver.Options{})
 	registry.Push("charts", w.App("1.10.0"))
 	w.standIn("registry.example.com", registry.Address)
@@ -79,7 +79,7 @@ func (w *world) setReady(pods int) {
 
 func TestLookingAtARelease(t *testing.T) {
 	w := newWorld(t)
-	command, operations := manual.Examples(t, "docs/cli.md", 3), manual.Examples(t, "docs/operations.md", 2)
+	examples := manual.Examples(t, 6)
 	chart := map[string]string{
 		"templates/secret.yaml":  "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {password: first-password}\n",
 		"templates/service.yaml": service("web"),
@@ -90,18 +90,19 @@ func TestLookingAtARelease(t *testing.T) {
 	w.setReady(1)
 	w.Await("web", "Healthy=True")
 	w.runPod()
-	w.awaitShown(operations[0], `kubectl get helmrelease web -o jsonpath='{range .status.conditions[*]}{.type}={.status} {.reason}: {.message} {end}'`)
-	w.sh.Run(command[2])
-	wantIn(w.sh, w.sh.Run(operations[1]), "HelmRelease shop/web └─ Deployment", "Objects")
+	w.awaitShown(examples[4],
+		`kubectl get hr web -o jsonpath='{range .status.conditions[*]}{.type}={.status} {.reason}: {.message} {end}'`)
+	w.sh.Run(examples[2])
+	wantIn(w.sh, w.sh.Run(examples[5]), "HelmRelease shop/web └─ Deployment", "Objects")
 
 	w.sh.Do(`kubectl patch configmap web --field-manager=kubectl-edit -p '{"data": {"message": "goodbye"}}'
 		kubectl patch secret web -p '{"stringData": {"password": "second-password"}}'
 		kubectl delete service web`)
-	w.sh.Run(command[1])
-	w.awaitShown(manual.Examples(t, "docs/drift.md", 1)[0], "kubectl get helmrelease web -o jsonpath='{.status.conditions[*].message}'")
+	w.sh.Run(examples[1])
+	w.awaitShown(examples[3], "kubectl get helmrelease web -o jsonpath='{.status.conditions[*].message}'")
 
 	w.Edit("web", "suspend: true")
 	w.AwaitObserved("web")
 	w.Repo.Add(w.App("1.2.0", chart))
-	w.sh.Shows(command[0], w.sh.Do("helmrun status web --timeout=2m"))
+	w.sh.Shows(examples[0], w.sh.Do("helmrun status web --timeout=2m"))
 }

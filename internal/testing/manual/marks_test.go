@@ -43,12 +43,15 @@ var testFiles = sync.OnceValue(func() map[string][]string {
 	return found
 })
 
-var testName = regexp.MustCompile(`\bTest[A-Z]\w+`)
+var (
+	testName        = regexp.MustCompile(`\bTest[A-Z]\w+`)
+	asksForExamples = regexp.MustCompile(`\bmanual\.(All)?Examples\(`)
+)
 
 func TestEveryBlockIsRunOrSaysWhyNot(t *testing.T) {
 	for _, block := range blocks() {
 		readsIt := func(file string) bool {
-			return strings.Contains(read(file), block.Page+`"`) || strings.Contains(read(file), "manual.AllExamples(")
+			return asksForExamples.MatchString(read(file)) || strings.Contains(read(file), block.Page+`"`)
 		}
 		switch {
 		case block.Language == "":

@@ -34,7 +34,7 @@ var (
 	loneFlag   = regexp.MustCompile(`^--[a-z][a-z-]*[a-z]($|[ =])`)
 	chartValue = regexp.MustCompile(`^(controller|runner|policy|cleanup|limits|monitoring|proxy|crds|rbac)\.[a-zA-Z.]+($|:)`)
 	// aboutOtherFlags are the pages that quote the flags of Flux or Helm.
-	aboutOtherFlags = []string{"docs/flux.md", "docs/catalog.md", "docs/performance.md"}
+	aboutOtherFlags = []string{"docs/flux.md", "docs/guides/tasks.md", "docs/reference/performance.md"}
 )
 
 func TestFlagsAndValuesInSentencesAreInTheReference(t *testing.T) {
@@ -45,7 +45,7 @@ func TestFlagsAndValuesInSentencesAreInTheReference(t *testing.T) {
 	for _, page := range pages() {
 		for _, code := range page.Code {
 			name := chartValue.FindString(code)
-			if name == "" && path.Dir(page.Path) == "docs" && !slices.Contains(aboutOtherFlags, page.Path) {
+			if name == "" && isWrittenDoc(page.Path) && !slices.Contains(aboutOtherFlags, page.Path) {
 				name = loneFlag.FindString(code)
 			}
 			name = strings.TrimRight(name, " =:")

@@ -29,7 +29,7 @@ func (w *world) revise(name string, revisions int) {
 }
 
 func TestRollingBack(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, "docs/rollback.md", 3)
+	w, examples := newWorld(t), manual.Examples(t, 3)
 	w.revise("web", 3)
 	wantIn(w.sh, w.sh.Run(examples[0]), "REVISION", "a rollback to revision 2", "a rollback to revision 1")
 	w.AwaitRevision("web", 6)
@@ -41,7 +41,7 @@ func TestRollingBack(t *testing.T) {
 }
 
 func TestTroubleshooting(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, "docs/troubleshooting.md", 3)
+	w, examples := newWorld(t), manual.Examples(t, 3)
 	w.revise("web", 2)
 	wantIn(w.sh, w.sh.Run(examples[0]), "shop web", "UpgradeSucceeded", "a rollback to revision 1")
 
@@ -72,15 +72,16 @@ func TestCorrectingDrift(t *testing.T) {
 		w.Await("web-app", "Drifted=False")
 	}
 
-	w.Patch("web-app", manual.Examples(t, "docs/operations.md", 1)[0].Text)
+	examples := manual.Examples(t, 2)
+	w.Patch("web-app", examples[1].Text)
 	corrupt("")
-	w.Patch("web-app", manual.Examples(t, "docs/drift.md", 1)[0].Text)
+	w.Patch("web-app", examples[0].Text)
 	corrupt("kubectl delete configmap cache")
 	w.Equal("the ignored object", w.Object("v1/ConfigMap/cache") == nil, true)
 }
 
 func TestCleaningUp(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, "docs/operations.md", 3)
+	w, examples := newWorld(t), manual.Examples(t, 3)
 	w.revise("db", 1)
 	w.revise("web", 2)
 	w.sh.Run(examples[0])
@@ -102,7 +103,7 @@ func TestCleaningUp(t *testing.T) {
 
 // The Helm CLI stands in for Flux here. test/flux makes the same moves with Flux's own controllers.
 func TestMovingARelease(t *testing.T) {
-	w, examples := idleWorld(t), manual.Examples(t, "docs/flux.md", 4)
+	w, examples := idleWorld(t), manual.Examples(t, 4)
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan struct{})
 	go func() { defer close(stopped); w.control(ctx, "deployer=helmrun") }()
@@ -126,7 +127,7 @@ func TestMovingARelease(t *testing.T) {
 
 func TestTheWebhooksDeployer(t *testing.T) {
 	w := newWorld(t)
-	w.sh.Run(manual.Examples(t, "docs/triggers.md", 1)[0])
+	w.sh.Run(manual.Examples(t, 1)[0])
 	subject := strings.Fields(w.sh.Do("kubectl get rolebinding helmrun-deployer -o jsonpath='{.subjects[0].namespace} {.subjects[0].name}'"))
 	if !slices.ContainsFunc(webhooktest.Deploy.Objects(t), func(o *unstructured.Unstructured) bool {
 		return o.GetKind() == "ServiceAccount" && slices.Equal(subject, []string{o.GetNamespace(), o.GetName()})

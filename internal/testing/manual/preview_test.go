@@ -86,20 +86,20 @@ func (f *fleet) exits(code int, script string) string {
 }
 
 func TestPreviewing(t *testing.T) {
-	f, examples := newFleet(t), manual.Examples(t, "docs/preview.md", 2)
+	f, examples := newFleet(t), manual.Examples(t, 4)
 	output := f.exits(1, examples[0].Text)
 	wantIn(f.Shell, output, "image: example.com/app:1.0.0 ", "name: db")
 	f.Shows(examples[1], output)
-	f.Run(manual.Examples(t, "docs/cli.md", 1)[0])
+	f.Run(examples[2])
 
 	write(f.Shell, "apps/db.yaml", fluxRelease("db", "registry", "1.0.0", "dependsOn: [{name: web}]"))
 	write(f.Shell, "apps/queue.yaml", fluxRelease("queue", "registry", "1.0.0", "timeuot: 1m"))
-	f.Shows(manual.Examples(t, "docs/preview-repositories.md", 1)[0], f.exits(2, "helmrun render clusters/production"))
+	f.Shows(examples[3], f.exits(2, "helmrun render clusters/production"))
 }
 
 // No forge is at hand, so the test takes the commands out of each job.
 func TestTheCIJobs(t *testing.T) {
-	f, examples := newFleet(t), manual.Examples(t, "docs/preview.md", 2)
+	f, examples := newFleet(t), manual.Examples(t, 2)
 	var github struct {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}
@@ -125,7 +125,7 @@ func TestMirrors(t *testing.T) {
 	f.StandIns = append(f.StandIns, "localhost:5000", mirror.Address)
 	asked := func() int { return f.origins[0].Requests("") + f.origins[1].Requests("") }
 	before := asked()
-	wantIn(f.Shell, f.Run(manual.Examples(t, "docs/preview.md", 1)[0]), "example.com/app:1.0.0", "example.com/app:1.1.0")
+	wantIn(f.Shell, f.Run(manual.Examples(t, 1)[0]), "example.com/app:1.0.0", "example.com/app:1.1.0")
 	if asked() != before {
 		t.Error("the sources themselves were asked")
 	}

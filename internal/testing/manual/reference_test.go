@@ -3,6 +3,8 @@ package manual_test
 import (
 	"io/fs"
 	"path"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -12,12 +14,17 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
+// isWrittenDoc is true of the manual's pages, except for those that say that they are generated.
+func isWrittenDoc(page string) bool {
+	return strings.HasPrefix(page, "docs/") && !strings.HasPrefix(read(page), "<!-- Generated")
+}
+
 func TestTheReferenceIsNotStale(t *testing.T) {
 	t.Parallel()
 	flagtest.DependOn(t, "cmd", "steps", "internal")
-	committed := must(fs.ReadDir(checkout(), reference.Dir))
-	if len(committed) != len(reference.Pages()) {
-		t.Errorf("%s has %d files, and should have only %q", reference.Dir, len(committed), reference.Pages())
+	generated := slices.DeleteFunc(must(fs.Glob(checkout(), reference.Dir+"/*.md")), isWrittenDoc)
+	if len(generated) != len(reference.Pages()) {
+		t.Errorf("%q say that they are generated, and only %q are", generated, reference.Pages())
 	}
 	for _, name := range reference.Pages() {
 		t.Run(name, func(t *testing.T) {

@@ -21,7 +21,7 @@ func fromGit(source string) string {
 }
 
 func TestEachKindOfSource(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, "docs/sources.md", 4)
+	w, examples := newWorld(t), manual.Examples(t, 4)
 	repository := testserver.NewHelmRepository(t, testserver.Options{Username: "reader", Password: "secret-word"},
 		web("1.0.0"), web("1.9.0"), web("1.10.0"), web("2.0.0"), web("3.0.0-rc.1"))
 	w.Secret("charts-login", map[string][]byte{"username": []byte("reader"), "password": []byte("secret-word")})
@@ -48,7 +48,7 @@ func TestEachKindOfSource(t *testing.T) {
 }
 
 func TestCosign(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, "docs/security.md", 4)
+	w, examples := newWorld(t), manual.Examples(t, 4)
 	registry := testserver.NewRegistry(t, testserver.Options{})
 	chart := must(name.NewDigest(registry.Address + "/charts/web@" + registry.Push("charts", web("2.0.0"))))
 	key, sigstore := signtest.NewCosignKey(t), signtest.NewSigstore(t)
@@ -78,7 +78,7 @@ func TestCosign(t *testing.T) {
 }
 
 func TestPGP(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, "docs/security.md", 4)
+	w, examples := newWorld(t), manual.Examples(t, 4)
 	pgp, ssh := signtest.NewPGPKey(t, "releases").GitEnv(t), signtest.NewSSHKey(t)
 	w.sh.Env = append(w.sh.Env, pgp...)
 	for path, text := range web("2.0.0").In("web") {
@@ -115,7 +115,7 @@ func TestPushingTheExampleChart(t *testing.T) {
 	if err := os.CopyFS(filepath.Join(sh.Dir, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))); err != nil {
 		t.Fatal(err)
 	}
-	wantIn(sh, sh.Run(manual.Examples(t, "examples/README.md", 1)[0]), "Pushed: registry.example.com/examples/hello:0.1.0")
+	wantIn(sh, sh.Run(manual.Examples(t, 1)[0]), "Pushed: registry.example.com/examples/hello:0.1.0")
 }
 
 func TestThePodinfoExample(t *testing.T) {
@@ -123,6 +123,6 @@ func TestThePodinfoExample(t *testing.T) {
 	w.Repo.Add(testserver.Chart{Name: "podinfo", Version: "6.1.0"})
 	w.standIn("https://stefanprodan.github.io/podinfo", w.Repo.URL, "bin/helmrun", "helmrun")
 	write(w.sh, "examples/podinfo.yaml", read("examples/podinfo.yaml"))
-	w.sh.Run(manual.Examples(t, "README.md", 1)[0])
+	w.sh.Run(manual.Examples(t, 1)[0])
 	w.Await("podinfo", "Ready=True", "podinfo@6.1.0")
 }

@@ -1,4 +1,4 @@
-# An example to copy and edit: a push to GitHub starts the Task helm-deploy, with no controller. See docs/triggers.md.
+# An example to copy and edit: a push to GitHub starts the Task helm-deploy, with no controller. See docs/guides/webhooks.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: helmrun-deploy

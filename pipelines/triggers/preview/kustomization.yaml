@@ -1,4 +1,4 @@
-# Pull requests start the Pipeline helm-preview. See docs/triggers.md.
+# Pull requests start the Pipeline helm-preview. See docs/guides/webhooks.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: helmrun-preview

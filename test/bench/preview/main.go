@@ -1,4 +1,5 @@
-// Command preview times helmrun render and helmrun diff on generated repositories. docs/performance.md has the method.
+// Command preview times helmrun render and helmrun diff on generated repositories.
+// docs/reference/performance.md has the method.
 package main
 
 import (

@@ -48,7 +48,8 @@ func TestExampleRunsSetTheirTimeoutAndNode(t *testing.T) {
 	var files []string
 	for _, pattern := range []string{
 		"tasks/samples/*/*.yaml", "pipelines/samples/*/*.yaml",
-		"pipelines/triggers/template.yaml", "pipelines/triggers/*/template.yaml", "docs/catalog.md", "docs/rollback.md",
+		"pipelines/triggers/template.yaml", "pipelines/triggers/*/template.yaml",
+		"docs/guides/tasks.md", "docs/guides/rollback.md",
 	} {
 		files = append(files, must(fs.Glob(checkout, pattern))...)
 	}

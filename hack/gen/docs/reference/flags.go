@@ -21,7 +21,7 @@ func commands(context.Context, string) (string, error) {
 	p := newPage(
 		"the command's help",
 		"Flags of helmrun",
-		"[The command](../cli.md) says what each does in full. Every command takes these:",
+		"[The command](commands.md) says what each does in full. Every command takes these:",
 	)
 	if err := p.flags(root.PersistentFlags().FlagUsages()); err != nil {
 		return "", err

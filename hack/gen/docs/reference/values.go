@@ -26,7 +26,7 @@ func values(_ context.Context, root string) (string, error) {
 	p := newPage(
 		valuesFile,
 		"Values of the chart",
-		"[Installing](../install.md) says how to set them. An unknown one is refused.",
+		"[Installing](../guides/install.md) says how to set them. An unknown one is refused.",
 	)
 	p.table([]string{"Value", "Default", "Meaning"}, rows)
 	return p.String(), err

@@ -1,4 +1,4 @@
-// Command sandbox starts and ends a real one-node cluster. docs/sandbox.md describes it.
+// Command sandbox starts and ends a real one-node cluster. docs/contributing/sandbox.md describes it.
 package main
 
 import (
