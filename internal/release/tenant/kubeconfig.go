@@ -24,18 +24,20 @@ func (c Connector) remoteConfig(ctx context.Context, hr *helmv2.HelmRelease) (*r
 		key := client.ObjectKey{Namespace: hr.Namespace, Name: ref.SecretRef.Name}
 		config, err := c.fromSecret(ctx, key, ref.SecretRef.Key)
 		if err != nil {
-			return nil, fmt.Errorf("spec.kubeConfig.secretRef: Secret %s: %w", key, err)
+			secret := failure.Object("Secret " + key.String())
+			return nil, failure.Errorf("%s.secretRef: %s: %w", failure.KubeConfig, secret, err)
 		}
 		return config, nil
 	case ref.ConfigMapRef != nil:
 		key := client.ObjectKey{Namespace: hr.Namespace, Name: ref.ConfigMapRef.Name}
 		config, err := c.fromConfigMap(ctx, key)
 		if err != nil {
-			return nil, fmt.Errorf("spec.kubeConfig.configMapRef: ConfigMap %s: %w", key, err)
+			configMap := failure.Object("ConfigMap " + key.String())
+			return nil, failure.Errorf("%s.configMapRef: %s: %w", failure.KubeConfig, configMap, err)
 		}
 		return config, nil
 	}
-	return nil, errors.New("spec.kubeConfig is empty. Give it a secretRef or a configMapRef, or remove it")
+	return nil, failure.Errorf("%s is empty. Give it a secretRef or a configMapRef, or remove it", failure.KubeConfig)
 }
 
 // fromSecret passes on no error of the kubeconfig library, since those quote the file.
