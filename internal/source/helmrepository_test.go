@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/mirror"
@@ -60,6 +61,17 @@ entries:
 `))
 	w.gets(release(helmKind, "chart: web"), "", "web@1.0.0")
 	w.refuses(release(helmKind, "chart: web, version: 2.0.0"), "", failure.SourceNotReady, "entry for version 2.0.0 is invalid")
+}
+
+func TestAnIndexSavedOnWindows(t *testing.T) {
+	const index = "\ufeff---\r\napiVersion: v1\r\nentries:\r\n  web:\r\n" +
+		"  - {name: web, version: 1.0.0, urls: [web-1.0.0.tgz]}\r\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(index)
+	for _, text := range []string{index, utf16} {
+		w, repo := helmWorld(t, serving{}, "", webChart("1.0.0"))
+		repo.Put("index.yaml", []byte(text))
+		w.gets(release(helmKind, "chart: web"), "", "web@1.0.0")
+	}
 }
 
 func TestAnIndexOf60MB(t *testing.T) {

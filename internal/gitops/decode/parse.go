@@ -12,13 +12,11 @@ import (
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/kube/manifest"
+	"github.com/helmrun/helmrun/internal/platform/charset"
 )
 
 // document is a value as kubectl would send it, and a tree that knows its lines.
@@ -51,11 +49,8 @@ func parse(data []byte, lenient bool) ([]document, error) {
 
 // decode returns a file as UTF-8, or a *syntaxError.
 func decode(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	if err != nil {
-		return nil, &syntaxError{0, "its encoding is damaged. Save it as UTF-8"}
-	}
-	// Files that were joined with cat have a byte-order mark at each seam.
+	text, _ := io.ReadAll(charset.NewReader(bytes.NewReader(data)))
+	// YAML lets each document begin with a byte-order mark, as in files that were joined with cat. The parser does not.
 	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))
 	number := 0
 	for line := range bytes.Lines(text) {

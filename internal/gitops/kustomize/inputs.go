@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/platform/charset"
 )
 
 // pluginPaths are the fields in which the settings of kustomize's built-in plugins name files.
@@ -59,13 +61,8 @@ func (r *run) keep(l *layer, name string, at decode.Position) bool {
 	if !ok {
 		return false
 	}
-	marked := slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool {
-		return bytes.HasPrefix(data, []byte(mark))
-	})
-	if marked && slices.Contains([]string{".yaml", ".yml", ".json", ".env"}, path.Ext(name)) {
-		if text := r.Cache.parse(data).Text; text != nil {
-			data = text
-		}
+	if slices.Contains([]string{".yaml", ".yml", ".json", ".env"}, path.Ext(name)) {
+		data, _ = io.ReadAll(charset.NewReader(bytes.NewReader(data)))
 	}
 	l.inputs[path.Join(l.dir, name)] = data
 	return true

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/decode"
 	"github.com/helmrun/helmrun/internal/gitops/parallel"
 	"github.com/helmrun/helmrun/internal/gitops/repofs"
+	"github.com/helmrun/helmrun/internal/platform/charset"
 	"github.com/helmrun/helmrun/internal/source/ignore"
 )
 
@@ -133,8 +135,8 @@ func (s *scanner) isManifest(name string) bool {
 		return true
 	}
 	data, _ := s.read(name)
-	// Without its zeros, UTF-16 can be searched too.
-	hasObjects := bytes.Contains(bytes.ReplaceAll(data, []byte{0}, nil), []byte("apiVersion"))
+	text, _ := io.ReadAll(charset.NewReader(bytes.NewReader(data)))
+	hasObjects := bytes.Contains(text, []byte("apiVersion"))
 	if hasObjects && !s.unowned {
 		s.warn(
 			decode.Position{File: s.use(name)},

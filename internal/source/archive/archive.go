@@ -16,12 +16,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helmrun/helmrun/internal/platform/charset"
 	"github.com/helmrun/helmrun/internal/source/limit"
 )
 
 const (
-	maxNesting    = 16
-	byteOrderMark = "\ufeff"
+	maxNesting = 16
 	// entryCost is charged for each file, so that a million empty ones also meet the limit.
 	entryCost = 512
 )
@@ -54,11 +54,8 @@ func measure(archive io.Reader, b *budget, depth int) error {
 		if path.Ext(name) != ".tgz" || !strings.Contains("/"+name, "/charts/") {
 			return nil
 		}
-		nested := bufio.NewReader(content)
 		// Helm's loader strips a byte order mark from every file, archives included.
-		if start, _ := nested.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-			_, _ = nested.Discard(len(byteOrderMark))
-		}
+		nested := bufio.NewReader(charset.NewReader(content))
 		// What is no archive can't be a bomb; Helm's loader will say if it had to be one.
 		if magic, _ := nested.Peek(2); !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 			return nil

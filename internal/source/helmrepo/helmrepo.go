@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/helmrun/helmrun/internal/platform/charset"
 	"github.com/helmrun/helmrun/internal/source/helmrepo/index"
 	"github.com/helmrun/helmrun/internal/source/limit"
 	"github.com/helmrun/helmrun/internal/source/semver"
@@ -130,7 +131,7 @@ func (r *Repository) refresh(ctx context.Context, client *transport.Client, u *u
 		return err
 	}
 	body := &spool{}
-	size, err := r.most.Copy("it", body, resp.Body)
+	size, err := r.most.Copy("it", body, charset.NewReader(resp.Body))
 	if err != nil {
 		body.close()
 		return transport.Explain(err)

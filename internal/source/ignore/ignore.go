@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"github.com/helmrun/helmrun/internal/platform/charset"
 )
 
 // File is the name of a file of rules. They apply to its folder and all beneath.
@@ -35,7 +37,7 @@ func New(spec string) *Rules {
 
 // Add reads the .sourceignore of a folder ("." for the root). Add a folder's before those of its subfolders.
 func (r *Rules) Add(folder string, content io.Reader) error {
-	text, err := io.ReadAll(io.LimitReader(content, maxSize+1))
+	text, err := io.ReadAll(io.LimitReader(charset.NewReader(content), maxSize+1))
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", path.Join(folder, File), err)
 	}
@@ -52,7 +54,7 @@ func (r *Rules) Add(folder string, content io.Reader) error {
 
 func (r *Rules) parse(text string, domain []string) []gitignore.Pattern {
 	var patterns []gitignore.Pattern
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
 		if strings.TrimSpace(line) == "" || line[0] == '#' {
 			continue

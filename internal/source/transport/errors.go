@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+
+	"github.com/helmrun/helmrun/internal/platform/charset"
 )
 
 // ErrCutOff means that a body ended early.
@@ -60,8 +62,10 @@ func Explain(err error) error {
 }
 
 // IsPage says whether a download begins like HTML or XML, as neither an index nor an archive does.
-func IsPage(start []byte) bool {
-	start = bytes.TrimLeft(start, "\ufeff \t\r\n")
+func IsPage(data []byte) bool {
+	const sniffSize = 4096
+	start, _ := io.ReadAll(io.LimitReader(charset.NewReader(bytes.NewReader(data)), sniffSize))
+	start = bytes.TrimSpace(start)
 	return bytes.HasPrefix(start, []byte("<")) && !bytes.HasPrefix(start, []byte("<<"))
 }
 

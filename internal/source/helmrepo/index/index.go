@@ -72,7 +72,7 @@ type Index struct {
 	whole map[string][]*record
 }
 
-// Open reads data once. It must stay readable for as long as the index is used.
+// Open reads data, which is UTF-8, once. It must stay readable for as long as the index is used.
 func Open(data io.ReaderAt, size int64) (*Index, error) {
 	x := &Index{data: io.NewSectionReader(data, 0, size), format: yamlFormat{}, listings: map[string]*listing{}}
 	start, err := io.ReadAll(io.NewSectionReader(data, 0, min(size, sniffSize)))

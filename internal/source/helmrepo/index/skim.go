@@ -58,13 +58,6 @@ func skim(r io.Reader, visit func(*node) error) (int64, error) {
 	s, offset := skimmer{parent: -1}, int64(0)
 	for lines.Scan() {
 		rest := lines.Bytes()
-		if offset == 0 {
-			if rest[0] >= 0xFE {
-				return 0, errIrregular // UTF-16
-			}
-			rest = bytes.TrimPrefix(rest, []byte("\ufeff"))
-			offset = int64(len(lines.Bytes()) - len(rest))
-		}
 		for odd := hasOddBreak(rest); len(rest) > 0; {
 			line, width := cutLine(rest, odd)
 			if err := s.line(line, offset, visit); errors.Is(err, errDocumentEnd) {
