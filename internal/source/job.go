@@ -48,8 +48,6 @@ type built struct {
 	key     string
 	chart   artifact.Chart
 	archive []byte
-	// private keeps it out of a Store.
-	private bool
 }
 
 // run gets the chart. If that would be the one with the key known, it returns only the key.

@@ -24,7 +24,7 @@ type GitAddress struct {
 	Timeout time.Duration
 }
 
-// DownloadGit returns all the files at an address, through the mirrors, limits and Store as Download does.
+// DownloadGit returns all the files at an address, through the mirrors and limits as Download does.
 func (c *Client) DownloadGit(ctx context.Context, at GitAddress) (map[string][]byte, error) {
 	if mirrored, _ := c.opts.Mirrors.Rewrite(at.URL); strings.HasPrefix(mirrored, "ssh://") {
 		return nil, errors.New("there is no SSH key for it: write it with https://, or give it a --mirror on HTTPS")
@@ -59,7 +59,7 @@ func (c *Client) DownloadFile(ctx context.Context, address string) ([]byte, erro
 		}
 		return timed(ctx, j, func(ctx context.Context) (built, error) {
 			data, err := (&transport.Client{Transport: way.Transport}).Download(ctx, u, j.wholeLimit())
-			return built{archive: data, private: mayHoldSecret(data)}, err
+			return built{archive: data}, err
 		})
 	})
 	if err != nil {

@@ -14,7 +14,10 @@ import (
 	"github.com/helmrun/helmrun/internal/source/artifact"
 )
 
-var errNotStored = errors.New("it is not in the cache: run once without --offline")
+var (
+	errNotStored   = errors.New("it is not in the cache: run once without --offline")
+	errNeverStored = errors.New("it may hold Secrets, so it is never cached: run without --offline")
+)
 
 // record is a chart in a Store. It holds no URL, which may have a credential in it, and no key is made from a login.
 type record struct {
@@ -95,11 +98,14 @@ func (j *job) runStored(ctx context.Context) (_ built, err error) {
 }
 
 // throughStore asks the source what the question leads to now, and downloads only what the Store lacks.
-// Offline, it takes the last answer.
+// Offline, it takes the last answer. Only charts are stored: the other files of a source may hold Secrets.
 func (j *job) throughStore(ctx context.Context, question string,
 	locate func(context.Context) (located, error), build func(context.Context, located) (built, error),
 ) (built, error) {
 	store := j.session.store
+	if j.session.offline && j.Whole {
+		return built{}, errNeverStored
+	}
 	if j.session.offline {
 		return j.obtain(ctx, question, func(context.Context) (built, error) {
 			if b, ok := restore(store, question); ok {
@@ -118,7 +124,7 @@ func (j *job) throughStore(ctx context.Context, question string,
 			b, ok = restore(store, content)
 		}
 		if !ok {
-			if b, err = build(ctx, found); err != nil || b.private {
+			if b, err = build(ctx, found); err != nil || j.Whole {
 				return b, err
 			}
 			store.Put(archiveKey(b.archive), b.archive)

@@ -1,10 +1,8 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"regexp"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
@@ -16,6 +14,7 @@ import (
 )
 
 // Download returns all the files of a GitRepository, OCIRepository or Bucket, and what was skipped for it.
+// They may hold Secrets, so they never reach the Store.
 func (c *Client) Download(
 	ctx context.Context,
 	files *Files,
@@ -59,27 +58,5 @@ func (j *job) finishWhole(b *built) error {
 			b.archive, err = files.Tarball("")
 		}
 	}
-	for _, data := range files {
-		b.private = b.private || mayHoldSecret(data)
-	}
 	return err
-}
-
-var (
-	isSecret = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b`)
-	hasData  = regexp.MustCompile(`\b(data|stringData)["']?\s*:`)
-)
-
-// mayHoldSecret errs on the side of yes. It can't read UTF-16.
-func mayHoldSecret(data []byte) bool {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) ||
-		bytes.Contains(data, []byte("secretGenerator")) {
-		return true
-	}
-	for document := range bytes.SplitSeq(data, []byte("\n---")) {
-		if isSecret.Match(document) && hasData.Match(document) && !bytes.Contains(document, []byte("ENC[AES256_GCM,")) {
-			return true
-		}
-	}
-	return false
 }

@@ -49,7 +49,6 @@ func TestRemoteBasesInGit(t *testing.T) {
 	} {
 		r.write("apps/kustomization.yaml", "resources: ['"+address+"']")
 		r.render(mirrors...).expect(0, "message: "+want).has("ConfigMap shop/web-app")
-		r.render(append(mirrors, "--offline")...).expect(0, "message: "+want)
 	}
 
 	// replacements has kustomize itself build it.
@@ -67,7 +66,7 @@ patches: [{target: {kind: HelmRelease}, patch: '- {op: replace, path: /spec/valu
 	r.write("apps/kustomization.yaml", "resources: ['"+url+"/team/bases?ref=main']")
 	r.diff().expect(1, "tag -> head")
 	bases.Commit(files{"shared/web.yaml": inShop(release("web", "values: {message: moved}"))})
-	r.render("--offline").expect(0, "message: head")
+	r.render("--offline").expect(2, "apps/kustomization.yaml:1", "never cached")
 	r.render().expect(0, "message: moved")
 }
 
@@ -81,14 +80,14 @@ func TestRemoteFiles(t *testing.T) {
 patches: [{path: 'https://files.invalid/patch.yaml'}]`)
 	r.commit()
 	mirror := "--mirror=https://files.invalid=" + r.charts.URL
-	r.render(mirror, "--offline").expect(2, "apps/kustomization.yaml:1", "run once without --offline", "!"+canary)
+	r.render(mirror, "--offline").expect(2, "apps/kustomization.yaml:1", "never cached", "!"+canary)
 	r.diff(mirror).expect(0, "No changes")
 	if got := r.charts.Requests("/web.yaml"); got != 1 {
 		t.Errorf("the two sides of a diff made %d downloads", got)
 	}
 	r.render(mirror).expect(0, "message: patched").has("ConfigMap shop/db-app", "ConfigMap shop/web-app")
 	requests := r.charts.Requests("")
-	r.render(mirror, "--offline").expect(0, "message: patched").has("ConfigMap shop/db-app", "ConfigMap shop/web-app")
+	r.render(mirror, "--offline").expect(2, "never cached")
 	if r.charts.Requests("") != requests {
 		t.Error("a request was made offline")
 	}

@@ -110,13 +110,12 @@ func TestKustomizationsOfOtherSources(t *testing.T) {
 		sourceOf("GitRepository", "team", "ref: {branch: main}, url: '"+testserver.GitHTTP(t, r.repos, testserver.GitOptions{})+"/team'"),
 		kustomization("a", "./", "sourceRef: {kind: OCIRepository, name: apps}"), kustomization("b", "./apps", "sourceRef: {kind: GitRepository, name: team}"))
 	r.render().expect(0).has("ConfigMap shop/a-app", "ConfigMap shop/b-app")
-	r.render("--offline").expect(0).has("ConfigMap shop/a-app", "ConfigMap shop/b-app")
 
-	// A source that holds a Secret is not stored.
-	r.cache = t.TempDir()
-	team.Commit(files{"apps/secret.yaml": strings.ReplaceAll(secret("s", files{"a": canary}), "$NS", "shop")})
-	r.render().expect(0)
-	r.render("--offline").expect(2, "GitRepository shop/team", "not in the cache").has("ConfigMap shop/a-app")
+	// Any such source may hold a Secret, so none is stored.
+	r.render("--offline").expect(2, "OCIRepository shop/apps", "GitRepository shop/team", "never cached").has()
+	r.place(files{"copies/apps/a.yaml": text("a"), "copies/team/apps/b.yaml": text("b")})
+	r.render("--offline", "--source=apps=copies/apps", "--source=team=copies/team").expect(0).
+		has("ConfigMap shop/a-app", "ConfigMap shop/b-app")
 }
 
 func TestCredentials(t *testing.T) {
