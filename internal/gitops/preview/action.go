@@ -1,15 +1,11 @@
 package preview
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
-	"k8s.io/apimachinery/pkg/runtime"
-
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/diff"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -30,7 +26,7 @@ type plannedAction struct {
 
 // actionBetween returns the action that leads from one side to the other. Both must have their chart.
 func actionBetween(old, now *job) plannedAction {
-	edited := old.chart.digest() != now.chart.digest()
+	edited := old.chart.digest != now.chart.digest
 	switch why := old.desiredLabels().Difference(now.desiredLabels()); {
 	case why != "":
 		return plannedAction{actionType: decide.Upgrade, why: why}
@@ -65,29 +61,18 @@ func (j *liveJob) nextAction() plannedAction {
 	if why := j.effectiveLabels().Difference(j.desiredLabels()); why != "" {
 		return plannedAction{actionType: decide.Upgrade, why: why}
 	}
-	if loaded, err := j.chart.load(); err == nil && !sameTemplates(loaded, j.record.Chart) {
+	if loaded, err := j.chart.load(); err == nil && !charts.SameTemplates(loaded, j.record.Chart) {
 		return plannedAction{actionType: decide.Upgrade, unreleased: true}
 	}
-	if j.hr.GetTest().Enable && j.recordLabels.Revision == j.record.Version && j.recordLabels.Tests == "" {
+	if j.hr.GetTest().Enable && j.recordLabels.Revision == j.record.Revision && j.recordLabels.Tests == "" {
 		return plannedAction{actionType: decide.Test}
 	}
 	return plannedAction{actionType: decide.None}
 }
 
-func sameTemplates(a, b *chart.Chart) bool {
-	byName := func(ch *chart.Chart) map[string][]byte {
-		texts := map[string][]byte{}
-		for _, template := range ch.Templates {
-			texts[template.Name] = template.Data
-		}
-		return texts
-	}
-	return maps.EqualFunc(byName(a), byName(b), bytes.Equal)
-}
-
 // effectiveLabels returns the record's labels. If it has none of its own, they are made from what it shows.
 func (j *liveJob) effectiveLabels() decide.ReleaseLabels {
-	if j.recordLabels.Revision == j.record.Version {
+	if j.recordLabels.Revision == j.record.Revision {
 		return j.recordLabels
 	}
 	labels, wanted := j.desiredLabels(), j.values.Values
@@ -95,9 +80,9 @@ func (j *liveJob) effectiveLabels() decide.ReleaseLabels {
 		labels.Chart = ""
 	}
 	if j.hr.GetUpgrade().PreserveValues {
-		wanted = chartutil.CoalesceTables(runtime.DeepCopyJSON(wanted), j.record.Config)
+		wanted = charts.CoalesceValues(wanted, j.record.Values)
 	}
-	if values.Digest(j.record.Config) != values.Digest(wanted) {
+	if values.Digest(j.record.Values) != values.Digest(wanted) {
 		labels.Values = ""
 	}
 	return labels

@@ -1,22 +1,19 @@
 package preview
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
-	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/postrender"
 	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/kube/diff"
@@ -28,15 +25,18 @@ import (
 type loadedChart struct {
 	name    string
 	archive []byte
-	digest  func() string
-	load    func() (*chart.Chart, error)
+	digest  string
+	load    func() (*charts.Chart, error)
 }
+
+// chartKey has the name too, as a source may add a digest or a commit to the version of the same archive.
+type chartKey struct{ name, digest string }
 
 func newLoadedChart(name string, archive []byte) *loadedChart {
 	return &loadedChart{
 		name: name, archive: archive,
-		digest: sync.OnceValue(func() string { return fmt.Sprintf("%x", sha256.Sum256(archive)) }),
-		load:   sync.OnceValues(func() (*chart.Chart, error) { return loader.LoadArchive(bytes.NewReader(archive)) }),
+		digest: fmt.Sprintf("%x", sha256.Sum256(archive)),
+		load:   sync.OnceValues(func() (*charts.Chart, error) { return charts.FromArchive(archive) }),
 	}
 }
 
@@ -49,7 +49,8 @@ func (j *job) fetch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	kept, _ := j.session.charts.LoadOrStore(&archive[0], newLoadedChart(described.String(), archive))
+	fetched := newLoadedChart(described.String(), archive)
+	kept, _ := j.session.charts.LoadOrStore(chartKey{fetched.name, fetched.digest}, fetched)
 	j.chart, j.described = kept.(*loadedChart), described
 	return nil
 }
@@ -132,7 +133,7 @@ func (j *job) render(ctx context.Context, in render.Input) (objects []object, ra
 	return objects, out.Random, err
 }
 
-func (j *job) objectsOf(documents []manifest.Document, hooks []*release.Hook) ([]object, error) {
+func (j *job) objectsOf(documents []manifest.Document, hooks []*render.Hook) ([]object, error) {
 	var objects []object
 	template := "templates"
 	for _, document := range documents {
@@ -142,7 +143,7 @@ func (j *job) objectsOf(documents []manifest.Document, hooks []*release.Hook) ([
 		}
 	}
 	for _, hook := range hooks {
-		if !slices.ContainsFunc(hook.Events, j.runs) {
+		if !action.MayRunHook(j.hr, hook) {
 			continue
 		}
 		made, err := manifest.Objects(hook.Manifest)
@@ -154,23 +155,6 @@ func (j *job) objectsOf(documents []manifest.Document, hooks []*release.Hook) ([
 		}
 	}
 	return objects, nil
-}
-
-// runs says whether the spec lets Helm run the hooks of an event.
-func (j *job) runs(event release.HookEvent) bool {
-	switch event {
-	case release.HookTest:
-		return j.hr.GetTest().Enable
-	case release.HookPreInstall, release.HookPostInstall:
-		return !j.hr.GetInstall().DisableHooks
-	case release.HookPreUpgrade, release.HookPostUpgrade:
-		return !j.hr.GetUpgrade().DisableHooks
-	case release.HookPreRollback, release.HookPostRollback:
-		return !j.hr.GetRollback().DisableHooks
-	case release.HookPreDelete, release.HookPostDelete:
-		return !j.hr.GetUninstall().DisableHooks
-	}
-	return false
 }
 
 // renderWiped is render, with what came from Secrets wiped from objects that are not Secrets.

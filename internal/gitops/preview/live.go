@@ -6,7 +6,6 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -75,7 +74,7 @@ func (s *Session) learnCapabilities(cluster *kube.Cluster) error {
 	if err != nil {
 		return err
 	}
-	served, err := render.Capabilities(server)
+	served, err := render.Discover(server)
 	if err != nil {
 		return err
 	}
@@ -125,7 +124,7 @@ type liveJob struct {
 	*job
 	cluster *kube.Cluster
 	// record is nil if nothing is installed.
-	record       *helmrelease.Release
+	record       *action.Record
 	recordLabels decide.ReleaseLabels
 	// now is the time that each of the release's renders sees.
 	now time.Time
@@ -260,7 +259,7 @@ func (j *liveJob) recorded() ([]object, error) {
 	}
 	documents, err := manifest.Documents(j.record.Manifest)
 	if err != nil {
-		return nil, fmt.Errorf("reading revision %d of Helm release %s: %w", j.record.Version, j.target, err)
+		return nil, fmt.Errorf("reading revision %d of Helm release %s: %w", j.record.Revision, j.target, err)
 	}
 	return j.objectsOf(documents, j.record.Hooks)
 }

@@ -3,10 +3,8 @@ package preview
 import (
 	"context"
 	"errors"
-	"strings"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/kube/diff"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -34,14 +32,14 @@ func (j *liveJob) renderRecord(ctx context.Context) []object {
 	if err != nil {
 		return nil
 	}
-	if j.effectiveLabels().Chart != j.desiredLabels().Chart || !sameTemplates(in.Chart, j.record.Chart) {
+	if j.effectiveLabels().Chart != j.desiredLabels().Chart || !charts.SameTemplates(in.Chart, j.record.Chart) {
 		// A record has no subcharts.
-		if strings.Contains(j.record.Manifest, "# Source: "+j.record.Chart.Name()+"/charts/") {
+		if j.record.HasSubchartOutput() {
 			return nil
 		}
 		in.Chart = j.record.Chart
 	}
-	in.Values, in.Name, in.Namespace = j.record.Config, j.record.Name, j.record.Namespace
+	in.Values, in.Name, in.Namespace = j.record.Values, j.record.Name, j.record.Namespace
 	in.Schema.Skip, in.OnLookup = true, nil
 	objects, err := renderMarked(ctx, in, j.renderLive)
 	if err != nil {
@@ -59,11 +57,9 @@ func (j *liveJob) liveInput(actionType decide.ActionType) (render.Input, error) 
 		return in, err
 	}
 	in = j.asUpgrade(in)
-	in.Revision, in.IsUpgrade = j.record.Version, j.record.Version > 1 || actionType == decide.Upgrade
+	in.Revision, in.IsUpgrade = j.record.Revision, j.record.Revision > 1 || actionType == decide.Upgrade
 	if j.hr.GetUpgrade().PreserveValues {
-		in.Chart = new(*in.Chart)
-		in.Chart.Values, err = chartutil.CoalesceValues(j.record.Chart, j.record.Config)
-		in.Values = chartutil.CoalesceTables(in.Values, j.record.Config)
+		err = in.PreserveValues(j.record.Chart, j.record.Values)
 	}
 	return in, err
 }

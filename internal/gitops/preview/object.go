@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/kube/diff"
 	"github.com/helmrun/helmrun/internal/platform/redact"
 )
@@ -21,7 +21,7 @@ type object struct {
 	// template is the file that made it. It is empty for a CRD from a chart's crds/ folder.
 	template string
 	// hook is nil unless the object is one.
-	hook *helmrelease.Hook
+	hook *render.Hook
 }
 
 func (o object) inCRDs() bool { return o.template == "" }

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-
 	"github.com/helmrun/helmrun/internal/gitops"
 	"github.com/helmrun/helmrun/internal/gitops/parallel"
 	"github.com/helmrun/helmrun/internal/gitops/preview/cache"
@@ -27,10 +25,10 @@ type Session struct {
 	opts         Options
 	cache        *cache.Cache
 	sources      *source.Client
-	capabilities *chartutil.Capabilities
+	capabilities *render.Capabilities
 	// schemas holds a function that returns each remote schema, by its URL.
 	schemas sync.Map
-	// charts holds a *loadedChart for each archive, by the address of its first byte.
+	// charts holds a *loadedChart for each archive, by its chartKey.
 	charts sync.Map
 
 	mu               sync.Mutex

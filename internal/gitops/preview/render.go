@@ -64,7 +64,7 @@ func (j *job) rendered(ctx context.Context, showSecrets bool) (*Rendered, error)
 	if showSecrets || j.secrets != nil {
 		return rendered, j.renderInto(ctx, rendered, showSecrets)
 	}
-	key := digest("render", j.chart.digest(), j.inputs(), s.opts.KubeVersion, s.opts.APIVersions,
+	key := digest("render", j.chart.digest, j.inputs(), s.opts.KubeVersion, s.opts.APIVersions,
 		s.opts.SkipSchemaValidation, s.opts.AllowRemoteSchemas, s.opts.Mirrors)
 	if entry, ok := s.cache.Get(key); ok {
 		images, text, _ := bytes.Cut(entry, []byte("\n"))

@@ -7,9 +7,7 @@ import (
 	"reflect"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-	"k8s.io/apimachinery/pkg/runtime"
-
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/decoy"
 	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/kube/diff"
@@ -38,7 +36,7 @@ func (j *job) wipeError(ctx context.Context, in render.Input, err error) error {
 	if err == nil || j.secrets == nil || quotesNoValue || ctx.Err() != nil {
 		return err
 	}
-	in.Values, in.Schema.Skip = chartutil.CoalesceTables(runtime.DeepCopyJSON(j.secrets.decoys), in.Values), true
+	in.Values, in.Schema.Skip = charts.CoalesceValues(j.secrets.decoys, in.Values), true
 	_, _, other := j.render(ctx, in)
 	if other == nil {
 		return errors.New(decoy.MaskAllButTemplates(j.secrets.mask.String(err.Error()), in.Chart, nil))

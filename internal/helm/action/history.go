@@ -1,16 +1,13 @@
 package action
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/manifest"
@@ -132,7 +130,7 @@ func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
 	want := in.Want.Chart
 	wanted := in.Values.Values
 	if r.Object.GetUpgrade().PreserveValues {
-		wanted = chartutil.CoalesceTables(copyValues(wanted), copyValues(record.Config))
+		wanted = charts.CoalesceValues(wanted, record.Config)
 	}
 	if record.Chart.Name() != want.Name || !want.HasVersion(record.Chart.Metadata.Version) ||
 		values.Digest(record.Config) != values.Digest(wanted) {
@@ -153,22 +151,11 @@ func (r Release) matches(record *helmrelease.Release, in Input) (bool, error) {
 	if want.FromFiles &&
 		(len(loaded.Dependencies()) > 0 ||
 			loaded.AppVersion() != record.Chart.AppVersion() ||
-			!sameFiles(loaded.Files, record.Chart.Files)) {
+			!charts.SameFiles(loaded, record.Chart)) {
 		return false, nil
 	}
-	sameTemplates := want.OCIDigest == "" && !want.FromFiles || sameFiles(loaded.Templates, record.Chart.Templates)
+	sameTemplates := want.OCIDigest == "" && !want.FromFiles || charts.SameTemplates(loaded, record.Chart)
 	return sameTemplates && values.Digest(loaded.Values) == values.Digest(record.Chart.Values), nil
-}
-
-func sameFiles(a, b []*chart.File) bool {
-	byName := func(files []*chart.File) map[string][]byte {
-		contents := map[string][]byte{}
-		for _, file := range files {
-			contents[file.Name] = file.Data
-		}
-		return contents
-	}
-	return maps.EqualFunc(byName(a), byName(b), bytes.Equal)
 }
 
 // copyValues guards values from Helm, which merges into them.

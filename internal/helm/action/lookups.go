@@ -60,13 +60,8 @@ func mayHaveLookedUpSecrets(record *helmrelease.Release, revision decide.Revisio
 	// With tpl, values and files are templates too. Subcharts are not in the record.
 	given, _ := json.Marshal([]any{record.Config, record.Chart.Values}) // They were decoded from JSON.
 	files := slices.Concat(record.Chart.Templates, record.Chart.Files, []*chart.File{{Data: given}})
-	return len(record.Chart.Metadata.Dependencies) > 0 || hasSubchartOutput(record) ||
+	return len(record.Chart.Metadata.Dependencies) > 0 || recordOf(record).HasSubchartOutput() ||
 		slices.ContainsFunc(files, func(file *chart.File) bool { return bytes.Contains(file.Data, []byte("lookup")) })
-}
-
-// hasSubchartOutput finds a subchart that lies in charts/ and is not listed in Chart.yaml.
-func hasSubchartOutput(record *helmrelease.Release) bool {
-	return strings.Contains(record.Manifest, "# Source: "+record.Chart.Name()+"/charts/")
 }
 
 // lookedUpValues returns what the Secrets that a revision looked up hold now.

@@ -152,5 +152,5 @@ func (r Release) capabilities() (*chartutil.Capabilities, error) {
 	if err != nil {
 		return nil, err
 	}
-	return render.Capabilities(client)
+	return render.Discover(client)
 }

@@ -6,6 +6,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
+	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/kube/diff"
 	"github.com/helmrun/helmrun/internal/kube/manifest"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -39,8 +40,19 @@ func EventsOf(hr *helmv2.HelmRelease, actionType decide.ActionType) []string {
 	return events
 }
 
+// MayRunHook says whether the spec lets any action run a hook.
+func MayRunHook(hr *helmv2.HelmRelease, hook *render.Hook) bool {
+	var enabled []string
+	for _, actionType := range []decide.ActionType{decide.Install, decide.Upgrade, decide.Rollback, decide.Uninstall} {
+		enabled = append(enabled, EventsOf(hr, actionType)...)
+	}
+	return slices.ContainsFunc(hook.Events, func(event helmrelease.HookEvent) bool {
+		return slices.Contains(enabled, event.String())
+	})
+}
+
 // EventsOfHook returns the events at which a hook runs. It is no test if the spec's filters leave it out.
-func EventsOfHook(hr *helmv2.HelmRelease, hook *helmrelease.Hook) []string {
+func EventsOfHook(hr *helmv2.HelmRelease, hook *render.Hook) []string {
 	selected := Release{Object: hr}.tests(&helmrelease.Release{Hooks: []*helmrelease.Hook{hook}})
 	var events []string
 	for _, event := range hook.Events {

@@ -3,7 +3,6 @@
 package action
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,13 +12,13 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/health"
@@ -74,7 +73,7 @@ type Input struct {
 
 // load returns a fresh copy of the chart, since Helm alters the one that it is given.
 func (in Input) load() (*chart.Chart, error) {
-	loaded, err := loader.LoadArchive(bytes.NewReader(in.Archive))
+	loaded, err := charts.FromArchive(in.Archive)
 	if err != nil {
 		return nil, fmt.Errorf("loading chart %s: %w", in.Want.Chart, err)
 	}

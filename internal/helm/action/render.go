@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -48,8 +47,7 @@ func (r Release) renderInput(
 	input.IsUpgrade, input.Revision, input.Namespace = true, history.Last().Number+1, current.Namespace
 	input.Schema.Skip, input.IncludeCRDs = upgrade.DisableSchemaValidation, upgrade.CRDs != helmv2.Skip
 	if upgrade.PreserveValues {
-		input.Chart.Values, err = chartutil.CoalesceValues(current.Chart, current.Config)
-		input.Values = chartutil.CoalesceTables(input.Values, current.Config)
+		err = input.PreserveValues(current.Chart, current.Config)
 	}
 	return input, current, err
 }

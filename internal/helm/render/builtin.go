@@ -19,9 +19,9 @@ const DefaultKubeVersion = "1.37.0"
 // firstClosedBeta is the minor version since which new beta APIs are off by default.
 const firstClosedBeta = 24
 
-// BuiltIn returns what Capabilities would find in a new cluster of some version, with more APIs.
+// BuiltIn returns what Discover would find in a new cluster of some version, with more APIs.
 // Helm's own defaults name no kinds, and hold APIs that no cluster serves any more.
-func BuiltIn(kubeVersion string, more []string) (*chartutil.Capabilities, error) {
+func BuiltIn(kubeVersion string, more []string) (*Capabilities, error) {
 	version, err := chartutil.ParseKubeVersion(cmp.Or(kubeVersion, DefaultKubeVersion))
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a version of Kubernetes, such as %s", kubeVersion, DefaultKubeVersion)
@@ -43,11 +43,26 @@ func BuiltIn(kubeVersion string, more []string) (*chartutil.Capabilities, error)
 		}
 	}
 	slices.Sort(apis)
-	return &chartutil.Capabilities{
+	return &Capabilities{
 		APIVersions: slices.Compact(apis),
 		KubeVersion: *version,
 		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
 	}, nil
+}
+
+// HelmDefaults returns what helm template lets a chart see, with more APIs. kubeVersion may be empty.
+func HelmDefaults(kubeVersion string, more []string) (*Capabilities, error) {
+	capabilities := chartutil.DefaultCapabilities.Copy()
+	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, more)
+	if kubeVersion == "" {
+		return capabilities, nil
+	}
+	version, err := chartutil.ParseKubeVersion(kubeVersion)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a version of Kubernetes, such as %s", kubeVersion, DefaultKubeVersion)
+	}
+	capabilities.KubeVersion = *version
+	return capabilities, nil
 }
 
 func servedAt(minor int, version string, object any) bool {

@@ -16,8 +16,11 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Capabilities asks a cluster what it serves now. Like Helm, it goes on without an aggregated API that is down.
-func Capabilities(cluster discovery.DiscoveryInterface) (*chartutil.Capabilities, error) {
+// Capabilities are the version of Kubernetes and the APIs that templates see.
+type Capabilities = chartutil.Capabilities
+
+// Discover asks a cluster what it serves now. Like Helm, it goes on without an aggregated API that is down.
+func Discover(cluster discovery.DiscoveryInterface) (*Capabilities, error) {
 	if cached, ok := cluster.(discovery.CachedDiscoveryInterface); ok {
 		cached.Invalidate()
 	}
@@ -41,7 +44,7 @@ func Capabilities(cluster discovery.DiscoveryInterface) (*chartutil.Capabilities
 		}
 	}
 	slices.Sort(served)
-	return &chartutil.Capabilities{
+	return &Capabilities{
 		APIVersions: slices.Compact(served),
 		KubeVersion: chartutil.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor},
 		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
@@ -79,7 +82,7 @@ func kindsOf(crds []*unstructured.Unstructured) servedKinds {
 	return kinds
 }
 
-func withKinds(capabilities *chartutil.Capabilities, kinds servedKinds) *chartutil.Capabilities {
+func withKinds(capabilities *Capabilities, kinds servedKinds) *Capabilities {
 	if capabilities == nil {
 		capabilities = chartutil.DefaultCapabilities
 	}

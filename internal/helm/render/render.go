@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/postrender"
 	"github.com/helmrun/helmrun/internal/kube/manifest"
 	"github.com/helmrun/helmrun/internal/platform/worker"
@@ -32,7 +34,7 @@ type Input struct {
 	Revision  int
 	IsUpgrade bool
 	// Capabilities are Helm's built-in ones if nil.
-	Capabilities *chartutil.Capabilities
+	Capabilities *Capabilities
 	// Cluster answers the template function lookup. If it is nil, lookup finds nothing.
 	Cluster *rest.Config
 	// OnLookup, if set, is given each object that lookup reads, alone or in a list, before a template sees it.
@@ -55,11 +57,26 @@ type Input struct {
 	Now time.Time
 }
 
+// PreserveValues makes an upgrade keep the defaults and the values of the revision that it starts from,
+// as helm upgrade --reuse-values does. It changes neither the chart nor the values that in had.
+func (in *Input) PreserveValues(from *chart.Chart, given map[string]any) (err error) {
+	in.Chart = new(*in.Chart)
+	in.Chart.Values, err = chartutil.CoalesceValues(from, given)
+	in.Values = charts.CoalesceValues(in.Values, given)
+	return err
+}
+
+// Hook is the output of a template that Helm runs at some events, and that is no part of the manifest.
+type Hook = release.Hook
+
+// IsTest says whether a hook is one of the chart's tests.
+func IsTest(hook *Hook) bool { return slices.Contains(hook.Events, release.HookTest) }
+
 // Output is a rendered release.
 type Output struct {
 	Manifest  string
 	Documents []manifest.Document
-	Hooks     []*release.Hook
+	Hooks     []*Hook
 	Notes     string
 	// Metadata and Defaults are the chart's, with its dependencies resolved, as Helm's record has them.
 	// They come with Manifest, and not with Documents.

@@ -131,7 +131,7 @@ func TestSameAsTheHelmCLI(t *testing.T) {
 	if _, err := cluster.CoreV1().Secrets(namespace).Create(t.Context(), kept, metav1.CreateOptions{}); err != nil {
 		t.Fatal(err)
 	}
-	capabilities, err := render.Capabilities(cluster.Discovery())
+	capabilities, err := render.Discover(cluster.Discovery())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -264,7 +264,7 @@ func TestCapabilitiesWithABrokenAPI(t *testing.T) {
 		}
 		return nil
 	})
-	got, err := render.Capabilities(cluster)
+	got, err := render.Discover(cluster)
 	if err != nil || !got.APIVersions.Has("apps/v1/Deployment") {
 		t.Errorf("got %v, %v", got, err)
 	}

@@ -20,6 +20,14 @@ type Layers struct {
 // Setter applies one list to values, as one of helm's --set flags does.
 type Setter func(list string, values map[string]any) error
 
+// The Setters of helm's --set, --set-string, --set-json and --set-literal.
+var (
+	Set        Setter = strvals.ParseInto
+	SetString  Setter = strvals.ParseIntoString
+	SetJSON    Setter = strvals.ParseJSON
+	SetLiteral Setter = strvals.ParseLiteralInto
+)
+
 // SetFile is helm's --set-file, with read to fetch each file.
 func SetFile(read func(name string) ([]byte, error)) Setter {
 	return func(list string, values map[string]any) error {

@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
-	"helm.sh/helm/v3/pkg/chart/loader"
-	"helm.sh/helm/v3/pkg/chartutil"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/manifest"
@@ -56,7 +53,7 @@ func (o *templateOptions) render(ctx context.Context, s *step.Step) (string, err
 	}
 	text.WriteString(strings.TrimSpace(output.Manifest) + "\n")
 	for _, hook := range output.Hooks {
-		if !o.skipTests || !slices.Contains(hook.Events, helmrelease.HookTest) {
+		if !o.skipTests || !render.IsTest(hook) {
 			fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", hook.Path, hook.Manifest)
 		}
 	}
@@ -74,28 +71,18 @@ func (o *templateOptions) render(ctx context.Context, s *step.Step) (string, err
 func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 	target := releaseref.TargetOf(s.Release)
 	in := render.Input{
-		Name:         target.Name,
-		Namespace:    target.Namespace,
-		Capabilities: chartutil.DefaultCapabilities.Copy(),
-		EnableDNS:    s.Policy.AllowDNSLookups,
+		Name:      target.Name,
+		Namespace: target.Namespace,
+		EnableDNS: s.Policy.AllowDNSLookups,
 		Schema: render.SchemaOptions{
 			Skip: s.Release.GetInstall().DisableSchemaValidation, Mirrors: s.Policy.Mirrors,
 			AllowRemote: s.Policy.AllowRemoteSchemas, AllowAdvice: s.AllowSchemasAdvice,
 		},
 	}
-	in.Capabilities.APIVersions = slices.Concat(
-		in.Capabilities.APIVersions,
-		strings.Fields(strings.ReplaceAll(o.apiVersions, ",", " ")),
-	)
-	if text := strings.TrimSpace(o.kubeVersion); text != "" {
-		version, err := chartutil.ParseKubeVersion(text)
-		if err != nil {
-			return in, fmt.Errorf(
-				"the parameter kube-version is %q, but must be a version such as 1.34.0",
-				o.kubeVersion,
-			)
-		}
-		in.Capabilities.KubeVersion = *version
+	apis := strings.Fields(strings.ReplaceAll(o.apiVersions, ",", " "))
+	var err error
+	if in.Capabilities, err = render.HelmDefaults(strings.TrimSpace(o.kubeVersion), apis); err != nil {
+		return in, fmt.Errorf("the parameter kube-version is %q, but must be a version such as 1.34.0", o.kubeVersion)
 	}
 	var composed values.Composed
 	if err := s.Work.ReadJSON(workdir.Values, &composed); err != nil {
@@ -108,7 +95,7 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 		return in, err
 	}
 	in.Values = composed.Values
-	if in.Chart, err = loader.LoadArchive(bytes.NewReader(archive)); err == nil && in.Chart.Metadata.Type == "library" {
+	if in.Chart, err = charts.FromArchive(archive); err == nil && in.Chart.Metadata.Type == "library" {
 		err = fmt.Errorf(
 			"chart %s is a library, which makes no objects: give a chart that depends on it",
 			s.Report.Chart,

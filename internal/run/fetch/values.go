@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"helm.sh/helm/v3/pkg/strvals"
 
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/platform/bytesize"
@@ -79,11 +78,11 @@ func (p *valueParams) compose(l layers, dir workspace.Dir) (values.Composed, err
 		lists []string
 		set   values.Setter
 	}{
-		{"set-json", l.setJSON, strvals.ParseJSON},
-		{"set", l.set, strvals.ParseInto},
-		{"set-string", l.setString, strvals.ParseIntoString},
+		{"set-json", l.setJSON, values.SetJSON},
+		{"set", l.set, values.Set},
+		{"set-string", l.setString, values.SetString},
 		{"set-file", l.setFile, values.SetFile(read)},
-		{"set-literal", l.literal, strvals.ParseLiteralInto},
+		{"set-literal", l.literal, values.SetLiteral},
 	} {
 		for _, list := range kind.lists {
 			if err := all.Set(kind.set, list); err != nil {

@@ -2,7 +2,6 @@
 package login
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,9 +13,9 @@ import (
 	"github.com/docker/cli/cli/config"
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
-	"helm.sh/helm/v3/pkg/helmpath"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmrun/helmrun/internal/helm/cliconfig"
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
@@ -65,9 +64,7 @@ func (u *User) Registry(repo name.Repository) authn.Authenticator {
 }
 
 func fromHelm(registry name.Registry) (*authn.AuthConfig, error) {
-	file, err := os.Open(
-		cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath("registry/config.json")),
-	) //nolint:gosec // The user's own.
+	file, err := os.Open(cliconfig.RegistryFile()) //nolint:gosec // The user's own.
 	if errors.Is(err, fs.ErrNotExist) {
 		return &authn.AuthConfig{}, nil
 	} else if err != nil {
@@ -102,7 +99,7 @@ func fromDocker(registry name.Registry) (*authn.AuthConfig, error) {
 // Repository returns what Helm's repositories.yaml has for the very repository, as the data of a Secret, or nil.
 func (u *User) Repository(home *url.URL) (map[string][]byte, error) {
 	u.read.Do(func() {
-		name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
+		name := cliconfig.RepositoryFile()
 		var file struct {
 			Repositories []repository `json:"repositories"`
 		}
