@@ -222,9 +222,11 @@ func TestCRDsAreNotStale(t *testing.T) {
 	if diff := cmp.Diff(read(filepath.Join(chart, "flux-crds")), read(fresh)); diff != "" {
 		t.Errorf("flux-crds is stale: run `make generate`\n%s", diff)
 	}
-	for _, file := range [][3]string{{filepath.Join(chart, "own-crds"), own, "helmrun.dev_helmreleasesets.yaml"}, {"../api/v1alpha1", deepCopy, "zz_generated.deepcopy.go"}} {
-		if diff := cmp.Diff(read(file[0])[file[2]], read(file[1])[file[2]]); diff != "" {
-			t.Errorf("%s is stale: run `make generate`\n%s", file[2], diff)
-		}
+	if diff := cmp.Diff(read(filepath.Join(chart, "own-crds")), read(own)); diff != "" {
+		t.Errorf("own-crds is stale: run `make generate`\n%s", diff)
+	}
+	const generated = "zz_generated.deepcopy.go"
+	if diff := cmp.Diff(read("../api/v1alpha1")[generated], read(deepCopy)[generated]); diff != "" {
+		t.Errorf("%s is stale: run `make generate`\n%s", generated, diff)
 	}
 }

@@ -1,5 +1,5 @@
-// Package v1alpha1 holds the Go types of HelmReleaseSet. It is the only package of helmrun that other programs may
-// import.
+// Package v1alpha1 holds the Go types of helmrun's own kinds. It is the only package of helmrun that other programs
+// may import.
 //
 // +kubebuilder:object:generate=true
 // +groupName=helmrun.dev
@@ -20,6 +20,7 @@ var GroupVersion = schema.GroupVersion{Group: "helmrun.dev", Version: "v1alpha1"
 // AddToScheme registers this package's types.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &HelmReleaseSet{}, &HelmReleaseSetList{})
+	scheme.AddKnownTypes(GroupVersion, &ReleasePlan{}, &ReleasePlanList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/approve"
 	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/release/approval"
@@ -30,16 +31,16 @@ type shownPlan struct {
 	Name      string `json:"name"`
 	ID        string `json:"id"`
 	// Change and Verdict are the ReleasePlan's spec.change and status.
-	Change  approval.Change            `json:"change"`
-	Verdict approval.ReleasePlanStatus `json:"verdict"`
+	Change  v1alpha1.PlannedChange `json:"change"`
+	Verdict v1alpha1.PlanDecision  `json:"verdict"`
 	// History holds the earlier decisions, oldest first.
-	History []approval.ReleasePlanStatus `json:"history,omitempty"`
+	History []v1alpha1.EarlierDecision `json:"history,omitempty"`
 }
 
-func showPlan(p *approval.Plan) shownPlan {
+func showPlan(p *v1alpha1.ReleasePlan) shownPlan {
 	return shownPlan{
 		Namespace: p.Namespace, Name: p.Name, ID: p.ID(),
-		Change: p.Spec.Change, Verdict: p.Status.ReleasePlanStatus, History: p.Status.History,
+		Change: p.Spec.Change, Verdict: p.Status.PlanDecision, History: p.Status.History,
 	}
 }
 
@@ -122,9 +123,9 @@ func (a *app) runApprove(ctx context.Context, name string, flags approveFlags) e
 	} else if err := approve.Check(hr, plan); err != nil {
 		return err
 	}
-	verdict, verb := approval.ReleasePlanStatus{Decision: approval.Approved, Reason: flags.reason}, "Approve"
+	verdict, verb := v1alpha1.PlanDecision{Decision: v1alpha1.PlanApproved, Reason: flags.reason}, "Approve"
 	if flags.reject {
-		verdict.Decision, verb = approval.Rejected, "Reject"
+		verdict.Decision, verb = v1alpha1.PlanRejected, "Reject"
 	}
 	if err := a.confirm(ctx, flags, "plan "+plan.ID(), fmt.Sprintf("%s plan %s?", verb, plan.ID())); err != nil {
 		return err

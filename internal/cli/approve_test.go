@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
@@ -17,13 +18,13 @@ func TestApprove(t *testing.T) {
 	r.helmrun("approve", "web", "--reason", strings.Repeat("x", 2000)).want(2, "may have 1024")
 
 	plans := approval.Store{Client: r.client, Release: r.web()}
-	change := approval.Change{
-		PlanInputs: approval.PlanInputs{Generation: 1, Chart: "app@1.1.0", Revision: 3, State: "deployed"},
-		Action:     decide.Upgrade, Why: "the chart has changed", Diff: "~ ConfigMap shop/web\x1b[2J\n",
+	change := v1alpha1.PlannedChange{
+		PlanInputs: v1alpha1.PlanInputs{Generation: 1, Chart: "app@1.1.0", Revision: 3, State: "deployed"},
+		Action:     string(decide.Upgrade), Why: "the chart has changed", Diff: "~ ConfigMap shop/web\x1b[2J\n",
 	}
-	run := approval.Run{Engine: "tekton", Name: "first"}
+	run := v1alpha1.PlanRun{Engine: "tekton", Name: "first"}
 	id := must(plans.Offer(r.Context(), change, true, run)).ID()
-	wantDecision := func(want approval.Decision) {
+	wantDecision := func(want v1alpha1.Decision) {
 		t.Helper()
 		if got := must(plans.Get(r.Context())).Status.Decision; got != want {
 			t.Errorf("the decision is %q, want %q", got, want)
@@ -40,16 +41,16 @@ func TestApprove(t *testing.T) {
 	wantDecision("")
 
 	r.helmrun("approve", "web", "--yes", "--reject", "--reason=not $(today)").want(0, "was rejected by", "not $(today)")
-	wantDecision(approval.Rejected)
+	wantDecision(v1alpha1.PlanRejected)
 	r.helmrun("approve", "web", "--yes", "--plan", id).want(0, "~ ConfigMap shop/web", "was approved by")
-	wantDecision(approval.Approved)
+	wantDecision(v1alpha1.PlanApproved)
 	r.helmrun("approve", "web", "--show").want(0, "earlier rejected by", "not $(today) decision approved by")
 	r.helmrun("approve", "web", "--show", "-o", "json").wantColumn("history", "decision", "Rejected")
 	if shown := r.helmrun("approve", "web", "--show", "-o", "json").want(0, `"decision": "Approved"`, `"chart": "app@1.1.0"`).json(); shown["id"] != id {
 		t.Errorf("the plan's JSON is %v", shown)
 	}
 
-	if err := plans.Use(r.Context(), id, "first", func(*approval.Plan) error { return nil }); err != nil {
+	if err := plans.Use(r.Context(), id, "first", func(*v1alpha1.ReleasePlan) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	r.helmrun("approve", "web", "--reject").want(1, "used already, by run first")

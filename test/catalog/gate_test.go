@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
@@ -25,7 +26,7 @@ func TestAGatedRunByHand(t *testing.T) {
 	s := newGatedSpace(t)
 	started := s.sample("pipeline/helm-release-gated/approval", "shop/web", s.Namespace+"/web")
 	plans := approval.Store{Client: s.Client, Release: s.Get("web")}
-	var offered *approval.Plan
+	var offered *v1alpha1.ReleasePlan
 	testenv.Eventually(t, 2*releasetest.Patience, func() (err error) {
 		if offered, err = plans.Get(t.Context()); err == nil && offered == nil {
 			err = fmt.Errorf("%s has made no plan", started.name)
@@ -33,7 +34,7 @@ func TestAGatedRunByHand(t *testing.T) {
 		return err
 	})
 	s.Repo.Add(s.App("1.1.0"))
-	_, err := plans.Decide(t.Context(), offered.ID(), approval.ReleasePlanStatus{Decision: approval.Approved})
+	_, err := plans.Decide(t.Context(), offered.ID(), v1alpha1.PlanDecision{Decision: v1alpha1.PlanApproved})
 	s.Must(err)
 	change := offered.Spec.Change
 	s.Equal("results", started.expect(true, "was approved").of("action", "chart-version", "chart-digest", "values-digest", "plan"),

@@ -6,6 +6,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -36,7 +37,7 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 		r.AwaitRevision("held", 4)
 
 		r.Request("web")
-		hr := r.Await("web", "Ready=Unknown/AwaitingApproval", stored.Command())
+		hr := r.Await("web", "Ready=Unknown/AwaitingApproval", approval.Command(stored))
 		onlyAnApprovalApplies(r, status.LastRun(hr).Name, stored.ID())
 	})
 
@@ -118,7 +119,7 @@ func theHoldStays(r *rig) {
 	check("A change of Secret shop/held-login is waiting", "helmrun resume held -n shop")
 }
 
-func waitingPlan(r *rig) *approval.Plan {
+func waitingPlan(r *rig) *v1alpha1.ReleasePlan {
 	r.T.Helper()
 	found, err := approval.Store{Client: r.Client, Release: r.Get("web")}.Get(r.T.Context())
 	r.Must(err)
@@ -136,11 +137,11 @@ func onlyAnApprovalApplies(r *rig, runName, planID string) {
 	// Under another name, so that the refusal does not end the controller's run.
 	early := slices.Concat(releaseSteps("by-hand")[:2], steps[2:])
 	r.Equal("an apply with no approval", runSteps(r, early),
-		"plan "+planID+" has not been approved. To see and approve it: "+waitingPlan(r).Command())
+		"plan "+planID+" has not been approved. To see and approve it: "+approval.Command(waitingPlan(r)))
 	r.Equal("the records and message", []any{r.Records("web"), r.Message("web")}, "[1:deployed first]")
 
 	store := approval.Store{Client: r.Client, Release: r.Get("web")}
-	_, err := store.Decide(r.T.Context(), planID, approval.ReleasePlanStatus{Decision: approval.Approved})
+	_, err := store.Decide(r.T.Context(), planID, v1alpha1.PlanDecision{Decision: v1alpha1.PlanApproved})
 	r.Must(err)
 	r.Equal("the problem of applying", runSteps(r, steps), "")
 	r.Equal("the records and message", []any{r.Records("web"), r.Message("web")}, "[1:superseded 2:deployed second]")

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
@@ -27,7 +28,7 @@ const (
 )
 
 // Find returns the release's plan, which must have the ID if one is given.
-func Find(ctx context.Context, plans approval.Store, id string) (*approval.Plan, error) {
+func Find(ctx context.Context, plans approval.Store, id string) (*v1alpha1.ReleasePlan, error) {
 	hr := plans.Release
 	switch found, err := plans.Get(ctx); {
 	case err != nil:
@@ -49,7 +50,7 @@ func Find(ctx context.Context, plans approval.Store, id string) (*approval.Plan,
 }
 
 // Check refuses a plan on which a decision could have no effect.
-func Check(hr *helmv2.HelmRelease, p *approval.Plan) error {
+func Check(hr *helmv2.HelmRelease, p *v1alpha1.ReleasePlan) error {
 	subject := fmt.Sprintf("plan %s of HelmRelease %s/%s", p.ID(), hr.Namespace, hr.Name)
 	switch {
 	case p.Spec.UsedBy != "":
@@ -63,7 +64,7 @@ func Check(hr *helmv2.HelmRelease, p *approval.Plan) error {
 }
 
 // Show prints the plan.
-func Show(out *console.Console, p *approval.Plan) {
+func Show(out *console.Console, p *v1alpha1.ReleasePlan) {
 	change := p.Spec.Change
 	out.Heading("Plan %s of HelmRelease %s/%s", p.ID(), p.Namespace, p.Name)
 	row := func(topic, text string) {
@@ -100,9 +101,9 @@ func Decide(
 	ctx context.Context,
 	plans approval.Store,
 	id string,
-	decision approval.ReleasePlanStatus,
+	decision v1alpha1.PlanDecision,
 	out *console.Console,
-) (*approval.Plan, error) {
+) (*v1alpha1.ReleasePlan, error) {
 	hr := plans.Release
 	decision.Time = new(metav1.Now())
 	decided, err := plans.Decide(ctx, id, decision)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
@@ -32,7 +33,7 @@ func (r *reconcileRequest) readPlan(ctx context.Context, possible bool) (err err
 // atGate says whether the controller's last run has come to a plan that does not let it through.
 func (r *reconcileRequest) atGate() bool {
 	_, ours := r.plan.Run(status.LastRun(r.hr).Name)
-	return ours && r.plan.Open() && r.plan.Status.Decision != approval.Approved
+	return ours && r.plan.Open() && r.plan.Status.Decision != v1alpha1.PlanApproved
 }
 
 // reconcilePlan looks after a live run that has made a plan, and reports whether that is all there is to do.
@@ -101,7 +102,8 @@ func (r *reconcileRequest) outlivesPlan(ctx context.Context) string {
 }
 
 func (r *reconcileRequest) planDifference(found observation, next decide.Action) string {
-	moved := r.plan.Spec.Change.PlanInputs.Difference(
+	moved := approval.InputDifference(
+		r.plan.Spec.Change.PlanInputs,
 		approval.InputsOf(r.hr, found.in.Want.Chart, found.in.Values.Fingerprint(), found.history.Last()),
 	)
 	if moved == "" && !approval.NeedsPlan(next.Type) {
@@ -164,15 +166,15 @@ func (r *reconcileRequest) checkApproval(
 		return conflictDelay, true, nil
 	case moved != "":
 		return 0, false, nil
-	case r.plan.Status.Decision == approval.Approved:
+	case r.plan.Status.Decision == v1alpha1.PlanApproved:
 		r.noteApproval()
 		r.skipBackoff = r.skipBackoff || news
 		return 0, false, nil
-	case r.plan.Status.Decision == approval.Rejected:
+	case r.plan.Status.Decision == v1alpha1.PlanRejected:
 		rejected := failure.Stall(
 			status.PlanRejected,
 			"Plan %s was %s. Change the chart, the values or the spec, or have it approved after all: %s",
-			r.plan.ID(), r.plan.Status, r.plan.Command(),
+			r.plan.ID(), r.plan.Status, approval.Command(r.plan),
 		)
 		return r.markNotReady(rejected), true, nil
 	}
@@ -181,7 +183,7 @@ func (r *reconcileRequest) checkApproval(
 }
 
 func (r *reconcileRequest) awaitApproval() {
-	message := r.plan.Request()
+	message := approval.Request(r.plan)
 	if status.Ready(r.hr).Message != message {
 		r.events = append(r.events, status.Event{Reason: status.AwaitingApprovalReason, Message: message})
 	}
@@ -192,11 +194,11 @@ func (r *reconcileRequest) awaitApproval() {
 func (r *reconcileRequest) noteApproval() {
 	reason, planStatus := status.Ready(r.hr).Reason, r.plan.Status
 	told := reason != status.AwaitingApprovalReason && reason != string(status.PlanRejected)
-	if told || planStatus.Decision == approval.Rejected {
+	if told || planStatus.Decision == v1alpha1.PlanRejected {
 		return
 	}
 	// Without a decision, it was argo resume.
-	planStatus.Decision = approval.Approved
+	planStatus.Decision = v1alpha1.PlanApproved
 	message := fmt.Sprintf("Plan %s was %s", r.plan.ID(), planStatus)
 	status.MarkProgressing(r.hr, message)
 	r.events = append(r.events, status.Event{Reason: status.PlanApprovedReason, Message: message})

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
@@ -108,7 +108,7 @@ func waitingHoldsNoSlot(r *rig, first *gatedRun) {
 	r.CreateWith("other", "annotations: {helmrun.dev/engine: local}")
 	r.AwaitRevision("other", 1)
 	r.Request("web")
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	r.AwaitEvent("web", "PlanApproved Plan "+first.results["plan"]+" was approved by tester")
 	r.Equal("problem", first.finish(), "")
 	r.Expect(r.AwaitRevision("web", 1), "LastRun=True/Succeeded")
@@ -125,7 +125,7 @@ func planOutlastsItsRun(r *rig, first *gatedRun) {
 	r.Equal("runs while nobody decides", r.Runs("web"), 1)
 	first.awaited()
 
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	second := nextRun(r, 2)
 	r.Equal("plan and problem", second.results["plan"]+second.finish(), first.results["plan"])
 	r.AwaitRevision("web", 1)
@@ -137,7 +137,7 @@ func changeWithdrawsThePlan(r *rig, first *gatedRun) {
 	r.AwaitGone(runRef(first))
 	second := nextRun(r, 2).awaited()
 
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	r.Edit("web", "suspend: true")
 	r.AwaitGone(runRef(second))
 	r.Equal("plan", planOf(r) == nil, true)
@@ -150,30 +150,30 @@ func changeWithdrawsThePlan(r *rig, first *gatedRun) {
 }
 
 func rejectionStalls(r *rig, first *gatedRun) {
-	decideOnPlan(r, approval.Rejected)
+	decideOnPlan(r, v1alpha1.PlanRejected)
 	says(r, first.finish(), "rejected")
 	r.Await("web", "Stalled=True/PlanRejected", "rejected by tester: for a test")
 	r.Equal("runs after a rejection", r.Runs("web"), 1)
 
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	r.Equal("problem", nextRun(r, 2).finish(), "")
 	r.AwaitRevision("web", 1)
 }
 
 func retryTakesAnotherApproval(r *rig, first *gatedRun) {
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	r.Equal("problem", first.finish(), "")
 	r.AwaitRevision("web", 1)
 	annotate(r, "preflight", "warn")
 	r.Edit("web", "upgrade: {remediation: {retries: 1}}", `values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: not_a_name}}"}}`)
 	second := nextRun(r, 2).awaited()
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	says(r, second.finish(), "not_a_name")
 	r.Equal("the retry has the failed attempt's plan", nextRun(r, 3).awaited().results["plan"] == second.results["plan"], false)
 }
 
 func rollbackDoesNotWait(r *rig, first *gatedRun) {
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	r.Equal("problem", first.finish(), "")
 	r.AwaitRevision("web", 1)
 	setMessage(r, "second")

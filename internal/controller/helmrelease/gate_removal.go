@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -38,7 +39,7 @@ func (r *reconcileRequest) checkGateRemoval(ctx context.Context) (removed bool, 
 		return false, err
 	}
 	state := "was awaiting approval"
-	if pending.Status.Decision == approval.Rejected {
+	if pending.Status.Decision == v1alpha1.PlanRejected {
 		state = "was " + pending.Status.String()
 	}
 	message := fmt.Sprintf("Plan %s %s. It was withdrawn, as the annotation %s or the policy has changed: "+
@@ -56,7 +57,7 @@ func (r *reconcileRequest) checkGateRemoval(ctx context.Context) (removed bool, 
 }
 
 // unapprovedPlan returns the plan of one of the controller's runs, if that is waiting or rejected.
-func (r *reconcileRequest) unapprovedPlan(ctx context.Context) (*approval.Plan, error) {
+func (r *reconcileRequest) unapprovedPlan(ctx context.Context) (*v1alpha1.ReleasePlan, error) {
 	if !r.servesPlans || !r.hr.DeletionTimestamp.IsZero() {
 		return nil, nil
 	}
@@ -73,7 +74,7 @@ func (r *reconcileRequest) unapprovedPlan(ctx context.Context) (*approval.Plan, 
 			return nil, client.IgnoreNotFound(err)
 		}
 	}
-	if !found.Open() || found.Status.Decision == approval.Approved || !r.madeByController(found) {
+	if !found.Open() || found.Status.Decision == v1alpha1.PlanApproved || !r.madeByController(found) {
 		return nil, nil
 	}
 	return found, nil
@@ -81,7 +82,7 @@ func (r *reconcileRequest) unapprovedPlan(ctx context.Context) (*approval.Plan, 
 
 // madeByController is false for a plan that only runs which were started by hand have made.
 // The controller takes its own run off a plan when it stops waiting, which may leave none.
-func (r *reconcileRequest) madeByController(stored *approval.Plan) bool {
-	ours := func(run approval.Run) bool { return engine.Attempt(r.hr, run.Name) > 0 }
+func (r *reconcileRequest) madeByController(stored *v1alpha1.ReleasePlan) bool {
+	ours := func(run v1alpha1.PlanRun) bool { return engine.Attempt(r.hr, run.Name) > 0 }
 	return len(stored.Spec.Runs) == 0 || slices.ContainsFunc(stored.Spec.Runs, ours)
 }

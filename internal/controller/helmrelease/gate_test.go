@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run"
@@ -43,7 +44,7 @@ func ungatingAWaitingPlanWarns(r *rig, first *gatedRun) {
 }
 
 func ungatingARejectedPlanWarns(r *rig, first *gatedRun) {
-	decideOnPlan(r, approval.Rejected)
+	decideOnPlan(r, v1alpha1.PlanRejected)
 	says(r, first.finish(), "rejected")
 	r.Await("web", "Stalled=True/PlanRejected")
 	r.Patch("web", ungate)
@@ -62,7 +63,7 @@ func policyOutlastsTheAnnotation(r *rig, _ *gatedRun) {
 	requirePipeline(r, prod.Namespace, approval.Pipeline)
 	r.Edit("web", "targetNamespace: "+prod.Namespace)
 	second := nextRun(r, 2).awaited()
-	decideOnPlan(r, approval.Rejected)
+	decideOnPlan(r, v1alpha1.PlanRejected)
 	says(r, second.finish(), "rejected")
 	r.Await("web", "Stalled=True/PlanRejected")
 
@@ -72,7 +73,7 @@ func policyOutlastsTheAnnotation(r *rig, _ *gatedRun) {
 	r.Await("web", "Stalled=True/PlanRejected")
 	r.Equal("runs", r.Runs("web"), 2)
 
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	third := nextRun(r, 3)
 	third.subject.PolicyNamespace = r.Namespace
 	r.Equal("problem", third.finish(), "")
@@ -93,7 +94,7 @@ func TestTheGateRefusesARunThatHasNoApproval(t *testing.T) {
 
 	asked := boundRun(r, "asked")
 	r.Equal("the problem of planning", asked.plan(true), "")
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	r.Equal("the problem of an approved run", asked.apply(), "")
 	r.Equal("the problem of a run that makes no revision", boundRun(r, "idle").release(), "")
 	r.Equal("records", r.Records("web"), "1:deployed")
@@ -144,7 +145,7 @@ func TestTheGateCoversObjectsThatAChartPutsInItsNamespace(t *testing.T) {
 	r.Edit("web", withObject(inProd))
 	asked := boundRun(r, "asked")
 	r.Equal("the problem of planning", asked.plan(true), "")
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	r.Equal("the problem of an approved run", asked.apply(), "")
 
 	r.Edit("web", "values: null")
@@ -175,8 +176,8 @@ func TestEarlierDecisionsCannotBeErased(t *testing.T) {
 	r.Must(patch(`{"decision": "Rejected", "by": "alice", "reason": "", "time": "2026-01-02T03:04:05.678+01:00"}`))
 	refused(`{"decision": "Approved"}`, "earlier decisions are kept")
 
-	decideOnPlan(r, approval.Approved)
-	decideOnPlan(r, approval.Rejected)
+	decideOnPlan(r, v1alpha1.PlanApproved)
+	decideOnPlan(r, v1alpha1.PlanRejected)
 	const last = `{"decision": "Rejected", "by": "tester", "reason": "for a test"}`
 	refused(`null`, "can't be erased")
 	refused(`{"decision": null}`, "earlier decisions are kept")

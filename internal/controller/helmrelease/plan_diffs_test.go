@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
@@ -40,7 +41,7 @@ func templateOfConfigMap(name, hook, data string) string {
 }
 
 // deployPlanned returns the change that it has planned, approved and applied.
-func deployPlanned(r *rig, name string) approval.Change {
+func deployPlanned(r *rig, name string) v1alpha1.PlannedChange {
 	r.T.Helper()
 	g := approved(r, name)
 	change := planOf(r).Spec.Change

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/release/approval"
@@ -88,7 +89,7 @@ func planned(r *rig, name string) *gatedRun {
 func approved(r *rig, name string) *gatedRun {
 	r.T.Helper()
 	g := planned(r, name)
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	return g
 }
 
@@ -96,16 +97,17 @@ func plansOf(r *rig) approval.Store {
 	return approval.Store{Client: r.Client, Release: r.Get("web")}
 }
 
-func planOf(r *rig) *approval.Plan {
+func planOf(r *rig) *v1alpha1.ReleasePlan {
 	r.T.Helper()
 	found, err := plansOf(r).Get(r.T.Context())
 	r.Must(err)
 	return found
 }
 
-func decideOnPlan(r *rig, decision approval.Decision) {
+func decideOnPlan(r *rig, decision v1alpha1.Decision) {
 	r.T.Helper()
-	_, err := plansOf(r).Decide(r.T.Context(), planOf(r).ID(), approval.ReleasePlanStatus{Decision: decision, By: "tester", Reason: "for a test"})
+	made := v1alpha1.PlanDecision{Decision: decision, By: "tester", Reason: "for a test"}
+	_, err := plansOf(r).Decide(r.T.Context(), planOf(r).ID(), made)
 	r.Must(err)
 }
 
@@ -130,13 +132,13 @@ func TestAPlanIsAppliedOnceAndOnlyIfApproved(t *testing.T) {
 	r.Equal("results", []string{first.results["changed"], first.results["action"], first.results["chart-version"]}, "[true install 1.0.0]")
 	says(r, first.approval(time.Millisecond), "nobody decided")
 	says(r, first.apply(), "has not been approved")
-	decideOnPlan(r, approval.Rejected)
+	decideOnPlan(r, v1alpha1.PlanRejected)
 	says(r, first.approval(time.Hour), "rejected by tester: for a test")
 	says(r, first.apply(), "rejected by tester")
 	r.Equal("records", r.Records("web"), "")
 
 	// The decision outlasts the run, and a newer chart does not slip in.
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 	second := planned(r, "second")
 	r.Equal("the plan of a second run", second.results["plan"], first.results["plan"])
 	r.Repo.Add(r.App("1.1.0"))

@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
@@ -70,7 +70,7 @@ type reconcileRequest struct {
 	stored, hr *helmv2.HelmRelease
 	events     []status.Event
 	// plan is the release's ReleasePlan, if it has one and that was read.
-	plan *approval.Plan
+	plan *v1alpha1.ReleasePlan
 	// attempts is the highest attempt that any run has had.
 	attempts int
 	// running and queued say what the release needs of the slots.

@@ -12,11 +12,11 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/manifest"
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/approve"
 	"github.com/helmrun/helmrun/internal/run/deploy"
@@ -128,9 +128,9 @@ func (l *leakSearch) failAtTheGate() {
 	waiting.HelmRelease = r.Namespace + "/web"
 	waitingSteps := []run.Step{{Name: "approval", Run: waiting.Run}}
 	says(r, l.byHand(waitingSteps), "nobody decided on plan")
-	decideOnPlan(r, approval.Rejected)
+	decideOnPlan(r, v1alpha1.PlanRejected)
 	says(r, l.byHand(waitingSteps), "was rejected")
-	decideOnPlan(r, approval.Approved)
+	decideOnPlan(r, v1alpha1.PlanApproved)
 
 	applying := l.releaseSteps("web")
 	applying[2].Run = (&deploy.Planned{Plan: &id}).Run

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
 // On Argo no pod waits for the decision. The Workflow is suspended, and has to be told.
@@ -18,7 +20,7 @@ var workflowKind = schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alp
 
 // Notify passes the plan's decision to a Workflow, as argo resume or argo stop would. It reports whether that is done
 // or needless. If not, the Workflow has yet to reach its gate.
-func Notify(ctx context.Context, c client.Client, p *Plan, run Run) (bool, error) {
+func Notify(ctx context.Context, c client.Client, p *v1alpha1.ReleasePlan, run v1alpha1.PlanRun) (bool, error) {
 	workflow, gates, err := gatesOf(ctx, c, p, run)
 	if err != nil {
 		return false, err
@@ -34,7 +36,7 @@ func Notify(ctx context.Context, c client.Client, p *Plan, run Run) (bool, error
 			slices.ContainsFunc(gates, func(node map[string]any) bool { return node["phase"] != "Pending" }), nil
 	}
 	phase := "Failed"
-	if p.Status.Decision == Approved {
+	if p.Status.Decision == v1alpha1.PlanApproved {
 		phase = "Succeeded"
 	}
 	for _, node := range waiting {
@@ -50,7 +52,7 @@ func Notify(ctx context.Context, c client.Client, p *Plan, run Run) (bool, error
 }
 
 // Resumed says whether someone has let a Workflow through its gate by Argo's own means.
-func Resumed(ctx context.Context, c client.Client, p *Plan, run Run) (bool, error) {
+func Resumed(ctx context.Context, c client.Client, p *v1alpha1.ReleasePlan, run v1alpha1.PlanRun) (bool, error) {
 	_, gates, err := gatesOf(ctx, c, p, run)
 	return slices.ContainsFunc(gates, func(node map[string]any) bool { return node["phase"] == "Succeeded" }), err
 }
@@ -60,8 +62,8 @@ func Resumed(ctx context.Context, c client.Client, p *Plan, run Run) (bool, erro
 func gatesOf(
 	ctx context.Context,
 	c client.Client,
-	p *Plan,
-	run Run,
+	p *v1alpha1.ReleasePlan,
+	run v1alpha1.PlanRun,
 ) (*unstructured.Unstructured, []map[string]any, error) {
 	workflow := &unstructured.Unstructured{}
 	workflow.SetGroupVersionKind(workflowKind)

@@ -9,6 +9,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/source/artifact"
@@ -17,36 +18,22 @@ import (
 // MaxDiff keeps a ReleasePlan far below the size that the API server stores.
 const MaxDiff = 256 << 10
 
-// PlanInputs is what a plan rests on, as far as the controller knows it without fetching the chart.
-type PlanInputs struct {
-	// Generation is the HelmRelease's.
-	Generation int64 `json:"generation"`
-	// Chart is name@version. OCIDigest and Variant are as in artifact.Chart.
-	Chart     string `json:"chart"`
-	OCIDigest string `json:"ociDigest,omitempty"`
-	Variant   string `json:"variant,omitempty"`
-	// ValuesDigest tells nothing of a Secret's content.
-	ValuesDigest string `json:"valuesDigest"`
-	// Revision and State are those of Helm's newest record.
-	Revision int    `json:"revision"`
-	State    string `json:"state,omitempty"`
-	// AllowDelete is the HelmRelease's annotation of that name, which decides whether an object is shown as kept.
-	AllowDelete string `json:"allowDelete,omitempty"`
-	// Recreate is the annotation of that name, which decides whether an object may be deleted and created again.
-	Recreate string `json:"recreate,omitempty"`
-}
-
 // InputsOf returns the inputs of a change to a release whose newest record is last.
-func InputsOf(hr *helmv2.HelmRelease, chart artifact.Chart, valuesDigest string, last decide.Revision) PlanInputs {
-	return PlanInputs{
+func InputsOf(
+	hr *helmv2.HelmRelease,
+	chart artifact.Chart,
+	valuesDigest string,
+	last decide.Revision,
+) v1alpha1.PlanInputs {
+	return v1alpha1.PlanInputs{
 		Generation: hr.Generation, Chart: chart.String(), OCIDigest: chart.OCIDigest, Variant: chart.Variant,
 		ValuesDigest: valuesDigest, Revision: last.Number, State: string(last.State),
 		AllowDelete: hr.Annotations[names.AllowDeleteAnnotation], Recreate: hr.Annotations[names.RecreateAnnotation],
 	}
 }
 
-// Difference says in a phrase how now differs from b, or returns "".
-func (in PlanInputs) Difference(now PlanInputs) string {
+// InputDifference says in a phrase how now differs from in, or returns "".
+func InputDifference(in, now v1alpha1.PlanInputs) string {
 	switch {
 	case in.Chart != now.Chart:
 		return fmt.Sprintf("the chart is now %s, not %s", now.Chart, in.Chart)
@@ -68,32 +55,9 @@ func (in PlanInputs) Difference(now PlanInputs) string {
 	return ""
 }
 
-// Change is what a run would do to a release.
-type Change struct {
-	PlanInputs `json:",inline"`
-	// ArchiveDigest is that of the very bytes which Helm gets.
-	ArchiveDigest string `json:"archiveDigest"`
-	// Cluster is the API server's address, for a release with a kubeconfig.
-	Cluster string `json:"cluster,omitempty"`
-	// DiffDigest is that of the whole diff, masked. Older plans lack it.
-	DiffDigest string `json:"diffDigest,omitempty"`
-
-	// Pipeline is the one that the annotation or the policy chose for the HelmRelease. Older plans lack it.
-	Pipeline string `json:"pipeline,omitempty"`
-
-	// The rest is for people. It is masked.
-	Action   decide.ActionType `json:"action"`
-	Why      string            `json:"why,omitempty"`
-	Release  string            `json:"release"`
-	URL      string            `json:"url,omitempty"`
-	Verified string            `json:"verified,omitempty"`
-	Summary  string            `json:"summary,omitempty"`
-	Diff     string            `json:"diff,omitempty"`
-}
-
 // Difference says in a phrase how now differs from c, or returns "".
-func (c Change) Difference(now Change) string {
-	switch moved := c.PlanInputs.Difference(now.PlanInputs); {
+func Difference(c, now v1alpha1.PlannedChange) string {
+	switch moved := InputDifference(c.PlanInputs, now.PlanInputs); {
 	case moved != "":
 		return moved
 	case c.ArchiveDigest != now.ArchiveDigest:
@@ -106,9 +70,9 @@ func (c Change) Difference(now Change) string {
 	return ""
 }
 
-// Show adds a masked diff, and binds the plan to the whole of it.
+// SetDiff adds a masked diff to c, and binds the plan to the whole of it.
 // shortened is the same with lines left out, for a diff beyond MaxDiff. As much of that is kept as fits.
-func (c *Change) Show(summary, whole, shortened string) {
+func SetDiff(c *v1alpha1.PlannedChange, summary, whole, shortened string) {
 	c.Summary, c.Diff, c.DiffDigest = summary, whole, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(whole)))
 	if len(whole) <= MaxDiff {
 		return

@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
 // maxHistory is the CRD's limit on the earlier decisions of a plan.
@@ -15,7 +18,11 @@ const maxHistory = 100
 
 // Decide stores a decision on the plan with this ID, unless a run has used it. An earlier one moves to the history.
 // A decision that names nobody is given the caller's name.
-func (s Store) Decide(ctx context.Context, id string, decision ReleasePlanStatus) (decided *Plan, err error) {
+func (s Store) Decide(
+	ctx context.Context,
+	id string,
+	decision v1alpha1.PlanDecision,
+) (decided *v1alpha1.ReleasePlan, err error) {
 	if decision.By == "" {
 		if decision.By, err = Caller(ctx, s.Client); err != nil {
 			return nil, err
@@ -28,19 +35,15 @@ func (s Store) Decide(ctx context.Context, id string, decision ReleasePlanStatus
 	return decided, err
 }
 
-func (s Store) decideOnce(ctx context.Context, id string, decision ReleasePlanStatus) (*Plan, error) {
-	object, err := s.readObject(ctx)
-	if err != nil {
-		return nil, err
-	} else if object == nil {
-		return nil, s.goneError(id)
-	}
-	stored, err := s.decode(object)
+func (s Store) decideOnce(
+	ctx context.Context,
+	id string,
+	decision v1alpha1.PlanDecision,
+) (*v1alpha1.ReleasePlan, error) {
+	stored, err := s.Find(ctx, id)
 	switch {
 	case err != nil:
 		return nil, err
-	case !s.owns(stored) || stored.ID() != id:
-		return nil, s.goneError(id)
 	case stored.Spec.UsedBy != "":
 		return nil, usedError(stored)
 	case len(stored.Status.History) >= maxHistory:
@@ -48,12 +51,21 @@ func (s Store) decideOnce(ctx context.Context, id string, decision ReleasePlanSt
 			"Change the HelmRelease to get a new plan", id, s.key(), maxHistory)
 	}
 
+	// Earlier decisions are copied as stored. Our own types would round a time, which counts as an edit.
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(Kind)
+	if err := s.Client.Get(ctx, s.key(), object); apierrors.IsNotFound(err) {
+		return nil, s.goneError(id)
+	} else if err != nil {
+		return nil, fmt.Errorf("reading ReleasePlan %s: %w", s.key(), err)
+	}
+	// The write conflicts unless this is still the plan that was checked.
+	object.SetResourceVersion(stored.ResourceVersion)
 	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&decision)
 	if err != nil {
 		return nil, err
 	}
 	if stored.Status.Decision != "" {
-		// Earlier decisions are copied as stored. Our own types would round a time, which counts as an edit.
 		previous, _, _ := unstructured.NestedMap(object.Object, "status")
 		history, _ := previous["history"].([]any)
 		delete(previous, "history")
@@ -61,9 +73,9 @@ func (s Store) decideOnce(ctx context.Context, id string, decision ReleasePlanSt
 	}
 	object.Object["status"] = status
 	if err := s.Client.Status().Update(ctx, object); err != nil {
-		return nil, fmt.Errorf("writing ReleasePlan %s: %w", s.key(), err)
+		return nil, s.writeError(err)
 	}
-	return s.decode(object)
+	return stored, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, stored)
 }
 
 // Caller asks the API server for the user name that it knows the client by.

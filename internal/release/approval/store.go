@@ -10,10 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
 // maxRuns is how many runs a plan remembers.
@@ -35,7 +35,7 @@ type Store struct {
 }
 
 // Get returns the release's plan, or nil. One that an earlier HelmRelease of that name left behind does not count.
-func (s Store) Get(ctx context.Context) (*Plan, error) {
+func (s Store) Get(ctx context.Context) (*v1alpha1.ReleasePlan, error) {
 	found, err := s.read(ctx)
 	if found == nil || !s.owns(found) {
 		return nil, err
@@ -44,7 +44,7 @@ func (s Store) Get(ctx context.Context) (*Plan, error) {
 }
 
 // Find returns the plan with this ID.
-func (s Store) Find(ctx context.Context, id string) (*Plan, error) {
+func (s Store) Find(ctx context.Context, id string) (*v1alpha1.ReleasePlan, error) {
 	found, err := s.Get(ctx)
 	if err == nil && (found == nil || found.ID() != id) {
 		return nil, s.goneError(id)
@@ -54,7 +54,12 @@ func (s Store) Find(ctx context.Context, id string) (*Plan, error) {
 
 // Offer stores a run's plan. If the release has that very plan already and nobody has used it, the run joins it,
 // so that a decision outlasts the run that asked for it.
-func (s Store) Offer(ctx context.Context, change Change, needsApproval bool, run Run) (offered *Plan, err error) {
+func (s Store) Offer(
+	ctx context.Context,
+	change v1alpha1.PlannedChange,
+	needsApproval bool,
+	run v1alpha1.PlanRun,
+) (offered *v1alpha1.ReleasePlan, err error) {
 	raced := func(err error) bool {
 		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 	}
@@ -64,10 +69,10 @@ func (s Store) Offer(ctx context.Context, change Change, needsApproval bool, run
 			return err
 		}
 		if old != nil && s.owns(old) && old.Spec.UsedBy == "" && old.Spec.NeedsApproval == needsApproval &&
-			old.Spec.Change.Difference(change) == "" {
-			others := slices.DeleteFunc(old.Spec.Runs, func(other Run) bool { return other == run })
-			old.Spec.Runs, offered = slices.Concat(others[max(0, len(others)-maxRuns+1):], []Run{run}), old
-			return s.update(ctx, old)
+			Difference(old.Spec.Change, change) == "" {
+			others := slices.DeleteFunc(old.Spec.Runs, func(other v1alpha1.PlanRun) bool { return other == run })
+			old.Spec.Runs, offered = slices.Concat(others[max(0, len(others)-maxRuns+1):], []v1alpha1.PlanRun{run}), old
+			return s.writeError(s.Client.Update(ctx, old))
 		}
 		if old != nil {
 			if err := s.Withdraw(ctx, old); err != nil {
@@ -75,18 +80,20 @@ func (s Store) Offer(ctx context.Context, change Change, needsApproval bool, run
 			}
 		}
 		hr := s.Release
-		offered = &Plan{Spec: Spec{Change: change, NeedsApproval: needsApproval, Runs: []Run{run}}}
+		offered = &v1alpha1.ReleasePlan{
+			Spec: v1alpha1.ReleasePlanSpec{Change: change, NeedsApproval: needsApproval, Runs: []v1alpha1.PlanRun{run}},
+		}
 		offered.Namespace, offered.Name = hr.Namespace, hr.Name
 		offered.OwnerReferences = []metav1.OwnerReference{
 			{APIVersion: helmv2.GroupVersion.String(), Kind: helmv2.HelmReleaseKind, Name: hr.Name, UID: hr.UID},
 		}
-		return s.write(offered, func(object client.Object) error { return s.Client.Create(ctx, object) })
+		return s.writeError(s.Client.Create(ctx, offered))
 	})
 	return offered, err
 }
 
 // Use marks the plan as used by a run, if check allows that. A plan is used once, whatever comes of it.
-func (s Store) Use(ctx context.Context, id, run string, check func(*Plan) error) error {
+func (s Store) Use(ctx context.Context, id, run string, check func(*v1alpha1.ReleasePlan) error) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		found, err := s.Find(ctx, id)
 		if err != nil {
@@ -97,47 +104,43 @@ func (s Store) Use(ctx context.Context, id, run string, check func(*Plan) error)
 			return err
 		}
 		found.Spec.UsedBy = run
-		return s.update(ctx, found)
+		return s.writeError(s.Client.Update(ctx, found))
 	})
 }
 
 // Leave takes a run off the plan. It fails with a conflict if the plan has changed since it was read.
-func (s Store) Leave(ctx context.Context, p *Plan, name string) error {
-	p.Spec.Runs = slices.DeleteFunc(p.Spec.Runs, func(run Run) bool { return run.Name == name })
-	return s.update(ctx, p)
+func (s Store) Leave(ctx context.Context, p *v1alpha1.ReleasePlan, name string) error {
+	p.Spec.Runs = slices.DeleteFunc(p.Spec.Runs, func(run v1alpha1.PlanRun) bool { return run.Name == name })
+	return s.writeError(s.Client.Update(ctx, p))
 }
 
 // Withdraw deletes the plan. It fails with a conflict if the plan has changed since it was read.
-func (s Store) Withdraw(ctx context.Context, p *Plan) error {
-	return s.write(p, func(object client.Object) error {
-		return client.IgnoreNotFound(
-			s.Client.Delete(ctx, object, client.Preconditions{UID: &p.UID, ResourceVersion: &p.ResourceVersion}),
-		)
-	})
+func (s Store) Withdraw(ctx context.Context, p *v1alpha1.ReleasePlan) error {
+	unchanged := client.Preconditions{UID: &p.UID, ResourceVersion: &p.ResourceVersion}
+	return s.writeError(client.IgnoreNotFound(s.Client.Delete(ctx, p, unchanged)))
 }
 
 func (s Store) goneError(id string) error {
 	return fmt.Errorf("plan %s of HelmRelease %s %w", id, s.key(), ErrGone)
 }
 
-func usedError(p *Plan) error {
+func usedError(p *v1alpha1.ReleasePlan) error {
 	return fmt.Errorf("plan %s of HelmRelease %s/%s has been used already, by run %s",
 		p.ID(), p.Namespace, p.Name, p.Spec.UsedBy)
 }
 
 func (s Store) key() client.ObjectKey { return client.ObjectKeyFromObject(s.Release) }
 
-func (s Store) owns(p *Plan) bool {
+func (s Store) owns(p *v1alpha1.ReleasePlan) bool {
 	return slices.ContainsFunc(p.OwnerReferences, func(owner metav1.OwnerReference) bool {
 		return owner.UID == s.Release.UID
 	})
 }
 
-// readObject returns the ReleasePlan as the API server has it, or nil.
-func (s Store) readObject(ctx context.Context) (*unstructured.Unstructured, error) {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(Kind)
-	switch err := s.Client.Get(ctx, s.key(), object); {
+// read returns the ReleasePlan that has the HelmRelease's name, or nil.
+func (s Store) read(ctx context.Context) (*v1alpha1.ReleasePlan, error) {
+	found := &v1alpha1.ReleasePlan{}
+	switch err := s.Client.Get(ctx, s.key(), found); {
 	case meta.IsNoMatchError(err):
 		return nil, ErrNoCRD
 	case apierrors.IsNotFound(err):
@@ -145,39 +148,13 @@ func (s Store) readObject(ctx context.Context) (*unstructured.Unstructured, erro
 	case err != nil:
 		return nil, fmt.Errorf("reading ReleasePlan %s: %w", s.key(), err)
 	}
-	return object, nil
-}
-
-func (s Store) read(ctx context.Context) (*Plan, error) {
-	object, err := s.readObject(ctx)
-	if object == nil {
-		return nil, err
-	}
-	return s.decode(object)
-}
-
-func (s Store) decode(object *unstructured.Unstructured) (*Plan, error) {
-	found := &Plan{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, found); err != nil {
-		return nil, fmt.Errorf("reading ReleasePlan %s: %w", s.key(), err)
-	}
 	return found, nil
 }
 
-func (s Store) update(ctx context.Context, p *Plan) error {
-	return s.write(p, func(object client.Object) error { return s.Client.Update(ctx, object) })
-}
-
-// write sends the plan, and updates it from the answer.
-func (s Store) write(p *Plan, send func(client.Object) error) error {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(p)
+// writeError names the plan in the error of a write, if there is one.
+func (s Store) writeError(err error) error {
 	if err != nil {
-		return err
-	}
-	object := &unstructured.Unstructured{Object: fields}
-	object.SetGroupVersionKind(Kind)
-	if err := send(object); err != nil {
 		return fmt.Errorf("writing ReleasePlan %s: %w", s.key(), err)
 	}
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, p)
+	return nil
 }

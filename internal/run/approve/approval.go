@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
@@ -56,10 +57,10 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 			return err
 		case err != nil:
 			state = "the cluster does not answer: " + err.Error()
-		case found.Status.Decision == approval.Approved:
+		case found.Status.Decision == v1alpha1.PlanApproved:
 			s.Log.Infof("done", "plan %s was %s", o.Plan, found.Status)
 			return nil
-		case found.Status.Decision == approval.Rejected:
+		case found.Status.Decision == v1alpha1.PlanRejected:
 			return fmt.Errorf("plan %s of HelmRelease %s was %s", o.Plan, o.HelmRelease, found.Status)
 		case !found.Open():
 			return fmt.Errorf(
@@ -67,7 +68,7 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 				o.Plan, o.HelmRelease,
 			)
 		default:
-			state = found.Request()
+			state = approval.Request(found)
 		}
 		if state != told {
 			s.Log.Progressf("%s", state)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/run/report"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
@@ -55,7 +56,7 @@ func (o *Plan) offer(ctx context.Context, s *step.Step) (string, error) {
 		return approval.NoPlan, errors.New(
 			"a plan is stored beside its HelmRelease, and this run has none. Give fetch --helmrelease",
 		)
-	case !approval.NeedsPlan(s.Change.Action):
+	case !approval.NeedsPlan(decide.ActionType(s.Change.Action)):
 		s.Log.Infof("plan", "no new revision is due, so there is nothing to approve")
 		return approval.NoPlan, nil
 	}
@@ -73,7 +74,7 @@ func results(s *step.Step, id string) map[string]string {
 		"action": "", "chart-version": "", "values-digest": "", "source-revision": "",
 	}
 	if s.Change != nil {
-		all["action"] = string(s.Change.Action)
+		all["action"] = s.Change.Action
 		all["values-digest"] = s.Change.ValuesDigest
 		all["chart-version"] = s.Report.Chart.Version
 		all["source-revision"] = sourceRevision(s)

@@ -7,6 +7,7 @@ import (
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube/diff"
 	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
@@ -15,7 +16,7 @@ const noObjectChanges = "~ a new revision is made, though no object changes\n"
 
 // show prints a preview's diff, and puts it in the plan of a gated run.
 func show(s *step.Step, preview action.Preview) error {
-	if s.Change != nil && !approval.NeedsPlan(s.Change.Action) {
+	if s.Change != nil && !approval.NeedsPlan(decide.ActionType(s.Change.Action)) {
 		// The render's hooks won't run, and what it has drawn at random won't be applied.
 		s.Log.Infof("diff", "none, as no new revision is due")
 		return nil
@@ -32,7 +33,7 @@ func show(s *step.Step, preview action.Preview) error {
 		if len(whole) > approval.MaxDiff {
 			shortened = diffText(s, preview, approval.MaxDiff-len(noObjectChanges))
 		}
-		s.Change.Show(diff.Summary(preview.Changes), whole, shortened)
+		approval.SetDiff(s.Change, diff.Summary(preview.Changes), whole, shortened)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func Install(ctx context.Context, s *step.Step) error {
 	}
 	// A run without a plan can be refused before it creates a namespace or takes the lock.
 	if s.Plan == "" && s.Change != nil {
-		if err := w.enforceGate(s.Change.Action); err != nil {
+		if err := w.enforceGate(decide.ActionType(s.Change.Action)); err != nil {
 			return err
 		}
 	}

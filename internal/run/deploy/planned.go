@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -18,10 +19,10 @@ import (
 // describeChange leaves what a plan is made of, and checked against, for the later steps.
 func (w *work) describeChange(next decide.Action, history decide.History) {
 	chart := w.in.Want.Chart
-	w.Change = &approval.Change{
+	w.Change = &v1alpha1.PlannedChange{
 		PlanInputs:    approval.InputsOf(w.Release, chart, w.in.Values.Fingerprint(), history.Last()),
 		ArchiveDigest: fmt.Sprintf("sha256:%x", sha256.Sum256(w.in.Archive)),
-		Action:        next.Type, Why: w.Mask.String(next.Why),
+		Action:        string(next.Type), Why: w.Mask.String(next.Why),
 		Release: w.helm.Target.String(), URL: chart.URL, Verified: chart.Verified,
 	}
 	// The controller reports an annotation that the policy refuses.
@@ -69,7 +70,7 @@ func checkInputs(ctx context.Context, s *step.Step) error {
 			"the work folder holds nothing to compare with the plan. Run the fetch and render steps first, " +
 				"with the same --work-dir",
 		)
-	case s.Plan == approval.NoPlan && approval.NeedsPlan(s.Change.Action):
+	case s.Plan == approval.NoPlan && approval.NeedsPlan(decide.ActionType(s.Change.Action)):
 		return unplanned(s, s.Change.Why)
 	case s.Plan == approval.NoPlan:
 		return nil
@@ -79,23 +80,23 @@ func checkInputs(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	now := *s.Change
-	if now.Revision != found.Spec.Change.Revision || !approval.NeedsPlan(now.Action) {
+	if now.Revision != found.Spec.Change.Revision || !approval.NeedsPlan(decide.ActionType(now.Action)) {
 		// This diff is not of the planned action. What has become of the release is judged under the lock.
 		now.DiffDigest = found.Spec.Change.DiffDigest
 	}
 	now.Revision, now.State = found.Spec.Change.Revision, found.Spec.Change.State
-	if moved := found.Spec.Change.Difference(now); moved != "" {
+	if moved := approval.Difference(found.Spec.Change, now); moved != "" {
 		// Or whoever moved it could move it back, and have the approval at a time of their choosing.
 		return errors.Join(outdated(s, moved), s.Plans().Withdraw(ctx, found))
 	}
 	return checkVerdict(ctx, s, found)
 }
 
-func checkVerdict(ctx context.Context, s *step.Step, p *approval.Plan) error {
+func checkVerdict(ctx context.Context, s *step.Step, p *v1alpha1.ReleasePlan) error {
 	switch {
-	case p.Status.Decision == approval.Rejected:
+	case p.Status.Decision == v1alpha1.PlanRejected:
 		return fmt.Errorf("plan %s of HelmRelease %s was %s", p.ID(), client.ObjectKeyFromObject(s.Release), p.Status)
-	case p.Status.Decision == approval.Approved, !p.Spec.NeedsApproval:
+	case p.Status.Decision == v1alpha1.PlanApproved, !p.Spec.NeedsApproval:
 		return nil
 	}
 	if run := s.ThisRun(); run.Engine == names.ArgoEngine {
@@ -103,7 +104,7 @@ func checkVerdict(ctx context.Context, s *step.Step, p *approval.Plan) error {
 			return err
 		}
 	}
-	return fmt.Errorf("plan %s has not been approved. To see and approve it: %s", p.ID(), p.Command())
+	return fmt.Errorf("plan %s has not been approved. To see and approve it: %s", p.ID(), approval.Command(p))
 }
 
 // keepToPlan lets an action go ahead, under the lock, only if it is the planned one or needs no plan.
@@ -116,8 +117,8 @@ func (w *work) keepToPlan(ctx context.Context, next decide.Action, history decid
 	}
 	now := *w.Change
 	now.Revision, now.State = history.Last().Number, string(history.Last().State)
-	err := w.Plans().Use(ctx, w.Plan, w.ThisRun().Name, func(p *approval.Plan) error {
-		if moved := p.Spec.Change.Difference(now); moved != "" {
+	err := w.Plans().Use(ctx, w.Plan, w.ThisRun().Name, func(p *v1alpha1.ReleasePlan) error {
+		if moved := approval.Difference(p.Spec.Change, now); moved != "" {
 			return errors.Join(outdated(w.Step, moved), w.Plans().Withdraw(ctx, p))
 		}
 		w.planApproved = p.Spec.NeedsApproval

@@ -42,7 +42,7 @@ func (w *work) preflight(ctx context.Context, preview action.Preview) error {
 
 // catchUpOnChecks is for a revision that the render step did not see coming, as one that follows a repair.
 func (w *work) catchUpOnChecks(ctx context.Context, next decide.Action, history decide.History) error {
-	if !needsRender(next.Type) || w.Change != nil && needsRender(w.Change.Action) {
+	if !needsRender(next.Type) || w.Change != nil && needsRender(decide.ActionType(w.Change.Action)) {
 		return nil
 	}
 	preview, err := w.preview(ctx, next, history)

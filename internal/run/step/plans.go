@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
 )
@@ -14,9 +15,9 @@ func (s *Step) Plans() approval.Store {
 }
 
 // ThisRun names the run for a plan.
-func (s *Step) ThisRun() approval.Run {
+func (s *Step) ThisRun() v1alpha1.PlanRun {
 	account, _ := s.Home.Account()
-	run := approval.Run{
+	run := v1alpha1.PlanRun{
 		Engine:    names.TektonEngine,
 		Namespace: account.Namespace,
 		Name:      cmp.Or(s.State.Run, "(unnamed)"),

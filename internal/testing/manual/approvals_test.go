@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/manifest"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
@@ -63,8 +64,9 @@ func TestApprovingAPlan(t *testing.T) {
 	w.installApprovals()
 	w.Create("web")
 	plans := approval.Store{Client: w.Client, Release: w.Get("web")}
-	change := approval.Change{PlanInputs: approval.PlanInputs{Generation: 1, Chart: "app@1.0.0"}, Action: decide.Install, Why: "it is new"}
-	byHand := approval.Run{Engine: names.ArgoEngine, Namespace: names.Namespace, Name: "by-hand"}
+	inputs := v1alpha1.PlanInputs{Generation: 1, Chart: "app@1.0.0"}
+	change := v1alpha1.PlannedChange{PlanInputs: inputs, Action: string(decide.Install), Why: "it is new"}
+	byHand := v1alpha1.PlanRun{Engine: names.ArgoEngine, Namespace: names.Namespace, Name: "by-hand"}
 	w.standIn("3f9a1c07b2de", must(plans.Offer(t.Context(), change, true, byHand)).ID())
 	w.Must(status.Record(t.Context(), w.Client, w.Get("web"), status.Event{Reason: "Planned", Message: "an event"}))
 	w.Apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
@@ -80,7 +82,7 @@ func TestApprovingAPlan(t *testing.T) {
 
 	wantIn(alice, alice.Run(examples[1]), "was rejected by alice", "was approved by alice", "argo resume by-hand")
 	decided := must(plans.Get(t.Context())).Status
-	w.Equal("decisions", []any{decided.History, decided.ReleasePlanStatus},
+	w.Equal("decisions", []any{decided.History, decided.PlanDecision},
 		"[[rejected by alice: wait for the migration] approved by alice]")
 
 	w.PatchStatus("web", `conditions: [{type: Ready, status: "True", reason: InstallSucceeded, message: done,

@@ -13,9 +13,9 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/kube/policy"
-	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
@@ -46,8 +46,8 @@ type State struct {
 	// Unrendered is the failure of a render that the run did not seem to need.
 	Unrendered *status.ActionResult `json:"unrendered,omitempty"`
 	// Change is what render has found to do. Plan is the ID of the plan that it must match, in a gated run.
-	Change *approval.Change `json:"change,omitempty"`
-	Plan   string           `json:"plan,omitempty"`
+	Change *v1alpha1.PlannedChange `json:"change,omitempty"`
+	Plan   string                  `json:"plan,omitempty"`
 	// Namespaces are those that the change writes to, as render found them.
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Lock is held while it is set. Unlocked says that the run went on without one.
