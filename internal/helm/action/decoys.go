@@ -12,7 +12,6 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/helmrun/helmrun/internal/helm/decoy"
-	"github.com/helmrun/helmrun/internal/helm/postrender"
 	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/diff"
@@ -80,7 +79,7 @@ func (r Release) rollbackChanges(
 	}
 	like := render.Input{
 		Name: r.Target.Name, Cluster: r.Cluster.Config, Capabilities: capabilities,
-		PostRenderer: postrender.New(r.Object),
+		PostRenderer: r.postRenderer(),
 	}
 	from, err := r.recordedSide(before, history.Content(before.Version), now, like)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/helm/decoy"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -120,7 +121,7 @@ func (r Release) CreateNamespace(ctx context.Context) error {
 	if err == nil {
 		r.Log.Infof("namespace", "created %s", name)
 	} else if client.IgnoreAlreadyExists(err) != nil {
-		return fmt.Errorf("spec.install.createNamespace: %w", err)
+		return failure.Errorf("%s: %w", failure.CreateNamespace, err)
 	}
 	return nil
 }

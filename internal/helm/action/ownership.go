@@ -19,6 +19,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/ownership"
 	"github.com/helmrun/helmrun/internal/kube/protect"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
@@ -52,6 +53,11 @@ func (s *session) admit(ctx context.Context, record *helmrelease.Release, crds [
 	return err
 }
 
+var takeOwnership = failure.Hint{
+	Text:     "Remove the object, or turn off disableTakeOwnership to adopt it",
+	TaskText: "Remove the object, or set take-ownership to adopt it",
+}
+
 // takeovers returns the inventory IDs of the objects that exist and that the release did not make.
 // It fails if one belongs to another release. What the release has shared before, as under Flux, is no takeover.
 func (r Release) takeovers(
@@ -80,8 +86,8 @@ func (r Release) takeovers(
 				marked := ownership.Release(live) == r.Target.Key()
 				refusals[i] = r.checkOwner(ctx, live)
 				if refusals[i] == nil && !takesAny && !marked && !r.isOwnHook(live, from) {
-					refusals[i] = fmt.Errorf("%s exists, and has invalid ownership metadata for release %s. "+
-						"Remove the object, or turn off disableTakeOwnership to adopt it", kube.RefOf(live), r.Target)
+					refusals[i] = fmt.Errorf("%s exists, and has invalid ownership metadata for release %s. %s",
+						kube.RefOf(live), r.Target, r.Audience.Advise(takeOwnership))
 				}
 				if !attempted[id] || !marked {
 					adopted[i] = inventoryID(object)

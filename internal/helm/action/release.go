@@ -24,6 +24,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/health"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
@@ -47,6 +48,8 @@ type Release struct {
 	// Redact, if set, is told the data of the Secrets that a chart makes or looks up, and that its pods refer to.
 	// It may be called from several goroutines.
 	Redact func(secrets ...string)
+	// Audience is who started the run. If that is a Task's user, Object only stands for the Task's parameters.
+	Audience failure.Audience
 	// AllowSchemasAdvice says how to allow remote schemas, in a run that the operator's policy does not bind.
 	AllowSchemasAdvice string
 	// Began is when the run read the desired state.

@@ -56,10 +56,17 @@ func (v verdict) doomed() []*unstructured.Unstructured {
 	return objects
 }
 
+// Rules returns what the HelmRelease and the policy add to the protection of data, and take from it.
+func (r Release) Rules() protect.Rules {
+	rules := protect.RulesFor(r.Object, r.Policy, r.Target.Namespace)
+	rules.Audience = r.Audience
+	return rules
+}
+
 func (r Release) guard() protect.Guard {
 	return protect.Guard{
 		Cluster: r.Cluster,
-		Rules:   protect.RulesFor(r.Object, r.Policy, r.Target.Namespace),
+		Rules:   r.Rules(),
 		Owner: protect.Owner{
 			HelmRelease: decide.OwnerLabels(r.Object).Owner,
 			Release:     types.NamespacedName{Namespace: r.Target.StorageNamespace, Name: r.Target.Name},

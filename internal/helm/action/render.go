@@ -13,8 +13,19 @@ import (
 
 	"github.com/helmrun/helmrun/internal/helm/postrender"
 	"github.com/helmrun/helmrun/internal/helm/render"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
+
+// SkipValidation says how to do without the chart's schema.
+var SkipValidation = failure.Hint{Text: render.DefaultSkipAdvice, TaskText: "set the parameter skip-schema-validation"}
+
+func (r Release) postRenderer() *postrender.Renderer {
+	if r.Audience == failure.TaskUser {
+		return postrender.WithoutOrigin(r.Object)
+	}
+	return postrender.New(r.Object)
+}
 
 // renderInput returns what Helm would render the revision after history with.
 // For an upgrade it also returns the record that Helm starts from.
@@ -31,9 +42,10 @@ func (r Release) renderInput(
 		Schema: render.SchemaOptions{
 			Skip: install.DisableSchemaValidation, Mirrors: r.Policy.Mirrors,
 			AllowRemote: r.Policy.AllowRemoteSchemas, AllowAdvice: r.AllowSchemasAdvice,
+			SkipAdvice: r.Audience.Advise(SkipValidation),
 		},
 		IncludeCRDs:  installCRDs(install) != helmv2.Skip,
-		PostRenderer: postrender.New(r.Object),
+		PostRenderer: r.postRenderer(),
 	}
 	if input.Chart, err = in.load(); err != nil {
 		return input, nil, err

@@ -26,6 +26,14 @@ type Renderer struct {
 
 // New returns the Renderer of a HelmRelease.
 func New(hr *helmv2.HelmRelease) *Renderer {
+	r := WithoutOrigin(hr)
+	r.Labels[names.OriginNamespaceLabel] = hr.Namespace
+	r.Labels[names.OriginNameLabel] = names.LabelValue(hr.Name)
+	return r
+}
+
+// WithoutOrigin is New without the labels that name the HelmRelease, for a release that has none.
+func WithoutOrigin(hr *helmv2.HelmRelease) *Renderer {
 	r := &Renderer{
 		Labels:    map[string]string{},
 		SkipHooks: hr.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks,
@@ -39,11 +47,6 @@ func New(hr *helmv2.HelmRelease) *Renderer {
 			r.Labels = common.Labels
 		}
 	}
-	if hr.Annotations[names.NoObjectAnnotation] != "" {
-		return r
-	}
-	r.Labels[names.OriginNamespaceLabel] = hr.Namespace
-	r.Labels[names.OriginNameLabel] = names.LabelValue(hr.Name)
 	return r
 }
 

@@ -31,7 +31,8 @@ type SchemaOptions struct {
 
 const (
 	defaultAllowAdvice = "set policy.allowRemoteSchemas in helmrun's chart values"
-	defaultSkipAdvice  = "set spec.install.disableSchemaValidation and spec.upgrade.disableSchemaValidation"
+	// DefaultSkipAdvice is for a HelmRelease's user.
+	DefaultSkipAdvice = "set spec.install.disableSchemaValidation and spec.upgrade.disableSchemaValidation"
 )
 
 // Bounds on all the schemas that one render downloads.

@@ -107,7 +107,7 @@ func Render(ctx context.Context, in Input) (*Output, error) {
 		HasCluster:   in.Cluster != nil,
 		EnableDNS:    in.EnableDNS,
 		SkipSchema:   in.Schema.Skip,
-		SkipAdvice:   cmp.Or(in.Schema.SkipAdvice, defaultSkipAdvice),
+		SkipAdvice:   cmp.Or(in.Schema.SkipAdvice, DefaultSkipAdvice),
 		Draws:        drawOptions{StandIns: in.StandIns, Now: cmp.Or(in.Now, fixedTime).Unix()},
 	}
 	out, err := inWorker(ctx, in, job)

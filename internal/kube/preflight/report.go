@@ -12,9 +12,16 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/apply"
 	"github.com/helmrun/helmrun/internal/kube/protect"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 const seeToTheServer = "See that the API server and its webhooks answer"
+
+var createNamespace = failure.Hint{
+	Field:    failure.CreateNamespace,
+	Text:     "Create the namespace. If it is spec.targetNamespace, spec.install.createNamespace does that",
+	TaskText: "Create the namespace. If it is the release's own, the parameter create-namespace does that",
+}
 
 // Problem is one reason why the change would fail.
 type Problem struct {
@@ -167,17 +174,17 @@ func problemsOf(refusal *apply.Refusal, rules protect.Rules, only ...apply.Cause
 		case apply.Unserved:
 			p.Fix = "Install its CRD, or use a chart that has an API version of this cluster"
 		case apply.Denied:
-			p.Fix = fixDenial(refusal)
+			p.Fix = fixDenial(refusal, rules.Audience)
 		}
 		problems = append(problems, p)
 	}
 	return problems
 }
 
-func fixDenial(refusal *apply.Refusal) string {
+func fixDenial(refusal *apply.Refusal, audience failure.Audience) string {
 	switch {
 	case refusal.LacksNamespace():
-		return "Create the namespace. If it is spec.targetNamespace, spec.install.createNamespace does that"
+		return audience.Advise(createNamespace)
 	case apply.ExceedsQuota(refusal):
 		return "Raise the quota, or ask for less"
 	case apierrors.IsAlreadyExists(refusal):

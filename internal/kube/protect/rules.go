@@ -16,6 +16,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
@@ -73,16 +74,16 @@ type Rules struct {
 	StartEmpty List
 	// Recreate names the objects that may be deleted and created again, if they are not protected.
 	Recreate List
+	// Audience reads the advice. A Task's user gives the lists as parameters, and not as annotations.
+	Audience failure.Audience
 	// operator may lift protection in some namespaces. It is zero unless the release is installed in one of those.
 	operator policy.Policy
-	// fromParameters says that the lists are a Task's parameters, and not annotations.
-	fromParameters bool
 }
 
 // RulesFor returns the rules for a release of hr that is installed in namespace.
 // An entry that can't be read allows nothing. CheckAnnotations reports it.
 func RulesFor(hr *helmv2.HelmRelease, operator policy.Policy, namespace string) Rules {
-	rules := Rules{Kinds: operator.ProtectedKinds, fromParameters: hr.Annotations[names.NoObjectAnnotation] != ""}
+	rules := Rules{Kinds: operator.ProtectedKinds}
 	rules.AllowDelete, _ = ParseList(hr.Annotations[names.AllowDeleteAnnotation])
 	rules.StartEmpty, _ = ParseList(hr.Annotations[names.StartEmptyAnnotation])
 	rules.Recreate, _ = ParseList(hr.Annotations[names.RecreateAnnotation])
@@ -93,9 +94,9 @@ func RulesFor(hr *helmv2.HelmRelease, operator policy.Policy, namespace string) 
 }
 
 // CheckAnnotations says what is wrong with hr's allow-delete, start-empty, recreate and preflight.
-func CheckAnnotations(hr *helmv2.HelmRelease) error {
+func CheckAnnotations(hr *helmv2.HelmRelease, audience failure.Audience) error {
 	var errs []error
-	rules := RulesFor(hr, policy.Policy{}, "")
+	rules := Rules{Audience: audience}
 	if err := policy.CheckPreflight(hr.Annotations[names.PreflightAnnotation]); err != nil {
 		errs = append(errs, fmt.Errorf("%s %w", rules.setting(names.PreflightAnnotation), err))
 	}
@@ -110,7 +111,7 @@ func CheckAnnotations(hr *helmv2.HelmRelease) error {
 
 // setting names an annotation, or the parameter that stands for it, for a message.
 func (r Rules) setting(annotation string) string {
-	if r.fromParameters {
+	if r.Audience == failure.TaskUser {
 		_, parameter, _ := strings.Cut(annotation, "/")
 		return "the parameter " + parameter
 	}

@@ -23,7 +23,6 @@ type Field string
 const (
 	KubeConfig      Field = "spec.kubeConfig"
 	CreateNamespace Field = "spec.install.createNamespace"
-	TargetNamespace Field = "spec.targetNamespace"
 	ReleaseName     Field = "spec.releaseName"
 )
 
@@ -42,7 +41,6 @@ const (
 var fieldNames = map[Field]struct{ helmRelease, task string }{
 	KubeConfig:      {task: "the workspace kubeconfig"},
 	CreateNamespace: {task: "the parameter create-namespace"},
-	TargetNamespace: {task: "the parameter namespace"},
 	ReleaseName:     {task: "the parameter release"},
 
 	SourceURL:           {task: "the parameter repo"},
@@ -81,6 +79,13 @@ func (a Audience) Word(err error) string {
 		}
 	}
 	return err.Error()
+}
+
+// Describe is Of, with the message in the audience's words.
+func (a Audience) Describe(err error, fallback Reason) *Error {
+	described := Of(err, fallback)
+	described.Message = a.Word(err)
+	return described
 }
 
 // argument words one argument of Errorf.

@@ -73,10 +73,6 @@ const (
 // SharedAnnotation is "true" on a source with credentials that the HelmReleases of any namespace may use.
 const SharedAnnotation = "helmrun.dev/shared"
 
-// NoObjectAnnotation marks a HelmRelease that only stands for a Task's parameters. It is not a valid key, so no
-// object in a cluster can have it.
-const NoObjectAnnotation = "helmrun.dev/no object"
-
 // Engines.
 const (
 	TektonEngine = "tekton"

@@ -68,6 +68,12 @@ type Input struct {
 	Unlocked bool
 }
 
+var chooseAnotherName = failure.Hint{
+	Field:    failure.ReleaseName,
+	Text:     "Set spec.releaseName or spec.storageNamespace",
+	TaskText: "Choose another name",
+}
+
 // Next returns what must happen to bring the release to the desired state.
 func Next(in Input) Action {
 	hr, last, target := in.Release, in.History.Last(), releaseref.TargetOf(in.Release)
@@ -79,9 +85,8 @@ func Next(in Input) Action {
 	if in.History.Installed() && !last.BelongsTo(hr) && last.Namespace != target.Namespace &&
 		!in.History.Claimed(hr, target) {
 		return refuse(failure.New(failure.StateError,
-			"namespace %s already stores a Helm release named %s, for namespace %s. "+
-				"Set spec.releaseName or spec.storageNamespace",
-			target.StorageNamespace, target.Name, last.Namespace))
+			"namespace %s already stores a Helm release named %s, for namespace %s. %s",
+			target.StorageNamespace, target.Name, last.Namespace, chooseAnotherName))
 	}
 	if recorded, ok := releaseref.RecordedTarget(hr); ok && !recorded.SharesRecords(target) {
 		return Action{Type: Uninstall, Target: recorded, Why: "the release's name or storage namespace has changed"}

@@ -20,6 +20,12 @@ import (
 func (c Connector) remoteConfig(ctx context.Context, hr *helmv2.HelmRelease) (*rest.Config, error) {
 	ref := hr.Spec.KubeConfig
 	switch {
+	case c.KubeConfig != nil:
+		config, err := c.fromKubeConfig(c.KubeConfig)
+		if err != nil {
+			return nil, failure.Errorf("%s: %w", failure.KubeConfig, err)
+		}
+		return config, nil
 	case ref.SecretRef != nil:
 		key := client.ObjectKey{Namespace: hr.Namespace, Name: ref.SecretRef.Name}
 		config, err := c.fromSecret(ctx, key, ref.SecretRef.Key)
@@ -40,7 +46,6 @@ func (c Connector) remoteConfig(ctx context.Context, hr *helmv2.HelmRelease) (*r
 	return nil, failure.Errorf("%s is empty. Give it a secretRef or a configMapRef, or remove it", failure.KubeConfig)
 }
 
-// fromSecret passes on no error of the kubeconfig library, since those quote the file.
 func (c Connector) fromSecret(ctx context.Context, key client.ObjectKey, dataKey string) (*rest.Config, error) {
 	var secret corev1.Secret
 	if err := c.Objects.Get(ctx, key, &secret); err != nil {
@@ -50,6 +55,11 @@ func (c Connector) fromSecret(ctx context.Context, key client.ObjectKey, dataKey
 	if err != nil {
 		return nil, err
 	}
+	return c.fromKubeConfig(data)
+}
+
+// fromKubeConfig passes on no error of the kubeconfig library, since those quote the file.
+func (c Connector) fromKubeConfig(data []byte) (*rest.Config, error) {
 	file, err := clientcmd.Load(data)
 	if err != nil {
 		return nil, errors.New("it does not hold a kubeconfig. Check it with kubectl config view --kubeconfig")
@@ -95,9 +105,9 @@ func kubeconfigIn(data map[string][]byte, key string) ([]byte, error) {
 // permitted refuses what would let a tenant run a program in our pod, or present its files, such as its token.
 func permitted(file *clientcmdapi.Config, allowed policy.KubeConfig) error {
 	refuse := func(what, fix, field string) error {
-		return failure.Stall(failure.AccessDenied,
-			"the kubeconfig %s, which the policy does not allow. %s, or have kubeConfig.%s set in the policy",
-			what, fix, field)
+		// Few Tasks run where a policy binds them.
+		hint := failure.Hint{Text: fix + ", or have kubeConfig." + field + " set in the policy", TaskText: fix}
+		return failure.Stall(failure.AccessDenied, "the kubeconfig %s, which the policy does not allow. %s", what, hint)
 	}
 	for _, user := range file.AuthInfos {
 		if (user.Exec != nil || user.AuthProvider != nil) && !allowed.AllowExec {

@@ -25,6 +25,8 @@ type Connector struct {
 	// Objects is where kubeconfigs are read.
 	Objects client.Reader
 	Policy  policy.Policy
+	// KubeConfig, if set, is a Task's, and takes the place of the one that spec.kubeConfig names.
+	KubeConfig []byte
 }
 
 // Connect returns the connection through which everything about hr's release is read and written.

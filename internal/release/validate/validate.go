@@ -35,7 +35,7 @@ func Check(hr *helmv2.HelmRelease) error {
 				name.field, name.value)
 		}
 	}
-	if err := protect.CheckAnnotations(hr); err != nil {
+	if err := protect.CheckAnnotations(hr, failure.HelmReleaseUser); err != nil {
 		return failure.Stall(failure.ReconcileError, "%w", err)
 	}
 	_, err := health.NewRules(hr.Spec)

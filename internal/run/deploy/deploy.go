@@ -52,6 +52,7 @@ func open(ctx context.Context, s *step.Step) (*work, error) {
 		Began:              s.Began,
 		Origin:             s.Origin,
 		PreemptedBy:        s.PreemptedBy,
+		Audience:           s.Audience(),
 		AllowSchemasAdvice: s.AllowSchemasAdvice,
 	}}, nil
 }

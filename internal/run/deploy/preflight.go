@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
-	"github.com/helmrun/helmrun/internal/kube/protect"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -30,7 +29,7 @@ func (w *work) preflight(ctx context.Context, preview action.Preview) error {
 		w.note(notes)
 		return nil
 	}
-	problems := report.Describe(protect.RulesFor(w.Release, w.Policy, w.helm.Target.Namespace))
+	problems := report.Describe(w.helm.Rules())
 	if w.Policy.PreflightOnlyWarns(w.Release) {
 		w.note(append(notes, "The pre-flight only warns here. It has found "+problems))
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/helm/values"
@@ -77,6 +78,7 @@ func (o *templateOptions) input(s *step.Step) (render.Input, error) {
 		Schema: render.SchemaOptions{
 			Skip: s.Release.GetInstall().DisableSchemaValidation, Mirrors: s.Policy.Mirrors,
 			AllowRemote: s.Policy.AllowRemoteSchemas, AllowAdvice: s.AllowSchemasAdvice,
+			SkipAdvice: s.Audience().Advise(action.SkipValidation),
 		},
 	}
 	apis := strings.Fields(strings.ReplaceAll(o.apiVersions, ",", " "))

@@ -63,8 +63,6 @@ func JSONSink(w io.Writer) Sink {
 type Log struct {
 	step string
 	mask *redact.Masker
-	// words, if set, rewords errors and warnings.
-	words *strings.Replacer
 
 	mu   sync.Mutex
 	sink Sink
@@ -93,9 +91,6 @@ func (l *Log) Text(topic, text string) {
 }
 
 func (l *Log) emit(level Level, topic, message string) {
-	if l.words != nil && (level == Error || level == Warning) {
-		message = l.words.Replace(message)
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.sink(Entry{Time: time.Now(), Step: l.step, Level: level, Topic: topic, Message: l.mask.String(message)})

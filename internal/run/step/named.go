@@ -19,6 +19,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/kube/protect"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/run/step/workdir"
 	"github.com/helmrun/helmrun/internal/run/workspace"
@@ -83,14 +84,14 @@ func (o ReleaseRef) LoadNamed(ctx context.Context, s *Step, n Named, given workd
 	if err != nil || timeout <= 0 {
 		return fmt.Errorf("the parameter timeout is %q, but must be a duration such as 90s or 10m", n.Timeout)
 	}
-	hr := &helmv2.HelmRelease{
-		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{names.NoObjectAnnotation: "true"}},
+	hr := &helmv2.HelmRelease{}
+	hr.Annotations = map[string]string{
+		names.AllowDeleteAnnotation: n.AllowDelete,
+		names.StartEmptyAnnotation:  n.StartEmpty,
+		names.RecreateAnnotation:    n.Recreate,
+		names.PreflightAnnotation:   n.Preflight,
 	}
-	hr.Annotations[names.AllowDeleteAnnotation] = n.AllowDelete
-	hr.Annotations[names.StartEmptyAnnotation] = n.StartEmpty
-	hr.Annotations[names.RecreateAnnotation] = n.Recreate
-	hr.Annotations[names.PreflightAnnotation] = n.Preflight
-	if err := protect.CheckAnnotations(hr); err != nil {
+	if err := protect.CheckAnnotations(hr, failure.TaskUser); err != nil {
 		return err
 	}
 	hr.Spec.Timeout, hr.Spec.MaxHistory = &metav1.Duration{Duration: timeout}, new(defaultHistory)
@@ -98,12 +99,13 @@ func (o ReleaseRef) LoadNamed(ctx context.Context, s *Step, n Named, given workd
 	if n.KubeConfigDir != "" {
 		var namespace string
 		if given.KubeConfig, namespace, err = readKubeConfig(
-			workspace.Dir{Name: kubeConfigName, Path: n.KubeConfigDir},
+			workspace.Dir{Name: "kubeconfig", Path: n.KubeConfigDir},
 		); err != nil {
 			return err
 		}
 		home.Namespace = cmp.Or(namespace, home.Namespace)
-		hr.Spec.KubeConfig = &meta.KubeConfigReference{SecretRef: &meta.SecretKeyReference{Name: kubeConfigName}}
+		// This says that the cluster is another. The kubeconfig itself is in TaskParams.
+		hr.Spec.KubeConfig = &meta.KubeConfigReference{}
 	}
 	hr.Namespace = cmp.Or(strings.TrimSpace(n.Namespace), home.Namespace, metav1.NamespaceDefault)
 	if len(validation.IsDNS1123Label(hr.Namespace)) > 0 {
@@ -119,7 +121,7 @@ func (o ReleaseRef) LoadNamed(ctx context.Context, s *Step, n Named, given workd
 	if err := o.Load(ctx, s); err != nil {
 		return err
 	}
-	s.useGiven()
+	s.Objects = targetHelmReleases{s}
 	// Whoever names a release in a Task acts as that run's own ServiceAccount, with all that it may do.
 	s.Policy.TrustedNamespaces = []string{"*"}
 	if o.policyNamespace(s) == "" {

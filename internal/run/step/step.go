@@ -64,7 +64,7 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 	s := &Step{Env: e, State: state, Mask: mask, Log: &Log{step: name, mask: mask, sink: e.Sink}}
 
 	if s.TaskParams != nil {
-		s.useGiven()
+		s.Objects = targetHelmReleases{s}
 	}
 	err = guarded(ctx, s, work)
 	s.stopKeeping()
@@ -87,7 +87,7 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 
 // Fail logs and records an error, as Run does with the one that a step returns.
 func (s *Step) Fail(err error) {
-	f := failure.Of(err, failure.ReconcileError)
+	f := s.Audience().Describe(err, failure.ReconcileError)
 	f.Message = s.Mask.String(f.Message)
 	s.Log.emit(Error, "error", f.Message)
 	if s.Report.Failure == nil {
@@ -169,9 +169,17 @@ func (s *Step) Target(ctx context.Context) (*kube.Cluster, error) {
 			"the work folder holds no HelmRelease. Run the fetch step first, with the same --work-dir",
 		)
 	}
-	var err error
-	if s.target == nil {
-		s.target, err = tenant.Connector{Home: s.Home, Objects: s.Objects, Policy: s.Policy}.Connect(ctx, s.Release)
+	if s.target != nil {
+		return s.target, nil
 	}
-	return s.target, err
+	connector := tenant.Connector{Home: s.Home, Objects: s.Objects, Policy: s.Policy}
+	if s.TaskParams != nil {
+		connector.KubeConfig = s.TaskParams.KubeConfig
+	}
+	var err error
+	if s.target, err = connector.Connect(ctx, s.Release); err != nil {
+		// Callers also quote this error in warnings, so it is worded here.
+		return nil, s.Audience().Describe(err, failure.ReconcileError)
+	}
+	return s.target, nil
 }

@@ -58,7 +58,7 @@ type State struct {
 
 // TaskParams is what a Task's parameters say that a HelmRelease can't.
 type TaskParams struct {
-	// KubeConfig is the content of the Secret that the HelmRelease names, which is in no cluster.
+	// KubeConfig is the file in the workspace kubeconfig, if that is bound.
 	KubeConfig []byte `json:"kubeConfig,omitempty"`
 	// ReadOnly says that the run deploys nothing, so that it may look at anyone's release.
 	ReadOnly bool `json:"onlooker,omitempty"`
