@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/helmrun/helmrun/internal/controller/schedule"
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
@@ -52,7 +53,8 @@ func (r *reconcileRequest) reconcileActiveRun(ctx context.Context) (time.Duratio
 // noteRest finds out whether the live run only waits, so that stuck rollouts keep no other release from its turn.
 func (r *reconcileRequest) noteRest(ctx context.Context, rules policy.Policy) {
 	run := status.LastRun(r.hr)
-	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !r.runQueue.busy(keyOf(r.hr)) {
+	busy := r.scheduler.RunState(keyOf(r.hr)) == schedule.Busy
+	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !busy {
 		return
 	}
 	// A run that can't be looked at stays busy. The outcome of a call would be old by the next look.
@@ -61,7 +63,7 @@ func (r *reconcileRequest) noteRest(ctx context.Context, rules policy.Policy) {
 		history, _ := helm.Revisions(ctx)
 		if last := history.Last(); last.State.Unfinished() && !last.Updated.Before(run.Since) &&
 			time.Since(last.Updated) >= restAfter {
-			r.runQueue.rest(keyOf(r.hr))
+			r.scheduler.SetRunState(keyOf(r.hr), schedule.Waiting)
 		}
 	}
 }
@@ -114,8 +116,7 @@ func (r *reconcileRequest) preempt(ctx context.Context, helm action.Release, by 
 	for _, target := range targets {
 		holder, err := r.locks.FindHolder(ctx, helm.Cluster.Client, target.StorageNamespace, target.Name)
 		if err == nil && holder != nil && outdated(helm, holder.Wants) {
-			r.queued = true
-			r.runQueue.prioritize(keyOf(r.hr))
+			r.prioritize()
 			err = holder.Preempt(ctx, helm.Cluster.Client, by)
 		}
 		if err != nil {
@@ -143,11 +144,9 @@ func (r *reconcileRequest) checkStart(ctx context.Context, unwanted bool) error 
 		return nil
 	}
 	if unwanted {
-		r.skipBackoff = true
+		r.scheduler.SkipBackoff(keyOf(r.hr))
 		return e.Abandon(ctx, last.Name)
 	}
-	skipBackoff := r.skipBackoff
 	r.markNotReady(failure.New(status.RunNotStarted, "Run %s can't start: %s", last.Name, run.Obstacle))
-	r.skipBackoff = skipBackoff
 	return nil
 }

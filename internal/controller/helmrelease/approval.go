@@ -120,7 +120,7 @@ func (r *reconcileRequest) withdraw(ctx context.Context, why string) error {
 	message := fmt.Sprintf("Plan %s was withdrawn, as %s", r.plan.ID(), why)
 	status.MarkProgressing(r.hr, message)
 	r.record(ctx, status.Event{Reason: status.PlanWithdrawnReason, Message: message})
-	r.skipBackoff = true
+	r.scheduler.SkipBackoff(keyOf(r.hr))
 	return nil
 }
 
@@ -143,11 +143,6 @@ func (r *reconcileRequest) checkApproval(
 	found observation,
 	next decide.Action,
 ) (again time.Duration, parked bool, err error) {
-	// Another Pipeline may be the fix for a run that the gate refused, so it does not wait for the backoff.
-	if r.lastPipeline != "" && r.lastPipeline != found.route.Pipeline {
-		r.skipBackoff = true
-	}
-	r.lastPipeline = found.route.Pipeline
 	if err := r.readPlan(ctx, found.route.Pipeline != names.ReleasePipeline); err != nil {
 		return r.markNotReady(err), true, nil
 	}
@@ -168,7 +163,9 @@ func (r *reconcileRequest) checkApproval(
 		return 0, false, nil
 	case r.plan.Status.Decision == v1alpha1.PlanApproved:
 		r.noteApproval()
-		r.skipBackoff = r.skipBackoff || news
+		if news {
+			r.scheduler.SkipBackoff(keyOf(r.hr))
+		}
 		return 0, false, nil
 	case r.plan.Status.Decision == v1alpha1.PlanRejected:
 		rejected := failure.Stall(

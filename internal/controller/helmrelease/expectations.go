@@ -2,6 +2,7 @@ package helmrelease
 
 import (
 	"slices"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -37,10 +38,13 @@ func (r *reconcileRequest) cacheIsStale() bool {
 }
 
 // justQueued says that the release has been woken by the news that it must wait, and still must.
-func (r *reconcileRequest) justQueued() bool {
+func (r *reconcileRequest) justQueued() (again time.Duration, waits bool) {
 	ownWrite := r.queuedAt == r.hr.ResourceVersion
 	r.queuedAt = ""
-	return ownWrite && r.runQueue.held(keyOf(r.hr))
+	if !ownWrite {
+		return 0, false
+	}
+	return r.scheduler.AwaitsTurn(keyOf(r.hr))
 }
 
 // changesMoreThanMonitoring says whether an update is more than the monitor's conditions, on which no decision rests.

@@ -47,7 +47,7 @@ func (r *reconcileRequest) checkGateRemoval(ctx context.Context) (removed bool, 
 		pending.ID(), state, names.PipelineAnnotation, pipeline)
 	r.record(ctx, status.Event{Warning: true, Reason: status.GateRemovedReason, Message: message})
 	status.MarkProgressing(r.hr, message)
-	r.skipBackoff = true
+	r.scheduler.SkipBackoff(keyOf(r.hr))
 
 	last := status.LastRun(r.hr)
 	if _, waiting := pending.Run(last.Name); waiting && r.running {

@@ -47,7 +47,7 @@ func (r *reconcileRequest) reach(ctx context.Context, rules policy.Policy) (acti
 		r.awaited, err = r.remotes.reach(r.hr, helm.Cluster, r.awaited)
 	}
 	if errors.Is(err, errCalling) {
-		r.queued = r.runQueue.queued(keyOf(r.hr))
+		r.queued = r.scheduler.InQueue(keyOf(r.hr))
 	}
 	return helm, err
 }

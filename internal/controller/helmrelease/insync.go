@@ -25,7 +25,7 @@ func (r *reconcileRequest) markInSync(ctx context.Context, found observation) ti
 	}
 	status.MarkInSync(r.hr, last)
 	status.Source(r.hr, found.in.Want.Chart, found.pollErr)
-	r.blocks, r.skipBackoff = 0, false
+	r.scheduler.InSync(keyOf(r.hr))
 	jitter := 1 + intervalJitter*(2*rand.Float64()-1)
 	return r.deleteStaleLease(ctx, found, time.Duration(float64(r.hr.GetRequeueAfter())*jitter))
 }

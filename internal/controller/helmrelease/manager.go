@@ -62,7 +62,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
 	r.locks = lease.NewObserver()
-	r.runQueue = newRunQueue(o.MaxRuns, o.busyLimit(), r.waker.wake)
+	r.scheduler = r.newScheduler()
 	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
 	r.poller = source.NewPoller(r.objects, r.polled)
 	r.monitor = r.newMonitor()

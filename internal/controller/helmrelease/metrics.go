@@ -28,7 +28,7 @@ func (r *reconciler) addMetrics(mgr manager.Manager) error {
 			Releases: r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}),
 			Slots:    r.MaxRuns,
 		}
-		state.Running, state.Queued = r.runQueue.count()
+		state.Running, state.Queued = r.scheduler.Count()
 		return state, true
 	})
 	r.poller.Polled = r.metrics.Polled

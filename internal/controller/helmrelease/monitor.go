@@ -21,7 +21,7 @@ func (r *reconciler) newMonitor() *monitor.Prober {
 		Narrow:  r.WatchNamespace != "",
 		Ours:    r.ours,
 		Connect: r.connectAsRun,
-		Wait:    r.correctionDelay,
+		Wait:    r.scheduler.CorrectionDelay,
 	}
 }
 

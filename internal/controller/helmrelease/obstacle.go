@@ -22,11 +22,7 @@ const (
 func (r *reconcileRequest) markNotReady(err error) time.Duration {
 	f := failure.Of(err, failure.ReconcileError)
 	ready := status.Ready(r.hr)
-	// The last run may have failed on this very obstacle. One that failed in Helm still serves out its wait.
-	r.skipBackoff = r.skipBackoff || status.LastRun(r.hr).Phase != status.Failed
-	r.blocks++
-	// The status is about to lose what the last run has found.
-	r.runInputs = ""
+	again := r.scheduler.Obstructed(keyOf(r.hr), status.LastRun(r.hr).Phase)
 	if ready.Reason != string(f.Reason) || ready.Message != f.Message {
 		same := ready.Reason == string(f.Reason) && ready.ObservedGeneration == r.hr.Generation
 		if wait := rewordInterval - time.Since(r.blockedAt); same && wait > 0 {
@@ -41,7 +37,7 @@ func (r *reconcileRequest) markNotReady(err error) time.Duration {
 	if f.Stalled {
 		return 0
 	}
-	return r.blockedDelay()
+	return again
 }
 
 func (r *reconcileRequest) markStalled(f *failure.Error) {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/client-go/util/workqueue"
+
 	"github.com/helmrun/helmrun/internal/controller/gc"
 	"github.com/helmrun/helmrun/internal/controller/metrics"
 	"github.com/helmrun/helmrun/internal/kube"
@@ -40,8 +42,8 @@ type orphan struct {
 	gc.Orphan
 	// due is when to try to remove it, and refusal why the last of its tries did not.
 	due     time.Time
-	tries   int64
 	refusal string
+	backoff workqueue.TypedRateLimiter[releaseref.Target]
 }
 
 func (o *orphanCollector) collect(ctx context.Context) {
@@ -92,7 +94,10 @@ func (o *orphanCollector) admit(ctx context.Context, cleaner gc.Cleaner, target 
 		Reason:  OrphanFoundReason,
 		Message: fmt.Sprintf("Helm release %s is an orphan, as %s. %s", candidate.Target, candidate.Why, next),
 	})
-	return &orphan{Orphan: *candidate, due: time.Now().Add(o.OrphanGrace)}
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[releaseref.Target](
+		o.CleanupInterval, maxRemovalDelay,
+	)
+	return &orphan{Orphan: *candidate, due: time.Now().Add(o.OrphanGrace), backoff: backoff}
 }
 
 func (o *orphanCollector) remove(ctx context.Context, cleaner gc.Cleaner, found *orphan) bool {
@@ -122,8 +127,7 @@ func (o *orphanCollector) remove(ctx context.Context, cleaner gc.Cleaner, found 
 			Message: fmt.Sprintf("The orphaned Helm release %s was not removed: %v", found.Target, err),
 		})
 	}
-	found.tries++
-	found.due, found.refusal = time.Now().Add(doubled(o.CleanupInterval, found.tries, maxRemovalDelay)), err.Error()
+	found.due, found.refusal = time.Now().Add(found.backoff.When(found.Target)), err.Error()
 	return false
 }
 

@@ -7,6 +7,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/internal/controller/schedule"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
@@ -38,7 +39,7 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	}
 	if err != nil && status.Held(hr) {
 		status.StillHeld(hr, err)
-		return maxBlockedDelay, nil
+		return schedule.MaxObstacleDelay, nil
 	} else if err != nil {
 		return r.markNotReady(err), nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/controller/helmreleaseset"
 	"github.com/helmrun/helmrun/internal/controller/metrics"
 	"github.com/helmrun/helmrun/internal/controller/monitor"
+	"github.com/helmrun/helmrun/internal/controller/schedule"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/release/notify"
@@ -28,21 +29,21 @@ const conflictDelay = 20 * time.Millisecond
 
 type reconciler struct {
 	Options
-	home     *kube.Cluster
-	cache    client.Reader
-	objects  *reader
-	selector labels.Selector
-	poller   *source.Poller
-	monitor  *monitor.Prober
-	sets     *helmreleaseset.Controller
-	engines  map[string]engine.Engine
-	locks    *lease.Observer
-	runQueue *runQueue
-	remotes  *remotes
-	waker    waker
-	log      logr.Logger
-	metrics  *metrics.Metrics
-	posts    *notify.Queue
+	home      *kube.Cluster
+	cache     client.Reader
+	objects   *reader
+	selector  labels.Selector
+	poller    *source.Poller
+	monitor   *monitor.Prober
+	sets      *helmreleaseset.Controller
+	engines   map[string]engine.Engine
+	locks     *lease.Observer
+	scheduler *schedule.Scheduler
+	remotes   *remotes
+	waker     waker
+	log       logr.Logger
+	metrics   *metrics.Metrics
+	posts     *notify.Queue
 
 	// servesPlans says that the cluster had the CRD of ReleasePlans when the controller started.
 	servesPlans bool
@@ -68,7 +69,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if apierrors.IsNotFound(err) || !r.ours(hr) {
 		r.poller.Forget(key)
-		r.runQueue.release(key, false)
+		r.scheduler.Forget(key)
 		r.states.Delete(key)
 		return reconcile.Result{}, nil
 	}
@@ -76,8 +77,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	req := &reconcileRequest{reconciler: r, releaseState: r.stateFor(hr), stored: hr.DeepCopy(), hr: hr}
 	if req.cacheIsStale() {
 		return reconcile.Result{RequeueAfter: retryDelay}, nil
-	} else if req.justQueued() {
-		return reconcile.Result{RequeueAfter: req.queueRecheck()}, nil
+	} else if again, waits := req.justQueued(); waits {
+		return reconcile.Result{RequeueAfter: again}, nil
 	}
 	again, err := req.do(ctx)
 	if err == nil {
@@ -87,7 +88,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		req.queuedAt = req.stored.ResourceVersion
 	}
 	if !req.running && (err == nil || req.queued) {
-		r.runQueue.release(key, req.queued)
+		if !req.queued {
+			r.scheduler.Dequeue(key)
+		}
+		r.scheduler.SetRunState(key, schedule.NoRun)
 	}
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
@@ -108,8 +112,10 @@ func (r *reconciler) stateFor(hr *helmv2.HelmRelease) *releaseState {
 		if state, _ := known.(*releaseState); state.uid == hr.UID {
 			return state
 		}
+		// The name now belongs to another HelmRelease.
+		r.scheduler.Forget(keyOf(hr))
 	}
-	state := &releaseState{uid: hr.UID, request: hr.Status.LastHandledReconcileAt, runLimiter: newRunLimiter()}
+	state := &releaseState{uid: hr.UID, request: hr.Status.LastHandledReconcileAt}
 	r.states.Store(keyOf(hr), state)
 	return state
 }
@@ -118,7 +124,7 @@ func (r *reconciler) stateFor(hr *helmv2.HelmRelease) *releaseState {
 func (r *reconciler) occupySlots(ctx context.Context) {
 	for _, hr := range r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}) {
 		if status.LastRun(&hr).Phase.Open() {
-			r.runQueue.occupy(keyOf(&hr))
+			r.scheduler.SetRunState(keyOf(&hr), schedule.Busy)
 		}
 	}
 }

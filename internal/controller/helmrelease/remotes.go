@@ -11,6 +11,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmrun/helmrun/internal/controller/schedule"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/run/engine"
@@ -21,7 +22,7 @@ const (
 	callPatience = 200 * time.Millisecond
 	// callFresh is how long a call's outcome stands, and callKept how long it is remembered.
 	callFresh = 2 * time.Second
-	callKept  = 2 * maxBlockedDelay
+	callKept  = 2 * schedule.MaxObstacleDelay
 )
 
 // errCalling means that a remote cluster's sign of life is awaited. The release is woken when that ends.

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/helmrun/helmrun/internal/controller/helmreleaseset"
+	"github.com/helmrun/helmrun/internal/controller/schedule"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/names"
@@ -98,7 +99,7 @@ func (r *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
 	}
 	if refused {
 		// No event tells of the namespace's deletion.
-		return maxBlockedDelay, nil
+		return schedule.MaxObstacleDelay, nil
 	}
 	route, err := rules.BuiltInRoute(hr, r.Engines, names.UninstallPipeline)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
-	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,20 +42,12 @@ type releaseState struct {
 	working releaseref.Target
 	// pendingSince is when the wait for a poll began.
 	pendingSince time.Time
-	// runInputs is the digest of what the last run's findings rested on.
-	runInputs string
 	// planSeen is the last plan, and the decision on it, that was seen.
 	planSeen string
-	// lastPipeline is the Pipeline that was last chosen for the release.
-	lastPipeline string
-	// skipBackoff skips the back-off once, because something has happened that may have mended the failure.
-	skipBackoff bool
-	// blockedAt is when an obstacle was last reported, and blocks how many reconciles in a row have met one.
-	blockedAt  time.Time
-	blocks     int
-	runLimiter *rate.Limiter
-	stopwatch  stopwatch
-	idle       idlePeriod
+	// blockedAt is when an obstacle was last reported.
+	blockedAt time.Time
+	stopwatch stopwatch
+	idle      idlePeriod
 	// awaited is the call to the remote cluster that the last reconcile could not wait for.
 	awaited *call
 	expectations
@@ -77,7 +68,7 @@ type reconcileRequest struct {
 	running, queued bool
 	// rules is the policy, once it is read.
 	rules *policy.Policy
-	// wantedInputs becomes runInputs once the run that is wanted has started.
+	// wantedInputs is the digest of what the findings of the run that is wanted would rest on.
 	wantedInputs string
 	// correcting says that the run which is wanted will only correct drift.
 	correcting bool
@@ -126,7 +117,8 @@ func (r *reconcileRequest) do(ctx context.Context) (time.Duration, error) {
 // and after a run that may have failed on a stale pin.
 func (r *reconcileRequest) handleReconcileRequest() {
 	if request := r.hr.Annotations[fluxmeta.ReconcileRequestAnnotation]; request != r.request {
-		r.request, r.pollAfter, r.skipBackoff = request, time.Now(), true
+		r.request, r.pollAfter = request, time.Now()
+		r.scheduler.SkipBackoff(keyOf(r.hr))
 	}
 	if last := status.LastRun(r.hr); last.Phase == status.Blocked && last.Attempt != r.repolled {
 		r.repolled, r.pollAfter = last.Attempt, time.Now()

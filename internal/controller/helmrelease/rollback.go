@@ -52,7 +52,8 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 	}
 	taken := request.Run != ""
 	if !taken {
-		r.skipBackoff, r.blockedRuns, r.hr.Status.Failures = true, 0, 0
+		r.blockedRuns, r.hr.Status.Failures = 0, 0
+		r.scheduler.SkipBackoff(keyOf(r.hr))
 	}
 	last := status.LastRun(r.hr)
 	repeat := last.Phase == status.Aborted || last.Phase == status.Blocked && r.blockedRuns < maxBlockedRollbacks
@@ -102,7 +103,6 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 	if r.running {
 		return preemptRecheck, true, r.checkStart(ctx, true)
 	}
-	r.runQueue.prioritize(keyOf(r.hr))
 	again, err = r.start(
 		ctx,
 		route,

@@ -45,11 +45,7 @@ func (r *reconcileRequest) syncRunStatus(ctx context.Context) error {
 			return err
 		}
 	}
-	if r.running && !r.atGate() {
-		r.runQueue.occupy(key)
-	} else {
-		r.runQueue.release(key, true)
-	}
+	r.scheduler.SetRunState(key, r.runState())
 	return nil
 }
 
@@ -97,43 +93,9 @@ func (r *reconcileRequest) start(
 	request engine.Request,
 	why string,
 ) (time.Duration, error) {
-	hr, progress := r.hr, status.MarkProgressing
-	if r.correcting {
-		progress = status.MarkReconciling
-	}
-	// This comes before the backoff, so that the lock of a run that died expires meanwhile.
-	holder, lockErr := r.locks.DeleteExpired(ctx, helm.Cluster.Client, helm.Target.StorageNamespace, helm.Target.Name)
-	if wait := r.backOff(); wait > 0 {
-		if r.blocks > 0 {
-			// The obstacle that the status names has gone.
-			r.blocks = 0
-			status.MarkRetrying(hr, "Waiting to try again")
-		}
-		return wait, nil
-	}
-	switch {
-	case lockErr != nil:
-		return r.markNotReady(fmt.Errorf("reading the lock of release %s: %w", helm.Target, lockErr)), nil
-	case holder != nil:
-		// After a run has died, its failure says more than the wait for its lock does.
-		if hr.Status.Failures == 0 || r.skipBackoff {
-			progress(hr, fmt.Sprintf("Waiting for %s, which holds the release's lock", holder.Name))
-		}
-		return retryDelay, nil
-	case r.runLimiter.Tokens() < 1:
-		progress(hr, "Pausing, as the release has needed many runs in a short time. Is another tool changing it?")
-		return runInterval, nil
-	case !r.runQueue.take(keyOf(hr)):
-		r.queued = true
-		progress(
-			hr,
-			fmt.Sprintf(
-				"Waiting for a turn, as at most %d runs may be live at once (--max-runs), "+
-					"and %d at work (--max-busy-runs)",
-				r.MaxRuns, r.busyLimit(),
-			),
-		)
-		return r.queueRecheck(), nil
+	hr := r.hr
+	if again, admitted := r.admit(ctx, route.Pipeline, helm); !admitted {
+		return again, nil
 	}
 
 	run := status.Run{Attempt: r.attempts + 1, Engine: route.Engine, Phase: status.Running}
@@ -143,27 +105,25 @@ func (r *reconcileRequest) start(
 		run.Phase = status.RunningPipeline
 	}
 	status.SetLastRun(hr, run)
-	progress(hr, fmt.Sprintf("Run %s is under way, as %s", run.Name, why))
+	r.markProgress(fmt.Sprintf("Run %s is under way, as %s", run.Name, why))
 	// Stored first: a stale view of the HelmRelease is refused here, and starts nothing.
 	if err := r.commit(ctx); err != nil {
 		// It is still this release's turn.
-		r.queued = true
-		r.runQueue.prioritize(keyOf(hr))
+		r.prioritize()
 		return 0, err
 	}
-	r.runLimiter.Allow()
-	r.runInputs = r.wantedInputs
+	r.scheduler.Started(keyOf(hr), r.wantedInputs)
 	if r.correcting {
 		r.monitor.Correcting(hr)
 	}
 	r.startTimer(run.Attempt)
 	request.Shard, request.EventsAddr, request.Placement = gc.Shard(r.selector), r.EventsAddr, r.Placement
-	r.blocks, r.skipBackoff, r.queued, r.working = 0, false, false, helm.Target
+	r.queued, r.working = false, helm.Target
 	request.Name, request.Release, request.Pipeline = run.Name, keyOf(hr), route.Pipeline
 	request.Timeout = r.engineDeadline(hr)
 	if err := r.engines[route.Engine].Submit(ctx, request); err != nil {
 		r.events = append(r.events, status.Abort(hr, "it could not be started: "+err.Error()))
-		return max(r.backOff(), retryDelay), nil //nolint:nilerr // It is reported in the status.
+		return retryDelay, nil //nolint:nilerr // It is reported in the status.
 	}
 	r.running = true
 	r.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)

@@ -13,12 +13,7 @@ import (
 // one more run finds out whether it still holds.
 
 // stallStands says whether another run would only stall as the last one did. wanted is the key of the desired state.
-// Where a run has changed nothing and its inputs have changed since, the next skips the back-off.
 func (r *reconcileRequest) stallStands(rules policy.Policy, wanted string) bool {
 	r.wantedInputs = decide.ShortDigest(wanted, fmt.Sprint(r.hr.Generation, r.hr.Annotations, rules))
-	stalled, same := status.StalledByRun(r.hr), r.runInputs == r.wantedInputs
-	if !same && (stalled || r.runInputs != "" && status.LastRun(r.hr).Phase == status.Blocked) {
-		r.skipBackoff = true
-	}
-	return stalled && same
+	return status.StalledByRun(r.hr) && r.scheduler.Tried(keyOf(r.hr), r.wantedInputs)
 }
