@@ -20,9 +20,6 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
-// needsKustomize keeps a kustomization from being built directly.
-const needsKustomize = "replacements: [{source: {name: db}, targets: [{select: {kind: None}}]}]\n"
-
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	utf16 := func(text string) string {
 		text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -35,20 +32,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"byte-order mark":   func(text string) string { return "\ufeff" + text },
 		"comment documents": func(text string) string { return "# Top.\n---\n# Nothing.\n---\n" + text + "...\n---\n" },
 	} {
-		for _, rare := range []string{"", needsKustomize} {
-			files := layout{
-				"cluster/ks.yml":         kustomization("apps", "apps"),
-				"apps/kustomization.yml": "resources: [web.yml, list.yaml]\npatches: [{path: patch.yaml}]\n" + rare,
-				"apps/web.yml":           release("web", "\n    a: &a {x: grüß}\n    b: {<<: *a}\n    text: |\n      one\n      two"),
-				"apps/patch.yaml":        release("web", "{a: {z: 1}}"),
-				"apps/list.yaml":         "apiVersion: v1\nkind: List\nitems:\n-\n" + indent(are(release("db", "{}"))),
-			}
-			for file, text := range files {
-				files[file] = save(text)
-			}
-			scenarios = append(scenarios, scenario{name: name, files: files, outcome: outcome{releases: are(
-				"apps/db {} <apps", `apps/web {"a":{"x":"grüß","z":1},"b":{"x":"grüß"},"text":"one\ntwo\n"} <apps`)}})
+		files := layout{
+			"cluster/ks.yml":         kustomization("apps", "apps"),
+			"apps/kustomization.yml": "resources: [web.yml, list.yaml]\npatches: [{path: patch.yaml}]\n",
+			"apps/web.yml":           release("web", "\n    a: &a {x: grüß}\n    b: {<<: *a}\n    text: |\n      one\n      two"),
+			"apps/patch.yaml":        release("web", "{a: {z: 1}}"),
+			"apps/list.yaml":         "apiVersion: v1\nkind: List\nitems:\n-\n" + indent(are(release("db", "{}"))),
 		}
+		for file, text := range files {
+			files[file] = save(text)
+		}
+		scenarios = append(scenarios, scenario{name: name, files: files, outcome: outcome{releases: are(
+			"apps/db {} <apps", `apps/web {"a":{"x":"grüß","z":1},"b":{"x":"grüß"},"text":"one\ntwo\n"} <apps`)}})
 	}
 	around := layout{
 		"cluster/web.yaml": release("web", "{}"), "cluster/values.yaml": "kind: DaemonSet\nmetadata: {labels: {}}\n", "cluster/stack.yaml": "Bucket: !Ref Name\n",
@@ -101,22 +96,20 @@ func TestMistakes(t *testing.T) {
 		{web: web, settings: "patches:\n- patch: |\n" + indent(are(indent(are(release("web", "{}", "releaseName: 1.10"))))), problem: "apps/web/kustomization.yaml:16: HelmRelease web: spec.releaseName must be text"},
 		{web: web, settings: "patches: [{target: {name: web}, patch: '- {op: remove, path: /spec/no}'}]\n", problem: "apps/web/kustomization.yaml:3: this patch can't be applied to HelmRelease apps/web"},
 	} {
-		for _, rare := range []string{"", needsKustomize} {
-			want := outcome{releases: are(`apps/db {"a":1} <apps`), problems: are(c.problem)}
-			if c.survives {
-				want.releases = append(want.releases, `apps/web {"b":1} <apps`)
-			}
-			patch := strings.Replace(release("web", "{b: 1}"), "/v2", "/v2"+map[bool]string{true: "beta1"}[strings.Contains(c.web, "beta1")], 1)
-			patch = strings.Replace(patch, "interval: 10m", "", 1)
-			if strings.Contains(c.web, "Helmrelease") || strings.Contains(c.web, "kind: Kustomization") {
-				patch = ""
-			}
-			scenarios = append(scenarios, scenario{name: fmt.Sprintf("%t %s", rare != "", c.problem), outcome: want, files: layout{
-				"cluster/ks.yaml": kustomization("apps", "apps"), "apps/kustomization.yaml": "resources: [db.yaml, web]\npatches: [{path: patch.yaml}]\n" + rare,
-				"apps/db.yaml": release("db", "{}"), "apps/patch.yaml": join(release("db", "{a: 1}"), patch),
-				"apps/web/kustomization.yaml": "resources:\n- web.yaml\n" + c.settings, "apps/web/web.yaml": c.web, "apps/web/patch.yaml": c.patch,
-			}})
+		want := outcome{releases: are(`apps/db {"a":1} <apps`), problems: are(c.problem)}
+		if c.survives {
+			want.releases = append(want.releases, `apps/web {"b":1} <apps`)
 		}
+		patch := strings.Replace(release("web", "{b: 1}"), "/v2", "/v2"+map[bool]string{true: "beta1"}[strings.Contains(c.web, "beta1")], 1)
+		patch = strings.Replace(patch, "interval: 10m", "", 1)
+		if strings.Contains(c.web, "Helmrelease") || strings.Contains(c.web, "kind: Kustomization") {
+			patch = ""
+		}
+		scenarios = append(scenarios, scenario{name: c.problem, outcome: want, files: layout{
+			"cluster/ks.yaml": kustomization("apps", "apps"), "apps/kustomization.yaml": "resources: [db.yaml, web]\npatches: [{path: patch.yaml}]\n",
+			"apps/db.yaml": release("db", "{}"), "apps/patch.yaml": join(release("db", "{a: 1}"), patch),
+			"apps/web/kustomization.yaml": "resources:\n- web.yaml\n" + c.settings, "apps/web/web.yaml": c.web, "apps/web/patch.yaml": c.patch,
+		}})
 	}
 	run(t, append(scenarios, scenario{name: "removed and allowed", files: layout{"cluster/web.yaml": strings.Replace(web, "/v2", "/v2beta2", 1)},
 		opts: gitops.Options{AllowRemovedAPIs: true}, outcome: outcome{releases: are("apps/web {}"), warnings: are("Flux has removed")}}))

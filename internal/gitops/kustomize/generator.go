@@ -1,8 +1,6 @@
 package kustomize
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -21,11 +19,13 @@ import (
 
 var dependencies = sync.OnceValue(provider.NewDefaultDepProvider)
 
-// generated is the outcome of an entry of configMapGenerator or secretGenerator.
+// generated is the outcome of an entry of configMapGenerator or secretGenerator. The build makes it again: this one is
+// to report a mistake at its line, and to know a Secret's values.
 type generated struct {
-	node   *yaml.Node
-	place  decode.Location
-	hashed bool
+	node  *yaml.Node
+	place decode.Location
+	// isNew is false for an entry that merges into an object, or replaces one.
+	isNew bool
 }
 
 // sourcePath returns the path of an entry of a generator's files, which may begin with "key=".
@@ -38,33 +38,17 @@ func sourcePath(source string) string {
 
 func (r *run) loadGenerators(l *layer) (ok bool) {
 	ok = true
-	factory, values := dependencies().GetResourceFactory(),
-		kv.NewLoader(inputLoader{l}, dependencies().GetFieldValidator())
+	factory := dependencies().GetResourceFactory()
+	values := kv.NewLoader(inputLoader{l}, dependencies().GetFieldValidator())
 	for i := range l.settings.ConfigMapGenerator {
 		args := &l.settings.ConfigMapGenerator[i]
-		ok = r.generate(
-			l,
-			&args.GeneratorArgs,
-			"ConfigMap",
-			fmt.Sprintf("configMapGenerator[%d]", i),
-			func() (*kresource.Resource, error) {
-				return factory.MakeConfigMap(values, args)
-			},
-		) &&
-			ok
+		create := func() (*kresource.Resource, error) { return factory.MakeConfigMap(values, args) }
+		ok = r.generate(l, &args.GeneratorArgs, fmt.Sprintf("configMapGenerator[%d]", i), create) && ok
 	}
 	for i := range l.settings.SecretGenerator {
 		args := &l.settings.SecretGenerator[i]
-		ok = r.generate(
-			l,
-			&args.GeneratorArgs,
-			"Secret "+args.Type,
-			fmt.Sprintf("secretGenerator[%d]", i),
-			func() (*kresource.Resource, error) {
-				return factory.MakeSecret(values, args)
-			},
-		) &&
-			ok
+		create := func() (*kresource.Resource, error) { return factory.MakeSecret(values, args) }
+		ok = r.generate(l, &args.GeneratorArgs, fmt.Sprintf("secretGenerator[%d]", i), create) && ok
 	}
 	return ok
 }
@@ -72,7 +56,7 @@ func (r *run) loadGenerators(l *layer) (ok bool) {
 func (r *run) generate(
 	l *layer,
 	args *types.GeneratorArgs,
-	kind, field string,
+	field string,
 	create func() (*kresource.Resource, error),
 ) bool {
 	at := l.places.At(field)
@@ -87,16 +71,8 @@ func (r *run) generate(
 		}
 	}
 	args.Options = types.MergeGlobalOptionsIntoLocal(args.Options, l.settings.GeneratorOptions)
-	made := r.Cache.generated.Get(l.digestOf(kind, args), func() generated {
-		made, err := create()
-		if err != nil {
-			return generated{}
-		}
-		hashed := made.NeedHashSuffix()
-		made.RemoveBuildAnnotations()
-		return generated{node: made.YNode(), hashed: hashed}
-	})
-	if made.node == nil {
+	made, err := create()
+	if err != nil {
 		// Kustomize's error quotes values.
 		r.problem(at,
 			"%s can't be generated. It needs a name, KEY=value in each literal and each line of envs, and no key twice",
@@ -104,25 +80,12 @@ func (r *run) generate(
 		return false
 	}
 	behavior := types.NewGenerationBehavior(args.Behavior)
-	if behavior == types.BehaviorMerge || behavior == types.BehaviorReplace {
-		l.needsKustomize = true
-	}
-	made.place = decode.Location{File: at.File, Node: &yaml.Node{Line: at.Line}}
-	l.generated = append(l.generated, made)
+	l.generated = append(l.generated, generated{
+		node:  made.YNode(),
+		place: decode.Location{File: at.File, Node: &yaml.Node{Line: at.Line}},
+		isNew: behavior != types.BehaviorMerge && behavior != types.BehaviorReplace,
+	})
 	return true
-}
-
-// digestOf covers all that a generator's outcome depends on.
-func (l *layer) digestOf(kind string, args *types.GeneratorArgs) [sha256.Size]byte {
-	parts := []any{kind, args}
-	for _, source := range args.FileSources {
-		parts = append(parts, l.inputs[path.Join(l.dir, sourcePath(source))])
-	}
-	for _, source := range args.EnvSources {
-		parts = append(parts, l.inputs[path.Join(l.dir, source)])
-	}
-	text, _ := json.Marshal(parts)
-	return sha256.Sum256(text)
 }
 
 // inputLoader gives kustomize's generators a layer's inputs.

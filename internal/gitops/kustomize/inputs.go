@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"path"
@@ -10,8 +9,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"sigs.k8s.io/kustomize/api/types"
-	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/gitops/decode"
 	"github.com/helmrun/helmrun/internal/platform/charset"
@@ -24,30 +21,29 @@ var pluginPaths = []string{"path", "paths", "files", "envs", "env", "targetFileP
 // which would download them: a field that can name a file must be checked here.
 func (r *run) loadInputs(l *layer, above []string) bool {
 	k := &l.settings
-	sound := []bool{r.loadGenerators(l), r.loadConfigurations(l)}
+	sound := []bool{r.loadGenerators(l)}
 	keep := func(name, field string, args ...any) {
 		if name != "" {
 			sound = append(sound, r.keep(l, name, l.places.At(fmt.Sprintf(field, args...))))
 		}
 	}
 	keep(k.OpenAPI["path"], "openapi.path")
+	for i, name := range k.Configurations {
+		keep(name, "configurations[%d]", i)
+	}
 	for i, name := range k.Crds {
 		keep(name, "crds[%d]", i)
 	}
 	for i, replacement := range k.Replacements {
 		keep(replacement.Path, "replacements[%d]", i)
 	}
-	oldPatches, variables := k.PatchesJson6902, k.Vars //nolint:staticcheck // Repositories use them.
-	for i, p := range oldPatches {
+	for i, p := range k.PatchesJson6902 { //nolint:staticcheck // Repositories use it.
 		keep(p.Path, "patchesJson6902[%d]", i)
 	}
 	for field, list := range map[string]*[]string{"generators": &k.Generators, "transformers": &k.Transformers,
 		"validators": &k.Validators} {
 		sound = append(sound, r.loadPlugins(l, field, list, above))
 	}
-	rare := len(k.OpenAPI) + len(k.Crds) + len(k.Replacements) + len(oldPatches) + len(variables) + len(k.Replicas) +
-		len(k.Generators) + len(k.Transformers) + len(k.Validators)
-	l.needsKustomize = l.needsKustomize || rare > 0
 	return !slices.Contains(sound, false)
 }
 
@@ -66,35 +62,6 @@ func (r *run) keep(l *layer, name string, at decode.Position) bool {
 	}
 	l.inputs[path.Join(l.dir, name)] = data
 	return true
-}
-
-// reference says that a field of some objects names an object of another kind, and follows it when that is renamed.
-type reference struct {
-	Group, Version, Kind string
-	FieldSpecs           []types.FieldSpec `json:"fieldSpecs"`
-}
-
-// configuration is the part of a file of configurations that is built directly.
-type configuration struct {
-	NameReference []reference `json:"nameReference"`
-	hasMore       bool
-}
-
-func (r *run) loadConfigurations(l *layer) (ok bool) {
-	ok = true
-	for i, name := range l.settings.Configurations {
-		if !r.keep(l, name, l.places.At(fmt.Sprintf("configurations[%d]", i))) {
-			ok = false
-			continue
-		}
-		data := l.inputs[path.Join(l.dir, name)]
-		read := r.Cache.configurations.Get(sha256.Sum256(data), func() (c configuration) {
-			c.hasMore = kubeyaml.UnmarshalStrict(data, &c) != nil
-			return c
-		})
-		l.references, l.needsKustomize = append(l.references, read.NameReference...), l.needsKustomize || read.hasMore
-	}
-	return ok
 }
 
 // loadPlugins replaces each entry of a list by the settings that it holds or names, once those are checked.
@@ -145,12 +112,12 @@ func (r *run) readPlugins(l *layer, entry string, at decode.Position, above []st
 	if folder.faulty {
 		return nil, false
 	}
-	built, _, err := r.runKustomize(folder.layer)
+	built, err := r.build(folder.layer)
 	if err != nil {
 		r.problem(at, "kustomize can't build this: %v", err)
 	}
 	for _, object := range built {
-		plugins = append(plugins, object.node)
+		plugins = append(plugins, object.Node)
 	}
 	return plugins, err == nil
 }

@@ -30,13 +30,10 @@ type layer struct {
 	components []*layer
 	patches    []patch
 	generated  []generated
-	references []reference
 	// inputs are its other files, by their paths in the tree.
 	inputs map[string][]byte
 	// incomplete means that a resource here or beneath was left out, so a patch may lack its target.
 	incomplete bool
-	// needsKustomize means that it uses something which is not built directly.
-	needsKustomize bool
 }
 
 // resource is a folder, a file's objects, or nothing.
@@ -175,6 +172,7 @@ func (r *run) readSettings(dir, file string) *layer {
 		)
 		return nil
 	}
+	// Kustomize would print a warning of its own for commonLabels.
 	//nolint:staticcheck // Deprecated, but users' kustomizations still have it.
 	if labels := l.settings.CommonLabels; len(labels) > 0 {
 		l.settings.Labels, l.settings.CommonLabels = append(l.settings.Labels, types.Label{

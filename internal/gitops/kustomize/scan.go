@@ -212,8 +212,8 @@ func (b *Builder) piece(f found, inFolder bool) Piece {
 		return Piece{file, true, r.finish(top)}
 	}
 	for _, place := range r.loadFile(f.path, inFolder).objects {
-		if b.Wanted(decode.Text(place.Node, "apiVersion"), decode.Text(place.Node, "kind")) {
-			r.result.Objects = append(r.result.Objects, Object{place.Node, decode.Locations{place}})
+		if b.wants(place.Node) {
+			r.result.Objects = append(r.result.Objects, Object{Node: place.Node, Places: decode.Locations{place}})
 		}
 	}
 	return Piece{b.Name(f.path), false, r.result}

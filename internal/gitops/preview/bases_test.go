@@ -51,15 +51,11 @@ func TestRemoteBasesInGit(t *testing.T) {
 		r.render(mirrors...).expect(0, "message: "+want).has("ConfigMap shop/web-app")
 	}
 
-	// replacements has kustomize itself build it.
-	const replacements = "replacements: [{source: {kind: HelmRelease}, targets: [{select: {kind: Secret}}]}]"
-	for _, more := range []string{"", replacements} {
-		r.write("apps/kustomization.yaml", fmt.Sprintf(`bases: ['%[1]s/team/bases//apps/web?ref=v1']
+	r.write("apps/kustomization.yaml", fmt.Sprintf(`bases: ['%[1]s/team/bases//apps/web?ref=v1']
 components: ['%[1]s/team/bases//prefix']
 patches: [{target: {kind: HelmRelease}, patch: '- {op: replace, path: /spec/values/message, value: patched}'}]
-%s`, url, more))
-		r.render().expect(0, "message: patched").has("ConfigMap shop/my-web-app")
-	}
+`, url))
+	r.render().expect(0, "message: patched").has("ConfigMap shop/my-web-app")
 
 	r.write("apps/kustomization.yaml", "resources: ['"+url+"/team/bases?ref=v1']")
 	r.commit()

@@ -35,16 +35,12 @@ func tidied(content map[string]any) map[string]any {
 	return content
 }
 
-// ours builds a folder one way or the other. direct reports whether it could be built directly.
-func ours(t *testing.T, source fs.FS, dir string, onlyKustomize bool) (objects []map[string]any, problems []decode.Diagnostic, direct bool) {
+func ours(t *testing.T, source fs.FS, dir string) (objects []map[string]any, problems []decode.Diagnostic) {
 	t.Helper()
-	r := &run{onlyKustomize: onlyKustomize, Builder: &Builder{
+	r := &run{Builder: &Builder{
 		Tree: repofs.FromFS(source), Name: func(path string) string { return path }, Wanted: decode.Concerns, Cache: &Cache{},
 	}}
 	top := r.loadForFlux(&kustomizev1.KustomizationSpec{Path: dir}, decode.Locations{{File: "flux", Node: &yaml.Node{}}})
-	if top != nil {
-		_, _, direct = buildDirectly(top, r.Wanted)
-	}
 	result := r.finish(top)
 	for _, object := range result.Objects {
 		value, err := decode.Kustomize.Value(object.Node)
@@ -53,7 +49,7 @@ func ours(t *testing.T, source fs.FS, dir string, onlyKustomize bool) (objects [
 		}
 		objects = append(objects, tidied(value.(map[string]any)))
 	}
-	return objects, result.Problems, direct
+	return objects, result.Problems
 }
 
 // theirs runs kustomize on the files as they are, with none of this package in between.
@@ -85,8 +81,8 @@ func theirs(t *testing.T, disk filesys.FileSystem, dir string) (objects []map[st
 	return objects, nil
 }
 
-// agree holds both ways to kustomize's own result, or to its failure.
-func agree(t *testing.T, texts map[string]string) (built, direct bool) {
+// agree holds a build to kustomize's own result, or to its failure.
+func agree(t *testing.T, texts map[string]string) (built bool) {
 	t.Helper()
 	source, disk := fstest.MapFS{}, filesys.MakeFsInMemory()
 	for name, text := range texts {
@@ -96,17 +92,14 @@ func agree(t *testing.T, texts map[string]string) (built, direct bool) {
 		}
 	}
 	want, err := theirs(t, disk, "/top")
-	for _, onlyKustomize := range []bool{false, true} {
-		var got []map[string]any
-		var problems []decode.Diagnostic
-		if got, problems, direct = ours(t, source, "top", onlyKustomize); (err != nil) != (len(problems) > 0) {
-			t.Fatalf("onlyKustomize=%t: kustomize says %v, and we say %v, of\n%v", onlyKustomize, err, problems, texts)
-		}
-		if diff := cmp.Diff(want, got); err == nil && diff != "" {
-			t.Fatalf("onlyKustomize=%t: (-kustomize +ours)\n%s\nof %v", onlyKustomize, diff, texts)
-		}
+	got, problems := ours(t, source, "top")
+	if (err != nil) != (len(problems) > 0) {
+		t.Fatalf("kustomize says %v, and we say %v, of\n%v", err, problems, texts)
 	}
-	return err == nil, direct
+	if diff := cmp.Diff(want, got); err == nil && diff != "" {
+		t.Fatalf("(-kustomize +ours)\n%s\nof %v", diff, texts)
+	}
+	return err == nil
 }
 
 func release(name, values string) string {
@@ -163,49 +156,50 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 	const onWeb = "patches:\n- target: {kind: HelmRelease}\n  patch: |\n    "
 	const head = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web"
 	for name, c := range map[string]struct {
-		base, top     string
-		direct, fails bool
+		base, top string
+		fails     bool
 	}{
-		"nothing":                       {"", "", true, false},
-		"namespaces":                    {"namespace: a\n", "namespace: b\n", true, false},
-		"prefixes":                      {"namePrefix: a-\n", "namePrefix: b-\nnameSuffix: -c\n", true, false},
-		"metadata":                      {"commonLabels: {a: '1'}\n", "labels: [{pairs: {a: 'true'}}]\ncommonAnnotations: {b: c}\n", true, false},
-		"images":                        {"", "images: [{name: nginx, newName: mirror/nginx, newTag: '2'}]\n", true, false},
-		"generators":                    {generators, "namespace: shop\nnamePrefix: x-\n", true, false},
-		"generators above":              {"", generators + "generatorOptions: {annotations: {a: b}}\n", true, false},
-		"generators apart":              {"namespace: shop\n", generators, true, false},
-		"no hash":                       {generators + "generatorOptions: {disableNameSuffixHash: true}\n", "nameSuffix: -x\n", true, false},
-		"patched generator":             {generators, "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {b: c}}'}]\n", true, false},
-		"merged generator":              {generators, "configMapGenerator: [{name: values, behavior: merge, literals: [b=c]}]\n", false, false},
-		"component":                     {"", "components: [../component]\nnamespace: shop\n", true, false},
-		"patch by old name":             {"namePrefix: a-\nnamespace: shop\n", "patchesStrategicMerge: [../patch.yaml]\n", true, false},
-		"patch with target":             {"", onWeb + "{kind: Any, metadata: {name: any, namespace: any}, spec: {values: {quoted: 2, shared: {a: null}, new: {a: null}}}}\n", true, false},
-		"patch of metadata":             {"", onWeb + head + ", labels: {tier: null, n: 1}}}\n", true, false},
-		"patch that replaces":           {"", onWeb + head + "}, spec: {values: {$patch: replace, only: 1}}}\n", true, false},
-		"patch that deletes":            {"", onWeb + head + "}, $patch: delete}\n", true, false},
-		"JSON patch":                    {"", onWeb + "- {op: add, path: /metadata/annotations/a, value: b}\n    - {op: replace, path: /metadata/name, value: other}\n", true, false},
-		"JSON patch in YAML's brackets": {"", onWeb + "[{op: remove, path: /spec}]\n", false, true},
+		"nothing":                       {"", "", false},
+		"namespaces":                    {"namespace: a\n", "namespace: b\n", false},
+		"prefixes":                      {"namePrefix: a-\n", "namePrefix: b-\nnameSuffix: -c\n", false},
+		"metadata":                      {"commonLabels: {a: '1'}\n", "labels: [{pairs: {a: 'true'}}]\ncommonAnnotations: {b: c}\n", false},
+		"images":                        {"", "images: [{name: nginx, newName: mirror/nginx, newTag: '2'}]\n", false},
+		"generators":                    {generators, "namespace: shop\nnamePrefix: x-\n", false},
+		"generators above":              {"", generators + "generatorOptions: {annotations: {a: b}}\n", false},
+		"generators apart":              {"namespace: shop\n", generators, false},
+		"no hash":                       {generators + "generatorOptions: {disableNameSuffixHash: true}\n", "nameSuffix: -x\n", false},
+		"patched generator":             {generators, "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {b: c}}'}]\n", false},
+		"merged generator":              {generators, "configMapGenerator: [{name: values, behavior: merge, literals: [b=c]}]\n", false},
+		"component":                     {"", "components: [../component]\nnamespace: shop\n", false},
+		"patch by old name":             {"namePrefix: a-\nnamespace: shop\n", "patchesStrategicMerge: [../patch.yaml]\n", false},
+		"patch with target":             {"", onWeb + "{kind: Any, metadata: {name: any, namespace: any}, spec: {values: {quoted: 2, shared: {a: null}, new: {a: null}}}}\n", false},
+		"patch of metadata":             {"", onWeb + head + ", labels: {tier: null, n: 1}}}\n", false},
+		"patch of no annotations":       {"", onWeb + head + ", annotations: null}}\n", false},
+		"patch that replaces":           {"", onWeb + head + "}, spec: {values: {$patch: replace, only: 1}}}\n", false},
+		"patch that deletes":            {"", onWeb + head + "}, $patch: delete}\n", false},
+		"JSON patch":                    {"", onWeb + "- {op: add, path: /metadata/annotations/a, value: b}\n    - {op: replace, path: /metadata/name, value: other}\n", false},
+		"JSON patch in YAML's brackets": {"", onWeb + "[{op: remove, path: /spec}]\n", true},
 		"selectors": {"", `patches:
 - {target: {labelSelector: tier=front, name: "w.*"}, patch: '[{"op": "add", "path": "/spec/suspend", "value": true}]'}
 - {target: {annotationSelector: "flag!=true", kind: HelmRelease}, patch: '[{"op": "remove", "path": "/spec"}]'}
-`, true, false},
-		"replacements":       {"", "replacements: [{source: {name: local, fieldPath: data.to}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.targetNamespace], options: {create: true}}]}]\n", false, false},
-		"transformers":       {"", "transformers: [../plugins, ../plugins/patch.yaml]\n", false, true},
-		"older JSON patch":   {"", "namePrefix: a-\npatchesJson6902: [{target: {kind: HelmRelease, name: web}, path: ../operations.yaml}]\n", false, false},
-		"patch that renames": {"", "patches: [{target: {kind: HelmRelease}, options: {allowNameChange: true}, patch: '" + head + "-new}}'}]\n", false, false},
-		"label fields":       {"", "labels: [{pairs: {a: b}, fields: [{kind: HelmRelease, path: spec/values/labels, create: true}]}]\n", false, false},
-		"replicas":           {"", "replicas: [{name: web, count: 2}]\n", false, false},
-		"vars":               {"commonAnnotations: {to: $(TO)}\n", "vars: [{name: TO, objref: {apiVersion: apps/v1, kind: Deployment, name: web}}]\n", false, false},
-		"schemas":            {"", "crds: [../empty.json]\nopenapi: {path: ../empty.json}\n", false, false},
-		"generator plugin":   {"", "generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: a}, files: [../values.yaml]}']\n", false, false},
-		"plugin folder":      {"", "transformers: [../plugins]\n", false, false},
-		"patch of nothing":   {"namespace: shop\n", "patches: [{patch: '" + head + "-gone}}'}]\n", true, true},
-		"JSON patch astray":  {"", onWeb + "- {op: replace, path: /spec/no/such, value: 1}\n", true, true},
-		"patch of a shape":   {"", onWeb + head + "}, spec: {values: {shared: [1]}}}\n", false, true},
-		"twice":              {"", "- ../patch.yaml\n", true, true},
+`, false},
+		"replacements":       {"", "replacements: [{source: {name: local, fieldPath: data.to}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.targetNamespace], options: {create: true}}]}]\n", false},
+		"transformers":       {"", "transformers: [../plugins, ../plugins/patch.yaml]\n", true},
+		"older JSON patch":   {"", "namePrefix: a-\npatchesJson6902: [{target: {kind: HelmRelease, name: web}, path: ../operations.yaml}]\n", false},
+		"patch that renames": {"", "patches: [{target: {kind: HelmRelease}, options: {allowNameChange: true}, patch: '" + head + "-new}}'}]\n", false},
+		"label fields":       {"", "labels: [{pairs: {a: b}, fields: [{kind: HelmRelease, path: spec/values/labels, create: true}]}]\n", false},
+		"replicas":           {"", "replicas: [{name: web, count: 2}]\n", false},
+		"vars":               {"commonAnnotations: {to: $(TO)}\n", "vars: [{name: TO, objref: {apiVersion: apps/v1, kind: Deployment, name: web}}]\n", false},
+		"schemas":            {"", "crds: [../empty.json]\nopenapi: {path: ../empty.json}\n", false},
+		"generator plugin":   {"", "generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: a}, files: [../values.yaml]}']\n", false},
+		"plugin folder":      {"", "transformers: [../plugins]\n", false},
+		"patch of nothing":   {"namespace: shop\n", "patches: [{patch: '" + head + "-gone}}'}]\n", true},
+		"JSON patch astray":  {"", onWeb + "- {op: replace, path: /spec/no/such, value: 1}\n", true},
+		"patch of a shape":   {"", onWeb + head + "}, spec: {values: {shared: [1]}}}\n", true},
+		"twice":              {"", "- ../patch.yaml\n", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			built, direct := agree(t, map[string]string{
+			built := agree(t, map[string]string{
 				"base/kustomization.yaml":      "resources: [all.yaml]\n" + c.base,
 				"base/all.yaml":                base,
 				"top/kustomization.yaml":       "resources:\n- ../base\n" + c.top,
@@ -217,8 +211,8 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 				"patch.yaml":  release("web", "{shared: {b: [z]}, added: true}"),
 				"values.yaml": "replicas: 2\n", "login.env": "password=secret\n", "references.yaml": references,
 			})
-			if built == c.fails || direct != c.direct {
-				t.Errorf("built is %t, and direct is %t", built, direct)
+			if built == c.fails {
+				t.Errorf("built is %t", built)
 			}
 		})
 	}
@@ -251,14 +245,14 @@ func randomValues(random *rand.Rand, depth int) string {
 func TestRandomPatchesEqualKustomizes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 60 {
-		built, direct := agree(t, map[string]string{
+		built := agree(t, map[string]string{
 			"top/kustomization.yaml": "resources: [web.yaml]\npatches: [{path: one.yaml}, {path: two.yaml, target: {name: web}}]\n",
 			"top/web.yaml":           release("web", randomValues(random, 2)),
 			"top/one.yaml":           release("web", randomValues(random, 2)),
 			"top/two.yaml":           release("any", randomValues(random, 2)),
 		})
-		if !built || !direct {
-			t.Fatalf("built is %t, and direct is %t", built, direct)
+		if !built {
+			t.Fatal("kustomize refuses it")
 		}
 	}
 }
@@ -269,13 +263,13 @@ func TestRealFoldersEqualKustomizes(t *testing.T) {
 	if root == "" {
 		t.Skip("set HELMRUN_REPOSITORIES to a folder of checkouts")
 	}
-	source, compared, directly := os.DirFS(root), 0, 0
+	source, compared := os.DirFS(root), 0
 	err := fs.WalkDir(source, ".", func(name string, _ fs.DirEntry, err error) error {
 		if path.Base(name) != "kustomization.yaml" {
 			return err
 		}
 		// One with problems may name a remote base, which kustomize would download.
-		got, problems, direct := ours(t, source, path.Dir(name), false)
+		got, problems := ours(t, source, path.Dir(name))
 		if len(problems) > 0 {
 			t.Logf("not compared: %s", problems[0])
 			return nil
@@ -288,12 +282,10 @@ func TestRealFoldersEqualKustomizes(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-kustomize +ours)\n%s", name, diff)
 		}
-		if compared++; direct {
-			directly++
-		}
+		compared++
 		return nil
 	})
-	if t.Logf("compared %d folders, %d of them built directly", compared, directly); err != nil || compared == 0 {
+	if t.Logf("compared %d folders", compared); err != nil || compared == 0 {
 		t.Fatalf("nothing was compared: %v", err)
 	}
 }
