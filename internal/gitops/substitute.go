@@ -29,12 +29,8 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 			return content
 		}
 	}
-	part := extract(content)
-	if part == nil {
-		return content
-	}
 	hides := o.path != "" || strings.Contains(o.id.String(), "$")
-	text, _ := yamlv2.Marshal(part)
+	text, _ := yamlv2.Marshal(content)
 	template, err := parse.Parse(string(text))
 	if err != nil {
 		o.fail(o.places.Search(firstMalformed(string(text))), hides, "postBuild can't read a ${ in it: %v. %s",
@@ -56,7 +52,7 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 		return given.Value, true
 	})
 	if len(o.secrets) > 0 {
-		o.secrets = append(o.secrets, v.traces(part, guesses)...)
+		o.secrets = append(o.secrets, v.traces(content, guesses)...)
 	}
 	if err == nil {
 		text, err = yaml.YAMLToJSON([]byte(result))
@@ -68,58 +64,7 @@ func (v *variables) substitute(o *object, content map[string]any) map[string]any
 			`A value that holds ": " or begins with a symbol needs quotes of its own, as in '"*.example.com"'`)
 		return nil
 	}
-	restore(content, substituted)
-	return content
-}
-
-// extract moves the entries that hold a $ into a map of the same shape, or returns nil.
-// Writing and reading YAML is most of the cost of substitution, and since no value has a line break, the other entries
-// can't be affected.
-func extract(content map[string]any) (part map[string]any) {
-	for key, value := range content {
-		switch inner, isMap := value.(map[string]any); {
-		case isMap && !strings.Contains(key, "$"):
-			if value = extract(inner); len(value.(map[string]any)) == 0 {
-				continue
-			}
-		case hasDollar(key) || hasDollar(value):
-			delete(content, key)
-		default:
-			continue
-		}
-		if part == nil {
-			part = map[string]any{}
-		}
-		part[key] = value
-	}
-	return part
-}
-
-func hasDollar(value any) bool {
-	switch v := value.(type) {
-	case string:
-		return strings.Contains(v, "$")
-	case []any:
-		return slices.ContainsFunc(v, hasDollar)
-	case map[string]any:
-		for key, inner := range v {
-			if hasDollar(key) || hasDollar(inner) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func restore(content, part map[string]any) {
-	for key, value := range part {
-		rest, both := content[key].(map[string]any)
-		if inner, isMap := value.(map[string]any); isMap && both {
-			restore(rest, inner)
-		} else {
-			content[key] = value
-		}
-	}
+	return substituted
 }
 
 // guess returns what stands for those of the names that have no value.

@@ -13,9 +13,10 @@ import (
 
 var reference = regexp.MustCompile(`\$\{[^{}]*\}`)
 
-// traces returns the forms that Secrets' values take in part, where a search for the values themselves would miss them.
-// An expression may cut one or change its case, YAML may unquote or split it, and a short one is lost in its line.
-func (v *variables) traces(part map[string]any, guesses map[string]string) (found []string) {
+// traces returns the forms that Secrets' values take in an object, where a search for the values themselves would
+// miss them. An expression may cut one or change its case, YAML may unquote or split it, and a short one is lost in
+// its line.
+func (v *variables) traces(content map[string]any, guesses map[string]string) (found []string) {
 	eval := func(text string) (result string, secret bool) {
 		// Text that can't be evaluated apart gives nothing.
 		result, _ = envsubst.Eval(text, func(name string) (string, bool) {
@@ -27,7 +28,7 @@ func (v *variables) traces(part map[string]any, guesses map[string]string) (foun
 		})
 		return strings.TrimSpace(result), secret
 	}
-	for _, text := range scalars(part, true) {
+	for _, text := range scalars(content, true) {
 		for line := range strings.Lines(text) {
 			for _, one := range reference.FindAllString(line, -1) {
 				value, secret := eval(one)
