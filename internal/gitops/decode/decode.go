@@ -4,9 +4,7 @@
 package decode
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -123,17 +121,24 @@ func (l *loader) note(at Position, format string, args ...any) {
 
 // content adds a file's objects. found means that it lay in a folder, where not every file need be meant for a cluster.
 func (l *loader) content(file string, data []byte, found bool) {
-	if found && bytes.Contains(data, []byte("{")) && Parse(data).IsTemplate(file) {
+	parsed := Parse(data)
+	if found && parsed.IsTemplate(file) {
 		l.note(Position{File: file}, "skipped a template")
 		return
 	}
-	documents, err := parse(data, found)
 	first := len(l.problems)
-	for _, doc := range documents {
-		l.document(file, doc)
+	for _, item := range parsed.items {
+		l.item(Location{File: file, Node: item}, found)
 	}
-	if syntax, ok := errors.AsType[*syntaxError](err); ok {
-		l.problem(Position{file, syntax.line}, "%s", syntax.message)
+	for _, fault := range parsed.syntaxFaults {
+		l.problem(Position{file, fault.Line}, "%s", fault.Message)
+	}
+	for _, fault := range parsed.OtherFaults {
+		if found {
+			l.note(Position{file, fault.Line}, skippedOther)
+		} else {
+			l.problem(Position{file, fault.Line}, "%s", fault.Message)
+		}
 	}
 	slices.SortStableFunc(l.problems[first:], compareDiagnostics)
 }

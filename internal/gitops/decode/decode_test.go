@@ -143,6 +143,28 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
+	const values = `
+    words: [yes, "no", On, n, ~, null, 2024-01-02, 2024-01-02T03:04:05Z, 1:30, !!str 1, !!binary aGk=]
+    numbers: [010, 0o10, 0x1f, 1_000, 1.10, 2.0, 1e3, +1, 09, 9007199254740993]
+    keys: {on: a, "off": b, 0x10: c, 1.50: d, 80: e, 2024-01-02: f}
+    base: &base {a: 1, b: 2}
+    merged: {<<: *base, a: 3}
+`
+	text := release[:strings.Index(release, "\n    greeting")] + values
+	set, err := read(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want helmv2.HelmRelease
+	if err := json.Unmarshal([]byte(asJSON(t, text)[0]), &want); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want.GetValues(), set.Releases[0].GetValues()); diff != "" {
+		t.Errorf("(-kubectl +ours)\n%s", diff)
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	edit := func(text, old, replacement string) string { return strings.Replace(text, old, replacement, 1) }
 	for name, test := range map[string]struct{ text, want string }{
@@ -180,8 +202,9 @@ func TestMistakes(t *testing.T) {
 		"no kind":          {edit(release, "kind: HelmRelease\n", ""), ":1: this object has no kind"},
 		"duplicate object": {release + "---\n" + edit(release, "name: web", "name: web\n  namespace: shop"), ":20: HelmRelease shop/web is already defined at standard input:1"},
 		"missing ---":      {repository + release, ":7: this key is already set on line 1"},
-		"alias bomb":       {bomb(), ":1: the document that begins here can't be turned into JSON"},
-		"alias loop":       {"a: &a [*a]\n", ":1: the document that begins here can't be turned into JSON"},
+		"alias bomb":       {bomb(), ":2: aliases repeat this without end"},
+		"alias loop":       {"a: &a [*a]\n", ":1: aliases repeat this without end"},
+		"huge number":      {`{"a": 1e999}`, ":1: the document that begins here can't be turned into JSON"},
 
 		"Secret not base64": {edit(secret, "YWRtaW4=", canary), ":6: Secret login: data.user is not base64. Encode it, or move it to stringData"},
 		"Secret number":     {edit(secret, canary, "8675309"), ":8: Secret login: stringData.password must be text. Put its value in quotes"},

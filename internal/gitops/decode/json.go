@@ -6,27 +6,7 @@ import (
 	"fmt"
 
 	"go.yaml.in/yaml/v3"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
-
-func parseJSON(text []byte, values [][]byte) ([]document, error) {
-	tokens := newJSONTokens(text)
-	var documents []document
-	for _, value := range values {
-		doc := document{node: tokens.node()}
-		if err := checkNode(doc.node); err != nil {
-			return documents, err
-		}
-		if utiljson.Unmarshal(value, &doc.value) != nil {
-			return documents, &syntaxError{
-				doc.node.Line,
-				"the value that begins here holds a number that is too large. Put it in quotes",
-			}
-		}
-		documents = append(documents, doc)
-	}
-	return documents, nil
-}
 
 // jsonTokens reads JSON that is known to be valid.
 type jsonTokens struct {
@@ -56,8 +36,14 @@ func (t *jsonTokens) node() *yaml.Node {
 		return node
 	default:
 		node.Kind, node.Value = yaml.ScalarNode, fmt.Sprint(token)
-		if _, isText := token.(string); isText {
+		switch token := token.(type) {
+		case string:
 			node.Style = yaml.DoubleQuotedStyle
+		case json.Number:
+			if _, err := token.Float64(); err != nil {
+				// YAML would take a number that is too large for text. With the tag, it is refused.
+				node.Tag = "!!float"
+			}
 		}
 		return node
 	}

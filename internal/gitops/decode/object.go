@@ -2,7 +2,6 @@ package decode
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -11,54 +10,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// document adds the objects of a document, or says why not.
-func (l *loader) document(file string, doc document) {
-	at := func(path string) Position {
-		_, line := locate(doc.node, path)
-		return Position{file, line}
-	}
-	content, _ := doc.value.(map[string]any)
-	head := unstructured.Unstructured{Object: content}
-	switch items, isArray := doc.value.([]any); {
-	case doc.value == nil && !doc.foreign:
-	case isArray && slices.ContainsFunc(items, hasKind):
-		l.items(file, doc, "", items)
-	case head.GetKind() == "" && !holdsObjects(doc.node):
-		l.note(at(""), "skipped a document that is not a Kubernetes object")
-	case head.GetKind() == "":
-		l.problem(at(""), noKind)
-	case head.IsList() && head.GetName() == "":
-		items, _ = content["items"].([]any)
-		inherit(items, head)
-		l.items(file, doc, "items", items)
-	default:
-		if k, ok := l.recognise(&head, at); ok {
-			l.add(&candidate{kind: k, places: Locations{{File: file, Node: doc.node}}, content: content})
-		}
-	}
-}
+const skippedOther = "skipped a document that is not a Kubernetes object"
 
-func hasKind(value any) bool {
+// item adds a document or an item of a list, or says why not. found means that its file lay in a folder.
+func (l *loader) item(place Location, found bool) {
+	value, err := Kubectl.Value(place.Node)
 	content, _ := value.(map[string]any)
-	return content["kind"] != nil
-}
-
-// inherit names the kind of a typed list's items, which an API server leaves out.
-func inherit(items []any, list unstructured.Unstructured) {
-	for _, item := range items {
-		if content, ok := item.(map[string]any); ok && !hasKind(item) && list.GetKind() != "List" {
-			content["apiVersion"], content["kind"] = list.GetAPIVersion(), strings.TrimSuffix(list.GetKind(), "List")
+	head, places := unstructured.Unstructured{Object: content}, Locations{place}
+	switch isObject := holdsObjects(place.Node); {
+	case err != nil && (isObject || !found):
+		l.problem(place.Position(), "%v", err)
+	case err != nil, head.GetKind() == "" && !isObject:
+		l.note(place.Position(), skippedOther)
+	case head.GetKind() == "":
+		l.problem(place.Position(), noKind)
+	default:
+		if k, ok := l.recognise(&head, places.At); ok {
+			l.add(&candidate{kind: k, places: places, content: content})
 		}
-	}
-}
-
-func (l *loader) items(file string, list document, path string, items []any) {
-	for i, item := range items {
-		node, _ := locate(list.node, fmt.Sprintf("%s[%d]", path, i))
-		if node == nil {
-			node = list.node
-		}
-		l.document(file, document{value: item, node: node})
 	}
 }
 

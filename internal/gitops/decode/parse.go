@@ -3,205 +3,182 @@ package decode
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
-	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/kube/manifest"
-	"github.com/helmrun/helmrun/internal/platform/charset"
 )
 
-// document is a value as kubectl would send it, and a tree that knows its lines.
-type document struct {
-	value any
-	node  *yaml.Node
-	// foreign marks other YAML that has no value as JSON.
-	foreign bool
+// Parsed is a file's YAML or JSON as trees, for a caller that changes objects before Admit sees them.
+// The trees have no aliases, merge keys or comments. Its diagnostics have a line but no file.
+type Parsed struct {
+	// Text is the file as UTF-8.
+	Text []byte
+	// Documents are the sound ones that are not empty.
+	Documents []*yaml.Node
+	// Objects are the Kubernetes objects in them, with lists unpacked. Each has a kind and a name.
+	Objects []*yaml.Node
+	// Others are the lines of documents that are not Kubernetes objects.
+	Others []int
+	// Faults are in the syntax or in what is meant as an object. OtherFaults are in other documents.
+	Faults, OtherFaults []Diagnostic
+
+	// items are the documents with lists unpacked, whether or not they are objects.
+	items []*yaml.Node
+	// syntaxFaults are the Faults that kept a document out of items.
+	syntaxFaults []Diagnostic
 }
 
-type syntaxError struct {
-	line    int
-	message string
-}
-
-func (e *syntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.message) }
-
-// parse returns a file's documents, up to the first that has a *syntaxError.
-// If lenient, one that is sound YAML and no Kubernetes object has none.
-func parse(data []byte, lenient bool) ([]document, error) {
-	text, err := decode(data)
-	if err != nil {
-		return nil, err
+// Parse reads all that it can: a broken document does not hide those after it.
+func Parse(data []byte) *Parsed {
+	p := &Parsed{}
+	var err error
+	if p.Text, err = decode(data); err != nil {
+		p.addSyntaxFault(diagnosticOf(err))
+		return p
 	}
-	if values, ok := manifest.SplitJSON(text); ok {
-		return parseJSON(text, values)
-	}
-	return parseYAML(text, lenient)
-}
-
-// decode returns a file as UTF-8, or a *syntaxError.
-func decode(data []byte) ([]byte, error) {
-	text, _ := io.ReadAll(charset.NewReader(bytes.NewReader(data)))
-	// YAML lets each document begin with a byte-order mark, as in files that were joined with cat. The parser does not.
-	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))
-	number := 0
-	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, &syntaxError{number, "this is not UTF-8 text. Save the file as UTF-8"}
+	if values, ok := manifest.SplitJSON(p.Text); ok {
+		tokens := newJSONTokens(p.Text)
+		for range values {
+			p.add(tokens.node())
 		}
+		return p
 	}
-	return text, nil
+	for text := p.Text; text != nil && len(p.Faults) < maxProblems; {
+		text = p.addUntilFault(text)
+	}
+	return p
 }
 
-// parseYAML reads the text twice. Only version 3 of the library knows lines, and only version 2 reads
-// such things as "on" and "no" as kubectl and Helm do.
-func parseYAML(text []byte, lenient bool) ([]document, error) {
-	nodes, values := yaml.NewDecoder(bytes.NewReader(text)), yamlv2.NewDecoder(bytes.NewReader(text))
-	var documents []document
-	for {
+func (p *Parsed) addSyntaxFault(fault Diagnostic) {
+	p.Faults, p.syntaxFaults = append(p.Faults, fault), append(p.syntaxFaults, fault)
+}
+
+func diagnosticOf(err error) Diagnostic {
+	syntax, _ := errors.AsType[*syntaxError](err)
+	return Diagnostic{Position{Line: syntax.line}, syntax.message}
+}
+
+// addUntilFault returns the text with everything blanked up to the document after a fault, or nil at the end.
+func (p *Parsed) addUntilFault(text []byte) []byte {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var root yaml.Node
-		if err := nodes.Decode(&root); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return documents, explainSyntax(text, err)
+		err := decoder.Decode(&root)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			p.add(root.Content[0])
+			continue
 		}
-		doc := document{node: root.Content[0]}
-		fault := checkNode(doc.node)
-		var err error
-		switch doc.value, err = nextValue(values); {
-		case (fault != nil || err != nil) && lenient && !holdsObjects(doc.node):
-			doc.value, doc.foreign = nil, true
-		case fault != nil:
-			return documents, fault
-		case err != nil:
-			// These errors quote values.
-			return documents, &syntaxError{doc.node.Line, "the document that begins here can't be turned into JSON. " +
-				"Look for .inf or .nan, a value that does not fit its !!tag, a << of something other than a map, " +
-				"or aliases that repeat without end"}
-		}
-		documents = append(documents, doc)
-	}
-}
-
-func nextValue(values *yamlv2.Decoder) (any, error) {
-	var value, converted any
-	if err := values.Decode(&value); err != nil {
-		return nil, err
-	}
-	data, err := yamlv2.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	if data, err = kubeyaml.YAMLToJSON(data); err != nil {
-		return nil, err
-	}
-	err = utiljson.Unmarshal(data, &converted)
-	return converted, err
-}
-
-// checkNode refuses what would otherwise lose a value without a word.
-// Even a key may be part of a Secret, so none is quoted.
-func checkNode(node *yaml.Node) error {
-	if node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.ShortTag(), "!!") {
-		return &syntaxError{node.Line, "a value begins with !, which YAML takes for a tag. Put the value in quotes"}
-	}
-	lines := map[string]int{}
-	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 0 {
-			key := resolve(child)
-			if key.Kind != yaml.ScalarNode || key.ShortTag() == nullTag {
-				return &syntaxError{
-					child.Line,
-					"a key is not text. Put it in quotes, and also any value that begins with {{",
-				}
+		fault := diagnosticOf(explainSyntax(text, readParserError(err)))
+		p.addSyntaxFault(fault)
+		lines := bytes.SplitAfter(text, []byte("\n"))
+		for i := fault.Line; i < len(lines); i++ {
+			if bytes.HasPrefix(lines[i], []byte("---")) {
+				return append(bytes.Repeat([]byte("\n"), i), bytes.Join(lines[i:], nil)...)
 			}
-			if first, twice := lines[key.Value]; twice && key.ShortTag() != mergeTag {
-				return &syntaxError{
-					child.Line,
-					fmt.Sprintf("this key is already set on line %d. Remove one, or put --- between two objects",
-						first),
-				}
-			}
-			lines[key.Value] = child.Line
 		}
-		if err := checkNode(child); err != nil {
-			return err
-		}
+		return nil
 	}
-	return nil
 }
 
-var (
-	// The parser's messages are fixed texts, but for the one about an anchor.
-	parserError   = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
-	unknownAnchor = regexp.MustCompile(`^yaml: unknown anchor '(.*)' referenced`)
+func (p *Parsed) add(node *yaml.Node) {
+	if node.ShortTag() == nullTag {
+		return
+	}
+	err := checkNode(node)
+	var plain *yaml.Node
+	if err == nil {
+		plain, err = expand(node)
+	}
+	switch {
+	case err == nil:
+		p.Documents = append(p.Documents, plain)
+		p.unpack(plain)
+	case holdsObjects(node):
+		p.addSyntaxFault(diagnosticOf(err))
+	default:
+		p.Others, p.OtherFaults = append(p.Others, node.Line), append(p.OtherFaults, diagnosticOf(err))
+	}
+}
 
-	likeJSON = regexp.MustCompile(`^(//|\s*[{\[][\s{]*("|//))`)
+// unpack adds a document, or the items of one that is a list of objects.
+func (p *Parsed) unpack(node *yaml.Node) {
+	kind, items := Text(node, "kind"), Field(node, "items")
+	switch {
+	case node.Kind == yaml.SequenceNode && holdsObjects(node):
+		for _, item := range node.Content {
+			p.unpack(item)
+		}
+	case strings.HasSuffix(kind, "List") && items != nil:
+		for _, item := range items.Content {
+			// An API server leaves out the kind of a typed list's items.
+			if kind != "List" && item.Kind == yaml.MappingNode && Field(item, "kind") == nil {
+				item.Content = append(item.Content, textNode("apiVersion"), textNode(Text(node, "apiVersion")),
+					textNode("kind"), textNode(strings.TrimSuffix(kind, "List")))
+			}
+			p.unpack(item)
+		}
+	default:
+		p.addItem(node)
+	}
+}
+
+func (p *Parsed) addItem(node *yaml.Node) {
+	p.items = append(p.items, node)
+	fault := func(message string) { p.Faults = append(p.Faults, Diagnostic{Position{Line: node.Line}, message}) }
+	switch kind := Text(node, "kind"); {
+	case !holdsObjects(node):
+		p.Others = append(p.Others, node.Line)
+	case kind == "":
+		fault(noKind)
+	case Text(node, "metadata", "name") == "":
+		fault("this " + kind + " has no metadata.name. Add one, or check the spelling and the indentation")
+	default:
+		p.Objects = append(p.Objects, node)
+	}
+}
+
+func textNode(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: textTag, Value: text}
+}
+
+// holdsObjects tells what is meant as a Kubernetes object, or a list of them, from other YAML.
+// That too may have a kind or metadata.
+func holdsObjects(node *yaml.Node) bool {
+	if node = resolve(node); node.Kind == yaml.SequenceNode {
+		return slices.ContainsFunc(node.Content, func(item *yaml.Node) bool {
+			return Text(item, "kind") != "" && holdsObjects(item)
+		})
+	}
+	apiVersion, kind, named := Text(node, "apiVersion"), Text(node, "kind"), Field(node, "metadata", "name") != nil
+	return strings.Contains(apiVersion, fluxDomain) ||
+		named && (kind != "" || apiVersion != "" || Field(node, "spec") != nil) ||
+		kind != "" && (apiVersion == "v1" || strings.HasSuffix(kind, "List") && Field(node, "items") != nil)
+}
+
+var templateAction = regexp.MustCompile(
+	`\{\{[^}]*(\.(Values|Release|Chart|Capabilities|Files)\b|\b(include|define|template|toYaml) )|` +
+		`(?m)^\s*(\{%|\{\{-? *(if|range|with|end)\b)`,
 )
 
-func explainSyntax(text []byte, err error) error {
-	line := faultyLine(text, err)
-	if unknownAnchor.MatchString(err.Error()) {
-		return &syntaxError{line, "a value begins with *, but names no anchor. Put the value in quotes"}
+// IsTemplate reports whether a file that was found in a folder, rather than named, is a template and no YAML yet.
+// A Flux object may well hold templates among its values, so one counts only in a folder named templates.
+func (p *Parsed) IsTemplate(file string) bool {
+	unfinished := len(p.Faults) > 0 || slices.ContainsFunc(p.Objects, func(object *yaml.Node) bool {
+		return strings.Contains(Text(object, "metadata", "name"), "{{")
+	})
+	if !unfinished {
+		return false
 	}
-	cause := "it can't be parsed"
-	if match := parserError.FindStringSubmatch(err.Error()); match != nil {
-		cause = match[2]
+	if slices.Contains(strings.Split(filepath.ToSlash(file), "/"), "templates") &&
+		bytes.Contains(p.Text, []byte("{{")) {
+		return true
 	}
-	lines := strings.Split(string(text), "\n")
-	faulty := lines[min(max(line, 1), len(lines))-1]
-	fix := "Check the indentation, and put quotes around a value that holds \": \" or begins with a symbol"
-	switch {
-	case strings.HasPrefix(strings.TrimLeft(faulty, " "), "\t"):
-		fix = "Indent with spaces, not tabs"
-	case strings.Contains(faulty+lines[max(line, 2)-2], "\u00a0"):
-		fix = "Replace the no-break spaces, here or on the line above, with plain ones"
-	case strings.HasPrefix(faulty, "```"):
-		fix = "Remove the Markdown fence"
-	case likeJSON.Match(text):
-		fix = "Nor is it JSON: look for a comment, or a missing comma, quote or bracket"
-	case strings.Contains(cause, "end of stream"),
-		strings.Contains(cause, "document indicator"),
-		strings.Contains(cause, "expected ','"):
-		fix = "Look here and below for a missing comma, or a quote or bracket that is never closed"
-	}
-	return &syntaxError{line, fmt.Sprintf("this is not valid YAML: %s. %s", cause, fix)}
-}
-
-// faultyLine finds the first line at which the text fails with err. The parser itself often names
-// the line where the enclosing block began, or none.
-func faultyLine(text []byte, err error) int {
-	lines := bytes.SplitAfter(text, []byte("\n"))
-	low, high := 1, len(lines)
-	if match := parserError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-		named, _ := strconv.Atoi(match[1])
-		low = min(named, high)
-	}
-	for low < high {
-		middle := (low + high) / 2
-		if firstError(bytes.Join(lines[:middle], nil)).Error() == err.Error() {
-			high = middle
-		} else {
-			low = middle + 1
-		}
-	}
-	return low
-}
-
-// firstError returns io.EOF for a text that is sound.
-func firstError(text []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for {
-		if err := decoder.Decode(new(yaml.Node)); err != nil {
-			return err
-		}
-	}
+	return !bytes.Contains(p.Text, []byte(fluxDomain)) && templateAction.Match(p.Text)
 }

@@ -2,9 +2,9 @@ package decode
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -110,7 +110,8 @@ var (
 	kubectlFalse = []string{"n", "N", "no", "No", "NO", "off", "Off", "OFF"}
 
 	errNotJSON = errors.New(
-		"it can't be turned into JSON. Look for .inf or .nan, or a value that does not fit its !!tag",
+		"the document that begins here can't be turned into JSON. " +
+			"Look for .inf, .nan, a number that is too large, or a value that does not fit its !!tag",
 	)
 )
 
@@ -120,11 +121,7 @@ func (d Dialect) Value(node *yaml.Node) (value any, err error) {
 	case yaml.MappingNode:
 		fields := make(map[string]any, len(node.Content)/2)
 		for i := 0; i+1 < len(node.Content) && err == nil; i += 2 {
-			key := node.Content[i].Value
-			if truth, ok := d.truth(node.Content[i]); ok {
-				key = strconv.FormatBool(truth)
-			}
-			fields[key], err = d.Value(node.Content[i+1])
+			fields[d.key(node.Content[i])], err = d.Value(node.Content[i+1])
 		}
 		return fields, err
 	case yaml.SequenceNode:
@@ -136,6 +133,18 @@ func (d Dialect) Value(node *yaml.Node) (value any, err error) {
 	default:
 		return d.scalar(node)
 	}
+}
+
+// key returns a map's key. Kubectl reads an unquoted one as it does a value, so that on becomes true, and 0x10 is 16.
+func (d Dialect) key(node *yaml.Node) string {
+	if d != Kubectl || node.Style != 0 {
+		return node.Value
+	}
+	value, err := d.scalar(&yaml.Node{Kind: yaml.ScalarNode, Value: node.Value})
+	if err != nil {
+		return node.Value
+	}
+	return fmt.Sprint(value)
 }
 
 func (d Dialect) truth(node *yaml.Node) (truth, ok bool) {
