@@ -199,7 +199,7 @@ const (
 )
 
 func TestCRDPolicies(t *testing.T) {
-	mainPath(t, trusted(func(r *rig) {
+	anyEngine(t, trusted(func(r *rig) {
 		for _, version := range []string{"2.0.0", "3.0.0", "4.0.0"} {
 			withCRD(r, version)
 		}

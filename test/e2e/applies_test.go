@@ -42,7 +42,7 @@ func TestThePreflightStopsARunBeforeItsHook(t *testing.T) {
 }
 
 func TestAnUpgradePastARemovedAPIVersion(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r = r.Trusted()
 		define := func(servesBeta bool) {
 			const schema = "schema: {openAPIV3Schema: {type: object}}"
@@ -95,7 +95,7 @@ func TestARecreatedStatefulSetKeepsItsPodsAndClaims(t *testing.T) {
 }
 
 func TestAClaimThatOnlyACronJobMountsIsReady(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Apply(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS},
 			provisioner: kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer}`)
 		r.Create("web", object("claim", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: backup},

@@ -52,7 +52,7 @@ func TestAnUpgradeKeepsWhatHoldsData(t *testing.T) {
 }
 
 func TestARenameStallsBeforeItUninstalls(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Provision()
 		r.Create("web", "values: {claim: true}")
 		r.AwaitRevision("web", 1)
@@ -71,7 +71,7 @@ func TestARenameStallsBeforeItUninstalls(t *testing.T) {
 }
 
 func TestUndoingAFailureLeavesWhatWasThereBefore(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Provision()
 		r.Apply(releasetest.Claim("web-data") + "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: by-hand}}")
 		claim, settings := r.AwaitBound("web-data"), r.Track("v1/ConfigMap/by-hand")

@@ -59,7 +59,7 @@ func TestChangingTheChartsName(t *testing.T) {
 func TestAdoptingTheHelmCLIsRelease(t *testing.T) {
 	for name, helm := range map[string]toolbox.Program{"helm3": toolbox.Helm3, "helm4": toolbox.Helm4} {
 		t.Run(name, func(t *testing.T) {
-			mainPath(t, func(r *rig) {
+			anyEngine(t, func(r *rig) {
 				const data = "{apiVersion: v1, kind: ConfigMap, metadata: {name: data}, data: {%s}}"
 				values := fmt.Sprintf(`{"count": 3, "objects": {"data": %q}}`, fmt.Sprintf(data, "kept: a, dropped: b"))
 				r.CLI(helm, "install", "web", r.App("1.0.0").Dir(r.T), "--set", "count=3", "--set-literal", "objects.data="+fmt.Sprintf(data, "kept: a, dropped: b"))

@@ -54,7 +54,7 @@ func TestInstallUpgradeAndDelete(t *testing.T) {
 }
 
 func TestNoRunWithoutAChange(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Create("web", "interval: 1s")
 		r.AwaitRevision("web", 1)
 
@@ -87,7 +87,7 @@ func TestOtherConditionsSurvive(t *testing.T) {
 }
 
 func TestANewVersionInTheRangeIsInstalled(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1s, url: "` + r.Repo.URL + `"}}`)
 		r.Create("web", "chart: {spec: {version: 1.x}}")
 		r.AwaitRevision("web", 1)
@@ -104,7 +104,7 @@ func TestANewVersionInTheRangeIsInstalled(t *testing.T) {
 }
 
 func TestNamespacesAndNames(t *testing.T) {
-	mainPath(t, trusted(func(r *rig) {
+	anyEngine(t, trusted(func(r *rig) {
 		storage, target := r.Trusted(), r.In(r.Namespace+"-t")
 		r.Create("web", fmt.Sprintf("{targetNamespace: %s, storageNamespace: %s, install: {createNamespace: true}}", target.Namespace, storage.Namespace))
 		hr := r.AwaitRevision("web", 1)
@@ -149,7 +149,7 @@ func TestMaxHistory(t *testing.T) {
 func TestHelmCLIsWorkOnOurReleases(t *testing.T) {
 	for name, helm := range map[string]toolbox.Program{"helm3": toolbox.Helm3, "helm4": toolbox.Helm4} {
 		t.Run(name, func(t *testing.T) {
-			mainPath(t, func(r *rig) {
+			anyEngine(t, func(r *rig) {
 				r.Create("web", "values: {message: first}")
 				r.AwaitRevision("web", 1)
 				r.Edit("web", "values: {message: second}")

@@ -19,7 +19,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them can run at once than there are cores.
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	if err := flag.Set("test.parallel", "8"); err != nil {
 		panic(err)
 	}
 	kube.RouteLibraryLogs(logr.Discard())
@@ -77,6 +77,17 @@ func removeRuns(r *rig) {
 func mainPath(t *testing.T, scenario func(*rig)) {
 	t.Helper()
 	on(t, scenario, names.LocalEngine, names.TektonEngine, names.ArgoEngine)
+}
+
+// anyEngine runs a scenario on the local engine, and in `make test-full` on every engine.
+// It is for behaviour in which the engine has no part, since each run in a pod costs seconds of CPU time.
+func anyEngine(t *testing.T, scenario func(*rig)) {
+	t.Helper()
+	if os.Getenv("FULL") == "1" {
+		mainPath(t, scenario)
+	} else {
+		locally(t, scenario)
+	}
 }
 
 // locally runs a scenario on the local engine. The steps are the same code on every engine.

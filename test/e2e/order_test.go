@@ -14,7 +14,7 @@ func needs(other string) string {
 }
 
 func TestDependencies(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Create("frontend", "dependsOn: [{name: backend}]", needs("backend"))
 		r.Await("frontend", "Ready=False/DependencyNotReady", "dependency '$NS/backend' does not exist")
 		r.Create("backend", "valuesFrom: [{kind: ConfigMap, name: later}]")

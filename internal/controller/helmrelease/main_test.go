@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them can run at once than there are cores.
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	if err := flag.Set("test.parallel", "10"); err != nil {
 		panic(err)
 	}
 	kube.RouteLibraryLogs(logr.Discard())
