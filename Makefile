@@ -5,7 +5,10 @@ export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false -gcfl
 # golangci-lint's cache is keyed by content but holds absolute paths. Shared between
 # clones, it reports findings in another clone's files, past their nolint comments.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint$(CURDIR)
-LINT_WORK := $(CURDIR)/.cache/lint.work
+
+# In one workspace, the modules share compiled and analysed packages. Alone, test/ has its own copy of the product's.
+WORKSPACE := .cache/both.work
+IN_WORKSPACE := GOWORK="$(CURDIR)/$(WORKSPACE)"
 
 SANDBOX := go -C test run ./sandbox/cmd/sandbox
 SANDBOX_UP := $(SANDBOX) up $(if $(filter 1,$(ARGO)),--argo)
@@ -15,9 +18,20 @@ SLOW_SUITES := hack/release/packaging test/install test/chaos test/bench test/co
 FULL :=
 SKIP_SLOW_SUITES = $(if $(filter 1,$(FULL)),cat,grep -Ev $(SLOW_SUITES:%=-e '/%(/|$$)'))
 
+# The tests that take longest start first, so that the others run while these wait.
+LONGEST_TESTS := ./internal/controller/... ./internal/cli ./deploy ./internal/testing/manual ./internal/source
+
+# The race detector runs all tests of RACE_PACKAGES, and those of RACE_SAMPLED whose names match RACE_SAMPLE.
+RACE_PACKAGES := ./internal/controller/monitor/... ./internal/gitops ./internal/gitops/parallel ./internal/kube/health \
+	./internal/kube/lease ./internal/platform/worker ./internal/release/notify ./internal/run/engine/local
+RACE_SAMPLED := ./internal/controller/helmrelease ./internal/controller/helmreleaseset ./internal/source
+RACE_SAMPLE := Queue|Schedul|MaxRuns|Leader|AtOnce|DuringARun|OnlyWaits|Overtakes|Health|Drift|Posted|Wave|Poll|Cache|Interval
+# It needs every dependency compiled a second time. Without inlining (-l), that takes less time.
+RACE_FLAGS := -race -gcflags='all=-dwarf=false -l'
+
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build lint test test-full test-product test-sandbox sandbox sandbox-down
+.PHONY: help build compile compile-race lint test test-full test-product test-race test-sandbox sandbox sandbox-down
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z][a-z0-9-]*:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -26,28 +40,57 @@ build: ## Build helmrun and its controller into bin/, and the steps into bin/ste
 	go build -o bin/ ./cmd/...
 	go build -o bin/steps/ ./steps/...
 
-# The modules are linted as one workspace, so that their dependencies are analysed once, and as Linux code on every
-# system: elsewhere, most of the sandbox would count as unused. With GOGC, compilers and analysers trade memory for time.
-lint: export GOGC := 200
-lint: ## Run go vet and golangci-lint on both modules
-	go vet ./...
-	go -C test vet ./...
-	mkdir -p .cache && rm -f "$(LINT_WORK)" && GOWORK="$(LINT_WORK)" go work init . test
-	linter=$$(go run ./hack/lint) && GOWORK="$(LINT_WORK)" GOOS=linux "$$linter" run ./... ./test/...
+# Go's tools save a fifth of their time if they collect garbage only near a limit. The tests get a GOGC of their own.
+compile compile-race lint test-product test-race test-sandbox: export GOGC := off
+compile compile-race lint test-product test-race test-sandbox: export GOMEMLIMIT := 2GiB
+compile-race test-race: export CGO_ENABLED := 1
 
-test: lint test-product test-sandbox ## Run lint and all tests but the slow suites (ARGO=1: on Argo Workflows too)
+$(WORKSPACE): go.mod test/go.mod
+	mkdir -p .cache && rm -f $@ && $(IN_WORKSPACE) go work init . test
 
-test-full: FULL := 1
-test-full: test ## Run lint and every test, with the chaos, packaging, benchmark and corpus suites
+# Go commands that run side by side would each compile what the cache lacks, so this comes first. It links nothing.
+compile: $(WORKSPACE)
+	go list -export -test ./... >/dev/null
+	$(IN_WORKSPACE) go list -export -test ./test/... >/dev/null
+
+# With nice, this takes the CPU time that the tests leave while they wait, and lint takes what this leaves.
+compile-race:
+	nice go list $(RACE_FLAGS) -export -test $(RACE_PACKAGES) $(RACE_SAMPLED) >/dev/null
+
+# The code is linted as Linux code on every system: elsewhere, most of the sandbox would count as unused.
+lint: $(WORKSPACE) ## Run go vet and golangci-lint on both modules
+	$(IN_WORKSPACE) nice -n 19 go vet ./... ./test/...
+	linter=$$(go run ./hack/lint) && \
+		$(IN_WORKSPACE) GOOS=linux GOGC=400 GOMEMLIMIT=8GiB nice -n 19 "$$linter" run ./... ./test/...
+
+# Without a C compiler, the race detector is left out, unless CI=true.
+CAN_RACE = $(or $(filter true,$(CI)),$(shell command -v "$$(go env CC)"))
+
+test: ## Run lint and all tests but the slow suites, side by side (ARGO=1: on Argo Workflows too)
+	@$(if $(CAN_RACE),,echo "Going on without the race detector, since there is no C compiler.")
+	@go run ./hack/phases compile lint:compile test-product:compile test-sandbox:compile \
+		$(if $(CAN_RACE),compile-race test-race:compile-race)
+
+test-full: ## Run lint and every test: also the slow suites, Argo's, and Flux's if its programs are given
+	@$(if $(FLUX_HELM_CONTROLLER),,echo "Going on without Flux. Set FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER.")
+	@$(MAKE) --no-print-directory test FULL=1 ARGO=1
+
+# These tests mostly wait, so more of them run at once than there are cores.
+GO_TEST := go test -vet=off -timeout=30m -p=4 -parallel=8 -exec='env GOGC=400'
 
 test-product: ## Run the unit tests, and those on a real API server (FULL=1: with the slow suites)
-	packages=$$(go list ./...) && go test -vet=off -timeout=20m $$(echo "$$packages" | $(SKIP_SLOW_SUITES))
+	packages=$$(go list $(LONGEST_TESTS) ./...) && $(GO_TEST) $$(echo "$$packages" | $(SKIP_SLOW_SUITES))
 
-# The packages share one cluster, whose state Go's test cache knows nothing of.
-test-sandbox: ## Start the sandbox and run the tests under test/ (FULL=1: with the slow suites)
+test-race: ## Run the tests of concurrent code with the race detector, which needs a C compiler
+	$(GO_TEST) $(RACE_FLAGS) -p=2 -run='$(RACE_SAMPLE)' $(RACE_SAMPLED)
+	$(GO_TEST) $(RACE_FLAGS) -p=2 $(RACE_PACKAGES)
+
+# The packages share one cluster, whose state Go's test cache knows nothing of, and nor does it of Flux's programs.
+test-sandbox: $(WORKSPACE) ## Start the sandbox and run the tests under test/ (FULL=1: with the slow suites)
 	$(SANDBOX_UP) $(if $(filter true,$(CI)),,--optional)
 	packages=$$(go -C test list ./...) && \
-		go -C test test -vet=off -timeout=60m -count=1 -p=1 $$(echo "$$packages" | $(SKIP_SLOW_SUITES))
+		$(IN_WORKSPACE) go test -vet=off -timeout=60m -count=1 -p=1 -exec='env -u GOWORK -u GOGC -u GOMEMLIMIT' \
+		$$(echo "$$packages" | $(SKIP_SLOW_SUITES))
 
 sandbox: ## Start or refresh a real cluster with Tekton and helmrun (HELMRUN=0: without helmrun; ARGO=1: with Argo)
 	@$(SANDBOX_UP) $(if $(filter 0,$(HELMRUN)),--skip-helmrun)

@@ -15,7 +15,10 @@ import (
 func startBoth(t *testing.T) {
 	t.Helper()
 	helm, source := os.Getenv("FLUX_HELM_CONTROLLER"), os.Getenv("FLUX_SOURCE_CONTROLLER")
-	if helm == "" || source == "" {
+	if (helm == "") != (source == "") {
+		t.Fatal("only one of FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER is set: set both, or neither")
+	}
+	if helm == "" {
 		t.Skip("set FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER to the paths of Flux's binaries")
 	}
 	storage := freeAddress(t)

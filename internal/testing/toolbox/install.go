@@ -78,7 +78,8 @@ func (p Program) build(ctx context.Context, dir string) error {
 		ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", p.pathIn(dir), p.goPackage,
 	)
 	cmd.Dir = filepath.Join(root, "test")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOGC=300") // The compiler is faster with more memory.
+	// The compiler is faster if it collects garbage only near a limit.
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOGC=off", "GOMEMLIMIT=2GiB")
 	if p.module != nil {
 		if cmd.Dir, err = os.MkdirTemp("", "helmrun-build-"); err != nil {
 			return err
