@@ -27,7 +27,7 @@ type routeSpec struct {
 func (j *job) route(ctx context.Context, home *url.URL, certs, proxy ref) (route, error) {
 	spec := routeSpec{Home: home}
 	var err error
-	if spec.Certs, err = j.certificates(ctx, certs); err != nil {
+	if spec.Certs, err = j.get.secret(ctx, certs); err != nil {
 		return route{}, err
 	}
 	if spec.Proxy, err = j.get.secret(ctx, proxy); err != nil {
@@ -36,15 +36,10 @@ func (j *job) route(ctx context.Context, home *url.URL, certs, proxy ref) (route
 	return j.open(ctx, spec)
 }
 
-func (j *job) certificates(ctx context.Context, r ref) (verify.Secret, error) {
-	certs, err := j.get.secret(ctx, r)
-	if err == nil && certs.Data != nil && !hasCertificates(certs) {
-		err = fmt.Errorf("the Secret %s holds none of the keys ca.crt, tls.crt and tls.key", certs.Name)
-	}
-	return certs, err
-}
-
 func (j *job) open(ctx context.Context, spec routeSpec) (route, error) {
+	if spec.Certs.Data != nil && !hasCertificates(spec.Certs) {
+		return route{}, fmt.Errorf("%s holds none of the keys ca.crt, tls.crt and tls.key", spec.Certs)
+	}
 	id := digestOf(spec)
 	return once(ctx, j.session, "route "+id, func(context.Context) (route, error) {
 		cfg := transport.Config{Home: spec.Home, ShareCertificate: spec.ShareCertificate, Throttle: &j.session.throttle}
@@ -55,7 +50,7 @@ func (j *job) open(ctx context.Context, spec routeSpec) (route, error) {
 		}
 		transport, err := transport.NewTransport(cfg)
 		if err != nil {
-			return route{}, fmt.Errorf("in the Secret %s, %w", spec.Certs.Name, err)
+			return route{}, fmt.Errorf("in %s, %w", spec.Certs, err)
 		}
 		j.session.onRelease(transport.Close)
 		return route{transport, id}, nil
@@ -83,7 +78,7 @@ func proxyIn(secret verify.Secret) (*url.URL, error) {
 	}
 	proxy, err := transport.Parse(string(secret.Data["address"]), "http", "https", "socks5", "socks5h")
 	if err != nil {
-		return nil, fmt.Errorf("the key address of the Secret %s %w", secret.Name, err)
+		return nil, fmt.Errorf("the key address of %s %w", secret, err)
 	}
 	if user := string(secret.Data["username"]); user != "" {
 		proxy.User = url.UserPassword(user, string(secret.Data["password"]))
@@ -98,7 +93,7 @@ func loginIn(secret verify.Secret) (*url.Userinfo, error) {
 	case len(user) == 0 && len(password) == 0:
 		return nil, nil
 	case len(user) == 0 || len(password) == 0:
-		return nil, fmt.Errorf("the Secret %s must hold both of the keys username and password", secret.Name)
+		return nil, fmt.Errorf("%s must hold both of the keys username and password", secret)
 	}
 	return url.UserPassword(string(user), string(password)), nil
 }

@@ -8,7 +8,6 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/aws"
 	"github.com/helmrun/helmrun/internal/source/bucket"
 )
@@ -21,9 +20,7 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 	listing, err := ask(ctx, j, "list "+access, func(ctx context.Context) (*bucket.Listing, error) {
 		return bucket.List(ctx, opts)
 	})
-	if err != nil && strings.Contains(err.Error(), "--"+checkoutFlag) {
-		return located{}, failure.New(failure.ArtifactFailed, "%w", err)
-	} else if err != nil {
+	if err != nil {
 		return located{}, err
 	}
 	leftOver := j.Pin

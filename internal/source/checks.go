@@ -123,13 +123,15 @@ func howToVerify(o origin) string {
 	return "this kind of source has no signatures, so publish the chart to a registry or Git"
 }
 
-// verifiers are checks with their keys read. Being part of a chart's key, they make a change of keys verify it again.
-type verifiers struct {
-	Cosign  []verify.Cosign
+// Verifiers are the signatures that a packaged chart must have, with their keys read. All of them must pass.
+// Being part of a chart's key, they make a change of keys verify it again.
+type Verifiers struct {
+	Cosign []verify.Cosign
+	// Keyring, if set, has the PGP keys of the chart's provenance file.
 	Keyring *verify.Secret
 }
 
-func (get getter) verifiers(ctx context.Context, c checks) (v verifiers, err error) {
+func (get getter) verifiers(ctx context.Context, c checks) (v Verifiers, err error) {
 	read := func(r ref) *verify.Secret {
 		if err != nil || r == (ref{}) {
 			return nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -58,7 +57,7 @@ func (j *job) addDependencies(
 			err = files.AddSubchart(archive, dep.Name, most)
 		}
 		if err != nil {
-			return fmt.Errorf("dependency %s: %w", dep.Name, err)
+			return failure.Errorf("dependency %s: %w", dep.Name, err)
 		}
 		if !isLocal && described.Verified != "" {
 			described.Verified = sentences(described.Verified, "the downloaded dependency "+dep.Name+" is not verified")
@@ -130,18 +129,16 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 				"a download from %s: run `helm dependency build` and commit the folder charts",
 			dep.Repository)
 	}
-	spec, err := j.repositoryFor(ctx, dep.Repository)
-	if err != nil {
-		return nil, err
-	}
+	// Offline, nothing is located, and no credentials are needed.
 	locate := func(ctx context.Context) (located, error) {
-		found, err := j.locateInHelmRepository(
-			ctx, j.Origin.Ref.Namespace, spec, request{chart: dep.Name, version: wanted}, verifiers{},
-		)
-		if errors.Is(err, transport.StatusError(http.StatusUnauthorized)) ||
-			errors.Is(err, transport.StatusError(http.StatusForbidden)) {
-			err = fmt.Errorf("%w, which for a dependency is a HelmRepository with its URL in the namespace %s",
-				err, j.Origin.Ref.Namespace)
+		repository, err := j.repositoryFor(ctx, dep.Repository)
+		if err != nil {
+			return located{}, err
+		}
+		request := ChartRequest{Repository: repository, Chart: dep.Name, Version: wanted}
+		found, err := j.locateInHelmRepository(ctx, request)
+		if transport.IsDenied(err) {
+			err = failure.Errorf("%w, %s", err, dependencyCredentials(j.Origin.Ref.Namespace))
 		}
 		return found, err
 	}
@@ -162,9 +159,18 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 	return got.archive, err
 }
 
+// dependencyCredentials ends the hint of a refusal, with where a dependency's credentials are.
+func dependencyCredentials(namespace string) failure.Hint {
+	return failure.Hint{
+		Field:    failure.SourceSecretRef,
+		Text:     "which for a dependency is a HelmRepository with its URL in the namespace " + namespace,
+		TaskText: "where a dependency's host needs an entry in .git-credentials or .dockerconfigjson",
+	}
+}
+
 // repositoryFor returns the HelmRepository beside the source that has this URL, for its credentials, or an anonymous
 // one.
-func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepositorySpec, error) {
+func (j *job) repositoryFor(ctx context.Context, url string) (Repository, error) {
 	if j.repository != nil {
 		return j.repository(url)
 	}
@@ -186,7 +192,7 @@ func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepo
 		},
 	)
 	if err != nil {
-		return nil, err
+		return Repository{}, err
 	}
 	bare := func(url string) string { return strings.TrimRight(transport.Scrub(url), "/") }
 	for _, repository := range known {
@@ -194,14 +200,13 @@ func (j *job) repositoryFor(ctx context.Context, url string) (*sourcev1.HelmRepo
 			at := ref{sourcev1.HelmRepositoryKind, namespace, repository.Name}
 			if err := j.admitGuest(at, &repository); err != nil {
 				// Only a run comes this far, and nothing tells the controller that the repository is shared by now.
-				return nil, fmt.Errorf("%w. Then run helmrun reconcile", err)
+				return Repository{}, fmt.Errorf("%w. Then run helmrun reconcile", err)
 			}
-			return &repository.Spec, refuseUnsupported(at, &repository)
+			if err := refuseUnsupported(at, &repository); err != nil {
+				return Repository{}, err
+			}
+			return j.get.repository(ctx, namespace, &repository.Spec)
 		}
 	}
-	anonymous := &sourcev1.HelmRepositorySpec{URL: url}
-	if strings.HasPrefix(url, "oci://") {
-		anonymous.Type = sourcev1.HelmRepositoryTypeOCI
-	}
-	return anonymous, nil
+	return Repository{URL: url, OCI: strings.HasPrefix(url, ociScheme)}, nil
 }

@@ -5,12 +5,9 @@ import (
 	"os"
 	"time"
 
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/archive"
 	"github.com/helmrun/helmrun/internal/source/artifact"
-	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // Folder is files on disk that no source object describes.
@@ -18,36 +15,18 @@ type Folder struct {
 	Root *os.Root
 	// Verified says who signed the files, if that was checked.
 	Verified string
-	// Repository says how to reach the repository of a dependency. Its Secrets are read in Namespace.
-	Repository func(url string) (*sourcev1.HelmRepositorySpec, error)
-	Namespace  string
+	// Repository says how to reach the repository of a dependency.
+	Repository func(url string) (Repository, error)
 	// Timeout bounds each exchange with such a repository.
 	Timeout time.Duration
 }
 
 // FetchFolder builds the chart at name in folder, with its dependencies. An archive is returned as it is.
 // The chart's URL and revision are for the caller to fill in.
-func FetchFolder(
-	ctx context.Context,
-	objects client.Reader,
-	folder Folder,
-	name string,
-	opts Options,
-) (artifact.Chart, []byte, error) {
-	memory := newMemory(newCommons())
-	defer memory.close()
-	s := newSession(ctx, memory)
-	defer s.release()
-	j := &job{session: s, get: reading(objects), repository: folder.Repository, want: &want{recipe: recipe{
-		Origin: origin{
-			Ref:     ref{Namespace: folder.Namespace},
-			Timeout: folder.Timeout,
-			Limits:  opts.Limits.orDefaults(),
-			Mirrors: opts.Mirrors,
-		},
-		Chart:           name,
-		RequireVerified: opts.RequireVerified,
-	}}}
+func FetchFolder(ctx context.Context, folder Folder, name string, opts Options) (artifact.Chart, []byte, error) {
+	j, done := newSoleJob(ctx, opts.want(folder.Timeout), newCommons())
+	defer done()
+	j.Chart, j.repository = name, folder.Repository
 	b := built{chart: artifact.Chart{Verified: folder.Verified}}
 	var err error
 	if info, statErr := folder.Root.Stat(name); statErr == nil && !info.IsDir() {
@@ -59,7 +38,7 @@ func FetchFolder(
 		err = j.finish(&b)
 	}
 	if err != nil {
-		return artifact.Chart{}, nil, scrubbed{text: transport.Scrub(err.Error())}
+		return artifact.Chart{}, nil, j.fail(failure.ArtifactFailed, err)
 	}
 	return b.chart, b.archive, nil
 }

@@ -189,9 +189,9 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 	}
 	if opts.Secret = secret.Data; secret.Data["githubAppID"] != nil {
 		return opts, failure.Stall(failure.Unsupported,
-			"the Secret %s of spec.secretRef is for a GitHub App, which is not supported: "+
+			"%s of spec.secretRef is for a GitHub App, which is not supported: "+
 				"use a token or a deploy key",
-			secret.Name)
+			secret)
 	}
 	proxy, err := j.get.secret(ctx, secretRef(namespace, spec.ProxySecretRef))
 	if err != nil {

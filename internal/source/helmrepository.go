@@ -8,8 +8,6 @@ import (
 	"net/url"
 	"strings"
 
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
-
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/helmrepo"
@@ -18,11 +16,11 @@ import (
 	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
-// request asks a Helm repository for a chart.
-type request struct{ chart, version, pin string }
+// versionQuery asks for the highest version of a chart that a range and a pin allow.
+type versionQuery struct{ chart, version, pin string }
 
 // narrow returns the range, narrowed to the pin's version, and the pin's digest.
-func (r request) narrow() (within semver.Range, digest string, err error) {
+func (r versionQuery) narrow() (within semver.Range, digest string, err error) {
 	if within, err = semver.ParseRange(r.version); err != nil {
 		return within, "", fmt.Errorf("chart %s: %w", r.chart, err)
 	}
@@ -48,22 +46,17 @@ func splitPin(pin string) (name, digest string) {
 
 func joinPin(name, digest string) string { return strings.Trim(name+"@"+digest, "@") }
 
-func (j *job) locateInHelmRepository(
-	ctx context.Context,
-	namespace string,
-	given *sourcev1.HelmRepositorySpec,
-	r request,
-	v verifiers,
-) (located, error) {
-	spec := j.mirroredRepository(given, &r)
-	if spec.Type == sourcev1.HelmRepositoryTypeOCI {
-		return j.locateInHelmRegistry(ctx, namespace, spec, r, v)
+func (j *job) locateInHelmRepository(ctx context.Context, request ChartRequest) (located, error) {
+	request = j.mirroredRequest(request)
+	r, v := versionQuery{request.Chart, request.Version, request.Pin}, request.Verifiers
+	if request.Repository.OCI {
+		return j.locateInHelmRegistry(ctx, request.Repository, r, v)
 	}
 	within, digest, err := r.narrow()
 	if err != nil {
 		return located{}, err
 	}
-	client, access, err := j.helmClient(ctx, namespace, spec)
+	client, access, err := j.helmClient(ctx, request.Repository)
 	if err != nil {
 		return located{}, err
 	}
@@ -106,30 +99,23 @@ func (j *job) locateInHelmRepository(
 }
 
 // helmClient also returns a key that changes with the credentials.
-func (j *job) helmClient(
-	ctx context.Context,
-	namespace string,
-	spec repositorySpec,
-) (*transport.Client, string, error) {
+func (j *job) helmClient(ctx context.Context, spec Repository) (*transport.Client, string, error) {
 	if strings.HasPrefix(spec.URL, "oci://") {
 		return nil, "", errors.New("spec.url is a registry's: set spec.type to oci")
 	}
 	base, err := transport.Parse(spec.URL, "https", "http")
 	if err != nil {
-		return nil, "", fmt.Errorf("spec.url %w", err)
+		return nil, "", failure.Errorf("%s %w", failure.SourceURL, err)
 	}
-	client := &transport.Client{Home: base, Login: base.User, PassCredentials: spec.PassCredentials}
+	client := &transport.Client{Home: base, Login: base.User, PassCredentials: spec.passCredentials}
 	base.User = nil
-	secret, err := j.get.secret(ctx, secretRef(namespace, spec.SecretRef))
-	if err != nil {
-		return nil, "", err
-	}
+	secret := spec.Credentials
 	if spec.moved {
 		secret = verify.Secret{}
 	}
 	if user := j.session.user; user != nil && secret.Data == nil && client.Login == nil {
 		// The user's login goes to its own host alone, whatever the repository's files say.
-		secret.Name, client.PassCredentials = "that Helm's repositories.yaml stands for", false
+		secret.Label, client.PassCredentials = "the entry in Helm's repositories.yaml", false
 		if secret.Data, err = user.Repository(base); err != nil {
 			return nil, "", err
 		}
@@ -140,17 +126,15 @@ func (j *job) helmClient(
 	case login != nil:
 		client.Login = login
 	case secret.Data != nil && !hasCertificates(secret):
-		return nil, "", fmt.Errorf("the Secret %s must hold the keys username and password", secret.Name)
+		return nil, "", fmt.Errorf("%s must hold the keys username and password", secret)
 	}
-	// Flux once kept certificates in the Secret of the password, and still reads them there.
-	way := routeSpec{Home: base, Certs: secret, ShareCertificate: client.PassCredentials}
+	way := routeSpec{Home: base, Certs: spec.Certificates, ShareCertificate: client.PassCredentials}
 	if spec.moved {
 		way.Home, way.ShareCertificate = nil, false
 	}
-	if spec.CertSecretRef != nil {
-		if way.Certs, err = j.certificates(ctx, secretRef(namespace, spec.CertSecretRef)); err != nil {
-			return nil, "", err
-		}
+	// Flux once kept certificates in the Secret of the password, and still reads them there.
+	if way.Certs.Data == nil && hasCertificates(secret) {
+		way.Certs = secret
 	}
 	opened, err := j.open(ctx, way)
 	client.Transport = opened.Transport
@@ -162,7 +146,7 @@ func (j *job) downloadChart(
 	client *transport.Client,
 	name string,
 	chart helmrepo.Chart,
-	v verifiers,
+	v Verifiers,
 ) (built, error) {
 	b := built{chart: artifact.Chart{Revision: joinPin(chart.Version, chart.Digest), URL: transport.Redact(chart.URL)}}
 	if chart.URL.Scheme != "https" && chart.URL.Scheme != "http" {

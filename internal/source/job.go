@@ -21,8 +21,10 @@ type job struct {
 	session *session
 	get     getter
 	lister  client.Reader
-	// repository, if set, takes the place of the HelmRepositories that lister has for dependencies.
-	repository func(url string) (*sourcev1.HelmRepositorySpec, error)
+
+	// A Task's job has one of these, and neither get nor lister. repository is asked for each dependency.
+	request    *ChartRequest
+	repository func(url string) (Repository, error)
 
 	// Only a Client's job has these. view is the ID of the Files that get and lister read.
 	view  string
@@ -85,6 +87,8 @@ func (j *job) run(ctx context.Context, known string) (_ built, err error) {
 func (j *job) locate(ctx context.Context) (located, error) {
 	o := j.Origin
 	switch {
+	case j.request != nil:
+		return j.locateInHelmRepository(ctx, *j.request)
 	case o.Git != nil:
 		return j.locateInGit(ctx)
 	case o.Bucket != nil:
@@ -99,7 +103,13 @@ func (j *job) locate(ctx context.Context) (located, error) {
 	if o.OCI != nil {
 		return j.locateInOCIRepository(ctx, v)
 	}
-	return j.locateInHelmRepository(ctx, o.Ref.Namespace, o.Helm, request{j.Chart, j.Version, j.Pin}, v)
+	repository, err := j.get.repository(ctx, o.Ref.Namespace, o.Helm)
+	if err != nil {
+		return located{}, err
+	}
+	return j.locateInHelmRepository(ctx, ChartRequest{
+		Repository: repository, Chart: j.Chart, Version: j.Version, Pin: j.Pin, Verifiers: v,
+	})
 }
 
 // obtain returns a chart from the cache, or has one caller make it for all that wait.
@@ -203,14 +213,12 @@ func (j *job) fail(reason failure.Reason, err error) error {
 	if _, tooLarge := errors.AsType[*limit.Error](err); tooLarge {
 		reason = failure.ArtifactFailed
 	}
-	if j.Held != nil && errors.Is(err, errOutOfRange) {
+	if _, refused := errors.AsType[pinError](err); refused && j.Held != nil {
 		err = errSuspended
 	}
-	clean := scrubbed{text: j.subject() + ": " + transport.Scrub(err.Error())}
-	for _, harmless := range []error{context.Canceled, errSuspended} {
-		if errors.Is(err, harmless) {
-			clean.cause = harmless
-		}
+	clean := scrub(err)
+	if j.Origin.Ref != (ref{}) {
+		clean = failure.Errorf("%s: %w", j.subject(), clean)
 	}
 	described := failure.Of(err, reason)
 	if described.Stalled {
@@ -219,17 +227,14 @@ func (j *job) fail(reason failure.Reason, err error) error {
 	return failure.New(described.Reason, "%w", clean)
 }
 
-type scrubbed struct {
-	text  string
-	cause error
+// scrub leaves behind the credentials in err's URLs, and each cause that could hold one.
+func scrub(err error) error {
+	return failure.Scrub(err, transport.Scrub, context.Canceled, errSuspended)
 }
 
-func (s scrubbed) Error() string { return s.text }
-func (s scrubbed) Unwrap() error { return s.cause }
+// pinError is the refusal of a pin.
+type pinError string
 
-var errOutOfRange = errors.New("the pin is out of range")
+func (e pinError) Error() string { return string(e) }
 
-// outOfRange words the refusal of a pin.
-func outOfRange(format string, args ...any) error {
-	return scrubbed{fmt.Sprintf(format, args...), errOutOfRange}
-}
+func outOfRange(format string, args ...any) error { return pinError(fmt.Sprintf(format, args...)) }

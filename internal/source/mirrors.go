@@ -13,33 +13,26 @@ import (
 
 const ociScheme = "oci://"
 
-// repositorySpec is a HelmRepository's spec, with its mirror's URL if it has one.
-type repositorySpec struct {
-	sourcev1.HelmRepositorySpec
-	// moved says that the URL is on a host that the source's own password was not meant for.
-	moved bool
-}
-
-// mirroredRepository lets a registry mirror an index. In a registry the chart's name is part of the URL, so r may
-// change.
-func (j *job) mirroredRepository(given *sourcev1.HelmRepositorySpec, r *request) repositorySpec {
-	spec, original := repositorySpec{HelmRepositorySpec: *given}, given.URL
-	inRegistry := given.Type == sourcev1.HelmRepositoryTypeOCI
-	if inRegistry {
-		original = strings.TrimRight(original, "/") + "/" + r.chart
+// mirroredRequest lets a registry mirror an index. In a registry the chart's name is part of the URL, so that may
+// change too.
+func (j *job) mirroredRequest(request ChartRequest) ChartRequest {
+	repository := &request.Repository
+	original := repository.URL
+	if repository.OCI {
+		original = strings.TrimRight(original, "/") + "/" + request.Chart
 	}
 	address, moved := j.Origin.Mirrors.Rewrite(original)
 	if address == original {
-		return spec
+		return request
 	}
-	spec.URL, spec.moved, spec.Insecure = address, moved, given.Insecure && !moved
-	if inRegistry {
-		address, spec.Insecure = asRegistry(address, true, spec.Insecure)
-		spec.URL, r.chart = path.Split(address)
-	} else if strings.HasPrefix(address, ociScheme) {
-		spec.Type = sourcev1.HelmRepositoryTypeOCI
+	repository.URL, repository.moved, repository.Insecure = address, moved, repository.Insecure && !moved
+	if repository.OCI {
+		address, repository.Insecure = asRegistry(address, true, repository.Insecure)
+		repository.URL, request.Chart = path.Split(address)
+	} else {
+		repository.OCI = strings.HasPrefix(address, ociScheme)
 	}
-	return spec
+	return request
 }
 
 // certificateHome returns the address that is shown a source's client certificate, which a mirror's never is.

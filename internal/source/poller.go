@@ -33,6 +33,7 @@ func (v View) equal(other View) bool {
 	if v.Err == nil || other.Err == nil {
 		return v.Err == nil && other.Err == nil
 	}
+	// A release shows the message, so any change in it is news.
 	return v.Err.Error() == other.Err.Error()
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -21,12 +22,27 @@ import (
 
 // registrySpec is what the two kinds of source that use a registry have in common.
 type registrySpec struct {
-	// field names url in messages.
-	url, field    string
-	insecure, aws bool
-	// moved says that url is a mirror's, on a host that the source's own password was not meant for.
-	moved                         bool
-	secret, certs, proxy, account ref
+	Repository
+	// chart, if set, follows the URL.
+	chart string
+	// Only an OCIRepository has these. The account lends its pull secrets.
+	proxy   verify.Secret
+	account ref
+}
+
+func (s registrySpec) parseURL() (name.Repository, error) {
+	if s.chart == "" {
+		repo, err := oci.ParseURL(s.URL, s.Insecure)
+		if err != nil {
+			return repo, failure.Errorf("%s %w", failure.SourceURL, err)
+		}
+		return repo, nil
+	}
+	repo, err := oci.ParseURL(strings.TrimRight(s.URL, "/")+"/"+s.chart, s.Insecure)
+	if err != nil {
+		return repo, failure.Errorf("%s with the chart %s %w", failure.SourceURL, s.chart, err)
+	}
+	return repo, nil
 }
 
 // registry is one repository in a registry. It connects only when it has to.
@@ -40,12 +56,13 @@ type registry struct {
 }
 
 func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error) {
-	repo, err := oci.ParseURL(spec.url, spec.insecure)
+	repo, err := spec.parseURL()
 	if err != nil {
-		return nil, fmt.Errorf("%s %w", spec.field, err)
+		return nil, err
 	}
-	r := &registry{job: j, name: repo, insecure: spec.insecure, auth: authn.Anonymous}
-	r.route, err = j.route(ctx, certificateHome(repo.RegistryStr(), spec.moved), spec.certs, spec.proxy)
+	r := &registry{job: j, name: repo, insecure: spec.Insecure, auth: authn.Anonymous}
+	home := certificateHome(repo.RegistryStr(), spec.moved)
+	r.route, err = j.open(ctx, routeSpec{Home: home, Certs: spec.Certificates, Proxy: spec.proxy})
 	if err != nil {
 		return nil, err
 	}
@@ -60,61 +77,61 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 	case spec.aws && !spec.moved && j.Origin.Untrusted:
 		return nil, errCloudIdentity
 	case spec.aws && !spec.moved:
-		way := aws.Route{Plain: spec.insecure, OwnAuthority: spec.certs != (ref{}), OwnProxy: spec.proxy != (ref{})}
+		way := aws.Route{
+			Plain:        spec.Insecure,
+			OwnAuthority: spec.Certificates.Data != nil,
+			OwnProxy:     spec.proxy.Data != nil,
+		}
 		if r.auth, err = j.session.amazon.Registry(repo.RegistryStr(), way); err != nil {
 			return nil, err
 		}
 	}
-	r.id = digestOf(oci.URL(repo), spec.insecure, spec.aws, login, r.route.id)
+	r.id = digestOf(oci.URL(repo), spec.Insecure, spec.aws, login, r.route.id)
 	return r, nil
 }
 
 // registryLogin returns the first login for repo in the source's Secret and its account's pull secrets, or nil.
 func (j *job) registryLogin(ctx context.Context, spec registrySpec, repo name.Repository) (*authn.AuthConfig, error) {
-	var secrets []ref
-	if spec.secret != (ref{}) {
-		secrets = append(secrets, spec.secret)
-	}
+	var pullSecrets []corev1.LocalObjectReference
 	if spec.account != (ref{}) {
 		account, err := j.get(ctx, spec.account)
 		if err != nil {
 			return nil, err
 		}
-		for _, pull := range account.(*corev1.ServiceAccount).ImagePullSecrets {
-			secrets = append(secrets, ref{secretKind, spec.account.Namespace, pull.Name})
+		pullSecrets = account.(*corev1.ServiceAccount).ImagePullSecrets
+	}
+	login, err := registryLoginIn(spec.Credentials, repo, spec.moved)
+	for _, pull := range pullSecrets {
+		if login != nil || err != nil {
+			break
+		}
+		var secret verify.Secret
+		if secret, err = j.get.secret(ctx, ref{secretKind, spec.account.Namespace, pull.Name}); err == nil {
+			login, err = registryLoginIn(secret, repo, spec.moved)
 		}
 	}
-	for _, r := range secrets {
-		secret, err := j.get.secret(ctx, r)
-		if err != nil {
-			return nil, err
-		}
-		// A Docker configuration names its hosts, so it may hold a login for the mirror.
-		namesHosts := secret.Data[corev1.DockerConfigJsonKey] != nil || secret.Data[corev1.DockerConfigKey] != nil
-		if secret.Data == nil || spec.moved && !namesHosts {
-			continue
-		}
-		if login, err := registryLoginIn(secret, repo); login != nil || err != nil {
-			return login, err
-		}
-	}
-	return nil, nil
+	return login, err
 }
 
-func registryLoginIn(secret verify.Secret, repo name.Repository) (*authn.AuthConfig, error) {
+func registryLoginIn(secret verify.Secret, repo name.Repository, moved bool) (*authn.AuthConfig, error) {
+	// A Docker configuration names its hosts, so it may hold a login for the mirror.
+	namesHosts := secret.Data[corev1.DockerConfigJsonKey] != nil || secret.Data[corev1.DockerConfigKey] != nil
+	if secret.Data == nil || moved && !namesHosts {
+		return nil, nil
+	}
 	for _, key := range []string{corev1.DockerConfigJsonKey, corev1.DockerConfigKey} {
 		if config, ok := secret.Data[key]; ok {
 			login, err := oci.LoginFrom(config, repo)
 			if err != nil {
-				return nil, fmt.Errorf("the key %s of the Secret %s: %w", key, secret.Name, err)
+				return nil, fmt.Errorf("the key %s of %s: %w", key, secret, err)
 			}
 			return login, nil
 		}
 	}
 	login, err := loginIn(secret)
 	if err != nil || login == nil {
-		return nil, fmt.Errorf("the Secret %s must hold the key %s, or username and password",
-			secret.Name, corev1.DockerConfigJsonKey)
+		return nil, fmt.Errorf("%s must hold the key %s, or username and password",
+			secret, corev1.DockerConfigJsonKey)
 	}
 	password, _ := login.Password()
 	return &authn.AuthConfig{Username: login.Username(), Password: password}, nil
@@ -155,7 +172,7 @@ type pull struct {
 	ignore  string
 }
 
-func (r *registry) locate(p pull, v verifiers) (located, error) {
+func (r *registry) locate(p pull, v Verifiers) (located, error) {
 	if _, err := v1.NewHash(p.digest); err != nil {
 		return located{}, fmt.Errorf("%q is not a digest, which is sha256: and 64 hex digits", p.digest)
 	}
@@ -168,7 +185,7 @@ func (r *registry) locate(p pull, v verifiers) (located, error) {
 }
 
 // download goes by digest from the signature to the layer, so what is verified is what is returned.
-func (r *registry) download(ctx context.Context, p pull, v verifiers) (built, error) {
+func (r *registry) download(ctx context.Context, p pull, v Verifiers) (built, error) {
 	b := built{chart: artifact.Chart{OCIDigest: p.digest, Revision: joinPin(p.tag, p.digest), URL: oci.URL(r.name)}}
 	most := r.job.Origin.Limits.chart()
 	repo, err := r.connect(ctx)

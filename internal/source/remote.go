@@ -36,7 +36,7 @@ func (c *Client) DownloadGit(ctx context.Context, at GitAddress) (map[string][]b
 	question := digestOf("git", transport.Scrub(at.URL), at.Ref, at.Submodules, j.Origin.Limits, j.Origin.Mirrors)
 	got, err := j.throughStore(ctx, question, j.locate, j.build)
 	if err != nil {
-		return nil, scrubbed{text: transport.Scrub(err.Error())}
+		return nil, scrub(err)
 	}
 	return archive.Unpack(got.archive, j.wholeLimit())
 }
@@ -63,7 +63,7 @@ func (c *Client) DownloadFile(ctx context.Context, address string) ([]byte, erro
 		})
 	})
 	if err != nil {
-		return nil, scrubbed{text: transport.Scrub(err.Error())}
+		return nil, scrub(err)
 	}
 	return got.archive, nil
 }

@@ -2,11 +2,13 @@
 //
 // Fetch does so once. A Poller does the same for many releases at each source's interval, by the same code,
 // so the two never disagree about what a chart is. A Client does it for a repository of files, with no cluster.
+// FetchChart and FetchFolder do it for a Task, which has parameters and no objects.
 package source
 
 import (
 	"cmp"
 	"context"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/spf13/pflag"
@@ -71,6 +73,12 @@ func Under(rules policy.Policy, limits Limits) Options {
 	}
 }
 
+// want returns one that has the options, and no source yet.
+func (o Options) want(timeout time.Duration) *want {
+	from := origin{Timeout: timeout, Limits: o.Limits.orDefaults(), Mirrors: o.Mirrors}
+	return &want{recipe: recipe{Origin: from, RequireVerified: o.RequireVerified}}
+}
+
 // Fetch resolves, downloads, verifies and builds the chart of hr, and returns it as an archive that Helm's loader
 // reads.
 //
@@ -94,10 +102,19 @@ func Fetch(
 }
 
 func fetchAlone(ctx context.Context, objects client.Reader, w *want, shared *commons) (artifact.Chart, []byte, error) {
-	memory := newMemory(shared)
-	defer memory.close()
-	s := newSession(ctx, memory)
-	defer s.release()
-	got, err := (&job{want: w, session: s, get: reading(objects), lister: objects}).run(ctx, "")
+	j, done := newSoleJob(ctx, w, shared)
+	defer done()
+	j.get, j.lister = reading(objects), objects
+	got, err := j.run(ctx, "")
 	return got.chart, got.archive, err
+}
+
+// newSoleJob returns a job with a session of its own, which done ends.
+func newSoleJob(ctx context.Context, w *want, shared *commons) (_ *job, done func()) {
+	memory := newMemory(shared)
+	s := newSession(ctx, memory)
+	return &job{want: w, session: s}, func() {
+		s.release()
+		memory.close()
+	}
 }

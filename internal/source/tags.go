@@ -10,6 +10,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/oci"
 	"github.com/helmrun/helmrun/internal/source/semver"
@@ -25,27 +26,25 @@ func isVersionTag(tag string) bool    { return semver.IsFull(versionOfTag(tag)) 
 
 func (j *job) locateInHelmRegistry(
 	ctx context.Context,
-	namespace string,
-	spec repositorySpec,
-	r request,
-	v verifiers,
+	repository Repository,
+	r versionQuery,
+	v Verifiers,
 ) (located, error) {
-	reg, err := j.registry(ctx, registrySpec{
-		url: strings.TrimRight(spec.URL, "/") + "/" + r.chart, field: "spec.url with the chart " + r.chart,
-		insecure: spec.Insecure, aws: spec.Provider == sourcev1.AmazonOCIProvider, moved: spec.moved,
-		secret: secretRef(namespace, spec.SecretRef), certs: secretRef(namespace, spec.CertSecretRef),
-	})
+	reg, err := j.registry(ctx, registrySpec{Repository: repository, chart: r.chart})
 	if err != nil {
 		return located{}, err
 	}
 	return reg.locateInRange(ctx, r, nil, pull{}, v)
 }
 
-func (j *job) locateInOCIRepository(ctx context.Context, v verifiers) (located, error) {
+func (j *job) locateInOCIRepository(ctx context.Context, v Verifiers) (located, error) {
 	spec := j.Origin.OCI
-	place := ociRegistrySpec(j.Origin.Ref.Namespace, spec)
-	place.url, place.moved = j.Origin.Mirrors.Rewrite(place.url)
-	place.url, place.insecure = asRegistry(place.url, place.url != spec.URL, place.insecure && !place.moved)
+	place, err := j.get.ociRepository(ctx, j.Origin.Ref.Namespace, spec)
+	if err != nil {
+		return located{}, err
+	}
+	place.URL, place.moved = j.Origin.Mirrors.Rewrite(place.URL)
+	place.URL, place.Insecure = asRegistry(place.URL, place.URL != spec.URL, place.Insecure && !place.moved)
 	reg, err := j.registry(ctx, place)
 	if err != nil {
 		return located{}, err
@@ -69,31 +68,35 @@ func (j *job) locateInOCIRepository(ctx context.Context, v verifiers) (located, 
 		if err != nil {
 			return located{}, fmt.Errorf("spec.ref.semverFilter: %w", err)
 		}
-		return reg.locateInRange(ctx, request{reg.name.RepositoryStr(), at.SemVer, j.Pin}, filter, p, v)
+		return reg.locateInRange(ctx, versionQuery{reg.name.RepositoryStr(), at.SemVer, j.Pin}, filter, p, v)
 	default:
 		p.tag = tagOfVersion(cmp.Or(at.Tag, "latest"))
 		return reg.locateTag(ctx, j.Pin, p, v)
 	}
 }
 
-func ociRegistrySpec(namespace string, spec *sourcev1.OCIRepositorySpec) registrySpec {
-	r := registrySpec{
-		url:      spec.URL,
-		field:    "spec.url",
-		insecure: spec.Insecure,
-		aws:      spec.Provider == sourcev1.AmazonOCIProvider,
-		secret:   secretRef(namespace, spec.SecretRef),
-		certs:    secretRef(namespace, spec.CertSecretRef),
-		proxy:    secretRef(namespace, spec.ProxySecretRef),
-	}
+// ociRepository reads the Secrets of an OCIRepository.
+func (get getter) ociRepository(
+	ctx context.Context,
+	namespace string,
+	spec *sourcev1.OCIRepositorySpec,
+) (r registrySpec, err error) {
+	r.Repository = Repository{URL: spec.URL, OCI: true, Insecure: spec.Insecure, aws: spec.Provider == awsProvider}
 	if spec.ServiceAccountName != "" {
 		r.account = ref{serviceAccountKind, namespace, spec.ServiceAccountName}
 	}
-	return r
+	if r.Certificates, err = get.secret(ctx, secretRef(namespace, spec.CertSecretRef)); err != nil {
+		return r, err
+	}
+	if r.proxy, err = get.secret(ctx, secretRef(namespace, spec.ProxySecretRef)); err != nil {
+		return r, err
+	}
+	r.Credentials, err = get.secret(ctx, secretRef(namespace, spec.SecretRef))
+	return r, err
 }
 
 // locateTag follows one tag. A pin may name a digest that the tag has moved away from.
-func (r *registry) locateTag(ctx context.Context, pin string, p pull, v verifiers) (located, error) {
+func (r *registry) locateTag(ctx context.Context, pin string, p pull, v Verifiers) (located, error) {
 	pinned, digest := splitPin(pin)
 	if pinned != "" && tagOfVersion(pinned) != p.tag {
 		return located{}, outOfRange("the pin %s is not the tag %s of spec.ref: change or remove one of them",
@@ -133,10 +136,10 @@ func (r *registry) missingTag(ctx context.Context, tag string, notFound error) e
 // locateInRange takes the highest tag in a range. filter may be nil.
 func (r *registry) locateInRange(
 	ctx context.Context,
-	asked request,
+	asked versionQuery,
 	filter *regexp.Regexp,
 	p pull,
-	v verifiers,
+	v Verifiers,
 ) (located, error) {
 	within, digest, err := asked.narrow()
 	if err != nil {
@@ -172,7 +175,7 @@ func (r *registry) highest(
 	}
 	all, err := r.tags(ctx)
 	if transport.IsNotFound(err) {
-		return "", "", fmt.Errorf("%w: there is no such chart, so check spec.url and the chart's name", err)
+		return "", "", failure.Errorf("%w: there is no such chart, so %s and the chart's name", err, transport.CheckURL)
 	} else if err != nil {
 		return "", "", err
 	}

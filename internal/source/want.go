@@ -77,8 +77,8 @@ type installed struct{ Name, Version string }
 
 // describe reads hr's source from the cluster, and touches no network.
 func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin string, opts Options) (*want, error) {
-	w := &want{Pin: strings.TrimSpace(cmp.Or(pin, hr.Annotations[names.SourceRevisionAnnotation]))}
-	w.RequireVerified, w.Origin.Limits, w.Origin.Mirrors = opts.RequireVerified, opts.Limits.orDefaults(), opts.Mirrors
+	w := opts.want(defaultTimeout)
+	w.Pin = strings.TrimSpace(cmp.Or(pin, hr.Annotations[names.SourceRevisionAnnotation]))
 	target, err := reference(hr, opts)
 	if err != nil {
 		return nil, err
@@ -176,7 +176,7 @@ func templateSpec(hr *helmv2.HelmRelease) sourcev1.HelmChartSpec {
 
 func (w *want) setOrigin(target ref, obj client.Object, chartInterval time.Duration) {
 	o := &w.Origin
-	o.Ref, o.Timeout, w.sourceRequest = target, defaultTimeout, obj.GetAnnotations()[meta.ReconcileRequestAnnotation]
+	o.Ref, w.sourceRequest = target, obj.GetAnnotations()[meta.ReconcileRequestAnnotation]
 	take := func(interval *metav1.Duration, suspend *bool, timeout *metav1.Duration) {
 		w.interval, w.suspended = interval.Duration, w.suspended || *suspend
 		*interval, *suspend = metav1.Duration{}, false
@@ -243,9 +243,9 @@ func (w *want) holdIfSuspended(hr *helmv2.HelmRelease) error {
 }
 
 // subject names the source in messages.
-func (w *want) subject() string {
+func (w *want) subject() failure.Object {
 	if w.Via != (ref{}) {
-		return w.Via.String() + ", from " + w.Origin.Ref.String()
+		return failure.Object(w.Via.String() + ", from " + w.Origin.Ref.String())
 	}
-	return w.Origin.Ref.String()
+	return failure.Object(w.Origin.Ref.String())
 }

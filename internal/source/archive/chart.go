@@ -25,13 +25,18 @@ func Load(archive []byte, most limit.Limit) (*chart.Chart, error) {
 		return nil, err
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
-	if err != nil && strings.Contains(err.Error(), "larger than the maximum") {
+	if err != nil && exceedsHelmsLimit(err) {
 		return nil, fmt.Errorf("%w: that limit is Helm's own, which no flag raises. Leave files out with .helmignore",
 			err)
 	} else if err != nil {
 		return nil, fmt.Errorf("it is not a chart that Helm can load: %w", err)
 	}
 	return loaded, nil
+}
+
+// exceedsHelmsLimit reads the text of Helm's loader, as it has no type for this error.
+func exceedsHelmsLimit(err error) bool {
+	return strings.Contains(err.Error(), "larger than the maximum")
 }
 
 // Load loads the files as a chart.

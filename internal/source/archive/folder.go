@@ -136,11 +136,14 @@ func Read(root fs.FS, name string, most limit.Limit) (files Files, packaged bool
 	return files, true, nil
 }
 
+// escapesRoot reads the text of os.Root's error, which package os does not export.
+func escapesRoot(err error) bool { return strings.Contains(err.Error(), "escapes from parent") }
+
 func explainPath(name string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
-	if strings.Contains(err.Error(), "escapes from parent") {
+	if escapesRoot(err) {
 		return fmt.Errorf("%s is a link that leads outside the source", name)
 	}
 	if errors.Is(err, syscall.ELOOP) {

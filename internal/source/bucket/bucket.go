@@ -15,6 +15,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/helmrun/helmrun/internal/platform/bytesize"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/ignore"
 )
 
@@ -110,8 +111,9 @@ func (l *Listing) fill(ctx context.Context) error {
 				"or leave it out with spec.prefix or spec.ignore",
 				info.Key)
 		case info.Size < 0 || info.Size > left-objectOverhead:
-			return fmt.Errorf("its objects are larger than %s: narrow them with spec.prefix or spec.ignore, "+
-				"or raise --max-checkout-size",
+			return failure.New(failure.ArtifactFailed,
+				"its objects are larger than %s: narrow them with spec.prefix or spec.ignore, "+
+					"or raise --max-checkout-size",
 				bytesize.Format(l.opts.MaxSize))
 		}
 		left -= info.Size + objectOverhead

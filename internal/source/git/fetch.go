@@ -14,6 +14,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 // fullHistory is the depth that has no limit.
@@ -105,8 +107,8 @@ func (r *remote) search(
 			break
 		}
 	}
-	return nil, nil, fmt.Errorf("commit %s is not in the history of %s: check spec.ref and any pinned revision",
-		hash, where)
+	return nil, nil, failure.Errorf("commit %s is not in the history of %s: %s",
+		hash, where, checkRefAndPin)
 }
 
 // download fetches the wanted objects and their history to some depth, and returns what it asked for.
@@ -133,7 +135,7 @@ func (r *remote) download(
 	}
 	resp, err := s.UploadPack(ctx, req)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", errNotServed, err)
+		return nil, nil, failure.Errorf("%w: %w", errNotServed, err)
 	}
 	defer resp.Close()
 

@@ -16,6 +16,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/mirror"
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
@@ -183,10 +184,10 @@ func (r *remote) explain(ctx context.Context, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("repository %s was not read in time: check the address, or raise spec.timeout: %w",
-			r.url, ctx.Err())
+		return failure.Errorf("repository %s was not read in time: check the URL, or %s: %w",
+			r.url, transport.RaiseTimeout, ctx.Err())
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	}
-	return fmt.Errorf("repository %s: %w", r.url, err)
+	return failure.Errorf("repository %s: %w", r.url, err)
 }

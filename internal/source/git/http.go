@@ -14,6 +14,7 @@ import (
 	gittransport "github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
@@ -34,7 +35,7 @@ func (r *remote) dialHTTP() (session, error) {
 	}
 	s := &httpSession{remote: r}
 	if s.transport, err = r.newTransport(); err != nil {
-		return nil, fmt.Errorf("in the Secret of spec.secretRef, %w", err)
+		return nil, failure.Errorf("%w: %s", err, certificateHint("correct that in %s"))
 	}
 	endpoint, err := gittransport.NewEndpoint(strings.TrimSuffix(r.url.String(), "/"))
 	if err != nil {
@@ -52,11 +53,11 @@ func (r *remote) httpAuth() (gittransport.AuthMethod, error) {
 		user, password, token := get("username"), get("password"), get("bearerToken")
 		switch {
 		case token != "" && password != "":
-			return nil, errors.New("the Secret of spec.secretRef holds both password and bearerToken: keep one")
+			return nil, failure.Errorf("%s holds both password and bearerToken: keep one", failure.SourceSecretRef)
 		case token != "":
 			return &githttp.TokenAuth{Token: token}, nil
 		case password != "" && user == "":
-			return nil, errors.New("the Secret of spec.secretRef holds a password but no username: add one")
+			return nil, failure.Errorf("%s holds a password but no username: add one", failure.SourceSecretRef)
 		case user != "":
 			return &githttp.BasicAuth{Username: user, Password: password}, nil
 		}
@@ -114,11 +115,10 @@ func (s *httpSession) Close() error {
 func (s *httpSession) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := s.transport.RoundTrip(req)
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		err = fmt.Errorf("%w: put the authority's certificate in the Secret of spec.secretRef, as ca.crt", err)
-	} else if err != nil && strings.Contains(err.Error(), "remote error: tls:") {
-		err = fmt.Errorf(
-			"%w: the server may want a client certificate, from tls.crt and tls.key in the Secret of spec.secretRef",
-			err)
+		err = failure.Errorf("%w: %s", err, certificateHint("put the authority's certificate in %s, as ca.crt"))
+	} else if transport.IsTLSAlert(err) {
+		err = failure.Errorf("%w: %s", err,
+			certificateHint("the server may want a client certificate, from tls.crt and tls.key in %s"))
 	}
 	if err == nil {
 		if err = s.inspect(req, resp); err != nil {
@@ -158,10 +158,8 @@ func (s *httpSession) inspect(req *http.Request, resp *http.Response) error {
 		return fmt.Errorf("%s wants credentials (HTTP %d), and the source's are sent to %s alone",
 			originOf(req.URL), status, originOf(s.remote.home))
 	case denied:
-		return fmt.Errorf(
-			"the server wants credentials (HTTP %d): name a Secret with username and password, or bearerToken, "+
-				"in spec.secretRef",
-			status)
+		return failure.Errorf("the server wants credentials (HTTP %d): %s",
+			status, giveSecret("username and password, or bearerToken,"))
 	case status == http.StatusNotFound:
 		return errors.New(
 			"there is no such repository (HTTP 404): check the address, and the credentials if it is private",

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,6 +18,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/helmrun/helmrun/internal/platform/bytesize"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 const (
@@ -188,7 +188,7 @@ func (p *pack) peel(hash plumbing.Hash) (*object.Commit, error) {
 			}
 			hash = tag.Target
 		default:
-			return nil, errors.New("spec.ref names a " + encoded.Type().String() + ", not a commit")
+			return nil, failure.Errorf("%s names a %s, not a commit", failure.SourceRef, encoded.Type())
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/helmrun/helmrun/internal/platform/bytesize"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/ignore"
 )
 
@@ -149,9 +150,8 @@ func (p *plan) addEntry(ctx context.Context, repo repository, folder string, ent
 
 func (p *plan) charge(bytes int64) error {
 	if p.left -= bytes; p.left < 0 {
-		return fmt.Errorf("the checkout is larger than %s: narrow it with spec.sparseCheckout or spec.ignore, "+
-			"or raise --max-checkout-size",
-			bytesize.Format(p.opts.maxSize()))
+		return failure.Errorf("the checkout is larger than %s: %s, or raise --max-checkout-size",
+			bytesize.Format(p.opts.maxSize()), narrowCheckout)
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 const (
@@ -143,10 +145,10 @@ func lookup(refs *packp.AdvRefs, kind, prefix, label string) (target, error) {
 	if !ok {
 		others := names(refs, prefix)
 		if len(others) == 0 {
-			return target{}, fmt.Errorf("%w %s %q, nor any other: check spec.ref", ErrRefNotFound, kind, label)
+			return target{}, failure.Errorf("%w %s %q, nor any other: %s", ErrRefNotFound, kind, label, checkRef)
 		}
-		return target{}, fmt.Errorf("%w %s %q: check spec.ref. The nearest are %s",
-			ErrRefNotFound, kind, label, strings.Join(nearest(label, others), ", "))
+		return target{}, failure.Errorf("%w %s %q: %s. The nearest are %s",
+			ErrRefNotFound, kind, label, checkRef, strings.Join(nearest(label, others), ", "))
 	}
 	return target{label: label, name: name, tip: tip, commit: cmp.Or(refs.Peeled[name], tip)}, nil
 }

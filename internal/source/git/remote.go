@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/url"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 // maxListingSize bounds the list of refs, which is held in memory. It is room for about a million.
@@ -41,7 +42,7 @@ type remote struct {
 func newRemote(opts Options) (*remote, error) {
 	address, user, err := parseURL(opts.URL)
 	if err != nil {
-		return nil, fmt.Errorf("spec.url %w", err)
+		return nil, failure.Errorf("%s %w", failure.SourceURL, err)
 	}
 	return &remote{url: address, user: user, home: address, opts: opts}, nil
 }

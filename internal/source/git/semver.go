@@ -14,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/semver"
 )
 
@@ -31,7 +32,8 @@ func (r *remote) findVersion(ctx context.Context, refs *packp.AdvRefs, pin Revis
 	ref := r.opts.Ref
 	within, err := semver.ParseRange(ref.SemVer)
 	if err != nil {
-		return target{}, fmt.Errorf("spec.ref.semver %q is not a range of versions, such as >=1.2.0 <2.0.0", ref.SemVer)
+		return target{}, failure.Errorf("%s %q is not a range of versions, such as >=1.2.0 <2.0.0",
+			failure.SourceSemVer, ref.SemVer)
 	}
 	tags := versionTags(refs)
 	var best []target
@@ -85,7 +87,7 @@ func (r *remote) newest(ctx context.Context, tags []target) (target, error) {
 	}
 	dates := cmp.Or(r.opts.Dates, &Dates{})
 	if err := r.learnDates(ctx, tags, dates); err != nil {
-		return target{}, fmt.Errorf("reading the dates of the tags that tie with %s: %w", tags[0].label, err)
+		return target{}, failure.Errorf("reading the dates of the tags that tie with %s: %w", tags[0].label, err)
 	}
 	return slices.MaxFunc(tags, func(a, b target) int {
 		first, _ := dates.of(a.commit)

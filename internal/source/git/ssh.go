@@ -77,7 +77,7 @@ func (s *sshSession) start(conn net.Conn, r *remote, config *ssh.ClientConfig) e
 	if _, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return fmt.Errorf("%w: known_hosts may lack the server's kind of key; add the output of ssh-keyscan", err)
 	}
-	if err != nil && strings.Contains(err.Error(), "unable to authenticate") {
+	if err != nil && isKeyRefused(err) {
 		return errors.New(
 			"the server refused the SSH key: check the URL's user, " +
 				"and that the public half of identity may read this repository",
@@ -112,6 +112,9 @@ func (s *sshSession) start(conn net.Conn, r *remote, config *ssh.ClientConfig) e
 	}
 	return command.Start("git-upload-pack '" + strings.NewReplacer("'", `'\''`, "!", `'\!'`).Replace(path) + "'")
 }
+
+// isKeyRefused reads the SSH client's text, as it has no type for this error.
+func isKeyRefused(err error) bool { return strings.Contains(err.Error(), "unable to authenticate") }
 
 func (s *sshSession) AdvertisedReferencesContext(context.Context) (*packp.AdvRefs, error) {
 	refs := packp.NewAdvRefs()
@@ -157,13 +160,12 @@ func (r *remote) sshConfig() (*ssh.ClientConfig, error) {
 	}
 	secret := r.opts.Secret
 	if len(secret["identity"]) == 0 {
-		return nil, errors.New("SSH needs a key: name a Secret with identity and known_hosts in spec.secretRef")
+		return nil, failure.Errorf("SSH needs a key: %s", giveSecret("identity and known_hosts"))
 	}
 	if len(secret["known_hosts"]) == 0 {
-		return nil, errors.New(
-			"the Secret of spec.secretRef has no known_hosts, so the server can't be recognised: " +
-				"add the output of ssh-keyscan",
-		)
+		return nil, failure.Errorf(
+			"%s has no known_hosts, so the server can't be recognised: add the output of ssh-keyscan",
+			failure.SourceSecretRef)
 	}
 	signer, err := readIdentity(secret["identity"], secret["password"])
 	if err != nil {
@@ -200,17 +202,16 @@ func readIdentity(key, passphrase []byte) (ssh.Signer, error) {
 	signer, err := ssh.ParsePrivateKey(key)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		if len(passphrase) == 0 {
-			return nil, errors.New(
-				"identity in the Secret of spec.secretRef has a passphrase: add it to the Secret as password",
-			)
+			return nil, failure.Errorf("identity in %s has a passphrase: add it to the Secret as password",
+				failure.SourceSecretRef)
 		}
 		signer, err = ssh.ParsePrivateKeyWithPassphrase(key, []byte(strings.TrimRight(string(passphrase), "\r\n")))
 	}
 	if errors.Is(err, x509.IncorrectPasswordError) {
-		return nil, errors.New("password in the Secret of spec.secretRef is not the passphrase of its identity")
+		return nil, failure.Errorf("password in %s is not the passphrase of its identity", failure.SourceSecretRef)
 	}
 	if err != nil {
-		return nil, errors.New("identity in the Secret of spec.secretRef is not an SSH private key")
+		return nil, failure.Errorf("identity in %s is not an SSH private key", failure.SourceSecretRef)
 	}
 	return signer, nil
 }
@@ -228,9 +229,8 @@ func readKnownHosts(data []byte) (*knownhosts.HostKeyDB, error) {
 	}
 	hosts, err := knownhosts.NewDB(file.Name())
 	if err != nil {
-		return nil, errors.New(
-			"known_hosts in the Secret of spec.secretRef can't be read: fill it with the output of ssh-keyscan",
-		)
+		return nil, failure.Errorf("known_hosts in %s can't be read: fill it with the output of ssh-keyscan",
+			failure.SourceSecretRef)
 	}
 	return hosts, nil
 }

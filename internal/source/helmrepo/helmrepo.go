@@ -4,13 +4,13 @@ package helmrepo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/helmrun/helmrun/internal/platform/charset"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/helmrepo/index"
 	"github.com/helmrun/helmrun/internal/source/limit"
 	"github.com/helmrun/helmrun/internal/source/semver"
@@ -56,11 +56,11 @@ func (r *Repository) Find(
 	indexURL := r.resolve(&url.URL{Path: "index.yaml"})
 	entry, err := r.find(ctx, client, indexURL, since, name, within)
 	if err != nil {
-		return Chart{}, fmt.Errorf("index %s: %w", transport.Redact(indexURL), err)
+		return Chart{}, failure.Errorf("index %s: %w", transport.Redact(indexURL), err)
 	}
 	ref, err := url.Parse(entry.URL)
 	if err != nil || entry.URL == "" {
-		return Chart{}, fmt.Errorf("index %s gives no valid URL for %s %s",
+		return Chart{}, failure.Errorf("index %s gives no valid URL for %s %s",
 			transport.Redact(indexURL), name, entry.Version)
 	}
 	chart := Chart{Version: entry.Version, URL: r.resolve(ref), Created: entry.Created}
@@ -119,7 +119,7 @@ func (r *Repository) resolve(ref *url.URL) *url.URL {
 func (r *Repository) refresh(ctx context.Context, client *transport.Client, u *url.URL) error {
 	resp, err := client.Get(ctx, u, r.validators)
 	if transport.IsNotFound(err) {
-		return fmt.Errorf("%w: spec.url must be the address that `helm repo add` takes", err)
+		return failure.Errorf("%w: %s", err, index.CorrectURL)
 	} else if err != nil {
 		return err
 	}

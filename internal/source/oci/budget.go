@@ -2,16 +2,18 @@ package oci
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync/atomic"
+
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
 // maxAnswers bounds what a registry may say besides a chart's layer. The libraries hold all of it in memory.
 const maxAnswers = 32 << 20
 
-var errTooMuch = errors.New(
-	"the registry's answers are larger than 32 MiB: delete old tags and signatures, or check spec.url",
+var errTooMuch = failure.Errorf(
+	"the registry's answers are larger than 32 MiB: delete old tags and signatures, or %s", transport.CheckURL,
 )
 
 type budgetKey struct{}

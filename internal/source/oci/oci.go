@@ -4,6 +4,7 @@ package oci
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -15,8 +16,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	gittransport "github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	registrytransport "github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/limit"
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
@@ -35,7 +37,8 @@ func ParseURL(url string, insecure bool) (name.Repository, error) {
 	case !ok || host == "" || path == "":
 		return name.Repository{}, errors.New("must have the form oci://host/path")
 	case strings.Contains(host, "@"):
-		return name.Repository{}, errors.New("must hold no credentials: put them in the Secret that secretRef names")
+		return name.Repository{}, failure.Errorf("must hold no credentials: %s",
+			failure.Hintf("put them in %s", failure.SourceSecretRef))
 	case strings.ContainsAny(path, ":@"):
 		return name.Repository{}, errors.New("must hold no tag or digest: give that in ref, or as the chart's version")
 	}
@@ -78,12 +81,12 @@ func Connect(
 ) (*Repository, error) {
 	r := &Repository{Name: repo}
 	var err error
-	r.transport, err = gittransport.NewWithContext(
+	r.transport, err = registrytransport.NewWithContext(
 		ctx,
 		repo.Registry,
 		auth,
-		gittransport.NewUserAgent(guard{base, insecure}, transport.UserAgent),
-		[]string{repo.Scope(gittransport.PullScope)},
+		registrytransport.NewUserAgent(guard{base, insecure}, transport.UserAgent),
+		[]string{repo.Scope(registrytransport.PullScope)},
 	)
 	if err != nil {
 		return nil, r.explain("", err)
@@ -99,8 +102,9 @@ type guard struct {
 }
 
 var (
-	errPlainHTTP = errors.New("the registry speaks plain HTTP: set spec.insecure to allow that")
-	errPage      = errors.New("the server answers with a web page, not as a registry: check spec.url")
+	errPlainHTTP = failure.Errorf("the registry speaks plain HTTP: %s",
+		failure.Hintf("set %s to allow that", failure.SourceInsecure))
+	errPage = failure.Errorf("the server answers with a web page, not as a registry: %s", transport.CheckURL)
 )
 
 func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -142,7 +146,8 @@ func (r *Repository) Digest(ctx context.Context, tag string) (string, error) {
 	if err == nil {
 		return head.Digest.String(), nil
 	}
-	if refusal, ok := errors.AsType[*gittransport.Error](err); ok && refusal.StatusCode != http.StatusMethodNotAllowed {
+	refusal, refused := errors.AsType[*registrytransport.Error](err)
+	if refused && refusal.StatusCode != http.StatusMethodNotAllowed {
 		return "", r.explain(":"+tag, err)
 	}
 	got, err := remote.Get(r.Name.Tag(tag), r.Options(ctx)...)
@@ -219,21 +224,32 @@ func (r *Repository) download(ctx context.Context, layer v1.Descriptor, most lim
 
 // explain names the repository, and drops whatever text the registry sent, which may echo credentials.
 func (r *Repository) explain(what string, err error) error {
-	text := err.Error()
-	refusal, refused := errors.AsType[*gittransport.Error](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	refusal, refused := errors.AsType[*registrytransport.Error](err)
 	switch {
-	case strings.Contains(text, "tls: failed to verify certificate"), strings.Contains(text, "remote error: tls:"):
+	case untrusted, transport.IsTLSAlert(err):
 		err = transport.Explain(err)
 	case refused:
-		err = transport.StatusError(refusal.StatusCode)
+		err = transport.Refusal(refusal.StatusCode)
 	case errors.Is(err, http.ErrSchemeMismatch) && (r.Name.Scheme() == "https" || errors.Is(err, errPlainHTTP)):
 		err = errPlainHTTP
-	case strings.Contains(text, "no token in bearer response"):
+	case isMissingToken(err):
 		err = errors.New("the registry's token service gave no token")
-	case strings.Contains(text, "error verifying"), strings.Contains(text, "does not match requested digest"):
+	case isDigestMismatch(err):
 		err = fmt.Errorf("digest mismatch: %w", err)
 	default:
 		err = transport.Explain(err)
 	}
-	return fmt.Errorf("%s%s: %w", URL(r.Name), what, err)
+	return failure.Errorf("%s%s: %w", URL(r.Name), what, err)
+}
+
+// isMissingToken reads go-containerregistry's text, as it has no type for this error.
+func isMissingToken(err error) bool {
+	return strings.Contains(err.Error(), "no token in bearer response")
+}
+
+// isDigestMismatch reads go-containerregistry's text, as it exports no type for a wrong layer or manifest.
+func isDigestMismatch(err error) bool {
+	text := err.Error()
+	return strings.Contains(text, "error verifying") || strings.Contains(text, "does not match requested digest")
 }

@@ -3,11 +3,11 @@ package transport
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/limit"
 )
 
@@ -24,6 +24,12 @@ type Client struct {
 	Login *url.Userinfo
 	// PassCredentials sends Login to any host that the caller asks for. It never follows a redirect to another.
 	PassCredentials bool
+}
+
+var passCredentials = failure.Hint{
+	Field:    "spec.passCredentials",
+	Text:     "they go to a host other than the repository's only with passCredentials",
+	TaskText: "they go to no host but the repository's",
 }
 
 // Get returns a response whose status is 200 or 304. Its errors don't name the URL.
@@ -54,12 +60,12 @@ func (c *Client) Get(ctx context.Context, u *url.URL, header http.Header) (*http
 		return resp, nil
 	}
 	_ = resp.Body.Close()
-	err = StatusError(resp.StatusCode)
-	if resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden {
+	err = Refusal(resp.StatusCode)
+	if IsDenied(err) {
 		if !SameHost(u, resp.Request.URL) {
-			err = fmt.Errorf("%w; they don't follow the redirect to %s", err, resp.Request.URL.Host)
+			err = failure.Errorf("%w; they don't follow the redirect to %s", err, resp.Request.URL.Host)
 		} else if withheld {
-			err = fmt.Errorf("%w; they go to a host other than the repository's only with passCredentials", err)
+			err = failure.Errorf("%w; %s", err, passCredentials)
 		}
 	}
 	return nil, err
@@ -102,7 +108,7 @@ func (c *Client) Download(ctx context.Context, u *url.URL, most limit.Limit) ([]
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("downloading %s: %w", Redact(u), err)
+		return nil, failure.Errorf("downloading %s: %w", Redact(u), err)
 	}
 	return data, nil
 }

@@ -7,17 +7,27 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
 	"syscall"
 
+	"golang.org/x/net/http2"
+
 	"github.com/helmrun/helmrun/internal/platform/charset"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 // ErrCutOff means that a body ended early.
 var ErrCutOff = errors.New("the download was cut off")
+
+// Hints that several kinds of source give.
+var (
+	CheckURL     = failure.Hintf("check %s", failure.SourceURL)
+	RaiseTimeout = failure.Hintf("raise %s", failure.SourceTimeout)
+)
 
 // StatusError is an unwelcome HTTP status. The body is left out, since a server may echo credentials in it.
 type StatusError int
@@ -25,8 +35,6 @@ type StatusError int
 func (e StatusError) Error() string {
 	text := fmt.Sprintf("the server answered %d %s", int(e), http.StatusText(int(e)))
 	switch int(e) {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return text + ": check the credentials in the source's secretRef"
 	case http.StatusProxyAuthRequired:
 		return text + ": check the proxy's credentials"
 	case http.StatusTooManyRequests:
@@ -35,27 +43,52 @@ func (e StatusError) Error() string {
 	return text
 }
 
+var checkCredentials = failure.Hint{
+	Field:    failure.SourceSecretRef,
+	Text:     "check the credentials in the source's secretRef",
+	TaskText: "check the credentials in the workspace credentials, or those of the ServiceAccount",
+}
+
+// Refusal returns the StatusError of a status, with a hint if it is about credentials.
+func Refusal(status int) error {
+	if IsDenied(StatusError(status)) {
+		return failure.Errorf("%w: %s", StatusError(status), checkCredentials)
+	}
+	return StatusError(status)
+}
+
+// IsDenied says whether err is the status 401 or 403.
+func IsDenied(err error) bool {
+	return errors.Is(err, StatusError(http.StatusUnauthorized)) || errors.Is(err, StatusError(http.StatusForbidden))
+}
+
+// IsTLSAlert says whether the server has ended a TLS connection with an alert, as it does for want of a certificate.
+func IsTLSAlert(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op == "remote error"
+}
+
 // IsNotFound says whether err is the status 404.
 func IsNotFound(err error) bool { return errors.Is(err, StatusError(http.StatusNotFound)) }
 
 // Explain rewords a client's error as its cause and the likely fix. The caller names the URL.
 func Explain(err error) error {
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("the server's certificate is not trusted (%w): if it has a private CA, "+
-			"put that in the key ca.crt of the Secret that certSecretRef names", bad.Err)
+		return failure.Errorf("the server's certificate is not trusted (%w): %s", bad.Err,
+			failure.Hintf("if it has a private CA, put that in the key ca.crt of %s", failure.SourceCertSecretRef))
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
+	_, streamReset := errors.AsType[http2.StreamError](err)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return errors.New("timed out: if the source is only slow, raise its spec.timeout")
-	case strings.Contains(err.Error(), "remote error: tls:"):
-		return fmt.Errorf("%w: the server may want a client certificate, "+
-			"from the keys tls.crt and tls.key of the Secret that certSecretRef names", err)
-	case errors.Is(err, io.ErrUnexpectedEOF),
-		errors.Is(err, syscall.ECONNRESET),
-		strings.HasPrefix(err.Error(), "stream error:"):
+		return failure.Errorf("timed out: if the source is only slow, %s", RaiseTimeout)
+	case IsTLSAlert(err):
+		return failure.Errorf("%w: %s", err, failure.Hintf(
+			"the server may want a client certificate, from the keys tls.crt and tls.key of %s",
+			failure.SourceCertSecretRef))
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), streamReset:
 		return fmt.Errorf("%w (%w)", ErrCutOff, err)
 	}
 	return err

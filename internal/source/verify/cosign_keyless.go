@@ -15,6 +15,8 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/tuf"
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"github.com/theupdateframework/go-tuf/v2/metadata/fetcher"
+
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 // TrustedRootKey is the entry of a Secret that holds a Sigstore trusted root.
@@ -99,21 +101,21 @@ func (k keyless) certificate(ctx context.Context, sig claim) (*x509.Certificate,
 func readTrustedRoot(secret Secret) (root.TrustedMaterial, error) {
 	data, ok := secret.Data[TrustedRootKey]
 	if !ok {
-		return nil, fmt.Errorf("there is no %s in Secret %s: add the output of cosign trusted-root create",
-			TrustedRootKey, secret.Name)
+		return nil, fmt.Errorf("there is no %s in %s: add the output of cosign trusted-root create",
+			TrustedRootKey, secret)
 	}
 	trusted, err := root.NewTrustedRootFromJSON(data)
 	// The parser's error is dropped, as it quotes the Secret.
 	if err != nil {
 		return nil, fmt.Errorf(
-			"%s in Secret %s is not a Sigstore trusted root: use the output of cosign trusted-root create",
-			TrustedRootKey, secret.Name)
+			"%s in %s is not a Sigstore trusted root: use the output of cosign trusted-root create",
+			TrustedRootKey, secret)
 	}
 	if len(trusted.FulcioCertificateAuthorities()) == 0 ||
 		len(trusted.RekorLogs())+len(trusted.TimestampingAuthorities()) == 0 {
 		return nil, fmt.Errorf(
-			"%s in Secret %s must list a certificate authority, and a transparency log or a timestamp authority",
-			TrustedRootKey, secret.Name)
+			"%s in %s must list a certificate authority, and a transparency log or a timestamp authority",
+			TrustedRootKey, secret)
 	}
 	return trusted, nil
 }
@@ -126,6 +128,13 @@ type datedRoot struct {
 // lastPublicRoot is safe to share: TUF verifies it against a root that is built in, whoever downloaded it.
 var lastPublicRoot atomic.Pointer[datedRoot]
 
+var giveTrustedRoot = failure.Hint{
+	Field: "spec.verify.trustedRootSecretRef",
+	Text: "name a Secret with " + TrustedRootKey + " in verify.trustedRootSecretRef or the annotation " +
+		TrustedRootAnnotation,
+	TaskText: "put " + TrustedRootKey + " in the workspace keys",
+}
+
 func publicRoot(ctx context.Context, transport http.RoundTripper) (root.TrustedMaterial, error) {
 	if last := lastPublicRoot.Load(); last != nil && time.Now().Before(last.expires) {
 		return last.root, nil
@@ -137,9 +146,8 @@ func publicRoot(ctx context.Context, transport http.RoundTripper) (root.TrustedM
 		tuf.DefaultOptions().WithDisableLocalCache().WithFetcher(downloader),
 	)
 	if err != nil {
-		return nil, fmt.Errorf("downloading the public Sigstore's roots from %s: %w. "+
-			"With no route there, name a Secret with %s in verify.trustedRootSecretRef or the annotation %s",
-			tuf.DefaultMirror, err, TrustedRootKey, TrustedRootAnnotation)
+		return nil, failure.Errorf("downloading the public Sigstore's roots from %s: %w. With no route there, %s",
+			tuf.DefaultMirror, err, giveTrustedRoot)
 	}
 	lastPublicRoot.Store(&datedRoot{trusted, time.Now().Add(publicRootLife)})
 	return trusted, nil

@@ -26,7 +26,7 @@ type publicKey struct {
 }
 
 func readPublicKeys(secret Secret) (signers, error) {
-	allowed := publicKeys{secret: secret.Name}
+	allowed := publicKeys{secret: secret.String()}
 	for _, entry := range secret.entries(func(key string) bool { return strings.HasSuffix(key, cosignKeySuffix) }) {
 		key, err := cryptoutils.UnmarshalPEMToPublicKey(secret.Data[entry])
 		var verifier signature.Verifier
@@ -36,8 +36,8 @@ func readPublicKeys(secret Secret) (signers, error) {
 		// The parser's error is dropped, as it may quote the Secret.
 		if err != nil {
 			return nil, fmt.Errorf(
-				"%s in Secret %s is not a PEM public key: use the cosign.pub of cosign generate-key-pair",
-				entry, secret.Name)
+				"%s in %s is not a PEM public key: use the cosign.pub of cosign generate-key-pair",
+				entry, secret)
 		}
 		allowed.keys = append(allowed.keys, publicKey{entry, verifier})
 		// cosign 2 hashes with SHA-256 whatever the key; cosign 3 picks the hash that suits it.
@@ -46,8 +46,8 @@ func readPublicKeys(secret Secret) (signers, error) {
 		}
 	}
 	if len(allowed.keys) == 0 {
-		return nil, fmt.Errorf("there is no public key in Secret %s: add one under a name that ends in %s",
-			secret.Name, cosignKeySuffix)
+		return nil, fmt.Errorf("there is no public key in %s: add one under a name that ends in %s",
+			secret, cosignKeySuffix)
 	}
 	return allowed, nil
 }
@@ -61,10 +61,10 @@ func (p publicKeys) accept(ctx context.Context, sig claim) (string, error) {
 			Offline:         true,
 		}
 		if _, err := sig.verify(ctx, opts); err == nil {
-			return fmt.Sprintf("cosign key %s of Secret %s", key.entry, p.secret), nil
+			return fmt.Sprintf("cosign key %s of %s", key.entry, p.secret), nil
 		}
 	}
 	return "", fmt.Errorf(
-		"a signature was made by none of the keys in Secret %s: add the signer's public key if you trust it",
+		"a signature was made by none of the keys in %s: add the signer's public key if you trust it",
 		p.secret)
 }

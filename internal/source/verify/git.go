@@ -26,7 +26,7 @@ func Git(keys Secret, what string, payload []byte, signature string) (string, er
 	var err error
 	switch {
 	case strings.TrimSpace(signature) == "":
-		return "", refuse("%s is not signed: sign it with a key that is in Secret %s", what, keys.Name)
+		return "", refuse("%s is not signed: sign it with a key that is in %s", what, keys)
 	case strings.HasPrefix(signature, "-----BEGIN SSH SIGNATURE-----"):
 		signer, err = verifySSH(keys, payload, signature)
 	case strings.HasPrefix(signature, armourStart):
@@ -53,7 +53,7 @@ func verifySSH(keys Secret, payload []byte, armoured string) (string, error) {
 	for _, entry := range keys.entries(func(key string) bool { return strings.HasSuffix(key, sshKeySuffix) }) {
 		allowed, err := readSSHKeys(keys.Data[entry])
 		if err != nil {
-			return "", fmt.Errorf("%s in Secret %s: %w", entry, keys.Name, err)
+			return "", fmt.Errorf("%s in %s: %w", entry, keys, err)
 		}
 		for _, key := range allowed {
 			if !bytes.Equal(key.Marshal(), signature.PublicKey.Marshal()) {
@@ -63,12 +63,12 @@ func verifySSH(keys Secret, payload []byte, armoured string) (string, error) {
 			if err != nil {
 				return "", fmt.Errorf("its SSH signature is not valid: %w", err)
 			}
-			return fmt.Sprintf("SSH key %s (%s in Secret %s)", fingerprint, entry, keys.Name), nil
+			return fmt.Sprintf("SSH key %s (%s in %s)", fingerprint, entry, keys), nil
 		}
 	}
 	return "", fmt.Errorf(
-		"it is signed by SSH key %s, which is in no %s entry of Secret %s: add the key if you trust it",
-		fingerprint, sshKeySuffix, keys.Name)
+		"it is signed by SSH key %s, which is in no %s entry of %s: add the key if you trust it",
+		fingerprint, sshKeySuffix, keys)
 }
 
 func readSSHKeys(data []byte) ([]ssh.PublicKey, error) {

@@ -23,11 +23,11 @@ func verifyPGP(keys Secret, payload []byte, signature io.Reader) (string, error)
 	switch {
 	case errors.Is(err, pgperrors.ErrUnknownIssuer):
 		return "", fmt.Errorf(
-			"it is signed by a PGP key that is not in Secret %s: add the signer's public key if you trust it",
-			keys.Name)
+			"it is signed by a PGP key that is not in %s: add the signer's public key if you trust it",
+			keys)
 	case errors.Is(err, pgperrors.ErrKeyExpired), errors.Is(err, pgperrors.ErrKeyRevoked):
-		return "", fmt.Errorf("the signer's key in Secret %s has expired or been revoked: renew or replace it",
-			keys.Name)
+		return "", fmt.Errorf("the signer's key in %s has expired or been revoked: renew or replace it",
+			keys)
 	case err != nil:
 		return "", fmt.Errorf("its PGP signature is not valid: %w", err)
 	}
@@ -44,13 +44,13 @@ func readKeyring(keys Secret) (openpgp.EntityList, error) {
 		entities, err := readPGPKeys(keys.Data[entry])
 		// The parser's error is dropped, as it may quote the Secret.
 		if err != nil || len(entities) == 0 {
-			return nil, fmt.Errorf("%s in Secret %s holds no PGP key: fill it with the output of gpg --export",
-				entry, keys.Name)
+			return nil, fmt.Errorf("%s in %s holds no PGP key: fill it with the output of gpg --export",
+				entry, keys)
 		}
 		ring = append(ring, entities...)
 	}
 	if len(ring) == 0 {
-		return nil, fmt.Errorf("there is no PGP key in Secret %s: add the output of gpg --export", keys.Name)
+		return nil, fmt.Errorf("there is no PGP key in %s: add the output of gpg --export", keys)
 	}
 	return ring, nil
 }

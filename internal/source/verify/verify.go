@@ -5,18 +5,24 @@
 package verify
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
-// Secret is the data of a Kubernetes Secret that holds public keys or a trusted root.
+// Secret is named files of keys, certificates or credentials: a Kubernetes Secret's data, or a Task's workspace.
 type Secret struct {
-	// Name is how messages call the Secret, such as "shop/signing-keys".
+	// Name is the Secret's namespace and name, such as "shop/signing-keys".
 	Name string
-	Data map[string][]byte
+	// Label takes the place of Name for files that are in no Secret, as in "the workspace keys".
+	Label string `json:",omitempty"`
+	Data  map[string][]byte
 }
+
+// String is how messages call the files.
+func (s Secret) String() string { return cmp.Or(s.Label, "Secret "+s.Name) }
 
 // entries returns the keys of the Secret's data that are wanted, in a stable order.
 func (s Secret) entries(wanted func(key string) bool) []string {

@@ -1,5 +1,5 @@
-// Package chartref fetches a chart that is given by its address, with credentials and keys from workspaces.
-// It stands in for the source objects and Secrets of a HelmRelease, and leaves the work to package source.
+// Package chartref fetches a chart that is given by its URL, with credentials and keys from workspaces.
+// It fills the requests of package source from a Task's parameters, and leaves the work to that.
 package chartref
 
 import (
@@ -59,15 +59,14 @@ var (
 	scpLike = regexp.MustCompile(`^([\w.-]+@[\w.-]+):/?(.+)$`)
 )
 
-// Fetch downloads, verifies and builds the chart. Its errors speak of parameters and workspaces, and hold no
-// credentials.
+// Fetch downloads, verifies and builds the chart. Its errors hold no credentials, and are for failure.TaskUser
+// to word.
 func (c Chart) Fetch(ctx context.Context, opts source.Options) (*Fetched, error) {
 	got := &Fetched{Files: c.Source}
 	if err := c.fetch(ctx, opts, got); err != nil {
 		got.Close()
-		return nil, errors.New(reword(err.Error()))
+		return nil, err
 	}
-	got.Verified = reword(got.Verified)
 	return got, nil
 }
 
@@ -139,11 +138,10 @@ func gitAddress(repo string) (string, bool) {
 // fetcher is a Chart with its workspaces read.
 type fetcher struct {
 	Chart
-	opts    source.Options
-	logins  logins
-	certs   map[string][]byte
-	keys    keys
-	objects objects
+	opts   source.Options
+	logins logins
+	certs  map[string][]byte
+	keys   keys
 }
 
 func (c Chart) open(opts source.Options) (*fetcher, error) {

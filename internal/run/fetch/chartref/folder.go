@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/run/workspace"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/source/semver"
@@ -75,11 +76,10 @@ func (f *fetcher) build(ctx context.Context, dir workspace.Dir, verified string,
 		Root:       root,
 		Verified:   verified,
 		Repository: f.repository,
-		Namespace:  namespace,
 		Timeout:    f.Timeout,
 	}
-	if got.Chart, got.Archive, err = source.FetchFolder(ctx, &f.objects, folder, name, f.opts); err != nil {
-		return "", fmt.Errorf("chart %q in %s: %w", f.Chart.Chart, dir, err)
+	if got.Chart, got.Archive, err = source.FetchFolder(ctx, folder, name, f.opts); err != nil {
+		return "", failure.Errorf("chart %q in %s: %w", f.Chart.Chart, dir, err)
 	}
 	got.FromFiles = true
 	return name, nil

@@ -1,7 +1,6 @@
 package chartref
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,9 +8,8 @@ import (
 	"regexp"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-
 	"github.com/helmrun/helmrun/internal/run/workspace"
+	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
@@ -71,7 +69,7 @@ func (c Chart) readKeys() (keys, error) {
 }
 
 func (k keys) secret(sets ...map[string][]byte) verify.Secret {
-	secret := verify.Secret{Name: namespace + "/" + k.from.Name, Data: map[string][]byte{}}
+	secret := verify.Secret{Label: k.from.String(), Data: map[string][]byte{}}
 	for _, set := range sets {
 		maps.Copy(secret.Data, set)
 	}
@@ -99,32 +97,29 @@ func (k keys) refuseCosign(what string) error {
 	)
 }
 
-// demand makes hr ask for every check that there are keys for and that its source can have, and for one at least.
-func (f *fetcher) demand(hr *helmv2.HelmRelease, inRegistry bool) error {
-	k := f.keys
+// verifiers returns every check that there are keys for and that the repository can have, and one at least if there
+// are any keys.
+func (k keys) verifiers(inRegistry bool) (source.Verifiers, error) {
+	var v source.Verifiers
 	if !inRegistry || len(k.cosign) == 0 && k.identity == nil {
 		if err := k.onlyPGP("a chart in a Helm repository"); err != nil {
-			return err
+			return v, err
 		}
 	}
-	hr.Annotations = map[string]string{}
+	if len(k.pgp) > 0 {
+		v.Keyring = new(k.secret(k.pgp))
+	}
 	if inRegistry && len(k.cosign) > 0 {
-		hr.Spec.Chart.Spec.Verify = &helmv2.HelmChartTemplateVerification{
-			SecretRef: f.objects.add(k.from.Name, k.cosign),
+		v.Cosign = append(v.Cosign, verify.Cosign{Keys: new(k.secret(k.cosign))})
+	}
+	if k.identity != nil {
+		keyless := verify.Cosign{Identities: []verify.Identity{*k.identity}}
+		if len(k.root) > 0 {
+			keyless.TrustedRoot = new(k.secret(k.root))
 		}
+		v.Cosign = append(v.Cosign, keyless)
 	}
-	if keyring := f.objects.add(k.from.Name, k.pgp); keyring != nil {
-		hr.Annotations[verify.KeyringAnnotation] = keyring.Name
-	}
-	if k.identity == nil {
-		return nil
-	}
-	if root := f.objects.add(k.from.Name, k.root); root != nil {
-		hr.Annotations[verify.TrustedRootAnnotation] = root.Name
-	}
-	identities, err := json.Marshal([]*verify.Identity{k.identity})
-	hr.Annotations[verify.IdentitiesAnnotation] = string(identities)
-	return err
+	return v, nil
 }
 
 // readCertificates takes every certificate that is not the client's for an authority,

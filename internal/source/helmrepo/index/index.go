@@ -14,9 +14,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/semver"
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
+
+// CorrectURL is the hint for a URL that has no index.
+var CorrectURL = failure.Hint{
+	Field:    failure.SourceURL,
+	Text:     "spec.url must be the URL that `helm repo add` takes",
+	TaskText: "the parameter repo must be the URL that `helm repo add` takes, or for Git begin with git+",
+}
 
 const (
 	maxCharts    = 200_000
@@ -82,9 +90,7 @@ func Open(data io.ReaderAt, size int64) (*Index, error) {
 	case size == 0:
 		return nil, errors.New("it is empty")
 	case transport.IsPage(start):
-		return nil, errors.New(
-			"it is a web page, not a Helm index: spec.url must be the address that `helm repo add` takes",
-		)
+		return nil, failure.Errorf("it is a web page, not a Helm index: %s", CorrectURL)
 	case bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")):
 		x.format = jsonFormat{}
 	}

@@ -35,12 +35,17 @@ func (r *record) validate() error {
 		return errors.New("it is empty")
 	}
 	r.APIVersion = cmp.Or(r.APIVersion, chart.APIVersionV1)
-	err := r.Validate()
 	// Helm forgives this one: some servers drop the aliases that tell dependencies apart.
-	if err != nil && strings.Contains(err.Error(), "validation: more than one dependency with name or alias") {
-		return nil
+	if err := r.Validate(); !isRepeatedDependency(err) {
+		return err
 	}
-	return err
+	return nil
+}
+
+// isRepeatedDependency reads Helm's text, as Helm has one type for all that is invalid in a chart's metadata.
+func isRepeatedDependency(err error) bool {
+	invalid, ok := errors.AsType[chart.ValidationError](err)
+	return ok && strings.HasPrefix(string(invalid), "more than one dependency with name or alias")
 }
 
 func (r *record) entry() Entry {
@@ -82,6 +87,7 @@ func (x *Index) loadWhole() error {
 }
 
 // yamlFault keeps a parser's words on syntax, and drops those on Go types.
+// It reads the parser's text, as its errors of syntax have no type.
 func yamlFault(err error) string {
 	if _, fault, ok := strings.Cut(err.Error(), "yaml: line "); ok {
 		return "line " + fault

@@ -155,10 +155,13 @@ func mayNameVersion(n *node) bool {
 	return bytes.EqualFold(n.key, []byte("version")) || strings.IndexByte(`"'*<&!`, n.key[0]) >= 0
 }
 
+// isUnknownAnchor reads the YAML parser's text, as it has no type for this error.
+func isUnknownAnchor(err error) bool { return strings.Contains(err.Error(), "unknown anchor") }
+
 func (yamlFormat) parse(entry []byte) (*record, error) {
 	var records []*record
 	if err := yaml.Unmarshal(entry, &records); err != nil {
-		if strings.Contains(err.Error(), "unknown anchor") {
+		if isUnknownAnchor(err) {
 			return nil, errIrregular
 		}
 		return nil, err
