@@ -42,7 +42,7 @@ func main() {
 	if errors.Is(err, pflag.ErrHelp) {
 		return
 	} else if err == nil {
-		err = errors.Join(opts.Validate(), trusted.Trust())
+		err = errors.Join(opts.Validate(), trusted.Trust(""))
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v. See %[1]s --help\n", name, err)

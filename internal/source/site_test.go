@@ -31,8 +31,12 @@ func inOwnProcess(t *testing.T) bool {
 	return false
 }
 
+func TestAnAirGappedSiteKeepsItsSources(t *testing.T) { testAirGappedSite(t, true) }
+
+func TestASiteOfAnotherAuthorityIsNotTrusted(t *testing.T) { testAirGappedSite(t, false) }
+
 // The sources name hosts that don't exist, with credentials. Their mirrors are behind a proxy and a private authority.
-func TestAnAirGappedSiteKeepsItsSources(t *testing.T) {
+func testAirGappedSite(t *testing.T, isTrusted bool) {
 	if !inOwnProcess(t) {
 		return
 	}
@@ -79,12 +83,19 @@ func TestAnAirGappedSiteKeepsItsSources(t *testing.T) {
 	w.object(bucketKind, "main", "spec: {bucketName: charts, region: eu-west-1, endpoint: s3.invalid, secretRef: {name: s3}, certSecretRef: {name: client}}")
 	specs := map[string]string{helmKind: "chart: web", ociKind: "", gitKind: "chart: web", bucketKind: "chart: web"}
 
-	for kind, spec := range specs {
-		_, _, err := Fetch(t.Context(), w, release(kind, spec), "", w.opts)
-		checkFailure(t, err, failure.SourceNotReady, "unknown authority")
+	trusted := ca
+	if !isTrusted {
+		trusted = testserver.NewAuthority(t)
 	}
-	if err := certs.Certificates(ca.PEM).Trust(); err != nil {
+	if err := certs.Certificates(trusted.PEM).Trust(t.TempDir()); err != nil {
 		t.Fatal(err)
+	}
+	if !isTrusted {
+		for kind, spec := range specs {
+			_, _, err := Fetch(t.Context(), w, release(kind, spec), "", w.opts)
+			checkFailure(t, err, failure.SourceNotReady, "unknown authority")
+		}
+		return
 	}
 	for kind, spec := range specs {
 		if got := w.gets(release(kind, spec), "", "web@1.0.0"); kind == ociKind {

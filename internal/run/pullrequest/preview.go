@@ -89,7 +89,7 @@ func parse(args []string, out io.Writer) (*options, error) {
 		}
 	}
 	o.Anonymous = true
-	return o, trusted.Trust()
+	return o, trusted.Trust("")
 }
 
 func (o *options) compare(ctx context.Context) (report preview.Report, baseCommit string, err error) {

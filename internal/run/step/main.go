@@ -76,7 +76,10 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 	case err == nil && sinks[*format] == nil:
 		err = fmt.Errorf("--log-format is %q, but must be text or json", *format)
 	case err == nil:
-		err = trusted.Trust()
+		// The work folder is the only one that every step can write to.
+		if _, err = workdir.Open(*path); err == nil {
+			err = trusted.Trust(*path)
+		}
 	}
 	if err != nil {
 		_, _ = fmt.Fprintf(stderr, "%s: %v. See %s --help\n", c.Name, err, c.Name)
