@@ -64,7 +64,8 @@ func TestAnErrorWithNoReasonLeavesTheFallback(t *testing.T) {
 
 func TestScrubKeepsOnlyDetailsAndHarmlessCauses(t *testing.T) {
 	hide := func(text string) string { return strings.ReplaceAll(text, "hush", "***") }
-	err := Scrub(Errorf("hush: %w, %w: %s", io.EOF, context.Canceled, checkURL), hide, context.Canceled, io.ErrNoProgress)
+	telling := Errorf("hush: %w, %w: %s", io.EOF, context.Canceled, checkURL)
+	err := Scrub(telling, hide, context.Canceled, io.ErrNoProgress)
 	if got := TaskUser.Word(err); got != "***: EOF, context canceled: check the parameter repo" {
 		t.Errorf("a Task's user reads %q", got)
 	}
