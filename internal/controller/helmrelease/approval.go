@@ -3,7 +3,11 @@ package helmrelease
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/failure"
@@ -12,11 +16,16 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
-// A run that waits for approval holds no slot. It waits for half its time-out at most,
-// so that a late approval leaves it time to finish.
-// The plan outlasts it: the controller starts no other run until the plan is approved or out of date.
+// approval.Next decides what to do about a plan. This file gathers its input, and carries out its answer.
+
+// planVersion is a plan and the decision on it.
+type planVersion struct {
+	id       string
+	decision v1alpha1.Decision
+}
 
 func (r *reconcileRequest) plans() approval.Store {
 	return approval.Store{Client: r.home.Client, Release: r.hr}
@@ -30,97 +39,160 @@ func (r *reconcileRequest) readPlan(ctx context.Context, possible bool) (err err
 	return err
 }
 
+// readPlanIfCached reads the plan only if the cache knows of one. Most releases have none, and so cost no request.
+func (r *reconcileRequest) readPlanIfCached(ctx context.Context) error {
+	if r.plan != nil || !r.servesPlans || !r.hr.DeletionTimestamp.IsZero() {
+		return nil
+	}
+	cached := &metav1.PartialObjectMetadata{}
+	cached.SetGroupVersionKind(approval.Kind)
+	if err := r.cache.Get(ctx, keyOf(r.hr), cached); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return r.readPlan(ctx, true)
+}
+
 // atGate says whether the controller's last run has come to a plan that does not let it through.
 func (r *reconcileRequest) atGate() bool {
 	_, ours := r.plan.Run(status.LastRun(r.hr).Name)
 	return ours && r.plan.Open() && r.plan.Status.Decision != v1alpha1.PlanApproved
 }
 
-// reconcilePlan looks after a live run that has made a plan, and reports whether that is all there is to do.
+// reconcilePlan comes before all else, for a live run at its gate and for a release that has left its gate.
+// It reports whether that is all there is to do.
 func (r *reconcileRequest) reconcilePlan(ctx context.Context) (again time.Duration, done bool, err error) {
-	if removed, err := r.checkGateRemoval(ctx); removed || err != nil {
-		return preemptRecheck, true, err
+	if err := r.readPlanIfCached(ctx); err != nil || r.plan == nil {
+		return 0, false, err
 	}
 	last := status.LastRun(r.hr)
-	run, ours := r.plan.Run(last.Name)
-	if !r.running || !ours {
+	in := r.approvalInput(ctx, last)
+	// Only a plan that would otherwise stay is worth a look at the source and the release.
+	next := approval.Next(in)
+	if in.RunIsLive && r.plan.Open() && next.Type != approval.Withdraw && next.Type != approval.RemoveGate {
+		if found, err := r.observe(ctx); err == nil {
+			r.answer()
+			hr, want := r.hr.DeepCopy(), found.in.Want
+			decide.Begin(hr, want)
+			due := decide.Next(decide.Input{Release: hr, Want: want, History: found.history, Now: in.Now})
+			in.Desired = r.desiredPlan(found, due)
+		}
+	}
+	return r.actOnPlan(ctx, in, last)
+}
+
+// checkApproval is for a release that has no live run. It reports whether a plan keeps a new one from starting.
+func (r *reconcileRequest) checkApproval(
+	ctx context.Context,
+	found observation,
+	due decide.Action,
+) (again time.Duration, done bool, err error) {
+	if err := r.readPlan(ctx, found.route.Pipeline != names.ReleasePipeline); err != nil {
+		return r.markNotReady(err), true, nil
+	}
+	if r.plan == nil {
 		return 0, false, nil
 	}
-	if why := r.outlivesPlan(ctx); why != "" {
-		if err := r.withdraw(ctx, why); err != nil {
+	// No run is live, so none can be waiting on the plan.
+	var none status.Run
+	in := r.approvalInput(ctx, none)
+	in.Desired = r.desiredPlan(found, due)
+	version := planVersion{r.plan.ID(), r.plan.Status.Decision}
+	in.Seen, r.planSeen = version == r.planSeen, version
+	return r.actOnPlan(ctx, in, none)
+}
+
+func (r *reconcileRequest) approvalInput(ctx context.Context, last status.Run) approval.Input {
+	runs := r.plan.Spec.Runs
+	ours := func(run v1alpha1.PlanRun) bool { return engine.Attempt(r.hr, run.Name) > 0 }
+	_, onPlan := r.plan.Run(last.Name)
+	_, rollback := rollbackrequest.Open(r.hr)
+	in := approval.Input{
+		Plan: r.plan,
+		// The controller takes its own run off a plan when it stops waiting, which may leave none.
+		ByHand:            len(runs) > 0 && !slices.ContainsFunc(runs, ours),
+		Generation:        r.hr.Generation,
+		Deleted:           !r.hr.DeletionTimestamp.IsZero(),
+		RollbackRequested: rollback,
+		RunIsLive:         r.running && onPlan && last.Phase == status.RunningPipeline,
+		// Half of the time-out, so that a late approval leaves the run time to finish.
+		WaitUntil: last.Since.Add(r.idleTimeout(r.hr) / 2),
+		Now:       time.Now(),
+	}
+	// Without the policy, or with a Pipeline that it refuses, nothing runs and the status says why.
+	if rules, err := r.loadPolicy(ctx); err == nil {
+		if pipeline, err := rules.Pipeline(r.hr); err == nil {
+			in.Pipeline = pipeline
+		}
+	}
+	return in
+}
+
+func (r *reconcileRequest) desiredPlan(found observation, due decide.Action) *approval.Desired {
+	inputs := approval.InputsOf(r.hr, found.in.Want.Chart, found.in.Values.Fingerprint(), found.history.Last())
+	return &approval.Desired{Inputs: inputs, Action: due.Type}
+}
+
+// actOnPlan does what approval.Next says, and reports whether that ends the reconcile.
+func (r *reconcileRequest) actOnPlan(
+	ctx context.Context,
+	in approval.Input,
+	last status.Run,
+) (again time.Duration, done bool, err error) {
+	next := approval.Next(in)
+	if next.Type == approval.Withdraw || next.Type == approval.RemoveGate {
+		if err := r.withdraw(ctx, next); err != nil {
 			return 0, true, err
 		}
-		return preemptRecheck, true, r.dismiss(ctx, last, status.Preempted)
 	}
-	if r.plan.Open() && r.plan.Status.Decision == "" {
-		r.awaitApproval()
-		if left := time.Until(last.Since.Add(r.idleTimeout(r.hr) / 2)); left > 0 {
-			return min(left, runRecheck), true, nil
+	if next.SkipBackoff {
+		r.scheduler.SkipBackoff(keyOf(r.hr))
+	}
+	switch next.Type {
+	case approval.Withdraw, approval.RemoveGate:
+		if in.RunIsLive {
+			return preemptRecheck, true, r.dismiss(ctx, last, status.Preempted)
+		}
+	case approval.Await:
+		again = runRecheck
+		if in.RunIsLive {
+			again = min(again, in.WaitUntil.Sub(in.Now))
+		}
+		return again, true, r.awaitApproval(ctx, next.Message)
+	case approval.EndRun:
+		if err := r.awaitApproval(ctx, next.Message); err != nil {
+			return 0, true, err
 		}
 		if err := r.plans().Leave(ctx, r.plan, last.Name); err != nil {
 			return 0, true, err
 		}
 		return preemptRecheck, true, r.dismiss(ctx, last, status.Blocked)
-	}
-	r.noteApproval()
-	if last.Engine == names.ArgoEngine && r.plan.Status.Decision != "" {
-		run.Namespace = r.Namespace
-		if told, err := approval.Notify(ctx, r.home.Client, r.plan, run); !told {
-			return preemptRecheck, true, err
-		}
+	case approval.Proceed:
+		r.noteApproval(next.Message)
+		return r.notifyRun(ctx, in, last)
+	case approval.FailRun:
+		return r.notifyRun(ctx, in, last)
+	case approval.Stall:
+		return r.markNotReady(failure.Stall(status.PlanRejected, "%s", next.Message)), true, nil
+	case approval.Poll:
+		r.pollAfter = time.Now()
+		return conflictDelay, true, nil
+	case approval.Ignore:
 	}
 	return 0, false, nil
 }
 
-// outlivesPlan says why the plan of a live run is no longer wanted, or returns "".
-func (r *reconcileRequest) outlivesPlan(ctx context.Context) string {
-	switch _, rollback := rollbackrequest.Open(r.hr); {
-	case !r.plan.Open():
-		return ""
-	case !r.hr.DeletionTimestamp.IsZero():
-		return "the HelmRelease is being deleted"
-	case rollback:
-		return "a rollback was asked for"
-	case r.hr.Generation > r.plan.Spec.Change.Generation:
-		return "the HelmRelease's spec has changed"
-	}
-	found, err := r.observe(ctx)
-	if err != nil || r.hr.Generation < r.plan.Spec.Change.Generation {
-		// An outage is no reason to make anyone read a plan again, and nor is a cache that lags.
-		return ""
-	}
-	r.answer()
-	if found.route.Pipeline == names.ReleasePipeline {
-		return "the HelmRelease no longer uses a gated Pipeline"
-	}
-	hr := r.hr.DeepCopy()
-	decide.Begin(hr, found.in.Want)
-	return r.planDifference(
-		found,
-		decide.Next(decide.Input{Release: hr, Want: found.in.Want, History: found.history, Now: time.Now()}),
-	)
-}
-
-func (r *reconcileRequest) planDifference(found observation, next decide.Action) string {
-	moved := approval.InputDifference(
-		r.plan.Spec.Change.PlanInputs,
-		approval.InputsOf(r.hr, found.in.Want.Chart, found.in.Values.Fingerprint(), found.history.Last()),
-	)
-	if moved == "" && !approval.NeedsPlan(next.Type) {
-		return "no new revision is due any more"
-	}
-	return moved
-}
-
 // withdraw deletes the plan. That fails if a run has just used it, and no run can use it afterwards.
-func (r *reconcileRequest) withdraw(ctx context.Context, why string) error {
+func (r *reconcileRequest) withdraw(ctx context.Context, next approval.Action) error {
 	if err := r.plans().Withdraw(ctx, r.plan); err != nil {
 		return err
 	}
-	message := fmt.Sprintf("Plan %s was withdrawn, as %s", r.plan.ID(), why)
-	status.MarkProgressing(r.hr, message)
-	r.record(ctx, status.Event{Reason: status.PlanWithdrawnReason, Message: message})
-	r.scheduler.SkipBackoff(keyOf(r.hr))
+	r.plan = nil
+	event := status.Event{Reason: status.PlanWithdrawnReason, Message: next.Message}
+	if next.Type == approval.RemoveGate {
+		event.Warning, event.Reason = true, status.GateRemovedReason
+	}
+	status.MarkProgressing(r.hr, next.Message)
+	r.record(ctx, event)
 	return nil
 }
 
@@ -136,67 +208,40 @@ func (r *reconcileRequest) dismiss(ctx context.Context, run status.Run, phase st
 	return nil
 }
 
-// checkApproval looks at a plan that no run of the controller's waits on,
-// and reports whether it keeps a new run from starting.
-func (r *reconcileRequest) checkApproval(
+// notifyRun passes a decision on to a live Workflow. On Tekton, the run's own pod watches the plan.
+func (r *reconcileRequest) notifyRun(
 	ctx context.Context,
-	found observation,
-	next decide.Action,
-) (again time.Duration, parked bool, err error) {
-	if err := r.readPlan(ctx, found.route.Pipeline != names.ReleasePipeline); err != nil {
-		return r.markNotReady(err), true, nil
-	}
-	if found.route.Pipeline == names.ReleasePipeline || !r.plan.Open() {
+	in approval.Input,
+	last status.Run,
+) (again time.Duration, done bool, err error) {
+	if !in.RunIsLive || last.Engine != names.ArgoEngine || r.plan.Status.Decision == "" {
 		return 0, false, nil
 	}
-	state := r.plan.ID() + string(r.plan.Status.Decision)
-	news := state != r.planSeen
-	r.planSeen = state
-	switch moved := r.planDifference(found, next); {
-	case moved != "" && r.madeByController(r.plan):
-		return 0, false, r.withdraw(ctx, moved)
-	case moved != "" && news:
-		// A run that was started by hand may have found a newer chart than the poller has.
-		r.pollAfter = time.Now()
-		return conflictDelay, true, nil
-	case moved != "":
-		return 0, false, nil
-	case r.plan.Status.Decision == v1alpha1.PlanApproved:
-		r.noteApproval()
-		if news {
-			r.scheduler.SkipBackoff(keyOf(r.hr))
-		}
-		return 0, false, nil
-	case r.plan.Status.Decision == v1alpha1.PlanRejected:
-		rejected := failure.Stall(
-			status.PlanRejected,
-			"Plan %s was %s. Change the chart, the values or the spec, or have it approved after all: %s",
-			r.plan.ID(), r.plan.Status, approval.Command(r.plan),
-		)
-		return r.markNotReady(rejected), true, nil
-	}
-	r.awaitApproval()
-	return runRecheck, true, nil
+	workflow := v1alpha1.PlanRun{Engine: last.Engine, Namespace: r.Namespace, Name: last.Name}
+	told, err := approval.Notify(ctx, r.home.Client, r.plan, workflow)
+	return preemptRecheck, !told, err
 }
 
-func (r *reconcileRequest) awaitApproval() {
-	message := approval.Request(r.plan)
-	if status.Ready(r.hr).Message != message {
+// awaitApproval puts the request for a decision in the status, with one event for each wait.
+func (r *reconcileRequest) awaitApproval(ctx context.Context, message string) error {
+	// After a restart, the plan that the status tells of is taken to be this one.
+	replaced := r.planAnnounced != "" && r.planAnnounced != r.plan.ID()
+	if replaced || status.Ready(r.hr).Reason != status.AwaitingApprovalReason {
 		r.events = append(r.events, status.Event{Reason: status.AwaitingApprovalReason, Message: message})
 	}
 	status.AwaitApproval(r.hr, message)
+	if err := r.commit(ctx); err != nil {
+		return err
+	}
+	r.planAnnounced = r.plan.ID()
+	return nil
 }
 
 // noteApproval ends what the status says of a wait or a rejection, once the plan is let through.
-func (r *reconcileRequest) noteApproval() {
-	reason, planStatus := status.Ready(r.hr).Reason, r.plan.Status
-	told := reason != status.AwaitingApprovalReason && reason != string(status.PlanRejected)
-	if told || planStatus.Decision == v1alpha1.PlanRejected {
-		return
+func (r *reconcileRequest) noteApproval(message string) {
+	reason := status.Ready(r.hr).Reason
+	if reason == status.AwaitingApprovalReason || reason == string(status.PlanRejected) {
+		status.MarkProgressing(r.hr, message)
+		r.events = append(r.events, status.Event{Reason: status.PlanApprovedReason, Message: message})
 	}
-	// Without a decision, it was argo resume.
-	planStatus.Decision = v1alpha1.PlanApproved
-	message := fmt.Sprintf("Plan %s was %s", r.plan.ID(), planStatus)
-	status.MarkProgressing(r.hr, message)
-	r.events = append(r.events, status.Event{Reason: status.PlanApprovedReason, Message: message})
 }

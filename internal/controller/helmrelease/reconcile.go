@@ -60,7 +60,7 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	r.announce(want)
 	decide.Begin(hr, want)
 	next := decide.Next(decide.Input{Release: hr, Want: want, History: found.history, Now: time.Now()})
-	if again, parked, err := r.checkApproval(ctx, found, next); parked || err != nil {
+	if again, done, err := r.checkApproval(ctx, found, next); done || err != nil {
 		return again, err
 	}
 	// A team's own Task that failed after ours fails the release, though Helm has nothing left to do.

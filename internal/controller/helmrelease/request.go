@@ -43,7 +43,9 @@ type releaseState struct {
 	// pendingSince is when the wait for a poll began.
 	pendingSince time.Time
 	// planSeen is the last plan, and the decision on it, that was seen.
-	planSeen string
+	planSeen planVersion
+	// planAnnounced is the ID of the last plan for which a decision was requested.
+	planAnnounced string
 	// blockedAt is when an obstacle was last reported.
 	blockedAt time.Time
 	stopwatch stopwatch
