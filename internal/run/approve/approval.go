@@ -48,15 +48,18 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 	if err := o.Load(ctx, s); err != nil {
 		return err
 	}
-	deadline, told := time.After(o.Timeout), ""
+	deadline := time.After(o.Timeout)
+	// The log has one line for each outage, and one for each wait between them.
+	toldOfOutage, toldOfWait := false, false
 	for {
 		found, err := s.Plans().Find(ctx, o.Plan)
-		state := ""
 		switch {
 		case errors.Is(err, approval.ErrGone), errors.Is(err, approval.ErrNoCRD), apierrors.IsForbidden(err):
 			return err
 		case err != nil:
-			state = "the cluster does not answer: " + err.Error()
+			if !toldOfOutage {
+				s.Log.Progressf("the cluster does not answer: %v", err)
+			}
 		case found.Status.Decision == v1alpha1.PlanApproved:
 			s.Log.Infof("done", "plan %s was %s", o.Plan, found.Status)
 			return nil
@@ -67,13 +70,10 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 				"plan %s of HelmRelease %s takes no approval: it has been used, or was made with needs-approval false",
 				o.Plan, o.HelmRelease,
 			)
-		default:
-			state = approval.Request(found)
+		case !toldOfWait:
+			s.Log.Progressf("%s", approval.Request(found))
 		}
-		if state != told {
-			s.Log.Progressf("%s", state)
-			told = state
-		}
+		toldOfOutage, toldOfWait = err != nil, err == nil
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for the approval of plan %s: %w", o.Plan, context.Cause(ctx))
