@@ -157,6 +157,19 @@ func TestNoValueOfAnyShapeDoesHarm(t *testing.T) {
 
 func isWord(c rune) bool { return c != ' ' && c != '-' }
 
+func TestOnlyAReleaseWithABadNameMayHideAnother(t *testing.T) {
+	for text, hides := range map[string]bool{
+		release("Web", "{}"): true,
+		strings.Replace(release("web", "{}"), "namespace: apps", "namespace: Apps", 1): true,
+		release("web", "{}", "timeuot: 1m"):                                            false,
+	} {
+		repo := walk(t, open(t, layout{"web.yaml": text}.write(t, t.TempDir())), ".", gitops.Options{})
+		if got := repo.MayHide(client.ObjectKey{Namespace: "apps", Name: "other"}); got != hides {
+			t.Errorf("MayHide is %t, with the problems %v", got, repo.Problems)
+		}
+	}
+}
+
 func TestAnInvalidObjectIsNotAMissingOne(t *testing.T) {
 	repo := walk(t, open(t, layout{"a.yaml": core("Secret", "a", "data: {key: "+canary+"}")}.write(t, t.TempDir())), ".", gitops.Options{})
 	outcome{problems: are("a.yaml:4: Secret a: data.key is not base64")}.check(t, repo)

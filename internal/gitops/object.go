@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
@@ -139,21 +138,21 @@ func (a *applier) admit(o *object, content map[string]any) {
 		text = fmt.Append(text, a.owner.Namespace, "/", a.owner.Name)
 	}
 	checked := sha256.Sum256(text)
-	admit := func() decode.Verdict {
+	admit := func() decode.Admission {
 		return decode.Draft{
 			Content: runtime.DeepCopyJSON(content),
 			Places:  o.places,
 			Passed:  a.passed[checked],
 		}.Admit(a.Namespace)
 	}
-	verdict := a.Cache.admitted.Get(checked, admit)
-	if len(verdict.Problems) > 0 || verdict.Removed != nil {
+	admission := a.Cache.admitted.Get(checked, admit)
+	if len(admission.Problems) > 0 || admission.Removed != nil {
 		// The positions may be those of a twin.
-		verdict = admit()
+		admission = admit()
 	} else {
 		o.passed = checked
 	}
-	if o.value = verdict.Object; o.value == nil && len(verdict.Problems) == 0 {
+	if o.value = admission.Object; o.value == nil && len(admission.Problems) == 0 {
 		o.id = ID{}
 		return
 	}
@@ -161,20 +160,19 @@ func (a *applier) admit(o *object, content map[string]any) {
 		[]string{"HelmRelease", secretKind, configMapKind, "HelmRepository", "HelmChart", "ServiceAccount"},
 		o.id.Kind,
 	)
-	for _, diagnostic := range verdict.Problems {
-		lacksName := strings.Contains(diagnostic.Message, ": metadata.name")
+	for _, diagnostic := range admission.Problems {
 		o.problems = append(o.problems, Problem{
 			Diagnostic: diagnostic,
 			Object:     o.id,
-			Hides:      o.failed() && (hides || lacksName),
+			Hides:      o.failed() && (hides || admission.BadName),
 		})
 	}
-	if verdict.Removed != nil && a.AllowRemovedAPIs {
-		o.warnings = append(o.warnings, Problem{Diagnostic: *verdict.Removed, Object: o.id})
-	} else if verdict.Removed != nil {
+	if admission.Removed != nil && a.AllowRemovedAPIs {
+		o.warnings = append(o.warnings, Problem{Diagnostic: *admission.Removed, Object: o.id})
+	} else if admission.Removed != nil {
 		o.problems = append(
 			o.problems,
-			problemAt(verdict.Removed.Position, o.id, "%s, or pass --allow-removed-apis", verdict.Removed.Message),
+			problemAt(admission.Removed.Position, o.id, "%s, or pass --allow-removed-apis", admission.Removed.Message),
 		)
 	}
 	if homeless && a.owner != nil {

@@ -24,7 +24,7 @@ type digest = [sha256.Size]byte
 // Cache keeps work that depends only on its input's content, in memory. Its zero value is ready.
 type Cache struct {
 	builds   kustomize.Cache
-	admitted parallel.Memo[digest, decode.Verdict]
+	admitted parallel.Memo[digest, decode.Admission]
 }
 
 // walk holds what every pass shares.

@@ -18,6 +18,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -93,9 +94,10 @@ func (a *applier) apply(ctx context.Context, hr *helmv2.HelmRelease) Result {
 		}
 	}
 	if err := dependson.Check(ctx, a.objects, hr, policy.Default()); err != nil {
-		return a.passOver(Failed, a.objects.explain(err.Error()))
+		failed := failure.Of(err, failure.DependencyNotReady)
+		return a.passOver(Failed, failed.Message+a.objects.whereSought(failed))
 	}
-	a.heedNamesake(ctx, hr)
+	a.standInForLive(ctx, hr)
 	return a.run(ctx, hr)
 }
 
@@ -109,9 +111,9 @@ func (a *applier) passOver(outcome Outcome, why string) Result {
 	return Result{Outcome: outcome, Message: why}
 }
 
-// heedNamesake has hr stand in for the cluster's HelmRelease of that name,
+// standInForLive has hr stand in for the cluster's HelmRelease of that name,
 // if there is one, and not take its release over.
-func (a *applier) heedNamesake(ctx context.Context, hr *helmv2.HelmRelease) {
+func (a *applier) standInForLive(ctx context.Context, hr *helmv2.HelmRelease) {
 	var live helmv2.HelmRelease
 	if a.home.Client.Get(ctx, client.ObjectKeyFromObject(hr), &live) != nil {
 		return
@@ -142,7 +144,7 @@ func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	a.objects.finish(state.Release)
 	result := resultOf(state.Report)
 	if problem := state.Report.Problem(); problem != "" {
-		result.Outcome, result.Message = Failed, a.objects.explain(problem)
+		result.Outcome, result.Message = Failed, problem+a.objects.whereSought(state.Report.Failure)
 		if action := state.Report.Action(); action == decide.Rollback || action == decide.Uninstall {
 			result.Message += "\n" + state.Report.Results[len(state.Report.Results)-1].Message()
 		}

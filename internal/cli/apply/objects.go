@@ -2,12 +2,14 @@ package apply
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
 // objects reads the files and the cluster, and has each finished release with the status that its run concluded.
@@ -16,9 +18,8 @@ type objects struct {
 
 	mu       sync.Mutex
 	finished map[client.ObjectKey]*helmv2.HelmRelease
-	// missing is the error of the last read if that found nothing, and missingKey what it looked for.
-	missing    error
-	missingKey client.ObjectKey
+	// missing is the error of the last read, if that found nothing. It says where the object was looked for.
+	missing error
 }
 
 func (o *objects) finish(hr *helmv2.HelmRelease) {
@@ -37,7 +38,7 @@ func (o *objects) Get(
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.missing = nil; apierrors.IsNotFound(err) {
-		o.missing, o.missingKey = err, key
+		o.missing = err
 	}
 	if hr, ok := into.(*helmv2.HelmRelease); ok && o.finished[key] != nil {
 		o.finished[key].Status.DeepCopyInto(&hr.Status)
@@ -45,14 +46,16 @@ func (o *objects) Get(
 	return err
 }
 
-// explain adds where an object was looked for to a step's word that it does not exist.
-func (o *objects) explain(problem string) string {
+// lookupReasons are those with which a release fails when an object that it names does not exist.
+var lookupReasons = []failure.Reason{failure.DependencyNotReady, failure.SourceNotReady, failure.ValuesError}
+
+// whereSought returns a line to add to a failure that came straight after an object was not found, or "".
+// The steps can't say that the files were searched too, since they know only of a cluster.
+func (o *objects) whereSought(failed *failure.Error) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	absent := strings.Contains(problem, "does not exist") || strings.Contains(problem, "not found")
-	if o.missing == nil || !absent || !strings.Contains(problem, o.missingKey.String()) ||
-		strings.Contains(problem, o.missing.Error()) {
-		return problem
+	if failed == nil || o.missing == nil || !slices.Contains(lookupReasons, failed.Reason) {
+		return ""
 	}
-	return problem + "\n" + o.missing.Error()
+	return "\n" + o.missing.Error()
 }

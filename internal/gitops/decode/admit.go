@@ -39,9 +39,12 @@ type candidate struct {
 	tolerated Problems
 	// passed is Draft.Passed.
 	passed bool
+	// badName is Admission.BadName.
+	badName bool
 }
 
 func (c *candidate) problem(path, format string, args ...any) {
+	c.badName = c.badName || path == "metadata.name" || path == "metadata.namespace"
 	name, _, _ := unstructured.NestedString(c.content, "metadata", "name")
 	subject := cmp.Or(c.subject, strings.TrimSpace(c.Kind+" "+name))
 	c.problems = append(c.problems, Diagnostic{c.places.At(path), subject + ": " + fmt.Sprintf(format, args...)})

@@ -19,12 +19,14 @@ type Draft struct {
 	Passed bool
 }
 
-// Verdict is what a cluster would make of a Draft.
-type Verdict struct {
+// Admission is what a cluster would make of a Draft.
+type Admission struct {
 	// Object is nil if the kind has no bearing on releases, or if there are problems other than those that leave
 	// its meaning clear: a missing interval, or a targetPath with a character that Flux's API refuses.
 	Object   client.Object
 	Problems []Diagnostic
+	// BadName means that one of the problems is in its name or namespace, so it may be meant for another object.
+	BadName bool
 	// Removed is set for an API version that Flux has removed. The draft was then read as the present version.
 	Removed *Diagnostic
 }
@@ -54,29 +56,30 @@ func Prepare(kindNames ...string) {
 
 // Admit checks a draft and gives it its defaults, as Read does.
 // It knows Flux's Kustomization and ArtifactGenerator too, and ServiceAccount. It changes the draft's content.
-func (d Draft) Admit(namespace string) Verdict {
-	var verdict Verdict
+func (d Draft) Admit(namespace string) Admission {
+	var admission Admission
 	head := &unstructured.Unstructured{Object: d.Content}
 	k, wrong := identify(head, repositoryKinds)
 	if wrong != nil {
 		diagnostic := Diagnostic{d.Places[:1].At(wrong.field), wrong.message}
 		if k == nil {
-			return Verdict{Problems: []Diagnostic{diagnostic}}
+			return Admission{Problems: []Diagnostic{diagnostic}}
 		}
-		verdict.Removed = &diagnostic
+		admission.Removed = &diagnostic
 		head.SetAPIVersion(k.GroupVersion().String())
 	}
 	if k == nil {
-		return verdict
+		return admission
 	}
 	c := &candidate{kind: *k, places: d.Places, content: d.Content, tolerant: true, passed: d.Passed}
 	object, err := c.admit(namespace)
 	if err != nil {
 		c.problem("", "loading the schema: %v", err)
 	}
-	verdict.Object, verdict.Problems = object, slices.Concat(c.problems, c.tolerated)
-	slices.SortStableFunc(verdict.Problems, compareDiagnostics)
-	return verdict
+	admission.Object, admission.Problems = object, slices.Concat(c.problems, c.tolerated)
+	admission.BadName = c.badName
+	slices.SortStableFunc(admission.Problems, compareDiagnostics)
+	return admission
 }
 
 // NewSet returns a set of admitted objects, for its Reader.

@@ -75,18 +75,24 @@ func (c *candidate) invalid(errs field.ErrorList) {
 		case schema != nil && schema.ValueValidation != nil &&
 			strings.Contains(schema.ValueValidation.Pattern, durationUnits):
 			c.problem(path, "%s must be a duration, such as 30s or 10m. There is no unit for days", path)
-		case err.Type == field.ErrorTypeNotSupported:
-			c.problem(path, "%s must be one of: %s", path, strings.TrimPrefix(err.Detail, "supported values: "))
 		case err.Type != field.ErrorTypeTypeInvalid || schema == nil:
-			if detail, named := strings.CutPrefix(err.Detail, path+" in body "); named {
-				c.problem(path, "%s %s", path, detail)
-			} else {
-				c.problem(path, "%s: %s", path, err.Detail)
-			}
+			c.problem(path, "%s", wordDetail(path, err))
 		default:
 			c.mistyped(path, schema.Type, node)
 		}
 	}
+}
+
+// wordDetail words a validation error. The validator gives the allowed values and the broken rule only as text,
+// so this reads that text, to drop its opening words.
+func wordDetail(path string, err *field.Error) string {
+	if err.Type == field.ErrorTypeNotSupported {
+		return path + " must be one of: " + strings.TrimPrefix(err.Detail, "supported values: ")
+	}
+	if rule, named := strings.CutPrefix(err.Detail, path+" in body "); named {
+		return path + " " + rule
+	}
+	return path + ": " + err.Detail
 }
 
 func (c *candidate) mistyped(path, wanted string, node *yaml.Node) {

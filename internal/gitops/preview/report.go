@@ -124,7 +124,11 @@ func (d *Difference) heading() string {
 	} else if d.ChartBefore != "" && d.ChartBefore != d.ChartAfter {
 		chart = d.ChartBefore + " -> " + d.ChartAfter
 	}
-	return strings.TrimSuffix(fmt.Sprintf("HelmRelease %s/%s %s (%s)", d.Namespace, d.Name, d.Action, chart), " ()")
+	heading := fmt.Sprintf("HelmRelease %s/%s %s", d.Namespace, d.Name, d.Action)
+	if chart == "" {
+		return heading
+	}
+	return heading + " (" + chart + ")"
 }
 
 func (d *Difference) body(opts diff.Options) string {
