@@ -28,6 +28,29 @@ linters:
           deny:
             - {pkg: github.com/helmrun/helmrun/internal/testing, desc: only tests and hack/ import it}
             - {pkg: github.com/helmrun/helmrun/hack, desc: it is build tooling}
+        # A move to another Helm then touches one folder.
+        helm-sdk:
+          files:
+            - "**/internal/**"
+            - "**/cmd/**"
+            - "**/steps/**"
+            - "**/api/**"
+            - "!**/internal/helm/**"
+            - "!**/internal/source/**"
+            - "!**/internal/testing/**"
+            - "!**/test/**"
+            - "!$test"
+          deny:
+            - {pkg: helm.sh/helm, desc: only internal/helm imports Helm's SDK}
+        helm-sdk-in-source:
+          files: ["**/internal/source/**", "!$test"]
+          list-mode: lax
+          allow:
+            - helm.sh/helm/v3/pkg/chart$
+            - helm.sh/helm/v3/pkg/chart/loader$
+            - helm.sh/helm/v3/pkg/ignore$
+          deny:
+            - {pkg: helm.sh/helm, desc: source needs only what makes a chart of bytes; the rest is for internal/helm}
         install:
           files: ["**/internal/install/**", "!$test"]
           deny:

@@ -40,6 +40,22 @@ func TestWhatEachStepMayLink(t *testing.T) {
 	}
 }
 
+func TestOnlyOneFolderImportsHelmsSDK(t *testing.T) {
+	const sdk = "helm.sh/helm/v3/pkg/"
+	forSource := []string{sdk + "chart", sdk + "chart/loader", sdk + "ignore"}
+	format := `{{.ImportPath}} {{join .Imports " "}}`
+	for _, line := range goList(t, "-f", format, "../internal/...", "../cmd/...", "../api/...", "./...") {
+		importer, imports, _ := strings.Cut(strings.TrimPrefix(line, module), " ")
+		within := func(folder string) bool { return strings.HasPrefix(importer+"/", "internal/"+folder+"/") }
+		for imported := range strings.FieldsSeq(imports) {
+			allowed := within("helm") || within("testing") || within("source") && slices.Contains(forSource, imported)
+			if strings.HasPrefix(imported, "helm.sh/") && !allowed {
+				t.Errorf("%s imports %s", importer, imported)
+			}
+		}
+	}
+}
+
 func TestWhoMayImportHelmsActionsAndTekton(t *testing.T) {
 	allowed := map[string][]string{
 		"helm.sh/helm/v3/pkg/action":  {"internal/helm/action"},

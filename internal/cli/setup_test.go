@@ -284,7 +284,7 @@ func (s site) takesOverFromHelm() {
 func (s site) takesOverAPlainManifest() {
 	const crd = "apiextensions.k8s.io/v1 CustomResourceDefinition - buckets.source.toolkit.fluxcd.io"
 	apply := func() {
-		text := must(ownchart.Render(s.packaged("0.0.1"), map[string]any{"engines": []any{"local"}, "crds": map[string]any{"install": "never"}}))
+		text := must(ownchart.Render(s.Context(), s.packaged("0.0.1"), map[string]any{"engines": []any{"local"}, "crds": map[string]any{"install": "never"}}))
 		for _, object := range must(manifest.Objects(string(text))) {
 			s.must(s.client.Apply(s.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("kubectl"), client.ForceOwnership))
 		}

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/chart"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun"
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/install/catalog"
 	"github.com/helmrun/helmrun/internal/kube/ownership"
 	"github.com/helmrun/helmrun/internal/platform/names"
@@ -30,9 +30,9 @@ func (j *job) getsCatalog(name string) bool {
 }
 
 // trimCatalog drops the parts that are not installed. The chart alone can't tell that Tekton is too old for its part.
-func (j *job) trimCatalog(c *chart.Chart) {
-	c.Files = slices.DeleteFunc(c.Files, func(file *chart.File) bool {
-		rest, inCatalog := strings.CutPrefix(file.Name, catalog.Dir+"/")
+func (j *job) trimCatalog(c *charts.Chart) {
+	charts.DeleteFiles(c, func(name string) bool {
+		rest, inCatalog := strings.CutPrefix(name, catalog.Dir+"/")
 		if strings.HasPrefix(rest, names.ArgoEngine+"/") {
 			return inCatalog && !j.getsCatalog(names.ArgoEngine)
 		}

@@ -3,14 +3,13 @@ package install
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"path"
 
-	"helm.sh/helm/v3/pkg/chart"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun"
+	"github.com/helmrun/helmrun/internal/helm/charts"
 	"github.com/helmrun/helmrun/internal/install/catalog"
 	"github.com/helmrun/helmrun/internal/install/ownchart"
 	"github.com/helmrun/helmrun/internal/platform/version"
@@ -22,7 +21,7 @@ const chartDir = "deploy/helmrun"
 var CRDKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 
 // loadChart returns a fresh copy of the embedded chart and catalog, with this program's version.
-func loadChart(release ownchart.Release) (*chart.Chart, error) {
+func loadChart(release ownchart.Release) (*charts.Chart, error) {
 	source, sourceErr := fs.Sub(helmrun.Files, chartDir)
 	manifests, manifestsErr := fs.Sub(helmrun.Files, catalog.Dir)
 	if err := errors.Join(sourceErr, manifestsErr); err != nil {
@@ -33,19 +32,12 @@ func loadChart(release ownchart.Release) (*chart.Chart, error) {
 }
 
 // isOurChart says whether a chart has the templates of the embedded one, and so passes its controller the same flags.
-func isOurChart(other *chart.Chart) (bool, error) {
+func isOurChart(other *charts.Chart) (bool, error) {
 	ours, err := loadChart(ownchart.Release{})
 	if err != nil {
 		return false, err
 	}
-	texts := func(c *chart.Chart) map[string]string {
-		byName := map[string]string{}
-		for _, file := range c.Templates {
-			byName[file.Name] = string(file.Data)
-		}
-		return byName
-	}
-	return maps.Equal(texts(ours), texts(other)), nil
+	return charts.SameTemplates(ours, other), nil
 }
 
 // CRDs returns those that the chart installs: Flux's, and helmrun's own.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmrun/helmrun/internal/install/dist"
 	"github.com/helmrun/helmrun/internal/platform/version"
+	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
 const (
@@ -27,20 +27,13 @@ const (
 // and refuses to go on where that would lose something.
 func (j *job) readInstalled(ctx context.Context) error {
 	own := j.Release()
-	records, err := own.Records(ctx)
+	last, base, err := own.Records(ctx)
 	if err != nil {
 		return err
 	}
 	switch {
-	case len(records) > 0 && records[0].Info.Status != helmrelease.StatusUninstalled:
-		last, base := records[0], records[0]
-		i := slices.IndexFunc(records, func(r *helmrelease.Release) bool {
-			return r.Info.Status == helmrelease.StatusDeployed
-		})
-		if i >= 0 {
-			base = records[i]
-		}
-		switch state := last.Info.Status; {
+	case last != nil && last.State != decide.Uninstalled:
+		switch {
 		case last.Chart.Name() != product && j.Own != nil:
 			return j.refusePart(last.Chart.Name())
 		case last.Chart.Name() != product:
@@ -48,25 +41,25 @@ func (j *job) readInstalled(ctx context.Context) error {
 				"Helm release %s/%s is of the chart %s, not helmrun's. Choose another namespace with -n",
 				own.Namespace, own.Name, last.Chart.Name(),
 			)
-		case state == helmrelease.StatusUninstalling:
+		case last.State == decide.Uninstalling:
 			return refuse(
 				"Helm release %s/%s is half removed. Finish that first: helmrun uninstall -n %[1]s",
 				own.Namespace, own.Name,
 			)
-		case state.IsPending() && time.Since(last.Info.LastDeployed.Time) < abandonedAfter:
+		case last.State.Unfinished() && time.Since(last.LastDeployed) < abandonedAfter:
 			return fmt.Errorf(
 				"someone is installing helmrun: revision %d of Helm release %s/%s is %s. If they were cut short, "+
 					"try again after %s",
-				last.Version,
+				last.Revision,
 				own.Namespace,
 				own.Name,
-				state,
-				last.Info.LastDeployed.Add(abandonedAfter).Local().Format(time.TimeOnly),
+				last.State,
+				last.LastDeployed.Add(abandonedAfter).Local().Format(time.TimeOnly),
 			)
-		case state.IsPending():
+		case last.State.Unfinished():
 			j.abandoned = last
 		}
-		j.before, j.previous = merged(base.Config, nil), base.Chart.AppVersion()
+		j.before, j.previous = merged(base.Values, nil), base.Chart.AppVersion()
 		if j.sameChart, err = isOurChart(base.Chart); err != nil {
 			return err
 		}
@@ -165,8 +158,10 @@ func (j *job) settleEngines() error {
 			)
 		}
 	}
-	if len(wanted) > 0 {
-		why = strings.TrimSuffix(source+", "+why, ", ")
+	if len(wanted) > 0 && why == "" {
+		why = source
+	} else if len(wanted) > 0 {
+		why = source + ", " + why
 	}
 	list := engines[0]
 	if len(engines) > 1 {

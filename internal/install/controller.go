@@ -169,10 +169,11 @@ func (s *ClusterState) Unready(ctx context.Context, deployment *appsv1.Deploymen
 	for _, pod := range pods {
 		for _, container := range pod.Status.ContainerStatuses {
 			if waiting := container.State.Waiting; waiting != nil {
-				return strings.TrimSuffix(
-					fmt.Sprintf("pod %s is in %s: %s", pod.Name, waiting.Reason, waiting.Message),
-					": ",
-				)
+				why := fmt.Sprintf("pod %s is in %s", pod.Name, waiting.Reason)
+				if waiting.Message != "" {
+					why += ": " + waiting.Message
+				}
+				return why
 			}
 		}
 		for _, condition := range pod.Status.Conditions {

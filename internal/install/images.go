@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/install/catalog"
 	"github.com/helmrun/helmrun/internal/install/dist"
 	"github.com/helmrun/helmrun/internal/install/ownchart"
@@ -127,8 +127,8 @@ func (j *job) placeImages() {
 }
 
 // imageOf returns a revision's image for the controller or the runner, as the chart chooses it, or "".
-func imageOf(record *helmrelease.Release, part string) string {
-	values, packaged := Values(record.Config), record.Chart.Metadata.Annotations["helmrun.dev/"+part+"-image"]
+func imageOf(record *action.Record, part string) string {
+	values, packaged := Values(record.Values), record.Chart.Metadata.Annotations["helmrun.dev/"+part+"-image"]
 	registry := cmp.Or(values.text("registry"), record.Chart.Metadata.Annotations["helmrun.dev/registry"])
 	if packaged != "" {
 		packaged = strings.TrimSuffix(registry, "/") + "/" + packaged

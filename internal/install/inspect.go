@@ -153,8 +153,8 @@ func (s *ClusterState) listReleases(ctx context.Context) error {
 }
 
 // Release is helmrun's own Helm release, under the name that whoever installed it chose.
-func (s *ClusterState) Release() action.Plain {
-	return action.Plain{Cluster: s.Cluster, Namespace: s.Namespace, Name: s.releaseName}
+func (s *ClusterState) Release() action.Unmanaged {
+	return action.Unmanaged{Cluster: s.Cluster, Namespace: s.Namespace, Name: s.releaseName}
 }
 
 func (s *ClusterState) releaseKey() client.ObjectKey {

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
@@ -17,9 +15,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/helm/charts"
+	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/install/dist"
 	"github.com/helmrun/helmrun/internal/install/ownchart"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/apply"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/platform/version"
@@ -74,7 +75,7 @@ type job struct {
 	// sameChart says that the installed chart has our templates. Two builds may have one version.
 	sameChart bool
 	before    Values
-	abandoned *helmrelease.Release
+	abandoned *action.Record
 
 	values  Values
 	engines []string
@@ -96,10 +97,10 @@ func Install(ctx context.Context, cluster *kube.Cluster, opts Options, sink step
 	if err := j.prepare(ctx); err != nil {
 		return nil, err
 	}
-	var record *helmrelease.Release
+	revision := 0
 	if j.DryRun {
 		j.log.Infof("dry run", "would %s. Nothing was changed", j.action())
-	} else if record, err = j.carryOut(ctx); err != nil {
+	} else if revision, err = j.carryOut(ctx); err != nil {
 		return nil, err
 	}
 	scope := j.values.scope()
@@ -107,9 +108,7 @@ func Install(ctx context.Context, cluster *kube.Cluster, opts Options, sink step
 		Namespace: j.Namespace, Release: j.Release().Name, Version: version.Version, PreviousVersion: j.previous,
 		Engines: j.engines, WatchNamespace: scope.Namespace, WatchLabelSelector: scope.Selector,
 		ControllerImage: j.images.Controller, StepsImage: j.images.Steps, DryRun: j.DryRun, Warnings: j.log.warnings,
-	}
-	if record != nil {
-		result.Revision = record.Version
+		Revision: revision,
 	}
 	return result, nil
 }
@@ -121,7 +120,7 @@ func (j *job) action() string {
 	return fmt.Sprintf("take helmrun in namespace %s from %s to %s", j.Namespace, j.previous, version.Version)
 }
 
-// prepare makes every choice, and rehearses the Helm action.
+// prepare makes every choice, and reviews what the chart would write.
 func (j *job) prepare(ctx context.Context) error {
 	if err := j.readInstalled(ctx); err != nil {
 		return err
@@ -153,14 +152,12 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	if j.abandoned != nil {
-		// Helm would not even rehearse.
 		j.log.Warnf(
 			"revision %d has been %s since %s, and counts as failed",
-			j.abandoned.Version, j.abandoned.Info.Status, j.abandoned.Info.LastDeployed.Local().Format(time.DateTime),
+			j.abandoned.Revision, j.abandoned.State, j.abandoned.LastDeployed.Local().Format(time.DateTime),
 		)
-		return nil
 	}
-	_, err = j.applyChart(ctx, true)
+	_, err = j.reviewedChart(ctx)
 	return err
 }
 
@@ -176,11 +173,11 @@ func policyOf(values Values) (rules policy.Policy, err error) {
 	return rules, nil
 }
 
-func (j *job) carryOut(ctx context.Context) (record *helmrelease.Release, err error) {
+func (j *job) carryOut(ctx context.Context) (revision int, err error) {
 	if j.folder != nil {
 		j.log.sink(step.Entry{Level: step.Progress, Topic: "waiting", Message: "for the images to be pushed"})
 		if _, err := j.folder.PushImages(ctx, j.Registry); err != nil {
-			return nil, fmt.Errorf(
+			return 0, fmt.Errorf(
 				"%w. The cluster is unchanged. If the registry wants credentials, give them with docker login",
 				err,
 			)
@@ -188,18 +185,18 @@ func (j *job) carryOut(ctx context.Context) (record *helmrelease.Release, err er
 		j.log.Infof("pushed", "both images to %s", j.Registry)
 	}
 	if err := j.applyNamespace(ctx); err != nil {
-		return nil, err
+		return 0, err
 	}
 	if j.abandoned != nil {
-		err = j.Release().Abandon(j.abandoned)
+		err = j.Release().Repair(ctx, j.abandoned)
 	}
 	if err := errors.Join(err, j.claimCRDs(ctx)); err != nil {
-		return nil, err
+		return 0, err
 	}
-	if record, err = j.applyChart(ctx, false); err != nil {
-		return nil, err
+	if revision, err = j.applyChart(ctx); err != nil {
+		return 0, err
 	}
-	j.log.Infof("chart", "revision %d of Helm release %s/%s", record.Version, record.Namespace, record.Name)
+	j.log.Infof("chart", "revision %d of Helm release %s", revision, j.releaseKey())
 	for _, engine := range j.Engines {
 		if j.getsCatalog(engine.Name) {
 			j.log.Infof("catalog", "installed for %s", engine.Product)
@@ -208,7 +205,7 @@ func (j *job) carryOut(ctx context.Context) (record *helmrelease.Release, err er
 	state := "its controller is starting"
 	if !j.NoWait {
 		if state, err = j.awaitController(ctx); err != nil {
-			return nil, err
+			return 0, err
 		}
 	}
 	was := ""
@@ -216,7 +213,7 @@ func (j *job) carryOut(ctx context.Context) (record *helmrelease.Release, err er
 		was = " (it was " + j.previous + ")"
 	}
 	j.log.Infof("done", "helmrun %s%s is in namespace %s, and %s", version.Version, was, j.Namespace, state)
-	return record, nil
+	return revision, nil
 }
 
 // applyNamespace leaves alone one that may have other pods, which the restricted level could refuse.
@@ -245,44 +242,44 @@ func (j *job) applyNamespace(ctx context.Context) error {
 	return nil
 }
 
-// applyChart runs even when nothing has changed,
-// which restarts nothing and restores what was edited or deleted by hand.
-func (j *job) applyChart(ctx context.Context, dryRun bool) (*helmrelease.Release, error) {
+// reviewedChart returns the chart to install, once it is known to render and to overwrite nothing of another's.
+func (j *job) reviewedChart(ctx context.Context) (*charts.Chart, error) {
 	chart, err := loadChart(j.packaged)
 	if err != nil {
 		return nil, err
 	}
 	j.trimCatalog(chart)
-	own := j.Release()
-	record, err := own.Apply(ctx, action.Revision{
-		Chart: chart, Values: merged(j.values, nil), DryRun: dryRun,
-		Review: func(manifest string) error { return j.review(ctx, manifest) },
-		Retry: func(write func() error) error {
-			return j.await(ctx, j.Timeout, func() (string, error) {
-				err := write()
-				if webhookIsStarting(err) {
-					return "a webhook does not answer: " + err.Error(), nil
-				}
-				return "", err
-			})
-		},
-	})
-	if refusal, ok := errors.AsType[Refusal](err); ok {
-		return nil, refusal
-	} else if err != nil && strings.HasPrefix(err.Error(), "execution error at") {
-		// The chart's own word on a value.
-		_, message, _ := strings.Cut(err.Error(), "): ")
+	manifest, err := j.Release().Render(ctx, chart, j.values)
+	if message, refused := render.ChartMessage(err); refused {
 		return nil, refuse("%s", message)
 	} else if err != nil {
-		return nil, fmt.Errorf("installing Helm release %s/%s: %w", own.Namespace, own.Name, err)
+		return nil, fmt.Errorf("rendering Helm release %s: %w", j.releaseKey(), err)
 	}
-	return record, nil
+	return chart, j.review(ctx, manifest)
 }
 
-// webhookIsStarting tells a webhook that could not be called, as just after Tekton's install, from one that refused.
-func webhookIsStarting(err error) bool {
-	return err != nil &&
-		(strings.Contains(err.Error(), "failed calling webhook") || strings.Contains(err.Error(), "conversion webhook"))
+// applyChart runs even when nothing has changed,
+// which restarts nothing and restores what was edited or deleted by hand.
+func (j *job) applyChart(ctx context.Context) (revision int, err error) {
+	// The CRDs that have been claimed since the first review are now in the manifest.
+	chart, err := j.reviewedChart(ctx)
+	if err != nil {
+		return 0, err
+	}
+	// Just after Tekton's install, its webhook is still starting.
+	untilWebhooksAnswer := func(write func() error) error {
+		return j.await(ctx, j.Timeout, func() (string, error) {
+			err := write()
+			if apply.WebhookIsDown(err) {
+				return "a webhook does not answer: " + err.Error(), nil
+			}
+			return "", err
+		})
+	}
+	if revision, err = j.Release().Apply(ctx, chart, j.values, untilWebhooksAnswer); err != nil {
+		return 0, fmt.Errorf("installing Helm release %s: %w", j.releaseKey(), err)
+	}
+	return revision, nil
 }
 
 func (j *job) awaitController(ctx context.Context) (state string, err error) {

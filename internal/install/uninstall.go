@@ -106,15 +106,15 @@ func Uninstall(ctx context.Context, cluster *kube.Cluster, opts UninstallOptions
 func (r removal) forecast(ctx context.Context) (*Removal, error) {
 	result := &Removal{Namespace: r.Namespace, DryRun: r.DryRun}
 	own := r.Release()
-	records, err := own.Records(ctx)
+	last, _, err := own.Records(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// A user's release may have the name of ours, or have helmrun as a subchart.
-	if len(records) > 0 && records[0].Chart.Name() == product {
+	if last != nil && last.Chart.Name() == product {
 		result.Release = own.Name
 		// The next install would run tenants' releases under the default policy.
-		set := slices.DeleteFunc(slices.Sorted(maps.Keys(records[0].Config)), func(key string) bool {
+		set := slices.DeleteFunc(slices.Sorted(maps.Keys(last.Values)), func(key string) bool {
 			return key == "engines" || key == "registry"
 		})
 		if len(set) > 0 {
@@ -124,8 +124,8 @@ func (r removal) forecast(ctx context.Context) (*Removal, error) {
 				strings.Join(set, ", "), own.Name, own.Namespace,
 			)
 		}
-	} else if len(records) > 0 && r.Own != nil {
-		return nil, r.refusePart(records[0].Chart.Name())
+	} else if last != nil && r.Own != nil {
+		return nil, r.refusePart(last.Chart.Name())
 	}
 	objects, err := r.leftovers(ctx, result.Release == "")
 	if err != nil {
@@ -196,7 +196,7 @@ func (r removal) remove(ctx context.Context, result *Removal) (err error) {
 	}
 	r.log.Infof("freed", "%s of helmrun's finalizers", Count(len(result.Freed), "object"))
 	if result.Release != "" {
-		if err := r.Release().Remove(); err != nil {
+		if err := r.Release().Uninstall(ctx); err != nil {
 			return fmt.Errorf("uninstalling Helm release %s/%s: %w", r.Namespace, result.Release, err)
 		}
 		r.log.Infof("removed", "Helm release %s/%s", r.Namespace, result.Release)

@@ -7,11 +7,11 @@ import (
 	"os"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/strvals"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmrun/helmrun/internal/helm/charts"
+	helmvalues "github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/install/ownchart"
 )
 
@@ -37,9 +37,9 @@ func ReadValues(files, settings, textSettings []string, stdin io.Reader) (Values
 		values = merged(values, one)
 	}
 	for i, setting := range append(settings[:len(settings):len(settings)], textSettings...) {
-		parse := strvals.ParseInto
+		parse := helmvalues.Set
 		if i >= len(settings) {
-			parse = strvals.ParseIntoString
+			parse = helmvalues.SetString
 		}
 		if err := parse(setting, values); err != nil {
 			key, _, _ := strings.Cut(setting, "=")
@@ -120,14 +120,11 @@ func (v Values) complete() (Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := chartutil.CoalesceValues(chart, v)
-	if err == nil {
-		err = chartutil.ValidateAgainstSchema(chart, all)
-	}
+	all, err := charts.CompleteValues(chart, v)
 	if err != nil {
 		return nil, refuse(
 			"the values don't fit helmrun's chart:\n%s\nCorrect them. To drop one that was set before, set it to null",
-			strings.TrimSpace(strings.TrimPrefix(err.Error(), product+":")),
+			strings.TrimSpace(err.Error()),
 		)
 	}
 	return Values(all), nil

@@ -2,6 +2,7 @@ package packaging
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path"
@@ -27,7 +28,7 @@ metadata:
 `
 
 // writeChart writes the packaged chart, and the manifests that it renders.
-func (r *Release) writeChart(dir string, refs map[string]string) error {
+func (r *Release) writeChart(ctx context.Context, dir string, refs map[string]string) error {
 	chart, err := ownchart.Load(
 		os.DirFS(filepath.Join(r.Root, "deploy", "helmrun")),
 		os.DirFS(filepath.Join(r.Root, catalog.Dir)),
@@ -54,6 +55,7 @@ func (r *Release) writeChart(dir string, refs map[string]string) error {
 		dist.LocalManifestFile: {names.LocalEngine},
 	} {
 		objects, err := ownchart.Render(
+			ctx,
 			chart,
 			map[string]any{"engines": engines, "registry": cmp.Or(r.Registry, placeholderRegistry)},
 		)

@@ -69,7 +69,7 @@ func (r *Release) write(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.writeChart(dir, programs.images); err != nil {
+	if err := r.writeChart(ctx, dir, programs.images); err != nil {
 		return err
 	}
 	if err := writeSBOM(filepath.Join(dir, dist.SBOMFile), r.Version, programs.binaries); err != nil {

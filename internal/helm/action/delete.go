@@ -159,7 +159,7 @@ func (c *kubeClient) nameDroppedHooks() {
 	}
 }
 
-// stillGoing names the deleted objects that their finalizers still hold, as a further sentence, or returns "".
+// stillGoing names the deleted objects that their finalizers still hold, or returns "".
 func (c *kubeClient) stillGoing() string {
 	states, _ := c.checker.Check(c.ctx, c.deleted, health.Options{})
 	var going []string
@@ -168,11 +168,8 @@ func (c *kubeClient) stillGoing() string {
 			going = append(going, state.String()+" "+state.Message)
 		}
 	}
-	if len(going) == 0 {
-		return ""
-	}
 	slices.Sort(going)
-	return ". " + strings.Join(going, "; ")
+	return strings.Join(going, "; ")
 }
 
 // removeAll is the deletion of an uninstall. It fails unless the objects go in time, so that the records stay.

@@ -28,6 +28,8 @@ type labellingDriver struct {
 	driver.Driver
 	// labels go on the record that the action creates, or uninstalls.
 	labels decide.ReleaseLabels
+	// unlabelled says that they are not to be written.
+	unlabelled bool
 	// prepare, if set, may alter a new record before it is stored and Helm acts on it.
 	prepare     func(*helmrelease.Release) error
 	interrupted func() bool
@@ -67,6 +69,12 @@ func (d *labellingDriver) noteHooks(records ...*helmrelease.Release) {
 	}
 }
 
+func (d *labellingDriver) label(record *helmrelease.Release, labels decide.ReleaseLabels) {
+	if !d.unlabelled {
+		record.Labels = labels.Onto(record.Labels)
+	}
+}
+
 func (d *labellingDriver) Create(key string, record *helmrelease.Release) error {
 	if d.prepare != nil {
 		if err := d.prepare(record); err != nil {
@@ -76,7 +84,7 @@ func (d *labellingDriver) Create(key string, record *helmrelease.Release) error 
 	d.noteHooks(record)
 	labels := d.labels
 	labels.Revision = record.Version
-	record.Labels = labels.Onto(record.Labels)
+	d.label(record, labels)
 	maps.DeleteFunc(record.Labels, func(label, _ string) bool { return label == "createdAt" || label == "modifiedAt" })
 	if err := d.Driver.Create(key, record); err != nil {
 		return err
@@ -93,7 +101,7 @@ func (d *labellingDriver) Update(key string, record *helmrelease.Release) error 
 		labels.Action = d.labels.Action
 		labels.FailureReason = decide.ReasonUninstalled
 		labels.Namespace = record.Namespace
-		record.Labels = labels.Onto(record.Labels)
+		d.label(record, labels)
 	case record.Info.Status == helmrelease.StatusUninstalled && d.interrupted():
 		d.unsaved = errUnfinished
 		return d.unsaved
@@ -106,7 +114,7 @@ func (d *labellingDriver) Update(key string, record *helmrelease.Release) error 
 		if d.interrupted() {
 			labels.FailureReason = decide.ReasonInterrupted
 		}
-		record.Labels = labels.Onto(record.Labels)
+		d.label(record, labels)
 	}
 	d.unsaved = d.Driver.Update(key, record)
 	d.stored, d.missed = d.stored || d.unsaved == nil, d.missed || d.unsaved != nil

@@ -23,6 +23,9 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
+var errHistoryKept = errors.New("its name is still in use, as its history was kept when it was uninstalled. " +
+	"Set spec.install.replace, or delete that history")
+
 // Install installs the release. The values must have passed Preview, which checks them against the chart's schema.
 func (r Release) Install(ctx context.Context, in Input, history decide.History) status.ActionResult {
 	spec := r.Object.GetInstall()
@@ -30,7 +33,15 @@ func (r Release) Install(ctx context.Context, in Input, history decide.History) 
 		labels: r.labelsFor(in, decide.Install), method: r.installMethod(), after: history,
 		waits: !spec.DisableWait, timeout: spec.GetTimeout(r.Object.GetTimeout()).Duration,
 	}
+	// What this very HelmRelease has interrupted or uninstalled is never in its own way.
+	last := history.Last()
+	ours := last.BelongsTo(r.Object) && last.Labels.OwnerUID == string(r.Object.UID)
+	replace := spec.Replace || ours || last.State == decide.Failed
 	return r.act(ctx, how, func(s *session, result *status.ActionResult) error {
+		if len(history) > 0 && !history.Installed() && !replace {
+			result.Chart = in.Want.Chart.String()
+			return errHistoryKept
+		}
 		empty, manifest, err := s.prepare(ctx, in, nil, installCRDs(spec), result)
 		if err != nil {
 			return err
@@ -40,10 +51,7 @@ func (r Release) Install(ctx context.Context, in Input, history decide.History) 
 		install.Timeout = how.timeout
 		install.Wait, install.WaitForJobs = !spec.DisableWait, !spec.DisableWaitForJobs
 		install.DisableHooks = spec.DisableHooks
-		// What this very HelmRelease has interrupted or uninstalled is never in its own way.
-		install.Replace = spec.Replace ||
-			history.Last().BelongsTo(r.Object) && history.Last().Labels.OwnerUID == string(r.Object.UID) ||
-			history.Last().State == decide.Failed
+		install.Replace = replace
 		install.PostRenderer = manifest
 		install.SkipCRDs, install.SkipSchemaValidation = true, true
 		_, err = install.Run(empty, copyValues(in.Values.Values))

@@ -61,6 +61,9 @@ type Release struct {
 
 	// terminating is the release's namespace, if an uninstall has found that it is being deleted.
 	terminating string
+	// unmanaged and retry are set only by Unmanaged.
+	unmanaged bool
+	retry     Retry
 
 	// CheckNamespaces, if set, can refuse an install or upgrade for the namespaces that it writes to.
 	CheckNamespaces func(namespaces []string) error
@@ -72,10 +75,16 @@ type Input struct {
 	// Archive is the chart. It may be nil where History is all that is asked.
 	Archive []byte
 	Values  values.Composed
+
+	// loaded takes the place of Archive, for a chart that was never packaged.
+	loaded *chart.Chart
 }
 
 // load returns a fresh copy of the chart, since Helm alters the one that it is given.
 func (in Input) load() (*chart.Chart, error) {
+	if in.loaded != nil {
+		return new(*in.loaded), nil
+	}
 	loaded, err := charts.FromArchive(in.Archive)
 	if err != nil {
 		return nil, fmt.Errorf("loading chart %s: %w", in.Want.Chart, err)

@@ -39,9 +39,11 @@ type verdict struct {
 
 // unknown is the error for the unreadable objects, or nil.
 func (v verdict) unknown() error {
-	errs := slices.SortedFunc(maps.Values(v.unreadable), func(a, b error) int {
-		return cmp.Compare(a.Error(), b.Error())
-	})
+	byName := func(a, b kube.Ref) int { return cmp.Compare(a.String(), b.String()) }
+	var errs []error
+	for _, ref := range slices.SortedFunc(maps.Keys(v.unreadable), byName) {
+		errs = append(errs, v.unreadable[ref])
+	}
 	return errors.Join(errs...)
 }
 
@@ -79,7 +81,8 @@ func (r Release) guard() protect.Guard {
 func (r Release) judge(ctx context.Context, what removal) verdict {
 	remaining := kube.IDsOf(what.next.objects)
 	dropped := slices.DeleteFunc(slices.Clone(what.from.objects), func(object *unstructured.Unstructured) bool {
-		return remaining[kube.IDOf(object)]
+		id := kube.IDOf(object)
+		return remaining[id] || r.unmanaged && id.GroupKind == kube.CRDKind
 	})
 	candidates, unknown := r.candidates(ctx, dropped, func(dropped, live *unstructured.Unstructured) string {
 		return r.whyItStays(what, dropped, live)

@@ -21,7 +21,7 @@ import (
 var SkipValidation = failure.Hint{Text: render.DefaultSkipAdvice, TaskText: "set the parameter skip-schema-validation"}
 
 func (r Release) postRenderer() *postrender.Renderer {
-	if r.Audience == failure.TaskUser {
+	if r.Audience == failure.TaskUser || r.unmanaged {
 		return postrender.WithoutOrigin(r.Object)
 	}
 	return postrender.New(r.Object)

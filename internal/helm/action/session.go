@@ -80,7 +80,7 @@ func (r Release) act(
 			err = s.store.unsaved
 		}
 		if err == nil {
-			result.Detail = strings.TrimPrefix(result.Detail+s.client.stillGoing(), ". ")
+			result.Detail = joinSentences(result.Detail, s.client.stillGoing())
 		}
 		result.Stored, result.Kept = s.store.stored, s.client.kept
 		if created := s.store.created; created != nil {
@@ -91,12 +91,18 @@ func (r Release) act(
 	}
 	result.Duration = time.Since(began)
 	if err != nil {
-		result.Error, result.Preempted = explain(err), errors.Is(context.Cause(ctx), errPreempted)
+		// Joined errors have a line each.
+		result.Error = strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n", "; ")
+		result.Preempted = errors.Is(context.Cause(ctx), errPreempted)
 	}
 	if err != nil && !result.Interrupted && s != nil {
 		result.Evidence = s.client.evidence
 	}
 	return result
+}
+
+func joinSentences(sentences ...string) string {
+	return strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), ". ")
 }
 
 func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, how settings) (*session, error) {
@@ -125,6 +131,8 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 	if err != nil {
 		return nil, err
 	}
+	// Helm 4 applies as the record says. Server-side, it would meet conflicts on what kubectl once applied.
+	recordedServerSide := how.method.serverSide && !r.unmanaged
 	quiet := func(string, ...any) {}
 	clients := factory{cluster: r.Cluster, core: core}
 	s := &session{
@@ -136,12 +144,13 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 			crdsWritten: map[schema.GroupKind]time.Time{}, generatedNames: map[hookItem]string{},
 		},
 		store: &labellingDriver{
-			Driver:   newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), how.method.serverSide),
-			hooks:    map[string]*helmrelease.Hook{},
-			written:  decide.WrittenNot,
-			labels:   how.labels,
-			fallback: how.after.Fallback(r.Object),
-			vacant:   how.labels.Action == decide.Install && len(how.after) == 0,
+			Driver:     newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), recordedServerSide),
+			hooks:      map[string]*helmrelease.Hook{},
+			written:    decide.WrittenNot,
+			labels:     how.labels,
+			unlabelled: r.unmanaged,
+			fallback:   how.after.Fallback(r.Object),
+			vacant:     how.labels.Action == decide.Install && len(how.after) == 0,
 		},
 	}
 	s.store.interrupted, s.client.store = s.interrupted, s.store

@@ -38,8 +38,8 @@ func (r Release) ReleasesToRemove(ctx context.Context, releases client.Reader) (
 }
 
 // Uninstall removes the release, as decide.Uninstall or decide.Purge, or finishes its removal.
-// One that is missing, or that
-// another HelmRelease owns by now, counts as removed. The snapshot is of the last revision, whose record may be gone.
+// One that is missing, or that another HelmRelease owns by now, counts as removed.
+// The snapshot is of the last revision, whose record may be gone.
 func (r Release) Uninstall(
 	ctx context.Context,
 	actionType decide.ActionType,
@@ -52,6 +52,13 @@ func (r Release) Uninstall(
 			Detail:  "there was nothing of ours to remove",
 		}, nil
 	}
+	return r.uninstall(ctx, actionType, history)
+}
+
+// uninstall also deletes the records that an earlier uninstall has kept, unless the spec keeps them.
+func (r Release) uninstall(
+	ctx context.Context, actionType decide.ActionType, history decide.History,
+) (status.ActionResult, *helmv2.Snapshot) {
 	spec := r.Object.GetUninstall()
 	r.Target.Namespace = history.Last().NamespaceOr(r.Target.Namespace)
 	var namespace corev1.Namespace

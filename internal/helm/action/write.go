@@ -26,6 +26,9 @@ const (
 // writeRevision writes the next revision's objects in the manifest's order, and returns those that it has created.
 func (c *kubeClient) writeRevision() (created []*unstructured.Unstructured, err error) {
 	objects := c.release.toApply(c.uninterrupted(), c.next.objects, c.footprint, c.how.method)
+	if c.release.unmanaged {
+		objects = deploymentsLast(objects)
+	}
 	if c.how.waits {
 		if err := c.watchJobs(c.next.objects, false); err != nil {
 			return nil, err
@@ -56,6 +59,18 @@ func (c *kubeClient) writeRevision() (created []*unstructured.Unstructured, err 
 	return created, errors.Join(failures...)
 }
 
+func deploymentsLast(objects []apply.Object) []apply.Object {
+	var first, last []apply.Object
+	for _, o := range objects {
+		if o.Want.GetKind() == "Deployment" {
+			last = append(last, o)
+		} else {
+			first = append(first, o)
+		}
+	}
+	return append(first, last...)
+}
+
 // batchSize counts the objects at the start that are of one kind.
 func batchSize(objects []apply.Object) int {
 	other := slices.IndexFunc(objects, func(o apply.Object) bool {
@@ -72,12 +87,19 @@ func (c *kubeClient) writeBatch(batch []apply.Object) ([]apply.Result, []error) 
 	results, errs := make([]apply.Result, len(batch)), make([]error, len(batch))
 	var group errgroup.Group
 	group.SetLimit(1)
-	if c.how.labels.Action == decide.Install {
+	retry := c.release.retry
+	if retry == nil {
+		retry = func(write func() error) error { return write() }
+	}
+	if c.how.labels.Action == decide.Install && !c.release.unmanaged {
 		group.SetLimit(parallelLookups)
 	}
 	for i, o := range batch {
 		group.Go(func() error {
-			results[i], errs[i] = c.write(o, apply.Applier.Apply)
+			errs[i] = retry(func() (err error) {
+				results[i], err = c.write(o, apply.Applier.Apply)
+				return err
+			})
 			return nil
 		})
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -101,17 +99,6 @@ func blame(input []byte, patches [][]types.Patch, images []types.Image, whole er
 		}
 	}
 	return fmt.Errorf("patches: %s", brief(whole))
-}
-
-// excerpt matches the start of the content that kustomize's errors go on to quote. It may be a Secret's.
-var excerpt = regexp.MustCompile("(?s)(\n|node contents|map\\[|&?\\{|`|, value:).*")
-
-func brief(err error) string {
-	message := err.Error()
-	if strings.Contains(message, "trouble configuring builtin PatchTransformer") {
-		return "the patch must be a list of JSON patch operations, or an object with apiVersion, kind and metadata.name"
-	}
-	return strings.TrimRight(excerpt.ReplaceAllString(message, ""), ":; ")
 }
 
 // build runs kustomize on a file system in memory. The kustomization holds no path or address of the user's, so nothing

@@ -92,14 +92,21 @@ type result struct {
 
 // failure is an error on its way from a worker.
 type failure struct {
-	Message           string
+	Message string
+	// ChartMessage is the part of it that a template gave to fail or required.
+	ChartMessage      string
 	IsSchema, IsLimit bool
 	// RepeatedStandIn says that two calls of random functions got the same result.
 	RepeatedStandIn bool
 }
 
 func failureOf(err error) *failure {
-	return &failure{Message: shorten(err), IsSchema: errors.Is(err, ErrSchema), IsLimit: errors.Is(err, ErrLimit)}
+	return &failure{
+		Message:      shorten(err),
+		ChartMessage: raisedMessage(err),
+		IsSchema:     errors.Is(err, ErrSchema),
+		IsLimit:      errors.Is(err, ErrLimit),
+	}
 }
 
 func (f *failure) Error() string { return f.Message }

@@ -3,17 +3,15 @@ package values
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
-)
 
-// syntaxError matches the errors of the YAML scanner and parser. Their wording is fixed, while others quote the input.
-var syntaxError = regexp.MustCompile(`^yaml: (line \d+: [^\n]*)$`)
+	"github.com/helmrun/helmrun/internal/kube/manifest"
+)
 
 var errNotMap = errors.New("it is not a YAML map")
 
@@ -22,10 +20,7 @@ func parse(data string, limit int64) (map[string]any, error) {
 	// Aliases share their strings here, but not once they are JSON: weigh them first.
 	var shared any
 	if err := yamlv2.Unmarshal([]byte(data), &shared); err != nil {
-		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
-			return nil, fmt.Errorf("it is not valid YAML: %s", match[1])
-		}
-		return nil, errors.New("it is not valid YAML: check its quotes, anchors, tags and keys")
+		return nil, fmt.Errorf("it %w", manifest.InvalidYAML(err))
 	}
 	if _, isMap := shared.(map[any]any); !isMap && shared != nil {
 		return nil, fmt.Errorf("%w: to use it as one value, set targetPath", errNotMap)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -137,12 +136,11 @@ func (c *checker) failedTaskRuns(ctx context.Context, image string) error {
 		conditions, _ := status["conditions"].([]any)
 		for _, item := range conditions {
 			condition, _ := item.(map[string]any)
-			if message, _ := condition["message"].(string); condition["reason"] == "TaskRunImagePullFailed" &&
-				strings.Contains(message, image) {
+			if failedToPull(condition, image) {
 				c.fail(
 					pullFix+". To try it again: helmrun check --pull",
 					"the steps' image can't be pulled: TaskRun %s: %s",
-					run.GetName(), message,
+					run.GetName(), condition["message"],
 				)
 				return nil
 			}

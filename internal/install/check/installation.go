@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,6 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/install"
 	"github.com/helmrun/helmrun/internal/kube/manifest"
 	"github.com/helmrun/helmrun/internal/platform/version"
+	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
 func (c *checker) server(context.Context) error {
@@ -117,16 +117,15 @@ func (c *checker) controller(ctx context.Context) error {
 
 // release compares helmrun's own Helm release, if it has one, with what exists.
 func (c *checker) release(ctx context.Context) error {
-	records, err := c.Release().Records(ctx)
-	if err != nil || len(records) == 0 {
+	last, _, err := c.Release().Records(ctx)
+	if last == nil {
 		return err
 	}
-	last := records[0]
-	if last.Info.Status != helmrelease.StatusDeployed {
+	if last.State != decide.Deployed {
 		c.warn(
 			c.install(),
 			"revision %d of Helm release %s/%s is %s: %s",
-			last.Version, last.Namespace, last.Name, last.Info.Status, last.Info.Description,
+			last.Revision, last.Namespace, last.Name, last.State, last.Description,
 		)
 		return nil
 	}

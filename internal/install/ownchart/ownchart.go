@@ -8,10 +8,7 @@ import (
 	"maps"
 	"path"
 
-	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
-	"helm.sh/helm/v3/pkg/chartutil"
-	"sigs.k8s.io/yaml"
+	"github.com/helmrun/helmrun/internal/helm/charts"
 )
 
 // Release is what a release writes into the chart.
@@ -25,14 +22,14 @@ type Release struct {
 }
 
 // Load returns the chart in the folder source, with the manifests of the folder catalog. Its field Raw has every file.
-func Load(source, catalog fs.FS, release Release) (*chart.Chart, error) {
-	var files []*loader.BufferedFile
+func Load(source, catalog fs.FS, release Release) (*charts.Chart, error) {
+	var files []charts.File
 	add := func(from fs.FS, name, folder string) error {
 		data, err := fs.ReadFile(from, name)
-		if err == nil && name == chartutil.ChartfileName {
+		if err == nil && name == charts.MetadataFile {
 			data, err = release.annotate(data)
 		}
-		files = append(files, &loader.BufferedFile{Name: path.Join(folder, name), Data: data})
+		files = append(files, charts.File{Name: path.Join(folder, name), Data: data})
 		return err
 	}
 	err := fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -54,22 +51,16 @@ func Load(source, catalog fs.FS, release Release) (*chart.Chart, error) {
 			return nil, fmt.Errorf("reading the catalog: %w", err)
 		}
 	}
-	return loader.LoadFiles(files)
+	return charts.FromFiles(files)
 }
 
 // annotate puts the images in annotations and not in values, which `helm upgrade --reuse-values` would carry over.
 func (r Release) annotate(chartfile []byte) ([]byte, error) {
-	var metadata chart.Metadata
-	if err := yaml.UnmarshalStrict(chartfile, &metadata); err != nil {
-		return nil, err
-	}
 	annotations := map[string]string{
 		"helmrun.dev/registry":         r.Registry,
 		"helmrun.dev/controller-image": r.ControllerImage,
 		"helmrun.dev/runner-image":     r.StepsImage,
 	}
 	maps.DeleteFunc(annotations, func(_, value string) bool { return value == "" })
-	maps.Copy(annotations, metadata.Annotations)
-	metadata.Version, metadata.AppVersion, metadata.Annotations = r.Version, r.Version, annotations
-	return yaml.Marshal(metadata)
+	return charts.WithVersion(chartfile, r.Version, annotations)
 }

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The API server tells a few things in words alone, with no reason or field for them. This file is the only place
-// that reads those words, and a test on a real server pins each of them.
+// that reads those words, for package drift too.
 
 var (
 	refusesDryRun = regexp.MustCompile(
@@ -19,6 +20,21 @@ var (
 	lacksParameters = regexp.MustCompile(`failed to configure binding: no params found`)
 	barsAnyPod      = regexp.MustCompile(
 		`is forbidden: \[?(violates PodSecurity |failed quota: |m(ax|in)imum \S+ usage per )`,
+	)
+	unansweredWebhook = regexp.MustCompile(`failed calling webhook "[^"]*"`)
+	failedConversion  = regexp.MustCompile(`conversion webhook`)
+	neverChanges      = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
+)
+
+// A message may quote an object's values. What these match never does.
+var (
+	lacksPermission = regexp.MustCompile(
+		`User "[^"]*" cannot \w+ resource "[^"]*" in API group "[^"]*"( in the namespace "[^"]*")?`,
+	)
+	admissionRule = regexp.MustCompile(`admission webhook "[^"]*"|ValidatingAdmissionPolicy '[^']*'`)
+	builtInRule   = regexp.MustCompile(
+		`exceeded quota|violates PodSecurity|` +
+			`attempting to grant RBAC permissions not currently held|is being terminated`,
 	)
 )
 
@@ -47,5 +63,36 @@ func BarsAnyPod(err error) bool {
 
 // LacksPolicyParameters says whether an admission policy denies a request because its parameter object is missing.
 func LacksPolicyParameters(err error) bool { return lacksParameters.MatchString(serverMessage(err)) }
+
+// MissingPermission returns the words in which RBAC names who may not do what, or "" for any other error.
+func MissingPermission(err error) string {
+	if !apierrors.IsForbidden(err) {
+		return ""
+	}
+	return lacksPermission.FindString(serverMessage(err))
+}
+
+// FailedWebhookCall returns the words that name an admission webhook which did not answer, or "".
+func FailedWebhookCall(err error) string { return unansweredWebhook.FindString(serverMessage(err)) }
+
+// WebhookIsDown tells an admission or conversion webhook that could not be called from one that refused.
+func WebhookIsDown(err error) bool {
+	return FailedWebhookCall(err) != "" || failedConversion.MatchString(serverMessage(err))
+}
+
+// DenyingAdmissionRule names the admission webhook or the policy that denied a request, or returns "".
+func DenyingAdmissionRule(err error) string { return admissionRule.FindString(serverMessage(err)) }
+
+// DenyingBuiltInRule returns the words for a quota, a Pod Security level, RBAC's check of escalation or a
+// terminating namespace, if one of them forbade a request, or "".
+func DenyingBuiltInRule(err error) string {
+	if !apierrors.IsForbidden(err) {
+		return ""
+	}
+	return builtInRule.FindString(serverMessage(err))
+}
+
+// SaysImmutable says whether a field was refused because it can't be changed.
+func SaysImmutable(cause metav1.StatusCause) bool { return neverChanges.MatchString(cause.Message) }
 
 func serverMessage(err error) string { return statusOf(err).Message }

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 var (
@@ -52,7 +54,7 @@ func (c *check) scalers(
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	err := c.Client.List(ctx, list, client.InNamespace(namespace))
-	if err == nil || unserved(err) {
+	if err == nil || kube.Unserved(err) {
 		return list.Items, nil
 	}
 	for _, object := range c.Objects {

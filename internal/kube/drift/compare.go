@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/ownership"
 	"github.com/helmrun/helmrun/internal/platform/names"
 )
@@ -36,7 +37,7 @@ func (c *check) compare(ctx context.Context, object *unstructured.Unstructured) 
 	err = retry.RetryOnConflict(contended, func() error {
 		live, err := c.get(ctx, object)
 		switch {
-		case unserved(err) || apierrors.IsNotFound(err):
+		case kube.Unserved(err) || apierrors.IsNotFound(err):
 			found, err = c.absent(object, err), nil
 		case err == nil && !optedOut(live) && live.GetDeletionTimestamp() == nil:
 			m := comparison{check: c, object: object, live: live, want: stated(object, live), held: claimsOn(live)}
@@ -52,7 +53,7 @@ func (c *check) compare(ctx context.Context, object *unstructured.Unstructured) 
 // absent judges an object that could not be found.
 func (c *check) absent(object *unstructured.Unstructured, err error) finding {
 	kind := object.GroupVersionKind()
-	if unserved(err) {
+	if kube.Unserved(err) {
 		if other, err := c.Client.RESTMapper().
 			RESTMapping(kind.GroupKind()); err == nil &&
 			other.GroupVersionKind != kind {

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // establishing is the patience, about 10 s, with a kind whose CRD has just been created.
@@ -67,7 +69,7 @@ func (c *check) correct(ctx context.Context, object *unstructured.Unstructured) 
 }
 
 func (c *check) create(ctx context.Context, object *unstructured.Unstructured) error {
-	coming := func(err error) bool { return unserved(err) && c.defines(object.GroupVersionKind().GroupKind()) }
+	coming := func(err error) bool { return kube.Unserved(err) && c.defines(object.GroupVersionKind().GroupKind()) }
 	return retry.OnError(establishing, coming, func() error {
 		return c.Client.Create(ctx, object.DeepCopy(), asUs, lenient)
 	})

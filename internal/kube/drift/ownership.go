@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/ownership"
 	"github.com/helmrun/helmrun/internal/platform/names"
 )
@@ -17,7 +18,7 @@ func (c *check) orphan(ctx context.Context, dropped *unstructured.Unstructured) 
 		return finding{}, nil
 	}
 	live, err := c.get(ctx, dropped)
-	if unserved(err) {
+	if kube.Unserved(err) {
 		// The object may live on under another version of its kind.
 		var mapping *meta.RESTMapping
 		if mapping, err = c.Client.RESTMapper().RESTMapping(dropped.GroupVersionKind().GroupKind()); err == nil {
@@ -27,7 +28,7 @@ func (c *check) orphan(ctx context.Context, dropped *unstructured.Unstructured) 
 		}
 	}
 	if err != nil {
-		if unserved(err) {
+		if kube.Unserved(err) {
 			err = nil
 		}
 		return finding{}, client.IgnoreNotFound(err)

@@ -9,43 +9,24 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/apply"
 )
 
-// The server's messages may quote an object's values. These parts of them never do.
-var (
-	lacksRight = regexp.MustCompile(
-		`User "[^"]*" cannot \w+ resource "[^"]*" in API group "[^"]*"( in the namespace "[^"]*")?`,
-	)
-	deniedBy     = regexp.MustCompile(`(admission webhook "[^"]*"|ValidatingAdmissionPolicy '[^']*')`)
-	deafWebhook  = regexp.MustCompile(`failed calling webhook "[^"]*"`)
-	neverChanges = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
-	guards       = regexp.MustCompile(
-		`exceeded quota|violates PodSecurity|` +
-			`attempting to grant RBAC permissions not currently held|is being terminated`,
-	)
-	index = regexp.MustCompile(`\[[^]]*\]`)
-)
-
-// unserved says whether an error is about a kind, where NotFound may as well be about an object.
-func unserved(err error) bool {
-	return meta.IsNoMatchError(err) ||
-		apierrors.IsNotFound(err) && strings.Contains(err.Error(), "could not find the requested resource")
-}
+var index = regexp.MustCompile(`\[[^]]*\]`)
 
 // refused says whether the server understood a write and will not have it.
 func refused(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 
-func unauthorized(err error) bool {
-	return apierrors.IsForbidden(err) && lacksRight.MatchString(err.Error())
-}
+func unauthorized(err error) bool { return apply.MissingPermission(err) != "" }
 
 // reason says why a request failed and what to do, with none of the object's values.
 func reason(err error) string {
-	if unserved(err) {
+	if kube.Unserved(err) {
 		return "the cluster no longer serves its kind in that version. Install its CRD again, or upgrade the chart"
 	}
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
@@ -59,15 +40,15 @@ func reason(err error) string {
 	}
 	switch {
 	case unauthorized(err):
-		return lacksRight.FindString(status.Message) + ". Grant that right"
-	case deafWebhook.MatchString(status.Message):
-		return "the API server " + deafWebhook.FindString(status.Message) + ". See that it runs"
-	case deniedBy.MatchString(status.Message):
-		return deniedBy.FindString(status.Message) + " refuses the manifest's values. Change them, or the policy"
+		return apply.MissingPermission(err) + ". Grant that right"
+	case apply.FailedWebhookCall(err) != "":
+		return "the API server " + apply.FailedWebhookCall(err) + ". See that it runs"
+	case apply.DenyingAdmissionRule(err) != "":
+		return apply.DenyingAdmissionRule(err) + " refuses the manifest's values. Change them, or the policy"
 	case apierrors.IsNotFound(err) && details.Kind == "namespaces":
 		return "there is no namespace " + details.Name + ". Create it"
-	case apierrors.IsForbidden(err) && guards.MatchString(status.Message):
-		return fmt.Sprintf("the API server forbids it, saying %q", guards.FindString(status.Message))
+	case apply.DenyingBuiltInRule(err) != "":
+		return fmt.Sprintf("the API server forbids it, saying %q", apply.DenyingBuiltInRule(err))
 	case apierrors.IsConflict(err):
 		return "it is being changed all the time"
 	case apierrors.IsInvalid(err) && len(details.Causes) > 0:
@@ -93,7 +74,7 @@ func clashes(err error) [][]string {
 func invalid(causes []metav1.StatusCause) string {
 	var fixed, others []string
 	for _, cause := range causes {
-		if neverChanges.MatchString(cause.Message) {
+		if apply.SaysImmutable(cause) {
 			fixed = append(fixed, cause.Field)
 		} else {
 			others = append(others, cause.Field)

@@ -139,7 +139,7 @@ func (c *Checker) lastLines(
 			text = text[:strings.LastIndexByte(text, '\n')+1]
 		}
 		text = strings.TrimRight(text, "\n")
-		if err == nil && text != "" && !strings.HasPrefix(text, "unable to retrieve container logs") {
+		if err == nil && text != "" && !isMissingLog(text) {
 			return text, false
 		}
 	}

@@ -180,13 +180,13 @@ func exit(ended *corev1.ContainerStateTerminated) string {
 func probeFailure(events []corev1.Event, container string, probes ...string) string {
 	return latest(events, func(e corev1.Event) bool {
 		return e.Reason == "Unhealthy" && strings.HasSuffix(e.InvolvedObject.FieldPath, "{"+container+"}") &&
-			slices.ContainsFunc(probes, func(probe string) bool { return strings.HasPrefix(e.Message, probe) })
+			slices.ContainsFunc(probes, func(probe string) bool { return isAboutProbe(e, probe) })
 	})
 }
 
 // unboundClaim names the claim that the scheduler's message speaks of without naming.
 func (c *Checker) unboundClaim(ctx context.Context, pod *corev1.Pod, scheduler string) string {
-	if !strings.Contains(scheduler, "PersistentVolumeClaim") {
+	if !blamesClaim(scheduler) {
 		return ""
 	}
 	for _, volume := range pod.Spec.Volumes {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -129,8 +128,7 @@ func (c *Checker) podEvents(ctx context.Context, pod *corev1.Pod) []corev1.Event
 	if err := c.redactSecretsOf(ctx, pod); err != nil {
 		for i, event := range events {
 			if slices.Contains(outputReasons, event.Reason) {
-				summary, _, _ := strings.Cut(event.Message, ":")
-				events[i].Message = fmt.Sprintf("%s. Its output is not quoted, as %v", summary, err)
+				events[i].Message = fmt.Sprintf("%s. Its output is not quoted, as %v", withoutOutput(event), err)
 			}
 		}
 	}

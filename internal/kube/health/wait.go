@@ -41,7 +41,7 @@ func (e *UnreadyError) Error() string {
 	switch {
 	case e.cause == nil:
 		return list
-	case e.cause.Error() == context.DeadlineExceeded.Error():
+	case e.cause == context.DeadlineExceeded: //nolint:errorlint // A cause that wraps it has words of its own.
 		return "timed out: " + list
 	}
 	return e.cause.Error() + ": " + list

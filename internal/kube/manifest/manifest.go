@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -129,17 +128,11 @@ func source(text []byte) string {
 	return ""
 }
 
-// syntaxError matches the errors of the YAML scanner and parser. Their wording is fixed, while others quote the input.
-var syntaxError = regexp.MustCompile(`^yaml: (line \d+: [^\n]*)$`)
-
 func decode(text []byte) (map[string]any, error) {
 	if !bytes.HasPrefix(text, []byte("{")) || !json.Valid(text) {
 		var err error
 		if text, err = yaml.YAMLToJSON(text); err != nil {
-			if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
-				return nil, fmt.Errorf("is not valid YAML: %s", match[1])
-			}
-			return nil, errors.New("is not valid YAML: check its quotes, anchors, tags and keys")
+			return nil, InvalidYAML(err)
 		}
 	}
 	var content map[string]any

@@ -8,6 +8,9 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/redact"
 )
 
+// The errors of Helm's engine are text, which may quote any value. This file is the only place in the package that
+// reads their words, and it does so only to mask them.
+
 var (
 	// position ends the part of a template engine's error that says where it occurred.
 	position = regexp.MustCompile(`:\d+:\d+\)?: `)
