@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,29 +36,29 @@ func (l Lock) KeepFresh(ctx context.Context, c client.Client, lost func(error)) 
 
 // resume makes the first renewal. The caller does nothing meanwhile, so a slow answer need not fail its run.
 func (l Lock) resume(ctx context.Context, c client.Client) error {
-	for giveUp := time.Now().Add(Lifetime); ; {
+	for giveUp := l.time().Now().Add(Lifetime); ; {
 		err := l.renew(ctx, c)
-		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil || time.Now().After(giveUp) {
+		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil || l.time().Now().After(giveUp) {
 			return err
 		}
 	}
 }
 
 func (l Lock) keep(ctx context.Context, c client.Client) error {
-	for renewed := time.Now(); ; {
+	for renewed := l.time().Now(); ; {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(renewInterval):
+		case <-l.time().After(renewInterval):
 		}
-		began := time.Now()
+		began := l.time().Now()
 		switch err := l.renew(ctx, c); {
 		case err == nil:
 			renewed = began
 		case errors.Is(err, ErrLost):
 			return err
 		// The next try could end after the Lease has: give up while nobody else can have it yet.
-		case ctx.Err() == nil && time.Since(renewed) > Lifetime-2*renewInterval:
+		case ctx.Err() == nil && l.time().Since(renewed) > Lifetime-2*renewInterval:
 			return fmt.Errorf("%w: %w", ErrLost, err)
 		}
 	}
@@ -78,7 +77,7 @@ func (l Lock) touch(ctx context.Context, c client.Client) error {
 	switch {
 	case apierrors.IsNotFound(err):
 		// A terminating namespace deletes the Lease, and then nobody else can make one either.
-		if holder, err := l.try(ctx, c, NewObserver()); holder == nil && apierrors.IsForbidden(err) {
+		if _, err := l.try(ctx, client.NewDryRunClient(c), newObserver(l.time())); apierrors.IsForbidden(err) {
 			return nil
 		}
 		return fmt.Errorf("%w: Lease %s was deleted", ErrLost, l.key())
@@ -87,6 +86,6 @@ func (l Lock) touch(ctx context.Context, c client.Client) error {
 	case !l.holds(&lease):
 		return fmt.Errorf("%w to %s", ErrLost, runName(lease.Annotations[runAnnotation]))
 	}
-	lease.Spec.RenewTime = new(metav1.NowMicro())
+	lease.Spec.RenewTime = new(metav1.NewMicroTime(l.time().Now()))
 	return c.Update(ctx, &lease)
 }

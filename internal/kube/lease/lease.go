@@ -2,6 +2,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -48,7 +50,12 @@ type Lock struct {
 	// Run is shown to those who wait.
 	Run string `json:"run"`
 	Purpose
+
+	// clock is the real one unless a test sets it.
+	clock clock.Clock
 }
+
+func (l Lock) time() clock.Clock { return cmp.Or[clock.Clock](l.clock, clock.RealClock{}) }
 
 // Purpose is what a run takes the lock for.
 type Purpose struct {
@@ -71,7 +78,7 @@ func runName(run string) string {
 
 // Acquire waits for the lock, and calls waiting once for each holder that it waits for.
 func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder string)) error {
-	observer := NewObserver()
+	observer := newObserver(l.time())
 	for told := ""; ; {
 		holder, err := l.try(ctx, c, observer)
 		if err == nil && holder != nil && l.RollbackTo > 0 &&
@@ -94,7 +101,7 @@ func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder 
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s to free the release's lock: %w", told, context.Cause(ctx))
-		case <-time.After(retryInterval):
+		case <-l.time().After(retryInterval):
 		}
 	}
 }
@@ -109,7 +116,7 @@ func (l Lock) try(ctx context.Context, c client.Client, observer *Observer) (*Ho
 	if holder := observer.holderOf(lease); holder != nil && !l.holds(lease) {
 		return holder, nil
 	}
-	now := metav1.NowMicro()
+	now := metav1.NewMicroTime(l.time().Now())
 	lease.Labels = map[string]string{managedByLabel: managedBy}
 	lease.Annotations = map[string]string{runAnnotation: l.Run, wantsAnnotation: l.Wants}
 	if l.RollbackTo > 0 {

@@ -8,6 +8,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,6 +25,7 @@ const maxRenewals = 10_000
 type Observer struct {
 	// firstSeen maps a renewal to the time.Time at which it was first read.
 	firstSeen *lru.Cache
+	clock     clock.Clock
 }
 
 // renewal identifies one write by a Lease's holder. It leaves out the resourceVersion,
@@ -35,8 +37,10 @@ type renewal struct {
 }
 
 // NewObserver returns an Observer that has seen nothing, and so takes every held Lease to be live.
-func NewObserver() *Observer {
-	return &Observer{firstSeen: lru.New(maxRenewals)}
+func NewObserver() *Observer { return newObserver(clock.RealClock{}) }
+
+func newObserver(clock clock.Clock) *Observer {
+	return &Observer{firstSeen: lru.New(maxRenewals), clock: clock}
 }
 
 func renewalOf(lease *coordinationv1.Lease) renewal {
@@ -59,9 +63,9 @@ func (o *Observer) unrenewedFor(lease *coordinationv1.Lease) time.Duration {
 	last := renewalOf(lease)
 	cached, _ := o.firstSeen.Get(last)
 	if since, seen := cached.(time.Time); seen {
-		return time.Since(since)
+		return o.clock.Since(since)
 	}
-	o.firstSeen.Add(last, time.Now())
+	o.firstSeen.Add(last, o.clock.Now())
 	return 0
 }
 
@@ -106,7 +110,7 @@ func (o *Observer) ConfirmHolder(ctx context.Context, c client.Reader, namespace
 		select {
 		case <-ctx.Done():
 			return nil, fmt.Errorf("waiting for %s to renew the release's lock: %w", first.Name, context.Cause(ctx))
-		case <-time.After(retryInterval):
+		case <-o.clock.After(retryInterval):
 		}
 		lastLook := o.unrenewedFor(first.lease) > Lifetime
 		holder, err := o.FindHolder(ctx, c, namespace, release)
