@@ -57,7 +57,7 @@ func (r Release) relabel(ctx context.Context, labels decide.ReleaseLabels) error
 		err = r.Cluster.Client.Update(ctx, record)
 	}
 	if err != nil {
-		return fmt.Errorf("stamping Secret %s: %w", key, err)
+		return fmt.Errorf("labelling Secret %s: %w", key, err)
 	}
 	return nil
 }

@@ -169,7 +169,9 @@ func (c *kubeClient) Delete(resources helmkube.ResourceList) (*helmkube.Result, 
 func (c *kubeClient) DeleteWithPropagationPolicy(
 	_ helmkube.ResourceList, policy metav1.DeletionPropagation,
 ) (*helmkube.Result, []error) {
-	c.hidden = c.removeAll(policy)
+	if c.hidden = c.store.checkUninstallRecorded(); c.hidden == nil {
+		c.hidden = c.removeAll(policy)
+	}
 	return deleteResult(c.hidden)
 }
 

@@ -1,19 +1,16 @@
 package action
 
 import (
-	"context"
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage"
 	"helm.sh/helm/v3/pkg/storage/driver"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
@@ -23,7 +20,8 @@ import (
 var errUnfinished = errors.New("the uninstall is left for the next run to finish")
 
 // labellingDriver is the storage driver of one action. It labels each record in the same write that stores it,
-// so that a crash never leaves our work unmarked.
+// so that a crash never leaves our work unmarked. Helm ignores most failures of its storage, and writes some records
+// too early or in part, so this also sees to it that the records are true wherever the action stops.
 type labellingDriver struct {
 	driver.Driver
 	// labels go on the record that the action creates, or uninstalls.
@@ -43,12 +41,21 @@ type labellingDriver struct {
 	// written says how far the action has got with the objects of its revision.
 	written decide.Written
 
+	// hooksAsRead are each record's own. While Helm runs tests, it has only those that its filters select.
+	hooksAsRead map[*helmrelease.Release][]*helmrelease.Hook
+	// supersedeUninstalled is an install's update of the record before its own, which waits until that is stored.
+	supersedeUninstalled func() error
+
 	// created is the record that the action made. stored says whether it wrote at all.
 	created *helmrelease.Release
 	stored  bool
-	// unsaved is the error of the last update, which Helm would only log. missed says that any update has failed.
+	// unsaved is the error of the last update of the newest revision, whose number that is. Helm would only log it.
 	unsaved error
-	missed  bool
+	newest  int
+	// missed says that any update has failed.
+	missed bool
+	// broken is the error of a query or a deletion that has failed.
+	broken error
 }
 
 // Query spares an install a second look at an empty history. Should a record have appeared since, Create fails.
@@ -57,8 +64,18 @@ func (d *labellingDriver) Query(query map[string]string) ([]*helmrelease.Release
 		return nil, driver.ErrReleaseNotFound
 	}
 	records, err := d.Driver.Query(query)
+	d.noteFailure(err)
 	d.noteHooks(records...)
+	for _, record := range records {
+		d.hooksAsRead[record] = slices.Clone(record.Hooks)
+	}
 	return records, err
+}
+
+func (d *labellingDriver) noteFailure(err error) {
+	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
+		d.broken = err
+	}
 }
 
 func (d *labellingDriver) noteHooks(records ...*helmrelease.Release) {
@@ -76,6 +93,10 @@ func (d *labellingDriver) label(record *helmrelease.Release, labels decide.Relea
 }
 
 func (d *labellingDriver) Create(key string, record *helmrelease.Release) error {
+	if d.broken != nil {
+		// Helm takes a history that it could not read for an empty one, and would number the revision 1.
+		return d.broken
+	}
 	if d.prepare != nil {
 		if err := d.prepare(record); err != nil {
 			return err
@@ -89,35 +110,65 @@ func (d *labellingDriver) Create(key string, record *helmrelease.Release) error 
 	if err := d.Driver.Create(key, record); err != nil {
 		return err
 	}
-	d.created, d.stored = record, true
+	d.created, d.stored, d.newest = record, true, record.Version
+	if d.supersedeUninstalled != nil {
+		// Should this fail, the record still says that it is uninstalled, which is as true.
+		_ = d.supersedeUninstalled()
+	}
 	return nil
 }
 
 func (d *labellingDriver) Update(key string, record *helmrelease.Release) error {
+	if d.labels.Action == decide.Install && d.created == nil {
+		// If the install went no further, the release would look installed.
+		d.supersedeUninstalled = func() error { return d.Driver.Update(key, record) }
+		return nil
+	}
+	err := d.prepareUpdate(record)
+	if err == nil {
+		complete := *record
+		if hooks, wasRead := d.hooksAsRead[record]; wasRead {
+			complete.Hooks = hooks
+		}
+		err = d.Driver.Update(key, &complete)
+	}
+	d.stored, d.missed = d.stored || err == nil, d.missed || err != nil
+	if record.Version >= d.newest {
+		d.newest, d.unsaved = record.Version, err
+	}
+	return err
+}
+
+// prepareUpdate labels a record for its new status, and makes the other records agree with that.
+func (d *labellingDriver) prepareUpdate(record *helmrelease.Release) error {
 	labels := decide.ParseLabels(record.Labels)
-	switch {
-	case record.Info.Status == helmrelease.StatusUninstalling && d.removes():
+	switch state := record.Info.Status; {
+	case state == helmrelease.StatusUninstalling && d.removes():
 		labels.Revision, labels.Owner, labels.OwnerUID = record.Version, d.labels.Owner, d.labels.OwnerUID
 		labels.Action = d.labels.Action
 		labels.FailureReason = decide.ReasonUninstalled
 		labels.Namespace = record.Namespace
 		d.label(record, labels)
-	case record.Info.Status == helmrelease.StatusUninstalled && d.interrupted():
-		d.unsaved = errUnfinished
-		return d.unsaved
-	case record.Info.Status == helmrelease.StatusDeployed && record == d.created && d.missed:
-		if d.unsaved = d.supersedeOthers(); d.unsaved != nil {
-			return d.unsaved
-		}
-	case record.Info.Status == helmrelease.StatusFailed && record == d.created:
+	case state == helmrelease.StatusUninstalled && d.interrupted():
+		return errUnfinished
+	case state == helmrelease.StatusUninstalled, state == helmrelease.StatusDeployed && record == d.created && d.missed:
+		return d.supersedeDeployed(record.Name)
+	case state == helmrelease.StatusFailed && record == d.created:
 		labels.FailureReason, labels.Written = decide.ReasonFailed, d.written
-		if d.interrupted() {
+		if d.interrupted() || d.broken != nil {
 			labels.FailureReason = decide.ReasonInterrupted
 		}
 		d.label(record, labels)
 	}
-	d.unsaved = d.Driver.Update(key, record)
-	d.stored, d.missed = d.stored || d.unsaved == nil, d.missed || d.unsaved != nil
+	return nil
+}
+
+// checkUninstallRecorded fails if an uninstall is about to delete objects while the record still says that they are
+// deployed. A record that is gone, or that has no room for more, must not keep a release from being removed.
+func (d *labellingDriver) checkUninstallRecorded() error {
+	if apierrors.IsNotFound(d.unsaved) || errors.Is(d.unsaved, errRecordTooLarge) {
+		return nil
+	}
 	return d.unsaved
 }
 
@@ -131,17 +182,20 @@ func (d *labellingDriver) Delete(key string) (*helmrelease.Release, error) {
 		// Helm spares only a deployed revision, and prunes before it has made the new one.
 		return nil, nil
 	}
-	return d.Driver.Delete(key)
+	record, err := d.Driver.Delete(key)
+	d.noteFailure(err)
+	return record, err
 }
 
 func (d *labellingDriver) removes() bool {
 	return d.labels.Action == decide.Uninstall || d.labels.Action == decide.Purge
 }
 
-// supersedeOthers makes up for Helm, which ignores its failure to mark the old revision as superseded.
-func (d *labellingDriver) supersedeOthers() error {
+// supersedeDeployed makes up for Helm, which ignores its failure to mark an old revision as superseded,
+// and in an uninstall does that only after the record which says that all is done.
+func (d *labellingDriver) supersedeDeployed(release string) error {
 	records := storage.Init(d.Driver)
-	deployed, err := records.DeployedAll(d.created.Name)
+	deployed, err := records.DeployedAll(release)
 	if errors.Is(err, driver.ErrNoDeployedReleases) {
 		return nil
 	}
@@ -150,34 +204,4 @@ func (d *labellingDriver) supersedeOthers() error {
 		err = errors.Join(err, records.Update(record))
 	}
 	return err
-}
-
-// boundSecrets gives a context to the reads of Helm's driver, which has none.
-type boundSecrets struct {
-	corev1client.SecretInterface
-	ctx context.Context
-}
-
-func (b boundSecrets) List(_ context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
-	return b.SecretInterface.List(b.ctx, options)
-}
-
-// oneSecret is for a query that is meant to find the record of that name.
-type oneSecret struct {
-	boundSecrets
-	name string
-}
-
-// List tries the name first. The API server answers a list by looking at every Secret of the namespace,
-// once its cache has caught up, which takes up to 100 ms.
-func (o oneSecret) List(_ context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
-	wanted, err := labels.Parse(options.LabelSelector)
-	if err != nil {
-		return nil, err
-	}
-	secret, err := o.Get(o.ctx, o.name, metav1.GetOptions{})
-	if err == nil && wanted.Matches(labels.Set(secret.Labels)) {
-		return &corev1.SecretList{Items: []corev1.Secret{*secret}}, nil
-	}
-	return o.boundSecrets.List(o.ctx, options)
 }

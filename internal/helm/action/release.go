@@ -64,6 +64,8 @@ type Release struct {
 	// unmanaged and retry are set only by Unmanaged.
 	unmanaged bool
 	retry     Retry
+	// wrapDriver lets a test make the storage of records fail.
+	wrapDriver func(driver.Driver) driver.Driver
 
 	// CheckNamespaces, if set, can refuse an install or upgrade for the namespaces that it writes to.
 	CheckNamespaces func(namespaces []string) error

@@ -87,7 +87,8 @@ func (r Release) act(
 			result.Revision, result.Chart = created.Version, chartName(created)
 		}
 		// A record that could not be finished is repaired as an interrupted one.
-		result.Interrupted = err != nil && (s.interrupted() || s.store.unsaved != nil)
+		unfinished := s.store.unsaved != nil || s.store.stored && s.store.broken != nil
+		result.Interrupted = err != nil && (s.interrupted() || unfinished)
 	}
 	result.Duration = time.Since(began)
 	if err != nil {
@@ -144,14 +145,18 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 			crdsWritten: map[schema.GroupKind]time.Time{}, generatedNames: map[hookItem]string{},
 		},
 		store: &labellingDriver{
-			Driver:     newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), recordedServerSide),
-			hooks:      map[string]*helmrelease.Hook{},
-			written:    decide.WrittenNot,
-			labels:     how.labels,
-			unlabelled: r.unmanaged,
-			fallback:   how.after.Fallback(r.Object),
-			vacant:     how.labels.Action == decide.Install && len(how.after) == 0,
+			Driver:      newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), recordedServerSide),
+			hooks:       map[string]*helmrelease.Hook{},
+			hooksAsRead: map[*helmrelease.Release][]*helmrelease.Hook{},
+			written:     decide.WrittenNot,
+			labels:      how.labels,
+			unlabelled:  r.unmanaged,
+			fallback:    how.after.Fallback(r.Object),
+			vacant:      how.labels.Action == decide.Install && len(how.after) == 0,
 		},
+	}
+	if r.wrapDriver != nil {
+		s.store.Driver = r.wrapDriver(s.store.Driver)
 	}
 	s.store.interrupted, s.client.store = s.interrupted, s.store
 	s.config = &action.Configuration{

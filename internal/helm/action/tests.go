@@ -36,8 +36,8 @@ func (r Release) Test(ctx context.Context, last decide.Revision) status.ActionRe
 		labels.Tests = decide.TestsPassed
 		if err != nil {
 			failed := func(hook *helmrelease.Hook) bool { return hook.LastRun.Phase == helmrelease.HookPhaseFailed }
-			if s.interrupted() || !slices.ContainsFunc(tests, failed) {
-				// The tests gave no verdict, so they run again and no retry is spent.
+			if s.interrupted() || s.store.unsaved != nil || !slices.ContainsFunc(tests, failed) {
+				// The tests gave no result that is stored, so they run again and no retry is spent.
 				s.store.stored = false
 				return err
 			}
@@ -46,7 +46,11 @@ func (r Release) Test(ctx context.Context, last decide.Revision) status.ActionRe
 		if !last.Labelled() {
 			return err
 		}
-		return errors.Join(err, r.relabel(ctx, labels))
+		if unlabelled := r.relabel(ctx, labels); unlabelled != nil {
+			s.store.stored = false // Without the label they run again too.
+			return errors.Join(err, unlabelled)
+		}
+		return err
 	})
 }
 
