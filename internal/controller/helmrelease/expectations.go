@@ -60,7 +60,7 @@ func changesMoreThanMonitoring(e event.UpdateEvent) bool {
 		sides[i].Status.Conditions = slices.DeleteFunc(
 			slices.Clone(hr.Status.Conditions),
 			func(c metav1.Condition) bool {
-				return c.Type == status.HealthyCondition || c.Type == helmv2.DriftedCondition
+				return slices.Contains(status.MonitorConditions, c.Type)
 			},
 		)
 	}

@@ -77,7 +77,7 @@ func TestANewRevisionIsCheckedAfresh(t *testing.T) {
 	r.Await("web", "Healthy=True")
 	r.Edit("web", "values: {message: bad}")
 	// Whoever sees the new revision Ready must not see the old one's health beside it.
-	r.Equal("the revision that Healthy tells of", status.HealthOf(r.AwaitRevision("web", 2)).Revision, 2)
+	r.Expect(r.AwaitRevision("web", 2), "Healthy=Unknown/Checking", "Revision 2: ")
 	r.Await("web", "Healthy=Unknown/Checking", "Revision 2: 0 of 1 objects are ready")
 	r.Edit("web", "values: {message: good}")
 	r.Await("web", "Healthy=True/Running", "Revision 3")
@@ -109,17 +109,18 @@ func TestHealthIsReadAsTheReleasesIdentityAndHidesSecrets(t *testing.T) {
 		`healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.sick) || data[data.message] == ''"}]`)
 	r.Await("web", "Healthy=True")
 	sicken(r)
-	told := status.HealthOf(r.Await("web", "Healthy=False", "no such key")).Detail
+	told := status.HealthOf(r.Await("web", "Healthy=False", "no such key")).Message
 	r.AwaitEvent("web", "HealthUnhealthy")
 	if all := told + r.Events("web"); strings.Contains(all, "tulip") {
 		t.Errorf("a Secret's value is in:\n%s", all)
 	}
 
 	r.Remove("rbac.authorization.k8s.io/v1/RoleBinding/deployer")
-	r.Await("web", "Healthy=False", "can't be read", "system:serviceaccount:$NS:deployer")
+	hr := r.Await("web", "Healthy=False", "can't be read", "system:serviceaccount:$NS:deployer")
+	r.Expect(hr, "Reachable=False/StateError", "system:serviceaccount:$NS:deployer")
 }
 
-func TestTheProberActsAsTheRunnerUnlessRunsAreLocal(t *testing.T) {
+func TestTheMonitorActsAsTheRunnerUnlessRunsAreLocal(t *testing.T) {
 	r := newRig(t)
 	r.Create("web")
 	r.Equal("problem", byHand(t.Context(), r, quiet, release(r, "web")), "")

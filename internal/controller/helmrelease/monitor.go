@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/internal/controller/monitor"
@@ -11,17 +12,19 @@ import (
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
-func (r *reconciler) newMonitor() *monitor.Prober {
-	return &monitor.Prober{
-		Options: r.Probe,
-		Home:    r.home,
-		Objects: r.objects,
-		Record:  r.record,
-		Alert:   r.waker.wake,
-		Narrow:  r.WatchNamespace != "",
-		Ours:    r.ours,
-		Connect: r.connectAsRun,
-		Wait:    r.scheduler.CorrectionDelay,
+func (r *reconciler) newMonitor() *monitor.Monitor {
+	return &monitor.Monitor{
+		Options:         r.Monitor,
+		Home:            r.home,
+		Objects:         r.objects,
+		Record:          r.record,
+		Requeue:         r.waker.wake,
+		Narrow:          r.WatchNamespace != "",
+		Ours:            r.ours,
+		Connect:         r.connectAsRun,
+		CorrectionDelay: r.scheduler.CorrectionDelay,
+		// The sets' controller is made after the monitor.
+		OnResult: func(hr *helmv2.HelmRelease) { r.sets.WakeOwner(hr) },
 	}
 }
 

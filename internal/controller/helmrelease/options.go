@@ -41,7 +41,7 @@ type Options struct {
 	Placement      engine.Placement
 	Limits         source.Limits
 	Render         deploy.Render
-	Probe          monitor.Options
+	Monitor        monitor.Options
 	GCOptions
 
 	maxRunsFlag *pflag.Flag
@@ -75,7 +75,7 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.Var(&o.Placement, "run-placement",
 		"nodeSelector, tolerations, affinity and priorityClassName of the pods of runs; "+
 			"and allowAnyOS, allowSidecarInjection and allowEviction, as in the chart's values")
-	o.Probe.AddFlags(fs)
+	o.Monitor.AddFlags(fs)
 	o.addGCFlags(fs)
 	o.Limits.AddFlags(fs)
 	o.Render.AddFlags(fs)
@@ -105,7 +105,7 @@ func (o *Options) Validate() error {
 	if o.RunIdleTimeout <= 0 {
 		return errors.New("--run-idle-timeout must be above zero")
 	}
-	if err := o.Probe.Validate(); err != nil {
+	if err := o.Monitor.Validate(); err != nil {
 		return err
 	}
 	if _, err := labels.Parse(o.Selector); err != nil {

@@ -42,7 +42,8 @@ func TestASuspendedReleaseShowsTheHelmCLIsChanges(t *testing.T) {
 	r.Equal("the newest revision in the status", hr.Status.History.Latest().Version, 2)
 	r.Await("web", "Healthy=True", "Revision 2")
 	r.CLI(toolbox.Helm3, "uninstall", "web")
-	r.Await("web", "Released=False/ReleaseChanged", "uninstalled")
+	hr = r.Await("web", "Released=False/ReleaseChanged", "uninstalled")
+	r.Equal("the newest revision's state", hr.Status.History.Latest().Status, "uninstalled")
 	r.Await("web", "Healthy=False", "is not installed")
 	r.Equal("records", r.Records("web"), "")
 

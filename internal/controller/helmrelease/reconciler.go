@@ -34,7 +34,7 @@ type reconciler struct {
 	objects   *reader
 	selector  labels.Selector
 	poller    *source.Poller
-	monitor   *monitor.Prober
+	monitor   *monitor.Monitor
 	sets      *helmreleaseset.Controller
 	engines   map[string]engine.Engine
 	locks     *lease.Observer

@@ -17,7 +17,7 @@ func (r *reconciler) newSets() *helmreleaseset.Controller {
 		Engines:        r.Engines,
 		Poller:         r.poller,
 		Limits:         r.Limits,
-		Probed:         r.monitor.Probed,
+		Monitor:        r.monitor,
 		Post:           r.posts.Add,
 	}
 }

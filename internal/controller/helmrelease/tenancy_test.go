@@ -155,12 +155,14 @@ func TestKubeconfigsThatAreRefused(t *testing.T) {
 	} {
 		r.Secret("remote", map[string][]byte{"config": append([]byte{}, test.kubeconfig...)})
 		hr := r.Await("web", test.condition, "spec.kubeConfig.secretRef: Secret $NS/remote", test.text)
+		r.Expect(hr, "Reachable=False", test.text)
 		if told := fmt.Sprint(hr.Status.Conditions, r.Events("web")); strings.Contains(told, canary) {
 			t.Fatalf("the kubeconfig was quoted: %s", told)
 		}
 	}
 	setPolicy(r, "kubeConfig: {allowInsecureTLS: true}")
 	r.AwaitRevision("web", 1)
+	r.ExpectPlain(r.Await("web", "Healthy=True"))
 }
 
 func TestAClusterReachedWithAnAccountsToken(t *testing.T) {

@@ -66,7 +66,7 @@ func (r *reconcileRequest) checkSamples(ctx context.Context) error {
 		}
 		// A name is taken only after all else has passed.
 		if err := r.Home.Client.Create(ctx, hr, client.DryRunAll); apierrors.IsInvalid(err) {
-			return releaseset.Invalid(field, "%s", causes(err))
+			return releaseset.Invalid(field, "the API server would refuse its HelmReleases: %s", causes(err))
 		}
 	}
 	return nil
@@ -79,10 +79,22 @@ func refusal(field string, err error) error {
 	return releaseset.Refused(field, err)
 }
 
-// causes leaves out the sample's name.
+// causes lists what the API server has found invalid. Unlike the error's own text, it leaves out the sample's name.
 func causes(err error) string {
-	_, why, _ := strings.Cut(err.Error(), " is invalid: ")
-	return "the API server would refuse its HelmReleases: " + why
+	invalid, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || invalid.ErrStatus.Details == nil || len(invalid.ErrStatus.Details.Causes) == 0 {
+		return err.Error()
+	}
+	var listed []string
+	for _, cause := range invalid.ErrStatus.Details.Causes {
+		// That is how the API server names the object as a whole.
+		if cause.Field == "" || cause.Field == "<nil>" {
+			listed = append(listed, cause.Message)
+		} else {
+			listed = append(listed, cause.Field+": "+cause.Message)
+		}
+	}
+	return strings.Join(listed, "; ")
 }
 
 // refuse says why the set changes nothing.

@@ -79,10 +79,17 @@ func succeed(hr *helmv2.HelmRelease) {
 	hr.Status.History = helmv2.Snapshots{{Version: 1, ChartVersion: pin(*hr), FirstDeployed: hr.CreationTimestamp, LastDeployed: hr.CreationTimestamp}}
 	hr.Status.LastHandledReconcileAt = hr.Annotations[fluxmeta.ReconcileRequestAnnotation]
 	meta.SetStatusCondition(&hr.Status.Conditions, metav1.Condition{Type: fluxmeta.ReadyCondition, Status: metav1.ConditionTrue, Reason: "Succeeded", ObservedGeneration: hr.Generation})
-	status.SetHealth(hr, status.Health{Phase: status.HealthRunning, Revision: 1, Detail: fmt.Sprintf(status.ObjectsDetail, 4, 4)})
+	status.SetHealth(hr, status.Health{Phase: status.HealthRunning, Message: "Revision 1: 4 of 4 objects are ready"})
 }
 
-func probed(*helmv2.HelmRelease) bool { return true }
+// allReady stands in for the monitor.
+type allReady struct{}
+
+func (allReady) Checked(*helmv2.HelmRelease) bool { return true }
+
+func (allReady) ObjectCounts(*helmv2.HelmRelease) (v1alpha1.ObjectCounts, bool) {
+	return v1alpha1.ObjectCounts{Total: 4, Ready: 4}, true
+}
 
 // BenchmarkSetPlan times all that the reconcilers compute when a new version meets 1,000 settled clusters, with nothing compiled yet.
 func BenchmarkSetPlan(b *testing.B) {
@@ -107,13 +114,13 @@ func BenchmarkSetPlan(b *testing.B) {
 			set.Status.Poll.Version, set.Status.Poll.Pin = "1.1.0", "1.1.0"
 			for b.Loop() {
 				old, latest := releaseset.Latest(before), releaseset.Latest(set)
-				survey := must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases))
-				ok(survey.Check(b.Context(), latest))
+				observed := must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases))
+				ok(observed.Check(b.Context(), latest))
 				plan := rollout.Next(rollout.Input{
-					Revision: latest.ID(), Now: time.Now(), Waves: survey.ForPlanner(b.Context(), set, map[string]*releaseset.Revision{old.ID(): old}, probed),
+					Revision: latest.ID(), Now: time.Now(), Waves: observed.ForPlanner(b.Context(), set, map[string]*releaseset.Revision{old.ID(): old}, allReady{}),
 				})
 				set.Status.Revision, set.Status.Waves = latest.ID(), plan.Waves
-				releaseset.Summarize(set, must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases)))
+				releaseset.Summarize(set, must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases)), allReady{})
 				if want := max(1, clusters/waves/4); len(plan.Moves) != want || set.Status.Clusters[v1alpha1.ClusterOutdated] != clusters {
 					b.Fatalf("%d moves, not %d, for %v", len(plan.Moves), want, set.Status.Clusters)
 				}
@@ -206,7 +213,7 @@ func startSets(b *testing.B, home *kube.Cluster, user client.Client, namespace s
 	}))
 	c := &helmreleaseset.Controller{
 		Home: home, Log: logr.Discard(), Namespace: namespace, WatchNamespace: namespace, Selector: labels.Everything(), Engines: []string{"local"},
-		Probed: probed, Post: func(...*corev1.Event) {},
+		Monitor: allReady{}, Post: func(...*corev1.Event) {},
 	}
 	c.Poller = source.NewPoller(home.Client, func(key types.NamespacedName) { c.Wake(key) })
 	ok(mgr.Add(c.Poller))

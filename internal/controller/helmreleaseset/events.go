@@ -78,7 +78,7 @@ func (r *reconcileRequest) notePlan(plan rollout.Plan, observed releaseset.Obser
 	}
 	if begun || moved {
 		// Else Ready and the counts would tell of the last revision, or phase, until their own reconciler came by.
-		releaseset.Summarize(set, observed)
+		releaseset.Summarize(set, observed, r.Monitor)
 	}
 	r.requeueAt(plan.Again)
 }

@@ -35,7 +35,7 @@ func TestAMistakeNamesItsFieldAndChangesNothing(t *testing.T) {
 		{"", "{" + all + "overrides: {maxHistory: many}}", "InvalidSpec", "spec.targets[1].overrides.maxHistory: it can't be a string"},
 		{"", "{" + all + "overrides: [a]}", "InvalidSpec", "spec.targets[1].overrides: it must be a map"},
 		{"", "{" + all + "overrides: {chart: {spec: {version: 2.x}}}}", "InvalidSpec", "spec.targets[1].overrides: all of a set's clusters get one chart"},
-		{"", "{" + all + "overrides: {driftDetection: {mode: loud}}}", "InvalidSpec", `spec.targets[1].overrides: the API server would refuse its HelmReleases: [spec.driftDetection.mode`},
+		{"", "{" + all + "overrides: {driftDetection: {mode: loud}}}", "InvalidSpec", `spec.targets[1].overrides: the API server would refuse its HelmReleases: spec.driftDetection.mode`},
 		{"", "{" + all + "overrides: {kubeConfig: {secretRef: {name: a}}}}", "InvalidSpec", "spec.targets[1].overrides.kubeConfig"},
 		{"", "{" + all + "valuesExpr: 'cluster.'}", "InvalidSpec", "spec.targets[1].valuesExpr: at 1:9"},
 		{"", "{" + all + "valuesExpr: '1 + 1'}", "InvalidSpec", "must give a map"},

@@ -131,7 +131,7 @@ func (r *reconcileRequest) do(ctx context.Context) error {
 	}
 	if !equality.Semantic.DeepEqual(r.stored.Status.PendingRemoval, r.set.Status.PendingRemoval) {
 		// Ready must not name a list that has been replaced.
-		releaseset.Summarize(r.set, observed)
+		releaseset.Summarize(r.set, observed, r.Monitor)
 	}
 	pinned := r.pinLateSnapshots(ctx, observed)
 	// A set must not be Ready with a HelmRelease that its deletion would leave behind.

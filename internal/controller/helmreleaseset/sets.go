@@ -48,8 +48,8 @@ type Controller struct {
 	// Poller must pass what it wakes to Wake, and hear of changed sources from elsewhere.
 	Poller *source.Poller
 	Limits source.Limits
-	// Probed says whether a HelmRelease's health has been looked at since the controller started.
-	Probed func(*helmv2.HelmRelease) bool
+	// Monitor must pass each release of which it has news to WakeOwner.
+	Monitor releaseset.Monitor
 	// Post is given each event that is recorded.
 	Post func(...*corev1.Event)
 

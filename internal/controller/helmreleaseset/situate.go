@@ -47,7 +47,7 @@ func (r *reconcileRequest) rolloutInput(
 	if revision := r.revisions.byID[s.Revision]; revision != nil {
 		r.set.Status.Version = revision.Version
 	}
-	s.Waves = observed.ForPlanner(ctx, r.set, r.revisions.byID, r.Probed)
+	s.Waves = observed.ForPlanner(ctx, r.set, r.revisions.byID, r.Monitor)
 	return s, nil
 }
 

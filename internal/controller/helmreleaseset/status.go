@@ -28,6 +28,6 @@ func (c *Controller) summarize(ctx context.Context, r reconcile.Request) (reconc
 		// The rollout tells of a mistake, as it does of clusters that can't be found.
 		observed, _ = releaseset.Observe(set, seen.clusters, releases)
 	}
-	releaseset.Summarize(set, observed)
+	releaseset.Summarize(set, observed, c.Monitor)
 	return result(0, c.commit(ctx, stored, set))
 }

@@ -116,6 +116,13 @@ func (c *Controller) wake(key client.ObjectKey) {
 	c.lanes.status.wake(key)
 }
 
+// WakeOwner has the set that owns a HelmRelease looked at, if one does.
+func (c *Controller) WakeOwner(hr *helmv2.HelmRelease) {
+	if owner := metav1.GetControllerOfNoCopy(hr); owner != nil && owner.Kind == v1alpha1.HelmReleaseSetKind {
+		c.wake(client.ObjectKey{Namespace: hr.Namespace, Name: owner.Name})
+	}
+}
+
 // each calls f for the sets of a namespace, or of all for "".
 func (c *Controller) each(ctx context.Context, namespace string, f func(client.ObjectKey)) {
 	var list v1alpha1.HelmReleaseSetList

@@ -16,14 +16,15 @@ import (
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube/health"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/redact"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 const (
-	// unreadyHaste is how many times as often an unready release is polled. Its pods change without a watch seeing it.
-	unreadyHaste = 6
+	// unreadyPollFactor is how many times as often an unready release is polled. No watch sees its pods change.
+	unreadyPollFactor = 6
 	// rereadDelay is the pause after a first failure to read a release. One lost request is no ill health.
 	rereadDelay = time.Second
 	// maxNamed keeps a message readable.
@@ -35,7 +36,7 @@ const (
 // releaseState is what is known of a release from earlier checks. Losing it costs a look at every object.
 type releaseState struct {
 	checking sync.Mutex
-	occasion occasion
+	trigger  trigger
 	// states are those of the objects of revision. They are all read again at resyncAt.
 	revision decide.Revision
 	target   releaseref.Target
@@ -43,18 +44,20 @@ type releaseState struct {
 	resyncAt time.Time
 	// unreadable counts the checks in a row that have failed.
 	unreadable int
-	// judged says that a check has judged the release's health, and that the status has it.
-	judged atomic.Bool
+	// result is the only field here that other goroutines read, apart from correctionState.
+	result atomic.Pointer[result]
 
-	// told is the last description of unready objects that was masked.
-	told     wording
-	compared comparison
+	// lastMasked is the last description of unready objects that was masked.
+	lastMasked maskedText
+	compared   comparison
+	// driftedObjects is how many the last comparison has found to differ.
+	driftedObjects int
 	correctionState
 }
 
 // check is one examination of one release's health and drift.
 type check struct {
-	*Prober
+	*Monitor
 	*releaseState
 	key types.NamespacedName
 	// hr is the HelmRelease whose status is being worked out.
@@ -63,7 +66,10 @@ type check struct {
 
 	helm    action.Release
 	history decide.History
+	seen    observation
 	events  []status.Event
+	// inconclusive says that the release could not be read, and that it is too early to tell of that.
+	inconclusive bool
 	// masker goes with the check. It learns pods' Secrets as they are read, and the release's when first needed.
 	masker *redact.Masker
 	// maskerReady says that it has the release's.
@@ -80,49 +86,59 @@ func (c *check) requeueAfter(after time.Duration) {
 	}
 }
 
-func (c *check) look(ctx context.Context) {
+func (c *check) run(ctx context.Context) {
 	target, described := releaseref.RecordedTarget(c.hr)
 	if !described {
 		target = releaseref.TargetOf(c.hr)
 	}
-	before := status.HealthOf(c.hr)
-	if now := occasionOf(c.hr); now != c.occasion {
-		if now.uid != c.occasion.uid || now.request != c.occasion.request {
+	if now := triggerOf(c.hr); now != c.trigger {
+		if now.uid != c.trigger.uid || now.request != c.trigger.request {
 			c.endStreak()
 		}
-		c.occasion, c.resyncAt = now, time.Time{}
+		c.trigger, c.resyncAt = now, time.Time{}
 	}
 
 	c.keyLastAttempt(ctx)
 	seen, err := c.examine(ctx, target)
+	before := status.HealthOf(c.hr)
+	neverInstalled := before.Phase == "" && !described
 	switch {
-	case err != nil && before.Phase == "" && !described:
-		// Nothing is known to be installed, and Ready says what is in the way.
+	case err != nil && neverInstalled:
+		// Ready says what is in the way. If that was the kubeconfig, no watch need see the fix.
+		if status.Unreachable(c.hr) != nil {
+			c.requeueAfter(c.Poll)
+		}
 		return
 	case err != nil:
 		c.resyncAt = time.Time{}
 		if c.unreadable++; c.unreadable == 1 {
+			c.inconclusive = true
 			c.requeueAfter(rereadDelay)
 			return
 		}
-		seen = observation{revision: before.Revision, hopeless: true, detail: status.UnreadableDetail + err.Error()}
+		status.MarkUnreachable(c.hr, failure.Of(err, failure.StateError))
+		last, _ := c.resultOf(c.hr)
+		seen = observation{revision: last.revision, terminal: true, detail: "the release can't be read: " + err.Error()}
 	case !c.history.Claimed(c.hr, target) && c.history.Installed(),
 		c.history.Last().ConflictingOwner != "",
-		seen.revision == 0 && before.Phase == "" && !described:
+		seen.revision == 0 && neverInstalled:
 		status.RemoveMonitorConditions(c.hr)
 		return
 	default:
 		c.unreadable = 0
+		status.MarkReachable(c.hr)
 	}
+	seen.newRevision = c.isNewRevision(seen.revision)
+	c.seen = seen
 
-	after, deadline := judge(before, seen, c.now, c.Grace, c.hr.GetTimeout().Duration)
+	after, deadline := nextHealth(before, seen, c.now, c.Grace, c.hr.GetTimeout().Duration)
 	c.events = append(c.events, status.SetHealth(c.hr, after)...)
 	if !deadline.IsZero() {
 		c.requeueAfter(deadline.Sub(c.now))
 	}
 	switch after.Phase {
 	case status.HealthChecking, status.HealthUnhealthy:
-		c.requeueAfter(c.Poll / unreadyHaste)
+		c.requeueAfter(c.Poll / unreadyPollFactor)
 	case status.HealthFailed:
 		c.requeueAfter(c.Poll)
 	}
@@ -150,7 +166,7 @@ func (c *check) examine(ctx context.Context, target releaseref.Target) (seen obs
 	if last != c.revision || target != c.target {
 		if c.states != nil {
 			// No watch tells the controller of the records in a remote cluster.
-			c.Alert(c.key)
+			c.Requeue(c.key)
 		}
 		if last.Number != c.revision.Number {
 			c.endStreak()
@@ -160,14 +176,14 @@ func (c *check) examine(ctx context.Context, target releaseref.Target) (seen obs
 	switch {
 	case !c.history.Installed() || !c.history.Claimed(c.hr, target):
 		c.objectWatcher.Forget(c.key)
-		return observation{hopeless: true, detail: fmt.Sprintf("Release %s is not installed", target)}, nil
+		return observation{terminal: true, detail: fmt.Sprintf("Release %s is not installed", target)}, nil
 	case last.State == decide.Uninstalling:
-		return observation{revision: last.Number, hopeless: true, detail: "it is being uninstalled"}, nil
+		return observation{revision: last.Number, terminal: true, detail: "it is being uninstalled"}, nil
 	}
 	if err := c.readObjects(ctx); err != nil {
 		return seen, err
 	}
-	return c.sumUp(ctx), nil
+	return c.summarize(ctx), nil
 }
 
 // readObjects brings states up to date. Between resyncs it reads only the objects that have changed or are unready.
@@ -184,7 +200,7 @@ func (c *check) readObjects(ctx context.Context) error {
 		}
 	}
 	if whole {
-		c.states, c.compared, c.told = make([]health.State, len(refs)), comparison{}, wording{}
+		c.states, c.compared, c.lastMasked = make([]health.State, len(refs)), comparison{}, maskedText{}
 		for i, ref := range refs {
 			c.states[i].Ref = ref
 		}
@@ -217,19 +233,43 @@ func (c *check) readObjects(ctx context.Context) error {
 	return err
 }
 
-func (c *check) sumUp(ctx context.Context) observation {
+// awaitsReport says that a run has made the revision, and has yet to write it to status.history.
+// That write sets Healthy back to Checking, so any other phase before it would flap.
+func (c *check) awaitsReport(revision decide.Revision) bool {
+	return c.trigger.running && revision.Labels.OwnerUID == string(c.hr.UID) && !c.inStatus(revision.Number)
+}
+
+func (c *check) inStatus(revision int) bool {
+	return slices.ContainsFunc(c.hr.Status.History, func(s *helmv2.Snapshot) bool { return s.Version == revision })
+}
+
+// isNewRevision says whether the Healthy condition is about another revision than this one.
+func (c *check) isNewRevision(revision int) bool {
+	if last, _ := c.resultOf(c.hr); last.revision != 0 {
+		return revision != last.revision
+	}
+	// After a restart, all that is known of the condition is that it is no older than status.history.
+	return revision > 0 && len(c.hr.Status.History) > 0 && !c.inStatus(revision)
+}
+
+func (c *check) summarize(ctx context.Context) observation {
 	last := c.revision
 	unready := slices.DeleteFunc(slices.Clone(c.states), func(s health.State) bool { return s.Ready })
 	seen := observation{
 		revision: last.Number,
-		changing: last.State.Unfinished(),
+		changing: last.State.Unfinished() || c.awaitsReport(last),
 		ready:    len(unready) == 0 && !last.State.Unfinished() && !last.HalfApplied(),
-		hopeless: last.State == decide.Failed && last.Labels.FailureReason != decide.ReasonInterrupted ||
+		terminal: last.State == decide.Failed && last.Labels.FailureReason != decide.ReasonInterrupted ||
 			slices.ContainsFunc(unready, health.State.Failed),
-		detail: fmt.Sprintf(status.ObjectsDetail, len(c.states)-len(unready), len(c.states)),
+		counted:        true,
+		readyObjects:   len(c.states) - len(unready),
+		unreadyObjects: len(unready),
 	}
-	if seen.changing {
+	seen.detail = fmt.Sprintf("%d of %d objects are ready", seen.readyObjects, len(c.states))
+	if last.State.Unfinished() {
 		seen.detail = fmt.Sprintf("it is %s, and %s", last.State, seen.detail)
+	} else if seen.changing {
+		seen.detail = "its run is still under way, and " + seen.detail
 	}
 	if last.HalfApplied() {
 		seen.detail += ", but it failed before all were known to be written, so some may be an earlier revision's"

@@ -34,15 +34,15 @@ type correctionState struct {
 	began  time.Time
 	// drifting says that the drift has been there since a look before this one.
 	drifting bool
-	// due is the occasion on which a correction of the revision dueRevision was found to be due, if it was.
-	due         occasion
+	// due is the trigger after which a correction of the revision dueRevision was found to be due, if it was.
+	due         trigger
 	dueRevision int
 }
 
 func (c *correctionState) endStreak() {
 	c.guard.Lock()
 	defer c.guard.Unlock()
-	c.streak, c.due = 0, occasion{}
+	c.streak, c.due = 0, trigger{}
 }
 
 // checkDrift sets the Drifted condition. unreadable is what kept the release from being read, if anything did.
@@ -80,7 +80,7 @@ func (c *check) checkDrift(ctx context.Context, unreadable error) {
 	corrects := c.compared.correctable && c.hr.GetDriftDetection().GetMode() == helmv2.DriftDetectionEnabled
 	switch wait, streak := c.pace(corrects); {
 	case !corrects:
-	case c.occasion.running && streak > 0:
+	case c.trigger.running && streak > 0:
 		// The run that is to correct this is still at work.
 		return
 	case c.hr.Spec.Suspend:
@@ -103,7 +103,7 @@ func (c *check) checkDrift(ctx context.Context, unreadable error) {
 	set(found.Reason, found.Message)
 }
 
-// compare brings v.compared up to date, and reports whether it could.
+// compare brings c.compared up to date, and reports whether it could.
 func (c *check) compare(ctx context.Context) bool {
 	parts := make([]string, len(c.states), len(c.states)+1)
 	for i, state := range c.states {
@@ -141,7 +141,7 @@ func (c *check) compare(ctx context.Context) bool {
 	if len(told) > 0 {
 		found.drift.Message = c.mask(ctx, strings.Join(told, ". "))
 	}
-	c.compared = found
+	c.compared, c.driftedObjects = found, len(report.Objects)
 	return true
 }
 
@@ -158,7 +158,7 @@ func (c *check) pace(drifting bool) (wait time.Duration, streak int) {
 	if state.streak < freeCorrections {
 		return 0, state.streak
 	}
-	return state.began.Add(c.Wait(state.streak - freeCorrections + 1)).Sub(c.now), state.streak
+	return state.began.Add(c.CorrectionDelay(state.streak - freeCorrections + 1)).Sub(c.now), state.streak
 }
 
 // requestCorrection tells the controller of a correction that is due, once the status has told of the drift.
@@ -166,29 +166,29 @@ func (c *check) requestCorrection() {
 	state := &c.correctionState
 	state.guard.Lock()
 	defer state.guard.Unlock()
-	state.due = occasion{}
-	if c.correct && !c.occasion.running {
-		state.due, state.dueRevision = c.occasion, c.revision.Number
-		c.Alert(c.key)
+	state.due = trigger{}
+	if c.correct && !c.trigger.running {
+		state.due, state.dueRevision = c.trigger, c.revision.Number
+		c.Requeue(c.key)
 	}
 }
 
 // CorrectionDue says whether the monitor has found drift to correct in this revision, since hr's last run or edit.
-func (p *Prober) CorrectionDue(hr *helmv2.HelmRelease, revision int) (due bool) {
-	p.withCorrectionState(hr, func(c *correctionState) { due = c.due == occasionOf(hr) && c.dueRevision == revision })
+func (m *Monitor) CorrectionDue(hr *helmv2.HelmRelease, revision int) (due bool) {
+	m.withCorrectionState(hr, func(c *correctionState) { due = c.due == triggerOf(hr) && c.dueRevision == revision })
 	return due
 }
 
 // Correcting notes that a run has been started to correct hr's drift.
-func (p *Prober) Correcting(hr *helmv2.HelmRelease) {
-	p.withCorrectionState(hr, func(c *correctionState) {
+func (m *Monitor) Correcting(hr *helmv2.HelmRelease) {
+	m.withCorrectionState(hr, func(c *correctionState) {
 		c.streak++
-		c.began, c.due = time.Now(), occasion{}
+		c.began, c.due = time.Now(), trigger{}
 	})
 }
 
-func (p *Prober) withCorrectionState(hr *helmv2.HelmRelease, use func(*correctionState)) {
-	known, _ := p.releases.Load(client.ObjectKeyFromObject(hr))
+func (m *Monitor) withCorrectionState(hr *helmv2.HelmRelease, use func(*correctionState)) {
+	known, _ := m.releases.Load(client.ObjectKeyFromObject(hr))
 	if state, ok := known.(*releaseState); ok {
 		state.guard.Lock()
 		defer state.guard.Unlock()

@@ -8,8 +8,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// wording is a text as the cluster has it, and as it may be shown.
-type wording struct{ plain, masked string }
+// maskedText is a text as the cluster has it, and as it may be shown.
+type maskedText struct{ plain, masked string }
 
 // mask takes the values of Secrets out of a text that may quote the cluster. They are never kept beyond a check.
 func (c *check) mask(ctx context.Context, text string) string {
@@ -24,12 +24,12 @@ func (c *check) mask(ctx context.Context, text string) string {
 
 // maskUnready is mask for a text that most polls of an unready release repeat. A repeat reads nothing.
 func (c *check) maskUnready(ctx context.Context, text string) string {
-	if text == c.told.plain {
-		return c.told.masked
+	if text == c.lastMasked.plain {
+		return c.lastMasked.masked
 	}
 	masked := c.mask(ctx, text)
 	if c.maskerReady {
-		c.told = wording{text, masked}
+		c.lastMasked = maskedText{text, masked}
 	}
 	return masked
 }

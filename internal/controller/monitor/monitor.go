@@ -1,5 +1,5 @@
-// Package monitor looks after releases between runs. It keeps their Healthy and Drifted conditions true,
-// and says when drift is due for correction. It only reads a release, and as that release's identity.
+// Package monitor looks after releases between runs. It keeps their Healthy, Reachable and Drifted conditions
+// true, and says when drift is due for correction. It only reads a release, and as that release's identity.
 package monitor
 
 import (
@@ -34,15 +34,15 @@ const (
 	settleDelay = 500 * time.Millisecond
 	// conflictDelay gives the cache time to catch up.
 	conflictDelay = 50 * time.Millisecond
-	lookTimeout   = 30 * time.Second
+	checkTimeout  = 30 * time.Second
 
 	homeWorkers = 4
 	// Clusters that don't answer hold their workers, so remote releases have their own, and many.
 	remoteWorkers = 32
 )
 
-// Prober probes the releases of one controller.
-type Prober struct {
+// Monitor checks the releases of one controller.
+type Monitor struct {
 	Options
 	Home *kube.Cluster
 	// Objects reads HelmReleases from the cache, and values from the API server.
@@ -52,10 +52,12 @@ type Prober struct {
 	// Connect returns a HelmRelease's release, as its identity.
 	Connect func(context.Context, *helmv2.HelmRelease) (action.Release, error)
 	Record  func(context.Context, *helmv2.HelmRelease, ...status.Event)
-	// Alert asks the controller to decide on a release again.
-	Alert func(types.NamespacedName)
-	// Wait returns the pause after the nth correction in a row that has not lasted.
-	Wait func(n int) time.Duration
+	// Requeue asks the controller to decide on a release again.
+	Requeue func(types.NamespacedName)
+	// OnResult is called when Checked or ObjectCounts has a new answer, which may come with no write to the status.
+	OnResult func(*helmv2.HelmRelease)
+	// CorrectionDelay returns the pause after the nth correction in a row that has not lasted.
+	CorrectionDelay func(n int) time.Duration
 	// Narrow says that the controller may have no rights across the cluster.
 	Narrow bool
 
@@ -69,24 +71,24 @@ type Prober struct {
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // AddTo has mgr run the monitor.
-func (p *Prober) AddTo(mgr manager.Manager) error {
-	objects, err := metadata.NewForConfigAndClient(p.Home.Config, p.Home.HTTP)
+func (m *Monitor) AddTo(mgr manager.Manager) error {
+	objects, err := metadata.NewForConfigAndClient(m.Home.Config, m.Home.HTTP)
 	if err != nil {
 		return err
 	}
-	p.objectWatcher = objectwatch.New(objects, p.Home.Mapper, p.Narrow, p.Wake)
+	m.objectWatcher = objectwatch.New(objects, m.Home.Mapper, m.Narrow, m.Wake)
 	return errors.Join(
-		mgr.Add(p.objectWatcher),
-		p.addLane(mgr, "probe", homeWorkers, false),
-		p.addLane(mgr, "probe-remote", remoteWorkers, true),
+		mgr.Add(m.objectWatcher),
+		m.addController(mgr, "monitor", homeWorkers, false),
+		m.addController(mgr, "monitor-remote", remoteWorkers, true),
 	)
 }
 
-func (p *Prober) addLane(mgr manager.Manager, name string, workers int, remote bool) error {
+func (m *Monitor) addController(mgr manager.Manager, name string, workers int, remote bool) error {
 	attach := func(_ context.Context, q queue) error {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.queues = append(p.queues, q)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.queues = append(m.queues, q)
 		return nil
 	}
 	return builder.ControllerManagedBy(mgr).Named(name).
@@ -94,35 +96,35 @@ func (p *Prober) addLane(mgr manager.Manager, name string, workers int, remote b
 		WatchesRawSource(ctrlsource.Func(attach)).
 		Watches(&helmv2.HelmRelease{}, handler.Funcs{
 			CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) {
-				soon(q, client.ObjectKeyFromObject(e.Object))
+				enqueueSoon(q, client.ObjectKeyFromObject(e.Object))
 			},
 			DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) {
-				soon(q, client.ObjectKeyFromObject(e.Object))
+				enqueueSoon(q, client.ObjectKeyFromObject(e.Object))
 			},
 			UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
-				if p.gist(e.ObjectOld) != p.gist(e.ObjectNew) {
-					soon(q, client.ObjectKeyFromObject(e.ObjectNew))
+				if m.relevantFields(e.ObjectOld) != m.relevantFields(e.ObjectNew) {
+					enqueueSoon(q, client.ObjectKeyFromObject(e.ObjectNew))
 				}
 			},
 		}).
 		Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-			return p.probe(ctx, request.NamespacedName, remote)
+			return m.reconcile(ctx, request.NamespacedName, remote)
 		}))
 }
 
-// gist is what matters to the monitor in a HelmRelease.
-type gist struct {
-	occasion
-	ours, held, sourceAway bool
-	revision               int
-	state                  string
+// relevantFields are what matters to the monitor in a HelmRelease.
+type relevantFields struct {
+	trigger
+	ours, held, sourceFailing bool
+	revision                  int
+	state                     string
 	// Someone may have removed or outdated the conditions.
-	health         status.HealthPhase
-	healthRevision int
+	health      status.HealthPhase
+	unreachable bool
 }
 
-// occasion holds what calls for a fresh look at every object when it changes.
-type occasion struct {
+// trigger holds what calls for a fresh look at every object when it changes.
+type trigger struct {
 	uid        types.UID
 	generation int64
 	request    string
@@ -130,9 +132,9 @@ type occasion struct {
 	running    bool
 }
 
-func occasionOf(hr *helmv2.HelmRelease) occasion {
+func triggerOf(hr *helmv2.HelmRelease) trigger {
 	run := status.LastRun(hr)
-	return occasion{
+	return trigger{
 		hr.UID,
 		hr.Generation,
 		hr.Annotations[fluxmeta.ReconcileRequestAnnotation],
@@ -141,82 +143,81 @@ func occasionOf(hr *helmv2.HelmRelease) occasion {
 	}
 }
 
-func (p *Prober) gist(object client.Object) gist {
+func (m *Monitor) relevantFields(object client.Object) relevantFields {
 	hr, ok := object.(*helmv2.HelmRelease)
 	if !ok {
-		return gist{}
+		return relevantFields{}
 	}
-	g := gist{occasion: occasionOf(hr), ours: p.Ours(hr), held: status.Held(hr), sourceAway: status.PollFailing(hr)}
+	fields := relevantFields{
+		trigger:       triggerOf(hr),
+		ours:          m.Ours(hr),
+		held:          status.Held(hr),
+		sourceFailing: status.PollFailing(hr),
+		unreachable:   status.Unreachable(hr) != nil,
+	}
 	// History.Latest sorts, and the object is the cache's own.
 	for _, snapshot := range hr.Status.History {
-		if snapshot.Version > g.revision {
-			g.revision, g.state = snapshot.Version, snapshot.Status
+		if snapshot.Version > fields.revision {
+			fields.revision, fields.state = snapshot.Version, snapshot.Status
 		}
 	}
 	if health := status.HealthOf(hr); health.Phase == "" || health.Phase == status.HealthChecking {
-		g.health, g.healthRevision = health.Phase, health.Revision
+		fields.health = health.Phase
 	}
-	return g
+	return fields
 }
 
-func soon(q queue, key types.NamespacedName) {
+func enqueueSoon(q queue, key types.NamespacedName) {
 	q.AddAfter(reconcile.Request{NamespacedName: key}, settleDelay)
 }
 
-// Probed says whether a release's Healthy condition is this process's own finding, and not one that an earlier left.
-func (p *Prober) Probed(hr *helmv2.HelmRelease) bool {
-	known, _ := p.releases.Load(client.ObjectKeyFromObject(hr))
-	state, ok := known.(*releaseState)
-	return ok && state.judged.Load()
-}
-
 // Wake has a release looked at soon.
-func (p *Prober) Wake(key types.NamespacedName) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, q := range p.queues {
-		soon(q, key)
+func (m *Monitor) Wake(key types.NamespacedName) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, q := range m.queues {
+		enqueueSoon(q, key)
 	}
 }
 
-func (p *Prober) probe(ctx context.Context, key types.NamespacedName, remote bool) (reconcile.Result, error) {
+func (m *Monitor) reconcile(ctx context.Context, key types.NamespacedName, remote bool) (reconcile.Result, error) {
 	hr := &helmv2.HelmRelease{}
-	err := p.Objects.Get(ctx, key, hr)
+	err := m.Objects.Get(ctx, key, hr)
 	switch {
 	case client.IgnoreNotFound(err) != nil:
 		return reconcile.Result{}, err
-	case err != nil || !p.Ours(hr) || !hr.DeletionTimestamp.IsZero():
-		p.releases.Delete(key)
-		p.objectWatcher.Forget(key)
+	case err != nil || !m.Ours(hr) || !hr.DeletionTimestamp.IsZero():
+		m.releases.Delete(key)
+		m.objectWatcher.Forget(key)
 		return reconcile.Result{}, nil
 	case remote != (hr.Spec.KubeConfig != nil):
 		return reconcile.Result{}, nil
 	}
-	known, _ := p.releases.LoadOrStore(key, &releaseState{})
-	c := &check{Prober: p, key: key, hr: hr.DeepCopy(), now: time.Now()}
+	known, _ := m.releases.LoadOrStore(key, &releaseState{})
+	c := &check{Monitor: m, key: key, hr: hr.DeepCopy(), now: time.Now()}
 	c.releaseState, _ = known.(*releaseState)
 	c.checking.Lock()
 	defer c.checking.Unlock()
 
-	looking, cancel := context.WithTimeout(ctx, lookTimeout)
-	c.look(looking)
+	checkCtx, cancel := context.WithTimeout(ctx, checkTimeout)
+	c.run(checkCtx)
 	cancel()
 	if ctx.Err() != nil {
 		// The controller is stopping, which says nothing of the release.
 		return reconcile.Result{}, nil
 	}
-	changed, err := status.Patch(ctx, p.Home.Client, hr, c.hr)
+	// The counts come first, so that whoever sees the new conditions gets counts that are no older.
+	c.publish(false)
+	changed, err := status.Patch(ctx, m.Home.Client, hr, c.hr)
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
 		return reconcile.Result{RequeueAfter: conflictDelay}, nil
 	case err != nil:
 		return reconcile.Result{}, err
 	case changed:
-		p.Record(ctx, c.hr, c.events...)
+		m.Record(ctx, c.hr, c.events...)
 	}
-	if c.unreadable != 1 {
-		c.judged.Store(true)
-	}
+	c.publish(true)
 	c.requestCorrection()
 	return reconcile.Result{RequeueAfter: c.again}, nil
 }

@@ -10,22 +10,36 @@ import (
 type observation struct {
 	// revision is 0 if the release is not installed.
 	revision int
-	ready    bool
-	// changing says that a Helm action is under way, and hopeless that waiting will not make the release ready.
-	changing, hopeless bool
-	detail             string
+	// newRevision says that the Healthy condition is about another.
+	newRevision bool
+	ready       bool
+	// changing says that a Helm action or its run is under way.
+	changing bool
+	// terminal says that waiting will not make the release ready.
+	terminal bool
+	detail   string
+	// counted says that its objects could be read.
+	counted                      bool
+	readyObjects, unreadyObjects int
 }
 
-// judge returns the release's health, and when it will fail unless something changes. That time is zero if it won't.
-func judge(
+// nextHealth returns the release's health, and when it will fail unless something changes, or zero if it won't.
+func nextHealth(
 	before status.Health,
 	s observation,
 	now time.Time,
 	grace, timeout time.Duration,
 ) (status.Health, time.Time) {
-	after := status.Health{Revision: s.revision, Detail: s.detail}
-	changed := before.Phase == "" || before.Revision != s.revision
+	after := status.Health{Message: status.HealthMessage(s.revision, s.detail)}
+	changed := before.Phase == "" || s.newRevision
+	if changed {
+		after.Since = now
+	}
 	switch {
+	case s.ready && s.changing:
+		// Only the run's end is awaited, and Helm's tests may take any time.
+		after.Phase = status.HealthChecking
+		return after, time.Time{}
 	case s.ready:
 		after.Phase = status.HealthRunning
 		return after, time.Time{}
@@ -33,7 +47,7 @@ func judge(
 		after.Phase = status.HealthFailed
 		return after, time.Time{}
 	case s.changing && (changed || before.Phase != status.HealthUnhealthy),
-		!s.hopeless && (changed || before.Phase == status.HealthChecking):
+		!s.terminal && (changed || before.Phase == status.HealthChecking):
 		after.Phase = status.HealthChecking
 	default:
 		after.Phase = status.HealthUnhealthy

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -124,23 +122,6 @@ func (r Report) Summary() string {
 		return "No drift"
 	}
 	return strings.Join(cut(r.Objects, maxObjects, Object.String), "\n")
-}
-
-var summaryLine = regexp.MustCompile(
-	`(?m)^and (\d+) more|\S+ \S+ is (?:` + string(Modified+"|"+Missing+"|"+Orphaned) + `)\b`,
-)
-
-// CountIn returns how many objects the Summary in a message tells of.
-func CountIn(message string) int {
-	count := 0
-	for _, match := range summaryLine.FindAllStringSubmatch(message, maxObjects+1) {
-		if more, err := strconv.Atoi(match[1]); err != nil {
-			count++
-		} else if count == maxObjects {
-			count += more
-		}
-	}
-	return count
 }
 
 // err says which objects are unchecked, if any are.

@@ -3,7 +3,6 @@ package releaseset
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -33,7 +32,7 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 			Message: "It has no HelmRelease yet",
 		}
 	}
-	ready, health := status.Ready(hr), status.HealthOf(hr)
+	ready, health, unreachable := status.Ready(hr), status.HealthOf(hr), status.Unreachable(hr)
 	healthy := meta.FindStatusCondition(hr.Status.Conditions, status.HealthyCondition)
 	heard := ready.ObservedGeneration == hr.Generation &&
 		(record.Before == nil || *record.Before != hr.Status.LastHandledReconcileAt)
@@ -58,10 +57,10 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 			v1alpha1.SuspendedReason,
 			fmt.Sprintf("Its HelmRelease is suspended. To go on: helmrun resume %s -n %s", hr.Name, hr.Namespace),
 		)
-	case heard && ready.Status == metav1.ConditionFalse && unreachable(ready):
+	case heard && ready.Status == metav1.ConditionFalse && failedToConnect(ready, unreachable):
 		s.State = v1alpha1.ClusterUnreachable
-	case health.Unreadable():
-		say(v1alpha1.ClusterUnreachable, v1alpha1.UnreachableReason, health.Detail)
+	case unreachable != nil:
+		say(v1alpha1.ClusterUnreachable, v1alpha1.UnreachableReason, "the release can't be read: "+unreachable.Message)
 	case !heard:
 		say(v1alpha1.ClusterProgressing, v1alpha1.ProgressingReason, "Its HelmRelease has a change to take up")
 	case ready.Status == metav1.ConditionFalse && ready.Reason != string(failure.DependencyNotReady):
@@ -71,8 +70,7 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 		// Ready is Unknown during each retry, which must not let the rollout go on.
 		say(v1alpha1.ClusterFailed, "Retrying", "It has failed, and is being tried again. "+ready.Message)
 	case ready.Status != metav1.ConditionTrue || status.LastRun(hr).Phase == status.RunningPipeline:
-	case healthy == nil || healthy.ObservedGeneration != hr.Generation || health.Revision != newestRevision(hr) ||
-		health.Phase == status.HealthChecking:
+	case healthy == nil || healthy.ObservedGeneration != hr.Generation || health.Phase == status.HealthChecking:
 		say(v1alpha1.ClusterProgressing, string(status.HealthChecking), "Its health is being checked")
 	case !s.Serving:
 		say(v1alpha1.ClusterUnhealthy, healthy.Reason, healthy.Message)
@@ -85,10 +83,11 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 	return s
 }
 
-func unreachable(ready metav1.Condition) bool {
+// failedToConnect says whether Ready is False for want of a connection. unreachable may be nil.
+func failedToConnect(ready metav1.Condition, unreachable *metav1.Condition) bool {
 	reason := failure.Reason(ready.Reason)
 	return reason == failure.RESTClientError || reason == failure.StateError ||
-		reason == failure.AccessDenied && strings.HasPrefix(ready.Message, "spec.kubeConfig")
+		unreachable != nil && unreachable.Reason == ready.Reason
 }
 
 // LostChart says that the source no longer yields the chart that the HelmRelease is pinned to.
@@ -107,5 +106,3 @@ func newest(hr *helmv2.HelmRelease) *helmv2.Snapshot {
 	}
 	return found
 }
-
-func newestRevision(hr *helmv2.HelmRelease) int { return newest(hr).Version }

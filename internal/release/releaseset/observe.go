@@ -16,6 +16,15 @@ import (
 	"github.com/helmrun/helmrun/internal/release/releaseset/rollout"
 )
 
+// Monitor has what this process knows of HelmReleases beyond their status.
+// A set and its HelmReleases are always in one shard.
+type Monitor interface {
+	// Checked says whether the Healthy condition has been confirmed since the process started.
+	Checked(*helmv2.HelmRelease) bool
+	// ObjectCounts returns false until the release's first check.
+	ObjectCounts(*helmv2.HelmRelease) (v1alpha1.ObjectCounts, bool)
+}
+
 // Member is a cluster with its HelmRelease, which may be nil.
 type Member struct {
 	Cluster Cluster
@@ -175,13 +184,12 @@ func (o Observation) Check(ctx context.Context, r *Revision) error {
 	return nil
 }
 
-// ForPlanner returns the waves as the planner takes them. revisions has those that are stored, by ID,
-// and probed says whether a HelmRelease's health has been looked at since the controller started.
+// ForPlanner returns the waves as the planner takes them. revisions has those that are stored, by ID.
 func (o Observation) ForPlanner(
 	ctx context.Context,
 	set *v1alpha1.HelmReleaseSet,
 	revisions map[string]*Revision,
-	probed func(*helmv2.HelmRelease) bool,
+	monitor Monitor,
 ) []rollout.Wave {
 	known := waveStatuses(set)
 	waves := make([]rollout.Wave, len(o.Waves))
@@ -206,7 +214,7 @@ func (o Observation) ForPlanner(
 				Since:    m.Since,
 			}
 			if m.Child != nil {
-				c.Edited, c.Unconfirmed = m.Record.edited(m.Child), !probed(m.Child)
+				c.Edited, c.Unconfirmed = m.Record.edited(m.Child), !monitor.Checked(m.Child)
 			}
 			// A revision that is lost, or can't be worked out for the cluster any more, leaves it as it is.
 			if r := revisions[c.Revision]; r != nil {

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/kube/drift"
 )
 
 func parse[T any](t *testing.T, text string) *T {
@@ -97,6 +96,11 @@ func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 		return fmt.Sprintf("{type: %s, status: %q, reason: %s, observedGeneration: %d, message: %q}", kind, state, reason, generation, message)
 	}
 	ready, healthy := condition("Ready", "True", "Succeeded", 2, ""), condition("Healthy", "True", "Running", 2, "Revision 3: ")
+	// The messages would mislead anyone who read them.
+	unhealthy := condition("Healthy", "False", "Unhealthy", 2, "Revision 3: the release can't be read: x")
+	denied := condition("Ready", "False", "AccessDenied", 2, "spec.kubeConfig")
+	noAccess := condition("Reachable", "False", "AccessDenied", 2, "")
+	silent := condition("Reachable", "False", "StateError", 2, "")
 	for name, c := range map[string]struct {
 		ready, healthy, handled string
 		want                    v1alpha1.ClusterState
@@ -106,12 +110,14 @@ func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 		"failed on the last pin":       {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "old", "Progressing"},
 		"Ready on the last generation": {condition("Ready", "True", "Succeeded", 1, ""), healthy, "new", "Progressing"},
 		"Healthy on that":              {ready, condition("Healthy", "True", "Running", 1, "Revision 3: "), "new", "Progressing"},
-		"Healthy on the last revision": {ready, condition("Healthy", "True", "Running", 2, "Revision 2: "), "new", "Progressing"},
+		"a new revision":               {ready, condition("Healthy", "Unknown", "Checking", 2, ""), "new", "Progressing"},
+		"kubeconfig refused":           {denied, healthy + ", " + noAccess, "new", "Unreachable"},
+		"something else refused":       {denied, healthy, "new", "Failed"},
 		"waiting for a dependency":     {condition("Ready", "False", "DependencyNotReady", 2, ""), healthy, "new", "Progressing"},
 		"failed":                       {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "new", "Failed"},
 		"being retried":                {condition("Ready", "Unknown", "Progressing", 2, ""), healthy, "new, upgradeFailures: 1, lastAttemptedGeneration: 2", "Failed"},
-		"unhealthy":                    {ready, condition("Healthy", "False", "Unhealthy", 2, "Revision 3: 0 of 1"), "new", "Unhealthy"},
-		"silent":                       {ready, condition("Healthy", "False", "Unhealthy", 2, "Revision 3: the release can't be read: x"), "old", "Unreachable"},
+		"unhealthy":                    {ready, unhealthy, "new", "Unhealthy"},
+		"silent":                       {ready, unhealthy + ", " + silent, "old", "Unreachable"},
 	} {
 		hr := parse[helmv2.HelmRelease](t, fmt.Sprintf("{metadata: {generation: 2}, status: {lastHandledReconcileAt: %s, history: [{version: 2}, {version: 3}], conditions: [%s, %s]}}", c.handled, c.ready, c.healthy))
 		if got := see(hr, Record{Before: new("old")}).State; got != c.want {
@@ -120,21 +126,32 @@ func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 	}
 }
 
-func TestTheStatusOfAThousandFailuresIsSmall(t *testing.T) {
-	set, report := webSet(t, "{name: all, clusterSelector: {}}"), drift.NewReport(1)
-	for i := range 13 {
-		report.Objects = append(report.Objects, drift.Object{Ref: drift.Ref{Kind: "Service", Name: fmt.Sprint("s", i)}, State: drift.Missing})
+// counted is a monitor that has the same counts for every release. If they are zero, it has checked none.
+type counted v1alpha1.ObjectCounts
+
+func (c counted) Checked(*helmv2.HelmRelease) bool { return c != counted{} }
+
+func (c counted) ObjectCounts(hr *helmv2.HelmRelease) (v1alpha1.ObjectCounts, bool) {
+	return v1alpha1.ObjectCounts(c), c.Checked(hr)
+}
+
+func TestARestartLeavesTheCountsOfObjects(t *testing.T) {
+	set, before := webSet(t, "{name: all, local: true}"), v1alpha1.ObjectCounts{Total: 3, Ready: 3}
+	set.Status.Objects = before
+	wave := Wave{Target: set.Spec.Targets[0], Members: []Member{{Child: &helmv2.HelmRelease{}}}}
+	if Summarize(set, Observation{Waves: []Wave{wave}}, counted{}); set.Status.Objects != before {
+		t.Errorf("the counts are %+v", set.Status.Objects)
 	}
-	child := &helmv2.HelmRelease{Status: helmv2.HelmReleaseStatus{Conditions: []metav1.Condition{
-		{Type: "Healthy", Message: "Revision 1: 2 of 15 objects are ready"},
-		{Type: "Drifted", Status: metav1.ConditionTrue, Message: "The cluster differs from revision 1: " + report.Summary()},
-	}}}
+}
+
+func TestTheStatusOfAThousandFailuresIsSmall(t *testing.T) {
+	set, child := webSet(t, "{name: all, clusterSelector: {}}"), &helmv2.HelmRelease{}
 	wave := Wave{Target: set.Spec.Targets[0]}
 	for i := range 1000 {
 		state := map[bool]v1alpha1.ClusterState{true: "Failed", false: "Progressing"}[i >= 995]
 		wave.Members = append(wave.Members, Member{Cluster: Cluster{Name: fmt.Sprint("c", i)}, Child: child, MemberStatus: MemberStatus{State: state, Message: strings.Repeat("é", 4000)}})
 	}
-	Summarize(set, Observation{Waves: []Wave{wave}})
+	Summarize(set, Observation{Waves: []Wave{wave}}, counted{Total: 15, Ready: 2, Unready: 13, Drifted: 13})
 	sum := set.Status
 	if got := fmt.Sprintln(sum.Clusters, sum.Objects, len(sum.UnreadyClusters), sum.UnreadyClusters[0].Name); got != "map[Failed:5 Progressing:995] {15000 2000 13000 0 13000} 10 c995\n" {
 		t.Error(got)

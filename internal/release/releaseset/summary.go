@@ -3,12 +3,10 @@ package releaseset
 import (
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/kube/drift"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
@@ -68,11 +66,13 @@ func (m Member) Version() string {
 }
 
 // Summarize writes the counts, the current wave and Ready into a set's status.
-func Summarize(set *v1alpha1.HelmReleaseSet, s Observation) {
+func Summarize(set *v1alpha1.HelmReleaseSet, s Observation, monitor Monitor) {
+	if objects, known := s.countObjects(monitor); known {
+		set.Status.Objects = objects
+	}
 	sum, waves := &set.Status, waveStatuses(set)
 	sum.DesiredClusters = 0
 	sum.Clusters = map[v1alpha1.ClusterState]int32{}
-	sum.Objects = v1alpha1.ObjectCounts{}
 	sum.CurrentWave = ""
 	var unready []v1alpha1.UnreadyCluster
 	count := func(wave string, members []Member) (ready int32) {
@@ -83,7 +83,6 @@ func Summarize(set *v1alpha1.HelmReleaseSet, s Observation) {
 			} else {
 				unready = append(unready, told)
 			}
-			countObjects(&sum.Objects, m.Child)
 		}
 		return ready
 	}
@@ -115,20 +114,24 @@ func Summarize(set *v1alpha1.HelmReleaseSet, s Observation) {
 	}
 }
 
-func countObjects(counts *v1alpha1.ObjectCounts, hr *helmv2.HelmRelease) {
-	if hr == nil {
-		return
+// countObjects returns false until every HelmRelease has been checked, so that a restart changes no settled status.
+func (o Observation) countObjects(monitor Monitor) (sum v1alpha1.ObjectCounts, known bool) {
+	for m := range o.Members() {
+		// The monitor leaves a deleted HelmRelease alone.
+		if m.Child == nil || !m.Child.DeletionTimestamp.IsZero() {
+			continue
+		}
+		counts, checked := monitor.ObjectCounts(m.Child)
+		if !checked {
+			return sum, false
+		}
+		sum.Total += counts.Total
+		sum.Ready += counts.Ready
+		sum.Unready += counts.Unready
+		sum.Unknown += counts.Unknown
+		sum.Drifted += counts.Drifted
 	}
-	if ready, total, known := status.HealthOf(hr).Objects(); known {
-		counts.Total, counts.Ready, counts.Unready = counts.Total+total, counts.Ready+ready, counts.Unready+total-ready
-	} else if inventory := hr.Status.Inventory; inventory != nil {
-		counts.Total += int32(len(inventory.Entries))
-		counts.Unknown += int32(len(inventory.Entries))
-	}
-	drifted := meta.FindStatusCondition(hr.Status.Conditions, helmv2.DriftedCondition)
-	if drifted != nil && drifted.Status == metav1.ConditionTrue {
-		counts.Drifted += int32(drift.CountIn(drifted.Message))
-	}
+	return sum, true
 }
 
 // SetCondition writes one of a set's conditions.

@@ -121,6 +121,10 @@ func MarkNotReady(hr *helmv2.HelmRelease, f *failure.Error) {
 	if f.Reason == failure.VerificationError {
 		set(hr, SourceVerifiedCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
 	}
+	if f.Field == failure.KubeConfig {
+		// The reason AccessDenied alone does not say that the release was never reached. The monitor lifts this.
+		MarkUnreachable(hr, f)
+	}
 	set(hr, fluxmeta.ReadyCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
 	if f.Stalled {
 		stall(hr, f)

@@ -2,24 +2,25 @@ package status
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
-// HealthyCondition says how the release is now, where Ready tells of its last rollout.
-const HealthyCondition = "Healthy"
-
-// healthMessage is a stored format: the revision tells a change from a relapse, across restarts.
-const healthMessage = "Revision %d: "
-
-// How a Health's Detail begins, where the release's objects could be looked at and where they could not.
+// The conditions that tell of a release between runs, beside Flux's Drifted.
 const (
-	ObjectsDetail    = "%d of %d objects are ready"
-	UnreadableDetail = "the release can't be read: "
+	// HealthyCondition says how the release is now, where Ready tells of its last rollout.
+	// It is never about an older revision than status.history has in the cluster: see Observe.
+	HealthyCondition = "Healthy"
+	// ReachableCondition is present, and False, only while the release's cluster does not answer, or refuses to.
+	ReachableCondition = "Reachable"
 )
+
+// MonitorConditions are the types of the conditions on which no decision about a release rests.
+var MonitorConditions = []string{HealthyCondition, ReachableCondition, helmv2.DriftedCondition}
 
 // HealthPhase is the reason of the Healthy condition.
 type HealthPhase string
@@ -36,22 +37,19 @@ const (
 
 // Health is the Healthy condition. It is zero if there is none.
 type Health struct {
-	Phase HealthPhase
-	// Revision is 0 for a release that is no longer installed.
-	Revision int
-	Detail   string
+	Phase   HealthPhase
+	Message string
 	// Since is when the revision was first seen ready, unready or neither. Failed goes on from Unhealthy.
 	Since time.Time
 }
 
-// Objects returns how many objects were seen ready, of how many, if that is known.
-func (h Health) Objects() (ready, total int32, known bool) {
-	_, err := fmt.Sscanf(h.Detail, ObjectsDetail, &ready, &total)
-	return ready, total, err == nil
+// HealthMessage words the Healthy condition. revision is 0 if the release is not installed, or can't be read.
+func HealthMessage(revision int, detail string) string {
+	if revision == 0 {
+		return detail
+	}
+	return fmt.Sprintf("Revision %d: %s", revision, detail)
 }
-
-// Unreadable says that the release's cluster did not answer, or refused to.
-func (h Health) Unreadable() bool { return strings.HasPrefix(h.Detail, UnreadableDetail) }
 
 // HealthOf reads the Healthy condition.
 func HealthOf(hr *helmv2.HelmRelease) Health {
@@ -59,49 +57,50 @@ func HealthOf(hr *helmv2.HelmRelease) Health {
 	if condition == nil {
 		return Health{}
 	}
-	h := Health{
-		Phase:  HealthPhase(condition.Reason),
-		Detail: condition.Message,
-		Since:  condition.LastTransitionTime.Time,
+	return Health{
+		Phase:   HealthPhase(condition.Reason),
+		Message: condition.Message,
+		Since:   condition.LastTransitionTime.Time,
 	}
-	if _, err := fmt.Sscanf(condition.Message, healthMessage, &h.Revision); err == nil {
-		h.Detail = condition.Message[min(len(condition.Message), len(fmt.Sprintf(healthMessage, h.Revision))):]
-	}
-	return h
 }
 
-// SetHealth writes the Healthy condition, whose time it keeps itself. It returns an event if the phase has changed.
+// SetHealth writes the Healthy condition, and returns an event if the phase has changed.
+// If h.Since is zero, the condition's time moves only when its status does.
 func SetHealth(hr *helmv2.HelmRelease, h Health) []Event {
-	before, message := HealthOf(hr), h.Detail
-	if h.Revision > 0 {
-		message = fmt.Sprintf(healthMessage, h.Revision) + h.Detail
-	}
+	before := HealthOf(hr)
 	status := truth(h.Phase == HealthRunning)
 	if h.Phase == HealthChecking {
 		status = metav1.ConditionUnknown
 	}
-	set(hr, HealthyCondition, status, string(h.Phase), message)
-	if before.Revision != h.Revision {
-		get(hr, HealthyCondition).LastTransitionTime = metav1.Now()
+	set(hr, HealthyCondition, status, string(h.Phase), h.Message)
+	if !h.Since.IsZero() {
+		get(hr, HealthyCondition).LastTransitionTime = metav1.NewTime(h.Since)
 	}
 	if before.Phase == h.Phase {
 		return nil
 	}
-	return []Event{{Warning: status == metav1.ConditionFalse, Reason: "Health" + string(h.Phase), Message: message}}
+	return []Event{{Warning: status == metav1.ConditionFalse, Reason: "Health" + string(h.Phase), Message: h.Message}}
 }
+
+// resetHealth keeps what was known of one revision from passing for the health of the next.
+func resetHealth(hr *helmv2.HelmRelease, revision int) {
+	if get(hr, HealthyCondition) == nil {
+		return
+	}
+	message := HealthMessage(revision, "its objects have not been looked at yet")
+	SetHealth(hr, Health{Phase: HealthChecking, Message: message, Since: time.Now()})
+}
+
+// Unreachable returns the Reachable condition, or nil if nothing is known to keep the release from being read.
+func Unreachable(hr *helmv2.HelmRelease) *metav1.Condition { return get(hr, ReachableCondition) }
+
+// MarkUnreachable says why the release can't be read.
+func MarkUnreachable(hr *helmv2.HelmRelease, f *failure.Error) {
+	set(hr, ReachableCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
+}
+
+// MarkReachable says that the release has been read.
+func MarkReachable(hr *helmv2.HelmRelease) { remove(hr, ReachableCondition) }
 
 // RemoveMonitorConditions removes the conditions that tell of a release between runs.
-func RemoveMonitorConditions(hr *helmv2.HelmRelease) {
-	remove(hr, HealthyCondition, helmv2.DriftedCondition)
-}
-
-// outdateHealth keeps what was known of one revision from passing for the health of the next.
-func outdateHealth(hr *helmv2.HelmRelease, revision int) {
-	if known := HealthOf(hr); known.Phase != "" && known.Revision != revision {
-		SetHealth(hr, Health{
-			Phase:    HealthChecking,
-			Revision: revision,
-			Detail:   "its objects have not been looked at yet",
-		})
-	}
-}
+func RemoveMonitorConditions(hr *helmv2.HelmRelease) { remove(hr, MonitorConditions...) }

@@ -31,6 +31,8 @@ func Describes(hr *helmv2.HelmRelease, last decide.Revision) bool {
 
 // Observe writes a release's history and inventory into hr's status. Deleting hr uninstalls what its status describes,
 // so it takes nothing from a release that was never hr's, and forgets none that is still to be removed.
+//
+// Only Observe adds a revision to status.history, and it sets Healthy back to Checking in the same write.
 func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 	recorded, ok := releaseref.RecordedTarget(hr)
 	if len(o.Snapshots) == 0 || ok && !recorded.SharesRecords(o.Target) ||
@@ -64,10 +66,14 @@ func Observe(hr *helmv2.HelmRelease, o Observation, chart *artifact.Chart) {
 			Chart:    history[0].VersionedChartName(),
 		})
 	}
-	hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = history, o.Inventory, o.Target.StorageNamespace
-	if o.History.Installed() {
-		outdateHealth(hr, o.History.InCluster().Number)
+	inCluster := o.History.InCluster().Number
+	isNewInCluster := func(snapshot *helmv2.Snapshot) bool {
+		return snapshot.Version == inCluster && !slices.ContainsFunc(hr.Status.History, sameRevision(snapshot))
 	}
+	if o.History.Installed() && slices.ContainsFunc(history, isNewInCluster) {
+		resetHealth(hr, inCluster)
+	}
+	hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = history, o.Inventory, o.Target.StorageNamespace
 }
 
 func sameRevision(a *helmv2.Snapshot) func(*helmv2.Snapshot) bool {

@@ -29,9 +29,7 @@ func ChangedOutOfBand(hr *helmv2.HelmRelease, target releaseref.Target, history 
 		return !last.Labelled() && (latest.Version != last.Number || latest.Status != string(last.State))
 	}
 	// A run of ours may have removed it, and died before it could say so.
-	told := get(hr, helmv2.ReleasedCondition)
-	return latest.Status == string(decide.Deployed) && !LastRun(hr).Phase.Open() &&
-		(told == nil || told.Message != uninstalledOutside(target))
+	return latest.Status == string(decide.Deployed) && !LastRun(hr).Phase.Open()
 }
 
 // deployedWhileSuspended finds the revisions of helmrun apply and of the Tasks that take a release by name.
@@ -50,7 +48,7 @@ func deployedWhileSuspended(hr *helmv2.HelmRelease, target releaseref.Target, hi
 // ObserveOutOfBand is Observe for a change that ChangedOutOfBand has found.
 func ObserveOutOfBand(hr *helmv2.HelmRelease, o Observation) Event {
 	Observe(hr, o, nil)
-	message := uninstalledOutside(o.Target)
+	message := fmt.Sprintf("Release %s was uninstalled outside helmrun", o.Target)
 	if last := o.History.Last(); o.History.Installed() {
 		how := "outside helmrun"
 		if last.Labelled() {
@@ -58,6 +56,9 @@ func ObserveOutOfBand(hr *helmv2.HelmRelease, o Observation) Event {
 		}
 		message = fmt.Sprintf("Release %s was changed %s: revision %d has chart %s, and is %s",
 			o.Target, how, last.Number, hr.Status.History.Latest().VersionedChartName(), last.State)
+	} else {
+		// Without --keep-history, an uninstall leaves no record that could say so.
+		hr.Status.History.Latest().Status = string(decide.Uninstalled)
 	}
 	remove(hr, helmv2.TestSuccessCondition)
 	set(hr, helmv2.ReleasedCondition, metav1.ConditionFalse, ChangedOutsideReason, message)
@@ -67,8 +68,4 @@ func ObserveOutOfBand(hr *helmv2.HelmRelease, o Observation) Event {
 		set(hr, ready.Type, truth(o.History.Last().State == decide.Deployed), ChangedOutsideReason, message)
 	}
 	return Event{Warning: true, Reason: ChangedOutsideReason, Message: message}
-}
-
-func uninstalledOutside(target releaseref.Target) string {
-	return fmt.Sprintf("Release %s was uninstalled outside helmrun", target)
 }

@@ -84,5 +84,7 @@ func (t *turn) riskless(c Cluster, move Move) bool {
 		return move.Revision == t.status.StableRevision
 	}
 	// One that can't be reached may be serving all the same, and would take up its change together with all the others.
-	return c.Edited && c.Revision != "" || !c.Serving && c.State != v1alpha1.ClusterUnreachable
+	// Until its health is confirmed, it is not known whether it can be reached.
+	down := !c.Serving && c.State != v1alpha1.ClusterUnreachable && !c.Unconfirmed
+	return c.Edited && c.Revision != "" || down
 }
