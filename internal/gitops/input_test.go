@@ -157,6 +157,26 @@ func TestNoValueOfAnyShapeDoesHarm(t *testing.T) {
 
 func isWord(c rune) bool { return c != ' ' && c != '-' }
 
+func TestAnnotationsThroughKustomize(t *testing.T) {
+	with := func(annotations string, more ...string) string {
+		return strings.Replace(release("web", "{}", more...), "metadata:", "metadata:\n  annotations:"+annotations, 1)
+	}
+	const list = "\n    helmrun.dev/allow-delete: [PersistentVolumeClaim/data]"
+	const settings = "resources: [web.yaml]\npatches: [{path: patch.yaml}]\n"
+	built := func(web, patch string) layout {
+		return layout{"cluster/kustomization.yaml": settings, "cluster/web.yaml": web, "cluster/patch.yaml": patch}
+	}
+	const emptied = ":5: the annotation helmrun.dev/allow-delete is not text"
+	run(t, []scenario{
+		{name: "a list", files: built(with(list), ""),
+			outcome: outcome{releases: are("apps/web {}"), warnings: are("cluster/web.yaml" + emptied)}},
+		{name: "a list in a patch", files: built(release("web", "{}"), with(list)),
+			outcome: outcome{releases: are("apps/web {}"), warnings: are("cluster/patch.yaml" + emptied)}},
+		{name: "none after the key", files: built(with("", "timeuot: 1m"), ""),
+			outcome: outcome{problems: are("cluster/web.yaml:13: HelmRelease web: there is no field spec.timeuot")}},
+	})
+}
+
 func TestOnlyAReleaseWithABadNameMayHideAnother(t *testing.T) {
 	for text, hides := range map[string]bool{
 		release("Web", "{}"): true,

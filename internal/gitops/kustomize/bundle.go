@@ -130,22 +130,25 @@ func (b *bundle) markGenerator(args *types.GeneratorArgs, made generated) {
 func (b *bundle) write(objects []decode.Location) []byte {
 	var text bytes.Buffer
 	for _, place := range objects {
-		text.WriteString("---\n" + b.annotated(place.Node, originAnnotation, b.origin(place, place.Node)))
+		object := kyaml.CopyYNode(place.Node)
+		if own := decode.Field(object, "metadata", "annotations"); own != nil && own.Tag == kyaml.NodeTagNull {
+			*own = yaml.Node{Kind: yaml.MappingNode}
+		}
+		text.WriteString("---\n" + b.annotate(object, originAnnotation, b.origin(place, object)))
 	}
 	return text.Bytes()
 }
 
-// annotated returns an object as text, with one more annotation. If its annotations are not a map, as in a patch that
-// removes them all, they stay as they are.
-func (b *bundle) annotated(object *yaml.Node, key, value string) string {
-	node := kyaml.NewRNode(kyaml.CopyYNode(object))
+// annotate adds an annotation to an object, and returns the object as text. If its annotations are not a map, as in a
+// patch that removes them all, they stay as they are.
+func (b *bundle) annotate(object *yaml.Node, key, value string) string {
 	if own := decode.Field(object, "metadata", "annotations"); own == nil || own.Kind == yaml.MappingNode {
-		b.err = errors.Join(b.err, node.PipeE(
+		b.err = errors.Join(b.err, kyaml.NewRNode(object).PipeE(
 			kyaml.LookupCreate(yaml.MappingNode, "metadata", "annotations"),
 			kyaml.SetField(key, kyaml.NewStringRNode(value)),
 		))
 	}
-	text, err := kyaml.Marshal(node.YNode())
+	text, err := kyaml.Marshal(object)
 	b.err = errors.Join(b.err, err)
 	return string(text)
 }
@@ -156,7 +159,7 @@ func (b *bundle) patch(p patch, mayMiss bool) types.Patch {
 		return given
 	}
 	b.addSecrets(p.Node)
-	given.Patch = b.annotated(p.Node, patchAnnotationPrefix+strconv.Itoa(len(b.merges)), "applied")
+	given.Patch = b.annotate(kyaml.CopyYNode(p.Node), patchAnnotationPrefix+strconv.Itoa(len(b.merges)), "applied")
 	b.merges = append(b.merges, p.Location)
 	if p.target == nil && mayMiss {
 		// Kustomize lets a target match nothing.

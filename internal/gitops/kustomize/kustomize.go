@@ -133,7 +133,28 @@ func (r *run) finish(top *layer) Result {
 	}
 	objects, _ := r.buildOrBlame(top)
 	r.result.Objects = slices.DeleteFunc(objects, func(object Object) bool { return !r.wants(object.Node) })
+	for _, object := range r.result.Objects {
+		for _, place := range object.Places {
+			r.warnOfEmptiedAnnotations(place)
+		}
+	}
 	return r.result
+}
+
+// warnOfEmptiedAnnotations reports those that are written as a list or a map. An API server would refuse them, but
+// kustomize first makes them empty, without a word.
+func (r *run) warnOfEmptiedAnnotations(place decode.Location) {
+	annotations := decode.Field(place.Node, "metadata", "annotations")
+	if annotations == nil || annotations.Kind != yaml.MappingNode {
+		return
+	}
+	for pair := range slices.Chunk(annotations.Content, 2) {
+		if key, value := pair[0], pair[1]; value.Kind != yaml.ScalarNode {
+			r.warn(decode.Position{File: place.File, Line: key.Line + place.Offset},
+				"the annotation %s is not text, so kustomize leaves it empty. "+
+					"Put its value in quotes, or begin a block of lines with |", key.Value)
+		}
+	}
 }
 
 func (b *Builder) wants(object *yaml.Node) bool {

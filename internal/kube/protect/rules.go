@@ -7,6 +7,7 @@ package protect
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +23,9 @@ import (
 
 const everything = "*"
 
+// kindAndName matches an entry. Punctuation at either end is a slip, with which it would name nothing.
+var kindAndName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9.-]*/[^/*"'\[\]]*[A-Za-z0-9]$`)
+
 // List is the value of allow-delete, start-empty or recreate: entries of the form Kind/name, or *.
 type List []string
 
@@ -31,8 +35,7 @@ func ParseList(text string) (List, error) {
 	var list List
 	var err error
 	for _, entry := range strings.FieldsFunc(text, isSeparator) {
-		kind, name, _ := strings.Cut(entry, "/")
-		if entry == everything || kind != "" && name != "" && !strings.ContainsAny(kind+name, `/*"'[]`) {
+		if entry == everything || kindAndName.MatchString(entry) {
 			list = append(list, entry)
 		} else if err == nil {
 			err = fmt.Errorf("%q is not of the form Kind/name. List the objects with commas between them, "+
