@@ -1,4 +1,4 @@
-# Generating, building and installing what goes into a cluster. docs/guides/install.md explains the variables.
+# Generating, building and installing what goes into a cluster. docs/reference/installation.md explains the variables.
 
 # Only the command line sets these: the same names in the environment often mean something else.
 ARCH :=

@@ -59,7 +59,7 @@ It fetches and renders each chart from this machine, and writes nothing.`,
 func (a *app) runAdopt(ctx context.Context, args []string, flags adoptFlags) error {
 	if !flags.dryRun {
 		return badInput("adopt needs --dry-run. Adoption itself takes no command: helmrun's controller adopts " +
-			"every HelmRelease that its --watch-label-selector matches. See docs/flux.md")
+			"every HelmRelease that its --watch-label-selector matches. See docs/guides/move-from-flux.md")
 	}
 	cluster, releases, err := a.namedOrSelected(ctx, args, flags.selection)
 	if err != nil {

@@ -134,7 +134,7 @@ func TestUsage(t *testing.T) {
 		"apply -f no-such.yaml":      "no-such.yaml: can't be read",
 		"suspend":                    "takes the name of one HelmRelease",
 		"reconcile web --timeout 1m": "no effect without --wait",
-		"adopt -A":                   "--watch-label-selector matches. See docs/flux.md",
+		"adopt -A":                   "--watch-label-selector matches. See docs/guides/move-from-flux.md",
 	} {
 		r.helmrun(strings.Fields(line)...).want(2, want)
 	}

@@ -1,5 +1,5 @@
 // Command corpus installs a folder's charts through PipelineRuns, and compares what is stored with what the Helm CLI
-// would install. It also tries drift detection on each. docs/contributing/corpus.md has the method.
+// would install. It also tries drift detection on each. docs/reference/performance.md has the method.
 package main
 
 import (

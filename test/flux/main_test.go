@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 
 type rig = releasetest.Rig
 
-// The selectors and labels of docs/flux.md.
+// The selectors and labels of docs/guides/move-from-flux.md.
 const (
 	helmrunSelector = "deployer=helmrun"
 	fluxSelector    = "deployer notin (helmrun)"

@@ -180,7 +180,7 @@ func TestFluxDroppedFields(t *testing.T) {
 
 			move(r, forHelmrun)
 			r.Equal("after helmrun's upgrade", upgrade(2, "kept", "helmrun"), "map[helmrun:set kept:set]")
-			// As docs/flux.md says: applying server-side, Flux would leave the fields that helmrun owns.
+			// As docs/guides/move-from-flux.md says: applying server-side, Flux would leave the fields that helmrun owns.
 			r.Edit("web", "{upgrade: {serverSideApply: auto}}")
 			settle(r)
 			move(r, forFlux)

@@ -78,8 +78,8 @@ func (w *world) setReady(pods int) {
 }
 
 func TestLookingAtARelease(t *testing.T) {
-	w := newWorld(t)
-	examples := manual.Examples(t, 6)
+	w, examples := newWorld(t), manual.Examples(t, 5)
+	status, healthy, owner, drift, drifted := examples[0], examples[1], examples[2], examples[3], examples[4]
 	chart := map[string]string{
 		"templates/secret.yaml":  "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {password: first-password}\n",
 		"templates/service.yaml": service("web"),
@@ -90,19 +90,18 @@ func TestLookingAtARelease(t *testing.T) {
 	w.setReady(1)
 	w.Await("web", "Healthy=True")
 	w.runPod()
-	w.awaitShown(examples[4],
+	w.awaitShown(healthy,
 		`kubectl get hr web -o jsonpath='{range .status.conditions[*]}{.type}={.status} {.reason}: {.message} {end}'`)
-	w.sh.Run(examples[2])
-	wantIn(w.sh, w.sh.Run(examples[5]), "HelmRelease shop/web └─ Deployment", "Objects")
+	w.sh.Run(owner)
 
 	w.sh.Do(`kubectl patch configmap web --field-manager=kubectl-edit -p '{"data": {"message": "goodbye"}}'
 		kubectl patch secret web -p '{"stringData": {"password": "second-password"}}'
 		kubectl delete service web`)
-	w.sh.Run(examples[1])
-	w.awaitShown(examples[3], "kubectl get helmrelease web -o jsonpath='{.status.conditions[*].message}'")
+	w.sh.Run(drift)
+	w.awaitShown(drifted, "kubectl get helmrelease web -o jsonpath='{.status.conditions[*].message}'")
 
 	w.Edit("web", "suspend: true")
 	w.AwaitObserved("web")
 	w.Repo.Add(w.App("1.2.0", chart))
-	w.sh.Shows(examples[0], w.sh.Do("helmrun status web --timeout=2m"))
+	w.sh.Shows(status, w.sh.Do("helmrun status web --timeout=2m"))
 }

@@ -8,6 +8,7 @@ import (
 )
 
 func TestLinksLeadSomewhere(t *testing.T) {
+	const index = "docs/README.md"
 	anchors, linked := map[string]map[string]bool{}, map[string]bool{}
 	for _, page := range pages() {
 		anchors[page.Path] = page.Anchors
@@ -27,12 +28,12 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			} else if err == nil && anchor != "" && !anchors[target][anchor] {
 				t.Errorf("%s links to %s, and %s has no such heading", page.Path, link, target)
 			}
-			linked[target] = linked[target] || page.Path == "README.md"
+			linked[target] = linked[target] || page.Path == index
 		}
 	}
 	for _, page := range pages() {
-		if strings.HasPrefix(page.Path, "docs/") && !linked[page.Path] {
-			t.Errorf("README.md does not link to %s. Add it to the table of pages", page.Path)
+		if strings.HasPrefix(page.Path, "docs/") && page.Path != index && !linked[page.Path] {
+			t.Errorf("%s does not link to %s. Add it to the index", index, page.Path)
 		}
 	}
 }

@@ -94,7 +94,7 @@ var (
 	// referenceRow matches the flag or the value that a row of the reference is about.
 	referenceRow = regexp.MustCompile("(?m)^\\| `(?:-\\w, )?([\\w.-]+)")
 	// aboutOtherFlags are the pages that quote the flags of Flux or Helm.
-	aboutOtherFlags = []string{"docs/flux.md", "docs/guides/tasks.md", "docs/reference/performance.md"}
+	aboutOtherFlags = []string{"docs/flux.md", "docs/reference/tasks.md", "docs/reference/performance.md"}
 )
 
 var listedNames = sync.OnceValue(func() nameSet {

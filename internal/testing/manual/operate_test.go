@@ -35,9 +35,9 @@ func TestRollingBack(t *testing.T) {
 	w.AwaitRevision("web", 6)
 	w.Equal("message", w.Message("web"), "3")
 
-	w.sh.Run(examples[1])
+	w.sh.Run(examples[2])
 	w.Await("web", "Stalled=True/Held")
-	w.sh.Shows(examples[2], w.sh.Do("helmrun status web --timeout=0"))
+	w.sh.Shows(examples[1], w.sh.Do("helmrun status web --timeout=0"))
 }
 
 func TestTroubleshooting(t *testing.T) {
@@ -73,9 +73,9 @@ func TestCorrectingDrift(t *testing.T) {
 	}
 
 	examples := manual.Examples(t, 2)
-	w.Patch("web-app", examples[1].Text)
-	corrupt("")
 	w.Patch("web-app", examples[0].Text)
+	corrupt("")
+	w.Patch("web-app", examples[1].Text)
 	corrupt("kubectl delete configmap cache")
 	w.Equal("the ignored object", w.Object("v1/ConfigMap/cache") == nil, true)
 }
