@@ -26,7 +26,9 @@ RACE_PACKAGES := ./internal/controller/monitor/... ./internal/gitops ./internal/
 	./internal/kube/lease ./internal/platform/worker ./internal/release/notify ./internal/run/engine/local
 RACE_SAMPLED := ./internal/controller/helmrelease ./internal/controller/helmreleaseset ./internal/source
 RACE_SAMPLE := Queue|Schedul|MaxRuns|Leader|AtOnce|DuringARun|OnlyWaits|Overtakes|Health|Drift|Posted|Wave|Poll|Cache|Interval
-# It needs every dependency compiled a second time. Without inlining (-l), that takes less time.
+# The detector's own memory would count against this test's limit.
+RACE_SKIPPED := TestJobsThatDoNotFitTogetherAllSucceed
+# The detector needs every dependency compiled a second time. Without inlining (-l), that takes less time.
 RACE_FLAGS := -race -gcflags='all=-dwarf=false -l'
 
 .DEFAULT_GOAL := help
@@ -83,7 +85,7 @@ test-product: ## Run the unit tests, and those on a real API server (FULL=1: wit
 
 test-race: ## Run the tests of concurrent code with the race detector, which needs a C compiler
 	$(GO_TEST) $(RACE_FLAGS) -p=2 -run='$(RACE_SAMPLE)' $(RACE_SAMPLED)
-	$(GO_TEST) $(RACE_FLAGS) -p=2 $(RACE_PACKAGES)
+	$(GO_TEST) $(RACE_FLAGS) -p=2 -skip='$(RACE_SKIPPED)' $(RACE_PACKAGES)
 
 # The packages share one cluster, whose state Go's test cache knows nothing of, and nor does it of Flux's programs.
 test-sandbox: $(WORKSPACE) ## Start the sandbox and run the tests under test/ (FULL=1: with the slow suites)
