@@ -83,14 +83,14 @@ func runKrusty(b *bundle) (objects []outputObject, err error) {
 		return nil, err
 	}
 	for _, resource := range built.Resources() {
-		object := outputObject{node: resource.YNode(), origin: -1}
 		annotations := resource.GetAnnotations()
-		for key, value := range annotations {
-			if key == originAnnotation {
-				object.origin = indexIn(b.origins, value)
-				delete(annotations, key)
-			} else if number, ok := strings.CutPrefix(key, patchAnnotationPrefix); ok && indexIn(b.merges, number) >= 0 {
-				object.merges = append(object.merges, indexIn(b.merges, number))
+		object := outputObject{node: resource.YNode(), origin: indexIn(b.origins, annotations[originAnnotation])}
+		delete(annotations, originAnnotation)
+		for key := range annotations {
+			if number, ok := strings.CutPrefix(key, patchAnnotationPrefix); ok {
+				if index := indexIn(b.merges, number); index >= 0 {
+					object.merges = append(object.merges, index)
+				}
 				delete(annotations, key)
 			}
 		}
