@@ -77,6 +77,7 @@ spec:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: plan, value: $(tasks.plan.results.plan)}
         - {name: timeout, value: $(params.approval-timeout)}
+        - {name: run, value: $(context.pipelineRun.name)}
     # It runs without a plan too: to test, adopt, remediate or correct drift, and to write the status.
     - name: apply
       runAfter: [approval]

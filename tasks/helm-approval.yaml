@@ -19,6 +19,10 @@ spec:
       type: string
       description: How long to wait for a decision, such as 30m or 8h. The run's own time-out must leave room for it and for the release.
       default: 30m
+    - name: run
+      type: string
+      description: The name of the PipelineRun, whose ReleaseRun gets the decision.
+      default: ""
   volumes:
     - name: work
       emptyDir:
@@ -42,4 +46,5 @@ spec:
         - {name: helmrelease, value: $(params.helmrelease)}
         - {name: plan, value: $(params.plan)}
         - {name: timeout, value: $(params.timeout)}
+        - {name: run, value: $(params.run)}
         - {name: work-dir, value: /helmrun/work}

@@ -21,6 +21,7 @@ var GroupVersion = schema.GroupVersion{Group: "helmrun.dev", Version: "v1alpha1"
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &HelmReleaseSet{}, &HelmReleaseSetList{})
 	scheme.AddKnownTypes(GroupVersion, &ReleasePlan{}, &ReleasePlanList{})
+	scheme.AddKnownTypes(GroupVersion, &ReleaseRun{}, &ReleaseRunList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

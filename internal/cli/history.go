@@ -13,7 +13,7 @@ func (a *app) history() *cobra.Command {
 	var output format
 	command := &cobra.Command{
 		Use:   "history NAME",
-		Short: "List the Helm revisions of a HelmRelease",
+		Short: "List the Helm revisions of a HelmRelease, with why and by whom each was made",
 		Args:  oneName,
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.runHistory(command.Context(), args[0], output)
@@ -34,9 +34,13 @@ func (a *app) runHistory(ctx context.Context, name string, output format) error 
 	}
 	if history.Obstacle != nil {
 		a.notef(
-			"This is the shorter history in the HelmRelease's status, as Helm's records can't be read: %v",
+			"This is the shorter history in the HelmRelease's status and ReleaseRuns, "+
+				"as Helm's records can't be read: %v",
 			history.Obstacle,
 		)
+	}
+	if history.RunsObstacle != nil {
+		a.notef("Why each revision was made is not known: %v", history.RunsObstacle)
 	}
 	switch {
 	case output.structured():

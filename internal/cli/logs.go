@@ -19,7 +19,8 @@ func (a *app) logs() *cobra.Command {
 		Short: "Show the log of a HelmRelease's latest run, step by step",
 		Long: `Show the log of a HelmRelease's latest run, step by step.
 
-Runs are in helmrun's namespace. If you may not read them there, or the log is gone, you get the HelmRelease's events.`,
+The log is in the run's ReleaseRun, which the view role may read. If you may also read the run's pods in helmrun's
+namespace, you get their whole log, with that of your own Tasks. With neither, you get the HelmRelease's events.`,
 		Args: oneName,
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.runLogs(command.Context(), args[0], opts)
@@ -27,7 +28,7 @@ Runs are in helmrun's namespace. If you may not read them there, or the log is g
 	}
 	command.Flags().
 		BoolVarP(&opts.Follow, "follow", "f", false, "wait for a run that is about to start, and go on until it ends")
-	command.Flags().StringVar(&opts.Run, "run", "", "`name` of the run to show, in place of the latest")
+	command.Flags().StringVar(&opts.Run, "run", "", "`name` of an earlier run, as helmrun history lists them")
 	addHelmrunNamespace(command.Flags(), &opts.Namespace)
 	return command
 }
@@ -50,12 +51,8 @@ func (a *app) runLogs(ctx context.Context, name string, opts logs.Options) error
 	case errors.Is(err, logs.ErrNoLog):
 		return a.eventsInstead(ctx, name, err.Error())
 	case apierrors.IsForbidden(err):
-		return a.eventsInstead(
-			ctx,
-			name,
-			"you may not read runs' logs. That takes the rights to read pipelineruns (on Argo, workflows), "+
-				"pods and pods/log in namespace "+opts.Namespace,
-		)
+		why := "you may not read runs' logs. That takes the permission to list releaseruns in namespace "
+		return a.eventsInstead(ctx, name, why+opts.Release.Namespace)
 	default:
 		return err
 	}

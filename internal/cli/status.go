@@ -9,6 +9,7 @@ import (
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/cli/sets"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/run/deploy"
 )
 
@@ -90,7 +91,11 @@ func (a *app) showRelease(ctx context.Context, name string, output format, look 
 	if err != nil {
 		a.notef("Events are left out: %v", err)
 	}
-	detail := describe.Describe(hr, events)
+	runs, runsErr := releaserun.List(ctx, cluster.Client, hr)
+	detail := describe.Describe(hr, events, runs)
+	if runsErr != nil {
+		detail.Omissions = append(detail.Omissions, "The last run's name is not known: "+runsErr.Error())
+	}
 	detail.Inspect(ctx, cluster, hr, look)
 	for _, omission := range detail.Omissions {
 		a.notef("%s", omission)

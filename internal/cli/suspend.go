@@ -34,8 +34,8 @@ func askToSuspend(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, 
 		return false, err
 	}
 	out.Printf("HelmRelease %s/%s is suspended", hr.Namespace, hr.Name)
-	if run := status.LastRun(hr); run.Phase.Open() {
-		out.Printf("Run %s is already under way, and goes on to its end", run.Name)
+	if status.LastRun(hr).Phase.Open() {
+		out.Printf("A run is already under way, and goes on to its end")
 	}
 	return true, nil
 }

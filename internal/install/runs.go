@@ -56,8 +56,8 @@ func (r removal) liveRuns(ctx context.Context, local bool) ([]string, error) {
 	}
 	for i := range r.Releases {
 		hr := &r.Releases[i]
-		if run := status.LastRun(hr); r.Own.Scope.Has(hr) && run.Phase.Open() && run.Engine == names.LocalEngine {
-			live = append(live, "run "+run.Name)
+		if r.Own.Scope.Has(hr) && status.LastRun(hr).Phase.Open() {
+			live = append(live, "a run of HelmRelease "+hr.Namespace+"/"+hr.Name)
 		} else if hr.DeletionTimestamp != nil && r.Own.Scope.Has(hr) &&
 			slices.Contains(hr.Finalizers, names.Finalizer) {
 			live = append(live, "the deletion of HelmRelease "+hr.Namespace+"/"+hr.Name)
@@ -73,17 +73,14 @@ func (r removal) liveRuns(ctx context.Context, local bool) ([]string, error) {
 	return live, err
 }
 
-// warnOfInterruptions names the releases whose local run did not end well while the controller was being stopped.
+// warnOfInterruptions names the releases whose run did not end well while the controller was being stopped.
 func (r removal) warnOfInterruptions(began time.Time) {
 	for i := range r.Releases {
 		hr := &r.Releases[i]
 		run := status.LastRun(hr)
 		cut := run.Phase.Open() || run.Phase != status.Succeeded && !run.Since.Before(began.Truncate(time.Second))
-		if r.Own != nil && r.Own.Scope.Has(hr) && run.Engine == names.LocalEngine && cut {
-			r.log.Warnf(
-				"run %s may have been cut short. See: helmrun history %s -n %s",
-				run.Name, hr.Name, hr.Namespace,
-			)
+		if r.Own != nil && r.Own.Scope.Has(hr) && cut {
+			r.log.Warnf("a run may have been cut short. See: helmrun logs %s -n %s", hr.Name, hr.Namespace)
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 
@@ -78,7 +78,7 @@ func (b *bench) watchRest(ctx context.Context, space *rig.Space, o options) (r c
 				})
 		})
 		for _, hr := range seen {
-			total += status.LastRun(hr).Attempt
+			total += releasetest.LastRun(hr).Attempt
 		}
 		return total, err
 	}

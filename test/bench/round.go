@@ -16,6 +16,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 
@@ -171,7 +172,7 @@ func timeToReady(
 			return 0, fmt.Errorf("HelmRelease %s/%s has stalled: %s", space.Name, hr.Name, status.Ready(hr).Message)
 		}
 		// Only helmrun writes that condition.
-		if ran := status.LastRun(hr).Engine; ran != engine && (ran != "" || engine != fluxEngine) {
+		if ran := releasetest.LastRun(hr).Engine; ran != engine && (ran != "" || engine != fluxEngine) {
 			return 0, fmt.Errorf("HelmRelease %s/%s was meant for %s, but its status names engine %q",
 				space.Name, hr.Name, engine, ran)
 		}

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
@@ -22,7 +21,7 @@ type workflow struct {
 }
 
 func lastWorkflow(r *rig) workflow {
-	return workflow{r.In(names.Namespace), status.LastRun(r.Get("web")).Name}
+	return workflow{r.In(names.Namespace), releasetest.LastRun(r.Get("web")).Name}
 }
 
 func (w workflow) ref() string { return "argoproj.io/v1alpha1/Workflow/" + w.name }

@@ -9,7 +9,6 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/manual"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
@@ -23,7 +22,7 @@ type pipelineRun struct {
 }
 
 func lastRun(r *rig, hr *helmv2.HelmRelease) pipelineRun {
-	return pipelineRun{r.In(names.Namespace), status.LastRun(hr).Name}
+	return pipelineRun{r.In(names.Namespace), releasetest.LastRun(hr).Name}
 }
 
 // byHand starts a Pipeline for a HelmRelease as an operator would. params are further name: value pairs.
@@ -151,7 +150,7 @@ func TestRunsStartedByHand(t *testing.T) {
 		byHand(r, "newer", names.ReleasePipeline, "web").expect(true, "app@1.1.0")
 		r.AwaitEvent("web", "UpgradeSucceeded")
 		r.Edit("web", "timeout: 1m")
-		r.Equal("the controller's runs", status.LastRun(r.AwaitRevision("web", 2)).Attempt, 1)
+		r.Equal("the controller's runs", releasetest.LastRun(r.AwaitRevision("web", 2)).Attempt, 1)
 
 		r.Edit("web", "suspend: true")
 		suspended := byHand(r, "suspended", names.ReleasePipeline, "web")

@@ -34,7 +34,7 @@ func TestASetRollsOutInWavesOnTekton(t *testing.T) {
 			return nil
 		})
 		canary, prod := r.Get("web-local"), r.Get("web-far")
-		r.Equal("messages and engines", []any{r.Message("web"), r.Message("far"), status.LastRun(canary).Engine, status.LastRun(prod).Engine}, "[local far tekton tekton]")
+		r.Equal("messages and engines", []any{r.Message("web"), r.Message("far"), releasetest.LastRun(canary).Engine, releasetest.LastRun(prod).Engine}, "[local far tekton tekton]")
 		if healthy := status.HealthOf(canary).Since; prod.CreationTimestamp.Time.Before(healthy) {
 			r.T.Errorf("prod was begun at %s, before the canary was healthy at %s", prod.CreationTimestamp, healthy)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
@@ -112,7 +113,7 @@ func TestAFailedPollIsShownWithoutCredentials(t *testing.T) {
 
 		login(sourcePassword)
 		hr = r.Until("web", "a good poll", func(hr *helmv2.HelmRelease) bool { return !status.PollFailing(hr) })
-		r.Equal("runs", status.LastRun(hr).Attempt, 1)
+		r.Equal("runs", releasetest.LastRun(hr).Attempt, 1)
 		r.Equal("records", r.Records("web"), "1:deployed")
 	})
 }

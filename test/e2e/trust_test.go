@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/signtest"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
@@ -87,7 +87,7 @@ func expectRefused(r *rig, release, why string) {
 	r.Expect(hr, "SourceVerified=False/VerificationError", why)
 	r.AwaitEvent(release, "Warning VerificationError")
 	r.Equal("runs, records and objects of "+release,
-		[]any{status.LastRun(hr).Attempt, r.Records(release) != "", r.Object("v1/ConfigMap/"+release) != nil}, "[0 false false]")
+		[]any{releasetest.LastRun(hr).Attempt, r.Records(release) != "", r.Object("v1/ConfigMap/"+release) != nil}, "[0 false false]")
 }
 
 func TestChartsSignedWithCosign(t *testing.T) {

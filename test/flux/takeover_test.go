@@ -10,12 +10,12 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/decide"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/approve"
 	"github.com/helmrun/helmrun/internal/run/deploy"
 	"github.com/helmrun/helmrun/internal/run/fetch"
 	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 )
 
 func TestAClusterThatDffee3bWrote(t *testing.T) {
@@ -38,7 +38,7 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 
 		r.Request("web")
 		hr := r.Await("web", "Ready=Unknown/AwaitingApproval", approval.Command(stored))
-		onlyAnApprovalApplies(r, status.LastRun(hr).Name, stored.ID())
+		onlyAnApprovalApplies(r, releasetest.LastRun(hr).Name, stored.ID())
 	})
 
 	t.Run("restored from a backup", func(t *testing.T) {
@@ -56,8 +56,8 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 		r.AwaitRevision("held", 4)
 
 		// The stored plan names the old HelmRelease's UID, so a new run makes a new one.
-		hr := r.Until("web", "a run", func(hr *helmv2.HelmRelease) bool { return status.LastRun(hr).Name != "" })
-		name := status.LastRun(hr).Name
+		hr := r.Until("web", "a run", func(hr *helmv2.HelmRelease) bool { return releasetest.LastRun(hr).Name != "" })
+		name := releasetest.LastRun(hr).Name
 		r.AwaitObject("tekton.dev/v1/PipelineRun/" + name)
 		planning := approve.Plan{NeedsApproval: true}
 		steps := slices.Concat(releaseSteps(name)[:2], []run.Step{{Name: "plan", Run: planning.Run}})

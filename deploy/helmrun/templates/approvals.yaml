@@ -9,13 +9,13 @@ rules:
     resources: [helmreleases]
     verbs: [get, list, watch]
   - apiGroups: [helmrun.dev]
-    resources: [releaseplans, helmreleasesets]
+    resources: [releaseplans, releaseruns, helmreleasesets]
     verbs: [get, list, watch]
   - apiGroups: [helmrun.dev]
     resources: [releaseplans/status, helmreleasesets/status]
     # kubectl reads the status before it patches it.
     verbs: [get, patch, update]
-  # To see what became of a decision. Runs and their logs are in helmrun's namespace, and are for operators.
+  # To see what became of a decision.
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [get, list, watch]

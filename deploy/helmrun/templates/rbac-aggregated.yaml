@@ -19,5 +19,10 @@ rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: {{ include "helmrun.sources" $ }}
     verbs: {{ $verbs }}
+  {{- if eq $role "view" }}
+  - apiGroups: [helmrun.dev]
+    resources: [releaseruns]
+    verbs: {{ $verbs }}
+  {{- end }}
 {{- end }}
 {{- end }}

@@ -14,6 +14,9 @@ rules:
   - apiGroups: [helmrun.dev]
     resources: [releaseplans]
     verbs: [get, list, watch, update, delete]
+  - apiGroups: [helmrun.dev]
+    resources: [releaseruns]
+    verbs: [get, list, watch, create, update, delete]
   # A HelmReleaseSet makes HelmReleases, and stores its revisions.
   - apiGroups: [helmrun.dev]
     resources: [helmreleasesets, helmreleasesets/status, helmreleasesets/finalizers]

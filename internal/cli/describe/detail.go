@@ -6,10 +6,12 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/kube/drift"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
@@ -36,7 +38,7 @@ type Detail struct {
 	Omissions []string `json:"omissions"`
 }
 
-// Run is the controller's latest run.
+// Run is the controller's latest run. Its name and engine are empty if its ReleaseRun can't be read.
 type Run struct {
 	Name   string       `json:"name"`
 	Engine string       `json:"engine"`
@@ -57,8 +59,8 @@ type Condition struct {
 // Object is one of a release's.
 type Object = drift.Ref
 
-// Describe describes hr, which has had these events.
-func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
+// Describe describes hr, which has had these events and runs.
+func Describe(hr *helmv2.HelmRelease, events []Event, runs []v1alpha1.ReleaseRun) Detail {
 	target := targetOf(hr)
 	d := Detail{
 		Release:          Brief(hr),
@@ -74,8 +76,11 @@ func Describe(hr *helmv2.HelmRelease, events []Event) Detail {
 		Deletions:        []Object{},
 		Omissions:        []string{},
 	}
-	if run := status.LastRun(hr); run.Name != "" {
-		d.LastRun = &Run{Name: run.Name, Engine: run.Engine, Phase: run.Phase, Since: metav1.NewTime(run.Since)}
+	if run := status.LastRun(hr); run.Phase != "" {
+		d.LastRun = &Run{Phase: run.Phase, Since: metav1.NewTime(run.Since)}
+		if record := releaserun.LastAttempt(runs); record != nil {
+			d.LastRun.Name, d.LastRun.Engine = record.Name, record.Spec.Engine
+		}
 	}
 	for _, c := range hr.Status.Conditions {
 		if c.Type != status.LastRunCondition {
@@ -124,7 +129,10 @@ func (d Detail) Print(out *console.Console) {
 		installed += " (app " + d.AppVersion + ")"
 	}
 	if r := d.LastRun; r != nil {
-		run = fmt.Sprintf("%s on %s: %s, %s ago", r.Name, r.Engine, r.Phase, age(r.Since))
+		run = fmt.Sprintf("%s, %s ago", r.Phase, age(r.Since))
+		if r.Name != "" {
+			run = fmt.Sprintf("%s on %s: %s", r.Name, r.Engine, run)
+		}
 	}
 	out.Table(console.Table{Indent: "  ", Styles: styles, Rows: [][]string{
 		{"Ready", string(d.Ready)},

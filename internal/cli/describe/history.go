@@ -10,8 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 )
 
 // Origin is where a history was read.
@@ -29,6 +31,8 @@ type History struct {
 	Revisions []Revision `json:"revisions"`
 	// Obstacle is what kept Helm's records from being read.
 	Obstacle error `json:"-"`
+	// RunsObstacle is what kept the ReleaseRuns from being read.
+	RunsObstacle error `json:"-"`
 }
 
 // Revision is one of a release's.
@@ -41,10 +45,15 @@ type Revision struct {
 	Chart        string `json:"chart"`
 	ChartVersion string `json:"chartVersion"`
 	AppVersion   string `json:"appVersion"`
+	// Run is the ReleaseRun that made the revision. It and what follows are empty if that is no longer kept.
+	Run        string          `json:"run"`
+	Cause      *v1alpha1.Cause `json:"cause"`
+	ApprovedBy string          `json:"approvedBy"`
 }
 
-// HistoryOf reads Helm's records with the user's own rights. Where those are not enough,
-// or the release's cluster is out of the user's reach, it takes the shorter history in hr's status.
+// HistoryOf reads Helm's records with the user's own permissions. Where those are not enough,
+// or the release's cluster is out of the user's reach,
+// it takes the shorter history in hr's status and ReleaseRuns.
 func HistoryOf(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) (History, error) {
 	history := History{From: FromHelm, Revisions: []Revision{}}
 	snapshots, err := records(ctx, home, hr)
@@ -65,6 +74,9 @@ func HistoryOf(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) 
 		})
 	}
 	slices.SortFunc(history.Revisions, func(a, b Revision) int { return cmp.Compare(a.Revision, b.Revision) })
+	runs, err := releaserun.List(ctx, home.Client, hr)
+	history.RunsObstacle = err
+	history.addRuns(runs, history.From == FromStatus)
 	return history, nil
 }
 
@@ -103,7 +115,7 @@ func records(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) (h
 func (h History) Print(out *console.Console) {
 	table := console.Table{
 		Styles: styles,
-		Header: []string{"REVISION", "UPDATED", "STATUS", "ACTION", "CHART", "APP VERSION"},
+		Header: []string{"REVISION", "UPDATED", "STATUS", "ACTION", "CHART", "APP VERSION", "RUN", "BY", "WHY"},
 	}
 	for _, r := range h.Revisions {
 		table.Rows = append(table.Rows, []string{
@@ -113,6 +125,9 @@ func (h History) Print(out *console.Console) {
 			r.Action,
 			chart(r.Chart, r.ChartVersion),
 			orDash(r.AppVersion),
+			orDash(r.Run),
+			orDash(r.who()),
+			orDash(r.why()),
 		})
 	}
 	out.Table(table)

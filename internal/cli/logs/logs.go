@@ -2,7 +2,6 @@
 package logs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,19 +11,16 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/release/status"
-	"github.com/helmrun/helmrun/internal/run/engine"
-	"github.com/helmrun/helmrun/internal/run/engine/argo"
 	"github.com/helmrun/helmrun/internal/run/engine/podrun"
-	"github.com/helmrun/helmrun/internal/run/engine/tekton"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
@@ -46,34 +42,31 @@ type Options struct {
 	Release types.NamespacedName
 	// Namespace is helmrun's.
 	Namespace string
-	// Run names a run. Empty means the latest.
+	// Run names a ReleaseRun, or an engine's run. Empty means the latest.
 	Run string
 	// Follow waits for a run that is about to start, and goes on until the run ends.
 	Follow bool
 }
 
 // Show prints the log of one run, step by step. A run that failed is no error.
+//
+// The log comes from the run's ReleaseRun. Whoever may read the run's pods gets theirs instead, while they last:
+// it has no size limit, includes a team's own Tasks, and outlives the HelmRelease.
 func Show(ctx context.Context, cluster *kube.Cluster, opts Options, out *console.Console) error {
 	defer out.Close()
-	pipelineRuns, tektonErr := tekton.NewLogs(cluster, opts.Namespace)
-	workflows, argoErr := argo.NewLogs(cluster, opts.Namespace)
-	if err := errors.Join(tektonErr, argoErr); err != nil {
+	readers, err := podReaders(cluster, opts.Namespace)
+	if err != nil {
 		return err
 	}
-	v := &viewer{
-		Options: opts,
-		cluster: cluster,
-		out:     out,
-		readers: map[string]*podrun.Logs{names.TektonEngine: pipelineRuns, names.ArgoEngine: workflows},
-	}
+	v := &viewer{Options: opts, cluster: cluster, out: out, readers: readers}
 	run, err := v.await(ctx)
 	if err != nil {
 		return err
 	}
-	if run.engine == names.LocalEngine {
-		return v.showLocal(ctx, run.name)
+	if run.record == nil || run.pods != nil && v.hasPods(ctx, run) {
+		return v.showPods(ctx, run.pods, run.engineName)
 	}
-	return v.showPods(ctx, v.readers[run.engine], run.name)
+	return v.showRecord(ctx, run.record)
 }
 
 type viewer struct {
@@ -84,74 +77,75 @@ type viewer struct {
 	readers map[string]*podrun.Logs
 }
 
-// started is a run in pods.
-type started struct {
-	podrun.Started
-	engine string
+// candidate is a run that can be shown. It has a record, or pods, or both.
+type candidate struct {
+	name    string
+	started time.Time
+	live    bool
+	record  *v1alpha1.ReleaseRun
+	// pods reads the engine's run, which is called engineName.
+	pods       *podrun.Logs
+	engineName string
 }
 
-// runs returns the release's runs on every engine that has pods, oldest first.
-func (v *viewer) runs(ctx context.Context, hr *helmv2.HelmRelease) ([]started, error) {
-	var all []started
-	for name, reader := range v.readers {
-		runs, err := reader.Runs(ctx, v.Release)
-		// Reading the log of one engine takes no right to another's runs.
-		if err != nil &&
-			(!apierrors.IsForbidden(err) || name == cmp.Or(status.LastRun(hr).Engine, names.TektonEngine)) {
-			return nil, err
-		}
-		for _, run := range runs {
-			all = append(all, started{run, name})
+// candidates returns the release's runs, oldest first. The error is that of reading its ReleaseRuns.
+func (v *viewer) candidates(ctx context.Context, hr *helmv2.HelmRelease) ([]candidate, error) {
+	var runs []candidate
+	records, err := releaserun.List(ctx, v.cluster.Client, hr)
+	for i, record := range records {
+		runs = append(runs, candidate{
+			name:       record.Name,
+			started:    record.CreationTimestamp.Time,
+			live:       record.Status.Phase.Open(),
+			record:     &records[i],
+			engineName: record.Spec.Run.Name,
+		})
+	}
+	for _, run := range v.runsInPods(ctx) {
+		sameRun := func(known candidate) bool { return known.engineName == run.engineName }
+		if i := slices.IndexFunc(runs, sameRun); i >= 0 {
+			runs[i].pods = run.pods
+		} else if v.Run != "" || !run.started.Before(hr.CreationTimestamp.Time) {
+			// The runs of an earlier HelmRelease of this name are not this one's latest.
+			runs = append(runs, run)
 		}
 	}
-	// Within one second, the controller's names end in a rising number.
-	slices.SortFunc(all, func(a, b started) int {
-		return cmp.Or(a.At.Compare(b.At), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
-	})
-	return all, nil
+	slices.SortStableFunc(runs, func(a, b candidate) int { return a.started.Compare(b.started) })
+	return runs, err
 }
 
-// choice is a run to show. It is zero if there is none.
-type choice struct {
-	name, engine string
-	live         bool
-}
-
-func (v *viewer) await(ctx context.Context) (choice, error) {
+func (v *viewer) await(ctx context.Context) (candidate, error) {
 	for began := time.Now(); ; {
 		hr, err := v.helmRelease(ctx)
 		if err != nil {
-			return choice{}, err
+			return candidate{}, err
 		}
-		runs, err := v.runs(ctx, hr)
-		if err != nil {
-			return choice{}, err
+		runs, err := v.candidates(ctx, hr)
+		if len(runs) == 0 && err != nil && !kube.Missing(err) {
+			return candidate{}, err
 		}
 		if v.Run != "" {
-			return v.named(hr, runs)
+			return v.named(runs)
 		}
-		run, last := latest(hr, runs), status.LastRun(hr)
-		switch waits := v.Follow && expectsRun(hr); {
-		case run.name != "" && (run.live || !waits || time.Since(began) > patience):
-			return run, nil
-		case !waits && v.readers[last.Engine] != nil:
-			return choice{}, fmt.Errorf(
-				"%w: %s %s is not in namespace %s. It was deleted, or --helmrun-namespace is wrong",
-				ErrNoLog, v.readers[last.Engine].Kind(), last.Name, v.Namespace,
-			)
+		waits := v.Follow && expectsRun(hr)
+		switch latest := len(runs) - 1; {
+		case latest >= 0 && (runs[latest].live || !waits || time.Since(began) > patience):
+			return runs[latest], nil
+		case !waits && status.LastRun(hr).Phase != "":
+			return candidate{}, fmt.Errorf("%w: HelmRelease %s has no ReleaseRun of its runs", ErrNoLog, v.Release)
 		case !waits:
-			return choice{}, fmt.Errorf("%w: HelmRelease %s has had no run", ErrNoLog, v.Release)
+			return candidate{}, fmt.Errorf("%w: HelmRelease %s has had no run", ErrNoLog, v.Release)
 		}
 		v.waiting("for the controller to start a run")
 		if err := pause(ctx); err != nil {
-			return choice{}, err
+			return candidate{}, err
 		}
 	}
 }
 
 // helmRelease returns an empty one for a release that is gone, since the run that uninstalled it may remain.
 func (v *viewer) helmRelease(ctx context.Context) (*helmv2.HelmRelease, error) {
-	hr := &helmv2.HelmRelease{}
+	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: v.Release.Namespace, Name: v.Release.Name}}
 	if err := v.cluster.Client.Get(ctx, v.Release, hr); err != nil && !kube.Missing(err) {
 		return nil, fmt.Errorf("reading HelmRelease %s: %w", v.Release, err)
 	}
@@ -171,47 +165,37 @@ func expectsRun(hr *helmv2.HelmRelease) bool {
 		(asked || ready.ObservedGeneration != hr.Generation || ready.Status == metav1.ConditionUnknown)
 }
 
-func latest(hr *helmv2.HelmRelease, runs []started) choice {
-	// The runs of an earlier HelmRelease of this name are not this one's.
-	runs = slices.DeleteFunc(slices.Clone(runs), func(run started) bool {
-		return run.At.Before(hr.CreationTimestamp.Time)
-	})
-	last := status.LastRun(hr)
-	if n := len(runs); n > 0 && (last.Engine != names.LocalEngine || runs[n-1].At.After(last.Since)) {
-		return choice{runs[n-1].Name, runs[n-1].engine, !runs[n-1].Done}
-	}
-	if last.Engine == names.LocalEngine {
-		return choice{last.Name, last.Engine, last.Phase.Open()}
-	}
-	return choice{}
-}
-
-func (v *viewer) named(hr *helmv2.HelmRelease, runs []started) (choice, error) {
+func (v *viewer) named(runs []candidate) (candidate, error) {
 	var known []string
-	for _, run := range runs {
-		if run.Name == v.Run {
-			return choice{name: run.Name, engine: run.engine}, nil
+	for _, run := range slices.Backward(runs) {
+		if run.name == v.Run || run.engineName == v.Run {
+			return run, nil
 		}
-		known = append(known, run.Name)
-	}
-	last := status.LastRun(hr)
-	switch attempt := engine.Attempt(hr, v.Run); {
-	case attempt > 0 && attempt <= last.Attempt:
-		return choice{name: v.Run, engine: names.LocalEngine}, nil
-	case last.Engine == names.LocalEngine:
-		known = append(known, last.Name)
+		known = append(known, run.name)
 	}
 	if known == nil {
-		return choice{}, fmt.Errorf("%w: HelmRelease %s has had none", ErrUnknownRun, v.Release)
+		return candidate{}, fmt.Errorf("%w: HelmRelease %s has had none", ErrUnknownRun, v.Release)
 	}
-	return choice{}, fmt.Errorf(
-		"%w: %s is not a run of HelmRelease %s. Try one of: %s",
+	return candidate{}, fmt.Errorf(
+		"%w: %s is not a run of HelmRelease %s, or is no longer kept. Try one of: %s",
 		ErrUnknownRun, v.Run, v.Release, strings.Join(known, ", "),
 	)
 }
 
 func (v *viewer) waiting(why string) {
-	v.out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: why})
+	if v.Follow {
+		v.out.Entry(step.Entry{Level: step.Progress, Topic: "waiting", Message: why})
+	} else {
+		v.out.Printf("  %s", why)
+	}
+}
+
+// entry keeps a step's progress on the screen, as part of the record.
+func (v *viewer) entry(e step.Entry) {
+	if e.Level == step.Progress {
+		e.Level = step.Info
+	}
+	v.out.Entry(e)
 }
 
 func pause(ctx context.Context) error {

@@ -12,7 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
@@ -28,7 +30,7 @@ type object = map[string]any
 
 // Reconcile asks for hr's source to be polled and its release to be checked now. It updates hr, as the others do.
 func Reconcile(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, extras Extras) error {
-	return patch(ctx, c, hr, object{"metadata": metadata(extras)})
+	return patch(ctx, c, hr, object{"metadata": metadata(ctx, c, extras)})
 }
 
 // Suspend stops new work on hr.
@@ -38,25 +40,30 @@ func Suspend(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error
 
 // Resume lets work on hr go on, beginning with a fresh poll. It lifts a hold, which takes a force.
 func Resume(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {
-	return patch(
-		ctx,
-		c,
-		hr,
-		object{"metadata": metadata(Extras{Force: status.Held(hr)}), "spec": object{"suspend": nil}},
-	)
+	request := metadata(ctx, c, Extras{Force: status.Held(hr)})
+	return patch(ctx, c, hr, object{"metadata": request, "spec": object{"suspend": nil}})
 }
 
 // metadata gives all the annotations one value: a request to force or reset counts only then.
-func metadata(extras Extras) object {
+func metadata(ctx context.Context, c client.Client, extras Extras) object {
 	now := time.Now().UTC().Format(time.RFC3339Nano)
 	annotations := object{fluxmeta.ReconcileRequestAnnotation: now}
 	if extras.Force {
 		annotations[fluxmeta.ForceRequestAnnotation] = now
+		addRequester(ctx, c, annotations, now)
 	}
 	if extras.Reset {
 		annotations[helmv2.ResetRequestAnnotation] = now
 	}
 	return object{"annotations": annotations}
+}
+
+// addRequester says who makes the request with this value, for the run's ReleaseRun.
+// A request goes ahead without that, as it does when it is made with kubectl.
+func addRequester(ctx context.Context, c client.Client, annotations object, request string) {
+	if user, err := kube.Caller(ctx, c); err == nil {
+		annotations[names.RequestedByAnnotation] = releaserun.Requester(request, user)
+	}
 }
 
 func patch(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, change object) error {

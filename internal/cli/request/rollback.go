@@ -10,6 +10,8 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,6 +50,7 @@ func Rollback(
 	}
 	earlier := r.refusals(ctx)
 	annotations := object{rollbackrequest.Annotation(hr): r.request}
+	addRequester(ctx, c, annotations, r.request)
 	if err := patch(ctx, c, hr, object{"metadata": object{"annotations": annotations}}); err != nil {
 		return "", err
 	}
@@ -104,10 +107,10 @@ func (r *rollback) judge(hr *helmv2.HelmRelease) error {
 	}
 	ready, last := status.Ready(hr), status.LastRun(hr)
 	switch {
-	case taken && last.Name != run && last.Phase.Open():
-		r.tell(fmt.Sprintf("for run %s to give way: %s", last.Name, ready.Message))
-	case taken && last.Name == run && !last.Phase.Open() && last.Phase != status.Aborted:
-	case taken && (last.Name == run || ready.Status == metav1.ConditionUnknown):
+	case taken && last.Phase.Open() && !r.hasRunSince(hr):
+		r.tell("for an earlier run to give way: " + ready.Message)
+	case taken && r.hasRunSince(hr) && !last.Phase.Open() && last.Phase != status.Aborted:
+	case taken && (r.hasRunSince(hr) || ready.Status == metav1.ConditionUnknown):
 		r.tell(ready.Message)
 	case taken:
 		r.tell("for run " + run + " to start")
@@ -124,18 +127,26 @@ func (r *rollback) judge(hr *helmv2.HelmRelease) error {
 	return nil
 }
 
+// hasRunSince says whether a run has begun or ended since the request was made.
+func (r *rollback) hasRunSince(hr *helmv2.HelmRelease) bool {
+	return !equality.Semantic.DeepEqual(
+		meta.FindStatusCondition(hr.Status.Conditions, status.LastRunCondition),
+		meta.FindStatusCondition(r.asked.Status.Conditions, status.LastRunCondition),
+	)
+}
+
 // conclude judges a HelmRelease whose request the controller has removed.
 func (r *rollback) conclude(hr *helmv2.HelmRelease) error {
 	ready, last := status.Ready(hr), status.LastRun(hr)
 	latest, before := hr.Status.History.Latest(), r.asked.Status.History.Latest()
 	holds := status.Held(hr) && latest != nil && latest.Status == string(decide.Deployed)
 	// A hold that was there before says nothing of this request. A broken watch may have missed the run's name.
-	ran := r.run != "" && last.Name == r.run
+	ran := r.run != "" && r.hasRunSince(hr)
 	switch {
 	case holds && (ran && last.Phase == status.Succeeded || before == nil || latest.Version > before.Version):
 		r.state, r.done = ready.Message, true
 		return nil
-	case ran || r.run != "" && last.Attempt > status.LastRun(r.asked).Attempt:
+	case ran:
 		return r.fail(
 			fmt.Sprintf(
 				"was not rolled back: %s\nFor more: helmrun logs %s -n %s",

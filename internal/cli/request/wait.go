@@ -133,7 +133,7 @@ func (w *waiter) judgeReconcile(hr *helmv2.HelmRelease) error {
 	case hr.Spec.Suspend:
 		return w.fail("was suspended")
 	case !answered && status.LastRun(hr).Phase.Open():
-		w.tell(fmt.Sprintf("an earlier run, %s, is still under way", status.LastRun(hr).Name))
+		w.tell("an earlier run is still under way")
 	case !answered || !current:
 		w.tell(unanswered)
 	case stalled != nil && stalled.Status == metav1.ConditionTrue && stalled.Message != ready.Message:

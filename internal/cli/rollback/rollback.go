@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strconv"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -57,7 +55,11 @@ func Do(
 	}
 	host, _ := os.Hostname()
 	work := deploy.Rollback{ReleaseRef: step.ReleaseRef{
-		HelmRelease: client.ObjectKeyFromObject(hr).String(), Run: runName(host), PolicyNamespace: opts.PolicyNamespace,
+		HelmRelease: client.ObjectKeyFromObject(hr).String(),
+		// The hold keeps the name in a label of Helm's record.
+		Run:             names.ToLabelValue("helmrun-rollback-" + host),
+		PolicyNamespace: opts.PolicyNamespace,
+		FromCommand:     true,
 	}}
 	if opts.Revision > 0 {
 		work.Revision = strconv.Itoa(opts.Revision)
@@ -95,11 +97,4 @@ func withdraw(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) erro
 		}
 		return request.WithdrawRollback(ctx, c, hr)
 	})
-}
-
-var notInLabel = regexp.MustCompile(`[^A-Za-z0-9]+`)
-
-// runName is a valid label value, since the hold keeps it in the labels of Helm's record.
-func runName(host string) string {
-	return names.LabelValue(strings.TrimRight("helmrun-rollback-"+notInLabel.ReplaceAllString(host, "-"), "-"))
 }

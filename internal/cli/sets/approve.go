@@ -11,7 +11,7 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli/approve"
 	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
 )
 
@@ -103,7 +103,7 @@ func (s Set) Approve(ctx context.Context, name, revision, reason string) error {
 // writeApproval reads the set anew, and has add put an approval into its status.
 // It stores that only if nothing else has changed.
 func (s Set) writeApproval(ctx context.Context, add func(user string) error) error {
-	user, err := approval.Caller(ctx, s.Client)
+	user, err := kube.Caller(ctx, s.Client)
 	if err != nil {
 		return err
 	}

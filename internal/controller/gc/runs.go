@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
@@ -50,9 +49,8 @@ func (r Retention) Surplus(hr *helmv2.HelmRelease, runs []engine.Finished, now t
 			}
 		case room[run.Succeeded] > 0:
 			room[run.Succeeded]--
-		// The newest run tells the count of attempts if the status is lost,
-		// and an open run's outcome is still to be read.
-		case i > 0 && run.Name != status.LastRun(hr).Name:
+		// The newest run's outcome may still have to be read.
+		case i > 0:
 			surplus = append(surplus, run)
 		}
 	}

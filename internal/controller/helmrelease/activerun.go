@@ -32,7 +32,7 @@ func (r *reconcileRequest) reconcileActiveRun(ctx context.Context) (time.Duratio
 		return startRecheck, nil //nolint:nilerr // The run reports that itself.
 	}
 	route, err := rules.Route(r.hr, r.Engines)
-	if err := r.checkStart(ctx, err == nil && route.Engine != status.LastRun(r.hr).Engine); err != nil {
+	if err := r.checkStart(ctx, err == nil && route.Engine != r.lastRun().Engine); err != nil {
 		return 0, err
 	}
 	if aborted, err := r.abortIdleRun(ctx, rules); aborted || err != nil {
@@ -52,7 +52,7 @@ func (r *reconcileRequest) reconcileActiveRun(ctx context.Context) (time.Duratio
 
 // noteRest finds out whether the live run only waits, so that stuck rollouts keep no other release from its turn.
 func (r *reconcileRequest) noteRest(ctx context.Context, rules policy.Policy) {
-	run := status.LastRun(r.hr)
+	run := r.lastRun()
 	busy := r.scheduler.RunState(keyOf(r.hr)) == schedule.Busy
 	if !run.Phase.Open() || time.Since(run.Since) < restAfter || !busy {
 		return
@@ -128,7 +128,7 @@ func (r *reconcileRequest) preempt(ctx context.Context, helm action.Release, by 
 
 // checkStart says so if the live run's pods can't start. It ends such a run if that is unwanted by now.
 func (r *reconcileRequest) checkStart(ctx context.Context, unwanted bool) error {
-	last := status.LastRun(r.hr)
+	last := r.lastRun()
 	e := r.engines[last.Engine]
 	if e == nil || !last.Phase.Open() || time.Since(last.Since) < startRecheck {
 		return nil

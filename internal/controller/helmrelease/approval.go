@@ -54,7 +54,7 @@ func (r *reconcileRequest) readPlanIfCached(ctx context.Context) error {
 
 // atGate says whether the controller's last run has come to a plan that does not let it through.
 func (r *reconcileRequest) atGate() bool {
-	_, ours := r.plan.Run(status.LastRun(r.hr).Name)
+	_, ours := r.plan.Run(r.lastRun().Name)
 	return ours && r.plan.Open() && r.plan.Status.Decision != v1alpha1.PlanApproved
 }
 
@@ -64,7 +64,7 @@ func (r *reconcileRequest) reconcilePlan(ctx context.Context) (again time.Durati
 	if err := r.readPlanIfCached(ctx); err != nil || r.plan == nil {
 		return 0, false, err
 	}
-	last := status.LastRun(r.hr)
+	last := r.lastRun()
 	in := r.approvalInput(ctx, last)
 	// Only a plan that would otherwise stay is worth a look at the source and the release.
 	next := approval.Next(in)
@@ -203,8 +203,7 @@ func (r *reconcileRequest) dismiss(ctx context.Context, run status.Run, phase st
 			return fmt.Errorf("ending run %s, which was waiting for approval: %w", run.Name, err)
 		}
 	}
-	run.Phase = phase
-	status.SetLastRun(r.hr, run)
+	status.SetRunPhase(r.hr, phase)
 	return nil
 }
 

@@ -37,10 +37,10 @@ func runRef(g *gatedRun) string { return "tekton.dev/v1/PipelineRun/" + g.subjec
 // nextRun waits for the controller's run of that attempt, and runs its first Task.
 func nextRun(r *rig, attempt int) *gatedRun {
 	r.T.Helper()
-	hr := r.Until("web", fmt.Sprint("attempt ", attempt), func(hr *helmv2.HelmRelease) bool { return status.LastRun(hr).Attempt >= attempt })
-	r.Equal("attempt", status.LastRun(hr).Attempt, attempt)
-	r.AwaitObject("tekton.dev/v1/PipelineRun/" + status.LastRun(hr).Name)
-	return planned(r, status.LastRun(hr).Name)
+	hr := r.Until("web", fmt.Sprint("attempt ", attempt), func(hr *helmv2.HelmRelease) bool { return releasetest.LastRun(hr).Attempt >= attempt })
+	r.Equal("attempt", releasetest.LastRun(hr).Attempt, attempt)
+	r.AwaitObject("tekton.dev/v1/PipelineRun/" + releasetest.LastRun(hr).Name)
+	return planned(r, releasetest.LastRun(hr).Name)
 }
 
 // finish runs the other two Tasks, and ends the run.

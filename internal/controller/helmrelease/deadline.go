@@ -66,7 +66,7 @@ func (o *Options) engineDeadline(hr *helmv2.HelmRelease) time.Duration {
 // abortIdleRun ends the live run if Helm has been idle in it for too long, as when a pod never starts or a team's
 // Task hangs. It reports whether it did.
 func (r *reconcileRequest) abortIdleRun(ctx context.Context, rules policy.Policy) (bool, error) {
-	run, timeout := status.LastRun(r.hr), r.idleTimeout(r.hr)
+	run, timeout := r.lastRun(), r.idleTimeout(r.hr)
 	runner := r.engines[run.Engine]
 	// Most runs end before they have cost a request here.
 	if runner == nil || !run.Phase.Open() || time.Since(run.Since) < min(runRecheck, timeout) {
@@ -87,7 +87,7 @@ func (r *reconcileRequest) abortIdleRun(ctx context.Context, rules policy.Policy
 	}
 	why := fmt.Sprintf("it was ended, as Helm did nothing in it for %s. A pod did not start, or a Task hung. "+
 		"If your own Tasks need longer, raise the controller's --run-idle-timeout", timeout)
-	r.events = append(r.events, status.Abort(r.hr, why))
+	r.events = append(r.events, status.Abort(r.hr, run.Name, why))
 	return true, nil
 }
 

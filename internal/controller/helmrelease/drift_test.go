@@ -81,7 +81,7 @@ func TestCorrectionsThatDoNotLastBackOff(t *testing.T) {
 	}
 	tamper(r)
 	hr := r.Await("web", "Drifted=True/DriftCorrectionBackOff", "editor", "last 2 corrections", "spec.driftDetection.ignore")
-	r.Equal("runs", status.LastRun(hr).Attempt, 3)
+	r.Equal("runs", releasetest.LastRun(hr).Attempt, 3)
 	r.Expect(hr, "Ready=True")
 	r.AwaitEvent("web", "Warning DriftCorrectionBackOff")
 

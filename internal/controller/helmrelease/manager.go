@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -26,6 +27,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/run/engine"
@@ -43,8 +45,10 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 		return err
 	}
 	releaseKind := helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind)
-	if _, err := home.Mapper.RESTMapping(releaseKind.GroupKind(), releaseKind.Version); err != nil {
-		return fmt.Errorf("looking for the HelmRelease CRD, which helmrun's chart installs: %w", err)
+	for _, kind := range []schema.GroupVersionKind{releaseKind, releaserun.Kind} {
+		if _, err := home.Mapper.RESTMapping(kind.GroupKind(), kind.Version); err != nil {
+			return fmt.Errorf("looking for the %s CRD, which helmrun's chart installs: %w", kind.Kind, err)
+		}
 	}
 	mgr, err := newManager(home, o, log)
 	if err != nil {
@@ -151,6 +155,9 @@ func slim(item any) (any, error) {
 		object.SetManagedFields(nil)
 	}
 	if metadata, ok := item.(*metav1.PartialObjectMetadata); ok {
+		if metadata.GroupVersionKind() == releaserun.Kind {
+			slimRecord(metadata)
+		}
 		// A set computes values from those of its clusters.
 		if releaseset.ClusterOf(metadata) != "" || metadata.GroupVersionKind().GroupKind() == releaseset.CAPICluster {
 			metadata.Annotations = releaseset.Annotations(metadata)

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/helmrun/helmrun/internal/controller/metrics"
-	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 const scrapeTimeout = 10 * time.Second
@@ -52,7 +51,7 @@ type stopwatch struct {
 
 // timeRun notes that the last run has begun, or counts it if it has ended. The status tells both, on every engine.
 func (r *reconcileRequest) timeRun() {
-	switch last, watch := status.LastRun(r.hr), &r.stopwatch; {
+	switch last, watch := r.lastRun(), &r.stopwatch; {
 	case last.Phase.Open() && last.Attempt > watch.attempt:
 		watch.attempt, watch.began = last.Attempt, last.Since
 	case !last.Phase.Open() && last.Attempt == watch.attempt && !watch.began.IsZero():

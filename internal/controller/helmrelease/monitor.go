@@ -7,6 +7,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/controller/monitor"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
@@ -45,6 +46,6 @@ func (r *reconcileRequest) correct(ctx context.Context, found observation) (time
 		found.route,
 		found.helm,
 		engine.Request{Pin: found.in.Want.Chart.Revision},
-		"the release has drifted",
+		v1alpha1.Cause{Reason: v1alpha1.CauseDrift, Message: "the release has drifted"},
 	)
 }

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
@@ -20,7 +19,7 @@ func runsArePruned(r *rig) {
 	flags := []string{"--engines=tekton", "--watch-label-selector=!other", "--cleanup-interval=100ms", "--events-addr=http://127.0.0.1:1/"}
 	stop := start(r, flags...)
 	r.Create("live")
-	live := status.LastRun(r.Await("live", "LastRun=Unknown")).Name
+	live := releasetest.LastRun(r.Await("live", "LastRun=Unknown")).Name
 	r.AwaitObject("tekton.dev/v1/PipelineRun/" + live)
 	stop()
 	shard := r.Field("tekton.dev/v1/PipelineRun/"+live, "metadata", "labels", "helmrun.dev/shard")

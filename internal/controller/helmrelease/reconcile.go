@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/dependson"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
@@ -49,6 +50,7 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 		return r.markNotReady(err), nil
 	}
 	r.events = append(r.events, outside...)
+	r.recordRunByHand(ctx, found.history.Last())
 
 	want := found.in.Want
 	if decide.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {
@@ -59,13 +61,14 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	}
 	r.announce(want)
 	decide.Begin(hr, want)
-	next := decide.Next(decide.Input{Release: hr, Want: want, History: found.history, Now: time.Now()})
+	input := decide.Input{Release: hr, Want: want, History: found.history, Now: time.Now()}
+	next := decide.Next(input)
 	if again, done, err := r.checkApproval(ctx, found, next); done || err != nil {
 		return again, err
 	}
 	// A team's own Task that failed after ours fails the release, though Helm has nothing left to do.
 	last := status.LastRun(hr)
-	unfinished := found.route.Pipeline != names.ReleasePipeline && last.Attempt > 0 && last.Phase != status.Succeeded
+	unfinished := found.route.Pipeline != names.ReleasePipeline && last.Phase != "" && last.Phase != status.Succeeded
 	if unready == nil && (next.Type != decide.None || unfinished) {
 		unready = r.pendingDependency(ctx, found.helm.Policy)
 	}
@@ -103,7 +106,8 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	if next.Type == decide.None {
 		next.Why = "its Pipeline failed"
 	}
-	return r.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Why)
+	cause := releaserun.CauseOf(input, next)
+	return r.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, cause)
 }
 
 func stalls(err error) bool { return failure.Of(err, "").Stalled }

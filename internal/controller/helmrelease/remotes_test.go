@@ -14,7 +14,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 )
 
 // silentCluster stores, as Secret remote, a kubeconfig for an address that accepts connections and says nothing.
@@ -65,7 +65,7 @@ func TestASilentClusterHoldsNoWorker(t *testing.T) {
 	r.AwaitRevision("near", 1)
 	for i := range silent {
 		hr := r.Await(fmt.Sprint("far-", i), "Ready=False/StateError", "does not answer", "spec.kubeConfig")
-		r.Equal("runs", status.LastRun(hr).Attempt, 0)
+		r.Equal("runs", releasetest.LastRun(hr).Attempt, 0)
 		if i > 0 {
 			r.Delete(hr.Name)
 		}

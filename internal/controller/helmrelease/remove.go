@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/controller/helmreleaseset"
 	"github.com/helmrun/helmrun/internal/controller/schedule"
 	"github.com/helmrun/helmrun/internal/kube/policy"
@@ -109,7 +110,8 @@ func (r *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
 	if err := r.preempt(ctx, helm, deletion, anyRollout); err != nil {
 		return 0, err
 	}
-	return r.start(ctx, route, helm, engine.Request{}, "the HelmRelease is deleted")
+	cause := v1alpha1.Cause{Reason: v1alpha1.CauseDeleted, Message: "the HelmRelease is deleted"}
+	return r.start(ctx, route, helm, engine.Request{}, cause)
 }
 
 // namespaceIsGoing says whether the HelmRelease's namespace is being deleted, which helmrun never holds up.
@@ -147,7 +149,7 @@ func (r *reconcileRequest) beginRemoval() {
 
 func neverRan(hr *helmv2.HelmRelease) bool {
 	_, recorded := releaseref.RecordedTarget(hr)
-	return !recorded && status.LastRun(hr).Attempt == 0
+	return !recorded && status.LastRun(hr).Phase == ""
 }
 
 // awaitDependents returns how long to wait for the dependents that go first, or 0.

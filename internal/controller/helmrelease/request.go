@@ -25,6 +25,10 @@ const reconcileTimeout = 30 * time.Second
 // releaseState is what is known of a release beyond its status. Losing it costs a poll or a retry, and nothing more.
 type releaseState struct {
 	uid types.UID
+	// run is the controller's latest, which the caches may not have yet.
+	run runIdentity
+	// recordedBegan is when the last run by hand began whose ReleaseRun the controller has seen to.
+	recordedBegan int
 	// request is the last request to reconcile, and revision the last Helm revision, that was seen.
 	request  string
 	revision int
@@ -64,8 +68,10 @@ type reconcileRequest struct {
 	events     []status.Event
 	// plan is the release's ReleasePlan, if it has one and that was read.
 	plan *v1alpha1.ReleasePlan
-	// attempts is the highest attempt that any run has had.
-	attempts int
+	// records are the release's ReleaseRuns, oldest first.
+	records []recordMetadata
+	// watchesRunByHand says that one of them is of a run by hand, which may die with no event.
+	watchesRunByHand bool
 	// running and queued say what the release needs of the slots.
 	running, queued bool
 	// rules is the policy, once it is read.
@@ -122,7 +128,7 @@ func (r *reconcileRequest) handleReconcileRequest() {
 		r.request, r.pollAfter = request, time.Now()
 		r.scheduler.SkipBackoff(keyOf(r.hr))
 	}
-	if last := status.LastRun(r.hr); last.Phase == status.Blocked && last.Attempt != r.repolled {
+	if last := r.lastRun(); last.Phase == status.Blocked && last.Attempt != r.repolled {
 		r.repolled, r.pollAfter = last.Attempt, time.Now()
 		r.blockedRuns++
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
@@ -29,6 +30,7 @@ func (r *reconcileRequest) acceptRollback(ctx context.Context) error {
 	err := r.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
 		rollbackrequest.RestoreNotes(&hr.ObjectMeta, r.rollbackNotes)
 		skipped = rollbackrequest.Accept(hr, known)
+		releaserun.DropStaleRequester(hr, known)
 	}, client.FieldOwner(rollbackrequest.FieldManager))
 	if err != nil {
 		return err
@@ -55,7 +57,7 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 		r.blockedRuns, r.hr.Status.Failures = 0, 0
 		r.scheduler.SkipBackoff(keyOf(r.hr))
 	}
-	last := status.LastRun(r.hr)
+	last := r.lastRun()
 	repeat := last.Phase == status.Aborted || last.Phase == status.Blocked && r.blockedRuns < maxBlockedRollbacks
 	if taken && last.Name == request.Run && !repeat {
 		if last.Phase.Open() {
@@ -93,7 +95,7 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 		return 0, false, r.removeRequest(ctx, request)
 	}
 
-	request.Revision, request.Run = strconv.Itoa(revision), engine.RunName(r.hr, r.attempts+1)
+	request.Revision, request.Run = strconv.Itoa(revision), engine.RunName(r.hr, r.run.Attempt+1)
 	if err := r.setRequest(ctx, request); err != nil {
 		return 0, true, err
 	}
@@ -103,13 +105,12 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 	if r.running {
 		return preemptRecheck, true, r.checkStart(ctx, true)
 	}
-	again, err = r.start(
-		ctx,
-		route,
-		helm,
-		engine.Request{Revision: revision},
-		fmt.Sprintf("a rollback to revision %d was asked for", revision),
-	)
+	cause := v1alpha1.Cause{
+		Reason:  v1alpha1.CauseRollback,
+		Message: fmt.Sprintf("a rollback to revision %d was asked for", revision),
+		By:      releaserun.RollbackRequester(r.hr),
+	}
+	again, err = r.start(ctx, route, helm, engine.Request{Revision: revision}, cause)
 	return again, true, err
 }
 
@@ -118,5 +119,8 @@ func (r *reconcileRequest) setRequest(ctx context.Context, request rollbackreque
 }
 
 func (r *reconcileRequest) removeRequest(ctx context.Context, request rollbackrequest.Request) error {
-	return r.editMetadata(ctx, func(hr *helmv2.HelmRelease) { delete(hr.Annotations, request.Annotation) })
+	return r.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
+		delete(hr.Annotations, request.Annotation)
+		releaserun.DropStaleRequester(hr, true)
+	})
 }

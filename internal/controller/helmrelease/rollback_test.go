@@ -7,7 +7,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 )
 
 // upgraded makes a release with a revision for each message.
@@ -33,7 +33,7 @@ func TestARollbackHolds(t *testing.T) {
 	stop := start(r)
 	upgraded(r, "", "first", "second")
 	hr := askToRollBack(r, "previous")
-	r.Expect(hr, "Stalled=True/Held", "revision 3, a rollback to revision 1 by run "+status.LastRun(hr).Name, "helmrun resume web -n $NS")
+	r.Expect(hr, "Stalled=True/Held", "revision 3, a rollback to revision 1 by run "+releasetest.LastRun(hr).Name, "helmrun resume web -n $NS")
 	r.Expect(hr, "Ready=False/Held")
 	r.Equal("history", []any{hr.Status.History[0].Version, hr.Status.History[0].Action}, "[3 rollback]")
 

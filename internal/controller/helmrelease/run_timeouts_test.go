@@ -14,7 +14,6 @@ import (
 
 	"github.com/helmrun/helmrun/internal/install/catalog"
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
 	"github.com/helmrun/helmrun/internal/run/engine/local"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
@@ -93,7 +92,7 @@ func noTaskEndsEarly(r *rig) {
 		"team": {"team", "timeout: 2h", "2400h0m0s", "map[release:2400h0m0s report:2400h0m0s smoke-test:10m0s]"},
 	} {
 		r.CreateWith(name, "annotations: {helmrun.dev/pipeline: "+test.pipeline+"}", test.spec)
-		runName := status.LastRun(r.Await(name, "LastRun=Unknown")).Name
+		runName := releasetest.LastRun(r.Await(name, "LastRun=Unknown")).Name
 		run := awaitTyped[tektonv1.PipelineRun](r, "tekton.dev/v1/PipelineRun/"+runName)
 		pipeline := awaitTyped[tektonv1.Pipeline](r, "tekton.dev/v1/Pipeline/"+test.pipeline)
 		r.Equal(name+": the run's timeout", run.PipelineTimeout(r.T.Context()), test.run)
@@ -107,7 +106,7 @@ func noTaskEndsEarly(r *rig) {
 func onlyAnIdleRunIsEnded(r *rig) {
 	start(r, "--engines=tekton", "--run-idle-timeout=2s")
 	r.Create("web", "timeout: 100ms")
-	first := status.LastRun(r.Await("web", "LastRun=Unknown")).Name
+	first := releasetest.LastRun(r.Await("web", "LastRun=Unknown")).Name
 	r.AwaitObject("tekton.dev/v1/PipelineRun/" + first)
 
 	// The run holds the lock, as through many hooks, or waits for another that does.
@@ -117,7 +116,7 @@ func onlyAnIdleRunIsEnded(r *rig) {
 		r.Patch("web", fmt.Sprintf("metadata: {annotations: {reconcile.fluxcd.io/requestedAt: '%d'}}", i))
 		holder.keepOnFor(1)
 	}
-	r.Equal("the run after three idle timeouts", status.LastRun(r.Get("web")).Name, first)
+	r.Equal("the run after three idle timeouts", releasetest.LastRun(r.Get("web")).Name, first)
 	r.Expect(r.Get("web"), "LastRun=Unknown")
 
 	holder.stop()

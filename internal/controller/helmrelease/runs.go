@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/controller/gc"
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
@@ -17,34 +19,68 @@ import (
 // runRecheck is the safety net under the events that end a wait.
 const runRecheck = time.Minute
 
-// syncRunStatus finds out whether the release has a live run,
+// runIdentity is what the LastRun condition can't hold as fields.
+type runIdentity struct {
+	Attempt int
+	Engine  string
+}
+
+// lastRun returns the controller's latest run of the release. Its attempt is 0 if nothing tells which run that was.
+func (r *reconcileRequest) lastRun() status.Run {
+	state := status.LastRun(r.hr)
+	run := status.Run{Attempt: r.run.Attempt, Engine: r.run.Engine, Phase: state.Phase, Since: state.Since}
+	if run.Attempt > 0 {
+		run.Name = engine.RunName(r.hr, run.Attempt)
+	}
+	return run
+}
+
+// noteRun takes a run for the release's latest, unless a later one is known.
+func (r *reconcileRequest) noteRun(name, engineName string) {
+	if attempt := engine.Attempt(r.hr, name); attempt > r.run.Attempt {
+		r.run = runIdentity{Attempt: attempt, Engine: engineName}
+	}
+}
+
+// syncRunStatus finds out which run is the release's latest and whether one is live,
 // and writes the outcome of one that ended without doing so.
 func (r *reconcileRequest) syncRunStatus(ctx context.Context) error {
-	key, last := keyOf(r.hr), status.LastRun(r.hr)
-	r.attempts = last.Attempt
-	if err := r.readPlan(ctx, last.Phase == status.RunningPipeline); err != nil {
+	key := keyOf(r.hr)
+	if err := r.readPlan(ctx, status.LastRun(r.hr).Phase == status.RunningPipeline); err != nil {
 		return err
 	}
-	var runs []engine.Run
-	for _, e := range r.engines {
-		known, err := e.Runs(ctx, key)
+	if err := r.readRecords(ctx); err != nil {
+		return err
+	}
+	for _, record := range r.records {
+		r.noteRun(record.Name, record.Labels[names.RunEngineLabel])
+	}
+	recorded := r.run.Attempt
+	var live []string
+	for name, e := range r.engines {
+		runs, err := e.Runs(ctx, key)
 		if err != nil {
 			return err
 		}
-		runs = append(runs, known...)
+		for _, run := range runs {
+			r.noteRun(run.Name, name)
+			if !run.Done && engine.Attempt(r.hr, run.Name) > 0 {
+				live = append(live, run.Name)
+			}
+		}
 	}
-	for _, run := range runs {
-		// The runs also tell the count, should the status have been lost.
-		attempt := engine.Attempt(r.hr, run.Name)
-		r.attempts = max(r.attempts, attempt)
-		r.running = r.running || attempt > 0 && !run.Done
+	r.running = len(live) > 0
+	last := r.lastRun()
+	if last.Attempt > recorded && last.Phase != "" {
+		// Only its engine knows of it, as when a helmrun that wrote no ReleaseRuns has started it.
+		r.createRecord(ctx, r.recordOf(last, "", v1alpha1.Cause{Reason: v1alpha1.CauseUnknown}))
 	}
-	isLive := func(run engine.Run) bool { return run.Name == last.Name && !run.Done }
-	if last.Phase.Open() && !slices.ContainsFunc(runs, isLive) {
+	if last.Phase.Open() && !slices.Contains(live, last.Name) {
 		if err := r.closeRun(ctx, last); err != nil {
 			return err
 		}
 	}
+	r.tidyRecords(ctx)
 	r.scheduler.SetRunState(key, r.runState())
 	return nil
 }
@@ -53,35 +89,36 @@ func (r *reconcileRequest) syncRunStatus(ctx context.Context) error {
 // then hr is stale, and what is set here is refused as a conflict.
 func (r *reconcileRequest) closeRun(ctx context.Context, last status.Run) error {
 	var run *engine.Run
-	if e := r.engines[last.Engine]; e != nil {
+	record := r.findRecord(last.Name)
+	switch e := r.engines[last.Engine]; {
+	case last.Attempt == 0, record != nil && !releaserun.PhaseOf(record).Open():
+		// The controller was stopped after it had stored the status, and before it had made the run.
+		last.Name = ""
+	case e != nil:
 		var err error
 		if run, err = e.Find(ctx, keyOf(r.hr), last.Name); err != nil {
 			return err
 		}
 	}
-	var why string
+	abort := func(why string) { r.events = append(r.events, status.Abort(r.hr, last.Name, why)) }
 	switch {
 	case run == nil:
-		why = "it is gone. It was deleted, or the controller was restarted"
+		abort("it is gone. It was deleted, or the controller was restarted")
 	case !run.Done:
 		r.running = true
 		return nil
 	case run.Succeeded && last.Phase == status.Reported:
-		last.Phase, r.hr.Status.Failures = status.Succeeded, 0
-		status.SetLastRun(r.hr, last)
-		return nil
+		r.hr.Status.Failures = 0
+		status.SetRunPhase(r.hr, status.Succeeded)
 	case !run.Succeeded && r.atGate():
 		// It is the plan that tells how the release stands.
-		last.Phase = status.Blocked
 		r.hr.Status.Failures++
-		status.SetLastRun(r.hr, last)
-		return nil
+		status.SetRunPhase(r.hr, status.Blocked)
 	case run.Succeeded:
-		why = "it ended without running helmrun's steps. Its Pipeline must include the Task " + names.ReleasePipeline
+		abort("it ended without running helmrun's steps. Its Pipeline must include the Task " + names.ReleasePipeline)
 	default:
-		why = run.Message
+		abort(run.Message)
 	}
-	r.events = append(r.events, status.Abort(r.hr, why))
 	return r.commit(ctx)
 }
 
@@ -91,27 +128,29 @@ func (r *reconcileRequest) start(
 	route policy.Route,
 	helm action.Release,
 	request engine.Request,
-	why string,
+	cause v1alpha1.Cause,
 ) (time.Duration, error) {
 	hr := r.hr
 	if again, admitted := r.admit(ctx, route.Pipeline, helm); !admitted {
 		return again, nil
 	}
 
-	run := status.Run{Attempt: r.attempts + 1, Engine: route.Engine, Phase: status.Running}
+	run := status.Run{Attempt: r.run.Attempt + 1, Engine: route.Engine, Phase: status.Running}
 	run.Name = engine.RunName(hr, run.Attempt)
 	builtIn := []string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline}
 	if !slices.Contains(builtIn, route.Pipeline) {
 		run.Phase = status.RunningPipeline
 	}
 	status.SetLastRun(hr, run)
-	r.markProgress(fmt.Sprintf("Run %s is under way, as %s", run.Name, why))
+	r.markProgress(fmt.Sprintf("Run %s is under way, as %s", run.Name, cause.Message))
 	// Stored first: a stale view of the HelmRelease is refused here, and starts nothing.
 	if err := r.commit(ctx); err != nil {
 		// It is still this release's turn.
 		r.prioritize()
 		return 0, err
 	}
+	r.noteRun(run.Name, run.Engine)
+	request.Record = r.createRecord(ctx, r.recordOf(run, route.Pipeline, cause))
 	r.scheduler.Started(keyOf(hr), r.wantedInputs)
 	if r.correcting {
 		r.monitor.Correcting(hr)
@@ -122,10 +161,11 @@ func (r *reconcileRequest) start(
 	request.Name, request.Release, request.Pipeline = run.Name, keyOf(hr), route.Pipeline
 	request.Timeout = r.engineDeadline(hr)
 	if err := r.engines[route.Engine].Submit(ctx, request); err != nil {
-		r.events = append(r.events, status.Abort(hr, "it could not be started: "+err.Error()))
+		r.events = append(r.events, status.Abort(hr, run.Name, "it could not be started: "+err.Error()))
 		return retryDelay, nil //nolint:nilerr // It is reported in the status.
 	}
 	r.running = true
-	r.log.Info("started a run", "helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", why)
+	r.log.Info("started a run",
+		"helmrelease", keyOf(hr).String(), "name", run.Name, "engine", route.Engine, "why", cause.Message)
 	return startRecheck, nil
 }

@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
@@ -90,7 +89,7 @@ func TestAnErrorThatChangesNothingBacksOff(t *testing.T) {
 	r.AwaitRevision("other", 1)
 	r.Delete("other")
 	hr = r.Get("web")
-	r.Equal("runs and counters", []any{status.LastRun(hr).Attempt, hr.Status.Failures, hr.Status.InstallFailures}, "[1 1 0]")
+	r.Equal("runs and counters", []any{releasetest.LastRun(hr).Attempt, hr.Status.Failures, hr.Status.InstallFailures}, "[1 1 0]")
 
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: cause}}")
 	r.Request("web")
@@ -127,7 +126,7 @@ func TestAnOutageKeepsTheLastGoodChart(t *testing.T) {
 	r.Expect(r.Await("web", "SourceReady=False", repo.URL, "403"), "Ready=True", "The last poll of its source failed", "403")
 	r.AwaitEvent("web", "Warning SourceNotReady")
 	r.Edit("web", "values: {message: new}")
-	r.Equal("runs during the outage", status.LastRun(r.Await("web", "Ready=False/SourceNotReady", "403")).Attempt, 1)
+	r.Equal("runs during the outage", releasetest.LastRun(r.Await("web", "Ready=False/SourceNotReady", "403")).Attempt, 1)
 
 	down.Store(false)
 	r.ExpectPlain(r.AwaitRevision("web", 2))
@@ -200,7 +199,7 @@ func TestARunThatVanishedHasAnOutcome(t *testing.T) {
   message: "Attempt 7 is run web-00000000-7 on engine local"}]`, time.Now().Format(time.RFC3339)))
 	start(r)
 	r.AwaitEvent("web", "Warning RunFailed Run web-00000000-7 failed: it is gone")
-	r.Equal("attempt", status.LastRun(r.AwaitRevision("web", 1)).Attempt, 8)
+	r.Equal("attempt", releasetest.LastRun(r.AwaitRevision("web", 1)).Attempt, 8)
 }
 
 func TestALostStatusStartsNoRun(t *testing.T) {
@@ -216,7 +215,7 @@ func TestALostStatusStartsNoRun(t *testing.T) {
 	r.Must(r.Client.Status().Update(t.Context(), hr))
 
 	start(r)
-	r.Equal("runs", status.LastRun(r.Await("web", "Ready=True/TestSucceeded")).Attempt, 0)
+	r.Equal("runs", releasetest.LastRun(r.Await("web", "Ready=True/TestSucceeded")).Attempt, 0)
 	r.Equal("records", r.Records("web"), records)
 }
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -26,6 +27,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
 // usesIndex finds the HelmReleases that use an object, given as kind/namespace/name.
@@ -75,6 +77,7 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 		Watches(&helmv2.HelmRelease{}, &handler.EnqueueRequestForObject{},
 			builder.WithPredicates(predicate.Funcs{UpdateFunc: changesMoreThanMonitoring})).
 		Watches(&helmv2.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(r.releaseChanged)).
+		WatchesMetadata(emptyRecord(), handler.Funcs{CreateFunc: recordCreated}).
 		WatchesMetadata(&corev1.Secret{}, r.changed("Secret")).
 		WatchesMetadata(&corev1.ConfigMap{}, r.changed("ConfigMap")).
 		WatchesMetadata(&corev1.ServiceAccount{}, r.changed("ServiceAccount"))
@@ -87,7 +90,27 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 	for gvk, object := range r.objects.sources {
 		b = b.Watches(object, r.changed(gvk.Kind))
 	}
-	return errors.Join(mgr.GetFieldIndexer().IndexField(ctx, &helmv2.HelmRelease{}, usesIndex, uses), b.Complete(r))
+	return errors.Join(
+		mgr.GetFieldIndexer().IndexField(ctx, &helmv2.HelmRelease{}, usesIndex, uses),
+		mgr.GetFieldIndexer().IndexField(ctx, emptyRecord(), recordsIndex, releaseOfRecord),
+		b.Complete(r),
+	)
+}
+
+// recordCreated wakes a release for the ReleaseRun of a run by hand, which may make an old one surplus, or die.
+func recordCreated(
+	_ context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request],
+) {
+	owner := metav1.GetControllerOfNoCopy(e.Object)
+	if owner == nil {
+		return
+	}
+	hr := &helmv2.HelmRelease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: e.Object.GetNamespace(), Name: owner.Name, UID: owner.UID},
+	}
+	if engine.Attempt(hr, e.Object.GetName()) == 0 {
+		queue.Add(reconcile.Request{NamespacedName: keyOf(hr)})
+	}
 }
 
 // releaseChanged returns the other releases that a change of this one concerns.

@@ -15,11 +15,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
 	"github.com/helmrun/helmrun/internal/run/fetch"
 	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
@@ -103,7 +103,7 @@ func TestTheControllerWaitsForARunByHandAndOvertakesItForAFix(t *testing.T) {
 	go func() { problem <- byHand(t.Context(), r, quiet, release(r, "by-hand")) }()
 	awaitBad(r)
 	start(r)
-	r.Equal("runs", status.LastRun(r.Await("web", "Reconciling=True", "run by-hand, which holds")).Attempt, 0)
+	r.Equal("runs", releasetest.LastRun(r.Await("web", "Reconciling=True", "run by-hand, which holds")).Attempt, 0)
 	r.Edit("web", "values: {message: fixed}")
 	r.AwaitRevision("web", 2)
 	if got := <-problem; !strings.Contains(got, "overtaken by a new desired state") {
@@ -178,7 +178,7 @@ func TestALiveUpgradeByTheHelmCLIIsLeftToFinish(t *testing.T) {
 	r.Must(helm.Start())
 	r.AwaitObject("v1/Pod/hook")
 	r.Edit("web", "values: {message: newer}")
-	r.Equal("runs", status.LastRun(r.Await("web", "Reconciling=True", "revision 2 is pending-upgrade")).Attempt, 1)
+	r.Equal("runs", releasetest.LastRun(r.Await("web", "Reconciling=True", "revision 2 is pending-upgrade")).Attempt, 1)
 
 	pod := r.Object("v1/Pod/hook")
 	pod.Object["status"] = map[string]any{"phase": "Succeeded"}

@@ -3,6 +3,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/util/workqueue"
@@ -128,18 +130,17 @@ type trigger struct {
 	uid        types.UID
 	generation int64
 	request    string
-	attempt    int
+	lastRun    metav1.Condition
 	running    bool
 }
 
 func triggerOf(hr *helmv2.HelmRelease) trigger {
-	run := status.LastRun(hr)
 	return trigger{
 		hr.UID,
 		hr.Generation,
 		hr.Annotations[fluxmeta.ReconcileRequestAnnotation],
-		run.Attempt,
-		run.Phase.Open(),
+		*cmp.Or(meta.FindStatusCondition(hr.Status.Conditions, status.LastRunCondition), &metav1.Condition{}),
+		status.LastRun(hr).Phase.Open(),
 	}
 }
 

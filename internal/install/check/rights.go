@@ -28,6 +28,7 @@ func (c *checker) rights(ctx context.Context) error {
 	controller := []right{
 		{"list watch patch create delete", helm, "helmreleases", where},
 		{"patch", helm, "helmreleases/status", where},
+		{"get list watch create update delete", v1alpha1.GroupVersion.Group, "releaseruns", ""},
 		{"list watch patch", v1alpha1.GroupVersion.Group, "helmreleasesets", where},
 		{"patch", v1alpha1.GroupVersion.Group, "helmreleasesets/status", where},
 		{"list watch", sourcev1.GroupVersion.Group, "helmrepositories", where},

@@ -4,6 +4,7 @@ package names
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"strings"
 )
 
@@ -35,6 +36,12 @@ const (
 	ShardLabel = "helmrun.dev/shard"
 )
 
+// Labels on a ReleaseRun, besides RunNameLabel.
+const (
+	RunEngineLabel = "helmrun.dev/engine"
+	RunPhaseLabel  = "helmrun.dev/phase"
+)
+
 // Labels on a release's objects. They are Flux's, so that its tools can trace an object.
 const (
 	OriginNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
@@ -54,6 +61,9 @@ const (
 	PreviousRevision   = "previous"
 	// RollbackRequestAnnotation takes its place where a manifest has RollbackAnnotation. The controller removes it.
 	RollbackRequestAnnotation = "helmrun.dev/rollback-request"
+	// RequestedByAnnotation is REQUEST USER: the value of a request to roll back or to force, and who has made it.
+	// The chart's admission policy refuses any user's name but the writer's.
+	RequestedByAnnotation = "helmrun.dev/requested-by"
 	// KeepResourcesAnnotation, unless it is "false", leaves the release in place when the HelmRelease is deleted.
 	KeepResourcesAnnotation = "helmrun.dev/keep-resources"
 	// AllowDeleteAnnotation names the objects that may be deleted though they hold data.
@@ -78,6 +88,8 @@ const (
 	TektonEngine = "tekton"
 	ArgoEngine   = "argo"
 	LocalEngine  = "local"
+	// CLIEngine is in the ReleaseRun of a run that the helmrun command has carried out itself.
+	CLIEngine = "cli"
 )
 
 // MainStepAnnotation names, on a pod of Argo's, the step whose container had to be called main.
@@ -98,6 +110,21 @@ const maxLabelValue = 63
 
 // LabelValue fits an object's name into a label's value.
 func LabelValue(name string) string { return Shorten(name, maxLabelValue) }
+
+var notInLabel = regexp.MustCompile(`[^A-Za-z0-9]+`)
+
+// ToLabelValue turns any text into a label's value.
+func ToLabelValue(text string) string {
+	return LabelValue(strings.Trim(notInLabel.ReplaceAllString(text, "-"), "-"))
+}
+
+// maxRunStem leaves room in 63 characters for the attempt, and for what an engine adds in the names of pods.
+const maxRunStem = 28
+
+// RunStem is what the names of a HelmRelease's runs begin with.
+func RunStem(name string) string {
+	return strings.TrimRight(strings.ReplaceAll(name[:min(len(name), maxRunStem)], ".", "-"), "-")
+}
 
 // Shorten returns name if it fits in limit bytes, or else its start, a dash and 12 hex digits of its SHA-256.
 // Release names are shortened by the same rule as in Flux.

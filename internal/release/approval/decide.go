@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // maxHistory is the CRD's limit on the earlier decisions of a plan.
@@ -24,7 +24,7 @@ func (s Store) Decide(
 	decision v1alpha1.PlanDecision,
 ) (decided *v1alpha1.ReleasePlan, err error) {
 	if decision.By == "" {
-		if decision.By, err = Caller(ctx, s.Client); err != nil {
+		if decision.By, err = kube.Caller(ctx, s.Client); err != nil {
 			return nil, err
 		}
 	}
@@ -76,16 +76,4 @@ func (s Store) decideOnce(
 		return nil, s.writeError(err)
 	}
 	return stored, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, stored)
-}
-
-// Caller asks the API server for the user name that it knows the client by.
-func Caller(ctx context.Context, c client.Client) (string, error) {
-	review := &unstructured.Unstructured{}
-	review.SetAPIVersion("authentication.k8s.io/v1")
-	review.SetKind("SelfSubjectReview")
-	if err := c.Create(ctx, review); err != nil {
-		return "", fmt.Errorf("asking the API server for your user name, which a decision must carry: %w", err)
-	}
-	name, _, err := unstructured.NestedString(review.Object, "status", "userInfo", "username")
-	return name, err
 }

@@ -123,7 +123,7 @@ func (in Input) heldFromBefore() (Action, bool) {
 		return Action{}, false
 	}
 	told := holdCondition(hr)
-	held := told != nil && told.ObservedGeneration == hr.Generation && !in.forced()
+	held := told != nil && told.ObservedGeneration == hr.Generation && !in.Forced()
 	whyStillHeld := ""
 	if fromHold, found := in.History.NewestHold(); found {
 		in.History = fromHold

@@ -71,6 +71,9 @@ type Origin struct {
 	Shard string `json:",omitempty"`
 	// Account is the service account that was impersonated, in the owner's namespace.
 	Account string `json:",omitempty"`
+	// UnrecordedRun names the run, if that was started by hand and may not write a ReleaseRun.
+	// The controller writes one for it.
+	UnrecordedRun string `json:",omitempty"`
 }
 
 // FailureReason says what went wrong with a revision.
@@ -144,6 +147,7 @@ func (l *ReleaseLabels) textLabels() map[string]*string {
 		"helmrun.dev/cluster":          &l.Cluster,
 		names.ShardLabel:               &l.Shard,
 		"helmrun.dev/service-account":  &l.Account,
+		"helmrun.dev/unrecorded-run":   &l.UnrecordedRun,
 	}
 }
 

@@ -143,7 +143,7 @@ func (h History) Busy(hr *helmv2.HelmRelease, now time.Time, unlocked bool) (tim
 func (in Input) absent() Action {
 	hr := in.Release
 	install := hr.GetInstall()
-	if install.GetRetry(false) == nil && install.GetRemediation().RetriesExhausted(hr) && !in.forced() {
+	if install.GetRetry(false) == nil && install.GetRemediation().RetriesExhausted(hr) && !in.Forced() {
 		return exhausted(Install, hr.Status.InstallFailures)
 	}
 	return Action{Type: Install, Why: "it is not installed"}
@@ -179,7 +179,7 @@ func (in Input) foreign() Action {
 		postRender = ShortDigest(hr.Status.ObservedPostRenderersDigest, hr.Status.ObservedCommonMetadataDigest)
 	}
 	switch {
-	case last.State == Deployed && last.Matches && postRender == in.Want.Labels(hr).PostRender && !in.forced():
+	case last.State == Deployed && last.Matches && postRender == in.Want.Labels(hr).PostRender && !in.Forced():
 		return Action{Type: Adopt, Why: fmt.Sprintf("revision %d already has this chart and these values", last.Number)}
 	case byFlux && last.State == Deployed:
 		return in.upgrade("the chart, values or post-renderers have changed")
@@ -194,7 +194,7 @@ func (in Input) deployed() Action {
 	switch why := in.difference(); {
 	case why != "":
 		return in.upgrade(why)
-	case in.forced():
+	case in.Forced():
 		return Action{Type: Upgrade, Why: "it was forced"}
 	case labels.Hold != "":
 		// The hold must go, or it would catch the state that it held off when that is next asked for.
@@ -217,7 +217,8 @@ func (in Input) difference() string {
 	return in.History.Last().Labels.Difference(in.Want.Labels(in.Release))
 }
 
-func (in Input) forced() bool {
+// Forced says whether a request to force an install or upgrade has yet to be met.
+func (in Input) Forced() bool {
 	hr, last := in.Release, in.History.Last()
 	answered := last.Held() || last.Labels.FailureReason == "" && last.Labels.Action != Rollback
 	done := answered && last.BelongsTo(hr) && last.Labels.Force == ForceDigest(hr)

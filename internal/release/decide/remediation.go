@@ -48,7 +48,7 @@ func (in Input) failed() Action {
 func (in Input) upgrade(why string) Action {
 	hr := in.Release
 	upgrade := hr.GetUpgrade()
-	if upgrade.GetRetry(false) == nil && upgrade.GetRemediation().RetriesExhausted(hr) && !in.forced() {
+	if upgrade.GetRetry(false) == nil && upgrade.GetRemediation().RetriesExhausted(hr) && !in.Forced() {
 		return exhausted(Upgrade, hr.Status.UpgradeFailures)
 	}
 	return Action{Type: Upgrade, Why: why}
@@ -59,7 +59,7 @@ func (in Input) remediate() Action {
 	hr := in.Release
 	settings := hr.GetActiveRemediation()
 	switch {
-	case settings == nil || settings.GetFailureCount(hr) == 0 || hr.GetActiveRetry(false) != nil || in.forced():
+	case settings == nil || settings.GetFailureCount(hr) == 0 || hr.GetActiveRetry(false) != nil || in.Forced():
 		return Action{Type: Upgrade, Why: "the last attempt failed"}
 	case settings.RetriesExhausted(hr) && !settings.MustRemediateLastFailure():
 		return exhausted(ActionType(hr.Status.LastAttemptedReleaseAction), settings.GetFailureCount(hr))

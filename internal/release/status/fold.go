@@ -104,7 +104,7 @@ func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
 }
 
 // Conclude folds a finished run's report into hr's status and sums it up. It returns the events to record.
-func Conclude(hr *helmv2.HelmRelease, run string, r Report) []Event {
+func Conclude(hr *helmv2.HelmRelease, run Run, r Report) []Event {
 	var events []Event
 	failures := hr.Status.Failures
 	if !r.Declined {

@@ -8,108 +8,128 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
-// LastRunCondition names the controller's latest run. It is the controller's memory too: Flux's API has no field
-// for the attempt number, and a condition is written in one piece with the outcome.
+// LastRunCondition tells of the controller's latest run. Its reason is the run's phase, which is thus written in one
+// piece with the outcome. Its message is for people: the run's ReleaseRun has the same facts as fields.
 const LastRunCondition = "LastRun"
 
-// lastRunMessage is a stored format.
-const lastRunMessage = "Attempt %d is run %s on engine %s"
-
 // Phase is the reason of the LastRun condition.
-type Phase string
+type Phase = v1alpha1.RunPhase
 
 // The phases of a run.
 const (
-	Running Phase = "Running"
-	// RunningPipeline and Reported are the phases of a team's own Pipeline, before and after helmrun's steps succeed in
-	// it.
-	RunningPipeline Phase = "RunningPipeline"
-	Reported        Phase = "Reported"
-
-	Succeeded Phase = "Succeeded"
-	// Failed means that a Helm action changed the release and failed.
-	Failed Phase = "Failed"
-	// Blocked means that the run failed and changed nothing.
-	Blocked Phase = "Blocked"
-	// Preempted means that the run gave way to another.
-	Preempted Phase = "Overtaken"
-	// Aborted means that the run was interrupted, died, or failed in a team's own Task.
-	Aborted Phase = "Aborted"
+	Running         = v1alpha1.RunRunning
+	RunningPipeline = v1alpha1.RunRunningPipeline
+	Reported        = v1alpha1.RunReported
+	Succeeded       = v1alpha1.RunSucceeded
+	Failed          = v1alpha1.RunFailed
+	Blocked         = v1alpha1.RunBlocked
+	Preempted       = v1alpha1.RunPreempted
+	Aborted         = v1alpha1.RunAborted
 )
 
-// Open says whether the run's outcome is still to come.
-func (p Phase) Open() bool { return p == Running || p == RunningPipeline || p == Reported }
+// RunState is what the LastRun condition says. It is zero if the controller has started no run.
+type RunState struct {
+	Phase Phase
+	// Since is when the run began if it is open, and otherwise when it ended.
+	Since time.Time
+}
 
-// Run is the controller's latest run for a release. It is zero if there has been none.
+// Run is a run of a HelmRelease.
 type Run struct {
+	// Attempt is 0 unless the controller has started the run.
 	Attempt int
 	Name    string
 	Engine  string
 	Phase   Phase
-	// Since is when it began if it is open, and otherwise when it ended.
-	Since time.Time
+	Since   time.Time
 }
 
 // LastRun reads the LastRun condition.
-func LastRun(hr *helmv2.HelmRelease) Run {
+func LastRun(hr *helmv2.HelmRelease) RunState {
 	condition := get(hr, LastRunCondition)
 	if condition == nil {
-		return Run{}
+		return RunState{}
 	}
-	run := Run{Phase: Phase(condition.Reason), Since: condition.LastTransitionTime.Time}
-	if _, err := fmt.Sscanf(condition.Message, lastRunMessage, &run.Attempt, &run.Name, &run.Engine); err != nil {
-		return Run{}
-	}
-	return run
+	return RunState{Phase: Phase(condition.Reason), Since: condition.LastTransitionTime.Time}
 }
 
 // SetLastRun writes the LastRun condition.
 func SetLastRun(hr *helmv2.HelmRelease, run Run) {
-	status := truth(run.Phase == Succeeded)
-	if run.Phase.Open() {
-		status = metav1.ConditionUnknown
-	}
-	set(hr, LastRunCondition, status, string(run.Phase), fmt.Sprintf(lastRunMessage, run.Attempt, run.Name, run.Engine))
+	// The steps of an older helmrun, whose run may be in flight during an upgrade, rely on these words.
+	setLastRun(hr, run.Phase, fmt.Sprintf("Attempt %d is run %s on engine %s", run.Attempt, run.Name, run.Engine))
 }
 
-// Abort writes the outcome of the controller's run where that run could not.
-func Abort(hr *helmv2.HelmRelease, why string) Event {
-	run := LastRun(hr)
-	run.Phase = Aborted
-	SetLastRun(hr, run)
+// SetRunPhase moves the controller's latest run on to another phase.
+func SetRunPhase(hr *helmv2.HelmRelease, phase Phase) {
+	if condition := get(hr, LastRunCondition); condition != nil {
+		setLastRun(hr, phase, condition.Message)
+	}
+}
+
+func setLastRun(hr *helmv2.HelmRelease, phase Phase, message string) {
+	status := truth(phase == Succeeded)
+	if phase.Open() {
+		status = metav1.ConditionUnknown
+	}
+	set(hr, LastRunCondition, status, string(phase), message)
+}
+
+// Awaited says whether the controller is still waiting for this run. The condition's time tells it from a later one:
+// a run can be given up for dead only after its pod has started, which takes longer than that time's precision.
+func (run Run) Awaited(hr *helmv2.HelmRelease) bool {
+	last := LastRun(hr)
+	return run.Attempt > 0 && last.Phase.Open() && last.Since.Unix() == run.Since.Unix()
+}
+
+// Abort writes the outcome of the controller's run where that run could not. Its name may be unknown.
+func Abort(hr *helmv2.HelmRelease, run, why string) Event {
+	SetRunPhase(hr, Aborted)
 	hr.Status.Failures++
-	f := &failure.Error{Reason: RunFailed, Message: fmt.Sprintf("Run %s failed: %s", run.Name, why)}
+	f := &failure.Error{Reason: RunFailed, Message: fmt.Sprintf("Run %s failed: %s", run, why)}
+	if run == "" {
+		f.Message = "The last run failed: " + why
+	}
 	MarkNotReady(hr, f)
 	return Event{Warning: true, Reason: string(f.Reason), Message: f.Message}
 }
 
+// Outcome returns the phase in which helmrun's steps leave a run that was in the phase before.
+func (r Report) Outcome(before Phase) Phase {
+	switch {
+	case r.Problem() == "" && (before == RunningPipeline || before == Reported):
+		return Reported
+	case r.Problem() == "":
+		return Succeeded
+	case r.Declined:
+		return Blocked
+	case r.preempted():
+		return Preempted
+	case r.Interrupted || slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Interrupted }):
+		return Aborted
+	case slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Failed() && d.Stored }):
+		return Failed
+	}
+	return Blocked
+}
+
 // closeRun notes the outcome, if the run is the controller's. failures is how many runs in a row had failed before it.
-func closeRun(hr *helmv2.HelmRelease, name string, r Report, failures int64) {
-	run := LastRun(hr)
-	if run.Name != name || !run.Phase.Open() {
+func closeRun(hr *helmv2.HelmRelease, run Run, r Report, failures int64) {
+	if !run.Awaited(hr) {
 		return
 	}
+	phase := r.Outcome(LastRun(hr).Phase)
 	switch {
-	case r.Problem() == "" && run.Phase != Running:
+	case phase == Reported:
 		// The team's Tasks may fail yet, and again.
-		run.Phase, hr.Status.Failures = Reported, failures
-		MarkProgressing(hr, fmt.Sprintf("%s. Waiting for the rest of run %s", Ready(hr).Message, name))
-	case r.Problem() == "":
-		run.Phase = Succeeded
-	case r.Declined:
-		run.Phase, hr.Status.Failures = Blocked, failures+1
-		MarkProgressing(hr, fmt.Sprintf("Run %s did nothing: %s", name, r.Problem()))
-	case r.preempted():
-		run.Phase = Preempted
-	case r.Interrupted || slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Interrupted }):
-		run.Phase = Aborted
-	case slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Failed() && d.Stored }):
-		run.Phase = Failed
-	default:
-		run.Phase = Blocked
+		hr.Status.Failures = failures
+		MarkProgressing(hr, fmt.Sprintf("%s. Waiting for the rest of run %s", Ready(hr).Message, run.Name))
+	case phase == Blocked && r.Declined:
+		hr.Status.Failures = failures + 1
+		MarkProgressing(hr, fmt.Sprintf("Run %s did nothing: %s", run.Name, r.Problem()))
 	}
-	SetLastRun(hr, run)
+	SetRunPhase(hr, phase)
 }

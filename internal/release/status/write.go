@@ -32,7 +32,7 @@ func Publish(
 	ctx context.Context,
 	c client.Client,
 	seen *helmv2.HelmRelease,
-	run string,
+	run Run,
 	r Report,
 ) (*helmv2.HelmRelease, []Event, error) {
 	var (
@@ -52,7 +52,7 @@ func Publish(
 		} else if err != nil {
 			return err
 		}
-		if last := LastRun(live); last.Name == run && !last.Phase.Open() && written != nil {
+		if written != nil && run.Attempt > 0 && !LastRun(live).Phase.Open() {
 			// The last try was stored after all, and must not be counted twice.
 			return nil
 		}

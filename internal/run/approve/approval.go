@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
@@ -31,6 +32,7 @@ type Approval struct {
 func (o *Approval) AddFlags(fs *pflag.FlagSet) {
 	fs.StringVar(&o.HelmRelease, "helmrelease", "", "the HelmRelease, as `namespace/name` (required)")
 	fs.StringVar(&o.Plan, "plan", "", "`ID` of the plan, from the plan step (required)")
+	fs.StringVar(&o.ReleaseRef.Run, "run", "", "`name` of the run, whose ReleaseRun gets the decision")
 	fs.DurationVar(&o.Timeout, "timeout", defaultTimeout, "how long to wait for a decision")
 }
 
@@ -45,14 +47,29 @@ func (o *Approval) Run(ctx context.Context, s *step.Step) error {
 		s.Log.Infof("done", "there is nothing to approve")
 		return nil
 	}
+	o.OnlyWaits = true
 	if err := o.Load(ctx, s); err != nil {
 		return err
 	}
+	err := o.await(ctx, s)
+	outcome := v1alpha1.ReleaseRunStatus{Phase: v1alpha1.RunPlanned}
+	if err != nil && s.Attempt == 0 {
+		// No status step follows, and no controller is waiting to write the outcome.
+		outcome.Phase, outcome.Message = v1alpha1.RunBlocked, err.Error()
+	}
+	s.Recorder.Add(outcome)
+	return err
+}
+
+func (o *Approval) await(ctx context.Context, s *step.Step) error {
 	deadline := time.After(o.Timeout)
 	// The log has one line for each outage, and one for each wait between them.
 	toldOfOutage, toldOfWait := false, false
 	for {
 		found, err := s.Plans().Find(ctx, o.Plan)
+		if err == nil && found.Status.Decision != "" {
+			s.Recorder.Add(v1alpha1.ReleaseRunStatus{Approval: releaserun.ApprovalOf(found)})
+		}
 		switch {
 		case errors.Is(err, approval.ErrGone), errors.Is(err, approval.ErrNoCRD), apierrors.IsForbidden(err):
 			return err

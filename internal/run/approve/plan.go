@@ -10,9 +10,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/run/report"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
@@ -43,6 +45,7 @@ func (o *Plan) Run(ctx context.Context, s *step.Step) error {
 		// No status step will follow a failed Task.
 		return errors.Join(written, new(report.Options).Run(ctx, s))
 	}
+	s.Recorder.Add(v1alpha1.ReleaseRunStatus{Phase: v1alpha1.RunPlanned})
 	return written
 }
 
@@ -64,6 +67,7 @@ func (o *Plan) offer(ctx context.Context, s *step.Step) (string, error) {
 	if err != nil {
 		return approval.NoPlan, err
 	}
+	s.Recorder.Add(v1alpha1.ReleaseRunStatus{Approval: releaserun.ApprovalOf(offered)})
 	s.Log.Infof("plan", "%s: %s, as %s", offered.ID(), s.Change.Action, s.Change.Why)
 	return offered.ID(), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
@@ -89,10 +90,11 @@ func checkInputs(ctx context.Context, s *step.Step) error {
 		// Or whoever moved it could move it back, and have the approval at a time of their choosing.
 		return errors.Join(outdated(s, moved), s.Plans().Withdraw(ctx, found))
 	}
-	return checkVerdict(ctx, s, found)
+	return checkDecision(ctx, s, found)
 }
 
-func checkVerdict(ctx context.Context, s *step.Step, p *v1alpha1.ReleasePlan) error {
+func checkDecision(ctx context.Context, s *step.Step, p *v1alpha1.ReleasePlan) error {
+	s.Recorder.Add(v1alpha1.ReleaseRunStatus{Approval: releaserun.ApprovalOf(p)})
 	switch {
 	case p.Status.Decision == v1alpha1.PlanRejected:
 		return fmt.Errorf("plan %s of HelmRelease %s was %s", p.ID(), client.ObjectKeyFromObject(s.Release), p.Status)
@@ -100,8 +102,12 @@ func checkVerdict(ctx context.Context, s *step.Step, p *v1alpha1.ReleasePlan) er
 		return nil
 	}
 	if run := s.ThisRun(); run.Engine == names.ArgoEngine {
-		if resumed, err := approval.Resumed(ctx, s.Home.Client, p, run); resumed || err != nil {
+		if resumed, err := approval.Resumed(ctx, s.Home.Client, p, run); err != nil {
 			return err
+		} else if resumed {
+			byResume := &v1alpha1.RunApproval{Plan: p.ID(), Decision: string(v1alpha1.PlanApproved)}
+			s.Recorder.Add(v1alpha1.ReleaseRunStatus{Approval: byResume})
+			return nil
 		}
 	}
 	return fmt.Errorf("plan %s has not been approved. To see and approve it: %s", p.ID(), approval.Command(p))
@@ -122,7 +128,7 @@ func (w *work) keepToPlan(ctx context.Context, next decide.Action, history decid
 			return errors.Join(outdated(w.Step, moved), w.Plans().Withdraw(ctx, p))
 		}
 		w.planApproved = p.Spec.NeedsApproval
-		return checkVerdict(ctx, w.Step, p)
+		return checkDecision(ctx, w.Step, p)
 	})
 	if err != nil {
 		return w.Decline("%w", err)

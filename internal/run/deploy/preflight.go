@@ -5,7 +5,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/kube/preflight"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -20,6 +22,7 @@ func (w *work) preflight(ctx context.Context, preview action.Preview) error {
 	if err != nil {
 		return err
 	}
+	w.recordPreflight(report)
 	w.Log.Infof("preflight", "%s", report.Summary())
 	for _, warning := range report.Warnings {
 		w.Log.Warnf("the API server says: %s", warning)
@@ -37,6 +40,33 @@ func (w *work) preflight(ctx context.Context, preview action.Preview) error {
 	w.note(notes)
 	return failure.New(failure.PreflightFailed, "nothing was changed, as the pre-flight of release %s has found %s",
 		w.helm.Target, problems)
+}
+
+// recordPreflight puts the findings in the run's ReleaseRun.
+func (w *work) recordPreflight(report preflight.Report) {
+	found := &v1alpha1.Preflight{Writes: report.Writes, Deletions: report.Deletions}
+	add := func(findingType v1alpha1.FindingType, object, field, cause, fix string) {
+		found.Findings = append(found.Findings, v1alpha1.Finding{
+			Type:   findingType,
+			Object: w.Mask.String(object),
+			Field:  w.Mask.String(field),
+			Cause:  w.Mask.String(cause),
+			Fix:    w.Mask.String(fix),
+		})
+	}
+	for _, problem := range report.Problems {
+		add(v1alpha1.FindingProblem, problem.Object.String(), problem.Field, problem.Cause, problem.Fix)
+	}
+	for _, object := range report.Recreated {
+		add(v1alpha1.FindingRecreated, object.String(), "", "", "")
+	}
+	for _, warning := range report.Warnings {
+		add(v1alpha1.FindingWarning, "", "", warning, "")
+	}
+	for _, unchecked := range report.Unchecked {
+		add(v1alpha1.FindingUnchecked, unchecked.Object.String(), "", unchecked.Why, "")
+	}
+	w.Recorder.Add(v1alpha1.ReleaseRunStatus{Preflight: found})
 }
 
 // catchUpOnChecks is for a revision that the render step did not see coming, as one that follows a repair.

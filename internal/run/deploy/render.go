@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
@@ -66,6 +67,9 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	}
 	if w.installsAfresh(next, history) {
 		attempt.Type = decide.Install
+	}
+	if needsRender(next.Type) {
+		s.Recorder.Add(v1alpha1.ReleaseRunStatus{Action: string(attempt.Type)})
 	}
 	preview, err := w.preview(ctx, next, history)
 	if err != nil {

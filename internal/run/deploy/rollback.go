@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -77,6 +78,7 @@ func remediate(ctx context.Context, s *step.Step) error {
 
 // onRequest needs no source, and works on a suspended release too: that is how one is often found in an emergency.
 func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
+	s.Recorder.Add(v1alpha1.ReleaseRunStatus{Action: string(decide.Rollback)})
 	if err := o.LoadEither(ctx, s, o.Named); err != nil {
 		return err
 	}

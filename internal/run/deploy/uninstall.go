@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
@@ -36,6 +37,7 @@ func (o *Uninstall) AddFlags(fs *pflag.FlagSet) {
 
 // Run is the step.
 func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
+	s.Recorder.Add(v1alpha1.ReleaseRunStatus{Action: string(decide.Uninstall)})
 	switch err := o.LoadEither(ctx, s, o.Named); {
 	case err != nil:
 		return err

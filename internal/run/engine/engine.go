@@ -14,6 +14,9 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // Engine starts runs and watches them. It calls its Wake for a release when one of its runs ends or disappears.
@@ -55,6 +58,8 @@ type Request struct {
 	EventsAddr string
 	// Placement is for the run's pods, if it has any.
 	Placement Placement
+	// Record is the run's ReleaseRun, if it has one.
+	Record *v1alpha1.ReleaseRun
 }
 
 // Env returns the variables for each of the run's containers. With them our steps know their run,
@@ -92,14 +97,11 @@ type Finished struct {
 // Submitted says whether the run's name is one that RunName gives. A copy that was started by hand bears
 // the labels of the controller's runs, but not such a name.
 func (f Finished) Submitted() bool {
-	rest, ok := strings.CutPrefix(f.Name, stem(f.Release.Name)+"-")
+	rest, ok := strings.CutPrefix(f.Name, names.RunStem(f.Release.Name)+"-")
 	return ok && sumAndAttempt.MatchString(rest)
 }
 
 var sumAndAttempt = regexp.MustCompile(`^[0-9a-f]{8}-[1-9][0-9]*$`)
-
-// maxStem leaves room in 63 characters for the attempt, and for what an engine adds in the names of pods.
-const maxStem = 28
 
 // RunName is the same whenever it is computed, so that an attempt can't be started twice.
 func RunName(hr *helmv2.HelmRelease, attempt int) string {
@@ -110,7 +112,7 @@ func RunName(hr *helmv2.HelmRelease, attempt int) string {
 func Attempt(hr *helmv2.HelmRelease, name string) int {
 	number, ours := strings.CutPrefix(name, prefix(hr))
 	attempt, err := strconv.Atoi(number)
-	if !ours || err != nil {
+	if !ours || err != nil || attempt < 0 {
 		return 0
 	}
 	return attempt
@@ -118,9 +120,5 @@ func Attempt(hr *helmv2.HelmRelease, name string) int {
 
 func prefix(hr *helmv2.HelmRelease) string {
 	sum := sha256.Sum256([]byte(hr.UID))
-	return fmt.Sprintf("%s-%x-", stem(hr.Name), sum[:4])
-}
-
-func stem(name string) string {
-	return strings.TrimRight(strings.ReplaceAll(name[:min(len(name), maxStem)], ".", "-"), "-")
+	return fmt.Sprintf("%s-%x-", names.RunStem(hr.Name), sum[:4])
 }

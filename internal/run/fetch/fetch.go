@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -83,6 +84,12 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 func keep(s *step.Step, chart artifact.Chart, archive []byte) error {
 	s.Report.Chart = &chart
 	s.Report.ChartDigest = cmp.Or(chart.OCIDigest, fmt.Sprintf("sha256:%x", sha256.Sum256(archive)))
+	s.Recorder.Add(v1alpha1.ReleaseRunStatus{Chart: &v1alpha1.RunChart{
+		Name:           chart.Name,
+		Version:        chart.Version,
+		Digest:         s.Report.ChartDigest,
+		SourceRevision: chart.Revision,
+	}})
 	s.Log.Infof("chart", "%s from %s", chart, chart.URL)
 	s.Log.Infof("digest", "%s", s.Report.ChartDigest)
 	if chart.Verified != "" {

@@ -37,8 +37,10 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
 	defer o.startPosting(s)()
-	err := errors.Join(publish(ctx, s), o.Results.Write(results(s.State)))
+	unpublished := publish(ctx, s)
+	err := errors.Join(unpublished, o.Results.Write(results(s.State)))
 	s.Unlock(ctx)
+	record(s, unpublished == nil)
 	if err != nil {
 		return err
 	}
@@ -52,10 +54,10 @@ func publish(ctx context.Context, s *step.Step) error {
 	case s.Release == nil, s.TaskParams != nil:
 		return nil
 	case s.Standalone:
-		status.Conclude(s.Release, s.State.Run, s.Report)
+		status.Conclude(s.Release, s.AsRun(), s.Report)
 		return nil
 	}
-	written, events, err := status.Publish(ctx, s.Home.Client, s.Release, s.State.Run, s.Report)
+	written, events, err := status.Publish(ctx, s.Home.Client, s.Release, s.AsRun(), s.Report)
 	if errors.Is(err, status.ErrGone) {
 		s.Log.Warnf("%v", err)
 		return nil

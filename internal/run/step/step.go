@@ -11,9 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/redact"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/release/tenant"
 	"github.com/helmrun/helmrun/internal/run/step/workdir"
@@ -46,6 +48,8 @@ type Step struct {
 	workdir.State
 	Log  *Log
 	Mask *redact.Masker
+	// Recorder takes what belongs in the run's ReleaseRun. It gets the log by itself.
+	Recorder *releaserun.Recorder
 
 	target   *kube.Cluster
 	stopKeep func()
@@ -60,13 +64,20 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 	if err != nil {
 		return err
 	}
+	recorder, err := e.resumeRecording()
+	if err != nil {
+		return err
+	}
 	mask := redact.New(state.Secrets...)
-	s := &Step{Env: e, State: state, Mask: mask, Log: &Log{step: name, mask: mask, sink: e.Sink}}
+	log := &Log{step: name, mask: mask, sink: recording(e.Sink, recorder)}
+	s := &Step{Env: e, State: state, Mask: mask, Log: log, Recorder: recorder}
 
 	if s.TaskParams != nil {
 		s.Objects = targetHelmReleases{s}
 	}
+	endStep, stopWriting := recorder.BeginStep(name), recorder.KeepWriting(ctx)
 	err = guarded(ctx, s, work)
+	stopWriting()
 	s.stopKeeping()
 	if err != nil && !errors.Is(err, errReported) {
 		s.Fail(err)
@@ -76,7 +87,8 @@ func (e Env) Run(ctx context.Context, name string, work Func) error {
 		s.Unlock(ctx)
 		s.Report.Interrupted = true
 	}
-	if err := e.Work.SetState(s.State); err != nil {
+	endStep(err != nil)
+	if err := errors.Join(e.Work.SetState(s.State), s.finishRecording(ctx, err != nil)); err != nil {
 		return err
 	}
 	if err != nil {
@@ -133,6 +145,12 @@ func (s *Step) RecordResult(result status.ActionResult) error {
 		result.Kept[i].Name, result.Kept[i].Reason = s.Mask.String(kept.Name), s.Mask.String(kept.Reason)
 	}
 	s.Report.Results = append(s.Report.Results, result)
+	s.Recorder.Add(v1alpha1.ReleaseRunStatus{Results: []v1alpha1.ActionResult{{
+		Action:   string(result.Type),
+		Revision: result.Revision,
+		Chart:    result.Chart,
+		Failed:   result.Error != "",
+	}}})
 	s.Log.Text("evidence", result.Evidence)
 	switch {
 	case result.Failed():

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
-	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 // ReleaseRef says which HelmRelease a run is for. A run's first step takes it.
@@ -29,6 +29,12 @@ type ReleaseRef struct {
 	Shard string
 	// AllowRemoteSchemas stands for the policy's field of that name in a run that no policy binds.
 	AllowRemoteSchemas bool
+	// Record is the run's ReleaseRun, where the caller has it at hand.
+	Record *v1alpha1.ReleaseRun
+	// FromCommand says that the helmrun command carries out the run, as its user.
+	FromCommand bool
+	// OnlyWaits marks a Task that only waits for approval. It adds to the run's ReleaseRun, but makes none.
+	OnlyWaits bool
 }
 
 // AddFlags defines the flags that name the subject.
@@ -57,6 +63,7 @@ func (o ReleaseRef) Load(ctx context.Context, s *Step) error {
 		}
 		hr.ManagedFields = nil
 		s.Release = hr
+		o.openRecord(ctx, s)
 	}
 	if namespace := o.policyNamespace(s); namespace != "" {
 		var err error
@@ -82,6 +89,7 @@ func (o ReleaseRef) Load(ctx context.Context, s *Step) error {
 		// A run that may not read this deploys all the same, and clean-up leaves its release alone.
 		s.Origin.Cluster, _ = s.Home.ID(ctx)
 	}
+	s.Origin.UnrecordedRun = s.unrecordedRun()
 	return nil
 }
 
@@ -99,10 +107,4 @@ func (o ReleaseRef) policyNamespace(s *Step) string {
 		return account.Namespace
 	}
 	return o.PolicyNamespace
-}
-
-// StartedByController says whether this is the run that the controller is waiting for.
-func (s *Step) StartedByController() bool {
-	last := status.LastRun(s.Release)
-	return last.Phase.Open() && last.Name == s.State.Run
 }

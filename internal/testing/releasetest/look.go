@@ -101,7 +101,7 @@ func (r *Rig) AwaitObserved(name string) {
 func (r *Rig) Runs(name string) int {
 	r.T.Helper()
 	r.Request(name)
-	return status.LastRun(r.Get(name)).Attempt
+	return LastRun(r.Get(name)).Attempt
 }
 
 // Equal fails the test unless got prints as want does.

@@ -89,6 +89,18 @@ func (l *Logs) Runs(ctx context.Context, release types.NamespacedName) ([]Starte
 	return runs, nil
 }
 
+// Pods returns a run's pods, oldest first.
+func (l *Logs) Pods(ctx context.Context, run string) ([]corev1.Pod, error) {
+	list, err := l.pods.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{l.layout.RunLabel: run}.String()})
+	if err != nil {
+		return nil, fmt.Errorf("listing the pods of %s %s: %w", l.Kind(), run, err)
+	}
+	slices.SortFunc(list.Items, func(a, b corev1.Pod) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	return list.Items, nil
+}
+
 // LogSink is told what a run's pods print.
 type LogSink interface {
 	// Task announces the task whose lines come next.
@@ -114,16 +126,13 @@ func (l *Logs) Read(
 		if err != nil || run == nil {
 			return nil, err
 		}
-		list, err := l.pods.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{l.layout.RunLabel: name}.String()})
+		pods, err := l.Pods(ctx, name)
 		if err != nil {
-			return nil, fmt.Errorf("listing the pods of %s %s: %w", l.Kind(), name, err)
+			return nil, err
 		}
-		slices.SortFunc(list.Items, func(a, b corev1.Pod) int {
-			return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-		})
 		live := follow && !run.Done
-		for i := range list.Items {
-			if pod := &list.Items[i]; !shown[pod.UID] {
+		for i := range pods {
+			if pod := &pods[i]; !shown[pod.UID] {
 				shown[pod.UID] = true
 				if err := l.readPod(ctx, release, pod, live, sink); err != nil {
 					return nil, err

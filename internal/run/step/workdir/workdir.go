@@ -24,6 +24,9 @@ import (
 type State struct {
 	// Run is the engine's name for the run. It may be empty.
 	Run string `json:"run,omitempty"`
+	// Attempt is 0 unless the controller has started the run. AwaitedSince is then when it did.
+	Attempt      int       `json:"attempt,omitempty"`
+	AwaitedSince time.Time `json:"awaitedSince,omitzero"`
 	// Began is when the run's first step did.
 	Began time.Time `json:"began"`
 	// Release is the HelmRelease as the run's first step found it. It is nil if that step failed to.
@@ -84,6 +87,8 @@ const (
 	Chart File = "chart.tgz"
 	// Values is the composed values, as JSON.
 	Values File = "values.json"
+	// Record is the run's ReleaseRun, and what has yet to be written to it.
+	Record File = "record.json"
 
 	stateFile File = "state.json"
 )
