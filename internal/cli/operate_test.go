@@ -112,8 +112,8 @@ func TestLogsFallBackOnEvents(t *testing.T) {
 	r.awaitEvent("web", "InstallSucceeded")
 	r.awaitEvent("needy", "ValuesError")
 
-	r.as(tenantRules).helmrun("logs", "web").want(0, "you may not read runs' logs", "namespace helmrun-system", "Normal InstallSucceeded")
-	r.helmrun("logs", "web").want(0, "has no pod in namespace helmrun-system", "Normal InstallSucceeded")
+	r.as(tenantRules).helmrun("logs", "web").want(0,
+		"you may not read runs' logs", "list releaseruns in namespace "+r.namespace, "Normal InstallSucceeded")
 	r.helmrun("logs", "needy", "-f").want(0, "has had no run", "Warning ValuesError")
 	r.helmrun("logs", "web", "--run", "other").want(2, "other is not a run of", "Try one of: web-")
 	r.helmrun("logs", "nothing", "-f").want(2, "no HelmRelease nothing")

@@ -13,7 +13,6 @@ import (
 
 	"github.com/helmrun/helmrun/internal/controller/gc"
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
@@ -37,9 +36,6 @@ func TestSurplus(t *testing.T) {
 		"each outcome has its count": {keep: usual, runs: "FFFSSSSSSSSS", left: ".FF......SSS"},
 		"the newest always stays":    {keep: gc.Retention{Selector: everything}, runs: "SFSF", left: "...F"},
 		"all failures are kept":      {keep: gc.Retention{Succeeded: 1, Failed: -1, Selector: everything}, runs: "FSFSF", left: "F.FSF"},
-		"the status names an older run": {keep: gc.Retention{Selector: everything}, runs: "SSS", left: ".SS", release: edited(func(hr *helmv2.HelmRelease) {
-			status.SetLastRun(hr, status.Run{Attempt: 2, Name: engine.RunName(hr, 2), Engine: "tekton", Phase: status.Reported})
-		})},
 		"asked to keep them": {keep: usual, runs: "FFFF", left: "FFFF", release: edited(func(hr *helmv2.HelmRelease) {
 			hr.Annotations = map[string]string{names.KeepRunsAnnotation: "true"}
 		})},

@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/engine"
 	"github.com/helmrun/helmrun/internal/run/fetch"
 )
 
@@ -109,9 +110,10 @@ func TestTheGateKnowsATeamsPipelineOnlyFromTheController(t *testing.T) {
 	startedAs := func(phase status.Phase) *gatedRun {
 		hr := r.Get("web")
 		hr.Status.LastAttemptedGeneration = hr.Generation
-		status.SetLastRun(hr, status.Run{Attempt: 1, Name: "web-1", Engine: "tekton", Phase: phase})
+		name := engine.RunName(hr, 1)
+		status.SetLastRun(hr, status.Run{Attempt: 1, Name: name, Engine: "tekton", Phase: phase})
 		r.Must(r.Client.Status().Update(t.Context(), hr))
-		return boundRun(r, "web-1")
+		return boundRun(r, name)
 	}
 	says(r, startedAs(status.Running).release(), "requires Pipeline audited")
 	r.Equal("problem", startedAs(status.RunningPipeline).release(), "")

@@ -13,6 +13,10 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
@@ -195,11 +199,28 @@ func TestAnotherLeaderFinishesWhatTheFirstBegan(t *testing.T) {
 func TestARunThatVanishedHasAnOutcome(t *testing.T) {
 	r := newRig(t)
 	r.Create("web")
-	r.PatchStatus("web", fmt.Sprintf(`conditions: [{type: LastRun, status: Unknown, reason: Running, lastTransitionTime: %q,
-  message: "Attempt 7 is run web-00000000-7 on engine local"}]`, time.Now().Format(time.RFC3339)))
+	hr := r.Get("web")
+	run := status.Run{Attempt: 7, Name: engine.RunName(hr, 7), Engine: "local", Phase: status.Running}
+	spec := v1alpha1.ReleaseRunSpec{Attempt: 7, Engine: "local", Run: v1alpha1.EngineRun{Name: run.Name}}
+	r.Must(r.Client.Create(t.Context(), releaserun.New(hr, spec, run.Phase)))
+	status.SetLastRun(hr, run)
+	r.Must(r.Client.Status().Update(t.Context(), hr))
 	start(r)
-	r.AwaitEvent("web", "Warning RunFailed Run web-00000000-7 failed: it is gone")
-	r.Equal("attempt", releasetest.LastRun(r.AwaitRevision("web", 1)).Attempt, 8)
+	r.AwaitEvent("web", "Warning RunFailed Run "+run.Name+" failed: it is gone")
+	r.Equal("attempt", r.AwaitReleaseRun("web", 2, status.Succeeded).Spec.Attempt, 8)
+	vanished := r.ReleaseRuns("web")[0].Status
+	r.Equal("its record", []any{vanished.Phase, vanished.CompletionTime != nil}, "[Aborted true]")
+	says(r, vanished.Message, "it is gone")
+}
+
+func TestARunThatWasNeverMadeHasAnOutcome(t *testing.T) {
+	r := newRig(t)
+	r.Create("web")
+	r.PatchStatus("web", fmt.Sprintf(`conditions: [{type: LastRun, status: Unknown, reason: Running, lastTransitionTime: %q,
+  message: "any words"}]`, time.Now().Format(time.RFC3339)))
+	start(r)
+	r.AwaitEvent("web", "Warning RunFailed The last run failed: it is gone")
+	r.AwaitRevision("web", 1)
 }
 
 func TestALostStatusStartsNoRun(t *testing.T) {

@@ -31,7 +31,7 @@ func (l ReleaseLabels) WholeHold() Hold { return Hold{Key: l.Hold, By: l.HeldBy,
 // HoldsOff says whether the newest revision is a rollback that was asked for, and want does not lift its hold.
 func (h History) HoldsOff(hr *helmv2.HelmRelease, want Desired) bool {
 	s := Input{Release: hr, Want: want, History: h}
-	return h.Last().Held() && h.Last().BelongsTo(hr) && !s.forced() && !s.changes().Fix
+	return h.Last().Held() && h.Last().BelongsTo(hr) && !s.Forced() && !s.changes().Fix
 }
 
 // WantsRollback is what a rollback that was asked for writes in the lock, in place of a desired state's key.

@@ -2,6 +2,7 @@ package status_test
 
 import (
 	"testing"
+	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,6 +44,7 @@ func TestHowARunEnds(t *testing.T) {
 		"success":           {"run", status.Running, status.Succeeded, succeeded, "True", 0, 0},
 		"in a team's own":   {"run", status.RunningPipeline, status.Reported, succeeded, "Unknown", 3, 0},
 		"someone else's":    {"by-hand", status.Running, status.Running, succeeded, "True", 0, 0},
+		"given up for dead": {"earlier", status.Running, status.Running, succeeded, "True", 0, 0},
 		"the chart's fault": {"run", status.Running, status.Failed, upgrade(status.ActionResult{Error: "no"}, decide.Failed, decide.ReasonFailed), "False", 4, 1},
 		"interrupted": {"run", status.Running, status.Aborted,
 			upgrade(status.ActionResult{Error: "no", Interrupted: true}, decide.Failed, decide.ReasonInterrupted), "False", 4, 0},
@@ -57,7 +59,12 @@ func TestHowARunEnds(t *testing.T) {
 			decide.Begin(hr, want)
 			hr.Status.Failures = 3
 			status.SetLastRun(hr, status.Run{Attempt: 4, Name: "run", Engine: "local", Phase: test.from})
-			events := status.Conclude(hr, test.run, test.report(hr))
+			run := map[string]status.Run{
+				"run":     {Attempt: 4, Name: "run", Since: status.LastRun(hr).Since},
+				"earlier": {Attempt: 3, Name: "earlier", Since: status.LastRun(hr).Since.Add(-time.Minute)},
+				"by-hand": {Name: "by-hand", Since: status.LastRun(hr).Since},
+			}[test.run]
+			events := status.Conclude(hr, run, test.report(hr))
 			phase, ready := status.LastRun(hr).Phase, status.Ready(hr).Status
 			if phase != test.to || ready != test.ready || hr.Status.Failures != test.failures || hr.Status.UpgradeFailures != test.retries || len(events) == 0 {
 				t.Errorf("got phase %s, Ready %s, %d failures, %d retries spent and events %v", phase, ready, hr.Status.Failures, hr.Status.UpgradeFailures, events)
@@ -66,11 +73,13 @@ func TestHowARunEnds(t *testing.T) {
 	}
 }
 
-// Users' clusters hold this condition.
-func TestTheStoredFormatOfLastRun(t *testing.T) {
+// A run that an older helmrun has started reads these words, and may end after an upgrade.
+func TestTheWordsOfLastRunOutlastItsPhase(t *testing.T) {
 	hr := &helmv2.HelmRelease{}
-	hr.Status.Conditions = []metav1.Condition{{Type: "LastRun", Status: "Unknown", Reason: "Running", Message: "Attempt 7 is run web-1a2b3c4d-7 on engine tekton"}}
-	if got, want := status.LastRun(hr), (status.Run{Attempt: 7, Name: "web-1a2b3c4d-7", Engine: "tekton", Phase: status.Running}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
+	status.SetLastRun(hr, status.Run{Attempt: 7, Name: "web-1a2b3c4d-7", Engine: "tekton", Phase: status.Running})
+	status.SetRunPhase(hr, status.Succeeded)
+	got := hr.Status.Conditions[0]
+	if got.Reason != "Succeeded" || got.Message != "Attempt 7 is run web-1a2b3c4d-7 on engine tekton" {
+		t.Errorf("got %+v", got)
 	}
 }
