@@ -30,7 +30,7 @@ func (a *aviary) canary(name string) string {
 
 // gather is for what a later state overwrites.
 func (a *aviary) gather() {
-	a.told.WriteString(a.CLI(toolbox.Kubectl, "get", "helmreleases,helmrepositories,leases", "-o=json"))
+	a.told.WriteString(a.CLI(toolbox.Kubectl, "get", "helmreleases,helmrepositories,leases,releaseruns", "-o=json"))
 	a.told.WriteString(helmrun(a.rig, "status", "web").expect(0).text)
 }
 

@@ -94,9 +94,9 @@ func TestAUserOfOneNamespaceSeesWhyAndRollsBack(t *testing.T) {
 		helmrun(user, "status", "-A").expect(1, "forbidden")
 		why := []string{"Job $NS/migrate failed", "exit code 4", "no such 2nd table"}
 		helmrun(user, "status", "web").expect(0, why...)
-		helmrun(user, "logs", "web").expect(0, why...).expect(0, "you may not read runs' logs")
+		helmrun(user, "logs", "web").expect(0, why...).expect(0, "Run web-", "as the values have changed")
 		r.Must(lacking(r, user.CLI(toolbox.Kubectl, "describe", "helmrelease", "web"), why...))
-		helmrun(user, "history", "web").expect(0, "deployed install", "failed upgrade")
+		helmrun(user, "history", "web").expect(0, "deployed install", "failed upgrade", "spec.values changed")
 
 		helmrun(user, "rollback", "web").expect(0, "is held at revision 3, a rollback to revision 1")
 		r.Equal("message", r.Message("web"), "good")

@@ -110,8 +110,15 @@ func waitingHoldsNoSlot(r *rig, first *gatedRun) {
 	r.Request("web")
 	decideOnPlan(r, v1alpha1.PlanApproved)
 	r.AwaitEvent("web", "PlanApproved Plan "+first.results["plan"]+" was approved by tester")
+	r.Equal("its record", r.ReleaseRuns("web")[0].Status.Phase, v1alpha1.RunPlanned)
 	r.Equal("problem", first.finish(), "")
 	r.Expect(r.AwaitRevision("web", 1), "LastRun=True/Succeeded")
+	record := r.AwaitReleaseRun("web", 1, v1alpha1.RunSucceeded)
+	r.Equal("the steps of its three Tasks", stepsOf(record),
+		"[fetch render plan approval fetch render install health rollback status]")
+	approval := record.Status.Approval
+	r.Equal("its approval", []any{approval.Plan, approval.Decision, approval.By},
+		[]any{first.results["plan"], "Approved", "tester"})
 }
 
 func planOutlastsItsRun(r *rig, first *gatedRun) {

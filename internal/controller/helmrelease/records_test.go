@@ -24,7 +24,7 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
-func logOf(record v1alpha1.ReleaseRun) string {
+func recordedLog(record v1alpha1.ReleaseRun) string {
 	var log strings.Builder
 	for _, entry := range record.Status.Log {
 		fmt.Fprintln(&log, entry.Step, entry.Level, entry.Topic, entry.Message)
@@ -62,7 +62,7 @@ func TestAReleaseRunSaysWhyItWasStartedAndWhatItDid(t *testing.T) {
 	r.Equal("its steps", stepsOf(first), "[fetch render install health rollback status]")
 	r.Equal("its pre-flight", got.Preflight.Writes > 0, true)
 	says(r, got.Diff, "ConfigMap")
-	says(r, logOf(first), "fetch info chart app@1.0.0", "render diff diff", "Helm install succeeded", "Ready=True")
+	says(r, recordedLog(first), "fetch info chart app@1.0.0", "render diff diff", "Helm install succeeded", "Ready=True")
 
 	count := 1
 	expect := func(want string) v1alpha1.ReleaseRun {

@@ -158,6 +158,7 @@ func TestNoMarkerLeavesItsSecret(t *testing.T) {
 	l.watch("v1", "Event")
 	l.watch("coordination.k8s.io/v1", "Lease")
 	l.watch("helmrun.dev/v1alpha1", "ReleasePlan")
+	l.watch("helmrun.dev/v1alpha1", "ReleaseRun")
 	address := metricsAddress(r)
 	stop := startLogging(r, l.controllerLog(), "--metrics-addr="+address)
 	await := func(name, condition string, texts ...string) { l.forbidDigests(r.Await(name, condition, texts...)) }
@@ -216,7 +217,8 @@ func TestNoMarkerLeavesItsSecret(t *testing.T) {
 	l.expectEveryStepFailed()
 	l.expectNone(map[string]string{
 		"HelmRelease": helmv2.UninstallFailedReason, "Event": helmv2.UninstallFailedReason, "Lease": "removal",
-		"ReleasePlan": "data.tag", "controller": "data.derived", "run": "data.derived",
+		"ReleasePlan": "data.tag", "ReleaseRun": "data.derived",
+		"controller": "data.derived", "run": "data.derived",
 		"result": "values-digest=hmac-sha256:", "metrics": "helmrun_",
 	})
 }

@@ -160,7 +160,7 @@ func (w *world) run() {
 			return
 		}
 	}
-	status.Conclude(w.hr, "", report)
+	status.Conclude(w.hr, status.Run{}, report)
 }
 
 // reconcile is the controller. It reports whether it started a run.
