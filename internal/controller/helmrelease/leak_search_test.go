@@ -26,6 +26,7 @@ import (
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/approve"
 	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/engine/local"
 	"github.com/helmrun/helmrun/internal/run/fetch"
 	"github.com/helmrun/helmrun/internal/run/report"
 	"github.com/helmrun/helmrun/internal/run/step"
@@ -118,7 +119,7 @@ func (l *leakSearch) controllerLog() logr.Logger {
 		l.note("controller", line)
 		var fields map[string]any
 		if json.Unmarshal([]byte(line), &fields) == nil {
-			l.noteFailure(fmt.Sprint(fields["step"]), fmt.Sprint(fields["topic"]))
+			l.noteFailure(fmt.Sprint(fields[local.StepKey]), fmt.Sprint(fields[local.TopicKey]))
 		}
 	}, funcr.Options{Verbosity: -int(slog.LevelDebug)})
 }

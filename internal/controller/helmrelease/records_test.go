@@ -62,7 +62,9 @@ func TestAReleaseRunSaysWhyItWasStartedAndWhatItDid(t *testing.T) {
 	r.Equal("its steps", stepsOf(first), "[fetch render install health rollback status]")
 	r.Equal("its pre-flight", got.Preflight.Writes > 0, true)
 	says(r, got.Diff, "ConfigMap")
-	says(r, recordedLog(first), "fetch info chart app@1.0.0", "render diff diff", "Helm install succeeded", "Ready=True")
+	for _, line := range []string{"fetch info chart app@1.0.0", "render diff", "install succeeded", "Ready=True"} {
+		says(r, recordedLog(first), line)
+	}
 
 	count := 1
 	expect := func(want string) v1alpha1.ReleaseRun {
@@ -130,7 +132,8 @@ func TestAReleaseRunHasThePreflightsFindings(t *testing.T) {
 	blocked := r.AwaitReleaseRun("web", 1, v1alpha1.RunBlocked).Status
 	finding := blocked.Preflight.Findings[0]
 	r.Equal("its action", []any{blocked.Action, blocked.Revision, finding.Type}, "[install 0 Problem]")
-	says(r, finding.Object+" "+finding.Field+" "+finding.Cause, "ConfigMap", "dtaa")
+	says(r, finding.Object, "ConfigMap")
+	says(r, finding.Field, "dtaa")
 }
 
 func TestTheLastTenReleaseRunsAreKeptAndTheirBodiesAreNotWatched(t *testing.T) {

@@ -21,6 +21,15 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
+// Keys of the controller's log lines that are a run's log.
+const (
+	ReleaseKey = "helmrelease"
+	RunKey     = "run"
+	StepKey    = "step"
+	KindKey    = "kind"
+	TopicKey   = "topic"
+)
+
 // remembered is how long a finished run is kept, for the controller to see how it ended.
 const remembered = 5 * time.Minute
 
@@ -106,9 +115,9 @@ func (e *Engine) execute(ctx context.Context, request engine.Request) (problem s
 	case names.UninstallPipeline:
 		steps = run.Uninstall(fetch.ReleaseRef)
 	}
-	log := e.Log.WithValues("helmrelease", request.Release.String(), "run", request.Name)
+	log := e.Log.WithValues(ReleaseKey, request.Release.String(), RunKey, request.Name)
 	sink := func(entry step.Entry) {
-		log.Info(entry.Message, "step", entry.Step, "kind", string(entry.Level), "topic", entry.Topic)
+		log.Info(entry.Message, StepKey, entry.Step, KindKey, string(entry.Level), TopicKey, entry.Topic)
 	}
 	state, err := run.Do(ctx, step.Env{Sink: sink, Home: e.Home, Objects: e.Home.Client, Post: e.Post}, steps)
 	if err != nil {
