@@ -22,10 +22,12 @@ SKIP_SLOW_SUITES = $(if $(filter 1,$(FULL)),cat,grep -Ev $(SLOW_SUITES:%=-e '/%(
 LONGEST_TESTS := ./internal/controller/... ./internal/cli ./deploy ./internal/testing/manual ./internal/source
 
 # The race detector runs all tests of RACE_PACKAGES, and those of RACE_SAMPLED whose names match RACE_SAMPLE.
-RACE_PACKAGES := ./internal/controller/monitor/... ./internal/gitops ./internal/gitops/parallel ./internal/kube/health \
-	./internal/kube/lease ./internal/platform/worker ./internal/release/notify ./internal/run/engine/local
-RACE_SAMPLED := ./internal/controller/helmrelease ./internal/controller/helmreleaseset ./internal/source
-RACE_SAMPLE := Queue|Schedul|MaxRuns|Leader|AtOnce|DuringARun|OnlyWaits|Overtakes|Health|Drift|Posted|Wave|Poll|Cache|Interval
+RACE_PACKAGES := ./internal/controller/monitor/... ./internal/controller/schedule ./internal/gitops \
+	./internal/gitops/parallel ./internal/kube/health ./internal/kube/lease ./internal/platform/worker \
+	./internal/release/notify ./internal/run/engine/local
+RACE_SAMPLED := ./internal/controller/helmrelease ./internal/controller/helmreleaseset ./internal/helm/action \
+	./internal/source
+RACE_SAMPLE := MaxRuns|Leader|AtOnce|DuringARun|OnlyWaits|Overtakes|Health|Drift|Posted|Wave|IsEnded|Poll|Cache|Interval
 # The detector's own memory would count against this test's limit.
 RACE_SKIPPED := TestJobsThatDoNotFitTogetherAllSucceed
 # The detector needs every dependency compiled a second time. Without inlining (-l), that takes less time.
