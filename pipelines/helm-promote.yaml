@@ -48,7 +48,7 @@ spec:
       default: "false"
   workspaces:
     - name: credentials
-      description: A login for the chart's source, as helm-deploy takes it.
+      description: Credentials for the chart's source, as helm-deploy takes them.
       optional: true
     - name: keys
       description: Public keys, one of which must have signed the chart.
@@ -71,7 +71,7 @@ spec:
       value: $(tasks.production.results.revision)
     - name: chart_ARTIFACT_INPUTS
       type: object
-      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains records.
       value: $(tasks.production.results.chart_ARTIFACT_INPUTS[*])
   tasks:
     - name: staging

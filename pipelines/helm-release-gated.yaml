@@ -48,7 +48,7 @@ spec:
       value: $(tasks.apply.results.action)
     - name: chart_ARTIFACT_INPUTS
       type: object
-      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains records.
       value: $(tasks.apply.results.chart_ARTIFACT_INPUTS[*])
     - name: plan
       type: string

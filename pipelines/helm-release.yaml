@@ -44,7 +44,7 @@ spec:
       value: $(tasks.release.results.action)
     - name: chart_ARTIFACT_INPUTS
       type: object
-      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains records.
       value: $(tasks.release.results.chart_ARTIFACT_INPUTS[*])
   # One Task and no finally: each further pod would add seconds to every run.
   tasks:

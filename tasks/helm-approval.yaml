@@ -17,7 +17,7 @@ spec:
       description: The result of that name from helm-plan.
     - name: timeout
       type: string
-      description: How long to wait for a decision, such as 30m or 8h. The run's own time-out must leave room for it and for the release.
+      description: How long to wait for a decision, such as 30m or 8h. The run's own timeout must leave room for it and for the release.
       default: 30m
     - name: run
       type: string

@@ -13,7 +13,7 @@ spec:
       type: string
       description: >-
         Where the chart is: a Helm repository (https://), a registry (oci://), or a Git repository (ssh://,
-        git+https://, or an address that ends in .git). Empty means the workspace source.
+        git+https://, or a URL that ends in .git). Empty means the workspace source.
       default: ""
     - name: chart
       type: string
@@ -41,7 +41,7 @@ spec:
       type: string
       description: >-
         Values, as YAML. Whoever can read the run sees them, so put secrets in the workspace secret-values. Kubernetes
-        turns $$ into $ here, unless the run's account may get its own pod.
+        turns $$ into $ here, unless the run's ServiceAccount may get its own pod.
       default: ""
     - name: values-files
       type: string
@@ -53,7 +53,7 @@ spec:
       type: string
       description: >-
         Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3. They win over values and secret-values.
-        Kubernetes turns $$ into $ here, unless the run's account may get its own pod.
+        Kubernetes turns $$ into $ here, unless the run's ServiceAccount may get its own pod.
       default: ""
     - name: set-string
       type: string
@@ -107,8 +107,8 @@ spec:
       readOnly: true
     - name: credentials
       description: >-
-        A login for the chart's source, as from a Secret: username and password, .dockerconfigjson, or identity and
-        known_hosts. Without it, the Docker and Git credentials of the service account are used.
+        Credentials for the chart's source, as from a Secret: username and password, .dockerconfigjson, or identity and
+        known_hosts. Without this workspace, the Docker and Git credentials of the ServiceAccount are used.
       optional: true
       readOnly: true
     - name: ca
@@ -151,7 +151,7 @@ spec:
       value: $(steps.status.results.chart-digest)
     - name: chart_ARTIFACT_INPUTS
       type: object
-      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains records.
       properties:
         uri: {type: string}
         digest: {type: string}

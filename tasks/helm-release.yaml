@@ -48,7 +48,7 @@ spec:
       value: $(steps.status.results.action)
     - name: chart_ARTIFACT_INPUTS
       type: object
-      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains records.
       properties:
         uri: {type: string}
         digest: {type: string}

@@ -28,7 +28,7 @@ spec:
       type: string
       description: >-
         One list for helm's --set, such as autoscaling.enabled=true,replicas=1. Kubernetes turns $$ into $ here, unless
-        the run's account may get its own pod.
+        the run's ServiceAccount may get its own pod.
       default: ""
     - name: values_file
       type: string
@@ -36,7 +36,7 @@ spec:
       default: "values.yaml"
     - name: helm_image
       type: string
-      description: Accepted and not used, as no helm program runs.
+      description: Accepted and not used, as no helm binary runs.
       default: ""
     - name: upgrade_extra_params
       type: string
@@ -104,7 +104,7 @@ spec:
       value: $(steps.status.results.action)
     - name: chart_ARTIFACT_INPUTS
       type: object
-      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains records.
       properties:
         uri: {type: string}
         digest: {type: string}

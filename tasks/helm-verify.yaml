@@ -7,13 +7,13 @@ metadata:
 spec:
   description: >-
     Fails unless a chart is signed by one of the given keys, or by the given keyless identity. Give its result
-    chart-digest to helm-deploy, to install the very bytes that passed. It needs no rights in the cluster.
+    chart-digest to helm-deploy, to install the very bytes that passed. It needs no permissions in the cluster.
   params:
     - name: repo
       type: string
       description: >-
         Where the chart is: a Helm repository (https://), a registry (oci://), or a Git repository (ssh://,
-        git+https://, or an address that ends in .git). Empty means the workspace source.
+        git+https://, or a URL that ends in .git). Empty means the workspace source.
       default: ""
     - name: chart
       type: string
@@ -48,8 +48,8 @@ spec:
       readOnly: true
     - name: credentials
       description: >-
-        A login for the chart's source, as from a Secret: username and password, .dockerconfigjson, or identity and
-        known_hosts. Without it, the Docker and Git credentials of the service account are used.
+        Credentials for the chart's source, as from a Secret: username and password, .dockerconfigjson, or identity and
+        known_hosts. Without this workspace, the Docker and Git credentials of the ServiceAccount are used.
       optional: true
       readOnly: true
     - name: ca
@@ -73,7 +73,7 @@ spec:
       value: $(steps.status.results.chart-digest)
     - name: chart_ARTIFACT_INPUTS
       type: object
-      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains records.
       properties:
         uri: {type: string}
         digest: {type: string}

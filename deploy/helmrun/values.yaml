@@ -1,4 +1,5 @@
-# The engines that may carry out runs: tekton, argo and local. The first is the default. With local, the controller has the runner's rights.
+# The engines that may carry out runs: tekton, argo and local. The first is the default.
+# With local, the controller has the runner's permissions.
 engines: [tekton, local]
 
 # The HOST[:PORT][/PREFIX] that holds the images of a packaged chart, which pins their digests. Empty means the one that it was published to.
@@ -34,7 +35,7 @@ controller:
   affinity: {}
   # The controller's PriorityClass.
   priorityClassName: ""
-  # Annotations of the account helmrun-controller, as for a cloud identity.
+  # Annotations of the ServiceAccount helmrun-controller, as for a cloud identity.
   serviceAccountAnnotations: {}
 
 runner:
@@ -58,7 +59,7 @@ runner:
   allowSidecarInjection: false
   # Don't ask cluster-autoscaler and Karpenter to leave a run's pods on their node.
   allowEviction: false
-  # Annotations of the account helmrun-runner, as for a cloud identity.
+  # Annotations of the ServiceAccount helmrun-runner, as for a cloud identity.
   serviceAccountAnnotations: {}
 
 catalog:
@@ -69,9 +70,10 @@ catalog:
 imagePullSecrets: []
 
 proxy:
-  # The proxy for https:// and oci:// addresses, such as http://proxy.example.com:3128. If it has a password, use envFromSecret.
+  # The proxy for https:// and oci:// URLs, such as http://proxy.example.com:3128.
+  # If it has a password, use envFromSecret.
   https: ""
-  # The proxy for http:// addresses.
+  # The proxy for http:// URLs.
   http: ""
   # Hosts, domains and CIDR ranges to reach directly. The API server, Services and 169.254.0.0/16 are too.
   noProxy: []
@@ -133,13 +135,13 @@ policy:
   allowDNSLookups: false
   # What a HelmRelease's kubeconfig for another cluster may hold.
   kubeConfig:
-    # A program to run for credentials, in helmrun's pod.
+    # A binary to run for credentials, in helmrun's pod.
     allowExec: false
     # Paths of files in helmrun's pod.
     allowFiles: false
     # Plain HTTP, or insecure-skip-tls-verify.
     allowInsecureTLS: false
-    # With kubeConfig.configMapRef, a token of an account in its namespace, sent to an address of its choice.
+    # With kubeConfig.configMapRef, a token of a ServiceAccount in its namespace, sent to a URL of its choice.
     allowAccountTokens: false
   # Kinds that are never deleted, beside those that are known to hold data, as Kind or Kind.group.
   protectedKinds: []

@@ -20,7 +20,7 @@ func (a *app) check() *cobra.Command {
 		Use:   "check",
 		Short: "Report what is missing or wrong in the cluster's helmrun, each with its fix",
 		Long: `Report what is missing or wrong in the cluster's helmrun, each with its fix: CRDs, the controller,
-versions, rights, the policy, engines and their Pipelines, image pulls, and Flux serving the same releases.
+versions, permissions, the policy, engines and their Pipelines, image pulls, and Flux serving the same releases.
 
 It exits with 1 if a check has failed or could not be made. It writes nothing, but for the pod of --pull.`,
 		Args: cobra.MatchAll(cobra.NoArgs, positiveTimeout(&opts.PullTimeout)),

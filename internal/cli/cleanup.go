@@ -59,7 +59,7 @@ func (a *app) cleanup() *cobra.Command {
 or now names another release.
 
 It looks in every namespace, unless --namespace names the one that holds Helm's records. With --delete it uninstalls
-them, with your rights and without hooks. A release that is in any doubt is skipped, with the reason.
+them, with your permissions and without hooks. A release that is in any doubt is skipped, with the reason.
 
 It also lists the objects that were kept for their data, and whose release has gone. It never deletes those.`,
 		Example: "  helmrun cleanup\n  helmrun cleanup -n shop --delete",

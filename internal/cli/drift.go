@@ -23,7 +23,7 @@ func (a *app) drift() *cobra.Command {
 		Short: "Show how a release's objects differ from its last revision",
 		Long: `Show how a release's objects differ from its last revision.
 
-It obeys spec.driftDetection.ignore whatever the mode is, acts with your own rights, and writes nothing.`,
+It obeys spec.driftDetection.ignore whatever the mode is, acts with your own permissions, and writes nothing.`,
 		Args: which.nameOrFlags,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 {

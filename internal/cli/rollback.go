@@ -56,7 +56,7 @@ A set goes back to a revision that was ready in every wave, named by its ID or i
 	}
 	fs := command.Flags()
 	fs.BoolVar(&flags.local, "local", false,
-		"do the work in this process, with your rights, for when the controller or Tekton is down")
+		"do the work in this process, with your permissions, for when the controller or Tekton is down")
 	fs.DurationVar(&flags.timeout, "timeout", defaultTimeout, "how long to wait for the outcome")
 	addHelmrunNamespace(fs, &flags.helmrunNamespace)
 	flags.output.addFlag(fs)

@@ -1,4 +1,4 @@
-# Whoever can edit a HelmRelease's spec can install anything, by default with helmrun-runner's rights. So the role
+# Whoever can edit a HelmRelease's spec can install anything, by default with helmrun-runner's permissions. So the role
 # helmrun-requester may write three annotations and nothing else. The role is not safe without this policy.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -12,7 +12,7 @@ spec:
         apiVersions: ["*"]
         resources: [helmreleases]
         operations: [UPDATE]
-  # It goes by the role and not by a name, so it holds for any account that is bound to the role.
+  # It goes by the role and not by a name, so it holds for any ServiceAccount that is bound to the role.
   matchConditions:
     - name: may-only-annotate
       expression: >-

@@ -1,4 +1,4 @@
-# The account of the runs that webhooks start.
+# The ServiceAccount of the runs that webhooks start.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -3,7 +3,7 @@ kind: StepAction
 metadata:
   name: helm-fetch-chart
   annotations:
-    tekton.dev/displayName: Fetch a Helm chart by its address
+    tekton.dev/displayName: Fetch a Helm chart by its URL
 spec:
   description: >-
     Takes the place of helm-fetch where there is no HelmRelease. It describes a release by parameters and folders, and
@@ -17,7 +17,7 @@ spec:
       type: string
       description: >-
         Where the chart is: a Helm repository (https://), a registry (oci://), or a Git repository (ssh://,
-        git+https://, or an address that ends in .git). Empty means the workspace source.
+        git+https://, or a URL that ends in .git). Empty means the workspace source.
       default: ""
     - name: chart
       type: string
@@ -45,7 +45,7 @@ spec:
       type: string
       description: >-
         Values, as YAML. Whoever can read the run sees them, so put secrets in the workspace secret-values. Kubernetes
-        turns $$ into $ here, unless the run's account may get its own pod.
+        turns $$ into $ here, unless the run's ServiceAccount may get its own pod.
       default: ""
     - name: values-files
       type: string
@@ -57,7 +57,7 @@ spec:
       type: string
       description: >-
         Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3. They win over values and secret-values.
-        Kubernetes turns $$ into $ here, unless the run's account may get its own pod.
+        Kubernetes turns $$ into $ here, unless the run's ServiceAccount may get its own pod.
       default: ""
     - name: set-string
       type: string

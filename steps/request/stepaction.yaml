@@ -6,8 +6,9 @@ metadata:
     tekton.dev/displayName: Ask for HelmReleases to be reconciled or rolled back
 spec:
   description: >-
-    Asks the controller to reconcile now the HelmReleases whose chart comes from a repository, or to reconcile or roll back one by name.
-    It only annotates them, so it needs no right to what they install, and it does not wait for the outcome.
+    Asks the controller to reconcile now the HelmReleases whose chart comes from a repository, or to reconcile or roll
+    back one by name. It only annotates them, so it needs no permissions for what they install, and it does not wait for
+    the outcome.
   params:
     - name: urls
       type: string

@@ -34,7 +34,7 @@ spec:
       description: What the run did, as install, upgrade, adopt, correct-drift, test, rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
-      description: The chart's address and digest, for the provenance that Tekton Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains records.
       properties:
         uri: {type: string}
         digest: {type: string}

@@ -1,5 +1,5 @@
 # For the Tasks that change a release in this namespace. Like Kubernetes' role edit, it can read every Secret here,
-# and run a pod as any account here.
+# and run a pod as any ServiceAccount here.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

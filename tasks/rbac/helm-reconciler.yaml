@@ -1,4 +1,4 @@
-# Lets the account helm-deployer also run the Tasks and Pipelines that take a HelmRelease of this namespace.
+# Lets the ServiceAccount helm-deployer also run the Tasks and Pipelines that take a HelmRelease of this namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -71,8 +71,8 @@ spec:
           path: /argo/results/status.action
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

@@ -26,6 +26,9 @@ spec:
         description: The result of that name from helm-plan.
       - name: timeout
         description: How long to wait for a decision, such as 30m or 8h. The run's
-          own time-out must leave room for it and for the release.
+          own timeout must leave room for it and for the release.
         default: 30m
+      - name: run
+        description: The name of the PipelineRun, whose ReleaseRun gets the decision.
+        default: ""
     suspend: {}

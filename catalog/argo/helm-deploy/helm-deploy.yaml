@@ -8,7 +8,7 @@ metadata:
     app.kubernetes.io/version: 0.2.0
   annotations:
     workflows.argoproj.io/description: Installs or upgrades a release from a Helm
-      repository, a registry, Git or a workspace, as the run's service account. It
+      repository, a registry, Git or a workspace, as the run's ServiceAccount. It
       verifies the chart, prints the diff, waits, tests, and rolls a failure back.
       It makes no revision when nothing changed, and needs no controller and no CRD.
     workflows.argoproj.io/title: Deploy a Helm chart
@@ -31,8 +31,8 @@ spec:
       parameters:
       - name: repo
         description: 'Where the chart is: a Helm repository (https://), a registry
-          (oci://), or a Git repository (ssh://, git+https://, or an address that
-          ends in .git). Empty means the workspace source.'
+          (oci://), or a Git repository (ssh://, git+https://, or a URL that ends
+          in .git). Empty means the workspace source.'
         default: ""
       - name: chart
         description: The chart's name. In Git or the workspace source, the path of
@@ -55,7 +55,7 @@ spec:
       - name: values
         description: Values, as YAML. Whoever can read the run sees them, so put secrets
           in the workspace secret-values. Kubernetes turns $$ into $ here, unless
-          the run's account may get its own pod.
+          the run's ServiceAccount may get its own pod.
         default: ""
       - name: values-files
         description: Values files, one to a line, in the Git repository or else in
@@ -64,7 +64,7 @@ spec:
       - name: set
         description: Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3.
           They win over values and secret-values. Kubernetes turns $$ into $ here,
-          unless the run's account may get its own pod.
+          unless the run's ServiceAccount may get its own pod.
         default: ""
       - name: set-string
         description: As set, but every value is a string.
@@ -160,9 +160,9 @@ spec:
         default: ""
       - name: credentials-secret
         description: 'The name of a Secret, whose keys are the files of the workspace
-          credentials. A login for the chart''s source, as from a Secret: username
-          and password, .dockerconfigjson, or identity and known_hosts. Without it,
-          the Docker and Git credentials of the service account are used.'
+          credentials. Credentials for the chart''s source, as from a Secret: username
+          and password, .dockerconfigjson, or identity and known_hosts. Without this
+          workspace, the Docker and Git credentials of the ServiceAccount are used.'
         default: ""
       - name: ca-secret
         description: The name of a Secret, whose keys are the files of the workspace
@@ -213,8 +213,8 @@ spec:
           path: /argo/results/status.action
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

@@ -29,8 +29,8 @@ spec:
       parameters:
       - name: repo
         description: 'Where the chart is: a Helm repository (https://), a registry
-          (oci://), or a Git repository (ssh://, git+https://, or an address that
-          ends in .git). Empty means the workspace source.'
+          (oci://), or a Git repository (ssh://, git+https://, or a URL that ends
+          in .git). Empty means the workspace source.'
         default: ""
       - name: chart
         description: The chart's name. In Git or the workspace source, the path of
@@ -53,7 +53,7 @@ spec:
       - name: values
         description: Values, as YAML. Whoever can read the run sees them, so put secrets
           in the workspace secret-values. Kubernetes turns $$ into $ here, unless
-          the run's account may get its own pod.
+          the run's ServiceAccount may get its own pod.
         default: ""
       - name: values-files
         description: Values files, one to a line, in the Git repository or else in
@@ -62,7 +62,7 @@ spec:
       - name: set
         description: Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3.
           They win over values and secret-values. Kubernetes turns $$ into $ here,
-          unless the run's account may get its own pod.
+          unless the run's ServiceAccount may get its own pod.
         default: ""
       - name: set-string
         description: As set, but every value is a string.
@@ -107,9 +107,9 @@ spec:
         default: ""
       - name: credentials-secret
         description: 'The name of a Secret, whose keys are the files of the workspace
-          credentials. A login for the chart''s source, as from a Secret: username
-          and password, .dockerconfigjson, or identity and known_hosts. Without it,
-          the Docker and Git credentials of the service account are used.'
+          credentials. Credentials for the chart''s source, as from a Secret: username
+          and password, .dockerconfigjson, or identity and known_hosts. Without this
+          workspace, the Docker and Git credentials of the ServiceAccount are used.'
         default: ""
       - name: ca-secret
         description: The name of a Secret, whose keys are the files of the workspace
@@ -166,8 +166,8 @@ spec:
           path: /argo/results/status.chart-digest
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

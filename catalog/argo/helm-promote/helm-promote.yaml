@@ -53,7 +53,7 @@ spec:
         default: "false"
       - name: credentials-secret
         description: The name of a Secret, whose keys are the files of the workspace
-          credentials. A login for the chart's source, as helm-deploy takes it.
+          credentials. Credentials for the chart's source, as helm-deploy takes them.
         default: ""
       - name: keys-secret
         description: The name of a Secret, whose keys are the files of the workspace
@@ -81,8 +81,8 @@ spec:
           parameter: '{{tasks.production.outputs.parameters.revision}}'
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           parameter: '{{tasks.production.outputs.parameters.chart_ARTIFACT_INPUTS}}'
           default: ""
@@ -156,8 +156,8 @@ spec:
       parameters:
       - name: repo
         description: 'Where the chart is: a Helm repository (https://), a registry
-          (oci://), or a Git repository (ssh://, git+https://, or an address that
-          ends in .git). Empty means the workspace source.'
+          (oci://), or a Git repository (ssh://, git+https://, or a URL that ends
+          in .git). Empty means the workspace source.'
         default: ""
       - name: chart
         description: The chart's name. In Git or the workspace source, the path of
@@ -180,7 +180,7 @@ spec:
       - name: values
         description: Values, as YAML. Whoever can read the run sees them, so put secrets
           in the workspace secret-values. Kubernetes turns $$ into $ here, unless
-          the run's account may get its own pod.
+          the run's ServiceAccount may get its own pod.
         default: ""
       - name: values-files
         description: Values files, one to a line, in the Git repository or else in
@@ -189,7 +189,7 @@ spec:
       - name: set
         description: Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3.
           They win over values and secret-values. Kubernetes turns $$ into $ here,
-          unless the run's account may get its own pod.
+          unless the run's ServiceAccount may get its own pod.
         default: ""
       - name: set-string
         description: As set, but every value is a string.
@@ -285,9 +285,9 @@ spec:
         default: ""
       - name: credentials-secret
         description: 'The name of a Secret, whose keys are the files of the workspace
-          credentials. A login for the chart''s source, as from a Secret: username
-          and password, .dockerconfigjson, or identity and known_hosts. Without it,
-          the Docker and Git credentials of the service account are used.'
+          credentials. Credentials for the chart''s source, as from a Secret: username
+          and password, .dockerconfigjson, or identity and known_hosts. Without this
+          workspace, the Docker and Git credentials of the ServiceAccount are used.'
         default: ""
       - name: ca-secret
         description: The name of a Secret, whose keys are the files of the workspace
@@ -338,8 +338,8 @@ spec:
           path: /argo/results/status.action
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""
@@ -728,8 +728,8 @@ spec:
       parameters:
       - name: repo
         description: 'Where the chart is: a Helm repository (https://), a registry
-          (oci://), or a Git repository (ssh://, git+https://, or an address that
-          ends in .git). Empty means the workspace source.'
+          (oci://), or a Git repository (ssh://, git+https://, or a URL that ends
+          in .git). Empty means the workspace source.'
         default: ""
       - name: chart
         description: The chart's name. In Git or the workspace source, the path of
@@ -752,7 +752,7 @@ spec:
       - name: values
         description: Values, as YAML. Whoever can read the run sees them, so put secrets
           in the workspace secret-values. Kubernetes turns $$ into $ here, unless
-          the run's account may get its own pod.
+          the run's ServiceAccount may get its own pod.
         default: ""
       - name: values-files
         description: Values files, one to a line, in the Git repository or else in
@@ -761,7 +761,7 @@ spec:
       - name: set
         description: Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3.
           They win over values and secret-values. Kubernetes turns $$ into $ here,
-          unless the run's account may get its own pod.
+          unless the run's ServiceAccount may get its own pod.
         default: ""
       - name: set-string
         description: As set, but every value is a string.
@@ -857,9 +857,9 @@ spec:
         default: ""
       - name: credentials-secret
         description: 'The name of a Secret, whose keys are the files of the workspace
-          credentials. A login for the chart''s source, as from a Secret: username
-          and password, .dockerconfigjson, or identity and known_hosts. Without it,
-          the Docker and Git credentials of the service account are used.'
+          credentials. Credentials for the chart''s source, as from a Secret: username
+          and password, .dockerconfigjson, or identity and known_hosts. Without this
+          workspace, the Docker and Git credentials of the ServiceAccount are used.'
         default: ""
       - name: ca-secret
         description: The name of a Secret, whose keys are the files of the workspace
@@ -910,8 +910,8 @@ spec:
           path: /argo/results/status.action
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

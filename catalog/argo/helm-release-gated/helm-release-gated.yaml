@@ -65,8 +65,8 @@ spec:
           parameter: '{{tasks.apply.outputs.parameters.action}}'
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           parameter: '{{tasks.apply.outputs.parameters.chart_ARTIFACT_INPUTS}}'
           default: ""
@@ -107,6 +107,8 @@ spec:
             value: '{{tasks.plan.outputs.parameters.plan}}'
           - name: timeout
             value: '{{inputs.parameters.approval-timeout}}'
+          - name: run
+            value: '{{workflow.name}}'
       - name: apply
         template: apply
         depends: approval && plan.Succeeded
@@ -340,8 +342,11 @@ spec:
         description: The result of that name from helm-plan.
       - name: timeout
         description: How long to wait for a decision, such as 30m or 8h. The run's
-          own time-out must leave room for it and for the release.
+          own timeout must leave room for it and for the release.
         default: 30m
+      - name: run
+        description: The name of the PipelineRun, whose ReleaseRun gets the decision.
+        default: ""
     suspend: {}
   - name: apply
     metadata:
@@ -397,8 +402,8 @@ spec:
           path: /argo/results/status.action
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

@@ -60,8 +60,8 @@ spec:
           parameter: '{{tasks.release.outputs.parameters.action}}'
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           parameter: '{{tasks.release.outputs.parameters.chart_ARTIFACT_INPUTS}}'
           default: ""
@@ -133,8 +133,8 @@ spec:
           path: /argo/results/status.action
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

@@ -9,8 +9,8 @@ metadata:
   annotations:
     workflows.argoproj.io/description: Asks the controller to reconcile now the HelmReleases
       whose chart comes from a repository, or to reconcile or roll back one by name.
-      It only annotates them, so it needs no right to what they install, and it does
-      not wait for the outcome.
+      It only annotates them, so it needs no permissions for what they install, and
+      it does not wait for the outcome.
     workflows.argoproj.io/title: Ask for HelmReleases to be reconciled or rolled back
 spec:
   entrypoint: main

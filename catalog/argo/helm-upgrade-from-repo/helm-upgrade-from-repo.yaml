@@ -30,7 +30,7 @@ spec:
     inputs:
       parameters:
       - name: helm_repo
-        description: The address of a Helm repository, or of a registry (oci://).
+        description: The URL of a Helm repository, or of a registry (oci://).
       - name: chart_name
         description: The chart, as alias/name or just its name. The alias is not used.
       - name: release_version
@@ -44,11 +44,11 @@ spec:
         default: ""
       - name: overwrite_values
         description: One list for helm's --set, such as autoscaling.enabled=true,replicas=1.
-          Kubernetes turns $$ into $ here, unless the run's account may get its own
-          pod.
+          Kubernetes turns $$ into $ here, unless the run's ServiceAccount may get
+          its own pod.
         default: ""
       - name: helm_image
-        description: Accepted and not used, as no helm program runs.
+        description: Accepted and not used, as no helm binary runs.
         default: ""
       - name: ignore-owner
         description: If true, the release is deployed even if a HelmRelease owns it.
@@ -105,8 +105,8 @@ spec:
           path: /argo/results/status.action
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

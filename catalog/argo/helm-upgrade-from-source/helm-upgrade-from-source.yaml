@@ -43,14 +43,14 @@ spec:
         default: ""
       - name: overwrite_values
         description: One list for helm's --set, such as autoscaling.enabled=true,replicas=1.
-          Kubernetes turns $$ into $ here, unless the run's account may get its own
-          pod.
+          Kubernetes turns $$ into $ here, unless the run's ServiceAccount may get
+          its own pod.
         default: ""
       - name: values_file
         description: A values file, relative to charts_dir.
         default: values.yaml
       - name: helm_image
-        description: Accepted and not used, as no helm program runs.
+        description: Accepted and not used, as no helm binary runs.
         default: ""
       - name: upgrade_extra_params
         description: Further flags of helm upgrade. Quotes group words, and nothing
@@ -119,8 +119,8 @@ spec:
           path: /argo/results/status.action
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

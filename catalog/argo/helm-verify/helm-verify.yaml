@@ -9,8 +9,8 @@ metadata:
   annotations:
     workflows.argoproj.io/description: Fails unless a chart is signed by one of the
       given keys, or by the given keyless identity. Give its result chart-digest to
-      helm-deploy, to install the very bytes that passed. It needs no rights in the
-      cluster.
+      helm-deploy, to install the very bytes that passed. It needs no permissions
+      in the cluster.
     workflows.argoproj.io/title: Verify a Helm chart's signature
 spec:
   entrypoint: main
@@ -31,8 +31,8 @@ spec:
       parameters:
       - name: repo
         description: 'Where the chart is: a Helm repository (https://), a registry
-          (oci://), or a Git repository (ssh://, git+https://, or an address that
-          ends in .git). Empty means the workspace source.'
+          (oci://), or a Git repository (ssh://, git+https://, or a URL that ends
+          in .git). Empty means the workspace source.'
         default: ""
       - name: chart
         description: The chart's name. In Git or the workspace source, the path of
@@ -61,9 +61,9 @@ spec:
         default: ""
       - name: credentials-secret
         description: 'The name of a Secret, whose keys are the files of the workspace
-          credentials. A login for the chart''s source, as from a Secret: username
-          and password, .dockerconfigjson, or identity and known_hosts. Without it,
-          the Docker and Git credentials of the service account are used.'
+          credentials. Credentials for the chart''s source, as from a Secret: username
+          and password, .dockerconfigjson, or identity and known_hosts. Without this
+          workspace, the Docker and Git credentials of the ServiceAccount are used.'
         default: ""
       - name: ca-secret
         description: The name of a Secret, whose keys are the files of the workspace
@@ -93,8 +93,8 @@ spec:
           path: /argo/results/status.chart-digest
           default: ""
       - name: chart_ARTIFACT_INPUTS
-        description: The chart's address and digest, for the provenance that Tekton
-          Chains records. It is JSON text.
+        description: The chart's URL and digest, for the provenance that Tekton Chains
+          records. It is JSON text.
         valueFrom:
           path: /argo/results/status.chart_ARTIFACT_INPUTS
           default: ""

@@ -328,9 +328,9 @@ spec:
         readOnly: true
         optional: true
       - name: credentials
-        description: 'A login for the chart''s source, as from a Secret: username
-          and password, .dockerconfigjson, or identity and known_hosts. Without it,
-          the Docker and Git credentials of the service account are used.'
+        description: 'Credentials for the chart''s source, as from a Secret: username
+          and password, .dockerconfigjson, or identity and known_hosts. Without this
+          workspace, the Docker and Git credentials of the ServiceAccount are used.'
         readOnly: true
         optional: true
       - name: ca
@@ -703,9 +703,9 @@ spec:
         readOnly: true
         optional: true
       - name: credentials
-        description: 'A login for the chart''s source, as from a Secret: username
-          and password, .dockerconfigjson, or identity and known_hosts. Without it,
-          the Docker and Git credentials of the service account are used.'
+        description: 'Credentials for the chart''s source, as from a Secret: username
+          and password, .dockerconfigjson, or identity and known_hosts. Without this
+          workspace, the Docker and Git credentials of the ServiceAccount are used.'
         readOnly: true
         optional: true
       - name: ca
@@ -816,7 +816,7 @@ spec:
     default: "false"
   workspaces:
   - name: credentials
-    description: A login for the chart's source, as helm-deploy takes it.
+    description: Credentials for the chart's source, as helm-deploy takes them.
     optional: true
   - name: keys
     description: Public keys, one of which must have signed the chart.
@@ -839,6 +839,6 @@ spec:
     value: $(tasks.production.results.revision)
   - name: chart_ARTIFACT_INPUTS
     type: object
-    description: The chart's address and digest, for the provenance that Tekton Chains
+    description: The chart's URL and digest, for the provenance that Tekton Chains
       records.
     value: $(tasks.production.results.chart_ARTIFACT_INPUTS[*])

@@ -181,6 +181,9 @@ spec:
       - name: timeout
         type: string
         default: 30m
+      - name: run
+        type: string
+        default: ""
       steps:
       - name: approval
         image: registry.invalid/helmrun-steps:placeholder
@@ -190,6 +193,7 @@ spec:
         - --helmrelease=$(params.helmrelease)
         - --plan=$(params.plan)
         - --timeout=$(params.timeout)
+        - --run=$(params.run)
         - --work-dir=/helmrun/work
         securityContext:
           capabilities:
@@ -228,6 +232,8 @@ spec:
       value: $(tasks.plan.results.plan)
     - name: timeout
       value: $(params.approval-timeout)
+    - name: run
+      value: $(context.pipelineRun.name)
     timeout: 0s
   - name: apply
     taskSpec:
@@ -494,7 +500,7 @@ spec:
     value: $(tasks.apply.results.action)
   - name: chart_ARTIFACT_INPUTS
     type: object
-    description: The chart's address and digest, for the provenance that Tekton Chains
+    description: The chart's URL and digest, for the provenance that Tekton Chains
       records.
     value: $(tasks.apply.results.chart_ARTIFACT_INPUTS[*])
   - name: plan

@@ -277,6 +277,6 @@ spec:
     value: $(tasks.release.results.action)
   - name: chart_ARTIFACT_INPUTS
     type: object
-    description: The chart's address and digest, for the provenance that Tekton Chains
+    description: The chart's URL and digest, for the provenance that Tekton Chains
       records.
     value: $(tasks.release.results.chart_ARTIFACT_INPUTS[*])

@@ -24,6 +24,7 @@ spec:
   - --helmrelease=$(params.helmrelease)
   - --plan=$(params.plan)
   - --timeout=$(params.timeout)
+  - --run=$(params.run)
   - --work-dir=$(params.work-dir)
   params:
   - name: helmrelease
@@ -35,8 +36,12 @@ spec:
   - name: timeout
     type: string
     description: How long to wait for a decision, such as 30m or 8h. The run's own
-      time-out must leave room for it and for the release.
+      timeout must leave room for it and for the release.
     default: 30m
+  - name: run
+    type: string
+    description: The name of the PipelineRun, whose ReleaseRun gets the decision.
+    default: ""
   - name: work-dir
     type: string
     description: A writable folder.

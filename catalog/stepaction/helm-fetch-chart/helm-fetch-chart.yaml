@@ -10,7 +10,7 @@ metadata:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
     tekton.dev/categories: Deployment
-    tekton.dev/displayName: Fetch a Helm chart by its address
+    tekton.dev/displayName: Fetch a Helm chart by its URL
     tekton.dev/pipelines.minVersion: 1.9.0
     tekton.dev/platforms: linux/amd64,linux/arm64
     tekton.dev/tags: helm,deploy,gitops
@@ -72,8 +72,8 @@ spec:
   - name: repo
     type: string
     description: 'Where the chart is: a Helm repository (https://), a registry (oci://),
-      or a Git repository (ssh://, git+https://, or an address that ends in .git).
-      Empty means the workspace source.'
+      or a Git repository (ssh://, git+https://, or a URL that ends in .git). Empty
+      means the workspace source.'
     default: ""
   - name: chart
     type: string
@@ -102,7 +102,7 @@ spec:
     type: string
     description: Values, as YAML. Whoever can read the run sees them, so put secrets
       in the workspace secret-values. Kubernetes turns $$ into $ here, unless the
-      run's account may get its own pod.
+      run's ServiceAccount may get its own pod.
     default: ""
   - name: values-files
     type: string
@@ -113,7 +113,7 @@ spec:
     type: string
     description: Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3.
       They win over values and secret-values. Kubernetes turns $$ into $ here, unless
-      the run's account may get its own pod.
+      the run's ServiceAccount may get its own pod.
     default: ""
   - name: set-string
     type: string

@@ -17,8 +17,8 @@ metadata:
 spec:
   description: Asks the controller to reconcile now the HelmReleases whose chart comes
     from a repository, or to reconcile or roll back one by name. It only annotates
-    them, so it needs no right to what they install, and it does not wait for the
-    outcome.
+    them, so it needs no permissions for what they install, and it does not wait for
+    the outcome.
   image: registry.invalid/helmrun-steps:placeholder
   command:
   - /usr/local/bin/request

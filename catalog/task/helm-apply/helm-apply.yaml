@@ -199,8 +199,8 @@ spec:
           type: string
         uri:
           type: string
-      description: The chart's address and digest, for the provenance that Tekton
-        Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains
+        records.
   volumes:
   - name: work
     emptyDir:
@@ -248,6 +248,6 @@ spec:
         type: string
       uri:
         type: string
-    description: The chart's address and digest, for the provenance that Tekton Chains
+    description: The chart's URL and digest, for the provenance that Tekton Chains
       records.
     value: $(steps.status.results.chart_ARTIFACT_INPUTS)

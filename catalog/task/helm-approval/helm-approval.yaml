@@ -29,8 +29,12 @@ spec:
   - name: timeout
     type: string
     description: How long to wait for a decision, such as 30m or 8h. The run's own
-      time-out must leave room for it and for the release.
+      timeout must leave room for it and for the release.
     default: 30m
+  - name: run
+    type: string
+    description: The name of the PipelineRun, whose ReleaseRun gets the decision.
+    default: ""
   description: Waits until someone approves a plan from helm-plan with helmrun approve.
     It fails if the plan is rejected, withdrawn or replaced, or if nobody decides
     in time.
@@ -43,6 +47,7 @@ spec:
     - --helmrelease=$(params.helmrelease)
     - --plan=$(params.plan)
     - --timeout=$(params.timeout)
+    - --run=$(params.run)
     - --work-dir=/helmrun/work
     securityContext:
       capabilities:

@@ -23,8 +23,8 @@ spec:
   - name: repo
     type: string
     description: 'Where the chart is: a Helm repository (https://), a registry (oci://),
-      or a Git repository (ssh://, git+https://, or an address that ends in .git).
-      Empty means the workspace source.'
+      or a Git repository (ssh://, git+https://, or a URL that ends in .git). Empty
+      means the workspace source.'
     default: ""
   - name: chart
     type: string
@@ -53,7 +53,7 @@ spec:
     type: string
     description: Values, as YAML. Whoever can read the run sees them, so put secrets
       in the workspace secret-values. Kubernetes turns $$ into $ here, unless the
-      run's account may get its own pod.
+      run's ServiceAccount may get its own pod.
     default: ""
   - name: values-files
     type: string
@@ -64,7 +64,7 @@ spec:
     type: string
     description: Lists for helm's --set, one to a line, such as image.tag=1.2,replicas=3.
       They win over values and secret-values. Kubernetes turns $$ into $ here, unless
-      the run's account may get its own pod.
+      the run's ServiceAccount may get its own pod.
     default: ""
   - name: set-string
     type: string
@@ -238,8 +238,8 @@ spec:
           type: string
         uri:
           type: string
-      description: The chart's address and digest, for the provenance that Tekton
-        Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains
+        records.
   volumes:
   - name: work
     emptyDir:
@@ -265,9 +265,9 @@ spec:
     readOnly: true
     optional: true
   - name: credentials
-    description: 'A login for the chart''s source, as from a Secret: username and
-      password, .dockerconfigjson, or identity and known_hosts. Without it, the Docker
-      and Git credentials of the service account are used.'
+    description: 'Credentials for the chart''s source, as from a Secret: username
+      and password, .dockerconfigjson, or identity and known_hosts. Without this workspace,
+      the Docker and Git credentials of the ServiceAccount are used.'
     readOnly: true
     optional: true
   - name: ca
@@ -317,6 +317,6 @@ spec:
         type: string
       uri:
         type: string
-    description: The chart's address and digest, for the provenance that Tekton Chains
+    description: The chart's URL and digest, for the provenance that Tekton Chains
       records.
     value: $(steps.status.results.chart_ARTIFACT_INPUTS)

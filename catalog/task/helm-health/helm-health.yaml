@@ -111,8 +111,8 @@ spec:
           type: string
         uri:
           type: string
-      description: The chart's address and digest, for the provenance that Tekton
-        Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains
+        records.
   volumes:
   - name: work
     emptyDir:

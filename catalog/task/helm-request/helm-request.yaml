@@ -42,8 +42,8 @@ spec:
     default: ""
   description: Asks the controller to reconcile now the HelmReleases whose chart comes
     from a repository, or to reconcile or roll back one by name. It only annotates
-    them, so it needs no right to what they install, and it does not wait for the
-    outcome.
+    them, so it needs no permissions for what they install, and it does not wait for
+    the outcome.
   steps:
   - name: request
     image: registry.invalid/helmrun-steps:placeholder

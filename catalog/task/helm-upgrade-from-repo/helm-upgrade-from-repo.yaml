@@ -22,7 +22,7 @@ spec:
   params:
   - name: helm_repo
     type: string
-    description: The address of a Helm repository, or of a registry (oci://).
+    description: The URL of a Helm repository, or of a registry (oci://).
   - name: chart_name
     type: string
     description: The chart, as alias/name or just its name. The alias is not used.
@@ -41,11 +41,12 @@ spec:
   - name: overwrite_values
     type: string
     description: One list for helm's --set, such as autoscaling.enabled=true,replicas=1.
-      Kubernetes turns $$ into $ here, unless the run's account may get its own pod.
+      Kubernetes turns $$ into $ here, unless the run's ServiceAccount may get its
+      own pod.
     default: ""
   - name: helm_image
     type: string
-    description: Accepted and not used, as no helm program runs.
+    description: Accepted and not used, as no helm binary runs.
     default: ""
   - name: ignore-owner
     type: string
@@ -273,8 +274,8 @@ spec:
           type: string
         uri:
           type: string
-      description: The chart's address and digest, for the provenance that Tekton
-        Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains
+        records.
   volumes:
   - name: work
     emptyDir:
@@ -318,6 +319,6 @@ spec:
         type: string
       uri:
         type: string
-    description: The chart's address and digest, for the provenance that Tekton Chains
+    description: The chart's URL and digest, for the provenance that Tekton Chains
       records.
     value: $(steps.status.results.chart_ARTIFACT_INPUTS)

@@ -39,7 +39,8 @@ spec:
   - name: overwrite_values
     type: string
     description: One list for helm's --set, such as autoscaling.enabled=true,replicas=1.
-      Kubernetes turns $$ into $ here, unless the run's account may get its own pod.
+      Kubernetes turns $$ into $ here, unless the run's ServiceAccount may get its
+      own pod.
     default: ""
   - name: values_file
     type: string
@@ -47,7 +48,7 @@ spec:
     default: values.yaml
   - name: helm_image
     type: string
-    description: Accepted and not used, as no helm program runs.
+    description: Accepted and not used, as no helm binary runs.
     default: ""
   - name: upgrade_extra_params
     type: string
@@ -280,8 +281,8 @@ spec:
           type: string
         uri:
           type: string
-      description: The chart's address and digest, for the provenance that Tekton
-        Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains
+        records.
   volumes:
   - name: work
     emptyDir:
@@ -329,6 +330,6 @@ spec:
         type: string
       uri:
         type: string
-    description: The chart's address and digest, for the provenance that Tekton Chains
+    description: The chart's URL and digest, for the provenance that Tekton Chains
       records.
     value: $(steps.status.results.chart_ARTIFACT_INPUTS)

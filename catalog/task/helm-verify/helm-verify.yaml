@@ -23,8 +23,8 @@ spec:
   - name: repo
     type: string
     description: 'Where the chart is: a Helm repository (https://), a registry (oci://),
-      or a Git repository (ssh://, git+https://, or an address that ends in .git).
-      Empty means the workspace source.'
+      or a Git repository (ssh://, git+https://, or a URL that ends in .git). Empty
+      means the workspace source.'
     default: ""
   - name: chart
     type: string
@@ -55,7 +55,7 @@ spec:
     default: ""
   description: Fails unless a chart is signed by one of the given keys, or by the
     given keyless identity. Give its result chart-digest to helm-deploy, to install
-    the very bytes that passed. It needs no rights in the cluster.
+    the very bytes that passed. It needs no permissions in the cluster.
   steps:
   - name: fetch
     image: registry.invalid/helmrun-steps:placeholder
@@ -163,8 +163,8 @@ spec:
           type: string
         uri:
           type: string
-      description: The chart's address and digest, for the provenance that Tekton
-        Chains records.
+      description: The chart's URL and digest, for the provenance that Tekton Chains
+        records.
   volumes:
   - name: work
     emptyDir:
@@ -185,9 +185,9 @@ spec:
     readOnly: true
     optional: true
   - name: credentials
-    description: 'A login for the chart''s source, as from a Secret: username and
-      password, .dockerconfigjson, or identity and known_hosts. Without it, the Docker
-      and Git credentials of the service account are used.'
+    description: 'Credentials for the chart''s source, as from a Secret: username
+      and password, .dockerconfigjson, or identity and known_hosts. Without this workspace,
+      the Docker and Git credentials of the ServiceAccount are used.'
     readOnly: true
     optional: true
   - name: ca
@@ -217,6 +217,6 @@ spec:
         type: string
       uri:
         type: string
-    description: The chart's address and digest, for the provenance that Tekton Chains
+    description: The chart's URL and digest, for the provenance that Tekton Chains
       records.
     value: $(steps.status.results.chart_ARTIFACT_INPUTS)

@@ -52,7 +52,7 @@ func (c *Command) AddFlags(fs *pflag.FlagSet) {
 		"give --purpose and the flags after it"
 	fs.StringVar(&c.purpose, "purpose", "", "`what` the later steps do: "+strings.Join(purposes, ", "))
 	fs.StringVar(&c.chart.Repo, "repo", "",
-		"`address` of a Helm repository, a registry or a Git repository; without one, the chart is in --source-dir")
+		"`URL` of a Helm repository, a registry or a Git repository; without one, the chart is in --source-dir")
 	fs.StringVar(&c.chart.Chart, "chart", "", "the chart's `name`, or its path in Git or --source-dir")
 	fs.StringVar(&c.chart.Version, "version", "", "`version` or range; for Git, a branch, tag or commit")
 	fs.StringVar(&c.chart.Digest, "digest", "", "`digest` that the chart must have")
@@ -64,7 +64,7 @@ func (c *Command) AddFlags(fs *pflag.FlagSet) {
 		fs.StringVar(&dir.Path, name+"-dir", "", "`folder` with "+holds)
 	}
 	folder(&c.chart.Source, "source", "a chart or values files")
-	folder(&c.chart.Credentials, "credentials", "a login for the chart's source")
+	folder(&c.chart.Credentials, "credentials", "credentials for the chart's source")
 	folder(&c.chart.CA, "ca", "certificates for the chart's source")
 	folder(&c.chart.Keys, "keys", "public keys that the chart must be signed by")
 	folder(&c.values.secret, "secret-values", "values files whose content is masked")

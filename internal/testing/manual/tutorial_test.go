@@ -45,9 +45,11 @@ func rollOutOnly(r *releasetest.Rig, image string) {
 
 // The gate needs Tekton, so TestTheTutorialsGate in test/e2e runs that part.
 func TestTheTutorial(t *testing.T) {
-	w, examples := newWorld(t), manual.Examples(t, 9)
-	push, deploy, typo, badImage, status := examples[0], examples[1], examples[2], examples[3], examples[4]
-	rollBack, held, fix, cleanUp := examples[5], examples[6], examples[7], examples[8]
+	w, examples := newWorld(t), manual.Examples(t, 11)
+	push, deploy, deployed := examples[0], examples[1], examples[2]
+	typo, refused := examples[3], examples[4]
+	badImage, status := examples[5], examples[6]
+	rollBack, held, fix, cleanUp := examples[7], examples[8], examples[9], examples[10]
 
 	const image = "registry.invalid/busybox"
 	shop := w.In(w.Namespace + "-tutorial")
@@ -57,10 +59,10 @@ func TestTheTutorial(t *testing.T) {
 	rollOutOnly(shop, image)
 
 	w.sh.Run(push)
-	w.sh.Run(deploy)
+	w.sh.Shows(deployed, w.sh.Run(deploy))
 	shop.AwaitRevision("hello", 1)
 
-	w.sh.Run(typo)
+	w.sh.Shows(refused, w.sh.Run(typo))
 	shop.Await("hello", "Ready=False/PreflightFailed")
 	w.Equal("records after the typo", shop.Records("hello"), "1:deployed")
 

@@ -1,5 +1,5 @@
 # Deploys the newest 6.x to the namespace staging, and then that digest to production. Create it in staging.
-# The account needs the role helm-deployer in both:
+# The ServiceAccount needs the role helm-deployer in both:
 #   kubectl apply -n production -f tasks/rbac/helm-deployer.yaml
 #   kubectl create rolebinding promoter -n production --role=helm-deployer --serviceaccount=staging:helm-deployer
 apiVersion: tekton.dev/v1

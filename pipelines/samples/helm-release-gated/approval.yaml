@@ -1,5 +1,6 @@
 # Plans the HelmRelease web, and waits a working day for: helmrun approve web -n shop
-# Create it in that HelmRelease's namespace. The account needs the roles helm-deployer and helm-reconciler, and this:
+# Create it in that HelmRelease's namespace.
+# The ServiceAccount needs the roles helm-deployer and helm-reconciler, and this:
 #   kubectl create rolebinding planner -n shop --clusterrole=helmrun-planner --serviceaccount=shop:helm-deployer
 apiVersion: tekton.dev/v1
 kind: PipelineRun

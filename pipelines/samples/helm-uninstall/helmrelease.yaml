@@ -1,5 +1,5 @@
 # Removes the release of the suspended HelmRelease web. Create it in that HelmRelease's namespace, shop.
-# The account needs the roles helm-deployer and helm-reconciler.
+# The ServiceAccount needs the roles helm-deployer and helm-reconciler.
 apiVersion: tekton.dev/v1
 kind: PipelineRun
 metadata:

@@ -1,5 +1,5 @@
-# It has no rights until you bind a role to it in the release's namespace. The listener can start any run as this
-# account, so give it no more than the chart needs.
+# It has no permissions until you bind a role to it in the release's namespace. The listener can start any run as this
+# ServiceAccount, so give it no more than the chart needs.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -1,4 +1,4 @@
-# Whoever can start a run in this namespace can use its accounts and Secrets. Put nothing else in it.
+# Whoever can start a run in this namespace can use its ServiceAccounts and Secrets. Put nothing else in it.
 apiVersion: v1
 kind: Namespace
 metadata:

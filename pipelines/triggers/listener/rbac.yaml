@@ -1,5 +1,5 @@
-# Triggers' stock roles would also let the listener read every Secret of the cluster, and impersonate accounts.
-# It needs neither: Triggers' interceptors check the secrets, with their own rights.
+# Triggers' stock roles would also let the listener read every Secret of the cluster, and impersonate others.
+# It needs neither: Triggers' interceptors check the secrets, with their own permissions.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

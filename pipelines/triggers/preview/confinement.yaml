@@ -1,11 +1,11 @@
-# A preview renders what a stranger wrote. Its account has no role, no token and no Secrets: give it none.
+# A preview renders what a stranger wrote. Its ServiceAccount has no role, no token and no Secrets: give it none.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: helmrun-previewer
 automountServiceAccountToken: false
 ---
-# A pull request chooses the addresses that its sources are fetched from. Add a rule for each private server of yours.
+# A pull request chooses the URLs that its sources are fetched from. Add a rule for each private server of yours.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -1,5 +1,5 @@
 # Installs a chart from a branch, with a values file from the same commit. If the repository is private, give the service
-# account a Secret with the annotation tekton.dev/git-0, or bind the workspace credentials.
+# ServiceAccount a Secret with the annotation tekton.dev/git-0, or bind the workspace credentials.
 apiVersion: tekton.dev/v1
 kind: TaskRun
 metadata:

@@ -1,5 +1,5 @@
 # Reconciles the HelmRelease web now. Create it in that HelmRelease's namespace, shop.
-# The account needs the roles helm-deployer and helm-reconciler.
+# The ServiceAccount needs the roles helm-deployer and helm-reconciler.
 apiVersion: tekton.dev/v1
 kind: TaskRun
 metadata:

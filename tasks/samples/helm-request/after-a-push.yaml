@@ -1,5 +1,5 @@
 # After a pipeline has pushed a chart, it asks for the releases of that chart in its own namespace to be reconciled.
-# The verb annotate keeps the account from editing them, once the policy in pipelines/triggers is installed.
+# The verb annotate keeps the ServiceAccount from editing them, once the policy in pipelines/triggers is installed.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -1,6 +1,6 @@
 # Generated from pipelines/samples/helm-rollback/helmrelease.yaml by `make generate`. Do not edit.
 # Rolls the HelmRelease web back, and holds it there. Create it in that HelmRelease's namespace, shop.
-# The account needs the roles helm-deployer and helm-reconciler.
+# The ServiceAccount needs the roles helm-deployer and helm-reconciler.
 apiVersion: tekton.dev/v1
 kind: PipelineRun
 metadata:

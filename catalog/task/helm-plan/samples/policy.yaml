@@ -1,6 +1,7 @@
 # Generated from tasks/samples/helm-plan/policy.yaml by `make generate`. Do not edit.
 # A Task decides in place of a person: it lets through any plan but one that would uninstall the release first.
-# Create it in the HelmRelease's namespace. The account needs the roles helm-deployer and helm-reconciler, and this:
+# Create it in the HelmRelease's namespace.
+# The ServiceAccount needs the roles helm-deployer and helm-reconciler, and this:
 #   kubectl create rolebinding planner -n shop --clusterrole=helmrun-planner --serviceaccount=shop:helm-deployer
 apiVersion: tekton.dev/v1
 kind: PipelineRun

@@ -1,6 +1,6 @@
 # Generated from tasks/samples/helm-release/helmrelease.yaml by `make generate`. Do not edit.
 # Reconciles the HelmRelease web now. Create it in that HelmRelease's namespace, shop.
-# The account needs the roles helm-deployer and helm-reconciler.
+# The ServiceAccount needs the roles helm-deployer and helm-reconciler.
 apiVersion: tekton.dev/v1
 kind: TaskRun
 metadata:

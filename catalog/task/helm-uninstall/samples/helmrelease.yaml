@@ -1,6 +1,6 @@
 # Generated from tasks/samples/helm-uninstall/helmrelease.yaml by `make generate`. Do not edit.
 # Removes the release of the suspended HelmRelease web. Create it in that HelmRelease's namespace, shop.
-# The account needs the roles helm-deployer and helm-reconciler.
+# The ServiceAccount needs the roles helm-deployer and helm-reconciler.
 apiVersion: tekton.dev/v1
 kind: TaskRun
 metadata:

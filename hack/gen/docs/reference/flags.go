@@ -52,7 +52,7 @@ func (p *page) command(command *cobra.Command) error {
 }
 
 func controller(ctx context.Context, root string) (string, error) {
-	p := newPage("the program's help", "Flags of the controller", flags.Help+
+	p := newPage("the binary's help", "Flags of the controller", flags.Help+
 		"\nThe chart sets some from [its values](values.md), and its value `env` sets any other.")
 	err := p.program(ctx, root, "./cmd/helmrun-controller")
 	return p.String(), err
@@ -60,9 +60,9 @@ func controller(ctx context.Context, root string) (string, error) {
 
 func steps(ctx context.Context, root string) (string, error) {
 	p := newPage(
-		"the programs' help",
+		"the binaries' help",
 		"Flags of the steps",
-		"Each step is a program in the image `helmrun-steps`, and the [StepActions](../../catalog/stepaction) pass "+
+		"Each step is a binary in the image `helmrun-steps`, and the [StepActions](../../catalog/stepaction) pass "+
 			"these flags.\n"+flags.Help,
 	)
 	mains, err := filepath.Glob(filepath.Join(root, "steps", "*", "main.go"))
