@@ -57,6 +57,7 @@ const (
 	InvalidSpecReason      = "InvalidSpec"
 	NameTakenReason        = "NameTaken"
 	DuplicateClusterReason = "DuplicateCluster"
+	UnreadableRecordReason = "UnreadableRecord"
 	WriteFailedReason      = "WriteFailed"
 	ProgressingReason      = "Progressing"
 	SoakingReason          = "Soaking"

@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// HelmReleaseSetStatus tells of a rollout. Only a pending removal makes it grow with the number of clusters.
+// HelmReleaseSetStatus tells of a rollout. Only members and a pending removal make it grow with the number of clusters.
 //
 // A revision is a short digest of all that a set hands to its waves: the chart, the template, the targets'
 // names, overrides and expressions, and the names of the snapshots of what valuesFrom reads.
@@ -36,6 +36,9 @@ type HelmReleaseSetStatus struct {
 	CurrentWave string `json:"currentWave,omitempty"`
 	// +listType=atomic
 	Waves []WaveStatus `json:"waves,omitempty"`
+
+	// Members is the controller's record of what it has written to each HelmRelease.
+	Members *Members `json:"members,omitempty"`
 
 	// PendingRemoval lists the releases that the spec would uninstall. They stay until that is approved.
 	PendingRemoval *Removal `json:"pendingRemoval,omitempty"`

@@ -1360,7 +1360,7 @@ spec:
             default:
               observedGeneration: -1
             description: |-
-              HelmReleaseSetStatus tells of a rollout. Only a pending removal makes it grow with the number of clusters.
+              HelmReleaseSetStatus tells of a rollout. Only members and a pending removal make it grow with the number of clusters.
 
               A revision is a short digest of all that a set hands to its waves: the chart, the template, the targets'
               names, overrides and expressions, and the names of the snapshots of what valuesFrom reads.
@@ -1468,6 +1468,104 @@ spec:
                 description: LatestRevision is the one that the spec and the source
                   ask for. It differs from revision while a rollback holds.
                 type: string
+              members:
+                description: Members is the controller's record of what it has written
+                  to each HelmRelease.
+                properties:
+                  groups:
+                    items:
+                      description: MemberGroup lists the HelmReleases that have the
+                        same assignment, which keeps the status small.
+                      properties:
+                        annotations:
+                          description: Annotations are the keys of those that the
+                            revision has set.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        helmReleases:
+                          items:
+                            description: WrittenRelease tells of a set's last write
+                              to one HelmRelease.
+                            properties:
+                              changedAt:
+                                description: ChangedAt is when the set last changed
+                                  it. No soak starts earlier.
+                                format: date-time
+                                type: string
+                              desired:
+                                description: Desired is a digest of what the revision
+                                  had for the cluster.
+                                type: string
+                              name:
+                                type: string
+                              observed:
+                                description: |-
+                                  Observed is a digest of the UID, generation, labels and annotations that the write left.
+                                  If they differ now, someone has edited the HelmRelease.
+                                type: string
+                              staleRequest:
+                                description: |-
+                                  StaleRequest is a digest of status.lastHandledReconcileAt as the write found it. A new pin makes no new
+                                  generation, so it comes with a request to reconcile, and the conditions are stale until that field has moved on.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        keepResources:
+                          description: KeepResources says that the annotation helmrun.dev/keep-resources
+                            was passed on from the set.
+                          type: boolean
+                        labels:
+                          description: Labels are the keys of those that the revision
+                            has set.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        revision:
+                          description: Revision is empty for an adopted HelmRelease
+                            that the set has not written yet, and so is wave.
+                          type: string
+                        shardLabels:
+                          description: ShardLabels are the keys of the labels that
+                            were passed on from the set.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        wave:
+                          type: string
+                      required:
+                      - helmReleases
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  pendingMoves:
+                    description: |-
+                      PendingMoves are stored before HelmReleases are created or given another revision or wave. After a crash they
+                      tell the set's own write from someone's edit.
+                    items:
+                      description: PendingMove is a write that the set has decided
+                        on, and may or may not have made.
+                      properties:
+                        helmRelease:
+                          type: string
+                        revision:
+                          type: string
+                        wave:
+                          type: string
+                      required:
+                      - helmRelease
+                      - revision
+                      - wave
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               objects:
                 description: Objects counts the objects of all the releases.
                 properties:

@@ -62,6 +62,9 @@ spec:
           h.?testHooks.orValue({}).all(name, [h.testHooks[name].?lastStarted, h.testHooks[name].?lastCompleted].all(t,
             !t.hasValue() || type(timestamp(t.value())) == google.protobuf.Timestamp)))
     - expression: >-
+        variables.status.?members.?groups.orValue([]).all(g, g.helmReleases.all(r,
+          !has(r.changedAt) || type(timestamp(r.changedAt)) == google.protobuf.Timestamp))
+    - expression: >-
         [
           [variables.status.?desiredClusters.orValue(0), variables.status.?readyClusters.orValue(0)],
           variables.status.?waves.orValue([]).map(w, w.?desiredClusters.orValue(0)),

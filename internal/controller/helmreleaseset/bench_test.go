@@ -103,22 +103,27 @@ func BenchmarkSetPlan(b *testing.B) {
 			}
 			old := releaseset.Latest(set)
 			var releases []helmv2.HelmRelease
+			var members []releaseset.Member
 			for _, c := range releaseset.Clusters(secrets, nil) {
-				hr, _, err := must(old.For(b.Context(), c.Labels["wave"], c)).Write(set, nil, nil, time.Now())
+				m, _, err := must(old.For(b.Context(), c.Labels["wave"], c)).Write(set, releaseset.Member{}, nil, time.Now())
 				ok(err)
-				hr.Generation = 1
-				succeed(hr)
-				releases = append(releases, *hr)
+				m.Child.Generation = 1
+				m.Record.Observe(m.Child)
+				succeed(m.Child)
+				members, releases = append(members, m), append(releases, *m.Child)
 			}
+			releaseset.StoreRecords(set, members)
 			before := set.DeepCopy()
 			set.Status.Poll.Version, set.Status.Poll.Pin = "1.1.0", "1.1.0"
 			for b.Loop() {
 				old, latest := releaseset.Latest(before), releaseset.Latest(set)
+				releaseset.StoreRecords(set, releaseset.Children(set, releases))
 				observed := must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases))
 				ok(observed.Check(b.Context(), latest))
 				plan := rollout.Next(rollout.Input{
 					Revision: latest.ID(), Now: time.Now(), Waves: observed.ForPlanner(b.Context(), set, map[string]*releaseset.Revision{old.ID(): old}, allReady{}),
 				})
+				releaseset.StorePendingMoves(set, plan.Moves)
 				set.Status.Revision, set.Status.Waves = latest.ID(), plan.Waves
 				releaseset.Summarize(set, must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases)), allReady{})
 				if want := max(1, clusters/waves/4); len(plan.Moves) != want || set.Status.Clusters[v1alpha1.ClusterOutdated] != clusters {

@@ -88,19 +88,20 @@ func (p *poller) notBefore(set *v1alpha1.HelmReleaseSet, token string) time.Time
 // releaseAsked passes a request to reconcile on from a HelmRelease, which is pinned, to its set.
 // Webhooks know only HelmReleases.
 func (c *Controller) releaseAsked(_ context.Context, e event.UpdateEvent, _ queue) {
-	const request = fluxmeta.ReconcileRequestAnnotation
 	before, hr := e.ObjectOld.(*helmv2.HelmRelease), e.ObjectNew.(*helmv2.HelmRelease)
 	owner := metav1.GetControllerOfNoCopy(hr)
-	if owner == nil || owner.Kind != v1alpha1.HelmReleaseSetKind ||
-		before.Annotations[request] == hr.Annotations[request] {
+	if owner == nil || owner.Kind != v1alpha1.HelmReleaseSetKind || requestOf(before) == requestOf(hr) {
 		return
 	}
-	// The set's own requests come with a new record.
-	if was, is := releaseset.RecordOf(before), releaseset.RecordOf(hr); was.Order == is.Order && was.At.Equal(&is.At) {
+	if own := c.ownRequests.CompareAndDelete(client.ObjectKeyFromObject(hr), requestOf(hr)); !own {
 		set := client.ObjectKey{Namespace: hr.Namespace, Name: owner.Name}
 		c.pollAfter.Store(set, time.Now())
 		c.lanes.poll.wake(set)
 	}
+}
+
+func requestOf(hr *helmv2.HelmRelease) string {
+	return hr.Annotations[fluxmeta.ReconcileRequestAnnotation]
 }
 
 // notePoll leaves the last version in place if the poll has failed.

@@ -21,8 +21,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// rolloutReconciler owns a set's HelmReleases, its revisions, its snapshots, its waves, its pending removal,
-// and the conditions Accepted, ValuesCopied and Written.
+// rolloutReconciler owns a set's HelmReleases, its revisions, its snapshots, its waves, its members,
+// its pending removal, and the conditions Accepted, ValuesCopied and Written.
 type rolloutReconciler struct {
 	*Controller
 	// states holds a *setState for each set.
@@ -35,6 +35,7 @@ type setState struct {
 	revisions revisions
 	snapshots *snapshots
 	recent    recent
+	unsaved   unsavedRecords
 	// leaving has the time at which each HelmRelease was first seen to have no target.
 	leaving map[string]time.Time
 	// rollbackNotes are the annotations that tell of the last rollback that a manifest asked for.
@@ -80,7 +81,8 @@ func (r *rolloutReconciler) Reconcile(ctx context.Context, request reconcile.Req
 		now:        time.Now(),
 	}
 	err = req.do(ctx)
-	if req.recent.waiting() {
+	// A write that has changed nothing causes no event, and its record must be saved all the same.
+	if req.recent.waiting() || len(req.unsaved.byName) > 0 {
 		req.requeueAt(time.Now().Add(recheckAfter))
 	}
 	if err != nil || req.again.IsZero() {
@@ -93,7 +95,15 @@ func (r *reconcileRequest) do(ctx context.Context) error {
 	if err := r.readReleases(ctx); err != nil {
 		return err
 	}
-	if !r.set.DeletionTimestamp.IsZero() {
+	deleted := !r.set.DeletionTimestamp.IsZero()
+	if err := releaseset.CheckLegacyRecords(r.set, r.releases); err != nil && !deleted {
+		return r.refuse(ctx, err)
+	}
+	r.syncRecords()
+	if err := r.migrateRecords(ctx); err != nil {
+		return err
+	}
+	if deleted {
 		return r.finalize(ctx)
 	}
 	if err := r.editMetadata(ctx, func(set *v1alpha1.HelmReleaseSet) {
@@ -136,6 +146,7 @@ func (r *reconcileRequest) do(ctx context.Context) error {
 	pinned := r.pinLateSnapshots(ctx, observed)
 	// A set must not be Ready with a HelmRelease that its deletion would leave behind.
 	adopted := r.adopt(ctx, observed, moves)
+	releaseset.StorePendingMoves(r.set, moves)
 	// Stored first: a stale view of the set is refused here, and moves no HelmRelease.
 	if err := r.commit(ctx); err != nil {
 		return err

@@ -60,6 +60,8 @@ type Controller struct {
 	lanes          lanes
 	// pollAfter holds, for each set that has been asked to poll, the time before which no poll will do.
 	pollAfter sync.Map
+	// ownRequests holds the request to reconcile that a set has put on a HelmRelease, until the watch has shown it.
+	ownRequests sync.Map
 }
 
 // AddTo has mgr reconcile sets from the moment that the cluster serves them and lets the controller read them.
@@ -137,9 +139,13 @@ func (c *Controller) releases(ctx context.Context, namespace string) ([]helmv2.H
 // It fails with a conflict if another reconciler, or an approver, has written since stored was read.
 func (c *Controller) commit(ctx context.Context, stored, set *v1alpha1.HelmReleaseSet, events ...status.Event) error {
 	if !equality.Semantic.DeepEqual(stored.Status, set.Status) {
+		hadMembers := set.Status.Members != nil
 		if err := c.Home.Client.Status().
 			Patch(ctx, set, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err != nil {
 			return fmt.Errorf("writing the status: %w", err)
+		}
+		if hadMembers && set.Status.Members == nil {
+			return errOldCRD
 		}
 		set.DeepCopyInto(stored)
 	}
@@ -164,6 +170,10 @@ func (c *Controller) record(ctx context.Context, set *v1alpha1.HelmReleaseSet, e
 		}
 	}
 }
+
+// errOldCRD stops a rollout whose records the API server would drop.
+var errOldCRD = errors.New(
+	"the CRD of HelmReleaseSet has no status.members, so no HelmRelease is changed. Upgrade it with helmrun's chart")
 
 // errStaleCache means that a write was refused because the cache is behind.
 var errStaleCache = errors.New("the cache is behind")

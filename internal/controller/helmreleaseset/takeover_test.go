@@ -24,9 +24,9 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
-// storedSet is a set in testdata/dffee3b, as that commit's controller left it. Its name is also its namespace's.
+// storedSet is a set in testdata/COMMIT, as that commit's controller left it. Its name is also its namespace's.
 type storedSet struct {
-	name string
+	commit, name string
 	// arrange takes the set on from its first revision. helmrun runs the command of that commit.
 	arrange func(r rig, helmrun func(line string))
 	// ready is the condition that it has then.
@@ -34,23 +34,27 @@ type storedSet struct {
 }
 
 var storedSets = []storedSet{
-	{"awaiting-approval", func(r rig, _ func(string)) {
+	{"dffee3b", "awaiting-approval", func(r rig, _ func(string)) {
 		r.Apply(storedSpec("1.1.0", "", "requireApproval: true"))
 	}, "Ready=Unknown/AwaitingApproval"},
-	{"soaking", func(r rig, helmrun func(string)) {
-		r.Apply(storedSpec("1.1.0", "soak: 99999h", "requireApproval: true"))
-		r.await("Ready=Unknown/Soaking")
-		helmrun("approve web --yes --wave prod")
-	}, "Ready=Unknown/Soaking"},
-	{"failed", func(r rig, _ func(string)) {
+	{"dffee3b", "soaking", soakWithApproval, "Ready=Unknown/Soaking"},
+	{"dffee3b", "failed", func(r rig, _ func(string)) {
 		r.Apply(storedSpec("1.2.0", "", ""))
 		r.Await("web-canary", "Stalled=True")
 	}, "Ready=False/RolloutFailed"},
-	{"held", func(r rig, helmrun func(string)) {
+	{"dffee3b", "held", func(r rig, helmrun func(string)) {
 		r.Apply(storedSpec("1.1.0", "", ""))
 		r.awaitComplete()
 		helmrun("rollback web")
 	}, "Ready=False/Held"},
+	// This commit has snapshots of values, and still keeps each HelmRelease's record in an annotation.
+	{"88c96b2", "soaking-with-snapshots", soakWithApproval, "Ready=Unknown/Soaking"},
+}
+
+func soakWithApproval(r rig, helmrun func(string)) {
+	r.Apply(storedSpec("1.1.0", "soak: 99999h", "requireApproval: true"))
+	r.await("Ready=Unknown/Soaking")
+	helmrun("approve web --yes --wave prod")
 }
 
 func storedSpec(version, canary, prod string) string {
@@ -58,7 +62,7 @@ func storedSpec(version, canary, prod string) string {
 	return setYAML(template, wave("canary", "requireClusters: true", canary), wave("prod", prod))
 }
 
-func (s storedSet) path() string { return filepath.Join("testdata", "dffee3b", s.name+".json") }
+func (s storedSet) path() string { return filepath.Join("testdata", s.commit, s.name+".json") }
 
 // rig has the set's namespace, clusters and charts. The stored pins are digests of these very charts.
 func (s storedSet) rig(t *testing.T, server *testenv.Server) rig {
@@ -82,14 +86,15 @@ func (s storedSet) rig(t *testing.T, server *testenv.Server) rig {
 	return r
 }
 
-// TestWriteStoredSets rewrites the fixtures, with the programs of commit dffee3b in the folder $HELMRUN_DFFEE3B_BIN.
+// TestWriteStoredSets rewrites a commit's fixtures, given its programs in a folder such as $HELMRUN_DFFEE3B_BIN.
 func TestWriteStoredSets(t *testing.T) {
-	bin := os.Getenv("HELMRUN_DFFEE3B_BIN")
-	if bin == "" {
-		t.Skip("HELMRUN_DFFEE3B_BIN is not set")
-	}
 	for _, stored := range storedSets {
 		t.Run(stored.name, func(t *testing.T) {
+			variable := "HELMRUN_" + strings.ToUpper(stored.commit) + "_BIN"
+			bin := os.Getenv(variable)
+			if bin == "" {
+				t.Skip(variable + " is not set")
+			}
 			t.Parallel()
 			r := stored.rig(t, testenv.Shared(t))
 			command := func(program, line string) *exec.Cmd {
@@ -233,8 +238,9 @@ func (s storedSet) takeOver(r rig, inPlace bool) {
 	before := state()
 	r.start()
 	for _, name := range []string{"web-canary", "web-prod"} {
-		r.Until(name, "its snapshots", func(hr *helmv2.HelmRelease) bool {
-			return hr.Annotations["helmrun.dev/values-snapshots"] != "" && metav1.IsControlledBy(hr, r.set())
+		r.Until(name, "its snapshots, and no record", func(hr *helmv2.HelmRelease) bool {
+			return hr.Annotations["helmrun.dev/values-snapshots"] != "" && metav1.IsControlledBy(hr, r.set()) &&
+				hr.Annotations["helmrun.dev/set-record"] == ""
 		})
 		r.Request(name)
 	}

@@ -158,16 +158,15 @@ func (r *reconcileRequest) pinLateSnapshots(ctx context.Context, observed releas
 		if revision == nil {
 			continue
 		}
-		if hr := revision.PinLateSnapshots(*m); hr != nil {
-			members = append(members, m)
-			pinned = append(pinned, releaseset.Member{Cluster: m.Cluster, Child: hr})
+		if changed, needed := revision.PinLateSnapshots(*m); needed {
+			members, pinned = append(members, m), append(pinned, changed)
 		}
 	}
 	return r.forEach(pinned, func(i int, m releaseset.Member) error {
-		if err := r.put(ctx, m.Child); err != nil {
+		if err := r.putMember(ctx, m); err != nil {
 			return err
 		}
-		members[i].Child, members[i].Record = m.Child, releaseset.RecordOf(m.Child)
+		*members[i] = m
 		return nil
 	})
 }

@@ -96,21 +96,21 @@ func (r *reconcileRequest) give(ctx context.Context, m releaseset.Member, move r
 	if err != nil {
 		return fmt.Errorf("in revision %s, which wave %s has: %w", move.Revision, move.Wave, err)
 	}
-	hr, changed, err := order.Write(r.set, m.Child, shard, r.now)
+	written, changed, err := order.Write(r.set, m, shard, r.now)
 	if err != nil {
 		return err
 	}
+	hr := written.Child
+	if m.Child != nil && requestOf(hr) != requestOf(m.Child) {
+		r.ownRequests.Store(client.ObjectKeyFromObject(hr), requestOf(hr))
+	}
 	if err := r.put(ctx, hr); err != nil {
+		r.ownRequests.Delete(client.ObjectKeyFromObject(hr))
 		return err
 	}
-	record := releaseset.RecordOf(hr)
-	if record.Generation != hr.Generation {
-		// The server's defaults, or a webhook, made the write less of a change than it looked, or more.
-		record.Generation = hr.Generation
-		record.Store(hr)
-		return r.put(ctx, hr)
-	}
-	if changed && record.Order == m.Record.Order {
+	written.Record.Observe(hr)
+	r.unsaved.add(written.Record)
+	if changed && written.Record.Desired == m.Record.Desired {
 		r.record(ctx, r.set, status.Event{Warning: true, Reason: v1alpha1.EditRevertedReason, Message: fmt.Sprintf(
 			"HelmRelease %s was edited, and has been put back. Edit the set instead, or suspend the HelmRelease first",
 			hr.Name,
@@ -131,7 +131,8 @@ func (r *reconcileRequest) adopt(ctx context.Context, observed releaseset.Observ
 		}
 	}
 	return r.forEach(orphans, func(_ int, m releaseset.Member) error {
-		return r.put(ctx, releaseset.Inherit(r.set, m.Child, m.Record, r.shardLabels()))
+		adopted, _ := m.Inherit(r.set, r.shardLabels())
+		return r.putMember(ctx, adopted)
 	})
 }
 
@@ -145,15 +146,16 @@ func (r *reconcileRequest) tend(ctx context.Context) error {
 		}
 		if r.overdue(ctx, m) {
 			overdue = append(overdue, m)
-		} else if m.Child = releaseset.Inherit(r.set, m.Child, m.Record, shard); m.Child != nil {
-			heirs = append(heirs, m)
+		} else if heir, needed := m.Inherit(r.set, shard); needed {
+			heirs = append(heirs, heir)
 		}
 	}
 	if len(heirs)+len(overdue) == 0 {
 		return nil
 	}
+	defer r.syncRecords()
 	return errors.Join(
-		r.forEach(heirs, func(_ int, m releaseset.Member) error { return r.put(ctx, m.Child) }),
+		r.forEach(heirs, func(_ int, m releaseset.Member) error { return r.putMember(ctx, m) }),
 		r.forEach(overdue, func(_ int, m releaseset.Member) error { return r.abandon(ctx, m) }),
 		r.readReleases(ctx),
 	)

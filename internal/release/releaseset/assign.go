@@ -124,5 +124,10 @@ func Assign(set *v1alpha1.HelmReleaseSet, clusters []Cluster) ([][]Cluster, erro
 		}
 		assigned[i], taken[c.Name] = append(assigned[i], c), c
 	}
+	if len(taken) > v1alpha1.MaxClusters {
+		return nil, Invalid("spec.targets",
+			"they match %d clusters, and a set can have %d. Divide them among several sets",
+			len(taken), v1alpha1.MaxClusters)
+	}
 	return assigned, nil
 }

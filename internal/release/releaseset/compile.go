@@ -104,7 +104,7 @@ func checkTemplate(template v1alpha1.Template) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(metadata.Annotations)) {
 		isRollback := key == names.RollbackAnnotation || key == names.RollbackRequestAnnotation
-		if isRollback || key == recordAnnotation || strings.HasPrefix(key, requestPrefix) {
+		if isRollback || key == legacyRecordAnnotation || strings.HasPrefix(key, requestPrefix) {
 			return Invalid(path.Child("annotations").String(),
 				"%s can't be in a template. Remove it, and use helmrun reconcile or helmrun rollback on the set",
 				key)

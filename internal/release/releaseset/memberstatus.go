@@ -34,8 +34,7 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 	}
 	ready, health, unreachable := status.Ready(hr), status.HealthOf(hr), status.Unreachable(hr)
 	healthy := meta.FindStatusCondition(hr.Status.Conditions, status.HealthyCondition)
-	heard := ready.ObservedGeneration == hr.Generation &&
-		(record.Before == nil || *record.Before != hr.Status.LastHandledReconcileAt)
+	heard := ready.ObservedGeneration == hr.Generation && !record.awaitsAnswer(hr)
 	s := MemberStatus{
 		State:   v1alpha1.ClusterProgressing,
 		Reason:  ready.Reason,
@@ -76,7 +75,7 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 		say(v1alpha1.ClusterUnhealthy, healthy.Reason, healthy.Message)
 	default:
 		// Ill health moves Healthy's time even if it is over before the set looks, so a soak needs no memory.
-		times := []time.Time{record.At.Time, ready.LastTransitionTime.Time, health.Since}
+		times := []time.Time{record.ChangedAt.Time, ready.LastTransitionTime.Time, health.Since}
 		s.State = v1alpha1.ClusterReady
 		s.Since = slices.MaxFunc(times, time.Time.Compare)
 	}

@@ -82,13 +82,12 @@ func isFormerSelf(set *v1alpha1.HelmReleaseSet, owner metav1.OwnerReference) boo
 // Children returns those of a namespace's HelmReleases that are a set's, by name.
 func Children(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) []Member {
 	var children []Member
+	records := indexRecords(set)
 	for i := range releases {
 		if hr := &releases[i]; Owns(set, hr) {
-			record := RecordOf(hr)
-			children = append(
-				children,
-				Member{Cluster{Name: hr.Labels[v1alpha1.ClusterLabel]}, hr, record, see(hr, record)},
-			)
+			record := records.of(hr)
+			cluster := Cluster{Name: hr.Labels[v1alpha1.ClusterLabel]}
+			children = append(children, Member{cluster, hr, record, see(hr, record)})
 		}
 	}
 	slices.SortFunc(children, func(a, b Member) int { return strings.Compare(a.Child.Name, b.Child.Name) })
@@ -219,7 +218,7 @@ func (o Observation) ForPlanner(
 			// A revision that is lost, or can't be worked out for the cluster any more, leaves it as it is.
 			if r := revisions[c.Revision]; r != nil {
 				order, err := r.For(ctx, c.Wave, m.Cluster)
-				c.Stale = err == nil && order.digest() != m.Record.Order
+				c.Stale = err == nil && order.digest() != m.Record.Desired
 			} else {
 				c.Edited = false
 			}

@@ -1,63 +1,32 @@
 package releaseset
 
 import (
-	"encoding/json"
-	"maps"
-	"slices"
-	"time"
+	"fmt"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/releaseset/rollout"
 )
 
-const recordAnnotation = "helmrun.dev/set-record"
-
-// ShardLabel is Flux's, and passes from a set to its HelmReleases whatever the controller's selector is.
-const ShardLabel = "sharding.fluxcd.io/key"
-
-// Record is what a set notes on a HelmRelease as it writes it. It is a stored format.
+// Record is what a set's status.members has for one HelmRelease.
+// One with no revision says that nothing is known: that HelmRelease counts for no wave until the set has written it.
 type Record struct {
-	Revision string `json:"revision,omitempty"`
-	Wave     string `json:"wave,omitempty"`
-	// Order is the DesiredMember's digest, and At when the HelmRelease was given it.
-	Order string      `json:"order,omitempty"`
-	At    metav1.Time `json:"at,omitzero"`
-	// Generation is the one that the write made. Any other is someone else's edit.
-	Generation int64 `json:"generation,omitempty"`
-	// Labels and Annotations are the keys that the order has, and Metadata is a digest of their values.
-	Labels      []string `json:"labels,omitempty"`
-	Annotations []string `json:"annotations,omitempty"`
-	Metadata    string   `json:"metadata,omitempty"`
-	// Before is status.lastHandledReconcileAt as it was when the annotations last changed. A new pin makes no new
-	// generation, so it comes with a request to reconcile, and the conditions are stale until that field has moved on.
-	Before *string `json:"before,omitempty"`
-	// Shard has the labels that were passed on from the set, and Kept says that keep-resources was.
-	Shard []string `json:"shard,omitempty"`
-	Kept  bool     `json:"kept,omitempty"`
+	v1alpha1.Assignment
+	v1alpha1.WrittenRelease
 }
 
-// RecordOf returns a zero Record for a HelmRelease that has none.
-func RecordOf(hr *helmv2.HelmRelease) Record {
-	var r Record
-	if json.Unmarshal([]byte(hr.Annotations[recordAnnotation]), &r) != nil {
-		return Record{}
-	}
-	return r
+// Observe notes a HelmRelease as the API server has stored it, with its defaults and any webhook's changes.
+func (r *Record) Observe(hr *helmv2.HelmRelease) { r.Observed = r.fingerprint(hr) }
+
+func (r Record) edited(hr *helmv2.HelmRelease) bool { return r.fingerprint(hr) != r.Observed }
+
+func (r Record) fingerprint(hr *helmv2.HelmRelease) string {
+	return digest(hr.UID, hr.Generation, r.metadataValues(hr))
 }
 
-// Store puts the record on a HelmRelease.
-func (r Record) Store(hr *helmv2.HelmRelease) {
-	data, _ := json.Marshal(r) // It has only plain fields.
-	metav1.SetMetaDataAnnotation(&hr.ObjectMeta, recordAnnotation, string(data))
-}
-
-func (r Record) metadataOf(hr *helmv2.HelmRelease) string {
+func (r Record) metadataValues(hr *helmv2.HelmRelease) []string {
 	values := make([]string, 0, len(r.Labels)+len(r.Annotations))
 	for _, key := range r.Labels {
 		values = append(values, hr.Labels[key])
@@ -65,130 +34,96 @@ func (r Record) metadataOf(hr *helmv2.HelmRelease) string {
 	for _, key := range r.Annotations {
 		values = append(values, hr.Annotations[key])
 	}
-	return digest(values)
+	return values
 }
 
-func (r Record) edited(hr *helmv2.HelmRelease) bool {
-	return hr.Generation != r.Generation || r.metadataOf(hr) != r.Metadata
-}
-
-// Keeps says whether a set leaves its releases installed.
-func Keeps(set *v1alpha1.HelmReleaseSet) bool {
-	return set.Spec.KeepResources || decide.KeepsResources(SourceQuery(set)) ||
-		decide.KeepsResources(&helmv2.HelmRelease{ObjectMeta: set.ObjectMeta})
-}
-
-// Inherit returns a copy of hr with what passes from its set at once, whatever its wave: the owner, the labels with
-// these keys, and whether to keep its release. It returns nil if hr has all that.
-func Inherit(set *v1alpha1.HelmReleaseSet, hr *helmv2.HelmRelease, record Record, shard []string) *helmv2.HelmRelease {
-	keys, keeps := slices.Concat(shard, record.Shard), Keeps(set)
-	if metav1.IsControlledBy(hr, set) && (keeps && decide.KeepsResources(hr) || !keeps && !record.Kept) &&
-		!slices.ContainsFunc(keys, func(key string) bool { return !sameLabel(set, hr, key) }) {
-		return nil
+// awaitRequest notes that hr's conditions are stale, if it bears a request to reconcile that has had no answer yet.
+func (r *Record) awaitRequest(hr *helmv2.HelmRelease) {
+	request, handled := hr.Annotations[fluxmeta.ReconcileRequestAnnotation], hr.Status.LastHandledReconcileAt
+	if request != "" && request != handled {
+		r.StaleRequest = digest(handled)
 	}
-	hr = hr.DeepCopy()
-	record.inherit(set, hr, shard)
-	record.Store(hr)
-	return hr
 }
 
-func sameLabel(set *v1alpha1.HelmReleaseSet, hr *helmv2.HelmRelease, key string) bool {
-	want, wanted := set.Labels[key]
-	got, has := hr.Labels[key]
-	return want == got && wanted == has
-}
-
-func (r *Record) inherit(set *v1alpha1.HelmReleaseSet, hr *helmv2.HelmRelease, shard []string) {
-	if !metav1.IsControlledBy(hr, set) {
-		others := slices.DeleteFunc(hr.OwnerReferences, func(owner metav1.OwnerReference) bool {
-			return isFormerSelf(set, owner)
-		})
-		hr.OwnerReferences = slices.Concat(others, []metav1.OwnerReference{OwnerReference(set)})
+// awaitsAnswer says that hr's conditions can't be about the set's last write, whatever their generation.
+func (r Record) awaitsAnswer(hr *helmv2.HelmRelease) bool {
+	// A set and its HelmReleases are read one after the other, so hr may be from before that write.
+	if label := hr.Labels[v1alpha1.RevisionLabel]; label != "" && r.Revision != "" && label != r.Revision {
+		return true
 	}
-	keys := slices.Compact(slices.Sorted(slices.Values(slices.Concat(shard, r.Shard))))
-	r.Shard = nil
-	for _, key := range keys {
-		if value, has := set.Labels[key]; has {
-			metav1.SetMetaDataLabel(&hr.ObjectMeta, key, value)
-			r.Shard = append(r.Shard, key)
-		} else {
-			delete(hr.Labels, key)
+	return r.StaleRequest != "" && r.StaleRequest == digest(hr.Status.LastHandledReconcileAt)
+}
+
+// recordIndex finds the records of a set's HelmReleases.
+type recordIndex struct {
+	// missing says that the set has no status.members: it is new, restored without its status, or of an older format.
+	missing bool
+	stored  map[string]Record
+	pending map[string]v1alpha1.PendingMove
+}
+
+func indexRecords(set *v1alpha1.HelmReleaseSet) recordIndex {
+	members := set.Status.Members
+	if members == nil {
+		return recordIndex{missing: true}
+	}
+	index := recordIndex{stored: map[string]Record{}, pending: map[string]v1alpha1.PendingMove{}}
+	for _, group := range members.Groups {
+		for _, written := range group.HelmReleases {
+			index.stored[written.Name] = Record{group.Assignment, written}
 		}
 	}
-	switch keeps := Keeps(set); {
-	case keeps && !decide.KeepsResources(hr):
-		metav1.SetMetaDataAnnotation(&hr.ObjectMeta, names.KeepResourcesAnnotation, "true")
-		r.Kept = true
-	case !keeps && r.Kept:
-		delete(hr.Annotations, names.KeepResourcesAnnotation)
-		r.Kept = false
+	for _, move := range members.PendingMoves {
+		index.pending[move.HelmRelease] = move
 	}
+	return index
 }
 
-// OwnerReference names a set as the controller of an object.
-func OwnerReference(set *v1alpha1.HelmReleaseSet) metav1.OwnerReference {
-	return *metav1.NewControllerRef(set, v1alpha1.GroupVersion.WithKind(v1alpha1.HelmReleaseSetKind))
+// of returns a HelmRelease's record. What hr says of itself counts only if the status agrees, or has nothing to say.
+func (index recordIndex) of(hr *helmv2.HelmRelease) Record {
+	record := index.stored[hr.Name]
+	revision, wave := hr.Labels[v1alpha1.RevisionLabel], hr.Labels[v1alpha1.WaveLabel]
+	move, pending := index.pending[hr.Name]
+	moved := pending && move.Revision == revision && move.Wave == wave
+	switch {
+	case index.missing && HasLegacyRecord(hr):
+		// CheckLegacyRecords tells of one that can't be read.
+		record, _ = legacyRecord(hr)
+	case moved, index.missing && revision != "":
+		// With no digests it counts as edited, so the set writes it again before it counts for its wave.
+		record.Revision, record.Wave, record.WrittenRelease = revision, wave, v1alpha1.WrittenRelease{}
+		record.awaitRequest(hr)
+	}
+	record.Name = hr.Name
+	return record
 }
 
-// Write returns what to store in place of live, which may be nil, and whether that changes more than the record.
-// Labels and annotations that others have added stay.
-func (d DesiredMember) Write(
-	set *v1alpha1.HelmReleaseSet,
-	live *helmv2.HelmRelease,
-	shard []string,
-	now time.Time,
-) (*helmv2.HelmRelease, bool, error) {
-	want, err := d.Release(set)
-	if err != nil {
-		return nil, false, err
+// StoreRecords makes the records of these members all that a set's status.members has.
+func StoreRecords(set *v1alpha1.HelmReleaseSet, members []Member) {
+	var groups []v1alpha1.MemberGroup
+	places := map[string]int{}
+	for _, m := range members {
+		key := fmt.Sprint(m.Record.Assignment)
+		i, found := places[key]
+		if !found {
+			i, places[key] = len(groups), len(groups)
+			groups = append(groups, v1alpha1.MemberGroup{Assignment: m.Record.Assignment})
+		}
+		groups[i].HelmReleases = append(groups[i].HelmReleases, m.Record.WrittenRelease)
 	}
-	delete(want.Annotations, names.KeepResourcesAnnotation)
-	for _, key := range shard {
-		delete(want.Labels, key)
-	}
-	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: want.Namespace, Name: want.Name}}
-	if live != nil {
-		hr = live.DeepCopy()
-	}
-	record := RecordOf(hr)
-	labels := replace(hr.Labels, record.Labels, want.Labels)
-	annotations := replace(hr.Annotations, record.Annotations, want.Annotations)
-	newSpec, newAnnotations := !sameJSON(hr.Spec, want.Spec), !maps.Equal(annotations, hr.Annotations)
-	changed := newSpec || newAnnotations || !maps.Equal(labels, hr.Labels)
-	hr.Labels, hr.Annotations, hr.Spec = labels, annotations, want.Spec
-
-	if newAnnotations && live != nil {
-		hr.Annotations[fluxmeta.ReconcileRequestAnnotation], record.Before = now.UTC().
-			Format(time.RFC3339Nano),
-			new(hr.Status.LastHandledReconcileAt)
-	}
-	if record.Generation = hr.Generation; newSpec {
-		record.Generation++
-	}
-	if changed {
-		record.At = metav1.NewTime(now)
-	}
-	record.Revision, record.Wave, record.Order = d.revision.ID(), d.wave, d.digest()
-	record.Labels = slices.Sorted(maps.Keys(want.Labels))
-	record.Annotations = slices.Sorted(maps.Keys(want.Annotations))
-	record.inherit(set, hr, shard)
-	record.Metadata = record.metadataOf(hr)
-	record.Store(hr)
-	return hr, changed, nil
+	set.Status.Members = (&v1alpha1.Members{Groups: groups}).DeepCopy()
 }
 
-func replace(live map[string]string, formerKeys []string, wanted map[string]string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, live)
-	for _, key := range formerKeys {
-		delete(merged, key)
+// StorePendingMoves notes the moves that are about to be made. It follows StoreRecords.
+// One that keeps a HelmRelease's revision and wave needs no note: if it is forgotten, it is only made again.
+func StorePendingMoves(set *v1alpha1.HelmReleaseSet, moves []rollout.Move) {
+	index := indexRecords(set)
+	var pending []v1alpha1.PendingMove
+	for _, move := range moves {
+		name := ChildName(set.Name, move.Cluster)
+		if record := index.stored[name]; record.Revision != move.Revision || record.Wave != move.Wave {
+			pending = append(pending, v1alpha1.PendingMove{HelmRelease: name, Revision: move.Revision, Wave: move.Wave})
+		}
 	}
-	maps.Copy(merged, wanted)
-	return merged
-}
-
-func sameJSON(a, b helmv2.HelmReleaseSpec) bool {
-	first, errFirst := json.Marshal(a)
-	second, errSecond := json.Marshal(b)
-	return errFirst == nil && errSecond == nil && jsonpatch.Equal(first, second)
+	set.Status.Members.PendingMoves = pending
 }

@@ -63,14 +63,21 @@ func TestStoredFormats(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hr, _, err := order.Write(set, nil, nil, time.Unix(0, 0))
+	m, _, err := order.Write(set, Member{}, nil, time.Unix(0, 0))
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprintln(hr.Name, hr.Spec.ReleaseName, *hr.Spec.KubeConfig.SecretRef, hr.GetValues(), hr.Annotations[recordAnnotation])
-	const want = `web-eu web {s k} map[a:map[c:2 d:3 e:eu kept:<nil>]] {"revision":"60d7402035e0","wave":"renamed","order":"b6c6acda81de",` +
-		`"at":"1970-01-01T00:00:00Z","generation":1,"labels":["helmrun.dev/cluster","helmrun.dev/set","helmrun.dev/set-revision","helmrun.dev/wave"],` +
-		`"annotations":["helmrun.dev/source-revision"],"metadata":"49ebc536da8c"}`
+	hr := m.Child
+	hr.UID, hr.Generation = "uid", 1
+	m.Record.Observe(hr)
+	StoreRecords(set, []Member{m})
+	members, _ := json.Marshal(set.Status.Members)
+	got := fmt.Sprintln(hr.Name, hr.Spec.ReleaseName, *hr.Spec.KubeConfig.SecretRef, hr.GetValues(), string(members))
+	const want = `web-eu web {s k} map[a:map[c:2 d:3 e:eu kept:<nil>]] ` +
+		`{"groups":[{"revision":"60d7402035e0","wave":"renamed",` +
+		`"labels":["helmrun.dev/cluster","helmrun.dev/set","helmrun.dev/set-revision","helmrun.dev/wave"],` +
+		`"annotations":["helmrun.dev/source-revision"],"helmReleases":[` +
+		`{"name":"web-eu","desired":"b6c6acda81de","observed":"088146a74045","changedAt":"1970-01-01T00:00:00Z"}]}]}`
 	if strings.TrimSpace(got) != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
@@ -120,7 +127,7 @@ func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 		"silent":                       {ready, unhealthy + ", " + silent, "old", "Unreachable"},
 	} {
 		hr := parse[helmv2.HelmRelease](t, fmt.Sprintf("{metadata: {generation: 2}, status: {lastHandledReconcileAt: %s, history: [{version: 2}, {version: 3}], conditions: [%s, %s]}}", c.handled, c.ready, c.healthy))
-		if got := see(hr, Record{Before: new("old")}).State; got != c.want {
+		if got := see(hr, Record{WrittenRelease: v1alpha1.WrittenRelease{StaleRequest: digest("old")}}).State; got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}

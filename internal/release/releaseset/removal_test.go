@@ -121,17 +121,18 @@ func TestOnlyAnotherIdentityReplacesARelease(t *testing.T) {
 		set.Status.Poll.Chart = c.chart
 		latest := Latest(set)
 		set.Status.Revision = latest.ID()
-		hr, _, err := before.Sample(checked(t, before)).Write(set, nil, nil, time.Now())
+		m, _, err := before.Sample(checked(t, before)).Write(set, Member{}, nil, time.Now())
 		if err != nil {
 			t.Fatal(err)
 		}
+		hr := m.Child
 		hr.Status = *parse[helmv2.HelmReleaseStatus](t, c.status)
-		survey, err := Observe(set, nil, []helmv2.HelmRelease{*hr})
+		observed, err := Observe(set, nil, []helmv2.HelmRelease{*hr})
 		if err != nil {
 			t.Fatal(err)
 		}
 		revisions := map[string]*Revision{before.ID(): before, latest.ID(): latest}
-		listed, harmless := survey.Removals(set, revisions, nil,
+		listed, harmless := observed.Removals(set, revisions, nil,
 			[]rollout.Move{{Cluster: "local", Wave: "all", Revision: latest.ID()}})
 		got := ""
 		if len(listed) > 0 {

@@ -124,24 +124,23 @@ func (r *Revision) snapshotsAnnotation(spec *helmv2.HelmReleaseSpec) string {
 	return FormatSnapshots(pinned)
 }
 
-// PinLateSnapshots returns a copy of a member's HelmRelease that reads the revision's late snapshots, or nil if it
+// PinLateSnapshots returns a copy of a member whose HelmRelease reads the revision's late snapshots, or false if it
 // needs no change. Its values are the same as before, so it gets no new generation and no request to reconcile:
 // a failed release is not tried again, and a soak goes on.
-func (r *Revision) PinLateSnapshots(m Member) *helmv2.HelmRelease {
+func (r *Revision) PinLateSnapshots(m Member) (Member, bool) {
 	if r.LateSnapshots == nil || slices.Contains(m.Record.Annotations, v1alpha1.SnapshotsAnnotation) {
-		return nil
+		return m, false
 	}
 	annotation := r.snapshotsAnnotation(&m.Child.Spec)
 	if annotation == "" {
-		return nil
+		return m, false
 	}
-	hr, record := m.Child.DeepCopy(), m.Record
-	metadataEdited := record.metadataOf(hr) != record.Metadata
-	metav1.SetMetaDataAnnotation(&hr.ObjectMeta, v1alpha1.SnapshotsAnnotation, annotation)
-	record.Annotations = insertSorted(slices.Clone(record.Annotations), v1alpha1.SnapshotsAnnotation)
-	if !metadataEdited {
-		record.Metadata = record.metadataOf(hr)
+	edited := m.Record.edited(m.Child)
+	m.Child = m.Child.DeepCopy()
+	metav1.SetMetaDataAnnotation(&m.Child.ObjectMeta, v1alpha1.SnapshotsAnnotation, annotation)
+	m.Record.Annotations = insertSorted(slices.Clone(m.Record.Annotations), v1alpha1.SnapshotsAnnotation)
+	if !edited {
+		m.Record.Observe(m.Child)
 	}
-	record.Store(hr)
-	return hr
+	return m, true
 }
