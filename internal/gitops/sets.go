@@ -88,7 +88,7 @@ func (p *pass) expand(
 					"Mend its clusterSelector, or set requireClusters: false on it", target.Name)))
 		}
 		for _, c := range assigned[i] {
-			order, err := revision.For(ctx, target.Name, c)
+			desired, err := revision.For(ctx, target.Name, c)
 			if err != nil && len(clusters) == 0 && c.Secret != "" {
 				p.warnings = append(
 					p.warnings,
@@ -102,7 +102,7 @@ func (p *pass) expand(
 			} else if err != nil {
 				return nil, err
 			}
-			child, err := admitChild(o, set, order, i)
+			child, err := admitChild(o, set, desired, i)
 			if err != nil {
 				return nil, err
 			}
@@ -141,8 +141,10 @@ func standInFor(target v1alpha1.Target) releaseset.Cluster {
 }
 
 // admitChild checks a HelmRelease as an API server would. Only an override can be at fault, as the template has passed.
-func admitChild(o *placed, set *v1alpha1.HelmReleaseSet, order releaseset.DesiredMember, target int) (*object, error) {
-	hr, err := order.Release(set)
+func admitChild(
+	o *placed, set *v1alpha1.HelmReleaseSet, desired releaseset.DesiredMember, target int,
+) (*object, error) {
+	hr, err := desired.Release(set)
 	if err != nil {
 		return nil, err
 	}
@@ -150,14 +152,15 @@ func admitChild(o *placed, set *v1alpha1.HelmReleaseSet, order releaseset.Desire
 	if err != nil {
 		return nil, err
 	}
-	verdict := decode.Draft{
+	admission := decode.Draft{
 		Content: content,
 		Places:  o.places,
 		Passed:  set.Spec.Targets[target].Overrides == nil,
+		Subject: "in its HelmReleases",
 	}.Admit(set.Namespace)
-	if len(verdict.Problems) > 0 {
-		_, why, _ := strings.Cut(verdict.Problems[0].Message, ": ")
-		return nil, releaseset.Invalid(releaseset.TargetField(target)+".overrides", "in its HelmReleases, %s", why)
+	if len(admission.Problems) > 0 {
+		return nil, releaseset.Invalid(releaseset.TargetField(target)+".overrides", "%s", admission.Problems[0].Message)
 	}
-	return &object{id: ID{helmv2.HelmReleaseKind, hr.Namespace, hr.Name}, places: o.places, value: verdict.Object}, nil
+	id := ID{helmv2.HelmReleaseKind, hr.Namespace, hr.Name}
+	return &object{id: id, places: o.places, value: admission.Object}, nil
 }

@@ -60,7 +60,7 @@ func TestSetsAreExpanded(t *testing.T) {
 		{
 			name:    "a bad override in a wave with no cluster",
 			files:   with(set(first, "{name: rest, clusterSelector: {matchLabels: {x: z}}, overrides: {driftDetection: {mode: loud}}}")),
-			outcome: outcome{problems: are("set.yaml:11: HelmReleaseSet web: spec.targets[1].overrides: in its HelmReleases, spec.driftDetection.mode")},
+			outcome: outcome{problems: are("set.yaml:11: HelmReleaseSet web: spec.targets[1].overrides: in its HelmReleases: spec.driftDetection.mode")},
 		},
 		{
 			name:    "a misspelt field",

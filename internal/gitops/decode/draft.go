@@ -17,6 +17,8 @@ type Draft struct {
 	// Passed says that this build has found no problem in the same content and namespace, so it needs only its
 	// defaults.
 	Passed bool
+	// Subject begins each message. It is the kind and name if empty.
+	Subject string
 }
 
 // Admission is what a cluster would make of a Draft.
@@ -71,7 +73,9 @@ func (d Draft) Admit(namespace string) Admission {
 	if k == nil {
 		return admission
 	}
-	c := &candidate{kind: *k, places: d.Places, content: d.Content, tolerant: true, passed: d.Passed}
+	c := &candidate{
+		kind: *k, places: d.Places, content: d.Content, subject: d.Subject, tolerant: true, passed: d.Passed,
+	}
 	object, err := c.admit(namespace)
 	if err != nil {
 		c.problem("", "loading the schema: %v", err)
