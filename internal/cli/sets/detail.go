@@ -106,7 +106,7 @@ func (s Set) Describe(ctx context.Context) (d Detail, omission string, err error
 	var observed releaseset.Observation
 	switch clusters, err := s.clusters(ctx); {
 	case apierrors.IsForbidden(err):
-		observed = releaseset.Recall(s.HelmReleaseSet, releases)
+		observed = releaseset.ObserveChildren(s.HelmReleaseSet, releases)
 		if int(s.Status.DesiredClusters) > len(releaseset.Children(s.HelmReleaseSet, releases)) {
 			omission = fmt.Sprintf("Clusters that have no HelmRelease yet are left out: %v", err)
 		}

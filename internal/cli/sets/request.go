@@ -128,7 +128,7 @@ func (s Set) RollBack(ctx context.Context, revision string, progress func(string
 	if err := s.patch(ctx, object{rollbackrequest.Annotation(s): to.Revision}, nil); err != nil {
 		return "", err
 	}
-	return s.follow(ctx, progress, func() (string, bool, error) { return s.judgeRollback(to) })
+	return s.follow(ctx, progress, func() (string, bool, error) { return s.checkRollback(to) })
 }
 
 func (s Set) releases(ctx context.Context) ([]helmv2.HelmRelease, error) {

@@ -30,10 +30,10 @@ const (
 func (s Set) follow(
 	ctx context.Context,
 	progress func(string),
-	judge func() (state string, done bool, err error),
+	check func() (state string, done bool, err error),
 ) (string, error) {
 	for told := ""; ; {
-		state, done, err := judge()
+		state, done, err := check()
 		if done || err != nil {
 			return state, err
 		}
@@ -96,7 +96,7 @@ func (s Set) awaitAnswers(ctx context.Context, asked []*helmv2.HelmRelease) {
 	})
 }
 
-func (s Set) judgeRollback(to v1alpha1.Revision) (string, bool, error) {
+func (s Set) checkRollback(to v1alpha1.Revision) (string, bool, error) {
 	sum, brief := s.Status, BriefOf(s.HelmReleaseSet)
 	hold, _ := releaseset.HoldOf(s.HelmReleaseSet)
 	if _, open := rollbackrequest.Open(s); open {

@@ -103,12 +103,12 @@ func (r *reconcileRequest) refuse(ctx context.Context, why error) error {
 		return ctx.Err()
 	}
 	if mistake, ok := errors.AsType[*releaseset.SpecError](why); ok {
-		r.fault(v1alpha1.AcceptedCondition, mistake.Reason, mistake.Error())
+		r.markFalse(v1alpha1.AcceptedCondition, mistake.Reason, mistake.Error())
 		if err := r.refuseRollback(ctx, "the set is not accepted: "+mistake.Error()); err != nil {
 			return err
 		}
 	} else {
-		r.fault(v1alpha1.AcceptedCondition, string(failure.Of(why, failure.ReconcileError).Reason), why.Error())
+		r.markFalse(v1alpha1.AcceptedCondition, string(failure.Of(why, failure.ReconcileError).Reason), why.Error())
 		r.requeueAt(r.now.Add(refusalDelay))
 	}
 	return r.commit(ctx)

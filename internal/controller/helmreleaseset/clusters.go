@@ -127,8 +127,9 @@ func (c *clusters) watchCAPI(ctx context.Context) (schema.GroupVersionKind, erro
 	return c.capi, err
 }
 
-// doubt says why a HelmRelease's Secret is no proof that its cluster was meant to lose the release, or returns "".
-func (s snapshot) doubt(hr *helmv2.HelmRelease) string {
+// reasonToKeep says why a HelmRelease's Secret is no proof that its cluster was meant to lose the release.
+// It returns "" if there is no such reason.
+func (s snapshot) reasonToKeep(hr *helmv2.HelmRelease) string {
 	if hr.Spec.KubeConfig == nil || hr.Spec.KubeConfig.SecretRef == nil {
 		return ""
 	}

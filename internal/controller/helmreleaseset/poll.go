@@ -31,7 +31,7 @@ const consumerSuffix = " (set)"
 func (c *Controller) Wake(consumer client.ObjectKey) bool {
 	name, isSet := strings.CutSuffix(consumer.Name, consumerSuffix)
 	if isSet {
-		c.lanes.poll.wake(client.ObjectKey{Namespace: consumer.Namespace, Name: name})
+		c.queues.poll.wake(client.ObjectKey{Namespace: consumer.Namespace, Name: name})
 	}
 	return isSet
 }
@@ -96,7 +96,7 @@ func (c *Controller) releaseAsked(_ context.Context, e event.UpdateEvent, _ queu
 	if own := c.ownRequests.CompareAndDelete(client.ObjectKeyFromObject(hr), requestOf(hr)); !own {
 		set := client.ObjectKey{Namespace: hr.Namespace, Name: owner.Name}
 		c.pollAfter.Store(set, time.Now())
-		c.lanes.poll.wake(set)
+		c.queues.poll.wake(set)
 	}
 }
 

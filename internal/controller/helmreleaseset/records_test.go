@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 // awaitingApproval has 1.0.0 in prod and 1.1.0 in the canary, and returns their revisions.
@@ -59,24 +61,45 @@ func TestAWriteWhoseRecordWasLostIsNotUndone(t *testing.T) {
 	r.Equal("pending moves", r.set().Status.Members.PendingMoves, "[]")
 }
 
-func TestAnUnreadableRecordStopsTheSetUntilItIsRemoved(t *testing.T) {
+// loadLegacySet has a set of commit dffee3b that awaits approval, on a server of its own.
+func loadLegacySet(t *testing.T) rig {
 	t.Parallel()
-	// A server of its own, as the takeover's test has a namespace of the same name.
 	testenv.Shared(t)
 	server, err := testenv.Start(t.Context(), testenv.Options{CRDs: true})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Stop)
-	stored := storedSets[0]
-	r := stored.rig(t, server)
-	stored.load(r, true)
+	r := storedSets[0].rig(t, server)
+	storedSets[0].load(r, true)
+	return r
+}
+
+func TestNoRecordIsLostToACRDThatHasNoPlaceForIt(t *testing.T) {
+	r := loadLegacySet(t)
+	r.CLI(toolbox.Kubectl, "patch", "crd", "helmreleasesets.helmrun.dev", "--type=json", "-p",
+		`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/members"}]`)
+	r.eventually("the CRD", func() string {
+		set := r.set()
+		set.Status.Members = &v1alpha1.Members{}
+		r.Must(r.Client.Status().Update(t.Context(), set, client.DryRunAll))
+		return fmt.Sprint(set.Status.Members)
+	}, "<nil>")
+	before := r.Get("web-prod").Annotations
+	r.start()
+	r.eventually("events", r.events, "Warning WriteFailed the CRD of HelmReleaseSet has no status.members")
+	r.Equal("prod's annotations", r.Get("web-prod").Annotations, before)
+}
+
+func TestAnUnreadableRecordStopsTheSetUntilItIsRemoved(t *testing.T) {
+	r := loadLegacySet(t)
 	r.Patch("web-prod", `metadata: {annotations: {helmrun.dev/set-record: '{"revision": '}}`)
 	r.start()
-	set := r.await("Ready=False/UnreadableRecord", "kubectl annotate helmrelease web-prod -n $NS helmrun.dev/set-record-")
+	set := r.await("Ready=False/UnreadableRecord",
+		"kubectl annotate helmrelease web-prod -n $NS helmrun.dev/set-record-")
 	r.Equal("nothing is migrated", set.Status.Members == nil, true)
 
 	r.Patch("web-prod", "metadata: {annotations: {helmrun.dev/set-record: null}}")
-	r.await(stored.ready)
+	r.await("Ready=Unknown/AwaitingApproval")
 	r.Equal("prod", []any{r.installed("prod"), r.Records("prod")}, "[1.0.0 1:deployed]")
 }

@@ -40,7 +40,8 @@ func (r *reconcileRequest) gateRemovals(
 	for _, m := range observed.Leavers {
 		switch {
 		case !m.Child.DeletionTimestamp.IsZero():
-		case releaseset.Keeps(r.set), decide.KeepsResources(m.Child), m.Child.Spec.Suspend, r.seen.doubt(m.Child) != "":
+		case releaseset.Keeps(r.set), decide.KeepsResources(m.Child), m.Child.Spec.Suspend,
+			r.seen.reasonToKeep(m.Child) != "":
 			leftInstalled = append(leftInstalled, m)
 		default:
 			toUninstall = append(toUninstall, m)
@@ -52,9 +53,9 @@ func (r *reconcileRequest) gateRemovals(
 	r.set.Status.PendingRemoval = removal
 	r.noteRemoval(before, removal)
 	if removal != nil && removal.Started {
-		return moves, append(r.graced(leftInstalled), toUninstall...)
+		return moves, append(r.pastGracePeriod(leftInstalled), toUninstall...)
 	}
-	return harmless, r.graced(leftInstalled)
+	return harmless, r.pastGracePeriod(leftInstalled)
 }
 
 func (r *reconcileRequest) noteRemoval(before, removal *v1alpha1.Removal) {
@@ -71,8 +72,8 @@ func (r *reconcileRequest) noteRemoval(before, removal *v1alpha1.Removal) {
 	}
 }
 
-// graced returns the leavers that have been so for long enough. A set that keeps its releases waits for none.
-func (r *reconcileRequest) graced(leavers []releaseset.Member) []releaseset.Member {
+// pastGracePeriod returns the leavers that have been so for long enough. A set that keeps its releases waits for none.
+func (r *reconcileRequest) pastGracePeriod(leavers []releaseset.Member) []releaseset.Member {
 	before := r.leaving
 	r.leaving = map[string]time.Time{}
 	return slices.DeleteFunc(slices.Clone(leavers), func(m releaseset.Member) bool {
@@ -90,8 +91,9 @@ func (r *reconcileRequest) graced(leavers []releaseset.Member) []releaseset.Memb
 	})
 }
 
-// dismiss deletes the HelmReleases of clusters that are no longer targeted. Each one's own finalizer uninstalls it.
-func (r *reconcileRequest) dismiss(ctx context.Context, leavers []releaseset.Member) error {
+// deleteLeavers deletes the HelmReleases of clusters that are no longer targeted.
+// Each one's own finalizer uninstalls it.
+func (r *reconcileRequest) deleteLeavers(ctx context.Context, leavers []releaseset.Member) error {
 	deleted := !r.set.DeletionTimestamp.IsZero()
 	if r.set.Spec.Suspend && !deleted {
 		return nil
@@ -108,12 +110,12 @@ func (r *reconcileRequest) dismiss(ctx context.Context, leavers []releaseset.Mem
 				m.Cluster.Name, hr.Name,
 			),
 		}
-		doubt := r.seen.doubt(hr)
-		lost := doubt != ""
+		reasonToKeep := r.seen.reasonToKeep(hr)
+		lost := reasonToKeep != ""
 		if lost {
 			event = status.Event{Warning: true, Reason: v1alpha1.UninstallSkippedReason, Message: fmt.Sprintf(
 				"%s, so Helm release %s is left as it is in cluster %s",
-				doubt,
+				reasonToKeep,
 				releaseref.TargetOf(hr),
 				m.Cluster.Name,
 			)}
@@ -208,13 +210,13 @@ func (r *reconcileRequest) finalize(ctx context.Context) error {
 	}
 	// With --cascade=orphan they stay. A HelmRelease that the garbage collector has let go is not the set's any more.
 	if !controllerutil.ContainsFinalizer(r.set, metav1.FinalizerOrphanDependents) {
-		tended := r.tend(ctx)
+		maintainErr := r.maintainChildren(ctx)
 		if children := releaseset.Children(r.set, r.releases); len(children) > 0 {
 			var err error
 			if r.seen, err = r.clusters.in(ctx, r.set.Namespace); err != nil && r.seen.secrets == nil {
 				return err
 			}
-			return r.noteWrites(ctx, errors.Join(tended, r.dismiss(ctx, children)))
+			return r.noteWrites(ctx, errors.Join(maintainErr, r.deleteLeavers(ctx, children)))
 		}
 		if err := r.revisions.load(ctx, r.set); err != nil {
 			return err

@@ -115,10 +115,10 @@ func (r *reconcileRequest) do(ctx context.Context) error {
 		return err
 	}
 	// A HelmRelease that refuses these must not keep a fix from the others.
-	tended := r.tend(ctx)
+	maintainErr := r.maintainChildren(ctx)
 	observed, err := r.accept(ctx)
 	if err != nil {
-		return errors.Join(r.refuse(ctx, err), tended)
+		return errors.Join(r.refuse(ctx, err), maintainErr)
 	}
 	releaseset.SetCondition(
 		r.set,
@@ -151,7 +151,7 @@ func (r *reconcileRequest) do(ctx context.Context) error {
 	if err := r.commit(ctx); err != nil {
 		return err
 	}
-	written := errors.Join(tended, pinned, adopted, r.move(ctx, observed, moves), r.dismiss(ctx, leavers))
+	written := errors.Join(maintainErr, pinned, adopted, r.move(ctx, observed, moves), r.deleteLeavers(ctx, leavers))
 	if err := r.noteWrites(ctx, written); err != nil {
 		return err
 	}
@@ -205,8 +205,8 @@ func (r *reconcileRequest) editMetadata(
 	return nil
 }
 
-// fault sets a condition to False, with an event if it said something else.
-func (r *reconcileRequest) fault(conditionType, reason, message string) {
+// markFalse sets a condition to False, with an event if it said something else.
+func (r *reconcileRequest) markFalse(conditionType, reason, message string) {
 	before := meta.FindStatusCondition(r.set.Status.Conditions, conditionType).DeepCopy()
 	releaseset.SetCondition(r.set, conditionType, metav1.ConditionFalse, reason, message)
 	if before == nil || before.Reason != reason || before.ObservedGeneration != r.set.Generation {
@@ -217,7 +217,7 @@ func (r *reconcileRequest) fault(conditionType, reason, message string) {
 // noteWrites tells of writes that have failed, as when a webhook or a quota refuses them.
 func (r *reconcileRequest) noteWrites(ctx context.Context, err error) error {
 	if refusal, refused := errors.AsType[*writeError](err); refused {
-		r.fault(v1alpha1.WrittenCondition, v1alpha1.WriteFailedReason, refusal.Error())
+		r.markFalse(v1alpha1.WrittenCondition, v1alpha1.WriteFailedReason, refusal.Error())
 		r.requeueAt(r.now.Add(refusalDelay))
 		return r.commit(ctx)
 	} else if err == nil {

@@ -57,7 +57,7 @@ type Controller struct {
 	clusters *clusters
 	// snapshotWriter creates and deletes snapshots.
 	snapshotWriter client.Writer
-	lanes          lanes
+	queues         queues
 	// pollAfter holds, for each set that has been asked to poll, the time before which no poll will do.
 	pollAfter sync.Map
 	// ownRequests holds the request to reconcile that a set has put on a HelmRelease, until the watch has shown it.
@@ -145,6 +145,8 @@ func (c *Controller) commit(ctx context.Context, stored, set *v1alpha1.HelmRelea
 			return fmt.Errorf("writing the status: %w", err)
 		}
 		if hadMembers && set.Status.Members == nil {
+			refusal := status.Event{Warning: true, Reason: v1alpha1.WriteFailedReason, Message: errOldCRD.Error()}
+			c.record(ctx, set, refusal)
 			return errOldCRD
 		}
 		set.DeepCopyInto(stored)

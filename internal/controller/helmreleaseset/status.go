@@ -23,7 +23,7 @@ func (c *Controller) summarize(ctx context.Context, r reconcile.Request) (reconc
 	if !set.DeletionTimestamp.IsZero() {
 		observed.Leavers = releaseset.Children(set, releases)
 	} else if seen, err := c.clusters.in(ctx, r.Namespace); err != nil {
-		observed = releaseset.Recall(set, releases)
+		observed = releaseset.ObserveChildren(set, releases)
 	} else {
 		// The rollout tells of a mistake, as it does of clusters that can't be found.
 		observed, _ = releaseset.Observe(set, seen.clusters, releases)

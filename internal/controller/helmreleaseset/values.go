@@ -124,7 +124,7 @@ func (r *reconcileRequest) identify(
 }
 
 func (r *reconcileRequest) noteValuesError(err error) {
-	r.fault(v1alpha1.ValuesCopiedCondition, string(failure.ValuesError),
+	r.markFalse(v1alpha1.ValuesCopiedCondition, string(failure.ValuesError),
 		"No new revision is rolled out, as "+err.Error())
 	// A missing object is watched, but no event tells of a right or a quota.
 	if _, missing := errors.AsType[missingError](err); !missing {

@@ -35,16 +35,16 @@ const (
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// lane is one reconciler's queue. Before that starts there is no need of it: it begins by looking at every set.
-type lane struct {
+// wakeQueue is one reconciler's queue. Before that starts there is no need of it: it begins by looking at every set.
+type wakeQueue struct {
 	mu    sync.Mutex
 	queue queue
 	delay time.Duration
 }
 
-type lanes struct{ poll, rollout, status lane }
+type queues struct{ poll, rollout, status wakeQueue }
 
-func (l *lane) wake(key client.ObjectKey) {
+func (l *wakeQueue) wake(key client.ObjectKey) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.queue != nil {
@@ -52,7 +52,7 @@ func (l *lane) wake(key client.ObjectKey) {
 	}
 }
 
-func (l *lane) build(mgr manager.Manager, name string, delay time.Duration) *builder.Builder {
+func (l *wakeQueue) build(mgr manager.Manager, name string, delay time.Duration) *builder.Builder {
 	return builder.ControllerManagedBy(mgr).Named(name).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: workers,
@@ -98,10 +98,10 @@ func (c *Controller) watch(mgr manager.Manager) error {
 	})
 	rollouts := &rolloutReconciler{Controller: c}
 	return errors.Join(
-		c.lanes.poll.build(mgr, "set-poll", 0).Watches(set, itself, builder.WithPredicates(asksAnew)).
+		c.queues.poll.build(mgr, "set-poll", 0).Watches(set, itself, builder.WithPredicates(asksAnew)).
 			Watches(&helmv2.HelmRelease{}, handler.Funcs{UpdateFunc: c.releaseAsked}).Complete(&poller{Controller: c}),
-		c.lanes.status.build(mgr, "set-status", statusDelay).Watches(set, soon).Complete(reconcile.Func(c.summarize)),
-		c.lanes.rollout.build(mgr, "set-rollout", rolloutDelay).Watches(set, itself).
+		c.queues.status.build(mgr, "set-status", statusDelay).Watches(set, soon).Complete(reconcile.Func(c.summarize)),
+		c.queues.rollout.build(mgr, "set-rollout", rolloutDelay).Watches(set, itself).
 			Watches(&helmv2.HelmRelease{}, on(c.releaseChanged)).
 			WatchesMetadata(&corev1.Secret{}, on(c.secretChanged)).
 			WatchesMetadata(&corev1.ConfigMap{}, on(c.configMapChanged)).
@@ -112,8 +112,8 @@ func (c *Controller) watch(mgr manager.Manager) error {
 }
 
 func (c *Controller) wake(key client.ObjectKey) {
-	c.lanes.rollout.wake(key)
-	c.lanes.status.wake(key)
+	c.queues.rollout.wake(key)
+	c.queues.status.wake(key)
 }
 
 // WakeOwner has the set that owns a HelmRelease looked at, if one does.
@@ -160,7 +160,7 @@ func (r *rolloutReconciler) valuesChanged(kind string) handler.Funcs {
 		r.states.Range(func(key, known any) bool {
 			set := key.(client.ObjectKey)
 			if set.Namespace == object.GetNamespace() && known.(*setState).snapshots.watches(changed) {
-				r.lanes.rollout.wake(set)
+				r.queues.rollout.wake(set)
 			}
 			return true
 		})
@@ -176,7 +176,7 @@ func (c *Controller) secretChanged(ctx context.Context, secret client.Object, _ 
 func (c *Controller) configMapChanged(ctx context.Context, configMap client.Object, _ queue) {
 	if configMap.GetNamespace() == c.Namespace && configMap.GetName() == names.PolicyConfigMap {
 		c.each(ctx, "", func(set client.ObjectKey) {
-			c.lanes.poll.wake(set)
+			c.queues.poll.wake(set)
 			c.wake(set)
 		})
 	}

@@ -81,10 +81,12 @@ func (r *reconcileRequest) move(ctx context.Context, observed releaseset.Observa
 			_ = revision.Check()
 		}
 	}
-	return r.forEach(members, func(i int, m releaseset.Member) error { return r.give(ctx, m, moves[i], shard) })
+	return r.forEach(members, func(i int, m releaseset.Member) error { return r.writeMember(ctx, m, moves[i], shard) })
 }
 
-func (r *reconcileRequest) give(ctx context.Context, m releaseset.Member, move rollout.Move, shard []string) error {
+func (r *reconcileRequest) writeMember(
+	ctx context.Context, m releaseset.Member, move rollout.Move, shard []string,
+) error {
 	revision := r.revisions.byID[move.Revision]
 	if revision == nil {
 		return fmt.Errorf(
@@ -92,11 +94,11 @@ func (r *reconcileRequest) give(ctx context.Context, m releaseset.Member, move r
 			move.Revision, move.Wave,
 		)
 	}
-	order, err := revision.For(ctx, move.Wave, m.Cluster)
+	desired, err := revision.For(ctx, move.Wave, m.Cluster)
 	if err != nil {
 		return fmt.Errorf("in revision %s, which wave %s has: %w", move.Revision, move.Wave, err)
 	}
-	written, changed, err := order.Write(r.set, m, shard, r.now)
+	written, changed, err := desired.Write(r.set, m, shard, r.now)
 	if err != nil {
 		return err
 	}
@@ -136,9 +138,9 @@ func (r *reconcileRequest) adopt(ctx context.Context, observed releaseset.Observ
 	})
 }
 
-// tend does what can't wait for a wave's turn, or for a mistake to be mended.
-func (r *reconcileRequest) tend(ctx context.Context) error {
-	var heirs, overdue []releaseset.Member
+// maintainChildren does what can't wait for a wave's turn, or for a mistake to be mended.
+func (r *reconcileRequest) maintainChildren(ctx context.Context) error {
+	var inheriting, overdue []releaseset.Member
 	shard := r.shardLabels()
 	for _, m := range releaseset.Children(r.set, r.releases) {
 		if !metav1.IsControlledBy(m.Child, r.set) {
@@ -146,16 +148,16 @@ func (r *reconcileRequest) tend(ctx context.Context) error {
 		}
 		if r.overdue(ctx, m) {
 			overdue = append(overdue, m)
-		} else if heir, needed := m.Inherit(r.set, shard); needed {
-			heirs = append(heirs, heir)
+		} else if updated, needed := m.Inherit(r.set, shard); needed {
+			inheriting = append(inheriting, updated)
 		}
 	}
-	if len(heirs)+len(overdue) == 0 {
+	if len(inheriting)+len(overdue) == 0 {
 		return nil
 	}
 	defer r.syncRecords()
 	return errors.Join(
-		r.forEach(heirs, func(_ int, m releaseset.Member) error { return r.putMember(ctx, m) }),
+		r.forEach(inheriting, func(_ int, m releaseset.Member) error { return r.putMember(ctx, m) }),
 		r.forEach(overdue, func(_ int, m releaseset.Member) error { return r.abandon(ctx, m) }),
 		r.readReleases(ctx),
 	)

@@ -27,12 +27,12 @@ const requestPrefix = "reconcile.fluxcd.io/"
 
 type compiled struct {
 	matcher
-	waves map[string]*recipe
+	waves map[string]*waveSpec
 	err   error
 }
 
-// recipe is what a revision has for one wave.
-type recipe struct {
+// waveSpec is what a revision has for one wave.
+type waveSpec struct {
 	spec  *helmv2.HelmReleaseSpec
 	exprs []expression
 }
@@ -45,7 +45,7 @@ type expression struct {
 // Check returns the first SpecError that shows with no cluster.
 func (r *Revision) Check() error {
 	if r.compiled == nil {
-		r.compiled = &compiled{waves: map[string]*recipe{}}
+		r.compiled = &compiled{waves: map[string]*waveSpec{}}
 		r.compiled.err = r.compiled.compile(r)
 	}
 	return r.compiled.err
@@ -66,7 +66,7 @@ func (c *compiled) compile(r *Revision) (err error) {
 		if target.Exclude {
 			continue
 		}
-		made := &recipe{spec: &r.Template.Spec}
+		made := &waveSpec{spec: &r.Template.Spec}
 		if target.Overrides != nil {
 			if made.spec, err = override(made.spec, target.Overrides.Raw, TargetField(i)+".overrides"); err != nil {
 				return err

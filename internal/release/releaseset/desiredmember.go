@@ -29,9 +29,9 @@ type DesiredMember struct {
 	computed []json.RawMessage
 }
 
-// For returns the order for a cluster in a wave.
+// For returns what a cluster in a wave should have.
 func (r *Revision) For(ctx context.Context, wave string, c Cluster) (DesiredMember, error) {
-	made, err := r.recipeFor(wave, c)
+	made, err := r.waveSpecFor(wave, c)
 	if err != nil {
 		return DesiredMember{}, err
 	}
@@ -51,7 +51,7 @@ func (r *Revision) For(ctx context.Context, wave string, c Cluster) (DesiredMemb
 	return o, nil
 }
 
-func (r *Revision) recipeFor(wave string, c Cluster) (*recipe, error) {
+func (r *Revision) waveSpecFor(wave string, c Cluster) (*waveSpec, error) {
 	if err := r.Check(); err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (r *Revision) recipeFor(wave string, c Cluster) (*recipe, error) {
 	return r.compiled.waves[r.Targets[i].Name], nil
 }
 
-// Sample returns the order for a wave with nothing computed, for checks that hold for all its clusters.
+// Sample returns the member for a wave with nothing computed, for checks that hold for all its clusters.
 // The revision must have passed Check.
 func (r *Revision) Sample(wave string) DesiredMember {
 	return DesiredMember{revision: r, wave: wave, cluster: localCluster(), spec: r.compiled.waves[wave].spec}
@@ -87,7 +87,7 @@ func releaseName(set *v1alpha1.HelmReleaseSet, spec *helmv2.HelmReleaseSpec) str
 	return cmp.Or(spec.ReleaseName, names.Shorten(set.Name, releaseref.MaxReleaseName))
 }
 
-// Release returns the HelmRelease that the order describes, with no owner and no record.
+// Release returns the HelmRelease that the member should have, with no owner.
 func (d DesiredMember) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmRelease, error) {
 	template := d.revision.Template.Metadata
 	hr := &helmv2.HelmRelease{

@@ -24,7 +24,7 @@ type MemberStatus struct {
 	Since time.Time
 }
 
-func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
+func statusOf(hr *helmv2.HelmRelease, record Record) MemberStatus {
 	if hr == nil {
 		return MemberStatus{
 			State:   v1alpha1.ClusterPending,
@@ -34,14 +34,14 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 	}
 	ready, health, unreachable := status.Ready(hr), status.HealthOf(hr), status.Unreachable(hr)
 	healthy := meta.FindStatusCondition(hr.Status.Conditions, status.HealthyCondition)
-	heard := ready.ObservedGeneration == hr.Generation && !record.awaitsAnswer(hr)
+	current := ready.ObservedGeneration == hr.Generation && !record.awaitsAnswer(hr)
 	s := MemberStatus{
 		State:   v1alpha1.ClusterProgressing,
 		Reason:  ready.Reason,
 		Message: ready.Message,
 		Serving: health.Phase == status.HealthRunning,
 	}
-	say := func(state v1alpha1.ClusterState, reason, message string) {
+	setState := func(state v1alpha1.ClusterState, reason, message string) {
 		s.State, s.Reason, s.Message = state, reason, message
 	}
 	switch {
@@ -51,28 +51,29 @@ func see(hr *helmv2.HelmRelease, record Record) MemberStatus {
 			s.Reason, s.Message = v1alpha1.DeletingReason, "Its HelmRelease is being deleted"
 		}
 	case hr.Spec.Suspend:
-		say(
+		setState(
 			v1alpha1.ClusterSuspended,
 			v1alpha1.SuspendedReason,
 			fmt.Sprintf("Its HelmRelease is suspended. To go on: helmrun resume %s -n %s", hr.Name, hr.Namespace),
 		)
-	case heard && ready.Status == metav1.ConditionFalse && failedToConnect(ready, unreachable):
+	case current && ready.Status == metav1.ConditionFalse && failedToConnect(ready, unreachable):
 		s.State = v1alpha1.ClusterUnreachable
 	case unreachable != nil:
-		say(v1alpha1.ClusterUnreachable, v1alpha1.UnreachableReason, "the release can't be read: "+unreachable.Message)
-	case !heard:
-		say(v1alpha1.ClusterProgressing, v1alpha1.ProgressingReason, "Its HelmRelease has a change to take up")
+		message := "the release can't be read: " + unreachable.Message
+		setState(v1alpha1.ClusterUnreachable, v1alpha1.UnreachableReason, message)
+	case !current:
+		setState(v1alpha1.ClusterProgressing, v1alpha1.ProgressingReason, "Its HelmRelease has a change to take up")
 	case ready.Status == metav1.ConditionFalse && ready.Reason != string(failure.DependencyNotReady):
 		s.State = v1alpha1.ClusterFailed
 	case ready.Status != metav1.ConditionTrue && hr.Status.LastAttemptedGeneration == hr.Generation &&
 		hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0:
 		// Ready is Unknown during each retry, which must not let the rollout go on.
-		say(v1alpha1.ClusterFailed, "Retrying", "It has failed, and is being tried again. "+ready.Message)
+		setState(v1alpha1.ClusterFailed, "Retrying", "It has failed, and is being tried again. "+ready.Message)
 	case ready.Status != metav1.ConditionTrue || status.LastRun(hr).Phase == status.RunningPipeline:
 	case healthy == nil || healthy.ObservedGeneration != hr.Generation || health.Phase == status.HealthChecking:
-		say(v1alpha1.ClusterProgressing, string(status.HealthChecking), "Its health is being checked")
+		setState(v1alpha1.ClusterProgressing, string(status.HealthChecking), "Its health is being checked")
 	case !s.Serving:
-		say(v1alpha1.ClusterUnhealthy, healthy.Reason, healthy.Message)
+		setState(v1alpha1.ClusterUnhealthy, healthy.Reason, healthy.Message)
 	default:
 		// Ill health moves Healthy's time even if it is over before the set looks, so a soak needs no memory.
 		times := []time.Time{record.ChangedAt.Time, ready.LastTransitionTime.Time, health.Since}

@@ -50,7 +50,8 @@ func legacyRecord(hr *helmv2.HelmRelease) (Record, error) {
 	if legacy.Before != nil {
 		record.StaleRequest = digest(*legacy.Before)
 	}
-	if unedited := legacy.Generation == hr.Generation && legacy.Metadata == digest(record.metadataValues(hr)); unedited {
+	unedited := legacy.Generation == hr.Generation && legacy.Metadata == digest(record.metadataValues(hr))
+	if unedited {
 		record.Observe(hr)
 	}
 	return record, nil

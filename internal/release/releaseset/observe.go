@@ -87,7 +87,7 @@ func Children(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) []Mem
 		if hr := &releases[i]; Owns(set, hr) {
 			record := records.of(hr)
 			cluster := Cluster{Name: hr.Labels[v1alpha1.ClusterLabel]}
-			children = append(children, Member{cluster, hr, record, see(hr, record)})
+			children = append(children, Member{cluster, hr, record, statusOf(hr, record)})
 		}
 	}
 	slices.SortFunc(children, func(a, b Member) int { return strings.Compare(a.Child.Name, b.Child.Name) })
@@ -99,7 +99,7 @@ func Children(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) []Mem
 func Observe(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2.HelmRelease) (Observation, error) {
 	assigned, err := Assign(set, clusters)
 	if err != nil {
-		return Recall(set, releases), err
+		return ObserveChildren(set, releases), err
 	}
 	children, taken := Children(set, releases), make(map[string]*Member, len(releases))
 	for i := range releases {
@@ -118,11 +118,11 @@ func Observe(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2
 			name := ChildName(set.Name, c.Name)
 			switch child, exists := taken[name]; {
 			case !exists:
-				wave.Members[j].MemberStatus = see(nil, Record{})
+				wave.Members[j].MemberStatus = statusOf(nil, Record{})
 			case child != nil:
 				wave.Members[j] = *child
 			default:
-				return Recall(set, releases), &SpecError{
+				return ObserveChildren(set, releases), &SpecError{
 					v1alpha1.NameTakenReason,
 					TargetField(i),
 					fmt.Sprintf(
@@ -149,8 +149,9 @@ func Observe(set *v1alpha1.HelmReleaseSet, clusters []Cluster, releases []helmv2
 	return s, nil
 }
 
-// Recall is Observe for one who can't know the clusters. Each HelmRelease is in the wave that it was written for.
-func Recall(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) Observation {
+// ObserveChildren is Observe for one who can't know the clusters.
+// Each HelmRelease is in the wave that it was written for.
+func ObserveChildren(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) Observation {
 	var s Observation
 	places := map[string]int{}
 	for _, target := range set.Spec.Targets {
@@ -217,8 +218,8 @@ func (o Observation) ForPlanner(
 			}
 			// A revision that is lost, or can't be worked out for the cluster any more, leaves it as it is.
 			if r := revisions[c.Revision]; r != nil {
-				order, err := r.For(ctx, c.Wave, m.Cluster)
-				c.Stale = err == nil && order.digest() != m.Record.Desired
+				desired, err := r.For(ctx, c.Wave, m.Cluster)
+				c.Stale = err == nil && desired.digest() != m.Record.Desired
 			} else {
 				c.Edited = false
 			}

@@ -60,8 +60,8 @@ func requiresClusters(set *v1alpha1.HelmReleaseSet, wave string) bool {
 	return i >= 0 && (ptr.Deref(set.Spec.Targets[i].RequireClusters, false) || HoldsLaterWaves(set.Spec.Targets, i))
 }
 
-// judge returns Ready. unready has the worst first, and current may be nil.
-func judge(
+// readyCondition returns Ready. unready has the worst first, and current may be nil.
+func readyCondition(
 	set *v1alpha1.HelmReleaseSet,
 	unready []v1alpha1.UnreadyCluster,
 	current *v1alpha1.WaveStatus,

@@ -59,11 +59,11 @@ func TestExpressionsSeeNoCopyOfASecret(t *testing.T) {
 func TestStoredFormats(t *testing.T) {
 	set := webSet(t, `{name: all, clusterSelector: {}, overrides: {values: {a: {c: 2, d: 2}}}, valuesExpr: "{'a': {'e': cluster.name, 'b': null}}"}`)
 	// The wave is newer than the revision, whose selectors then choose the overrides.
-	order, err := Latest(set).For(t.Context(), "renamed", Cluster{Name: "eu", Secret: "s", Annotations: map[string]string{v1alpha1.KubeConfigKeyAnnotation: "k"}})
+	desired, err := Latest(set).For(t.Context(), "renamed", Cluster{Name: "eu", Secret: "s", Annotations: map[string]string{v1alpha1.KubeConfigKeyAnnotation: "k"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, _, err := order.Write(set, Member{}, nil, time.Unix(0, 0))
+	m, _, err := desired.Write(set, Member{}, nil, time.Unix(0, 0))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +127,7 @@ func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 		"silent":                       {ready, unhealthy + ", " + silent, "old", "Unreachable"},
 	} {
 		hr := parse[helmv2.HelmRelease](t, fmt.Sprintf("{metadata: {generation: 2}, status: {lastHandledReconcileAt: %s, history: [{version: 2}, {version: 3}], conditions: [%s, %s]}}", c.handled, c.ready, c.healthy))
-		if got := see(hr, Record{WrittenRelease: v1alpha1.WrittenRelease{StaleRequest: digest("old")}}).State; got != c.want {
+		if got := statusOf(hr, Record{WrittenRelease: v1alpha1.WrittenRelease{StaleRequest: digest("old")}}).State; got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}

@@ -70,7 +70,7 @@ func (m Member) replacement(set *v1alpha1.HelmReleaseSet, revisions map[string]*
 	if revision == nil || m.Child == nil || !m.Child.DeletionTimestamp.IsZero() {
 		return ""
 	}
-	made, err := revision.recipeFor(wave, m.Cluster)
+	made, err := revision.waveSpecFor(wave, m.Cluster)
 	if err != nil {
 		// No HelmRelease can be written from it either.
 		return ""

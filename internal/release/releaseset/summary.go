@@ -31,7 +31,7 @@ var States = []v1alpha1.ClusterState{
 
 // Describe says how a cluster of a wave stands to the set's revision. A leaver has the wave "".
 func (m Member) Describe(set *v1alpha1.HelmReleaseSet, wave string) v1alpha1.UnreadyCluster {
-	told := v1alpha1.UnreadyCluster{
+	described := v1alpha1.UnreadyCluster{
 		Name:    m.Cluster.Name,
 		Wave:    wave,
 		State:   m.State,
@@ -41,20 +41,20 @@ func (m Member) Describe(set *v1alpha1.HelmReleaseSet, wave string) v1alpha1.Unr
 	behind := m.Record.Revision != set.Status.Revision
 	switch {
 	case wave == "" && m.State != v1alpha1.ClusterRemoving && awaitsRemoval(set, m):
-		told.State, told.Reason = v1alpha1.ClusterRemoving, v1alpha1.RemovalPendingReason
-		told.Message = "No target has it any more. Its release stays until the removal is approved"
+		described.State, described.Reason = v1alpha1.ClusterRemoving, v1alpha1.RemovalPendingReason
+		described.Message = "No target has it any more. Its release stays until the removal is approved"
 	case wave == "" && m.State != v1alpha1.ClusterRemoving:
-		told.State = v1alpha1.ClusterRemoving
-		told.Reason = v1alpha1.ClusterRemovedReason
-		told.Message = "No target has it any more"
+		described.State = v1alpha1.ClusterRemoving
+		described.Reason = v1alpha1.ClusterRemovedReason
+		described.Message = "No target has it any more"
 	// A bucket, or a source whose own ref has moved, no longer has the old chart.
 	// That harms nothing which is installed.
 	case m.State == v1alpha1.ClusterReady && (behind || m.Record.Wave != wave), behind && m.Serving && m.LostChart():
-		told.State = v1alpha1.ClusterOutdated
-		told.Reason = string(v1alpha1.ClusterOutdated)
-		told.Message = "It has version " + m.Version() + ", and waits for its turn"
+		described.State = v1alpha1.ClusterOutdated
+		described.Reason = string(v1alpha1.ClusterOutdated)
+		described.Message = "It has version " + m.Version() + ", and waits for its turn"
 	}
-	return told
+	return described
 }
 
 // Version is that of the chart in the cluster's newest Helm revision.
@@ -77,11 +77,11 @@ func Summarize(set *v1alpha1.HelmReleaseSet, s Observation, monitor Monitor) {
 	var unready []v1alpha1.UnreadyCluster
 	count := func(wave string, members []Member) (ready int32) {
 		for _, m := range members {
-			told := m.Describe(set, wave)
-			if sum.Clusters[told.State]++; told.State == v1alpha1.ClusterReady {
+			described := m.Describe(set, wave)
+			if sum.Clusters[described.State]++; described.State == v1alpha1.ClusterReady {
 				ready++
 			} else {
-				unready = append(unready, told)
+				unready = append(unready, described)
 			}
 		}
 		return ready
@@ -102,7 +102,7 @@ func Summarize(set *v1alpha1.HelmReleaseSet, s Observation, monitor Monitor) {
 	slices.SortStableFunc(unready, func(a, b v1alpha1.UnreadyCluster) int {
 		return slices.Index(States, a.State) - slices.Index(States, b.State)
 	})
-	ready := judge(set, unready, waves[sum.CurrentWave])
+	ready := readyCondition(set, unready, waves[sum.CurrentWave])
 	SetCondition(set, v1alpha1.ReadyCondition, ready.Status, ready.Reason, ready.Message)
 	sum.UnreadyClusters = slices.Clone(unready[:min(len(unready), maxUnready)])
 	for i := range sum.UnreadyClusters {

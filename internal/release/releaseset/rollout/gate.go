@@ -8,8 +8,8 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
-// turn is one wave's part in a plan.
-type turn struct {
+// wavePlan is one wave's part in a plan.
+type wavePlan struct {
 	Wave
 	s      *Input
 	status v1alpha1.WaveStatus
@@ -20,14 +20,14 @@ type turn struct {
 	failed, unconfirmed bool
 	// emptied says that the wave has lost its clusters before it was through with the revision.
 	emptied bool
-	// steady says that it is ready on the revision, but for a few clusters that are away.
+	// steady says that it is ready on the revision, but for a few clusters that are excluded.
 	steady bool
 	// open says that clusters may be given it now.
 	open bool
 }
 
-func newTurn(s *Input, wave Wave) *turn {
-	t := &turn{Wave: wave, s: s, status: wave.Status}
+func newWavePlan(s *Input, wave Wave) *wavePlan {
+	t := &wavePlan{Wave: wave, s: s, status: wave.Status}
 	if approval := t.status.Approval; approval != nil && approval.Revision != s.Revision {
 		t.status.Approval = nil
 	}
@@ -52,7 +52,8 @@ func newTurn(s *Input, wave Wave) *turn {
 			t.failed = true
 		}
 	}
-	// Of hundreds of clusters, one is always away. That must not leave joiners and rollbacks with an ancient revision.
+	// Of hundreds of clusters, one is always unreachable.
+	// That must not leave joiners and rollbacks with an ancient revision.
 	for revision, count := range settledOn {
 		if count == present && 2*count > len(wave.Clusters) {
 			t.status.StableRevision, t.steady = revision, revision == s.Revision
@@ -72,18 +73,20 @@ func excluded(c Cluster) bool {
 }
 
 // current says whether a cluster's HelmRelease is what its revision has for it in this wave.
-func (t *turn) current(c Cluster) bool { return c.Wave == t.status.Name && !c.Stale && !c.Edited }
+func (t *wavePlan) current(c Cluster) bool { return c.Wave == t.status.Name && !c.Stale && !c.Edited }
 
 // proven says whether the wave has been ready on the set's revision, and so needs no other wave's word for it.
-func (t *turn) proven() bool { return t.s.Rollback || t.status.StableRevision == t.s.Revision }
+func (t *wavePlan) proven() bool { return t.s.Rollback || t.status.StableRevision == t.s.Revision }
 
-func (t *turn) approved() bool { return !t.RequireApproval || t.status.Approval != nil || t.proven() }
+func (t *wavePlan) approved() bool {
+	return !t.RequireApproval || t.status.Approval != nil || t.proven()
+}
 
 // lacksClusters says that the wave is empty and may not be, so it holds up the waves after it.
-func (t *turn) lacksClusters() bool { return t.RequireClusters && len(t.Clusters) == 0 }
+func (t *wavePlan) lacksClusters() bool { return t.RequireClusters && len(t.Clusters) == 0 }
 
 // admit decides whether the revision may spread in the wave. passed says that all earlier waves are through with it.
-func (t *turn) admit(passed, confirmed bool) {
+func (t *wavePlan) admit(passed, confirmed bool) {
 	paused := t.s.Superseded || t.s.Suspended
 	t.open = t.proven() || passed && confirmed && !t.lacksClusters() && t.approved() && !paused
 	if !t.open {
@@ -95,9 +98,9 @@ func (t *turn) admit(passed, confirmed bool) {
 	}
 }
 
-// judge sets the wave's phase, and reports whether it is through with the revision.
+// setPhase sets the wave's phase, and reports whether it is through with the revision.
 // awaited says that a later wave needs that.
-func (t *turn) judge(passed, awaited bool) bool {
+func (t *wavePlan) setPhase(passed, awaited bool) bool {
 	admitted := t.status.Revision == t.s.Revision
 	t.status.SoakUntil = nil
 	switch {

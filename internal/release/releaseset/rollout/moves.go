@@ -19,7 +19,7 @@ type candidate struct {
 }
 
 // moves returns the wave's moves, the most urgent first.
-func (t *turn) moves() []Move {
+func (t *wavePlan) moves() []Move {
 	if t.s.Suspended && !t.s.Rollback {
 		return nil
 	}
@@ -30,7 +30,7 @@ func (t *turn) moves() []Move {
 		next := candidate{move, slices.Index(queueOrder, c.State)}
 		switch {
 		case t.s.Rollback && excluded(c):
-			// No cluster stays on a bad revision for the sake of one that is away.
+			// No cluster stays on a bad revision for the sake of one that is unreachable or suspended.
 			if wanted {
 				free = append(free, next)
 			}
@@ -57,7 +57,7 @@ func (t *turn) moves() []Move {
 }
 
 // want returns the move that a cluster needs, if it needs one.
-func (t *turn) want(c Cluster) (Move, bool) {
+func (t *wavePlan) want(c Cluster) (Move, bool) {
 	move := Move{Cluster: c.Name, Wave: t.status.Name, Revision: c.Revision}
 	switch {
 	case c.State == v1alpha1.ClusterSuspended || c.State == v1alpha1.ClusterRemoving:
@@ -79,7 +79,7 @@ func (t *turn) want(c Cluster) (Move, bool) {
 }
 
 // riskless says whether a move needs no room in the budget.
-func (t *turn) riskless(c Cluster, move Move) bool {
+func (t *wavePlan) riskless(c Cluster, move Move) bool {
 	if c.State == v1alpha1.ClusterPending {
 		return move.Revision == t.status.StableRevision
 	}

@@ -121,7 +121,7 @@ func (w *world) checkWave(s Input, i int, plan Plan, let, proven bool, tally map
 	return nil
 }
 
-func (w *world) turn(rough bool, tally map[string]int) (Plan, error) {
+func (w *world) wavePlan(rough bool, tally map[string]int) (Plan, error) {
 	s := w.look(rough)
 	plan := Next(s)
 	if err := w.check(s, plan, tally); err != nil {
@@ -139,7 +139,7 @@ func live(seed uint64, tally map[string]int) error {
 			clear(w.approved)
 		}
 		w.advance(60)
-		if _, err := w.turn(true, tally); err != nil {
+		if _, err := w.wavePlan(true, tally); err != nil {
 			return err
 		}
 	}
@@ -172,7 +172,7 @@ func live(seed uint64, tally map[string]int) error {
 func (w *world) converge(tally map[string]int) error {
 	for range 300 {
 		w.advance(100)
-		plan, err := w.turn(false, tally)
+		plan, err := w.wavePlan(false, tally)
 		if err != nil {
 			return err
 		}

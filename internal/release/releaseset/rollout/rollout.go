@@ -84,13 +84,13 @@ func Next(s Input) Plan {
 	}
 	passed, confirmed, steady, clusters := true, true, true, 0
 	for i, wave := range s.Waves {
-		t := newTurn(&s, wave)
+		t := newWavePlan(&s, wave)
 		t.admit(passed, confirmed)
 		if passed && !confirmed && !t.open && !s.Suspended {
 			plan.lookAgain(s.Now.Add(confirmDelay))
 		}
 		plan.Moves = append(plan.Moves, t.moves()...)
-		soaked := t.judge(passed, i < lastWaiting)
+		soaked := t.setPhase(passed, i < lastWaiting)
 		if until := t.status.SoakUntil; until != nil {
 			plan.lookAgain(until.Time)
 		}
