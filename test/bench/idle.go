@@ -12,6 +12,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
@@ -36,7 +37,7 @@ type calm struct {
 	cores float64
 }
 
-// idle installs many releases, and then watches the controller for two of their intervals.
+// idle installs many releases, and watches the controller for two of their intervals, before and after a restart.
 func (b *bench) idle(ctx context.Context, o options, out io.Writer) error {
 	if err := b.restart(ctx); err != nil {
 		return err
@@ -52,37 +53,59 @@ func (b *bench) idle(ctx context.Context, o options, out io.Writer) error {
 				return err
 			}
 		}
-		r, err := b.watchRest(installing, space, o)
-		if err != nil {
+		if _, err := awaitSettled(installing, space, o.releases); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%d settled releases with drift correction, over two intervals of %s:\n",
-			o.releases, o.interval)
-		fmt.Fprintf(out,
-			"  runs    %d (target 0)\n  writes  %d (target 0) %v\n  memory  %.0f MiB resident at most (target %d)\n  "+
-				"load    %.2f cores\n",
-			r.runs, sum(r.writes), r.writes, r.memory/mebibyte, idleMemoryLimit/mebibyte, r.cores)
-		if r.runs > 0 || len(r.writes) > 0 || r.memory >= idleMemoryLimit {
-			return errors.New("the settled releases miss a target")
+		if err := fillRecords(installing, space); err != nil {
+			return err
 		}
-		return nil
+		fmt.Fprintf(out, "%d settled releases with drift correction, over two intervals of %s.\n",
+			o.releases, o.interval)
+		missed := b.judgeRest(installing, space, o, "The controller that installed them", out)
+		if err := b.restart(installing); err != nil {
+			return errors.Join(missed, err)
+		}
+		return errors.Join(missed, b.judgeRest(installing, space, o, "A controller that has just started", out))
 	})
 }
 
-func (b *bench) watchRest(ctx context.Context, space *rig.Space, o options) (r calm, err error) {
-	attempts := func() (total int, err error) {
-		seen, err := space.Await(ctx, func(seen rig.Releases) bool {
-			return len(seen) == o.releases &&
-				!slices.ContainsFunc(slices.Collect(maps.Values(seen)), func(hr *helmv2.HelmRelease) bool {
-					return !settled(hr)
-				})
-		})
-		for _, hr := range seen {
-			total += releasetest.LastRun(hr).Attempt
-		}
-		return total, err
+// judgeRest watches the controller, prints what it did, and fails if that misses a target.
+func (b *bench) judgeRest(ctx context.Context, space *rig.Space, o options, who string, out io.Writer) error {
+	r, err := b.watchRest(ctx, space, o)
+	if err != nil {
+		return err
 	}
-	before, err := attempts()
+	records, err := countRecords(ctx, space)
+	if err != nil {
+		return err
+	} else if want := o.releases * releaserun.Kept; records != want {
+		return fmt.Errorf("the releases have %d ReleaseRuns, and the load is meant to have %d", records, want)
+	}
+	fmt.Fprintf(out, "%s, with %d ReleaseRuns:\n", who, records)
+	fmt.Fprintf(out, "  runs    %d (target 0)\n", r.runs)
+	fmt.Fprintf(out, "  writes  %d (target 0) %v\n", sum(r.writes), r.writes)
+	fmt.Fprintf(out, "  memory  %.0f MiB resident at most (target %d)\n", r.memory/mebibyte, idleMemoryLimit/mebibyte)
+	fmt.Fprintf(out, "  load    %.2f cores\n", r.cores)
+	if r.runs > 0 || len(r.writes) > 0 || r.memory >= idleMemoryLimit {
+		return errors.New("the settled releases miss a target")
+	}
+	return nil
+}
+
+// awaitSettled waits until that many releases are settled, and returns how many runs they have had.
+func awaitSettled(ctx context.Context, space *rig.Space, releases int) (attempts int, err error) {
+	unsettled := func(hr *helmv2.HelmRelease) bool { return !settled(hr) }
+	seen, err := space.Await(ctx, func(seen rig.Releases) bool {
+		return len(seen) == releases && !slices.ContainsFunc(slices.Collect(maps.Values(seen)), unsettled)
+	})
+	for _, hr := range seen {
+		attempts += releasetest.LastRun(hr).Attempt
+	}
+	return attempts, err
+}
+
+func (b *bench) watchRest(ctx context.Context, space *rig.Space, o options) (r calm, err error) {
+	before, err := awaitSettled(ctx, space, o.releases)
 	if err == nil {
 		err = pause(ctx, aftermath)
 	}
@@ -113,7 +136,7 @@ func (b *bench) watchRest(ctx context.Context, space *rig.Space, o options) (r c
 			delete(r.writes, kind)
 		}
 	}
-	after, err := attempts()
+	after, err := awaitSettled(ctx, space, o.releases)
 	r.runs = after - before
 	return r, err
 }
