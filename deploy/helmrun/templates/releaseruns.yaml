@@ -58,7 +58,7 @@ spec:
   validationActions: [Deny]
 ---
 # A request to roll back or to force may say who has made it, which then goes in the run's ReleaseRun.
-# A restore from backup creates objects with any annotation. The controller removes one that names no open request.
+# A restore from backup creates objects with any annotation, so the controller believes only one with the object's UID.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -86,7 +86,8 @@ spec:
         variables.value.substring(variables.value.indexOf(' ') + 1) == request.userInfo.username
       reason: Forbidden
       messageExpression: >-
-        'the annotation helmrun.dev/requested-by must end in your own user name, ' + request.userInfo.username
+        'the annotation helmrun.dev/requested-by must end in your own user name, ' + request.userInfo.username +
+        '. If it comes from a manifest, remove it there'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -30,7 +30,7 @@ type object = map[string]any
 
 // Reconcile asks for hr's source to be polled and its release to be checked now. It updates hr, as the others do.
 func Reconcile(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, extras Extras) error {
-	return patch(ctx, c, hr, object{"metadata": metadata(ctx, c, extras)})
+	return patch(ctx, c, hr, object{"metadata": metadata(ctx, c, hr, extras)})
 }
 
 // Suspend stops new work on hr.
@@ -40,17 +40,17 @@ func Suspend(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error
 
 // Resume lets work on hr go on, beginning with a fresh poll. It lifts a hold, which takes a force.
 func Resume(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {
-	request := metadata(ctx, c, Extras{Force: status.Held(hr)})
+	request := metadata(ctx, c, hr, Extras{Force: status.Held(hr)})
 	return patch(ctx, c, hr, object{"metadata": request, "spec": object{"suspend": nil}})
 }
 
 // metadata gives all the annotations one value: a request to force or reset counts only then.
-func metadata(ctx context.Context, c client.Client, extras Extras) object {
+func metadata(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, extras Extras) object {
 	now := time.Now().UTC().Format(time.RFC3339Nano)
 	annotations := object{fluxmeta.ReconcileRequestAnnotation: now}
 	if extras.Force {
 		annotations[fluxmeta.ForceRequestAnnotation] = now
-		addRequester(ctx, c, annotations, now)
+		addRequester(ctx, c, hr, annotations, now)
 	}
 	if extras.Reset {
 		annotations[helmv2.ResetRequestAnnotation] = now
@@ -60,9 +60,9 @@ func metadata(ctx context.Context, c client.Client, extras Extras) object {
 
 // addRequester says who makes the request with this value, for the run's ReleaseRun.
 // A request goes ahead without that, as it does when it is made with kubectl.
-func addRequester(ctx context.Context, c client.Client, annotations object, request string) {
+func addRequester(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, annotations object, request string) {
 	if user, err := kube.Caller(ctx, c); err == nil {
-		annotations[names.RequestedByAnnotation] = releaserun.Requester(request, user)
+		annotations[names.RequestedByAnnotation] = releaserun.Requester(hr, request, user)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
@@ -50,7 +51,7 @@ func Rollback(
 	}
 	earlier := r.refusals(ctx)
 	annotations := object{rollbackrequest.Annotation(hr): r.request}
-	addRequester(ctx, c, annotations, r.request)
+	addRequester(ctx, c, hr, annotations, r.request)
 	if err := patch(ctx, c, hr, object{"metadata": object{"annotations": annotations}}); err != nil {
 		return "", err
 	}
@@ -81,6 +82,7 @@ func WithdrawRollback(ctx context.Context, c client.Client, hr *helmv2.HelmRelea
 	if request, open := rollbackrequest.Open(hr); open {
 		delete(hr.Annotations, request.Annotation)
 	}
+	releaserun.DropStaleRequester(hr)
 	if err := c.Patch(ctx, hr, change, client.FieldOwner(rollbackrequest.FieldManager)); err != nil {
 		return fmt.Errorf("patching HelmRelease %s: %w", client.ObjectKeyFromObject(hr), err)
 	}

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/cli/request"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/run"
@@ -79,28 +80,53 @@ func TestAReleaseRunSaysWhyItWasStartedAndWhatItDid(t *testing.T) {
 	says(r, expect("[upgrade Changed [spec.values] ]").Status.Diff, "second")
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {values.yaml: 'other: two'}}")
 	expect("[upgrade Changed [ConfigMap/shared] ]")
-	r.Patch("web", `metadata: {annotations: {helmrun.dev/requested-by: "now alice",
-  reconcile.fluxcd.io/requestedAt: now, reconcile.fluxcd.io/forceAt: now}}`)
+	ask := func(request, user, annotations string) {
+		r.Patch("web", fmt.Sprintf("metadata: {annotations: {%s: %q, %s}}",
+			names.RequestedByAnnotation, releaserun.Requester(hr, request, user), annotations))
+	}
+	awaitNoRequest := func() {
+		t.Helper()
+		r.Until("web", "no request or requester", func(hr *helmv2.HelmRelease) bool {
+			return hr.Annotations[names.RollbackAnnotation]+hr.Annotations[names.RequestedByAnnotation] == ""
+		})
+	}
+	ask("now", "alice", forceNow)
 	expect("[upgrade Forced [] alice]")
-	// Alice's name is still there, but is not for this request.
-	r.Patch("web", "metadata: {annotations: {helmrun.dev/rollback: '1'}}")
+	awaitNoRequest()
+	ask("previous", "carol", "helmrun.dev/rollback: previous")
+	expect("[rollback RollbackRequested [] carol]")
+	awaitNoRequest()
+	// Alice's name is for another request than this.
+	ask("previous", "alice", "helmrun.dev/rollback: 1@made-up")
 	expect("[rollback RollbackRequested [] ]")
-	r.Until("web", "no request", func(hr *helmv2.HelmRelease) bool {
-		return hr.Annotations[names.RollbackAnnotation] == ""
-	})
-	r.Patch("web", "metadata: {annotations: {helmrun.dev/rollback: '2', helmrun.dev/requested-by: 2 Bob Smith}}")
+	awaitNoRequest()
+	ask("2", "Bob Smith", "helmrun.dev/rollback: '2'")
 	r.Equal("its chart", expect("[rollback RollbackRequested [] Bob Smith]").Status.Chart.Version, "1.0.0")
-	r.Until("web", "no requester", func(hr *helmv2.HelmRelease) bool {
-		return hr.Annotations[names.RequestedByAnnotation] == ""
-	})
+	awaitNoRequest()
 }
+
+const forceNow = "reconcile.fluxcd.io/requestedAt: now, reconcile.fluxcd.io/forceAt: now"
 
 func TestANameThatAHelmReleaseWasCreatedWithIsNotBelieved(t *testing.T) {
 	r := newRig(t)
+	original := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{UID: "another"}}
+	r.CreateWith("web", fmt.Sprintf("annotations: {%s: %q, %s}",
+		names.RequestedByAnnotation, releaserun.Requester(original, "now", "alice"), forceNow))
+	// Whoever may write its status can make it look as if the controller had seen it before.
+	seen := client.RawPatch(types.MergePatchType, []byte(`{"status": {"observedGeneration": 1}}`))
+	r.Must(r.Client.Status().Patch(t.Context(), r.Get("web"), seen))
 	start(r)
-	r.CreateWith("web", `annotations: {helmrun.dev/requested-by: "now alice",
-  reconcile.fluxcd.io/requestedAt: now, reconcile.fluxcd.io/forceAt: now}`)
-	r.Equal("the requester", r.AwaitReleaseRun("web", 1, v1alpha1.RunSucceeded).Spec.Cause.By, "")
+	cause := r.AwaitReleaseRun("web", 1, v1alpha1.RunSucceeded).Spec.Cause
+	r.Equal("the cause and the requester", []any{cause.Reason, cause.By}, "[Forced ]")
+}
+
+func TestAWithdrawnRequestLeavesNoNameForTheNext(t *testing.T) {
+	r := newRig(t)
+	r.Create("web")
+	r.Patch("web", fmt.Sprintf("metadata: {annotations: {helmrun.dev/rollback: previous, %s: %q}}",
+		names.RequestedByAnnotation, releaserun.Requester(r.Get("web"), "previous", "alice")))
+	r.Must(request.WithdrawRollback(t.Context(), r.Client, r.Get("web")))
+	r.Equal("the requester", r.Get("web").Annotations[names.RequestedByAnnotation], "")
 }
 
 func TestAReleaseRunShowsALiveRunAndItsRemediation(t *testing.T) {

@@ -40,6 +40,8 @@ type releaseState struct {
 	blockedRuns int
 	// rollbackNotes are the annotations that tell of a manifest's request to roll back, as they were last seen.
 	rollbackNotes map[string]string
+	// rollbackBy is who has made the open request to roll back.
+	rollbackBy rollbackRequester
 	// failedMarks counts the failures to mark its release as kept.
 	failedMarks int
 	// working is the release that the last run was started for.

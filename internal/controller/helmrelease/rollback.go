@@ -23,6 +23,10 @@ import (
 // and does not keep a fix waiting for ever behind a request that can't be met.
 const maxBlockedRollbacks = 4
 
+// rollbackRequester is who has asked for a rollback to a revision. The annotation that names them no longer fits
+// once the controller has put a number in the place of "previous".
+type rollbackRequester struct{ revision, user string }
+
 // acceptRollback sees to it that a request to roll back which comes from a manifest is carried out once.
 func (r *reconcileRequest) acceptRollback(ctx context.Context) error {
 	known := r.stored.Status.ObservedGeneration > 0 || len(r.stored.Status.Conditions) > 0
@@ -30,7 +34,7 @@ func (r *reconcileRequest) acceptRollback(ctx context.Context) error {
 	err := r.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
 		rollbackrequest.RestoreNotes(&hr.ObjectMeta, r.rollbackNotes)
 		skipped = rollbackrequest.Accept(hr, known)
-		releaserun.DropStaleRequester(hr, known)
+		releaserun.DropStaleRequester(hr)
 	}, client.FieldOwner(rollbackrequest.FieldManager))
 	if err != nil {
 		return err
@@ -49,10 +53,13 @@ func (r *reconcileRequest) acceptRollback(ctx context.Context) error {
 // and removes it once that run has ended of its own accord. So a lost status can't make it fire again.
 func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, pending bool, err error) {
 	request, asked := rollbackrequest.Open(r.hr)
+	taken := request.Run != ""
+	if !taken || request.Revision != r.rollbackBy.revision {
+		r.rollbackBy = rollbackRequester{request.Revision, releaserun.RollbackRequester(r.hr)}
+	}
 	if !asked {
 		return 0, false, nil
 	}
-	taken := request.Run != ""
 	if !taken {
 		r.blockedRuns, r.hr.Status.Failures = 0, 0
 		r.scheduler.SkipBackoff(keyOf(r.hr))
@@ -96,6 +103,7 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 	}
 
 	request.Revision, request.Run = strconv.Itoa(revision), engine.RunName(r.hr, r.run.Attempt+1)
+	r.rollbackBy.revision = request.Revision
 	if err := r.setRequest(ctx, request); err != nil {
 		return 0, true, err
 	}
@@ -108,7 +116,7 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 	cause := v1alpha1.Cause{
 		Reason:  v1alpha1.CauseRollback,
 		Message: fmt.Sprintf("a rollback to revision %d was asked for", revision),
-		By:      releaserun.RollbackRequester(r.hr),
+		By:      r.rollbackBy.user,
 	}
 	again, err = r.start(ctx, route, helm, engine.Request{Revision: revision}, cause)
 	return again, true, err
@@ -121,6 +129,6 @@ func (r *reconcileRequest) setRequest(ctx context.Context, request rollbackreque
 func (r *reconcileRequest) removeRequest(ctx context.Context, request rollbackrequest.Request) error {
 	return r.editMetadata(ctx, func(hr *helmv2.HelmRelease) {
 		delete(hr.Annotations, request.Annotation)
-		releaserun.DropStaleRequester(hr, true)
+		releaserun.DropStaleRequester(hr)
 	})
 }

@@ -61,7 +61,7 @@ const (
 	PreviousRevision   = "previous"
 	// RollbackRequestAnnotation takes its place where a manifest has RollbackAnnotation. The controller removes it.
 	RollbackRequestAnnotation = "helmrun.dev/rollback-request"
-	// RequestedByAnnotation is REQUEST USER: the value of a request to roll back or to force, and who has made it.
+	// RequestedByAnnotation is UID/REQUEST USER: a HelmRelease, its request to roll back or force, and who made that.
 	// The chart's admission policy refuses any user's name but the writer's.
 	RequestedByAnnotation = "helmrun.dev/requested-by"
 	// KeepResourcesAnnotation, unless it is "false", leaves the release in place when the HelmRelease is deleted.

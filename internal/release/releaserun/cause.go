@@ -1,8 +1,6 @@
 package releaserun
 
 import (
-	fluxmeta "github.com/fluxcd/pkg/apis/meta"
-
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
@@ -15,7 +13,7 @@ func CauseOf(in decide.Input, next decide.Action) v1alpha1.Cause {
 	switch {
 	case in.Forced():
 		cause.Reason = v1alpha1.CauseForced
-		cause.By = requestedBy(hr, hr.Annotations[fluxmeta.ForceRequestAnnotation])
+		cause.By = forceRequester(hr)
 	case failedBefore:
 		// New inputs would have zeroed the count.
 		cause.Reason = v1alpha1.CauseRetry
