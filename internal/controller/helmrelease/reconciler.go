@@ -19,7 +19,6 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/release/notify"
-	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
 	"github.com/helmrun/helmrun/internal/source"
@@ -99,8 +98,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{RequeueAfter: conflictDelay}, nil
 	case err != nil:
 		return reconcile.Result{}, err
-	case req.watchesRunByHand && (again == 0 || again > releaserun.Heartbeat):
-		again = releaserun.Heartbeat
+	case req.tidyAgain > 0 && (again == 0 || again > req.tidyAgain):
+		again = req.tidyAgain
 	}
 	return reconcile.Result{RequeueAfter: again}, nil
 }

@@ -156,9 +156,10 @@ func (r *reconcileRequest) recordRunByHand(ctx context.Context, last decide.Revi
 }
 
 // tidyRecords closes the ReleaseRuns whose runs have ended without doing so, and deletes all but the newest.
-// What fails is only logged, and is tried again at the next reconcile.
+// What fails is only logged, and is tried again.
 func (r *reconcileRequest) tidyRecords(ctx context.Context) {
 	var errs []error
+	var again time.Duration
 	surplus := len(r.records) - releaserun.Kept
 	for i := range r.records {
 		record := &r.records[i]
@@ -169,7 +170,8 @@ func (r *reconcileRequest) tidyRecords(ctx context.Context) {
 		case atWork && attempt > 0:
 			errs = append(errs, r.closeRecord(ctx, record.Name, attempt))
 		case atWork:
-			r.watchesRunByHand = true
+			// A run by hand may die with no event.
+			again = releaserun.Heartbeat
 			errs = append(errs, r.closeSilentRecord(ctx, record))
 		case attempt > 0 && attempt == r.run.Attempt:
 			// It tells the count of attempts.
@@ -179,9 +181,13 @@ func (r *reconcileRequest) tidyRecords(ctx context.Context) {
 			errs = append(errs, client.IgnoreNotFound(r.home.Client.Delete(ctx, stored)))
 		}
 	}
-	if err := errors.Join(errs...); err != nil && ctx.Err() == nil {
-		r.log.Error(err, "tidying ReleaseRuns", "helmrelease", keyOf(r.hr).String())
+	if err := errors.Join(errs...); err != nil {
+		again = min(max(2*r.tidyAgain, retryDelay), releaserun.Heartbeat)
+		if ctx.Err() == nil {
+			r.log.Error(err, "tidying ReleaseRuns", "helmrelease", keyOf(r.hr).String())
+		}
 	}
+	r.tidyAgain = again
 }
 
 // closeRecord gives the ReleaseRun of one of the controller's runs the outcome that the HelmRelease has.

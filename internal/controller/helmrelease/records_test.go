@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
+	"github.com/helmrun/helmrun/internal/run/engine"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
@@ -234,6 +236,43 @@ func TestARunByHandThatFallsSilentIsAborted(t *testing.T) {
 	start(r)
 	says(r, r.AwaitReleaseRun("web", 2, v1alpha1.RunAborted).Status.Message, "has not been heard from")
 	r.Equal("the other", r.ReleaseRuns("web")[0].Status.Phase, v1alpha1.RunRunning)
+}
+
+func TestARunByHandThatDiesAfterItsPlanIsAborted(t *testing.T) {
+	r := newRig(t)
+	r.Create("web", "suspend: true")
+	record := releaserun.New(r.Get("web"), v1alpha1.ReleaseRunSpec{}, v1alpha1.RunPlanned)
+	r.Must(r.Client.Create(t.Context(), record))
+	start(r)
+	r.Until("web", "its finalizer", func(hr *helmv2.HelmRelease) bool { return len(hr.Finalizers) > 0 })
+
+	record.Status.Phase, record.Labels[names.RunPhaseLabel] = v1alpha1.RunRunning, string(v1alpha1.RunRunning)
+	record.Status.LastUpdateTime = &metav1.MicroTime{Time: time.Now().Add(-time.Hour)}
+	r.Must(r.Client.Update(t.Context(), record))
+	r.AwaitReleaseRun("web", 1, v1alpha1.RunAborted)
+}
+
+func TestAReleaseRunThatCouldNotBeClosedIsTriedAgain(t *testing.T) {
+	r := newRig(t)
+	r.Create("web", "suspend: true")
+	hr := r.Get("web")
+	spec := v1alpha1.ReleaseRunSpec{Attempt: 1, Run: v1alpha1.EngineRun{Name: engine.RunName(hr, 1)}}
+	r.Must(r.Client.Create(t.Context(), releaserun.New(hr, spec, v1alpha1.RunRunning)))
+	// More than the reconciles that its own first writes cause.
+	const outages = 4
+	var writes atomic.Int32
+	flaky := *r
+	flaky.Config = rest.CopyConfig(r.Config)
+	flaky.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(sent *http.Request) (*http.Response, error) {
+			if sent.Method == http.MethodPut && path.Base(sent.URL.Path) == spec.Run.Name && writes.Add(1) <= outages {
+				return nil, errors.New("the API server is away")
+			}
+			return next.RoundTrip(sent)
+		})
+	})
+	start(&flaky)
+	r.AwaitReleaseRun("web", 1, v1alpha1.RunAborted)
 }
 
 func TestAReleaseIsDeployedAndRemovedWhereNoReleaseRunCanBeCreated(t *testing.T) {

@@ -29,6 +29,8 @@ type releaseState struct {
 	run runIdentity
 	// recordedBegan is when the last run by hand began whose ReleaseRun the controller has seen to.
 	recordedBegan int
+	// tidyAgain is when to look at the release's ReleaseRuns again though no event comes, or 0.
+	tidyAgain time.Duration
 	// request is the last request to reconcile, and revision the last Helm revision, that was seen.
 	request  string
 	revision int
@@ -72,8 +74,6 @@ type reconcileRequest struct {
 	plan *v1alpha1.ReleasePlan
 	// records are the release's ReleaseRuns, oldest first.
 	records []recordMetadata
-	// watchesRunByHand says that one of them is of a run by hand, which may die with no event.
-	watchesRunByHand bool
 	// running and queued say what the release needs of the slots.
 	running, queued bool
 	// rules is the policy, once it is read.

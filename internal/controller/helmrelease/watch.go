@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -77,7 +76,8 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 		Watches(&helmv2.HelmRelease{}, &handler.EnqueueRequestForObject{},
 			builder.WithPredicates(predicate.Funcs{UpdateFunc: changesMoreThanMonitoring})).
 		Watches(&helmv2.HelmRelease{}, handler.EnqueueRequestsFromMapFunc(r.releaseChanged)).
-		WatchesMetadata(emptyRecord(), handler.Funcs{CreateFunc: recordCreated}).
+		WatchesMetadata(emptyRecord(), handler.EnqueueRequestsFromMapFunc(releaseOfRunByHand),
+			builder.WithPredicates(predicate.LabelChangedPredicate{})).
 		WatchesMetadata(&corev1.Secret{}, r.changed("Secret")).
 		WatchesMetadata(&corev1.ConfigMap{}, r.changed("ConfigMap")).
 		WatchesMetadata(&corev1.ServiceAccount{}, r.changed("ServiceAccount"))
@@ -97,20 +97,20 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 	)
 }
 
-// recordCreated wakes a release for the ReleaseRun of a run by hand, which may make an old one surplus, or die.
-func recordCreated(
-	_ context.Context, e event.CreateEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request],
-) {
-	owner := metav1.GetControllerOfNoCopy(e.Object)
+// releaseOfRunByHand wakes a release when a run by hand begins, or goes on after its plan. That may make an old
+// ReleaseRun surplus, and the run may die. The engines tell of the controller's own runs.
+func releaseOfRunByHand(_ context.Context, record client.Object) []reconcile.Request {
+	owner := metav1.GetControllerOfNoCopy(record)
 	if owner == nil {
-		return
+		return nil
 	}
 	hr := &helmv2.HelmRelease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: e.Object.GetNamespace(), Name: owner.Name, UID: owner.UID},
+		ObjectMeta: metav1.ObjectMeta{Namespace: record.GetNamespace(), Name: owner.Name, UID: owner.UID},
 	}
-	if engine.Attempt(hr, e.Object.GetName()) == 0 {
-		queue.Add(reconcile.Request{NamespacedName: keyOf(hr)})
+	if engine.Attempt(hr, record.GetName()) > 0 {
+		return nil
 	}
+	return []reconcile.Request{{NamespacedName: keyOf(hr)}}
 }
 
 // releaseChanged returns the other releases that a change of this one concerns.
