@@ -50,7 +50,7 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 		return r.markNotReady(err), nil
 	}
 	r.events = append(r.events, outside...)
-	r.recordRunByHand(ctx, found.history.Last())
+	r.noteRunByHand(ctx, found)
 
 	want := found.in.Want
 	if decide.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {

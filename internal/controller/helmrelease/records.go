@@ -123,36 +123,36 @@ func (r *reconcileRequest) createRecord(ctx context.Context, record *v1alpha1.Re
 	return nil
 }
 
-// recordRunByHand writes the ReleaseRun of a run that has made the newest revision, and may not write one itself.
-func (r *reconcileRequest) recordRunByHand(ctx context.Context, last decide.Revision) {
-	run := last.Labels.UnrecordedRun
-	if run == "" || !last.BelongsTo(r.hr) || last.State.Unfinished() || r.recordedBegan == last.Labels.Began {
+// noteRunByHand sees to the ReleaseRun of a run that has made the newest revision, and may not write one itself.
+// While the lock is held, that run may still test the revision or roll it back.
+func (r *reconcileRequest) noteRunByHand(ctx context.Context, found observation) {
+	last, target := found.history.Last(), found.helm.Target
+	byHand := last.Labels.UnrecordedRun != "" && last.BelongsTo(r.hr)
+	// An adoption notes no time, and an uninstall leaves the labels of an earlier run.
+	described := last.Labels.Began != 0 && last.Labels.FailureReason != decide.ReasonUninstalled
+	if !byHand || !described || last.State.Unfinished() || r.recordedBegan == last.Labels.Began {
 		return
 	}
-	r.recordedBegan = last.Labels.Began
+	r.unrecorded = &last
+	holder, err := r.locks.FindHolder(ctx, found.helm.Cluster.Client, target.StorageNamespace, target.Name)
+	if holder == nil && err == nil {
+		r.recordRunByHand(ctx)
+	}
+}
+
+// recordRunByHand writes the ReleaseRun that noteRunByHand has found to be missing, if any. The lock must be free.
+func (r *reconcileRequest) recordRunByHand(ctx context.Context) {
+	last := r.unrecorded
+	if last == nil {
+		return
+	}
+	r.unrecorded, r.recordedBegan = nil, last.Labels.Began
 	began := time.UnixMilli(int64(last.Labels.Began))
 	name := names.RunStem(r.hr.Name) + "-manual-" + decide.ShortDigest(r.hr.Name, strconv.Itoa(last.Labels.Began))[:8]
 	pruned := len(r.records) >= releaserun.Kept && r.records[0].CreationTimestamp.After(began)
-	if pruned || r.findRecord(name) != nil {
-		return
+	if !pruned && r.findRecord(name) == nil {
+		r.createRecord(ctx, releaserun.FromRevision(r.hr, name, *last))
 	}
-	phase := status.Succeeded
-	if last.State != decide.Deployed {
-		phase = status.Failed
-	}
-	record := releaserun.New(r.hr, v1alpha1.ReleaseRunSpec{
-		Run: v1alpha1.EngineRun{Name: run},
-		Cause: v1alpha1.Cause{
-			Reason:  v1alpha1.CauseManual,
-			Message: "it was started by hand, as an identity that may not write ReleaseRuns, so its log is not here",
-		},
-	}, phase)
-	record.Name, record.GenerateName = name, ""
-	action := string(last.Labels.Action)
-	record.Status.Action, record.Status.Revision = action, last.Number
-	record.Status.Results = []v1alpha1.ActionResult{{Action: action, Revision: last.Number, Failed: phase == status.Failed}}
-	record.Status.StartTime, record.Status.CompletionTime = &metav1.MicroTime{Time: began}, record.Status.LastUpdateTime
-	r.createRecord(ctx, record)
 }
 
 // tidyRecords closes the ReleaseRuns whose runs have ended without doing so, and deletes all but the newest.

@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
@@ -74,6 +75,8 @@ type reconcileRequest struct {
 	plan *v1alpha1.ReleasePlan
 	// records are the release's ReleaseRuns, oldest first.
 	records []recordMetadata
+	// unrecorded is the newest revision, if the run by hand that made it has no ReleaseRun yet.
+	unrecorded *decide.Revision
 	// running and queued say what the release needs of the slots.
 	running, queued bool
 	// rules is the policy, once it is read.

@@ -134,6 +134,7 @@ func (r *reconcileRequest) start(
 	if again, admitted := r.admit(ctx, route.Pipeline, helm); !admitted {
 		return again, nil
 	}
+	r.recordRunByHand(ctx)
 
 	run := status.Run{Attempt: r.run.Attempt + 1, Engine: route.Engine, Phase: status.Running}
 	run.Name = engine.RunName(hr, run.Attempt)
