@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/controller/monitor"
+	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
@@ -46,6 +47,7 @@ func (r *reconcileRequest) correct(ctx context.Context, found observation) (time
 		found.route,
 		found.helm,
 		engine.Request{Pin: found.in.Want.Chart.Revision},
+		decide.Correct,
 		v1alpha1.Cause{Reason: v1alpha1.CauseDrift, Message: "the release has drifted"},
 	)
 }

@@ -107,7 +107,7 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 		next.Why = "its Pipeline failed"
 	}
 	cause := releaserun.CauseOf(input, next)
-	return r.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, cause)
+	return r.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Type, cause)
 }
 
 func stalls(err error) bool { return failure.Of(err, "").Stalled }

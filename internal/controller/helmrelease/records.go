@@ -111,6 +111,17 @@ func (r *reconcileRequest) recordOf(run status.Run, pipeline string, cause v1alp
 	return releaserun.New(r.hr, spec, run.Phase)
 }
 
+// lateRecordOf returns the ReleaseRun of a run that was started without one, perhaps long ago.
+func (r *reconcileRequest) lateRecordOf(run status.Run) *v1alpha1.ReleaseRun {
+	record := r.recordOf(run, "", v1alpha1.Cause{Reason: v1alpha1.CauseUnknown})
+	if since := (&metav1.MicroTime{Time: run.Since}); run.Phase.Open() {
+		record.Status.StartTime = since
+	} else {
+		record.Status.StartTime, record.Status.CompletionTime = nil, since
+	}
+	return record
+}
+
 // createRecord stores a ReleaseRun and returns it, or returns nil if it can't.
 func (r *reconcileRequest) createRecord(ctx context.Context, record *v1alpha1.ReleaseRun) *v1alpha1.ReleaseRun {
 	err := r.home.Client.Create(ctx, record, client.FieldOwner(names.FieldManager))

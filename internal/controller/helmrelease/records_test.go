@@ -35,6 +35,21 @@ func recordedLog(record v1alpha1.ReleaseRun) string {
 	return log.String()
 }
 
+// withOutage returns the rig as it is for a controller whose requests fail where fails says so.
+func withOutage(r *rig, fails func(*http.Request) bool) *rig {
+	flaky := *r
+	flaky.Config = rest.CopyConfig(r.Config)
+	flaky.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(sent *http.Request) (*http.Response, error) {
+			if fails(sent) {
+				return nil, errors.New("the API server is away")
+			}
+			return next.RoundTrip(sent)
+		})
+	})
+	return &flaky
+}
+
 func stepsOf(record v1alpha1.ReleaseRun) []string {
 	var steps []string
 	for _, step := range record.Status.Steps {
@@ -152,6 +167,32 @@ func TestAReleaseRunShowsALiveRunAndItsRemediation(t *testing.T) {
 	says(r, failed.Status.Message, "Helm upgrade failed")
 }
 
+func TestARunThatFailsBeforeItRendersHasItsAction(t *testing.T) {
+	r := newRig(t)
+	start(withOutage(r, func(sent *http.Request) bool {
+		// The controller reads it from its cache, and the run's first step from the API server.
+		return sent.Method == http.MethodGet && strings.HasSuffix(sent.URL.Path, "/helmreleases/web")
+	}))
+	r.Create("web")
+	testenv.Eventually(t, releasetest.Patience, func() error {
+		runs := r.ReleaseRuns("web")
+		if len(runs) == 0 || runs[0].Status.Phase.Open() {
+			return errors.New("no run has ended")
+		}
+		r.Equal("its action", runs[0].Status.Action, "install")
+		return nil
+	})
+}
+
+func TestARunAfterAResetIsARetry(t *testing.T) {
+	r := newRig(t)
+	start(r)
+	r.Create("web", failing, broken)
+	r.AwaitReleaseRun("web", 1, v1alpha1.RunFailed)
+	r.Request("web", "reset")
+	r.Equal("the cause", r.AwaitReleaseRun("web", 2, v1alpha1.RunFailed).Spec.Cause.Reason, v1alpha1.CauseRetry)
+}
+
 func TestAReleaseRunHasThePreflightsFindings(t *testing.T) {
 	r := newRig(t)
 	start(r)
@@ -261,17 +302,9 @@ func TestAReleaseRunThatCouldNotBeClosedIsTriedAgain(t *testing.T) {
 	// More than the reconciles that its own first writes cause.
 	const outages = 4
 	var writes atomic.Int32
-	flaky := *r
-	flaky.Config = rest.CopyConfig(r.Config)
-	flaky.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(sent *http.Request) (*http.Response, error) {
-			if sent.Method == http.MethodPut && path.Base(sent.URL.Path) == spec.Run.Name && writes.Add(1) <= outages {
-				return nil, errors.New("the API server is away")
-			}
-			return next.RoundTrip(sent)
-		})
-	})
-	start(&flaky)
+	start(withOutage(r, func(sent *http.Request) bool {
+		return sent.Method == http.MethodPut && path.Base(sent.URL.Path) == spec.Run.Name && writes.Add(1) <= outages
+	}))
 	r.AwaitReleaseRun("web", 1, v1alpha1.RunAborted)
 }
 

@@ -111,7 +111,7 @@ func (r *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	cause := v1alpha1.Cause{Reason: v1alpha1.CauseDeleted, Message: "the HelmRelease is deleted"}
-	return r.start(ctx, route, helm, engine.Request{}, cause)
+	return r.start(ctx, route, helm, engine.Request{}, decide.Uninstall, cause)
 }
 
 // namespaceIsGoing says whether the HelmRelease's namespace is being deleted, which helmrun never holds up.

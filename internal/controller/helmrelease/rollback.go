@@ -118,7 +118,7 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 		Message: fmt.Sprintf("a rollback to revision %d was asked for", revision),
 		By:      r.rollbackBy.user,
 	}
-	again, err = r.start(ctx, route, helm, engine.Request{Revision: revision}, cause)
+	again, err = r.start(ctx, route, helm, engine.Request{Revision: revision}, decide.Rollback, cause)
 	return again, true, err
 }
 

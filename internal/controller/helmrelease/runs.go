@@ -11,6 +11,7 @@ import (
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
@@ -73,7 +74,7 @@ func (r *reconcileRequest) syncRunStatus(ctx context.Context) error {
 	last := r.lastRun()
 	if last.Attempt > recorded && last.Phase != "" {
 		// Only its engine knows of it, as when a helmrun that wrote no ReleaseRuns has started it.
-		r.createRecord(ctx, r.recordOf(last, "", v1alpha1.Cause{Reason: v1alpha1.CauseUnknown}))
+		r.createRecord(ctx, r.lateRecordOf(last))
 	}
 	if last.Phase.Open() && !slices.Contains(live, last.Name) {
 		if err := r.closeRun(ctx, last); err != nil {
@@ -128,6 +129,7 @@ func (r *reconcileRequest) start(
 	route policy.Route,
 	helm action.Release,
 	request engine.Request,
+	planned decide.ActionType,
 	cause v1alpha1.Cause,
 ) (time.Duration, error) {
 	hr := r.hr
@@ -151,7 +153,9 @@ func (r *reconcileRequest) start(
 		return 0, err
 	}
 	r.noteRun(run.Name, run.Engine)
-	request.Record = r.createRecord(ctx, r.recordOf(run, route.Pipeline, cause))
+	record := r.recordOf(run, route.Pipeline, cause)
+	record.Status.Action = string(planned)
+	request.Record = r.createRecord(ctx, record)
 	r.scheduler.Started(keyOf(hr), r.wantedInputs)
 	if r.correcting {
 		r.monitor.Correcting(hr)

@@ -9,13 +9,14 @@ import (
 func CauseOf(in decide.Input, next decide.Action) v1alpha1.Cause {
 	hr, last := in.Release, in.History.Last()
 	cause := v1alpha1.Cause{Message: next.Why, Changed: decide.ChangedInputs(hr, in.Want, last)}
-	failedBefore := hr.Status.Failures > 0
+	// New inputs zero the count. So does a request to reset, after which the revision tells.
+	revisionFailed := last.BelongsTo(hr) && last.State == decide.Failed && len(cause.Changed) == 0
+	failedBefore := hr.Status.Failures > 0 || revisionFailed && next.Type != decide.Uninstall
 	switch {
 	case in.Forced():
 		cause.Reason = v1alpha1.CauseForced
 		cause.By = forceRequester(hr)
 	case failedBefore:
-		// New inputs would have zeroed the count.
 		cause.Reason = v1alpha1.CauseRetry
 	case next.Type == decide.Install:
 		cause.Reason = v1alpha1.CauseNotInstalled
