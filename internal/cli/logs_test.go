@@ -4,10 +4,13 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
@@ -74,4 +77,15 @@ func TestFollowingShowsEachLineOnceAndEndsWithTheRun(t *testing.T) {
 	if count := strings.Count(log.out, "app@1.0.0 from"); count != 1 {
 		t.Errorf("a line is shown %d times:\n%s", count, log.out)
 	}
+}
+
+func TestFollowingARunThatOnlyPlansEnds(t *testing.T) {
+	r := fluxRig(t)
+	r.manage("web", "suspend: true")
+	record := releaserun.New(r.web(), v1alpha1.ReleaseRunSpec{}, v1alpha1.RunPlanned)
+	record.Status.LastUpdateTime.Time = time.Now().Add(-releaserun.Heartbeat)
+	if err := r.client.Create(t.Context(), record); err != nil {
+		t.Fatal(err)
+	}
+	r.as(viewerRules).helmrun("logs", "web", "-f").want(0, "has planned its change, and has not applied it")
 }

@@ -96,7 +96,7 @@ func (v *viewer) candidates(ctx context.Context, hr *helmv2.HelmRelease) ([]cand
 		runs = append(runs, candidate{
 			name:       record.Name,
 			started:    record.CreationTimestamp.Time,
-			live:       record.Status.Phase.Open(),
+			live:       goesOn(&record),
 			record:     &records[i],
 			engineName: record.Spec.Run.Name,
 		})

@@ -3,6 +3,7 @@ package logs
 import (
 	"context"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,10 +20,10 @@ func (v *viewer) showRecord(ctx context.Context, run *v1alpha1.ReleaseRun) error
 	v.out.Heading("%s", heading(run))
 	for shown := 0; ; {
 		shown = v.printAfter(run, shown)
-		if run.Status.Phase.Open() && shown == 0 {
+		if goesOn(run) && shown == 0 {
 			v.tellWhyNotStarted(ctx)
 		}
-		if !v.Follow || !run.Status.Phase.Open() {
+		if !v.Follow || !goesOn(run) {
 			v.out.Printf("Run %s %s", run.Name, outcome(run.Status))
 			return nil
 		}
@@ -37,6 +38,15 @@ func (v *viewer) showRecord(ctx context.Context, run *v1alpha1.ReleaseRun) error
 			return fmt.Errorf("reading ReleaseRun %s: %w", key, err)
 		}
 	}
+}
+
+// goesOn says whether more of a run's log is to be expected. A run by hand may be meant only to plan, and then nothing
+// closes its record. One that waits for approval in a pod keeps writing.
+func goesOn(run *v1alpha1.ReleaseRun) bool {
+	if heard := run.Status.LastUpdateTime; run.Status.Phase == v1alpha1.RunPlanned && run.Spec.Attempt == 0 {
+		return heard != nil && time.Since(heard.Time) < releaserun.Heartbeat
+	}
+	return run.Status.Phase.Open()
 }
 
 func heading(run *v1alpha1.ReleaseRun) string {
