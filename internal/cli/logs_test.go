@@ -37,10 +37,10 @@ func TestAViewerReadsLogsAndHistory(t *testing.T) {
 
 	r.editWeb(`{"values": {"message": "second"}}`)
 	r.helmrun("reconcile", "web", "--wait").want(0, "web.v2")
-	viewer.helmrun("logs", "web", "-f").want(0, "+ message: second", "Helm upgrade succeeded")
+	viewer.helmrun("logs", "web", "-f").want(0, "hello -> second", "Helm upgrade succeeded")
 	r.helmrun("reconcile", "web", "--force", "--wait").want(0, "web.v3")
-	r.helmrun("rollback", "web", "1", "--yes").want(0)
-	r.helmrun("rollback", "web", "2", "--local", "--yes").want(0)
+	r.helmrun("rollback", "web", "1").want(0)
+	r.helmrun("rollback", "web", "2", "--local").want(0)
 
 	// The status has only the last two revisions.
 	history := viewer.helmrun("history", "web", "-o", "json").wantColumn("revisions", "revision", "1 2 3 4 5")
