@@ -28,6 +28,8 @@ type releaseState struct {
 	uid types.UID
 	// run is the controller's latest, which the caches may not have yet.
 	run runIdentity
+	// attempts is the highest attempt that is known to have been made.
+	attempts int
 	// recordedBegan is when the last run by hand began whose ReleaseRun the controller has seen to.
 	recordedBegan int
 	// tidyAgain is when to look at the release's ReleaseRuns again though no event comes, or 0.

@@ -102,7 +102,7 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 		return 0, false, r.removeRequest(ctx, request)
 	}
 
-	request.Revision, request.Run = strconv.Itoa(revision), engine.RunName(r.hr, r.run.Attempt+1)
+	request.Revision, request.Run = strconv.Itoa(revision), engine.RunName(r.hr, r.attempts+1)
 	r.rollbackBy.revision = request.Revision
 	if err := r.setRequest(ctx, request); err != nil {
 		return 0, true, err

@@ -38,7 +38,9 @@ func (r *reconcileRequest) lastRun() status.Run {
 
 // noteRun takes a run for the release's latest, unless a later one is known.
 func (r *reconcileRequest) noteRun(name, engineName string) {
-	if attempt := engine.Attempt(r.hr, name); attempt > r.run.Attempt {
+	attempt := engine.Attempt(r.hr, name)
+	r.attempts = max(r.attempts, attempt)
+	if attempt > r.run.Attempt {
 		r.run = runIdentity{Attempt: attempt, Engine: engineName}
 	}
 }
@@ -64,8 +66,14 @@ func (r *reconcileRequest) syncRunStatus(ctx context.Context) error {
 			return err
 		}
 		for _, run := range runs {
-			r.noteRun(run.Name, name)
-			if !run.Done && engine.Attempt(r.hr, run.Name) > 0 {
+			attempt := engine.Attempt(r.hr, run.Name)
+			if status.LastRun(r.hr).IsLaterThan(run.Ended) {
+				// The latest run may have left nothing behind, and this one must not be given its outcome.
+				r.attempts = max(r.attempts, attempt)
+			} else {
+				r.noteRun(run.Name, name)
+			}
+			if !run.Done && attempt > 0 {
 				live = append(live, run.Name)
 			}
 		}
@@ -138,7 +146,7 @@ func (r *reconcileRequest) start(
 	}
 	r.recordRunByHand(ctx)
 
-	run := status.Run{Attempt: r.run.Attempt + 1, Engine: route.Engine, Phase: status.Running}
+	run := status.Run{Attempt: r.attempts + 1, Engine: route.Engine, Phase: status.Running}
 	run.Name = engine.RunName(hr, run.Attempt)
 	builtIn := []string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline}
 	if !slices.Contains(builtIn, route.Pipeline) {

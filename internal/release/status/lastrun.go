@@ -38,6 +38,12 @@ type RunState struct {
 	Since time.Time
 }
 
+// IsLaterThan says whether the condition is known to be about a later run than one that its engine has ended at
+// that time. A run writes its outcome before it ends, but the next may begin within the same second.
+func (s RunState) IsLaterThan(ended time.Time) bool {
+	return !ended.IsZero() && (s.Since.After(ended) || s.Phase.Open() && s.Since.Equal(ended))
+}
+
 // Run is a run of a HelmRelease.
 type Run struct {
 	// Attempt is 0 unless the controller has started the run.

@@ -83,3 +83,26 @@ func TestTheWordsOfLastRunOutlastItsPhase(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnEarlierRunIsNotTakenForTheLast(t *testing.T) {
+	since := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	running := status.RunState{Phase: status.Running, Since: since}
+	failed := status.RunState{Phase: status.Failed, Since: since}
+	for name, test := range map[string]struct {
+		last  status.RunState
+		ended time.Time
+		later bool
+	}{
+		"it is live":                       {running, time.Time{}, false},
+		"it ended before the last began":   {running, since.Add(-time.Second), true},
+		"it ended as the last began":       {running, since, true},
+		"it died after it began":           {running, since.Add(time.Second), false},
+		"it ended before the last outcome": {failed, since.Add(-time.Second), true},
+		"it ended as it wrote its outcome": {failed, since, false},
+		"the status is lost":               {status.RunState{}, since, false},
+	} {
+		if got := test.last.IsLaterThan(test.ended); got != test.later {
+			t.Errorf("%s: got %t, want %t", name, got, test.later)
+		}
+	}
+}

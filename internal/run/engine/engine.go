@@ -78,6 +78,8 @@ type Run struct {
 	Name      string
 	Done      bool
 	Succeeded bool
+	// Ended is when a run that is done has ended. It is zero if the engine does not tell.
+	Ended time.Time
 	// Message says why the run failed.
 	Message string
 	// Obstacle says why a pod of a live run can't start. Only Find sets it.

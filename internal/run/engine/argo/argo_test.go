@@ -180,7 +180,8 @@ podMetadata: {
 	if done.Release != web || done.Shard != "a" || !done.Succeeded || done.Ended.Year() != 2030 {
 		t.Errorf("finished: %+v", done)
 	}
-	if diff := cmp.Diff([]engine.Run{{Name: "web-1", Done: true, Succeeded: true}}, must(e.Runs(ctx, web))); diff != "" {
+	ended := []engine.Run{{Name: "web-1", Done: true, Succeeded: true, Ended: done.Ended}}
+	if diff := cmp.Diff(ended, must(e.Runs(ctx, web))); diff != "" {
 		t.Errorf("runs (-want +got):\n%s", diff)
 	}
 	check(t, e.Delete(ctx, engine.Finished{Name: done.Name, UID: "of-an-earlier-run"}))

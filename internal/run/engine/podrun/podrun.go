@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -37,7 +36,6 @@ type Kind struct {
 type State struct {
 	engine.Run
 	Release types.NamespacedName
-	Ended   time.Time
 }
 
 // Store keeps the runs in one namespace. It has all of engine.Engine but Submit and Find.
