@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -41,8 +42,8 @@ spec:
 // loader puts one of the stored objects in a cluster.
 type loader func(r *rig, server *testenv.Server, object *unstructured.Unstructured)
 
-// loadCluster starts an API server, loads the stored objects, and returns a rig for their namespace.
-func loadCluster(t *testing.T, load loader) *rig {
+// loadCluster starts an API server, loads the objects in a file, and returns a rig for their namespace.
+func loadCluster(t *testing.T, file string, load loader) *rig {
 	t.Helper()
 	testenv.Shared(t)
 	server, err := testenv.Start(context.Background(), testenv.Options{CRDs: true})
@@ -59,17 +60,22 @@ func loadCluster(t *testing.T, load loader) *rig {
 
 	charts := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(storedCluster, "charts"))))
 	t.Cleanup(charts.Close)
-	text, err := os.ReadFile(filepath.Join(storedCluster, "cluster.yaml"))
-	r.Must(err)
-	objects, err := manifest.Objects(string(text))
-	r.Must(err)
-	for _, object := range objects {
+	for _, object := range storedObjects(r, file) {
 		if object.GetKind() == "HelmRepository" {
 			r.Must(unstructured.SetNestedField(object.Object, charts.URL, "spec", "url"))
 		}
 		load(r, server, object)
 	}
 	return r
+}
+
+func storedObjects(r *rig, file string) []*unstructured.Unstructured {
+	r.T.Helper()
+	text, err := os.ReadFile(filepath.Join(storedCluster, file))
+	r.Must(err)
+	objects, err := manifest.Objects(string(text))
+	r.Must(err)
+	return objects
 }
 
 // asStored writes an object to etcd, which is the only way to keep its UID, generation and managed fields.
@@ -79,6 +85,10 @@ func asStored(r *rig, server *testenv.Server, object *unstructured.Unstructured)
 	object.SetResourceVersion("")
 	value, err := object.MarshalJSON()
 	r.Must(err)
+	if resource.Group == coordinationv1.GroupName {
+		// The keys of built-in kinds have no group.
+		resource.Group = ""
+	}
 	key := path.Join("/registry", resource.Group, resource.Resource, object.GetNamespace(), object.GetName())
 	body, err := json.Marshal(map[string][]byte{"key": []byte(key), "value": value})
 	r.Must(err)

@@ -19,15 +19,16 @@ import (
 )
 
 func TestAClusterThatDffee3bWrote(t *testing.T) {
+	t.Parallel()
 	t.Run("taken over", func(t *testing.T) {
 		t.Parallel()
-		r := loadCluster(t, asStored)
-		defer watchClaims(r)()
+		r := loadCluster(t, "cluster.yaml", asStored)
+		defer watchClaims(r, "plain", "held", "web")()
 		stored := waitingPlan(r)
 		// The controller leaves a suspended release alone, but not its plain digests.
 		r.Edit("plain", "suspend: true")
 		runController(r, "--engines=tekton,local")
-		theDigestsGetKeyed(r)
+		theDigestsGetKeyed(r, "plain", "held", "web")
 		r.Edit("plain", "suspend: false")
 
 		theReleaseStays(r)
@@ -43,15 +44,15 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 
 	t.Run("restored from a backup", func(t *testing.T) {
 		t.Parallel()
-		r := loadCluster(t, fromBackup)
-		defer watchClaims(r)()
+		r := loadCluster(t, "cluster.yaml", fromBackup)
+		defer watchClaims(r, "plain", "held", "web")()
 		// This time the Secret is rotated before the controller has seen the hold.
 		r.Secret("held-login", map[string][]byte{"values.yaml": []byte("password: example-early")})
 		runController(r, "--engines=tekton,local")
 
 		theReleaseStays(r)
 		theHoldStays(r)
-		theDigestsGetKeyed(r)
+		theDigestsGetKeyed(r, "plain", "held", "web")
 		r.Edit("held", "chart: {spec: {version: 1.2.0}}")
 		r.AwaitRevision("held", 4)
 
@@ -60,7 +61,7 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 		name := releasetest.LastRun(hr).Name
 		r.AwaitObject("tekton.dev/v1/PipelineRun/" + name)
 		planning := approve.Plan{NeedsApproval: true}
-		steps := slices.Concat(releaseSteps(name)[:2], []run.Step{{Name: "plan", Run: planning.Run}})
+		steps := slices.Concat(releaseSteps("web", name)[:2], []run.Step{{Name: "plan", Run: planning.Run}})
 		r.Equal("the problem of planning", runSteps(r, steps), "")
 		r.Await("web", "Ready=Unknown/AwaitingApproval")
 		onlyAnApprovalApplies(r, name, waitingPlan(r).ID())
@@ -68,9 +69,9 @@ func TestAClusterThatDffee3bWrote(t *testing.T) {
 }
 
 // watchClaims returns a check that each release still has the bound claim that it has now.
-func watchClaims(r *rig) (check func()) {
+func watchClaims(r *rig, releases ...string) (check func()) {
 	describe := func() (claims []any) {
-		for _, name := range []string{"plain", "held", "web"} {
+		for _, name := range releases {
 			claim := r.Object("v1/PersistentVolumeClaim/" + name)
 			r.Equal("the phase of claim "+name, r.Field("v1/PersistentVolumeClaim/"+name, "status", "phase"), "Bound")
 			claims = append(claims, claim.GetUID(), claim.GetDeletionTimestamp())
@@ -89,9 +90,9 @@ func theReleaseStays(r *rig) {
 }
 
 // theDigestsGetKeyed waits until no status has a plain digest of the values, which come from Secrets.
-func theDigestsGetKeyed(r *rig) {
+func theDigestsGetKeyed(r *rig, releases ...string) {
 	r.T.Helper()
-	for _, name := range []string{"plain", "held", "web"} {
+	for _, name := range releases {
 		r.Until(name, "keyed digests", func(hr *helmv2.HelmRelease) bool {
 			keyed := decide.IsKeyed(hr.Status.LastAttemptedConfigDigest)
 			for _, snapshot := range hr.Status.History {
@@ -132,10 +133,10 @@ func waitingPlan(r *rig) *v1alpha1.ReleasePlan {
 // onlyAnApprovalApplies runs the last Task of the gated Pipeline, before and after the plan is approved.
 func onlyAnApprovalApplies(r *rig, runName, planID string) {
 	r.T.Helper()
-	steps := releaseSteps(runName)
+	steps := releaseSteps("web", runName)
 	steps[2].Run = (&deploy.Planned{Plan: &planID}).Run
 	// Under another name, so that the refusal does not end the controller's run.
-	early := slices.Concat(releaseSteps("by-hand")[:2], steps[2:])
+	early := slices.Concat(releaseSteps("web", "by-hand")[:2], steps[2:])
 	r.Equal("an apply with no approval", runSteps(r, early),
 		"plan "+planID+" has not been approved. To see and approve it: "+approval.Command(waitingPlan(r)))
 	r.Equal("the records and message", []any{r.Records("web"), r.Message("web")}, "[1:deployed first]")
@@ -147,8 +148,8 @@ func onlyAnApprovalApplies(r *rig, runName, planID string) {
 	r.Equal("the records and message", []any{r.Records("web"), r.Message("web")}, "[1:superseded 2:deployed second]")
 }
 
-func releaseSteps(runName string) []run.Step {
-	subject := step.ReleaseRef{HelmRelease: "shop/web", Run: runName}
+func releaseSteps(release, runName string) []run.Step {
+	subject := step.ReleaseRef{HelmRelease: "shop/" + release, Run: runName}
 	return run.Release(fetch.Options{ReleaseRef: subject}, deploy.Render{})
 }
 
