@@ -78,7 +78,7 @@ func (r removal) warnOfInterruptions(began time.Time) {
 	for i := range r.Releases {
 		hr := &r.Releases[i]
 		run := status.LastRun(hr)
-		cut := run.Phase.Open() || run.Phase != status.Succeeded && !run.Since.Before(began.Truncate(time.Second))
+		cut := run.Phase.Open() || run.Phase != v1alpha1.RunSucceeded && !run.Since.Before(began.Truncate(time.Second))
 		if r.Own != nil && r.Own.Scope.Has(hr) && cut {
 			r.log.Warnf("a run may have been cut short. See: helmrun logs %s -n %s", hr.Name, hr.Namespace)
 		}

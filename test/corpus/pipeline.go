@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -137,7 +138,7 @@ func awaitOutcome(ctx context.Context, space *rig.Space, asked *helmv2.HelmRelea
 		ready := status.Ready(hr)
 		// A run that died says nothing of the chart, and the controller starts another.
 		// Nor does one that is slow to start.
-		untold := status.LastRun(hr).Phase == status.Aborted || ready.Reason == string(status.RunNotStarted)
+		untold := status.LastRun(hr).Phase == v1alpha1.RunAborted || ready.Reason == string(status.RunNotStarted)
 		return ready.ObservedGeneration >= asked.Generation && ready.Status != metav1.ConditionUnknown && !untold
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli"
 	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/platform/names"
@@ -222,7 +223,7 @@ func expectDeployed(r *rig, release, records, versionAndMessage string) {
 // It then checks that helmrun status names the last of them, or no run if there is none.
 func expectRuns(r *rig, release string, want ...string) {
 	r.T.Helper()
-	last := describe.Run{Phase: status.Aborted}
+	last := describe.Run{Phase: v1alpha1.RunAborted}
 	testenv.Eventually(r.T, releasetest.Patience, func() error {
 		var got []string
 		for _, record := range r.ReleaseRuns(release) {

@@ -40,9 +40,9 @@ type Detail struct {
 
 // Run is the controller's latest run. Its name and engine are empty if its ReleaseRun can't be read.
 type Run struct {
-	Name   string       `json:"name"`
-	Engine string       `json:"engine"`
-	Phase  status.Phase `json:"phase"`
+	Name   string            `json:"name"`
+	Engine string            `json:"engine"`
+	Phase  v1alpha1.RunPhase `json:"phase"`
 	// Since is when it began, or when it ended if it has.
 	Since metav1.Time `json:"since"`
 }

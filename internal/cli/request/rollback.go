@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/releaserun"
@@ -111,7 +112,7 @@ func (r *rollback) judge(hr *helmv2.HelmRelease) error {
 	switch {
 	case taken && last.Phase.Open() && !r.hasRunSince(hr):
 		r.tell("for an earlier run to give way: " + ready.Message)
-	case taken && r.hasRunSince(hr) && !last.Phase.Open() && last.Phase != status.Aborted:
+	case taken && r.hasRunSince(hr) && !last.Phase.Open() && last.Phase != v1alpha1.RunAborted:
 	case taken && (r.hasRunSince(hr) || ready.Status == metav1.ConditionUnknown):
 		r.tell(ready.Message)
 	case taken:
@@ -145,7 +146,7 @@ func (r *rollback) conclude(hr *helmv2.HelmRelease) error {
 	// A hold that was there before says nothing of this request. A broken watch may have missed the run's name.
 	ran := r.run != "" && r.hasRunSince(hr)
 	switch {
-	case holds && (ran && last.Phase == status.Succeeded || before == nil || latest.Version > before.Version):
+	case holds && (ran && last.Phase == v1alpha1.RunSucceeded || before == nil || latest.Version > before.Version):
 		r.state, r.done = ready.Message, true
 		return nil
 	case ran:

@@ -113,7 +113,7 @@ func (r *reconcileRequest) approvalInput(ctx context.Context, last status.Run) a
 		Generation:        r.hr.Generation,
 		Deleted:           !r.hr.DeletionTimestamp.IsZero(),
 		RollbackRequested: rollback,
-		RunIsLive:         r.running && onPlan && last.Phase == status.RunningPipeline,
+		RunIsLive:         r.running && onPlan && last.Phase == v1alpha1.RunRunningPipeline,
 		// Half of the time-out, so that a late approval leaves the run time to finish.
 		WaitUntil: last.Since.Add(r.idleTimeout(r.hr) / 2),
 		Now:       time.Now(),
@@ -150,7 +150,7 @@ func (r *reconcileRequest) actOnPlan(
 	switch next.Type {
 	case approval.Withdraw, approval.RemoveGate:
 		if in.RunIsLive {
-			return preemptRecheck, true, r.dismiss(ctx, last, status.Preempted)
+			return preemptRecheck, true, r.dismiss(ctx, last, v1alpha1.RunPreempted)
 		}
 	case approval.Await:
 		again = runRecheck
@@ -165,7 +165,7 @@ func (r *reconcileRequest) actOnPlan(
 		if err := r.plans().Leave(ctx, r.plan, last.Name); err != nil {
 			return 0, true, err
 		}
-		return preemptRecheck, true, r.dismiss(ctx, last, status.Blocked)
+		return preemptRecheck, true, r.dismiss(ctx, last, v1alpha1.RunBlocked)
 	case approval.Proceed:
 		r.noteApproval(next.Message)
 		return r.notifyRun(ctx, in, last)
@@ -197,7 +197,7 @@ func (r *reconcileRequest) withdraw(ctx context.Context, next approval.Action) e
 }
 
 // dismiss ends a run that has changed nothing, and is no longer waited for.
-func (r *reconcileRequest) dismiss(ctx context.Context, run status.Run, phase status.Phase) error {
+func (r *reconcileRequest) dismiss(ctx context.Context, run status.Run, phase v1alpha1.RunPhase) error {
 	if e := r.engines[run.Engine]; e != nil {
 		if err := e.Abandon(ctx, run.Name); err != nil {
 			return fmt.Errorf("ending run %s, which was waiting for approval: %w", run.Name, err)

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
@@ -191,7 +192,7 @@ func isSettled(hr *helmv2.HelmRelease) bool {
 	_, rollback := hr.Annotations[names.RollbackAnnotation]
 	ready, last := status.Ready(hr), status.LastRun(hr)
 	// A run that is refused without a stall is tried again for ever.
-	refused := last.Phase == status.Blocked && ready.Status == "False"
+	refused := last.Phase == v1alpha1.RunBlocked && ready.Status == "False"
 	idle := meta.FindStatusCondition(hr.Status.Conditions, "Reconciling") == nil
 	return hr.DeletionTimestamp.IsZero() && !rollback && !last.Phase.Open() &&
 		ready.ObservedGeneration == hr.Generation && (idle || refused)

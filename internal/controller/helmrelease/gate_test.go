@@ -107,7 +107,7 @@ func TestTheGateKnowsATeamsPipelineOnlyFromTheController(t *testing.T) {
 	r.Create("web")
 	says(r, boundRun(r, "by-hand").release(), "helmrun reconcile web")
 
-	startedAs := func(phase status.Phase) *gatedRun {
+	startedAs := func(phase v1alpha1.RunPhase) *gatedRun {
 		hr := r.Get("web")
 		hr.Status.LastAttemptedGeneration = hr.Generation
 		name := engine.RunName(hr, 1)
@@ -115,8 +115,8 @@ func TestTheGateKnowsATeamsPipelineOnlyFromTheController(t *testing.T) {
 		r.Must(r.Client.Status().Update(t.Context(), hr))
 		return boundRun(r, name)
 	}
-	says(r, startedAs(status.Running).release(), "requires Pipeline audited")
-	r.Equal("problem", startedAs(status.RunningPipeline).release(), "")
+	says(r, startedAs(v1alpha1.RunRunning).release(), "requires Pipeline audited")
+	r.Equal("problem", startedAs(v1alpha1.RunRunningPipeline).release(), "")
 	r.Equal("records", r.Records("web"), "1:deployed")
 }
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/apply"
 	"github.com/helmrun/helmrun/internal/kube/manifest"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -50,7 +51,7 @@ func TestThePreflightNamesEveryProblemBeforeTheHookRuns(t *testing.T) {
 	r.Equal("records", r.Records("web"), "1:deployed")
 	r.Equal("the good object", r.Message("web"), "hello")
 	r.Equal("retries used", hr.Status.UpgradeFailures, 0)
-	r.Equal("the run", status.LastRun(hr).Phase, status.Blocked)
+	r.Equal("the run", status.LastRun(hr).Phase, v1alpha1.RunBlocked)
 
 	r.Edit("web", having(migration, withSelector("old")))
 	finishJob(r)

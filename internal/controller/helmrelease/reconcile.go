@@ -7,6 +7,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/controller/schedule"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
@@ -68,7 +69,8 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	}
 	// A team's own Task that failed after ours fails the release, though Helm has nothing left to do.
 	last := status.LastRun(hr)
-	unfinished := found.route.Pipeline != names.ReleasePipeline && last.Phase != "" && last.Phase != status.Succeeded
+	unfinished := found.route.Pipeline != names.ReleasePipeline &&
+		last.Phase != "" && last.Phase != v1alpha1.RunSucceeded
 	if unready == nil && (next.Type != decide.None || unfinished) {
 		unready = r.pendingDependency(ctx, found.helm.Policy)
 	}

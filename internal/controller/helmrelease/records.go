@@ -188,7 +188,8 @@ func (r *reconcileRequest) tidyRecords(ctx context.Context) {
 			// It tells the count of attempts.
 		case surplus > 0:
 			surplus--
-			stored := &v1alpha1.ReleaseRun{ObjectMeta: metav1.ObjectMeta{Namespace: record.Namespace, Name: record.Name}}
+			stored := &v1alpha1.ReleaseRun{}
+			stored.Namespace, stored.Name = record.Namespace, record.Name
 			errs = append(errs, client.IgnoreNotFound(r.home.Client.Delete(ctx, stored)))
 		}
 	}
@@ -203,11 +204,11 @@ func (r *reconcileRequest) tidyRecords(ctx context.Context) {
 
 // closeRecord gives the ReleaseRun of one of the controller's runs the outcome that the HelmRelease has.
 func (r *reconcileRequest) closeRecord(ctx context.Context, name string, attempt int) error {
-	phase, message := status.Aborted, "The run has ended, and its outcome is not known"
+	phase, message := v1alpha1.RunAborted, "The run has ended, and its outcome is not known"
 	switch last := r.lastRun(); {
 	case attempt == last.Attempt && (r.running || last.Phase.Open()):
 		return nil
-	case attempt == last.Attempt && last.Phase == status.Succeeded:
+	case attempt == last.Attempt && last.Phase == v1alpha1.RunSucceeded:
 		phase, message = last.Phase, ""
 	case attempt == last.Attempt && last.Phase != "":
 		phase, message = last.Phase, status.Ready(r.hr).Message
@@ -234,8 +235,8 @@ func (r *reconcileRequest) closeSilentRecord(ctx context.Context, cached *record
 		return nil
 	}
 	return releaserun.Update(ctx, r.home.Client, record, v1alpha1.ReleaseRunStatus{
-		Phase:   status.Aborted,
-		Message: fmt.Sprintf("The run has not been heard from for %s. It was killed, or has no status step", maxSilence),
+		Phase:   v1alpha1.RunAborted,
+		Message: fmt.Sprintf("The run has been silent for %s. It was killed, or has no status step", maxSilence),
 	})
 }
 

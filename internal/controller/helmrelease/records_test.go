@@ -275,7 +275,7 @@ func TestARunByHandThatFallsSilentIsAborted(t *testing.T) {
 	heardOf(time.Minute)
 	heardOf(time.Hour)
 	start(r)
-	says(r, r.AwaitReleaseRun("web", 2, v1alpha1.RunAborted).Status.Message, "has not been heard from")
+	says(r, r.AwaitReleaseRun("web", 2, v1alpha1.RunAborted).Status.Message, "has been silent for")
 	r.Equal("the other", r.ReleaseRuns("web")[0].Status.Phase, v1alpha1.RunRunning)
 }
 

@@ -135,7 +135,7 @@ func (r *reconcileRequest) handleReconcileRequest() {
 		r.request, r.pollAfter = request, time.Now()
 		r.scheduler.SkipBackoff(keyOf(r.hr))
 	}
-	if last := r.lastRun(); last.Phase == status.Blocked && last.Attempt != r.repolled {
+	if last := r.lastRun(); last.Phase == v1alpha1.RunBlocked && last.Attempt != r.repolled {
 		r.repolled, r.pollAfter = last.Attempt, time.Now()
 		r.blockedRuns++
 	}

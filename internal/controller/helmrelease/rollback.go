@@ -65,7 +65,8 @@ func (r *reconcileRequest) rollBack(ctx context.Context) (again time.Duration, p
 		r.scheduler.SkipBackoff(keyOf(r.hr))
 	}
 	last := r.lastRun()
-	repeat := last.Phase == status.Aborted || last.Phase == status.Blocked && r.blockedRuns < maxBlockedRollbacks
+	repeat := last.Phase == v1alpha1.RunAborted ||
+		last.Phase == v1alpha1.RunBlocked && r.blockedRuns < maxBlockedRollbacks
 	if taken && last.Name == request.Run && !repeat {
 		if last.Phase.Open() {
 			return 0, false, nil

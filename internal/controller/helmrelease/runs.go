@@ -49,7 +49,7 @@ func (r *reconcileRequest) noteRun(name, engineName string) {
 // and writes the outcome of one that ended without doing so.
 func (r *reconcileRequest) syncRunStatus(ctx context.Context) error {
 	key := keyOf(r.hr)
-	if err := r.readPlan(ctx, status.LastRun(r.hr).Phase == status.RunningPipeline); err != nil {
+	if err := r.readPlan(ctx, status.LastRun(r.hr).Phase == v1alpha1.RunRunningPipeline); err != nil {
 		return err
 	}
 	if err := r.readRecords(ctx); err != nil {
@@ -116,13 +116,13 @@ func (r *reconcileRequest) closeRun(ctx context.Context, last status.Run) error 
 	case !run.Done:
 		r.running = true
 		return nil
-	case run.Succeeded && last.Phase == status.Reported:
+	case run.Succeeded && last.Phase == v1alpha1.RunReported:
 		r.hr.Status.Failures = 0
-		status.SetRunPhase(r.hr, status.Succeeded)
+		status.SetRunPhase(r.hr, v1alpha1.RunSucceeded)
 	case !run.Succeeded && r.atGate():
 		// It is the plan that tells how the release stands.
 		r.hr.Status.Failures++
-		status.SetRunPhase(r.hr, status.Blocked)
+		status.SetRunPhase(r.hr, v1alpha1.RunBlocked)
 	case run.Succeeded:
 		abort("it ended without running helmrun's steps. Its Pipeline must include the Task " + names.ReleasePipeline)
 	default:
@@ -146,11 +146,11 @@ func (r *reconcileRequest) start(
 	}
 	r.recordRunByHand(ctx)
 
-	run := status.Run{Attempt: r.attempts + 1, Engine: route.Engine, Phase: status.Running}
+	run := status.Run{Attempt: r.attempts + 1, Engine: route.Engine, Phase: v1alpha1.RunRunning}
 	run.Name = engine.RunName(hr, run.Attempt)
 	builtIn := []string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline}
 	if !slices.Contains(builtIn, route.Pipeline) {
-		run.Phase = status.RunningPipeline
+		run.Phase = v1alpha1.RunRunningPipeline
 	}
 	status.SetLastRun(hr, run)
 	r.markProgress(fmt.Sprintf("Run %s is under way, as %s", run.Name, cause.Message))

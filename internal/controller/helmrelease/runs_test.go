@@ -200,14 +200,14 @@ func TestARunThatVanishedHasAnOutcome(t *testing.T) {
 	r := newRig(t)
 	r.Create("web")
 	hr := r.Get("web")
-	run := status.Run{Attempt: 7, Name: engine.RunName(hr, 7), Engine: "local", Phase: status.Running}
+	run := status.Run{Attempt: 7, Name: engine.RunName(hr, 7), Engine: "local", Phase: v1alpha1.RunRunning}
 	spec := v1alpha1.ReleaseRunSpec{Attempt: 7, Engine: "local", Run: v1alpha1.EngineRun{Name: run.Name}}
 	r.Must(r.Client.Create(t.Context(), releaserun.New(hr, spec, run.Phase)))
 	status.SetLastRun(hr, run)
 	r.Must(r.Client.Status().Update(t.Context(), hr))
 	start(r)
 	r.AwaitEvent("web", "Warning RunFailed Run "+run.Name+" failed: it is gone")
-	r.Equal("attempt", r.AwaitReleaseRun("web", 2, status.Succeeded).Spec.Attempt, 8)
+	r.Equal("attempt", r.AwaitReleaseRun("web", 2, v1alpha1.RunSucceeded).Spec.Attempt, 8)
 	vanished := r.ReleaseRuns("web")[0].Status
 	r.Equal("its record", []any{vanished.Phase, vanished.CompletionTime != nil}, "[Aborted true]")
 	says(r, vanished.Message, "it is gone")

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/notify"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
@@ -90,7 +91,9 @@ func New(engines []string, live Live) *Metrics {
 	}
 	// A series that begins at 1 shows no increase.
 	for _, engine := range engines {
-		ended := []status.Phase{status.Succeeded, status.Failed, status.Blocked, status.Preempted, status.Aborted}
+		ended := []v1alpha1.RunPhase{
+			v1alpha1.RunSucceeded, v1alpha1.RunFailed, v1alpha1.RunBlocked, v1alpha1.RunPreempted, v1alpha1.RunAborted,
+		}
 		for _, phase := range ended {
 			m.runs.WithLabelValues(engine, outcomeOf(phase))
 			m.runTime.WithLabelValues(engine, outcomeOf(phase))
@@ -106,7 +109,7 @@ func New(engines []string, live Live) *Metrics {
 	return m
 }
 
-func outcomeOf(phase status.Phase) string { return strings.ToLower(string(phase)) }
+func outcomeOf(phase v1alpha1.RunPhase) string { return strings.ToLower(string(phase)) }
 
 // Handler serves these metrics, with those of the Go runtime, the API client and the work queue.
 func (m *Metrics) Handler() http.Handler {

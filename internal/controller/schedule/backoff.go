@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
 const (
@@ -19,13 +19,13 @@ const (
 // It counts from the status, and not with a rate limiter, so that a restart of the controller shortens no wait.
 func (l Limits) backoff(last LastRun) time.Duration {
 	switch {
-	case last.Phase == status.Succeeded:
+	case last.Phase == v1alpha1.RunSucceeded:
 		return 0
-	case last.Phase == status.Failed && last.RetryInterval != nil:
+	case last.Phase == v1alpha1.RunFailed && last.RetryInterval != nil:
 		return *last.RetryInterval
-	case last.Phase == status.Blocked:
+	case last.Phase == v1alpha1.RunBlocked:
 		return l.doubled(l.MinRetryDelay, last.Failures)
-	case last.Phase == status.Aborted && last.Failures > 1:
+	case last.Phase == v1alpha1.RunAborted && last.Failures > 1:
 		// A run that dies once is bad luck. One that dies again changes nothing either.
 		return l.doubled(l.MinRetryDelay, last.Failures-1)
 	}
@@ -44,7 +44,7 @@ func (l Limits) doubled(first time.Duration, n int64) time.Duration {
 func (r *release) mayEndOtherwise(request Request) bool {
 	otherPipeline := r.pipeline != "" && r.pipeline != request.Pipeline
 	// Where the inputs are forgotten, as after a restart, only a stall is worth a run to find out.
-	changedNothing := request.Last.Stalled || request.Last.Phase == status.Blocked && r.inputs != ""
+	changedNothing := request.Last.Stalled || request.Last.Phase == v1alpha1.RunBlocked && r.inputs != ""
 	return otherPipeline || changedNothing && r.inputs != request.Inputs
 }
 
@@ -62,10 +62,10 @@ func (s *Scheduler) SkipBackoff(key types.NamespacedName) {
 
 // Obstructed counts a reconcile that has met an obstacle, and returns when to look at that again.
 // last is the phase of the release's last run.
-func (s *Scheduler) Obstructed(key types.NamespacedName, last status.Phase) time.Duration {
+func (s *Scheduler) Obstructed(key types.NamespacedName, last v1alpha1.RunPhase) time.Duration {
 	// The last run may have failed on this very obstacle. One that failed in Helm still serves out its wait,
 	// and so does one whose failure is still to come.
-	if last != status.Failed && !last.Open() {
+	if last != v1alpha1.RunFailed && !last.Open() {
 		s.SkipBackoff(key)
 	}
 	s.mu.Lock()

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 
-	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
 const (
@@ -51,7 +51,7 @@ type Request struct {
 
 // LastRun is what the release's status says of its last run.
 type LastRun struct {
-	Phase status.Phase
+	Phase v1alpha1.RunPhase
 	Ended time.Time
 	// Failures counts the runs in a row that have failed.
 	Failures int64

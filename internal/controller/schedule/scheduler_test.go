@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clocktesting "k8s.io/utils/clock/testing"
 
-	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
 var (
@@ -69,19 +69,19 @@ func TestBackoff(t *testing.T) {
 		want    time.Duration
 	}{
 		"no run yet":           {LastRun{}, 0, 0},
-		"a success":            {LastRun{Phase: status.Succeeded, Failures: 2}, 0, 0},
-		"failures were reset":  {LastRun{Phase: status.Failed, RetryInterval: interval}, 0, 0},
-		"a failure in Helm":    {LastRun{Phase: status.Failed, Failures: 1}, 0, time.Second},
-		"the fourth":           {LastRun{Phase: status.Failed, Failures: 4}, 0, 8 * time.Second},
-		"nothing was changed":  {LastRun{Phase: status.Blocked, Failures: 1}, 0, 15 * time.Second},
-		"three times":          {LastRun{Phase: status.Blocked, Failures: 3}, 0, time.Minute},
-		"partly served":        {LastRun{Phase: status.Blocked, Failures: 3}, 50 * time.Second, 10 * time.Second},
-		"served":               {LastRun{Phase: status.Blocked, Failures: 3}, time.Minute, 0},
-		"the limit":            {LastRun{Phase: status.Blocked, Failures: 1 << 40}, 0, 15 * time.Minute},
-		"a run died":           {LastRun{Phase: status.Aborted, Failures: 1}, 0, time.Second},
-		"and died again":       {LastRun{Phase: status.Aborted, Failures: 2}, 0, 15 * time.Second},
-		"RetryOnFailure":       {LastRun{Phase: status.Failed, Failures: 9, RetryInterval: interval}, 0, *interval},
-		"is for Helm's faults": {LastRun{Phase: status.Aborted, Failures: 1, RetryInterval: interval}, 0, time.Second},
+		"a success":            {LastRun{Phase: v1alpha1.RunSucceeded, Failures: 2}, 0, 0},
+		"failures were reset":  {LastRun{Phase: v1alpha1.RunFailed, RetryInterval: interval}, 0, 0},
+		"a failure in Helm":    {LastRun{Phase: v1alpha1.RunFailed, Failures: 1}, 0, time.Second},
+		"the fourth":           {LastRun{Phase: v1alpha1.RunFailed, Failures: 4}, 0, 8 * time.Second},
+		"nothing was changed":  {LastRun{Phase: v1alpha1.RunBlocked, Failures: 1}, 0, 15 * time.Second},
+		"three times":          {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, 0, time.Minute},
+		"partly served":        {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, 50 * time.Second, 10 * time.Second},
+		"served":               {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, time.Minute, 0},
+		"the limit":            {LastRun{Phase: v1alpha1.RunBlocked, Failures: 1 << 40}, 0, 15 * time.Minute},
+		"a run died":           {LastRun{Phase: v1alpha1.RunAborted, Failures: 1}, 0, time.Second},
+		"and died again":       {LastRun{Phase: v1alpha1.RunAborted, Failures: 2}, 0, 15 * time.Second},
+		"RetryOnFailure":       {LastRun{Phase: v1alpha1.RunFailed, Failures: 9, RetryInterval: interval}, 0, *interval},
+		"is for Helm's faults": {LastRun{Phase: v1alpha1.RunAborted, Failures: 1, RetryInterval: interval}, 0, time.Second},
 	} {
 		r := newRig()
 		r.clock.Step(test.elapsed)
@@ -97,28 +97,28 @@ func TestWhatEndsTheBackoff(t *testing.T) {
 	newInputs := func(_ *rig, next *Request) { next.Inputs = "b" }
 	restart := func(r *rig, _ *Request) { r.Forget(web) }
 	for name, test := range map[string]struct {
-		phase   status.Phase
+		phase   v1alpha1.RunPhase
 		stalled bool
 		then    func(*rig, *Request)
 		ends    bool
 	}{
-		"nothing":          {phase: status.Blocked, then: func(*rig, *Request) {}},
-		"a user's request": {phase: status.Failed, then: func(r *rig, _ *Request) { r.SkipBackoff(web) }, ends: true},
-		"a request that needed no run": {phase: status.Failed, then: func(r *rig, _ *Request) {
+		"nothing":          {phase: v1alpha1.RunBlocked, then: func(*rig, *Request) {}},
+		"a user's request": {phase: v1alpha1.RunFailed, then: func(r *rig, _ *Request) { r.SkipBackoff(web) }, ends: true},
+		"a request that needed no run": {phase: v1alpha1.RunFailed, then: func(r *rig, _ *Request) {
 			r.SkipBackoff(web)
 			r.InSync(web)
 		}},
-		"another Pipeline": {phase: status.Failed, then: func(_ *rig, n *Request) { n.Pipeline = "own" }, ends: true},
+		"another Pipeline": {phase: v1alpha1.RunFailed, then: func(_ *rig, n *Request) { n.Pipeline = "own" }, ends: true},
 
-		"new inputs, where nothing was changed":  {phase: status.Blocked, then: newInputs, ends: true},
-		"new inputs, after a failure in Helm":    {phase: status.Failed, then: newInputs},
-		"an obstacle, where nothing was changed": {phase: status.Blocked, then: obstruct, ends: true},
-		"an obstacle, after a failure in Helm":   {phase: status.Failed, then: obstruct},
-		"an obstacle during the run": {phase: status.Aborted, then: func(r *rig, _ *Request) {
-			r.Obstructed(web, status.Running)
+		"new inputs, where nothing was changed":  {phase: v1alpha1.RunBlocked, then: newInputs, ends: true},
+		"new inputs, after a failure in Helm":    {phase: v1alpha1.RunFailed, then: newInputs},
+		"an obstacle, where nothing was changed": {phase: v1alpha1.RunBlocked, then: obstruct, ends: true},
+		"an obstacle, after a failure in Helm":   {phase: v1alpha1.RunFailed, then: obstruct},
+		"an obstacle during the run": {phase: v1alpha1.RunAborted, then: func(r *rig, _ *Request) {
+			r.Obstructed(web, v1alpha1.RunRunning)
 		}},
-		"a restart":                {phase: status.Blocked, then: restart},
-		"a restart, after a stall": {phase: status.Blocked, stalled: true, then: restart, ends: true},
+		"a restart":                {phase: v1alpha1.RunBlocked, then: restart},
+		"a restart, after a stall": {phase: v1alpha1.RunBlocked, stalled: true, then: restart, ends: true},
 	} {
 		r := newRig()
 		request := Request{Release: web, Pipeline: "helm-release", Inputs: "a"}
@@ -141,18 +141,18 @@ func TestObstaclesBackOffUntilTheyAreGone(t *testing.T) {
 		t.Error("the inputs of the run are not remembered")
 	}
 	for _, seconds := range []time.Duration{1, 2, 4, 8, 16, 30, 30} {
-		if got := r.Obstructed(web, status.Failed); got != seconds*time.Second {
+		if got := r.Obstructed(web, v1alpha1.RunFailed); got != seconds*time.Second {
 			t.Errorf("got %s, want %d s", got, seconds)
 		}
 	}
 	if r.Tried(web, "a") {
 		t.Error("the run's findings still count, though the status has lost them")
 	}
-	retry := Request{Release: web, Last: LastRun{Phase: status.Failed, Ended: epoch, Failures: 1}}
+	retry := Request{Release: web, Last: LastRun{Phase: v1alpha1.RunFailed, Ended: epoch, Failures: 1}}
 	if first, second := r.Admit(retry), r.Admit(retry); first.Message == "" || second.Message != "" {
 		t.Errorf("got %+v and %+v, want the obstacle's message to be replaced once", first, second)
 	}
-	if got := r.Obstructed(web, status.Failed); got != time.Second {
+	if got := r.Obstructed(web, v1alpha1.RunFailed); got != time.Second {
 		t.Errorf("a new obstacle is looked at again after %s", got)
 	}
 }
@@ -160,8 +160,8 @@ func TestObstaclesBackOffUntilTheyAreGone(t *testing.T) {
 func TestHolds(t *testing.T) {
 	window := Hold{Wait: Wait{Reason: "Window", For: time.Hour, Message: "closed"}}
 	lock := Hold{Wait: Wait{Reason: "Lock", For: time.Second, Message: "locked"}, Minor: true}
-	served := LastRun{Phase: status.Failed, Ended: epoch.Add(-time.Hour), Failures: 1}
-	fresh := LastRun{Phase: status.Failed, Ended: epoch, Failures: 1}
+	served := LastRun{Phase: v1alpha1.RunFailed, Ended: epoch.Add(-time.Hour), Failures: 1}
+	fresh := LastRun{Phase: v1alpha1.RunFailed, Ended: epoch, Failures: 1}
 	for name, test := range map[string]struct {
 		holds []Hold
 		last  LastRun

@@ -69,7 +69,7 @@ func statusOf(hr *helmv2.HelmRelease, record Record) MemberStatus {
 		hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0:
 		// Ready is Unknown during each retry, which must not let the rollout go on.
 		setState(v1alpha1.ClusterFailed, "Retrying", "It has failed, and is being tried again. "+ready.Message)
-	case ready.Status != metav1.ConditionTrue || status.LastRun(hr).Phase == status.RunningPipeline:
+	case ready.Status != metav1.ConditionTrue || status.LastRun(hr).Phase == v1alpha1.RunRunningPipeline:
 	case healthy == nil || healthy.ObservedGeneration != hr.Generation || health.Phase == status.HealthChecking:
 		setState(v1alpha1.ClusterProgressing, string(status.HealthChecking), "Its health is being checked")
 	case !s.Serving:

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/protect"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -184,7 +185,7 @@ func Suspended(hr *helmv2.HelmRelease) {
 // StalledByRun says whether hr is stalled, and its last run has stopped without changing anything.
 func StalledByRun(hr *helmv2.HelmRelease) bool {
 	stalled := get(hr, fluxmeta.StalledCondition)
-	if stalled == nil || LastRun(hr).Phase != Blocked {
+	if stalled == nil || LastRun(hr).Phase != v1alpha1.RunBlocked {
 		return false
 	}
 	return stalled.Reason == string(protect.DataAtRisk) || stalled.Reason == string(failure.AccessDenied)

@@ -16,24 +16,9 @@ import (
 // piece with the outcome. Its message is for people: the run's ReleaseRun has the same facts as fields.
 const LastRunCondition = "LastRun"
 
-// Phase is the reason of the LastRun condition.
-type Phase = v1alpha1.RunPhase
-
-// The phases of a run.
-const (
-	Running         = v1alpha1.RunRunning
-	RunningPipeline = v1alpha1.RunRunningPipeline
-	Reported        = v1alpha1.RunReported
-	Succeeded       = v1alpha1.RunSucceeded
-	Failed          = v1alpha1.RunFailed
-	Blocked         = v1alpha1.RunBlocked
-	Preempted       = v1alpha1.RunPreempted
-	Aborted         = v1alpha1.RunAborted
-)
-
 // RunState is what the LastRun condition says. It is zero if the controller has started no run.
 type RunState struct {
-	Phase Phase
+	Phase v1alpha1.RunPhase
 	// Since is when the run began if it is open, and otherwise when it ended.
 	Since time.Time
 }
@@ -50,7 +35,7 @@ type Run struct {
 	Attempt int
 	Name    string
 	Engine  string
-	Phase   Phase
+	Phase   v1alpha1.RunPhase
 	Since   time.Time
 }
 
@@ -60,7 +45,7 @@ func LastRun(hr *helmv2.HelmRelease) RunState {
 	if condition == nil {
 		return RunState{}
 	}
-	return RunState{Phase: Phase(condition.Reason), Since: condition.LastTransitionTime.Time}
+	return RunState{Phase: v1alpha1.RunPhase(condition.Reason), Since: condition.LastTransitionTime.Time}
 }
 
 // SetLastRun writes the LastRun condition.
@@ -70,14 +55,14 @@ func SetLastRun(hr *helmv2.HelmRelease, run Run) {
 }
 
 // SetRunPhase moves the controller's latest run on to another phase.
-func SetRunPhase(hr *helmv2.HelmRelease, phase Phase) {
+func SetRunPhase(hr *helmv2.HelmRelease, phase v1alpha1.RunPhase) {
 	if condition := get(hr, LastRunCondition); condition != nil {
 		setLastRun(hr, phase, condition.Message)
 	}
 }
 
-func setLastRun(hr *helmv2.HelmRelease, phase Phase, message string) {
-	status := truth(phase == Succeeded)
+func setLastRun(hr *helmv2.HelmRelease, phase v1alpha1.RunPhase, message string) {
+	status := truth(phase == v1alpha1.RunSucceeded)
 	if phase.Open() {
 		status = metav1.ConditionUnknown
 	}
@@ -93,7 +78,7 @@ func (run Run) Awaited(hr *helmv2.HelmRelease) bool {
 
 // Abort writes the outcome of the controller's run where that run could not. Its name may be unknown.
 func Abort(hr *helmv2.HelmRelease, run, why string) Event {
-	SetRunPhase(hr, Aborted)
+	SetRunPhase(hr, v1alpha1.RunAborted)
 	hr.Status.Failures++
 	f := &failure.Error{Reason: RunFailed, Message: fmt.Sprintf("Run %s failed: %s", run, why)}
 	if run == "" {
@@ -104,22 +89,22 @@ func Abort(hr *helmv2.HelmRelease, run, why string) Event {
 }
 
 // Outcome returns the phase in which helmrun's steps leave a run that was in the phase before.
-func (r Report) Outcome(before Phase) Phase {
+func (r Report) Outcome(before v1alpha1.RunPhase) v1alpha1.RunPhase {
 	switch {
-	case r.Problem() == "" && (before == RunningPipeline || before == Reported):
-		return Reported
+	case r.Problem() == "" && (before == v1alpha1.RunRunningPipeline || before == v1alpha1.RunReported):
+		return v1alpha1.RunReported
 	case r.Problem() == "":
-		return Succeeded
+		return v1alpha1.RunSucceeded
 	case r.Declined:
-		return Blocked
+		return v1alpha1.RunBlocked
 	case r.preempted():
-		return Preempted
+		return v1alpha1.RunPreempted
 	case r.Interrupted || slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Interrupted }):
-		return Aborted
+		return v1alpha1.RunAborted
 	case slices.ContainsFunc(r.Results, func(d ActionResult) bool { return d.Failed() && d.Stored }):
-		return Failed
+		return v1alpha1.RunFailed
 	}
-	return Blocked
+	return v1alpha1.RunBlocked
 }
 
 // closeRun notes the outcome, if the run is the controller's. failures is how many runs in a row had failed before it.
@@ -129,11 +114,11 @@ func closeRun(hr *helmv2.HelmRelease, run Run, r Report, failures int64) {
 	}
 	phase := r.Outcome(LastRun(hr).Phase)
 	switch {
-	case phase == Reported:
+	case phase == v1alpha1.RunReported:
 		// The team's Tasks may fail yet, and again.
 		hr.Status.Failures = failures
 		MarkProgressing(hr, fmt.Sprintf("%s. Waiting for the rest of run %s", Ready(hr).Message, run.Name))
-	case phase == Blocked && r.Declined:
+	case phase == v1alpha1.RunBlocked && r.Declined:
 		hr.Status.Failures = failures + 1
 		MarkProgressing(hr, fmt.Sprintf("Run %s did nothing: %s", run.Name, r.Problem()))
 	}

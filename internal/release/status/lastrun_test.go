@@ -7,6 +7,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -35,24 +36,24 @@ func TestHowARunEnds(t *testing.T) {
 	succeeded := upgrade(status.ActionResult{}, decide.Deployed, "")
 	for name, test := range map[string]struct {
 		run      string
-		from, to status.Phase
+		from, to v1alpha1.RunPhase
 		report   func(*helmv2.HelmRelease) status.Report
 		ready    metav1.ConditionStatus
 		// failures paces the runs, and was 3. retries is what the chart has spent.
 		failures, retries int64
 	}{
-		"success":           {"run", status.Running, status.Succeeded, succeeded, "True", 0, 0},
-		"in a team's own":   {"run", status.RunningPipeline, status.Reported, succeeded, "Unknown", 3, 0},
-		"someone else's":    {"by-hand", status.Running, status.Running, succeeded, "True", 0, 0},
-		"given up for dead": {"earlier", status.Running, status.Running, succeeded, "True", 0, 0},
-		"the chart's fault": {"run", status.Running, status.Failed, upgrade(status.ActionResult{Error: "no"}, decide.Failed, decide.ReasonFailed), "False", 4, 1},
-		"interrupted": {"run", status.Running, status.Aborted,
+		"success":           {"run", v1alpha1.RunRunning, v1alpha1.RunSucceeded, succeeded, "True", 0, 0},
+		"in a team's own":   {"run", v1alpha1.RunRunningPipeline, v1alpha1.RunReported, succeeded, "Unknown", 3, 0},
+		"someone else's":    {"by-hand", v1alpha1.RunRunning, v1alpha1.RunRunning, succeeded, "True", 0, 0},
+		"given up for dead": {"earlier", v1alpha1.RunRunning, v1alpha1.RunRunning, succeeded, "True", 0, 0},
+		"the chart's fault": {"run", v1alpha1.RunRunning, v1alpha1.RunFailed, upgrade(status.ActionResult{Error: "no"}, decide.Failed, decide.ReasonFailed), "False", 4, 1},
+		"interrupted": {"run", v1alpha1.RunRunning, v1alpha1.RunAborted,
 			upgrade(status.ActionResult{Error: "no", Interrupted: true}, decide.Failed, decide.ReasonInterrupted), "False", 4, 0},
-		"overtaken": {"run", status.Running, status.Preempted,
+		"overtaken": {"run", v1alpha1.RunRunning, v1alpha1.RunPreempted,
 			upgrade(status.ActionResult{Error: "no", Interrupted: true, Preempted: true}, decide.Failed, decide.ReasonInterrupted), "Unknown", 0, 0},
-		"blocked":          {"run", status.Running, status.Blocked, stopped(false), "False", 4, 0},
-		"declined":         {"run", status.Running, status.Blocked, stopped(true), "Unknown", 4, 0},
-		"declined by hand": {"by-hand", status.Succeeded, status.Succeeded, stopped(true), "Unknown", 3, 0},
+		"blocked":          {"run", v1alpha1.RunRunning, v1alpha1.RunBlocked, stopped(false), "False", 4, 0},
+		"declined":         {"run", v1alpha1.RunRunning, v1alpha1.RunBlocked, stopped(true), "Unknown", 4, 0},
+		"declined by hand": {"by-hand", v1alpha1.RunSucceeded, v1alpha1.RunSucceeded, stopped(true), "Unknown", 3, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Generation: 1}}
@@ -76,8 +77,8 @@ func TestHowARunEnds(t *testing.T) {
 // A run that an older helmrun has started reads these words, and may end after an upgrade.
 func TestTheWordsOfLastRunOutlastItsPhase(t *testing.T) {
 	hr := &helmv2.HelmRelease{}
-	status.SetLastRun(hr, status.Run{Attempt: 7, Name: "web-1a2b3c4d-7", Engine: "tekton", Phase: status.Running})
-	status.SetRunPhase(hr, status.Succeeded)
+	status.SetLastRun(hr, status.Run{Attempt: 7, Name: "web-1a2b3c4d-7", Engine: "tekton", Phase: v1alpha1.RunRunning})
+	status.SetRunPhase(hr, v1alpha1.RunSucceeded)
 	got := hr.Status.Conditions[0]
 	if got.Reason != "Succeeded" || got.Message != "Attempt 7 is run web-1a2b3c4d-7 on engine tekton" {
 		t.Errorf("got %+v", got)
@@ -86,8 +87,8 @@ func TestTheWordsOfLastRunOutlastItsPhase(t *testing.T) {
 
 func TestAnEarlierRunIsNotTakenForTheLast(t *testing.T) {
 	since := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
-	running := status.RunState{Phase: status.Running, Since: since}
-	failed := status.RunState{Phase: status.Failed, Since: since}
+	running := status.RunState{Phase: v1alpha1.RunRunning, Since: since}
+	failed := status.RunState{Phase: v1alpha1.RunFailed, Since: since}
 	for name, test := range map[string]struct {
 		last  status.RunState
 		ended time.Time

@@ -3,6 +3,7 @@ package deploy
 import (
 	"fmt"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
@@ -43,7 +44,7 @@ func (w *work) isRunOf(pipeline string) bool {
 	}
 	// Of a team's own Pipeline, all that can be known is that the policy left the controller no other choice.
 	chosen, err := w.Policy.Pipeline(w.Release)
-	startedAsBuiltIn := status.LastRun(w.Release).Phase == status.Running
+	startedAsBuiltIn := status.LastRun(w.Release).Phase == v1alpha1.RunRunning
 	return err == nil && chosen == pipeline && w.controllerMustUse(pipeline) &&
 		w.StartedByController() && !startedAsBuiltIn
 }

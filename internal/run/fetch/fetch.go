@@ -104,7 +104,7 @@ func (o *Options) admit(ctx context.Context, s *step.Step) (string, error) {
 	pinned := hr.Annotations[names.SourceRevisionAnnotation]
 	pin, checked := o.Pin, s.StartedByController()
 	if checked && hr.Status.LastAttemptedGeneration != hr.Generation {
-		if status.LastRun(hr).Phase != status.Running {
+		if status.LastRun(hr).Phase != v1alpha1.RunRunning {
 			return "", s.Decline(
 				"HelmRelease %s has changed since this run began, "+
 					"and the Tasks before this one have not seen the change",

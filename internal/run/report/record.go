@@ -18,7 +18,7 @@ func record(s *step.Step, published bool) {
 	summary := v1alpha1.ReleaseRunStatus{Action: mainAction(r), Message: r.Problem()}
 	switch {
 	case s.Attempt == 0:
-		summary.Phase = r.Outcome(status.Running)
+		summary.Phase = r.Outcome(v1alpha1.RunRunning)
 	case published:
 		summary.Phase = r.Outcome(status.LastRun(s.Release).Phase)
 	default:
