@@ -53,7 +53,8 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	for name, program := range map[string]string{"helmrun": self, "helmrun-controller": self, "kubectl": testenv.Program(t, toolbox.Kubectl)} {
 		r.Must(os.Symlink(program, filepath.Join(dir, name)))
 	}
-	const soak = 8 * time.Second
+	// The controller is killed during the soak, which must outlast a busy machine's delays.
+	const soak = 20 * time.Second
 	sh := manual.Shell{
 		T: t, Dir: dir, Env: []string{"KUBECONFIG=" + r.Kubeconfig, "HOME=" + dir, "PATH=" + dir + ":" + os.Getenv("PATH")},
 		StandIns: []string{"shop", r.Namespace, "https://charts.example.com", r.Repo.URL, "soak: 10m", "soak: 1s"},

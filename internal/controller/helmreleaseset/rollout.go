@@ -144,7 +144,6 @@ func (r *reconcileRequest) do(ctx context.Context) error {
 		releaseset.Summarize(r.set, observed, r.Monitor)
 	}
 	pinned := r.pinLateSnapshots(ctx, observed)
-	// A set must not be Ready with a HelmRelease that its deletion would leave behind.
 	adopted := r.adopt(ctx, observed, moves)
 	releaseset.StorePendingMoves(r.set, moves)
 	// Stored first: a stale view of the set is refused here, and moves no HelmRelease.

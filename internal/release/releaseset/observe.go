@@ -87,7 +87,13 @@ func Children(set *v1alpha1.HelmReleaseSet, releases []helmv2.HelmRelease) []Mem
 		if hr := &releases[i]; Owns(set, hr) {
 			record := records.of(hr)
 			cluster := Cluster{Name: hr.Labels[v1alpha1.ClusterLabel]}
-			children = append(children, Member{cluster, hr, record, statusOf(hr, record)})
+			state := statusOf(hr, record)
+			// A set must not be Ready with a HelmRelease that its deletion would leave behind.
+			if state.State == v1alpha1.ClusterReady && !metav1.IsControlledBy(hr, set) {
+				state.State, state.Reason = v1alpha1.ClusterProgressing, v1alpha1.ProgressingReason
+				state.Message = "Its HelmRelease is being adopted"
+			}
+			children = append(children, Member{cluster, hr, record, state})
 		}
 	}
 	slices.SortFunc(children, func(a, b Member) int { return strings.Compare(a.Child.Name, b.Child.Name) })

@@ -10,9 +10,11 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/releaseset/rollout"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 // give writes the set's latest revision for a member of the wave all, and stands in for the API server.
@@ -65,6 +67,20 @@ func TestNoEditOfAHelmReleaseChangesItsRecord(t *testing.T) {
 		if got := memberOf(set, m.Child).Record.Revision; got != "" {
 			t.Errorf("%s: a HelmRelease that the set has not written passes for revision %s", name, got)
 		}
+	}
+}
+
+func TestAnOrphanIsNotReadyUntilItIsAdopted(t *testing.T) {
+	set, m := recordedSet(t)
+	m.Child.Status.Conditions = []metav1.Condition{
+		{Type: fluxmeta.ReadyCondition, Status: metav1.ConditionTrue, ObservedGeneration: 1},
+		{Type: status.HealthyCondition, Status: metav1.ConditionTrue, ObservedGeneration: 1, Reason: "Running"},
+	}
+	owned := memberOf(set, m.Child).State
+	m.Child.OwnerReferences = nil
+	orphaned := memberOf(set, m.Child).State
+	if owned != v1alpha1.ClusterReady || orphaned != v1alpha1.ClusterProgressing {
+		t.Errorf("it is %s when owned and %s as an orphan, want Ready and Progressing", owned, orphaned)
 	}
 }
 
