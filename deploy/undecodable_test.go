@@ -110,8 +110,8 @@ func (c cluster) storeOneOfEachKind() map[string]storedObject {
 		c.check(yaml.Unmarshal(must(os.ReadFile(file)), &crd))
 		version := crd.Spec.Versions[0]
 		kind := schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}
-		// No tenant can write a ReleaseRun.
-		if !scheme.Recognizes(kind) || kind.Kind == "ReleaseRun" {
+		// Of these two, the controller lists only the metadata, which always decodes.
+		if !scheme.Recognizes(kind) || kind.Kind == "ReleaseRun" || kind.Kind == "ReleasePlan" {
 			continue
 		}
 		parts := version.Schema.OpenAPIV3Schema.Properties

@@ -151,7 +151,8 @@ func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
     base: &base {a: 1, b: 2}
     merged: {<<: *base, a: 3}
 `
-	text := release[:strings.Index(release, "\n    greeting")] + values
+	head, _, _ := strings.Cut(release, "\n    greeting")
+	text := head + values
 	set, err := read(text)
 	if err != nil {
 		t.Fatal(err)

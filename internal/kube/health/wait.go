@@ -38,10 +38,10 @@ func (e *UnreadyError) Error() string {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
 	}
 	list := strings.Join(parts, "; ")
-	switch {
-	case e.cause == nil:
+	switch e.cause { //nolint:errorlint // A cause that wraps the deadline has words of its own.
+	case nil:
 		return list
-	case e.cause == context.DeadlineExceeded: //nolint:errorlint // A cause that wraps it has words of its own.
+	case context.DeadlineExceeded:
 		return "timed out: " + list
 	}
 	return e.cause.Error() + ": " + list

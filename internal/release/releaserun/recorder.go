@@ -102,7 +102,8 @@ func (r *Recorder) Log(entry v1alpha1.LogEntry) {
 	if len(log) > 0 {
 		entry.Number = log[len(log)-1].Number + 1
 	}
-	r.progress.Pending.Log, r.changed = append(log, entry), true
+	log = append(log, entry)
+	r.progress.Pending.Log, r.changed = log, true
 }
 
 // KeepWriting writes in the background until stop is called. What can't be written stays pending.
