@@ -50,7 +50,11 @@ func (c cluster) check(err error) {
 }
 
 func (c cluster) install(args ...string) error {
-	_, err := helm(c.t, c.helm, c.kubeconfig, append([]string{"upgrade", "--install", "helmrun", chart, withImage}, args...)...)
+	_, err := helm(
+		c.t,
+		c.helm,
+		c.kubeconfig,
+		append([]string{"upgrade", "--install", "helmrun", chart, withImage}, args...)...)
 	return err
 }
 
@@ -93,7 +97,12 @@ func TestCRDs(t *testing.T) {
 		t.Run(program.String(), func(t *testing.T) {
 			c := newCluster(t, program)
 			existing := &unstructured.Unstructured{}
-			c.check(yaml.Unmarshal(must(os.ReadFile(chart+"/flux-crds/source.toolkit.fluxcd.io_gitrepositories.yaml")), existing))
+			c.check(
+				yaml.Unmarshal(
+					must(os.ReadFile(chart+"/flux-crds/source.toolkit.fluxcd.io_gitrepositories.yaml")),
+					existing,
+				),
+			)
 			c.check(c.Create(t.Context(), existing))
 
 			c.check(c.install("--set=crds.install=never"))
@@ -170,7 +179,10 @@ func TestRightsAndPodSecurity(t *testing.T) {
 
 	var deployment appsv1.Deployment
 	c.check(c.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: controller}, &deployment))
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: "p"}, Spec: deployment.Spec.Template.Spec}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: "p"},
+		Spec:       deployment.Spec.Template.Spec,
+	}
 	c.check(c.Create(t.Context(), pod.DeepCopy(), client.DryRunAll))
 	pod.Spec.SecurityContext = nil
 	if err := c.Create(t.Context(), pod, client.DryRunAll); !apierrors.IsForbidden(err) {

@@ -28,7 +28,8 @@ const (
 
 func promtool(t *testing.T, args ...string) {
 	t.Helper()
-	if output, err := exec.CommandContext(t.Context(), testenv.Program(t, toolbox.Promtool), args...).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(t.Context(), testenv.Program(t, toolbox.Promtool), args...).
+		CombinedOutput(); err != nil {
 		t.Errorf("promtool %s: %v\n%s", strings.Join(args, " "), err, output)
 	}
 }
@@ -40,7 +41,11 @@ func TestAlertRules(t *testing.T) {
 
 	tests := string(must(os.ReadFile(alertTests)))
 	for line := range strings.Lines(string(must(os.ReadFile(alerts)))) {
-		if _, name, ok := strings.Cut(line, "- alert: "); ok && !strings.Contains(tests, "alertname: "+name+"        exp_alerts:") {
+		if _, name, ok := strings.Cut(
+			line,
+			"- alert: ",
+		); ok &&
+			!strings.Contains(tests, "alertname: "+name+"        exp_alerts:") {
 			t.Errorf("no test makes %s fire", strings.TrimSpace(name))
 		}
 	}
@@ -57,14 +62,24 @@ func TestTheDashboardsQueriesParse(t *testing.T) {
 	var rules []map[string]string
 	for _, panel := range board.Panels {
 		for _, target := range panel.Targets {
-			rules = append(rules, map[string]string{"record": fmt.Sprint("query", len(rules)), "expr": strings.ReplaceAll(target.Expr, "$__rate_interval", "5m")})
+			rules = append(
+				rules,
+				map[string]string{
+					"record": fmt.Sprint("query", len(rules)),
+					"expr":   strings.ReplaceAll(target.Expr, "$__rate_interval", "5m"),
+				},
+			)
 		}
 	}
 	if len(rules) < len(board.Panels) || len(rules) == 0 {
 		t.Fatalf("%d panels have %d queries", len(board.Panels), len(rules))
 	}
 	path := filepath.Join(t.TempDir(), "queries.yaml")
-	if err := os.WriteFile(path, must(yaml.Marshal(map[string]any{"groups": []any{map[string]any{"name": "dashboard", "rules": rules}}})), 0o600); err != nil {
+	if err := os.WriteFile(
+		path,
+		must(yaml.Marshal(map[string]any{"groups": []any{map[string]any{"name": "dashboard", "rules": rules}}})),
+		0o600,
+	); err != nil {
 		t.Fatal(err)
 	}
 	promtool(t, "check", "rules", path)
@@ -79,12 +94,18 @@ func TestMonitoringObjects(t *testing.T) {
 		}
 	}
 	service, pod := get[corev1.Service](t, plain, "Service/helmrun-metrics"), controllerPod(t, plain)
-	serves := slices.ContainsFunc(pod.Spec.Containers[0].Ports, func(port corev1.ContainerPort) bool { return port.Name == service.Spec.Ports[0].TargetPort.StrVal })
+	serves := slices.ContainsFunc(
+		pod.Spec.Containers[0].Ports,
+		func(port corev1.ContainerPort) bool { return port.Name == service.Spec.Ports[0].TargetPort.StrVal },
+	)
 	if !serves || !labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels)) {
 		t.Errorf("the Service does not lead to the controller: %+v", service.Spec)
 	}
 
-	all := render(t, "--set=monitoring.serviceMonitor=true,monitoring.prometheusRule=true,monitoring.dashboard=true,monitoring.labels.release=prom")
+	all := render(
+		t,
+		"--set=monitoring.serviceMonitor=true,monitoring.prometheusRule=true,monitoring.dashboard=true,monitoring.labels.release=prom",
+	)
 	selector, _, _ := unstructured.NestedStringMap(all["ServiceMonitor/helmrun"], "spec", "selector", "matchLabels")
 	if len(selector) == 0 || !labels.SelectorFromSet(selector).Matches(labels.Set(service.Labels)) {
 		t.Errorf("the ServiceMonitor selects %v, and the Service has %v", selector, service.Labels)
@@ -106,9 +127,13 @@ func TestMonitoringObjects(t *testing.T) {
 func TestCleanupAndEventValuesReachTheController(t *testing.T) {
 	t.Parallel()
 	const address = "http://notification-controller.flux-system.svc.cluster.local./"
-	objects := render(t, "--set=cleanup.keepSucceededRuns=0,cleanup.keepFailedRuns=-1,cleanup.deleteOrphans=true,cleanup.orphanGrace=1h,eventsAddr="+address)
+	objects := render(
+		t,
+		"--set=cleanup.keepSucceededRuns=0,cleanup.keepFailedRuns=-1,cleanup.deleteOrphans=true,cleanup.orphanGrace=1h,eventsAddr="+address,
+	)
 	args := controllerPod(t, objects).Spec.Containers[0].Args
-	for _, want := range []string{"--keep-succeeded-runs=0", "--keep-failed-runs=-1", "--delete-orphans=true", "--orphan-grace=1h", "--cleanup-interval=1m"} {
+	for _, want := range []string{"--keep-succeeded-runs=0", "--keep-failed-runs=-1", "--delete-orphans=true",
+		"--orphan-grace=1h", "--cleanup-interval=1m"} {
 		if !slices.Contains(args, want) {
 			t.Errorf("no %s in %q", want, args)
 		}

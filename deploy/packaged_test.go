@@ -33,7 +33,11 @@ import (
 func packaged(t *testing.T, version string) string {
 	t.Helper()
 	dir := t.TempDir()
-	release := ownchart.Release{Version: version, ControllerImage: "helmrun-controller:" + version, StepsImage: "helmrun-steps:" + version}
+	release := ownchart.Release{
+		Version:         version,
+		ControllerImage: "helmrun-controller:" + version,
+		StepsImage:      "helmrun-steps:" + version,
+	}
 	for _, file := range must(ownchart.Load(os.DirFS(chart), os.DirFS("../catalog"), release)).Raw {
 		must(0, os.MkdirAll(filepath.Dir(filepath.Join(dir, file.Name)), 0o750))
 		must(0, os.WriteFile(filepath.Join(dir, file.Name), file.Data, 0o600))
@@ -78,7 +82,8 @@ func TestASitesValuesReachTheControllerAndItsRuns(t *testing.T) {
 	for key, object := range objects {
 		text := string(must(yaml.Marshal(object["spec"])))
 		if kind, name, _ := strings.Cut(key, "/"); kind != "StepAction" && strings.Contains(text, "helmrun-steps") {
-			if !strings.Contains(text, "name: helmrun-env") || strings.Contains(text, "name: site") == (name == "helm-preview") {
+			if !strings.Contains(text, "name: helmrun-env") ||
+				strings.Contains(text, "name: site") == (name == "helm-preview") {
 				t.Errorf("%s does not load helmrun-env, or, unless it is the preview, the Secret", key)
 			}
 			if strings.Count(text, "helmrun-steps") != strings.Count(text, "memory: 1Gi") {
@@ -99,13 +104,20 @@ func TestASitesValuesReachTheControllerAndItsRuns(t *testing.T) {
 	}
 
 	want.NodeSelector["kubernetes.io/os"] = "linux"
-	got := engine.Placement{NodeSelector: pod.NodeSelector, Tolerations: pod.Tolerations, Affinity: pod.Affinity, PriorityClassName: pod.PriorityClassName}
+	got := engine.Placement{
+		NodeSelector:      pod.NodeSelector,
+		Tolerations:       pod.Tolerations,
+		Affinity:          pod.Affinity,
+		PriorityClassName: pod.PriorityClassName,
+	}
 	if diff := cmp.Diff(want, got); diff != "" || pod.Containers[0].EnvFrom[1].SecretRef.Name != "site" {
 		t.Errorf("the controller lacks the Secret, or its placement (-want +got):\n%s", diff)
 	}
 	if diff := cmp.Diff(map[string]string{
-		"HELMRUN_POLICY_NAMESPACE": names.Namespace, "HELMRUN_MIRRORS": "oci://a.invalid=oci://m.invalid/a b.invalid=ssh://git@m.invalid:22",
-		"HTTPS_PROXY": "http://proxy.invalid:3128", "NO_PROXY": ".example.com,10.0.0.0/8,.svc,.cluster.local,.cluster.local.,169.254.0.0/16",
+		"HELMRUN_POLICY_NAMESPACE": names.Namespace,
+		"HELMRUN_MIRRORS":          "oci://a.invalid=oci://m.invalid/a b.invalid=ssh://git@m.invalid:22",
+		"HTTPS_PROXY":              "http://proxy.invalid:3128",
+		"NO_PROXY":                 ".example.com,10.0.0.0/8,.svc,.cluster.local,.cluster.local.,169.254.0.0/16",
 	}, get[corev1.ConfigMap](t, objects, "ConfigMap/helmrun-env").Data); diff != "" {
 		t.Errorf("variables (-want +got):\n%s", diff)
 	}
@@ -115,10 +127,18 @@ func TestThePackagedChartInstallsAndUpgrades(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, toolbox.Helm4)
 	install := func(version string, args ...string) error {
-		_, err := helm(t, c.helm, c.kubeconfig, append([]string{"upgrade", "--install", "helmrun", packaged(t, version)}, args...)...)
+		_, err := helm(
+			t,
+			c.helm,
+			c.kubeconfig,
+			append([]string{"upgrade", "--install", "helmrun", packaged(t, version)}, args...)...)
 		return err
 	}
-	if err := install("1.0.0", valuesFile(t)); err == nil || !strings.Contains(err.Error(), "engines has tekton, but the cluster does not serve") {
+	if err := install(
+		"1.0.0",
+		valuesFile(t),
+	); err == nil ||
+		!strings.Contains(err.Error(), "engines has tekton, but the cluster does not serve") {
 		t.Errorf("without Tekton: %v", err)
 	}
 	testenv.AddTektonCRDs(t, must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)))
@@ -127,19 +147,27 @@ func TestThePackagedChartInstallsAndUpgrades(t *testing.T) {
 
 	pipeline := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "tekton.dev/v1", "kind": "Pipeline"}}
 	c.check(c.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: "helm-release"}, pipeline))
-	if spec := fmt.Sprint(pipeline.Object["spec"]); !strings.Contains(spec, "image:registry.invalid/team/helmrun-steps:1.1.0") || !strings.Contains(spec, "limits:map[memory:1Gi]") {
+	if spec := fmt.Sprint(
+		pipeline.Object["spec"],
+	); !strings.Contains(spec, "image:registry.invalid/team/helmrun-steps:1.1.0") ||
+		!strings.Contains(spec, "limits:map[memory:1Gi]") {
 		t.Errorf("the Pipeline lacks the new image or the limit: %s", spec)
 	}
 	var deployment appsv1.Deployment
 	c.check(c.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: "helmrun-controller"}, &deployment))
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: "p"}, Spec: deployment.Spec.Template.Spec}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: "p"},
+		Spec:       deployment.Spec.Template.Spec,
+	}
 	c.check(c.Create(t.Context(), pod, client.DryRunAll))
 	if image := pod.Spec.Containers[0].Image; image != "registry.invalid/team/helmrun-controller:1.1.0" {
 		t.Errorf("the controller's image is %s", image)
 	}
 
 	request := engine.Request{Name: "placed", Pipeline: "helm-release", Placement: runPlacement(pod.Spec)}
-	runs := must(tekton.New(must(kube.New(must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)))), names.Namespace, nil))
+	runs := must(
+		tekton.New(must(kube.New(must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)))), names.Namespace, nil),
+	)
 	c.check(runs.Submit(t.Context(), request))
 	run := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "tekton.dev/v1", "kind": "PipelineRun"}}
 	c.check(c.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: request.Name}, run))
@@ -187,15 +215,35 @@ func TestHelmUpgradesFromTheChartOfACheckout(t *testing.T) {
 		return o.GetKind() == "Pipeline" && o.GetName() == names.ReleasePipeline
 	})]
 	pipeline.SetNamespace(names.Namespace)
-	c.check(c.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(pipeline), client.FieldOwner(names.InstallFieldManager)))
+	c.check(
+		c.Apply(
+			t.Context(),
+			client.ApplyConfigurationFromUnstructured(pipeline),
+			client.FieldOwner(names.InstallFieldManager),
+		),
+	)
 
 	next := packaged(t, "1.2.3")
-	_, err := helm(t, c.helm, c.kubeconfig, "upgrade", "helmrun", next, "--reuse-values", "--take-ownership", "--force-conflicts", "--set=registry=registry.invalid")
+	_, err := helm(
+		t,
+		c.helm,
+		c.kubeconfig,
+		"upgrade",
+		"helmrun",
+		next,
+		"--reuse-values",
+		"--take-ownership",
+		"--force-conflicts",
+		"--set=registry=registry.invalid",
+	)
 	if err == nil || !strings.Contains(err.Error(), "--set controller.image=") {
 		t.Errorf("want a refusal to run the old controller with the new steps, got %v", err)
 	}
 	sh := manual.Shell{T: t, Env: []string{"KUBECONFIG=" + c.kubeconfig, "HOME=" + t.TempDir()}, StandIns: []string{
-		"helm upgrade", testenv.Program(t, c.helm) + " upgrade", "oci://registry.example.com/team/charts/helmrun", next + " --set=registry=registry.invalid",
+		"helm upgrade",
+		testenv.Program(t, c.helm) + " upgrade",
+		"oci://registry.example.com/team/charts/helmrun",
+		next + " --set=registry=registry.invalid",
 	}}
 	sh.Run(example)
 
@@ -209,11 +257,15 @@ func TestHelmUpgradesFromTheChartOfACheckout(t *testing.T) {
 	if image := deployment.Spec.Template.Spec.Containers[0].Image; image != "registry.invalid/helmrun-controller:1.2.3" {
 		t.Errorf("the controller's image is %s", image)
 	}
-	if spec := fmt.Sprint(pipeline.Object["spec"]); !strings.Contains(spec, "helmrun-steps:1.2.3") || strings.Contains(spec, "helmrun-steps:old") {
+	if spec := fmt.Sprint(
+		pipeline.Object["spec"],
+	); !strings.Contains(spec, "helmrun-steps:1.2.3") ||
+		strings.Contains(spec, "helmrun-steps:old") {
 		t.Errorf("the Pipeline lacks the new image: %s", spec)
 	}
 	// The outgoing controller and its runs still read the policy, and refuse a field that they don't know.
-	if text := policy.Data["policy.yaml"]; !strings.Contains(text, "defaultServiceAccount: tenant") || strings.Contains(text, "mirrors") {
+	if text := policy.Data["policy.yaml"]; !strings.Contains(text, "defaultServiceAccount: tenant") ||
+		strings.Contains(text, "mirrors") {
 		t.Errorf("the policy is not as it was:\n%s", text)
 	}
 }

@@ -46,7 +46,10 @@ func helm(t *testing.T, program toolbox.Program, kubeconfig string, args ...stri
 	if kubeconfig == "" {
 		kubeconfig = filepath.Join(t.TempDir(), "none")
 	}
-	command := exec.CommandContext(t.Context(), testenv.Program(t, program), append(args, "--namespace="+names.Namespace)...)
+	command := exec.CommandContext(
+		t.Context(),
+		testenv.Program(t, program),
+		append(args, "--namespace="+names.Namespace)...)
 	command.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + t.TempDir()}
 	var stderr strings.Builder
 	command.Stderr = &stderr
@@ -84,7 +87,11 @@ func get[T any](t *testing.T, objects rendered, key string) (typed T) {
 	if objects[key] == nil {
 		t.Fatalf("no %s among %v", key, slices.Sorted(maps.Keys(objects)))
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(objects[key], &typed, true); err != nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(
+		objects[key],
+		&typed,
+		true,
+	); err != nil {
 		t.Fatalf("%s: %v", key, err)
 	}
 	return typed
@@ -141,7 +148,10 @@ requireVerifiedCharts: false
 			t.Errorf("%s has annotations %v and pull secrets %v", name, account.Annotations, account.ImagePullSecrets)
 		}
 	}
-	if args := controllerPod(t, objects).Spec.Containers[0].Args; !slices.Contains(args, "--watch-label-selector=tier in (a, b), !legacy") {
+	if args := controllerPod(t, objects).Spec.Containers[0].Args; !slices.Contains(
+		args,
+		"--watch-label-selector=tier in (a, b), !legacy",
+	) {
 		t.Errorf("the selector is not whole in %q", args)
 	}
 }
@@ -151,7 +161,13 @@ func TestControllerRestartsForVariablesButNotForPolicy(t *testing.T) {
 	if cmp.Equal(plain, controllerPod(t, render(t, "--set=limits.chartSize=1Gi"))) {
 		t.Error("a changed limit would not reach the running controller")
 	}
-	if diff := cmp.Diff(plain, controllerPod(t, render(t, "--set=policy.allowDNSLookups=true,policy.mirrors[0].from=a,policy.mirrors[0].to=b"))); diff != "" {
+	if diff := cmp.Diff(
+		plain,
+		controllerPod(
+			t,
+			render(t, "--set=policy.allowDNSLookups=true,policy.mirrors[0].from=a,policy.mirrors[0].to=b"),
+		),
+	); diff != "" {
 		t.Errorf("a changed policy restarts the controller:\n%s", diff)
 	}
 }
@@ -181,21 +197,30 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"runner.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpression[0].key=a": "matchExpression",
 	} {
 		_, err := helm(t, toolbox.Helm4, "", "template", chart, withImage, "--set="+set)
-		if _, message, _ := strings.Cut(fmt.Sprint(err), "\n"); !strings.Contains(message, want) || strings.Contains(message, "s3cr3t") {
+		if _, message, _ := strings.Cut(
+			fmt.Sprint(err),
+			"\n",
+		); !strings.Contains(message, want) ||
+			strings.Contains(message, "s3cr3t") {
 			t.Errorf("%s: got %v, want an error about %s", set, err, want)
 		}
 	}
 }
 
 func TestControllerHasTheFlags(t *testing.T) {
-	objects := render(t, allLimits, "--set=controller.watchNamespace=a,controller.watchLabelSelector=b,eventsAddr=http://alerts/,runner.nodeSelector.pool=ci",
-		"--set-literal=caCertificates="+string(testserver.NewAuthority(t).PEM))
+	objects := render(
+		t,
+		allLimits,
+		"--set=controller.watchNamespace=a,controller.watchLabelSelector=b,eventsAddr=http://alerts/,runner.nodeSelector.pool=ci",
+		"--set-literal=caCertificates="+string(testserver.NewAuthority(t).PEM),
+	)
 	args := controllerPod(t, objects).Spec.Containers[0].Args
 	for variable, value := range get[corev1.ConfigMap](t, objects, "ConfigMap/helmrun-env").Data {
 		flag := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, "HELMRUN_"), "_", "-"))
 		if flag != "policy-namespace" {
 			args = append(args, "--"+flag+"="+value)
-		} else if unknown := flagtest.Of(t, "./steps/fetch").Unknown([]string{"--" + flag + "=" + value}); len(unknown) > 0 {
+		} else if unknown := flagtest.Of(t,
+			"./steps/fetch").Unknown([]string{"--" + flag + "=" + value}); len(unknown) > 0 {
 			t.Errorf("the step fetch, which %s is for, does not take %q", variable, unknown)
 		}
 	}
@@ -206,7 +231,14 @@ func TestControllerHasTheFlags(t *testing.T) {
 
 func TestCRDsAreNotStale(t *testing.T) {
 	fresh, own, deepCopy := t.TempDir(), t.TempDir(), t.TempDir()
-	generate := exec.CommandContext(t.Context(), "make", "generate-crds", "CRD_DIR="+fresh, "OWN_CRD_DIR="+own, "DEEPCOPY_DIR="+deepCopy)
+	generate := exec.CommandContext(
+		t.Context(),
+		"make",
+		"generate-crds",
+		"CRD_DIR="+fresh,
+		"OWN_CRD_DIR="+own,
+		"DEEPCOPY_DIR="+deepCopy,
+	)
 	generate.Dir = testenv.Root()
 	if output, err := generate.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)

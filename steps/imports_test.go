@@ -32,7 +32,10 @@ func TestWhatEachStepMayLink(t *testing.T) {
 		"plan":    append([]string{"helm.sh/"}, sources...), "approval": append([]string{"helm.sh/"}, sources...),
 	} {
 		for _, linked := range goList(t, "-deps", "./"+step) {
-			if slices.ContainsFunc(slices.Concat(never, barred), func(prefix string) bool { return strings.HasPrefix(linked, prefix) }) {
+			if slices.ContainsFunc(
+				slices.Concat(never, barred),
+				func(prefix string) bool { return strings.HasPrefix(linked, prefix) },
+			) {
 				t.Errorf("%s links %s", step, linked)
 				break
 			}
@@ -61,9 +64,14 @@ func TestWhoMayImportHelmsActionsAndTekton(t *testing.T) {
 		"helm.sh/helm/v3/pkg/action":  {"internal/helm/action"},
 		"helm.sh/helm/v3/pkg/kube":    {"internal/helm/action"},
 		"helm.sh/helm/v3/pkg/storage": {"internal/helm/action"},
-		"github.com/tektoncd/":        {"internal/run/engine/tekton", "hack/gen/catalog/generator", "hack/gen/catalog/argo"},
+		"github.com/tektoncd/": {
+			"internal/run/engine/tekton",
+			"hack/gen/catalog/generator",
+			"hack/gen/catalog/argo",
+		},
 	}
-	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../internal/...", "../cmd/...", "./...") {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../internal/...", "../cmd/...",
+		"./...") {
 		importer, imports, _ := strings.Cut(strings.TrimPrefix(line, module), " ")
 		for prefix, importers := range allowed {
 			if strings.Contains(imports, prefix) && !slices.Contains(importers, importer) {

@@ -31,13 +31,26 @@ func TestAReleasesLifeInAClusterWithNoCRDs(t *testing.T) {
 	server, err := testenv.Start(t.Context(), testenv.Options{})
 	testenv.Require(t, err)
 	t.Cleanup(server.Stop)
-	r := withRoles(releasetest.Connect(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig}).NewNamespace())
+	r := withRoles(
+		releasetest.Connect(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig}).
+			NewNamespace(),
+	)
 	r.Repo = testserver.NewHelmRepository(t, testserver.Options{}, r.App("1.0.0"), r.App("1.1.0"), r.App("2.0.0"))
-	viewer, first, second := r.as("helm-viewer"), r.app(with{"version": "1.x"}), r.app(with{"values": "message: second"})
+	viewer, first, second := r.as(
+		"helm-viewer",
+	), r.app(
+		with{"version": "1.x"},
+	), r.app(
+		with{"values": "message: second"},
+	)
 
 	viewer.run("helm-diff", first).succeeds("nothing is installed yet").did("install true")
 	r.Equal("version", r.run("helm-deploy", first).succeeds().did("install true 1").results["chart-version"], "1.1.0")
-	r.Equal("labels", r.Field("v1/ConfigMap/web", "metadata", "labels"), "map[app.kubernetes.io/managed-by:Helm version:1.1.0]")
+	r.Equal(
+		"labels",
+		r.Field("v1/ConfigMap/web", "metadata", "labels"),
+		"map[app.kubernetes.io/managed-by:Helm version:1.1.0]",
+	)
 	viewer.run("helm-diff", first).succeeds("no changes").did("none false 1")
 	r.run("helm-deploy", first).succeeds().did("none false 1")
 	r.Remove("v1/ConfigMap/web")
@@ -49,7 +62,9 @@ func TestAReleasesLifeInAClusterWithNoCRDs(t *testing.T) {
 	r.run("helm-rollback", with{"release": "web"}).succeeds().did("rollback true 3")
 	r.Equal("message", r.Message("web"), "hello")
 	r.run("helm-deploy", second).succeeds().did("upgrade true 4")
-	r.run("helm-deploy", second.and(with{"always-upgrade": "true", "max-history": "2"})).succeeds().did("upgrade true 5")
+	r.run("helm-deploy", second.and(with{"always-upgrade": "true", "max-history": "2"})).
+		succeeds().
+		did("upgrade true 5")
 	r.Equal("records", r.Records("web"), "4:superseded 5:deployed")
 	r.run("helm-rollback", with{"release": "web", "revision": "1"}).fails("has no revision 1")
 
@@ -62,7 +77,9 @@ func TestAReleasesLifeInAClusterWithNoCRDs(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	r := newRig(t)
-	r.run("helm-deploy", r.app(unready.and(with{"uninstall-on-failure": "true"}))).fails("Deployment $NS/web").did("uninstall true")
+	r.run("helm-deploy", r.app(unready.and(with{"uninstall-on-failure": "true"}))).
+		fails("Deployment $NS/web").
+		did("uninstall true")
 	r.run("helm-deploy", r.app(unready)).fails().did("install true 1")
 	r.run("helm-deploy", r.app(nil)).succeeds().did("upgrade true 2")
 	r.run("helm-deploy", r.app(unready)).fails("Deployment $NS/web").did("rollback true 4")
@@ -124,12 +141,18 @@ func TestEachKindOfValueWinsOverThoseBeforeIt(t *testing.T) {
 	r := newRig(t)
 	const awkward = "--a 'b' \"c\" `id` $(id) pa$$word\n-d"
 	given := r.app(with{
-		"source":        folder(r, map[string]string{"a.yaml": "{a: 1, b: 1, c: 1, d: 1, e: 1, f: 1}", "dir/-b c.yaml": "{b: 2, c: 2}"}),
-		"values-files":  "a.yaml\n\ndir/-b c.yaml\n",
-		"values":        fmt.Sprintf("{c: 3, d: 3, limits: {cpu: null}, message: %q}", awkward),
-		"secret-values": folder(r, map[string]string{"1.yaml": "{d: first-canary, e: 4}", "2.yaml": "d: pa$$word-canary", "..data/x": "["}),
-		"set":           "e=5,f=5\ng=1000000",
-		"set-string":    "f=6",
+		"source": folder(
+			r,
+			map[string]string{"a.yaml": "{a: 1, b: 1, c: 1, d: 1, e: 1, f: 1}", "dir/-b c.yaml": "{b: 2, c: 2}"},
+		),
+		"values-files": "a.yaml\n\ndir/-b c.yaml\n",
+		"values":       fmt.Sprintf("{c: 3, d: 3, limits: {cpu: null}, message: %q}", awkward),
+		"secret-values": folder(
+			r,
+			map[string]string{"1.yaml": "{d: first-canary, e: 4}", "2.yaml": "d: pa$$word-canary", "..data/x": "["},
+		),
+		"set":        "e=5,f=5\ng=1000000",
+		"set-string": "f=6",
 	})
 	r.run("helm-deploy", given).succeeds()
 	r.Equal("message", r.Message("web"), awkward)
@@ -139,7 +162,9 @@ func TestEachKindOfValueWinsOverThoseBeforeIt(t *testing.T) {
 
 	// Neither side of a diff may show, even once the workspace is gone.
 	output := t.TempDir()
-	r.run("helm-diff", r.app(with{"output": output, "file": "plans/web.diff"})).succeeds("data.values").did("upgrade true 1")
+	r.run("helm-diff", r.app(with{"output": output, "file": "plans/web.diff"})).
+		succeeds("data.values").
+		did("upgrade true 1")
 	diff, err := os.ReadFile(filepath.Join(output, "plans/web.diff"))
 	if err != nil || !strings.Contains(string(diff), "data.values") || strings.Contains(string(diff), "canary") {
 		t.Errorf("the diff is %q (%v)", diff, err)
@@ -153,39 +178,46 @@ func TestEachKindOfValueWinsOverThoseBeforeIt(t *testing.T) {
 func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 	r := newRig(t)
 	source := folder(r, r.App("1.0.0").In("app"))
-	r.Must(os.Symlink(filepath.Join(folder(r, map[string]string{"x": "a: outside-canary"}), "x"), filepath.Join(source, "link.yaml")))
+	r.Must(
+		os.Symlink(
+			filepath.Join(folder(r, map[string]string{"x": "a: outside-canary"}), "x"),
+			filepath.Join(source, "link.yaml"),
+		),
+	)
 	for want, given := range map[string]with{
 		"the parameter chart is empty":                   {"chart": " "},
 		"give the parameter repo, or bind the workspace": {"repo": ""},
 		"the parameter repo must begin with https://":    {"repo": "--help"},
-		"$(id)":                                  {"chart": "$(id)"},
-		"`id`":                                   {"version": "`id`"},
-		"1.0.0":                                  {"version": "9.9.9"},
-		"the parameter digest is":                {"digest": "abc"},
-		"digest mismatch":                        {"digest": "sha256:" + strings.Repeat("0", 64)},
-		`name "--web; id" is not valid`:          {"release": "--web; id"},
-		"use up to 53":                           {"release": strings.Repeat("a", 54)},
-		`the namespace "a\nb" is not`:            {"namespace": "a\nb"},
-		`cannot list resource "secrets"`:         {"namespace": "default"},
-		"the parameter timeout is":               {"timeout": "300"},
-		"the parameter crds is":                  {"crds": "all"},
-		"the parameter values: it is not valid":  {"values": "a: ["},
-		"values: it is not a YAML map\n":         {"values": "- a"},
-		`set "novalue": key "novalue" has no`:    {"set": "novalue"},
-		"the workspace source is not bound":      {"values-files": "a.yaml"},
-		`"a.yaml" in the workspace source: no`:   {"values-files": "a.yaml", "source": source},
-		`"../x" leads outside`:                   {"values-files": "../x", "source": source},
-		`"link.yaml" in the workspace source`:    {"values-files": "link.yaml", "source": source},
-		`"/etc" leads outside`:                   {"repo": "", "chart": "/etc", "source": source},
-		"the workspace source holds app@1.0.0":   {"repo": "", "version": "2.x", "source": source},
-		`"password" in the workspace secret-val`: {"secret-values": folder(r, map[string]string{"password": "plain-canary"})},
-		"credentials holds none of the files":    {"credentials": folder(r, map[string]string{"token": "token-canary"})},
-		"workspace ca holds no certificate":      {"ca": folder(r, map[string]string{"x": "y"})},
-		"workspace keys holds no public key":     {"keys": t.TempDir()},
-		"the workspace keys: open":               {"keys": filepath.Join(source, "absent")},
-		"keyless-subject is empty":               {"keyless-issuer": "a"},
-		"workspace kubeconfig must hold one":     {"kubeconfig": t.TempDir()},
-		"kubeconfig: it does not hold a":         {"kubeconfig": folder(r, map[string]string{"x": "[config-canary"})},
+		"$(id)":                                 {"chart": "$(id)"},
+		"`id`":                                  {"version": "`id`"},
+		"1.0.0":                                 {"version": "9.9.9"},
+		"the parameter digest is":               {"digest": "abc"},
+		"digest mismatch":                       {"digest": "sha256:" + strings.Repeat("0", 64)},
+		`name "--web; id" is not valid`:         {"release": "--web; id"},
+		"use up to 53":                          {"release": strings.Repeat("a", 54)},
+		`the namespace "a\nb" is not`:           {"namespace": "a\nb"},
+		`cannot list resource "secrets"`:        {"namespace": "default"},
+		"the parameter timeout is":              {"timeout": "300"},
+		"the parameter crds is":                 {"crds": "all"},
+		"the parameter values: it is not valid": {"values": "a: ["},
+		"values: it is not a YAML map\n":        {"values": "- a"},
+		`set "novalue": key "novalue" has no`:   {"set": "novalue"},
+		"the workspace source is not bound":     {"values-files": "a.yaml"},
+		`"a.yaml" in the workspace source: no`:  {"values-files": "a.yaml", "source": source},
+		`"../x" leads outside`:                  {"values-files": "../x", "source": source},
+		`"link.yaml" in the workspace source`:   {"values-files": "link.yaml", "source": source},
+		`"/etc" leads outside`:                  {"repo": "", "chart": "/etc", "source": source},
+		"the workspace source holds app@1.0.0":  {"repo": "", "version": "2.x", "source": source},
+		`"password" in the workspace secret-val`: {"secret-values": folder(r,
+			map[string]string{"password": "plain-canary"})},
+		"credentials holds none of the files": {"credentials": folder(r,
+			map[string]string{"token": "token-canary"})},
+		"workspace ca holds no certificate":  {"ca": folder(r, map[string]string{"x": "y"})},
+		"workspace keys holds no public key": {"keys": t.TempDir()},
+		"the workspace keys: open":           {"keys": filepath.Join(source, "absent")},
+		"keyless-subject is empty":           {"keyless-issuer": "a"},
+		"workspace kubeconfig must hold one": {"kubeconfig": t.TempDir()},
+		"kubeconfig: it does not hold a":     {"kubeconfig": folder(r, map[string]string{"x": "[config-canary"})},
 	} {
 		r.run("helm-deploy", r.app(given)).fails(want).did("none false")
 	}
@@ -201,9 +233,14 @@ func TestAKubeconfigChoosesTheClusterTheUserAndTheNamespace(t *testing.T) {
 	r := newRig(t)
 	kubeconfig := func(user *clientcmdapi.AuthInfo) string {
 		text, err := clientcmd.Write(clientcmdapi.Config{
-			Clusters:  map[string]*clientcmdapi.Cluster{"a": {Server: r.Config.Host, CertificateAuthorityData: r.Config.CAData}},
+			Clusters: map[string]*clientcmdapi.Cluster{
+				"a": {Server: r.Config.Host, CertificateAuthorityData: r.Config.CAData},
+			},
 			AuthInfos: map[string]*clientcmdapi.AuthInfo{"a": user},
-			Contexts:  map[string]*clientcmdapi.Context{"a": {Cluster: "a", AuthInfo: "a", Namespace: r.Namespace}}, CurrentContext: "a",
+			Contexts: map[string]*clientcmdapi.Context{
+				"a": {Cluster: "a", AuthInfo: "a", Namespace: r.Namespace},
+			},
+			CurrentContext: "a",
 		})
 		r.Must(err)
 		return folder(r, map[string][]byte{"anything": text})
@@ -214,11 +251,14 @@ func TestAKubeconfigChoosesTheClusterTheUserAndTheNamespace(t *testing.T) {
 	r.offline().run("helm-uninstall", remote).succeeds().did("uninstall true")
 	r.offline().run("helm-deploy", r.app(nil)).fails("this run has no cluster")
 	plugin := kubeconfig(&clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{Command: "absent"}})
-	r.run("helm-deploy", r.app(with{"kubeconfig": plugin})).fails("the workspace kubeconfig", "Use a token or a client certificate\n")
+	r.run("helm-deploy", r.app(with{"kubeconfig": plugin})).
+		fails("the workspace kubeconfig", "Use a token or a client certificate\n")
 
 	administrator, err := os.ReadFile(r.Kubeconfig)
 	r.Must(err)
-	elsewhere := r.app(with{"kubeconfig": folder(r, map[string][]byte{"config": administrator}), "namespace": "$NS-new"})
+	elsewhere := r.app(
+		with{"kubeconfig": folder(r, map[string][]byte{"config": administrator}), "namespace": "$NS-new"},
+	)
 	r.run("helm-deploy", elsewhere).fails(`namespaces "$NS-new" not found`)
 	r.run("helm-deploy", elsewhere.and(with{"create-namespace": "true"})).succeeds()
 	r.Equal("message", r.In(r.Namespace+"-new").Message("web"), "hello")
@@ -236,13 +276,24 @@ func TestReleasesOfTheHelmCLI(t *testing.T) {
 	r.run("helm-deploy", local.and(with{"release": "same"})).succeeds().did("adopt false 1")
 
 	for _, name := range []string{".git", "..2026_01_01"} {
-		r.Must(os.CopyFS(filepath.Join(source, name), os.DirFS(folder(r, map[string]string{"config": "of this run alone"}))))
+		r.Must(
+			os.CopyFS(
+				filepath.Join(source, name),
+				os.DirFS(folder(r, map[string]string{"config": "of this run alone"})),
+			),
+		)
 	}
 	r.run("helm-deploy", local.and(with{"release": "same"})).succeeds().did("none false 1")
 	r.Must(os.RemoveAll(filepath.Join(source, "..2026_01_01")))
 
 	// The version stays, as it does in most checkouts.
-	r.Must(os.WriteFile(filepath.Join(source, "templates/more.yaml"), []byte("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-more\n"), 0o600))
+	r.Must(
+		os.WriteFile(
+			filepath.Join(source, "templates/more.yaml"),
+			[]byte("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-more\n"),
+			0o600,
+		),
+	)
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: same-more}}")
 	r.run("helm-deploy", local.and(with{"release": "edited"})).succeeds().did("upgrade true 2")
 	r.run("helm-deploy", local.and(with{"release": "same"})).fails("set take-ownership")
@@ -288,9 +339,12 @@ func TestThePolicyBindsTheRunnerWhateverTheTask(t *testing.T) {
  roleRef: {kind: Role, name: helm-deployer}, subjects: [{kind: ServiceAccount, name: helmrun-runner}]}`)
 	runner := r.as("helmrun-runner")
 	runner.run("helm-deploy", r.app(nil)).fails("nothing runs while the policy")
-	r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: "requireVerifiedCharts: true"}}`)
+	r.Apply(
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: "requireVerifiedCharts: true"}}`,
+	)
 	runner.run("helm-deploy", r.app(nil)).fails("must be verified")
-	runner.run("helm-upgrade-from-source", with{"charts_dir": ".", "source": folder(r, r.App("1.0.0").In("."))}).fails("must be verified")
+	runner.run("helm-upgrade-from-source", with{"charts_dir": ".", "source": folder(r, r.App("1.0.0").In("."))}).
+		fails("must be verified")
 }
 
 func TestAnAccountThatCannotSeeTheOwnerLeavesItsReleaseAlone(t *testing.T) {

@@ -21,7 +21,8 @@ func TestARunByHandObeysThePolicysMirrors(t *testing.T) {
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: helmrun-runner}]}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy},
-  data: {policy.yaml: 'mirrors: [{from: "%[1]s/git", to: "%[2]s"}, {from: "%[1]s/helm", to: "%[3]s"}]'}}`, gone.URL, git, r.Repo.URL))
+  data: {policy.yaml: 'mirrors: [{from: "%[1]s/git", to: "%[2]s"}, {from: "%[1]s/helm", to: "%[3]s"}]'}}`, gone.URL,
+		git, r.Repo.URL))
 	runner := r.as("helmrun-runner")
 
 	runner.run("helm-deploy", r.app(with{"repo": gone.URL + "/helm"})).succeeds()

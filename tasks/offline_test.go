@@ -35,13 +35,37 @@ func (r rig) renders(given with, want string) {
 
 func TestTemplateWritesWhatHelmDoes(t *testing.T) {
 	r := newRig(t)
-	source := folder(r, r.App("1.0.0", map[string]string{"crds/a.yaml": "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}}"}).In("."))
+	source := folder(
+		r,
+		r.App("1.0.0",
+			map[string]string{"crds/a.yaml": "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}}"}).
+			In("."),
+	)
 	const values = `{workload: ready, tests: {check: "true"}, jobs: {migrate: {script: "true", hook: pre-install}}, objects: {a: ` +
 		`'{apiVersion: v1, kind: Secret, metadata: {name: {{ .Release.Namespace }} }, stringData: {a: "{{ .Capabilities.KubeVersion }} {{ .Capabilities.APIVersions.Has "b/v1" }}"}}'}}`
-	given := with{"chart": ".", "source": source, "namespace": "$NS", "values": values, "kube-version": "1.31.2", "api-versions": "a/v1\nb/v1\n"}
-	flags := []string{"template", "app", source, "--kube-version=1.31.2", "--api-versions=b/v1", "-f", folder(r, map[string]string{"v": values}) + "/v"}
+	given := with{
+		"chart":        ".",
+		"source":       source,
+		"namespace":    "$NS",
+		"values":       values,
+		"kube-version": "1.31.2",
+		"api-versions": "a/v1\nb/v1\n",
+	}
+	flags := []string{
+		"template",
+		"app",
+		source,
+		"--kube-version=1.31.2",
+		"--api-versions=b/v1",
+		"-f",
+		folder(r, map[string]string{"v": values}) + "/v",
+	}
 	r.Equal("the manifest", r.rendered(given), r.CLI(toolbox.Helm3, flags...))
-	r.Equal("the manifest with no tests", r.rendered(given.and(with{"skip-tests": "true"})), r.CLI(toolbox.Helm3, append(flags, "--skip-tests")...))
+	r.Equal(
+		"the manifest with no tests",
+		r.rendered(given.and(with{"skip-tests": "true"})),
+		r.CLI(toolbox.Helm3, append(flags, "--skip-tests")...),
+	)
 	r.renders(given.and(with{"include-crds": "true"}), "kind: CustomResourceDefinition")
 	r.offline().run("helm-template", given.and(with{"kube-version": "new"})).fails("the parameter kube-version")
 }
@@ -85,7 +109,13 @@ func TestLoginsAndAuthorities(t *testing.T) {
 	locked := testserver.Options{Username: "ci", Password: "login-canary", TLS: authority.Server("127.0.0.1")}
 	repository, registry := testserver.NewHelmRepository(t, locked, chart), testserver.NewRegistry(t, locked)
 	registry.Push("charts", chart)
-	ca, login := folder(r, map[string][]byte{"bundle.pem": authority.PEM}), folder(r, map[string]string{"username": "ci", "password": "login-canary\n"})
+	ca, login := folder(
+		r,
+		map[string][]byte{"bundle.pem": authority.PEM},
+	), folder(
+		r,
+		map[string]string{"username": "ci", "password": "login-canary\n"},
+	)
 	docker := folder(r, testserver.DockerConfig(registry.Address, "ci", "login-canary"))
 	for _, repo := range []string{repository.URL, "oci://" + registry.Address + "/charts"} {
 		given := with{"repo": repo, "chart": "web", "ca": ca, "credentials": login}
@@ -94,7 +124,10 @@ func TestLoginsAndAuthorities(t *testing.T) {
 		wrong := folder(r, map[string]string{"username": "ci", "password": "wrong-canary"})
 		r.offline().run("helm-template", given.and(with{"credentials": wrong})).fails("the workspace credentials")
 	}
-	r.renders(with{"chart": "oci://" + registry.Address + "/charts/web", "ca": ca, "credentials": docker}, "name: web-web")
+	r.renders(
+		with{"chart": "oci://" + registry.Address + "/charts/web", "ca": ca, "credentials": docker},
+		"name: web-web",
+	)
 
 	// A dependency gets the login that names its host, and no other.
 	stranger := testserver.NewHelmRepository(t, testserver.Options{Wrap: func(next http.Handler) http.Handler {
@@ -105,9 +138,23 @@ func TestLoginsAndAuthorities(t *testing.T) {
 			next.ServeHTTP(w, request)
 		})
 	}}, testserver.Chart{Name: "open", Version: "1.0.0"})
-	umbrella := testserver.Chart{Name: "all", Version: "1.0.0", Metadata: fmt.Sprintf("dependencies: [{name: web, version: 1.x, repository: %q}, {name: open, version: 1.x, repository: %q}]",
-		repository.URL, stranger.URL)}
-	logins := folder(r, map[string]string{"username": "a", "password": "other-canary", ".git-credentials": "https://ci:login-canary@" + repository.Address + "\n"})
+	umbrella := testserver.Chart{
+		Name:    "all",
+		Version: "1.0.0",
+		Metadata: fmt.Sprintf(
+			"dependencies: [{name: web, version: 1.x, repository: %q}, {name: open, version: 1.x, repository: %q}]",
+			repository.URL,
+			stranger.URL,
+		),
+	}
+	logins := folder(
+		r,
+		map[string]string{
+			"username":         "a",
+			"password":         "other-canary",
+			".git-credentials": "https://ci:login-canary@" + repository.Address + "\n",
+		},
+	)
 	given := with{"chart": ".", "source": folder(r, umbrella.In(".")), "ca": ca}
 	r.renders(given.and(with{"credentials": logins}), "name: all-web")
 	r.offline().run("helm-template", given.and(with{"credentials": login})).fails("dependency web", ".git-credentials")
@@ -117,7 +164,11 @@ func TestADigestOutlastsItsTag(t *testing.T) {
 	r := newRig(t)
 	registry := testserver.NewRegistry(t, testserver.Options{})
 	chart := func(message string) testserver.Chart {
-		return testserver.Chart{Name: "web", Version: "1.0.0-rc.1", Files: map[string]string{"values.yaml": "message: " + message}}
+		return testserver.Chart{
+			Name:    "web",
+			Version: "1.0.0-rc.1",
+			Files:   map[string]string{"values.yaml": "message: " + message},
+		}
 	}
 	digest := registry.Push("charts", chart("staged"))
 	registry.Push("charts", chart("moved"))
@@ -126,8 +177,11 @@ func TestADigestOutlastsItsTag(t *testing.T) {
 	r.renders(given.and(with{"version": "1.0.0-rc.1", "digest": digest + "\n"}), "staged")
 	r.renders(given.and(with{"version": digest}), "staged")
 	r.offline().run("helm-template", given.and(with{"version": "2.x", "digest": digest})).fails("outside the range")
-	r.Equal("the hint for Chains", r.run("helm-deploy", given.and(with{"digest": digest})).succeeds().results["chart_ARTIFACT_INPUTS"],
-		fmt.Sprintf(`{"digest":%q,"uri":"%s/web"}`, digest, given["repo"]))
+	r.Equal(
+		"the hint for Chains",
+		r.run("helm-deploy", given.and(with{"digest": digest})).succeeds().results["chart_ARTIFACT_INPUTS"],
+		fmt.Sprintf(`{"digest":%q,"uri":"%s/web"}`, digest, given["repo"]),
+	)
 }
 
 func TestGit(t *testing.T) {
@@ -141,25 +195,48 @@ func TestGit(t *testing.T) {
 	repo.Env = signer.GitEnv()
 	repo.Commit(map[string]string{"prod.yaml": "message: second"}, "--gpg-sign")
 	given := with{
-		"repo":  testserver.GitHTTP(t, repos, testserver.GitOptions{Username: "ci", Password: "git-canary"}) + "/shop.git",
-		"chart": "chart", "values-files": "prod.yaml", "credentials": folder(r, map[string]string{"username": "ci", "password": "git-canary"}),
+		"repo": testserver.GitHTTP(
+			t,
+			repos,
+			testserver.GitOptions{Username: "ci", Password: "git-canary"},
+		) + "/shop.git",
+		"chart":        "chart",
+		"values-files": "prod.yaml",
+		"credentials":  folder(r, map[string]string{"username": "ci", "password": "git-canary"}),
 	}
 	for version, want := range map[string]string{"": "second", "main": "second", "old": "first", "v1.0.0": "first", "1.x": "first", "refs/heads/old": "first", first: "first"} {
 		r.renders(given.and(with{"version": version}), want)
 	}
-	r.offline().run("helm-template", given.and(with{"version": "--upload-pack=id"})).fails(`there is no branch "--upload-pack=id": check the parameter version`)
-	r.offline().run("helm-template", given.and(with{"credentials": ""})).fails("bind a Secret with username and password")
+	r.offline().
+		run("helm-template", given.and(with{"version": "--upload-pack=id"})).
+		fails(`there is no branch "--upload-pack=id": check the parameter version`)
+	r.offline().
+		run("helm-template", given.and(with{"credentials": ""})).
+		fails("bind a Secret with username and password")
 	r.offline().run("helm-template", given.and(with{"chart": "absent"})).fails(`chart "absent" in the Git repository`)
 
 	ssh := testserver.GitSSH(t, repos, testserver.SSHOptions{})
-	signed := with{"repo": ssh.URL + "/shop.git", "chart": "chart", "credentials": folder(r, ssh.Secret), "keys": folder(r, map[string][]byte{"ci.sshpub": signer.Public})}
+	signed := with{
+		"repo":        ssh.URL + "/shop.git",
+		"chart":       "chart",
+		"credentials": folder(r, ssh.Secret),
+		"keys":        folder(r, map[string][]byte{"ci.sshpub": signer.Public}),
+	}
 	r.offline().run("helm-verify", signed).succeeds("is signed by SSH key")
 	r.offline().run("helm-verify", signed.and(with{"version": "old"})).fails("is not signed")
 }
 
 func TestVerify(t *testing.T) {
 	r := newRig(t).offline()
-	chart, registry, key := testserver.Chart{Name: "web", Version: "1.0.0"}, testserver.NewRegistry(t, testserver.Options{}), signtest.NewCosignKey(t)
+	chart, registry, key := testserver.Chart{
+		Name:    "web",
+		Version: "1.0.0",
+	}, testserver.NewRegistry(
+		t,
+		testserver.Options{},
+	), signtest.NewCosignKey(
+		t,
+	)
 	digest, err := name.NewDigest(registry.Address + "/charts/web@" + registry.Push("charts", chart))
 	r.Must(err)
 	cosign := with{"keys": folder(r, map[string][]byte{"cosign.pub": key.Public})}
@@ -167,11 +244,25 @@ func TestVerify(t *testing.T) {
 	r.run("helm-verify", given).fails("nothing says whose signature to accept")
 	r.run("helm-verify", given.and(cosign)).fails("not signed")
 	key.Sign(t, signtest.Cosign2, digest)
-	r.Equal("digest", r.run("helm-verify", given.and(cosign)).succeeds("cosign.pub of the workspace keys").results["chart-digest"], digest.DigestStr())
+	r.Equal(
+		"digest",
+		r.run("helm-verify", given.and(cosign)).succeeds("cosign.pub of the workspace keys").results["chart-digest"],
+		digest.DigestStr(),
+	)
 
 	sigstore := signtest.NewSigstore(t)
-	sigstore.Sign(t, signtest.Cosign3, digest, signtest.Signer{Issuer: "https://id.example.com", Subject: "ci@example.com"})
-	keyless := given.and(with{"keyless-issuer": `https://id\.example\.com`, "keys": folder(r, map[string][]byte{"trusted_root.json": sigstore.TrustedRoot(t)})})
+	sigstore.Sign(
+		t,
+		signtest.Cosign3,
+		digest,
+		signtest.Signer{Issuer: "https://id.example.com", Subject: "ci@example.com"},
+	)
+	keyless := given.and(
+		with{
+			"keyless-issuer": `https://id\.example\.com`,
+			"keys":           folder(r, map[string][]byte{"trusted_root.json": sigstore.TrustedRoot(t)}),
+		},
+	)
 	r.run("helm-verify", keyless.and(with{"keyless-subject": `.*@example\.com`})).succeeds("ci@example.com")
 	r.run("helm-verify", keyless.and(with{"keyless-subject": `i@example\.com`})).fails()
 
@@ -183,11 +274,21 @@ func TestVerify(t *testing.T) {
 	r.Must(err)
 	pgp := with{"keys": folder(r, map[string][]byte{"pubring.gpg": author.Binary})}
 	r.Repo.AddArchive("web", "1.0.0", archive)
-	published, local := with{"repo": r.Repo.URL, "chart": "web"}, with{"source": filepath.Dir(packaged), "chart": filepath.Base(packaged)}
+	published, local := with{
+		"repo":  r.Repo.URL,
+		"chart": "web",
+	}, with{
+		"source": filepath.Dir(packaged),
+		"chart":  filepath.Base(packaged),
+	}
 	r.run("helm-verify", published.and(pgp)).fails()
 	r.Repo.Put("web-1.0.0.tgz.prov", provenance)
 	for _, where := range []with{published, local} {
-		r.Equal("digest", r.run("helm-verify", where.and(pgp)).succeeds(author.Fingerprint).results["chart-digest"], fmt.Sprintf("sha256:%x", sha256.Sum256(archive)))
+		r.Equal(
+			"digest",
+			r.run("helm-verify", where.and(pgp)).succeeds(author.Fingerprint).results["chart-digest"],
+			fmt.Sprintf("sha256:%x", sha256.Sum256(archive)),
+		)
 		r.run("helm-verify", where.and(cosign)).fails("cosign signs only charts in a registry")
 	}
 	r.run("helm-verify", pgp.and(with{"source": chart.Dir(t), "chart": "."})).fails("is not signed")
@@ -200,16 +301,30 @@ func TestTheAccountsCredentials(t *testing.T) {
 	repos.Init("team/shop.git").Commit(chart.In("web"))
 	registry := testserver.NewRegistry(t, testserver.Options{Username: "ci", Password: "login-canary"})
 	registry.Push("charts", chart)
-	web, ssh := testserver.GitHTTP(t, repos, testserver.GitOptions{Username: "ci", Password: "git-canary"}), testserver.GitSSH(t, repos, testserver.SSHOptions{})
+	web, ssh := testserver.GitHTTP(
+		t,
+		repos,
+		testserver.GitOptions{Username: "ci", Password: "git-canary"},
+	), testserver.GitSSH(
+		t,
+		repos,
+		testserver.SSHOptions{},
+	)
 	host := strings.TrimPrefix(web, "http://")
 	t.Setenv("HOME", folder(r, map[string][]byte{
 		".docker/config.json": testserver.DockerConfig(registry.Address, "ci", "login-canary")[".dockerconfigjson"],
-		".git-credentials":    []byte("http://ci:wrong@" + host + "\nhttp://ci:git-canary@" + host + "/team/shop\nhttp://ci:wrong@" + host + "/team/shopping\n"),
-		".ssh/config":         []byte("Host 127.0.0.1\n  IdentityFile /elsewhere/id_other\nHost 127.0.0.1--team--shop\n  IdentityFile /elsewhere/id_shop\n"),
-		".ssh/id_shop":        ssh.Secret["identity"],
-		".ssh/known_hosts":    ssh.Secret["known_hosts"],
+		".git-credentials": []byte(
+			"http://ci:wrong@" + host + "\nhttp://ci:git-canary@" + host + "/team/shop\nhttp://ci:wrong@" + host +
+				"/team/shopping\n",
+		),
+		".ssh/config": []byte(
+			"Host 127.0.0.1\n  IdentityFile /elsewhere/id_other\nHost 127.0.0.1--team--shop\n  IdentityFile /elsewhere/id_shop\n",
+		),
+		".ssh/id_shop":     ssh.Secret["identity"],
+		".ssh/known_hosts": ssh.Secret["known_hosts"],
 	}))
-	for _, repo := range []string{"oci://" + registry.Address + "/charts", web + "/team/shop.git", ssh.URL + "/team/shop.git"} {
+	for _, repo := range []string{"oci://" + registry.Address + "/charts", web + "/team/shop.git",
+		ssh.URL + "/team/shop.git"} {
 		r.renders(with{"repo": repo, "chart": "web"}, "name: web-web")
 	}
 }

@@ -17,7 +17,13 @@ func (r *rig) helm(program toolbox.Program, args ...string) {
 	r.Helper()
 	home := r.TempDir()
 	command := exec.CommandContext(r.Context(), testenv.Program(r.T, program), args...)
-	command.Env = append(os.Environ(), "KUBECONFIG="+r.kubeconfig, "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home, "KUBECACHEDIR="+home)
+	command.Env = append(
+		os.Environ(),
+		"KUBECONFIG="+r.kubeconfig,
+		"HELM_CACHE_HOME="+home,
+		"HELM_CONFIG_HOME="+home,
+		"KUBECACHEDIR="+home,
+	)
 	if out, err := command.CombinedOutput(); err != nil {
 		r.Fatalf("helm %s: %v\n%s", strings.Join(args, " "), err, out)
 	}
@@ -30,27 +36,40 @@ func TestAdoptClassifiesTheHelmCLIsReleases(t *testing.T) {
 			for name, message := range map[string]string{"a-same": "hi", "b-edited": "hi", "c-secret": "old-" + canary} {
 				r.helm(program, "install", name, "app", "--repo", r.charts.URL, "--set", "message="+message)
 			}
-			r.create(secretValues("message: "+canary),
+			r.create(
+				secretValues("message: "+canary),
 				release("a-same", "values: {message: hi}"),
 				release("b-edited", "values: {message: bye}"),
 				release("c-secret", fromSecret),
 				release("d-new"),
 				release("e-paused", "suspend: true"),
-				release("f-broken", "valuesFrom: [{kind: Secret, name: values, valuesKey: values.yaml, targetPath: fail, literal: true}]"),
+				release(
+					"f-broken",
+					"valuesFrom: [{kind: Secret, name: values, valuesKey: values.yaml, targetPath: fail, literal: true}]",
+				),
 				"{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: signed}, "+
 					"spec: {interval: 1h, url: 'oci://127.0.0.1:1/app', verify: {provider: notation, secretRef: {name: values}}}}",
 				"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: g-odd}, "+
-					"spec: {interval: 1h, chartRef: {kind: OCIRepository, name: signed}}}")
+					"spec: {interval: 1h, chartRef: {kind: OCIRepository, name: signed}}}",
+			)
 
 			reader := r.as(readerRules)
-			reader.helmrun("adopt", "--dry-run", "-o", "json").want(0, "as you may not read the one in namespace helmrun-system").
-				wantColumn("releases", "verdict", "unchanged upgrading upgrading installing suspended error unsupported").
+			reader.helmrun("adopt", "--dry-run", "-o", "json").
+				want(0, "as you may not read the one in namespace helmrun-system").
+				wantColumn("releases", "verdict",
+					"unchanged upgrading upgrading installing suspended error unsupported").
 				wantColumn("releases", "revision", "1 1 1 0 0 0 0")
-			r.helmrun("adopt", "--dry-run").want(0, "/a-same unchanged app@1.0.0", "~ data.message: hi -> bye", "/c-secret-app ~ data.message", "verify.provider")
+			r.helmrun("adopt", "--dry-run").
+				want(0, "/a-same unchanged app@1.0.0", "~ data.message: hi -> bye", "/c-secret-app ~ data.message",
+					"verify.provider")
 			r.wantRevisions("b-edited", "deployed")
 
 			// What was foretold comes true.
-			files := join(release("a-same", "values: {message: hi}"), release("b-edited", "values: {message: bye}"), r.source())
+			files := join(
+				release("a-same", "values: {message: hi}"),
+				release("b-edited", "values: {message: bye}"),
+				r.source(),
+			)
 			r.run(t.Context(), files, "apply", "-f", "-", "--ignore-owner").
 				want(0, "/a-same adopted app@1.0.0 1", "/b-edited upgraded app@1.0.0 2")
 		})

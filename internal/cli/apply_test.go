@@ -24,7 +24,8 @@ func TestApplyInstallsOnceAndThenUpgrades(t *testing.T) {
 	r.wantRevisions("web", "deployed")
 
 	r.charts.Add(chart("1.1.0"))
-	r.apply(release("web", "values: {message: again}")).want(0, "~ data.message: hello -> again", "/web upgraded app@1.1.0 2")
+	r.apply(release("web", "values: {message: again}")).
+		want(0, "~ data.message: hello -> again", "/web upgraded app@1.1.0 2")
 	r.wantMessage("web", "again")
 }
 
@@ -32,12 +33,16 @@ func TestApplyReadsFilesThenTheClusterAndCreatesNeither(t *testing.T) {
 	r := bareRig(t)
 	registry := testserver.NewRegistry(t, testserver.Options{})
 	registry.Push("charts", chart("2.0.0"))
-	r.create("{apiVersion: v1, kind: ConfigMap, metadata: {name: live}, data: {values.yaml: 'message: from the cluster'}}")
+	r.create(
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: live}, data: {values.yaml: 'message: from the cluster'}}",
+	)
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"a.yaml": join(release("a", fromSecret), secretValues("message: "+canary), "{apiVersion: v1, kind: Service, metadata: {name: other}}"),
-		"b.yml": join(r.source(), "{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: app}, "+
-			"spec: {interval: 1h, insecure: true, ref: {tag: 2.0.0}, url: 'oci://"+registry.Address+"/charts/app'}}"),
+		"a.yaml": join(release("a", fromSecret), secretValues("message: "+canary),
+			"{apiVersion: v1, kind: Service, metadata: {name: other}}"),
+		"b.yml": join(r.source(),
+			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: app}, "+
+				"spec: {interval: 1h, insecure: true, ref: {tag: 2.0.0}, url: 'oci://"+registry.Address+"/charts/app'}}"),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -45,12 +50,20 @@ func TestApplyReadsFilesThenTheClusterAndCreatesNeither(t *testing.T) {
 	}
 	stdin := "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: b}, " +
 		"spec: {interval: 1h, chartRef: {kind: OCIRepository, name: app}, valuesFrom: [{kind: ConfigMap, name: live}]}}"
-	r.run(t.Context(), stdin, "apply", "-o", "json", "-f", dir+"/a.yaml", dir+"/b.yml", "-").want(0, "a.yaml:5: skipped Service other").
-		wantColumn("releases", "outcome", "installed installed").wantColumn("releases", "chartVersion", "1.0.0 2.0.0")
+	r.run(t.Context(), stdin, "apply", "-o", "json", "-f", dir+"/a.yaml", dir+"/b.yml", "-").
+		want(0, "a.yaml:5: skipped Service other").
+		wantColumn("releases", "outcome", "installed installed").
+		wantColumn("releases", "chartVersion", "1.0.0 2.0.0")
 	r.wantMessage("a", canary)
 	r.wantMessage("b", "from the cluster")
 	for name, object := range map[string]client.Object{"values": &corev1.Secret{}, "other": &corev1.Service{}} {
-		if err := r.client.Get(t.Context(), client.ObjectKey{Namespace: r.namespace, Name: name}, object); !apierrors.IsNotFound(err) {
+		if err := r.client.Get(
+			t.Context(),
+			client.ObjectKey{Namespace: r.namespace, Name: name},
+			object,
+		); !apierrors.IsNotFound(
+			err,
+		) {
 			t.Errorf("%T %s was created: %v", object, name, err)
 		}
 	}
@@ -69,7 +82,8 @@ func TestApplyGoesInOrderAndAFailureSkipsOnlyItsDependents(t *testing.T) {
 		release("picky", "dependsOn: [{name: db, readyExpr: 'dep.status.history[0].version > 5'}]"),
 		release("lonely", "dependsOn: [{name: elsewhere}]"),
 	), "apply", "-f", "-", "-o", "json").
-		want(1, "/broken failed", "according to its readyExpr", "/elsewhere is neither in the files nor in the cluster", "5 of 7 releases").
+		want(1, "/broken failed", "according to its readyExpr", "/elsewhere is neither in the files nor in the cluster",
+			"5 of 7 releases").
 		wantColumn("releases", "name", "db web broken child grandchild picky lonely").
 		wantColumn("releases", "outcome", "installed installed failed skipped skipped failed failed")
 	r.wantRevisions("child", "")
@@ -81,14 +95,22 @@ func TestApplyLooksForADependencyInTheCluster(t *testing.T) {
 	r.create(release("idle"))
 	r.manage("db")
 	r.helmrun("reconcile", "db", "--wait").want(0)
-	r.apply(release("web", "dependsOn: [{name: db}]"), release("blocked", "dependsOn: [{name: idle}]")).want(1, "/web installed", "/idle' is not ready")
+	r.apply(release("web", "dependsOn: [{name: db}]"), release("blocked", "dependsOn: [{name: idle}]")).
+		want(1, "/web installed", "/idle' is not ready")
 	r.apply(release("db")).want(1, "belongs to HelmRelease "+r.namespace+"/db")
 	r.applyOverOwner(release("db")).want(0, "its controller will undo", "/db unchanged")
 }
 
 func TestApplyLeavesASuspendedReleaseAlone(t *testing.T) {
 	r := bareRig(t)
-	suspended, web := release("db", "suspend: true", "values: {message: changed}"), release("web", "dependsOn: [{name: db}]")
+	suspended, web := release(
+		"db",
+		"suspend: true",
+		"values: {message: changed}",
+	), release(
+		"web",
+		"dependsOn: [{name: db}]",
+	)
 	r.apply(suspended, web).want(1, "/db suspended", "/db' is not ready")
 	r.wantRevisions("db", "")
 	r.apply(release("db")).want(0)
@@ -103,17 +125,22 @@ func TestApplyRefusesBadInputBeforeItChangesAnything(t *testing.T) {
 		want(2, "standard input:3", strings.ReplaceAll("cycle: NS/a -> NS/b -> NS/a", "NS", r.namespace))
 	r.apply(good, release("a", "timout: 1m")).want(2, "standard input:3", "Did you mean timeout?")
 	r.apply().want(2, "no HelmRelease")
-	r.run(t.Context(), strings.Replace(good, "{name: good", "{namespace: prod, name: good", 1), "apply", "-f", "-", "-n", r.namespace).
+	r.run(t.Context(), strings.Replace(good, "{name: good", "{namespace: prod, name: good", 1), "apply", "-f", "-",
+		"-n", r.namespace).
 		want(2, "is in namespace prod, but --namespace is")
 	r.wantRevisions("good", "")
 }
 
 func TestApplySaysWhatIsMissingOrTooLarge(t *testing.T) {
 	r := bareRig(t)
-	r.run(t.Context(), release("web"), "apply", "-f", "-").want(1, "HelmRepository "+r.namespace+"/charts is neither in the files nor in the cluster")
-	r.apply(release("web", fromSecret)).want(1, "Secret "+r.namespace+"/values is neither in the files nor in the cluster")
+	r.run(t.Context(), release("web"), "apply", "-f", "-").
+		want(1, "HelmRepository "+r.namespace+"/charts is neither in the files nor in the cluster")
+	r.apply(release("web", fromSecret)).
+		want(1, "Secret "+r.namespace+"/values is neither in the files nor in the cluster")
 	for _, flag := range []string{"--max-chart-size", "--max-values-size"} {
-		r.run(t.Context(), join(r.source(), release("web", "values: {message: a long message}")), "apply", "-f", "-", flag, "10").want(1, flag)
+		r.run(t.Context(), join(r.source(), release("web", "values: {message: a long message}")), "apply", "-f", "-",
+			flag, "10").
+			want(1, flag)
 	}
 	r.wantRevisions("web", "")
 }
@@ -121,7 +148,8 @@ func TestApplySaysWhatIsMissingOrTooLarge(t *testing.T) {
 func TestApplyRemediatesAFailedUpgrade(t *testing.T) {
 	r := bareRig(t)
 	r.apply(release("web")).want(0)
-	r.apply(release("web", "values: {stuck: true, message: bad}", "upgrade: {timeout: 1s, remediation: {remediateLastFailure: true}}")).
+	r.apply(release("web", "values: {stuck: true, message: bad}",
+		"upgrade: {timeout: 1s, remediation: {remediateLastFailure: true}}")).
 		want(1, "/web failed app@1.0.0 3", "Helm upgrade failed", "Helm rollback succeeded")
 	r.wantMessage("web", "hello")
 }
@@ -131,7 +159,8 @@ func TestAnInterruptedApplyLeavesNothingStuck(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	ended := make(chan outcome, 1)
 	go func() {
-		ended <- r.run(ctx, join(r.source(), release("web", "values: {stuck: true}"), release("next")), "apply", "-f", "-")
+		ended <- r.run(ctx, join(r.source(), release("web", "values: {stuck: true}"), release("next")), "apply", "-f",
+			"-")
 	}()
 	testenv.Eventually(t, patience, func() error {
 		if r.revisions("web") != "pending-install" {
@@ -143,7 +172,12 @@ func TestAnInterruptedApplyLeavesNothingStuck(t *testing.T) {
 	(<-ended).want(1, "Helm install was interrupted", "/next skipped")
 	r.wantRevisions("web", "failed")
 	var leases coordinationv1.LeaseList
-	if err := r.client.List(t.Context(), &leases, client.InNamespace(r.namespace)); err != nil || len(leases.Items) > 0 {
+	if err := r.client.List(
+		t.Context(),
+		&leases,
+		client.InNamespace(r.namespace),
+	); err != nil ||
+		len(leases.Items) > 0 {
 		t.Errorf("%d locks are left: %v", len(leases.Items), err)
 	}
 	r.apply(release("web")).want(0, "/web installed")

@@ -31,10 +31,13 @@ func TestApprove(t *testing.T) {
 		}
 	}
 
-	r.helmrun("approve", "web", "--show").want(0, "Plan "+id, "revision 3 is deployed", "upgrade, as the chart has changed", "~ ConfigMap shop/web")
+	r.helmrun("approve", "web", "--show").
+		want(0, "Plan "+id, "revision 3 is deployed", "upgrade, as the chart has changed", "~ ConfigMap shop/web")
 	r.helmrun("approve", "web", "--plan=0123456789ab").want(1, "is "+id, "--show")
 	// Not even every right on the HelmRelease and on the plan itself will do.
-	editor := r.as(`[{apiGroups: [helm.toolkit.fluxcd.io], resources: ["*"], verbs: ["*"]}, {apiGroups: [helmrun.dev], resources: [releaseplans], verbs: ["*"]}]`)
+	editor := r.as(
+		`[{apiGroups: [helm.toolkit.fluxcd.io], resources: ["*"], verbs: ["*"]}, {apiGroups: [helmrun.dev], resources: [releaseplans], verbs: ["*"]}]`,
+	)
 	editor.helmrun("approve", "web", "--yes").want(1, "releaseplans/status", "--clusterrole=helmrun-approver")
 	r.helmrun("approve", "web").want(2, "no terminal", "--yes")
 	r.helmrun("approve", "web", "--reject").want(2, "no terminal", "--yes")
@@ -46,7 +49,9 @@ func TestApprove(t *testing.T) {
 	wantDecision(v1alpha1.PlanApproved)
 	r.helmrun("approve", "web", "--show").want(0, "earlier rejected by", "not $(today) decision approved by")
 	r.helmrun("approve", "web", "--show", "-o", "json").wantColumn("history", "decision", "Rejected")
-	if shown := r.helmrun("approve", "web", "--show", "-o", "json").want(0, `"decision": "Approved"`, `"chart": "app@1.1.0"`).json(); shown["id"] != id {
+	if shown := r.helmrun("approve", "web", "--show", "-o", "json").
+		want(0, `"decision": "Approved"`, `"chart": "app@1.1.0"`).
+		json(); shown["id"] != id {
 		t.Errorf("the plan's JSON is %v", shown)
 	}
 

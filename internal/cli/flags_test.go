@@ -43,7 +43,13 @@ func TestEveryCommandTakesKubectlsFlags(t *testing.T) {
 	withoutCluster := []string{"render", "graph"}
 	folder := t.TempDir()
 	arguments := map[string][]string{
-		"apply": {"-f", "-"}, "owner": {"pod/web"}, "adopt": {"--dry-run"}, "diff": {folder, "--live", "--cache-dir", t.TempDir()},
+		"apply": {
+			"-f",
+			"-",
+		},
+		"owner": {"pod/web"},
+		"adopt": {"--dry-run"},
+		"diff":  {folder, "--live", "--cache-dir", t.TempDir()},
 	}
 	if err := os.WriteFile(filepath.Join(folder, "web.yaml"), []byte(release("web")), 0o600); err != nil {
 		t.Fatal(err)
@@ -53,7 +59,11 @@ func TestEveryCommandTakesKubectlsFlags(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			args := slices.Concat(strings.Fields(name), arguments[name])
-			help := runBare(t, "", append(args, "--help")...).want(0, "--kubeconfig file", "--context name", "-n, --namespace namespace").out
+			help := runBare(
+				t,
+				"",
+				append(args, "--help")...).want(0, "--kubeconfig file", "--context name", "-n, --namespace namespace").
+				out
 			if strings.Contains(help, "-A, --all-namespaces") == slices.Contains(withoutAll, name) {
 				t.Errorf("-A is not as expected:\n%s", help)
 			}
@@ -61,7 +71,10 @@ func TestEveryCommandTakesKubectlsFlags(t *testing.T) {
 				t.Errorf("-o is not as expected:\n%s", help)
 			} else if !slices.Contains(withoutOutput, name) {
 				runBare(t, "", append(args, "-o", "xml")...).want(2, "json or yaml")
-				runBare(t, "", slices.Concat([]string{"__complete"}, args, []string{"-o", ""})...).want(0, "text", "json yaml :4")
+				runBare(
+					t,
+					"",
+					slices.Concat([]string{"__complete"}, args, []string{"-o", ""})...).want(0, "text", "json yaml :4")
 			}
 			if slices.Contains(withoutCluster, name) {
 				return
@@ -82,7 +95,10 @@ func TestEveryCommandTakesKubectlsFlags(t *testing.T) {
 			if err := os.WriteFile(kubeconfig, []byte(config), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if got := runBare(t, release("web"), append(args, "--kubeconfig", kubeconfig, "--context", "chosen")...); requests.Load() == 0 {
+			if got := runBare(
+				t,
+				release("web"),
+				append(args, "--kubeconfig", kubeconfig, "--context", "chosen")...); requests.Load() == 0 {
 				t.Errorf("the context's cluster got no request:\n%s%s", got.out, got.err)
 			}
 		})
@@ -93,10 +109,14 @@ func TestCompletion(t *testing.T) {
 	r := fluxRig(t)
 	r.create(release("web"), release("db"))
 	complete := func(words ...string) string {
-		got := runBare(t, "", slices.Concat([]string{"__complete", words[0], "--kubeconfig", r.kubeconfig}, words[1:])...).want(0)
+		got := runBare(
+			t,
+			"",
+			slices.Concat([]string{"__complete", words[0], "--kubeconfig", r.kubeconfig}, words[1:])...).want(0)
 		return strings.Join(strings.Fields(got.out), " ")
 	}
-	for _, name := range []string{"status", "logs", "history", "rollback", "approve", "reconcile", "suspend", "resume", "drift", "adopt"} {
+	for _, name := range []string{"status", "logs", "history", "rollback", "approve", "reconcile", "suspend", "resume",
+		"drift", "adopt"} {
 		if got := complete(name, ""); got != "db web :4" {
 			t.Errorf("%s completes to %q", name, got)
 		}
@@ -131,8 +151,21 @@ func TestCompletion(t *testing.T) {
 func TestVersionNeedsNoCluster(t *testing.T) {
 	t.Parallel()
 	runBare(t, "", "--version").want(0, "helmrun version 0.")
-	runBare(t, "", "version", "--kubeconfig", filepath.Join(t.TempDir(), "none")).want(0, "helmrun 0.", "The controller's version is unknown")
-	if got := runBare(t, "", "version", "--client", "-o", "yaml").want(0, "controller: null", "goVersion: go1."); got.err != "" {
+	runBare(
+		t,
+		"",
+		"version",
+		"--kubeconfig",
+		filepath.Join(t.TempDir(), "none"),
+	).want(0, "helmrun 0.", "The controller's version is unknown")
+	if got := runBare(
+		t,
+		"",
+		"version",
+		"--client",
+		"-o",
+		"yaml",
+	).want(0, "controller: null", "goVersion: go1."); got.err != "" {
 		t.Errorf("--client said %q", got.err)
 	}
 }
@@ -144,15 +177,22 @@ func TestAskingForSeveralReleases(t *testing.T) {
 	r.create(release("other"))
 	r.helmrun("suspend").want(2, "--all-namespaces or --selector")
 	r.helmrun("suspend", "web", "-A").want(2, "can't be combined")
-	r.helmrun("reconcile", "-l", managed, "--wait", "-o", "json").want(0).wantColumn("releases", "name", "db web").wantColumn("releases", "ready", "True True")
+	r.helmrun("reconcile", "-l", managed, "--wait", "-o", "json").
+		want(0).
+		wantColumn("releases", "name", "db web").
+		wantColumn("releases", "ready", "True True")
 
 	r.edit("v1", "ConfigMap", "db-app", `{"data": {"message": "edited"}}`)
-	r.helmrun("drift", "-l", managed, "--exit-code", "-o", "json").want(1, "1 of 2 HelmReleases have drifted").wantColumn("releases", "drifted", "true false")
+	r.helmrun("drift", "-l", managed, "--exit-code", "-o", "json").
+		want(1, "1 of 2 HelmReleases have drifted").
+		wantColumn("releases", "drifted", "true false")
 
 	r.helmrun("rollback", "web", "-o", "json").want(0).wantColumn("releases", "reason", "Held")
 	r.helmrun("suspend", "-l", managed, "-o", "json").want(0).wantColumn("releases", "suspended", "true true")
 	r.helmrun("reconcile", "-l", managed).want(0, "db is left out, as it is suspended")
-	r.helmrun("resume", "-l", managed, "-o", "json").want(0, "web is left out, as it is held").wantColumn("releases", "name", "db")
+	r.helmrun("resume", "-l", managed, "-o", "json").
+		want(0, "web is left out, as it is held").
+		wantColumn("releases", "name", "db")
 	r.helmrun("status", "-o", "json").want(0).wantColumn("releases", "suspended", "false false true")
 	r.wantMessage("web", "one")
 }
@@ -160,7 +200,13 @@ func TestAskingForSeveralReleases(t *testing.T) {
 func TestPreviewsInEachFormat(t *testing.T) {
 	r := bareRig(t)
 	folder := t.TempDir()
-	r.must(os.WriteFile(filepath.Join(folder, "all.yaml"), []byte(join(r.source(), release("web", "values: {stuck: true}"))), 0o600))
+	r.must(
+		os.WriteFile(
+			filepath.Join(folder, "all.yaml"),
+			[]byte(join(r.source(), release("web", "values: {stuck: true}"))),
+			0o600,
+		),
+	)
 	run := func(command string, args ...string) outcome {
 		return r.helmrun(append([]string{command, folder, "--cache-dir", t.TempDir()}, args...)...)
 	}

@@ -54,7 +54,8 @@ func TestAViewerReadsLogsAndHistory(t *testing.T) {
 	)
 	viewer.helmrun("logs", "web").want(0, "on cli", "rollback to revision 2")
 	viewer.helmrun("logs", "web", "--run", runs[0]).want(0, "Helm install succeeded")
-	if last := viewer.helmrun("status", "web", "-o", "json").json()["lastRun"].(map[string]any); last["name"] != runs[3] {
+	if last := viewer.helmrun("status", "web", "-o",
+		"json").json()["lastRun"].(map[string]any); last["name"] != runs[3] {
 		t.Errorf("the last run is %v, want %s", last, runs[3])
 	}
 }

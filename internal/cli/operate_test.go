@@ -20,7 +20,12 @@ const tenantRules = `[{apiGroups: [helm.toolkit.fluxcd.io], resources: [helmrele
 func (r *rig) awaitEvent(name, reason string) {
 	r.Helper()
 	testenv.Eventually(r.T, patience, func() error {
-		if got := r.helmrun("status", name, "-o", "json").want(0).column("events", "reason"); !strings.Contains(got, reason) {
+		if got := r.helmrun("status", name, "-o", "json").
+			want(0).
+			column("events", "reason"); !strings.Contains(
+			got,
+			reason,
+		) {
 			return fmt.Errorf("the events are %q", got)
 		}
 		return nil
@@ -39,8 +44,9 @@ func TestStatus(t *testing.T) {
 	r.helmrun("status").want(0, "web True InstallSucceeded app@1.0.0 1", "idle Unknown Pending - -")
 	r.helmrun("status", "-A").want(0, "NAMESPACE NAME", r.namespace+" web True")
 	r.helmrun("status", "-l", managed, "-o", "json").want(0).wantColumn("releases", "name", "web")
-	r.helmrun("status", r.namespace+"/web").want(0, "Chart app@1.0.0", "Revision 1", "on local: Succeeded", "Released=True",
-		"ConfigMap "+r.namespace+"/web-app", "Normal InstallSucceeded")
+	r.helmrun("status", r.namespace+"/web").
+		want(0, "Chart app@1.0.0", "Revision 1", "on local: Succeeded", "Released=True",
+			"ConfigMap "+r.namespace+"/web-app", "Normal InstallSucceeded")
 
 	const promised = "appVersion chart chartVersion conditions created deletions events kept lastRun message name namespace objects omissions orphans " +
 		"ready reason releaseName revision source stalled storageNamespace suspended targetNamespace"
@@ -68,8 +74,12 @@ func TestReconcilePollsAndForces(t *testing.T) {
 	}
 
 	r.helmrun("history", "web").want(0, "superseded install app@1.0.0", "deployed upgrade app@1.1.0")
-	r.helmrun("history", "web", "-o", "json").want(0, `"from": "helm"`).wantColumn("revisions", "revision", "1 2 3 4 5 6")
-	tenant.helmrun("history", "web", "-o", "json").want(0, `"from": "status"`, "shorter history").wantColumn("revisions", "revision", "5 6")
+	r.helmrun("history", "web", "-o", "json").
+		want(0, `"from": "helm"`).
+		wantColumn("revisions", "revision", "1 2 3 4 5 6")
+	tenant.helmrun("history", "web", "-o", "json").
+		want(0, `"from": "status"`, "shorter history").
+		wantColumn("revisions", "revision", "5 6")
 }
 
 func TestReconcileReportsAFailureAndResets(t *testing.T) {
@@ -83,7 +93,8 @@ func TestReconcileReportsAFailureAndResets(t *testing.T) {
 	r.manage("needy", fromSecret)
 	r.helmrun("reconcile", "needy", "--wait").want(1, "is not ready (ValuesError)")
 	r.create(release("idle"))
-	r.helmrun("reconcile", "idle", "--wait", "--timeout=300ms").want(1, "--timeout is 300ms", "no controller has taken up the request")
+	r.helmrun("reconcile", "idle", "--wait", "--timeout=300ms").
+		want(1, "--timeout is 300ms", "no controller has taken up the request")
 }
 
 func TestSuspendAndResume(t *testing.T) {
@@ -96,7 +107,11 @@ func TestSuspendAndResume(t *testing.T) {
 	if !maps.Equal(before.Annotations, r.web().Annotations) {
 		t.Error("a refused request was made all the same")
 	}
-	if err := r.client.Patch(t.Context(), before, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"values":{"message":"later"}}}`))); err != nil {
+	if err := r.client.Patch(
+		t.Context(),
+		before,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"values":{"message":"later"}}}`)),
+	); err != nil {
 		t.Fatal(err)
 	}
 	r.helmrun("status").want(0, "web True Suspended")

@@ -81,8 +81,11 @@ type rig struct {
 func newRig(t *testing.T, server *testenv.Server) *rig {
 	t.Helper()
 	r := &rig{
-		T: t, client: must(kube.New(server.Config)).Client, namespace: testenv.Namespace(t, server.Config), kubeconfig: server.Kubeconfig,
-		charts: testserver.NewHelmRepository(t, testserver.Options{}, chart("1.0.0")),
+		T:          t,
+		client:     must(kube.New(server.Config)).Client,
+		namespace:  testenv.Namespace(t, server.Config),
+		kubeconfig: server.Kubeconfig,
+		charts:     testserver.NewHelmRepository(t, testserver.Options{}, chart("1.0.0")),
 	}
 	return r.as("")
 }
@@ -121,7 +124,13 @@ func fluxRig(t *testing.T) *rig {
 		ctx, stop := context.WithCancel(context.Background())
 		atExit.Store("controller", func() { stop() })
 		go func() {
-			if err := helmrelease.Run(ctx, must(kube.New(server.Config)), opts, logr.Discard()); err != nil && ctx.Err() == nil {
+			if err := helmrelease.Run(
+				ctx,
+				must(kube.New(server.Config)),
+				opts,
+				logr.Discard(),
+			); err != nil &&
+				ctx.Err() == nil {
 				fmt.Fprintln(os.Stderr, "the controller has stopped:", err)
 			}
 		}()
@@ -131,7 +140,13 @@ func fluxRig(t *testing.T) *rig {
 }
 
 func policyIn(namespace, rules string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {%s: %q}}", names.PolicyConfigMap, namespace, policy.Key, rules)
+	return fmt.Sprintf(
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {%s: %q}}",
+		names.PolicyConfigMap,
+		namespace,
+		policy.Key,
+		rules,
+	)
 }
 
 // as returns the rig of a user who has only these RBAC rules in the namespace. With none, it is the administrator's.
@@ -142,8 +157,10 @@ func (r *rig) as(rules string) *rig {
 	current.Namespace = r.namespace
 	if rules != "" {
 		config.AuthInfos[current.AuthInfo].Impersonate = "tenant"
-		r.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant}, rules: `+rules+`}`,
-			`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant}, roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}`)
+		r.create(
+			`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant}, rules: `+rules+`}`,
+			`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant}, roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}`,
+		)
 	}
 	user.kubeconfig = r.TempDir() + "/kubeconfig"
 	if err := clientcmd.WriteToFile(*config, user.kubeconfig); err != nil {
@@ -166,12 +183,23 @@ func (r *rig) source() string {
 
 // release returns a HelmRelease with further fields of its spec.
 func release(name string, fields ...string) string {
-	fields = append(fields, "interval: 1h", "chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}")
-	return "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: " + name + "}, spec: {" + strings.Join(fields, ", ") + "}}"
+	fields = append(
+		fields,
+		"interval: 1h",
+		"chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}",
+	)
+	return "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: " + name + "}, spec: {" +
+		strings.Join(
+			fields,
+			", ",
+		) + "}}"
 }
 
 func secretValues(values string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: values}, stringData: {values.yaml: %q}}", values)
+	return fmt.Sprintf(
+		"{apiVersion: v1, kind: Secret, metadata: {name: values}, stringData: {values.yaml: %q}}",
+		values,
+	)
 }
 
 const fromSecret = "valuesFrom: [{kind: Secret, name: values}]"
@@ -211,7 +239,12 @@ func (r *rig) web() *helmv2.HelmRelease {
 func (r *rig) revisions(name string) string {
 	r.Helper()
 	var records corev1.SecretList
-	if err := r.client.List(r.Context(), &records, client.InNamespace(r.namespace), client.MatchingLabels{"owner": "helm", "name": name}); err != nil {
+	if err := r.client.List(
+		r.Context(),
+		&records,
+		client.InNamespace(r.namespace),
+		client.MatchingLabels{"owner": "helm", "name": name},
+	); err != nil {
 		r.Fatal(err)
 	}
 	var states []string
@@ -231,7 +264,12 @@ func (r *rig) wantRevisions(name, want string) {
 func (r *rig) wantMessage(name, want string) {
 	r.Helper()
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: name + "-app"}}
-	if err := r.client.Get(r.Context(), client.ObjectKeyFromObject(configMap), configMap); err != nil || configMap.Data["message"] != want {
+	if err := r.client.Get(
+		r.Context(),
+		client.ObjectKeyFromObject(configMap),
+		configMap,
+	); err != nil ||
+		configMap.Data["message"] != want {
 		r.Errorf("release %s has the message %q (%v), want %q", name, configMap.Data["message"], err, want)
 	}
 }
@@ -244,7 +282,11 @@ type outcome struct {
 
 func (r *rig) run(ctx context.Context, stdin string, args ...string) outcome {
 	var out, err strings.Builder
-	code := cli.Run(ctx, append(args, "--kubeconfig", r.kubeconfig), cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &err})
+	code := cli.Run(
+		ctx,
+		append(args, "--kubeconfig", r.kubeconfig),
+		cli.Streams{In: strings.NewReader(stdin), Out: &out, Err: &err},
+	)
 	return outcome{r.T, code, out.String(), err.String()}
 }
 

@@ -52,14 +52,16 @@ func TestRollbackHoldsUntilResumed(t *testing.T) {
 	r := fluxRig(t)
 	r.twoRevisions()
 	tenant := r.as(tenantRules)
-	tenant.helmrun("rollback", "web").want(0, "is held at revision 3, a rollback to revision 1 by run web-", "helmrun resume web -n "+r.namespace)
+	tenant.helmrun("rollback", "web").
+		want(0, "is held at revision 3, a rollback to revision 1 by run web-", "helmrun resume web -n "+r.namespace)
 	r.wantMessage("web", "one")
 	r.wantNoRequest()
 	tenant.helmrun("status").want(0, "web False Held")
 	tenant.helmrun("reconcile", "web", "--wait").want(1, "is stalled (Held)")
 
 	// The hold that is there must not pass for the answer to these.
-	tenant.helmrun("rollback", "web", "9").want(2, "has no revision 9. It has: 1 (superseded), 2 (superseded), 3 (deployed)")
+	tenant.helmrun("rollback", "web", "9").
+		want(2, "has no revision 9. It has: 1 (superseded), 2 (superseded), 3 (deployed)")
 	tenant.helmrun("rollback", "web").want(2, "no good revision before revision 1")
 	tenant.helmrun("rollback", "web", "1").want(0, "is held at revision 3")
 	r.helmrun("history", "web").want(0, "deployed rollback app@1.0.0")
@@ -71,7 +73,9 @@ func TestRollbackHoldsUntilResumed(t *testing.T) {
 func TestRollbackOfASuspendedReleaseWithoutEvents(t *testing.T) {
 	r := fluxRig(t)
 	r.twoRevisions()
-	tenant := r.as(`[{apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get, list, watch, patch]}]`)
+	tenant := r.as(
+		`[{apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get, list, watch, patch]}]`,
+	)
 	tenant.helmrun("suspend", "web").want(0)
 	tenant.helmrun("rollback", "web", "9").want(2, "was refused", "helmrun history web")
 	tenant.helmrun("rollback", "web", "1").want(0, "is held at revision 3")
@@ -85,7 +89,8 @@ func TestARollbackThatFailsSaysWhy(t *testing.T) {
 	r.helmrun("reconcile", "web", "--wait").want(0, "web.v1")
 	r.patchWeb(`{"spec": {"values": null}}`)
 	r.helmrun("reconcile", "web", "--wait").want(0, "web.v2")
-	r.helmrun("rollback", "web").want(1, "was not rolled back", "Helm rollback failed", "Deployment "+r.namespace+"/web")
+	r.helmrun("rollback", "web").
+		want(1, "was not rolled back", "Helm rollback failed", "Deployment "+r.namespace+"/web")
 	r.wantNoRequest()
 	r.helmrun("rollback", "web", "1", "--local").want(1, "Helm rollback failed", "Deployment "+r.namespace+"/web")
 }
@@ -109,7 +114,8 @@ func TestRollbackWithNoController(t *testing.T) {
 
 	r.helmrun("rollback", "web", "9", "--local").want(2, "has no revision 9. It has: 1 (superseded), 2 (deployed)")
 	r.patchWeb(`{"metadata": {"annotations": {"` + names.RollbackAnnotation + `": "previous"}}}`)
-	r.helmrun("rollback", "web", "--local").want(0, "withdrew an earlier request", "data.message", "a rollback to revision 1 by run helmrun-rollback")
+	r.helmrun("rollback", "web", "--local").
+		want(0, "withdrew an earlier request", "data.message", "a rollback to revision 1 by run helmrun-rollback")
 	r.wantMessage("web", "one")
 	r.wantNoRequest()
 	if hr := r.web(); !status.Held(hr) {
@@ -122,7 +128,8 @@ func TestALocalRollbackHoldsWithoutTheRightToWriteStatus(t *testing.T) {
 	r.unwatched()
 	tenant := r.as(`[{apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get, list]},
 		{apiGroups: ["", coordination.k8s.io], resources: [secrets, configmaps, leases], verbs: ["*"]}]`)
-	tenant.helmrun("rollback", "web", "--local").want(0, "Assuming the default policy", "may not write the HelmRelease's status", "is held at revision 3")
+	tenant.helmrun("rollback", "web", "--local").
+		want(0, "Assuming the default policy", "may not write the HelmRelease's status", "is held at revision 3")
 
 	r.patchWeb(`{"metadata": {"labels": {"` + managed + `": "a"}}}`)
 	r.helmrun("reconcile", "web", "--wait").want(1, "is stalled (Held)", "by run helmrun-rollback")
@@ -133,7 +140,8 @@ func TestALocalRollbackObeysThePolicy(t *testing.T) {
 	r := fluxRig(t)
 	r.unwatched()
 	r.create(policyIn(r.namespace, "defaultServiceAccount: nobody"))
-	r.helmrun("rollback", "web", "--local", "--helmrun-namespace", r.namespace).want(1, "system:serviceaccount:"+r.namespace+":nobody")
+	r.helmrun("rollback", "web", "--local", "--helmrun-namespace", r.namespace).
+		want(1, "system:serviceaccount:"+r.namespace+":nobody")
 	r.wantMessage("web", "two")
 }
 
@@ -164,7 +172,11 @@ func TestLogsWaitForTheRunOfARollback(t *testing.T) {
 		_ = writer.Close()
 	}()
 	defer func() { _ = output.Close() }()
-	if first, _ := bufio.NewReader(output).ReadString('\n'); !strings.Contains(first, "for the controller to start a run") {
+	if first, _ := bufio.NewReader(output).
+		ReadString('\n'); !strings.Contains(
+		first,
+		"for the controller to start a run",
+	) {
 		t.Errorf("the first line is %q", first)
 	}
 }

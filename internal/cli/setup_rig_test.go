@@ -72,7 +72,10 @@ func (r *rig) patch(ref, patch string) {
 
 func (r *rig) patchStatus(ref, status string) {
 	r.Helper()
-	r.must(r.client.Status().Patch(r.Context(), refTo(ref), client.RawPatch(types.MergePatchType, []byte(`{"status": `+status+`}`))))
+	r.must(
+		r.client.Status().
+			Patch(r.Context(), refTo(ref), client.RawPatch(types.MergePatchType, []byte(`{"status": `+status+`}`))),
+	)
 }
 
 func (r *rig) discard(refs ...string) {
@@ -110,19 +113,36 @@ func (r *rig) wantGone(refs ...string) {
 // rollOut does what the Deployment controller would, which a bare API server lacks.
 func (r *rig) rollOut(ref string) {
 	r.Helper()
-	r.patchStatus(ref, fmt.Sprintf(`{"observedGeneration": %d, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}`, r.live(ref).GetGeneration()))
+	r.patchStatus(
+		ref,
+		fmt.Sprintf(
+			`{"observedGeneration": %d, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}`,
+			r.live(ref).GetGeneration(),
+		),
+	)
 }
 
 func deployment(name, labels, image, args string) string {
-	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: default, labels: {%s}}, spec: {selector: {matchLabels: {app: %[1]s}},
-  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: manager, image: '%[3]s', args: [%[4]s]}]}}}}`, name, labels, image, args)
+	return fmt.Sprintf(
+		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: default, labels: {%s}}, spec: {selector: {matchLabels: {app: %[1]s}},
+  template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: manager, image: '%[3]s', args: [%[4]s]}]}}}}`,
+		name,
+		labels,
+		image,
+		args,
+	)
 }
 
 // distFolder is a release's folder whose images are a few random bytes.
 func (r *rig) distFolder(version string) string {
 	dir := r.TempDir()
 	for _, name := range []string{dist.ControllerName, dist.StepsName} {
-		image := must(mutate.ConfigFile(must(random.Image(64, 0)), &v1.ConfigFile{OS: "linux", Architecture: "amd64", Author: dir + name}))
+		image := must(
+			mutate.ConfigFile(
+				must(random.Image(64, 0)),
+				&v1.ConfigFile{OS: "linux", Architecture: "amd64", Author: dir + name},
+			),
+		)
 		must(dist.WriteImage(dir, name, version, image))
 	}
 	r.must(dist.WriteChecksums(dir))
@@ -136,7 +156,10 @@ func (r *rig) addTekton(server *testenv.Server) (calls *atomic.Int32) {
 	for _, crd := range options.CRDs {
 		// The schemas cost the API server seconds. The sandbox's Tekton has them.
 		for i := range crd.Spec.Versions {
-			crd.Spec.Versions[i].Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
+			crd.Spec.Versions[i].Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{
+				Type:                   "object",
+				XPreserveUnknownFields: new(true),
+			}
 		}
 	}
 
@@ -151,11 +174,19 @@ func (r *rig) addTekton(server *testenv.Server) (calls *atomic.Int32) {
 		_ = json.NewEncoder(w).Encode(review)
 	}))
 	r.Cleanup(webhook.Close)
-	authority := must(json.Marshal(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})))
-	r.create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: starting}, webhooks: [{
+	authority := must(
+		json.Marshal(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})),
+	)
+	r.create(
+		fmt.Sprintf(
+			`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: starting}, webhooks: [{
   name: starting.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: '%s', caBundle: %s},
-  rules: [{operations: [CREATE], apiGroups: [tekton.dev], apiVersions: ['*'], resources: [pipelines]}]}]}`, webhook.URL, authority),
-		deployment("tekton-pipelines-controller", "app.kubernetes.io/version: v1.16.0", "registry.invalid/tekton", ""))
+  rules: [{operations: [CREATE], apiGroups: [tekton.dev], apiVersions: ['*'], resources: [pipelines]}]}]}`,
+			webhook.URL,
+			authority,
+		),
+		deployment("tekton-pipelines-controller", "app.kubernetes.io/version: v1.16.0", "registry.invalid/tekton", ""),
+	)
 	r.rollOut("apps/v1 Deployment default tekton-pipelines-controller")
 	must(envtest.InstallCRDs(server.Config, options))
 	return calls
@@ -165,10 +196,20 @@ func (r *rig) addTekton(server *testenv.Server) (calls *atomic.Int32) {
 func (r *rig) addArgo(server *testenv.Server) {
 	r.Helper()
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	r.must(yaml.Unmarshal([]byte(`{metadata: {name: workflowtemplates.argoproj.io}, spec: {group: argoproj.io, scope: Namespaced,
+	r.must(
+		yaml.Unmarshal(
+			[]byte(`{metadata: {name: workflowtemplates.argoproj.io}, spec: {group: argoproj.io, scope: Namespaced,
   names: {kind: WorkflowTemplate, plural: workflowtemplates},
-  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`), crd))
-	must(envtest.InstallCRDs(server.Config, envtest.CRDInstallOptions{MaxTime: time.Minute, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd}}))
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`),
+			crd,
+		),
+	)
+	must(
+		envtest.InstallCRDs(
+			server.Config,
+			envtest.CRDInstallOptions{MaxTime: time.Minute, CRDs: []*apiextensionsv1.CustomResourceDefinition{crd}},
+		),
+	)
 	r.create(deployment("argo", "", "registry.invalid/workflow-controller:v4.0.5", ""))
 	r.rollOut("apps/v1 Deployment default argo")
 }

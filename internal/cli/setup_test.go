@@ -36,7 +36,8 @@ type site struct {
 	images           dist.Images
 }
 
-// The stages share a cluster, and each starts from what the last has left, because every install costs the API server seconds.
+// The stages share a cluster, and each starts from what the last has left, because every install costs the API server
+// seconds.
 func TestTheLifeOfAnInstallation(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, toolbox.Etcd)
@@ -68,7 +69,9 @@ func (s site) hr(name string) string {
 }
 
 func (s site) refusesBadInput() {
-	s.helmrun("check").want(1, "crds failed missing: helmreleases", "helmrun is not installed in namespace helmrun-system Fix: helmrun install --registry", "2 checks failed")
+	s.helmrun("check").
+		want(1, "crds failed missing: helmreleases",
+			"helmrun is not installed in namespace helmrun-system Fix: helmrun install --registry", "2 checks failed")
 	s.helmrun("version").want(0, "helmrun "+version.String(), "Found no controller")
 	s.helmrun("uninstall").want(0, "nothing of helmrun to remove")
 	s.install().want(2, "no public registry", "--registry")
@@ -91,10 +94,14 @@ func (s site) refusesBadInput() {
 	}
 	role := "rbac.authorization.k8s.io/v1 ClusterRole - helmrun-view"
 	s.create("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: helmrun-view}}")
-	s.install("--registry", s.registry, "--dist", s.folder).want(2, "ClusterRole helmrun-view exists, and is not helmrun's")
+	s.install("--registry", s.registry, "--dist", s.folder).
+		want(2, "ClusterRole helmrun-view exists, and is not helmrun's")
 	s.discard(role)
-	s.create("{apiVersion: v1, kind: Node, metadata: {name: arm, labels: {kubernetes.io/os: linux, kubernetes.io/arch: arm64}}}")
-	s.install("--registry", s.registry, "--dist", s.folder).want(2, "are for linux/amd64, but the nodes are linux/arm64")
+	s.create(
+		"{apiVersion: v1, kind: Node, metadata: {name: arm, labels: {kubernetes.io/os: linux, kubernetes.io/arch: arm64}}}",
+	)
+	s.install("--registry", s.registry, "--dist", s.folder).
+		want(2, "are for linux/amd64, but the nodes are linux/arm64")
 	s.discard("v1 Node - arm")
 
 	s.install("--registry", s.registry, "--dist", s.folder, "--dry-run").want(0, "would install helmrun")
@@ -103,8 +110,10 @@ func (s site) refusesBadInput() {
 }
 
 func (s site) installsFromAFolder() {
-	s.run(s.Context(), "policy: {defaultServiceAccount: tenant}", "install", "--registry", s.registry, "--dist", s.folder, "-f", "-", "--timeout=1ms").
-		want(1, "tekton not in this cluster", "engine local (as the cluster has no other", "serves every HelmRelease", "the controller is not ready")
+	s.run(s.Context(), "policy: {defaultServiceAccount: tenant}", "install", "--registry", s.registry, "--dist",
+		s.folder, "-f", "-", "--timeout=1ms").
+		want(1, "tekton not in this cluster", "engine local (as the cluster has no other", "serves every HelmRelease",
+			"the controller is not ready")
 	if pushed := must(dist.Resolve(s.Context(), s.registry, version.Version)); pushed != s.images {
 		s.Errorf("the registry has %v, want %v", pushed, s.images)
 	}
@@ -119,7 +128,9 @@ func (s site) installsFromAFolder() {
 func (s site) upgradesWhenTektonComes() {
 	calls, generation := s.addTekton(s.server), s.live(ownController).GetGeneration()
 	s.patch(releaseCRD, `{"spec": {"names": {"shortNames": ["old"]}}}`)
-	s.helmrun("install").want(0, "engine local (as installed)", "helmrun install --engines tekton,local", "images as installed", "its controller is ready")
+	s.helmrun("install").
+		want(0, "engine local (as installed)", "helmrun install --engines tekton,local", "images as installed",
+			"its controller is ready")
 	if s.live(ownController).GetGeneration() != generation || calls.Load() < 2 {
 		s.Errorf("installing again changed the controller, or did not wait for the webhook (%d calls)", calls.Load())
 	}
@@ -129,31 +140,66 @@ func (s site) upgradesWhenTektonComes() {
 }
 
 func (s site) checkFindsDamageAndInstallMendsIt() {
-	result := s.install("--engines=tekton,local", "--set=imagePullSecrets={pull}", "--set=policy.namespaces[0].match=pay,policy.namespaces[0].requiredPipeline=audited", "-o", "json").want(0).json()
-	if got := fmt.Sprint(result["engines"], result["revision"], result["stepsImage"]); got != fmt.Sprint([]string{"tekton", "local"}, 3, s.images.Steps) {
+	result := s.install("--engines=tekton,local", "--set=imagePullSecrets={pull}",
+		"--set=policy.namespaces[0].match=pay,policy.namespaces[0].requiredPipeline=audited", "-o", "json").
+		want(0).
+		json()
+	if got := fmt.Sprint(
+		result["engines"],
+		result["revision"],
+		result["stepsImage"],
+	); got != fmt.Sprint(
+		[]string{"tekton", "local"},
+		3,
+		s.images.Steps,
+	) {
 		s.Errorf("the result is %v", result)
 	}
 	s.rollOut(ownController)
-	s.create(`{apiVersion: v1, kind: ConfigMap, metadata: {name: feature-flags, namespace: default}, data: {set-security-context: "false"}}`,
-		fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: run, namespace: helmrun-system}, spec: {containers: [{name: a, image: '%s',
-  securityContext: {allowPrivilegeEscalation: false, runAsNonRoot: true, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}`, s.images.Steps))
-	s.patchStatus("v1 Pod helmrun-system run", `{"containerStatuses": [{"name": "a", "state": {"waiting": {"reason": "ErrImagePull", "message": "no such host"}}}]}`)
+	s.create(
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: feature-flags, namespace: default}, data: {set-security-context: "false"}}`,
+		fmt.Sprintf(
+			`{apiVersion: v1, kind: Pod, metadata: {name: run, namespace: helmrun-system}, spec: {containers: [{name: a, image: '%s',
+  securityContext: {allowPrivilegeEscalation: false, runAsNonRoot: true, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}`,
+			s.images.Steps,
+		),
+	)
+	s.patchStatus(
+		"v1 Pod helmrun-system run",
+		`{"containerStatuses": [{"name": "a", "state": {"waiting": {"reason": "ErrImagePull", "message": "no such host"}}}]}`,
+	)
 	s.discard(ownPipeline, "rbac.authorization.k8s.io/v1 ClusterRoleBinding - helmrun-runner-cluster-admin")
-	s.patch("tekton.dev/v1 Task helmrun-system helm-deploy", `{"metadata": {"labels": {"app.kubernetes.io/version": "0.0.1"}}}`)
-	s.awaitCheck(1, "deleted since helmrun was installed: ClusterRoleBinding helmrun-runner-cluster-admin", "the account helmrun-runner may not get helmreleases",
-		"Task helm-deploy is 0.0.1", "requires Pipeline audited", "lacks Pipeline helm-release", "Fix: kubectl patch configmap feature-flags",
-		"pulls with Secret pull, which does not exist", "pod run is in ErrImagePull: no such host")
+	s.patch(
+		"tekton.dev/v1 Task helmrun-system helm-deploy",
+		`{"metadata": {"labels": {"app.kubernetes.io/version": "0.0.1"}}}`,
+	)
+	s.awaitCheck(
+		1,
+		"deleted since helmrun was installed: ClusterRoleBinding helmrun-runner-cluster-admin",
+		"the account helmrun-runner may not get helmreleases",
+		"Task helm-deploy is 0.0.1",
+		"requires Pipeline audited",
+		"lacks Pipeline helm-release",
+		"Fix: kubectl patch configmap feature-flags",
+		"pulls with Secret pull, which does not exist",
+		"pod run is in ErrImagePull: no such host",
+	)
 	s.patch(ownPolicy, `{"data": {"policy.yaml": "misspelt: true"}}`)
 	s.helmrun("check").want(1, `unknown field "misspelt"`)
 
 	s.discard(ownController, "v1 Pod helmrun-system run", "v1 ConfigMap default feature-flags")
-	s.install("--set=imagePullSecrets=null,policy.namespaces=null").want(0, "engine tekton by default; also local (as installed)")
+	s.install("--set=imagePullSecrets=null,policy.namespaces=null").
+		want(0, "engine tekton by default; also local (as installed)")
 	s.rollOut(ownController)
 	s.awaitCheck(0, "acts as tenant in its namespace", "Tekton Pipelines v1.16.0 is ready")
 	s.helmrun("check", "-o", "json").want(0).
-		wantColumn("findings", "check", "cluster crds controller versions rights policy engines engines images images flux").
+		wantColumn("findings", "check",
+			"cluster crds controller versions rights policy engines engines images images flux").
 		wantColumn("findings", "status", "ok ok ok ok ok ok ok ok warning ok ok")
-	s.as(`[{apiGroups: ['*'], resources: ['*'], verbs: ['*']}]`).helmrun("check", "-o", "json").want(1, "forbidden").wantColumn("findings", "status", "failed")
+	s.as(`[{apiGroups: ['*'], resources: ['*'], verbs: ['*']}]`).
+		helmrun("check", "-o", "json").
+		want(1, "forbidden").
+		wantColumn("findings", "status", "failed")
 }
 
 // awaitCheck allows for the API server's cache of RBAC.
@@ -171,14 +217,24 @@ func (s site) awaitCheck(code int, texts ...string) {
 
 // addFinalizers does what a controller would, and adds a stranger's too.
 func (s site) addFinalizers(ref, controller string) {
-	patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": ["finalizers.fluxcd.io", "example.com/theirs"]}}`))
+	patch := client.RawPatch(
+		types.MergePatchType,
+		[]byte(`{"metadata": {"finalizers": ["finalizers.fluxcd.io", "example.com/theirs"]}}`),
+	)
 	s.must(s.client.Patch(s.Context(), refTo(ref), patch, client.FieldOwner(controller)))
 }
 
 func (s site) seesFluxServingTheSame() {
-	s.create(deployment("helm-controller", "", "registry.invalid/fluxcd/helm-controller:v1.6.5", "'--watch-label-selector', 'deployer notin (helmrun)'"),
+	s.create(
+		deployment(
+			"helm-controller",
+			"",
+			"registry.invalid/fluxcd/helm-controller:v1.6.5",
+			"'--watch-label-selector', 'deployer notin (helmrun)'",
+		),
 		strings.Replace(release("ours"), "metadata: {", "metadata: {labels: {deployer: helmrun}, ", 1),
-		release("theirs"))
+		release("theirs"),
+	)
 	s.addFinalizers(s.hr("ours"), names.FieldManager)
 	s.addFinalizers(s.hr("theirs"), "helm-controller")
 	s.helmrun("check").want(1, "Flux (Deployment default/helm-controller) serves "+s.namespace+"/theirs too")
@@ -189,11 +245,15 @@ func (s site) seesFluxServingTheSame() {
 func (s site) uninstalls() {
 	const run, theirs = "tekton.dev/v1 PipelineRun helmrun-system live", "tekton.dev/v1 Pipeline helmrun-system audited"
 	const set = "helmrun.dev/v1alpha1 HelmReleaseSet default fleet"
-	s.create(`{apiVersion: tekton.dev/v1, kind: PipelineRun, metadata: {name: live, namespace: helmrun-system, labels: {helmrun.dev/name: ours}},
+	s.create(
+		`{apiVersion: tekton.dev/v1, kind: PipelineRun, metadata: {name: live, namespace: helmrun-system, labels: {helmrun.dev/name: ours}},
   spec: {taskRunTemplate: {serviceAccountName: helmrun-runner}}}`,
-		`{apiVersion: tekton.dev/v1, kind: Pipeline, metadata: {name: audited, namespace: helmrun-system, labels: {app.kubernetes.io/part-of: helmrun}}}`)
-	s.create(`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: fleet, namespace: default, labels: {deployer: helmrun}, finalizers: [` + v1alpha1.Finalizer + `]},
-  spec: {targets: [{name: here, local: true}], template: {spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`)
+		`{apiVersion: tekton.dev/v1, kind: Pipeline, metadata: {name: audited, namespace: helmrun-system, labels: {app.kubernetes.io/part-of: helmrun}}}`,
+	)
+	s.create(
+		`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: fleet, namespace: default, labels: {deployer: helmrun}, finalizers: [` + v1alpha1.Finalizer + `]},
+  spec: {targets: [{name: here, local: true}], template: {spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`,
+	)
 	s.apply(release("web")).want(0)
 	s.helmrun("uninstall", "--dry-run").want(0, "its finalizers from 2 objects", "the values under policy go with it")
 	s.helmrun("uninstall", "--timeout=1ms").want(1, "nothing was removed", "PipelineRun live", "--force")
@@ -201,14 +261,27 @@ func (s site) uninstalls() {
 
 	s.patchStatus(run, `{"completionTime": "2026-01-01T00:00:00Z"}`)
 	s.create(release("leaving"))
-	s.patch(s.hr("leaving"), `{"metadata": {"labels": {"deployer": "helmrun"}, "finalizers": ["finalizers.fluxcd.io"]}}`)
+	s.patch(
+		s.hr("leaving"),
+		`{"metadata": {"labels": {"deployer": "helmrun"}, "finalizers": ["finalizers.fluxcd.io"]}}`,
+	)
 	s.discard(s.hr("leaving"))
-	s.helmrun("uninstall", "--timeout=1ms").want(1, "leaving is being deleted", "nothing was removed", "the deletion of HelmRelease")
+	s.helmrun("uninstall", "--timeout=1ms").
+		want(1, "leaving is being deleted", "nothing was removed", "the deletion of HelmRelease")
 	s.patch(s.hr("leaving"), `{"metadata": {"finalizers": null}}`)
-	if freed := fmt.Sprint(s.helmrun("uninstall", "-o", "json").want(0).json()["freed"]); freed != "[HelmRelease "+s.namespace+"/ours HelmReleaseSet default/fleet]" {
+	if freed := fmt.Sprint(
+		s.helmrun("uninstall", "-o", "json").want(0).json()["freed"],
+	); freed != "[HelmRelease "+s.namespace+"/ours HelmReleaseSet default/fleet]" {
 		s.Errorf("it freed %s", freed)
 	}
-	s.wantGone(ownController, ownPolicy, ownPipeline, run, "rbac.authorization.k8s.io/v1 ClusterRole - helmrun-controller", "v1 Secret helmrun-system sh.helm.release.v1.helmrun.v4")
+	s.wantGone(
+		ownController,
+		ownPolicy,
+		ownPipeline,
+		run,
+		"rbac.authorization.k8s.io/v1 ClusterRole - helmrun-controller",
+		"v1 Secret helmrun-system sh.helm.release.v1.helmrun.v4",
+	)
 	s.wantIn(s.hr("ours"), `"finalizers":["example.com/theirs"]`)
 	s.wantIn(s.hr("theirs"), "finalizers.fluxcd.io")
 	for _, kept := range []string{releaseCRD, ownNamespace, theirs} {
@@ -220,16 +293,22 @@ func (s site) uninstalls() {
 }
 
 func (s site) installsBesideFlux() {
-	s.patch(releaseCRD, `{"metadata": {"labels": {"app.kubernetes.io/part-of": "flux"}}, "spec": {"names": {"shortNames": ["theirs"]}}}`)
+	s.patch(
+		releaseCRD,
+		`{"metadata": {"labels": {"app.kubernetes.io/part-of": "flux"}}, "spec": {"names": {"shortNames": ["theirs"]}}}`,
+	)
 	s.install("--registry", s.registry, "--set=crds.install=always").want(2, "is left alone")
 	s.install("--registry", s.registry, "--watch-label-selector=").want(2, "the two would fight")
-	s.install("--registry", s.registry).want(0, "engine tekton by default; also local (as found", "images found in the registry", `serves every HelmRelease that matches "deployer=helmrun"`)
+	s.install("--registry", s.registry).
+		want(0, "engine tekton by default; also local (as found", "images found in the registry",
+			`serves every HelmRelease that matches "deployer=helmrun"`)
 	s.wantIn(ownController, "--watch-label-selector=deployer=helmrun")
 	s.wantIn(releaseCRD, `"shortNames":["theirs"]`, `part-of":"flux"`)
 	s.rollOut(ownController)
 	s.awaitCheck(0, "1 of them are not helmrun's", "and has none of helmrun's")
 	s.patch(fluxItself, `{"spec": {"replicas": 0}}`)
-	s.install("--reset-values", "--dry-run").want(0, `serves every HelmRelease that matches "deployer=helmrun"`, "is scaled to zero")
+	s.install("--reset-values", "--dry-run").
+		want(0, `serves every HelmRelease that matches "deployer=helmrun"`, "is scaled to zero")
 	s.helmrun("check").want(0, "no controller serves "+s.namespace+"/theirs")
 	s.helmrun("uninstall", "--dry-run").want(0, "/theirs is left for it")
 	// The Helm CLI can remove what the command has installed.
@@ -242,19 +321,35 @@ func (s site) installsBesideFlux() {
 func (s site) packaged(version string) *helmchart.Chart {
 	root := os.DirFS(testenv.Root())
 	return must(ownchart.Load(must(fs.Sub(root, "deploy/helmrun")), must(fs.Sub(root, "catalog")), ownchart.Release{
-		Version: version, Registry: s.registry, ControllerImage: dist.ControllerName + ":" + version, StepsImage: dist.StepsName + ":" + version,
+		Version:         version,
+		Registry:        s.registry,
+		ControllerImage: dist.ControllerName + ":" + version,
+		StepsImage:      dist.StepsName + ":" + version,
 	}))
 }
 
 func (s site) takesOverFromHelm() {
 	const controller, task = "apps/v1 Deployment tools helmrun-controller", "tekton.dev/v1 Task tools helm-release"
 	archive := must(chartutil.Save(s.packaged("99.0.0"), s.TempDir()))
-	s.helm(toolbox.Helm4, "install", "deployer", archive, "-n", "tools", "--create-namespace", "--set", "controller.maxRuns=7,controller.watchNamespace=shop,engines={tekton}")
+	s.helm(
+		toolbox.Helm4,
+		"install",
+		"deployer",
+		archive,
+		"-n",
+		"tools",
+		"--create-namespace",
+		"--set",
+		"controller.maxRuns=7,controller.watchNamespace=shop,engines={tekton}",
+	)
 	uid := s.live(task).GetUID()
 	s.install().want(2, "the cluster has helmrun 99.0.0", "--allow-downgrade")
 
 	s.addFinalizers(s.hr("ours"), names.FieldManager)
-	s.patch(controller, `{"metadata": {"labels": {"helm.toolkit.fluxcd.io/name": "ours", "helm.toolkit.fluxcd.io/namespace": "`+s.namespace+`"}}}`)
+	s.patch(
+		controller,
+		`{"metadata": {"labels": {"helm.toolkit.fluxcd.io/name": "ours", "helm.toolkit.fluxcd.io/namespace": "`+s.namespace+`"}}}`,
+	)
 	s.helmrun("uninstall").want(2, "deployed by HelmRelease "+s.namespace+"/ours")
 	s.helmrun("suspend", "ours").want(0)
 
@@ -266,7 +361,8 @@ func (s site) takesOverFromHelm() {
 	pending.Info.LastDeployed = pending.Info.LastDeployed.AddDate(0, 0, -1)
 	s.must(records.Update("sh.helm.release.v1.deployer.v2", pending))
 
-	s.install("--allow-downgrade", "--set=controller.watchNamespace=null").want(0, "counts as failed", "revision 3 of Helm release tools/deployer", "(it was 99.0.0)")
+	s.install("--allow-downgrade", "--set=controller.watchNamespace=null").
+		want(0, "counts as failed", "revision 3 of Helm release tools/deployer", "(it was 99.0.0)")
 	s.wantIn(controller, s.images.Controller, "--max-runs=7", `"--engines=tekton"`, "no --watch-")
 	s.wantIn(task, s.images.Steps, string(uid))
 	s.wantIn("v1 Namespace - tools", "no pod-security")
@@ -284,14 +380,32 @@ func (s site) takesOverFromHelm() {
 func (s site) takesOverAPlainManifest() {
 	const crd = "apiextensions.k8s.io/v1 CustomResourceDefinition - buckets.source.toolkit.fluxcd.io"
 	apply := func() {
-		text := must(ownchart.Render(s.Context(), s.packaged("0.0.1"), map[string]any{"engines": []any{"local"}, "crds": map[string]any{"install": "never"}}))
+		text := must(
+			ownchart.Render(
+				s.Context(),
+				s.packaged("0.0.1"),
+				map[string]any{"engines": []any{"local"}, "crds": map[string]any{"install": "never"}},
+			),
+		)
 		for _, object := range must(manifest.Objects(string(text))) {
-			s.must(s.client.Apply(s.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("kubectl"), client.ForceOwnership))
+			s.must(
+				s.client.Apply(
+					s.Context(),
+					client.ApplyConfigurationFromUnstructured(object),
+					client.FieldOwner("kubectl"),
+					client.ForceOwnership,
+				),
+			)
 		}
 	}
 	apply()
 	s.helmrun("uninstall").want(0, "helmrun is uninstalled")
-	s.wantGone(ownController, ownPolicy, "v1 ServiceAccount helmrun-system helmrun-runner", "rbac.authorization.k8s.io/v1 ClusterRole - helmrun-controller")
+	s.wantGone(
+		ownController,
+		ownPolicy,
+		"v1 ServiceAccount helmrun-system helmrun-runner",
+		"rbac.authorization.k8s.io/v1 ClusterRole - helmrun-controller",
+	)
 	s.wantIn(s.hr("theirs"), `"finalizers":["example.com/theirs"]`)
 
 	apply()
@@ -300,8 +414,10 @@ func (s site) takesOverAPlainManifest() {
 	s.install("--reset-values", "--registry", s.registry, "--set=runner.image=b/steps").want(2, "would have no effect")
 	s.install("--reset-values", "--engines=argo").want(2, "the cluster has no Argo Workflows")
 	s.addArgo(s.server)
-	s.install("--reset-values", "--dry-run").want(0, "engine local (as installed)", "Argo Workflows v4.0.5 is not among the engines")
-	s.install("--reset-values", "--engines=argo", "--set=registry=c,controller.image=a/controller,runner.image=b/steps").
+	s.install("--reset-values", "--dry-run").
+		want(0, "engine local (as installed)", "Argo Workflows v4.0.5 is not among the engines")
+	s.install("--reset-values", "--engines=argo",
+		"--set=registry=c,controller.image=a/controller,runner.image=b/steps").
 		want(0, "images as given", "installed for Argo Workflows", "(it was 0.0.1)")
 	s.wantIn("argoproj.io/v1alpha1 WorkflowTemplate helmrun-system helm-release", `"image":"b/steps"`)
 	s.helmrun("check").want(1, "engines ok argo, the default: Argo Workflows v4.0.5 is ready")

@@ -14,16 +14,27 @@ import (
 // fleet is a repository in one of two common shapes: a single overlay, or a Kustomization for each release.
 func fleet(releases int, nested bool) layout {
 	const substitute = "postBuild: {substitute: {domain: example.com}}"
-	files := layout{"cluster/apps.yaml": kustomization("apps", "apps", substitute, "patches:\n- target: {kind: HelmRelease}\n  patch: |\n"+
-		"    {kind: HelmRelease, metadata: {name: any}, spec: {timeout: 9m}}")}
+	files := layout{
+		"cluster/apps.yaml": kustomization(
+			"apps",
+			"apps",
+			substitute,
+			"patches:\n- target: {kind: HelmRelease}\n  patch: |\n"+
+				"    {kind: HelmRelease, metadata: {name: any}, spec: {timeout: 9m}}",
+		),
+	}
 	if nested {
 		files["cluster/apps.yaml"] = kustomization("apps", "apps", giveTeam)
 	}
 	list := []string{"resources:"}
 	for i := range releases {
 		name := fmt.Sprintf("app-%04d", i)
-		files["apps/"+name+"/release.yaml"] = release(name, "\n    replicaCount: 2\n    ingress:\n      enabled: true\n      hosts:\n      - host: "+name+".${domain}\n"+
-			"    resources:\n      requests: {cpu: 10m, memory: 64Mi}", "valuesFrom: [{kind: ConfigMap, name: "+name+"}]")
+		files["apps/"+name+"/release.yaml"] = release(
+			name,
+			"\n    replicaCount: 2\n    ingress:\n      enabled: true\n      hosts:\n      - host: "+name+".${domain}\n"+
+				"    resources:\n      requests: {cpu: 10m, memory: 64Mi}",
+			"valuesFrom: [{kind: ConfigMap, name: "+name+"}]",
+		)
 		files["apps/"+name+"/kustomization.yaml"] = "resources: [release.yaml]\nnamespace: apps\nconfigurations: [../references.yaml]\n" +
 			"configMapGenerator: [{name: " + name + ", literals: ['values.yaml=logLevel: info']}]\n"
 		if nested {
@@ -42,7 +53,8 @@ func processorTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// BenchmarkWalk walks the work tree as render does, and that and a revision as diff does. Nothing is cached between rounds.
+// BenchmarkWalk walks the work tree as render does, and that and a revision as diff does.
+// Nothing is cached between rounds.
 func BenchmarkWalk(b *testing.B) {
 	for _, shape := range []string{"overlay", "nested"} {
 		for _, releases := range []int{100, 1000} {
@@ -72,7 +84,13 @@ func measure(b *testing.B, root string, releases int, revisions ...string) {
 				}
 			}
 			sides.Go(func() {
-				if repo, err := gitops.Walk(b.Context(), side, "cluster", opts); err != nil || len(repo.Releases) != releases || len(repo.Problems) > 0 {
+				if repo, err := gitops.Walk(
+					b.Context(),
+					side,
+					"cluster",
+					opts,
+				); err != nil || len(repo.Releases) != releases ||
+					len(repo.Problems) > 0 {
 					b.Errorf("the walk gives %v, %v", repo, err)
 				}
 			})

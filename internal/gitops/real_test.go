@@ -88,17 +88,20 @@ func TestFluxLocalsClusters(t *testing.T) {
 		"cluster3": {releases: "podinfo/podinfo<namespaces", sources: map[string]string{"cluster": data + "cluster3"}},
 		"cluster4": {releases: "monitoring/headlamp<cluster-apps-headlamp"},
 		"cluster5/clusters": {
-			releases: "flux-system/weave-gitops<infra-controllers metallb/metallb<infra-controllers", sources: map[string]string{"controllers/flux-system": data + "cluster5"},
+			releases: "flux-system/weave-gitops<infra-controllers metallb/metallb<infra-controllers",
+			sources:  map[string]string{"controllers/flux-system": data + "cluster5"},
 		},
 		"cluster6": {releases: "default/renovate<apps"},
 		"cluster7": {
 			releases: "database/postgresql<apps flux-system/cloudflared<apps flux-system/ingress-nginx<apps flux-system/unifi-controller<apps",
 			refused:  are("HelmChart chart-ns/ingress-nginx", "HelmRelease flux-system/ingress-nginx"),
 		},
-		"cluster8":  {releases: "network/tailscale-operator<apps podinfo/podinfo<apps", refused: are("HelmRelease podinfo/podinfo")},
+		"cluster8": {releases: "network/tailscale-operator<apps podinfo/podinfo<apps",
+			refused: are("HelmRelease podinfo/podinfo")},
 		"cluster9":  {releases: "default/nginx<apps-stack default/podinfo<apps-stack"},
 		"cluster10": {releases: "network-system/dex-k8s-authenticator<apps"},
-		"cluster11": {releases: "default/renovate<apps", sources: map[string]string{"apps": data + "cluster11/externalartifact"}},
+		"cluster11": {releases: "default/renovate<apps",
+			sources: map[string]string{"apps": data + "cluster11/externalartifact"}},
 		"cluster12": {releases: "default/flag-fixture<apps"},
 	} {
 		repo := walk(t, checkout, data+folder, gitops.Options{AllowRemovedAPIs: true, Sources: want.sources})

@@ -53,7 +53,11 @@ func from(kind, name, kustomization string) string {
 }
 
 func gitRepository(name, url string) string {
-	return fmt.Sprintf("apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: %s, namespace: flux-system}\nspec: {interval: 1m, url: %q}\n", name, url)
+	return fmt.Sprintf(
+		"apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: %s, namespace: flux-system}\nspec: {interval: 1m, url: %q}\n",
+		name,
+		url,
+	)
 }
 
 func core(kind, name, rest string) string {
@@ -88,7 +92,10 @@ func (l layout) write(t testing.TB, root string) string {
 
 func git(t testing.TB, root string, args ...string) {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), "git", append([]string{"-C", root, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	command := exec.CommandContext(
+		t.Context(),
+		"git",
+		append([]string{"-C", root, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
 	command.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null")
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("git %v: %v: %s", args, err, out)
@@ -166,7 +173,13 @@ func run(t *testing.T, scenarios []scenario) {
 			if s.path == "" {
 				s.path = "cluster"
 			}
-			outer := layout{"outside.yaml": release("outside", "{}"), "elsewhere/kustomization.yaml": "resources: [../outside.yaml]\n"}.write(t, t.TempDir())
+			outer := layout{
+				"outside.yaml":                 release("outside", "{}"),
+				"elsewhere/kustomization.yaml": "resources: [../outside.yaml]\n",
+			}.write(
+				t,
+				t.TempDir(),
+			)
 			s.check(t, walk(t, open(t, s.files.write(t, filepath.Join(outer, "repository"))), s.path, s.opts))
 		})
 	}

@@ -20,7 +20,8 @@ spec:
 }
 
 func cluster(name, labels string) string {
-	return "apiVersion: v1\nkind: Secret\nmetadata: {name: " + name + ", namespace: flux-system, labels: {helmrun.dev/cluster: " + name + ", " + labels + "}}\n"
+	return "apiVersion: v1\nkind: Secret\nmetadata: {name: " + name +
+		", namespace: flux-system, labels: {helmrun.dev/cluster: " + name + ", " + labels + "}}\n"
 }
 
 func TestSetsAreExpanded(t *testing.T) {
@@ -29,16 +30,36 @@ func TestSetsAreExpanded(t *testing.T) {
 	with := func(text string) layout { return layout{"cluster/set.yaml": text, "cluster/clusters.yaml": clusters} }
 	run(t, []scenario{
 		{
-			name:    "for the repository's clusters",
-			files:   with(set(first, "{name: out, exclude: true, clusterSelector: {matchLabels: {env: old}}}", "{name: rest, local: true, clusterSelector: {}}")),
-			outcome: outcome{releases: are(`flux-system/web-a {"at":"a","size":1}`, `flux-system/web-b {"at":"b","size":3}`, `flux-system/web-local {"at":"local","size":3}`)},
+			name: "for the repository's clusters",
+			files: with(
+				set(
+					first,
+					"{name: out, exclude: true, clusterSelector: {matchLabels: {env: old}}}",
+					"{name: rest, local: true, clusterSelector: {}}",
+				),
+			),
+			outcome: outcome{
+				releases: are(
+					`flux-system/web-a {"at":"a","size":1}`,
+					`flux-system/web-b {"at":"b","size":3}`,
+					`flux-system/web-local {"at":"local","size":3}`,
+				),
+			},
 		},
 		{
-			name:  "for stand-ins",
-			files: layout{"cluster/set.yaml": set(first, `{name: rest, clusterSelector: {}, valuesExpr: "{'zone': cluster.labels.zone}"}`)},
+			name: "for stand-ins",
+			files: layout{
+				"cluster/set.yaml": set(
+					first,
+					`{name: rest, clusterSelector: {}, valuesExpr: "{'zone': cluster.labels.zone}"}`,
+				),
+			},
 			outcome: outcome{
 				releases: are(`flux-system/web-first {"at":"first","size":1}`),
-				warnings: are("one cluster stands in for each wave", "set.yaml:11: HelmReleaseSet web: skipped the stand-in for wave rest"),
+				warnings: are(
+					"one cluster stands in for each wave",
+					"set.yaml:11: HelmReleaseSet web: skipped the stand-in for wave rest",
+				),
 			},
 		},
 		{
@@ -53,14 +74,27 @@ func TestSetsAreExpanded(t *testing.T) {
 			},
 		},
 		{
-			name:    "a bad expression",
-			files:   with(set(first, `{name: rest, clusterSelector: {}, valuesExpr: "{'zone': cluster.labels.zone}"}`)),
-			outcome: outcome{problems: are("set.yaml:11: HelmReleaseSet web: spec.targets[1].valuesExpr: for cluster b: no such key: zone")},
+			name:  "a bad expression",
+			files: with(set(first, `{name: rest, clusterSelector: {}, valuesExpr: "{'zone': cluster.labels.zone}"}`)),
+			outcome: outcome{
+				problems: are(
+					"set.yaml:11: HelmReleaseSet web: spec.targets[1].valuesExpr: for cluster b: no such key: zone",
+				),
+			},
 		},
 		{
-			name:    "a bad override in a wave with no cluster",
-			files:   with(set(first, "{name: rest, clusterSelector: {matchLabels: {x: z}}, overrides: {driftDetection: {mode: loud}}}")),
-			outcome: outcome{problems: are("set.yaml:11: HelmReleaseSet web: spec.targets[1].overrides: in its HelmReleases: spec.driftDetection.mode")},
+			name: "a bad override in a wave with no cluster",
+			files: with(
+				set(
+					first,
+					"{name: rest, clusterSelector: {matchLabels: {x: z}}, overrides: {driftDetection: {mode: loud}}}",
+				),
+			),
+			outcome: outcome{
+				problems: are(
+					"set.yaml:11: HelmReleaseSet web: spec.targets[1].overrides: in its HelmReleases: spec.driftDetection.mode",
+				),
+			},
 		},
 		{
 			name:    "a misspelt field",
@@ -73,9 +107,12 @@ func TestSetsAreExpanded(t *testing.T) {
 			outcome: outcome{problems: are("helmrun.dev has no kind HelmReleaseSets. Use one of: HelmReleaseSet")},
 		},
 		{
-			name:    "a name that is taken",
-			files:   with(join(set(first), strings.Replace(release("web-a", "{}"), "apps", "flux-system", 1))),
-			outcome: outcome{releases: are("flux-system/web-a {}"), problems: are("cluster a needs the name of HelmRelease flux-system/web-a")},
+			name:  "a name that is taken",
+			files: with(join(set(first), strings.Replace(release("web-a", "{}"), "apps", "flux-system", 1))),
+			outcome: outcome{
+				releases: are("flux-system/web-a {}"),
+				problems: are("cluster a needs the name of HelmRelease flux-system/web-a"),
+			},
 		},
 	})
 }

@@ -22,18 +22,42 @@ import (
 
 func generator(spec ...string) string {
 	return "apiVersion: source.extensions.fluxcd.io/v1beta1\nkind: ArtifactGenerator\nmetadata: {name: all, namespace: flux-system}\nspec:\n" +
-		indent(append(spec, "sources: [{alias: repo, kind: GitRepository, name: flux-system}]"))
+		indent(
+			append(spec, "sources: [{alias: repo, kind: GitRepository, name: flux-system}]"),
+		)
 }
 
 func TestWhichSourcesAreTheCheckout(t *testing.T) {
 	root := layout{
-		"cluster/sources.yaml": join(gitRepository("own", "ssh://git@git.example.com:22/Team/fleet"), gitRepository("down", "https://git.example.com/down"),
-			core("Secret", "login", "stringData: {}"), kustomization("sources", "sources", "postBuild: {substitute: {team: other}}")),
+		"cluster/sources.yaml": join(
+			gitRepository("own", "ssh://git@git.example.com:22/Team/fleet"),
+			gitRepository("down", "https://git.example.com/down"),
+			core(
+				"Secret",
+				"login",
+				"stringData: {}",
+			),
+			kustomization("sources", "sources", "postBuild: {substitute: {team: other}}"),
+		),
 		"sources/other.yaml": gitRepository("other", "https://git.example.com/${team}/fleet"),
-		"cluster/ks.yaml": join(from("GitRepository", "own", kustomization("a", "a")), from("GitRepository", "other", kustomization("b", "a")),
-			from("GitRepository", "other", kustomization("c", "c")), from("GitRepository", "down", kustomization("d", "a")),
-			from("OCIRepository", "pushed", kustomization("e", ".")), from("Bucket", "nowhere", kustomization("f", "a"))),
-		"a/a.yaml": release("own", "{}"), "pushed/a.yaml": release("pushed", "{}"),
+		"cluster/ks.yaml": join(
+			from("GitRepository", "own", kustomization("a", "a")),
+			from("GitRepository", "other", kustomization("b", "a")),
+			from(
+				"GitRepository",
+				"other",
+				kustomization("c", "c"),
+			),
+			from("GitRepository", "down", kustomization("d", "a")),
+			from(
+				"OCIRepository",
+				"pushed",
+				kustomization("e", "."),
+			),
+			from("Bucket", "nowhere", kustomization("f", "a")),
+		),
+		"a/a.yaml":      release("own", "{}"),
+		"pushed/a.yaml": release("pushed", "{}"),
 	}.write(t, t.TempDir())
 	git(t, root, "init")
 	git(t, root, "remote", "add", "origin", "git@git.example.com:team/fleet.git")
@@ -56,7 +80,11 @@ func TestWhichSourcesAreTheCheckout(t *testing.T) {
 		t.Errorf("there were %d fetches, and the folder's release is at %s", fetches.Load(), repo.Releases[2].Origin)
 	}
 	for name, want := range map[string]bool{"own": true, "undefined": true, "other": false} {
-		if files, err := repo.Local(t.Context(), gitops.ID{"GitRepository", "flux-system", name}); (files != nil) != want || err != nil {
+		if files, err := repo.Local(
+			t.Context(),
+			gitops.ID{"GitRepository", "flux-system", name},
+		); (files != nil) != want ||
+			err != nil {
 			t.Errorf("%s gives %v, %v", name, files, err)
 		}
 	}
@@ -64,8 +92,11 @@ func TestWhichSourcesAreTheCheckout(t *testing.T) {
 
 func TestAForkIsStillTheCheckout(t *testing.T) {
 	root := layout{
-		"cluster/sync.yaml": join(gitRepository("fleet", "https://git.example.com/fleet"), from("GitRepository", "fleet", kustomization("all", "./cluster"))),
-		"cluster/web.yaml":  release("web", "{}"),
+		"cluster/sync.yaml": join(
+			gitRepository("fleet", "https://git.example.com/fleet"),
+			from("GitRepository", "fleet", kustomization("all", "./cluster")),
+		),
+		"cluster/web.yaml": release("web", "{}"),
 	}.write(t, t.TempDir())
 	git(t, root, "init")
 	git(t, root, "remote", "add", "origin", "https://git.example.com/fork")
@@ -74,8 +105,12 @@ func TestAForkIsStillTheCheckout(t *testing.T) {
 
 func TestArtifactRouting(t *testing.T) {
 	routed := layout{
-		"cluster/all.yaml": join(from("ExternalArtifact", "apps", kustomization("apps", "./live")),
-			generator(`artifacts: [{name: apps, copy: [{from: "@repo/apps/base/**", to: "@artifact/base/"}, {from: "@repo/apps/prod/**", to: "@artifact/live/"}]}]`)),
+		"cluster/all.yaml": join(
+			from("ExternalArtifact", "apps", kustomization("apps", "./live")),
+			generator(
+				`artifacts: [{name: apps, copy: [{from: "@repo/apps/base/**", to: "@artifact/base/"}, {from: "@repo/apps/prod/**", to: "@artifact/live/"}]}]`,
+			),
+		),
 		"apps/base/kustomization.yaml": "resources: [web.yaml]\n", "apps/base/web.yaml": release("web", "{}"),
 		"apps/prod/kustomization.yaml": "resources: [../base]\nnamespace: shop\n",
 	}
@@ -83,15 +118,38 @@ func TestArtifactRouting(t *testing.T) {
 		{name: "from the cluster", files: routed, outcome: outcome{releases: are("shop/web {} <apps")}},
 		{name: "from the root", files: routed, path: ".", outcome: outcome{releases: are("shop/web {} <apps")}},
 		{name: "by a pattern, from a generator that is found later", files: layout{
-			"cluster/ks.yaml":        join(from("ExternalArtifact", "web-live", kustomization("apps", ".")), kustomization("generators", "generators")),
-			"generators/a.yaml":      generator(`pathPattern: "@repo/apps/{app}/{env}"`, `artifacts: [{name: "{app}-{env}", copy: [{from: "@repo/apps/{app}/{env}/**", to: "@artifact/"}]}]`),
-			"apps/Web/live/web.yaml": release("web", "{}"), "apps/Web/test/web.yaml": release("test", "{}"),
+			"cluster/ks.yaml": join(
+				from("ExternalArtifact", "web-live", kustomization("apps", ".")),
+				kustomization("generators", "generators"),
+			),
+			"generators/a.yaml": generator(
+				`pathPattern: "@repo/apps/{app}/{env}"`,
+				`artifacts: [{name: "{app}-{env}", copy: [{from: "@repo/apps/{app}/{env}/**", to: "@artifact/"}]}]`,
+			),
+			"apps/Web/live/web.yaml": release("web", "{}"),
+			"apps/Web/test/web.yaml": release("test", "{}"),
 		}, outcome: outcome{releases: are("apps/web {} <apps")}},
-		{name: "nothing makes it", files: layout{"cluster/ks.yaml": from("ExternalArtifact", "apps", kustomization("apps", "."))},
-			outcome: outcome{problems: are("cluster/ks.yaml:7: Kustomization flux-system/apps: no ArtifactGenerator in the repository makes ExternalArtifact flux-system/apps")}},
-		{name: "made of itself", files: layout{"cluster/ks.yaml": join(from("ExternalArtifact", "apps", kustomization("apps", ".")),
-			from("ExternalArtifact", "apps", generator(`artifacts: [{name: apps, copy: [{from: "@repo/**", to: "@artifact/"}]}]`)))},
-			outcome: outcome{problems: are("in a circle")}},
+		{
+			name:  "nothing makes it",
+			files: layout{"cluster/ks.yaml": from("ExternalArtifact", "apps", kustomization("apps", "."))},
+			outcome: outcome{
+				problems: are(
+					"cluster/ks.yaml:7: Kustomization flux-system/apps: no ArtifactGenerator in the repository makes ExternalArtifact flux-system/apps",
+				),
+			},
+		},
+		{
+			name: "made of itself",
+			files: layout{"cluster/ks.yaml": join(
+				from("ExternalArtifact", "apps", kustomization("apps", ".")),
+				from(
+					"ExternalArtifact",
+					"apps",
+					generator(`artifacts: [{name: apps, copy: [{from: "@repo/**", to: "@artifact/"}]}]`),
+				),
+			)},
+			outcome: outcome{problems: are("in a circle")},
+		},
 	})
 }
 
@@ -99,7 +157,11 @@ func TestArtifactCopies(t *testing.T) {
 	var archive bytes.Buffer
 	zipper := gzip.NewWriter(&archive)
 	packer := tar.NewWriter(zipper)
-	if err := errors.Join(packer.AddFS(fstest.MapFS{"in/a.yaml": {Data: []byte("packed")}}), packer.Close(), zipper.Close()); err != nil {
+	if err := errors.Join(
+		packer.AddFS(fstest.MapFS{"in/a.yaml": {Data: []byte("packed")}}),
+		packer.Close(),
+		zipper.Close(),
+	); err != nil {
 		t.Fatal(err)
 	}
 	const lower, upper = "a: {b: 1, c: 1}\n", "a: {c: 2}\n"
@@ -118,8 +180,13 @@ func TestArtifactCopies(t *testing.T) {
 		`{from: "@repo/chart", to: "@artifact/../"}`:                                                                             "must be a path beneath",
 	} {
 		repo := walk(t, open(t, layout{
-			"cluster/a.yaml": generator("artifacts: [{name: made, copy: [" + copies + "]}]"), "chart/values.yaml": lower, "chart/docs/a.md": "",
-			"prod.yml.txt": upper, "deep/er/a.tgz": archive.String(),
+			"cluster/a.yaml": generator(
+				"artifacts: [{name: made, copy: [" + copies + "]}]",
+			),
+			"chart/values.yaml": lower,
+			"chart/docs/a.md":   "",
+			"prod.yml.txt":      upper,
+			"deep/er/a.tgz":     archive.String(),
 		}.write(t, t.TempDir())), "cluster", gitops.Options{})
 		made, err := repo.Local(t.Context(), gitops.ID{"ExternalArtifact", "flux-system", "made"})
 		if part, fails := want.(string); fails || err != nil {

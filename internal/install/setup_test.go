@@ -17,12 +17,24 @@ import (
 
 func deploymentOf(image string, args ...string) []appsv1.Deployment {
 	var d appsv1.Deployment
-	d.Namespace, d.Spec.Template.Spec.Containers = "theirs", []corev1.Container{{Image: "proxy"}, {Image: image, Args: args}}
+	d.Namespace, d.Spec.Template.Spec.Containers = "theirs", []corev1.Container{
+		{Image: "proxy"},
+		{Image: image, Args: args},
+	}
 	return []appsv1.Deployment{d}
 }
 
 func TestChooseEngines(t *testing.T) {
-	here, hindered, old := Engine{Present: true}, Engine{Present: true, Obstacle: "it is broken"}, Engine{Present: true, Obstacle: "it is old", outdated: true}
+	here, hindered, old := Engine{
+		Present: true,
+	}, Engine{
+		Present:  true,
+		Obstacle: "it is broken",
+	}, Engine{
+		Present:  true,
+		Obstacle: "it is old",
+		outdated: true,
+	}
 	for _, test := range []struct {
 		tekton, argo Engine
 		wanted, want string
@@ -42,7 +54,9 @@ func TestChooseEngines(t *testing.T) {
 		{wanted: "jenkins", want: `there is no engine "jenkins"`},
 	} {
 		test.tekton.Name, test.argo.Name = "tekton", "argo"
-		engines, _, err := (&ClusterState{Engines: []Engine{test.tekton, test.argo}}).chooseEngines(strings.Fields(test.wanted))
+		engines, _, err := (&ClusterState{Engines: []Engine{test.tekton, test.argo}}).chooseEngines(
+			strings.Fields(test.wanted),
+		)
 		if got := fmt.Sprint(engines, err); !strings.Contains(got, test.want) {
 			t.Errorf("%+v: got %s", test, got)
 		}
@@ -52,8 +66,10 @@ func TestChooseEngines(t *testing.T) {
 func TestFluxIsToldByItsImage(t *testing.T) {
 	for _, test := range []struct{ image, args, want string }{
 		{"registry.example.com/fluxcd/helm-controller:v1.6.5", "--watch-all-namespaces", "every HelmRelease"},
-		{"registry.example.com/fluxcd-helm-controller@sha256:00", "--watch-all-namespaces=false", "every HelmRelease in namespace theirs"},
-		{"helm-controller", "--watch-label-selector=a --watch-label-selector !b", `every HelmRelease that matches "!b"`},
+		{"registry.example.com/fluxcd-helm-controller@sha256:00", "--watch-all-namespaces=false",
+			"every HelmRelease in namespace theirs"},
+		{"helm-controller", "--watch-label-selector=a --watch-label-selector !b",
+			`every HelmRelease that matches "!b"`},
 		{"registry.example.com/rancher/helm-controller:v1", "", ""},
 		{"registry.example.com/helm-controller/exporter:v1", "", ""},
 	} {
@@ -73,7 +89,12 @@ func TestArgoMustWatchHelmrunsNamespace(t *testing.T) {
 		"--namespaced --managed-namespace ours": false, "--namespaced --managed-namespace=other": true,
 	} {
 		var argo Engine
-		argo.examineArgo(deploymentOf("registry.example.com:5000/argo/workflow-controller:v4.0.5@sha256:00", strings.Fields(args)...), "ours")
+		argo.examineArgo(
+			deploymentOf(
+				"registry.example.com:5000/argo/workflow-controller:v4.0.5@sha256:00",
+				strings.Fields(args)...),
+			"ours",
+		)
 		if (argo.Obstacle != "") != hindered || argo.Version != "v4.0.5" {
 			t.Errorf("%q: got version %q and obstacle %q", args, argo.Version, argo.Obstacle)
 		}
@@ -96,22 +117,29 @@ func TestWhichFinalizersStay(t *testing.T) {
 		set           bool
 		writers, want string
 	}{
-		"ours":                          {own: &Controller{}, want: theirs},
-		"outside our scope":             {own: &Controller{Scope: elsewhere}, want: fluxs},
-		"Flux serves it too":            {own: &Controller{}, others: []Controller{{Flux: true, Scope: everything}}, want: fluxs},
-		"Flux serves others":            {own: &Controller{}, others: []Controller{{Flux: true, Scope: elsewhere}}, want: theirs},
-		"another helmrun serves it":     {own: &Controller{}, others: []Controller{{Scope: everything}}, want: all},
-		"no controller, never served":   {want: fluxs},
-		"no controller, we were last":   {writers: fluxBefore + ", " + weWrote, want: theirs},
-		"no controller, moved back":     {writers: fluxAfter + ", " + weWrote, want: fluxs},
-		"no controller, only suspended": {writers: fluxBefore + ", {manager: helmrun, time: '2026-01-02T00:00:00Z'}", want: fluxs},
-		"a set":                         {own: &Controller{}, set: true, want: fluxs},
+		"ours":              {own: &Controller{}, want: theirs},
+		"outside our scope": {own: &Controller{Scope: elsewhere}, want: fluxs},
+		"Flux serves it too": {own: &Controller{}, others: []Controller{{Flux: true, Scope: everything}},
+			want: fluxs},
+		"Flux serves others": {own: &Controller{}, others: []Controller{{Flux: true, Scope: elsewhere}},
+			want: theirs},
+		"another helmrun serves it":   {own: &Controller{}, others: []Controller{{Scope: everything}}, want: all},
+		"no controller, never served": {want: fluxs},
+		"no controller, we were last": {writers: fluxBefore + ", " + weWrote, want: theirs},
+		"no controller, moved back":   {writers: fluxAfter + ", " + weWrote, want: fluxs},
+		"no controller, only suspended": {writers: fluxBefore + ", {manager: helmrun, time: '2026-01-02T00:00:00Z'}",
+			want: fluxs},
+		"a set": {own: &Controller{}, set: true, want: fluxs},
 	} {
 		var object client.Object = &helmv2.HelmRelease{}
 		if test.set {
 			object = &unstructured.Unstructured{}
 		}
-		text := "{kind: K, metadata: {namespace: shop, finalizers: " + strings.ReplaceAll(all, " ", ", ") + ", managedFields: [" + test.writers + "]}}"
+		text := "{kind: K, metadata: {namespace: shop, finalizers: " + strings.ReplaceAll(
+			all,
+			" ",
+			", ",
+		) + ", managedFields: [" + test.writers + "]}}"
 		if err := yaml.Unmarshal([]byte(text), object); err != nil {
 			t.Fatal(err)
 		}

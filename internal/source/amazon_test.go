@@ -20,7 +20,9 @@ func useWebIdentity(t *testing.T, endpoint string, sts *testserver.Server, token
 // roleStore returns a store that takes only the keys which the mock of STS hands out, and the start of its Bucket.
 func roleStore(t *testing.T) (url, spec string) {
 	s3 := testserver.NewS3(t, testserver.S3Options{
-		AccessKey: testserver.AWSAccessKey, SecretKey: testserver.AWSSecretKey, SessionToken: testserver.AWSSessionToken,
+		AccessKey:    testserver.AWSAccessKey,
+		SecretKey:    testserver.AWSSecretKey,
+		SessionToken: testserver.AWSSessionToken,
 	})
 	s3.Put("charts", webChart("1.0.0").In("web"))
 	return "http://" + s3.Endpoint, bucketAt(s3.Endpoint)

@@ -68,7 +68,12 @@ func TestAPinOfOneBuildAdmitsNoOther(t *testing.T) {
 	nine := registry.Push("charts", webChart("1.0.0+build.9"))
 	registry.Push("charts", webChart("1.0.0+build.11"))
 	g.source(helmKind, "oci://"+registry.Address+"/charts", "type: oci")
-	g.refuses(release(helmKind, "chart: web, version: 1.0.0+build.11"), nine, failure.SourceNotReady, "outside the range")
+	g.refuses(
+		release(helmKind, "chart: web, version: 1.0.0+build.11"),
+		nine,
+		failure.SourceNotReady,
+		"outside the range",
+	)
 }
 
 func TestADependencyOnAnExactBuild(t *testing.T) {
@@ -81,8 +86,14 @@ func TestADependencyOnAnExactBuild(t *testing.T) {
 		for _, lock := range []string{"[]", "[{name: db, version: 1.0.0+build.9}]"} {
 			dependOn := func(version string) {
 				g.repo.Commit(Chart{
-					Name: "web", Version: "1.0.0", Files: map[string]string{"Chart.lock": "dependencies: " + lock},
-					Metadata: fmt.Sprintf("dependencies: [{name: db, version: %s, repository: '%s'}]", version, repository),
+					Name:    "web",
+					Version: "1.0.0",
+					Files:   map[string]string{"Chart.lock": "dependencies: " + lock},
+					Metadata: fmt.Sprintf(
+						"dependencies: [{name: db, version: %s, repository: '%s'}]",
+						version,
+						repository,
+					),
 				}.In("web"))
 			}
 			dependOn(nine.Version)

@@ -43,11 +43,16 @@ func TestCosignKeys(t *testing.T) {
 			key.Sign(t, format, signed)
 			w.secret("keys", map[string][]byte{"a.pub": other.Public, "b.pub": key.Public})
 			w.source(helmKind, "oci://"+registry.Address+"/charts", "type: oci")
-			w.gets(release(helmKind, "chart: web, verify: {secretRef: {name: keys}}"), "", "web@1.0.0").signedBy(t, signed.DigestStr(), "b.pub")
+			w.gets(release(helmKind, "chart: web, verify: {secretRef: {name: keys}}"), "", "web@1.0.0").
+				signedBy(t, signed.DigestStr(), "b.pub")
 			w.refuses(release(helmKind, "chart: web"), "", failure.VerificationError, "policy")
 
 			hr := release(ociKind, "")
-			w.source(ociKind, "oci://"+registry.Address+"/charts/web", "ref: {semver: '*'}, interval: 1h, verify: {secretRef: {name: keys}}")
+			w.source(
+				ociKind,
+				"oci://"+registry.Address+"/charts/web",
+				"ref: {semver: '*'}, interval: 1h, verify: {secretRef: {name: keys}}",
+			)
 			good := w.gets(hr, "", "web@1.0.0")
 			checked := registry.Requests("/blobs/")
 			if w.settled(hr, time.Now()).Err != nil || registry.Requests("/blobs/") != checked {
@@ -96,7 +101,11 @@ func TestCosignWithoutKeys(t *testing.T) {
 	w.refuses(hr, "", failure.VerificationError, "matches none")
 
 	hr = release(ociKind, "")
-	w.source(ociKind, "oci://"+registry.Address+"/charts/web", "ref: {semver: '*'}, verify: {trustedRootSecretRef: {name: root}, matchOIDCIdentity: "+identity+"}")
+	w.source(
+		ociKind,
+		"oci://"+registry.Address+"/charts/web",
+		"ref: {semver: '*'}, verify: {trustedRootSecretRef: {name: root}, matchOIDCIdentity: "+identity+"}",
+	)
 	w.gets(hr, "1.0.0", "web@1.0.0").signedBy(t, "ci@example.com")
 	// A release can't swap the source's trusted root for its own.
 	hr.Annotations[verify.TrustedRootAnnotation], hr.Annotations[verify.IdentitiesAnnotation] = "rogue", identity
@@ -127,8 +136,15 @@ func TestProvenance(t *testing.T) {
 	w.source(helmKind, "oci://"+registry.Address+"/charts", "type: oci")
 	registry.Push("charts", webChart("1.0.0"))
 	w.refuses(hr, "", failure.VerificationError, "no provenance file")
-	registry.PushLayers("charts/web", "1.0.0",
-		testserver.Layer{MediaType: verify.ProvenanceMediaType, Data: provenance}, testserver.Layer{MediaType: testserver.ChartMediaType, Data: archive})
+	registry.PushLayers(
+		"charts/web",
+		"1.0.0",
+		testserver.Layer{
+			MediaType: verify.ProvenanceMediaType,
+			Data:      provenance,
+		},
+		testserver.Layer{MediaType: testserver.ChartMediaType, Data: archive},
+	)
 	w.gets(hr, "", "web@1.0.0").signedBy(t, "publisher")
 	w.secret("keyring", map[string][]byte{"pubring.gpg": signtest.NewPGPKey(t, "stranger").Binary})
 	w.refuses(hr, "", failure.VerificationError, "not trusted")
@@ -142,8 +158,16 @@ func TestNoWayAroundThePolicyInGit(t *testing.T) {
 	g.secret("keys", map[string][]byte{"ci.sshpub": key.Public})
 	g.repo.Env = key.GitEnv()
 	hr, needy := release(gitKind, "chart: web"), release(gitKind, "chart: needy")
-	unsigned := g.repo.Commit(together(webChart("1.0.0").In("web"),
-		Chart{Name: "needy", Version: "1.0.0", Metadata: "dependencies: [{name: db, repository: '" + repo.URL + "'}]"}.In("needy")))
+	unsigned := g.repo.Commit(together(
+		webChart("1.0.0").In("web"),
+		Chart{
+			Name:     "needy",
+			Version:  "1.0.0",
+			Metadata: "dependencies: [{name: db, repository: '" + repo.URL + "'}]",
+		}.In(
+			"needy",
+		),
+	))
 	g.refuses(hr, "", failure.VerificationError, "not signed")
 	g.repo.Commit(nil, "--gpg-sign")
 	g.gets(needy, "", "needy@1.0.0").signedBy(t, "ci.sshpub", "dependency db is not verified")
@@ -166,7 +190,13 @@ func TestNoWayAroundThePolicyInGit(t *testing.T) {
 
 func TestACheckThatCannotBeMadeIsRefused(t *testing.T) {
 	w, repo := helmWorld(t, serving{}, "", webChart("1.0.0"))
-	w.refuses(release(helmKind, "chart: web, verify: {secretRef: {name: keys}}"), "", failure.Unsupported, "spec.chart.spec.verify", verify.KeyringAnnotation)
+	w.refuses(
+		release(helmKind, "chart: web, verify: {secretRef: {name: keys}}"),
+		"",
+		failure.Unsupported,
+		"spec.chart.spec.verify",
+		verify.KeyringAnnotation,
+	)
 	w.source(gitKind, repo.URL, "")
 	hr := release(gitKind, "chart: web")
 	hr.Annotations[verify.KeyringAnnotation] = "keyring"

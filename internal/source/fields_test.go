@@ -55,11 +55,15 @@ func TestFieldsAgreesWithTheRefusals(t *testing.T) {
 		"GitRepository.secretRef.name":     {"secretRef: {name: app}"},
 		"Bucket.provider":                  {"provider: gcp", "provider: azure"},
 		"Bucket.serviceAccountName":        {"provider: aws, serviceAccountName: puller"},
-		"HelmChart.verify.provider":        {chartOfMain + "verify: {provider: notation}", chartOfMain + "verify: {provider: cosign}"},
+		"HelmChart.verify.provider": {
+			chartOfMain + "verify: {provider: notation}",
+			chartOfMain + "verify: {provider: cosign}",
+		},
 	}
 	for _, field := range Fields {
 		key := field.Kind + "." + field.Path
-		if (field.Support == compat.Honoured) != (refused[key] == nil) || field.Support != compat.Honoured && field.Note == "" {
+		if (field.Support == compat.Honoured) != (refused[key] == nil) ||
+			field.Support != compat.Honoured && field.Note == "" {
 			t.Errorf("%s is listed as %s (%q), and has %d refusals", key, field.Support, field.Note, len(refused[key]))
 		}
 		for _, spec := range refused[key] {

@@ -27,7 +27,16 @@ func helmWorld(t *testing.T, opts serving, spec string, charts ...Chart) (*world
 }
 
 func TestHelmRepositoryVersionsAndPins(t *testing.T) {
-	w, repo := helmWorld(t, serving{}, "", webChart("1.0.0"), webChart("1.10.0"), webChart("1.9.0"), webChart("2.0.0"), webChart("3.0.0-rc.1"))
+	w, repo := helmWorld(
+		t,
+		serving{},
+		"",
+		webChart("1.0.0"),
+		webChart("1.10.0"),
+		webChart("1.9.0"),
+		webChart("2.0.0"),
+		webChart("3.0.0-rc.1"),
+	)
 	for version, want := range map[string]string{"": "2.0.0", "*": "2.0.0", "1.x": "1.10.0", "1.9.0": "1.9.0", ">=1.0.0-0": "3.0.0-rc.1"} {
 		w.gets(release(helmKind, "chart: web, version: '"+version+"'"), "", "web@"+want)
 	}
@@ -43,7 +52,14 @@ func TestHelmRepositoryVersionsAndPins(t *testing.T) {
 	repo.Add(Chart{Name: "web", Version: "1.9.0", Metadata: "description: published again"})
 	w.refuses(hr, old.Revision, failure.ArtifactFailed, "digest mismatch")
 
-	w.refuses(release(helmKind, "chart: web, version: 1.9.5"), "", failure.SourceNotReady, "HelmRepository shop/main", repo.URL, "1.9.0, 1.10.0")
+	w.refuses(
+		release(helmKind, "chart: web, version: 1.9.5"),
+		"",
+		failure.SourceNotReady,
+		"HelmRepository shop/main",
+		repo.URL,
+		"1.9.0, 1.10.0",
+	)
 	w.refuses(release(helmKind, "chart: web, version: 3.x"), "", failure.SourceNotReady, "prerelease")
 	w.refuses(release(helmKind, "chart: web, version: newest"), "", failure.SourceNotReady, "not a version or range")
 	w.refuses(release(helmKind, "chart: wbe"), "", failure.SourceNotReady, "no chart wbe", "are web")
@@ -60,7 +76,12 @@ entries:
   - {name: web, version: 1.0.0, urls: [web-1.0.0.tgz], dependencies: [{name: twice}, {name: twice}]}
 `))
 	w.gets(release(helmKind, "chart: web"), "", "web@1.0.0")
-	w.refuses(release(helmKind, "chart: web, version: 2.0.0"), "", failure.SourceNotReady, "entry for version 2.0.0 is invalid")
+	w.refuses(
+		release(helmKind, "chart: web, version: 2.0.0"),
+		"",
+		failure.SourceNotReady,
+		"entry for version 2.0.0 is invalid",
+	)
 }
 
 func TestAnIndexSavedOnWindows(t *testing.T) {
@@ -80,9 +101,17 @@ func TestAnIndexOf60MB(t *testing.T) {
 	var index strings.Builder
 	index.WriteString("apiVersion: v1\nentries:\n  other:\n")
 	for i := 0; index.Len() < 60e6; i++ {
-		fmt.Fprintf(&index, "  - name: other\n    version: 1.0.%d\n    description: %s\n", i, strings.Repeat("words ", 300))
+		fmt.Fprintf(
+			&index,
+			"  - name: other\n    version: 1.0.%d\n    description: %s\n",
+			i,
+			strings.Repeat("words ", 300),
+		)
 	}
-	repo.Put("index.yaml", []byte(index.String()+"  web:\n  - name: web\n    version: 1.0.0\n    urls:\n    - web-1.0.0.tgz\n"))
+	repo.Put(
+		"index.yaml",
+		[]byte(index.String()+"  web:\n  - name: web\n    version: 1.0.0\n    urls:\n    - web-1.0.0.tgz\n"),
+	)
 	w.gets(release(helmKind, "chart: web"), "", "web@1.0.0")
 }
 
@@ -110,10 +139,15 @@ func TestCredentialsStayOnTheirHost(t *testing.T) {
 	var shown atomic.Value
 	curious := ca.Server()
 	curious.ClientAuth = tls.RequestClientCert
-	other := testserver.NewHelmRepository(t, serving{TLS: curious, Wrap: intercept("", func(_ http.ResponseWriter, r *http.Request) bool {
-		shown.Store(fmt.Sprint(r.Header.Get("Authorization") != "", len(r.TLS.PeerCertificates) > 0, r.Referer()))
-		return false
-	})}, webChart("1.0.0"), webChart("2.0.0"))
+	other := testserver.NewHelmRepository(
+		t,
+		serving{TLS: curious, Wrap: intercept("", func(_ http.ResponseWriter, r *http.Request) bool {
+			shown.Store(fmt.Sprint(r.Header.Get("Authorization") != "", len(r.TLS.PeerCertificates) > 0, r.Referer()))
+			return false
+		})},
+		webChart("1.0.0"),
+		webChart("2.0.0"),
+	)
 	opts := locked
 	opts.TLS, opts.Wrap = ca.Mutual(), intercept("moved.tgz", func(w http.ResponseWriter, r *http.Request) bool {
 		http.Redirect(w, r, other.URL+"/web-2.0.0.tgz?signature="+hush, http.StatusFound)
@@ -168,7 +202,10 @@ func TestHelmRepositoryCertificates(t *testing.T) {
 	good := ca.ClientSecret()
 	w.secret("tls", good)
 	w.gets(hr, "", "web@1.0.0")
-	w.secret("tls", map[string][]byte{"caFile": good["ca.crt"], "certFile": good["tls.crt"], "keyFile": good["tls.key"]})
+	w.secret(
+		"tls",
+		map[string][]byte{"caFile": good["ca.crt"], "certFile": good["tls.crt"], "keyFile": good["tls.key"]},
+	)
 	w.gets(hr, "", "web@1.0.0")
 }
 
@@ -189,10 +226,15 @@ func TestTheEnvironmentsProxyAndAuthorities(t *testing.T) {
 	repo := testserver.NewHelmRepository(t, serving{TLS: ca.Server("charts.test")}, webChart("1.0.0"))
 	registry := testserver.NewRegistry(t, serving{TLS: ca.Server("registry.test")})
 	registry.Push("charts", webChart("2.0.0"))
-	proxy := testserver.NewProxy(t, serving{}, map[string]string{"charts.test:443": repo.Address, "registry.test:443": registry.Address})
+	proxy := testserver.NewProxy(
+		t,
+		serving{},
+		map[string]string{"charts.test:443": repo.Address, "registry.test:443": registry.Address},
+	)
 	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	child.Env = []string{"HELMRUN_TEST_CHILD=1", "HTTPS_PROXY=" + proxy.URL, "SSL_CERT_DIR=" + dir}
-	if out, err := child.CombinedOutput(); err != nil || repo.Requests(".tgz") == 0 || registry.Requests("/blobs/") == 0 {
+	if out, err := child.CombinedOutput(); err != nil || repo.Requests(".tgz") == 0 ||
+		registry.Requests("/blobs/") == 0 {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }
@@ -235,16 +277,17 @@ func TestBadRepositories(t *testing.T) {
 		"a web page":            {answer("index", 200, page), "", failure.SourceNotReady, "it is a web page"},
 		"a web page as a chart": {answer(".tgz", 200, page), "", failure.ArtifactFailed, "it is a web page"},
 		"other text":            {answer("index", 200, "OK"), "", failure.SourceNotReady, "not a Helm index"},
-		"other JSON":            {answer("index", 200, `{"status": "ok"}`), "", failure.SourceNotReady, "no apiVersion"},
-		"nothing":               {answer("index", 200, ""), "", failure.SourceNotReady, "empty"},
-		"no index":              {answer("index", 404, ""), "", failure.SourceNotReady, "404"},
-		"a broken server":       {answer("index", 502, hush), "", failure.SourceNotReady, "502"},
-		"a cut-off index":       {cutOff("index"), "", failure.SourceNotReady, "cut off"},
-		"a cut-off chart":       {cutOff(".tgz"), "", failure.ArtifactFailed, "cut off"},
-		"other bytes":           {answer(".tgz", 200, "other"), "", failure.ArtifactFailed, "digest mismatch"},
-		"an endless index":      {endless("index"), "", failure.ArtifactFailed, "2Mi (--max-index-size)"},
-		"an endless chart":      {endless(".tgz"), "", failure.ArtifactFailed, "1Mi (--max-chart-size)"},
-		"no answer":             {silent, "timeout: 50ms", failure.SourceNotReady, "spec.timeout"},
+		"other JSON": {answer("index", 200, `{"status": "ok"}`), "", failure.SourceNotReady,
+			"no apiVersion"},
+		"nothing":          {answer("index", 200, ""), "", failure.SourceNotReady, "empty"},
+		"no index":         {answer("index", 404, ""), "", failure.SourceNotReady, "404"},
+		"a broken server":  {answer("index", 502, hush), "", failure.SourceNotReady, "502"},
+		"a cut-off index":  {cutOff("index"), "", failure.SourceNotReady, "cut off"},
+		"a cut-off chart":  {cutOff(".tgz"), "", failure.ArtifactFailed, "cut off"},
+		"other bytes":      {answer(".tgz", 200, "other"), "", failure.ArtifactFailed, "digest mismatch"},
+		"an endless index": {endless("index"), "", failure.ArtifactFailed, "2Mi (--max-index-size)"},
+		"an endless chart": {endless(".tgz"), "", failure.ArtifactFailed, "1Mi (--max-chart-size)"},
+		"no answer":        {silent, "timeout: 50ms", failure.SourceNotReady, "spec.timeout"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -259,7 +302,13 @@ func TestBadArchives(t *testing.T) {
 	good := webChart("1.0.0")
 	with := func(entry tar.Header) []byte { return testserver.Tarball(t, good.In("web"), entry) }
 	zeros := map[string]string{"zeros": strings.Repeat("\x00", 2<<20)}
-	nested := Chart{Name: "web", Version: "1.0.0", Files: map[string]string{"charts/db.tgz": string(Chart{Name: "db", Version: "1.0.0", Files: zeros}.Archive(t))}}
+	nested := Chart{
+		Name:    "web",
+		Version: "1.0.0",
+		Files: map[string]string{
+			"charts/db.tgz": string(Chart{Name: "db", Version: "1.0.0", Files: zeros}.Archive(t)),
+		},
+	}
 	for name, c := range map[string]struct {
 		archive []byte
 		words   string
@@ -268,7 +317,8 @@ func TestBadArchives(t *testing.T) {
 		"a nested bomb":   {nested.Archive(t), "--max-chart-size"},
 		"a path upwards":  {with(tar.Header{Name: "web/../../outside"}), "leads outside"},
 		"an absolute one": {with(tar.Header{Name: "/outside"}), "leads outside"},
-		"a link out":      {with(tar.Header{Name: "web/link", Typeflag: tar.TypeSymlink, Linkname: "../../outside"}), "leads outside"},
+		"a link out": {with(tar.Header{Name: "web/link", Typeflag: tar.TypeSymlink, Linkname: "../../outside"}),
+			"leads outside"},
 		"half an archive": {good.Archive(t)[:100], "cut off"},
 		"no archive":      {[]byte("text"), "not a gzipped tar"},
 		"no chart":        {testserver.Tarball(t, map[string]string{"web/README": ""}), "Chart.yaml"},
@@ -313,11 +363,26 @@ func TestValuesFilesOfAPackagedChart(t *testing.T) {
 	if diff := cmp.Diff(want, both.loaded.Values); diff != "" {
 		t.Error(diff)
 	}
-	own := w.gets(release(helmKind, "chart: web, valuesFiles: [gone.yaml, values.yaml], ignoreMissingValuesFiles: true"), "", "web@1.0.0")
+	own := w.gets(
+		release(helmKind, "chart: web, valuesFiles: [gone.yaml, values.yaml], ignoreMissingValuesFiles: true"),
+		"",
+		"web@1.0.0",
+	)
 	// Releases store the variant, so a change of this one would upgrade them.
 	if own.loaded.Values["message"] != "hello" || own.Variant == both.Variant || both.Variant != "78d11aa2e7c7" {
 		t.Errorf("got %v, variants %q and %q", own.loaded.Values, own.Variant, both.Variant)
 	}
-	w.refuses(release(helmKind, "chart: web, valuesFiles: [gone.yaml]"), "", failure.ArtifactFailed, "gone.yaml", "ignoreMissingValuesFiles")
-	w.refuses(release(helmKind, "chart: web, valuesFiles: [../a.yaml], ignoreMissingValuesFiles: true"), "", failure.ArtifactFailed, "leads outside")
+	w.refuses(
+		release(helmKind, "chart: web, valuesFiles: [gone.yaml]"),
+		"",
+		failure.ArtifactFailed,
+		"gone.yaml",
+		"ignoreMissingValuesFiles",
+	)
+	w.refuses(
+		release(helmKind, "chart: web, valuesFiles: [../a.yaml], ignoreMissingValuesFiles: true"),
+		"",
+		failure.ArtifactFailed,
+		"leads outside",
+	)
 }

@@ -26,13 +26,34 @@ import (
 // writeIndex writes entries like those of large public repositories, with web as the last chart.
 func writeIndex(b *testing.B, path, format string, megabytes, versions int) (entries int) {
 	entry := map[string]any{
-		"apiVersion": "v2", "name": "NAME", "version": "VERSION", "appVersion": "7.4.1", "created": "2026-03-01T10:00:00.123456789Z",
-		"description":  strings.Repeat("A chart that installs a server, with its metrics and its volumes. ", 3),
-		"annotations":  map[string]string{"category": "Database", "images": strings.Repeat("- name: server\n  image: registry.test/server:7.4.1-r0\n", 5)},
-		"dependencies": []any{map[string]any{"name": "common", "version": "2.x.x", "repository": "oci://registry.test/charts", "tags": []string{"common"}}},
-		"keywords":     []string{"database", "cache", "cluster"}, "home": "https://example.com", "icon": "https://example.com/icon.png",
+		"apiVersion":  "v2",
+		"name":        "NAME",
+		"version":     "VERSION",
+		"appVersion":  "7.4.1",
+		"created":     "2026-03-01T10:00:00.123456789Z",
+		"description": strings.Repeat("A chart that installs a server, with its metrics and its volumes. ", 3),
+		"annotations": map[string]string{
+			"category": "Database",
+			"images":   strings.Repeat("- name: server\n  image: registry.test/server:7.4.1-r0\n", 5),
+		},
+		"dependencies": []any{
+			map[string]any{
+				"name":       "common",
+				"version":    "2.x.x",
+				"repository": "oci://registry.test/charts",
+				"tags":       []string{"common"},
+			},
+		},
+		"keywords": []string{
+			"database",
+			"cache",
+			"cluster",
+		},
+		"home":        "https://example.com",
+		"icon":        "https://example.com/icon.png",
 		"maintainers": []any{map[string]string{"name": "Example", "url": "https://example.com/charts"}},
-		"sources":     []string{"https://example.com/charts/tree/main/NAME"}, "urls": []string{"NAME-VERSION.tgz"},
+		"sources":     []string{"https://example.com/charts/tree/main/NAME"},
+		"urls":        []string{"NAME-VERSION.tgz"},
 	}
 	text, _ := json.Marshal(entry)
 	start, chart, between, chartEnd, end := `{"apiVersion":"v1","entries":{`, `"%s":[`, ",", "]", "}}"
@@ -59,7 +80,11 @@ func writeIndex(b *testing.B, path, format string, megabytes, versions int) (ent
 		}
 		fmt.Fprintf(out, chart, name)
 		for v := versions - 1; v >= 0; v-- {
-			fmt.Fprint(out, strings.NewReplacer("NAME", name, "VERSION", fmt.Sprintf("%d.%d.0", 1+v/100, v%100)).Replace(string(text)))
+			fmt.Fprint(
+				out,
+				strings.NewReplacer("NAME", name, "VERSION", fmt.Sprintf("%d.%d.0", 1+v/100, v%100)).
+					Replace(string(text)),
+			)
 			if v > 0 {
 				fmt.Fprint(out, between)
 			}
@@ -115,7 +140,8 @@ func BenchmarkLargeIndex(b *testing.B) {
 			dir, w := b.TempDir(), newWorld(b)
 			entries := writeIndex(b, filepath.Join(dir, "index.yaml"), c.format, c.megabytes, c.versions)
 			info, err := os.Stat(filepath.Join(dir, "index.yaml"))
-			if err != nil || os.WriteFile(filepath.Join(dir, "web-1.99.0.tgz"), webChart("1.99.0").Archive(b), 0o600) != nil {
+			if err != nil ||
+				os.WriteFile(filepath.Join(dir, "web-1.99.0.tgz"), webChart("1.99.0").Archive(b), 0o600) != nil {
 				b.Fatal("can't write the repository")
 			}
 			w.source(helmKind, testserver.Serve(b, serving{}, http.FileServer(http.Dir(dir))).URL, "")
@@ -124,7 +150,14 @@ func BenchmarkLargeIndex(b *testing.B) {
 			debug.FreeOSMemory()
 			peak, began := peakMemory(), cpuTime()
 			for b.Loop() {
-				if got, _, err := Fetch(b.Context(), w, release(helmKind, "chart: web, version: 1.x"), "", w.opts); err != nil || got.Version != "1.99.0" {
+				if got, _, err := Fetch(
+					b.Context(),
+					w,
+					release(helmKind, "chart: web, version: 1.x"),
+					"",
+					w.opts,
+				); err != nil ||
+					got.Version != "1.99.0" {
 					b.Fatal(got, err)
 				}
 			}

@@ -64,7 +64,13 @@ func TestOneIndexRequestForEachInterval(t *testing.T) {
 	}
 	var all []*helmv2.HelmRelease
 	for i := range releases {
-		all = append(all, named(fmt.Sprint("r", i), release(helmKind, fmt.Sprintf("chart: chart%d, version: '<%d.0.0'", i%charts, i+2))))
+		all = append(
+			all,
+			named(
+				fmt.Sprint("r", i),
+				release(helmKind, fmt.Sprintf("chart: chart%d, version: '<%d.0.0'", i%charts, i+2)),
+			),
+		)
 		w.poller.Look(t.Context(), all[i], w.opts, time.Time{})
 	}
 	counts := func(when string, index, archives int) {
@@ -77,7 +83,14 @@ func TestOneIndexRequestForEachInterval(t *testing.T) {
 	for i, hr := range all {
 		view := w.sees(hr, fmt.Sprintf("chart%d@1.0.0", i%charts))
 		runs.Go(func() {
-			if got, archive, err := w.poller.Fetch(t.Context(), w, hr, view.Chart.Revision, w.opts); err != nil || got != *view.Chart || len(archive) == 0 {
+			if got, archive, err := w.poller.Fetch(
+				t.Context(),
+				w,
+				hr,
+				view.Chart.Revision,
+				w.opts,
+			); err != nil || got != *view.Chart ||
+				len(archive) == 0 {
 				t.Errorf("a run got %+v, %v", got, err)
 			}
 		})
@@ -112,7 +125,12 @@ func TestPollsFollowTheIntervalUntilForgotten(t *testing.T) {
 	began, before := time.Now(), w.woken("web")
 	w.source(helmKind, repo.URL, "interval: 20ms")
 	eventually(t, "ten polls", func() bool { return repo.Requests("index.yaml") > 10 })
-	if polls, most := repo.Requests("index.yaml")-1, int(time.Since(began)/(19*time.Millisecond))+1; polls > most || w.woken("web") != before {
+	if polls, most := repo.Requests(
+		"index.yaml",
+	)-1, int(
+		time.Since(began)/(19*time.Millisecond),
+	)+1; polls > most ||
+		w.woken("web") != before {
 		t.Errorf("%d polls, want at most %d; %d wakes, want none", polls, most, w.woken("web")-before)
 	}
 	repo.Add(webChart("1.1.0"))
@@ -143,7 +161,14 @@ func TestAViewIsNeverThatOfAnOldSpec(t *testing.T) {
 		t.Errorf("a version newer than the last poll: %s", describeView(view))
 	}
 	repo.Add(webChart("4.0.0"))
-	if got, _, err := w.poller.Fetch(t.Context(), w, release(helmKind, "chart: web"), "4.0.0", w.opts); err != nil || got.Version != "4.0.0" {
+	if got, _, err := w.poller.Fetch(
+		t.Context(),
+		w,
+		release(helmKind, "chart: web"),
+		"4.0.0",
+		w.opts,
+	); err != nil ||
+		got.Version != "4.0.0" {
 		t.Errorf("a pin newer than the last poll: %v", err)
 	}
 
@@ -226,7 +251,11 @@ func TestEventsThatChangeNothingCostNoRequest(t *testing.T) {
 	w.sees(release(helmKind, "chart: web"), "web@1.0.0")
 	w.login("login", password)
 	w.login("unrelated", hush)
-	w.object(helmKind, "main", "status: {observedGeneration: 7}\nspec: {url: '"+repo.URL+"', interval: 1h, secretRef: {name: login}}")
+	w.object(
+		helmKind,
+		"main",
+		"status: {observedGeneration: 7}\nspec: {url: '"+repo.URL+"', interval: 1h, secretRef: {name: login}}",
+	)
 	w.poller.working.Wait()
 	w.elapse()
 	if n := repo.Requests("index.yaml"); n != 2 || w.woken("web") != 1 {
@@ -269,7 +298,13 @@ func TestASilentSourceDelaysNobodyElse(t *testing.T) {
 		return true
 	}
 	silent := testserver.NewHelmRepository(t, serving{Wrap: intercept("", hang)})
-	w, _ := helmWorld(t, serving{Wrap: intercept("stuck-", hang)}, "timeout: 10m", webChart("1.0.0"), Chart{Name: "stuck", Version: "1.0.0"})
+	w, _ := helmWorld(
+		t,
+		serving{Wrap: intercept("stuck-", hang)},
+		"timeout: 10m",
+		webChart("1.0.0"),
+		Chart{Name: "stuck", Version: "1.0.0"},
+	)
 	waiting := []*helmv2.HelmRelease{named("stuck", release(helmKind, "chart: stuck"))}
 	for i := range 50 {
 		hr := named(fmt.Sprint("dead", i), release(helmKind, "chart: web"))
@@ -310,7 +345,14 @@ func TestGitIsDownloadedOnceForEachCommit(t *testing.T) {
 	g.elapse()
 	g.sees(named("db", release(gitKind, "chart: db")), "db@1.0.0")
 	g.seesFailure(named("typo", release(gitKind, "chart: wbe")))
-	if _, _, err := g.poller.Fetch(t.Context(), g, hr, view.Chart.Revision, g.opts); err != nil || g.downloads.Load() != 1 {
+	if _, _, err := g.poller.Fetch(
+		t.Context(),
+		g,
+		hr,
+		view.Chart.Revision,
+		g.opts,
+	); err != nil ||
+		g.downloads.Load() != 1 {
 		t.Errorf("%d downloads, %v", g.downloads.Load(), err)
 	}
 }
@@ -330,7 +372,8 @@ func TestBackOffStaysWellUnderTheInterval(t *testing.T) {
 	for _, c := range []struct {
 		failures       int
 		interval, want time.Duration
-	}{{1, time.Hour, firstRetry}, {3, time.Hour, time.Second}, {1000, time.Hour, time.Minute}, {1000, time.Minute, 15 * time.Second}} {
+	}{{1, time.Hour, firstRetry}, {3, time.Hour, time.Second}, {1000, time.Hour, time.Minute},
+		{1000, time.Minute, 15 * time.Second}} {
 		if got := backOff(c.failures, c.interval); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
@@ -364,14 +407,23 @@ func TestObjectsFromARealAPIServer(t *testing.T) {
 	_, _, err = Fetch(t.Context(), live, hr, "", Options{})
 	checkFailure(t, err, failure.SourceNotReady, "does not exist")
 	if err := live.Create(t.Context(), &sourcev1.HelmRepository{
-		ObjectMeta: metav1.ObjectMeta{Namespace: hr.Namespace, Name: "main"}, Spec: sourcev1.HelmRepositorySpec{URL: repo.URL},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: hr.Namespace,
+			Name:      "main",
+		},
+		Spec: sourcev1.HelmRepositorySpec{URL: repo.URL},
 	}); err != nil {
 		t.Fatal(err)
 	}
 	withDefaults, _, err := Fetch(t.Context(), live, hr, "", Options{})
 	w := newWorld(t)
 	w.source(helmKind, repo.URL, "")
-	if without := w.gets(release(helmKind, "chart: web"), "", "web@1.0.0"); err != nil || withDefaults != without.Chart {
+	if without := w.gets(
+		release(helmKind, "chart: web"),
+		"",
+		"web@1.0.0",
+	); err != nil ||
+		withDefaults != without.Chart {
 		t.Errorf("with the server's defaults %+v, %v; without %+v", withDefaults, err, without.Chart)
 	}
 }

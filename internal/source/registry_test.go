@@ -116,11 +116,21 @@ func TestAMovedTagIsANewChartWithTheSameVersion(t *testing.T) {
 func TestLayers(t *testing.T) {
 	w, registry := newWorld(t), testserver.NewRegistry(t, serving{})
 	url, hr := "oci://"+registry.Address+"/mixed", release(ociKind, "")
-	loose := Chart{Name: "loose", Version: "2.0.0", Files: map[string]string{"a.md": "a", "b.txt": "b", "c.png": "c", ".sourceignore": "*.txt"}}
-	registry.PushLayers("mixed", "latest",
+	loose := Chart{
+		Name:    "loose",
+		Version: "2.0.0",
+		Files:   map[string]string{"a.md": "a", "b.txt": "b", "c.png": "c", ".sourceignore": "*.txt"},
+	}
+	registry.PushLayers(
+		"mixed",
+		"latest",
 		testserver.Layer{MediaType: "text/plain", Data: []byte("notes")},
 		testserver.Layer{MediaType: "application/x-loose", Data: testserver.Tarball(t, loose.In("."))},
-		testserver.Layer{MediaType: testserver.ChartMediaType, Data: Chart{Name: "web", Version: "1.0.0", Files: loose.Files}.Archive(t)})
+		testserver.Layer{
+			MediaType: testserver.ChartMediaType,
+			Data:      Chart{Name: "web", Version: "1.0.0", Files: loose.Files}.Archive(t),
+		},
+	)
 
 	w.source(ociKind, url, "ignore: '*.md', layerSelector: {operation: copy}")
 	if got := w.gets(hr, "", "web@1.0.0"); got.file("a.md")+got.file("b.txt") != "ab" {
@@ -145,8 +155,16 @@ func TestRegistryBehindAProxyWithAPrivateAuthority(t *testing.T) {
 	w, registry, plain := newWorld(t), testserver.NewRegistry(t, opts), testserver.NewRegistry(t, serving{})
 	registry.Push("charts", webChart("1.0.0"))
 	plain.Push("charts", webChart("2.0.0"))
-	proxy := testserver.NewProxy(t, locked, map[string]string{"registry.test:443": registry.Address, "plain.test:5000": plain.Address})
-	w.object(secretKind, "proxy", fmt.Sprintf("stringData: {address: '%s', username: robot, password: %s}", proxy.URL, password))
+	proxy := testserver.NewProxy(
+		t,
+		locked,
+		map[string]string{"registry.test:443": registry.Address, "plain.test:5000": plain.Address},
+	)
+	w.object(
+		secretKind,
+		"proxy",
+		fmt.Sprintf("stringData: {address: '%s', username: robot, password: %s}", proxy.URL, password),
+	)
 	w.secret("tls", ca.ClientSecret())
 	w.secret("elsewhere", testserver.DockerConfig("other.test", "robot", hush+"-other"))
 	w.secret("pull", testserver.DockerConfig("https://registry.test/v2/", "robot", password))
@@ -184,11 +202,16 @@ func TestBadRegistries(t *testing.T) {
 		"a web page":      {"/v2/", "<html></html>", 13, failure.SourceNotReady, "web page"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, registry := newWorld(t), testserver.NewRegistry(t, serving{Wrap: intercept(c.path, func(w http.ResponseWriter, _ *http.Request) bool {
-				w.Header().Set("Content-Length", fmt.Sprint(c.length))
-				fmt.Fprint(w, c.body)
-				return true
-			})})
+			w, registry := newWorld(
+				t,
+			), testserver.NewRegistry(
+				t,
+				serving{Wrap: intercept(c.path, func(w http.ResponseWriter, _ *http.Request) bool {
+					w.Header().Set("Content-Length", fmt.Sprint(c.length))
+					fmt.Fprint(w, c.body)
+					return true
+				})},
+			)
 			registry.Push("charts", webChart("1.0.0"))
 			for _, at := range []string{"ref: {tag: 1.0.0}", "ref: {semver: 1.x}"} {
 				w.source(ociKind, "oci://"+registry.Address+"/charts/web", at)
@@ -218,12 +241,15 @@ func TestECR(t *testing.T) {
 		t.Error("a poll did not use the token that it had")
 	}
 
-	stranger := testserver.NewRegistry(t, serving{Wrap: intercept("", func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.Header.Get("Authorization") != "" {
-			t.Error("the token was sent to another registry")
-		}
-		return false
-	})})
+	stranger := testserver.NewRegistry(
+		t,
+		serving{Wrap: intercept("", func(_ http.ResponseWriter, r *http.Request) bool {
+			if r.Header.Get("Authorization") != "" {
+				t.Error("the token was sent to another registry")
+			}
+			return false
+		})},
+	)
 	w.source(helmKind, "oci://"+stranger.Address+"/charts", "type: oci, provider: aws")
 	w.refuses(hr, "", failure.SourceNotReady, "not an ECR registry")
 

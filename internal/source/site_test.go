@@ -41,7 +41,15 @@ func testAirGappedSite(t *testing.T, isTrusted bool) {
 		return
 	}
 	ca, key := testserver.NewAuthority(t), signtest.NewCosignKey(t)
-	registry, repos, s3 := testserver.NewRegistry(t, serving{}), testserver.NewGitRepos(t), testserver.NewS3(t, testserver.S3Options{})
+	registry, repos, s3 := testserver.NewRegistry(
+		t,
+		serving{},
+	), testserver.NewGitRepos(
+		t,
+	), testserver.NewS3(
+		t,
+		testserver.S3Options{},
+	)
 	signed := pushed(t, registry, "1.0.0")
 	key.Sign(t, signtest.Cosign3, signed)
 	pushed(t, registry, "2.0.0")
@@ -57,12 +65,16 @@ func testAirGappedSite(t *testing.T, isTrusted bool) {
 		config, forward := ca.Server(host), httputil.NewSingleHostReverseProxy(target)
 		config.ClientAuth = tls.RequestClientCert
 		forward.Transport = &http.Transport{}
-		routes[host+":443"] = testserver.Serve(t, serving{TLS: config}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Header.Get("Authorization") != "" || len(r.TLS.PeerCertificates) > 0 {
-				t.Errorf("%s was shown a credential that is for another host", host)
-			}
-			forward.ServeHTTP(w, r)
-		})).Address
+		routes[host+":443"] = testserver.Serve(
+			t,
+			serving{TLS: config},
+			http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Header.Get("Authorization") != "" || len(r.TLS.PeerCertificates) > 0 {
+					t.Errorf("%s was shown a credential that is for another host", host)
+				}
+				forward.ServeHTTP(w, r)
+			}),
+		).Address
 	}
 	t.Setenv("HTTPS_PROXY", testserver.NewProxy(t, serving{}, routes).URL)
 	t.Setenv("NO_PROXY", "none.invalid")
@@ -78,9 +90,17 @@ func testAirGappedSite(t *testing.T, isTrusted bool) {
 	w.secret("keys", map[string][]byte{"cosign.pub": key.Public})
 	const credentials = "secretRef: {name: login}, certSecretRef: {name: client}"
 	w.source(helmKind, "https://helm.invalid", credentials)
-	w.source(ociKind, "oci://oci.invalid/public/web", credentials+", ref: {tag: 1.0.0}, verify: {secretRef: {name: keys}}")
+	w.source(
+		ociKind,
+		"oci://oci.invalid/public/web",
+		credentials+", ref: {tag: 1.0.0}, verify: {secretRef: {name: keys}}",
+	)
 	w.source(gitKind, "https://git.invalid/shop.git", "secretRef: {name: login}, ref: {branch: main}")
-	w.object(bucketKind, "main", "spec: {bucketName: charts, region: eu-west-1, endpoint: s3.invalid, secretRef: {name: s3}, certSecretRef: {name: client}}")
+	w.object(
+		bucketKind,
+		"main",
+		"spec: {bucketName: charts, region: eu-west-1, endpoint: s3.invalid, secretRef: {name: s3}, certSecretRef: {name: client}}",
+	)
 	specs := map[string]string{helmKind: "chart: web", ociKind: "", gitKind: "chart: web", bucketKind: "chart: web"}
 
 	trusted := ca
@@ -114,7 +134,13 @@ func TestAnSSHSourceNeedsAMirrorOnHTTP(t *testing.T) {
 	w.source(gitKind, "ssh://git@git.invalid/shop.git", "secretRef: {name: key}, ref: {branch: main}")
 
 	w.opts.Mirrors = mirror.List{{From: "git.invalid", To: "mirror.invalid"}}
-	w.refuses(hr, "", failure.SourceNotReady, "ssh://mirror.invalid/shop.git", "begin the mirror's address with https://")
+	w.refuses(
+		hr,
+		"",
+		failure.SourceNotReady,
+		"ssh://mirror.invalid/shop.git",
+		"begin the mirror's address with https://",
+	)
 	w.opts.Mirrors[0].To = testserver.GitHTTP(t, repos, testserver.GitOptions{})
 	w.restart()
 	w.gets(hr, "", "web@1.0.0")

@@ -179,7 +179,9 @@ func (w *world) login(name, password string) {
 
 // release returns a HelmRelease on the source named main. spec is the inside of its chart template.
 func release(kind, spec string) *helmv2.HelmRelease {
-	hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: "web", Annotations: map[string]string{}}}
+	hr := &helmv2.HelmRelease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: "web", Annotations: map[string]string{}},
+	}
 	text := "chart: {spec: {sourceRef: {kind: " + kind + ", name: main}, " + spec + "}}"
 	if spec == "" {
 		text = "chartRef: {kind: " + kind + ", name: main}"
@@ -211,7 +213,8 @@ func (f fetched) file(name string) string {
 	return ""
 }
 
-// gets fetches a chart, and checks what must hold for all: Helm loads it, its revision pins it, and a poll sees the same.
+// gets fetches a chart, and checks what must hold for all: Helm loads it, its revision pins it, and a poll sees the
+// same.
 func (w *world) gets(hr *helmv2.HelmRelease, pin, want string) fetched {
 	w.t.Helper()
 	got, archive, err := Fetch(w.t.Context(), w, hr, pin, w.opts)
@@ -324,7 +327,8 @@ func eventually(t testing.TB, what string, done func() bool) {
 	}
 }
 
-// intercept lets handle answer in a server's place, for the paths that hold text. It passes a request on by returning false.
+// intercept lets handle answer in a server's place, for the paths that hold text.
+// It passes a request on by returning false.
 func intercept(text string, handle func(http.ResponseWriter, *http.Request) bool) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

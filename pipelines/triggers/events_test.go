@@ -11,7 +11,12 @@ import (
 )
 
 // deliver returns the runs that the events started, having checked each against its event.
-func deliver(t *testing.T, listener webhooktest.Listener, secrets map[string]map[string]string, events []webhooktest.Event) (all []*unstructured.Unstructured) {
+func deliver(
+	t *testing.T,
+	listener webhooktest.Listener,
+	secrets map[string]map[string]string,
+	events []webhooktest.Event,
+) (all []*unstructured.Unstructured) {
 	t.Helper()
 	m := webhooktest.NewModel(t, listener.Objects(t), secrets)
 	for _, event := range events {
@@ -36,7 +41,8 @@ func TestOnlyGenuineEventsStartRuns(t *testing.T) {
 	events := webhooktest.Events(t)
 	t.Logf("%d events", len(events))
 	for listener, account := range map[webhooktest.Listener]string{
-		webhooktest.Requests: "helmrun-requester", webhooktest.Deploy: "helmrun-deployer", webhooktest.Preview: "helmrun-previewer",
+		webhooktest.Requests: "helmrun-requester", webhooktest.Deploy: "helmrun-deployer",
+		webhooktest.Preview: "helmrun-previewer",
 	} {
 		runs := deliver(t, listener, webhooktest.Secrets(webhooktest.Token), events)
 		if len(runs) == 0 {
@@ -46,7 +52,13 @@ func TestOnlyGenuineEventsStartRuns(t *testing.T) {
 			ofTask, _, _ := unstructured.NestedString(run.Object, "spec", "serviceAccountName")
 			ofPipeline, _, _ := unstructured.NestedString(run.Object, "spec", "taskRunTemplate", "serviceAccountName")
 			if ofTask+ofPipeline != account || run.GetNamespace() != "" {
-				t.Errorf("%s starts a run as %q in %q, want %s in its own namespace", listener.Namespace, ofTask+ofPipeline, run.GetNamespace(), account)
+				t.Errorf(
+					"%s starts a run as %q in %q, want %s in its own namespace",
+					listener.Namespace,
+					ofTask+ofPipeline,
+					run.GetNamespace(),
+					account,
+				)
 			}
 		}
 	}

@@ -38,7 +38,9 @@ func rights(t *testing.T, listener webhooktest.Listener, account, namespace stri
 		reviews, err := authorization.NewForConfig(webhooktest.As(t, home, account).Config)
 		must(t, err)
 		review, err := reviews.SelfSubjectRulesReviews().Create(t.Context(),
-			&authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}, metav1.CreateOptions{})
+			&authorizationv1.SelfSubjectRulesReview{
+				Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace},
+			}, metav1.CreateOptions{})
 		must(t, err)
 		for _, rule := range review.Status.ResourceRules {
 			rules = append(rules, strings.Join(rule.Verbs, ",")+" "+strings.Join(rule.Resources, ","))
@@ -46,7 +48,14 @@ func rights(t *testing.T, listener webhooktest.Listener, account, namespace stri
 		return rules
 	}
 	anyones := list("elsewhere", "nobody")
-	return slices.Sorted(slices.Values(slices.DeleteFunc(list(listener.Namespace, account), func(rule string) bool { return slices.Contains(anyones, rule) })))
+	return slices.Sorted(
+		slices.Values(
+			slices.DeleteFunc(
+				list(listener.Namespace, account),
+				func(rule string) bool { return slices.Contains(anyones, rule) },
+			),
+		),
+	)
 }
 
 func TestEachAccountHasOnlyTheseRights(t *testing.T) {
@@ -61,14 +70,25 @@ func TestEachAccountHasOnlyTheseRights(t *testing.T) {
 		})
 	}
 	for _, listener := range webhooktest.Listeners {
-		check(listener, "helmrun-listener", listener.Namespace,
-			"create taskruns,pipelineruns", everywhere, "list,watch eventlisteners,triggers,triggerbindings,triggertemplates,interceptors")
+		check(
+			listener,
+			"helmrun-listener",
+			listener.Namespace,
+			"create taskruns,pipelineruns",
+			everywhere,
+			"list,watch eventlisteners,triggers,triggerbindings,triggertemplates,interceptors",
+		)
 		check(listener, "helmrun-listener", names.Namespace, everywhere)
 		for _, namespace := range []string{listener.Namespace, names.Namespace} {
 			switch listener {
 			case webhooktest.Requests:
-				check(listener, "helmrun-requester", namespace,
-					"get,list,patch,annotate helmreleases", "list gitrepositories,helmrepositories,ocirepositories,helmcharts")
+				check(
+					listener,
+					"helmrun-requester",
+					namespace,
+					"get,list,patch,annotate helmreleases",
+					"list gitrepositories,helmrepositories,ocirepositories,helmcharts",
+				)
 			case webhooktest.Deploy:
 				check(listener, "helmrun-deployer", namespace)
 			case webhooktest.Preview:
@@ -129,7 +149,12 @@ func TestARequesterMayOnlyWriteItsRequests(t *testing.T) {
 		`{"metadata": {"managedFields": [{"manager": "gitops", "operation": "Apply", "apiVersion": "helm.toolkit.fluxcd.io/v2",
 			"fieldsType": "FieldsV1", "fieldsV1": {"f:spec": {"f:serviceAccountName": {}}}}]}}`: "who manages",
 	} {
-		err := requester.Patch(t.Context(), hr.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(patch)), client.DryRunAll)
+		err := requester.Patch(
+			t.Context(),
+			hr.DeepCopy(),
+			client.RawPatch(types.MergePatchType, []byte(patch)),
+			client.DryRunAll,
+		)
 		switch {
 		case refusal == "" && err != nil:
 			t.Errorf("%s: %v", patch, err)
@@ -144,10 +169,12 @@ func TestARequesterMayOnlyWriteItsRequests(t *testing.T) {
 	another.SetUID("")
 	another.SetManagedFields(nil)
 	for what, err := range map[string]error{
-		"creating one by apply": requester.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(another), client.FieldOwner("x")),
-		"writing the status":    requester.Status().Patch(t.Context(), hr.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status": {"failures": 1}}`))),
-		"replacing it":          requester.Update(t.Context(), hr.DeepCopy()),
-		"deleting it":           requester.Delete(t.Context(), hr.DeepCopy()),
+		"creating one by apply": requester.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(another),
+			client.FieldOwner("x")),
+		"writing the status": requester.Status().Patch(t.Context(), hr.DeepCopy(),
+			client.RawPatch(types.MergePatchType, []byte(`{"status": {"failures": 1}}`))),
+		"replacing it": requester.Update(t.Context(), hr.DeepCopy()),
+		"deleting it":  requester.Delete(t.Context(), hr.DeepCopy()),
 	} {
 		if !apierrors.IsForbidden(err) {
 			t.Errorf("%s: got %v, want a refusal", what, err)
@@ -159,15 +186,24 @@ func TestThePolicyFollowsTheRoleAndSparesOthers(t *testing.T) {
 	hr := newRelease(t, release)
 	admin, namespace := webhooktest.InstallRights(t).Client, hr.GetNamespace()
 	grant := func(account, kind, role string) string {
-		return fmt.Sprintf(`{"kind": "RoleBinding", "metadata": {"name": "%s-%s"}, "subjects": [{"kind": "ServiceAccount", "name": %[1]q}],
-			"roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": %[3]q, "name": %[2]q}}`, account, role, kind)
+		return fmt.Sprintf(
+			`{"kind": "RoleBinding", "metadata": {"name": "%s-%s"}, "subjects": [{"kind": "ServiceAccount", "name": %[1]q}],
+			"roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": %[3]q, "name": %[2]q}}`,
+			account,
+			role,
+			kind,
+		)
 	}
 	role := func(verb string) string {
-		return fmt.Sprintf(`{"kind": "Role", "metadata": {"name": %q}, "rules": [{"apiGroups": [%q], "resources": ["helmreleases"], "verbs": [%[1]q]}]}`,
-			verb, helmv2.GroupVersion.Group)
+		return fmt.Sprintf(
+			`{"kind": "Role", "metadata": {"name": %q}, "rules": [{"apiGroups": [%q], "resources": ["helmreleases"], "verbs": [%[1]q]}]}`,
+			verb,
+			helmv2.GroupVersion.Group,
+		)
 	}
 	for _, text := range []string{
-		role("patch"), role("update"), grant("ci", "ClusterRole", "helmrun-requester"), grant("controller", "Role", "patch"),
+		role("patch"), role("update"), grant("ci", "ClusterRole", "helmrun-requester"),
+		grant("controller", "Role", "patch"),
 		grant("editor", "ClusterRole", "helmrun-requester"), grant("editor", "Role", "update"),
 	} {
 		object := &unstructured.Unstructured{}
@@ -180,7 +216,8 @@ func TestThePolicyFollowsTheRoleAndSparesOthers(t *testing.T) {
 		testenv.Eventually(t, time.Minute, func() error {
 			err := webhooktest.As(t, namespace, account).Client.Patch(t.Context(), hr.DeepCopy(),
 				client.RawPatch(types.MergePatchType, []byte(`{"spec": {"suspend": true}}`)), client.DryRunAll)
-			if confined && err != nil && strings.Contains(err.Error(), "may not change a HelmRelease's spec") || !confined && err == nil {
+			if confined && err != nil && strings.Contains(err.Error(), "may not change a HelmRelease's spec") ||
+				!confined && err == nil {
 				return nil
 			}
 			return fmt.Errorf("%s editing the spec: %w", account, err)
@@ -191,7 +228,8 @@ func TestThePolicyFollowsTheRoleAndSparesOthers(t *testing.T) {
 func TestAPreviewGetsNoTokenAndNoSecret(t *testing.T) {
 	objects := webhooktest.Preview.Objects(t)
 	for _, account := range webhooktest.OfKind(objects, "ServiceAccount") {
-		if account.GetName() == "helmrun-previewer" && (account.Object["automountServiceAccountToken"] != false || account.Object["secrets"] != nil) {
+		if account.GetName() == "helmrun-previewer" &&
+			(account.Object["automountServiceAccountToken"] != false || account.Object["secrets"] != nil) {
 			t.Errorf("the account has a token or Secrets: %v", account.Object)
 		}
 	}

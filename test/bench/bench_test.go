@@ -37,10 +37,14 @@ func TestRow(t *testing.T) {
 
 func TestBadChoices(t *testing.T) {
 	for want, o := range map[string]options{
-		`no load "many": choose from [one pod chain hundred stuck`: {loads: []string{"many"}, engines: []string{"local"}, rounds: 1},
-		`engine "jenkins": choose from [argo flux local tekton]`:   {loads: []string{"one"}, engines: []string{"jenkins"}, rounds: 1},
-		"only one of FLUX_HELM_CONTROLLER and":                     {loads: []string{"one"}, engines: []string{"local"}, rounds: 1, flux: fluxBinaries{helm: "helm-controller"}},
-		"nothing to time: give at least one round, one eng":        {loads: []string{"one"}, engines: []string{"local"}},
+		`no load "many": choose from [one pod chain hundred stuck`: {loads: []string{"many"},
+			engines: []string{"local"}, rounds: 1},
+		`engine "jenkins": choose from [argo flux local tekton]`: {loads: []string{"one"},
+			engines: []string{"jenkins"}, rounds: 1},
+		"only one of FLUX_HELM_CONTROLLER and": {loads: []string{"one"}, engines: []string{"local"},
+			rounds: 1, flux: fluxBinaries{helm: "helm-controller"}},
+		"nothing to time: give at least one round, one eng": {loads: []string{"one"},
+			engines: []string{"local"}},
 	} {
 		if _, err := o.choose(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -68,7 +72,8 @@ func TestFiguresAreMergedAndDrawn(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "figures.json")
 	for _, r := range []result{
 		{load: "one", engine: fluxEngine, rounds: []time.Duration{2 * time.Second}},
-		{load: "one", engine: "local", rounds: []time.Duration{time.Second / 2}, flux: 2 * time.Second, sameRun: true, target: time.Second},
+		{load: "one", engine: "local", rounds: []time.Duration{time.Second / 2}, flux: 2 * time.Second, sameRun: true,
+			target: time.Second},
 	} {
 		if err := keepFigures(path, []result{r}, io.Discard); err != nil {
 			t.Fatal(err)
@@ -88,7 +93,10 @@ func TestFiguresAreMergedAndDrawn(t *testing.T) {
 	if err := xml.Unmarshal(svg, &picture); err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(picture.Bars[1:]); got != "[{flux 400} {local 100}]" || !slices.Contains(picture.Texts, "0.25 × Flux") {
+	if got := fmt.Sprint(
+		picture.Bars[1:],
+	); got != "[{flux 400} {local 100}]" ||
+		!slices.Contains(picture.Texts, "0.25 × Flux") {
 		t.Errorf("got the bars %s and the texts %q", got, picture.Texts)
 	}
 }
@@ -152,7 +160,10 @@ func TestWritesAndUsageAreRead(t *testing.T) {
 		t.Fatal("there was such a template")
 	}
 	testenv.Eventually(t, time.Minute, func() error {
-		if after, err := b.writes(t.Context()); err != nil || after["DELETE podtemplates"] != before["DELETE podtemplates"]+1 {
+		if after, err := b.writes(
+			t.Context(),
+		); err != nil ||
+			after["DELETE podtemplates"] != before["DELETE podtemplates"]+1 {
 			return errors.Join(errors.New("the request was not counted"), err)
 		}
 		return nil

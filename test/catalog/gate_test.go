@@ -37,12 +37,16 @@ func TestAGatedRunByHand(t *testing.T) {
 	_, err := plans.Decide(t.Context(), offered.ID(), v1alpha1.PlanDecision{Decision: v1alpha1.PlanApproved})
 	s.Must(err)
 	change := offered.Spec.Change
-	s.Equal("results", started.expect(true, "was approved").of("action", "chart-version", "chart-digest", "values-digest", "plan"),
-		fmt.Sprint("install 1.0.0 ", change.ArchiveDigest, " ", change.ValuesDigest, " ", offered.ID()))
+	s.Equal(
+		"results",
+		started.expect(true, "was approved").of("action", "chart-version", "chart-digest", "values-digest", "plan"),
+		fmt.Sprint("install 1.0.0 ", change.ArchiveDigest, " ", change.ValuesDigest, " ", offered.ID()),
+	)
 	s.Equal("records", s.Records("web"), "1:deployed")
 
 	s.Edit("web", "chart: {spec: {version: 1.0.0}}")
-	idle := s.sample("pipeline/helm-release-gated/approval", "shop/web", s.Namespace+"/web").expect(true, "nothing to approve", "Skipped: 1")
+	idle := s.sample("pipeline/helm-release-gated/approval", "shop/web", s.Namespace+"/web").
+		expect(true, "nothing to approve", "Skipped: 1")
 	s.Equal("results with nothing to change", idle.of("action", "revision", "plan"), "none 1 none")
 }
 
@@ -50,7 +54,8 @@ func TestAPolicyInPlaceOfAPerson(t *testing.T) {
 	s := newGatedSpace(t)
 	s.install("Task", "helm-plan")
 	s.install("Task", "helm-apply")
-	s.sample("task/helm-plan/policy", "shop/web", s.Namespace+"/web", "busybox:1.37", s.Image).expect(true, "are those of plan")
+	s.sample("task/helm-plan/policy", "shop/web", s.Namespace+"/web", "busybox:1.37", s.Image).
+		expect(true, "are those of plan")
 	s.Equal("records", s.Records("web"), "1:deployed")
 }
 
@@ -59,7 +64,8 @@ func TestPromotingADigestWhoseTagMoves(t *testing.T) {
 	production := s.NewNamespace()
 	production.Apply(s.read("tasks/rbac/helm-deployer.yaml"))
 	production.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: promoter},
-  roleRef: {kind: Role, name: helm-deployer}, subjects: [{kind: ServiceAccount, name: helm-deployer, namespace: ` + s.Namespace + `}]}`)
+  roleRef: {kind: Role, name: helm-deployer}, subjects: [{kind: ServiceAccount, name: helm-deployer, namespace: ` +
+		s.Namespace + `}]}`)
 	chart := func(message string) testserver.Chart {
 		return testserver.Chart{Name: "podinfo", Version: "6.1.0", Files: map[string]string{
 			"templates/configmap.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: podinfo}, data: {message: " + message + "}}",
@@ -68,8 +74,15 @@ func TestPromotingADigestWhoseTagMoves(t *testing.T) {
 	registry := testserver.NewRegistry(t, testserver.Options{Host: s.Host})
 	digest := registry.Push("charts", chart("tested"))
 
-	started := s.sample("pipeline/helm-promote/promote", privateRegistry, "oci://"+registry.Address,
-		"value: staging}", "value: "+s.Namespace+"}\n    - {name: plain-http, value: 'true'}", "value: production}", "value: "+production.Namespace+"}")
+	started := s.sample(
+		"pipeline/helm-promote/promote",
+		privateRegistry,
+		"oci://"+registry.Address,
+		"value: staging}",
+		"value: "+s.Namespace+"}\n    - {name: plain-http, value: 'true'}",
+		"value: production}",
+		"value: "+production.Namespace+"}",
+	)
 	s.AwaitObject("v1/ConfigMap/podinfo")
 	registry.Push("charts", chart("untested"))
 	s.Equal("results", started.expect(true).of("chart-version", "chart-digest", "revision"), "6.1.0 "+digest+" 1")

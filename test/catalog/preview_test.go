@@ -27,10 +27,16 @@ func TestAPullRequestIsPreviewedWithNoToken(t *testing.T) {
 	here := []string{"https://git.example.com", testserver.GitHTTP(t, repos, testserver.GitOptions{Host: s.Host})}
 
 	// The Task has no token even where its run forgets to refuse one.
-	task := s.sample("task/helm-preview/pull-request", append(here, "automountServiceAccountToken: false", "automountServiceAccountToken: true")...)
+	task := s.sample(
+		"task/helm-preview/pull-request",
+		append(here, "automountServiceAccountToken: false", "automountServiceAccountToken: true")...)
 	pipeline := s.sample("pipeline/helm-preview/pull-request", here...)
 	want := "true " + base + " Changes in 1 HelmRelease. Objects: 0 added, 1 changed, 0 removed."
-	s.Equal("the Task's results", task.expect(true, "~ data.message: old -> new").of("changed", "base-commit", "summary"), want)
+	s.Equal(
+		"the Task's results",
+		task.expect(true, "~ data.message: old -> new").of("changed", "base-commit", "summary"),
+		want,
+	)
 	s.Equal("the Pipeline's results", pipeline.expect(true, "```diff").of("changed", "base-commit", "summary"), want)
 
 	var pods corev1.PodList
@@ -38,7 +44,10 @@ func TestAPullRequestIsPreviewedWithNoToken(t *testing.T) {
 	s.Equal("pods", len(pods.Items), 2)
 	for _, pod := range pods.Items {
 		for _, volume := range pod.Spec.Volumes {
-			mounted := slices.ContainsFunc(pod.Spec.Containers[0].VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume.Name })
+			mounted := slices.ContainsFunc(
+				pod.Spec.Containers[0].VolumeMounts,
+				func(m corev1.VolumeMount) bool { return m.Name == volume.Name },
+			)
 			if mounted && (volume.Projected != nil || volume.Secret != nil) {
 				t.Errorf("the step of pod %s mounts %s", pod.Name, volume.Name)
 			}

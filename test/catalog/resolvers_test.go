@@ -46,16 +46,28 @@ func (s *space) stepsImage() string {
 }
 
 func TestTheClusterResolver(t *testing.T) {
-	newSpace(t).deployThrough("cluster", "{name: kind, value: task}, {name: name, value: helm-deploy}, {name: namespace, value: "+names.Namespace+"}")
+	newSpace(
+		t,
+	).deployThrough("cluster",
+		"{name: kind, value: task}, {name: name, value: helm-deploy}, {name: namespace, value: "+names.Namespace+"}")
 }
 
 func TestTheGitResolver(t *testing.T) {
 	s := newSpace(t)
 	const file = "catalog/task/helm-deploy/helm-deploy.yaml"
 	repos := testserver.NewGitRepos(t)
-	commit := repos.Init("helmrun.git").Commit(map[string]string{file: strings.ReplaceAll(s.read(file), catalogfiles.PlaceholderImage, s.stepsImage())})
+	commit := repos.Init("helmrun.git").
+		Commit(map[string]string{file: strings.ReplaceAll(s.read(file), catalogfiles.PlaceholderImage, s.stepsImage())})
 	url := testserver.GitHTTP(t, repos, testserver.GitOptions{Host: s.Host}) + "/helmrun.git"
-	deployed := s.deployThrough("git", fmt.Sprintf("{name: url, value: %q}, {name: revision, value: %q}, {name: pathInRepo, value: %s}", url, commit, file))
+	deployed := s.deployThrough(
+		"git",
+		fmt.Sprintf(
+			"{name: url, value: %q}, {name: revision, value: %q}, {name: pathInRepo, value: %s}",
+			url,
+			commit,
+			file,
+		),
+	)
 	s.Equal("the Task's commit", deployed.origin("digest", "sha1"), commit)
 }
 
@@ -66,12 +78,18 @@ func (s *space) shell() *manual.Shell {
 	s.Must(closed.Close())
 	node, _, _ := strings.Cut(s.box.Registry, ":")
 	return &manual.Shell{
-		T: s.T, Dir: testenv.Root(),
+		T:   s.T,
+		Dir: testenv.Root(),
 		Env: []string{
 			"KUBECONFIG=" + s.box.Kubeconfig, "COSIGN_PASSWORD=", "NO_PROXY=" + node,
 			"HTTPS_PROXY=http://" + closed.Addr().String(), "HTTP_PROXY=http://" + closed.Addr().String(),
 		},
-		StandIns: []string{"registry.example.com/team", s.box.Registry, "kubectl", testenv.Program(s.T, toolbox.Kubectl) + " -n " + s.Namespace},
+		StandIns: []string{
+			"registry.example.com/team",
+			s.box.Registry,
+			"kubectl",
+			testenv.Program(s.T, toolbox.Kubectl) + " -n " + s.Namespace,
+		},
 	}
 }
 
@@ -81,7 +99,11 @@ func TestInstallingATaskByHand(t *testing.T) {
 	s.shell().Run(manual.Examples(t, 1)[0])
 	s.AwaitObject("v1/ServiceAccount/helm-deployer")
 	steps, _ := s.Field("tekton.dev/v1/Task/helm-deploy", "spec", "steps").([]any)
-	s.Equal("steps with the pushed image", strings.Count(fmt.Sprint(steps), "image:"+s.box.Registry+"/helmrun-steps"), max(len(steps), 1))
+	s.Equal(
+		"steps with the pushed image",
+		strings.Count(fmt.Sprint(steps), "image:"+s.box.Registry+"/helmrun-steps"),
+		max(len(steps), 1),
+	)
 }
 
 func TestSignedBundlesAndTheirResolver(t *testing.T) {
@@ -89,7 +111,10 @@ func TestSignedBundlesAndTheirResolver(t *testing.T) {
 	key, sh := filepath.Join(t.TempDir(), "cosign"), s.shell()
 	signtest.Run(t, "", signtest.Cosign2.Program(t), "generate-key-pair", "--output-key-prefix="+key)
 	sh.StandIns = append(sh.StandIns, "cosign.", key+".")
-	if output, err := sh.Try("make bundles REGISTRY=registry.example.com/team KEY=cosign.absent"); err == nil || !strings.Contains(output, "nothing was pushed") {
+	if output, err := sh.Try(
+		"make bundles REGISTRY=registry.example.com/team KEY=cosign.absent",
+	); err == nil ||
+		!strings.Contains(output, "nothing was pushed") {
 		t.Errorf("with no such key: %v\n%s", err, output)
 	}
 	output := sh.Run(examples[0])
@@ -99,7 +124,13 @@ func TestSignedBundlesAndTheirResolver(t *testing.T) {
 	image, bundle := pushed("helmrun-steps"), pushed("task/helm-deploy")
 	sh.StandIns = append([]string{"registry.example.com/team/task/helm-deploy@sha256:...", bundle}, sh.StandIns...)
 	verify := strings.Fields(sh.Here(examples[2].Text))[1:]
-	verify = append(verify, "--allow-http-registry", image, pushed("pipeline/helm-release-gated"), pushed("stepaction/helm-fetch"))
+	verify = append(
+		verify,
+		"--allow-http-registry",
+		image,
+		pushed("pipeline/helm-release-gated"),
+		pushed("stepaction/helm-fetch"),
+	)
 	for _, format := range signtest.Formats() {
 		signtest.Run(t, s.box.Registry, format.Program(t), verify...)
 	}

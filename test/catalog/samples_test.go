@@ -35,12 +35,16 @@ func (s *space) podinfo() testserver.Chart {
 		"values.yaml": "replicaCount: 1\nui: {message: none}\npassword: none\n",
 		"templates/configmap.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n" +
 			"data:\n  message: {{ .Values.ui.message | quote }}\n  password: {{ .Values.password | quote }}\n",
-		"templates/deployment.yaml": s.Expand("apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {{ .Release.Name }}\nspec:\n" +
-			"  replicas: {{ .Values.replicaCount }}\n  selector: {matchLabels: {app: {{ .Release.Name }} }}\n" +
-			"  template:\n    metadata: {labels: {app: {{ .Release.Name }} }}\n    spec:" +
-			strings.ReplaceAll(restrictedPod, "\n", "\n    ") + "[sleep, '3600']\n"),
-		"templates/test.yaml": s.Expand("apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}-test\n  annotations: {helm.sh/hook: test}\n" +
-			"spec:\n  restartPolicy: Never" + restrictedPod + "[echo, the test has run]\n"),
+		"templates/deployment.yaml": s.Expand(
+			"apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {{ .Release.Name }}\nspec:\n" +
+				"  replicas: {{ .Values.replicaCount }}\n  selector: {matchLabels: {app: {{ .Release.Name }} }}\n" +
+				"  template:\n    metadata: {labels: {app: {{ .Release.Name }} }}\n    spec:" +
+				strings.ReplaceAll(restrictedPod, "\n", "\n    ") + "[sleep, '3600']\n",
+		),
+		"templates/test.yaml": s.Expand(
+			"apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}-test\n  annotations: {helm.sh/hook: test}\n" +
+				"spec:\n  restartPolicy: Never" + restrictedPod + "[echo, the test has run]\n",
+		),
 	}}
 }
 
@@ -53,20 +57,48 @@ func TestAReleasesLifeWithNoController(t *testing.T) {
 
 	template := s.sample("task/helm-template/template", here...)
 	deployed := s.sample("task/helm-deploy/from-repository", here...).expect(true, "ready     Deployment $NS/podinfo")
-	s.Equal("results", deployed.of("action", "changed", "revision", "chart-version", "chart-digest"), "install true 1 6.1.0 "+digest)
-	s.Equal("the hint for Chains", deployed.of("chart_ARTIFACT_INPUTS"), "map[digest:"+digest+" uri:"+s.Repo.URL+"/podinfo-6.1.0.tgz]")
+	s.Equal(
+		"results",
+		deployed.of("action", "changed", "revision", "chart-version", "chart-digest"),
+		"install true 1 6.1.0 "+digest,
+	)
+	s.Equal(
+		"the hint for Chains",
+		deployed.of("chart_ARTIFACT_INPUTS"),
+		"map[digest:"+digest+" uri:"+s.Repo.URL+"/podinfo-6.1.0.tgz]",
+	)
 	s.Equal("message", s.Message("podinfo"), "Hello from helmrun")
-	s.Equal("what was rendered", template.expect(true, "rendered  2 objects", "wrote     manifest.yaml").of("chart-digest"), digest)
+	s.Equal(
+		"what was rendered",
+		template.expect(true, "rendered  2 objects", "wrote     manifest.yaml").of("chart-digest"),
+		digest,
+	)
 
 	diff, health := s.sample("task/helm-diff/diff", here...), s.sample("task/helm-health/health")
-	s.Equal("the diff's results", diff.expect(true, "Hello again", "wrote     release.diff").of("changed", "action", "revision"), "true upgrade 1")
-	s.Equal("health's results", health.expect(true, "2 of 2 objects are ready").of("revision", "chart-version"), "1 6.1.0")
+	s.Equal(
+		"the diff's results",
+		diff.expect(true, "Hello again", "wrote     release.diff").of("changed", "action", "revision"),
+		"true upgrade 1",
+	)
+	s.Equal(
+		"health's results",
+		health.expect(true, "2 of 2 objects are ready").of("revision", "chart-version"),
+		"1 6.1.0",
+	)
 
 	s.sample("task/helm-upgrade-from-repo/upgrade", here...).expect(true)
 	s.Equal("message", s.Message("podinfo"), "Hello from a drop-in")
-	s.Equal("the rollback's results", s.sample("task/helm-rollback/by-name").expect(true).of("action", "revision"), "rollback 3")
+	s.Equal(
+		"the rollback's results",
+		s.sample("task/helm-rollback/by-name").expect(true).of("action", "revision"),
+		"rollback 3",
+	)
 	s.Equal("message", s.Message("podinfo"), "Hello from helmrun")
-	s.Equal("the removal's results", s.sample("task/helm-uninstall/by-name").expect(true).of("action", "changed"), "uninstall true")
+	s.Equal(
+		"the removal's results",
+		s.sample("task/helm-uninstall/by-name").expect(true).of("action", "changed"),
+		"uninstall true",
+	)
 	s.Equal("records", s.Records("podinfo"), "")
 	s.AwaitGone("apps/v1/Deployment/podinfo")
 }
@@ -81,27 +113,52 @@ func TestASignedChartFromAPrivateRegistry(t *testing.T) {
 	s.Must(err)
 	key.Sign(t, signtest.Cosign2, signed)
 	behind := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: open.Address})
-	locked := testserver.Serve(t, testserver.Options{Host: s.Host, TLS: authority.Server(s.Host)}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, password, _ := r.BasicAuth(); password != "login-canary" {
-			w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
-			w.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		behind.ServeHTTP(w, r)
-	}))
+	locked := testserver.Serve(
+		t,
+		testserver.Options{Host: s.Host, TLS: authority.Server(s.Host)},
+		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if _, password, _ := r.BasicAuth(); password != "login-canary" {
+				w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			behind.ServeHTTP(w, r)
+		}),
+	)
 
 	s.Secret("registry-login", testserver.DockerConfig(locked.Address, "ci", "login-canary"))
 	s.Secret("signing-keys", map[string][]byte{"cosign.pub": key.Public})
 	s.Secret("podinfo-values", map[string][]byte{"values.yaml": []byte("password: pa$$word-canary $(HOME)\n")})
-	s.Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: registry-ca}, data: {ca.crt: %q}}", authority.PEM))
+	s.Apply(
+		fmt.Sprintf(
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: registry-ca}, data: {ca.crt: %q}}",
+			authority.PEM,
+		),
+	)
 	here := []string{privateRegistry, "oci://" + locked.Address}
-	verify, deploy := s.sample("task/helm-verify/cosign", here...), s.sample("task/helm-deploy/from-private-registry", here...)
+	verify, deploy := s.sample(
+		"task/helm-verify/cosign",
+		here...), s.sample(
+		"task/helm-deploy/from-private-registry",
+		here...)
 
-	s.Equal("the verified digest", verify.expect(true, "signed by cosign key cosign.pub of the workspace keys").of("chart-digest"), digest)
+	s.Equal(
+		"the verified digest",
+		verify.expect(true, "signed by cosign key cosign.pub of the workspace keys").of("chart-digest"),
+		digest,
+	)
 	deployed := deploy.expect(true, "the test has run", "1 test hook(s) completed")
-	s.Equal("the hint for Chains", deployed.of("chart_ARTIFACT_INPUTS"), "map[digest:"+digest+" uri:oci://"+locked.Address+"/charts/podinfo]")
+	s.Equal(
+		"the hint for Chains",
+		deployed.of("chart_ARTIFACT_INPUTS"),
+		"map[digest:"+digest+" uri:oci://"+locked.Address+"/charts/podinfo]",
+	)
 	s.Equal("message", s.Message("private"), "Hello from a private registry")
-	s.Equal("the value from the workspace", s.Field("v1/ConfigMap/private", "data", "password"), "pa$$word-canary $(HOME)")
+	s.Equal(
+		"the value from the workspace",
+		s.Field("v1/ConfigMap/private", "data", "password"),
+		"pa$$word-canary $(HOME)",
+	)
 	if strings.Contains(fmt.Sprint(deployed), "canary") {
 		t.Errorf("a secret is in the run's log or results:\n%v", deployed)
 	}
@@ -114,13 +171,19 @@ func TestAChartFromGitWithTheAccountsCredentialsAndAwkwardText(t *testing.T) {
 	files["environments/staging.yaml"] = "replicaCount: 0\npassword: from Git\n"
 	repos.Init("team/shop.git").Commit(files)
 	server := testserver.GitHTTP(t, repos, testserver.GitOptions{Host: s.Host, Username: "ci", Password: "git-canary"})
-	s.Apply(`{apiVersion: v1, kind: Secret, type: kubernetes.io/basic-auth, stringData: {username: ci, password: git-canary},
-  metadata: {name: git, annotations: {tekton.dev/git-0: "` + server + `"}}}`)
+	s.Apply(
+		`{apiVersion: v1, kind: Secret, type: kubernetes.io/basic-auth, stringData: {username: ci, password: git-canary},
+  metadata: {name: git, annotations: {tekton.dev/git-0: "` + server + `"}}}`,
+	)
 	s.Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: helm-deployer}, secrets: [{name: git}]}")
 
 	const awkward = "--a 'b' \"c\" `id` $(id) pa$$word $(KUBERNETES_SERVICE_HOST) $$(HOME)\n-second line"
-	values := fmt.Sprintf("    - {name: values, value: %q}\n    - {name: release,", fmt.Sprintf("ui: {message: %q}", awkward))
-	s.sample("task/helm-deploy/from-git", "https://git.example.com", server, "    - {name: release,", values).expect(true)
+	values := fmt.Sprintf(
+		"    - {name: values, value: %q}\n    - {name: release,",
+		fmt.Sprintf("ui: {message: %q}", awkward),
+	)
+	s.sample("task/helm-deploy/from-git", "https://git.example.com", server, "    - {name: release,", values).
+		expect(true)
 	s.Equal("the text", s.Message("shop"), awkward)
 	s.Equal("the value from Git", s.Field("v1/ConfigMap/shop", "data", "password"), "from Git")
 }
@@ -145,7 +208,11 @@ func TestTheSamplesThatTakeAHelmRelease(t *testing.T) {
 
 			reconciled := s.sample(kind+"/helm-release/helmrelease", here...).expect(true, "Ready=True")
 			s.Equal("results", reconciled.of("action", "revision"), "none 2")
-			s.Equal("the hint for Chains", reconciled.of("chart_ARTIFACT_INPUTS"), "map[digest:"+reconciled.of("chart-digest")+" uri:"+s.Repo.URL+"/app-1.0.0.tgz]")
+			s.Equal(
+				"the hint for Chains",
+				reconciled.of("chart_ARTIFACT_INPUTS"),
+				"map[digest:"+reconciled.of("chart-digest")+" uri:"+s.Repo.URL+"/app-1.0.0.tgz]",
+			)
 			s.sample(kind+"/helm-rollback/helmrelease", here...).expect(true, "Held")
 			s.Equal("message", s.Message("web"), "hello")
 			s.Edit("web", "suspend: true")
@@ -158,12 +225,15 @@ func TestTheSamplesThatTakeAHelmRelease(t *testing.T) {
 // The catalog's Tasks have their steps inlined. Those in tasks/ refer to the StepActions, as a user's own Task would.
 func TestTheStepActionsMakeATask(t *testing.T) {
 	s := newSpace(t)
-	for _, action := range []string{"helm-fetch-chart", "helm-render", "helm-install", "helm-health", "helm-rollback", "helm-status"} {
+	for _, action := range []string{"helm-fetch-chart", "helm-render", "helm-install", "helm-health", "helm-rollback",
+		"helm-status"} {
 		s.install("StepAction", action)
 	}
 	s.Apply(s.read("tasks/helm-deploy.yaml"))
 	deployed := s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: own}, spec: {taskRef: {name: helm-deploy}, serviceAccountName: helm-deployer,
-  params: [{name: repo, value: "` + s.Repo.URL + `"}, {name: chart, value: app}, {name: set, value: message=pa$$word}]}}`).expect(true)
+  params: [{name: repo, value: "` + s.Repo.URL +
+		`"}, {name: chart, value: app}, {name: set, value: message=pa$$word}]}}`).
+		expect(true)
 	s.Equal("results", deployed.of("action", "revision", "chart-version"), "install 1 1.0.0")
 	s.Equal("message", s.Message("app"), "pa$$word")
 }

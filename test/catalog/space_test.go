@@ -34,7 +34,9 @@ func newSpace(t *testing.T) *space {
 	s := &space{box: box, Rig: releasetest.New(t, releasetest.Cluster{
 		Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: names.LocalEngine,
 	})}
-	s.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}")
+	s.Apply(
+		"{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}",
+	)
 	for _, role := range []string{"helm-deployer", "helm-viewer"} {
 		s.Apply(s.read("tasks/rbac/" + role + ".yaml"))
 	}
@@ -73,8 +75,18 @@ func (s *space) start(objects string) *run {
 		template = []string{"spec", "taskRunTemplate", "podTemplate"}
 	}
 	// OpenShift picks such a user. Unlike OpenShift, this also takes away the home that the image sets.
-	s.Must(unstructured.SetNestedField(last.Object, map[string]any{"runAsUser": int64(1000680000), "runAsGroup": int64(0)}, append(template, "securityContext")...))
-	s.Must(unstructured.SetNestedField(last.Object, []any{map[string]any{"name": "HOME", "value": "/"}}, append(template, "env")...))
+	s.Must(
+		unstructured.SetNestedField(
+			last.Object,
+			map[string]any{"runAsUser": int64(1000680000), "runAsGroup": int64(0)},
+			append(template, "securityContext")...),
+	)
+	s.Must(
+		unstructured.SetNestedField(
+			last.Object,
+			[]any{map[string]any{"name": "HOME", "value": "/"}},
+			append(template, "env")...),
+	)
 	if name, _, _ := unstructured.NestedString(last.Object, "spec", strings.ToLower(kind)+"Ref", "name"); name != "" {
 		s.install(kind, name)
 	}
@@ -130,7 +142,11 @@ func (r *run) await() outcome {
 		}
 		return nil
 	})
-	ended := outcome{succeeded: condition["status"] == "True", results: map[string]any{}, log: fmt.Sprintln(condition["message"])}
+	ended := outcome{
+		succeeded: condition["status"] == "True",
+		results:   map[string]any{},
+		log:       fmt.Sprintln(condition["message"]),
+	}
 	results, _ := r.Field(ref, "status", "results").([]any)
 	for _, item := range results {
 		result, _ := item.(map[string]any)

@@ -56,7 +56,13 @@ func TestChaos(t *testing.T) {
 	t.Logf("seed %d, %s\n%s", *seed, time.Since(began).Round(time.Second), count)
 	onTekton := count.kills(names.TektonEngine)
 	if all := onTekton + count.kills(names.LocalEngine); *full && (all < leastKills || onTekton < leastTektonKills) {
-		t.Errorf("%d kills hit a live run, %d of them on Tekton. The least is %d and %d", all, onTekton, leastKills, leastTektonKills)
+		t.Errorf(
+			"%d kills hit a live run, %d of them on Tekton. The least is %d and %d",
+			all,
+			onTekton,
+			leastKills,
+			leastTektonKills,
+		)
 	}
 }
 

@@ -59,7 +59,11 @@ func (l *lane) checkDeployed(a act, before int) {
 		}
 	}
 	spent := map[bool]int{true: 1}[a.action == remediating]
-	l.Equal("failures of installs and upgrades", []int64{hr.Status.InstallFailures, hr.Status.UpgradeFailures}, []int{0, spent})
+	l.Equal(
+		"failures of installs and upgrades",
+		[]int64{hr.Status.InstallFailures, hr.Status.UpgradeFailures},
+		[]int{0, spent},
+	)
 	// The next act rolls back, and so proves the target's content too.
 	if a.action == upgrading && history.Content(before).State != decide.Superseded {
 		l.T.Errorf("revision %d, the one to roll back to, is lost: %s", before, history)
@@ -75,7 +79,10 @@ func (l *lane) checkStatus(hr *helmv2.HelmRelease, history decide.History) {
 		l.T.Errorf("the status does not describe revision %d, but %+v", last.Number, latest)
 	}
 	for _, snapshot := range hr.Status.History {
-		if i := slices.IndexFunc(history, func(r decide.Revision) bool { return r.Number == snapshot.Version }); i >= 0 {
+		if i := slices.IndexFunc(
+			history,
+			func(r decide.Revision) bool { return r.Number == snapshot.Version },
+		); i >= 0 {
 			l.Equal(fmt.Sprintf("revision %d in the status", snapshot.Version), snapshot.Status, history[i].State)
 		}
 	}
@@ -104,7 +111,9 @@ func (l *lane) checkObjects(a act, deployed *helmrelease.Release) {
 // objects returns the round of each of the chart's objects in the cluster.
 func (l *lane) objects() map[string]string {
 	var list corev1.ConfigMapList
-	l.Must(l.Client.List(l.T.Context(), &list, client.InNamespace(l.Namespace), client.MatchingLabels{"role": "object"}))
+	l.Must(
+		l.Client.List(l.T.Context(), &list, client.InNamespace(l.Namespace), client.MatchingLabels{"role": "object"}),
+	)
 	rounds := map[string]string{}
 	for _, object := range list.Items {
 		rounds[object.Name] = object.Data["round"]
@@ -121,7 +130,14 @@ func (l *lane) history() decide.History {
 	for _, record := range list.Items {
 		number, err := strconv.Atoi(record.Labels["version"])
 		l.Must(err)
-		history = append(history, decide.Revision{Number: number, State: decide.State(record.Labels["status"]), Labels: decide.ParseLabels(record.Labels)})
+		history = append(
+			history,
+			decide.Revision{
+				Number: number,
+				State:  decide.State(record.Labels["status"]),
+				Labels: decide.ParseLabels(record.Labels),
+			},
+		)
 	}
 	slices.SortFunc(history, func(a, b decide.Revision) int { return cmp.Compare(b.Number, a.Number) })
 	return history
@@ -133,7 +149,8 @@ func (l *lane) deployed() int { return l.history().Last().Number }
 func (l *lane) record(revision int) *helmrelease.Release {
 	core, err := corev1client.NewForConfig(l.Config)
 	l.Must(err)
-	record, err := driver.NewSecrets(core.Secrets(l.Namespace)).Get(fmt.Sprintf("sh.helm.release.v1.%s.v%d", release, revision))
+	record, err := driver.NewSecrets(core.Secrets(l.Namespace)).
+		Get(fmt.Sprintf("sh.helm.release.v1.%s.v%d", release, revision))
 	l.Must(err)
 	return record
 }

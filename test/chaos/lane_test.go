@@ -132,7 +132,16 @@ func (l *lane) begin(a act, engine string) {
 	case installing:
 		l.CreateWith(release, annotations, spec, values)
 	case rollingBack:
-		l.Patch(release, fmt.Sprintf("metadata: {annotations: {%s: %s, %s: %s}}", names.EngineAnnotation, engine, names.RollbackAnnotation, names.PreviousRevision))
+		l.Patch(
+			release,
+			fmt.Sprintf(
+				"metadata: {annotations: {%s: %s, %s: %s}}",
+				names.EngineAnnotation,
+				engine,
+				names.RollbackAnnotation,
+				names.PreviousRevision,
+			),
+		)
 	case uninstalling:
 		l.setGate(`{"metadata": {"finalizers": ["helmrun.dev/gate"]}}`)
 		l.Patch(release, "metadata: {"+annotations+"}")
@@ -144,7 +153,11 @@ func (l *lane) begin(a act, engine string) {
 
 func (l *lane) setGate(patch string) {
 	gate := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: l.Namespace, Name: "gate"}}
-	l.Must(client.IgnoreNotFound(l.Client.Patch(l.T.Context(), gate, client.RawPatch(types.MergePatchType, []byte(patch)))))
+	l.Must(
+		client.IgnoreNotFound(
+			l.Client.Patch(l.T.Context(), gate, client.RawPatch(types.MergePatchType, []byte(patch))),
+		),
+	)
 }
 
 // advance lets the release's objects become ready, or go, as a cluster would. It reports whether the act is over.
@@ -168,7 +181,8 @@ func (l *lane) over(a act) bool {
 // actionOf tells the two halves of a remediated upgrade apart, by Helm's newest record.
 func (l *lane) actionOf(a act, history decide.History) string {
 	last := history.Last()
-	failed := last.Labels.FailureReason == decide.ReasonFailed || last.Labels.Action == decide.Rollback && last.Labels.Hold == "" && last.State != decide.Deployed
+	failed := last.Labels.FailureReason == decide.ReasonFailed ||
+		last.Labels.Action == decide.Rollback && last.Labels.Hold == "" && last.State != decide.Deployed
 	if a.action == remediating && !failed {
 		return upgrading
 	}

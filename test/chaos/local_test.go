@@ -31,7 +31,9 @@ type localKiller struct {
 
 func newLocalKiller(r *releasetest.Rig, binary string) *localKiller {
 	k := &localKiller{Rig: r, proxy: newProxy(r), binary: binary, dir: r.T.TempDir()}
-	r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + names.PolicyConfigMap + `}, data: {policy.yaml: "{}"}}`)
+	r.Apply(
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + names.PolicyConfigMap + `}, data: {policy.yaml: "{}"}}`,
+	)
 	r.Must(os.WriteFile(filepath.Join(k.dir, "kubeconfig"), fmt.Appendf([]byte("#\n"), kubeconfig, k.proxy.URL), 0o600))
 	var err error
 	k.log, err = os.Create(filepath.Join(k.dir, "log"))
@@ -62,8 +64,17 @@ func (k *localKiller) start() {
 	if k.controller != nil {
 		return
 	}
-	command := exec.CommandContext(k.T.Context(), k.binary, "--engines=local", "--namespace="+k.Namespace, "--watch-namespace="+k.Namespace,
-		"--min-retry-delay=1s", "--max-retry-delay=4s", "--health-addr=0", "--metrics-addr=0")
+	command := exec.CommandContext(
+		k.T.Context(),
+		k.binary,
+		"--engines=local",
+		"--namespace="+k.Namespace,
+		"--watch-namespace="+k.Namespace,
+		"--min-retry-delay=1s",
+		"--max-retry-delay=4s",
+		"--health-addr=0",
+		"--metrics-addr=0",
+	)
 	command.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(k.dir, "kubeconfig"), "TMPDIR="+k.dir)
 	command.Stdout, command.Stderr, command.SysProcAttr = k.log, k.log, mortal()
 	k.Must(command.Start())
@@ -71,7 +82,12 @@ func (k *localKiller) start() {
 }
 
 func (k *localKiller) aim(l *lane, a act) func() *blow {
-	t := &trap{skip: l.random.IntN(a.moments), applied: l.random.IntN(2) == 0, sprung: make(chan string, 1), resume: make(chan http.HandlerFunc, 1)}
+	t := &trap{
+		skip:    l.random.IntN(a.moments),
+		applied: l.random.IntN(2) == 0,
+		sprung:  make(chan string, 1),
+		resume:  make(chan http.HandlerFunc, 1),
+	}
 	skip, deal := t.skip, k.choose(l.random)
 	k.proxy.setTrap(t)
 	k.start()

@@ -104,7 +104,8 @@ func (p *proxy) spring(r *http.Request, body []byte) *trap {
 	}
 	counts := p.live
 	// The controller writes to a Lease too, to preempt its holder, who may be dead.
-	if strings.Contains(r.URL.Path, "/leases") && r.Method != http.MethodGet && !bytes.Contains(body, []byte("overtaken-by")) {
+	if strings.Contains(r.URL.Path, "/leases") && r.Method != http.MethodGet &&
+		!bytes.Contains(body, []byte("overtaken-by")) {
 		p.live = r.Method != http.MethodDelete
 		counts = counts || p.live
 	}

@@ -56,7 +56,13 @@ var manners = []manner{
 	}},
 	{"step gets SIGKILL", (*tektonKiller).killStep},
 	{"PipelineRun cancelled", func(k *tektonKiller, pod *corev1.Pod) bool {
-		k.Must(k.runs.Patch(k.T.Context(), runOf(pod), client.RawPatch(types.MergePatchType, []byte(`{"spec": {"status": "Cancelled"}}`))))
+		k.Must(
+			k.runs.Patch(
+				k.T.Context(),
+				runOf(pod),
+				client.RawPatch(types.MergePatchType, []byte(`{"spec": {"status": "Cancelled"}}`)),
+			),
+		)
 		return true
 	}},
 	{"PipelineRun deleted", func(k *tektonKiller, pod *corev1.Pod) bool {
@@ -132,8 +138,18 @@ func (k *tektonKiller) aim(l *lane, a act) func() *blow {
 
 func (k *tektonKiller) running(match func(*corev1.Pod) bool) *corev1.Pod {
 	var pods corev1.PodList
-	k.Must(k.Client.List(k.T.Context(), &pods, client.InNamespace(names.Namespace), client.MatchingLabels{names.RunNamespaceLabel: k.Namespace},
-		client.MatchingFields{"status.phase": string(corev1.PodRunning)}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))
+	k.Must(
+		k.Client.List(
+			k.T.Context(),
+			&pods,
+			client.InNamespace(names.Namespace),
+			client.MatchingLabels{names.RunNamespaceLabel: k.Namespace},
+			client.MatchingFields{
+				"status.phase": string(corev1.PodRunning),
+			},
+			&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}},
+		),
+	)
 	for i := range pods.Items {
 		if match(&pods.Items[i]) {
 			return &pods.Items[i]
@@ -142,11 +158,16 @@ func (k *tektonKiller) running(match func(*corev1.Pod) bool) *corev1.Pod {
 	return nil
 }
 
-// awaitWrites returns after so many writes of ConfigMaps, or after a silence: patient before the first write, quiet after it.
+// awaitWrites returns after so many writes of ConfigMaps, or after a silence: patient before the first write, quiet
+// after it.
 func (k *tektonKiller) awaitWrites(writes int, patient, quiet time.Duration) {
 	var list corev1.ConfigMapList
 	k.Must(k.Client.List(k.T.Context(), &list, client.InNamespace(k.Namespace)))
-	changes, err := k.Client.Watch(k.T.Context(), &list, &client.ListOptions{Namespace: k.Namespace, Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})
+	changes, err := k.Client.Watch(
+		k.T.Context(),
+		&list,
+		&client.ListOptions{Namespace: k.Namespace, Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}},
+	)
 	k.Must(err)
 	defer changes.Stop()
 	for silence := patient; writes > 0; writes, silence = writes-1, quiet {
@@ -159,10 +180,13 @@ func (k *tektonKiller) awaitWrites(writes int, patient, quiet time.Duration) {
 }
 
 func runOf(pod *corev1.Pod) *tektonv1.PipelineRun {
-	return &tektonv1.PipelineRun{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Labels[pipeline.PipelineRunLabelKey]}}
+	return &tektonv1.PipelineRun{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Labels[pipeline.PipelineRunLabelKey]},
+	}
 }
 
-// killStep does what the OOM killer does, to the step that is at work in this very pod. Between two steps there is none.
+// killStep does what the OOM killer does, to the step that is at work in this very pod.
+// Between two steps there is none.
 func (k *tektonKiller) killStep(pod *corev1.Pod) bool {
 	processes, err := filepath.Glob("/proc/[0-9]*")
 	k.Must(err)
@@ -172,7 +196,12 @@ func (k *tektonKiller) killStep(pod *corev1.Pod) bool {
 		if !bytes.Contains(cgroup, []byte("/pod"+pod.UID+"/")) {
 			continue
 		}
-		if command, _ := os.ReadFile(filepath.Join(dir, "cmdline")); bytes.HasPrefix(command, []byte("/usr/local/bin/")) {
+		if command, _ := os.ReadFile(
+			filepath.Join(dir, "cmdline"),
+		); bytes.HasPrefix(
+			command,
+			[]byte("/usr/local/bin/"),
+		) {
 			pid, err := strconv.Atoi(filepath.Base(dir))
 			k.Must(err)
 			step, err := os.FindProcess(pid)
@@ -190,7 +219,11 @@ func (k *tektonKiller) timeOut(pod *corev1.Pod) bool {
 		return run.Status.Conditions[0].Reason == tektonv1.PipelineRunReasonTimedOut.String()
 	}
 	start := run.CreationTimestamp.Add(-run.Spec.Timeouts.Pipeline.Duration).UTC().Format(time.RFC3339)
-	k.Must(k.runs.Status().Patch(k.T.Context(), run, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status": {"startTime": %q}}`, start))))
+	k.Must(
+		k.runs.Status().
+			Patch(k.T.Context(), run,
+				client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status": {"startTime": %q}}`, start))),
+	)
 	// Tekton may write the status over, so this is done only once the run has ended.
 	return false
 }

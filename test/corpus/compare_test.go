@@ -26,7 +26,8 @@ func TestExplain(t *testing.T) {
 			cli: labelled("app: a"), ours: labelled("app: a, team: b, " + origin),
 			verdict: mismatch, details: []string{"ConfigMap a .metadata.labels.team is extra"},
 		},
-		"order": {cli: configMap("a", "") + configMap("b", ""), ours: configMap("b", "") + configMap("a", ""), verdict: match},
+		"order": {cli: configMap("a", "") + configMap("b", ""), ours: configMap("b", "") + configMap("a", ""),
+			verdict: match},
 		"a lost object": {
 			cli: configMap("a", "") + configMap("b", ""), ours: configMap("b", ""),
 			verdict: mismatch, details: []string{"ConfigMap a is missing"},
@@ -42,7 +43,8 @@ func TestExplain(t *testing.T) {
 		"types, nulls and lists": {
 			cli: configMap("a", `k: "1", l: [1, 2], m: null`), ours: configMap("a", "k: 1, l: [3]"), verdict: mismatch,
 			details: []string{
-				"ConfigMap a .k has another type", "ConfigMap a .l[0] has another value", "ConfigMap a .l[1] is missing", "ConfigMap a .m is missing",
+				"ConfigMap a .k has another type", "ConfigMap a .l[0] has another value",
+				"ConfigMap a .l[1] is missing", "ConfigMap a .m is missing",
 			},
 		},
 		"a random name": {
@@ -54,8 +56,10 @@ func TestExplain(t *testing.T) {
 			verdict: mismatch, details: []string{"ConfigMap a .k is missing", "varies: ConfigMap a .m"},
 		},
 		"a random line excuses no other": {
-			cli: configMap("a", `k: "p\nfast"`), again: configMap("a", `k: "q\nfast"`), ours: configMap("a", `k: "r\nslow"`),
-			verdict: mismatch, details: []string{"ConfigMap a .k line 2 has another value", "varies: ConfigMap a .k line 1"},
+			cli: configMap("a", `k: "p\nfast"`), again: configMap("a", `k: "q\nfast"`),
+			ours:    configMap("a", `k: "r\nslow"`),
+			verdict: mismatch,
+			details: []string{"ConfigMap a .k line 2 has another value", "varies: ConfigMap a .k line 1"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,7 +73,12 @@ func TestExplain(t *testing.T) {
 			if tc.again == "" {
 				tc.again = tc.cli
 			}
-			got, err := explain(read(tc.cli), read(tc.ours), nil, func() ([]object, error) { return read(tc.again), nil })
+			got, err := explain(
+				read(tc.cli),
+				read(tc.ours),
+				nil,
+				func() ([]object, error) { return read(tc.again), nil },
+			)
 			if err != nil || got.verdict != tc.verdict || !cmp.Equal(got.details, tc.details) {
 				t.Errorf("got %s %q and error %v, want %s %q", got.verdict, got.details, err, tc.verdict, tc.details)
 			}

@@ -62,7 +62,8 @@ func TestFindCharts(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for dir, want := range map[string][]string{root: {"a", "group/b"}, filepath.Join(root, "a"): {"a"}, t.TempDir(): nil, "": nil} {
+	for dir, want := range map[string][]string{root: {"a", "group/b"}, filepath.Join(root, "a"): {"a"},
+		t.TempDir(): nil, "": nil} {
 		folders, err := findCharts(dir)
 		var got []string
 		for _, f := range folders {

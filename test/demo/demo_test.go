@@ -25,7 +25,8 @@ func TestMain(m *testing.M) {
 func buildHelmrun(t *testing.T) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "helmrun")
-	if out, err := exec.CommandContext(t.Context(), "go", "-C", testenv.Root(), "build", "-o", path, "./cmd/helmrun").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "go", "-C", testenv.Root(), "build", "-o", path, "./cmd/helmrun").
+		CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return path
@@ -72,9 +73,22 @@ func TestWithPodsTwice(t *testing.T) {
 	o := options{namespace: space.Name, helmrun: buildHelmrun(t)}
 	readme := manual.Shell{T: t, StandIns: []string{"demo", space.Name}}
 	for _, opening := range []string{`with Tekton\nPushed`, `with Tekton\nUninstalling the last demo's release`} {
-		output := expect(t, o, opening, `\$ kubectl apply -f examples/hello/release.yaml`,
-			`PipelineRun helmrun-system/hello-\w+-1`, installSteps, `PipelineRun hello-\w+-1 succeeded`, conditions, `answers:\n  Hello from helmrun\n`,
-			`PipelineRun helmrun-system/hello-\w+-2`, upgradeSteps, `answers:\n  Hello again\n`, `\. \.sandbox/env`, `make sandbox-down\n$`)
+		output := expect(
+			t,
+			o,
+			opening,
+			`\$ kubectl apply -f examples/hello/release.yaml`,
+			`PipelineRun helmrun-system/hello-\w+-1`,
+			installSteps,
+			`PipelineRun hello-\w+-1 succeeded`,
+			conditions,
+			`answers:\n  Hello from helmrun\n`,
+			`PipelineRun helmrun-system/hello-\w+-2`,
+			upgradeSteps,
+			`answers:\n  Hello again\n`,
+			`\. \.sandbox/env`,
+			`make sandbox-down\n$`,
+		)
 		readme.Shows(manual.Examples(t, 1)[0], output)
 	}
 }
@@ -83,7 +97,16 @@ func TestBare(t *testing.T) {
 	for _, program := range []toolbox.Program{toolbox.Etcd, toolbox.KubeAPIServer, toolbox.Kubectl} {
 		testenv.Program(t, program)
 	}
-	expect(t, options{bare: true, namespace: "demo", helmrun: buildHelmrun(t)},
-		`on a bare API server`, `the app's pod never starts`, installSteps, conditions, `No app runs here.*\n  Hello from helmrun\n`,
-		upgradeSteps, `No app runs here.*\n  Hello again\n`, `nothing to take down`)
+	expect(
+		t,
+		options{bare: true, namespace: "demo", helmrun: buildHelmrun(t)},
+		`on a bare API server`,
+		`the app's pod never starts`,
+		installSteps,
+		conditions,
+		`No app runs here.*\n  Hello from helmrun\n`,
+		upgradeSteps,
+		`No app runs here.*\n  Hello again\n`,
+		`nothing to take down`,
+	)
 }

@@ -22,13 +22,17 @@ func TestJobsAndHooks(t *testing.T) {
 		job, spec string
 		ready     string
 	}{
-		"a hook":                    {mainPath, "{hook: post-install, script: 'true', ttl: 0}", "", "Ready=True"},
-		"a failing hook":            {locally, "{hook: pre-install, script: 'exit 3', ttl: 0}", "", "Ready=False/InstallFailed"},
-		"a hook with waiting off":   {locally, "{hook: pre-install, script: 'exit 3'}", "install: {disableWait: true}", "Ready=False/InstallFailed"},
-		"hooks off":                 {locally, "{hook: pre-install, script: 'exit 3'}", "install: {disableHooks: true}", "Ready=True"},
-		"a Job":                     {locally, "{script: 'true', ttl: 0}", "", "Ready=True"},
-		"a failing Job":             {locally, "{script: 'exit 3', ttl: 0}", "", "Ready=False/InstallFailed"},
-		"a Job that is not awaited": {locally, "{script: 'sleep 600'}", "install: {disableWaitForJobs: true}", "Ready=True"},
+		"a hook": {mainPath, "{hook: post-install, script: 'true', ttl: 0}", "", "Ready=True"},
+		"a failing hook": {locally, "{hook: pre-install, script: 'exit 3', ttl: 0}", "",
+			"Ready=False/InstallFailed"},
+		"a hook with waiting off": {locally, "{hook: pre-install, script: 'exit 3'}", "install: {disableWait: true}",
+			"Ready=False/InstallFailed"},
+		"hooks off": {locally, "{hook: pre-install, script: 'exit 3'}", "install: {disableHooks: true}",
+			"Ready=True"},
+		"a Job":         {locally, "{script: 'true', ttl: 0}", "", "Ready=True"},
+		"a failing Job": {locally, "{script: 'exit 3', ttl: 0}", "", "Ready=False/InstallFailed"},
+		"a Job that is not awaited": {locally, "{script: 'sleep 600'}", "install: {disableWaitForJobs: true}",
+			"Ready=True"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			test.run(t, func(r *rig) {
@@ -62,7 +66,12 @@ func TestUpgradeSwitches(t *testing.T) {
 
 func TestSchemaValidationCanBeSkipped(t *testing.T) {
 	locally(t, func(r *rig) {
-		r.Repo.Add(r.App("2.0.0", map[string]string{"values.schema.json": fmt.Sprintf(`{"$ref": "http://%s:1/schema.json"}`, r.Host)}))
+		r.Repo.Add(
+			r.App(
+				"2.0.0",
+				map[string]string{"values.schema.json": fmt.Sprintf(`{"$ref": "http://%s:1/schema.json"}`, r.Host)},
+			),
+		)
 		r.Create("web", "")
 		r.Await("web", "Ready=False/InstallFailed", r.Host+":1/schema.json", "disableSchemaValidation")
 		r.Edit("web", "{install: {disableSchemaValidation: true}, upgrade: {disableSchemaValidation: true}}")
@@ -82,7 +91,10 @@ func TestTakingOwnership(t *testing.T) {
 		r.AwaitRevision("web", 1)
 		r.Equal("message", r.Message("web"), "hello")
 
-		r.Edit("web", object("later", "{apiVersion: v1, kind: ConfigMap, metadata: {name: later}, data: {owner: chart}}"))
+		r.Edit(
+			"web",
+			object("later", "{apiVersion: v1, kind: ConfigMap, metadata: {name: later}, data: {owner: chart}}"),
+		)
 		r.Await("web", "Ready=False/UpgradeFailed", "ConfigMap $NS/later")
 		r.Edit("web", "upgrade: null")
 		r.AwaitRevision("web", 2)
@@ -105,12 +117,19 @@ func TestUninstallSettings(t *testing.T) {
 	})
 	t.Run("orphans", func(t *testing.T) {
 		locally(t, func(r *rig) {
-			r.Create("web", "{values: {workload: unready}, install: {disableWait: true}, uninstall: {deletionPropagation: orphan}}")
+			r.Create(
+				"web",
+				"{values: {workload: unready}, install: {disableWait: true}, uninstall: {deletionPropagation: orphan}}",
+			)
 			r.AwaitRevision("web", 1)
 			r.CLI(toolbox.Kubectl, "wait", "deployment/web", "--for=jsonpath={.status.replicas}=1", "--timeout=3m")
 			r.Delete("web")
 			r.Equal("the Deployment", r.Object("apps/v1/Deployment/web") == nil, true)
-			r.Equal("ReplicaSets", strings.Count(r.CLI(toolbox.Kubectl, "get", "replicasets", "-o=name"), "replicaset.apps/web-"), 1)
+			r.Equal(
+				"ReplicaSets",
+				strings.Count(r.CLI(toolbox.Kubectl, "get", "replicasets", "-o=name"), "replicaset.apps/web-"),
+				1,
+			)
 		})
 	})
 	t.Run("a failing hook", func(t *testing.T) {
@@ -126,7 +145,10 @@ func TestUninstallSettings(t *testing.T) {
 	t.Run("an object that lingers", func(t *testing.T) {
 		locally(t, func(r *rig) {
 			lingering := func(name string) string {
-				return object("a", "{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+", finalizers: [example.test/hold]}}")
+				return object(
+					"a",
+					"{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+", finalizers: [example.test/hold]}}",
+				)
 			}
 			r.Create("hasty", lingering("a"), "uninstall: {disableWait: true}")
 			r.Create("patient", lingering("b"))
@@ -134,7 +156,16 @@ func TestUninstallSettings(t *testing.T) {
 			r.Must(r.Client.Delete(r.T.Context(), r.AwaitRevision("patient", 1)))
 			r.Delete("hasty")
 			r.AwaitRecords("patient", "1:uninstalling")
-			r.CLI(toolbox.Kubectl, "patch", "configmap", "a", "b", "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+			r.CLI(
+				toolbox.Kubectl,
+				"patch",
+				"configmap",
+				"a",
+				"b",
+				"--type=merge",
+				"-p",
+				`{"metadata": {"finalizers": null}}`,
+			)
 			r.AwaitGone("helm.toolkit.fluxcd.io/v2/HelmRelease/patient")
 		})
 	})
@@ -158,11 +189,27 @@ postRenderers:
 		hr := r.AwaitRevision("web", 1)
 		web := r.Object("apps/v1/Deployment/web")
 		labels := web.GetLabels()
-		r.Equal("metadata", []string{labels["first"], labels["second"], labels["team"], web.GetAnnotations()["note"]}, "[one two a b]")
-		r.Equal("image", strings.Contains(fmt.Sprint(r.Field("apps/v1/Deployment/web", "spec", "template")), "busybox:other"), true)
-		r.Equal("the pods' labels", r.Field("apps/v1/Deployment/web", "spec", "template", "metadata", "labels"), "map[app:web]")
+		r.Equal(
+			"metadata",
+			[]string{labels["first"], labels["second"], labels["team"], web.GetAnnotations()["note"]},
+			"[one two a b]",
+		)
+		r.Equal(
+			"image",
+			strings.Contains(fmt.Sprint(r.Field("apps/v1/Deployment/web", "spec", "template")), "busybox:other"),
+			true,
+		)
+		r.Equal(
+			"the pods' labels",
+			r.Field("apps/v1/Deployment/web", "spec", "template", "metadata", "labels"),
+			"map[app:web]",
+		)
 		r.Equal("the hook", r.Object("v1/ConfigMap/hook").GetLabels()["second"], "two")
-		r.Equal("digests", hr.Status.ObservedPostRenderersDigest != "" && hr.Status.ObservedCommonMetadataDigest != "", true)
+		r.Equal(
+			"digests",
+			hr.Status.ObservedPostRenderersDigest != "" && hr.Status.ObservedCommonMetadataDigest != "",
+			true,
+		)
 
 		r.Edit("web", "{commonMetadata: {labels: {team: changed}}, postRenderStrategy: nohooks}")
 		r.AwaitRevision("web", 2)
@@ -210,9 +257,21 @@ func TestCRDPolicies(t *testing.T) {
 		r.Edit("web", "values: {message: new}")
 		hr := r.AwaitRevision("web", 2)
 		r.Equal("the CRD's owner", r.Object(widgetCRD).GetLabels()[names.OriginNameLabel], "web")
-		r.Equal("the inventory has the CRD", strings.Contains(fmt.Sprint(hr.Status.Inventory), "_widgets."+r.Namespace+".test_apiextensions.k8s.io_"), true)
+		r.Equal(
+			"the inventory has the CRD",
+			strings.Contains(fmt.Sprint(hr.Status.Inventory), "_widgets."+r.Namespace+".test_apiextensions.k8s.io_"),
+			true,
+		)
 
-		r.CLI(toolbox.Kubectl, "patch", "widgets."+r.Namespace+".test", "one", "--type=merge", "-p", `{"spec": {"size": "edited"}}`)
+		r.CLI(
+			toolbox.Kubectl,
+			"patch",
+			"widgets."+r.Namespace+".test",
+			"one",
+			"--type=merge",
+			"-p",
+			`{"spec": {"size": "edited"}}`,
+		)
 		r.Edit("web", "chart: {spec: {version: 3.0.0}}")
 		r.AwaitRevision("web", 3)
 		r.Equal("the CRD by default", r.Object(widgetCRD).GetAnnotations()["from"], "2.0.0")
@@ -232,9 +291,20 @@ func TestCRDPolicies(t *testing.T) {
 func TestHealthCheckExpressions(t *testing.T) {
 	locally(t, trusted(func(r *rig) {
 		withCRD(r, "2.0.0")
-		r.Create("web", `healthCheckExprs: [{apiVersion: $NS.test/v1, kind: Widget, current: "status.phase == 'Up'", failed: "status.phase == 'Down'"}]`)
+		r.Create(
+			"web",
+			`healthCheckExprs: [{apiVersion: $NS.test/v1, kind: Widget, current: "status.phase == 'Up'", failed: "status.phase == 'Down'"}]`,
+		)
 		phase := func(phase string) {
-			r.CLI(toolbox.Kubectl, "patch", "widgets."+r.Namespace+".test", "one", "--type=merge", "-p", `{"status": {"phase": "`+phase+`"}}`)
+			r.CLI(
+				toolbox.Kubectl,
+				"patch",
+				"widgets."+r.Namespace+".test",
+				"one",
+				"--type=merge",
+				"-p",
+				`{"status": {"phase": "`+phase+`"}}`,
+			)
 		}
 		r.AwaitRecords("web", "1:pending-install")
 		r.AwaitObject(widget)
@@ -274,11 +344,26 @@ func TestServerSideApply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			locally(t, func(r *rig) {
-				r.Create("web", data("fresh: a, dropped: b"), object("gone", "{apiVersion: v1, kind: ConfigMap, metadata: {name: gone}}"),
-					fmt.Sprintf("{install: {serverSideApply: %s}, upgrade: {serverSideApply: %s}}", test.install, test.upgrade))
+				r.Create(
+					"web",
+					data("fresh: a, dropped: b"),
+					object("gone", "{apiVersion: v1, kind: ConfigMap, metadata: {name: gone}}"),
+					fmt.Sprintf(
+						"{install: {serverSideApply: %s}, upgrade: {serverSideApply: %s}}",
+						test.install,
+						test.upgrade,
+					),
+				)
 				r.AwaitRevision("web", 1)
 				r.Equal("the install was server-side", applied(r), test.first)
-				r.CLI(toolbox.Kubectl, "patch", "configmap", "data", "-p", `{"data": {"other": "c", "fresh": "edited"}}`)
+				r.CLI(
+					toolbox.Kubectl,
+					"patch",
+					"configmap",
+					"data",
+					"-p",
+					`{"data": {"other": "c", "fresh": "edited"}}`,
+				)
 
 				r.Edit("web", data("fresh: d"), "values: {objects: {gone: null}}")
 				r.AwaitRevision("web", 2)
@@ -290,7 +375,11 @@ func TestServerSideApply(t *testing.T) {
 	}
 	t.Run("rollback", func(t *testing.T) {
 		locally(t, func(r *rig) {
-			r.Create("web", data("fresh: a"), "{install: {serverSideApply: true}, upgrade: {remediation: {remediateLastFailure: true}}}")
+			r.Create(
+				"web",
+				data("fresh: a"),
+				"{install: {serverSideApply: true}, upgrade: {remediation: {remediateLastFailure: true}}}",
+			)
 			r.AwaitRevision("web", 1)
 			r.Edit("web", unready, data("fresh: b, added: c"))
 			r.Await("web", "Remediated=True/RollbackSucceeded")

@@ -13,7 +13,8 @@ const pastThePreflight = "annotations: {helmrun.dev/preflight: warn}"
 
 // sleepingPod is the spec of a pod that the sandbox can run, with further fields of its container.
 func sleepingPod(container string) string {
-	return `{terminationGracePeriodSeconds: 0, containers: [{` + container + ` name: app, image: $IMAGE, command: [sleep, "600"]}]}`
+	return `{terminationGracePeriodSeconds: 0, containers: [{` + container +
+		` name: app, image: $IMAGE, command: [sleep, "600"]}]}`
 }
 
 func TestThePreflightStopsARunBeforeItsHook(t *testing.T) {
@@ -22,16 +23,36 @@ func TestThePreflightStopsARunBeforeItsHook(t *testing.T) {
 			return object("service", "{apiVersion: v1, kind: Service, metadata: {name: dns}, spec: {"+spec+"}}")
 		}
 		const tcp, udp = "{name: tcp, port: 53}", "{name: udp, port: 53, protocol: UDP}"
-		r.CLI(toolbox.Kubectl, "label", "namespace", r.Namespace, "pod-security.kubernetes.io/enforce=baseline", "--overwrite")
+		r.CLI(
+			toolbox.Kubectl,
+			"label",
+			"namespace",
+			r.Namespace,
+			"pod-security.kubernetes.io/enforce=baseline",
+			"--overwrite",
+		)
 		r.Create("web", service("ports: ["+tcp+", "+udp+"]"))
 		r.AwaitRevision("web", 1)
 
-		r.Edit("web", "values: {jobs: {migrate: {hook: pre-upgrade, script: 'true'}}}",
+		r.Edit(
+			"web",
+			"values: {jobs: {migrate: {hook: pre-upgrade, script: 'true'}}}",
 			service("selecter: {a: b}, ports: ["+tcp+"]"),
 			object("kind", "{apiVersion: nowhere.test/v1, kind: Thing, metadata: {name: a}}"),
-			object("pods", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: root}, spec: {selector: {matchLabels: {a: b}},
-				template: {metadata: {labels: {a: b}}, spec: `+sleepingPod("securityContext: {privileged: true},")+`}}}`))
-		r.Await("web", "Ready=False/PreflightFailed", "3 problems", "spec.selecter", "Thing $NS/a", "violates PodSecurity")
+			object(
+				"pods",
+				`{apiVersion: apps/v1, kind: Deployment, metadata: {name: root}, spec: {selector: {matchLabels: {a: b}},
+				template: {metadata: {labels: {a: b}}, spec: `+sleepingPod("securityContext: {privileged: true},")+`}}}`,
+			),
+		)
+		r.Await(
+			"web",
+			"Ready=False/PreflightFailed",
+			"3 problems",
+			"spec.selecter",
+			"Thing $NS/a",
+			"violates PodSecurity",
+		)
 		r.Equal("the hook has run", r.Object("batch/v1/Job/migrate") != nil, false)
 		r.Equal("records", r.Records("web"), "1:deployed")
 
@@ -46,11 +67,19 @@ func TestAnUpgradePastARemovedAPIVersion(t *testing.T) {
 		r = r.Trusted()
 		define := func(servesBeta bool) {
 			const schema = "schema: {openAPIV3Schema: {type: object}}"
-			r.Apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: relics.$NS.test},
+			r.Apply(
+				fmt.Sprintf(
+					`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: relics.$NS.test},
 				spec: {group: $NS.test, scope: Namespaced, names: {kind: Relic, plural: relics}, versions: [
-				{name: v1, served: true, storage: true, %s}, {name: v1beta1, served: %t, storage: false, %[1]s}]}}`, schema, servesBeta))
+				{name: v1, served: true, storage: true, %s}, {name: v1beta1, served: %t, storage: false, %[1]s}]}}`,
+					schema,
+					servesBeta,
+				),
+			)
 			awaitText(r, func() string {
-				return fmt.Sprint(strings.Contains(r.CLI(toolbox.Kubectl, "api-versions"), r.Expand("$NS.test/v1beta1")))
+				return fmt.Sprint(
+					strings.Contains(r.CLI(toolbox.Kubectl, "api-versions"), r.Expand("$NS.test/v1beta1")),
+				)
 			}, fmt.Sprint(servesBeta))
 		}
 		relic := func(name, version string) string {
@@ -62,7 +91,11 @@ func TestAnUpgradePastARemovedAPIVersion(t *testing.T) {
 		define(false)
 		r.Edit("web", relic("stays", "v1"), "values: {objects: {goes: null}}")
 		r.AwaitRevision("web", 2)
-		r.Equal("relics", r.CLI(toolbox.Kubectl, "get", r.Expand("relics.$NS.test"), "-o=jsonpath={.items[*].metadata.name}"), "stays")
+		r.Equal(
+			"relics",
+			r.CLI(toolbox.Kubectl, "get", r.Expand("relics.$NS.test"), "-o=jsonpath={.items[*].metadata.name}"),
+			"stays",
+		)
 		r.Remove("apiextensions.k8s.io/v1/CustomResourceDefinition/relics.$NS.test")
 	})
 }
@@ -82,10 +115,18 @@ func TestARecreatedStatefulSetKeepsItsPodsAndClaims(t *testing.T) {
 		claim, pod, set := r.AwaitBound("data-db-0"), r.Track("v1/Pod/db-0"), r.Track("apps/v1/StatefulSet/db")
 
 		r.Edit("web", statefulSet("old", "2Mi"))
-		r.Await("web", "Ready=False/PreflightFailed", "StatefulSet $NS/db, spec.volumeClaimTemplates: the field is immutable")
+		r.Await(
+			"web",
+			"Ready=False/PreflightFailed",
+			"StatefulSet $NS/db, spec.volumeClaimTemplates: the field is immutable",
+		)
 		r.Patch("web", "metadata: {annotations: {helmrun.dev/recreate: StatefulSet/db}}")
 		r.AwaitRevision("web", 2)
-		r.Equal("the StatefulSet, its pod and its claim are the same", []bool{set.Intact(), pod.Intact(), claim.Intact()}, "[false true true]")
+		r.Equal(
+			"the StatefulSet, its pod and its claim are the same",
+			[]bool{set.Intact(), pod.Intact(), claim.Intact()},
+			"[false true true]",
+		)
 
 		r.Edit("web", statefulSet("new", "2Mi"))
 		r.AwaitRevision("web", 3)
@@ -98,11 +139,17 @@ func TestAClaimThatOnlyACronJobMountsIsReady(t *testing.T) {
 	anyEngine(t, func(r *rig) {
 		r.Apply(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS},
 			provisioner: kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer}`)
-		r.Create("web", object("claim", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: backup},
+		r.Create(
+			"web",
+			object("claim", `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: backup},
 			spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`),
-			object("cron", `{apiVersion: batch/v1, kind: CronJob, metadata: {name: backup}, spec: {schedule: "0 0 29 2 *",
+			object(
+				"cron",
+				`{apiVersion: batch/v1, kind: CronJob, metadata: {name: backup}, spec: {schedule: "0 0 29 2 *",
 			jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: $IMAGE}],
-			volumes: [{name: backup, persistentVolumeClaim: {claimName: backup}}]}}}}}}`))
+			volumes: [{name: backup, persistentVolumeClaim: {claimName: backup}}]}}}}}}`,
+			),
+		)
 		r.AwaitRevision("web", 1)
 		r.Await("web", "Healthy=True")
 		r.Remove("storage.k8s.io/v1/StorageClass/$NS")

@@ -38,7 +38,11 @@ func TestAGatedReleaseWaitsForAnApprover(t *testing.T) {
 
 		helmrun(approver, "approve", "web", "--yes").
 			expect(0, "install, as it is not installed", "+ ConfigMap $NS/web", "approved by helmrun-approver")
-		testenv.Eventually(r.T, 2*releasetest.Patience, func() error { return lacking(r, r.Records("web"), "1:deployed") })
+		testenv.Eventually(
+			r.T,
+			2*releasetest.Patience,
+			func() error { return lacking(r, r.Records("web"), "1:deployed") },
+		)
 		r.Expect(r.AwaitRevision("web", 1), "LastRun=True/Succeeded")
 
 		// That approval is spent, whatever the editor does next.

@@ -34,7 +34,9 @@ func argoDoc(r *rig, text string) string {
 // withoutController makes the rig's namespace restricted, and gives it the Argo guide's account and some templates.
 func withoutController(r *rig, templates ...string) {
 	r.T.Helper()
-	r.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}")
+	r.Apply(
+		"{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}",
+	)
 	account, err := os.ReadFile("../../tasks/rbac/helm-deployer.yaml")
 	r.Must(err)
 	r.Apply(string(account))
@@ -42,7 +44,13 @@ func withoutController(r *rig, templates ...string) {
 	for _, name := range templates {
 		spec, err := json.Marshal(r.In(names.Namespace).Field("argoproj.io/v1alpha1/WorkflowTemplate/"+name, "spec"))
 		r.Must(err)
-		r.Apply(fmt.Sprintf("{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: %s}, spec: %s}", name, spec))
+		r.Apply(
+			fmt.Sprintf(
+				"{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: %s}, spec: %s}",
+				name,
+				spec,
+			),
+		)
 	}
 }
 
@@ -75,14 +83,27 @@ func TestTheDocsWorkflowDeploysThroughTemplateRef(t *testing.T) {
 	onArgo(t, func(r *rig) {
 		withoutController(r, "helm-deploy", "helm-diff")
 		r.Secret("web-values", map[string][]byte{"values.yaml": []byte("password: canary-$$-{{workflow.name}}")})
-		r.Apply(strings.NewReplacer("generateName: web-", "name: pasted", "https://charts.example.com", r.Repo.URL).Replace(argoDoc(r, "templateRef:")))
+		r.Apply(
+			strings.NewReplacer("generateName: web-", "name: pasted", "https://charts.example.com", r.Repo.URL).
+				Replace(argoDoc(r, "templateRef:")),
+		)
 		run := workflow{r, "pasted"}
 		run.expect("Succeeded", "app@1.0.0")
 		diff, deploy := run.outputs("diff"), run.outputs("deploy")
-		r.Equal("outputs", []any{diff["changed"], deploy["action"], deploy["revision"], deploy["chart-version"]}, "[true install 1 1.0.0]")
+		r.Equal(
+			"outputs",
+			[]any{diff["changed"], deploy["action"], deploy["revision"], deploy["chart-version"]},
+			"[true install 1 1.0.0]",
+		)
 		r.Equal("the digest", deploy["chart-digest"], diff["chart-digest"])
 		r.Must(lacking(r, fmt.Sprint(deploy["chart_ARTIFACT_INPUTS"]), `"digest":"sha256:`))
-		r.Must(lacking(r, fmt.Sprint(r.Field("v1/ConfigMap/web", "data", "values")), `"password":"canary-$$-{{workflow.name}}"`))
+		r.Must(
+			lacking(
+				r,
+				fmt.Sprint(r.Field("v1/ConfigMap/web", "data", "values")),
+				`"password":"canary-$$-{{workflow.name}}"`,
+			),
+		)
 		if told := fmt.Sprint(run.log(), r.Object(run.ref())); strings.Contains(told, "canary") {
 			r.T.Errorf("the Secret's value shows:\n%s", told)
 		}
@@ -96,12 +117,24 @@ func TestArgoKeepsTextAndTakesArtifactsAndVolumes(t *testing.T) {
 		const text = "--x \"a\" 'b' `c` pa$$word $(ARGO_NODE_ID) $(ls) \\n <&> {{ .Release.Name }}\nsecond line"
 		values, err := json.Marshal(map[string]string{"message": text})
 		r.Must(err)
-		r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: files}, data: {more.yaml: 'message: from a volume'}}")
-		artifact := submit(r, "artifact", "helm-deploy", fmt.Sprintf(`securityContext: {runAsUser: 1000680000}, arguments: {
+		r.Apply(
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: files}, data: {more.yaml: 'message: from a volume'}}",
+		)
+		artifact := submit(
+			r,
+			"artifact",
+			"helm-deploy",
+			fmt.Sprintf(`securityContext: {runAsUser: 1000680000}, arguments: {
   parameters: [{name: chart, value: .}, {name: release, value: one}, {name: values, value: %q}],
-  artifacts: [{name: source, http: {url: "%s/app-1.0.0.tgz"}}]}`, values, r.Repo.URL))
-		volume := submit(r, "volume", "helm-deploy", fmt.Sprintf(`volumes: [{name: mine, configMap: {name: files}}], arguments: {parameters: [
-  {name: repo, value: %q}, {name: chart, value: app}, {name: release, value: two}, {name: values-files, value: more.yaml}, {name: source-volume, value: mine}]}`, r.Repo.URL))
+  artifacts: [{name: source, http: {url: "%s/app-1.0.0.tgz"}}]}`, values, r.Repo.URL),
+		)
+		volume := submit(
+			r,
+			"volume",
+			"helm-deploy",
+			fmt.Sprintf(`volumes: [{name: mine, configMap: {name: files}}], arguments: {parameters: [
+  {name: repo, value: %q}, {name: chart, value: app}, {name: release, value: two}, {name: values-files, value: more.yaml}, {name: source-volume, value: mine}]}`, r.Repo.URL),
+		)
 		incomplete := submit(r, "incomplete", "helm-deploy", "")
 
 		artifact.expect("Succeeded")
@@ -109,7 +142,13 @@ func TestArgoKeepsTextAndTakesArtifactsAndVolumes(t *testing.T) {
 		volume.expect("Succeeded")
 		r.Equal("the values file", r.Message("two"), "from a volume")
 		incomplete.expect("Failed")
-		r.Must(lacking(r, fmt.Sprint(r.Field(incomplete.ref(), "status", "message")), "inputs.parameters.chart was not supplied"))
+		r.Must(
+			lacking(
+				r,
+				fmt.Sprint(r.Field(incomplete.ref(), "status", "message")),
+				"inputs.parameters.chart was not supplied",
+			),
+		)
 	})
 }
 
@@ -117,15 +156,24 @@ func TestArgoKeepsTextAndTakesArtifactsAndVolumes(t *testing.T) {
 func TestAConvertedPipelineMeansWhatItDoesOnTekton(t *testing.T) {
 	onArgo(t, func(r *rig) {
 		withoutController(r)
-		task := r.Expand(`{params: [{name: words, type: array, default: []}], results: [{name: said}], workspaces: [{name: files, optional: true}],
+		task := r.Expand(
+			`{params: [{name: words, type: array, default: []}], results: [{name: said}], workspaces: [{name: files, optional: true}],
   steps: [{name: say, image: "$IMAGE", securityContext: ` + restricted + `,
-  command: [sh, -c, 'ls $(workspaces.files.path)/ >$0; printf "<%s>" "$@" >>$0', $(results.said.path)], args: ["it's", "$(params.words[*])"]}]}`)
+  command: [sh, -c, 'ls $(workspaces.files.path)/ >$0; printf "<%s>" "$@" >>$0', $(results.said.path)], args: ["it's", "$(params.words[*])"]}]}`,
+		)
 		var pipeline tektonv1.Pipeline
-		r.Must(yaml.UnmarshalStrict([]byte(`{metadata: {name: say}, spec: {params: [{name: words, type: array}], workspaces: [{name: shared, optional: true}],
+		r.Must(
+			yaml.UnmarshalStrict(
+				[]byte(
+					`{metadata: {name: say}, spec: {params: [{name: words, type: array}], workspaces: [{name: shared, optional: true}],
   results: [{name: first, value: $(tasks.first.results.said)}, {name: skipped, value: $(tasks.skipped.results.said)}, {name: last, value: $(tasks.last.results.said)}],
   tasks: [{name: first, params: [{name: words, value: "$(params.words[*])"}], taskSpec: `+task+`},
     {name: skipped, when: [{input: $(tasks.first.results.said), operator: in, values: [other]}], taskSpec: `+task+`},
-    {name: last, runAfter: [skipped], workspaces: [{name: files, workspace: shared}], taskSpec: `+task+`}]}}`), &pipeline))
+    {name: last, runAfter: [skipped], workspaces: [{name: files, workspace: shared}], taskSpec: `+task+`}]}}`,
+				),
+				&pipeline,
+			),
+		)
 		files, err := argo.Generate(map[string]metav1.Object{"say.yaml": &pipeline})
 		r.Must(err)
 		r.Apply(string(files["argo/say/say.yaml"]))

@@ -55,7 +55,15 @@ func (w workflow) expect(phase string, texts ...string) {
 		return nil
 	})
 	if got := w.Field(w.ref(), "status", "phase"); got != phase {
-		w.T.Fatalf("%s is %s, want %s: %v\n%s%s", w.name, got, phase, w.Field(w.ref(), "status", "message"), w.nodes(), w.log())
+		w.T.Fatalf(
+			"%s is %s, want %s: %v\n%s%s",
+			w.name,
+			got,
+			phase,
+			w.Field(w.ref(), "status", "message"),
+			w.nodes(),
+			w.log(),
+		)
 	}
 	w.Must(lacking(w.rig, w.log(), texts...))
 }
@@ -63,25 +71,46 @@ func (w workflow) expect(phase string, texts ...string) {
 func TestArgoLogsRollbackAndPruning(t *testing.T) {
 	onArgo(t, func(r *rig) {
 		r.Create("web", "values: {message: sound}")
-		log := helmrun(r, "logs", "web", "-f").expect(0, "Workflow helmrun-system/web-", "task release", "fetch chart app@1.0.0", "status status HelmRelease $NS/web is Ready=True", "-1 succeeded")
+		log := helmrun(
+			r,
+			"logs",
+			"web",
+			"-f",
+		).expect(0, "Workflow helmrun-system/web-", "task release", "fetch chart app@1.0.0",
+			"status status HelmRelease $NS/web is Ready=True", "-1 succeeded")
 		if lacking(r, log.text, "argo=true") == nil {
 			r.T.Errorf("the log has the executor's chatter:\n%s", log.text)
 		}
 		first := lastWorkflow(r)
-		r.Must(lacking(r, fmt.Sprint(first.Field(first.ref(), "status", "nodes", first.name, "outputs")), "name:action value:install", "name:revision value:1"))
+		r.Must(
+			lacking(
+				r,
+				fmt.Sprint(first.Field(first.ref(), "status", "nodes", first.name, "outputs")),
+				"name:action value:install",
+				"name:revision value:1",
+			),
+		)
 		r.Edit("web", "values: {message: faulty}")
 		r.AwaitRevision("web", 2)
 
 		helmrun(r, "rollback", "web").expect(0, "is held at revision 3, a rollback to revision 1")
 		r.Equal("message", r.Message("web"), "sound")
-		r.Equal("the rollback's template", lastWorkflow(r).Field(lastWorkflow(r).ref(), "spec", "workflowTemplateRef", "name"), names.RollbackPipeline)
+		r.Equal(
+			"the rollback's template",
+			lastWorkflow(r).Field(lastWorkflow(r).ref(), "spec", "workflowTemplateRef", "name"),
+			names.RollbackPipeline,
+		)
 		awaitLog(r, "task rollback", "faulty", "Ready=False (Held)")
 		helmrun(r, "logs", "web", "--run", first.name).expect(0, first.name+" succeeded")
 
 		// Three runs that succeeded are kept.
 		helmrun(r, "resume", "web", "--wait").expect(0, "web.v4")
 		first.AwaitGone(first.ref())
-		awaitText(r, func() string { return first.CLI(toolbox.Kubectl, "get", "pods", first.selector()) }, "No resources found")
+		awaitText(
+			r,
+			func() string { return first.CLI(toolbox.Kubectl, "get", "pods", first.selector()) },
+			"No resources found",
+		)
 		awaitLog(r, "-4 succeeded")
 	})
 }
@@ -91,7 +120,13 @@ func TestArgoRunsAgainAfterACancelledRun(t *testing.T) {
 		r.Create("web", "{timeout: 10m, values: {workload: unready}}")
 		r.AwaitRecords("web", "1:pending-install")
 		run := lastWorkflow(r)
-		r.Must(r.Client.Patch(r.T.Context(), run.Object(run.ref()), client.RawPatch(types.MergePatchType, []byte(`{"spec": {"shutdown": "Terminate"}}`))))
+		r.Must(
+			r.Client.Patch(
+				r.T.Context(),
+				run.Object(run.ref()),
+				client.RawPatch(types.MergePatchType, []byte(`{"spec": {"shutdown": "Terminate"}}`)),
+			),
+		)
 		r.AwaitEvent("web", "Run "+run.name+" failed: it was cancelled")
 		r.Edit("web", "values: {workload: ''}")
 		r.Await("web", "Ready=True")
@@ -104,11 +139,15 @@ func TestAWorkflowThatCannotStartOrFailsSaysWhy(t *testing.T) {
 		container, condition string
 		message              []string
 	}{
-		"image":         {"image: '$REGISTRY/absent:1'", "Ready=False/RunNotStarted", []string{"can't start: task gate", "can't pull", "/absent:1"}},
-		"quota":         {"image: '$IMAGE', resources: {limits: {example.com/$NS: 1}}", "Ready=False/RunNotStarted", []string{"can't start: task gate", "exceeded quota: $NS"}},
-		"unschedulable": {"image: '$IMAGE', resources: {limits: {example.com/gadget: 1}}", "Ready=False/RunNotStarted", []string{"is unschedulable", "Insufficient example.com/gadget"}},
-		"failing":       {"image: '$IMAGE'", "Ready=False/RunFailed", []string{"task gate: step main exited with code 7"}},
-		"no template":   {"", "Ready=False/RunFailed", []string{`"$NS" not found`}},
+		"image": {"image: '$REGISTRY/absent:1'", "Ready=False/RunNotStarted",
+			[]string{"can't start: task gate", "can't pull", "/absent:1"}},
+		"quota": {"image: '$IMAGE', resources: {limits: {example.com/$NS: 1}}", "Ready=False/RunNotStarted",
+			[]string{"can't start: task gate", "exceeded quota: $NS"}},
+		"unschedulable": {"image: '$IMAGE', resources: {limits: {example.com/gadget: 1}}", "Ready=False/RunNotStarted",
+			[]string{"is unschedulable", "Insufficient example.com/gadget"}},
+		"failing": {"image: '$IMAGE'", "Ready=False/RunFailed",
+			[]string{"task gate: step main exited with code 7"}},
+		"no template": {"", "Ready=False/RunFailed", []string{`"$NS" not found`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onArgo(t, func(r *rig) {
@@ -128,7 +167,11 @@ func TestAWorkflowThatCannotStartOrFailsSaysWhy(t *testing.T) {
 				r.Equal("retries spent", r.AwaitRevision("web", 1).Status.InstallFailures, 0)
 				if test.condition == "Ready=False/RunNotStarted" {
 					home.AwaitGone(first.ref())
-					awaitText(r, func() string { return home.CLI(toolbox.Kubectl, "get", "pods", first.selector()) }, "No resources found")
+					awaitText(
+						r,
+						func() string { return home.CLI(toolbox.Kubectl, "get", "pods", first.selector()) },
+						"No resources found",
+					)
 				}
 			})
 		})
@@ -139,14 +182,23 @@ func TestAWorkflowThatCannotStartOrFailsSaysWhy(t *testing.T) {
 func templateWith(r *rig, container string) {
 	r.T.Helper()
 	home := r.In(names.Namespace)
-	home.Apply(strings.ReplaceAll(r.Expand(`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: $NS}, spec: {entrypoint: main, `+restrictedExecutor+`,
+	home.Apply(
+		strings.ReplaceAll(
+			r.Expand(
+				`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: $NS}, spec: {entrypoint: main, `+restrictedExecutor+`,
   templates: [{name: main, dag: {tasks: [{name: gate, template: check}]}},
-    {name: check, container: {command: [sh, -c, exit 7], securityContext: `+restricted+`, `+container+`}}]}}`), "$REGISTRY", sandboxRegistry(r)))
+    {name: check, container: {command: [sh, -c, exit 7], securityContext: `+restricted+`, `+container+`}}]}}`,
+			),
+			"$REGISTRY",
+			sandboxRegistry(r),
+		),
+	)
 	removeLater(home, "argoproj.io/v1alpha1/WorkflowTemplate/"+r.Namespace)
 }
 
 // What a pod of the tests' own needs in a restricted namespace.
 const (
 	restricted         = "{runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }"
-	restrictedExecutor = `podSpecPatch: "initContainers: [{name: init, securityContext: ` + restricted + ` }]\ncontainers: [{name: wait, securityContext: ` + restricted + ` }]"`
+	restrictedExecutor = `podSpecPatch: "initContainers: [{name: init, securityContext: ` + restricted +
+		` }]\ncontainers: [{name: wait, securityContext: ` + restricted + ` }]"`
 )

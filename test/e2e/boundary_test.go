@@ -67,7 +67,8 @@ func readSecret(namespace, name, key string) chartRoute {
 }
 
 func chartRoutesTo(victim string) map[string]chartRoute {
-	theirs := "{apiVersion: v1, kind: ConfigMap, metadata: {name: planted, namespace: " + victim + ", annotations: {%s}}}"
+	theirs := "{apiVersion: v1, kind: ConfigMap, metadata: {name: planted, namespace: " + victim +
+		", annotations: {%s}}}"
 	return map[string]chartRoute{
 		"object": {fmt.Sprintf(theirs, ""), "may not write ConfigMap " + victim + "/planted"},
 		"hook": {
@@ -113,7 +114,10 @@ func newVictim(r *rig) *rig {
 	r.T.Helper()
 	victim := r.NewNamespace()
 	victim.Engine = names.LocalEngine
-	victim.Secret("private", map[string][]byte{"key": []byte(private), "username": []byte("a"), "password": []byte("b")})
+	victim.Secret(
+		"private",
+		map[string][]byte{"key": []byte(private), "username": []byte("a"), "password": []byte("b")},
+	)
 	victim.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: private},
 		spec: {interval: 10m, url: "` + r.Repo.URL + `", secretRef: {name: private}}}`)
 	victim.Create("db", "{chart: {spec: {sourceRef: {name: private}}}, values: {message: "+private+"}}")
@@ -160,7 +164,11 @@ func TestNoTenantReachesBeyondTheirNamespace(t *testing.T) {
 						targetNamespace: ` + victim.Namespace + `,
 						chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`)
 				r.AwaitObject("helm.toolkit.fluxcd.io/v2/HelmRelease/set-local")
-				r.Await("set-local", "Stalled=True/AccessDenied", "may not have a release in namespace "+victim.Namespace)
+				r.Await(
+					"set-local",
+					"Stalled=True/AccessDenied",
+					"may not have a release in namespace "+victim.Namespace,
+				)
 
 				if r.Engine == names.TektonEngine {
 					succeeded, _ := byHand(r, "by-hand", "helm-release", "object").end()
@@ -206,7 +214,11 @@ func TestATenantSteersNoTrustedRelease(t *testing.T) {
 		platform.Create("source", "chart: {spec: {sourceRef: {namespace: "+r.Namespace+"}}}")
 		platform.Create("records", "storageNamespace: "+r.Namespace)
 		for _, name := range []string{"source", "records"} {
-			platform.Await(name, "Stalled=True/AccessDenied", "is in namespace "+r.Namespace+", whose editors could steer it")
+			platform.Await(
+				name,
+				"Stalled=True/AccessDenied",
+				"is in namespace "+r.Namespace+", whose editors could steer it",
+			)
 		}
 		platform.Create("target", "{releaseName: web, targetNamespace: "+r.Namespace+"}")
 		platform.AwaitRevision("target", 1)

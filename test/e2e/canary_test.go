@@ -39,11 +39,23 @@ func (a *aviary) expectSilence(byHand ...pipelineRun) {
 	a.gather()
 	home, ours := a.In(names.Namespace), "--selector=helmrun.dev/namespace="+a.Namespace
 	places := map[string]string{
-		"status and commands":  a.told.String(),
-		"events":               a.Events("web") + home.CLI(toolbox.Kubectl, "get", "events", "-o=custom-columns=:message"),
-		"runs and pods":        home.CLI(toolbox.Kubectl, "get", "pipelineruns,taskruns,pods", ours, "-o=json"),
-		"runs' logs":           home.CLI(toolbox.Kubectl, "logs", "--all-containers", "--tail=-1", ours),
-		"the controller's log": home.CLI(toolbox.Kubectl, "logs", "--tail=-1", "--selector=app.kubernetes.io/component=controller"),
+		"status and commands": a.told.String(),
+		"events": a.Events(
+			"web",
+		) + home.CLI(
+			toolbox.Kubectl,
+			"get",
+			"events",
+			"-o=custom-columns=:message",
+		),
+		"runs and pods": home.CLI(toolbox.Kubectl, "get", "pipelineruns,taskruns,pods", ours, "-o=json"),
+		"runs' logs":    home.CLI(toolbox.Kubectl, "logs", "--all-containers", "--tail=-1", ours),
+		"the controller's log": home.CLI(
+			toolbox.Kubectl,
+			"logs",
+			"--tail=-1",
+			"--selector=app.kubernetes.io/component=controller",
+		),
 	}
 	for _, run := range byHand {
 		places[run.name] = fmt.Sprint(run.log(), run.Object(run.ref()),
@@ -81,7 +93,9 @@ func (a *aviary) expectSilence(byHand ...pipelineRun) {
 func useToken(r *rig, token string) {
 	r.T.Helper()
 	data, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"a": {Server: r.Config.Host, CertificateAuthorityData: r.Config.CAData}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			"a": {Server: r.Config.Host, CertificateAuthorityData: r.Config.CAData},
+		},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"a": {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{"a": {Cluster: "a", AuthInfo: "a"}},
 		CurrentContext: "a",
@@ -90,7 +104,8 @@ func useToken(r *rig, token string) {
 	r.Secret("remote", map[string][]byte{"value": data})
 }
 
-// leaky has a hook that prints the password, and on request a container that prints it and crashes, or a label that can't hold it.
+// leaky has a hook that prints the password, and on request a container that prints it and crashes, or a label that
+// can't hold it.
 var leaky = map[string]string{"templates/leaks.yaml": `
 {{- $say := printf "%s and %s" .Values.password (b64enc .Values.password) }}
 apiVersion: v1
@@ -125,7 +140,11 @@ func TestACanaryAppearsNowhere(t *testing.T) {
 			r.Secret("login", map[string][]byte{"username": []byte("robot"), "password": []byte(password)})
 		}
 		private := func(values string) { r.Secret("private", map[string][]byte{"values.yaml": []byte(values)}) }
-		repo := testserver.NewHelmRepository(r.T, testserver.Options{Host: r.Host, Username: "robot", Password: a.canary("the repository's password")}, r.App("1.0.0", leaky))
+		repo := testserver.NewHelmRepository(
+			r.T,
+			testserver.Options{Host: r.Host, Username: "robot", Password: a.canary("the repository's password")},
+			r.App("1.0.0", leaky),
+		)
 		tenant(r)
 		a.canaries["the kubeconfig's token"] = strings.TrimSpace(r.CLI(toolbox.Kubectl, "create", "token", "deployer"))
 
@@ -136,7 +155,11 @@ func TestACanaryAppearsNowhere(t *testing.T) {
 		r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts},
   spec: {interval: 10m, url: "` + repo.URL + `", secretRef: {name: login}}}`)
 		// Every run is searched at the end, so none may be pruned.
-		r.CreateWith("web", `annotations: {helmrun.dev/keep-runs: "true"}`, `{valuesFrom: [{kind: Secret, name: private}], kubeConfig: {secretRef: {name: remote}}, upgrade: {remediation: {remediateLastFailure: true}}}`)
+		r.CreateWith(
+			"web",
+			`annotations: {helmrun.dev/keep-runs: "true"}`,
+			`{valuesFrom: [{kind: Secret, name: private}], kubeConfig: {secretRef: {name: remote}}, upgrade: {remediation: {remediateLastFailure: true}}}`,
+		)
 		r.Await("web", "Ready=False/SourceNotReady", "401")
 		a.gather()
 		login(a.canaries["the repository's password"])
@@ -175,7 +198,12 @@ func TestARollbackFarBackMasksThatRevisionsValues(t *testing.T) {
 		a := &aviary{rig: r, canaries: map[string]string{}}
 		r.Repo.Add(r.App("1.1.0", leaky))
 		for revision := 1; revision <= 8; revision++ {
-			r.Secret("private", map[string][]byte{"values.yaml": []byte("password: " + a.canary(fmt.Sprint("the value of revision ", revision)))})
+			r.Secret(
+				"private",
+				map[string][]byte{
+					"values.yaml": []byte("password: " + a.canary(fmt.Sprint("the value of revision ", revision))),
+				},
+			)
 			if revision == 1 {
 				r.Create("web", "{valuesFrom: [{kind: Secret, name: private}], maxHistory: 0}")
 			}

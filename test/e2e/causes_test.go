@@ -16,8 +16,11 @@ import (
 
 // deployment is the part of a spec that makes a Deployment, with fields of its container and of its pod.
 func deployment(container, pod string) string {
-	return object("deployment", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
-  template: {metadata: {labels: {app: web}}, spec: {terminationGracePeriodSeconds: 0, containers: [{name: app, `+container+`}], `+pod+`}}}}`)
+	return object(
+		"deployment",
+		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+  template: {metadata: {labels: {app: web}}, spec: {terminationGracePeriodSeconds: 0, containers: [{name: app, `+container+`}], `+pod+`}}}}`,
+	)
 }
 
 // sandboxRegistry is where the rig's image is.
@@ -29,7 +32,13 @@ func sandboxRegistry(r *rig) string {
 // forbidWidgets makes a quota that binds only the pods that ask for that resource, and waits until it is in force.
 func forbidWidgets(r *rig, name, resource string) {
 	r.T.Helper()
-	r.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: %s}, spec: {hard: {requests.%s: "0"}}}`, name, resource))
+	r.Apply(
+		fmt.Sprintf(
+			`{apiVersion: v1, kind: ResourceQuota, metadata: {name: %s}, spec: {hard: {requests.%s: "0"}}}`,
+			name,
+			resource,
+		),
+	)
 	awaitText(r, func() string { return fmt.Sprint(r.Field("v1/ResourceQuota/"+name, "status", "used")) }, resource)
 }
 
@@ -49,9 +58,10 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 			spec: func(*rig) string {
 				return deployment(`image: $IMAGE, command: [sh, -c, 'echo starting; echo lost $((6*7)) keys; exit 3'], readinessProbe: {tcpSocket: {port: 1}}`, "")
 			},
-			certain:  []string{"BackOff", "restarted twice"},
-			message:  []string{"container app of pod web-", "CrashLoopBackOff (exit code 3)"},
-			evidence: []string{"Events of pod web-", "Warning BackOff: Back-off restarting failed container", "Log of container app of pod web-", "starting lost 42 keys"},
+			certain: []string{"BackOff", "restarted twice"},
+			message: []string{"container app of pod web-", "CrashLoopBackOff (exit code 3)"},
+			evidence: []string{"Events of pod web-", "Warning BackOff: Back-off restarting failed container",
+				"Log of container app of pod web-", "starting lost 42 keys"},
 		},
 		"image": {
 			spec:     func(r *rig) string { return deployment("image: '"+sandboxRegistry(r)+"/absent:1'", "") },
@@ -69,9 +79,11 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 			spec: func(*rig) string {
 				return deployment(`image: $IMAGE, command: [sh, -c, 'echo listening on $((80*101)); sleep 600'], readinessProbe: {tcpSocket: {port: 80}}`, "")
 			},
-			certain:  []string{"Readiness probe failed", "running map"},
-			message:  []string{"container app of pod web-", "fails its probe: Readiness probe failed", "connection refused"},
-			evidence: []string{"Warning Unhealthy: Readiness probe failed", "Log of container app of pod web-", "listening on 8080"},
+			certain: []string{"Readiness probe failed", "running map"},
+			message: []string{"container app of pod web-", "fails its probe: Readiness probe failed",
+				"connection refused"},
+			evidence: []string{"Warning Unhealthy: Readiness probe failed", "Log of container app of pod web-",
+				"listening on 8080"},
 		},
 		"quota": {
 			spec: func(r *rig) string {
@@ -87,8 +99,9 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 				r.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: absent, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}")
 				return deployment(sleeps, "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]")
 			},
-			certain:  []string{"FailedScheduling", "Unschedulable", "ProvisioningFailed"},
-			message:  []string{"pod web-", "its PersistentVolumeClaim data is not bound to a volume", `"absent" not found`},
+			certain: []string{"FailedScheduling", "Unschedulable", "ProvisioningFailed"},
+			message: []string{"pod web-", "its PersistentVolumeClaim data is not bound to a volume",
+				`"absent" not found`},
 			evidence: []string{"Events of pod web-", "unbound immediate PersistentVolumeClaims"},
 		},
 	} {
@@ -101,7 +114,13 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 				awaitText(r, func() string {
 					return r.CLI(toolbox.Kubectl, "get", "pods,deployments,events", "-o=go-template="+symptoms)
 				}, cause.certain...)
-				r.Patch("web", `{metadata: {annotations: {helmrun.dev/engine: `+cmp.Or(cause.engine, r.Engine)+`}}, spec: {timeout: 5s, values: {message: again}}}`)
+				r.Patch(
+					"web",
+					`{metadata: {annotations: {helmrun.dev/engine: `+cmp.Or(
+						cause.engine,
+						r.Engine,
+					)+`}}, spec: {timeout: 5s, values: {message: again}}}`,
+				)
 
 				message := append([]string{"Deployment $NS/web has 0 of 1 pods ready"}, cause.message...)
 				r.Await("web", "Ready=False/UpgradeFailed", message...)
@@ -136,9 +155,20 @@ func TestAReleaseTooLargeForHelmSaysSo(t *testing.T) {
 
 func TestTheLogSaysWhatIsAwaitedAndWhy(t *testing.T) {
 	locally(t, func(r *rig) {
-		r.Create("web", "{timeout: 1h, values: {workload: unready}}", object("job", `{apiVersion: batch/v1, kind: Job, metadata: {name: task},
-  spec: {template: {spec: {restartPolicy: Never, nodeSelector: {no-such: node}, containers: [{name: app, image: '$IMAGE'}]}}}}`))
-		awaitLog(r, "waiting", "Deployment $NS/web has 0 of 1 pods ready: pod web-", "failed): pod task-", "is unschedulable", "is under way")
+		r.Create(
+			"web",
+			"{timeout: 1h, values: {workload: unready}}",
+			object("job", `{apiVersion: batch/v1, kind: Job, metadata: {name: task},
+  spec: {template: {spec: {restartPolicy: Never, nodeSelector: {no-such: node}, containers: [{name: app, image: '$IMAGE'}]}}}}`),
+		)
+		awaitLog(
+			r,
+			"waiting",
+			"Deployment $NS/web has 0 of 1 pods ready: pod web-",
+			"failed): pod task-",
+			"is unschedulable",
+			"is under way",
+		)
 		r.Expect(r.Get("web"), "Ready=Unknown/Progressing")
 		r.Delete("web")
 	})
@@ -149,17 +179,36 @@ func TestLogsOfHooksAndTestsAreStreamed(t *testing.T) {
 		gate := make(chan struct{})
 		open := sync.OnceFunc(func() { close(gate) })
 		defer open()
-		server := testserver.Serve(r.T, testserver.Options{Host: r.Host}, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-gate }))
+		server := testserver.Serve(
+			r.T,
+			testserver.Options{Host: r.Host},
+			http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-gate }),
+		)
 		const (
 			policy = "helm.sh/hook-delete-policy: 'hook-succeeded,hook-failed'"
 			pod    = "{restartPolicy: Never, containers: [{name: app, image: '$IMAGE', command: [sh, -c, '%s']}]}"
 		)
 		r.Secret("private", map[string][]byte{"values.yaml": []byte("password: hook-canary")})
-		r.Create("web", "{valuesFrom: [{kind: Secret, name: private}], test: {enable: true}}",
-			object("hook", fmt.Sprintf("{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install, %s}}, spec: {template: {spec: "+pod+"}}}",
-				policy, "echo begun with {{ .Values.password }}; busybox wget -qO- "+server.URL+"; echo ended")),
-			object("test", fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: smoke, annotations: {helm.sh/hook: test, %s}}, spec: "+pod+"}",
-				policy, "echo refused {{ .Values.password | b64enc }}; exit 5")))
+		r.Create(
+			"web",
+			"{valuesFrom: [{kind: Secret, name: private}], test: {enable: true}}",
+			object(
+				"hook",
+				fmt.Sprintf(
+					"{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install, %s}}, spec: {template: {spec: "+pod+"}}}",
+					policy,
+					"echo begun with {{ .Values.password }}; busybox wget -qO- "+server.URL+"; echo ended",
+				),
+			),
+			object(
+				"test",
+				fmt.Sprintf(
+					"{apiVersion: v1, kind: Pod, metadata: {name: smoke, annotations: {helm.sh/hook: test, %s}}, spec: "+pod+"}",
+					policy,
+					"echo refused {{ .Values.password | b64enc }}; exit 5",
+				),
+			),
+		)
 		followed := make(chan printed, 1)
 		go func() { followed <- helmrun(r, "logs", "web", "--follow") }()
 
@@ -169,7 +218,13 @@ func TestLogsOfHooksAndTestsAreStreamed(t *testing.T) {
 		r.AwaitEvent("web", "smoke: refused ***")
 		r.AwaitGone("batch/v1/Job/migrate")
 		r.AwaitGone("v1/Pod/smoke")
-		whole := []string{"fetch chart app@1.0.0", ": begun with ***", ": ended", "smoke: refused ***", "Ready=False (TestFailed)"}
+		whole := []string{
+			"fetch chart app@1.0.0",
+			": begun with ***",
+			": ended",
+			"smoke: refused ***",
+			"Ready=False (TestFailed)",
+		}
 		(<-followed).expect(0, whole...)
 		awaitLog(r, whole...)
 	})

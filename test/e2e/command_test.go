@@ -26,7 +26,11 @@ func helmrun(r *rig, args ...string) printed {
 	ctx, cancel := context.WithTimeout(r.T.Context(), releasetest.Patience)
 	defer cancel()
 	var out strings.Builder
-	code := cli.Run(ctx, append(args, "--kubeconfig", r.Kubeconfig, "--namespace", r.Namespace), cli.Streams{In: strings.NewReader(""), Out: &out, Err: &out})
+	code := cli.Run(
+		ctx,
+		append(args, "--kubeconfig", r.Kubeconfig, "--namespace", r.Namespace),
+		cli.Streams{In: strings.NewReader(""), Out: &out, Err: &out},
+	)
 	return printed{r, code, out.String()}
 }
 
@@ -55,7 +59,8 @@ func awaitText(r *rig, read func() string, texts ...string) {
 	testenv.Eventually(r.T, releasetest.Patience, func() error { return lacking(r, read(), texts...) })
 }
 
-// awaitLog waits until the log of the latest run for the HelmRelease web has all the texts. Events never stand in for it.
+// awaitLog waits until the log of the latest run for the HelmRelease web has all the texts.
+// Events never stand in for it.
 func awaitLog(r *rig, texts ...string) {
 	r.T.Helper()
 	awaitText(r, func() string {
@@ -66,7 +71,8 @@ func awaitLog(r *rig, texts ...string) {
 	}, texts...)
 }
 
-// editor returns the rig as it is for the helmrun command of a user who has the role edit in its namespace, and no other.
+// editor returns the rig as it is for the helmrun command of a user who has the role edit in its namespace, and no
+// other.
 func editor(r *rig) *rig {
 	r.T.Helper()
 	r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: editor},

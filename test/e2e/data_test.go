@@ -116,7 +116,8 @@ func TestADatabaseOutlivesItsRelease(t *testing.T) {
 				r.AwaitRevision("web", 1)
 				r.Equal("the password is the same", r.Field("v1/Secret/web-db", "data", "password") == password, true)
 
-				for _, edit := range []string{"releaseName: shop", "{releaseName: null, values: {fullnameOverride: shop}}"} {
+				for _, edit := range []string{"releaseName: shop",
+					"{releaseName: null, values: {fullnameOverride: shop}}"} {
 					r.Edit("web", edit)
 					hr := r.Await("web", "Stalled=True/DataAtRisk")
 					r.Expect(hr, "Ready=False/DataAtRisk", "PersistentVolumeClaim $NS/data-web-db-0")

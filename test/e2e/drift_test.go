@@ -14,14 +14,21 @@ func TestDriftIsCorrected(t *testing.T) {
 		r.Await("web", "Healthy=True/Running", "2 of 2 objects")
 		r.Await("web", "Drifted=False")
 
-		edit := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"template": {"spec": {"terminationGracePeriodSeconds": 7}}}}`))
+		edit := client.RawPatch(
+			types.MergePatchType,
+			[]byte(`{"spec": {"template": {"spec": {"terminationGracePeriodSeconds": 7}}}}`),
+		)
 		r.Must(r.Client.Patch(r.T.Context(), r.Object("apps/v1/Deployment/web"), edit, client.FieldOwner("editor")))
 		r.AwaitEvent("web", "Warning DriftDetected")
 		r.Await("web", "LastRun=True/Succeeded", "Attempt 2 ")
 		r.AwaitEvent("web", "Normal DriftCorrected")
 		r.Await("web", "Drifted=False")
 		r.Await("web", "Healthy=True")
-		r.Equal("the grace period", r.Field("apps/v1/Deployment/web", "spec", "template", "spec", "terminationGracePeriodSeconds"), 0)
+		r.Equal(
+			"the grace period",
+			r.Field("apps/v1/Deployment/web", "spec", "template", "spec", "terminationGracePeriodSeconds"),
+			0,
+		)
 		r.Equal("records", r.Records("web"), "1:deployed")
 	})
 }

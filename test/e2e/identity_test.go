@@ -30,7 +30,11 @@ func TestMovingBetweenNamespaces(t *testing.T) {
 		r.AwaitRevision("web", 1)
 		r.Edit("web", "targetNamespace: "+other.Namespace)
 		r.Await("web", "Ready=True/InstallSucceeded", other.Namespace+"/web.v1")
-		r.Equal("the old and the new ConfigMap", []any{r.Object("v1/ConfigMap/web") == nil, other.Message("web")}, "[true hello]")
+		r.Equal(
+			"the old and the new ConfigMap",
+			[]any{r.Object("v1/ConfigMap/web") == nil, other.Message("web")},
+			"[true hello]",
+		)
 
 		r.Edit("web", "storageNamespace: "+other.Namespace)
 		r.Equal("storage namespace", r.AwaitRevision("web", 1).Status.StorageNamespace, other.Namespace)
@@ -62,8 +66,21 @@ func TestAdoptingTheHelmCLIsRelease(t *testing.T) {
 			anyEngine(t, func(r *rig) {
 				const data = "{apiVersion: v1, kind: ConfigMap, metadata: {name: data}, data: {%s}}"
 				values := fmt.Sprintf(`{"count": 3, "objects": {"data": %q}}`, fmt.Sprintf(data, "kept: a, dropped: b"))
-				r.CLI(helm, "install", "web", r.App("1.0.0").Dir(r.T), "--set", "count=3", "--set-literal", "objects.data="+fmt.Sprintf(data, "kept: a, dropped: b"))
-				record, before := r.Field("v1/Secret/sh.helm.release.v1.web.v1", "data"), r.Object("v1/ConfigMap/web").GetResourceVersion()
+				r.CLI(
+					helm,
+					"install",
+					"web",
+					r.App("1.0.0").Dir(r.T),
+					"--set",
+					"count=3",
+					"--set-literal",
+					"objects.data="+fmt.Sprintf(data, "kept: a, dropped: b"),
+				)
+				record, before := r.Field(
+					"v1/Secret/sh.helm.release.v1.web.v1",
+					"data",
+				), r.Object("v1/ConfigMap/web").
+					GetResourceVersion()
 
 				r.Create("web", "values: "+values)
 				r.AwaitRevision("web", 1)

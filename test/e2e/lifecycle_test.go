@@ -19,16 +19,38 @@ func TestInstallUpgradeAndDelete(t *testing.T) {
 		r.Create("web", "values: {workload: ready}")
 		r.CLI(toolbox.Kubectl, "wait", "hr/web", "--for=condition=Ready", "--timeout=3m")
 		hr := r.Get("web")
-		r.Expect(hr, "Ready=True/InstallSucceeded", "Helm install succeeded for release $NS/web.v1 with chart app@1.0.0")
+		r.Expect(
+			hr,
+			"Ready=True/InstallSucceeded",
+			"Helm install succeeded for release $NS/web.v1 with chart app@1.0.0",
+		)
 		r.Expect(hr, "Released=True/InstallSucceeded")
 		r.ExpectPlain(hr)
 		r.Equal("ready pods", r.Field("apps/v1/Deployment/web", "status", "readyReplicas"), 1)
 		r.Equal("inventory", hr.Status.Inventory.Entries, "[{$NS_web__ConfigMap v1} {$NS_web_apps_Deployment v1}]")
 		s, latest := hr.Status, hr.Status.History.Latest()
-		r.Equal("status", []any{s.ObservedGeneration, s.LastAttemptedGeneration, s.LastAttemptedRevision, s.LastAttemptedReleaseAction, s.StorageNamespace},
-			"[1 1 1.0.0 install $NS]")
-		r.Equal("snapshot", []any{latest.FullReleaseName(), latest.VersionedChartName(), latest.Status, latest.Action, latest.ConfigDigest},
-			[]any{"$NS/web.v1", "app@1.0.0", "deployed", "install", s.LastAttemptedConfigDigest})
+		r.Equal(
+			"status",
+			[]any{
+				s.ObservedGeneration,
+				s.LastAttemptedGeneration,
+				s.LastAttemptedRevision,
+				s.LastAttemptedReleaseAction,
+				s.StorageNamespace,
+			},
+			"[1 1 1.0.0 install $NS]",
+		)
+		r.Equal(
+			"snapshot",
+			[]any{
+				latest.FullReleaseName(),
+				latest.VersionedChartName(),
+				latest.Status,
+				latest.Action,
+				latest.ConfigDigest,
+			},
+			[]any{"$NS/web.v1", "app@1.0.0", "deployed", "install", s.LastAttemptedConfigDigest},
+		)
 		for _, object := range []string{"v1/ConfigMap/web", "apps/v1/Deployment/web"} {
 			labels := r.Object(object).GetLabels()
 			r.Equal(object+"'s owner", labels[names.OriginNamespaceLabel]+"/"+labels[names.OriginNameLabel], "$NS/web")
@@ -65,7 +87,9 @@ func TestNoRunWithoutAChange(t *testing.T) {
 		// The monitor writes the status too.
 		r.Must(retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			hr := r.Get("web")
-			hr.Status = helmv2.HelmReleaseStatus{Conditions: []metav1.Condition{*meta.FindStatusCondition(hr.Status.Conditions, "LastRun")}}
+			hr.Status = helmv2.HelmReleaseStatus{
+				Conditions: []metav1.Condition{*meta.FindStatusCondition(hr.Status.Conditions, "LastRun")},
+			}
 			return r.Client.Status().Update(r.T.Context(), hr)
 		}))
 		hr := r.AwaitRevision("web", 1)
@@ -79,7 +103,10 @@ func TestOtherConditionsSurvive(t *testing.T) {
 	mainPath(t, func(r *rig) {
 		r.Create("web", "suspend: true")
 		r.AwaitObserved("web")
-		r.PatchStatus("web", `conditions: [{type: Approved, status: "True", reason: ByTeam, message: ok, lastTransitionTime: "2026-01-01T00:00:00Z"}]`)
+		r.PatchStatus(
+			"web",
+			`conditions: [{type: Approved, status: "True", reason: ByTeam, message: ok, lastTransitionTime: "2026-01-01T00:00:00Z"}]`,
+		)
 		r.Edit("web", "suspend: false")
 		hr := r.AwaitRevision("web", 1)
 		r.Equal("the other condition", meta.IsStatusConditionTrue(hr.Status.Conditions, "Approved"), true)
@@ -88,7 +115,9 @@ func TestOtherConditionsSurvive(t *testing.T) {
 
 func TestANewVersionInTheRangeIsInstalled(t *testing.T) {
 	anyEngine(t, func(r *rig) {
-		r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1s, url: "` + r.Repo.URL + `"}}`)
+		r.Apply(
+			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1s, url: "` + r.Repo.URL + `"}}`,
+		)
 		r.Create("web", "chart: {spec: {version: 1.x}}")
 		r.AwaitRevision("web", 1)
 		r.Repo.Add(r.App("1.1.0"), r.App("2.0.0"))
@@ -106,7 +135,14 @@ func TestANewVersionInTheRangeIsInstalled(t *testing.T) {
 func TestNamespacesAndNames(t *testing.T) {
 	anyEngine(t, trusted(func(r *rig) {
 		storage, target := r.Trusted(), r.In(r.Namespace+"-t")
-		r.Create("web", fmt.Sprintf("{targetNamespace: %s, storageNamespace: %s, install: {createNamespace: true}}", target.Namespace, storage.Namespace))
+		r.Create(
+			"web",
+			fmt.Sprintf(
+				"{targetNamespace: %s, storageNamespace: %s, install: {createNamespace: true}}",
+				target.Namespace,
+				storage.Namespace,
+			),
+		)
 		hr := r.AwaitRevision("web", 1)
 		release := hr.Status.History.Latest().Name
 		r.Equal("release name", release, names.Shorten(target.Namespace+"-web", 53))
@@ -156,7 +192,8 @@ func TestHelmCLIsWorkOnOurReleases(t *testing.T) {
 				r.AwaitRevision("web", 2)
 				for command, want := range map[string]string{
 					"list": "app-1.0.0", "status web": "STATUS: deployed", "history web": "superseded",
-					"get values web": "message: second", "get manifest web": "kind: ConfigMap", "get metadata web": "REVISION: 2",
+					"get values web": "message: second", "get manifest web": "kind: ConfigMap",
+					"get metadata web": "REVISION: 2",
 				} {
 					if got := r.CLI(helm, strings.Fields(command)...); !strings.Contains(got, want) {
 						r.T.Errorf("helm %s lacks %q:\n%s", command, want, got)
@@ -182,42 +219,60 @@ func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
 	for _, test := range []struct {
 		name, spec, condition string
 		texts                 []string
-		// heal removes the cause without editing the HelmRelease, where that is possible. A release must notice by itself.
+		// heal removes the cause without editing the HelmRelease, where that is possible.
+		// A release must notice by itself.
 		heal func(*rig)
 		fix  string
 	}{
-		{name: "source", spec: "chart: {spec: {sourceRef: {name: later}}}", condition: "Ready=False/SourceNotReady", texts: []string{"HelmRepository $NS/later"},
-			heal: func(r *rig) { repository(r, "later", r.Repo.URL) }},
-		{name: "chart", spec: "chart: {spec: {chart: typo}}", condition: "Ready=False/SourceNotReady", texts: []string{"typo"},
-			fix: "chart: {spec: {chart: app}}"},
-		{name: "version", spec: "chart: {spec: {version: 3.0.0}}", condition: "Ready=False/SourceNotReady", texts: []string{"3.0.0", "1.0.0"},
-			heal: func(r *rig) { r.Repo.Add(r.App("3.0.0")) }},
-		{name: "repository", spec: "chart: {spec: {sourceRef: {name: dead}}}", condition: "Ready=False/SourceNotReady", texts: []string{"connection refused"},
-			heal: func(r *rig) { repository(r, "dead", r.Repo.URL) }},
-		{name: "values", spec: "valuesFrom: [{kind: ConfigMap, name: later}]", condition: "Ready=False/ValuesError", texts: []string{"ConfigMap $NS/later"},
+		{name: "source", spec: "chart: {spec: {sourceRef: {name: later}}}", condition: "Ready=False/SourceNotReady",
+			texts: []string{"HelmRepository $NS/later"},
+			heal:  func(r *rig) { repository(r, "later", r.Repo.URL) }},
+		{name: "chart", spec: "chart: {spec: {chart: typo}}", condition: "Ready=False/SourceNotReady",
+			texts: []string{"typo"},
+			fix:   "chart: {spec: {chart: app}}"},
+		{name: "version", spec: "chart: {spec: {version: 3.0.0}}", condition: "Ready=False/SourceNotReady",
+			texts: []string{"3.0.0", "1.0.0"},
+			heal:  func(r *rig) { r.Repo.Add(r.App("3.0.0")) }},
+		{name: "repository", spec: "chart: {spec: {sourceRef: {name: dead}}}", condition: "Ready=False/SourceNotReady",
+			texts: []string{"connection refused"},
+			heal:  func(r *rig) { repository(r, "dead", r.Repo.URL) }},
+		{name: "values", spec: "valuesFrom: [{kind: ConfigMap, name: later}]", condition: "Ready=False/ValuesError",
+			texts: []string{"ConfigMap $NS/later"},
 			heal: func(r *rig) {
 				r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: later}, data: {values.yaml: 'a: b'}}")
 			}},
-		{name: "template", spec: `values: {objects: {a: '{{ fail "no such thing" }}'}}`, condition: "Ready=False/UpgradeFailed", texts: []string{"no such thing"},
+		{name: "template", spec: `values: {objects: {a: '{{ fail "no such thing" }}'}}`,
+			condition: "Ready=False/UpgradeFailed", texts: []string{"no such thing"},
 			fix: "values: {objects: null}"},
-		{name: "schema", spec: "values: {message: 3}", condition: "Ready=False/UpgradeFailed", texts: []string{"message", "string"},
-			fix: "values: {message: new}"},
-		{name: "kind", spec: "values: {objects: {a: '{apiVersion: nowhere.test/v1, kind: Thing, metadata: {name: a}}'}}",
+		{name: "schema", spec: "values: {message: 3}", condition: "Ready=False/UpgradeFailed",
+			texts: []string{"message", "string"},
+			fix:   "values: {message: new}"},
+		{name: "kind",
+			spec:      "values: {objects: {a: '{apiVersion: nowhere.test/v1, kind: Thing, metadata: {name: a}}'}}",
 			condition: "Ready=False/PreflightFailed", texts: []string{"Thing"}, fix: "values: {objects: null}"},
-		{name: "unsupported", spec: "chart: {spec: {verify: {provider: notation}}}", condition: "Stalled=True/Unsupported", texts: []string{"notation"},
+		{name: "unsupported", spec: "chart: {spec: {verify: {provider: notation}}}",
+			condition: "Stalled=True/Unsupported", texts: []string{"notation"},
 			fix: "chart: {spec: {verify: null}}"},
-		{name: "drift-rule", spec: "driftDetection: {mode: warn, ignore: [{paths: [spec]}]}", condition: "Stalled=True", texts: []string{"spec.driftDetection.ignore[0]"},
-			fix: "driftDetection: null"},
-		{name: "patch", spec: "postRenderers: [{kustomize: {patches: [{patch: '[{op: remove, path: /nowhere}]', target: {kind: ConfigMap}}]}}]",
-			condition: "Ready=False/UpgradeFailed", texts: []string{"spec.postRenderers[0].kustomize.patches[0]"}, fix: "postRenderers: null"},
+		{name: "drift-rule", spec: "driftDetection: {mode: warn, ignore: [{paths: [spec]}]}", condition: "Stalled=True",
+			texts: []string{"spec.driftDetection.ignore[0]"},
+			fix:   "driftDetection: null"},
+		{name: "patch",
+			spec:      "postRenderers: [{kustomize: {patches: [{patch: '[{op: remove, path: /nowhere}]', target: {kind: ConfigMap}}]}}]",
+			condition: "Ready=False/UpgradeFailed", texts: []string{"spec.postRenderers[0].kustomize.patches[0]"},
+			fix: "postRenderers: null"},
 		{name: "health-expression", spec: "healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: 'a +'}]",
-			condition: "Stalled=True/InvalidCELExpression", texts: []string{"spec.healthCheckExprs[0].current"}, fix: "healthCheckExprs: null"},
+			condition: "Stalled=True/InvalidCELExpression", texts: []string{"spec.healthCheckExprs[0].current"},
+			fix: "healthCheckExprs: null"},
 		{name: "ready-expression", spec: "dependsOn: [{name: db, readyExpr: 'dep.'}]",
-			condition: "Stalled=True/InvalidCELExpression", texts: []string{"spec.dependsOn[0].readyExpr"}, fix: "dependsOn: null"},
-		{name: "target-path", spec: "valuesFrom: [{kind: ConfigMap, name: web, valuesKey: message, targetPath: 'a..b'}]",
-			condition: "Ready=False/ValuesError", texts: []string{"spec.valuesFrom[0]", "targetPath"}, fix: "valuesFrom: null"},
+			condition: "Stalled=True/InvalidCELExpression", texts: []string{"spec.dependsOn[0].readyExpr"},
+			fix: "dependsOn: null"},
+		{name: "target-path",
+			spec:      "valuesFrom: [{kind: ConfigMap, name: web, valuesKey: message, targetPath: 'a..b'}]",
+			condition: "Ready=False/ValuesError", texts: []string{"spec.valuesFrom[0]", "targetPath"},
+			fix: "valuesFrom: null"},
 		{name: "kubeconfig", spec: "kubeConfig: {secretRef: {name: nowhere}}",
-			condition: "Ready=False/RESTClientError", texts: []string{"spec.kubeConfig.secretRef", "Secret $NS/nowhere"}, fix: "kubeConfig: null"},
+			condition: "Ready=False/RESTClientError",
+			texts:     []string{"spec.kubeConfig.secretRef", "Secret $NS/nowhere"}, fix: "kubeConfig: null"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			run := locally
@@ -251,5 +306,11 @@ func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
 
 func repository(r *rig, name, url string) {
 	r.T.Helper()
-	r.Apply(fmt.Sprintf("{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: %s}, spec: {interval: 5s, url: %q}}", name, url))
+	r.Apply(
+		fmt.Sprintf(
+			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: %s}, spec: {interval: 5s, url: %q}}",
+			name,
+			url,
+		),
+	)
 }

@@ -10,7 +10,10 @@ import (
 
 // needs fails a render unless the other release's ConfigMap is there.
 func needs(other string) string {
-	return object("needs", `{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "`+other+`") }}{{ fail "out of order" }}{{ end }}`)
+	return object(
+		"needs",
+		`{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "`+other+`") }}{{ fail "out of order" }}{{ end }}`,
+	)
 }
 
 func TestDependencies(t *testing.T) {
@@ -31,8 +34,11 @@ func TestReadyExpr(t *testing.T) {
 	locally(t, trusted(func(r *rig) {
 		other := r.NewNamespace()
 		other.Create("db", "{suspend: true, values: {schema: 1}}")
-		r.Create("web", "values: {schema: 2}",
-			"dependsOn: [{name: db, namespace: "+other.Namespace+", readyExpr: 'dep.spec.values.schema == self.spec.values.schema'}]")
+		r.Create(
+			"web",
+			"values: {schema: 2}",
+			"dependsOn: [{name: db, namespace: "+other.Namespace+", readyExpr: 'dep.spec.values.schema == self.spec.values.schema'}]",
+		)
 		r.Await("web", "Ready=False/DependencyNotReady", "readyExpr")
 		// The expression takes the place of Ready, which db never is.
 		other.Edit("db", "values: {schema: 2}")
@@ -62,7 +68,11 @@ func TestACycleIsNamedAndCanBeDeleted(t *testing.T) {
 func TestDependentsAreDeletedFirst(t *testing.T) {
 	locally(t, func(r *rig) {
 		r.Create("db", "")
-		r.Create("web", "dependsOn: [{name: db}]", object("a", "{apiVersion: v1, kind: ConfigMap, metadata: {name: slow, finalizers: [example.test/hold]}}"))
+		r.Create(
+			"web",
+			"dependsOn: [{name: db}]",
+			object("a", "{apiVersion: v1, kind: ConfigMap, metadata: {name: slow, finalizers: [example.test/hold]}}"),
+		)
 		r.Create("stays", "dependsOn: [{name: db}]")
 		r.AwaitRevision("stays", 1)
 		doomed := []*helmv2.HelmRelease{r.AwaitRevision("db", 1), r.AwaitRevision("web", 1)}

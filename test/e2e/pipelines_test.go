@@ -35,7 +35,8 @@ func byHand(r *rig, run, pipeline, release string, params ...string) pipelineRun
 		list += fmt.Sprintf(", {name: %s, value: %q}", name, value)
 	}
 	p.Apply(fmt.Sprintf(`{apiVersion: tekton.dev/v1, kind: PipelineRun, metadata: {name: %s},
-  spec: {pipelineRef: {name: %s}, params: [%s], taskRunTemplate: {serviceAccountName: helmrun-runner}}}`, p.name, pipeline, list))
+  spec: {pipelineRef: {name: %s}, params: [%s], taskRunTemplate: {serviceAccountName: helmrun-runner}}}`, p.name,
+		pipeline, list))
 	return p
 }
 
@@ -82,7 +83,10 @@ func (p pipelineRun) expect(succeeds bool, texts ...string) map[string]any {
 func TestARunHasLabelsResultsAndALog(t *testing.T) {
 	onTekton(t, func(r *rig) {
 		secret := func(password string) string {
-			return object("secret", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: "+password+"}}")
+			return object(
+				"secret",
+				"{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: "+password+"}}",
+			)
 		}
 		// The API server warns of a repeated variable.
 		const odd = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: odd}, spec: {replicas: 0,
@@ -90,10 +94,27 @@ func TestARunHasLabelsResultsAndALog(t *testing.T) {
 			spec: {containers: [{name: app, image: app, env: [{name: A, value: a}, {name: A, value: b}]}]}}}}`
 		r.Create("web", secret("first-canary"), object("odd", odd))
 		run := lastRun(r, r.AwaitRevision("web", 1))
-		results := run.expect(true, "chart     app@1.0.0", "3 added", "hides previous definition", "ready     ConfigMap "+r.Namespace+"/web", "Ready=True")
-		r.Equal("results", []any{results["action"], results["changed"], results["revision"], results["chart-version"]}, "[install true 1 1.0.0]")
+		results := run.expect(
+			true,
+			"chart     app@1.0.0",
+			"3 added",
+			"hides previous definition",
+			"ready     ConfigMap "+r.Namespace+"/web",
+			"Ready=True",
+		)
+		r.Equal(
+			"results",
+			[]any{results["action"], results["changed"], results["revision"], results["chart-version"]},
+			"[install true 1 1.0.0]",
+		)
 		r.Equal("digest", strings.HasPrefix(fmt.Sprint(results["chart-digest"]), "sha256:"), true)
-		pods := run.CLI(toolbox.Kubectl, "get", "pods", "-o=name", "--selector=helmrun.dev/name=web,helmrun.dev/namespace="+r.Namespace)
+		pods := run.CLI(
+			toolbox.Kubectl,
+			"get",
+			"pods",
+			"-o=name",
+			"--selector=helmrun.dev/name=web,helmrun.dev/namespace="+r.Namespace,
+		)
 		r.Equal("pods with our labels", strings.Count(pods, "\n"), 1)
 
 		r.Edit("web", secret("second-canary"), "{values: {message: goodbye, objects: {odd: null}}}")
@@ -121,7 +142,8 @@ func TestValuesFromASecretStayOutOfARun(t *testing.T) {
 		r.Edit("web", object("leak", `{{ printf "%s %s" .Values.message (b64enc .Values.message) | fail }}`))
 		collect(r.Await("web", "Ready=False/UpgradeFailed", "***"), false)
 
-		for _, canary := range []string{"first-canary", "second-canary", base64.StdEncoding.EncodeToString([]byte("second-canary"))} {
+		for _, canary := range []string{"first-canary", "second-canary",
+			base64.StdEncoding.EncodeToString([]byte("second-canary"))} {
 			if strings.Contains(told.String(), canary) {
 				r.T.Errorf("%s appears in:\n%s", canary, &told)
 			}
@@ -165,7 +187,8 @@ func TestRunsStartedByHand(t *testing.T) {
 func TestARunThatDiesHasAnOutcome(t *testing.T) {
 	for name, kill := range map[string]func(pipelineRun){
 		"cancelled": func(p pipelineRun) {
-			p.CLI(toolbox.Kubectl, "patch", "pipelinerun", p.name, "--type=merge", "-p", `{"spec": {"status": "Cancelled"}}`)
+			p.CLI(toolbox.Kubectl, "patch", "pipelinerun", p.name, "--type=merge", "-p",
+				`{"spec": {"status": "Cancelled"}}`)
 		},
 		"deleted": func(p pipelineRun) { p.Remove(p.ref()) },
 		"pod deleted": func(p pipelineRun) {

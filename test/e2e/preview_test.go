@@ -58,13 +58,17 @@ func TestRenderGivesWhatTheControllerInstalls(t *testing.T) {
 		dir, cache := r.T.TempDir(), "--cache-dir="+r.T.TempDir()
 		source := "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts, namespace: $NS}, spec: {interval: 10m, url: '" + r.Repo.URL + "'}}"
 		r.Must(os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(r.Expand(previewed+"---\n"+source)), 0o600))
-		rendered, err := manifest.Objects(helmrun(r, "render", dir, cache, "--show-secrets").expect(0, "version: 1.1.0").text)
+		rendered, err := manifest.Objects(
+			helmrun(r, "render", dir, cache, "--show-secrets").expect(0, "version: 1.1.0").text,
+		)
 		r.Must(err)
 		r.Equal("objects", len(rendered), 5)
 
 		r.Apply(previewed)
 		r.AwaitRevision("web", 1)
-		installed, err := manifest.Objects(r.CLI(toolbox.Helm4, "get", "manifest", "shop") + "\n" + r.CLI(toolbox.Helm4, "get", "hooks", "shop"))
+		installed, err := manifest.Objects(
+			r.CLI(toolbox.Helm4, "get", "manifest", "shop") + "\n" + r.CLI(toolbox.Helm4, "get", "hooks", "shop"),
+		)
 		r.Must(err)
 		for _, object := range installed {
 			object.SetNamespace(r.Namespace)

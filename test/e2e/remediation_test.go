@@ -19,15 +19,22 @@ func TestFailedInstalls(t *testing.T) {
 		ready, records string
 		failures, runs int
 	}{
-		"by default":  {mainPath, "", "Ready=False/InstallFailed", "1:failed", 1, 1},
-		"remediated":  {locally, "{install: {remediation: {remediateLastFailure: true}}, uninstall: {keepHistory: true}}", "Ready=False/UninstallSucceeded", "1:uninstalled", 1, 1},
-		"retried":     {mainPath, "install: {remediation: {retries: 1}}", "Ready=False/InstallFailed", "1:failed", 2, 2},
+		"by default": {mainPath, "", "Ready=False/InstallFailed", "1:failed", 1, 1},
+		"remediated": {locally,
+			"{install: {remediation: {remediateLastFailure: true}}, uninstall: {keepHistory: true}}",
+			"Ready=False/UninstallSucceeded", "1:uninstalled", 1, 1},
+		"retried": {mainPath, "install: {remediation: {retries: 1}}", "Ready=False/InstallFailed", "1:failed", 2,
+			2},
 		"with legacy": {locally, "waitStrategy: {name: legacy}", "Ready=False/InstallFailed", "1:failed", 1, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			test.run(t, func(r *rig) {
 				r.Create("web", unready, test.spec)
-				hr := r.Await("web", "Stalled=True/RetriesExceeded", fmt.Sprintf("Failed to install after %d attempt(s)", test.failures))
+				hr := r.Await(
+					"web",
+					"Stalled=True/RetriesExceeded",
+					fmt.Sprintf("Failed to install after %d attempt(s)", test.failures),
+				)
 				r.Expect(hr, test.ready, "Deployment $NS/web")
 				r.Expect(hr, "Released=False/InstallFailed")
 				r.Equal("failures", hr.Status.InstallFailures, test.failures)
@@ -108,11 +115,19 @@ func TestRetryOnFailure(t *testing.T) {
 		r.CreateWith("web", pastThePreflight, "{install: "+strategy+", upgrade: "+strategy+"}")
 		hr := r.Until("web", "two retries", func(hr *helmv2.HelmRelease) bool { return hr.Status.UpgradeFailures >= 2 })
 		r.Equal("install failures", hr.Status.InstallFailures, 1)
-		r.Equal("Stalled or Remediated", strings.Contains(fmt.Sprint(hr.Status.Conditions), "Stalled") || r.Has(hr, "Remediated=True"), false)
+		r.Equal(
+			"Stalled or Remediated",
+			strings.Contains(fmt.Sprint(hr.Status.Conditions), "Stalled") || r.Has(hr, "Remediated=True"),
+			false,
+		)
 
 		r.Remove("v1/ConfigMap/web")
 		hr = r.Await("web", "Ready=True/UpgradeSucceeded")
-		r.Equal("counters", []int64{hr.Status.Failures, hr.Status.InstallFailures, hr.Status.UpgradeFailures}, "[0 0 0]")
+		r.Equal(
+			"counters",
+			[]int64{hr.Status.Failures, hr.Status.InstallFailures, hr.Status.UpgradeFailures},
+			"[0 0 0]",
+		)
 	})
 }
 
@@ -188,7 +203,8 @@ func TestHelmTests(t *testing.T) {
 	})
 	for name, test := range map[string]struct{ spec, records string }{
 		"failing an upgrade": {"", "1:superseded 2:deployed"},
-		"rolled back":        {"upgrade: {remediation: {remediateLastFailure: true}}", "1:superseded 2:superseded 3:deployed"},
+		"rolled back": {"upgrade: {remediation: {remediateLastFailure: true}}",
+			"1:superseded 2:superseded 3:deployed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			locally(t, func(r *rig) {
@@ -218,8 +234,10 @@ func TestCleanupOnFail(t *testing.T) {
 func TestRollbackSettings(t *testing.T) {
 	const hook = "values: {jobs: {undo: {hook: pre-rollback, script: 'exit 4'}}}"
 	for name, test := range map[string]struct{ spec, remediated, records string }{
-		"a failing hook": {"rollback: {timeout: 2m}", "Remediated=False/RollbackFailed", "1:deployed 2:failed 3:failed"},
-		"hooks off":      {"rollback: {disableHooks: true, disableWait: true, force: true}", "Remediated=True/RollbackSucceeded", "1:superseded 2:failed 3:deployed"},
+		"a failing hook": {"rollback: {timeout: 2m}", "Remediated=False/RollbackFailed",
+			"1:deployed 2:failed 3:failed"},
+		"hooks off": {"rollback: {disableHooks: true, disableWait: true, force: true}",
+			"Remediated=True/RollbackSucceeded", "1:superseded 2:failed 3:deployed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			locally(t, func(r *rig) {

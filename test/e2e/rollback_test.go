@@ -28,15 +28,19 @@ func pasted(r *rig) pipelineRun {
 func TestTheRollbackPipelineWorksWhileTheRepositoryIsDown(t *testing.T) {
 	locally(t, func(r *rig) {
 		var down atomic.Bool
-		repo := testserver.NewHelmRepository(r.T, testserver.Options{Host: r.Host, Wrap: func(next http.Handler) http.Handler {
-			return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-				if down.Load() {
-					http.NotFound(w, request)
-					return
-				}
-				next.ServeHTTP(w, request)
-			})
-		}}, r.App("1.0.0"))
+		repo := testserver.NewHelmRepository(
+			r.T,
+			testserver.Options{Host: r.Host, Wrap: func(next http.Handler) http.Handler {
+				return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+					if down.Load() {
+						http.NotFound(w, request)
+						return
+					}
+					next.ServeHTTP(w, request)
+				})
+			}},
+			r.App("1.0.0"),
+		)
 		repository(r, "charts", repo.URL)
 		r.Create("web", "values: {message: sound}")
 		r.AwaitRevision("web", 1)

@@ -19,7 +19,12 @@ func TestASetRollsOutInWavesOnTekton(t *testing.T) {
 		const set = "helmrun.dev/v1alpha1/HelmReleaseSet/web"
 		kubeconfig, err := os.ReadFile(r.Kubeconfig)
 		r.Must(err)
-		r.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: far, labels: {helmrun.dev/cluster: far}}, stringData: {value: %q}}", kubeconfig))
+		r.Apply(
+			fmt.Sprintf(
+				"{apiVersion: v1, kind: Secret, metadata: {name: far, labels: {helmrun.dev/cluster: far}}, stringData: {value: %q}}",
+				kubeconfig,
+			),
+		)
 		r.Secret("login", map[string][]byte{"password": []byte("first-password")})
 		r.Apply(`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: web}, spec: {
 			template: {metadata: {annotations: {helmrun.dev/engine: tekton}},
@@ -28,13 +33,27 @@ func TestASetRollsOutInWavesOnTekton(t *testing.T) {
 			valuesExpr: "{'message': cluster.name}",
 			targets: [{name: canary, local: true}, {name: prod, clusterSelector: {}, overrides: {releaseName: far}}]}}`)
 		testenv.Eventually(r.T, releasetest.Patience, func() error {
-			if told := fmt.Sprint(r.Field(set, "status", "conditions")); !strings.Contains(told, "message:2 of 2 clusters are ready on version 1.0.0") {
+			if told := fmt.Sprint(
+				r.Field(set, "status", "conditions"),
+			); !strings.Contains(
+				told,
+				"message:2 of 2 clusters are ready on version 1.0.0",
+			) {
 				return fmt.Errorf("the set is not ready: %s", told)
 			}
 			return nil
 		})
 		canary, prod := r.Get("web-local"), r.Get("web-far")
-		r.Equal("messages and engines", []any{r.Message("web"), r.Message("far"), releasetest.LastRun(canary).Engine, releasetest.LastRun(prod).Engine}, "[local far tekton tekton]")
+		r.Equal(
+			"messages and engines",
+			[]any{
+				r.Message("web"),
+				r.Message("far"),
+				releasetest.LastRun(canary).Engine,
+				releasetest.LastRun(prod).Engine,
+			},
+			"[local far tekton tekton]",
+		)
 		if healthy := status.HealthOf(canary).Since; prod.CreationTimestamp.Time.Before(healthy) {
 			r.T.Errorf("prod was begun at %s, before the canary was healthy at %s", prod.CreationTimestamp, healthy)
 		}

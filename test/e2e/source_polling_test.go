@@ -50,7 +50,12 @@ func TestAnUnrelatedCommitStartsARunOnlyUnderRevision(t *testing.T) {
 		r.AwaitRevision("by-revision", 1)
 
 		commit := repo.Commit(map[string]string{"README.md": "unrelated"})
-		patchSource(r, "GitRepository", "main", `{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "1"}}}`)
+		patchSource(
+			r,
+			"GitRepository",
+			"main",
+			`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "1"}}}`,
+		)
 		r.Equal("version", r.AwaitRevision("by-revision", 2).Status.History.Latest().ChartVersion, "1.0.0+"+commit[:12])
 		r.Equal("runs", []int{r.Runs("by-version"), r.Runs("by-revision")}, "[1 2]")
 
@@ -69,7 +74,12 @@ func TestRequestingAndSuspendingASource(t *testing.T) {
 		r.Create("web")
 		awaitVersion(1, "1.0.0")
 		r.Repo.Add(r.App("1.1.0"))
-		patchSource(r, "HelmRepository", "charts", `{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "1"}}}`)
+		patchSource(
+			r,
+			"HelmRepository",
+			"charts",
+			`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "1"}}}`,
+		)
 		awaitVersion(2, "1.1.0")
 		r.Repo.Add(r.App("1.2.0"))
 		r.Request("web")
@@ -122,9 +132,18 @@ func TestARunThatIsDeniedLogsNoCredential(t *testing.T) {
 	onTekton(t, func(r *rig) {
 		repos, _ := gitWith(r, r.App("1.0.0"))
 		// This server quotes what it was sent.
-		url := testserver.GitHTTP(r.T, repos, testserver.GitOptions{Host: r.Host, Username: "robot", Password: "another"})
+		url := testserver.GitHTTP(
+			r.T,
+			repos,
+			testserver.GitOptions{Host: r.Host, Username: "robot", Password: "another"},
+		)
 		r.Secret("login", map[string][]byte{"username": []byte("robot"), "password": []byte(sourcePassword)})
-		applySource(r, "GitRepository", "interval: 10m, url: '%s/platform', secretRef: {name: login}", strings.Replace(url, "://", "://robot:url-canary@", 1))
+		applySource(
+			r,
+			"GitRepository",
+			"interval: 10m, url: '%s/platform', secretRef: {name: login}",
+			strings.Replace(url, "://", "://robot:url-canary@", 1),
+		)
 		r.Create("web", fromSource("GitRepository", "chart: charts/app"))
 		run := byHand(r, "denied", names.ReleasePipeline, "web")
 		run.expect(false, url+"/platform", "refused the credentials")

@@ -35,7 +35,10 @@ func TestImpersonation(t *testing.T) {
 func TestATenantStaysInItsNamespace(t *testing.T) {
 	const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: %s, annotations: {%s}}}"
 	for name, spec := range map[string]func(r *rig, victim string) string{
-		"targetNamespace":  func(_ *rig, victim string) string { return "{releaseName: web, targetNamespace: " + victim + "}" },
+		"targetNamespace": func(_ *rig,
+			victim string) string {
+			return "{releaseName: web, targetNamespace: " + victim + "}"
+		},
 		"storageNamespace": func(_ *rig, victim string) string { return "storageNamespace: " + victim },
 		"createNamespace": func(_ *rig, victim string) string {
 			return "{targetNamespace: " + victim + "-new, install: {createNamespace: true}}"

@@ -17,9 +17,10 @@ import (
 const (
 	releasers     = `[{issuer: '^https://accounts\.example\.com$', subject: '^releases@example\.com$'}]`
 	verifyByKey   = "verify: {provider: cosign, secretRef: {name: cosign-keys}}"
-	verifyKeyless = "verify: {provider: cosign, trustedRootSecretRef: {name: sigstore}, matchOIDCIdentity: " + releasers + "}"
-	withKeyring   = "annotations: {helmrun.dev/verify-keyring: keyring}"
-	byTrustedKey  = "cosign key cosign.pub of Secret"
+	verifyKeyless = "verify: {provider: cosign, trustedRootSecretRef: {name: sigstore}, matchOIDCIdentity: " +
+		releasers + "}"
+	withKeyring  = "annotations: {helmrun.dev/verify-keyring: keyring}"
+	byTrustedKey = "cosign key cosign.pub of Secret"
 )
 
 var releaser = signtest.Signer{Issuer: "https://accounts.example.com", Subject: "releases@example.com"}
@@ -42,12 +43,23 @@ func pushApp(r *rig, registry *testserver.Registry, version string) name.Digest 
 
 func applyOCIRepository(r *rig, registry *testserver.Registry, spec string) {
 	r.T.Helper()
-	applySource(r, "OCIRepository", "interval: 10m, insecure: true, url: 'oci://%s/charts/app', %s", registry.Address, spec)
+	applySource(
+		r,
+		"OCIRepository",
+		"interval: 10m, insecure: true, url: 'oci://%s/charts/app', %s",
+		registry.Address,
+		spec,
+	)
 }
 
 func applyHelmRegistry(r *rig, registry *testserver.Registry) {
 	r.T.Helper()
-	applySource(r, "HelmRepository", "type: oci, interval: 10m, insecure: true, url: 'oci://%s/charts'", registry.Address)
+	applySource(
+		r,
+		"HelmRepository",
+		"type: oci, interval: 10m, insecure: true, url: 'oci://%s/charts'",
+		registry.Address,
+	)
 }
 
 func trustedCosignKey(r *rig) *signtest.CosignKey {
@@ -86,8 +98,15 @@ func expectRefused(r *rig, release, why string) {
 	hr := r.Await(release, "Ready=False/VerificationError", why)
 	r.Expect(hr, "SourceVerified=False/VerificationError", why)
 	r.AwaitEvent(release, "Warning VerificationError")
-	r.Equal("runs, records and objects of "+release,
-		[]any{releasetest.LastRun(hr).Attempt, r.Records(release) != "", r.Object("v1/ConfigMap/"+release) != nil}, "[0 false false]")
+	r.Equal(
+		"runs, records and objects of "+release,
+		[]any{
+			releasetest.LastRun(hr).Attempt,
+			r.Records(release) != "",
+			r.Object("v1/ConfigMap/"+release) != nil,
+		},
+		"[0 false false]",
+	)
 }
 
 func TestChartsSignedWithCosign(t *testing.T) {
@@ -101,7 +120,12 @@ func TestChartsSignedWithCosign(t *testing.T) {
 				sigstore.Sign(r.T, format, keyless, releaser)
 				signtest.NewCosignKey(r.T).Sign(r.T, format, pushApp(r, registry, "3.0.0"))
 				pushApp(r, registry, "4.0.0")
-				sigstore.Sign(r.T, format, pushApp(r, registry, "5.0.0"), signtest.Signer{Issuer: releaser.Issuer, Subject: "other@example.com"})
+				sigstore.Sign(
+					r.T,
+					format,
+					pushApp(r, registry, "5.0.0"),
+					signtest.Signer{Issuer: releaser.Issuer, Subject: "other@example.com"},
+				)
 				key.Attest(r.T, format, pushApp(r, registry, "6.0.0"))
 				signtest.CopySignatures(r.T, format, signed, pushApp(r, registry, "7.0.0"))
 				applyHelmRegistry(r, registry)
@@ -110,8 +134,14 @@ func TestChartsSignedWithCosign(t *testing.T) {
 					r.Create(release, fromSource("HelmRepository", "version: "+version+", "+verifyByKey))
 				}
 				byIdentity := func(release, version string) {
-					r.CreateWith(release, fmt.Sprintf("annotations: {helmrun.dev/verify-trusted-root: sigstore, helmrun.dev/verify-identities: %q}", releasers),
-						fromSource("HelmRepository", "version: "+version+", verify: {provider: cosign}"))
+					r.CreateWith(
+						release,
+						fmt.Sprintf(
+							"annotations: {helmrun.dev/verify-trusted-root: sigstore, helmrun.dev/verify-identities: %q}",
+							releasers,
+						),
+						fromSource("HelmRepository", "version: "+version+", verify: {provider: cosign}"),
+					)
 				}
 				byKey("signed", "1.0.0")
 				byIdentity("keyless", "2.0.0")
@@ -122,8 +152,19 @@ func TestChartsSignedWithCosign(t *testing.T) {
 				byKey("copied", "7.0.0")
 				r.Create("anyone", fromSource("HelmRepository", "version: 2.0.0, verify: {provider: cosign}"))
 
-				r.Expect(r.AwaitRevision("signed", 1), "SourceVerified=True/Succeeded", signed.DigestStr(), byTrustedKey)
-				r.Expect(r.AwaitRevision("keyless", 1), "SourceVerified=True/Succeeded", keyless.DigestStr(), releaser.Subject, releaser.Issuer)
+				r.Expect(
+					r.AwaitRevision("signed", 1),
+					"SourceVerified=True/Succeeded",
+					signed.DigestStr(),
+					byTrustedKey,
+				)
+				r.Expect(
+					r.AwaitRevision("keyless", 1),
+					"SourceVerified=True/Succeeded",
+					keyless.DigestStr(),
+					releaser.Subject,
+					releaser.Issuer,
+				)
 				expectRefused(r, "wrong-key", "none of the keys in Secret $NS/cosign-keys")
 				expectRefused(r, "unsigned", "is not signed")
 				expectRefused(r, "wrong-identity", "other@example.com")
@@ -152,7 +193,10 @@ func TestChartsSignedWithHelm(t *testing.T) {
 
 		r.Repo.Add(r.App("2.1.0"))
 		r.Request("signed")
-		r.Expect(r.Await("signed", "Ready=False/VerificationError", "app@2.1.0"), "SourceVerified=False/VerificationError")
+		r.Expect(
+			r.Await("signed", "Ready=False/VerificationError", "app@2.1.0"),
+			"SourceVerified=False/VerificationError",
+		)
 		r.Equal("records", r.Records("signed"), "1:deployed")
 		publishSigned(r, r.Repo, key, r.App("2.1.0"))
 		r.Request("signed")
@@ -176,20 +220,30 @@ func TestARunStartedByHandRefusesABadSignature(t *testing.T) {
 	})
 }
 
-// underOwnPolicy is byHand for a run that obeys the policy in the rig's namespace: helmrun's own is shared by all tests.
+// underOwnPolicy is byHand for a run that obeys the policy in the rig's namespace: helmrun's own is shared by all
+// tests.
 func underOwnPolicy(r *rig, release string) pipelineRun {
 	r.T.Helper()
 	p := pipelineRun{r.In(names.Namespace), r.Namespace + "-" + release}
-	p.Apply(fmt.Sprintf(`{apiVersion: tekton.dev/v1, kind: PipelineRun, metadata: {name: %s}, spec: {pipelineRef: {name: %s},
+	p.Apply(
+		fmt.Sprintf(
+			`{apiVersion: tekton.dev/v1, kind: PipelineRun, metadata: {name: %s}, spec: {pipelineRef: {name: %s},
   params: [{name: helmrelease, value: %[3]s/%[4]s}],
   taskRunTemplate: {serviceAccountName: helmrun-runner, podTemplate: {env: [{name: HELMRUN_POLICY_NAMESPACE, value: %[3]s}]}}}}`,
-		p.name, names.ReleasePipeline, r.Namespace, release))
+			p.name,
+			names.ReleasePipeline,
+			r.Namespace,
+			release,
+		),
+	)
 	return p
 }
 
 func TestThePolicyBindsARunStartedByHand(t *testing.T) {
 	onTekton(t, func(r *rig) {
-		r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: "requireVerifiedCharts: true"}}`)
+		r.Apply(
+			`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: "requireVerifiedCharts: true"}}`,
+		)
 		key := trustedPGPKey(r)
 		publishSigned(r, r.Repo, key, r.App("1.0.0"))
 		r.CreateWith("unverified", onLocalEngine)

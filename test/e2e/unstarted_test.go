@@ -49,7 +49,8 @@ func TestARunThatCannotStartSaysSoAndTheLocalEngineFreesIt(t *testing.T) {
 		},
 		"unschedulable": {
 			func(r *rig) { pipelineWith(r, "image: '$IMAGE', computeResources: {limits: {example.com/gadget: 1}}") },
-			"Ready=False/RunNotStarted", []string{"can't start: task gate", "is unschedulable", "Insufficient example.com/gadget"},
+			"Ready=False/RunNotStarted",
+			[]string{"can't start: task gate", "is unschedulable", "Insufficient example.com/gadget"},
 		},
 		"no Pipeline": {func(*rig) {}, "Ready=False/RunFailed", []string{`"$NS" not found`}},
 	} {
@@ -74,7 +75,10 @@ func TestARollbackDoesNotWaitForARunThatCannotStart(t *testing.T) {
 		r.Edit("web", "values: {message: faulty}")
 		r.AwaitRevision("web", 2)
 		pipelineWith(r, "image: '$IMAGE', computeResources: {limits: {example.com/gadget: 1}}")
-		r.Patch("web", "{metadata: {annotations: {helmrun.dev/pipeline: $NS, helmrun.dev/engine: tekton}}, spec: {values: {message: mended}}}")
+		r.Patch(
+			"web",
+			"{metadata: {annotations: {helmrun.dev/pipeline: $NS, helmrun.dev/engine: tekton}}, spec: {values: {message: mended}}}",
+		)
 		r.Await("web", "Ready=False/RunNotStarted")
 
 		helmrun(r, "rollback", "web").expect(0, "is held at revision 3, a rollback to revision 1")

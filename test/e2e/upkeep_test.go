@@ -32,15 +32,19 @@ func TestAPodPostsEventsAndADeletedReleasesRunsArePruned(t *testing.T) {
 		r.Create("web")
 		install := lastRun(r, r.AwaitRevision("web", 1))
 		install.expect(true)
-		r.Equal("the cluster in the stamp", r.Field("v1/Secret/sh.helm.release.v1.web.v1", "metadata", "labels", "helmrun.dev/cluster"),
-			r.Field("v1/Namespace/kube-system", "metadata", "uid"))
+		r.Equal(
+			"the cluster in the stamp",
+			r.Field("v1/Secret/sh.helm.release.v1.web.v1", "metadata", "labels", "helmrun.dev/cluster"),
+			r.Field("v1/Namespace/kube-system", "metadata", "uid"),
+		)
 
 		r.Edit("web", "suspend: true")
 		own := pipelineRun{install.rig, r.Namespace + "-own"}
 		own.Apply(fmt.Sprintf(`{apiVersion: tekton.dev/v1, kind: PipelineRun,
   metadata: {name: %s, labels: {helmrun.dev/namespace: %s, helmrun.dev/name: web}},
   spec: {pipelineRef: {name: helm-uninstall}, params: [{name: helmrelease, value: %[2]s/web}],
-    taskRunTemplate: {serviceAccountName: %s, podTemplate: {env: [{name: HELMRUN_EVENTS_ADDR, value: "%s"}]}}}}`, own.name, r.Namespace, names.RunnerAccount, receiver.URL))
+    taskRunTemplate: {serviceAccountName: %s, podTemplate: {env: [{name: HELMRUN_EVENTS_ADDR, value: "%s"}]}}}}`,
+			own.name, r.Namespace, names.RunnerAccount, receiver.URL))
 		own.expect(true)
 		if len(posted) == 0 {
 			r.T.Fatalf("the pod posted nothing:\n%s", own.log())
@@ -50,7 +54,13 @@ func TestAPodPostsEventsAndADeletedReleasesRunsArePruned(t *testing.T) {
 		r.Delete("web")
 		install.AwaitGone(install.ref())
 		testenv.Eventually(r.T, releasetest.Patience, func() error {
-			if left := install.CLI(toolbox.Kubectl, "get", "taskruns,pods", "--selector=tekton.dev/pipelineRun="+install.name, "-o=name"); left != "" {
+			if left := install.CLI(
+				toolbox.Kubectl,
+				"get",
+				"taskruns,pods",
+				"--selector=tekton.dev/pipelineRun="+install.name,
+				"-o=name",
+			); left != "" {
 				return fmt.Errorf("the run has left %s", left)
 			}
 			return nil

@@ -9,7 +9,10 @@ func TestValuesFrom(t *testing.T) {
 	mainPath(t, func(r *rig) {
 		r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: base},
   data: {values.yaml: "{a: {from: base, kept: true}, message: base, list: [x, z]}", class: nginx, port: "8080"}}`)
-		r.Secret("private", map[string][]byte{"more.yaml": []byte("a: {from: the-secret}"), "brokers": []byte("host1:9092,host2:9092")})
+		r.Secret(
+			"private",
+			map[string][]byte{"more.yaml": []byte("a: {from: the-secret}"), "brokers": []byte("host1:9092,host2:9092")},
+		)
 		r.Create("web", `
 values: {message: inline, port: 1, limits: {cpu: null}}
 valuesFrom:
@@ -22,14 +25,19 @@ valuesFrom:
   - {kind: Secret, name: private, valuesKey: brokers, targetPath: brokers, literal: true}
 `)
 		r.AwaitRevision("web", 1)
-		r.Equal("values", r.Field("v1/ConfigMap/web", "data", "values"),
+		r.Equal(
+			"values",
+			r.Field("v1/ConfigMap/web", "data", "values"),
 			`{"a":{"from":"the-secret","kept":true},"annotations":{"kubernetes.io/ingress.class":"nginx"},"brokers":"host1:9092,host2:9092",`+
-				`"limits":{"memory":2},"list":["x","nginx"],"message":"inline","port":8080}`)
+				`"limits":{"memory":2},"list":["x","nginx"],"message":"inline","port":8080}`,
+		)
 
 		// The interval is ten minutes, so only a watch can notice these.
 		r.Secret("absent", map[string][]byte{"values.yaml": []byte("arrived: late")})
 		r.AwaitRevision("web", 2)
-		r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: base}, data: {values.yaml: "{}", class: traefik, port: "8080"}}`)
+		r.Apply(
+			`{apiVersion: v1, kind: ConfigMap, metadata: {name: base}, data: {values.yaml: "{}", class: traefik, port: "8080"}}`,
+		)
 		r.AwaitRevision("web", 3)
 		r.Equal("runs", r.Runs("web"), 3)
 	})
@@ -41,7 +49,10 @@ func TestACommaInASecretIsExplainedAndNotQuoted(t *testing.T) {
 		r.Create("web", "valuesFrom: [{kind: Secret, name: private, valuesKey: brokers, targetPath: brokers}]")
 		hr := r.Await("web", "Ready=False/ValuesError", "literal")
 		r.AwaitEvent("web", "ValuesError")
-		if told := r.Events("web") + hr.Status.Conditions[0].Message; strings.Contains(told, "host") || strings.Contains(told, "9092") {
+		if told := r.Events(
+			"web",
+		) + hr.Status.Conditions[0].Message; strings.Contains(told, "host") ||
+			strings.Contains(told, "9092") {
 			r.T.Errorf("part of the Secret was quoted: %s", told)
 		}
 	})
@@ -53,12 +64,20 @@ func TestPreserveValues(t *testing.T) {
 		r.AwaitRevision("web", 1)
 		r.Edit("web", "values: {first: null, second: 2}")
 		r.AwaitRevision("web", 2)
-		r.Equal("values", r.Field("v1/ConfigMap/web", "data", "values"), `{"first":1,"limits":{"cpu":1,"memory":2},"message":"hello","second":2}`)
+		r.Equal(
+			"values",
+			r.Field("v1/ConfigMap/web", "data", "values"),
+			`{"first":1,"limits":{"cpu":1,"memory":2},"message":"hello","second":2}`,
+		)
 		r.Equal("runs", r.Runs("web"), 2)
 
 		r.Edit("web", "{values: null, upgrade: null}")
 		r.AwaitRevision("web", 3)
-		r.Equal("values", r.Field("v1/ConfigMap/web", "data", "values"), `{"limits":{"cpu":1,"memory":2},"message":"hello"}`)
+		r.Equal(
+			"values",
+			r.Field("v1/ConfigMap/web", "data", "values"),
+			`{"limits":{"cpu":1,"memory":2},"message":"hello"}`,
+		)
 	})
 }
 

@@ -20,7 +20,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
-// TestFluxWritesTheSameStatus takes one HelmRelease through the same edits under each controller. With -v it shows both.
+// TestFluxWritesTheSameStatus takes one HelmRelease through the same edits under each controller.
+// With -v it shows both.
 func TestFluxWritesTheSameStatus(t *testing.T) {
 	startBoth(t)
 	const (
@@ -73,7 +74,10 @@ func alike(r *rig, hr *helmv2.HelmRelease) string {
 	}
 	for _, c := range s.Conditions {
 		if c.Type != status.LastRunCondition && c.Type != status.HealthyCondition {
-			conditions = append(conditions, fmt.Sprintf("%s=%s/%s %d\n", c.Type, c.Status, c.Reason, c.ObservedGeneration))
+			conditions = append(
+				conditions,
+				fmt.Sprintf("%s=%s/%s %d\n", c.Type, c.Status, c.Reason, c.ObservedGeneration),
+			)
 		}
 	}
 	slices.Sort(conditions)
@@ -100,7 +104,14 @@ func alike(r *rig, hr *helmv2.HelmRelease) string {
 // outcomes lists the events of Helm's actions, with their annotations.
 func outcomes(r *rig) string {
 	var list corev1.EventList
-	r.Must(r.Client.List(r.T.Context(), &list, client.InNamespace(r.Namespace), client.MatchingFields{"involvedObject.kind": helmv2.HelmReleaseKind}))
+	r.Must(
+		r.Client.List(
+			r.T.Context(),
+			&list,
+			client.InNamespace(r.Namespace),
+			client.MatchingFields{"involvedObject.kind": helmv2.HelmReleaseKind},
+		),
+	)
 	var text strings.Builder
 	for _, event := range list.Items {
 		if strings.HasSuffix(event.Reason, "Succeeded") || strings.HasSuffix(event.Reason, "Failed") {

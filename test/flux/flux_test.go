@@ -49,12 +49,24 @@ func startPeer(t *testing.T, binary string, args ...string) {
 	// By default each listens on every interface.
 	line := append([]string{binary, "--metrics-addr=0", "--health-addr=" + health}, args...)
 	// A test that times out runs no cleanup.
-	if mortal := []string{"setpriv", "--pdeathsig", "KILL", "--"}; exec.Command(mortal[0], append(mortal[1:], "true")...).Run() == nil {
+	if mortal := []string{
+		"setpriv",
+		"--pdeathsig",
+		"KILL",
+		"--",
+	}; exec.Command(mortal[0], append(mortal[1:], "true")...).
+		Run() ==
+		nil {
 		line = append(mortal, line...)
 	}
 	command := exec.CommandContext(t.Context(), line[0], line[1:]...)
 	// None of the user's credentials or proxies.
-	command.Env = []string{"KUBECONFIG=" + testenv.Shared(t).Kubeconfig, "HOME=" + home, "TMPDIR=" + home, "AWS_EC2_METADATA_DISABLED=true"}
+	command.Env = []string{
+		"KUBECONFIG=" + testenv.Shared(t).Kubeconfig,
+		"HOME=" + home,
+		"TMPDIR=" + home,
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
 	command.Stdout, command.Stderr = log, log
 	if err := command.Start(); err != nil {
 		t.Fatal(err)

@@ -91,7 +91,8 @@ func settle(r *rig) *helmv2.HelmRelease {
 	r.T.Helper()
 	r.Request("web")
 	return r.Until("web", "the end of its work", func(hr *helmv2.HelmRelease) bool {
-		return hr.Status.ObservedGeneration == hr.Generation && meta.FindStatusCondition(hr.Status.Conditions, fluxmeta.ReconcilingCondition) == nil
+		return hr.Status.ObservedGeneration == hr.Generation &&
+			meta.FindStatusCondition(hr.Status.Conditions, fluxmeta.ReconcilingCondition) == nil
 	})
 }
 
@@ -138,12 +139,20 @@ func remove(r *rig) {
 
 // settings returns values for which the chart makes a ConfigMap called settings, with these keys.
 func settings(keys ...string) string {
-	return fmt.Sprintf(`{objects: {settings: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {%s: set}"}}`, strings.Join(keys, ": set, "))
+	return fmt.Sprintf(
+		`{objects: {settings: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {%s: set}"}}`,
+		strings.Join(keys, ": set, "),
+	)
 }
 
 // testHook is a test that passes where no pod can run. Running it again makes the ConfigMap anew.
 const testHook = `"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: probe, annotations: {helm.sh/hook: test}}"`
 
 func sourceObject(kind, name, spec string) string {
-	return fmt.Sprintf("{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {name: %s}, spec: {interval: 10m, %s}}", kind, name, spec)
+	return fmt.Sprintf(
+		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {name: %s}, spec: {interval: 10m, %s}}",
+		kind,
+		name,
+		spec,
+	)
 }

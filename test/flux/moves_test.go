@@ -16,14 +16,26 @@ import (
 func fromOCIRepository(r *rig) string {
 	registry := testserver.NewRegistry(r.T, testserver.Options{})
 	registry.Push("charts", r.App("1.0.0"))
-	r.Apply(sourceObject("OCIRepository", "app", `insecure: true, ref: {tag: 1.0.0}, url: "oci://`+registry.Address+`/charts/app"`))
+	r.Apply(
+		sourceObject(
+			"OCIRepository",
+			"app",
+			`insecure: true, ref: {tag: 1.0.0}, url: "oci://`+registry.Address+`/charts/app"`,
+		),
+	)
 	return "chart: null, chartRef: {kind: OCIRepository, name: app}"
 }
 
 func fromOCIHelmRepository(r *rig) string {
 	registry := testserver.NewRegistry(r.T, testserver.Options{})
 	registry.Push("charts", r.App("1.0.0"))
-	r.Apply(sourceObject("HelmRepository", "registry", `type: oci, insecure: true, url: "oci://`+registry.Address+`/charts"`))
+	r.Apply(
+		sourceObject(
+			"HelmRepository",
+			"registry",
+			`type: oci, insecure: true, url: "oci://`+registry.Address+`/charts"`,
+		),
+	)
 	return "chart: {spec: {sourceRef: {name: registry}}}"
 }
 
@@ -33,7 +45,13 @@ func fromGit(more string) func(*rig) string {
 		files := r.App("1.0.0").In("app")
 		files["production.yaml"] = "limits: {cpu: 8}\n"
 		repos.Init("charts").Commit(files)
-		r.Apply(sourceObject("GitRepository", "git", `ref: {branch: main}, url: "`+testserver.GitHTTP(r.T, repos, testserver.GitOptions{})+`/charts"`))
+		r.Apply(
+			sourceObject(
+				"GitRepository",
+				"git",
+				`ref: {branch: main}, url: "`+testserver.GitHTTP(r.T, repos, testserver.GitOptions{})+`/charts"`,
+			),
+		)
 		return "chart: {spec: {sourceRef: {kind: GitRepository, name: git}, " + more + "}}"
 	}
 }
@@ -44,7 +62,9 @@ func fromHelmChart(r *rig) string {
 }
 
 func withValuesFrom(r *rig) string {
-	r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {values.yaml: "{limits: {cpu: null, memory: 1.5}, big: 12345678901, on: yes}"}}`)
+	r.Apply(
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {values.yaml: "{limits: {cpu: null, memory: 1.5}, big: 12345678901, on: yes}"}}`,
+	)
 	r.Secret("login", map[string][]byte{"password": []byte("hunter2-hunter2"), "port": []byte("5000000")})
 	return `valuesFrom: [{kind: ConfigMap, name: shared}, {kind: Secret, name: login, valuesKey: password, targetPath: db.password},
 		{kind: Secret, name: login, valuesKey: port, targetPath: db.port}, {kind: Secret, name: absent, optional: true}]`
@@ -71,7 +91,8 @@ func TestFluxThereAndBack(t *testing.T) {
 	startBoth(t)
 	for name, c := range map[string]struct {
 		spec func(*rig) string
-		// suffixed says that Flux adds to the chart's version what helmrun does not, and so upgrades a revision of helmrun's.
+		// suffixed says that Flux adds to the chart's version what helmrun does not, and so upgrades a revision of
+		// helmrun's.
 		suffixed bool
 	}{
 		"HTTP":                     {spec: with("")},
@@ -152,7 +173,9 @@ func TestFluxThereAndBack(t *testing.T) {
 	})
 	scenario(t, "refused, and given back", func(r *rig) {
 		// Flux ignores a provider outside a registry.
-		r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {provider: aws, url: "` + r.Repo.URL + `"}}`)
+		r.Apply(
+			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {provider: aws, url: "` + r.Repo.URL + `"}}`,
+		)
 		r.Create("web", "")
 		r.AwaitRevision("web", 1)
 		settle(r)
@@ -180,7 +203,8 @@ func TestFluxDroppedFields(t *testing.T) {
 
 			move(r, forHelmrun)
 			r.Equal("after helmrun's upgrade", upgrade(2, "kept", "helmrun"), "map[helmrun:set kept:set]")
-			// As docs/guides/move-from-flux.md says: applying server-side, Flux would leave the fields that helmrun owns.
+			// As docs/guides/move-from-flux.md says: applying server-side, Flux would leave the fields that helmrun
+			// owns.
 			r.Edit("web", "{upgrade: {serverSideApply: auto}}")
 			settle(r)
 			move(r, forFlux)
@@ -199,10 +223,11 @@ func TestFluxStalledReleases(t *testing.T) {
 		ready   string
 		records string
 	}{
-		"install":          {source: with(""), ready: "InstallFailed", records: "1:failed"},
-		"install, OCI":     {source: fromOCIRepository, ready: "InstallFailed", records: "1:failed"},
-		"upgrade":          {source: with(""), upgrade: "{}", ready: "UpgradeFailed", records: "1:deployed 2:failed"},
-		"after a rollback": {source: with(""), upgrade: "{remediation: {remediateLastFailure: true}}", ready: "RollbackSucceeded", records: "1:superseded 2:failed 3:deployed"},
+		"install":      {source: with(""), ready: "InstallFailed", records: "1:failed"},
+		"install, OCI": {source: fromOCIRepository, ready: "InstallFailed", records: "1:failed"},
+		"upgrade":      {source: with(""), upgrade: "{}", ready: "UpgradeFailed", records: "1:deployed 2:failed"},
+		"after a rollback": {source: with(""), upgrade: "{remediation: {remediateLastFailure: true}}",
+			ready: "RollbackSucceeded", records: "1:superseded 2:failed 3:deployed"},
 	} {
 		scenario(t, name, func(r *rig) {
 			if c.upgrade == "" {

@@ -15,9 +15,14 @@ import (
 // refused has specs, as far as they matter, for each field that is not honoured in full.
 var refused = map[string][]string{
 	"HelmRelease.kubeConfig.configMapRef.name": {
-		"kubeConfig: {configMapRef: {name: aws}}", "kubeConfig: {configMapRef: {name: azure}}", "kubeConfig: {configMapRef: {name: gcp}}",
+		"kubeConfig: {configMapRef: {name: aws}}",
+		"kubeConfig: {configMapRef: {name: azure}}",
+		"kubeConfig: {configMapRef: {name: gcp}}",
 	},
-	"HelmRelease.chart.spec.verify.provider": {"chart: {spec: {verify: {provider: notation}}}", "chart: {spec: {verify: {provider: cosign}}}"},
+	"HelmRelease.chart.spec.verify.provider": {
+		"chart: {spec: {verify: {provider: notation}}}",
+		"chart: {spec: {verify: {provider: cosign}}}",
+	},
 
 	"HelmRepository.provider": {"type: oci, provider: gcp", "type: oci, provider: azure", "provider: aws"},
 
@@ -40,7 +45,9 @@ func TestWhatIsListedAsRefusedStalls(t *testing.T) {
 	r := newRig(t)
 	r.Secret("github-app", map[string][]byte{"githubAppID": []byte("1"), "githubAppPrivateKey": []byte("none")})
 	for _, provider := range []string{"aws", "azure", "gcp"} {
-		r.Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {provider: %[1]s}}", provider))
+		r.Apply(
+			fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {provider: %[1]s}}", provider),
+		)
 	}
 	left, count := maps.Clone(refused), 0
 	for _, field := range slices.Concat(validate.Fields, source.Fields) {

@@ -39,30 +39,57 @@ history:
      digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
 `
 
-// imitateFlux leaves what Flux stores for a release web: a record of Helm 4's, applied server-side, with the digest in its
+// imitateFlux leaves what Flux stores for a release web: a record of Helm 4's, applied server-side, with the digest in
+// its
 // chart's version; objects that helm-controller owns; and a HelmRelease with Flux's finalizer and status.
 func imitateFlux(r *rig, mode string) (registry *testserver.Registry, version string) {
 	r.T.Helper()
 	registry = testserver.NewRegistry(r.T, testserver.Options{})
 	digest := registry.Push("charts", r.App("1.0.0"))
 	version = "1.0.0+" + strings.TrimPrefix(digest, "sha256:")[:12]
-	r.Apply(sourceObject("OCIRepository", "app", `insecure: true, ref: {tag: 1.0.0}, url: "oci://`+registry.Address+`/charts/app"`))
+	r.Apply(
+		sourceObject(
+			"OCIRepository",
+			"app",
+			`insecure: true, ref: {tag: 1.0.0}, url: "oci://`+registry.Address+`/charts/app"`,
+		),
+	)
 	r.CreateWith("web", "{finalizers: [finalizers.fluxcd.io]}", fmt.Sprintf(
 		"{chart: null, chartRef: {kind: OCIRepository, name: app}, test: {enable: true}, upgrade: {serverSideApply: %s}, values: %s}",
-		mode, settings("kept", "dropped")))
+		mode,
+		settings("kept", "dropped"),
+	))
 
 	hr := r.Get("web")
-	r.CLI(toolbox.Helm4, "install", "web", r.App(version).Dir(r.T), "--server-side=true", "--set-json="+string(hr.Spec.Values.Raw))
+	r.CLI(
+		toolbox.Helm4,
+		"install",
+		"web",
+		r.App(version).Dir(r.T),
+		"--server-side=true",
+		"--set-json="+string(hr.Spec.Values.Raw),
+	)
 	for _, name := range []string{"web", "settings"} {
 		object := r.Object("v1/ConfigMap/" + name)
 		before, owners := object.DeepCopy(), object.GetManagedFields()
 		owners[0].Manager = "helm-controller"
 		object.SetManagedFields(owners)
 		r.Must(r.Client.Patch(r.T.Context(), object, client.MergeFrom(before)))
-		r.Equal("the owners of "+name, fmt.Sprint(len(object.GetManagedFields()), " ", object.GetManagedFields()[0].Operation), "1 Apply")
+		r.Equal(
+			"the owners of "+name,
+			fmt.Sprint(len(object.GetManagedFields()), " ", object.GetManagedFields()[0].Operation),
+			"1 Apply",
+		)
 	}
 	r.PatchStatus("web", strings.NewReplacer(
-		"$VERSION", version, "$OCI", digest, "$CONFIG", values.Digest(hr.GetValues()), "$NOW", time.Now().UTC().Format(time.RFC3339),
+		"$VERSION",
+		version,
+		"$OCI",
+		digest,
+		"$CONFIG",
+		values.Digest(hr.GetValues()),
+		"$NOW",
+		time.Now().UTC().Format(time.RFC3339),
 	).Replace(fluxStatus))
 	return registry, version
 }
@@ -77,7 +104,11 @@ func TestWhatFluxStored(t *testing.T) {
 			r.Equal("the finalizers", hr.Finalizers, "[finalizers.fluxcd.io]")
 			// Flux takes a release back as it is only if it has no digest of its own to compare the record with.
 			latest := hr.Status.History.Latest()
-			r.Equal("the history", fmt.Sprint(latest.APIVersion, " ", latest.ChartVersion), decide.SnapshotFormat+" "+version)
+			r.Equal(
+				"the history",
+				fmt.Sprint(latest.APIVersion, " ", latest.ChartVersion),
+				decide.SnapshotFormat+" "+version,
+			)
 			if events := r.Events("web"); !strings.Contains(events, "Adopted") || strings.Contains(events, "Test") {
 				r.T.Errorf("want an adoption and no test:\n%s", events)
 			}

@@ -35,7 +35,8 @@ func TestMain(m *testing.M) {
 	testenv.Main(m)
 }
 
-// run inherits the environment, and with it GOFLAGS and GOCACHE, so that a build only links. It works in a clean-up too.
+// run inherits the environment, and with it GOFLAGS and GOCACHE, so that a build only links.
+// It works in a clean-up too.
 func run(t testing.TB, dir string, env []string, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), program, args...)
@@ -51,7 +52,18 @@ func run(t testing.TB, dir string, env []string, program string, args ...string)
 func unpack(t *testing.T, target, registry string) string {
 	t.Helper()
 	folder := filepath.Join(t.TempDir(), "dist")
-	run(t, testenv.Root(), nil, "make", target, "DIST="+folder, "REGISTRY="+registry, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "VERSION=", "KEY=")
+	run(
+		t,
+		testenv.Root(),
+		nil,
+		"make",
+		target,
+		"DIST="+folder,
+		"REGISTRY="+registry,
+		"PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH,
+		"VERSION=",
+		"KEY=",
+	)
 	run(t, folder, nil, "tar", "-xzf", dist.ArchiveFile(version.Default, runtime.GOOS, runtime.GOARCH))
 	return folder
 }
@@ -61,8 +73,14 @@ func appliesARelease(t *testing.T, helmrun string) {
 	t.Helper()
 	server := testenv.Shared(t)
 	r, dir := releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig}), t.TempDir()
-	r.Must(os.WriteFile(filepath.Join(dir, "web.yaml"), []byte(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web},
-  spec: {interval: 1h, values: {message: from afar}, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}`), 0o600))
+	r.Must(
+		os.WriteFile(
+			filepath.Join(dir, "web.yaml"),
+			[]byte(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web},
+  spec: {interval: 1h, values: {message: from afar}, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}`),
+			0o600,
+		),
+	)
 	env := []string{"PATH=" + dir, "HOME=" + dir, "KUBECONFIG=" + server.Kubeconfig}
 	run(t, dir, env, helmrun, "apply", "-f", "web.yaml", "-n", r.Namespace)
 	r.Equal("the message", r.Message("web"), "from afar")
@@ -74,7 +92,11 @@ func appliesARelease(t *testing.T, helmrun string) {
 func TestGoInstallFromAClone(t *testing.T) {
 	t.Parallel()
 	var module struct{ Replace, Exclude []any }
-	if err := json.Unmarshal([]byte(run(t, testenv.Root(), nil, "go", "mod", "edit", "-json")), &module); err != nil || len(module.Replace)+len(module.Exclude) > 0 {
+	if err := json.Unmarshal(
+		[]byte(run(t, testenv.Root(), nil, "go", "mod", "edit", "-json")),
+		&module,
+	); err != nil ||
+		len(module.Replace)+len(module.Exclude) > 0 {
 		t.Errorf("go install PACKAGE@VERSION refuses a go.mod with replace or exclude: %v, %v", module, err)
 	}
 	// The work tree, and not HEAD, is what is under test. Git decides what of it a clone gets.
@@ -111,7 +133,10 @@ func TestPublishThenInstall(t *testing.T) {
 	// Only the command goes along, so the images must come from the registry.
 	bin := t.TempDir()
 	helmrun := filepath.Join(bin, "helmrun")
-	r := releasetest.New(t, releasetest.Cluster{Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image})
+	r := releasetest.New(
+		t,
+		releasetest.Cluster{Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image},
+	)
 	r.Must(os.Rename(filepath.Join(folder, "helmrun"), helmrun))
 	own, env := r.In(names.Namespace), []string{"KUBECONFIG=" + box.Kubeconfig}
 	r.Create("old", "values: {message: from before}")
@@ -145,7 +170,11 @@ func TestPublishThenInstall(t *testing.T) {
 	r.Equal("the finalizer is back", slices.Contains(old.Finalizers, names.Finalizer), true)
 	r.AwaitRecords("old", "1:deployed")
 	sh.Run(upgrade)
-	r.Equal("the new flag is there", strings.Contains(fmt.Sprint(own.Object("apps/v1/Deployment/helmrun-controller")), "--max-runs=80"), true)
+	r.Equal(
+		"the new flag is there",
+		strings.Contains(fmt.Sprint(own.Object("apps/v1/Deployment/helmrun-controller")), "--max-runs=80"),
+		true,
+	)
 	r.Delete("web", "old")
 }
 
@@ -153,10 +182,25 @@ func TestPublishThenInstall(t *testing.T) {
 func restoreAtEnd(own *releasetest.Rig, helmrun string) {
 	t, env, dir := own.T, []string{"KUBECONFIG=" + own.Kubeconfig}, own.T.TempDir()
 	var was struct{ ControllerImage, StepsImage string }
-	forecast := exec.CommandContext(t.Context(), helmrun, "install", "--dry-run", "-o", "json", "--kubeconfig", own.Kubeconfig)
+	forecast := exec.CommandContext(
+		t.Context(),
+		helmrun,
+		"install",
+		"--dry-run",
+		"-o",
+		"json",
+		"--kubeconfig",
+		own.Kubeconfig,
+	)
 	document, err := forecast.Output()
 	own.Must(errors.Join(err, json.Unmarshal(document, &was)))
-	own.Must(os.WriteFile(filepath.Join(dir, "values.yaml"), []byte(own.CLI(toolbox.Helm4, "get", "values", "helmrun", "-o", "yaml")), 0o600))
+	own.Must(
+		os.WriteFile(
+			filepath.Join(dir, "values.yaml"),
+			[]byte(own.CLI(toolbox.Helm4, "get", "values", "helmrun", "-o", "yaml")),
+			0o600,
+		),
+	)
 	helm := testenv.Program(t, toolbox.Helm4)
 	manifest := func() string { return run(t, dir, env, helm, "get", "manifest", "helmrun", "-n", names.Namespace) }
 	before := manifest()
@@ -164,7 +208,10 @@ func restoreAtEnd(own *releasetest.Rig, helmrun string) {
 		run(t, dir, env, helmrun, "install", "--reset-values", "-f", "values.yaml",
 			"--set", "controller.image="+was.ControllerImage, "--set", "runner.image="+was.StepsImage)
 		if manifest() != before {
-			t.Errorf("the sandbox's helmrun is not as it was. If it was older than the checkout, run make sandbox.\n%s", cmp.Diff(before, manifest()))
+			t.Errorf(
+				"the sandbox's helmrun is not as it was. If it was older than the checkout, run make sandbox.\n%s",
+				cmp.Diff(before, manifest()),
+			)
 		}
 	})
 }

@@ -60,9 +60,20 @@ func TestTaskRunReachesWhatIsPromised(t *testing.T) {
 	}
 
 	mustKubectl("", "wait", "--for=create", "serviceaccount/default", "--timeout=1m")
-	mustKubectl(strings.NewReplacer("$IMAGE", s.Image, "$SERVER", serveOnHost(t, s), "$REGISTRY", s.Registry).Replace(taskRun), "create", "-f", "-")
+	mustKubectl(
+		strings.NewReplacer("$IMAGE", s.Image, "$SERVER", serveOnHost(t, s), "$REGISTRY", s.Registry).Replace(taskRun),
+		"create",
+		"-f",
+		"-",
+	)
 	testenv.Eventually(t, 3*time.Minute, func() error {
-		out := mustKubectl("", "get", "taskrun/probe", "-o", "jsonpath={.status.conditions[0].status} {.status.conditions[0].message}")
+		out := mustKubectl(
+			"",
+			"get",
+			"taskrun/probe",
+			"-o",
+			"jsonpath={.status.conditions[0].status} {.status.conditions[0].message}",
+		)
 		if strings.HasPrefix(out, "False") {
 			log, _ := kubectl("", "logs", "probe-pod", "--all-containers")
 			t.Fatalf("the TaskRun failed: %s\n%s", out, log)
@@ -75,7 +86,13 @@ func TestTaskRunReachesWhatIsPromised(t *testing.T) {
 	for result, want := range map[string]string{
 		"host": "from the host", "registry": `{"name":"busybox","tags":["1"]}`, "dns": "10.96.0.1", "user": "65532",
 	} {
-		got := mustKubectl("", "get", "taskrun/probe", "-o", `jsonpath={.status.results[?(@.name=="`+result+`")].value}`)
+		got := mustKubectl(
+			"",
+			"get",
+			"taskrun/probe",
+			"-o",
+			`jsonpath={.status.results[?(@.name=="`+result+`")].value}`,
+		)
 		if strings.TrimSpace(got) != want {
 			t.Errorf("result %s is %q, want %q", result, got, want)
 		}
@@ -93,7 +110,8 @@ func TestIsolatedCommandHasNoRouteOut(t *testing.T) {
 			t.Errorf("ip %s route gave %v, and must show no gateway:\n%s", family, err, routes)
 		}
 	}
-	out, err := s.IsolatedCommand(t.Context(), testenv.Program(t, toolbox.Busybox), "wget", "-qO-", serveOnHost(t, s)).CombinedOutput()
+	out, err := s.IsolatedCommand(t.Context(), testenv.Program(t, toolbox.Busybox), "wget", "-qO-", serveOnHost(t, s)).
+		CombinedOutput()
 	if err != nil || string(out) != "from the host" {
 		t.Errorf("asking the host gave %q, %v", out, err)
 	}

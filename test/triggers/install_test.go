@@ -30,7 +30,9 @@ func requireTriggers(r *rig, box *sandbox.Sandbox) {
 	}
 	bin, config := os.Getenv("TRIGGERS_BIN"), os.Getenv("TRIGGERS_CONFIG")
 	if bin == "" || config == "" {
-		r.T.Skip("the cluster has no Tekton Triggers: set TRIGGERS_BIN and TRIGGERS_CONFIG to the folders of its binaries and its manifests")
+		r.T.Skip(
+			"the cluster has no Tekton Triggers: set TRIGGERS_BIN and TRIGGERS_CONFIG to the folders of its binaries and its manifests",
+		)
 	}
 	var references []string
 	for _, command := range []string{"controller", "webhook", "eventlistenersink", "interceptors"} {
@@ -52,9 +54,15 @@ func requireTriggers(r *rig, box *sandbox.Sandbox) {
 	}
 	// A ready webhook is not yet in force, and a Trigger that has missed its defaults is never served.
 	eventually(r, func() error {
-		probe := parse(r, `{apiVersion: triggers.tekton.dev/v1beta1, kind: Trigger, metadata: {namespace: default, name: probe},
+		probe := parse(r,
+			`{apiVersion: triggers.tekton.dev/v1beta1, kind: Trigger, metadata: {namespace: default, name: probe},
   spec: {interceptors: [{ref: {name: cel}}], template: {ref: none}}}`)[0]
-		if err := r.Client.Create(r.T.Context(), probe, client.DryRunAll); err != nil || !strings.Contains(fmt.Sprint(probe.Object), "ClusterInterceptor") {
+		if err := r.Client.Create(
+			r.T.Context(),
+			probe,
+			client.DryRunAll,
+		); err != nil ||
+			!strings.Contains(fmt.Sprint(probe.Object), "ClusterInterceptor") {
 			return fmt.Errorf("the webhook of Triggers sets no defaults: %w", err)
 		}
 		return nil
@@ -108,7 +116,12 @@ func list(r *rig, apiVersion, kind string, options ...client.ListOption) []unstr
 	var found unstructured.UnstructuredList
 	found.SetAPIVersion(apiVersion)
 	found.SetKind(kind + "List")
-	r.Must(r.Client.List(context.WithoutCancel(r.T.Context()), &found, append(options, client.InNamespace(r.Namespace))...))
+	r.Must(
+		r.Client.List(
+			context.WithoutCancel(r.T.Context()),
+			&found,
+			append(options, client.InNamespace(r.Namespace))...),
+	)
 	return found.Items
 }
 

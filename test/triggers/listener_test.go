@@ -106,7 +106,12 @@ func (l listener) settle() {
 		}
 		for _, run := range list(l.rig, "tekton.dev/v1", "TaskRun", client.MatchingLabels{triggerLabel: "probe"}) {
 			if slices.Contains(sent, run.GetLabels()[eventLabel]) {
-				return l.Client.DeleteAllOf(l.T.Context(), &run, client.InNamespace(l.Namespace), client.MatchingLabels{triggerLabel: "probe"})
+				return l.Client.DeleteAllOf(
+					l.T.Context(),
+					&run,
+					client.InNamespace(l.Namespace),
+					client.MatchingLabels{triggerLabel: "probe"},
+				)
 			}
 		}
 		return fmt.Errorf("the listener of %s starts no run for the probe", l.Namespace)
@@ -119,7 +124,9 @@ func (l listener) try(header http.Header, body []byte) (string, error) {
 	l.Must(err)
 	request.Header = header
 	// No proxy: the address is the sandbox's.
-	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}).Do(request)
+	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}).Do(
+		request,
+	)
 	if err != nil {
 		return "", err
 	}
@@ -167,7 +174,11 @@ func (l listener) succeed(sender webhooktest.Sender, body []byte) (run *unstruct
 		}
 		return nil
 	})
-	if conditions, _, _ := unstructured.NestedSlice(run.Object, "status", "conditions"); conditions[0].(map[string]any)["status"] != "True" {
+	if conditions, _, _ := unstructured.NestedSlice(
+		run.Object,
+		"status",
+		"conditions",
+	); conditions[0].(map[string]any)["status"] != "True" {
 		l.T.Fatalf("%s failed: %v\n%s", run.GetName(), conditions, l.log(id))
 	}
 	return run
@@ -179,7 +190,13 @@ func (l listener) log(id string) string {
 
 func (l listener) limitPods(count string) {
 	const ref = "v1/ResourceQuota/pods"
-	l.Must(l.Client.Patch(l.T.Context(), l.Object(ref), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"hard": {"pods": %q}}}`, count))))
+	l.Must(
+		l.Client.Patch(
+			l.T.Context(),
+			l.Object(ref),
+			client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"hard": {"pods": %q}}}`, count)),
+		),
+	)
 	eventually(l.rig, func() error {
 		if got := l.Field(ref, "status", "hard", "pods"); got != count {
 			return fmt.Errorf("the quota is still %v", got)
@@ -197,5 +214,11 @@ func (l listener) edit(ref, old, replacement string) {
 		l.T.Fatalf("%s has no %s", ref, old)
 	}
 	spec = bytes.ReplaceAll(spec, []byte(old), []byte(replacement))
-	l.Must(l.Client.Patch(l.T.Context(), l.Object(ref), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": %s}`, spec))))
+	l.Must(
+		l.Client.Patch(
+			l.T.Context(),
+			l.Object(ref),
+			client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": %s}`, spec)),
+		),
+	)
 }

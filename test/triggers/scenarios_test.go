@@ -21,7 +21,13 @@ var githubPush = webhooktest.Sender{Key: "github", Event: "push"}
 // serveGit returns an empty repository, and its URL.
 func serveGit(r *rig) (*testserver.GitRepo, string) {
 	repos := testserver.NewGitRepos(r.T)
-	return repos.Init("shop/charts.git"), testserver.GitHTTP(r.T, repos, testserver.GitOptions{Host: r.Host}) + "/shop/charts.git"
+	return repos.Init(
+			"shop/charts.git",
+		), testserver.GitHTTP(
+			r.T,
+			repos,
+			testserver.GitOptions{Host: r.Host},
+		) + "/shop/charts.git"
 }
 
 func payload(r *rig, name string, values map[string]any) []byte {
@@ -32,7 +38,12 @@ func payload(r *rig, name string, values map[string]any) []byte {
 func gitPushAndRollback(r *rig, l listener) {
 	repo, url := serveGit(r)
 	repo.Commit(r.App("1.0.0").In("app"))
-	r.Apply(fmt.Sprintf(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: git}, spec: {interval: 24h, url: %q, ref: {branch: main}}}`, url))
+	r.Apply(
+		fmt.Sprintf(
+			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: git}, spec: {interval: 24h, url: %q, ref: {branch: main}}}`,
+			url,
+		),
+	)
 	r.Create("web", "{interval: 24h, chart: {spec: {sourceRef: {kind: GitRepository, name: git}}}}")
 	r.Create("bystander")
 	r.AwaitRevision("web", 1)
@@ -58,7 +69,9 @@ func gitPushAndRollback(r *rig, l listener) {
 		r.Equal("runs for the "+what+" event", len(l.runs()[id]), 0)
 	}
 
-	l.setSecrets(map[string]map[string]string{webhooktest.RollbackSecret: {r.Namespace: webhooktest.Token(r.Namespace)}})
+	l.setSecrets(
+		map[string]map[string]string{webhooktest.RollbackSecret: {r.Namespace: webhooktest.Token(r.Namespace)}},
+	)
 	rollback := payload(r, "rollback", map[string]any{"/namespace": r.Namespace})
 	for range 2 {
 		l.succeed(webhooktest.Sender{Key: r.Namespace}, rollback)
@@ -81,9 +94,15 @@ func registryPush(r *rig, l listener) {
 	registry.Push("charts", r.App("2.0.0"))
 
 	l.succeed(webhooktest.Sender{Key: "distribution"}, payload(r, "distribution-push", map[string]any{
-		"/events/0/request/host": registry.Address, "/events/0/target/repository": "charts/app", "/events/0/target/tag": "2.0.0",
+		"/events/0/request/host":      registry.Address,
+		"/events/0/target/repository": "charts/app",
+		"/events/0/target/tag":        "2.0.0",
 	}))
-	r.Equal("the version, which the range chooses and not the event", r.AwaitRevision("web", 2).Status.History.Latest().ChartVersion, "1.1.0")
+	r.Equal(
+		"the version, which the range chooses and not the event",
+		r.AwaitRevision("web", 2).Status.History.Latest().ChartVersion,
+		"1.1.0",
+	)
 }
 
 func deployWithNoController(r *rig, l listener) {
@@ -91,7 +110,8 @@ func deployWithNoController(r *rig, l listener) {
 	old := repo.Commit(testserver.Chart{Name: "web", Version: "1.0.0"}.In("charts/web"))
 	repo.Commit(testserver.Chart{Name: "web", Version: "1.1.0"}.In("charts/web"))
 
-	task := parse(r, "{apiVersion: tekton.dev/v1, kind: Task, metadata: {name: helm-deploy, namespace: "+l.Namespace+"}}")[0]
+	task := parse(r,
+		"{apiVersion: tekton.dev/v1, kind: Task, metadata: {name: helm-deploy, namespace: "+l.Namespace+"}}")[0]
 	task.Object["spec"] = r.In(names.Namespace).Field("tekton.dev/v1/Task/helm-deploy", "spec")
 	r.Must(r.Client.Create(r.T.Context(), task))
 	r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: deployer},
@@ -102,7 +122,11 @@ func deployWithNoController(r *rig, l listener) {
 	l.settle()
 
 	l.succeed(githubPush, payload(r, "github-push", map[string]any{"/repository/clone_url": url, "/after": old}))
-	r.Equal("the version, which is the branch's and not the event's", r.Field("v1/ConfigMap/web-web", "data", "version"), "1.1.0")
+	r.Equal(
+		"the version, which is the branch's and not the event's",
+		r.Field("v1/ConfigMap/web-web", "data", "version"),
+		"1.1.0",
+	)
 }
 
 func pullRequest(r *rig, l listener) {
@@ -127,15 +151,25 @@ spec: {interval: 1h, values: {message: %s}, chart: {spec: {chart: app, sourceRef
 	repo.Git("checkout", "--quiet", "main")
 	repo.Git("config", "uploadpack.allowReachableSHA1InWant", "true")
 
-	run := l.succeed(webhooktest.Sender{Key: "github", Event: "pull_request"}, payload(r, "github-pull-request", map[string]any{
-		"/repository/clone_url": url, "/pull_request/head/sha": head, "/pull_request/base/sha": base,
-	}))
+	run := l.succeed(
+		webhooktest.Sender{Key: "github", Event: "pull_request"},
+		payload(r, "github-pull-request", map[string]any{
+			"/repository/clone_url": url, "/pull_request/head/sha": head, "/pull_request/base/sha": base,
+		}),
+	)
 	id := run.GetLabels()[eventLabel]
 	if log := l.log(id); !strings.Contains(log, "as-merged") || !strings.Contains(log, "as-proposed") {
 		r.T.Errorf("the log lacks the diff:\n%s", log)
 	}
 	var pods corev1.PodList
-	r.Must(r.Client.List(r.T.Context(), &pods, client.InNamespace(l.Namespace), client.MatchingLabels{eventLabel: id, "helmrun.dev/untrusted": "true"}))
+	r.Must(
+		r.Client.List(
+			r.T.Context(),
+			&pods,
+			client.InNamespace(l.Namespace),
+			client.MatchingLabels{eventLabel: id, "helmrun.dev/untrusted": "true"},
+		),
+	)
 	if len(pods.Items) != 1 {
 		r.T.Fatalf("the NetworkPolicy's label is on %d of the run's pods, want 1", len(pods.Items))
 	}

@@ -18,7 +18,8 @@ import (
 	"github.com/helmrun/helmrun/test/sandbox"
 )
 
-// burst is how many events are in flight. Each costs a TLS handshake for every Trigger, and one that times out is dropped.
+// burst is how many events are in flight. Each costs a TLS handshake for every Trigger, and one that times out is
+// dropped.
 const burst = 6
 
 type rig = releasetest.Rig
@@ -27,7 +28,13 @@ type rig = releasetest.Rig
 func TestTriggers(t *testing.T) {
 	kube.RouteLibraryLogs(logr.Discard())
 	box := sandbox.Require(t)
-	cluster := releasetest.Cluster{Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: names.LocalEngine}
+	cluster := releasetest.Cluster{
+		Config:     box.Config,
+		Kubeconfig: box.Kubeconfig,
+		Host:       box.Host,
+		Image:      box.Image,
+		Engine:     names.LocalEngine,
+	}
 	r := releasetest.Connect(t, cluster)
 	requireTriggers(r, box)
 	listeners := startListeners(r)
@@ -131,7 +138,8 @@ func checkLogs(l listener, sent map[string]webhooktest.Event) {
 			l.T.Errorf("%s: %s", event.Name, entry.Message)
 		}
 	}
-	interceptors := l.In("tekton-pipelines").CLI(toolbox.Kubectl, "logs", "deployment/tekton-triggers-core-interceptors")
+	interceptors := l.In("tekton-pipelines").
+		CLI(toolbox.Kubectl, "logs", "deployment/tekton-triggers-core-interceptors")
 	if strings.Contains(own+interceptors, webhooktest.Token("")) {
 		l.T.Error("a secret is in the log of the listener or the interceptors")
 	}

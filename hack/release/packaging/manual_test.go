@@ -25,7 +25,10 @@ func addMakefile(t *testing.T, root string) {
 		write(t, filepath.Join(root, file), string(must(os.ReadFile(filepath.Join(testenv.Root(), file)))))
 	}
 	program := filepath.Join(t.TempDir(), "dist")
-	if output, err := exec.CommandContext(t.Context(), "go", "-C", testenv.Root(), "build", "-ldflags=-s -w", "-o", program, "./hack/release/dist").CombinedOutput(); err != nil {
+	if output,
+		err := exec.CommandContext(t.Context(), "go", "-C", testenv.Root(), "build", "-ldflags=-s -w", "-o", program,
+		"./hack/release/dist").
+		CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	write(t, filepath.Join(root, "hack/release/dist/main.go"), fmt.Sprintf(`package main
@@ -47,15 +50,28 @@ func TestInstallingWithHelmOrKubectl(t *testing.T) {
 	sh := manual.Shell{
 		T: t, Dir: r.Root, Env: []string{"KUBECONFIG=" + server.Kubeconfig, "HOME=" + t.TempDir()},
 		StandIns: []string{
-			"make ", "make PLATFORMS=" + r.Platforms + " ",
-			"registry.example.com/team", r.Registry, "1.2.3", testVersion,
-			"helm install", testenv.Program(t, toolbox.Helm4) + " install --plain-http", "kubectl", testenv.Program(t, toolbox.Kubectl),
+			"make ",
+			"make PLATFORMS=" + r.Platforms + " ",
+			"registry.example.com/team",
+			r.Registry,
+			"1.2.3",
+			testVersion,
+			"helm install",
+			testenv.Program(t, toolbox.Helm4) + " install --plain-http",
+			"kubectl",
+			testenv.Program(t, toolbox.Kubectl),
 		},
 	}
 	// Go's settings and caches stay the user's, and the images' cache does not. make must not take the REGISTRY.
 	sh.Env = append(sh.Env, "XDG_CACHE_HOME="+r.Cache, "REGISTRY=elsewhere.invalid")
 	var settings map[string]string
-	check(t, json.Unmarshal(must(exec.CommandContext(t.Context(), "go", "env", "-json", "GOENV", "GOCACHE", "GOMODCACHE").Output()), &settings))
+	check(
+		t,
+		json.Unmarshal(
+			must(exec.CommandContext(t.Context(), "go", "env", "-json", "GOENV", "GOCACHE", "GOMODCACHE").Output()),
+			&settings,
+		),
+	)
 	for name, value := range settings {
 		sh.Env = append(sh.Env, name+"="+value)
 	}
@@ -67,7 +83,10 @@ func TestInstallingWithHelmOrKubectl(t *testing.T) {
 	installs := func(example manual.Block) {
 		sh.Run(example)
 		const objects = " -n helmrun-system deployment/helmrun-controller task/helm-deploy"
-		if got := sh.Do("kubectl get -o=jsonpath={..image}" + objects); !strings.Contains(got, images.Controller) || !strings.Contains(got, images.Steps) {
+		if got := sh.Do(
+			"kubectl get -o=jsonpath={..image}" + objects,
+		); !strings.Contains(got, images.Controller) ||
+			!strings.Contains(got, images.Steps) {
 			t.Errorf("after %s the images are %s, want %v", example, got, images)
 		}
 		sh.Do("kubectl delete" + objects)

@@ -70,10 +70,12 @@ func smallRelease(t *testing.T) *Release {
 import ("example.com/words"; "github.com/helmrun/helmrun/internal/platform/version")
 func main() { println(words.Name(), version.String(), version.Registry) }`
 	for file, text := range map[string]string{
-		"go.mod":       "module github.com/helmrun/helmrun\ngo 1.26\nrequire example.com/words v1.0.0\nreplace example.com/words => ./words\n",
-		"words/go.mod": "module example.com/words\n", "words/words.go": `package words; func Name() string { return "helmrun" }`,
-		"words/LICENSE": "the terms of words", "words/NOTICE.txt": "words by someone", "words/unused/LICENSE": "terms of what is not linked",
-		"LICENSE": "terms", "README.md": "manual",
+		"go.mod":         "module github.com/helmrun/helmrun\ngo 1.26\nrequire example.com/words v1.0.0\nreplace example.com/words => ./words\n",
+		"words/go.mod":   "module example.com/words\n",
+		"words/words.go": `package words; func Name() string { return "helmrun" }`,
+		"words/LICENSE":  "the terms of words", "words/NOTICE.txt": "words by someone",
+		"words/unused/LICENSE": "terms of what is not linked",
+		"LICENSE":              "terms", "README.md": "manual",
 		"cmd/helmrun/main.go": program, "cmd/helmrun-controller/main.go": program, "steps/fetch/main.go": program,
 	} {
 		write(t, filepath.Join(root, file), text)
@@ -112,13 +114,24 @@ func TestTwoBuildsAreTheSame(t *testing.T) {
 
 	// With no registry, nothing pretends to have one.
 	images := must(must(dist.Open(first.Dir)).Images(placeholderRegistry))
-	if manifest := first.read(dist.ManifestFile); !strings.Contains(manifest, images.Controller) || !strings.Contains(manifest, images.Steps) {
+	if manifest := first.read(
+		dist.ManifestFile,
+	); !strings.Contains(manifest, images.Controller) ||
+		!strings.Contains(manifest, images.Steps) {
 		t.Errorf("the manifest does not name %v", images)
 	}
-	if manifest := first.read(dist.LocalManifestFile); strings.Contains(manifest, images.Steps) || !strings.Contains(manifest, "--engines=local\n") {
+	if manifest := first.read(
+		dist.LocalManifestFile,
+	); strings.Contains(manifest, images.Steps) ||
+		!strings.Contains(manifest, "--engines=local\n") {
 		t.Error("the local manifest is not for the local engine alone")
 	}
-	template := exec.CommandContext(t.Context(), testenv.Program(t, toolbox.Helm4), "template", filepath.Join(first.Dir, dist.ChartFile(testVersion)))
+	template := exec.CommandContext(
+		t.Context(),
+		testenv.Program(t, toolbox.Helm4),
+		"template",
+		filepath.Join(first.Dir, dist.ChartFile(testVersion)),
+	)
 	if output, _ := template.CombinedOutput(); !strings.Contains(string(output), "registry is not set") {
 		t.Errorf("helm template: %.300s", output)
 	}
@@ -132,7 +145,10 @@ func TestTwoBuildsAreTheSame(t *testing.T) {
 	}
 	check(t, os.RemoveAll(filepath.Join(first.Root, "words/LICENSE")))
 	check(t, os.RemoveAll(filepath.Join(first.Root, "words/NOTICE.txt")))
-	if err := first.Build(t.Context()); err == nil || !strings.Contains(err.Error(), "example.com/words@v1.0.0 has no licence") || first.read(dist.ChecksumsFile) != sums {
+	if err := first.Build(
+		t.Context(),
+	); err == nil || !strings.Contains(err.Error(), "example.com/words@v1.0.0 has no licence") ||
+		first.read(dist.ChecksumsFile) != sums {
 		t.Errorf("a failed build did not leave the earlier release: %v", err)
 	}
 }
@@ -151,7 +167,8 @@ func TestPublish(t *testing.T) {
 	}
 
 	hasLicenses := func(where, text string) {
-		for _, want := range []string{"example.com/words@v1.0.0/LICENSE", "the terms of words", "words by someone", "The Go Authors"} {
+		for _, want := range []string{"example.com/words@v1.0.0/LICENSE", "the terms of words", "words by someone",
+			"The Go Authors"} {
 			if !strings.Contains(text, want) || strings.Contains(text, "what is not linked") {
 				t.Errorf("the licences in %s lack %q, or have one too many", where, want)
 			}
@@ -160,9 +177,15 @@ func TestPublish(t *testing.T) {
 	hasLicenses("the archive", string(must(os.ReadFile(filepath.Join(unpacked, "THIRD_PARTY_LICENSES")))))
 
 	for _, ref := range []string{images.Controller, images.Steps} {
-		image := must(remote.Image(must(name.ParseReference(ref)), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})))
+		image := must(
+			remote.Image(
+				must(name.ParseReference(ref)),
+				remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}),
+			),
+		)
 		files := string(must(io.ReadAll(mutate.Extract(image))))
-		if label := must(image.ConfigFile()).Config.Labels["org.opencontainers.image.version"]; label != testVersion || !strings.Contains(files, testVersion) {
+		if label := must(image.ConfigFile()).Config.Labels["org.opencontainers.image.version"]; label != testVersion ||
+			!strings.Contains(files, testVersion) {
 			t.Errorf("%s lacks the version in its program or its label, which is %q", ref, label)
 		}
 		hasLicenses(ref, files)
@@ -172,9 +195,20 @@ func TestPublish(t *testing.T) {
 	}
 
 	for _, helm := range []toolbox.Program{toolbox.Helm3, toolbox.Helm4} {
-		objects := run(t, unpacked, testenv.Program(t, helm), "template", "oci://"+r.Registry+"/"+dist.ChartRepository, "--version="+testVersion, "--plain-http")
+		objects := run(
+			t,
+			unpacked,
+			testenv.Program(t, helm),
+			"template",
+			"oci://"+r.Registry+"/"+dist.ChartRepository,
+			"--version="+testVersion,
+			"--plain-http",
+		)
 		if !strings.Contains(objects, images.Controller) || !strings.Contains(objects, images.Steps) ||
-			strings.Contains(objects, placeholderRegistry) || strings.Contains(objects, "app.kubernetes.io/version: 0.") {
+			strings.Contains(
+				objects,
+				placeholderRegistry,
+			) || strings.Contains(objects, "app.kubernetes.io/version: 0.") {
 			t.Errorf("%s: the published chart does not name %v and their version alone", helm, images)
 		}
 	}
@@ -188,12 +222,21 @@ func TestPublish(t *testing.T) {
 	}
 	// The namespace's admission warns of a Deployment whose pods it would refuse.
 	kubectl("apply", "--server-side", "--warnings-as-errors", "-f", dist.LocalManifestFile)
-	if got := kubectl("get", "deployment/helmrun-controller", "-n", "helmrun-system", "-o=jsonpath={..image}"); got != images.Controller {
+	if got := kubectl(
+		"get",
+		"deployment/helmrun-controller",
+		"-n",
+		"helmrun-system",
+		"-o=jsonpath={..image}",
+	); got != images.Controller {
 		t.Errorf("the manifest's controller has the image %s", got)
 	}
 
 	bundle := must(remote.Image(must(name.ParseReference(r.Registry + "/task/helm-deploy:" + testVersion))))
-	if task := string(must(io.ReadAll(mutate.Extract(bundle)))); !strings.Contains(task, images.Steps) || !strings.Contains(task, "version: "+testVersion) {
+	if task := string(
+		must(io.ReadAll(mutate.Extract(bundle))),
+	); !strings.Contains(task, images.Steps) ||
+		!strings.Contains(task, "version: "+testVersion) {
 		t.Errorf("the bundle does not name %s and its version", images.Steps)
 	}
 
@@ -204,10 +247,22 @@ func TestPublish(t *testing.T) {
 		got = append(got, component.Name)
 	}
 	linux := "linux/" + runtime.GOARCH
-	if diff := cmp.Diff([]string{linux + "/fetch", linux + "/helmrun-controller", r.Platforms + "/helmrun", "example.com/words", "stdlib"}, got); diff != "" {
+	if diff := cmp.Diff(
+		[]string{
+			linux + "/fetch",
+			linux + "/helmrun-controller",
+			r.Platforms + "/helmrun",
+			"example.com/words",
+			"stdlib",
+		},
+		got,
+	); diff != "" {
 		t.Errorf("the SBOM's components (-want +got):\n%s", diff)
 	}
-	stdlib := "pkg:golang/stdlib@" + strings.TrimPrefix(must(buildinfo.ReadFile(filepath.Join(unpacked, "helmrun"))).GoVersion, "go")
+	stdlib := "pkg:golang/stdlib@" + strings.TrimPrefix(
+		must(buildinfo.ReadFile(filepath.Join(unpacked, "helmrun"))).GoVersion,
+		"go",
+	)
 	if uses := (*bom.Dependencies)[0]; !slices.Contains(*uses.Dependencies, stdlib) {
 		t.Errorf("%s uses %q, and not %s", uses.Ref, *uses.Dependencies, stdlib)
 	}
@@ -228,7 +283,11 @@ func TestBadInputIsRefusedBeforeBuilding(t *testing.T) {
 		"make publish REGISTRY":      {},
 		"holds checksums.txt, which": {Dir: own, Registry: "registry.invalid"},
 	} {
-		if err := r.Publish(t.Context(), ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
+		if err := r.Publish(
+			t.Context(),
+			"",
+		); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

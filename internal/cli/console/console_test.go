@@ -12,7 +12,12 @@ import (
 )
 
 func play(c *Console) {
-	waiting := step.Entry{Step: "install", Level: step.Progress, Topic: "waiting", Message: "Deployment shop/web has 0 of 2 pods ready\nb\nc\nd"}
+	waiting := step.Entry{
+		Step:    "install",
+		Level:   step.Progress,
+		Topic:   "waiting",
+		Message: "Deployment shop/web has 0 of 2 pods ready\nb\nc\nd",
+	}
 	c.Entry(step.Entry{Step: "render", Level: step.Text, Message: "~ ConfigMap a\n    + data.b: \x1b[2J\n"})
 	c.Entry(waiting)
 	c.Entry(waiting)
@@ -48,7 +53,8 @@ func TestATerminalsProgressFitsTheScreenAndIsErased(t *testing.T) {
 func TestColours(t *testing.T) {
 	var out strings.Builder
 	play(&Console{out: &out, color: true})
-	for _, want := range []string{"\x1b[33m~ ConfigMap a\x1b[0m", "\x1b[32m    + data.b", "\x1b[32mdone\x1b[0m      installed"} {
+	for _, want := range []string{"\x1b[33m~ ConfigMap a\x1b[0m", "\x1b[32m    + data.b",
+		"\x1b[32mdone\x1b[0m      installed"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q lacks %q", out.String(), want)
 		}
@@ -71,7 +77,9 @@ func TestNoColor(t *testing.T) {
 
 func TestTable(t *testing.T) {
 	var out strings.Builder
-	New(&out).Table(Table{Header: []string{"NAME", "N", "WHY"}, Rows: [][]string{{"日本語", "", "one\ntwo"}, {"a", "12", ""}}})
+	New(
+		&out,
+	).Table(Table{Header: []string{"NAME", "N", "WHY"}, Rows: [][]string{{"日本語", "", "one\ntwo"}, {"a", "12", ""}}})
 	if diff := cmp.Diff("NAME    N   WHY\n日本語  -   one\n            two\na       12\n", out.String()); diff != "" {
 		t.Error(diff)
 	}

@@ -35,26 +35,40 @@ func TestSurplus(t *testing.T) {
 		"few runs":                   {keep: usual, runs: "SFSFS", left: "SFSFS"},
 		"each outcome has its count": {keep: usual, runs: "FFFSSSSSSSSS", left: ".FF......SSS"},
 		"the newest always stays":    {keep: gc.Retention{Selector: everything}, runs: "SFSF", left: "...F"},
-		"all failures are kept":      {keep: gc.Retention{Succeeded: 1, Failed: -1, Selector: everything}, runs: "FSFSF", left: "F.FSF"},
+		"all failures are kept": {keep: gc.Retention{Succeeded: 1, Failed: -1, Selector: everything},
+			runs: "FSFSF", left: "F.FSF"},
 		"asked to keep them": {keep: usual, runs: "FFFF", left: "FFFF", release: edited(func(hr *helmv2.HelmRelease) {
 			hr.Annotations = map[string]string{names.KeepRunsAnnotation: "true"}
 		})},
-		"deleted":                {keep: usual, runs: "SFS", left: "...", release: deleted},
-		"deleted a moment ago":   {keep: usual, runs: "SF", left: "SF", release: deleted, run: func(run *engine.Finished) { run.Ended = now.Add(-time.Second) }},
-		"deleted and made again": {keep: usual, runs: "SFS", left: "...", release: edited(func(hr *helmv2.HelmRelease) { hr.UID = "another" })},
-		"copies started by hand": {keep: usual, runs: "SFS", left: "SFS", release: deleted, run: func(run *engine.Finished) { run.Name += "-24567" }},
-		"another shard's":        {keep: sharded, runs: "SSS", left: "SSS"},
-		"moved to this shard":    {keep: sharded, runs: "SSS", left: "..S", release: edited(func(hr *helmv2.HelmRelease) { hr.Labels = map[string]string{"shard": "a"} })},
-		"deleted in this shard":  {keep: sharded, runs: "SS", left: "..", release: deleted, run: func(run *engine.Finished) { run.Shard = gc.Shard(shardA) }},
-		"deleted in another":     {keep: sharded, runs: "SS", left: "SS", release: deleted, run: func(run *engine.Finished) { run.Shard = "another" }},
+		"deleted": {keep: usual, runs: "SFS", left: "...", release: deleted},
+		"deleted a moment ago": {keep: usual, runs: "SF", left: "SF", release: deleted,
+			run: func(run *engine.Finished) { run.Ended = now.Add(-time.Second) }},
+		"deleted and made again": {keep: usual, runs: "SFS", left: "...",
+			release: edited(func(hr *helmv2.HelmRelease) { hr.UID = "another" })},
+		"copies started by hand": {keep: usual, runs: "SFS", left: "SFS", release: deleted,
+			run: func(run *engine.Finished) { run.Name += "-24567" }},
+		"another shard's": {keep: sharded, runs: "SSS", left: "SSS"},
+		"moved to this shard": {keep: sharded, runs: "SSS", left: "..S",
+			release: edited(func(hr *helmv2.HelmRelease) { hr.Labels = map[string]string{"shard": "a"} })},
+		"deleted in this shard": {keep: sharded, runs: "SS", left: "..", release: deleted,
+			run: func(run *engine.Finished) { run.Shard = gc.Shard(shardA) }},
+		"deleted in another": {keep: sharded, runs: "SS", left: "SS", release: deleted,
+			run: func(run *engine.Finished) { run.Shard = "another" }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "a.name-that-is-too-long-for-a-run", UID: "uid"}}
+			hr := &helmv2.HelmRelease{
+				ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "a.name-that-is-too-long-for-a-run", UID: "uid"},
+			}
 			var runs []engine.Finished
 			for i, letter := range test.runs {
 				runs = append(runs, engine.Finished{
-					Name: engine.RunName(hr, i+1), Release: types.NamespacedName{Namespace: hr.Namespace, Name: hr.Name},
-					Succeeded: letter == 'S', Ended: now.Add(-time.Hour),
+					Name: engine.RunName(
+						hr,
+						i+1,
+					),
+					Release:   types.NamespacedName{Namespace: hr.Namespace, Name: hr.Name},
+					Succeeded: letter == 'S',
+					Ended:     now.Add(-time.Hour),
 				})
 				if test.run != nil {
 					test.run(&runs[i])

@@ -87,25 +87,79 @@ func TestAnUpgradeLeavesWhatTheManifestSays(t *testing.T) {
 	cases := []struct{ name, before, after, object, path, want string }{
 		{"a repeated variable goes", app(repeated), app(single), "deploy", env, "MODE=a PORT=1 "},
 		{"a repeated variable comes", app(single), app(repeated), "deploy", env, "MODE=a PORT=1 MODE=b "},
-		{"the UDP port goes", service("ports: [" + tcp + "," + udp + "]"), service("ports: [" + tcp + "]"), "svc", ports, "53/TCP "},
-		{"the TCP port goes", service("ports: [" + tcp + "," + udp + "]"), service("ports: [" + udp + "]"), "svc", ports, "53/UDP "},
-		{"a UDP port comes", service("ports: [" + tcp + "]"), service("ports: [" + tcp + "," + udp + "]"), "svc", ports, "53/TCP 53/UDP "},
+		{
+			"the UDP port goes",
+			service("ports: [" + tcp + "," + udp + "]"),
+			service("ports: [" + tcp + "]"),
+			"svc",
+			ports,
+			"53/TCP ",
+		},
+		{
+			"the TCP port goes",
+			service("ports: [" + tcp + "," + udp + "]"),
+			service("ports: [" + udp + "]"),
+			"svc",
+			ports,
+			"53/UDP ",
+		},
+		{
+			"a UDP port comes",
+			service("ports: [" + tcp + "]"),
+			service("ports: [" + tcp + "," + udp + "]"),
+			"svc",
+			ports,
+			"53/TCP 53/UDP ",
+		},
 		{"a key of stringData goes", secret("a: x, b: z"), secret("a: x"), "secret", "{.data}", `{"a":"eA=="}`},
-		{"the ServiceAccount goes", inPod("serviceAccountName: admin"), app(""), "deploy", "{..serviceAccountName}{..serviceAccount}", ""},
-		{"its older field changes", inPod("serviceAccount: admin"), inPod("serviceAccount: app"), "deploy", "{..serviceAccountName}", "app"},
 		{
-			"the strategy leaves its default", app(""), strings.Replace(app(""), "selector:", "strategy: {type: Recreate}, selector:", 1),
-			"deploy", "{.spec.strategy}", `{"type":"Recreate"}`,
+			"the ServiceAccount goes",
+			inPod("serviceAccountName: admin"),
+			app(""),
+			"deploy",
+			"{..serviceAccountName}{..serviceAccount}",
+			"",
 		},
 		{
-			"a volume changes its source", inPod("volumes: [{name: v, configMap: {name: c}}]"), inPod("volumes: [{name: v, emptyDir: {}}]"),
-			"deploy", "{..volumes}", `[{"emptyDir":{},"name":"v"}]`,
+			"its older field changes",
+			inPod("serviceAccount: admin"),
+			inPod("serviceAccount: app"),
+			"deploy",
+			"{..serviceAccountName}",
+			"app",
 		},
 		{
-			"one address has two lists of names", app(""), inPod("hostAliases: [{ip: 10.0.0.1, hostnames: [a]}, {ip: 10.0.0.1, hostnames: [b]}]"),
-			"deploy", "{..hostnames}", `["a"] ["b"]`,
+			"the strategy leaves its default",
+			app(""),
+			strings.Replace(app(""), "selector:", "strategy: {type: Recreate}, selector:", 1),
+			"deploy",
+			"{.spec.strategy}",
+			`{"type":"Recreate"}`,
 		},
-		{"a limit becomes null", app("resources: {limits: {cpu: 1, memory: 1Gi}},"), app("resources: {limits: {cpu: null, memory: 1Gi}},"), "deploy", "{..limits}", `{"memory":"1Gi"}`},
+		{
+			"a volume changes its source",
+			inPod("volumes: [{name: v, configMap: {name: c}}]"),
+			inPod("volumes: [{name: v, emptyDir: {}}]"),
+			"deploy",
+			"{..volumes}",
+			`[{"emptyDir":{},"name":"v"}]`,
+		},
+		{
+			"one address has two lists of names",
+			app(""),
+			inPod("hostAliases: [{ip: 10.0.0.1, hostnames: [a]}, {ip: 10.0.0.1, hostnames: [b]}]"),
+			"deploy",
+			"{..hostnames}",
+			`["a"] ["b"]`,
+		},
+		{
+			"a limit becomes null",
+			app("resources: {limits: {cpu: 1, memory: 1Gi}},"),
+			app("resources: {limits: {cpu: null, memory: 1Gi}},"),
+			"deploy",
+			"{..limits}",
+			`{"memory":"1Gi"}`,
+		},
 	}
 	for method, spec := range map[string]string{"server-side": "{}", "client-side": clientSide} {
 		t.Run(method, func(t *testing.T) {
@@ -199,7 +253,11 @@ func TestUnknownFields(t *testing.T) {
 	}
 	t.Run("that are deployed block no hotfix", func(t *testing.T) {
 		old := "{name: OLD, valeu: a}"
-		r := deployed(t, "install: {disableOpenAPIValidation: true}", having(releasetest.Deployment("app", "env: ["+old+"],")))
+		r := deployed(
+			t,
+			"install: {disableOpenAPIValidation: true}",
+			having(releasetest.Deployment("app", "env: ["+old+"],")),
+		)
 		r.Edit("web", having(releasetest.Deployment("app", "env: [{name: FIX, value: b}, "+old+"],")))
 		r.AwaitRevision("web", 2)
 		r.Equal("variables", get(r, "deploy/app", "{..env[*].name}"), "FIX OLD")
@@ -309,7 +367,9 @@ func TestTheFolderOfCRDs(t *testing.T) {
 		r := newRig(t)
 		start(r)
 		role := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}}"
-		r.Repo.Add(r.App("1.0.1", map[string]string{"crds/more.yaml": "#\n" + role + "\n---\n" + configMap("beside", "")}))
+		r.Repo.Add(
+			r.App("1.0.1", map[string]string{"crds/more.yaml": "#\n" + role + "\n---\n" + configMap("beside", "")}),
+		)
 		r.Create("web")
 		r.AwaitRevision("web", 1)
 		r.Field("rbac.authorization.k8s.io/v1/ClusterRole/$NS")
@@ -327,9 +387,17 @@ func TestTheFolderOfCRDs(t *testing.T) {
 	t.Run("is no way past a gate", func(t *testing.T) {
 		r := newRig(t)
 		gated := r.NewNamespace()
-		setPolicy(r, "{trustedNamespaces: ['*'], namespaces: [{match: "+gated.Namespace+", requiredPipeline: helm-release-gated}]}")
+		setPolicy(
+			r,
+			"{trustedNamespaces: ['*'], namespaces: [{match: "+gated.Namespace+", requiredPipeline: helm-release-gated}]}",
+		)
 		start(r)
-		r.Repo.Add(r.App("1.0.1", map[string]string{"crds/more.yaml": "#\n" + configMap("a, namespace: "+gated.Namespace, "")}))
+		r.Repo.Add(
+			r.App(
+				"1.0.1",
+				map[string]string{"crds/more.yaml": "#\n" + configMap("a, namespace: "+gated.Namespace, "")},
+			),
+		)
 		r.Create("web")
 		r.Await("web", "Ready=False/AccessDenied", "helm-release-gated")
 		r.Equal("the object was made", gated.Object("v1/ConfigMap/a") != nil, false)
@@ -339,7 +407,11 @@ func TestTheFolderOfCRDs(t *testing.T) {
 			r := newRig(t)
 			start(r)
 			crd := widgetsCRD("Namespaced", sizeField, servedV1)
-			r.Create("web", "{chart: {spec: {version: 1.0.0}}, driftDetection: {mode: warn}}", having(append(objects, crd)...))
+			r.Create(
+				"web",
+				"{chart: {spec: {version: 1.0.0}}, driftDetection: {mode: warn}}",
+				having(append(objects, crd)...),
+			)
 			r.AwaitRevision("web", 1)
 			before := r.Object(widgetCRD).GetUID()
 			r.Repo.Add(r.App("2.0.0", map[string]string{"crds/widgets.yaml": "#\n" + crd}))
@@ -347,7 +419,11 @@ func TestTheFolderOfCRDs(t *testing.T) {
 			r.AwaitRevision("web", 2)
 			r.Await("web", "Drifted=False", "revision 2")
 			after := r.Object(widgetCRD)
-			r.Equal("the CRD", fmt.Sprint(after.GetUID(), after.GetDeletionTimestamp() == nil), fmt.Sprint(before, true))
+			r.Equal(
+				"the CRD",
+				fmt.Sprint(after.GetUID(), after.GetDeletionTimestamp() == nil),
+				fmt.Sprint(before, true),
+			)
 			r.Equal("its objects", len(strings.Fields(get(r, "widgets.$NS.test", "{.items[*].kind}"))), len(objects))
 		})
 	}
@@ -357,7 +433,9 @@ func TestAClaimThatWaitsForItsFirstPodIsReady(t *testing.T) {
 	claim := `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: backup},
 		spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`
 	class := func(r *rig, mode string) {
-		r.Apply("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, provisioner: none, volumeBindingMode: " + mode + "}")
+		r.Apply(
+			"{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, provisioner: none, volumeBindingMode: " + mode + "}",
+		)
 	}
 	t.Run("by its class", func(t *testing.T) {
 		r := newRig(t)
@@ -366,7 +444,11 @@ func TestAClaimThatWaitsForItsFirstPodIsReady(t *testing.T) {
 		r.Create("web", having(claim))
 		r.AwaitRevision("web", 1)
 		r.Await("web", "Healthy=True")
-		edit(r, "v1/PersistentVolumeClaim/backup", `{"metadata": {"annotations": {"volume.kubernetes.io/selected-node": "a"}}}`)
+		edit(
+			r,
+			"v1/PersistentVolumeClaim/backup",
+			`{"metadata": {"annotations": {"volume.kubernetes.io/selected-node": "a"}}}`,
+		)
 		r.Await("web", "Healthy=False", "is not bound")
 	})
 	t.Run("by its event, where the class can't be read", func(t *testing.T) {
@@ -375,7 +457,9 @@ func TestAClaimThatWaitsForItsFirstPodIsReady(t *testing.T) {
 		r.Create("web", having(claim))
 		r.AwaitObject("v1/PersistentVolumeClaim/backup")
 		r.Apply(`{apiVersion: v1, kind: Event, metadata: {name: waits}, reason: WaitForFirstConsumer, involvedObject: {
-			kind: PersistentVolumeClaim, namespace: $NS, name: backup, uid: "` + get(r, "pvc/backup", "{.metadata.uid}") + `"}}`)
+			kind: PersistentVolumeClaim, namespace: $NS, name: backup, uid: "` +
+			get(r, "pvc/backup", "{.metadata.uid}") +
+			`"}}`)
 		r.AwaitRevision("web", 1)
 	})
 	t.Run("but not one that should be bound at once", func(t *testing.T) {

@@ -37,7 +37,11 @@ func runRef(g *gatedRun) string { return "tekton.dev/v1/PipelineRun/" + g.subjec
 // nextRun waits for the controller's run of that attempt, and runs its first Task.
 func nextRun(r *rig, attempt int) *gatedRun {
 	r.T.Helper()
-	hr := r.Until("web", fmt.Sprint("attempt ", attempt), func(hr *helmv2.HelmRelease) bool { return releasetest.LastRun(hr).Attempt >= attempt })
+	hr := r.Until(
+		"web",
+		fmt.Sprint("attempt ", attempt),
+		func(hr *helmv2.HelmRelease) bool { return releasetest.LastRun(hr).Attempt >= attempt },
+	)
 	r.Equal("attempt", releasetest.LastRun(hr).Attempt, attempt)
 	r.AwaitObject("tekton.dev/v1/PipelineRun/" + releasetest.LastRun(hr).Name)
 	return planned(r, releasetest.LastRun(hr).Name)
@@ -53,7 +57,12 @@ func (g *gatedRun) finish() string {
 	if problem == "" {
 		outcome = "True"
 	}
-	patch := fmt.Appendf(nil, `{"status": {"conditions": [{"type": "Succeeded", "status": %q, "message": %q}]}}`, outcome, problem)
+	patch := fmt.Appendf(
+		nil,
+		`{"status": {"conditions": [{"type": "Succeeded", "status": %q, "message": %q}]}}`,
+		outcome,
+		problem,
+	)
 	g.r.Must(g.r.Client.Patch(g.ctx, g.r.Object(runRef(g)), client.RawPatch(types.MergePatchType, patch)))
 	return problem
 }
@@ -77,7 +86,12 @@ func TestTheControllerAndAGatedPipeline(t *testing.T) {
 	admin.Must(yaml.Unmarshal([]byte(storedPipelineRuns), crd))
 	admin.Must(admin.Client.Create(t.Context(), crd))
 	testenv.Eventually(t, releasetest.Patience, func() error {
-		return admin.Client.List(t.Context(), &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "tekton.dev/v1", "kind": "PipelineRunList"}})
+		return admin.Client.List(
+			t.Context(),
+			&unstructured.UnstructuredList{
+				Object: map[string]any{"apiVersion": "tekton.dev/v1", "kind": "PipelineRunList"},
+			},
+		)
 	})
 
 	for name, scenario := range map[string]func(*rig, *gatedRun){
@@ -124,7 +138,8 @@ func waitingHoldsNoSlot(r *rig, first *gatedRun) {
 func planOutlastsItsRun(r *rig, first *gatedRun) {
 	r.Must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		hr := r.Get("web")
-		meta.FindStatusCondition(hr.Status.Conditions, status.LastRunCondition).LastTransitionTime.Time = time.Now().Add(-time.Hour)
+		meta.FindStatusCondition(hr.Status.Conditions, status.LastRunCondition).LastTransitionTime.Time = time.Now().
+			Add(-time.Hour)
 		return r.Client.Status().Update(r.T.Context(), hr)
 	}))
 	r.AwaitGone(runRef(first))
@@ -172,11 +187,19 @@ func retryTakesAnotherApproval(r *rig, first *gatedRun) {
 	r.Equal("problem", first.finish(), "")
 	r.AwaitRevision("web", 1)
 	annotate(r, "preflight", "warn")
-	r.Edit("web", "upgrade: {remediation: {retries: 1}}", `values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: not_a_name}}"}}`)
+	r.Edit(
+		"web",
+		"upgrade: {remediation: {retries: 1}}",
+		`values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: not_a_name}}"}}`,
+	)
 	second := nextRun(r, 2).awaited()
 	decideOnPlan(r, v1alpha1.PlanApproved)
 	says(r, second.finish(), "not_a_name")
-	r.Equal("the retry has the failed attempt's plan", nextRun(r, 3).awaited().results["plan"] == second.results["plan"], false)
+	r.Equal(
+		"the retry has the failed attempt's plan",
+		nextRun(r, 3).awaited().results["plan"] == second.results["plan"],
+		false,
+	)
 }
 
 func rollbackDoesNotWait(r *rig, first *gatedRun) {

@@ -65,7 +65,11 @@ func TestADatabasesPasswordIsKept(t *testing.T) {
 
 func TestASecretThatTheChartReplacesIsDeleted(t *testing.T) {
 	r, _, password := withDatabase(t, "Retain")
-	r.Edit("web", noDatabase, having(statefulSet(claimTemplate, "v2"), "{apiVersion: v1, kind: Secret, metadata: {name: v2}}"))
+	r.Edit(
+		"web",
+		noDatabase,
+		having(statefulSet(claimTemplate, "v2"), "{apiVersion: v1, kind: Secret, metadata: {name: v2}}"),
+	)
 	r.AwaitRevision("web", 2)
 	password.ExpectDeleted()
 }
@@ -73,7 +77,11 @@ func TestASecretThatTheChartReplacesIsDeleted(t *testing.T) {
 func TestKeepWinsOverAllowDeleteForAStatefulSetsClaim(t *testing.T) {
 	r, claim, _ := withDatabase(t, "Delete")
 	own(r, "v1/PersistentVolumeClaim/data-web-db-0", "apps/v1/StatefulSet/web-db")
-	edit(r, "v1/PersistentVolumeClaim/data-web-db-0", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}`)
+	edit(
+		r,
+		"v1/PersistentVolumeClaim/data-web-db-0",
+		`{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}`,
+	)
 	annotate(r, "allow-delete", "*")
 	r.Delete("web")
 	claim.ExpectKept()
@@ -119,7 +127,12 @@ func TestACRDIsKeptForAHookThatOwnsAClaim(t *testing.T) {
 	start(r)
 	r.Create("web", "values: {crd: $NS.test}")
 	r.AwaitRevision("web", 1)
-	r.Edit("web", having("{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: db, annotations: {helm.sh/hook: post-upgrade}}}"))
+	r.Edit(
+		"web",
+		having(
+			"{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: db, annotations: {helm.sh/hook: post-upgrade}}}",
+		),
+	)
 	r.AwaitRevision("web", 2)
 	r.Apply(releasetest.Claim("db-1"))
 	r.AwaitBound("db-1")
@@ -133,7 +146,10 @@ func TestANamespaceThatIsAHookAndHoldsTheReleaseIsReused(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	home := r.Track("v1/Namespace/$NS")
-	r.Create("web", having("{apiVersion: v1, kind: Namespace, metadata: {name: $NS, annotations: {helm.sh/hook: pre-install}}}"))
+	r.Create(
+		"web",
+		having("{apiVersion: v1, kind: Namespace, metadata: {name: $NS, annotations: {helm.sh/hook: pre-install}}}"),
+	)
 	r.AwaitRevision("web", 1)
 	home.ExpectInUse()
 }
@@ -144,11 +160,20 @@ func TestThePolicyAllowsNoDeletionOutsideItsNamespaces(t *testing.T) {
 	production.Provision()
 	setPolicy(r, "namespaces: [{match: $NS, allowDelete: true}]")
 	start(r)
-	shared := strings.Replace(releasetest.Claim("shared"), "metadata: {", "metadata: {namespace: "+production.Namespace+", ", 1)
+	shared := strings.Replace(
+		releasetest.Claim("shared"),
+		"metadata: {",
+		"metadata: {namespace: "+production.Namespace+", ",
+		1,
+	)
 	r.Create("web", "values: {crd: $NS.test}", having(shared))
 	r.AwaitRevision("web", 1)
 	production.Apply("{apiVersion: " + r.Namespace + ".test/v1, kind: Widget, metadata: {name: theirs}}")
-	claim, crd := production.AwaitBound("shared"), r.Track("apiextensions.k8s.io/v1/CustomResourceDefinition/widgets.$NS.test")
+	claim, crd := production.AwaitBound(
+		"shared",
+	), r.Track(
+		"apiextensions.k8s.io/v1/CustomResourceDefinition/widgets.$NS.test",
+	)
 	r.Delete("web")
 	claim.ExpectKept()
 	crd.ExpectKept()

@@ -51,8 +51,12 @@ func widgets(r *rig) string {
 func own(r *rig, ref, ownerRef string) {
 	r.T.Helper()
 	owner := r.Object(ownerRef)
-	edit(r, ref, fmt.Sprintf(`{"metadata": {"ownerReferences": [{"apiVersion": %q, "kind": %q, "name": %q, "uid": %q}]}}`,
-		owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID()))
+	edit(
+		r,
+		ref,
+		fmt.Sprintf(`{"metadata": {"ownerReferences": [{"apiVersion": %q, "kind": %q, "name": %q, "uid": %q}]}}`,
+			owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID()),
+	)
 }
 
 func TestEveryPathThatDeletesKeepsABoundClaim(t *testing.T) {
@@ -118,7 +122,12 @@ func TestWhatHoldsNoDataIsDeleted(t *testing.T) {
 	start(r)
 	const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: own, namespace: $NS-own}, spec: {
 		selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`
-	r.Create("web", noWait, "values: {claim: true, crd: $NS.test, namespace: $NS-own, database: Delete}", having(deployment))
+	r.Create(
+		"web",
+		noWait,
+		"values: {claim: true, crd: $NS.test, namespace: $NS-own, database: Delete}",
+		having(deployment),
+	)
 	r.AwaitRevision("web", 1)
 	r.Edit("web", having(deployment, "{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: own}}"))
 	r.AwaitRevision("web", 2)
@@ -140,7 +149,12 @@ func TestWhatHoldsNoDataIsDeleted(t *testing.T) {
 func TestANamespaceWithAWorkloadOrTheReleaseItselfIsKept(t *testing.T) {
 	r := newRig(t)
 	start(r)
-	r.Create("web", noWait, "values: {namespace: $NS-team}", having("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}"))
+	r.Create(
+		"web",
+		noWait,
+		"values: {namespace: $NS-team}",
+		having("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}"),
+	)
 	r.AwaitRevision("web", 1)
 	team, home := r.Track("v1/Namespace/$NS-team"), r.Track("v1/Namespace/$NS")
 	r.In(r.Namespace + "-team").Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: theirs},
@@ -217,10 +231,21 @@ func TestAnOperatorsResourceIsKeptWithItsPassword(t *testing.T) {
 	r.AwaitBound("db-1")
 	own(r, "v1/ConfigMap/instance", version+"/Widget/db")
 	own(r, "v1/PersistentVolumeClaim/db-1", "v1/ConfigMap/instance")
-	owner, password, unrelated := r.Track(version+"/Widget/db"), r.Track("v1/Secret/password"), r.Track("v1/Secret/unrelated")
+	owner, password, unrelated := r.Track(
+		version+"/Widget/db",
+	), r.Track(
+		"v1/Secret/password",
+	), r.Track(
+		"v1/Secret/unrelated",
+	)
 
 	r.Edit("web", having(database("renamed"), secret("password")))
-	r.Await("web", "Stalled=True/DataAtRisk", "leave PersistentVolumeClaim $NS/db-1 behind", "an empty Widget $NS/renamed")
+	r.Await(
+		"web",
+		"Stalled=True/DataAtRisk",
+		"leave PersistentVolumeClaim $NS/db-1 behind",
+		"an empty Widget $NS/renamed",
+	)
 
 	r.Edit("web", having(secret("password")))
 	r.AwaitRevision("web", 2)
@@ -256,12 +281,20 @@ func TestAClaimThatIsAHookIsReused(t *testing.T) {
 			start(r)
 			r.Apply(releasetest.Claim("hooked"))
 			claim := r.AwaitBound("hooked")
-			r.Create("web", having(strings.Replace(releasetest.Claim("hooked"), "metadata: {",
-				"metadata: {annotations: {helm.sh/hook: 'pre-install,pre-upgrade', helm.sh/hook-delete-policy: "+policy+"}, ", 1)))
+			r.Create("web", having(strings.Replace(
+				releasetest.Claim("hooked"),
+				"metadata: {",
+				"metadata: {annotations: {helm.sh/hook: 'pre-install,pre-upgrade', helm.sh/hook-delete-policy: "+policy+"}, ",
+				1,
+			)))
 			r.AwaitRevision("web", 1)
 			r.Edit("web", "values: {message: other}")
 			r.AwaitRevision("web", 2)
-			r.Equal("there is an event DataKept", strings.Contains(r.Events("web"), "DataKept"), policy == "hook-succeeded")
+			r.Equal(
+				"there is an event DataKept",
+				strings.Contains(r.Events("web"), "DataKept"),
+				policy == "hook-succeeded",
+			)
 			r.Delete("web")
 			claim.ExpectKept()
 		})
@@ -361,15 +394,26 @@ func TestAnObjectOfALiveHelmCLIReleaseIsRefused(t *testing.T) {
 	claim := r.AwaitBound("theirs-data")
 	start(r)
 	r.Create("web", having(releasetest.Claim("theirs-data")))
-	r.Await("web", "Ready=False/InstallFailed", "PersistentVolumeClaim $NS/theirs-data belongs to Helm release $NS/theirs")
+	r.Await(
+		"web",
+		"Ready=False/InstallFailed",
+		"PersistentVolumeClaim $NS/theirs-data belongs to Helm release $NS/theirs",
+	)
 	r.Equal("records", r.Records("web"), "")
 
-	r.Edit("web", having("{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, annotations: {helm.sh/hook: pre-install}}}"))
+	r.Edit(
+		"web",
+		having("{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, annotations: {helm.sh/hook: pre-install}}}"),
+	)
 	r.Await("web", "Ready=False/InstallFailed", "ConfigMap $NS/theirs belongs to Helm release $NS/theirs")
 	r.Equal("their message", r.Message("theirs"), "hello")
 
 	// This is how an object is moved.
-	edit(r, "v1/PersistentVolumeClaim/theirs-data", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}`)
+	edit(
+		r,
+		"v1/PersistentVolumeClaim/theirs-data",
+		`{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}`,
+	)
 	r.CLI(toolbox.Helm3, "upgrade", "theirs", "app", "--repo", r.Repo.URL, "--set", "claim=false")
 	r.Edit("web", having(releasetest.Claim("theirs-data")))
 	r.Await("web", "Ready=True")

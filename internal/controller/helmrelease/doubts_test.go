@@ -49,14 +49,18 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 			r.Edit("web", "suspend: true")
 			r.Delete("web")
 		}},
-		"deleted with keep-resources": {says: "left on purpose", metadata: "annotations: {helmrun.dev/keep-resources: 'true'}", running: func(r *rig) {
-			r.Delete("web")
-			r.AwaitEvent("web", "Normal UninstallSkipped Helm release $NS/web was left as it is, because the HelmRelease has the annotation")
-		}},
-		"another shard deployed it": {says: "deployed by another shard", metadata: "labels: {other: x}", shard: "other", stopped: forceDelete},
+		"deleted with keep-resources": {says: "left on purpose",
+			metadata: "annotations: {helmrun.dev/keep-resources: 'true'}", running: func(r *rig) {
+				r.Delete("web")
+				r.AwaitEvent("web",
+					"Normal UninstallSkipped Helm release $NS/web was left as it is, because the HelmRelease has the annotation")
+			}},
+		"another shard deployed it": {says: "deployed by another shard", metadata: "labels: {other: x}", shard: "other",
+			stopped: forceDelete},
 		"another shard's HelmRelease names it": {stopped: func(r *rig) {
 			orphan(r, "web")
-			r.NewNamespace().CreateWith("heir", "labels: {other: x}", "{releaseName: web, storageNamespace: "+r.Namespace+"}")
+			r.NewNamespace().CreateWith("heir", "labels: {other: x}",
+				"{releaseName: web, storageNamespace: "+r.Namespace+"}")
 		}},
 		"its HelmRelease has moved to another shard": {says: "moved to another shard", stopped: func(r *rig) {
 			r.Patch("web", "{metadata: {labels: {other: x}}, spec: {releaseName: new}}")
@@ -74,34 +78,38 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 			orphan(r, "web")
 			relabelRecord(r, "web", `{"helmrun.dev/cluster": "another"}`)
 		}},
-		"stamped by an earlier helmrun": {says: "does not say that its HelmRelease was in this cluster", stopped: forceDelete, running: func(r *rig) {
-			relabelRecord(r, "web", `{"helmrun.dev/cluster": null, "helmrun.dev/shard": null}`)
-			before := traces(r, "web")
-			r.Equal("runs for an older stamp", r.Runs("web"), 1)
-			r.Equal("the release", traces(r, "web"), before)
-		}},
+		"stamped by an earlier helmrun": {says: "does not say that its HelmRelease was in this cluster",
+			stopped: forceDelete, running: func(r *rig) {
+				relabelRecord(r, "web", `{"helmrun.dev/cluster": null, "helmrun.dev/shard": null}`)
+				before := traces(r, "web")
+				r.Equal("runs for an older stamp", r.Runs("web"), 1)
+				r.Equal("the release", traces(r, "web"), before)
+			}},
 		"upgraded with the Helm CLI": {says: "revision 2 was made by someone else", stopped: func(r *rig) {
 			orphan(r, "web")
 			r.CLI(toolbox.Helm4, "upgrade", "web", "app", "--repo", r.Repo.URL, "--set=message=mine")
 		}},
 		"taken over by helmrun apply":          {stopped: takeOver("{message: mine}", "1:superseded 2:deployed")},
 		"taken over as it is by helmrun apply": {stopped: takeOver("{}", "1:deployed")},
-		"another HelmRelease has its object too": {says: "is also an object of HelmRelease $NS/heir", stopped: func(r *rig) {
-			orphan(r, "web")
-			r.Create("heir", "suspend: true")
-			r.PatchStatus("heir", "inventory: {entries: [{id: $NS_web__ConfigMap, v: v1}]}")
-		}},
+		"another HelmRelease has its object too": {says: "is also an object of HelmRelease $NS/heir",
+			stopped: func(r *rig) {
+				orphan(r, "web")
+				r.Create("heir", "suspend: true")
+				r.PatchStatus("heir", "inventory: {entries: [{id: $NS_web__ConfigMap, v: v1}]}")
+			}},
 		"it has a Namespace": {says: "may hold the objects of others", stopped: forceDelete,
 			spec: "values: {objects: {a: '{apiVersion: v1, kind: Namespace, metadata: {name: $NS-more}}'}}"},
 		"a run holds its lock": {says: "run by-hand holds its lock", stopped: func(r *rig) {
 			orphan(r, "web")
 			liveHolder(r, "helmrun.web", leaseSeconds, slowClock)
 		}},
-		"an object is another release's by now": {says: "ConfigMap web is not marked as its own", stopped: func(r *rig) {
-			orphan(r, "web")
-			r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: web, labels: {helm.toolkit.fluxcd.io/name: heir}}}")
-		}},
-		"it is helmrun": {says: "it is helmrun itself", stopped: forceDelete, spec: `{install: {disableWait: true}, values: {objects: {self: "
+		"an object is another release's by now": {says: "ConfigMap web is not marked as its own",
+			stopped: func(r *rig) {
+				orphan(r, "web")
+				r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: web, labels: {helm.toolkit.fluxcd.io/name: heir}}}")
+			}},
+		"it is helmrun": {says: "it is helmrun itself", stopped: forceDelete,
+			spec: `{install: {disableWait: true}, values: {objects: {self: "
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: helmrun-controller}, spec: {selector: {matchLabels: {a: b} },
   template: {metadata: {labels: {a: b} }, spec: {containers: [{name: a, image: registry.invalid/a}] } } } }"}}}`},
 		"a record is damaged": {says: "is not a revision's number", stopped: func(r *rig) {
@@ -163,7 +171,10 @@ func noAccountVouches(r *rig) {
 
 	stop = start(r, append(scope, deletingOrphans...)...)
 	r.AwaitEvent("far", "it is stored outside its HelmRelease's namespace")
-	r.AwaitEvent("web", "OrphanNotRemoved The orphaned Helm release $NS/web was not removed: ServiceAccount $NS/deployer, which it was deployed as, is gone")
+	r.AwaitEvent(
+		"web",
+		"OrphanNotRemoved The orphaned Helm release $NS/web was not removed: ServiceAccount $NS/deployer, which it was deployed as, is gone",
+	)
 	stop()
 	r.Equal("records", r.Records("web")+" "+store.Records("far"), "1:deployed 1:deployed")
 	typed(r, "cleanup --delete --watch-label-selector=vouched", 0, "$NS/web removed")
@@ -184,7 +195,9 @@ func TestAFailedLookupDeletesNothing(t *testing.T) {
 	// A user who has every right in the namespace still can't see who else names the release.
 	config, err := clientcmd.LoadFromFile(r.Kubeconfig)
 	r.Must(err)
-	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo].Impersonate = r.Expand("system:serviceaccount:$NS:helmrun-runner")
+	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo].Impersonate = r.Expand(
+		"system:serviceaccount:$NS:helmrun-runner",
+	)
 	user := *r
 	user.Kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
 	r.Must(clientcmd.WriteToFile(*config, user.Kubeconfig))
@@ -228,7 +241,10 @@ func anotherManagementCluster(r *rig) {
 	manager.Secret("remote", map[string][]byte{"value": kubeconfig})
 	grant(r, "helmrun-runner")
 	stopManager, stop := start(manager), start(r)
-	manager.Create("web", "{kubeConfig: {secretRef: {name: remote}}, releaseName: web, targetNamespace: "+r.Namespace+", storageNamespace: "+r.Namespace+"}")
+	manager.Create(
+		"web",
+		"{kubeConfig: {secretRef: {name: remote}}, releaseName: web, targetNamespace: "+r.Namespace+", storageNamespace: "+r.Namespace+"}",
+	)
 	r.Create("zz")
 	manager.AwaitRevision("web", 1)
 	r.AwaitRevision("zz", 1)
@@ -249,7 +265,10 @@ func missingCRD(r *rig) {
 	bareCRD(r, "example.test", "Widget")
 	stop := start(r)
 	r.Create("web")
-	r.Create("widget", `values: {objects: {widget: "{apiVersion: example.test/v1, kind: Widget, metadata: {name: a} }"}}`)
+	r.Create(
+		"widget",
+		`values: {objects: {widget: "{apiVersion: example.test/v1, kind: Widget, metadata: {name: a} }"}}`,
+	)
 	r.AwaitRevision("web", 1)
 	r.AwaitRevision("widget", 1)
 	stop()
@@ -281,11 +300,20 @@ func awaitUnserved(r *rig, group string) {
 func bareCRD(r *rig, group, kind string) {
 	r.T.Helper()
 	plural := strings.ToLower(kind) + "s"
-	r.Apply(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s.%s}, spec: {
+	r.Apply(
+		fmt.Sprintf(
+			`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s.%s}, spec: {
   group: %[2]s, scope: Namespaced, names: {plural: %[1]s, kind: %[3]s},
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, plural, group, kind))
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+			plural,
+			group,
+			kind,
+		),
+	)
 	testenv.Eventually(r.T, releasetest.Patience, func() error {
-		list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: group + "/v1", Kind: kind + "List"}}
+		list := &metav1.PartialObjectMetadataList{
+			TypeMeta: metav1.TypeMeta{APIVersion: group + "/v1", Kind: kind + "List"},
+		}
 		return r.Client.List(r.T.Context(), list)
 	})
 }

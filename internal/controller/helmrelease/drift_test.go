@@ -56,7 +56,11 @@ func TestDriftIsCorrectedByARunThatMakesNoRevision(t *testing.T) {
 	r := newRig(t)
 	start(r, noPolling)
 	// No pod runs here, so an upgrade that ran this hook would never end.
-	r.Create("web", "driftDetection: {mode: enabled}", "values: {jobs: {migrate: {script: 'true', hook: 'pre-upgrade,pre-rollback'}}}")
+	r.Create(
+		"web",
+		"driftDetection: {mode: enabled}",
+		"values: {jobs: {migrate: {script: 'true', hook: 'pre-upgrade,pre-rollback'}}}",
+	)
 	ready := status.Ready(r.AwaitRevision("web", 1))
 	r.Await("web", "Drifted=False")
 
@@ -80,7 +84,13 @@ func TestCorrectionsThatDoNotLastBackOff(t *testing.T) {
 		awaitCorrected(r, attempt)
 	}
 	tamper(r)
-	hr := r.Await("web", "Drifted=True/DriftCorrectionBackOff", "editor", "last 2 corrections", "spec.driftDetection.ignore")
+	hr := r.Await(
+		"web",
+		"Drifted=True/DriftCorrectionBackOff",
+		"editor",
+		"last 2 corrections",
+		"spec.driftDetection.ignore",
+	)
 	r.Equal("runs", releasetest.LastRun(hr).Attempt, 3)
 	r.Expect(hr, "Ready=True")
 	r.AwaitEvent("web", "Warning DriftCorrectionBackOff")
@@ -106,7 +116,8 @@ func TestACorrectionThatFailsLeavesTheReleaseReady(t *testing.T) {
 	r := newRig(t)
 	start(spy(r, func(request *http.Request) {
 		// The dry run works, and the server refuses the patch itself.
-		if request.Method == http.MethodPatch && strings.HasSuffix(request.URL.Path, "/configmaps/web") && !request.URL.Query().Has("dryRun") {
+		if request.Method == http.MethodPatch && strings.HasSuffix(request.URL.Path, "/configmaps/web") &&
+			!request.URL.Query().Has("dryRun") {
 			request.Header.Set("Content-Type", "text/plain")
 		}
 	}), noPolling, "--min-retry-delay=1h", "--max-retry-delay=2h")

@@ -72,8 +72,20 @@ func TestEveryEventIsPosted(t *testing.T) {
 	hr := r.AwaitRevision("web", 1)
 	event := in.await(t, "InstallSucceeded")
 	object := event.InvolvedObject
-	r.Equal("a step's event", []any{event.Severity, event.ReportingController, event.Timestamp.IsZero(), object.APIVersion, object.Kind, object.Namespace, object.Name, object.UID},
-		"[info helmrun false helm.toolkit.fluxcd.io/v2 HelmRelease $NS web "+hr.UID+"]")
+	r.Equal(
+		"a step's event",
+		[]any{
+			event.Severity,
+			event.ReportingController,
+			event.Timestamp.IsZero(),
+			object.APIVersion,
+			object.Kind,
+			object.Namespace,
+			object.Name,
+			object.UID,
+		},
+		"[info helmrun false helm.toolkit.fluxcd.io/v2 HelmRelease $NS web "+hr.UID+"]",
+	)
 	for key, want := range map[string]string{
 		"helm.toolkit.fluxcd.io/revision": "1.0.0", "helm.toolkit.fluxcd.io/token": hr.Status.LastAttemptedConfigDigest,
 		"event.toolkit.fluxcd.io/team": "payments", "other.example/note": "",
@@ -86,7 +98,10 @@ func TestEveryEventIsPosted(t *testing.T) {
 	r.Equal("a dead run's severity", in.await(t, "RunFailed").Severity, "error")
 
 	// A run that the controller's own end interrupts still gets its word out.
-	r.Patch("web", "{metadata: {annotations: {helmrun.dev/engine: local}}, spec: {values: {message: three}, "+gated+"}}")
+	r.Patch(
+		"web",
+		"{metadata: {annotations: {helmrun.dev/engine: local}}, spec: {values: {message: three}, "+gated+"}}",
+	)
 	r.AwaitRecords("web", "1:deployed 2:pending-upgrade")
 	stop()
 	in.await(t, "UpgradeFailed")
@@ -121,7 +136,8 @@ func TestAStepPostsItsOwnEvents(t *testing.T) {
 	}))
 	t.Cleanup(hanging.Close)
 	for name, test := range map[string]struct{ address, warning string }{
-		"taken": {in.url, ""}, "hanging": {hanging.URL, "posting event InstallSucceeded"}, "misspelt": {"alerts:80", "no events are posted"},
+		"taken": {in.url, ""}, "hanging": {hanging.URL, "posting event InstallSucceeded"},
+		"misspelt": {"alerts:80", "no events are posted"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)

@@ -31,7 +31,14 @@ const whileWell = `healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current:
 // edit merges a patch into an object, as a person called editor.
 func edit(r *rig, ref, patch string) {
 	r.T.Helper()
-	r.Must(r.Client.Patch(r.T.Context(), r.Object(ref), client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner("editor")))
+	r.Must(
+		r.Client.Patch(
+			r.T.Context(),
+			r.Object(ref),
+			client.RawPatch(types.MergePatchType, []byte(patch)),
+			client.FieldOwner("editor"),
+		),
+	)
 }
 
 func sicken(r *rig) { edit(r, "v1/ConfigMap/web", `{"data": {"sick": "yes"}}`) }
@@ -40,7 +47,10 @@ func heal(r *rig)   { edit(r, "v1/ConfigMap/web", `{"data": {"sick": null}}`) }
 func healthEvents(r *rig) string {
 	var reasons []string
 	for line := range strings.Lines(r.Events("web")) {
-		if words := strings.Fields(line); len(words) > 1 && strings.HasPrefix(words[1], "Health") && words[1] != "HealthChecking" {
+		if words := strings.Fields(
+			line,
+		); len(words) > 1 && strings.HasPrefix(words[1], "Health") &&
+			words[1] != "HealthChecking" {
 			reasons = append(reasons, words[0]+" "+words[1])
 		}
 	}
@@ -65,7 +75,10 @@ func TestHealthGoesThroughItsPhasesAndLeavesReadyAlone(t *testing.T) {
 	r.Equal("Ready", status.Ready(r.Await("web", "Healthy=True/Running")), ready)
 
 	testenv.Eventually(t, patience, func() error {
-		return same(healthEvents(r), "Normal HealthRunning, Warning HealthUnhealthy, Warning HealthFailed, Normal HealthRunning")
+		return same(
+			healthEvents(r),
+			"Normal HealthRunning, Warning HealthUnhealthy, Warning HealthFailed, Normal HealthRunning",
+		)
 	})
 	r.Equal("runs", r.Runs("web"), 1)
 }
@@ -125,20 +138,30 @@ func TestTheMonitorActsAsTheRunnerUnlessRunsAreLocal(t *testing.T) {
 	r.Create("web")
 	r.Equal("problem", byHand(t.Context(), r, quiet, release(r, "web")), "")
 	grant := func(account string) {
-		r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS-` + account + `},
- roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, namespace: $NS, name: ` + account + `}]}`)
+		r.Apply(
+			`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS-` + account + `},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, namespace: $NS, name: ` + account + `}]}`,
+		)
 	}
 	r.Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: helmrun-controller}}")
 	grant("helmrun-controller")
 	core, err := corev1client.NewForConfig(r.Config)
 	r.Must(err)
-	token, err := core.ServiceAccounts(r.Namespace).CreateToken(t.Context(), "helmrun-controller", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	token, err := core.ServiceAccounts(r.Namespace).
+		CreateToken(t.Context(), "helmrun-controller", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	r.Must(err)
 	inPod := *r
 	inPod.Config = rest.AnonymousClientConfig(r.Config)
 	inPod.Config.BearerToken = token.Status.Token
 	testenv.Eventually(t, patience, func() error {
-		return releasetest.Connect(t, inPod.Cluster).Client.Get(t.Context(), client.ObjectKey{Namespace: r.Namespace, Name: "web"}, &helmv2.HelmRelease{})
+		return releasetest.Connect(
+			t,
+			inPod.Cluster,
+		).Client.Get(
+			t.Context(),
+			client.ObjectKey{Namespace: r.Namespace, Name: "web"},
+			&helmv2.HelmRelease{},
+		)
 	})
 
 	stop := start(&inPod, "--engines=local")
@@ -196,14 +219,29 @@ func TestARemoteReleaseIsPolled(t *testing.T) {
 	r.Secret("far", map[string][]byte{"value": kubeconfig})
 	// No watch of this controller reaches another namespace's records.
 	far := r.NewNamespace()
-	r.Create("web", whileWell, "{releaseName: web, kubeConfig: {secretRef: {name: far}}}", far.Expand("{targetNamespace: $NS, storageNamespace: $NS}"))
+	r.Create(
+		"web",
+		whileWell,
+		"{releaseName: web, kubeConfig: {secretRef: {name: far}}}",
+		far.Expand("{targetNamespace: $NS, storageNamespace: $NS}"),
+	)
 	r.Await("web", "Healthy=True")
 	sicken(far)
 	r.Await("web", "Healthy=False/Unhealthy")
 	heal(far)
 	r.Await("web", "Healthy=True")
 
-	far.CLI(toolbox.Helm4, "upgrade", "web", "app", "--repo", r.Repo.URL, "--set", "message=other", "--server-side=false")
+	far.CLI(
+		toolbox.Helm4,
+		"upgrade",
+		"web",
+		"app",
+		"--repo",
+		r.Repo.URL,
+		"--set",
+		"message=other",
+		"--server-side=false",
+	)
 	r.AwaitRevision("web", 3)
 	r.Equal("message", far.Message("web"), "hello")
 }

@@ -45,7 +45,8 @@ func finishJob(r *rig) (name string) {
 		for _, job := range jobs.Items {
 			if _, done, _ := unstructured.NestedInt64(job.Object, "status", "succeeded"); !done {
 				name = job.GetName()
-				return r.Client.Status().Patch(r.T.Context(), &job, client.RawPatch(types.MergePatchType, []byte(complete)))
+				return r.Client.Status().
+					Patch(r.T.Context(), &job, client.RawPatch(types.MergePatchType, []byte(complete)))
 			}
 		}
 		return errors.New("no Job is running")
@@ -82,8 +83,16 @@ func TestAHookThatBecomesAnObject(t *testing.T) {
 		t.Run(method, func(t *testing.T) {
 			r := newRig(t)
 			start(r)
-			r.Create("web", noWait, spec, "upgrade: {disableTakeOwnership: true}",
-				having(asHook(configMap("moved", "data: {old: a},"), "pre-install", ""), asHook(job("name: once", "old"), "pre-install", "")))
+			r.Create(
+				"web",
+				noWait,
+				spec,
+				"upgrade: {disableTakeOwnership: true}",
+				having(
+					asHook(configMap("moved", "data: {old: a},"), "pre-install", ""),
+					asHook(job("name: once", "old"), "pre-install", ""),
+				),
+			)
 			finishJob(r)
 			r.AwaitRevision("web", 1)
 			// The revision that had the hooks is no longer the deployed one.
@@ -92,7 +101,11 @@ func TestAHookThatBecomesAnObject(t *testing.T) {
 			r.Edit("web", having(configMap("moved", "data: {new: b},"), job("name: once", "new")))
 			r.AwaitRevision("web", 3)
 			r.Equal("its data", r.Field("v1/ConfigMap/moved", "data"), "map[new:b]")
-			r.Equal("its hook annotation", r.Field("v1/ConfigMap/moved", "metadata", "annotations", "helm.sh/hook"), nil)
+			r.Equal(
+				"its hook annotation",
+				r.Field("v1/ConfigMap/moved", "metadata", "annotations", "helm.sh/hook"),
+				nil,
+			)
 			r.Equal("the Job's image", get(r, "job/once", "{..image}"), "new")
 			r.Delete("web")
 			r.AwaitGone("v1/ConfigMap/moved")
@@ -103,7 +116,10 @@ func TestAHookThatBecomesAnObject(t *testing.T) {
 func TestWhatAHookMayBe(t *testing.T) {
 	t.Run("a Job with a generated name", func(t *testing.T) {
 		r := deployed(t)
-		r.Edit("web", having(asHook(job("generateName: migrate-", "a"), "pre-upgrade", "before-hook-creation,hook-succeeded")))
+		r.Edit(
+			"web",
+			having(asHook(job("generateName: migrate-", "a"), "pre-upgrade", "before-hook-creation,hook-succeeded")),
+		)
 		name := finishJob(r)
 		r.AwaitRevision("web", 2)
 		r.Equal("its name is generated", strings.HasPrefix(name, "migrate-"), true)
@@ -119,8 +135,17 @@ func TestWhatAHookMayBe(t *testing.T) {
 		r.Equal("its image", get(r, "job/migrate", "{..image}"), "v3")
 	})
 	t.Run("a List", func(t *testing.T) {
-		list := asHook("{apiVersion: v1, kind: List, metadata: {name: all}, items: ["+configMap("a", "")+", "+configMap("b", "")+"]}",
-			"pre-install,pre-upgrade", "")
+		list := asHook(
+			"{apiVersion: v1, kind: List, metadata: {name: all}, items: ["+configMap(
+				"a",
+				"",
+			)+", "+configMap(
+				"b",
+				"",
+			)+"]}",
+			"pre-install,pre-upgrade",
+			"",
+		)
 		r := deployed(t, having(list))
 		first := r.Object("v1/ConfigMap/b").GetUID()
 		r.Edit("web", "values: {message: again}")

@@ -55,7 +55,20 @@ func startLogging(r *rig, log logr.Logger, flags ...string) (stop func()) {
 	var options helmrelease.Options
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
 	options.AddFlags(fs)
-	r.Must(fs.Parse(append([]string{"--namespace", r.Namespace, "--watch-namespace", r.Namespace, "--health-addr=0", "--metrics-addr=0"}, flags...)))
+	r.Must(
+		fs.Parse(
+			append(
+				[]string{
+					"--namespace",
+					r.Namespace,
+					"--watch-namespace",
+					r.Namespace,
+					"--health-addr=0",
+					"--metrics-addr=0",
+				},
+				flags...),
+		),
+	)
 	if !fs.Changed("engines") {
 		options.Engines = []string{"local"}
 	}

@@ -28,7 +28,12 @@ func metricsAddress(r *rig) string {
 func awaitMetrics(r *rig, address string, texts ...string) (page string) {
 	r.T.Helper()
 	testenv.Eventually(r.T, releasetest.Patience, func() error {
-		request, err := http.NewRequestWithContext(r.T.Context(), http.MethodGet, "http://"+address+"/metrics", http.NoBody)
+		request, err := http.NewRequestWithContext(
+			r.T.Context(),
+			http.MethodGet,
+			"http://"+address+"/metrics",
+			http.NoBody,
+		)
 		r.Must(err)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
@@ -38,8 +43,17 @@ func awaitMetrics(r *rig, address string, texts ...string) (page string) {
 		body, err := io.ReadAll(response.Body)
 		page = string(body)
 		for _, text := range texts {
-			if text, absent := strings.CutPrefix(r.Expand(text), "!"); absent && strings.Contains(page, text) || !absent && !strings.Contains(page, "\n"+text+"\n") {
-				return fmt.Errorf("want %s (absent: %t) in:\n%s", text, absent, strings.Join(regexp.MustCompile(`(?m)^helmrun_.*`).FindAllString(page, -1), "\n"))
+			if text, absent := strings.CutPrefix(
+				r.Expand(text),
+				"!",
+			); absent && strings.Contains(page, text) ||
+				!absent && !strings.Contains(page, "\n"+text+"\n") {
+				return fmt.Errorf(
+					"want %s (absent: %t) in:\n%s",
+					text,
+					absent,
+					strings.Join(regexp.MustCompile(`(?m)^helmrun_.*`).FindAllString(page, -1), "\n"),
+				)
 			}
 		}
 		return err
@@ -54,8 +68,19 @@ func TestMetrics(t *testing.T) {
 	r.CreateWith("theirs", "labels: {other: x}")
 	r.Create("web", gated)
 	r.AwaitRecords("web", "1:pending-install")
-	r.CreateWith("bad", pastThePreflight, `values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_A_Name} }"}}`)
-	awaitMetrics(r, served, "helmrun_runs_live 1", "helmrun_runs_queued 1", "helmrun_runs_limit 1", `helmrun_runs_total{engine="local",outcome="succeeded"} 0`)
+	r.CreateWith(
+		"bad",
+		pastThePreflight,
+		`values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_A_Name} }"}}`,
+	)
+	awaitMetrics(
+		r,
+		served,
+		"helmrun_runs_live 1",
+		"helmrun_runs_queued 1",
+		"helmrun_runs_limit 1",
+		`helmrun_runs_total{engine="local",outcome="succeeded"} 0`,
+	)
 
 	open(r, "web")
 	r.AwaitRevision("web", 1)
@@ -63,19 +88,32 @@ func TestMetrics(t *testing.T) {
 	r.Create("lost", "chart: {spec: {chart: absent}}")
 	r.Await("lost", "Ready=False")
 	r.Create("paused", "suspend: true")
-	r.PatchStatus("theirs", `conditions: [{type: Ready, status: "True", reason: Theirs, message: "", lastTransitionTime: "2020-01-01T00:00:00Z"}]`)
+	r.PatchStatus(
+		"theirs",
+		`conditions: [{type: Ready, status: "True", reason: Theirs, message: "", lastTransitionTime: "2020-01-01T00:00:00Z"}]`,
+	)
 	r.Create("drifted", "driftDetection: {mode: warn}")
 	r.AwaitRevision("drifted", 1)
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: drifted}, data: {message: edited}}")
-	page := awaitMetrics(r, served,
+	page := awaitMetrics(
+		r,
+		served,
 		`helmrun_release_condition{name="web",namespace="$NS",reason="InstallSucceeded",status="True",type="Ready"} 1`,
 		`helmrun_release_condition{name="bad",namespace="$NS",reason="RetriesExceeded",status="True",type="Stalled"} 1`,
-		`helmrun_release_suspended{name="paused",namespace="$NS"} 1`, `helmrun_release_suspended{name="web",namespace="$NS"} 0`,
-		`helmrun_release_drifted{name="drifted",namespace="$NS"} 1`, "helmrun_drift_detections_total 1",
-		`helmrun_runs_total{engine="local",outcome="succeeded"} 2`, `helmrun_runs_total{engine="local",outcome="failed"} 1`,
-		`helmrun_run_duration_seconds_count{engine="local",outcome="succeeded"} 2`, "helmrun_runs_live 0", "helmrun_runs_queued 0",
-		`!name="theirs"`, `!helmrun_source_polls_total{kind="HelmRepository",outcome="succeeded"} 0`, `!helmrun_source_polls_total{kind="HelmRepository",outcome="failed"} 0`,
-		`!helmrun_run_duration_seconds_sum{engine="local",outcome="succeeded"} 0`+"\n")
+		`helmrun_release_suspended{name="paused",namespace="$NS"} 1`,
+		`helmrun_release_suspended{name="web",namespace="$NS"} 0`,
+		`helmrun_release_drifted{name="drifted",namespace="$NS"} 1`,
+		"helmrun_drift_detections_total 1",
+		`helmrun_runs_total{engine="local",outcome="succeeded"} 2`,
+		`helmrun_runs_total{engine="local",outcome="failed"} 1`,
+		`helmrun_run_duration_seconds_count{engine="local",outcome="succeeded"} 2`,
+		"helmrun_runs_live 0",
+		"helmrun_runs_queued 0",
+		`!name="theirs"`,
+		`!helmrun_source_polls_total{kind="HelmRepository",outcome="succeeded"} 0`,
+		`!helmrun_source_polls_total{kind="HelmRepository",outcome="failed"} 0`,
+		`!helmrun_run_duration_seconds_sum{engine="local",outcome="succeeded"} 0`+"\n",
+	)
 
 	for _, file := range []string{
 		"deploy/helmrun/monitoring/alerts.yaml", "deploy/helmrun/monitoring/dashboard.json",

@@ -22,7 +22,12 @@ func TestThePolicysMirrorsServePollsAndRuns(t *testing.T) {
 		setPolicy(r, fmt.Sprintf("{allowRemoteSchemas: true, mirrors: [{from: %q, to: %q}]}", gone.URL, repo.URL))
 		return repo
 	}
-	r.Apply(fmt.Sprintf("{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1s, url: %q}}", gone.URL))
+	r.Apply(
+		fmt.Sprintf(
+			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1s, url: %q}}",
+			gone.URL,
+		),
+	)
 	r.Create("web")
 	start(r)
 	r.Await("web", "Ready=False/SourceNotReady")
@@ -32,7 +37,11 @@ func TestThePolicysMirrorsServePollsAndRuns(t *testing.T) {
 
 	// Another mirror of the same chart costs no revision, and its next chart is found by a poll.
 	second := mirrorAt()
-	r.Until("web", "two polls of the second mirror", func(*helmv2.HelmRelease) bool { return second.Requests("index.yaml") >= 2 })
+	r.Until(
+		"web",
+		"two polls of the second mirror",
+		func(*helmv2.HelmRelease) bool { return second.Requests("index.yaml") >= 2 },
+	)
 	second.Add(chart("1.1.0"))
 	r.Equal("the chart", r.AwaitRevision("web", 2).Status.History[0].ChartVersion, "1.1.0")
 	r.Equal("requests for the schema at its own address", gone.Requests("schema.json"), 0)

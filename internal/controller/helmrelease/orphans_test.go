@@ -51,7 +51,14 @@ func typed(r *rig, line string, code int, texts ...string) string {
 func traces(r *rig, release string) string {
 	r.T.Helper()
 	var records corev1.SecretList
-	r.Must(r.Client.List(r.T.Context(), &records, client.InNamespace(r.Namespace), client.MatchingLabels{"owner": "helm", "name": release}))
+	r.Must(
+		r.Client.List(
+			r.T.Context(),
+			&records,
+			client.InNamespace(r.Namespace),
+			client.MatchingLabels{"owner": "helm", "name": release},
+		),
+	)
 	if len(records.Items) == 0 {
 		r.T.Fatalf("release %s has no records", release)
 	}
@@ -65,7 +72,13 @@ func traces(r *rig, release string) string {
 func relabelRecord(r *rig, release, labels string) {
 	r.T.Helper()
 	patch := `{"metadata": {"labels": ` + labels + `}}`
-	r.Must(r.Client.Patch(r.T.Context(), r.Object("v1/Secret/sh.helm.release.v1."+release+".v1"), client.RawPatch("application/merge-patch+json", []byte(patch))))
+	r.Must(
+		r.Client.Patch(
+			r.T.Context(),
+			r.Object("v1/Secret/sh.helm.release.v1."+release+".v1"),
+			client.RawPatch("application/merge-patch+json", []byte(patch)),
+		),
+	)
 }
 
 func TestOrphansAreReportedAndRemovedOnlyOnRequest(t *testing.T) {
@@ -86,22 +99,40 @@ func TestOrphansAreReportedAndRemovedOnlyOnRequest(t *testing.T) {
 	served := metricsAddress(r)
 	start(r, "--cleanup-interval=100ms", "--orphan-grace=0", "--metrics-addr="+served)
 	r.AwaitEvent("web", "Warning OrphanFound Helm release $NS/web is an orphan, as its HelmRelease is gone")
-	r.AwaitEvent("old", "Warning OrphanFound Helm release $NS/old is an orphan, as its HelmRelease now names release $NS/new")
+	r.AwaitEvent(
+		"old",
+		"Warning OrphanFound Helm release $NS/old is an orphan, as its HelmRelease now names release $NS/new",
+	)
 	// Until the run has reported, the inventory still lists the old release's objects, and protects them.
 	r.Until("old", "the new release in its status", func(hr *helmv2.HelmRelease) bool {
 		return len(hr.Status.History) > 0 && hr.Status.History[0].Name == "new"
 	})
 	awaitMetrics(r, served, "helmrun_orphaned_releases 2")
 
-	typed(r, "cleanup", 0, "$NS old 1 $NS/old orphaned", "$NS web 1 $NS/web orphaned its HelmRelease is gone", "add --delete")
+	typed(
+		r,
+		"cleanup",
+		0,
+		"$NS old 1 $NS/old orphaned",
+		"$NS web 1 $NS/web orphaned its HelmRelease is gone",
+		"add --delete",
+	)
 	var listed struct{ Releases []map[string]any }
 	r.Must(json.Unmarshal([]byte(typed(r, "cleanup -o json", 0)), &listed))
 	r.Equal("orphans", len(listed.Releases), 2)
-	r.Equal("an orphan", listed.Releases[1], "map[helmRelease:$NS/web name:web namespace:$NS reason:its HelmRelease is gone revision:1 state:orphaned storageNamespace:$NS]")
+	r.Equal(
+		"an orphan",
+		listed.Releases[1],
+		"map[helmRelease:$NS/web name:web namespace:$NS reason:its HelmRelease is gone revision:1 state:orphaned storageNamespace:$NS]",
+	)
 	r.Equal("records", r.Records("web")+" "+r.Records("old"), "1:deployed 1:deployed")
 
 	typed(r, "cleanup --delete", 0, "$NS/old removed", "$NS/web removed")
-	r.Equal("records", []string{r.Records("web"), r.Records("old"), r.Records("new"), r.Records("fine")}, "[  1:deployed 1:deployed]")
+	r.Equal(
+		"records",
+		[]string{r.Records("web"), r.Records("old"), r.Records("new"), r.Records("fine")},
+		"[  1:deployed 1:deployed]",
+	)
 	for _, ref := range []string{"v1/ConfigMap/web", "v1/ConfigMap/old", "coordination.k8s.io/v1/Lease/helmrun.web"} {
 		if r.Object(ref) != nil {
 			t.Errorf("%s is still there", ref)
@@ -131,7 +162,13 @@ func TestAnOrphanIsRemovedAsItsAccountAfterTheGrace(t *testing.T) {
 	orphan(r, "web", "plain", "denied")
 
 	served := metricsAddress(r)
-	stop = start(r, "--watch-label-selector=!other", "--cleanup-interval=100ms", "--delete-orphans", "--metrics-addr="+served)
+	stop = start(
+		r,
+		"--watch-label-selector=!other",
+		"--cleanup-interval=100ms",
+		"--delete-orphans",
+		"--metrics-addr="+served,
+	)
 	r.AwaitEvent("web", "It will be uninstalled in 10m0s")
 	awaitMetrics(r, served, "helmrun_orphaned_releases 3")
 	stop()
@@ -144,7 +181,8 @@ func TestAnOrphanIsRemovedAsItsAccountAfterTheGrace(t *testing.T) {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			if request.Method == http.MethodDelete && strings.Contains(request.URL.Path, "/configmaps/") {
 				locked := r.Object("coordination.k8s.io/v1/Lease/helmrun."+filepath.Base(request.URL.Path)) != nil
-				deleters <- fmt.Sprint(filepath.Base(request.URL.Path), " ", request.Header.Get("Impersonate-User"), " locked=", locked)
+				deleters <- fmt.Sprint(filepath.Base(request.URL.Path), " ", request.Header.Get("Impersonate-User"),
+					" locked=", locked)
 			}
 			return next.RoundTrip(request)
 		})
@@ -155,7 +193,11 @@ func TestAnOrphanIsRemovedAsItsAccountAfterTheGrace(t *testing.T) {
 	r.AwaitEvent("denied", `Warning OrphanNotRemoved`)
 	r.AwaitEvent("denied", `User "system:serviceaccount:$NS:demoted" cannot`)
 	r.Equal("deletions", len(deleters), 2)
-	r.Equal("who deleted", <-deleters+", "+<-deleters, "plain system:serviceaccount:$NS:helmrun-runner locked=true, web system:serviceaccount:$NS:deployer locked=true")
+	r.Equal(
+		"who deleted",
+		<-deleters+", "+<-deleters,
+		"plain system:serviceaccount:$NS:helmrun-runner locked=true, web system:serviceaccount:$NS:deployer locked=true",
+	)
 	r.Equal("records", []string{r.Records("web"), r.Records("plain"), r.Records("denied")}, "[  1:deployed]")
 }
 
@@ -193,7 +235,8 @@ func TestAControllerThatMayNotWriteSecretsStillLetsAReleaseGo(t *testing.T) {
 
 	// As with no local engine: the controller's own writes to Secrets are those of a user with no rights.
 	start(spy(r, func(request *http.Request) {
-		if request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/secrets/") && request.Header.Get("Impersonate-User") == "" {
+		if request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/secrets/") &&
+			request.Header.Get("Impersonate-User") == "" {
 			request.Header.Set("Impersonate-User", "nobody")
 		}
 	}))
@@ -205,5 +248,9 @@ func TestAControllerThatMayNotWriteSecretsStillLetsAReleaseGo(t *testing.T) {
 	r.AwaitEvent("paused", "It could not be marked as kept")
 	grant(r, "helmrun-runner")
 	r.AwaitGone("helm.toolkit.fluxcd.io/v2/HelmRelease/web")
-	r.Equal("the mark", r.Field("v1/Secret/sh.helm.release.v1.web.v1", "metadata", "labels", "helmrun.dev/kept"), "true")
+	r.Equal(
+		"the mark",
+		r.Field("v1/Secret/sh.helm.release.v1.web.v1", "metadata", "labels", "helmrun.dev/kept"),
+		"true",
+	)
 }

@@ -78,7 +78,11 @@ func TestOneReleaseNameInTwoStorageNamespacesIsRefused(t *testing.T) {
 	start(r)
 	r.Create("web")
 	r.AwaitRevision("web", 1)
-	r.Create("second", "{releaseName: web, storageNamespace: "+r.NewNamespace().Namespace+"}", "values: {message: second}")
+	r.Create(
+		"second",
+		"{releaseName: web, storageNamespace: "+r.NewNamespace().Namespace+"}",
+		"values: {message: second}",
+	)
 	r.Await("second", "Ready=False/InstallFailed", "ConfigMap $NS/web belongs to HelmRelease $NS/web")
 	r.Delete("second")
 	r.Equal("message", r.Message("web"), "hello")
@@ -105,7 +109,11 @@ func TestARollbackDeploysNoStrangersRecord(t *testing.T) {
 	staging := r.NewNamespace()
 	staging.CLI(toolbox.Helm3, "install", "web", "app", "--repo", r.Repo.URL)
 	start(r)
-	r.CreateWith("web", "annotations: {helmrun.dev/rollback: '1'}", "{suspend: true, storageNamespace: "+staging.Namespace+"}")
+	r.CreateWith(
+		"web",
+		"annotations: {helmrun.dev/rollback: '1'}",
+		"{suspend: true, storageNamespace: "+staging.Namespace+"}",
+	)
 	r.AwaitEvent("web", "has never been this HelmRelease's")
 	r.Equal("records", staging.Records("web"), "1:deployed")
 }

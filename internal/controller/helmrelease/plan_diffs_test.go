@@ -61,10 +61,20 @@ func logOf(r *rig, steps ...run.Step) string {
 func TestAPlanShowsTheHooksThatWillRun(t *testing.T) {
 	r := newRig(t)
 	version := func(version, sql string) {
-		publish(r, version, nil, templateOfConfigMap("constant", "", "a: b"),
+		publish(
+			r,
+			version,
+			nil,
+			templateOfConfigMap("constant", "", "a: b"),
 			templateOfConfigMap("migrate-{{ randAlpha 5 | lower }}", "pre-install,pre-upgrade", "sql: "+sql),
-			templateOfConfigMap("notify", "post-upgrade", "a: b"), templateOfConfigMap("undo", "pre-rollback", "sql: UNDO "+sql),
-			templateOfConfigMap("drop", "pre-delete", "a: b"))
+			templateOfConfigMap(
+				"notify",
+				"post-upgrade",
+				"a: b",
+			),
+			templateOfConfigMap("undo", "pre-rollback", "sql: UNDO "+sql),
+			templateOfConfigMap("drop", "pre-delete", "a: b"),
+		)
 	}
 	version("2.0.0", "ADD COLUMN")
 	r.Create("web")
@@ -145,10 +155,18 @@ func TestAnApprovalIsBoundToWhatTheDiffShows(t *testing.T) {
 
 func TestAPlanIsTheSameEachTimeAndADeployIsStillRandom(t *testing.T) {
 	r := newRig(t)
-	publish(r, "2.0.0", nil,
-		"{{ range keys .Values.m }}\n---\n"+templateOfConfigMap("of-{{ . }}", "", `v: "{{ get $.Values.m . }}"`)+"\n{{ end }}",
+	publish(
+		r,
+		"2.0.0",
+		nil,
+		"{{ range keys .Values.m }}\n---\n"+templateOfConfigMap(
+			"of-{{ . }}",
+			"",
+			`v: "{{ get $.Values.m . }}"`,
+		)+"\n{{ end }}",
 		templateOfConfigMap("order", "", `keys: {{ keys .Values.m | join " " }}`),
-		templateOfConfigMap("dice", "", `token: "t={{ randAlpha 20 }}", at: "{{ now.UnixNano }}"`))
+		templateOfConfigMap("dice", "", `token: "t={{ randAlpha 20 }}", at: "{{ now.UnixNano }}"`),
+	)
 	r.Create("web", "values: {m: {a: 1, b: 2, c: 3, d: 4}}")
 	deployPlanned(r, "install")
 	token, at := r.Field("v1/ConfigMap/dice", "data", "token"), r.Field("v1/ConfigMap/dice", "data", "at")
@@ -186,8 +204,14 @@ func TestAPlanOfNewObjectsHidesWhatCameFromASecret(t *testing.T) {
 		`sum: "{{ sha256sum .Values.password }}", login: "{{ htpasswd "a" .Values.password }}", ` +
 		`"{{ b64enc .Values.password | trimAll "=" | replace "+" "" }}": key`
 	own := l.marker("the chart's Secret")
-	publish(r, "2.0.0", nil, templateOfConfigMap("object", "", derived), templateOfConfigMap("hook", "pre-install", derived),
-		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {own: "`+own+`"} }`)
+	publish(
+		r,
+		"2.0.0",
+		nil,
+		templateOfConfigMap("object", "", derived),
+		templateOfConfigMap("hook", "pre-install", derived),
+		`{apiVersion: v1, kind: Secret, metadata: {name: own}, stringData: {own: "`+own+`"} }`,
+	)
 	r.Secret("values", map[string][]byte{"values.yaml": []byte("password: " + l.marker("a value"))})
 	r.Create("web", "valuesFrom: [{kind: Secret, name: values}]")
 	planned(r, "install")
@@ -205,8 +229,18 @@ func TestAPlanOfNewObjectsHidesWhatCameFromASecret(t *testing.T) {
 func TestALargePlanStillShowsItsHook(t *testing.T) {
 	r := newRig(t)
 	large := `text: {{ repeat 30000 "a line of text\n" | quote }}`
-	publish(r, "2.0.0", nil,
-		templateOfConfigMap("a", "", large), templateOfConfigMap("b", "", large), templateOfConfigMap("z", "pre-install", "sql: DROP"))
+	publish(
+		r,
+		"2.0.0",
+		nil,
+		templateOfConfigMap(
+			"a",
+			"",
+			large,
+		),
+		templateOfConfigMap("b", "", large),
+		templateOfConfigMap("z", "pre-install", "sql: DROP"),
+	)
 	r.Create("web")
 	planned(r, "install")
 	diff := planOf(r).Spec.Change.Diff

@@ -70,7 +70,12 @@ func (g *gatedRun) plan(needsApproval bool) string {
 }
 
 func (g *gatedRun) approval(timeout time.Duration) string {
-	return g.do(run.Step{Name: "approval", Run: (&approve.Approval{ReleaseRef: g.subject, Plan: g.results["plan"], Timeout: timeout}).Run})
+	return g.do(
+		run.Step{
+			Name: "approval",
+			Run:  (&approve.Approval{ReleaseRef: g.subject, Plan: g.results["plan"], Timeout: timeout}).Run,
+		},
+	)
 }
 
 func (g *gatedRun) apply() string {
@@ -120,7 +125,10 @@ func says(r *rig, got, want string) {
 
 func setMessage(r *rig, message string) {
 	r.T.Helper()
-	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {values.yaml: 'message: " + message + "'}}")
+	r.Apply(
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {values.yaml: 'message: " + message +
+			"'}}",
+	)
 }
 
 const fromSettings = "valuesFrom: [{kind: ConfigMap, name: settings}]"
@@ -129,7 +137,11 @@ func TestAPlanIsAppliedOnceAndOnlyIfApproved(t *testing.T) {
 	r := newRig(t)
 	r.Create("web")
 	first := planned(r, "first")
-	r.Equal("results", []string{first.results["changed"], first.results["action"], first.results["chart-version"]}, "[true install 1.0.0]")
+	r.Equal(
+		"results",
+		[]string{first.results["changed"], first.results["action"], first.results["chart-version"]},
+		"[true install 1.0.0]",
+	)
 	says(r, first.approval(time.Millisecond), "nobody decided")
 	says(r, first.apply(), "has not been approved")
 	decideOnPlan(r, v1alpha1.PlanRejected)
@@ -191,8 +203,14 @@ func TestAChartThatIsPublishedAnewIsNotApplied(t *testing.T) {
 	r := newRig(t)
 	r.CreateWith("web", "annotations: {helmrun.dev/source-revision: 1.0.0}")
 	g := approved(r, "gated")
-	other := testserver.NewHelmRepository(t, testserver.Options{}, r.App("1.0.0", map[string]string{"templates/NOTES.txt": "other"}))
-	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + other.URL + `"}}`)
+	other := testserver.NewHelmRepository(
+		t,
+		testserver.Options{},
+		r.App("1.0.0", map[string]string{"templates/NOTES.txt": "other"}),
+	)
+	r.Apply(
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + other.URL + `"}}`,
+	)
 	says(r, g.apply(), "the content of chart app@1.0.0 has changed")
 	r.Equal("records", r.Records("web"), "")
 }
@@ -241,7 +259,8 @@ func TestAPlanPassesOnNoRevisionThatArgoWouldEvaluate(t *testing.T) {
 	const tag = "v{{=1+1}}"
 	for name, test := range map[string]struct{ ref, metadata string }{
 		"in the source's tag": {ref: `{tag: "` + tag + `"}`},
-		"in the annotation":   {ref: `{tag: "` + tag + `"}`, metadata: `annotations: {helmrun.dev/source-revision: "` + tag + `"}`},
+		"in the annotation": {ref: `{tag: "` + tag + `"}`,
+			metadata: `annotations: {helmrun.dev/source-revision: "` + tag + `"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -249,8 +268,13 @@ func TestAPlanPassesOnNoRevisionThatArgoWouldEvaluate(t *testing.T) {
 			repo := repos.Init("shop")
 			repo.Commit(r.App("1.0.0").In("app"))
 			repo.Git("tag", tag)
-			r.Apply(fmt.Sprintf(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: charts}, spec: {interval: 10m, url: "%s/shop", ref: %s}}`,
-				testserver.GitHTTP(t, repos, testserver.GitOptions{}), test.ref))
+			r.Apply(
+				fmt.Sprintf(
+					`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: charts}, spec: {interval: 10m, url: "%s/shop", ref: %s}}`,
+					testserver.GitHTTP(t, repos, testserver.GitOptions{}),
+					test.ref,
+				),
+			)
 			r.CreateWith("web", test.metadata, "chart: {spec: {sourceRef: {kind: GitRepository}}}")
 			g := approved(r, "first")
 			r.Equal("source-revision", g.results["source-revision"], "")
@@ -294,8 +318,13 @@ func TestTheAPIServerKeepsAPlanAsItWasApproved(t *testing.T) {
 	r := newRig(t)
 	r.Create("web")
 	r.Equal("problem", approved(r, "first").apply(), "")
-	for _, patch := range []string{`{"change": {"archiveDigest": "other"}}`, `{"needsApproval": false}`, `{"usedBy": null}`} {
-		err := r.Client.Patch(t.Context(), r.Object("helmrun.dev/v1alpha1/ReleasePlan/web"), client.RawPatch(types.MergePatchType, []byte(`{"spec": `+patch+`}`)))
+	for _, patch := range []string{`{"change": {"archiveDigest": "other"}}`, `{"needsApproval": false}`,
+		`{"usedBy": null}`} {
+		err := r.Client.Patch(
+			t.Context(),
+			r.Object("helmrun.dev/v1alpha1/ReleasePlan/web"),
+			client.RawPatch(types.MergePatchType, []byte(`{"spec": `+patch+`}`)),
+		)
 		if !apierrors.IsInvalid(err) {
 			t.Errorf("%s: got %v, want a refusal", patch, err)
 		}

@@ -29,8 +29,13 @@ func TestTwoHundredReleasesShareEachIndexRequest(t *testing.T) {
 			next.ServeHTTP(w, req)
 		})
 	}}, r.App("1.0.0"))
-	r.Apply(fmt.Sprintf("{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: %s, url: %q}}",
-		interval, repo.URL))
+	r.Apply(
+		fmt.Sprintf(
+			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: %s, url: %q}}",
+			interval,
+			repo.URL,
+		),
+	)
 	// Each has a range of its own. Most wait for a dependency: they are polled for like any other, and cost no install.
 	for i := range releases {
 		spec := []string{fmt.Sprintf("chart: {spec: {version: '<%d.0.0'}}", i+2)}

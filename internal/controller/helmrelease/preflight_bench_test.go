@@ -59,18 +59,30 @@ func hundredObjects(images int, everywhere bool) string {
 		if i < images {
 			image = "'app:{{ .Values.message }}'"
 		}
-		objects = append(objects,
-			strings.Replace(releasetest.Deployment(name, "ports: [{containerPort: 80}],"), "image: app", "image: "+image, 1),
+		objects = append(
+			objects,
+			strings.Replace(
+				releasetest.Deployment(name, "ports: [{containerPort: 80}],"),
+				"image: app",
+				"image: "+image,
+				1,
+			),
 			"{apiVersion: v1, kind: Service, metadata: {name: "+name+"}, spec: {selector: {app: "+name+"}, ports: [{port: 80}]}}",
 			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: "+name+"}}",
 			"{apiVersion: v1, kind: Secret, metadata: {name: "+name+"}, stringData: {password: open-sesame}}",
-			configMap(name, "data: {level: info},"))
+			configMap(name, "data: {level: info},"),
+		)
 	}
 	// The chart has one ConfigMap of its own.
 	objects = objects[:len(objects)-1]
 	for i, object := range objects {
 		if everywhere {
-			objects[i] = strings.Replace(object, "metadata: {", "metadata: {labels: {version: '{{ .Values.message }}'}, ", 1)
+			objects[i] = strings.Replace(
+				object,
+				"metadata: {",
+				"metadata: {labels: {version: '{{ .Values.message }}'}, ",
+				1,
+			)
 		}
 	}
 	return having(objects...)
@@ -89,7 +101,11 @@ func BenchmarkPreflight(b *testing.B) {
 			setPolicy(r, trustAll)
 			watch := &stopwatch{ended: make(chan time.Time, 1)}
 			startLogging(r, logr.New(watch))
-			r.Create("web", `healthCheckExprs: [{apiVersion: apps/v1, kind: Deployment, current: "true"}]`, load.objects)
+			r.Create(
+				"web",
+				`healthCheckExprs: [{apiVersion: apps/v1, kind: Deployment, current: "true"}]`,
+				load.objects,
+			)
 			<-watch.ended
 			r.AwaitRevision("web", 1)
 			watch.preflight = 0
@@ -108,7 +124,11 @@ func BenchmarkPreflight(b *testing.B) {
 			b.ReportMetric(float64(watch.preflight.Milliseconds())/float64(b.N), "preflight-ms")
 			b.ReportMetric(share, "percent")
 			if share > preflightTarget {
-				b.Errorf("the pre-flight takes %.1f%% of the upgrade, and the target is at most %d%%", share, preflightTarget)
+				b.Errorf(
+					"the pre-flight takes %.1f%% of the upgrade, and the target is at most %d%%",
+					share,
+					preflightTarget,
+				)
 			}
 		})
 	}

@@ -66,20 +66,24 @@ func TestWhatThePreflightFinds(t *testing.T) {
 		want    []string
 	}{
 		"a value of the wrong type": {
-			objects: []string{configMap("web", "data: {port: 80},")}, want: []string{"ConfigMap $NS/web: ", "cannot unmarshal number", "data"},
+			objects: []string{configMap("web", "data: {port: 80},")},
+			want:    []string{"ConfigMap $NS/web: ", "cannot unmarshal number", "data"},
 		},
 		"a kind that is not served": {
-			objects: []string{widget("v1", "")}, want: []string{"Widget $NS/w: the cluster does not serve the kind Widget"},
+			objects: []string{widget("v1", "")},
+			want:    []string{"Widget $NS/w: the cluster does not serve the kind Widget"},
 		},
 		"a version that is not served": {
 			objects: []string{strings.Replace(app(""), "apps/v1", "apps/v1beta2", 1)},
 			want:    []string{"serves this kind as apps/v1, and not as apps/v1beta2"},
 		},
 		"a missing namespace": {
-			objects: []string{configMap("a, namespace: $NS-none", "")}, want: []string{`namespaces "$NS-none" not found`, "Create the namespace"},
+			objects: []string{configMap("a, namespace: $NS-none", "")},
+			want:    []string{`namespaces "$NS-none" not found`, "Create the namespace"},
 		},
 		"an object with no name": {
-			objects: []string{job("generateName: once-", "a")}, want: []string{"Job $NS/once-, metadata.name: only a hook"},
+			objects: []string{job("generateName: once-", "a")},
+			want:    []string{"Job $NS/once-, metadata.name: only a hook"},
 		},
 		"a bad hook": {
 			objects: []string{asHook(job("name: migrate", `""`), "post-upgrade", "")},
@@ -92,7 +96,8 @@ func TestWhatThePreflightFinds(t *testing.T) {
 					return r.Client.Create(r.T.Context(), taboo, client.DryRunAll)
 				})
 			},
-			objects: []string{configMap("taboo", "")}, want: []string{"ConfigMap $NS/taboo: ", "the house rules forbid it"},
+			objects: []string{configMap("taboo", "")},
+			want:    []string{"ConfigMap $NS/taboo: ", "the house rules forbid it"},
 		},
 		"a webhook": {
 			prepare: func(r *rig) {
@@ -100,11 +105,13 @@ func TestWhatThePreflightFinds(t *testing.T) {
 					response.Allowed, response.Result = false, &metav1.Status{Message: "not today"}
 				})
 			},
-			objects: []string{app("")}, want: []string{"Deployment $NS/app: ", `"test.example.com" denied the request: not today`},
+			objects: []string{app("")},
+			want:    []string{"Deployment $NS/app: ", `"test.example.com" denied the request: not today`},
 		},
 		"a quota with no room": {
 			prepare: func(r *rig) { limit(r, "configmaps: 1", "configmaps: 1") },
-			objects: []string{configMap("a", "")}, want: []string{"1 problem", "ConfigMap $NS/a: ", "exceeded quota", "Raise the quota"},
+			objects: []string{configMap("a", "")},
+			want:    []string{"1 problem", "ConfigMap $NS/a: ", "exceeded quota", "Raise the quota"},
 		},
 		"a quota with room for only one": {
 			prepare: func(r *rig) { limit(r, "configmaps: 2", "configmaps: 1") },
@@ -113,8 +120,9 @@ func TestWhatThePreflightFinds(t *testing.T) {
 		},
 		"a quota with no room for the pods": {
 			prepare: func(r *rig) { limit(r, "requests.cpu: 1", "requests.cpu: 0") },
-			objects: []string{strings.Replace(app("resources: {requests: {cpu: 400m}},"), "selector:", "replicas: 3, selector:", 1)},
-			want:    []string{"spec.hard.requests.cpu", "needs 1200m more"},
+			objects: []string{strings.Replace(app("resources: {requests: {cpu: 400m}},"), "selector:",
+				"replicas: 3, selector:", 1)},
+			want: []string{"spec.hard.requests.cpu", "needs 1200m more"},
 		},
 		"a quota that demands requests": {
 			prepare: func(r *rig) { limit(r, "requests.cpu: 1", "requests.cpu: 0") },
@@ -124,14 +132,16 @@ func TestWhatThePreflightFinds(t *testing.T) {
 			prepare: func(r *rig) {
 				r.Apply("{apiVersion: v1, kind: LimitRange, metadata: {name: small}, spec: {limits: [{type: Container, max: {cpu: 1}}]}}")
 			},
-			objects: []string{app("resources: {limits: {cpu: 2}},")}, want: []string{"its pods would be refused", "maximum cpu usage"},
+			objects: []string{app("resources: {limits: {cpu: 2}},")},
+			want:    []string{"its pods would be refused", "maximum cpu usage"},
 		},
 		"the Pod Security level": {
 			prepare: func(r *rig) {
 				r.CLI(toolbox.Kubectl, "label", "namespace", r.Namespace, "pod-security.kubernetes.io/enforce=baseline")
 			},
 			objects: []string{app("securityContext: {privileged: true},")},
-			want:    []string{"Deployment $NS/app, spec.template: its pods would be refused", `violates PodSecurity "baseline`, "privileged"},
+			want: []string{"Deployment $NS/app, spec.template: its pods would be refused",
+				`violates PodSecurity "baseline`, "privileged"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -165,10 +175,23 @@ func binding(role, account string) string {
 func TestThePreflightFindsMissingPermissions(t *testing.T) {
 	r := newRig(t)
 	start(r, "--min-retry-delay=100ms", "--max-retry-delay=1s")
-	r.Create("web", noWait, actAs(r, `{apiGroups: [""], resources: [services], verbs: [get, create]},`), having(service("ports: [{port: 80}]")))
+	r.Create(
+		"web",
+		noWait,
+		actAs(r, `{apiGroups: [""], resources: [services], verbs: [get, create]},`),
+		having(service("ports: [{port: 80}]")),
+	)
 	r.AwaitRevision("web", 1)
 	r.Edit("web", having(releasetest.Deployment("app", "")))
-	r.Await("web", refusedByPreflight, "2 problems", "Deployment $NS/app: ", "permission to create it", "Service $NS/app: ", "permission to delete it")
+	r.Await(
+		"web",
+		refusedByPreflight,
+		"2 problems",
+		"Deployment $NS/app: ",
+		"permission to create it",
+		"Service $NS/app: ",
+		"permission to delete it",
+	)
 	// It is tried again with no edit.
 	actAs(r, `{apiGroups: ["", apps], resources: [services, deployments], verbs: ["*"]},`)
 	r.AwaitRevision("web", 2)
@@ -186,17 +209,20 @@ func TestThePreflightAsksForNothingThatTheReleaseMakesFirst(t *testing.T) {
 		},
 		"a CRD of the folder crds, with a new field": func(r *rig) []string {
 			defineWidgets(r, widgetsCRD("Namespaced", "", servedV1))
-			r.Repo.Add(r.App("1.0.1", map[string]string{"crds/widgets.yaml": "#\n" + widgetsCRD("Namespaced", sizeField, servedV1)}))
+			r.Repo.Add(r.App("1.0.1",
+				map[string]string{"crds/widgets.yaml": "#\n" + widgetsCRD("Namespaced", sizeField, servedV1)}))
 			return []string{"install: {crds: CreateReplace}", having(widget("v1", "size: 1"))}
 		},
 		"a namespace": func(*rig) []string {
-			return []string{having("{apiVersion: v1, kind: Namespace, metadata: {name: $NS-made}}", configMap("a, namespace: $NS-made", ""))}
+			return []string{having("{apiVersion: v1, kind: Namespace, metadata: {name: $NS-made}}",
+				configMap("a, namespace: $NS-made", ""))}
 		},
 		"the target namespace": func(*rig) []string {
 			return []string{"{targetNamespace: $NS-made, install: {createNamespace: true}}"}
 		},
 		"a Role": func(r *rig) []string {
-			return []string{actAs(r, fmt.Sprintf(rbac, "get, create, patch")), having(role("configmaps"), binding("made", "app"))}
+			return []string{actAs(r, fmt.Sprintf(rbac, "get, create, patch")),
+				having(role("configmaps"), binding("made", "app"))}
 		},
 		"its own permissions": func(r *rig) []string {
 			return []string{
@@ -240,11 +266,23 @@ func TestThePreflightFindsWhatMayNotBeDeleted(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	const accounts = `{apiGroups: [""], resources: [serviceaccounts], verbs: [get, create]},`
-	r.Create("web", noWait, actAs(r, accounts+`{apiGroups: [""], resources: [services], verbs: ["*"]},`), having(service("ports: [{port: 80}]")))
+	r.Create(
+		"web",
+		noWait,
+		actAs(r, accounts+`{apiGroups: [""], resources: [services], verbs: ["*"]},`),
+		having(service("ports: [{port: 80}]")),
+	)
 	r.AwaitRevision("web", 1)
 	actAs(r, accounts)
 	r.Edit("web", having(hook("ServiceAccount", "passing", "pre-upgrade", "hook-succeeded")))
-	r.Await("web", refusedByPreflight, "2 problems", "Service $NS/app: ", "get and delete", "ServiceAccount $NS/passing: ")
+	r.Await(
+		"web",
+		refusedByPreflight,
+		"2 problems",
+		"Service $NS/app: ",
+		"get and delete",
+		"ServiceAccount $NS/passing: ",
+	)
 }
 
 func TestThePreflightFindsThatNoRecordCanBeStored(t *testing.T) {
@@ -286,7 +324,8 @@ func TestThePreflightFollowsARepair(t *testing.T) {
 func TestThePreflightRefusesNothingThatWouldWork(t *testing.T) {
 	for name, change := range map[string]func(r *rig, port string){
 		"a node port that a renamed release frees": func(r *rig, port string) {
-			r.Edit("web", "releaseName: renamed", having(strings.Replace(service(port), "name: app", "name: renamed", 1)))
+			r.Edit("web", "releaseName: renamed",
+				having(strings.Replace(service(port), "name: app", "name: renamed", 1)))
 			r.Await("web", "Ready=True", "renamed.v1")
 		},
 		"a node port that a hook's last run frees": func(r *rig, port string) {
@@ -303,7 +342,8 @@ func TestThePreflightRefusesNothingThatWouldWork(t *testing.T) {
 			r.Edit("web", having(releasetest.Claim("data")))
 			r.AwaitBound("data")
 			r.AwaitRevision("web", 3)
-			r.Edit("web", having(strings.Replace(releasetest.Claim("data"), "accessModes:", "volumeName: null, accessModes:", 1)))
+			r.Edit("web",
+				having(strings.Replace(releasetest.Claim("data"), "accessModes:", "volumeName: null, accessModes:", 1)))
 			r.AwaitRevision("web", 4)
 		},
 		"an admission policy's parameter that a hook makes": func(r *rig, _ string) {
@@ -318,13 +358,16 @@ func TestThePreflightRefusesNothingThatWouldWork(t *testing.T) {
 				probe, err := manifest.Objects("#\n" + releasetest.Deployment("probe", ""))
 				r.Must(err)
 				probe[0].SetNamespace(r.Namespace)
-				if err := r.Client.Create(r.T.Context(), probe[0], client.DryRunAll); !apply.LacksPolicyParameters(err) {
+				if err := r.Client.Create(r.T.Context(), probe[0],
+					client.DryRunAll); !apply.LacksPolicyParameters(err) {
 					return fmt.Errorf("the policy is not in force: %w", err)
 				}
 				return nil
 			})
-			r.Edit("web", having(hook("ConfigMap", "rules", "pre-upgrade", ""), asHook(job("name: pause", "a"), "pre-upgrade", ""),
-				releasetest.Deployment("app", "")))
+			r.Edit("web",
+				having(hook("ConfigMap", "rules", "pre-upgrade", ""),
+					asHook(job("name: pause", "a"), "pre-upgrade", ""),
+					releasetest.Deployment("app", "")))
 			finishJob(r)
 			r.AwaitRevision("web", 3)
 		},
@@ -353,7 +396,11 @@ func TestThePolicyCanMakeThePreflightWarn(t *testing.T) {
 }
 
 func TestARollbackHasNoPreflight(t *testing.T) {
-	r := deployed(t, "install: {disableOpenAPIValidation: true}", having(service("selecter: {a: b}, ports: [{port: 80}]")))
+	r := deployed(
+		t,
+		"install: {disableOpenAPIValidation: true}",
+		having(service("selecter: {a: b}, ports: [{port: 80}]")),
+	)
 	r.Edit("web", having(service("ports: [{port: 81}]")))
 	r.AwaitRevision("web", 2)
 	annotate(r, "rollback", "1")
@@ -393,7 +440,12 @@ func TestRecreate(t *testing.T) {
 		claim := r.AwaitBound("data")
 		annotate(r, "recreate", "*")
 		r.Edit("web", having(strings.Replace(releasetest.Claim("data"), "ReadWriteOnce", "ReadWriteMany", 1)))
-		r.Await("web", refusedByPreflight, "bound to a volume", "helmrun.dev/allow-delete to PersistentVolumeClaim/data")
+		r.Await(
+			"web",
+			refusedByPreflight,
+			"bound to a volume",
+			"helmrun.dev/allow-delete to PersistentVolumeClaim/data",
+		)
 		r.Equal("the claim is intact", claim.Intact(), true)
 		annotate(r, "allow-delete", "PersistentVolumeClaim/data")
 		r.AwaitRevision("web", 2)

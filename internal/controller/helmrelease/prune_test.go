@@ -16,21 +16,41 @@ import (
 // runsArePruned writes PipelineRuns as Tekton leaves them. The end-to-end tests have Tekton itself.
 func runsArePruned(r *rig) {
 	bareCRD(r, "tekton.dev", "PipelineRun")
-	flags := []string{"--engines=tekton", "--watch-label-selector=!other", "--cleanup-interval=100ms", "--events-addr=http://127.0.0.1:1/"}
+	flags := []string{
+		"--engines=tekton",
+		"--watch-label-selector=!other",
+		"--cleanup-interval=100ms",
+		"--events-addr=http://127.0.0.1:1/",
+	}
 	stop := start(r, flags...)
 	r.Create("live")
 	live := releasetest.LastRun(r.Await("live", "LastRun=Unknown")).Name
 	r.AwaitObject("tekton.dev/v1/PipelineRun/" + live)
 	stop()
 	shard := r.Field("tekton.dev/v1/PipelineRun/"+live, "metadata", "labels", "helmrun.dev/shard")
-	r.Equal("a run's variables", r.Field("tekton.dev/v1/PipelineRun/"+live, "spec", "taskRunTemplate", "podTemplate", "env"),
-		fmt.Sprintf("[map[name:HELMRUN_RUN value:%s] map[name:HELMRUN_SHARD value:%s] map[name:HELMRUN_EVENTS_ADDR value:http://127.0.0.1:1/]]", live, shard))
+	r.Equal(
+		"a run's variables",
+		r.Field("tekton.dev/v1/PipelineRun/"+live, "spec", "taskRunTemplate", "podTemplate", "env"),
+		fmt.Sprintf(
+			"[map[name:HELMRUN_RUN value:%s] map[name:HELMRUN_SHARD value:%s] map[name:HELMRUN_EVENTS_ADDR value:http://127.0.0.1:1/]]",
+			live,
+			shard,
+		),
+	)
 
 	want := []string{live}
 	put := func(name, release string, shard any, outcome string, stays bool) {
-		r.Apply(fmt.Sprintf(`{apiVersion: tekton.dev/v1, kind: PipelineRun, spec: {params: [{name: helmrelease, value: $NS/%s}]},
+		r.Apply(
+			fmt.Sprintf(
+				`{apiVersion: tekton.dev/v1, kind: PipelineRun, spec: {params: [{name: helmrelease, value: $NS/%s}]},
   metadata: {name: %s, labels: {helmrun.dev/namespace: $NS, helmrun.dev/name: %[1]s, helmrun.dev/shard: "%[3]s"}},
-  status: {conditions: [{type: Succeeded, status: "%s", lastTransitionTime: "2020-01-01T00:00:00Z"}]}}`, release, name, shard, outcome))
+  status: {conditions: [{type: Succeeded, status: "%s", lastTransitionTime: "2020-01-01T00:00:00Z"}]}}`,
+				release,
+				name,
+				shard,
+				outcome,
+			),
+		)
 		if stays {
 			want = append(want, name)
 		}
@@ -53,7 +73,9 @@ func runsArePruned(r *rig) {
 	served := metricsAddress(r)
 	stop = start(r, append(flags, "--metrics-addr="+served)...)
 	check := func() error {
-		list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "tekton.dev/v1", Kind: "PipelineRunList"}}
+		list := &metav1.PartialObjectMetadataList{
+			TypeMeta: metav1.TypeMeta{APIVersion: "tekton.dev/v1", Kind: "PipelineRunList"},
+		}
 		r.Must(r.Client.List(r.T.Context(), list, client.InNamespace(r.Namespace)))
 		var left []string
 		for _, run := range list.Items {

@@ -151,8 +151,14 @@ func TestAReleaseRunShowsALiveRunAndItsRemediation(t *testing.T) {
 	start(r)
 	r.Create("web")
 	r.AwaitReleaseRun("web", 1, v1alpha1.RunSucceeded)
-	r.Edit("web", gated, "timeout: 8s", "values: {message: second}", "upgrade: {remediation: {remediateLastFailure: true}}",
-		"rollback: {disableWait: true}")
+	r.Edit(
+		"web",
+		gated,
+		"timeout: 8s",
+		"values: {message: second}",
+		"upgrade: {remediation: {remediateLastFailure: true}}",
+		"rollback: {disableWait: true}",
+	)
 	testenv.Eventually(t, releasetest.Patience, func() error {
 		live := r.AwaitReleaseRun("web", 2, v1alpha1.RunRunning)
 		if steps := fmt.Sprint(stepsOf(live)); steps != "[fetch render install...]" || live.Status.Diff == "" {

@@ -88,8 +88,11 @@ func TestDistantClustersAreAllServed(t *testing.T) {
 	const clusters = 15
 	for i := range clusters {
 		name := fmt.Sprint("far-", i)
-		r.Secret(name, map[string][]byte{"value": fmt.Appendf(nil,
-			"{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}", distant.URL)})
+		r.Secret(name, map[string][]byte{"value": fmt.Appendf(
+			nil,
+			"{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}",
+			distant.URL,
+		)})
 		r.Create(name, "kubeConfig: {secretRef: {name: "+name+"}}")
 	}
 	start(r, "--concurrent=1")

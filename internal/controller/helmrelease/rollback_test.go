@@ -25,7 +25,11 @@ func upgraded(r *rig, spec string, messages ...string) {
 func askToRollBack(r *rig, revision string) *helmv2.HelmRelease {
 	r.T.Helper()
 	r.Patch("web", fmt.Sprintf("metadata: {annotations: {%s: %q}}", names.RollbackAnnotation, revision))
-	return r.Until("web", "the end of the request", func(hr *helmv2.HelmRelease) bool { return hr.Annotations[names.RollbackAnnotation] == "" })
+	return r.Until(
+		"web",
+		"the end of the request",
+		func(hr *helmv2.HelmRelease) bool { return hr.Annotations[names.RollbackAnnotation] == "" },
+	)
 }
 
 func TestARollbackHolds(t *testing.T) {
@@ -33,14 +37,24 @@ func TestARollbackHolds(t *testing.T) {
 	stop := start(r)
 	upgraded(r, "", "first", "second")
 	hr := askToRollBack(r, "previous")
-	r.Expect(hr, "Stalled=True/Held", "revision 3, a rollback to revision 1 by run "+releasetest.LastRun(hr).Name, "helmrun resume web -n $NS")
+	r.Expect(
+		hr,
+		"Stalled=True/Held",
+		"revision 3, a rollback to revision 1 by run "+releasetest.LastRun(hr).Name,
+		"helmrun resume web -n $NS",
+	)
 	r.Expect(hr, "Ready=False/Held")
 	r.Equal("history", []any{hr.Status.History[0].Version, hr.Status.History[0].Action}, "[3 rollback]")
 
 	for name, disturb := range map[string]func(){
 		"an edit that changes nothing": func() { r.Edit("web", "{interval: 50ms, values: {message: second}}") },
 		"a reset":                      func() { r.Request("web", "reset") },
-		"a suspension":                 func() { r.Edit("web", "suspend: true"); r.AwaitObserved("web"); r.Edit("web", "suspend: false") },
+		"a suspension": func() {
+			r.Edit("web", "suspend: true")
+			r.AwaitObserved("web")
+			r.Edit("web",
+				"suspend: false")
+		},
 		"a restart that loses the status": func() {
 			stop()
 			hr := r.Get("web")
@@ -126,8 +140,15 @@ func TestARollbackNeedsNoSourceAndIgnoresASuspension(t *testing.T) {
 
 	r.Edit("web", "suspend: false")
 	r.Await("web", "Ready=False/Held", "Meanwhile", "HelmRepository $NS/charts")
-	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {url: "` + r.Repo.URL + `"}}`)
-	r.Until("web", "the source's return", func(hr *helmv2.HelmRelease) bool { return !r.Has(hr, "Ready=False", "Meanwhile") })
+	r.Apply(
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {url: "` +
+			r.Repo.URL + `"}}`,
+	)
+	r.Until(
+		"web",
+		"the source's return",
+		func(hr *helmv2.HelmRelease) bool { return !r.Has(hr, "Ready=False", "Meanwhile") },
+	)
 	r.Await("web", "Stalled=True/Held")
 	r.Equal("records", r.Records("web"), "1:superseded 2:superseded 3:deployed")
 }
@@ -156,7 +177,11 @@ func TestAFixOvertakesABrokenRollout(t *testing.T) {
 	r.Equal("records", r.Records("web"), "1:superseded 2:failed 3:deployed")
 	r.Equal("retries spent", hr.Status.UpgradeFailures, 0)
 	r.AwaitEvent("web", "Normal HealthCheckCanceled Helm upgrade was interrupted")
-	r.Equal("what only the broken revision had", []any{r.Object("v1/ConfigMap/extra") != nil, r.Object("v1/ConfigMap/web").GetLabels()["mistake"]}, "[false ]")
+	r.Equal(
+		"what only the broken revision had",
+		[]any{r.Object("v1/ConfigMap/extra") != nil, r.Object("v1/ConfigMap/web").GetLabels()["mistake"]},
+		"[false ]",
+	)
 }
 
 func TestAFixOvertakesABrokenInstall(t *testing.T) {
@@ -194,7 +219,11 @@ func TestNeitherAHookNorTheSameStateIsOvertaken(t *testing.T) {
 	asked := func() bool { return r.Object(lease).GetAnnotations()["helmrun.dev/overtaken-by"] != "" }
 	renewal := func() {
 		renewed := r.Field(lease, "spec", "renewTime")
-		r.Until("web", "a renewal of the lock", func(*helmv2.HelmRelease) bool { return r.Field(lease, "spec", "renewTime") != renewed })
+		r.Until(
+			"web",
+			"a renewal of the lock",
+			func(*helmv2.HelmRelease) bool { return r.Field(lease, "spec", "renewTime") != renewed },
+		)
 	}
 	r.Edit("web", "maxHistory: 9")
 	renewal()

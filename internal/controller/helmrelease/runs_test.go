@@ -93,7 +93,11 @@ func TestAnErrorThatChangesNothingBacksOff(t *testing.T) {
 	r.AwaitRevision("other", 1)
 	r.Delete("other")
 	hr = r.Get("web")
-	r.Equal("runs and counters", []any{releasetest.LastRun(hr).Attempt, hr.Status.Failures, hr.Status.InstallFailures}, "[1 1 0]")
+	r.Equal(
+		"runs and counters",
+		[]any{releasetest.LastRun(hr).Attempt, hr.Status.Failures, hr.Status.InstallFailures},
+		"[1 1 0]",
+	)
 
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: cause}}")
 	r.Request("web")
@@ -122,15 +126,26 @@ func TestAnOutageKeepsTheLastGoodChart(t *testing.T) {
 			}
 		})
 	}}, r.App("1.0.0"))
-	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 200ms, url: "` + repo.URL + `"}}`)
+	r.Apply(
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 200ms, url: "` + repo.URL + `"}}`,
+	)
 	r.Create("web")
 	r.AwaitRevision("web", 1)
 
 	down.Store(true)
-	r.Expect(r.Await("web", "SourceReady=False", repo.URL, "403"), "Ready=True", "The last poll of its source failed", "403")
+	r.Expect(
+		r.Await("web", "SourceReady=False", repo.URL, "403"),
+		"Ready=True",
+		"The last poll of its source failed",
+		"403",
+	)
 	r.AwaitEvent("web", "Warning SourceNotReady")
 	r.Edit("web", "values: {message: new}")
-	r.Equal("runs during the outage", releasetest.LastRun(r.Await("web", "Ready=False/SourceNotReady", "403")).Attempt, 1)
+	r.Equal(
+		"runs during the outage",
+		releasetest.LastRun(r.Await("web", "Ready=False/SourceNotReady", "403")).Attempt,
+		1,
+	)
 
 	down.Store(false)
 	r.ExpectPlain(r.AwaitRevision("web", 2))
@@ -216,8 +231,11 @@ func TestARunThatVanishedHasAnOutcome(t *testing.T) {
 func TestARunThatWasNeverMadeHasAnOutcome(t *testing.T) {
 	r := newRig(t)
 	r.Create("web")
-	r.PatchStatus("web", fmt.Sprintf(`conditions: [{type: LastRun, status: Unknown, reason: Running, lastTransitionTime: %q,
-  message: "any words"}]`, time.Now().Format(time.RFC3339)))
+	r.PatchStatus(
+		"web",
+		fmt.Sprintf(`conditions: [{type: LastRun, status: Unknown, reason: Running, lastTransitionTime: %q,
+  message: "any words"}]`, time.Now().Format(time.RFC3339)),
+	)
 	start(r)
 	r.AwaitEvent("web", "Warning RunFailed The last run failed: it is gone")
 	r.AwaitRevision("web", 1)

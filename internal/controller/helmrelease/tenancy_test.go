@@ -36,7 +36,11 @@ func TestShardsAndNamespaces(t *testing.T) {
 	r.CreateWith("db", "labels: {shard: b}")
 	r.CreateWith("web", "labels: {shard: a}", "dependsOn: [{name: db}]")
 	r.Await("web", "Ready=False/DependencyNotReady", "is not ready")
-	r.Equal("what others' releases were given", []any{r.Get("db").Finalizers, outside.Get("elsewhere").Finalizers}, "[[] []]")
+	r.Equal(
+		"what others' releases were given",
+		[]any{r.Get("db").Finalizers, outside.Get("elsewhere").Finalizers},
+		"[[] []]",
+	)
 
 	start(r, "--watch-label-selector=shard=b")
 	r.AwaitRevision("web", 1)
@@ -51,7 +55,10 @@ func TestPolicy(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	other := r.NewNamespace()
-	other.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {url: "` + r.Repo.URL + `"}}`)
+	other.Apply(
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {url: "` +
+			r.Repo.URL + `"}}`,
+	)
 	r.Remove("v1/ConfigMap/helmrun-policy")
 	r.Create("web", "chart: {spec: {sourceRef: {namespace: "+other.Namespace+"}}}")
 	r.Await("web", "Ready=False/AccessDenied", "nothing runs", "ConfigMap $NS/helmrun-policy")
@@ -61,10 +68,14 @@ func TestPolicy(t *testing.T) {
 		{"allowCrossNamespaceRefs: false", "Stalled=True/AccessDenied", other.Namespace},
 		{"{}", "Stalled=True/AccessDenied", "whose editors could steer it"},
 		{"{" + trustAll + ", requireVerifiedCharts: true}", "Ready=False/VerificationError", "policy"},
-		{"{" + trustAll + ", namespaces: [{match: '*', engines: [tekton]}]}", "Stalled=True/AccessDenied", "does not allow engine local"},
-		{"{" + trustAll + ", namespaces: [{match: '*', pipelines: [gated]}]}", "Stalled=True/AccessDenied", "does not allow Pipeline helm-release"},
-		{"{" + trustAll + ", namespaces: [{match: '*', requiredPipeline: gated}]}", "Stalled=True/Unsupported", "local engine can't run Pipeline gated"},
-		{"{defaultServiceAccount: deployer, namespaces: [{match: other-*, engines: [tekton]}]}", "Ready=False/StateError", "system:serviceaccount:$NS:deployer"},
+		{"{" + trustAll + ", namespaces: [{match: '*', engines: [tekton]}]}", "Stalled=True/AccessDenied",
+			"does not allow engine local"},
+		{"{" + trustAll + ", namespaces: [{match: '*', pipelines: [gated]}]}", "Stalled=True/AccessDenied",
+			"does not allow Pipeline helm-release"},
+		{"{" + trustAll + ", namespaces: [{match: '*', requiredPipeline: gated}]}", "Stalled=True/Unsupported",
+			"local engine can't run Pipeline gated"},
+		{"{defaultServiceAccount: deployer, namespaces: [{match: other-*, engines: [tekton]}]}",
+			"Ready=False/StateError", "system:serviceaccount:$NS:deployer"},
 	} {
 		setPolicy(r, test.policy)
 		r.Await("web", test.condition, test.text)
@@ -76,7 +87,10 @@ func TestPolicy(t *testing.T) {
 	// With its account gone, a release can't be reached, and must not hold its HelmRelease back.
 	r.Remove("v1/ServiceAccount/deployer")
 	r.Delete("web")
-	r.AwaitEvent("web", "Warning UninstallSkipped Helm release $NS/web was left as it is, because ServiceAccount $NS/deployer is gone")
+	r.AwaitEvent(
+		"web",
+		"Warning UninstallSkipped Helm release $NS/web was left as it is, because ServiceAccount $NS/deployer is gone",
+	)
 	r.Equal("records", r.Records("web"), "1:deployed")
 }
 
@@ -149,8 +163,10 @@ func TestKubeconfigsThatAreRefused(t *testing.T) {
 			u.Exec = &clientcmdapi.ExecConfig{Command: canary}
 		}),
 			"Stalled=True/AccessDenied", "allowExec"},
-		{edited(func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) { u.TokenFile = canary }), "Stalled=True/AccessDenied", "credentials from a file"},
-		{edited(func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { c.CertificateAuthority = canary }), "Stalled=True/AccessDenied", "authority from a file"},
+		{edited(func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) { u.TokenFile = canary }),
+			"Stalled=True/AccessDenied", "credentials from a file"},
+		{edited(func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { c.CertificateAuthority = canary }),
+			"Stalled=True/AccessDenied", "authority from a file"},
 		{insecure, "Stalled=True/AccessDenied", "allowInsecureTLS"},
 	} {
 		r.Secret("remote", map[string][]byte{"config": append([]byte{}, test.kubeconfig...)})
@@ -170,10 +186,20 @@ func TestAClusterReachedWithAnAccountsToken(t *testing.T) {
 	start(r)
 	grant(r, "deployer")
 	var discovery struct{ Issuer string }
-	r.Must(json.Unmarshal([]byte(r.CLI(toolbox.Kubectl, "get", "--raw", "/.well-known/openid-configuration")), &discovery))
+	r.Must(
+		json.Unmarshal([]byte(r.CLI(toolbox.Kubectl, "get", "--raw", "/.well-known/openid-configuration")), &discovery),
+	)
 	configure := func(provider, account string) {
-		r.Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: remote}, data: {provider: %s, serviceAccountName: %q, address: %q, ca.crt: %q, audiences: %q}}",
-			provider, account, r.Config.Host, r.Config.CAData, discovery.Issuer))
+		r.Apply(
+			fmt.Sprintf(
+				"{apiVersion: v1, kind: ConfigMap, metadata: {name: remote}, data: {provider: %s, serviceAccountName: %q, address: %q, ca.crt: %q, audiences: %q}}",
+				provider,
+				account,
+				r.Config.Host,
+				r.Config.CAData,
+				discovery.Issuer,
+			),
+		)
 	}
 	configure("gcp", "deployer")
 	r.Create("web", "kubeConfig: {configMapRef: {name: remote}}")

@@ -56,7 +56,8 @@ func TestTenRunsAtOnceMakeOneRevision(t *testing.T) {
 		waited := sync.OnceFunc(waiters.Done)
 		runs.Go(func() {
 			problem := byHand(t.Context(), r, func(entry step.Entry) {
-				if strings.Contains(entry.Message, "run by-hand-") && strings.Contains(entry.Message, "holds the lock") {
+				if strings.Contains(entry.Message, "run by-hand-") &&
+					strings.Contains(entry.Message, "holds the lock") {
 					waited()
 				}
 			}, release(r, fmt.Sprint("by-hand-", i)))
@@ -138,12 +139,18 @@ func TestARunThatLosesItsLockWritesNoMore(t *testing.T) {
 	problem := make(chan string, 1)
 	go func() { problem <- byHand(t.Context(), r, quiet, release(r, "loser")) }()
 	r.AwaitObject("v1/ConfigMap/web")
-	r.Apply("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: helmrun.web}, spec: {holderIdentity: another}}")
+	r.Apply(
+		"{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: helmrun.web}, spec: {holderIdentity: another}}",
+	)
 	if got := <-problem; !strings.Contains(got, "lost the release's lock") {
 		t.Errorf("the run's problem is %q", got)
 	}
 	r.Equal("records", r.Records("web"), "1:pending-install")
-	r.Equal("the lock's holder", r.Field("coordination.k8s.io/v1/Lease/helmrun.web", "spec", "holderIdentity"), "another")
+	r.Equal(
+		"the lock's holder",
+		r.Field("coordination.k8s.io/v1/Lease/helmrun.web", "spec", "holderIdentity"),
+		"another",
+	)
 	r.Equal("retries spent", r.Get("web").Status.InstallFailures, 0)
 }
 
@@ -173,7 +180,17 @@ func TestALiveUpgradeByTheHelmCLIIsLeftToFinish(t *testing.T) {
 	start(r)
 	upgraded(r, "", "first")
 	const hook = "apiVersion: v1\nkind: Pod\nmetadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}\nspec: {containers: [{name: a, image: a}]}"
-	helm := exec.CommandContext(t.Context(), testenv.Program(t, toolbox.Helm3), "upgrade", "web", r.App("1.0.0").Dir(t), "-n", r.Namespace, "--set-literal", "objects.hook="+hook)
+	helm := exec.CommandContext(
+		t.Context(),
+		testenv.Program(t, toolbox.Helm3),
+		"upgrade",
+		"web",
+		r.App("1.0.0").Dir(t),
+		"-n",
+		r.Namespace,
+		"--set-literal",
+		"objects.hook="+hook,
+	)
 	helm.Env = append(os.Environ(), "KUBECONFIG="+r.Kubeconfig, "HOME="+t.TempDir())
 	r.Must(helm.Start())
 	r.AwaitObject("v1/Pod/hook")
@@ -192,7 +209,10 @@ func TestADependentWaitsForAChangeThatItsDependencyShares(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	shared := func(message string) {
-		r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {values.yaml: 'message: " + message + "'}}")
+		r.Apply(
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {values.yaml: 'message: " + message +
+				"'}}",
+		)
 	}
 	shared("first")
 	const uses = "valuesFrom: [{kind: ConfigMap, name: shared}]"
@@ -232,7 +252,11 @@ func TestAFailedTakeoverOfAnotherChartIsRolledBackAndLeft(t *testing.T) {
 	theirs := r.App("1.0.0")
 	theirs.Name = "theirs"
 	r.CLI(toolbox.Helm3, "install", "web", theirs.Dir(t))
-	r.Create("web", whileBad, "{timeout: 1s, values: {message: bad}, rollback: {timeout: 1m}, upgrade: {remediation: {remediateLastFailure: true}}}")
+	r.Create(
+		"web",
+		whileBad,
+		"{timeout: 1s, values: {message: bad}, rollback: {timeout: 1m}, upgrade: {remediation: {remediateLastFailure: true}}}",
+	)
 	r.Await("web", "Stalled=True/RetriesExceeded")
 	r.Equal("runs", r.Runs("web"), 1)
 	r.Equal("records", r.Records("web"), "1:superseded 2:failed 3:deployed")

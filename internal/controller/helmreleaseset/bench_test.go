@@ -61,7 +61,10 @@ func ok(err error) { must(0, err) }
 func bigSet(waves int) *v1alpha1.HelmReleaseSet {
 	targets := make([]string, waves)
 	for i := range targets {
-		targets[i] = fmt.Sprintf("{name: w%d, clusterSelector: {matchLabels: {wave: w%[1]d}}, maxUnavailable: 25%%, overrides: {values: {wave: %[1]d}}}", i)
+		targets[i] = fmt.Sprintf(
+			"{name: w%d, clusterSelector: {matchLabels: {wave: w%[1]d}}, maxUnavailable: 25%%, overrides: {values: {wave: %[1]d}}}",
+			i,
+		)
 	}
 	set := &v1alpha1.HelmReleaseSet{}
 	ok(yaml.Unmarshal([]byte(setYAML(fromRepository+", values: {replicas: 2}", targets...)), set))
@@ -71,14 +74,27 @@ func bigSet(waves int) *v1alpha1.HelmReleaseSet {
 
 func bigCluster(i, waves int) metav1.ObjectMeta {
 	name := fmt.Sprintf("c%04d", i)
-	return metav1.ObjectMeta{Name: name, Labels: map[string]string{v1alpha1.ClusterLabel: name, "wave": fmt.Sprint("w", i%waves)}}
+	return metav1.ObjectMeta{
+		Name:   name,
+		Labels: map[string]string{v1alpha1.ClusterLabel: name, "wave": fmt.Sprint("w", i%waves)},
+	}
 }
 
 // succeed writes the status that a run and the monitor would.
 func succeed(hr *helmv2.HelmRelease) {
-	hr.Status.History = helmv2.Snapshots{{Version: 1, ChartVersion: pin(*hr), FirstDeployed: hr.CreationTimestamp, LastDeployed: hr.CreationTimestamp}}
+	hr.Status.History = helmv2.Snapshots{
+		{Version: 1, ChartVersion: pin(*hr), FirstDeployed: hr.CreationTimestamp, LastDeployed: hr.CreationTimestamp},
+	}
 	hr.Status.LastHandledReconcileAt = hr.Annotations[fluxmeta.ReconcileRequestAnnotation]
-	meta.SetStatusCondition(&hr.Status.Conditions, metav1.Condition{Type: fluxmeta.ReadyCondition, Status: metav1.ConditionTrue, Reason: "Succeeded", ObservedGeneration: hr.Generation})
+	meta.SetStatusCondition(
+		&hr.Status.Conditions,
+		metav1.Condition{
+			Type:               fluxmeta.ReadyCondition,
+			Status:             metav1.ConditionTrue,
+			Reason:             "Succeeded",
+			ObservedGeneration: hr.Generation,
+		},
+	)
 	status.SetHealth(hr, status.Health{Phase: status.HealthRunning, Message: "Revision 1: 4 of 4 objects are ready"})
 }
 
@@ -91,13 +107,19 @@ func (allReady) ObjectCounts(*helmv2.HelmRelease) (v1alpha1.ObjectCounts, bool) 
 	return v1alpha1.ObjectCounts{Total: 4, Ready: 4}, true
 }
 
-// BenchmarkSetPlan times all that the reconcilers compute when a new version meets 1,000 settled clusters, with nothing compiled yet.
+// BenchmarkSetPlan times all that the reconcilers compute when a new version meets 1,000 settled clusters, with nothing
+// compiled yet.
 func BenchmarkSetPlan(b *testing.B) {
 	const clusters = 1000
 	for _, waves := range []int{4, clusters} {
 		b.Run(fmt.Sprintf("%d clusters in %d targets", clusters, waves), func(b *testing.B) {
 			set, secrets := bigSet(waves), make([]metav1.PartialObjectMetadata, clusters)
-			set.UID, set.Status.Poll = "uid", v1alpha1.Poll{Chart: "app", Version: "1.0.0", Pin: "1.0.0", Query: releaseset.Query(set)}
+			set.UID, set.Status.Poll = "uid", v1alpha1.Poll{
+				Chart:   "app",
+				Version: "1.0.0",
+				Pin:     "1.0.0",
+				Query:   releaseset.Query(set),
+			}
 			for i := range secrets {
 				secrets[i].ObjectMeta = bigCluster(i, waves)
 			}
@@ -105,7 +127,9 @@ func BenchmarkSetPlan(b *testing.B) {
 			var releases []helmv2.HelmRelease
 			var members []releaseset.Member
 			for _, c := range releaseset.Clusters(secrets, nil) {
-				m, _, err := must(old.For(b.Context(), c.Labels["wave"], c)).Write(set, releaseset.Member{}, nil, time.Now())
+				m, _, err := must(
+					old.For(b.Context(), c.Labels["wave"], c),
+				).Write(set, releaseset.Member{}, nil, time.Now())
 				ok(err)
 				m.Child.Generation = 1
 				m.Record.Observe(m.Child)
@@ -121,12 +145,27 @@ func BenchmarkSetPlan(b *testing.B) {
 				observed := must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases))
 				ok(observed.Check(b.Context(), latest))
 				plan := rollout.Next(rollout.Input{
-					Revision: latest.ID(), Now: time.Now(), Waves: observed.ForPlanner(b.Context(), set, map[string]*releaseset.Revision{old.ID(): old}, allReady{}),
+					Revision: latest.ID(),
+					Now:      time.Now(),
+					Waves: observed.ForPlanner(
+						b.Context(),
+						set,
+						map[string]*releaseset.Revision{old.ID(): old},
+						allReady{},
+					),
 				})
 				releaseset.StorePendingMoves(set, plan.Moves)
 				set.Status.Revision, set.Status.Waves = latest.ID(), plan.Waves
-				releaseset.Summarize(set, must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases)), allReady{})
-				if want := max(1, clusters/waves/4); len(plan.Moves) != want || set.Status.Clusters[v1alpha1.ClusterOutdated] != clusters {
+				releaseset.Summarize(
+					set,
+					must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases)),
+					allReady{},
+				)
+				if want := max(
+					1,
+					clusters/waves/4,
+				); len(plan.Moves) != want ||
+					set.Status.Clusters[v1alpha1.ClusterOutdated] != clusters {
 					b.Fatalf("%d moves, not %d, for %v", len(plan.Moves), want, set.Status.Clusters)
 				}
 			}
@@ -138,7 +177,8 @@ func BenchmarkSetPlan(b *testing.B) {
 	}
 }
 
-// BenchmarkSetWrites counts the requests other than reads that a set's reconcilers send to a real API server, in a first
+// BenchmarkSetWrites counts the requests other than reads that a set's reconcilers send to a real API server, in a
+// first
 // install and in an upgrade. No Helm runs: another client, which is not counted, marks each HelmRelease as Ready.
 func BenchmarkSetWrites(b *testing.B) {
 	perChild := map[int]float64{}
@@ -148,7 +188,11 @@ func BenchmarkSetWrites(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(install), "install-writes")
 			b.ReportMetric(float64(upgrade), "upgrade-writes")
-			if perChild[children] = float64(max(install, upgrade)) / float64(children); perChild[children] > writesPerChild {
+			if perChild[children] = float64(
+				max(install, upgrade),
+			) / float64(
+				children,
+			); perChild[children] > writesPerChild {
 				b.Errorf("%.2f writes for each child, and the target is at most %d", perChild[children], writesPerChild)
 			}
 		})
@@ -197,7 +241,11 @@ func countWrites(b *testing.B, children int) (install, upgrade int64) {
 	await := func(version string) int64 {
 		testenv.Eventually(b, 2*releasetest.Patience, func() error {
 			ok(user.Get(b.Context(), client.ObjectKeyFromObject(set), set))
-			if ready := releaseset.Condition(set, v1alpha1.ReadyCondition); ready.Status != metav1.ConditionTrue || !strings.Contains(ready.Message, fmt.Sprint(children, " clusters are ready on version ", version)) {
+			if ready := releaseset.Condition(
+				set,
+				v1alpha1.ReadyCondition,
+			); ready.Status != metav1.ConditionTrue ||
+				!strings.Contains(ready.Message, fmt.Sprint(children, " clusters are ready on version ", version)) {
 				return fmt.Errorf("%+v", ready)
 			}
 			return nil
@@ -207,24 +255,48 @@ func countWrites(b *testing.B, children int) (install, upgrade int64) {
 	ok(user.Create(b.Context(), set))
 	install = await("1.0.0")
 	repo.Add(testserver.Chart{Name: "app", Version: "1.1.0"})
-	ok(user.Patch(b.Context(), set, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "now"}}}`))))
+	ok(
+		user.Patch(
+			b.Context(),
+			set,
+			client.RawPatch(
+				types.MergePatchType,
+				[]byte(`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "now"}}}`),
+			),
+		),
+	)
 	return install, await("1.1.0")
 }
 
 func startSets(b *testing.B, home *kube.Cluster, user client.Client, namespace string) {
 	mgr := must(manager.New(home.Config, manager.Options{
-		Scheme: home.Client.Scheme(), Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"},
-		Cache: cache.Options{DefaultNamespaces: map[string]cache.Config{namespace: {}}, DefaultTransform: cache.TransformStripManagedFields()},
+		Scheme:  home.Client.Scheme(),
+		Logger:  logr.Discard(),
+		Metrics: metricsserver.Options{BindAddress: "0"},
+		Cache: cache.Options{
+			DefaultNamespaces: map[string]cache.Config{namespace: {}},
+			DefaultTransform:  cache.TransformStripManagedFields(),
+		},
 	}))
 	c := &helmreleaseset.Controller{
-		Home: home, Log: logr.Discard(), Namespace: namespace, WatchNamespace: namespace, Selector: labels.Everything(), Engines: []string{"local"},
-		Monitor: allReady{}, Post: func(...*corev1.Event) {},
+		Home:           home,
+		Log:            logr.Discard(),
+		Namespace:      namespace,
+		WatchNamespace: namespace,
+		Selector:       labels.Everything(),
+		Engines:        []string{"local"},
+		Monitor:        allReady{},
+		Post:           func(...*corev1.Event) {},
 	}
 	c.Poller = source.NewPoller(home.Client, func(key types.NamespacedName) { c.Wake(key) })
 	ok(mgr.Add(c.Poller))
 	ok(c.AddTo(mgr))
-	ok(builder.ControllerManagedBy(mgr).For(&helmv2.HelmRelease{}).WithOptions(controller.Options{MaxConcurrentReconciles: 8, SkipNameValidation: new(true)}).
-		Complete(reconcile.AsReconciler(mgr.GetClient(), standIn{user})))
+	ok(
+		builder.ControllerManagedBy(mgr).
+			For(&helmv2.HelmRelease{}).
+			WithOptions(controller.Options{MaxConcurrentReconciles: 8, SkipNameValidation: new(true)}).
+			Complete(reconcile.AsReconciler(mgr.GetClient(), standIn{user})),
+	)
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- mgr.Start(ctx) }()

@@ -23,7 +23,14 @@ func TestEditsArePutBackAndShardsPassOn(t *testing.T) {
 	r.start("--watch-label-selector=team=a")
 	r.start("--watch-label-selector=team=b")
 	r.join("canary")
-	r.Apply(strings.Replace(setYAML(fromRepository, wave("canary")), "name: web", "name: web, labels: {team: a, other: x, sharding.fluxcd.io/key: one}", 1))
+	r.Apply(
+		strings.Replace(
+			setYAML(fromRepository, wave("canary")),
+			"name: web",
+			"name: web, labels: {team: a, other: x, sharding.fluxcd.io/key: one}",
+			1,
+		),
+	)
 	r.await("Ready=True")
 	labels := func() string {
 		return r.children(func(hr helmv2.HelmRelease) string {
@@ -63,12 +70,20 @@ func TestClustersLeave(t *testing.T) {
 	before := r.Get("web-replaced").UID
 	r.Remove("v1/Secret/replaced")
 	r.cluster("replaced", "labels: {}")
-	r.eventually("a cluster that is leaving", func() string { return fmt.Sprint(r.set().Status.Clusters) }, "Removing:1")
+	r.eventually(
+		"a cluster that is leaving",
+		func() string { return fmt.Sprint(r.set().Status.Clusters) },
+		"Removing:1",
+	)
 	r.join("replaced")
 
 	const secret = "s3cr3t-that-is-no-kubeconfig"
-	r.Apply("{apiVersion: v1, kind: Secret, metadata: {name: broken, labels: {helmrun.dev/cluster: broken, wave: broken}}, stringData: {value: " + secret + "}}")
-	status, err := yaml.Marshal(r.await("Ready=False/ClusterUnreachable", "cluster broken", "does not hold a kubeconfig").Status)
+	r.Apply(
+		"{apiVersion: v1, kind: Secret, metadata: {name: broken, labels: {helmrun.dev/cluster: broken, wave: broken}}, stringData: {value: " + secret + "}}",
+	)
+	status, err := yaml.Marshal(
+		r.await("Ready=False/ClusterUnreachable", "cluster broken", "does not hold a kubeconfig").Status,
+	)
 	r.Must(err)
 
 	r.CLI(toolbox.Kubectl, "label", "secret", "plain", "wave-")
@@ -79,10 +94,19 @@ func TestClustersLeave(t *testing.T) {
 	r.AwaitGone(child + "web-renamed")
 	r.Equal("the HelmRelease of a Secret that was replaced", r.Get("web-replaced").UID, before)
 	r.AwaitGone(child + "web-lost")
-	r.patchSet("{spec: {keepResources: true, targets: [{name: out, exclude: true, clusterSelector: {matchLabels: {helmrun.dev/cluster: kept}}}, " + strings.Join(targets, ", ") + "]}}")
+	r.patchSet(
+		"{spec: {keepResources: true, targets: [{name: out, exclude: true, clusterSelector: {matchLabels: {helmrun.dev/cluster: kept}}}, " + strings.Join(
+			targets,
+			", ",
+		) + "]}}",
+	)
 	r.AwaitGone(child + "web-kept")
 	r.patchSet("{spec: {keepResources: false, abandonAfter: 1s}}")
-	r.Until("web-broken", "the annotation to go", func(hr *helmv2.HelmRelease) bool { return hr.Annotations["helmrun.dev/keep-resources"] == "" })
+	r.Until(
+		"web-broken",
+		"the annotation to go",
+		func(hr *helmv2.HelmRelease) bool { return hr.Annotations["helmrun.dev/keep-resources"] == "" },
+	)
 	r.Remove(theSet)
 	r.AwaitGone(theSet)
 
@@ -130,7 +154,11 @@ func TestOrphansAreLeftAndAdoptedAgain(t *testing.T) {
 
 	r.Apply(setYAML(fromRepository, "{name: all, clusterSelector: {}}"))
 	set := r.await("Ready=True")
-	r.Equal("owned, with one record", []any{metav1.IsControlledBy(r.Get(name), set), r.Records("web")}, "[true 1:deployed]")
+	r.Equal(
+		"owned, with one record",
+		[]any{metav1.IsControlledBy(r.Get(name), set), r.Records("web")},
+		"[true 1:deployed]",
+	)
 }
 
 func TestAHelmRecordIsNoCluster(t *testing.T) {
@@ -146,9 +174,19 @@ func TestAHelmRecordIsNoCluster(t *testing.T) {
 func TestARefusedWriteIsReported(t *testing.T) {
 	r := newRig(t)
 	r.start()
-	r.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {count/helmreleases.helm.toolkit.fluxcd.io: '0'}}}")
-	r.CLI(toolbox.Kubectl, "patch", "quota", "none", "--subresource=status", "--type=merge", "-p",
-		`{"status": {"hard": {"count/helmreleases.helm.toolkit.fluxcd.io": "0"}, "used": {"count/helmreleases.helm.toolkit.fluxcd.io": "0"}}}`)
+	r.Apply(
+		"{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {count/helmreleases.helm.toolkit.fluxcd.io: '0'}}}",
+	)
+	r.CLI(
+		toolbox.Kubectl,
+		"patch",
+		"quota",
+		"none",
+		"--subresource=status",
+		"--type=merge",
+		"-p",
+		`{"status": {"hard": {"count/helmreleases.helm.toolkit.fluxcd.io": "0"}, "used": {"count/helmreleases.helm.toolkit.fluxcd.io": "0"}}}`,
+	)
 	r.Apply(setYAML(fromRepository, "{name: here, local: true}"))
 	r.await("Ready=False/WriteFailed", "HelmRelease web-local can't be written", "exceeded quota")
 	r.Remove("v1/ResourceQuota/none")

@@ -52,7 +52,14 @@ func runController(ctx context.Context, config *rest.Config, namespace string, f
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
 	options.AddFlags(fs)
 	if err := fs.Parse(append([]string{
-		"--namespace", namespace, "--watch-namespace", namespace, "--engines=local", "--health-addr=0", "--metrics-addr=0", "--health-poll=2s",
+		"--namespace",
+		namespace,
+		"--watch-namespace",
+		namespace,
+		"--engines=local",
+		"--health-addr=0",
+		"--metrics-addr=0",
+		"--health-poll=2s",
 	}, flags...)); err != nil {
 		return err
 	}
@@ -102,7 +109,14 @@ func (r rig) cluster(secret, metadata string) {
 	r.T.Helper()
 	kubeconfig, err := os.ReadFile(r.Kubeconfig)
 	r.Must(err)
-	r.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, %s}, stringData: {value: %q}}", secret, metadata, kubeconfig))
+	r.Apply(
+		fmt.Sprintf(
+			"{apiVersion: v1, kind: Secret, metadata: {name: %s, %s}, stringData: {value: %q}}",
+			secret,
+			metadata,
+			kubeconfig,
+		),
+	)
 }
 
 // join adds a cluster to the wave of its name. Since all are one server, each wave needs a release name of its own.
@@ -111,14 +125,21 @@ func (r rig) join(name string) {
 }
 
 func wave(name string, fields ...string) string {
-	return fmt.Sprintf("{name: %s, clusterSelector: {matchLabels: {wave: %[1]s}}, overrides: {releaseName: %[1]s}, %s}", name, strings.Join(fields, ", "))
+	return fmt.Sprintf(
+		"{name: %s, clusterSelector: {matchLabels: {wave: %[1]s}}, overrides: {releaseName: %[1]s}, %s}",
+		name,
+		strings.Join(fields, ", "),
+	)
 }
 
 const fromRepository = "chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}"
 
 func setYAML(template string, targets ...string) string {
 	return "{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: web}, spec: {template: {spec: {interval: 10m, " + template +
-		"}}, targets: [" + strings.Join(targets, ", ") + "]}}"
+		"}}, targets: [" + strings.Join(
+		targets,
+		", ",
+	) + "]}}"
 }
 
 func (r rig) set() *v1alpha1.HelmReleaseSet {
@@ -135,7 +156,8 @@ func (r rig) patchSet(patch string) {
 	r.Must(r.Client.Patch(r.T.Context(), r.set(), client.RawPatch(types.MergePatchType, data)))
 }
 
-// await waits for a condition of the set's present generation, given as Type=Status/Reason, whose message has the texts.
+// await waits for a condition of the set's present generation, given as Type=Status/Reason, whose message has the
+// texts.
 func (r rig) await(condition string, texts ...string) *v1alpha1.HelmReleaseSet {
 	r.T.Helper()
 	var set *v1alpha1.HelmReleaseSet
@@ -143,12 +165,23 @@ func (r rig) await(condition string, texts ...string) *v1alpha1.HelmReleaseSet {
 	testenv.Eventually(r.T, releasetest.Patience, func() error {
 		set = r.set()
 		found := meta.FindStatusCondition(set.Status.Conditions, conditionType)
-		if found != nil && found.ObservedGeneration == set.Generation && strings.HasPrefix(fmt.Sprintf("%s=%s/%s", found.Type, found.Status, found.Reason), condition) &&
-			!slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(found.Message, r.Expand(text)) }) {
+		if found != nil && found.ObservedGeneration == set.Generation &&
+			strings.HasPrefix(fmt.Sprintf("%s=%s/%s", found.Type, found.Status, found.Reason), condition) &&
+			!slices.ContainsFunc(
+				texts,
+				func(text string) bool { return !strings.Contains(found.Message, r.Expand(text)) },
+			) {
 			return nil
 		}
 		text, _ := yaml.Marshal(set.Status)
-		return fmt.Errorf("waiting for %s %q in generation %d:\n%s\n%s", condition, texts, set.Generation, text, r.events())
+		return fmt.Errorf(
+			"waiting for %s %q in generation %d:\n%s\n%s",
+			condition,
+			texts,
+			set.Generation,
+			text,
+			r.events(),
+		)
 	})
 	return set
 }
@@ -164,7 +197,14 @@ func (r rig) awaitComplete() string {
 func (r rig) events() string {
 	r.T.Helper()
 	var list corev1.EventList
-	r.Must(r.Client.List(r.T.Context(), &list, client.InNamespace(r.Namespace), client.MatchingFields{"involvedObject.kind": v1alpha1.HelmReleaseSetKind}))
+	r.Must(
+		r.Client.List(
+			r.T.Context(),
+			&list,
+			client.InNamespace(r.Namespace),
+			client.MatchingFields{"involvedObject.kind": v1alpha1.HelmReleaseSetKind},
+		),
+	)
 	var lines strings.Builder
 	for _, event := range list.Items {
 		fmt.Fprintln(&lines, event.Type, event.Reason, event.Message)
@@ -204,8 +244,13 @@ func (r rig) helmrun(code int, line string, texts ...string) string {
 	ctx, cancel := context.WithTimeout(r.T.Context(), releasetest.Patience)
 	defer cancel()
 	var out strings.Builder
-	got := cli.Run(ctx, append(strings.Fields(line), "--kubeconfig", r.Kubeconfig, "-n", r.Namespace), cli.Streams{In: strings.NewReader(""), Out: &out, Err: &out})
-	if got != code || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(out.String(), r.Expand(text)) }) {
+	got := cli.Run(
+		ctx,
+		append(strings.Fields(line), "--kubeconfig", r.Kubeconfig, "-n", r.Namespace),
+		cli.Streams{In: strings.NewReader(""), Out: &out, Err: &out},
+	)
+	if got != code ||
+		slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(out.String(), r.Expand(text)) }) {
 		r.T.Fatalf("helmrun %s: want exit code %d and %q, got %d:\n%s", line, code, texts, got, &out)
 	}
 	return out.String()

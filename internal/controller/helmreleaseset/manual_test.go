@@ -56,7 +56,9 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	// The controller is killed during the soak, which must outlast a busy machine's delays.
 	const soak = 20 * time.Second
 	sh := manual.Shell{
-		T: t, Dir: dir, Env: []string{"KUBECONFIG=" + r.Kubeconfig, "HOME=" + dir, "PATH=" + dir + ":" + os.Getenv("PATH")},
+		T:        t,
+		Dir:      dir,
+		Env:      []string{"KUBECONFIG=" + r.Kubeconfig, "HOME=" + dir, "PATH=" + dir + ":" + os.Getenv("PATH")},
 		StandIns: []string{"shop", r.Namespace, "https://charts.example.com", r.Repo.URL, "soak: 10m", "soak: 1s"},
 	}
 	publish := func(version string, further ...map[string]string) {
@@ -65,7 +67,13 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 		r.Repo.Add(chart)
 	}
 	versions := func() string {
-		return fmt.Sprint(rig{clusters["staging"]}.installed("web"), " ", rig{clusters["eu"]}.installed("web"), " ", rig{clusters["us"]}.installed("web"))
+		return fmt.Sprint(
+			rig{clusters["staging"]}.installed("web"),
+			" ",
+			rig{clusters["eu"]}.installed("web"),
+			" ",
+			rig{clusters["us"]}.installed("web"),
+		)
 	}
 
 	example, err := os.ReadFile(filepath.Join(testenv.Root(), "examples", "many-clusters", "web.yaml"))
@@ -83,11 +91,23 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	set := r.await("Ready=True", "3 of 3 clusters are ready on version 1.0.0")
 	r.Equal("objects", set.Status.Objects, "{3 3 0 0 0}")
 	for name, replicas := range map[string]int{"staging": 1, "eu": 3, "us": 3} {
-		r.eventually("values in "+name, func() string { return clusters[name].Field("v1/ConfigMap/web", "data", "values").(string) },
-			fmt.Sprintf(`{"host":"%s.example.com","limits":{"cpu":1,"memory":2},"message":"hello","replicas":%d}`, name, replicas))
+		r.eventually(
+			"values in "+name,
+			func() string { return clusters[name].Field("v1/ConfigMap/web", "data", "values").(string) },
+			fmt.Sprintf(
+				`{"host":"%s.example.com","limits":{"cpu":1,"memory":2},"message":"hello","replicas":%d}`,
+				name,
+				replicas,
+			),
+		)
 	}
 
-	publish("1.1.0", map[string]string{"templates/broken.yaml": "{apiVersion: v1, kind: Service, metadata: {name: broken}, spec: {ports: [{port: 0}]}}"})
+	publish(
+		"1.1.0",
+		map[string]string{
+			"templates/broken.yaml": "{apiVersion: v1, kind: Service, metadata: {name: broken}, spec: {ports: [{port: 0}]}}",
+		},
+	)
 	r.helmrun(1, "reconcile web --wait", "RolloutFailed", "Stopped in wave canary", "Cluster staging")
 	r.Await("web-staging", "Ready=False/PreflightFailed")
 	r.await("Ready=False/RolloutFailed")
@@ -110,23 +130,36 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 		return meta.FindStatusCondition(r.Get(child).Status.Conditions, status.HealthyCondition).LastTransitionTime.Time
 	}
 	deployed := func(child string) time.Time { return r.Get(child).Status.History.Latest().LastDeployed.Time }
-	if until.Sub(healthy("web-staging")) < soak || deployed("web-eu").Before(until.Time) || deployed("web-us").Before(healthy("web-eu")) {
-		t.Errorf("staging was healthy at %s and soaked until %s; eu was deployed at %s and healthy at %s; us was deployed at %s",
-			healthy("web-staging"), until, deployed("web-eu"), healthy("web-eu"), deployed("web-us"))
+	if until.Sub(healthy("web-staging")) < soak || deployed("web-eu").Before(until.Time) ||
+		deployed("web-us").Before(healthy("web-eu")) {
+		t.Errorf(
+			"staging was healthy at %s and soaked until %s; eu was deployed at %s and healthy at %s; us was deployed at %s",
+			healthy("web-staging"),
+			until,
+			deployed("web-eu"),
+			healthy("web-eu"),
+			deployed("web-us"),
+		)
 	}
 	for _, name := range []string{"eu", "us"} {
 		r.Equal("records in "+name+", which never had 1.1.0", clusters[name].Records("web"), "1:superseded 2:deployed")
 	}
 	for _, event := range []string{
-		"NewChartVersion Found chart web@1.1.0", "Warning WaveFailed Wave canary has failed on version 1.1.0", "WaveSucceeded Wave canary is ready on version 1.1.1",
-		"WaveStarted Wave prod, with 2 clusters, is getting version 1.1.1", "RolloutSucceeded Every wave is ready on version 1.1.1",
+		"NewChartVersion Found chart web@1.1.0", "Warning WaveFailed Wave canary has failed on version 1.1.0",
+		"WaveSucceeded Wave canary is ready on version 1.1.1",
+		"WaveStarted Wave prod, with 2 clusters, is getting version 1.1.1",
+		"RolloutSucceeded Every wave is ready on version 1.1.1",
 	} {
 		r.eventually("events", r.events, event)
 	}
 
 	sh.Run(blocks[4])
 	r.Equal("versions after the rollback", versions(), "1.0.0 1.0.0 1.0.0")
-	r.eventually("kubectl get", func() string { return strings.Join(strings.Fields(sh.Do("kubectl get hrset -n shop")), " ") }, "web 1.0.0 3 3 False Held")
+	r.eventually(
+		"kubectl get",
+		func() string { return strings.Join(strings.Fields(sh.Do("kubectl get hrset -n shop")), " ") },
+		"web 1.0.0 3 3 False Held",
+	)
 
 	sh.Run(blocks[5])
 	clusters["us"].AwaitRecords("web", "")

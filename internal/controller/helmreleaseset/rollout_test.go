@@ -36,7 +36,13 @@ func TestApprovalsJoinersAndHolds(t *testing.T) {
 	stop := r.start()
 	r.join("canary")
 	message := func(text string) {
-		r.Apply(setYAML(fromRepository+", values: {message: "+text+"}", wave("canary"), wave("prod", "requireApproval: true")))
+		r.Apply(
+			setYAML(
+				fromRepository+", values: {message: "+text+"}",
+				wave("canary"),
+				wave("prod", "requireApproval: true"),
+			),
+		)
 	}
 	message("first")
 	r.eventually("an empty wave's approval", r.events, "Wave prod awaits the approval")
@@ -69,7 +75,11 @@ func TestApprovalsJoinersAndHolds(t *testing.T) {
 	r.helmrun(0, "rollback web", "Rolled back", first)
 	r.Equal("the canary after a rollback", r.Message("canary"), "first")
 	stop()
-	r.Must(r.Client.Status().Patch(t.Context(), r.set(), client.RawPatch(types.JSONPatchType, []byte(`[{"op": "replace", "path": "/status", "value": {}}]`))))
+	r.Must(
+		r.Client.Status().
+			Patch(t.Context(), r.set(),
+				client.RawPatch(types.JSONPatchType, []byte(`[{"op": "replace", "path": "/status", "value": {}}]`))),
+	)
 	r.start()
 	r.await("Ready=False/Held", "2 of 2 clusters", first)
 	r.Equal("the canary's records", r.Records("canary"), "1:superseded 2:superseded 3:deployed")
@@ -79,8 +89,16 @@ func TestApprovalsJoinersAndHolds(t *testing.T) {
 
 	var detail sets.Detail
 	r.Must(json.Unmarshal([]byte(r.helmrun(0, "status web -o json")), &detail))
-	r.Equal("JSON", []any{detail.Revision, detail.Waves[1].Phase, detail.Waves[1].Clusters[0].State, detail.Waves[1].Clusters[0].Revision},
-		[]any{fourth, "AwaitingApproval", "Outdated", first})
+	r.Equal(
+		"JSON",
+		[]any{
+			detail.Revision,
+			detail.Waves[1].Phase,
+			detail.Waves[1].Clusters[0].State,
+			detail.Waves[1].Clusters[0].Revision,
+		},
+		[]any{fourth, "AwaitingApproval", "Outdated", first},
+	)
 	r.helmrun(0, "status", "web-canary", "SET", "1/2")
 
 	// Written by hand, a hold takes nothing past a gate.
@@ -128,8 +146,15 @@ func TestATypoInTheCanarysSelectorSkipsNoSoak(t *testing.T) {
 
 func TestResetRetriesOnlyTheFailedClusters(t *testing.T) {
 	r := newRig(t)
-	r.Repo.Add(r.App("1.1.0", map[string]string{"templates/gate.yaml": `{{ if and (eq .Release.Name "prod") (not (lookup "v1" "ConfigMap" .Release.Namespace "cure")) }}
-{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_Valid}}{{ end }}`}))
+	r.Repo.Add(
+		r.App(
+			"1.1.0",
+			map[string]string{
+				"templates/gate.yaml": `{{ if and (eq .Release.Name "prod") (not (lookup "v1" "ConfigMap" .Release.Namespace "cure")) }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_Valid}}{{ end }}`,
+			},
+		),
+	)
 	r.start()
 	r.join("canary")
 	r.join("prod")
@@ -149,7 +174,13 @@ func TestASoakStartsAgainAfterIllHealth(t *testing.T) {
 	r.start()
 	r.join("canary")
 	r.join("prod")
-	r.Apply(setYAML(fromRepository+`, healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.sick)"}]`, wave("canary", "soak: 1h"), wave("prod")))
+	r.Apply(
+		setYAML(
+			fromRepository+`, healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.sick)"}]`,
+			wave("canary", "soak: 1h"),
+			wave("prod"),
+		),
+	)
 	before := r.await("Ready=Unknown/Soaking").Status.Waves[0].SoakUntil
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: canary}, data: {sick: now}}")
 	set := r.await("Ready=False/RolloutFailed", "Cluster canary", "0 of 1 objects are ready")
@@ -161,12 +192,14 @@ func TestASoakStartsAgainAfterIllHealth(t *testing.T) {
 	r.Equal("HelmReleases", r.children(pin), "[web-canary=1.0.0]")
 }
 
-// A new pin makes no new generation, so here the first wave's old Ready would be the only thing to let a bad chart through.
+// A new pin makes no new generation, so here the first wave's old Ready would be the only thing to let a bad chart
+// through.
 func TestEverySourceIsPinned(t *testing.T) {
 	const source = "{apiVersion: source.toolkit.fluxcd.io/v1, metadata: {name: other}, kind: "
 	for name, arrange := range map[string]func(r rig) (template string, publish func(testserver.Chart)){
 		"HelmChart": func(r rig) (string, func(testserver.Chart)) {
-			r.Apply(source + "HelmChart, spec: {interval: 1h, chart: app, sourceRef: {kind: HelmRepository, name: charts}}}")
+			r.Apply(source +
+				"HelmChart, spec: {interval: 1h, chart: app, sourceRef: {kind: HelmRepository, name: charts}}}")
 			return "chartRef: {kind: HelmChart, name: other}", func(c testserver.Chart) {
 				if c.Version != "1.0.0" {
 					r.Repo.Add(c)
@@ -175,7 +208,8 @@ func TestEverySourceIsPinned(t *testing.T) {
 		},
 		"OCIRepository with a moving tag": func(r rig) (string, func(testserver.Chart)) {
 			registry := testserver.NewRegistry(r.T, testserver.Options{})
-			r.Apply(source + "OCIRepository, spec: {interval: 1h, insecure: true, url: 'oci://" + strings.TrimPrefix(registry.URL, "http://") + "/app', ref: {tag: latest}}}")
+			r.Apply(source + "OCIRepository, spec: {interval: 1h, insecure: true, url: 'oci://" +
+				strings.TrimPrefix(registry.URL, "http://") + "/app', ref: {tag: latest}}}")
 			return "chartRef: {kind: OCIRepository, name: other}", func(c testserver.Chart) {
 				c.Version = "1.0.0"
 				registry.PushAs("app", "latest", c)
@@ -184,13 +218,17 @@ func TestEverySourceIsPinned(t *testing.T) {
 		"GitRepository": func(r rig) (string, func(testserver.Chart)) {
 			repos := testserver.NewGitRepos(r.T)
 			repo := repos.Init("charts")
-			r.Apply(source + "GitRepository, spec: {interval: 1h, url: '" + testserver.GitHTTP(r.T, repos, testserver.GitOptions{}) + "/charts', ref: {branch: main}}}")
-			return "chart: {spec: {chart: app, sourceRef: {kind: GitRepository, name: other}}}", func(c testserver.Chart) { repo.Commit(c.In("app")) }
+			r.Apply(source + "GitRepository, spec: {interval: 1h, url: '" +
+				testserver.GitHTTP(r.T, repos, testserver.GitOptions{}) + "/charts', ref: {branch: main}}}")
+			return "chart: {spec: {chart: app, sourceRef: {kind: GitRepository, name: other}}}",
+				func(c testserver.Chart) { repo.Commit(c.In("app")) }
 		},
 		"Bucket": func(r rig) (string, func(testserver.Chart)) {
 			s3 := testserver.NewS3(r.T, testserver.S3Options{})
-			r.Apply(source + "Bucket, spec: {interval: 1h, insecure: true, bucketName: charts, endpoint: '" + s3.Endpoint + "'}}")
-			return "chart: {spec: {chart: app, sourceRef: {kind: Bucket, name: other}}}", func(c testserver.Chart) { s3.Put("charts", c.In("app")) }
+			r.Apply(source + "Bucket, spec: {interval: 1h, insecure: true, bucketName: charts, endpoint: '" +
+				s3.Endpoint + "'}}")
+			return "chart: {spec: {chart: app, sourceRef: {kind: Bucket, name: other}}}",
+				func(c testserver.Chart) { s3.Put("charts", c.In("app")) }
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -215,7 +253,12 @@ func TestEverySourceIsPinned(t *testing.T) {
 			r.Equal("prod's revision", r.Get("web-prod").Labels[v1alpha1.RevisionLabel], first)
 			r.Equal("prod's records", r.Records("prod"), "1:deployed")
 
-			publish(r.App("1.2.0", extra("{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}-fixed'}}")))
+			publish(
+				r.App(
+					"1.2.0",
+					extra("{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}-fixed'}}"),
+				),
+			)
 			// As a webhook would.
 			r.Request("web-prod")
 			r.AwaitObject("v1/ConfigMap/prod-fixed")
@@ -230,11 +273,23 @@ func TestALostPinIsReplaced(t *testing.T) {
 	r.start()
 	r.join("canary")
 	r.Apply(setYAML(fromRepository, wave("canary")))
-	first, before := r.await("Ready=True").Status.Revision, r.Get("web-canary").Annotations[names.SourceRevisionAnnotation]
+	first, before := r.await(
+		"Ready=True",
+	).Status.Revision, r.Get("web-canary").Annotations[names.SourceRevisionAnnotation]
 	// The same version, published again with other bytes.
-	again := testserver.NewHelmRepository(t, testserver.Options{}, r.App("1.0.0", map[string]string{"README.md": "again"}))
-	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + again.URL + `"}}`)
-	r.Until("web-canary", "a new pin", func(hr *helmv2.HelmRelease) bool { return hr.Annotations[names.SourceRevisionAnnotation] != before })
+	again := testserver.NewHelmRepository(
+		t,
+		testserver.Options{},
+		r.App("1.0.0", map[string]string{"README.md": "again"}),
+	)
+	r.Apply(
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + again.URL + `"}}`,
+	)
+	r.Until(
+		"web-canary",
+		"a new pin",
+		func(hr *helmv2.HelmRelease) bool { return hr.Annotations[names.SourceRevisionAnnotation] != before },
+	)
 	r.Await("web-canary", "Ready=True")
 	r.await("Ready=True", first)
 }
@@ -269,7 +324,8 @@ func TestASettledSetWritesNothingAndOutlastsItsSource(t *testing.T) {
 		})
 	})
 	rig{&watched}.start()
-	// Each cluster that no target has costs a reconcile of the rollout, and the last of them outlasts the status's delay.
+	// Each cluster that no target has costs a reconcile of the rollout, and the last of them outlasts the status's
+	// delay.
 	passes := func() int { mu.Lock(); defer mu.Unlock(); return reads }
 	for i := range 10 {
 		before := passes()
@@ -280,7 +336,9 @@ func TestASettledSetWritesNothingAndOutlastsItsSource(t *testing.T) {
 	r.Equal("writes", writes, "[]")
 	mu.Unlock()
 
-	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `/nowhere"}}`)
+	r.Apply(
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `/nowhere"}}`,
+	)
 	r.Equal("the version after a failed poll", r.await("Polled=False/SourceNotReady").Status.Version, "1.0.0")
 	r.Equal("pins", r.children(pin), "[web-local=1.0.0]")
 }

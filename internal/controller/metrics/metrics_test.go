@@ -20,7 +20,10 @@ func scraper(tb testing.TB, releases int, leads bool) func() string {
 		hr := &state.Releases[i]
 		hr.Namespace, hr.Name = "shop", fmt.Sprint("web-", i)
 		for _, kind := range []string{"Ready", "Released", "LastRun", "Healthy", "Drifted"} {
-			hr.Status.Conditions = append(hr.Status.Conditions, metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: "Succeeded"})
+			hr.Status.Conditions = append(
+				hr.Status.Conditions,
+				metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: "Succeeded"},
+			)
 		}
 	}
 	handler := metrics.New([]string{"local"}, func() (metrics.State, bool) { return state, leads }).Handler()

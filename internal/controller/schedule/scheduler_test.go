@@ -68,20 +68,22 @@ func TestBackoff(t *testing.T) {
 		elapsed time.Duration
 		want    time.Duration
 	}{
-		"no run yet":           {LastRun{}, 0, 0},
-		"a success":            {LastRun{Phase: v1alpha1.RunSucceeded, Failures: 2}, 0, 0},
-		"failures were reset":  {LastRun{Phase: v1alpha1.RunFailed, RetryInterval: interval}, 0, 0},
-		"a failure in Helm":    {LastRun{Phase: v1alpha1.RunFailed, Failures: 1}, 0, time.Second},
-		"the fourth":           {LastRun{Phase: v1alpha1.RunFailed, Failures: 4}, 0, 8 * time.Second},
-		"nothing was changed":  {LastRun{Phase: v1alpha1.RunBlocked, Failures: 1}, 0, 15 * time.Second},
-		"three times":          {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, 0, time.Minute},
-		"partly served":        {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, 50 * time.Second, 10 * time.Second},
-		"served":               {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, time.Minute, 0},
-		"the limit":            {LastRun{Phase: v1alpha1.RunBlocked, Failures: 1 << 40}, 0, 15 * time.Minute},
-		"a run died":           {LastRun{Phase: v1alpha1.RunAborted, Failures: 1}, 0, time.Second},
-		"and died again":       {LastRun{Phase: v1alpha1.RunAborted, Failures: 2}, 0, 15 * time.Second},
-		"RetryOnFailure":       {LastRun{Phase: v1alpha1.RunFailed, Failures: 9, RetryInterval: interval}, 0, *interval},
-		"is for Helm's faults": {LastRun{Phase: v1alpha1.RunAborted, Failures: 1, RetryInterval: interval}, 0, time.Second},
+		"no run yet":          {LastRun{}, 0, 0},
+		"a success":           {LastRun{Phase: v1alpha1.RunSucceeded, Failures: 2}, 0, 0},
+		"failures were reset": {LastRun{Phase: v1alpha1.RunFailed, RetryInterval: interval}, 0, 0},
+		"a failure in Helm":   {LastRun{Phase: v1alpha1.RunFailed, Failures: 1}, 0, time.Second},
+		"the fourth":          {LastRun{Phase: v1alpha1.RunFailed, Failures: 4}, 0, 8 * time.Second},
+		"nothing was changed": {LastRun{Phase: v1alpha1.RunBlocked, Failures: 1}, 0, 15 * time.Second},
+		"three times":         {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, 0, time.Minute},
+		"partly served":       {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, 50 * time.Second, 10 * time.Second},
+		"served":              {LastRun{Phase: v1alpha1.RunBlocked, Failures: 3}, time.Minute, 0},
+		"the limit":           {LastRun{Phase: v1alpha1.RunBlocked, Failures: 1 << 40}, 0, 15 * time.Minute},
+		"a run died":          {LastRun{Phase: v1alpha1.RunAborted, Failures: 1}, 0, time.Second},
+		"and died again":      {LastRun{Phase: v1alpha1.RunAborted, Failures: 2}, 0, 15 * time.Second},
+		"RetryOnFailure": {LastRun{Phase: v1alpha1.RunFailed, Failures: 9, RetryInterval: interval}, 0,
+			*interval},
+		"is for Helm's faults": {LastRun{Phase: v1alpha1.RunAborted, Failures: 1, RetryInterval: interval}, 0,
+			time.Second},
 	} {
 		r := newRig()
 		r.clock.Step(test.elapsed)
@@ -102,13 +104,15 @@ func TestWhatEndsTheBackoff(t *testing.T) {
 		then    func(*rig, *Request)
 		ends    bool
 	}{
-		"nothing":          {phase: v1alpha1.RunBlocked, then: func(*rig, *Request) {}},
-		"a user's request": {phase: v1alpha1.RunFailed, then: func(r *rig, _ *Request) { r.SkipBackoff(web) }, ends: true},
+		"nothing": {phase: v1alpha1.RunBlocked, then: func(*rig, *Request) {}},
+		"a user's request": {phase: v1alpha1.RunFailed, then: func(r *rig, _ *Request) { r.SkipBackoff(web) },
+			ends: true},
 		"a request that needed no run": {phase: v1alpha1.RunFailed, then: func(r *rig, _ *Request) {
 			r.SkipBackoff(web)
 			r.InSync(web)
 		}},
-		"another Pipeline": {phase: v1alpha1.RunFailed, then: func(_ *rig, n *Request) { n.Pipeline = "own" }, ends: true},
+		"another Pipeline": {phase: v1alpha1.RunFailed, then: func(_ *rig, n *Request) { n.Pipeline = "own" },
+			ends: true},
 
 		"new inputs, where nothing was changed":  {phase: v1alpha1.RunBlocked, then: newInputs, ends: true},
 		"new inputs, after a failure in Helm":    {phase: v1alpha1.RunFailed, then: newInputs},

@@ -43,7 +43,8 @@ func TestAFileMeansWhatItWouldInACluster(t *testing.T) {
 	server := testenv.Shared(t)
 	c, namespace := must(kube.New(server.Config)).Client, testenv.Namespace(t, server.Config)
 	source := func(kind, spec string) string {
-		return "apiVersion: source.toolkit.fluxcd.io/v1\nkind: " + kind + "\nmetadata: {name: a}\nspec: {interval: 1m, " + spec + "}\n"
+		return "apiVersion: source.toolkit.fluxcd.io/v1\nkind: " + kind +
+			"\nmetadata: {name: a}\nspec: {interval: 1m, " + spec + "}\n"
 	}
 	for _, text := range []string{
 		strings.Replace(release, `version: "1.10"`, "verify: {}", 1) +
@@ -85,21 +86,30 @@ func TestTheFilesComeBeforeTheCluster(t *testing.T) {
 	create(t, c, namespace, strings.Replace(repository, "stable", "shadowed", 1))
 	create(t, c, namespace, strings.NewReplacer("name: charts", "name: other", "stable", "other").Replace(repository))
 	create(t, c, namespace, secret)
-	reader := must(decode.Read([]string{"-"}, decode.Options{Namespace: namespace, Stdin: strings.NewReader(repository)})).Reader(c)
+	reader := must(
+		decode.Read([]string{"-"}, decode.Options{Namespace: namespace, Stdin: strings.NewReader(repository)}),
+	).Reader(c)
 
 	var list sourcev1.HelmRepositoryList
 	if err := reader.List(t.Context(), &list, client.InNamespace(namespace)); err != nil {
 		t.Fatal(err)
 	}
-	if len(list.Items) != 2 || !strings.HasSuffix(list.Items[0].Spec.URL, "/stable") || !strings.HasSuffix(list.Items[1].Spec.URL, "/other") {
+	if len(list.Items) != 2 || !strings.HasSuffix(list.Items[0].Spec.URL, "/stable") ||
+		!strings.HasSuffix(list.Items[1].Spec.URL, "/other") {
 		t.Errorf("listed %+v", list.Items)
 	}
 	var login corev1.Secret
-	if err := reader.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "login"}, &login); err != nil || string(login.Data["user"]) != "admin" {
+	if err := reader.Get(
+		t.Context(),
+		client.ObjectKey{Namespace: namespace, Name: "login"},
+		&login,
+	); err != nil ||
+		string(login.Data["user"]) != "admin" {
 		t.Errorf("the cluster's Secret was not read: %v", err)
 	}
 	err := reader.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "none"}, &login)
-	if !apierrors.IsNotFound(err) || err.Error() != "Secret "+namespace+"/none is neither in the files nor in the cluster" {
+	if !apierrors.IsNotFound(err) ||
+		err.Error() != "Secret "+namespace+"/none is neither in the files nor in the cluster" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -38,9 +38,17 @@ func tidied(content map[string]any) map[string]any {
 func ours(t *testing.T, source fs.FS, dir string) (objects []map[string]any, problems []decode.Diagnostic) {
 	t.Helper()
 	r := &run{Builder: &Builder{
-		Tree: repofs.FromFS(source), Name: func(path string) string { return path }, Wanted: decode.Concerns, Cache: &Cache{},
+		Tree: repofs.FromFS(
+			source,
+		),
+		Name:   func(path string) string { return path },
+		Wanted: decode.Concerns,
+		Cache:  &Cache{},
 	}}
-	top := r.loadForFlux(&kustomizev1.KustomizationSpec{Path: dir}, decode.Locations{{File: "flux", Node: &yaml.Node{}}})
+	top := r.loadForFlux(
+		&kustomizev1.KustomizationSpec{Path: dir},
+		decode.Locations{{File: "flux", Node: &yaml.Node{}}},
+	)
 	result := r.finish(top)
 	for _, object := range result.Objects {
 		value, err := decode.Kustomize.Value(object.Node)
@@ -59,7 +67,9 @@ func theirs(t *testing.T, disk filesys.FileSystem, dir string) (objects []map[st
 		defer openapi.ResetOpenAPI()
 	}
 	built, err := krusty.MakeKustomizer(&krusty.Options{
-		Reorder: krusty.ReorderOptionNone, LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig(),
+		Reorder:          krusty.ReorderOptionNone,
+		LoadRestrictions: types.LoadRestrictionsNone,
+		PluginConfig:     types.DisabledPluginConfig(),
 	}).Run(disk, dir)
 	if err != nil {
 		return nil, err
@@ -103,7 +113,11 @@ func agree(t *testing.T, texts map[string]string) (built bool) {
 }
 
 func release(name, values string) string {
-	return fmt.Sprintf("apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata:\n  name: %s\nspec:\n  values: %s\n", name, values)
+	return fmt.Sprintf(
+		"apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata:\n  name: %s\nspec:\n  values: %s\n",
+		name,
+		values,
+	)
 }
 
 const (
@@ -159,44 +173,60 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 		base, top string
 		fails     bool
 	}{
-		"nothing":                       {"", "", false},
-		"namespaces":                    {"namespace: a\n", "namespace: b\n", false},
-		"prefixes":                      {"namePrefix: a-\n", "namePrefix: b-\nnameSuffix: -c\n", false},
-		"metadata":                      {"commonLabels: {a: '1'}\n", "labels: [{pairs: {a: 'true'}}]\ncommonAnnotations: {b: c}\n", false},
-		"images":                        {"", "images: [{name: nginx, newName: mirror/nginx, newTag: '2'}]\n", false},
-		"generators":                    {generators, "namespace: shop\nnamePrefix: x-\n", false},
-		"generators above":              {"", generators + "generatorOptions: {annotations: {a: b}}\n", false},
-		"generators apart":              {"namespace: shop\n", generators, false},
-		"no hash":                       {generators + "generatorOptions: {disableNameSuffixHash: true}\n", "nameSuffix: -x\n", false},
-		"patched generator":             {generators, "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {b: c}}'}]\n", false},
-		"merged generator":              {generators, "configMapGenerator: [{name: values, behavior: merge, literals: [b=c]}]\n", false},
-		"component":                     {"", "components: [../component]\nnamespace: shop\n", false},
-		"patch by old name":             {"namePrefix: a-\nnamespace: shop\n", "patchesStrategicMerge: [../patch.yaml]\n", false},
-		"patch with target":             {"", onWeb + "{kind: Any, metadata: {name: any, namespace: any}, spec: {values: {quoted: 2, shared: {a: null}, new: {a: null}}}}\n", false},
-		"patch of metadata":             {"", onWeb + head + ", labels: {tier: null, n: 1}}}\n", false},
-		"patch of no annotations":       {"", onWeb + head + ", annotations: null}}\n", false},
-		"patch that replaces":           {"", onWeb + head + "}, spec: {values: {$patch: replace, only: 1}}}\n", false},
-		"patch that deletes":            {"", onWeb + head + "}, $patch: delete}\n", false},
-		"JSON patch":                    {"", onWeb + "- {op: add, path: /metadata/annotations/a, value: b}\n    - {op: replace, path: /metadata/name, value: other}\n", false},
+		"nothing":    {"", "", false},
+		"namespaces": {"namespace: a\n", "namespace: b\n", false},
+		"prefixes":   {"namePrefix: a-\n", "namePrefix: b-\nnameSuffix: -c\n", false},
+		"metadata": {"commonLabels: {a: '1'}\n",
+			"labels: [{pairs: {a: 'true'}}]\ncommonAnnotations: {b: c}\n", false},
+		"images":           {"", "images: [{name: nginx, newName: mirror/nginx, newTag: '2'}]\n", false},
+		"generators":       {generators, "namespace: shop\nnamePrefix: x-\n", false},
+		"generators above": {"", generators + "generatorOptions: {annotations: {a: b}}\n", false},
+		"generators apart": {"namespace: shop\n", generators, false},
+		"no hash": {generators + "generatorOptions: {disableNameSuffixHash: true}\n",
+			"nameSuffix: -x\n", false},
+		"patched generator": {generators,
+			"patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {b: c}}'}]\n", false},
+		"merged generator": {generators,
+			"configMapGenerator: [{name: values, behavior: merge, literals: [b=c]}]\n", false},
+		"component": {"", "components: [../component]\nnamespace: shop\n", false},
+		"patch by old name": {"namePrefix: a-\nnamespace: shop\n",
+			"patchesStrategicMerge: [../patch.yaml]\n", false},
+		"patch with target": {"",
+			onWeb + "{kind: Any, metadata: {name: any, namespace: any}, spec: {values: {quoted: 2, shared: {a: null}, new: {a: null}}}}\n", false},
+		"patch of metadata":       {"", onWeb + head + ", labels: {tier: null, n: 1}}}\n", false},
+		"patch of no annotations": {"", onWeb + head + ", annotations: null}}\n", false},
+		"patch that replaces":     {"", onWeb + head + "}, spec: {values: {$patch: replace, only: 1}}}\n", false},
+		"patch that deletes":      {"", onWeb + head + "}, $patch: delete}\n", false},
+		"JSON patch": {"",
+			onWeb + "- {op: add, path: /metadata/annotations/a, value: b}\n    - {op: replace, path: /metadata/name, value: other}\n", false},
 		"JSON patch in YAML's brackets": {"", onWeb + "[{op: remove, path: /spec}]\n", true},
 		"selectors": {"", `patches:
 - {target: {labelSelector: tier=front, name: "w.*"}, patch: '[{"op": "add", "path": "/spec/suspend", "value": true}]'}
 - {target: {annotationSelector: "flag!=true", kind: HelmRelease}, patch: '[{"op": "remove", "path": "/spec"}]'}
 `, false},
-		"replacements":       {"", "replacements: [{source: {name: local, fieldPath: data.to}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.targetNamespace], options: {create: true}}]}]\n", false},
-		"transformers":       {"", "transformers: [../plugins, ../plugins/patch.yaml]\n", true},
-		"older JSON patch":   {"", "namePrefix: a-\npatchesJson6902: [{target: {kind: HelmRelease, name: web}, path: ../operations.yaml}]\n", false},
-		"patch that renames": {"", "patches: [{target: {kind: HelmRelease}, options: {allowNameChange: true}, patch: '" + head + "-new}}'}]\n", false},
-		"label fields":       {"", "labels: [{pairs: {a: b}, fields: [{kind: HelmRelease, path: spec/values/labels, create: true}]}]\n", false},
-		"replicas":           {"", "replicas: [{name: web, count: 2}]\n", false},
-		"vars":               {"commonAnnotations: {to: $(TO)}\n", "vars: [{name: TO, objref: {apiVersion: apps/v1, kind: Deployment, name: web}}]\n", false},
-		"schemas":            {"", "crds: [../empty.json]\nopenapi: {path: ../empty.json}\n", false},
-		"generator plugin":   {"", "generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: a}, files: [../values.yaml]}']\n", false},
-		"plugin folder":      {"", "transformers: [../plugins]\n", false},
-		"patch of nothing":   {"namespace: shop\n", "patches: [{patch: '" + head + "-gone}}'}]\n", true},
-		"JSON patch astray":  {"", onWeb + "- {op: replace, path: /spec/no/such, value: 1}\n", true},
-		"patch of a shape":   {"", onWeb + head + "}, spec: {values: {shared: [1]}}}\n", true},
-		"twice":              {"", "- ../patch.yaml\n", true},
+		"replacements": {"",
+			"replacements: [{source: {name: local, fieldPath: data.to}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.targetNamespace], options: {create: true}}]}]\n", false},
+		"transformers": {"", "transformers: [../plugins, ../plugins/patch.yaml]\n", true},
+		"older JSON patch": {"",
+			"namePrefix: a-\npatchesJson6902: [{target: {kind: HelmRelease, name: web}, path: ../operations.yaml}]\n",
+			false},
+		"patch that renames": {"",
+			"patches: [{target: {kind: HelmRelease}, options: {allowNameChange: true}, patch: '" + head + "-new}}'}]\n",
+			false},
+		"label fields": {"",
+			"labels: [{pairs: {a: b}, fields: [{kind: HelmRelease, path: spec/values/labels, create: true}]}]\n",
+			false},
+		"replicas": {"", "replicas: [{name: web, count: 2}]\n", false},
+		"vars": {"commonAnnotations: {to: $(TO)}\n",
+			"vars: [{name: TO, objref: {apiVersion: apps/v1, kind: Deployment, name: web}}]\n", false},
+		"schemas": {"", "crds: [../empty.json]\nopenapi: {path: ../empty.json}\n", false},
+		"generator plugin": {"",
+			"generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: a}, files: [../values.yaml]}']\n", false},
+		"plugin folder":     {"", "transformers: [../plugins]\n", false},
+		"patch of nothing":  {"namespace: shop\n", "patches: [{patch: '" + head + "-gone}}'}]\n", true},
+		"JSON patch astray": {"", onWeb + "- {op: replace, path: /spec/no/such, value: 1}\n", true},
+		"patch of a shape":  {"", onWeb + head + "}, spec: {values: {shared: [1]}}}\n", true},
+		"twice":             {"", "- ../patch.yaml\n", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			built := agree(t, map[string]string{
@@ -207,9 +237,12 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 				"component/more.yaml":          release("more", "{}"),
 				"plugins/kustomization.yaml":   "resources: [patch.yaml]\n",
 				"plugins/patch.yaml":           "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: ../patch.yaml}\n",
-				"operations.yaml":              "- {op: add, path: /spec/suspend, value: true}\n", "empty.json": "{}",
-				"patch.yaml":  release("web", "{shared: {b: [z]}, added: true}"),
-				"values.yaml": "replicas: 2\n", "login.env": "password=secret\n", "references.yaml": references,
+				"operations.yaml":              "- {op: add, path: /spec/suspend, value: true}\n",
+				"empty.json":                   "{}",
+				"patch.yaml":                   release("web", "{shared: {b: [z]}, added: true}"),
+				"values.yaml":                  "replicas: 2\n",
+				"login.env":                    "password=secret\n",
+				"references.yaml":              references,
 			})
 			if built == c.fails {
 				t.Errorf("built is %t", built)
@@ -234,7 +267,10 @@ func randomValues(random *rand.Rand, depth int) string {
 		case key >= "m":
 			choices = []string{randomValues(random, depth-1)}
 		}
-		entries = append(entries, fmt.Sprintf("\n%s%s: %s", strings.Repeat("  ", 5-depth), key, choices[random.IntN(len(choices))]))
+		entries = append(
+			entries,
+			fmt.Sprintf("\n%s%s: %s", strings.Repeat("  ", 5-depth), key, choices[random.IntN(len(choices))]),
+		)
 	}
 	if len(entries) == 0 {
 		return "{}"

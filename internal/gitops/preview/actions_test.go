@@ -235,5 +235,6 @@ func TestALiveDiffShowsNoTemplateThatAwaitsItsVersion(t *testing.T) {
 	r.apply()
 	commit("DROP COLUMN")
 	write("second")
-	r.live(".").expect(1, "as the values have changed", "not deployed until the chart's version changes", "!DROP COLUMN")
+	r.live(".").
+		expect(1, "as the values have changed", "not deployed until the chart's version changes", "!DROP COLUMN")
 }

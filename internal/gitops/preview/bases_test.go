@@ -108,14 +108,15 @@ func TestRemoteBasesThatFail(t *testing.T) {
 	r.write("db.yaml", release("db"))
 	withLogin := strings.Replace(url, "://", "://robot:"+canary+"@", 1)
 	for address, want := range map[string]string{
-		base + "apps/web?ref=v2":                 `there is no branch or tag "v2"`,
-		base + "absent":                          "absent does not exist",
-		base + "shared":                          "has no kustomization.yaml",
-		base + "shared/web.yaml":                 "must name a folder",
-		base + "../fleet":                        "outside the repository",
-		base + "out":                             "outside the repository",
-		base + "loop":                            "include one another",
-		base + "typo?ref=main":                   url + "/team/bases@main:typo/web.yaml:2: HelmRelease web: there is no field",
+		base + "apps/web?ref=v2": `there is no branch or tag "v2"`,
+		base + "absent":          "absent does not exist",
+		base + "shared":          "has no kustomization.yaml",
+		base + "shared/web.yaml": "must name a folder",
+		base + "../fleet":        "outside the repository",
+		base + "out":             "outside the repository",
+		base + "loop":            "include one another",
+		base + "typo?ref=main": url +
+			"/team/bases@main:typo/web.yaml:2: HelmRelease web: there is no field",
 		withLogin + "/team/absent.git/web":       url + "/team/absent.git",
 		withLogin + "/%zz":                       "is not a valid URL",
 		r.charts.URL + "/absent.yaml":            "404",

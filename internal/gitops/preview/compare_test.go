@@ -92,7 +92,9 @@ Changes in 3 HelmReleases. Objects: 2 added, 2 changed, 2 removed.
 		t.Error(cmp.Diff(want, got.out+got.err))
 	}
 	r.diff("--color", "always").expect(1, "\x1b[32m+ Deployment shop/new")
-	r.diff("-o", "markdown").expect(1, "#### `HelmRelease shop/old removed (app@1.0.0)`\n\n```diff\n- ConfigMap", "\n+         image: proxy\n")
+	r.diff("-o", "markdown").
+		expect(1, "#### `HelmRelease shop/old removed (app@1.0.0)`\n\n```diff\n- ConfigMap",
+			"\n+         image: proxy\n")
 
 	var got, wanted any
 	check(json.Unmarshal([]byte(r.diff("web", "-o", "json").expect(1).out), &got))
@@ -117,8 +119,14 @@ func TestMarkdownFitsACommentAndStaysInItsBlocks(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
 	r.write("all.yaml", release("a"), release("z"))
 	r.commit()
-	r.write("all.yaml", release("a", fmt.Sprintf("values: {message: %q}", "````\n@everyone\n"+strings.Repeat("a line of text\n", 10_000))),
-		release("z", "values: {message: small}"))
+	r.write(
+		"all.yaml",
+		release(
+			"a",
+			fmt.Sprintf("values: {message: %q}", "````\n@everyone\n"+strings.Repeat("a line of text\n", 10_000)),
+		),
+		release("z", "values: {message: small}"),
+	)
 	if got := r.diff("-o", "markdown").expect(1, "`````diff\n", "more lines", "hello -> small"); len(got.out) > 65_536 {
 		t.Errorf("it has %d bytes", len(got.out))
 	}
@@ -130,7 +138,8 @@ func TestASideThatFailsIsNoDeletion(t *testing.T) {
 	r.write("b.yaml", release("b"))
 	r.commit()
 	r.write("b.yaml", release("b", "values: {message: edited}"))
-	for _, broken := range []string{release("a", "values: {fail: broken}"), pinned("a", "9.9.9"), release("a", fromSecret), release("a", "valeus: {}")} {
+	for _, broken := range []string{release("a", "values: {fail: broken}"), pinned("a", "9.9.9"),
+		release("a", fromSecret), release("a", "valeus: {}")} {
 		r.write("a.yaml", broken)
 		r.diff().expect(2, "a.yaml:1", "hello -> edited", "0 removed", "Incomplete")
 	}
@@ -200,7 +209,12 @@ Changes in 4 HelmReleases. Objects: 0 added, 3 changed, 0 removed.
 
 func TestCRDsChangeOnlyAsThePolicySays(t *testing.T) {
 	old, bumped := app("1.0.0"), app("1.1.0")
-	old.Files["crds/widgets.yaml"], bumped.Files["crds/widgets.yaml"] = widgets, strings.Replace(widgets, "plural:", "shortNames: [w], plural:", 1)
+	old.Files["crds/widgets.yaml"], bumped.Files["crds/widgets.yaml"] = widgets, strings.Replace(
+		widgets,
+		"plural:",
+		"shortNames: [w], plural:",
+		1,
+	)
 	r := newRig(t, old, bumped)
 	r.write("web.yaml", pinned("web", "1.0.0"))
 	r.commit()

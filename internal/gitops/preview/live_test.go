@@ -29,13 +29,21 @@ func newLiveRig(t *testing.T, charts ...chart) liveRig {
 	t.Helper()
 	t.Parallel()
 	server := testenv.Shared(t)
-	return liveRig{serialRig(t, testenv.Namespace(t, server.Config), charts...), server, must(kubernetes.NewForConfig(server.Config))}
+	return liveRig{
+		serialRig(t, testenv.Namespace(t, server.Config), charts...),
+		server,
+		must(kubernetes.NewForConfig(server.Config)),
+	}
 }
 
 func (r liveRig) apply() {
 	r.Helper()
 	var out strings.Builder
-	if cli.Run(r.Context(), []string{"apply", "-f", r.git.Dir, "--kubeconfig", r.server.Kubeconfig}, cli.Streams{Out: &out, Err: &out}) != 0 {
+	if cli.Run(
+		r.Context(),
+		[]string{"apply", "-f", r.git.Dir, "--kubeconfig", r.server.Kubeconfig},
+		cli.Streams{Out: &out, Err: &out},
+	) != 0 {
 		r.Fatal(out.String())
 	}
 }
@@ -68,12 +76,25 @@ stringData: {user: app}`
 
 	r.write("web.yaml", release("web", noWait))
 	deployments := r.kube.AppsV1().Deployments(r.namespace)
-	must(deployments.Patch(t.Context(), "web", types.StrategicMergePatchType,
-		[]byte(`{"spec": {"replicas": 3, "template": {"spec": {"containers": [{"name": "app", "image": "by-hand"}, {"name": "injected", "image": "a"}]}}}}`), metav1.PatchOptions{}))
-	must(r.kube.CoreV1().Secrets(r.namespace).Patch(t.Context(), "kept", types.MergePatchType, []byte(`{"stringData": {"user": "`+canary+`"}}`), metav1.PatchOptions{}))
+	must(deployments.Patch(
+		t.Context(),
+		"web",
+		types.StrategicMergePatchType,
+		[]byte(
+			`{"spec": {"replicas": 3, "template": {"spec": {"containers": [{"name": "app", "image": "by-hand"}, {"name": "injected", "image": "a"}]}}}}`,
+		),
+		metav1.PatchOptions{},
+	))
+	must(
+		r.kube.CoreV1().
+			Secrets(r.namespace).
+			Patch(t.Context(), "kept", types.MergePatchType, []byte(`{"stringData": {"user": "`+canary+`"}}`),
+				metav1.PatchOptions{}),
+	)
 	check(r.kube.CoreV1().ConfigMaps(r.namespace).Delete(t.Context(), "web-app", metav1.DeleteOptions{}))
-	r.live(".").expect(1, "containers[app].image: by-hand -> registry.invalid/app:1.0.0", "data.user (hidden)", "+ ConfigMap",
-		"1 added, 2 changed, 0 removed", "!replicas", "!injected", "!"+canary)
+	r.live(".").
+		expect(1, "containers[app].image: by-hand -> registry.invalid/app:1.0.0", "data.user (hidden)", "+ ConfigMap",
+			"1 added, 2 changed, 0 removed", "!replicas", "!injected", "!"+canary)
 
 	r.write("web.yaml", release("web", noWait, "values: {fail: broken}"))
 	r.live(".").expect(2, "broken", "!- Deployment")
@@ -81,7 +102,10 @@ stringData: {user: app}`
 
 func TestLiveReadsHiddenSecretsFromTheClusterAndShowsNone(t *testing.T) {
 	r := newLiveRig(t, app("1.0.0"))
-	values := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "values"}, StringData: files{"values.yaml": "message: old" + canary}}
+	values := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: "values"},
+		StringData: files{"values.yaml": "message: old" + canary},
+	}
 	must(r.kube.CoreV1().Secrets(r.namespace).Create(t.Context(), values, metav1.CreateOptions{}))
 	r.write("web.yaml", release("web", fromSecret))
 	r.apply()
@@ -117,9 +141,20 @@ func TestLiveFindsWhatAKustomizationWouldPrune(t *testing.T) {
 	r := newLiveRig(t, app("1.0.0"))
 	r.write("apps/all.yaml", release("web"), release("old"))
 	r.apply()
-	r.create(strings.Replace(release("old"), "labels: {", "labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: $NS, ", 1))
+	r.create(
+		strings.Replace(
+			release("old"),
+			"labels: {",
+			"labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: $NS, ",
+			1,
+		),
+	)
 	r.create(release("stranger"))
-	r.write("cluster/all.yaml", sourceOf("HelmRepository", "charts", "url: '"+r.charts.URL+"'"), kustomization("apps", "./apps"))
+	r.write(
+		"cluster/all.yaml",
+		sourceOf("HelmRepository", "charts", "url: '"+r.charts.URL+"'"),
+		kustomization("apps", "./apps"),
+	)
 	r.write("apps/all.yaml", release("web"))
 	r.live("cluster").expect(1, "old removed (app@1.0.0)", "0 added, 0 changed, 1 removed", "!stranger")
 }
@@ -137,7 +172,11 @@ spec: {ports: [{port: 80}], {{ .Values.field | default "selector" }}: {app: web}
 	r.write("web.yaml", release("web", noWait, "values: {field: selecter}"))
 	r.live(".").expect(2, "spec.selecter: unknown field")
 	var out strings.Builder
-	code := cli.Run(t.Context(), []string{"apply", "-f", r.git.Dir, "--kubeconfig", r.server.Kubeconfig}, cli.Streams{Out: &out, Err: &out})
+	code := cli.Run(
+		t.Context(),
+		[]string{"apply", "-f", r.git.Dir, "--kubeconfig", r.server.Kubeconfig},
+		cli.Streams{Out: &out, Err: &out},
+	)
 	if code != 1 || !strings.Contains(out.String(), "nothing was changed, as the pre-flight") {
 		t.Errorf("helmrun apply exited with %d:\n%s", code, &out)
 	}
@@ -153,5 +192,6 @@ spec: {ports: [{port: 80}], {{ .Values.field | default "selector" }}: {app: web}
 	}
 	reader := filepath.Join(t.TempDir(), "kubeconfig")
 	check(clientcmd.WriteToFile(*config, reader))
-	r.in(".", "diff", "--live", "--kubeconfig", reader).expect(1, "unchecked: Service", "this preview may not patch it", "!refuses")
+	r.in(".", "diff", "--live", "--kubeconfig", reader).
+		expect(1, "unchecked: Service", "this preview may not patch it", "!refuses")
 }

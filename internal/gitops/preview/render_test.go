@@ -20,25 +20,43 @@ func TestRenderPrintsWhatAnInstallWouldMake(t *testing.T) {
 		"{apiVersion: v1, kind: Pod, metadata: {name: test, annotations: {helm.sh/hook: test}}}")
 	full.Files["crds/widgets.yaml"] = widgets
 	r := newRig(t, full)
-	r.write("web.yaml", release("web", "targetNamespace: prod", "commonMetadata: {labels: {team: a}}",
-		`postRenderers: [{kustomize: {patches: [{target: {kind: ConfigMap}, patch: '[{"op": "add", "path": "/data/patched", "value": "x"}]'}]}}]`))
+	r.write("web.yaml", release(
+		"web",
+		"targetNamespace: prod",
+		"commonMetadata: {labels: {team: a}}",
+		`postRenderers: [{kustomize: {patches: [{target: {kind: ConfigMap}, patch: '[{"op": "add", "path": "/data/patched", "value": "x"}]'}]}}]`,
+	))
 	got := r.render().expect(0, "patched: x", "team: a", "# Source: app/templates/configmap.yaml").has(
-		"CustomResourceDefinition /widgets.example.com", "ConfigMap prod/prod-web-app", "ClusterRole /role", "Service other/away", "Widget /widget", "Job prod/migrate")
+		"CustomResourceDefinition /widgets.example.com", "ConfigMap prod/prod-web-app", "ClusterRole /role",
+		"Service other/away", "Widget /widget", "Job prod/migrate")
 	for _, o := range got.objects() {
-		if labels := o.GetLabels(); labels["helm.toolkit.fluxcd.io/name"] != "web" || labels["helm.toolkit.fluxcd.io/namespace"] != "shop" {
+		if labels := o.GetLabels(); labels["helm.toolkit.fluxcd.io/name"] != "web" ||
+			labels["helm.toolkit.fluxcd.io/namespace"] != "shop" {
 			t.Errorf("%s has the labels %v", o.GetName(), labels)
 		}
 	}
 	r.write("web.yaml", release("web", "install: {crds: Skip, disableHooks: true}", "test: {enable: true}"))
-	r.render().expect(0).has("ConfigMap shop/web-app", "ClusterRole /role", "Service other/away", "Widget /widget", "Pod shop/test")
+	r.render().
+		expect(0).
+		has("ConfigMap shop/web-app", "ClusterRole /role", "Service other/away", "Widget /widget", "Pod shop/test")
 }
 
 func TestAFailureHidesNoOtherRelease(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
-	r.write("all.yaml", release("z", "dependsOn: [{name: broken}]"), release("broken", "values: {fail: no database}"), release("a"),
-		release("lost", from("HelmRepository", "nowhere", "app")), release("future", from("HelmRepository", "charts", "app", "version: 9.x")))
+	r.write(
+		"all.yaml",
+		release("z", "dependsOn: [{name: broken}]"),
+		release("broken", "values: {fail: no database}"),
+		release("a"),
+		release(
+			"lost",
+			from("HelmRepository", "nowhere", "app"),
+		),
+		release("future", from("HelmRepository", "charts", "app", "version: 9.x")),
+	)
 	r.render().has("ConfigMap shop/a-app", "ConfigMap shop/z-app").
-		expect(2, "all.yaml:3: HelmRelease shop/broken: ", "no database", "HelmRepository shop/nowhere", "9.x", "3 errors")
+		expect(2, "all.yaml:3: HelmRelease shop/broken: ", "no database", "HelmRepository shop/nowhere", "9.x",
+			"3 errors")
 	r.render("a").expect(0)
 	r.in("absent", "render").expect(2, "absent")
 	r.render("--mirror", "nonsense").expect(2, "FROM=TO")
@@ -47,7 +65,18 @@ func TestAFailureHidesNoOtherRelease(t *testing.T) {
 func TestFilters(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
 	r.write("a.yaml", release("a"), release("b"))
-	r.write("c.yaml", strings.Replace(release("c", "chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts, namespace: shop}}}"), "$NS", "other", 1))
+	r.write(
+		"c.yaml",
+		strings.Replace(
+			release(
+				"c",
+				"chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts, namespace: shop}}}",
+			),
+			"$NS",
+			"other",
+			1,
+		),
+	)
 	r.commit()
 	r.render().expect(0).has("ConfigMap other/c-app", "ConfigMap shop/a-app", "ConfigMap shop/b-app")
 	r.render("b", "--name", "other/c").expect(0).has("ConfigMap other/c-app", "ConfigMap shop/b-app")
@@ -58,17 +87,29 @@ func TestFilters(t *testing.T) {
 	r.render("-l", "a b").expect(2, "--selector")
 
 	r.render("--changed-since", "HEAD").expect(0).has()
-	r.write("a.yaml", "# A comment changes nothing.\n"+release("a"), release("b", "values: {message: new}"), release("new"))
+	r.write(
+		"a.yaml",
+		"# A comment changes nothing.\n"+release("a"),
+		release("b", "values: {message: new}"),
+		release("new"),
+	)
 	r.render("--changed-since", "HEAD").expect(0).has("ConfigMap shop/b-app", "ConfigMap shop/new-app")
 	r.render("--changed-since", "nonesuch").expect(2, "nonesuch")
 }
 
 func TestChartsSeeTheGivenCluster(t *testing.T) {
-	r := newRig(t, app("1.0.0", `{apiVersion: v1, kind: ConfigMap, metadata: {name: seen}, data: {seen: "{{ .Capabilities.KubeVersion.Version }}
-  {{- range list "apps/v1/Deployment" "apiextensions.k8s.io/v1" "policy/v1beta1" "example.com/v1" "example.com/v1/Widget" }} {{ $.Capabilities.APIVersions.Has . }}{{ end }}"}}`))
+	r := newRig(
+		t,
+		app(
+			"1.0.0",
+			`{apiVersion: v1, kind: ConfigMap, metadata: {name: seen}, data: {seen: "{{ .Capabilities.KubeVersion.Version }}
+  {{- range list "apps/v1/Deployment" "apiextensions.k8s.io/v1" "policy/v1beta1" "example.com/v1" "example.com/v1/Widget" }} {{ $.Capabilities.APIVersions.Has . }}{{ end }}"}}`,
+		),
+	)
 	r.write("web.yaml", release("web"))
 	r.render().expect(0, ".0 true true false false false")
-	r.render("--kube-version", "1.22", "--api-versions", "example.com/v1/Widget").expect(0, "v1.22.0 true true true true true")
+	r.render("--kube-version", "1.22", "--api-versions", "example.com/v1/Widget").
+		expect(0, "v1.22.0 true true true true true")
 	r.render("--kube-version", "new").expect(2, "--kube-version")
 }
 
@@ -78,15 +119,25 @@ func TestImagesAndOutputFolder(t *testing.T) {
   {initContainers: [{name: a, image: "example.com/init:1"}], containers: [{name: a, image: "example.com/{{ .Release.Name }}:1"}]}}}}}}`,
 		"{apiVersion: example.com/v1, kind: Database, metadata: {name: a}, spec: {image: 'example.com/db:1'}}",
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {image: logo.png}}"))
-	r.write("all.yaml", release("a"), release("b", "postRenderers: [{kustomize: {images: [{name: example.com/b, newTag: '2'}]}}]"))
+	r.write(
+		"all.yaml",
+		release("a"),
+		release("b", "postRenderers: [{kustomize: {images: [{name: example.com/b, newTag: '2'}]}}]"),
+	)
 	for range 2 { // The second comes from the cache.
-		if got := r.render("--images").expect(0).out; got != "example.com/a:1\nexample.com/b:2\nexample.com/db:1\nexample.com/init:1\n" {
+		if got := r.render("--images").
+			expect(0).
+			out; got != "example.com/a:1\nexample.com/b:2\nexample.com/db:1\nexample.com/init:1\n" {
 			t.Errorf("the images are:\n%s", got)
 		}
 	}
 	folder := filepath.Join(t.TempDir(), "new")
 	r.render("--output-dir", folder).expect(0).has()
-	if got := string(must(os.ReadFile(folder+"/shop/a.yaml"))) + string(must(os.ReadFile(folder+"/shop/b.yaml"))); got != r.render().out {
+	if got := string(
+		must(os.ReadFile(folder+"/shop/a.yaml")),
+	) + string(
+		must(os.ReadFile(folder+"/shop/b.yaml")),
+	); got != r.render().out {
 		t.Errorf("the files hold:\n%s", got)
 	}
 }
@@ -104,7 +155,8 @@ func TestSchemaReferences(t *testing.T) {
 	}
 	refused()
 	r.render(append(mirror, "--skip-schema-validation")...).expect(0)
-	r.render(append(mirror, "--offline")...).expect(2, "https://schemas.invalid/v1/app.json", "--skip-schema-validation")
+	r.render(append(mirror, "--offline")...).
+		expect(2, "https://schemas.invalid/v1/app.json", "--skip-schema-validation")
 	r.render(mirror...).expect(2, "shop/bad", "at .message", "1 error").has("ConfigMap shop/good-app")
 	r.render(append(mirror, "--offline")...).expect(2, "at .message", "1 error")
 	refused() // What is in the cache by now changes nothing.
@@ -114,7 +166,10 @@ func TestSchemaReferences(t *testing.T) {
 }
 
 func TestTheCache(t *testing.T) {
-	r := newRig(t, app("1.0.0", `{apiVersion: v1, kind: ConfigMap, metadata: {name: dice}, data: {roll: "{{ uuidv4 }}"}}`))
+	r := newRig(
+		t,
+		app("1.0.0", `{apiVersion: v1, kind: ConfigMap, metadata: {name: dice}, data: {roll: "{{ uuidv4 }}"}}`),
+	)
 	r.write("all.yaml", release("a"), release("b"))
 	r.render("--offline").expect(2, "not in the cache", "without --offline")
 	first := r.render().expect(0).out

@@ -73,7 +73,13 @@ func newRig(t *testing.T, charts ...chart) *rig {
 
 func serialRig(t *testing.T, namespace string, charts ...chart) *rig {
 	t.Helper()
-	r := &rig{T: t, repos: testserver.NewGitRepos(t), charts: testserver.NewHelmRepository(t, serving{}, charts...), cache: t.TempDir(), namespace: namespace}
+	r := &rig{
+		T:         t,
+		repos:     testserver.NewGitRepos(t),
+		charts:    testserver.NewHelmRepository(t, serving{}, charts...),
+		cache:     t.TempDir(),
+		namespace: namespace,
+	}
 	r.git = r.repos.Init("fleet")
 	r.write("charts.yaml", sourceOf("HelmRepository", "charts", "url: '"+r.charts.URL+"'"))
 	return r
@@ -97,7 +103,12 @@ func (r *rig) place(all files) {
 func (r *rig) commit() string { return r.git.Commit(nil) }
 
 func sourceOf(kind, name, fields string) string {
-	return fmt.Sprintf("{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {name: %s, namespace: $NS}, spec: {interval: 1h, %s}}", kind, name, fields)
+	return fmt.Sprintf(
+		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {name: %s, namespace: $NS}, spec: {interval: 1h, %s}}",
+		kind,
+		name,
+		fields,
+	)
 }
 
 // release is of the chart app in charts, unless its fields say otherwise.
@@ -106,11 +117,21 @@ func release(name string, fields ...string) string {
 	if !strings.Contains(spec, "chart: {") && !strings.Contains(spec, "chartRef: {") {
 		spec += ", " + from("HelmRepository", "charts", "app")
 	}
-	return fmt.Sprintf("{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: %s, namespace: $NS, labels: {is: %[1]s}}, spec: {%s}}", name, spec)
+	return fmt.Sprintf(
+		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: %s, namespace: $NS, labels: {is: %[1]s}}, spec: {%s}}",
+		name,
+		spec,
+	)
 }
 
 func from(kind, name, chart string, fields ...string) string {
-	return fmt.Sprintf("chart: {spec: {chart: %s, sourceRef: {kind: %s, name: %s}, %s}}", chart, kind, name, strings.Join(fields, ", "))
+	return fmt.Sprintf(
+		"chart: {spec: {chart: %s, sourceRef: {kind: %s, name: %s}, %s}}",
+		chart,
+		kind,
+		name,
+		strings.Join(fields, ", "),
+	)
 }
 
 func secret(name string, data files) string {
@@ -118,16 +139,26 @@ func secret(name string, data files) string {
 	for key, value := range maps.All(data) {
 		entries = append(entries, fmt.Sprintf("%q: %q", key, value))
 	}
-	return fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: $NS}, stringData: {%s}}", name, strings.Join(entries, ", "))
+	return fmt.Sprintf(
+		"{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: $NS}, stringData: {%s}}",
+		name,
+		strings.Join(entries, ", "),
+	)
 }
 
 func externalSecret(name string) string {
-	return "{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: " + name + ", namespace: $NS}, spec: {dataFrom: [{extract: {key: a}}]}}"
+	return "{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: " + name +
+		", namespace: $NS}, spec: {dataFrom: [{extract: {key: a}}]}}"
 }
 
 func encrypted(name, key, data string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: $NS}, stringData: {%s: 'ENC[AES256_GCM,data:%s,iv:aQ==,tag:dA==,type:str]'}, "+
-		"sops: {mac: 'ENC[AES256_GCM,data:bQ==,iv:aQ==,tag:dA==,type:str]', version: 3.9.0}}", name, key, data)
+	return fmt.Sprintf(
+		"{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: $NS}, stringData: {%s: 'ENC[AES256_GCM,data:%s,iv:aQ==,tag:dA==,type:str]'}, "+
+			"sops: {mac: 'ENC[AES256_GCM,data:bQ==,iv:aQ==,tag:dA==,type:str]', version: 3.9.0}}",
+		name,
+		key,
+		data,
+	)
 }
 
 func kustomization(name, path string, fields ...string) string {
@@ -135,7 +166,8 @@ func kustomization(name, path string, fields ...string) string {
 	if !strings.Contains(spec, "sourceRef") {
 		spec += ", sourceRef: {kind: GitRepository, name: fleet}"
 	}
-	return "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: " + name + ", namespace: $NS}, spec: {" + spec + "}}"
+	return "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: " + name +
+		", namespace: $NS}, spec: {" + spec + "}}"
 }
 
 type result struct {

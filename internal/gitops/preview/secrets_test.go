@@ -33,15 +33,21 @@ spec:
     secret={{ .Values.password }}`
 
 func secretValues(password, pin string) string {
-	return secret("values", files{"values.yaml": "password: " + password + "\npin: " + pin + "\nshort: qz\ndatabase: shop\n"})
+	return secret(
+		"values",
+		files{"values.yaml": "password: " + password + "\npin: " + pin + "\nshort: qz\ndatabase: shop\n"},
+	)
 }
 
 func TestSecretsAreWiped(t *testing.T) {
 	r := newRig(t, app("1.0.0", leaky))
 	r.write("web.yaml", release("web", fromSecret), secretValues(canary, "731"),
 		release("inline", "values: {password: public, pin: 1, short: a}"))
-	r.render("web").expect(0, "!"+canary, "!"+strings.ToUpper(canary), "!731", "!qz", "!chart-made", "!"+base64.StdEncoding.EncodeToString([]byte(canary))[:12],
-		"password: '***'", "url: postgres://app:***@db/app", "hash: '***'", "public=hello", "secret=***", "version: 1.0.0", "database: '***'", "namespace: shop")
+	r.render("web").
+		expect(0, "!"+canary, "!"+strings.ToUpper(canary), "!731", "!qz", "!chart-made",
+			"!"+base64.StdEncoding.EncodeToString([]byte(canary))[:12],
+			"password: '***'", "url: postgres://app:***@db/app", "hash: '***'", "public=hello", "secret=***",
+			"version: 1.0.0", "database: '***'", "namespace: shop")
 	r.render("inline").expect(0, "!chart-made", "app:public@db")
 	folder := t.TempDir()
 	r.render("--show-secrets").expect(0, "app:"+canary+"@db", "pin: 731", "chart-made")
@@ -52,17 +58,34 @@ func TestSecretsAreWiped(t *testing.T) {
 	if found := append(r.cached(canary), r.cached("chart-made")...); len(found) > 0 {
 		t.Errorf("the cache has a Secret's value in %s", found)
 	}
-	r.write("web.yaml", release("web", fromSecret), secret("values", files{"values.yaml": "fail: bad password " + canary}))
+	r.write(
+		"web.yaml",
+		release("web", fromSecret),
+		secret("values", files{"values.yaml": "fail: bad password " + canary}),
+	)
 	r.render().expect(2, "shop/web", "***", "!"+canary)
 	r.render("--show-secrets").expect(2, "!"+canary)
 }
 
 func TestAnErrorHidesASecretThatIsShortOrChanged(t *testing.T) {
-	r := newRig(t, app("1.0.0", `{{ fail (printf "the pin %s is weak\nand so is %s here" .Values.short (upper .Values.password)) }}`))
+	r := newRig(
+		t,
+		app(
+			"1.0.0",
+			`{{ fail (printf "the pin %s is weak\nand so is %s here" .Values.short (upper .Values.password)) }}`,
+		),
+	)
 	r.commit()
 	r.write("web.yaml", release("web", fromSecret), secretValues(canary, "731"))
 	for _, got := range []result{r.render(), r.diff()} {
-		got.expect(2, "templates/more.yaml", "the pin *** is weak", "and so is *** here", "!qz", "!"+strings.ToUpper(canary))
+		got.expect(
+			2,
+			"templates/more.yaml",
+			"the pin *** is weak",
+			"and so is *** here",
+			"!qz",
+			"!"+strings.ToUpper(canary),
+		)
 	}
 }
 
@@ -71,9 +94,12 @@ func TestAChangedSecretIsShownWithoutItsValues(t *testing.T) {
 	r.write("web.yaml", release("web", fromSecret), secretValues(canary, "731"))
 	r.commit()
 	r.write("web.yaml", release("web", fromSecret, "values: {message: edited}"), secretValues(canary, "731"))
-	r.diff().expect(1, "message: hello -> edited", "+ public=edited", "  secret=***", "!Secret", "!spec.url", "!"+canary)
+	r.diff().
+		expect(1, "message: hello -> edited", "+ public=edited", "  secret=***", "!Secret", "!spec.url", "!"+canary)
 	r.write("web.yaml", release("web", fromSecret), secretValues("new"+canary, "842"))
-	r.diff().expect(1, "~ Secret shop/made", "data.password (hidden)", "spec.url (hidden)", "spec.pin (hidden)", "+ secret=***", "!data.fixed", "!spec.short")
+	r.diff().
+		expect(1, "~ Secret shop/made", "data.password (hidden)", "spec.url (hidden)", "spec.pin (hidden)",
+			"+ secret=***", "!data.fixed", "!spec.short")
 	for _, format := range []string{"text", "markdown", "json"} {
 		r.diff("-o", format).expect(1, "!"+canary, "!"+strings.ToUpper(canary), "!731", "!842")
 	}
@@ -81,10 +107,18 @@ func TestAChangedSecretIsShownWithoutItsValues(t *testing.T) {
 
 func TestSubstitutedSecretsAreWiped(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
-	r.write("cluster/all.yaml", sourceOf("HelmRepository", "charts", "url: '"+r.charts.URL+"'"), secret("settings", files{"DOMAIN": canary}),
-		kustomization("apps", "./apps", "postBuild: {substituteFrom: [{kind: Secret, name: settings}]}"))
-	r.write("apps/all.yaml", release("web", "values: {message: 'web.${DOMAIN}'}"), release("broken", "values: {fail: 'no ${DOMAIN}'}"),
-		release("labelled", "commonMetadata: {labels: {domain: '${DOMAIN}'}}"))
+	r.write(
+		"cluster/all.yaml",
+		sourceOf("HelmRepository", "charts", "url: '"+r.charts.URL+"'"),
+		secret("settings", files{"DOMAIN": canary}),
+		kustomization("apps", "./apps", "postBuild: {substituteFrom: [{kind: Secret, name: settings}]}"),
+	)
+	r.write(
+		"apps/all.yaml",
+		release("web", "values: {message: 'web.${DOMAIN}'}"),
+		release("broken", "values: {fail: 'no ${DOMAIN}'}"),
+		release("labelled", "commonMetadata: {labels: {domain: '${DOMAIN}'}}"),
+	)
 	r.in("cluster", "render").expect(2, "message: web.***", "domain: '***'", "no ***", "!"+canary)
 	if found := r.cached(canary); len(found) > 0 {
 		t.Errorf("the cache has a Secret's value in %s", found)
@@ -93,8 +127,14 @@ func TestSubstitutedSecretsAreWiped(t *testing.T) {
 }
 
 func TestASubstitutedSecretIsWipedInAnyForm(t *testing.T) {
-	r := newRig(t, app("1.0.0", "{apiVersion: example.com/v1, kind: Leak, metadata: {name: leak}, spec: {{ toJson .Values }} }"))
-	r.write("apps/web.yaml", release("web", "values: {message: public}", "valuesFrom: [{kind: ConfigMap, name: values}]"))
+	r := newRig(
+		t,
+		app("1.0.0", "{apiVersion: example.com/v1, kind: Leak, metadata: {name: leak}, spec: {{ toJson .Values }} }"),
+	)
+	r.write(
+		"apps/web.yaml",
+		release("web", "values: {message: public}", "valuesFrom: [{kind: ConfigMap, name: values}]"),
+	)
 	r.write("ks.yaml", kustomization("apps", "apps", "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"))
 	for _, c := range []struct{ value, use, leak string }{
 		{canary, "${v^^}", strings.ToUpper(canary)},
@@ -106,9 +146,15 @@ func TestASubstitutedSecretIsWipedInAnyForm(t *testing.T) {
 		{"0x7fffabc", "${v}", "134216380"},
 	} {
 		r.write("vars.yaml", secret("vars", files{"v": c.value}))
-		r.write("apps/values.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: values, namespace: $NS}\ndata:\n  values.yaml: |\n    a: "+c.use)
-		r.write("apps/inline.yaml", "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: inline, namespace: $NS}\n"+
-			"spec:\n  interval: 1h\n  "+from("HelmRepository", "charts", "app")+"\n  values:\n    a: "+c.use)
+		r.write(
+			"apps/values.yaml",
+			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: values, namespace: $NS}\ndata:\n  values.yaml: |\n    a: "+c.use,
+		)
+		r.write(
+			"apps/inline.yaml",
+			"apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: inline, namespace: $NS}\n"+
+				"spec:\n  interval: 1h\n  "+from("HelmRepository", "charts", "app")+"\n  values:\n    a: "+c.use,
+		)
 		r.render("--show-secrets").expect(0, c.leak)
 		r.render().expect(0, "!"+c.leak, "***", "message: public")
 		if found := r.cached(c.leak); len(found) > 0 {
@@ -119,7 +165,11 @@ func TestASubstitutedSecretIsWipedInAnyForm(t *testing.T) {
 
 func TestASecretStaysOneWhenAParentPassesItOn(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
-	r.write("ks.yaml", secret("vars", files{"v": canary}), kustomization("outer", "outer", "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"))
+	r.write(
+		"ks.yaml",
+		secret("vars", files{"v": canary}),
+		kustomization("outer", "outer", "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"),
+	)
 	r.write("inner/web.yaml", release("web", "values: {message: '${w^^}'}"))
 	for _, postBuild := range []string{"substitute: {w: '${v}'}", "substituteFrom: [{kind: ConfigMap, name: passed}]"} {
 		r.write("outer/ks.yaml", kustomization("inner", "inner", "postBuild: {"+postBuild+"}"),
@@ -157,7 +207,10 @@ func TestSecretsThatTheRepositoryLacks(t *testing.T) {
 	r.write("values.yaml", encrypted("values", "values.yaml", "Yg=="))
 	r.diff().expect(1, "the encrypted values in Secret shop/values changed")
 
-	r.write("web.yaml", release("web", "valuesFrom: [{kind: Secret, name: values, valuesKey: note, targetPath: message}]"))
+	r.write(
+		"web.yaml",
+		release("web", "valuesFrom: [{kind: Secret, name: values, valuesKey: note, targetPath: message}]"),
+	)
 	r.write("values.yaml", encrypted("values", "note", "YQ=="))
 	r.render().expect(0, "message: placeholder-note-", "!ENC[")
 }

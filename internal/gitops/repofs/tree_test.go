@@ -23,7 +23,10 @@ func must(t *testing.T, errs ...error) {
 func git(t *testing.T, dir string, commands ...string) {
 	t.Helper()
 	for _, args := range commands {
-		command := exec.CommandContext(t.Context(), "git", strings.Fields("-c user.name=test -c user.email=test@example.com "+args)...)
+		command := exec.CommandContext(
+			t.Context(),
+			"git",
+			strings.Fields("-c user.name=test -c user.email=test@example.com "+args)...)
 		command.Dir, command.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null")
 		if out, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("git %s: %v: %s", args, err, out)
@@ -50,7 +53,8 @@ func TestTreesKeepToThemselves(t *testing.T) {
 			t.Errorf("a link within gives %q, %v", data, err)
 		}
 		for name, want := range map[string]error{
-			"out": repofs.ErrOutside, "absolute/secret": repofs.ErrOutside, "a/../../secret": repofs.ErrOutside, "/etc": repofs.ErrOutside,
+			"out": repofs.ErrOutside, "absolute/secret": repofs.ErrOutside, "a/../../secret": repofs.ErrOutside,
+			"/etc":   repofs.ErrOutside,
 			"config": fs.ErrNotExist, ".git": fs.ErrNotExist, "a/b/file/more": fs.ErrNotExist,
 		} {
 			if _, _, err := files.Resolve(name); !errors.Is(err, want) {
@@ -72,10 +76,20 @@ func TestRevisionsOfEveryKindOfClone(t *testing.T) {
 	must(t, os.CopyFS(root, fstest.MapFS{"file": {Data: []byte("one")}}))
 	git(t, root, "init -b main", "add .", "commit -m one", "tag -a -m one v1")
 	must(t, os.WriteFile(filepath.Join(root, "file"), []byte("two"), 0o600))
-	git(t, root, "commit -am two", "worktree add ../linked", "clone --depth 1 file://"+root+" ../shallow", "clone --shared . ../shared", "clone --sparse file://"+root+" ../sparse")
+	git(
+		t,
+		root,
+		"commit -am two",
+		"worktree add ../linked",
+		"clone --depth 1 file://"+root+" ../shallow",
+		"clone --shared . ../shared",
+		"clone --sparse file://"+root+" ../sparse",
+	)
 	for _, c := range []struct{ clone, revision, want string }{
-		{"first", "HEAD~1", "one"}, {"first", "v1", "one"}, {"linked", "main^", "one"}, {"linked", "HEAD", "two"}, {"shallow", "origin/main", "two"},
-		{"shared", "v1", "one"}, {"sparse", "HEAD~", "one"}, {"shallow", "HEAD~1", "shallow"}, {"first", "nothing", "has no revision nothing"},
+		{"first", "HEAD~1", "one"}, {"first", "v1", "one"}, {"linked", "main^", "one"}, {"linked", "HEAD", "two"},
+		{"shallow", "origin/main", "two"},
+		{"shared", "v1", "one"}, {"sparse", "HEAD~", "one"}, {"shallow", "HEAD~1", "shallow"},
+		{"first", "nothing", "has no revision nothing"},
 	} {
 		files, _, err := repofs.Open(filepath.Join(outer, c.clone))
 		must(t, err)
@@ -91,8 +105,9 @@ func TestRevisionsOfEveryKindOfClone(t *testing.T) {
 
 func TestSameRepository(t *testing.T) {
 	for other, want := range map[string]bool{
-		"git@example.com:Team/fleet.git": true, "ssh://git@ssh.example.com:443/team/fleet/": true, "https://token@example.com/team/fleet.git": true,
-		"https://example.com/team/fleet-2": false, "https://example.org/team/fleet": false, "": false,
+		"git@example.com:Team/fleet.git": true, "ssh://git@ssh.example.com:443/team/fleet/": true,
+		"https://token@example.com/team/fleet.git": true,
+		"https://example.com/team/fleet-2":         false, "https://example.org/team/fleet": false, "": false,
 	} {
 		if repofs.SameRepository("https://example.com/team/fleet", other) != want {
 			t.Errorf("%q is not %t", other, want)

@@ -82,11 +82,28 @@ func (d dice) deployment() object {
 			object{"name": name, "valueFrom": object{"secretKeyRef": object{"name": "app", "key": "a"}}}))
 	}
 	for _, name := range some(d, "config", "cache") {
-		volume := pick(d, object{"emptyDir": object{}}, object{"configMap": object{"name": "app"}}, object{"secret": object{"secretName": "app"}})
+		volume := pick(
+			d,
+			object{"emptyDir": object{}},
+			object{"configMap": object{"name": "app"}},
+			object{"secret": object{"secretName": "app"}},
+		)
 		volume["name"] = name
-		volumes, mounts = append(volumes, volume), append(mounts, object{"name": name, "mountPath": pick(d, "/a/", "/b/") + name})
+		volumes, mounts = append(
+			volumes,
+			volume,
+		), append(
+			mounts,
+			object{"name": name, "mountPath": pick(d, "/a/", "/b/") + name},
+		)
 	}
-	container := object{"name": "app", "image": "app:1", "env": env, "ports": d.ports("containerPort"), "volumeMounts": mounts}
+	container := object{
+		"name":         "app",
+		"image":        "app:1",
+		"env":          env,
+		"ports":        d.ports("containerPort"),
+		"volumeMounts": mounts,
+	}
 	maps.Copy(container, pick(d, object{}, object{"livenessProbe": object{"tcpSocket": object{"port": 80}}},
 		object{"livenessProbe": object{"httpGet": object{"port": 80}}}))
 	pod := object{"containers": []object{container}, "volumes": volumes}
@@ -179,7 +196,10 @@ func deploy(r *releasetest.Rig, objects map[string]object, mode helmv2.ServerSid
 		Cluster: cluster, Object: hr, Target: releaseref.TargetOf(hr), Log: quiet{}, Began: time.Now(),
 		Policy: policy.Policy{TrustedNamespaces: []string{"*"}},
 	}
-	in := action.Input{Archive: chart.Archive(t), Want: decide.Desired{Chart: artifact.Chart{Name: "app", Version: "1.0.0"}}}
+	in := action.Input{
+		Archive: chart.Archive(t),
+		Want:    decide.Desired{Chart: artifact.Chart{Name: "app", Version: "1.0.0"}},
+	}
 	history, err := helm.Revisions(t.Context())
 	r.Must(err)
 	preview, err := helm.Preview(t.Context(), in, history)
@@ -200,7 +220,8 @@ func deploy(r *releasetest.Rig, objects map[string]object, mode helmv2.ServerSid
 func live(r *releasetest.Rig) (contents map[string]object, uids map[string]string) {
 	r.T.Helper()
 	contents, uids = map[string]object{}, map[string]string{}
-	for _, kind := range []string{"apps/v1 Deployment", "v1 Service", "v1 Secret", "v1 ConfigMap", "property.test/v1 Gadget"} {
+	for _, kind := range []string{"apps/v1 Deployment", "v1 Service", "v1 Secret", "v1 ConfigMap",
+		"property.test/v1 Gadget"} {
 		var list unstructured.UnstructuredList
 		list.SetAPIVersion(strings.Fields(kind)[0])
 		list.SetKind(strings.Fields(kind)[1])
@@ -211,7 +232,11 @@ func live(r *releasetest.Rig) (contents map[string]object, uids map[string]strin
 			}
 			name := item.GetName()
 			uids[name] = string(item.GetUID())
-			item.Object["metadata"] = object{"labels": item.GetLabels(), "annotations": item.GetAnnotations(), "hook": ownership.IsHook(&item)}
+			item.Object["metadata"] = object{
+				"labels":      item.GetLabels(),
+				"annotations": item.GetAnnotations(),
+				"hook":        ownership.IsHook(&item),
+			}
 			unstructured.RemoveNestedField(item.Object, "spec", "clusterIP")
 			unstructured.RemoveNestedField(item.Object, "spec", "clusterIPs")
 			text, err := json.Marshal(item.Object)
@@ -249,11 +274,16 @@ func TestAnUpgradeEqualsAFreshInstallAndItsDiff(t *testing.T) {
 				fresh := r.NewNamespace()
 				deploy(fresh, objects, pick(d, modes...))
 				if want, _ := live(fresh); !cmp.Equal(want, after) {
-					t.Fatalf("step %d differs from a fresh install (-fresh +upgraded):\n%s", step, cmp.Diff(want, after))
+					t.Fatalf(
+						"step %d differs from a fresh install (-fresh +upgraded):\n%s",
+						step,
+						cmp.Diff(want, after),
+					)
 				}
 
 				changed, predicted := map[string]bool{}, map[string]bool{}
-				for _, name := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
+				for _, name := range slices.Concat(slices.Collect(maps.Keys(before)),
+					slices.Collect(maps.Keys(after))) {
 					if uidsBefore[name] != uidsAfter[name] || !cmp.Equal(before[name], after[name]) {
 						changed[name] = true
 					}

@@ -20,7 +20,11 @@ spec:
 
 func hooks(t *testing.T) []*release.Hook {
 	t.Helper()
-	parsed, _, err := releaseutil.SortManifests(map[string]string{"web/templates/hook.yaml": hook}, nil, releaseutil.InstallOrder)
+	parsed, _, err := releaseutil.SortManifests(
+		map[string]string{"web/templates/hook.yaml": hook},
+		nil,
+		releaseutil.InstallOrder,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +51,8 @@ func TestAHookFollowsItsPatchedAnnotations(t *testing.T) {
 		t.Fatal(err)
 	}
 	h := got[0]
-	if !slices.Equal(h.Events, []release.HookEvent{release.HookPreUpgrade}) || h.Weight != 5 || h.Path != "web/templates/hook.yaml" ||
+	if !slices.Equal(h.Events, []release.HookEvent{release.HookPreUpgrade}) || h.Weight != 5 ||
+		h.Path != "web/templates/hook.yaml" ||
 		!slices.Equal(h.DeletePolicies, []release.HookDeletePolicy{release.HookFailed}) {
 		t.Errorf("got %+v", h)
 	}
@@ -55,7 +60,10 @@ func TestAHookFollowsItsPatchedAnnotations(t *testing.T) {
 
 func TestADeletedHookNeverRuns(t *testing.T) {
 	got := hooks(t)
-	err := renderer(t, patches(`{patch: '{$patch: delete, apiVersion: batch/v1, kind: Job, metadata: {name: migrate}}'}`)).Hooks(got)
+	err := renderer(
+		t,
+		patches(`{patch: '{$patch: delete, apiVersion: batch/v1, kind: Job, metadata: {name: migrate}}'}`),
+	).Hooks(got)
 	if err != nil || len(got[0].Events) > 0 || got[0].Manifest != "" {
 		t.Errorf("got %v and %+v", err, got[0])
 	}
@@ -63,7 +71,10 @@ func TestADeletedHookNeverRuns(t *testing.T) {
 
 func TestAHookMustStayOne(t *testing.T) {
 	got := hooks(t)
-	err := renderer(t, patches(`{target: {kind: Job}, patch: '[{op: remove, path: /metadata/annotations/helm.sh~1hook}]'}`)).Hooks(got)
+	err := renderer(
+		t,
+		patches(`{target: {kind: Job}, patch: '[{op: remove, path: /metadata/annotations/helm.sh~1hook}]'}`),
+	).Hooks(got)
 	if err == nil || !strings.Contains(err.Error(), `Job "migrate"`) || got[0].Manifest != hook {
 		t.Errorf("got %v and %+v", err, got[0])
 	}
@@ -77,8 +88,15 @@ func TestRelease(t *testing.T) {
 			t.Errorf("%s: got %v, %+v and\n%s", strategy, err, got[0], out)
 		}
 	}
-	_, err := renderer(t, patches(forHook+`, {patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: wbe}}'}`)).Release(chart, hooks(t))
-	if err == nil || !strings.HasPrefix(err.Error(), "spec.postRenderers[0].kustomize.patches[1]: the chart has no apps/v1 Deployment wbe") {
+	_, err := renderer(
+		t,
+		patches(forHook+`, {patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: wbe}}'}`),
+	).Release(chart, hooks(t))
+	if err == nil ||
+		!strings.HasPrefix(
+			err.Error(),
+			"spec.postRenderers[0].kustomize.patches[1]: the chart has no apps/v1 Deployment wbe",
+		) {
 		t.Errorf("a patch for nothing: got %v", err)
 	}
 }

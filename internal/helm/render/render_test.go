@@ -45,7 +45,10 @@ func load(t *testing.T, content files) (*chart.Chart, string) {
 	dir := t.TempDir()
 	write := func(name, text string) {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte(text), 0o600),
+		); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -114,11 +117,13 @@ data:
 
     two
 `,
-	"templates/hook.yaml":           configMap + "metadata: {name: hook, annotations: {helm.sh/hook: 'post-install,post-upgrade', helm.sh/hook-weight: '2'}}\n",
+	"templates/hook.yaml": configMap +
+		"metadata: {name: hook, annotations: {helm.sh/hook: 'post-install,post-upgrade', helm.sh/hook-weight: '2'}}\n",
 	"charts/db/Chart.yaml":          "apiVersion: v2\nname: db\nversion: 1.0.0\n",
 	"charts/db/values.yaml":         "exports: {port: 5432}\n",
 	"charts/db/templates/NOTES.txt": "not: [yaml",
-	"charts/db/templates/a.yaml":    configMap + "metadata: {name: {{ include \"name\" . }}}\ndata: {team: {{ .Values.global.team }}}\n",
+	"charts/db/templates/a.yaml": configMap +
+		"metadata: {name: {{ include \"name\" . }}}\ndata: {team: {{ .Values.global.team }}}\n",
 	"charts/cache/Chart.yaml":       "apiVersion: v2\nname: cache\nversion: 1.0.0\n",
 	"charts/cache/templates/a.yaml": `{{ fail "it is disabled" }}`,
 }
@@ -127,7 +132,10 @@ func TestSameAsTheHelmCLI(t *testing.T) {
 	server, helm := testenv.Shared(t), testenv.Program(t, toolbox.Helm3)
 	namespace := testenv.Namespace(t, server.Config)
 	cluster := kubernetes.NewForConfigOrDie(server.Config)
-	kept := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "kept"}, Data: map[string][]byte{"password": []byte("same")}}
+	kept := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: "kept"},
+		Data:       map[string][]byte{"password": []byte("same")},
+	}
 	if _, err := cluster.CoreV1().Secrets(namespace).Create(t.Context(), kept, metav1.CreateOptions{}); err != nil {
 		t.Fatal(err)
 	}
@@ -137,8 +145,24 @@ func TestSameAsTheHelmCLI(t *testing.T) {
 	}
 	// One loaded chart serves both renders, which shows that the first leaves it as it was.
 	ch, dir := load(t, umbrella)
-	for i, values := range []string{"{limits: {cpu: null}, replica: {enabled: false}, big: 12345678}", "{global: {team: other}}"} {
-		cmd := exec.CommandContext(t.Context(), helm, "upgrade", "--install", "site", dir, "-n", namespace, "-f", "-", "-o", "json", "--kubeconfig", server.Kubeconfig)
+	for i, values := range []string{"{limits: {cpu: null}, replica: {enabled: false}, big: 12345678}",
+		"{global: {team: other}}"} {
+		cmd := exec.CommandContext(
+			t.Context(),
+			helm,
+			"upgrade",
+			"--install",
+			"site",
+			dir,
+			"-n",
+			namespace,
+			"-f",
+			"-",
+			"-o",
+			"json",
+			"--kubeconfig",
+			server.Kubeconfig,
+		)
 		var stderr strings.Builder
 		cmd.Stdin, cmd.Stderr, cmd.Env = strings.NewReader(values), &stderr, []string{"HOME=" + t.TempDir()}
 		output, err := cmd.Output()
@@ -157,7 +181,8 @@ func TestSameAsTheHelmCLI(t *testing.T) {
 		if d := cmp.Diff(want.Manifest, got.Manifest); d != "" {
 			t.Errorf("revision %d: %s", i+1, d)
 		}
-		if !strings.Contains(got.Manifest, `password: "c2FtZQ=="`) || strings.Contains(got.Manifest, `\"cpu\"`) != (i > 0) {
+		if !strings.Contains(got.Manifest, `password: "c2FtZQ=="`) ||
+			strings.Contains(got.Manifest, `\"cpu\"`) != (i > 0) {
 			t.Errorf("lookup or null had no effect:\n%s", got.Manifest)
 		}
 		if len(got.Hooks) != 1 || got.Hooks[0].Manifest != want.Hooks[0].Manifest || got.Hooks[0].Weight != 2 {
@@ -176,7 +201,11 @@ func TestErrors(t *testing.T) {
 		"reading web/crds/a.yaml":    {"crds/a.yaml": "a: [b"},
 	} {
 		ch, _ := load(t, content)
-		if _, err := render.Render(t.Context(), render.Input{Chart: ch}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := render.Render(
+			t.Context(),
+			render.Input{Chart: ch},
+		); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -224,7 +253,10 @@ kind: Site
 has: [{{ $apis.Has "example.com/v1" }}, {{ $apis.Has "example.com/v1/Site" }}, {{ $apis.Has "example.com/v0" }}]
 {{ if $apis.Has "example.com/v1" }}found: {{ lookup "example.com/v1" "Site" "default" "a" | len }}{{ end }}`})
 	for include, want := range map[bool]string{true: "has: [true, true, false]\nfound: 0", false: "has: [false, false, false]"} {
-		got, err := render.Render(t.Context(), render.Input{Chart: ch, IncludeCRDs: include, Cluster: testenv.Shared(t).Config})
+		got, err := render.Render(
+			t.Context(),
+			render.Input{Chart: ch, IncludeCRDs: include, Cluster: testenv.Shared(t).Config},
+		)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -238,21 +270,35 @@ func TestLookupHasTheGivenIdentityAndContext(t *testing.T) {
 	ch, _ := load(t, files{"templates/a.yaml": `# {{ lookup "v1" "Secret" "kube-system" "" }}`})
 	config := rest.CopyConfig(testenv.Shared(t).Config)
 	config.Impersonate.UserName = "nobody"
-	if _, err := render.Render(t.Context(), render.Input{Chart: ch, Cluster: config}); err == nil || !strings.Contains(err.Error(), "forbidden") {
+	if _, err := render.Render(
+		t.Context(),
+		render.Input{Chart: ch, Cluster: config},
+	); err == nil ||
+		!strings.Contains(err.Error(), "forbidden") {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := render.Render(ctx, render.Input{Chart: ch, Cluster: config}); err == nil || !strings.Contains(err.Error(), "context canceled") {
+	if _, err := render.Render(
+		ctx,
+		render.Input{Chart: ch, Cluster: config},
+	); err == nil ||
+		!strings.Contains(err.Error(), "context canceled") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestCapabilitiesWithABrokenAPI(t *testing.T) {
 	config := testenv.Shared(t).Config
-	services := dynamic.NewForConfigOrDie(config).Resource(schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"})
-	broken := &unstructured.Unstructured{Object: parse(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.broken.example.com},
-  spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: missing}}}`)}
+	services := dynamic.NewForConfigOrDie(config).
+		Resource(schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"})
+	broken := &unstructured.Unstructured{
+		Object: parse(
+			t,
+			`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.broken.example.com},
+  spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: missing}}}`,
+		),
+	}
 	if _, err := services.Create(t.Context(), broken, metav1.CreateOptions{}); err != nil {
 		t.Fatal(err)
 	}

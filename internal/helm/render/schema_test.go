@@ -24,7 +24,10 @@ const (
 func validate(t *testing.T, content files, values string, opts render.SchemaOptions) string {
 	t.Helper()
 	ch, _ := load(t, content)
-	if _, err := render.Render(t.Context(), render.Input{Chart: ch, Values: parse(t, values), Schema: opts}); err != nil {
+	if _, err := render.Render(
+		t.Context(),
+		render.Input{Chart: ch, Values: parse(t, values), Schema: opts},
+	); err != nil {
 		return err.Error()
 	}
 	return "ok"
@@ -35,28 +38,45 @@ func TestSchema(t *testing.T) {
 	if err := os.WriteFile(outside, []byte(portSchema), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	subchart := files{"Chart.yaml": chartYAML + "dependencies: [{name: db, version: 1.0.0, alias: main, condition: use}]",
-		"charts/db/Chart.yaml": "apiVersion: v2\nname: db\nversion: 1.0.0", "charts/db/" + schemaFile: `{"$ref": "port.json"}`, "charts/db/port.json": portSchema}
+	subchart := files{
+		"Chart.yaml": chartYAML +
+			"dependencies: [{name: db, version: 1.0.0, alias: main, condition: use}]",
+		"charts/db/Chart.yaml":    "apiVersion: v2\nname: db\nversion: 1.0.0",
+		"charts/db/" + schemaFile: `{"$ref": "port.json"}`,
+		"charts/db/port.json":     portSchema,
+	}
 	for _, tc := range []struct {
 		name         string
 		chart        files
 		values, want string
 	}{
 		{"valid", files{schemaFile: portSchema}, "port: 80", "ok"},
-		{"invalid", files{schemaFile: portSchema}, "port: canary", "the values don't meet the schema of chart web: " + badPort},
+		{"invalid", files{schemaFile: portSchema}, "port: canary",
+			"the values don't meet the schema of chart web: " + badPort},
 		{"defaults count", files{schemaFile: `{"required": ["a"]}`, "values.yaml": "a: 1"}, "", "ok"},
-		{"a null removes a default", files{schemaFile: `{"required": ["a"]}`, "values.yaml": "a: 1"}, "a: null", "at the top level: missing property 'a'"},
-		{"pattern", files{schemaFile: `{"properties": {"a": {"pattern": "^x"}}}`}, "a: canary", `at .a: does not match the pattern "^x"`},
-		{"format", files{schemaFile: `{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"a": {"format": "ipv4"}}}`}, "a: canary", "at .a: is not a valid ipv4"},
+		{"a null removes a default", files{schemaFile: `{"required": ["a"]}`, "values.yaml": "a: 1"}, "a: null",
+			"at the top level: missing property 'a'"},
+		{"pattern", files{schemaFile: `{"properties": {"a": {"pattern": "^x"}}}`}, "a: canary",
+			`at .a: does not match the pattern "^x"`},
+		{"format",
+			files{schemaFile: `{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"a": {"format": "ipv4"}}}`}, "a: canary", "at .a: is not a valid ipv4"},
 		{"bounds", files{schemaFile: `{"properties": {"a": {"maximum": 9}}}`}, "a: 4711", "at .a: must be at most 9"},
-		{"choices", files{schemaFile: `{"properties": {"a": {"anyOf": [{"const": "x"}, {"enum": ["y", "z"]}]}}}`}, "a: canary", ", or at .a: value must be one of 'y', 'z')"},
-		{"many", files{schemaFile: `{"properties": {"a": {"items": false}}}`}, "a: [" + strings.Repeat("1,", 30) + "]", "; and 10 more"},
+		{"choices", files{schemaFile: `{"properties": {"a": {"anyOf": [{"const": "x"}, {"enum": ["y", "z"]}]}}}`},
+			"a: canary", ", or at .a: value must be one of 'y', 'z')"},
+		{"many", files{schemaFile: `{"properties": {"a": {"items": false}}}`}, "a: [" + strings.Repeat("1,", 30) + "]",
+			"; and 10 more"},
 		{"subchart", subchart, "main: {port: canary}", "at .main.port: got string"},
 		{"disabled subchart", subchart, "{use: false, main: {port: canary}}", "ok"},
-		{"files in the chart", files{schemaFile: `{"$ref": "s/a.json"}`, "s/a.json": `{"$ref": "../b.json"}`, "b.json": portSchema}, "port: canary", badPort},
-		{"files beneath the $id", files{schemaFile: `{"$id": "https://example.com/web/values.schema.json", "$ref": "s/a.json"}`, "s/a.json": portSchema}, "port: canary", badPort},
-		{"file outside", files{schemaFile: `{"$ref": "file://` + outside + `"}`}, "port: 80", "nothing outside it is read"},
-		{"path outside", files{schemaFile: `{"$ref": "../../../..` + outside + `"}`}, "port: 80", "nothing outside it is read"},
+		{"files in the chart",
+			files{schemaFile: `{"$ref": "s/a.json"}`, "s/a.json": `{"$ref": "../b.json"}`, "b.json": portSchema},
+			"port: canary", badPort},
+		{"files beneath the $id",
+			files{schemaFile: `{"$id": "https://example.com/web/values.schema.json", "$ref": "s/a.json"}`,
+				"s/a.json": portSchema}, "port: canary", badPort},
+		{"file outside", files{schemaFile: `{"$ref": "file://` + outside + `"}`}, "port: 80",
+			"nothing outside it is read"},
+		{"path outside", files{schemaFile: `{"$ref": "../../../..` + outside + `"}`}, "port: 80",
+			"nothing outside it is read"},
 		{"URN", files{schemaFile: `{"$ref": "urn:example:any"}`}, "port: 80", "ok"},
 		{"not JSON", files{schemaFile: `{`}, "", "is not valid JSON"},
 		{"not a schema", files{schemaFile: `{"type": 1}`}, "", "is not a valid schema"},
@@ -93,10 +113,20 @@ func TestSchemaOnTheWeb(t *testing.T) {
 	defer server.Close()
 	check := func(path string, allow bool, want string) {
 		t.Helper()
-		got := validate(t, files{schemaFile: `{"$ref": "` + server.URL + path + `"}`}, "port: x", render.SchemaOptions{AllowRemote: allow})
+		got := validate(
+			t,
+			files{schemaFile: `{"$ref": "` + server.URL + path + `"}`},
+			"port: x",
+			render.SchemaOptions{AllowRemote: allow},
+		)
 		wants := []string{want}
 		if want != badPort {
-			wants = append(wants, server.URL+path, "spec.install.disableSchemaValidation", "spec.upgrade.disableSchemaValidation")
+			wants = append(
+				wants,
+				server.URL+path,
+				"spec.install.disableSchemaValidation",
+				"spec.upgrade.disableSchemaValidation",
+			)
 		}
 		for _, part := range wants {
 			if !strings.Contains(got, part) {

@@ -43,11 +43,23 @@ func setUp(t *testing.T, inline string, entries ...entry) (client.Client, *helmv
 	}
 	for i, e := range entries {
 		meta := metav1.ObjectMeta{Name: fmt.Sprint("from-", i), Namespace: hr.Namespace}
-		ref := helmv2.ValuesReference{Kind: "Secret", Name: meta.Name, ValuesKey: e.key, TargetPath: e.path, Literal: e.literal, Optional: e.optional}
-		var object client.Object = &corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"values.yaml": []byte(e.data)}}
+		ref := helmv2.ValuesReference{
+			Kind:       "Secret",
+			Name:       meta.Name,
+			ValuesKey:  e.key,
+			TargetPath: e.path,
+			Literal:    e.literal,
+			Optional:   e.optional,
+		}
+		var object client.Object = &corev1.Secret{ObjectMeta: meta,
+			Data: map[string][]byte{"values.yaml": []byte(e.data)}}
 		if e.configMap {
 			ref.Kind = "ConfigMap"
-			object = &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"values.yaml": e.data}, BinaryData: map[string][]byte{"binary": []byte("a: 1")}}
+			object = &corev1.ConfigMap{
+				ObjectMeta: meta,
+				Data:       map[string]string{"values.yaml": e.data},
+				BinaryData: map[string][]byte{"binary": []byte("a: 1")},
+			}
 		}
 		hr.Spec.ValuesFrom = append(hr.Spec.ValuesFrom, ref)
 		if !e.missing {
@@ -67,27 +79,38 @@ func TestCompose(t *testing.T) {
 	}{
 		{"nothing", "", nil, tree{}},
 		{"null inline", "null", []entry{{data: "# none"}}, tree{}},
-		{"order", `{"m":{"c":3}}`, []entry{{data: "m: {a: 1, b: 1, c: 1}\nl: [1, 2]", configMap: true}, {data: "m: {b: 2, c: 2}\nl: [3]"}},
+		{"order", `{"m":{"c":3}}`,
+			[]entry{{data: "m: {a: 1, b: 1, c: 1}\nl: [1, 2]", configMap: true}, {data: "m: {b: 2, c: 2}\nl: [3]"}},
 			tree{"m": tree{"a": 1.0, "b": 2.0, "c": 3.0}, "l": []any{3.0}}},
-		{"nulls reach Helm", `{"limits":{"cpu":null}}`, []entry{{data: "limits: {cpu: 1}\nx: {a: 1}"}, {data: "x: null"}},
+		{"nulls reach Helm", `{"limits":{"cpu":null}}`,
+			[]entry{{data: "limits: {cpu: 1}\nx: {a: 1}"}, {data: "x: null"}},
 			tree{"limits": tree{"cpu": nil}, "x": nil}},
-		{"a scalar wipes a map beneath inline values", `{"m":{"c":true}}`, []entry{{data: "m: {a: 1}"}, {data: "m: 0"}, {data: "m: {b: x}"}},
+		{"a scalar wipes a map beneath inline values", `{"m":{"c":true}}`,
+			[]entry{{data: "m: {a: 1}"}, {data: "m: 0"}, {data: "m: {b: x}"}},
 			tree{"m": tree{"b": "x", "c": true}}},
 		{"YAML 1.1", "", []entry{{data: "a: yes\nb: 010\n1: x"}}, tree{"a": true, "b": 8.0, "1": "x"}},
-		{"optional", "", []entry{{missing: true, optional: true}, {key: "other", optional: true}, {key: "binary", configMap: true, optional: true}}, tree{}},
+		{"optional", "",
+			[]entry{{missing: true, optional: true}, {key: "other", optional: true},
+				{key: "binary", configMap: true, optional: true}}, tree{}},
 		{"targetPath beats inline values", `{"top":"i","m":{"a":"i","b":"i","c":"i"}}`,
-			[]entry{{data: "m: {a: r}"}, {data: "t", path: "top"}, {data: "t", path: "m.a"}, {data: "t", path: "m.b"}, {data: "m: {d: r}"}},
+			[]entry{{data: "m: {a: r}"}, {data: "t", path: "top"}, {data: "t", path: "m.a"}, {data: "t", path: "m.b"},
+				{data: "m: {d: r}"}},
 			tree{"top": "t", "m": tree{"a": "t", "b": "t", "c": "i", "d": "r"}}},
 		{"a later entry beats a targetPath", "", []entry{{data: "t", path: "a"}, {data: "a: r"}}, tree{"a": "r"}},
-		{"an item of an inline list", `{"env":[{"name":"A"}]}`, []entry{{data: "t", path: "env[0].value"}, {data: "", path: "env[1].value"}},
+		{"an item of an inline list", `{"env":[{"name":"A"}]}`,
+			[]entry{{data: "t", path: "env[0].value"}, {data: "", path: "env[1].value"}},
 			tree{"env": []any{tree{"name": "A", "value": "t"}, tree{"value": ""}}}},
 		{"escaped dots", "", []entry{{data: "nginx", path: `annotations.kubernetes\.io/ingress\.class`}},
 			tree{"annotations": tree{"kubernetes.io/ingress.class": "nginx"}}},
 		{"types", "", []entry{{data: "1000000,b=true,c=null,d=1.5,e=007,f={x,2},g=line\n", path: "a"}},
-			tree{"a": int64(1000000), "b": true, "c": nil, "d": "1.5", "e": "007", "f": []any{"x", int64(2)}, "g": "line\n"}},
+			tree{"a": int64(1000000), "b": true, "c": nil, "d": "1.5", "e": "007", "f": []any{"x", int64(2)},
+				"g": "line\n"}},
 		{"quotes", "", []entry{{data: `"'true'"`, path: "a"}, {data: `''`, path: "b"}}, tree{"a": "true", "b": ""}},
-		{"literal", "", []entry{{data: "host1:9092,host2:9092", path: "a", literal: true}, {data: `{"k":[1]}\`, path: "b", literal: true},
-			{data: `"7"`, path: `c\.d`, literal: true}, {data: "7", path: "e", literal: true}, {data: "f: 1", literal: true}},
+		{"literal", "",
+			[]entry{{data: "host1:9092,host2:9092", path: "a", literal: true},
+				{data: `{"k":[1]}\`, path: "b", literal: true},
+				{data: `"7"`, path: `c\.d`, literal: true}, {data: "7", path: "e", literal: true},
+				{data: "f: 1", literal: true}},
 			tree{"a": "host1:9092,host2:9092", "b": `{"k":[1]}\`, "c.d": `"7"`, "e": "7", "f": 1.0}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -127,7 +150,8 @@ func TestErrors(t *testing.T) {
 		{"path through a scalar", `{"a":1}`, entry{data: "canary", path: "a.b"}, "leads through a value"},
 		{"binary", "", entry{data: "canary\xff", path: "a", literal: true}, "not UTF-8"},
 		{"large data", "", entry{data: "a: " + strings.Repeat("canary", 1000)}, "--max-values-size"},
-		{"large together", `{"b":"` + strings.Repeat("x", 3000) + `"}`, entry{data: "a: " + strings.Repeat("canary", 300)}, "--max-values-size"},
+		{"large together", `{"b":"` + strings.Repeat("x", 3000) + `"}`,
+			entry{data: "a: " + strings.Repeat("canary", 300)}, "--max-values-size"},
 		{"large by aliases", "", entry{data: bomb}, "--max-values-size"},
 		{"large by indexes", "", entry{data: "x,canary[60000]=1", path: "a"}, "--max-values-size"},
 	} {
@@ -137,9 +161,14 @@ func TestErrors(t *testing.T) {
 			if err == nil {
 				t.Fatal("no error")
 			}
-			where := fmt.Sprintf("spec.valuesFrom[1]: key %q of Secret %s/from-1: ", hr.Spec.ValuesFrom[1].GetValuesKey(), hr.Namespace)
+			where := fmt.Sprintf(
+				"spec.valuesFrom[1]: key %q of Secret %s/from-1: ",
+				hr.Spec.ValuesFrom[1].GetValuesKey(),
+				hr.Namespace,
+			)
 			got := failure.Of(err, "")
-			if got.Reason != failure.ValuesError || !strings.HasPrefix(got.Message, where) || !strings.Contains(got.Message, tc.want) ||
+			if got.Reason != failure.ValuesError || !strings.HasPrefix(got.Message, where) ||
+				!strings.Contains(got.Message, tc.want) ||
 				strings.Contains(got.Message, "canary") {
 				t.Errorf("got %s: %s", got.Reason, got.Message)
 			}
@@ -164,7 +193,13 @@ func TestOptionalDoesNotHideARefusal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := values.Compose(t.Context(), cluster, hr, 0); err == nil || !strings.Contains(err.Error(), "forbidden") {
+	if _, err := values.Compose(
+		t.Context(),
+		cluster,
+		hr,
+		0,
+	); err == nil ||
+		!strings.Contains(err.Error(), "forbidden") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -179,7 +214,18 @@ func TestSecrets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []string{`"quoted"`, "1.2345678e+07", "12345678", "first", "key", "one", "one,key=two", "overridden", "quoted", "two"}
+	want := []string{
+		`"quoted"`,
+		"1.2345678e+07",
+		"12345678",
+		"first",
+		"key",
+		"one",
+		"one,key=two",
+		"overridden",
+		"quoted",
+		"two",
+	}
 	if !got.FromSecret || !slices.Equal(got.Secrets, want) {
 		t.Errorf("FromSecret %t, Secrets %q", got.FromSecret, got.Secrets)
 	}

@@ -35,7 +35,13 @@ func TestDigest(t *testing.T) {
 	}
 }
 
-var numbers = tree{"int": int64(1000000), "float": 1e6, "huge": int64(1<<53 + 1), "list": []any{3.0, 0.5, 1e21, int64(0), nil}, "empty": tree{}}
+var numbers = tree{
+	"int":   int64(1000000),
+	"float": 1e6,
+	"huge":  int64(1<<53 + 1),
+	"list":  []any{3.0, 0.5, 1e21, int64(0), nil},
+	"empty": tree{},
+}
 
 func TestComposedSurvivesJSON(t *testing.T) {
 	want := values.Composed{Values: numbers, Digest: values.Digest(numbers), FromSecret: true, Secrets: []string{"a"}}
@@ -55,7 +61,10 @@ func TestComposedSurvivesJSON(t *testing.T) {
 func TestDigestSurvivesHelmsStorage(t *testing.T) {
 	config := testenv.Shared(t).Config
 	storage := driver.NewSecrets(kubernetes.NewForConfigOrDie(config).CoreV1().Secrets(testenv.Namespace(t, config)))
-	if err := storage.Create("web.v1", &release.Release{Name: "web", Version: 1, Info: &release.Info{}, Config: numbers}); err != nil {
+	if err := storage.Create(
+		"web.v1",
+		&release.Release{Name: "web", Version: 1, Info: &release.Info{}, Config: numbers},
+	); err != nil {
 		t.Fatal(err)
 	}
 	stored, err := storage.Get("web.v1")

@@ -19,10 +19,12 @@ func TestPublicIn(t *testing.T) {
 		gave         tree
 		want         string
 	}{
-		"the Secret is unchanged": {"secret", "new", tree{"password": "new"}, `{"password":null,"same":"s","tag":"v1"}`},
-		"the Secret was rotated":  {"secret", "old", tree{"password": "old"}, `{"password":null,"same":"s","tag":"v1"}`},
-		"it had another key":      {"secret", "old", tree{"password": "old", "tag": "v1"}, onlyWhatIsPublicNow},
-		"it is no longer named":   {"other", "old", tree{"password": "old"}, onlyWhatIsPublicNow},
+		"the Secret is unchanged": {"secret", "new", tree{"password": "new"},
+			`{"password":null,"same":"s","tag":"v1"}`},
+		"the Secret was rotated": {"secret", "old", tree{"password": "old"},
+			`{"password":null,"same":"s","tag":"v1"}`},
+		"it had another key":    {"secret", "old", tree{"password": "old", "tag": "v1"}, onlyWhatIsPublicNow},
+		"it is no longer named": {"other", "old", tree{"password": "old"}, onlyWhatIsPublicNow},
 	} {
 		earlier := tree{"tag": "v1", "same": "s", "password": test.password}
 		labels := decide.ReleaseLabels{

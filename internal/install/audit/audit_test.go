@@ -43,8 +43,10 @@ func TestWhatReleasesNeed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := releasetest.New(t, releasetest.Cluster{Config: testenv.Shared(t).Config})
-			r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: helmrun-tenant}, rules: [
-				{apiGroups: ["", rbac.authorization.k8s.io], resources: [configmaps, roles], verbs: [get, create]}]}`)
+			r.Apply(
+				`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: helmrun-tenant}, rules: [
+				{apiGroups: ["", rbac.authorization.k8s.io], resources: [configmaps, roles], verbs: [get, create]}]}`,
+			)
 			r.Apply(test.object)
 			r.Create("web", test.spec)
 			hr := r.Get("web")

@@ -49,7 +49,12 @@ func TestImagesOfTwoArchitectures(t *testing.T) {
 		t.Errorf("pushed %v, and found %v", pushed, found)
 	}
 	for _, arch := range arches {
-		image := must(remote.Image(must(name.ParseReference(pushed.Steps)), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: arch})))
+		image := must(
+			remote.Image(
+				must(name.ParseReference(pushed.Steps)),
+				remote.WithPlatform(v1.Platform{OS: "linux", Architecture: arch}),
+			),
+		)
 		if got := must(image.ConfigFile()).Architecture; got != arch {
 			t.Errorf("a node of %s gets the image for %s", arch, got)
 		}
@@ -57,13 +62,20 @@ func TestImagesOfTwoArchitectures(t *testing.T) {
 
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	locked := testserver.NewRegistry(t, testserver.Options{Username: "ci", Password: "secret"}).Address
-	if _, err := folder.PushImages(t.Context(), locked); err == nil || !strings.Contains(err.Error(), "docker login "+locked) {
+	if _, err := folder.PushImages(
+		t.Context(),
+		locked,
+	); err == nil ||
+		!strings.Contains(err.Error(), "docker login "+locked) {
 		t.Errorf("with no login: %v", err)
 	}
 
 	blob := must(filepath.Glob(filepath.Join(dir, dist.ImagesDir, dist.StepsName, "blobs", "sha256", "*")))[0]
 	must(0, os.WriteFile(blob, []byte("cut short"), 0o600))
-	if _, err := dist.Open(dir); err == nil || !strings.Contains(err.Error(), filepath.Base(blob)+" does not have the checksum") {
+	if _, err := dist.Open(
+		dir,
+	); err == nil ||
+		!strings.Contains(err.Error(), filepath.Base(blob)+" does not have the checksum") {
 		t.Errorf("with a damaged blob: %v", err)
 	}
 }

@@ -71,12 +71,15 @@ func TestFields(t *testing.T) {
 	long := strings.Repeat("x", 90)
 	for _, tc := range []struct{ name, before, after, want string }{
 		{"spelling", "{a: 1.0, b: yes, c: null}", `{"b": true, "a": 1}`, ""},
-		{"scalars", "{a: 1, b: 1, c: x, e: false}", "{a: 2, b: '1', d: '', e: true}", "~ s.a: 1 -> 2\n~ s.b: 1 -> \"1\"\n- s.c: x\n+ s.d: \"\"\n~ s.e: false -> true\n"},
+		{"scalars", "{a: 1, b: 1, c: x, e: false}", "{a: 2, b: '1', d: '', e: true}",
+			"~ s.a: 1 -> 2\n~ s.b: 1 -> \"1\"\n- s.c: x\n+ s.d: \"\"\n~ s.e: false -> true\n"},
 		{"new maps", "{}", "{a: {b.c/d: 1}, e: {}}", "+ s.a[\"b.c/d\"]: 1\n+ s.e: {}\n"},
 		{"named items", "[{name: a, v: 1}, {name: b}]", "[{name: c, v: 3}, {name: a, v: 2}]",
 			"- s[b]:\n    - name: b\n+ s[c]:\n    + name: c\n    + v: 3\n~ s[a].v: 1 -> 2\n"},
-		{"moved items", "[{name: a}, {name: b}]", "[{name: b}, {name: a}]", "~ s (reordered): [\"a\",\"b\"] -> [\"b\",\"a\"]\n"},
-		{"repeated names", "[{name: a, v: 1}, {name: a, v: 2}]", "[{name: a, v: 1}, {name: a, v: 3}]", "~ s[1].v: 2 -> 3\n"},
+		{"moved items", "[{name: a}, {name: b}]", "[{name: b}, {name: a}]",
+			"~ s (reordered): [\"a\",\"b\"] -> [\"b\",\"a\"]\n"},
+		{"repeated names", "[{name: a, v: 1}, {name: a, v: 2}]", "[{name: a, v: 1}, {name: a, v: 3}]",
+			"~ s[1].v: 2 -> 3\n"},
 		{"an inserted argument", "[a, b, c, d]", "[x, a, b, c]", "+ s[0]: x\n- s[3]: d\n"},
 		{"long values", "a" + long, "b" + long, "~ s:\n    - a" + long + "\n    + b" + long + "\n"},
 		{"text", `"1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n"`, `"1\n2\n3\nfour\n5\n6\n7\n8\n9\n10\n11\n"`,
@@ -113,7 +116,8 @@ func TestSecretsAreNeverHeld(t *testing.T) {
 		for j, after := range forms {
 			text, changes := show(t, head+before, head+after, diff.Options{})
 			data, err := json.Marshal(changes)
-			if err != nil || strings.Contains(fmt.Sprintf("%s %s %#v", text, data, changes), "canary") || (len(changes) == 0) != (i == j) {
+			if err != nil || strings.Contains(fmt.Sprintf("%s %s %#v", text, data, changes), "canary") ||
+				(len(changes) == 0) != (i == j) {
 				t.Errorf("%q to %q gave %v and %s", before, after, err, data)
 			}
 		}

@@ -31,9 +31,13 @@ func TestKEDAMayScaleToZero(t *testing.T) {
 	r.define("keda.sh", "ScaledObject", anyFields)
 	r.deploy("", deployment("replicas: 2,", "", ""))
 	r.edit("editor", web, "spec: {replicas: 0}")
-	r.Apply(`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: a}, spec: {scaleTargetRef: {name: web, kind: StatefulSet}}}`)
+	r.Apply(
+		`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: a}, spec: {scaleTargetRef: {name: web, kind: StatefulSet}}}`,
+	)
 	r.wantDrift(scaled)
-	r.Apply(`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: b}, spec: {scaleTargetRef: {name: web}}}`)
+	r.Apply(
+		`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: b}, spec: {scaleTargetRef: {name: web}}}`,
+	)
 	r.wantDrift()
 }
 
@@ -49,7 +53,12 @@ func TestWithoutTheRightToListAutoscalers(t *testing.T) {
 	r.edit("editor", web, "spec: {replicas: 9}")
 	r.edit("editor", web, newImage)
 	report, err := r.detect()
-	r.wantError(err, "Deployment $NS/web can't be checked for drift: its replicas differ", `cannot list resource "horizontalpodautoscalers"`, "ignore /spec/replicas")
+	r.wantError(
+		err,
+		"Deployment $NS/web can't be checked for drift: its replicas differ",
+		`cannot list resource "horizontalpodautoscalers"`,
+		"ignore /spec/replicas",
+	)
 	r.wantSummary(report, imageEdit)
 	_, err = r.correct()
 	r.Must(err)

@@ -49,7 +49,11 @@ func TestAnIdentityThatMayOnlyRead(t *testing.T) {
 func TestAnObjectOfAnotherReleaseIsNotTakenBack(t *testing.T) {
 	r := newRig(t)
 	r.deploy("")
-	r.edit("helm", "v1/ConfigMap/web", "{metadata: {annotations: {meta.helm.sh/release-name: other}}, data: {message: theirs}}")
+	r.edit(
+		"helm",
+		"v1/ConfigMap/web",
+		"{metadata: {annotations: {meta.helm.sh/release-name: other}}, data: {message: theirs}}",
+	)
 	_, err := r.correct()
 	r.wantError(err, "it now belongs to Helm release $NS/other")
 	r.Equal("the message", r.Message("web"), "theirs")
@@ -97,8 +101,12 @@ func TestAVersionThatIsGone(t *testing.T) {
 	r.deploy("", widget("web"))
 	old.SetResourceVersion("")
 	r.Must(r.Client.Create(t.Context(), old))
-	r.edit("editor", "apiextensions.k8s.io/v1/CustomResourceDefinition/widgets."+group, `[{op: replace, path: /spec/versions/0/served, value: false},
-		{op: add, path: /spec/versions/-, value: {name: v1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}}]`)
+	r.edit(
+		"editor",
+		"apiextensions.k8s.io/v1/CustomResourceDefinition/widgets."+group,
+		`[{op: replace, path: /spec/versions/0/served, value: false},
+		{op: add, path: /spec/versions/-, value: {name: v1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}}]`,
+	)
 	testenv.Eventually(t, releasetest.Patience, func() (err error) {
 		r.cluster, err = kube.New(r.Config)
 		r.Must(err)
@@ -106,7 +114,10 @@ func TestAVersionThatIsGone(t *testing.T) {
 		if len(report.Unchecked) != 1 || report.Summary() != r.Expand("Widget $NS/old is orphaned") {
 			return fmt.Errorf("got %+v", report)
 		}
-		r.wantError(err, "Widget $NS/web can't be checked for drift: the cluster serves Widget as "+group+"/v1, and no longer as")
+		r.wantError(
+			err,
+			"Widget $NS/web can't be checked for drift: the cluster serves Widget as "+group+"/v1, and no longer as",
+		)
 		return nil
 	})
 }

@@ -73,9 +73,18 @@ func newRig(t *testing.T) *rig {
 func (r *rig) deploy(spec string, objects ...string) {
 	r.T.Helper()
 	r.hr = &helmv2.HelmRelease{}
-	r.Must(yaml.Unmarshal([]byte(r.Expand(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: $NS},
+	r.Must(
+		yaml.Unmarshal(
+			[]byte(
+				r.Expand(
+					`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: $NS},
 		spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}},
-		install: {disableWait: true, disableOpenAPIValidation: true}, upgrade: {disableWait: true}}}`)), r.hr))
+		install: {disableWait: true, disableOpenAPIValidation: true}, upgrade: {disableWait: true}}}`,
+				),
+			),
+			r.hr,
+		),
+	)
 	r.Must(yaml.Unmarshal([]byte("spec: {"+spec+"}"), r.hr))
 	values, templates := r.hr.GetValues(), map[string]string{}
 	for i, object := range objects {
@@ -165,7 +174,11 @@ func (r *rig) correct() (drift.Report, error) {
 
 func (r *rig) discreet(report drift.Report, err error) {
 	r.T.Helper()
-	if text := fmt.Sprintln(string(r.encode(report)), err); strings.Contains(text, canary) || strings.Contains(text, "Y2FuYXJ5") {
+	if text := fmt.Sprintln(
+		string(r.encode(report)),
+		err,
+	); strings.Contains(text, canary) ||
+		strings.Contains(text, "Y2FuYXJ5") {
 		r.T.Errorf("a secret shows in %s", text)
 	}
 }
@@ -228,8 +241,10 @@ const (
 
 // deployment has further fields of its spec, its pod's and its container's, each list of them ending in a comma.
 func deployment(spec, pod, app string) string {
-	return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {` + spec + ` selector: {matchLabels: {app: web} },
-  template: {metadata: {labels: {app: web} }, spec: {` + pod + ` containers: [{` + app + ` name: app, image: app}] } } } }`
+	return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {` + spec +
+		` selector: {matchLabels: {app: web} },
+  template: {metadata: {labels: {app: web} }, spec: {` + pod + ` containers: [{` + app +
+		` name: app, image: app}] } } } }`
 }
 
 func configMap(name, metadata string) string {
@@ -239,9 +254,11 @@ func configMap(name, metadata string) string {
 // definition is the CRD of a kind, in a group named for the rig's namespace.
 func definition(group, kind, schema string) string {
 	plural := strings.ToLower(kind) + "s"
-	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ` + plural + `.` + group + `},
+	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ` + plural + `.` +
+		group + `},
   spec: {group: ` + group + `, scope: Namespaced, names: {kind: ` + kind + `, plural: ` + plural + `},
-  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, ` + schema + ` } } }] } }`
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, ` + schema +
+		` } } }] } }`
 }
 
 const anyFields = "x-kubernetes-preserve-unknown-fields: true"

@@ -20,7 +20,8 @@ func TestMutatingWebhooks(t *testing.T) {
 				response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 				response.Patch = fmt.Appendf(nil, `[{"op": "replace", "path": "%s/image", "value": "mirror/app"},
 					{"op": "add", "path": "/spec/template/spec/tolerations", "value": [{"key": "a"}, {"key": "injected"}]},
-					{"op": "add", "path": "/spec/template/metadata/annotations", "value": {"stamp": "%d"}}]`, container, calls.Add(1))
+					{"op": "add", "path": "/spec/template/metadata/annotations", "value": {"stamp": "%d"}}]`, container,
+					calls.Add(1))
 			})
 			r.deploy("", deployment("", "tolerations: [{key: a}],", "workingDir: /a,"))
 			r.wantDrift()
@@ -36,10 +37,21 @@ func TestAWebhookThatRefusesOrIsDown(t *testing.T) {
 	r.deploy("", deployment("", "", ""))
 	r.edit("editor", web, newImage)
 	server := r.Admit("CREATE, UPDATE", func(object string, response *admissionv1.AdmissionResponse) {
-		response.Allowed, response.Result = !strings.Contains(object, `"image":"app"`), &metav1.Status{Message: "no " + canary}
+		response.Allowed, response.Result = !strings.Contains(
+			object,
+			`"image":"app"`,
+		), &metav1.Status{
+			Message: "no " + canary,
+		}
 	})
-	r.wantDrift(imageEdit + `. It can't be corrected: admission webhook "test.example.com" refuses the manifest's values. Change them, or the policy`)
+	r.wantDrift(
+		imageEdit +
+			`. It can't be corrected: admission webhook "test.example.com" refuses the manifest's values. Change them, or the policy`,
+	)
 	server.Close()
 	_, err := r.detect()
-	r.wantError(err, `Deployment $NS/web can't be checked for drift: the API server failed calling webhook "test.example.com"`)
+	r.wantError(
+		err,
+		`Deployment $NS/web can't be checked for drift: the API server failed calling webhook "test.example.com"`,
+	)
 }

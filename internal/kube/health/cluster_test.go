@@ -82,7 +82,12 @@ func (c *cluster) parse(text string) (*unstructured.Unstructured, health.Ref) {
 	c.t.Helper()
 	objects, err := manifest.Objects(text)
 	c.must(err)
-	return objects[0], health.Ref{APIVersion: objects[0].GetAPIVersion(), Kind: objects[0].GetKind(), Namespace: c.namespace, Name: objects[0].GetName()}
+	return objects[0], health.Ref{
+		APIVersion: objects[0].GetAPIVersion(),
+		Kind:       objects[0].GetKind(),
+		Namespace:  c.namespace,
+		Name:       objects[0].GetName(),
+	}
 }
 
 func (c *cluster) ref(text string) health.Ref {
@@ -123,7 +128,8 @@ func (c *cluster) patch(ref health.Ref, patch string, subresources ...string) {
 	c.t.Helper()
 	data, err := yaml.YAMLToJSON([]byte(patch))
 	c.must(err)
-	_, err = c.resource(ref).Patch(c.t.Context(), ref.Name, types.MergePatchType, data, metav1.PatchOptions{}, subresources...)
+	_, err = c.resource(ref).
+		Patch(c.t.Context(), ref.Name, types.MergePatchType, data, metav1.PatchOptions{}, subresources...)
 	c.must(err)
 }
 
@@ -134,7 +140,11 @@ func (c *cluster) status(ref health.Ref, status string) {
 
 func (c *cluster) remove(ref health.Ref) {
 	c.t.Helper()
-	c.must(c.resource(ref).Delete(c.t.Context(), ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
+	c.must(
+		c.resource(ref).
+			Delete(c.t.Context(), ref.Name,
+				metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}),
+	)
 }
 
 func (c *cluster) event(about health.Ref, fields string) {
@@ -142,23 +152,32 @@ func (c *cluster) event(about health.Ref, fields string) {
 	object, err := c.resource(about).Get(c.t.Context(), about.Name, metav1.GetOptions{})
 	c.must(err)
 	c.create("{apiVersion: v1, kind: Event, metadata: {generateName: e-}, type: Warning, " + fields +
-		", involvedObject: {fieldPath: 'spec.containers{app}', namespace: " + c.namespace + ", uid: " + string(object.GetUID()) + "}}")
+		", involvedObject: {fieldPath: 'spec.containers{app}', namespace: " + c.namespace + ", uid: " +
+		string(object.GetUID()) + "}}")
 }
 
 // as returns a Checker that has the given verbs on workloads in this namespace, and no other right.
 func (c *cluster) as(verbs string) *health.Checker {
 	c.t.Helper()
-	c.create("{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant}, rules: [{apiGroups: [apps, batch], resources: ['*'], verbs: [" + verbs + "]}]}")
-	c.create("{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant}, roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}")
+	c.create(
+		"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant}, rules: [{apiGroups: [apps, batch], resources: ['*'], verbs: [" + verbs + "]}]}",
+	)
+	c.create(
+		"{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant}, roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}",
+	)
 	config := rest.CopyConfig(c.config)
 	config.Impersonate.UserName = "tenant"
 	tenant := checker(config)
 	testenv.Eventually(c.t, patience, func() error {
-		review, err := tenant.Core.AuthorizationV1().SelfSubjectAccessReviews().Create(c.t.Context(), &authorizationv1.SelfSubjectAccessReview{
-			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Namespace: c.namespace, Verb: "get", Group: "apps", Resource: "deployments",
-			}},
-		}, metav1.CreateOptions{})
+		review, err := tenant.Core.AuthorizationV1().
+			SelfSubjectAccessReviews().
+			Create(c.t.Context(), &authorizationv1.SelfSubjectAccessReview{
+				Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+					ResourceAttributes: &authorizationv1.ResourceAttributes{
+						Namespace: c.namespace, Verb: "get", Group: "apps", Resource: "deployments",
+					},
+				},
+			}, metav1.CreateOptions{})
 		if err == nil && !review.Status.Allowed {
 			return errors.New("the binding is not in force yet")
 		}

@@ -78,7 +78,10 @@ func TestWaitFailsEarly(t *testing.T) {
 	err := c.Wait(c.context(), refs{c.add(claim, ""), web}, health.Options{Progress: c.steps(func([]health.State) {
 		c.status(web, `{conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]}`)
 	})})
-	c.expect(err, "Deployment NS/web failed (Progress deadline exceeded) with 0 of 2 pods ready: container app of pod web-1 is in CrashLoopBackOff")
+	c.expect(
+		err,
+		"Deployment NS/web failed (Progress deadline exceeded) with 0 of 2 pods ready: container app of pod web-1 is in CrashLoopBackOff",
+	)
 }
 
 func TestWaitEndsWithItsContext(t *testing.T) {
@@ -93,7 +96,10 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 		err := c.Wait(ctx, refs{web}, health.Options{Progress: func([]health.State) { cancel(cause) }})
 		cancel(nil)
 		c.expect(err, want)
-		if unready, ok := errors.AsType[*health.UnreadyError](err); !ok || !errors.Is(err, cause) || unready.Unready[0].Ref != web {
+		if unready, ok := errors.AsType[*health.UnreadyError](
+			err,
+		); !ok || !errors.Is(err, cause) ||
+			unready.Unready[0].Ref != web {
 			t.Errorf("%v doesn't wrap its cause and states", err)
 		}
 	}
@@ -104,7 +110,11 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 
 func TestWaitSurvivesBrokenWatches(t *testing.T) {
 	answer := func(body string) (*http.Response, error) {
-		return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
+		return &http.Response{
+			StatusCode: http.StatusOK,
+			Header:     http.Header{"Content-Type": {"application/json"}},
+			Body:       io.NopCloser(strings.NewReader(body)),
+		}, nil
 	}
 	for name, broken := range map[string]func() (*http.Response, error){
 		"dropped":     func() (*http.Response, error) { return answer("") },
@@ -147,7 +157,10 @@ func TestWaitAsATenant(t *testing.T) {
 				func([]health.State) { c.add(deployment, "") },
 				func([]health.State) { c.status(web, available) },
 			)}))
-			c.expect(tenant.Wait(c.context(), refs{c.ref(configMap)}, health.Options{}), `reading ConfigMap NS/config: configmaps "config" is forbidden`)
+			c.expect(
+				tenant.Wait(c.context(), refs{c.ref(configMap)}, health.Options{}),
+				`reading ConfigMap NS/config: configmaps "config" is forbidden`,
+			)
 		})
 	}
 }
@@ -155,13 +168,18 @@ func TestWaitAsATenant(t *testing.T) {
 func TestWaitForANewKind(t *testing.T) {
 	c := newCluster(t)
 	object, site := c.parse("{apiVersion: example.com/v1, kind: Site, metadata: {name: a}}")
-	crd := c.add(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: sites.example.com},
+	crd := c.add(
+		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: sites.example.com},
   spec: {group: example.com, scope: Namespaced, names: {kind: Site, plural: sites},
-    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`, "")
+    versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`,
+		"",
+	)
 	c.must(c.Wait(c.context(), refs{crd}, health.Options{}))
 	testenv.Eventually(t, patience, func() error {
-		_, err := c.Dynamic.Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "sites"}).
-			Namespace(c.namespace).Create(t.Context(), object, metav1.CreateOptions{})
+		_, err := c.Dynamic.Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1",
+			Resource: "sites"}).
+			Namespace(c.namespace).
+			Create(t.Context(), object, metav1.CreateOptions{})
 		return err
 	})
 	c.must(c.Wait(c.context(), refs{site}, health.Options{}))
@@ -172,7 +190,8 @@ func TestWaitForANewKind(t *testing.T) {
 func TestHookPods(t *testing.T) {
 	for status, want := range map[string]string{
 		"{phase: Succeeded}": "",
-		strings.Replace(container("state: {terminated: {exitCode: 7}}"), "Running", "Failed", 1): "Pod NS/web-1 failed: container app of pod web-1 failed (exit code 7)",
+		strings.Replace(container("state: {terminated: {exitCode: 7}}"), "Running", "Failed",
+			1): "Pod NS/web-1 failed: container app of pod web-1 failed (exit code 7)",
 	} {
 		c := newCluster(t)
 		hook := c.add(pod, "")

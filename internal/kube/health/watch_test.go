@@ -104,6 +104,13 @@ func TestAnEarlierGenerationIsNotTakenForTheNew(t *testing.T) {
 		if told {
 			w.Expect(web, uid, 2)
 		}
-		c.must(w.Wait(c.context(), health.Options{Progress: c.steps(catchUp, func([]health.State) { c.status(web, "{observedGeneration: 2}") })}))
+		c.must(
+			w.Wait(
+				c.context(),
+				health.Options{
+					Progress: c.steps(catchUp, func([]health.State) { c.status(web, "{observedGeneration: 2}") }),
+				},
+			),
+		)
 	}
 }

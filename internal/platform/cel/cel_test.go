@@ -9,7 +9,10 @@ import (
 )
 
 var variables = map[string]any{
-	"dep":  map[string]any{"generation": int64(2), "conditions": []any{map[string]any{"type": "Ready", "status": "True"}}},
+	"dep": map[string]any{
+		"generation": int64(2),
+		"conditions": []any{map[string]any{"type": "Ready", "status": "True"}},
+	},
 	"self": map[string]any{"generation": 2.0, "name": "Web"},
 }
 

@@ -20,7 +20,8 @@ func TestWhatIsNoCertificateIsRefusedAndNotQuoted(t *testing.T) {
 		strings.ToLower(good) + "\n": "whole PEM certificates",
 	} {
 		err := Certificates(text).Trust(t.TempDir())
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), strings.Split(key, "\n")[1]) {
+		if err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), strings.Split(key, "\n")[1]) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

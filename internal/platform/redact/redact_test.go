@@ -22,7 +22,8 @@ func TestString(t *testing.T) {
 		{"short values as words only", []string{"prod"}, "prod product reprod db-prod", "*** product reprod db-***"},
 		{"short value after an escape", []string{"prod"}, `a\nprod env%3Dprod`, `a\n*** env%3D***`},
 		{"short value with symbols at its edges", []string{"!ab!"}, "x!ab!x", "x***x"},
-		{"trivial values", []string{"", "1", "web", "true", "False\n", "null", "     "}, "1 web true False null     .", "1 web true False null     ."},
+		{"trivial values", []string{"", "1", "web", "true", "False\n", "null", "     "}, "1 web true False null     .",
+			"1 web true False null     ."},
 		{"lines", []string{"first line\r\n  second line\n}\n"}, "second line } first line", "*** } ***"},
 		{"trailing newline", []string{"s3cr3t-value\n"}, "got s3cr3t-value.", "got ***."},
 		{"overlap", []string{"abcdefgh", "efghijkl"}, "<abcdefghijkl>", "<***>"},
@@ -49,7 +50,8 @@ func TestEscapedForms(t *testing.T) {
 		{fmt.Sprintf("%q", asJSON), `"\"***\""`},
 		{url.Values{"k": {secret}}.Encode(), "k=***"},
 		{url.PathEscape(secret), "***"},
-		{(&url.URL{Scheme: "https", User: url.UserPassword("u", secret), Host: "example.com"}).String(), "https://u:***@example.com"},
+		{(&url.URL{Scheme: "https", User: url.UserPassword("u", secret), Host: "example.com"}).String(),
+			"https://u:***@example.com"},
 	} {
 		if got := m.String(tc.in); got != tc.want {
 			t.Errorf("%s became %s, want %s", tc.in, got, tc.want)

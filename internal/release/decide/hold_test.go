@@ -62,7 +62,11 @@ func addRevision(h decide.History, labels decide.ReleaseLabels) decide.History {
 	if len(h) > 0 {
 		h[0].State = decide.Superseded
 	}
-	revision := decide.Revision{Number: labels.Revision, State: decide.Deployed, Labels: decide.ParseLabels(labels.Onto(nil))}
+	revision := decide.Revision{
+		Number: labels.Revision,
+		State:  decide.Deployed,
+		Labels: decide.ParseLabels(labels.Onto(nil)),
+	}
 	return append(decide.History{revision}, h...)
 }
 
@@ -87,14 +91,19 @@ func TestWhatLiftsAHold(t *testing.T) {
 		actionType decide.ActionType
 		says       string
 	}{
-		"nothing":        {good: good, bad: badChart, now: badChart, actionType: decide.Refuse, says: "(unnamed). To lift"},
-		"a new chart":    {good: good, bad: badChart, now: "3 own ConfigMap/c=c1 Secret/s=s2", actionType: decide.Upgrade},
-		"own values":     {good: good, bad: badChart, now: "2 fix ConfigMap/c=c1 Secret/s=s2", actionType: decide.Upgrade},
-		"a revert":       {good: good, bad: badChart, now: good, actionType: decide.Adopt},
-		"a new entry":    {good: good, bad: badChart, now: badChart + " Secret/t=t1", actionType: decide.Upgrade},
-		"an entry less":  {good: good, bad: badChart, now: "2 own Secret/s=s1", actionType: decide.Upgrade},
-		"another object": {good: good, bad: badChart, now: "2 own ConfigMap/d=d1 Secret/s=s1", actionType: decide.Upgrade},
-		"another order":  {good: good, bad: badChart, now: "2 own Secret/s=s1 ConfigMap/c=c1", actionType: decide.Upgrade},
+		"nothing": {good: good, bad: badChart, now: badChart, actionType: decide.Refuse,
+			says: "(unnamed). To lift"},
+		"a new chart": {good: good, bad: badChart, now: "3 own ConfigMap/c=c1 Secret/s=s2",
+			actionType: decide.Upgrade},
+		"own values": {good: good, bad: badChart, now: "2 fix ConfigMap/c=c1 Secret/s=s2",
+			actionType: decide.Upgrade},
+		"a revert":      {good: good, bad: badChart, now: good, actionType: decide.Adopt},
+		"a new entry":   {good: good, bad: badChart, now: badChart + " Secret/t=t1", actionType: decide.Upgrade},
+		"an entry less": {good: good, bad: badChart, now: "2 own Secret/s=s1", actionType: decide.Upgrade},
+		"another object": {good: good, bad: badChart, now: "2 own ConfigMap/d=d1 Secret/s=s1",
+			actionType: decide.Upgrade},
+		"another order": {good: good, bad: badChart, now: "2 own Secret/s=s1 ConfigMap/c=c1",
+			actionType: decide.Upgrade},
 
 		"a rotation": {good: good, bad: badChart, now: "2 own ConfigMap/c=c1 Secret/s=s2", actionType: decide.Refuse,
 			says: "A change of Secret shop/s is waiting. It does not lift the hold, " +
@@ -120,7 +129,8 @@ func TestWhatLiftsAHold(t *testing.T) {
 			now: "1 own Secret/s=s2", actionType: decide.Upgrade},
 		"an entry that was renamed": {good: "1 own Secret/r=s1", bad: "2 own Secret/s=s1",
 			now: "2 own Secret/s=s2", actionType: decide.Refuse},
-		"another key of the bad object": {good: "1 own Secret/s/a=a1 Secret/s/b=b1", bad: "1 own Secret/s/a=bad Secret/s/b=b1",
+		"another key of the bad object": {good: "1 own Secret/s/a=a1 Secret/s/b=b1",
+			bad: "1 own Secret/s/a=bad Secret/s/b=b1",
 			now: "1 own Secret/s/a=bad Secret/s/b=b2", actionType: decide.Upgrade},
 		"a ConfigMap that differed with the chart": {good: good, bad: badBoth,
 			now: "2 own ConfigMap/c=c2 Secret/s=s2", actionType: decide.Upgrade},
@@ -145,7 +155,12 @@ func TestWhatLiftsAHold(t *testing.T) {
 			}
 			h = rollBack(hr, deploy(hr, h, test.bad), test.bad, 1)
 			hr.Status = helmv2.HelmReleaseStatus{}
-			if got := nextAction(hr, h, test.now); got.Type != test.actionType || !strings.Contains(got.Why, test.says) {
+			if got := nextAction(
+				hr,
+				h,
+				test.now,
+			); got.Type != test.actionType ||
+				!strings.Contains(got.Why, test.says) {
 				t.Errorf("got %s (%s), want %s (%s)", got.Type, got.Why, test.actionType, test.says)
 			}
 		})

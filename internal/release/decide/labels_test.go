@@ -13,10 +13,14 @@ import (
 func TestTheStoredFormatOfAStamp(t *testing.T) {
 	hr := helmRelease(t, "commonMetadata: {labels: {team: a}}", "")
 	hr.Annotations = map[string]string{"reconcile.fluxcd.io/forceAt": "now"}
-	desired := decide.Desired{Chart: artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a", Variant: "b"}, Values: "sha256:c"}
+	desired := decide.Desired{
+		Chart:  artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a", Variant: "b"},
+		Values: "sha256:c",
+	}
 	desired.Chart.Location, desired.Chart.Copy = "d1", "d2"
 	labels := desired.Labels(hr)
-	labels.Revision, labels.Action, labels.FailureReason, labels.Tests = 3, decide.Upgrade, decide.ReasonFailed, decide.TestsFailed
+	labels.Revision, labels.Action, labels.FailureReason, labels.Tests = 3, decide.Upgrade, decide.ReasonFailed,
+		decide.TestsFailed
 	labels.ServerSide, labels.SecretValues = true, true
 	labels.RollbackTo, labels.Hold, labels.HeldBy, labels.Began = 10, desired.Key(hr), "run-1", 1767268800000
 	labels.Sources = decide.NewSources("a1",

@@ -48,7 +48,13 @@ func labelled(edit func(*decide.ReleaseLabels)) func(*decide.Revision) {
 func history(hr *helmv2.HelmRelease, oldestFirst []rev) decide.History {
 	var h decide.History
 	for i, r := range oldestFirst {
-		revision := decide.Revision{Number: i + 1, State: r.state, Updated: now.Add(-time.Minute), Namespace: "shop", ChartName: "web"}
+		revision := decide.Revision{
+			Number:    i + 1,
+			State:     r.state,
+			Updated:   now.Add(-time.Minute),
+			Namespace: "shop",
+			ChartName: "web",
+		}
 		if r.of != nil {
 			revision.Labels = r.of.Labels(hr)
 			revision.Labels.Revision, revision.Labels.Action, revision.Labels.Force = i+1, decide.Upgrade, ""
@@ -71,14 +77,28 @@ func TestNext(t *testing.T) {
 		patched       = "commonMetadata: {labels: {team: a}}"
 	)
 	var (
-		inSync      = rev{state: decide.Deployed, of: &want}
-		behind      = rev{state: decide.Deployed, of: &old}
-		replaced    = rev{state: decide.Superseded, of: &old}
-		failed      = rev{decide.Failed, &want, labelled(func(s *decide.ReleaseLabels) { s.FailureReason = decide.ReasonFailed })}
-		testsFailed = rev{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.Tests = decide.TestsFailed })}
-		matching    = rev{decide.Deployed, nil, func(r *decide.Revision) { r.Matches = true }}
-		cutShort    = func(action decide.ActionType) rev {
-			return rev{decide.Failed, &want, labelled(func(s *decide.ReleaseLabels) { s.Action, s.FailureReason = action, decide.ReasonInterrupted })}
+		inSync   = rev{state: decide.Deployed, of: &want}
+		behind   = rev{state: decide.Deployed, of: &old}
+		replaced = rev{state: decide.Superseded, of: &old}
+		failed   = rev{
+			decide.Failed,
+			&want,
+			labelled(func(s *decide.ReleaseLabels) { s.FailureReason = decide.ReasonFailed }),
+		}
+		testsFailed = rev{
+			decide.Deployed,
+			&want,
+			labelled(func(s *decide.ReleaseLabels) { s.Tests = decide.TestsFailed }),
+		}
+		matching = rev{decide.Deployed, nil, func(r *decide.Revision) { r.Matches = true }}
+		cutShort = func(action decide.ActionType) rev {
+			return rev{
+				decide.Failed,
+				&want,
+				labelled(
+					func(s *decide.ReleaseLabels) { s.Action, s.FailureReason = action, decide.ReasonInterrupted },
+				),
+			}
 		}
 		longAgo = func(r *decide.Revision) { r.Updated = now.Add(-6 * time.Minute) }
 	)
@@ -96,93 +116,385 @@ func TestNext(t *testing.T) {
 		revision int
 	}{
 		{name: "absent", actionType: decide.Install},
-		{name: "uninstalled with its history kept", history: []rev{{state: decide.Uninstalled, of: &want}}, actionType: decide.Install},
-		{name: "absent and out of retries", status: installFailed, actionType: decide.Refuse, detail: "RetriesExceeded"},
+		{
+			name:       "uninstalled with its history kept",
+			history:    []rev{{state: decide.Uninstalled, of: &want}},
+			actionType: decide.Install,
+		},
+		{
+			name:       "absent and out of retries",
+			status:     installFailed,
+			actionType: decide.Refuse,
+			detail:     "RetriesExceeded",
+		},
 		{name: "absent, out of retries and forced", status: installFailed, force: true, actionType: decide.Install},
-		{name: "absent with a retry left", spec: "install: {remediation: {retries: 1}}", status: installFailed, actionType: decide.Install},
-		{name: "absent with unlimited retries", spec: "install: {remediation: {retries: -1}}", status: "{installFailures: 99}", actionType: decide.Install},
+		{
+			name:       "absent with a retry left",
+			spec:       "install: {remediation: {retries: 1}}",
+			status:     installFailed,
+			actionType: decide.Install,
+		},
+		{
+			name:       "absent with unlimited retries",
+			spec:       "install: {remediation: {retries: -1}}",
+			status:     "{installFailures: 99}",
+			actionType: decide.Install,
+		},
 
 		{name: "in sync", history: []rev{inSync}, actionType: decide.None},
 		{name: "in sync after an old failure", status: upgradeFailed, history: []rev{inSync}, actionType: decide.None},
 		{name: "forced", history: []rev{inSync}, force: true, actionType: decide.Upgrade},
-		{name: "forced, done, and the status lost", force: true, actionType: decide.None,
-			history: []rev{{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.Force = decide.ShortDigest("now") })}}},
+		{
+			name:       "forced, done, and the status lost",
+			force:      true,
+			actionType: decide.None,
+			history: []rev{
+				{
+					decide.Deployed,
+					&want,
+					labelled(func(s *decide.ReleaseLabels) { s.Force = decide.ShortDigest("now") }),
+				},
+			},
+		},
 		{name: "new chart", history: []rev{behind}, actionType: decide.Upgrade, detail: "chart"},
-		{name: "moved tag", actionType: decide.Upgrade, detail: "chart",
-			history: []rev{{state: decide.Deployed, of: &decide.Desired{Chart: artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a"}, Values: want.Values}}}},
-		{name: "new values", history: []rev{{state: decide.Deployed, of: &decide.Desired{Chart: want.Chart, Values: "x"}}}, actionType: decide.Upgrade, detail: "values"},
-		{name: "new metadata", spec: patched, history: []rev{{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.PostRender = "" })}},
-			actionType: decide.Upgrade, detail: "post-renderers"},
-		{name: "rolled back and out of retries", status: upgradeFailed, history: []rev{behind}, actionType: decide.Refuse, detail: "RetriesExceeded"},
-		{name: "rolled back with a retry left", spec: oneRetry, status: upgradeFailed, history: []rev{behind}, actionType: decide.Upgrade},
+		{
+			name:       "moved tag",
+			actionType: decide.Upgrade,
+			detail:     "chart",
+			history: []rev{
+				{
+					state: decide.Deployed,
+					of: &decide.Desired{
+						Chart:  artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: "sha256:a"},
+						Values: want.Values,
+					},
+				},
+			},
+		},
+		{
+			name:       "new values",
+			history:    []rev{{state: decide.Deployed, of: &decide.Desired{Chart: want.Chart, Values: "x"}}},
+			actionType: decide.Upgrade,
+			detail:     "values",
+		},
+		{
+			name:       "new metadata",
+			spec:       patched,
+			history:    []rev{{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.PostRender = "" })}},
+			actionType: decide.Upgrade,
+			detail:     "post-renderers",
+		},
+		{
+			name:       "rolled back and out of retries",
+			status:     upgradeFailed,
+			history:    []rev{behind},
+			actionType: decide.Refuse,
+			detail:     "RetriesExceeded",
+		},
+		{
+			name:       "rolled back with a retry left",
+			spec:       oneRetry,
+			status:     upgradeFailed,
+			history:    []rev{behind},
+			actionType: decide.Upgrade,
+		},
 
 		{name: "untested", spec: "test: {enable: true}", history: []rev{inSync}, actionType: decide.Test},
-		{name: "tested", spec: "test: {enable: true}", actionType: decide.None,
-			history: []rev{{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.Tests = decide.TestsPassed })}}},
-		{name: "tests failed", spec: "test: {enable: true}", status: upgradeFailed, history: []rev{testsFailed}, actionType: decide.Refuse, detail: "RetriesExceeded"},
-		{name: "tests failed and are ignored", spec: "test: {enable: true, ignoreFailures: true}", history: []rev{testsFailed}, actionType: decide.None},
+		{
+			name:       "tested",
+			spec:       "test: {enable: true}",
+			actionType: decide.None,
+			history: []rev{
+				{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.Tests = decide.TestsPassed })},
+			},
+		},
+		{
+			name:       "tests failed",
+			spec:       "test: {enable: true}",
+			status:     upgradeFailed,
+			history:    []rev{testsFailed},
+			actionType: decide.Refuse,
+			detail:     "RetriesExceeded",
+		},
+		{
+			name:       "tests failed and are ignored",
+			spec:       "test: {enable: true, ignoreFailures: true}",
+			history:    []rev{testsFailed},
+			actionType: decide.None,
+		},
 		{name: "tests failed and are off", history: []rev{testsFailed}, actionType: decide.None},
-		{name: "tests failed, ignored but not by the remediation", status: upgradeFailed, history: []rev{replaced, testsFailed}, actionType: decide.Rollback, revision: 1,
-			spec: "{test: {enable: true, ignoreFailures: true}, upgrade: {remediation: {retries: 1, ignoreTestFailures: false}}}"},
+		{
+			name:       "tests failed, ignored but not by the remediation",
+			status:     upgradeFailed,
+			history:    []rev{replaced, testsFailed},
+			actionType: decide.Rollback,
+			revision:   1,
+			spec:       "{test: {enable: true, ignoreFailures: true}, upgrade: {remediation: {retries: 1, ignoreTestFailures: false}}}",
+		},
 
-		{name: "failed install, by default", status: installFailed, history: []rev{failed}, actionType: decide.Refuse, detail: "RetriesExceeded"},
-		{name: "failed install with a retry", spec: "install: {remediation: {retries: 1}}", status: installFailed, history: []rev{failed}, actionType: decide.Purge},
-		{name: "failed install, last failure remediated", spec: "install: {remediation: {remediateLastFailure: true}}", status: installFailed,
-			history: []rev{failed}, actionType: decide.Purge},
-		{name: "failed install, retried as an upgrade", spec: "install: {strategy: {name: RetryOnFailure}}", status: installFailed,
-			history: []rev{failed}, actionType: decide.Upgrade},
-		{name: "failed upgrade, by default", status: upgradeFailed, history: []rev{behind, failed}, actionType: decide.Refuse, detail: "RetriesExceeded"},
-		{name: "failed upgrade, forced", status: upgradeFailed, history: []rev{behind, failed}, force: true, actionType: decide.Upgrade},
-		{name: "failed upgrade, counters reset", status: "{lastAttemptedReleaseAction: upgrade}", history: []rev{behind, failed}, actionType: decide.Upgrade},
-		{name: "failed upgrade with a retry", spec: oneRetry, status: upgradeFailed, history: []rev{behind, failed}, actionType: decide.Rollback, revision: 1},
+		{
+			name:       "failed install, by default",
+			status:     installFailed,
+			history:    []rev{failed},
+			actionType: decide.Refuse,
+			detail:     "RetriesExceeded",
+		},
+		{
+			name:       "failed install with a retry",
+			spec:       "install: {remediation: {retries: 1}}",
+			status:     installFailed,
+			history:    []rev{failed},
+			actionType: decide.Purge,
+		},
+		{
+			name:       "failed install, last failure remediated",
+			spec:       "install: {remediation: {remediateLastFailure: true}}",
+			status:     installFailed,
+			history:    []rev{failed},
+			actionType: decide.Purge,
+		},
+		{
+			name:       "failed install, retried as an upgrade",
+			spec:       "install: {strategy: {name: RetryOnFailure}}",
+			status:     installFailed,
+			history:    []rev{failed},
+			actionType: decide.Upgrade,
+		},
+		{
+			name:       "failed upgrade, by default",
+			status:     upgradeFailed,
+			history:    []rev{behind, failed},
+			actionType: decide.Refuse,
+			detail:     "RetriesExceeded",
+		},
+		{
+			name:       "failed upgrade, forced",
+			status:     upgradeFailed,
+			history:    []rev{behind, failed},
+			force:      true,
+			actionType: decide.Upgrade,
+		},
+		{
+			name:       "failed upgrade, counters reset",
+			status:     "{lastAttemptedReleaseAction: upgrade}",
+			history:    []rev{behind, failed},
+			actionType: decide.Upgrade,
+		},
+		{
+			name:       "failed upgrade with a retry",
+			spec:       oneRetry,
+			status:     upgradeFailed,
+			history:    []rev{behind, failed},
+			actionType: decide.Rollback,
+			revision:   1,
+		},
 		{name: "last failed upgrade is remediated where there are retries", spec: oneRetry, status: failedTwice,
 			history: []rev{replaced, failed, behind, failed}, actionType: decide.Rollback, revision: 3},
-		{name: "last failed upgrade is left on request", spec: "upgrade: {remediation: {retries: 1, remediateLastFailure: false}}", status: failedTwice,
-			history: []rev{behind, failed}, actionType: decide.Refuse, detail: "RetriesExceeded"},
-		{name: "failed upgrade, uninstall strategy", spec: "upgrade: {remediation: {retries: 1, strategy: uninstall}}", status: upgradeFailed,
-			history: []rev{behind, failed}, actionType: decide.Purge},
-		{name: "nothing to roll back to", spec: oneRetry, status: upgradeFailed, history: []rev{failed, failed}, actionType: decide.Refuse, detail: "MissingRollbackTarget"},
-		{name: "a failure that Helm has marked superseded is no target", spec: oneRetry, status: upgradeFailed, actionType: decide.Rollback, revision: 1,
-			history: []rev{replaced, {decide.Superseded, &want, failed.edit}, failed}},
-		{name: "a revision whose tests failed is no target", spec: oneRetry, status: upgradeFailed, actionType: decide.Rollback, revision: 1,
-			history: []rev{replaced, {decide.Superseded, &want, testsFailed.edit}, failed}},
-		{name: "failed rollback, out of retries", spec: oneRetry, status: failedTwice, actionType: decide.Refuse, detail: "RetriesExceeded",
-			history: []rev{behind, failed, {decide.Failed, &old, labelled(func(s *decide.ReleaseLabels) { s.Action, s.FailureReason = decide.Rollback, decide.ReasonFailed })}}},
+		{
+			name:       "last failed upgrade is left on request",
+			spec:       "upgrade: {remediation: {retries: 1, remediateLastFailure: false}}",
+			status:     failedTwice,
+			history:    []rev{behind, failed},
+			actionType: decide.Refuse,
+			detail:     "RetriesExceeded",
+		},
+		{
+			name:       "failed upgrade, uninstall strategy",
+			spec:       "upgrade: {remediation: {retries: 1, strategy: uninstall}}",
+			status:     upgradeFailed,
+			history:    []rev{behind, failed},
+			actionType: decide.Purge,
+		},
+		{
+			name:       "nothing to roll back to",
+			spec:       oneRetry,
+			status:     upgradeFailed,
+			history:    []rev{failed, failed},
+			actionType: decide.Refuse,
+			detail:     "MissingRollbackTarget",
+		},
+		{
+			name:       "a failure that Helm has marked superseded is no target",
+			spec:       oneRetry,
+			status:     upgradeFailed,
+			actionType: decide.Rollback,
+			revision:   1,
+			history:    []rev{replaced, {decide.Superseded, &want, failed.edit}, failed},
+		},
+		{
+			name:       "a revision whose tests failed is no target",
+			spec:       oneRetry,
+			status:     upgradeFailed,
+			actionType: decide.Rollback,
+			revision:   1,
+			history:    []rev{replaced, {decide.Superseded, &want, testsFailed.edit}, failed},
+		},
+		{
+			name:       "failed rollback, out of retries",
+			spec:       oneRetry,
+			status:     failedTwice,
+			actionType: decide.Refuse,
+			detail:     "RetriesExceeded",
+			history: []rev{
+				behind,
+				failed,
+				{
+					decide.Failed,
+					&old,
+					labelled(
+						func(s *decide.ReleaseLabels) {
+							s.Action, s.FailureReason = decide.Rollback,
+								decide.ReasonFailed
+						},
+					),
+				},
+			},
+		},
 
 		{name: "interrupted install", history: []rev{cutShort(decide.Install)}, actionType: decide.Install},
-		{name: "interrupted upgrade", spec: oneRetry, status: upgradeFailed, history: []rev{behind, cutShort(decide.Upgrade)}, actionType: decide.Upgrade},
-		{name: "interrupted rollback", spec: oneRetry, status: upgradeFailed, history: []rev{behind, failed, cutShort(decide.Rollback)}, actionType: decide.Rollback, revision: 1},
-		{name: "our pending record", history: []rev{{state: decide.PendingUpgrade, of: &want}}, actionType: decide.Repair},
-		{name: "our pending record, with no lock to be had", history: []rev{{state: decide.PendingUpgrade, of: &want}}, unlocked: true, actionType: decide.Wait},
-		{name: "a young pending record of the CLI's", history: []rev{inSync, {state: decide.PendingUpgrade}}, actionType: decide.Wait},
-		{name: "an old pending record of the CLI's", history: []rev{inSync, {decide.PendingUpgrade, nil, longAgo}}, actionType: decide.Repair},
-		{name: "our unfinished removal", actionType: decide.Uninstall, detail: "shop/web",
-			history: []rev{{decide.Uninstalling, &want, labelled(func(s *decide.ReleaseLabels) { s.FailureReason = decide.ReasonUninstalled })}}},
-		{name: "the CLI is removing our revision", history: []rev{{state: decide.Uninstalling, of: &want}}, actionType: decide.Wait},
-		{name: "the CLI left our revision uninstalling", history: []rev{{decide.Uninstalling, &want, longAgo}}, actionType: decide.Uninstall},
+		{
+			name:       "interrupted upgrade",
+			spec:       oneRetry,
+			status:     upgradeFailed,
+			history:    []rev{behind, cutShort(decide.Upgrade)},
+			actionType: decide.Upgrade,
+		},
+		{
+			name:       "interrupted rollback",
+			spec:       oneRetry,
+			status:     upgradeFailed,
+			history:    []rev{behind, failed, cutShort(decide.Rollback)},
+			actionType: decide.Rollback,
+			revision:   1,
+		},
+		{
+			name:       "our pending record",
+			history:    []rev{{state: decide.PendingUpgrade, of: &want}},
+			actionType: decide.Repair,
+		},
+		{
+			name:       "our pending record, with no lock to be had",
+			history:    []rev{{state: decide.PendingUpgrade, of: &want}},
+			unlocked:   true,
+			actionType: decide.Wait,
+		},
+		{
+			name:       "a young pending record of the CLI's",
+			history:    []rev{inSync, {state: decide.PendingUpgrade}},
+			actionType: decide.Wait,
+		},
+		{
+			name:       "an old pending record of the CLI's",
+			history:    []rev{inSync, {decide.PendingUpgrade, nil, longAgo}},
+			actionType: decide.Repair,
+		},
+		{
+			name:       "our unfinished removal",
+			actionType: decide.Uninstall,
+			detail:     "shop/web",
+			history: []rev{
+				{
+					decide.Uninstalling,
+					&want,
+					labelled(func(s *decide.ReleaseLabels) { s.FailureReason = decide.ReasonUninstalled }),
+				},
+			},
+		},
+		{
+			name:       "the CLI is removing our revision",
+			history:    []rev{{state: decide.Uninstalling, of: &want}},
+			actionType: decide.Wait,
+		},
+		{
+			name:       "the CLI left our revision uninstalling",
+			history:    []rev{{decide.Uninstalling, &want, longAgo}},
+			actionType: decide.Uninstall,
+		},
 
 		{name: "the CLI's release matches", history: []rev{matching}, actionType: decide.Adopt},
 		{name: "the CLI's release differs", history: []rev{{state: decide.Deployed}}, actionType: decide.Upgrade},
-		{name: "the CLI's release matches but lacks the metadata", spec: patched, history: []rev{matching}, actionType: decide.Upgrade},
-		{name: "the CLI's release failed", history: []rev{{decide.Failed, nil, matching.edit}}, actionType: decide.Upgrade},
-		{name: "the CLI rolled back, and copied our stamp", actionType: decide.Upgrade, detail: "someone else",
-			history: []rev{inSync, {decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.Revision = 1 })}}},
-		{name: "Flux's release matches, metadata and all", spec: patched, status: byFlux + fluxDigests, history: []rev{matching}, actionType: decide.Adopt},
-		{name: "Flux's release has metadata that was since removed", status: byFlux + fluxDigests, history: []rev{matching}, actionType: decide.Upgrade},
-		{name: "Flux's stalled release stays stalled", status: byFlux + "lastAttemptedReleaseAction: install\ninstallFailures: 1",
-			history: []rev{{state: decide.Failed}}, actionType: decide.Refuse, detail: "RetriesExceeded"},
-		{name: "another HelmRelease's", history: []rev{{decide.Deployed, nil, func(r *decide.Revision) { r.ConflictingOwner = "shop/first" }}},
-			actionType: decide.Refuse, detail: "belongs to HelmRelease shop/first"},
+		{
+			name:       "the CLI's release matches but lacks the metadata",
+			spec:       patched,
+			history:    []rev{matching},
+			actionType: decide.Upgrade,
+		},
+		{
+			name:       "the CLI's release failed",
+			history:    []rev{{decide.Failed, nil, matching.edit}},
+			actionType: decide.Upgrade,
+		},
+		{
+			name:       "the CLI rolled back, and copied our stamp",
+			actionType: decide.Upgrade,
+			detail:     "someone else",
+			history: []rev{
+				inSync,
+				{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.Revision = 1 })},
+			},
+		},
+		{
+			name:       "Flux's release matches, metadata and all",
+			spec:       patched,
+			status:     byFlux + fluxDigests,
+			history:    []rev{matching},
+			actionType: decide.Adopt,
+		},
+		{
+			name:       "Flux's release has metadata that was since removed",
+			status:     byFlux + fluxDigests,
+			history:    []rev{matching},
+			actionType: decide.Upgrade,
+		},
+		{
+			name:       "Flux's stalled release stays stalled",
+			status:     byFlux + "lastAttemptedReleaseAction: install\ninstallFailures: 1",
+			history:    []rev{{state: decide.Failed}},
+			actionType: decide.Refuse,
+			detail:     "RetriesExceeded",
+		},
+		{
+			name:       "another HelmRelease's",
+			history:    []rev{{decide.Deployed, nil, func(r *decide.Revision) { r.ConflictingOwner = "shop/first" }}},
+			actionType: decide.Refuse,
+			detail:     "belongs to HelmRelease shop/first",
+		},
 
 		{name: "renamed", spec: "releaseName: new", status: byFlux, actionType: decide.Uninstall, detail: "shop/web"},
-		{name: "stored elsewhere", spec: "storageNamespace: new", status: byFlux, actionType: decide.Uninstall, detail: "shop/web"},
-		{name: "moved to another namespace", spec: "{releaseName: web, targetNamespace: new}", actionType: decide.Uninstall, detail: "shop/web",
-			history: []rev{{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.Namespace = "shop" })}}},
-		{name: "a stranger's release of that name is for another namespace", spec: "{releaseName: web, targetNamespace: new}",
-			history: []rev{matching}, actionType: decide.Refuse, detail: "already stores"},
-		{name: "another chart", history: []rev{{state: decide.Deployed, of: &decide.Desired{Chart: artifact.Chart{Name: "other"}}}}, actionType: decide.Uninstall},
-		{name: "another chart, in place", spec: "upgrade: {chartNameChangeStrategy: InPlaceUpdate}", actionType: decide.Upgrade,
-			history: []rev{{state: decide.Deployed, of: &decide.Desired{Chart: artifact.Chart{Name: "other"}}}}},
+		{
+			name:       "stored elsewhere",
+			spec:       "storageNamespace: new",
+			status:     byFlux,
+			actionType: decide.Uninstall,
+			detail:     "shop/web",
+		},
+		{
+			name:       "moved to another namespace",
+			spec:       "{releaseName: web, targetNamespace: new}",
+			actionType: decide.Uninstall,
+			detail:     "shop/web",
+			history: []rev{
+				{decide.Deployed, &want, labelled(func(s *decide.ReleaseLabels) { s.Namespace = "shop" })},
+			},
+		},
+		{
+			name:       "a stranger's release of that name is for another namespace",
+			spec:       "{releaseName: web, targetNamespace: new}",
+			history:    []rev{matching},
+			actionType: decide.Refuse,
+			detail:     "already stores",
+		},
+		{
+			name:       "another chart",
+			history:    []rev{{state: decide.Deployed, of: &decide.Desired{Chart: artifact.Chart{Name: "other"}}}},
+			actionType: decide.Uninstall,
+		},
+		{
+			name:       "another chart, in place",
+			spec:       "upgrade: {chartNameChangeStrategy: InPlaceUpdate}",
+			actionType: decide.Upgrade,
+			history:    []rev{{state: decide.Deployed, of: &decide.Desired{Chart: artifact.Chart{Name: "other"}}}},
+		},
 		{name: "a stranger's release of another chart is never uninstalled", actionType: decide.Upgrade,
 			history: []rev{{decide.Deployed, nil, func(r *decide.Revision) { r.ChartName = "other" }}}},
 	}
@@ -190,15 +502,34 @@ func TestNext(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			hr := helmRelease(t, test.spec, test.status)
 			if test.force {
-				hr.Annotations = map[string]string{meta.ReconcileRequestAnnotation: "now", meta.ForceRequestAnnotation: "now"}
+				hr.Annotations = map[string]string{
+					meta.ReconcileRequestAnnotation: "now",
+					meta.ForceRequestAnnotation:     "now",
+				}
 			}
-			got := decide.Next(decide.Input{Release: hr, Want: want, History: history(hr, test.history), Now: now, Unlocked: test.unlocked})
+			got := decide.Next(
+				decide.Input{
+					Release:  hr,
+					Want:     want,
+					History:  history(hr, test.history),
+					Now:      now,
+					Unlocked: test.unlocked,
+				},
+			)
 			detail := got.Why + got.Target.String()
 			if got.Failure != nil {
 				detail += string(got.Failure.Reason)
 			}
 			if got.Type != test.actionType || got.Revision != test.revision || !strings.Contains(detail, test.detail) {
-				t.Errorf("got %s to revision %d (%s), want %s to revision %d (%s)", got.Type, got.Revision, detail, test.actionType, test.revision, test.detail)
+				t.Errorf(
+					"got %s to revision %d (%s), want %s to revision %d (%s)",
+					got.Type,
+					got.Revision,
+					detail,
+					test.actionType,
+					test.revision,
+					test.detail,
+				)
 			}
 		})
 	}
@@ -209,7 +540,10 @@ func TestBeginResetsTheCounters(t *testing.T) {
 	attempted := decide.Desired{Chart: artifact.Chart{Name: "web", Version: "2.0.0", OCIDigest: digest}, Values: "v"}
 	reset := func(requestedAt string) func(*helmv2.HelmRelease, *decide.Desired) {
 		return func(hr *helmv2.HelmRelease, _ *decide.Desired) {
-			hr.Annotations = map[string]string{meta.ReconcileRequestAnnotation: requestedAt, helmv2.ResetRequestAnnotation: "now"}
+			hr.Annotations = map[string]string{
+				meta.ReconcileRequestAnnotation: requestedAt,
+				helmv2.ResetRequestAnnotation:   "now",
+			}
 		}
 	}
 	for name, test := range map[string]struct {

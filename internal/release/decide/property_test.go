@@ -51,7 +51,12 @@ func (w *world) edit() {
 	case 4:
 		hr.Generation++
 		hr.Spec.Test = &helmv2.Test{Enable: w.IntN(2) == 0, IgnoreFailures: w.IntN(3) == 0}
-		hr.Spec.Install = &helmv2.Install{Remediation: &helmv2.InstallRemediation{Retries: w.IntN(maxRetries + 1), RemediateLastFailure: new(w.IntN(2) == 0)}}
+		hr.Spec.Install = &helmv2.Install{
+			Remediation: &helmv2.InstallRemediation{
+				Retries:              w.IntN(maxRetries + 1),
+				RemediateLastFailure: new(w.IntN(2) == 0),
+			},
+		}
 		hr.Spec.Upgrade = &helmv2.Upgrade{Remediation: &helmv2.UpgradeRemediation{
 			Retries: w.IntN(maxRetries + 1), RemediateLastFailure: new(w.IntN(2) == 0),
 			Strategy: new([]helmv2.RemediationStrategy{"rollback", "rollback", "uninstall"}[w.IntN(3)]),
@@ -94,10 +99,19 @@ func (w *world) finish(ok bool) {
 }
 
 func (w *world) observe() *status.Observation {
-	o := &status.Observation{Target: releaseref.TargetOf(w.hr), History: slices.Clone(w.history()), Inventory: &helmv2.ResourceInventory{}}
+	o := &status.Observation{
+		Target:    releaseref.TargetOf(w.hr),
+		History:   slices.Clone(w.history()),
+		Inventory: &helmv2.ResourceInventory{},
+	}
 	for _, r := range o.History {
 		o.Snapshots = append(o.Snapshots, &helmv2.Snapshot{
-			APIVersion: decide.SnapshotFormat, Name: o.Target.Name, Namespace: "shop", Version: r.Number, Status: string(r.State), Action: "upgrade",
+			APIVersion: decide.SnapshotFormat,
+			Name:       o.Target.Name,
+			Namespace:  "shop",
+			Version:    r.Number,
+			Status:     string(r.State),
+			Action:     "upgrade",
 		})
 	}
 	return o
@@ -132,7 +146,8 @@ func (w *world) do(next decide.Action, report *status.Report) bool {
 		result.Ignored = !ok && decide.IgnoresTests(folded)
 	case decide.Uninstall, decide.Purge:
 		if doomed := w.records[next.Target.Name]; len(doomed) > 0 {
-			doomed[0].State, doomed[0].Labels.FailureReason, doomed[0].Labels.Revision = decide.Uninstalling, decide.ReasonUninstalled, doomed[0].Number
+			doomed[0].State, doomed[0].Labels.FailureReason, doomed[0].Labels.Revision = decide.Uninstalling,
+				decide.ReasonUninstalled, doomed[0].Number
 		}
 		if w.mishap() {
 			return false
@@ -151,7 +166,14 @@ func (w *world) do(next decide.Action, report *status.Report) bool {
 func (w *world) run() {
 	report := status.Report{Chart: &w.want.Chart, Values: w.want.Values, Observed: w.observe()}
 	stages := [][]decide.ActionType{
-		{decide.Repair, decide.Uninstall}, {decide.Repair, decide.Uninstall}, {decide.Install, decide.Upgrade}, {decide.Test}, {decide.Rollback, decide.Purge},
+		{
+			decide.Repair,
+			decide.Uninstall,
+		},
+		{decide.Repair, decide.Uninstall},
+		{decide.Install, decide.Upgrade},
+		{decide.Test},
+		{decide.Rollback, decide.Purge},
 	}
 	for _, verbs := range stages {
 		next := status.Decide(w.hr, report, w.history(), false)
@@ -182,13 +204,19 @@ func (w *world) reconcile() bool {
 }
 
 func TestAnyHistoryEndsInSyncOrStalled(t *testing.T) {
-	// Each attempt of an upgrade may end in an uninstall, and so in a round of installs; two more runs may finish old business.
+	// Each attempt of an upgrade may end in an uninstall, and so in a round of installs; two more runs may finish old
+	// business.
 	const bound = 2*(maxRetries+1) + 2
 	endings := map[string]int{}
 	for seed := range uint64(5000) {
 		w := &world{
-			Rand: rand.New(rand.NewPCG(seed, 0)), hr: helmRelease(t, "", ""), records: map[string]decide.History{}, stormy: true,
-			want: decide.Desired{Chart: artifact.Chart{Name: "web", Version: "0-good"}, Values: "values"},
+			Rand: rand.New(
+				rand.NewPCG(seed, 0),
+			),
+			hr:      helmRelease(t, "", ""),
+			records: map[string]decide.History{},
+			stormy:  true,
+			want:    decide.Desired{Chart: artifact.Chart{Name: "web", Version: "0-good"}, Values: "values"},
 		}
 		w.hr.Annotations = map[string]string{}
 		fail := func(format string, args ...any) {
@@ -210,12 +238,20 @@ func TestAnyHistoryEndsInSyncOrStalled(t *testing.T) {
 		}
 
 		last, labels := w.history().Last(), w.want.Labels(w.hr)
-		ready, stalled := meta.IsStatusConditionTrue(w.hr.Status.Conditions, "Ready"), meta.IsStatusConditionTrue(w.hr.Status.Conditions, "Stalled")
+		ready, stalled := meta.IsStatusConditionTrue(
+			w.hr.Status.Conditions,
+			"Ready",
+		), meta.IsStatusConditionTrue(
+			w.hr.Status.Conditions,
+			"Stalled",
+		)
 		endings[fmt.Sprint(ready, stalled)]++
 		switch {
 		case ready == stalled:
 			fail("Ready is %t and Stalled is %t", ready, stalled)
-		case ready && (last.State != decide.Deployed || !last.Labelled() || last.Labels.Chart != labels.Chart || last.Labels.Values != labels.Values):
+		case ready &&
+			(last.State != decide.Deployed || !last.Labelled() || last.Labels.Chart != labels.Chart ||
+				last.Labels.Values != labels.Values):
 			fail("Ready, with %+v", last)
 		case w.hr.Status.ObservedGeneration != w.hr.Generation:
 			fail("the generation was not observed")

@@ -39,9 +39,17 @@ func TestAnswers(t *testing.T) {
 				w.WriteHeader(answer)
 			}))
 			defer server.Close()
-			got, err := notify.NewPoster(server.URL+"/a-token").Post(t.Context(), &corev1.Event{Reason: "InstallSucceeded"})
+			got, err := notify.NewPoster(server.URL+"/a-token").
+				Post(t.Context(), &corev1.Event{Reason: "InstallSucceeded"})
 			if got != test.want || (err != nil) != (got == notify.Failed) || int(posts.Load()) != len(test.answers) {
-				t.Errorf("got %s and %v after %d posts, want %s after %d", got, err, posts.Load(), test.want, len(test.answers))
+				t.Errorf(
+					"got %s and %v after %d posts, want %s after %d",
+					got,
+					err,
+					posts.Load(),
+					test.want,
+					len(test.answers),
+				)
 			}
 			if err != nil && strings.Contains(err.Error(), "a-token") {
 				t.Errorf("the error quotes the address: %v", err)
@@ -52,7 +60,9 @@ func TestAnswers(t *testing.T) {
 
 func TestAQueueNeverWaitsForItsReceiver(t *testing.T) {
 	arrived, ended := make(chan struct{}, 1), make(chan struct{})
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived <- struct{}{}; <-ended }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived <- struct{}{}; <-ended }),
+	)
 	defer server.Close()
 	defer close(ended)
 	var mu sync.Mutex

@@ -18,7 +18,9 @@ func TestOf(t *testing.T) {
 	if a, b := postrenderdigest.Of(hr); a != "" || b != "" {
 		t.Errorf("unset fields gave %q and %q", a, b)
 	}
-	hr.Spec.PostRenderers = []helmv2.PostRenderer{{Kustomize: &helmv2.Kustomize{Images: []kustomize.Image{{Name: "a", NewTag: "1"}}}}}
+	hr.Spec.PostRenderers = []helmv2.PostRenderer{
+		{Kustomize: &helmv2.Kustomize{Images: []kustomize.Image{{Name: "a", NewTag: "1"}}}},
+	}
 	hr.Spec.CommonMetadata = &helmv2.CommonMetadata{Labels: map[string]string{"b": "2", "a": "1"}}
 	sum := func(text string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text+"\n"))) }
 	a, b := postrenderdigest.Of(hr)

@@ -25,16 +25,20 @@ func parse[T any](t *testing.T, text string) *T {
 }
 
 func webSet(t *testing.T, targets string) *v1alpha1.HelmReleaseSet {
-	return parse[v1alpha1.HelmReleaseSet](t, `{metadata: {name: web, namespace: shop, uid: u}, status: {poll: {chart: app, version: 1.0.0, pin: 1.0.0}}, spec: {
+	return parse[v1alpha1.HelmReleaseSet](
+		t,
+		`{metadata: {name: web, namespace: shop, uid: u}, status: {poll: {chart: app, version: 1.0.0, pin: 1.0.0}}, spec: {
 		template: {spec: {interval: 1m, chartRef: {kind: HelmChart, name: app}, values: {a: {b: 1, c: 1, d: 1, e: 1, kept: null}}}},
-		valuesExpr: "{'a': {'d': 3, 'e': 3}}", targets: [`+targets+`]}}`)
+		valuesExpr: "{'a': {'d': 3, 'e': 3}}", targets: [`+targets+`]}}`,
+	)
 }
 
 func TestChildNamesAreValidAndDistinct(t *testing.T) {
 	seen := map[string]string{}
 	long := strings.Repeat("a", 250)
 	for _, set := range []string{"web", long, long + "b"} {
-		for _, cluster := range []string{"eu", "EU", "e_u", "e-u", "e.u", "e..u", "e-.u", strings.Repeat("c", 63), strings.Repeat("c", 62) + "d"} {
+		for _, cluster := range []string{"eu", "EU", "e_u", "e-u", "e.u", "e..u", "e-.u", strings.Repeat("c", 63),
+			strings.Repeat("c", 62) + "d"} {
 			name := ChildName(set, cluster)
 			if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 || seen[name] != "" {
 				t.Errorf("cluster %s gets %s, like %q: %v", cluster, name, seen[name], problems)
@@ -50,16 +54,24 @@ func TestChildNamesAreValidAndDistinct(t *testing.T) {
 func TestExpressionsSeeNoCopyOfASecret(t *testing.T) {
 	secret := parse[metav1.PartialObjectMetadata](t, `metadata: {name: s, labels: {helmrun.dev/cluster: eu},
   annotations: {zone: a, kubectl.kubernetes.io/last-applied-configuration: data, kapp.k14s.io/original: data, backup: '{"data": {}}'}}`)
-	if got := fmt.Sprint(Clusters([]metav1.PartialObjectMetadata{*secret}, nil)); got != "[{eu s map[helmrun.dev/cluster:eu] map[zone:a]}]" {
+	if got := fmt.Sprint(
+		Clusters([]metav1.PartialObjectMetadata{*secret}, nil),
+	); got != "[{eu s map[helmrun.dev/cluster:eu] map[zone:a]}]" {
 		t.Error(got)
 	}
 }
 
 // A change of the ID would roll every set out again, and one of the record would make every HelmRelease look edited.
 func TestStoredFormats(t *testing.T) {
-	set := webSet(t, `{name: all, clusterSelector: {}, overrides: {values: {a: {c: 2, d: 2}}}, valuesExpr: "{'a': {'e': cluster.name, 'b': null}}"}`)
+	set := webSet(
+		t,
+		`{name: all, clusterSelector: {}, overrides: {values: {a: {c: 2, d: 2}}}, valuesExpr: "{'a': {'e': cluster.name, 'b': null}}"}`,
+	)
 	// The wave is newer than the revision, whose selectors then choose the overrides.
-	desired, err := Latest(set).For(t.Context(), "renamed", Cluster{Name: "eu", Secret: "s", Annotations: map[string]string{v1alpha1.KubeConfigKeyAnnotation: "k"}})
+	desired, err := Latest(
+		set,
+	).For(t.Context(), "renamed",
+		Cluster{Name: "eu", Secret: "s", Annotations: map[string]string{v1alpha1.KubeConfigKeyAnnotation: "k"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,9 +112,28 @@ func TestOnlyWhatReachesAHelmReleaseMakesARevision(t *testing.T) {
 
 func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 	condition := func(kind, state, reason string, generation int, message string) string {
-		return fmt.Sprintf("{type: %s, status: %q, reason: %s, observedGeneration: %d, message: %q}", kind, state, reason, generation, message)
+		return fmt.Sprintf(
+			"{type: %s, status: %q, reason: %s, observedGeneration: %d, message: %q}",
+			kind,
+			state,
+			reason,
+			generation,
+			message,
+		)
 	}
-	ready, healthy := condition("Ready", "True", "Succeeded", 2, ""), condition("Healthy", "True", "Running", 2, "Revision 3: ")
+	ready, healthy := condition(
+		"Ready",
+		"True",
+		"Succeeded",
+		2,
+		"",
+	), condition(
+		"Healthy",
+		"True",
+		"Running",
+		2,
+		"Revision 3: ",
+	)
 	// The messages would mislead anyone who read them.
 	unhealthy := condition("Healthy", "False", "Unhealthy", 2, "Revision 3: the release can't be read: x")
 	denied := condition("Ready", "False", "AccessDenied", 2, "spec.kubeConfig")
@@ -112,22 +143,38 @@ func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 		ready, healthy, handled string
 		want                    v1alpha1.ClusterState
 	}{
-		"all current":                  {ready, healthy, "new", "Ready"},
-		"Ready on the last pin":        {ready, healthy, "old", "Progressing"},
-		"failed on the last pin":       {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "old", "Progressing"},
+		"all current":           {ready, healthy, "new", "Ready"},
+		"Ready on the last pin": {ready, healthy, "old", "Progressing"},
+		"failed on the last pin": {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "old",
+			"Progressing"},
 		"Ready on the last generation": {condition("Ready", "True", "Succeeded", 1, ""), healthy, "new", "Progressing"},
-		"Healthy on that":              {ready, condition("Healthy", "True", "Running", 1, "Revision 3: "), "new", "Progressing"},
-		"a new revision":               {ready, condition("Healthy", "Unknown", "Checking", 2, ""), "new", "Progressing"},
-		"kubeconfig refused":           {denied, healthy + ", " + noAccess, "new", "Unreachable"},
-		"something else refused":       {denied, healthy, "new", "Failed"},
-		"waiting for a dependency":     {condition("Ready", "False", "DependencyNotReady", 2, ""), healthy, "new", "Progressing"},
-		"failed":                       {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "new", "Failed"},
-		"being retried":                {condition("Ready", "Unknown", "Progressing", 2, ""), healthy, "new, upgradeFailures: 1, lastAttemptedGeneration: 2", "Failed"},
-		"unhealthy":                    {ready, unhealthy, "new", "Unhealthy"},
-		"silent":                       {ready, unhealthy + ", " + silent, "old", "Unreachable"},
+		"Healthy on that": {ready, condition("Healthy", "True", "Running", 1, "Revision 3: "), "new",
+			"Progressing"},
+		"a new revision": {ready, condition("Healthy", "Unknown", "Checking", 2, ""), "new",
+			"Progressing"},
+		"kubeconfig refused":     {denied, healthy + ", " + noAccess, "new", "Unreachable"},
+		"something else refused": {denied, healthy, "new", "Failed"},
+		"waiting for a dependency": {condition("Ready", "False", "DependencyNotReady", 2, ""), healthy, "new",
+			"Progressing"},
+		"failed": {condition("Ready", "False", "UpgradeFailed", 2, ""), healthy, "new", "Failed"},
+		"being retried": {condition("Ready", "Unknown", "Progressing", 2, ""), healthy,
+			"new, upgradeFailures: 1, lastAttemptedGeneration: 2", "Failed"},
+		"unhealthy": {ready, unhealthy, "new", "Unhealthy"},
+		"silent":    {ready, unhealthy + ", " + silent, "old", "Unreachable"},
 	} {
-		hr := parse[helmv2.HelmRelease](t, fmt.Sprintf("{metadata: {generation: 2}, status: {lastHandledReconcileAt: %s, history: [{version: 2}, {version: 3}], conditions: [%s, %s]}}", c.handled, c.ready, c.healthy))
-		if got := statusOf(hr, Record{WrittenRelease: v1alpha1.WrittenRelease{StaleRequest: digest("old")}}).State; got != c.want {
+		hr := parse[helmv2.HelmRelease](
+			t,
+			fmt.Sprintf(
+				"{metadata: {generation: 2}, status: {lastHandledReconcileAt: %s, history: [{version: 2}, {version: 3}], conditions: [%s, %s]}}",
+				c.handled,
+				c.ready,
+				c.healthy,
+			),
+		)
+		if got := statusOf(
+			hr,
+			Record{WrittenRelease: v1alpha1.WrittenRelease{StaleRequest: digest("old")}},
+		).State; got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}
@@ -156,11 +203,23 @@ func TestTheStatusOfAThousandFailuresIsSmall(t *testing.T) {
 	wave := Wave{Target: set.Spec.Targets[0]}
 	for i := range 1000 {
 		state := map[bool]v1alpha1.ClusterState{true: "Failed", false: "Progressing"}[i >= 995]
-		wave.Members = append(wave.Members, Member{Cluster: Cluster{Name: fmt.Sprint("c", i)}, Child: child, MemberStatus: MemberStatus{State: state, Message: strings.Repeat("é", 4000)}})
+		wave.Members = append(
+			wave.Members,
+			Member{
+				Cluster:      Cluster{Name: fmt.Sprint("c", i)},
+				Child:        child,
+				MemberStatus: MemberStatus{State: state, Message: strings.Repeat("é", 4000)},
+			},
+		)
 	}
 	Summarize(set, Observation{Waves: []Wave{wave}}, counted{Total: 15, Ready: 2, Unready: 13, Drifted: 13})
 	sum := set.Status
-	if got := fmt.Sprintln(sum.Clusters, sum.Objects, len(sum.UnreadyClusters), sum.UnreadyClusters[0].Name); got != "map[Failed:5 Progressing:995] {15000 2000 13000 0 13000} 10 c995\n" {
+	if got := fmt.Sprintln(
+		sum.Clusters,
+		sum.Objects,
+		len(sum.UnreadyClusters),
+		sum.UnreadyClusters[0].Name,
+	); got != "map[Failed:5 Progressing:995] {15000 2000 13000 0 13000} 10 c995\n" {
 		t.Error(got)
 	}
 	if data, _ := json.Marshal(sum); len(data) > 10<<10 {
@@ -174,7 +233,8 @@ func TestASecondRollbackGoesFurtherBack(t *testing.T) {
 		set.Status.Revision, set.Status.Version = fmt.Sprint("r", i), fmt.Sprint(i, ".0.0")
 		Complete(set, time.Now())
 	}
-	for _, step := range [][2]string{{"previous", "r10"}, {"previous", "r9"}, {"r11", ""}, {"4.0.0", "r4"}, {"r1", ""}, {"r2", "r2"}, {"previous", ""}} {
+	for _, step := range [][2]string{{"previous", "r10"}, {"previous", "r9"}, {"r11", ""}, {"4.0.0", "r4"}, {"r1", ""},
+		{"r2", "r2"}, {"previous", ""}} {
 		to, err := ChooseRollback(set, step[0])
 		if to.Revision != step[1] || (err == nil) != (step[1] != "") {
 			t.Fatalf("%s from %s gives %q, %v", step[0], set.Status.Revision, to.Revision, err)

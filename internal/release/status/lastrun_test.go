@@ -17,20 +17,32 @@ import (
 
 func TestHowARunEnds(t *testing.T) {
 	want := decide.Desired{Chart: artifact.Chart{Name: "web", Version: "1.0.0"}, Values: "values"}
-	upgrade := func(result status.ActionResult, state decide.State, failed decide.FailureReason) func(*helmv2.HelmRelease) status.Report {
+	upgrade := func(result status.ActionResult, state decide.State,
+		failed decide.FailureReason) func(*helmv2.HelmRelease) status.Report {
 		return func(hr *helmv2.HelmRelease) status.Report {
 			labels := want.Labels(hr)
 			labels.Revision, labels.Action, labels.FailureReason = 2, decide.Upgrade, failed
 			result.Type, result.Stored = decide.Upgrade, true
-			return status.Report{Chart: &want.Chart, Values: want.Values, Results: []status.ActionResult{result}, Observed: &status.Observation{
-				Target: releaseref.TargetOf(hr), History: decide.History{{Number: 2, State: state, Labels: labels}},
-				Snapshots: helmv2.Snapshots{{APIVersion: decide.SnapshotFormat, Name: "web", Namespace: "shop", Version: 2}},
-			}}
+			return status.Report{
+				Chart:   &want.Chart,
+				Values:  want.Values,
+				Results: []status.ActionResult{result},
+				Observed: &status.Observation{
+					Target:  releaseref.TargetOf(hr),
+					History: decide.History{{Number: 2, State: state, Labels: labels}},
+					Snapshots: helmv2.Snapshots{
+						{APIVersion: decide.SnapshotFormat, Name: "web", Namespace: "shop", Version: 2},
+					},
+				},
+			}
 		}
 	}
 	stopped := func(declined bool) func(*helmv2.HelmRelease) status.Report {
 		return func(*helmv2.HelmRelease) status.Report {
-			return status.Report{Failure: &failure.Error{Reason: failure.SourceNotReady, Message: "no"}, Declined: declined}
+			return status.Report{
+				Failure:  &failure.Error{Reason: failure.SourceNotReady, Message: "no"},
+				Declined: declined,
+			}
 		}
 	}
 	succeeded := upgrade(status.ActionResult{}, decide.Deployed, "")
@@ -46,11 +58,14 @@ func TestHowARunEnds(t *testing.T) {
 		"in a team's own":   {"run", v1alpha1.RunRunningPipeline, v1alpha1.RunReported, succeeded, "Unknown", 3, 0},
 		"someone else's":    {"by-hand", v1alpha1.RunRunning, v1alpha1.RunRunning, succeeded, "True", 0, 0},
 		"given up for dead": {"earlier", v1alpha1.RunRunning, v1alpha1.RunRunning, succeeded, "True", 0, 0},
-		"the chart's fault": {"run", v1alpha1.RunRunning, v1alpha1.RunFailed, upgrade(status.ActionResult{Error: "no"}, decide.Failed, decide.ReasonFailed), "False", 4, 1},
+		"the chart's fault": {"run", v1alpha1.RunRunning, v1alpha1.RunFailed,
+			upgrade(status.ActionResult{Error: "no"}, decide.Failed, decide.ReasonFailed), "False", 4, 1},
 		"interrupted": {"run", v1alpha1.RunRunning, v1alpha1.RunAborted,
-			upgrade(status.ActionResult{Error: "no", Interrupted: true}, decide.Failed, decide.ReasonInterrupted), "False", 4, 0},
+			upgrade(status.ActionResult{Error: "no", Interrupted: true}, decide.Failed, decide.ReasonInterrupted),
+			"False", 4, 0},
 		"overtaken": {"run", v1alpha1.RunRunning, v1alpha1.RunPreempted,
-			upgrade(status.ActionResult{Error: "no", Interrupted: true, Preempted: true}, decide.Failed, decide.ReasonInterrupted), "Unknown", 0, 0},
+			upgrade(status.ActionResult{Error: "no", Interrupted: true, Preempted: true}, decide.Failed,
+				decide.ReasonInterrupted), "Unknown", 0, 0},
 		"blocked":          {"run", v1alpha1.RunRunning, v1alpha1.RunBlocked, stopped(false), "False", 4, 0},
 		"declined":         {"run", v1alpha1.RunRunning, v1alpha1.RunBlocked, stopped(true), "Unknown", 4, 0},
 		"declined by hand": {"by-hand", v1alpha1.RunSucceeded, v1alpha1.RunSucceeded, stopped(true), "Unknown", 3, 0},
@@ -67,8 +82,17 @@ func TestHowARunEnds(t *testing.T) {
 			}[test.run]
 			events := status.Conclude(hr, run, test.report(hr))
 			phase, ready := status.LastRun(hr).Phase, status.Ready(hr).Status
-			if phase != test.to || ready != test.ready || hr.Status.Failures != test.failures || hr.Status.UpgradeFailures != test.retries || len(events) == 0 {
-				t.Errorf("got phase %s, Ready %s, %d failures, %d retries spent and events %v", phase, ready, hr.Status.Failures, hr.Status.UpgradeFailures, events)
+			if phase != test.to || ready != test.ready || hr.Status.Failures != test.failures ||
+				hr.Status.UpgradeFailures != test.retries ||
+				len(events) == 0 {
+				t.Errorf(
+					"got phase %s, Ready %s, %d failures, %d retries spent and events %v",
+					phase,
+					ready,
+					hr.Status.Failures,
+					hr.Status.UpgradeFailures,
+					events,
+				)
 			}
 		})
 	}

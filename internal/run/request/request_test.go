@@ -62,13 +62,30 @@ func (r *rig) create(kind, name, spec string) {
 		group = helmv2.GroupVersion.String()
 	}
 	object := &unstructured.Unstructured{}
-	r.must(yaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}, spec: {interval: 1h, %s}}", group, kind, r.namespace, name, spec), object))
+	r.must(
+		yaml.Unmarshal(
+			fmt.Appendf(
+				nil,
+				"{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}, spec: {interval: 1h, %s}}",
+				group,
+				kind,
+				r.namespace,
+				name,
+				spec,
+			),
+			object,
+		),
+	)
 	r.must(r.admin.Create(r.Context(), object))
 }
 
 func (r *rig) release(name, kind, source, chart string) {
 	r.Helper()
-	r.create("HelmRelease", name, fmt.Sprintf("chart: {spec: {chart: %s, sourceRef: {kind: %s, name: %s}}}", chart, kind, source))
+	r.create(
+		"HelmRelease",
+		name,
+		fmt.Sprintf("chart: {spec: {chart: %s, sourceRef: {kind: %s, name: %s}}}", chart, kind, source),
+	)
 }
 
 func (r *rig) get(name string) *helmv2.HelmRelease {
@@ -85,7 +102,16 @@ func (r *rig) run(o Options) (count int, log string, err error) {
 	var out bytes.Buffer
 	o.CountFile = filepath.Join(r.TempDir(), "count")
 	sink := func(e step.Entry) { step.TextSink(&out)(e); r.watch(e) }
-	err = step.Env{Work: workdir.InMemory(), Sink: sink, Home: r.account, Objects: r.account.Client}.Run(r.Context(), "request", o.Run)
+	err = step.Env{
+		Work:    workdir.InMemory(),
+		Sink:    sink,
+		Home:    r.account,
+		Objects: r.account.Client,
+	}.Run(
+		r.Context(),
+		"request",
+		o.Run,
+	)
 	written, failed := os.ReadFile(o.CountFile)
 	r.must(failed)
 	count, failed = strconv.Atoi(string(written))
@@ -117,8 +143,16 @@ func TestAPushAsksForTheReleasesOfItsRepository(t *testing.T) {
 	r.create("GitRepository", "ssh", `url: "ssh://git@git.example.com:2222/Shop/charts"`)
 	r.create("GitRepository", "https", `url: "https://bot:s3cret@git.example.com/shop/charts.git"`)
 	r.create("GitRepository", "similar", `url: "https://git.example.com/shop/charts-old.git"`)
-	r.create("GitRepository", "outer", `url: "https://git.example.com/outer", include: [{repository: {name: missing}}, {repository: {name: middle}}]`)
-	r.create("GitRepository", "middle", `url: "https://git.example.com/middle", include: [{repository: {name: outer}}, {repository: {name: ssh}}]`)
+	r.create(
+		"GitRepository",
+		"outer",
+		`url: "https://git.example.com/outer", include: [{repository: {name: missing}}, {repository: {name: middle}}]`,
+	)
+	r.create(
+		"GitRepository",
+		"middle",
+		`url: "https://git.example.com/middle", include: [{repository: {name: outer}}, {repository: {name: ssh}}]`,
+	)
 	r.create("HelmRepository", "registry", `type: oci, url: "oci://registry.example.com/charts/"`)
 	r.create("HelmRepository", "https", `url: "https://charts.example.com/stable"`)
 	r.create("OCIRepository", "web", `url: "oci://registry.example.com:443/charts/web"`)
@@ -141,12 +175,17 @@ func TestAPushAsksForTheReleasesOfItsRepository(t *testing.T) {
 		want []string
 		log  string
 	}{
-		{Options{URLs: "https://git.example.com/shop/charts.git git@git.example.com:shop/charts.git"}, []string{"git-https", "git-outer", "git-ssh"}, "git.example.com/shop/charts\n"},
+		{Options{URLs: "https://git.example.com/shop/charts.git git@git.example.com:shop/charts.git"},
+			[]string{"git-https", "git-outer", "git-ssh"}, "git.example.com/shop/charts\n"},
 		{Options{URLs: "https://git.example.com/middle"}, []string{"git-outer"}, "/git-outer to be reconciled"},
-		{Options{URLs: "oci://registry.example.com/charts/web:1.2.0"}, []string{"across", "by-chart", "by-oci", "registry-web"}, "/suspended is suspended"},
-		{Options{URLs: "oci://registry.example.com/charts/web", Namespace: r.namespace}, []string{"by-chart", "by-oci", "registry-web"}, ""},
-		{Options{URLs: "oci://registry.example.com/charts/api:2\n https://user:s3cret@charts.example.com/stable/"}, []string{"index", "registry-api"}, ""},
-		{Options{URLs: "oci://registry.example.com/charts https://registry.example.com/charts/web"}, nil, "no HelmRelease takes its chart from there"},
+		{Options{URLs: "oci://registry.example.com/charts/web:1.2.0"},
+			[]string{"across", "by-chart", "by-oci", "registry-web"}, "/suspended is suspended"},
+		{Options{URLs: "oci://registry.example.com/charts/web", Namespace: r.namespace},
+			[]string{"by-chart", "by-oci", "registry-web"}, ""},
+		{Options{URLs: "oci://registry.example.com/charts/api:2\n https://user:s3cret@charts.example.com/stable/"},
+			[]string{"index", "registry-api"}, ""},
+		{Options{URLs: "oci://registry.example.com/charts https://registry.example.com/charts/web"}, nil,
+			"no HelmRelease takes its chart from there"},
 		{Options{HelmRelease: r.namespace + "/bucket"}, []string{"bucket"}, ""},
 	} {
 		before := r.requests()
@@ -158,8 +197,18 @@ func TestAPushAsksForTheReleasesOfItsRepository(t *testing.T) {
 			}
 		}
 		slices.Sort(asked)
-		if err != nil || count != len(c.want) || !cmp.Equal(asked, c.want) || !strings.Contains(log, c.log) || strings.Contains(log, "s3cret") {
-			t.Errorf("%+v: asked for %v, counted %d, %v; want %v and %q in the log:\n%s", c.Options, asked, count, err, c.want, c.log, log)
+		if err != nil || count != len(c.want) || !cmp.Equal(asked, c.want) || !strings.Contains(log, c.log) ||
+			strings.Contains(log, "s3cret") {
+			t.Errorf(
+				"%+v: asked for %v, counted %d, %v; want %v and %q in the log:\n%s",
+				c.Options,
+				asked,
+				count,
+				err,
+				c.want,
+				c.log,
+				log,
+			)
 		}
 	}
 }
@@ -169,8 +218,13 @@ func TestAnOpenForceIsNotCancelledAndHoldsUpNoOther(t *testing.T) {
 	r.create("GitRepository", "charts", `url: "https://force.example.com/charts"`)
 	r.release("forced", "GitRepository", "charts", "./web")
 	r.release("plain", "GitRepository", "charts", "./web")
-	r.must(r.admin.Patch(t.Context(), r.get("forced"),
-		merge(`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "a", "reconcile.fluxcd.io/forceAt": "a"}}}`)))
+	r.must(r.admin.Patch(
+		t.Context(),
+		r.get("forced"),
+		merge(
+			`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "a", "reconcile.fluxcd.io/forceAt": "a"}}}`,
+		),
+	))
 	push := Options{URLs: "https://force.example.com/charts"}
 
 	r.expect(push, 1, "/forced has an open request to force or reset")
@@ -180,7 +234,9 @@ func TestAnOpenForceIsNotCancelledAndHoldsUpNoOther(t *testing.T) {
 
 	r.watch = func(e step.Entry) {
 		if strings.Contains(e.Message, "/plain") {
-			r.must(r.admin.Status().Patch(t.Context(), r.get("forced"), merge(`{"status": {"lastHandledForceAt": "a"}}`)))
+			r.must(
+				r.admin.Status().Patch(t.Context(), r.get("forced"), merge(`{"status": {"lastHandledForceAt": "a"}}`)),
+			)
 		}
 	}
 	push.Patience = time.Minute
@@ -218,12 +274,19 @@ func TestARepeatedRollbackGoesNoFurtherBack(t *testing.T) {
 	}
 	ask("previous", 1, "to its last good revision", "previous")
 
-	r.must(r.admin.Patch(t.Context(), r.get("web"), merge(`{"metadata": {"annotations": {"helmrun.dev/rollback": "3@run"}}}`)))
+	r.must(
+		r.admin.Patch(
+			t.Context(),
+			r.get("web"),
+			merge(`{"metadata": {"annotations": {"helmrun.dev/rollback": "3@run"}}}`),
+		),
+	)
 	ask("previous", 0, "is being rolled back already", "3@run")
 
 	r.must(r.admin.Patch(t.Context(), r.get("web"), merge(`{"metadata": {"annotations": null}}`)))
 	r.must(r.admin.Status().Patch(t.Context(), r.get("web"), merge(
-		`{"status": {"conditions": [{"type": "Stalled", "status": "True", "reason": "Held", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`)))
+		`{"status": {"conditions": [{"type": "Stalled", "status": "True", "reason": "Held", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`,
+	)))
 	ask("previous", 0, "name a revision", "")
 	ask("2", 1, "to revision 2", "2")
 }
@@ -232,7 +295,10 @@ func TestBadInputIsNamed(t *testing.T) {
 	r := newRig(t)
 	refused := func(o Options, text string) {
 		t.Helper()
-		if count, log, err := r.run(o); err == nil || count != 0 || !strings.Contains(log, text) || strings.Contains(log, "s3cret") {
+		if count, log, err := r.run(
+			o,
+		); err == nil || count != 0 || !strings.Contains(log, text) ||
+			strings.Contains(log, "s3cret") {
 			t.Errorf("%+v: got %d, %v; want a failure with %q:\n%s", o, count, err, text, log)
 		}
 	}
@@ -245,7 +311,8 @@ func TestBadInputIsNamed(t *testing.T) {
 		{HelmRelease: "web"}:                      `"web", but must be namespace/name`,
 		{HelmRelease: "shop/web", Namespace: "a"}: "namespace goes with urls",
 		{HelmRelease: "shop/web", Rollback: "-1"}: "must be a number from 1 up",
-		{HelmRelease: "shop/web", Rollback: "2"}:  `reading HelmRelease shop/web: helmreleases.helm.toolkit.fluxcd.io "web" not found`,
+		{HelmRelease: "shop/web",
+			Rollback: "2"}: `reading HelmRelease shop/web: helmreleases.helm.toolkit.fluxcd.io "web" not found`,
 	} {
 		refused(o, text)
 	}

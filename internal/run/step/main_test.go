@@ -40,12 +40,21 @@ func TestExitCodes(t *testing.T) {
 		"a deferred one":     {failing, []string{"--defer-failure=true"}, "", 0, "is wrong", true},
 		"JSON by variable":   {failing, []string{"--log-format="}, "json", 1, `"level":"error"`, true},
 		"a flag comes first": {failing, []string{"--log-format=text"}, "json", 1, "error     the", true},
-		"a panic":            {func(context.Context, *Step) error { panic("oh") }, nil, "", 1, "internal error: oh", true},
+		"a panic": {func(context.Context, *Step) error { panic("oh") }, nil, "", 1, "internal error: oh",
+			true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("HELMRUN_LOG_FORMAT", test.env)
 			dir, output := t.TempDir(), &bytes.Buffer{}
-			code := Command{Name: "test", Run: test.run}.run(t.Context(), append(test.args, "--work-dir", dir), output, output)
+			code := Command{
+				Name: "test",
+				Run:  test.run,
+			}.run(
+				t.Context(),
+				append(test.args, "--work-dir", dir),
+				output,
+				output,
+			)
 			if code != test.code || !strings.Contains(output.String(), test.output) {
 				t.Errorf("exit code %d, and output:\n%s", code, output)
 			}
@@ -55,7 +64,8 @@ func TestExitCodes(t *testing.T) {
 			}
 			state, err := work.State()
 			report, _ := json.Marshal(state.Report)
-			if err != nil || (state.Report.Failure != nil) != test.recorded || strings.Contains(string(report)+output.String(), "canary") {
+			if err != nil || (state.Report.Failure != nil) != test.recorded ||
+				strings.Contains(string(report)+output.String(), "canary") {
 				t.Errorf("the work folder holds %s (%v)", report, err)
 			}
 		})

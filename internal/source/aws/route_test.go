@@ -46,7 +46,9 @@ func TestRoutesToECR(t *testing.T) {
 		{}: true, {OwnProxy: true}: true, {OwnAuthority: true}: true,
 		{Plain: true}: false, {OwnProxy: true, OwnAuthority: true}: false,
 	} {
-		if _, err := new(Identity).Registry("123456789012.dkr.ecr.eu-west-1.amazonaws.com", route); (err == nil) != want {
+		if _, err := new(
+			Identity,
+		).Registry("123456789012.dkr.ecr.eu-west-1.amazonaws.com", route); (err == nil) != want {
 			t.Errorf("%+v: got %v", route, err)
 		}
 	}

@@ -79,14 +79,22 @@ func wantRefusal(t *testing.T, opts bucket.Options, want string) {
 	if err == nil {
 		err = listing.Download(t.Context(), t.TempDir())
 	}
-	if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), opts.URL()) || strings.Contains(err.Error(), hidden) {
+	if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), opts.URL()) ||
+		strings.Contains(err.Error(), hidden) {
 		t.Errorf("got error %v\nwant %q, the URL and no credential", err, want)
 	}
 }
 
 func TestRevision(t *testing.T) {
-	server, opts := served(t, testserver.S3Options{}, files{"b": "2", "a/x": "1", "a/": "", ".sourceignore": "*.log", "run.log": "3"})
-	want := fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "a/x %x\nb %x\n", md5.Sum([]byte("1")), md5.Sum([]byte("2")))))
+	server, opts := served(
+		t,
+		testserver.S3Options{},
+		files{"b": "2", "a/x": "1", "a/": "", ".sourceignore": "*.log", "run.log": "3"},
+	)
+	want := fmt.Sprintf(
+		"sha256:%x",
+		sha256.Sum256(fmt.Appendf(nil, "a/x %x\nb %x\n", md5.Sum([]byte("1")), md5.Sum([]byte("2")))),
+	)
 	if got := list(t, opts).Revision; got != want {
 		t.Errorf("revision = %s, want %s", got, want)
 	}
@@ -123,7 +131,8 @@ func TestMoreThanOnePage(t *testing.T) {
 func TestChangeAfterListing(t *testing.T) {
 	server, opts := served(t, testserver.S3Options{}, files{"a": "1"})
 	listing := list(t, opts)
-	for _, change := range []func(){func() { server.Put("charts", files{"a": "2"}) }, func() { server.Delete("charts", "a") }} {
+	for _, change := range []func(){func() { server.Put("charts", files{"a": "2"}) },
+		func() { server.Delete("charts", "a") }} {
 		change()
 		if err := listing.Download(t.Context(), t.TempDir()); !errors.Is(err, bucket.ErrChanged) {
 			t.Errorf("got %v, want ErrChanged", err)
@@ -206,7 +215,11 @@ func TestTimeOut(t *testing.T) {
 	}), chart)
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if _, err := bucket.List(ctx, opts); !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "raise spec.timeout") {
+	if _, err := bucket.List(
+		ctx,
+		opts,
+	); !errors.Is(err, context.DeadlineExceeded) ||
+		!strings.Contains(err.Error(), "raise spec.timeout") {
 		t.Errorf("got %v, want a time-out", err)
 	}
 }

@@ -97,19 +97,39 @@ func login(password string) map[string][]byte {
 }
 
 func TestTemporaryKeys(t *testing.T) {
-	_, base := served(t, testserver.S3Options{AccessKey: accessKey, SecretKey: secretKey, SessionToken: sessionToken}, chart)
+	_, base := served(
+		t,
+		testserver.S3Options{AccessKey: accessKey, SecretKey: secretKey, SessionToken: sessionToken},
+		chart,
+	)
 	var calls atomic.Int32
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		calls.Add(1)
 		const namespace = "https://sts.amazonaws.com/doc/2011-06-15/"
-		if r.FormValue("LDAPPassword") != hidden && (r.FormValue("WebIdentityToken") != hidden || r.FormValue("RoleArn") != "reader") {
+		if r.FormValue("LDAPPassword") != hidden &&
+			(r.FormValue("WebIdentityToken") != hidden || r.FormValue("RoleArn") != "reader") {
 			w.WriteHeader(http.StatusForbidden)
-			fmt.Fprintf(w, "<ErrorResponse xmlns=%q><Error><Code>AccessDenied</Code><Message>%s</Message></Error></ErrorResponse>", namespace, r.FormValue("LDAPPassword"))
+			fmt.Fprintf(
+				w,
+				"<ErrorResponse xmlns=%q><Error><Code>AccessDenied</Code><Message>%s</Message></Error></ErrorResponse>",
+				namespace,
+				r.FormValue("LDAPPassword"),
+			)
 			return
 		}
-		fmt.Fprintf(w, "<%[1]sResponse xmlns=%[2]q><%[1]sResult><Credentials><AccessKeyId>%[3]s</AccessKeyId><SecretAccessKey>%[4]s</SecretAccessKey>"+
-			"<SessionToken>%[5]s</SessionToken><Expiration>%[6]s</Expiration></Credentials></%[1]sResult></%[1]sResponse>",
-			r.FormValue("Action"), namespace, accessKey, secretKey, sessionToken, time.Now().Add(time.Hour).Format(time.RFC3339))
+		fmt.Fprintf(
+			w,
+			"<%[1]sResponse xmlns=%[2]q><%[1]sResult><Credentials><AccessKeyId>%[3]s</AccessKeyId><SecretAccessKey>%[4]s</SecretAccessKey>"+
+				"<SessionToken>%[5]s</SessionToken><Expiration>%[6]s</Expiration></Credentials></%[1]sResult></%[1]sResponse>",
+			r.FormValue(
+				"Action",
+			),
+			namespace,
+			accessKey,
+			secretKey,
+			sessionToken,
+			time.Now().Add(time.Hour).Format(time.RFC3339),
+		)
 	}))
 	defer service.Close()
 
@@ -153,7 +173,10 @@ func TestTemporaryKeys(t *testing.T) {
 			return bucket.Keys{AccessKeyID: accessKey, SecretAccessKey: secretKey, SessionToken: sessionToken}, nil
 		}
 		wantFiles(t, opts, chart)
-		opts.Credentials = func(context.Context) (bucket.Keys, error) { return bucket.Keys{}, errors.New("the pod has no role") }
+		opts.Credentials = func(context.Context) (bucket.Keys, error) {
+			return bucket.Keys{},
+				errors.New("the pod has no role")
+		}
 		wantRefusal(t, opts, "the pod has no role")
 	})
 }

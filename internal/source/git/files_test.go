@@ -18,9 +18,15 @@ import (
 func TestSelectsFiles(t *testing.T) {
 	repo, base := served(t, testserver.GitOptions{})
 	all := files{
-		".sourceignore": "*.log\n", "README.md": "a", "build.log": "b",
-		"charts/web/.sourceignore": "/tmp\n", "charts/web/Chart.yaml": "c", "charts/web/logo.png": "d", "charts/web/tmp/x": "e",
-		"charts/web2/tmp/x": "f", "charts/web2/run.log": "g",
+		".sourceignore":            "*.log\n",
+		"README.md":                "a",
+		"build.log":                "b",
+		"charts/web/.sourceignore": "/tmp\n",
+		"charts/web/Chart.yaml":    "c",
+		"charts/web/logo.png":      "d",
+		"charts/web/tmp/x":         "e",
+		"charts/web2/tmp/x":        "f",
+		"charts/web2/run.log":      "g",
 	}
 	repo.Commit(all)
 
@@ -29,16 +35,22 @@ func TestSelectsFiles(t *testing.T) {
 		sparse       []string
 		want         string
 	}{
-		{name: "only .sourceignore drops files", want: ".sourceignore README.md charts/web/.sourceignore charts/web/Chart.yaml charts/web/logo.png charts/web2/tmp/x"},
+		{name: "only .sourceignore drops files",
+			want: ".sourceignore README.md charts/web/.sourceignore charts/web/Chart.yaml charts/web/logo.png charts/web2/tmp/x"},
 		{name: "spec.ignore has the last word", ignore: ".*\ncharts/\n!build.log", want: "README.md build.log"},
 		{name: "all but one folder", ignore: "/*\n!/charts/web2/", want: "charts/web2/run.log charts/web2/tmp/x"},
-		{name: "a sparse folder is not a prefix", sparse: []string{"./charts/web/"}, want: "charts/web/.sourceignore charts/web/Chart.yaml charts/web/logo.png"},
-		{name: "sparse and ignored", sparse: []string{"charts/web", "charts/web2"}, ignore: "web/", want: "charts/web2/tmp/x"},
+		{name: "a sparse folder is not a prefix", sparse: []string{"./charts/web/"},
+			want: "charts/web/.sourceignore charts/web/Chart.yaml charts/web/logo.png"},
+		{name: "sparse and ignored", sparse: []string{"charts/web", "charts/web2"}, ignore: "web/",
+			want: "charts/web2/tmp/x"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			opts, want := base, maps.Clone(all)
 			opts.Ignore, opts.SparseCheckout = test.ignore, test.sparse
-			maps.DeleteFunc(want, func(name, _ string) bool { return !slices.Contains(strings.Fields(test.want), name) })
+			maps.DeleteFunc(
+				want,
+				func(name, _ string) bool { return !slices.Contains(strings.Fields(test.want), name) },
+			)
 			wantFiles(t, opts, "", want)
 		})
 	}
@@ -62,13 +74,22 @@ func TestLinksStayInside(t *testing.T) {
 	repo.Symlink("bad/loop", "loop")
 	repo.Commit(files{"shared.yaml": "a"})
 
-	result := wantFiles(t, opts, "", files{"shared.yaml": "a", "good/values.yaml": "-> ../shared.yaml", "good/top": "-> .."})
-	if got := strings.Join(result.DroppedLinks, " "); got != "bad/absolute bad/dangling bad/loop bad/relative bad/through" {
+	result := wantFiles(
+		t,
+		opts,
+		"",
+		files{"shared.yaml": "a", "good/values.yaml": "-> ../shared.yaml", "good/top": "-> .."},
+	)
+	if got := strings.Join(
+		result.DroppedLinks,
+		" ",
+	); got != "bad/absolute bad/dangling bad/loop bad/relative bad/through" {
 		t.Errorf("the dropped links are %s", got)
 	}
 }
 
-// tree writes a tree as it is given, which git's own commands would refuse to. Each entry is a mode and name, and a hash.
+// tree writes a tree as it is given, which git's own commands would refuse to.
+// Each entry is a mode and name, and a hash.
 func tree(repo *testserver.GitRepo, entries ...string) string {
 	var content strings.Builder
 	for entry := range slices.Chunk(entries, 2) {
@@ -127,10 +148,13 @@ func TestSizeLimit(t *testing.T) {
 		files   files
 		refusal string
 	}{
-		{"a large download", files{"a": noise(600 << 10), "b": noise(600 << 10)}, "the download is larger than 1Mi: raise --max-checkout-size"},
-		{"a small download that unpacks to much", files{"a": strings.Repeat("0", 8<<20)}, "the download is larger than 1Mi"},
+		{"a large download", files{"a": noise(600 << 10), "b": noise(600 << 10)},
+			"the download is larger than 1Mi: raise --max-checkout-size"},
+		{"a small download that unpacks to much", files{"a": strings.Repeat("0", 8<<20)},
+			"the download is larger than 1Mi"},
 		{"one file many times", files{"a": part, "b": part, "c": part}, "the checkout is larger than 1Mi"},
-		{"files sent as differences", files{"a": part + "a", "b": part + "b", "c": part + "c"}, "the checkout is larger than 1Mi"},
+		{"files sent as differences", files{"a": part + "a", "b": part + "b", "c": part + "c"},
+			"the checkout is larger than 1Mi"},
 		{"within the limit", files{"a": part + "a", "b": part + "b"}, ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -171,7 +195,13 @@ func TestSubmodules(t *testing.T) {
 	pointAt := func(url string) git.Options {
 		top.Submodule("lib", url, libraryCommit)
 		top.Commit(files{"top.txt": "c"})
-		return git.Options{URL: home + "/team/top", Ref: onMain, Secret: secret("username", "ci", "password", hidden), RecurseSubmodules: true, Ignore: ".*"}
+		return git.Options{
+			URL:               home + "/team/top",
+			Ref:               onMain,
+			Secret:            secret("username", "ci", "password", hidden),
+			RecurseSubmodules: true,
+			Ignore:            ".*",
+		}
 	}
 	for _, test := range []struct{ name, url, refusal string }{
 		{"relative", "../library", ""},
@@ -179,7 +209,8 @@ func TestSubmodules(t *testing.T) {
 		{"on a public host", public + "/team/library", ""},
 		{"on another private host", private + "/team/library", "the source's are sent to " + home + " alone"},
 		{"over SSH", ssh.URL + "/team/library", "the source's credentials are sent to " + home + " alone"},
-		{"in scp form", "git@127.0.0.1:team/library", `submodule "lib" at ssh://127.0.0.1/team/library: SSH needs a key`},
+		{"in scp form", "git@127.0.0.1:team/library",
+			`submodule "lib" at ssh://127.0.0.1/team/library: SSH needs a key`},
 		{"a file URL", "file://" + library.Dir, "its URL in .gitmodules must be a URL that begins with https://"},
 		{"a local path", library.Dir, "its URL in .gitmodules must be"},
 		{"a command", "ext::true", "its URL in .gitmodules must be"},

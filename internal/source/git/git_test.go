@@ -139,31 +139,110 @@ func TestRefs(t *testing.T) {
 		{name: "an annotated tag", ref: git.Ref{Tag: "v1.10.0"}, label: "v1.10.0", at: "third"},
 		{name: "a range beats a tag", ref: git.Ref{SemVer: ">=1.0.0", Tag: "v1.0.0"}, label: "v1.10.0", at: "third"},
 		{name: "a range with prereleases", ref: git.Ref{SemVer: ">=1.0.0-0"}, label: "v2.0.0-rc.1", at: "fourth"},
-		{name: "a version with leading zeros, as dates have", ref: git.Ref{SemVer: "<1.0.0"}, label: "0.01.02", at: "second"},
-		{name: "a name beats a range", ref: git.Ref{Name: "refs/pull/7/head", SemVer: "*"}, label: "refs/pull/7/head", at: "pull"},
+		{
+			name:  "a version with leading zeros, as dates have",
+			ref:   git.Ref{SemVer: "<1.0.0"},
+			label: "0.01.02",
+			at:    "second",
+		},
+		{
+			name:  "a name beats a range",
+			ref:   git.Ref{Name: "refs/pull/7/head", SemVer: "*"},
+			label: "refs/pull/7/head",
+			at:    "pull",
+		},
 		{name: "a tag by name", ref: git.Ref{Name: "refs/tags/v1.10.0"}, label: "refs/tags/v1.10.0", at: "third"},
 		{name: "a commit beats a name", ref: git.Ref{Commit: hash["second"], Name: "refs/heads/main"}, at: "second"},
-		{name: "a commit on its branch", ref: git.Ref{Commit: hash["second"], Branch: "main"}, label: "main", at: "second"},
+		{
+			name:  "a commit on its branch",
+			ref:   git.Ref{Commit: hash["second"], Branch: "main"},
+			label: "main",
+			at:    "second",
+		},
 
-		{name: "a pin that the branch has moved past", ref: onMain, pin: revision("main", "second"), label: "main", at: "second"},
+		{
+			name:  "a pin that the branch has moved past",
+			ref:   onMain,
+			pin:   revision("main", "second"),
+			label: "main",
+			at:    "second",
+		},
 		{name: "a bare pin", ref: onMain, pin: strings.ToUpper(hash["first"]), label: "main", at: "first"},
-		{name: "a pin in the range", ref: git.Ref{SemVer: "1.x"}, pin: revision("v1.9.0", "fourth"), label: "v1.9.0", at: "fourth"},
-		{name: "a bare pin in the range", ref: git.Ref{SemVer: "1.x"}, pin: revision("", "first"), label: "v1.0.0", at: "first"},
+		{
+			name:  "a pin in the range",
+			ref:   git.Ref{SemVer: "1.x"},
+			pin:   revision("v1.9.0", "fourth"),
+			label: "v1.9.0",
+			at:    "fourth",
+		},
+		{
+			name:  "a bare pin in the range",
+			ref:   git.Ref{SemVer: "1.x"},
+			pin:   revision("", "first"),
+			label: "v1.0.0",
+			at:    "first",
+		},
 
-		{name: "a pin from another branch", ref: onMain, pin: revision("main", "side"), refusal: "is not in the history of main"},
+		{
+			name:    "a pin from another branch",
+			ref:     onMain,
+			pin:     revision("main", "side"),
+			refusal: "is not in the history of main",
+		},
 		{name: "a pin from a pull request", ref: onMain, pin: hash["pull"], refusal: "is not in the history of main"},
-		{name: "a pin that names another branch", ref: onMain, pin: revision("side", "first"), refusal: "is not one that spec.ref allows"},
-		{name: "a pin behind a tag", ref: git.Ref{Tag: "v1.10.0"}, pin: hash["second"], refusal: "is not one that spec.ref allows"},
-		{name: "a pin beside a commit", ref: git.Ref{Commit: hash["third"], Branch: "main"}, pin: hash["second"], refusal: "is not one that spec.ref allows"},
-		{name: "a pin outside the range", ref: git.Ref{SemVer: ">=1.5.0"}, pin: revision("v1.0.0", "first"), refusal: "is not a tag in the range >=1.5.0"},
-		{name: "a pin whose tag is elsewhere", ref: git.Ref{SemVer: "1.x"}, pin: revision("v1.9.0", "side"), refusal: "is not a tag in the range"},
+		{
+			name:    "a pin that names another branch",
+			ref:     onMain,
+			pin:     revision("side", "first"),
+			refusal: "is not one that spec.ref allows",
+		},
+		{
+			name:    "a pin behind a tag",
+			ref:     git.Ref{Tag: "v1.10.0"},
+			pin:     hash["second"],
+			refusal: "is not one that spec.ref allows",
+		},
+		{
+			name:    "a pin beside a commit",
+			ref:     git.Ref{Commit: hash["third"], Branch: "main"},
+			pin:     hash["second"],
+			refusal: "is not one that spec.ref allows",
+		},
+		{
+			name:    "a pin outside the range",
+			ref:     git.Ref{SemVer: ">=1.5.0"},
+			pin:     revision("v1.0.0", "first"),
+			refusal: "is not a tag in the range >=1.5.0",
+		},
+		{
+			name:    "a pin whose tag is elsewhere",
+			ref:     git.Ref{SemVer: "1.x"},
+			pin:     revision("v1.9.0", "side"),
+			refusal: "is not a tag in the range",
+		},
 		{name: "a pin that is no revision", ref: onMain, pin: "1.2.3", refusal: `"1.2.3" is not a Git revision`},
-		{name: "a commit off its branch", ref: git.Ref{Commit: hash["side"], Branch: "main"}, refusal: "is not in the history of main"},
-		{name: "an unknown commit", ref: git.Ref{Commit: strings.Repeat("1", 40)}, refusal: "is not in the history of any branch or tag"},
+		{
+			name:    "a commit off its branch",
+			ref:     git.Ref{Commit: hash["side"], Branch: "main"},
+			refusal: "is not in the history of main",
+		},
+		{
+			name:    "an unknown commit",
+			ref:     git.Ref{Commit: strings.Repeat("1", 40)},
+			refusal: "is not in the history of any branch or tag",
+		},
 		{name: "a short commit", ref: git.Ref{Commit: "abc1234"}, refusal: "give all 40 hex digits"},
-		{name: "a misspelt branch", ref: git.Ref{Branch: "mastr"}, refusal: `there is no branch "mastr": check spec.ref. The nearest are master, main, side`},
+		{
+			name:    "a misspelt branch",
+			ref:     git.Ref{Branch: "mastr"},
+			refusal: `there is no branch "mastr": check spec.ref. The nearest are master, main, side`,
+		},
 		{name: "a missing tag", ref: git.Ref{Tag: "v1.10.1"}, refusal: "The nearest are v1.10.0, "},
-		{name: "no version in range", ref: git.Ref{SemVer: "3.x"}, refusal: "no tag matches 3.x: the highest are v2.0.0-rc.1, v1.10.0, v1.9.0, v1.0.0"},
+		{
+			name:    "no version in range",
+			ref:     git.Ref{SemVer: "3.x"},
+			refusal: "no tag matches 3.x: the highest are v2.0.0-rc.1, v1.10.0, v1.9.0, v1.0.0",
+		},
 		{name: "a bad range", ref: git.Ref{SemVer: "newest"}, refusal: "is not a range of versions"},
 	}
 	ssh := testserver.GitSSH(t, repos, testserver.SSHOptions{})
@@ -201,7 +280,12 @@ func TestDownloadsNoMoreThanItMust(t *testing.T) {
 	repo, opts := served(t, countDownloads(&downloads))
 	var script strings.Builder
 	for i := range 300 {
-		fmt.Fprintf(&script, "commit refs/heads/main\ncommitter tests <tests@example.com> %d +0000\ndata 0\nM 644 inline at\ndata <<END\n%d\nEND\n", i, i)
+		fmt.Fprintf(
+			&script,
+			"commit refs/heads/main\ncommitter tests <tests@example.com> %d +0000\ndata 0\nM 644 inline at\ndata <<END\n%d\nEND\n",
+			i,
+			i,
+		)
 	}
 	repo.GitWithInput(script.String(), "fast-import", "--quiet")
 	expect := func(what string, want int32) {

@@ -44,7 +44,10 @@ func selfSigned() (cert, key string) {
 }
 
 func serverTLS(cert, key string, clients tls.ClientAuthType) *tls.Config {
-	return &tls.Config{Certificates: []tls.Certificate{must(tls.X509KeyPair([]byte(cert), []byte(key)))}, ClientAuth: clients}
+	return &tls.Config{
+		Certificates: []tls.Certificate{must(tls.X509KeyPair([]byte(cert), []byte(key)))},
+		ClientAuth:   clients,
+	}
 }
 
 func answering(handler http.HandlerFunc) testserver.GitOptions {
@@ -86,44 +89,56 @@ func TestHTTP(t *testing.T) {
 		}}},
 
 		{name: "no password", server: password, refusal: "the server wants credentials (HTTP 401)"},
-		{name: "a wrong password", server: password, secret: secret("username", "ci", "password", hidden+"x"), refusal: "refused the credentials (HTTP 401)"},
-		{name: "a wrong password in the URL", server: password, user: hidden + ":" + hidden + "@", refusal: "refused the credentials"},
-		{name: "a password and a token", server: password, secret: secret("password", hidden, "bearerToken", hidden), refusal: "keep one"},
+		{name: "a wrong password", server: password, secret: secret("username", "ci", "password", hidden+"x"),
+			refusal: "refused the credentials (HTTP 401)"},
+		{name: "a wrong password in the URL", server: password, user: hidden + ":" + hidden + "@",
+			refusal: "refused the credentials"},
+		{name: "a password and a token", server: password, secret: secret("password", hidden, "bearerToken", hidden),
+			refusal: "keep one"},
 		{name: "no username", server: password, secret: secret("password", hidden), refusal: "no username"},
 		{name: "an unknown CA", server: secure, refusal: "as ca.crt"},
-		{name: "a CA that is no certificate", server: secure, secret: secret("ca.crt", hidden), refusal: "ca.crt holds no PEM certificate"},
-		{name: "no client certificate", server: mutual, secret: secret("ca.crt", cert), refusal: "may want a client certificate"},
+		{name: "a CA that is no certificate", server: secure, secret: secret("ca.crt", hidden),
+			refusal: "ca.crt holds no PEM certificate"},
+		{name: "no client certificate", server: mutual, secret: secret("ca.crt", cert),
+			refusal: "may want a client certificate"},
 		{name: "no repository", path: "/chart", refusal: "there is no such repository"},
 		{name: "an empty repository", path: "/empty", refusal: "it is empty"},
-		{name: "a web page", refusal: "serves a web page", server: answering(func(w http.ResponseWriter, _ *http.Request) {
-			fmt.Fprint(w, "<html>"+hidden)
-		})},
-		{name: "a redirect to a login page", refusal: "serves a web page", server: answering(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path != "/login" {
-				http.Redirect(w, r, "/login?token="+hidden, http.StatusFound)
-			}
-			fmt.Fprint(w, "<html>")
-		})},
-		{name: "a cut-off download", refusal: "the download was cut off", server: testserver.GitOptions{Wrap: func(next http.Handler) http.Handler {
-			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if r.Method == http.MethodGet {
-					next.ServeHTTP(w, r)
-					return
+		{name: "a web page", refusal: "serves a web page",
+			server: answering(func(w http.ResponseWriter, _ *http.Request) {
+				fmt.Fprint(w, "<html>"+hidden)
+			})},
+		{name: "a redirect to a login page", refusal: "serves a web page",
+			server: answering(func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path != "/login" {
+					http.Redirect(w, r, "/login?token="+hidden, http.StatusFound)
 				}
-				whole := httptest.NewRecorder()
-				next.ServeHTTP(whole, r)
-				w.Header().Set("Content-Type", whole.Header().Get("Content-Type"))
-				start, _, _ := strings.Cut(whole.Body.String(), "PACK")
-				_, _ = w.Write(whole.Body.Bytes()[:len(start)+60])
-			})
-		}}},
+				fmt.Fprint(w, "<html>")
+			})},
+		{name: "a cut-off download", refusal: "the download was cut off",
+			server: testserver.GitOptions{Wrap: func(next http.Handler) http.Handler {
+				return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					if r.Method == http.MethodGet {
+						next.ServeHTTP(w, r)
+						return
+					}
+					whole := httptest.NewRecorder()
+					next.ServeHTTP(whole, r)
+					w.Header().Set("Content-Type", whole.Header().Get("Content-Type"))
+					start, _, _ := strings.Cut(whole.Body.String(), "PACK")
+					_, _ = w.Write(whole.Body.Bytes()[:len(start)+60])
+				})
+			}}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			if test.path == "" {
 				test.path = "/charts"
 			}
 			address := testserver.GitHTTP(t, repos, test.server) + test.path
-			opts := git.Options{URL: strings.Replace(address, "://", "://"+test.user, 1), Ref: onMain, Secret: test.secret}
+			opts := git.Options{
+				URL:    strings.Replace(address, "://", "://"+test.user, 1),
+				Ref:    onMain,
+				Secret: test.secret,
+			}
 			if test.refusal == "" {
 				wantFiles(t, opts, "", chart)
 				return
@@ -138,7 +153,8 @@ func TestHTTP(t *testing.T) {
 func TestBadURLs(t *testing.T) {
 	repo := testserver.NewGitRepos(t).Init("charts")
 	repo.Commit(chart)
-	for _, address := range []string{"", repo.Dir, "file://" + repo.Dir, "git@127.0.0.1:charts", "git://127.0.0.1/charts", "http://ci:" + hidden + "%zz@127.0.0.1/", "http://127.0.0.1/a?token=" + hidden} {
+	for _, address := range []string{"", repo.Dir, "file://" + repo.Dir, "git@127.0.0.1:charts",
+		"git://127.0.0.1/charts", "http://ci:" + hidden + "%zz@127.0.0.1/", "http://127.0.0.1/a?token=" + hidden} {
 		wantRefusal(t, git.Options{URL: address, Ref: onMain}, "", "spec.url must")
 	}
 }
@@ -148,27 +164,51 @@ func TestCredentialsStayOnTheirHost(t *testing.T) {
 	repos.Init("charts").Commit(chart)
 	cert, key := selfSigned()
 	var leaks atomic.Int32
-	elsewhere := testserver.GitHTTP(t, repos, testserver.GitOptions{TLS: serverTLS(cert, key, tls.RequestClientCert), Wrap: func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Header.Get("Authorization") != "" || len(r.TLS.PeerCertificates) > 0 {
-				leaks.Add(1)
-			}
-			next.ServeHTTP(w, r)
-		})
-	}})
-	home := testserver.GitHTTP(t, repos, testserver.GitOptions{Token: hidden, TLS: serverTLS(cert, key, tls.RequireAnyClientCert), Wrap: func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if rest, ok := strings.CutPrefix(r.RequestURI, "/moved"); ok {
-				http.Redirect(w, r, elsewhere+rest, http.StatusFound)
-			} else if rest, ok := strings.CutPrefix(r.RequestURI, "/renamed"); ok {
-				http.Redirect(w, r, rest, http.StatusFound)
-			} else {
-				next.ServeHTTP(w, r)
-			}
-		})
-	}})
+	elsewhere := testserver.GitHTTP(
+		t,
+		repos,
+		testserver.GitOptions{
+			TLS: serverTLS(cert, key, tls.RequestClientCert),
+			Wrap: func(next http.Handler) http.Handler {
+				return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					if r.Header.Get("Authorization") != "" || len(r.TLS.PeerCertificates) > 0 {
+						leaks.Add(1)
+					}
+					next.ServeHTTP(w, r)
+				})
+			},
+		},
+	)
+	home := testserver.GitHTTP(
+		t,
+		repos,
+		testserver.GitOptions{
+			Token: hidden,
+			TLS:   serverTLS(cert, key, tls.RequireAnyClientCert),
+			Wrap: func(next http.Handler) http.Handler {
+				return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					if rest, ok := strings.CutPrefix(r.RequestURI, "/moved"); ok {
+						http.Redirect(w, r, elsewhere+rest, http.StatusFound)
+					} else if rest, ok := strings.CutPrefix(r.RequestURI, "/renamed"); ok {
+						http.Redirect(w, r, rest, http.StatusFound)
+					} else {
+						next.ServeHTTP(w, r)
+					}
+				})
+			},
+		},
+	)
 	for _, path := range []string{"/moved/charts", "/renamed/charts"} {
-		wantFiles(t, git.Options{URL: home + path, Ref: onMain, Secret: secret("bearerToken", hidden, "ca.crt", cert, "tls.crt", cert, "tls.key", key)}, "", chart)
+		wantFiles(
+			t,
+			git.Options{
+				URL:    home + path,
+				Ref:    onMain,
+				Secret: secret("bearerToken", hidden, "ca.crt", cert, "tls.crt", cert, "tls.key", key),
+			},
+			"",
+			chart,
+		)
 	}
 	if leaks.Load() > 0 {
 		t.Errorf("%d requests took credentials to another host", leaks.Load())

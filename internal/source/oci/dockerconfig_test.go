@@ -12,9 +12,11 @@ func TestLoginFrom(t *testing.T) {
 	}`
 	for url, want := range map[string]string{
 		"oci://docker.io/a/web": "hub", "oci://registry-1.docker.io/a/web": "hub",
-		"oci://registry.test/web": "host", "oci://registry.test/team/web": "team", "oci://registry.test/teams/web": "host",
-		"oci://a.wild.test/web": "wild", "oci://exact.wild.test/web": "exact",
-		"oci://a.b.wild.test/web": "", "oci://registry.test:5000/web": "", "oci://registry.test.evil.test/web": "", "oci://registry/web": "",
+		"oci://registry.test/web": "host", "oci://registry.test/team/web": "team",
+		"oci://registry.test/teams/web": "host",
+		"oci://a.wild.test/web":         "wild", "oci://exact.wild.test/web": "exact",
+		"oci://a.b.wild.test/web": "", "oci://registry.test:5000/web": "", "oci://registry.test.evil.test/web": "",
+		"oci://registry/web": "",
 	} {
 		repo, err := ParseURL(url, false)
 		if err != nil {

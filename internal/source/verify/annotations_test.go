@@ -9,7 +9,8 @@ import (
 )
 
 func TestParseAnnotations(t *testing.T) {
-	const identities, root, keyring = "helmrun.dev/verify-identities", "helmrun.dev/verify-trusted-root", "helmrun.dev/verify-keyring"
+	const identities, root, keyring = "helmrun.dev/verify-identities", "helmrun.dev/verify-trusted-root",
+		"helmrun.dev/verify-keyring"
 	one := verify.Annotations{Identities: []verify.Identity{{Issuer: `^a\.b$`, Subject: "c"}}}
 
 	for _, test := range []struct {
@@ -24,7 +25,8 @@ func TestParseAnnotations(t *testing.T) {
 		{name: "a keyring", key: keyring, value: "pgp.keys", want: verify.Annotations{KeyringSecret: "pgp.keys"}},
 		{name: "no identities", key: identities, value: "", refusal: "names nobody"},
 		{name: "not a list", key: identities, value: "issuer: a\nsubject: b", refusal: "is not a list"},
-		{name: "a misspelt field", key: identities, value: "[{issuer: a, subjet: b}]", refusal: `unknown field "subjet"`},
+		{name: "a misspelt field", key: identities, value: "[{issuer: a, subjet: b}]",
+			refusal: `unknown field "subjet"`},
 		{name: "half an identity", key: identities, value: "[{subject: b}]", refusal: "identity 1 has no issuer"},
 		{name: "a glob", key: identities, value: "[{issuer: a, subject: '*'}]", refusal: "not a regular expression"},
 		{name: "an empty name", key: keyring, value: "", refusal: keyring + " must be the name of a Secret"},

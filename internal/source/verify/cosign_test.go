@@ -67,8 +67,16 @@ func serve(t *testing.T, handler http.Handler) string {
 // push stores a manifest of Helm's shape, with a digest that no other test has.
 func push(t *testing.T, host, version string) name.Digest {
 	t.Helper()
-	image := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), "application/vnd.cncf.helm.config.v1+json")
-	image = must(mutate.AppendLayers(image, static.NewLayer([]byte(t.Name()+version), "application/vnd.cncf.helm.chart.content.v1.tar+gzip")))
+	image := mutate.ConfigMediaType(
+		mutate.MediaType(empty.Image, types.OCIManifestSchema1),
+		"application/vnd.cncf.helm.config.v1+json",
+	)
+	image = must(
+		mutate.AppendLayers(
+			image,
+			static.NewLayer([]byte(t.Name()+version), "application/vnd.cncf.helm.chart.content.v1.tar+gzip"),
+		),
+	)
 	tag := must(name.NewTag(host + "/charts/web:" + version))
 	if err := remote.Write(tag, image); err != nil {
 		t.Fatal(err)
@@ -82,7 +90,9 @@ func secret(data map[string][]byte) *verify.Secret {
 
 func TestCosignKeys(t *testing.T) {
 	key, other := signtest.NewCosignKey(t), signtest.NewCosignKey(t)
-	right := verify.Cosign{Keys: secret(map[string][]byte{"a.pub": other.Public, "b.pub": key.Public, "notes": []byte(hidden)})}
+	right := verify.Cosign{
+		Keys: secret(map[string][]byte{"a.pub": other.Public, "b.pub": key.Public, "notes": []byte(hidden)}),
+	}
 	wrong := verify.Cosign{Keys: secret(map[string][]byte{"a.pub": other.Public})}
 
 	for _, test := range []struct {
@@ -92,7 +102,8 @@ func TestCosignKeys(t *testing.T) {
 		attested     string
 	}{
 		{"cosign 2", signtest.Cosign2, false, "is not signed"},
-		{"cosign 3", signtest.Cosign3, true, "is not signed: an attestation is not a signature (https://example.com/scan/v1)"},
+		{"cosign 3", signtest.Cosign3, true,
+			"is not signed: an attestation is not a signature (https://example.com/scan/v1)"},
 		{"cosign 3 with no referrers API", signtest.Cosign3, false, "is not signed: an attestation is not a signature"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -161,7 +172,10 @@ const (
 	workflow = "https://git.example.com/shop/web/release.yaml@refs/tags/v1.0.0"
 )
 
-var builder = verify.Identity{Issuer: `^https://token\.example\.com$`, Subject: `^https://git\.example\.com/shop/web/.*@refs/tags/`}
+var builder = verify.Identity{
+	Issuer:  `^https://token\.example\.com$`,
+	Subject: `^https://git\.example\.com/shop/web/.*@refs/tags/`,
+}
 
 func keyless(root []byte, identities ...verify.Identity) verify.Cosign {
 	return verify.Cosign{Identities: identities, TrustedRoot: secret(map[string][]byte{verify.TrustedRootKey: root})}
@@ -188,30 +202,82 @@ func TestKeyless(t *testing.T) {
 		refusal string
 	}{
 		{name: "the right identity", check: keyless(root, builder)},
-		{name: "the second of two identities", check: keyless(root, verify.Identity{Issuer: "other", Subject: "other"}, builder)},
+		{
+			name:  "the second of two identities",
+			check: keyless(root, verify.Identity{Issuer: "other", Subject: "other"}, builder),
+		},
 		{name: "a wrong subject", check: keyless(root, verify.Identity{Issuer: builder.Issuer, Subject: "^ci@"}),
 			refusal: "a signature is by " + workflow + " (issuer " + issuer + "), who matches none"},
-		{name: "a wrong issuer", check: keyless(root, verify.Identity{Issuer: "other", Subject: builder.Subject}), refusal: "matches none"},
-		{name: "the issuer of one identity and the subject of another", refusal: "matches none",
-			check: keyless(root, verify.Identity{Issuer: builder.Issuer, Subject: "other"}, verify.Identity{Issuer: "other", Subject: builder.Subject})},
+		{
+			name:    "a wrong issuer",
+			check:   keyless(root, verify.Identity{Issuer: "other", Subject: builder.Subject}),
+			refusal: "matches none",
+		},
+		{
+			name:    "the issuer of one identity and the subject of another",
+			refusal: "matches none",
+			check: keyless(
+				root,
+				verify.Identity{Issuer: builder.Issuer, Subject: "other"},
+				verify.Identity{Issuer: "other", Subject: builder.Subject},
+			),
+		},
 		{name: "no identity", check: keyless(root), refusal: "no identity would accept anyone"},
 		{name: "another authority", check: keyless(otherLog("certificateAuthorities"), builder), refusal: unvouched},
 		{name: "another transparency log", check: keyless(otherLog("tlogs"), builder), refusal: unvouched},
 		{name: "another certificate log", check: keyless(otherLog("ctlogs"), builder), refusal: unvouched},
-		{name: "not in the transparency log", signer: signtest.Signer{NoTransparencyLog: true}, check: keyless(root, builder), refusal: unvouched},
-		{name: "not in the certificate log", signer: signtest.Signer{NoCertificateLog: true}, check: keyless(root, builder), refusal: unvouched},
-		{name: "logged after the certificate expired", signer: signtest.Signer{Late: true}, check: keyless(root, builder), refusal: unvouched},
+		{
+			name:    "not in the transparency log",
+			signer:  signtest.Signer{NoTransparencyLog: true},
+			check:   keyless(root, builder),
+			refusal: unvouched,
+		},
+		{
+			name:    "not in the certificate log",
+			signer:  signtest.Signer{NoCertificateLog: true},
+			check:   keyless(root, builder),
+			refusal: unvouched,
+		},
+		{
+			name:    "logged after the certificate expired",
+			signer:  signtest.Signer{Late: true},
+			check:   keyless(root, builder),
+			refusal: unvouched,
+		},
 		{name: "a Sigstore with no certificate log", signer: signtest.Signer{NoCertificateLog: true},
 			check: keyless(sigstore.TrustedRoot(t, signtest.CertificateLog), builder)},
-		{name: "an expired certificate and nothing to date the signature", signer: signtest.Signer{NoTransparencyLog: true},
-			check: keyless(sigstore.TrustedRoot(t, signtest.TransparencyLog), builder), refusal: unvouched},
-		{name: "dated by a timestamp", only: signtest.Cosign3, signer: signtest.Signer{Timestamped: true}, check: keyless(root, builder)},
-		{name: "a Sigstore with no transparency log", only: signtest.Cosign3, signer: signtest.Signer{Timestamped: true, NoTransparencyLog: true},
-			check: keyless(sigstore.TrustedRoot(t, signtest.TransparencyLog), builder)},
-		{name: "a timestamp in place of the log", only: signtest.Cosign3, signer: signtest.Signer{Timestamped: true, NoTransparencyLog: true},
-			check: keyless(root, builder), refusal: unvouched},
-		{name: "an attestation", only: signtest.Cosign3, signer: signtest.Signer{PredicateType: "https://spdx.dev/Document"},
-			check: keyless(root, builder), refusal: "an attestation is not a signature"},
+		{
+			name:    "an expired certificate and nothing to date the signature",
+			signer:  signtest.Signer{NoTransparencyLog: true},
+			check:   keyless(sigstore.TrustedRoot(t, signtest.TransparencyLog), builder),
+			refusal: unvouched,
+		},
+		{
+			name:   "dated by a timestamp",
+			only:   signtest.Cosign3,
+			signer: signtest.Signer{Timestamped: true},
+			check:  keyless(root, builder),
+		},
+		{
+			name:   "a Sigstore with no transparency log",
+			only:   signtest.Cosign3,
+			signer: signtest.Signer{Timestamped: true, NoTransparencyLog: true},
+			check:  keyless(sigstore.TrustedRoot(t, signtest.TransparencyLog), builder),
+		},
+		{
+			name:    "a timestamp in place of the log",
+			only:    signtest.Cosign3,
+			signer:  signtest.Signer{Timestamped: true, NoTransparencyLog: true},
+			check:   keyless(root, builder),
+			refusal: unvouched,
+		},
+		{
+			name:    "an attestation",
+			only:    signtest.Cosign3,
+			signer:  signtest.Signer{PredicateType: "https://spdx.dev/Document"},
+			check:   keyless(root, builder),
+			refusal: "an attestation is not a signature",
+		},
 	}
 	for _, format := range signtest.Formats() {
 		for _, test := range tests {
@@ -266,7 +332,9 @@ func TestKeyless(t *testing.T) {
 		signed := must(remote.Image(signtest.SignatureTag(chart)))
 		annotations := must(signed.Manifest()).Layers[0].Annotations
 		annotations["dev.sigstore.cosign/bundle"] = `{"Payload": {"body": 7}}`
-		broken := must(mutate.Append(empty.Image, mutate.Addendum{Layer: must(signed.Layers())[0], Annotations: annotations}))
+		broken := must(
+			mutate.Append(empty.Image, mutate.Addendum{Layer: must(signed.Layers())[0], Annotations: annotations}),
+		)
 		must(0, remote.Write(signtest.SignatureTag(chart), broken))
 		sentence, err := keyless(root, builder).Verify(t.Context(), chart)
 		wantRefusal(t, sentence, err, "a signature is malformed")
@@ -285,10 +353,13 @@ func TestCosignSettings(t *testing.T) {
 		"there is no public key in Secret shop/keys":        emptyKeys,
 		"a.pub in Secret shop/keys is not a PEM public key": {Keys: secret(map[string][]byte{"a.pub": []byte(hidden)})},
 		"identity 1 has no subject":                         keyless(root, verify.Identity{Issuer: issuer}),
-		"the issuer of identity 2 is not a regular":         keyless(root, builder, verify.Identity{Issuer: "(", Subject: "a"}),
-		"there is no trusted_root.json in Secret shop/keys": {Identities: []verify.Identity{builder}, TrustedRoot: secret(nil)},
-		"is not a Sigstore trusted root":                    keyless([]byte(`{"`+hidden+`": 1}`), builder),
-		"a transparency log or a timestamp authority":       keyless(sigstore.TrustedRoot(t, signtest.TransparencyLog, signtest.TimestampAuthority), builder),
+		"the issuer of identity 2 is not a regular": keyless(root, builder,
+			verify.Identity{Issuer: "(", Subject: "a"}),
+		"there is no trusted_root.json in Secret shop/keys": {Identities: []verify.Identity{builder},
+			TrustedRoot: secret(nil)},
+		"is not a Sigstore trusted root": keyless([]byte(`{"`+hidden+`": 1}`), builder),
+		"a transparency log or a timestamp authority": keyless(sigstore.TrustedRoot(t, signtest.TransparencyLog,
+			signtest.TimestampAuthority), builder),
 	} {
 		t.Run(want, func(t *testing.T) {
 			sentence, err := check.Verify(t.Context(), chart)

@@ -134,7 +134,9 @@ func checkCommand(words []string, whole bool) error {
 }
 
 var (
-	plainPath = regexp.MustCompile(`^(api|catalog|cmd|deploy|docs|examples|images|internal|pipelines|steps|tasks|test)/[\w./-]*$`)
+	plainPath = regexp.MustCompile(
+		`^(api|catalog|cmd|deploy|docs|examples|images|internal|pipelines|steps|tasks|test)/[\w./-]*$`,
+	)
 	// placeholder matches NAME in a path, and Go's "...".
 	placeholder = regexp.MustCompile(`[A-Z]{3}|\.\.\.`)
 )
@@ -164,7 +166,11 @@ func checkHelmrun(args []string, whole bool) error {
 	if err := command.ParseFlags(rest); err != nil {
 		return err
 	}
-	return errors.Join(command.ValidateArgs(command.Flags().Args()), command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+	return errors.Join(
+		command.ValidateArgs(command.Flags().Args()),
+		command.ValidateRequiredFlags(),
+		command.ValidateFlagGroups(),
+	)
 }
 
 func hasFlags(command *cobra.Command, args []string) error {
@@ -210,7 +216,11 @@ func checkGo(args []string) error {
 	}
 	err := checkPath(pkg)
 	for i, arg := range args[:len(args)-1] {
-		if pattern, _, _ := strings.Cut(args[i+1], "/"); (arg == "-run" || arg == "-bench" || arg == "-fuzz") && pattern != "^$" {
+		if pattern, _, _ := strings.Cut(
+			args[i+1],
+			"/",
+		); (arg == "-run" || arg == "-bench" || arg == "-fuzz") &&
+			pattern != "^$" {
 			for one := range strings.SplitSeq(pattern, "|") {
 				err = errors.Join(err, matchesATest(pkg, regexp.MustCompile(one)))
 			}
@@ -221,7 +231,8 @@ func checkGo(args []string) error {
 
 func matchesATest(pkg string, pattern *regexp.Regexp) error {
 	for name, where := range testFiles() {
-		if pattern.MatchString(name) && slices.ContainsFunc(where, func(file string) bool { return strings.HasPrefix(file, pkg+"/") }) {
+		if pattern.MatchString(name) &&
+			slices.ContainsFunc(where, func(file string) bool { return strings.HasPrefix(file, pkg+"/") }) {
 			return nil
 		}
 	}

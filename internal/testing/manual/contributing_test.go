@@ -29,7 +29,9 @@ func TestAddingAStep(t *testing.T) {
 	// The overlay lets Go build it as part of the checkout, which stays as it is.
 	write(sh, "main.go", examples[0].Text)
 	write(sh, "overlay.json", string(must(json.Marshal(map[string]any{
-		"Replace": map[string]string{filepath.Join(testenv.Root(), exampleStep, "main.go"): filepath.Join(sh.Dir, "main.go")},
+		"Replace": map[string]string{
+			filepath.Join(testenv.Root(), exampleStep, "main.go"): filepath.Join(sh.Dir, "main.go"),
+		},
 	}))))
 	build := exec.CommandContext(t.Context(), "go", "-C", testenv.Root(), "build", "-ldflags=-s -w",
 		"-overlay", filepath.Join(sh.Dir, "overlay.json"), "-o", filepath.Join(sh.Dir, "label"), "./"+exampleStep)
@@ -45,10 +47,15 @@ func TestAddingAStep(t *testing.T) {
 	}
 	indented := regexp.MustCompile(`(?m)^(.)`).ReplaceAllString(examples[2].Text, "    $1")
 	sources["tasks/labelled.yaml"] = &fstest.MapFile{Data: []byte(strings.NewReplacer(
-		"name: helm-release\n", "name: labelled\n", "    - name: render\n", indented+"    - name: render\n").Replace(read("tasks/helm-release.yaml")))}
+		"name: helm-release\n",
+		"name: labelled\n",
+		"    - name: render\n",
+		indented+"    - name: render\n",
+	).Replace(read("tasks/helm-release.yaml")))}
 	generated := must(generator.Generate(sources))
 	wantIn(sh, string(generated["argo/labelled/labelled.yaml"]), "/usr/local/bin/label")
-	args := regexp.MustCompile(`(?s)--key=team\s+- --work-dir=/helmrun/work\s+- --defer-failure=true`).Find(generated["task/labelled/labelled.yaml"])
+	args := regexp.MustCompile(`(?s)--key=team\s+- --work-dir=/helmrun/work\s+- --defer-failure=true`).
+		Find(generated["task/labelled/labelled.yaml"])
 	if args == nil {
 		t.Fatalf("the Task does not call the step:\n%s", generated["task/labelled/labelled.yaml"])
 	}
@@ -56,7 +63,9 @@ func TestAddingAStep(t *testing.T) {
 	for team, problem := range map[string]string{"web": "", "": "HelmRelease shop/web has no label team. Add one"} {
 		path := t.TempDir()
 		work := must(workdir.Open(path))
-		hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Labels: map[string]string{"team": team}}}
+		hr := &helmv2.HelmRelease{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Labels: map[string]string{"team": team}},
+		}
 		if err := work.SetState(workdir.State{Release: hr}); err != nil {
 			t.Fatal(err)
 		}

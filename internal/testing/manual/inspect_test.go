@@ -54,27 +54,52 @@ func service(name string) string {
 func (w *world) runPod() {
 	w.T.Helper()
 	child := func(name, kind, parent string) string {
-		return fmt.Sprintf("{name: %s, labels: {app: web}, ownerReferences: [{apiVersion: apps/v1, kind: %s, name: %s, uid: %s, controller: true}]}",
-			name, kind, parent, w.Object("apps/v1/"+kind+"/"+parent).GetUID())
+		return fmt.Sprintf(
+			"{name: %s, labels: {app: web}, ownerReferences: [{apiVersion: apps/v1, kind: %s, name: %s, uid: %s, controller: true}]}",
+			name,
+			kind,
+			parent,
+			w.Object("apps/v1/"+kind+"/"+parent).GetUID(),
+		)
 	}
 	const pod = "{containers: [{name: app, image: registry.invalid/app}]}"
 	w.Apply(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: ` + child("web-7d9c", "Deployment", "web") +
 		`, spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: ` + pod + `}}}`)
-	w.Apply(`{apiVersion: v1, kind: Pod, metadata: ` + child("web-7d9c-x2k", "ReplicaSet", "web-7d9c") + `, spec: ` + pod + `}`)
-	w.setStatus("pod/web-7d9c-x2k", `{phase: Running, containerStatuses: [{name: app, image: a, imageID: a, ready: false, restartCount: 2,
-		state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 3}}}]}`)
+	w.Apply(
+		`{apiVersion: v1, kind: Pod, metadata: ` + child(
+			"web-7d9c-x2k",
+			"ReplicaSet",
+			"web-7d9c",
+		) + `, spec: ` + pod + `}`,
+	)
+	w.setStatus(
+		"pod/web-7d9c-x2k",
+		`{phase: Running, containerStatuses: [{name: app, image: a, imageID: a, ready: false, restartCount: 2,
+		state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 3}}}]}`,
+	)
 	w.setReady(0)
 }
 
 func (w *world) setStatus(object, status string) {
 	w.T.Helper()
-	w.sh.Do("kubectl patch " + object + " --subresource=status --type=merge -p 'status: " + strings.Join(strings.Fields(status), " ") + "'")
+	w.sh.Do(
+		"kubectl patch " + object + " --subresource=status --type=merge -p 'status: " + strings.Join(
+			strings.Fields(status),
+			" ",
+		) + "'",
+	)
 }
 
 func (w *world) setReady(pods int) {
 	w.T.Helper()
-	w.setStatus("deployment/web", fmt.Sprintf(`{observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: %d, availableReplicas: %[1]d,
-		conditions: [{type: Available, status: "True"}, {type: Progressing, status: "True", reason: NewReplicaSetAvailable}]}`, pods))
+	w.setStatus(
+		"deployment/web",
+		fmt.Sprintf(
+			`{observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: %d, availableReplicas: %[1]d,
+		conditions: [{type: Available, status: "True"}, {type: Progressing, status: "True", reason: NewReplicaSetAvailable}]}`,
+			pods,
+		),
+	)
 }
 
 func TestLookingAtARelease(t *testing.T) {

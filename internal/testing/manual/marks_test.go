@@ -57,9 +57,16 @@ func TestEveryBlockIsRunOrSaysWhyNot(t *testing.T) {
 		case block.Language == "":
 			t.Errorf("%s has no language. Use sh, console, yaml, go or text", block)
 		case block.RunBy == "" && block.NotRun == "":
-			t.Errorf("%s needs <!-- run by: TestName --> or <!-- not run: reason --> above it: see CONTRIBUTING.md", block)
+			t.Errorf(
+				"%s needs <!-- run by: TestName --> or <!-- not run: reason --> above it: see CONTRIBUTING.md",
+				block,
+			)
 		case block.RunBy != "" && !slices.ContainsFunc(testFiles()[block.RunBy], readsIt):
-			t.Errorf("%s says that %s runs it, but no test of that name reads the page. Use manual.Examples in it", block, block.RunBy)
+			t.Errorf(
+				"%s says that %s runs it, but no test of that name reads the page. Use manual.Examples in it",
+				block,
+				block.RunBy,
+			)
 		}
 		for _, name := range testName.FindAllString(block.NotRun, -1) {
 			if testFiles()[name] == nil {

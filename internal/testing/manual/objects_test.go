@@ -32,7 +32,12 @@ type admitted interface {
 }
 
 // otherGroups are those that the API server of these tests doesn't serve.
-var otherGroups = map[string]bool{"argoproj.io": true, "monitoring.coreos.com": true, "kind.x-k8s.io": true, "kustomize.toolkit.fluxcd.io": true}
+var otherGroups = map[string]bool{
+	"argoproj.io":                 true,
+	"monitoring.coreos.com":       true,
+	"kind.x-k8s.io":               true,
+	"kustomize.toolkit.fluxcd.io": true,
+}
 
 // validate has the API server, or Tekton's own code, judge each object strictly.
 func (w *world) validate(text string) error {
@@ -51,8 +56,9 @@ func (w *world) validateOne(object *unstructured.Unstructured) error {
 		object.SetName(object.GetGenerateName() + "x")
 	}
 	if typed := map[string]admitted{
-		"tekton.dev/v1/Task": &tekton.Task{}, "tekton.dev/v1/TaskRun": &tekton.TaskRun{}, "tekton.dev/v1beta1/StepAction": &v1beta1.StepAction{},
-		"tekton.dev/v1/Pipeline": &tekton.Pipeline{}, "tekton.dev/v1/PipelineRun": &tekton.PipelineRun{},
+		"tekton.dev/v1/Task": &tekton.Task{}, "tekton.dev/v1/TaskRun": &tekton.TaskRun{},
+		"tekton.dev/v1beta1/StepAction": &v1beta1.StepAction{},
+		"tekton.dev/v1/Pipeline":        &tekton.Pipeline{}, "tekton.dev/v1/PipelineRun": &tekton.PipelineRun{},
 	}[object.GetAPIVersion()+"/"+object.GetKind()]; typed != nil {
 		if err := yaml.UnmarshalStrict(must(object.MarshalJSON()), typed); err != nil {
 			return err
@@ -70,7 +76,12 @@ func (w *world) validateOne(object *unstructured.Unstructured) error {
 	if namespaced {
 		object.SetNamespace(w.Namespace)
 	}
-	return errors.Join(err, client.IgnoreAlreadyExists(w.Client.Create(ctx, object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))))
+	return errors.Join(
+		err,
+		client.IgnoreAlreadyExists(
+			w.Client.Create(ctx, object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict)),
+		),
+	)
 }
 
 func TestObjectsAreValid(t *testing.T) {
@@ -142,5 +153,11 @@ func (w *world) renderChart(values string) string {
 	flagtest.DependOn(w.T, "deploy/helmrun")
 	write(w.sh, "base.yaml", "{controller: {image: registry.invalid/controller}, crds: {install: never}}")
 	write(w.sh, "values.yaml", values)
-	return w.sh.Do(fmt.Sprintf("helm template helmrun %q -n %s -f base.yaml -f values.yaml", filepath.Join(testenv.Root(), "deploy/helmrun"), names.Namespace))
+	return w.sh.Do(
+		fmt.Sprintf(
+			"helm template helmrun %q -n %s -f base.yaml -f values.yaml",
+			filepath.Join(testenv.Root(), "deploy/helmrun"),
+			names.Namespace,
+		),
+	)
 }

@@ -45,7 +45,10 @@ func TestTroubleshooting(t *testing.T) {
 	w.revise("web", 2)
 	wantIn(w.sh, w.sh.Run(examples[0]), "shop web", "UpgradeSucceeded", "a rollback to revision 1")
 
-	w.Patch("web", "{metadata: {annotations: {helmrun.dev/engine: tekton, helmrun.dev/pipeline: ours}}, spec: {values: {workload: unready}}}")
+	w.Patch(
+		"web",
+		"{metadata: {annotations: {helmrun.dev/engine: tekton, helmrun.dev/pipeline: ours}}, spec: {values: {workload: unready}}}",
+	)
 	w.Await("web", "Ready=False", "tekton")
 	w.sh.Run(examples[1])
 	w.AwaitObject("apps/v1/Deployment/web")
@@ -90,7 +93,13 @@ func TestCleaningUp(t *testing.T) {
 	// The controller puts its finalizer back, unless the deletion comes first.
 	testenv.Eventually(t, releasetest.Patience, func() error {
 		hr := w.Get("web")
-		w.Must(w.Client.Patch(t.Context(), hr, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))))
+		w.Must(
+			w.Client.Patch(
+				t.Context(),
+				hr,
+				client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`)),
+			),
+		)
 		return w.Client.Delete(t.Context(), hr, client.Preconditions{ResourceVersion: &hr.ResourceVersion})
 	})
 	w.AwaitGone("coordination.k8s.io/v1/Lease/helmrun.web")
@@ -128,7 +137,9 @@ func TestMovingARelease(t *testing.T) {
 func TestTheWebhooksDeployer(t *testing.T) {
 	w := newWorld(t)
 	w.sh.Run(manual.Examples(t, 1)[0])
-	subject := strings.Fields(w.sh.Do("kubectl get rolebinding helmrun-deployer -o jsonpath='{.subjects[0].namespace} {.subjects[0].name}'"))
+	subject := strings.Fields(
+		w.sh.Do("kubectl get rolebinding helmrun-deployer -o jsonpath='{.subjects[0].namespace} {.subjects[0].name}'"),
+	)
 	if !slices.ContainsFunc(webhooktest.Deploy.Objects(t), func(o *unstructured.Unstructured) bool {
 		return o.GetKind() == "ServiceAccount" && slices.Equal(subject, []string{o.GetNamespace(), o.GetName()})
 	}) {

@@ -70,7 +70,16 @@ spec: {type: oci, url: "oci://ghcr.io/charts"}`),
 		"apps/web.yaml": fluxRelease("web", "charts", "1.0.0", "dependsOn: [{name: db}]"),
 	})
 	repo.Git("update-ref", "refs/remotes/origin/main", base)
-	repo.Commit(map[string]string{"apps/web.yaml": fluxRelease("web", "charts", "1.1.0", "dependsOn: [{name: db}]\n  values: {message: another}")})
+	repo.Commit(
+		map[string]string{
+			"apps/web.yaml": fluxRelease(
+				"web",
+				"charts",
+				"1.1.0",
+				"dependsOn: [{name: db}]\n  values: {message: another}",
+			),
+		},
+	)
 	f.Env = append(f.Env, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+base, "GITHUB_STEP_SUMMARY=summary.md")
 	return f
 }
@@ -104,10 +113,16 @@ func TestTheCIJobs(t *testing.T) {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}
 	var gitlab map[string]struct{ Script []string }
-	if err := errors.Join(yaml.Unmarshal([]byte(examples[0].Text), &github), yaml.Unmarshal([]byte(examples[1].Text), &gitlab)); err != nil {
+	if err := errors.Join(
+		yaml.Unmarshal([]byte(examples[0].Text), &github),
+		yaml.Unmarshal([]byte(examples[1].Text), &gitlab),
+	); err != nil {
 		t.Fatal(err)
 	}
-	jobs := map[string]string{"summary.md": github.Jobs["preview"].Steps[1].Run, "diff.md": strings.Join(gitlab["helm-preview"].Script, "\n")}
+	jobs := map[string]string{
+		"summary.md": github.Jobs["preview"].Steps[1].Run,
+		"diff.md":    strings.Join(gitlab["helm-preview"].Script, "\n"),
+	}
 	for report, script := range jobs {
 		f.Do(script)
 		wantIn(f.Shell, f.Do("cat "+report), "```diff", "example.com/app:1.1.0")

@@ -31,7 +31,14 @@ func TestEachKindOfSource(t *testing.T) {
 	repos.Init("platform").Commit(web("2.2.0").In("web"))
 	ssh := testserver.GitSSH(t, repos, testserver.SSHOptions{})
 	w.Secret("deploy-key", ssh.Secret)
-	w.standIn("https://charts.example.com/stable", repository.URL, "registry.example.com", registry.Address, "ssh://git@git.example.com/shop", ssh.URL)
+	w.standIn(
+		"https://charts.example.com/stable",
+		repository.URL,
+		"registry.example.com",
+		registry.Address,
+		"ssh://git@git.example.com/shop",
+		ssh.URL,
+	)
 
 	for _, example := range examples[:3] {
 		w.apply(example)
@@ -54,14 +61,20 @@ func TestCosign(t *testing.T) {
 	key, sigstore := signtest.NewCosignKey(t), signtest.NewSigstore(t)
 	key.Sign(t, signtest.Cosign3, chart)
 	for _, signer := range []signtest.Signer{
-		{Issuer: "https://token.actions.githubusercontent.com", Subject: "https://github.com/example/web/.github/workflows/release.yaml@refs/tags/v2.0.0"},
+		{Issuer: "https://token.actions.githubusercontent.com",
+			Subject: "https://github.com/example/web/.github/workflows/release.yaml@refs/tags/v2.0.0"},
 		{Issuer: "https://accounts.example.com", Subject: "releases@example.com"},
 	} {
 		sigstore.Sign(t, signtest.Cosign3, chart, signer)
 	}
 	w.Secret("sigstore-root", map[string][]byte{"trusted_root.json": sigstore.TrustedRoot(t)})
 	// The private root keeps the test from asking the public Sigstore for its own.
-	w.standIn("registry.example.com", registry.Address, "    matchOIDCIdentity:", "    trustedRootSecretRef: {name: sigstore-root}\n    matchOIDCIdentity:")
+	w.standIn(
+		"registry.example.com",
+		registry.Address,
+		"    matchOIDCIdentity:",
+		"    trustedRootSecretRef: {name: sigstore-root}\n    matchOIDCIdentity:",
+	)
 
 	write(w.sh, "cosign.pub", string(key.Public))
 	w.sh.Run(examples[0])
@@ -112,7 +125,10 @@ func TestPushingTheExampleChart(t *testing.T) {
 	write(sh, "ca.crt", string(authority.PEM))
 	// macOS takes no SSL_CERT_FILE, so the authority is given as a flag.
 	sh.StandIns = []string{"registry.example.com", registry.Address, "helm push", "helm push --ca-file=ca.crt"}
-	if err := os.CopyFS(filepath.Join(sh.Dir, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))); err != nil {
+	if err := os.CopyFS(
+		filepath.Join(sh.Dir, "examples"),
+		os.DirFS(filepath.Join(testenv.Root(), "examples")),
+	); err != nil {
 		t.Fatal(err)
 	}
 	wantIn(sh, sh.Run(manual.Examples(t, 1)[0]), "Pushed: registry.example.com/examples/hello:0.1.0")

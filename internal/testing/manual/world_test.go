@@ -53,8 +53,16 @@ func newShell(t *testing.T, programs ...toolbox.Program) *manual.Shell {
 		}
 	}
 	return &manual.Shell{T: t, Dir: t.TempDir(), Env: []string{
-		"PATH=" + home + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + home, "KUBECONFIG=" + filepath.Join(home, "none"),
-		"XDG_CACHE_HOME=", "XDG_CONFIG_HOME=", "XDG_DATA_HOME=",
+		"PATH=" + home + string(
+			os.PathListSeparator,
+		) + os.Getenv(
+			"PATH",
+		),
+		"HOME=" + home,
+		"KUBECONFIG=" + filepath.Join(home, "none"),
+		"XDG_CACHE_HOME=",
+		"XDG_CONFIG_HOME=",
+		"XDG_DATA_HOME=",
 	}}
 }
 
@@ -92,7 +100,11 @@ func idleWorld(t *testing.T) *world {
 	config, path := must(clientcmd.LoadFromFile(server.Kubeconfig)), filepath.Join(t.TempDir(), "kubeconfig")
 	config.Contexts[config.CurrentContext].Namespace = w.Namespace
 	w.Must(clientcmd.WriteToFile(*config, path))
-	w.sh.Env = append(w.sh.Env, "KUBECONFIG="+path, "KUBECACHEDIR="+filepath.Join(filepath.Dir(server.Kubeconfig), "cache"))
+	w.sh.Env = append(
+		w.sh.Env,
+		"KUBECONFIG="+path,
+		"KUBECACHEDIR="+filepath.Join(filepath.Dir(server.Kubeconfig), "cache"),
+	)
 	w.standIn("shop", w.Namespace)
 	return w
 }

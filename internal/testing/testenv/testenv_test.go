@@ -35,7 +35,9 @@ func TestSharedServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := kubernetes.NewForConfigOrDie(cfg).Discovery().ServerResourcesForGroupVersion("helm.toolkit.fluxcd.io/v2"); err != nil {
+	if _, err := kubernetes.NewForConfigOrDie(cfg).
+		Discovery().
+		ServerResourcesForGroupVersion("helm.toolkit.fluxcd.io/v2"); err != nil {
 		t.Errorf("Flux's API is not served: %v", err)
 	}
 

@@ -15,9 +15,18 @@ func TestEachMissedTargetFails(t *testing.T) {
 		"ten times the releases": func(t *timings) { t.large[0][wall] = 12.1 },
 		"their memory":           func(t *timings) { t.large[0][memory] = 501 },
 	} {
-		measured := &timings{loop: series{{5}}, cold: series{{1}}, warm: series{{0.49}}, diff: series{{0.49}}, large: series{{12, 0, 500}}}
+		measured := &timings{
+			loop:  series{{5}},
+			cold:  series{{1}},
+			warm:  series{{0.49}},
+			diff:  series{{0.49}},
+			large: series{{12, 0, 500}},
+		}
 		corrupt(measured)
-		if err := measured.judge(io.Discard); (err == nil) != (name == "") || err != nil && !strings.HasSuffix(err.Error(), ": "+name) {
+		if err := measured.judge(
+			io.Discard,
+		); (err == nil) != (name == "") ||
+			err != nil && !strings.HasSuffix(err.Error(), ": "+name) {
 			t.Errorf("missing %q gave %v", name, err)
 		}
 	}

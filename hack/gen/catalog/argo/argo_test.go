@@ -85,10 +85,16 @@ containers:
 }
 
 func TestASecretGoesOnlyToTheStepsThatAskForIt(t *testing.T) {
-	got := templates(t, task("t", `workspaces: [{name: keys, optional: true, readOnly: true}, {name: source, optional: true, readOnly: true}],
+	got := templates(t,
+		task("t",
+			`workspaces: [{name: keys, optional: true, readOnly: true}, {name: source, optional: true, readOnly: true}],
 steps: [{name: first, workspaces: [{name: keys, mountPath: ""}], args: [$(workspaces.keys.path), $(workspaces.source.path)]}, {name: last}]`))[0]
 	first, last := got.ContainerSet.Containers[0], got.ContainerSet.Containers[1]
-	expect(t, first.Args, `["{{=(inputs.parameters['keys-secret'] == '' ? '' : '/workspace/keys')}}", /workspace/source]`)
+	expect(
+		t,
+		first.Args,
+		`["{{=(inputs.parameters['keys-secret'] == '' ? '' : '/workspace/keys')}}", /workspace/source]`,
+	)
 	expect(t, first.VolumeMounts[0], `{name: workspace-keys, mountPath: /workspace/keys, readOnly: true}`)
 	expect(t, got.Inputs.Artifacts, `[{name: source, path: /argo/artifacts/source, optional: true}]`)
 	if len(last.VolumeMounts) != 1 || last.VolumeMounts[0].MountPath != "/workspace/source" {
@@ -100,7 +106,8 @@ steps: [{name: first, workspaces: [{name: keys, mountPath: ""}], args: [$(worksp
 }
 
 func TestTheApprovalBecomesASuspensionThatNeverEndsByItself(t *testing.T) {
-	const approval, plan = `params: [{name: plan}], steps: [{name: await}]`, `results: [{name: id}], steps: [{name: plan}]`
+	const approval, plan = `params: [{name: plan}], steps: [{name: await}]`,
+		`results: [{name: id}], steps: [{name: plan}]`
 	got := templates(t, task(approvalTask, approval), pipeline("p", `tasks: [
   {name: plan, taskSpec: {`+plan+`}},
   {name: approval, taskSpec: {`+approval+`}, timeout: 0s, params: [{name: plan, value: $(tasks.plan.results.id)}],
@@ -121,7 +128,8 @@ func TestATaskSharesATemplateWithItsNamesake(t *testing.T) {
 	const spec = `steps: [{name: s}]`
 	for embedded, want := range map[string]string{spec: "[main, task]", `steps: [{name: other}]`: "[main, first, task]"} {
 		var names []string
-		for _, template := range templates(t, task("x", spec), pipeline("x", `tasks: [{name: first, taskSpec: {`+embedded+`}}]`)) {
+		for _, template := range templates(t, task("x", spec),
+			pipeline("x", `tasks: [{name: first, taskSpec: {`+embedded+`}}]`)) {
 			names = append(names, template.Name)
 		}
 		expect(t, names, want)
@@ -131,25 +139,31 @@ func TestATaskSharesATemplateWithItsNamesake(t *testing.T) {
 func TestWhatCannotBeConvertedIsNamedAndBlocksNothing(t *testing.T) {
 	const steps = `steps: [{name: s}]`
 	for want, object := range map[string]metav1.Object{
-		"step s: the field script":           task("x", `steps: [{name: s, script: ls}]`),
-		"step s: the field onError":          task("x", `steps: [{name: s, onError: continue}]`),
-		"step s: the field when":             task("x", `steps: [{name: s, when: [{input: a, operator: in, values: [b]}]}]`),
-		"the field sidecars":                 task("x", steps+`, sidecars: [{name: c}]`),
-		"the variable $(steps.a.results.b)":  task("x", `steps: [{name: s, args: [$(steps.a.results.b)]}]`),
-		"the variable $(params.a) is in":     task("x", `params: [{name: a}], steps: [{name: s, envFrom: [{configMapRef: {name: $(params.a)}}]}]`),
-		"has double braces":                  task("x", `steps: [{name: s, args: ["{{a}}"]}]`),
-		"parameter a is an object":           task("x", steps+`, params: [{name: a, type: object}]`),
-		"step wait has a name":               task("x", `steps: [{name: wait}, {name: s}]`),
-		"result r is not one whole":          task("x", steps+`, results: [{name: r, value: fixed}]`),
-		"two parameters would be named w-":   task("x", steps+`, params: [{name: w-volume}], workspaces: [{name: w}]`),
-		"differ in what they mount at /m":    task("x", `steps: [{name: a, volumeMounts: [{name: a, mountPath: /m}]}, {name: b, volumeMounts: [{name: b, mountPath: /m}]}]`),
+		"step s: the field script":  task("x", `steps: [{name: s, script: ls}]`),
+		"step s: the field onError": task("x", `steps: [{name: s, onError: continue}]`),
+		"step s: the field when": task("x",
+			`steps: [{name: s, when: [{input: a, operator: in, values: [b]}]}]`),
+		"the field sidecars":                task("x", steps+`, sidecars: [{name: c}]`),
+		"the variable $(steps.a.results.b)": task("x", `steps: [{name: s, args: [$(steps.a.results.b)]}]`),
+		"the variable $(params.a) is in": task("x",
+			`params: [{name: a}], steps: [{name: s, envFrom: [{configMapRef: {name: $(params.a)}}]}]`),
+		"has double braces":                task("x", `steps: [{name: s, args: ["{{a}}"]}]`),
+		"parameter a is an object":         task("x", steps+`, params: [{name: a, type: object}]`),
+		"step wait has a name":             task("x", `steps: [{name: wait}, {name: s}]`),
+		"result r is not one whole":        task("x", steps+`, results: [{name: r, value: fixed}]`),
+		"two parameters would be named w-": task("x", steps+`, params: [{name: w-volume}], workspaces: [{name: w}]`),
+		"differ in what they mount at /m": task("x",
+			`steps: [{name: a, volumeMounts: [{name: a, mountPath: /m}]}, {name: b, volumeMounts: [{name: b, mountPath: /m}]}]`),
 		"the field finally":                  pipeline("x", `finally: [{name: a}]`),
 		"task a: the field retries":          pipeline("x", `tasks: [{name: a, retries: 1, taskSpec: {`+steps+`}}]`),
 		"task a: the field timeout":          pipeline("x", `tasks: [{name: a, timeout: 1m, taskSpec: {`+steps+`}}]`),
 		"task a must be one of the catalog'": pipeline("x", `tasks: [{name: a, taskRef: {name: b}}]`),
 	} {
 		files := must(Generate(map[string]metav1.Object{"tasks/x.yaml": object, "tasks/z.yaml": task("z", steps)}))
-		if index := string(files["argo/README.md"]); !strings.Contains(index, "tasks/x.yaml can't be converted") || !strings.Contains(index, want) {
+		if index := string(
+			files["argo/README.md"],
+		); !strings.Contains(index, "tasks/x.yaml can't be converted") ||
+			!strings.Contains(index, want) {
 			t.Errorf("no %q in:\n%s", want, index)
 		}
 		if files["argo/x/x.yaml"] != nil || files["argo/z/z.yaml"] == nil {
@@ -168,7 +182,10 @@ func TestTheCatalogsTemplatesDeclareWhatTheyUse(t *testing.T) {
 		for _, template := range converted.Spec.Templates {
 			text := string(must(json.Marshal(template)))
 			for _, match := range use.FindAllStringSubmatch(text, -1) {
-				if !slices.ContainsFunc(template.Inputs.Parameters, func(p parameter) bool { return p.Name == match[1]+match[2] }) {
+				if !slices.ContainsFunc(
+					template.Inputs.Parameters,
+					func(p parameter) bool { return p.Name == match[1]+match[2] },
+				) {
 					t.Errorf("%s: template %s does not declare %s", file, template.Name, match[0])
 				}
 			}
@@ -177,7 +194,8 @@ func TestTheCatalogsTemplatesDeclareWhatTheyUse(t *testing.T) {
 			}
 		}
 	}
-	for _, promised := range []string{"helm-release", "helm-rollback", "helm-uninstall", "helm-release-gated", "helm-deploy", "helm-diff"} {
+	for _, promised := range []string{"helm-release", "helm-rollback", "helm-uninstall", "helm-release-gated",
+		"helm-deploy", "helm-diff"} {
 		if !slices.Contains(found, promised) {
 			t.Errorf("%s has no template: catalog/argo/README.md says why", promised)
 		}

@@ -31,7 +31,11 @@ func TestCatalogIsNotStale(t *testing.T) {
 	committed := must(fs.Sub(checkout, catalog.Dir))
 	for name, data := range want {
 		if got, _ := fs.ReadFile(committed, name); !bytes.Equal(got, data) {
-			t.Errorf("%s is stale: run `make generate`\n%s", path.Join(catalog.Dir, name), cmp.Diff(string(got), string(data)))
+			t.Errorf(
+				"%s is stale: run `make generate`\n%s",
+				path.Join(catalog.Dir, name),
+				cmp.Diff(string(got), string(data)),
+			)
 		}
 	}
 	err := fs.WalkDir(committed, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -91,7 +95,9 @@ func TestInliningSubstitutesOnce(t *testing.T) {
 	if err := yaml.UnmarshalStrict(files["pipeline/p/p.yaml"], &pipeline); err != nil {
 		t.Fatal(err)
 	}
-	want := []tekton.Step{{Name: "s", Image: "example", Args: []string{"--a=$(params.b)", "--b=no"}, OnError: "continue"}}
+	want := []tekton.Step{
+		{Name: "s", Image: "example", Args: []string{"--a=$(params.b)", "--b=no"}, OnError: "continue"},
+	}
 	if diff := cmp.Diff(want, pipeline.Spec.Finally[0].TaskSpec.Steps); diff != "" {
 		t.Errorf("steps (-want +got):\n%s", diff)
 	}
@@ -106,7 +112,10 @@ func TestGenerateNamesTheMistake(t *testing.T) {
 		{`{name: s, imago: x}`, "", `unknown field "imago"`},
 		{"", `{name: x, taskRef: {name: u}}`, `pipelines/p.yaml: task x: no Task under tasks/ is named "u"`},
 	} {
-		if _, err := Generate(smallCheckout(test.step, test.pipelineTask)); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := Generate(
+			smallCheckout(test.step, test.pipelineTask),
+		); err == nil ||
+			!strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %s", err, test.want)
 		}
 	}

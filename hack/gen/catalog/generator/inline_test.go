@@ -31,10 +31,13 @@ spec:
   params: [{name: list, type: array, default: [a, b|c], description: Items.}, {name: shared, default: mine}]
   workspaces: [{name: w, optional: true, description: Files.}]
   results: [{name: out, type: object, description: Where., value: "$(steps.s.results.out[*])"}]
-  steps: [{name: s, ref: {name: say}, workspaces: [{name: w}], params: [{name: dir, value: $(workspaces.w.path)}, ` + params + `]}]`),
-		"tasks/t.md":                  file("Some prose.\n"),
-		"tasks/samples/t/run.yaml":    file("kind: TaskRun\n"),
-		"pipelines/p.yaml":            file("{metadata: {name: p}, spec: {params: [{name: shared}], tasks: [{name: x, taskRef: {name: t}}]}}"),
+  steps: [{name: s, ref: {name: say}, workspaces: [{name: w}], params: [{name: dir, value: $(workspaces.w.path)}, ` +
+			params + `]}]`),
+		"tasks/t.md":               file("Some prose.\n"),
+		"tasks/samples/t/run.yaml": file("kind: TaskRun\n"),
+		"pipelines/p.yaml": file(
+			"{metadata: {name: p}, spec: {params: [{name: shared}], tasks: [{name: x, taskRef: {name: t}}]}}",
+		),
 		"pipelines/triggers/any.yaml": file("not: a Pipeline"),
 	}
 }
@@ -51,10 +54,14 @@ func TestInliningArraysAndObjects(t *testing.T) {
 			t.Fatal(err)
 		}
 		step := task.Spec.Steps[0]
-		if diff := cmp.Diff("$(workspaces.w.path)/f "+want+" $(step.results.out.path)", strings.Join(step.Args, " ")); diff != "" {
+		if diff := cmp.Diff(
+			"$(workspaces.w.path)/f "+want+" $(step.results.out.path)",
+			strings.Join(step.Args, " "),
+		); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", params, diff)
 		}
-		if step.Env[0].Value != "$(workspaces.w.path)" || len(step.Workspaces) != 1 || step.Results[0].Properties["uri"].Type != "string" {
+		if step.Env[0].Value != "$(workspaces.w.path)" || len(step.Workspaces) != 1 ||
+			step.Results[0].Properties["uri"].Type != "string" {
 			t.Errorf("lost the step's environment, workspace or result: %+v", step)
 		}
 	}

@@ -47,10 +47,17 @@ func TestCatlinAndArtifactHubRules(t *testing.T) {
 			}
 		}
 		for _, step := range stepsOf(t, o) {
-			if tag, err := name.NewTag(step.Image, name.StrictValidation); err != nil || strings.EqualFold(tag.TagStr(), "latest") {
+			if tag, err := name.NewTag(
+				step.Image,
+				name.StrictValidation,
+			); err != nil ||
+				strings.EqualFold(tag.TagStr(), "latest") {
 				t.Errorf("%s: step %s needs an image with a registry and a specific tag: %v", file, step.Name, err)
 			}
-			if slices.ContainsFunc(step.Env, func(e corev1.EnvVar) bool { return e.ValueFrom != nil && e.ValueFrom.SecretKeyRef != nil }) ||
+			if slices.ContainsFunc(
+				step.Env,
+				func(e corev1.EnvVar) bool { return e.ValueFrom != nil && e.ValueFrom.SecretKeyRef != nil },
+			) ||
 				slices.ContainsFunc(step.EnvFrom, func(e corev1.EnvFromSource) bool { return e.SecretRef != nil }) {
 				t.Errorf("%s: step %s has a Secret in its environment", file, step.Name)
 			}

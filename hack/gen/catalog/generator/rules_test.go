@@ -121,7 +121,8 @@ func TestStepsAreRestrictedAndHaveNoShell(t *testing.T) {
 	}
 	forEach(t, generated, func(t *testing.T, o object) {
 		for _, step := range stepsOf(t, o) {
-			if len(step.Command) != 1 || path.Dir(step.Command[0]) != images.BinDir || step.Script != "" || step.WorkingDir != "" {
+			if len(step.Command) != 1 || path.Dir(step.Command[0]) != images.BinDir || step.Script != "" ||
+				step.WorkingDir != "" {
 				t.Errorf("step %s must run one binary, with no script and no workingDir", step.Name)
 			}
 			if diff := cmp.Diff(restricted, step.SecurityContext); diff != "" {
@@ -137,7 +138,10 @@ func TestEntriesAreDescribed(t *testing.T) {
 			slices.ContainsFunc(entry.Params, func(p tekton.ParamSpec) bool { return p.Description == "" }) ||
 			slices.ContainsFunc(entry.Workspaces, func(w workspace) bool { return w.Description == "" }) ||
 			slices.ContainsFunc(entry.Results, func(r result) bool { return r.Description == "" }) {
-			t.Errorf("%s lacks a display name, or a description of itself, a parameter, a workspace or a result", entry.Source)
+			t.Errorf(
+				"%s lacks a display name, or a description of itself, a parameter, a workspace or a result",
+				entry.Source,
+			)
 		}
 	}
 }

@@ -24,8 +24,10 @@ func (w *world) through(s Input, i int) bool {
 		return false
 	}
 	return !slices.ContainsFunc(wave.Clusters, func(c Cluster) bool {
-		return c.Revision != s.Revision || c.State != v1alpha1.ClusterReady || c.Wave != wave.Status.Name || c.Stale || c.Edited ||
-			c.Unconfirmed || s.Now.Sub(c.Since) < wave.Soak
+		return c.Revision != s.Revision || c.State != v1alpha1.ClusterReady || c.Wave != wave.Status.Name || c.Stale ||
+			c.Edited ||
+			c.Unconfirmed ||
+			s.Now.Sub(c.Since) < wave.Soak
 	})
 }
 
@@ -33,11 +35,16 @@ func (w *world) through(s Input, i int) bool {
 func (w *world) check(s Input, plan Plan, tally map[string]int) error {
 	passed := true
 	for i, wave := range s.Waves {
-		if was := wave.Status; len(wave.Clusters) == 0 && was.Revision == s.Revision && !s.Rollback && plan.Waves[i].Phase == v1alpha1.WaveDone &&
-			(was.Phase == v1alpha1.WaveProgressing || was.Phase == v1alpha1.WaveSoaking || was.Phase == v1alpha1.WaveFailed) {
+		if was := wave.Status; len(wave.Clusters) == 0 && was.Revision == s.Revision && !s.Rollback &&
+			plan.Waves[i].Phase == v1alpha1.WaveDone &&
+			(was.Phase == v1alpha1.WaveProgressing || was.Phase == v1alpha1.WaveSoaking ||
+				was.Phase == v1alpha1.WaveFailed) {
 			return fmt.Errorf("wave %d passes by losing its clusters", i)
 		}
-		let := passed && (!wave.RequireApproval || w.approved[i]) && (!wave.RequireClusters || len(wave.Clusters) > 0) && !s.Suspended && !s.Superseded
+		let := passed && (!wave.RequireApproval || w.approved[i]) &&
+			(!wave.RequireClusters || len(wave.Clusters) > 0) &&
+			!s.Suspended &&
+			!s.Superseded
 		if s.Rollback || let {
 			w.earned[i][s.Revision] = true
 		}
@@ -56,9 +63,10 @@ func (w *world) check(s Input, plan Plan, tally map[string]int) error {
 
 func (w *world) checkWave(s Input, i int, plan Plan, let, proven bool, tally map[string]int) error {
 	wave, stable := s.Waves[i], plan.Waves[i].StableRevision
-	if was := wave.Status.StableRevision; stable != was && (!w.earned[i][stable] || slices.ContainsFunc(wave.Clusters, func(c Cluster) bool {
-		return !excluded(c) && (c.Revision != stable || c.State != v1alpha1.ClusterReady)
-	})) {
+	if was := wave.Status.StableRevision; stable != was &&
+		(!w.earned[i][stable] || slices.ContainsFunc(wave.Clusters, func(c Cluster) bool {
+			return !excluded(c) && (c.Revision != stable || c.State != v1alpha1.ClusterReady)
+		})) {
 		return fmt.Errorf("%s passes for stable", stable)
 	}
 	failed := slices.ContainsFunc(wave.Clusters, func(c Cluster) bool {
@@ -100,7 +108,8 @@ func (w *world) checkWave(s Input, i int, plan Plan, let, proven bool, tally map
 			tally["later waves"]++
 		}
 		if c.State == v1alpha1.ClusterReady || c.State == v1alpha1.ClusterPending && move.Revision != stable {
-			risked, readyMoved = risked+1, readyMoved || move.Revision != c.Revision && move.Revision == s.Revision && !newcomer
+			risked, readyMoved = risked+1, readyMoved ||
+				move.Revision != c.Revision && move.Revision == s.Revision && !newcomer
 		} else if c.Serving || c.State == v1alpha1.ClusterUnreachable {
 			// It is unready already, so only the moves themselves are bounded.
 			tally["unready moved"]++
@@ -181,7 +190,10 @@ func (w *world) converge(tally map[string]int) error {
 				w.approve(i)
 			}
 		}
-		if !slices.ContainsFunc(plan.Waves, func(wave v1alpha1.WaveStatus) bool { return wave.Phase != v1alpha1.WaveDone }) {
+		if !slices.ContainsFunc(
+			plan.Waves,
+			func(wave v1alpha1.WaveStatus) bool { return wave.Phase != v1alpha1.WaveDone },
+		) {
 			return w.checkSettled(plan)
 		}
 	}
@@ -190,12 +202,16 @@ func (w *world) converge(tally map[string]int) error {
 
 func (w *world) checkSettled(last Plan) error {
 	for _, s := range w.sites {
-		if s.Revision != w.latest || s.State != v1alpha1.ClusterReady || s.Wave != w.waves[s.home].Status.Name || !last.Complete {
+		if s.Revision != w.latest || s.State != v1alpha1.ClusterReady || s.Wave != w.waves[s.home].Status.Name ||
+			!last.Complete {
 			return fmt.Errorf("all waves are done, and yet: %+v", s.Cluster)
 		}
 	}
 	w.now = w.now.Add(time.Hour)
-	if plan := Next(w.look(false)); len(plan.Moves) > 0 || !plan.Again.IsZero() || !reflect.DeepEqual(plan.Waves, last.Waves) {
+	if plan := Next(
+		w.look(false),
+	); len(plan.Moves) > 0 || !plan.Again.IsZero() ||
+		!reflect.DeepEqual(plan.Waves, last.Waves) {
 		return fmt.Errorf("a settled set still plans %+v", plan)
 	}
 	return nil

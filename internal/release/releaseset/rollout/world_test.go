@@ -45,8 +45,13 @@ func newWorld(seed uint64) *world {
 	w := &world{Rand: rand.New(rand.NewPCG(seed, 9)), now: noon, bad: map[string]bool{}, approved: map[int]bool{}}
 	for i := range 1 + w.IntN(4) {
 		w.waves = append(w.waves, Wave{
-			Status: v1alpha1.WaveStatus{Name: fmt.Sprint("w", i)}, Budget: 1 + w.IntN(3),
-			Soak: time.Duration(w.IntN(3)) * 20 * time.Second, RequireApproval: w.IntN(4) == 0, RequireClusters: w.IntN(4) == 0,
+			Status: v1alpha1.WaveStatus{Name: fmt.Sprint("w", i)},
+			Budget: 1 + w.IntN(3),
+			Soak: time.Duration(
+				w.IntN(3),
+			) * 20 * time.Second,
+			RequireApproval: w.IntN(4) == 0,
+			RequireClusters: w.IntN(4) == 0,
 		})
 		w.percent, w.earned = append(w.percent, []int{0, 0, 25, 100}[w.IntN(4)]), append(w.earned, map[string]bool{})
 	}
@@ -199,7 +204,8 @@ func (w *world) look(stale bool) Input {
 	return s
 }
 
-// carryOut stores a plan and makes its moves. A shaky controller dies between any two, and loses races for a HelmRelease.
+// carryOut stores a plan and makes its moves. A shaky controller dies between any two, and loses races for a
+// HelmRelease.
 func (w *world) carryOut(plan Plan, shaky bool) {
 	for i := range w.waves {
 		w.waves[i].Status = plan.Waves[i]
@@ -215,7 +221,13 @@ func (w *world) carryOut(plan Plan, shaky bool) {
 		if len(s.seen) > 1 {
 			continue
 		}
-		s.Cluster = Cluster{Name: s.Name, State: v1alpha1.ClusterProgressing, Revision: move.Revision, Wave: move.Wave, Serving: s.Serving}
+		s.Cluster = Cluster{
+			Name:     s.Name,
+			State:    v1alpha1.ClusterProgressing,
+			Revision: move.Revision,
+			Wave:     move.Wave,
+			Serving:  s.Serving,
+		}
 		s.seen = []Cluster{s.Cluster}
 		w.notef("%+v", move)
 	}

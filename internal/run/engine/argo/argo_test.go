@@ -54,7 +54,10 @@ func write(t *testing.T, e *Engine, name, patch string) {
 	run := newWorkflow()
 	run.SetNamespace(e.Namespace)
 	run.SetName(name)
-	check(t, e.Client.Patch(t.Context(), run, client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(patch))))))
+	check(
+		t,
+		e.Client.Patch(t.Context(), run, client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(patch))))),
+	)
 }
 
 // The server has Argo's CRDs, but only once the engine has started without them.
@@ -63,10 +66,20 @@ func TestEngine(t *testing.T) {
 	source, err := toolbox.ArgoSource(t.Context())
 	testenv.Require(t, err)
 	woken := make(chan types.NamespacedName, 100)
-	e := must(New(must(kube.New(server.Config)), testenv.Namespace(t, server.Config), func(release types.NamespacedName) { woken <- release }))
+	e := must(
+		New(
+			must(kube.New(server.Config)),
+			testenv.Namespace(t, server.Config),
+			func(release types.NamespacedName) { woken <- release },
+		),
+	)
 	go func(ctx context.Context) { _ = e.Start(ctx) }(t.Context())
 
-	if err := e.Submit(t.Context(), request("early")); err == nil || !strings.Contains(err.Error(), "this cluster has no Argo Workflows") {
+	if err := e.Submit(
+		t.Context(),
+		request("early"),
+	); err == nil ||
+		!strings.Contains(err.Error(), "this cluster has no Argo Workflows") {
 		t.Errorf("without Argo: %v", err)
 	}
 	if runs, run := must(e.Runs(t.Context(), web)), must(e.Find(t.Context(), web, "early")); runs != nil || run != nil {
@@ -74,7 +87,12 @@ func TestEngine(t *testing.T) {
 	}
 	install := func(crd string) {
 		paths := []string{filepath.Join(source, "manifests/base/crds", crd)}
-		must(envtest.InstallCRDs(server.Config, envtest.CRDInstallOptions{Paths: paths, ErrorIfPathMissing: true, MaxTime: patience}))
+		must(
+			envtest.InstallCRDs(
+				server.Config,
+				envtest.CRDInstallOptions{Paths: paths, ErrorIfPathMissing: true, MaxTime: patience},
+			),
+		)
 	}
 	install("minimal/argoproj.io_workflows.yaml")
 
@@ -82,7 +100,11 @@ func TestEngine(t *testing.T) {
 	t.Run("braces are refused", func(t *testing.T) {
 		pinned := request("braces")
 		pinned.Pin = "v{{=1+1}}@sha1:abc"
-		if err := e.Submit(t.Context(), pinned); err == nil || !strings.Contains(err.Error(), "source-revision") || must(e.Find(t.Context(), web, "braces")) != nil {
+		if err := e.Submit(
+			t.Context(),
+			pinned,
+		); err == nil || !strings.Contains(err.Error(), "source-revision") ||
+			must(e.Find(t.Context(), web, "braces")) != nil {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -107,7 +129,12 @@ func validate(t *testing.T, e *Engine) {
 	admit := func(template *unstructured.Unstructured) error {
 		template.SetNamespace(e.Namespace)
 		template.SetKind("WorkflowTemplate")
-		return e.Client.Create(t.Context(), template, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
+		return e.Client.Create(
+			t.Context(),
+			template,
+			client.DryRunAll,
+			client.FieldValidation(metav1.FieldValidationStrict),
+		)
 	}
 	files := must(filepath.Glob(filepath.Join(testenv.Root(), "catalog/argo/*/*.yaml")))
 	if len(files) == 0 {
@@ -122,10 +149,20 @@ func validate(t *testing.T, e *Engine) {
 	}
 
 	placed := request("valid")
-	check(t, placed.Placement.Set("{nodeSelector: {pool: ci}, tolerations: [{operator: Exists}], affinity: {podAffinity: {}}, priorityClassName: low}"))
+	check(
+		t,
+		placed.Placement.Set(
+			"{nodeSelector: {pool: ci}, tolerations: [{operator: Exists}], affinity: {podAffinity: {}}, priorityClassName: low}",
+		),
+	)
 	check(t, e.Submit(t.Context(), placed))
 	run, spec := newWorkflow(), field[map[string]any](must(e.Get(t.Context(), web, "valid")), "spec")
-	if got := fmt.Sprint(spec["nodeSelector"], spec["tolerations"], spec["affinity"], spec["podPriorityClassName"]); got != "map[kubernetes.io/os:linux pool:ci] [map[operator:Exists]] map[podAffinity:map[]]low" {
+	if got := fmt.Sprint(
+		spec["nodeSelector"],
+		spec["tolerations"],
+		spec["affinity"],
+		spec["podPriorityClassName"],
+	); got != "map[kubernetes.io/os:linux pool:ci] [map[operator:Exists]] map[podAffinity:map[]]low" {
 		t.Errorf("its placement is %s", got)
 	}
 	run.SetName("valid")
@@ -147,13 +184,19 @@ func followARun(t *testing.T, e *Engine, woken <-chan types.NamespacedName) {
 		t.Errorf("it runs as user %d", user)
 	}
 	delete(got, "securityContext")
-	want := must(yaml.YAMLToJSON([]byte(`{workflowTemplateRef: {name: helm-release}, serviceAccountName: helmrun-runner, activeDeadlineSeconds: 3600,
+	want := must(
+		yaml.YAMLToJSON(
+			[]byte(
+				`{workflowTemplateRef: {name: helm-release}, serviceAccountName: helmrun-runner, activeDeadlineSeconds: 3600,
 arguments: {parameters: [{name: helmrelease, value: shop/web}, {name: source-revision, value: 1.2.3}]},
 nodeSelector: {kubernetes.io/os: linux},
 podMetadata: {
   labels: {helmrun.dev/namespace: shop, helmrun.dev/name: web, helmrun.dev/shard: a, sidecar.istio.io/inject: "false"},
   annotations: {linkerd.io/inject: disabled, karpenter.sh/do-not-disrupt: "true",
-    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}}}`)))
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}}}`,
+			),
+		),
+	)
 	if diff := cmp.Diff(string(must(yaml.JSONToYAML(want))), string(must(yaml.Marshal(got)))); diff != "" {
 		t.Errorf("the spec (-want +got):\n%s", diff)
 	}
@@ -197,12 +240,17 @@ podMetadata: {
 
 func nameCauses(t *testing.T, e *Engine) {
 	withNode := func(phase, node string) string {
-		return fmt.Sprintf(`status: {phase: %s, nodes: {root: {id: root, name: w, type: DAG, phase: %[1]s}, n1: {id: n1, name: w.release, %s}}}`, phase, node)
+		return fmt.Sprintf(
+			`status: {phase: %s, nodes: {root: {id: root, name: w, type: DAG, phase: %[1]s}, n1: {id: n1, name: w.release, %s}}}`,
+			phase,
+			node,
+		)
 	}
 	for name, test := range map[string]struct{ patch, podStatus, obstacle, message string }{
 		"ignored":   {patch: "{}", obstacle: "Argo Workflows has not taken it up"},
 		"postponed": {patch: "status: {phase: Pending, message: too many}", obstacle: "too many"},
-		"quota":     {patch: withNode(running, "type: Pod, phase: Pending, message: exceeded quota"), obstacle: "task release: exceeded quota"},
+		"quota": {patch: withNode(running, "type: Pod, phase: Pending, message: exceeded quota"),
+			obstacle: "task release: exceeded quota"},
 		"suspended": {patch: withNode(running, "type: Suspend, phase: Running")},
 		"slow": {
 			patch:     withNode(running, "type: Pod, phase: Pending, message: PodInitializing"),
@@ -219,7 +267,8 @@ func nameCauses(t *testing.T, e *Engine) {
   {name: fetch, state: {terminated: {exitCode: 137, reason: OOMKilled}}}]`,
 			message: "task release: step fetch exited with code 137 (OOMKilled)",
 		},
-		"deleted":   {patch: withNode(errored, "type: Pod, phase: Error, message: pod deleted"), message: "task release: pod deleted"},
+		"deleted": {patch: withNode(errored, "type: Pod, phase: Error, message: pod deleted"),
+			message: "task release: pod deleted"},
 		"invalid":   {patch: "status: {phase: Error, message: no such template}", message: "no such template"},
 		"cancelled": {patch: "{spec: {shutdown: Stop}, status: {phase: Failed}}", message: "it was cancelled"},
 	} {
@@ -227,10 +276,19 @@ func nameCauses(t *testing.T, e *Engine) {
 		write(t, e, name, test.patch)
 		if test.podStatus != "" {
 			pod := &corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: name, Labels: map[string]string{runLabel: name}, Annotations: map[string]string{nodeIDAnnotation: "n1"}},
+				ObjectMeta: metav1.ObjectMeta{
+					Namespace:   e.Namespace,
+					Name:        name,
+					Labels:      map[string]string{runLabel: name},
+					Annotations: map[string]string{nodeIDAnnotation: "n1"},
+				},
 				Spec: corev1.PodSpec{
 					InitContainers: []corev1.Container{{Name: "init", Image: "x"}},
-					Containers:     []corev1.Container{{Name: "wait", Image: "x"}, {Name: "fetch", Image: "x"}, {Name: "main", Image: "x"}},
+					Containers: []corev1.Container{
+						{Name: "wait", Image: "x"},
+						{Name: "fetch", Image: "x"},
+						{Name: "main", Image: "x"},
+					},
 				},
 			}
 			check(t, e.Client.Create(t.Context(), pod))
@@ -239,7 +297,8 @@ func nameCauses(t *testing.T, e *Engine) {
 		}
 		run := must(e.Find(t.Context(), web, name))
 		begins := func(got, want string) bool { return strings.HasPrefix(got, want) && (got == "") == (want == "") }
-		if !begins(run.Obstacle, test.obstacle) || !begins(run.Message, test.message) || run.Done != (test.message != "") {
+		if !begins(run.Obstacle, test.obstacle) || !begins(run.Message, test.message) ||
+			run.Done != (test.message != "") {
 			t.Errorf("%s: got %+v", name, run)
 		}
 	}

@@ -35,7 +35,8 @@ func find(x *Index, name, wanted string) (Entry, error) {
 	return x.Find(name, within)
 }
 
-// agree holds the reader to Helm's loader, and returns how many look-ups found something, or -1 if Helm refuses the index.
+// agree holds the reader to Helm's loader, and returns how many look-ups found something, or -1 if Helm refuses the
+// index.
 func agree(t *testing.T, file string, data []byte) (x *Index, found int) {
 	t.Helper()
 	if err := os.WriteFile(file, data, 0o600); err != nil {
@@ -72,8 +73,11 @@ func agree(t *testing.T, file string, data []byte) (x *Index, found int) {
 			}
 			// Helm's order among equal versions is that of an unstable sort, so any of them will do.
 			if found++; !slices.ContainsFunc(helms.Entries[name], func(e *repo.ChartVersion) bool {
-				return mmsemver.MustParse(e.Version).Equal(mmsemver.MustParse(want.Version)) && (want.Version != wanted || e.Version == wanted) &&
-					e.Version == got.Version && e.Digest == got.Digest && append(slices.Clone(e.URLs), "")[0] == got.URL
+				return mmsemver.MustParse(e.Version).Equal(mmsemver.MustParse(want.Version)) &&
+					(want.Version != wanted || e.Version == wanted) &&
+					e.Version == got.Version &&
+					e.Digest == got.Digest &&
+					append(slices.Clone(e.URLs), "")[0] == got.URL
 			}) {
 				t.Fatalf("%q at %q: got %+v; Helm got %s at %s:\n%s", name, wanted, got, want.Version, want.URLs, data)
 			}
@@ -84,8 +88,29 @@ func agree(t *testing.T, file string, data []byte) (x *Index, found int) {
 
 // Text that looks like structure, or that ends a scalar early for a careless reader.
 var awkward = []string{
-	"plain", "", "\n  decoy:\n  - name: decoy\n    version: 9.9.9\n", "version: 9.9.9\n- version: 9.9.9", "entries:\n", "it's", `say "hi`, "'", `\`,
-	"[open", "{a: [b}", "# no comment", "a #b", "---\n...\n", "- item", "? key", "*star &amp", "| bar", "\ttab", "end\u2028", "a\u0085b", "né — ü", "\n\n",
+	"plain",
+	"",
+	"\n  decoy:\n  - name: decoy\n    version: 9.9.9\n",
+	"version: 9.9.9\n- version: 9.9.9",
+	"entries:\n",
+	"it's",
+	`say "hi`,
+	"'",
+	`\`,
+	"[open",
+	"{a: [b}",
+	"# no comment",
+	"a #b",
+	"---\n...\n",
+	"- item",
+	"? key",
+	"*star &amp",
+	"| bar",
+	"\ttab",
+	"end\u2028",
+	"a\u0085b",
+	"né — ü",
+	"\n\n",
 	strings.Repeat(`a long line, "with quotes' and: [brackets `, 6),
 }
 
@@ -95,21 +120,38 @@ func pick[T any](g generator, from ...T) T { return from[g.IntN(len(from))] }
 
 func (g generator) entry(name string) any {
 	entry := map[string]any{
-		"name": name, "description": pick(g, awkward...), "digest": fmt.Sprintf("d%x", g.Uint64()),
-		"version": fmt.Sprintf("%s%d.%d.%d%s", pick(g, "", "", "v"), g.IntN(3), g.IntN(3), g.IntN(12), pick(g, "", "", "", "-rc.1", "+build")),
+		"name":        name,
+		"description": pick(g, awkward...),
+		"digest":      fmt.Sprintf("d%x", g.Uint64()),
+		"version": fmt.Sprintf(
+			"%s%d.%d.%d%s",
+			pick(g, "", "", "v"),
+			g.IntN(3),
+			g.IntN(3),
+			g.IntN(12),
+			pick(g, "", "", "", "-rc.1", "+build"),
+		),
 		"urls":    []string{fmt.Sprintf("charts/%x.tgz", g.Uint32()), "mirror.tgz"},
 		"created": time.Unix(g.Int64N(2e9), 0).UTC().Format(time.RFC3339),
 	}
 	for range g.IntN(4) {
-		extra := pick(g,
+		extra := pick(
+			g,
 			[2]any{"annotations", map[string]string{"version": "9.9.9", pick(g, awkward...): pick(g, awkward...)}},
-			[2]any{"dependencies", []any{map[string]any{"name": "db", "version": "9.9.9"}, map[string]any{"name": pick(g, "db", "cache"), "alias": pick(g, "", "ok", "not ok")}}},
+			[2]any{
+				"dependencies",
+				[]any{
+					map[string]any{"name": "db", "version": "9.9.9"},
+					map[string]any{"name": pick(g, "db", "cache"), "alias": pick(g, "", "ok", "not ok")},
+				},
+			},
 			[2]any{"keywords", []string{pick(g, awkward...), pick(g, awkward...)}},
 			[2]any{"maintainers", []any{pick[any](g, nil, map[string]string{"name": pick(g, awkward...)})}},
 			[2]any{"type", pick(g, "application", "library", "invalid")},
 			[2]any{"version", pick(g, "1.2", "2", "latest", "", "1.0.0.0")},
 			[2]any{"apiVersion", pick(g, "v1", "v2")},
-			[2]any{"urls", []string{}})
+			[2]any{"urls", []string{}},
+		)
 		entry[extra[0].(string)] = extra[1]
 	}
 	if g.IntN(25) == 0 {
@@ -147,7 +189,11 @@ func (g generator) index() []byte {
 		}
 		entries[name] = list
 	}
-	doc := map[string]any{"apiVersion": "v1", "entries": entries, "annotations": map[string]string{"entries": pick(g, awkward...)}}
+	doc := map[string]any{
+		"apiVersion":  "v1",
+		"entries":     entries,
+		"annotations": map[string]string{"entries": pick(g, awkward...)},
+	}
 	var text []byte
 	switch g.IntN(6) {
 	case 0:
@@ -211,16 +257,40 @@ var byHand = map[string]struct {
 	text     string
 	streamed bool
 }{
-	"a quote at the margin":    {head + "  db:\n  - name: \"db\n  web:\n  - x\"\n  web:\n  - name: web\n    version: 1.0.0\n", true},
-	"brackets at the margin":   {head + "  web:\n  - {name: web, keywords: [it's, # it's ]\n'a ]'],\n  version: 1.0.0}\n", true},
-	"plain text that goes on":  {head + "  web:\n  - name: web\n    description:\n      starts here\n      \"and goes on\n    version: 1.0.0\n", true},
-	"a dash by itself":         {head + "  'web':  # it's\n    -\n      name: web\n      version: '1.0.0' # quoted\n", true},
-	"keys in another case":     {"apiversion: v1\nEntries:\n  web:\n  - Name: web\n    Version: 1.0.0\n", true},
-	"a second document":        {head + "  web:\n  - {name: web, version: 1.0.0}\n---\n" + head + "  web:\n  - {name: web, version: 2.0.0}\n", true},
-	"carriage returns alone":   {"apiVersion: v1\rentries:\r  web:\r  - name: web\r    version: 1.0.0\r", true},
-	"aliases in other charts":  {head + "  db:\n  - urls: &u [a]\n  - urls: *u\n  web:\n  - {name: web, version: 1.0.0}\n", true},
-	"an alias":                 {head + "  db:\n  - urls: &u [a]\n  web:\n  - name: web\n    version: 1.0.0\n    urls: *u\n", false},
-	"a merge":                  {head + "  db:\n  - &base {version: 1.0.0}\n  web:\n  - name: web\n    <<: *base\n", false},
+	"a quote at the margin": {
+		head + "  db:\n  - name: \"db\n  web:\n  - x\"\n  web:\n  - name: web\n    version: 1.0.0\n",
+		true,
+	},
+	"brackets at the margin": {
+		head + "  web:\n  - {name: web, keywords: [it's, # it's ]\n'a ]'],\n  version: 1.0.0}\n",
+		true,
+	},
+	"plain text that goes on": {
+		head + "  web:\n  - name: web\n    description:\n      starts here\n      \"and goes on\n    version: 1.0.0\n",
+		true,
+	},
+	"a dash by itself": {
+		head + "  'web':  # it's\n    -\n      name: web\n      version: '1.0.0' # quoted\n",
+		true,
+	},
+	"keys in another case": {"apiversion: v1\nEntries:\n  web:\n  - Name: web\n    Version: 1.0.0\n", true},
+	"a second document": {
+		head + "  web:\n  - {name: web, version: 1.0.0}\n---\n" + head + "  web:\n  - {name: web, version: 2.0.0}\n",
+		true,
+	},
+	"carriage returns alone": {"apiVersion: v1\rentries:\r  web:\r  - name: web\r    version: 1.0.0\r", true},
+	"aliases in other charts": {
+		head + "  db:\n  - urls: &u [a]\n  - urls: *u\n  web:\n  - {name: web, version: 1.0.0}\n",
+		true,
+	},
+	"an alias": {
+		head + "  db:\n  - urls: &u [a]\n  web:\n  - name: web\n    version: 1.0.0\n    urls: *u\n",
+		false,
+	},
+	"a merge": {
+		head + "  db:\n  - &base {version: 1.0.0}\n  web:\n  - name: web\n    <<: *base\n",
+		false,
+	},
 	"a chart that is an alias": {head + "  db: &all\n  - {name: web, version: 1.0.0}\n  web: *all\n", false},
 	"flow style":               {"{apiVersion: v1, entries: {web: [{name: web, version: 1.0.0}]}}", false},
 }
@@ -255,7 +325,11 @@ func TestTheLaterOfEqualVersionsWins(t *testing.T) {
 
 func TestALargeIndexIsNeverParsedWhole(t *testing.T) {
 	text := "{apiVersion: v1, entries: {}}" + strings.Repeat("\n", maxWholeSize)
-	if _, err := Open(strings.NewReader(text), int64(len(text))); err == nil || !strings.Contains(err.Error(), "helm repo index") {
+	if _, err := Open(
+		strings.NewReader(text),
+		int64(len(text)),
+	); err == nil ||
+		!strings.Contains(err.Error(), "helm repo index") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -264,8 +338,14 @@ func FuzzAgreesWithHelm(f *testing.F) {
 	for _, c := range byHand {
 		f.Add([]byte(c.text))
 	}
-	f.Add([]byte(`{"apiVersion":"v1","entries":{"db":null,"web":[null,{"name":"web","version":"1.0.0","urls":["a"]}]}}`))
-	f.Add([]byte(head + "  web:\n  - annotations:\n      a: |\n        - b\n    name: web\n    urls:\n    - a\n    version: 1.0.0\n  - name: web\n    version: 2.1.0\n"))
+	f.Add(
+		[]byte(`{"apiVersion":"v1","entries":{"db":null,"web":[null,{"name":"web","version":"1.0.0","urls":["a"]}]}}`),
+	)
+	f.Add(
+		[]byte(
+			head + "  web:\n  - annotations:\n      a: |\n        - b\n    name: web\n    urls:\n    - a\n    version: 1.0.0\n  - name: web\n    version: 2.1.0\n",
+		),
+	)
 	file := filepath.Join(f.TempDir(), "index.yaml")
 	f.Fuzz(func(t *testing.T, data []byte) { agree(t, file, data) })
 }
