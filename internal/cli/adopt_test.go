@@ -17,13 +17,8 @@ func (r *rig) helm(program toolbox.Program, args ...string) {
 	r.Helper()
 	home := r.TempDir()
 	command := exec.CommandContext(r.Context(), testenv.Program(r.T, program), args...)
-	command.Env = append(
-		os.Environ(),
-		"KUBECONFIG="+r.kubeconfig,
-		"HELM_CACHE_HOME="+home,
-		"HELM_CONFIG_HOME="+home,
-		"KUBECACHEDIR="+home,
-	)
+	command.Env = append(os.Environ(), "KUBECONFIG="+r.kubeconfig, "HELM_CACHE_HOME="+home, "HELM_CONFIG_HOME="+home,
+		"KUBECACHEDIR="+home)
 	if out, err := command.CombinedOutput(); err != nil {
 		r.Fatalf("helm %s: %v\n%s", strings.Join(args, " "), err, out)
 	}
@@ -33,7 +28,8 @@ func TestAdoptClassifiesTheHelmCLIsReleases(t *testing.T) {
 	for name, program := range map[string]toolbox.Program{"helm3": toolbox.Helm3, "helm4": toolbox.Helm4} {
 		t.Run(name, func(t *testing.T) {
 			r := fluxRig(t)
-			for name, message := range map[string]string{"a-same": "hi", "b-edited": "hi", "c-secret": "old-" + canary} {
+			messages := map[string]string{"a-same": "hi", "b-edited": "hi", "c-secret": "old-" + canary}
+			for name, message := range messages {
 				r.helm(program, "install", name, "app", "--repo", r.charts.URL, "--set", "message="+message)
 			}
 			r.create(
@@ -45,10 +41,12 @@ func TestAdoptClassifiesTheHelmCLIsReleases(t *testing.T) {
 				release("e-paused", "suspend: true"),
 				release(
 					"f-broken",
-					"valuesFrom: [{kind: Secret, name: values, valuesKey: values.yaml, targetPath: fail, literal: true}]",
+					"valuesFrom: [{kind: Secret, name: values, "+
+						"valuesKey: values.yaml, targetPath: fail, literal: true}]",
 				),
 				"{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: signed}, "+
-					"spec: {interval: 1h, url: 'oci://127.0.0.1:1/app', verify: {provider: notation, secretRef: {name: values}}}}",
+					"spec: {interval: 1h, url: 'oci://127.0.0.1:1/app', "+
+					"verify: {provider: notation, secretRef: {name: values}}}}",
 				"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: g-odd}, "+
 					"spec: {interval: 1h, chartRef: {kind: OCIRepository, name: signed}}}",
 			)

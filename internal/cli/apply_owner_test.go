@@ -20,12 +20,8 @@ func (r *rig) awaitDescribed(revision int, version string) {
 		hr := r.web()
 		latest, ready := hr.Status.History.Latest(), status.Ready(hr).Message
 		if latest.Version != revision || latest.ChartVersion != version || !strings.Contains(ready, "app@"+version) {
-			return fmt.Errorf(
-				"the status has revision %d of version %s: %s",
-				latest.Version,
-				latest.ChartVersion,
-				ready,
-			)
+			return fmt.Errorf("the status has revision %d of version %s: %s",
+				latest.Version, latest.ChartVersion, ready)
 		}
 		return nil
 	})

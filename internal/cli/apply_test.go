@@ -42,7 +42,8 @@ func TestApplyReadsFilesThenTheClusterAndCreatesNeither(t *testing.T) {
 			"{apiVersion: v1, kind: Service, metadata: {name: other}}"),
 		"b.yml": join(r.source(),
 			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: app}, "+
-				"spec: {interval: 1h, insecure: true, ref: {tag: 2.0.0}, url: 'oci://"+registry.Address+"/charts/app'}}"),
+				"spec: {interval: 1h, insecure: true, ref: {tag: 2.0.0}, "+
+				"url: 'oci://"+registry.Address+"/charts/app'}}"),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -57,13 +58,8 @@ func TestApplyReadsFilesThenTheClusterAndCreatesNeither(t *testing.T) {
 	r.wantMessage("a", canary)
 	r.wantMessage("b", "from the cluster")
 	for name, object := range map[string]client.Object{"values": &corev1.Secret{}, "other": &corev1.Service{}} {
-		if err := r.client.Get(
-			t.Context(),
-			client.ObjectKey{Namespace: r.namespace, Name: name},
-			object,
-		); !apierrors.IsNotFound(
-			err,
-		) {
+		err := r.client.Get(t.Context(), client.ObjectKey{Namespace: r.namespace, Name: name}, object)
+		if !apierrors.IsNotFound(err) {
 			t.Errorf("%T %s was created: %v", object, name, err)
 		}
 	}
@@ -72,7 +68,8 @@ func TestApplyReadsFilesThenTheClusterAndCreatesNeither(t *testing.T) {
 
 func TestApplyGoesInOrderAndAFailureSkipsOnlyItsDependents(t *testing.T) {
 	r := bareRig(t)
-	sameChart := `readyExpr: "dep.status.history[0].chartVersion == '1.0.0' && dep.status.observedGeneration == dep.metadata.generation"`
+	sameChart := `readyExpr: "dep.status.history[0].chartVersion == '1.0.0' && ` +
+		`dep.status.observedGeneration == dep.metadata.generation"`
 	r.run(t.Context(), join(r.source(), secretValues("fail: "+canary),
 		release("web", "dependsOn: [{name: db, "+sameChart+"}]"),
 		release("grandchild", "dependsOn: [{name: child}]"),
@@ -103,14 +100,8 @@ func TestApplyLooksForADependencyInTheCluster(t *testing.T) {
 
 func TestApplyLeavesASuspendedReleaseAlone(t *testing.T) {
 	r := bareRig(t)
-	suspended, web := release(
-		"db",
-		"suspend: true",
-		"values: {message: changed}",
-	), release(
-		"web",
-		"dependsOn: [{name: db}]",
-	)
+	suspended := release("db", "suspend: true", "values: {message: changed}")
+	web := release("web", "dependsOn: [{name: db}]")
 	r.apply(suspended, web).want(1, "/db suspended", "/db' is not ready")
 	r.wantRevisions("db", "")
 	r.apply(release("db")).want(0)
@@ -172,12 +163,8 @@ func TestAnInterruptedApplyLeavesNothingStuck(t *testing.T) {
 	(<-ended).want(1, "Helm install was interrupted", "/next skipped")
 	r.wantRevisions("web", "failed")
 	var leases coordinationv1.LeaseList
-	if err := r.client.List(
-		t.Context(),
-		&leases,
-		client.InNamespace(r.namespace),
-	); err != nil ||
-		len(leases.Items) > 0 {
+	err := r.client.List(t.Context(), &leases, client.InNamespace(r.namespace))
+	if err != nil || len(leases.Items) > 0 {
 		t.Errorf("%d locks are left: %v", len(leases.Items), err)
 	}
 	r.apply(release("web")).want(0, "/web installed")

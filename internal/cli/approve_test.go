@@ -36,7 +36,8 @@ func TestApprove(t *testing.T) {
 	r.helmrun("approve", "web", "--plan=0123456789ab").want(1, "is "+id, "--show")
 	// Not even every right on the HelmRelease and on the plan itself will do.
 	editor := r.as(
-		`[{apiGroups: [helm.toolkit.fluxcd.io], resources: ["*"], verbs: ["*"]}, {apiGroups: [helmrun.dev], resources: [releaseplans], verbs: ["*"]}]`,
+		`[{apiGroups: [helm.toolkit.fluxcd.io], resources: ["*"], verbs: ["*"]}, ` +
+			`{apiGroups: [helmrun.dev], resources: [releaseplans], verbs: ["*"]}]`,
 	)
 	editor.helmrun("approve", "web", "--yes").want(1, "releaseplans/status", "--clusterrole=helmrun-approver")
 	r.helmrun("approve", "web").want(2, "no terminal", "--yes")

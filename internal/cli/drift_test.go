@@ -29,7 +29,8 @@ func deployed(t *testing.T, further string) *rig {
 	// As its controller does, the ReplicaSet copies the Deployment's annotations.
 	deployment := r.object("apps/v1", "Deployment", "web")
 	r.create(fmt.Sprintf(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web-1, %s,
-		annotations: {meta.helm.sh/release-name: web, meta.helm.sh/release-namespace: %s}}, spec: {selector: {matchLabels: {app: a}},
+		annotations: {meta.helm.sh/release-name: web, meta.helm.sh/release-namespace: %s}},
+			spec: {selector: {matchLabels: {app: a}},
 		template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: a}]}}}}`, ownedBy(deployment),
 		r.namespace))
 	r.create(podOf("web-1-a", ownedBy(r.object("apps/v1", "ReplicaSet", "web-1"))))
@@ -57,12 +58,9 @@ func (r *rig) object(apiVersion, kind, name string) *unstructured.Unstructured {
 
 func (r *rig) edit(apiVersion, kind, name, patch string) {
 	r.Helper()
-	if err := r.client.Patch(
-		r.Context(),
-		r.object(apiVersion, kind, name),
-		client.RawPatch(types.MergePatchType, []byte(patch)),
-		client.FieldOwner("editor"),
-	); err != nil {
+	merge := client.RawPatch(types.MergePatchType, []byte(patch))
+	err := r.client.Patch(r.Context(), r.object(apiVersion, kind, name), merge, client.FieldOwner("editor"))
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -109,7 +107,8 @@ func TestStatusDrawsTheObjects(t *testing.T) {
 	r.charts.Add(chart("1.2.0"))
 	r.edit("v1", "ConfigMap", "web-app", `{"data": {"message": "edited"}}`)
 	pod := r.object("v1", "Pod", "web-1-a")
-	unscheduled := `{"status": {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no room for ` + canary + `"}]}}`
+	unscheduled := `{"status": {"conditions": [{"type": "PodScheduled", "status": "False", ` +
+		`"reason": "Unschedulable", "message": "no room for ` + canary + `"}]}}`
 	if err := r.client.Status().
 		Patch(t.Context(), pod, client.RawPatch(types.MergePatchType, []byte(unscheduled))); err != nil {
 		t.Fatal(err)
@@ -119,7 +118,8 @@ func TestStatusDrawsTheObjects(t *testing.T) {
 	r.helmrun("status", "web", unhurried).
 		want(0, in("├─ ConfigMap $NS/web-app Current modified data.message (by editor)"),
 			in(
-				"└─ Deployment $NS/web InProgress no drift has 0 of 1 pods ready └─ ReplicaSet $NS/web-1 InProgress -",
+				"└─ Deployment $NS/web InProgress no drift has 0 of 1 pods ready "+
+					"└─ ReplicaSet $NS/web-1 InProgress -",
 			), in("└─ Pod $NS/web-1-a"), "no room for ***",
 			in("The next upgrade would delete ConfigMap $NS/extra Secret $NS/web Events"))
 	r.helmrun("status", "web", "-o", "json", unhurried).want(0, `"omissions": []`).
@@ -137,7 +137,8 @@ func TestStatusDrawsTheObjects(t *testing.T) {
 	}
 	r.helmrun("status", "web", unhurried).want(0, in("Left from earlier revisions ConfigMap $NS/extra Events"))
 
-	got := r.as(`[{apiGroups: [helm.toolkit.fluxcd.io, apps], resources: [helmreleases, deployments], verbs: [get, list]}]`).
+	got := r.as(`[{apiGroups: [helm.toolkit.fluxcd.io, apps], `+
+		`resources: [helmreleases, deployments], verbs: [get, list]}]`).
 		helmrun("status", "web", "-o", "json", unhurried)
 	got.want(0, "Drift and what the next upgrade would delete are left out", "Some objects' health is left out",
 		"Why objects are unready is left out").
@@ -165,7 +166,8 @@ func TestStatusWithoutTheSourceOrTheCluster(t *testing.T) {
 		want(0, "Health, drift and what the next upgrade would delete are left out", "web-app - -")
 	r.create(
 		fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: remote}, stringData: {value: %q}}`, fmt.Sprintf(
-			`{"apiVersion": "v1", "kind": "Config", "current-context": "a", "contexts": [{"name": "a", "context": {"cluster": "a"}}],
+			`{"apiVersion": "v1", "kind": "Config", "current-context": "a",
+		"contexts": [{"name": "a", "context": {"cluster": "a"}}],
 		"clusters": [{"name": "a", "cluster": {"server": %q, "certificate-authority-data": %q}}]}`,
 			silent.URL,
 			authorityOf(silent),

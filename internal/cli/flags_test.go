@@ -90,7 +90,8 @@ func TestEveryCommandTakesKubectlsFlags(t *testing.T) {
 			}))
 			defer server.Close()
 			kubeconfig := filepath.Join(t.TempDir(), "config")
-			config := "{apiVersion: v1, kind: Config, current-context: broken, clusters: [{name: a, cluster: {server: '" + server.URL + "'}}], " +
+			config := "{apiVersion: v1, kind: Config, current-context: broken, " +
+				"clusters: [{name: a, cluster: {server: '" + server.URL + "'}}], " +
 				"contexts: [{name: broken, context: {cluster: none}}, {name: chosen, context: {cluster: a}}]}"
 			if err := os.WriteFile(kubeconfig, []byte(config), 0o600); err != nil {
 				t.Fatal(err)
@@ -136,7 +137,8 @@ func TestCompletion(t *testing.T) {
 		}
 	}
 	r.create(`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: fleet},
-  spec: {targets: [{name: here, local: true}], template: {spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`)
+  spec: {targets: [{name: here, local: true}],
+    template: {spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`)
 	if got := complete("suspend", "f") + complete("drift", "f"); got != "fleet :4:4" {
 		t.Errorf("a set's name completes to %q", got)
 	}
@@ -158,14 +160,8 @@ func TestVersionNeedsNoCluster(t *testing.T) {
 		"--kubeconfig",
 		filepath.Join(t.TempDir(), "none"),
 	).want(0, "helmrun 0.", "The controller's version is unknown")
-	if got := runBare(
-		t,
-		"",
-		"version",
-		"--client",
-		"-o",
-		"yaml",
-	).want(0, "controller: null", "goVersion: go1."); got.err != "" {
+	offline := runBare(t, "", "version", "--client", "-o", "yaml")
+	if got := offline.want(0, "controller: null", "goVersion: go1."); got.err != "" {
 		t.Errorf("--client said %q", got.err)
 	}
 }

@@ -13,19 +13,16 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
-const tenantRules = `[{apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get, list, watch, patch]},
+const tenantRules = `[{apiGroups: [helm.toolkit.fluxcd.io],
+	resources: [helmreleases], verbs: [get, list, watch, patch]},
 	{apiGroups: [""], resources: [events], verbs: [list]}]`
 
 // awaitEvent is needed because an event is recorded just after the status that it goes with.
 func (r *rig) awaitEvent(name, reason string) {
 	r.Helper()
 	testenv.Eventually(r.T, patience, func() error {
-		if got := r.helmrun("status", name, "-o", "json").
-			want(0).
-			column("events", "reason"); !strings.Contains(
-			got,
-			reason,
-		) {
+		got := r.helmrun("status", name, "-o", "json").want(0).column("events", "reason")
+		if !strings.Contains(got, reason) {
 			return fmt.Errorf("the events are %q", got)
 		}
 		return nil
@@ -48,7 +45,8 @@ func TestStatus(t *testing.T) {
 		want(0, "Chart app@1.0.0", "Revision 1", "on local: Succeeded", "Released=True",
 			"ConfigMap "+r.namespace+"/web-app", "Normal InstallSucceeded")
 
-	const promised = "appVersion chart chartVersion conditions created deletions events kept lastRun message name namespace objects omissions orphans " +
+	const promised = "appVersion chart chartVersion conditions created deletions " +
+		"events kept lastRun message name namespace objects omissions orphans " +
 		"ready reason releaseName revision source stalled storageNamespace suspended targetNamespace"
 	for name, objects := range map[string]string{"web": "web-app", "idle": ""} {
 		got := r.helmrun("status", name, "-o", "json").want(0).wantColumn("objects", "name", objects)
@@ -107,11 +105,8 @@ func TestSuspendAndResume(t *testing.T) {
 	if !maps.Equal(before.Annotations, r.web().Annotations) {
 		t.Error("a refused request was made all the same")
 	}
-	if err := r.client.Patch(
-		t.Context(),
-		before,
-		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"values":{"message":"later"}}}`)),
-	); err != nil {
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"values":{"message":"later"}}}`))
+	if err := r.client.Patch(t.Context(), before, patch); err != nil {
 		t.Fatal(err)
 	}
 	r.helmrun("status").want(0, "web True Suspended")

@@ -124,13 +124,8 @@ func fluxRig(t *testing.T) *rig {
 		ctx, stop := context.WithCancel(context.Background())
 		atExit.Store("controller", func() { stop() })
 		go func() {
-			if err := helmrelease.Run(
-				ctx,
-				must(kube.New(server.Config)),
-				opts,
-				logr.Discard(),
-			); err != nil &&
-				ctx.Err() == nil {
+			err := helmrelease.Run(ctx, must(kube.New(server.Config)), opts, logr.Discard())
+			if err != nil && ctx.Err() == nil {
 				fmt.Fprintln(os.Stderr, "the controller has stopped:", err)
 			}
 		}()
@@ -140,13 +135,8 @@ func fluxRig(t *testing.T) *rig {
 }
 
 func policyIn(namespace, rules string) string {
-	return fmt.Sprintf(
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {%s: %q}}",
-		names.PolicyConfigMap,
-		namespace,
-		policy.Key,
-		rules,
-	)
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: %s}, data: {%s: %q}}",
+		names.PolicyConfigMap, namespace, policy.Key, rules)
 }
 
 // as returns the rig of a user who has only these RBAC rules in the namespace. With none, it is the administrator's.
@@ -159,7 +149,8 @@ func (r *rig) as(rules string) *rig {
 		config.AuthInfos[current.AuthInfo].Impersonate = "tenant"
 		r.create(
 			`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant}, rules: `+rules+`}`,
-			`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant}, roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}`,
+			`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant}, `+
+				`roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}`,
 		)
 	}
 	user.kubeconfig = r.TempDir() + "/kubeconfig"
@@ -178,16 +169,14 @@ func (r *rig) as(rules string) *rig {
 }
 
 func (r *rig) source() string {
-	return "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1h, url: '" + r.charts.URL + "'}}"
+	return "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, " +
+		"metadata: {name: charts}, spec: {interval: 1h, url: '" + r.charts.URL + "'}}"
 }
 
 // release returns a HelmRelease with further fields of its spec.
 func release(name string, fields ...string) string {
-	fields = append(
-		fields,
-		"interval: 1h",
-		"chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}",
-	)
+	fields = append(fields, "interval: 1h",
+		"chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}")
 	return "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: " + name + "}, spec: {" +
 		strings.Join(
 			fields,
@@ -239,12 +228,8 @@ func (r *rig) web() *helmv2.HelmRelease {
 func (r *rig) revisions(name string) string {
 	r.Helper()
 	var records corev1.SecretList
-	if err := r.client.List(
-		r.Context(),
-		&records,
-		client.InNamespace(r.namespace),
-		client.MatchingLabels{"owner": "helm", "name": name},
-	); err != nil {
+	ofRelease := client.MatchingLabels{"owner": "helm", "name": name}
+	if err := r.client.List(r.Context(), &records, client.InNamespace(r.namespace), ofRelease); err != nil {
 		r.Fatal(err)
 	}
 	var states []string
@@ -264,12 +249,8 @@ func (r *rig) wantRevisions(name, want string) {
 func (r *rig) wantMessage(name, want string) {
 	r.Helper()
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: name + "-app"}}
-	if err := r.client.Get(
-		r.Context(),
-		client.ObjectKeyFromObject(configMap),
-		configMap,
-	); err != nil ||
-		configMap.Data["message"] != want {
+	err := r.client.Get(r.Context(), client.ObjectKeyFromObject(configMap), configMap)
+	if err != nil || configMap.Data["message"] != want {
 		r.Errorf("release %s has the message %q (%v), want %q", name, configMap.Data["message"], err, want)
 	}
 }

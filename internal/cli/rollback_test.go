@@ -172,11 +172,8 @@ func TestLogsWaitForTheRunOfARollback(t *testing.T) {
 		_ = writer.Close()
 	}()
 	defer func() { _ = output.Close() }()
-	if first, _ := bufio.NewReader(output).
-		ReadString('\n'); !strings.Contains(
-		first,
-		"for the controller to start a run",
-	) {
+	first, _ := bufio.NewReader(output).ReadString('\n')
+	if !strings.Contains(first, "for the controller to start a run") {
 		t.Errorf("the first line is %q", first)
 	}
 }

@@ -116,7 +116,8 @@ func (r *rig) rollOut(ref string) {
 	r.patchStatus(
 		ref,
 		fmt.Sprintf(
-			`{"observedGeneration": %d, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}`,
+			`{"observedGeneration": %d, "replicas": 1, "updatedReplicas": 1, `+
+				`"readyReplicas": 1, "availableReplicas": 1}`,
 			r.live(ref).GetGeneration(),
 		),
 	)
@@ -124,7 +125,8 @@ func (r *rig) rollOut(ref string) {
 
 func deployment(name, labels, image, args string) string {
 	return fmt.Sprintf(
-		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: default, labels: {%s}}, spec: {selector: {matchLabels: {app: %[1]s}},
+		`{apiVersion: apps/v1, kind: Deployment,
+  metadata: {name: %s, namespace: default, labels: {%s}}, spec: {selector: {matchLabels: {app: %[1]s}},
   template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: manager, image: '%[3]s', args: [%[4]s]}]}}}}`,
 		name,
 		labels,
@@ -179,7 +181,8 @@ func (r *rig) addTekton(server *testenv.Server) (calls *atomic.Int32) {
 	)
 	r.create(
 		fmt.Sprintf(
-			`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: starting}, webhooks: [{
+			`{apiVersion: admissionregistration.k8s.io/v1,
+  kind: ValidatingWebhookConfiguration, metadata: {name: starting}, webhooks: [{
   name: starting.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: '%s', caBundle: %s},
   rules: [{operations: [CREATE], apiGroups: [tekton.dev], apiVersions: ['*'], resources: [pipelines]}]}]}`,
 			webhook.URL,
@@ -200,7 +203,8 @@ func (r *rig) addArgo(server *testenv.Server) {
 		yaml.Unmarshal(
 			[]byte(`{metadata: {name: workflowtemplates.argoproj.io}, spec: {group: argoproj.io, scope: Namespaced,
   names: {kind: WorkflowTemplate, plural: workflowtemplates},
-  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`),
+  versions: [{name: v1alpha1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`),
 			crd,
 		),
 	)

@@ -98,7 +98,8 @@ func (s site) refusesBadInput() {
 		want(2, "ClusterRole helmrun-view exists, and is not helmrun's")
 	s.discard(role)
 	s.create(
-		"{apiVersion: v1, kind: Node, metadata: {name: arm, labels: {kubernetes.io/os: linux, kubernetes.io/arch: arm64}}}",
+		"{apiVersion: v1, kind: Node, metadata: {name: arm, " +
+			"labels: {kubernetes.io/os: linux, kubernetes.io/arch: arm64}}}",
 	)
 	s.install("--registry", s.registry, "--dist", s.folder).
 		want(2, "are for linux/amd64, but the nodes are linux/arm64")
@@ -144,29 +145,26 @@ func (s site) checkFindsDamageAndInstallMendsIt() {
 		"--set=policy.namespaces[0].match=pay,policy.namespaces[0].requiredPipeline=audited", "-o", "json").
 		want(0).
 		json()
-	if got := fmt.Sprint(
-		result["engines"],
-		result["revision"],
-		result["stepsImage"],
-	); got != fmt.Sprint(
-		[]string{"tekton", "local"},
-		3,
-		s.images.Steps,
-	) {
+	installed := fmt.Sprint(result["engines"], result["revision"], result["stepsImage"])
+	if installed != fmt.Sprint([]string{"tekton", "local"}, 3, s.images.Steps) {
 		s.Errorf("the result is %v", result)
 	}
 	s.rollOut(ownController)
 	s.create(
-		`{apiVersion: v1, kind: ConfigMap, metadata: {name: feature-flags, namespace: default}, data: {set-security-context: "false"}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: feature-flags, namespace: default}, `+
+			`data: {set-security-context: "false"}}`,
 		fmt.Sprintf(
-			`{apiVersion: v1, kind: Pod, metadata: {name: run, namespace: helmrun-system}, spec: {containers: [{name: a, image: '%s',
-  securityContext: {allowPrivilegeEscalation: false, runAsNonRoot: true, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}`,
+			`{apiVersion: v1, kind: Pod, metadata: {name: run, namespace: helmrun-system},
+  spec: {containers: [{name: a, image: '%s',
+  securityContext: {allowPrivilegeEscalation: false, runAsNonRoot: true,
+    capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}`,
 			s.images.Steps,
 		),
 	)
 	s.patchStatus(
 		"v1 Pod helmrun-system run",
-		`{"containerStatuses": [{"name": "a", "state": {"waiting": {"reason": "ErrImagePull", "message": "no such host"}}}]}`,
+		`{"containerStatuses": [{"name": "a", `+
+			`"state": {"waiting": {"reason": "ErrImagePull", "message": "no such host"}}}]}`,
 	)
 	s.discard(ownPipeline, "rbac.authorization.k8s.io/v1 ClusterRoleBinding - helmrun-runner-cluster-admin")
 	s.patch(
@@ -246,13 +244,17 @@ func (s site) uninstalls() {
 	const run, theirs = "tekton.dev/v1 PipelineRun helmrun-system live", "tekton.dev/v1 Pipeline helmrun-system audited"
 	const set = "helmrun.dev/v1alpha1 HelmReleaseSet default fleet"
 	s.create(
-		`{apiVersion: tekton.dev/v1, kind: PipelineRun, metadata: {name: live, namespace: helmrun-system, labels: {helmrun.dev/name: ours}},
+		`{apiVersion: tekton.dev/v1, kind: PipelineRun,
+  metadata: {name: live, namespace: helmrun-system, labels: {helmrun.dev/name: ours}},
   spec: {taskRunTemplate: {serviceAccountName: helmrun-runner}}}`,
-		`{apiVersion: tekton.dev/v1, kind: Pipeline, metadata: {name: audited, namespace: helmrun-system, labels: {app.kubernetes.io/part-of: helmrun}}}`,
+		`{apiVersion: tekton.dev/v1, kind: Pipeline, `+
+			`metadata: {name: audited, namespace: helmrun-system, labels: {app.kubernetes.io/part-of: helmrun}}}`,
 	)
 	s.create(
-		`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: fleet, namespace: default, labels: {deployer: helmrun}, finalizers: [` + v1alpha1.Finalizer + `]},
-  spec: {targets: [{name: here, local: true}], template: {spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`,
+		`{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: fleet, ` +
+			`namespace: default, labels: {deployer: helmrun}, finalizers: [` + v1alpha1.Finalizer + `]},
+  spec: {targets: [{name: here, local: true}],
+    template: {spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}}}`,
 	)
 	s.apply(release("web")).want(0)
 	s.helmrun("uninstall", "--dry-run").want(0, "its finalizers from 2 objects", "the values under policy go with it")
@@ -269,9 +271,8 @@ func (s site) uninstalls() {
 	s.helmrun("uninstall", "--timeout=1ms").
 		want(1, "leaving is being deleted", "nothing was removed", "the deletion of HelmRelease")
 	s.patch(s.hr("leaving"), `{"metadata": {"finalizers": null}}`)
-	if freed := fmt.Sprint(
-		s.helmrun("uninstall", "-o", "json").want(0).json()["freed"],
-	); freed != "[HelmRelease "+s.namespace+"/ours HelmReleaseSet default/fleet]" {
+	freed := fmt.Sprint(s.helmrun("uninstall", "-o", "json").want(0).json()["freed"])
+	if freed != "[HelmRelease "+s.namespace+"/ours HelmReleaseSet default/fleet]" {
 		s.Errorf("it freed %s", freed)
 	}
 	s.wantGone(
@@ -295,7 +296,8 @@ func (s site) uninstalls() {
 func (s site) installsBesideFlux() {
 	s.patch(
 		releaseCRD,
-		`{"metadata": {"labels": {"app.kubernetes.io/part-of": "flux"}}, "spec": {"names": {"shortNames": ["theirs"]}}}`,
+		`{"metadata": {"labels": {"app.kubernetes.io/part-of": "flux"}}, `+
+			`"spec": {"names": {"shortNames": ["theirs"]}}}`,
 	)
 	s.install("--registry", s.registry, "--set=crds.install=always").want(2, "is left alone")
 	s.install("--registry", s.registry, "--watch-label-selector=").want(2, "the two would fight")
@@ -331,24 +333,16 @@ func (s site) packaged(version string) *helmchart.Chart {
 func (s site) takesOverFromHelm() {
 	const controller, task = "apps/v1 Deployment tools helmrun-controller", "tekton.dev/v1 Task tools helm-release"
 	archive := must(chartutil.Save(s.packaged("99.0.0"), s.TempDir()))
-	s.helm(
-		toolbox.Helm4,
-		"install",
-		"deployer",
-		archive,
-		"-n",
-		"tools",
-		"--create-namespace",
-		"--set",
-		"controller.maxRuns=7,controller.watchNamespace=shop,engines={tekton}",
-	)
+	s.helm(toolbox.Helm4, "install", "deployer", archive, "-n", "tools", "--create-namespace", "--set",
+		"controller.maxRuns=7,controller.watchNamespace=shop,engines={tekton}")
 	uid := s.live(task).GetUID()
 	s.install().want(2, "the cluster has helmrun 99.0.0", "--allow-downgrade")
 
 	s.addFinalizers(s.hr("ours"), names.FieldManager)
 	s.patch(
 		controller,
-		`{"metadata": {"labels": {"helm.toolkit.fluxcd.io/name": "ours", "helm.toolkit.fluxcd.io/namespace": "`+s.namespace+`"}}}`,
+		`{"metadata": {"labels": {"helm.toolkit.fluxcd.io/name": "ours", `+
+			`"helm.toolkit.fluxcd.io/namespace": "`+s.namespace+`"}}}`,
 	)
 	s.helmrun("uninstall").want(2, "deployed by HelmRelease "+s.namespace+"/ours")
 	s.helmrun("suspend", "ours").want(0)
@@ -381,20 +375,13 @@ func (s site) takesOverAPlainManifest() {
 	const crd = "apiextensions.k8s.io/v1 CustomResourceDefinition - buckets.source.toolkit.fluxcd.io"
 	apply := func() {
 		text := must(
-			ownchart.Render(
-				s.Context(),
-				s.packaged("0.0.1"),
-				map[string]any{"engines": []any{"local"}, "crds": map[string]any{"install": "never"}},
-			),
+			ownchart.Render(s.Context(), s.packaged("0.0.1"),
+				map[string]any{"engines": []any{"local"}, "crds": map[string]any{"install": "never"}}),
 		)
 		for _, object := range must(manifest.Objects(string(text))) {
 			s.must(
-				s.client.Apply(
-					s.Context(),
-					client.ApplyConfigurationFromUnstructured(object),
-					client.FieldOwner("kubectl"),
-					client.ForceOwnership,
-				),
+				s.client.Apply(s.Context(), client.ApplyConfigurationFromUnstructured(object),
+					client.FieldOwner("kubectl"), client.ForceOwnership),
 			)
 		}
 	}

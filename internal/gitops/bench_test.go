@@ -31,11 +31,13 @@ func fleet(releases int, nested bool) layout {
 		name := fmt.Sprintf("app-%04d", i)
 		files["apps/"+name+"/release.yaml"] = release(
 			name,
-			"\n    replicaCount: 2\n    ingress:\n      enabled: true\n      hosts:\n      - host: "+name+".${domain}\n"+
+			"\n    replicaCount: 2\n    ingress:\n      enabled: true\n"+
+				"      hosts:\n      - host: "+name+".${domain}\n"+
 				"    resources:\n      requests: {cpu: 10m, memory: 64Mi}",
 			"valuesFrom: [{kind: ConfigMap, name: "+name+"}]",
 		)
-		files["apps/"+name+"/kustomization.yaml"] = "resources: [release.yaml]\nnamespace: apps\nconfigurations: [../references.yaml]\n" +
+		files["apps/"+name+"/kustomization.yaml"] = "resources: [release.yaml]\n" +
+			"namespace: apps\nconfigurations: [../references.yaml]\n" +
 			"configMapGenerator: [{name: " + name + ", literals: ['values.yaml=logLevel: info']}]\n"
 		if nested {
 			files["apps/"+name+"/ks.yaml"], name = kustomization(name, "apps/"+name, substitute), name+"/ks.yaml"
@@ -43,7 +45,8 @@ func fleet(releases int, nested bool) layout {
 		list = append(list, name)
 	}
 	files["apps/kustomization.yaml"] = strings.Join(list, "\n- ")
-	files["apps/references.yaml"] = "nameReference: [{kind: ConfigMap, fieldSpecs: [{path: spec/valuesFrom/name, kind: HelmRelease}]}]\n"
+	files["apps/references.yaml"] = "nameReference: [{kind: ConfigMap, " +
+		"fieldSpecs: [{path: spec/valuesFrom/name, kind: HelmRelease}]}]\n"
 	return files
 }
 
@@ -84,13 +87,8 @@ func measure(b *testing.B, root string, releases int, revisions ...string) {
 				}
 			}
 			sides.Go(func() {
-				if repo, err := gitops.Walk(
-					b.Context(),
-					side,
-					"cluster",
-					opts,
-				); err != nil || len(repo.Releases) != releases ||
-					len(repo.Problems) > 0 {
+				repo, err := gitops.Walk(b.Context(), side, "cluster", opts)
+				if err != nil || len(repo.Releases) != releases || len(repo.Problems) > 0 {
 					b.Errorf("the walk gives %v, %v", repo, err)
 				}
 			})

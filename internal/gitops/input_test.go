@@ -84,7 +84,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
-	const byVersion = "chart:\n  spec:\n    chart: web\n    sourceRef: {kind: HelmRepository, name: charts}\n    version: 1.10"
+	const byVersion = "chart:\n  spec:\n    chart: web\n" +
+		"    sourceRef: {kind: HelmRepository, name: charts}\n    version: 1.10"
 	web := release("web", "{}")
 	var scenarios []scenario
 	for _, c := range []struct {
@@ -100,9 +101,11 @@ func TestMistakes(t *testing.T) {
 		{web: release("web", "{}", "timeuot: 1m"),
 			problem: "apps/web/web.yaml:12: HelmRelease web: there is no field spec.timeuot. Did you mean timeout?"},
 		{web: release("web", "{}", byVersion),
-			problem: `apps/web/web.yaml:16: HelmRelease web: spec.chart.spec.version must be text, which 1.10 is not without quotes. Write "1.10"`},
+			problem: `apps/web/web.yaml:16: HelmRelease web: spec.chart.spec.version must be text, ` +
+				`which 1.10 is not without quotes. Write "1.10"`},
 		{web: strings.Replace(web, "/v2", "/v2beta1", 1), survives: true,
-			problem: "apps/web/web.yaml:1: HelmRelease web: Flux has removed the API version helm.toolkit.fluxcd.io/v2beta1. Change it to helm.toolkit.fluxcd.io/v2"},
+			problem: "apps/web/web.yaml:1: HelmRelease web: Flux has removed the API version " +
+				"helm.toolkit.fluxcd.io/v2beta1. Change it to helm.toolkit.fluxcd.io/v2"},
 		{web: strings.Replace(web, "interval: 10m", "", 1),
 			problem: "apps/web/web.yaml:6: HelmRelease web: spec.interval is required", survives: true},
 		{web: strings.Replace(web, "HelmRelease", "Helmrelease", 1),
@@ -112,14 +115,16 @@ func TestMistakes(t *testing.T) {
 		{web: "replicas: 2\n",
 			problem: "apps/web/web.yaml:1: this is listed among resources, but is not a Kubernetes object"},
 		{web: kustomization("web", "web", "targetNamespce: a"),
-			problem: "apps/web/web.yaml:9: Kustomization web: there is no field spec.targetNamespce. Did you mean targetNamespace?"},
+			problem: "apps/web/web.yaml:9: Kustomization web: there is no field spec.targetNamespce. " +
+				"Did you mean targetNamespace?"},
 		{web: kustomization("web", "./nowhere"), problem: "apps/web/web.yaml:8: its path ./nowhere does not exist"},
 		{web: web, settings: "- gone.yaml\n", problem: "apps/web/kustomization.yaml:3: gone.yaml does not exist",
 			survives: true},
 		{web: web, settings: "- ..\n", problem: "folders include one another: apps -> apps/web -> apps",
 			survives: true},
 		{web: web, settings: "namspace: a\n",
-			problem: "apps/web/kustomization.yaml:3: kustomization: there is no field namspace. Did you mean namespace?"},
+			problem: "apps/web/kustomization.yaml:3: kustomization: there is no field namspace. " +
+				"Did you mean namespace?"},
 		{web: web, settings: "images:\n- {name: a, newTag: 1.10}\n",
 			problem: `apps/web/kustomization.yaml:4: kustomization: images[0].newTag must be text, which 1.10 is not`},
 		{web: web, settings: "helmCharts: [{name: a}]\n",
@@ -142,12 +147,8 @@ func TestMistakes(t *testing.T) {
 		if c.survives {
 			want.releases = append(want.releases, `apps/web {"b":1} <apps`)
 		}
-		patch := strings.Replace(
-			release("web", "{b: 1}"),
-			"/v2",
-			"/v2"+map[bool]string{true: "beta1"}[strings.Contains(c.web, "beta1")],
-			1,
-		)
+		patch := strings.Replace(release("web", "{b: 1}"), "/v2",
+			"/v2"+map[bool]string{true: "beta1"}[strings.Contains(c.web, "beta1")], 1)
 		patch = strings.Replace(patch, "interval: 10m", "", 1)
 		if strings.Contains(c.web, "Helmrelease") || strings.Contains(c.web, "kind: Kustomization") {
 			patch = ""
@@ -186,12 +187,8 @@ func TestNoValueOfAnyShapeDoesHarm(t *testing.T) {
 			from(
 				"ExternalArtifact",
 				"apps",
-				kustomization(
-					"apps",
-					"apps",
-					"postBuild:\n  substituteFrom:\n  - kind: Secret\n    name: vars",
-					giveTeam,
-				),
+				kustomization("apps", "apps", "postBuild:\n  substituteFrom:\n  - kind: Secret\n    name: vars",
+					giveTeam),
 			),
 			generator(
 				"artifacts:\n- name: apps\n  copy:\n  - from: '@repo/apps/'\n    to: '@artifact/'",
@@ -201,7 +198,8 @@ func TestNoValueOfAnyShapeDoesHarm(t *testing.T) {
 		),
 		"apps/web.yaml":   release("web", "\n    a: ${a}", "valuesFrom:\n- kind: Secret\n  name: made"),
 		"apps/patch.yaml": release("web", "\n    b: 1") + "---\n" + core("Secret", "made", "stringData:\n  b: "+canary),
-		"apps/kustomization.yaml": "resources:\n- web.yaml\npatches:\n- path: patch.yaml\nlabels:\n- pairs:\n    a: b\nconfigurations:\n- names.yaml\n" +
+		"apps/kustomization.yaml": "resources:\n- web.yaml\npatches:\n- path: patch.yaml\n" +
+			"labels:\n- pairs:\n    a: b\nconfigurations:\n- names.yaml\n" +
 			"secretGenerator:\n- name: made\n  namespace: flux-system\n  literals:\n  - a=" + canary + "\n",
 		"apps/names.yaml": "nameReference:\n- kind: Secret\n  fieldSpecs:\n  - path: spec/valuesFrom/name\n",
 	}
@@ -225,14 +223,8 @@ func TestNoValueOfAnyShapeDoesHarm(t *testing.T) {
 			}
 			for _, value := range []string{"null", "[null]", "{a: [1]}", "1", "'('"} {
 				repo := with(file, strings.Join(slices.Concat(lines[:i], are(key+": "+value), lines[end:]), "\n"))
-				if said := fmt.Sprint(
-					repo.Problems,
-					repo.Warnings,
-					repo.Mermaid(true),
-				); strings.Contains(
-					said,
-					canary,
-				) {
+				said := fmt.Sprint(repo.Problems, repo.Warnings, repo.Mermaid(true))
+				if strings.Contains(said, canary) {
 					t.Errorf("%s:%d as %s gives %s", file, i+1, value, said)
 				}
 			}
@@ -276,19 +268,11 @@ func TestOnlyAReleaseWithABadNameMayHideAnother(t *testing.T) {
 }
 
 func TestAnInvalidObjectIsNotAMissingOne(t *testing.T) {
-	repo := walk(
-		t,
-		open(t, layout{"a.yaml": core("Secret", "a", "data: {key: "+canary+"}")}.write(t, t.TempDir())),
-		".",
-		gitops.Options{},
-	)
+	repo := walk(t, open(t, layout{"a.yaml": core("Secret", "a", "data: {key: "+canary+"}")}.write(t, t.TempDir())),
+		".", gitops.Options{})
 	outcome{problems: are("a.yaml:4: Secret a: data.key is not base64")}.check(t, repo)
-	if err := repo.Get(
-		t.Context(),
-		client.ObjectKey{Namespace: "flux-system", Name: "a"},
-		&corev1.Secret{},
-	); err == nil ||
-		apierrors.IsNotFound(err) {
+	err := repo.Get(t.Context(), client.ObjectKey{Namespace: "flux-system", Name: "a"}, &corev1.Secret{})
+	if err == nil || apierrors.IsNotFound(err) {
 		t.Errorf("reading it gives %v", err)
 	}
 }
@@ -319,14 +303,9 @@ func TestNothingOutsideIsRead(t *testing.T) {
 			scenarios = append(
 				scenarios,
 				scenario{name: settings, outcome: outcome{problems: are(problem)}, files: layout{
-					"cluster/kustomization.yaml": strings.Replace(
-						settings,
-						"@",
-						target,
-						1,
-					),
-					"cluster/link.yaml": "-> ../../outside.yaml",
-					"cluster/linked":    "-> ../../elsewhere",
+					"cluster/kustomization.yaml": strings.Replace(settings, "@", target, 1),
+					"cluster/link.yaml":          "-> ../../outside.yaml",
+					"cluster/linked":             "-> ../../elsewhere",
 				}},
 			)
 		}
@@ -366,7 +345,8 @@ func TestNothingOutsideIsRead(t *testing.T) {
 		scenario{
 			name: "a plugin that is a program",
 			files: layout{
-				"cluster/kustomization.yaml": "generators: ['{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: a}}']",
+				"cluster/kustomization.yaml": "generators: ['{apiVersion: viaduct.ai/v1, " +
+					"kind: ksops, metadata: {name: a}}']",
 			},
 			outcome: outcome{problems: are("only kustomize's built-in plugins")},
 		},
@@ -394,8 +374,9 @@ func TestOnlyWhatHasPassedIsRemembered(t *testing.T) {
 		return repo
 	}
 	files := layout{
-		"web.yaml":    release("web", "{}"),
-		"secret.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: vars, namespace: flux-system}, stringData: {v: hidden}}",
+		"web.yaml": release("web", "{}"),
+		"secret.yaml": "{apiVersion: v1, kind: Secret, " +
+			"metadata: {name: vars, namespace: flux-system}, stringData: {v: hidden}}",
 	}
 	if diff := cmp.Diff(walk(files, 1).Releases[0].HelmRelease, walk(files, 1).Releases[0].HelmRelease); diff != "" {
 		t.Errorf("a remembered release differs:\n%s", diff)
@@ -409,11 +390,7 @@ func TestOnlyWhatHasPassedIsRemembered(t *testing.T) {
 		}
 	}
 	repo := walk(layout{
-		"web.yaml": kustomization(
-			"apps",
-			"apps",
-			"postBuild: {substituteFrom: [{kind: Secret, name: vars}]}",
-		),
+		"web.yaml":      kustomization("apps", "apps", "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"),
 		"apps/web.yaml": release("web", "{a: '${v}'}"),
 	}, 0)
 	if len(repo.Releases) != 1 || len(repo.Problems) > 0 {

@@ -43,7 +43,8 @@ func TestFluxsExample(t *testing.T) {
 	checkout := open(t, public(t, "fluxcd/flux2-kustomize-helm-example"))
 	for _, cluster := range []string{"staging", "production"} {
 		repo := walk(t, checkout, "clusters/"+cluster, gitops.Options{})
-		const want = "cert-manager/cert-manager<infra-controllers envoy-gateway-system/envoy-gateway<infra-controllers podinfo/podinfo<apps"
+		const want = "cert-manager/cert-manager<infra-controllers " +
+			"envoy-gateway-system/envoy-gateway<infra-controllers podinfo/podinfo<apps"
 		if got := applied(repo); got != want || len(repo.Problems)+len(repo.Warnings) > 0 {
 			t.Fatalf("%s has %s, %v, %v", cluster, got, repo.Problems, repo.Warnings)
 		}
@@ -83,8 +84,10 @@ func TestFluxLocalsClusters(t *testing.T) {
 		// refused are the objects that Flux's own API would refuse too.
 		refused []string
 	}{
-		"cluster":  {releases: "flux-system/weave-gitops<infra-controllers metallb/metallb<infra-controllers podinfo/podinfo<apps"},
-		"cluster2": {releases: "monitoring/headlamp<cluster-apps-headlamp networking/ingress-nginx<cluster-apps-ingress-nginx"},
+		"cluster": {releases: "flux-system/weave-gitops<infra-controllers " +
+			"metallb/metallb<infra-controllers podinfo/podinfo<apps"},
+		"cluster2": {releases: "monitoring/headlamp<cluster-apps-headlamp " +
+			"networking/ingress-nginx<cluster-apps-ingress-nginx"},
 		"cluster3": {releases: "podinfo/podinfo<namespaces", sources: map[string]string{"cluster": data + "cluster3"}},
 		"cluster4": {releases: "monitoring/headlamp<cluster-apps-headlamp"},
 		"cluster5/clusters": {
@@ -93,8 +96,9 @@ func TestFluxLocalsClusters(t *testing.T) {
 		},
 		"cluster6": {releases: "default/renovate<apps"},
 		"cluster7": {
-			releases: "database/postgresql<apps flux-system/cloudflared<apps flux-system/ingress-nginx<apps flux-system/unifi-controller<apps",
-			refused:  are("HelmChart chart-ns/ingress-nginx", "HelmRelease flux-system/ingress-nginx"),
+			releases: "database/postgresql<apps flux-system/cloudflared<apps " +
+				"flux-system/ingress-nginx<apps flux-system/unifi-controller<apps",
+			refused: are("HelmChart chart-ns/ingress-nginx", "HelmRelease flux-system/ingress-nginx"),
 		},
 		"cluster8": {releases: "network/tailscale-operator<apps podinfo/podinfo<apps",
 			refused: are("HelmRelease podinfo/podinfo")},

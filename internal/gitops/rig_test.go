@@ -54,7 +54,8 @@ func from(kind, name, kustomization string) string {
 
 func gitRepository(name, url string) string {
 	return fmt.Sprintf(
-		"apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: %s, namespace: flux-system}\nspec: {interval: 1m, url: %q}\n",
+		"apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n"+
+			"metadata: {name: %s, namespace: flux-system}\nspec: {interval: 1m, url: %q}\n",
 		name,
 		url,
 	)

@@ -92,7 +92,8 @@ func TestSetsAreExpanded(t *testing.T) {
 			),
 			outcome: outcome{
 				problems: are(
-					"set.yaml:11: HelmReleaseSet web: spec.targets[1].overrides: in its HelmReleases: spec.driftDetection.mode",
+					"set.yaml:11: HelmReleaseSet web: spec.targets[1].overrides: " +
+						"in its HelmReleases: spec.driftDetection.mode",
 				),
 			},
 		},

@@ -21,7 +21,8 @@ import (
 )
 
 func generator(spec ...string) string {
-	return "apiVersion: source.extensions.fluxcd.io/v1beta1\nkind: ArtifactGenerator\nmetadata: {name: all, namespace: flux-system}\nspec:\n" +
+	return "apiVersion: source.extensions.fluxcd.io/v1beta1\nkind: ArtifactGenerator\n" +
+		"metadata: {name: all, namespace: flux-system}\nspec:\n" +
 		indent(
 			append(spec, "sources: [{alias: repo, kind: GitRepository, name: flux-system}]"),
 		)
@@ -32,28 +33,16 @@ func TestWhichSourcesAreTheCheckout(t *testing.T) {
 		"cluster/sources.yaml": join(
 			gitRepository("own", "ssh://git@git.example.com:22/Team/fleet"),
 			gitRepository("down", "https://git.example.com/down"),
-			core(
-				"Secret",
-				"login",
-				"stringData: {}",
-			),
+			core("Secret", "login", "stringData: {}"),
 			kustomization("sources", "sources", "postBuild: {substitute: {team: other}}"),
 		),
 		"sources/other.yaml": gitRepository("other", "https://git.example.com/${team}/fleet"),
 		"cluster/ks.yaml": join(
 			from("GitRepository", "own", kustomization("a", "a")),
 			from("GitRepository", "other", kustomization("b", "a")),
-			from(
-				"GitRepository",
-				"other",
-				kustomization("c", "c"),
-			),
+			from("GitRepository", "other", kustomization("c", "c")),
 			from("GitRepository", "down", kustomization("d", "a")),
-			from(
-				"OCIRepository",
-				"pushed",
-				kustomization("e", "."),
-			),
+			from("OCIRepository", "pushed", kustomization("e", ".")),
 			from("Bucket", "nowhere", kustomization("f", "a")),
 		),
 		"a/a.yaml":      release("own", "{}"),
@@ -80,11 +69,8 @@ func TestWhichSourcesAreTheCheckout(t *testing.T) {
 		t.Errorf("there were %d fetches, and the folder's release is at %s", fetches.Load(), repo.Releases[2].Origin)
 	}
 	for name, want := range map[string]bool{"own": true, "undefined": true, "other": false} {
-		if files, err := repo.Local(
-			t.Context(),
-			gitops.ID{"GitRepository", "flux-system", name},
-		); (files != nil) != want ||
-			err != nil {
+		files, err := repo.Local(t.Context(), gitops.ID{"GitRepository", "flux-system", name})
+		if (files != nil) != want || err != nil {
 			t.Errorf("%s gives %v, %v", name, files, err)
 		}
 	}
@@ -108,7 +94,8 @@ func TestArtifactRouting(t *testing.T) {
 		"cluster/all.yaml": join(
 			from("ExternalArtifact", "apps", kustomization("apps", "./live")),
 			generator(
-				`artifacts: [{name: apps, copy: [{from: "@repo/apps/base/**", to: "@artifact/base/"}, {from: "@repo/apps/prod/**", to: "@artifact/live/"}]}]`,
+				`artifacts: [{name: apps, copy: [{from: "@repo/apps/base/**", to: "@artifact/base/"}, `+
+					`{from: "@repo/apps/prod/**", to: "@artifact/live/"}]}]`,
 			),
 		),
 		"apps/base/kustomization.yaml": "resources: [web.yaml]\n", "apps/base/web.yaml": release("web", "{}"),
@@ -134,7 +121,8 @@ func TestArtifactRouting(t *testing.T) {
 			files: layout{"cluster/ks.yaml": from("ExternalArtifact", "apps", kustomization("apps", "."))},
 			outcome: outcome{
 				problems: are(
-					"cluster/ks.yaml:7: Kustomization flux-system/apps: no ArtifactGenerator in the repository makes ExternalArtifact flux-system/apps",
+					"cluster/ks.yaml:7: Kustomization flux-system/apps: " +
+						"no ArtifactGenerator in the repository makes ExternalArtifact flux-system/apps",
 				),
 			},
 		},
@@ -142,11 +130,8 @@ func TestArtifactRouting(t *testing.T) {
 			name: "made of itself",
 			files: layout{"cluster/ks.yaml": join(
 				from("ExternalArtifact", "apps", kustomization("apps", ".")),
-				from(
-					"ExternalArtifact",
-					"apps",
-					generator(`artifacts: [{name: apps, copy: [{from: "@repo/**", to: "@artifact/"}]}]`),
-				),
+				from("ExternalArtifact", "apps",
+					generator(`artifacts: [{name: apps, copy: [{from: "@repo/**", to: "@artifact/"}]}]`)),
 			)},
 			outcome: outcome{problems: are("in a circle")},
 		},
@@ -157,27 +142,28 @@ func TestArtifactCopies(t *testing.T) {
 	var archive bytes.Buffer
 	zipper := gzip.NewWriter(&archive)
 	packer := tar.NewWriter(zipper)
-	if err := errors.Join(
-		packer.AddFS(fstest.MapFS{"in/a.yaml": {Data: []byte("packed")}}),
-		packer.Close(),
-		zipper.Close(),
-	); err != nil {
+	files := fstest.MapFS{"in/a.yaml": {Data: []byte("packed")}}
+	if err := errors.Join(packer.AddFS(files), packer.Close(), zipper.Close()); err != nil {
 		t.Fatal(err)
 	}
 	const lower, upper = "a: {b: 1, c: 1}\n", "a: {c: 2}\n"
+	const both = `{from: "@repo/chart/values.yaml", to: "@artifact/v"}, {from: "@repo/prod.yml.txt", to: "@artifact/v"`
 	for copies, want := range map[string]any{
-		`{from: "@repo/chart/", to: "@artifact/x/"}`:                                                                             layout{"x/chart/values.yaml": lower, "x/chart/docs/a.md": ""},
-		`{from: "@repo/chart/**", to: "@artifact/", exclude: ["*.md"]}`:                                                          layout{"values.yaml": lower},
-		`{from: "@repo/chart/**", to: "@artifact/", exclude: ["docs/**"]}`:                                                       layout{"values.yaml": lower},
-		`{from: "@repo/chart/*.yaml", to: "@artifact/x"}`:                                                                        layout{"x/chart/values.yaml": lower},
-		`{from: "@repo/prod.yml.txt", to: "@artifact/x/"}`:                                                                       layout{"x/prod.yml.txt": upper},
-		`{from: "@repo/**/*.tgz", to: "@artifact/x", strategy: Extract}`:                                                         layout{"x/in/a.yaml": "packed"},
-		`{from: "@repo/chart/values.yaml", to: "@artifact/v"}, {from: "@repo/prod.yml.txt", to: "@artifact/v"}`:                  layout{"v": upper},
-		`{from: "@repo/chart/values.yaml", to: "@artifact/v"}, {from: "@repo/prod.yml.txt", to: "@artifact/v", strategy: Merge}`: layout{"v": "a:\n  b: 1\n  c: 2\n"},
-		`{from: "@repo/none/**", to: "@artifact/"}`:                                                                              "nothing matches none/**",
-		`{from: "@other/a", to: "@artifact/"}`:                                                                                   "no source has the alias other",
-		`{from: "@repo/../a", to: "@artifact/"}`:                                                                                 "outside the repository",
-		`{from: "@repo/chart", to: "@artifact/../"}`:                                                                             "must be a path beneath",
+		`{from: "@repo/chart/", to: "@artifact/x/"}`: layout{"x/chart/values.yaml": lower, "x/chart/docs/a.md": ""},
+
+		`{from: "@repo/chart/**", to: "@artifact/", exclude: ["*.md"]}`:    layout{"values.yaml": lower},
+		`{from: "@repo/chart/**", to: "@artifact/", exclude: ["docs/**"]}`: layout{"values.yaml": lower},
+		`{from: "@repo/chart/*.yaml", to: "@artifact/x"}`:                  layout{"x/chart/values.yaml": lower},
+		`{from: "@repo/prod.yml.txt", to: "@artifact/x/"}`:                 layout{"x/prod.yml.txt": upper},
+		`{from: "@repo/**/*.tgz", to: "@artifact/x", strategy: Extract}`:   layout{"x/in/a.yaml": "packed"},
+
+		both + `}`:                  layout{"v": upper},
+		both + `, strategy: Merge}`: layout{"v": "a:\n  b: 1\n  c: 2\n"},
+
+		`{from: "@repo/none/**", to: "@artifact/"}`:  "nothing matches none/**",
+		`{from: "@other/a", to: "@artifact/"}`:       "no source has the alias other",
+		`{from: "@repo/../a", to: "@artifact/"}`:     "outside the repository",
+		`{from: "@repo/chart", to: "@artifact/../"}`: "must be a path beneath",
 	} {
 		repo := walk(t, open(t, layout{
 			"cluster/a.yaml": generator(

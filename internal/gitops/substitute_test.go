@@ -16,9 +16,11 @@ import (
 const (
 	fromSecret = "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"
 	sops       = "sops: {version: 3.9.0, mac: 'ENC[AES256_GCM,data:bWFj,type:str]'}\n"
-	external   = "apiVersion: external-secrets.io/v1\nkind: ExternalSecret\nmetadata: {name: other, namespace: flux-system}\n" +
+	external   = "apiVersion: external-secrets.io/v1\nkind: ExternalSecret\n" +
+		"metadata: {name: other, namespace: flux-system}\n" +
 		"spec: {target: {name: vars}, data: [{secretKey: known}], dataFrom: [{extract: {key: all}}]}\n"
-	sealed = "apiVersion: bitnami.com/v1alpha1\nkind: SealedSecret\nmetadata: {name: vars, namespace: flux-system}\nspec: {encryptedData: {known: AgB}}\n"
+	sealed = "apiVersion: bitnami.com/v1alpha1\nkind: SealedSecret\n" +
+		"metadata: {name: vars, namespace: flux-system}\nspec: {encryptedData: {known: AgB}}\n"
 )
 
 func TestSubstitution(t *testing.T) {
@@ -39,7 +41,8 @@ func TestSubstitution(t *testing.T) {
 	}
 	run(t, []scenario{
 		{name: "later sources win, and the spec over all", files: with(
-			"postBuild: {substitute: {a: spec}, substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: vars}]}",
+			"postBuild: {substitute: {a: spec}, "+
+				"substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: vars}]}",
 			join(
 				core("ConfigMap", "vars", "data: {a: map, b: map, c: \"m\\nap\", num: '3'}"),
 				core("Secret", "vars", "stringData: {a: secret, b: secret}"),
@@ -50,18 +53,10 @@ func TestSubstitution(t *testing.T) {
 		{name: "switched off", files: with(
 			"postBuild: {substitute: {a: b}}",
 			"",
-			strings.Replace(
-				release("a", "{v: '${a}'}"),
-				"metadata:",
-				"metadata:\n  annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}",
-				1,
-			),
-			strings.Replace(
-				release("b", "{v: '${a}'}"),
-				"metadata:",
-				"metadata:\n  labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}",
-				1,
-			),
+			strings.Replace(release("a", "{v: '${a}'}"), "metadata:",
+				"metadata:\n  annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}", 1),
+			strings.Replace(release("b", "{v: '${a}'}"), "metadata:",
+				"metadata:\n  labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}", 1),
 		),
 			outcome: outcome{releases: are(`apps/a {"v":"${a}"} <apps`, `apps/b {"v":"${a}"} <apps`)}},
 		{
@@ -118,7 +113,8 @@ func TestSubstitution(t *testing.T) {
 			files: with(fromSecret, "", unknown...),
 			outcome: outcome{releases: are("apps/alloy {} <apps"), problems: are(
 				"HelmRelease web: the variable DB_HOST has no value",
-				"cluster/ks.yaml:9: Kustomization flux-system/apps: its substituteFrom names Secret flux-system/vars, which is not in the repository. Add it, or pass --allow-missing-secrets",
+				"cluster/ks.yaml:9: Kustomization flux-system/apps: its substituteFrom names Secret "+
+					"flux-system/vars, which is not in the repository. Add it, or pass --allow-missing-secrets",
 			)},
 		},
 		{
@@ -131,10 +127,11 @@ func TestSubstitution(t *testing.T) {
 				kustomization("apps", "apps", fromSecret),
 				kustomization("z", "z"),
 			),
-			"apps/a.yaml":             release("a", "{v: '${a}'}"),
-			"z/ks.yaml":               kustomization("vars", "vars", "targetNamespace: flux-system"),
-			"vars/kustomization.yaml": "secretGenerator: [{name: vars, envs: [vars.env], options: {disableNameSuffixHash: true}}]\n",
-			"vars/vars.env":           "\ufeffa=b\r\n",
+			"apps/a.yaml": release("a", "{v: '${a}'}"),
+			"z/ks.yaml":   kustomization("vars", "vars", "targetNamespace: flux-system"),
+			"vars/kustomization.yaml": "secretGenerator: [{name: vars, " +
+				"envs: [vars.env], options: {disableNameSuffixHash: true}}]\n",
+			"vars/vars.env": "\ufeffa=b\r\n",
 		}, outcome: outcome{releases: are(`apps/a {"v":"b"} <apps`)}},
 		{
 			name: "a Secret's value that breaks the YAML",
@@ -159,7 +156,8 @@ func TestSubstitution(t *testing.T) {
 			files: with("postBuild: {substitute: {v: '1.10'}}", "", release("a", "{}", `releaseName: "${v}"`)),
 			outcome: outcome{
 				problems: are(
-					"apps/all.yaml:12: HelmRelease a: spec.releaseName must be text, which it is not once its variable is substituted",
+					"apps/all.yaml:12: HelmRelease a: spec.releaseName must be text, " +
+						"which it is not once its variable is substituted",
 				),
 			},
 		},
@@ -181,7 +179,8 @@ func TestSecretsThatCantBeRead(t *testing.T) {
 			"apps/values.yaml": "db: {port: 'ENC[AES256_GCM,data:MQ==,type:int]', user: app}\n" + sops,
 			"apps/web.yaml": release(
 				"web",
-				"\n    alone: ${DB_PASSWORD}\n    list: ['${DB_PASSWORD}']\n    ${DB_PASSWORD}: key\n    text: |\n      a: ${DB_PASSWORD}",
+				"\n    alone: ${DB_PASSWORD}\n    list: ['${DB_PASSWORD}']\n"+
+					"    ${DB_PASSWORD}: key\n    text: |\n      a: ${DB_PASSWORD}",
 			),
 		}.write(t, t.TempDir())), "cluster", gitops.Options{})
 	}
@@ -200,11 +199,8 @@ func TestSecretsThatCantBeRead(t *testing.T) {
 		t.Errorf("another ciphertext gives %s, and the secret values are %q", other, repo.SecretValues)
 	}
 	var made corev1.Secret
-	if err := repo.Get(
-		t.Context(),
-		client.ObjectKey{Namespace: "apps", Name: "made"},
-		&made,
-	); err != nil || len(made.Data) != 2 ||
+	err := repo.Get(t.Context(), client.ObjectKey{Namespace: "apps", Name: "made"}, &made)
+	if err != nil || len(made.Data) != 2 ||
 		!strings.HasPrefix(string(made.Data["token"]), "placeholder-token-") ||
 		string(made.Data["values.yaml"]) != "db:\n  port: 1\n  user: app\n"+gitops.TypedMark+"724c388685d2\n" {
 		t.Errorf("the generated Secret has %q, %v", made.Data, err)
@@ -213,12 +209,8 @@ func TestSecretsThatCantBeRead(t *testing.T) {
 		{"Secret", "flux-system", "vars"}: gitops.Encrypted, {"Secret", "apps", "made"}: gitops.Encrypted,
 		{"Secret", "flux-system", "sealed"}: gitops.Produced, {"Secret", "apps", "sealed"}: gitops.NotHidden,
 	} {
-		if err := repo.Get(
-			t.Context(),
-			id.Key(),
-			&corev1.Secret{},
-		); repo.Hidden(id) != want ||
-			apierrors.IsNotFound(err) == (want == gitops.Encrypted) {
+		err := repo.Get(t.Context(), id.Key(), &corev1.Secret{})
+		if repo.Hidden(id) != want || apierrors.IsNotFound(err) == (want == gitops.Encrypted) {
 			t.Errorf("%s is %v, and reading it gives %v", id, repo.Hidden(id), err)
 		}
 	}

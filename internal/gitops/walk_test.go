@@ -54,13 +54,9 @@ func TestKustomizations(t *testing.T) {
 			"live/kustomization.yaml": "resources: [../base]\nnamePrefix: live-\n",
 		}, outcome: outcome{releases: are("apps/live-web {}")}},
 		{name: "a child that lies outside its parent's folder", path: ".", files: layout{
-			"a/web.yaml":   kustomization("web", "web"),
-			"web/web.yaml": release("web", "{team: '${team}'}"),
-			"z/parent.yaml": kustomization(
-				"parent",
-				"list",
-				giveTeam,
-			),
+			"a/web.yaml":              kustomization("web", "web"),
+			"web/web.yaml":            release("web", "{team: '${team}'}"),
+			"z/parent.yaml":           kustomization("parent", "list", giveTeam),
 			"list/kustomization.yaml": "resources: [../a/web.yaml]\n",
 		}, outcome: outcome{releases: are(`apps/web {"team":"blue"} <parent <web`)}},
 		{name: "a parent that applies the root", path: ".", files: layout{
@@ -72,29 +68,20 @@ func TestKustomizations(t *testing.T) {
 			"z.yaml":        kustomization("root", "./", giveTeam),
 		}, outcome: outcome{releases: are(`apps/web {"team":"blue"} <root <web`)}},
 		{name: "the spec's changes", files: layout{
-			"cluster/ks.yaml": kustomization(
-				"apps",
-				"/apps/",
-				"targetNamespace: shop",
-				"namePrefix: a-",
-				"nameSuffix: -z",
-				"images: [{name: nginx, newTag: '2'}]",
-				"components: [../big, ../absent]",
-				"ignoreMissingComponents: true",
-			),
-			"apps/kustomization.yaml": "resources: [web.yaml]\nnamespace: old\nnamePrefix: old-\nimages: [{name: nginx, newName: mirror}]\n",
-			"apps/web.yaml":           release("web", "{containers: [{image: nginx}]}"),
-			"big/kustomization.yaml":  "kind: Component\npatches: [{path: big.yaml}]\n",
-			"big/big.yaml":            release("web", "{size: 9}"),
+			"cluster/ks.yaml": kustomization("apps", "/apps/", "targetNamespace: shop", "namePrefix: a-",
+				"nameSuffix: -z", "images: [{name: nginx, newTag: '2'}]", "components: [../big, ../absent]",
+				"ignoreMissingComponents: true"),
+			"apps/kustomization.yaml": "resources: [web.yaml]\nnamespace: old\n" +
+				"namePrefix: old-\nimages: [{name: nginx, newName: mirror}]\n",
+			"apps/web.yaml":          release("web", "{containers: [{image: nginx}]}"),
+			"big/kustomization.yaml": "kind: Component\npatches: [{path: big.yaml}]\n",
+			"big/big.yaml":           release("web", "{size: 9}"),
 		}, outcome: outcome{releases: are(`shop/a-web-z {"containers":[{"image":"mirror:2"}],"size":9} <apps`)}},
 		{name: "a bootstrap that changes itself", files: layout{
 			"cluster/flux-system/sync.yaml": join(
 				gitRepository("flux-system", "https://git.example.com/fleet"),
-				kustomization(
-					"flux-system",
-					"./cluster",
-					strings.Replace(giveTeam, "Kustomization}", "Kustomization, name: flux-system}", 1),
-				),
+				kustomization("flux-system", "./cluster",
+					strings.Replace(giveTeam, "Kustomization}", "Kustomization, name: flux-system}", 1)),
 			),
 			"cluster/web.yaml": release("web", "{team: '${team}'}"),
 		}, outcome: outcome{releases: are(`apps/web {"team":"blue"} <flux-system`)}},
@@ -125,7 +112,8 @@ func TestKustomizations(t *testing.T) {
 			"a/web.yaml": release("web", "{}"),
 			"b/web.yaml": release("web", "{a: 1}"),
 		}, outcome: outcome{releases: are("apps/web {} <a"),
-			problems: are("b/web.yaml:1: HelmRelease apps/web (from Kustomization flux-system/b) differs from the one at a/web.yaml:1")}},
+			problems: are("b/web.yaml:1: HelmRelease apps/web (from Kustomization flux-system/b) " +
+				"differs from the one at a/web.yaml:1")}},
 		{name: "a stray copy", path: ".", files: layout{
 			"cluster/ks.yaml": kustomization(
 				"a",
@@ -152,22 +140,15 @@ func TestKustomizations(t *testing.T) {
 			outcome: outcome{warnings: are("apps/web.YAML: skipped, as Flux reads only")},
 		},
 		{name: "dependencies", files: layout{
-			"cluster/a.yaml": release(
-				"a",
-				"{}",
-				"dependsOn: [{name: b}]",
-			),
-			"cluster/b.yaml": release("b", "{}", "dependsOn: [{name: a}, {name: c, namespace: db}]"),
-			"cluster/ks.yaml": kustomization(
-				"apps",
-				"apps",
-				"dependsOn: [{name: apps}, {name: infra}]",
-			),
-			"apps/README.md": "",
+			"cluster/a.yaml":  release("a", "{}", "dependsOn: [{name: b}]"),
+			"cluster/b.yaml":  release("b", "{}", "dependsOn: [{name: a}, {name: c, namespace: db}]"),
+			"cluster/ks.yaml": kustomization("apps", "apps", "dependsOn: [{name: apps}, {name: infra}]"),
+			"apps/README.md":  "",
 		}, outcome: outcome{releases: are("apps/a {}", "apps/b {}"), problems: are(
 			"cluster/b.yaml:12: HelmRelease apps/b depends on HelmRelease db/c, which was not found",
 			"cluster/b.yaml:12: HelmReleases depend on one another in a cycle: apps/a -> apps/b -> apps/a",
-			"cluster/ks.yaml:9: Kustomization flux-system/apps depends on Kustomization flux-system/infra, which was not found",
+			"cluster/ks.yaml:9: Kustomization flux-system/apps depends on Kustomization flux-system/infra, "+
+				"which was not found",
 			"cycle: flux-system/apps -> flux-system/apps",
 		)}},
 	})
@@ -177,12 +158,8 @@ func TestMetadataAndOrigin(t *testing.T) {
 	for _, rare := range []string{"",
 		"replacements: [{source: {kind: HelmRelease}, targets: [{select: {kind: None}}]}]\n"} {
 		repo := walk(t, open(t, layout{
-			"cluster/ks.yaml": kustomization(
-				"apps",
-				"apps",
-				"commonMetadata: {labels: {team: blue}, annotations: {note: hi}}",
-				"namePrefix: a-",
-			),
+			"cluster/ks.yaml": kustomization("apps", "apps",
+				"commonMetadata: {labels: {team: blue}, annotations: {note: hi}}", "namePrefix: a-"),
 			"apps/kustomization.yaml": "resources: [web.yaml]\n" + rare,
 			"apps/web.yaml":           "# The shop.\n---\n" + release("web", "{}"),
 		}.write(t, t.TempDir())), "cluster", gitops.Options{})
@@ -196,11 +173,8 @@ func TestMetadataAndOrigin(t *testing.T) {
 			},
 			{"note": "hi"},
 		}
-		if diff := cmp.Diff(
-			want,
-			[]map[string]string{web.Labels, web.Annotations},
-		); diff != "" ||
-			web.Origin.String() != "apps/web.yaml:3" {
+		diff := cmp.Diff(want, []map[string]string{web.Labels, web.Annotations})
+		if diff != "" || web.Origin.String() != "apps/web.yaml:3" {
 			t.Errorf("it is at %s, with %s", web.Origin, diff)
 		}
 	}
@@ -213,12 +187,9 @@ func TestFailedIsNotDeleted(t *testing.T) {
 		release("web", "{}", "suspnd: no"): {true, false},
 		release("web", "{"):                {true, true},
 	} {
-		repo := walk(
-			t,
+		repo := walk(t,
 			open(t, layout{"ks.yaml": kustomization("apps", "apps"), "apps/web.yaml": text}.write(t, t.TempDir())),
-			".",
-			gitops.Options{},
-		)
+			".", gitops.Options{})
 		if got := [2]bool{repo.MayHide(web), repo.MayHide(gone)}; got != want || len(repo.Releases) > 0 {
 			t.Errorf("MayHide is %v, not %v, with %d releases, for\n%s", got, want, len(repo.Releases), text)
 		}

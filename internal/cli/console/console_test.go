@@ -77,10 +77,12 @@ func TestNoColor(t *testing.T) {
 
 func TestTable(t *testing.T) {
 	var out strings.Builder
-	New(
-		&out,
-	).Table(Table{Header: []string{"NAME", "N", "WHY"}, Rows: [][]string{{"日本語", "", "one\ntwo"}, {"a", "12", ""}}})
-	if diff := cmp.Diff("NAME    N   WHY\n日本語  -   one\n            two\na       12\n", out.String()); diff != "" {
+	New(&out).Table(Table{
+		Header: []string{"NAME", "N", "WHY"},
+		Rows:   [][]string{{"日本語", "", "one\ntwo"}, {"a", "12", ""}},
+	})
+	const want = "NAME    N   WHY\n日本語  -   one\n            two\na       12\n"
+	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -212,7 +212,8 @@ func TestAReleaseOfTheHelmCLIKeepsItsMethod(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			secret := `{apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {a: x{{ if eq .Values.message "hello" }}, b: z{{ end }} }}`
+			secret := `{apiVersion: v1, kind: Secret, metadata: {name: app}, ` +
+				`stringData: {a: x{{ if eq .Values.message "hello" }}, b: z{{ end }} }}`
 			r.Repo.Add(r.App("1.0.1", map[string]string{"templates/secret.yaml": secret}))
 			r.CLI(test.helm, "install", "web", "app", "--repo", r.Repo.URL)
 			start(r)
@@ -389,7 +390,8 @@ func TestTheFolderOfCRDs(t *testing.T) {
 		gated := r.NewNamespace()
 		setPolicy(
 			r,
-			"{trustedNamespaces: ['*'], namespaces: [{match: "+gated.Namespace+", requiredPipeline: helm-release-gated}]}",
+			"{trustedNamespaces: ['*'], namespaces: [{match: "+gated.Namespace+
+				", requiredPipeline: helm-release-gated}]}",
 		)
 		start(r)
 		r.Repo.Add(
@@ -434,7 +436,8 @@ func TestAClaimThatWaitsForItsFirstPodIsReady(t *testing.T) {
 		spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}`
 	class := func(r *rig, mode string) {
 		r.Apply(
-			"{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, provisioner: none, volumeBindingMode: " + mode + "}",
+			"{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS}, " +
+				"provisioner: none, volumeBindingMode: " + mode + "}",
 		)
 	}
 	t.Run("by its class", func(t *testing.T) {

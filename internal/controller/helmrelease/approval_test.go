@@ -30,7 +30,8 @@ spec:
   group: tekton.dev
   names: {kind: PipelineRun, plural: pipelineruns}
   scope: Namespaced
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
+  versions: [{name: v1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
 
 func runRef(g *gatedRun) string { return "tekton.dev/v1/PipelineRun/" + g.subject.Run }
 
@@ -57,12 +58,8 @@ func (g *gatedRun) finish() string {
 	if problem == "" {
 		outcome = "True"
 	}
-	patch := fmt.Appendf(
-		nil,
-		`{"status": {"conditions": [{"type": "Succeeded", "status": %q, "message": %q}]}}`,
-		outcome,
-		problem,
-	)
+	patch := fmt.Appendf(nil, `{"status": {"conditions": [{"type": "Succeeded", "status": %q, "message": %q}]}}`,
+		outcome, problem)
 	g.r.Must(g.r.Client.Patch(g.ctx, g.r.Object(runRef(g)), client.RawPatch(types.MergePatchType, patch)))
 	return problem
 }

@@ -65,11 +65,8 @@ func TestADatabasesPasswordIsKept(t *testing.T) {
 
 func TestASecretThatTheChartReplacesIsDeleted(t *testing.T) {
 	r, _, password := withDatabase(t, "Retain")
-	r.Edit(
-		"web",
-		noDatabase,
-		having(statefulSet(claimTemplate, "v2"), "{apiVersion: v1, kind: Secret, metadata: {name: v2}}"),
-	)
+	r.Edit("web", noDatabase,
+		having(statefulSet(claimTemplate, "v2"), "{apiVersion: v1, kind: Secret, metadata: {name: v2}}"))
 	r.AwaitRevision("web", 2)
 	password.ExpectDeleted()
 }
@@ -160,20 +157,13 @@ func TestThePolicyAllowsNoDeletionOutsideItsNamespaces(t *testing.T) {
 	production.Provision()
 	setPolicy(r, "namespaces: [{match: $NS, allowDelete: true}]")
 	start(r)
-	shared := strings.Replace(
-		releasetest.Claim("shared"),
-		"metadata: {",
-		"metadata: {namespace: "+production.Namespace+", ",
-		1,
-	)
+	shared := strings.Replace(releasetest.Claim("shared"), "metadata: {",
+		"metadata: {namespace: "+production.Namespace+", ", 1)
 	r.Create("web", "values: {crd: $NS.test}", having(shared))
 	r.AwaitRevision("web", 1)
 	production.Apply("{apiVersion: " + r.Namespace + ".test/v1, kind: Widget, metadata: {name: theirs}}")
-	claim, crd := production.AwaitBound(
-		"shared",
-	), r.Track(
-		"apiextensions.k8s.io/v1/CustomResourceDefinition/widgets.$NS.test",
-	)
+	claim := production.AwaitBound("shared")
+	crd := r.Track("apiextensions.k8s.io/v1/CustomResourceDefinition/widgets.$NS.test")
 	r.Delete("web")
 	claim.ExpectKept()
 	crd.ExpectKept()

@@ -121,13 +121,10 @@ func TestWhatHoldsNoDataIsDeleted(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: own, namespace: $NS-own}, spec: {
-		selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`
-	r.Create(
-		"web",
-		noWait,
-		"values: {claim: true, crd: $NS.test, namespace: $NS-own, database: Delete}",
-		having(deployment),
-	)
+		selector: {matchLabels: {a: b}},
+			template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`
+	r.Create("web", noWait, "values: {claim: true, crd: $NS.test, namespace: $NS-own, database: Delete}",
+		having(deployment))
 	r.AwaitRevision("web", 1)
 	r.Edit("web", having(deployment, "{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: own}}"))
 	r.AwaitRevision("web", 2)
@@ -149,12 +146,8 @@ func TestWhatHoldsNoDataIsDeleted(t *testing.T) {
 func TestANamespaceWithAWorkloadOrTheReleaseItselfIsKept(t *testing.T) {
 	r := newRig(t)
 	start(r)
-	r.Create(
-		"web",
-		noWait,
-		"values: {namespace: $NS-team}",
-		having("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}"),
-	)
+	r.Create("web", noWait, "values: {namespace: $NS-team}",
+		having("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}"))
 	r.AwaitRevision("web", 1)
 	team, home := r.Track("v1/Namespace/$NS-team"), r.Track("v1/Namespace/$NS")
 	r.In(r.Namespace + "-team").Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: theirs},
@@ -231,13 +224,8 @@ func TestAnOperatorsResourceIsKeptWithItsPassword(t *testing.T) {
 	r.AwaitBound("db-1")
 	own(r, "v1/ConfigMap/instance", version+"/Widget/db")
 	own(r, "v1/PersistentVolumeClaim/db-1", "v1/ConfigMap/instance")
-	owner, password, unrelated := r.Track(
-		version+"/Widget/db",
-	), r.Track(
-		"v1/Secret/password",
-	), r.Track(
-		"v1/Secret/unrelated",
-	)
+	owner := r.Track(version + "/Widget/db")
+	password, unrelated := r.Track("v1/Secret/password"), r.Track("v1/Secret/unrelated")
 
 	r.Edit("web", having(database("renamed"), secret("password")))
 	r.Await(
@@ -261,7 +249,8 @@ func TestAKeptClaimProtectsItsSecretInLaterActions(t *testing.T) {
 	start(r)
 	const password = `{apiVersion: v1, kind: Secret, stringData: {password: "{{ randAlphaNum 20 }}"},
 		metadata: {name: password, annotations: {helm.sh/hook: pre-install}}}`
-	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: db}, spec: {containers: [{name: db, image: db}], volumes: [
+	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: db},
+		spec: {containers: [{name: db, image: db}], volumes: [
 		{name: data, persistentVolumeClaim: {claimName: web-data}}, {name: password, secret: {secretName: password}}]}}`
 	r.Create("web", noWait, withClaim, having(password, pod))
 	r.AwaitRevision("web", 1)
@@ -284,7 +273,8 @@ func TestAClaimThatIsAHookIsReused(t *testing.T) {
 			r.Create("web", having(strings.Replace(
 				releasetest.Claim("hooked"),
 				"metadata: {",
-				"metadata: {annotations: {helm.sh/hook: 'pre-install,pre-upgrade', helm.sh/hook-delete-policy: "+policy+"}, ",
+				"metadata: {annotations: {helm.sh/hook: 'pre-install,pre-upgrade', "+
+					"helm.sh/hook-delete-policy: "+policy+"}, ",
 				1,
 			)))
 			r.AwaitRevision("web", 1)

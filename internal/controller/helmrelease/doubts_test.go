@@ -30,7 +30,8 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 			r.Must(os.WriteFile(path, []byte(`#
 {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {url: "`+r.Repo.URL+`"}}
 ---
-{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}, spec: {interval: 1m, values: `+values+`,
+{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease,
+  metadata: {name: web}, spec: {interval: 1m, values: `+values+`,
   chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}`), 0o600))
 			typed(r, "apply -f "+path, 0)
 			r.Equal("records", r.Records("web"), records)
@@ -53,7 +54,8 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 			metadata: "annotations: {helmrun.dev/keep-resources: 'true'}", running: func(r *rig) {
 				r.Delete("web")
 				r.AwaitEvent("web",
-					"Normal UninstallSkipped Helm release $NS/web was left as it is, because the HelmRelease has the annotation")
+					"Normal UninstallSkipped Helm release $NS/web was left as it is, "+
+						"because the HelmRelease has the annotation")
 			}},
 		"another shard deployed it": {says: "deployed by another shard", metadata: "labels: {other: x}", shard: "other",
 			stopped: forceDelete},
@@ -106,7 +108,8 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
 		"an object is another release's by now": {says: "ConfigMap web is not marked as its own",
 			stopped: func(r *rig) {
 				orphan(r, "web")
-				r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: web, labels: {helm.toolkit.fluxcd.io/name: heir}}}")
+				r.Apply("{apiVersion: v1, kind: ConfigMap, " +
+					"metadata: {name: web, labels: {helm.toolkit.fluxcd.io/name: heir}}}")
 			}},
 		"it is helmrun": {says: "it is helmrun itself", stopped: forceDelete,
 			spec: `{install: {disableWait: true}, values: {objects: {self: "
@@ -114,7 +117,8 @@ func TestAnyDoubtDeletesNothing(t *testing.T) {
   template: {metadata: {labels: {a: b} }, spec: {containers: [{name: a, image: registry.invalid/a}] } } } }"}}}`},
 		"a record is damaged": {says: "is not a revision's number", stopped: func(r *rig) {
 			orphan(r, "web")
-			r.Apply("{apiVersion: v1, kind: Secret, metadata: {name: damaged, labels: {owner: helm, name: web, version: two}}}")
+			r.Apply("{apiVersion: v1, kind: Secret, " +
+				"metadata: {name: damaged, labels: {owner: helm, name: web, version: two}}}")
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -173,7 +177,8 @@ func noAccountVouches(r *rig) {
 	r.AwaitEvent("far", "it is stored outside its HelmRelease's namespace")
 	r.AwaitEvent(
 		"web",
-		"OrphanNotRemoved The orphaned Helm release $NS/web was not removed: ServiceAccount $NS/deployer, which it was deployed as, is gone",
+		"OrphanNotRemoved The orphaned Helm release $NS/web was not removed: "+
+			"ServiceAccount $NS/deployer, which it was deployed as, is gone",
 	)
 	stop()
 	r.Equal("records", r.Records("web")+" "+store.Records("far"), "1:deployed 1:deployed")
@@ -243,7 +248,8 @@ func anotherManagementCluster(r *rig) {
 	stopManager, stop := start(manager), start(r)
 	manager.Create(
 		"web",
-		"{kubeConfig: {secretRef: {name: remote}}, releaseName: web, targetNamespace: "+r.Namespace+", storageNamespace: "+r.Namespace+"}",
+		"{kubeConfig: {secretRef: {name: remote}}, releaseName: web, targetNamespace: "+r.Namespace+
+			", storageNamespace: "+r.Namespace+"}",
 	)
 	r.Create("zz")
 	manager.AwaitRevision("web", 1)
@@ -304,7 +310,8 @@ func bareCRD(r *rig, group, kind string) {
 		fmt.Sprintf(
 			`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s.%s}, spec: {
   group: %[2]s, scope: Namespaced, names: {plural: %[1]s, kind: %[3]s},
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+  versions: [{name: v1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
 			plural,
 			group,
 			kind,

@@ -84,13 +84,8 @@ func TestCorrectionsThatDoNotLastBackOff(t *testing.T) {
 		awaitCorrected(r, attempt)
 	}
 	tamper(r)
-	hr := r.Await(
-		"web",
-		"Drifted=True/DriftCorrectionBackOff",
-		"editor",
-		"last 2 corrections",
-		"spec.driftDetection.ignore",
-	)
+	hr := r.Await("web", "Drifted=True/DriftCorrectionBackOff", "editor", "last 2 corrections",
+		"spec.driftDetection.ignore")
 	r.Equal("runs", releasetest.LastRun(hr).Attempt, 3)
 	r.Expect(hr, "Ready=True")
 	r.AwaitEvent("web", "Warning DriftCorrectionBackOff")

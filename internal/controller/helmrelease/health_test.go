@@ -32,12 +32,8 @@ const whileWell = `healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current:
 func edit(r *rig, ref, patch string) {
 	r.T.Helper()
 	r.Must(
-		r.Client.Patch(
-			r.T.Context(),
-			r.Object(ref),
-			client.RawPatch(types.MergePatchType, []byte(patch)),
-			client.FieldOwner("editor"),
-		),
+		r.Client.Patch(r.T.Context(), r.Object(ref), client.RawPatch(types.MergePatchType, []byte(patch)),
+			client.FieldOwner("editor")),
 	)
 }
 
@@ -47,10 +43,8 @@ func heal(r *rig)   { edit(r, "v1/ConfigMap/web", `{"data": {"sick": null}}`) }
 func healthEvents(r *rig) string {
 	var reasons []string
 	for line := range strings.Lines(r.Events("web")) {
-		if words := strings.Fields(
-			line,
-		); len(words) > 1 && strings.HasPrefix(words[1], "Health") &&
-			words[1] != "HealthChecking" {
+		words := strings.Fields(line)
+		if len(words) > 1 && strings.HasPrefix(words[1], "Health") && words[1] != "HealthChecking" {
 			reasons = append(reasons, words[0]+" "+words[1])
 		}
 	}
@@ -112,10 +106,12 @@ func TestHealthIsReadAsTheReleasesIdentityAndHidesSecrets(t *testing.T) {
 	r.Apply(`
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: deployer}}
 ---
-{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: all}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: all},
+  rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: deployer},
- roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: all}, subjects: [{kind: ServiceAccount, name: deployer}]}`)
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: all},
+   subjects: [{kind: ServiceAccount, name: deployer}]}`)
 	r.Secret("hidden", map[string][]byte{"values.yaml": []byte("message: tulip-7c1f-canary")})
 	// The error of a failed lookup quotes the key.
 	r.Create("web", "{serviceAccountName: deployer, valuesFrom: [{kind: Secret, name: hidden}]}",
@@ -140,7 +136,8 @@ func TestTheMonitorActsAsTheRunnerUnlessRunsAreLocal(t *testing.T) {
 	grant := func(account string) {
 		r.Apply(
 			`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS-` + account + `},
- roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, namespace: $NS, name: ` + account + `}]}`,
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin},
+   subjects: [{kind: ServiceAccount, namespace: $NS, name: ` + account + `}]}`,
 		)
 	}
 	r.Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: helmrun-controller}}")
@@ -154,14 +151,8 @@ func TestTheMonitorActsAsTheRunnerUnlessRunsAreLocal(t *testing.T) {
 	inPod.Config = rest.AnonymousClientConfig(r.Config)
 	inPod.Config.BearerToken = token.Status.Token
 	testenv.Eventually(t, patience, func() error {
-		return releasetest.Connect(
-			t,
-			inPod.Cluster,
-		).Client.Get(
-			t.Context(),
-			client.ObjectKey{Namespace: r.Namespace, Name: "web"},
-			&helmv2.HelmRelease{},
-		)
+		key := client.ObjectKey{Namespace: r.Namespace, Name: "web"}
+		return releasetest.Connect(t, inPod.Cluster).Client.Get(t.Context(), key, &helmv2.HelmRelease{})
 	})
 
 	stop := start(&inPod, "--engines=local")
@@ -231,17 +222,8 @@ func TestARemoteReleaseIsPolled(t *testing.T) {
 	heal(far)
 	r.Await("web", "Healthy=True")
 
-	far.CLI(
-		toolbox.Helm4,
-		"upgrade",
-		"web",
-		"app",
-		"--repo",
-		r.Repo.URL,
-		"--set",
-		"message=other",
-		"--server-side=false",
-	)
+	far.CLI(toolbox.Helm4, "upgrade", "web", "app", "--repo", r.Repo.URL, "--set", "message=other",
+		"--server-side=false")
 	r.AwaitRevision("web", 3)
 	r.Equal("message", far.Message("web"), "hello")
 }

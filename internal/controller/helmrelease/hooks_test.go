@@ -37,7 +37,8 @@ func job(metadata, image string) string {
 func finishJob(r *rig) (name string) {
 	r.T.Helper()
 	const complete = `{"status": {"startTime": "2020-01-01T00:00:00Z", "completionTime": "2020-01-01T00:00:01Z",
-		"succeeded": 1, "conditions": [{"type": "SuccessCriteriaMet", "status": "True"}, {"type": "Complete", "status": "True"}]}}`
+		"succeeded": 1, "conditions": [{"type": "SuccessCriteriaMet", "status": "True"},
+			{"type": "Complete", "status": "True"}]}}`
 	testenv.Eventually(r.T, releasetest.Patience, func() error {
 		var jobs unstructured.UnstructuredList
 		jobs.SetGroupVersionKind(batchv1.SchemeGroupVersion.WithKind("JobList"))
@@ -101,11 +102,8 @@ func TestAHookThatBecomesAnObject(t *testing.T) {
 			r.Edit("web", having(configMap("moved", "data: {new: b},"), job("name: once", "new")))
 			r.AwaitRevision("web", 3)
 			r.Equal("its data", r.Field("v1/ConfigMap/moved", "data"), "map[new:b]")
-			r.Equal(
-				"its hook annotation",
-				r.Field("v1/ConfigMap/moved", "metadata", "annotations", "helm.sh/hook"),
-				nil,
-			)
+			r.Equal("its hook annotation", r.Field("v1/ConfigMap/moved", "metadata", "annotations", "helm.sh/hook"),
+				nil)
 			r.Equal("the Job's image", get(r, "job/once", "{..image}"), "new")
 			r.Delete("web")
 			r.AwaitGone("v1/ConfigMap/moved")
@@ -135,17 +133,9 @@ func TestWhatAHookMayBe(t *testing.T) {
 		r.Equal("its image", get(r, "job/migrate", "{..image}"), "v3")
 	})
 	t.Run("a List", func(t *testing.T) {
-		list := asHook(
-			"{apiVersion: v1, kind: List, metadata: {name: all}, items: ["+configMap(
-				"a",
-				"",
-			)+", "+configMap(
-				"b",
-				"",
-			)+"]}",
-			"pre-install,pre-upgrade",
-			"",
-		)
+		items := configMap("a", "") + ", " + configMap("b", "")
+		list := asHook("{apiVersion: v1, kind: List, metadata: {name: all}, items: ["+items+"]}",
+			"pre-install,pre-upgrade", "")
 		r := deployed(t, having(list))
 		first := r.Object("v1/ConfigMap/b").GetUID()
 		r.Edit("web", "values: {message: again}")

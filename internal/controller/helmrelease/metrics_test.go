@@ -28,12 +28,8 @@ func metricsAddress(r *rig) string {
 func awaitMetrics(r *rig, address string, texts ...string) (page string) {
 	r.T.Helper()
 	testenv.Eventually(r.T, releasetest.Patience, func() error {
-		request, err := http.NewRequestWithContext(
-			r.T.Context(),
-			http.MethodGet,
-			"http://"+address+"/metrics",
-			http.NoBody,
-		)
+		request, err := http.NewRequestWithContext(r.T.Context(), http.MethodGet, "http://"+address+"/metrics",
+			http.NoBody)
 		r.Must(err)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
@@ -43,17 +39,10 @@ func awaitMetrics(r *rig, address string, texts ...string) (page string) {
 		body, err := io.ReadAll(response.Body)
 		page = string(body)
 		for _, text := range texts {
-			if text, absent := strings.CutPrefix(
-				r.Expand(text),
-				"!",
-			); absent && strings.Contains(page, text) ||
-				!absent && !strings.Contains(page, "\n"+text+"\n") {
-				return fmt.Errorf(
-					"want %s (absent: %t) in:\n%s",
-					text,
-					absent,
-					strings.Join(regexp.MustCompile(`(?m)^helmrun_.*`).FindAllString(page, -1), "\n"),
-				)
+			text, absent := strings.CutPrefix(r.Expand(text), "!")
+			if absent && strings.Contains(page, text) || !absent && !strings.Contains(page, "\n"+text+"\n") {
+				return fmt.Errorf("want %s (absent: %t) in:\n%s",
+					text, absent, strings.Join(regexp.MustCompile(`(?m)^helmrun_.*`).FindAllString(page, -1), "\n"))
 			}
 		}
 		return err
@@ -68,19 +57,10 @@ func TestMetrics(t *testing.T) {
 	r.CreateWith("theirs", "labels: {other: x}")
 	r.Create("web", gated)
 	r.AwaitRecords("web", "1:pending-install")
-	r.CreateWith(
-		"bad",
-		pastThePreflight,
-		`values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_A_Name} }"}}`,
-	)
-	awaitMetrics(
-		r,
-		served,
-		"helmrun_runs_live 1",
-		"helmrun_runs_queued 1",
-		"helmrun_runs_limit 1",
-		`helmrun_runs_total{engine="local",outcome="succeeded"} 0`,
-	)
+	r.CreateWith("bad", pastThePreflight,
+		`values: {objects: {bad: "{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_A_Name} }"}}`)
+	awaitMetrics(r, served, "helmrun_runs_live 1", "helmrun_runs_queued 1", "helmrun_runs_limit 1",
+		`helmrun_runs_total{engine="local",outcome="succeeded"} 0`)
 
 	open(r, "web")
 	r.AwaitRevision("web", 1)
@@ -90,7 +70,8 @@ func TestMetrics(t *testing.T) {
 	r.Create("paused", "suspend: true")
 	r.PatchStatus(
 		"theirs",
-		`conditions: [{type: Ready, status: "True", reason: Theirs, message: "", lastTransitionTime: "2020-01-01T00:00:00Z"}]`,
+		`conditions: [{type: Ready, status: "True", reason: Theirs, `+
+			`message: "", lastTransitionTime: "2020-01-01T00:00:00Z"}]`,
 	)
 	r.Create("drifted", "driftDetection: {mode: warn}")
 	r.AwaitRevision("drifted", 1)

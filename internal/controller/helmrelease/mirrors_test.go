@@ -24,7 +24,8 @@ func TestThePolicysMirrorsServePollsAndRuns(t *testing.T) {
 	}
 	r.Apply(
 		fmt.Sprintf(
-			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1s, url: %q}}",
+			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, "+
+				"metadata: {name: charts}, spec: {interval: 1s, url: %q}}",
 			gone.URL,
 		),
 	)

@@ -52,12 +52,8 @@ func traces(r *rig, release string) string {
 	r.T.Helper()
 	var records corev1.SecretList
 	r.Must(
-		r.Client.List(
-			r.T.Context(),
-			&records,
-			client.InNamespace(r.Namespace),
-			client.MatchingLabels{"owner": "helm", "name": release},
-		),
+		r.Client.List(r.T.Context(), &records, client.InNamespace(r.Namespace),
+			client.MatchingLabels{"owner": "helm", "name": release}),
 	)
 	if len(records.Items) == 0 {
 		r.T.Fatalf("release %s has no records", release)
@@ -109,21 +105,16 @@ func TestOrphansAreReportedAndRemovedOnlyOnRequest(t *testing.T) {
 	})
 	awaitMetrics(r, served, "helmrun_orphaned_releases 2")
 
-	typed(
-		r,
-		"cleanup",
-		0,
-		"$NS old 1 $NS/old orphaned",
-		"$NS web 1 $NS/web orphaned its HelmRelease is gone",
-		"add --delete",
-	)
+	typed(r, "cleanup", 0, "$NS old 1 $NS/old orphaned", "$NS web 1 $NS/web orphaned its HelmRelease is gone",
+		"add --delete")
 	var listed struct{ Releases []map[string]any }
 	r.Must(json.Unmarshal([]byte(typed(r, "cleanup -o json", 0)), &listed))
 	r.Equal("orphans", len(listed.Releases), 2)
 	r.Equal(
 		"an orphan",
 		listed.Releases[1],
-		"map[helmRelease:$NS/web name:web namespace:$NS reason:its HelmRelease is gone revision:1 state:orphaned storageNamespace:$NS]",
+		"map[helmRelease:$NS/web name:web namespace:$NS reason:its HelmRelease is gone "+
+			"revision:1 state:orphaned storageNamespace:$NS]",
 	)
 	r.Equal("records", r.Records("web")+" "+r.Records("old"), "1:deployed 1:deployed")
 
@@ -162,13 +153,8 @@ func TestAnOrphanIsRemovedAsItsAccountAfterTheGrace(t *testing.T) {
 	orphan(r, "web", "plain", "denied")
 
 	served := metricsAddress(r)
-	stop = start(
-		r,
-		"--watch-label-selector=!other",
-		"--cleanup-interval=100ms",
-		"--delete-orphans",
-		"--metrics-addr="+served,
-	)
+	stop = start(r, "--watch-label-selector=!other", "--cleanup-interval=100ms", "--delete-orphans",
+		"--metrics-addr="+served)
 	r.AwaitEvent("web", "It will be uninstalled in 10m0s")
 	awaitMetrics(r, served, "helmrun_orphaned_releases 3")
 	stop()
@@ -196,7 +182,8 @@ func TestAnOrphanIsRemovedAsItsAccountAfterTheGrace(t *testing.T) {
 	r.Equal(
 		"who deleted",
 		<-deleters+", "+<-deleters,
-		"plain system:serviceaccount:$NS:helmrun-runner locked=true, web system:serviceaccount:$NS:deployer locked=true",
+		"plain system:serviceaccount:$NS:helmrun-runner locked=true, "+
+			"web system:serviceaccount:$NS:deployer locked=true",
 	)
 	r.Equal("records", []string{r.Records("web"), r.Records("plain"), r.Records("denied")}, "[  1:deployed]")
 }
@@ -248,9 +235,6 @@ func TestAControllerThatMayNotWriteSecretsStillLetsAReleaseGo(t *testing.T) {
 	r.AwaitEvent("paused", "It could not be marked as kept")
 	grant(r, "helmrun-runner")
 	r.AwaitGone("helm.toolkit.fluxcd.io/v2/HelmRelease/web")
-	r.Equal(
-		"the mark",
-		r.Field("v1/Secret/sh.helm.release.v1.web.v1", "metadata", "labels", "helmrun.dev/kept"),
-		"true",
-	)
+	r.Equal("the mark", r.Field("v1/Secret/sh.helm.release.v1.web.v1", "metadata", "labels", "helmrun.dev/kept"),
+		"true")
 }

@@ -7,7 +7,8 @@ import (
 )
 
 // sharing makes a release hold the ConfigMap shared, with its own name in it.
-const sharing = `values: {objects: {shared: '{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {by: "{{ .Release.Name }}"}}'}}`
+const sharing = `values: {objects: {shared: '{apiVersion: v1, kind: ConfigMap, ` +
+	`metadata: {name: shared}, data: {by: "{{ .Release.Name }}"}}'}}`
 
 func sharedBy(r *rig) any { return r.Field("v1/ConfigMap/shared", "data", "by") }
 

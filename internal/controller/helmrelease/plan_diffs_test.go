@@ -67,11 +67,7 @@ func TestAPlanShowsTheHooksThatWillRun(t *testing.T) {
 			nil,
 			templateOfConfigMap("constant", "", "a: b"),
 			templateOfConfigMap("migrate-{{ randAlpha 5 | lower }}", "pre-install,pre-upgrade", "sql: "+sql),
-			templateOfConfigMap(
-				"notify",
-				"post-upgrade",
-				"a: b",
-			),
+			templateOfConfigMap("notify", "post-upgrade", "a: b"),
 			templateOfConfigMap("undo", "pre-rollback", "sql: UNDO "+sql),
 			templateOfConfigMap("drop", "pre-delete", "a: b"),
 		)
@@ -233,11 +229,7 @@ func TestALargePlanStillShowsItsHook(t *testing.T) {
 		r,
 		"2.0.0",
 		nil,
-		templateOfConfigMap(
-			"a",
-			"",
-			large,
-		),
+		templateOfConfigMap("a", "", large),
 		templateOfConfigMap("b", "", large),
 		templateOfConfigMap("z", "pre-install", "sql: DROP"),
 	)

@@ -137,11 +137,8 @@ func TestAPlanIsAppliedOnceAndOnlyIfApproved(t *testing.T) {
 	r := newRig(t)
 	r.Create("web")
 	first := planned(r, "first")
-	r.Equal(
-		"results",
-		[]string{first.results["changed"], first.results["action"], first.results["chart-version"]},
-		"[true install 1.0.0]",
-	)
+	r.Equal("results", []string{first.results["changed"], first.results["action"], first.results["chart-version"]},
+		"[true install 1.0.0]")
 	says(r, first.approval(time.Millisecond), "nobody decided")
 	says(r, first.apply(), "has not been approved")
 	decideOnPlan(r, v1alpha1.PlanRejected)
@@ -203,13 +200,11 @@ func TestAChartThatIsPublishedAnewIsNotApplied(t *testing.T) {
 	r := newRig(t)
 	r.CreateWith("web", "annotations: {helmrun.dev/source-revision: 1.0.0}")
 	g := approved(r, "gated")
-	other := testserver.NewHelmRepository(
-		t,
-		testserver.Options{},
-		r.App("1.0.0", map[string]string{"templates/NOTES.txt": "other"}),
-	)
+	other := testserver.NewHelmRepository(t, testserver.Options{},
+		r.App("1.0.0", map[string]string{"templates/NOTES.txt": "other"}))
 	r.Apply(
-		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + other.URL + `"}}`,
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, ` +
+			`metadata: {name: charts}, spec: {interval: 10m, url: "` + other.URL + `"}}`,
 	)
 	says(r, g.apply(), "the content of chart app@1.0.0 has changed")
 	r.Equal("records", r.Records("web"), "")
@@ -270,7 +265,8 @@ func TestAPlanPassesOnNoRevisionThatArgoWouldEvaluate(t *testing.T) {
 			repo.Git("tag", tag)
 			r.Apply(
 				fmt.Sprintf(
-					`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: charts}, spec: {interval: 10m, url: "%s/shop", ref: %s}}`,
+					`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, `+
+						`metadata: {name: charts}, spec: {interval: 10m, url: "%s/shop", ref: %s}}`,
 					testserver.GitHTTP(t, repos, testserver.GitOptions{}),
 					test.ref,
 				),

@@ -31,7 +31,8 @@ func TestTwoHundredReleasesShareEachIndexRequest(t *testing.T) {
 	}}, r.App("1.0.0"))
 	r.Apply(
 		fmt.Sprintf(
-			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: %s, url: %q}}",
+			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, "+
+				"metadata: {name: charts}, spec: {interval: %s, url: %q}}",
 			interval,
 			repo.URL,
 		),

@@ -61,13 +61,10 @@ func hundredObjects(images int, everywhere bool) string {
 		}
 		objects = append(
 			objects,
-			strings.Replace(
-				releasetest.Deployment(name, "ports: [{containerPort: 80}],"),
-				"image: app",
-				"image: "+image,
-				1,
-			),
-			"{apiVersion: v1, kind: Service, metadata: {name: "+name+"}, spec: {selector: {app: "+name+"}, ports: [{port: 80}]}}",
+			strings.Replace(releasetest.Deployment(name, "ports: [{containerPort: 80}],"), "image: app",
+				"image: "+image, 1),
+			"{apiVersion: v1, kind: Service, metadata: {name: "+name+"}, "+
+				"spec: {selector: {app: "+name+"}, ports: [{port: 80}]}}",
 			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: "+name+"}}",
 			"{apiVersion: v1, kind: Secret, metadata: {name: "+name+"}, stringData: {password: open-sesame}}",
 			configMap(name, "data: {level: info},"),
@@ -77,12 +74,8 @@ func hundredObjects(images int, everywhere bool) string {
 	objects = objects[:len(objects)-1]
 	for i, object := range objects {
 		if everywhere {
-			objects[i] = strings.Replace(
-				object,
-				"metadata: {",
-				"metadata: {labels: {version: '{{ .Values.message }}'}, ",
-				1,
-			)
+			objects[i] = strings.Replace(object, "metadata: {",
+				"metadata: {labels: {version: '{{ .Values.message }}'}, ", 1)
 		}
 	}
 	return having(objects...)
@@ -101,11 +94,8 @@ func BenchmarkPreflight(b *testing.B) {
 			setPolicy(r, trustAll)
 			watch := &stopwatch{ended: make(chan time.Time, 1)}
 			startLogging(r, logr.New(watch))
-			r.Create(
-				"web",
-				`healthCheckExprs: [{apiVersion: apps/v1, kind: Deployment, current: "true"}]`,
-				load.objects,
-			)
+			r.Create("web", `healthCheckExprs: [{apiVersion: apps/v1, kind: Deployment, current: "true"}]`,
+				load.objects)
 			<-watch.ended
 			r.AwaitRevision("web", 1)
 			watch.preflight = 0
@@ -124,11 +114,8 @@ func BenchmarkPreflight(b *testing.B) {
 			b.ReportMetric(float64(watch.preflight.Milliseconds())/float64(b.N), "preflight-ms")
 			b.ReportMetric(share, "percent")
 			if share > preflightTarget {
-				b.Errorf(
-					"the pre-flight takes %.1f%% of the upgrade, and the target is at most %d%%",
-					share,
-					preflightTarget,
-				)
+				b.Errorf("the pre-flight takes %.1f%% of the upgrade, and the target is at most %d%%",
+					share, preflightTarget)
 			}
 		})
 	}

@@ -116,7 +116,8 @@ func TestWhatThePreflightFinds(t *testing.T) {
 		"a quota with room for only one": {
 			prepare: func(r *rig) { limit(r, "configmaps: 2", "configmaps: 1") },
 			objects: []string{configMap("a", ""), configMap("b", "")},
-			want:    []string{"ResourceQuota $NS/quota, spec.hard.configmaps: the quota is 2, 1 is used, and the change needs 2 more"},
+			want: []string{"ResourceQuota $NS/quota, spec.hard.configmaps: " +
+				"the quota is 2, 1 is used, and the change needs 2 more"},
 		},
 		"a quota with no room for the pods": {
 			prepare: func(r *rig) { limit(r, "requests.cpu: 1", "requests.cpu: 0") },
@@ -130,7 +131,8 @@ func TestWhatThePreflightFinds(t *testing.T) {
 		},
 		"a LimitRange": {
 			prepare: func(r *rig) {
-				r.Apply("{apiVersion: v1, kind: LimitRange, metadata: {name: small}, spec: {limits: [{type: Container, max: {cpu: 1}}]}}")
+				r.Apply("{apiVersion: v1, kind: LimitRange, metadata: {name: small}, " +
+					"spec: {limits: [{type: Container, max: {cpu: 1}}]}}")
 			},
 			objects: []string{app("resources: {limits: {cpu: 2}},")},
 			want:    []string{"its pods would be refused", "maximum cpu usage"},
@@ -169,29 +171,19 @@ func actAs(r *rig, rules string) (spec string) {
 
 func binding(role, account string) string {
 	return fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %s-%s},
-		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: %[1]s}, subjects: [{kind: ServiceAccount, name: %[2]s}]}`, role, account)
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: %[1]s},
+			subjects: [{kind: ServiceAccount, name: %[2]s}]}`, role, account)
 }
 
 func TestThePreflightFindsMissingPermissions(t *testing.T) {
 	r := newRig(t)
 	start(r, "--min-retry-delay=100ms", "--max-retry-delay=1s")
-	r.Create(
-		"web",
-		noWait,
-		actAs(r, `{apiGroups: [""], resources: [services], verbs: [get, create]},`),
-		having(service("ports: [{port: 80}]")),
-	)
+	r.Create("web", noWait, actAs(r, `{apiGroups: [""], resources: [services], verbs: [get, create]},`),
+		having(service("ports: [{port: 80}]")))
 	r.AwaitRevision("web", 1)
 	r.Edit("web", having(releasetest.Deployment("app", "")))
-	r.Await(
-		"web",
-		refusedByPreflight,
-		"2 problems",
-		"Deployment $NS/app: ",
-		"permission to create it",
-		"Service $NS/app: ",
-		"permission to delete it",
-	)
+	r.Await("web", refusedByPreflight, "2 problems", "Deployment $NS/app: ", "permission to create it",
+		"Service $NS/app: ", "permission to delete it")
 	// It is tried again with no edit.
 	actAs(r, `{apiGroups: ["", apps], resources: [services, deployments], verbs: ["*"]},`)
 	r.AwaitRevision("web", 2)
@@ -231,8 +223,10 @@ func TestThePreflightAsksForNothingThatTheReleaseMakesFirst(t *testing.T) {
 			}
 		},
 		"a PriorityClass": func(*rig) []string {
-			return []string{having("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: $NS}, value: 1}",
-				"{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {priorityClassName: $NS, containers: [{name: a, image: a}]}}")}
+			return []string{having("{apiVersion: scheduling.k8s.io/v1, "+
+				"kind: PriorityClass, metadata: {name: $NS}, value: 1}",
+				"{apiVersion: v1, kind: Pod, metadata: {name: a}, "+
+					"spec: {priorityClassName: $NS, containers: [{name: a, image: a}]}}")}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -266,23 +260,13 @@ func TestThePreflightFindsWhatMayNotBeDeleted(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	const accounts = `{apiGroups: [""], resources: [serviceaccounts], verbs: [get, create]},`
-	r.Create(
-		"web",
-		noWait,
-		actAs(r, accounts+`{apiGroups: [""], resources: [services], verbs: ["*"]},`),
-		having(service("ports: [{port: 80}]")),
-	)
+	r.Create("web", noWait, actAs(r, accounts+`{apiGroups: [""], resources: [services], verbs: ["*"]},`),
+		having(service("ports: [{port: 80}]")))
 	r.AwaitRevision("web", 1)
 	actAs(r, accounts)
 	r.Edit("web", having(hook("ServiceAccount", "passing", "pre-upgrade", "hook-succeeded")))
-	r.Await(
-		"web",
-		refusedByPreflight,
-		"2 problems",
-		"Service $NS/app: ",
-		"get and delete",
-		"ServiceAccount $NS/passing: ",
-	)
+	r.Await("web", refusedByPreflight, "2 problems", "Service $NS/app: ", "get and delete",
+		"ServiceAccount $NS/passing: ")
 }
 
 func TestThePreflightFindsThatNoRecordCanBeStored(t *testing.T) {
@@ -347,10 +331,12 @@ func TestThePreflightRefusesNothingThatWouldWork(t *testing.T) {
 			r.AwaitRevision("web", 4)
 		},
 		"an admission policy's parameter that a hook makes": func(r *rig, _ string) {
-			r.Apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: $NS}, spec: {
+			r.Apply(`{apiVersion: admissionregistration.k8s.io/v1,
+				kind: ValidatingAdmissionPolicy, metadata: {name: $NS}, spec: {
 				paramKind: {apiVersion: v1, kind: ConfigMap}, validations: [{expression: "true"}], matchConstraints: {
 				namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
-				resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]}}}
+				resourceRules: [{apiGroups: [apps], apiVersions: [v1],
+					operations: [CREATE], resources: [deployments]}]}}}
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: $NS}, spec: {
 				policyName: $NS, validationActions: [Deny], paramRef: {name: rules, parameterNotFoundAction: Deny}}}`)
@@ -440,12 +426,8 @@ func TestRecreate(t *testing.T) {
 		claim := r.AwaitBound("data")
 		annotate(r, "recreate", "*")
 		r.Edit("web", having(strings.Replace(releasetest.Claim("data"), "ReadWriteOnce", "ReadWriteMany", 1)))
-		r.Await(
-			"web",
-			refusedByPreflight,
-			"bound to a volume",
-			"helmrun.dev/allow-delete to PersistentVolumeClaim/data",
-		)
+		r.Await("web", refusedByPreflight, "bound to a volume",
+			"helmrun.dev/allow-delete to PersistentVolumeClaim/data")
 		r.Equal("the claim is intact", claim.Intact(), true)
 		annotate(r, "allow-delete", "PersistentVolumeClaim/data")
 		r.AwaitRevision("web", 2)

@@ -32,7 +32,8 @@ func runsArePruned(r *rig) {
 		"a run's variables",
 		r.Field("tekton.dev/v1/PipelineRun/"+live, "spec", "taskRunTemplate", "podTemplate", "env"),
 		fmt.Sprintf(
-			"[map[name:HELMRUN_RUN value:%s] map[name:HELMRUN_SHARD value:%s] map[name:HELMRUN_EVENTS_ADDR value:http://127.0.0.1:1/]]",
+			"[map[name:HELMRUN_RUN value:%s] map[name:HELMRUN_SHARD value:%s] "+
+				"map[name:HELMRUN_EVENTS_ADDR value:http://127.0.0.1:1/]]",
 			live,
 			shard,
 		),

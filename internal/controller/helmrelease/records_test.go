@@ -151,14 +151,8 @@ func TestAReleaseRunShowsALiveRunAndItsRemediation(t *testing.T) {
 	start(r)
 	r.Create("web")
 	r.AwaitReleaseRun("web", 1, v1alpha1.RunSucceeded)
-	r.Edit(
-		"web",
-		gated,
-		"timeout: 8s",
-		"values: {message: second}",
-		"upgrade: {remediation: {remediateLastFailure: true}}",
-		"rollback: {disableWait: true}",
-	)
+	r.Edit("web", gated, "timeout: 8s", "values: {message: second}",
+		"upgrade: {remediation: {remediateLastFailure: true}}", "rollback: {disableWait: true}")
 	testenv.Eventually(t, releasetest.Patience, func() error {
 		live := r.AwaitReleaseRun("web", 2, v1alpha1.RunRunning)
 		if steps := fmt.Sprint(stepsOf(live)); steps != "[fetch render install...]" || live.Status.Diff == "" {
@@ -320,7 +314,8 @@ func TestAReleaseIsDeployedAndRemovedWhereNoReleaseRunCanBeCreated(t *testing.T)
 	r.Apply(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: none},
   spec: {hard: {count/releaseruns.helmrun.dev: "0"}}}`)
 	quota := r.Object("v1/ResourceQuota/none")
-	full := `{"status": {"hard": {"count/releaseruns.helmrun.dev": "0"}, "used": {"count/releaseruns.helmrun.dev": "0"}}}`
+	full := `{"status": {"hard": {"count/releaseruns.helmrun.dev": "0"}, ` +
+		`"used": {"count/releaseruns.helmrun.dev": "0"}}}`
 	r.Must(r.Client.Status().Patch(t.Context(), quota, client.RawPatch(types.MergePatchType, []byte(full))))
 	testenv.Eventually(t, releasetest.Patience, func() error {
 		probe := releaserun.New(r.Get("web"), v1alpha1.ReleaseRunSpec{}, v1alpha1.RunRunning)

@@ -90,7 +90,8 @@ func TestDistantClustersAreAllServed(t *testing.T) {
 		name := fmt.Sprint("far-", i)
 		r.Secret(name, map[string][]byte{"value": fmt.Appendf(
 			nil,
-			"{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}]}",
+			"{current-context: a, contexts: [{name: a, context: {cluster: a}}], "+
+				"clusters: [{name: a, cluster: {server: %q}}]}",
 			distant.URL,
 		)})
 		r.Create(name, "kubeConfig: {secretRef: {name: "+name+"}}")

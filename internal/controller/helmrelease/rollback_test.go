@@ -37,12 +37,8 @@ func TestARollbackHolds(t *testing.T) {
 	stop := start(r)
 	upgraded(r, "", "first", "second")
 	hr := askToRollBack(r, "previous")
-	r.Expect(
-		hr,
-		"Stalled=True/Held",
-		"revision 3, a rollback to revision 1 by run "+releasetest.LastRun(hr).Name,
-		"helmrun resume web -n $NS",
-	)
+	r.Expect(hr, "Stalled=True/Held", "revision 3, a rollback to revision 1 by run "+releasetest.LastRun(hr).Name,
+		"helmrun resume web -n $NS")
 	r.Expect(hr, "Ready=False/Held")
 	r.Equal("history", []any{hr.Status.History[0].Version, hr.Status.History[0].Action}, "[3 rollback]")
 
@@ -144,17 +140,15 @@ func TestARollbackNeedsNoSourceAndIgnoresASuspension(t *testing.T) {
 		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {url: "` +
 			r.Repo.URL + `"}}`,
 	)
-	r.Until(
-		"web",
-		"the source's return",
-		func(hr *helmv2.HelmRelease) bool { return !r.Has(hr, "Ready=False", "Meanwhile") },
-	)
+	r.Until("web", "the source's return",
+		func(hr *helmv2.HelmRelease) bool { return !r.Has(hr, "Ready=False", "Meanwhile") })
 	r.Await("web", "Stalled=True/Held")
 	r.Equal("records", r.Records("web"), "1:superseded 2:superseded 3:deployed")
 }
 
 // whileBad keeps a release waiting, for far longer than any test, while its message is "bad".
-const whileBad = `{timeout: 1h, healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.message) || data.message != 'bad'"}]}`
+const whileBad = `{timeout: 1h, ` +
+	`healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.message) || data.message != 'bad'"}]}`
 
 func awaitBad(r *rig) {
 	r.T.Helper()
@@ -213,17 +207,15 @@ func TestNeitherAHookNorTheSameStateIsOvertaken(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	r.Create("web", "{timeout: 1h, values: {tests: null, objects: {hook: "+
-		`"{apiVersion: v1, kind: Pod, metadata: {name: hook, annotations: {helm.sh/hook: pre-install}}, spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}"}}}`)
+		`"{apiVersion: v1, kind: Pod, metadata: {name: hook, annotations: {helm.sh/hook: pre-install}}, `+
+		`spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}"}}}`)
 	r.AwaitObject("v1/Pod/hook")
 	const lease = "coordination.k8s.io/v1/Lease/helmrun.web"
 	asked := func() bool { return r.Object(lease).GetAnnotations()["helmrun.dev/overtaken-by"] != "" }
 	renewal := func() {
 		renewed := r.Field(lease, "spec", "renewTime")
-		r.Until(
-			"web",
-			"a renewal of the lock",
-			func(*helmv2.HelmRelease) bool { return r.Field(lease, "spec", "renewTime") != renewed },
-		)
+		r.Until("web", "a renewal of the lock",
+			func(*helmv2.HelmRelease) bool { return r.Field(lease, "spec", "renewTime") != renewed })
 	}
 	r.Edit("web", "maxHistory: 9")
 	renewal()

@@ -81,7 +81,8 @@ func TestASettledReleaseCausesNoWritesAndNoSecretIsListedWhole(t *testing.T) {
 func TestAnErrorThatChangesNothingBacksOff(t *testing.T) {
 	r := newRig(t)
 	start(r, "--min-retry-delay=1h", "--max-retry-delay=1h")
-	const broken = `values: {objects: {a: '{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "cause") }}{{ fail "broken" }}{{ end }}'}}`
+	const broken = `values: {objects: ` +
+		`{a: '{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "cause") }}{{ fail "broken" }}{{ end }}'}}`
 	r.Create("web", "interval: 10ms", broken)
 	hr := r.Await("web", "Ready=False/InstallFailed", "broken")
 	r.Expect(hr, "Reconciling=True/ProgressingWithRetry")
@@ -93,11 +94,8 @@ func TestAnErrorThatChangesNothingBacksOff(t *testing.T) {
 	r.AwaitRevision("other", 1)
 	r.Delete("other")
 	hr = r.Get("web")
-	r.Equal(
-		"runs and counters",
-		[]any{releasetest.LastRun(hr).Attempt, hr.Status.Failures, hr.Status.InstallFailures},
-		"[1 1 0]",
-	)
+	r.Equal("runs and counters",
+		[]any{releasetest.LastRun(hr).Attempt, hr.Status.Failures, hr.Status.InstallFailures}, "[1 1 0]")
 
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: cause}}")
 	r.Request("web")
@@ -127,18 +125,15 @@ func TestAnOutageKeepsTheLastGoodChart(t *testing.T) {
 		})
 	}}, r.App("1.0.0"))
 	r.Apply(
-		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 200ms, url: "` + repo.URL + `"}}`,
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, ` +
+			`metadata: {name: charts}, spec: {interval: 200ms, url: "` + repo.URL + `"}}`,
 	)
 	r.Create("web")
 	r.AwaitRevision("web", 1)
 
 	down.Store(true)
-	r.Expect(
-		r.Await("web", "SourceReady=False", repo.URL, "403"),
-		"Ready=True",
-		"The last poll of its source failed",
-		"403",
-	)
+	r.Expect(r.Await("web", "SourceReady=False", repo.URL, "403"), "Ready=True", "The last poll of its source failed",
+		"403")
 	r.AwaitEvent("web", "Warning SourceNotReady")
 	r.Edit("web", "values: {message: new}")
 	r.Equal(

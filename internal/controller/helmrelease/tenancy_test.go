@@ -192,7 +192,8 @@ func TestAClusterReachedWithAnAccountsToken(t *testing.T) {
 	configure := func(provider, account string) {
 		r.Apply(
 			fmt.Sprintf(
-				"{apiVersion: v1, kind: ConfigMap, metadata: {name: remote}, data: {provider: %s, serviceAccountName: %q, address: %q, ca.crt: %q, audiences: %q}}",
+				"{apiVersion: v1, kind: ConfigMap, metadata: {name: remote}, "+
+					"data: {provider: %s, serviceAccountName: %q, address: %q, ca.crt: %q, audiences: %q}}",
 				provider,
 				account,
 				r.Config.Host,

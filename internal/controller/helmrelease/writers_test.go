@@ -140,17 +140,15 @@ func TestARunThatLosesItsLockWritesNoMore(t *testing.T) {
 	go func() { problem <- byHand(t.Context(), r, quiet, release(r, "loser")) }()
 	r.AwaitObject("v1/ConfigMap/web")
 	r.Apply(
-		"{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: helmrun.web}, spec: {holderIdentity: another}}",
+		"{apiVersion: coordination.k8s.io/v1, kind: Lease, " +
+			"metadata: {name: helmrun.web}, spec: {holderIdentity: another}}",
 	)
 	if got := <-problem; !strings.Contains(got, "lost the release's lock") {
 		t.Errorf("the run's problem is %q", got)
 	}
 	r.Equal("records", r.Records("web"), "1:pending-install")
-	r.Equal(
-		"the lock's holder",
-		r.Field("coordination.k8s.io/v1/Lease/helmrun.web", "spec", "holderIdentity"),
-		"another",
-	)
+	r.Equal("the lock's holder", r.Field("coordination.k8s.io/v1/Lease/helmrun.web", "spec", "holderIdentity"),
+		"another")
 	r.Equal("retries spent", r.Get("web").Status.InstallFailures, 0)
 }
 
@@ -179,18 +177,10 @@ func TestALiveUpgradeByTheHelmCLIIsLeftToFinish(t *testing.T) {
 	r := newRig(t)
 	start(r)
 	upgraded(r, "", "first")
-	const hook = "apiVersion: v1\nkind: Pod\nmetadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}\nspec: {containers: [{name: a, image: a}]}"
-	helm := exec.CommandContext(
-		t.Context(),
-		testenv.Program(t, toolbox.Helm3),
-		"upgrade",
-		"web",
-		r.App("1.0.0").Dir(t),
-		"-n",
-		r.Namespace,
-		"--set-literal",
-		"objects.hook="+hook,
-	)
+	const hook = "apiVersion: v1\nkind: Pod\nmetadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}\n" +
+		"spec: {containers: [{name: a, image: a}]}"
+	helm := exec.CommandContext(t.Context(), testenv.Program(t, toolbox.Helm3), "upgrade", "web",
+		r.App("1.0.0").Dir(t), "-n", r.Namespace, "--set-literal", "objects.hook="+hook)
 	helm.Env = append(os.Environ(), "KUBECONFIG="+r.Kubeconfig, "HOME="+t.TempDir())
 	r.Must(helm.Start())
 	r.AwaitObject("v1/Pod/hook")
@@ -255,7 +245,8 @@ func TestAFailedTakeoverOfAnotherChartIsRolledBackAndLeft(t *testing.T) {
 	r.Create(
 		"web",
 		whileBad,
-		"{timeout: 1s, values: {message: bad}, rollback: {timeout: 1m}, upgrade: {remediation: {remediateLastFailure: true}}}",
+		"{timeout: 1s, values: {message: bad}, rollback: {timeout: 1m}, "+
+			"upgrade: {remediation: {remediateLastFailure: true}}}",
 	)
 	r.Await("web", "Stalled=True/RetriesExceeded")
 	r.Equal("runs", r.Runs("web"), 1)

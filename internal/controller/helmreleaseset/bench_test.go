@@ -62,7 +62,8 @@ func bigSet(waves int) *v1alpha1.HelmReleaseSet {
 	targets := make([]string, waves)
 	for i := range targets {
 		targets[i] = fmt.Sprintf(
-			"{name: w%d, clusterSelector: {matchLabels: {wave: w%[1]d}}, maxUnavailable: 25%%, overrides: {values: {wave: %[1]d}}}",
+			"{name: w%d, clusterSelector: {matchLabels: {wave: w%[1]d}}, "+
+				"maxUnavailable: 25%%, overrides: {values: {wave: %[1]d}}}",
 			i,
 		)
 	}
@@ -147,25 +148,15 @@ func BenchmarkSetPlan(b *testing.B) {
 				plan := rollout.Next(rollout.Input{
 					Revision: latest.ID(),
 					Now:      time.Now(),
-					Waves: observed.ForPlanner(
-						b.Context(),
-						set,
-						map[string]*releaseset.Revision{old.ID(): old},
-						allReady{},
-					),
+					Waves: observed.ForPlanner(b.Context(), set, map[string]*releaseset.Revision{old.ID(): old},
+						allReady{}),
 				})
 				releaseset.StorePendingMoves(set, plan.Moves)
 				set.Status.Revision, set.Status.Waves = latest.ID(), plan.Waves
-				releaseset.Summarize(
-					set,
-					must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases)),
-					allReady{},
-				)
-				if want := max(
-					1,
-					clusters/waves/4,
-				); len(plan.Moves) != want ||
-					set.Status.Clusters[v1alpha1.ClusterOutdated] != clusters {
+				releaseset.Summarize(set, must(releaseset.Observe(set, releaseset.Clusters(secrets, nil), releases)),
+					allReady{})
+				want := max(1, clusters/waves/4)
+				if len(plan.Moves) != want || set.Status.Clusters[v1alpha1.ClusterOutdated] != clusters {
 					b.Fatalf("%d moves, not %d, for %v", len(plan.Moves), want, set.Status.Clusters)
 				}
 			}
@@ -178,8 +169,7 @@ func BenchmarkSetPlan(b *testing.B) {
 }
 
 // BenchmarkSetWrites counts the requests other than reads that a set's reconcilers send to a real API server, in a
-// first
-// install and in an upgrade. No Helm runs: another client, which is not counted, marks each HelmRelease as Ready.
+// first install and in an upgrade. No Helm runs: another client, which is not counted, marks each HelmRelease as Ready.
 func BenchmarkSetWrites(b *testing.B) {
 	perChild := map[int]float64{}
 	for _, children := range []int{100, 1000} {
@@ -188,11 +178,8 @@ func BenchmarkSetWrites(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(install), "install-writes")
 			b.ReportMetric(float64(upgrade), "upgrade-writes")
-			if perChild[children] = float64(
-				max(install, upgrade),
-			) / float64(
-				children,
-			); perChild[children] > writesPerChild {
+			perChild[children] = float64(max(install, upgrade)) / float64(children)
+			if perChild[children] > writesPerChild {
 				b.Errorf("%.2f writes for each child, and the target is at most %d", perChild[children], writesPerChild)
 			}
 		})
@@ -209,7 +196,8 @@ func countWrites(b *testing.B, children int) (install, upgrade int64) {
 	repo := testserver.NewHelmRepository(b, testserver.Options{}, testserver.Chart{Name: "app", Version: "1.0.0"})
 	for _, text := range []string{
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: '{}'}}",
-		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1h, url: '" + repo.URL + "'}}",
+		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, " +
+			"metadata: {name: charts}, spec: {interval: 1h, url: '" + repo.URL + "'}}",
 	} {
 		object := &unstructured.Unstructured{}
 		ok(yaml.Unmarshal([]byte(text), &object.Object))
@@ -241,10 +229,8 @@ func countWrites(b *testing.B, children int) (install, upgrade int64) {
 	await := func(version string) int64 {
 		testenv.Eventually(b, 2*releasetest.Patience, func() error {
 			ok(user.Get(b.Context(), client.ObjectKeyFromObject(set), set))
-			if ready := releaseset.Condition(
-				set,
-				v1alpha1.ReadyCondition,
-			); ready.Status != metav1.ConditionTrue ||
+			ready := releaseset.Condition(set, v1alpha1.ReadyCondition)
+			if ready.Status != metav1.ConditionTrue ||
 				!strings.Contains(ready.Message, fmt.Sprint(children, " clusters are ready on version ", version)) {
 				return fmt.Errorf("%+v", ready)
 			}

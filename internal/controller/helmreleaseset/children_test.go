@@ -24,12 +24,8 @@ func TestEditsArePutBackAndShardsPassOn(t *testing.T) {
 	r.start("--watch-label-selector=team=b")
 	r.join("canary")
 	r.Apply(
-		strings.Replace(
-			setYAML(fromRepository, wave("canary")),
-			"name: web",
-			"name: web, labels: {team: a, other: x, sharding.fluxcd.io/key: one}",
-			1,
-		),
+		strings.Replace(setYAML(fromRepository, wave("canary")), "name: web",
+			"name: web, labels: {team: a, other: x, sharding.fluxcd.io/key: one}", 1),
 	)
 	r.await("Ready=True")
 	labels := func() string {
@@ -79,7 +75,8 @@ func TestClustersLeave(t *testing.T) {
 
 	const secret = "s3cr3t-that-is-no-kubeconfig"
 	r.Apply(
-		"{apiVersion: v1, kind: Secret, metadata: {name: broken, labels: {helmrun.dev/cluster: broken, wave: broken}}, stringData: {value: " + secret + "}}",
+		"{apiVersion: v1, kind: Secret, metadata: {name: broken, " +
+			"labels: {helmrun.dev/cluster: broken, wave: broken}}, stringData: {value: " + secret + "}}",
 	)
 	status, err := yaml.Marshal(
 		r.await("Ready=False/ClusterUnreachable", "cluster broken", "does not hold a kubeconfig").Status,
@@ -94,23 +91,20 @@ func TestClustersLeave(t *testing.T) {
 	r.AwaitGone(child + "web-renamed")
 	r.Equal("the HelmRelease of a Secret that was replaced", r.Get("web-replaced").UID, before)
 	r.AwaitGone(child + "web-lost")
-	r.patchSet(
-		"{spec: {keepResources: true, targets: [{name: out, exclude: true, clusterSelector: {matchLabels: {helmrun.dev/cluster: kept}}}, " + strings.Join(
-			targets,
-			", ",
-		) + "]}}",
-	)
+	r.patchSet("{spec: {keepResources: true, targets: [" +
+		"{name: out, exclude: true, clusterSelector: {matchLabels: {helmrun.dev/cluster: kept}}}, " +
+		strings.Join(targets, ", ") + "]}}")
 	r.AwaitGone(child + "web-kept")
 	r.patchSet("{spec: {keepResources: false, abandonAfter: 1s}}")
-	r.Until(
-		"web-broken",
-		"the annotation to go",
-		func(hr *helmv2.HelmRelease) bool { return hr.Annotations["helmrun.dev/keep-resources"] == "" },
-	)
+	r.Until("web-broken", "the annotation to go",
+		func(hr *helmv2.HelmRelease) bool { return hr.Annotations["helmrun.dev/keep-resources"] == "" })
 	r.Remove(theSet)
 	r.AwaitGone(theSet)
 
-	for release, want := range map[string]string{"plain": "", "kept": "1:deployed", "lost": "1:deployed", "broken": "1:deployed", "renamed": "1:deployed", "replaced": ""} {
+	for release, want := range map[string]string{
+		"plain": "", "kept": "1:deployed", "lost": "1:deployed",
+		"broken": "1:deployed", "renamed": "1:deployed", "replaced": "",
+	} {
 		r.Equal("records of "+release, r.Records(release), want)
 	}
 	r.Equal("what is left", r.children(pin)+r.storedRevisions(), "[]0 revisions")
@@ -175,7 +169,8 @@ func TestARefusedWriteIsReported(t *testing.T) {
 	r := newRig(t)
 	r.start()
 	r.Apply(
-		"{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {count/helmreleases.helm.toolkit.fluxcd.io: '0'}}}",
+		"{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, " +
+			"spec: {hard: {count/helmreleases.helm.toolkit.fluxcd.io: '0'}}}",
 	)
 	r.CLI(
 		toolbox.Kubectl,
@@ -185,7 +180,8 @@ func TestARefusedWriteIsReported(t *testing.T) {
 		"--subresource=status",
 		"--type=merge",
 		"-p",
-		`{"status": {"hard": {"count/helmreleases.helm.toolkit.fluxcd.io": "0"}, "used": {"count/helmreleases.helm.toolkit.fluxcd.io": "0"}}}`,
+		`{"status": {"hard": {"count/helmreleases.helm.toolkit.fluxcd.io": "0"}, `+
+			`"used": {"count/helmreleases.helm.toolkit.fluxcd.io": "0"}}}`,
 	)
 	r.Apply(setYAML(fromRepository, "{name: here, local: true}"))
 	r.await("Ready=False/WriteFailed", "HelmRelease web-local can't be written", "exceeded quota")

@@ -62,7 +62,8 @@ func TestAMistakeNamesItsFieldAndChangesNothing(t *testing.T) {
 
 	r.Patch(
 		"web-taken",
-		"{metadata: {labels: {helmrun.dev/set: web, helmrun.dev/cluster: taken}}, spec: {suspend: false, releaseName: taken}}",
+		"{metadata: {labels: {helmrun.dev/set: web, helmrun.dev/cluster: taken}}, "+
+			"spec: {suspend: false, releaseName: taken}}",
 	)
 	r.await("Ready=True", "2 of 2")
 	r.Equal("the adopted release", r.Message("taken"), "changed")
@@ -122,20 +123,18 @@ func TestSetsAndClusterAPIMayComeAfterTheController(t *testing.T) {
 	r.helmrun(0, "status", "plain")
 
 	r.Apply(
-		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusters.cluster.x-k8s.io, annotations: {api-approved.kubernetes.io: unapproved}},
+		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+		metadata: {name: clusters.cluster.x-k8s.io, annotations: {api-approved.kubernetes.io: unapproved}},
 		spec: {group: cluster.x-k8s.io, scope: Namespaced, names: {kind: Cluster, plural: clusters},
 		versions: [{name: v1beta2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`,
 	)
-	r.CLI(
-		toolbox.Kubectl,
-		"create",
-		"-f",
-		filepath.Join(testenv.Root(), "deploy", "helmrun", "own-crds", "helmrun.dev_helmreleasesets.yaml"),
-	)
+	r.CLI(toolbox.Kubectl, "create", "-f",
+		filepath.Join(testenv.Root(), "deploy", "helmrun", "own-crds", "helmrun.dev_helmreleasesets.yaml"))
 	r.CLI(toolbox.Kubectl, "wait", "--for=condition=Established", "--timeout=3m", "crd", "--all")
 	describe := func(zone string) {
 		r.Apply(
-			"{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: eu, labels: {env: prod}, annotations: {zone: " + zone + "}}}",
+			"{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, " +
+				"metadata: {name: eu, labels: {env: prod}, annotations: {zone: " + zone + "}}}",
 		)
 	}
 	describe("north")
@@ -144,7 +143,8 @@ func TestSetsAndClusterAPIMayComeAfterTheController(t *testing.T) {
 	r.Apply(
 		setYAML(
 			fromRepository,
-			`{name: prod, clusterSelector: {matchLabels: {env: prod}}, valuesExpr: "{'message': cluster.annotations.zone}"}`,
+			`{name: prod, clusterSelector: {matchLabels: {env: prod}}, `+
+				`valuesExpr: "{'message': cluster.annotations.zone}"}`,
 		),
 	)
 	r.await("Ready=True", "1 of 1")

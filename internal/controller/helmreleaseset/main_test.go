@@ -110,12 +110,8 @@ func (r rig) cluster(secret, metadata string) {
 	kubeconfig, err := os.ReadFile(r.Kubeconfig)
 	r.Must(err)
 	r.Apply(
-		fmt.Sprintf(
-			"{apiVersion: v1, kind: Secret, metadata: {name: %s, %s}, stringData: {value: %q}}",
-			secret,
-			metadata,
-			kubeconfig,
-		),
+		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, %s}, stringData: {value: %q}}",
+			secret, metadata, kubeconfig),
 	)
 }
 
@@ -135,7 +131,8 @@ func wave(name string, fields ...string) string {
 const fromRepository = "chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}"
 
 func setYAML(template string, targets ...string) string {
-	return "{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: web}, spec: {template: {spec: {interval: 10m, " + template +
+	return "{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, " +
+		"metadata: {name: web}, spec: {template: {spec: {interval: 10m, " + template +
 		"}}, targets: [" + strings.Join(
 		targets,
 		", ",
@@ -174,14 +171,8 @@ func (r rig) await(condition string, texts ...string) *v1alpha1.HelmReleaseSet {
 			return nil
 		}
 		text, _ := yaml.Marshal(set.Status)
-		return fmt.Errorf(
-			"waiting for %s %q in generation %d:\n%s\n%s",
-			condition,
-			texts,
-			set.Generation,
-			text,
-			r.events(),
-		)
+		return fmt.Errorf("waiting for %s %q in generation %d:\n%s\n%s",
+			condition, texts, set.Generation, text, r.events())
 	})
 	return set
 }
@@ -198,12 +189,8 @@ func (r rig) events() string {
 	r.T.Helper()
 	var list corev1.EventList
 	r.Must(
-		r.Client.List(
-			r.T.Context(),
-			&list,
-			client.InNamespace(r.Namespace),
-			client.MatchingFields{"involvedObject.kind": v1alpha1.HelmReleaseSetKind},
-		),
+		r.Client.List(r.T.Context(), &list, client.InNamespace(r.Namespace),
+			client.MatchingFields{"involvedObject.kind": v1alpha1.HelmReleaseSetKind}),
 	)
 	var lines strings.Builder
 	for _, event := range list.Items {

@@ -50,7 +50,9 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	}
 	self, err := os.Executable()
 	r.Must(err)
-	for name, program := range map[string]string{"helmrun": self, "helmrun-controller": self, "kubectl": testenv.Program(t, toolbox.Kubectl)} {
+	for name, program := range map[string]string{
+		"helmrun": self, "helmrun-controller": self, "kubectl": testenv.Program(t, toolbox.Kubectl),
+	} {
 		r.Must(os.Symlink(program, filepath.Join(dir, name)))
 	}
 	// The controller is killed during the soak, which must outlast a busy machine's delays.
@@ -67,13 +69,8 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 		r.Repo.Add(chart)
 	}
 	versions := func() string {
-		return fmt.Sprint(
-			rig{clusters["staging"]}.installed("web"),
-			" ",
-			rig{clusters["eu"]}.installed("web"),
-			" ",
-			rig{clusters["us"]}.installed("web"),
-		)
+		return fmt.Sprint(rig{clusters["staging"]}.installed("web"), " ", rig{clusters["eu"]}.installed("web"), " ",
+			rig{clusters["us"]}.installed("web"))
 	}
 
 	example, err := os.ReadFile(filepath.Join(testenv.Root(), "examples", "many-clusters", "web.yaml"))
@@ -94,18 +91,16 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 		r.eventually(
 			"values in "+name,
 			func() string { return clusters[name].Field("v1/ConfigMap/web", "data", "values").(string) },
-			fmt.Sprintf(
-				`{"host":"%s.example.com","limits":{"cpu":1,"memory":2},"message":"hello","replicas":%d}`,
-				name,
-				replicas,
-			),
+			fmt.Sprintf(`{"host":"%s.example.com","limits":{"cpu":1,"memory":2},"message":"hello","replicas":%d}`,
+				name, replicas),
 		)
 	}
 
 	publish(
 		"1.1.0",
 		map[string]string{
-			"templates/broken.yaml": "{apiVersion: v1, kind: Service, metadata: {name: broken}, spec: {ports: [{port: 0}]}}",
+			"templates/broken.yaml": "{apiVersion: v1, kind: Service, " +
+				"metadata: {name: broken}, spec: {ports: [{port: 0}]}}",
 		},
 	)
 	r.helmrun(1, "reconcile web --wait", "RolloutFailed", "Stopped in wave canary", "Cluster staging")
@@ -133,7 +128,8 @@ func TestTheManualsSetOnThreeClusters(t *testing.T) {
 	if until.Sub(healthy("web-staging")) < soak || deployed("web-eu").Before(until.Time) ||
 		deployed("web-us").Before(healthy("web-eu")) {
 		t.Errorf(
-			"staging was healthy at %s and soaked until %s; eu was deployed at %s and healthy at %s; us was deployed at %s",
+			"staging was healthy at %s and soaked until %s; "+
+				"eu was deployed at %s and healthy at %s; us was deployed at %s",
 			healthy("web-staging"),
 			until,
 			deployed("web-eu"),

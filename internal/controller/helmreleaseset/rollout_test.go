@@ -150,7 +150,8 @@ func TestResetRetriesOnlyTheFailedClusters(t *testing.T) {
 		r.App(
 			"1.1.0",
 			map[string]string{
-				"templates/gate.yaml": `{{ if and (eq .Release.Name "prod") (not (lookup "v1" "ConfigMap" .Release.Namespace "cure")) }}
+				"templates/gate.yaml": `{{ if and (eq .Release.Name "prod") ` +
+					`(not (lookup "v1" "ConfigMap" .Release.Namespace "cure")) }}
 {apiVersion: v1, kind: ConfigMap, metadata: {name: Not_Valid}}{{ end }}`,
 			},
 		),
@@ -277,19 +278,14 @@ func TestALostPinIsReplaced(t *testing.T) {
 		"Ready=True",
 	).Status.Revision, r.Get("web-canary").Annotations[names.SourceRevisionAnnotation]
 	// The same version, published again with other bytes.
-	again := testserver.NewHelmRepository(
-		t,
-		testserver.Options{},
-		r.App("1.0.0", map[string]string{"README.md": "again"}),
-	)
+	again := testserver.NewHelmRepository(t, testserver.Options{},
+		r.App("1.0.0", map[string]string{"README.md": "again"}))
 	r.Apply(
-		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + again.URL + `"}}`,
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, ` +
+			`metadata: {name: charts}, spec: {interval: 10m, url: "` + again.URL + `"}}`,
 	)
-	r.Until(
-		"web-canary",
-		"a new pin",
-		func(hr *helmv2.HelmRelease) bool { return hr.Annotations[names.SourceRevisionAnnotation] != before },
-	)
+	r.Until("web-canary", "a new pin",
+		func(hr *helmv2.HelmRelease) bool { return hr.Annotations[names.SourceRevisionAnnotation] != before })
 	r.Await("web-canary", "Ready=True")
 	r.await("Ready=True", first)
 }
@@ -337,7 +333,8 @@ func TestASettledSetWritesNothingAndOutlastsItsSource(t *testing.T) {
 	mu.Unlock()
 
 	r.Apply(
-		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `/nowhere"}}`,
+		`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, ` +
+			`metadata: {name: charts}, spec: {interval: 10m, url: "` + r.Repo.URL + `/nowhere"}}`,
 	)
 	r.Equal("the version after a failed poll", r.await("Polled=False/SourceNotReady").Status.Version, "1.0.0")
 	r.Equal("pins", r.children(pin), "[web-local=1.0.0]")

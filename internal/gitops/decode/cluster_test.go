@@ -48,7 +48,8 @@ func TestAFileMeansWhatItWouldInACluster(t *testing.T) {
 	}
 	for _, text := range []string{
 		strings.Replace(release, `version: "1.10"`, "verify: {}", 1) +
-			"    odd: [on, no, 0755, 1.0, 1e3, 1_000, 2001-01-01, ~, 9007199254740993, '1.10', 1:30]\n    y: {1: a}\n    gone: null\n  timeout:\n",
+			"    odd: [on, no, 0755, 1.0, 1e3, 1_000, 2001-01-01, ~, 9007199254740993, '1.10', 1:30]\n" +
+			"    y: {1: a}\n    gone: null\n  timeout:\n",
 		repository,
 		secret + "  user: root\n  empty:\n",
 		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {a: b}\nbinaryData: {c: AAE=}\n",
@@ -99,12 +100,8 @@ func TestTheFilesComeBeforeTheCluster(t *testing.T) {
 		t.Errorf("listed %+v", list.Items)
 	}
 	var login corev1.Secret
-	if err := reader.Get(
-		t.Context(),
-		client.ObjectKey{Namespace: namespace, Name: "login"},
-		&login,
-	); err != nil ||
-		string(login.Data["user"]) != "admin" {
+	key := client.ObjectKey{Namespace: namespace, Name: "login"}
+	if err := reader.Get(t.Context(), key, &login); err != nil || string(login.Data["user"]) != "admin" {
 		t.Errorf("the cluster's Secret was not read: %v", err)
 	}
 	err := reader.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "none"}, &login)

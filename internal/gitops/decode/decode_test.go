@@ -73,7 +73,8 @@ func trioOf(t *testing.T, set *decode.Set, err error) (got trio) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, into := range map[string]client.Object{"charts": &got.Repository, "web": &got.Release, "login": &got.Secret} {
+	objects := map[string]client.Object{"charts": &got.Repository, "web": &got.Release, "login": &got.Secret}
+	for name, into := range objects {
 		if err := set.Reader(nil).Get(t.Context(), client.ObjectKey{Namespace: "shop", Name: name}, into); err != nil {
 			t.Fatal(err)
 		}
@@ -103,10 +104,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	if got := string(want.Release.Spec.Values.Raw); got != `{"greeting":"grüß 😀","motd":"one\ntwo\n"}` {
 		t.Fatalf("values are %s", got)
 	}
-	if diff := cmp.Diff(
-		map[string][]byte{"user": []byte("admin"), "password": []byte(canary)},
-		want.Secret.Data,
-	); diff != "" {
+	wantData := map[string][]byte{"user": []byte("admin"), "password": []byte(canary)}
+	if diff := cmp.Diff(wantData, want.Secret.Data); diff != "" {
 		t.Fatal(diff)
 	}
 	utf16 := func(order unicode.Endianness) string {
@@ -198,7 +197,8 @@ func TestMistakes(t *testing.T) {
 		"metadata": {edit(release, "name: web", "name: web\n  namepsace: a"),
 			":5: HelmRelease web: there is no field metadata.namepsace. Did you mean namespace?"},
 		"unquoted version": {edit(release, `"1.10"`, "1.10"),
-			`:10: HelmRelease web: spec.chart.spec.version must be text, which 1.10 is not without quotes. Write "1.10"`},
+			`:10: HelmRelease web: spec.chart.spec.version must be text, ` +
+				`which 1.10 is not without quotes. Write "1.10"`},
 		"unquoted label": {edit(release, "name: web", "name: web\n  labels:\n    a.io/on: yes"),
 			`:6: HelmRelease web: metadata.labels.a.io/on must be text, which yes is not`},
 		"quoted boolean": {release + "  suspend: \"true\"\n",
@@ -220,7 +220,8 @@ func TestMistakes(t *testing.T) {
 			":4: HelmRelease Web: metadata.name: a lowercase RFC 1123"},
 		"no name": {edit(release, "name: web", "namespace: a"), ":3: HelmRelease: metadata.name is required"},
 		"removed version": {edit(release, "/v2", "/v2beta1"),
-			":1: HelmRelease web: Flux has removed the API version helm.toolkit.fluxcd.io/v2beta1. Change it to helm.toolkit.fluxcd.io/v2"},
+			":1: HelmRelease web: Flux has removed the API version helm.toolkit.fluxcd.io/v2beta1. " +
+				"Change it to helm.toolkit.fluxcd.io/v2"},
 		"removed source": {edit(repository, "/v1", "/v1beta2"), "Change it to source.toolkit.fluxcd.io/v1"},
 		"wrong group":    {edit(release, "helm.toolkit", "source.toolkit"), "Change it to helm.toolkit.fluxcd.io/v2"},
 		"no apiVersion": {edit(release, "apiVersion: helm.toolkit.fluxcd.io/v2\n", ""),
@@ -277,10 +278,8 @@ func tree(t *testing.T, contents map[string]string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for name, content := range contents {
-		if err := errors.Join(
-			os.MkdirAll(filepath.Dir(name), 0o700),
-			os.WriteFile(name, []byte(content), 0o600),
-		); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -154,7 +154,8 @@ spec: {template: {spec: {containers: [{name: app, image: nginx}]}}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: any}}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: local, annotations: {config.kubernetes.io/local-config: "true"}}, data: {to: shop}}
+{apiVersion: v1, kind: ConfigMap,
+  metadata: {name: local, annotations: {config.kubernetes.io/local-config: "true"}}, data: {to: shop}}
 `
 	references = `nameReference:
 - {kind: ConfigMap, version: v1, fieldSpecs: [{path: spec/valuesFrom/name, kind: HelmRelease}]}
@@ -192,20 +193,23 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 		"patch by old name": {"namePrefix: a-\nnamespace: shop\n",
 			"patchesStrategicMerge: [../patch.yaml]\n", false},
 		"patch with target": {"",
-			onWeb + "{kind: Any, metadata: {name: any, namespace: any}, spec: {values: {quoted: 2, shared: {a: null}, new: {a: null}}}}\n", false},
+			onWeb + "{kind: Any, metadata: {name: any, namespace: any}, " +
+				"spec: {values: {quoted: 2, shared: {a: null}, new: {a: null}}}}\n", false},
 		"patch of metadata":       {"", onWeb + head + ", labels: {tier: null, n: 1}}}\n", false},
 		"patch of no annotations": {"", onWeb + head + ", annotations: null}}\n", false},
 		"patch that replaces":     {"", onWeb + head + "}, spec: {values: {$patch: replace, only: 1}}}\n", false},
 		"patch that deletes":      {"", onWeb + head + "}, $patch: delete}\n", false},
 		"JSON patch": {"",
-			onWeb + "- {op: add, path: /metadata/annotations/a, value: b}\n    - {op: replace, path: /metadata/name, value: other}\n", false},
+			onWeb + "- {op: add, path: /metadata/annotations/a, value: b}\n" +
+				"    - {op: replace, path: /metadata/name, value: other}\n", false},
 		"JSON patch in YAML's brackets": {"", onWeb + "[{op: remove, path: /spec}]\n", true},
 		"selectors": {"", `patches:
 - {target: {labelSelector: tier=front, name: "w.*"}, patch: '[{"op": "add", "path": "/spec/suspend", "value": true}]'}
 - {target: {annotationSelector: "flag!=true", kind: HelmRelease}, patch: '[{"op": "remove", "path": "/spec"}]'}
 `, false},
 		"replacements": {"",
-			"replacements: [{source: {name: local, fieldPath: data.to}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.targetNamespace], options: {create: true}}]}]\n", false},
+			"replacements: [{source: {name: local, fieldPath: data.to}, targets: [{select: {kind: HelmRelease}, " +
+				"fieldPaths: [spec.targetNamespace], options: {create: true}}]}]\n", false},
 		"transformers": {"", "transformers: [../plugins, ../plugins/patch.yaml]\n", true},
 		"older JSON patch": {"",
 			"namePrefix: a-\npatchesJson6902: [{target: {kind: HelmRelease, name: web}, path: ../operations.yaml}]\n",
@@ -221,7 +225,8 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 			"vars: [{name: TO, objref: {apiVersion: apps/v1, kind: Deployment, name: web}}]\n", false},
 		"schemas": {"", "crds: [../empty.json]\nopenapi: {path: ../empty.json}\n", false},
 		"generator plugin": {"",
-			"generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: a}, files: [../values.yaml]}']\n", false},
+			"generators: ['{apiVersion: builtin, kind: ConfigMapGenerator, " +
+				"metadata: {name: a}, files: [../values.yaml]}']\n", false},
 		"plugin folder":     {"", "transformers: [../plugins]\n", false},
 		"patch of nothing":  {"namespace: shop\n", "patches: [{patch: '" + head + "-gone}}'}]\n", true},
 		"JSON patch astray": {"", onWeb + "- {op: replace, path: /spec/no/such, value: 1}\n", true},
@@ -230,19 +235,21 @@ func TestBuildsEqualKustomizes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			built := agree(t, map[string]string{
-				"base/kustomization.yaml":      "resources: [all.yaml]\n" + c.base,
-				"base/all.yaml":                base,
-				"top/kustomization.yaml":       "resources:\n- ../base\n" + c.top,
-				"component/kustomization.yaml": "kind: Component\nresources: [more.yaml]\npatches: [{path: ../patch.yaml}]\n",
-				"component/more.yaml":          release("more", "{}"),
-				"plugins/kustomization.yaml":   "resources: [patch.yaml]\n",
-				"plugins/patch.yaml":           "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: ../patch.yaml}\n",
-				"operations.yaml":              "- {op: add, path: /spec/suspend, value: true}\n",
-				"empty.json":                   "{}",
-				"patch.yaml":                   release("web", "{shared: {b: [z]}, added: true}"),
-				"values.yaml":                  "replicas: 2\n",
-				"login.env":                    "password=secret\n",
-				"references.yaml":              references,
+				"base/kustomization.yaml": "resources: [all.yaml]\n" + c.base,
+				"base/all.yaml":           base,
+				"top/kustomization.yaml":  "resources:\n- ../base\n" + c.top,
+				"component/kustomization.yaml": "kind: Component\n" +
+					"resources: [more.yaml]\npatches: [{path: ../patch.yaml}]\n",
+				"component/more.yaml":        release("more", "{}"),
+				"plugins/kustomization.yaml": "resources: [patch.yaml]\n",
+				"plugins/patch.yaml": "{apiVersion: builtin, " +
+					"kind: PatchTransformer, metadata: {name: p}, path: ../patch.yaml}\n",
+				"operations.yaml": "- {op: add, path: /spec/suspend, value: true}\n",
+				"empty.json":      "{}",
+				"patch.yaml":      release("web", "{shared: {b: [z]}, added: true}"),
+				"values.yaml":     "replicas: 2\n",
+				"login.env":       "password=secret\n",
+				"references.yaml": references,
 			})
 			if built == c.fails {
 				t.Errorf("built is %t", built)
@@ -282,10 +289,11 @@ func TestRandomPatchesEqualKustomizes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 60 {
 		built := agree(t, map[string]string{
-			"top/kustomization.yaml": "resources: [web.yaml]\npatches: [{path: one.yaml}, {path: two.yaml, target: {name: web}}]\n",
-			"top/web.yaml":           release("web", randomValues(random, 2)),
-			"top/one.yaml":           release("web", randomValues(random, 2)),
-			"top/two.yaml":           release("any", randomValues(random, 2)),
+			"top/kustomization.yaml": "resources: [web.yaml]\n" +
+				"patches: [{path: one.yaml}, {path: two.yaml, target: {name: web}}]\n",
+			"top/web.yaml": release("web", randomValues(random, 2)),
+			"top/one.yaml": release("web", randomValues(random, 2)),
+			"top/two.yaml": release("any", randomValues(random, 2)),
 		})
 		if !built {
 			t.Fatal("kustomize refuses it")

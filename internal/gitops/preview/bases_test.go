@@ -22,7 +22,8 @@ func basesRig(t *testing.T, opts testserver.GitOptions) (r *rig, bases *testserv
 		".sourceignore":               "/shared\n",
 		"kustomization.yaml":          "resources: [apps/web]",
 		"apps/web/kustomization.yaml": "resources: [../../shared/web.yaml]",
-		"prefix/kustomization.yaml":   "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, namePrefix: my-}",
+		"prefix/kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1alpha1, " +
+			"kind: Component, namePrefix: my-}",
 	})
 	commit("tag")
 	bases.Git("tag", "v1")

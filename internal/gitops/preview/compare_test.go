@@ -101,11 +101,15 @@ Changes in 3 HelmReleases. Objects: 2 added, 2 changed, 2 removed.
 	check(json.Unmarshal([]byte(`{"errors": [], "warnings": [], "releases": [
 	  {"namespace": "shop", "name": "web", "action": "changed", "chartBefore": "app@1.0.0", "chartAfter": "app@1.1.0",
 	   "newRevision": true, "objects": [
-	    {"action": "changed", "apiVersion": "v1", "kind": "ConfigMap", "namespace": "shop", "name": "web-app", "fields": [
+	    {"action": "changed", "apiVersion": "v1", "kind": "ConfigMap",
+	     "namespace": "shop", "name": "web-app", "fields": [
 	      {"path": "data.version", "action": "changed", "before": "1.0.0", "after": "1.1.0"}]},
-	    {"action": "changed", "apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": "web", "fields": [
-	      {"path": "spec.template.spec.containers[sidecar]", "action": "added", "after": {"name": "sidecar", "image": "proxy"}},
-	      {"path": "spec.template.spec.containers[app].image", "action": "changed", "before": "registry.invalid/app:1.0.0", "after": "registry.invalid/app:1.1.0"}]}]}]}`), &wanted))
+	    {"action": "changed", "apiVersion": "apps/v1", "kind": "Deployment",
+	     "namespace": "shop", "name": "web", "fields": [
+	      {"path": "spec.template.spec.containers[sidecar]", "action": "added",
+	       "after": {"name": "sidecar", "image": "proxy"}},
+	      {"path": "spec.template.spec.containers[app].image", "action": "changed",
+	       "before": "registry.invalid/app:1.0.0", "after": "registry.invalid/app:1.1.0"}]}]}]}`), &wanted))
 	if diff := cmp.Diff(wanted, got); diff != "" {
 		t.Error(diff)
 	}
@@ -209,12 +213,8 @@ Changes in 4 HelmReleases. Objects: 0 added, 3 changed, 0 removed.
 
 func TestCRDsChangeOnlyAsThePolicySays(t *testing.T) {
 	old, bumped := app("1.0.0"), app("1.1.0")
-	old.Files["crds/widgets.yaml"], bumped.Files["crds/widgets.yaml"] = widgets, strings.Replace(
-		widgets,
-		"plural:",
-		"shortNames: [w], plural:",
-		1,
-	)
+	old.Files["crds/widgets.yaml"] = widgets
+	bumped.Files["crds/widgets.yaml"] = strings.Replace(widgets, "plural:", "shortNames: [w], plural:", 1)
 	r := newRig(t, old, bumped)
 	r.write("web.yaml", pinned("web", "1.0.0"))
 	r.commit()

@@ -39,11 +39,8 @@ func newLiveRig(t *testing.T, charts ...chart) liveRig {
 func (r liveRig) apply() {
 	r.Helper()
 	var out strings.Builder
-	if cli.Run(
-		r.Context(),
-		[]string{"apply", "-f", r.git.Dir, "--kubeconfig", r.server.Kubeconfig},
-		cli.Streams{Out: &out, Err: &out},
-	) != 0 {
+	args := []string{"apply", "-f", r.git.Dir, "--kubeconfig", r.server.Kubeconfig}
+	if cli.Run(r.Context(), args, cli.Streams{Out: &out, Err: &out}) != 0 {
 		r.Fatal(out.String())
 	}
 }
@@ -81,7 +78,8 @@ stringData: {user: app}`
 		"web",
 		types.StrategicMergePatchType,
 		[]byte(
-			`{"spec": {"replicas": 3, "template": {"spec": {"containers": [{"name": "app", "image": "by-hand"}, {"name": "injected", "image": "a"}]}}}}`,
+			`{"spec": {"replicas": 3, "template": {"spec": {"containers": [{"name": "app", "image": "by-hand"}, `+
+				`{"name": "injected", "image": "a"}]}}}}`,
 		),
 		metav1.PatchOptions{},
 	))
@@ -142,12 +140,8 @@ func TestLiveFindsWhatAKustomizationWouldPrune(t *testing.T) {
 	r.write("apps/all.yaml", release("web"), release("old"))
 	r.apply()
 	r.create(
-		strings.Replace(
-			release("old"),
-			"labels: {",
-			"labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: $NS, ",
-			1,
-		),
+		strings.Replace(release("old"), "labels: {",
+			"labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: $NS, ", 1),
 	)
 	r.create(release("stranger"))
 	r.write(
@@ -185,7 +179,8 @@ spec: {ports: [{port: 80}], {{ .Values.field | default "selector" }}: {app: web}
 	r.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: read, namespace: $NS},
 		rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list]}]}`)
 	r.create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: read, namespace: $NS},
-		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: read}, subjects: [{kind: User, name: reader}]}`)
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: read},
+			subjects: [{kind: User, name: reader}]}`)
 	config := must(clientcmd.LoadFromFile(r.server.Kubeconfig))
 	for _, user := range config.AuthInfos {
 		user.Impersonate = "reader"

@@ -8,8 +8,10 @@ import (
 	"testing"
 )
 
-const widgets = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
-  spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true, storage: true}]}}`
+const widgets = `{apiVersion: apiextensions.k8s.io/v1,
+  kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
+  spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets},
+    versions: [{name: v1, served: true, storage: true}]}}`
 
 func TestRenderPrintsWhatAnInstallWouldMake(t *testing.T) {
 	full := app("1.0.0",
@@ -24,7 +26,8 @@ func TestRenderPrintsWhatAnInstallWouldMake(t *testing.T) {
 		"web",
 		"targetNamespace: prod",
 		"commonMetadata: {labels: {team: a}}",
-		`postRenderers: [{kustomize: {patches: [{target: {kind: ConfigMap}, patch: '[{"op": "add", "path": "/data/patched", "value": "x"}]'}]}}]`,
+		`postRenderers: [{kustomize: {patches: [{target: {kind: ConfigMap}, `+
+			`patch: '[{"op": "add", "path": "/data/patched", "value": "x"}]'}]}}]`,
 	))
 	got := r.render().expect(0, "patched: x", "team: a", "# Source: app/templates/configmap.yaml").has(
 		"CustomResourceDefinition /widgets.example.com", "ConfigMap prod/prod-web-app", "ClusterRole /role",
@@ -87,12 +90,8 @@ func TestFilters(t *testing.T) {
 	r.render("-l", "a b").expect(2, "--selector")
 
 	r.render("--changed-since", "HEAD").expect(0).has()
-	r.write(
-		"a.yaml",
-		"# A comment changes nothing.\n"+release("a"),
-		release("b", "values: {message: new}"),
-		release("new"),
-	)
+	r.write("a.yaml", "# A comment changes nothing.\n"+release("a"), release("b", "values: {message: new}"),
+		release("new"))
 	r.render("--changed-since", "HEAD").expect(0).has("ConfigMap shop/b-app", "ConfigMap shop/new-app")
 	r.render("--changed-since", "nonesuch").expect(2, "nonesuch")
 }
@@ -102,8 +101,10 @@ func TestChartsSeeTheGivenCluster(t *testing.T) {
 		t,
 		app(
 			"1.0.0",
-			`{apiVersion: v1, kind: ConfigMap, metadata: {name: seen}, data: {seen: "{{ .Capabilities.KubeVersion.Version }}
-  {{- range list "apps/v1/Deployment" "apiextensions.k8s.io/v1" "policy/v1beta1" "example.com/v1" "example.com/v1/Widget" }} {{ $.Capabilities.APIVersions.Has . }}{{ end }}"}}`,
+			`{apiVersion: v1, kind: ConfigMap, metadata: {name: seen}, `+
+				`data: {seen: "{{ .Capabilities.KubeVersion.Version }}
+  {{- range list "apps/v1/Deployment" "apiextensions.k8s.io/v1" "policy/v1beta1" `+
+				`"example.com/v1" "example.com/v1/Widget" }} {{ $.Capabilities.APIVersions.Has . }}{{ end }}"}}`,
 		),
 	)
 	r.write("web.yaml", release("web"))
@@ -116,28 +117,22 @@ func TestChartsSeeTheGivenCluster(t *testing.T) {
 func TestImagesAndOutputFolder(t *testing.T) {
 	r := newRig(t, app("1.0.0",
 		`{apiVersion: batch/v1, kind: CronJob, metadata: {name: a}, spec: {jobTemplate: {spec: {template: {spec:
-  {initContainers: [{name: a, image: "example.com/init:1"}], containers: [{name: a, image: "example.com/{{ .Release.Name }}:1"}]}}}}}}`,
+  {initContainers: [{name: a, image: "example.com/init:1"}],
+    containers: [{name: a, image: "example.com/{{ .Release.Name }}:1"}]}}}}}}`,
 		"{apiVersion: example.com/v1, kind: Database, metadata: {name: a}, spec: {image: 'example.com/db:1'}}",
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {image: logo.png}}"))
-	r.write(
-		"all.yaml",
-		release("a"),
-		release("b", "postRenderers: [{kustomize: {images: [{name: example.com/b, newTag: '2'}]}}]"),
-	)
+	r.write("all.yaml", release("a"),
+		release("b", "postRenderers: [{kustomize: {images: [{name: example.com/b, newTag: '2'}]}}]"))
 	for range 2 { // The second comes from the cache.
-		if got := r.render("--images").
-			expect(0).
-			out; got != "example.com/a:1\nexample.com/b:2\nexample.com/db:1\nexample.com/init:1\n" {
+		got := r.render("--images").expect(0).out
+		if got != "example.com/a:1\nexample.com/b:2\nexample.com/db:1\nexample.com/init:1\n" {
 			t.Errorf("the images are:\n%s", got)
 		}
 	}
 	folder := filepath.Join(t.TempDir(), "new")
 	r.render("--output-dir", folder).expect(0).has()
-	if got := string(
-		must(os.ReadFile(folder+"/shop/a.yaml")),
-	) + string(
-		must(os.ReadFile(folder+"/shop/b.yaml")),
-	); got != r.render().out {
+	got := string(must(os.ReadFile(folder+"/shop/a.yaml"))) + string(must(os.ReadFile(folder+"/shop/b.yaml")))
+	if got != r.render().out {
 		t.Errorf("the files hold:\n%s", got)
 	}
 }

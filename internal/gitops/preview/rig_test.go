@@ -104,7 +104,8 @@ func (r *rig) commit() string { return r.git.Commit(nil) }
 
 func sourceOf(kind, name, fields string) string {
 	return fmt.Sprintf(
-		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {name: %s, namespace: $NS}, spec: {interval: 1h, %s}}",
+		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, "+
+			"metadata: {name: %s, namespace: $NS}, spec: {interval: 1h, %s}}",
 		kind,
 		name,
 		fields,
@@ -118,20 +119,16 @@ func release(name string, fields ...string) string {
 		spec += ", " + from("HelmRepository", "charts", "app")
 	}
 	return fmt.Sprintf(
-		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: %s, namespace: $NS, labels: {is: %[1]s}}, spec: {%s}}",
+		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, "+
+			"metadata: {name: %s, namespace: $NS, labels: {is: %[1]s}}, spec: {%s}}",
 		name,
 		spec,
 	)
 }
 
 func from(kind, name, chart string, fields ...string) string {
-	return fmt.Sprintf(
-		"chart: {spec: {chart: %s, sourceRef: {kind: %s, name: %s}, %s}}",
-		chart,
-		kind,
-		name,
-		strings.Join(fields, ", "),
-	)
+	return fmt.Sprintf("chart: {spec: {chart: %s, sourceRef: {kind: %s, name: %s}, %s}}",
+		chart, kind, name, strings.Join(fields, ", "))
 }
 
 func secret(name string, data files) string {
@@ -153,7 +150,8 @@ func externalSecret(name string) string {
 
 func encrypted(name, key, data string) string {
 	return fmt.Sprintf(
-		"{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: $NS}, stringData: {%s: 'ENC[AES256_GCM,data:%s,iv:aQ==,tag:dA==,type:str]'}, "+
+		"{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: $NS}, "+
+			"stringData: {%s: 'ENC[AES256_GCM,data:%s,iv:aQ==,tag:dA==,type:str]'}, "+
 			"sops: {mac: 'ENC[AES256_GCM,data:bQ==,iv:aQ==,tag:dA==,type:str]', version: 3.9.0}}",
 		name,
 		key,

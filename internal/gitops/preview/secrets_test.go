@@ -78,14 +78,8 @@ func TestAnErrorHidesASecretThatIsShortOrChanged(t *testing.T) {
 	r.commit()
 	r.write("web.yaml", release("web", fromSecret), secretValues(canary, "731"))
 	for _, got := range []result{r.render(), r.diff()} {
-		got.expect(
-			2,
-			"templates/more.yaml",
-			"the pin *** is weak",
-			"and so is *** here",
-			"!qz",
-			"!"+strings.ToUpper(canary),
-		)
+		got.expect(2, "templates/more.yaml", "the pin *** is weak", "and so is *** here", "!qz",
+			"!"+strings.ToUpper(canary))
 	}
 }
 
@@ -148,7 +142,8 @@ func TestASubstitutedSecretIsWipedInAnyForm(t *testing.T) {
 		r.write("vars.yaml", secret("vars", files{"v": c.value}))
 		r.write(
 			"apps/values.yaml",
-			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: values, namespace: $NS}\ndata:\n  values.yaml: |\n    a: "+c.use,
+			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: values, namespace: $NS}\n"+
+				"data:\n  values.yaml: |\n    a: "+c.use,
 		)
 		r.write(
 			"apps/inline.yaml",
@@ -185,7 +180,8 @@ func TestAChangedEncryptedNumberIsNoted(t *testing.T) {
 	}
 	r.write("web.yaml", release("web", fromSecret))
 	r.write("kustomization.yaml", "resources: [charts.yaml, web.yaml]\n"+
-		"secretGenerator: [{name: values, namespace: $NS, files: [values.yaml], options: {disableNameSuffixHash: true}}]")
+		"secretGenerator: [{name: values, namespace: $NS, "+
+		"files: [values.yaml], options: {disableNameSuffixHash: true}}]")
 	seal("b2xk")
 	r.commit()
 	r.diff().expect(0, "No changes.")

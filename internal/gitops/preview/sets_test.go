@@ -9,12 +9,10 @@ func TestASetIsRenderedAndComparedForEachCluster(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
 	set := `{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: web, namespace: shop}, spec: {
   template: {spec: {interval: 10m, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}},
-  targets: [{name: canary, local: true, overrides: {values: {message: early}}}, {name: prod, clusterSelector: {}, valuesExpr: "{'message': 'in-' + cluster.name}"}]}}`
-	r.write(
-		"set.yaml",
-		set,
-		"{apiVersion: v1, kind: Secret, metadata: {name: eu, namespace: shop, labels: {helmrun.dev/cluster: eu}}}",
-	)
+  targets: [{name: canary, local: true, overrides: {values: {message: early}}},
+    {name: prod, clusterSelector: {}, valuesExpr: "{'message': 'in-' + cluster.name}"}]}}`
+	r.write("set.yaml", set,
+		"{apiVersion: v1, kind: Secret, metadata: {name: eu, namespace: shop, labels: {helmrun.dev/cluster: eu}}}")
 	r.render().expect(0, "early", "in-eu", "web-local", "web-eu")
 	r.commit()
 	r.write(
@@ -29,7 +27,8 @@ func TestASetIsRenderedAndComparedForEachCluster(t *testing.T) {
 
 func TestASetIsPreviewedWithTheRepositorysValuesFrom(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
-	const set = `{apiVersion: helmrun.dev/v1alpha1, kind: HelmReleaseSet, metadata: {name: web, namespace: shop}, spec: {
+	const set = `{apiVersion: helmrun.dev/v1alpha1,
+  kind: HelmReleaseSet, metadata: {name: web, namespace: shop}, spec: {
   template: {spec: {interval: 10m, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}},
     valuesFrom: [{kind: ConfigMap, name: settings}]}},
   targets: [{name: here, local: true}]}}`

@@ -77,11 +77,9 @@ func TestEverySourceKindThroughMirrorsAndOffline(t *testing.T) {
 	for _, o := range got.objects() {
 		versions = append(versions, fmt.Sprint(o.GetName(), "=", o.Object["data"].(map[string]any)["version"]))
 	}
-	if want := "bucket-app=5.0.0 chart-app=1.0.0 far-app=0.1.0 git-part=3.0.0 git-app=4.0.0 index-app=1.0.0 moved-app=2.0.0 oci-app=2.0.0 " +
-		"own-part=3.0.0 own-app=4.0.0 registry-app=2.0.0"; strings.Join(
-		versions,
-		" ",
-	) != want {
+	const want = "bucket-app=5.0.0 chart-app=1.0.0 far-app=0.1.0 git-part=3.0.0 git-app=4.0.0 index-app=1.0.0 " +
+		"moved-app=2.0.0 oci-app=2.0.0 own-part=3.0.0 own-app=4.0.0 registry-app=2.0.0"
+	if strings.Join(versions, " ") != want {
 		t.Errorf("got %s\nwant %s", versions, want)
 	}
 	requests := r.charts.Requests("") + registry.Requests("")
@@ -113,13 +111,8 @@ func TestChartsInTheCheckout(t *testing.T) {
 		sourceOf("GitRepository", "self", "url: 'ssh://git@git.invalid/team/fleet', secretRef: {name: deploy-key}"),
 		release(
 			"web",
-			from(
-				"GitRepository",
-				"self",
-				"charts/app",
-				"reconcileStrategy: Revision",
-				"valuesFiles: [charts/prod.yaml]",
-			),
+			from("GitRepository", "self", "charts/app", "reconcileStrategy: Revision",
+				"valuesFiles: [charts/prod.yaml]"),
 		),
 		release("other", from("GitRepository", "self", "charts/other")),
 	)
@@ -169,16 +162,9 @@ func TestKustomizationsOfOtherSources(t *testing.T) {
 	r.write(
 		"all.yaml",
 		sourceOf("OCIRepository", "apps", "url: 'oci://"+registry.Address+"/apps'"),
-		sourceOf(
-			"GitRepository",
-			"team",
-			"ref: {branch: main}, url: '"+testserver.GitHTTP(t, r.repos, testserver.GitOptions{})+"/team'",
-		),
-		kustomization(
-			"a",
-			"./",
-			"sourceRef: {kind: OCIRepository, name: apps}",
-		),
+		sourceOf("GitRepository", "team",
+			"ref: {branch: main}, url: '"+testserver.GitHTTP(t, r.repos, testserver.GitOptions{})+"/team'"),
+		kustomization("a", "./", "sourceRef: {kind: OCIRepository, name: apps}"),
 		kustomization("b", "./apps", "sourceRef: {kind: GitRepository, name: team}"),
 	)
 	r.render().expect(0).has("ConfigMap shop/a-app", "ConfigMap shop/b-app")
@@ -197,11 +183,8 @@ func TestCredentials(t *testing.T) {
 	r.write(
 		"charts.yaml",
 		sourceOf("HelmRepository", "charts", "url: '"+charts.URL+"', secretRef: {name: login}"),
-		sourceOf(
-			"OCIRepository",
-			"app",
-			"url: 'oci://"+registry.Address+"/team/app', ref: {tag: 2.0.0}, secretRef: {name: login}",
-		),
+		sourceOf("OCIRepository", "app",
+			"url: 'oci://"+registry.Address+"/team/app', ref: {tag: 2.0.0}, secretRef: {name: login}"),
 	)
 	r.write("all.yaml", release("index"), release("oci", "chartRef: {kind: OCIRepository, name: app}"))
 	r.render().expect(2, "Secret shop/login", "--allow-missing-secrets", "2 errors")
@@ -213,11 +196,8 @@ func TestCredentials(t *testing.T) {
 
 	home := t.TempDir()
 	check(
-		os.WriteFile(
-			home+"/config.json",
-			testserver.DockerConfig(registry.Address, "robot", canary)[".dockerconfigjson"],
-			0o600,
-		),
+		os.WriteFile(home+"/config.json",
+			testserver.DockerConfig(registry.Address, "robot", canary)[".dockerconfigjson"], 0o600),
 	)
 	check(
 		os.WriteFile(
@@ -260,11 +240,8 @@ func TestAMirrorGetsNoPasswordThatWasMeantForAnotherHost(t *testing.T) {
 	charts := testserver.NewHelmRepository(t, watched, app("1.0.0"))
 	r.write(
 		"charts.yaml",
-		sourceOf(
-			"HelmRepository",
-			"charts",
-			"url: 'https://charts.invalid', secretRef: {name: login}, passCredentials: true",
-		),
+		sourceOf("HelmRepository", "charts",
+			"url: 'https://charts.invalid', secretRef: {name: login}, passCredentials: true"),
 		secret("login", files{"username": "robot", "password": canary}),
 		release("web"),
 	)
@@ -277,20 +254,14 @@ func TestAMirrorGetsNoPasswordThatWasMeantForAnotherHost(t *testing.T) {
 func TestSignatures(t *testing.T) {
 	r := newRig(t)
 	registry, key, other := testserver.NewRegistry(t, serving{}), signtest.NewCosignKey(t), signtest.NewCosignKey(t)
-	key.Sign(
-		t,
-		signtest.Cosign2,
-		must(name.NewDigest(registry.Address+"/team/app@"+registry.Push("team", app("1.0.0")))),
-	)
+	key.Sign(t, signtest.Cosign2,
+		must(name.NewDigest(registry.Address+"/team/app@"+registry.Push("team", app("1.0.0")))))
 	verify := func(how string) {
 		r.write(
 			"web.yaml",
 			release("web", "chartRef: {kind: OCIRepository, name: app}"),
-			sourceOf(
-				"OCIRepository",
-				"app",
-				"url: 'oci://"+registry.Address+"/team/app', ref: {tag: 1.0.0}, verify: {"+how+"}",
-			),
+			sourceOf("OCIRepository", "app",
+				"url: 'oci://"+registry.Address+"/team/app', ref: {tag: 1.0.0}, verify: {"+how+"}"),
 		)
 	}
 	verify("provider: cosign, secretRef: {name: keys}")
@@ -324,8 +295,10 @@ func TestExternalArtifacts(t *testing.T) {
 
 	r.write(
 		"cluster/generator.yaml",
-		"{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: all, namespace: $NS}, spec: {"+
-			"sources: [{alias: own, kind: GitRepository, name: fleet}], artifacts: [{name: solo, copy: [{from: '@own/charts/solo/', to: '@artifact/'}]}]}}",
+		"{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, "+
+			"metadata: {name: all, namespace: $NS}, spec: {"+
+			"sources: [{alias: own, kind: GitRepository, name: fleet}], "+
+			"artifacts: [{name: solo, copy: [{from: '@own/charts/solo/', to: '@artifact/'}]}]}}",
 	)
 	r.in("cluster", "render").expect(0).has("ConfigMap shop/web")
 	r.commit()

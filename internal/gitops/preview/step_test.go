@@ -21,11 +21,8 @@ func TestTheStepComparesAPullRequestWithWhereItLeftItsBase(t *testing.T) {
 	r := newRig(t)
 	own := from("GitRepository", "self", "charts/app")
 	r.place(app("1.0.0").In("charts/app"))
-	r.write(
-		"apps/web.yaml",
-		sourceOf("GitRepository", "self", "url: 'ssh://git@git.invalid/fleet.git'"),
-		release("web", own),
-	)
+	r.write("apps/web.yaml", sourceOf("GitRepository", "self", "url: 'ssh://git@git.invalid/fleet.git'"),
+		release("web", own))
 	fork := r.commit()
 	// As from a fork, the change is on no branch.
 	r.git.Git("checkout", "--detach")
@@ -51,13 +48,8 @@ func TestTheStepComparesAPullRequestWithWhereItLeftItsBase(t *testing.T) {
 	r.step(append(results, "--revision="+change, "--base=main")...).expect(0, "hello -> edited", "!later")
 	if read("changed") != "true" || read("base") != fork || !strings.Contains(read("summary"), "1 changed") ||
 		!strings.Contains(read("diff.md"), "```diff") || !strings.Contains(read("diff.json"), `"after": "edited"`) {
-		t.Errorf(
-			"the results are %s, %s and %s, and the report:\n%s",
-			read("changed"),
-			read("base"),
-			read("summary"),
-			read("diff.md"),
-		)
+		t.Errorf("the results are %s, %s and %s, and the report:\n%s",
+			read("changed"), read("base"), read("summary"), read("diff.md"))
 	}
 	r.step("--revision=refs/pull/7/head", "--base="+fork, "--path=apps", "--format=json").expect(0, `"after": "edited"`)
 	r.step("--revision=main").expect(0, "No changes.")

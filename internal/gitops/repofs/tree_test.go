@@ -38,7 +38,10 @@ func TestTreesKeepToThemselves(t *testing.T) {
 	outer := t.TempDir()
 	root := filepath.Join(outer, "repository")
 	must(t, os.CopyFS(outer, fstest.MapFS{"secret": {}, "repository/a/b/file": {Data: []byte("text")}}))
-	for link, target := range map[string]string{"short": "a/b", "a/up": "../short/../b/file", "out": "../secret", "absolute": outer, "loop": "loop", "config": ".git/config"} {
+	for link, target := range map[string]string{
+		"short": "a/b", "a/up": "../short/../b/file", "out": "../secret",
+		"absolute": outer, "loop": "loop", "config": ".git/config",
+	} {
 		must(t, os.Symlink(target, filepath.Join(root, link)))
 	}
 	git(t, root, "init", "add .", "commit -m first")
@@ -76,15 +79,8 @@ func TestRevisionsOfEveryKindOfClone(t *testing.T) {
 	must(t, os.CopyFS(root, fstest.MapFS{"file": {Data: []byte("one")}}))
 	git(t, root, "init -b main", "add .", "commit -m one", "tag -a -m one v1")
 	must(t, os.WriteFile(filepath.Join(root, "file"), []byte("two"), 0o600))
-	git(
-		t,
-		root,
-		"commit -am two",
-		"worktree add ../linked",
-		"clone --depth 1 file://"+root+" ../shallow",
-		"clone --shared . ../shared",
-		"clone --sparse file://"+root+" ../sparse",
-	)
+	git(t, root, "commit -am two", "worktree add ../linked", "clone --depth 1 file://"+root+" ../shallow",
+		"clone --shared . ../shared", "clone --sparse file://"+root+" ../sparse")
 	for _, c := range []struct{ clone, revision, want string }{
 		{"first", "HEAD~1", "one"}, {"first", "v1", "one"}, {"linked", "main^", "one"}, {"linked", "HEAD", "two"},
 		{"shallow", "origin/main", "two"},

@@ -32,7 +32,8 @@ func TestWhatReleasesNeed(t *testing.T) {
 		"records that need trust in turn": {spec: "storageNamespace: aaa", commands: trust + "aaa,$NS}'"},
 		"a source with credentials": {
 			spec: "chart: {spec: {sourceRef: {name: private, namespace: default}}}",
-			object: `{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: private, namespace: default},
+			object: `{apiVersion: source.toolkit.fluxcd.io/v1,
+				kind: HelmRepository, metadata: {name: private, namespace: default},
 				spec: {url: "https://charts.invalid", secretRef: {name: login}}}`,
 			commands: "kubectl annotate helmrepository private -n default helmrun.dev/shared=true",
 		},
@@ -44,7 +45,8 @@ func TestWhatReleasesNeed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := releasetest.New(t, releasetest.Cluster{Config: testenv.Shared(t).Config})
 			r.Apply(
-				`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: helmrun-tenant}, rules: [
+				`{apiVersion: rbac.authorization.k8s.io/v1,
+				kind: ClusterRole, metadata: {name: helmrun-tenant}, rules: [
 				{apiGroups: ["", rbac.authorization.k8s.io], resources: [configmaps, roles], verbs: [get, create]}]}`,
 			)
 			r.Apply(test.object)

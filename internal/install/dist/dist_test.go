@@ -62,20 +62,15 @@ func TestImagesOfTwoArchitectures(t *testing.T) {
 
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	locked := testserver.NewRegistry(t, testserver.Options{Username: "ci", Password: "secret"}).Address
-	if _, err := folder.PushImages(
-		t.Context(),
-		locked,
-	); err == nil ||
-		!strings.Contains(err.Error(), "docker login "+locked) {
+	_, err := folder.PushImages(t.Context(), locked)
+	if err == nil || !strings.Contains(err.Error(), "docker login "+locked) {
 		t.Errorf("with no login: %v", err)
 	}
 
 	blob := must(filepath.Glob(filepath.Join(dir, dist.ImagesDir, dist.StepsName, "blobs", "sha256", "*")))[0]
 	must(0, os.WriteFile(blob, []byte("cut short"), 0o600))
-	if _, err := dist.Open(
-		dir,
-	); err == nil ||
-		!strings.Contains(err.Error(), filepath.Base(blob)+" does not have the checksum") {
+	_, err = dist.Open(dir)
+	if err == nil || !strings.Contains(err.Error(), filepath.Base(blob)+" does not have the checksum") {
 		t.Errorf("with a damaged blob: %v", err)
 	}
 }

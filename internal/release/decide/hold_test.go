@@ -155,12 +155,8 @@ func TestWhatLiftsAHold(t *testing.T) {
 			}
 			h = rollBack(hr, deploy(hr, h, test.bad), test.bad, 1)
 			hr.Status = helmv2.HelmReleaseStatus{}
-			if got := nextAction(
-				hr,
-				h,
-				test.now,
-			); got.Type != test.actionType ||
-				!strings.Contains(got.Why, test.says) {
+			got := nextAction(hr, h, test.now)
+			if got.Type != test.actionType || !strings.Contains(got.Why, test.says) {
 				t.Errorf("got %s (%s), want %s (%s)", got.Type, got.Why, test.actionType, test.says)
 			}
 		})

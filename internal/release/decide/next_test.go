@@ -229,7 +229,8 @@ func TestNext(t *testing.T) {
 			history:    []rev{replaced, testsFailed},
 			actionType: decide.Rollback,
 			revision:   1,
-			spec:       "{test: {enable: true, ignoreFailures: true}, upgrade: {remediation: {retries: 1, ignoreTestFailures: false}}}",
+			spec: "{test: {enable: true, ignoreFailures: true}, " +
+				"upgrade: {remediation: {retries: 1, ignoreTestFailures: false}}}",
 		},
 
 		{
@@ -521,15 +522,8 @@ func TestNext(t *testing.T) {
 				detail += string(got.Failure.Reason)
 			}
 			if got.Type != test.actionType || got.Revision != test.revision || !strings.Contains(detail, test.detail) {
-				t.Errorf(
-					"got %s to revision %d (%s), want %s to revision %d (%s)",
-					got.Type,
-					got.Revision,
-					detail,
-					test.actionType,
-					test.revision,
-					test.detail,
-				)
+				t.Errorf("got %s to revision %d (%s), want %s to revision %d (%s)",
+					got.Type, got.Revision, detail, test.actionType, test.revision, test.detail)
 			}
 		})
 	}

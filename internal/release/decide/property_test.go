@@ -238,13 +238,8 @@ func TestAnyHistoryEndsInSyncOrStalled(t *testing.T) {
 		}
 
 		last, labels := w.history().Last(), w.want.Labels(w.hr)
-		ready, stalled := meta.IsStatusConditionTrue(
-			w.hr.Status.Conditions,
-			"Ready",
-		), meta.IsStatusConditionTrue(
-			w.hr.Status.Conditions,
-			"Stalled",
-		)
+		ready := meta.IsStatusConditionTrue(w.hr.Status.Conditions, "Ready")
+		stalled := meta.IsStatusConditionTrue(w.hr.Status.Conditions, "Stalled")
 		endings[fmt.Sprint(ready, stalled)]++
 		switch {
 		case ready == stalled:

@@ -42,14 +42,8 @@ func TestAnswers(t *testing.T) {
 			got, err := notify.NewPoster(server.URL+"/a-token").
 				Post(t.Context(), &corev1.Event{Reason: "InstallSucceeded"})
 			if got != test.want || (err != nil) != (got == notify.Failed) || int(posts.Load()) != len(test.answers) {
-				t.Errorf(
-					"got %s and %v after %d posts, want %s after %d",
-					got,
-					err,
-					posts.Load(),
-					test.want,
-					len(test.answers),
-				)
+				t.Errorf("got %s and %v after %d posts, want %s after %d",
+					got, err, posts.Load(), test.want, len(test.answers))
 			}
 			if err != nil && strings.Contains(err.Error(), "a-token") {
 				t.Errorf("the error quotes the address: %v", err)

@@ -27,8 +27,10 @@ func parse[T any](t *testing.T, text string) *T {
 func webSet(t *testing.T, targets string) *v1alpha1.HelmReleaseSet {
 	return parse[v1alpha1.HelmReleaseSet](
 		t,
-		`{metadata: {name: web, namespace: shop, uid: u}, status: {poll: {chart: app, version: 1.0.0, pin: 1.0.0}}, spec: {
-		template: {spec: {interval: 1m, chartRef: {kind: HelmChart, name: app}, values: {a: {b: 1, c: 1, d: 1, e: 1, kept: null}}}},
+		`{metadata: {name: web, namespace: shop, uid: u},
+		status: {poll: {chart: app, version: 1.0.0, pin: 1.0.0}}, spec: {
+		template: {spec: {interval: 1m, chartRef: {kind: HelmChart, name: app},
+			values: {a: {b: 1, c: 1, d: 1, e: 1, kept: null}}}},
 		valuesExpr: "{'a': {'d': 3, 'e': 3}}", targets: [`+targets+`]}}`,
 	)
 }
@@ -53,10 +55,10 @@ func TestChildNamesAreValidAndDistinct(t *testing.T) {
 
 func TestExpressionsSeeNoCopyOfASecret(t *testing.T) {
 	secret := parse[metav1.PartialObjectMetadata](t, `metadata: {name: s, labels: {helmrun.dev/cluster: eu},
-  annotations: {zone: a, kubectl.kubernetes.io/last-applied-configuration: data, kapp.k14s.io/original: data, backup: '{"data": {}}'}}`)
-	if got := fmt.Sprint(
-		Clusters([]metav1.PartialObjectMetadata{*secret}, nil),
-	); got != "[{eu s map[helmrun.dev/cluster:eu] map[zone:a]}]" {
+  annotations: {zone: a, kubectl.kubernetes.io/last-applied-configuration: data,
+    kapp.k14s.io/original: data, backup: '{"data": {}}'}}`)
+	got := fmt.Sprint(Clusters([]metav1.PartialObjectMetadata{*secret}, nil))
+	if got != "[{eu s map[helmrun.dev/cluster:eu] map[zone:a]}]" {
 		t.Error(got)
 	}
 }
@@ -65,12 +67,11 @@ func TestExpressionsSeeNoCopyOfASecret(t *testing.T) {
 func TestStoredFormats(t *testing.T) {
 	set := webSet(
 		t,
-		`{name: all, clusterSelector: {}, overrides: {values: {a: {c: 2, d: 2}}}, valuesExpr: "{'a': {'e': cluster.name, 'b': null}}"}`,
+		`{name: all, clusterSelector: {}, overrides: {values: {a: {c: 2, d: 2}}}, `+
+			`valuesExpr: "{'a': {'e': cluster.name, 'b': null}}"}`,
 	)
 	// The wave is newer than the revision, whose selectors then choose the overrides.
-	desired, err := Latest(
-		set,
-	).For(t.Context(), "renamed",
+	desired, err := Latest(set).For(t.Context(), "renamed",
 		Cluster{Name: "eu", Secret: "s", Annotations: map[string]string{v1alpha1.KubeConfigKeyAnnotation: "k"}})
 	if err != nil {
 		t.Fatal(err)
@@ -112,28 +113,11 @@ func TestOnlyWhatReachesAHelmReleaseMakesARevision(t *testing.T) {
 
 func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 	condition := func(kind, state, reason string, generation int, message string) string {
-		return fmt.Sprintf(
-			"{type: %s, status: %q, reason: %s, observedGeneration: %d, message: %q}",
-			kind,
-			state,
-			reason,
-			generation,
-			message,
-		)
+		return fmt.Sprintf("{type: %s, status: %q, reason: %s, observedGeneration: %d, message: %q}",
+			kind, state, reason, generation, message)
 	}
-	ready, healthy := condition(
-		"Ready",
-		"True",
-		"Succeeded",
-		2,
-		"",
-	), condition(
-		"Healthy",
-		"True",
-		"Running",
-		2,
-		"Revision 3: ",
-	)
+	ready := condition("Ready", "True", "Succeeded", 2, "")
+	healthy := condition("Healthy", "True", "Running", 2, "Revision 3: ")
 	// The messages would mislead anyone who read them.
 	unhealthy := condition("Healthy", "False", "Unhealthy", 2, "Revision 3: the release can't be read: x")
 	denied := condition("Ready", "False", "AccessDenied", 2, "spec.kubeConfig")
@@ -165,16 +149,15 @@ func TestConditionsCountOnlyForWhatTheSetLastWrote(t *testing.T) {
 		hr := parse[helmv2.HelmRelease](
 			t,
 			fmt.Sprintf(
-				"{metadata: {generation: 2}, status: {lastHandledReconcileAt: %s, history: [{version: 2}, {version: 3}], conditions: [%s, %s]}}",
+				"{metadata: {generation: 2}, status: {lastHandledReconcileAt: %s, "+
+					"history: [{version: 2}, {version: 3}], conditions: [%s, %s]}}",
 				c.handled,
 				c.ready,
 				c.healthy,
 			),
 		)
-		if got := statusOf(
-			hr,
-			Record{WrittenRelease: v1alpha1.WrittenRelease{StaleRequest: digest("old")}},
-		).State; got != c.want {
+		record := Record{WrittenRelease: v1alpha1.WrittenRelease{StaleRequest: digest("old")}}
+		if got := statusOf(hr, record).State; got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}
@@ -214,12 +197,8 @@ func TestTheStatusOfAThousandFailuresIsSmall(t *testing.T) {
 	}
 	Summarize(set, Observation{Waves: []Wave{wave}}, counted{Total: 15, Ready: 2, Unready: 13, Drifted: 13})
 	sum := set.Status
-	if got := fmt.Sprintln(
-		sum.Clusters,
-		sum.Objects,
-		len(sum.UnreadyClusters),
-		sum.UnreadyClusters[0].Name,
-	); got != "map[Failed:5 Progressing:995] {15000 2000 13000 0 13000} 10 c995\n" {
+	got := fmt.Sprintln(sum.Clusters, sum.Objects, len(sum.UnreadyClusters), sum.UnreadyClusters[0].Name)
+	if got != "map[Failed:5 Progressing:995] {15000 2000 13000 0 13000} 10 c995\n" {
 		t.Error(got)
 	}
 	if data, _ := json.Marshal(sum); len(data) > 10<<10 {

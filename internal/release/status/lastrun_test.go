@@ -85,14 +85,8 @@ func TestHowARunEnds(t *testing.T) {
 			if phase != test.to || ready != test.ready || hr.Status.Failures != test.failures ||
 				hr.Status.UpgradeFailures != test.retries ||
 				len(events) == 0 {
-				t.Errorf(
-					"got phase %s, Ready %s, %d failures, %d retries spent and events %v",
-					phase,
-					ready,
-					hr.Status.Failures,
-					hr.Status.UpgradeFailures,
-					events,
-				)
+				t.Errorf("got phase %s, Ready %s, %d failures, %d retries spent and events %v",
+					phase, ready, hr.Status.Failures, hr.Status.UpgradeFailures, events)
 			}
 		})
 	}

@@ -67,11 +67,8 @@ func TestEveryFieldOfFluxsAPIIsListedOnce(t *testing.T) {
 // table has a row for each run of fields with one note.
 func table(fields []compat.Field) string {
 	var text strings.Builder
-	fmt.Fprintf(
-		&text,
-		"All %d fields of the specs are honoured as Flux describes them, except as these rows say.\n\n",
-		len(fields),
-	)
+	fmt.Fprintf(&text,
+		"All %d fields of the specs are honoured as Flux describes them, except as these rows say.\n\n", len(fields))
 	text.WriteString("| Kind | Field | Support | Note |\n|---|---|---|---|\n")
 	for rest := fields; len(rest) > 0; {
 		first := rest[0]
@@ -81,14 +78,8 @@ func table(fields []compat.Field) string {
 			paths, rest = append(paths, rest[0].Path), rest[1:]
 		}
 		if first.Note != "" {
-			fmt.Fprintf(
-				&text,
-				"| %s | `%s` | %s | %s |\n",
-				first.Kind,
-				strings.Join(shorten(fields, first.Kind, paths), "`, `"),
-				first.Support,
-				first.Note,
-			)
+			fmt.Fprintf(&text, "| %s | `%s` | %s | %s |\n", first.Kind,
+				strings.Join(shorten(fields, first.Kind, paths), "`, `"), first.Support, first.Note)
 		}
 	}
 	return text.String()

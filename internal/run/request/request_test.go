@@ -64,15 +64,9 @@ func (r *rig) create(kind, name, spec string) {
 	object := &unstructured.Unstructured{}
 	r.must(
 		yaml.Unmarshal(
-			fmt.Appendf(
-				nil,
-				"{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}, spec: {interval: 1h, %s}}",
-				group,
-				kind,
-				r.namespace,
-				name,
-				spec,
-			),
+			fmt.Appendf(nil,
+				"{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}, spec: {interval: 1h, %s}}", group,
+				kind, r.namespace, name, spec),
 			object,
 		),
 	)
@@ -81,11 +75,8 @@ func (r *rig) create(kind, name, spec string) {
 
 func (r *rig) release(name, kind, source, chart string) {
 	r.Helper()
-	r.create(
-		"HelmRelease",
-		name,
-		fmt.Sprintf("chart: {spec: {chart: %s, sourceRef: {kind: %s, name: %s}}}", chart, kind, source),
-	)
+	r.create("HelmRelease", name,
+		fmt.Sprintf("chart: {spec: {chart: %s, sourceRef: {kind: %s, name: %s}}}", chart, kind, source))
 }
 
 func (r *rig) get(name string) *helmv2.HelmRelease {
@@ -107,11 +98,7 @@ func (r *rig) run(o Options) (count int, log string, err error) {
 		Sink:    sink,
 		Home:    r.account,
 		Objects: r.account.Client,
-	}.Run(
-		r.Context(),
-		"request",
-		o.Run,
-	)
+	}.Run(r.Context(), "request", o.Run)
 	written, failed := os.ReadFile(o.CountFile)
 	r.must(failed)
 	count, failed = strconv.Atoi(string(written))
@@ -143,16 +130,10 @@ func TestAPushAsksForTheReleasesOfItsRepository(t *testing.T) {
 	r.create("GitRepository", "ssh", `url: "ssh://git@git.example.com:2222/Shop/charts"`)
 	r.create("GitRepository", "https", `url: "https://bot:s3cret@git.example.com/shop/charts.git"`)
 	r.create("GitRepository", "similar", `url: "https://git.example.com/shop/charts-old.git"`)
-	r.create(
-		"GitRepository",
-		"outer",
-		`url: "https://git.example.com/outer", include: [{repository: {name: missing}}, {repository: {name: middle}}]`,
-	)
-	r.create(
-		"GitRepository",
-		"middle",
-		`url: "https://git.example.com/middle", include: [{repository: {name: outer}}, {repository: {name: ssh}}]`,
-	)
+	r.create("GitRepository", "outer",
+		`url: "https://git.example.com/outer", include: [{repository: {name: missing}}, {repository: {name: middle}}]`)
+	r.create("GitRepository", "middle",
+		`url: "https://git.example.com/middle", include: [{repository: {name: outer}}, {repository: {name: ssh}}]`)
 	r.create("HelmRepository", "registry", `type: oci, url: "oci://registry.example.com/charts/"`)
 	r.create("HelmRepository", "https", `url: "https://charts.example.com/stable"`)
 	r.create("OCIRepository", "web", `url: "oci://registry.example.com:443/charts/web"`)
@@ -199,16 +180,8 @@ func TestAPushAsksForTheReleasesOfItsRepository(t *testing.T) {
 		slices.Sort(asked)
 		if err != nil || count != len(c.want) || !cmp.Equal(asked, c.want) || !strings.Contains(log, c.log) ||
 			strings.Contains(log, "s3cret") {
-			t.Errorf(
-				"%+v: asked for %v, counted %d, %v; want %v and %q in the log:\n%s",
-				c.Options,
-				asked,
-				count,
-				err,
-				c.want,
-				c.log,
-				log,
-			)
+			t.Errorf("%+v: asked for %v, counted %d, %v; want %v and %q in the log:\n%s",
+				c.Options, asked, count, err, c.want, c.log, log)
 		}
 	}
 }
@@ -222,7 +195,8 @@ func TestAnOpenForceIsNotCancelledAndHoldsUpNoOther(t *testing.T) {
 		t.Context(),
 		r.get("forced"),
 		merge(
-			`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "a", "reconcile.fluxcd.io/forceAt": "a"}}}`,
+			`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "a", `+
+				`"reconcile.fluxcd.io/forceAt": "a"}}}`,
 		),
 	))
 	push := Options{URLs: "https://force.example.com/charts"}
@@ -275,17 +249,15 @@ func TestARepeatedRollbackGoesNoFurtherBack(t *testing.T) {
 	ask("previous", 1, "to its last good revision", "previous")
 
 	r.must(
-		r.admin.Patch(
-			t.Context(),
-			r.get("web"),
-			merge(`{"metadata": {"annotations": {"helmrun.dev/rollback": "3@run"}}}`),
-		),
+		r.admin.Patch(t.Context(), r.get("web"),
+			merge(`{"metadata": {"annotations": {"helmrun.dev/rollback": "3@run"}}}`)),
 	)
 	ask("previous", 0, "is being rolled back already", "3@run")
 
 	r.must(r.admin.Patch(t.Context(), r.get("web"), merge(`{"metadata": {"annotations": null}}`)))
 	r.must(r.admin.Status().Patch(t.Context(), r.get("web"), merge(
-		`{"status": {"conditions": [{"type": "Stalled", "status": "True", "reason": "Held", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`,
+		`{"status": {"conditions": [{"type": "Stalled", "status": "True", "reason": "Held", `+
+			`"message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`,
 	)))
 	ask("previous", 0, "name a revision", "")
 	ask("2", 1, "to revision 2", "2")
@@ -295,10 +267,8 @@ func TestBadInputIsNamed(t *testing.T) {
 	r := newRig(t)
 	refused := func(o Options, text string) {
 		t.Helper()
-		if count, log, err := r.run(
-			o,
-		); err == nil || count != 0 || !strings.Contains(log, text) ||
-			strings.Contains(log, "s3cret") {
+		count, log, err := r.run(o)
+		if err == nil || count != 0 || !strings.Contains(log, text) || strings.Contains(log, "s3cret") {
 			t.Errorf("%+v: got %d, %v; want a failure with %q:\n%s", o, count, err, text, log)
 		}
 	}

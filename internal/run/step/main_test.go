@@ -15,7 +15,8 @@ import (
 
 func TestExitCodes(t *testing.T) {
 	kubeconfig := filepath.Join(t.TempDir(), "config")
-	const unused = "{clusters: [{name: a, cluster: {server: 'https://127.0.0.1:1'}}], contexts: [{name: a, context: {cluster: a}}], current-context: a}"
+	const unused = "{clusters: [{name: a, cluster: {server: 'https://127.0.0.1:1'}}], " +
+		"contexts: [{name: a, context: {cluster: a}}], current-context: a}"
 	if err := os.WriteFile(kubeconfig, []byte("#\n"+unused), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -49,12 +50,7 @@ func TestExitCodes(t *testing.T) {
 			code := Command{
 				Name: "test",
 				Run:  test.run,
-			}.run(
-				t.Context(),
-				append(test.args, "--work-dir", dir),
-				output,
-				output,
-			)
+			}.run(t.Context(), append(test.args, "--work-dir", dir), output, output)
 			if code != test.code || !strings.Contains(output.String(), test.output) {
 				t.Errorf("exit code %d, and output:\n%s", code, output)
 			}

@@ -190,10 +190,8 @@ func (w *world) converge(tally map[string]int) error {
 				w.approve(i)
 			}
 		}
-		if !slices.ContainsFunc(
-			plan.Waves,
-			func(wave v1alpha1.WaveStatus) bool { return wave.Phase != v1alpha1.WaveDone },
-		) {
+		unfinished := func(wave v1alpha1.WaveStatus) bool { return wave.Phase != v1alpha1.WaveDone }
+		if !slices.ContainsFunc(plan.Waves, unfinished) {
 			return w.checkSettled(plan)
 		}
 	}
@@ -208,10 +206,8 @@ func (w *world) checkSettled(last Plan) error {
 		}
 	}
 	w.now = w.now.Add(time.Hour)
-	if plan := Next(
-		w.look(false),
-	); len(plan.Moves) > 0 || !plan.Again.IsZero() ||
-		!reflect.DeepEqual(plan.Waves, last.Waves) {
+	plan := Next(w.look(false))
+	if len(plan.Moves) > 0 || !plan.Again.IsZero() || !reflect.DeepEqual(plan.Waves, last.Waves) {
 		return fmt.Errorf("a settled set still plans %+v", plan)
 	}
 	return nil

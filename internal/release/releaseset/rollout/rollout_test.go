@@ -179,16 +179,8 @@ func TestNext(t *testing.T) {
 			if !plan.Again.IsZero() {
 				again = plan.Again.Sub(noon)
 			}
-			if got, want := fmt.Sprint(
-				moves,
-				phases,
-				again,
-			), fmt.Sprintf(
-				"[%s] [%s] %s",
-				c.moves,
-				c.phases,
-				c.again,
-			); got != want {
+			got := fmt.Sprint(moves, phases, again)
+			if want := fmt.Sprintf("[%s] [%s] %s", c.moves, c.phases, c.again); got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		})

@@ -75,11 +75,8 @@ func TestEngine(t *testing.T) {
 	)
 	go func(ctx context.Context) { _ = e.Start(ctx) }(t.Context())
 
-	if err := e.Submit(
-		t.Context(),
-		request("early"),
-	); err == nil ||
-		!strings.Contains(err.Error(), "this cluster has no Argo Workflows") {
+	err = e.Submit(t.Context(), request("early"))
+	if err == nil || !strings.Contains(err.Error(), "this cluster has no Argo Workflows") {
 		t.Errorf("without Argo: %v", err)
 	}
 	if runs, run := must(e.Runs(t.Context(), web)), must(e.Find(t.Context(), web, "early")); runs != nil || run != nil {
@@ -100,10 +97,8 @@ func TestEngine(t *testing.T) {
 	t.Run("braces are refused", func(t *testing.T) {
 		pinned := request("braces")
 		pinned.Pin = "v{{=1+1}}@sha1:abc"
-		if err := e.Submit(
-			t.Context(),
-			pinned,
-		); err == nil || !strings.Contains(err.Error(), "source-revision") ||
+		err := e.Submit(t.Context(), pinned)
+		if err == nil || !strings.Contains(err.Error(), "source-revision") ||
 			must(e.Find(t.Context(), web, "braces")) != nil {
 			t.Errorf("got %v", err)
 		}
@@ -129,12 +124,8 @@ func validate(t *testing.T, e *Engine) {
 	admit := func(template *unstructured.Unstructured) error {
 		template.SetNamespace(e.Namespace)
 		template.SetKind("WorkflowTemplate")
-		return e.Client.Create(
-			t.Context(),
-			template,
-			client.DryRunAll,
-			client.FieldValidation(metav1.FieldValidationStrict),
-		)
+		return e.Client.Create(t.Context(), template, client.DryRunAll,
+			client.FieldValidation(metav1.FieldValidationStrict))
 	}
 	files := must(filepath.Glob(filepath.Join(testenv.Root(), "catalog/argo/*/*.yaml")))
 	if len(files) == 0 {
@@ -152,17 +143,14 @@ func validate(t *testing.T, e *Engine) {
 	check(
 		t,
 		placed.Placement.Set(
-			"{nodeSelector: {pool: ci}, tolerations: [{operator: Exists}], affinity: {podAffinity: {}}, priorityClassName: low}",
+			"{nodeSelector: {pool: ci}, tolerations: [{operator: Exists}], "+
+				"affinity: {podAffinity: {}}, priorityClassName: low}",
 		),
 	)
 	check(t, e.Submit(t.Context(), placed))
 	run, spec := newWorkflow(), field[map[string]any](must(e.Get(t.Context(), web, "valid")), "spec")
-	if got := fmt.Sprint(
-		spec["nodeSelector"],
-		spec["tolerations"],
-		spec["affinity"],
-		spec["podPriorityClassName"],
-	); got != "map[kubernetes.io/os:linux pool:ci] [map[operator:Exists]] map[podAffinity:map[]]low" {
+	got := fmt.Sprint(spec["nodeSelector"], spec["tolerations"], spec["affinity"], spec["podPriorityClassName"])
+	if got != "map[kubernetes.io/os:linux pool:ci] [map[operator:Exists]] map[podAffinity:map[]]low" {
 		t.Errorf("its placement is %s", got)
 	}
 	run.SetName("valid")
@@ -187,7 +175,8 @@ func followARun(t *testing.T, e *Engine, woken <-chan types.NamespacedName) {
 	want := must(
 		yaml.YAMLToJSON(
 			[]byte(
-				`{workflowTemplateRef: {name: helm-release}, serviceAccountName: helmrun-runner, activeDeadlineSeconds: 3600,
+				`{workflowTemplateRef: {name: helm-release},
+  serviceAccountName: helmrun-runner, activeDeadlineSeconds: 3600,
 arguments: {parameters: [{name: helmrelease, value: shop/web}, {name: source-revision, value: 1.2.3}]},
 nodeSelector: {kubernetes.io/os: linux},
 podMetadata: {
@@ -241,7 +230,8 @@ podMetadata: {
 func nameCauses(t *testing.T, e *Engine) {
 	withNode := func(phase, node string) string {
 		return fmt.Sprintf(
-			`status: {phase: %s, nodes: {root: {id: root, name: w, type: DAG, phase: %[1]s}, n1: {id: n1, name: w.release, %s}}}`,
+			`status: {phase: %s, nodes: {root: {id: root, name: w, type: DAG, phase: %[1]s}, `+
+				`n1: {id: n1, name: w.release, %s}}}`,
 			phase,
 			node,
 		)
@@ -257,9 +247,10 @@ func nameCauses(t *testing.T, e *Engine) {
 			podStatus: "containerStatuses: [{name: fetch, state: {waiting: {reason: PodInitializing}}}]",
 		},
 		"executor": {
-			patch:     withNode(running, "type: Pod, phase: Pending, message: PodInitializing"),
-			podStatus: "initContainerStatuses: [{name: init, state: {waiting: {reason: CreateContainerConfigError, message: runs as root}}}]",
-			obstacle:  "task release: pod executor is in CreateContainerConfigError: runs as root",
+			patch: withNode(running, "type: Pod, phase: Pending, message: PodInitializing"),
+			podStatus: "initContainerStatuses: [{name: init, " +
+				"state: {waiting: {reason: CreateContainerConfigError, message: runs as root}}}]",
+			obstacle: "task release: pod executor is in CreateContainerConfigError: runs as root",
 		},
 		"killed": {
 			patch: withNode(failed, `type: Pod, phase: Failed, message: "main: Error (exit code 64)"`),
