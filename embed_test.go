@@ -22,7 +22,11 @@ func TestTheWholeChartIsEmbeddedAndNoHiddenFile(t *testing.T) {
 	const hidden = "deploy/helmrun/templates/.DS_Store"
 	root := t.TempDir()
 	check(os.CopyFS(root, Files))
-	for name, data := range map[string][]byte{"embed.go": source, "go.mod": []byte("module copy\ngo 1.26\n"), hidden: nil} {
+	for name, data := range map[string][]byte{
+		"embed.go": source,
+		"go.mod":   []byte("module copy\ngo 1.26\n"),
+		hidden:     nil,
+	} {
 		check(os.WriteFile(filepath.Join(root, name), data, 0o600))
 	}
 	output, err := exec.CommandContext(t.Context(), "go", "-C", root, "list", "-json=EmbedFiles", ".").Output()

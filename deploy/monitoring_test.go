@@ -41,11 +41,8 @@ func TestAlertRules(t *testing.T) {
 
 	tests := string(must(os.ReadFile(alertTests)))
 	for line := range strings.Lines(string(must(os.ReadFile(alerts)))) {
-		if _, name, ok := strings.Cut(
-			line,
-			"- alert: ",
-		); ok &&
-			!strings.Contains(tests, "alertname: "+name+"        exp_alerts:") {
+		_, name, ok := strings.Cut(line, "- alert: ")
+		if ok && !strings.Contains(tests, "alertname: "+name+"        exp_alerts:") {
 			t.Errorf("no test makes %s fire", strings.TrimSpace(name))
 		}
 	}
@@ -75,11 +72,12 @@ func TestTheDashboardsQueriesParse(t *testing.T) {
 		t.Fatalf("%d panels have %d queries", len(board.Panels), len(rules))
 	}
 	path := filepath.Join(t.TempDir(), "queries.yaml")
-	if err := os.WriteFile(
+	err := os.WriteFile(
 		path,
 		must(yaml.Marshal(map[string]any{"groups": []any{map[string]any{"name": "dashboard", "rules": rules}}})),
 		0o600,
-	); err != nil {
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	promtool(t, "check", "rules", path)
@@ -104,7 +102,8 @@ func TestMonitoringObjects(t *testing.T) {
 
 	all := render(
 		t,
-		"--set=monitoring.serviceMonitor=true,monitoring.prometheusRule=true,monitoring.dashboard=true,monitoring.labels.release=prom",
+		"--set=monitoring.serviceMonitor=true,monitoring.prometheusRule=true,"+
+			"monitoring.dashboard=true,monitoring.labels.release=prom",
 	)
 	selector, _, _ := unstructured.NestedStringMap(all["ServiceMonitor/helmrun"], "spec", "selector", "matchLabels")
 	if len(selector) == 0 || !labels.SelectorFromSet(selector).Matches(labels.Set(service.Labels)) {
@@ -129,7 +128,8 @@ func TestCleanupAndEventValuesReachTheController(t *testing.T) {
 	const address = "http://notification-controller.flux-system.svc.cluster.local./"
 	objects := render(
 		t,
-		"--set=cleanup.keepSucceededRuns=0,cleanup.keepFailedRuns=-1,cleanup.deleteOrphans=true,cleanup.orphanGrace=1h,eventsAddr="+address,
+		"--set=cleanup.keepSucceededRuns=0,cleanup.keepFailedRuns=-1,"+
+			"cleanup.deleteOrphans=true,cleanup.orphanGrace=1h,eventsAddr="+address,
 	)
 	args := controllerPod(t, objects).Spec.Containers[0].Args
 	for _, want := range []string{"--keep-succeeded-runs=0", "--keep-failed-runs=-1", "--delete-orphans=true",

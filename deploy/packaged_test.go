@@ -52,9 +52,11 @@ const (
   priorityClassName: system-cluster-critical
   affinity:
     nodeAffinity:
-      requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]}
+      requiredDuringSchedulingIgnoredDuringExecution:
+        {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]}
     podAntiAffinity:
-      preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: zone, labelSelector: {matchLabels: {app: db}}}}]`
+      preferredDuringSchedulingIgnoredDuringExecution:
+        [{weight: 1, podAffinityTerm: {topologyKey: zone, labelSelector: {matchLabels: {app: db}}}}]`
 	siteValues = `registry: registry.invalid/team
 proxy: {https: "http://proxy.invalid:3128", noProxy: [.example.com]}
 env: {NO_PROXY: 10.0.0.0/8}
@@ -134,11 +136,8 @@ func TestThePackagedChartInstallsAndUpgrades(t *testing.T) {
 			append([]string{"upgrade", "--install", "helmrun", packaged(t, version)}, args...)...)
 		return err
 	}
-	if err := install(
-		"1.0.0",
-		valuesFile(t),
-	); err == nil ||
-		!strings.Contains(err.Error(), "engines has tekton, but the cluster does not serve") {
+	err := install("1.0.0", valuesFile(t))
+	if err == nil || !strings.Contains(err.Error(), "engines has tekton, but the cluster does not serve") {
 		t.Errorf("without Tekton: %v", err)
 	}
 	testenv.AddTektonCRDs(t, must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)))
@@ -147,9 +146,8 @@ func TestThePackagedChartInstallsAndUpgrades(t *testing.T) {
 
 	pipeline := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "tekton.dev/v1", "kind": "Pipeline"}}
 	c.check(c.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: "helm-release"}, pipeline))
-	if spec := fmt.Sprint(
-		pipeline.Object["spec"],
-	); !strings.Contains(spec, "image:registry.invalid/team/helmrun-steps:1.1.0") ||
+	spec := fmt.Sprint(pipeline.Object["spec"])
+	if !strings.Contains(spec, "image:registry.invalid/team/helmrun-steps:1.1.0") ||
 		!strings.Contains(spec, "limits:map[memory:1Gi]") {
 		t.Errorf("the Pipeline lacks the new image or the limit: %s", spec)
 	}
@@ -193,9 +191,9 @@ func runPlacement(controller corev1.PodSpec) (p engine.Placement) {
 func TestValuesOfAnEarlierChartStillRender(t *testing.T) {
 	t.Parallel()
 	var absent []string
-	for _, value := range strings.Fields(`registry catalog proxy caCertificates envFromSecret policy.mirrors runner.image runner.resources
-		runner.nodeSelector runner.tolerations runner.affinity runner.priorityClassName controller.nodeSelector controller.tolerations
-		controller.affinity controller.priorityClassName
+	for _, value := range strings.Fields(`registry catalog proxy caCertificates envFromSecret policy.mirrors
+		runner.image runner.resources runner.nodeSelector runner.tolerations runner.affinity runner.priorityClassName
+		controller.nodeSelector controller.tolerations controller.affinity controller.priorityClassName
 		runner.allowAnyOS runner.allowSidecarInjection runner.allowEviction`) {
 		absent = append(absent, "--set="+value+"=null")
 	}
@@ -254,13 +252,12 @@ func TestHelmUpgradesFromTheChartOfACheckout(t *testing.T) {
 		c.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: names.PolicyConfigMap}, &policy),
 		c.Get(t.Context(), client.ObjectKeyFromObject(pipeline), pipeline),
 	))
-	if image := deployment.Spec.Template.Spec.Containers[0].Image; image != "registry.invalid/helmrun-controller:1.2.3" {
+	image := deployment.Spec.Template.Spec.Containers[0].Image
+	if image != "registry.invalid/helmrun-controller:1.2.3" {
 		t.Errorf("the controller's image is %s", image)
 	}
-	if spec := fmt.Sprint(
-		pipeline.Object["spec"],
-	); !strings.Contains(spec, "helmrun-steps:1.2.3") ||
-		strings.Contains(spec, "helmrun-steps:old") {
+	spec := fmt.Sprint(pipeline.Object["spec"])
+	if !strings.Contains(spec, "helmrun-steps:1.2.3") || strings.Contains(spec, "helmrun-steps:old") {
 		t.Errorf("the Pipeline lacks the new image: %s", spec)
 	}
 	// The outgoing controller and its runs still read the policy, and refuse a field that they don't know.

@@ -87,11 +87,8 @@ func get[T any](t *testing.T, objects rendered, key string) (typed T) {
 	if objects[key] == nil {
 		t.Fatalf("no %s among %v", key, slices.Sorted(maps.Keys(objects)))
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(
-		objects[key],
-		&typed,
-		true,
-	); err != nil {
+	err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(objects[key], &typed, true)
+	if err != nil {
 		t.Fatalf("%s: %v", key, err)
 	}
 	return typed
@@ -161,13 +158,8 @@ func TestControllerRestartsForVariablesButNotForPolicy(t *testing.T) {
 	if cmp.Equal(plain, controllerPod(t, render(t, "--set=limits.chartSize=1Gi"))) {
 		t.Error("a changed limit would not reach the running controller")
 	}
-	if diff := cmp.Diff(
-		plain,
-		controllerPod(
-			t,
-			render(t, "--set=policy.allowDNSLookups=true,policy.mirrors[0].from=a,policy.mirrors[0].to=b"),
-		),
-	); diff != "" {
+	withPolicy := render(t, "--set=policy.allowDNSLookups=true,policy.mirrors[0].from=a,policy.mirrors[0].to=b")
+	if diff := cmp.Diff(plain, controllerPod(t, withPolicy)); diff != "" {
 		t.Errorf("a changed policy restarts the controller:\n%s", diff)
 	}
 }
@@ -194,14 +186,12 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"runner.resources.limits.memroy=1Gi":                                "memroy",
 		"controller.resources.limits.memory=1GB":                            "memory",
 		"runner.tolerations[0].efect=NoSchedule":                            "efect",
-		"runner.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpression[0].key=a": "matchExpression",
+		"runner.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution." +
+			"nodeSelectorTerms[0].matchExpression[0].key=a": "matchExpression",
 	} {
 		_, err := helm(t, toolbox.Helm4, "", "template", chart, withImage, "--set="+set)
-		if _, message, _ := strings.Cut(
-			fmt.Sprint(err),
-			"\n",
-		); !strings.Contains(message, want) ||
-			strings.Contains(message, "s3cr3t") {
+		_, message, _ := strings.Cut(fmt.Sprint(err), "\n")
+		if !strings.Contains(message, want) || strings.Contains(message, "s3cr3t") {
 			t.Errorf("%s: got %v, want an error about %s", set, err, want)
 		}
 	}
@@ -211,7 +201,8 @@ func TestControllerHasTheFlags(t *testing.T) {
 	objects := render(
 		t,
 		allLimits,
-		"--set=controller.watchNamespace=a,controller.watchLabelSelector=b,eventsAddr=http://alerts/,runner.nodeSelector.pool=ci",
+		"--set=controller.watchNamespace=a,controller.watchLabelSelector=b,"+
+			"eventsAddr=http://alerts/,runner.nodeSelector.pool=ci",
 		"--set-literal=caCertificates="+string(testserver.NewAuthority(t).PEM),
 	)
 	args := controllerPod(t, objects).Spec.Containers[0].Args

@@ -340,7 +340,8 @@ func TestThePolicyBindsTheRunnerWhateverTheTask(t *testing.T) {
 	runner := r.as("helmrun-runner")
 	runner.run("helm-deploy", r.app(nil)).fails("nothing runs while the policy")
 	r.Apply(
-		`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: "requireVerifiedCharts: true"}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, ` +
+			`data: {policy.yaml: "requireVerifiedCharts: true"}}`,
 	)
 	runner.run("helm-deploy", r.app(nil)).fails("must be verified")
 	runner.run("helm-upgrade-from-source", with{"charts_dir": ".", "source": folder(r, r.App("1.0.0").In("."))}).

@@ -42,7 +42,8 @@ func TestFromSourceGivesTheValuesThatTheHelmCLIDoes(t *testing.T) {
 	}
 	r.run("helm-upgrade-from-source",
 		given.and(with{"upgrade_extra_params": `--install --debug --wait-for-jobs --history-max=5 --timeout 1m \
-	  -f more.yaml --set "e\.f=4" --set-string g=5 --set-json 'h={"i": [6]}' --set-file j=note.txt --set-literal 'k=$(id),l' -n $NS`})).
+	  -f more.yaml --set "e\.f=4" --set-string g=5 --set-json 'h={"i": [6]}' ` +
+			`--set-file j=note.txt --set-literal 'k=$(id),l' -n $NS`})).
 		succeeds()
 	r.CLI(
 		toolbox.Helm4,

@@ -18,7 +18,8 @@ func TestARunByHandObeysThePolicysMirrors(t *testing.T) {
 	r.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: helmrun-runner}}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: runner},
-  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: helmrun-runner}]}
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin},
+  subjects: [{kind: ServiceAccount, name: helmrun-runner}]}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy},
   data: {policy.yaml: 'mirrors: [{from: "%[1]s/git", to: "%[2]s"}, {from: "%[1]s/helm", to: "%[3]s"}]'}}`, gone.URL,

@@ -38,11 +38,14 @@ func TestTemplateWritesWhatHelmDoes(t *testing.T) {
 	source := folder(
 		r,
 		r.App("1.0.0",
-			map[string]string{"crds/a.yaml": "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}}"}).
+			map[string]string{"crds/a.yaml": "{apiVersion: apiextensions.k8s.io/v1, " +
+				"kind: CustomResourceDefinition, metadata: {name: a}}"}).
 			In("."),
 	)
-	const values = `{workload: ready, tests: {check: "true"}, jobs: {migrate: {script: "true", hook: pre-install}}, objects: {a: ` +
-		`'{apiVersion: v1, kind: Secret, metadata: {name: {{ .Release.Namespace }} }, stringData: {a: "{{ .Capabilities.KubeVersion }} {{ .Capabilities.APIVersions.Has "b/v1" }}"}}'}}`
+	const values = `{workload: ready, tests: {check: "true"}, ` +
+		`jobs: {migrate: {script: "true", hook: pre-install}}, objects: {a: ` +
+		`'{apiVersion: v1, kind: Secret, metadata: {name: {{ .Release.Namespace }} }, ` +
+		`stringData: {a: "{{ .Capabilities.KubeVersion }} {{ .Capabilities.APIVersions.Has "b/v1" }}"}}'}}`
 	given := with{
 		"chart":        ".",
 		"source":       source,
@@ -204,7 +207,15 @@ func TestGit(t *testing.T) {
 		"values-files": "prod.yaml",
 		"credentials":  folder(r, map[string]string{"username": "ci", "password": "git-canary"}),
 	}
-	for version, want := range map[string]string{"": "second", "main": "second", "old": "first", "v1.0.0": "first", "1.x": "first", "refs/heads/old": "first", first: "first"} {
+	for version, want := range map[string]string{
+		"":               "second",
+		"main":           "second",
+		"old":            "first",
+		"v1.0.0":         "first",
+		"1.x":            "first",
+		"refs/heads/old": "first",
+		first:            "first",
+	} {
 		r.renders(given.and(with{"version": version}), want)
 	}
 	r.offline().
@@ -318,7 +329,8 @@ func TestTheAccountsCredentials(t *testing.T) {
 				"/team/shopping\n",
 		),
 		".ssh/config": []byte(
-			"Host 127.0.0.1\n  IdentityFile /elsewhere/id_other\nHost 127.0.0.1--team--shop\n  IdentityFile /elsewhere/id_shop\n",
+			"Host 127.0.0.1\n  IdentityFile /elsewhere/id_other\n" +
+				"Host 127.0.0.1--team--shop\n  IdentityFile /elsewhere/id_shop\n",
 		),
 		".ssh/id_shop":     ssh.Secret["identity"],
 		".ssh/known_hosts": ssh.Secret["known_hosts"],

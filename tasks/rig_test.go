@@ -240,9 +240,8 @@ func (o outcome) fails(texts ...string) outcome {
 // did checks the results action, changed and revision.
 func (o outcome) did(want string) outcome {
 	o.T.Helper()
-	if got := strings.TrimSpace(
-		o.results["action"] + " " + o.results["changed"] + " " + o.results["revision"],
-	); got != want {
+	got := strings.TrimSpace(o.results["action"] + " " + o.results["changed"] + " " + o.results["revision"])
+	if got != want {
 		o.T.Errorf("the results are %q, not %q:\n%s", got, want, o.log)
 	}
 	return o

@@ -37,7 +37,13 @@ func TestHelmRepositoryVersionsAndPins(t *testing.T) {
 		webChart("2.0.0"),
 		webChart("3.0.0-rc.1"),
 	)
-	for version, want := range map[string]string{"": "2.0.0", "*": "2.0.0", "1.x": "1.10.0", "1.9.0": "1.9.0", ">=1.0.0-0": "3.0.0-rc.1"} {
+	for version, want := range map[string]string{
+		"":          "2.0.0",
+		"*":         "2.0.0",
+		"1.x":       "1.10.0",
+		"1.9.0":     "1.9.0",
+		">=1.0.0-0": "3.0.0-rc.1",
+	} {
 		w.gets(release(helmKind, "chart: web, version: '"+version+"'"), "", "web@"+want)
 	}
 	hr := release(helmKind, "chart: web, version: 1.x")

@@ -150,14 +150,8 @@ func BenchmarkLargeIndex(b *testing.B) {
 			debug.FreeOSMemory()
 			peak, began := peakMemory(), cpuTime()
 			for b.Loop() {
-				if got, _, err := Fetch(
-					b.Context(),
-					w,
-					release(helmKind, "chart: web, version: 1.x"),
-					"",
-					w.opts,
-				); err != nil ||
-					got.Version != "1.99.0" {
+				got, _, err := Fetch(b.Context(), w, release(helmKind, "chart: web, version: 1.x"), "", w.opts)
+				if err != nil || got.Version != "1.99.0" {
 					b.Fatal(got, err)
 				}
 			}

@@ -83,14 +83,8 @@ func TestOneIndexRequestForEachInterval(t *testing.T) {
 	for i, hr := range all {
 		view := w.sees(hr, fmt.Sprintf("chart%d@1.0.0", i%charts))
 		runs.Go(func() {
-			if got, archive, err := w.poller.Fetch(
-				t.Context(),
-				w,
-				hr,
-				view.Chart.Revision,
-				w.opts,
-			); err != nil || got != *view.Chart ||
-				len(archive) == 0 {
+			got, archive, err := w.poller.Fetch(t.Context(), w, hr, view.Chart.Revision, w.opts)
+			if err != nil || got != *view.Chart || len(archive) == 0 {
 				t.Errorf("a run got %+v, %v", got, err)
 			}
 		})
@@ -161,14 +155,8 @@ func TestAViewIsNeverThatOfAnOldSpec(t *testing.T) {
 		t.Errorf("a version newer than the last poll: %s", describeView(view))
 	}
 	repo.Add(webChart("4.0.0"))
-	if got, _, err := w.poller.Fetch(
-		t.Context(),
-		w,
-		release(helmKind, "chart: web"),
-		"4.0.0",
-		w.opts,
-	); err != nil ||
-		got.Version != "4.0.0" {
+	got, _, err := w.poller.Fetch(t.Context(), w, release(helmKind, "chart: web"), "4.0.0", w.opts)
+	if err != nil || got.Version != "4.0.0" {
 		t.Errorf("a pin newer than the last poll: %v", err)
 	}
 
@@ -345,14 +333,8 @@ func TestGitIsDownloadedOnceForEachCommit(t *testing.T) {
 	g.elapse()
 	g.sees(named("db", release(gitKind, "chart: db")), "db@1.0.0")
 	g.seesFailure(named("typo", release(gitKind, "chart: wbe")))
-	if _, _, err := g.poller.Fetch(
-		t.Context(),
-		g,
-		hr,
-		view.Chart.Revision,
-		g.opts,
-	); err != nil ||
-		g.downloads.Load() != 1 {
+	_, _, err := g.poller.Fetch(t.Context(), g, hr, view.Chart.Revision, g.opts)
+	if err != nil || g.downloads.Load() != 1 {
 		t.Errorf("%d downloads, %v", g.downloads.Load(), err)
 	}
 }
@@ -418,12 +400,8 @@ func TestObjectsFromARealAPIServer(t *testing.T) {
 	withDefaults, _, err := Fetch(t.Context(), live, hr, "", Options{})
 	w := newWorld(t)
 	w.source(helmKind, repo.URL, "")
-	if without := w.gets(
-		release(helmKind, "chart: web"),
-		"",
-		"web@1.0.0",
-	); err != nil ||
-		withDefaults != without.Chart {
+	without := w.gets(release(helmKind, "chart: web"), "", "web@1.0.0")
+	if err != nil || withDefaults != without.Chart {
 		t.Errorf("with the server's defaults %+v, %v; without %+v", withDefaults, err, without.Chart)
 	}
 }

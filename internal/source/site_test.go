@@ -99,7 +99,8 @@ func testAirGappedSite(t *testing.T, isTrusted bool) {
 	w.object(
 		bucketKind,
 		"main",
-		"spec: {bucketName: charts, region: eu-west-1, endpoint: s3.invalid, secretRef: {name: s3}, certSecretRef: {name: client}}",
+		"spec: {bucketName: charts, region: eu-west-1, endpoint: s3.invalid, "+
+			"secretRef: {name: s3}, certSecretRef: {name: client}}",
 	)
 	specs := map[string]string{helmKind: "chart: web", ociKind: "", gitKind: "chart: web", bucketKind: "chart: web"}
 

@@ -78,12 +78,8 @@ func TestGitStrategies(t *testing.T) {
 	g.gets(byRevision, "", "web@1.0.0+"+first[:12])
 
 	second := g.repo.Commit(map[string]string{"README.md": "no chart uses this"})
-	if after := g.gets(
-		byVersion,
-		"",
-		"web@1.0.0+old",
-	); after.Variant != before.Variant ||
-		after.Revision != "main@sha1:"+second {
+	after := g.gets(byVersion, "", "web@1.0.0+old")
+	if after.Variant != before.Variant || after.Revision != "main@sha1:"+second {
 		t.Errorf("got %+v after %+v", after.Chart, before.Chart)
 	}
 	g.gets(byRevision, "", "web@1.0.0+"+second[:12])
@@ -169,12 +165,8 @@ func TestGitCheckoutSettingsAndProxy(t *testing.T) {
 		"http://git.test/main",
 		onMain+"proxySecretRef: {name: proxy}, recurseSubmodules: true, sparseCheckout: [web], ignore: '*.md'",
 	)
-	if got := g.gets(
-		release(gitKind, "chart: web"),
-		"",
-		"web@1.0.0",
-	); len(got.loaded.Dependencies()) != 1 ||
-		got.file("notes.md") != "" {
+	got := g.gets(release(gitKind, "chart: web"), "", "web@1.0.0")
+	if len(got.loaded.Dependencies()) != 1 || got.file("notes.md") != "" {
 		t.Errorf("got %d subcharts, and the notes %q", len(got.loaded.Dependencies()), got.file("notes.md"))
 	}
 	g.refuses(release(gitKind, "chart: other"), "", failure.ArtifactFailed, "other: no such file")
@@ -345,11 +337,8 @@ func TestDependencies(t *testing.T) {
 
 	downloads := repo.Requests(".tgz") + registry.Requests("/blobs/")
 	g.repo.Commit(nil)
-	if view := g.settled(
-		hr,
-		time.Now(),
-	); view.Err != nil ||
-		repo.Requests(".tgz")+registry.Requests("/blobs/") != downloads {
+	view := g.settled(hr, time.Now())
+	if view.Err != nil || repo.Requests(".tgz")+registry.Requests("/blobs/") != downloads {
 		t.Errorf("a commit downloaded the same dependencies again: %v", view.Err)
 	}
 

@@ -101,7 +101,8 @@ func TestEachAccountHasOnlyTheseRights(t *testing.T) {
 const release = `{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease",
 	"metadata": {"name": "web", "labels": {"deployer": "helmrun"}, "finalizers": ["finalizers.fluxcd.io"],
 		"annotations": {"helmrun.dev/verify-keyring": "keys", "helmrun.dev/rollback": "3@run"}},
-	"spec": {"interval": "1h", "serviceAccountName": "tenant", "values": {"replicas": 2}, "chartRef": {"kind": "OCIRepository", "name": "web"}}}`
+	"spec": {"interval": "1h", "serviceAccountName": "tenant", "values": {"replicas": 2},
+		"chartRef": {"kind": "OCIRepository", "name": "web"}}}`
 
 func newRelease(t *testing.T, text string) *unstructured.Unstructured {
 	t.Helper()
@@ -127,12 +128,14 @@ func TestARequesterMayOnlyWriteItsRequests(t *testing.T) {
 		`{"spec": {"suspend": true}}`:               "spec",
 		`{"spec": {"chartRef": {"name": "other"}}}`: "spec",
 		`{"spec": null}`:                            "spec",
-		`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "now"}}, "spec": {"targetNamespace": "helmrun-system"}}`: "spec",
+		`{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": "now"}},
+			"spec": {"targetNamespace": "helmrun-system"}}`: "spec",
 
 		`{"metadata": {"labels": {"deployer": "flux"}}}`: "labels",
 		`{"metadata": {"labels": null}}`:                 "labels",
 		`{"metadata": {"finalizers": null}}`:             "finalizers",
-		`{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Pod", "name": "gone", "uid": "1"}]}}`: "owners",
+		`{"metadata": {"ownerReferences": [
+			{"apiVersion": "v1", "kind": "Pod", "name": "gone", "uid": "1"}]}}`: "owners",
 
 		annotate(`null`): "annotations",
 		annotate(`{"helmrun.dev/verify-keyring": null}`):                                   "annotations",
@@ -146,7 +149,8 @@ func TestARequesterMayOnlyWriteItsRequests(t *testing.T) {
 		annotate(`{"helmrun.dev/rollback": "2@run"}`):                                      "annotations",
 		annotate(`{"reconcile.fluxcd.io/requestedAt": "` + strings.Repeat("x", 65) + `"}`): "annotations",
 
-		`{"metadata": {"managedFields": [{"manager": "gitops", "operation": "Apply", "apiVersion": "helm.toolkit.fluxcd.io/v2",
+		`{"metadata": {"managedFields": [{"manager": "gitops",
+			"operation": "Apply", "apiVersion": "helm.toolkit.fluxcd.io/v2",
 			"fieldsType": "FieldsV1", "fieldsV1": {"f:spec": {"f:serviceAccountName": {}}}}]}}`: "who manages",
 	} {
 		err := requester.Patch(
@@ -187,7 +191,8 @@ func TestThePolicyFollowsTheRoleAndSparesOthers(t *testing.T) {
 	admin, namespace := webhooktest.InstallRights(t).Client, hr.GetNamespace()
 	grant := func(account, kind, role string) string {
 		return fmt.Sprintf(
-			`{"kind": "RoleBinding", "metadata": {"name": "%s-%s"}, "subjects": [{"kind": "ServiceAccount", "name": %[1]q}],
+			`{"kind": "RoleBinding", "metadata": {"name": "%s-%s"},
+			"subjects": [{"kind": "ServiceAccount", "name": %[1]q}],
 			"roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": %[3]q, "name": %[2]q}}`,
 			account,
 			role,
@@ -196,7 +201,8 @@ func TestThePolicyFollowsTheRoleAndSparesOthers(t *testing.T) {
 	}
 	role := func(verb string) string {
 		return fmt.Sprintf(
-			`{"kind": "Role", "metadata": {"name": %q}, "rules": [{"apiGroups": [%q], "resources": ["helmreleases"], "verbs": [%[1]q]}]}`,
+			`{"kind": "Role", "metadata": {"name": %q}, `+
+				`"rules": [{"apiGroups": [%q], "resources": ["helmreleases"], "verbs": [%[1]q]}]}`,
 			verb,
 			helmv2.GroupVersion.Group,
 		)

@@ -93,10 +93,8 @@ func TestFiguresAreMergedAndDrawn(t *testing.T) {
 	if err := xml.Unmarshal(svg, &picture); err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(
-		picture.Bars[1:],
-	); got != "[{flux 400} {local 100}]" ||
-		!slices.Contains(picture.Texts, "0.25 × Flux") {
+	got := fmt.Sprint(picture.Bars[1:])
+	if got != "[{flux 400} {local 100}]" || !slices.Contains(picture.Texts, "0.25 × Flux") {
 		t.Errorf("got the bars %s and the texts %q", got, picture.Texts)
 	}
 }
@@ -160,10 +158,8 @@ func TestWritesAndUsageAreRead(t *testing.T) {
 		t.Fatal("there was such a template")
 	}
 	testenv.Eventually(t, time.Minute, func() error {
-		if after, err := b.writes(
-			t.Context(),
-		); err != nil ||
-			after["DELETE podtemplates"] != before["DELETE podtemplates"]+1 {
+		after, err := b.writes(t.Context())
+		if err != nil || after["DELETE podtemplates"] != before["DELETE podtemplates"]+1 {
 			return errors.Join(errors.New("the request was not counted"), err)
 		}
 		return nil

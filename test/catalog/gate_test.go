@@ -68,7 +68,8 @@ func TestPromotingADigestWhoseTagMoves(t *testing.T) {
 		s.Namespace + `}]}`)
 	chart := func(message string) testserver.Chart {
 		return testserver.Chart{Name: "podinfo", Version: "6.1.0", Files: map[string]string{
-			"templates/configmap.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: podinfo}, data: {message: " + message + "}}",
+			"templates/configmap.yaml": "{apiVersion: v1, kind: ConfigMap, " +
+				"metadata: {name: podinfo}, data: {message: " + message + "}}",
 		}}
 	}
 	registry := testserver.NewRegistry(t, testserver.Options{Host: s.Host})

@@ -14,10 +14,12 @@ func TestAPullRequestIsPreviewedWithNoToken(t *testing.T) {
 	s := newSpace(t)
 	fleet := func(message string) map[string]string {
 		return map[string]string{"clusters/production/web.yaml": `
-{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts, namespace: shop}, spec: {interval: 1h, url: "` + s.Repo.URL + `"}}
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository,
+  metadata: {name: charts, namespace: shop}, spec: {interval: 1h, url: "` + s.Repo.URL + `"}}
 ---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: shop},
-  spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}, values: {message: ` + message + `}}}`}
+  spec: {interval: 1h, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}},
+    values: {message: ` + message + `}}}`}
 	}
 	repos := testserver.NewGitRepos(t)
 	repo := repos.Init("team/fleet.git")

@@ -111,11 +111,9 @@ func TestSignedBundlesAndTheirResolver(t *testing.T) {
 	key, sh := filepath.Join(t.TempDir(), "cosign"), s.shell()
 	signtest.Run(t, "", signtest.Cosign2.Program(t), "generate-key-pair", "--output-key-prefix="+key)
 	sh.StandIns = append(sh.StandIns, "cosign.", key+".")
-	if output, err := sh.Try(
-		"make bundles REGISTRY=registry.example.com/team KEY=cosign.absent",
-	); err == nil ||
-		!strings.Contains(output, "nothing was pushed") {
-		t.Errorf("with no such key: %v\n%s", err, output)
+	refusal, err := sh.Try("make bundles REGISTRY=registry.example.com/team KEY=cosign.absent")
+	if err == nil || !strings.Contains(refusal, "nothing was pushed") {
+		t.Errorf("with no such key: %v\n%s", err, refusal)
 	}
 	output := sh.Run(examples[0])
 	pushed := func(repository string) string {

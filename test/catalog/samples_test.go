@@ -42,7 +42,8 @@ func (s *space) podinfo() testserver.Chart {
 				strings.ReplaceAll(restrictedPod, "\n", "\n    ") + "[sleep, '3600']\n",
 		),
 		"templates/test.yaml": s.Expand(
-			"apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}-test\n  annotations: {helm.sh/hook: test}\n" +
+			"apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}-test\n" +
+				"  annotations: {helm.sh/hook: test}\n" +
 				"spec:\n  restartPolicy: Never" + restrictedPod + "[echo, the test has run]\n",
 		),
 	}}
@@ -172,7 +173,8 @@ func TestAChartFromGitWithTheAccountsCredentialsAndAwkwardText(t *testing.T) {
 	repos.Init("team/shop.git").Commit(files)
 	server := testserver.GitHTTP(t, repos, testserver.GitOptions{Host: s.Host, Username: "ci", Password: "git-canary"})
 	s.Apply(
-		`{apiVersion: v1, kind: Secret, type: kubernetes.io/basic-auth, stringData: {username: ci, password: git-canary},
+		`{apiVersion: v1, kind: Secret, type: kubernetes.io/basic-auth,
+  stringData: {username: ci, password: git-canary},
   metadata: {name: git, annotations: {tekton.dev/git-0: "` + server + `"}}}`,
 	)
 	s.Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: helm-deployer}, secrets: [{name: git}]}")
@@ -230,7 +232,8 @@ func TestTheStepActionsMakeATask(t *testing.T) {
 		s.install("StepAction", action)
 	}
 	s.Apply(s.read("tasks/helm-deploy.yaml"))
-	deployed := s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: own}, spec: {taskRef: {name: helm-deploy}, serviceAccountName: helm-deployer,
+	deployed := s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: own},
+  spec: {taskRef: {name: helm-deploy}, serviceAccountName: helm-deployer,
   params: [{name: repo, value: "` + s.Repo.URL +
 		`"}, {name: chart, value: app}, {name: set, value: message=pa$$word}]}}`).
 		expect(true)
@@ -240,7 +243,8 @@ func TestTheStepActionsMakeATask(t *testing.T) {
 
 func TestAParameterThatCannotBeKeptWholeGetsAWarning(t *testing.T) {
 	s := newSpace(t)
-	s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: no-rights}, spec: {taskRef: {name: helm-deploy},
+	s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun,
+  metadata: {name: no-rights}, spec: {taskRef: {name: helm-deploy},
   params: [{name: repo, value: "`+s.Repo.URL+`"}, {name: chart, value: app}, {name: set, value: message=pa$$word}]}}`).
 		expect(false, "the parameter set holds a $", `serviceaccount:$NS:default" cannot list resource "secrets"`)
 }

@@ -85,7 +85,8 @@ runner: {resources: {limits: {memory: 1Gi}}}}`, authority.PEM,
 	)
 
 	run := s.start(
-		`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: by-hand}, spec: {taskRef: {name: helm-deploy}, serviceAccountName: helmrun-runner,
+		`{apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {name: by-hand},
+  spec: {taskRef: {name: helm-deploy}, serviceAccountName: helmrun-runner,
   params: [{name: repo, value: "https://charts.invalid"}, {name: chart, value: app}, {name: release, value: web}]}}`,
 	)
 	s.Equal("the revision", run.expect(true).of("revision"), "1")

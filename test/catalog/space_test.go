@@ -35,7 +35,8 @@ func newSpace(t *testing.T) *space {
 		Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: names.LocalEngine,
 	})}
 	s.Apply(
-		"{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}",
+		"{apiVersion: v1, kind: Namespace, " +
+			"metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}",
 	)
 	for _, role := range []string{"helm-deployer", "helm-viewer"} {
 		s.Apply(s.read("tasks/rbac/" + role + ".yaml"))

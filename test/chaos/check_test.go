@@ -79,10 +79,8 @@ func (l *lane) checkStatus(hr *helmv2.HelmRelease, history decide.History) {
 		l.T.Errorf("the status does not describe revision %d, but %+v", last.Number, latest)
 	}
 	for _, snapshot := range hr.Status.History {
-		if i := slices.IndexFunc(
-			history,
-			func(r decide.Revision) bool { return r.Number == snapshot.Version },
-		); i >= 0 {
+		i := slices.IndexFunc(history, func(r decide.Revision) bool { return r.Number == snapshot.Version })
+		if i >= 0 {
 			l.Equal(fmt.Sprintf("revision %d in the status", snapshot.Version), snapshot.Status, history[i].State)
 		}
 	}

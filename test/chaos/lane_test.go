@@ -26,8 +26,10 @@ var objects string
 const (
 	release = "web"
 	// There are no retries, so one that a kill spends stalls the release. The short history makes Helm prune.
-	spec = `{chart: {spec: {version: 2.0.0}}, timeout: 15m, maxHistory: 3, upgrade: {remediation: {remediateLastFailure: true}},
-  healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.gate) || has(data.open)", failed: "has(data.gate) && data.round == 'bad'"}]}`
+	spec = `{chart: {spec: {version: 2.0.0}}, timeout: 15m, maxHistory: 3,
+  upgrade: {remediation: {remediateLastFailure: true}},
+  healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.gate) || has(data.open)",
+    failed: "has(data.gate) && data.round == 'bad'"}]}`
 
 	// maxBlows is the most blows in one act, and maxLives the most lives in which a lane must have had its kills.
 	maxBlows = 3

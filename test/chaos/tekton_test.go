@@ -196,12 +196,8 @@ func (k *tektonKiller) killStep(pod *corev1.Pod) bool {
 		if !bytes.Contains(cgroup, []byte("/pod"+pod.UID+"/")) {
 			continue
 		}
-		if command, _ := os.ReadFile(
-			filepath.Join(dir, "cmdline"),
-		); bytes.HasPrefix(
-			command,
-			[]byte("/usr/local/bin/"),
-		) {
+		command, _ := os.ReadFile(filepath.Join(dir, "cmdline"))
+		if bytes.HasPrefix(command, []byte("/usr/local/bin/")) {
 			pid, err := strconv.Atoi(filepath.Base(dir))
 			k.Must(err)
 			step, err := os.FindProcess(pid)

@@ -38,9 +38,12 @@ func TestOwnCharts(t *testing.T) {
 	}
 	for _, want := range []string{
 		"match invasive objects: 4, hooks: 0 upgraded; no drift; edits caught and undone: 3, in 3 objects",
-		"match* varying objects: 1, hooks: 1 varies: ConfigMap settings .data.app.conf line 2 varies: ConfigMap settings .data.rendered varies: hook ConfigMap probe-",
-		"MISMATCH different objects: 1, hooks: 0 ConfigMap identity .data.cluster has another value varies: ConfigMap identity .data.token",
-		"refused demanding execution error at (demanding/templates/objects.yaml:1:3): set a licence key helmrun: Helm install failed",
+		"match* varying objects: 1, hooks: 1 varies: ConfigMap settings .data.app.conf line 2 " +
+			"varies: ConfigMap settings .data.rendered varies: hook ConfigMap probe-",
+		"MISMATCH different objects: 1, hooks: 0 ConfigMap identity .data.cluster has another value " +
+			"varies: ConfigMap identity .data.token",
+		"refused demanding execution error at (demanding/templates/objects.yaml:1:3): set a licence key " +
+			"helmrun: Helm install failed",
 		"refused invalid ", "(by the CLI's real install; its dry run passes)",
 		"mistake misspelt ", "Service corpus/web, spec.selecter: unknown field",
 		"refused library library charts are not installable",

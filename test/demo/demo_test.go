@@ -51,9 +51,11 @@ func expect(t *testing.T, o options, patterns ...string) string {
 }
 
 const (
-	installSteps = `(?sU)fetch +chart +hello@0.1.0.*render .*install .*Helm install succeeded for release \S+/hello.v1 .*health .*status .*Ready=True`
+	installSteps = `(?sU)fetch +chart +hello@0.1.0.*render .*install .*` +
+		`Helm install succeeded for release \S+/hello.v1 .*health .*status .*Ready=True`
 	conditions   = `(?sU)\$ bin/helmrun status hello.*Ready=True +InstallSucceeded.*Released=True`
-	upgradeSteps = `(?sU)~ .*index.html.*Hello from helmrun.* -> .*Hello again.*Helm upgrade succeeded for release \S+/hello.v2 `
+	upgradeSteps = `(?sU)~ .*index.html.*Hello from helmrun.* -> .*Hello again.*` +
+		`Helm upgrade succeeded for release \S+/hello.v2 `
 )
 
 func TestWithPodsTwice(t *testing.T) {

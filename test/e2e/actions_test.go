@@ -173,7 +173,11 @@ func TestUninstallSettings(t *testing.T) {
 
 func TestPostRenderers(t *testing.T) {
 	const spec = `
-values: {workload: unready, objects: {hook: "{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}}"}}
+values:
+  workload: unready
+  objects:
+    hook: "{apiVersion: v1, kind: ConfigMap, ` +
+		`metadata: {name: hook, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}}"
 install: {disableWait: true}
 upgrade: {disableWait: true}
 commonMetadata: {labels: {team: a}, annotations: {note: b}}
@@ -182,7 +186,9 @@ postRenderers:
       patches: [{patch: "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {first: one}}}"}]
       images: [{name: "$IMAGE_NAME", newTag: other}]
   - kustomize:
-      patches: [{target: {kind: "Deployment|ConfigMap"}, patch: "{kind: any, metadata: {name: any, labels: {second: two}}}"}]
+      patches:
+        - target: {kind: "Deployment|ConfigMap"}
+          patch: "{kind: any, metadata: {name: any, labels: {second: two}}}"
 `
 	mainPath(t, func(r *rig) {
 		r.Create("web", strings.Replace(spec, "$IMAGE_NAME", r.Image[:strings.LastIndex(r.Image, ":")], 1))
@@ -229,7 +235,8 @@ spec:
   group: $NS.test
   scope: Namespaced
   names: {kind: Widget, plural: widgets}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+  versions: [{name: v1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
 `,
 		"templates/widget.yaml": `{{- if .Capabilities.APIVersions.Has "$NS.test/v1/Widget" }}
 apiVersion: $NS.test/v1
@@ -293,7 +300,8 @@ func TestHealthCheckExpressions(t *testing.T) {
 		withCRD(r, "2.0.0")
 		r.Create(
 			"web",
-			`healthCheckExprs: [{apiVersion: $NS.test/v1, kind: Widget, current: "status.phase == 'Up'", failed: "status.phase == 'Down'"}]`,
+			`healthCheckExprs: [{apiVersion: $NS.test/v1, kind: Widget, `+
+				`current: "status.phase == 'Up'", failed: "status.phase == 'Down'"}]`,
 		)
 		phase := func(phase string) {
 			r.CLI(

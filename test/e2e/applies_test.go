@@ -42,7 +42,8 @@ func TestThePreflightStopsARunBeforeItsHook(t *testing.T) {
 			object(
 				"pods",
 				`{apiVersion: apps/v1, kind: Deployment, metadata: {name: root}, spec: {selector: {matchLabels: {a: b}},
-				template: {metadata: {labels: {a: b}}, spec: `+sleepingPod("securityContext: {privileged: true},")+`}}}`,
+				template: {metadata: {labels: {a: b}},
+					spec: `+sleepingPod("securityContext: {privileged: true},")+`}}}`,
 			),
 		)
 		r.Await(
@@ -69,7 +70,8 @@ func TestAnUpgradePastARemovedAPIVersion(t *testing.T) {
 			const schema = "schema: {openAPIV3Schema: {type: object}}"
 			r.Apply(
 				fmt.Sprintf(
-					`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: relics.$NS.test},
+					`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+				metadata: {name: relics.$NS.test},
 				spec: {group: $NS.test, scope: Namespaced, names: {kind: Relic, plural: relics}, versions: [
 				{name: v1, served: true, storage: true, %s}, {name: v1beta1, served: %t, storage: false, %[1]s}]}}`,
 					schema,

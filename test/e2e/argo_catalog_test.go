@@ -35,7 +35,8 @@ func argoDoc(r *rig, text string) string {
 func withoutController(r *rig, templates ...string) {
 	r.T.Helper()
 	r.Apply(
-		"{apiVersion: v1, kind: Namespace, metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}",
+		"{apiVersion: v1, kind: Namespace, " +
+			"metadata: {name: $NS, labels: {pod-security.kubernetes.io/enforce: restricted}}}",
 	)
 	account, err := os.ReadFile("../../tasks/rbac/helm-deployer.yaml")
 	r.Must(err)
@@ -133,7 +134,8 @@ func TestArgoKeepsTextAndTakesArtifactsAndVolumes(t *testing.T) {
 			"volume",
 			"helm-deploy",
 			fmt.Sprintf(`volumes: [{name: mine, configMap: {name: files}}], arguments: {parameters: [
-  {name: repo, value: %q}, {name: chart, value: app}, {name: release, value: two}, {name: values-files, value: more.yaml}, {name: source-volume, value: mine}]}`, r.Repo.URL),
+  {name: repo, value: %q}, {name: chart, value: app}, {name: release, value: two},
+  {name: values-files, value: more.yaml}, {name: source-volume, value: mine}]}`, r.Repo.URL),
 		)
 		incomplete := submit(r, "incomplete", "helm-deploy", "")
 
@@ -157,16 +159,20 @@ func TestAConvertedPipelineMeansWhatItDoesOnTekton(t *testing.T) {
 	onArgo(t, func(r *rig) {
 		withoutController(r)
 		task := r.Expand(
-			`{params: [{name: words, type: array, default: []}], results: [{name: said}], workspaces: [{name: files, optional: true}],
+			`{params: [{name: words, type: array, default: []}], results: [{name: said}],
+  workspaces: [{name: files, optional: true}],
   steps: [{name: say, image: "$IMAGE", securityContext: ` + restricted + `,
-  command: [sh, -c, 'ls $(workspaces.files.path)/ >$0; printf "<%s>" "$@" >>$0', $(results.said.path)], args: ["it's", "$(params.words[*])"]}]}`,
+  command: [sh, -c, 'ls $(workspaces.files.path)/ >$0; printf "<%s>" "$@" >>$0', $(results.said.path)],
+  args: ["it's", "$(params.words[*])"]}]}`,
 		)
 		var pipeline tektonv1.Pipeline
 		r.Must(
 			yaml.UnmarshalStrict(
 				[]byte(
-					`{metadata: {name: say}, spec: {params: [{name: words, type: array}], workspaces: [{name: shared, optional: true}],
-  results: [{name: first, value: $(tasks.first.results.said)}, {name: skipped, value: $(tasks.skipped.results.said)}, {name: last, value: $(tasks.last.results.said)}],
+					`{metadata: {name: say},
+  spec: {params: [{name: words, type: array}], workspaces: [{name: shared, optional: true}],
+  results: [{name: first, value: $(tasks.first.results.said)}, {name: skipped, value: $(tasks.skipped.results.said)},
+    {name: last, value: $(tasks.last.results.said)}],
   tasks: [{name: first, params: [{name: words, value: "$(params.words[*])"}], taskSpec: `+task+`},
     {name: skipped, when: [{input: $(tasks.first.results.said), operator: in, values: [other]}], taskSpec: `+task+`},
     {name: last, runAfter: [skipped], workspaces: [{name: files, workspace: shared}], taskSpec: `+task+`}]}}`,

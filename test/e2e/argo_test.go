@@ -185,7 +185,8 @@ func templateWith(r *rig, container string) {
 	home.Apply(
 		strings.ReplaceAll(
 			r.Expand(
-				`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: $NS}, spec: {entrypoint: main, `+restrictedExecutor+`,
+				`{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate,
+  metadata: {name: $NS}, spec: {entrypoint: main, `+restrictedExecutor+`,
   templates: [{name: main, dag: {tasks: [{name: gate, template: check}]}},
     {name: check, container: {command: [sh, -c, exit 7], securityContext: `+restricted+`, `+container+`}}]}}`,
 			),
@@ -198,7 +199,8 @@ func templateWith(r *rig, container string) {
 
 // What a pod of the tests' own needs in a restricted namespace.
 const (
-	restricted         = "{runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }"
+	restricted = "{runAsNonRoot: true, allowPrivilegeEscalation: false, " +
+		"capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault} }"
 	restrictedExecutor = `podSpecPatch: "initContainers: [{name: init, securityContext: ` + restricted +
 		` }]\ncontainers: [{name: wait, securityContext: ` + restricted + ` }]"`
 )

@@ -158,7 +158,8 @@ func TestACanaryAppearsNowhere(t *testing.T) {
 		r.CreateWith(
 			"web",
 			`annotations: {helmrun.dev/keep-runs: "true"}`,
-			`{valuesFrom: [{kind: Secret, name: private}], kubeConfig: {secretRef: {name: remote}}, upgrade: {remediation: {remediateLastFailure: true}}}`,
+			`{valuesFrom: [{kind: Secret, name: private}], kubeConfig: {secretRef: {name: remote}}, `+
+				`upgrade: {remediation: {remediateLastFailure: true}}}`,
 		)
 		r.Await("web", "Ready=False/SourceNotReady", "401")
 		a.gather()

@@ -19,7 +19,8 @@ func deployment(container, pod string) string {
 	return object(
 		"deployment",
 		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
-  template: {metadata: {labels: {app: web}}, spec: {terminationGracePeriodSeconds: 0, containers: [{name: app, `+container+`}], `+pod+`}}}}`,
+  template: {metadata: {labels: {app: web}},
+    spec: {terminationGracePeriodSeconds: 0, containers: [{name: app, `+container+`}], `+pod+`}}}}`,
 	)
 }
 
@@ -56,7 +57,9 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 		"crash": {
 			engine: names.TektonEngine,
 			spec: func(*rig) string {
-				return deployment(`image: $IMAGE, command: [sh, -c, 'echo starting; echo lost $((6*7)) keys; exit 3'], readinessProbe: {tcpSocket: {port: 1}}`, "")
+				return deployment(`image: $IMAGE, `+
+					`command: [sh, -c, 'echo starting; echo lost $((6*7)) keys; exit 3'], `+
+					`readinessProbe: {tcpSocket: {port: 1}}`, "")
 			},
 			certain: []string{"BackOff", "restarted twice"},
 			message: []string{"container app of pod web-", "CrashLoopBackOff (exit code 3)"},
@@ -77,7 +80,8 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 		},
 		"probe": {
 			spec: func(*rig) string {
-				return deployment(`image: $IMAGE, command: [sh, -c, 'echo listening on $((80*101)); sleep 600'], readinessProbe: {tcpSocket: {port: 80}}`, "")
+				return deployment(`image: $IMAGE, command: [sh, -c, 'echo listening on $((80*101)); sleep 600'], `+
+					`readinessProbe: {tcpSocket: {port: 80}}`, "")
 			},
 			certain: []string{"Readiness probe failed", "running map"},
 			message: []string{"container app of pod web-", "fails its probe: Readiness probe failed",
@@ -96,7 +100,8 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 		},
 		"volume": {
 			spec: func(r *rig) string {
-				r.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: absent, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}")
+				r.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: " +
+					"{storageClassName: absent, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}")
 				return deployment(sleeps, "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]")
 			},
 			certain: []string{"FailedScheduling", "Unschedulable", "ProvisioningFailed"},
@@ -132,7 +137,8 @@ func TestEachCauseOfAFailureIsNamed(t *testing.T) {
 }
 
 // symptoms prints what Kubernetes itself says of some objects.
-const symptoms = `{{range .items}}{{if eq .kind "Event"}}{{.type}} {{.reason}} {{.message}}{{else}}{{.status.conditions}}
+const symptoms = `{{range .items}}` +
+	`{{if eq .kind "Event"}}{{.type}} {{.reason}} {{.message}}{{else}}{{.status.conditions}}
 {{range .status.containerStatuses}}{{range $state, $about := .state}}{{$state}} {{or $about.reason $about}}{{end}}
 {{if ge .restartCount 2}}restarted twice{{end}}{{end}}{{end}}
 {{end}}`
@@ -159,7 +165,8 @@ func TestTheLogSaysWhatIsAwaitedAndWhy(t *testing.T) {
 			"web",
 			"{timeout: 1h, values: {workload: unready}}",
 			object("job", `{apiVersion: batch/v1, kind: Job, metadata: {name: task},
-  spec: {template: {spec: {restartPolicy: Never, nodeSelector: {no-such: node}, containers: [{name: app, image: '$IMAGE'}]}}}}`),
+  spec: {template: {spec: {restartPolicy: Never, nodeSelector: {no-such: node},
+    containers: [{name: app, image: '$IMAGE'}]}}}}`),
 		)
 		awaitLog(
 			r,
@@ -195,7 +202,8 @@ func TestLogsOfHooksAndTestsAreStreamed(t *testing.T) {
 			object(
 				"hook",
 				fmt.Sprintf(
-					"{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install, %s}}, spec: {template: {spec: "+pod+"}}}",
+					"{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, "+
+						"annotations: {helm.sh/hook: pre-install, %s}}, spec: {template: {spec: "+pod+"}}}",
 					policy,
 					"echo begun with {{ .Values.password }}; busybox wget -qO- "+server.URL+"; echo ended",
 				),
@@ -203,7 +211,8 @@ func TestLogsOfHooksAndTestsAreStreamed(t *testing.T) {
 			object(
 				"test",
 				fmt.Sprintf(
-					"{apiVersion: v1, kind: Pod, metadata: {name: smoke, annotations: {helm.sh/hook: test, %s}}, spec: "+pod+"}",
+					"{apiVersion: v1, kind: Pod, "+
+						"metadata: {name: smoke, annotations: {helm.sh/hook: test, %s}}, spec: "+pod+"}",
 					policy,
 					"echo refused {{ .Values.password | b64enc }}; exit 5",
 				),

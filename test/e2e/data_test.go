@@ -75,7 +75,8 @@ func TestUndoingAFailureLeavesWhatWasThereBefore(t *testing.T) {
 		r.Provision()
 		r.Apply(releasetest.Claim("web-data") + "\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: by-hand}}")
 		claim, settings := r.AwaitBound("web-data"), r.Track("v1/ConfigMap/by-hand")
-		const takeOver = `values: {claim: true, objects: {a: "{apiVersion: v1, kind: ConfigMap, metadata: {name: by-hand}}"}}`
+		const takeOver = `values: {claim: true, ` +
+			`objects: {a: "{apiVersion: v1, kind: ConfigMap, metadata: {name: by-hand}}"}}`
 
 		r.Create("web", takeOver, failing, "install: {remediation: {remediateLastFailure: true}}")
 		r.Await("web", "Stalled=True/RetriesExceeded")

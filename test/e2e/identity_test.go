@@ -44,7 +44,11 @@ func TestMovingBetweenNamespaces(t *testing.T) {
 }
 
 func TestChangingTheChartsName(t *testing.T) {
-	for strategy, records := range map[string]string{"null": "1:deployed", "Reinstall": "1:deployed", "InPlaceUpdate": "1:superseded 2:deployed"} {
+	for strategy, records := range map[string]string{
+		"null":          "1:deployed",
+		"Reinstall":     "1:deployed",
+		"InPlaceUpdate": "1:superseded 2:deployed",
+	} {
 		t.Run(strategy, func(t *testing.T) {
 			locally(t, func(r *rig) {
 				renamed := r.App("1.0.0")

@@ -105,7 +105,8 @@ func TestOtherConditionsSurvive(t *testing.T) {
 		r.AwaitObserved("web")
 		r.PatchStatus(
 			"web",
-			`conditions: [{type: Approved, status: "True", reason: ByTeam, message: ok, lastTransitionTime: "2026-01-01T00:00:00Z"}]`,
+			`conditions: [{type: Approved, status: "True", reason: ByTeam, `+
+				`message: ok, lastTransitionTime: "2026-01-01T00:00:00Z"}]`,
 		)
 		r.Edit("web", "suspend: false")
 		hr := r.AwaitRevision("web", 1)
@@ -116,7 +117,8 @@ func TestOtherConditionsSurvive(t *testing.T) {
 func TestANewVersionInTheRangeIsInstalled(t *testing.T) {
 	anyEngine(t, func(r *rig) {
 		r.Apply(
-			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {interval: 1s, url: "` + r.Repo.URL + `"}}`,
+			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, ` +
+				`metadata: {name: charts}, spec: {interval: 1s, url: "` + r.Repo.URL + `"}}`,
 		)
 		r.Create("web", "chart: {spec: {version: 1.x}}")
 		r.AwaitRevision("web", 1)
@@ -257,7 +259,8 @@ func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
 			texts: []string{"spec.driftDetection.ignore[0]"},
 			fix:   "driftDetection: null"},
 		{name: "patch",
-			spec:      "postRenderers: [{kustomize: {patches: [{patch: '[{op: remove, path: /nowhere}]', target: {kind: ConfigMap}}]}}]",
+			spec: "postRenderers: [{kustomize: {patches: [{patch: '[{op: remove, path: /nowhere}]', " +
+				"target: {kind: ConfigMap}}]}}]",
 			condition: "Ready=False/UpgradeFailed", texts: []string{"spec.postRenderers[0].kustomize.patches[0]"},
 			fix: "postRenderers: null"},
 		{name: "health-expression", spec: "healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: 'a +'}]",
@@ -308,7 +311,8 @@ func repository(r *rig, name, url string) {
 	r.T.Helper()
 	r.Apply(
 		fmt.Sprintf(
-			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: %s}, spec: {interval: 5s, url: %q}}",
+			"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, "+
+				"metadata: {name: %s}, spec: {interval: 5s, url: %q}}",
 			name,
 			url,
 		),

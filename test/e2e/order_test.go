@@ -37,7 +37,8 @@ func TestReadyExpr(t *testing.T) {
 		r.Create(
 			"web",
 			"values: {schema: 2}",
-			"dependsOn: [{name: db, namespace: "+other.Namespace+", readyExpr: 'dep.spec.values.schema == self.spec.values.schema'}]",
+			"dependsOn: [{name: db, namespace: "+other.Namespace+", "+
+				"readyExpr: 'dep.spec.values.schema == self.spec.values.schema'}]",
 		)
 		r.Await("web", "Ready=False/DependencyNotReady", "readyExpr")
 		// The expression takes the place of Ready, which db never is.

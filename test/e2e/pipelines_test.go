@@ -229,7 +229,8 @@ spec:
     - name: check
       image: $IMAGE
       command: [sh, -c, "` + check + `"]
-      securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}
+      securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false,
+        capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}
 `))
 		}
 		r.CreateWith("web", "annotations: {helmrun.dev/pipeline: $NS}")

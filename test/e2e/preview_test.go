@@ -56,7 +56,8 @@ func TestRenderGivesWhatTheControllerInstalls(t *testing.T) {
 	locally(t, func(r *rig) {
 		r.Repo.Add(r.App("1.1.0"), r.App("2.0.0"))
 		dir, cache := r.T.TempDir(), "--cache-dir="+r.T.TempDir()
-		source := "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts, namespace: $NS}, spec: {interval: 10m, url: '" + r.Repo.URL + "'}}"
+		source := "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, " +
+			"metadata: {name: charts, namespace: $NS}, spec: {interval: 10m, url: '" + r.Repo.URL + "'}}"
 		r.Must(os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(r.Expand(previewed+"---\n"+source)), 0o600))
 		rendered, err := manifest.Objects(
 			helmrun(r, "render", dir, cache, "--show-secrets").expect(0, "version: 1.1.0").text,

@@ -21,7 +21,8 @@ func TestASetRollsOutInWavesOnTekton(t *testing.T) {
 		r.Must(err)
 		r.Apply(
 			fmt.Sprintf(
-				"{apiVersion: v1, kind: Secret, metadata: {name: far, labels: {helmrun.dev/cluster: far}}, stringData: {value: %q}}",
+				"{apiVersion: v1, kind: Secret, metadata: {name: far, labels: {helmrun.dev/cluster: far}}, "+
+					"stringData: {value: %q}}",
 				kubeconfig,
 			),
 		)
@@ -33,12 +34,8 @@ func TestASetRollsOutInWavesOnTekton(t *testing.T) {
 			valuesExpr: "{'message': cluster.name}",
 			targets: [{name: canary, local: true}, {name: prod, clusterSelector: {}, overrides: {releaseName: far}}]}}`)
 		testenv.Eventually(r.T, releasetest.Patience, func() error {
-			if told := fmt.Sprint(
-				r.Field(set, "status", "conditions"),
-			); !strings.Contains(
-				told,
-				"message:2 of 2 clusters are ready on version 1.0.0",
-			) {
+			told := fmt.Sprint(r.Field(set, "status", "conditions"))
+			if !strings.Contains(told, "message:2 of 2 clusters are ready on version 1.0.0") {
 				return fmt.Errorf("the set is not ready: %s", told)
 			}
 			return nil

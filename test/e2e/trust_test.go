@@ -137,7 +137,8 @@ func TestChartsSignedWithCosign(t *testing.T) {
 					r.CreateWith(
 						release,
 						fmt.Sprintf(
-							"annotations: {helmrun.dev/verify-trusted-root: sigstore, helmrun.dev/verify-identities: %q}",
+							"annotations: {helmrun.dev/verify-trusted-root: sigstore, "+
+								"helmrun.dev/verify-identities: %q}",
 							releasers,
 						),
 						fromSource("HelmRepository", "version: "+version+", verify: {provider: cosign}"),
@@ -183,7 +184,12 @@ func TestChartsSignedWithHelm(t *testing.T) {
 		publishSigned(r, r.Repo, signtest.NewPGPKey(r.T, "other"), r.App("3.0.0"))
 		r.Repo.Add(r.App("4.0.0"))
 		r.Repo.Put("app-4.0.0.tgz.prov", provenance)
-		for release, version := range map[string]string{"unsigned": "1.0.0", "signed": "2.x", "wrong-key": "3.0.0", "copied": "4.0.0"} {
+		for release, version := range map[string]string{
+			"unsigned":  "1.0.0",
+			"signed":    "2.x",
+			"wrong-key": "3.0.0",
+			"copied":    "4.0.0",
+		} {
 			r.CreateWith(release, withKeyring, "chart: {spec: {version: "+version+"}}")
 		}
 		r.Expect(r.AwaitRevision("signed", 1), "SourceVerified=True/Succeeded", "app@2.0.0", key.Fingerprint)
@@ -229,7 +235,8 @@ func underOwnPolicy(r *rig, release string) pipelineRun {
 		fmt.Sprintf(
 			`{apiVersion: tekton.dev/v1, kind: PipelineRun, metadata: {name: %s}, spec: {pipelineRef: {name: %s},
   params: [{name: helmrelease, value: %[3]s/%[4]s}],
-  taskRunTemplate: {serviceAccountName: helmrun-runner, podTemplate: {env: [{name: HELMRUN_POLICY_NAMESPACE, value: %[3]s}]}}}}`,
+  taskRunTemplate: {serviceAccountName: helmrun-runner,
+    podTemplate: {env: [{name: HELMRUN_POLICY_NAMESPACE, value: %[3]s}]}}}}`,
 			p.name,
 			names.ReleasePipeline,
 			r.Namespace,
@@ -242,7 +249,8 @@ func underOwnPolicy(r *rig, release string) pipelineRun {
 func TestThePolicyBindsARunStartedByHand(t *testing.T) {
 	onTekton(t, func(r *rig) {
 		r.Apply(
-			`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: "requireVerifiedCharts: true"}}`,
+			`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, ` +
+				`data: {policy.yaml: "requireVerifiedCharts: true"}}`,
 		)
 		key := trustedPGPKey(r)
 		publishSigned(r, r.Repo, key, r.App("1.0.0"))

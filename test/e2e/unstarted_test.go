@@ -15,7 +15,8 @@ func pipelineWith(r *rig, step string) {
 	home.Apply(fmt.Sprintf(`{apiVersion: tekton.dev/v1, kind: Pipeline, metadata: {name: %s}, spec: {
   params: [{name: helmrelease}, {name: source-revision, default: ""}],
   tasks: [{name: gate, taskSpec: {steps: [{name: check, command: [sh], %s,
-    securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}]}}`,
+    securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false,
+      capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}}]}}]}}`,
 		r.Namespace, step))
 	removeLater(home, "tekton.dev/v1/Pipeline/"+r.Namespace)
 }
@@ -77,7 +78,8 @@ func TestARollbackDoesNotWaitForARunThatCannotStart(t *testing.T) {
 		pipelineWith(r, "image: '$IMAGE', computeResources: {limits: {example.com/gadget: 1}}")
 		r.Patch(
 			"web",
-			"{metadata: {annotations: {helmrun.dev/pipeline: $NS, helmrun.dev/engine: tekton}}, spec: {values: {message: mended}}}",
+			"{metadata: {annotations: {helmrun.dev/pipeline: $NS, helmrun.dev/engine: tekton}}, "+
+				"spec: {values: {message: mended}}}",
 		)
 		r.Await("web", "Ready=False/RunNotStarted")
 

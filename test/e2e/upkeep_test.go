@@ -54,13 +54,9 @@ func TestAPodPostsEventsAndADeletedReleasesRunsArePruned(t *testing.T) {
 		r.Delete("web")
 		install.AwaitGone(install.ref())
 		testenv.Eventually(r.T, releasetest.Patience, func() error {
-			if left := install.CLI(
-				toolbox.Kubectl,
-				"get",
-				"taskruns,pods",
-				"--selector=tekton.dev/pipelineRun="+install.name,
-				"-o=name",
-			); left != "" {
+			left := install.CLI(toolbox.Kubectl, "get", "taskruns,pods",
+				"--selector=tekton.dev/pipelineRun="+install.name, "-o=name")
+			if left != "" {
 				return fmt.Errorf("the run has left %s", left)
 			}
 			return nil

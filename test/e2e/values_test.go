@@ -28,7 +28,8 @@ valuesFrom:
 		r.Equal(
 			"values",
 			r.Field("v1/ConfigMap/web", "data", "values"),
-			`{"a":{"from":"the-secret","kept":true},"annotations":{"kubernetes.io/ingress.class":"nginx"},"brokers":"host1:9092,host2:9092",`+
+			`{"a":{"from":"the-secret","kept":true},"annotations":{"kubernetes.io/ingress.class":"nginx"},`+
+				`"brokers":"host1:9092,host2:9092",`+
 				`"limits":{"memory":2},"list":["x","nginx"],"message":"inline","port":8080}`,
 		)
 
@@ -36,7 +37,8 @@ valuesFrom:
 		r.Secret("absent", map[string][]byte{"values.yaml": []byte("arrived: late")})
 		r.AwaitRevision("web", 2)
 		r.Apply(
-			`{apiVersion: v1, kind: ConfigMap, metadata: {name: base}, data: {values.yaml: "{}", class: traefik, port: "8080"}}`,
+			`{apiVersion: v1, kind: ConfigMap, metadata: {name: base}, ` +
+				`data: {values.yaml: "{}", class: traefik, port: "8080"}}`,
 		)
 		r.AwaitRevision("web", 3)
 		r.Equal("runs", r.Runs("web"), 3)

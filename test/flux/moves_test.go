@@ -63,18 +63,22 @@ func fromHelmChart(r *rig) string {
 
 func withValuesFrom(r *rig) string {
 	r.Apply(
-		`{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, data: {values.yaml: "{limits: {cpu: null, memory: 1.5}, big: 12345678901, on: yes}"}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}, ` +
+			`data: {values.yaml: "{limits: {cpu: null, memory: 1.5}, big: 12345678901, on: yes}"}}`,
 	)
 	r.Secret("login", map[string][]byte{"password": []byte("hunter2-hunter2"), "port": []byte("5000000")})
-	return `valuesFrom: [{kind: ConfigMap, name: shared}, {kind: Secret, name: login, valuesKey: password, targetPath: db.password},
-		{kind: Secret, name: login, valuesKey: port, targetPath: db.port}, {kind: Secret, name: absent, optional: true}]`
+	return `valuesFrom: [{kind: ConfigMap, name: shared},
+		{kind: Secret, name: login, valuesKey: password, targetPath: db.password},
+		{kind: Secret, name: login, valuesKey: port, targetPath: db.port},
+		{kind: Secret, name: absent, optional: true}]`
 }
 
 func with(spec string) func(*rig) string { return func(*rig) string { return spec } }
 
 const (
 	valuesFiles   = "valuesFiles: [app/values.yaml, production.yaml]"
-	postRendering = `commonMetadata: {labels: {team: shop}, annotations: {owner: "<ops>"}}, postRenderers: [{kustomize: {patches: [
+	postRendering = `commonMetadata: {labels: {team: shop}, annotations: {owner: "<ops>"}},
+		postRenderers: [{kustomize: {patches: [
 		{target: {kind: ConfigMap}, patch: '[{"op": "add", "path": "/data/patched", "value": "yes"}]'}]}}]`
 )
 
@@ -174,7 +178,8 @@ func TestFluxThereAndBack(t *testing.T) {
 	scenario(t, "refused, and given back", func(r *rig) {
 		// Flux ignores a provider outside a registry.
 		r.Apply(
-			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, spec: {provider: aws, url: "` + r.Repo.URL + `"}}`,
+			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, ` +
+				`metadata: {name: charts}, spec: {provider: aws, url: "` + r.Repo.URL + `"}}`,
 		)
 		r.Create("web", "")
 		r.AwaitRevision("web", 1)

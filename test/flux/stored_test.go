@@ -34,7 +34,8 @@ conditions:
   - {type: TestSuccess, status: "True", reason: TestSucceeded, observedGeneration: 1, lastTransitionTime: "$NOW",
      message: "Helm test succeeded for release $NS/web.v1 with chart app@$VERSION: no test hooks"}
 history:
-  - {apiVersion: v2, action: install, name: web, namespace: $NS, version: 1, status: deployed, chartName: app, chartVersion: $VERSION,
+  - {apiVersion: v2, action: install, name: web, namespace: $NS, version: 1,
+      status: deployed, chartName: app, chartVersion: $VERSION,
      configDigest: $CONFIG, ociDigest: $OCI, firstDeployed: "$NOW", lastDeployed: "$NOW", testHooks: {},
      digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
 `
@@ -55,7 +56,8 @@ func imitateFlux(r *rig, mode string) (registry *testserver.Registry, version st
 		),
 	)
 	r.CreateWith("web", "{finalizers: [finalizers.fluxcd.io]}", fmt.Sprintf(
-		"{chart: null, chartRef: {kind: OCIRepository, name: app}, test: {enable: true}, upgrade: {serverSideApply: %s}, values: %s}",
+		"{chart: null, chartRef: {kind: OCIRepository, name: app}, "+
+			"test: {enable: true}, upgrade: {serverSideApply: %s}, values: %s}",
 		mode,
 		settings("kept", "dropped"),
 	))

@@ -77,7 +77,8 @@ func appliesARelease(t *testing.T, helmrun string) {
 		os.WriteFile(
 			filepath.Join(dir, "web.yaml"),
 			[]byte(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web},
-  spec: {interval: 1h, values: {message: from afar}, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}`),
+  spec: {interval: 1h, values: {message: from afar},
+    chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}}`),
 			0o600,
 		),
 	)
@@ -92,11 +93,8 @@ func appliesARelease(t *testing.T, helmrun string) {
 func TestGoInstallFromAClone(t *testing.T) {
 	t.Parallel()
 	var module struct{ Replace, Exclude []any }
-	if err := json.Unmarshal(
-		[]byte(run(t, testenv.Root(), nil, "go", "mod", "edit", "-json")),
-		&module,
-	); err != nil ||
-		len(module.Replace)+len(module.Exclude) > 0 {
+	err := json.Unmarshal([]byte(run(t, testenv.Root(), nil, "go", "mod", "edit", "-json")), &module)
+	if err != nil || len(module.Replace)+len(module.Exclude) > 0 {
 		t.Errorf("go install PACKAGE@VERSION refuses a go.mod with replace or exclude: %v, %v", module, err)
 	}
 	// The work tree, and not HEAD, is what is under test. Git decides what of it a clone gets.

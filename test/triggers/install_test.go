@@ -31,7 +31,8 @@ func requireTriggers(r *rig, box *sandbox.Sandbox) {
 	bin, config := os.Getenv("TRIGGERS_BIN"), os.Getenv("TRIGGERS_CONFIG")
 	if bin == "" || config == "" {
 		r.T.Skip(
-			"the cluster has no Tekton Triggers: set TRIGGERS_BIN and TRIGGERS_CONFIG to the folders of its binaries and its manifests",
+			"the cluster has no Tekton Triggers: " +
+				"set TRIGGERS_BIN and TRIGGERS_CONFIG to the folders of its binaries and its manifests",
 		)
 	}
 	var references []string
@@ -57,12 +58,8 @@ func requireTriggers(r *rig, box *sandbox.Sandbox) {
 		probe := parse(r,
 			`{apiVersion: triggers.tekton.dev/v1beta1, kind: Trigger, metadata: {namespace: default, name: probe},
   spec: {interceptors: [{ref: {name: cel}}], template: {ref: none}}}`)[0]
-		if err := r.Client.Create(
-			r.T.Context(),
-			probe,
-			client.DryRunAll,
-		); err != nil ||
-			!strings.Contains(fmt.Sprint(probe.Object), "ClusterInterceptor") {
+		err := r.Client.Create(r.T.Context(), probe, client.DryRunAll)
+		if err != nil || !strings.Contains(fmt.Sprint(probe.Object), "ClusterInterceptor") {
 			return fmt.Errorf("the webhook of Triggers sets no defaults: %w", err)
 		}
 		return nil

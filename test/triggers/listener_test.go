@@ -41,7 +41,8 @@ spec:
   template:
     spec:
       resourcetemplates:
-        - {apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {generateName: probe-}, spec: {status: TaskRunCancelled, taskRef: {name: none}}}
+        - {apiVersion: tekton.dev/v1, kind: TaskRun, metadata: {generateName: probe-},
+            spec: {status: TaskRunCancelled, taskRef: {name: none}}}
 `
 
 // listener is one of the shipped listeners, running. Its rig is in its namespace.
@@ -174,11 +175,8 @@ func (l listener) succeed(sender webhooktest.Sender, body []byte) (run *unstruct
 		}
 		return nil
 	})
-	if conditions, _, _ := unstructured.NestedSlice(
-		run.Object,
-		"status",
-		"conditions",
-	); conditions[0].(map[string]any)["status"] != "True" {
+	conditions, _, _ := unstructured.NestedSlice(run.Object, "status", "conditions")
+	if conditions[0].(map[string]any)["status"] != "True" {
 		l.T.Fatalf("%s failed: %v\n%s", run.GetName(), conditions, l.log(id))
 	}
 	return run

@@ -40,7 +40,8 @@ func gitPushAndRollback(r *rig, l listener) {
 	repo.Commit(r.App("1.0.0").In("app"))
 	r.Apply(
 		fmt.Sprintf(
-			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: git}, spec: {interval: 24h, url: %q, ref: {branch: main}}}`,
+			`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: git}, `+
+				`spec: {interval: 24h, url: %q, ref: {branch: main}}}`,
 			url,
 		),
 	)
@@ -139,7 +140,8 @@ spec: {interval: 1h, url: %q}
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: web, namespace: shop}
-spec: {interval: 1h, values: {message: %s}, chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}
+spec: {interval: 1h, values: {message: %s},
+  chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: charts}}}}
 `, r.Repo.URL, message)}
 	}
 	repo, url := serveGit(r)

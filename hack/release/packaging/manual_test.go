@@ -83,10 +83,8 @@ func TestInstallingWithHelmOrKubectl(t *testing.T) {
 	installs := func(example manual.Block) {
 		sh.Run(example)
 		const objects = " -n helmrun-system deployment/helmrun-controller task/helm-deploy"
-		if got := sh.Do(
-			"kubectl get -o=jsonpath={..image}" + objects,
-		); !strings.Contains(got, images.Controller) ||
-			!strings.Contains(got, images.Steps) {
+		got := sh.Do("kubectl get -o=jsonpath={..image}" + objects)
+		if !strings.Contains(got, images.Controller) || !strings.Contains(got, images.Steps) {
 			t.Errorf("after %s the images are %s, want %v", example, got, images)
 		}
 		sh.Do("kubectl delete" + objects)

@@ -70,7 +70,8 @@ func smallRelease(t *testing.T) *Release {
 import ("example.com/words"; "github.com/helmrun/helmrun/internal/platform/version")
 func main() { println(words.Name(), version.String(), version.Registry) }`
 	for file, text := range map[string]string{
-		"go.mod":         "module github.com/helmrun/helmrun\ngo 1.26\nrequire example.com/words v1.0.0\nreplace example.com/words => ./words\n",
+		"go.mod": "module github.com/helmrun/helmrun\ngo 1.26\n" +
+			"require example.com/words v1.0.0\nreplace example.com/words => ./words\n",
 		"words/go.mod":   "module example.com/words\n",
 		"words/words.go": `package words; func Name() string { return "helmrun" }`,
 		"words/LICENSE":  "the terms of words", "words/NOTICE.txt": "words by someone",
@@ -114,16 +115,12 @@ func TestTwoBuildsAreTheSame(t *testing.T) {
 
 	// With no registry, nothing pretends to have one.
 	images := must(must(dist.Open(first.Dir)).Images(placeholderRegistry))
-	if manifest := first.read(
-		dist.ManifestFile,
-	); !strings.Contains(manifest, images.Controller) ||
-		!strings.Contains(manifest, images.Steps) {
+	manifest := first.read(dist.ManifestFile)
+	if !strings.Contains(manifest, images.Controller) || !strings.Contains(manifest, images.Steps) {
 		t.Errorf("the manifest does not name %v", images)
 	}
-	if manifest := first.read(
-		dist.LocalManifestFile,
-	); strings.Contains(manifest, images.Steps) ||
-		!strings.Contains(manifest, "--engines=local\n") {
+	manifest = first.read(dist.LocalManifestFile)
+	if strings.Contains(manifest, images.Steps) || !strings.Contains(manifest, "--engines=local\n") {
 		t.Error("the local manifest is not for the local engine alone")
 	}
 	template := exec.CommandContext(
@@ -145,9 +142,8 @@ func TestTwoBuildsAreTheSame(t *testing.T) {
 	}
 	check(t, os.RemoveAll(filepath.Join(first.Root, "words/LICENSE")))
 	check(t, os.RemoveAll(filepath.Join(first.Root, "words/NOTICE.txt")))
-	if err := first.Build(
-		t.Context(),
-	); err == nil || !strings.Contains(err.Error(), "example.com/words@v1.0.0 has no licence") ||
+	err := first.Build(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "example.com/words@v1.0.0 has no licence") ||
 		first.read(dist.ChecksumsFile) != sums {
 		t.Errorf("a failed build did not leave the earlier release: %v", err)
 	}
@@ -222,21 +218,14 @@ func TestPublish(t *testing.T) {
 	}
 	// The namespace's admission warns of a Deployment whose pods it would refuse.
 	kubectl("apply", "--server-side", "--warnings-as-errors", "-f", dist.LocalManifestFile)
-	if got := kubectl(
-		"get",
-		"deployment/helmrun-controller",
-		"-n",
-		"helmrun-system",
-		"-o=jsonpath={..image}",
-	); got != images.Controller {
-		t.Errorf("the manifest's controller has the image %s", got)
+	image := kubectl("get", "deployment/helmrun-controller", "-n", "helmrun-system", "-o=jsonpath={..image}")
+	if image != images.Controller {
+		t.Errorf("the manifest's controller has the image %s", image)
 	}
 
 	bundle := must(remote.Image(must(name.ParseReference(r.Registry + "/task/helm-deploy:" + testVersion))))
-	if task := string(
-		must(io.ReadAll(mutate.Extract(bundle))),
-	); !strings.Contains(task, images.Steps) ||
-		!strings.Contains(task, "version: "+testVersion) {
+	task := string(must(io.ReadAll(mutate.Extract(bundle))))
+	if !strings.Contains(task, images.Steps) || !strings.Contains(task, "version: "+testVersion) {
 		t.Errorf("the bundle does not name %s and its version", images.Steps)
 	}
 
@@ -247,16 +236,10 @@ func TestPublish(t *testing.T) {
 		got = append(got, component.Name)
 	}
 	linux := "linux/" + runtime.GOARCH
-	if diff := cmp.Diff(
-		[]string{
-			linux + "/fetch",
-			linux + "/helmrun-controller",
-			r.Platforms + "/helmrun",
-			"example.com/words",
-			"stdlib",
-		},
-		got,
-	); diff != "" {
+	wantComponents := []string{
+		linux + "/fetch", linux + "/helmrun-controller", r.Platforms + "/helmrun", "example.com/words", "stdlib",
+	}
+	if diff := cmp.Diff(wantComponents, got); diff != "" {
 		t.Errorf("the SBOM's components (-want +got):\n%s", diff)
 	}
 	stdlib := "pkg:golang/stdlib@" + strings.TrimPrefix(
@@ -283,11 +266,8 @@ func TestBadInputIsRefusedBeforeBuilding(t *testing.T) {
 		"make publish REGISTRY":      {},
 		"holds checksums.txt, which": {Dir: own, Registry: "registry.invalid"},
 	} {
-		if err := r.Publish(
-			t.Context(),
-			"",
-		); err == nil || !strings.Contains(err.Error(), want) ||
-			strings.Contains(err.Error(), "s3cr3t") {
+		err := r.Publish(t.Context(), "")
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

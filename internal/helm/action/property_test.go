@@ -163,13 +163,17 @@ func (d dice) next(objects map[string]object) {
 	}
 }
 
-const gadgets = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.property.test},
-	spec: {group: property.test, scope: Namespaced, names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true,
+const gadgets = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+	metadata: {name: gadgets.property.test},
+	spec: {group: property.test, scope: Namespaced,
+		names: {kind: Gadget, plural: gadgets}, versions: [{name: v1, served: true,
 	storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {
 		settings: {type: object, additionalProperties: {type: string}},
 		tags: {type: array, items: {type: string}, x-kubernetes-list-type: set},
-		ports: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [port, protocol], items: {type: object,
-			required: [port], properties: {name: {type: string}, port: {type: integer}, protocol: {type: string, default: TCP}}}}}}}}}}]}}`
+		ports: {type: array, x-kubernetes-list-type: map,
+			x-kubernetes-list-map-keys: [port, protocol], items: {type: object,
+			required: [port], properties: {name: {type: string}, port: {type: integer},
+				protocol: {type: string, default: TCP}}}}}}}}}}]}}`
 
 type quiet struct{}
 

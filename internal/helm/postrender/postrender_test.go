@@ -86,23 +86,30 @@ func TestWhateverHelmAcceptsArrivesUnchanged(t *testing.T) {
 		"shared anchor": head + "metadata: {name: a, labels: &l {app: web}}\ndata: *l\nspec: {<<: *l}\n",
 		"JSON": "---\n# Source: a.json\n" +
 			`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a"}}` + "\n",
-		"List":            "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n- {apiVersion: v1, kind: Secret, metadata: {name: b}}\n",
+		"List": "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n" +
+			"- {apiVersion: v1, kind: Secret, metadata: {name: b}}\n",
 		"generated names": head + "metadata: {generateName: a-}\n---\n" + head + "metadata: {generateName: b-}\n",
 		"YAML 1.1": head +
-			"metadata: {name: a}\nspec: {a: yes, b: 0755, c: 'yes', d: '0755', e: 2001-01-02, f: 1_000, on: off, g: 1:30, h: '1e3', i: 0o17, j: 08}\n",
+			"metadata: {name: a}\nspec: {a: yes, b: 0755, c: 'yes', d: '0755', e: 2001-01-02, " +
+			"f: 1_000, on: off, g: 1:30, h: '1e3', i: 0o17, j: 08}\n",
 		"numbers": head +
-			"metadata: {name: a}\nspec: {a: 9007199254740993, b: 1000000, c: 1.0, d: 1e21, e: 0.1, f: -9223372036854775808, g: 123456789012345}\n",
+			"metadata: {name: a}\nspec: {a: 9007199254740993, b: 1000000, c: 1.0, " +
+			"d: 1e21, e: 0.1, f: -9223372036854775808, g: 123456789012345}\n",
 		"block text": head +
-			"metadata: {name: a}\ndata:\n  a: |\n    one\n    ---\n\n    two \n  b: |+\n    kept\n\n\n  c: |2\n\n      indented\n  d: >\n    folded\n    text\n  z: |\n    ---\n\n    last\n",
+			"metadata: {name: a}\ndata:\n  a: |\n    one\n    ---\n\n    two \n  b: |+\n    kept\n\n\n  c: |2\n\n" +
+			"      indented\n  d: >\n    folded\n    text\n  z: |\n    ---\n\n    last\n",
 		"awkward strings": head +
-			"metadata: {name: a, annotations: {a: \"\\n x\\n\", b: 'true', c: ''}}\nlist: [\"\\n\", \"\\ta\\n\", \" a\\nb\", \"a\\r\\nb\", \"\\x7f\\x85\\u2028\"]\n",
+			"metadata: {name: a, annotations: {a: \"\\n x\\n\", b: 'true', c: ''}}\n" +
+			"list: [\"\\n\", \"\\ta\\n\", \" a\\nb\", \"a\\r\\nb\", \"\\x7f\\x85\\u2028\"]\n",
 		"empty collections": head + "metadata: {name: a}\nspec: {a: [], b: {}, c: ''}\n",
 	}
 	specs := map[string]string{
 		"no post-renderer": "",
 		"images":           "postRenderers: [{kustomize: {images: [{name: other, newTag: '2'}]}}]",
-		"JSON patch":       `postRenderers: [{kustomize: {patches: [{target: {version: v1}, patch: '[{"op":"test","path":"/apiVersion","value":"v1"}]'}]}}]`,
-		"strategic merge":  `postRenderers: [{kustomize: {patches: [{target: {version: v1}, patch: '{kind: Any, metadata: {name: any}}'}]}}]`,
+		"JSON patch": `postRenderers: [{kustomize: {patches: [{target: {version: v1}, ` +
+			`patch: '[{"op":"test","path":"/apiVersion","value":"v1"}]'}]}}]`,
+		"strategic merge": `postRenderers: [{kustomize: {patches: [{target: {version: v1}, ` +
+			`patch: '{kind: Any, metadata: {name: any}}'}]}}]`,
 	}
 	for name, in := range inputs {
 		for through, spec := range specs {
@@ -147,7 +154,8 @@ func TestKustomize(t *testing.T) {
   spec: {strategy: {rollingUpdate: {maxSurge: 1}}, template: {spec: {containers: [{name: app, tty: true}]}}}}'}`),
 			[]string{`"25%"`, "1", `"web:1"`, `"web:1", tty: true`}},
 		{"two documents",
-			patches(`{patch: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: config}\ndata: {a: b}\n---\napiVersion: v1\nkind: Secret\nmetadata: {name: secret}\ntype: x"}`),
+			patches(`{patch: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: config}\ndata: {a: b}\n---\n` +
+				`apiVersion: v1\nkind: Secret\nmetadata: {name: secret}\ntype: x"}`),
 			[]string{"metadata: {name: config}\n", "metadata: {name: config}\ndata: {a: b}\n", "stringData",
 				"type: x\nstringData"}},
 		{"JSON patch by label",
@@ -160,25 +168,34 @@ func TestKustomize(t *testing.T) {
 			patches(`{patch: '{apiVersion: v1, kind: Secret, metadata: {name: secret, annotations: null}}'}`),
 			[]string{", annotations: {a: b}", ""}},
 		{"one annotation removed",
-			patches(`{patch: '{apiVersion: v1, kind: Secret, metadata: {name: secret, annotations: {a: null, c: d}}}'}`),
+			patches(`{patch: '{apiVersion: v1, kind: Secret, ` +
+				`metadata: {name: secret, annotations: {a: null, c: d}}}'}`),
 			[]string{"{a: b}", "{c: d}"}},
 		{"by a new name", patches(`{target: {kind: Secret}, patch: '[{op: replace, path: /metadata/name, value: new}]'},
   {patch: '{apiVersion: v1, kind: Secret, metadata: {name: new}, type: x}'}`),
 			[]string{"name: secret", "name: new", "stringData", "type: x\nstringData"}},
 		{"a rename reaches references",
-			patches(`{target: {kind: ConfigMap}, patch: '[{op: add, path: /metadata/namespace, value: shop}, {op: replace, path: /metadata/name, value: new}]'}`),
+			patches(`{target: {kind: ConfigMap}, patch: '[{op: add, path: /metadata/namespace, value: shop}, ` +
+				`{op: replace, path: /metadata/name, value: new}]'}`),
 			[]string{"metadata: {name: config}", "metadata: {name: new, namespace: shop}", "{name: config}",
 				"{name: new}"}},
 		{"in order",
-			"postRenderers: [{}, {kustomize: {images: [{name: web, newName: mirror/web}]}}, {kustomize: {images: [{name: mirror/web, newTag: '2'}]}}]",
+			"postRenderers: [{}, {kustomize: {images: [{name: web, newName: mirror/web}]}}, " +
+				"{kustomize: {images: [{name: mirror/web, newTag: '2'}]}}]",
 			[]string{"web:1", "mirror/web:2"}},
 		{"no match",
-			patches(`{patch: '{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {a: 1}}'}, {target: {kind: Job}, patch: '[{op: remove, path: /x}]'}`), nil},
+			patches(`{patch: '{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {a: 1}}'}, ` +
+				`{target: {kind: Job}, patch: '[{op: remove, path: /x}]'}`),
+			nil},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			got := run(t, tc.spec, chart)
 			expect(t, got, strings.NewReplacer(tc.edits...).Replace(chart))
-			for kind, file := range map[string]string{"ConfigMap": "config", "Secret": "secret", "Deployment": "deployment"} {
+			for kind, file := range map[string]string{
+				"ConfigMap":  "config",
+				"Secret":     "secret",
+				"Deployment": "deployment",
+			} {
 				_, rest, _ := strings.Cut(got, "# Source: web/templates/"+file+".yaml\n")
 				if document, _, _ := strings.Cut(rest, "---"); !strings.Contains(document, "kind: "+kind) {
 					t.Errorf("the %s lost its source in\n%s", kind, got)
@@ -215,9 +232,11 @@ func TestMetadata(t *testing.T) {
 		run(
 			t,
 			spec,
-			"apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a, labels: {a: b}, annotations: {note: old}}\n"+rest,
+			"apiVersion: apps/v1\nkind: Deployment\n"+
+				"metadata: {name: a, labels: {a: b}, annotations: {note: old}}\n"+rest,
 		),
-		"apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a, labels: {a: b, team: 'yes'}, annotations: {note: '1'}}\n"+rest,
+		"apiVersion: apps/v1\nkind: Deployment\n"+
+			"metadata: {name: a, labels: {a: b, team: 'yes'}, annotations: {note: '1'}}\n"+rest,
 	)
 }
 
@@ -232,19 +251,25 @@ func TestLongName(t *testing.T) {
 
 func TestBadPatches(t *testing.T) {
 	const good = `{target: {kind: Secret}, patch: '[{op: add, path: /type, value: x}]'}, `
+	secretPatch := func(stringData string) string {
+		return `{target: {kind: Secret}, patch: '{kind: Secret, metadata: {name: a}, stringData: ` + stringData + `}'}`
+	}
 	for bad, want := range map[string]string{
 		`{patch: 'a: [b'}`:                               "not valid YAML",
 		`{patch: ''}`:                                    "must be an object",
 		`{patch: 'spec: {}'}`:                            "must be an object",
 		`{patch: '[{op: remove, path: /a}]'}`:            "needs a target",
 		`{target: {kind: Secret}, patch: /etc/hostname}`: "must be a list",
-		`{target: {kind: Secret}, patch: '[{op: remove, path: /a/b}]'}`:                                          "/a/b",
-		`{target: {kind: Secret}, patch: '[{op: test, path: /stringData/password, value: x}]'}`:                  "/stringData/password",
-		`{target: {kind: '('}, patch: '[{op: remove, path: /a}]'}`:                                               "regexp",
-		`{target: {kind: Secret}, patch: '{kind: Secret, metadata: {name: a}, stringData: [x]}'}`:                "kind",
-		`{target: {kind: Secret}, patch: '{kind: Secret, metadata: {name: a}, stringData: {password: {a: b}}}'}`: "kind",
-		`{target: {kind: Secret}, patch: '[{op: remove, path: /metadata}]'}`:                                     "metadata.name",
-		`{target: {kind: Secret}, patch: '[{op: remove, path: /kind}]'}`:                                         "missing kind",
+
+		`{target: {kind: Secret}, patch: '[{op: remove, path: /a/b}]'}`:      "/a/b",
+		`{target: {kind: '('}, patch: '[{op: remove, path: /a}]'}`:           "regexp",
+		`{target: {kind: Secret}, patch: '[{op: remove, path: /metadata}]'}`: "metadata.name",
+		`{target: {kind: Secret}, patch: '[{op: remove, path: /kind}]'}`:     "missing kind",
+
+		`{target: {kind: Secret}, patch: '[{op: test, path: /stringData/password, value: x}]'}`: "/stringData/password",
+
+		secretPatch("[x]"):                "kind",
+		secretPatch("{password: {a: b}}"): "kind",
 	} {
 		_, err := renderer(
 			t,
@@ -259,7 +284,8 @@ func TestBadPatches(t *testing.T) {
 
 func TestConcurrentUse(t *testing.T) {
 	spec := patches(
-		`{target: {kind: Deployment}, patch: '{kind: A, metadata: {name: a}, spec: {template: {spec: {containers: [{name: app, tty: true}]}}}}'}`,
+		`{target: {kind: Deployment}, patch: '{kind: A, metadata: {name: a}, ` +
+			`spec: {template: {spec: {containers: [{name: app, tty: true}]}}}}'}`,
 	)
 	r, want := renderer(t, spec), run(t, spec, chart)
 	var group sync.WaitGroup

@@ -45,10 +45,8 @@ func load(t *testing.T, content files) (*chart.Chart, string) {
 	dir := t.TempDir()
 	write := func(name, text string) {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(
-			os.MkdirAll(filepath.Dir(path), 0o700),
-			os.WriteFile(path, []byte(text), 0o600),
-		); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -93,7 +91,8 @@ var umbrella = files{
 - {name: db, version: 1.0.0, alias: replica, condition: replica.enabled}
 - {name: cache, version: 1.0.0, tags: [extras]}
 `,
-	"values.yaml":            "limits: {cpu: 1, memory: 1Gi}\nglobal: {team: shop}\nreplica: {enabled: true}\ntags: {extras: false}\n",
+	"values.yaml": "limits: {cpu: 1, memory: 1Gi}\nglobal: {team: shop}\n" +
+		"replica: {enabled: true}\ntags: {extras: false}\n",
 	"templates/NOTES.txt":    "not: [yaml",
 	"templates/_helpers.tpl": `{{ define "name" }}{{ .Release.Name }}-{{ .Chart.Name }}{{ end }}`,
 	"templates/empty.yaml":   "# nothing\n",
@@ -201,11 +200,8 @@ func TestErrors(t *testing.T) {
 		"reading web/crds/a.yaml":    {"crds/a.yaml": "a: [b"},
 	} {
 		ch, _ := load(t, content)
-		if _, err := render.Render(
-			t.Context(),
-			render.Input{Chart: ch},
-		); err == nil ||
-			!strings.Contains(err.Error(), want) {
+		_, err := render.Render(t.Context(), render.Input{Chart: ch})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -234,7 +230,8 @@ func TestCRDs(t *testing.T) {
 	})
 	for _, tc := range [][2]string{
 		{"db: {enabled: false}", "sites.example.com(CustomResourceDefinition) (ConfigMap) "},
-		{"", "sites.example.com(CustomResourceDefinition) (ConfigMap) databases.example.com(CustomResourceDefinition) "},
+		{"", "sites.example.com(CustomResourceDefinition) (ConfigMap) " +
+			"databases.example.com(CustomResourceDefinition) "},
 	} {
 		crds, err := render.CRDs(t.Context(), ch, parse(t, tc[0]))
 		var got string
@@ -252,7 +249,10 @@ func TestKindsWhoseCRDIsYetToCome(t *testing.T) {
 kind: Site
 has: [{{ $apis.Has "example.com/v1" }}, {{ $apis.Has "example.com/v1/Site" }}, {{ $apis.Has "example.com/v0" }}]
 {{ if $apis.Has "example.com/v1" }}found: {{ lookup "example.com/v1" "Site" "default" "a" | len }}{{ end }}`})
-	for include, want := range map[bool]string{true: "has: [true, true, false]\nfound: 0", false: "has: [false, false, false]"} {
+	for include, want := range map[bool]string{
+		true:  "has: [true, true, false]\nfound: 0",
+		false: "has: [false, false, false]",
+	} {
 		got, err := render.Render(
 			t.Context(),
 			render.Input{Chart: ch, IncludeCRDs: include, Cluster: testenv.Shared(t).Config},
@@ -270,20 +270,14 @@ func TestLookupHasTheGivenIdentityAndContext(t *testing.T) {
 	ch, _ := load(t, files{"templates/a.yaml": `# {{ lookup "v1" "Secret" "kube-system" "" }}`})
 	config := rest.CopyConfig(testenv.Shared(t).Config)
 	config.Impersonate.UserName = "nobody"
-	if _, err := render.Render(
-		t.Context(),
-		render.Input{Chart: ch, Cluster: config},
-	); err == nil ||
-		!strings.Contains(err.Error(), "forbidden") {
+	_, err := render.Render(t.Context(), render.Input{Chart: ch, Cluster: config})
+	if err == nil || !strings.Contains(err.Error(), "forbidden") {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := render.Render(
-		ctx,
-		render.Input{Chart: ch, Cluster: config},
-	); err == nil ||
-		!strings.Contains(err.Error(), "context canceled") {
+	_, err = render.Render(ctx, render.Input{Chart: ch, Cluster: config})
+	if err == nil || !strings.Contains(err.Error(), "context canceled") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -296,7 +290,8 @@ func TestCapabilitiesWithABrokenAPI(t *testing.T) {
 		Object: parse(
 			t,
 			`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.broken.example.com},
-  spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: missing}}}`,
+  spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1,
+    versionPriority: 1, service: {namespace: default, name: missing}}}`,
 		),
 	}
 	if _, err := services.Create(t.Context(), broken, metav1.CreateOptions{}); err != nil {

@@ -24,10 +24,8 @@ const (
 func validate(t *testing.T, content files, values string, opts render.SchemaOptions) string {
 	t.Helper()
 	ch, _ := load(t, content)
-	if _, err := render.Render(
-		t.Context(),
-		render.Input{Chart: ch, Values: parse(t, values), Schema: opts},
-	); err != nil {
+	_, err := render.Render(t.Context(), render.Input{Chart: ch, Values: parse(t, values), Schema: opts})
+	if err != nil {
 		return err.Error()
 	}
 	return "ok"
@@ -59,7 +57,9 @@ func TestSchema(t *testing.T) {
 		{"pattern", files{schemaFile: `{"properties": {"a": {"pattern": "^x"}}}`}, "a: canary",
 			`at .a: does not match the pattern "^x"`},
 		{"format",
-			files{schemaFile: `{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {"a": {"format": "ipv4"}}}`}, "a: canary", "at .a: is not a valid ipv4"},
+			files{schemaFile: `{"$schema": "http://json-schema.org/draft-07/schema#", ` +
+				`"properties": {"a": {"format": "ipv4"}}}`},
+			"a: canary", "at .a: is not a valid ipv4"},
 		{"bounds", files{schemaFile: `{"properties": {"a": {"maximum": 9}}}`}, "a: 4711", "at .a: must be at most 9"},
 		{"choices", files{schemaFile: `{"properties": {"a": {"anyOf": [{"const": "x"}, {"enum": ["y", "z"]}]}}}`},
 			"a: canary", ", or at .a: value must be one of 'y', 'z')"},

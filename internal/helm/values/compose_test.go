@@ -177,7 +177,10 @@ func TestErrors(t *testing.T) {
 }
 
 func TestBadInlineValues(t *testing.T) {
-	for inline, want := range map[string]string{`[1]`: "spec.values must be a map", `{"a":"0123456789"}`: "--max-values-size"} {
+	for inline, want := range map[string]string{
+		`[1]`:                "spec.values must be a map",
+		`{"a":"0123456789"}`: "--max-values-size",
+	} {
 		hr := &helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{Values: &apiextensionsv1.JSON{Raw: []byte(inline)}}}
 		if _, err := values.Compose(t.Context(), nil, hr, 10); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", inline, err)
@@ -193,13 +196,8 @@ func TestOptionalDoesNotHideARefusal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := values.Compose(
-		t.Context(),
-		cluster,
-		hr,
-		0,
-	); err == nil ||
-		!strings.Contains(err.Error(), "forbidden") {
+	_, err = values.Compose(t.Context(), cluster, hr, 0)
+	if err == nil || !strings.Contains(err.Error(), "forbidden") {
 		t.Errorf("got %v", err)
 	}
 }

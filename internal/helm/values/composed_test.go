@@ -61,10 +61,8 @@ func TestComposedSurvivesJSON(t *testing.T) {
 func TestDigestSurvivesHelmsStorage(t *testing.T) {
 	config := testenv.Shared(t).Config
 	storage := driver.NewSecrets(kubernetes.NewForConfigOrDie(config).CoreV1().Secrets(testenv.Namespace(t, config)))
-	if err := storage.Create(
-		"web.v1",
-		&release.Release{Name: "web", Version: 1, Info: &release.Info{}, Config: numbers},
-	); err != nil {
+	err := storage.Create("web.v1", &release.Release{Name: "web", Version: 1, Info: &release.Info{}, Config: numbers})
+	if err != nil {
 		t.Fatal(err)
 	}
 	stored, err := storage.Get("web.v1")

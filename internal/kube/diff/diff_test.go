@@ -83,7 +83,8 @@ func TestFields(t *testing.T) {
 		{"an inserted argument", "[a, b, c, d]", "[x, a, b, c]", "+ s[0]: x\n- s[3]: d\n"},
 		{"long values", "a" + long, "b" + long, "~ s:\n    - a" + long + "\n    + b" + long + "\n"},
 		{"text", `"1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n"`, `"1\n2\n3\nfour\n5\n6\n7\n8\n9\n10\n11\n"`,
-			"~ s:\n      ... line 2\n      2\n      3\n    - 4\n    + four\n      5\n      6\n      ... line 9\n      9\n      10\n    + 11\n"},
+			"~ s:\n      ... line 2\n      2\n      3\n    - 4\n    + four\n      5\n" +
+				"      6\n      ... line 9\n      9\n      10\n    + 11\n"},
 		{"a final newline", `"a\nb"`, `"a\nb\n"`, "~ s:\n      a\n    - b (no newline)\n    + b\n"},
 		{"a newline on one line", `a`, `"a\n"`, "~ s: a -> \"a\\n\"\n"},
 		{"control characters", `"a\nb\n"`, `"a\n\e[2J\n"`, "~ s:\n      a\n    - b\n    + \\x1b[2J\n"},

@@ -32,7 +32,8 @@ func TestKEDAMayScaleToZero(t *testing.T) {
 	r.deploy("", deployment("replicas: 2,", "", ""))
 	r.edit("editor", web, "spec: {replicas: 0}")
 	r.Apply(
-		`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: a}, spec: {scaleTargetRef: {name: web, kind: StatefulSet}}}`,
+		`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: a}, ` +
+			`spec: {scaleTargetRef: {name: web, kind: StatefulSet}}}`,
 	)
 	r.wantDrift(scaled)
 	r.Apply(

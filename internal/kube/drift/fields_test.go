@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	webhooks = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: $NS, annotations: {%s} },
-  webhooks: [{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 5, clientConfig: {url: "https://127.0.0.1:1", caBundle: %q} }] }`
+	webhooks = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+  metadata: {name: $NS, annotations: {%s} },
+  webhooks: [{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None,
+    timeoutSeconds: 5, clientConfig: {url: "https://127.0.0.1:1", caBundle: %q} }] }`
 	webhooksRef  = "admissionregistration.k8s.io/v1/ValidatingWebhookConfiguration/$NS"
 	injectBundle = `[{op: add, path: /webhooks/0/clientConfig/caBundle, value: aW5qZWN0ZWQ=}]`
 	newTimeout   = `[{op: replace, path: /webhooks/0/timeoutSeconds, value: 9}]`
@@ -40,7 +42,8 @@ func TestWhatIsDrift(t *testing.T) {
 			"env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name} } }],")},
 		"repeated list keys": {
 			object: deployment("", "",
-				`env: [{name: A, value: a}, {name: B, value: b}, {name: A, value: c}], ports: [{containerPort: 80}, {containerPort: 80, name: http}],`),
+				`env: [{name: A, value: a}, {name: B, value: b}, {name: A, value: c}], `+
+					`ports: [{containerPort: 80}, {containerPort: 80, name: http}],`),
 			after: []string{`[{"name":"A","value":"a"},{"name":"B","value":"b"},{"name":"A","value":"c"}]`},
 		},
 		"a repeated list key, edited": {
@@ -51,7 +54,8 @@ func TestWhatIsDrift(t *testing.T) {
 		"unknown fields": {object: deployment("noSuch: field,", "", "securityContext: {fsGroup: 1},"), dryRun: true},
 		"what others add": {
 			object: deployment("", "", "env: [{name: A, value: a}],"),
-			benign: `[{op: add, path: /spec/template/spec/containers/-, value: {name: sidecar, image: proxy}}, {op: add, path: /metadata/labels/team, value: a},
+			benign: `[{op: add, path: /spec/template/spec/containers/-, value: {name: sidecar, image: proxy}},
+				{op: add, path: /metadata/labels/team, value: a},
 				{op: add, path: ` + container + `/env/0, value: {name: Z, value: z}}]`,
 			after: []string{`"image":"proxy"`, `"team":"a"`, `[{"name":"Z","value":"z"},{"name":"A","value":"a"}]`},
 		},
@@ -79,8 +83,9 @@ func TestWhatIsDrift(t *testing.T) {
 		},
 		"a new order": {
 			object: deployment("", "initContainers: [{name: a, image: a}, {name: b, image: b}],", ""),
-			edit:   `[{op: move, from: /spec/template/spec/initContainers/0, path: /spec/template/spec/initContainers/-}]`,
-			want:   "Deployment web is modified: spec.template.spec.initContainers",
+			edit: `[{op: move, from: /spec/template/spec/initContainers/0, ` +
+				`path: /spec/template/spec/initContainers/-}]`,
+			want: "Deployment web is modified: spec.template.spec.initContainers",
 		},
 		"an argument that is added": {
 			object: deployment("", "", "args: [a],"), edit: `[{op: add, path: ` + container + `/args/-, value: b}]`,
@@ -102,7 +107,8 @@ func TestWhatIsDrift(t *testing.T) {
 			benign: "spec: {replicas: 5, paused: true}",
 			edit:   "spec: {minReadySeconds: 2, strategy: {type: RollingUpdate}}",
 			after:  []string{`"replicas":5`, `"paused":true`},
-			want: "Deployment web is modified: spec.minReadySeconds (by editor), spec.strategy.rollingUpdate.maxSurge (by editor), " +
+			want: "Deployment web is modified: spec.minReadySeconds (by editor), " +
+				"spec.strategy.rollingUpdate.maxSurge (by editor), " +
 				"spec.strategy.rollingUpdate.maxUnavailable (by editor), spec.strategy.type (by editor)",
 		},
 		"a mount's path": {
@@ -142,8 +148,9 @@ func TestWhatIsDrift(t *testing.T) {
 			want: "Service web is modified: spec.selector.track (by editor)",
 		},
 		"an empty list that is filled": {
-			object: `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}, spec: {podSelector: {}, ingress: [], policyTypes: [Ingress]} }`,
-			ref:    "networking.k8s.io/v1/NetworkPolicy/web", edit: "spec: {ingress: [{}]}",
+			object: `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}, ` +
+				`spec: {podSelector: {}, ingress: [], policyTypes: [Ingress]} }`,
+			ref: "networking.k8s.io/v1/NetworkPolicy/web", edit: "spec: {ingress: [{}]}",
 			want: "NetworkPolicy web is modified: spec.ingress (by editor)",
 		},
 		"stringData": {
@@ -153,23 +160,26 @@ func TestWhatIsDrift(t *testing.T) {
 			want: "Secret web is modified: data.b (by editor)",
 		},
 		"a claim that is bound": {
-			object: `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: web, labels: {a: b} }, spec: {volumeName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1024Mi} } } }`,
-			ref:    "v1/PersistentVolumeClaim/web", benign: "spec: {volumeName: disk}",
+			object: `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: web, labels: {a: b} }, ` +
+				`spec: {volumeName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1024Mi} } } }`,
+			ref: "v1/PersistentVolumeClaim/web", benign: "spec: {volumeName: disk}",
 			edit: "metadata: {labels: {a: c}}",
 			want: "PersistentVolumeClaim web is modified: metadata.labels.a (by editor)",
 		},
 		"an aggregated role": {
-			object: `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}, rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b} }] } }`,
+			object: `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}, ` +
+				`rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b} }] } }`,
 			ref:    "rbac.authorization.k8s.io/v1/ClusterRole/$NS",
 			benign: `rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`,
 			edit:   "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: c}}]}", after: []string{`"pods"`},
 			want: "ClusterRole $NS is modified: aggregationRule.clusterRoleSelectors[0].matchLabels.a (by editor)",
 		},
 		"a role's rules": {
-			object: `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: web}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}] }`,
-			ref:    "rbac.authorization.k8s.io/v1/Role/web",
-			edit:   `[{op: add, path: /rules/0/resourceNames, value: [a]}]`,
-			want:   "Role web is modified: rules[0].resourceNames (by editor)",
+			object: `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: web}, ` +
+				`rules: [{apiGroups: [""], resources: [pods], verbs: [get]}] }`,
+			ref:  "rbac.authorization.k8s.io/v1/Role/web",
+			edit: `[{op: add, path: /rules/0/resourceNames, value: [a]}]`,
+			want: "Role web is modified: rules[0].resourceNames (by editor)",
 		},
 		"an empty bundle": {object: bundled("", ""), ref: webhooksRef, benign: injectBundle, edit: newTimeout,
 			want: timeoutEdit, after: []string{"aW5qZWN0ZWQ="}},
@@ -179,14 +189,16 @@ func TestWhatIsDrift(t *testing.T) {
 			benign: injectBundle, edit: newTimeout, want: timeoutEdit},
 		"the chart's own bundle": {
 			object: bundled("", "b3du"), ref: webhooksRef, edit: injectBundle,
-			want: "ValidatingWebhookConfiguration $NS is modified: webhooks[a.example.com].clientConfig.caBundle (by editor)",
+			want: "ValidatingWebhookConfiguration $NS is modified: " +
+				"webhooks[a.example.com].clientConfig.caBundle (by editor)",
 		},
 		"Helm's marks": {
 			object: deployment("", "", ""), edit: "metadata: {labels: {app.kubernetes.io/managed-by: null}}",
 			want: `Deployment web is modified: metadata.labels["app.kubernetes.io/managed-by"] (removed)`,
 		},
 		"an ignored field": {
-			spec:   "driftDetection: {ignore: [{paths: [/spec/replicas, /metadata/labels/app.kubernetes.io~1managed-by, /no/such/0]}]}",
+			spec: "driftDetection: {ignore: [{paths: [/spec/replicas, " +
+				"/metadata/labels/app.kubernetes.io~1managed-by, /no/such/0]}]}",
 			object: deployment("replicas: 2,", "", ""),
 			benign: "{spec: {replicas: 7}, metadata: {labels: {app.kubernetes.io/managed-by: me}}}",
 			after:  []string{`"replicas":7`, `managed-by":"me"`},
@@ -208,7 +220,8 @@ func TestWhatIsDrift(t *testing.T) {
 			edit: `[{op: replace, path: /spec/template/spec/containers/1/image, value: other}]`,
 		},
 		"rules for other objects": {
-			spec:   `driftDetection: {ignore: [{paths: [""], target: {name: we}}, {paths: [/spec], target: {kind: Deployment, labelSelector: a=b}}]}`,
+			spec: `driftDetection: {ignore: [{paths: [""], target: {name: we}}, ` +
+				`{paths: [/spec], target: {kind: Deployment, labelSelector: a=b}}]}`,
 			object: deployment("", "", ""),
 		},
 	} {
@@ -234,11 +247,13 @@ func TestCustomResources(t *testing.T) {
 		"$NS.example.com",
 		"Widget",
 		`properties: {spec: {type: object, properties: {size: {type: number}, colour: {type: string, default: red},
-		parts: {type: array, items: {type: object, properties: {id: {type: string}, spare: {type: boolean, default: true}}}}}}}`,
+		parts: {type: array,
+			items: {type: object, properties: {id: {type: string}, spare: {type: boolean, default: true}}}}}}}`,
 	)
 	r.deploy(
 		"",
-		`{apiVersion: $NS.example.com/v1alpha1, kind: Widget, metadata: {name: web}, spec: {size: 2.0, colour: null, unknown: 1, parts: [{id: a}]} }`,
+		`{apiVersion: $NS.example.com/v1alpha1, kind: Widget, metadata: {name: web}, `+
+			`spec: {size: 2.0, colour: null, unknown: 1, parts: [{id: a}]} }`,
 	)
 	r.wantDrift()
 	r.edit("editor", "$NS.example.com/v1alpha1/Widget/web", "spec: {size: 2.5, colour: blue, parts: [{id: b}]}")

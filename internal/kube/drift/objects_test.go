@@ -20,7 +20,8 @@ const optOut = "{helm.toolkit.fluxcd.io/driftDetection: disabled},"
 func TestMissingObjectsAreCreatedWithNoHooks(t *testing.T) {
 	r := newRig(t)
 	r.deploy(
-		`driftDetection: {ignore: [{paths: [""], target: {name: ignored}}]}, values: {jobs: {brief: {script: a, ttl: 0}, lasting: {script: a}}}`,
+		`driftDetection: {ignore: [{paths: [""], target: {name: ignored}}]}, `+
+			`values: {jobs: {brief: {script: a, ttl: 0}, lasting: {script: a}}}`,
 		configMap("hook", `annotations: {helm.sh/hook: "post-install,post-upgrade"},`),
 		configMap("ignored", ""),
 		configMap(
@@ -92,8 +93,9 @@ func TestOrphansAreReportedAndLeft(t *testing.T) {
 func TestUpgradesWorkAfterACorrection(t *testing.T) {
 	t.Parallel()
 	for name, spec := range map[string]string{
-		"three-way":      "upgrade: {disableWait: true, disableTakeOwnership: true}",
-		"server-side":    "install: {disableWait: true, serverSideApply: true}, upgrade: {disableWait: true, disableTakeOwnership: true}",
+		"three-way": "upgrade: {disableWait: true, disableTakeOwnership: true}",
+		"server-side": "install: {disableWait: true, serverSideApply: true}, " +
+			"upgrade: {disableWait: true, disableTakeOwnership: true}",
 		"to server-side": "upgrade: {disableWait: true, serverSideApply: enabled}",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -117,11 +119,8 @@ func TestUpgradesWorkAfterACorrection(t *testing.T) {
 			r.deploy(spec, deployment("", "", "args: [b],"), configMap("extra", ""))
 			r.wantDrift()
 			r.wantIn(web, `"args":["b"]`)
-			if text := fmt.Sprint(
-				r.Field(web, "spec"),
-				r.Field("v1/ConfigMap/extra", "metadata", "labels"),
-			); strings.Contains(text, "workingDir") ||
-				strings.Contains(text, "old:") {
+			text := fmt.Sprint(r.Field(web, "spec"), r.Field("v1/ConfigMap/extra", "metadata", "labels"))
+			if strings.Contains(text, "workingDir") || strings.Contains(text, "old:") {
 				t.Errorf("the upgrade left a field that the chart has dropped: %s", text)
 			}
 		})
@@ -139,8 +138,10 @@ func TestTheHelmCLIsReleaseAndKubectlsEdits(t *testing.T) {
 	r.Equal(
 		"the JSON",
 		string(r.encode(report)),
-		`{"revision":1,"objects":[{"apiVersion":"apps/v1","kind":"Deployment","namespace":"$NS","name":"web","state":"modified",`+
-			`"fields":[{"path":"`+inApp+`.image","managers":["kubectl-set"],"removed":false,"hidden":false,"want":"registry.invalid/none","live":"other"}],"obstacle":""}],"unchecked":[]}`,
+		`{"revision":1,"objects":[{"apiVersion":"apps/v1","kind":"Deployment","namespace":"$NS","name":"web",`+
+			`"state":"modified",`+
+			`"fields":[{"path":"`+inApp+`.image","managers":["kubectl-set"],"removed":false,"hidden":false,`+
+			`"want":"registry.invalid/none","live":"other"}],"obstacle":""}],"unchecked":[]}`,
 	)
 	_, err := r.correct()
 	r.Must(err)
@@ -196,17 +197,16 @@ func TestASummaryIsCut(t *testing.T) {
 func TestCheckRules(t *testing.T) {
 	for rule, want := range map[string]string{
 		`{paths: ["", /, /a/0/b~1c~0], target: {kind: "(A|B)", labelSelector: "a in (b)"}}`: "",
-		`{paths: [/a, spec.replicas]}`:                       `ignore[1].paths[1]: "spec.replicas" is not a JSON Pointer`,
+		`{paths: [/a, spec.replicas]}`: `ignore[1].paths[1]: "spec.replicas" ` +
+			`is not a JSON Pointer`,
 		`{paths: [/a~b]}`:                                    "is not a JSON Pointer",
 		`{paths: [/a], target: {name: "*"}}`:                 `ignore[1].target.name: "*" is not a regular expression`,
 		`{paths: [/a], target: {labelSelector: "a in b"}}`:   "ignore[1].target.labelSelector: ",
 		`{paths: [/a], target: {annotationSelector: "= ="}}`: "ignore[1].target.annotationSelector: ",
 	} {
 		var hr helmv2.HelmRelease
-		if err := yaml.Unmarshal(
-			[]byte("spec: {driftDetection: {ignore: [{paths: [/a]}, "+rule+"]}}"),
-			&hr,
-		); err != nil {
+		err := yaml.Unmarshal([]byte("spec: {driftDetection: {ignore: [{paths: [/a]}, "+rule+"]}}"), &hr)
+		if err != nil {
 			t.Fatal(err)
 		}
 		got := failure.Of(drift.CheckRules(&hr), "")

@@ -34,7 +34,8 @@ func TestAnIdentityThatMayOnlyRead(t *testing.T) {
 	r.Equal("the unchecked objects", len(report.Unchecked), 1)
 	r.wantSummary(report)
 
-	const lack = `User "tenant" cannot patch resource "deployments" in API group "apps" in the namespace "$NS". Grant that right`
+	const lack = `User "tenant" cannot patch resource "deployments" in API group "apps" in the namespace "$NS". ` +
+		`Grant that right`
 	r.edit("editor", web, newImage)
 	r.edit("editor", web, `[{op: remove, path: `+container+`/workingDir}]`)
 	r.Remove("v1/ConfigMap/web")
@@ -105,7 +106,8 @@ func TestAVersionThatIsGone(t *testing.T) {
 		"editor",
 		"apiextensions.k8s.io/v1/CustomResourceDefinition/widgets."+group,
 		`[{op: replace, path: /spec/versions/0/served, value: false},
-		{op: add, path: /spec/versions/-, value: {name: v1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}}]`,
+		{op: add, path: /spec/versions/-,
+			value: {name: v1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}}]`,
 	)
 	testenv.Eventually(t, releasetest.Patience, func() (err error) {
 		r.cluster, err = kube.New(r.Config)

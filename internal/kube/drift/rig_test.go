@@ -128,7 +128,8 @@ func (r *rig) restrict(rules string) {
 	r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant},
 		rules: [{apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list]}, ` + rules + `]}`)
 	r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant},
-		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}`)
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant},
+		subjects: [{kind: User, name: tenant}]}`)
 	var err error
 	r.cluster, err = r.cluster.With(func(config *rest.Config) { config.Impersonate.UserName = "tenant" })
 	r.Must(err)
@@ -174,11 +175,8 @@ func (r *rig) correct() (drift.Report, error) {
 
 func (r *rig) discreet(report drift.Report, err error) {
 	r.T.Helper()
-	if text := fmt.Sprintln(
-		string(r.encode(report)),
-		err,
-	); strings.Contains(text, canary) ||
-		strings.Contains(text, "Y2FuYXJ5") {
+	text := fmt.Sprintln(string(r.encode(report)), err)
+	if strings.Contains(text, canary) || strings.Contains(text, "Y2FuYXJ5") {
 		r.T.Errorf("a secret shows in %s", text)
 	}
 }

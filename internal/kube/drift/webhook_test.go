@@ -19,7 +19,8 @@ func TestMutatingWebhooks(t *testing.T) {
 			r.Admit(operations, func(_ string, response *admissionv1.AdmissionResponse) {
 				response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 				response.Patch = fmt.Appendf(nil, `[{"op": "replace", "path": "%s/image", "value": "mirror/app"},
-					{"op": "add", "path": "/spec/template/spec/tolerations", "value": [{"key": "a"}, {"key": "injected"}]},
+					{"op": "add", "path": "/spec/template/spec/tolerations",
+						"value": [{"key": "a"}, {"key": "injected"}]},
 					{"op": "add", "path": "/spec/template/metadata/annotations", "value": {"stamp": "%d"}}]`, container,
 					calls.Add(1))
 			})
@@ -46,7 +47,8 @@ func TestAWebhookThatRefusesOrIsDown(t *testing.T) {
 	})
 	r.wantDrift(
 		imageEdit +
-			`. It can't be corrected: admission webhook "test.example.com" refuses the manifest's values. Change them, or the policy`,
+			`. It can't be corrected: admission webhook "test.example.com" refuses the manifest's values. ` +
+			`Change them, or the policy`,
 	)
 	server.Close()
 	_, err := r.detect()

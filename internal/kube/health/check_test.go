@@ -70,7 +70,8 @@ func container(fields string) string {
 }
 
 var crashing = container(
-	"restartCount: 4, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 3, reason: Error, message: canary}}",
+	"restartCount: 4, state: {waiting: {reason: CrashLoopBackOff}}, " +
+		"lastState: {terminated: {exitCode: 3, reason: Error, message: canary}}",
 )
 
 func TestCauses(t *testing.T) {
@@ -78,32 +79,33 @@ func TestCauses(t *testing.T) {
 		return `{conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: "` + why + `"}]}`
 	}
 	for want, arrange := range map[string]func(*cluster, health.Ref){
-		"container app of pod web-1 is in CrashLoopBackOff (exit code 3)": func(c *cluster,
-			_ health.Ref) {
+		"container app of pod web-1 is in CrashLoopBackOff (exit code 3)": func(c *cluster, _ health.Ref) {
 			c.add(pod, crashing)
 		},
 		"container app of pod web-1 is in CrashLoopBackOff (exit code 137, OOMKilled)": func(c *cluster, _ health.Ref) {
 			c.add(pod, strings.Replace(crashing, "3, reason: Error", "137, reason: OOMKilled", 1))
 		},
-		"container app of pod web-1 is in CrashLoopBackOff (exit code 3): Liveness probe failed: timeout": func(c *cluster, _ health.Ref) {
+		"container app of pod web-1 is in CrashLoopBackOff (exit code 3): " +
+			"Liveness probe failed: timeout": func(c *cluster, _ health.Ref) {
 			c.event(c.add(pod, crashing), "reason: Unhealthy, message: 'Liveness probe failed: timeout'")
 		},
 		"container app of pod web-1 is in ImagePullBackOff (image web:2): not found": func(c *cluster, _ health.Ref) {
 			c.add(pod, container("state: {waiting: {reason: ImagePullBackOff, message: not found}}"))
 		},
-		"container app of pod web-1 fails its probe: Readiness probe failed: status 503": func(c *cluster,
-			_ health.Ref) {
+		"container app of pod web-1 fails its probe: " +
+			"Readiness probe failed: status 503": func(c *cluster, _ health.Ref) {
 			ref := c.add(pod, container("state: {running: {}}"))
 			c.event(ref,
-				"reason: Unhealthy, lastTimestamp: '2026-01-01T00:00:09Z', message: 'Readiness probe failed: status 503'")
+				"reason: Unhealthy, lastTimestamp: '2026-01-01T00:00:09Z', "+
+					"message: 'Readiness probe failed: status 503'")
 			c.event(ref,
 				"reason: Unhealthy, lastTimestamp: '2026-01-01T00:00:01Z', message: 'Readiness probe failed: refused'")
 		},
-		"pod web-1 is unschedulable: Insufficient cpu": func(c *cluster,
-			_ health.Ref) {
+		"pod web-1 is unschedulable: Insufficient cpu": func(c *cluster, _ health.Ref) {
 			c.add(pod, unschedulable("Insufficient cpu"))
 		},
-		"pod web-1 is unschedulable: its PersistentVolumeClaim data is not bound to a volume: no storage class": func(c *cluster, _ health.Ref) {
+		"pod web-1 is unschedulable: its PersistentVolumeClaim data is not bound to a volume: " +
+			"no storage class": func(c *cluster, _ health.Ref) {
 			c.event(c.add(claim, ""), "reason: ProvisioningFailed, message: no storage class")
 			c.add(strings.Replace(pod, "containers:",
 				"volumes: [{name: v, persistentVolumeClaim: {claimName: data}}], containers:", 1),
@@ -114,28 +116,26 @@ func TestCauses(t *testing.T) {
 		},
 		"FailedCreate: exceeded quota: pods": func(c *cluster, web health.Ref) {
 			c.status(web,
-				`{conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: "exceeded quota: pods"}]}`)
+				`{conditions: [{type: ReplicaFailure, status: "True", `+
+					`reason: FailedCreate, message: "exceeded quota: pods"}]}`)
 		},
-		"exceeded quota: cpu": func(c *cluster,
-			web health.Ref) {
+		"exceeded quota: cpu": func(c *cluster, web health.Ref) {
 			c.event(web, "reason: FailedCreate, message: 'exceeded quota: cpu'")
 		},
 		"": func(c *cluster, _ health.Ref) { // Another workload's pod is no cause.
 			c.add(strings.Replace(pod, "labels:",
-				"ownerReferences: [{apiVersion: batch/v1, kind: Job, name: web-hook, uid: x, controller: true}], labels:", 1), crashing)
+				"ownerReferences: [{apiVersion: batch/v1, kind: Job, "+
+					"name: web-hook, uid: x, controller: true}], labels:",
+				1), crashing)
 		},
 	} {
 		t.Run("", func(t *testing.T) {
 			c := newCluster(t)
 			web := c.add(deployment, "")
 			arrange(c, web)
-			if got, want := c.state(
-				web,
-				health.Options{},
-			).Message, strings.TrimSuffix(
-				"has 0 of 2 pods ready: "+want,
-				": ",
-			); got != want {
+			got := c.state(web, health.Options{}).Message
+			want := strings.TrimSuffix("has 0 of 2 pods ready: "+want, ": ")
+			if got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
 		})
@@ -191,14 +191,12 @@ func TestBadRules(t *testing.T) {
 		`{apiVersion: v1, current: "true", failed: "a =="}`: "spec.healthCheckExprs[0].failed is not valid CEL",
 		`{apiVersion: v1}`:                     "spec.healthCheckExprs[0].current is not valid CEL",
 		`{apiVersion: a/b/c, current: "true"}`: "spec.healthCheckExprs[0].apiVersion",
-		`{apiVersion: v1, current: "true"}, {apiVersion: v2, current: "true"}`: "spec.healthCheckExprs[1] has the same group and kind",
+		`{apiVersion: v1, current: "true"}, {apiVersion: v2, current: "true"}`: "spec.healthCheckExprs[1] " +
+			"has the same group and kind",
 	} {
 		_, err := rules(t, list)
-		if got := failure.Of(
-			err,
-			"",
-		); got == nil || got.Reason != failure.InvalidCEL || !got.Stalled ||
-			!strings.HasPrefix(got.Message, want) {
+		got := failure.Of(err, "")
+		if got == nil || got.Reason != failure.InvalidCEL || !got.Stalled || !strings.HasPrefix(got.Message, want) {
 			t.Errorf("%s: got %+v", list, got)
 		}
 	}

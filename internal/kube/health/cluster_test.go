@@ -31,12 +31,15 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 const patience = 30 * time.Second
 
 const (
-	podSpec    = "{restartPolicy: Never, containers: [{name: app, image: web}]}"
-	configMap  = "{apiVersion: v1, kind: ConfigMap, metadata: {name: config}}"
-	pod        = "{apiVersion: v1, kind: Pod, metadata: {name: web-1, labels: {app: web}}, spec: " + podSpec + "}"
-	job        = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {ttlSecondsAfterFinished: 0, template: {spec: " + podSpec + "}}}"
-	claim      = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}}"
-	deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2, selector: {matchLabels: {app: web}},
+	podSpec   = "{restartPolicy: Never, containers: [{name: app, image: web}]}"
+	configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: config}}"
+	pod       = "{apiVersion: v1, kind: Pod, metadata: {name: web-1, labels: {app: web}}, spec: " + podSpec + "}"
+	job       = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, " +
+		"spec: {ttlSecondsAfterFinished: 0, template: {spec: " + podSpec + "}}}"
+	claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, " +
+		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}}"
+	deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
+  spec: {replicas: 2, selector: {matchLabels: {app: web}},
   template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: web}]}}}}`
 
 	available = `{observedGeneration: 1, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2,
@@ -44,7 +47,8 @@ const (
 	jobComplete = `{startTime: "2026-01-01T00:00:00Z", completionTime: "2026-01-01T00:00:01Z", succeeded: 1,
   conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]}`
 	jobFailed = `{startTime: "2026-01-01T00:00:00Z", failed: 1,
-  conditions: [{type: FailureTarget, status: "True", reason: BackoffLimitExceeded}, {type: Failed, status: "True", reason: BackoffLimitExceeded}]}`
+  conditions: [{type: FailureTarget, status: "True", reason: BackoffLimitExceeded},
+    {type: Failed, status: "True", reason: BackoffLimitExceeded}]}`
 )
 
 // cluster is a namespace on a real API server. No controller runs there, so tests write each status themselves.
@@ -160,10 +164,12 @@ func (c *cluster) event(about health.Ref, fields string) {
 func (c *cluster) as(verbs string) *health.Checker {
 	c.t.Helper()
 	c.create(
-		"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant}, rules: [{apiGroups: [apps, batch], resources: ['*'], verbs: [" + verbs + "]}]}",
+		"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant}, " +
+			"rules: [{apiGroups: [apps, batch], resources: ['*'], verbs: [" + verbs + "]}]}",
 	)
 	c.create(
-		"{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant}, roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}",
+		"{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant}, " +
+			"roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}",
 	)
 	config := rest.CopyConfig(c.config)
 	config.Impersonate.UserName = "tenant"

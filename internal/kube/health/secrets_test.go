@@ -13,8 +13,9 @@ import (
 func TestAPodsOutputIsQuotedOnlyIfItsSecretsCanBeMasked(t *testing.T) {
 	const (
 		future = "2999-01-01T00:00:00Z"
-		env    = "containers: [{name: app, image: web, env: [{name: A, valueFrom: {secretKeyRef: {name: db, key: a}}}]}]"
-		plain  = "containers: [{name: app, image: web}], "
+		env    = "containers: [{name: app, image: web, " +
+			"env: [{name: A, valueFrom: {secretKeyRef: {name: db, key: a}}}]}]"
+		plain = "containers: [{name: app, image: web}], "
 	)
 	for name, test := range map[string]struct {
 		spec, started string

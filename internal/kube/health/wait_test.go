@@ -80,7 +80,8 @@ func TestWaitFailsEarly(t *testing.T) {
 	})})
 	c.expect(
 		err,
-		"Deployment NS/web failed (Progress deadline exceeded) with 0 of 2 pods ready: container app of pod web-1 is in CrashLoopBackOff",
+		"Deployment NS/web failed (Progress deadline exceeded) with 0 of 2 pods ready: "+
+			"container app of pod web-1 is in CrashLoopBackOff",
 	)
 }
 
@@ -89,17 +90,16 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 	web := c.add(deployment, "")
 	c.add(pod, crashing)
 	for cause, want := range map[error]string{
-		context.DeadlineExceeded: "timed out: Deployment NS/web has 0 of 2 pods ready: container app of pod web-1 is in CrashLoopBackOff (exit code 3)",
-		errors.New("overtaken"):  "overtaken: Deployment NS/web has 0 of 2 pods ready",
+		context.DeadlineExceeded: "timed out: Deployment NS/web has 0 of 2 pods ready: " +
+			"container app of pod web-1 is in CrashLoopBackOff (exit code 3)",
+		errors.New("overtaken"): "overtaken: Deployment NS/web has 0 of 2 pods ready",
 	} {
 		ctx, cancel := context.WithCancelCause(c.context())
 		err := c.Wait(ctx, refs{web}, health.Options{Progress: func([]health.State) { cancel(cause) }})
 		cancel(nil)
 		c.expect(err, want)
-		if unready, ok := errors.AsType[*health.UnreadyError](
-			err,
-		); !ok || !errors.Is(err, cause) ||
-			unready.Unready[0].Ref != web {
+		unready, ok := errors.AsType[*health.UnreadyError](err)
+		if !ok || !errors.Is(err, cause) || unready.Unready[0].Ref != web {
 			t.Errorf("%v doesn't wrap its cause and states", err)
 		}
 	}
@@ -120,7 +120,8 @@ func TestWaitSurvivesBrokenWatches(t *testing.T) {
 		"dropped":     func() (*http.Response, error) { return answer("") },
 		"unreachable": func() (*http.Response, error) { return nil, errors.New("connection refused") },
 		"expired": func() (*http.Response, error) {
-			return answer(`{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}}`)
+			return answer(`{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status",` +
+				`"status":"Failure","reason":"Expired","code":410}}`)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -44,16 +44,17 @@ func TestObjects(t *testing.T) {
 
 func TestErrorsQuoteNothing(t *testing.T) {
 	for in, want := range map[string]string{
-		"---\n# Source: web/templates/s.yaml\nkind: A\nb: [canary\n": "the document from web/templates/s.yaml is not valid YAML: line",
-		"kind: A\n---\nb: *canary\n":                                 "document 2 is not valid YAML",
-		"kind: A\nb: !!int canary\n":                                 "not valid YAML",
-		"kind: A\n{canary: 1}: 2\n":                                  "not valid YAML",
-		"kind: A\n~: canary\n":                                       "not valid YAML",
-		"kind: A\n--- canary\n":                                      "on a line of its own",
-		"canary":                                                     "not a Kubernetes object",
-		"data: canary":                                               "no kind",
-		"kind: List\nitems: [canary]":                                "not an object",
-		"kind: List\nitems: canary":                                  "not a list",
+		"---\n# Source: web/templates/s.yaml\nkind: A\nb: [canary\n": "the document from web/templates/s.yaml " +
+			"is not valid YAML: line",
+		"kind: A\n---\nb: *canary\n":  "document 2 is not valid YAML",
+		"kind: A\nb: !!int canary\n":  "not valid YAML",
+		"kind: A\n{canary: 1}: 2\n":   "not valid YAML",
+		"kind: A\n~: canary\n":        "not valid YAML",
+		"kind: A\n--- canary\n":       "on a line of its own",
+		"canary":                      "not a Kubernetes object",
+		"data: canary":                "no kind",
+		"kind: List\nitems: [canary]": "not an object",
+		"kind: List\nitems: canary":   "not a list",
 	} {
 		_, err := manifest.Objects(in)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {

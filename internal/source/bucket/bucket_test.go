@@ -215,11 +215,8 @@ func TestTimeOut(t *testing.T) {
 	}), chart)
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if _, err := bucket.List(
-		ctx,
-		opts,
-	); !errors.Is(err, context.DeadlineExceeded) ||
-		!strings.Contains(err.Error(), "raise spec.timeout") {
+	_, err := bucket.List(ctx, opts)
+	if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "raise spec.timeout") {
 		t.Errorf("got %v, want a time-out", err)
 	}
 }

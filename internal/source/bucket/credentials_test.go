@@ -119,8 +119,10 @@ func TestTemporaryKeys(t *testing.T) {
 		}
 		fmt.Fprintf(
 			w,
-			"<%[1]sResponse xmlns=%[2]q><%[1]sResult><Credentials><AccessKeyId>%[3]s</AccessKeyId><SecretAccessKey>%[4]s</SecretAccessKey>"+
-				"<SessionToken>%[5]s</SessionToken><Expiration>%[6]s</Expiration></Credentials></%[1]sResult></%[1]sResponse>",
+			"<%[1]sResponse xmlns=%[2]q><%[1]sResult><Credentials>"+
+				"<AccessKeyId>%[3]s</AccessKeyId><SecretAccessKey>%[4]s</SecretAccessKey>"+
+				"<SessionToken>%[5]s</SessionToken><Expiration>%[6]s</Expiration>"+
+				"</Credentials></%[1]sResult></%[1]sResponse>",
 			r.FormValue(
 				"Action",
 			),

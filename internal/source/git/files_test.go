@@ -36,7 +36,8 @@ func TestSelectsFiles(t *testing.T) {
 		want         string
 	}{
 		{name: "only .sourceignore drops files",
-			want: ".sourceignore README.md charts/web/.sourceignore charts/web/Chart.yaml charts/web/logo.png charts/web2/tmp/x"},
+			want: ".sourceignore README.md charts/web/.sourceignore " +
+				"charts/web/Chart.yaml charts/web/logo.png charts/web2/tmp/x"},
 		{name: "spec.ignore has the last word", ignore: ".*\ncharts/\n!build.log", want: "README.md build.log"},
 		{name: "all but one folder", ignore: "/*\n!/charts/web2/", want: "charts/web2/run.log charts/web2/tmp/x"},
 		{name: "a sparse folder is not a prefix", sparse: []string{"./charts/web/"},
@@ -80,10 +81,8 @@ func TestLinksStayInside(t *testing.T) {
 		"",
 		files{"shared.yaml": "a", "good/values.yaml": "-> ../shared.yaml", "good/top": "-> .."},
 	)
-	if got := strings.Join(
-		result.DroppedLinks,
-		" ",
-	); got != "bad/absolute bad/dangling bad/loop bad/relative bad/through" {
+	got := strings.Join(result.DroppedLinks, " ")
+	if got != "bad/absolute bad/dangling bad/loop bad/relative bad/through" {
 		t.Errorf("the dropped links are %s", got)
 	}
 }

@@ -282,7 +282,8 @@ func TestDownloadsNoMoreThanItMust(t *testing.T) {
 	for i := range 300 {
 		fmt.Fprintf(
 			&script,
-			"commit refs/heads/main\ncommitter tests <tests@example.com> %d +0000\ndata 0\nM 644 inline at\ndata <<END\n%d\nEND\n",
+			"commit refs/heads/main\ncommitter tests <tests@example.com> %d +0000\n"+
+				"data 0\nM 644 inline at\ndata <<END\n%d\nEND\n",
 			i,
 			i,
 		)
@@ -318,7 +319,11 @@ func TestDownloadsNoMoreThanItMust(t *testing.T) {
 
 func TestRevisionText(t *testing.T) {
 	commit := strings.Repeat("ab", 20)
-	for text, ref := range map[string]string{"main@sha1:" + commit: "main", "team@x/fix@sha1:" + commit: "team@x/fix", "sha1:" + commit: ""} {
+	for text, ref := range map[string]string{
+		"main@sha1:" + commit:       "main",
+		"team@x/fix@sha1:" + commit: "team@x/fix",
+		"sha1:" + commit:            "",
+	} {
 		got, err := git.ParseRevision(text)
 		if want := (git.Revision{Ref: ref, Commit: commit}); err != nil || got != want || got.String() != text {
 			t.Errorf("ParseRevision(%q) = %#v, %v", text, got, err)

@@ -21,7 +21,10 @@ func TestVerify(t *testing.T) {
 		"other.asc": signtest.NewPGPKey(t, "other").Armoured, "team.sshpub": signtest.NewSSHKey(t).Public,
 	}}
 
-	for signer, env := range map[string][]string{"releases <releases@example.com>": pgp.GitEnv(t), "SSH key SHA256:": ssh.GitEnv()} {
+	for signer, env := range map[string][]string{
+		"releases <releases@example.com>": pgp.GitEnv(t),
+		"SSH key SHA256:":                 ssh.GitEnv(),
+	} {
 		repo, opts := served(t, testserver.GitOptions{})
 		repo.Env = env
 		unsigned := repo.Commit(files{"at": "unsigned"})

@@ -29,7 +29,12 @@ func TestIgnores(t *testing.T) {
 }
 
 func TestIgnoresAll(t *testing.T) {
-	for spec, want := range map[string]bool{"docs/": true, "/*": true, "docs/*.md": false, "docs/\n!docs/index.md": false} {
+	for spec, want := range map[string]bool{
+		"docs/":                 true,
+		"/*":                    true,
+		"docs/*.md":             false,
+		"docs/\n!docs/index.md": false,
+	} {
 		if got := ignore.New(spec).IgnoresAll("docs"); got != want {
 			t.Errorf("spec %q ignores all of docs: %v, want %v", spec, got, want)
 		}

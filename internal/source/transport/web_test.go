@@ -54,10 +54,8 @@ func TestNoProxy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for target, want := range map[string]bool{"https://charts.test": true, "https://charts.inside.test": false} {
-		if proxy, err := transport.away.Proxy(
-			&http.Request{URL: parse(t, target)},
-		); err != nil ||
-			(proxy != nil) != want {
+		proxy, err := transport.away.Proxy(&http.Request{URL: parse(t, target)})
+		if err != nil || (proxy != nil) != want {
 			t.Errorf("%s goes through %v, %v", target, proxy, err)
 		}
 	}
@@ -80,10 +78,8 @@ func TestADamagedProxyAddressIsNotPassedOver(t *testing.T) {
 			(err == nil || !strings.Contains(err.Error(), "HTTPS_PROXY") || strings.Contains(err.Error(), "s3cr3t")) {
 			t.Errorf("%q gives %v, %v", address, proxy, err)
 		}
-		if proxy, err := choose(
-			&http.Request{URL: parse(t, "https://charts.inside.test")},
-		); proxy != nil ||
-			err != nil {
+		proxy, err = choose(&http.Request{URL: parse(t, "https://charts.inside.test")})
+		if proxy != nil || err != nil {
 			t.Errorf("with %q, a host in NO_PROXY gives %v, %v", address, proxy, err)
 		}
 	}

@@ -216,11 +216,8 @@ func checkGo(args []string) error {
 	}
 	err := checkPath(pkg)
 	for i, arg := range args[:len(args)-1] {
-		if pattern, _, _ := strings.Cut(
-			args[i+1],
-			"/",
-		); (arg == "-run" || arg == "-bench" || arg == "-fuzz") &&
-			pattern != "^$" {
+		pattern, _, _ := strings.Cut(args[i+1], "/")
+		if (arg == "-run" || arg == "-bench" || arg == "-fuzz") && pattern != "^$" {
 			for one := range strings.SplitSeq(pattern, "|") {
 				err = errors.Join(err, matchesATest(pkg, regexp.MustCompile(one)))
 			}

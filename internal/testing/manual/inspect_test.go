@@ -55,7 +55,8 @@ func (w *world) runPod() {
 	w.T.Helper()
 	child := func(name, kind, parent string) string {
 		return fmt.Sprintf(
-			"{name: %s, labels: {app: web}, ownerReferences: [{apiVersion: apps/v1, kind: %s, name: %s, uid: %s, controller: true}]}",
+			"{name: %s, labels: {app: web}, "+
+				"ownerReferences: [{apiVersion: apps/v1, kind: %s, name: %s, uid: %s, controller: true}]}",
 			name,
 			kind,
 			parent,
@@ -96,7 +97,8 @@ func (w *world) setReady(pods int) {
 		"deployment/web",
 		fmt.Sprintf(
 			`{observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: %d, availableReplicas: %[1]d,
-		conditions: [{type: Available, status: "True"}, {type: Progressing, status: "True", reason: NewReplicaSetAvailable}]}`,
+		conditions: [{type: Available, status: "True"},
+			{type: Progressing, status: "True", reason: NewReplicaSetAvailable}]}`,
 			pods,
 		),
 	)
@@ -106,7 +108,8 @@ func TestLookingAtARelease(t *testing.T) {
 	w, examples := newWorld(t), manual.Examples(t, 5)
 	status, healthy, owner, drift, drifted := examples[0], examples[1], examples[2], examples[3], examples[4]
 	chart := map[string]string{
-		"templates/secret.yaml":  "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {password: first-password}\n",
+		"templates/secret.yaml": "apiVersion: v1\nkind: Secret\n" +
+			"metadata: {name: web}\nstringData: {password: first-password}\n",
 		"templates/service.yaml": service("web"),
 	}
 	w.Repo.Add(w.App("1.1.0", chart, map[string]string{"templates/metrics.yaml": service("web-metrics")}))

@@ -47,7 +47,8 @@ func TestTroubleshooting(t *testing.T) {
 
 	w.Patch(
 		"web",
-		"{metadata: {annotations: {helmrun.dev/engine: tekton, helmrun.dev/pipeline: ours}}, spec: {values: {workload: unready}}}",
+		"{metadata: {annotations: {helmrun.dev/engine: tekton, helmrun.dev/pipeline: ours}}, "+
+			"spec: {values: {workload: unready}}}",
 	)
 	w.Await("web", "Ready=False", "tekton")
 	w.sh.Run(examples[1])

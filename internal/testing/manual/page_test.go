@@ -10,7 +10,8 @@ import (
 
 func TestParse(t *testing.T) {
 	const source = "# A `b`, c-d\n\n## Twice\n## Twice\n\n| [x](y.md#z) |\n|---|\n| ![](p.svg) |\n\n" +
-		"1. Item\n\n   <!-- run by: TestX -->\n   ```sh\n   one\n   ```\n\n<!-- not run: no\nreason -->\n```yaml\ntwo\n```\n\n" +
+		"1. Item\n\n   <!-- run by: TestX -->\n   ```sh\n   one\n   ```\n" +
+		"\n<!-- not run: no\nreason -->\n```yaml\ntwo\n```\n\n" +
 		"<!-- run by: TestY -->\nBetween.\n\n```\n# [three](no.md)\n```\n\n    four\n"
 	want := manual.Page{
 		Path: "a.md", Links: []string{"y.md#z", "p.svg"}, Code: []string{"b"},

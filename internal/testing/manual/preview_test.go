@@ -113,10 +113,11 @@ func TestTheCIJobs(t *testing.T) {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}
 	var gitlab map[string]struct{ Script []string }
-	if err := errors.Join(
+	err := errors.Join(
 		yaml.Unmarshal([]byte(examples[0].Text), &github),
 		yaml.Unmarshal([]byte(examples[1].Text), &gitlab),
-	); err != nil {
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	jobs := map[string]string{

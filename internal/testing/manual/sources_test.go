@@ -125,10 +125,8 @@ func TestPushingTheExampleChart(t *testing.T) {
 	write(sh, "ca.crt", string(authority.PEM))
 	// macOS takes no SSL_CERT_FILE, so the authority is given as a flag.
 	sh.StandIns = []string{"registry.example.com", registry.Address, "helm push", "helm push --ca-file=ca.crt"}
-	if err := os.CopyFS(
-		filepath.Join(sh.Dir, "examples"),
-		os.DirFS(filepath.Join(testenv.Root(), "examples")),
-	); err != nil {
+	err := os.CopyFS(filepath.Join(sh.Dir, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples")))
+	if err != nil {
 		t.Fatal(err)
 	}
 	wantIn(sh, sh.Run(manual.Examples(t, 1)[0]), "Pushed: registry.example.com/examples/hello:0.1.0")

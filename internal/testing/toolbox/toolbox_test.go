@@ -116,7 +116,12 @@ func TestConcurrentCallersInstallOnce(t *testing.T) {
 }
 
 func TestPATHIsUsedIfItsVersionFits(t *testing.T) {
-	for version, wantUsed := range map[string]bool{"v1.2.9+abc": true, "v1.20.3": false, "v2.2.3": false, "unknown": false} {
+	for version, wantUsed := range map[string]bool{
+		"v1.2.9+abc": true,
+		"v1.20.3":    false,
+		"v2.2.3":     false,
+		"unknown":    false,
+	} {
 		t.Run(version, func(t *testing.T) {
 			own := filepath.Join(emptyMachine(t), "tool")
 			if err := os.WriteFile(own, []byte("#!/bin/sh\necho "+version+"\n"), 0o755); err != nil {

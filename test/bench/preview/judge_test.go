@@ -23,10 +23,8 @@ func TestEachMissedTargetFails(t *testing.T) {
 			large: series{{12, 0, 500}},
 		}
 		corrupt(measured)
-		if err := measured.judge(
-			io.Discard,
-		); (err == nil) != (name == "") ||
-			err != nil && !strings.HasSuffix(err.Error(), ": "+name) {
+		err := measured.judge(io.Discard)
+		if (err == nil) != (name == "") || err != nil && !strings.HasSuffix(err.Error(), ": "+name) {
 			t.Errorf("missing %q gave %v", name, err)
 		}
 	}

@@ -66,7 +66,8 @@ func TestStepsBecomeAChainThatEndsInMain(t *testing.T) {
 results: [{name: out, value: "$(steps.first.results.out[*])", type: object}],
 volumes: [{name: tmp, emptyDir: {}}],
 steps: [
-  {name: first, args: ["--a=$(params.a-b)!", $(HOME), $(step.results.out.path)], results: [{name: out}], volumeMounts: [{name: tmp, mountPath: /tmp}]},
+  {name: first, args: ["--a=$(params.a-b)!", $(HOME), $(step.results.out.path)],
+    results: [{name: out}], volumeMounts: [{name: tmp, mountPath: /tmp}]},
   {name: last}]`))[0]
 	expect(t, got.Inputs, `parameters: [{name: a-b}, {name: where, default: "{{workflow.namespace}}"}]`)
 	expect(t, got.Outputs.Parameters[0].ValueFrom, `{path: /argo/results/first.out, default: ""}`)
@@ -80,7 +81,8 @@ annotations:
 	expect(t, got.ContainerSet, `
 volumeMounts: [{name: argo-results, mountPath: /argo/results}, {name: tmp, mountPath: /tmp}]
 containers:
-  - {name: first, resources: {}, args: ["--a={{=replace(inputs.parameters['a-b'], '$', '$$')}}!", $(HOME), /argo/results/first.out]}
+  - {name: first, resources: {},
+      args: ["--a={{=replace(inputs.parameters['a-b'], '$', '$$')}}!", $(HOME), /argo/results/first.out]}
   - {name: main, resources: {}, dependencies: [first]}`)
 }
 
@@ -88,7 +90,8 @@ func TestASecretGoesOnlyToTheStepsThatAskForIt(t *testing.T) {
 	got := templates(t,
 		task("t",
 			`workspaces: [{name: keys, optional: true, readOnly: true}, {name: source, optional: true, readOnly: true}],
-steps: [{name: first, workspaces: [{name: keys, mountPath: ""}], args: [$(workspaces.keys.path), $(workspaces.source.path)]}, {name: last}]`))[0]
+steps: [{name: first, workspaces: [{name: keys, mountPath: ""}],
+  args: [$(workspaces.keys.path), $(workspaces.source.path)]}, {name: last}]`))[0]
 	first, last := got.ContainerSet.Containers[0], got.ContainerSet.Containers[1]
 	expect(
 		t,
@@ -126,7 +129,10 @@ func TestTheApprovalBecomesASuspensionThatNeverEndsByItself(t *testing.T) {
 
 func TestATaskSharesATemplateWithItsNamesake(t *testing.T) {
 	const spec = `steps: [{name: s}]`
-	for embedded, want := range map[string]string{spec: "[main, task]", `steps: [{name: other}]`: "[main, first, task]"} {
+	for embedded, want := range map[string]string{
+		spec:                     "[main, task]",
+		`steps: [{name: other}]`: "[main, first, task]",
+	} {
 		var names []string
 		for _, template := range templates(t, task("x", spec),
 			pipeline("x", `tasks: [{name: first, taskSpec: {`+embedded+`}}]`)) {
@@ -153,17 +159,16 @@ func TestWhatCannotBeConvertedIsNamedAndBlocksNothing(t *testing.T) {
 		"result r is not one whole":        task("x", steps+`, results: [{name: r, value: fixed}]`),
 		"two parameters would be named w-": task("x", steps+`, params: [{name: w-volume}], workspaces: [{name: w}]`),
 		"differ in what they mount at /m": task("x",
-			`steps: [{name: a, volumeMounts: [{name: a, mountPath: /m}]}, {name: b, volumeMounts: [{name: b, mountPath: /m}]}]`),
+			`steps: [{name: a, volumeMounts: [{name: a, mountPath: /m}]}, `+
+				`{name: b, volumeMounts: [{name: b, mountPath: /m}]}]`),
 		"the field finally":                  pipeline("x", `finally: [{name: a}]`),
 		"task a: the field retries":          pipeline("x", `tasks: [{name: a, retries: 1, taskSpec: {`+steps+`}}]`),
 		"task a: the field timeout":          pipeline("x", `tasks: [{name: a, timeout: 1m, taskSpec: {`+steps+`}}]`),
 		"task a must be one of the catalog'": pipeline("x", `tasks: [{name: a, taskRef: {name: b}}]`),
 	} {
 		files := must(Generate(map[string]metav1.Object{"tasks/x.yaml": object, "tasks/z.yaml": task("z", steps)}))
-		if index := string(
-			files["argo/README.md"],
-		); !strings.Contains(index, "tasks/x.yaml can't be converted") ||
-			!strings.Contains(index, want) {
+		index := string(files["argo/README.md"])
+		if !strings.Contains(index, "tasks/x.yaml can't be converted") || !strings.Contains(index, want) {
 			t.Errorf("no %q in:\n%s", want, index)
 		}
 		if files["argo/x/x.yaml"] != nil || files["argo/z/z.yaml"] == nil {

@@ -112,10 +112,8 @@ func TestGenerateNamesTheMistake(t *testing.T) {
 		{`{name: s, imago: x}`, "", `unknown field "imago"`},
 		{"", `{name: x, taskRef: {name: u}}`, `pipelines/p.yaml: task x: no Task under tasks/ is named "u"`},
 	} {
-		if _, err := Generate(
-			smallCheckout(test.step, test.pipelineTask),
-		); err == nil ||
-			!strings.Contains(err.Error(), test.want) {
+		_, err := Generate(smallCheckout(test.step, test.pipelineTask))
+		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %s", err, test.want)
 		}
 	}

@@ -45,19 +45,18 @@ spec:
 func TestInliningArraysAndObjects(t *testing.T) {
 	for params, want := range map[string]string{
 		``: "nobody",
-		`{name: set, value: [x, $(params.y)]}, {name: who, value: {name: me}}`:                "x $(params.y) me",
-		`{name: set, value: "$(params.list[*])"}, {name: who, value: "$(params.someone[*])"}`: "$(params.list[*]) $(params.someone.name)",
-		`{name: set, value: [first, "$(params.list[*])"]}`:                                    "first $(params.list[*]) nobody",
+		`{name: set, value: [x, $(params.y)]}, {name: who, value: {name: me}}`: "x $(params.y) me",
+		`{name: set, value: "$(params.list[*])"}, {name: who, value: "$(params.someone[*])"}`: "$(params.list[*]) " +
+			"$(params.someone.name)",
+		`{name: set, value: [first, "$(params.list[*])"]}`: "first $(params.list[*]) nobody",
 	} {
 		var task tekton.Task
 		if err := yaml.UnmarshalStrict(must(Generate(richCheckout(params)))["task/t/t.yaml"], &task); err != nil {
 			t.Fatal(err)
 		}
 		step := task.Spec.Steps[0]
-		if diff := cmp.Diff(
-			"$(workspaces.w.path)/f "+want+" $(step.results.out.path)",
-			strings.Join(step.Args, " "),
-		); diff != "" {
+		diff := cmp.Diff("$(workspaces.w.path)/f "+want+" $(step.results.out.path)", strings.Join(step.Args, " "))
+		if diff != "" {
 			t.Errorf("%s (-want +got):\n%s", params, diff)
 		}
 		if step.Env[0].Value != "$(workspaces.w.path)" || len(step.Workspaces) != 1 ||

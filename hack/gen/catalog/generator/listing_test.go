@@ -47,11 +47,8 @@ func TestCatlinAndArtifactHubRules(t *testing.T) {
 			}
 		}
 		for _, step := range stepsOf(t, o) {
-			if tag, err := name.NewTag(
-				step.Image,
-				name.StrictValidation,
-			); err != nil ||
-				strings.EqualFold(tag.TagStr(), "latest") {
+			tag, err := name.NewTag(step.Image, name.StrictValidation)
+			if err != nil || strings.EqualFold(tag.TagStr(), "latest") {
 				t.Errorf("%s: step %s needs an image with a registry and a specific tag: %v", file, step.Name, err)
 			}
 			if slices.ContainsFunc(

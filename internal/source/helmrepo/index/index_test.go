@@ -325,11 +325,8 @@ func TestTheLaterOfEqualVersionsWins(t *testing.T) {
 
 func TestALargeIndexIsNeverParsedWhole(t *testing.T) {
 	text := "{apiVersion: v1, entries: {}}" + strings.Repeat("\n", maxWholeSize)
-	if _, err := Open(
-		strings.NewReader(text),
-		int64(len(text)),
-	); err == nil ||
-		!strings.Contains(err.Error(), "helm repo index") {
+	_, err := Open(strings.NewReader(text), int64(len(text)))
+	if err == nil || !strings.Contains(err.Error(), "helm repo index") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -343,7 +340,8 @@ func FuzzAgreesWithHelm(f *testing.F) {
 	)
 	f.Add(
 		[]byte(
-			head + "  web:\n  - annotations:\n      a: |\n        - b\n    name: web\n    urls:\n    - a\n    version: 1.0.0\n  - name: web\n    version: 2.1.0\n",
+			head + "  web:\n  - annotations:\n      a: |\n        - b\n    name: web\n    urls:\n" +
+				"    - a\n    version: 1.0.0\n  - name: web\n    version: 2.1.0\n",
 		),
 	)
 	file := filepath.Join(f.TempDir(), "index.yaml")
