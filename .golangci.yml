@@ -134,8 +134,6 @@ linters:
       # Unchecked Close, Flush, Remove and Fprint.
       - std-error-handling
     rules:
-      # Tests hold YAML in strings.
-      - {linters: [lll], path: _test\.go$}
       # A marker for controller-gen must be on one line.
       - {linters: [lll], source: '^\s*// \+kubebuilder'}
 
