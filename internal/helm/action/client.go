@@ -54,7 +54,7 @@ type kubeClient struct {
 	// generatedNames are the names that hooks with generateName were last given.
 	generatedNames map[hookItem]string
 	// deleted are the objects that the action has deleted, and kept are the protected ones that it has not.
-	deleted []kube.Ref
+	deleted []health.Deletion
 	kept    []protect.Kept
 	// removedAll says that an uninstall has come to its deletion.
 	removedAll bool

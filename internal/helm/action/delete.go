@@ -103,7 +103,7 @@ func (c *kubeClient) deleteInOrder(
 			mu.Lock()
 			defer mu.Unlock()
 			if err == nil {
-				c.deleted = append(c.deleted, d.Ref)
+				c.deleted = append(c.deleted, health.Deletion{Ref: d.Ref, UID: d.Live.GetUID()})
 			} else if !kube.Missing(err) {
 				errs = append(errs, fmt.Errorf("deleting %s: %s", d.Ref, c.applier().Quote(err.Error(), d.Live)))
 			}
@@ -161,7 +161,11 @@ func (c *kubeClient) nameDroppedHooks() {
 
 // stillGoing names the deleted objects that their finalizers still hold, or returns "".
 func (c *kubeClient) stillGoing() string {
-	states, _ := c.checker.Check(c.ctx, c.deleted, health.Options{})
+	var refs []kube.Ref
+	for _, deletion := range c.deleted {
+		refs = append(refs, deletion.Ref)
+	}
+	states, _ := c.checker.Check(c.ctx, refs, health.Options{})
 	var going []string
 	for _, state := range states {
 		if state.Terminating() {

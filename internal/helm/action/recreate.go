@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/health"
 	"github.com/helmrun/helmrun/internal/kube/ownership"
 	"github.com/helmrun/helmrun/internal/kube/protect"
 )
@@ -72,10 +73,10 @@ func (c *kubeClient) deleteToRecreate(live, want *unstructured.Unstructured) err
 	// From here on, giving way would leave the release without the object.
 	within, cancel := withTimeout(ctx, c.how.timeout)
 	defer cancel()
-	if err := c.checker.WaitDeleted(within, []kube.Ref{ref}); err != nil {
+	if err := c.checker.WaitDeleted(within, []health.Deletion{{Ref: ref, UID: live.GetUID()}}); err != nil {
 		return err
 	}
-	c.deleted = slices.DeleteFunc(c.deleted, func(deleted kube.Ref) bool { return deleted == ref })
+	c.deleted = slices.DeleteFunc(c.deleted, func(deleted health.Deletion) bool { return deleted.Ref == ref })
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"labels": selectorOf(want)}})
 	for i := 0; err == nil && i < len(pods); i++ {
 		err = c.release.Cluster.Client.Patch(ctx, &pods[i], client.RawPatch(types.MergePatchType, patch))

@@ -80,10 +80,10 @@ func (c *kubeClient) WatchUntilReady(resources helmkube.ResourceList, timeout ti
 // WaitForDelete has nothing to do: whatever deletes an object also waits for it.
 func (c *kubeClient) WaitForDelete(helmkube.ResourceList, time.Duration) error { return nil }
 
-func (c *kubeClient) awaitGone(refs []kube.Ref) error {
+func (c *kubeClient) awaitGone(deletions []health.Deletion) error {
 	ctx, cancel := withTimeout(c.ctx, c.how.timeout)
 	defer cancel()
-	return c.checker.WaitDeleted(ctx, refs)
+	return c.checker.WaitDeleted(ctx, deletions)
 }
 
 // withTimeout follows Helm, for which a time-out of zero is none.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/apply"
+	"github.com/helmrun/helmrun/internal/kube/health"
 	"github.com/helmrun/helmrun/internal/kube/preflight"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -120,7 +121,7 @@ func (c *kubeClient) clearObstacle(o apply.Object, result apply.Result, err erro
 	refusal, refused := errors.AsType[*apply.Refusal](err)
 	switch {
 	case live != nil && live.GetDeletionTimestamp() != nil:
-		err = c.awaitGone([]kube.Ref{kube.RefOf(live)})
+		err = c.awaitGone([]health.Deletion{{Ref: kube.RefOf(live), UID: live.GetUID()}})
 	case refused && refusal.Recreatable && c.release.mayRecreate(live, c.footprint):
 		err = c.deleteToRecreate(live, o.Want)
 	default:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 const (
@@ -38,10 +39,10 @@ func (e *UnreadyError) Error() string {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
 	}
 	list := strings.Join(parts, "; ")
-	switch e.cause { //nolint:errorlint // A cause that wraps the deadline has words of its own.
-	case nil:
+	if e.cause == nil {
 		return list
-	case context.DeadlineExceeded:
+	}
+	if e.cause == context.DeadlineExceeded { //nolint:errorlint // A cause that wraps it has words of its own.
 		return "timed out: " + list
 	}
 	return e.cause.Error() + ": " + list
@@ -63,11 +64,22 @@ func (c *Checker) Wait(ctx context.Context, refs []Ref, opts Options) error {
 	return w.readAndAwait(ctx, opts.Progress, judge)
 }
 
-// WaitDeleted returns once all the objects are gone, or when ctx ends. A new object of the same name doesn't count.
-func (c *Checker) WaitDeleted(ctx context.Context, refs []Ref) error {
-	return c.newWatch(refs).readAndAwait(ctx, nil, func(_ Ref, h *history) (verdict, *unstructured.Unstructured) {
+// Deletion names an object that has been deleted, and may not be gone yet.
+type Deletion struct {
+	Ref
+	// UID tells it from a successor of the same name, which may be there before the wait begins.
+	UID types.UID
+}
+
+// WaitDeleted returns once all the objects are gone, or when ctx ends.
+func (c *Checker) WaitDeleted(ctx context.Context, deletions []Deletion) error {
+	refs, uids := make([]Ref, len(deletions)), map[Ref]types.UID{}
+	for i, deletion := range deletions {
+		refs[i], uids[deletion.Ref] = deletion.Ref, deletion.UID
+	}
+	return c.newWatch(refs).readAndAwait(ctx, nil, func(ref Ref, h *history) (verdict, *unstructured.Unstructured) {
 		switch {
-		case h.current == nil || len(h.gone) > 0:
+		case h.current == nil || h.current.GetUID() != uids[ref]:
 			return verdict{status.CurrentStatus, "is gone"}, nil
 		case h.current.GetDeletionTimestamp() == nil:
 			return verdict{status.InProgressStatus, "still exists"}, nil

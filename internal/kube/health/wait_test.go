@@ -184,8 +184,9 @@ func TestWaitForANewKind(t *testing.T) {
 		return err
 	})
 	c.must(c.Wait(c.context(), refs{site}, health.Options{}))
+	going := []health.Deletion{c.deletionOf(crd), c.deletionOf(site)}
 	c.remove(crd)
-	c.must(c.WaitDeleted(c.context(), refs{crd, site}))
+	c.must(c.WaitDeleted(c.context(), going))
 }
 
 func TestHookPods(t *testing.T) {
@@ -203,9 +204,16 @@ func TestHookPods(t *testing.T) {
 	}
 }
 
+func (c *cluster) deletionOf(ref health.Ref) health.Deletion {
+	live, err := c.resource(ref).Get(c.context(), ref.Name, metav1.GetOptions{})
+	c.must(err)
+	return health.Deletion{Ref: ref, UID: live.GetUID()}
+}
+
 func TestWaitDeleted(t *testing.T) {
 	c := newCluster(t)
 	held := c.add("{apiVersion: v1, kind: ConfigMap, metadata: {name: config, finalizers: [example.com/hold]}}", "")
+	going := c.deletionOf(held)
 	c.remove(held)
 	watching := make(chan struct{}, 1)
 	observed := c.through(func(next http.RoundTripper, r *http.Request) (*http.Response, error) {
@@ -216,15 +224,18 @@ func TestWaitDeleted(t *testing.T) {
 	})
 	done := make(chan error)
 	ctx, cancel := context.WithCancelCause(c.context())
-	go func() { done <- observed.WaitDeleted(ctx, refs{held, c.ref(job)}) }()
+	go func() { done <- observed.WaitDeleted(ctx, []health.Deletion{going, {Ref: c.ref(job), UID: "gone"}}) }()
 	<-watching
 	cancel(context.DeadlineExceeded)
 	c.expect(<-done, "timed out: ConfigMap NS/config is being deleted, and waits for its finalizers: example.com/hold")
 
 	ctx = c.context()
-	go func() { done <- observed.WaitDeleted(ctx, refs{held}) }()
+	go func() { done <- observed.WaitDeleted(ctx, []health.Deletion{going}) }()
 	<-watching
 	c.patch(held, "{metadata: {finalizers: null}}")
 	c.add(configMap, "") // A successor is not waited for.
 	c.must(<-done)
+
+	// Nor is one that has taken the name before the wait begins.
+	c.must(c.WaitDeleted(c.context(), []health.Deletion{going}))
 }
