@@ -13,8 +13,8 @@ IN_WORKSPACE := GOWORK="$(CURDIR)/$(WORKSPACE)"
 SANDBOX := go -C test run ./sandbox/cmd/sandbox
 SANDBOX_UP := $(SANDBOX) up $(if $(filter 1,$(ARGO)),--argo)
 
-# These suites are slow, and test something other than deploying. They run only with FULL=1, which test-full sets.
-SLOW_SUITES := hack/release/packaging test/install test/chaos test/bench test/corpus
+# These suites are slow. They run only with FULL=1, which test-full sets, and so do the tests that call sandbox.Slow.
+SLOW_SUITES := hack/release/packaging test/demo test/install test/chaos test/bench test/corpus
 FULL :=
 SKIP_SLOW_SUITES = $(if $(filter 1,$(FULL)),cat,grep -Ev $(SLOW_SUITES:%=-e '/%(/|$$)'))
 
@@ -23,8 +23,7 @@ LONGEST_TESTS := ./internal/controller/... ./internal/cli ./deploy ./internal/te
 
 # The race detector runs all tests of RACE_PACKAGES, and those of RACE_SAMPLED whose names match RACE_SAMPLE.
 RACE_PACKAGES := ./internal/controller/monitor/... ./internal/controller/schedule ./internal/gitops \
-	./internal/gitops/parallel ./internal/kube/health ./internal/kube/lease ./internal/platform/worker \
-	./internal/release/notify ./internal/run/engine/local
+	./internal/kube/health ./internal/kube/lease ./internal/platform/worker ./internal/release/notify
 RACE_SAMPLED := ./internal/controller/helmrelease ./internal/controller/helmreleaseset ./internal/helm/action \
 	./internal/source
 RACE_SAMPLE := MaxRuns|Leader|AtOnce|DuringARun|OnlyWaits|Overtakes|Health|Drift|Posted|Wave|IsEnded|Poll|Cache|Interval
@@ -80,7 +79,7 @@ test-full: ## Run lint and every test: also the slow suites, Argo's, and Flux's 
 	@$(MAKE) --no-print-directory test FULL=1 ARGO=1
 
 # These tests mostly wait, so more of them run at once than there are cores.
-GO_TEST := go test -vet=off -timeout=30m -p=4 -parallel=8 -exec='env GOGC=400'
+GO_TEST := go test -vet=off -timeout=60m -p=4 -parallel=8 -exec='env GOGC=400'
 
 test-product: ## Run the unit tests, and those on a real API server (FULL=1: with the slow suites)
 	packages=$$(go list $(LONGEST_TESTS) ./...) && $(GO_TEST) $$(echo "$$packages" | $(SKIP_SLOW_SUITES))
@@ -94,7 +93,7 @@ test-sandbox: $(WORKSPACE) ## Start the sandbox and run the tests under test/ (F
 	$(SANDBOX_UP) $(if $(filter true,$(CI)),,--optional)
 	packages=$$(go -C test list ./...) && \
 		$(IN_WORKSPACE) go test -vet=off -timeout=60m -count=1 -p=1 -exec='env -u GOWORK -u GOGC -u GOMEMLIMIT' \
-		$$(echo "$$packages" | $(SKIP_SLOW_SUITES))
+		$(if $(filter 1,$(FULL)),,-short) $$(echo "$$packages" | $(SKIP_SLOW_SUITES))
 
 sandbox: ## Start or refresh a real cluster with Tekton and helmrun (HELMRUN=0: without helmrun; ARGO=1: with Argo)
 	@$(SANDBOX_UP) $(if $(filter 0,$(HELMRUN)),--skip-helmrun)

@@ -1,6 +1,5 @@
 // Package catalog runs the catalog's samples in the sandbox as a stranger would: in a restricted namespace, with only
-// the
-// roles that helmrun ships, and as a user that the image has never heard of.
+// the roles that helmrun ships, and as a user that the image has never heard of.
 package catalog
 
 import (

@@ -8,9 +8,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/testing/testserver"
+	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func TestAPullRequestIsPreviewedWithNoToken(t *testing.T) {
+	sandbox.Slow(t)
 	s := newSpace(t)
 	fleet := func(message string) map[string]string {
 		return map[string]string{"clusters/production/web.yaml": `

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
+	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // object is the part of a spec that has the chart make one more object.
@@ -17,6 +18,7 @@ func object(name, template string) string {
 }
 
 func TestJobsAndHooks(t *testing.T) {
+	sandbox.Slow(t)
 	for name, test := range map[string]struct {
 		run       func(*testing.T, func(*rig))
 		job, spec string
@@ -103,6 +105,7 @@ func TestTakingOwnership(t *testing.T) {
 }
 
 func TestUninstallSettings(t *testing.T) {
+	sandbox.Slow(t)
 	t.Run("kept history", func(t *testing.T) {
 		locally(t, func(r *rig) {
 			r.Create("web", "uninstall: {keepHistory: true}")
@@ -190,7 +193,7 @@ postRenderers:
         - target: {kind: "Deployment|ConfigMap"}
           patch: "{kind: any, metadata: {name: any, labels: {second: two}}}"
 `
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Create("web", strings.Replace(spec, "$IMAGE_NAME", r.Image[:strings.LastIndex(r.Image, ":")], 1))
 		hr := r.AwaitRevision("web", 1)
 		web := r.Object("apps/v1/Deployment/web")
@@ -253,6 +256,7 @@ const (
 )
 
 func TestCRDPolicies(t *testing.T) {
+	sandbox.Slow(t)
 	anyEngine(t, trusted(func(r *rig) {
 		for _, version := range []string{"2.0.0", "3.0.0", "4.0.0"} {
 			withCRD(r, version)

@@ -226,7 +226,7 @@ func TestATenantSteersNoTrustedRelease(t *testing.T) {
 }
 
 func TestAnOrdinaryChartNeedsNoSetUp(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		playing(r, "edit").Create("web", "values: {workload: ready}", object("rbac", `
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}
 ---
@@ -253,6 +253,7 @@ func operator(r *rig, line string) printed {
 
 // It changes the policy, so no other test runs beside it.
 func TestTrustIsGivenByOneCommandAndTakenOnlyOnPurpose(t *testing.T) {
+	sandbox.Slow(t)
 	box := sandbox.Require(t)
 	r := releasetest.New(t, releasetest.Cluster{
 		Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: names.LocalEngine,

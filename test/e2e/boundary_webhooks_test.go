@@ -21,6 +21,7 @@ var githubPush = webhooktest.Sender{Key: "github", Event: "push"}
 
 // The tenant owns the repositories, so they choose the charts, and may know the secret that signs the events.
 func TestNoWebhookTakesATenantBeyondTheirNamespace(t *testing.T) {
+	sandbox.Slow(t)
 	t.Parallel()
 	box := sandbox.Require(t)
 	installListeners(releasetest.Connect(t, releasetest.Cluster{Config: box.Config}))

@@ -239,7 +239,7 @@ spec:
           env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: for-container, key: token}}}]`}
 
 func TestASecretThatAPodPrintsAppearsNowhere(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		a := &aviary{rig: r, canaries: map[string]string{}}
 		r.Secret("for-hook", map[string][]byte{"token": []byte(a.canary("the hook's envFrom"))})
 		r.Secret("for-container", map[string][]byte{"token": []byte(a.canary("the container's secretKeyRef"))})

@@ -12,6 +12,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
+	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // deployment is the part of a spec that makes a Deployment, with fields of its container and of its pod.
@@ -44,6 +45,7 @@ func forbidWidgets(r *rig, name, resource string) {
 }
 
 func TestEachCauseOfAFailureIsNamed(t *testing.T) {
+	sandbox.Slow(t)
 	t.Parallel()
 	const sleeps = "image: $IMAGE, command: [sleep, '600']"
 	for name, cause := range map[string]struct {
@@ -144,6 +146,7 @@ const symptoms = `{{range .items}}` +
 {{end}}`
 
 func TestAReleaseTooLargeForHelmSaysSo(t *testing.T) {
+	sandbox.Slow(t)
 	locally(t, func(r *rig) {
 		var noise strings.Builder
 		for noise.Len() < 1500_000 {
@@ -182,7 +185,7 @@ func TestTheLogSaysWhatIsAwaitedAndWhy(t *testing.T) {
 }
 
 func TestLogsOfHooksAndTestsAreStreamed(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		gate := make(chan struct{})
 		open := sync.OnceFunc(func() { close(gate) })
 		defer open()

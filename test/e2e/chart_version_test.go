@@ -7,7 +7,7 @@ import (
 )
 
 func TestAChangeOfValuesShipsNoUnreleasedTemplate(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		edit := map[string]string{"templates/edit.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: edit}}"}
 		repos, repo := gitWith(r, r.App("1.0.0"))
 		url := testserver.GitHTTP(r.T, repos, testserver.GitOptions{Host: r.Host})

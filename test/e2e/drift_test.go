@@ -8,7 +8,7 @@ import (
 )
 
 func TestDriftIsCorrected(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Create("web", "driftDetection: {mode: enabled}", "values: {workload: ready}")
 		r.AwaitRevision("web", 1)
 		r.Await("web", "Healthy=True/Running", "2 of 2 objects")

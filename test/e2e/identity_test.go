@@ -8,7 +8,7 @@ import (
 )
 
 func TestARenamedReleaseGoesOnlyOnceTheNewOneRenders(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Create("web", "")
 		r.AwaitRevision("web", 1)
 		r.Edit("web", "releaseName: new", object("bad", `{{ fail "not yet" }}`))

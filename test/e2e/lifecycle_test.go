@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
+	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func TestInstallUpgradeAndDelete(t *testing.T) {
@@ -100,7 +101,7 @@ func TestNoRunWithoutAChange(t *testing.T) {
 }
 
 func TestOtherConditionsSurvive(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Create("web", "suspend: true")
 		r.AwaitObserved("web")
 		r.PatchStatus(
@@ -159,7 +160,7 @@ func TestNamespacesAndNames(t *testing.T) {
 }
 
 func TestLongNames(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		name := strings.Repeat("long.", 14) + "name"
 		r.Create(name, "{targetNamespace: $NS, test: {enable: true}, values: {tests: {check: 'true'}}}")
 		hr := r.Await(name, "Ready=True/TestSucceeded")
@@ -217,6 +218,7 @@ func TestHelmCLIsWorkOnOurReleases(t *testing.T) {
 }
 
 func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
+	sandbox.Slow(t)
 	const schema = `{"properties": {"message": {"type": "string"}}}`
 	for _, test := range []struct {
 		name, spec, condition string

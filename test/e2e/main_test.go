@@ -83,10 +83,10 @@ func mainPath(t *testing.T, scenario func(*rig)) {
 // It is for behaviour in which the engine has no part, since each run in a pod costs seconds of CPU time.
 func anyEngine(t *testing.T, scenario func(*rig)) {
 	t.Helper()
-	if os.Getenv("FULL") == "1" {
-		mainPath(t, scenario)
-	} else {
+	if testing.Short() {
 		locally(t, scenario)
+	} else {
+		mainPath(t, scenario)
 	}
 }
 

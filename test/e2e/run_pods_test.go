@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // expectPod checks the TaskRun and the pod of one of a run's tasks, and returns the pod's nodeSelector.
@@ -25,6 +26,7 @@ func (p pipelineRun) expectPod(task, timeout string) any {
 }
 
 func TestARunsPodHasTimeAndIsLeftAlone(t *testing.T) {
+	sandbox.Slow(t)
 	onTekton(t, func(r *rig) {
 		const linux = "map[kubernetes.io/os:linux]"
 		r.Create("web", "timeout: 2h")

@@ -17,11 +17,13 @@ import (
 )
 
 func TestRunawayChartsFailAloneOnTekton(t *testing.T) {
+	sandbox.Slow(t)
 	onTekton(t, (*rig).OutliveRunaways)
 }
 
 // This test replaces the controller's pod, so it is not parallel.
 func TestRunawayChartsLeaveTheControllerRunning(t *testing.T) {
+	sandbox.Slow(t)
 	box := sandbox.Require(t)
 	r := releasetest.New(t, releasetest.Cluster{
 		Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: names.LocalEngine,

@@ -203,7 +203,7 @@ func TestInstallingFromEachKindOfSource(t *testing.T) {
 	t.Parallel()
 	for kind, publish := range sourceKinds {
 		t.Run(kind, func(t *testing.T) {
-			mainPath(t, func(r *rig) {
+			anyEngine(t, func(r *rig) {
 				source := publish(r, labelledApp(r, "1.2.0", "published"))
 				r.CreateWith("web", source.metadata, source.spec)
 				hr := r.AwaitRevision("web", 1)

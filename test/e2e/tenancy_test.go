@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"testing"
+
+	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // tenant makes the account deployer, which may do anything in the rig's namespace and nothing outside it.
@@ -20,7 +22,7 @@ subjects: [{kind: ServiceAccount, name: deployer, namespace: $NS}]
 }
 
 func TestImpersonation(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		tenant(r)
 		r.Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: nobody}}")
 		r.Create("allowed", "{serviceAccountName: deployer, values: {workload: ready}}")
@@ -33,6 +35,7 @@ func TestImpersonation(t *testing.T) {
 }
 
 func TestATenantStaysInItsNamespace(t *testing.T) {
+	sandbox.Slow(t)
 	const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: %s, annotations: {%s}}}"
 	for name, spec := range map[string]func(r *rig, victim string) string{
 		"targetNamespace": func(_ *rig,
@@ -74,7 +77,7 @@ func TestATenantStaysInItsNamespace(t *testing.T) {
 }
 
 func TestDeletingANamespace(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		tenant(r)
 		r.Create("own", "serviceAccountName: deployer")
 		r.Create("plain", "dependsOn: [{name: own}]")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // pipelineWith makes a Pipeline named for the rig's namespace, whose one step has these fields.
@@ -28,6 +29,7 @@ func removeLater(r *rig, ref string) {
 }
 
 func TestARunThatCannotStartSaysSoAndTheLocalEngineFreesIt(t *testing.T) {
+	sandbox.Slow(t)
 	t.Parallel()
 	for name, test := range map[string]struct {
 		prepare   func(*rig)
@@ -70,6 +72,7 @@ func TestARunThatCannotStartSaysSoAndTheLocalEngineFreesIt(t *testing.T) {
 }
 
 func TestARollbackDoesNotWaitForARunThatCannotStart(t *testing.T) {
+	sandbox.Slow(t)
 	locally(t, func(r *rig) {
 		r.Create("web", "values: {message: sound}")
 		r.AwaitRevision("web", 1)

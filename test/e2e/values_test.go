@@ -6,7 +6,7 @@ import (
 )
 
 func TestValuesFrom(t *testing.T) {
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: base},
   data: {values.yaml: "{a: {from: base, kept: true}, message: base, list: [x, z]}", class: nginx, port: "8080"}}`)
 		r.Secret(
@@ -85,7 +85,7 @@ func TestPreserveValues(t *testing.T) {
 
 func TestChartsBehaveAsWithTheHelmCLI(t *testing.T) {
 	const text = "above\n---\n\nbelow\n"
-	mainPath(t, func(r *rig) {
+	anyEngine(t, func(r *rig) {
 		r.Repo.Add(r.App("2.0.0", map[string]string{
 			"templates/password.yaml": `{{- $old := lookup "v1" "Secret" .Release.Namespace "password" }}
 apiVersion: v1

@@ -41,8 +41,7 @@ history:
 `
 
 // imitateFlux leaves what Flux stores for a release web: a record of Helm 4's, applied server-side, with the digest in
-// its
-// chart's version; objects that helm-controller owns; and a HelmRelease with Flux's finalizer and status.
+// its chart's version; objects that helm-controller owns; and a HelmRelease with Flux's finalizer and status.
 func imitateFlux(r *rig, mode string) (registry *testserver.Registry, version string) {
 	r.T.Helper()
 	registry = testserver.NewRegistry(r.T, testserver.Options{})
