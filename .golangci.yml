@@ -20,7 +20,7 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    # Imports point down this list only: cli, install, controller, run, gitops, helm, release, source, kube, platform.
+    # Imports point only down this list: cli, ui, install, controller, run, gitops, helm, release, source, kube, platform.
     depguard:
       rules:
         product:
@@ -51,26 +51,34 @@ linters:
             - helm.sh/helm/v3/pkg/ignore$
           deny:
             - {pkg: helm.sh/helm, desc: source needs only what makes a chart of bytes; the rest is for internal/helm}
+        ui:
+          files: ["**/internal/ui/**", "!$test"]
+          deny:
+            - &cli {pkg: github.com/helmrun/helmrun/internal/cli, desc: it is a higher layer}
         install:
           files: ["**/internal/install/**", "!$test"]
           deny:
-            - &cli {pkg: github.com/helmrun/helmrun/internal/cli, desc: it is a higher layer}
+            - &ui {pkg: github.com/helmrun/helmrun/internal/ui, desc: it is a higher layer}
+            - *cli
         controller:
           files: ["**/internal/controller/**", "!$test"]
           deny:
             - &install {pkg: github.com/helmrun/helmrun/internal/install, desc: it is a higher layer}
             - *cli
+            - *ui
         run:
           files: ["**/internal/run/**", "!$test"]
           deny:
             - &controller {pkg: github.com/helmrun/helmrun/internal/controller, desc: it is a higher layer}
             - *cli
+            - *ui
             - *install
         gitops:
           files: ["**/internal/gitops/**", "!$test"]
           deny:
             - &run {pkg: github.com/helmrun/helmrun/internal/run, desc: it is a higher layer}
             - *cli
+            - *ui
             - *install
             - *controller
         helm:
@@ -78,6 +86,7 @@ linters:
           deny:
             - &gitops {pkg: github.com/helmrun/helmrun/internal/gitops, desc: it is a higher layer}
             - *cli
+            - *ui
             - *install
             - *controller
             - *run
@@ -86,6 +95,7 @@ linters:
           deny:
             - &helm {pkg: github.com/helmrun/helmrun/internal/helm, desc: it is a higher layer}
             - *cli
+            - *ui
             - *install
             - *controller
             - *run
@@ -95,6 +105,7 @@ linters:
           deny:
             - &release {pkg: github.com/helmrun/helmrun/internal/release, desc: it is a higher layer}
             - *cli
+            - *ui
             - *install
             - *controller
             - *run
@@ -105,6 +116,7 @@ linters:
           deny:
             - &source {pkg: github.com/helmrun/helmrun/internal/source, desc: it is a higher layer}
             - *cli
+            - *ui
             - *install
             - *controller
             - *run
@@ -116,6 +128,7 @@ linters:
           deny:
             - &kube {pkg: github.com/helmrun/helmrun/internal/kube, desc: it is a higher layer}
             - *cli
+            - *ui
             - *install
             - *controller
             - *run

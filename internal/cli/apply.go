@@ -9,9 +9,9 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/helmrun/helmrun/internal/cli/apply"
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/gitops/decode"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
 func (a *app) apply() *cobra.Command {

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/cli/approve"
-	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/release/approval"
+	"github.com/helmrun/helmrun/internal/ui/approve"
+	"github.com/helmrun/helmrun/internal/ui/sets"
 )
 
 type approveFlags struct {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/ui/console"
+	"github.com/helmrun/helmrun/internal/ui/describe"
 )
 
 // asking holds the flags of a command that asks the controller for something, on one HelmRelease or on several.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/install"
 	"github.com/helmrun/helmrun/internal/install/check"
+	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
 func (a *app) check() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/describe"
+	"github.com/helmrun/helmrun/internal/ui/console"
+	"github.com/helmrun/helmrun/internal/ui/describe"
 )
 
 func (a *app) history() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/describe"
 	"github.com/helmrun/helmrun/internal/cli/logs"
+	"github.com/helmrun/helmrun/internal/ui/console"
+	"github.com/helmrun/helmrun/internal/ui/describe"
 )
 
 func (a *app) logs() *cobra.Command {

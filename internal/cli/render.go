@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/gitops/preview"
 	"github.com/helmrun/helmrun/internal/gitops/repofs"
+	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
 // These trade memory for time: rendering makes much garbage, and keeps little.

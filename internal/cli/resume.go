@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/request"
-	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/ui/console"
+	"github.com/helmrun/helmrun/internal/ui/request"
+	"github.com/helmrun/helmrun/internal/ui/sets"
 )
 
 func (a *app) resume() *cobra.Command {

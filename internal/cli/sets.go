@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/cli/console"
-	"github.com/helmrun/helmrun/internal/cli/describe"
-	"github.com/helmrun/helmrun/internal/cli/request"
-	"github.com/helmrun/helmrun/internal/cli/sets"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/ui/console"
+	"github.com/helmrun/helmrun/internal/ui/describe"
+	"github.com/helmrun/helmrun/internal/ui/request"
+	"github.com/helmrun/helmrun/internal/ui/sets"
 )
 
 // setHelp ends the help of each command that takes a set too.

@@ -3,8 +3,8 @@ package adopt
 import (
 	"fmt"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
 // Verdict is what would happen to a release.

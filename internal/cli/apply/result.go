@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
 // Outcome is what became of a release.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/cli/console"
+	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
 func TestAGridOfManyClustersHasOneMarkForEach(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/kube/protect"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
 // Kept is an object that a release has let go, and that was not deleted because it is protected.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/cli/console"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
+	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
 // AwaitsRemovalApproval says whether an edit would uninstall releases, and nobody has approved that.
