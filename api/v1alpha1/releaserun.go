@@ -181,6 +181,9 @@ type ReleaseRunStatus struct {
 	Preflight *Preflight `json:"preflight,omitempty"`
 	// +optional
 	Approval *RunApproval `json:"approval,omitempty"`
+	// Checks has the readings of each MetricCheck that the run has applied.
+	// +optional
+	Checks []RunCheck `json:"checks,omitempty"`
 	// Log is what the steps and the chart's hooks printed, with the values of Secrets masked.
 	// A long log keeps its start and its end.
 	// +optional

@@ -179,6 +179,85 @@ spec:
                 - name
                 - version
                 type: object
+              checks:
+                description: Checks has the readings of each MetricCheck that the
+                  run has applied.
+                items:
+                  description: RunCheck is a MetricCheck as one run has applied it.
+                  properties:
+                    count:
+                      description: Count is how many readings a pass takes.
+                      type: integer
+                    dueTime:
+                      description: DueTime is when the last reading is due.
+                      format: date-time
+                      type: string
+                    failureLimit:
+                      description: FailureLimit is how many of them may be bad.
+                      type: integer
+                    failures:
+                      description: Failures counts the bad ones.
+                      type: integer
+                    max:
+                      description: Max is the highest good value, if there is one.
+                      type: string
+                    min:
+                      description: Min is the lowest good value, if there is one.
+                      type: string
+                    name:
+                      description: Name is the MetricCheck's.
+                      type: string
+                    query:
+                      description: Query is the query as it was sent.
+                      type: string
+                    readings:
+                      description: Readings are in order of time. Where not all fit,
+                        the oldest good ones are left out first.
+                      items:
+                        description: Reading is the answer to one query.
+                        properties:
+                          failed:
+                            description: Failed says that the value is out of range,
+                              or that there is none.
+                            type: boolean
+                          problem:
+                            description: Problem says why there is no value, such
+                              as "no data", "NaN" or an error.
+                            type: string
+                          series:
+                            description: Series has the labels of the series that
+                              made the reading bad, if there were several.
+                            type: string
+                          time:
+                            format: date-time
+                            type: string
+                          value:
+                            description: |-
+                              Value is a finite number. Of several series it is the worst: the one furthest beyond a limit, or else nearest
+                              to one. It is empty if there is a Problem.
+                            type: string
+                        required:
+                        - time
+                        type: object
+                      type: array
+                    taken:
+                      description: Taken counts the readings so far.
+                      type: integer
+                    verdict:
+                      description: Verdict is Pending, Passed, Failed, or Stopped
+                        if the run ended or another check failed first.
+                      type: string
+                  required:
+                  - count
+                  - dueTime
+                  - failureLimit
+                  - failures
+                  - name
+                  - query
+                  - taken
+                  - verdict
+                  type: object
+                type: array
               completionTime:
                 format: date-time
                 type: string

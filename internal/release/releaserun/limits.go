@@ -20,8 +20,10 @@ const (
 	maxLogStart = 16 << 10
 	maxEntry    = 8 << 10
 	maxFindings = 24 << 10
-	maxMessage  = 4 << 10
-	maxName     = 512
+	// maxChecks is the part of maxLog that readings may take.
+	maxChecks  = 24 << 10
+	maxMessage = 4 << 10
+	maxName    = 512
 
 	// These are counts.
 	maxSteps   = 40
@@ -53,12 +55,12 @@ func fit(text string, limit int) string {
 }
 
 // fitLog drops the middle of a long log. Its start says what the run was about, and its end how it went.
-func fitLog(log []v1alpha1.LogEntry) []v1alpha1.LogEntry {
-	start, room := 0, maxLog
+func fitLog(log []v1alpha1.LogEntry, limit int) []v1alpha1.LogEntry {
+	start, room := 0, limit
 	// The start ends at an earlier gap, since a reader has been told of that.
 	for ; start < len(log) && log[start].Number == start+1; start++ {
 		taken := size(log[start]) + 1
-		if room-taken < maxLog-maxLogStart {
+		if room-taken < limit-maxLogStart {
 			break
 		}
 		room -= taken

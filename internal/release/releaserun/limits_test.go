@@ -2,6 +2,7 @@ package releaserun
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,7 +37,10 @@ func TestNothingTakesAReleaseRunPastItsSize(t *testing.T) {
 				recorder.Add(v1alpha1.ReleaseRunStatus{Results: []v1alpha1.ActionResult{{Revision: i, Chart: huge}}})
 				preflight.Findings = append(preflight.Findings, v1alpha1.Finding{Cause: huge})
 			}
+			bad := v1alpha1.Reading{Time: metav1.NowMicro(), Failed: true, Problem: huge, Series: huge}
+			check := v1alpha1.RunCheck{Name: long, Query: huge, Readings: slices.Repeat([]v1alpha1.Reading{bad}, 20)}
 			recorder.Add(v1alpha1.ReleaseRunStatus{
+				Checks:    slices.Repeat([]v1alpha1.RunCheck{check}, MaxChecks),
 				Diff:      huge,
 				Preflight: preflight,
 				Chart:     &v1alpha1.RunChart{Name: huge, Version: huge, Digest: huge, SourceRevision: huge},

@@ -32,7 +32,10 @@ func merge(status *v1alpha1.ReleaseRunStatus, update v1alpha1.ReleaseRunStatus) 
 		status.Steps = withStep(status.Steps, step)
 	}
 	status.Steps = last(status.Steps, maxSteps)
-	status.Log = fitLog(appendLog(status.Log, update.Log))
+	if len(update.Checks) > 0 {
+		status.Checks = fitChecks(update.Checks)
+	}
+	status.Log = fitLog(appendLog(status.Log, update.Log), maxLog-size(status.Checks))
 }
 
 // withStep adds a step, or replaces what was known of it when it began.

@@ -96,7 +96,7 @@ func (r *Recorder) Log(entry v1alpha1.LogEntry) {
 	defer r.mu.Unlock()
 	log := r.progress.Pending.Log
 	if len(log) >= maxPendingEntries {
-		log = fitLog(log)
+		log = fitLog(log, maxLog)
 	}
 	entry.Number = 1
 	if len(log) > 0 {

@@ -123,6 +123,9 @@ func Update(ctx context.Context, c client.Client, run *v1alpha1.ReleaseRun, upda
 			next.Status.CompletionTime = now()
 		}
 	}
+	if !next.Status.Phase.Open() {
+		stopChecks(next.Status.Checks)
+	}
 	setLabels(next)
 	if err := c.Update(ctx, next, client.FieldOwner(names.FieldManager)); err != nil {
 		return fmt.Errorf("writing ReleaseRun %s: %w", client.ObjectKeyFromObject(run), err)
