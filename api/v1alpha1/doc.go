@@ -19,6 +19,7 @@ var GroupVersion = schema.GroupVersion{Group: "helmrun.dev", Version: "v1alpha1"
 
 // AddToScheme registers this package's types.
 func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &DeployWindow{}, &DeployWindowList{})
 	scheme.AddKnownTypes(GroupVersion, &HelmReleaseSet{}, &HelmReleaseSetList{})
 	scheme.AddKnownTypes(GroupVersion, &MetricCheck{}, &MetricCheckList{})
 	scheme.AddKnownTypes(GroupVersion, &ReleasePlan{}, &ReleasePlanList{})

@@ -47,7 +47,7 @@ func TestStatus(t *testing.T) {
 
 	const promised = "appVersion chart chartVersion conditions created deletions " +
 		"events kept lastRun message name namespace objects omissions orphans " +
-		"ready reason releaseName revision source stalled storageNamespace suspended targetNamespace"
+		"ready reason releaseName revision source stalled storageNamespace suspended targetNamespace waiting"
 	for name, objects := range map[string]string{"web": "web-app", "idle": ""} {
 		got := r.helmrun("status", name, "-o", "json").want(0).wantColumn("objects", "name", objects)
 		if fields := strings.Join(slices.Sorted(maps.Keys(got.json())), " "); fields != promised {

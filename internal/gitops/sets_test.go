@@ -108,6 +108,12 @@ func TestSetsAreExpanded(t *testing.T) {
 			outcome: outcome{problems: are("helmrun.dev has no kind HelmReleaseSets. Use one of: HelmReleaseSet")},
 		},
 		{
+			name: "a window beside it",
+			files: with(join(set(first),
+				"apiVersion: helmrun.dev/v1alpha1\nkind: DeployWindow\nmetadata: {name: w}\nspec: {type: Deny}\n")),
+			outcome: outcome{releases: are(`flux-system/web-a {"at":"a","size":1}`)},
+		},
+		{
 			name:  "a name that is taken",
 			files: with(join(set(first), strings.Replace(release("web-a", "{}"), "apps", "flux-system", 1))),
 			outcome: outcome{

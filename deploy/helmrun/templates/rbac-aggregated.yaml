@@ -21,7 +21,7 @@ rules:
     verbs: {{ $verbs }}
   {{- if eq $role "view" }}
   - apiGroups: [helmrun.dev]
-    resources: [releaseruns]
+    resources: [deploywindows, releaseruns]
     verbs: {{ $verbs }}
   {{- end }}
 {{- end }}

@@ -17,6 +17,9 @@ rules:
   - apiGroups: [helmrun.dev]
     resources: [releaseruns]
     verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [helmrun.dev]
+    resources: [deploywindows]
+    verbs: [get, list, watch]
   # A HelmReleaseSet makes HelmReleases, and stores its revisions.
   - apiGroups: [helmrun.dev]
     resources: [helmreleasesets, helmreleasesets/status, helmreleasesets/finalizers]

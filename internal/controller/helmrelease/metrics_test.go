@@ -83,6 +83,7 @@ func TestMetrics(t *testing.T) {
 		`helmrun_release_condition{name="bad",namespace="$NS",reason="RetriesExceeded",status="True",type="Stalled"} 1`,
 		`helmrun_release_suspended{name="paused",namespace="$NS"} 1`,
 		`helmrun_release_suspended{name="web",namespace="$NS"} 0`,
+		`helmrun_release_waiting{for="Suspension",name="paused",namespace="$NS",object=""} 1`,
 		`helmrun_release_drifted{name="drifted",namespace="$NS"} 1`,
 		"helmrun_drift_detections_total 1",
 		`helmrun_runs_total{engine="local",outcome="succeeded"} 2`,

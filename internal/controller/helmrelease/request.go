@@ -87,6 +87,8 @@ type reconcileRequest struct {
 	wantedInputs string
 	// correcting says that the run which is wanted will only correct drift.
 	correcting bool
+	// wait has the details of the wait that Ready is to tell of, if there are any.
+	wait *status.Wait
 }
 
 // do works out the release's status and starts what it needs. It returns when to look again, or 0 to wait for an event.
@@ -150,6 +152,9 @@ func (r *reconcileRequest) answer() {
 
 // commit stores the status if it has changed, and only then records the events that go with it.
 func (r *reconcileRequest) commit(ctx context.Context) error {
+	if err := r.storeWait(ctx); err != nil {
+		return err
+	}
 	changed, err := status.Patch(ctx, r.home.Client, r.stored, r.hr)
 	if err != nil || !changed {
 		return err

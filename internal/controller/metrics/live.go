@@ -4,6 +4,8 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 // State is the controller at one moment.
@@ -33,6 +35,18 @@ var (
 		[]string{"namespace", "name"},
 		nil,
 	)
+	waitingDesc = prometheus.NewDesc(
+		"helmrun_release_waiting",
+		"1 for a HelmRelease that waits, with the kind and the name of what it waits for.",
+		[]string{"namespace", "name", "for", "object"},
+		nil,
+	)
+	waitingUntilDesc = prometheus.NewDesc(
+		"helmrun_release_waiting_until_timestamp_seconds",
+		"When a HelmRelease's wait is due to end, if that is known.",
+		[]string{"namespace", "name", "for"},
+		nil,
+	)
 	runningDesc = prometheus.NewDesc("helmrun_runs_live", "Runs that are live.", nil, nil)
 	queuedDesc  = prometheus.NewDesc("helmrun_runs_queued", "Releases that wait for a turn to run.", nil, nil)
 	slotsDesc   = prometheus.NewDesc("helmrun_runs_limit", "The most runs that may be live at once.", nil, nil)
@@ -40,7 +54,9 @@ var (
 
 // Describe implements prometheus.Collector.
 func (Live) Describe(out chan<- *prometheus.Desc) {
-	descs := []*prometheus.Desc{conditionDesc, suspendedDesc, driftedDesc, runningDesc, queuedDesc, slotsDesc}
+	descs := []*prometheus.Desc{
+		conditionDesc, suspendedDesc, driftedDesc, waitingDesc, waitingUntilDesc, runningDesc, queuedDesc, slotsDesc,
+	}
 	for _, desc := range descs {
 		out <- desc
 	}
@@ -62,6 +78,12 @@ func (l Live) Collect(out chan<- prometheus.Metric) {
 	for i := range state.Releases {
 		hr := &state.Releases[i]
 		gauge(suspendedDesc, number[hr.Spec.Suspend], hr.Namespace, hr.Name)
+		if wait := status.Waiting(hr); wait != nil {
+			gauge(waitingDesc, 1, hr.Namespace, hr.Name, string(wait.For), wait.Name)
+			if wait.Until != nil {
+				gauge(waitingUntilDesc, int(wait.Until.Unix()), hr.Namespace, hr.Name, string(wait.For))
+			}
+		}
 		for _, condition := range hr.Status.Conditions {
 			gauge(conditionDesc, 1, hr.Namespace, hr.Name, condition.Type, string(condition.Status), condition.Reason)
 			if condition.Type == helmv2.DriftedCondition {

@@ -7,6 +7,8 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
 )
 
 const (
@@ -16,6 +18,9 @@ const (
 
 // removedVersions are those that Flux's CRDs once served.
 var removedVersions = []string{"v1alpha1", "v1beta1", "v1beta2", "v2alpha1", "v2beta1", "v2beta2"}
+
+// clusterOnlyKinds are those of helmrun's that a repository may hold, and that only matter in a cluster.
+var clusterOnlyKinds = []string{v1alpha1.DeployWindowKind}
 
 // misnomer is a mistake in the field apiVersion or kind.
 type misnomer struct{ field, message string }
@@ -52,7 +57,10 @@ func identify(head *unstructured.Unstructured, known []kind) (*kind, *misnomer) 
 			ofGroup = append(ofGroup, k.Kind)
 		}
 	}
-	if len(ofGroup) > 0 && name != sourcev1.ExternalArtifactKind {
+	if group == v1alpha1.GroupVersion.Group && len(ofGroup) > 0 {
+		ofGroup = append(ofGroup, clusterOnlyKinds...)
+	}
+	if len(ofGroup) > 0 && name != sourcev1.ExternalArtifactKind && !slices.Contains(clusterOnlyKinds, name) {
 		return nil, &misnomer{
 			"kind",
 			fmt.Sprintf("%s has no kind %s. Use one of: %s", group, name, strings.Join(ofGroup, ", ")),

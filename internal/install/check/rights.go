@@ -29,6 +29,7 @@ func (c *checker) rights(ctx context.Context) error {
 		{"list watch patch create delete", helm, "helmreleases", where},
 		{"patch", helm, "helmreleases/status", where},
 		{"get list watch create update delete", v1alpha1.GroupVersion.Group, "releaseruns", ""},
+		{"list watch", v1alpha1.GroupVersion.Group, "deploywindows", where},
 		{"list watch patch", v1alpha1.GroupVersion.Group, "helmreleasesets", where},
 		{"patch", v1alpha1.GroupVersion.Group, "helmreleasesets/status", where},
 		{"list watch", sourcev1.GroupVersion.Group, "helmrepositories", where},
@@ -49,6 +50,7 @@ func (c *checker) rights(ctx context.Context) error {
 			runner = []right{
 				{"get", helm, "helmreleases", where},
 				{"patch", helm, "helmreleases/status", where},
+				{"list", v1alpha1.GroupVersion.Group, "deploywindows", where},
 				{"get", "", "configmaps", c.Namespace},
 			}
 		}

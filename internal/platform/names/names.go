@@ -76,6 +76,8 @@ const (
 	PreflightAnnotation = "helmrun.dev/preflight"
 	PreflightWarn       = "warn"
 	PreflightEnforce    = "enforce"
+	// WaitingAnnotation has the details of what a release waits for, as JSON. Only helmrun writes it.
+	WaitingAnnotation = "helmrun.dev/waiting"
 	// KeepRunsAnnotation, as "true", keeps all of a release's runs for as long as the HelmRelease is there.
 	KeepRunsAnnotation = "helmrun.dev/keep-runs"
 )

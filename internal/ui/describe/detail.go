@@ -134,15 +134,17 @@ func (d Detail) Print(out *console.Console) {
 			run = fmt.Sprintf("%s on %s: %s", r.Name, r.Engine, run)
 		}
 	}
-	out.Table(console.Table{Indent: "  ", Styles: styles, Rows: [][]string{
-		{"Ready", string(d.Ready)},
-		{"State", orDash(state)},
+	rows := [][]string{{"Ready", string(d.Ready)}, {"State", orDash(state)}}
+	if d.Waiting != nil {
+		rows = append(rows, []string{"Waits for", d.Waiting.String()})
+	}
+	out.Table(console.Table{Indent: "  ", Styles: styles, Rows: append(rows, [][]string{
 		{"Chart", orDash(installed)},
 		{"Source", d.Source},
 		{"Release", fmt.Sprintf("%s/%s, stored in %s", d.TargetNamespace, d.ReleaseName, d.StorageNamespace)},
 		{"Revision", orDash(number(d.Revision))},
 		{"Last run", orDash(run)},
-	}})
+	}...)})
 
 	var conditions [][]string
 	for _, c := range d.Conditions {

@@ -28,6 +28,8 @@ type Release struct {
 	Message   string                 `json:"message"`
 	Suspended bool                   `json:"suspended"`
 	Stalled   bool                   `json:"stalled"`
+	// Waiting is nil if the release waits for nothing.
+	Waiting *status.Wait `json:"waiting"`
 	// Chart, ChartVersion, AppVersion and Revision are those of the newest revision.
 	Chart        string      `json:"chart"`
 	ChartVersion string      `json:"chartVersion"`
@@ -46,6 +48,7 @@ func Brief(hr *helmv2.HelmRelease) Release {
 		Namespace: hr.Namespace, Name: hr.Name, Created: hr.CreationTimestamp, Suspended: hr.Spec.Suspend,
 		Ready: ready.Status, Reason: ready.Reason, Message: ready.Message,
 		Stalled: meta.IsStatusConditionTrue(hr.Status.Conditions, fluxmeta.StalledCondition),
+		Waiting: status.Waiting(hr),
 	}
 	if ready.ObservedGeneration != hr.Generation && hr.Status.ObservedGeneration != hr.Generation && !r.Suspended {
 		r.Ready, r.Reason, r.Stalled = metav1.ConditionUnknown, unseenReason, false
