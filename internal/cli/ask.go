@@ -19,6 +19,8 @@ type asking struct {
 	which  selection
 	output format
 	wait   waiting
+	// all takes every HelmRelease and every set that which selects.
+	all bool
 }
 
 // ask makes the request on one HelmRelease, or says that it has left that one out.
@@ -39,15 +41,7 @@ func (a *app) askEach(ctx context.Context, args []string, f asking, ask ask) err
 		return err
 	}
 	out := a.narrator(f.output)
-	var asked []*helmv2.HelmRelease
-	var errs []error
-	for i := range releases {
-		if done, err := ask(ctx, cluster.Client, &releases[i], out); err != nil {
-			errs = append(errs, err)
-		} else if done {
-			asked = append(asked, &releases[i])
-		}
-	}
+	asked, errs := ask.each(ctx, cluster.Client, releases, out)
 	if len(args) > 0 && len(errs) > 0 {
 		return errs[0]
 	}
@@ -58,6 +52,20 @@ func (a *app) askEach(ctx context.Context, args []string, f asking, ask ask) err
 	return errors.Join(errs...)
 }
 
+// each returns the HelmReleases on which the request was made, and an error for each on which it failed.
+func (ask ask) each(
+	ctx context.Context, c client.Client, releases []helmv2.HelmRelease, out *console.Console,
+) (asked []*helmv2.HelmRelease, errs []error) {
+	for i := range releases {
+		if done, err := ask(ctx, c, &releases[i], out); err != nil {
+			errs = append(errs, err)
+		} else if done {
+			asked = append(asked, &releases[i])
+		}
+	}
+	return asked, errs
+}
+
 // writeBriefs prints HelmReleases as they are now, in the form of `helmrun status`.
 func (a *app) writeBriefs(
 	ctx context.Context,
@@ -65,13 +73,23 @@ func (a *app) writeBriefs(
 	output format,
 	releases ...*helmv2.HelmRelease,
 ) error {
+	briefs, err := currentBriefs(ctx, cluster, releases)
+	if err != nil {
+		return err
+	}
+	return output.write(a.Out, releaseList[describe.Release]{briefs})
+}
+
+func currentBriefs(
+	ctx context.Context, cluster *kube.Cluster, releases []*helmv2.HelmRelease,
+) ([]describe.Release, error) {
 	briefs := []describe.Release{}
 	for _, hr := range releases {
 		now := &helmv2.HelmRelease{}
 		if err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(hr), now); err != nil {
-			return fmt.Errorf("reading HelmRelease %s/%s afterwards: %w", hr.Namespace, hr.Name, err)
+			return nil, fmt.Errorf("reading HelmRelease %s/%s afterwards: %w", hr.Namespace, hr.Name, err)
 		}
 		briefs = append(briefs, describe.Brief(now))
 	}
-	return output.write(a.Out, releaseList[describe.Release]{briefs})
+	return briefs, nil
 }

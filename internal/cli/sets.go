@@ -10,10 +10,10 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/internal/ui/console"
@@ -89,23 +89,14 @@ func (a *app) set(ctx context.Context, name string) (sets.Set, error) {
 }
 
 // listSets finds none in a cluster that does not serve them, or for a user whose roles were written before them.
-func (a *app) listSets(ctx context.Context, c client.Reader, which selection) ([]sets.Brief, error) {
-	selector, err := labels.Parse(which.selector)
-	if err != nil {
+func (a *app) listSets(ctx context.Context, cluster *kube.Cluster, which selection) ([]sets.Brief, error) {
+	selected, err := a.selectedSets(ctx, cluster, which)
+	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
 	}
-	namespace := ""
-	if !which.all {
-		namespace = a.defaultNamespace()
-	}
-	var list v1alpha1.HelmReleaseSetList
-	err = c.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
-	if err != nil && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err) {
-		return nil, fmt.Errorf("listing HelmReleaseSets: %w", err)
-	}
-	briefs := make([]sets.Brief, len(list.Items))
-	for i := range list.Items {
-		briefs[i] = sets.BriefOf(&list.Items[i])
+	briefs := make([]sets.Brief, len(selected))
+	for i, set := range selected {
+		briefs[i] = sets.BriefOf(set.HelmReleaseSet)
 	}
 	return briefs, nil
 }
@@ -203,14 +194,6 @@ func (a *app) rollBackSet(ctx context.Context, set sets.Set, revision string, fl
 		return err
 	}
 	return a.writeSet(flags.output, set)
-}
-
-func (a *app) suspendSet(ctx context.Context, set sets.Set, f asking) error {
-	if err := set.Suspend(ctx); err != nil {
-		return err
-	}
-	a.narrator(f.output).Printf("%s is suspended. Clusters that have been given a change go on with it", set)
-	return a.writeSet(f.output, set)
 }
 
 func (a *app) resumeSet(ctx context.Context, set sets.Set, f asking) error {

@@ -55,7 +55,7 @@ func (a *app) listReleases(ctx context.Context, which selection, output format) 
 	if err != nil {
 		return err
 	}
-	setBriefs, err := a.listSets(ctx, cluster.Client, which)
+	setBriefs, err := a.listSets(ctx, cluster, which)
 	if err != nil {
 		return err
 	}

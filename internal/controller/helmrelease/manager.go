@@ -80,6 +80,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 		mgr.Add(r.poller),
 		r.monitor.AddTo(mgr),
 		r.sets.AddTo(mgr),
+		r.addAutoResume(mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", synced(mgr.GetCache())),
 	}

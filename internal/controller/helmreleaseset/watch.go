@@ -98,6 +98,7 @@ func (c *Controller) watch(mgr manager.Manager) error {
 	})
 	rollouts := &rolloutReconciler{Controller: c}
 	return errors.Join(
+		c.addAutoResume(mgr),
 		c.queues.poll.build(mgr, "set-poll", 0).Watches(set, itself, builder.WithPredicates(asksAnew)).
 			Watches(&helmv2.HelmRelease{}, handler.Funcs{UpdateFunc: c.releaseAsked}).Complete(&poller{Controller: c}),
 		c.queues.status.build(mgr, "set-status", statusDelay).Watches(set, soon).Complete(reconcile.Func(c.summarize)),

@@ -18,6 +18,7 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/cel"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/suspension"
 )
 
 // TemplateField is the path of the template.
@@ -113,6 +114,11 @@ func checkTemplate(template v1alpha1.Template) error {
 			return Invalid(path.Child("annotations").String(),
 				"the set writes %s itself. Remove it from the template", key)
 		}
+	}
+	if suspension.Annotated(metadata.Annotations) {
+		return Invalid(path.Child("annotations").String(),
+			"%s and %s can't be in a template. Put them on the set itself, with its spec.suspend",
+			suspension.ReasonAnnotation, suspension.UntilAnnotation)
 	}
 	return checkSpec(&template.Spec, TemplateField+".spec")
 }

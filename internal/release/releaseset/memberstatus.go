@@ -12,6 +12,7 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/suspension"
 )
 
 // MemberStatus is how a HelmRelease is doing with what the set last wrote to it.
@@ -51,10 +52,12 @@ func statusOf(hr *helmv2.HelmRelease, record Record) MemberStatus {
 			s.Reason, s.Message = v1alpha1.DeletingReason, "Its HelmRelease is being deleted"
 		}
 	case hr.Spec.Suspend:
+		terms, _ := suspension.Of(hr) // The HelmRelease's events tell of a mistake.
 		setState(
 			v1alpha1.ClusterSuspended,
 			v1alpha1.SuspendedReason,
-			fmt.Sprintf("Its HelmRelease is suspended. To go on: helmrun resume %s -n %s", hr.Name, hr.Namespace),
+			fmt.Sprintf("Its HelmRelease is suspended%s. To go on: helmrun resume %s -n %s",
+				terms.Clause(), hr.Name, hr.Namespace),
 		)
 	case current && ready.Status == metav1.ConditionFalse && failedToConnect(ready, unreachable):
 		s.State = v1alpha1.ClusterUnreachable

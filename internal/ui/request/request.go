@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -16,6 +17,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/suspension"
 )
 
 // Extras add to a request to reconcile.
@@ -30,22 +32,29 @@ type object = map[string]any
 
 // Reconcile asks for hr's source to be polled and its release to be checked now. It updates hr, as the others do.
 func Reconcile(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, extras Extras) error {
-	return patch(ctx, c, hr, object{"metadata": metadata(ctx, c, hr, extras)})
+	return patch(ctx, c, hr, object{"metadata": object{"annotations": requestAnnotations(ctx, c, hr, extras)}})
 }
 
-// Suspend stops new work on hr.
-func Suspend(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {
-	return patch(ctx, c, hr, object{"spec": object{"suspend": true}})
+// SuspendOptions are the Reason for a suspension and the time Until which it lasts. Both are optional.
+type SuspendOptions = suspension.Terms
+
+// Suspend stops new work on hr. The options replace those of an earlier suspension.
+func Suspend(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, opts SuspendOptions) error {
+	if err := opts.Check(time.Now()); err != nil {
+		return fmt.Errorf("suspending HelmRelease %s: %w", client.ObjectKeyFromObject(hr), err)
+	}
+	return patch(ctx, c, hr, object{"metadata": object{"annotations": opts.Patch()}, "spec": object{"suspend": true}})
 }
 
 // Resume lets work on hr go on, beginning with a fresh poll. It lifts a hold, which takes a force.
 func Resume(ctx context.Context, c client.Client, hr *helmv2.HelmRelease) error {
-	request := metadata(ctx, c, hr, Extras{Force: status.Held(hr)})
-	return patch(ctx, c, hr, object{"metadata": request, "spec": object{"suspend": nil}})
+	annotations := requestAnnotations(ctx, c, hr, Extras{Force: status.Held(hr)})
+	maps.Copy(annotations, suspension.Terms{}.Patch())
+	return patch(ctx, c, hr, object{"metadata": object{"annotations": annotations}, "spec": object{"suspend": nil}})
 }
 
-// metadata gives all the annotations one value: a request to force or reset counts only then.
-func metadata(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, extras Extras) object {
+// requestAnnotations gives all the annotations one value: a request to force or reset counts only then.
+func requestAnnotations(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, extras Extras) object {
 	now := time.Now().UTC().Format(time.RFC3339Nano)
 	annotations := object{fluxmeta.ReconcileRequestAnnotation: now}
 	if extras.Force {
@@ -55,7 +64,7 @@ func metadata(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, extr
 	if extras.Reset {
 		annotations[helmv2.ResetRequestAnnotation] = now
 	}
-	return object{"annotations": annotations}
+	return annotations
 }
 
 // addRequester says who makes the request with this value, for the run's ReleaseRun.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
+	"github.com/helmrun/helmrun/internal/release/suspension"
 	"github.com/helmrun/helmrun/internal/ui/describe"
 )
 
@@ -34,7 +35,32 @@ type Brief struct {
 	Created         metav1.Time            `json:"created"`
 	// PendingRemoval is null where there is none.
 	PendingRemoval *v1alpha1.Removal `json:"pendingRemoval"`
+	// Suspension is null unless the set is suspended.
+	Suspension *Suspension `json:"suspension"`
 }
+
+// Suspension says why a set is suspended, and until when.
+type Suspension struct {
+	Reason string `json:"reason"`
+	// Until is null if the suspension has no end.
+	Until *metav1.Time `json:"until"`
+
+	terms suspension.Terms
+}
+
+func suspensionOf(set *v1alpha1.HelmReleaseSet) *Suspension {
+	if !set.Spec.Suspend {
+		return nil
+	}
+	terms, _ := suspension.Of(set) // The set's events tell of a mistake.
+	described := &Suspension{Reason: terms.Reason, terms: terms}
+	if !terms.Until.IsZero() {
+		described.Until = new(metav1.NewTime(terms.Until))
+	}
+	return described
+}
+
+func (s Suspension) String() string { return "Suspended" + s.terms.Clause() }
 
 // BriefOf describes a set by its status.
 func BriefOf(set *v1alpha1.HelmReleaseSet) Brief {
@@ -61,6 +87,7 @@ func BriefOf(set *v1alpha1.HelmReleaseSet) Brief {
 		DesiredClusters: sum.DesiredClusters,
 		Created:         set.CreationTimestamp,
 		PendingRemoval:  sum.PendingRemoval,
+		Suspension:      suspensionOf(set),
 	}
 }
 

@@ -66,6 +66,9 @@ func PrintList(out *console.Console, briefs []Brief, withNamespace bool) {
 		Header: []string{"NAMESPACE", "SET", "READY", "STATE", "VERSION", "CLUSTERS", "WAVE", "AGE", "MESSAGE"}[first:],
 	}
 	for _, b := range briefs {
+		if b.Suspension != nil {
+			b.Message = b.Suspension.String() + ". " + b.Message
+		}
 		table.Rows = append(table.Rows, []string{
 			b.Namespace, b.Name, string(b.Ready), b.Reason, b.Version,
 			fmt.Sprintf("%d/%d", b.ReadyClusters, b.DesiredClusters), b.CurrentWave,
@@ -89,6 +92,9 @@ func (d Detail) Print(out *console.Console) {
 		}
 	}
 	out.Table(conditions)
+	if d.Suspension != nil {
+		out.Printf("  %s", d.Suspension)
+	}
 	waves := d.Waves
 	if len(d.Removing) > 0 {
 		waves = append(slices.Clip(waves), Wave{Clusters: d.Removing})

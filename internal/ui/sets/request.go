@@ -19,6 +19,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
+	"github.com/helmrun/helmrun/internal/release/suspension"
 	"github.com/helmrun/helmrun/internal/ui/request"
 )
 
@@ -66,8 +67,13 @@ func (s Set) patch(ctx context.Context, annotations, spec object) error {
 
 func token() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 
-// Suspend stops the rollout where it is.
-func (s Set) Suspend(ctx context.Context) error { return s.patch(ctx, nil, object{"suspend": true}) }
+// Suspend stops the rollout where it is. The options replace those of an earlier suspension.
+func (s Set) Suspend(ctx context.Context, opts request.SuspendOptions) error {
+	if err := opts.Check(time.Now()); err != nil {
+		return refuse("suspending %s: %w", s, err)
+	}
+	return s.patch(ctx, opts.Patch(), object{"suspend": true})
+}
 
 // Resume ends a suspension and a hold, and says which.
 func (s Set) Resume(ctx context.Context) (string, error) {
@@ -77,11 +83,10 @@ func (s Set) Resume(ctx context.Context) (string, error) {
 	} else if !s.Spec.Suspend {
 		done = "was not suspended, and will be reconciled"
 	}
-	return done, s.patch(
-		ctx,
-		object{fluxmeta.ReconcileRequestAnnotation: token(), v1alpha1.HoldAnnotation: nil},
-		object{"suspend": nil},
-	)
+	annotations := suspension.Terms{}.Patch()
+	annotations[fluxmeta.ReconcileRequestAnnotation] = token()
+	annotations[v1alpha1.HoldAnnotation] = nil
+	return done, s.patch(ctx, annotations, object{"suspend": nil})
 }
 
 // Reconcile asks for a poll. Extras go to the HelmReleases that have failed, and to no other: forcing those that are
