@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -47,26 +48,28 @@ func (r *remote) dialHTTP() (session, error) {
 }
 
 func (r *remote) httpAuth() (gittransport.AuthMethod, error) {
+	var user, password string
 	if r.isHome() {
 		// A final newline comes from echo, and is never part of a credential.
 		get := func(key string) string { return strings.TrimRight(string(r.opts.Secret[key]), "\r\n") }
-		user, password, token := get("username"), get("password"), get("bearerToken")
-		switch {
+		user, password = get("username"), get("password")
+		switch token := get("bearerToken"); {
 		case token != "" && password != "":
 			return nil, failure.Errorf("%s holds both password and bearerToken: keep one", failure.SourceSecretRef)
 		case token != "":
 			return &githttp.TokenAuth{Token: token}, nil
-		case password != "" && user == "":
-			return nil, failure.Errorf("%s holds a password but no username: add one", failure.SourceSecretRef)
-		case user != "":
-			return &githttp.BasicAuth{Username: user, Password: password}, nil
 		}
 	}
-	if r.user == nil {
+	// As in Flux, the URL gives whichever half the Secret lacks. Azure DevOps hands out URLs with a user in them.
+	passwordInURL, _ := r.user.Password()
+	user = cmp.Or(user, r.user.Username())
+	switch {
+	case user == "" && password != "":
+		return nil, failure.Errorf("%s holds a password but no username: add one", failure.SourceSecretRef)
+	case user == "" && r.user == nil:
 		return nil, nil
 	}
-	password, _ := r.user.Password()
-	return &githttp.BasicAuth{Username: r.user.Username(), Password: password}, nil
+	return &githttp.BasicAuth{Username: user, Password: cmp.Or(password, passwordInURL)}, nil
 }
 
 func (r *remote) newTransport() (*transport.Transport, error) {

@@ -74,6 +74,12 @@ func TestHTTP(t *testing.T) {
 	}{
 		{name: "a password", server: password, secret: secret("username", "ci", "password", hidden+"\n")},
 		{name: "a password in the URL", server: password, user: "ci:" + hidden + "@", path: "/charts/"},
+		{name: "a user in the URL, and its password in the Secret", server: password, user: "ci@",
+			secret: secret("password", hidden)},
+		{name: "a user in the Secret, and its password in the URL", server: password, user: "other:" + hidden + "@",
+			secret: secret("username", "ci")},
+		{name: "a login in both", server: password, user: "other:wrong@",
+			secret: secret("username", "ci", "password", hidden)},
 		{name: "a token", server: testserver.GitOptions{Token: hidden}, secret: secret("bearerToken", hidden)},
 		{name: "a private CA", server: secure, secret: secret("ca.crt", cert, "caFile", otherCert)},
 		{name: "a private CA under its old name", server: secure, secret: secret("caFile", cert)},

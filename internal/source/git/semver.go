@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,6 +18,9 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/semver"
 )
+
+// ErrNoTagMatches is in the error for a range that no tag lies in.
+var ErrNoTagMatches = errors.New("no tag matches")
 
 // Dates holds the dates of commits, by their hashes. Its zero value is ready.
 type Dates struct{ byCommit sync.Map }
@@ -56,10 +60,11 @@ func (r *remote) findVersion(ctx context.Context, refs *packp.AdvRefs, pin Revis
 		return target{}, fmt.Errorf("the pinned revision %s is not a tag in the range %s: change or remove the pin",
 			pin, ref.SemVer)
 	case len(tags) == 0:
-		return target{}, fmt.Errorf("no tag matches %s: no tag is a version such as v1.2.3", ref.SemVer)
+		return target{}, fmt.Errorf("%w %s: no tag is a version such as v1.2.3", ErrNoTagMatches, ref.SemVer)
 	case len(best) == 0:
 		highest := tags[:min(len(tags), maxSuggestions)]
-		return target{}, fmt.Errorf("no tag matches %s: the highest are %s", ref.SemVer, strings.Join(highest, ", "))
+		return target{}, fmt.Errorf("%w %s: the highest are %s",
+			ErrNoTagMatches, ref.SemVer, strings.Join(highest, ", "))
 	}
 	if i := slices.IndexFunc(best, func(tag target) bool { return tag.label == ref.Tag }); i >= 0 {
 		return best[i], nil

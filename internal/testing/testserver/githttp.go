@@ -1,8 +1,10 @@
 package testserver
 
 import (
+	"bufio"
 	"cmp"
 	"crypto/tls"
+	"errors"
 	"io"
 	"log"
 	"net"
@@ -10,6 +12,7 @@ import (
 	"net/http/cgi"
 	"net/http/httptest"
 	"os/exec"
+	"strings"
 	"testing"
 )
 
@@ -21,6 +24,8 @@ type GitOptions struct {
 	Username, Password, Token string
 	// TLS makes it HTTPS.
 	TLS *tls.Config
+	// NeedsMultiACK refuses a download that doesn't ask for multi_ack, as Azure DevOps does.
+	NeedsMultiACK bool
 	// Wrap is put around the whole handler, to count requests or to break them.
 	Wrap func(http.Handler) http.Handler
 }
@@ -46,12 +51,30 @@ func GitHTTP(t testing.TB, repos *GitRepos, opts GitOptions) string {
 			http.Error(w, "refused: "+password+r.Header.Get("Authorization"), http.StatusUnauthorized)
 			return
 		}
+		if opts.NeedsMultiACK && r.Method == http.MethodPost {
+			request, err := demandMultiACK(r.Body)
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusBadRequest)
+				return
+			}
+			r.Body = io.NopCloser(request)
+		}
 		backend.ServeHTTP(w, r)
 	})
 	if opts.Wrap != nil {
 		handler = opts.Wrap(handler)
 	}
 	return serveHandlerAt(t, opts.Host, opts.TLS, handler)
+}
+
+// demandMultiACK looks at the capabilities in a client's first line, and returns all that the client sends.
+func demandMultiACK(client io.Reader) (io.Reader, error) {
+	rest := bufio.NewReader(client)
+	first, _ := rest.ReadString('\n')
+	if strings.Contains(first, "want ") && !strings.Contains(first, " multi_ack") {
+		return nil, errors.New("TF401041: clients must support multi-ack")
+	}
+	return io.MultiReader(strings.NewReader(first), rest), nil
 }
 
 func listenAtHost(t testing.TB, host string) net.Listener {

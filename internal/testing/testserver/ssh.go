@@ -27,6 +27,8 @@ type SSHOptions struct {
 	// Host is the address to listen on.
 	Host       string
 	Passphrase string
+	// NeedsMultiACK hangs up on a download that doesn't ask for multi_ack.
+	NeedsMultiACK bool
 }
 
 // SSHServer is an SSH server in front of the real git upload-pack.
@@ -67,7 +69,7 @@ func GitSSH(t testing.TB, repos *GitRepos, opts SSHOptions) *SSHServer {
 			if err != nil {
 				return
 			}
-			running.Go(func() { serveSSH(ctx, conn, config, repos.Dir) })
+			running.Go(func() { serveSSH(ctx, conn, config, repos.Dir, opts) })
 		}
 	})
 	t.Cleanup(func() {
@@ -111,7 +113,7 @@ func sshSigner(t testing.TB, key any) ssh.Signer {
 }
 
 // serveSSH runs a connection's first command, which is all that a Git client sends.
-func serveSSH(ctx context.Context, conn net.Conn, config *ssh.ServerConfig, dir string) {
+func serveSSH(ctx context.Context, conn net.Conn, config *ssh.ServerConfig, dir string, opts SSHOptions) {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	secured, channels, requests, err := ssh.NewServerConn(conn, config)
@@ -135,7 +137,7 @@ func serveSSH(ctx context.Context, conn net.Conn, config *ssh.ServerConfig, dir 
 			continue
 		}
 		var exit struct{ Status uint32 }
-		if err := sshUploadPack(ctx, channel, dir, payload.Command); err != nil {
+		if err := sshUploadPack(ctx, channel, dir, payload.Command, opts); err != nil {
 			fmt.Fprintln(channel.Stderr(), err)
 			exit.Status = 1
 		}
@@ -145,7 +147,7 @@ func serveSSH(ctx context.Context, conn net.Conn, config *ssh.ServerConfig, dir 
 	_ = secured.Wait()
 }
 
-func sshUploadPack(ctx context.Context, channel ssh.Channel, dir, command string) error {
+func sshUploadPack(ctx context.Context, channel ssh.Channel, dir, command string, opts SSHOptions) error {
 	quoted, ok := strings.CutPrefix(command, "git-upload-pack ")
 	if !ok {
 		return errors.New("only git-upload-pack is served")
@@ -159,8 +161,15 @@ func sshUploadPack(ctx context.Context, channel ssh.Channel, dir, command string
 		return err
 	}
 	go func() {
-		_, _ = io.Copy(stdin, channel)
-		_ = stdin.Close()
+		defer stdin.Close()
+		var request io.Reader = channel
+		if opts.NeedsMultiACK {
+			var refusal error
+			if request, refusal = demandMultiACK(channel); refusal != nil {
+				return
+			}
+		}
+		_, _ = io.Copy(stdin, request)
 	}()
 	return cmd.Run()
 }
