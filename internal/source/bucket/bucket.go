@@ -83,7 +83,13 @@ type object struct {
 func List(ctx context.Context, opts Options) (*Listing, error) {
 	opts.MaxSize = cmp.Or(opts.MaxSize, DefaultMaxSize)
 	listing := &Listing{opts: opts}
-	if err := listing.fill(ctx); err != nil {
+	err := listing.fill(ctx)
+	if region := regionIn(err); region != "" && region != opts.Region {
+		opts.Region = region
+		listing = &Listing{opts: opts}
+		err = listing.fill(ctx)
+	}
+	if err != nil {
 		return nil, listing.explain(ctx, err)
 	}
 	return listing, nil

@@ -69,11 +69,26 @@ func (l *Listing) checkFolders() error {
 	return nil
 }
 
+// open returns an object's bytes as they are stored. Left to itself, net/http would ask for gzip, and unzip an object
+// that has that Content-Encoding.
+func (l *Listing) open(ctx context.Context, key string) (io.ReadCloser, minio.ObjectInfo, error) {
+	var opts minio.GetObjectOptions
+	opts.Set("Accept-Encoding", "identity")
+	content, info, header, err := l.client.GetObject(ctx, l.opts.Bucket, key, opts)
+	// Google's store unzips such an object itself, unless it is asked for gzip.
+	if err == nil && header.Get("X-Goog-Stored-Content-Encoding") == "gzip" && header.Get("Content-Encoding") == "" {
+		_ = content.Close()
+		opts.Set("Accept-Encoding", "gzip")
+		content, info, _, err = l.client.GetObject(ctx, l.opts.Bucket, key, opts)
+	}
+	return content, info, err
+}
+
 func (l *Listing) save(ctx context.Context, root *os.Root, o object) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	content, info, _, err := l.client.GetObject(ctx, l.opts.Bucket, o.key, minio.GetObjectOptions{})
+	content, info, err := l.open(ctx, o.key)
 	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
 		return ErrChanged
 	}
