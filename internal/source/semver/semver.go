@@ -3,6 +3,7 @@ package semver
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -92,7 +93,8 @@ func (r Range) allows(v *semver.Version) bool {
 }
 
 // Rank returns the positions of the versions in the range, best first, in groups that are equally good.
-// A version spelt exactly like the range is best, and then the highest.
+// A version spelt exactly like the range is best, and then the highest. One of fewer than three parts, such as 2020.1,
+// comes after all others: Flux skips it, and Helm finds it.
 // Each group is in the order of Compare, from the top.
 func (r Range) Rank(versions []string) [][]int {
 	type match struct {
@@ -100,26 +102,31 @@ func (r Range) Rank(versions []string) [][]int {
 		version  *semver.Version
 	}
 	var exact []int
-	var matches []match
+	var full, short []match
 	for i, text := range versions {
 		switch v, err := semver.NewVersion(text); {
 		case err != nil:
 		case text == r.text:
 			exact = append(exact, i)
-		case r.allows(v):
-			matches = append(matches, match{i, v})
+		case !r.allows(v):
+		case threeParts.MatchString(text):
+			full = append(full, match{i, v})
+		default:
+			short = append(short, match{i, v})
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b match) int { return Compare(b.version, a.version) })
 	var groups [][]int
 	if exact != nil {
 		groups = append(groups, exact)
 	}
-	for i, m := range matches {
-		if i == 0 || !m.version.Equal(matches[i-1].version) {
-			groups = append(groups, nil)
+	for _, matches := range [][]match{full, short} {
+		slices.SortStableFunc(matches, func(a, b match) int { return Compare(b.version, a.version) })
+		for i, m := range matches {
+			if i == 0 || !m.version.Equal(matches[i-1].version) {
+				groups = append(groups, nil)
+			}
+			groups[len(groups)-1] = append(groups[len(groups)-1], m.position)
 		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], m.position)
 	}
 	return groups
 }
@@ -142,6 +149,9 @@ const nearestShown = 5
 
 var numbers = regexp.MustCompile(`\d+(\.\d+){0,2}`)
 
+// ErrNoMatch is in each error of Miss.
+var ErrNoMatch = errors.New("no version matches")
+
 // Miss is the error for a range that none of versions lies in. It lists the nearest.
 func (r Range) Miss(versions []string) error {
 	var sorted []*semver.Version
@@ -151,7 +161,7 @@ func (r Range) Miss(versions []string) error {
 		}
 	}
 	if len(sorted) == 0 {
-		return fmt.Errorf("no version matches %s: there are no versions at all", r)
+		return fmt.Errorf("%w %s: there are no versions at all", ErrNoMatch, r)
 	}
 	slices.SortStableFunc(sorted, Compare)
 	at := len(sorted)
@@ -167,7 +177,7 @@ func (r Range) Miss(versions []string) error {
 			hint = " (a prerelease needs a range that names one, such as >=1.0.0-0)"
 		}
 	}
-	return fmt.Errorf("no version matches %s: the nearest are %s%s", r, strings.Join(nearest, ", "), hint)
+	return fmt.Errorf("%w %s: the nearest are %s%s", ErrNoMatch, r, strings.Join(nearest, ", "), hint)
 }
 
 // WithBuild replaces a version's build metadata.

@@ -205,15 +205,18 @@ func choose(name string, within semver.Range, versions []string, read func(int) 
 	return Entry{}, fmt.Errorf("chart %s: %w", name, within.Miss(versions))
 }
 
+// ErrNoChart is in the error for a chart that the index lacks.
+var ErrNoChart = errors.New("there is no chart")
+
 const namesShown = 5
 
 func noChart(name string, names []string) error {
 	if len(names) == 0 {
-		return fmt.Errorf("there is no chart %s: the index lists no charts", name)
+		return fmt.Errorf("%w %s: the index lists no charts", ErrNoChart, name)
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return likeness(name, b) - likeness(name, a) })
-	return fmt.Errorf("there is no chart %s: the nearest names are %s",
-		name, strings.Join(names[:min(len(names), namesShown)], ", "))
+	return fmt.Errorf("%w %s: the nearest names are %s",
+		ErrNoChart, name, strings.Join(names[:min(len(names), namesShown)], ", "))
 }
 
 // likeness counts the pairs of letters that two names share.
