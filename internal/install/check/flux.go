@@ -7,8 +7,8 @@ import (
 	"github.com/helmrun/helmrun/internal/install"
 )
 
-// flux finds the HelmReleases that two controllers serve, or none.
-func (c *checker) flux(context.Context) error {
+// flux finds the HelmReleases that two controllers serve, or none, and the NetworkPolicies that are in helmrun's way.
+func (c *checker) flux(ctx context.Context) error {
 	all := c.Others
 	if c.Own != nil {
 		all = append(slices.Clone(all), *c.Own)
@@ -46,5 +46,8 @@ func (c *checker) flux(context.Context) error {
 		c.otherwise("%s %s, and has none of helmrun's", c.Others[i], c.Others[i].Doing())
 	}
 	c.otherwise("its helm-controller is not in this cluster")
-	return nil
+	if c.Own == nil {
+		return nil
+	}
+	return c.networkPolicies(ctx)
 }
