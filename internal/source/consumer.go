@@ -144,14 +144,14 @@ func (p *Poller) attach(c *consumer, w *want, err error) {
 		p.move(c, nil)
 		if !failure.Of(err, failure.SourceNotReady).Stalled {
 			c.failures++
-			c.retry = p.after(backOff(c.failures, defaultInterval), func() { p.refresh(c) })
+			c.retry = p.after(backOff(c.failures, longestReread), func() { p.refresh(c) })
 		}
 		return
 	}
 	c.failures, c.interval = 0, w.interval
 	p.move(c, p.enter(w))
 	if e := c.entry; e.polled.IsZero() || !w.suspended && e.polled.Before(c.since) {
-		p.start(e, c.since)
+		p.demand(e, c.since)
 	}
 }
 

@@ -146,6 +146,9 @@ func (j *job) remoteDependency(ctx context.Context, dep *chart.Dependency, wante
 		question := digestOf(
 			"dependency", transport.Scrub(dep.Repository), dep.Name, wanted, j.Origin.Limits, j.Origin.Mirrors,
 		)
+		if len(j.AcceptedDigests) > 0 {
+			question = digestOf(question, j.AcceptedDigests)
+		}
 		got, err := j.throughStore(ctx, question, locate, func(ctx context.Context, found located) (built, error) {
 			return found.download(ctx)
 		})

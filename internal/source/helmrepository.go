@@ -1,15 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
-	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/helmrepo"
 	"github.com/helmrun/helmrun/internal/source/semver"
 	"github.com/helmrun/helmrun/internal/source/transport"
@@ -72,30 +71,43 @@ func (j *job) locateInHelmRepository(ctx context.Context, request ChartRequest) 
 	if err != nil {
 		return located{}, err
 	}
-	if digest != "" && chart.Digest != "" && digest != chart.Digest {
+	entry := indexEntry{Chart: chart, name: r.chart, pinned: digest != "", verifiers: v}
+	if entry.pinned && chart.Digest != "" && digest != chart.Digest && !slices.Contains(j.AcceptedDigests, digest) {
 		return located{}, failure.New(failure.ArtifactFailed,
 			"digest mismatch: the pin is %s, and the index now gives %s@%s the digest %s",
 			r.pin, r.chart, chart.Version, chart.Digest)
 	}
-	if chart.Digest == "" {
-		chart.Digest = digest
+	entry.Digest = cmp.Or(digest, chart.Digest)
+	return j.locateEntry(client, access, request.Repository, entry)
+}
+
+func (j *job) locateEntry(
+	client *transport.Client,
+	access string,
+	index Repository,
+	entry indexEntry,
+) (located, error) {
+	var download downloader
+	var place string
+	var err error
+	if entry.URL.Scheme == "oci" {
+		download, place, err = j.entryInRegistry(client, access, index, entry)
+	} else {
+		download, place, err = j.entryOnTheWeb(client, entry)
 	}
-	if chart.URL, err = j.mirroredChart(chart.URL, client); err != nil {
+	if err != nil {
 		return located{}, err
 	}
-	content := ""
-	if chart.Digest != "" {
-		content = joinPin(chart.Version, chart.Digest)
+	// What the download is held to is part of its key, so that the cache gives nobody what they would have refused.
+	demands := []any{entry.verifiers, entry.Digest}
+	if len(j.AcceptedDigests) > 0 {
+		demands = append(demands, j.AcceptedDigests, entry.pinned)
 	}
-	return located{
-		id:      digestOf(access, v, chart.Version, transport.Redact(chart.URL), chart.Digest, chart.Created.Unix()),
-		content: content,
-		download: func(ctx context.Context) (built, error) {
-			return timed(ctx, j, func(ctx context.Context) (built, error) {
-				return j.downloadChart(ctx, client, r.chart, chart, v)
-			})
-		},
-	}, nil
+	found := located{id: digestOf(access, entry.Version, place, entry.Created.Unix(), demands), download: download}
+	if entry.Digest != "" {
+		found.content = joinPin(entry.Version, entry.Digest)
+	}
+	return found, nil
 }
 
 // helmClient also returns a key that changes with the credentials.
@@ -125,7 +137,7 @@ func (j *job) helmClient(ctx context.Context, spec Repository) (*transport.Clien
 		return nil, "", err
 	case login != nil:
 		client.Login = login
-	case secret.Data != nil && !hasCertificates(secret):
+	case secret.Data != nil && !hasCertificates(secret) && !namesHosts(secret):
 		return nil, "", fmt.Errorf("%s must hold the keys username and password", secret)
 	}
 	way := routeSpec{Home: base, Certs: spec.Certificates, ShareCertificate: client.PassCredentials}
@@ -139,45 +151,4 @@ func (j *job) helmClient(ctx context.Context, spec Repository) (*transport.Clien
 	opened, err := j.open(ctx, way)
 	client.Transport = opened.Transport
 	return client, digestOf(opened.id, client.Login.String()), err
-}
-
-func (j *job) downloadChart(
-	ctx context.Context,
-	client *transport.Client,
-	name string,
-	chart helmrepo.Chart,
-	v Verifiers,
-) (built, error) {
-	b := built{chart: artifact.Chart{Revision: joinPin(chart.Version, chart.Digest), URL: transport.Redact(chart.URL)}}
-	if chart.URL.Scheme != "https" && chart.URL.Scheme != "http" {
-		return b, fmt.Errorf(
-			"the index puts %s@%s at %s, which is not HTTP: for a registry, use a HelmRepository of type oci",
-			name, chart.Version, b.chart.URL)
-	}
-	var err error
-	if b.archive, err = client.Download(ctx, chart.URL, j.Origin.Limits.chart()); err != nil {
-		return b, err
-	}
-	if got := fmt.Sprintf("sha256:%x", sha256.Sum256(b.archive)); chart.Digest != "" && got != chart.Digest {
-		return b, fmt.Errorf(
-			"digest mismatch: %s has the digest %s, not %s: if the chart was published again, its index must be too",
-			b.chart.URL, got, chart.Digest)
-	}
-	if v.Keyring == nil {
-		return b, nil
-	}
-	provenance, err := client.Download(ctx, provenanceURL(chart.URL), j.Origin.Limits.chart())
-	if err != nil && !transport.IsNotFound(err) {
-		return b, failure.New(failure.VerificationError, "%w", err)
-	}
-	b.chart.Verified, err = verify.Provenance(*v.Keyring, name, chart.Version, b.archive, provenance)
-	return b, err
-}
-
-func provenanceURL(chart *url.URL) *url.URL {
-	u := *chart
-	if u.Path += ".prov"; u.RawPath != "" {
-		u.RawPath += ".prov"
-	}
-	return &u
 }

@@ -40,10 +40,12 @@ type located struct {
 	// content is id without the credentials. It is empty if the source may change the bytes and not say so.
 	content string
 	// download returns the chart as the source has it. It need not set the chart's name and version.
-	download func(context.Context) (built, error)
+	download downloader
 	// admit refuses a pin that only the chart itself shows to be out of range. It may be nil.
 	admit func(context.Context, artifact.Chart) error
 }
+
+type downloader func(context.Context) (built, error)
 
 // built is a chart and its archive, which is shared and must not be changed.
 type built struct {
@@ -53,6 +55,7 @@ type built struct {
 }
 
 // run gets the chart. If that would be the one with the key known, it returns only the key.
+// So it does beside the error, if the chart was found and could not be downloaded or built.
 func (j *job) run(ctx context.Context, known string) (_ built, err error) {
 	// As in once, for the parsers that read a spec or a Secret outside any exchange.
 	defer func() {
@@ -70,7 +73,7 @@ func (j *job) run(ctx context.Context, known string) (_ built, err error) {
 	}
 	b, err := j.obtain(ctx, key, func(ctx context.Context) (built, error) { return j.build(ctx, found) })
 	if err != nil {
-		return built{}, j.fail(failure.ArtifactFailed, err)
+		return built{key: key}, j.fail(failure.ArtifactFailed, err)
 	}
 	if found.admit != nil {
 		err = found.admit(ctx, b.chart)
@@ -229,12 +232,17 @@ func (j *job) fail(reason failure.Reason, err error) error {
 
 // scrub leaves behind the credentials in err's URLs, and each cause that could hold one.
 func scrub(err error) error {
-	return failure.Scrub(err, transport.Scrub, context.Canceled, errSuspended)
+	return failure.Scrub(err, transport.Scrub, append(notPublished(), context.Canceled, errSuspended)...)
 }
 
 // pinError is the refusal of a pin.
 type pinError string
 
 func (e pinError) Error() string { return string(e) }
+
+// errPin is what every pinError is.
+var errPin = errors.New("the pin is refused")
+
+func (pinError) Is(target error) bool { return target == errPin }
 
 func outOfRange(format string, args ...any) error { return pinError(fmt.Sprintf(format, args...)) }

@@ -59,16 +59,21 @@ func (j *job) mirroredChart(chart *url.URL, client *transport.Client) (*url.URL,
 		return chart, nil
 	}
 	if moved {
-		client.PassCredentials = false
-		if transport, ok := client.Transport.(*transport.Transport); ok {
-			client.Transport = transport.HomeOnly()
-		}
+		keepCredentialsHome(client)
 	}
 	mirrored, err := transport.Parse(address, "https", "http")
 	if err != nil {
 		return nil, fmt.Errorf("the mirror of %s %w", transport.Redact(chart), err)
 	}
 	return mirrored, nil
+}
+
+// keepCredentialsHome undoes passCredentials, which is for the hosts that an index names and not for their mirrors.
+func keepCredentialsHome(client *transport.Client) {
+	client.PassCredentials = false
+	if transport, ok := client.Transport.(*transport.Transport); ok {
+		client.Transport = transport.HomeOnly()
+	}
 }
 
 // mirroredBucket rewrites the endpoint. A mirror on another host is read with no credentials.

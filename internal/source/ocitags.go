@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -118,6 +119,8 @@ func (r *registry) locateTag(ctx context.Context, pin string, p pull, v Verifier
 	return found, err
 }
 
+var errNoTag = errors.New("has no tag")
+
 func (r *registry) missingTag(ctx context.Context, tag string, notFound error) error {
 	tags, err := r.tags(ctx)
 	if err != nil {
@@ -129,8 +132,8 @@ func (r *registry) missingTag(ctx context.Context, tag string, notFound error) e
 	}
 	const shown = 5
 	tags = slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return strings.HasPrefix(tag, "sha256-") })
-	return fmt.Errorf("%s has no tag %s: its last tags are %s",
-		oci.URL(r.name), tag, strings.Join(tags[max(0, len(tags)-shown):], ", "))
+	return fmt.Errorf("%s %w %s: its last tags are %s",
+		oci.URL(r.name), errNoTag, tag, strings.Join(tags[max(0, len(tags)-shown):], ", "))
 }
 
 // locateInRange takes the highest tag in a range. filter may be nil.

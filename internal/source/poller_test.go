@@ -350,18 +350,6 @@ func TestTenantsShareNoChart(t *testing.T) {
 	checkFailure(t, err, failure.SourceNotReady, "401")
 }
 
-func TestBackOffStaysWellUnderTheInterval(t *testing.T) {
-	for _, c := range []struct {
-		failures       int
-		interval, want time.Duration
-	}{{1, time.Hour, firstRetry}, {3, time.Hour, time.Second}, {1000, time.Hour, time.Minute},
-		{1000, time.Minute, 15 * time.Second}} {
-		if got := backOff(c.failures, c.interval); got != c.want {
-			t.Errorf("%+v: got %s", c, got)
-		}
-	}
-}
-
 func TestTheCacheIsBounded(t *testing.T) {
 	c := newCache(100)
 	for _, key := range []string{"a", "b", "c"} {

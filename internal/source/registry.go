@@ -1,8 +1,10 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"path"
 	"strings"
 
@@ -47,12 +49,12 @@ func (s registrySpec) parseURL() (name.Repository, error) {
 
 // registry is one repository in a registry. It connects only when it has to.
 type registry struct {
-	job      *job
-	name     name.Repository
-	insecure bool
-	auth     authn.Authenticator
-	route    route
-	id       string
+	job       *job
+	name      name.Repository
+	insecure  bool
+	auth      authn.Authenticator
+	transport http.RoundTripper
+	id        string
 }
 
 func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error) {
@@ -62,10 +64,11 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 	}
 	r := &registry{job: j, name: repo, insecure: spec.Insecure, auth: authn.Anonymous}
 	home := certificateHome(repo.RegistryStr(), spec.moved)
-	r.route, err = j.open(ctx, routeSpec{Home: home, Certs: spec.Certificates, Proxy: spec.proxy})
+	opened, err := j.open(ctx, routeSpec{Home: home, Certs: spec.Certificates, Proxy: spec.proxy})
 	if err != nil {
 		return nil, err
 	}
+	r.transport = opened.Transport
 	login, err := j.registryLogin(ctx, spec, repo)
 	switch {
 	case err != nil:
@@ -86,7 +89,7 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 			return nil, err
 		}
 	}
-	r.id = digestOf(oci.URL(repo), spec.Insecure, spec.aws, login, r.route.id)
+	r.id = digestOf(oci.URL(repo), spec.Insecure, spec.aws, login, opened.id)
 	return r, nil
 }
 
@@ -100,28 +103,42 @@ func (j *job) registryLogin(ctx context.Context, spec registrySpec, repo name.Re
 		}
 		pullSecrets = account.(*corev1.ServiceAccount).ImagePullSecrets
 	}
-	login, err := registryLoginIn(spec.Credentials, repo, spec.moved)
+	// Flux reads a HelmRepository's Secret as Helm does, and an OCIRepository's as the kubelet does.
+	matching := oci.ByPath
+	if spec.chart != "" {
+		matching = oci.ByHost
+	}
+	login, err := registryLoginIn(spec.Credentials, repo, spec.moved, matching)
 	for _, pull := range pullSecrets {
 		if login != nil || err != nil {
 			break
 		}
 		var secret verify.Secret
 		if secret, err = j.get.secret(ctx, ref{secretKind, spec.account.Namespace, pull.Name}); err == nil {
-			login, err = registryLoginIn(secret, repo, spec.moved)
+			login, err = registryLoginIn(secret, repo, spec.moved, matching)
 		}
 	}
 	return login, err
 }
 
-func registryLoginIn(secret verify.Secret, repo name.Repository, moved bool) (*authn.AuthConfig, error) {
-	// A Docker configuration names its hosts, so it may hold a login for the mirror.
-	namesHosts := secret.Data[corev1.DockerConfigJsonKey] != nil || secret.Data[corev1.DockerConfigKey] != nil
-	if secret.Data == nil || moved && !namesHosts {
+// namesHosts says whether a Secret is a Docker configuration, which says what host each login is for.
+func namesHosts(secret verify.Secret) bool {
+	return secret.Data[corev1.DockerConfigJsonKey] != nil || secret.Data[corev1.DockerConfigKey] != nil
+}
+
+func registryLoginIn(
+	secret verify.Secret,
+	repo name.Repository,
+	moved bool,
+	matching oci.Matching,
+) (*authn.AuthConfig, error) {
+	// A Docker configuration may hold a login for the mirror.
+	if secret.Data == nil || moved && !namesHosts(secret) {
 		return nil, nil
 	}
 	for _, key := range []string{corev1.DockerConfigJsonKey, corev1.DockerConfigKey} {
 		if config, ok := secret.Data[key]; ok {
-			login, err := oci.LoginFrom(config, repo)
+			login, err := oci.LoginFrom(config, repo, matching)
 			if err != nil {
 				return nil, fmt.Errorf("the key %s of %s: %w", key, secret, err)
 			}
@@ -139,7 +156,7 @@ func registryLoginIn(secret verify.Secret, repo name.Repository, moved bool) (*a
 
 func (r *registry) connect(ctx context.Context) (*oci.Repository, error) {
 	return ask(ctx, r.job, "connect "+r.id, func(ctx context.Context) (*oci.Repository, error) {
-		return oci.Connect(ctx, r.name, r.auth, r.route.Transport, r.insecure)
+		return oci.Connect(ctx, r.name, r.auth, r.transport, r.insecure)
 	})
 }
 
@@ -167,6 +184,8 @@ func (r *registry) digest(ctx context.Context, tag string) (string, error) {
 // pull is one manifest, and how to make a chart of it.
 type pull struct {
 	tag, digest, mediaType string
+	// name and version are what an index lists it as. Without them, the repository and the tag say what is signed.
+	name, version string
 	// extract repacks the layer, less what ignore names.
 	extract bool
 	ignore  string
@@ -199,7 +218,7 @@ func (r *registry) download(ctx context.Context, p pull, v Verifiers) (built, er
 		return b, err
 	}
 	for _, check := range v.Cosign {
-		check.RootTransport = r.route.Transport
+		check.RootTransport = r.transport
 		said, err := check.Verify(oci.Bounded(ctx), r.name.Digest(p.digest), repo.Options(ctx)...)
 		if err != nil {
 			return b, err
@@ -214,7 +233,7 @@ func (r *registry) download(ctx context.Context, p pull, v Verifiers) (built, er
 		return b, err
 	}
 	if v.Keyring != nil {
-		said, err := r.verifyProvenance(ctx, repo, layers, p.tag, b.archive, *v.Keyring)
+		said, err := r.verifyProvenance(ctx, repo, layers, p, b.archive, *v.Keyring)
 		if err != nil {
 			return b, err
 		}
@@ -232,7 +251,7 @@ func (r *registry) verifyProvenance(
 	ctx context.Context,
 	repo *oci.Repository,
 	layers oci.Layers,
-	tag string,
+	p pull,
 	data []byte,
 	keyring verify.Secret,
 ) (string, error) {
@@ -244,14 +263,14 @@ func (r *registry) verifyProvenance(
 			return "", failure.New(failure.VerificationError, "%w", err)
 		}
 	}
-	signed := versionOfTag(tag)
+	signed := cmp.Or(p.version, versionOfTag(p.tag))
 	// A digest, or a tag such as latest, asks for no version in particular.
-	if !isVersionTag(tag) {
+	if p.version == "" && !isVersionTag(p.tag) {
 		loaded, err := archive.Load(data, most)
 		if err != nil {
 			return "", err
 		}
 		signed = loaded.Metadata.Version
 	}
-	return verify.Provenance(keyring, path.Base(r.name.RepositoryStr()), signed, data, provenance)
+	return verify.Provenance(keyring, cmp.Or(p.name, path.Base(r.name.RepositoryStr())), signed, data, provenance)
 }

@@ -53,6 +53,10 @@ func FetchChart(
 	j, done := newSoleJob(ctx, opts.want(timeout), newCommons())
 	defer done()
 	j.request = &request
+	// Whoever asks for a digest has named the bytes, whatever an index says of them.
+	if _, digest := splitPin(request.Pin); digest != "" {
+		j.AcceptedDigests = []string{digest}
+	}
 	got, err := j.run(ctx, "")
 	return got.chart, got.archive, err
 }

@@ -51,6 +51,8 @@ type recipe struct {
 	IgnoreMissing   bool
 	Checks          checks
 	RequireVerified bool
+	// AcceptedDigests are those of archives that may differ from their index's entry.
+	AcceptedDigests []string `json:",omitempty"`
 	// Guest says that the HelmRelease is of another namespace, and may use only the credentials that are shared.
 	Guest bool `json:",omitempty"`
 	// Whole asks for all the source's files, and no chart.
@@ -107,6 +109,9 @@ func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin strin
 	}
 	w.setOrigin(target, obj, chart.Interval.Duration)
 	if err := w.admit(hr, obj, viaShared, opts.Trust); err != nil {
+		return nil, err
+	}
+	if w.AcceptedDigests, err = acceptedDigests(hr); err != nil {
 		return nil, err
 	}
 	if w.Checks, err = describeChecks(hr, w, chart.Verify); err != nil {

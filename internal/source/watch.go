@@ -9,15 +9,10 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/artifact"
 )
 
-const (
-	firstRetry   = 250 * time.Millisecond
-	longestRetry = time.Minute
-	jitter       = 0.05
-)
+const jitter = 0.05
 
 // watch is one source with one spec. Unless a function says otherwise, its caller holds the Poller's lock.
 type watch struct {
@@ -49,6 +44,11 @@ type entry struct {
 	chartKey string
 	err      error
 	failures int
+	// retryAt ends the pause after a failure. failedKey is that of the chart, if only its download failed.
+	retryAt   time.Time
+	failedKey string
+	// demanded says that the next poll does not wait for retryAt to download.
+	demanded bool
 	// polled is when the poll that gave chart or err began. since is the oldest that will do.
 	created, polled, since time.Time
 	running                bool
@@ -85,7 +85,7 @@ func (p *Poller) enter(w *want) *entry {
 		source.request = w.sourceRequest
 		p.poll(source)
 	case !w.suspended && (before.suspended || before.chartRequest != w.chartRequest):
-		p.start(e, now)
+		p.demand(e, now)
 	}
 	if source.tick == nil || w.interval < source.interval {
 		p.schedule(source, w.interval)
@@ -137,7 +137,8 @@ func (p *Poller) schedule(w *watch, interval time.Duration) {
 				shortest = own
 			}
 			// The charts of one registry may have intervals of their own.
-			if !e.want.suspended && (own <= interval || now.Sub(e.polled)+interval/2 >= own) {
+			isDue := own <= interval || now.Sub(e.polled)+interval/2 >= own
+			if isDue && !e.want.suspended && !e.skipsInterval() {
 				p.start(e, now)
 			}
 		}
@@ -161,7 +162,7 @@ func (p *Poller) poll(w *watch) {
 	now := time.Now()
 	for _, e := range w.entries {
 		if !e.want.suspended || e.chart == nil {
-			p.start(e, now)
+			p.demand(e, now)
 		}
 	}
 }
@@ -177,6 +178,12 @@ func (p *Poller) sessionSince(w *watch, since time.Time) *session {
 	return w.session
 }
 
+// demand is start for a person's request or a changed object, which ends the pause after a failure.
+func (p *Poller) demand(e *entry, since time.Time) {
+	e.demanded = true
+	p.start(e, since)
+}
+
 // start brings an entry up to date with a poll that began no earlier than since.
 func (p *Poller) start(e *entry, since time.Time) {
 	if since.After(e.since) {
@@ -188,16 +195,26 @@ func (p *Poller) start(e *entry, since time.Time) {
 	}
 	e.running = true
 	s, known := p.sessionSince(w, e.since).acquire(), e.chartKey
+	// A chart that has failed is not downloaded again during the pause. If the source still offers it, that stands.
+	var standing error
+	if e.awaitsDownload() && !e.demanded {
+		known, standing = e.failedKey, e.err
+	}
+	e.demanded = false
 	j := &job{want: e.want, session: s, lister: p.objects, get: p.readFor(w, s)}
 	w.jobs.Go(func() {
 		began := time.Now()
 		got, err := j.run(w.ctx, known)
+		postponed := standing != nil && err == nil && got.key == known
+		if postponed {
+			err = standing
+		}
 		if p.Polled != nil && w.ctx.Err() == nil && !errors.Is(err, errSuspended) {
 			p.Polled(j.Origin.Ref.Kind, time.Since(began), err)
 		}
 		s.release()
 		p.mu.Lock()
-		woken := p.finish(e, s.began, got, err)
+		woken := p.finish(e, s.began, got, err, postponed)
 		p.mu.Unlock()
 		for _, c := range woken {
 			p.wake(c.key)
@@ -206,7 +223,8 @@ func (p *Poller) start(e *entry, since time.Time) {
 }
 
 // finish records a job's outcome, and returns those who must hear of it.
-func (p *Poller) finish(e *entry, began time.Time, got built, err error) (woken []*consumer) {
+// postponed says that err is an earlier job's, and that nothing was tried.
+func (p *Poller) finish(e *entry, began time.Time, got built, err error, postponed bool) (woken []*consumer) {
 	e.running = false
 	// An index from before the release may only lack what it wants.
 	if err != nil && began.Before(e.created) {
@@ -215,7 +233,9 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error) (woken 
 	}
 	e.polled, e.err = began, err
 	if err != nil {
-		e.failures++
+		if !postponed {
+			e.noteFailure(got.key)
+		}
 		p.scheduleRedo(e)
 	} else if e.failures = 0; got.key != e.chartKey {
 		e.chart, e.chartKey = new(got.chart), got.key
@@ -229,37 +249,6 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error) (woken 
 		}
 	}
 	return woken
-}
-
-func (e *entry) worthRedoing() bool {
-	return e.err != nil && !failure.Of(e.err, failure.SourceNotReady).Stalled && !errors.Is(e.err, errSuspended) &&
-		(!e.want.suspended || e.chart == nil)
-}
-
-// scheduleRedo has one timer serve all the failed entries of a source, so that they share each request.
-func (p *Poller) scheduleRedo(failed *entry) {
-	w, pause := failed.watch, backOff(failed.failures, failed.want.interval)
-	if !failed.worthRedoing() || w.entries[failed.key] != failed || w.redo != nil && time.Until(w.redoAt) <= pause {
-		return
-	}
-	if w.redo != nil {
-		w.redo.Stop()
-	}
-	w.redoAt = time.Now().Add(pause)
-	w.redo = p.after(pause, func() {
-		w.redo = nil
-		now := time.Now()
-		for _, e := range w.entries {
-			if e.worthRedoing() && !e.running {
-				p.start(e, now)
-			}
-		}
-	})
-}
-
-// backOff doubles up to a quarter of the interval, or a minute.
-func backOff(failures int, interval time.Duration) time.Duration {
-	return min(firstRetry<<min(failures-1, 10), longestRetry, max(interval/4, firstRetry))
 }
 
 // readFor reads each object once in a poll, and notes that the watch depends on it.

@@ -12,9 +12,19 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 )
 
+// Matching says what the path in a Docker configuration's key means.
+type Matching int
+
+const (
+	// ByPath is the kubelet's way: a key with a path serves only the repositories under it.
+	ByPath Matching = iota
+	// ByHost is Docker's and Helm's way: where no key fits by its path, any key of the same host will do.
+	ByHost
+)
+
 // LoginFrom returns the most specific login for repo in a Docker configuration, new or old in format, or nil.
 // Credential helpers are never run.
-func LoginFrom(config []byte, repo name.Repository) (*authn.AuthConfig, error) {
+func LoginFrom(config []byte, repo name.Repository, matching Matching) (*authn.AuthConfig, error) {
 	var modern struct {
 		Auths map[string]authn.AuthConfig `json:"auths"`
 	}
@@ -31,7 +41,7 @@ func LoginFrom(config []byte, repo name.Repository) (*authn.AuthConfig, error) {
 	var best *authn.AuthConfig
 	bestScore := -1
 	for _, key := range slices.Sorted(maps.Keys(modern.Auths)) {
-		if score := specificity(key, repo); score > bestScore {
+		if score := specificity(key, repo, matching); score > bestScore {
 			best, bestScore = new(modern.Auths[key]), score
 		}
 	}
@@ -39,21 +49,27 @@ func LoginFrom(config []byte, repo name.Repository) (*authn.AuthConfig, error) {
 }
 
 // specificity is negative if key is not for repo. As with the kubelet, a * stands for one label of the host.
-func specificity(key string, repo name.Repository) int {
-	key = strings.TrimPrefix(strings.TrimPrefix(key, "https://"), "http://")
+func specificity(key string, repo name.Repository, matching Matching) int {
+	if _, rest, ok := strings.Cut(key, "://"); ok {
+		key = rest
+	}
 	host, prefix, _ := strings.Cut(strings.TrimRight(key, "/"), "/")
-	if prefix == "v1" || prefix == "v2" {
-		prefix = ""
+	isUnder := func(prefix string) bool {
+		return prefix == "" || strings.HasPrefix(repo.RepositoryStr()+"/", prefix+"/")
+	}
+	// The path may begin with the version of the registry's API.
+	if api, rest, _ := strings.Cut(prefix, "/"); (api == "v1" || api == "v2") && (rest == "" || !isUnder(prefix)) {
+		prefix = rest
 	}
 	want, have := labels(host), labels(repo.RegistryStr())
 	matches, _ := path.Match(want, have)
 	switch {
-	case prefix != "" && !strings.HasPrefix(repo.RepositoryStr()+"/", prefix+"/"):
-		return -1
-	case want == have:
+	case isUnder(prefix) && want == have:
+		return 2*len(prefix) + 2
+	case isUnder(prefix) && matches:
 		return 2*len(prefix) + 1
-	case matches:
-		return 2 * len(prefix)
+	case matching == ByHost && want == have:
+		return 0
 	}
 	return -1
 }

@@ -24,7 +24,7 @@ func TestLoginFrom(t *testing.T) {
 		}
 		for _, config := range []string{`{"auths":` + logins + `}`, logins} {
 			got := ""
-			login, err := LoginFrom([]byte(config), repo)
+			login, err := LoginFrom([]byte(config), repo, ByPath)
 			if login != nil {
 				got = login.Username
 			}

@@ -85,7 +85,7 @@ func Connect(
 		ctx,
 		repo.Registry,
 		auth,
-		registrytransport.NewUserAgent(guard{base, insecure}, transport.UserAgent),
+		registrytransport.NewUserAgent(guard{base, repo.Registry, insecure}, transport.UserAgent),
 		[]string{repo.Scope(registrytransport.PullScope)},
 	)
 	if err != nil {
@@ -98,6 +98,7 @@ func Connect(
 // and bounds answers.
 type guard struct {
 	base     http.RoundTripper
+	registry name.Registry
 	insecure bool
 }
 
@@ -120,6 +121,7 @@ func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, errPage
 	}
 	if err == nil {
+		alignNextLink(req.URL, resp.Header, g.registry)
 		resp.Body = charged(req.Context(), resp.Body)
 	}
 	return resp, err
@@ -141,13 +143,14 @@ func (r *Repository) Tags(ctx context.Context) ([]string, error) {
 
 // Digest returns the digest of the manifest that a tag names now.
 func (r *Repository) Digest(ctx context.Context, tag string) (string, error) {
-	// Registries don't count a HEAD as a pull, but some leave the digest out of it.
+	// Registries don't count a HEAD as a pull, but some leave the digest out of it, and some refuse it.
+	// Nexus may answer 404 for a tag that it has.
 	head, err := remote.Head(r.Name.Tag(tag), r.Options(ctx)...)
 	if err == nil {
 		return head.Digest.String(), nil
 	}
 	refusal, refused := errors.AsType[*registrytransport.Error](err)
-	if refused && refusal.StatusCode != http.StatusMethodNotAllowed {
+	if refused && refusal.StatusCode == http.StatusTooManyRequests {
 		return "", r.explain(":"+tag, err)
 	}
 	got, err := remote.Get(r.Name.Tag(tag), r.Options(ctx)...)

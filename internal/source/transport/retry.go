@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -86,8 +87,9 @@ type silence struct {
 }
 
 func (t *Throttle) note(req *http.Request, resp *http.Response) time.Duration {
-	if resp == nil ||
-		resp.StatusCode != http.StatusTooManyRequests && resp.StatusCode != http.StatusServiceUnavailable {
+	// GitHub's rate limits may answer 403.
+	limited := []int{http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusForbidden}
+	if resp == nil || !slices.Contains(limited, resp.StatusCode) {
 		return 0
 	}
 	var d time.Duration
@@ -107,6 +109,17 @@ func (t *Throttle) note(req *http.Request, resp *http.Response) time.Duration {
 	}
 	t.hosts[req.URL.Host] = silence{time.Now().Add(min(d, longestSilence)), resp.StatusCode}
 	return d
+}
+
+// Remaining returns how long it is until every host may be asked again.
+func (t *Throttle) Remaining() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var longest time.Duration
+	for _, s := range t.hosts {
+		longest = max(longest, time.Until(s.until))
+	}
+	return longest
 }
 
 func (t *Throttle) wait(req *http.Request) error {

@@ -42,7 +42,7 @@ func (f *fetcher) repository(address string) (source.Repository, error) {
 	repository := source.Repository{
 		URL:         address,
 		OCI:         u.Scheme == "oci",
-		Insecure:    u.Scheme == "oci" && f.PlainHTTP,
+		Insecure:    f.PlainHTTP,
 		Credentials: verify.Secret{Label: f.Credentials.String(), Data: f.logins.of(u)},
 	}
 	certs := maps.Clone(f.certs)
