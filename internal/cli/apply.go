@@ -27,6 +27,7 @@ func (a *app) apply() *cobra.Command {
 
 Sources, ConfigMaps and Secrets are read from the files, or else from the cluster. They are never created.
 Releases go in the order of their dependsOn, and one that is up to date gets no new revision.
+Each waits, for its spec.timeout at most, for the objects in its annotation helmrun.dev/depends-on.
 A release that a HelmRelease in the cluster owns is refused, even if that HelmRelease is suspended.`,
 		Example: `  helmrun apply -f source.yaml release.yaml
   kubectl kustomize apps/ | helmrun apply -f -`,

@@ -98,7 +98,8 @@ func (a *app) selectedSets(ctx context.Context, cluster *kube.Cluster, which sel
 		namespace = a.defaultNamespace()
 	}
 	var list v1alpha1.HelmReleaseSetList
-	err = cluster.Client.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
+	err = cluster.Client.List(ctx, &list, client.InNamespace(namespace),
+		client.MatchingLabelsSelector{Selector: selector})
 	if err != nil && !meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf("listing HelmReleaseSets: %w", err)
 	}

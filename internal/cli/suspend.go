@@ -66,7 +66,8 @@ func parseSuspensionEnd(text string, now time.Time) (time.Time, error) {
 	}
 	until, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return until, badInput("--until %q is neither a duration such as 2h nor a time such as 2030-01-31T09:00:00Z", text)
+		return until, badInput("--until %q is neither a duration such as 2h nor a time such as 2030-01-31T09:00:00Z",
+			text)
 	}
 	return until, nil
 }

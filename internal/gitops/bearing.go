@@ -39,7 +39,7 @@ func (p *pass) needsOf(release client.ObjectKey) needs {
 		} else {
 			n.pieces[o.piece] = true
 		}
-		for _, other := range slices.Concat(found.dependsOn(), found.reads()) {
+		for _, other := range slices.Concat(p.dependsOn(found), found.reads()) {
 			add(other)
 		}
 	}

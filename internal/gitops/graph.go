@@ -65,8 +65,9 @@ func (p *pass) inputs(id ID) []ID {
 }
 
 // graph returns the Kustomizations and releases, what they lead to, and the edges between them all, in a stable order.
-func (p *pass) graph(withInputs bool) (nodes []ID, edges []edge) {
-	seen, drawn := map[ID]bool{}, map[edge]bool{}
+// awaited has the nodes that are drawn only because a release waits for them, and that the repository need not have.
+func (p *pass) graph(withInputs bool) (nodes []ID, edges []edge, awaited map[ID]bool) {
+	seen, drawn, awaited := map[ID]bool{}, map[edge]bool{}, map[ID]bool{}
 	var visit func(id ID)
 	visit = func(id ID) {
 		if seen[id] {
@@ -80,8 +81,11 @@ func (p *pass) graph(withInputs bool) (nodes []ID, edges []edge) {
 			}
 		}
 		if o := p.objects[id]; o != nil && isOrdered(id) {
-			if draw(precedes, o.dependsOn()...); o.parent != nil {
+			if draw(precedes, p.dependsOn(o.object)...); o.parent != nil {
 				draw(applies, o.parent.id)
+			}
+			for _, object := range o.awaitedObjects() {
+				drawn[edge{object, id, precedes}], awaited[object] = true, true
 			}
 		}
 		if withInputs {
@@ -93,9 +97,12 @@ func (p *pass) graph(withInputs bool) (nodes []ID, edges []edge) {
 			visit(id)
 		}
 	}
-	return slices.SortedFunc(maps.Keys(seen), compareIDs), slices.SortedFunc(maps.Keys(drawn), func(a, b edge) int {
+	maps.DeleteFunc(awaited, func(id ID, _ bool) bool { return seen[id] })
+	maps.Copy(seen, awaited)
+	edges = slices.SortedFunc(maps.Keys(drawn), func(a, b edge) int {
 		return cmp.Or(compareIDs(a.from, b.from), compareIDs(a.to, b.to), cmp.Compare(a.arrow, b.arrow))
 	})
+	return slices.SortedFunc(maps.Keys(seen), compareIDs), edges, awaited
 }
 
 func isOrdered(id ID) bool {
@@ -105,7 +112,7 @@ func isOrdered(id ID) bool {
 // Mermaid draws the Kustomizations and releases as a flowchart, and if withInputs, their sources, Secrets and
 // ConfigMaps. An arrow leads from what comes first.
 func (r *Repository) Mermaid(withInputs bool) string {
-	nodes, edges := r.pass.graph(withInputs)
+	nodes, edges, awaited := r.pass.graph(withInputs)
 	troubled, numbers, masker := map[ID]bool{}, map[ID]int{}, redact.New(r.SecretValues...)
 	for _, problem := range r.Problems {
 		troubled[problem.Object] = true
@@ -117,9 +124,12 @@ func (r *Repository) Mermaid(withInputs bool) string {
 			map[string]string{kustomizev1.KustomizationKind: `["%s"]`, helmv2.HelmReleaseKind: `(["%s"])`}[id.Kind],
 			`[("%s")]`,
 		)
-		label, class := escape(id.Kind)+"<br>"+escape(masker.String(id.Key().String())), ""
+		name := strings.TrimPrefix(id.Key().String(), "/")
+		label, class := escape(id.Kind)+"<br>"+escape(masker.String(name)), ""
 		_, local := r.pass.local(id)
-		if r.pass.objects[id] == nil && r.pass.find(id) == nil && (!local || isOrdered(id)) {
+		if awaited[id] {
+			shape = `{{"%s"}}`
+		} else if r.pass.objects[id] == nil && r.pass.find(id) == nil && (!local || isOrdered(id)) {
 			label, class = label+"<br>(not found)", ":::missing"
 		} else if troubled[id] {
 			class = ":::failed"

@@ -97,6 +97,11 @@ func (a *applier) apply(ctx context.Context, hr *helmv2.HelmRelease) Result {
 		failed := failure.Of(err, failure.DependencyNotReady)
 		return a.passOver(Failed, failed.Message+a.objects.whereSought(failed))
 	}
+	if err := a.awaitObjects(ctx, hr); err != nil && ctx.Err() != nil {
+		return a.passOver(Skipped, "the command was interrupted")
+	} else if err != nil {
+		return a.passOver(Failed, err.Error())
+	}
 	a.standInForLive(ctx, hr)
 	return a.run(ctx, hr)
 }

@@ -3,7 +3,6 @@ package apply
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,7 +11,8 @@ import (
 	"github.com/helmrun/helmrun/internal/release/dependson"
 )
 
-// NewPlan keeps the order of the files wherever dependsOn allows it. It refuses a cycle.
+// NewPlan keeps the order of the files wherever dependencies allow it.
+// It refuses a cycle, and a mistake in the annotation that lists objects to wait for.
 func NewPlan(set *decode.Set) (*Plan, error) {
 	waiting := map[client.ObjectKey]*helmv2.HelmRelease{}
 	for _, hr := range set.Releases {
@@ -26,10 +26,11 @@ func NewPlan(set *decode.Set) (*Plan, error) {
 			return nil
 		}
 		if start := slices.Index(trail, key.String()); start >= 0 {
-			return fmt.Errorf(
-				"%s: HelmRelease %s: spec.dependsOn makes a cycle: %s -> %s. Remove one of these dependencies",
-				set.Position(hr), key, strings.Join(trail[start:], " -> "), key,
-			)
+			cycle := append(slices.Clip(trail[start:]), key.String())
+			return fmt.Errorf("%s: HelmRelease %s: %s", set.Position(hr), key, dependson.DescribeCycle(hr, cycle))
+		}
+		if _, err := dependson.Objects(hr); err != nil {
+			return fmt.Errorf("%s: HelmRelease %s: %w", set.Position(hr), key, err)
 		}
 		for _, dependency := range dependson.Dependencies(hr) {
 			if err := place(dependency, append(trail, key.String())); err != nil {

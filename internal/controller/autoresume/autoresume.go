@@ -103,7 +103,8 @@ func (c *Controller[T]) reconcile(ctx context.Context, object T) (again time.Dur
 	// A suspension that is there at the first look may have been announced before a restart.
 	message := suspension.Describe(object)
 	if before, known := c.announced.Swap(key, message); before != message && (known || mistake != nil) {
-		c.Record(ctx, object, status.Event{Warning: mistake != nil, Reason: suspension.SuspendedReason, Message: message})
+		event := status.Event{Warning: mistake != nil, Reason: suspension.SuspendedReason, Message: message}
+		c.Record(ctx, object, event)
 	}
 	if terms.Until.IsZero() {
 		return 0, nil

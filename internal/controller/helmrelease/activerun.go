@@ -79,7 +79,7 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 	}
 	found, err := r.desiredState(ctx, r.hr, rules, r.pollAfter)
 	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && decide.Fresh(r.hr, want) &&
-		dependson.Check(ctx, r.objects, r.hr, rules) == nil {
+		dependson.Check(ctx, r.objects, r.hr, rules) == nil && r.unreadyObject(ctx, nil) == nil {
 		return newState, r.differs(ctx, found.in)
 	}
 	return "", nil

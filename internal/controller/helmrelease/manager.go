@@ -68,6 +68,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	r.locks = lease.NewObserver()
 	r.scheduler = r.newScheduler()
 	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
+	r.dependencyWatches = &dependencyWatches{lifetime: ctx, wake: r.waker.wake}
 	r.poller = source.NewPoller(r.objects, r.polled)
 	r.monitor = r.newMonitor()
 	if err := errors.Join(r.addMetrics(mgr), r.addGC(mgr)); err != nil {

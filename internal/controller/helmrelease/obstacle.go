@@ -34,8 +34,12 @@ func (r *reconcileRequest) markNotReady(err error) time.Duration {
 		})
 	}
 	status.MarkNotReady(r.hr, f)
+	r.noteDependency(f)
 	if f.Stalled {
 		return 0
+	}
+	if r.watchEnds(err) {
+		return r.hr.GetRequeueAfter()
 	}
 	return again
 }

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"time"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/controller/schedule"
-	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -36,6 +33,9 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	r.pendingSince = time.Time{}
 	r.answer()
 	// A dependency may be what makes the namespace, Secret or source that is missing, so it is named first.
+	if unready == nil && err != nil && !stalls(err) {
+		unready = r.explainingObject(ctx, found)
+	}
 	if unready != nil && (stalls(unready) || err != nil && !stalls(err)) {
 		err = unready
 	}
@@ -54,7 +54,8 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	r.noteRunByHand(ctx, found)
 
 	want := found.in.Want
-	if decide.Fresh(hr, want) && unready == nil && found.pollErr == nil && found.history.Last().State.Unfinished() {
+	superseded := decide.Fresh(hr, want) && found.pollErr == nil && found.history.Last().State.Unfinished()
+	if superseded && unready == nil && r.unreadyObject(ctx, found.helm.Cluster) == nil {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
 		if err := r.preempt(ctx, found.helm, newState, r.differs(ctx, found.in)); err != nil {
 			return 0, err
@@ -71,8 +72,8 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	last := status.LastRun(hr)
 	unfinished := found.route.Pipeline != names.ReleasePipeline &&
 		last.Phase != "" && last.Phase != v1alpha1.RunSucceeded
-	if unready == nil && (next.Type != decide.None || unfinished) {
-		unready = r.pendingDependency(ctx, found.helm.Policy)
+	if unready == nil && next.Type != decide.Refuse && (next.Type != decide.None || unfinished) {
+		unready = r.pendingDependency(ctx, found)
 	}
 	switch {
 	case next.Type == decide.None && !unfinished && r.correctionDue(found):
@@ -113,17 +114,3 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 }
 
 func stalls(err error) bool { return failure.Of(err, "").Stalled }
-
-// pendingDependency finds a dependency that is Ready only because the controller has not got to it yet.
-// One change, to shared values or a shared source, wakes a release and its dependencies at the same moment.
-func (r *reconcileRequest) pendingDependency(ctx context.Context, rules policy.Policy) error {
-	return dependson.Each(ctx, r.objects, r.hr, func(dep *helmv2.HelmRelease) string {
-		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() || !r.ours(dep) {
-			return ""
-		}
-		if found, err := r.desiredState(ctx, dep, rules, time.Time{}); err == nil && decide.Fresh(dep, found.in.Want) {
-			return "has a change of its own to take up first"
-		}
-		return ""
-	})
-}

@@ -45,6 +45,8 @@ type reconciler struct {
 	metrics   *metrics.Metrics
 	posts     *notify.Queue
 
+	dependencyWatches *dependencyWatches
+
 	// servesPlans says that the cluster had the CRD of ReleasePlans when the controller started.
 	servesPlans bool
 	// inPod says that the controller acts as a service account.
@@ -59,6 +61,8 @@ type reconciler struct {
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	r.countRuns.Do(func() { r.occupySlots(ctx) })
 	key := request.NamespacedName
+	// A release that still waits for an object opens another.
+	r.dependencyWatches.stop(key)
 	hr := &helmv2.HelmRelease{}
 	if !r.objects.watches(key.Namespace) {
 		return reconcile.Result{}, nil

@@ -87,6 +87,8 @@ type reconcileRequest struct {
 	wantedInputs string
 	// correcting says that the run which is wanted will only correct drift.
 	correcting bool
+	// objectWatched says that a watch is open on the object that the release waits for.
+	objectWatched bool
 	// wait has the details of the wait that Ready is to tell of, if there are any.
 	wait *status.Wait
 }

@@ -117,14 +117,20 @@ func releaseOfRunByHand(_ context.Context, record client.Object) []reconcile.Req
 func (r *reconciler) releaseChanged(ctx context.Context, object client.Object) []reconcile.Request {
 	key := keyOf(object)
 	// Its dependents, and theirs in turn. Of those, only the ones that are not Ready can be waiting for it.
+	// Whatever lies behind one of these waits for that one first, so a chain is woken link by link.
 	keys, seen := []types.NamespacedName{}, map[types.NamespacedName]bool{key: true}
 	for queue := []types.NamespacedName{key}; len(queue) > 0; queue = queue[1:] {
 		for _, dependent := range r.list(ctx, client.MatchingFields{usesIndex: use(helmv2.HelmReleaseKind, queue[0])}) {
-			if next := keyOf(&dependent); !seen[next] {
-				seen[next], queue = true, append(queue, next)
-				if queue[0] == key || status.Ready(&dependent).Status != metav1.ConditionTrue {
-					keys = append(keys, next)
-				}
+			next, ready := keyOf(&dependent), status.Ready(&dependent).Status == metav1.ConditionTrue
+			if seen[next] {
+				continue
+			}
+			seen[next] = true
+			if ready {
+				queue = append(queue, next)
+			}
+			if queue[0] == key || !ready {
+				keys = append(keys, next)
 			}
 		}
 	}

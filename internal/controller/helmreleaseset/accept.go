@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/release/validate"
 )
@@ -59,6 +60,9 @@ func (r *reconcileRequest) checkSamples(ctx context.Context) error {
 			return err
 		}
 		if _, err := rules.Route(hr, r.Engines); err != nil {
+			return refusal(releaseset.TemplateField+".metadata.annotations", err)
+		}
+		if _, err := dependson.Objects(hr); err != nil {
 			return refusal(releaseset.TemplateField+".metadata.annotations", err)
 		}
 		if err := validate.Check(hr); err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -62,6 +63,8 @@ type Controller struct {
 	pollAfter sync.Map
 	// ownRequests holds the request to reconcile that a set has put on a HelmRelease, until the watch has shown it.
 	ownRequests sync.Map
+	// watching says that sets are in the cache.
+	watching atomic.Bool
 }
 
 // AddTo has mgr reconcile sets from the moment that the cluster serves them and lets the controller read them.
@@ -76,6 +79,7 @@ func (c *Controller) AddTo(mgr manager.Manager) (err error) {
 		for pause := time.Second; ; pause = min(2*pause, retryDelay) {
 			err := c.served(ctx)
 			if err == nil {
+				c.watching.Store(true)
 				if err := c.watch(mgr); ctx.Err() == nil {
 					return err
 				}

@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/redact"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/validate"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/source/artifact"
@@ -57,7 +58,9 @@ func (s *Session) prepare(ctx context.Context, d *side, key client.ObjectKey) *j
 		hr:      release.HelmRelease,
 		target:  releaseref.TargetOf(release.HelmRelease),
 	}
-	if err := validate.Check(j.hr); err != nil {
+	// A mistake in its dependencies is among the repository's problems already.
+	_, reported := dependson.Objects(j.hr)
+	if err := validate.Check(j.hr); err != nil && reported == nil {
 		j.warnings = append(j.warnings, "helmrun's controller would refuse it: "+err.Error())
 	}
 	var err error

@@ -80,6 +80,10 @@ func (c *Checker) judge(ctx context.Context, object *unstructured.Unstructured, 
 	case kind == claimKind && c.awaitsFirstPod(ctx, object):
 		return verdict{status.CurrentStatus, "will be bound when a pod first mounts it"}
 	}
+	return byKstatus(object)
+}
+
+func byKstatus(object *unstructured.Unstructured) verdict {
 	result, err := status.Compute(object)
 	switch {
 	case err != nil:

@@ -1,8 +1,8 @@
-// Package dependson holds releases to their dependsOn: on the way in, and in reverse on the way out.
+// Package dependson holds releases to what they depend on: the releases of spec.dependsOn, on the way in and in
+// reverse on the way out, and the objects of the annotation helmrun.dev/depends-on.
 package dependson
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,35 +14,40 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/cel"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
-// Dependencies returns the HelmReleases that hr depends on, in the order of spec.dependsOn.
-func Dependencies(hr *helmv2.HelmRelease) []client.ObjectKey {
-	keys := make([]client.ObjectKey, len(hr.Spec.DependsOn))
-	for i, ref := range hr.Spec.DependsOn {
-		keys[i] = client.ObjectKey{Namespace: cmp.Or(ref.Namespace, hr.Namespace), Name: ref.Name}
-	}
-	return keys
+// ReleaseError says that a release which another depends on is not ready.
+type ReleaseError struct {
+	Key client.ObjectKey
+	// Why goes on from the release's name.
+	Why string
+	// UntilChanged says that nothing but a change of that HelmRelease, or of the dependent, can end the wait.
+	UntilChanged bool
 }
 
-// Check returns nil if hr may go ahead. A cycle or a bad expression is a stall; anything else passes with time.
+func (e *ReleaseError) Error() string { return fmt.Sprintf("dependency '%s' %s", e.Key, e.Why) }
+
+func notReady(e ReleaseError) error { return failure.New(failure.DependencyNotReady, "%w", &e) }
+
+// Check returns nil if the releases that hr depends on let it go ahead. A cycle or a bad expression is a stall;
+// anything else passes with time. The objects that it depends on are left to CheckObjects.
 func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, operator policy.Policy) error {
 	if err := operator.CheckExpressions(hr); err != nil {
 		return err
 	}
-	rules := make([]*cel.Bool, len(hr.Spec.DependsOn))
-	for i, ref := range hr.Spec.DependsOn {
-		if ref.ReadyExpr == "" {
+	dependencies := Releases(hr)
+	rules := make([]*cel.Bool, len(dependencies))
+	for i, dependency := range dependencies {
+		if dependency.ReadyExpr == "" {
 			continue
 		}
 		var err error
-		if rules[i], err = cel.Compile(ref.ReadyExpr, "self", "dep"); err != nil {
-			return failure.Stall(failure.InvalidCEL, "spec.dependsOn[%d].readyExpr: %w", i, err)
+		if rules[i], err = cel.Compile(dependency.ReadyExpr, "self", "dep"); err != nil {
+			return failure.Stall(failure.InvalidCEL, "%s.readyExpr: %w", dependency.Field, err)
 		}
 	}
 	cycle, err := Path(ctx, releases, hr, client.ObjectKeyFromObject(hr))
@@ -50,23 +55,30 @@ func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, 
 		return failure.New(failure.DependencyNotReady, "reading the dependencies: %w", err)
 	}
 	if cycle != nil {
-		return failure.Stall(failure.DependencyNotReady,
-			"spec.dependsOn makes a cycle: %s. Remove one of these dependencies",
-			strings.Join(cycle, " -> "))
+		return failure.Stall(failure.DependencyNotReady, "%s", DescribeCycle(hr, cycle))
 	}
-	for i, key := range Dependencies(hr) {
+	for i, dependency := range dependencies {
 		if rules[i] == nil {
 			continue
 		}
-		dep, why := read(ctx, releases, key)
-		if why == "" {
-			why = unmet(ctx, rules[i], hr, dep)
+		dep, err := dependency.find(ctx, releases)
+		if err != nil {
+			return err
 		}
-		if why != "" {
-			return notReady(key, why)
+		if why := objection(evaluate(ctx, rules[i], hr, dep)); why != "" {
+			return notReady(ReleaseError{client.ObjectKeyFromObject(dep), why, true})
 		}
 	}
 	return Each(ctx, releases, hr, func(*helmv2.HelmRelease) string { return "" })
+}
+
+// DescribeCycle words a chain of dependencies that leads from hr back to hr.
+func DescribeCycle(hr *helmv2.HelmRelease, cycle []string) string {
+	source := "spec.dependsOn"
+	if len(hr.Spec.DependsOn) == 0 {
+		source = "annotation " + Annotation
+	}
+	return fmt.Sprintf("%s makes a cycle: %s. Remove one of these dependencies", source, strings.Join(cycle, " -> "))
 }
 
 // Each returns an error for the nearest release that hr needs to be Ready, and that is not or that check objects to.
@@ -78,24 +90,23 @@ func Each(
 	hr *helmv2.HelmRelease,
 	check func(dep *helmv2.HelmRelease) (objection string),
 ) error {
-	seen := map[client.ObjectKey]bool{}
+	seen := map[Target]bool{}
 	for queue := []*helmv2.HelmRelease{hr}; len(queue) > 0; queue = queue[1:] {
-		for i, key := range Dependencies(queue[0]) {
-			if seen[key] || queue[0].Spec.DependsOn[i].ReadyExpr != "" {
+		for _, dependency := range Releases(queue[0]) {
+			if seen[dependency.Target] || dependency.ReadyExpr != "" || dependency.asObject {
 				continue
 			}
-			seen[key] = true
-			dep, why := read(ctx, releases, key)
-			switch {
-			case why != "":
-			case dep.Status.ObservedGeneration != dep.Generation ||
-				!meta.IsStatusConditionTrue(dep.Status.Conditions, fluxmeta.ReadyCondition):
-				why = "is not ready"
-			default:
-				why = check(dep)
+			seen[dependency.Target] = true
+			dep, err := dependency.find(ctx, releases)
+			if err != nil {
+				return err
 			}
-			if why != "" {
-				return notReady(key, why)
+			key := client.ObjectKeyFromObject(dep)
+			if !isReady(dep) {
+				return notReady(ReleaseError{key, "is not ready", true})
+			}
+			if why := check(dep); why != "" {
+				return notReady(ReleaseError{key, why, false})
 			}
 			if !dep.Spec.Suspend {
 				queue = append(queue, dep)
@@ -105,27 +116,26 @@ func Each(
 	return nil
 }
 
-func notReady(key client.ObjectKey, why string) error {
-	return failure.New(failure.DependencyNotReady, "dependency '%s' %s", key, why)
+func isReady(hr *helmv2.HelmRelease) bool {
+	return hr.Status.ObservedGeneration == hr.Generation &&
+		meta.IsStatusConditionTrue(hr.Status.Conditions, fluxmeta.ReadyCondition)
 }
 
-func read(
-	ctx context.Context,
-	releases client.Reader,
-	key client.ObjectKey,
-) (dep *helmv2.HelmRelease, objection string) {
-	dep = &helmv2.HelmRelease{}
-	switch err := releases.Get(ctx, key, dep); {
-	case kube.Missing(err):
-		return nil, "does not exist. Create it, or correct spec.dependsOn"
+// find is read for a HelmRelease that must exist.
+func (t Target) find(ctx context.Context, releases client.Reader) (*helmv2.HelmRelease, error) {
+	switch dep, err := t.read(ctx, releases); {
 	case err != nil:
-		return nil, "can't be read: " + err.Error()
+		return nil, notReady(ReleaseError{t.Key, "can't be read: " + err.Error(), false})
+	case dep == nil:
+		return nil, notReady(ReleaseError{t.Key, t.absence(), true})
+	default:
+		return dep, nil
 	}
-	return dep, ""
 }
 
-func unmet(ctx context.Context, rule *cel.Bool, hr, dep *helmv2.HelmRelease) string {
-	switch ready, err := evaluate(ctx, rule, hr, dep); {
+// objection words the outcome of a readyExpr. It is "" if the expression holds.
+func objection(ready bool, err error) string {
+	switch {
 	case err != nil:
 		return "is not ready: its readyExpr gives an error: " + err.Error()
 	case !ready:
@@ -134,14 +144,14 @@ func unmet(ctx context.Context, rule *cel.Bool, hr, dep *helmv2.HelmRelease) str
 	return ""
 }
 
-func evaluate(ctx context.Context, rule *cel.Bool, self, dep *helmv2.HelmRelease) (bool, error) {
+func evaluate(ctx context.Context, rule *cel.Bool, self, dep runtime.Object) (bool, error) {
 	variables := map[string]any{}
-	for name, hr := range map[string]*helmv2.HelmRelease{"self": self, "dep": dep} {
-		object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(hr)
+	for name, object := range map[string]runtime.Object{"self": self, "dep": dep} {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 		if err != nil {
 			return false, fmt.Errorf("converting %s: %w", name, err)
 		}
-		variables[name] = object
+		variables[name] = content
 	}
 	return rule.Eval(ctx, variables)
 }
@@ -153,25 +163,25 @@ func Path(
 	hr *helmv2.HelmRelease,
 	goal client.ObjectKey,
 ) ([]string, error) {
-	seen := map[client.ObjectKey]bool{}
+	seen := map[Target]bool{}
 	var walk func(from *helmv2.HelmRelease, trail []string) ([]string, error)
 	walk = func(from *helmv2.HelmRelease, trail []string) ([]string, error) {
-		trail = append(slices.Clip(trail), client.ObjectKeyFromObject(from).String())
-		for _, key := range Dependencies(from) {
-			if key == goal {
-				return append(trail, key.String()), nil
-			}
-			if seen[key] {
+		trail = append(trail, client.ObjectKeyFromObject(from).String())
+		for _, dependency := range Releases(from) {
+			if seen[dependency.Target] {
 				continue
 			}
-			seen[key] = true
-			var next helmv2.HelmRelease
-			if err := releases.Get(ctx, key, &next); kube.Missing(err) {
-				continue
-			} else if err != nil {
+			seen[dependency.Target] = true
+			next, err := dependency.read(ctx, releases)
+			switch {
+			case err != nil:
 				return nil, err
+			case next == nil:
+				continue
+			case client.ObjectKeyFromObject(next) == goal:
+				return append(trail, goal.String()), nil
 			}
-			if found, err := walk(&next, trail); found != nil || err != nil {
+			if found, err := walk(next, trail); found != nil || err != nil {
 				return found, err
 			}
 		}

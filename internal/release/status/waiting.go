@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/suspension"
 )
 
 // Flux's status has no field for what a release waits for. So Ready's reason says which kind of thing that is, and an
@@ -43,6 +44,7 @@ var waitKinds = map[string]WaitKind{
 type Wait struct {
 	For WaitKind `json:"for"`
 	// Name is that of the object that is waited for, as namespace/name. It is empty if there is none.
+	// A dependency that may be of any kind has its kind in front.
 	Name string `json:"name"`
 	// Reason is what the person who has caused the wait said of it, if anything.
 	Reason string `json:"reason"`
@@ -53,7 +55,7 @@ type Wait struct {
 // Waiting returns what a release waits for, or nil.
 func Waiting(hr *helmv2.HelmRelease) *Wait {
 	if hr.Spec.Suspend {
-		return &Wait{For: ForSuspension}
+		return suspensionWait(hr)
 	}
 	kind := waitKind(hr)
 	if kind == "" || Ready(hr).ObservedGeneration != hr.Generation {
@@ -66,6 +68,15 @@ func Waiting(hr *helmv2.HelmRelease) *Wait {
 	if kind == ForApproval {
 		// A ReleasePlan has its HelmRelease's name.
 		wait.Name = hr.Namespace + "/" + hr.Name
+	}
+	return wait
+}
+
+func suspensionWait(hr *helmv2.HelmRelease) *Wait {
+	terms, _ := suspension.Of(hr) // With a mistake it has no end, and an event says why.
+	wait := &Wait{For: ForSuspension, Reason: terms.Reason}
+	if !terms.Until.IsZero() {
+		wait.Until = new(metav1.NewTime(terms.Until))
 	}
 	return wait
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/protect"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/dependson"
 )
 
 // Check returns a stall if hr asks for something that helmrun can't do.
@@ -37,6 +38,9 @@ func Check(hr *helmv2.HelmRelease) error {
 	}
 	if err := protect.CheckAnnotations(hr, failure.HelmReleaseUser); err != nil {
 		return failure.Stall(failure.ReconcileError, "%w", err)
+	}
+	if _, err := dependson.Objects(hr); err != nil {
+		return err
 	}
 	_, err := health.NewRules(hr.Spec)
 	return err

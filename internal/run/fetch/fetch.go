@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -134,6 +135,9 @@ func (o *Options) admit(ctx context.Context, s *step.Step) (string, error) {
 		return pin, nil
 	}
 	if err := dependson.Check(ctx, s.Objects, hr, s.Policy); err != nil {
+		return "", s.Decline("%w", err)
+	}
+	if err := dependson.CheckObjects(ctx, hr, func() (*kube.Cluster, error) { return s.Target(ctx) }); err != nil {
 		return "", s.Decline("%w", err)
 	}
 	return pin, nil

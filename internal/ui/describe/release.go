@@ -15,6 +15,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/suspension"
 	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
@@ -73,6 +74,21 @@ func (r Release) state() string {
 	return r.Reason
 }
 
+// summary is the message, or the terms of a suspension that has any.
+func (r Release) summary() string {
+	if !r.Suspended || r.Waiting == nil {
+		return r.Message
+	}
+	terms := suspension.Terms{Reason: r.Waiting.Reason}
+	if r.Waiting.Until != nil {
+		terms.Until = r.Waiting.Until.Time
+	}
+	if terms == (suspension.Terms{}) {
+		return r.Message
+	}
+	return "Suspended" + terms.Clause()
+}
+
 var styles = map[string]console.Style{
 	"True":        console.Good,
 	"False":       console.Bad,
@@ -105,7 +121,7 @@ func PrintReleases(out *console.Console, releases []Release, withNamespace bool)
 	for _, r := range releases {
 		table.Rows = append(table.Rows, []string{
 			r.Namespace, r.Name, string(r.Ready), r.state(), chart(r.Chart, r.ChartVersion), number(r.Revision),
-			age(r.Created), console.FirstLine(r.Message),
+			age(r.Created), console.FirstLine(r.summary()),
 		}[first:])
 	}
 	out.Table(table)

@@ -1,0 +1,237 @@
+package helmrelease_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/testing/manual"
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+)
+
+const awaitsDependency = "Ready=False/DependencyNotReady"
+
+// dependingOn returns the metadata of a HelmRelease that waits for objects.
+func dependingOn(entries ...string) string {
+	return fmt.Sprintf("annotations: {helmrun.dev/depends-on: %q}", "- {"+strings.Join(entries, "}\n- {")+"}")
+}
+
+func onJob(name string) string { return "apiVersion: batch/v1, kind: Job, name: " + name }
+
+// requestLog has the requests of a controller.
+type requestLog struct {
+	mu       sync.Mutex
+	requests []loggedRequest
+}
+
+type loggedRequest struct {
+	at        time.Time
+	url, user string
+}
+
+type loggingTransport struct {
+	next http.RoundTripper
+	log  *requestLog
+}
+
+func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	t.log.mu.Lock()
+	entry := loggedRequest{time.Now(), request.URL.RequestURI(), request.Header.Get("Impersonate-User")}
+	t.log.requests = append(t.log.requests, entry)
+	t.log.mu.Unlock()
+	return t.next.RoundTrip(request)
+}
+
+// startLoggingRequests is start.
+func startLoggingRequests(r *rig, flags ...string) *requestLog {
+	log, logged := &requestLog{}, *r
+	logged.Config = rest.CopyConfig(r.Config)
+	logged.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return loggingTransport{next, log} })
+	start(&logged, flags...)
+	return log
+}
+
+// matching returns the requests whose URL has the text.
+func (l *requestLog) matching(text string) []loggedRequest {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.requests),
+		func(r loggedRequest) bool { return !strings.Contains(r.url, text) })
+}
+
+func TestAReleaseWaitsForAJobAndACustomResource(t *testing.T) {
+	r := newRig(t)
+	log := startLoggingRequests(r)
+	const database = "$NS.test/v1/Database/db"
+	r.CreateWith("web", dependingOn(onJob("migrate"), "apiVersion: $NS.test/v1, kind: Database, name: db"))
+	r.Create("shop", "dependsOn: [{name: web}]")
+
+	r.Await("web", awaitsDependency, "dependency Job $NS/migrate does not exist")
+	r.Apply(releasetest.Job("migrate"))
+	hr := r.Await("web", awaitsDependency, "dependency Job $NS/migrate has not finished")
+	r.Equal("the wait", status.Waiting(hr), "Dependency Job $NS/migrate")
+	r.Equal("the dependent's wait", status.Waiting(r.Await("shop", awaitsDependency)), "Dependency $NS/web")
+	r.AwaitEvent("web", "Normal DependencyNotReady dependency Job $NS/migrate")
+
+	// An identity that may not watch is left with the retries, which serve as a clock: web must sit one out.
+	r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: blind},
+  rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: blind},
+  roleRef: {kind: Role, name: blind}, subjects: [{kind: ServiceAccount, name: blind, namespace: $NS}]}`)
+	r.CreateWith("blind", dependingOn(onJob("clock")), "serviceAccountName: blind")
+	testenv.Eventually(t, patience, func() error {
+		polls, reads := log.matching("/jobs/clock"), log.matching("/jobs/migrate")
+		last := len(polls) - 1
+		if last < 1 || polls[last].at.Sub(polls[last-1].at) < time.Second ||
+			reads[len(reads)-1].at.After(polls[last-1].at) {
+			return fmt.Errorf("the watched Job is read as often as the other:\n%v\n%v", reads, polls)
+		}
+		return nil
+	})
+
+	r.CompleteJob("migrate")
+	r.Await("web", awaitsDependency, "Database $NS/db is of a kind that the cluster does not serve")
+	r.Apply(releasetest.DatabaseCRD)
+	r.Await("web", awaitsDependency, "Database $NS/db does not exist")
+	r.Apply("{apiVersion: $NS.test/v1, kind: Database, metadata: {name: db}}")
+	r.Await("web", awaitsDependency, "Database $NS/db has no status yet")
+	r.SetReady(database, false)
+	r.Await("web", awaitsDependency, "Database $NS/db is not ready (the volume is being made)")
+	r.Equal("runs while it waits", len(r.ReleaseRuns("web")), 0)
+	r.SetReady(database, true)
+	r.Equal("the wait once Ready", status.Waiting(r.AwaitRevision("web", 1)), "<nil>")
+	r.AwaitRevision("shop", 1)
+
+	// A release that has nothing to do stays Ready, and reads nothing. Its next change waits.
+	r.SetReady(database, false)
+	reads := len(log.matching("/databases"))
+	r.Equal("runs", r.Runs("web"), 1)
+	r.Expect(r.Get("web"), "Ready=True")
+	r.Equal("reads of a settled release", len(log.matching("/databases")), reads)
+	r.Edit("web", "values: {message: later}")
+	r.Await("web", awaitsDependency, "Database $NS/db is not ready")
+	r.SetReady(database, true)
+	r.AwaitRevision("web", 2)
+}
+
+func TestDependenciesAreReadAsTheReleasesIdentity(t *testing.T) {
+	r := newRig(t)
+	setPolicy(r, "namespaceRole: cluster-admin")
+	other := r.NewNamespace()
+	other.Secret("login", map[string][]byte{"password": []byte("open-sesame")})
+	log := startLoggingRequests(r, "--watch-label-selector=case=identity")
+	grant(r, "deployer")
+	create := func(name, entry string) {
+		r.CreateWith(name, "labels: {case: identity}\n"+dependingOn(entry), "serviceAccountName: deployer")
+	}
+
+	// Whether an object exists is not for the release to learn either.
+	for _, name := range []string{"login", "absent"} {
+		create(name, "apiVersion: v1, kind: Secret, namespace: "+other.Namespace+", name: "+name+
+			", readyExpr: has(dep.data.password)")
+		r.Await(name, awaitsDependency, "can't be read as the release's identity", "serviceaccount:$NS:deployer")
+	}
+	r.Secret("own", map[string][]byte{"password": []byte("open-sesame")})
+	create("quoting",
+		"apiVersion: v1, kind: Secret, name: own, readyExpr: 'dep[string(base64.decode(dep.data.password))]'")
+	hr := r.Await("quoting", awaitsDependency, "its readyExpr gives an error")
+	r.AwaitEvent("quoting", "its readyExpr gives an error")
+	if told := fmt.Sprint(hr, r.Events("quoting")); strings.Contains(told, "open-sesame") {
+		t.Errorf("the Secret's value is told: %s", told)
+	}
+
+	create("web", onJob("migrate"))
+	r.Await("web", awaitsDependency, "does not exist")
+	r.Equal("a watch was opened", len(log.matching("/jobs?fieldSelector=metadata.name")) > 0, true)
+	for _, request := range slices.Concat(log.matching("/jobs"), log.matching(other.Namespace)) {
+		r.Equal("the user of "+request.url, request.user, "system:serviceaccount:$NS:deployer")
+	}
+}
+
+func TestATenantsDependencyIsNeverReadWithTheRunnersPermissions(t *testing.T) {
+	home := newRig(t)
+	setPolicy(home, "namespaceRole: cluster-admin")
+	r := home.NewNamespace()
+	start(home, "--watch-namespace="+r.Namespace)
+	r.Apply("{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, " +
+		"spec: {url: '" + home.Repo.URL + "'}}")
+	// The monitor may read what has a release's labels, wherever that is.
+	home.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: former, labels: " +
+		"{helm.toolkit.fluxcd.io/name: web, helm.toolkit.fluxcd.io/namespace: " + r.Namespace + "}}}")
+	r.CreateWith("web", dependingOn("apiVersion: v1, kind: ConfigMap, name: former, namespace: "+home.Namespace))
+	r.Await("web", awaitsDependency, "can't be read as the release's identity", "forbidden")
+
+	r.Patch("web", "metadata: {"+dependingOn("apiVersion: v1, kind: ConfigMap, name: go")+"}")
+	r.Await("web", awaitsDependency, "ConfigMap $NS/go does not exist")
+	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: go}}")
+	r.AwaitRevision("web", 1)
+}
+
+func TestARemoteReleaseWaitsForAnObjectOfItsOwnCluster(t *testing.T) {
+	r := newRig(t)
+	server, err := testenv.Start(t.Context(), testenv.Options{})
+	testenv.Require(t, err)
+	t.Cleanup(server.Stop)
+	start(r)
+	kubeconfig, err := os.ReadFile(server.Kubeconfig)
+	r.Must(err)
+	r.Secret("remote", map[string][]byte{"value.yaml": kubeconfig})
+	remote := releasetest.Connect(t, releasetest.Cluster{Config: server.Config}).In(r.Namespace)
+	remote.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}")
+	r.Apply(releasetest.Job("migrate"))
+	r.CompleteJob("migrate")
+	remote.Apply(releasetest.Job("migrate"))
+
+	r.CreateWith("web", dependingOn(onJob("migrate")), "kubeConfig: {secretRef: {name: remote}}")
+	r.Await("web", awaitsDependency, "Job $NS/migrate has not finished")
+	remote.CompleteJob("migrate")
+	r.AwaitRevision("web", 1)
+}
+
+func TestMistakesAndMissingInputsBesideObjectDependencies(t *testing.T) {
+	r := newRig(t)
+	start(r)
+	r.CreateWith("web", "annotations: {helmrun.dev/depends-on: Job/migrate}",
+		"valuesFrom: [{kind: Secret, name: made}]")
+	hr := r.Await("web", "Stalled=True/ReconcileError", "annotation helmrun.dev/depends-on: it is not a list")
+	r.Equal("the wait of a stalled release", status.Waiting(hr), "<nil>")
+	depend := func(entry string) { r.Patch("web", "metadata: {"+dependingOn(entry)+"}") }
+	depend(onJob("migrate") + ", readyExpr: 'dep.'")
+	r.Await("web", "Stalled=True/InvalidCELExpression", "the readyExpr of entry 1")
+	depend("apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, name: web")
+	r.Await("web", "Stalled=True/DependencyNotReady", "makes a cycle: $NS/web -> $NS/web")
+
+	// The Job may be what makes the Secret, so it is named first.
+	depend(onJob("migrate"))
+	r.Await("web", awaitsDependency, "Job $NS/migrate does not exist")
+	r.Apply(releasetest.Job("migrate"))
+	r.CompleteJob("migrate")
+	r.Await("web", "Ready=False/ValuesError")
+	r.Secret("made", map[string][]byte{"values.yaml": []byte("message: made")})
+	r.AwaitRevision("web", 1)
+}
+
+func TestTheManualsObjectDependencies(t *testing.T) {
+	r := newRig(t)
+	start(r)
+	example := manual.Examples(t, 1)[0].Text
+	r.Apply(strings.NewReplacer("namespace: shop", "namespace: $NS", "example.com", "$NS.test").Replace(example))
+	r.Await("web", awaitsDependency, "Job $NS/migrate does not exist")
+	r.Apply(releasetest.DatabaseCRD + "\n---\n" + releasetest.Job("migrate"))
+	r.CompleteJob("migrate")
+	r.Await("web", awaitsDependency, "Database $NS/orders does not exist")
+	r.Apply("{apiVersion: $NS.test/v1, kind: Database, metadata: {name: orders}}")
+	r.Await("web", awaitsDependency, "Database $NS/orders is not ready according to its readyExpr")
+	r.PatchStatusOf("$NS.test/v1/Database/orders", "phase: Available")
+	r.AwaitRevision("web", 1)
+}
