@@ -28,7 +28,7 @@ func (r *reconcileRequest) pendingDependency(ctx context.Context, found observat
 // pendingRelease finds a dependency that is Ready only because the controller has not got to it yet.
 // One change, to shared values or a shared source, wakes a release and its dependencies at the same moment.
 func (r *reconcileRequest) pendingRelease(ctx context.Context, rules policy.Policy) error {
-	cluster := dependson.ClusterOf(r.hr)
+	cluster, objects := dependson.ClusterOf(r.hr), newReadOnce(r.objects)
 	return dependson.Each(ctx, r.objects, r.hr, func(dep *helmv2.HelmRelease) string {
 		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() {
 			return ""
@@ -39,7 +39,8 @@ func (r *reconcileRequest) pendingRelease(ctx context.Context, rules policy.Poli
 		if !r.ours(dep) {
 			return ""
 		}
-		if found, err := r.desiredState(ctx, dep, rules, time.Time{}); err == nil && decide.Fresh(dep, found.in.Want) {
+		found, err := r.desiredStateFrom(ctx, objects, dep, rules, time.Time{})
+		if err == nil && decide.Fresh(dep, found.in.Want) {
 			return "has a change of its own to take up first"
 		}
 		return ""

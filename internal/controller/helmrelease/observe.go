@@ -7,6 +7,7 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/helm/values"
@@ -68,6 +69,17 @@ func (r *reconcileRequest) desiredState(
 	hr *helmv2.HelmRelease,
 	rules policy.Policy,
 	pollAfter time.Time,
+) (observation, error) {
+	return r.desiredStateFrom(ctx, r.objects, hr, rules, pollAfter)
+}
+
+// desiredStateFrom is desiredState with the reader of the objects in valuesFrom.
+func (r *reconcileRequest) desiredStateFrom(
+	ctx context.Context,
+	objects client.Reader,
+	hr *helmv2.HelmRelease,
+	rules policy.Policy,
+	pollAfter time.Time,
 ) (found observation, err error) {
 	if err := validate.Check(hr); err != nil {
 		return found, err
@@ -85,7 +97,7 @@ func (r *reconcileRequest) desiredState(
 		return found, failure.Of(view.Err, failure.SourceNotReady)
 	}
 	found.pollErr = view.Err
-	if found.in.Values, err = values.Compose(ctx, r.objects, hr, r.Render.MaxValues); err != nil {
+	if found.in.Values, err = values.Compose(ctx, objects, hr, r.Render.MaxValues); err != nil {
 		return found, err
 	}
 	found.in.Want = found.in.Values.Desired(*view.Chart)
