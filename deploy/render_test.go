@@ -49,7 +49,7 @@ func helm(t *testing.T, program toolbox.Program, kubeconfig string, args ...stri
 	command := exec.CommandContext(
 		t.Context(),
 		testenv.Program(t, program),
-		append(args, "--namespace="+names.Namespace)...)
+		append([]string{"--namespace=" + names.Namespace}, args...)...)
 	command.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + t.TempDir()}
 	var stderr strings.Builder
 	command.Stderr = &stderr

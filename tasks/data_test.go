@@ -41,7 +41,8 @@ func TestANarrowTaskDeletesADeploymentAndKeepsWhatItCannotJudge(t *testing.T) {
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: narrow}}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: narrow}, rules: [
-  {apiGroups: ["", apps, $NS.test], resources: [secrets, configmaps, deployments, widgets], verbs: ["*"]}]}
+  {apiGroups: ["", apps, $NS.test], resources: [secrets, configmaps, deployments, widgets], verbs: ["*"]},
+  {apiGroups: [helmrun.dev], resources: [deploywindows], verbs: [list]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: narrow},
   roleRef: {kind: Role, name: narrow}, subjects: [{kind: ServiceAccount, name: narrow}]}`)

@@ -53,6 +53,7 @@ func newRig(t *testing.T) rig {
 
 func withRoles(in *releasetest.Rig) rig {
 	in.T.Helper()
+	in.ShareClusterWindows()
 	for _, role := range []string{"helm-deployer", "helm-viewer"} {
 		text, err := os.ReadFile("rbac/" + role + ".yaml")
 		in.Must(err)

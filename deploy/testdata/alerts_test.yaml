@@ -34,6 +34,24 @@ tests:
               summary: HelmRelease shop/stuck is stalled, and won't be tried again until it is changed.
               description: "See why: helmrun status stuck -n shop"
 
+  - name: a wait for a window is wanted, however long it is, but a mistake in the window is not
+    interval: 1m
+    input_series:
+      - {series: 'helmrun_release_condition{namespace="shop",name="web",type="Ready",status="Unknown",reason="WindowClosed"}', values: 1x60 stale}
+      - {series: 'helmrun_release_condition{namespace="shop",name="web",type="Ready",status="Unknown",reason="Progressing"}', values: _x61 1x10}
+      - {series: 'helmrun_window_invalid{namespace="shop",name="weekend"}', values: 0x10}
+      - {series: 'helmrun_window_invalid{namespace="shop",name="typo"}', values: 1x10}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: HelmrunWindowInvalid
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, name: typo}
+            exp_annotations:
+              summary: DeployWindow shop/typo can't be understood, so it counts as closed.
+              description: "Check its schedule and selectors: kubectl get deploywindow typo -n shop -o yaml"
+      - {eval_time: 1h, alertname: HelmrunReleaseNotReady}
+      - {eval_time: 65m, alertname: HelmrunReleaseNotReady}
+
   - name: a hold is wanted, and only a long one is mentioned
     interval: 5m
     input_series:

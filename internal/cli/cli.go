@@ -66,6 +66,8 @@ Exit codes: 0 for success, 1 if a release or the cluster failed, 2 for bad usage
 		a.reconcile(),
 		a.suspend(),
 		a.resume(),
+		a.freeze(),
+		a.thaw(),
 		a.adopt(),
 		a.drift(),
 		a.owner(),

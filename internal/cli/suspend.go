@@ -34,7 +34,7 @@ func (a *app) suspend() *cobra.Command {
 			ctx, now := command.Context(), time.Now()
 			s := suspender{terms: suspension.Terms{Reason: reason}, named: len(args) > 0}
 			if command.Flags().Changed("until") {
-				if s.terms.Until, err = parseSuspensionEnd(until, now); err != nil {
+				if s.terms.Until, err = parseUntil(until, now); err != nil {
 					return err
 				}
 			}
@@ -58,18 +58,6 @@ func (a *app) suspend() *cobra.Command {
 	flags.addFlags(command)
 	flags.addAllFlag(command)
 	return command
-}
-
-func parseSuspensionEnd(text string, now time.Time) (time.Time, error) {
-	if duration, err := time.ParseDuration(text); err == nil {
-		return now.Add(duration).Round(time.Second), nil
-	}
-	until, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		return until, badInput("--until %q is neither a duration such as 2h nor a time such as 2030-01-31T09:00:00Z",
-			text)
-	}
-	return until, nil
 }
 
 // suspender makes the requests of one helmrun suspend.

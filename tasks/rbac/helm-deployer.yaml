@@ -31,6 +31,10 @@ rules:
   - apiGroups: [helm.toolkit.fluxcd.io]
     resources: [helmreleases]
     verbs: [get, list]
+  # Whether a window is closed. A Task that may not find out changes nothing.
+  - apiGroups: [helmrun.dev]
+    resources: [deploywindows]
+    verbs: [list]
   # What most charts make. Add the kinds that yours do.
   - apiGroups: [""]
     resources: [configmaps, persistentvolumeclaims, pods, serviceaccounts, services]

@@ -4,9 +4,9 @@ ROUNDS :=
 CHART :=
 FIGURES := bin/performance.json
 
-.PHONY: bench bench-index bench-preflight bench-preview bench-set
+.PHONY: bench bench-index bench-window bench-preflight bench-preview bench-set
 
-bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index bench-preflight bench-preview bench-set) ## Time HelmReleases from creation to Ready, against Flux and the targets
+bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index bench-preflight bench-preview bench-set bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
 	@go -C test build -ldflags='-s -w' -o ../bin/test/ ./bench
 	@bin/test/bench --figures="$(FIGURES)" $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
@@ -24,3 +24,6 @@ bench-set: ## Time the planning of a HelmReleaseSet with 1,000 targets, and coun
 
 bench-preflight: ## Time the pre-flight's share of a 100-object upgrade on the local engine, with no sandbox
 	go test -vet=off -run='^$$' -bench=Preflight -benchtime=15x ./internal/controller/helmrelease
+
+bench-window: ## Time a change that has waited for a freeze from the freeze's end, with no sandbox
+	go test -vet=off -run='^$$' -bench=EndOfAFreeze -benchtime=15x ./internal/controller/helmrelease

@@ -5,7 +5,7 @@ groups:
     rules:
       - alert: HelmrunReleaseNotReady
         expr: |
-          max by (namespace, name) (helmrun_release_condition{type="Ready", status!="True"})
+          max by (namespace, name) (helmrun_release_condition{type="Ready", status!="True", reason!="WindowClosed"})
           unless on (namespace, name) helmrun_release_suspended == 1
           unless on (namespace, name) helmrun_release_condition{type="Stalled", status="True"}
         for: 15m
@@ -57,6 +57,13 @@ groups:
         annotations:
           summary: The source of HelmRelease {{ $labels.namespace }}/{{ $labels.name }} has failed for 30 minutes, so new charts are not seen.
           description: "See why: helmrun status {{ $labels.name }} -n {{ $labels.namespace }}"
+      - alert: HelmrunWindowInvalid
+        expr: max by (namespace, name) (helmrun_window_invalid) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: DeployWindow {{ $labels.namespace }}/{{ $labels.name }} can't be understood, so it counts as closed.
+          description: "Check its schedule and selectors: kubectl get deploywindow {{ $labels.name }} -n {{ $labels.namespace }} -o yaml"
   - name: helmrun.controller
     rules:
       - alert: HelmrunControllerDown

@@ -14,6 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/window"
 )
 
 const (
@@ -75,6 +76,9 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 		return "", nil
 	}
 	if !r.hr.DeletionTimestamp.IsZero() {
+		if !r.windowIsOpen(ctx, window.Change{Release: r.hr}) {
+			return "", nil
+		}
 		return deletion, anyRollout
 	}
 	found, err := r.desiredState(ctx, r.hr, rules, r.pollAfter)
@@ -103,7 +107,9 @@ func (r *reconcileRequest) differs(ctx context.Context, in action.Input) holderT
 		}
 		// Without the history a rollback is left alone, and any other run yields.
 		history, _ := helm.History(ctx, r.objects, &in)
-		return history.Outdates(r.hr, in.Want, wants)
+		// An action that gave way to a change which must wait would leave the release half deployed.
+		return history.Outdates(r.hr, in.Want, wants) &&
+			r.windowIsOpen(ctx, window.Change{Release: r.hr, Want: in.Want, History: history})
 	}
 }
 

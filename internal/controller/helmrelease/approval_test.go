@@ -94,6 +94,7 @@ func TestTheControllerAndAGatedPipeline(t *testing.T) {
 	for name, scenario := range map[string]func(*rig, *gatedRun){
 		"a waiting run holds no slot":           waitingHoldsNoSlot,
 		"a plan outlasts its run":               planOutlastsItsRun,
+		"an approval outlasts a window":         approvalOutlastsAWindow,
 		"a change withdraws the plan":           changeWithdrawsThePlan,
 		"a rejection stalls":                    rejectionStalls,
 		"a retry takes another approval":        retryTakesAnotherApproval,

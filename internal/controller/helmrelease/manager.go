@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/platform/names"
@@ -45,7 +46,8 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 		return err
 	}
 	releaseKind := helmv2.GroupVersion.WithKind(helmv2.HelmReleaseKind)
-	for _, kind := range []schema.GroupVersionKind{releaseKind, releaserun.Kind} {
+	windowKind := v1alpha1.GroupVersion.WithKind(v1alpha1.DeployWindowKind)
+	for _, kind := range []schema.GroupVersionKind{releaseKind, releaserun.Kind, windowKind} {
 		if _, err := home.Mapper.RESTMapping(kind.GroupKind(), kind.Version); err != nil {
 			return fmt.Errorf("looking for the %s CRD, which helmrun's chart installs: %w", kind.Kind, err)
 		}
@@ -122,9 +124,10 @@ func newManager(home *kube.Cluster, o Options, log logr.Logger) (manager.Manager
 	caching := cache.Options{DefaultTransform: slim}
 	if o.WatchNamespace != "" {
 		caching.DefaultNamespaces = map[string]cache.Config{o.WatchNamespace: {}}
-		// The policy is watched too.
+		// The policy and the windows of the whole cluster are watched too.
 		caching.ByObject = map[client.Object]cache.ByObject{
-			&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{o.WatchNamespace: {}, o.Namespace: {}}},
+			&corev1.ConfigMap{}:      {Namespaces: map[string]cache.Config{o.WatchNamespace: {}, o.Namespace: {}}},
+			&v1alpha1.DeployWindow{}: {Namespaces: map[string]cache.Config{o.WatchNamespace: {}, o.Namespace: {}}},
 		}
 	}
 	return manager.New(home.Config, manager.Options{

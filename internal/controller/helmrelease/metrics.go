@@ -27,6 +27,7 @@ func (r *reconciler) addMetrics(mgr manager.Manager) error {
 			Releases: r.list(ctx, client.MatchingLabelsSelector{Selector: r.selector}),
 			Slots:    r.MaxRuns,
 		}
+		state.InvalidWindows = r.invalidWindows(ctx)
 		state.Running, state.Queued = r.scheduler.Count()
 		return state, true
 	})

@@ -67,6 +67,7 @@ func TestMetrics(t *testing.T) {
 	r.Await("bad", "Stalled=True")
 	r.Create("lost", "chart: {spec: {chart: absent}}")
 	r.Await("lost", "Ready=False")
+	r.Window("w", "type: Deny, until: 2100-01-01T00:00:00Z, selector: {matchLabels: {frozen: x}}")
 	r.Create("paused", "suspend: true")
 	r.PatchStatus(
 		"theirs",
@@ -75,6 +76,8 @@ func TestMetrics(t *testing.T) {
 	)
 	r.Create("drifted", "driftDetection: {mode: warn}")
 	r.AwaitRevision("drifted", 1)
+	r.CreateWith("frozen", "labels: {frozen: x}")
+	r.Await("frozen", windowClosed)
 	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: drifted}, data: {message: edited}}")
 	page := awaitMetrics(
 		r,

@@ -92,6 +92,12 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 		return r.markNotReady(next.Failure), nil
 	case r.stallStands(found.helm.Policy, want.Key(hr)):
 		return 0, nil
+	}
+	// The window is named before a dependency, which may be waiting for the same one.
+	if again, held, err := r.holdForWindow(ctx, found, next); held {
+		return again, err
+	}
+	switch {
 	case unready != nil:
 		return r.markNotReady(unready), nil
 	case found.pollErr != nil:

@@ -24,6 +24,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/release/tenant"
+	"github.com/helmrun/helmrun/internal/release/window"
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
@@ -101,6 +102,9 @@ func (r *reconcileRequest) remove(ctx context.Context) (time.Duration, error) {
 	if refused {
 		// No event tells of the namespace's deletion.
 		return schedule.MaxObstacleDelay, nil
+	}
+	if again, held := r.awaitWindow(ctx, window.Change{Release: hr}); held {
+		return again, nil
 	}
 	route, err := rules.BuiltInRoute(hr, r.Engines, names.UninstallPipeline)
 	if err != nil {

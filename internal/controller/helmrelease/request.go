@@ -154,6 +154,9 @@ func (r *reconcileRequest) answer() {
 
 // commit stores the status if it has changed, and only then records the events that go with it.
 func (r *reconcileRequest) commit(ctx context.Context) error {
+	if !r.running {
+		status.EndWindowWait(r.hr)
+	}
 	if err := r.storeWait(ctx); err != nil {
 		return err
 	}

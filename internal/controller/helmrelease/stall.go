@@ -2,8 +2,10 @@ package helmrelease
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
@@ -14,6 +16,9 @@ import (
 
 // stallStands says whether another run would only stall as the last one did. wanted is the key of the desired state.
 func (r *reconcileRequest) stallStands(rules policy.Policy, wanted string) bool {
-	r.wantedInputs = decide.ShortDigest(wanted, fmt.Sprint(r.hr.Generation, r.hr.Annotations, rules))
+	// The note of a wait is removed as the run starts, and no finding rests on it.
+	annotations := maps.Clone(r.hr.Annotations)
+	delete(annotations, names.WaitingAnnotation)
+	r.wantedInputs = decide.ShortDigest(wanted, fmt.Sprint(r.hr.Generation, annotations, rules))
 	return status.StalledByRun(r.hr) && r.scheduler.Tried(keyOf(r.hr), r.wantedInputs)
 }

@@ -93,7 +93,7 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 	return errors.Join(
 		mgr.GetFieldIndexer().IndexField(ctx, &helmv2.HelmRelease{}, usesIndex, uses),
 		mgr.GetFieldIndexer().IndexField(ctx, emptyRecord(), recordsIndex, releaseOfRecord),
-		b.Complete(r),
+		r.watchWindows(b).Complete(r),
 	)
 }
 

@@ -4,6 +4,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/release/status"
 )
@@ -12,6 +13,8 @@ import (
 type State struct {
 	// Releases are those of its shard. They are only read.
 	Releases []helmv2.HelmRelease
+	// InvalidWindows says for each DeployWindow whether it can't be understood.
+	InvalidWindows map[types.NamespacedName]bool
 	// Running and Queued count the releases that have a slot and that wait for one. Slots is --max-runs.
 	Running, Queued, Slots int
 }
@@ -47,6 +50,12 @@ var (
 		[]string{"namespace", "name", "for"},
 		nil,
 	)
+	invalidWindowDesc = prometheus.NewDesc(
+		"helmrun_window_invalid",
+		"Whether a DeployWindow can't be understood, and so counts as closed.",
+		[]string{"namespace", "name"},
+		nil,
+	)
 	runningDesc = prometheus.NewDesc("helmrun_runs_live", "Runs that are live.", nil, nil)
 	queuedDesc  = prometheus.NewDesc("helmrun_runs_queued", "Releases that wait for a turn to run.", nil, nil)
 	slotsDesc   = prometheus.NewDesc("helmrun_runs_limit", "The most runs that may be live at once.", nil, nil)
@@ -56,6 +65,7 @@ var (
 func (Live) Describe(out chan<- *prometheus.Desc) {
 	descs := []*prometheus.Desc{
 		conditionDesc, suspendedDesc, driftedDesc, waitingDesc, waitingUntilDesc, runningDesc, queuedDesc, slotsDesc,
+		invalidWindowDesc,
 	}
 	for _, desc := range descs {
 		out <- desc
@@ -75,6 +85,9 @@ func (l Live) Collect(out chan<- prometheus.Metric) {
 	gauge(queuedDesc, state.Queued)
 	gauge(slotsDesc, state.Slots)
 	number := map[bool]int{true: 1}
+	for window, invalid := range state.InvalidWindows {
+		gauge(invalidWindowDesc, number[invalid], window.Namespace, window.Name)
+	}
 	for i := range state.Releases {
 		hr := &state.Releases[i]
 		gauge(suspendedDesc, number[hr.Spec.Suspend], hr.Namespace, hr.Name)

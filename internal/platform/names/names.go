@@ -82,6 +82,12 @@ const (
 	KeepRunsAnnotation = "helmrun.dev/keep-runs"
 )
 
+// HomeAnnotation, on helmrun's own CRDs, is the namespace of the helmrun that has installed them.
+const HomeAnnotation = "helmrun.dev/namespace"
+
+// FreezeLabel is "true" on a DeployWindow that helmrun freeze has made.
+const FreezeLabel = "helmrun.dev/freeze"
+
 // SharedAnnotation is "true" on a source with credentials that the HelmReleases of any namespace may use.
 const SharedAnnotation = "helmrun.dev/shared"
 

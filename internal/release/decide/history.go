@@ -123,6 +123,22 @@ func (h History) Fallback(hr *helmv2.HelmRelease) int {
 	return h.lastGood(h.Last().Number+1, IgnoresTests(hr))
 }
 
+// Intact says whether the newest revision is deployed, and is hr's own.
+func (h History) Intact(hr *helmv2.HelmRelease) bool {
+	return h.Last().State == Deployed && h.Last().BelongsTo(hr)
+}
+
+// HasDeployed says whether a revision that worked, and that could be rolled back to, has the desired state.
+func (h History) HasDeployed(hr *helmv2.HelmRelease, want Desired) bool {
+	for number := h.Fallback(hr); number > 0; number = h.lastGood(number, IgnoresTests(hr)) {
+		r := h[slices.IndexFunc(h, func(r Revision) bool { return r.Number == number })]
+		if r.BelongsTo(hr) && r.Labels.Difference(want.Labels(hr)) == "" {
+			return true
+		}
+	}
+	return false
+}
+
 // lastGood returns the newest revision that worked, of those before the one given, or 0.
 func (h History) lastGood(before int, ignoreTests bool) int {
 	for _, r := range h {

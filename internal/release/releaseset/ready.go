@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 // Condition returns one that is about the set's present generation, or a zero one.
@@ -135,6 +136,8 @@ func readyCondition(
 			worst.Wave, worst.Name, worst.Message)
 	case worst.Wave == "":
 		return is(unknown, v1alpha1.ProgressingReason, "Removing cluster %s: %s", worst.Name, worst.Message)
+	case worst.Reason == string(status.WindowClosed):
+		return is(unknown, worst.Reason, "Wave %s waits for cluster %s: %s", worst.Wave, worst.Name, worst.Message)
 	case worst.State == v1alpha1.ClusterSuspended:
 		return is(unknown, v1alpha1.SuspendedReason, "Wave %s waits for cluster %s: %s",
 			worst.Wave, worst.Name, worst.Message)

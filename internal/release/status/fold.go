@@ -148,6 +148,8 @@ func sumUp(hr *helmv2.HelmRelease, r Report, next decide.Action) []Event {
 	case r.Failure != nil && next.Type != decide.Refuse:
 		MarkNotReady(hr, r.Failure)
 		events = append(events, Event{Warning: true, Reason: string(r.Failure.Reason), Message: r.Failure.Message})
+	case r.OnlyCorrects:
+		// Ready goes on telling of the change that waits.
 	case next.Type == decide.None && !failedUnstored:
 		// A failed correction of drift leaves the release Ready, but the run has failed.
 		failures := hr.Status.Failures

@@ -34,6 +34,8 @@ type Report struct {
 	Failure *failure.Error `json:"failure,omitempty"`
 	// Interrupted says that a step was told to end.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// OnlyCorrects says that the run leaves a change to wait for its window, and only corrects drift.
+	OnlyCorrects bool `json:"onlyCorrects,omitempty"`
 	// Declined says that Failure is about the run, and so says nothing of the HelmRelease.
 	Declined bool `json:"declined,omitempty"`
 }

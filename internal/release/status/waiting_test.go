@@ -20,6 +20,7 @@ func TestWaiting(t *testing.T) {
 		}
 	}
 	monday := metav1.NewTime(time.Date(2027, 1, 4, 7, 0, 0, 0, time.UTC))
+	const untilMonday = "Window shop/weekend, until 2027-01-04T07:00:00Z: Rest"
 	var (
 		closed     = notReady(status.WindowClosed, false)
 		dependency = notReady(failure.DependencyNotReady, false)
@@ -39,7 +40,7 @@ func TestWaiting(t *testing.T) {
 		stale bool
 	}{
 		"nothing":                     {},
-		"a window":                    {[]edit{closed, noted}, "Window shop/weekend, until 2027-01-04T07:00:00Z: Rest", false},
+		"a window":                    {[]edit{closed, noted}, untilMonday, false},
 		"a damaged note":              {[]edit{closed, noted, damaged}, "Window", true},
 		"a note alone":                {[]edit{noted}, "", true},
 		"the note of an earlier wait": {[]edit{noted, dependency}, "Dependency", true},

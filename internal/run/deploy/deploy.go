@@ -34,6 +34,8 @@ type work struct {
 	planUsed bool
 	// planApproved says that a person has approved that plan.
 	planApproved bool
+	// changeBegun says that the run has removed a release, whose successor then waits for no window.
+	changeBegun bool
 }
 
 func open(ctx context.Context, s *step.Step) (*work, error) {

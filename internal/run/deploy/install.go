@@ -28,9 +28,18 @@ func Install(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
+	if w.onlyCorrects() {
+		return w.correctOnly(ctx)
+	}
 	// A run without a plan can be refused before it creates a namespace or takes the lock.
 	if s.Plan == "" && s.Change != nil {
 		if err := w.enforceGate(decide.ActionType(s.Change.Action)); err != nil {
+			return err
+		}
+	}
+	if s.Change != nil && s.Change.Action != string(decide.Upgrade) && s.Release.GetInstall().CreateNamespace {
+		// The namespace is made before the lock, which may be in it.
+		if err := w.enforceWindow(ctx, decide.ActionType(s.Change.Action), nil); err != nil {
 			return err
 		}
 	}
@@ -60,6 +69,10 @@ func Install(ctx context.Context, s *step.Step) error {
 		if s.Unrendered != nil && needsRender(next.Type) {
 			return s.RecordResult(*s.Unrendered)
 		}
+		// Before the plan is used, so that its approval lasts until the window opens.
+		if err := w.enforceWindow(held, next.Type, history); err != nil {
+			return err
+		}
 		if err := w.keepToPlan(held, next, history); err != nil {
 			return err
 		}
@@ -76,6 +89,7 @@ func Install(ctx context.Context, s *step.Step) error {
 		case decide.Repair:
 			err = s.RecordResult(w.helm.Repair(held, history.Last()))
 		case decide.Uninstall:
+			w.changeBegun = true
 			held, err = w.clear(ctx, held, next, history)
 		default:
 			return w.act(held, next, history)

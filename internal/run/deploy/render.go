@@ -52,6 +52,10 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err := w.redactValues(ctx, w.helm, w.in.Values, history); err != nil {
 		return err
 	}
+	if s.Report.OnlyCorrects = w.onlyCorrects(); s.Report.OnlyCorrects {
+		s.Log.Infof("skipped", "the change waits for a DeployWindow, and this run only corrects drift")
+		return nil
+	}
 	if err := w.keepReleasedChart(ctx, history); err != nil {
 		return err
 	}

@@ -82,9 +82,13 @@ func (o *Uninstall) Run(ctx context.Context, s *step.Step) error {
 		if err := admitRemoval(s, live); err != nil {
 			return err
 		}
+		if err := w.enforceWindow(held, decide.Uninstall, nil); err != nil {
+			return err
+		}
 		if err := w.uninstall(held, target); err != nil {
 			return err
 		}
+		w.changeBegun = true
 	}
 	return nil
 }
@@ -105,6 +109,9 @@ func (o *Uninstall) byName(ctx context.Context, s *step.Step) error {
 	}
 	held, err := s.Acquire(ctx, w.helm.Target, lease.Purpose{})
 	if err != nil {
+		return err
+	}
+	if err := w.enforceWindow(held, decide.Uninstall, nil); err != nil {
 		return err
 	}
 	return w.uninstall(held, w.helm.Target)
