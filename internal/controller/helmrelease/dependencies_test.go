@@ -221,6 +221,20 @@ func TestMistakesAndMissingInputsBesideObjectDependencies(t *testing.T) {
 	r.AwaitRevision("web", 1)
 }
 
+func TestARunByHandIsRefusedWhileAnObjectIsNotReady(t *testing.T) {
+	r := newRig(t)
+	r.CreateWith("web", dependingOn(onJob("migrate")))
+	r.Apply(releasetest.Job("migrate"))
+	problem := byHand(t.Context(), r, quiet, release(r, "early"))
+	if !strings.Contains(problem, "Job "+r.Namespace+"/migrate has not finished") {
+		t.Errorf("the run's problem is %q", problem)
+	}
+	r.Equal("records", r.Records("web"), "")
+	r.CompleteJob("migrate")
+	r.Equal("the problem afterwards", byHand(t.Context(), r, quiet, release(r, "later")), "")
+	r.Equal("records", r.Records("web"), "1:deployed")
+}
+
 func TestTheManualsObjectDependencies(t *testing.T) {
 	r := newRig(t)
 	start(r)

@@ -14,7 +14,7 @@ func TestASetsSuspensionEndsByItself(t *testing.T) {
 	stop := r.start()
 	r.join("canary")
 	r.Apply(setYAML(fromRepository+", values: {message: first}", wave("canary")))
-	r.await("Ready=True")
+	r.awaitComplete()
 
 	r.helmrun(0, "suspend --all --reason freeze --until 2099-01-01T01:00:00+01:00",
 		"HelmReleaseSet $NS/web is suspended until 2099-01-01T00:00:00Z: freeze",
@@ -30,8 +30,12 @@ func TestASetsSuspensionEndsByItself(t *testing.T) {
 	r.Apply(setYAML(fromRepository+", values: {message: second}", wave("canary")))
 	r.start()
 	r.eventually("events", r.events, "Normal Resumed Resumed, as it was suspended only until")
-	r.await("Ready=True")
+	r.awaitComplete()
 	r.Equal("the message", r.Message("canary"), "second")
+
+	r.helmrun(0, "rollback web", "Rolled back")
+	r.helmrun(0, "resume --all", "HelmReleaseSet $NS/web is left out, as it is held")
+	r.await("Ready=False/Held")
 
 	r.patchSet("spec: {template: {metadata: {annotations: {helmrun.dev/suspend-reason: why}}}}")
 	r.await("Accepted=False", "can't be in a template. Put them on the set itself")
