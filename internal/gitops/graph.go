@@ -127,11 +127,12 @@ func (r *Repository) Mermaid(withInputs bool) string {
 		name := strings.TrimPrefix(id.Key().String(), "/")
 		label, class := escape(id.Kind)+"<br>"+escape(masker.String(name)), ""
 		_, local := r.pass.local(id)
-		if awaited[id] {
+		switch {
+		case awaited[id]:
 			shape = `{{"%s"}}`
-		} else if r.pass.objects[id] == nil && r.pass.find(id) == nil && (!local || isOrdered(id)) {
+		case r.pass.objects[id] == nil && r.pass.find(id) == nil && (!local || isOrdered(id)):
 			label, class = label+"<br>(not found)", ":::missing"
-		} else if troubled[id] {
+		case troubled[id]:
 			class = ":::failed"
 		}
 		numbers[id] = i

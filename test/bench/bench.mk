@@ -4,9 +4,9 @@ ROUNDS :=
 CHART :=
 FIGURES := bin/performance.json
 
-.PHONY: bench bench-index bench-window bench-preflight bench-preview bench-set
+.PHONY: bench bench-dependencies bench-index bench-window bench-preflight bench-preview bench-set
 
-bench: sandbox $(if $(LOADS)$(ENGINES),,bench-index bench-preflight bench-preview bench-set bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
+bench: sandbox $(if $(LOADS)$(ENGINES),,bench-dependencies bench-index bench-preflight bench-preview bench-set bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
 	@go -C test build -ldflags='-s -w' -o ../bin/test/ ./bench
 	@bin/test/bench --figures="$(FIGURES)" $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
@@ -21,6 +21,10 @@ bench-preview: ## Time helmrun render and diff against a helm template loop, wit
 
 bench-set: ## Time the planning of a HelmReleaseSet with 1,000 targets, and count its API writes, with no sandbox
 	go test -vet=off -run='^$$' -bench=Set -benchtime=1x ./internal/controller/helmreleaseset
+
+bench-dependencies: ## Time a release's start after its dependency, and count a chain's requests, with no sandbox
+	go test -vet=off -run='^$$' -bench=DependencyStart -benchtime=15x ./internal/controller/helmrelease
+	go test -vet=off -run='^$$' -bench=DependencyChain -benchtime=1x ./internal/controller/helmrelease
 
 bench-preflight: ## Time the pre-flight's share of a 100-object upgrade on the local engine, with no sandbox
 	go test -vet=off -run='^$$' -bench=Preflight -benchtime=15x ./internal/controller/helmrelease
