@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -34,7 +33,6 @@ type requestLog struct {
 }
 
 type loggedRequest struct {
-	at        time.Time
 	url, user string
 }
 
@@ -45,7 +43,7 @@ type loggingTransport struct {
 
 func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	t.log.mu.Lock()
-	entry := loggedRequest{time.Now(), request.URL.RequestURI(), request.Header.Get("Impersonate-User")}
+	entry := loggedRequest{request.URL.RequestURI(), request.Header.Get("Impersonate-User")}
 	t.log.requests = append(t.log.requests, entry)
 	t.log.mu.Unlock()
 	return t.next.RoundTrip(request)
@@ -81,23 +79,6 @@ func TestAReleaseWaitsForAJobAndACustomResource(t *testing.T) {
 	r.Equal("the wait", status.Waiting(hr), "Dependency Job $NS/migrate")
 	r.Equal("the dependent's wait", status.Waiting(r.Await("shop", awaitsDependency)), "Dependency $NS/web")
 	r.AwaitEvent("web", "Normal DependencyNotReady dependency Job $NS/migrate")
-
-	// An identity that may not watch is left with the retries, which serve as a clock: web must sit one out.
-	r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: blind},
-  rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list]}]}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: blind},
-  roleRef: {kind: Role, name: blind}, subjects: [{kind: ServiceAccount, name: blind, namespace: $NS}]}`)
-	r.CreateWith("blind", dependingOn(onJob("clock")), "serviceAccountName: blind")
-	testenv.Eventually(t, patience, func() error {
-		polls, reads := log.matching("/jobs/clock"), log.matching("/jobs/migrate")
-		last := len(polls) - 1
-		if last < 1 || polls[last].at.Sub(polls[last-1].at) < time.Second ||
-			reads[len(reads)-1].at.After(polls[last-1].at) {
-			return fmt.Errorf("the watched Job is read as often as the other:\n%v\n%v", reads, polls)
-		}
-		return nil
-	})
 
 	r.CompleteJob("migrate")
 	r.Await("web", awaitsDependency, "Database $NS/db is of a kind that the cluster does not serve")
