@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/platform/charset"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/helmrepo/index"
 	"github.com/helmrun/helmrun/internal/source/limit"
@@ -131,7 +130,7 @@ func (r *Repository) refresh(ctx context.Context, client *transport.Client, u *u
 		return err
 	}
 	body := &spool{}
-	size, err := r.most.Copy("it", body, charset.NewReader(resp.Body))
+	size, err := body.fill(resp.Body, r.most)
 	if err != nil {
 		body.close()
 		return transport.Explain(err)

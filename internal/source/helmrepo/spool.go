@@ -1,13 +1,21 @@
 package helmrepo
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/helmrun/helmrun/internal/platform/charset"
+	"github.com/helmrun/helmrun/internal/source/limit"
 )
 
-const maxInMemory = 1 << 20
+const (
+	maxInMemory = 1 << 20
+	// bufferSize saves system calls: the decoder moves 4 KiB at a time.
+	bufferSize = 64 << 10
+)
 
 // spool holds a small index in memory and a large one in a temporary file.
 type spool struct {
@@ -15,6 +23,16 @@ type spool struct {
 	file   *os.File
 	// linked says that the file still has a name, on a system that won't remove an open file.
 	linked bool
+}
+
+// fill stores a download as UTF-8, and returns its size.
+func (s *spool) fill(download io.Reader, most limit.Limit) (int64, error) {
+	buffered := bufio.NewWriterSize(s, bufferSize)
+	size, err := most.Copy("it", buffered, charset.NewReader(bufio.NewReaderSize(download, bufferSize)))
+	if err != nil {
+		return size, err
+	}
+	return size, buffered.Flush()
 }
 
 func (s *spool) Write(p []byte) (int, error) {
