@@ -3,6 +3,7 @@ package helmrelease
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -51,6 +52,8 @@ type reconciler struct {
 	servesPlans bool
 	// inPod says that the controller acts as a service account.
 	inPod bool
+
+	lastPolicy atomic.Pointer[policyReading]
 
 	countRuns sync.Once
 	// states holds a *releaseState for each release.

@@ -102,6 +102,9 @@ func unwrap(resources []*resource.Info) *handle {
 	return &handle{}
 }
 
+// IsReachable saves a request. Each action has just read the release's records.
+func (c *kubeClient) IsReachable() error { return nil }
+
 // Build reads a hook. A revision's manifest is not read here: c.next and c.footprint have its objects.
 func (c *kubeClient) Build(reader io.Reader, _ bool) (helmkube.ResourceList, error) {
 	text, err := io.ReadAll(reader)

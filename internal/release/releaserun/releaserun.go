@@ -127,6 +127,8 @@ func Update(ctx context.Context, c client.Client, run *v1alpha1.ReleaseRun, upda
 		stopChecks(next.Status.Checks)
 	}
 	setLabels(next)
+	// One empty entry turns off the tracking of fields' owners. That is costly, and helmrun is the only writer.
+	next.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 	if err := c.Update(ctx, next, client.FieldOwner(names.FieldManager)); err != nil {
 		return fmt.Errorf("writing ReleaseRun %s: %w", client.ObjectKeyFromObject(run), err)
 	}
