@@ -62,6 +62,7 @@ const (
 	ProgressingReason      = "Progressing"
 	SoakingReason          = "Soaking"
 	AwaitingApprovalReason = "AwaitingApproval"
+	WaveRejectedReason     = "WaveRejected"
 	RemovalPendingReason   = "RemovalPending"
 	RolloutFailedReason    = "RolloutFailed"
 	UnreachableReason      = "ClusterUnreachable"

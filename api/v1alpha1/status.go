@@ -158,12 +158,15 @@ type WaveStatus struct {
 	SoakUntil *metav1.Time `json:"soakUntil,omitempty"`
 	// Approval is written by whoever approves. The controller removes it when the set's revision changes.
 	Approval *Approval `json:"approval,omitempty"`
+	// Rejection is written by whoever rejects, and removed like an approval. A later approval overrides it.
+	// +optional
+	Rejection *Approval `json:"rejection,omitempty"`
 
 	DesiredClusters int32 `json:"desiredClusters,omitempty"`
 	ReadyClusters   int32 `json:"readyClusters,omitempty"`
 }
 
-// Approval lets one revision into one wave.
+// Approval lets one revision into one wave. A rejection has the same fields.
 type Approval struct {
 	Revision string `json:"revision"`
 	// By is the approver's user name. The chart's admission policy refuses any other.

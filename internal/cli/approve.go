@@ -94,7 +94,7 @@ releases an edit would uninstall. If both wait, choose one with --wave or --remo
 	fs.StringVar(&flags.revision, "revision", "", "fail unless a set is rolling out the revision with this `ID`")
 	fs.StringVar(&flags.removal, "removal", "", "approve a set's pending removal, and fail unless it has this `ID`")
 	fs.BoolVar(&flags.show, "show", false, "only show the plan")
-	fs.BoolVar(&flags.reject, "reject", false, "reject the plan")
+	fs.BoolVar(&flags.reject, "reject", false, "reject the plan, or a set's revision for a wave")
 	fs.StringVar(&flags.reason, "reason", "", "`text` to record with the decision")
 	fs.BoolVarP(&flags.yes, "yes", "y", false, "do not ask; required without a terminal")
 	flags.output.addFlag(fs)

@@ -120,13 +120,12 @@ func (a *app) showSet(ctx context.Context, set sets.Set, output format) error {
 }
 
 func (a *app) approveSet(ctx context.Context, set sets.Set, flags approveFlags) error {
-	if flags.reject || flags.plan != "" {
-		return badInput(
-			"a set has no plan to name or reject. Name its revision with --revision, " +
-				"or take it back with helmrun rollback",
-		)
+	if flags.plan != "" {
+		return badInput("a set has no plan to name. Name its revision with --revision")
+	} else if flags.reject && flags.removal != "" {
+		return badInput("a removal can't be rejected. To keep the releases, undo the edit of the set")
 	}
-	namesWave := flags.wave != "" || flags.revision != ""
+	namesWave := flags.wave != "" || flags.revision != "" || flags.reject
 	if flags.removal != "" || !namesWave && set.AwaitsRemovalApproval() {
 		return a.approveRemoval(ctx, set, flags)
 	}
@@ -138,14 +137,18 @@ func (a *app) approveSet(ctx context.Context, set sets.Set, flags approveFlags) 
 	if set.ShowApproval(out, wave); flags.show {
 		return a.writeSet(flags.output, set)
 	}
-	question := fmt.Sprintf("Approve revision %s for wave %s?", revision, wave)
+	verb, done, decide := "Approve", "approved", set.Approve
+	if flags.reject {
+		verb, done, decide = "Reject", "rejected", set.Reject
+	}
+	question := fmt.Sprintf("%s revision %s for wave %s?", verb, revision, wave)
 	if err := a.confirm(ctx, flags, "wave "+wave, question); err != nil {
 		return err
 	}
-	if err := set.Approve(ctx, wave, revision, flags.reason); err != nil {
+	if err := decide(ctx, wave, revision, flags.reason); err != nil {
 		return err
 	}
-	out.Printf("Revision %s is approved for wave %s", revision, wave)
+	out.Printf("Revision %s is %s for wave %s", revision, done, wave)
 	return a.writeSet(flags.output, set)
 }
 

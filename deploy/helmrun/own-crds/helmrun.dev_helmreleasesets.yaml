@@ -1762,6 +1762,23 @@ spec:
                     readyClusters:
                       format: int32
                       type: integer
+                    rejection:
+                      description: Rejection is written by whoever rejects, and removed
+                        like an approval. A later approval overrides it.
+                      properties:
+                        by:
+                          description: By is the approver's user name. The chart's
+                            admission policy refuses any other.
+                          maxLength: 1024
+                          type: string
+                        reason:
+                          maxLength: 1024
+                          type: string
+                        revision:
+                          type: string
+                      required:
+                      - revision
+                      type: object
                     revision:
                       description: Revision is the last that was let into the wave.
                       type: string

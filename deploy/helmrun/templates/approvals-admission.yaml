@@ -32,7 +32,7 @@ spec:
   policyName: {{ .Release.Name }}-plan-decisions
   validationActions: [Deny]
 ---
-# The same for a set's approvals. They share the status with the controller, which carries them over unchanged.
+# The same for a set's approvals and rejections. They share the status with the controller, which carries them over unchanged.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -52,9 +52,13 @@ spec:
         scope: "*"
   variables:
     - name: waves
-      expression: object.?status.?waves.orValue([]).filter(w, has(w.approval)).map(w, [w.name, w.approval])
+      expression: >-
+        object.?status.?waves.orValue([]).filter(w, has(w.approval)).map(w, [w.name, w.approval, dyn('approval')]) +
+        object.?status.?waves.orValue([]).filter(w, has(w.rejection)).map(w, [w.name, w.rejection, dyn('rejection')])
     - name: oldWaves
-      expression: oldObject.?status.?waves.orValue([]).filter(w, has(w.approval)).map(w, [w.name, w.approval])
+      expression: >-
+        oldObject.?status.?waves.orValue([]).filter(w, has(w.approval)).map(w, [w.name, w.approval, dyn('approval')]) +
+        oldObject.?status.?waves.orValue([]).filter(w, has(w.rejection)).map(w, [w.name, w.rejection, dyn('rejection')])
     - name: removal
       expression: object.?status.?pendingRemoval.?approval.orValue({})
     - name: oldRemoval

@@ -56,6 +56,15 @@ func HowToApprove(set *v1alpha1.HelmReleaseSet, wave string) string {
 		wave, Label(set), set.Name, set.Namespace)
 }
 
+func rejectionMessage(set *v1alpha1.HelmReleaseSet, wave *v1alpha1.WaveStatus) string {
+	decision := v1alpha1.PlanDecision{
+		Decision: v1alpha1.PlanRejected, By: wave.Rejection.By, Reason: wave.Rejection.Reason,
+	}
+	return fmt.Sprintf("For wave %s, %s was %s. Change the version or the template, roll back, "+
+		"or have it approved after all: helmrun approve hrset/%s -n %s",
+		wave.Name, Label(set), decision, set.Name, set.Namespace)
+}
+
 func requiresClusters(set *v1alpha1.HelmReleaseSet, wave string) bool {
 	i := slices.IndexFunc(set.Spec.Targets, func(t v1alpha1.Target) bool { return t.Name == wave })
 	return i >= 0 && (ptr.Deref(set.Spec.Targets[i].RequireClusters, false) || HoldsLaterWaves(set.Spec.Targets, i))
@@ -114,6 +123,8 @@ func readyCondition(
 	i := slices.IndexFunc(unready, func(c v1alpha1.UnreadyCluster) bool { return c.Wave == sum.CurrentWave })
 	worst := unready[max(i, 0)]
 	switch {
+	case current != nil && current.Phase == v1alpha1.WaveAwaitingApproval && current.Rejection != nil:
+		return is(no, v1alpha1.WaveRejectedReason, "%s", rejectionMessage(set, current))
 	case current != nil && current.Phase == v1alpha1.WaveAwaitingApproval:
 		return is(unknown, v1alpha1.AwaitingApprovalReason, "%s", HowToApprove(set, current.Name))
 	case current != nil && current.SoakUntil != nil:

@@ -110,11 +110,17 @@ func TestASetsApprovalsCarryTheApproversName(t *testing.T) {
 	const forgery = "approval.by must be your own user name, alice"
 	awaitRefusal(alice, set, `{"waves": [{"name": "prod", "approval": {"revision": "r1", "by": "boss"}}]}`, forgery)
 	awaitRefusal(alice, set, `{"pendingRemoval": {"approval": {"id": "x1", "by": "boss"}}}`, forgery)
+	awaitRefusal(alice, set, `{"waves": [{"name": "prod", "rejection": {"revision": "r1", "by": "boss"}}]}`, forgery)
+
+	const erasure = "can't be changed or erased"
+	bob.Do("helmrun approve hrset/web --wave prod --reject --yes")
+	awaitRefusal(alice, set, `{"waves": [{"name": "prod"}]}`, erasure)
+	// A rejection can't be passed off as its author's approval.
+	awaitRefusal(alice, set, `{"waves": [{"name": "prod", "approval": {"revision": "r1", "by": "bob"}}]}`, forgery)
 
 	alice.Do("helmrun approve hrset/web --wave prod --yes")
 	bob.Do("helmrun approve hrset/web --removal x1 --yes")
 	bob.Do("helmrun approve hrset/web --wave prod --yes")
-	const erasure = "can't be changed or erased"
 	awaitRefusal(bob, set, `{"waves": [{"name": "prod", "approval": {"revision": "r1", "by": "bob"}}]}`, erasure)
 	awaitRefusal(alice, set, `{"pendingRemoval": null}`, erasure)
 

@@ -15,7 +15,8 @@ import (
 	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
-func (s Set) wave(name string) *v1alpha1.WaveStatus {
+// Wave returns the status of a wave, or nil.
+func (s Set) Wave(name string) *v1alpha1.WaveStatus {
 	if i := slices.IndexFunc(s.Status.Waves, func(w v1alpha1.WaveStatus) bool { return w.Name == name }); i >= 0 {
 		return &s.Status.Waves[i]
 	}
@@ -51,7 +52,7 @@ func (s Set) Awaiting(name, revision string) (string, error) {
 			"%s has no wave %s that requires approval. To list its waves: helmrun status hrset/%s -n %s",
 			s, name, s.Name, s.Namespace,
 		)
-	} else if s.wave(name) == nil {
+	} else if s.Wave(name) == nil {
 		return "", fmt.Errorf("%s has no revision for wave %s yet: %s", s, name, BriefOf(s.HelmReleaseSet).Message)
 	}
 	return name, nil
@@ -59,7 +60,7 @@ func (s Set) Awaiting(name, revision string) (string, error) {
 
 // ShowApproval prints what an approval would let happen.
 func (s Set) ShowApproval(out *console.Console, name string) {
-	wave, has := s.wave(name), "nothing yet"
+	wave, has := s.Wave(name), "nothing yet"
 	if wave.StableRevision != "" {
 		has = "revision " + wave.StableRevision
 	}
@@ -93,8 +94,26 @@ func (s Set) Approve(ctx context.Context, name, revision, reason string) error {
 		if _, err := s.Awaiting(name, revision); err != nil {
 			return err
 		}
-		if wave := s.wave(name); wave.Approval == nil || wave.Approval.Revision != revision {
+		if wave := s.Wave(name); wave.Approval == nil || wave.Approval.Revision != revision {
 			wave.Approval = &v1alpha1.Approval{Revision: revision, By: user, Reason: reason}
+		}
+		return nil
+	})
+}
+
+// Reject records why a revision is kept from a wave, unless the set has moved on from that revision.
+// A rejection that the wave has already is kept.
+func (s Set) Reject(ctx context.Context, name, revision, reason string) error {
+	return s.writeApproval(ctx, func(user string) error {
+		if _, err := s.Awaiting(name, revision); err != nil {
+			return err
+		}
+		switch wave := s.Wave(name); {
+		case wave.Approval != nil && wave.Approval.Revision == revision:
+			return refuse("%s has approved revision %s for wave %s of %s already. To take it back, roll the set back",
+				wave.Approval.By, revision, name, s)
+		case wave.Rejection == nil || wave.Rejection.Revision != revision:
+			wave.Rejection = &v1alpha1.Approval{Revision: revision, By: user, Reason: reason}
 		}
 		return nil
 	})

@@ -106,9 +106,10 @@ type Detail struct {
 type Wave struct {
 	Name  string             `json:"name"`
 	Phase v1alpha1.WavePhase `json:"phase"`
-	// SoakUntil and Approval are null where there is none.
+	// SoakUntil, Approval and Rejection are null where there is none.
 	SoakUntil *metav1.Time       `json:"soakUntil"`
 	Approval  *v1alpha1.Approval `json:"approval"`
+	Rejection *v1alpha1.Approval `json:"rejection"`
 	Clusters  []Cluster          `json:"clusters"`
 }
 
@@ -153,8 +154,9 @@ func (s Set) Describe(ctx context.Context) (d Detail, omission string, err error
 	}
 	for _, wave := range observed.Waves {
 		w := Wave{Name: wave.Name, Phase: v1alpha1.WaveWaiting, Clusters: s.describe(wave.Name, wave.Members)}
-		if known := s.wave(wave.Name); known != nil {
-			w.Phase, w.SoakUntil, w.Approval = known.Phase, known.SoakUntil, known.Approval
+		if known := s.Wave(wave.Name); known != nil {
+			w.Phase, w.SoakUntil = known.Phase, known.SoakUntil
+			w.Approval, w.Rejection = known.Approval, known.Rejection
 		}
 		d.Waves = append(d.Waves, w)
 	}

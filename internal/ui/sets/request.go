@@ -118,22 +118,28 @@ func (s Set) Reconcile(ctx context.Context, extras request.Extras) (retried int,
 
 // RollBack asks for a rollback, and waits until every cluster is ready on it.
 func (s Set) RollBack(ctx context.Context, revision string, progress func(string)) (string, error) {
-	if !s.DeletionTimestamp.IsZero() {
-		return "", refuse("%s is being deleted, so it can't be rolled back", s)
-	}
-	accepted := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.AcceptedCondition)
-	if accepted != nil && accepted.Reason != v1alpha1.SucceededReason {
-		return "", refuse("%s is not accepted, so it changes no cluster. Mend this first: %s", s, accepted.Message)
-	}
-	to, err := releaseset.ChooseRollback(s.HelmReleaseSet, cmp.Or(revision, names.PreviousRevision))
+	to, err := s.AskForRollback(ctx, revision)
 	if err != nil {
-		return "", Refusal{err}
-	}
-	// By its ID, so that two people who ask at once don't go back twice.
-	if err := s.patch(ctx, object{rollbackrequest.Annotation(s): to.Revision}, nil); err != nil {
 		return "", err
 	}
 	return s.follow(ctx, progress, func() (string, bool, error) { return s.checkRollback(to) })
+}
+
+// AskForRollback makes the request of RollBack, and does not wait for the answer.
+func (s Set) AskForRollback(ctx context.Context, revision string) (to v1alpha1.Revision, err error) {
+	if !s.DeletionTimestamp.IsZero() {
+		return to, refuse("%s is being deleted, so it can't be rolled back", s)
+	}
+	accepted := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.AcceptedCondition)
+	if accepted != nil && accepted.Reason != v1alpha1.SucceededReason {
+		return to, refuse("%s is not accepted, so it changes no cluster. Mend this first: %s", s, accepted.Message)
+	}
+	to, err = releaseset.ChooseRollback(s.HelmReleaseSet, cmp.Or(revision, names.PreviousRevision))
+	if err != nil {
+		return to, Refusal{err}
+	}
+	// By its ID, so that two people who ask at once don't go back twice.
+	return to, s.patch(ctx, object{rollbackrequest.Annotation(s): to.Revision}, nil)
 }
 
 func (s Set) releases(ctx context.Context) ([]helmv2.HelmRelease, error) {

@@ -31,6 +31,9 @@ func newWavePlan(s *Input, wave Wave) *wavePlan {
 	if approval := t.status.Approval; approval != nil && approval.Revision != s.Revision {
 		t.status.Approval = nil
 	}
+	if rejection := t.status.Rejection; rejection != nil && rejection.Revision != s.Revision {
+		t.status.Rejection = nil
+	}
 	present, settledOn := 0, map[string]int{}
 	for _, c := range wave.Clusters {
 		settled := c.State == v1alpha1.ClusterReady && t.current(c)
