@@ -69,9 +69,10 @@ func (r Release) renderChanges(
 	return output, append(crds, changes...), err
 }
 
-// rollbackChanges compares the records of two revisions.
-func (r Release) rollbackChanges(
+// recordChanges compares the records of two revisions, with the hooks of these events.
+func (r Release) recordChanges(
 	ctx context.Context, now values.Composed, history decide.History, before, after *helmrelease.Release,
+	events []string,
 ) ([]diff.Change, error) {
 	capabilities, err := r.capabilities()
 	if err != nil {
@@ -89,8 +90,7 @@ func (r Release) rollbackChanges(
 	if err != nil {
 		return nil, err
 	}
-	r.Target.Namespace = after.Namespace
-	return r.compare(ctx, from, to, r.scope(decide.Rollback))
+	return r.compare(ctx, from, to, diff.Scope{Namespace: after.Namespace, Events: events})
 }
 
 // recordedSide returns a record as one side of a diff. What the record lacks for a render is taken from like.

@@ -139,7 +139,8 @@ func (r Release) PreviewRollback(
 		return Preview{}, err
 	}
 	preview := Preview{Against: last.Number}
-	if preview.Changes, err = r.rollbackChanges(ctx, now, history, before, after); err != nil {
+	events := EventsOf(r.Object, decide.Rollback)
+	if preview.Changes, err = r.recordChanges(ctx, now, history, before, after, events); err != nil {
 		return Preview{}, err
 	}
 	r.Target.Namespace = after.Namespace

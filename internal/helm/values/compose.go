@@ -30,25 +30,14 @@ const (
 // targetPath beats inline values. The result may take up to limit bytes as JSON; zero means DefaultLimit.
 // Its errors are ValuesErrors, and quote no part of a Secret.
 func Compose(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, limit int64) (Composed, error) {
-	if limit <= 0 {
-		limit = DefaultLimit
-	}
-	objects = withSnapshots(objects, hr)
-	c := composer{objects: objects, namespace: hr.Namespace, limit: limit, read: map[string]map[string]string{}}
-	if hr.Spec.Values != nil && len(hr.Spec.Values.Raw) > 0 {
-		if err := json.Unmarshal(hr.Spec.Values.Raw, &c.inline); err != nil {
-			return Composed{}, failure.New(failure.ValuesError, "spec.values must be a map of names to values")
-		}
-	}
-	c.Values = cloneMap(c.inline)
-	if err := c.checkSize(); err != nil {
-		return Composed{}, failure.New(failure.ValuesError, "spec.values: %w", err)
+	c, err := newComposer(objects, hr, limit)
+	if err != nil {
+		return Composed{}, err
 	}
 	for i, ref := range hr.Spec.ValuesFrom {
 		given, err := c.add(ctx, ref)
 		if err != nil {
-			return Composed{}, failure.New(failure.ValuesError, "spec.valuesFrom[%d]: key %q of %s %s/%s: %w",
-				i, ref.GetValuesKey(), ref.Kind, hr.Namespace, ref.Name, err)
+			return Composed{}, referenceError(hr, i, err)
 		}
 		c.Referenced = append(c.Referenced, given)
 	}
@@ -63,6 +52,12 @@ func Compose(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease,
 	return c.Composed, nil
 }
 
+func referenceError(hr *helmv2.HelmRelease, i int, err error) error {
+	ref := hr.Spec.ValuesFrom[i]
+	return failure.New(failure.ValuesError, "spec.valuesFrom[%d]: key %q of %s %s/%s: %w",
+		i, ref.GetValuesKey(), ref.Kind, hr.Namespace, ref.Name, err)
+}
+
 type composer struct {
 	Composed
 
@@ -72,6 +67,25 @@ type composer struct {
 	inline    map[string]any
 	// read holds each object's data, so that all its keys come from one version of it.
 	read map[string]map[string]string
+}
+
+// newComposer begins with spec.values.
+func newComposer(objects client.Reader, hr *helmv2.HelmRelease, limit int64) (*composer, error) {
+	if limit <= 0 {
+		limit = DefaultLimit
+	}
+	objects = withSnapshots(objects, hr)
+	c := &composer{objects: objects, namespace: hr.Namespace, limit: limit, read: map[string]map[string]string{}}
+	if hr.Spec.Values != nil && len(hr.Spec.Values.Raw) > 0 {
+		if err := json.Unmarshal(hr.Spec.Values.Raw, &c.inline); err != nil {
+			return nil, failure.New(failure.ValuesError, "spec.values must be a map of names to values")
+		}
+	}
+	c.Values = cloneMap(c.inline)
+	if err := c.checkSize(); err != nil {
+		return nil, failure.New(failure.ValuesError, "spec.values: %w", err)
+	}
+	return c, nil
 }
 
 // add merges a reference into the values, and returns what it gave.

@@ -28,6 +28,8 @@ import (
 type InspectOptions struct {
 	// Timeout is for all of it. With none, nothing is looked at.
 	Timeout time.Duration
+	// ClusterOnly leaves out what an upgrade would delete, for which the chart is fetched.
+	ClusterOnly bool
 	// HelmrunNamespace is where the policy is read.
 	HelmrunNamespace string
 	Limits           source.Limits
@@ -44,19 +46,25 @@ type inspection struct {
 	mask    *redact.Masker
 	// blind is why mask may not know all of the release's secrets.
 	blind error
+	// hasTimeoutFlag says that the user can choose to wait longer.
+	hasTimeoutFlag bool
 }
 
 // Inspect adds what only the release's cluster and its chart can tell: health, drift, and what an upgrade would delete.
 // It never fails. What it can't find out in time goes into Omissions.
 func (d *Detail) Inspect(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease, opts InspectOptions) {
-	const everything = "Health, drift and what the next upgrade would delete are"
+	everything, fromRecords := "Health, drift and what the next upgrade would delete are",
+		"Drift and what the next upgrade would delete are"
+	if opts.ClusterOnly {
+		everything, fromRecords = "Health and drift are", "Drift is"
+	}
 	if opts.Timeout == 0 {
 		d.Omissions = append(d.Omissions, everything+" left out, as --timeout is 0")
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, opts.Timeout)
 	defer cancel()
-	in := &inspection{Detail: d, home: home, mask: redact.New()}
+	in := &inspection{Detail: d, home: home, mask: redact.New(), hasTimeoutFlag: !opts.ClusterOnly}
 	var err error
 	if in.helm, err = reach(ctx, home, hr); err != nil {
 		in.omit(everything, err)
@@ -69,7 +77,7 @@ func (d *Detail) Inspect(ctx context.Context, home *kube.Cluster, hr *helmv2.Hel
 		in.omit(everything, unread)
 		return
 	}
-	in.omit("Drift and what the next upgrade would delete are", unread)
+	in.omit(fromRecords, unread)
 
 	var (
 		forecast  sync.WaitGroup
@@ -80,7 +88,12 @@ func (d *Detail) Inspect(ctx context.Context, home *kube.Cluster, hr *helmv2.Hel
 		in.values, uncomposed = values.Compose(ctx, home.Client, hr, opts.MaxValues)
 		former, err := in.helm.FormerSecrets(ctx, in.values, in.history)
 		in.mask.Add(append(former, in.values.Secrets...)...)
-		if in.blind, unknown = cmp.Or(uncomposed, err), uncomposed; unknown == nil {
+		in.blind = cmp.Or(uncomposed, err)
+		switch {
+		case opts.ClusterOnly:
+		case uncomposed != nil:
+			unknown = uncomposed
+		default:
 			// A slow source must not use up the others' time.
 			forecast.Go(func() { deletions, unknown = in.deletions(ctx, opts) })
 		}
@@ -120,7 +133,7 @@ func (in *inspection) omit(what string, why error) {
 		return
 	}
 	text := why.Error()
-	if errors.Is(why, context.DeadlineExceeded) {
+	if errors.Is(why, context.DeadlineExceeded) && in.hasTimeoutFlag {
 		text += ". To wait longer, raise --timeout"
 	}
 	in.Omissions = append(in.Omissions, what+" left out: "+in.mask.String(text))

@@ -34,6 +34,9 @@ type Node struct {
 
 func newNode(object Object) Node { return Node{Object: object, Children: []Node{}} }
 
+// HasDrifted says whether the object is known to be modified or missing.
+func (n Node) HasDrifted() bool { return n.Drift != "" && n.Drift != noDrift }
+
 func (n *Node) add(message string) {
 	n.Message = strings.Trim(n.Message+"\n"+message, "\n")
 }

@@ -44,16 +44,11 @@ func Rollback(
 ) (string, error) {
 	r := &rollback{
 		waiter:  waiter{client: c, asked: hr, progress: progress},
-		request: names.PreviousRevision,
+		request: rollbackValue(revision),
 		began:   time.Now(),
 	}
-	if revision > 0 {
-		r.request = strconv.Itoa(revision)
-	}
 	earlier := r.refusals(ctx)
-	annotations := object{rollbackrequest.Annotation(hr): r.request}
-	addRequester(ctx, c, hr, annotations, r.request)
-	if err := patch(ctx, c, hr, object{"metadata": object{"annotations": annotations}}); err != nil {
+	if err := AskForRollback(ctx, c, hr, revision); err != nil {
 		return "", err
 	}
 	err := r.wait(ctx, r.judge)
@@ -73,6 +68,20 @@ func Rollback(
 		)
 	}
 	return r.state, err
+}
+
+// AskForRollback makes the request of Rollback, and does not wait for the answer.
+func AskForRollback(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, revision int) error {
+	annotations := object{rollbackrequest.Annotation(hr): rollbackValue(revision)}
+	addRequester(ctx, c, hr, annotations, rollbackValue(revision))
+	return patch(ctx, c, hr, object{"metadata": object{"annotations": annotations}})
+}
+
+func rollbackValue(revision int) string {
+	if revision == 0 {
+		return names.PreviousRevision
+	}
+	return strconv.Itoa(revision)
 }
 
 // WithdrawRollback removes the request to roll back that hr bears, unless hr has changed since it was read.
