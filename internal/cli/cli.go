@@ -72,6 +72,7 @@ Exit codes: 0 for success, 1 if a release or the cluster failed, 2 for bad usage
 		a.drift(),
 		a.owner(),
 		a.cleanup(),
+		a.ui(),
 	)
 	root.AddCommand(a.render(), a.graph(), a.diff())
 	root.AddCommand(a.install(), a.uninstall(), a.check(), a.version())
