@@ -90,6 +90,38 @@ rbac:
   # Add HelmReleases and sources to Kubernetes' view, edit and admin roles.
   aggregateRoles: true
 
+ui:
+  # Serve the web page to a team, behind the Service helmrun-ui. It runs where the controller may, and its ServiceAccount may impersonate any user.
+  enabled: false
+  # Where people open the page, such as https://helmrun.example.com. Register it at your provider, with /auth/callback after it.
+  url: ""
+  # Turn off every action.
+  readOnly: false
+  oidc:
+    # The URL of the OpenID Connect provider at which people sign in.
+    issuer: ""
+    # The page's ID at the provider.
+    clientID: ""
+    # A Secret in helmrun's namespace whose key clientSecret has the page's secret. Empty means a public client.
+    clientSecretName: ""
+    # The scopes to ask for, beside openid. Many providers need groups here, and offline_access to renew a session.
+    scopes: [email, profile]
+    # The claim of the ID token that names the user.
+    usernameClaim: email
+    # What is put before the user's name. Give it the API server's own prefix, so that people have the same name in kubectl.
+    usernamePrefix: "oidc:"
+    # The claim that lists the user's groups.
+    groupsClaim: groups
+    # What is put before each group's name.
+    groupsPrefix: "oidc:"
+    # The provider's groups that are passed on to Kubernetes, and that the page may impersonate. ["*"] means all.
+    groups: []
+  # Requests and limits of the page's server.
+  resources:
+    requests:
+      cpu: 20m
+      memory: 64Mi
+
 cleanup:
   # How many successful runs are kept for each release. -1 keeps all.
   keepSucceededRuns: 3
