@@ -117,14 +117,14 @@ func (s *stage) showPage(ctx context.Context, greeting string) error {
 func (s *stage) leave(ctx context.Context, kubeconfig string, keep bool) {
 	s.scene("Look around")
 	if !keep {
-		s.Printf("\nThe API server ends with this demo, so there is nothing to take down.\n" +
-			"To keep it and look around: make demo BARE=1 KEEP=1\nTo see Tekton and the running app: make demo, " +
-			"as root on Linux")
+		s.Printf("\nThe API server ends with this demo, so there is nothing to take down.\n"+
+			"To keep it and look around: make demo BARE=1 KEEP=1\nTo see Tekton and the running app: make demo, "+
+			"as root on Linux\nTo see a cluster's releases in a browser: %s ui", helmrun)
 		return
 	}
 	s.Printf("\nIn another terminal:\n  export KUBECONFIG=%[1]s\n  %[2]s status %[3]s -n %[4]s\n  %[5]s get "+
 		"helmreleases,deployments -n %[4]s\n\n"+
-		"To take it all down, press Ctrl-C here.",
+		"To see it in a browser: %[2]s ui\nTo take it all down, press Ctrl-C here.",
 		kubeconfig, helmrun, name, s.space.Name, s.programs[kubectl])
 	<-ctx.Done()
 }

@@ -89,6 +89,7 @@ func TestWithPodsTwice(t *testing.T) {
 			upgradeSteps,
 			`answers:\n  Hello again\n`,
 			`\. \.sandbox/env`,
+			`in a browser: bin/helmrun ui`,
 			`make sandbox-down\n$`,
 		)
 		readme.Shows(manual.Examples(t, 1)[0], output)
@@ -110,5 +111,6 @@ func TestBare(t *testing.T) {
 		upgradeSteps,
 		`No app runs here.*\n  Hello again\n`,
 		`nothing to take down`,
+		`in a browser: bin/helmrun ui\n$`,
 	)
 }

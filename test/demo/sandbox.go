@@ -43,8 +43,8 @@ func sandboxStage(ctx context.Context, t *terminal, o options) (*stage, error) {
 	s.farewell = func(context.Context) {
 		t.scene("Look around")
 		t.Printf("\n  . .sandbox/env\n  kubectl get helmreleases,pods -n %[1]s\n  kubectl get pipelineruns -n %[2]s\n"+
-			"  kubectl edit helmrelease %[3]s -n %[1]s && %[4]s logs %[3]s -f -n %[1]s\n\nTo take it all down: "+
-			"make sandbox-down",
+			"  kubectl edit helmrelease %[3]s -n %[1]s && %[4]s logs %[3]s -f -n %[1]s\n\n"+
+			"To see it in a browser: %[4]s ui\nTo take it all down: make sandbox-down",
 			o.namespace, names.Namespace, name, helmrun)
 	}
 	return s, nil
