@@ -89,7 +89,7 @@ func TestAnnotationsMetricsAndAlertsExist(t *testing.T) {
 var (
 	loneFlag   = regexp.MustCompile(`^(--[a-z][\w-]*)($|[ =])`)
 	chartValue = regexp.MustCompile(
-		`^((?:controller|runner|policy|cleanup|limits|monitoring|proxy|crds|rbac)\.[a-zA-Z.]+)($|:)`,
+		`^((?:controller|runner|policy|cleanup|limits|monitoring|proxy|crds|rbac|ui)\.[a-zA-Z.]+)($|:)`,
 	)
 	// referenceRow matches the flag or the value that a row of the reference is about.
 	referenceRow = regexp.MustCompile("(?m)^\\| `(?:-\\w, )?([\\w.-]+)")
