@@ -114,4 +114,10 @@ func TestApprovingAndRejectingAPlan(t *testing.T) {
 	r.plan("web", 4).finish()
 	approver.seeIn("#answer", "Revision 2 is deployed").seeIn("#timeline li", "Approved by approver: it is Monday")
 	r.Equal("the message", r.Message("web"), "third")
+
+	// A link to a plan that was applied still says so when there is another.
+	applied := r.planOf("web").ID()
+	r.Edit("web", "values: {message: fourth}")
+	r.plan("web", 5)
+	approver.goTo("/approvals/$NS/web?plan="+applied).see("Approved by approver", "another plan").lacks("replaced")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 func TestTheTimelineExplainsAFailure(t *testing.T) {
@@ -133,8 +134,14 @@ func TestRollingBack(t *testing.T) {
 		seeIn("#timeline li", "Rollback", "Succeeded", "asked for, by editor")
 	r.Equal("the message", r.Message("web"), "first")
 
-	editor.press("Resume…").see("This undoes the rollback").looksRight("resume").press("Lift the hold").
-		seeIn("#answer", "Revision 6 is deployed")
+	// Nor does either lift the hold of another rollback.
+	stale.goTo("/releases/$NS/web").stopRefreshing().press("Resume…")
+	editor.press("Resume…").see("This undoes the rollback").looksRight("resume")
+	r.Patch("web", "metadata: {annotations: {helmrun.dev/rollback: '2'}}")
+	editor.seeIn("#answer", "held at revision 6").until(`!document.querySelector(":popover-open")`)
+	stale.press("Lift the hold").see("Nothing was changed")
+
+	editor.press("Resume…").press("Lift the hold").seeIn("#answer", "Revision 7 is deployed")
 	r.Equal("the message", r.Message("web"), "fourth")
 }
 
@@ -159,6 +166,28 @@ func TestReconcileSuspendAndResume(t *testing.T) {
 
 	admin.press("Suspend…").press("Suspend").seeIn("#states", "Suspended").press("Resume").seeIn("#states", "Ready")
 	r.Equal("suspended", r.Get("web").Spec.Suspend, false)
+}
+
+func TestASecretThatTheSpecNoLongerNamesStaysHidden(t *testing.T) {
+	r := newRig(t)
+	admin := r.browse(r.serve())
+	r.upgraded("preserving", r.withSecret(), "first")
+	r.Edit("preserving", "valuesFrom: null", "upgrade: {preserveValues: true}", "values: {message: second}")
+	r.AwaitRevision("preserving", 2)
+	admin.goTo("/releases/$NS/preserving/values").seeIn("#values", `message "second"`)
+	r.Edit("preserving", "upgrade: null")
+	r.AwaitObserved("preserving")
+	admin.goTo("/releases/$NS/preserving/values").seeIn("#values", "limits.cpu 1 Chart default")
+
+	// Helm's own revisions don't say where their values came from.
+	chart := r.App("1.0.0").Dir(t)
+	r.CLI(toolbox.Helm4, "install", "adopted", chart, "--set=message="+canary)
+	r.CLI(toolbox.Helm4, "upgrade", "adopted", chart, "--set=message=open")
+	r.Create("adopted", "values: {message: open}")
+	r.Await("adopted", "Ready=True")
+	admin.goTo("/releases/$NS/adopted/revisions?from=1").seeIn("#comparison", "data.message").
+		goTo("/releases/$NS/adopted/rollback?to=1").seeIn("#comparison", "data.message").
+		press("Roll back to revision 1").seeIn("#timeline li", "Rollback", "Succeeded", "data.message")
 }
 
 func TestARefusedRollbackIsExplained(t *testing.T) {

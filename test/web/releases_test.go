@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -81,6 +82,8 @@ func TestTheListPutsWhatNeedsAttentionFirst(t *testing.T) {
 	admin.goTo("/releases/$NS/w-drifted").press("See its objects").
 		seeIn("#objects", "ConfigMap $NS/w-drifted", "Modified", "data.message")
 	admin.goTo("/releases/$NS/x-unhealthy/objects").seeIn("#objects", "Not ready")
+	r.Create("second-owner", "releaseName: a-ready")
+	admin.goTo("/releases/$NS/second-owner/revisions").see("That could not be done", "belongs to HelmRelease")
 	admin.goTo("/releases/$NS/gone").see("That does not exist")
 
 	// The keyboard alone leads from the list to a release.
@@ -135,12 +138,15 @@ func TestALongListHasPages(t *testing.T) {
 	admin := r.browse(r.serve()).goTo("/?namespace=$NS").see("1 to 100 of 101")
 
 	// A row that appears far above leaves the reader's row where it is.
-	const top = `String(Math.round(document.getElementById("release-$NS/web-050").getBoundingClientRect().top))`
+	const top = `document.getElementById("release-$NS/web-050").getBoundingClientRect().top`
 	admin.typeIn(`[id="release-$NS/web-050"] a`, "")
-	before := admin.text(top)
+	before := must(eval[float64](admin, top))
 	r.Create("added")
 	admin.see("1 to 100 of 102")
-	r.Equal("the row's place", admin.text(top), before)
+	// A page scrolls by whole pixels.
+	if after := must(eval[float64](admin, top)); math.Abs(after-before) >= 1 {
+		t.Errorf("the row has moved from %f to %f", before, after)
+	}
 	r.Equal("the focus", admin.text("document.activeElement.innerText"), r.Namespace+"/web-050")
 	admin.press("Next").lists("web-099 web-100")
 }

@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/cli"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
@@ -49,7 +48,7 @@ func TestMarkupStaysText(t *testing.T) {
 	r.Edit("web", fmt.Sprintf("values: {message: %q, %[1]q: a key, objects: {role: %q}}", markup, role))
 	r.AwaitRevision("web", 2)
 	r.Edit("web", fmt.Sprintf("values: {fail: %q}", markup))
-	r.AwaitReleaseRun("web", 3, v1alpha1.RunBlocked)
+	r.Await("web", "Ready=False", markup)
 	r.Edit("web", "suspend: true")
 	live.showsAsText("#answer").showsAsText("#timeline .log").showsAsText("#facts")
 

@@ -68,6 +68,16 @@ func TestASetIsApprovedWaveByWaveAndRolledBack(t *testing.T) {
 		see("asked to reconcile")
 }
 
+func TestAWaveIsNotShownAnotherRevisionsDiff(t *testing.T) {
+	r := newRig(t)
+	r.applySet("first", "canary", "prod")
+	approver := r.browse(r.serveAs("approver", approverRoles...)).goTo("/sets/$NS/web").see("Every cluster is ready")
+	// The set's times are in whole seconds.
+	approver.until(fmt.Sprint("Date.now() > ", r.ReleaseRuns("web-canary-1")[0].CreationTimestamp.UnixMilli()+1000))
+	r.applySet("first", "canary", `prod requireApproval: true, valuesExpr: "{'message': 'only in prod'}"`)
+	approver.press("Review the wave").seeIn("#change", "No cluster of an earlier wave has a record")
+}
+
 func TestApprovingARemoval(t *testing.T) {
 	r := newRig(t)
 	r.applySet("first", "canary", "prod")

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,7 +31,9 @@ import (
 type team struct {
 	rig
 	provider *mockoidc.MockOIDC
-	url      string
+	// failure, if it is set, is the status with which the provider answers.
+	failure *atomic.Int32
+	url     string
 	// direct reaches the server with no proxy.
 	direct string
 }
@@ -39,6 +42,16 @@ func (r rig) serveTeam(tokenLife time.Duration, flags ...string) team {
 	r.T.Helper()
 	provider := must(mockoidc.NewServer(nil))
 	provider.ClientID, provider.ClientSecret, provider.AccessTTL = "helmrun", canary, tokenLife
+	failure := &atomic.Int32{}
+	r.Must(provider.AddMiddleware(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if status := failure.Load(); status != 0 {
+				w.WriteHeader(int(status))
+			} else {
+				next.ServeHTTP(w, request)
+			}
+		})
+	}))
 	r.Must(provider.Start(must(net.Listen("tcp", "127.0.0.1:0")), nil))
 	r.T.Cleanup(func() { _ = provider.Server.Close() })
 	secretFile := filepath.Join(r.T.TempDir(), "clientSecret")
@@ -65,7 +78,7 @@ func (r rig) serveTeam(tokenLife time.Duration, flags ...string) team {
 		*user = clientcmdapi.AuthInfo{Token: token.Status.Token}
 	}, slices.Concat(pod.Containers[0].Args, here, flags)...)
 	r.Equal("the printed URL", site.printed, ingress.URL+"/")
-	return team{rig: r, provider: provider, url: ingress.URL, direct: direct.String()}
+	return team{rig: r, provider: provider, failure: failure, url: ingress.URL, direct: direct.String()}
 }
 
 // signIn opens a path in a new browser, in which the provider knows this person.
@@ -187,6 +200,13 @@ func TestASessionLastsOnlyWhileTheProviderRenewsIt(t *testing.T) {
 	r.Create("later")
 	viewer.lists("later web")
 
-	r.Must(page.provider.Server.Close())
+	// An outage admits nobody, and ends no session.
+	page.failure.Store(http.StatusServiceUnavailable)
+	viewer.seeIn("#offline", "The provider of your sign-in does not answer")
+	r.Create("meanwhile")
+	page.failure.Store(0)
+	viewer.lists("later meanwhile web")
+
+	page.failure.Store(http.StatusBadRequest)
 	viewer.see("Your sign-in has ended", "Sign in again").lacks("/web")
 }

@@ -82,11 +82,11 @@ func (r Release) recordChanges(
 		Name: r.Target.Name, Cluster: r.Cluster.Config, Capabilities: capabilities,
 		PostRenderer: r.postRenderer(),
 	}
-	from, err := r.recordedSide(before, history.Content(before.Version), now, like)
+	from, err := r.recordedSide(before, history.Content(before.Version).AssumingSecrets(), now, like)
 	if err != nil {
 		return nil, err
 	}
-	to, err := r.recordedSide(after, history.Content(after.Version), now, like)
+	to, err := r.recordedSide(after, history.Content(after.Version).AssumingSecrets(), now, like)
 	if err != nil {
 		return nil, err
 	}

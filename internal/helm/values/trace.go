@@ -131,6 +131,23 @@ func encode(value any) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
+// Without returns those of the values that other does not have alike. It changes neither map.
+func Without(values, other map[string]any) map[string]any {
+	rest := map[string]any{}
+	for key, value := range values {
+		alike, found := other[key]
+		nested, _ := value.(map[string]any)
+		if beneath, isMap := alike.(map[string]any); isMap && len(nested) > 0 {
+			if left := Without(nested, beneath); len(left) > 0 {
+				rest[key] = left
+			}
+		} else if !found || encode(value) != encode(alike) {
+			rest[key] = value
+		}
+	}
+	return rest
+}
+
 // withDefaults merges as Helm does, except that a null stays to be seen. It changes neither map.
 func withDefaults(given, defaults map[string]any) map[string]any {
 	all := map[string]any{}

@@ -42,6 +42,16 @@ func ReferencesSecret(hr *helmv2.HelmRelease) bool {
 // HasSecretValues says whether some of the revision's values may have come from a Secret.
 // Another tool's revision does not tell, and neither does a rollback to one, so there hr's spec decides.
 func (r Revision) HasSecretValues(hr *helmv2.HelmRelease) bool {
-	unknown := r.Number == 0 || !r.Labelled() || r.Labels.Values == ""
-	return r.Labels.SecretValues || unknown && ReferencesSecret(hr)
+	return r.Labels.SecretValues || r.hasUnknownValues() && ReferencesSecret(hr)
+}
+
+func (r Revision) hasUnknownValues() bool {
+	return r.Number == 0 || !r.Labelled() || r.Labels.Values == ""
+}
+
+// AssumingSecrets returns a revision that has secret values, unless it is known to have none.
+// It is for one that may be older than the spec, which may have named a Secret then.
+func (r Revision) AssumingSecrets() Revision {
+	r.Labels.SecretValues = r.Labels.SecretValues || r.hasUnknownValues()
+	return r
 }

@@ -2,6 +2,7 @@ package describe
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -86,7 +87,19 @@ func (r *Records) ChartDefaults(ctx context.Context) (map[string]any, string, er
 	if record == nil {
 		return nil, "", err
 	}
-	return record.Chart.Values, chart(record.Chart.Name(), record.Chart.Metadata.Version), nil
+	if record.Revision > 1 && r.helm.Object.GetUpgrade().PreserveValues {
+		return nil, "", errors.New("with spec.upgrade.preserveValues, they can't be told from earlier values")
+	}
+	// An upgrade that preserves values stores the earlier ones, Secrets' too, as if they were the chart's.
+	defaults := record.Chart.Values
+	for _, revision := range r.history {
+		given, err := r.helm.Values(ctx, revision.Number)
+		if err != nil {
+			return nil, "", err
+		}
+		defaults = values.Without(defaults, given)
+	}
+	return defaults, chart(record.Chart.Name(), record.Chart.Metadata.Version), nil
 }
 
 // learnSecrets gives the mask all that these revisions and the newest may have from Secrets.

@@ -9,6 +9,7 @@ import (
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/tenant"
 )
@@ -21,6 +22,9 @@ func reach(ctx context.Context, home *kube.Cluster, hr *helmv2.HelmRelease) (hel
 			ctx,
 			hr,
 		)
+	}
+	if err != nil && failure.Of(err, failure.RESTClientError).Reason == failure.AccessDenied {
+		err = fmt.Errorf("outside a run, the default policy applies, whatever the cluster's own allows: %w", err)
 	}
 	return helm, err
 }

@@ -105,8 +105,14 @@ func (g signInGate) servesHost(host string) bool {
 }
 
 func (g signInGate) admit(w http.ResponseWriter, r *http.Request) *visitor {
-	session := g.provider.Session(r)
+	session, err := g.provider.Session(r)
 	switch {
+	case err != nil:
+		unanswered := &problem{
+			Status: http.StatusServiceUnavailable, Title: "The provider of your sign-in does not answer",
+			Detail: err.Error(), Advice: "Try again in a moment.",
+		}
+		unanswered.ServeHTTP(w, r)
 	case session != nil:
 		token := session.FormToken
 		return &visitor{Person: session.Person(), token: token, formToken: token, signedIn: true}

@@ -108,15 +108,16 @@ func (d dependencies) needs(key client.ObjectKey) []client.ObjectKey {
 }
 
 // objectNodes draws the other objects that a release waits for, as the visitor may read them.
+// It stops at one more than can be drawn.
 func (v *visit) objectNodes(hr *helmv2.HelmRelease) []*graphNode {
 	// The answer at the top of the page tells of a mistake in the annotation.
 	objects, _ := dependson.Objects(hr)
 	var nodes []*graphNode
 	for _, object := range objects {
-		if object.IsRelease(hr) {
+		if object.IsRelease(hr) || len(nodes) > maxInColumn {
 			continue
 		}
-		node := &graphNode{Title: object.Ref.String(), Label: shorten(object.Kind + " " + object.Name), Column: -1}
+		node := &graphNode{Title: object.String(), Label: shorten(object.Kind + " " + object.Name), Column: -1}
 		node.Badge = badge{"In another cluster", "dot", quiet}
 		if hr.Spec.KubeConfig == nil {
 			node.Badge = badgeOfDependency(object.Check(v.ctx, v.Cluster, hr))
@@ -177,7 +178,8 @@ func (d dependencies) around(centre client.ObjectKey, objects []*graphNode) *gra
 			}
 		}
 	}
-	for _, object := range objects {
+	g.Cut = g.Cut || len(objects) > maxInColumn
+	for _, object := range objects[:min(len(objects), maxInColumn)] {
 		g.Nodes, edges = append(g.Nodes, object), append(edges, [2]*graphNode{object, nodes[centre]})
 	}
 	g.layOut(edges)

@@ -1,8 +1,10 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/ui/sets"
 	"github.com/helmrun/helmrun/internal/ui/web/access"
+	"github.com/helmrun/helmrun/internal/ui/web/watches"
 )
 
 // problem is a page that says what is in the way, and what to do.
@@ -53,8 +56,8 @@ func outdated(advice string, next link) *problem {
 	return &problem{Status: http.StatusConflict, Title: notDone, Advice: advice, Link: next}
 }
 
-// forbidden says how to get a permission, which the ClusterRole role has.
-func (v *visit) forbidden(title string, missing access.Permission, role string) *problem {
+// forbidden says how to get a permission, which the view role has.
+func (v *visit) forbidden(title string, missing access.Permission) *problem {
 	namespace := missing.Namespace
 	if namespace == "" {
 		namespace = "NAMESPACE"
@@ -64,8 +67,7 @@ func (v *visit) forbidden(title string, missing access.Permission, role string) 
 		Title:  title,
 		Advice: fmt.Sprintf("You are %s, and lack the permission to %s. An administrator can grant it:",
 			v.Name, missing),
-		Command: fmt.Sprintf("kubectl create rolebinding NAME -n %s --clusterrole=%s --user=USER",
-			namespace, role),
+		Command: fmt.Sprintf("kubectl create rolebinding NAME -n %s --clusterrole=view --user=USER", namespace),
 	}
 }
 
@@ -90,9 +92,20 @@ func problemOf(err error) *problem {
 		p.Advice = "It may have been deleted, or the link may have a mistake."
 	case refused || apierrors.IsConflict(err) || apierrors.IsInvalid(err):
 		p.Status, p.Title = http.StatusConflict, notDone
+	case !isOutage(err):
+		p.Status, p.Title = http.StatusConflict, "That could not be done"
 	default:
 		p.Status, p.Title = http.StatusServiceUnavailable, "The cluster does not answer"
 		p.Advice = "Check the network between this server and the cluster's API server."
 	}
 	return p
+}
+
+// isOutage says whether an error is one that passes when the API server is back.
+func isOutage(err error) bool {
+	_, unreachable := errors.AsType[net.Error](err)
+	var answer apierrors.APIStatus
+	failing := errors.As(err, &answer) && answer.Status().Code >= http.StatusInternalServerError
+	return unreachable || failing || apierrors.IsTooManyRequests(err) ||
+		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, watches.ErrOutOfDate)
 }

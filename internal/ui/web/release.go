@@ -1,6 +1,7 @@
 package web
 
 import (
+	"strconv"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -36,10 +37,19 @@ type releaseHead struct {
 type actions struct {
 	controls
 	// URL is that of the object's page.
-	URL             string
-	Suspended, Held bool
+	URL       string
+	Suspended bool
+	// Hold tells one rollback from another. It is empty if nothing is held.
+	Hold string
 	// CanRetry says that the retries have run out, and CanRollBack that there may be a revision to go back to.
 	CanRetry, CanRollBack bool
+}
+
+func holdOf(hr *helmv2.HelmRelease) string {
+	if !status.Held(hr) {
+		return ""
+	}
+	return strconv.Itoa(describe.Brief(hr).Revision)
 }
 
 // release reads the HelmRelease that the path names.
@@ -47,7 +57,7 @@ func (v *visit) release() (*helmv2.HelmRelease, error) {
 	hr := &helmv2.HelmRelease{}
 	err := v.get(hr)
 	if apierrors.IsForbidden(err) {
-		return nil, v.forbidden("You may not see this release", v.permission("get", watches.Releases, ""), "view")
+		return nil, v.forbidden("You may not see this release", v.permission("get", watches.Releases, ""))
 	}
 	return hr, err
 }
@@ -79,7 +89,7 @@ func (v *visit) releaseHead(tab string) (*releaseHead, error) {
 	head.Actions = actions{
 		URL:         head.URL,
 		Suspended:   hr.Spec.Suspend,
-		Held:        status.Held(hr),
+		Hold:        holdOf(hr),
 		CanRetry:    stalled != nil && stalled.Reason == string(decide.RetriesExceeded),
 		CanRollBack: head.Revision > 0 && hr.DeletionTimestamp.IsZero(),
 	}

@@ -1,12 +1,10 @@
 package web
 
 import (
-	"strconv"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/ui/request"
 )
 
@@ -35,7 +33,7 @@ func suspendRelease(v *visit) (string, error) {
 
 func resumeRelease(v *visit) (string, error) {
 	return v.askOfRelease("resume", func(hr *helmv2.HelmRelease) error {
-		if err := v.checkHoldWasShown(status.Held(hr), backTo(hr)); err != nil {
+		if err := v.checkHoldWasShown(holdOf(hr), backTo(hr)); err != nil {
 			return err
 		}
 		return request.Resume(v.ctx, v.client(), hr)
@@ -54,9 +52,9 @@ func backTo(hr *helmv2.HelmRelease) link {
 	return link{"Back to the release", releaseURL(hr.Namespace, hr.Name)}
 }
 
-// checkHoldWasShown keeps someone who means to end a suspension from also undoing another's rollback.
-func (v *visit) checkHoldWasShown(isHeld bool, back link) error {
-	if shown, _ := strconv.ParseBool(v.field("held")); isHeld && !shown {
+// checkHoldWasShown keeps someone who resumes from undoing a rollback that they have not seen.
+func (v *visit) checkHoldWasShown(hold string, back link) error {
+	if hold != "" && hold != v.field("hold") {
 		return outdated("Someone has rolled this back since you loaded the page. Resuming would undo that.", back)
 	}
 	return nil

@@ -153,9 +153,9 @@ func (v *visit) forbiddenList(what string, kind *watches.Kind, namespace string)
 	missing := listing(kind, namespace)
 	missing.Verb = "list and watch"
 	if namespace != "" {
-		return v.forbidden("You may not see the "+what+" in that namespace", missing, "view")
+		return v.forbidden("You may not see the "+what+" in that namespace", missing)
 	}
-	return v.forbidden("No namespace was found with "+what+" that you may see", missing, "view")
+	return v.forbidden("No namespace was found with "+what+" that you may see", missing)
 }
 
 // addChips has one for all rows, and one for each state that has any, or is chosen.

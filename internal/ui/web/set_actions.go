@@ -28,8 +28,7 @@ func suspendSet(v *visit) (string, error) {
 
 func resumeSet(v *visit) (string, error) {
 	return v.askOfSet("resume", func(set sets.Set) error {
-		_, isHeld := releaseset.HoldOf(set.HelmReleaseSet)
-		if err := v.checkHoldWasShown(isHeld, backToSet(set)); err != nil {
+		if err := v.checkHoldWasShown(set.Annotations[v1alpha1.HoldAnnotation], backToSet(set)); err != nil {
 			return err
 		}
 		_, err := set.Resume(v.ctx)

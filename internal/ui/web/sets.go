@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/ui/describe"
 	"github.com/helmrun/helmrun/internal/ui/sets"
 	"github.com/helmrun/helmrun/internal/ui/web/watches"
@@ -111,7 +110,7 @@ func (v *visit) set() (sets.Set, error) {
 	set := sets.Set{HelmReleaseSet: &v1alpha1.HelmReleaseSet{}, Client: v.client(), Mapper: v.Cluster.Mapper}
 	err := v.get(set.HelmReleaseSet)
 	if apierrors.IsForbidden(err) {
-		err = v.forbidden("You may not see this set", v.permission("get", watches.Sets, ""), "view")
+		err = v.forbidden("You may not see this set", v.permission("get", watches.Sets, ""))
 	}
 	return set, err
 }
@@ -156,8 +155,12 @@ func (v *visit) setPage() (*setPage, error) {
 			Badge: badgeOf(v1alpha1.ClusterRemoving), Clusters: viewsOfClusters(set.Namespace, page.Removing),
 		})
 	}
-	_, isHeld := releaseset.HoldOf(set.HelmReleaseSet)
-	page.Actions = actions{URL: page.URL, Suspended: set.Spec.Suspend, Held: isHeld, CanRollBack: len(page.History) > 0}
+	page.Actions = actions{
+		URL:         page.URL,
+		Suspended:   set.Spec.Suspend,
+		Hold:        set.Annotations[v1alpha1.HoldAnnotation],
+		CanRollBack: len(page.History) > 0,
+	}
 	page.Actions.controls, err = v.controls(v.permission("patch", watches.Sets, ""))
 	return page, err
 }

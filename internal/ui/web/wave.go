@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
@@ -67,13 +68,30 @@ func (p *wavePage) addSample(v *visit) {
 		}
 		// The page says so if there is no sample.
 		runs, _ := releaserun.List(v.ctx, v.client(), hr)
+		given := p.givenAt(hr.Name)
 		for i, run := range runs {
-			if run.Status.Revision == hr.Status.History.Latest().Version && run.Status.Diff != "" {
+			// A revision that changes only later waves makes no run here, and an older run's diff is not its own.
+			since := given != nil && !run.CreationTimestamp.Before(given)
+			if since && run.Status.Revision == hr.Status.History.Latest().Version && run.Status.Diff != "" {
 				p.Sample, p.SampleCluster = new(viewOfRun(&runs[i])), wave.Clusters[at].Name
 				return
 			}
 		}
 	}
+}
+
+// givenAt returns when the set last wrote its present revision to a HelmRelease, or nil.
+func (p *wavePage) givenAt(name string) *metav1.Time {
+	if members := p.set.Status.Members; members != nil {
+		for _, group := range members.Groups {
+			for _, written := range group.HelmReleases {
+				if written.Name == name && group.Revision == p.Revision {
+					return &written.ChangedAt
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func decideWave(v *visit) (string, error) {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// AllGroups, in Options.Groups, passes on every group that a person has.
+// AllGroups stands in Options.Groups for every group that a person has.
 const AllGroups = "*"
 
 // Options say where people sign in, and who they then are to Kubernetes.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -72,23 +73,30 @@ func (p *Provider) accept(session *Session, id *oidc.IDToken, tokens *oauth2.Tok
 	return nil
 }
 
+// errUnanswered is in the error of a renewal that may yet succeed.
+var errUnanswered = errors.New("the sign-in can't be renewed for now")
+
 // Session returns the request's session, or nil if it has none that is still good.
-func (p *Provider) Session(r *http.Request) *Session {
+// With an error, the session is kept for when the provider answers again.
+func (p *Provider) Session(r *http.Request) (*Session, error) {
 	cookie, err := r.Cookie(p.cookieName(sessionCookie))
 	if err != nil {
-		return nil
+		return nil, nil //nolint:nilerr // There is no cookie.
 	}
 	stored, _ := p.sessions.Get(cookie.Value)
 	session, found := stored.(*Session)
 	if !found {
-		return nil
+		return nil, nil
 	}
 	// A refresh token may be good for one use, so a browser that hangs up must not interrupt that.
-	if err := p.renew(context.WithoutCancel(r.Context()), session); err != nil {
-		p.sessions.Delete(cookie.Value)
-		return nil
+	switch err := p.renew(context.WithoutCancel(r.Context()), session); {
+	case err == nil:
+		return session, nil
+	case errors.Is(err, errUnanswered):
+		return nil, err
 	}
-	return session
+	p.sessions.Delete(cookie.Value)
+	return nil, nil
 }
 
 func (p *Provider) renew(ctx context.Context, session *Session) error {
@@ -99,7 +107,11 @@ func (p *Provider) renew(ctx context.Context, session *Session) error {
 	}
 	ctx = oidc.ClientContext(ctx, p.http)
 	tokens, err := p.oauth.TokenSource(ctx, &oauth2.Token{RefreshToken: session.refreshToken}).Token()
-	if err != nil {
+	_, unreachable := errors.AsType[*url.Error](err)
+	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
+	if unreachable || refused && refusal.Response.StatusCode >= http.StatusInternalServerError {
+		return fmt.Errorf("%w: %w", errUnanswered, tokenError(err))
+	} else if err != nil {
 		return err
 	}
 	id, err := p.verify(ctx, tokens)

@@ -135,7 +135,7 @@ func (p *Provider) verify(ctx context.Context, tokens *oauth2.Token) (*oidc.IDTo
 // tokenError leaves out the provider's own words, which may quote the client's secret.
 func tokenError(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return fmt.Errorf("the provider has refused to issue a token (%s %s). Check the client's ID and secret",
+		return fmt.Errorf("the provider has issued no token (%s %s). If that lasts, check the client's ID and secret",
 			refusal.Response.Status, refusal.ErrorCode)
 	}
 	return fmt.Errorf("asking the provider for a token: %w", err)

@@ -4,6 +4,7 @@ package watches
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"sync"
@@ -19,6 +20,9 @@ import (
 
 // counters is how many counts of changes are kept. Things that share one only refresh more often than they must.
 const counters = 1 << 14
+
+// ErrOutOfDate is in the error of a watch that does not follow the cluster.
+var ErrOutOfDate = errors.New("is out of date")
 
 // Cache starts each watch when it is first asked for, and keeps it.
 type Cache struct {
@@ -147,9 +151,9 @@ func (w *Watch) noteUnlessRefused(err error) error {
 // Err says why the objects may be out of date, or returns nil.
 func (w *Watch) Err() error {
 	if err := w.err.Load(); err != nil && *err != nil {
-		return fmt.Errorf("watching %s: %w", w.kind.Resource, *err)
+		return fmt.Errorf("the list of %s %w: %w", w.kind.Resource, ErrOutOfDate, *err)
 	} else if !w.informer.HasSynced() {
-		return fmt.Errorf("%s are still being read", w.kind.Resource)
+		return fmt.Errorf("the list of %s %w, as it is still being read", w.kind.Resource, ErrOutOfDate)
 	}
 	return nil
 }
