@@ -15,3 +15,8 @@ var FluxCRDs embed.FS
 //
 //go:embed helmrun/own-crds/helmrun.dev_helmreleasesets.yaml
 var SetCRD []byte
+
+// MetricCheckCRD is that of MetricCheck.
+//
+//go:embed helmrun/own-crds/helmrun.dev_metricchecks.yaml
+var MetricCheckCRD []byte

@@ -102,6 +102,12 @@ spec:
       type: string
       description: If true, the chart's tests are run, and a failed test fails the release.
       default: "false"
+    - name: metric-check
+      type: string
+      description: >-
+        The spec of a MetricCheck, as YAML, without selector and secretRef. Once a new revision is ready and tested, it
+        fails if too many readings of the Prometheus query are out of range. Give the run a timeout that allows for them.
+      default: ""
     - name: rollback-on-failure
       type: string
       description: If true, a failed upgrade is rolled back to the last revision that worked.
@@ -184,6 +190,12 @@ spec:
       description: A kubeconfig with its credentials embedded, to act in another cluster or as someone else.
       optional: true
       readOnly: true
+    - name: metric-credentials
+      description: >-
+        Credentials for the Prometheus of metric-check, as from a Secret: token, or username and password. It may also
+        hold ca.crt, and a client certificate in tls.crt and tls.key.
+      optional: true
+      readOnly: true
   results:
     - name: revision
       type: string
@@ -203,7 +215,7 @@ spec:
       value: $(steps.status.results.changed)
     - name: action
       type: string
-      description: What the run did, as install, upgrade, adopt, correct-drift, test, rollback, uninstall or none.
+      description: What the run did, as install, upgrade, adopt, correct-drift, test, check-metrics, rollback, uninstall or none.
       value: $(steps.status.results.action)
     - name: chart_ARTIFACT_INPUTS
       type: object
@@ -269,6 +281,8 @@ spec:
         - {name: start-empty, value: $(params.start-empty)}
         - {name: recreate, value: $(params.recreate)}
         - {name: preflight, value: $(params.preflight)}
+        - {name: metric-check, value: $(params.metric-check)}
+        - {name: metric-credentials-dir, value: $(workspaces.metric-credentials.path)}
         - {name: work-dir, value: /helmrun/work}
         - {name: defer-failure, value: "true"}
         - {name: allow-remote-schemas, value: $(params.allow-remote-schemas)}

@@ -44,7 +44,7 @@ spec:
       value: $(steps.status.results.changed)
     - name: action
       type: string
-      description: What the run did, as install, upgrade, adopt, correct-drift, test, rollback, uninstall or none.
+      description: What the run did, as install, upgrade, adopt, correct-drift, test, check-metrics, rollback, uninstall or none.
       value: $(steps.status.results.action)
     - name: chart_ARTIFACT_INPUTS
       type: object

@@ -39,6 +39,7 @@ tests:
     input_series:
       - {series: 'helmrun_release_condition{namespace="shop",name="web",type="Ready",status="Unknown",reason="WindowClosed"}', values: 1x60 stale}
       - {series: 'helmrun_release_condition{namespace="shop",name="web",type="Ready",status="Unknown",reason="Progressing"}', values: _x61 1x10}
+      - {series: 'helmrun_release_condition{namespace="shop",name="api",type="Ready",status="Unknown",reason="AwaitingMetrics"}', values: 1x70}
       - {series: 'helmrun_window_invalid{namespace="shop",name="weekend"}', values: 0x10}
       - {series: 'helmrun_window_invalid{namespace="shop",name="typo"}', values: 1x10}
     alert_rule_test:

@@ -45,7 +45,7 @@ func TestStatus(t *testing.T) {
 		want(0, "Chart app@1.0.0", "Revision 1", "on local: Succeeded", "Released=True",
 			"ConfigMap "+r.namespace+"/web-app", "Normal InstallSucceeded")
 
-	const promised = "appVersion chart chartVersion conditions created deletions " +
+	const promised = "appVersion chart chartVersion checks conditions created deletions " +
 		"events kept lastRun message name namespace objects omissions orphans " +
 		"ready reason releaseName revision source stalled storageNamespace suspended targetNamespace waiting"
 	for name, objects := range map[string]string{"web": "web-app", "idle": ""} {

@@ -1,4 +1,4 @@
-// Command health shows the state of a release's objects, and runs its tests.
+// Command health shows the state of a release's objects, runs its tests, and checks its metrics.
 package main
 
 import (
@@ -6,9 +6,9 @@ import (
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
-const help = `Shows the state of each of the release's objects, and runs its Helm tests if the HelmRelease enables them.
-It comes after install. As the first step of a run, it waits for the release of --release, and fails unless that is
-healthy.`
+const help = `Shows the state of each of the release's objects, runs its Helm tests if the HelmRelease enables them,
+and takes the readings of its MetricChecks. It comes after install. As the first step of a run, it waits for the
+release of --release, and fails unless that is healthy.`
 
 func main() {
 	var opts deploy.Check

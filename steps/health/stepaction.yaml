@@ -6,8 +6,8 @@ metadata:
     tekton.dev/displayName: Check a Helm release
 spec:
   description: >-
-    Verifies that the release's objects are ready, runs its tests if the HelmRelease asks for them, and explains
-    what is unready. It follows helm-install.
+    Verifies that the release's objects are ready, runs its tests if the HelmRelease asks for them, takes the readings
+    of its MetricChecks, and explains what is unready. It follows helm-install.
   params:
     - name: work-dir
       type: string

@@ -31,7 +31,7 @@ spec:
       description: Whether the run changed the release, as true or false.
     - name: action
       type: string
-      description: What the run did, as install, upgrade, adopt, correct-drift, test, rollback, uninstall or none.
+      description: What the run did, as install, upgrade, adopt, correct-drift, test, check-metrics, rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
       description: The chart's URL and digest, for the provenance that Tekton Chains records.

@@ -104,6 +104,12 @@ spec:
         description: If true, the chart's tests are run, and a failed test fails the
           release.
         default: "false"
+      - name: metric-check
+        description: The spec of a MetricCheck, as YAML, without selector and secretRef.
+          Once a new revision is ready and tested, it fails if too many readings of
+          the Prometheus query are out of range. Give the run a timeout that allows
+          for them.
+        default: ""
       - name: rollback-on-failure
         description: If true, a failed upgrade is rolled back to the last revision
           that worked.
@@ -180,6 +186,12 @@ spec:
           kubeconfig. A kubeconfig with its credentials embedded, to act in another
           cluster or as someone else.
         default: ""
+      - name: metric-credentials-secret
+        description: 'The name of a Secret, whose keys are the files of the workspace
+          metric-credentials. Credentials for the Prometheus of metric-check, as from
+          a Secret: token, or username and password. It may also hold ca.crt, and
+          a client certificate in tls.crt and tls.key.'
+        default: ""
       artifacts:
       - name: source
         path: /argo/artifacts/source
@@ -208,7 +220,7 @@ spec:
           default: ""
       - name: action
         description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
+          test, check-metrics, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""
@@ -296,6 +308,9 @@ spec:
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --recreate={{=replace(inputs.parameters.recreate, '$', '$$')}}
         - --preflight={{=replace(inputs.parameters.preflight, '$', '$$')}}
+        - --metric-check={{=replace(inputs.parameters['metric-check'], '$', '$$')}}
+        - '--metric-credentials-dir={{=(inputs.parameters[''metric-credentials-secret'']
+          == '''' ? '''' : ''/workspace/metric-credentials'')}}'
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:
@@ -324,6 +339,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -366,6 +384,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -410,6 +431,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -454,6 +478,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -506,6 +533,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -555,6 +585,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -590,3 +623,6 @@ spec:
       - name: workspace-kubeconfig
         projected:
           sources: {{=toJson(inputs.parameters['kubeconfig-secret'] == '' ? [] : [{secret: {name: inputs.parameters['kubeconfig-secret']} }])}}
+      - name: workspace-metric-credentials
+        projected:
+          sources: {{=toJson(inputs.parameters['metric-credentials-secret'] == '' ? [] : [{secret: {name: inputs.parameters['metric-credentials-secret']} }])}}

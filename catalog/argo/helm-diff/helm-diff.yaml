@@ -250,6 +250,8 @@ spec:
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --recreate=
         - --preflight=
+        - --metric-check=
+        - --metric-credentials-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

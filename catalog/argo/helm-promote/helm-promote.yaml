@@ -229,6 +229,12 @@ spec:
         description: If true, the chart's tests are run, and a failed test fails the
           release.
         default: "false"
+      - name: metric-check
+        description: The spec of a MetricCheck, as YAML, without selector and secretRef.
+          Once a new revision is ready and tested, it fails if too many readings of
+          the Prometheus query are out of range. Give the run a timeout that allows
+          for them.
+        default: ""
       - name: rollback-on-failure
         description: If true, a failed upgrade is rolled back to the last revision
           that worked.
@@ -305,6 +311,12 @@ spec:
           kubeconfig. A kubeconfig with its credentials embedded, to act in another
           cluster or as someone else.
         default: ""
+      - name: metric-credentials-secret
+        description: 'The name of a Secret, whose keys are the files of the workspace
+          metric-credentials. Credentials for the Prometheus of metric-check, as from
+          a Secret: token, or username and password. It may also hold ca.crt, and
+          a client certificate in tls.crt and tls.key.'
+        default: ""
       artifacts:
       - name: source
         path: /argo/artifacts/source
@@ -333,7 +345,7 @@ spec:
           default: ""
       - name: action
         description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
+          test, check-metrics, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""
@@ -421,6 +433,9 @@ spec:
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --recreate={{=replace(inputs.parameters.recreate, '$', '$$')}}
         - --preflight={{=replace(inputs.parameters.preflight, '$', '$$')}}
+        - --metric-check={{=replace(inputs.parameters['metric-check'], '$', '$$')}}
+        - '--metric-credentials-dir={{=(inputs.parameters[''metric-credentials-secret'']
+          == '''' ? '''' : ''/workspace/metric-credentials'')}}'
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:
@@ -449,6 +464,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -491,6 +509,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -535,6 +556,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -579,6 +603,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -631,6 +658,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -680,6 +710,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -715,6 +748,9 @@ spec:
       - name: workspace-kubeconfig
         projected:
           sources: {{=toJson(inputs.parameters['kubeconfig-secret'] == '' ? [] : [{secret: {name: inputs.parameters['kubeconfig-secret']} }])}}
+      - name: workspace-metric-credentials
+        projected:
+          sources: {{=toJson(inputs.parameters['metric-credentials-secret'] == '' ? [] : [{secret: {name: inputs.parameters['metric-credentials-secret']} }])}}
   - name: production
     metadata:
       labels:
@@ -801,6 +837,12 @@ spec:
         description: If true, the chart's tests are run, and a failed test fails the
           release.
         default: "false"
+      - name: metric-check
+        description: The spec of a MetricCheck, as YAML, without selector and secretRef.
+          Once a new revision is ready and tested, it fails if too many readings of
+          the Prometheus query are out of range. Give the run a timeout that allows
+          for them.
+        default: ""
       - name: rollback-on-failure
         description: If true, a failed upgrade is rolled back to the last revision
           that worked.
@@ -877,6 +919,12 @@ spec:
           kubeconfig. A kubeconfig with its credentials embedded, to act in another
           cluster or as someone else.
         default: ""
+      - name: metric-credentials-secret
+        description: 'The name of a Secret, whose keys are the files of the workspace
+          metric-credentials. Credentials for the Prometheus of metric-check, as from
+          a Secret: token, or username and password. It may also hold ca.crt, and
+          a client certificate in tls.crt and tls.key.'
+        default: ""
       artifacts:
       - name: source
         path: /argo/artifacts/source
@@ -905,7 +953,7 @@ spec:
           default: ""
       - name: action
         description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
+          test, check-metrics, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""
@@ -993,6 +1041,9 @@ spec:
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --recreate={{=replace(inputs.parameters.recreate, '$', '$$')}}
         - --preflight={{=replace(inputs.parameters.preflight, '$', '$$')}}
+        - --metric-check={{=replace(inputs.parameters['metric-check'], '$', '$$')}}
+        - '--metric-credentials-dir={{=(inputs.parameters[''metric-credentials-secret'']
+          == '''' ? '''' : ''/workspace/metric-credentials'')}}'
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:
@@ -1021,6 +1072,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -1063,6 +1117,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -1107,6 +1164,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -1151,6 +1211,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -1203,6 +1266,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -1252,6 +1318,9 @@ spec:
         - name: workspace-kubeconfig
           readOnly: true
           mountPath: /workspace/kubeconfig
+        - name: workspace-metric-credentials
+          readOnly: true
+          mountPath: /workspace/metric-credentials
         securityContext:
           capabilities:
             drop:
@@ -1287,3 +1356,6 @@ spec:
       - name: workspace-kubeconfig
         projected:
           sources: {{=toJson(inputs.parameters['kubeconfig-secret'] == '' ? [] : [{secret: {name: inputs.parameters['kubeconfig-secret']} }])}}
+      - name: workspace-metric-credentials
+        projected:
+          sources: {{=toJson(inputs.parameters['metric-credentials-secret'] == '' ? [] : [{secret: {name: inputs.parameters['metric-credentials-secret']} }])}}

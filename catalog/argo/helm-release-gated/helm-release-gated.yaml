@@ -397,7 +397,7 @@ spec:
           default: ""
       - name: action
         description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
+          test, check-metrics, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""

@@ -55,7 +55,7 @@ spec:
           default: ""
       - name: action
         description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
+          test, check-metrics, rollback, uninstall or none.
         valueFrom:
           parameter: '{{tasks.release.outputs.parameters.action}}'
           default: ""
@@ -128,7 +128,7 @@ spec:
           default: ""
       - name: action
         description: What the run did, as install, upgrade, adopt, correct-drift,
-          test, rollback, uninstall or none.
+          test, check-metrics, rollback, uninstall or none.
         valueFrom:
           path: /argo/results/status.action
           default: ""

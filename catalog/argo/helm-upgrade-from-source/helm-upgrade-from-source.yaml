@@ -195,6 +195,8 @@ spec:
         - --start-empty={{=replace(inputs.parameters['start-empty'], '$', '$$')}}
         - --recreate={{=replace(inputs.parameters.recreate, '$', '$$')}}
         - --preflight={{=replace(inputs.parameters.preflight, '$', '$$')}}
+        - --metric-check=
+        - --metric-credentials-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -169,6 +169,8 @@ spec:
         - --start-empty=
         - --recreate=
         - --preflight=
+        - --metric-check=
+        - --metric-credentials-dir=
         - --work-dir=/helmrun/work
         - --defer-failure=true
         resources:

@@ -85,6 +85,9 @@ spec:
       - name: test
         type: string
         default: "false"
+      - name: metric-check
+        type: string
+        default: ""
       - name: rollback-on-failure
         type: string
         default: "true"
@@ -163,6 +166,8 @@ spec:
         - --start-empty=$(params.start-empty)
         - --recreate=$(params.recreate)
         - --preflight=$(params.preflight)
+        - --metric-check=$(params.metric-check)
+        - --metric-credentials-dir=$(workspaces.metric-credentials.path)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:
@@ -347,6 +352,12 @@ spec:
       - name: kubeconfig
         description: A kubeconfig with its credentials embedded, to act in another
           cluster or as someone else.
+        readOnly: true
+        optional: true
+      - name: metric-credentials
+        description: 'Credentials for the Prometheus of metric-check, as from a Secret:
+          token, or username and password. It may also hold ca.crt, and a client certificate
+          in tls.crt and tls.key.'
         readOnly: true
         optional: true
       results:
@@ -460,6 +471,9 @@ spec:
       - name: test
         type: string
         default: "false"
+      - name: metric-check
+        type: string
+        default: ""
       - name: rollback-on-failure
         type: string
         default: "true"
@@ -538,6 +552,8 @@ spec:
         - --start-empty=$(params.start-empty)
         - --recreate=$(params.recreate)
         - --preflight=$(params.preflight)
+        - --metric-check=$(params.metric-check)
+        - --metric-credentials-dir=$(workspaces.metric-credentials.path)
         - --work-dir=/helmrun/work
         - --defer-failure=true
         volumeMounts:
@@ -722,6 +738,12 @@ spec:
       - name: kubeconfig
         description: A kubeconfig with its credentials embedded, to act in another
           cluster or as someone else.
+        readOnly: true
+        optional: true
+      - name: metric-credentials
+        description: 'Credentials for the Prometheus of metric-check, as from a Secret:
+          token, or username and password. It may also hold ca.crt, and a client certificate
+          in tls.crt and tls.key.'
         readOnly: true
         optional: true
       results:

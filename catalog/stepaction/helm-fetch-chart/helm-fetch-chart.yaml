@@ -61,6 +61,8 @@ spec:
   - --start-empty=$(params.start-empty)
   - --recreate=$(params.recreate)
   - --preflight=$(params.preflight)
+  - --metric-check=$(params.metric-check)
+  - --metric-credentials-dir=$(params.metric-credentials-dir)
   - --work-dir=$(params.work-dir)
   - --defer-failure=$(params.defer-failure)
   params:
@@ -247,6 +249,16 @@ spec:
     type: string
     description: With warn, the release goes on even if the API server refuses a dry
       run of it. With enforce, the default, it stops before the first write.
+    default: ""
+  - name: metric-check
+    type: string
+    description: The spec of a MetricCheck, as YAML, that a new revision must pass.
+      Empty means none.
+    default: ""
+  - name: metric-credentials-dir
+    type: string
+    description: The folder of the workspace that helm-deploy calls metric-credentials.
+      Empty means none.
     default: ""
   - name: work-dir
     type: string

@@ -16,7 +16,8 @@ metadata:
     tekton.dev/tags: helm,deploy,gitops
 spec:
   description: Verifies that the release's objects are ready, runs its tests if the
-    HelmRelease asks for them, and explains what is unready. It follows helm-install.
+    HelmRelease asks for them, takes the readings of its MetricChecks, and explains
+    what is unready. It follows helm-install.
   image: registry.invalid/helmrun-steps:placeholder
   command:
   - /usr/local/bin/health

@@ -54,7 +54,7 @@ spec:
   - name: action
     type: string
     description: What the run did, as install, upgrade, adopt, correct-drift, test,
-      rollback, uninstall or none.
+      check-metrics, rollback, uninstall or none.
   - name: chart_ARTIFACT_INPUTS
     type: object
     properties:

@@ -114,6 +114,12 @@ spec:
     type: string
     description: If true, the chart's tests are run, and a failed test fails the release.
     default: "false"
+  - name: metric-check
+    type: string
+    description: The spec of a MetricCheck, as YAML, without selector and secretRef.
+      Once a new revision is ready and tested, it fails if too many readings of the
+      Prometheus query are out of range. Give the run a timeout that allows for them.
+    default: ""
   - name: rollback-on-failure
     type: string
     description: If true, a failed upgrade is rolled back to the last revision that
@@ -219,6 +225,8 @@ spec:
     - --start-empty=$(params.start-empty)
     - --recreate=$(params.recreate)
     - --preflight=$(params.preflight)
+    - --metric-check=$(params.metric-check)
+    - --metric-credentials-dir=$(workspaces.metric-credentials.path)
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:
@@ -357,7 +365,7 @@ spec:
     - name: action
       type: string
       description: What the run did, as install, upgrade, adopt, correct-drift, test,
-        rollback, uninstall or none.
+        check-metrics, rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
       properties:
@@ -413,6 +421,12 @@ spec:
       or as someone else.
     readOnly: true
     optional: true
+  - name: metric-credentials
+    description: 'Credentials for the Prometheus of metric-check, as from a Secret:
+      token, or username and password. It may also hold ca.crt, and a client certificate
+      in tls.crt and tls.key.'
+    readOnly: true
+    optional: true
   results:
   - name: revision
     type: string
@@ -433,7 +447,7 @@ spec:
   - name: action
     type: string
     description: What the run did, as install, upgrade, adopt, correct-drift, test,
-      rollback, uninstall or none.
+      check-metrics, rollback, uninstall or none.
     value: $(steps.status.results.action)
   - name: chart_ARTIFACT_INPUTS
     type: object

@@ -159,6 +159,8 @@ spec:
     - --start-empty=
     - --recreate=
     - --preflight=
+    - --metric-check=
+    - --metric-credentials-dir=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:
@@ -239,7 +241,7 @@ spec:
     - name: action
       type: string
       description: What the run did, as install, upgrade, adopt, correct-drift, test,
-        rollback, uninstall or none.
+        check-metrics, rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
       properties:

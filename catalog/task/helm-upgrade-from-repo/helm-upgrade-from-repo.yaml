@@ -128,6 +128,8 @@ spec:
     - --start-empty=$(params.start-empty)
     - --recreate=$(params.recreate)
     - --preflight=$(params.preflight)
+    - --metric-check=
+    - --metric-credentials-dir=
     - --work-dir=/helmrun/work
     - --defer-failure=true
     volumeMounts:
@@ -266,7 +268,7 @@ spec:
     - name: action
       type: string
       description: What the run did, as install, upgrade, adopt, correct-drift, test,
-        rollback, uninstall or none.
+        check-metrics, rollback, uninstall or none.
     - name: chart_ARTIFACT_INPUTS
       type: object
       properties:

@@ -5,7 +5,7 @@ groups:
     rules:
       - alert: HelmrunReleaseNotReady
         expr: |
-          max by (namespace, name) (helmrun_release_condition{type="Ready", status!="True", reason!="WindowClosed"})
+          max by (namespace, name) (helmrun_release_condition{type="Ready", status!="True", reason!~"WindowClosed|AwaitingMetrics"})
           unless on (namespace, name) helmrun_release_suspended == 1
           unless on (namespace, name) helmrun_release_condition{type="Stalled", status="True"}
         for: 15m

@@ -21,7 +21,7 @@ rules:
     verbs: {{ $verbs }}
   {{- if eq $role "view" }}
   - apiGroups: [helmrun.dev]
-    resources: [deploywindows, releaseruns]
+    resources: [deploywindows, metricchecks, releaseruns]
     verbs: {{ $verbs }}
   {{- end }}
 {{- end }}

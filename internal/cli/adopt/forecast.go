@@ -42,7 +42,7 @@ type Forecast struct {
 
 func verdictOf(next decide.Action) (Verdict, string) {
 	switch next.Type {
-	case decide.None, decide.Adopt, decide.Test:
+	case decide.None, decide.Adopt, decide.Test, decide.CheckMetrics:
 		return Unchanged, next.Why
 	case decide.Upgrade:
 		return Upgrading, next.Why

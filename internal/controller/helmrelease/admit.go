@@ -99,7 +99,7 @@ func (r *reconcileRequest) runState() schedule.RunState {
 	switch {
 	case !r.running:
 		return schedule.NoRun
-	case r.atGate():
+	case r.atGate(), status.AwaitsMetrics(r.hr):
 		return schedule.Parked
 	}
 	return schedule.Busy

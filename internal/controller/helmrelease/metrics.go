@@ -5,10 +5,13 @@ import (
 	"net/http"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/helmrun/helmrun/internal/controller/metrics"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 const scrapeTimeout = 10 * time.Second
@@ -64,4 +67,31 @@ func (r *reconcileRequest) timeRun() {
 // startTimer is for a run that has just been stored, whose start the status has only to the second.
 func (r *reconcileRequest) startTimer(attempt int) {
 	r.stopwatch = stopwatch{attempt: attempt, began: time.Now()}
+}
+
+// verdictCounter remembers the last verdict of a release's MetricChecks that was seen.
+type verdictCounter struct {
+	// started is false until the first look, whose verdict an earlier controller has counted.
+	started bool
+	// last has the status and the time of the condition.
+	last metav1.Condition
+}
+
+// countVerdict counts a verdict that is new since the last reconcile. The status tells it, on every engine.
+func (r *reconcileRequest) countVerdict() {
+	if r.verdicts.started && status.Ready(r.hr).Status == metav1.ConditionUnknown {
+		// A run writes its verdict at once, and again with its outcome.
+		return
+	}
+	var now metav1.Condition
+	if found := meta.FindStatusCondition(r.hr.Status.Conditions, status.MetricCheckCondition); found != nil {
+		now.Status, now.LastTransitionTime = found.Status, found.LastTransitionTime
+	}
+	last := r.verdicts.last
+	isVerdict := now.Status == metav1.ConditionTrue || now.Status == metav1.ConditionFalse
+	isNew := now.Status != last.Status || !now.LastTransitionTime.Equal(&last.LastTransitionTime)
+	if r.verdicts.started && isVerdict && isNew {
+		r.metrics.Checked(now.Status == metav1.ConditionTrue)
+	}
+	r.verdicts = verdictCounter{started: true, last: now}
 }

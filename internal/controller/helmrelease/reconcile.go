@@ -54,7 +54,7 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	r.noteRunByHand(ctx, found)
 
 	want := found.in.Want
-	superseded := decide.Fresh(hr, want) && found.pollErr == nil && found.history.Last().State.Unfinished()
+	superseded := decide.Fresh(hr, want) && found.pollErr == nil && found.history.Last().UnderWay()
 	if superseded && unready == nil && r.unreadyObject(ctx, found.helm.Cluster) == nil {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
 		if err := r.preempt(ctx, found.helm, newState, r.differs(ctx, found.in)); err != nil {

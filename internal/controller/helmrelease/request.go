@@ -60,6 +60,7 @@ type releaseState struct {
 	// blockedAt is when an obstacle was last reported.
 	blockedAt time.Time
 	stopwatch stopwatch
+	verdicts  verdictCounter
 	idle      idlePeriod
 	// awaited is the call to the remote cluster that the last reconcile could not wait for.
 	awaited *call
@@ -101,6 +102,7 @@ func (r *reconcileRequest) do(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	r.timeRun()
+	r.countVerdict()
 	r.handleReconcileRequest()
 	if err := r.acceptRollback(ctx); err != nil {
 		return 0, err

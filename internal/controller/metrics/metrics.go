@@ -21,6 +21,7 @@ type Metrics struct {
 	registry *prometheus.Registry
 
 	runs, polls, posts    *prometheus.CounterVec
+	checks                *prometheus.CounterVec
 	runTime, pollTime     *prometheus.HistogramVec
 	pruned, cleanupErrors *prometheus.CounterVec
 
@@ -58,6 +59,7 @@ func New(engines []string, live Live) *Metrics {
 		runs:     counter("helmrun_runs_total", "The controller's runs that have ended.", "engine", "outcome"),
 		polls:    counter("helmrun_source_polls_total", "Polls of a source for one chart.", "kind", "outcome"),
 		posts:    counter("helmrun_event_posts_total", "Events that the controller had for --events-addr.", "outcome"),
+		checks:   counter("helmrun_metric_checks_total", "Revisions that their MetricChecks have judged.", "outcome"),
 		pruned: counter(
 			"helmrun_cleanup_removed_total",
 			"Runs, Leases and orphaned releases that were removed.",
@@ -102,6 +104,8 @@ func New(engines []string, live Live) *Metrics {
 	for _, outcome := range []notify.Outcome{notify.Delivered, notify.Duplicate, notify.Failed, notify.Dropped} {
 		m.posts.WithLabelValues(string(outcome))
 	}
+	m.checks.WithLabelValues(succeeded)
+	m.checks.WithLabelValues(failed)
 	for _, kind := range []Garbage{Runs, Leases, Releases} {
 		m.Removed(kind, 0)
 		m.cleanupErrors.WithLabelValues(string(kind))
@@ -134,6 +138,15 @@ func (m *Metrics) Polled(kind string, took time.Duration, err error) {
 		bad.Inc()
 	}
 	m.pollTime.WithLabelValues(kind).Observe(took.Seconds())
+}
+
+// Checked counts the verdict of a revision's MetricChecks.
+func (m *Metrics) Checked(passed bool) {
+	outcome := failed
+	if passed {
+		outcome = succeeded
+	}
+	m.checks.WithLabelValues(outcome).Inc()
 }
 
 // Posted counts an event for --events-addr.

@@ -21,7 +21,8 @@ const (
 	Busy
 	// Waiting is a run that waits for a rollout or a hook. It counts towards MaxRuns alone.
 	Waiting
-	// Parked is a run that holds no slot, such as one that waits for approval. It goes on at once when it may.
+	// Parked is a run that holds no slot, such as one that waits for approval or only takes readings.
+	// It goes on at once when it may.
 	Parked
 )
 

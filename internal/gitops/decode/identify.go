@@ -19,8 +19,8 @@ const (
 // removedVersions are those that Flux's CRDs once served.
 var removedVersions = []string{"v1alpha1", "v1beta1", "v1beta2", "v2alpha1", "v2beta1", "v2beta2"}
 
-// clusterOnlyKinds are those of helmrun's that a repository may hold, and that only matter in a cluster.
-var clusterOnlyKinds = []string{v1alpha1.DeployWindowKind}
+// ownKinds are those of helmrun's that people write. Not every command reads each.
+var ownKinds = []string{v1alpha1.HelmReleaseSetKind, v1alpha1.DeployWindowKind, v1alpha1.MetricCheckKind}
 
 // misnomer is a mistake in the field apiVersion or kind.
 type misnomer struct{ field, message string }
@@ -58,9 +58,9 @@ func identify(head *unstructured.Unstructured, known []kind) (*kind, *misnomer) 
 		}
 	}
 	if group == v1alpha1.GroupVersion.Group && len(ofGroup) > 0 {
-		ofGroup = append(ofGroup, clusterOnlyKinds...)
+		ofGroup = ownKinds
 	}
-	if len(ofGroup) > 0 && name != sourcev1.ExternalArtifactKind && !slices.Contains(clusterOnlyKinds, name) {
+	if len(ofGroup) > 0 && name != sourcev1.ExternalArtifactKind && !scheme.Recognizes(head.GroupVersionKind()) {
 		return nil, &misnomer{
 			"kind",
 			fmt.Sprintf("%s has no kind %s. Use one of: %s", group, name, strings.Join(ofGroup, ", ")),

@@ -66,6 +66,9 @@ var kinds = []kind{
 	fluxKind(sourcev1.GroupVersion, sourcev1.GitRepositoryKind, "gitrepositories"),
 	fluxKind(sourcev1.GroupVersion, sourcev1.BucketKind, "buckets"),
 	fluxKind(sourcev1.GroupVersion, sourcev1.HelmChartKind, "helmcharts"),
+	crdKind(v1alpha1.GroupVersion, v1alpha1.MetricCheckKind, func() ([]byte, error) {
+		return deploy.MetricCheckCRD, nil
+	}),
 	coreKind(configMapKind, map[string]props{"binaryData": textMapProps}),
 	coreKind(secretKind, map[string]props{"stringData": textMapProps, "type": textProps}),
 }

@@ -21,7 +21,7 @@ func (r Release) Adopt(ctx context.Context, in Input, history decide.History) st
 	labels.ServerSide = history.Last().Labelled() && history.Last().Labels.ServerSide
 	labels.Origin = r.Origin
 	if last := history.Last(); last.BelongsTo(r.Object) && last.Labels.Hold == "" {
-		labels.Tests = last.Labels.Tests
+		labels.Tests, labels.Checks = last.Labels.Tests, last.Labels.Checks
 	}
 	if last := history.Last(); last.Labelled() {
 		labels.Lookups = last.Labels.Lookups

@@ -63,8 +63,9 @@ func (r Release) footprint(ctx context.Context, history decide.History, rollback
 		wentThrough := revision.State == decide.Deployed ||
 			revision.State == decide.Superseded && revision.Labels.FailureReason == ""
 		failedTests := revision.Labels.Tests == decide.TestsFailed && !decide.IgnoresTests(r.Object)
+		unproven := failedTests || revision.Labels.Checks.Unmet()
 		// An uninstall that has begun has written over what became of the newest revision.
-		if undone || !wentThrough || failedTests || history.Last().State == decide.Uninstalling {
+		if undone || !wentThrough || unproven || history.Last().State == decide.Uninstalling {
 			for id := range strings.FieldsSeq(record.Chart.Metadata.Annotations[adoptedAnnotation]) {
 				f.adopted[id] = true
 			}

@@ -69,6 +69,9 @@ func installCRDs(spec helmv2.Install) helmv2.CRDsPolicy {
 func (r Release) labelsFor(in Input, actionType decide.ActionType) decide.ReleaseLabels {
 	labels := in.Want.Labels(r.Object)
 	labels.Action, labels.SecretValues = actionType, in.Values.FromSecret
+	if in.HasChecks && actionType != decide.Adopt {
+		labels.Checks = decide.ChecksPending
+	}
 	return labels
 }
 

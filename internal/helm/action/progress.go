@@ -50,6 +50,24 @@ func (c *kubeClient) reportProgress(options health.Options) (a *progressReporter
 	return a, func() { cancel(); group.Wait() }
 }
 
+// preemptibly calls do with a context that ends if another run wants its turn.
+func (r Release) preemptibly(ctx context.Context, do func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel(nil)
+	if r.PreemptedBy != nil {
+		watcher.Go(func() {
+			every(ctx, preemptInterval, func(ctx context.Context) {
+				if by := r.PreemptedBy(ctx); by != "" {
+					cancel(fmt.Errorf("%w by %s", errPreempted, by))
+				}
+			})
+		})
+	}
+	return do(ctx)
+}
+
 func every(ctx context.Context, interval time.Duration, do func(context.Context)) {
 	for {
 		select {

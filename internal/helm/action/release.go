@@ -77,6 +77,8 @@ type Input struct {
 	// Archive is the chart. It may be nil where History is all that is asked.
 	Archive []byte
 	Values  values.Composed
+	// HasChecks says that a new revision must pass MetricChecks.
+	HasChecks bool
 
 	// loaded takes the place of Archive, for a chart that was never packaged.
 	loaded *chart.Chart

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	helmrelease "helm.sh/helm/v3/pkg/release"
@@ -65,21 +63,12 @@ func (r Release) renderInput(
 }
 
 // render renders the chart. A slow render gives way when the run is asked to.
-func (r Release) render(ctx context.Context, input render.Input) (*render.Output, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
-	defer cancel(nil)
-	if r.PreemptedBy != nil {
-		watcher.Go(func() {
-			every(ctx, preemptInterval, func(ctx context.Context) {
-				if by := r.PreemptedBy(ctx); by != "" {
-					cancel(fmt.Errorf("%w by %s", errPreempted, by))
-				}
-			})
-		})
-	}
-	return render.Render(ctx, input)
+func (r Release) render(ctx context.Context, input render.Input) (output *render.Output, err error) {
+	err = r.preemptibly(ctx, func(ctx context.Context) error {
+		output, err = render.Render(ctx, input)
+		return err
+	})
+	return output, err
 }
 
 // Preempted says whether err is that of a render that gave way.

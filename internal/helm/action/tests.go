@@ -28,7 +28,7 @@ func (r Release) Test(ctx context.Context, last decide.Revision) status.ActionRe
 		if record == nil {
 			return err
 		}
-		result.Revision, result.Chart = record.Version, chartName(record)
+		result.Revision, result.Chart, result.Follows = record.Version, chartName(record), last.MadeBy()
 		tests := r.tests(record)
 		result.Detail = fmt.Sprintf("%d test hook(s) completed successfully", len(tests))
 

@@ -51,6 +51,7 @@ func (c *checker) rights(ctx context.Context) error {
 				{"get", helm, "helmreleases", where},
 				{"patch", helm, "helmreleases/status", where},
 				{"list", v1alpha1.GroupVersion.Group, "deploywindows", where},
+				{"list", v1alpha1.GroupVersion.Group, "metricchecks", where},
 				{"get", "", "configmaps", c.Namespace},
 			}
 		}

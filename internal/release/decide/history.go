@@ -63,6 +63,19 @@ func (r Revision) Labelled() bool { return r.Labels.Revision == r.Number }
 // BelongsTo says whether helmrun made or adopted this very revision for hr.
 func (r Revision) BelongsTo(hr *helmv2.HelmRelease) bool { return r.Labelled() && r.Labels.OwnedBy(hr) }
 
+// MadeBy returns Install or Upgrade if helmrun has made the revision so, and otherwise "".
+func (r Revision) MadeBy() ActionType {
+	if action := r.Labels.Action; r.Labelled() && (action == Install || action == Upgrade) {
+		return action
+	}
+	return ""
+}
+
+// UnderWay says whether a run may be at work on the revision: its action has not ended, or its checks have not.
+func (r Revision) UnderWay() bool {
+	return r.State.Unfinished() || r.State == Deployed && r.Labelled() && r.Labels.Checks == ChecksPending
+}
+
 // NamespaceOr returns the release's namespace as the record or its labels have it, or else fallback.
 // The spec may name another by now, and a run by name knows only where the records are.
 func (r Revision) NamespaceOr(fallback string) string {
@@ -146,7 +159,8 @@ func (h History) lastGood(before int, ignoreTests bool) int {
 			// What came before is an earlier life of the release.
 			break
 		}
-		failed := r.Labelled() && (r.Labels.FailureReason != "" || r.Labels.Tests == TestsFailed && !ignoreTests)
+		failedTests := r.Labels.Tests == TestsFailed && !ignoreTests
+		failed := r.Labelled() && (r.Labels.FailureReason != "" || failedTests || r.Labels.Checks.Unmet())
 		if r.Number < before && !failed && (r.State == Deployed || r.State == Superseded) {
 			return r.Number
 		}

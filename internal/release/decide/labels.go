@@ -31,6 +31,8 @@ type ReleaseLabels struct {
 	// status can't say so, as a failed or uninstalled record may later be marked superseded.
 	FailureReason FailureReason
 	Tests         TestResult
+	// Checks is empty for a revision that no MetricCheck was meant for.
+	Checks CheckResult `json:",omitempty"`
 	// Written says how far a revision had got when it failed.
 	Written Written `json:",omitempty"`
 	// Namespace is the release's namespace.
@@ -114,6 +116,20 @@ const (
 	TestsFailed TestResult = "failed"
 )
 
+// CheckResult is the verdict of a revision's MetricChecks.
+type CheckResult string
+
+// The verdicts.
+const (
+	// ChecksPending is stored with the record itself, so a run that dies at any point leaves the checks due.
+	ChecksPending CheckResult = "pending"
+	ChecksPassed  CheckResult = "passed"
+	ChecksFailed  CheckResult = "failed"
+)
+
+// Unmet says that the revision has checks, and has not passed them.
+func (c CheckResult) Unmet() bool { return c != "" && c != ChecksPassed }
+
 // ChartCopyLabel is on a record, and on the Secrets that hold the copy of its chart.
 const ChartCopyLabel = "helmrun.dev/chart-copy"
 
@@ -132,6 +148,7 @@ func (l *ReleaseLabels) textLabels() map[string]*string {
 		"helmrun.dev/spoilt":           (*string)(&l.FailureReason),
 		"helmrun.dev/written":          (*string)(&l.Written),
 		"helmrun.dev/tests":            (*string)(&l.Tests),
+		"helmrun.dev/checks":           (*string)(&l.Checks),
 		"helmrun.dev/target-namespace": &l.Namespace,
 		"helmrun.dev/chart-name":       &l.ChartName,
 		"helmrun.dev/chart":            &l.Chart,

@@ -21,7 +21,7 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	labels := desired.Labels(hr)
 	labels.Revision, labels.Action, labels.FailureReason, labels.Tests = 3, decide.Upgrade, decide.ReasonFailed,
 		decide.TestsFailed
-	labels.ServerSide, labels.SecretValues = true, true
+	labels.ServerSide, labels.SecretValues, labels.Checks = true, true, decide.ChecksPending
 	labels.RollbackTo, labels.Hold, labels.HeldBy, labels.Began = 10, desired.Key(hr), "run-1", 1767268800000
 	labels.Sources = decide.NewSources("a1",
 		[]decide.Reference{{ID: "b1", Content: "c1"}, {ID: "b2", Content: decide.NoContent}})
@@ -39,6 +39,7 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 		"helmrun.dev/action":           "upgrade",
 		"helmrun.dev/spoilt":           "failed",
 		"helmrun.dev/tests":            "failed",
+		"helmrun.dev/checks":           "pending",
 		"helmrun.dev/target-namespace": "shop",
 		"helmrun.dev/chart-name":       "4b5e57f6eb2f42b9039b3d1e13929295",
 		"helmrun.dev/chart":            "a24e8cd08af0766ed76abba9e426a20f",

@@ -25,6 +25,8 @@ const (
 	Adopt    ActionType = "adopt"
 	Test     ActionType = "test"
 	Rollback ActionType = "rollback"
+	// CheckMetrics takes the readings of a revision's MetricChecks.
+	CheckMetrics ActionType = "check-metrics"
 	// Purge uninstalls a failed release, as remediation.
 	Purge ActionType = "uninstall-remediation"
 	// Uninstall removes a release that is no longer wanted, or finishes a removal.
@@ -205,12 +207,23 @@ func (in Input) deployed() Action {
 	case hr.GetTest().Enable && labels.Tests == "":
 		return Action{Type: Test, Why: "its tests have not run"}
 	case !hr.GetTest().Enable || labels.Tests == TestsPassed || IgnoresTests(hr):
-		return Action{Type: None, Why: "it is up to date"}
+		return in.tested()
 	case labels.Action == Rollback:
 		// Rolling back again would reach the same revision, and so never end.
 		return in.upgrade("the tests failed after a rollback")
 	}
 	return in.remediate()
+}
+
+// tested decides for a deployed revision that its tests do not stand against.
+func (in Input) tested() Action {
+	switch checks := in.History.Last().Labels.Checks; {
+	case checks == ChecksFailed:
+		return in.remediate()
+	case checks.Unmet():
+		return Action{Type: CheckMetrics, Why: "its metrics have not been checked"}
+	}
+	return Action{Type: None, Why: "it is up to date"}
 }
 
 func (in Input) difference() string {

@@ -26,9 +26,12 @@ type world struct {
 	hr      *helmv2.HelmRelease
 	want    decide.Desired
 	records map[string]decide.History
-	// A release fails, or its tests do, for a version that ends so. While stormy, anything may fail, and runs crash.
+	// A release fails, or its tests or checks do, for a version that ends so.
+	// While stormy, anything may fail, and runs crash.
 	stormy bool
-	log    []string
+	// checked says that a MetricCheck selects the release.
+	checked bool
+	log     []string
 }
 
 func (w *world) note(format string, args ...any) { w.log = append(w.log, fmt.Sprintf(format, args...)) }
@@ -45,7 +48,8 @@ func (w *world) edit() {
 	w.note("edit %d", choice)
 	switch choice {
 	case 0, 1, 2:
-		w.want.Chart.Version = fmt.Sprint(w.IntN(3), []string{"-good", "-good", "-unready", "-untestable"}[w.IntN(4)])
+		endings := []string{"-good", "-good", "-unready", "-untestable", "-erring"}
+		w.want.Chart.Version = fmt.Sprint(w.IntN(3), endings[w.IntN(len(endings))])
 	case 3:
 		w.want.Values = fmt.Sprint("values", w.IntN(3))
 	case 4:
@@ -127,8 +131,14 @@ func (w *world) do(next decide.Action, report *status.Report) bool {
 		ok = !strings.HasSuffix(w.want.Chart.Version, "unready")
 		if next.Type == decide.Rollback {
 			target := h[slices.IndexFunc(h, func(r decide.Revision) bool { return r.Number == next.Revision })]
+			if !target.Labelled() {
+				// Labels that the Helm CLI has copied say nothing of its revision.
+				target.Labels = decide.ReleaseLabels{}
+			}
 			// A rollback fails now and then even in calm weather.
 			labels.Chart, labels.Values, ok = target.Labels.Chart, target.Labels.Values, w.IntN(4) > 0
+		} else if w.checked {
+			labels.Checks = decide.ChecksPending
 		}
 		labels.Action, labels.Revision = next.Type, h.Last().Number+1
 		w.push(decide.Revision{State: decide.PendingUpgrade, Labels: labels})
@@ -144,6 +154,12 @@ func (w *world) do(next decide.Action, report *status.Report) bool {
 		h[0].Labels.Tests = map[bool]decide.TestResult{true: decide.TestsPassed, false: decide.TestsFailed}[ok]
 		folded := status.WithReport(w.hr, *report)
 		result.Ignored = !ok && decide.IgnoresTests(folded)
+	case decide.CheckMetrics:
+		if w.mishap() {
+			return false
+		}
+		ok, result.Follows = !strings.HasSuffix(w.want.Chart.Version, "erring") && !w.mishap(), h[0].MadeBy()
+		h[0].Labels.Checks = map[bool]decide.CheckResult{true: decide.ChecksPassed, false: decide.ChecksFailed}[ok]
 	case decide.Uninstall, decide.Purge:
 		if doomed := w.records[next.Target.Name]; len(doomed) > 0 {
 			doomed[0].State, doomed[0].Labels.FailureReason, doomed[0].Labels.Revision = decide.Uninstalling,
@@ -173,6 +189,7 @@ func (w *world) run() {
 		{decide.Repair, decide.Uninstall},
 		{decide.Install, decide.Upgrade},
 		{decide.Test},
+		{decide.CheckMetrics},
 		{decide.Rollback, decide.Purge},
 	}
 	for _, verbs := range stages {
@@ -216,6 +233,7 @@ func TestAnyHistoryEndsInSyncOrStalled(t *testing.T) {
 			hr:      helmRelease(t, "", ""),
 			records: map[string]decide.History{},
 			stormy:  true,
+			checked: seed%2 == 0,
 			want:    decide.Desired{Chart: artifact.Chart{Name: "web", Version: "0-good"}, Values: "values"},
 		}
 		w.hr.Annotations = map[string]string{}
@@ -248,6 +266,8 @@ func TestAnyHistoryEndsInSyncOrStalled(t *testing.T) {
 			(last.State != decide.Deployed || !last.Labelled() || last.Labels.Chart != labels.Chart ||
 				last.Labels.Values != labels.Values):
 			fail("Ready, with %+v", last)
+		case ready && w.checked && (last.Labels.Checks.Unmet() || strings.HasSuffix(w.want.Chart.Version, "erring")):
+			fail("Ready with a revision that has not passed its checks: %+v", last)
 		case w.hr.Status.ObservedGeneration != w.hr.Generation:
 			fail("the generation was not observed")
 		case w.reconcile():

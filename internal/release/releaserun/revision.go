@@ -22,6 +22,10 @@ func FromRevision(hr *helmv2.HelmRelease, name string, last decide.Revision) *v1
 		message = "Its Helm action failed"
 	case labels.Tests == decide.TestsFailed && !decide.IgnoresTests(hr):
 		message = "The revision's tests failed"
+	case labels.Checks == decide.ChecksFailed:
+		message = "The revision failed a MetricCheck"
+	case labels.Checks.Unmet():
+		phase, message = v1alpha1.RunAborted, "The run ended before the revision's metrics had been checked"
 	default:
 		phase = v1alpha1.RunSucceeded
 	}

@@ -90,17 +90,22 @@ func summary(hr *helmv2.HelmRelease) metav1.Condition {
 	if test != nil && sum.Status == metav1.ConditionTrue && !ignoresTests(hr) {
 		sum = *test
 	}
+	checks := get(hr, MetricCheckCondition)
+	if checks != nil && sum.Status == metav1.ConditionTrue && checks.Status == metav1.ConditionFalse {
+		sum = *checks
+	}
 	if remediated := get(hr, helmv2.RemediatedCondition); remediated != nil {
 		// Flux says only that it rolled back. Whoever reads this wants to know why.
 		cause := ""
 		if sum.Status == metav1.ConditionFalse {
 			cause = ". Before that: " + sum.Message
 		}
-		sum = metav1.Condition{
-			Status:  metav1.ConditionFalse,
-			Reason:  remediated.Reason,
-			Message: remediated.Message + cause,
+		reason := remediated.Reason
+		if sum.Reason == MetricCheckFailedReason && remediated.Status == metav1.ConditionTrue {
+			// No program expects Flux's reason here, so Ready can name the cause.
+			reason = sum.Reason
 		}
+		sum = metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: remediated.Message + cause}
 	}
 	return sum
 }

@@ -55,7 +55,7 @@ func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
 	switch d.Type {
 	case decide.Install, decide.Upgrade:
 		decide.SpendForce(hr)
-		remove(hr, helmv2.TestSuccessCondition, helmv2.RemediatedCondition)
+		remove(hr, helmv2.TestSuccessCondition, MetricCheckCondition, helmv2.RemediatedCondition)
 		set(hr, helmv2.ReleasedCondition, truth(ok), d.Reason(), d.Message())
 		hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseAction(d.Type)
 		hr.Status.LastAttemptedReleaseActionDuration = &metav1.Duration{Duration: d.Duration}
@@ -75,10 +75,8 @@ func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
 		if !d.Interrupted {
 			set(hr, helmv2.TestSuccessCondition, truth(ok), d.Reason(), d.Message())
 		}
-		if spends && hr.GetActiveRemediation() == nil {
-			// An adopted release has no action of its own to blame, and must not be uninstalled as a failed install.
-			hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseActionUpgrade
-		}
+	case decide.CheckMetrics:
+		foldChecks(hr, d)
 	case decide.Correct:
 		// The Drifted condition is the monitor's.
 		return
@@ -86,7 +84,7 @@ func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
 		set(hr, helmv2.RemediatedCondition, truth(ok), d.Reason(), d.Message())
 		return
 	case decide.Uninstall:
-		remove(hr, helmv2.TestSuccessCondition, helmv2.RemediatedCondition)
+		remove(hr, helmv2.TestSuccessCondition, MetricCheckCondition, helmv2.RemediatedCondition)
 		set(hr, helmv2.ReleasedCondition, metav1.ConditionFalse, d.Reason(), d.Message())
 		if ok {
 			hr.Status.History, hr.Status.Inventory, hr.Status.StorageNamespace = nil, nil, ""
@@ -98,9 +96,15 @@ func foldResult(hr *helmv2.HelmRelease, d ActionResult) {
 		}
 		return
 	}
-	if spends {
-		hr.GetActiveRemediation().IncrementFailureCount(hr)
+	if !spends {
+		return
 	}
+	// Neither an adopted release, which has no action of its own to blame, nor an upgrade whose run died before it
+	// wrote the status, may be uninstalled as a failed install.
+	if hr.GetActiveRemediation() == nil || d.Follows == decide.Upgrade {
+		hr.Status.LastAttemptedReleaseAction = helmv2.ReleaseActionUpgrade
+	}
+	hr.GetActiveRemediation().IncrementFailureCount(hr)
 }
 
 // Conclude folds a finished run's report into hr's status and sums it up. It returns the events to record.

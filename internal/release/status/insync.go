@@ -96,6 +96,7 @@ func MarkInSync(hr *helmv2.HelmRelease, last decide.Revision) {
 	}
 	set(hr, helmv2.ReleasedCondition, metav1.ConditionTrue, done.Reason(), done.Message())
 	testsInSync(hr, done, last.Labels.Tests)
+	checksInSync(hr, done, last.Labels.Checks)
 	remove(hr, helmv2.RemediatedCondition, fluxmeta.ReconcilingCondition, fluxmeta.StalledCondition)
 	sum := summary(hr)
 	set(hr, fluxmeta.ReadyCondition, sum.Status, sum.Reason, sum.Message)

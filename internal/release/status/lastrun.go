@@ -79,6 +79,7 @@ func (run Run) Awaited(hr *helmv2.HelmRelease) bool {
 // Abort writes the outcome of the controller's run where that run could not. Its name may be unknown.
 func Abort(hr *helmv2.HelmRelease, run, why string) Event {
 	SetRunPhase(hr, v1alpha1.RunAborted)
+	interruptChecks(hr)
 	hr.Status.Failures++
 	f := &failure.Error{Reason: RunFailed, Message: fmt.Sprintf("Run %s failed: %s", run, why)}
 	if run == "" {

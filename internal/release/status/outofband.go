@@ -60,7 +60,7 @@ func ObserveOutOfBand(hr *helmv2.HelmRelease, o Observation) Event {
 		// Without --keep-history, an uninstall leaves no record that could say so.
 		hr.Status.History.Latest().Status = string(decide.Uninstalled)
 	}
-	remove(hr, helmv2.TestSuccessCondition)
+	remove(hr, helmv2.TestSuccessCondition, MetricCheckCondition)
 	set(hr, helmv2.ReleasedCondition, metav1.ConditionFalse, ChangedOutsideReason, message)
 	// No run will correct what Ready says of the earlier revision. Its dependents go on if this one is deployed.
 	ready := Ready(hr)

@@ -47,6 +47,8 @@ type ActionResult struct {
 	Release  string `json:"release"`
 	Revision int    `json:"revision,omitempty"`
 	Chart    string `json:"chart,omitempty"`
+	// Follows is the install or upgrade that made the revision, for tests and checks. Another run may have done that.
+	Follows decide.ActionType `json:"follows,omitempty"`
 	// Detail adds to the message of a success.
 	Detail string `json:"detail,omitempty"`
 	Error  string `json:"error,omitempty"`
@@ -96,23 +98,26 @@ func (r Report) Problem() string {
 func (r Report) Changed() bool {
 	return slices.ContainsFunc(r.Results, func(d ActionResult) bool {
 		return d.Type == decide.Correct && d.Detail != "" ||
-			d.Stored && d.Type != decide.Adopt && d.Type != decide.Test && d.Type != decide.Repair
+			d.Stored && d.Type != decide.Adopt && !d.verifies() && d.Type != decide.Repair
 	})
 }
 
-// Action names the last thing that the run did to the release; tests count only where it did nothing else.
+// Action names the last thing that the run did to the release. Tests and checks count only where it did nothing else.
 func (r Report) Action() decide.ActionType {
 	action := decide.None
 	for _, result := range r.Results {
 		switch {
 		case result.Type == decide.Purge:
 			action = decide.Uninstall
-		case result.Type != decide.Repair && (result.Type != decide.Test || action == decide.None):
+		case result.Type != decide.Repair && (!result.verifies() || action == decide.None):
 			action = result.Type
 		}
 	}
 	return action
 }
+
+// verifies says whether the action only judges a revision.
+func (r ActionResult) verifies() bool { return r.Type == decide.Test || r.Type == decide.CheckMetrics }
 
 // Failed says whether the action fails the run.
 func (r ActionResult) Failed() bool { return r.Error != "" && !r.Ignored }
@@ -134,6 +139,8 @@ func (r ActionResult) Message() string {
 		action = "Unlocking"
 	case decide.Correct:
 		action = "Drift correction"
+	case decide.CheckMetrics:
+		action = "Metric check"
 	case decide.Purge:
 		action = "Helm uninstall remediation"
 	}
@@ -176,10 +183,14 @@ func (r ActionResult) Reason() string {
 		decide.Correct:   {DriftCorrectedReason, DriftCorrectionFailedReason},
 		decide.Adopt:     {"Adopted", string(failure.StateError)},
 		decide.Repair:    {PendingReleaseReason, string(failure.StateError)},
+
+		decide.CheckMetrics: {MetricCheckSucceededReason, MetricCheckFailedReason},
 	}[r.Type]
 	switch {
 	case r.Preempted:
 		return OvertakenReason
+	case r.Type == decide.CheckMetrics && r.Interrupted:
+		return MetricCheckInterruptedReason
 	case r.Error != "":
 		return reasons[1]
 	}

@@ -36,6 +36,7 @@ const WindowClosed failure.Reason = "WindowClosed"
 // waitKinds has the reasons of Ready that tell of a wait.
 var waitKinds = map[string]WaitKind{
 	AwaitingApprovalReason:             ForApproval,
+	AwaitingMetricsReason:              ForMetricCheck,
 	string(failure.DependencyNotReady): ForDependency,
 	string(WindowClosed):               ForWindow,
 }

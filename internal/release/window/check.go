@@ -113,22 +113,17 @@ func (c Checker) exempts(ctx context.Context, change Change) (bool, error) {
 	return !namespace.DeletionTimestamp.IsZero(), err
 }
 
-// rollsBackSet says whether the change is a HelmReleaseSet's rollback, which reaches each cluster as an upgrade.
+// rollsBackSet says whether the change is a HelmReleaseSet's rollback.
 // Whoever can edit the HelmRelease can name any owner, so Helm's history must also show that the change goes back.
 func (c Checker) rollsBackSet(ctx context.Context, change Change) (bool, error) {
-	hr := change.Release
-	owner := metav1.GetControllerOfNoCopy(hr)
-	if owner == nil || owner.Kind != v1alpha1.HelmReleaseSetKind || !change.History.HasDeployed(hr, change.Want) {
+	if !change.History.HasDeployed(change.Release, change.Want) {
 		return false, nil
 	}
-	set, key := &v1alpha1.HelmReleaseSet{}, client.ObjectKey{Namespace: hr.Namespace, Name: owner.Name}
-	if err := c.Sets.Get(ctx, key, set); kube.Missing(err) {
-		return false, nil
-	} else if err != nil {
-		return false, unreadable("HelmReleaseSet "+key.String(), "get helmreleasesets.helmrun.dev", err)
+	rolledBack, err := releaseset.IsRolledBack(ctx, c.Sets, change.Release)
+	if err != nil {
+		return false, unreadable("the release's HelmReleaseSet", "get helmreleasesets.helmrun.dev", err)
 	}
-	hold, held := releaseset.HoldOf(set)
-	return held && set.UID == owner.UID && hold.To == set.Status.Revision, nil
+	return rolledBack, nil
 }
 
 func unreadable(what, permission string, err error) error {

@@ -11,7 +11,7 @@ import (
 // maxReadyLines keeps a large release's log short. Unready objects are always listed.
 const maxReadyLines = 20
 
-// Health shows the state of each of the release's objects, and runs its tests if they are due.
+// Health shows the state of each of the release's objects. If they are due, it runs its tests and checks its metrics.
 // An unready object does not fail it: the install step has waited for as long as the spec asks.
 func Health(ctx context.Context, s *step.Step) error {
 	if s.Skips() {
@@ -41,10 +41,23 @@ func Health(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	w.showHealth(ctx, history.Last().Number)
-	if !rendered || w.decide(history).Type != decide.Test {
+	if !rendered {
 		return nil
 	}
-	result := w.helm.Test(ctx, history.Last())
+	if w.decide(history).Type == decide.Test {
+		if err := w.test(ctx, history.Last()); err != nil {
+			return err
+		}
+		history = w.Report.Observed.History
+	}
+	if w.decide(history).Type == decide.CheckMetrics {
+		return w.checkMetrics(ctx, history.Last())
+	}
+	return nil
+}
+
+func (w *work) test(ctx context.Context, last decide.Revision) error {
+	result := w.helm.Test(ctx, last)
 	result.Ignored = result.Error != "" && result.Stored && !result.Interrupted &&
 		decide.IgnoresTests(status.WithReport(w.Release, w.Report))
 	return w.conclude(ctx, result, nil)

@@ -73,6 +73,9 @@ func Install(ctx context.Context, s *step.Step) error {
 		if err := w.enforceWindow(held, next.Type, history); err != nil {
 			return err
 		}
+		if err := w.prepareChecks(held, next.Type, history); err != nil {
+			return err
+		}
 		if err := w.keepToPlan(held, next, history); err != nil {
 			return err
 		}
@@ -171,7 +174,7 @@ func (w *work) act(ctx context.Context, next decide.Action, history decide.Histo
 			return w.conclude(ctx, result, nil)
 		}
 	}
-	// Tests and remediation belong to later steps.
+	// Tests, metric checks and remediation belong to later steps.
 	if err := w.observe(ctx, nil); err != nil || next.Type != decide.Refuse {
 		return err
 	}

@@ -40,6 +40,7 @@ type Command struct {
 	chart     chartref.Chart
 	values    valueParams
 	behaviour behaviour
+	check     checkParams
 	helmFlags string
 	flags     *pflag.FlagSet
 }
@@ -68,6 +69,9 @@ func (c *Command) AddFlags(fs *pflag.FlagSet) {
 	folder(&c.chart.CA, "ca", "certificates for the chart's source")
 	folder(&c.chart.Keys, "keys", "public keys that the chart must be signed by")
 	folder(&c.values.secret, "secret-values", "values files whose content is masked")
+	folder(&c.check.credentials, "metric-credentials", "credentials for the server of --metric-check")
+	fs.StringVar(&c.check.spec, "metric-check", "",
+		"the spec of a MetricCheck that a new revision must pass, as `YAML`")
 	c.named.AddFlags(fs)
 	c.named.AddDeleteFlag(fs)
 	fs.StringVar(&c.named.StartEmpty, "start-empty", "",
@@ -132,6 +136,9 @@ func (c *Command) Run(ctx context.Context, s *step.Step) error {
 		if err := s.NameRelease(ctx, got.Name); err != nil {
 			return fmt.Errorf("the parameter release is empty, so the chart's name is used: %w", err)
 		}
+	}
+	if err := c.check.keep(s); err != nil {
+		return err
 	}
 	composed, err := c.values.compose(layers, got.Files)
 	if err != nil {

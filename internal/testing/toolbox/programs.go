@@ -38,6 +38,12 @@ var Promtool = Program{
 	},
 }
 
+// Prometheus answers the queries of MetricChecks.
+var Prometheus = Program{
+	name: "prometheus", version: "2.34.0", versionArgs: []string{"--version"}, conda: "prometheus",
+	release: Promtool.release,
+}
+
 // The control plane.
 var (
 	// Etcd is built from source because the packaged 3.4 drops watch progress requests without an error.

@@ -28,6 +28,8 @@ type Detail struct {
 	Conditions []Condition `json:"conditions"`
 	Objects    []Node      `json:"objects"`
 	Events     []Event     `json:"events"`
+	// Checks are those of the last install or upgrade.
+	Checks []Check `json:"checks"`
 	// Orphans are left from earlier revisions.
 	Orphans []Object `json:"orphans"`
 	// Kept were let go, and not deleted, since they are protected.
@@ -71,6 +73,7 @@ func Describe(hr *helmv2.HelmRelease, events []Event, runs []v1alpha1.ReleaseRun
 		Conditions:       []Condition{},
 		Objects:          []Node{},
 		Events:           append([]Event{}, events...),
+		Checks:           checksOf(hr, runs),
 		Orphans:          []Object{},
 		Kept:             []Kept{},
 		Deletions:        []Object{},
@@ -151,6 +154,7 @@ func (d Detail) Print(out *console.Console) {
 		conditions = append(conditions, []string{c.Type + "=" + string(c.Status), c.Reason, age(c.Since), c.Message})
 	}
 	section(out, "Conditions", conditions)
+	section(out, "Metric checks", checkRows(d.Checks))
 	section(out, "Objects", treeRows(d.Objects, ""))
 	section(out, "Left from earlier revisions", objectRows(d.Orphans))
 	PrintKept(out, "Kept objects", d.Kept)

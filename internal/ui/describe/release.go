@@ -103,6 +103,7 @@ var styles = map[string]console.Style{
 	"InProgress":  console.Notable,
 	"Terminating": console.Notable,
 	"Failed":      console.Bad,
+	"Passed":      console.Good,
 	"NotFound":    console.Bad,
 	"modified":    console.Bad,
 	"missing":     console.Bad,

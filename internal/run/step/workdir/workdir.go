@@ -87,6 +87,8 @@ const (
 	Chart File = "chart.tgz"
 	// Values is the composed values, as JSON.
 	Values File = "values.json"
+	// Checks is the release's MetricChecks with their credentials, once a step has read them.
+	Checks File = "checks.json"
 	// Record is the run's ReleaseRun, and what has yet to be written to it.
 	Record File = "record.json"
 
