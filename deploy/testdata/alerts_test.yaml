@@ -90,6 +90,10 @@ tests:
             exp_annotations:
               summary: The objects of HelmRelease shop/web are failing.
               description: "See which: helmrun status web -n shop"
+          - exp_labels: {severity: critical, namespace: shop, name: paused}
+            exp_annotations:
+              summary: The objects of HelmRelease shop/paused are failing.
+              description: "See which: helmrun status paused -n shop"
       - eval_time: 16m
         alertname: HelmrunReleaseDrifted
         exp_alerts:

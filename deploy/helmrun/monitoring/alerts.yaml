@@ -30,10 +30,8 @@ groups:
           summary: HelmRelease {{ $labels.namespace }}/{{ $labels.name }} has been held at a rollback for a day.
           description: "Push a fix, or lift the hold: helmrun resume {{ $labels.name }} -n {{ $labels.namespace }}"
       - alert: HelmrunReleaseUnhealthy
-        # The reason Failed comes only after the controller's own grace period.
-        expr: |
-          max by (namespace, name) (helmrun_release_condition{type="Healthy", reason="Failed"})
-          unless on (namespace, name) helmrun_release_suspended == 1
+        # The reason Failed comes only after the controller's own grace period. A suspended release still has users.
+        expr: max by (namespace, name) (helmrun_release_condition{type="Healthy", reason="Failed"})
         for: 1m
         labels: {severity: critical}
         annotations:
