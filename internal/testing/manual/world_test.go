@@ -87,7 +87,11 @@ type world struct {
 // idleWorld has no controller. Its test must not be parallel, or it would meet that of the others.
 func idleWorld(t *testing.T) *world {
 	t.Helper()
-	server := testenv.Shared(t)
+	return worldOn(t, testenv.Shared(t))
+}
+
+func worldOn(t *testing.T, server *testenv.Server) *world {
+	t.Helper()
 	w := &world{
 		Rig: releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig}),
 		sh:  newShell(t, toolbox.Kubectl, toolbox.Helm4),
@@ -121,9 +125,13 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) control(ctx context.Context, selector string) {
+	w.controlOn(ctx, names.LocalEngine, selector)
+}
+
+func (w *world) controlOn(ctx context.Context, engine, selector string) {
 	var opts helmrelease.Options
 	opts.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
-	opts.Engines, opts.Selector, opts.HealthAddr, opts.MetricsAddr = []string{names.LocalEngine}, selector, "0", "0"
+	opts.Engines, opts.Selector, opts.HealthAddr, opts.MetricsAddr = []string{engine}, selector, "0", "0"
 	if err := helmrelease.Run(ctx, must(kube.New(w.Config)), opts, logr.Discard()); err != nil && ctx.Err() == nil {
 		panic(err)
 	}
