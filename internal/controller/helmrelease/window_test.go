@@ -151,6 +151,8 @@ func TestAnActionUnderWayFinishesInAFreeze(t *testing.T) {
 	r.Edit("web", "values: {message: second}")
 	// By the time that another release has been seen to, the edit has been.
 	freeze(r, "until: 2100-01-01T00:00:00Z")
+	lock := r.Object("coordination.k8s.io/v1/Lease/helmrun.web")
+	r.Equal("what the run is to give way to", lock.GetAnnotations()["helmrun.dev/overtaken-by"], "")
 	open(r, "web")
 	r.Await("web", windowClosed)
 	r.Equal("records", r.Records("web"), "1:deployed")
