@@ -33,6 +33,11 @@ func (r recipe) nameless() recipe {
 
 // question digests all that the job asks of its source, and no credential.
 func (j *job) question(ctx context.Context) (string, error) {
+	parts, err := j.questionParts(ctx)
+	return digestOf(parts...), err
+}
+
+func (j *job) questionParts(ctx context.Context) ([]any, error) {
 	keys, err := j.get.verifiers(ctx, j.Checks)
 	parts := []any{j.nameless(), j.Version, j.Pin, keys}
 	switch o := j.Origin; {
@@ -42,7 +47,7 @@ func (j *job) question(ctx context.Context) (string, error) {
 	case o.Ref.Kind == sourcev1.ExternalArtifactKind:
 		parts = append(parts, j.sourceRequest)
 	}
-	return digestOf(parts...), err
+	return parts, err
 }
 
 func (j *job) gitQuestion(

@@ -31,10 +31,9 @@ func (r *reconciler) newMonitor() *monitor.Monitor {
 }
 
 // correctionDue says whether a release that is otherwise settled has drift to correct now.
-// With its source away, the run would only fail to fetch.
 func (r *reconcileRequest) correctionDue(found observation) bool {
 	ready := status.Ready(r.hr)
-	return found.pollErr == nil && ready.Status == metav1.ConditionTrue &&
+	return found.canFetch() && ready.Status == metav1.ConditionTrue &&
 		ready.ObservedGeneration == r.hr.Generation &&
 		r.monitor.CorrectionDue(r.hr, found.history.Last().Number)
 }

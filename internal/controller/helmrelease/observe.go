@@ -1,6 +1,7 @@
 package helmrelease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,8 +36,11 @@ type observation struct {
 	helm    action.Release
 	in      action.Input
 	history decide.History
-	// pollErr is the failure of the latest poll, where an earlier one is still good.
-	pollErr error
+	// pollErr is the failure of the latest poll, if that is an outage. lacksChart says that no earlier poll was good.
+	pollErr    error
+	lacksChart bool
+	// fromCopy says that the copy of the installed chart stands in for the source.
+	fromCopy bool
 }
 
 func (r *reconcileRequest) observe(ctx context.Context) (found observation, err error) {
@@ -44,11 +48,23 @@ func (r *reconcileRequest) observe(ctx context.Context) (found observation, err 
 	if err != nil {
 		return found, err
 	}
-	if found, err = r.desiredState(ctx, r.hr, rules, r.pollAfter); err != nil {
-		return found, err
+	found, sourceErr := r.desiredState(ctx, r.hr, rules, r.pollAfter)
+	mayHaveCopy := found.pollErr != nil && r.hr.Status.LastAttemptedRevision != ""
+	if sourceErr != nil && (!found.lacksChart || !mayHaveCopy) {
+		return found, sourceErr
 	}
-	if found.helm, err = r.reach(ctx, rules); err != nil {
+	if found.helm, err = r.reach(ctx, rules); errors.Is(err, errCalling) {
 		return found, err
+	} else if err != nil {
+		return found, cmp.Or(sourceErr, err)
+	}
+	if mayHaveCopy {
+		if err := r.useInstalledChart(ctx, &found); err != nil {
+			return found, err
+		}
+	}
+	if found.lacksChart {
+		return found, sourceErr
 	}
 	if found.history, err = found.helm.History(ctx, r.objects, &found.in); err != nil {
 		return found, err
@@ -91,12 +107,12 @@ func (r *reconcileRequest) desiredStateFrom(
 	switch {
 	case view.Pending:
 		return found, errPolling
-	// An outage leaves the last good chart in use. A refusal does not.
-	case view.Err != nil &&
-		(view.Chart == nil || stalls(view.Err) || failure.Of(view.Err, "").Reason == failure.VerificationError):
+	case view.Err != nil && !source.IsOutage(view.Err):
 		return found, failure.Of(view.Err, failure.SourceNotReady)
 	}
-	found.pollErr = view.Err
+	if found.pollErr, found.lacksChart = view.Err, view.Chart == nil; found.lacksChart {
+		return found, failure.Of(view.Err, failure.SourceNotReady)
+	}
 	if found.in.Values, err = values.Compose(ctx, objects, hr, r.Render.MaxValues); err != nil {
 		return found, err
 	}

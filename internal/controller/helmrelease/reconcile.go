@@ -100,10 +100,10 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	switch {
 	case unready != nil:
 		return r.markNotReady(unready), nil
-	case found.pollErr != nil:
+	case !found.canFetch():
 		// The run would only fail to fetch.
 		status.Source(hr, want.Chart, found.pollErr)
-		return r.markNotReady(found.pollErr), nil //nolint:nilerr // It is reported in the status.
+		return r.markNotReady(found.pollErr), nil
 	case next.Type == decide.Wait:
 		// A hold outlasts what others do to the release, and the status may soon be all that tells of it.
 		if !status.Held(hr) {
@@ -111,7 +111,9 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 		}
 		return min(time.Until(next.Until), foreignRecheck) + conflictDelay, nil
 	}
-	status.Source(hr, want.Chart, nil)
+	if !found.fromCopy {
+		status.Source(hr, want.Chart, nil)
+	}
 	if next.Type == decide.None {
 		next.Why = "its Pipeline failed"
 	}

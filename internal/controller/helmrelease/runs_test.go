@@ -135,6 +135,7 @@ func TestAnOutageKeepsTheLastGoodChart(t *testing.T) {
 	r.Expect(r.Await("web", "SourceReady=False", repo.URL, "403"), "Ready=True", "The last poll of its source failed",
 		"403")
 	r.AwaitEvent("web", "Warning SourceNotReady")
+	treeSource{rig: r}.forgetCopies()
 	r.Edit("web", "values: {message: new}")
 	r.Equal(
 		"runs during the outage",

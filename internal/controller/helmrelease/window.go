@@ -46,8 +46,7 @@ func (r *reconcileRequest) holdForWindow(
 	}
 	status.Source(r.hr, found.in.Want.Chart, found.pollErr)
 
-	// With its source away, the run would only fail to fetch.
-	correctable := found.pollErr == nil && found.history.Intact(r.hr)
+	correctable := found.canFetch() && found.history.Intact(r.hr)
 	if !correctable || !r.monitor.CorrectionDue(r.hr, found.history.Last().Number) {
 		return again, true, nil
 	}

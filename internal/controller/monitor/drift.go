@@ -87,8 +87,6 @@ func (c *check) checkDrift(ctx context.Context, unreadable error) {
 		found.Message += ". It is not corrected while the HelmRelease is suspended"
 	case status.Held(c.hr):
 		found.Message += ". It is not corrected while the release is held"
-	case status.PollFailing(c.hr):
-		found.Message += ". It is not corrected until the chart's source answers"
 	case wait > 0:
 		found.Reason = status.DriftBackOffReason
 		found.Message += fmt.Sprintf(
@@ -97,6 +95,10 @@ func (c *check) checkDrift(ctx context.Context, unreadable error) {
 			streak, c.now.Add(wait).UTC().Format(time.RFC3339),
 		)
 		c.requeueAfter(wait)
+	case status.PollFailing(c.hr):
+		// The controller knows whether there is one.
+		found.Message += ". Until the chart's source answers, only a copy of the installed chart can correct it"
+		c.correct = true
 	default:
 		c.correct = true
 	}

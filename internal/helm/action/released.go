@@ -14,6 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/chartcopy"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/source/semver"
 )
@@ -27,15 +28,16 @@ type Released struct {
 
 // KeepReleasedChart makes a chart from Git or a bucket change only with its version, as reconcileStrategy ChartVersion
 // asks. If the release already has the version that was fetched, the files that it has take their place in in.
+// It also names the copy that is to be kept, of such a chart or of one that may stand in for its source.
 // After an error, in is fit only for an action that makes no revision.
 func (r Release) KeepReleasedChart(ctx context.Context, in *Input, history decide.History) (Released, error) {
 	chart := &in.Want.Chart
-	if chart.Location == "" {
+	if chart.Location == "" && chart.Query == "" {
 		return Released{}, nil
 	}
-	fetched := chartCopy{archive: in.Archive, verified: chart.Verified}
-	if r.isPinnedToCommit() {
-		chart.Copy = fetched.id()
+	fetched := chartcopy.Copy{Archive: in.Archive, Verified: chart.Verified}
+	if chart.Location == "" || r.isPinnedToCommit() {
+		chart.Copy = fetched.ID()
 		return Released{}, nil
 	}
 	if recorded, ok := releaseref.RecordedTarget(r.Object); ok && !recorded.SharesRecords(r.Target) {
@@ -48,29 +50,29 @@ func (r Release) KeepReleasedChart(ctx context.Context, in *Input, history decid
 	}
 	revision, err := r.revisionWithVersion(ctx, *in, history)
 	if err != nil || revision.Number == 0 {
-		chart.Copy = fetched.id()
+		chart.Copy = fetched.ID()
 		return Released{}, err
 	}
 	if revision.Labelled() {
 		chart.Copy = revision.Labels.ChartCopy
 	}
 	from := Released{Revision: revision.Number}
-	released, err := r.readCopy(ctx, chart.Copy)
-	if errors.Is(err, errNoCopy) {
-		released.archive, from.NewSubcharts, err = r.chartFromRecord(ctx, revision, *in)
+	released, err := r.ChartCopies().Read(ctx, chart.Copy)
+	if errors.Is(err, chartcopy.ErrMissing) {
+		released.Archive, from.NewSubcharts, err = r.chartFromRecord(ctx, revision, *in)
 	}
 	switch {
 	case err != nil:
 		return Released{}, err
-	case bytes.Equal(released.archive, fetched.archive):
-		chart.Copy = fetched.id()
+	case bytes.Equal(released.Archive, fetched.Archive):
+		chart.Copy = fetched.ID()
 		return Released{}, nil
-	case fetched.verified != "" && released.verified == "":
+	case fetched.Verified != "" && released.Verified == "":
 		return Released{}, failure.New(failure.VerificationError,
 			"chart %s has changed at %s while its version stayed, and nothing shows that the files of revision %d "+
 				"were verified. Raise the version in Chart.yaml", chart, chart.URL, revision.Number)
 	}
-	in.Archive, chart.Verified, chart.Copy = released.archive, released.verified, released.id()
+	in.Archive, chart.Verified, chart.Copy = released.Archive, released.Verified, released.ID()
 	return from, nil
 }
 

@@ -36,14 +36,20 @@ func (w *work) keepReleasedChart(ctx context.Context, history decide.History) er
 	return w.Work.Write(workdir.Chart, w.in.Archive)
 }
 
-// storeChartCopy comes before the record that names the copy. A failure stops nothing, as that record can stand in.
+// storeChartCopy comes before the record that names the copy, for a chart whose files the source may lose.
 func (w *work) storeChartCopy(ctx context.Context, actionType decide.ActionType) {
-	if actionType != decide.Install && actionType != decide.Upgrade && actionType != decide.Adopt {
-		return
+	makesRecord := actionType == decide.Install || actionType == decide.Upgrade || actionType == decide.Adopt
+	if makesRecord && w.in.Want.Chart.Location != "" {
+		w.writeChartCopy(ctx)
 	}
-	if err := w.helm.StoreChartCopy(ctx, *w.in); err != nil {
-		w.Log.Warnf("no copy of chart %s is kept, so its subcharts may change while its version stays: %v",
-			w.in.Want.Chart, err)
+}
+
+// writeChartCopy stops nothing if it fails, as the source and the record can stand in.
+func (w *work) writeChartCopy(ctx context.Context) {
+	chart := w.in.Want.Chart
+	if err := w.helm.ChartCopies().Write(ctx, chart, w.in.Archive); err != nil && ctx.Err() == nil {
+		w.Log.Warnf("no copy of chart %s is kept, so the next run needs its source, also for the subcharts: %v",
+			chart, err)
 	}
 }
 
@@ -52,6 +58,10 @@ func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history d
 	storesCopy := w.in != nil && w.in.Want.Chart.Copy != ""
 	if !storesCopy && !slices.ContainsFunc(history, func(r decide.Revision) bool { return r.Labels.ChartCopy != "" }) {
 		return
+	}
+	// A copy that serves only in an outage comes last, so that the release has first call on a quota of Secrets.
+	if storesCopy && w.in.Want.Chart.Location == "" && history.Last().Labels.ChartCopy == w.in.Want.Chart.Copy {
+		w.writeChartCopy(ctx)
 	}
 	// A namespace that is being deleted takes the identity's rights with it, and the copies too.
 	if err := of.TidyChartCopies(ctx); err != nil && ctx.Err() == nil && !apierrors.IsForbidden(err) {

@@ -68,11 +68,7 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	if err := validate.Check(s.Release); err != nil {
 		return err
 	}
-	fetch := o.Fetch
-	if fetch == nil {
-		fetch = source.Fetch
-	}
-	chart, archive, err := fetch(ctx, s.Objects, s.Release, pin, source.Under(s.Policy, o.Limits))
+	chart, archive, err := o.chart(ctx, s, pin)
 	if err != nil && pin != "" && !s.StartedByController() {
 		return s.Decline("%w", err)
 	} else if err != nil {

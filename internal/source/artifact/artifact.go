@@ -18,7 +18,9 @@ type Chart struct {
 	// Location is a digest of the source and path of a chart in Git or a bucket that must change only with its version.
 	// It is empty for any other.
 	Location string `json:"location,omitempty"`
-	// Copy names the copy of such a chart that lies beside Helm's records. The render step sets it.
+	// Query is the source.Query that the chart was fetched for. The fetch step sets it, for a HelmRelease in a cluster.
+	Query string `json:"query,omitempty"`
+	// Copy names the copy of the chart that lies beside Helm's records. The render step sets it.
 	Copy string `json:"copy,omitempty"`
 	// URL says where the chart came from. It holds no credentials.
 	URL string `json:"url"`

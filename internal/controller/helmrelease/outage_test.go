@@ -1,0 +1,188 @@
+package helmrelease_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"sync/atomic"
+	"testing"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
+	"github.com/helmrun/helmrun/internal/testing/toolbox"
+)
+
+// outage takes servers down.
+type outage struct{ atomic.Bool }
+
+func (o *outage) wrap(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if o.Load() {
+			http.Error(w, "closed", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func defineCharts(r *rig, kind, spec string) {
+	r.Apply(fmt.Sprintf("{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {name: charts}, "+
+		"spec: {interval: 1h, %s}}", kind, spec))
+}
+
+// flakyRepository makes the HelmRepository charts one that the outage takes down.
+func flakyRepository(r *rig, down *outage, charts ...testserver.Chart) *testserver.HelmRepository {
+	repo := testserver.NewHelmRepository(r.T, testserver.Options{Wrap: down.wrap}, charts...)
+	defineCharts(r, "HelmRepository", "url: '"+repo.URL+"'")
+	return repo
+}
+
+func TestAnOutageHoldsUpNoHotfixOrCorrection(t *testing.T) {
+	withSubchart := map[string]string{
+		"charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 0.1.0}",
+		"charts/db/templates/configmap.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: db}, " +
+			"data: {message: '{{ .Values.message }}'}}",
+	}
+	for kind, serve := range map[string]func(*rig, *outage, testserver.Chart) (spec string){
+		"an index": func(r *rig, down *outage, chart testserver.Chart) string {
+			flakyRepository(r, down, chart)
+			return "{}"
+		},
+		"a registry": func(r *rig, down *outage, chart testserver.Chart) string {
+			registry := testserver.NewRegistry(r.T, testserver.Options{Wrap: down.wrap})
+			registry.Push("charts", chart)
+			defineCharts(r, "HelmRepository", "type: oci, url: 'oci://"+registry.Address+"/charts'")
+			return "{}"
+		},
+		"Git": func(r *rig, down *outage, chart testserver.Chart) string {
+			repos := testserver.NewGitRepos(r.T)
+			repos.Init("charts").Commit(chart.In("app"))
+			url := testserver.GitHTTP(r.T, repos, testserver.GitOptions{Wrap: down.wrap})
+			defineCharts(r, "GitRepository", "ref: {branch: main}, url: '"+url+"/charts'")
+			return "chart: {spec: {reconcileStrategy: Revision, sourceRef: {kind: GitRepository}}}"
+		},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			r, down := newRig(t), &outage{}
+			stop := start(r)
+			r.Create("web", serve(r, down, r.App("1.0.0", withSubchart)), "driftDetection: {mode: enabled}")
+			r.AwaitRevision("web", 1)
+
+			down.Store(true)
+			r.Request("web")
+			r.Await("web", "SourceReady=False", "403")
+			r.Edit("web", "values: {db: {message: first}}")
+			r.AwaitRevision("web", 2)
+			r.Equal("the subchart's message", r.Message("db"), "first")
+
+			stop()
+			start(r)
+			r.Edit("web", "values: {db: {message: second}}")
+			r.AwaitRevision("web", 3)
+			r.Equal("the subchart's message after a restart", r.Message("db"), "second")
+			r.Remove("v1/ConfigMap/db")
+			r.AwaitObject("v1/ConfigMap/db")
+			r.Await("web", "Ready=True", "The last poll of its source failed")
+
+			down.Store(false)
+			r.Request("web")
+			r.Until("web", "the source's return", func(hr *helmv2.HelmRelease) bool {
+				return !r.Has(hr, "SourceReady=False")
+			})
+			r.Equal("records", r.Records("web"), "1:superseded 2:superseded 3:deployed")
+			r.Delete("web")
+			r.Equal("copies after the uninstall", len(treeSource{rig: r}.chartCopies()), 0)
+		})
+	}
+}
+
+func TestTheInstalledChartStandsInOnlyForItself(t *testing.T) {
+	key := signtest.NewPGPKey(t, "publisher")
+	const verified = `annotations: {helmrun.dev/verify-keyring: keyring}`
+	for name, c := range map[string]struct {
+		metadata string
+		change   func(*rig)
+	}{
+		"another range": {"", func(r *rig) { r.Edit("web", "chart: {spec: {version: '>=1.0.0'}}") }},
+		"a new check":   {"", func(r *rig) { r.Patch("web", "metadata: {"+verified+"}") }},
+		"other keys": {verified, func(r *rig) {
+			r.Secret("keyring", map[string][]byte{"pubring.gpg": signtest.NewPGPKey(r.T, "successor").Binary})
+		}},
+		"a damaged copy": {"", func(r *rig) {
+			secret := treeSource{rig: r}.chartCopies()[0]
+			secret.Data["chart"] = r.App("1.0.0", map[string]string{"other.txt": ""}).Archive(r.T)
+			r.Must(r.Client.Update(r.T.Context(), &secret))
+		}},
+		"a revision from before there were copies": {"", func(r *rig) { treeSource{rig: r}.forgetCopies() }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, down := newRig(t), &outage{}
+			repo, path := flakyRepository(r, down), key.Package(t, toolbox.Helm3, r.App("1.0.0").Dir(t))
+			archive, err := os.ReadFile(path)
+			r.Must(err)
+			provenance, err := os.ReadFile(path + ".prov")
+			r.Must(err)
+			repo.AddArchive("app", "1.0.0", archive)
+			repo.Put("app-1.0.0.tgz.prov", provenance)
+			r.Secret("keyring", map[string][]byte{"pubring.gpg": key.Binary})
+			start(r)
+			r.CreateWith("web", c.metadata)
+			r.AwaitRevision("web", 1)
+			down.Store(true)
+			r.Request("web")
+			r.Await("web", "SourceReady=False")
+			r.Edit("web", "values: {message: hotfix}")
+			r.AwaitRevision("web", 2)
+
+			c.change(r)
+			r.Edit("web", "values: {message: later}")
+			hr := r.Await("web", "Ready=False/SourceNotReady", "403")
+			r.Equal("runs", releasetest.LastRun(hr).Attempt, 2)
+			r.Equal("message", r.Message("web"), "hotfix")
+		})
+	}
+}
+
+func TestAnOutageLiftsNoHold(t *testing.T) {
+	r, down := newRig(t), &outage{}
+	repo, stop := flakyRepository(r, down, r.App("1.0.0")), start(r)
+	r.Create("web", "chart: {spec: {version: 1.x}}")
+	r.AwaitRevision("web", 1)
+	repo.Add(r.App("1.1.0"))
+	r.Request("web")
+	r.AwaitRevision("web", 2)
+	r.Expect(askToRollBack(r, "previous"), "Stalled=True/Held")
+
+	stop()
+	down.Store(true)
+	start(r)
+	r.Await("web", "Ready=False/Held", "Meanwhile", "403")
+	down.Store(false)
+	r.Request("web")
+	r.Until("web", "the source's return",
+		func(hr *helmv2.HelmRelease) bool { return !r.Has(hr, "Ready=False", "Meanwhile") })
+	r.Await("web", "Stalled=True/Held")
+	r.Equal("records", r.Records("web"), "1:superseded 2:superseded 3:deployed")
+}
+
+func TestWithoutACopyDriftWaitsForTheSource(t *testing.T) {
+	r, down := newRig(t), &outage{}
+	flakyRepository(r, down, r.App("1.0.0"))
+	start(r)
+	r.Create("web", "driftDetection: {mode: enabled}")
+	r.AwaitRevision("web", 1)
+	treeSource{rig: r}.forgetCopies()
+	down.Store(true)
+	r.Request("web")
+	r.Await("web", "SourceReady=False")
+	tamper(r)
+	r.Await("web", "Drifted=True", "Until the chart's source answers")
+	r.Equal("runs", r.Runs("web"), 1)
+
+	down.Store(false)
+	r.Request("web")
+	awaitCorrected(r, 2)
+}

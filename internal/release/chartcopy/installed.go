@@ -1,0 +1,62 @@
+package chartcopy
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+)
+
+// Installed returns the chart of hr's newest revision, if that may stand in for a source that is down, or ErrMissing.
+//
+// query is hr's source.Query. The copy must have been fetched for the same, so it has passed the checks that now apply.
+// It must also be the chart that was last attempted: any other would be a new desired state, and would lift a hold
+// or forget a failure.
+func (s Store) Installed(ctx context.Context, hr *helmv2.HelmRelease, query string) (artifact.Chart, []byte, error) {
+	last, err := s.newestRevision(ctx)
+	if err != nil {
+		return artifact.Chart{}, nil, err
+	}
+	if !last.BelongsTo(hr) {
+		return artifact.Chart{}, nil, ErrMissing
+	}
+	found, first, err := s.read(ctx, last.Labels.ChartCopy)
+	if err != nil {
+		return artifact.Chart{}, nil, err
+	}
+	var chart artifact.Chart
+	if json.Unmarshal([]byte(first.Annotations[chartAnnotation]), &chart) != nil || chart.Query != query {
+		return artifact.Chart{}, nil, ErrMissing
+	}
+	isRecorded := decide.Desired{Chart: chart}.Labels(hr).Chart == last.Labels.Chart
+	wasAttempted := chart.HasVersion(hr.Status.LastAttemptedRevision) &&
+		chart.OCIDigest == hr.Status.LastAttemptedRevisionDigest
+	if !isRecorded || !wasAttempted {
+		return artifact.Chart{}, nil, ErrMissing
+	}
+	return chart, found.Archive, nil
+}
+
+func (s Store) newestRevision(ctx context.Context) (newest decide.Revision, err error) {
+	records := &metav1.PartialObjectMetadataList{}
+	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	err = s.Client.List(ctx, records,
+		client.InNamespace(s.Target.StorageNamespace), client.MatchingLabels{"owner": "helm", "name": s.Target.Name})
+	if err != nil {
+		return newest, fmt.Errorf("listing the records of Helm release %s: %w", s.Target, err)
+	}
+	for _, record := range records.Items {
+		if number, _ := strconv.Atoi(record.Labels["version"]); number > newest.Number {
+			newest = decide.Revision{Number: number, Labels: decide.ParseLabels(record.Labels)}
+		}
+	}
+	return newest, nil
+}
