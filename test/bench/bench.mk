@@ -6,7 +6,7 @@ FIGURES := bin/performance.json
 
 .PHONY: bench bench-dependencies bench-index bench-window bench-preflight bench-preview bench-set
 
-bench: sandbox $(if $(LOADS)$(ENGINES),,bench-dependencies bench-index bench-preflight bench-preview bench-set bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
+bench: sandbox $(if $(LOADS)$(ENGINES),,bench-dependencies bench-index bench-preflight bench-preview bench-set bench-ui bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
 	@go -C test build -ldflags='-s -w' -o ../bin/test/ ./bench
 	@bin/test/bench --figures="$(FIGURES)" $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 

@@ -89,11 +89,13 @@ func (r rig) measure(b *testing.B, releases int, target time.Duration) {
 	}
 	// appears is told by the page itself, so that no poll adds to the time.
 	appears := func(t *tab, text string) {
-		must(chromedp.Run(t.ctx, chromedp.Evaluate[bool](fmt.Sprintf(`new Promise((done) => {
-			const main = document.querySelector("main");
-			const look = () => main.innerText.includes(%q) ? done(true) : requestAnimationFrame(look);
-			look();
-		})`, text), chromedp.EvalAwaitPromise)))
+		t.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`new Promise((done, fail) => {
+			const text = () => document.querySelector("main").textContent.replace(/\s+/g, " ");
+			const changes = new MutationObserver(() => text().includes(%q) && requestAnimationFrame(done));
+			changes.observe(document.body, {subtree: true, childList: true, characterData: true, attributes: true});
+			document.body.dataset.timed = "";
+			setTimeout(() => fail(new Error(text())), 20000);
+		})`, text), chromedp.EvalAwaitPromise))
 	}
 	all := fmt.Sprintf("1 to 100 of %d", releases)
 
@@ -116,7 +118,7 @@ func (r rig) measure(b *testing.B, releases int, target time.Duration) {
 		admin.goTo("/").typeIn("#search", "")
 		return func() {
 			admin.do(chromedp.KeyEvent(fmt.Sprint("web-4", i)))
-			appears(admin, fmt.Sprint("All ", releases/perNamespace, "\n"))
+			appears(admin, fmt.Sprint("All ", releases/perNamespace, " "))
 		}
 	})
 	team := r.serveTeam(time.Hour)
