@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
@@ -79,4 +80,16 @@ func TestEveryoneFindsTheClustersWindowsAndOnlyTheirEditorsWriteThem(t *testing.
 	c.check(refused(editor.Delete(ctx, clusterWide)))
 	c.check(refused(c.member("eve", "helmrun-edit").Delete(ctx, deny("default"))))
 	c.check(refused(c.as("stranger").List(ctx, &v1alpha1.DeployWindowList{}, client.InNamespace("default"))))
+
+	// This is the CRD as whoever applies own-crds has it.
+	crd := &metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
+		ObjectMeta: metav1.ObjectMeta{Name: "deploywindows.helmrun.dev"},
+	}
+	unannotate := []byte(`{"metadata": {"annotations": {"helmrun.dev/namespace": null}}}`)
+	c.check(c.Patch(ctx, crd, client.RawPatch(types.MergePatchType, unannotate)))
+	_, err := window.Checker{Windows: c.as(""), Sets: c.as("")}.Check(ctx, window.Change{Release: hr})
+	if err == nil || !strings.Contains(err.Error(), "kubectl annotate crd") {
+		t.Errorf("without the CRD's annotation, the check's error is %v", err)
+	}
 }

@@ -53,6 +53,20 @@ tests:
       - {eval_time: 1h, alertname: HelmrunReleaseNotReady}
       - {eval_time: 65m, alertname: HelmrunReleaseNotReady}
 
+  - name: a failed release alerts though it waits for a window, and one whose dependency only waits does not
+    interval: 1m
+    input_series:
+      - {series: 'helmrun_release_condition{namespace="shop",name="web",type="Ready",status="False",reason="WindowClosed"}', values: 1x20}
+      - {series: 'helmrun_release_condition{namespace="shop",name="api",type="Ready",status="Unknown",reason="DependencyNotReady"}', values: 1x20}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: HelmrunReleaseNotReady
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, name: web}
+            exp_annotations:
+              summary: HelmRelease shop/web has not been Ready for 15 minutes.
+              description: "See why: helmrun status web -n shop"
+
   - name: a hold is wanted, and only a long one is mentioned
     interval: 5m
     input_series:

@@ -5,7 +5,10 @@ groups:
     rules:
       - alert: HelmrunReleaseNotReady
         expr: |
-          max by (namespace, name) (helmrun_release_condition{type="Ready", status!="True", reason!~"WindowClosed|AwaitingMetrics"})
+          max by (namespace, name) (
+            helmrun_release_condition{type="Ready", status="False"}
+            or helmrun_release_condition{type="Ready", status="Unknown", reason!~"WindowClosed|DependencyNotReady|AwaitingMetrics"}
+          )
           unless on (namespace, name) helmrun_release_suspended == 1
           unless on (namespace, name) helmrun_release_condition{type="Stalled", status="True"}
         for: 15m

@@ -82,11 +82,20 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 		return deletion, anyRollout
 	}
 	found, err := r.desiredState(ctx, r.hr, rules, r.pollAfter)
-	if want := found.in.Want; errors.Join(err, found.pollErr) == nil && decide.Fresh(r.hr, want) &&
-		dependson.Check(ctx, r.objects, r.hr, rules) == nil && r.unreadyObject(ctx, nil) == nil {
-		return newState, r.differs(ctx, found.in)
+	if errors.Join(err, found.pollErr) != nil || !decide.Fresh(r.hr, found.in.Want) {
+		return "", nil
 	}
-	return "", nil
+	differs := r.differs(ctx, found.in)
+	if dependson.Check(ctx, r.objects, r.hr, rules) == nil && r.unreadyObject(ctx, nil) == nil {
+		return newState, differs
+	}
+	if dependson.ClusterOf(r.hr) == "" {
+		return "", nil
+	}
+	return newState, func(helm action.Release, wants string) bool {
+		history, _ := helm.History(ctx, r.objects, &found.in) // Without it, nothing is known to be a rollback.
+		return r.rollsBackSet(ctx, found.in.Want, history) && differs(helm, wants)
+	}
 }
 
 // What preempts a run.

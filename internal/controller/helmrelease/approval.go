@@ -16,6 +16,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/rollbackrequest"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/release/window"
 	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
@@ -217,6 +218,16 @@ func (r *reconcileRequest) notifyRun(
 		return 0, false, nil
 	}
 	workflow := v1alpha1.PlanRun{Engine: last.Engine, Namespace: r.Namespace, Name: last.Name}
+	if r.plan.Status.Decision == v1alpha1.PlanApproved && r.plan.Open() {
+		closure, err := r.windows().Check(ctx, window.Change{Release: r.hr, AtGate: true})
+		if err != nil {
+			return 0, true, err
+		}
+		if closure != nil {
+			told, err := approval.Stop(ctx, r.home.Client, r.plan, workflow, closure.Message())
+			return preemptRecheck, !told, err
+		}
+	}
 	told, err := approval.Notify(ctx, r.home.Client, r.plan, workflow)
 	return preemptRecheck, !told, err
 }

@@ -95,6 +95,7 @@ func TestTheControllerAndAGatedPipeline(t *testing.T) {
 		"a waiting run holds no slot":           waitingHoldsNoSlot,
 		"a plan outlasts its run":               planOutlastsItsRun,
 		"an approval outlasts a window":         approvalOutlastsAWindow,
+		"an interruption waits for a window":    interruptionWaitsForAWindow,
 		"a change withdraws the plan":           changeWithdrawsThePlan,
 		"a rejection stalls":                    rejectionStalls,
 		"a retry takes another approval":        retryTakesAnotherApproval,

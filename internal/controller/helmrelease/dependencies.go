@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/release/tenant"
+	"github.com/helmrun/helmrun/internal/release/window"
 )
 
 // pendingDependency is the part of the check of dependencies that costs requests. It is for a release that has work.
@@ -23,6 +24,18 @@ func (r *reconcileRequest) pendingDependency(ctx context.Context, found observat
 		return err
 	}
 	return r.unreadyObject(ctx, found.helm.Cluster)
+}
+
+// undoes says whether an action is a rollback or a remediation, or the repair of a rollback that was interrupted.
+func undoes(next decide.Action, history decide.History) bool {
+	return next.Type == decide.Rollback || next.Type == decide.Purge ||
+		next.Type == decide.Repair && history.Last().Labels.Action == decide.Rollback
+}
+
+// rollsBackSet says whether the desired state is known to be a set's rollback, which waits for no dependency.
+func (r *reconcileRequest) rollsBackSet(ctx context.Context, want decide.Desired, history decide.History) bool {
+	rollsBack, err := r.windows().RollsBackSet(ctx, window.Change{Release: r.hr, Want: want, History: history})
+	return rollsBack && err == nil
 }
 
 // pendingRelease finds a dependency that is Ready only because the controller has not got to it yet.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/testing/manual"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
@@ -229,4 +230,17 @@ func TestTheManualsObjectDependencies(t *testing.T) {
 	r.Await("web", awaitsDependency, "Database $NS/orders is not ready according to its readyExpr")
 	r.PatchStatusOf("$NS.test/v1/Database/orders", "phase: Available")
 	r.AwaitRevision("web", 1)
+}
+
+func TestARemediationThatIsLeftToALaterRunWaitsForNoDependency(t *testing.T) {
+	r := newRig(t)
+	r.Create("web", "upgrade: {remediation: {remediateLastFailure: true}}")
+	r.Equal("the install", byHand(t.Context(), r, quiet, release(r, "install")), "")
+	r.Edit("web", gated, "values: {message: second}", "upgrade: {timeout: 1s}", "rollback: {disableWait: true}")
+	steps := slices.DeleteFunc(release(r, "upgrade"), func(s run.Step) bool { return s.Name == "rollback" })
+	r.Equal("the upgrade failed", strings.Contains(byHand(t.Context(), r, quiet, steps), "upgrade failed"), true)
+	r.Equal("records", r.Records("web"), "1:deployed 2:failed")
+	r.Patch("web", "metadata: {"+dependingOn(onJob("gone"))+"}")
+	start(r)
+	r.AwaitRecords("web", "1:superseded 2:failed 3:deployed")
 }

@@ -1,12 +1,14 @@
 package helmrelease
 
 import (
+	"errors"
 	"time"
 
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
 )
 
@@ -33,7 +35,11 @@ func (r *reconcileRequest) markNotReady(err error) time.Duration {
 			Warning: f.Stalled || f.Reason != failure.DependencyNotReady, Reason: string(f.Reason), Message: f.Message,
 		})
 	}
-	status.MarkNotReady(r.hr, f)
+	if dependency, ok := errors.AsType[*dependson.ReleaseError](err); ok && dependency.ForWindow {
+		status.AwaitDependencysWindow(r.hr, f)
+	} else {
+		status.MarkNotReady(r.hr, f)
+	}
 	r.noteDependency(f)
 	if f.Stalled {
 		return 0

@@ -55,7 +55,8 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 
 	want := found.in.Want
 	superseded := decide.Fresh(hr, want) && found.pollErr == nil && found.history.Last().UnderWay()
-	if superseded && unready == nil && r.unreadyObject(ctx, found.helm.Cluster) == nil {
+	if superseded && (unready == nil && r.unreadyObject(ctx, found.helm.Cluster) == nil ||
+		r.rollsBackSet(ctx, want, found.history)) {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.
 		if err := r.preempt(ctx, found.helm, newState, r.differs(ctx, found.in)); err != nil {
 			return 0, err
@@ -75,11 +76,15 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	if unready == nil && next.Type != decide.Refuse && (next.Type != decide.None || unfinished) {
 		unready = r.pendingDependency(ctx, found)
 	}
+	if unready != nil && (undoes(next, found.history) || r.rollsBackSet(ctx, want, found.history)) {
+		// The way back from a bad change must not wait for what may never be ready.
+		unready = nil
+	}
 	switch {
 	case next.Type == decide.None && !unfinished && r.correctionDue(found):
 		return r.correct(ctx, found)
 	// A dependency that comes and goes does not disturb a release that is as it should be.
-	case next.Type == decide.None && !unfinished && (unready == nil || hr.Status.ObservedGeneration == hr.Generation):
+	case next.Type == decide.None && !unfinished:
 		return r.markInSync(ctx, found), nil
 	case next.Type == decide.Refuse && next.Failure.Stalled:
 		if err := r.describe(ctx, found); err != nil {

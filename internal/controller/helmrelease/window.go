@@ -37,7 +37,10 @@ func (r *reconcileRequest) holdForWindow(
 	found observation,
 	next decide.Action,
 ) (again time.Duration, held bool, err error) {
-	if !window.Governs(next.Type) {
+	// A team's own Pipeline would do its part of the interrupted change, though the run could only repair the record.
+	resumes := next.Type == decide.Repair && !undoes(next, found.history) &&
+		found.route.Pipeline != names.ReleasePipeline
+	if !window.Governs(next.Type) && !resumes {
 		return 0, false, nil
 	}
 	again, held = r.awaitWindow(ctx, window.Change{Release: r.hr, Want: found.in.Want, History: found.history})
@@ -67,7 +70,7 @@ func (r *reconcileRequest) awaitWindow(ctx context.Context, change window.Change
 		return 0, false
 	}
 	r.wait = new(closure.Wait())
-	if status.AwaitWindow(r.hr, closure.Message()) {
+	if status.AwaitWindow(r.hr, closure.Message(), change.History) {
 		r.events = append(r.events, status.Event{
 			Warning: closure.Fault != nil, Reason: string(status.WindowClosed), Message: closure.Message(),
 		})

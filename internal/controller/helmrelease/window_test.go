@@ -11,6 +11,8 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
@@ -22,7 +24,10 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
-const windowClosed = "Ready=Unknown/WindowClosed"
+const (
+	windowClosed    = "Ready=Unknown/WindowClosed"
+	failedAndClosed = "Ready=False/WindowClosed"
+)
 
 // freeze applies a Deny window, and returns once the controller has seen it.
 func freeze(r *rig, fields ...string) {
@@ -39,7 +44,7 @@ func TestAChangeDuringAFreezeIsDeployedAtItsEndAndNotBefore(t *testing.T) {
 	r := newRig(t)
 	stop := start(r)
 	r.Create("web")
-	r.Create("idle")
+	r.Create("idle", "dependsOn: [{name: web}]")
 	r.AwaitRevision("web", 1)
 	r.AwaitRevision("idle", 1)
 	far := time.Now().Add(time.Hour).UTC().Truncate(time.Second)
@@ -58,6 +63,17 @@ func TestAChangeDuringAFreezeIsDeployedAtItsEndAndNotBefore(t *testing.T) {
 	r.Expect(r.Get("web"), windowClosed)
 	r.Equal("events of the wait", strings.Count(r.Events("web"), "WindowClosed"), 1)
 
+	// A dependent stays Ready until it has work, and then its wait is as wanted as its dependency's.
+	r.Edit("idle", "interval: 11m")
+	r.Expect(r.Until("idle", "the edit", func(hr *helmv2.HelmRelease) bool {
+		return status.Ready(hr).ObservedGeneration == hr.Generation
+	}), "Ready=True")
+	r.Window("freeze", "type: Deny, except: [idle, last], "+until(far))
+	r.Edit("idle", "values: {message: second}")
+	r.Create("last", "dependsOn: [{name: idle}]")
+	r.Await("idle", "Ready=Unknown/DependencyNotReady", "'$NS/web' waits for a DeployWindow")
+	r.Await("last", "Ready=Unknown/DependencyNotReady", "'$NS/idle' waits for a DeployWindow")
+
 	end := time.Now().Add(3 * time.Second).Truncate(time.Second)
 	r.Window("freeze", "type: Deny, "+until(end))
 	hr = r.AwaitRevision("web", 2)
@@ -66,6 +82,7 @@ func TestAChangeDuringAFreezeIsDeployedAtItsEndAndNotBefore(t *testing.T) {
 	}
 	r.ExpectPlain(hr)
 	r.Equal("the wait's annotation", hr.Annotations[names.WaitingAnnotation], "")
+	r.AwaitRevision("last", 1)
 }
 
 func TestWhatEndsAWaitForAWindow(t *testing.T) {
@@ -176,8 +193,30 @@ func TestAFailureIsRemediatedInAFreezeAndItsRetryWaits(t *testing.T) {
 	}})
 	r.Equal("the upgrade failed", strings.Contains(byHand(t.Context(), r, quiet, steps), "upgrade failed"), true)
 	start(r)
-	r.Await("web", windowClosed, "Before that: Helm rollback succeeded", "Helm upgrade failed")
+	hr := r.Await("web", failedAndClosed, "Before that: Helm rollback succeeded", "Helm upgrade failed")
+	r.Equal("the wait", status.Waiting(hr), "Window $NS/freeze")
 	r.Equal("records", r.Records("web"), "1:superseded 2:failed 3:deployed")
+}
+
+func TestAReleaseThatARemediationUninstallsInAFreezeIsInstalledAgain(t *testing.T) {
+	r := newRig(t)
+	r.Create("web", "upgrade: {remediation: {retries: 1, strategy: uninstall}}")
+	r.Equal("the install", byHand(t.Context(), r, quiet, release(r, "install")), "")
+	r.Edit("web", gated, "values: {message: second}", "upgrade: {timeout: 1s}", "install: {disableWait: true}")
+	steps := slices.Insert(release(r, "upgrade"), 3, run.Step{
+		Name: "freeze",
+		Run: func(context.Context, *step.Step) error {
+			r.Window("freeze", "type: Deny")
+			return nil
+		},
+	})
+	r.Equal("the upgrade failed", strings.Contains(byHand(t.Context(), r, quiet, steps), "upgrade failed"), true)
+	r.Equal("records", r.Records("web"), "")
+	start(r)
+	r.AwaitRecords("web", "1:deployed")
+	r.Await("web", "Ready=True")
+	r.Edit("web", "values: {message: third}")
+	r.Await("web", windowClosed)
 }
 
 func TestAWindowThatClosesWhileARunWaitsForTheLockStopsIt(t *testing.T) {
@@ -256,6 +295,8 @@ func TestAnUninstallWaitsForAWindowUnlessItsNamespaceIsDeleted(t *testing.T) {
 func approvalOutlastsAWindow(r *rig, first *gatedRun) {
 	freeze(r)
 	decideOnPlan(r, v1alpha1.PlanApproved)
+	// A team's own Tasks come after the gate, so it is the gate that must stop the run.
+	r.Equal("stopped at the gate", strings.Contains(first.approval(releasetest.Patience), "denies changes now"), true)
 	r.Equal("stopped by the window", strings.Contains(first.finish(), "denies changes now"), true)
 	r.Await("web", windowClosed)
 	r.Equal("records and runs", fmt.Sprint(r.Records("web"), r.Runs("web")), 1)
@@ -264,6 +305,27 @@ func approvalOutlastsAWindow(r *rig, first *gatedRun) {
 	second := nextRun(r, 2)
 	r.Equal("plan and problem", second.results["plan"]+second.finish(), first.results["plan"])
 	r.AwaitRevision("web", 1)
+}
+
+// interruptionWaitsForAWindow is a scenario of TestTheControllerAndAGatedPipeline.
+func interruptionWaitsForAWindow(r *rig, first *gatedRun) {
+	decideOnPlan(r, v1alpha1.PlanApproved)
+	r.Equal("problem", first.finish(), "")
+	r.AwaitRevision("web", 1)
+	freeze(r)
+	r.Edit("web", "suspend: true")
+	r.Until("web", "suspended", func(hr *helmv2.HelmRelease) bool {
+		return hr.Status.ObservedGeneration == hr.Generation
+	})
+	records := driver.NewSecrets(kubernetes.NewForConfigOrDie(r.Config).CoreV1().Secrets(r.Namespace))
+	const key = "sh.helm.release.v1.web.v1"
+	record, err := records.Get(key)
+	r.Must(err)
+	record.Info.Status = "pending-install"
+	r.Must(records.Update(key, record))
+	r.Edit("web", "suspend: false")
+	r.Await("web", failedAndClosed)
+	r.Equal("runs", releasetest.LastRun(r.Get("web")).Attempt, 1)
 }
 
 // BenchmarkEndOfAFreeze measures from the end of a freeze until the change that has waited is deployed and Ready.

@@ -15,8 +15,10 @@ func TestWavesObeyWindowsAndARollbackDoesNot(t *testing.T) {
 	for _, name := range waves {
 		r.join(name)
 	}
+	r.Create("db")
 	release := func(message string) {
-		r.Apply(setYAML(fromRepository+", values: {message: "+message+"}", wave("canary"), wave("prod"), wave("last")))
+		r.Apply(setYAML(fromRepository+", dependsOn: [{name: db}], values: {message: "+message+"}",
+			wave("canary"), wave("prod"), wave("last")))
 	}
 	release("first")
 	r.awaitComplete()
@@ -36,6 +38,12 @@ func TestWavesObeyWindowsAndARollbackDoesNot(t *testing.T) {
 	release("second")
 	r.awaitComplete()
 
+	// Nor does a rollback wait for a dependency.
+	r.Edit("db", "values: {message: frozen}")
+	r.Await("db", "Ready=Unknown/WindowClosed")
 	r.helmrun(0, "rollback web")
 	r.Equal("messages after the rollback", messages(), "[first first first]")
+
+	r.Request("web-canary", "force")
+	r.Await("web-canary", "Ready=Unknown/WindowClosed")
 }

@@ -21,6 +21,23 @@ var workflowKind = schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alp
 // Notify passes the plan's decision to a Workflow, as argo resume or argo stop would. It reports whether that is done
 // or needless. If not, the Workflow has yet to reach its gate.
 func Notify(ctx context.Context, c client.Client, p *v1alpha1.ReleasePlan, run v1alpha1.PlanRun) (bool, error) {
+	phase := "Failed"
+	if p.Status.Decision == v1alpha1.PlanApproved {
+		phase = "Succeeded"
+	}
+	return endWait(ctx, c, p, run, phase, fmt.Sprintf("plan %s was %s", p.ID(), p.Status))
+}
+
+// Stop is Notify, but fails the gate whatever the decision is. It leaves a Workflow that has passed its gate alone.
+func Stop(
+	ctx context.Context, c client.Client, p *v1alpha1.ReleasePlan, run v1alpha1.PlanRun, why string,
+) (bool, error) {
+	return endWait(ctx, c, p, run, "Failed", why)
+}
+
+func endWait(
+	ctx context.Context, c client.Client, p *v1alpha1.ReleasePlan, run v1alpha1.PlanRun, phase, message string,
+) (bool, error) {
 	workflow, gates, err := gatesOf(ctx, c, p, run)
 	if err != nil {
 		return false, err
@@ -35,13 +52,9 @@ func Notify(ctx context.Context, c client.Client, p *v1alpha1.ReleasePlan, run v
 		return ended != "" ||
 			slices.ContainsFunc(gates, func(node map[string]any) bool { return node["phase"] != "Pending" }), nil
 	}
-	phase := "Failed"
-	if p.Status.Decision == v1alpha1.PlanApproved {
-		phase = "Succeeded"
-	}
 	for _, node := range waiting {
 		node["phase"], node["finishedAt"] = phase, time.Now().UTC().Format(time.RFC3339)
-		node["message"] = fmt.Sprintf("plan %s was %s", p.ID(), p.Status)
+		node["message"] = message
 	}
 	if err := c.Update(ctx, workflow); apierrors.IsConflict(err) {
 		return false, nil

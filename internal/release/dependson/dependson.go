@@ -18,6 +18,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/cel"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 // ReleaseError says that a release which another depends on is not ready.
@@ -27,6 +28,8 @@ type ReleaseError struct {
 	Why string
 	// UntilChanged says that nothing but a change of that HelmRelease, or of the dependent, can end the wait.
 	UntilChanged bool
+	// ForWindow says that the release only waits for a DeployWindow, its own or a dependency's.
+	ForWindow bool
 }
 
 func (e *ReleaseError) Error() string { return fmt.Sprintf("dependency '%s' %s", e.Key, e.Why) }
@@ -66,7 +69,7 @@ func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, 
 			return err
 		}
 		if why := objection(evaluate(ctx, rules[i], hr, dep)); why != "" {
-			return notReady(ReleaseError{client.ObjectKeyFromObject(dep), why, true})
+			return notReady(ReleaseError{Key: client.ObjectKeyFromObject(dep), Why: why, UntilChanged: true})
 		}
 	}
 	return Each(ctx, releases, hr, func(*helmv2.HelmRelease) string { return "" })
@@ -102,11 +105,15 @@ func Each(
 				return err
 			}
 			key := client.ObjectKeyFromObject(dep)
+			if status.OnlyAwaitsWindow(dep) && !dep.Spec.Suspend {
+				const why = "waits for a DeployWindow"
+				return notReady(ReleaseError{Key: key, Why: why, UntilChanged: true, ForWindow: true})
+			}
 			if !isReady(dep) {
-				return notReady(ReleaseError{key, "is not ready", true})
+				return notReady(ReleaseError{Key: key, Why: "is not ready", UntilChanged: true})
 			}
 			if why := check(dep); why != "" {
-				return notReady(ReleaseError{key, why, false})
+				return notReady(ReleaseError{Key: key, Why: why})
 			}
 			if !dep.Spec.Suspend {
 				queue = append(queue, dep)
@@ -125,9 +132,9 @@ func isReady(hr *helmv2.HelmRelease) bool {
 func (t Target) find(ctx context.Context, releases client.Reader) (*helmv2.HelmRelease, error) {
 	switch dep, err := t.read(ctx, releases); {
 	case err != nil:
-		return nil, notReady(ReleaseError{t.Key, "can't be read: " + err.Error(), false})
+		return nil, notReady(ReleaseError{Key: t.Key, Why: "can't be read: " + err.Error()})
 	case dep == nil:
-		return nil, notReady(ReleaseError{t.Key, t.absence(), true})
+		return nil, notReady(ReleaseError{Key: t.Key, Why: t.absence(), UntilChanged: true})
 	default:
 		return dep, nil
 	}

@@ -66,7 +66,8 @@ func statusOf(hr *helmv2.HelmRelease, record Record) MemberStatus {
 		setState(v1alpha1.ClusterUnreachable, v1alpha1.UnreachableReason, message)
 	case !current:
 		setState(v1alpha1.ClusterProgressing, v1alpha1.ProgressingReason, "Its HelmRelease has a change to take up")
-	case ready.Status == metav1.ConditionFalse && ready.Reason != string(failure.DependencyNotReady):
+	case ready.Status == metav1.ConditionFalse && ready.Reason != string(failure.DependencyNotReady) &&
+		ready.Reason != string(status.WindowClosed):
 		s.State = v1alpha1.ClusterFailed
 	case ready.Status != metav1.ConditionTrue && hr.Status.LastAttemptedGeneration == hr.Generation &&
 		hr.Status.InstallFailures+hr.Status.UpgradeFailures > 0:

@@ -16,6 +16,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 // Governs says whether an action waits for a window. Rollbacks, remediation, tests and drift correction don't.
@@ -29,6 +30,9 @@ type Change struct {
 	// Want and History tell whether an upgrade is part of a set's rollback. They may be left out.
 	Want    decide.Desired
 	History decide.History
+	// AtGate is for a run that has yet to pass its approval, and can't read Helm's history there.
+	// It takes a set's word for a rollback, which is checked again before the first write.
+	AtGate bool
 }
 
 // Checker evaluates the windows of a cluster.
@@ -106,17 +110,20 @@ func (c Checker) namespace(ctx context.Context, name string) (metav1.ObjectMeta,
 func (c Checker) exempts(ctx context.Context, change Change) (bool, error) {
 	hr := change.Release
 	if hr.DeletionTimestamp.IsZero() {
-		return c.rollsBackSet(ctx, change)
+		if !change.History.Installed() && status.AwaitsReinstall(hr) {
+			return true, nil
+		}
+		return c.RollsBackSet(ctx, change)
 	}
 	// helmrun never holds up the deletion of a namespace.
 	namespace, err := c.namespace(ctx, hr.Namespace)
 	return !namespace.DeletionTimestamp.IsZero(), err
 }
 
-// rollsBackSet says whether the change is a HelmReleaseSet's rollback.
+// RollsBackSet says whether the change is a HelmReleaseSet's rollback.
 // Whoever can edit the HelmRelease can name any owner, so Helm's history must also show that the change goes back.
-func (c Checker) rollsBackSet(ctx context.Context, change Change) (bool, error) {
-	if !change.History.HasDeployed(change.Release, change.Want) {
+func (c Checker) RollsBackSet(ctx context.Context, change Change) (bool, error) {
+	if !change.AtGate && !change.goesBack() {
 		return false, nil
 	}
 	rolledBack, err := releaseset.IsRolledBack(ctx, c.Sets, change.Release)
@@ -124,6 +131,13 @@ func (c Checker) rollsBackSet(ctx context.Context, change Change) (bool, error) 
 		return false, unreadable("the release's HelmReleaseSet", "get helmreleasesets.helmrun.dev", err)
 	}
 	return rolledBack, nil
+}
+
+// goesBack says whether the desired state is that of an earlier revision, and the release has yet to return to it.
+func (c Change) goesBack() bool {
+	hr := c.Release
+	arrived := c.History.Intact(hr) && c.History.Last().Labels.Difference(c.Want.Labels(hr)) == ""
+	return !arrived && c.History.HasDeployed(hr, c.Want)
 }
 
 func unreadable(what, permission string, err error) error {

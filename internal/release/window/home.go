@@ -1,7 +1,6 @@
 package window
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -15,14 +14,20 @@ import (
 const crdName = "deploywindows.helmrun.dev"
 
 // FindHome returns helmrun's namespace, for someone outside it. The chart notes it on the CRD, and lets everyone read
-// that. Without either, it is the default one.
+// that. So where the CRD can't be read, the chart is not installed, and the namespace is the default one.
 func FindHome(ctx context.Context, reader client.Reader) (string, error) {
 	crd := &metav1.PartialObjectMetadata{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
 	}
-	err := reader.Get(ctx, client.ObjectKey{Name: crdName}, crd)
-	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+	switch err := reader.Get(ctx, client.ObjectKey{Name: crdName}, crd); {
+	case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
+		return names.Namespace, nil
+	case err != nil:
 		return "", fmt.Errorf("reading the CRD %s, which names helmrun's namespace: %w", crdName, err)
+	case crd.Annotations[names.HomeAnnotation] == "":
+		// A wrong guess would miss the windows of the whole cluster.
+		return "", fmt.Errorf("the CRD %[1]s does not name helmrun's namespace, which has the cluster's DeployWindows. "+
+			"Have an administrator name it: kubectl annotate crd %[1]s %[2]s=NAMESPACE", crdName, names.HomeAnnotation)
 	}
-	return cmp.Or(crd.Annotations[names.HomeAnnotation], names.Namespace), nil
+	return crd.Annotations[names.HomeAnnotation], nil
 }

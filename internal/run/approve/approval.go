@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/releaserun"
+	"github.com/helmrun/helmrun/internal/release/window"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
@@ -78,6 +81,9 @@ func (o *Approval) await(ctx context.Context, s *step.Step) error {
 				s.Log.Progressf("the cluster does not answer: %v", err)
 			}
 		case found.Status.Decision == v1alpha1.PlanApproved:
+			if err := o.checkWindow(ctx, s); err != nil {
+				return fmt.Errorf("plan %s stays approved for a later run, but this one stops: %w", o.Plan, err)
+			}
 			s.Log.Infof("done", "plan %s was %s", o.Plan, found.Status)
 			return nil
 		case found.Status.Decision == v1alpha1.PlanRejected:
@@ -103,4 +109,19 @@ func (o *Approval) await(ctx context.Context, s *step.Step) error {
 		case <-time.After(pollInterval):
 		}
 	}
+}
+
+// checkWindow keeps an approval from carrying the Tasks that follow the gate past a closed DeployWindow.
+func (o *Approval) checkWindow(ctx context.Context, s *step.Step) error {
+	// The wait may have been long, and windows select by labels.
+	hr := &helmv2.HelmRelease{}
+	if err := s.Objects.Get(ctx, client.ObjectKeyFromObject(s.Release), hr); err != nil {
+		return fmt.Errorf("reading HelmRelease %s: %w", o.HelmRelease, err)
+	}
+	checker := window.Checker{Windows: s.Home.Client, Sets: s.Home.Client, Home: s.Policy.Home}
+	closure, err := checker.Check(ctx, window.Change{Release: hr, AtGate: true})
+	if closure != nil {
+		return errors.New(closure.Message())
+	}
+	return err
 }

@@ -11,9 +11,11 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
@@ -120,10 +122,17 @@ func environment(ctx context.Context, opts Options, dir string, log *os.File) (*
 		if err != nil {
 			return nil, err
 		}
-		env.CRDDirectoryPaths = []string{
-			filepath.Join(root, "deploy", "helmrun", "flux-crds"),
-			filepath.Join(root, "deploy", "helmrun", "own-crds"),
+		own := envtest.CRDInstallOptions{
+			Paths: []string{filepath.Join(root, "deploy", "helmrun", "own-crds")}, ErrorIfPathMissing: true,
 		}
+		if err := envtest.ReadCRDFiles(&own); err != nil {
+			return nil, err
+		}
+		for _, crd := range own.CRDs {
+			metav1.SetMetaDataAnnotation(&crd.ObjectMeta, names.HomeAnnotation, names.Namespace)
+		}
+		env.CRDs = own.CRDs
+		env.CRDDirectoryPaths = []string{filepath.Join(root, "deploy", "helmrun", "flux-crds")}
 	}
 	return env, nil
 }
