@@ -93,8 +93,9 @@ func (r *reconcileRequest) abortIdleRun(ctx context.Context, rules policy.Policy
 
 // helmIsBusy says whether a run is acting on the release, or is waiting for another that is.
 func (r *reconcileRequest) helmIsBusy(ctx context.Context, rules policy.Policy, run status.Run) (bool, error) {
-	if status.AwaitsMetrics(r.hr) {
-		// A check ends by itself, and its run may have no lock to show that it is at work.
+	wait := status.Waiting(r.hr)
+	if status.AwaitsMetrics(r.hr) && wait != nil && wait.Until != nil && time.Now().Before(wait.Until.Time) {
+		// The run may have no lock to show that it is at work. One that is overdue may have hung.
 		return true, nil
 	}
 	helm, err := r.reach(ctx, rules)

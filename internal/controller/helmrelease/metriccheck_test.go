@@ -145,9 +145,19 @@ func TestACheckThatIsCutShortIsTakenAgain(t *testing.T) {
 	r.PatchStatus("web", "{conditions: null, history: null, lastAttemptedReleaseAction: install, failures: 0}")
 
 	r.MetricCheck("errors", address, "vector(1)")
-	start(r)
+	stop = start(r)
 	r.Await("web", "Ready=False/MetricCheckFailed", "back to revision 1", "Readings: 1 (bad)")
 	r.Equal("records", r.Records("web"), "1:superseded 2:superseded 3:deployed")
+
+	// A check that is deleted before its verdict has not succeeded.
+	r.MetricCheck("errors", address, "vector(0)", unending)
+	r.Edit("web", "values: {message: unchecked}")
+	r.Await("web", "Ready=Unknown/AwaitingMetrics")
+	stop()
+	r.CLI(toolbox.Kubectl, "delete", "metricchecks", "--all")
+	start(r)
+	r.AwaitRevision("web", 4)
+	r.AwaitEvent("web", "MetricCheckSkipped Metric check was skipped")
 }
 
 func TestAFailedCheckIsRemediatedOnlyAsTheSpecSays(t *testing.T) {
@@ -166,6 +176,13 @@ func TestAFailedCheckIsRemediatedOnlyAsTheSpecSays(t *testing.T) {
 	r.Equal("verdicts", []any{checks[0].Verdict, checks[1].Verdict, r.Records("kept")}, "[Stopped Failed 1:deployed]")
 	r.Expect(r.Await("removed", "Stalled=True"), "Remediated=True/UninstallSucceeded")
 	r.Equal("records", r.Records("removed"), "")
+
+	// Another owner does not make the revision good.
+	r.CreateWith("old", `annotations: {helmrun.dev/keep-resources: "true"}`)
+	r.Await("old", "Stalled=True/RetriesExceeded")
+	r.Delete("old")
+	r.Create("renamed", "releaseName: old")
+	r.Await("renamed", "Ready=False/MetricCheckFailed")
 
 	r.CLI(toolbox.Kubectl, "delete", "metricchecks", "--all")
 	r.Request("kept", "reset")

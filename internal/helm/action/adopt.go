@@ -21,10 +21,11 @@ func (r Release) Adopt(ctx context.Context, in Input, history decide.History) st
 	labels.ServerSide = history.Last().Labelled() && history.Last().Labels.ServerSide
 	labels.Origin = r.Origin
 	if last := history.Last(); last.BelongsTo(r.Object) && last.Labels.Hold == "" {
-		labels.Tests, labels.Checks = last.Labels.Tests, last.Labels.Checks
+		labels.Tests = last.Labels.Tests
 	}
 	if last := history.Last(); last.Labelled() {
-		labels.Lookups = last.Labels.Lookups
+		// A new owner does not make a revision good that has not passed its checks.
+		labels.Lookups, labels.Checks = last.Labels.Lookups, last.Labels.Checks
 	}
 	if tested := history.FluxSnapshot(r.Object); tested.HasBeenTested() {
 		labels.Tests = decide.TestsPassed

@@ -46,7 +46,7 @@ func (r Release) CheckMetrics(
 	case verdict.Result == decide.ChecksFailed:
 		result.Stored, result.Error = true, verdict.Why
 	default:
-		result.Stored, result.Detail = true, verdict.Why
+		result.Stored, result.Detail, result.Skipped = true, verdict.Why, verdict.Result == ""
 	}
 	return result
 }

@@ -17,6 +17,7 @@ func TestVariablesAreText(t *testing.T) {
 		{web, `up{pod=~"$release-.*$",job="${release}_api"}`, `up{pod=~"web-.*$",job="web_api"}`},
 		{web, `label_replace(up, "a", "$1-${2}", "b", "(.)(.)")`, `label_replace(up, "a", "$1-${2}", "b", "(.)(.)")`},
 		{web, `label_replace(up, "a", "$n", "b", "(?P<n>.)")`, `label_replace(up, "a", "$n", "b", "(?P<n>.)")`},
+		{web, `label_replace(up{a="$release"}, "a", "$1", "b", "(?P<release>.)")`, "prometheus.query has $release and"},
 		{web, `up{a="$relase"}`, "prometheus.query has $relase, but the variables are"},
 		{web, `up{a="$release_api"}`, "prometheus.query has $release_api, but the variables are"},
 		{Subject{Release: "web"}, `up{a="$cluster"}`, "prometheus.query has $cluster, which only a HelmReleaseSet's"},

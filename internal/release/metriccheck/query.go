@@ -45,10 +45,14 @@ func (s Subject) expand(query string) (string, error) {
 	var problem error
 	expanded := variable.ReplaceAllStringFunc(query, func(reference string) string {
 		name := strings.Trim(reference, "${}")
+		value, known := values[name]
 		if hasGroup(query, name) {
+			if known {
+				problem = cmp.Or(problem, fmt.Errorf("prometheus.query has %s and a group of that name, "+
+					"so it could mean either. Give the group another name", reference))
+			}
 			return reference
 		}
-		value, known := values[name]
 		problem = cmp.Or(problem, checkVariable(reference, value, known))
 		return value
 	})

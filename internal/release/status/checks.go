@@ -26,6 +26,8 @@ const (
 	MetricCheckFailedReason = "MetricCheckFailed"
 	// MetricCheckInterruptedReason means that the readings ended with no verdict.
 	MetricCheckInterruptedReason = "MetricCheckInterrupted"
+	// MetricCheckSkippedReason is only that of an event.
+	MetricCheckSkippedReason = "MetricCheckSkipped"
 )
 
 // AwaitsMetrics says whether hr's run does nothing but take readings.
@@ -47,6 +49,10 @@ func MarkChecked(hr *helmv2.HelmRelease, result ActionResult) {
 }
 
 func setCheckCondition(hr *helmv2.HelmRelease, result ActionResult) {
+	if result.Skipped {
+		remove(hr, MetricCheckCondition)
+		return
+	}
 	if result.Interrupted {
 		set(hr, MetricCheckCondition, metav1.ConditionUnknown, MetricCheckInterruptedReason, result.Message())
 		return

@@ -42,6 +42,9 @@ type Report struct {
 
 // ActionResult is one action that a run carried out.
 type ActionResult struct {
+	// Skipped says that checks were due, and that there were none to take any more.
+	Skipped bool `json:"skipped,omitempty"`
+
 	Type decide.ActionType `json:"verb"`
 	// Release is namespace/name, Revision its number if the action reached one, and Chart name@version.
 	Release  string `json:"release"`
@@ -149,6 +152,8 @@ func (r ActionResult) Message() string {
 		return fmt.Sprintf("%s was interrupted for %s: %s", action, subject, r.Error)
 	case r.Error != "":
 		return fmt.Sprintf("%s failed for %s: %s", action, subject, r.Error)
+	case r.Skipped:
+		return fmt.Sprintf("%s was skipped for %s: %s", action, subject, r.Detail)
 	case r.Detail != "":
 		return fmt.Sprintf("%s succeeded for %s: %s", action, subject, r.Detail)
 	}
@@ -191,6 +196,8 @@ func (r ActionResult) Reason() string {
 		return OvertakenReason
 	case r.Type == decide.CheckMetrics && r.Interrupted:
 		return MetricCheckInterruptedReason
+	case r.Skipped:
+		return MetricCheckSkippedReason
 	case r.Error != "":
 		return reasons[1]
 	}

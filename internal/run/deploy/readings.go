@@ -74,13 +74,10 @@ func (r *readings) follow(ctx context.Context, index int) error {
 			return context.Cause(ctx)
 		case <-time.After(time.Until(due)):
 		}
-		answer, warnings := server.Ask(ctx)
+		answer := server.Ask(ctx)
 		if ctx.Err() != nil {
 			// A query that was cut short says nothing of the release.
 			return context.Cause(ctx)
-		}
-		if len(warnings) > 0 {
-			r.Log.Warnf("the server of check %s says: %s", check.Name, r.quote(strings.Join(warnings, "; ")))
 		}
 		switch r.add(index, check.Range.Judge(answer)) {
 		case v1alpha1.CheckPassed:

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
@@ -58,19 +59,26 @@ func New(check metriccheck.Check) (*Client, error) {
 // Close drops idle connections.
 func (c *Client) Close() { c.transport.Close() }
 
-// Ask evaluates the query at the server's present time, and also returns the server's warnings.
-func (c *Client) Ask(ctx context.Context) (metriccheck.Answer, []string) {
+// Ask evaluates the query at the server's present time.
+func (c *Client) Ask(ctx context.Context) metriccheck.Answer {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	answer := metriccheck.Answer{Time: time.Now()}
 	value, warnings, err := c.api.Query(ctx, c.query, time.Time{}, promv1.WithTimeout(queryTimeout))
-	if err != nil {
+	switch warnings = slices.DeleteFunc(warnings, isOnlyAdvice); {
+	case err != nil:
 		answer.Err = explain(err)
-		return answer, nil
+	case len(warnings) > 0:
+		// The series that are missing, as when a store of Thanos is down, may be the bad ones.
+		answer.Err = fmt.Errorf("the answer may be incomplete: %s", strings.Join(warnings, "; "))
+	default:
+		answer.Samples, answer.Err = samplesOf(value)
 	}
-	answer.Samples, answer.Err = samplesOf(value)
-	return answer, warnings
+	return answer
 }
+
+// isOnlyAdvice reads Prometheus' words, since its older versions have no separate field for advice.
+func isOnlyAdvice(warning string) bool { return strings.HasPrefix(warning, "PromQL info:") }
 
 func samplesOf(value model.Value) ([]metriccheck.Sample, error) {
 	switch value := value.(type) {

@@ -22,7 +22,7 @@ func expect(t *testing.T, check metriccheck.Check, want string) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	answer, _ := server.Ask(t.Context())
+	answer := server.Ask(t.Context())
 	reading := metriccheck.Range{Max: new(1.0)}.Judge(answer)
 	got := metriccheck.Describe(reading)
 	if !strings.Contains(got, want) || reading.Failed == (want == "1") || strings.Contains(got, "private") {
@@ -107,6 +107,7 @@ func TestAnotherServersAnswerIsBadAndIsNotQuoted(t *testing.T) {
 		`{"status": "error", "errorType": "private", "error": "private"}`:          notPrometheus,
 		vector + `{"metric": {}, "value": [1, "private"]}]}}`:                      notPrometheus,
 		vector + `{"metric": {}, "histogram": [1, {"count": "0", "sum": "0"}]}]}}`: "gives a histogram",
+		vector + `{"metric": {}, "value": [1, "0"]}]}, "warnings": ["no store"]}`:  "may be incomplete: no store",
 		vector + strings.Repeat(" ", 5<<20) + "]}}":                                "larger than 4",
 	} {
 		answer := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }
