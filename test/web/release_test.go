@@ -201,3 +201,23 @@ func TestARefusedRollbackIsExplained(t *testing.T) {
 	unserved.Create("web")
 	admin.goTo("/releases/"+unserved.Namespace+"/web").seeIn("#answer", "No controller has taken up", "helmrun check")
 }
+
+func TestAWindowAndAMetricCheckShowOnThePage(t *testing.T) {
+	r := newRig(t)
+	r.upgraded("web", "", "first")
+	admin := r.browse(r.serve()).goTo("/releases/$NS/web")
+	r.MetricCheck("errors", releasetest.StartPrometheus(t, "", nil).URL, "vector(1)", "{count: 4, failureLimit: 3}")
+	r.Apply(`{apiVersion: helmrun.dev/v1alpha1, kind: DeployWindow, metadata: {name: freeze},
+		spec: {type: Deny, until: "2100-01-01T00:00:00Z", reason: the sale is on, namespaceSelector: {
+			matchLabels: {kubernetes.io/metadata.name: $NS}}}}`)
+	r.Edit("web", "values: {message: second}")
+	admin.seeIn("#answer", "A change is waiting for a deploy window").
+		seeIn("#facts", "Window $NS/freeze, until Fri 1 Jan 2100", "the sale is on")
+
+	r.Remove("helmrun.dev/v1alpha1/DeployWindow/freeze")
+	admin.seeIn("#answer", "The new revision's metrics were bad").
+		seeIn("#timeline li", "Metric check errors Failed", "4 of 4 readings taken, 4 bad").
+		until(`document.querySelectorAll(".plot .point.bad").length === 4 && !!document.querySelector(".plot line")`).
+		until(`((log) => log.scrollHeight - log.scrollTop - log.clientHeight < 4)(document.querySelector(".log"))`).
+		looksRight("check")
+}

@@ -49,6 +49,12 @@ var explanations = map[string]explanation{
 		"This change would leave data behind, so nothing was changed.",
 		"Undo it, or name the claims in helmrun.dev/start-empty.",
 	},
+	string(status.WindowClosed): {
+		"The release has failed, and its next change waits for a deploy window.",
+		"Roll back, or have the release named in the window's except list.",
+	},
+	status.MetricCheckFailedReason: {"The new revision's metrics were bad.", "See the run's readings, and push a fix."},
+
 	string(status.RunNotStarted):       {"The run's pod can't start.", fixNamed},
 	string(status.RunFailed):           {"The run did not finish.", fixNamed},
 	string(failure.SourceNotReady):     {"The chart's source can't be read.", fixNamed},

@@ -25,6 +25,15 @@ type plotPoint struct {
 	X, Y float64
 }
 
+// Label is the value in three digits, or nothing if there is none.
+func (p plotPoint) Label() string {
+	value, err := strconv.ParseFloat(p.Value, 64)
+	if err != nil {
+		return ""
+	}
+	return strconv.FormatFloat(value, 'g', 3, 64)
+}
+
 // The part of a plot's area that its points take up.
 const (
 	plotTop, plotBottom = 14.0, 90.0

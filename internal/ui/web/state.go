@@ -78,7 +78,7 @@ func rolloutState(hr *helmv2.HelmRelease, brief describe.Release) *state {
 		return rejected
 	case brief.Ready == metav1.ConditionFalse && status.Held(hr):
 		return held
-	case brief.Reason == string(status.WindowClosed),
+	case brief.Reason == string(status.WindowClosed) && brief.Ready != metav1.ConditionFalse,
 		brief.Reason == string(failure.DependencyNotReady) && !brief.Stalled:
 		return waiting
 	case brief.Ready == metav1.ConditionFalse:

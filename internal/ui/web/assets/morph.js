@@ -115,8 +115,8 @@ function matchChildren(current, fresh) {
  */
 function keepingPlace(root, change) {
   const focused = document.activeElement;
-  const followed = [...root.querySelectorAll(".log")].filter(
-    (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 4,
+  const scrolledBack = [...root.querySelectorAll(".log")].filter(
+    (log) => log.scrollHeight - log.scrollTop - log.clientHeight > 4,
   );
   const landmarks = [...root.querySelectorAll("[id]:not(.log *)")]
     .map((element) => ({ element, box: element.getBoundingClientRect() }))
@@ -124,8 +124,10 @@ function keepingPlace(root, change) {
 
   change();
 
-  for (const log of followed) {
-    log.scrollTop = log.scrollHeight;
+  for (const log of root.querySelectorAll(".log")) {
+    if (!scrolledBack.includes(log)) {
+      log.scrollTop = log.scrollHeight;
+    }
   }
   if (focused instanceof HTMLElement && focused.isConnected && focused !== document.activeElement) {
     focused.focus({ preventScroll: true });
