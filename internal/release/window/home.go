@@ -26,8 +26,10 @@ func FindHome(ctx context.Context, reader client.Reader) (string, error) {
 		return "", fmt.Errorf("reading the CRD %s, which names helmrun's namespace: %w", crdName, err)
 	case crd.Annotations[names.HomeAnnotation] == "":
 		// A wrong guess would miss the windows of the whole cluster.
-		return "", fmt.Errorf("the CRD %[1]s does not name helmrun's namespace, which has the cluster's DeployWindows. "+
-			"Have an administrator name it: kubectl annotate crd %[1]s %[2]s=NAMESPACE", crdName, names.HomeAnnotation)
+		return "", fmt.Errorf(
+			"the CRD %[1]s does not name helmrun's namespace, which has the cluster's DeployWindows. "+
+				"Have an administrator name it: kubectl annotate crd %[1]s %[2]s=NAMESPACE",
+			crdName, names.HomeAnnotation)
 	}
 	return crd.Annotations[names.HomeAnnotation], nil
 }
