@@ -71,7 +71,7 @@ func (r rig) fillWith(model *helmv2.HelmRelease) {
 }
 
 func (r rig) measure(b *testing.B, releases int, target time.Duration) {
-	// timed returns the median of the rounds, and fails if that is past the limit, if there is one.
+	// timed reports the median of the rounds, and fails if that is past the limit.
 	timed := func(unit string, limit time.Duration, round func(i int) (work func())) {
 		var times []time.Duration
 		for i := range rounds {
@@ -83,7 +83,7 @@ func (r rig) measure(b *testing.B, releases int, target time.Duration) {
 		slices.Sort(times)
 		b.ReportMetric(times[rounds/2].Seconds(), unit+"-s")
 		b.Logf("%s: %v", unit, times)
-		if limit > 0 && times[rounds/2] > limit {
+		if times[rounds/2] > limit {
 			b.Errorf("%s: the median is %s, and the target %s", unit, times[rounds/2], limit)
 		}
 	}
@@ -99,7 +99,7 @@ func (r rig) measure(b *testing.B, releases int, target time.Duration) {
 	}
 	all := fmt.Sprintf("1 to 100 of %d", releases)
 
-	timed("from-start", 0, func(int) func() {
+	timed("from-start", target, func(int) func() {
 		t := r.newTab("")
 		return func() {
 			site := r.serve()
@@ -139,7 +139,7 @@ func (r rig) measure(b *testing.B, releases int, target time.Duration) {
 	b.ReportMetric(float64(relay.watches.Load()), "watches-of-20-pages")
 	timed("change", changeTarget, func(i int) func() {
 		return func() {
-			message := fmt.Sprintf("change %d of %d", i, releases)
+			message := fmt.Sprintf("Change %d of %d", i, releases)
 			r.PatchStatus(fmt.Sprint("web-", i), fmt.Sprintf(`conditions: [{type: Ready, status: "False",
 				reason: UpgradeFailed, message: %s, lastTransitionTime: "2026-01-01T00:00:00Z"}]`, message))
 			appears(admin, message)
