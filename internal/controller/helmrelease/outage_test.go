@@ -186,3 +186,34 @@ func TestWithoutACopyDriftWaitsForTheSource(t *testing.T) {
 	r.Request("web")
 	awaitCorrected(r, 2)
 }
+
+func TestNewKeysDoNotVouchForTheReleasedChart(t *testing.T) {
+	r, down := newRig(t), &outage{}
+	repos := testserver.NewGitRepos(t)
+	s := treeSource{rig: r, kind: "GitRepository", git: repos.Init("charts")}
+	s.put = func(files map[string]string) { s.git.Commit(files, "--gpg-sign") }
+	useNewKey := func() {
+		key := signtest.NewSSHKey(t)
+		s.git.Env = key.GitEnv()
+		s.Secret("keys", map[string][]byte{"team.sshpub": key.Public})
+	}
+	useNewKey()
+	url := testserver.GitHTTP(t, repos, testserver.GitOptions{Wrap: down.wrap})
+	s.define("ref: {branch: main}, verify: {secretRef: {name: keys}}, url: '" + url + "/charts'")
+	stop := start(r)
+	s.install()
+
+	stop()
+	useNewKey()
+	s.put(editedChart("1.0.0", "unreleased"))
+	s.Edit("web", "values: {message: two}")
+	stop = start(r)
+	s.expect(2, "two", "first")
+
+	stop()
+	down.Store(true)
+	s.Edit("web", "values: {message: three}")
+	start(r)
+	r.Await("web", "Ready=False/SourceNotReady", "403")
+	r.Equal("records", r.Records("web"), "1:superseded 2:deployed")
+}

@@ -60,6 +60,8 @@ func (r Release) KeepReleasedChart(ctx context.Context, in *Input, history decid
 	released, err := r.ChartCopies().Read(ctx, chart.Copy)
 	if errors.Is(err, chartcopy.ErrMissing) {
 		released.Archive, from.NewSubcharts, err = r.chartFromRecord(ctx, revision, *in)
+		// A record is refused below if the source verifies, so there is no check that it could pass for having met.
+		released.Query = chart.Query
 	}
 	switch {
 	case err != nil:
@@ -73,6 +75,8 @@ func (r Release) KeepReleasedChart(ctx context.Context, in *Input, history decid
 				"were verified. Raise the version in Chart.yaml", chart, chart.URL, revision.Number)
 	}
 	in.Archive, chart.Verified, chart.Copy = released.Archive, released.Verified, released.ID()
+	// The keys of this fetch have vouched for other bytes.
+	chart.Query = released.Query
 	return from, nil
 }
 

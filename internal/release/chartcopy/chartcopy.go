@@ -48,6 +48,8 @@ var ErrMissing = errors.New("the copy is missing or damaged")
 type Copy struct {
 	Archive  []byte
 	Verified string
+	// Query is the source.Query whose checks the archive has passed. Read sets it, and it is no part of the ID.
+	Query string
 }
 
 // ID leaves out the words of Verified, which name a commit, so that an unrelated commit makes no second copy.
@@ -69,8 +71,15 @@ func (s Store) key(id string, part int) client.ObjectKey {
 
 // Read returns the copy with an ID, which is checked.
 func (s Store) Read(ctx context.Context, id string) (Copy, error) {
-	found, _, err := s.read(ctx, id)
-	return found, err
+	found, first, err := s.read(ctx, id)
+	if err != nil {
+		return Copy{}, err
+	}
+	var chart artifact.Chart
+	if json.Unmarshal([]byte(first.Annotations[chartAnnotation]), &chart) == nil {
+		found.Query = chart.Query
+	}
+	return found, nil
 }
 
 func (s Store) read(ctx context.Context, id string) (found Copy, first *corev1.Secret, err error) {
@@ -99,8 +108,8 @@ func (s Store) read(ctx context.Context, id string) (found Copy, first *corev1.S
 
 // Write stores the copy that chart names. If it is there, only its description is brought up to date.
 func (s Store) Write(ctx context.Context, chart artifact.Chart, archive []byte) error {
-	id := chart.Copy
-	if id == "" || id != (Copy{archive, chart.Verified}).ID() {
+	id, wanted := chart.Copy, Copy{Archive: archive, Verified: chart.Verified}
+	if id == "" || id != wanted.ID() {
 		return nil
 	}
 	if len(archive) > maxSize {
@@ -112,7 +121,7 @@ func (s Store) Write(ctx context.Context, chart artifact.Chart, archive []byte) 
 	}
 	switch _, first, err := s.read(ctx, id); {
 	case errors.Is(err, ErrMissing):
-		return s.create(ctx, Copy{archive, chart.Verified}, string(description))
+		return s.create(ctx, wanted, string(description))
 	case err != nil || first.Annotations[chartAnnotation] == string(description):
 		return err
 	default:
