@@ -8,7 +8,11 @@ import (
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/release/chartcopy"
+	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/signtest"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
@@ -216,4 +220,33 @@ func TestNewKeysDoNotVouchForTheReleasedChart(t *testing.T) {
 	start(r)
 	r.Await("web", "Ready=False/SourceNotReady", "403")
 	r.Equal("records", r.Records("web"), "1:superseded 2:deployed")
+}
+
+func TestACopyForAnOutageTakesNothingFromAQuota(t *testing.T) {
+	for _, counted := range []string{"secrets", "count/secrets"} {
+		t.Run(counted, func(t *testing.T) {
+			r := newRig(t)
+			limit(r, counted+": '2'", counted+": '0'")
+			flakyRepository(r, &outage{}, r.App("1.0.0"))
+			start(r)
+			r.Create("web")
+			r.AwaitRevision("web", 1)
+			r.Equal("copies", len(treeSource{rig: r}.chartCopies()), 0)
+			r.Edit("web", "values: {message: two}")
+			r.AwaitRevision("web", 2)
+		})
+	}
+}
+
+func TestACopyThatFailsMidwayLeavesNoPart(t *testing.T) {
+	r := newRig(t)
+	limit(r, "secrets: '1'", "secrets: '0'")
+	store := chartcopy.Store{Client: r.Client, Target: releaseref.Target{Name: "web", StorageNamespace: r.Namespace}}
+	archive := make([]byte, 3<<19)
+	chart := artifact.Chart{Location: "git", Copy: chartcopy.Copy{Archive: archive}.ID()}
+	if err := store.Write(t.Context(), chart, archive); !apierrors.IsForbidden(err) {
+		t.Fatalf("got %v, want the quota's refusal", err)
+	}
+	r.Equal("parts that were written", r.Field("v1/ResourceQuota/quota", "status", "used", "secrets"), "1")
+	r.Equal("parts that are left", len(treeSource{rig: r}.chartCopies()), 0)
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,10 +40,15 @@ const (
 	partSize = 1000 << 10
 	// maxSize spares etcd. It is the largest chart that Flux takes by default.
 	maxSize = 10 << 20
+
+	cleanupTimeout = 5 * time.Second
 )
 
 // ErrMissing says that there is no copy to be had.
 var ErrMissing = errors.New("the copy is missing or damaged")
+
+// ErrQuota says that a copy was left out so that it can't cost a later deploy.
+var ErrQuota = errors.New("it might use up a quota")
 
 // Copy is a chart's archive, with who had signed it.
 type Copy struct {
@@ -107,6 +113,7 @@ func (s Store) read(ctx context.Context, id string) (found Copy, first *corev1.S
 }
 
 // Write stores the copy that chart names. If it is there, only its description is brought up to date.
+// One that would serve only in an outage may be left out, with ErrQuota.
 func (s Store) Write(ctx context.Context, chart artifact.Chart, archive []byte) error {
 	id, wanted := chart.Copy, Copy{Archive: archive, Verified: chart.Verified}
 	if id == "" || id != wanted.ID() {
@@ -121,6 +128,11 @@ func (s Store) Write(ctx context.Context, chart artifact.Chart, archive []byte) 
 	}
 	switch _, first, err := s.read(ctx, id); {
 	case errors.Is(err, ErrMissing):
+		if chart.Location == "" {
+			if err := s.checkNoQuota(ctx); err != nil {
+				return err
+			}
+		}
 		return s.create(ctx, wanted, string(description))
 	case err != nil || first.Annotations[chartAnnotation] == string(description):
 		return err
@@ -154,7 +166,41 @@ func (s Store) create(ctx context.Context, c Copy, description string) error {
 			err = s.Client.Update(ctx, secret)
 		}
 		if err != nil {
-			return fmt.Errorf("writing Secret %s: %w", key, err)
+			return errors.Join(fmt.Errorf("writing Secret %s: %w", key, err), s.deleteParts(ctx, id, part))
+		}
+	}
+	return nil
+}
+
+// deleteParts deletes the first parts of a copy that can't be finished, which would only use up a quota.
+func (s Store) deleteParts(ctx context.Context, id string, count int) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	for part := range count {
+		key := s.key(id, part)
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+		if err := s.Client.Delete(ctx, secret); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting Secret %s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+// checkNoQuota fails if a quota counts the namespace's Secrets. Room that is free now is not spare:
+// the history of any release there may grow into it, and so may the Secrets of any chart.
+func (s Store) checkNoQuota(ctx context.Context) error {
+	var quotas corev1.ResourceQuotaList
+	namespace := s.Target.StorageNamespace
+	if err := s.Client.List(ctx, &quotas, client.InNamespace(namespace)); apierrors.IsForbidden(err) {
+		return fmt.Errorf("%w: the release's identity may not list the ResourceQuotas of %s", ErrQuota, namespace)
+	} else if err != nil {
+		return fmt.Errorf("listing the ResourceQuotas of %s: %w", namespace, err)
+	}
+	for _, quota := range quotas.Items {
+		for _, name := range []corev1.ResourceName{corev1.ResourceSecrets, "count/secrets"} {
+			if _, limited := quota.Spec.Hard[name]; limited {
+				return fmt.Errorf("%w: ResourceQuota %s/%s counts Secrets", ErrQuota, namespace, quota.Name)
+			}
 		}
 	}
 	return nil

@@ -3,12 +3,14 @@ package deploy
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/release/chartcopy"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/run/step/workdir"
 )
@@ -47,7 +49,10 @@ func (w *work) storeChartCopy(ctx context.Context, actionType decide.ActionType)
 // writeChartCopy stops nothing if it fails, as the source and the record can stand in.
 func (w *work) writeChartCopy(ctx context.Context) {
 	chart := w.in.Want.Chart
-	if err := w.helm.ChartCopies().Write(ctx, chart, w.in.Archive); err != nil && ctx.Err() == nil {
+	switch err := w.helm.ChartCopies().Write(ctx, chart, w.in.Archive); {
+	case errors.Is(err, chartcopy.ErrQuota):
+		w.Log.Infof("copy", "none is kept for an outage of the source, as %v", err)
+	case err != nil && ctx.Err() == nil:
 		w.Log.Warnf("no copy of chart %s is kept, so the next run needs its source, also for the subcharts: %v",
 			chart, err)
 	}
@@ -59,7 +64,7 @@ func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history d
 	if !storesCopy && !slices.ContainsFunc(history, func(r decide.Revision) bool { return r.Labels.ChartCopy != "" }) {
 		return
 	}
-	// A copy that serves only in an outage comes last, so that the release has first call on a quota of Secrets.
+	// A copy that serves only in an outage comes last, once a record names it and the chart's own quotas are there.
 	if storesCopy && w.in.Want.Chart.Location == "" && history.Last().Labels.ChartCopy == w.in.Want.Chart.Copy {
 		w.writeChartCopy(ctx)
 	}
