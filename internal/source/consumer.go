@@ -49,7 +49,10 @@ func essence(hr *helmv2.HelmRelease) *helmv2.HelmRelease {
 			ChartRef: hr.Spec.ChartRef.DeepCopy(),
 			Interval: hr.Spec.Interval,
 		},
-		Status: helmv2.HelmReleaseStatus{History: hr.Status.History.DeepCopy()},
+		Status: helmv2.HelmReleaseStatus{
+			History:               hr.Status.History.DeepCopy(),
+			LastAttemptedRevision: hr.Status.LastAttemptedRevision,
+		},
 	}
 }
 

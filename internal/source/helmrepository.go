@@ -63,9 +63,9 @@ func (j *job) locateInHelmRepository(ctx context.Context, request ChartRequest) 
 	chart, err := ask(
 		ctx,
 		j,
-		digestOf("index", client.Home.String(), access, r.chart, r.version, r.pin),
+		digestOf("index", client.Home.String(), access, r.chart, r.version, r.pin, request.from),
 		func(ctx context.Context) (helmrepo.Chart, error) {
-			return repository.Find(ctx, client, j.session.began, r.chart, within)
+			return repository.Find(ctx, client, j.session.began, r.chart, within.From(request.from))
 		},
 	)
 	if err != nil {

@@ -111,7 +111,7 @@ func (j *job) locate(ctx context.Context) (located, error) {
 		return located{}, err
 	}
 	return j.locateInHelmRepository(ctx, ChartRequest{
-		Repository: repository, Chart: j.Chart, Version: j.Version, Pin: j.Pin, Verifiers: v,
+		Repository: repository, Chart: j.Chart, Version: j.Version, Pin: j.Pin, Verifiers: v, from: j.From,
 	})
 }
 

@@ -18,6 +18,9 @@ type ChartRequest struct {
 	// Version is a range. Pin narrows it, as in Fetch.
 	Chart, Version, Pin string
 	Verifiers           Verifiers
+
+	// from is a want's From.
+	from string
 }
 
 // Repository is a Helm repository or a registry, and how to reach it.

@@ -5,7 +5,11 @@ import (
 	"net/http"
 	"testing"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/testing/signtest"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
@@ -123,4 +127,25 @@ func TestAShortVersionDoesNotWinARange(t *testing.T) {
 	} {
 		w.gets(release(helmKind, "chart: web, version: '"+version+"'"), "", "web@"+want)
 	}
+}
+
+func TestAReleaseOnAShortVersionDoesNotGoBack(t *testing.T) {
+	w, _ := helmWorld(t, serving{}, "", webChart("0.9.0"), webChart("1.9"), webChart("2.0.0"), webChart("2020.2"))
+	for _, c := range []struct{ chart, installed, version, want string }{
+		{"web", "2020.2", "", "2020.2"},
+		{"web", "2020.1", "", "2020.2"},
+		{"web", "1.9", "<2.0.0", "1.9"},
+		{"web", "1.9", "", "2.0.0"},
+		{"web", "2020.2", "<2.0.0", "0.9.0"},
+		{"web", "2020.2", "0.9.0", "0.9.0"},
+		{"web", "3.0.0", "", "2.0.0"},
+		{"other", "2020.2", "", "2.0.0"},
+	} {
+		hr := release(helmKind, "chart: web, version: '"+c.version+"'")
+		hr.Status.History = helmv2.Snapshots{{Version: 1, ChartName: c.chart, ChartVersion: c.installed}}
+		w.gets(essence(hr), "", "web@"+c.want)
+	}
+	hr, set := release(helmKind, "chart: web"), &v1alpha1.HelmReleaseSet{}
+	set.Namespace, set.Spec.Template.Spec, set.Status.Poll.Version = hr.Namespace, hr.Spec, "2020.2"
+	w.gets(essence(releaseset.SourceQuery(set)), "", "web@2020.2")
 }

@@ -66,6 +66,8 @@ type want struct {
 	Via     ref
 	Version string
 	Pin     string
+	// From is the release's version, if that has fewer than three parts and so could lose to a lower one.
+	From string `json:",omitempty"`
 	// Held is set when a suspended source must yield the installed chart or nothing.
 	Held *installed
 
@@ -108,6 +110,9 @@ func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin strin
 		return nil, err
 	}
 	w.setOrigin(target, obj, chart.Interval.Duration)
+	if w.Origin.Helm != nil {
+		w.From = shortVersionOf(hr, w.Chart)
+	}
 	if err := w.admit(hr, obj, viaShared, opts.Trust); err != nil {
 		return nil, err
 	}
@@ -224,12 +229,7 @@ func (w *want) holdIfSuspended(hr *helmv2.HelmRelease) error {
 	if !w.suspended || w.Pin != "" || w.Origin.Helm != nil && semver.IsFull(w.Version) {
 		return nil
 	}
-	var last *helmv2.Snapshot
-	for _, snapshot := range hr.Status.History {
-		if snapshot != nil && (last == nil || snapshot.Version > last.Version) {
-			last = snapshot
-		}
-	}
+	last := lastSnapshot(hr)
 	if last == nil {
 		return failure.New(failure.SourceNotReady, "%s: %w", w.subject(), errSuspended)
 	}
@@ -245,6 +245,28 @@ func (w *want) holdIfSuspended(hr *helmv2.HelmRelease) error {
 		_, w.Pin, _ = strings.Cut(last.ChartVersion, "+")
 	}
 	return nil
+}
+
+func lastSnapshot(hr *helmv2.HelmRelease) (last *helmv2.Snapshot) {
+	for _, snapshot := range hr.Status.History {
+		if snapshot != nil && (last == nil || snapshot.Version > last.Version) {
+			last = snapshot
+		}
+	}
+	return last
+}
+
+// shortVersionOf returns the version of chart that hr is on, unless that has three parts.
+// Without a history, as for a set, it goes by the last attempt.
+func shortVersionOf(hr *helmv2.HelmRelease, chart string) string {
+	on := installed{chart, hr.Status.LastAttemptedRevision}
+	if last := lastSnapshot(hr); last != nil {
+		on = installed{last.ChartName, last.ChartVersion}
+	}
+	if on.Name != chart || semver.IsFull(on.Version) {
+		return ""
+	}
+	return on.Version
 }
 
 // subject names the source in messages.

@@ -89,6 +89,8 @@ func SourceQuery(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
 			Annotations: set.Spec.Template.Metadata.Annotations,
 		},
 		Spec: set.Spec.Template.Spec,
+		// This keeps a set on a version such as 2020.1 from going back to a lower one.
+		Status: helmv2.HelmReleaseStatus{LastAttemptedRevision: set.Status.Poll.Version},
 	}
 }
 

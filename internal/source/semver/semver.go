@@ -19,6 +19,8 @@ type Range struct {
 	alternatives []alternative
 	// pinned narrows the range to one version.
 	pinned *semver.Version
+	// installed is the version that Rank is not to go back from.
+	installed *semver.Version
 }
 
 type alternative struct {
@@ -66,6 +68,12 @@ func (r Range) Pin(version string) (Range, error) {
 	return Range{text: version, pinned: pinned}, nil
 }
 
+// From returns the range for a release that is on a version. Text that is no version changes nothing.
+func (r Range) From(installed string) Range {
+	r.installed, _ = semver.NewVersion(installed)
+	return r
+}
+
 func (r Range) String() string { return r.text }
 
 // Exact says whether the range is written as one full version.
@@ -94,7 +102,7 @@ func (r Range) allows(v *semver.Version) bool {
 
 // Rank returns the positions of the versions in the range, best first, in groups that are equally good.
 // A version spelt exactly like the range is best, and then the highest. One of fewer than three parts, such as 2020.1,
-// comes after all others: Flux skips it, and Helm finds it.
+// comes after all others: Flux skips it, and Helm finds it. But those below the version of From come last of all.
 // Each group is in the order of Compare, from the top.
 func (r Range) Rank(versions []string) [][]int {
 	type match struct {
@@ -102,13 +110,19 @@ func (r Range) Rank(versions []string) [][]int {
 		version  *semver.Version
 	}
 	var exact []int
-	var full, short []match
+	var full, short, lowerFull, lowerShort []match
 	for i, text := range versions {
-		switch v, err := semver.NewVersion(text); {
+		v, err := semver.NewVersion(text)
+		isLower := err == nil && r.installed != nil && v.LessThan(r.installed)
+		switch {
 		case err != nil:
 		case text == r.text:
 			exact = append(exact, i)
 		case !r.allows(v):
+		case isLower && threeParts.MatchString(text):
+			lowerFull = append(lowerFull, match{i, v})
+		case isLower:
+			lowerShort = append(lowerShort, match{i, v})
 		case threeParts.MatchString(text):
 			full = append(full, match{i, v})
 		default:
@@ -119,7 +133,7 @@ func (r Range) Rank(versions []string) [][]int {
 	if exact != nil {
 		groups = append(groups, exact)
 	}
-	for _, matches := range [][]match{full, short} {
+	for _, matches := range [][]match{full, short, lowerFull, lowerShort} {
 		slices.SortStableFunc(matches, func(a, b match) int { return Compare(b.version, a.version) })
 		for i, m := range matches {
 			if i == 0 || !m.version.Equal(matches[i-1].version) {
