@@ -47,8 +47,8 @@ func validValue(s fieldSchema) any {
 	case s.Type == "object":
 		fields := map[string]any{}
 		for name, field := range s.Properties {
-			// A CEL rule asks a HelmRelease for one of chart and chartRef.
-			if slices.Contains(s.Required, name) || name == "chart" {
+			// CEL rules ask a HelmRelease for one of chart and chartRef, and a MetricCheck for min or max.
+			if slices.Contains(s.Required, name) || name == "chart" || name == "max" {
 				fields[name] = validValue(field)
 			}
 		}
@@ -58,7 +58,7 @@ func validValue(s fieldSchema) any {
 	case s.Format == "date-time":
 		return "2026-01-02T03:04:05.678+01:00"
 	case s.Type == "string":
-		texts := []string{"1m", "a", "https://a", "oci://a", "sha256:0a"}
+		texts := []string{"1m", "a", "https://a", "oci://a", "sha256:0a", "1"}
 		return texts[max(0, slices.IndexFunc(texts, regexp.MustCompile(s.Pattern).MatchString))]
 	}
 	return 1
@@ -195,8 +195,10 @@ func TestNoTenantCanStoreWhatHelmrunCannotDecode(t *testing.T) {
 	c.check(release.try("status", map[string]any{"lastAttemptedReleaseActionDuration": "1.5µs"}))
 
 	for kind, object := range stored {
-		if object.expectRefusals("spec")+object.expectRefusals("status") == 0 {
-			t.Errorf("no field of %s was tried", kind)
+		// A DeployWindow has only strings, so every value decodes.
+		tried := object.expectRefusals("spec") + object.expectRefusals("status")
+		if (tried == 0) != (kind == "DeployWindow") {
+			t.Errorf("%d values were tried on %s", tried, kind)
 		}
 	}
 }

@@ -34,9 +34,10 @@ func leaves(command *cobra.Command) (all []*cobra.Command) {
 // A new command must have every flag, or a reason here not to.
 func TestEveryCommandTakesKubectlsFlags(t *testing.T) {
 	t.Parallel()
-	withoutOutput := []string{"logs", "graph"} // A stream and a drawing.
+	withoutOutput := []string{"logs", "graph", "ui"} // A stream, a drawing and a server.
 	withoutAll := []string{
 		"logs", "history", "rollback", "approve", "owner", // They are about one object.
+		"ui",             // It shows every namespace that it may.
 		"apply", "graph", // They take all that their files hold.
 		"install", "uninstall", "check", "version", // They are about helmrun itself.
 	}

@@ -62,6 +62,8 @@ func TestClustersLeave(t *testing.T) {
 		targets = append(targets, wave(name))
 	}
 	r.Apply(setYAML(fromRepository, targets...))
+	// The waves go one after another, which takes long on a busy machine.
+	r.AwaitObject(child + "web-broken")
 	r.await("Ready=True", "6 of 6")
 	before := r.Get("web-replaced").UID
 	r.Remove("v1/Secret/replaced")

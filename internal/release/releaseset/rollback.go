@@ -2,6 +2,7 @@ package releaseset
 
 import (
 	"context"
+	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,5 +25,12 @@ func IsRolledBack(ctx context.Context, sets client.Reader, hr *helmv2.HelmReleas
 		return false, err
 	}
 	hold, held := HoldOf(set)
-	return held && set.UID == owner.UID && hold.To == set.Status.Revision, nil
+	return held && set.UID == owner.UID && hold.To == set.Status.Revision && hasMember(set, hr.Name), nil
+}
+
+// hasMember goes by the set's own record, since whoever edits a HelmRelease can name any set as its owner.
+func hasMember(set *v1alpha1.HelmReleaseSet, name string) bool {
+	isIt := func(written v1alpha1.WrittenRelease) bool { return written.Name == name }
+	hasIt := func(group v1alpha1.MemberGroup) bool { return slices.ContainsFunc(group.HelmReleases, isIt) }
+	return set.Status.Members != nil && slices.ContainsFunc(set.Status.Members.Groups, hasIt)
 }

@@ -31,9 +31,7 @@ func (w *work) prepareChecks(ctx context.Context, next decide.ActionType, histor
 		return nil
 	}
 	// Were Prometheus down, a set's rollback would fail its check and be undone. One that can't be told is checked.
-	// Whoever edits a HelmRelease can name any set as its owner, so Helm's history must agree.
-	back, _ := releaseset.IsRolledBack(ctx, w.Home.Client, w.Release)
-	if back && history.HasDeployed(w.Release, w.in.Want) {
+	if back, _ := releaseset.IsRolledBack(ctx, w.Home.Client, w.Release); back && history.Installed() {
 		w.Log.Infof("check", "none, as the release's set is being rolled back")
 		return nil
 	}

@@ -70,8 +70,9 @@ func TestSettingUpProduction(t *testing.T) {
 
 	alice.Run(unexcept)
 	wantIn(alice, alice.Run(freeze), "Deleted DeployWindow shop/freeze", "Still in force: DeployWindow shop/weekend")
+	// A release that has failed goes on alerting while its fix waits.
 	w.Edit("web", "values: {message: fixed}")
-	w.awaitShown(waiting, show)
+	w.Await("web", "Ready=False/WindowClosed", "No deploys over the weekend")
 }
 
 // gatedWorld has a server of its own, with the policy and the roles that the chart makes of some values.
