@@ -82,7 +82,7 @@ const (
 	KeepRunsAnnotation = "helmrun.dev/keep-runs"
 )
 
-// HomeAnnotation, on helmrun's own CRDs, is the namespace of the helmrun that has installed them.
+// HomeAnnotation is on helmrun's own CRDs, and is the namespace of the helmrun that has installed them.
 const HomeAnnotation = "helmrun.dev/namespace"
 
 // FreezeLabel is "true" on a DeployWindow that helmrun freeze has made.
