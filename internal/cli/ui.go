@@ -2,12 +2,16 @@ package cli
 
 import (
 	"log/slog"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/helmrun/helmrun/internal/ui/console"
 	"github.com/helmrun/helmrun/internal/ui/web"
 )
+
+// uiGCPercent spends some memory on a quicker start, when every release is decoded while someone waits for the list.
+const uiGCPercent = 400
 
 func (a *app) ui() *cobra.Command {
 	var options web.Options
@@ -28,6 +32,7 @@ With --oidc-issuer, it serves a team: each person signs in, and has their own pe
 			if err != nil {
 				return err
 			}
+			debug.SetGCPercent(uiGCPercent)
 			options.Namespace = a.defaultNamespace()
 			log := slog.New(slog.NewTextHandler(a.Err, nil))
 			return web.Serve(command.Context(), cluster, options, log, func(url string) {
