@@ -1,5 +1,7 @@
 # Every build uses these settings, so that all share one build cache. Debug information would cost a fifth of the compile time.
 export CGO_ENABLED := 0
+# An older Go then downloads the one that go.mod names, even where it is set to use only itself.
+export GOTOOLCHAIN := go$(shell awk '$$1 == "go" {print $$2}' go.mod)
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false -gcflags=all=-dwarf=false)
 
 # golangci-lint's cache is keyed by content but holds absolute paths. Shared between

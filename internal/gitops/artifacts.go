@@ -8,6 +8,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	generatorv1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/gitops/artifactgen"
 	"github.com/helmrun/helmrun/internal/gitops/repofs"
@@ -18,17 +19,17 @@ import (
 func (p *pass) generatorOf(artifact ID) (best *object) {
 	for _, id := range p.generators {
 		o := p.find(id)
-		if o == nil || id.Namespace != artifact.Namespace {
+		if o == nil {
 			continue
 		}
 		generator, sound := o.value.(*generatorv1.ArtifactGenerator)
 		switch {
-		case !sound && best == nil:
+		case !sound && best == nil && id.Namespace == artifact.Namespace:
 			best = o
-		case !sound || !artifactgen.MayMake(&generator.Spec, artifact.Name):
+		case !sound || !artifactgen.MayMake(generator, artifact.Key()):
 		case generator.Spec.PathPattern == "":
 			return o
-		case best == nil || best.failed() || !p.matchesLocally(best, artifact.Name):
+		case best == nil || best.failed() || !p.matchesLocally(best, artifact.Key()):
 			best = o
 		}
 	}
@@ -37,9 +38,9 @@ func (p *pass) generatorOf(artifact ID) (best *object) {
 
 // matchesLocally reports whether a generator's pattern gives an artifact of some name, as far as can be told without a
 // download.
-func (p *pass) matchesLocally(o *object, name string) bool {
-	spec := &o.value.(*generatorv1.ArtifactGenerator).Spec
-	artifacts, _ := artifactgen.Artifacts(spec, func(alias string) (*repofs.Tree, error) {
+func (p *pass) matchesLocally(o *object, name types.NamespacedName) bool {
+	generator := o.value.(*generatorv1.ArtifactGenerator)
+	artifacts, _ := artifactgen.Artifacts(generator, func(alias string) (*repofs.Tree, error) {
 		if source, ok := aliased(o, alias); ok && source.Kind != sourcev1.ExternalArtifactKind {
 			if files, ok := p.local(source); ok {
 				return files.tree, files.err
@@ -66,11 +67,12 @@ func aliased(generator *object, alias string) (ID, bool) {
 type artifactKey struct {
 	generator digest
 	// sources identifies the trees that it reads.
-	sources, name string
+	sources string
+	name    types.NamespacedName
 }
 
 type recipes struct {
-	byName map[string]generatorv1.OutputArtifact
+	byName map[types.NamespacedName]generatorv1.OutputArtifact
 	err    error
 }
 
@@ -80,7 +82,8 @@ func (p *pass) generate(ctx context.Context, o *object, artifact ID, within []ID
 			err: errors.New("generators read one another's artifacts in a circle. Remove one of the references"),
 		}
 	}
-	spec := &o.value.(*generatorv1.ArtifactGenerator).Spec
+	generator := o.value.(*generatorv1.ArtifactGenerator)
+	spec := &generator.Spec
 	key, inputs := artifactKey{generator: o.digest}, map[string]located{}
 	for _, source := range spec.Sources {
 		id, _ := aliased(o, source.Alias)
@@ -95,12 +98,12 @@ func (p *pass) generate(ctx context.Context, o *object, artifact ID, within []ID
 		return input.tree, input.err
 	}
 	all := p.recipes.Get(key, func() (r recipes) {
-		r.byName, r.err = artifactgen.Artifacts(spec, sources)
+		r.byName, r.err = artifactgen.Artifacts(generator, sources)
 		return r
 	})
-	key.name = artifact.Name
+	key.name = artifact.Key()
 	return p.artifacts.Get(key, func() (made located) {
-		switch recipe, known := all.byName[artifact.Name]; {
+		switch recipe, known := all.byName[artifact.Key()]; {
 		case all.err != nil:
 			made.err = all.err
 		case !known:

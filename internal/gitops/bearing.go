@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/gitops/decode"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 )
 
 // needs is all that a release rests on: what it reads and waits for, and the Kustomizations that apply any of that.
@@ -64,10 +65,8 @@ func (o *object) reads() []ID {
 	}
 	switch value := o.value.(type) {
 	case *helmv2.HelmRelease:
-		if ref := value.Spec.ChartRef; ref != nil {
+		if ref, ok := releaseref.SourceOf(value); ok {
 			add(ref.Kind, ref.Namespace, ref.Name)
-		} else if chart := value.Spec.Chart; chart != nil {
-			add(chart.Spec.SourceRef.Kind, chart.Spec.SourceRef.Namespace, chart.Spec.SourceRef.Name)
 		}
 		for _, ref := range value.Spec.ValuesFrom {
 			add(ref.Kind, "", ref.Name)

@@ -12,6 +12,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	generatorv1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/redact"
 )
 
@@ -40,9 +41,7 @@ func (p *pass) inputs(id ID) []ID {
 	add := func(kind, namespace, name string) { ids = append(ids, ID{kind, cmp.Or(namespace, id.Namespace), name}) }
 	switch value := o.value.(type) {
 	case *helmv2.HelmRelease:
-		if chart := value.Spec.Chart; chart != nil {
-			add(chart.Spec.SourceRef.Kind, chart.Spec.SourceRef.Namespace, chart.Spec.SourceRef.Name)
-		} else if ref := value.Spec.ChartRef; ref != nil {
+		if ref, ok := releaseref.SourceOf(value); ok {
 			add(ref.Kind, ref.Namespace, ref.Name)
 		}
 		for _, ref := range value.Spec.ValuesFrom {

@@ -12,6 +12,8 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 )
 
 // errWithheld stands for a Secret that is to be done without.
@@ -45,6 +47,12 @@ func (a *adapter) withholds(r ref) bool {
 }
 
 func (a *adapter) release(hr *helmv2.HelmRelease) *helmv2.HelmRelease {
+	if inline := releaseref.InlineSource(&hr.Spec); inline != nil {
+		repository := &sourcev1.OCIRepository{Spec: *inline.DeepCopy()}
+		a.adapt(releaseRef(hr), repository, false)
+		hr = hr.DeepCopy()
+		hr.Spec.Chart.Spec.OCIRepositorySpec = repository.Spec
+	}
 	if chart := hr.Spec.Chart; chart != nil && chart.Spec.Verify != nil && a.skipsProvider(chart.Spec.Verify.Provider) {
 		hr = hr.DeepCopy()
 		hr.Spec.Chart.Spec.Verify = nil
@@ -76,8 +84,10 @@ func (a *adapter) get(ctx context.Context, r ref) (client.Object, error) {
 }
 
 func (a *adapter) tree(r ref) (fs.FS, error) {
-	if a.Tree == nil || r.Kind == secretKind || r.Kind == serviceAccountKind || r.Kind == sourcev1.HelmRepositoryKind ||
-		r.Kind == sourcev1.HelmChartKind {
+	treeless := []string{
+		secretKind, serviceAccountKind, sourcev1.HelmRepositoryKind, sourcev1.HelmChartKind, helmv2.HelmReleaseKind,
+	}
+	if a.Tree == nil || slices.Contains(treeless, r.Kind) {
 		return nil, nil
 	}
 	return a.Tree(r.Kind, client.ObjectKey{Namespace: r.Namespace, Name: r.Name})

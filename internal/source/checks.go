@@ -27,17 +27,13 @@ type cosignCheck struct {
 func (c checks) any() bool { return len(c.Cosign) > 0 || c.Keyring != (ref{}) }
 
 // describeChecks refuses a check that the source can't carry out, and a source with none if the policy wants one.
-func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.HelmChartVerification) (checks, error) {
+func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.OCIRepositoryVerification) (checks, error) {
 	o := w.Origin
 	verification, owner, field := (*sourcev1.OCIRepositoryVerification)(nil), o.Ref, "verify"
 	if o.OCI != nil {
 		verification = o.OCI.Verify
 	} else if chart != nil {
-		verification = &sourcev1.OCIRepositoryVerification{
-			Provider:          chart.Provider,
-			SecretRef:         chart.SecretRef,
-			MatchOIDCIdentity: chart.MatchOIDCIdentity,
-		}
+		verification = chart
 		if owner = w.Via; owner == (ref{}) {
 			owner, field = releaseRef(hr), "chart.spec.verify"
 		}

@@ -52,6 +52,8 @@ func reading(objects client.Reader) getter {
 		switch err := objects.Get(ctx, types.NamespacedName{Namespace: r.Namespace, Name: r.Name}, obj); {
 		case apierrors.IsNotFound(err):
 			return nil, failure.New(failure.SourceNotReady, "%w", missingError{r})
+		case err != nil && failure.Of(err, "").Stalled:
+			return nil, err
 		case err != nil:
 			return nil, failure.New(failure.SourceNotReady, "reading %s: %w", r, err)
 		}

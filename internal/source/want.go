@@ -83,17 +83,14 @@ type installed struct{ Name, Version string }
 func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin string, opts Options) (*want, error) {
 	w := opts.want(defaultTimeout)
 	w.Pin = strings.TrimSpace(cmp.Or(pin, hr.Annotations[names.SourceRevisionAnnotation]))
-	target, err := reference(hr, opts)
+	target, obj, err := firstSource(ctx, get, hr, opts)
 	if err != nil {
 		return nil, err
 	}
-	obj, err := get(ctx, target)
-	if err != nil {
-		return nil, err
-	}
-	chart, viaShared := templateSpec(hr), false
+	chart, verification := templateSpec(hr)
+	viaShared := false
 	if helmChart, ok := obj.(*sourcev1.HelmChart); ok {
-		viaShared = isShared(helmChart)
+		viaShared, verification = isShared(helmChart), chartVerification(helmChart.Spec.Verify)
 		w.Via, w.chartRequest, chart = target, helmChart.Annotations[meta.ReconcileRequestAnnotation], helmChart.Spec
 		target.Kind, target.Name = chart.SourceRef.Kind, chart.SourceRef.Name
 		if !slices.Contains(templateKinds(), target.Kind) {
@@ -119,69 +116,10 @@ func describe(ctx context.Context, get getter, hr *helmv2.HelmRelease, pin strin
 	if w.AcceptedDigests, err = acceptedDigests(hr); err != nil {
 		return nil, err
 	}
-	if w.Checks, err = describeChecks(hr, w, chart.Verify); err != nil {
+	if w.Checks, err = describeChecks(hr, w, verification); err != nil {
 		return nil, err
 	}
 	return w, nil
-}
-
-func templateKinds() []string {
-	return []string{sourcev1.HelmRepositoryKind, sourcev1.GitRepositoryKind, sourcev1.BucketKind}
-}
-
-func releaseRef(hr *helmv2.HelmRelease) ref {
-	return ref{helmv2.HelmReleaseKind, hr.Namespace, hr.Name}
-}
-
-// reference returns the object that hr names, if hr may use it.
-func reference(hr *helmv2.HelmRelease, opts Options) (ref, error) {
-	var target ref
-	field, kinds := "chartRef", []string{
-		sourcev1.OCIRepositoryKind,
-		sourcev1.HelmChartKind,
-		sourcev1.ExternalArtifactKind,
-	}
-	switch spec := hr.Spec; {
-	case (spec.Chart == nil) == (spec.ChartRef == nil):
-		return ref{}, failure.Stall(failure.Unsupported, "%s must have exactly one of spec.chart and spec.chartRef",
-			releaseRef(hr))
-	case spec.Chart != nil:
-		from := spec.Chart.Spec.SourceRef
-		target, field, kinds = ref{from.Kind, from.Namespace, from.Name}, "chart.spec.sourceRef", templateKinds()
-	default:
-		target = ref{spec.ChartRef.Kind, spec.ChartRef.Namespace, spec.ChartRef.Name}
-	}
-	if !slices.Contains(kinds, target.Kind) {
-		return ref{}, unsupported(releaseRef(hr), field+".kind", target.Kind, "use "+strings.Join(kinds, ", "))
-	}
-	target.Namespace = cmp.Or(target.Namespace, hr.Namespace)
-	if target.Namespace != hr.Namespace && !opts.AllowCrossNamespace {
-		return ref{}, failure.Stall(failure.AccessDenied,
-			"spec.%s names %s, and the policy forbids references across namespaces: "+
-				"create the source in %s",
-			field, target, hr.Namespace)
-	}
-	return target, nil
-}
-
-// templateSpec returns the HelmChart that Flux would make for hr.
-func templateSpec(hr *helmv2.HelmRelease) sourcev1.HelmChartSpec {
-	if hr.Spec.Chart == nil {
-		return sourcev1.HelmChartSpec{}
-	}
-	t := hr.Spec.Chart.Spec
-	spec := sourcev1.HelmChartSpec{
-		Chart:                    t.Chart,
-		Version:                  t.Version,
-		Interval:                 hr.Spec.Chart.GetInterval(hr.Spec.Interval),
-		ReconcileStrategy:        t.ReconcileStrategy,
-		ValuesFiles:              t.ValuesFiles,
-		IgnoreMissingValuesFiles: t.IgnoreMissingValuesFiles,
-	}
-	if t.Verify != nil {
-		spec.Verify = &sourcev1.HelmChartVerification{Provider: t.Verify.Provider, SecretRef: t.Verify.SecretRef}
-	}
-	return spec
 }
 
 func (w *want) setOrigin(target ref, obj client.Object, chartInterval time.Duration) {
@@ -204,7 +142,8 @@ func (w *want) setOrigin(target ref, obj client.Object, chartInterval time.Durat
 		}
 	case *sourcev1.OCIRepository:
 		o.OCI = source.Spec.DeepCopy()
-		take(&o.OCI.Interval, &o.OCI.Suspend, o.OCI.Timeout)
+		take(cmp.Or(o.OCI.Interval, &metav1.Duration{}), &o.OCI.Suspend, o.OCI.Timeout)
+		o.OCI.Interval = nil
 	case *sourcev1.GitRepository:
 		o.Git = source.Spec.DeepCopy()
 		take(&o.Git.Interval, &o.Git.Suspend, o.Git.Timeout)

@@ -27,7 +27,7 @@ func (c *Client) Download(
 		hr.Spec.ChartRef = &helmv2.CrossNamespaceSourceReference{Kind: kind, Name: source.Name}
 	} else {
 		hr.Spec.Chart = &helmv2.HelmChartTemplate{}
-		hr.Spec.Chart.Spec.SourceRef = helmv2.CrossNamespaceObjectReference{Kind: kind, Name: source.Name}
+		hr.Spec.Chart.Spec.SourceRef = &helmv2.CrossNamespaceObjectReference{Kind: kind, Name: source.Name}
 	}
 	request, err := c.Request(ctx, files, hr)
 	if err != nil {

@@ -477,6 +477,13 @@ spec:
                 items:
                   type: string
                 type: array
+              sourceVerificationFingerprint:
+                description: |-
+                  SourceVerificationFingerprint is the fingerprint of the public keys used
+                  to verify the signature of the Git object(s) for the current Artifact.
+                  It is used to detect changes to the verification policy, such as a key
+                  rotation, that require the current revision to be verified again.
+                type: string
               sourceVerificationMode:
                 description: |-
                   SourceVerificationMode is the last used verification mode indicating

@@ -120,7 +120,6 @@ spec:
                     type: string
                 type: object
               provider:
-                default: generic
                 description: |-
                   The provider used for authentication, can be 'aws', 'azure', 'gcp' or 'generic'.
                   When not specified, defaults to 'generic'.
@@ -179,7 +178,11 @@ spec:
               serviceAccountName:
                 description: |-
                   ServiceAccountName is the name of the Kubernetes ServiceAccount used to authenticate
-                  the image pull if the service account has attached pull secrets. For more information:
+                  the image pull, either with the pull secrets attached to the service account or with
+                  an object identity.
+                  For more information about object identity:
+                  https://fluxcd.io/flux/integrations/object-identity/
+                  For more information about image pull secrets:
                   https://kubernetes.io/docs/tasks/configure-pod-container/configure-service-account/#add-imagepullsecrets-to-a-service-account
                 type: string
               suspend:
@@ -187,7 +190,6 @@ spec:
                   of this source.
                 type: boolean
               timeout:
-                default: 60s
                 description: The timeout for remote OCI Repository operations like
                   pulling, defaults to 60s.
                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m))+$
@@ -267,9 +269,6 @@ spec:
                 required:
                 - provider
                 type: object
-            required:
-            - interval
-            - url
             type: object
           status:
             default:
@@ -417,12 +416,24 @@ spec:
                     - copy
                     type: string
                 type: object
+              sourceVerificationFingerprint:
+                description: |-
+                  SourceVerificationFingerprint is the fingerprint of the verification
+                  material used to verify the signature of the current Artifact. It is
+                  used to detect changes to the verification policy, such as a key
+                  rotation, that require the current revision to be verified again.
+                type: string
               url:
                 description: URL is the download link for the artifact output of the
                   last OCI Repository sync.
                 type: string
             type: object
         type: object
+        x-kubernetes-validations:
+        - message: spec.url is required
+          rule: has(self.spec) && has(self.spec.url)
+        - message: spec.interval is required
+          rule: has(self.spec) && has(self.spec.interval)
     served: true
     storage: true
     subresources:

@@ -221,9 +221,26 @@ spec:
                     properties:
                       chart:
                         description: |-
-                          Chart defines the template of the v1.HelmChart that should be created
-                          for this HelmRelease.
+                          Chart defines the template of the source object that should be
+                          created for this HelmRelease. The Kind field determines whether a
+                          sourcev1.HelmChart or sourcev1.OCIRepository is created.
                         properties:
+                          kind:
+                            description: |-
+                              Kind is the kind of the source object generated from this template. Valid values:
+                                - HelmChart (default): generates a source.toolkit.fluxcd.io/v1 HelmChart from
+                                  the HelmChartSpec-compatible fields under .spec.chart.spec. In particular,
+                                  .spec.chart.spec.chart and .spec.chart.spec.sourceRef are required.
+                                - OCIRepository: generates a source.toolkit.fluxcd.io/v1 OCIRepository from
+                                  the OCIRepositorySpec fields under .spec.chart.spec. In particular,
+                                  .spec.chart.spec.url is required, and .spec.chart.spec.interval defaults
+                                  to .spec.interval (interval is required in a plain OCIRepository).
+                              Use OCIRepository for charts hosted in OCI registries; use HelmChart for
+                              HelmRepository, GitRepository or Bucket sources.
+                            enum:
+                            - HelmChart
+                            - OCIRepository
+                            type: string
                           metadata:
                             description: ObjectMeta holds the template for metadata
                               like labels and annotations.
@@ -247,28 +264,102 @@ spec:
                                 type: object
                             type: object
                           spec:
-                            description: Spec holds the template for the v1.HelmChartSpec
+                            description: Spec holds the spec of the object generated
                               for this HelmRelease.
                             properties:
+                              certSecretRef:
+                                description: |-
+                                  CertSecretRef can be given the name of a Secret containing
+                                  either or both of
+
+                                  - a PEM-encoded client certificate (`tls.crt`) and private
+                                  key (`tls.key`);
+                                  - a PEM-encoded CA certificate (`ca.crt`)
+
+                                  and whichever are supplied, will be used for connecting to the
+                                  registry. The client cert and key are useful if you are
+                                  authenticating with a certificate; the CA cert is useful if
+                                  you are using a self-signed server certificate. The Secret must
+                                  be of type `Opaque` or `kubernetes.io/tls`.
+                                properties:
+                                  name:
+                                    description: Name of the referent.
+                                    type: string
+                                required:
+                                - name
+                                type: object
                               chart:
                                 description: The name or path the Helm chart is available
                                   at in the SourceRef.
                                 maxLength: 2048
                                 minLength: 1
                                 type: string
+                              ignore:
+                                description: |-
+                                  Ignore overrides the set of excluded patterns in the .sourceignore format
+                                  (which is the same as .gitignore). If not provided, a default will be used,
+                                  consult the documentation for your version to find out what those are.
+                                type: string
                               ignoreMissingValuesFiles:
                                 description: IgnoreMissingValuesFiles controls whether
                                   to silently ignore missing values files rather than
                                   failing.
                                 type: boolean
+                              insecure:
+                                description: Insecure allows connecting to a non-TLS
+                                  HTTP container registry.
+                                type: boolean
                               interval:
                                 description: |-
-                                  Interval at which to check the v1.Source for updates. Defaults to
-                                  'HelmReleaseSpec.Interval'.
+                                  Interval at which the OCIRepository URL is checked for updates.
+                                  This interval is approximate and may be subject to jitter to ensure
+                                  efficient use of resources.
                                 pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
                                 type: string
+                              layerSelector:
+                                description: |-
+                                  LayerSelector specifies which layer should be extracted from the OCI artifact.
+                                  When not specified, the first layer found in the artifact is selected.
+                                properties:
+                                  mediaType:
+                                    description: |-
+                                      MediaType specifies the OCI media type of the layer
+                                      which should be extracted from the OCI Artifact. The
+                                      first layer matching this type is selected.
+                                    type: string
+                                  operation:
+                                    description: |-
+                                      Operation specifies how the selected layer should be processed.
+                                      By default, the layer compressed content is extracted to storage.
+                                      When the operation is set to 'copy', the layer compressed content
+                                      is persisted to storage as it is.
+                                    enum:
+                                    - extract
+                                    - copy
+                                    type: string
+                                type: object
+                              provider:
+                                description: |-
+                                  The provider used for authentication, can be 'aws', 'azure', 'gcp' or 'generic'.
+                                  When not specified, defaults to 'generic'.
+                                enum:
+                                - generic
+                                - aws
+                                - azure
+                                - gcp
+                                type: string
+                              proxySecretRef:
+                                description: |-
+                                  ProxySecretRef specifies the Secret containing the proxy configuration
+                                  to use while communicating with the container registry.
+                                properties:
+                                  name:
+                                    description: Name of the referent.
+                                    type: string
+                                required:
+                                - name
+                                type: object
                               reconcileStrategy:
-                                default: ChartVersion
                                 description: |-
                                   Determines what enables the creation of a new artifact. Valid values are
                                   ('ChartVersion', 'Revision').
@@ -277,6 +368,52 @@ spec:
                                 enum:
                                 - ChartVersion
                                 - Revision
+                                type: string
+                              ref:
+                                description: |-
+                                  The OCI reference to pull and monitor for changes,
+                                  defaults to the latest tag.
+                                properties:
+                                  digest:
+                                    description: |-
+                                      Digest is the image digest to pull, takes precedence over SemVer.
+                                      The value should be in the format 'sha256:<HASH>'.
+                                    type: string
+                                  semver:
+                                    description: |-
+                                      SemVer is the range of tags to pull selecting the latest within
+                                      the range, takes precedence over Tag.
+                                    type: string
+                                  semverFilter:
+                                    description: SemverFilter is a regex pattern to
+                                      filter the tags within the SemVer range.
+                                    type: string
+                                  tag:
+                                    description: Tag is the image tag to pull, defaults
+                                      to latest.
+                                    type: string
+                                type: object
+                              secretRef:
+                                description: |-
+                                  SecretRef contains the secret name containing the registry login
+                                  credentials to resolve image metadata.
+                                  The secret must be of type kubernetes.io/dockerconfigjson.
+                                properties:
+                                  name:
+                                    description: Name of the referent.
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              serviceAccountName:
+                                description: |-
+                                  ServiceAccountName is the name of the Kubernetes ServiceAccount used to authenticate
+                                  the image pull, either with the pull secrets attached to the service account or with
+                                  an object identity.
+                                  For more information about object identity:
+                                  https://fluxcd.io/flux/integrations/object-identity/
+                                  For more information about image pull secrets:
+                                  https://kubernetes.io/docs/tasks/configure-pod-container/configure-service-account/#add-imagepullsecrets-to-a-service-account
                                 type: string
                               sourceRef:
                                 description: The name and namespace of the v1.Source
@@ -306,6 +443,21 @@ spec:
                                 - kind
                                 - name
                                 type: object
+                              suspend:
+                                description: This flag tells the controller to suspend
+                                  the reconciliation of this source.
+                                type: boolean
+                              timeout:
+                                description: The timeout for remote OCI Repository
+                                  operations like pulling, defaults to 60s.
+                                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m))+$
+                                type: string
+                              url:
+                                description: |-
+                                  URL is a reference to an OCI artifact repository hosted
+                                  on a remote container registry.
+                                pattern: ^oci://.*$
+                                type: string
                               valuesFiles:
                                 description: |-
                                   Alternative list of values files to use as the chart values (values.yaml
@@ -320,14 +472,39 @@ spec:
                                   Verify contains the secret name containing the trusted public keys
                                   used to verify the signature and specifies which provider to use to check
                                   whether OCI image is authentic.
-                                  This field is only supported for OCI sources.
-                                  Chart dependencies, which are not bundled in the umbrella chart artifact,
-                                  are not verified.
                                 properties:
+                                  matchOIDCIdentity:
+                                    description: |-
+                                      MatchOIDCIdentity specifies the identity matching criteria to use
+                                      while verifying an OCI artifact which was signed using Cosign keyless
+                                      signing. The artifact's identity is deemed to be verified if any of the
+                                      specified matchers match against the identity.
+                                    items:
+                                      description: |-
+                                        OIDCIdentityMatch specifies options for verifying the certificate identity,
+                                        i.e. the issuer and the subject of the certificate.
+                                      properties:
+                                        issuer:
+                                          description: |-
+                                            Issuer specifies the regex pattern to match against to verify
+                                            the OIDC issuer in the Fulcio certificate. The pattern must be a
+                                            valid Go regular expression.
+                                          type: string
+                                        subject:
+                                          description: |-
+                                            Subject specifies the regex pattern to match against to verify
+                                            the identity subject in the Fulcio certificate. The pattern must
+                                            be a valid Go regular expression.
+                                          type: string
+                                      required:
+                                      - issuer
+                                      - subject
+                                      type: object
+                                    type: array
                                   provider:
                                     default: cosign
                                     description: Provider specifies the technology
-                                      used to sign the OCI Helm chart.
+                                      used to sign the OCI Artifact.
                                     enum:
                                     - cosign
                                     - notation
@@ -343,22 +520,69 @@ spec:
                                     required:
                                     - name
                                     type: object
+                                  trustedRootSecretRef:
+                                    description: |-
+                                      TrustedRootSecretRef specifies the Kubernetes Secret containing a
+                                      Sigstore trusted_root.json file. This enables verification against
+                                      self-hosted Sigstore infrastructure (custom Fulcio CA, self-hosted
+                                      Rekor instance). The Secret must contain a key named "trusted_root.json".
+                                    properties:
+                                      name:
+                                        description: Name of the referent.
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
                                 required:
                                 - provider
                                 type: object
                               version:
-                                default: '*'
                                 description: |-
                                   Version semver expression, ignored for charts from v1.GitRepository and
-                                  v1beta2.Bucket sources. Defaults to latest when omitted.
+                                  v1beta2.Bucket sources. Defaults to latest when omitted i.e. to '*'.
                                 type: string
-                            required:
-                            - chart
-                            - sourceRef
                             type: object
                         required:
                         - spec
                         type: object
+                        x-kubernetes-validations:
+                        - message: chart.spec.url must be set when chart.kind is 'OCIRepository'
+                          rule: '!has(self.kind) || self.kind != ''OCIRepository''
+                            || (has(self.spec.url) && size(self.spec.url) > 0)'
+                        - message: 'chart.spec.url requires chart.kind: ''OCIRepository'';
+                            for a HelmChart template set spec.chart and spec.sourceRef
+                            instead'
+                          rule: '!has(self.spec.url) || (has(self.kind) && self.kind
+                            == ''OCIRepository'')'
+                        - message: chart.spec.chart and chart.spec.sourceRef must
+                            be set when chart.kind is not 'OCIRepository'
+                          rule: (has(self.kind) && self.kind == 'OCIRepository') ||
+                            (has(self.spec.chart) && has(self.spec.sourceRef))
+                        - message: chart.spec.chart cannot be set when chart.kind
+                            is 'OCIRepository'
+                          rule: '!has(self.kind) || self.kind != ''OCIRepository''
+                            || !has(self.spec.chart)'
+                        - message: chart.spec.version cannot be set when chart.kind
+                            is 'OCIRepository'
+                          rule: '!has(self.kind) || self.kind != ''OCIRepository''
+                            || !has(self.spec.version) || self.spec.version == ''*'''
+                        - message: chart.spec.sourceRef cannot be set when chart.kind
+                            is 'OCIRepository'
+                          rule: '!has(self.kind) || self.kind != ''OCIRepository''
+                            || !has(self.spec.sourceRef)'
+                        - message: chart.spec.reconcileStrategy cannot be set when
+                            chart.kind is 'OCIRepository'
+                          rule: '!has(self.kind) || self.kind != ''OCIRepository''
+                            || !has(self.spec.reconcileStrategy) || self.spec.reconcileStrategy
+                            == ''ChartVersion'''
+                        - message: chart.spec.valuesFiles cannot be set when chart.kind
+                            is 'OCIRepository'
+                          rule: '!has(self.kind) || self.kind != ''OCIRepository''
+                            || !has(self.spec.valuesFiles)'
+                        - message: chart.spec.ignoreMissingValuesFiles cannot be set
+                            when chart.kind is 'OCIRepository'
+                          rule: '!has(self.kind) || self.kind != ''OCIRepository''
+                            || !has(self.spec.ignoreMissingValuesFiles)'
                       chartRef:
                         description: |-
                           ChartRef holds a reference to a source controller resource containing the
@@ -704,8 +928,7 @@ spec:
                           forces the controller to act on behalf of that Service Account at the
                           target cluster.
                           If the --default-service-account flag is set, its value will be used as
-                          a controller level fallback for when HelmReleaseSpec.ServiceAccountName
-                          is empty.
+                          the default for HelmReleaseSpec.ServiceAccountName when it is empty.
                         properties:
                           configMapRef:
                             description: |-
@@ -731,16 +954,11 @@ spec:
                                  ServiceAccount in the same namespace that should be used
                                  for authentication. If not specified, the controller
                                  ServiceAccount will be used.
-                              - `audiences`: the optional audiences as a list of
-                                 line-break-separated strings for the Kubernetes ServiceAccount
+                              - `audiences`: the optional audiences as a list of string separated by
+                                 commas and/or whitespaces/newlines for the Kubernetes ServiceAccount
                                  token. Defaults to the `address` for the `generic` provider, or
                                  to specific values for the other providers depending on the
-                                 provider. This field is now considered legacy on behalf of using
-                                 the ServiceAccount annotation `credential.auth.fluxcd.io/audiences`.
-                                 Forward compatibility for this field is denied when using the
-                                 *.fluxcd.io ServiceAccount annotations to force users to migrate
-                                 (backward compatibility with gcp.auth.fluxcd.io/workload-identity-provider
-                                 is maintained).
+                                 provider.
 
                               Mutually exclusive with SecretRef.
                             properties:
@@ -775,10 +993,7 @@ spec:
                         x-kubernetes-validations:
                         - message: exactly one of spec.kubeConfig.configMapRef or
                             spec.kubeConfig.secretRef must be specified
-                          rule: has(self.configMapRef) || has(self.secretRef)
-                        - message: exactly one of spec.kubeConfig.configMapRef or
-                            spec.kubeConfig.secretRef must be specified
-                          rule: '!has(self.configMapRef) || !has(self.secretRef)'
+                          rule: has(self.configMapRef) != has(self.secretRef)
                       maxHistory:
                         description: |-
                           MaxHistory is the number of revisions saved by Helm for this HelmRelease.

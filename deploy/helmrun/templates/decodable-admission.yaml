@@ -36,8 +36,9 @@ spec:
     {{- $number := `[0-9]{1,%d}([.][0-9]+)?` }}
     {{- $part := printf "%sh|%sm|%sm?s" (printf $number 5) (printf $number 7) (printf $number 9) }}
     {{- $duration := printf "^(%sh)?(%s){0,5}$" (printf $number 6) $part }}
-    {{- $fields := list "interval" "timeout" "chart.spec.interval" "test.timeout" "rollback.timeout" "uninstall.timeout"
-      "install.timeout" "install.strategy.retryInterval" "upgrade.timeout" "upgrade.strategy.retryInterval" }}
+    {{- $fields := list "interval" "timeout" "chart.spec.interval" "chart.spec.timeout" "test.timeout"
+      "rollback.timeout" "uninstall.timeout" "install.timeout"
+      "install.strategy.retryInterval" "upgrade.timeout" "upgrade.strategy.retryInterval" }}
     {{- range $field := $fields }}
     {{- $path := replace "." ".?" $field }}
     - expression: >-

@@ -2,6 +2,7 @@
 package artifactgen
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -67,6 +68,8 @@ func (c *copier) run(sources Sources) error {
 	}
 	from := path.Clean(pattern)
 	switch _, isDir, err := c.source.Resolve(from); {
+	case c.Optional && errors.Is(err, fs.ErrNotExist):
+		return nil
 	case err != nil:
 		return err
 	case isDir && c.Strategy != generatorv1.ExtractStrategy:
@@ -105,7 +108,7 @@ func (c *copier) matches(pattern, to string) error {
 	}
 	base := path.Dir(pattern[:strings.IndexAny(pattern, globCharacters)] + "x")
 	matches = slices.DeleteFunc(matches, func(match string) bool { return match == "." || c.excluded(match, base) })
-	if len(matches) == 0 {
+	if len(matches) == 0 && !c.Optional {
 		return fmt.Errorf("nothing matches %s. Correct the pattern", pattern)
 	}
 	for _, match := range matches {

@@ -1,12 +1,14 @@
 package artifactgen
 
 import (
+	"cmp"
 	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
 
 	generatorv1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 var (
@@ -15,10 +17,18 @@ var (
 )
 
 // MayMake reports whether a generator could have an artifact of some name, without reading its sources.
-func MayMake(spec *generatorv1.ArtifactGeneratorSpec, name string) bool {
-	return slices.ContainsFunc(spec.OutputArtifacts, func(artifact generatorv1.OutputArtifact) bool {
-		return artifact.Name == name || spec.PathPattern != "" && matcher(artifact.Name).MatchString(name)
+func MayMake(generator *generatorv1.ArtifactGenerator, name types.NamespacedName) bool {
+	fits := func(pattern, text string) bool {
+		return pattern == text || generator.Spec.PathPattern != "" && matcher(pattern).MatchString(text)
+	}
+	return slices.ContainsFunc(generator.Spec.OutputArtifacts, func(artifact generatorv1.OutputArtifact) bool {
+		own := nameOf(generator, artifact)
+		return fits(own.Namespace, name.Namespace) && fits(own.Name, name.Name)
 	})
+}
+
+func nameOf(generator *generatorv1.ArtifactGenerator, artifact generatorv1.OutputArtifact) types.NamespacedName {
+	return types.NamespacedName{Namespace: cmp.Or(artifact.Namespace, generator.Namespace), Name: artifact.Name}
 }
 
 func matcher(pattern string) *regexp.Regexp {
@@ -29,13 +39,14 @@ func matcher(pattern string) *regexp.Regexp {
 
 // Artifacts returns a generator's artifacts by name: with a pathPattern, one of each for every folder that matches.
 func Artifacts(
-	spec *generatorv1.ArtifactGeneratorSpec,
+	generator *generatorv1.ArtifactGenerator,
 	sources Sources,
-) (map[string]generatorv1.OutputArtifact, error) {
-	artifacts := map[string]generatorv1.OutputArtifact{}
+) (map[types.NamespacedName]generatorv1.OutputArtifact, error) {
+	spec := &generator.Spec
+	artifacts := map[types.NamespacedName]generatorv1.OutputArtifact{}
 	if spec.PathPattern == "" {
 		for _, artifact := range spec.OutputArtifacts {
-			artifacts[artifact.Name] = artifact
+			artifacts[nameOf(generator, artifact)] = artifact
 		}
 		return artifacts, nil
 	}
@@ -59,15 +70,14 @@ func Artifacts(
 			asFound = append(asFound, "{"+name+"}", match[i+1])
 			inLowerCase = append(inLowerCase, "{"+name+"}", strings.ToLower(match[i+1]))
 		}
-		paths := strings.NewReplacer(asFound...)
+		paths, names := strings.NewReplacer(asFound...), strings.NewReplacer(inLowerCase...)
 		for _, artifact := range spec.OutputArtifacts {
-			artifact.Name, artifact.Copy = strings.NewReplacer(inLowerCase...).
-				Replace(artifact.Name),
-				slices.Clone(artifact.Copy)
+			artifact.Namespace, artifact.Name = names.Replace(artifact.Namespace), names.Replace(artifact.Name)
+			artifact.Copy = slices.Clone(artifact.Copy)
 			for i, operation := range artifact.Copy {
 				artifact.Copy[i].From, artifact.Copy[i].To = paths.Replace(operation.From), paths.Replace(operation.To)
 			}
-			artifacts[artifact.Name] = artifact
+			artifacts[nameOf(generator, artifact)] = artifact
 		}
 	}
 	return artifacts, err

@@ -304,4 +304,21 @@ func TestExternalArtifacts(t *testing.T) {
 	r.commit()
 	template("new")
 	r.in("cluster", "diff", "--base", "HEAD").expect(1, "data.a: old -> new")
+
+	generator := func(namespace, optional string) {
+		r.write("cluster/generator.yaml",
+			"{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, "+
+				"metadata: {name: all, namespace: platform}, spec: {pathPattern: '@own/charts/{app}', "+
+				"sources: [{alias: own, kind: GitRepository, name: fleet, namespace: $NS}], "+
+				"artifacts: [{name: '{app}', namespace: "+namespace+", copy: ["+
+				"{from: '@own/charts/{app}/', to: '@artifact/'}, "+
+				"{from: '@own/none.yaml', to: '@artifact/', optional: "+optional+"}, "+
+				"{from: '@own/none/*', to: '@artifact/', optional: "+optional+"}]}]}}")
+	}
+	generator("$NS", "true")
+	r.in("cluster", "render").expect(0).has("ConfigMap shop/web")
+	generator("$NS", "false")
+	r.in("cluster", "render").expect(2, "none.yaml")
+	generator("other", "true")
+	r.in("cluster", "render").expect(2, "no ArtifactGenerator")
 }

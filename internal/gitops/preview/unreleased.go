@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/gitops"
 	"github.com/helmrun/helmrun/internal/gitops/parallel"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 )
 
 // warnOfUnreleasedEdits tells of charts in the checkout whose files differ while their version does not.
@@ -26,8 +27,9 @@ func (s *Session) warnOfUnreleasedEdits(ctx context.Context, base, head *side) {
 
 // unreleasedEdits returns a release's warning, or "". It leaves every failure for the comparison to report.
 func (s *Session) unreleasedEdits(ctx context.Context, base, head *side, release *gitops.Release) string {
-	key, template := client.ObjectKeyFromObject(release), release.Spec.Chart
-	isPublished := template != nil && template.Spec.SourceRef.Kind == sourcev1.HelmRepositoryKind
+	key := client.ObjectKeyFromObject(release)
+	from, named := releaseref.SourceOf(release.HelmRelease)
+	isPublished := !named || from.Kind == sourcev1.HelmRepositoryKind
 	if isPublished || base.releases[key] == nil || !s.opts.Filter.Takes(release) {
 		return ""
 	}

@@ -1,4 +1,4 @@
-// Package releaseref says which Helm release a HelmRelease stands for.
+// Package releaseref says which Helm release a HelmRelease stands for, and where its chart comes from.
 package releaseref
 
 import (

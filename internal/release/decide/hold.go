@@ -59,14 +59,20 @@ func (d Desired) keys(hr *helmv2.HelmRelease) []string {
 
 func askedKey(hr *helmv2.HelmRelease, values string) string {
 	version := ""
-	if hr.Spec.Chart != nil {
-		version = hr.Spec.Chart.Spec.Version
+	switch inline := releaseref.InlineSource(&hr.Spec); {
+	case inline != nil && inline.Reference != nil:
+		ref := inline.Reference
+		version = ShortDigest(ref.Digest, ref.SemVer, ref.SemverFilter, ref.Tag)
+	case hr.Spec.Chart != nil:
+		version = hr.Spec.Chart.Spec.GetVersion()
 	}
 	return key(hr, values, "asked", version, hr.Annotations[names.SourceRevisionAnnotation])
 }
 
 func key(hr *helmv2.HelmRelease, values string, chart ...string) string {
-	if template := hr.Spec.Chart; template != nil {
+	if inline := releaseref.InlineSource(&hr.Spec); inline != nil {
+		chart = append(chart, inline.URL)
+	} else if template := hr.Spec.Chart; template != nil {
 		chart = append(append(chart, template.Spec.Chart), template.Spec.ValuesFiles...)
 	} else if ref := hr.Spec.ChartRef; ref != nil {
 		chart = append(chart, ref.Kind, ref.Name)

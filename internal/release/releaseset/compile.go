@@ -16,6 +16,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/cel"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/suspension"
@@ -177,7 +178,7 @@ func override(template *helmv2.HelmReleaseSpec, patch []byte, field string) (*he
 
 // chartOf returns the fields that must be the same in every wave.
 func chartOf(spec *helmv2.HelmReleaseSpec) helmv2.HelmReleaseSpec {
-	chart := spec.Chart.DeepCopy()
+	chart := releaseref.WithChartDefaults(spec.Chart)
 	if chart != nil {
 		chart.Spec.ValuesFiles, chart.Spec.IgnoreMissingValuesFiles = nil, false
 	}

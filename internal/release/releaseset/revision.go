@@ -53,8 +53,10 @@ func Latest(set *v1alpha1.HelmReleaseSet) *Revision {
 // that.
 func (r *Revision) ID() string {
 	if r.id == "" {
-		content := *r
-		content.Targets = nil
+		content := revisionContent{
+			Chart: r.Chart, Version: r.Version, Digest: r.Digest,
+			Template: templateContentOf(r.Template), ValuesExpr: r.ValuesExpr, Snapshots: r.Snapshots,
+		}
 		for _, target := range r.Targets {
 			if !target.Exclude {
 				content.Targets = append(content.Targets, v1alpha1.Target{
@@ -99,7 +101,9 @@ func Query(set *v1alpha1.HelmReleaseSet) string { return query(set.Spec.Template
 
 func query(template v1alpha1.Template) string {
 	return digest(
-		template.Spec.Chart, template.Spec.ChartRef, template.Metadata.Annotations[names.SourceRevisionAnnotation],
+		chartContentOf(template.Spec.Chart),
+		template.Spec.ChartRef,
+		template.Metadata.Annotations[names.SourceRevisionAnnotation],
 	)
 }
 

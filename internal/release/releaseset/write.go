@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
@@ -133,6 +134,7 @@ func replace(live map[string]string, formerKeys []string, wanted map[string]stri
 }
 
 func sameJSON(a, b helmv2.HelmReleaseSpec) bool {
+	a.Chart, b.Chart = releaseref.WithChartDefaults(a.Chart), releaseref.WithChartDefaults(b.Chart)
 	first, errFirst := json.Marshal(a)
 	second, errSecond := json.Marshal(b)
 	return errFirst == nil && errSecond == nil && jsonpatch.Equal(first, second)

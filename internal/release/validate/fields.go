@@ -30,12 +30,21 @@ func fields() []compat.Field {
 			"version",
 			"reconcileStrategy",
 			"ignoreMissingValuesFiles",
+			"suspend",
 			"verify.secretRef.name",
+			"verify.trustedRootSecretRef.name",
+			"verify.matchOIDCIdentity.issuer",
+			"verify.matchOIDCIdentity.subject",
 		)...)
+	honoured("chart.kind")
+	noted("only with `chart.kind: OCIRepository`; a template of a HelmChart that has one stalls",
+		under("chart.spec", "url", "ref.digest", "ref.semver", "ref.semverFilter", "ref.tag", "layerSelector.mediaType",
+			"layerSelector.operation", "provider", "secretRef.name", "serviceAccountName", "certSecretRef.name",
+			"proxySecretRef.name", "timeout", "ignore", "insecure")...)
 	honoured(under("chart.spec.sourceRef", reference...)...)
 	honoured(under("chartRef", reference...)...)
 	noted(
-		"no effect: they are for a HelmChart, and helmrun makes none",
+		"no effect: they are for a HelmChart or OCIRepository, and helmrun makes none",
 		under("chart.metadata", "labels", "annotations")...)
 	noted("paces a registry; other sources are polled at their own interval", "chart.spec.interval")
 	noted("the version gets no suffix", "chart.spec.valuesFiles")

@@ -16,6 +16,9 @@ import (
 
 // Check returns a stall if hr asks for something that helmrun can't do.
 func Check(hr *helmv2.HelmRelease) error {
+	if err := checkChartTemplate(hr); err != nil {
+		return err
+	}
 	if hr.GetDriftDetection().MustDetectChanges() {
 		if err := drift.CheckRules(hr); err != nil {
 			return err

@@ -11,21 +11,13 @@ const (
 	etcdModule = "go.etcd.io/etcd/server/v3"
 )
 
-// Clients and the linter.
+// Clients.
 var (
-	Helm3        = helm("3.15.1")
-	Helm4        = helm("4.2.0")
-	Cosign2      = cosign("2.6.0")
-	Cosign3      = cosign("3.0.4")
-	Kubectl      = kubernetes("kubectl", "kubernetes-client", "version", "--client")
-	GolangciLint = Program{
-		name: "golangci-lint", version: "2.12.2", versionArgs: []string{"version"}, conda: "golangci-lint",
-		release: release{
-			base:      "https://github.com/golangci/golangci-lint/releases/download/v{version}/",
-			file:      "golangci-lint-{version}-{os}-{arch}.tar.gz",
-			checksums: "golangci-lint-{version}-checksums.txt",
-		},
-	}
+	Helm3   = helm("3.15.1")
+	Helm4   = helm("4.2.0")
+	Cosign2 = cosign("2.6.0")
+	Cosign3 = cosign("3.0.4")
+	Kubectl = kubernetes("kubectl", "kubernetes-client", "version", "--client")
 )
 
 // Promtool checks alert rules. On Debian it is whichever version that has.

@@ -107,17 +107,11 @@ func targetOf(hr *helmv2.HelmRelease) releaseref.Target {
 }
 
 func sourceOf(hr *helmv2.HelmRelease) string {
-	var kind, namespace, name string
-	if ref := hr.Spec.ChartRef; ref != nil {
-		kind, namespace, name = ref.Kind, ref.Namespace, ref.Name
-	} else if hr.Spec.Chart != nil {
-		ref := hr.Spec.Chart.Spec.SourceRef
-		kind, namespace, name = ref.Kind, ref.Namespace, ref.Name
+	if inline := releaseref.InlineSource(&hr.Spec); inline != nil {
+		return inline.URL
 	}
-	if namespace == "" {
-		namespace = hr.Namespace
-	}
-	return kind + "/" + namespace + "/" + name
+	from, _ := releaseref.SourceOf(hr)
+	return from.Kind + "/" + from.Namespace + "/" + from.Name
 }
 
 // Print lays the detail out for a person.

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/ui/console"
 	"github.com/helmrun/helmrun/internal/ui/describe"
 	"github.com/helmrun/helmrun/internal/ui/web/watches"
@@ -78,6 +80,8 @@ func rowOf(hr *helmv2.HelmRelease) releaseRow {
 	row.rank = slices.Index(states, row.States[0])
 	if latest := hr.Status.History.Latest(); latest != nil {
 		row.Deployed = latest.LastDeployed.Time
+	} else if inline := releaseref.InlineSource(&hr.Spec); inline != nil {
+		row.Chart = path.Base(inline.URL)
 	} else if hr.Spec.Chart != nil {
 		row.Chart = hr.Spec.Chart.Spec.Chart
 	}

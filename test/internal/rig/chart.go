@@ -68,7 +68,7 @@ func (s *Space) Release(name string, c *chart.Chart, engine string) *helmv2.Helm
 			Chart: &helmv2.HelmChartTemplate{Spec: helmv2.HelmChartTemplateSpec{
 				Chart:   c.Name(),
 				Version: c.Metadata.Version,
-				SourceRef: helmv2.CrossNamespaceObjectReference{
+				SourceRef: &helmv2.CrossNamespaceObjectReference{
 					Kind: sourcev1.HelmRepositoryKind,
 					Name: repositoryName,
 				},

@@ -2,7 +2,6 @@
 package affected
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
 )
 
 // Releases returns the HelmReleases whose chart comes from one of the addresses.
@@ -64,19 +65,17 @@ type search struct {
 }
 
 func (s search) release(hr *helmv2.HelmRelease) bool {
-	if template := hr.Spec.Chart; template != nil {
-		from := template.Spec.SourceRef
-		return s.source(
-			from.Kind,
-			client.ObjectKey{Namespace: cmp.Or(from.Namespace, hr.Namespace), Name: from.Name},
-			template.Spec.Chart,
-		)
+	if inline := releaseref.InlineSource(&hr.Spec); inline != nil {
+		return s.matches(inline.URL)
 	}
-	from := hr.Spec.ChartRef
-	if from == nil {
+	from, named := releaseref.SourceOf(hr)
+	if !named {
 		return false
 	}
-	key := client.ObjectKey{Namespace: cmp.Or(from.Namespace, hr.Namespace), Name: from.Name}
+	key := client.ObjectKey{Namespace: from.Namespace, Name: from.Name}
+	if template := hr.Spec.Chart; template != nil {
+		return s.source(from.Kind, key, template.Spec.Chart)
+	}
 	if chart := s.charts[key]; from.Kind == sourcev1.HelmChartKind && chart != nil {
 		key.Name = chart.Spec.SourceRef.Name
 		return s.source(chart.Spec.SourceRef.Kind, key, chart.Spec.Chart)
