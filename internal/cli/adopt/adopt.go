@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/diff"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/kube/unknownfields"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/platform/redact"
@@ -85,6 +86,9 @@ func (s *forecaster) run(ctx context.Context) Forecast {
 // decide does what a run does before it takes the lock.
 func (s *forecaster) decide(ctx context.Context) error {
 	hr, objects := s.hr, s.home.Client
+	if err := unknownfields.NewChecker(s.home).Check(ctx, hr); err != nil {
+		return err
+	}
 	if err := validate.Check(hr); err != nil {
 		return err
 	}
@@ -145,7 +149,8 @@ func (s *forecaster) decide(ctx context.Context) error {
 }
 
 func (s *forecaster) input(ctx context.Context) (in action.Input, err error) {
-	in.Want.Chart, in.Archive, err = source.Fetch(ctx, s.home.Client, s.hr, "", source.Under(s.Policy, s.Limits))
+	sources := unknownfields.NewChecker(s.home).CheckingSources(s.home.Client)
+	in.Want.Chart, in.Archive, err = source.Fetch(ctx, sources, s.hr, "", source.Under(s.Policy, s.Limits))
 	if err != nil {
 		return in, err
 	}

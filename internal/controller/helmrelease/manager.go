@@ -113,7 +113,7 @@ func (r *reconciler) newEngine(name string) (engine.Engine, error) {
 		Wake:   r.waker.wake,
 		Post:   r.posts.Add,
 		Fetch: fetch.Options{
-			ReleaseRef: step.ReleaseRef{PolicyNamespace: r.Namespace},
+			ReleaseRef: step.ReleaseRef{PolicyNamespace: r.Namespace, Fields: r.objects.fields},
 			Limits:     r.Limits,
 			Fetch:      r.poller.Fetch,
 		},

@@ -97,6 +97,9 @@ func (r *reconcileRequest) desiredStateFrom(
 	rules policy.Policy,
 	pollAfter time.Time,
 ) (found observation, err error) {
+	if err := r.objects.fields.Check(ctx, hr); err != nil {
+		return found, err
+	}
 	if err := validate.Check(hr); err != nil {
 		return found, err
 	}

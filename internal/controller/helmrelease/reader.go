@@ -9,12 +9,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/unknownfields"
 )
 
 // reader gets HelmReleases and sources from the cache, and all else from the API server, so that no Secret is cached.
 type reader struct {
 	client.Client
 	cache client.Reader
+	// fields keeps a source with a field that this build doesn't know from being read as if it had none.
+	fields *unknownfields.Checker
 	// namespace is the only one that the cache holds, if set.
 	namespace string
 	// sources has an empty object of each source kind that the cluster serves.
@@ -25,6 +28,7 @@ func newReader(home *kube.Cluster, cache client.Reader, namespace string) *reade
 	r := &reader{
 		Client:    home.Client,
 		cache:     cache,
+		fields:    unknownfields.NewChecker(home),
 		namespace: namespace,
 		sources:   map[schema.GroupVersionKind]client.Object{},
 	}
@@ -53,10 +57,11 @@ func (r *reader) Get(
 ) error {
 	gvk, err := r.GroupVersionKindFor(object)
 	cached := err == nil && (gvk.Kind == helmv2.HelmReleaseKind || r.sources[gvk] != nil)
+	from := client.Reader(r.Client)
 	if cached && r.watches(key.Namespace) {
-		return r.cache.Get(ctx, key, object, options...)
+		from = r.cache
 	}
-	return r.Client.Get(ctx, key, object, options...)
+	return r.fields.CheckingSources(from).Get(ctx, key, object, options...)
 }
 
 func (r *reader) watches(namespace string) bool { return r.namespace == "" || r.namespace == namespace }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/policy"
+	"github.com/helmrun/helmrun/internal/kube/unknownfields"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
@@ -35,6 +36,8 @@ type ReleaseRef struct {
 	FromCommand bool
 	// OnlyWaits marks a Task that only waits for approval. It adds to the run's ReleaseRun, but makes none.
 	OnlyWaits bool
+	// Fields is the caller's checker, if it has one, which spares the run the requests that it has already made.
+	Fields *unknownfields.Checker
 }
 
 // AddFlags defines the flags that name the subject.
@@ -90,7 +93,9 @@ func (o ReleaseRef) Load(ctx context.Context, s *Step) error {
 		s.Origin.Cluster, _ = s.Home.ID(ctx)
 	}
 	s.Origin.UnrecordedRun = s.unrecordedRun()
-	return nil
+	fields := cmp.Or(o.Fields, unknownfields.NewChecker(s.Home))
+	s.Objects = fields.CheckingSources(s.Objects)
+	return fields.Check(ctx, s.Release)
 }
 
 func (o ReleaseRef) allowSchemasAdvice(s *Step) string {
