@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
 // errWithheld stands for a Secret that is to be done without.
@@ -111,9 +112,12 @@ func (a *adapter) List(ctx context.Context, list client.ObjectList, opts ...clie
 func (a *adapter) adapt(r ref, obj client.Object, local bool) {
 	switch source := obj.(type) {
 	case *sourcev1.HelmRepository:
-		a.dropProvider(r, &source.Spec.Provider)
+		a.dropProvider(r, obj, &source.Spec.Provider)
 	case *sourcev1.OCIRepository:
-		a.dropProvider(r, &source.Spec.Provider)
+		if cloud.IsProvider(source.Spec.Provider) {
+			source.Spec.ServiceAccountName = ""
+		}
+		a.dropProvider(r, obj, &source.Spec.Provider)
 		if verify := source.Spec.Verify; verify != nil && a.skipsProvider(verify.Provider) {
 			source.Spec.Verify = nil
 		}
@@ -131,6 +135,12 @@ func (a *adapter) adapt(r ref, obj client.Object, local bool) {
 }
 
 func (a *adapter) adaptGit(r ref, spec *sourcev1.GitRepositorySpec, local bool) {
+	if spec.Provider == cloud.AWS || spec.Provider == cloud.Azure {
+		if !local {
+			a.skip("%s is read without its provider %s: only a cluster has that identity", r, spec.Provider)
+		}
+		spec.Provider, spec.ServiceAccountName = "", ""
+	}
 	if cmp.Or(spec.Provider, genericProvider) != genericProvider {
 		a.skip("%s has the provider %s, which helmrun's controller refuses", r, spec.Provider)
 		spec.Provider, spec.SecretRef, spec.ServiceAccountName = "", nil, ""
@@ -150,9 +160,9 @@ func (a *adapter) adaptGit(r ref, spec *sourcev1.GitRepositorySpec, local bool) 
 }
 
 // dropProvider leaves the login to the user's own configuration, which has a helper for each cloud.
-func (a *adapter) dropProvider(r ref, provider *string) {
-	if named := cmp.Or(*provider, genericProvider); named != genericProvider && named != awsProvider {
-		a.skip("%s has the provider %s, which helmrun's controller refuses", r, named)
+func (a *adapter) dropProvider(r ref, source client.Object, provider *string) {
+	if refuseUnsupported(r, source) != nil {
+		a.skip("%s has the provider %s, which helmrun's controller refuses", r, *provider)
 	}
 	*provider = ""
 }

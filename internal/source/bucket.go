@@ -8,8 +8,8 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"github.com/helmrun/helmrun/internal/source/aws"
 	"github.com/helmrun/helmrun/internal/source/bucket"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
 func (j *job) locateInBucket(ctx context.Context) (located, error) {
@@ -67,9 +67,9 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 	}
 	opts.Transport, opts.Secret = store.Transport, secret.Data
 	if spec.Provider == awsProvider {
-		identity := &j.session.amazon
+		identity := j.session.clouds.Pod(cloud.AWS)
 		opts.Credentials = func(ctx context.Context) (bucket.Keys, error) {
-			keys, err := identity.Keys(ctx)
+			keys, err := identity.AWSKeys(ctx, "")
 			return bucket.Keys{
 				AccessKeyID:     keys.AccessKeyID,
 				SecretAccessKey: keys.SecretAccessKey,
@@ -84,7 +84,7 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 		if err := checkPodIdentityRoute(spec); err != nil {
 			return opts, "", err
 		}
-		opts.Transport = aws.OnlyS3{Next: store.Transport}
+		opts.Transport = cloud.OnlyS3{Next: store.Transport}
 	}
 	if spec.STS == nil {
 		return opts, digestOf(store.id, secret), nil
@@ -118,7 +118,7 @@ func checkPodIdentityRoute(spec *sourcev1.BucketSpec) error {
 	if spec.Insecure {
 		store.Scheme = "http"
 	}
-	way := aws.Route{
+	way := cloud.Route{
 		Plain:        spec.Insecure,
 		OwnAuthority: spec.CertSecretRef != nil,
 		OwnProxy:     spec.ProxySecretRef != nil,
@@ -127,5 +127,5 @@ func checkPodIdentityRoute(spec *sourcev1.BucketSpec) error {
 		way.Plain = way.Plain || !strings.HasPrefix(sts.Endpoint, "https://")
 		way.OwnAuthority = way.OwnAuthority || sts.CertSecretRef != nil
 	}
-	return cmp.Or(way.Check(), aws.CheckS3(store))
+	return cmp.Or(way.Check(), cloud.CheckS3(store))
 }

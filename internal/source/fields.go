@@ -24,7 +24,7 @@ func fields() []compat.Field {
 	kind = sourcev1.HelmRepositoryKind
 	honoured("url", "type", "secretRef.name", "certSecretRef.name", "insecure", "interval", "timeout", "suspend")
 	add(compat.Honoured, "passCredentials", "never across a redirect to another host")
-	add(compat.Partly, "provider", "gcp and azure are refused; aws needs type oci")
+	add(compat.Partly, "provider", "aws, azure and gcp need type oci")
 	add(compat.Honoured, "accessFrom.namespaceSelectors.matchLabels", "has no effect, as in Flux")
 
 	kind = sourcev1.OCIRepositoryKind
@@ -49,8 +49,8 @@ func fields() []compat.Field {
 		"suspend",
 	)
 	add(compat.Honoured, "ignore", "as in Flux, not with the operation copy")
-	add(compat.Partly, "provider", "gcp and azure are refused")
-	add(compat.Partly, "serviceAccountName", "lends its pull secrets; refused with provider aws")
+	add(compat.Honoured, "provider", "a cloud's token goes only to that cloud's registries")
+	honoured("serviceAccountName")
 	add(compat.Partly, "verify.provider", "notation is refused")
 
 	kind = sourcev1.GitRepositoryKind
@@ -75,8 +75,8 @@ func fields() []compat.Field {
 	)
 	add(compat.Honoured, "ignore", "nothing is ignored by default")
 	add(compat.Partly, "secretRef.name", "a GitHub App's Secret is refused")
-	add(compat.Partly, "provider", "aws, azure and github are refused")
-	add(compat.Refused, "serviceAccountName", "it serves only the providers aws and azure")
+	add(compat.Partly, "provider", "github is refused")
+	honoured("serviceAccountName")
 
 	kind = sourcev1.BucketKind
 	honoured(

@@ -45,16 +45,13 @@ func TestFieldsListsEveryField(t *testing.T) {
 func TestFieldsAgreesWithTheRefusals(t *testing.T) {
 	const chartOfMain = "chart: web, sourceRef: {kind: HelmRepository, name: main}, "
 	refused := map[string][]string{
-		"HelmRepository.provider": {"type: oci, provider: gcp", "type: oci, provider: azure", "provider: aws"},
+		"HelmRepository.provider": {"provider: gcp", "provider: azure", "provider: aws"},
 
-		"OCIRepository.provider":           {"provider: gcp", "provider: azure"},
-		"OCIRepository.serviceAccountName": {"provider: aws, serviceAccountName: puller"},
-		"OCIRepository.verify.provider":    {"verify: {provider: notation}"},
-		"GitRepository.provider":           {"provider: github", "provider: azure", "provider: aws"},
-		"GitRepository.serviceAccountName": {"serviceAccountName: puller"},
-		"GitRepository.secretRef.name":     {"secretRef: {name: app}"},
-		"Bucket.provider":                  {"provider: gcp", "provider: azure"},
-		"Bucket.serviceAccountName":        {"provider: aws, serviceAccountName: puller"},
+		"OCIRepository.verify.provider": {"verify: {provider: notation}"},
+		"GitRepository.provider":        {"provider: github"},
+		"GitRepository.secretRef.name":  {"secretRef: {name: app}"},
+		"Bucket.provider":               {"provider: gcp", "provider: azure"},
+		"Bucket.serviceAccountName":     {"provider: aws, serviceAccountName: puller"},
 		"HelmChart.verify.provider": {
 			chartOfMain + "verify: {provider: notation}",
 			chartOfMain + "verify: {provider: cosign}",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/archive"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 	"github.com/helmrun/helmrun/internal/source/git"
 	"github.com/helmrun/helmrun/internal/source/limit"
 	"github.com/helmrun/helmrun/internal/source/semver"
@@ -197,7 +198,13 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 	if err != nil {
 		return opts, err
 	}
-	if opts.Proxy, err = proxyIn(proxy); err != nil || spec.Verification == nil {
+	if opts.Proxy, err = proxyIn(proxy); err != nil {
+		return opts, err
+	}
+	if cloud.IsProvider(spec.Provider) && !moved {
+		err = j.authorizeGit(ctx, spec, &opts)
+	}
+	if err != nil || spec.Verification == nil {
 		return opts, err
 	}
 	opts.Verify = &git.Verify{Mode: string(spec.Verification.Mode)}

@@ -87,7 +87,7 @@ func substance(obj client.Object) string {
 	case *corev1.Secret:
 		return digestOf(o.Data, o.StringData)
 	case *corev1.ServiceAccount:
-		return digestOf(o.ImagePullSecrets)
+		return digestOf(o.ImagePullSecrets, o.UID, o.Annotations)
 	case *sourcev1.GitRepository:
 		return digestOf(o.Spec, o.Annotations[meta.ReconcileRequestAnnotation])
 	case *sourcev1.ExternalArtifact:

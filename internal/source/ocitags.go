@@ -82,7 +82,7 @@ func (get getter) ociRepository(
 	namespace string,
 	spec *sourcev1.OCIRepositorySpec,
 ) (r registrySpec, err error) {
-	r.Repository = Repository{URL: spec.URL, OCI: true, Insecure: spec.Insecure, aws: spec.Provider == awsProvider}
+	r.Repository = Repository{URL: spec.URL, OCI: true, Insecure: spec.Insecure, provider: spec.Provider}
 	if spec.ServiceAccountName != "" {
 		r.account = ref{serviceAccountKind, namespace, spec.ServiceAccountName}
 	}

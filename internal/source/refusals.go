@@ -2,18 +2,20 @@ package source
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
 const (
 	genericProvider = "generic"
 	awsProvider     = "aws"
 
-	useSecret      = "use generic, with a Secret"
 	useSecretOrAWS = "use generic with a Secret, or aws"
 	usePodIdentity = "remove it, and provider aws uses the identity of helmrun's own pods"
 )
@@ -31,25 +33,28 @@ func refuseUnsupported(owner ref, obj client.Object) error {
 	switch source := obj.(type) {
 	case *sourcev1.HelmRepository:
 		spec := source.Spec
-		if spec.Provider == awsProvider && spec.Type != sourcev1.HelmRepositoryTypeOCI {
+		if cloud.IsProvider(spec.Provider) && spec.Type != sourcev1.HelmRepositoryTypeOCI {
 			return unsupported(owner, "provider", spec.Provider, "it applies only to type oci")
 		}
-		return refuseProvider(owner, spec.Provider, "")
+		return refuseUnknownProvider(owner, spec.Provider, cloud.AWS, cloud.Azure, cloud.GCP)
 	case *sourcev1.OCIRepository:
-		// With the generic provider, the account only lends its pull secrets.
-		if source.Spec.Provider != awsProvider {
-			return refuseProvider(owner, source.Spec.Provider, "")
-		}
-		return refuseProvider(owner, source.Spec.Provider, source.Spec.ServiceAccountName)
+		return refuseUnknownProvider(owner, source.Spec.Provider, cloud.AWS, cloud.Azure, cloud.GCP)
 	case *sourcev1.Bucket:
 		return refuseProvider(owner, source.Spec.Provider, source.Spec.ServiceAccountName)
 	case *sourcev1.GitRepository:
-		if cmp.Or(source.Spec.Provider, genericProvider) != genericProvider {
-			return unsupported(owner, "provider", source.Spec.Provider, useSecret)
+		if source.Spec.ServiceAccountName != "" && !cloud.IsProvider(source.Spec.Provider) {
+			return unsupported(owner, "serviceAccountName", "", "remove it, or set spec.provider to aws or azure")
 		}
-		if source.Spec.ServiceAccountName != "" {
-			return unsupported(owner, "serviceAccountName", "", "remove it, and name a Secret in secretRef")
-		}
+		return refuseUnknownProvider(owner, source.Spec.Provider, cloud.AWS, cloud.Azure)
+	}
+	return nil
+}
+
+// refuseUnknownProvider is for a source that no API server has validated, or that a newer CRD has.
+func refuseUnknownProvider(owner ref, provider string, known ...string) error {
+	known = append([]string{genericProvider}, known...)
+	if !slices.Contains(known, cmp.Or(provider, genericProvider)) {
+		return unsupported(owner, "provider", provider, "use one of "+strings.Join(known, ", "))
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/source/archive"
 	"github.com/helmrun/helmrun/internal/source/artifact"
-	"github.com/helmrun/helmrun/internal/source/aws"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 	"github.com/helmrun/helmrun/internal/source/oci"
 	"github.com/helmrun/helmrun/internal/source/transport"
 	"github.com/helmrun/helmrun/internal/source/verify"
@@ -27,7 +27,7 @@ type registrySpec struct {
 	Repository
 	// chart, if set, follows the URL.
 	chart string
-	// Only an OCIRepository has these. The account lends its pull secrets.
+	// Only an OCIRepository has these. The account is the identity in a cloud, or else lends its pull secrets.
 	proxy   verify.Secret
 	account ref
 }
@@ -69,6 +69,7 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 		return nil, err
 	}
 	r.transport = opened.Transport
+	var identity string
 	login, err := j.registryLogin(ctx, spec, repo)
 	switch {
 	case err != nil:
@@ -77,26 +78,35 @@ func (j *job) registry(ctx context.Context, spec registrySpec) (*registry, error
 		r.auth = authn.FromConfig(*login)
 	case j.session.user != nil:
 		r.auth = j.session.user.Registry(repo)
-	case spec.aws && !spec.moved && j.Origin.Untrusted:
-		return nil, errCloudIdentity
-	case spec.aws && !spec.moved:
-		way := aws.Route{
-			Plain:        spec.Insecure,
-			OwnAuthority: spec.Certificates.Data != nil,
-			OwnProxy:     spec.proxy.Data != nil,
-		}
-		if r.auth, err = j.session.amazon.Registry(repo.RegistryStr(), way); err != nil {
+	case cloud.IsProvider(spec.provider) && !spec.moved:
+		if identity, err = r.useCloud(ctx, spec); err != nil {
 			return nil, err
 		}
 	}
-	r.id = digestOf(oci.URL(repo), spec.Insecure, spec.aws, login, opened.id)
+	r.id = digestOf(oci.URL(repo), spec.Insecure, identity, login, opened.id)
 	return r, nil
+}
+
+// useCloud logs in with a cloud identity, and returns its ID.
+func (r *registry) useCloud(ctx context.Context, spec registrySpec) (string, error) {
+	identity, err := r.job.cloudIdentity(ctx, spec.provider, spec.account.Name)
+	if err != nil {
+		return "", err
+	}
+	way := cloud.Route{
+		Plain:        spec.Insecure,
+		OwnAuthority: spec.Certificates.Data != nil,
+		OwnProxy:     spec.proxy.Data != nil,
+	}
+	access, err := identity.Registry(r.name.RegistryStr(), way, r.transport)
+	r.auth, r.transport = access.Login, access.Transport
+	return identity.ID(), err
 }
 
 // registryLogin returns the first login for repo in the source's Secret and its account's pull secrets, or nil.
 func (j *job) registryLogin(ctx context.Context, spec registrySpec, repo name.Repository) (*authn.AuthConfig, error) {
 	var pullSecrets []corev1.LocalObjectReference
-	if spec.account != (ref{}) {
+	if spec.account != (ref{}) && !cloud.IsProvider(spec.provider) {
 		account, err := j.get(ctx, spec.account)
 		if err != nil {
 			return nil, err

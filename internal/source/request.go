@@ -32,8 +32,8 @@ type Repository struct {
 	Credentials, Certificates verify.Secret
 
 	passCredentials bool
-	// aws logs in with helmrun's own identity, if Credentials has no login.
-	aws bool
+	// provider names the cloud to log in to, if Credentials has no login.
+	provider string
 	// moved says that URL is a mirror's, on a host that the credentials were not meant for.
 	moved bool
 }
@@ -75,7 +75,7 @@ func (get getter) repository(
 		OCI:             spec.Type == sourcev1.HelmRepositoryTypeOCI,
 		Insecure:        spec.Insecure,
 		passCredentials: spec.PassCredentials,
-		aws:             spec.Provider == awsProvider,
+		provider:        spec.Provider,
 	}
 	var err error
 	if r.Credentials, err = get.secret(ctx, secretRef(namespace, spec.SecretRef)); err != nil {

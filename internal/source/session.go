@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/helmrun/helmrun/internal/source/aws"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 	"github.com/helmrun/helmrun/internal/source/git"
 	"github.com/helmrun/helmrun/internal/source/helmrepo"
 	"github.com/helmrun/helmrun/internal/source/limit"
@@ -21,7 +21,7 @@ const maxBuilds = 4
 // commons is what all sources share. Nothing in it is held while waiting on one.
 type commons struct {
 	charts *cache
-	amazon aws.Identity
+	clouds cloud.Cache
 
 	// Only a Client has these.
 	user    User

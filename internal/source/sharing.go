@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
 // UnsharedError is in the refusal of a source with credentials to another namespace.
@@ -43,7 +44,7 @@ func (w *want) admit(hr *helmv2.HelmRelease, source client.Object, viaShared boo
 	}
 	w.Origin.Untrusted = !rules.Trusts(at.Namespace)
 	if w.Origin.Untrusted && usesCloudIdentity(source) {
-		return rules.Untrusted(at.Namespace, "Give it a secretRef", "%s would use helmrun's own cloud identity", at)
+		return rules.Untrusted(at.Namespace, ownIdentityHint(at.Kind), "%s would use helmrun's own cloud identity", at)
 	}
 	w.Guest = at.Namespace != hr.Namespace && !rules.Trusts(hr.Namespace) && !viaShared && !isShared(source)
 	return w.admitGuest(at, source)
@@ -59,7 +60,19 @@ func (r recipe) admitGuest(at ref, source client.Object) error {
 // errCloudIdentity stands where helmrun's identity would be used, behind the check that admit has made of the source.
 // It also covers the repository of a chart's dependency.
 var errCloudIdentity = failure.Stall(failure.AccessDenied,
-	"only a source in a trusted namespace may use helmrun's own cloud identity: give it a secretRef")
+	"only a source in a trusted namespace may use helmrun's own cloud identity: "+
+		"give it a serviceAccountName or a secretRef")
+
+// ownIdentityHint says how a kind of source does without helmrun's identity.
+func ownIdentityHint(kind string) string {
+	switch kind {
+	case sourcev1.HelmRepositoryKind:
+		return "Give it a secretRef"
+	case sourcev1.GitRepositoryKind:
+		return "Give it a serviceAccountName"
+	}
+	return "Give it a secretRef or a serviceAccountName"
+}
 
 func isShared(source client.Object) bool {
 	return source.GetAnnotations()[names.SharedAnnotation] == "true" ||
@@ -69,9 +82,13 @@ func isShared(source client.Object) bool {
 func usesCloudIdentity(source client.Object) bool {
 	switch source := source.(type) {
 	case *sourcev1.HelmRepository:
-		return source.Spec.Provider == awsProvider && source.Spec.SecretRef == nil
+		return cloud.IsProvider(source.Spec.Provider) && source.Spec.SecretRef == nil
 	case *sourcev1.OCIRepository:
-		return source.Spec.Provider == awsProvider && source.Spec.SecretRef == nil
+		spec := source.Spec
+		return cloud.IsProvider(spec.Provider) && spec.SecretRef == nil && spec.ServiceAccountName == ""
+	case *sourcev1.GitRepository:
+		// With a cloud's provider, the Secret gives only certificates.
+		return cloud.IsProvider(source.Spec.Provider) && source.Spec.ServiceAccountName == ""
 	case *sourcev1.Bucket:
 		return usesPodIdentity(&source.Spec) && source.Spec.SecretRef == nil
 	}
@@ -91,7 +108,8 @@ func hasCredentials(source client.Object) bool {
 	case *sourcev1.GitRepository:
 		// What it includes may have credentials of its own.
 		spec := source.Spec
-		return spec.SecretRef != nil || spec.ProxySecretRef != nil || len(spec.Include) > 0 || hasUser(spec.URL)
+		return spec.SecretRef != nil || spec.ProxySecretRef != nil || len(spec.Include) > 0 || hasUser(spec.URL) ||
+			cloud.IsProvider(spec.Provider)
 	case *sourcev1.Bucket:
 		spec := source.Spec
 		return spec.SecretRef != nil || spec.CertSecretRef != nil || spec.ProxySecretRef != nil ||

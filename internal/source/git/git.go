@@ -33,6 +33,10 @@ type Options struct {
 	// Secret is the data of spec.secretRef. Over HTTP: username and password, or bearerToken; ca.crt; tls.crt and
 	// tls.key. Over SSH: identity, known_hosts, and password if the identity has a passphrase.
 	Secret map[string][]byte
+	// Authorize, if set, gives the Authorization header for a repository on URL's own origin, in place of any other
+	// login. Identity then tells one such function from another.
+	Authorize func(ctx context.Context, repository *url.URL) (string, error) `json:"-"`
+	Identity  string                                                         `json:",omitempty"`
 	// Proxy is from spec.proxySecretRef, with its user and password. SSH needs a socks5 one.
 	// Nil means the environment's.
 	Proxy *url.URL

@@ -48,6 +48,9 @@ func (r *remote) dialHTTP() (session, error) {
 }
 
 func (r *remote) httpAuth() (gittransport.AuthMethod, error) {
+	if r.isHome() && r.opts.Authorize != nil {
+		return nil, nil
+	}
 	var user, password string
 	if r.isHome() {
 		// A final newline comes from echo, and is never part of a credential.
@@ -116,6 +119,10 @@ func (s *httpSession) Close() error {
 }
 
 func (s *httpSession) RoundTrip(req *http.Request) (*http.Response, error) {
+	req, err := s.authorized(req)
+	if s.failed = err; err != nil {
+		return nil, err
+	}
 	resp, err := s.transport.RoundTrip(req)
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		err = failure.Errorf("%w: %s", err, certificateHint("put the authority's certificate in %s, as ca.crt"))
@@ -140,6 +147,21 @@ func (s *httpSession) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
+// authorized asks Options.Authorize for each request, so its header never follows a redirect to another origin.
+func (s *httpSession) authorized(req *http.Request) (*http.Request, error) {
+	r := s.remote
+	if r.opts.Authorize == nil || !r.isHome() || originOf(req.URL) != originOf(r.home) {
+		return req, nil
+	}
+	header, err := r.opts.Authorize(req.Context(), r.url)
+	if err != nil {
+		return nil, err
+	}
+	req = req.Clone(req.Context())
+	req.Header.Set("Authorization", header)
+	return req, nil
+}
+
 // inspect turns each answer that is neither Git's nor a redirect into an error.
 func (s *httpSession) inspect(req *http.Request, resp *http.Response) error {
 	status, contentType := resp.StatusCode, resp.Header.Get("Content-Type")
@@ -153,6 +175,9 @@ func (s *httpSession) inspect(req *http.Request, resp *http.Response) error {
 		return errors.New("the address serves a web page, not a Git repository: give the address that git clone takes")
 	case status == http.StatusOK:
 		return errors.New("the server does not speak Git's smart HTTP protocol: give the address that git clone takes")
+	case denied && req.Header.Get("Authorization") != "" && s.remote.opts.Authorize != nil:
+		return fmt.Errorf("the server refused the identity of spec.provider (HTTP %d): "+
+			"allow it to read this repository", status)
 	case denied && req.Header.Get("Authorization") != "":
 		return fmt.Errorf("the server refused the credentials (HTTP %d): check the password or token, "+
 			"and that it may read this repository",

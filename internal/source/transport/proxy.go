@@ -42,3 +42,6 @@ func isProxyAddress(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && (u.User != nil || !strings.Contains(address, "@"))
 }
+
+// ProxyFromEnvironment is net/http's function of that name, but refuses a variable that is damaged.
+func ProxyFromEnvironment(req *http.Request) (*url.URL, error) { return proxyFor(nil)(req) }

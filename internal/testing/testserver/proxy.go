@@ -45,6 +45,23 @@ func NewProxy(t testing.TB, opts Options, routes map[string]string) *Server {
 	}))
 }
 
+// NewTunnel serves a proxy that takes every CONNECT to one address, and refuses every other request.
+func NewTunnel(t testing.TB, address string) *Server {
+	t.Helper()
+	return Serve(t, Options{}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodConnect {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		upstream, err := (&net.Dialer{}).DialContext(r.Context(), "tcp", address)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
+		tunnel(t.Context(), w, upstream)
+	}))
+}
+
 func tunnel(ctx context.Context, w http.ResponseWriter, upstream net.Conn) {
 	defer upstream.Close()
 	client, buffered, err := http.NewResponseController(w).Hijack()

@@ -1,8 +1,7 @@
-package aws
+package cloud
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -18,24 +17,6 @@ var s3Host = regexp.MustCompile(
 	`^([\w.-]+\.)?s3(-accesspoint)?(-fips|-accelerate|-external-1|express-[a-z0-9-]+)?(\.dualstack)?` +
 		`([.-][a-z]{2,4}(-[a-z]+)+-\d+)?(\.vpce)?\.amazonaws\.(com|com\.cn|eu)(:443)?$`,
 )
-
-// Route is what a source's author has chosen about the way to a host. The identity is the pod's, and they must not
-// be able to collect it.
-type Route struct {
-	// Plain allows HTTP. OwnAuthority and OwnProxy are a certSecretRef and a proxySecretRef.
-	Plain, OwnAuthority, OwnProxy bool
-}
-
-// Check refuses a route on which a proxy of the source's own could read the requests.
-func (r Route) Check() error {
-	if r.OwnProxy && (r.Plain || r.OwnAuthority) {
-		return errors.New(
-			"the pod's AWS identity is not sent through spec.proxySecretRef over plain HTTP or with a certSecretRef, " +
-				"where the proxy could read it: remove one of them, or set HTTPS_PROXY and SSL_CERT_DIR for helmrun",
-		)
-	}
-	return nil
-}
 
 // CheckS3 refuses an address that is neither S3's nor the one that the operator has named.
 func CheckS3(u *url.URL) error {

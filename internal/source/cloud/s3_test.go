@@ -1,4 +1,4 @@
-package aws
+package cloud
 
 import (
 	"net/http"
@@ -38,18 +38,5 @@ func TestEachRequestIsHeldToS3(t *testing.T) {
 	if resp, err := (OnlyS3{}).RoundTrip(httptest.NewRequest(http.MethodGet, "https://other.test/", nil)); err == nil {
 		_ = resp.Body.Close()
 		t.Error("a request for another host was answered")
-	}
-}
-
-func TestRoutesToECR(t *testing.T) {
-	for route, want := range map[Route]bool{
-		{}: true, {OwnProxy: true}: true, {OwnAuthority: true}: true,
-		{Plain: true}: false, {OwnProxy: true, OwnAuthority: true}: false,
-	} {
-		if _, err := new(
-			Identity,
-		).Registry("123456789012.dkr.ecr.eu-west-1.amazonaws.com", route); (err == nil) != want {
-			t.Errorf("%+v: got %v", route, err)
-		}
 	}
 }
