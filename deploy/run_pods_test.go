@@ -75,3 +75,17 @@ func TestValuesUndoEachDefaultOfARunsPods(t *testing.T) {
 		}
 	}
 }
+
+func TestPodsAreLabelledForAzuresWebhookOnlyWithAnAzureIdentity(t *testing.T) {
+	t.Parallel()
+	const use = "azure.workload.identity/use"
+	dir := packaged(t, "1.0.0")
+	for owner, want := range map[string][2]string{"controller": {"true", ""}, "runner": {"", "true"}} {
+		annotation := owner + `.serviceAccountAnnotations.azure\.workload\.identity/client-id=some-id`
+		pod := controllerPod(t, renderChart(t, dir, "--set=registry=registry.invalid,"+annotation))
+		place := runPlacement(pod.Spec)
+		if got := [2]string{pod.Labels[use], place.PodLabels()[use]}; got != want {
+			t.Errorf("with an identity for the %s, the controller and the runs have the labels %q", owner, got)
+		}
+	}
+}

@@ -22,7 +22,10 @@ func goList(t *testing.T, args ...string) []string {
 // What a step links, it must load and initialise in every run.
 func TestWhatEachStepMayLink(t *testing.T) {
 	never := []string{"github.com/tektoncd/", module + "internal/controller/helmrelease", module + "internal/cli"}
-	sources := []string{"github.com/sigstore/", "github.com/go-git/", "github.com/minio/"}
+	sources := []string{
+		"github.com/sigstore/", "github.com/go-git/", "github.com/minio/",
+		"github.com/aws/", "github.com/Azure/azure-sdk-for-go/", "github.com/AzureAD/", "cloud.google.com/",
+	}
 	for step, barred := range map[string][]string{
 		"fetch":   {"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty"},
 		"preview": nil,

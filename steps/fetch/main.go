@@ -4,6 +4,7 @@ package main
 import (
 	"github.com/helmrun/helmrun/internal/run/fetch"
 	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
 const help = `Reads a HelmRelease, and downloads its chart into the work folder, verified as its source and the policy
@@ -13,5 +14,6 @@ With --purpose it needs no HelmRelease: flags and folders give the chart, its va
 
 func main() {
 	var opts fetch.Command
-	step.Main(step.Command{Name: "fetch", Help: help, Flags: opts.AddFlags, Run: opts.Run})
+	var clouds cloud.Cache
+	step.Main(step.Command{Name: "fetch", Help: help, Flags: opts.AddFlags, Run: opts.Run, Login: clouds.Login})
 }

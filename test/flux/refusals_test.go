@@ -14,41 +14,25 @@ import (
 
 // refused has specs, as far as they matter, for each field that is not honoured in full.
 var refused = map[string][]string{
-	"HelmRelease.kubeConfig.configMapRef.name": {
-		"kubeConfig: {configMapRef: {name: aws}}",
-		"kubeConfig: {configMapRef: {name: azure}}",
-		"kubeConfig: {configMapRef: {name: gcp}}",
-	},
 	"HelmRelease.chart.spec.verify.provider": {
 		"chart: {spec: {verify: {provider: notation}}}",
 		"chart: {spec: {verify: {provider: cosign}}}",
 	},
 
-	"HelmRepository.provider": {"type: oci, provider: gcp", "type: oci, provider: azure", "provider: aws"},
+	"HelmRepository.provider": {"provider: gcp", "provider: azure", "provider: aws"},
 
-	"OCIRepository.provider":           {"provider: gcp", "provider: azure"},
-	"OCIRepository.serviceAccountName": {"provider: aws, serviceAccountName: puller"},
-	"OCIRepository.verify.provider":    {"verify: {provider: notation}"},
-	"GitRepository.provider":           {"provider: aws", "provider: azure", "provider: github"},
-	"GitRepository.serviceAccountName": {"provider: azure, serviceAccountName: puller"},
-	"GitRepository.secretRef.name":     {"secretRef: {name: github-app}"},
-	"Bucket.provider":                  {"provider: gcp", "provider: azure"},
-	"Bucket.serviceAccountName":        {"provider: aws, serviceAccountName: puller"},
-	"HelmChart.verify.provider":        {"verify: {provider: notation}", "verify: {provider: cosign}"},
+	"OCIRepository.verify.provider": {"verify: {provider: notation}"},
+	"GitRepository.provider":        {"provider: github"},
+	"GitRepository.secretRef.name":  {"secretRef: {name: github-app}"},
+	"Bucket.provider":               {"provider: gcp", "provider: azure"},
+	"Bucket.serviceAccountName":     {"provider: aws, serviceAccountName: puller"},
+	"HelmChart.verify.provider":     {"verify: {provider: notation}", "verify: {provider: cosign}"},
 }
-
-// namedInstead has the fields that the CRD admits only beside another that is refused first.
-var namedInstead = map[string]string{"GitRepository.serviceAccountName": "spec.provider"}
 
 func TestWhatIsListedAsRefusedStalls(t *testing.T) {
 	startHelmrun(t)
 	r := newRig(t)
 	r.Secret("github-app", map[string][]byte{"githubAppID": []byte("1"), "githubAppPrivateKey": []byte("none")})
-	for _, provider := range []string{"aws", "azure", "gcp"} {
-		r.Apply(
-			fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {provider: %[1]s}}", provider),
-		)
-	}
 	left, count := maps.Clone(refused), 0
 	for _, field := range slices.Concat(validate.Fields, source.Fields) {
 		key := field.Kind + "." + field.Path
@@ -72,9 +56,6 @@ func TestWhatIsListedAsRefusedStalls(t *testing.T) {
 
 // nameOf is what a refusal must say: the field, or the block that it stands for.
 func nameOf(field compat.Field) string {
-	if other, ok := namedInstead[field.Kind+"."+field.Path]; ok {
-		return other
-	}
 	return "spec." + strings.Replace(strings.TrimSuffix(field.Path, ".name"), "verify.provider", "verify", 1)
 }
 

@@ -13,6 +13,10 @@ spec:
   template:
     metadata:
       labels: {{- include "helmrun.controllerSelector" . | nindent 8 }}
+        {{- /* Azure's webhook passes over a pod that lacks this label. */}}
+        {{- if hasKey ($controller.serviceAccountAnnotations | default dict) "azure.workload.identity/client-id" }}
+        azure.workload.identity/use: "true"
+        {{- end }}
       annotations:
         {{- /* A pod reads its variables and its account's settings only when it starts. */}}
         {{- $atStart := list (omit (include "helmrun.env" . | fromYaml) "HELMRUN_MIRRORS") $controller.serviceAccountAnnotations .Values.imagePullSecrets }}
@@ -61,6 +65,9 @@ spec:
               {{- if get $.Values.runner $switch }}
                 {{- $_ := set $runPlacement $switch true }}
               {{- end }}
+            {{- end }}
+            {{- if hasKey (.Values.runner.serviceAccountAnnotations | default dict) "azure.workload.identity/client-id" }}
+              {{- $_ := set $runPlacement "azureWorkloadIdentity" true }}
             {{- end }}
             {{- with $runPlacement }}
             - {{ printf "--run-placement=%s" (toJson .) | quote }}

@@ -51,7 +51,7 @@ rules:
     resources: [clusterroles]
     resourceNames: [{{ include "helmrun.namespaceRole" . | quote }}]
     verbs: [bind]
-  # For spec.kubeConfig.configMapRef.
+  # For spec.kubeConfig.configMapRef, and for a source's serviceAccountName with a cloud's provider.
   - apiGroups: [""]
     resources: [serviceaccounts/token]
     verbs: [create]

@@ -24,6 +24,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/tenant"
 	"github.com/helmrun/helmrun/internal/release/validate"
 	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
 // atOnce overlaps the waits for sources without holding many charts in memory.
@@ -99,7 +100,8 @@ func (s *forecaster) decide(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := tenant.Connector{Home: s.home, Objects: objects, Policy: s.Policy}.Connect(ctx, hr)
+	login := new(cloud.Cache).Login(s.home.Client)
+	cluster, err := tenant.Connector{Home: s.home, Objects: objects, Policy: s.Policy, Login: login}.Connect(ctx, hr)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/decode"
 	"github.com/helmrun/helmrun/internal/helm/action"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/managed"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/failure"
@@ -27,6 +28,7 @@ import (
 	"github.com/helmrun/helmrun/internal/run/fetch"
 	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
@@ -52,7 +54,12 @@ func (p *Plan) Run(ctx context.Context, home *kube.Cluster, opts Options, out *c
 	defer out.Close()
 	a := &applier{
 		Options: opts, home: home, out: out, outcomes: map[client.ObjectKey]Outcome{},
-		objects: &objects{Reader: p.set.Reader(home.Client), finished: map[client.ObjectKey]*helmv2.HelmRelease{}},
+		login: new(cloud.Cache).Login(home.Client),
+		objects: &objects{
+			Reader:                       p.set.Reader(home.Client),
+			SubResourceClientConstructor: home.Client,
+			finished:                     map[client.ObjectKey]*helmv2.HelmRelease{},
+		},
 	}
 	results := make([]Result, len(p.releases))
 	for i, hr := range p.releases {
@@ -68,6 +75,7 @@ func (p *Plan) Run(ctx context.Context, home *kube.Cluster, opts Options, out *c
 
 type applier struct {
 	Options
+	login    managed.Login
 	home     *kube.Cluster
 	out      *console.Console
 	objects  *objects
@@ -142,7 +150,8 @@ func (a *applier) run(ctx context.Context, hr *helmv2.HelmRelease) Result {
 	}
 	fetch.AllowRemoteSchemas = a.AllowRemoteSchemas
 	fetch.IgnoreOwner = a.IgnoreOwner
-	state, err := run.Do(ctx, step.Env{Sink: a.show, Home: a.home, Objects: a.objects}, run.Release(fetch, a.Render))
+	env := step.Env{Sink: a.show, Home: a.home, Objects: a.objects, Login: a.login}
+	state, err := run.Do(ctx, env, run.Release(fetch, a.Render))
 	if err != nil {
 		return a.passOver(Failed, err.Error())
 	}
@@ -170,7 +179,7 @@ func (a *applier) show(e step.Entry) {
 // it holds up its dependents only if it is not deployed.
 func (a *applier) asInstalled(ctx context.Context, hr *helmv2.HelmRelease) *helmv2.HelmRelease {
 	hr = hr.DeepCopy()
-	cluster, err := tenant.Connector{Home: a.home, Objects: a.objects, Policy: policy.Default()}.Connect(ctx, hr)
+	cluster, err := a.connect(ctx, hr)
 	if err != nil {
 		return hr
 	}
@@ -184,4 +193,8 @@ func (a *applier) asInstalled(ctx context.Context, hr *helmv2.HelmRelease) *helm
 		status.MarkInSync(hr, history.Last())
 	}
 	return hr
+}
+
+func (a *applier) connect(ctx context.Context, hr *helmv2.HelmRelease) (*kube.Cluster, error) {
+	return tenant.Connector{Home: a.home, Objects: a.objects, Policy: policy.Default(), Login: a.login}.Connect(ctx, hr)
 }

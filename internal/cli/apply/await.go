@@ -11,9 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmrun/helmrun/internal/kube"
-	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/release/dependson"
-	"github.com/helmrun/helmrun/internal/release/tenant"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
 
@@ -27,7 +25,7 @@ func (a *applier) awaitObjects(ctx context.Context, hr *helmv2.HelmRelease) erro
 	if err != nil || len(objects) == 0 {
 		return err
 	}
-	cluster, err := tenant.Connector{Home: a.home, Objects: a.objects, Policy: policy.Default()}.Connect(ctx, hr)
+	cluster, err := a.connect(ctx, hr)
 	if err != nil {
 		return err
 	}

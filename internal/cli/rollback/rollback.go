@@ -21,6 +21,7 @@ import (
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
 	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 	"github.com/helmrun/helmrun/internal/ui/console"
 	"github.com/helmrun/helmrun/internal/ui/request"
 )
@@ -78,7 +79,8 @@ func Do(
 			out.Entry(e)
 		}
 	}
-	state, err := run.Do(ctx, step.Env{Sink: show, Home: home, Objects: home.Client}, run.Rollback(work))
+	env := step.Env{Sink: show, Home: home, Objects: home.Client, Login: new(cloud.Cache).Login(home.Client)}
+	state, err := run.Do(ctx, env, run.Rollback(work))
 	switch problem := state.Report.Problem(); {
 	case err != nil:
 		return "", err

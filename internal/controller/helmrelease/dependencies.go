@@ -14,7 +14,6 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
-	"github.com/helmrun/helmrun/internal/release/tenant"
 	"github.com/helmrun/helmrun/internal/release/window"
 )
 
@@ -99,7 +98,7 @@ func (r *reconcileRequest) connectAsIdentity(ctx context.Context) (*kube.Cluster
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := tenant.Connector{Home: r.home, Objects: r.objects, Policy: rules}.Connect(ctx, r.hr)
+	cluster, err := r.connector(rules).Connect(ctx, r.hr)
 	if cluster == r.home {
 		return r.withRunnersRights()
 	}

@@ -38,6 +38,7 @@ import (
 	"github.com/helmrun/helmrun/internal/run/fetch"
 	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
 // Run runs the controller until ctx ends.
@@ -67,6 +68,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 	}
 	_, r.inPod = home.Account()
 	r.objects = newReader(home, mgr.GetCache(), o.WatchNamespace)
+	r.login = new(cloud.Cache).Login(home.Client)
 	r.locks = lease.NewObserver()
 	r.scheduler = r.newScheduler()
 	r.remotes = &remotes{wake: r.waker.wake, calls: map[remote]*call{}}
@@ -108,6 +110,7 @@ func (r *reconciler) newEngine(name string) (engine.Engine, error) {
 	}
 	return local.New(local.Options{
 		Home:   r.home,
+		Login:  r.login,
 		Render: r.Render,
 		Log:    r.log,
 		Wake:   r.waker.wake,

@@ -74,7 +74,8 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 		"`address` of Go's profiles under /debug/pprof/, which anyone who reaches it may read; none by default")
 	fs.Var(&o.Placement, "run-placement",
 		"nodeSelector, tolerations, affinity and priorityClassName of the pods of runs; "+
-			"and allowAnyOS, allowSidecarInjection and allowEviction, as in the chart's values")
+			"and allowAnyOS, allowSidecarInjection and allowEviction, as in the chart's values; "+
+			"azureWorkloadIdentity labels the pods for Azure's webhook")
 	o.Monitor.AddFlags(fs)
 	o.addGCFlags(fs)
 	o.Limits.AddFlags(fs)

@@ -19,6 +19,7 @@ import (
 	"github.com/helmrun/helmrun/internal/controller/schedule"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/lease"
+	"github.com/helmrun/helmrun/internal/kube/managed"
 	"github.com/helmrun/helmrun/internal/release/notify"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
@@ -41,6 +42,7 @@ type reconciler struct {
 	locks     *lease.Observer
 	scheduler *schedule.Scheduler
 	remotes   *remotes
+	login     managed.Login
 	waker     waker
 	log       logr.Logger
 	metrics   *metrics.Metrics

@@ -37,6 +37,7 @@ type remotes struct {
 }
 
 // remote is one way to a cluster. What one tenant's kubeconfig meets says nothing about another's.
+// With no host, it is the login that comes before.
 type remote struct{ namespace, secret, key, configMap, host string }
 
 // call is one request for a sign of life.
@@ -65,9 +66,21 @@ func remoteOf(hr *helmv2.HelmRelease, cluster *kube.Cluster) remote {
 // With errCalling comes the call.
 // Given back as awaited, it is answered however long the release was kept from a worker.
 func (r *remotes) reach(hr *helmv2.HelmRelease, cluster *kube.Cluster, awaited *call) (*call, error) {
-	id, c := remoteOf(hr, cluster), awaited
+	id := remoteOf(hr, cluster)
+	return r.await(hr, id, awaited, func() error {
+		if err := cluster.Ping(context.Background()); err != nil {
+			return failure.Of(fmt.Errorf("the cluster at %s does not answer: %w. Check spec.kubeConfig, "+
+				"and the network between the two clusters", id.host, err), failure.StateError)
+		}
+		return nil
+	})
+}
+
+// await is reach for any request that may be slow. It returns the request's error only if that was slow too.
+func (r *remotes) await(hr *helmv2.HelmRelease, id remote, awaited *call, request func() error) (*call, error) {
+	c := awaited
 	if c == nil || c.id != id {
-		c = r.callTo(id, cluster)
+		c = r.callTo(id, request)
 	}
 	if !c.afterSilence {
 		select {
@@ -85,7 +98,7 @@ func (r *remotes) reach(hr *helmv2.HelmRelease, cluster *kube.Cluster, awaited *
 }
 
 // callTo returns the call that is under way or fresh.
-func (r *remotes) callTo(id remote, cluster *kube.Cluster) *call {
+func (r *remotes) callTo(id remote, request func() error) *call {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	last := r.calls[id]
@@ -103,7 +116,7 @@ func (r *remotes) callTo(id remote, cluster *kube.Cluster) *call {
 		waiting:      map[types.NamespacedName]bool{},
 	}
 	r.calls[id] = c
-	go func() { r.end(c, cluster.Ping(context.Background())) }()
+	go func() { r.end(c, request()) }()
 	return c
 }
 
@@ -113,14 +126,7 @@ func (r *remotes) end(c *call, err error) {
 	c.ended = time.Now()
 	// A quick refusal holds nobody up, and the release's own request tells it best.
 	if err != nil && c.ended.Sub(c.began) > callPatience {
-		c.silence = failure.Of(
-			fmt.Errorf(
-				"the cluster at %s does not answer: %w. Check spec.kubeConfig, "+
-					"and the network between the two clusters",
-				c.id.host, err,
-			),
-			failure.StateError,
-		)
+		c.silence = err
 	}
 	close(c.done)
 	for key := range c.waiting {

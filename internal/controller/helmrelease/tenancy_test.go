@@ -202,9 +202,9 @@ func TestAClusterReachedWithAnAccountsToken(t *testing.T) {
 			),
 		)
 	}
-	configure("gcp", "deployer")
+	configure("oracle", "deployer")
 	r.Create("web", "kubeConfig: {configMapRef: {name: remote}}")
-	r.Await("web", "Stalled=True/Unsupported", "spec.kubeConfig.configMapRef", `"gcp"`)
+	r.Await("web", "Stalled=True/Unsupported", "spec.kubeConfig.configMapRef", `"oracle"`)
 	configure("generic", "")
 	r.Await("web", "Stalled=True/AccessDenied", "allowAccountTokens")
 	setPolicy(r, "kubeConfig: {allowAccountTokens: true}")

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/managed"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 )
@@ -27,6 +28,8 @@ type Connector struct {
 	Policy  policy.Policy
 	// KubeConfig, if set, is a Task's, and takes the place of the one that spec.kubeConfig names.
 	KubeConfig []byte
+	// Login reaches clusters of EKS, AKS and GKE. If it is nil, those are refused.
+	Login managed.Login
 }
 
 // Connect returns the connection through which everything about hr's release is read and written.

@@ -21,18 +21,19 @@ import (
 
 const tokenRequestTimeout = 30 * time.Second
 
-// fromConfigMap reaches a cluster that trusts this one's service account tokens.
+// fromConfigMap reaches a cloud's cluster, or one that trusts this one's service account tokens.
 func (c Connector) fromConfigMap(ctx context.Context, key client.ObjectKey) (*rest.Config, error) {
 	var configMap corev1.ConfigMap
 	if err := c.Objects.Get(ctx, key, &configMap); err != nil {
 		return nil, err
 	}
 	data := configMap.Data
-	switch {
-	case data["provider"] != "generic":
+	switch provider := strings.TrimSpace(data["provider"]); {
+	case provider == "aws", provider == "azure", provider == "gcp":
+		return c.fromCloud(ctx, &configMap)
+	case provider != "generic":
 		return nil, failure.Stall(failure.Unsupported,
-			"provider %q is not supported. Use provider generic, or a kubeconfig in a Secret",
-			data["provider"])
+			"provider %q is not supported. Use aws, azure, gcp or generic, or a kubeconfig in a Secret", provider)
 	case !c.Policy.KubeConfig.AllowAccountTokens:
 		return nil, failure.Stall(
 			failure.AccessDenied,

@@ -65,9 +65,8 @@ func fields() []compat.Field {
 		"dependsOn.namespace",
 		"dependsOn.readyExpr",
 	)
-	add(
-		compat.Partly,
-		"aws, azure and gcp are refused; generic needs a `serviceAccountName` and the policy's "+
+	noted(
+		"a cloud's token goes only to that cloud's clusters; generic needs a `serviceAccountName` and the policy's "+
 			"`kubeConfig.allowAccountTokens`",
 		"kubeConfig.configMapRef.name",
 	)

@@ -22,6 +22,8 @@ type Placement struct {
 	AllowSidecarInjection bool `json:"allowSidecarInjection,omitempty"`
 	// AllowEviction lets an autoscaler evict the pod, which interrupts Helm's action.
 	AllowEviction bool `json:"allowEviction,omitempty"`
+	// AzureWorkloadIdentity asks Azure's webhook for the identity that the pod's ServiceAccount names.
+	AzureWorkloadIdentity bool `json:"azureWorkloadIdentity,omitempty"`
 }
 
 // PodNodeSelector returns NodeSelector with the request for a Linux node, or nil if the pod selects nothing.
@@ -34,11 +36,14 @@ func (p *Placement) PodNodeSelector() map[string]string {
 	return selector
 }
 
-// PodLabels returns the labels that keep Istio's sidecar out of the pod.
+// PodLabels returns the labels that keep Istio's sidecar out of the pod, and that call Azure's webhook.
 func (p *Placement) PodLabels() map[string]string {
 	labels := map[string]string{}
 	if !p.AllowSidecarInjection {
 		labels["sidecar.istio.io/inject"] = "false"
+	}
+	if p.AzureWorkloadIdentity {
+		labels["azure.workload.identity/use"] = "true"
 	}
 	return labels
 }
@@ -61,7 +66,7 @@ func (p *Placement) Set(text string) error {
 	*p = Placement{}
 	if err := yaml.UnmarshalStrict([]byte(text), p); err != nil {
 		return fmt.Errorf("it must hold a pod's nodeSelector, tolerations, affinity or priorityClassName, "+
-			"or allowAnyOS, allowSidecarInjection or allowEviction: %w", err)
+			"or allowAnyOS, allowSidecarInjection, allowEviction or azureWorkloadIdentity: %w", err)
 	}
 	return nil
 }

@@ -7,12 +7,15 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/managed"
 	"github.com/helmrun/helmrun/internal/platform/certs"
 	"github.com/helmrun/helmrun/internal/platform/flags"
 	"github.com/helmrun/helmrun/internal/run/step/workdir"
@@ -34,6 +37,8 @@ type Command struct {
 	Run   Func
 	// Last marks the step that sets the run's exit code.
 	Last bool
+	// Login is set in the one binary that logs in to managed clusters for all the steps.
+	Login func(home client.Client) managed.Login
 }
 
 // Main runs the command with the process's arguments, and exits.
@@ -46,6 +51,9 @@ func Main(c Command) {
 }
 
 func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	if c.Login != nil && slices.Equal(args, []string{loginArgument}) {
+		return c.serveLogin(ctx, os.Stdin, stdout)
+	}
 	fs := pflag.NewFlagSet(c.Name, pflag.ContinueOnError)
 	fs.SortFlags = false
 	fs.Usage = func() { _, _ = fmt.Fprint(stdout, flags.Usage(fs, c.Help)) }
@@ -86,7 +94,7 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 		return exitUsage
 	}
 
-	switch err := c.execute(ctx, *path, sinks[*format]); {
+	switch err := c.execute(ctx, *path, sinks[*format], loginByProcess(trusted, *path)); {
 	case err == nil, errors.Is(err, ErrFailed) && deferFailure && ctx.Err() == nil:
 		return 0
 	case !errors.Is(err, ErrFailed):
@@ -95,7 +103,7 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 	return exitFailed
 }
 
-func (c Command) execute(ctx context.Context, path string, sink Sink) error {
+func (c Command) execute(ctx context.Context, path string, sink Sink, login managed.Login) error {
 	work, err := workdir.Open(path)
 	if err != nil {
 		return err
@@ -107,5 +115,5 @@ func (c Command) execute(ctx context.Context, path string, sink Sink) error {
 			return err
 		}
 	}
-	return Env{Work: work, Sink: sink, Home: home, Objects: home.Client}.Run(ctx, c.Name, c.Run)
+	return Env{Work: work, Sink: sink, Home: home, Objects: home.Client, Login: login}.Run(ctx, c.Name, c.Run)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/managed"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/redact"
 	"github.com/helmrun/helmrun/internal/release/releaserun"
@@ -35,6 +36,8 @@ type Env struct {
 	Home *kube.Cluster
 	// Objects is where HelmReleases, sources, values and credentials are read.
 	Objects client.Reader
+	// Login reaches clusters of EKS, AKS and GKE.
+	Login managed.Login
 	// Post, if set, takes the run's events for --events-addr. It does not wait.
 	Post func(...*corev1.Event)
 }
@@ -190,7 +193,7 @@ func (s *Step) Target(ctx context.Context) (*kube.Cluster, error) {
 	if s.target != nil {
 		return s.target, nil
 	}
-	connector := tenant.Connector{Home: s.Home, Objects: s.Objects, Policy: s.Policy}
+	connector := tenant.Connector{Home: s.Home, Objects: s.Objects, Policy: s.Policy, Login: s.Login}
 	if s.TaskParams != nil {
 		connector.KubeConfig = s.TaskParams.KubeConfig
 	}

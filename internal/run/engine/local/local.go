@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/managed"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
@@ -36,6 +37,8 @@ const remembered = 5 * time.Minute
 // Options configures the engine.
 type Options struct {
 	Home *kube.Cluster
+	// Login reaches clusters of EKS, AKS and GKE.
+	Login managed.Login
 	// Fetch and Render are the steps' settings. The engine fills in each run's subject and pin.
 	Fetch  fetch.Options
 	Render deploy.Render
@@ -119,7 +122,8 @@ func (e *Engine) execute(ctx context.Context, request engine.Request) (problem s
 	sink := func(entry step.Entry) {
 		log.Info(entry.Message, StepKey, entry.Step, KindKey, string(entry.Level), TopicKey, entry.Topic)
 	}
-	state, err := run.Do(ctx, step.Env{Sink: sink, Home: e.Home, Objects: e.Home.Client, Post: e.Post}, steps)
+	env := step.Env{Sink: sink, Home: e.Home, Objects: e.Home.Client, Login: e.Login, Post: e.Post}
+	state, err := run.Do(ctx, env, steps)
 	if err != nil {
 		return err.Error()
 	}
