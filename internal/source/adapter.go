@@ -23,7 +23,6 @@ var errWithheld = errors.New("the Secret's values are not in the repository")
 // adapter reads sources from files, less what only a cluster could give: pods' identities and withheld Secrets.
 type adapter struct {
 	*Files
-	hasUser bool
 
 	mu      sync.Mutex
 	skipped []string
@@ -128,8 +127,9 @@ func (a *adapter) adapt(r ref, obj client.Object, local bool) {
 	case *sourcev1.GitRepository:
 		a.adaptGit(r, &source.Spec, local)
 	case *sourcev1.Bucket:
-		if !a.hasUser && usesPodIdentity(&source.Spec) {
-			source.Spec.Provider, source.Spec.STS = "", nil
+		// The user's own identity in that cloud stands in for the ServiceAccount's.
+		if refuseUnsupported(r, obj) == nil {
+			source.Spec.ServiceAccountName = ""
 		}
 	}
 }
@@ -141,7 +141,7 @@ func (a *adapter) adaptGit(r ref, spec *sourcev1.GitRepositorySpec, local bool) 
 		}
 		spec.Provider, spec.ServiceAccountName = "", ""
 	}
-	if cmp.Or(spec.Provider, genericProvider) != genericProvider {
+	if refuseUnknownProvider(r, spec.Provider, sourcev1.GitProviderGitHub) != nil {
 		a.skip("%s has the provider %s, which helmrun's controller refuses", r, spec.Provider)
 		spec.Provider, spec.SecretRef, spec.ServiceAccountName = "", nil, ""
 	}

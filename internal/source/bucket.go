@@ -3,23 +3,26 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/helmrun/helmrun/internal/source/bucket"
-	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
+// bucketRequest is a Bucket's spec with its Secrets read.
+type bucketRequest struct {
+	spec *sourcev1.BucketSpec
+	opts bucket.Options
+	// access changes with the credentials.
+	access string
+}
+
 func (j *job) locateInBucket(ctx context.Context) (located, error) {
-	opts, access, err := j.bucketOptions(ctx)
-	if err != nil {
-		return located{}, err
-	}
-	listing, err := ask(ctx, j, "list "+access, func(ctx context.Context) (*bucket.Listing, error) {
-		return bucket.List(ctx, opts)
-	})
+	listing, r, err := j.listBucket(ctx)
 	if err != nil {
 		return located{}, err
 	}
@@ -28,10 +31,10 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 		leftOver = ""
 	} else if strings.HasPrefix(leftOver, "sha256:") {
 		return located{}, outOfRange("%s has changed from the pin %s to %s, and a bucket keeps no history",
-			opts.URL(), j.Pin, listing.Revision)
+			r.opts.URL(), j.Pin, listing.Revision)
 	}
 	return j.locateInTree(tree{
-		id: digestOf(access, listing.Revision), content: listing.Revision, url: opts.URL(),
+		id: digestOf(r.access, listing.Revision), content: listing.Revision, url: r.opts.URL(),
 		write: func(ctx context.Context, dir string) (contents, error) {
 			return timed(ctx, j, func(ctx context.Context) (contents, error) {
 				return contents{
@@ -43,10 +46,50 @@ func (j *job) locateInBucket(ctx context.Context) (located, error) {
 	}, leftOver)
 }
 
-// bucketOptions also returns a key that changes with the credentials.
-func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error) {
-	spec, namespace := j.mirroredBucket(), j.Origin.Ref.Namespace
-	opts := bucket.Options{
+func (j *job) listBucket(ctx context.Context) (*bucket.Listing, bucketRequest, error) {
+	list := func(r bucketRequest) (*bucket.Listing, error) {
+		return ask(ctx, j, "list "+r.access, func(ctx context.Context) (*bucket.Listing, error) {
+			return bucket.List(ctx, r.opts)
+		})
+	}
+	spec, moved := j.mirroredBucket()
+	r, err := j.bucketRequest(ctx, spec, moved)
+	if err != nil {
+		return nil, r, err
+	}
+	if moved || mayBePublic(spec) {
+		listing, err := list(r)
+		if moved || !errors.Is(err, bucket.ErrNotPublic) {
+			return listing, r, err
+		}
+		// This is no stall, as the container may yet be created or made public.
+		if j.Origin.Untrusted {
+			return nil, r, fmt.Errorf("%w; %s", err, errCloudIdentity.Error())
+		}
+	}
+	if r, err = j.withBucketIdentity(ctx, r); err != nil {
+		return nil, r, err
+	}
+	listing, err := list(r)
+	return listing, r, err
+}
+
+// mirroredBucket rewrites the endpoint. A mirror on another host speaks the same API, and gets no credentials.
+func (j *job) mirroredBucket() (_ *sourcev1.BucketSpec, moved bool) {
+	spec := *j.Origin.Bucket
+	address, moved := j.Origin.Mirrors.Rewrite(bucket.Options{Endpoint: spec.Endpoint, Insecure: spec.Insecure}.Base())
+	if moved {
+		var scheme string
+		scheme, spec.Endpoint, _ = strings.Cut(address, "://")
+		spec.Insecure, spec.SecretRef, spec.STS = scheme == "http", nil, nil
+	}
+	return &spec, moved
+}
+
+func (j *job) bucketRequest(ctx context.Context, spec *sourcev1.BucketSpec, moved bool) (bucketRequest, error) {
+	namespace := j.Origin.Ref.Namespace
+	r := bucketRequest{spec: spec, opts: bucket.Options{
+		Provider: spec.Provider,
 		Endpoint: spec.Endpoint,
 		Bucket:   spec.BucketName,
 		Region:   spec.Region,
@@ -54,78 +97,40 @@ func (j *job) bucketOptions(ctx context.Context) (bucket.Options, string, error)
 		Insecure: spec.Insecure,
 		Ignore:   *cmp.Or(spec.Ignore, new("")),
 		MaxSize:  j.Origin.Limits.Checkout,
+	}}
+	// The bucket package words the refusal of an endpoint that doesn't parse, here and for spec.sts.
+	var home *url.URL
+	if endpoint, err := r.opts.EndpointURL(); err == nil {
+		home = certificateHome(endpoint.Host, moved)
 	}
 	proxy := secretRef(namespace, spec.ProxySecretRef)
-	home := certificateHome(strings.TrimSuffix(spec.Endpoint, "/"), spec.Endpoint != j.Origin.Bucket.Endpoint)
 	store, err := j.route(ctx, home, secretRef(namespace, spec.CertSecretRef), proxy)
 	if err != nil {
-		return opts, "", err
+		return r, err
 	}
 	secret, err := j.get.secret(ctx, secretRef(namespace, spec.SecretRef))
 	if err != nil {
-		return opts, "", err
+		return r, err
 	}
-	opts.Transport, opts.Secret = store.Transport, secret.Data
-	if spec.Provider == awsProvider {
-		identity := j.session.clouds.Pod(cloud.AWS)
-		opts.Credentials = func(ctx context.Context) (bucket.Keys, error) {
-			keys, err := identity.AWSKeys(ctx, "")
-			return bucket.Keys{
-				AccessKeyID:     keys.AccessKeyID,
-				SecretAccessKey: keys.SecretAccessKey,
-				SessionToken:    keys.SessionToken,
-			}, err
-		}
-	}
-	if secret.Data == nil && usesPodIdentity(spec) {
-		if j.Origin.Untrusted {
-			return opts, "", errCloudIdentity
-		}
-		if err := checkPodIdentityRoute(spec); err != nil {
-			return opts, "", err
-		}
-		opts.Transport = cloud.OnlyS3{Next: store.Transport}
-	}
+	r.opts.Transport, r.opts.Secret = store.Transport, secret.Data
+	r.opts.Tokens, r.opts.TokenKey = &j.session.tokens, digestOf(store.id, secret)
+	// A Client lists all its Buckets in one session.
+	r.access = digestOf(r.opts.TokenKey, spec, r.opts.MaxSize)
 	if spec.STS == nil {
-		return opts, digestOf(store.id, secret), nil
+		return r, nil
 	}
-	// The bucket package words the refusal of an endpoint that doesn't parse.
 	stsHome, _ := url.Parse(spec.STS.Endpoint)
 	service, err := j.route(ctx, stsHome, secretRef(namespace, spec.STS.CertSecretRef), proxy)
 	if err != nil {
-		return opts, "", err
+		return r, err
 	}
 	login, err := j.get.secret(ctx, secretRef(namespace, spec.STS.SecretRef))
-	opts.STS = &bucket.STS{
+	r.opts.STS = &bucket.STS{
 		Provider:  spec.STS.Provider,
 		Endpoint:  spec.STS.Endpoint,
 		Secret:    login.Data,
 		Transport: service.Transport,
 	}
-	return opts, digestOf(store.id, secret, service.id, login), err
-}
-
-func usesPodIdentity(spec *sourcev1.BucketSpec) bool {
-	if spec.STS != nil {
-		return spec.STS.Provider == awsProvider
-	}
-	return spec.Provider == awsProvider
-}
-
-// checkPodIdentityRoute keeps the pod's keys and token from whoever wrote the Bucket.
-func checkPodIdentityRoute(spec *sourcev1.BucketSpec) error {
-	store := &url.URL{Scheme: "https", Host: strings.TrimSuffix(spec.Endpoint, "/")}
-	if spec.Insecure {
-		store.Scheme = "http"
-	}
-	way := cloud.Route{
-		Plain:        spec.Insecure,
-		OwnAuthority: spec.CertSecretRef != nil,
-		OwnProxy:     spec.ProxySecretRef != nil,
-	}
-	if sts := spec.STS; sts != nil {
-		way.Plain = way.Plain || !strings.HasPrefix(sts.Endpoint, "https://")
-		way.OwnAuthority = way.OwnAuthority || sts.CertSecretRef != nil
-	}
-	return cmp.Or(way.Check(), cloud.CheckS3(store))
+	r.access = digestOf(r.access, service.id, login)
+	return r, err
 }

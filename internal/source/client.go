@@ -52,6 +52,7 @@ type Client struct {
 func NewClient(ctx context.Context, opts ClientOptions) *Client {
 	shared := newCommons()
 	shared.user, shared.store, shared.offline = opts.User, opts.Store, opts.Offline
+	shared.anonymous = opts.User == nil
 	m := newMemory(shared)
 	m.builds = make(chan struct{}, clientBuilds)
 	return &Client{opts: opts, session: newSession(ctx, m)}
@@ -88,7 +89,7 @@ type Request struct {
 
 // Request reads hr's source from files, and touches no network.
 func (c *Client) Request(ctx context.Context, files *Files, hr *helmv2.HelmRelease) (*Request, error) {
-	a := &adapter{Files: files, hasUser: c.opts.User != nil}
+	a := &adapter{Files: files}
 	hr = a.release(hr)
 	w, err := describe(ctx, a.get, hr, "", c.opts.Options)
 	if err != nil {

@@ -74,8 +74,8 @@ func fields() []compat.Field {
 		"suspend",
 	)
 	add(compat.Honoured, "ignore", "nothing is ignored by default")
-	add(compat.Partly, "secretRef.name", "a GitHub App's Secret is refused")
-	add(compat.Partly, "provider", "github is refused")
+	add(compat.Partly, "secretRef.name", "as in Flux, a GitHub App's Secret needs the provider github")
+	add(compat.Honoured, "provider", "a provider's token goes only to its own hosts")
 	honoured("serviceAccountName")
 
 	kind = sourcev1.BucketKind
@@ -97,8 +97,8 @@ func fields() []compat.Field {
 		"timeout",
 		"suspend",
 	)
-	add(compat.Partly, "provider", "gcp and azure are refused")
-	add(compat.Refused, "serviceAccountName", "provider aws uses the pod's own identity")
+	add(compat.Honoured, "provider", "a cloud's token goes only to its own hosts; a gcp Secret must hold a key")
+	add(compat.Partly, "serviceAccountName", "refused with sts; the token is traded in the Bucket's region")
 
 	kind = sourcev1.HelmChartKind
 	honoured(

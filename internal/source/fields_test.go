@@ -48,10 +48,10 @@ func TestFieldsAgreesWithTheRefusals(t *testing.T) {
 		"HelmRepository.provider": {"provider: gcp", "provider: azure", "provider: aws"},
 
 		"OCIRepository.verify.provider": {"verify: {provider: notation}"},
-		"GitRepository.provider":        {"provider: github"},
 		"GitRepository.secretRef.name":  {"secretRef: {name: app}"},
-		"Bucket.provider":               {"provider: gcp", "provider: azure"},
-		"Bucket.serviceAccountName":     {"provider: aws, serviceAccountName: puller"},
+		"Bucket.serviceAccountName": {
+			"provider: aws, serviceAccountName: puller, sts: {provider: aws, endpoint: 'https://sts.invalid'}",
+		},
 		"HelmChart.verify.provider": {
 			chartOfMain + "verify: {provider: notation}",
 			chartOfMain + "verify: {provider: cosign}",

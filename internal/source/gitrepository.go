@@ -188,17 +188,15 @@ func (j *job) gitOptions(ctx context.Context, namespace string, spec *sourcev1.G
 		return opts, fmt.Errorf("its mirror %s needs an SSH key, and the source's is not sent to another host: "+
 			"begin the mirror's address with https://", transport.Scrub(opts.URL))
 	}
-	if opts.Secret = secret.Data; secret.Data["githubAppID"] != nil {
-		return opts, failure.Stall(failure.Unsupported,
-			"%s of spec.secretRef is for a GitHub App, which is not supported: "+
-				"use a token or a deploy key",
-			secret)
-	}
+	opts.Secret = secret.Data
 	proxy, err := j.get.secret(ctx, secretRef(namespace, spec.ProxySecretRef))
 	if err != nil {
 		return opts, err
 	}
 	if opts.Proxy, err = proxyIn(proxy); err != nil {
+		return opts, err
+	}
+	if err := j.authorizeGitHubApp(ctx, spec.Provider, secret, proxy, &opts); err != nil {
 		return opts, err
 	}
 	if cloud.IsProvider(spec.Provider) && !moved {

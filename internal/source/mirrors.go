@@ -6,8 +6,6 @@ import (
 	"path"
 	"strings"
 
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
-
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
 
@@ -74,18 +72,4 @@ func keepCredentialsHome(client *transport.Client) {
 	if transport, ok := client.Transport.(*transport.Transport); ok {
 		client.Transport = transport.HomeOnly()
 	}
-}
-
-// mirroredBucket rewrites the endpoint. A mirror on another host is read with no credentials.
-func (j *job) mirroredBucket() *sourcev1.BucketSpec {
-	spec, scheme := *j.Origin.Bucket, "https://"
-	if spec.Insecure {
-		scheme = "http://"
-	}
-	address, moved := j.Origin.Mirrors.Rewrite(scheme + spec.Endpoint)
-	if moved {
-		scheme, spec.Endpoint, _ = strings.Cut(address, "://")
-		spec.Insecure, spec.SecretRef, spec.STS, spec.Provider = scheme == "http", nil, nil, ""
-	}
-	return &spec
 }

@@ -12,13 +12,7 @@ import (
 	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
-const (
-	genericProvider = "generic"
-	awsProvider     = "aws"
-
-	useSecretOrAWS = "use generic with a Secret, or aws"
-	usePodIdentity = "remove it, and provider aws uses the identity of helmrun's own pods"
-)
+const genericProvider = "generic"
 
 func unsupported(owner ref, path, value, fix string) error {
 	if value != "" {
@@ -40,12 +34,15 @@ func refuseUnsupported(owner ref, obj client.Object) error {
 	case *sourcev1.OCIRepository:
 		return refuseUnknownProvider(owner, source.Spec.Provider, cloud.AWS, cloud.Azure, cloud.GCP)
 	case *sourcev1.Bucket:
-		return refuseProvider(owner, source.Spec.Provider, source.Spec.ServiceAccountName)
+		return refuseUnsupportedBucket(owner, &source.Spec)
 	case *sourcev1.GitRepository:
 		if source.Spec.ServiceAccountName != "" && !cloud.IsProvider(source.Spec.Provider) {
 			return unsupported(owner, "serviceAccountName", "", "remove it, or set spec.provider to aws or azure")
 		}
-		return refuseUnknownProvider(owner, source.Spec.Provider, cloud.AWS, cloud.Azure)
+		if source.Spec.Provider == sourcev1.GitProviderGitHub && source.Spec.SecretRef == nil {
+			return unsupported(owner, "provider", "github with no spec.secretRef", "name the GitHub App's Secret there")
+		}
+		return refuseUnknownProvider(owner, source.Spec.Provider, cloud.AWS, cloud.Azure, sourcev1.GitProviderGitHub)
 	}
 	return nil
 }
@@ -55,16 +52,6 @@ func refuseUnknownProvider(owner ref, provider string, known ...string) error {
 	known = append([]string{genericProvider}, known...)
 	if !slices.Contains(known, cmp.Or(provider, genericProvider)) {
 		return unsupported(owner, "provider", provider, "use one of "+strings.Join(known, ", "))
-	}
-	return nil
-}
-
-func refuseProvider(owner ref, provider, account string) error {
-	if provider = cmp.Or(provider, genericProvider); provider != genericProvider && provider != awsProvider {
-		return unsupported(owner, "provider", provider, useSecretOrAWS)
-	}
-	if account != "" {
-		return unsupported(owner, "serviceAccountName", "", usePodIdentity)
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type commons struct {
 	user    User
 	store   Store
 	offline bool
+	// anonymous says that the process's own cloud identities may not be used.
+	anonymous bool
 }
 
 func newCommons() *commons { return &commons{charts: newCache(cacheSize)} }
@@ -41,6 +43,8 @@ type memory struct {
 	tips sync.Map
 	// commitDates spares each poll the download of Git tags that tie.
 	commitDates git.Dates
+	// tokens are those that the keys in its Secrets are traded for.
+	tokens cloud.Cache
 
 	mu      sync.Mutex
 	indexes map[string]keptIndex

@@ -90,7 +90,7 @@ func usesCloudIdentity(source client.Object) bool {
 		// With a cloud's provider, the Secret gives only certificates.
 		return cloud.IsProvider(source.Spec.Provider) && source.Spec.ServiceAccountName == ""
 	case *sourcev1.Bucket:
-		return usesPodIdentity(&source.Spec) && source.Spec.SecretRef == nil
+		return needsOwnIdentity(&source.Spec)
 	}
 	return false
 }
@@ -113,7 +113,7 @@ func hasCredentials(source client.Object) bool {
 	case *sourcev1.Bucket:
 		spec := source.Spec
 		return spec.SecretRef != nil || spec.CertSecretRef != nil || spec.ProxySecretRef != nil ||
-			spec.STS != nil || usesCloudIdentity(source)
+			spec.STS != nil || namesCloudIdentity(&spec)
 	}
 	// Nothing tells where an ExternalArtifact's producer got its content.
 	return true

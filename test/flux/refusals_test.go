@@ -22,11 +22,11 @@ var refused = map[string][]string{
 	"HelmRepository.provider": {"provider: gcp", "provider: azure", "provider: aws"},
 
 	"OCIRepository.verify.provider": {"verify: {provider: notation}"},
-	"GitRepository.provider":        {"provider: github"},
 	"GitRepository.secretRef.name":  {"secretRef: {name: github-app}"},
-	"Bucket.provider":               {"provider: gcp", "provider: azure"},
-	"Bucket.serviceAccountName":     {"provider: aws, serviceAccountName: puller"},
-	"HelmChart.verify.provider":     {"verify: {provider: notation}", "verify: {provider: cosign}"},
+	"Bucket.serviceAccountName": {
+		"provider: aws, serviceAccountName: puller, sts: {provider: aws, endpoint: 'https://sts.invalid'}",
+	},
+	"HelmChart.verify.provider": {"verify: {provider: notation}", "verify: {provider: cosign}"},
 }
 
 func TestWhatIsListedAsRefusedStalls(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 
-	"github.com/minio/minio-go/v7"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -69,36 +68,18 @@ func (l *Listing) checkFolders() error {
 	return nil
 }
 
-// open returns an object's bytes as they are stored. Left to itself, net/http would ask for gzip, and unzip an object
-// that has that Content-Encoding.
-func (l *Listing) open(ctx context.Context, key string) (io.ReadCloser, minio.ObjectInfo, error) {
-	var opts minio.GetObjectOptions
-	opts.Set("Accept-Encoding", "identity")
-	content, info, header, err := l.client.GetObject(ctx, l.opts.Bucket, key, opts)
-	// Google's store unzips such an object itself, unless it is asked for gzip.
-	if err == nil && header.Get("X-Goog-Stored-Content-Encoding") == "gzip" && header.Get("Content-Encoding") == "" {
-		_ = content.Close()
-		opts.Set("Accept-Encoding", "gzip")
-		content, info, _, err = l.client.GetObject(ctx, l.opts.Bucket, key, opts)
-	}
-	return content, info, err
-}
-
 func (l *Listing) save(ctx context.Context, root *os.Root, o object) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	content, info, err := l.open(ctx, o.key)
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+	content, err := l.store.open(ctx, o)
+	if errors.Is(err, errNoObject) {
 		return ErrChanged
 	}
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	if info.ETag != o.etag {
-		return ErrChanged
-	}
 
 	if err := root.MkdirAll(path.Dir(o.key), 0o750); err != nil {
 		return err

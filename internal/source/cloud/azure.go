@@ -107,6 +107,10 @@ func (i *Identity) requestAzureToken(ctx context.Context, scope string) (Token, 
 
 // azureSDKCredential does without instance discovery. That vets the token service's host, which is the operator's.
 func (i *Identity) azureSDKCredential(ctx context.Context, opts azcore.ClientOptions) (azcore.TokenCredential, error) {
+	if i.managed != "" {
+		return azidentity.NewManagedIdentityCredential(
+			&azidentity.ManagedIdentityCredentialOptions{ClientOptions: opts, ID: azidentity.ClientID(i.managed)})
+	}
 	a := i.account
 	if a == nil {
 		return azidentity.NewDefaultAzureCredential(

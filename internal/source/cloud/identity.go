@@ -43,6 +43,8 @@ type Identity struct {
 	provider string
 	// account is nil for helmrun's own pod.
 	account *account
+	// managed is the client ID of one of the node's managed identities in Azure, if one was chosen.
+	managed string
 }
 
 // account is a ServiceAccount, with what its annotations say.
@@ -59,6 +61,11 @@ type account struct {
 
 // Pod returns the process's own identity, which is found as the cloud's SDK finds it.
 func (c *Cache) Pod(provider string) *Identity { return &Identity{cache: c, provider: provider} }
+
+// Managed returns one of the managed identities of the pod's node, in Azure. They are as much helmrun's own as Pod is.
+func (c *Cache) Managed(clientID string) *Identity {
+	return &Identity{cache: c, provider: Azure, managed: clientID}
+}
 
 // Account returns the identity that a ServiceAccount's annotations name. Its tokens are asked of cluster, which must
 // be a client of an API server.
@@ -96,7 +103,7 @@ func (c *Cache) Account(
 func (i *Identity) ID() string {
 	a := i.account
 	if a == nil {
-		return i.provider
+		return fmt.Sprintf("%s %q", i.provider, i.managed)
 	}
 	return fmt.Sprintf("%s %q %q", i.provider,
 		[]string{a.object.Namespace, a.object.Name, string(a.object.UID), a.principal, a.issuer}, a.audiences)
@@ -146,6 +153,10 @@ type localError struct{ error }
 
 // noCredentials words the failure to get an identity's first token. trust says what the cloud must have been told.
 func (i *Identity) noCredentials(err error, trust string) error {
+	if i.managed != "" {
+		return fmt.Errorf("provider azure gave the managed identity no token (%w): check the Secret's clientId, "+
+			"and that the identity is assigned to the node", err)
+	}
 	if i.account == nil {
 		return fmt.Errorf("provider %s found no identity (%w): give one to the ServiceAccounts of the controller "+
 			"and of runs, or name a ServiceAccount in serviceAccountName", i.provider, err)

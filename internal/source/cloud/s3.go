@@ -28,7 +28,7 @@ func CheckS3(u *url.URL) error {
 		return nil
 	}
 	return fmt.Errorf(
-		"the pod's AWS identity is not sent to %s: spec.endpoint must be one of S3's, without spec.insecure, "+
+		"an AWS identity's keys are not sent to %s: spec.endpoint must be one of S3's, without spec.insecure, "+
 			"or the one in helmrun's environment variable AWS_ENDPOINT_URL_S3. For another store, "+
 			"name a Secret in spec.secretRef",
 		transport.Scrub(u.Scheme+"://"+u.Host))

@@ -37,6 +37,8 @@ type Options struct {
 	// login. Identity then tells one such function from another.
 	Authorize func(ctx context.Context, repository *url.URL) (string, error) `json:"-"`
 	Identity  string                                                         `json:",omitempty"`
+	// OnRefusal, if set, is called when the server denies a request, or hides the repository from it.
+	OnRefusal func() `json:"-"`
 	// Proxy is from spec.proxySecretRef, with its user and password. SSH needs a socks5 one.
 	// Nil means the environment's.
 	Proxy *url.URL

@@ -166,6 +166,9 @@ func (s *httpSession) authorized(req *http.Request) (*http.Request, error) {
 func (s *httpSession) inspect(req *http.Request, resp *http.Response) error {
 	status, contentType := resp.StatusCode, resp.Header.Get("Content-Type")
 	denied := status == http.StatusUnauthorized || status == http.StatusForbidden
+	if notify := s.remote.opts.OnRefusal; notify != nil && (denied || status == http.StatusNotFound) {
+		notify()
+	}
 	switch {
 	case status/100 == 3 && resp.Header.Get("Location") != "":
 		return nil

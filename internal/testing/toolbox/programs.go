@@ -20,6 +20,9 @@ var (
 	Kubectl = kubernetes("kubectl", "kubernetes-client", "version", "--client")
 )
 
+// OpenSSL packs certificates as users do.
+var OpenSSL = Program{name: "openssl", debian: "openssl"}
+
 // Promtool checks alert rules. On Debian it is whichever version that has.
 var Promtool = Program{
 	name: "promtool", version: "2.42.0", versionArgs: []string{"--version"}, inDebian: "prometheus",
