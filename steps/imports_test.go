@@ -23,7 +23,7 @@ func goList(t *testing.T, args ...string) []string {
 func TestWhatEachStepMayLink(t *testing.T) {
 	never := []string{"github.com/tektoncd/", module + "internal/controller/helmrelease", module + "internal/cli"}
 	sources := []string{
-		"github.com/sigstore/", "github.com/go-git/", "github.com/minio/",
+		"github.com/sigstore/", "github.com/go-git/", "github.com/minio/", "github.com/notaryproject/",
 		"github.com/aws/", "github.com/Azure/azure-sdk-for-go/", "github.com/AzureAD/", "cloud.google.com/",
 	}
 	for step, barred := range map[string][]string{

@@ -59,6 +59,7 @@ spec:
     - name: keys
       description: >-
         Public keys, one of which must have signed the chart: cosign's (*.pub), PGP's, or for a commit SSH's (*.sshpub).
+        For notation, trustpolicy.json and certificates (*.crt, *.pem).
         It may also hold the trusted_root.json of a private Sigstore.
       optional: true
       readOnly: true

@@ -261,6 +261,12 @@ func TestVerify(t *testing.T) {
 		digest.DigestStr(),
 	)
 
+	authority := signtest.NewNotationAuthority(t)
+	notation := with{"keys": folder(r, authority.Trust())}
+	r.run("helm-verify", given.and(notation)).fails("sign it with notation sign")
+	authority.Issue(t, "releases").Sign(t, signtest.COSE, digest, 0)
+	r.run("helm-verify", given.and(notation)).succeeds("notation trust policy in the workspace keys")
+
 	sigstore := signtest.NewSigstore(t)
 	sigstore.Sign(
 		t,
@@ -301,6 +307,7 @@ func TestVerify(t *testing.T) {
 			fmt.Sprintf("sha256:%x", sha256.Sum256(archive)),
 		)
 		r.run("helm-verify", where.and(cosign)).fails("cosign signs only charts in a registry")
+		r.run("helm-verify", where.and(notation)).fails("notation signs only charts in a registry")
 	}
 	r.run("helm-verify", pgp.and(with{"source": chart.Dir(t), "chart": "."})).fails("is not signed")
 }

@@ -44,11 +44,11 @@ func TestAdoptClassifiesTheHelmCLIsReleases(t *testing.T) {
 					"valuesFrom: [{kind: Secret, name: values, "+
 						"valuesKey: values.yaml, targetPath: fail, literal: true}]",
 				),
-				"{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: signed}, "+
-					"spec: {interval: 1h, url: 'oci://127.0.0.1:1/app', "+
+				"{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {name: signed}, "+
+					"spec: {interval: 1h, chart: app, sourceRef: {kind: HelmRepository, name: charts}, "+
 					"verify: {provider: notation, secretRef: {name: values}}}}",
 				"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: g-odd}, "+
-					"spec: {interval: 1h, chartRef: {kind: OCIRepository, name: signed}}}",
+					"spec: {interval: 1h, chartRef: {kind: HelmChart, name: signed}}}",
 			)
 
 			reader := r.as(readerRules)
@@ -59,7 +59,7 @@ func TestAdoptClassifiesTheHelmCLIsReleases(t *testing.T) {
 				wantColumn("releases", "revision", "1 1 1 0 0 0 0")
 			r.helmrun("adopt", "--dry-run").
 				want(0, "/a-same unchanged app@1.0.0", "~ data.message: hi -> bye", "/c-secret-app ~ data.message",
-					"verify.provider")
+					"notation, which signs only")
 			r.wantRevisions("b-edited", "deployed")
 
 			// What was foretold comes true.

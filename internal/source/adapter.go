@@ -53,10 +53,6 @@ func (a *adapter) release(hr *helmv2.HelmRelease) *helmv2.HelmRelease {
 		hr = hr.DeepCopy()
 		hr.Spec.Chart.Spec.OCIRepositorySpec = repository.Spec
 	}
-	if chart := hr.Spec.Chart; chart != nil && chart.Spec.Verify != nil && a.skipsProvider(chart.Spec.Verify.Provider) {
-		hr = hr.DeepCopy()
-		hr.Spec.Chart.Spec.Verify = nil
-	}
 	return hr
 }
 
@@ -117,13 +113,6 @@ func (a *adapter) adapt(r ref, obj client.Object, local bool) {
 			source.Spec.ServiceAccountName = ""
 		}
 		a.dropProvider(r, obj, &source.Spec.Provider)
-		if verify := source.Spec.Verify; verify != nil && a.skipsProvider(verify.Provider) {
-			source.Spec.Verify = nil
-		}
-	case *sourcev1.HelmChart:
-		if verify := source.Spec.Verify; verify != nil && a.skipsProvider(verify.Provider) {
-			source.Spec.Verify = nil
-		}
 	case *sourcev1.GitRepository:
 		a.adaptGit(r, &source.Spec, local)
 	case *sourcev1.Bucket:
@@ -167,14 +156,6 @@ func (a *adapter) dropProvider(r ref, source client.Object, provider *string) {
 	*provider = ""
 }
 
-func (a *adapter) skipsProvider(provider string) bool {
-	if cmp.Or(provider, "cosign") == "cosign" {
-		return false
-	}
-	a.skip("the signature check was skipped: helmrun has no provider %s, and its controller refuses it", provider)
-	return true
-}
-
 func (a *adapter) lacks(keys ref) bool {
 	if !a.withholds(keys) {
 		return false
@@ -187,6 +168,9 @@ func (a *adapter) lacks(keys ref) bool {
 func (a *adapter) checks(c checks) checks {
 	if a.lacks(c.Keyring) {
 		c.Keyring = ref{}
+	}
+	if a.lacks(c.Notation.Trust) {
+		c.Notation = notationCheck{}
 	}
 	c.Cosign = slices.DeleteFunc(c.Cosign, func(check cosignCheck) bool {
 		if check.Keys == (ref{}) && check.Root == (ref{}) {

@@ -24,8 +24,19 @@ func (c *cache) get(key string) (built, bool) {
 	if !ok {
 		return built{}, false
 	}
+	b := element.Value.(built)
+	if b.chart.Expired() {
+		c.remove(element)
+		return built{}, false
+	}
 	c.order.MoveToFront(element)
-	return element.Value.(built), true
+	return b, true
+}
+
+func (c *cache) remove(element *list.Element) {
+	b := c.order.Remove(element).(built)
+	delete(c.byKey, b.key)
+	c.free += cap(b.archive)
 }
 
 func (c *cache) put(b built) {
@@ -36,8 +47,6 @@ func (c *cache) put(b built) {
 	}
 	c.byKey[b.key] = c.order.PushFront(b)
 	for c.free -= cap(b.archive); c.free < 0; {
-		oldest := c.order.Remove(c.order.Back()).(built)
-		delete(c.byKey, oldest.key)
-		c.free += cap(oldest.archive)
+		c.remove(c.order.Back())
 	}
 }

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -10,6 +11,8 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/artifact"
+	"github.com/helmrun/helmrun/internal/source/oci"
 	"github.com/helmrun/helmrun/internal/source/verify"
 )
 
@@ -17,6 +20,13 @@ import (
 type checks struct {
 	Cosign  []cosignCheck
 	Keyring ref
+	// Notation is the zero value if there is no such check.
+	Notation notationCheck `json:",omitzero"`
+}
+
+type notationCheck struct {
+	Trust      ref
+	Repository string
 }
 
 type cosignCheck struct {
@@ -24,7 +34,14 @@ type cosignCheck struct {
 	Identities []verify.Identity
 }
 
-func (c checks) any() bool { return len(c.Cosign) > 0 || c.Keyring != (ref{}) }
+const (
+	cosignProvider   = "cosign"
+	notationProvider = "notation"
+)
+
+func (c checks) any() bool {
+	return len(c.Cosign) > 0 || c.Keyring != (ref{}) || c.Notation != (notationCheck{})
+}
 
 // describeChecks refuses a check that the source can't carry out, and a source with none if the policy wants one.
 func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.OCIRepositoryVerification) (checks, error) {
@@ -32,17 +49,27 @@ func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.OCIReposito
 	verification, owner, field := (*sourcev1.OCIRepositoryVerification)(nil), o.Ref, "verify"
 	if o.OCI != nil {
 		verification = o.OCI.Verify
+		if owner == releaseRef(hr) {
+			field = "chart.spec.verify"
+		}
 	} else if chart != nil {
 		verification = chart
 		if owner = w.Via; owner == (ref{}) {
 			owner, field = releaseRef(hr), "chart.spec.verify"
 		}
 	}
-	if verification != nil && cmp.Or(verification.Provider, "cosign") != "cosign" {
-		return checks{}, unsupported(owner, field+".provider", verification.Provider, "use cosign")
+	var notation notationCheck
+	if verification != nil && cmp.Or(verification.Provider, cosignProvider) != cosignProvider {
+		var err error
+		if notation, err = describeNotation(w, verification, owner, field); err != nil {
+			return checks{}, err
+		}
+		// The annotations are cosign's, so they can only add a check of their own.
+		verification = nil
 	}
 	c, err := combineChecks(verification, o.Ref.Namespace, hr.Annotations, hr.Namespace)
-	switch inRegistry := o.OCI != nil || o.Helm != nil && o.Helm.Type == sourcev1.HelmRepositoryTypeOCI; {
+	c.Notation = notation
+	switch inRegistry := o.isRegistry(); {
 	case err != nil:
 		return checks{}, err
 	case len(c.Cosign) > 0 && !inRegistry:
@@ -64,6 +91,41 @@ func describeChecks(hr *helmv2.HelmRelease, w *want, chart *sourcev1.OCIReposito
 	}
 	return c, nil
 }
+
+func (o origin) isRegistry() bool {
+	return o.OCI != nil || o.Helm != nil && o.Helm.Type == sourcev1.HelmRepositoryTypeOCI
+}
+
+// describeNotation reads a verification whose provider is not cosign. field is its path in owner's spec.
+func describeNotation(
+	w *want,
+	verification *sourcev1.OCIRepositoryVerification,
+	owner ref,
+	field string,
+) (notationCheck, error) {
+	o := w.Origin
+	check := notationCheck{Trust: secretRef(o.Ref.Namespace, verification.SecretRef)}
+	switch {
+	case verification.Provider != notationProvider:
+		return check, unsupported(owner, field+".provider", verification.Provider, "use cosign or notation")
+	case !o.isRegistry():
+		return check, failure.Stall(failure.Unsupported,
+			"spec.%s of %s asks for notation, which signs only charts in a registry, not those of %s: %s",
+			field, owner, o.Ref, howToVerify(o))
+	case check.Trust == (ref{}):
+		return check, failure.New(failure.VerificationError,
+			"spec.%s of %s asks for notation, and has no secretRef: name a Secret with %s and certificates",
+			field, owner, verify.TrustPolicyKey)
+	case o.OCI != nil:
+		check.Repository = o.OCI.URL
+	default:
+		check.Repository = chartURL(o.Helm.URL, w.Chart)
+	}
+	return check, nil
+}
+
+// chartURL returns the repository in a registry that holds a chart.
+func chartURL(folder, chart string) string { return strings.TrimRight(folder, "/") + "/" + chart }
 
 // combineChecks lets annotations complete a check or add one, and never weaken that of another namespace.
 func combineChecks(
@@ -125,6 +187,38 @@ type Verifiers struct {
 	Cosign []verify.Cosign
 	// Keyring, if set, has the PGP keys of the chart's provenance file.
 	Keyring *verify.Secret
+	// Notation may be nil. FetchChart sets its Repository.
+	Notation *verify.Notation `json:",omitempty"`
+}
+
+// inRegistry checks the signatures that a registry keeps beside a manifest, and says in chart what they show.
+// direct reaches other hosts, with no credentials.
+func (v Verifiers) inRegistry(
+	ctx context.Context,
+	repo *oci.Repository,
+	direct http.RoundTripper,
+	chart *artifact.Chart,
+) error {
+	for _, check := range v.Cosign {
+		check.RootTransport = direct
+		said, err := check.Verify(oci.Bounded(ctx), repo.Name.Digest(chart.OCIDigest), repo.Options(ctx)...)
+		if err != nil {
+			return err
+		}
+		chart.Verified = sentences(chart.Verified, said)
+	}
+	if v.Notation == nil {
+		return nil
+	}
+	signed, err := v.Notation.Verify(oci.Bounded(ctx), repo, chart.OCIDigest, direct)
+	if err != nil {
+		return err
+	}
+	chart.Verified = sentences(chart.Verified, signed.Sentence)
+	if !signed.Until.IsZero() {
+		chart.VerifiedUntil = signed.Until.Unix()
+	}
+	return nil
 }
 
 func (get getter) verifiers(ctx context.Context, c checks) (v Verifiers, err error) {
@@ -137,6 +231,9 @@ func (get getter) verifiers(ctx context.Context, c checks) (v Verifiers, err err
 		return &secret
 	}
 	v.Keyring = read(c.Keyring)
+	if trust := read(c.Notation.Trust); trust != nil {
+		v.Notation = &verify.Notation{Trust: *trust, Repository: c.Notation.Repository}
+	}
 	for _, check := range c.Cosign {
 		v.Cosign = append(v.Cosign, verify.Cosign{
 			Keys:        read(check.Keys),

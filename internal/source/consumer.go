@@ -73,7 +73,7 @@ func (c *consumer) view() View {
 	}
 	v := View{Err: e.err, Pending: e.polled.IsZero() || !e.want.suspended && e.polled.Before(c.since)}
 	if e.chart != nil {
-		v.Chart, v.Pin = new(*e.chart), e.chart.Revision
+		v.Chart, v.Answer, v.Pin = new(*e.chart), e.answer, e.chart.Revision
 		// A bucket's revision is gone as soon as any of its files changes.
 		if e.want.Origin.Bucket != nil && !e.want.ByRevision {
 			v.Pin = e.chart.Version

@@ -51,7 +51,7 @@ func fields() []compat.Field {
 	add(compat.Honoured, "ignore", "as in Flux, not with the operation copy")
 	add(compat.Honoured, "provider", "a cloud's token goes only to that cloud's registries")
 	honoured("serviceAccountName")
-	add(compat.Partly, "verify.provider", "notation is refused")
+	honoured("verify.provider")
 
 	kind = sourcev1.GitRepositoryKind
 	honoured(
@@ -116,7 +116,7 @@ func fields() []compat.Field {
 	)
 	add(compat.Honoured, "interval", "paces a registry; other sources are polled at their own interval")
 	add(compat.Honoured, "valuesFiles", "the version gets no suffix")
-	add(compat.Partly, "verify.provider", "notation is refused, and so is cosign outside a registry")
+	add(compat.Partly, "verify.provider", "refused outside a registry")
 
 	kind = sourcev1.ExternalArtifactKind
 	for _, leaf := range []string{"apiVersion", "kind", "name", "namespace"} {

@@ -47,8 +47,7 @@ func TestFieldsAgreesWithTheRefusals(t *testing.T) {
 	refused := map[string][]string{
 		"HelmRepository.provider": {"provider: gcp", "provider: azure", "provider: aws"},
 
-		"OCIRepository.verify.provider": {"verify: {provider: notation}"},
-		"GitRepository.secretRef.name":  {"secretRef: {name: app}"},
+		"GitRepository.secretRef.name": {"secretRef: {name: app}"},
 		"Bucket.serviceAccountName": {
 			"provider: aws, serviceAccountName: puller, sts: {provider: aws, endpoint: 'https://sts.invalid'}",
 		},

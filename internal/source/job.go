@@ -52,6 +52,8 @@ type built struct {
 	key     string
 	chart   artifact.Chart
 	archive []byte
+	// Only a poll sets answer.
+	answer Answer
 }
 
 // run gets the chart. If that would be the one with the key known, it returns only the key.

@@ -18,6 +18,8 @@ import (
 type View struct {
 	// Chart is the last good one for the present spec, or nil.
 	Chart *artifact.Chart
+	// Answer says what Chart was found for.
+	Answer Answer
 	// Pin holds a release at Chart for as long as the source allows.
 	Pin string
 	// Err is that of the latest poll.
@@ -28,6 +30,9 @@ type View struct {
 
 func (v View) equal(other View) bool {
 	if (v.Chart == nil) != (other.Chart == nil) || v.Chart != nil && *v.Chart != *other.Chart {
+		return false
+	}
+	if v.Answer != other.Answer {
 		return false
 	}
 	if v.Err == nil || other.Err == nil {

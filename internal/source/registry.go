@@ -227,13 +227,8 @@ func (r *registry) download(ctx context.Context, p pull, v Verifiers) (built, er
 	} else if err != nil {
 		return b, err
 	}
-	for _, check := range v.Cosign {
-		check.RootTransport = r.transport
-		said, err := check.Verify(oci.Bounded(ctx), r.name.Digest(p.digest), repo.Options(ctx)...)
-		if err != nil {
-			return b, err
-		}
-		b.chart.Verified = sentences(b.chart.Verified, said)
+	if err := v.inRegistry(ctx, repo, r.transport, &b.chart); err != nil {
+		return b, err
 	}
 	layer, err := layers.Select(p.mediaType)
 	if err != nil {

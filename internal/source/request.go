@@ -49,6 +49,13 @@ func FetchChart(
 	case len(v.Cosign) > 0 && !request.Repository.OCI:
 		return artifact.Chart{}, nil, failure.Stall(failure.Unsupported,
 			"cosign signs only charts in a registry: verify the chart %s with PGP keys", request.Chart)
+	case v.Notation != nil && !request.Repository.OCI:
+		return artifact.Chart{}, nil, failure.Stall(failure.Unsupported,
+			"notation signs only charts in a registry: verify the chart %s with PGP keys", request.Chart)
+	case v.Notation != nil:
+		request.Verifiers.Notation = &verify.Notation{
+			Trust: v.Notation.Trust, Repository: chartURL(request.Repository.URL, request.Chart),
+		}
 	case opts.RequireVerified && len(v.Cosign) == 0 && v.Keyring == nil:
 		return artifact.Chart{}, nil, failure.New(failure.VerificationError,
 			"the chart %s must be verified: give the keys of its signer", request.Chart)

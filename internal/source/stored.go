@@ -33,11 +33,6 @@ func (r recipe) nameless() recipe {
 
 // question digests all that the job asks of its source, and no credential.
 func (j *job) question(ctx context.Context) (string, error) {
-	parts, err := j.questionParts(ctx)
-	return digestOf(parts...), err
-}
-
-func (j *job) questionParts(ctx context.Context) ([]any, error) {
 	keys, err := j.get.verifiers(ctx, j.Checks)
 	parts := []any{j.nameless(), j.Version, j.Pin, keys}
 	switch o := j.Origin; {
@@ -47,7 +42,7 @@ func (j *job) questionParts(ctx context.Context) ([]any, error) {
 	case o.Ref.Kind == sourcev1.ExternalArtifactKind:
 		parts = append(parts, j.sourceRequest)
 	}
-	return parts, err
+	return digestOf(parts...), err
 }
 
 func (j *job) gitQuestion(
@@ -151,7 +146,7 @@ func archiveKey(archive []byte) string { return fmt.Sprintf("archive %x", sha256
 
 func restore(store Store, key string) (b built, ok bool) {
 	var entry record
-	if data, ok := store.Get(key); !ok || json.Unmarshal(data, &entry) != nil {
+	if data, ok := store.Get(key); !ok || json.Unmarshal(data, &entry) != nil || entry.Chart.Expired() {
 		return built{}, false
 	}
 	b.chart = entry.Chart

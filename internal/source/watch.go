@@ -42,6 +42,7 @@ type entry struct {
 
 	chart    *artifact.Chart
 	chartKey string
+	answer   Answer
 	err      error
 	failures int
 	// retryAt ends the pause after a failure. failedKey is that of the chart, if only its download failed.
@@ -195,6 +196,9 @@ func (p *Poller) start(e *entry, since time.Time) {
 	}
 	e.running = true
 	s, known := p.sessionSince(w, e.since).acquire(), e.chartKey
+	if e.chart != nil && e.chart.Expired() {
+		known = ""
+	}
 	// A chart that has failed is not downloaded again during the pause. If the source still offers it, that stands.
 	var standing error
 	if e.awaitsDownload() && !e.demanded {
@@ -205,6 +209,7 @@ func (p *Poller) start(e *entry, since time.Time) {
 	w.jobs.Go(func() {
 		began := time.Now()
 		got, err := j.run(w.ctx, known)
+		got.answer = j.answerOf(w.ctx, got)
 		postponed := standing != nil && err == nil && got.key == known
 		if postponed {
 			err = standing
@@ -237,8 +242,8 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error, postpon
 			e.noteFailure(got.key)
 		}
 		p.scheduleRedo(e)
-	} else if e.failures = 0; got.key != e.chartKey {
-		e.chart, e.chartKey = new(got.chart), got.key
+	} else if e.failures = 0; got.archive != nil {
+		e.chart, e.chartKey, e.answer = new(got.chart), got.key, got.answer
 	}
 	if began.Before(e.since) {
 		p.start(e, e.since)

@@ -21,8 +21,7 @@ var refused = map[string][]string{
 
 	"HelmRepository.provider": {"provider: gcp", "provider: azure", "provider: aws"},
 
-	"OCIRepository.verify.provider": {"verify: {provider: notation}"},
-	"GitRepository.secretRef.name":  {"secretRef: {name: github-app}"},
+	"GitRepository.secretRef.name": {"secretRef: {name: github-app}"},
 	"Bucket.serviceAccountName": {
 		"provider: aws, serviceAccountName: puller, sts: {provider: aws, endpoint: 'https://sts.invalid'}",
 	},

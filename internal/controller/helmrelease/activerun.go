@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/dependson"
+	"github.com/helmrun/helmrun/internal/release/installed"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/release/window"
 )
@@ -81,8 +82,15 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 		}
 		return deletion, anyRollout
 	}
-	found, err := r.desiredState(ctx, r.hr, rules, r.pollAfter)
-	if errors.Join(err, found.pollErr) != nil || !decide.Fresh(r.hr, found.in.Want) {
+	found, err := r.desiredState(ctx, installed.Told(r.hr, r.recorded), rules, r.pollAfter)
+	if err == nil || found.lacksChart {
+		r.notePoll(found)
+	}
+	// The copy of the chart is read only if there is a change that it could serve.
+	if errors.Is(err, errPolling) || !r.hasChange(ctx, r.objects, r.hr, found, err) {
+		return "", nil
+	}
+	if found.pollErr != nil && (r.reachWithChart(ctx, &found, err) != nil || !found.canFetch()) {
 		return "", nil
 	}
 	differs := r.differs(ctx, found.in)

@@ -52,7 +52,7 @@ func (r *reconcileRequest) pendingRelease(ctx context.Context, rules policy.Poli
 			return ""
 		}
 		found, err := r.desiredStateFrom(ctx, objects, dep, rules, time.Time{})
-		if err == nil && decide.Fresh(dep, found.in.Want) {
+		if r.hasChange(ctx, objects, dep, found, err) {
 			return "has a change of its own to take up first"
 		}
 		return ""

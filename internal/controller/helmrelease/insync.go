@@ -19,10 +19,6 @@ func (r *reconcileRequest) markInSync(ctx context.Context, found observation) ti
 	if err := r.describe(ctx, found); err != nil {
 		return r.markNotReady(err)
 	}
-	if found.pollErr != nil && !status.PollFailing(r.hr) {
-		f := failure.Of(found.pollErr, failure.SourceNotReady)
-		r.events = append(r.events, status.Event{Warning: true, Reason: string(f.Reason), Message: f.Message})
-	}
 	status.MarkInSync(r.hr, last)
 	status.Source(r.hr, found.in.Want.Chart, found.pollErr)
 	r.scheduler.InSync(keyOf(r.hr))

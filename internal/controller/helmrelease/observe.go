@@ -1,7 +1,6 @@
 package helmrelease
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/installed"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/release/validate"
 	"github.com/helmrun/helmrun/internal/source"
@@ -41,6 +41,8 @@ type observation struct {
 	lacksChart bool
 	// fromCopy says that the copy of the installed chart stands in for the source.
 	fromCopy bool
+	// answer says what the last good poll was for.
+	answer source.Answer
 }
 
 func (r *reconcileRequest) observe(ctx context.Context) (found observation, err error) {
@@ -48,26 +50,17 @@ func (r *reconcileRequest) observe(ctx context.Context) (found observation, err 
 	if err != nil {
 		return found, err
 	}
-	found, sourceErr := r.desiredState(ctx, r.hr, rules, r.pollAfter)
-	mayHaveCopy := found.pollErr != nil && r.hr.Status.LastAttemptedRevision != ""
-	if sourceErr != nil && (!found.lacksChart || !mayHaveCopy) {
-		return found, sourceErr
-	}
-	if found.helm, err = r.reach(ctx, rules); errors.Is(err, errCalling) {
+	found, sourceErr := r.desiredState(ctx, installed.Told(r.hr, r.recorded), rules, r.pollAfter)
+	if err := r.reachWithChart(ctx, &found, sourceErr); err != nil {
 		return found, err
-	} else if err != nil {
-		return found, cmp.Or(sourceErr, err)
-	}
-	if mayHaveCopy {
-		if err := r.useInstalledChart(ctx, &found); err != nil {
-			return found, err
-		}
-	}
-	if found.lacksChart {
-		return found, sourceErr
 	}
 	if found.history, err = found.helm.History(ctx, r.objects, &found.in); err != nil {
 		return found, err
+	}
+	if again, err := r.consultRecord(ctx, found); err != nil {
+		return found, err
+	} else if again {
+		return r.observe(ctx)
 	}
 	if err := found.helm.RekeyLastAttempt(ctx, found.in.Want, found.history); err != nil {
 		return found, failure.Of(err, failure.StateError)
@@ -119,8 +112,23 @@ func (r *reconcileRequest) desiredStateFrom(
 	if found.in.Values, err = values.Compose(ctx, objects, hr, r.Render.MaxValues); err != nil {
 		return found, err
 	}
-	found.in.Want = found.in.Values.Desired(*view.Chart)
+	found.in.Want, found.answer = found.in.Values.Desired(*view.Chart), view.Answer
 	return found, nil
+}
+
+// consultRecord makes Helm's newest record stand in for a status that was lost, so that a release on a version such as
+// 2020.1 does not go back to a lower one. It reports whether the source is to be asked again.
+func (r *reconcileRequest) consultRecord(ctx context.Context, found observation) (again bool, err error) {
+	last := found.history.Last()
+	if r.recorded != nil {
+		if r.recorded.Version == last.Number && found.history.Installed() && !installed.InStatus(r.hr, last) {
+			return false, nil
+		}
+		r.recorded = nil
+		return true, nil
+	}
+	r.recorded, err = installed.Overlooked(ctx, found.helm.Cluster.Client, r.hr, last, found.in.Want.Chart)
+	return r.recorded != nil, err
 }
 
 // mayBeStale says whether a revision has appeared with another chart than the poller's. A run that was started by hand

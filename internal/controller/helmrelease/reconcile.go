@@ -52,9 +52,11 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 	}
 	r.events = append(r.events, outside...)
 	r.noteRunByHand(ctx, found)
+	r.notePoll(found)
+	r.refreshCopy(ctx, found)
 
 	want := found.in.Want
-	superseded := decide.Fresh(hr, want) && found.pollErr == nil && found.history.Last().UnderWay()
+	superseded := decide.Fresh(hr, want) && found.canFetch() && found.history.Last().UnderWay()
 	if superseded && (unready == nil && r.unreadyObject(ctx, found.helm.Cluster) == nil ||
 		r.rollsBackSet(ctx, want, found.history)) {
 		// A run that was started by hand may be waiting out a rollout that is no longer wanted.

@@ -39,6 +39,10 @@ type releaseState struct {
 	revision int
 	// pollAfter is the time before which a poll is too old to decide on.
 	pollAfter time.Time
+	// recorded is the chart of the newest revision, if the source must be told of that and the status did not have it.
+	recorded *helmv2.Snapshot
+	// refreshed is the last state in which the copy of the installed chart was found up to date.
+	refreshed copyState
 	// repolled is the last attempt whose failure was followed by a poll.
 	repolled int
 	// blockedRuns counts the runs that have changed nothing since a rollback was last asked for.

@@ -63,6 +63,13 @@ func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.
 		view.Err, again = err, retryDelay
 	} else {
 		question := releaseset.SourceQuery(set)
+		if question.Status.LastAttemptedRevision == "" {
+			releases, err := p.releases(ctx, set.Namespace)
+			if err != nil {
+				return result(0, err)
+			}
+			question.Status.LastAttemptedRevision = releaseset.PinnedVersion(set, releases)
+		}
 		// A poll deploys nothing. Whether a source may steer the runner is asked of each HelmRelease that acts as it.
 		question.Spec.KubeConfig = &fluxmeta.KubeConfigReference{}
 		question.Name = consumer.Name

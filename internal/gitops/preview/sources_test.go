@@ -279,6 +279,35 @@ func TestSignatures(t *testing.T) {
 	r.render().expect(0, "signature check was skipped", "keyless")
 }
 
+func TestNotation(t *testing.T) {
+	r := newRig(t)
+	registry, authority := testserver.NewRegistry(t, serving{}), signtest.NewNotationAuthority(t)
+	chart := must(name.NewDigest(registry.Address + "/team/app@" + registry.Push("team", app("1.0.0"))))
+	const verify = "verify: {provider: notation, secretRef: {name: trust}}"
+	trust := func(of signtest.Certified) {
+		data := files{}
+		for key, value := range of.Trust() {
+			data[key] = string(value)
+		}
+		r.write("trust.yaml", secret("trust", data))
+	}
+	r.write("web.yaml",
+		release("web", "chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: team}, "+verify+"}}"),
+		sourceOf("HelmRepository", "team", "type: oci, url: 'oci://"+registry.Address+"/team'"))
+	r.write("trust.yaml", externalSecret("trust"))
+	r.render().expect(0, "signature check was skipped", "Secret shop/trust")
+	trust(authority)
+	r.render().expect(2, "is not signed")
+	authority.Issue(t, "releases").Sign(t, signtest.JWS, chart, 0)
+	r.render().expect(0, "!skipped")
+
+	trust(signtest.NewNotationAuthority(t))
+	r.render().expect(2, "no authority")
+	r.write("web.yaml", release("web", "chartRef: {kind: OCIRepository, name: app}"),
+		sourceOf("OCIRepository", "app", "url: 'oci://"+registry.Address+"/team/app', ref: {tag: 1.0.0}, "+verify))
+	r.render().expect(2, "no authority")
+}
+
 func TestExternalArtifacts(t *testing.T) {
 	r := newRig(t)
 	template := func(text string) {

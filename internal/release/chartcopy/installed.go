@@ -3,15 +3,11 @@ package chartcopy
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"strconv"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/release/installed"
 	"github.com/helmrun/helmrun/internal/source/artifact"
 )
 
@@ -21,7 +17,7 @@ import (
 // It must also be the chart that was last attempted: any other would be a new desired state, and would lift a hold
 // or forget a failure.
 func (s Store) Installed(ctx context.Context, hr *helmv2.HelmRelease, query string) (artifact.Chart, []byte, error) {
-	last, err := s.newestRevision(ctx)
+	last, err := installed.NewestRevision(ctx, s.Client, s.Target)
 	if err != nil {
 		return artifact.Chart{}, nil, err
 	}
@@ -39,24 +35,8 @@ func (s Store) Installed(ctx context.Context, hr *helmv2.HelmRelease, query stri
 	isRecorded := decide.Desired{Chart: chart}.Labels(hr).Chart == last.Labels.Chart
 	wasAttempted := chart.HasVersion(hr.Status.LastAttemptedRevision) &&
 		chart.OCIDigest == hr.Status.LastAttemptedRevisionDigest
-	if !isRecorded || !wasAttempted {
+	if !isRecorded || !wasAttempted || chart.Expired() {
 		return artifact.Chart{}, nil, ErrMissing
 	}
 	return chart, found.Archive, nil
-}
-
-func (s Store) newestRevision(ctx context.Context) (newest decide.Revision, err error) {
-	records := &metav1.PartialObjectMetadataList{}
-	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	err = s.Client.List(ctx, records,
-		client.InNamespace(s.Target.StorageNamespace), client.MatchingLabels{"owner": "helm", "name": s.Target.Name})
-	if err != nil {
-		return newest, fmt.Errorf("listing the records of Helm release %s: %w", s.Target, err)
-	}
-	for _, record := range records.Items {
-		if number, _ := strconv.Atoi(record.Labels["version"]); number > newest.Number {
-			newest = decide.Revision{Number: number, Labels: decide.ParseLabels(record.Labels)}
-		}
-	}
-	return newest, nil
 }

@@ -153,21 +153,21 @@ func retry(hr *helmv2.HelmRelease, message string) {
 // Source notes who signed the chart, and whether its source still answers. Call it once Ready is set.
 func Source(hr *helmv2.HelmRelease, chart artifact.Chart, pollErr error) {
 	verified(hr, chart)
+	Poll(hr, pollErr)
+	if ready := Ready(hr); pollErr != nil && ready.Status == metav1.ConditionTrue {
+		message := ready.Message + ". The last poll of its source failed: " + get(hr, SourceReadyCondition).Message
+		set(hr, ready.Type, ready.Status, ready.Reason, message)
+	}
+}
+
+// Poll notes whether the source still answers, and leaves Ready alone.
+func Poll(hr *helmv2.HelmRelease, pollErr error) {
 	if pollErr == nil {
 		remove(hr, SourceReadyCondition)
 		return
 	}
 	f := failure.Of(pollErr, failure.SourceNotReady)
 	set(hr, SourceReadyCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
-	if ready := Ready(hr); ready.Status == metav1.ConditionTrue {
-		set(
-			hr,
-			ready.Type,
-			ready.Status,
-			ready.Reason,
-			ready.Message+". The last poll of its source failed: "+f.Message,
-		)
-	}
 }
 
 func verified(hr *helmv2.HelmRelease, chart artifact.Chart) {

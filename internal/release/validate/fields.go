@@ -48,7 +48,7 @@ func fields() []compat.Field {
 		under("chart.metadata", "labels", "annotations")...)
 	noted("paces a registry; other sources are polled at their own interval", "chart.spec.interval")
 	noted("the version gets no suffix", "chart.spec.valuesFiles")
-	add(compat.Partly, "notation is refused, and so is cosign outside a registry", "chart.spec.verify.provider")
+	add(compat.Partly, "refused outside a registry", "chart.spec.verify.provider")
 
 	honoured(
 		"interval",

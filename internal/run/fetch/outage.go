@@ -17,6 +17,9 @@ func (o *Options) chart(ctx context.Context, s *step.Step, pin string) (artifact
 	if fetch == nil {
 		fetch = source.Fetch
 	}
+	if pin == "" {
+		fetch = fromInstalledVersion(s, fetch)
+	}
 	if s.Standalone {
 		return fetch(ctx, s.Objects, s.Release, pin, opts)
 	}

@@ -1,6 +1,8 @@
 // Package artifact describes a resolved chart, for code that must not link what fetches one.
 package artifact
 
+import "time"
+
 // Chart is one version of a chart, as found at its source.
 type Chart struct {
 	// Name and Version are what templates see in .Chart.
@@ -26,7 +28,12 @@ type Chart struct {
 	URL string `json:"url"`
 	// Verified says who signed what, in a sentence. It is empty if no signature was checked.
 	Verified string `json:"verified,omitempty"`
+	// VerifiedUntil is when a signature that was checked expires, in Unix seconds. It is 0 if none does.
+	VerifiedUntil int64 `json:"verifiedUntil,omitempty"`
 }
+
+// Expired says that the chart's signature must be checked again before the chart is used.
+func (c Chart) Expired() bool { return c.VerifiedUntil != 0 && time.Now().Unix() >= c.VerifiedUntil }
 
 // String names the chart as Flux's messages do.
 func (c Chart) String() string { return c.Name + "@" + c.Version }

@@ -90,7 +90,7 @@ func (c Cosign) signers(ctx context.Context) (signers, error) {
 func accept(ctx context.Context, allowed signers, sig claim) (signer string, err error) {
 	defer func() {
 		if recover() != nil {
-			signer, err = "", errors.New("a signature is malformed")
+			signer, err = "", errMalformed
 		}
 	}()
 	if err := sig.about(); err != nil {

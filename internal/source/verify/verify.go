@@ -1,4 +1,4 @@
-// Package verify checks who signed a chart: cosign signatures in a registry, Helm's provenance files,
+// Package verify checks who signed a chart: cosign and notation signatures in a registry, Helm's provenance files,
 // and signatures on Git commits and tags.
 //
 // Each check returns a sentence that says who signed what, or a failure with the reason VerificationError.

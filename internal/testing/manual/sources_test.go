@@ -90,6 +90,21 @@ func TestCosign(t *testing.T) {
 	w.Await("web", "SourceVerified=True", "releases@example.com")
 }
 
+func TestNotation(t *testing.T) {
+	w, examples := newWorld(t), manual.Examples(t, 3)
+	registry, authority := testserver.NewRegistry(t, testserver.Options{}), signtest.NewNotationAuthority(t)
+	chart := must(name.NewDigest(registry.Address + "/charts/web@" + registry.Push("charts", web("2.0.0"))))
+	authority.Issue(t, "releases").Sign(t, signtest.JWS, chart, 0)
+	w.standIn("registry.example.com", registry.Address)
+
+	write(w.sh, "trustpolicy.json", w.sh.Here(examples[0].Text))
+	write(w.sh, "example.crt", string(authority.PEM()))
+	w.sh.Run(examples[1])
+	w.apply(examples[2])
+	w.createFrom("signed", "web")
+	w.Await("signed", "SourceVerified=True", "CN=releases")
+}
+
 func TestPGP(t *testing.T) {
 	w, examples := newWorld(t), manual.Examples(t, 4)
 	pgp, ssh := signtest.NewPGPKey(t, "releases").GitEnv(t), signtest.NewSSHKey(t)

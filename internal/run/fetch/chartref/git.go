@@ -40,6 +40,9 @@ func (f *fetcher) fromGit(ctx context.Context, address string, got *Fetched) err
 		if len(f.keys.cosign) > 0 && len(f.keys.pgp)+len(f.keys.ssh) == 0 || f.keys.identity != nil {
 			return f.keys.refuseCosign("a chart in Git")
 		}
+		if len(f.keys.pgp)+len(f.keys.ssh) == 0 {
+			return f.keys.refuseNotation("a chart in Git")
+		}
 		opts.Verify = &git.Verify{Keys: f.keys.secret(f.keys.pgp, f.keys.ssh)}
 	}
 	dir, err := os.MkdirTemp("", "helmrun-checkout-")

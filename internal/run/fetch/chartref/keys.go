@@ -18,9 +18,13 @@ type keys struct {
 	from                   workspace.Dir
 	cosign, pgp, ssh, root map[string][]byte
 	identity               *verify.Identity
+	// notation is a trust policy with its certificates.
+	notation map[string][]byte
 }
 
-func (k keys) any() bool { return len(k.cosign)+len(k.pgp)+len(k.ssh) > 0 || k.identity != nil }
+func (k keys) any() bool {
+	return len(k.cosign)+len(k.pgp)+len(k.ssh)+len(k.notation) > 0 || k.identity != nil
+}
 
 func (c Chart) readKeys() (keys, error) {
 	k := keys{
@@ -29,13 +33,18 @@ func (c Chart) readKeys() (keys, error) {
 		pgp:    map[string][]byte{},
 		ssh:    map[string][]byte{},
 		root:   map[string][]byte{},
+
+		notation: map[string][]byte{},
 	}
 	files, err := c.Keys.Files()
 	if err != nil {
 		return k, err
 	}
+	_, hasTrustPolicy := files[verify.TrustPolicyKey]
 	for name, data := range files {
 		switch {
+		case name == verify.TrustPolicyKey, hasTrustPolicy && verify.IsCertificateEntry(name):
+			k.notation[name] = data
 		case name == verify.TrustedRootKey:
 			k.root[name] = data
 		case path.Ext(name) == ".pub":
@@ -81,6 +90,8 @@ func (k keys) onlyPGP(what string) error {
 	switch {
 	case k.identity != nil, len(k.pgp) == 0 && len(k.cosign) > 0:
 		return k.refuseCosign(what)
+	case len(k.pgp) == 0 && len(k.notation) > 0:
+		return k.refuseNotation(what)
 	case len(k.pgp) == 0 && len(k.ssh) > 0:
 		return fmt.Errorf(
 			"%s holds only SSH keys, which sign Git commits and not %s: add the PGP key of its provenance file",
@@ -97,11 +108,15 @@ func (k keys) refuseCosign(what string) error {
 	)
 }
 
+func (k keys) refuseNotation(what string) error {
+	return fmt.Errorf("notation signs only charts in a registry, not %s: put PGP keys in %s", what, k.from)
+}
+
 // verifiers returns every check that there are keys for and that the repository can have, and one at least if there
 // are any keys.
 func (k keys) verifiers(inRegistry bool) (source.Verifiers, error) {
 	var v source.Verifiers
-	if !inRegistry || len(k.cosign) == 0 && k.identity == nil {
+	if !inRegistry || len(k.cosign)+len(k.notation) == 0 && k.identity == nil {
 		if err := k.onlyPGP("a chart in a Helm repository"); err != nil {
 			return v, err
 		}
@@ -111,6 +126,9 @@ func (k keys) verifiers(inRegistry bool) (source.Verifiers, error) {
 	}
 	if inRegistry && len(k.cosign) > 0 {
 		v.Cosign = append(v.Cosign, verify.Cosign{Keys: new(k.secret(k.cosign))})
+	}
+	if inRegistry && len(k.notation) > 0 {
+		v.Notation = &verify.Notation{Trust: k.secret(k.notation)}
 	}
 	if k.identity != nil {
 		keyless := verify.Cosign{Identities: []verify.Identity{*k.identity}}
