@@ -192,12 +192,14 @@ func TestRightsAndPodSecurity(t *testing.T) {
 	c.check(c.install("--set=engines={tekton}"))
 	c.expect(controller, map[string]bool{
 		deploy: false,
-		"patch helm.toolkit.fluxcd.io helmreleases/status shop":      true,
-		"delete helm.toolkit.fluxcd.io helmreleases shop":            true, // Those of a HelmReleaseSet.
-		"patch helmrun.dev helmreleasesets/status shop":              true,
-		"delete helmrun.dev helmreleasesets shop":                    false,
-		"watch source.toolkit.fluxcd.io ocirepositories ":            true,
-		"patch source.toolkit.fluxcd.io ocirepositories/status shop": false,
+		"patch helm.toolkit.fluxcd.io helmreleases/status shop":        true,
+		"delete helm.toolkit.fluxcd.io helmreleases shop":              true, // Those of a HelmReleaseSet.
+		"patch helmrun.dev helmreleasesets/status shop":                true,
+		"delete helmrun.dev helmreleasesets shop":                      false,
+		"watch source.toolkit.fluxcd.io ocirepositories ":              true,
+		"patch source.toolkit.fluxcd.io ocirepositories/status shop":   true,
+		"patch source.toolkit.fluxcd.io ocirepositories shop":          false,
+		"patch source.toolkit.fluxcd.io externalartifacts/status shop": false,
 		"watch  secrets ":                                      true,
 		"create  secrets shop":                                 false,
 		"list coordination.k8s.io leases ":                     true,
@@ -216,6 +218,9 @@ func TestRightsAndPodSecurity(t *testing.T) {
 		"get  secrets shop": false, "list  secrets shop": false,
 		"update  secrets shop": false, "patch  configmaps shop": false,
 	})
+
+	c.check(c.install("--set=engines={tekton},controller.sourceStatus=false"))
+	c.expect(controller, map[string]bool{"patch source.toolkit.fluxcd.io ocirepositories/status shop": false})
 
 	c.check(c.install("--set=runner.clusterRole=helmrun-view"))
 	for _, account := range []string{names.RunnerAccount, controller} {

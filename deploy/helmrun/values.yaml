@@ -20,6 +20,8 @@ controller:
   watchNamespace: ""
   # Serve only the HelmReleases with these labels. Empty means all.
   watchLabelSelector: ""
+  # Write the status and events of the sources that watchNamespace and watchLabelSelector match, unless Flux's source-controller serves them. If false, only the sources that a release uses are polled.
+  sourceStatus: true
   # The least level to log: debug, info, warn or error.
   logLevel: info
   # Requests and limits of the controller, in which the local engine's runs happen too.

@@ -30,6 +30,8 @@ type Controller struct {
 	Engines []string
 	// Placement is JSON with the fields that choose the node of a run's pod, or empty.
 	Placement string
+	// SourceStatus says that it is helmrun's, and writes the status of sources.
+	SourceStatus bool
 }
 
 // Scope is the HelmReleases that a controller serves. The zero Scope is all.
@@ -100,6 +102,8 @@ func controllersIn(deployments []appsv1.Deployment) []Controller {
 			controller.Engines = strings.FieldsFunc(engines, func(r rune) bool { return r == ',' })
 			controller.Placement, _ = flagOf(container, "run-placement")
 			controller.Scope.Namespace, _ = flagOf(container, "watch-namespace")
+			sourceStatus, _ := flagOf(container, "source-status")
+			controller.SourceStatus = sourceStatus == "true"
 		} else if all, _ := flagOf(container, "watch-all-namespaces"); strings.EqualFold(all, "false") {
 			controller.Scope.Namespace = deployment.Namespace
 		}

@@ -30,6 +30,10 @@ func notPublished() []error {
 	return []error{semver.ErrNoMatch, index.ErrNoChart, git.ErrRefNotFound, git.ErrNoTagMatches, errNoTag, errPin}
 }
 
+func isLacking(err error) bool {
+	return slices.ContainsFunc(notPublished(), func(lack error) bool { return errors.Is(err, lack) })
+}
+
 // noteFailure sets the time of the entry's next retry. key is that of the chart, if only its download has failed.
 func (e *entry) noteFailure(key string) {
 	e.failures++
@@ -47,8 +51,7 @@ func (e *entry) awaitsDownload() bool { return e.isPaused() && e.failedKey != ""
 // skipsInterval says whether the source is to be left alone although its interval has passed.
 // One that answers is still asked what is new, which costs what it always does, so that a fix is not held up.
 func (e *entry) skipsInterval() bool {
-	isLacking := slices.ContainsFunc(notPublished(), func(lack error) bool { return errors.Is(e.err, lack) })
-	return e.isPaused() && !e.awaitsDownload() && !isLacking
+	return e.isPaused() && !e.awaitsDownload() && !isLacking(e.err)
 }
 
 func (e *entry) worthRedoing() bool {

@@ -90,6 +90,9 @@ func (j *job) locateInTree(t tree, leftOver string) (located, error) {
 			return built{}, err
 		}
 		b := built{chart: artifact.Chart{Revision: c.revision, URL: t.url, Verified: c.verified}}
+		if j.Probe {
+			return b, nil
+		}
 		if !j.ByRevision {
 			b.chart.Location = variant(j.Origin.Ref.String(), path.Clean("/"+j.Chart))
 		}

@@ -2,7 +2,9 @@ package source
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,9 +17,12 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/failure"
 )
 
-// consumer is one release.
+// consumer is one release, or the status of one source.
 type consumer struct {
 	key types.NamespacedName
+	// isSource says that hr only stands in for a source. wake then takes the place of the Poller's.
+	isSource bool
+	wake     func()
 
 	// turn is held from reading the source to attaching, so that an older reading never replaces a newer.
 	// It guards hr and opts, and is taken before the Poller's lock.
@@ -92,12 +97,21 @@ func (c *consumer) news() bool {
 	return true
 }
 
+// tell wakes a consumer. The caller holds no lock.
+func (p *Poller) tell(c *consumer) {
+	if c.isSource {
+		c.wake()
+		return
+	}
+	p.wake(c.key)
+}
+
 // describe notes each object before it reads it, so that no change falls between the two. The caller holds c.turn.
 func (p *Poller) describe(ctx context.Context, c *consumer) (*want, error) {
 	p.mu.Lock()
 	p.named.remove(c)
 	p.mu.Unlock()
-	return describe(ctx, func(ctx context.Context, r ref) (client.Object, error) {
+	w, err := describe(ctx, func(ctx context.Context, r ref) (client.Object, error) {
 		p.mu.Lock()
 		if !c.dropped {
 			p.named.add(c, r)
@@ -105,6 +119,10 @@ func (p *Poller) describe(ctx context.Context, c *consumer) (*want, error) {
 		p.mu.Unlock()
 		return reading(p.objects)(ctx, r)
 	}, c.hr, "", c.opts)
+	if err == nil && c.isSource {
+		err = w.forStatus()
+	}
+	return w, err
 }
 
 // refresh reads a consumer's source again, in the background.
@@ -125,7 +143,7 @@ func (p *Poller) refresh(c *consumer) {
 		p.mu.Unlock()
 		c.turn.Unlock()
 		if news {
-			p.wake(c.key)
+			p.tell(c)
 		}
 	})
 }
@@ -143,16 +161,25 @@ func (p *Poller) attach(c *consumer, w *want, err error) {
 			err = w.holdIfSuspended(c.hr)
 		}
 	}
+	wasSuspended := c.isSource && errors.Is(c.err, errSuspended)
 	if c.err = err; err != nil {
 		p.move(c, nil)
-		if !failure.Of(err, failure.SourceNotReady).Stalled {
+		isSuspended := c.isSource && errors.Is(err, errSuspended)
+		if !isSuspended && !failure.Of(err, failure.SourceNotReady).Stalled {
 			c.failures++
 			c.retry = p.after(backOff(c.failures, longestReread), func() { p.refresh(c) })
 		}
 		return
 	}
 	c.failures, c.interval = 0, w.interval
+	if wasSuspended {
+		c.since = time.Now()
+	}
 	p.move(c, p.enter(w))
+	if c.isSource {
+		// A source's status says which request has been handled.
+		c.since = slices.MaxFunc([]time.Time{c.since, c.entry.requested, c.entry.watch.requested}, time.Time.Compare)
+	}
 	if e := c.entry; e.polled.IsZero() || !w.suspended && e.polled.Before(c.since) {
 		p.demand(e, c.since)
 	}

@@ -44,7 +44,8 @@ func (v View) equal(other View) bool {
 
 // Poller polls each source once for all the releases that use it.
 //
-// A consumer is a release. Those that ask for the same thing share an entry, and entries of one source share a watch.
+// A consumer is a release, or the status of a source. Those that ask for the same thing share an entry, and entries of
+// one source share a watch.
 type Poller struct {
 	// Polled, if set before the first Look, is told of each poll, from any goroutine.
 	Polled func(kind string, took time.Duration, err error)
@@ -93,17 +94,26 @@ func (p *Poller) Start(ctx context.Context) error {
 // Look registers hr as a consumer and returns its view, without waiting on any source.
 // If the last poll began before notBefore, it polls now, and the view is pending until that ends.
 func (p *Poller) Look(ctx context.Context, hr *helmv2.HelmRelease, opts Options, notBefore time.Time) View {
+	return p.look(ctx, &consumer{key: client.ObjectKeyFromObject(hr)}, hr, opts, notBefore)
+}
+
+// look registers c, unless there is a consumer with its key.
+func (p *Poller) look(
+	ctx context.Context,
+	c *consumer,
+	hr *helmv2.HelmRelease,
+	opts Options,
+	notBefore time.Time,
+) View {
 	p.mu.Lock()
 	if p.ctx.Err() != nil {
 		p.mu.Unlock()
 		return View{Pending: true}
 	}
-	key := client.ObjectKeyFromObject(hr)
-	c := p.consumers[key]
-	if c == nil {
-		c = &consumer{key: key}
-		p.consumers[key] = c
+	if known := p.consumers[c.key]; known != nil {
+		c = known
 	}
+	p.consumers[c.key] = c
 	p.mu.Unlock()
 
 	c.turn.Lock()
@@ -178,12 +188,12 @@ func (p *Poller) Fetch(
 	}
 }
 
-// borrow returns a session of a source that is being polled, or nil. The caller must release it.
+// borrow returns a session of a source that is polled for a chart, or nil. The caller must release it.
 func (p *Poller) borrow(o origin, since time.Time) *session {
 	key := digestOf(o)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if w := p.watches[key]; w != nil {
+	if w := p.watches[key]; w != nil && !w.isUnused() {
 		return p.sessionSince(w, since).acquire()
 	}
 	return nil

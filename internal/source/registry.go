@@ -221,7 +221,10 @@ func (r *registry) download(ctx context.Context, p pull, v Verifiers) (built, er
 	if err != nil {
 		return b, failure.New(failure.SourceNotReady, "%w", err)
 	}
-	layers, err := repo.Layers(ctx, p.digest)
+	// Registries count this request as a pull, so a source's status shares it with the releases.
+	layers, err := ask(ctx, r.job, "layers "+r.id+p.digest, func(ctx context.Context) (oci.Layers, error) {
+		return repo.Layers(ctx, p.digest)
+	})
 	if transport.IsNotFound(err) {
 		return b, failure.New(failure.SourceNotReady, "%w: there is no such digest", err)
 	} else if err != nil {
@@ -233,6 +236,9 @@ func (r *registry) download(ctx context.Context, p pull, v Verifiers) (built, er
 	layer, err := layers.Select(p.mediaType)
 	if err != nil {
 		return b, fmt.Errorf("%s@%s: %w: correct spec.layerSelector", b.chart.URL, p.digest, err)
+	}
+	if r.job.Probe {
+		return b, nil
 	}
 	if b.archive, err = repo.Download(ctx, layer, most); err != nil {
 		return b, err

@@ -70,6 +70,8 @@ type want struct {
 	From string `json:",omitempty"`
 	// Held is set when a suspended source must yield the installed chart or nothing.
 	Held *installed
+	// Probe asks for the source's revision and signatures, and no chart.
+	Probe bool `json:",omitempty"`
 
 	interval  time.Duration
 	suspended bool

@@ -18,9 +18,13 @@ const jitter = 0.05
 type watch struct {
 	key     string
 	entries map[string]*entry
+	// probe is the entry for the source's own status, or nil.
+	probe   *entry
 	memory  *memory
 	session *session
-	request string
+	// request is the source's last request to reconcile, and requested is when it was seen to change.
+	request   string
+	requested time.Time
 	// seen holds the substance of each Secret and other object that its polls have read.
 	seen map[ref]string
 
@@ -31,6 +35,7 @@ type watch struct {
 	interval       time.Duration
 	ticked, redoAt time.Time
 	tick, redo     *time.Timer
+	shed           *time.Timer
 }
 
 // entry is one chart of a watch.
@@ -53,6 +58,8 @@ type entry struct {
 	// polled is when the poll that gave chart or err began. since is the oldest that will do.
 	created, polled, since time.Time
 	running                bool
+	// requested is when its HelmChart's request to reconcile was seen to change, or its suspension to end.
+	requested time.Time
 }
 
 func (p *Poller) entryFor(w *want) *entry {
@@ -79,13 +86,17 @@ func (p *Poller) enter(w *want) *entry {
 		e = &entry{key: key, watch: source, want: w, consumers: map[*consumer]bool{}, created: now}
 		source.entries[key] = e
 	}
+	if w.Probe {
+		source.probe = e
+	}
 	before := e.want
 	e.want = w
 	switch {
 	case source.request != w.sourceRequest:
-		source.request = w.sourceRequest
+		source.request, source.requested = w.sourceRequest, now
 		p.poll(source)
 	case !w.suspended && (before.suspended || before.chartRequest != w.chartRequest):
+		e.requested = now
 		p.demand(e, now)
 	}
 	if source.tick == nil || w.interval < source.interval {
@@ -96,7 +107,11 @@ func (p *Poller) enter(w *want) *entry {
 
 func (p *Poller) leave(e *entry) {
 	w := e.watch
+	if w.probe == e {
+		w.probe = nil
+	}
 	if delete(w.entries, e.key); len(w.entries) > 0 {
+		p.shedIfUnused(w)
 		return
 	}
 	delete(p.watches, w.key)
@@ -105,6 +120,9 @@ func (p *Poller) leave(e *entry) {
 	w.tick.Stop()
 	if w.redo != nil {
 		w.redo.Stop()
+	}
+	if w.shed != nil {
+		w.shed.Stop()
 	}
 	last := w.session
 	p.working.Go(func() {
@@ -206,15 +224,17 @@ func (p *Poller) start(e *entry, since time.Time) {
 	}
 	e.demanded = false
 	j := &job{want: e.want, session: s, lister: p.objects, get: p.readFor(w, s)}
+	// A probe beside a release is part of that release's poll.
+	isCounted := p.Polled != nil && (!e.want.Probe || w.isUnused())
 	w.jobs.Go(func() {
 		began := time.Now()
-		got, err := j.run(w.ctx, known)
+		got, err := j.poll(w.ctx, known)
 		got.answer = j.answerOf(w.ctx, got)
 		postponed := standing != nil && err == nil && got.key == known
 		if postponed {
 			err = standing
 		}
-		if p.Polled != nil && w.ctx.Err() == nil && !errors.Is(err, errSuspended) {
+		if isCounted && w.ctx.Err() == nil && !errors.Is(err, errSuspended) {
 			p.Polled(j.Origin.Ref.Kind, time.Since(began), err)
 		}
 		s.release()
@@ -222,9 +242,10 @@ func (p *Poller) start(e *entry, since time.Time) {
 		woken := p.finish(e, s.began, got, err, postponed)
 		p.mu.Unlock()
 		for _, c := range woken {
-			p.wake(c.key)
+			p.tell(c)
 		}
 	})
+	p.shareWithProbe(w, s)
 }
 
 // finish records a job's outcome, and returns those who must hear of it.
@@ -248,6 +269,7 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error, postpon
 	if began.Before(e.since) {
 		p.start(e, e.since)
 	}
+	p.shedIfUnused(e.watch)
 	for c := range e.consumers {
 		if c.news() {
 			woken = append(woken, c)

@@ -11,8 +11,10 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
-// startBoth runs Flux's controllers and ours until the test ends. Flux is an optional peer, so this skips even in CI.
-func startBoth(t *testing.T) {
+type binaries struct{ helm, source string }
+
+// fluxBinaries returns the paths of Flux's controllers. Flux is an optional peer, so this skips even in CI.
+func fluxBinaries(t *testing.T) binaries {
 	t.Helper()
 	helm, source := os.Getenv("FLUX_HELM_CONTROLLER"), os.Getenv("FLUX_SOURCE_CONTROLLER")
 	if (helm == "") != (source == "") {
@@ -21,10 +23,23 @@ func startBoth(t *testing.T) {
 	if helm == "" {
 		t.Skip("set FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER to the paths of Flux's binaries")
 	}
-	storage := freeAddress(t)
-	startPeer(t, source, "--storage-path="+t.TempDir(), "--storage-addr="+storage, "--storage-adv-addr="+storage)
-	startPeer(t, helm, "--watch-label-selector="+fluxSelector, "--concurrent=16")
+	return binaries{helm, source}
+}
+
+// startBoth runs Flux's controllers and ours until the test ends.
+func startBoth(t *testing.T) {
+	t.Helper()
+	flux := fluxBinaries(t)
+	startSourceController(t, flux.source, "")
+	startPeer(t, flux.helm, "", "--watch-label-selector="+fluxSelector, "--concurrent=16")
 	startHelmrun(t)
+}
+
+func startSourceController(t *testing.T, binary, namespace string) {
+	t.Helper()
+	storage := freeAddress(t)
+	startPeer(t, binary, namespace,
+		"--storage-path="+t.TempDir(), "--storage-addr="+storage, "--storage-adv-addr="+storage)
 }
 
 func freeAddress(t *testing.T) string {
@@ -38,8 +53,12 @@ func freeAddress(t *testing.T) string {
 }
 
 // startPeer returns once the controller has accepted its flags and is listening.
-func startPeer(t *testing.T, binary string, args ...string) {
+// It watches the namespace, or all if that is empty.
+func startPeer(t *testing.T, binary, namespace string, args ...string) {
 	t.Helper()
+	if namespace != "" {
+		args = append(args, "--watch-all-namespaces=false")
+	}
 	home, health := t.TempDir(), freeAddress(t)
 	log, err := os.Create(filepath.Join(home, "log"))
 	if err != nil {
@@ -65,9 +84,10 @@ func startPeer(t *testing.T, binary string, args ...string) {
 		"KUBECONFIG=" + testenv.Shared(t).Kubeconfig,
 		"HOME=" + home,
 		"TMPDIR=" + home,
+		"RUNTIME_NAMESPACE=" + namespace,
 		"AWS_EC2_METADATA_DISABLED=true",
 	}
-	command.Stdout, command.Stderr = log, log
+	command.Dir, command.Stdout, command.Stderr = home, log, log
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -18,6 +18,11 @@ app.kubernetes.io/component: controller
 [buckets, externalartifacts, gitrepositories, helmcharts, helmrepositories, ocirepositories]
 {{- end }}
 
+{{/* "true" or "false". The value is absent after helm upgrade --reuse-values from a chart that had none. */}}
+{{- define "helmrun.sourceStatus" -}}
+{{- dig "sourceStatus" true .Values.controller }}
+{{- end }}
+
 {{/* Given the top and "controller" or "runner", that image. A packaged chart has its own in annotations. */}}
 {{- define "helmrun.image" -}}
 {{- $top := first . }}

@@ -52,6 +52,7 @@ spec:
             {{- with $controller.watchLabelSelector }}
             - {{ printf "--watch-label-selector=%s" . | quote }}
             {{- end }}
+            - --source-status={{ include "helmrun.sourceStatus" . }}
             {{- /* Absent after helm upgrade --reuse-values from a chart that had none. */}}
             {{- with .Values.cleanup }}
             - --keep-succeeded-runs={{ int .keepSucceededRuns }}

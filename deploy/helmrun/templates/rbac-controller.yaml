@@ -33,6 +33,13 @@ rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: {{ include "helmrun.sources" . }}
     verbs: [get, list, watch]
+  {{- if eq (include "helmrun.sourceStatus" .) "true" }}
+  # An ExternalArtifact's status is its producer's.
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources:
+      [buckets/status, gitrepositories/status, helmcharts/status, helmrepositories/status, ocirepositories/status]
+    verbs: [patch]
+  {{- end }}
   - apiGroups: [""]
     resources: [configmaps, namespaces, secrets, serviceaccounts]
     verbs: [get, list, watch]

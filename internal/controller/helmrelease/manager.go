@@ -86,6 +86,7 @@ func Run(ctx context.Context, home *kube.Cluster, o Options, log logr.Logger) er
 		r.monitor.AddTo(mgr),
 		r.sets.AddTo(mgr),
 		r.addAutoResume(mgr),
+		r.addSourceStatus(ctx, mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", synced(mgr.GetCache())),
 	}

@@ -31,6 +31,7 @@ type Options struct {
 	Concurrent     int
 	WatchNamespace string
 	Selector       string
+	SourceStatus   bool
 	MinRetryDelay  time.Duration
 	MaxRetryDelay  time.Duration
 	RunIdleTimeout time.Duration
@@ -61,6 +62,9 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 		"how many HelmReleases are examined at once; a run does not take up one of these")
 	fs.StringVar(&o.WatchNamespace, "watch-namespace", "", "take the HelmReleases of this `namespace` only")
 	fs.StringVar(&o.Selector, "watch-label-selector", "", "take only the HelmReleases that this `selector` matches")
+	fs.BoolVar(&o.SourceStatus, "source-status", true,
+		"poll each source that --watch-namespace and --watch-label-selector match, and write its status, "+
+			"unless Flux's source-controller serves it")
 	fs.DurationVar(&o.MinRetryDelay, "min-retry-delay", 15*time.Second,
 		"wait before repeating a run that changed nothing; it doubles with each failure")
 	fs.DurationVar(&o.MaxRetryDelay, "max-retry-delay", 15*time.Minute, "the longest wait between failed runs")

@@ -40,6 +40,9 @@ func (c *checker) rights(ctx context.Context) error {
 		{"create", "", "events", where},
 		{"create update", "coordination.k8s.io", "leases", c.Namespace},
 	}
+	if c.Own.SourceStatus {
+		controller = append(controller, right{"patch", sourcev1.GroupVersion.Group, "helmrepositories/status", where})
+	}
 	var runner []right
 	for _, engine := range c.Engines {
 		if slices.Contains(c.Own.Engines, engine.Name) {

@@ -3,7 +3,10 @@ package helmrepo
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -27,7 +30,10 @@ type Repository struct {
 	err        error
 	index      *index.Index
 	spool      *spool
+	size       int64
 	validators http.Header
+	// revision is empty until it is asked for. It outlasts an index that has been shed.
+	revision string
 }
 
 // Chart is a version of a chart in a repository.
@@ -77,25 +83,63 @@ func (r *Repository) find(
 	name string,
 	within semver.Range,
 ) (index.Entry, error) {
+	if err := r.lock(ctx); err != nil {
+		return index.Entry{}, err
+	}
+	defer r.unlock()
+	if wasShed := r.index == nil && r.revision != ""; wasShed {
+		r.drop()
+		r.asked = time.Time{}
+	}
+	if err := r.update(ctx, client, u, since); err != nil {
+		return index.Entry{}, err
+	}
+	return r.index.Find(name, within)
+}
+
+// Revision returns the digest of the index as sha256:HEX. It shares each request with Find.
+func (r *Repository) Revision(ctx context.Context, client *transport.Client, since time.Time) (string, error) {
+	if err := r.lock(ctx); err != nil {
+		return "", err
+	}
+	defer r.unlock()
+	indexURL := r.resolve(&url.URL{Path: "index.yaml"})
+	if err := r.update(ctx, client, indexURL, since); err != nil {
+		return "", failure.Errorf("index %s: %w", transport.Redact(indexURL), err)
+	}
+	if r.revision == "" {
+		hash := sha256.New()
+		if _, err := io.Copy(hash, io.NewSectionReader(r.spool.readerAt(), 0, r.size)); err != nil {
+			return "", failure.Errorf("index %s: %w", transport.Redact(indexURL), err)
+		}
+		r.revision = fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	}
+	return r.revision, nil
+}
+
+func (r *Repository) lock(ctx context.Context) error {
 	select {
 	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
+		return nil
 	case <-ctx.Done():
-		return index.Entry{}, transport.Explain(ctx.Err())
+		return transport.Explain(ctx.Err())
 	}
+}
+
+func (r *Repository) unlock() { <-r.turn }
+
+// update asks the server if it last did so before since, and returns the error of the last request.
+func (r *Repository) update(ctx context.Context, client *transport.Client, u *url.URL, since time.Time) error {
 	if r.asked.Before(since) {
 		began := time.Now()
 		err := transport.Whole(func() error { return r.refresh(ctx, client, u) })
 		// One caller's change of mind says nothing about the repository.
 		if err != nil && errors.Is(ctx.Err(), context.Canceled) {
-			return index.Entry{}, err
+			return err
 		}
 		r.asked, r.err = began, err
 	}
-	if r.err != nil {
-		return index.Entry{}, r.err
-	}
-	return r.index.Find(name, within)
+	return r.err
 }
 
 // resolve treats the repository as a folder, whether or not its URL ends in a slash, and keeps its query.
@@ -123,7 +167,7 @@ func (r *Repository) refresh(ctx context.Context, client *transport.Client, u *u
 		return err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode == http.StatusNotModified && r.index != nil {
+	if resp.StatusCode == http.StatusNotModified && (r.index != nil || r.revision != "") {
 		return nil
 	}
 	if err := r.most.Check("it", resp.ContentLength); err != nil {
@@ -141,7 +185,7 @@ func (r *Repository) refresh(ctx context.Context, client *transport.Client, u *u
 		return err
 	}
 	r.drop()
-	r.index, r.spool, r.validators = opened, body, validators(resp.Header)
+	r.index, r.spool, r.size, r.validators = opened, body, size, validators(resp.Header)
 	return nil
 }
 
@@ -162,7 +206,17 @@ func (r *Repository) drop() {
 	if r.spool != nil {
 		r.spool.close()
 	}
-	r.index, r.spool, r.validators = nil, nil, nil
+	r.index, r.spool, r.validators, r.revision = nil, nil, nil, ""
+}
+
+// Shed frees the index, and keeps what Revision needs to ask whether it has changed. Find then downloads it again.
+func (r *Repository) Shed() {
+	r.turn <- struct{}{}
+	defer r.unlock()
+	if r.spool != nil && r.revision != "" {
+		r.spool.close()
+		r.index, r.spool = nil, nil
+	}
 }
 
 // Close frees the index, once no look-up is under way.

@@ -225,8 +225,13 @@ func (r *Repository) download(ctx context.Context, layer v1.Descriptor, most lim
 	return most.ReadAll("it", body)
 }
 
-// explain names the repository, and drops whatever text the registry sent, which may echo credentials.
+// explain names the repository before the cause of err.
 func (r *Repository) explain(what string, err error) error {
+	return failure.Errorf("%s%s: %w", URL(r.Name), what, causeOf(r.Name.Registry, err))
+}
+
+// causeOf drops whatever text the registry sent, which may echo credentials.
+func causeOf(registry name.Registry, err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	refusal, refused := errors.AsType[*registrytransport.Error](err)
 	switch {
@@ -234,7 +239,7 @@ func (r *Repository) explain(what string, err error) error {
 		err = transport.Explain(err)
 	case refused:
 		err = transport.Refusal(refusal.StatusCode)
-	case errors.Is(err, http.ErrSchemeMismatch) && (r.Name.Scheme() == "https" || errors.Is(err, errPlainHTTP)):
+	case errors.Is(err, http.ErrSchemeMismatch) && (registry.Scheme() == "https" || errors.Is(err, errPlainHTTP)):
 		err = errPlainHTTP
 	case isMissingToken(err):
 		err = errors.New("the registry's token service gave no token")
@@ -243,7 +248,7 @@ func (r *Repository) explain(what string, err error) error {
 	default:
 		err = transport.Explain(err)
 	}
-	return failure.Errorf("%s%s: %w", URL(r.Name), what, err)
+	return err
 }
 
 // isMissingToken reads go-containerregistry's text, as it has no type for this error.

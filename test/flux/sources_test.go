@@ -1,0 +1,125 @@
+package flux
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	restclient "k8s.io/client-go/rest"
+
+	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+)
+
+// startCounting runs helmrun for the rig's namespace, and counts its requests to change a source or its status.
+func startCounting(r *rig) *atomic.Int32 {
+	r.T.Helper()
+	writes, counted := &atomic.Int32{}, *r
+	counted.Config = restclient.CopyConfig(r.Config)
+	counted.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeCounter{next, writes} })
+	runController(&counted, "--engines=local", "--watch-namespace="+r.Namespace)
+	return writes
+}
+
+type writeCounter struct {
+	next   http.RoundTripper
+	writes *atomic.Int32
+}
+
+func (c writeCounter) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet && strings.Contains(request.URL.Path, "source.toolkit.fluxcd.io") {
+		c.writes.Add(1)
+	}
+	return c.next.RoundTrip(request)
+}
+
+// awaitFlux waits until source-controller serves an artifact for each source, and has emptied the static one's status.
+func awaitFlux(sources []releasetest.Source) {
+	static := len(sources) - 1
+	for _, s := range sources[:static] {
+		s.Await("ArtifactInStorage=True")
+		s.Await("Ready=True")
+		s.Until("a URL", func(_ *unstructured.Unstructured, status releasetest.SourceStatus) bool {
+			return status.Artifact.URL != ""
+		})
+	}
+	sources[static].Until("an empty status", func(_ *unstructured.Unstructured, status releasetest.SourceStatus) bool {
+		return len(status.Conditions) == 0
+	})
+}
+
+// stir has both controllers look at every source again, and outlasts the time for which helmrun leaves a new one.
+func stir(r *rig, sources []releasetest.Source) {
+	r.T.Helper()
+	r.Create("web")
+	r.AwaitRevision("web", 1)
+	for _, s := range sources {
+		s.Patch("spec: {interval: 1s}")
+	}
+	for _, s := range sources[:len(sources)-1] {
+		s.Request()
+	}
+	// helmrun and source-controller each poll once a second.
+	polls := r.Repo.Requests("index.yaml") + 10
+	testenv.Eventually(r.T, releasetest.Patience, func() error {
+		if got := r.Repo.Requests("index.yaml"); got < polls {
+			return fmt.Errorf("%d polls of %d", got, polls)
+		}
+		return nil
+	})
+	awaitFlux(sources)
+}
+
+// source-controller runs here with no Deployment and no Lease, which leaves helmrun the least to go by.
+func TestEachStatusOfASourceHasOneWriter(t *testing.T) {
+	binary := fluxBinaries(t).source
+
+	t.Run("source-controller first", func(t *testing.T) {
+		r := newRig(t)
+		startSourceController(t, binary, r.Namespace)
+		r.Source("HelmRepository", "charts").Await("Ready=True")
+		writes := startCounting(r)
+		sources := r.SourcesOfEachKind()
+		awaitFlux(sources)
+		stir(r, sources)
+		r.Equal("helmrun's writes", writes.Load(), 0)
+	})
+
+	t.Run("helmrun first", func(t *testing.T) {
+		r := newRig(t)
+		writes := startCounting(r)
+		sources := r.SourcesOfEachKind()
+		dynamic := sources[:len(sources)-1]
+		var revisions []string
+		for _, s := range sources {
+			revisions = append(revisions, s.Await("Ready=True").Artifact.Revision)
+		}
+		before := writes.Load()
+
+		t.Run("beside source-controller", func(t *testing.T) {
+			startSourceController(t, binary, r.Namespace)
+			awaitFlux(sources)
+			stir(r, sources)
+			for i, s := range dynamic {
+				r.Equal("the revision that Flux finds for "+s.String(), s.Status().Artifact.Revision, revisions[i])
+			}
+		})
+		// It is down, and may come back.
+		r.Repo.Add(r.App("1.1.0"))
+		r.AwaitRevision("web", 2)
+		r.Equal("helmrun's writes since source-controller came", writes.Load()-before, 0)
+
+		// It has been removed, as docs/guides/move-from-flux.md says.
+		for _, s := range sources {
+			s.Patch("metadata: {finalizers: null}")
+		}
+		for _, s := range sources {
+			s.Until("helmrun's status", func(_ *unstructured.Unstructured, status releasetest.SourceStatus) bool {
+				return len(status.Conditions) == 1 && status.Conditions[0].Status == "True" && status.Artifact.URL == ""
+			})
+		}
+	})
+}
