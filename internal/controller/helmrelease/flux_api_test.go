@@ -92,7 +92,8 @@ func TestAFieldOfANewerCRDIsNeverIgnored(t *testing.T) {
 	} {
 		name := fmt.Sprint("new", len(field))
 		r.Create(name, spec)
-		r.Await(name, "Stalled=True/Unsupported", "HelmRelease $NS/"+name+" has the field "+field+",", "upgrade helmrun")
+		r.Await(name, "Stalled=True/Unsupported",
+			"HelmRelease $NS/"+name+" has the field "+field+",", "upgrade helmrun")
 		r.Equal("the records", r.Records(name), "")
 	}
 

@@ -1,6 +1,7 @@
 package releaseset
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -17,8 +18,15 @@ import (
 
 func parse[T any](t *testing.T, text string) *T {
 	t.Helper()
+	// yaml.Unmarshal would fill in pointers of the source that a chart template embeds.
+	data, err := yaml.YAMLToJSONStrict([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
 	value := new(T)
-	if err := yaml.UnmarshalStrict([]byte(text), value); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(value); err != nil {
 		t.Fatal(err)
 	}
 	return value
