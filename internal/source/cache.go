@@ -25,7 +25,7 @@ func (c *cache) get(key string) (built, bool) {
 		return built{}, false
 	}
 	b := element.Value.(built)
-	if b.chart.Expired() {
+	if b.chart.NeedsCheck() {
 		c.remove(element)
 		return built{}, false
 	}

@@ -218,6 +218,9 @@ func (v Verifiers) inRegistry(
 	if !signed.Until.IsZero() {
 		chart.VerifiedUntil = signed.Until.Unix()
 	}
+	if !signed.RecheckAt.IsZero() {
+		chart.RecheckAt = signed.RecheckAt.Unix()
+	}
 	return nil
 }
 

@@ -2,16 +2,23 @@ package source
 
 import (
 	"bytes"
+	"crypto/x509"
+	"maps"
+	"math/big"
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/google/go-containerregistry/pkg/name"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/platform/mirror"
+	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/verify"
 	"github.com/helmrun/helmrun/internal/testing/signtest"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
@@ -143,5 +150,102 @@ func TestNoCacheOutlastsASignature(t *testing.T) {
 	signer.Sign(t, signtest.JWS, chart, time.Hour)
 	if view := w.settled(hr, time.Now()); view.Err != nil || view.Chart.Expired() {
 		t.Errorf("after a new signature, a poll saw %+v, %v", view.Chart, view.Err)
+	}
+}
+
+func signRevocably(t *testing.T, authority signtest.Certified, chart name.Digest, list string) (serial *big.Int) {
+	signer := authority.Issue(t, "releases", func(c *x509.Certificate) {
+		c.CRLDistributionPoints, c.NotAfter = []string{list}, time.Now().Add(72*time.Hour)
+	})
+	signer.Sign(t, signtest.JWS, chart, 0)
+	return signer.Chain[0].SerialNumber
+}
+
+// age makes every check that the poller remembers older.
+func (w *world) age(by time.Duration) {
+	shift := func(chart *artifact.Chart) {
+		chart.RecheckAt -= int64(by.Seconds())
+		chart.VerifiedUntil -= int64(by.Seconds())
+	}
+	p, charts := w.poller, w.poller.commons.charts
+	eventually(w.t, "the end of all polls", func() bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		var entries []*entry
+		for _, watch := range p.watches {
+			entries = slices.AppendSeq(entries, maps.Values(watch.entries))
+		}
+		if slices.ContainsFunc(entries, func(e *entry) bool { return e.running }) {
+			return false
+		}
+		for _, e := range entries {
+			shift(e.chart)
+		}
+		return true
+	})
+	charts.mu.Lock()
+	defer charts.mu.Unlock()
+	for _, element := range charts.byKey {
+		b := element.Value.(built)
+		shift(&b.chart)
+		element.Value = b
+	}
+}
+
+func TestARevocationIsNoticedWithinAnHour(t *testing.T) {
+	t.Parallel()
+	w, registry := newWorld(t), testserver.NewRegistry(t, serving{})
+	authority, hr := signtest.NewNotationAuthority(t), release(ociKind, "")
+	revocations := signtest.ServeRevocations(t, authority, big.NewInt(13))
+	serial := signRevocably(t, authority, pushed(t, registry, "1.0.0"), revocations.URL+"/crl")
+	w.secret("trust", authority.Trust())
+	w.source(ociKind, "oci://"+registry.Address+"/charts/web", "ref: {tag: 1.0.0}, interval: 1h, "+byNotation)
+	good := w.sees(hr, "web@1.0.0").Chart
+	if life := time.Until(time.Unix(good.VerifiedUntil, 0)).Round(time.Hour); life != 24*time.Hour {
+		t.Errorf("a copy could stand in for %s, want 24h", life)
+	}
+	if found := w.health(ociKind).Found; found == nil || found.Verified == "" {
+		t.Fatalf("the source's status has %+v", found)
+	}
+
+	revocations.Revoke(serial)
+	w.age(30 * time.Minute)
+	if err := w.settled(hr, time.Now()).Err; err != nil {
+		t.Errorf("the authority was asked again after half an hour: %v", err)
+	}
+	w.age(30 * time.Minute)
+	_, _, err := w.poller.Fetch(t.Context(), w, hr, good.Revision, w.opts)
+	checkFailure(t, err, failure.VerificationError, "is revoked")
+	checkFailure(t, w.settled(hr, time.Now()).Err, failure.VerificationError, "is revoked")
+	eventually(t, "the source's own failure", func() bool { return w.health(ociKind).Err != nil })
+	checkFailure(t, w.health(ociKind).Err, failure.VerificationError, "is revoked")
+}
+
+func TestARevocationCheckGoesNowhereButThroughTheSourcesProxy(t *testing.T) {
+	w, registry := newWorld(t), testserver.NewRegistry(t, serving{})
+	authority := signtest.NewNotationAuthority(t)
+	revocations := signtest.ServeRevocations(t, authority, big.NewInt(13))
+	signRevocably(t, authority, pushed(t, registry, "1.0.0"), revocations.URL+"/crl")
+	w.secret("trust", authority.Trust())
+	w.login("login", password)
+	w.source(ociKind, "oci://"+registry.Address+"/charts/web",
+		"ref: {tag: 1.0.0}, proxySecretRef: {name: proxy}, secretRef: {name: login}, "+byNotation)
+	allow := func(addresses ...string) {
+		routes := map[string]string{}
+		for _, address := range addresses {
+			routes[address] = address
+		}
+		w.secret("proxy", map[string][]byte{"address": []byte(testserver.NewProxy(t, serving{}, routes).URL)})
+	}
+
+	allow(registry.Address)
+	w.refuses(release(ociKind, ""), "", failure.VerificationError, "revocation status is unknown")
+	if got := revocations.Requests.Load(); got != 0 {
+		t.Errorf("%d requests went round the proxy", got)
+	}
+	allow(registry.Address, strings.TrimPrefix(revocations.URL, "http://"))
+	w.gets(release(ociKind, ""), "", "web@1.0.0").signedBy(t, "CN=releases")
+	if revocations.Requests.Load() == 0 {
+		t.Error("the authority was not asked")
 	}
 }

@@ -56,7 +56,9 @@ func (j *job) probe(ctx context.Context, known string) (_ built, err error) {
 		if err != nil {
 			return b, err
 		}
-		b.chart.Verified = downloaded.chart.Verified
+		checked := downloaded.chart
+		b.chart.Verified, b.chart.VerifiedUntil = checked.Verified, checked.VerifiedUntil
+		b.chart.RecheckAt = checked.RecheckAt
 	}
 	// Flux's revision leaves out included repositories.
 	b.chart.Revision, _, _ = strings.Cut(found.content, includeSeparator)

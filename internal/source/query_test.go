@@ -77,11 +77,19 @@ func TestQueryIsAStoredFormat(t *testing.T) {
 			{index, web + "valuesFiles: [a, b], ignoreMissingValuesFiles: true"},
 			{registry + "type: oci", web},
 			{registry + "type: oci", web + "verify: {" + keys + "}"},
+			{registry + "type: oci", web + "verify: {provider: notation, secretRef: {name: other}}"},
 		}},
+		{helmKind, "32379a769960ec65", []asking{
+			{registry + "type: oci", web + "verify: {provider: notation, " + keys + "}"},
+			{registry + "type: oci, provider: gcp", web + "verify: {provider: notation, secretRef: {name: renamed}}"},
+			{registry + "type: oci, provider: azure", web + "verify: {provider: notation, " + keys + "}"},
+		}, nil},
 		{ociKind, "93f941189e17af2a", []asking{
 			{spec: registry},
 			{spec: registry + "provider: generic, timeout: 60s, ref: {tag: latest}, ignore: ''"},
 			{spec: registry + "layerSelector: {operation: extract}, provider: aws"},
+			{spec: registry + "provider: gcp, serviceAccountName: puller"},
+			{spec: registry + "provider: azure"},
 			{spec: registry + reach + "insecure: true, serviceAccountName: puller, proxySecretRef: {name: proxy}"},
 		}, []asking{
 			{spec: registry + "ref: {tag: 1.0.0}"},
@@ -107,6 +115,9 @@ func TestQueryIsAStoredFormat(t *testing.T) {
 			{git, web},
 			{git + reach + "provider: generic, ref: {branch: master}", web + "reconcileStrategy: ChartVersion"},
 			{git, web + "version: '*'"},
+			{git + "provider: github, secretRef: {name: login}", web},
+			{git + "provider: azure, serviceAccountName: puller", web},
+			{git + "provider: aws", web},
 		}, []asking{
 			{git, web + "reconcileStrategy: Revision"},
 			{git + "ref: {branch: main}", web},
@@ -133,6 +144,8 @@ func TestQueryIsAStoredFormat(t *testing.T) {
 		{bucketKind, "9738d112179b4477", []asking{
 			{bucket, web},
 			{bucket + reach + "provider: aws, region: eu-west-1, insecure: true", web},
+			{bucket + "provider: gcp, serviceAccountName: puller", web},
+			{bucket + "provider: azure, secretRef: {name: login}", web},
 		}, []asking{
 			{"endpoint: s3.test, bucketName: other", web},
 			{"endpoint: other.test, bucketName: charts", web},

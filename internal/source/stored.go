@@ -123,7 +123,7 @@ func (j *job) throughStore(ctx context.Context, question string,
 		if found.content != "" {
 			b, ok = restore(store, content)
 		}
-		if !ok {
+		if !ok || b.chart.NeedsCheck() {
 			if b, err = build(ctx, found); err != nil || j.Whole {
 				return b, err
 			}

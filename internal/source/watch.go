@@ -213,10 +213,10 @@ func (p *Poller) start(e *entry, since time.Time) {
 		return
 	}
 	e.running = true
-	s, known := p.sessionSince(w, e.since).acquire(), e.chartKey
-	if e.chart != nil && e.chart.Expired() {
-		known = ""
+	if e.chart != nil && e.chart.NeedsCheck() {
+		e.chartKey = ""
 	}
+	s, known := p.sessionSince(w, e.since).acquire(), e.chartKey
 	// A chart that has failed is not downloaded again during the pause. If the source still offers it, that stands.
 	var standing error
 	if e.awaitsDownload() && !e.demanded {
@@ -263,7 +263,7 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error, postpon
 			e.noteFailure(got.key)
 		}
 		p.scheduleRedo(e)
-	} else if e.failures = 0; got.archive != nil {
+	} else if e.failures = 0; got.key != e.chartKey {
 		e.chart, e.chartKey, e.answer = new(got.chart), got.key, got.answer
 	}
 	if began.Before(e.since) {

@@ -28,12 +28,19 @@ type Chart struct {
 	URL string `json:"url"`
 	// Verified says who signed what, in a sentence. It is empty if no signature was checked.
 	Verified string `json:"verified,omitempty"`
-	// VerifiedUntil is when a signature that was checked expires, in Unix seconds. It is 0 if none does.
+	// VerifiedUntil is when the check stops vouching for the chart, in Unix seconds. It is 0 if it never does.
 	VerifiedUntil int64 `json:"verifiedUntil,omitempty"`
+	// RecheckAt is when to ask again whether a signer's certificate is revoked. It is 0 if none can be.
+	RecheckAt int64 `json:"recheckAt,omitempty"`
 }
 
 // Expired says that the chart's signature must be checked again before the chart is used.
-func (c Chart) Expired() bool { return c.VerifiedUntil != 0 && time.Now().Unix() >= c.VerifiedUntil }
+func (c Chart) Expired() bool { return hasPassed(c.VerifiedUntil) }
+
+// NeedsCheck says that the chart's signature is to be checked again by whoever can reach its source.
+func (c Chart) NeedsCheck() bool { return c.Expired() || hasPassed(c.RecheckAt) }
+
+func hasPassed(deadline int64) bool { return deadline != 0 && time.Now().Unix() >= deadline }
 
 // String names the chart as Flux's messages do.
 func (c Chart) String() string { return c.Name + "@" + c.Version }

@@ -30,9 +30,16 @@ const (
 	// These bound each request about a certificate's revocation.
 	ocspTimeout = 2 * time.Second
 	crlTimeout  = 5 * time.Second
+	// A certificate that can be revoked is asked about again after revocationInterval. Where that can't be done, as
+	// in an outage of the source, the last answer holds for revocationLife.
+	revocationInterval = time.Hour
+	revocationLife     = 24 * time.Hour
 )
 
-var errMalformed = errors.New("a signature is malformed")
+var (
+	errMalformed = errors.New("a signature is malformed")
+	errPlugin    = errors.New("a signature needs a verification plugin, and helmrun runs none")
+)
 
 // Notation says whose Notary Project signatures are accepted.
 type Notation struct {
@@ -46,8 +53,10 @@ type Notation struct {
 type Signed struct {
 	// Sentence says who signed what.
 	Sentence string
-	// Until is when the signature or one of its certificates expires, if that would fail the check. It may be zero.
+	// Until is when the check stops vouching for the chart. It may be zero.
 	Until time.Time
+	// RecheckAt is when to ask about revocation again. It is zero if no certificate can be revoked.
+	RecheckAt time.Time
 }
 
 // Verify checks that the manifest with this digest is signed. The caller must then download the chart by that digest.
@@ -107,6 +116,8 @@ type notationCheck struct {
 	trust    Secret
 	// scope is the repository, spelt as the trust policy has it.
 	scope string
+	// isRaised says that the statement asks for less than is checked.
+	isRaised bool
 }
 
 func (n Notation) newCheck(revocations http.RoundTripper) (notationCheck, error) {
@@ -122,6 +133,7 @@ func (n Notation) newCheck(revocations http.RoundTripper) (notationCheck, error)
 	if err != nil {
 		return check, err
 	}
+	check.isRaised = raiseToStrict(policy, check.scope)
 	var options verifier.VerifierOptions
 	if options.RevocationCodeSigningValidator, err = newRevocationCheck(revocations, purpose.CodeSigning); err != nil {
 		return check, err
@@ -160,6 +172,7 @@ func (c notationCheck) accept(
 			signed, err = Signed{}, errMalformed
 		}
 	}()
+	began := time.Now()
 	outcome, err := c.verifier.Verify(ctx, subject, envelope, notation.VerifierVerifyOptions{
 		ArtifactReference:  c.scope + "@" + subject.Digest.String(),
 		SignatureMediaType: mediaType,
@@ -167,13 +180,14 @@ func (c notationCheck) accept(
 	if err != nil {
 		return Signed{}, c.explain(outcome)
 	}
-	signed.Sentence = fmt.Sprintf("%q, whom the notation trust policy in %s accepts", signerOf(outcome), c.trust)
-	for _, result := range outcome.VerificationResults {
-		if result.Error != nil {
-			signed.Sentence += fmt.Sprintf(", though the check of %s has failed", result.Type)
-		}
+	signer := outcome.EnvelopeContent.SignerInfo
+	// A critical attribute must be understood, and the library overlooks one unless a plugin is named.
+	isCritical := func(attribute signature.Attribute) bool { return attribute.Critical }
+	if slices.ContainsFunc(signer.SignedAttributes.ExtendedAttributes, isCritical) {
+		return Signed{}, errPlugin
 	}
-	signed.Until = firstExpiry(outcome)
+	signed = lifeOf(signer, began)
+	signed.Sentence = fmt.Sprintf("%q, whom the notation trust policy in %s accepts", signerOf(outcome), c.trust)
 	return signed, nil
 }
 
@@ -182,16 +196,16 @@ func (c notationCheck) explain(outcome *notation.VerificationOutcome) error {
 	if outcome == nil || len(outcome.VerificationResults) == 0 {
 		return errMalformed
 	}
-	// The library stops at the first failure that is enforced.
+	// The library stops at the first failure.
 	last := outcome.VerificationResults[len(outcome.VerificationResults)-1]
-	failed := last.Error != nil && last.Action == trustpolicy.ActionEnforce
+	failed := last.Error != nil
 	_, otherAuthority := errors.AsType[*signature.SignatureAuthenticityError](last.Error)
 	_, noAuthority := errors.AsType[notation.ErrorVerificationInconclusive](last.Error)
 	switch {
 	case last.Type == trustpolicy.TypeIntegrity && failed:
 		return errors.New("a signature is malformed, or has been changed since it was made")
 	case last.Type == trustpolicy.TypeIntegrity:
-		return errors.New("a signature needs a verification plugin, and helmrun runs none")
+		return errPlugin
 	case !failed:
 		return errOtherChart
 	case last.Type == trustpolicy.TypeAuthenticity && (otherAuthority || noAuthority):
@@ -200,36 +214,39 @@ func (c notationCheck) explain(outcome *notation.VerificationOutcome) error {
 	case last.Type == trustpolicy.TypeAuthenticity:
 		return fmt.Errorf("a signature is by %.200q, who is none of the trustedIdentities in %s: "+
 			"add one if you trust that signer", signerOf(outcome), c.trust)
-	case last.Type == trustpolicy.TypeRevocation:
-		return fmt.Errorf("a signature fails the check of revocation (%w): "+
-			"sign the chart with another certificate, or let helmrun reach the authority's OCSP or CRL server",
-			last.Error)
 	}
-	return fmt.Errorf("a signature fails the check of %s (%w): sign the chart again", last.Type, last.Error)
+	check, fix := string(last.Type), "sign the chart again"
+	if c.isRaised {
+		check += ", which no level or override turns off"
+	}
+	if last.Type == trustpolicy.TypeRevocation {
+		fix = "sign the chart with another certificate, or let helmrun reach the authority's OCSP or CRL server"
+	}
+	return fmt.Errorf("a signature fails the check of %s (%w): %s", check, last.Error, fix)
 }
 
 func signerOf(outcome *notation.VerificationOutcome) string {
 	return outcome.EnvelopeContent.SignerInfo.CertificateChain[0].Subject.String()
 }
 
-// firstExpiry returns the first time at which an accepted signature may no longer be, or zero.
-func firstExpiry(outcome *notation.VerificationOutcome) time.Time {
-	signer, enforcement := outcome.EnvelopeContent.SignerInfo, outcome.VerificationLevel.Enforcement
-	var ends []time.Time
-	expiry := signer.SignedAttributes.Expiry
-	if enforcement[trustpolicy.TypeExpiry] == trustpolicy.ActionEnforce && !expiry.IsZero() {
-		ends = append(ends, expiry)
-	}
-	if enforcement[trustpolicy.TypeAuthenticTimestamp] == trustpolicy.ActionEnforce {
-		for _, certificate := range signer.CertificateChain {
-			// One that has expired already was accepted for its timestamp.
-			if certificate.NotAfter.After(time.Now()) {
-				ends = append(ends, certificate.NotAfter)
-			}
+// lifeOf says for how long a signature that was accepted at a time may be relied on.
+func lifeOf(signer signature.SignerInfo, checked time.Time) (signed Signed) {
+	endBy := func(end time.Time) {
+		// A certificate that had expired already was accepted for its timestamp.
+		if !end.Before(checked) && (signed.Until.IsZero() || end.Before(signed.Until)) {
+			signed.Until = end
 		}
 	}
-	if len(ends) == 0 {
-		return time.Time{}
+	endBy(signer.SignedAttributes.Expiry)
+	// The library doesn't hand out a timestamp's certificates.
+	isRevocable := len(signer.UnsignedAttributes.TimestampSignature) > 0
+	for _, certificate := range signer.CertificateChain {
+		endBy(certificate.NotAfter)
+		isRevocable = isRevocable || len(certificate.OCSPServer)+len(certificate.CRLDistributionPoints) > 0
 	}
-	return slices.MinFunc(ends, time.Time.Compare)
+	if isRevocable {
+		signed.RecheckAt = checked.Add(revocationInterval)
+		endBy(checked.Add(revocationLife))
+	}
+	return signed
 }

@@ -3,7 +3,6 @@ package verify_test
 import (
 	"bytes"
 	"crypto"
-	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
@@ -25,7 +24,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/notaryproject/notation-core-go/signature"
 	"github.com/notaryproject/tspclient-go"
-	"golang.org/x/crypto/ocsp"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/helmrun/helmrun/internal/source/oci"
@@ -93,14 +91,11 @@ func (n *notary) verify(chart name.Digest) (verify.Signed, error) {
 	return check.Verify(oci.Bounded(n.Context()), repo, chart.DigestStr(), n)
 }
 
-func (n *notary) accepts(chart name.Digest, though ...string) verify.Signed {
+func (n *notary) accepts(chart name.Digest) verify.Signed {
 	n.Helper()
 	signed, err := n.verify(chart)
 	want := chart.Name() + ` is signed by "CN=releases,O=Example,ST=WA,C=US", ` +
 		"whom the notation trust policy in Secret shop/keys accepts"
-	for _, check := range though {
-		want += ", though the check of " + check + " has failed"
-	}
 	wantSigned(n.T, signed.Sentence, err, want)
 	return signed
 }
@@ -157,13 +152,15 @@ func TestNotation(t *testing.T) {
 				}), "has been changed since it was made")
 				n.refuses(attached(func(name.Digest) []byte { return []byte(hidden) }), "is malformed")
 				n.refuses(attached(func(name.Digest) []byte { return make([]byte, 257<<10) }), "larger than 256 KiB")
-				n.refuses(attached(func(c name.Digest) []byte {
-					return n.signer.Envelope(t, envelope, c, func(request *signature.SignRequest) {
-						request.ExtendedSignedAttributes = []signature.Attribute{
-							{Key: "io.cncf.notary.verificationPlugin", Critical: true, Value: "vendor"},
-						}
-					})
-				}), "needs a verification plugin")
+				for _, key := range []string{"io.cncf.notary.verificationPlugin", "com.example.onlyForStaging"} {
+					n.refuses(attached(func(c name.Digest) []byte {
+						return n.signer.Envelope(t, envelope, c, func(request *signature.SignRequest) {
+							request.ExtendedSignedAttributes = []signature.Attribute{
+								{Key: key, Critical: true, Value: "vendor"},
+							}
+						})
+					}), "needs a verification plugin")
+				}
 			})
 		}
 	}
@@ -189,14 +186,28 @@ func TestATrustPolicyMustEnforceAuthenticity(t *testing.T) {
 			n.refuses(chart, "does not enforce authenticity")
 		}
 	}
+}
 
-	n := newNotary(t, registryHandler(true))
-	n.editPolicy(`"strict"`, `"permissive"`)
-	if until := n.accepts(n.signedBy(n.signer, expired), "expiry").Until; !until.IsZero() {
-		t.Errorf("a check that enforces no date ends at %s", until)
+func TestNoTrustPolicyAcceptsWhatIsExpiredOrRevoked(t *testing.T) {
+	for _, verification := range []string{
+		`"level": "permissive"`,
+		`"level": "strict", "override": {"expiry": "log", "authenticTimestamp": "log", "revocation": "skip"}`,
+		`"level": "audit", "override": {"authenticity": "enforce"}`,
+	} {
+		n, revoked := newNotary(t, registryHandler(true)), big.NewInt(13)
+		list := signtest.ServeRevocations(t, n.authority, revoked).URL + "/crl"
+		n.editPolicy(`"level": "strict"`, verification)
+		n.accepts(n.signedBy(n.signer))
+		const always = ", which no level or override turns off"
+		n.refuses(n.signedBy(n.signer, expired), "expiry"+always)
+		n.refuses(n.signedBy(n.authority.Issue(t, "releases", endedAnHourAgo), signedEarlier),
+			"authenticTimestamp"+always)
+		n.refuses(n.signedBy(n.authority.Issue(t, "releases", func(c *x509.Certificate) {
+			c.SerialNumber, c.CRLDistributionPoints = revoked, []string{list}
+		})), "revocation"+always)
+		n.refuses(n.signedBy(n.authority.Issue(t, "intern")), "none of the trustedIdentities")
+		n.refuses(n.signedBy(signtest.NewNotationAuthority(t).Issue(t, "releases")), "no authority")
 	}
-	n.refuses(n.signedBy(n.authority.Issue(t, "intern")), "none of the trustedIdentities")
-	n.refuses(n.signedBy(signtest.NewNotationAuthority(t).Issue(t, "releases")), "no authority")
 }
 
 func TestNotationScopes(t *testing.T) {
@@ -276,32 +287,10 @@ func TestTrustPoliciesAsPeopleWriteThem(t *testing.T) {
 	n.refuses(chart, "there is no trustpolicy.json in Secret shop/keys")
 }
 
-// revocationServer answers for an authority, by OCSP under /ocsp and with a list at /crl.
-func revocationServer(t *testing.T, authority signtest.Certified, revoked *big.Int) string {
-	root, tomorrow := authority.Chain[0], time.Now().Add(24*time.Hour)
-	return "http://" + serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.URL.Path == "/crl":
-			_, _ = w.Write(must(x509.CreateRevocationList(rand.Reader, &x509.RevocationList{
-				Number: big.NewInt(1), NextUpdate: tomorrow,
-				RevokedCertificateEntries: []x509.RevocationListEntry{
-					{SerialNumber: revoked, RevocationTime: root.NotBefore},
-				},
-			}, root, authority.Key)))
-		case strings.HasPrefix(r.URL.Path, "/ocsp"):
-			_, _ = w.Write(must(ocsp.CreateResponse(root, root, ocsp.Response{
-				Status: ocsp.Revoked, SerialNumber: revoked, RevokedAt: root.NotBefore, NextUpdate: tomorrow,
-			}, authority.Key)))
-		default:
-			<-r.Context().Done()
-		}
-	}))
-}
-
 func TestNotationRevocation(t *testing.T) {
 	t.Parallel()
 	n, revoked := newNotary(t, registryHandler(true)), big.NewInt(13)
-	server := revocationServer(t, n.authority, revoked)
+	server := signtest.ServeRevocations(t, n.authority, revoked).URL
 	signedWith := func(authority signtest.Certified, serial *big.Int, ocsp, crl []string) name.Digest {
 		return n.signedBy(authority.Issue(t, "releases", func(c *x509.Certificate) {
 			c.SerialNumber, c.OCSPServer, c.CRLDistributionPoints = serial, ocsp, crl
@@ -324,7 +313,7 @@ func TestNotationRevocation(t *testing.T) {
 
 func TestNotationTimestamps(t *testing.T) {
 	n, clock, revoked := newNotary(t, registryHandler(true)), signtest.NewNotationAuthority(t), big.NewInt(13)
-	list := revocationServer(t, clock, revoked) + "/crl"
+	list := signtest.ServeRevocations(t, clock, revoked).URL + "/crl"
 	stamped := func(serial *big.Int) func(*signature.SignRequest) {
 		stamper := clock.Issue(t, "timestamps", func(c *x509.Certificate) {
 			onlyTimestamps := must(asn1.Marshal([]asn1.ObjectIdentifier{{1, 3, 6, 1, 5, 5, 7, 3, 8}}))
@@ -357,6 +346,10 @@ func TestNotationTimestamps(t *testing.T) {
 		t.Errorf("%d requests went through the source's transport, want 2", got)
 	}
 	n.refuses(n.signedBy(clock.Issue(t, "releases"), stamped(nil)), "no authority")
+
+	// A timestamp from after a certificate's end does not save it.
+	late := n.authority.Issue(t, "releases", endedAnHourAgo)
+	n.refuses(n.signedBy(late, signedEarlier, stamped(nil)), "authenticTimestamp")
 }
 
 func TestANotationCheckEndsWithTheFirstExpiry(t *testing.T) {
@@ -365,8 +358,8 @@ func TestANotationCheckEndsWithTheFirstExpiry(t *testing.T) {
 		n.signedBy(n.signer, func(request *signature.SignRequest) { request.Expiry = soon }),
 		n.signedBy(n.authority.Issue(t, "releases", func(c *x509.Certificate) { c.NotAfter = soon })),
 	} {
-		if until := n.accepts(chart).Until; !until.Equal(soon) {
-			t.Errorf("the check holds until %s, want %s", until, soon)
+		if got := n.accepts(chart); !got.Until.Equal(soon) || !got.RecheckAt.IsZero() {
+			t.Errorf("the check holds until %s and is due at %s, want %s and never", got.Until, got.RecheckAt, soon)
 		}
 	}
 }

@@ -96,10 +96,21 @@ func enforcedScope(policy *trustpolicy.Document, url string, secret Secret) (str
 	level, err := statement.SignatureVerification.GetVerificationLevel()
 	if err != nil || level.Enforcement[trustpolicy.TypeAuthenticity] != trustpolicy.ActionEnforce {
 		return "", fmt.Errorf("the statement of %s in %s for %s does not enforce authenticity, and so would accept "+
-			"anyone's chart: give it the level strict or permissive and no override of authenticity, "+
-			"or ask for no verification", TrustPolicyKey, secret, repository.Name())
+			"anyone's chart: give it the level strict and no override, or ask for no verification",
+			TrustPolicyKey, secret, repository.Name())
 	}
 	return scope, nil
+}
+
+// raiseToStrict leaves policy only the statement for a scope, which must have one, and makes that enforce every check.
+// An expired or revoked certificate vouches for nothing. It reports whether the statement had asked for less.
+func raiseToStrict(policy *trustpolicy.Document, scope string) bool {
+	statement, _ := policy.GetApplicableTrustPolicy(scope + "@")
+	asked := &statement.SignatureVerification
+	isRaised := asked.VerificationLevel != trustpolicy.LevelStrict.Name || len(asked.Override) > 0
+	asked.VerificationLevel, asked.Override = trustpolicy.LevelStrict.Name, nil
+	policy.TrustPolicies = []trustpolicy.TrustPolicy{*statement}
+	return isRaised
 }
 
 // trustStores are a Secret's certificates, by the name of their store. Those under "" are in every store.
