@@ -178,7 +178,8 @@ spec:
       - name: keys-secret
         description: 'The name of a Secret, whose keys are the files of the workspace
           keys. Public keys, one of which must have signed the chart: cosign''s (*.pub),
-          PGP''s, or for a commit SSH''s (*.sshpub). It may also hold the trusted_root.json
+          PGP''s, or for a commit SSH''s (*.sshpub). For notation, trustpolicy.json
+          and certificates (*.crt, *.pem). It may also hold the trusted_root.json
           of a private Sigstore.'
         default: ""
       - name: kubeconfig-secret

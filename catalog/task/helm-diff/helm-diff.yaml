@@ -279,8 +279,9 @@ spec:
     optional: true
   - name: keys
     description: 'Public keys, one of which must have signed the chart: cosign''s
-      (*.pub), PGP''s, or for a commit SSH''s (*.sshpub). It may also hold the trusted_root.json
-      of a private Sigstore.'
+      (*.pub), PGP''s, or for a commit SSH''s (*.sshpub). For notation, trustpolicy.json
+      and certificates (*.crt, *.pem). It may also hold the trusted_root.json of a
+      private Sigstore.'
     readOnly: true
     optional: true
   - name: kubeconfig
