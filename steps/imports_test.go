@@ -25,6 +25,7 @@ func TestWhatEachStepMayLink(t *testing.T) {
 	sources := []string{
 		"github.com/sigstore/", "github.com/go-git/", "github.com/minio/", "github.com/notaryproject/",
 		"github.com/aws/", "github.com/Azure/azure-sdk-for-go/", "github.com/AzureAD/", "cloud.google.com/",
+		"google.golang.org/api/", "github.com/google/go-github/",
 	}
 	for step, barred := range map[string][]string{
 		"fetch":   {"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty"},

@@ -117,8 +117,8 @@ func (a *adapter) adapt(r ref, obj client.Object, local bool) {
 		a.adaptGit(r, &source.Spec, local)
 	case *sourcev1.Bucket:
 		// The user's own identity in that cloud stands in for the ServiceAccount's.
-		if refuseUnsupported(r, obj) == nil {
-			source.Spec.ServiceAccountName = ""
+		if source.Spec.ServiceAccountName != "" && refuseUnsupported(r, obj) == nil {
+			source.Spec.ServiceAccountName, source.Spec.STS = "", nil
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/helmrun/helmrun/internal/platform/failure"
@@ -65,6 +66,10 @@ func (j *job) withBucketIdentity(ctx context.Context, r bucketRequest) (bucketRe
 	r.access = digestOf(r.access, identity.ID())
 	if provider == cloud.AWS {
 		r.opts.Credentials, r.opts.Transport = keysOf(identity, r.spec), cloud.OnlyS3{Next: r.opts.Transport}
+		// The bucket package would trade the pod's token there, and not the ServiceAccount's.
+		if r.spec.ServiceAccountName != "" {
+			r.opts.STS = nil
+		}
 		return r, checkS3Route(r.spec)
 	}
 	// The bucket package sends the token only over HTTPS, to the cloud's own hosts.
@@ -73,13 +78,13 @@ func (j *job) withBucketIdentity(ctx context.Context, r bucketRequest) (bucketRe
 }
 
 func keysOf(identity *cloud.Identity, spec *sourcev1.BucketSpec) func(context.Context) (bucket.Keys, error) {
-	// The pod's own environment says where its token service is.
-	var region string
-	if spec.ServiceAccountName != "" {
-		region = spec.Region
-	}
-	return func(ctx context.Context) (bucket.Keys, error) {
-		keys, err := identity.AWSKeys(ctx, region)
+	return func(ctx context.Context) (_ bucket.Keys, err error) {
+		var keys aws.Credentials
+		if spec.ServiceAccountName != "" && spec.STS != nil {
+			keys, err = identity.AWSKeysFrom(ctx, spec.STS.Endpoint)
+		} else {
+			keys, err = identity.AWSKeys(ctx, spec.Region)
+		}
 		return bucket.Keys{
 			AccessKeyID:     keys.AccessKeyID,
 			SecretAccessKey: keys.SecretAccessKey,
@@ -115,18 +120,19 @@ func checkS3Route(spec *sourcev1.BucketSpec) error {
 	return cmp.Or(way.Check(), cloud.CheckS3(store))
 }
 
-// refuseUnsupportedBucket repeats the rules of the CRD, which a Bucket in a file has not met, and adds one.
+// refuseUnsupportedBucket repeats the rules of the CRD, which a Bucket in a file has not met.
 func refuseUnsupportedBucket(owner ref, spec *sourcev1.BucketSpec) error {
 	switch account := spec.ServiceAccountName; {
 	case account != "" && !cloud.IsProvider(spec.Provider):
 		return unsupported(owner, "serviceAccountName", "", "remove it, or set spec.provider to aws, azure or gcp")
 	case account != "" && spec.SecretRef != nil:
 		return unsupported(owner, "serviceAccountName", "with spec.secretRef", "remove one of them")
-	case account != "" && spec.STS != nil:
-		return unsupported(owner, "serviceAccountName", "with spec.sts", "remove spec.sts, and the token is traded "+
-			"in spec.region, or at the URL in helmrun's environment variable AWS_ENDPOINT_URL_STS")
 	case spec.STS != nil && (spec.Provider == cloud.GCP || spec.Provider == cloud.Azure):
 		return unsupported(owner, "sts", "with provider "+spec.Provider, "remove it")
+	case account != "" && spec.STS != nil &&
+		*spec.STS != (sourcev1.BucketSTSSpec{Provider: cloud.AWS, Endpoint: spec.STS.Endpoint}):
+		return unsupported(owner, "serviceAccountName", "with this spec.sts",
+			"give spec.sts only the provider aws and an endpoint")
 	}
 	return refuseUnknownProvider(owner, spec.Provider, cloud.AWS, cloud.Azure, cloud.GCP)
 }

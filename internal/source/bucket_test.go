@@ -95,6 +95,82 @@ func TestBucketsWithCloudIdentities(t *testing.T) {
 	}
 }
 
+func TestAServiceAccountsTokenIsTradedAtTheBucketsSTS(t *testing.T) {
+	const regional, private = "sts.eu-west-1.amazonaws.com", "vpce-0a1.sts.eu-west-1.vpce.amazonaws.com"
+	c := testcloud.New(t)
+	c.Handle(private, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Host = regional
+		c.ServeHTTP(w, r)
+	}))
+	w, hr := newWorld(t), release(bucketKind, "chart: web")
+	w.opts.Trust = trustNone
+	w.account("reader", c.Trust(cloud.AWS, home, "reader"))
+	at := func(reader, endpoint string) {
+		w.object(bucketKind, "main", serveBucket(t, c, cloud.AWS, reader)+
+			"serviceAccountName: reader, sts: {provider: aws, endpoint: '"+endpoint+"'}}")
+	}
+	at("shop/reader", "https://"+private)
+	w.gets(hr, "", "web@1.0.0")
+	if got, all := c.Requests(private), c.Requests(regional); got == 0 || got != all {
+		t.Errorf("%d of %d requests went to spec.sts.endpoint", got, all)
+	}
+
+	at(testcloud.Pod, "https://"+private)
+	w.refuses(hr, "", failure.SourceNotReady, "refused the credentials")
+	if got, err := w.preview(someUser{}, hr); got != "web@1.0.0" {
+		t.Errorf("a preview as its user got %q, %v", got, err)
+	}
+
+	collector := testserver.Serve(t, serving{}, http.NotFoundHandler())
+	at("shop/reader", collector.URL)
+	w.refuses(hr, "", failure.SourceNotReady, "token is not sent to "+collector.URL)
+	if collector.Requests("") > 0 {
+		t.Error("the token went to a service that the Bucket named")
+	}
+}
+
+func TestABucketInAFileIsHeldToTheRulesOfItsCRD(t *testing.T) {
+	testcloud.New(t)
+	const account, sts = "serviceAccountName: reader, ", "sts: {endpoint: 'https://sts.test', "
+	w, hr := newWorld(t), release(bucketKind, "chart: web")
+	for spec, want := range map[string]string{
+		account: "set spec.provider to aws, azure or gcp",
+		account + "provider: gcp, secretRef: {name: key}":     "with spec.secretRef",
+		account + "provider: aws, " + sts + "provider: ldap}": "only the provider aws and an endpoint",
+		"provider: azure, " + sts + "provider: aws}":          "spec.sts with provider azure",
+		"provider: oracle": "spec.provider oracle",
+	} {
+		w.object(bucketKind, "main", bucketAt("store.test")+spec+"}")
+		w.refuses(hr, "", failure.Unsupported, "Bucket shop/main", want)
+	}
+}
+
+// Azure has three ways to refuse a stranger, by the API's version and the account's settings.
+func TestAPrivateContainerIsReadAsHelmrunHoweverItRefuses(t *testing.T) {
+	for code, status := range map[string]int{
+		"NoAuthenticationInformation": http.StatusUnauthorized,
+		"ResourceNotFound":            http.StatusNotFound,
+		"PublicAccessNotPermitted":    http.StatusConflict,
+	} {
+		c := testcloud.New(t)
+		store := &testserver.AzureBlob{Admits: func(token string) bool {
+			return c.AzurePrincipal(token, cloud.AzureStorageScope) == testcloud.Pod
+		}}
+		store.Put(webChart("1.0.0").In("web"))
+		c.Handle(blobHost, intercept("", func(w http.ResponseWriter, r *http.Request) bool {
+			isAnonymous := r.Header.Get("Authorization") == ""
+			if isAnonymous {
+				w.Header().Set("X-Ms-Error-Code", code)
+				w.WriteHeader(status)
+			}
+			return isAnonymous
+		})(store))
+		w := newWorld(t)
+		w.object(bucketKind, "main", "spec: {bucketName: charts, provider: azure, endpoint: 'https://"+blobHost+"'}")
+		w.gets(release(bucketKind, "chart: web"), "", "web@1.0.0")
+	}
+}
+
 func TestABucketsTokenCannotBeCollected(t *testing.T) {
 	c := testcloud.New(t)
 	collector := testserver.Serve(t, serving{}, http.NotFoundHandler())
@@ -110,6 +186,25 @@ func TestABucketsTokenCannotBeCollected(t *testing.T) {
 		w.refuses(hr, "", failure.SourceNotReady, "not sent to "+collector.URL)
 	}
 	if n := collector.Requests("") + c.Requests(""); n > 0 {
+		t.Errorf("%d requests were made", n)
+	}
+}
+
+// Only a Bucket with no secretRef asks for helmrun's identity, so a Secret that lacks a key must not get it.
+func TestAnIncompleteSecretIsNotMadeUpForByHelmrunsIdentity(t *testing.T) {
+	c := testcloud.New(t)
+	w, hr := newWorld(t), release(bucketKind, "chart: web")
+	for _, provider := range []string{cloud.AWS, cloud.Azure, cloud.GCP} {
+		w.object(bucketKind, "main", serveBucket(t, c, provider, testcloud.Pod)+"secretRef: {name: login}}")
+		for _, data := range []string{
+			"{}", "{authorityHost: login.microsoftonline.com}", "{serviceaccount: '{}', accesskey: a, sasKey: ''}",
+			"{tenantId: shop.example, clientId: app, clientSecret: ''}",
+		} {
+			w.object(secretKind, "login", "stringData: "+data)
+			w.refuses(hr, "", failure.SourceNotReady, "spec.secretRef")
+		}
+	}
+	if n := c.Requests(""); n > 0 {
 		t.Errorf("%d requests were made", n)
 	}
 }
@@ -176,7 +271,8 @@ func TestABucketsKeyIsTradedOnceAndNotForAMirror(t *testing.T) {
 	w, hr := newWorld(t), release(bucketKind, "chart: web")
 	w.opts.Trust = trustNone
 	w.secret("key", map[string][]byte{"serviceaccount": []byte(testserver.GoogleKey(nil))})
-	w.object(bucketKind, "main", "spec: {bucketName: charts, provider: gcp, endpoint: "+gcsHost+", secretRef: {name: key}}")
+	w.object(bucketKind, "main", "spec: {bucketName: charts, provider: gcp, endpoint: "+gcsHost+
+		", secretRef: {name: key}}")
 	w.gets(hr, "", "web@1.0.0")
 	before := c.Requests(testserver.GoogleTokenHost)
 	if err := w.settled(hr, time.Now()).Err; err != nil {

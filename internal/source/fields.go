@@ -74,7 +74,7 @@ func fields() []compat.Field {
 		"suspend",
 	)
 	add(compat.Honoured, "ignore", "nothing is ignored by default")
-	add(compat.Partly, "secretRef.name", "as in Flux, a GitHub App's Secret needs the provider github")
+	add(compat.Honoured, "secretRef.name", "as in Flux, a GitHub App's Secret needs the provider github")
 	add(compat.Honoured, "provider", "a provider's token goes only to its own hosts")
 	honoured("serviceAccountName")
 
@@ -97,8 +97,9 @@ func fields() []compat.Field {
 		"timeout",
 		"suspend",
 	)
-	add(compat.Honoured, "provider", "a cloud's token goes only to its own hosts; a gcp Secret must hold a key")
-	add(compat.Partly, "serviceAccountName", "refused with sts; the token is traded in the Bucket's region")
+	add(compat.Honoured, "provider", "a cloud's token goes only to its own hosts; for gcp, a Secret must hold "+
+		"a service account's key, as other credential files can name programs to run")
+	honoured("serviceAccountName")
 
 	kind = sourcev1.HelmChartKind
 	honoured(

@@ -47,10 +47,6 @@ func TestFieldsAgreesWithTheRefusals(t *testing.T) {
 	refused := map[string][]string{
 		"HelmRepository.provider": {"provider: gcp", "provider: azure", "provider: aws"},
 
-		"GitRepository.secretRef.name": {"secretRef: {name: app}"},
-		"Bucket.serviceAccountName": {
-			"provider: aws, serviceAccountName: puller, sts: {provider: aws, endpoint: 'https://sts.invalid'}",
-		},
 		"HelmChart.verify.provider": {
 			chartOfMain + "verify: {provider: notation}",
 			chartOfMain + "verify: {provider: cosign}",
@@ -64,7 +60,6 @@ func TestFieldsAgreesWithTheRefusals(t *testing.T) {
 		}
 		for _, spec := range refused[key] {
 			w, _ := helmWorld(t, testserver.Options{}, "")
-			w.object(secretKind, "app", "stringData: {githubAppID: '1', githubAppPrivateKey: "+hush+"}")
 			w.object(field.Kind, "main", "spec: {"+spec+"}")
 			hr := release(field.Kind, "")
 			if slices.Contains(templateKinds(), field.Kind) {

@@ -44,7 +44,8 @@ func newGitHubWorld(t *testing.T, app *testserver.GitHubApp) *githubWorld {
 			w.Header().Set("Location", "https://public.test"+r.URL.Path)
 			w.WriteHeader(status)
 		case isMoved:
-			http.Redirect(w, r, "https://public.test"+strings.Replace(r.RequestURI, "moved", "web", 1), http.StatusFound)
+			target := "https://public.test" + strings.Replace(r.RequestURI, "moved", "web", 1)
+			http.Redirect(w, r, target, http.StatusFound)
 		default:
 			return false
 		}

@@ -109,7 +109,9 @@ func (w *want) query(ctx context.Context, get getter) (string, error) {
 	case o.Git != nil:
 		err = f.addGitRepository(ctx, get, o.Ref, o.Git, "", map[ref]bool{})
 	case o.Bucket != nil:
-		f.addURL("endpoint", o.Bucket.Endpoint)
+		// An endpoint may have a SAS token and no scheme.
+		endpoint, _, _ := strings.Cut(o.Bucket.Endpoint, "?")
+		f.addURL("endpoint", endpoint)
 		f.add("bucket", o.Bucket.BucketName)
 		f.add("prefix", o.Bucket.Prefix)
 		f.addIgnore("ignore", o.Bucket.Ignore)

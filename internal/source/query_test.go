@@ -144,6 +144,7 @@ func TestQueryIsAStoredFormat(t *testing.T) {
 		{bucketKind, "9738d112179b4477", []asking{
 			{bucket, web},
 			{bucket + reach + "provider: aws, region: eu-west-1, insecure: true", web},
+			{"endpoint: 's3.test?sig=renewed', bucketName: charts", web},
 			{bucket + "provider: gcp, serviceAccountName: puller", web},
 			{bucket + "provider: azure, secretRef: {name: login}", web},
 		}, []asking{

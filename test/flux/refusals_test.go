@@ -21,17 +21,12 @@ var refused = map[string][]string{
 
 	"HelmRepository.provider": {"provider: gcp", "provider: azure", "provider: aws"},
 
-	"GitRepository.secretRef.name": {"secretRef: {name: github-app}"},
-	"Bucket.serviceAccountName": {
-		"provider: aws, serviceAccountName: puller, sts: {provider: aws, endpoint: 'https://sts.invalid'}",
-	},
 	"HelmChart.verify.provider": {"verify: {provider: notation}", "verify: {provider: cosign}"},
 }
 
 func TestWhatIsListedAsRefusedStalls(t *testing.T) {
 	startHelmrun(t)
 	r := newRig(t)
-	r.Secret("github-app", map[string][]byte{"githubAppID": []byte("1"), "githubAppPrivateKey": []byte("none")})
 	left, count := maps.Clone(refused), 0
 	for _, field := range slices.Concat(validate.Fields, source.Fields) {
 		key := field.Kind + "." + field.Path

@@ -1,11 +1,13 @@
 package bucket
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -18,6 +20,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
+	"github.com/helmrun/helmrun/internal/platform/charset"
 	"github.com/helmrun/helmrun/internal/source/cloud"
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
@@ -25,7 +28,7 @@ import (
 // azureSecret is the data of a Secret in one of Flux's layouts for Azure.
 type azureSecret map[string][]byte
 
-func (s azureSecret) text(key string) string { return strings.TrimSpace(string(s[key])) }
+func (s azureSecret) text(key string) string { return textOf(s[key]) }
 
 // isForPrincipal goes by the keys, so that an empty clientSecret never turns into the pod's own identity.
 func (s azureSecret) isForPrincipal() bool {
@@ -150,7 +153,9 @@ func (s azureSecret) credential(settings azcore.ClientOptions) (azcore.TokenCred
 	}
 	// A final newline comes from echo, and is never part of a password.
 	password := strings.TrimRight(string(s["clientCertificatePassword"]), "\r\n")
-	chain, key, err := azidentity.ParseCertificates(s["clientCertificate"], []byte(password))
+	// PKCS #12 is binary, and so is not trimmed. It never begins like a byte-order mark.
+	bundle, _ := io.ReadAll(charset.NewReader(bytes.NewReader(s["clientCertificate"])))
+	chain, key, err := azidentity.ParseCertificates(bundle, []byte(password))
 	if err != nil {
 		return nil, errors.New("the key clientCertificate of spec.secretRef's Secret can't be read: give the " +
 			"certificate and its key in PEM with no password, or in PKCS #12 as openssl pkcs12 -export -legacy " +

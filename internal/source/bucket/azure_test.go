@@ -110,7 +110,9 @@ func TestAzureKeysAndSASTokens(t *testing.T) {
 	}{
 		{endpoint: "https://" + blobHost + "/", secret: files{"accountKey": accountKey + "\r\n"}},
 		{endpoint: "https://azurite.test/shop", secret: files{"accountKey": accountKey}},
+		{endpoint: blobHost, secret: files{"accountKey": utf16(t, accountKey+"\r\n")}},
 		{endpoint: blobHost, secret: files{"sasKey": sas}},
+		{endpoint: blobHost, secret: files{"sasKey": "\ufeff?" + sas}},
 		{endpoint: blobHost, secret: files{"sasKey": "?" + sas + "\n"}},
 		{endpoint: blobHost + "?sig=old&sr=c", secret: files{"sasKey": sas}},
 		{endpoint: blobHost + "?" + sas},
@@ -186,7 +188,8 @@ func TestAzureServicePrincipalWithACertificate(t *testing.T) {
 	bundle := testserver.RSAKeyPEM() + string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}))
 	for sendChain, want := range map[string]bool{"": false, "false": false, "1": true, "True\n": true} {
 		opts.Secret = principal(files{
-			"clientCertificate": strings.ReplaceAll(bundle, "\n", "\r\n"), "clientCertificateSendChain": sendChain,
+			"clientCertificate":          "\ufeff" + strings.ReplaceAll(bundle, "\n", "\r\n"),
+			"clientCertificateSendChain": sendChain,
 		})
 		wantFiles(t, opts, chart)
 		if signIn.sawChain.Load() != want {

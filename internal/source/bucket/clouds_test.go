@@ -208,7 +208,9 @@ func TestCloudsWithBadServers(t *testing.T) {
 		s.Put(files{"a": "1234"})
 		for want, answer := range map[string]func(http.ResponseWriter){
 			"the answer is a web page": func(w http.ResponseWriter) { fmt.Fprint(w, "<html>"+hidden) },
-			"501 Not Implemented":      func(w http.ResponseWriter) { http.Error(w, hidden, http.StatusNotImplemented) },
+			"501 Not Implemented": func(w http.ResponseWriter) {
+				http.Error(w, hidden, http.StatusNotImplemented)
+			},
 			"no redirect is followed": func(w http.ResponseWriter) {
 				w.Header().Set("Location", "https://"+otherHost+"/?sig="+hidden)
 				w.WriteHeader(http.StatusTemporaryRedirect)

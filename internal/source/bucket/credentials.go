@@ -1,19 +1,22 @@
 package bucket
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"github.com/helmrun/helmrun/internal/platform/charset"
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/cloud"
 )
 
 // Keys sign requests to S3.
@@ -34,18 +37,17 @@ type STS struct {
 	Transport http.RoundTripper
 }
 
-// amazonSTS matches Amazon's own token services. Other names under amazonaws.com can be anybody's.
-var amazonSTS = regexp.MustCompile(
-	`^https://(sts(-fips)?(\.[a-z]{2}(-[a-z]+)+-\d+)?|` +
-		`vpce-[a-z0-9-]+\.sts\.[a-z]{2}(-[a-z]+)+-\d+\.vpce)\.amazonaws\.com(\.cn)?$`,
-)
+// textOf reads a Secret's value, which may have been a file of any editor's.
+func textOf(value []byte) string {
+	text, _ := io.ReadAll(charset.NewReader(bytes.NewReader(value)))
+	return strings.TrimSpace(string(text))
+}
 
 // credentials never falls back on the environment or on instance metadata.
 func (o Options) credentials() (*credentials.Credentials, error) {
 	switch {
 	case o.Secret != nil:
-		access := strings.TrimSpace(string(o.Secret["accesskey"]))
-		secret := strings.TrimSpace(string(o.Secret["secretkey"]))
+		access, secret := textOf(o.Secret["accesskey"]), textOf(o.Secret["secretkey"])
 		if access == "" || secret == "" {
 			return nil, errors.New("the Secret of spec.secretRef must hold accesskey and secretkey")
 		}
@@ -92,13 +94,8 @@ func (s *STS) service() (credentials.Provider, error) {
 }
 
 func (s *STS) webIdentity(client *http.Client) (credentials.Provider, error) {
-	// The token is the pod's and the endpoint is a tenant's, who must not be able to collect it.
-	endpoint := strings.TrimSuffix(s.Endpoint, "/")
-	if !amazonSTS.MatchString(endpoint) && endpoint != strings.TrimSuffix(os.Getenv("AWS_ENDPOINT_URL_STS"), "/") {
-		return nil, fmt.Errorf(
-			"the pod's identity token is not sent to %s: spec.sts.endpoint must be one of Amazon's, "+
-				"or the one in helmrun's environment variable AWS_ENDPOINT_URL_STS",
-			s.Endpoint)
+	if err := cloud.CheckSTS(s.Endpoint); err != nil {
+		return nil, err
 	}
 	tokenFile := os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")
 	if tokenFile == "" {

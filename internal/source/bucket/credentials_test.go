@@ -37,7 +37,7 @@ func TestStaticKeys(t *testing.T) {
 		opts.Secret = secret
 		wantRefusal(t, opts, want)
 	}
-	opts.Secret = keys(accessKey, secretKey+"\n")
+	opts.Secret = keys("\ufeff"+accessKey, secretKey+"\n")
 	wantFiles(t, opts, chart)
 }
 
@@ -159,7 +159,7 @@ func TestTemporaryKeys(t *testing.T) {
 		opts := base
 		opts.STS = &bucket.STS{Provider: "aws", Endpoint: service.URL}
 		calls.Store(0)
-		wantRefusal(t, opts, "the pod's identity token is not sent to "+service.URL)
+		wantRefusal(t, opts, "an identity's token is not sent to "+service.URL)
 		if calls.Load() > 0 {
 			t.Error("the token went to an endpoint that only the Bucket names")
 		}

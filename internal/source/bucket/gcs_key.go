@@ -1,7 +1,6 @@
 package bucket
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"encoding/pem"
@@ -13,7 +12,6 @@ import (
 	"cloud.google.com/go/auth"
 	storage "google.golang.org/api/storage/v1"
 
-	"github.com/helmrun/helmrun/internal/platform/charset"
 	"github.com/helmrun/helmrun/internal/source/cloud"
 	"github.com/helmrun/helmrun/internal/source/transport"
 )
@@ -40,11 +38,11 @@ func parseGoogleKey(secret map[string][]byte) (googleKey, error) {
 		"", googleTokenURL, "https://accounts.google.com/o/oauth2/token", "https://www.googleapis.com/oauth2/v4/token",
 	}
 	var key googleKey
-	file := secret["serviceaccount"]
-	err := json.NewDecoder(charset.NewReader(bytes.NewReader(file))).Decode(&key)
+	file := textOf(secret["serviceaccount"])
+	err := json.Unmarshal([]byte(file), &key)
 	block, _ := pem.Decode([]byte(key.PrivateKey))
 	switch {
-	case len(file) == 0:
+	case file == "":
 		return key, errors.New("the Secret of spec.secretRef must hold serviceaccount, a service account's JSON key. " +
 			"For HMAC keys, set spec.provider to generic")
 	case err != nil:

@@ -24,6 +24,15 @@ func googleWithKeys(t *testing.T) (*hosts, bucket.Options) {
 	return h, bucket.Options{Provider: cloud.GCP, Endpoint: gcsHost, Bucket: "charts", Transport: h}
 }
 
+// utf16 returns text as Windows PowerShell saves it.
+func utf16(t *testing.T, text string) string {
+	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return saved
+}
+
 func TestGoogleKeyAsPeopleSaveIt(t *testing.T) {
 	h, opts := googleWithKeys(t)
 	var trades atomic.Int32
@@ -34,12 +43,8 @@ func TestGoogleKeyAsPeopleSaveIt(t *testing.T) {
 		return false
 	})
 	key := testserver.GoogleKey(nil)
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(key)
-	if err != nil {
-		t.Fatal(err)
-	}
 	saved := []string{
-		key, "\ufeff" + key, strings.ReplaceAll(key, "\n", "\r\n"), utf16,
+		key, "\ufeff" + key, strings.ReplaceAll(key, "\n", "\r\n"), utf16(t, key),
 		testserver.GoogleKey(map[string]any{"token_uri": "https://accounts.google.com/o/oauth2/token"}),
 	}
 	for _, file := range saved {

@@ -79,7 +79,12 @@ func (i *Identity) AWSKeys(ctx context.Context, region string) (aws.Credentials,
 		return aws.Credentials{}, fmt.Errorf("%.64q is not a region of AWS: write it like eu-west-1", region)
 	}
 	cfg.Region = cmp.Or(region, cfg.Region)
-	return cached(ctx, i, "keys "+cfg.Region, func(ctx context.Context) (aws.Credentials, time.Time, error) {
+	return i.roleKeys(ctx, cfg)
+}
+
+func (i *Identity) roleKeys(ctx context.Context, cfg aws.Config) (aws.Credentials, error) {
+	purpose := "keys " + cfg.Region + " " + aws.ToString(cfg.BaseEndpoint)
+	return cached(ctx, i, purpose, func(ctx context.Context) (aws.Credentials, time.Time, error) {
 		keys, err := i.account.assumeRole(ctx, cfg)
 		if err != nil {
 			err = i.noCredentials(err, "the trust policy of "+i.account.principal+" allows")
