@@ -83,7 +83,8 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 		return deletion, anyRollout
 	}
 	found, err := r.desiredState(ctx, installed.Told(r.hr, r.recorded), rules, r.pollAfter)
-	if err == nil || found.lacksChart {
+	// Once the run has reported, Ready must tell of the poll too, which is left to the reconcile after its end.
+	if r.lastRun().Phase.Open() && (err == nil || found.lacksChart) {
 		r.notePoll(found)
 	}
 	// The copy of the chart is read only if there is a change that it could serve.
