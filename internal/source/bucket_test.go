@@ -127,6 +127,15 @@ func TestAServiceAccountsTokenIsTradedAtTheBucketsSTS(t *testing.T) {
 	if collector.Requests("") > 0 {
 		t.Error("the token went to a service that the Bucket named")
 	}
+
+	t.Setenv("AWS_ENDPOINT_URL_STS", "https://"+regional)
+	w.restart()
+	before := c.Requests(private)
+	at("shop/reader", "https://"+private)
+	w.gets(hr, "", "web@1.0.0")
+	if c.Requests(private) > before {
+		t.Error("spec.sts.endpoint came before the operator's")
+	}
 }
 
 func TestABucketInAFileIsHeldToTheRulesOfItsCRD(t *testing.T) {
