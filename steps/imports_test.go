@@ -25,10 +25,13 @@ func TestWhatEachStepMayLink(t *testing.T) {
 	sources := []string{
 		"github.com/sigstore/", "github.com/go-git/", "github.com/minio/", "github.com/notaryproject/",
 		"github.com/aws/", "github.com/Azure/azure-sdk-for-go/", "github.com/AzureAD/", "cloud.google.com/",
-		"google.golang.org/api/", "github.com/google/go-github/",
+		"google.golang.org/api/", "github.com/google/go-github/", "github.com/getsops/",
 	}
 	for step, barred := range map[string][]string{
-		"fetch":   {"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty"},
+		"fetch": {
+			"helm.sh/helm/v3/pkg/action", "helm.sh/helm/v3/pkg/storage", "sigs.k8s.io/kustomize/api/krusty",
+			"github.com/getsops/sops/v3/publish",
+		},
 		"preview": nil,
 		"render":  sources, "install": sources, "health": sources, "rollback": sources, "uninstall": sources,
 		"status":  append([]string{"helm.sh/", "sigs.k8s.io/kustomize/", "github.com/google/cel-go"}, sources...),

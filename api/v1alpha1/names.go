@@ -28,6 +28,9 @@ const (
 	SnapshotsAnnotation = "helmrun.dev/values-snapshots"
 )
 
+// ValuesFilesAnnotation, on a set's HelmRelease, pins its values files. It is a JSON list of ValuesFile.
+const ValuesFilesAnnotation = "helmrun.dev/values-files"
+
 // On a set.
 const (
 	// HoldAnnotation is what the controller makes of a request in helmrun.dev/rollback: TO@FROM, the revision that was

@@ -60,6 +60,22 @@ type ReleaseRunSpec struct {
 	Pipeline string `json:"pipeline,omitempty"`
 	// Cause is why the run was started.
 	Cause Cause `json:"cause"`
+	// ValuesFiles are the files of the annotation helmrun.dev/values-from as the controller saw them.
+	// The run takes no others.
+	// +optional
+	ValuesFiles []ValuesFile `json:"valuesFiles,omitempty"`
+}
+
+// ValuesFile names one content of a values file.
+type ValuesFile struct {
+	// Name is KIND/NAME:PATH, or KIND/NAMESPACE/NAME:PATH for a source in another namespace.
+	Name string `json:"name"`
+	// Digest is that of the file as its source has it. It is empty if there is no such file.
+	// +optional
+	Digest string `json:"digest,omitempty"`
+	// Revision is that of the source, for a GitRepository or an OCIRepository.
+	// +optional
+	Revision string `json:"revision,omitempty"`
 }
 
 // EngineRun names the engine's own object for a run.
@@ -103,7 +119,8 @@ type Cause struct {
 	// Unknown.
 	Reason CauseReason `json:"reason"`
 	// Changed lists the inputs that differ from those of the newest revision: chart, spec.values, ConfigMap/NAME or
-	// Secret/NAME of spec.valuesFrom, values if the source of the change is not known, and postRenderers.
+	// Secret/NAME of spec.valuesFrom, KIND/NAME:PATH of a values file, values if the source of the change is not known,
+	// and postRenderers.
 	// +optional
 	Changed []string `json:"changed,omitempty"`
 	// Message says the same for people.

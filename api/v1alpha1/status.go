@@ -5,7 +5,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // HelmReleaseSetStatus tells of a rollout. Only members and a pending removal make it grow with the number of clusters.
 //
 // A revision is a short digest of all that a set hands to its waves: the chart, the template, the targets'
-// names, overrides and expressions, and the names of the snapshots of what valuesFrom reads.
+// names, overrides and expressions, the names of the snapshots of what valuesFrom reads,
+// and the digests of the values files.
 type HelmReleaseSetStatus struct {
 	// ObservedGeneration is the generation that Ready and the counts are about.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -69,6 +70,8 @@ type Poll struct {
 	Digest string `json:"digest,omitempty"`
 	// Pin names this chart at its source.
 	Pin string `json:"pin,omitempty"`
+	// ValuesFiles is a JSON list of the files of the annotation helmrun.dev/values-from, with digest and revision.
+	ValuesFiles string `json:"valuesFiles,omitempty"`
 	// Query is a digest of the template's fields that this answers.
 	Query string `json:"query,omitempty"`
 	// RequestedAt is the last request to reconcile that a poll has followed.

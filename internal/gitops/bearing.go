@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/gitops/decode"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // needs is all that a release rests on: what it reads and waits for, and the Kustomizations that apply any of that.
@@ -67,6 +68,9 @@ func (o *object) reads() []ID {
 	case *helmv2.HelmRelease:
 		if ref, ok := releaseref.SourceOf(value); ok {
 			add(ref.Kind, ref.Namespace, ref.Name)
+		}
+		for _, ref := range valuesfile.ValidRefs(value) {
+			add(ref.Source.Kind, ref.Source.Namespace, ref.Source.Name)
 		}
 		for _, ref := range value.Spec.ValuesFrom {
 			add(ref.Kind, "", ref.Name)

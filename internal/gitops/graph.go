@@ -14,6 +14,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/redact"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // edge leads from what must be there first to what needs it.
@@ -43,6 +44,9 @@ func (p *pass) inputs(id ID) []ID {
 	case *helmv2.HelmRelease:
 		if ref, ok := releaseref.SourceOf(value); ok {
 			add(ref.Kind, ref.Namespace, ref.Name)
+		}
+		for _, ref := range valuesfile.ValidRefs(value) {
+			add(ref.Source.Kind, ref.Source.Namespace, ref.Source.Name)
 		}
 		for _, ref := range value.Spec.ValuesFrom {
 			add(ref.Kind, "", ref.Name)

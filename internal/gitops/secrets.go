@@ -63,7 +63,7 @@ func standInData(data map[string]any, encoded bool) (encrypted bool) {
 		if decoded, err := base64.StdEncoding.DecodeString(text); encoded && err == nil {
 			text = string(decoded)
 		}
-		plain, ok := standInText(key, text)
+		plain, ok := StandInText(key, text)
 		if !ok {
 			continue
 		}
@@ -79,9 +79,9 @@ func standInData(data map[string]any, encoded bool) (encrypted bool) {
 	return encrypted
 }
 
-// standInText replaces a ciphertext, or a whole encrypted file.
+// StandInText replaces a ciphertext, or a whole encrypted file.
 // A YAML or JSON file keeps its keys, which are not secret.
-func standInText(key, text string) (string, bool) {
+func StandInText(key, text string) (string, bool) {
 	if strings.HasPrefix(text, cipherPrefix) {
 		return placeholder(key, text), true
 	}

@@ -121,6 +121,10 @@ func admitVersion(pin string) (func(context.Context, artifact.Chart) error, erro
 
 // assemble packs the chart with its dependencies, values files and version.
 func (j *job) assemble(ctx context.Context, c *checkout, b *built) error {
+	if j.File != "" {
+		b.setFile(readValuesFile(c.files, j.File))
+		return nil
+	}
 	if j.Whole {
 		files, err := archive.ReadAll(c.files, j.wholeLimit())
 		if err == nil {

@@ -25,10 +25,13 @@ type consumer struct {
 	wake     func()
 
 	// turn is held from reading the source to attaching, so that an older reading never replaces a newer.
-	// It guards hr and opts, and is taken before the Poller's lock.
+	// It guards hr, opts and file, and is taken before the Poller's lock.
 	turn sync.Mutex
 	hr   *helmv2.HelmRelease
 	opts Options
+	// file is set if the consumer is one of a release's values files. The release's own has those in files, by name.
+	file  *fileRequest
+	files map[string]*consumer
 
 	// Either entry is set, or err says why there is none.
 	entry    *entry
@@ -53,6 +56,9 @@ func essence(hr *helmv2.HelmRelease) *helmv2.HelmRelease {
 			Chart:    hr.Spec.Chart.DeepCopy(),
 			ChartRef: hr.Spec.ChartRef.DeepCopy(),
 			Interval: hr.Spec.Interval,
+			// They say whose permissions the source would steer.
+			ServiceAccountName: hr.Spec.ServiceAccountName,
+			KubeConfig:         hr.Spec.KubeConfig.DeepCopy(),
 		},
 		Status: helmv2.HelmReleaseStatus{
 			History:               hr.Status.History.DeepCopy(),
@@ -111,14 +117,18 @@ func (p *Poller) describe(ctx context.Context, c *consumer) (*want, error) {
 	p.mu.Lock()
 	p.named.remove(c)
 	p.mu.Unlock()
-	w, err := describe(ctx, func(ctx context.Context, r ref) (client.Object, error) {
+	get := func(ctx context.Context, r ref) (client.Object, error) {
 		p.mu.Lock()
 		if !c.dropped {
 			p.named.add(c, r)
 		}
 		p.mu.Unlock()
 		return reading(p.objects)(ctx, r)
-	}, c.hr, "", c.opts)
+	}
+	if c.file != nil {
+		return c.file.describe(ctx, get, c.opts)
+	}
+	w, err := describe(ctx, get, c.hr, "", c.opts)
 	if err == nil && c.isSource {
 		err = w.forStatus()
 	}
@@ -204,5 +214,10 @@ func (p *Poller) drop(c *consumer) {
 	}
 	p.move(c, nil)
 	p.named.remove(c)
-	delete(p.consumers, c.key)
+	for _, file := range c.files {
+		p.drop(file)
+	}
+	if p.consumers[c.key] == c {
+		delete(p.consumers, c.key)
+	}
 }

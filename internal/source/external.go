@@ -74,6 +74,9 @@ func (j *job) locateExternal(ctx context.Context) (located, error) {
 				return b, fmt.Errorf("digest mismatch: %s has the digest %s, and status.artifact says %s",
 					b.chart.URL, got, sum)
 			}
+			if j.Whole {
+				return b, nil
+			}
 			if b.archive, err = repack(b.archive, most, nil, nil); err != nil {
 				return b, fmt.Errorf("chart from %s: %w", b.chart.URL, err)
 			}

@@ -54,6 +54,8 @@ type built struct {
 	archive []byte
 	// Only a poll sets answer.
 	answer Answer
+	// unreadable is why a values file that is there can't be used.
+	unreadable error
 }
 
 // run gets the chart. If that would be the one with the key known, it returns only the key.
@@ -141,6 +143,9 @@ func (j *job) build(ctx context.Context, found located) (built, error) {
 		defer func() { <-j.session.builds }()
 	case <-ctx.Done():
 		return built{}, ctx.Err()
+	}
+	if j.File != "" {
+		return j.buildFile(ctx, found)
 	}
 	b, err := found.download(ctx)
 	if err != nil {

@@ -33,7 +33,8 @@ func Query(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, o
 // IsOutage says whether an error of a poll or a fetch leaves the last good chart in use. A refusal does not.
 func IsOutage(err error) bool {
 	described := failure.Of(err, failure.SourceNotReady)
-	return described != nil && !described.Stalled && described.Reason != failure.VerificationError
+	return described != nil && !described.Stalled &&
+		described.Reason != failure.VerificationError && described.Reason != failure.ValuesError
 }
 
 // Answer ties a poll's chart to the keys that it was checked with, which a later call of Query might not read.

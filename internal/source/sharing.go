@@ -30,10 +30,13 @@ func (e *UnsharedError) Error() string {
 		"Create a source in this namespace, or have its owner share it: %s", ref(*e), e.Command())
 }
 
-// CheckAccess says whether the policy lets hr use its source. It contacts no source.
+// CheckAccess says whether the policy lets hr use its sources. It contacts no source.
 func CheckAccess(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, rules policy.Policy) error {
-	_, err := describe(ctx, reading(objects), hr, "", Under(rules, Limits{}))
-	return err
+	opts := Under(rules, Limits{})
+	if _, err := describe(ctx, reading(objects), hr, "", opts); err != nil {
+		return err
+	}
+	return checkFileAccess(ctx, objects, hr, opts)
 }
 
 // admit holds hr's use of a source to the boundaries of namespaces. viaShared says that a shared HelmChart leads to it.

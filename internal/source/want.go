@@ -57,6 +57,8 @@ type recipe struct {
 	Guest bool `json:",omitempty"`
 	// Whole asks for all the source's files, and no chart.
 	Whole bool
+	// File narrows Whole to the values file at this path.
+	File string `json:",omitempty"`
 }
 
 // want is what one HelmRelease asks for.
@@ -75,6 +77,8 @@ type want struct {
 
 	interval  time.Duration
 	suspended bool
+	// isFilePinned says that only one content of File will do, though its source may take no Pin.
+	isFilePinned bool
 	// A change in one of these asks for a poll.
 	sourceRequest, chartRequest string
 }
@@ -167,6 +171,9 @@ var errSuspended = errors.New(
 // holdIfSuspended keeps a release where it is. helmrun stores no artifacts, so what is installed stands in
 // for the last revision that was seen before the suspension.
 func (w *want) holdIfSuspended(hr *helmv2.HelmRelease) error {
+	if w.File != "" {
+		return w.holdFileIfSuspended()
+	}
 	if !w.suspended || w.Pin != "" || w.Origin.Helm != nil && semver.IsFull(w.Version) {
 		return nil
 	}

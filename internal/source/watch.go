@@ -27,6 +27,8 @@ type watch struct {
 	requested time.Time
 	// seen holds the substance of each Secret and other object that its polls have read.
 	seen map[ref]string
+	// awaiting are the consumers that have found a poll halfway.
+	awaiting map[*consumer]bool
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -48,6 +50,8 @@ type entry struct {
 	chart    *artifact.Chart
 	chartKey string
 	answer   Answer
+	// file is all that came with chart, if the entry is for a values file.
+	file     *built
 	err      error
 	failures int
 	// retryAt ends the pause after a failure. failedKey is that of the chart, if only its download failed.
@@ -265,6 +269,9 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error, postpon
 		p.scheduleRedo(e)
 	} else if e.failures = 0; got.key != e.chartKey {
 		e.chart, e.chartKey, e.answer = new(got.chart), got.key, got.answer
+		if e.want.File != "" {
+			e.file = &got
+		}
 	}
 	if began.Before(e.since) {
 		p.start(e, e.since)
@@ -275,7 +282,7 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error, postpon
 			woken = append(woken, c)
 		}
 	}
-	return woken
+	return append(woken, e.watch.awaited()...)
 }
 
 // readFor reads each object once in a poll, and notes that the watch depends on it.

@@ -1578,7 +1578,8 @@ spec:
               HelmReleaseSetStatus tells of a rollout. Only members and a pending removal make it grow with the number of clusters.
 
               A revision is a short digest of all that a set hands to its waves: the chart, the template, the targets'
-              names, overrides and expressions, and the names of the snapshots of what valuesFrom reads.
+              names, overrides and expressions, the names of the snapshots of what valuesFrom reads,
+              and the digests of the values files.
             properties:
               clusters:
                 additionalProperties:
@@ -1889,6 +1890,10 @@ spec:
                   requestedAt:
                     description: RequestedAt is the last request to reconcile that
                       a poll has followed.
+                    type: string
+                  valuesFiles:
+                    description: ValuesFiles is a JSON list of the files of the annotation
+                      helmrun.dev/values-from, with digest and revision.
                     type: string
                   version:
                     type: string

@@ -90,7 +90,8 @@ spec:
                   changed:
                     description: |-
                       Changed lists the inputs that differ from those of the newest revision: chart, spec.values, ConfigMap/NAME or
-                      Secret/NAME of spec.valuesFrom, values if the source of the change is not known, and postRenderers.
+                      Secret/NAME of spec.valuesFrom, KIND/NAME:PATH of a values file, values if the source of the change is not known,
+                      and postRenderers.
                     items:
                       type: string
                     type: array
@@ -124,6 +125,29 @@ spec:
                   namespace:
                     type: string
                 type: object
+              valuesFiles:
+                description: |-
+                  ValuesFiles are the files of the annotation helmrun.dev/values-from as the controller saw them.
+                  The run takes no others.
+                items:
+                  description: ValuesFile names one content of a values file.
+                  properties:
+                    digest:
+                      description: Digest is that of the file as its source has it.
+                        It is empty if there is no such file.
+                      type: string
+                    name:
+                      description: Name is KIND/NAME:PATH, or KIND/NAMESPACE/NAME:PATH
+                        for a source in another namespace.
+                      type: string
+                    revision:
+                      description: Revision is that of the source, for a GitRepository
+                        or an OCIRepository.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
             required:
             - cause
             - helmRelease

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
-	"github.com/helmrun/helmrun/internal/helm/values"
+	"github.com/helmrun/helmrun/internal/helm/values/load"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/diff"
 	"github.com/helmrun/helmrun/internal/kube/policy"
@@ -157,7 +157,8 @@ func (s *forecaster) input(ctx context.Context) (in action.Input, err error) {
 		return in, err
 	}
 	s.forecast.Chart, s.forecast.ChartVersion = in.Want.Chart.Name, in.Want.Chart.Version
-	if in.Values, err = values.Compose(ctx, s.home.Client, s.hr, s.MaxValues); err != nil {
+	in.Values, err = load.Values(ctx, s.home.Client, s.hr, source.Under(s.Policy, s.Limits), s.MaxValues)
+	if err != nil {
 		return in, err
 	}
 	s.mask.Add(in.Values.Secrets...)

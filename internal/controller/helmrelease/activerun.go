@@ -84,14 +84,14 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 	}
 	found, err := r.desiredState(ctx, installed.Told(r.hr, r.recorded), rules, r.pollAfter)
 	// Once the run has reported, Ready must tell of the poll too, which is left to the reconcile after its end.
-	if r.lastRun().Phase.Open() && (err == nil || found.lacksChart) {
+	if r.lastRun().Phase.Open() && (err == nil || found.lacksInput) {
 		r.notePoll(found)
 	}
-	// The copy of the chart is read only if there is a change that it could serve.
+	// The release's cluster is reached only if there is a change that its copies could serve.
 	if errors.Is(err, errPolling) || !r.hasChange(ctx, r.objects, r.hr, found, err) {
 		return "", nil
 	}
-	if found.pollErr != nil && (r.reachWithChart(ctx, &found, err) != nil || !found.canFetch()) {
+	if found.pollErr != nil && (r.reachWithCopies(ctx, &found, err) != nil || !found.canFetch()) {
 		return "", nil
 	}
 	differs := r.differs(ctx, found.in)

@@ -97,6 +97,7 @@ func TestTheControllerAndAGatedPipeline(t *testing.T) {
 		"an approval outlasts a window":         approvalOutlastsAWindow,
 		"an interruption waits for a window":    interruptionWaitsForAWindow,
 		"a change withdraws the plan":           changeWithdrawsThePlan,
+		"values files are pinned":               valuesFilesArePinned,
 		"a rejection stalls":                    rejectionStalls,
 		"a retry takes another approval":        retryTakesAnotherApproval,
 		"a rollback does not wait for approval": rollbackDoesNotWait,

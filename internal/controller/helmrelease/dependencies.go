@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/release/window"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // pendingDependency is the part of the check of dependencies that costs requests. It is for a release that has work.
@@ -52,6 +53,9 @@ func (r *reconcileRequest) pendingRelease(ctx context.Context, rules policy.Poli
 			return ""
 		}
 		found, err := r.desiredStateFrom(ctx, objects, dep, rules, time.Time{})
+		if errors.Is(err, errPolling) && len(valuesfile.ValidRefs(dep)) > 0 {
+			return "has values files whose sources are being polled"
+		}
 		if r.hasChange(ctx, objects, dep, found, err) {
 			return "has a change of its own to take up first"
 		}

@@ -120,6 +120,7 @@ func (r *reconciler) newEngine(name string) (engine.Engine, error) {
 			ReleaseRef: step.ReleaseRef{PolicyNamespace: r.Namespace, Fields: r.objects.fields},
 			Limits:     r.Limits,
 			Fetch:      r.poller.Fetch,
+			FetchFiles: r.poller.FetchFiles,
 		},
 	}), nil
 }

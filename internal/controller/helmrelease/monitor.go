@@ -11,7 +11,6 @@ import (
 	"github.com/helmrun/helmrun/internal/controller/monitor"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
-	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
 func (r *reconciler) newMonitor() *monitor.Monitor {
@@ -45,7 +44,7 @@ func (r *reconcileRequest) correct(ctx context.Context, found observation) (time
 		ctx,
 		found.route,
 		found.helm,
-		engine.Request{Pin: found.in.Want.Chart.Revision},
+		found.request(),
 		decide.Correct,
 		v1alpha1.Cause{Reason: v1alpha1.CauseDrift, Message: "the release has drifted"},
 	)

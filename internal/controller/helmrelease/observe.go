@@ -1,6 +1,7 @@
 package helmrelease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
-	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/installed"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/release/validate"
+	"github.com/helmrun/helmrun/internal/run/engine"
 	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 const (
@@ -36,13 +38,20 @@ type observation struct {
 	helm    action.Release
 	in      action.Input
 	history decide.History
-	// pollErr is the failure of the latest poll, if that is an outage. lacksChart says that no earlier poll was good.
+	// chart and files are what the poller has. pins name the files that in.Values is made with.
+	chart source.View
+	files polledFiles
+	pins  valuesfile.Pins
+	// pollErr is the failure of a latest poll, if that is an outage. lacksInput says that no earlier one was good.
 	pollErr    error
-	lacksChart bool
-	// fromCopy says that the copy of the installed chart stands in for the source.
+	lacksInput bool
+	// fromCopy says that the release's copies stand in for every source that is down.
 	fromCopy bool
-	// answer says what the last good poll was for.
-	answer source.Answer
+}
+
+// request holds a run to what was found.
+func (o observation) request() engine.Request {
+	return engine.Request{Pin: o.in.Want.Chart.Revision, ValuesFiles: o.pins}
 }
 
 func (r *reconcileRequest) observe(ctx context.Context) (found observation, err error) {
@@ -51,7 +60,7 @@ func (r *reconcileRequest) observe(ctx context.Context) (found observation, err 
 		return found, err
 	}
 	found, sourceErr := r.desiredState(ctx, installed.Told(r.hr, r.recorded), rules, r.pollAfter)
-	if err := r.reachWithChart(ctx, &found, sourceErr); err != nil {
+	if err := r.reachWithCopies(ctx, &found, sourceErr); err != nil {
 		return found, err
 	}
 	if found.history, err = found.helm.History(ctx, r.objects, &found.in); err != nil {
@@ -99,20 +108,28 @@ func (r *reconcileRequest) desiredStateFrom(
 	if found.route, err = rules.Route(hr, r.Engines); err != nil {
 		return found, err
 	}
-	view := r.poller.Look(ctx, hr, source.Under(rules, r.Limits), pollAfter)
-	switch {
-	case view.Pending:
+	found.chart, found.files = r.poller.LookWithFiles(ctx, hr, source.Under(rules, r.Limits), pollAfter)
+	switch chart := found.chart; {
+	case chart.Pending:
 		return found, errPolling
-	case view.Err != nil && !source.IsOutage(view.Err):
-		return found, failure.Of(view.Err, failure.SourceNotReady)
+	case chart.Err != nil && !source.IsOutage(chart.Err):
+		return found, failure.Of(chart.Err, failure.SourceNotReady)
+	case found.files.refusal() != nil:
+		return found, found.files.refusal()
+	case chart.Chart == nil:
+		found.pollErr, found.lacksInput = chart.Err, true
+	case found.files.lack() != nil:
+		found.pollErr, found.lacksInput = found.files.lack(), true
+	default:
+		found.pollErr = cmp.Or(chart.Err, found.files.failure())
 	}
-	if found.pollErr, found.lacksChart = view.Err, view.Chart == nil; found.lacksChart {
-		return found, failure.Of(view.Err, failure.SourceNotReady)
+	if found.lacksInput {
+		return found, failure.Of(found.pollErr, failure.SourceNotReady)
 	}
-	if found.in.Values, err = values.Compose(ctx, objects, hr, r.Render.MaxValues); err != nil {
+	if found.in.Values, found.pins, err = r.composeValues(ctx, objects, hr, found.files, nil); err != nil {
 		return found, err
 	}
-	found.in.Want, found.answer = found.in.Values.Desired(*view.Chart), view.Answer
+	found.in.Want = found.in.Values.Desired(*found.chart.Chart)
 	return found, nil
 }
 
@@ -131,15 +148,19 @@ func (r *reconcileRequest) consultRecord(ctx context.Context, found observation)
 	return r.recorded != nil, err
 }
 
-// mayBeStale says whether a revision has appeared with another chart than the poller's. A run that was started by hand
-// may have found a newer one, which the poller's view must not downgrade.
+// mayBeStale says whether a revision has appeared with another chart or other values files than the poller's.
+// A run that was started by hand may have found newer ones, which the poller's view must not downgrade.
 func (r *reconcileRequest) mayBeStale(last decide.Revision, want decide.Desired) bool {
 	appeared := last.Number != r.revision && !last.State.Unfinished()
 	if appeared {
 		r.revision = last.Number
 	}
-	return appeared && last.Number > 0 && !last.Matches &&
-		(!last.Labelled() || last.Labels.Chart != want.Labels(r.hr).Chart)
+	if !appeared || last.Number == 0 || last.Matches {
+		return false
+	}
+	wanted := want.Labels(r.hr)
+	filesMayDiffer := len(valuesfile.ValidRefs(r.hr)) > 0 && last.Labels.Values != wanted.Values
+	return !last.Labelled() || last.Labels.Chart != wanted.Chart || filesMayDiffer
 }
 
 func (r *reconcileRequest) awaitPoll() time.Duration {
@@ -150,7 +171,11 @@ func (r *reconcileRequest) awaitPoll() time.Duration {
 		return wait
 	}
 	if status.Ready(r.hr).ObservedGeneration != r.hr.Generation {
-		status.MarkProgressing(r.hr, "Waiting for the chart's source to answer")
+		message := "Waiting for the chart's source to answer"
+		if len(valuesfile.ValidRefs(r.hr)) > 0 {
+			message = "Waiting for the sources of the chart and the values files to answer"
+		}
+		status.MarkProgressing(r.hr, message)
 	}
 	return 0
 }

@@ -8,7 +8,6 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -16,11 +15,11 @@ import (
 	"github.com/helmrun/helmrun/internal/source/artifact"
 )
 
-// reachWithChart connects to the release's cluster. While the source is down, it also makes the copy of the installed
-// chart the desired one, if that may stand in. sourceErr is the error that came with found.
-func (r *reconcileRequest) reachWithChart(ctx context.Context, found *observation, sourceErr error) error {
+// reachWithCopies connects to the release's cluster. While a source is down, it also makes the desired state of the
+// release's copies, if those may stand in. sourceErr is the error that came with found.
+func (r *reconcileRequest) reachWithCopies(ctx context.Context, found *observation, sourceErr error) error {
 	mayHaveCopy := found.pollErr != nil && r.hr.Status.LastAttemptedRevision != ""
-	if sourceErr != nil && (!found.lacksChart || !mayHaveCopy) {
+	if sourceErr != nil && (!found.lacksInput || !mayHaveCopy) {
 		return sourceErr
 	}
 	rules, err := r.loadPolicy(ctx)
@@ -33,43 +32,70 @@ func (r *reconcileRequest) reachWithChart(ctx context.Context, found *observatio
 		return cmp.Or(sourceErr, err)
 	}
 	if mayHaveCopy {
-		if err := r.useInstalledChart(ctx, found); err != nil {
+		if err := r.useCopies(ctx, found); err != nil {
 			return err
 		}
 	}
-	if found.lacksChart {
+	if found.lacksInput {
 		return sourceErr
 	}
 	return nil
 }
 
-// useInstalledChart leaves found as it is if no copy may stand in. The poll's failure is then what the release reports.
-func (r *reconcileRequest) useInstalledChart(ctx context.Context, found *observation) error {
-	query, err := source.Query(ctx, r.objects, r.hr, source.Under(found.helm.Policy, r.Limits))
-	if err != nil {
-		return nil //nolint:nilerr // The poll has met the same error.
-	}
-	chart, _, err := found.helm.ChartCopies().Installed(ctx, r.hr, query)
-	if err != nil {
-		return nil //nolint:nilerr // There is no copy, or History is about to meet the same error.
-	}
-	if found.lacksChart {
-		if found.in.Values, err = values.Compose(ctx, r.objects, r.hr, r.Render.MaxValues); err != nil {
-			return err
+// useCopies makes the desired state of the release's copies of its chart and values files, where those may stand in
+// for a source whose poll has failed. Otherwise it leaves found as it is, and the release reports the poll's failure.
+func (r *reconcileRequest) useCopies(ctx context.Context, found *observation) error {
+	chart := found.chart.Chart
+	if found.chart.Err != nil {
+		if chart = r.installedChart(ctx, *found); chart == nil {
+			return nil
 		}
-	} else if (decide.Desired{Chart: chart}).Labels(r.hr).Chart != found.in.Want.Labels(r.hr).Chart {
-		// An earlier poll has found another chart, which the release waits for.
+	}
+	kept, ok := r.keptFiles(ctx, *found)
+	if !ok {
 		return nil
 	}
-	found.in.Want, found.lacksChart, found.fromCopy = found.in.Values.Desired(chart), false, true
+	composed, pins, err := r.composeValues(ctx, r.objects, r.hr, found.files, kept)
+	if err != nil {
+		return err
+	}
+	if found.files.lack() != nil && mayForgetAFile(r.hr, composed) {
+		return nil
+	}
+	if len(kept) > 0 && r.hasPolledOtherValues(ctx, *found, kept, composed) {
+		return nil
+	}
+	found.in.Values, found.in.Want, found.pins = composed, composed.Desired(*chart), pins
+	found.lacksInput, found.fromCopy = false, true
 	return nil
 }
 
-// canFetch says whether a run would get its chart.
+// installedChart returns the chart of the release's copy, or nil if that may not stand in.
+func (r *reconcileRequest) installedChart(ctx context.Context, found observation) *artifact.Chart {
+	query, err := source.Query(ctx, r.objects, r.hr, source.Under(found.helm.Policy, r.Limits))
+	if err != nil {
+		// The poll has met the same error.
+		return nil
+	}
+	chart, _, err := found.helm.ChartCopies().Installed(ctx, r.hr, query)
+	if err != nil {
+		// There is no copy, or History is about to meet the same error.
+		return nil
+	}
+	label := func(chart artifact.Chart) string { return decide.Desired{Chart: chart}.Labels(r.hr).Chart }
+	if polled := found.chart.Chart; polled != nil && label(*polled) != label(chart) {
+		// An earlier poll has found another chart, which the release waits for.
+		return nil
+	}
+	return &chart
+}
+
+// canFetch says whether a run would get its chart and its values files.
 func (o observation) canFetch() bool { return o.pollErr == nil || o.fromCopy }
 
 // hasChange says whether hr has a desired state that it has not attempted. found and err are what desiredState gave.
 // Where no poll has found a chart yet, as after a restart during an outage, the one that was last attempted stands in.
+// So does the copy of a values file.
 func (r *reconcileRequest) hasChange(
 	ctx context.Context,
 	objects client.Reader,
@@ -77,15 +103,23 @@ func (r *reconcileRequest) hasChange(
 	found observation,
 	err error,
 ) bool {
-	if !found.lacksChart && !errors.Is(err, errPolling) {
+	if !found.lacksInput && !errors.Is(err, errPolling) {
 		return err == nil && decide.Fresh(hr, found.in.Want)
 	}
-	attempted := artifact.Chart{
+	chart := artifact.Chart{
 		Version:   hr.Status.LastAttemptedRevision,
 		OCIDigest: hr.Status.LastAttemptedRevisionDigest,
 	}
-	composed, err := values.Compose(ctx, objects, hr, r.Render.MaxValues)
-	return err == nil && decide.Fresh(hr, composed.Desired(attempted))
+	if found.lacksInput && found.chart.Chart != nil {
+		chart = *found.chart.Chart
+	}
+	kept, ok := r.filesNotPolled(ctx, hr, found.files)
+	if !ok {
+		// The values are unknown, and an edit is all that shows.
+		return hr.Status.LastAttemptedGeneration != hr.Generation
+	}
+	composed, _, err := r.composeValues(ctx, objects, hr, found.files, kept)
+	return err == nil && decide.Fresh(hr, composed.Desired(chart))
 }
 
 // notePoll says in the status whether the source answers, whatever the release does next.
@@ -108,8 +142,8 @@ type copyState struct {
 // to no run. It reads the copy's metadata once for each answer of the source, and writes only if that is out of date.
 func (r *reconcileRequest) refreshCopy(ctx context.Context, found observation) {
 	last, chart := found.history.Last(), found.in.Want.Chart
-	state := copyState{id: last.Labels.ChartCopy, answer: found.answer, verifiedUntil: chart.VerifiedUntil}
-	if found.pollErr != nil || state.id == "" || state.answer.Query == "" || state == r.refreshed {
+	state := copyState{id: last.Labels.ChartCopy, answer: found.chart.Answer, verifiedUntil: chart.VerifiedUntil}
+	if found.chart.Err != nil || state.id == "" || state.answer.Query == "" || state == r.refreshed {
 		return
 	}
 	want := found.in.Want.Labels(r.hr)

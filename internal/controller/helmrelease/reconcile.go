@@ -13,7 +13,6 @@ import (
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
-	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
 // reconcileRelease brings a release that is neither deleted nor suspended one move nearer to its desired state.
@@ -125,7 +124,7 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 		next.Why = "its Pipeline failed"
 	}
 	cause := releaserun.CauseOf(input, next)
-	return r.start(ctx, found.route, found.helm, engine.Request{Pin: want.Chart.Revision}, next.Type, cause)
+	return r.start(ctx, found.route, found.helm, found.request(), next.Type, cause)
 }
 
 func stalls(err error) bool { return failure.Of(err, "").Stalled }

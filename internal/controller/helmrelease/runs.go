@@ -162,7 +162,7 @@ func (r *reconcileRequest) start(
 	}
 	r.noteRun(run.Name, run.Engine)
 	record := r.recordOf(run, route.Pipeline, cause)
-	record.Status.Action = string(planned)
+	record.Spec.ValuesFiles, record.Status.Action = request.ValuesFiles, string(planned)
 	request.Record = r.createRecord(ctx, record)
 	r.scheduler.Started(keyOf(hr), r.wantedInputs)
 	if r.correcting {

@@ -27,6 +27,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/engine"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // usesIndex finds the HelmReleases that use an object, given as kind/namespace/name.
@@ -48,6 +49,11 @@ func uses(object client.Object) []string {
 	}
 	for _, ref := range hr.Spec.ValuesFrom {
 		local(ref.Kind, ref.Name)
+	}
+	for _, ref := range valuesfile.ValidRefs(hr) {
+		if ref.IsSecret() {
+			local("Secret", ref.Decryption.SecretRef.Name)
+		}
 	}
 	if ref := hr.Spec.KubeConfig; ref != nil && ref.SecretRef != nil {
 		local("Secret", ref.SecretRef.Name)

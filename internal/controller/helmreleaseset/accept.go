@@ -16,6 +16,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/release/validate"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // accept returns the set's clusters, or what keeps it from changing any of them.
@@ -63,6 +64,9 @@ func (r *reconcileRequest) checkSamples(ctx context.Context) error {
 			return refusal(releaseset.TemplateField+".metadata.annotations", err)
 		}
 		if _, err := dependson.Objects(hr); err != nil {
+			return refusal(releaseset.TemplateField+".metadata.annotations", err)
+		}
+		if _, err := valuesfile.Refs(hr); err != nil {
 			return refusal(releaseset.TemplateField+".metadata.annotations", err)
 		}
 		if err := validate.Check(hr); err != nil {

@@ -61,7 +61,7 @@ func (r *reconcileRequest) keepRevision(
 		latest.Pin = last.Pin
 	}
 	// The source answers, and yet the pin fails, as after a forced push.
-	repin := known != nil && known.Pin != latest.Pin &&
+	repin := known != nil && (known.Pin != latest.Pin || known.FilePins != latest.FilePins) &&
 		releaseset.Condition(r.set, v1alpha1.PolledCondition).Status == metav1.ConditionTrue &&
 		slices.ContainsFunc(observed.Waves, func(wave releaseset.Wave) bool {
 			return slices.ContainsFunc(wave.Members, func(m releaseset.Member) bool {

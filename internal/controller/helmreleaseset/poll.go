@@ -22,6 +22,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/releaseset"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // consumerSuffix keeps a set apart from a HelmRelease of its name, among the Poller's consumers.
@@ -59,6 +60,7 @@ func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.
 	set, token := stored.DeepCopy(), stored.Annotations[fluxmeta.ReconcileRequestAnnotation]
 	var again time.Duration
 	var view source.View
+	var pins valuesfile.Pins
 	if rules, err := policy.Load(ctx, p.Home.Client, p.Namespace); err != nil {
 		view.Err, again = err, retryDelay
 	} else {
@@ -73,13 +75,17 @@ func (p *poller) Reconcile(ctx context.Context, r reconcile.Request) (reconcile.
 		// A poll deploys nothing. Whether a source may steer the runner is asked of each HelmRelease that acts as it.
 		question.Spec.KubeConfig = &fluxmeta.KubeConfigReference{}
 		question.Name = consumer.Name
-		view = p.Poller.Look(ctx, question, source.Under(rules, p.Limits), p.notBefore(set, token))
+		var files []source.FileView
+		view, files = p.Poller.LookWithFiles(ctx, question, source.Under(rules, p.Limits), p.notBefore(set, token))
+		if !view.Pending && view.Err == nil {
+			pins, view.Err = pinFiles(question, files)
+		}
 	}
 	if view.Pending {
 		return result(0, nil)
 	}
 	set.Status.Poll.RequestedAt = token
-	return result(again, p.commit(ctx, stored, set, notePoll(set, view)...))
+	return result(again, p.commit(ctx, stored, set, notePoll(set, view, pins)...))
 }
 
 func (p *poller) notBefore(set *v1alpha1.HelmReleaseSet, token string) time.Time {
@@ -111,8 +117,22 @@ func requestOf(hr *helmv2.HelmRelease) string {
 	return hr.Annotations[fluxmeta.ReconcileRequestAnnotation]
 }
 
-// notePoll leaves the last version in place if the poll has failed.
-func notePoll(set *v1alpha1.HelmReleaseSet, view source.View) (events []status.Event) {
+// pinFiles fails unless each values file was polled, and is there or optional.
+func pinFiles(question *helmv2.HelmRelease, files []source.FileView) (pins valuesfile.Pins, err error) {
+	for i, ref := range valuesfile.ValidRefs(question) {
+		if files[i].Err != nil {
+			return nil, files[i].Err
+		}
+		if err := ref.CheckPresent(*files[i].File); err != nil {
+			return nil, ref.Wrap(err)
+		}
+		pins = append(pins, files[i].File.ValuesFile)
+	}
+	return pins, nil
+}
+
+// notePoll leaves the last version and values files in place if a poll has failed.
+func notePoll(set *v1alpha1.HelmReleaseSet, view source.View, pins valuesfile.Pins) (events []status.Event) {
 	if view.Err != nil {
 		f := failure.Of(view.Err, failure.SourceNotReady)
 		before := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.PolledCondition)
@@ -125,7 +145,7 @@ func notePoll(set *v1alpha1.HelmReleaseSet, view source.View) (events []status.E
 	chart, before := view.Chart, set.Status.Poll
 	now := v1alpha1.Poll{
 		Chart: chart.Name, Version: chart.Version, Digest: decide.ShortDigest(chart.OCIDigest, chart.Variant),
-		Pin: view.Pin, Query: releaseset.Query(set), RequestedAt: before.RequestedAt,
+		Pin: view.Pin, ValuesFiles: pins.String(), Query: releaseset.Query(set), RequestedAt: before.RequestedAt,
 	}
 	message := fmt.Sprintf("Found chart %s at %s", chart, chart.URL)
 	if now.Chart != before.Chart || now.Version != before.Version || now.Digest != before.Digest {

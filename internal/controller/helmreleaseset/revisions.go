@@ -48,6 +48,7 @@ func (r *revisions) load(ctx context.Context, set *v1alpha1.HelmReleaseSet) erro
 	byID := map[string]*releaseset.Revision{}
 	for _, object := range list.Items {
 		revision := &releaseset.Revision{Pin: object.Annotations[names.SourceRevisionAnnotation]}
+		revision.FilePins = object.Annotations[v1alpha1.ValuesFilesAnnotation]
 		// An ID is a digest, so content that someone has put under another's name is passed over.
 		if json.Unmarshal(object.Data.Raw, revision) != nil || object.Name != revisionObject(set, revision.ID()).Name {
 			continue
@@ -72,7 +73,7 @@ func (r *revisions) load(ctx context.Context, set *v1alpha1.HelmReleaseSet) erro
 	return nil
 }
 
-// store keeps a revision. One that is kept already keeps its pin too, unless repin is set.
+// store keeps a revision. One that is kept already keeps its pins too, unless repin is set.
 func (r *revisions) store(
 	ctx context.Context,
 	set *v1alpha1.HelmReleaseSet,
@@ -80,7 +81,7 @@ func (r *revisions) store(
 	repin bool,
 ) error {
 	known, object := r.byID[revision.ID()], revisionObject(set, revision.ID())
-	if known != nil && (!repin || known.Pin == revision.Pin) {
+	if known != nil && (!repin || known.Pin == revision.Pin && known.FilePins == revision.FilePins) {
 		return nil
 	}
 	data, err := json.Marshal(revision)
@@ -88,6 +89,9 @@ func (r *revisions) store(
 		return err
 	}
 	object.Annotations = map[string]string{names.SourceRevisionAnnotation: revision.Pin}
+	if revision.FilePins != "" {
+		object.Annotations[v1alpha1.ValuesFilesAnnotation] = revision.FilePins
+	}
 	if revision.LateSnapshots != nil {
 		object.Annotations[v1alpha1.SnapshotsAnnotation] = releaseset.FormatSnapshots(revision.LateSnapshots)
 	}

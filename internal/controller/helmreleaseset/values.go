@@ -136,7 +136,7 @@ func (r *reconcileRequest) noteValuesError(err error) {
 func (r *reconcileRequest) noteLatest(latest *releaseset.Revision) {
 	sum := &r.set.Status
 	last := r.revisions.byID[sum.LatestRevision]
-	if last != nil && last.ID() != latest.ID() && last.WithSnapshots(nil).ID() == latest.WithSnapshots(nil).ID() {
+	if last != nil && last.ID() != latest.ID() && last.SameButForValues(latest) {
 		r.events = append(r.events, status.Event{Reason: v1alpha1.NewValuesReason, Message: fmt.Sprintf(
 			"Revision %s has the new content of %s", latest.ID(), strings.Join(latest.ChangedSources(last), ", "))})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // freeCorrections is how many corrections in a row start at once.
@@ -97,7 +98,11 @@ func (c *check) checkDrift(ctx context.Context, unreadable error) {
 		c.requeueAfter(wait)
 	case status.PollFailing(c.hr):
 		// The controller knows whether there is one.
-		found.Message += ". Until the chart's source answers, only a copy of the installed chart can correct it"
+		if len(valuesfile.ValidRefs(c.hr)) == 0 {
+			found.Message += ". Until the chart's source answers, only a copy of the installed chart can correct it"
+		} else {
+			found.Message += ". Until the source answers, only copies of the chart and values files can correct it"
+		}
 		c.correct = true
 	default:
 		c.correct = true

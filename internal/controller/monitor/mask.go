@@ -35,7 +35,7 @@ func (c *check) maskUnready(ctx context.Context, text string) string {
 }
 
 func (c *check) readSecrets(ctx context.Context) error {
-	composed, err := values.Compose(ctx, c.Objects, c.hr, 0)
+	composed, err := c.helm.ComposeWithoutSources(ctx, c.Objects, 0)
 	if err != nil {
 		// Then every string in a record with values from a Secret counts as one of those.
 		composed = values.Composed{FromSecret: true}

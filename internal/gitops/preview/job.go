@@ -19,9 +19,10 @@ import (
 	"github.com/helmrun/helmrun/internal/release/validate"
 	"github.com/helmrun/helmrun/internal/source"
 	"github.com/helmrun/helmrun/internal/source/artifact"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
-// job is one release on one side, with all that can be known of it without a network.
+// job is one release on one side, with all that can be known of it without its chart.
 type job struct {
 	session *Session
 	side    *side
@@ -30,7 +31,7 @@ type job struct {
 	target  releaseref.Target
 	request *source.Request
 	values  values.Composed
-	// unread holds a digest of what is encrypted in each entry of valuesFrom and has no placeholder, by its name.
+	// unread holds a digest of what is encrypted and has no placeholder, by the name of its object or values file.
 	unread map[string]string
 	// valuesAreIncomplete says that an entry of valuesFrom could not be read, and is left out.
 	valuesAreIncomplete bool
@@ -60,7 +61,9 @@ func (s *Session) prepare(ctx context.Context, d *side, key client.ObjectKey) *j
 	}
 	// A mistake in its dependencies is among the repository's problems already.
 	_, reported := dependson.Objects(j.hr)
-	if err := validate.Check(j.hr); err != nil && reported == nil {
+	// One in its values files fails it below.
+	_, badFiles := valuesfile.Refs(j.hr)
+	if err := validate.Check(j.hr); err != nil && reported == nil && badFiles == nil {
 		j.warnings = append(j.warnings, "helmrun's controller would refuse it: "+err.Error())
 	}
 	var err error

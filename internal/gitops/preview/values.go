@@ -18,13 +18,17 @@ import (
 // placeholderPrefix begins what the walk puts in the place of a value that it can't read.
 const placeholderPrefix = "placeholder-"
 
-// compose composes the values from the entries of valuesFrom that can be read.
+// compose composes the values from the values files, and the entries of valuesFrom that can be read.
 func (j *job) compose(ctx context.Context) error {
 	objects, limit := valuesReader{j.side.repo.Objects, j.session.opts.Walk.Cluster}, j.session.opts.MaxValues
 	hr := *j.hr
 	hr.Spec.ValuesFrom = slices.Clone(hr.Spec.ValuesFrom)
-	advice, encrypted := "", false
 	j.unread = map[string]string{}
+	files, encrypted, err := j.valuesFiles(ctx, objects)
+	if err != nil {
+		return err
+	}
+	advice := ""
 	for i, ref := range hr.Spec.ValuesFrom {
 		id := gitops.ID{Kind: ref.Kind, Namespace: hr.Namespace, Name: ref.Name}
 		text, err := objects.value(ctx, id, ref.GetValuesKey())
@@ -61,9 +65,8 @@ func (j *job) compose(ctx context.Context) error {
 			advice = ". To go on without what the repository lacks, pass --allow-missing-secrets"
 		}
 	}
-	var err error
 	j.valuesAreIncomplete = len(j.unread) > 0 || !slices.Equal(hr.Spec.ValuesFrom, j.hr.Spec.ValuesFrom)
-	if j.values, err = values.Compose(ctx, objects, &hr, limit); err != nil {
+	if j.values, err = values.Compose(ctx, objects, &hr, limit, files...); err != nil {
 		return fmt.Errorf("%w%s", err, advice)
 	}
 	public := j.values
@@ -72,7 +75,7 @@ func (j *job) compose(ctx context.Context) error {
 			return ref.Kind == secretKind
 		})
 		// After an error there are no public values, so all count as secret.
-		public, _ = values.Compose(ctx, objects, &hr, limit)
+		public, _ = values.Compose(ctx, objects, &hr, limit, withoutSecrets(files)...)
 	}
 	j.secrets = findSecrets(j, public.Values, encrypted)
 	return nil

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,13 +10,38 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/release/chartcopy"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // ChartCopies returns the copies of the release's charts.
 func (r Release) ChartCopies() chartcopy.Store {
 	return chartcopy.Store{Client: r.Cluster.Client, Target: r.Target}
+}
+
+// ValuesFiles returns the copy of the files that the release was last installed or upgraded with, or nil.
+func (r Release) ValuesFiles(ctx context.Context) ([]valuesfile.File, error) {
+	if len(valuesfile.ValidRefs(r.Object)) == 0 {
+		return nil, nil
+	}
+	files, err := r.ChartCopies().Values(ctx, r.Object)
+	if errors.Is(err, chartcopy.ErrMissing) {
+		return nil, nil
+	}
+	return files, err
+}
+
+// ComposeWithoutSources is values.Compose with those files. It tells what to mask, and is not for a new revision.
+func (r Release) ComposeWithoutSources(
+	ctx context.Context, objects client.Reader, limit int64,
+) (values.Composed, error) {
+	files, err := r.ValuesFiles(ctx)
+	if err != nil {
+		return values.Composed{}, err
+	}
+	return values.Compose(ctx, objects, r.Object, limit, files...)
 }
 
 // TidyChartCopies deletes the copies that no record names. It makes the others belong to their records,
@@ -34,10 +60,13 @@ func (r Release) TidyChartCopies(ctx context.Context) error {
 	}
 	owners := map[string][]metav1.OwnerReference{}
 	for _, revision := range history {
-		id := revision.Labels.ChartCopy
-		owners[id] = append(owners[id], metav1.OwnerReference{
+		record := metav1.OwnerReference{
 			APIVersion: "v1", Kind: "Secret", Name: r.recordName(revision.Number), UID: types.UID(revision.UID),
-		})
+		}
+		owners[revision.Labels.ChartCopy] = append(owners[revision.Labels.ChartCopy], record)
+		if id := revision.Labels.ValuesCopy; id != "" {
+			owners[id] = append(owners[id], record)
+		}
 	}
 	for _, part := range copies.Items {
 		secret := &corev1.Secret{ObjectMeta: part.ObjectMeta}

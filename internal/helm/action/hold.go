@@ -11,7 +11,7 @@ import (
 // The key can't tell a fix from a rotated Secret, so the records' values have to.
 func (r Release) examineHold(ctx context.Context, history decide.History, in *Input) error {
 	history, held := history.NewestHold()
-	if !held || in == nil || len(r.Object.Spec.ValuesFrom) == 0 {
+	if !held || in == nil || !decide.HasReferences(r.Object) {
 		return nil
 	}
 	hold, bad := history.Last().Labels, history.BadRevision()

@@ -16,6 +16,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/bytesize"
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // DefaultLimit is the default of --max-values-size.
@@ -26,13 +27,22 @@ const (
 	configMapKind = "ConfigMap"
 )
 
-// Compose merges spec.valuesFrom, in order, with spec.values. Inline values beat those merged at the root, and a
-// targetPath beats inline values. The result may take up to limit bytes as JSON; zero means DefaultLimit.
+// Compose merges hr's values files and then spec.valuesFrom, in order, with spec.values. Inline values beat those
+// merged at the root, and a targetPath beats inline values. It fails unless it is given each file that hr names.
+// The result may take up to limit bytes as JSON; zero means DefaultLimit.
 // Its errors are ValuesErrors, and quote no part of a Secret.
-func Compose(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, limit int64) (Composed, error) {
+func Compose(
+	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, limit int64, files ...valuesfile.File,
+) (Composed, error) {
 	c, err := newComposer(objects, hr, limit)
 	if err != nil {
 		return Composed{}, err
+	}
+	fromFiles := make([]map[string]any, len(c.files))
+	for i, ref := range c.files {
+		if fromFiles[i], err = c.addFile(ref, files); err != nil {
+			return Composed{}, ref.Wrap(err)
+		}
 	}
 	for i, ref := range hr.Spec.ValuesFrom {
 		given, err := c.add(ctx, ref)
@@ -41,15 +51,24 @@ func Compose(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease,
 		}
 		c.Referenced = append(c.Referenced, given)
 	}
+	c.Referenced = append(c.Referenced, fromFiles...)
 	c.Digest, c.Sources = Digest(c.Values), sources(hr, c.Referenced)
 	for i, ref := range c.Sources.References() {
-		if hr.Spec.ValuesFrom[i].Kind == secretKind {
+		if c.isSecret(hr, i) {
 			c.SecretLayers = append(c.SecretLayers, SecretLayer{ID: ref.ID, Values: c.Referenced[i]})
 		}
 	}
 	slices.Sort(c.Secrets)
 	c.Secrets = slices.Compact(c.Secrets)
 	return c.Composed, nil
+}
+
+// isSecret takes an index of Referenced.
+func (c *composer) isSecret(hr *helmv2.HelmRelease, i int) bool {
+	if objects := len(hr.Spec.ValuesFrom); i >= objects {
+		return c.files[i-objects].IsSecret()
+	}
+	return hr.Spec.ValuesFrom[i].Kind == secretKind
 }
 
 func referenceError(hr *helmv2.HelmRelease, i int, err error) error {
@@ -65,6 +84,7 @@ type composer struct {
 	namespace string
 	limit     int64
 	inline    map[string]any
+	files     []valuesfile.Ref
 	// read holds each object's data, so that all its keys come from one version of it.
 	read map[string]map[string]string
 }
@@ -76,6 +96,10 @@ func newComposer(objects client.Reader, hr *helmv2.HelmRelease, limit int64) (*c
 	}
 	objects = withSnapshots(objects, hr)
 	c := &composer{objects: objects, namespace: hr.Namespace, limit: limit, read: map[string]map[string]string{}}
+	var err error
+	if c.files, err = valuesfile.Refs(hr); err != nil {
+		return nil, err
+	}
 	if hr.Spec.Values != nil && len(hr.Spec.Values.Raw) > 0 {
 		if err := json.Unmarshal(hr.Spec.Values.Raw, &c.inline); err != nil {
 			return nil, failure.New(failure.ValuesError, "spec.values must be a map of names to values")

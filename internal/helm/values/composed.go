@@ -32,7 +32,8 @@ type Composed struct {
 	Key string `json:"key,omitempty"`
 	// Sources has a digest of what spec.values and each entry of spec.valuesFrom gave.
 	Sources decide.Sources `json:"sources,omitzero"`
-	// Referenced is what each entry of spec.valuesFrom gave. It is not passed from step to step.
+	// Referenced is what each entry of spec.valuesFrom gave, and then each values file.
+	// It is not passed from step to step.
 	Referenced []map[string]any `json:"-"`
 }
 

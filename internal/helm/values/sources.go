@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // SourcesInSpec returns the sources of hr's values as far as its spec tells: the references have no content.
@@ -15,7 +16,7 @@ func SourcesInSpec(hr *helmv2.HelmRelease) decide.Sources {
 	return sources(hr, nil)
 }
 
-// sources sums up spec.values, and what the entries of spec.valuesFrom gave, if that is known.
+// sources sums up spec.values, and what the entries of spec.valuesFrom and the values files gave, if that is known.
 func sources(hr *helmv2.HelmRelease, referenced []map[string]any) decide.Sources {
 	references := make([]decide.Reference, len(hr.Spec.ValuesFrom))
 	_, inSet := hr.Labels[v1alpha1.SetLabel]
@@ -26,9 +27,13 @@ func sources(hr *helmv2.HelmRelease, referenced []map[string]any) decide.Sources
 			object = strconv.Itoa(i)
 		}
 		references[i].ID = decide.ReferenceID(ref.Kind, object, ref.TargetPath, strconv.FormatBool(ref.Literal))
-		if referenced != nil {
-			references[i].Content = contentDigest(referenced[i])
-		}
+	}
+	for _, ref := range valuesfile.ValidRefs(hr) {
+		id := decide.ReferenceID(ref.String(), strconv.FormatBool(ref.IsSecret()))
+		references = append(references, decide.Reference{ID: id})
+	}
+	for i, given := range referenced {
+		references[i].Content = contentDigest(given)
 	}
 	return decide.NewSources(contentDigest(hr.GetValues()), references)
 }

@@ -14,13 +14,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/platform/redact"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // Trace says where each of a release's values comes from. It holds no value of a Secret.
 type Trace struct {
 	// Values are sorted by path.
 	Values []TracedValue
-	// Problems are the entries of spec.valuesFrom that could not be used. Values lacks what they would give.
+	// Problems are the values files and entries of spec.valuesFrom that could not be used.
+	// Values lacks what they would give.
 	Problems []error
 }
 
@@ -40,6 +42,9 @@ type Origin struct {
 	// Reference is set for FromReference, and Index is its place in spec.valuesFrom.
 	Reference helmv2.ValuesReference
 	Index     int
+	// File and Encrypted are set for FromFile.
+	File      string
+	Encrypted bool
 }
 
 // OriginKind is a kind of place.
@@ -48,11 +53,12 @@ type OriginKind string
 // The kinds of place.
 const (
 	FromChart     OriginKind = "chart"
+	FromFile      OriginKind = "file"
 	FromReference OriginKind = "valuesFrom"
 	FromInline    OriginKind = "inline"
 )
 
-func (o Origin) isSecret() bool { return o.Reference.Kind == secretKind }
+func (o Origin) isSecret() bool { return o.Encrypted || o.Reference.Kind == secretKind }
 
 // layer is what one place gave, by path.
 type layer struct {
@@ -64,6 +70,7 @@ type layer struct {
 // It goes on past an entry of spec.valuesFrom that can't be read, so it serves someone who may not read Secrets.
 func TraceOf(
 	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, defaults map[string]any, limit int64,
+	files ...valuesfile.File,
 ) (Trace, error) {
 	c, err := newComposer(objects, hr, limit)
 	if err != nil {
@@ -72,6 +79,14 @@ func TraceOf(
 	var trace Trace
 	// Both lists have the strongest layer last.
 	var merged, assigned []layer
+	for _, ref := range c.files {
+		given, err := c.addFile(ref, files)
+		if err != nil {
+			trace.Problems = append(trace.Problems, ref.Wrap(err))
+		}
+		origin := Origin{Kind: FromFile, File: ref.String(), Encrypted: ref.IsSecret()}
+		merged = append(merged, layer{origin, leavesOf(given)})
+	}
 	for i, ref := range hr.Spec.ValuesFrom {
 		given, err := c.add(ctx, ref)
 		if err != nil {

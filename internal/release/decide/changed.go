@@ -31,9 +31,10 @@ func changedValues(hr *helmv2.HelmRelease, have, want Sources) []string {
 	if have.Inline != want.Inline {
 		changed = append(changed, "spec.values")
 	}
+	inputs := inputsOf(hr)
 	for i, ref := range want.References() {
-		if before, _ := have.find(ref.ID); before.Content != ref.Content && i < len(hr.Spec.ValuesFrom) {
-			changed = append(changed, hr.Spec.ValuesFrom[i].Kind+"/"+hr.Spec.ValuesFrom[i].Name)
+		if before, _ := have.find(ref.ID); before.Content != ref.Content && i < len(inputs) {
+			changed = append(changed, inputs[i].name)
 		}
 	}
 	if !have.Known() || !want.Known() || len(changed) == 0 {

@@ -19,6 +19,8 @@ type Desired struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sources says where they came from.
 	Sources Sources `json:"sources,omitzero"`
+	// ValuesCopy names the copy of the values files that a run is to keep.
+	ValuesCopy string `json:"valuesCopy,omitempty"`
 }
 
 // PublicDigest is the digest of the values that anyone may see.
@@ -32,7 +34,7 @@ func (d Desired) Labels(hr *helmv2.HelmRelease) ReleaseLabels {
 	labels.Chart = ShortDigest(d.Chart.Name, d.Chart.Version, d.Chart.OCIDigest, d.Chart.Variant)
 	labels.ChartLocation, labels.ChartCopy = d.Chart.Location, d.Chart.Copy
 	labels.Values = ShortDigest(d.Values)
-	labels.Sources = d.Sources
+	labels.Sources, labels.ValuesCopy = d.Sources, d.ValuesCopy
 	labels.PostRender = ShortDigest(postrenderdigest.Of(hr))
 	labels.Force = ForceDigest(hr)
 	return labels

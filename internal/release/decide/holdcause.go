@@ -80,21 +80,18 @@ func assignBlame(hr *helmv2.HelmRelease, references []Reference, bad, restored R
 	onlySecrets := bad.Chart == restored.Chart &&
 		bad.PostRender == restored.PostRender &&
 		bad.Sources.Inline == restored.Sources.Inline
+	inputs := inputsOf(hr)
 	for i, ref := range references {
-		if !isSecret(hr, i) && differed(ref.ID, bad.Sources, restored.Sources) {
+		if !inputs[i].isSecret && differed(ref.ID, bad.Sources, restored.Sources) {
 			onlySecrets = false
 		}
 	}
 	for i, ref := range references {
 		references[i].Blame = NotBlamed
-		if differed(ref.ID, bad.Sources, restored.Sources) && (onlySecrets || !isSecret(hr, i)) {
+		if differed(ref.ID, bad.Sources, restored.Sources) && (onlySecrets || !inputs[i].isSecret) {
 			references[i].Blame = Blamed
 		}
 	}
-}
-
-func isSecret(hr *helmv2.HelmRelease, reference int) bool {
-	return hr.Spec.ValuesFrom[reference].Kind == "Secret"
 }
 
 // differed says whether a reference gave the bad revision other values than the restored one had.

@@ -12,7 +12,7 @@ import (
 type Changes struct {
 	// Fix says that the difference lifts the hold.
 	Fix bool `json:"fix,omitempty"`
-	// References are the indexes in spec.valuesFrom of the entries whose objects have changed, where that is known.
+	// References are the indexes of those whose objects or files have changed, where that is known.
 	References []int `json:"references,omitempty"`
 }
 
@@ -68,7 +68,7 @@ func (in Input) changes() Changes {
 	case in.difference() == "":
 		// What is wanted is what the rollback has restored.
 		return Changes{Fix: true}
-	case len(hr.Spec.ValuesFrom) == 0:
+	case !HasReferences(hr):
 		// Only the chart or the HelmRelease itself can have changed.
 		return Changes{Fix: true}
 	case !held.Sources.Known() && last.SinceBadRevision != nil:
@@ -115,19 +115,14 @@ func listEdited(then, now Sources) bool {
 
 // blameOf returns the blame of the object that an entry of spec.valuesFrom names. Other entries may name it too.
 func (held HeldOff) blameOf(hr *helmv2.HelmRelease, now Sources, entry int) Blame {
-	blame := BlameUnknown
+	blame, inputs := BlameUnknown, inputsOf(hr)
 	for i, ref := range now.References() {
 		then, found := held.Sources.find(ref.ID)
-		if found && blame != Blamed && objectName(hr, i) == objectName(hr, entry) {
+		if found && blame != Blamed && inputs[i].name == inputs[entry].name {
 			blame = then.Blame
 		}
 	}
 	return blame
-}
-
-func objectName(hr *helmv2.HelmRelease, entry int) string {
-	ref := hr.Spec.ValuesFrom[entry]
-	return fmt.Sprintf("%s %s/%s", ref.Kind, hr.Namespace, ref.Name)
 }
 
 // whyStillHeld names the objects that have changed under a hold, and says why that does not lift it.
@@ -140,7 +135,7 @@ func (in Input) whyStillHeld() string {
 	var objects []string
 	blame := BlameUnknown
 	for _, entry := range in.changes().References {
-		if name := objectName(hr, entry); !slices.Contains(objects, name) {
+		if name := inputsOf(hr)[entry].phrase; !slices.Contains(objects, name) {
 			objects = append(objects, name)
 		}
 		blame = labels.HeldOff.blameOf(hr, in.Want.Sources, entry)

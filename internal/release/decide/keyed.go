@@ -32,11 +32,9 @@ func KeyedDigest(key, digest string) string {
 // IsKeyed says whether KeyedDigest made a digest.
 func IsKeyed(digest string) bool { return strings.HasPrefix(digest, keyedPrefix) }
 
-// ReferencesSecret says whether spec.valuesFrom names a Secret.
+// ReferencesSecret says whether spec.valuesFrom names a Secret, or a values file is encrypted.
 func ReferencesSecret(hr *helmv2.HelmRelease) bool {
-	return slices.ContainsFunc(hr.Spec.ValuesFrom, func(ref helmv2.ValuesReference) bool {
-		return ref.Kind == "Secret"
-	})
+	return slices.ContainsFunc(inputsOf(hr), func(in input) bool { return in.isSecret })
 }
 
 // HasSecretValues says whether some of the revision's values may have come from a Secret.

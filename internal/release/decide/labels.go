@@ -41,6 +41,8 @@ type ReleaseLabels struct {
 	ChartName, Chart, Values, PostRender string
 	// ChartLocation and ChartCopy are the chart's Location and Copy. They never cause a revision.
 	ChartLocation, ChartCopy string `json:",omitempty"`
+	// ValuesCopy names the copy of the values files. It never causes a revision.
+	ValuesCopy string `json:",omitempty"`
 	// Sources says where the values came from. It never causes a revision.
 	Sources Sources `json:",omitzero"`
 	// Force is a short digest of the last request to force that had been made when the revision was.
@@ -155,6 +157,7 @@ func (l *ReleaseLabels) textLabels() map[string]*string {
 		"helmrun.dev/chart-location":   &l.ChartLocation,
 		ChartCopyLabel:                 &l.ChartCopy,
 		"helmrun.dev/values":           &l.Values,
+		"helmrun.dev/values-copy":      &l.ValuesCopy,
 		"helmrun.dev/post-render":      &l.PostRender,
 		"helmrun.dev/secret-lookups":   (*string)(&l.Lookups),
 		"helmrun.dev/force":            &l.Force,

@@ -13,8 +13,8 @@ import (
 type Sources struct {
 	// Inline is a digest of spec.values.
 	Inline string `json:"inline,omitempty"`
-	// Labels has a label's value for each entry of spec.valuesFrom, joined by spaces, so that
-	// ReleaseLabels works with ==.
+	// Labels has a label's value for each entry of spec.valuesFrom and then each values file, joined by spaces,
+	// so that ReleaseLabels works with ==.
 	Labels string `json:"labels,omitempty"`
 }
 
@@ -38,7 +38,7 @@ func (s Sources) References() []Reference {
 	return references
 }
 
-// Reference is one entry of spec.valuesFrom.
+// Reference is one entry of spec.valuesFrom, or one values file.
 type Reference struct {
 	// ID is a digest of the entry, which stays the same when the object's data changes.
 	ID string

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -29,21 +30,28 @@ const maxRecord = 128 << 20
 
 // NewestRevision returns a release's newest revision as its record's labels describe it, or a zero one.
 func NewestRevision(ctx context.Context, records client.Reader, target releaseref.Target) (decide.Revision, error) {
-	var newest decide.Revision
+	history, err := Revisions(ctx, records, target)
+	return history.Last(), err
+}
+
+// Revisions returns a release's revisions, newest first, as their records' labels describe them.
+func Revisions(ctx context.Context, records client.Reader, target releaseref.Target) (decide.History, error) {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	err := records.List(ctx, list,
 		client.InNamespace(target.StorageNamespace), client.MatchingLabels{"owner": "helm", "name": target.Name})
 	if err != nil {
-		return newest, fmt.Errorf("listing the records of Helm release %s: %w", target, err)
+		return nil, fmt.Errorf("listing the records of Helm release %s: %w", target, err)
 	}
+	var history decide.History
 	for _, record := range list.Items {
-		if number, _ := strconv.Atoi(record.Labels["version"]); number > newest.Number {
-			state := decide.State(record.Labels["status"])
-			newest = decide.Revision{Number: number, State: state, Labels: decide.ParseLabels(record.Labels)}
+		if number, _ := strconv.Atoi(record.Labels["version"]); number > 0 {
+			state, labels := decide.State(record.Labels["status"]), decide.ParseLabels(record.Labels)
+			history = append(history, decide.Revision{Number: number, State: state, Labels: labels})
 		}
 	}
-	return newest, nil
+	slices.SortFunc(history, func(a, b decide.Revision) int { return b.Number - a.Number })
+	return history, nil
 }
 
 // FromIndex says whether chart may have been chosen from an index, the one place that has short versions to rank.

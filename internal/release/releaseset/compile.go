@@ -111,7 +111,7 @@ func checkTemplate(template v1alpha1.Template) error {
 				"%s can't be in a template. Remove it, and use helmrun reconcile or helmrun rollback on the set",
 				key)
 		}
-		if key == v1alpha1.SnapshotsAnnotation {
+		if key == v1alpha1.SnapshotsAnnotation || key == v1alpha1.ValuesFilesAnnotation {
 			return Invalid(path.Child("annotations").String(),
 				"the set writes %s itself. Remove it from the template", key)
 		}

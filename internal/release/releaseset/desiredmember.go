@@ -75,7 +75,7 @@ func (r *Revision) Sample(wave string) DesiredMember {
 func (d DesiredMember) digest() string {
 	return digest(
 		d.revision.ID(),
-		d.revision.Pin,
+		d.revision.Pin+d.revision.FilePins,
 		d.wave,
 		d.cluster.Secret,
 		d.cluster.Annotations[v1alpha1.KubeConfigKeyAnnotation],
@@ -110,6 +110,9 @@ func (d DesiredMember) Release(set *v1alpha1.HelmReleaseSet) (*helmv2.HelmReleas
 	if d.revision.Pin != "" {
 		hr.Labels[v1alpha1.RevisionLabel] = d.revision.ID()
 		hr.Annotations[names.SourceRevisionAnnotation] = d.revision.Pin
+	}
+	if d.revision.FilePins != "" {
+		hr.Annotations[v1alpha1.ValuesFilesAnnotation] = d.revision.FilePins
 	}
 	if snapshots := d.revision.snapshotsAnnotation(d.spec); snapshots != "" {
 		hr.Annotations[v1alpha1.SnapshotsAnnotation] = snapshots

@@ -29,16 +29,15 @@ func HoldOf(set *v1alpha1.HelmReleaseSet) (Hold, bool) {
 
 // Applies says whether the hold keeps off the latest revision. revisions has those that are stored, by ID.
 //
-// Another chart or template lifts it. A change inside a ConfigMap or Secret lifts it only if that object differed
-// between From and To: otherwise the rotation of a password would ship the bad revision again.
+// Another chart or template lifts it. A change inside a ConfigMap, Secret or values file lifts it only if that
+// differed between From and To: otherwise the rotation of a password would ship the bad revision again.
 // A Secret counts only if nothing but Secrets differed, as it may have been rotated in between by chance.
 func (h Hold) Applies(latestID string, revisions map[string]*Revision) bool {
 	if h.To == "" || h.From == latestID {
 		return h.To != ""
 	}
 	latest, bad, restored := revisions[latestID], revisions[h.From], revisions[h.To]
-	sameButForValues := func(a, b *Revision) bool { return a.WithSnapshots(nil).ID() == b.WithSnapshots(nil).ID() }
-	if latest != nil && bad != nil && !sameButForValues(latest, bad) {
+	if latest != nil && bad != nil && !latest.SameButForValues(bad) {
 		return false
 	}
 	if latest == nil || bad == nil || restored == nil {
@@ -46,9 +45,8 @@ func (h Hold) Applies(latestID string, revisions map[string]*Revision) bool {
 		return true
 	}
 	suspects := bad.ChangedSources(restored)
-	isSecret := func(source string) bool { return strings.HasPrefix(source, "Secret/") }
-	others := slices.DeleteFunc(slices.Clone(suspects), isSecret)
-	if len(others) > 0 || !sameButForValues(bad, restored) {
+	others := slices.DeleteFunc(slices.Clone(suspects), bad.isSecret)
+	if len(others) > 0 || !bad.SameButForValues(restored) {
 		suspects = others
 	}
 	return !slices.ContainsFunc(latest.ChangedSources(bad), func(source string) bool {

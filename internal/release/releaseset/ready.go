@@ -96,6 +96,10 @@ func readyCondition(
 		return is(unknown, v1alpha1.ProgressingReason, "Taking up a change of the spec or the source")
 	case written.Status == no:
 		return written
+	case held && hold.From != sum.LatestRevision && sum.Poll.ValuesFiles != "":
+		return is(no, v1alpha1.HeldReason, "Rolled back: %s. A change in a values file, ConfigMap or Secret waits, "+
+			"as that is not what the rollback undid. To lift the hold, change the version or the template, or run: %s",
+			tally, lift)
 	case held && hold.From != sum.LatestRevision:
 		return is(no, v1alpha1.HeldReason, "Rolled back: %s. A change in a ConfigMap or Secret of valuesFrom waits, "+
 			"as that object is not what the rollback undid. "+

@@ -2,6 +2,8 @@ package releaseset
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,6 +11,7 @@ import (
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // idLength is in hex digits.
@@ -25,12 +28,16 @@ type Revision struct {
 	// Snapshots have what valuesFrom read when the revision was made. Their names are random, so the ID tells nothing
 	// of a Secret's content.
 	Snapshots v1alpha1.Snapshots `json:"snapshots,omitempty"`
+	// Files has the digest of each values file, by its name. It is empty for one that is not there.
+	Files map[string]string `json:"files,omitempty"`
 
 	// LateSnapshots stand in for Snapshots in a revision that was stored without any. They are no part of the ID.
 	LateSnapshots v1alpha1.Snapshots `json:"-"`
 
 	// Pin is no part of the ID: in Git, each commit gives the same chart another.
 	Pin string `json:"-"`
+	// FilePins are Files with their sources' revisions, as JSON. Like Pin, they are no part of the ID.
+	FilePins string `json:"-"`
 
 	id       string
 	compiled *compiled
@@ -42,6 +49,13 @@ func Latest(set *v1alpha1.HelmReleaseSet) *Revision {
 	latest := &Revision{
 		Chart: poll.Chart, Version: poll.Version, Digest: poll.Digest, Pin: poll.Pin,
 		Template: set.Spec.Template, ValuesExpr: set.Spec.ValuesExpr, Targets: set.Spec.Targets,
+	}
+	// The controller has written them, so they can be read.
+	if pins, _ := valuesfile.ParsePins(poll.ValuesFiles); len(pins) > 0 {
+		latest.Files, latest.FilePins = map[string]string{}, poll.ValuesFiles
+		for _, pin := range pins {
+			latest.Files[pin.Name] = pin.Digest
+		}
 	}
 	if set.Status.ValuesFrom != nil {
 		latest.Snapshots = set.Status.ValuesFrom.Snapshots
@@ -77,6 +91,25 @@ func (r *Revision) SameChart(other *Revision) bool {
 		query(r.Template) == query(other.Template)
 }
 
+// SameButForValues says whether two revisions differ at most in the content of ConfigMaps, Secrets and values files.
+func (r *Revision) SameButForValues(other *Revision) bool {
+	ours, theirs := r.WithSnapshots(nil), other.WithSnapshots(nil)
+	ours.Files, theirs.Files = nil, nil
+	return ours.ID() == theirs.ID()
+}
+
+// isSecret says whether a source, as ChangedSources names it, is a Secret or an encrypted values file.
+func (r *Revision) isSecret(source string) bool {
+	asked := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Annotations: r.Template.Metadata.Annotations}}
+	return strings.HasPrefix(source, SecretKind+"/") ||
+		slices.ContainsFunc(valuesfile.ValidRefs(asked), func(ref valuesfile.Ref) bool {
+			// The name leaves out the set's own namespace, which the template may spell out.
+			local := ref
+			local.Source.Namespace = ""
+			return ref.IsSecret() && (ref.String() == source || local.String() == source)
+		})
+}
+
 func digest(parts ...any) string {
 	data, _ := json.Marshal(parts) // All of it was decoded from JSON.
 	return decide.ShortDigest(string(data))[:idLength]
@@ -96,8 +129,13 @@ func SourceQuery(set *v1alpha1.HelmReleaseSet) *helmv2.HelmRelease {
 	}
 }
 
-// Query is a digest of the fields that choose the set's chart.
-func Query(set *v1alpha1.HelmReleaseSet) string { return query(set.Spec.Template) }
+// Query is a digest of the fields that choose the set's chart and its values files.
+func Query(set *v1alpha1.HelmReleaseSet) string {
+	if files, has := set.Spec.Template.Metadata.Annotations[valuesfile.Annotation]; has {
+		return digest(query(set.Spec.Template), files)
+	}
+	return query(set.Spec.Template)
+}
 
 func query(template v1alpha1.Template) string {
 	return digest(

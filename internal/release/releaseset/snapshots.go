@@ -83,11 +83,17 @@ func (r *Revision) SnapshotsInUse() v1alpha1.Snapshots {
 
 // ChangedSources returns KIND/NAME of each object that the revision reads, and the other doesn't or has another
 // snapshot of. A set keeps one snapshot of each content, so comparing their names is enough.
+// It names the values files that differ too.
 func (r *Revision) ChangedSources(other *Revision) []string {
 	var changed []string
 	for source, snapshot := range r.SnapshotsInUse() {
 		if theirs, has := other.SnapshotsInUse()[source]; !has || theirs != snapshot {
 			changed = append(changed, source)
+		}
+	}
+	for file, content := range r.Files {
+		if theirs, has := other.Files[file]; !has || theirs != content {
+			changed = append(changed, file)
 		}
 	}
 	slices.Sort(changed)

@@ -25,6 +25,8 @@ type Report struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sources says where the values came from. It must not be shown.
 	Sources decide.Sources `json:"sources,omitzero"`
+	// ValuesCopy names the copy of the values files that is to be kept, if there are any.
+	ValuesCopy string `json:"valuesCopy,omitempty"`
 	// ChartDigest is the chart's OCI digest, or else that of its archive.
 	ChartDigest string         `json:"chartDigest,omitempty"`
 	Results     []ActionResult `json:"deeds,omitempty"`
@@ -83,7 +85,9 @@ func (r Report) Want() (decide.Desired, bool) {
 	if r.Chart == nil || r.Values == "" {
 		return decide.Desired{}, false
 	}
-	return decide.Desired{Chart: *r.Chart, Values: r.Values, Fingerprint: r.Fingerprint, Sources: r.Sources}, true
+	return decide.Desired{
+		Chart: *r.Chart, Values: r.Values, Fingerprint: r.Fingerprint, Sources: r.Sources, ValuesCopy: r.ValuesCopy,
+	}, true
 }
 
 // Problem returns the first thing that went wrong, or "" if the run is a success so far.

@@ -12,6 +12,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/dependson"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // Check returns a stall if hr asks for something that helmrun can't do.
@@ -43,6 +44,9 @@ func Check(hr *helmv2.HelmRelease) error {
 		return failure.Stall(failure.ReconcileError, "%w", err)
 	}
 	if _, err := dependson.Objects(hr); err != nil {
+		return err
+	}
+	if _, err := valuesfile.Refs(hr); err != nil {
 		return err
 	}
 	_, err := health.NewRules(hr.Spec)

@@ -2,18 +2,25 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/internal/run/step/workdir"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // desiredValues returns the HelmRelease's values, or those that the first step made of a Task's parameters.
 func desiredValues(ctx context.Context, s *step.Step, limit int64) (values.Composed, error) {
 	if s.TaskParams == nil {
-		return values.Compose(ctx, s.Objects, s.Release, limit)
+		var files []valuesfile.File
+		if err := s.Work.ReadJSON(workdir.ValuesFiles, &files); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return values.Composed{}, err
+		}
+		return values.Compose(ctx, s.Objects, s.Release, limit, files...)
 	}
 	var given values.Composed
 	if err := s.Work.ReadJSON(workdir.Values, &given); err != nil || !s.TaskParams.KeepValues {

@@ -58,11 +58,29 @@ func (w *work) writeChartCopy(ctx context.Context) {
 	}
 }
 
+// writeValuesCopy stops nothing if it fails, as only an outage needs the copy.
+func (w *work) writeValuesCopy(ctx context.Context) {
+	files, err := w.Work.Read(workdir.ValuesFiles)
+	if err == nil {
+		err = w.helm.ChartCopies().WriteValues(ctx, files)
+	}
+	switch {
+	case errors.Is(err, chartcopy.ErrQuota):
+		w.Log.Infof("copy", "none of the values files is kept for an outage of their sources, as %v", err)
+	case err != nil && ctx.Err() == nil:
+		w.Log.Warnf("no copy of the values files is kept, so the next run needs their sources: %v", err)
+	}
+}
+
 // tidyChartCopies follows an action on a release. It costs a release that has no copies no request.
 func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history decide.History) {
 	storesCopy := w.in != nil && w.in.Want.Chart.Copy != ""
-	if !storesCopy && !slices.ContainsFunc(history, func(r decide.Revision) bool { return r.Labels.ChartCopy != "" }) {
+	namesCopy := func(r decide.Revision) bool { return r.Labels.ChartCopy != "" || r.Labels.ValuesCopy != "" }
+	if !storesCopy && !slices.ContainsFunc(history, namesCopy) {
 		return
+	}
+	if id := w.Report.ValuesCopy; id != "" && history.Last().Labels.ValuesCopy == id {
+		w.writeValuesCopy(ctx)
 	}
 	// A copy that serves only in an outage comes last, once a record names it and the chart's own quotas are there.
 	if storesCopy && w.in.Want.Chart.Location == "" && history.Last().Labels.ChartCopy == w.in.Want.Chart.Copy {

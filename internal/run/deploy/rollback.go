@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // Rollback remediates a release that has failed earlier in the run. Given a HelmRelease of its own,
@@ -92,7 +93,7 @@ func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
 		return err
 	}
 	// The values as they are now tell what the hold holds off, and what to mask.
-	composed, err := values.Compose(ctx, s.Objects, s.Release, 0)
+	composed, err := w.helm.ComposeWithoutSources(ctx, s.Objects, 0)
 	if err != nil {
 		s.Log.Warnf("going on, though %v", err)
 		composed = values.Composed{Digest: s.Release.Status.LastAttemptedConfigDigest, FromSecret: true}
@@ -116,7 +117,12 @@ func (o *Rollback) onRequest(ctx context.Context, s *step.Step) error {
 	if history, err = w.repairedHistory(held); err != nil {
 		return err
 	}
-	hold := history.NewHold(s.Release, composed.Digest, composed.Sources, revision)
+	heldOff := composed.Digest
+	if len(valuesfile.ValidRefs(s.Release)) > 0 {
+		// A file may have changed since its copy was made, and only the status tells of that.
+		heldOff = cmp.Or(s.Release.Status.LastAttemptedConfigDigest, heldOff)
+	}
+	hold := history.NewHold(s.Release, heldOff, composed.Sources, revision)
 	hold.By = s.State.Run
 	return w.rollBack(held, history, revision, hold, composed)
 }

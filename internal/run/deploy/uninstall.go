@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/names"
@@ -147,7 +146,7 @@ func (w *work) uninstall(ctx context.Context, target releaseref.Target) error {
 		return err
 	}
 	// Hooks may print values, and the Secrets that those came from may be gone.
-	composed, _ := values.Compose(ctx, w.Objects, w.Release, 0)
+	composed, _ := old.ComposeWithoutSources(ctx, w.Objects, 0)
 	if err := w.redactValues(ctx, old, composed, history); err != nil {
 		return err
 	}

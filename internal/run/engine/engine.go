@@ -49,6 +49,8 @@ type Request struct {
 	// Pin is the revision of the source, for a release. Revision is the Helm revision, for a rollback.
 	Pin      string
 	Revision int
+	// ValuesFiles pins those of a release. The run gets them from its ReleaseRun.
+	ValuesFiles []v1alpha1.ValuesFile
 	// Timeout is the engine's deadline for the run and each of its Tasks, or 0 for none.
 	// The steps' own time-outs, and the controller's, come well before it.
 	Timeout time.Duration

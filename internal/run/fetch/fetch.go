@@ -1,5 +1,5 @@
 // Package fetch is the first step of a release: it reads the HelmRelease, or makes one of a Task's parameters,
-// and downloads and verifies its chart.
+// and downloads and verifies its chart and its values files.
 package fetch
 
 import (
@@ -36,6 +36,8 @@ type Options struct {
 	Limits source.Limits
 	// Fetch is source.Fetch if nil.
 	Fetch Fetcher
+	// FetchFiles is source.FetchFiles if nil.
+	FetchFiles source.FileFetcher
 	// IgnoreOwner lets a run from files or parameters deploy a release that a HelmRelease in the cluster owns.
 	IgnoreOwner bool
 }
@@ -74,7 +76,10 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	} else if err != nil {
 		return err
 	}
-	return keep(s, chart, archive)
+	if err := keep(s, chart, archive); err != nil {
+		return err
+	}
+	return o.valuesFiles(ctx, s)
 }
 
 // keep leaves a chart for the later steps.

@@ -289,3 +289,14 @@ func TestBadInputIsNamed(t *testing.T) {
 	r.account = webhooktest.As(t, r.namespace, "default")
 	refused(Options{URLs: url}, "needs the ClusterRole helmrun-requester")
 }
+
+func TestAPushAsksForTheReleasesWithValuesFilesInItsRepository(t *testing.T) {
+	r, other := newRig(t), newRig(t)
+	r.create("GitRepository", "config", `url: "https://git.example.com/shop/values-files"`)
+	other.release("web", "HelmRepository", "charts", "web")
+	other.release("plain", "HelmRepository", "charts", "web")
+	other.must(other.admin.Patch(t.Context(), other.get("web"), merge(`{"metadata": {"annotations": {`+
+		`"helmrun.dev/values-from": "[{sourceRef: {kind: GitRepository, name: config, namespace: `+r.namespace+
+		`}, path: web.yaml}]"}}}`)))
+	r.expect(Options{URLs: "git@git.example.com:shop/values-files.git"}, 1, other.namespace+"/web")
+}

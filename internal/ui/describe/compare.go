@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/redact"
 	"github.com/helmrun/helmrun/internal/release/decide"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // maxComparison is the size from which a diff loses lines of its longest objects.
@@ -102,11 +103,16 @@ func (r *Records) ChartDefaults(ctx context.Context) (map[string]any, string, er
 	return defaults, chart(record.Chart.Name(), record.Chart.Metadata.Version), nil
 }
 
+// ValuesFiles returns those that the release was last installed or upgraded with, as far as a copy is kept.
+func (r *Records) ValuesFiles(ctx context.Context) ([]valuesfile.File, error) {
+	return r.helm.ValuesFiles(ctx)
+}
+
 // learnSecrets gives the mask all that these revisions and the newest may have from Secrets.
 // It returns the desired values.
 func (r *Records) learnSecrets(ctx context.Context, revisions ...int) (values.Composed, error) {
 	hr := r.helm.Object
-	now, err := values.Compose(ctx, r.home.Client, hr, 0)
+	now, err := r.helm.ComposeWithoutSources(ctx, r.home.Client, 0)
 	if err != nil {
 		// Then no value is known to be public, and the diff hides more.
 		now = values.Composed{FromSecret: true, Sources: values.SourcesInSpec(hr)}

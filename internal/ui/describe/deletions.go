@@ -8,14 +8,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/helm/values/load"
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/diff"
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
-// deletions renders the chart as its source has it now, and returns the live objects that it no longer has.
+// deletions renders the chart and values files as their sources have them now,
+// and returns the live objects that are no longer made.
 func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Object, error) {
 	helm, hr := in.helm, in.helm.Object
 	if wanted := releaseref.TargetOf(hr); wanted != helm.Target {
@@ -29,6 +32,13 @@ func (in *inspection) deletions(ctx context.Context, opts InspectOptions) ([]Obj
 		return nil, err
 	}
 	input := action.Input{Values: in.values}
+	if len(valuesfile.ValidRefs(hr)) > 0 {
+		input.Values, err = load.Values(ctx, in.home.Client, hr, source.Under(helm.Policy, opts.Limits), opts.MaxValues)
+		if err != nil {
+			return nil, err
+		}
+		in.mask.Add(input.Values.Secrets...)
+	}
 	input.Want.Chart, input.Archive, err = source.Fetch(
 		ctx,
 		in.home.Client,

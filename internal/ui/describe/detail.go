@@ -12,6 +12,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/releaserun"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 	"github.com/helmrun/helmrun/internal/ui/console"
 )
 
@@ -23,6 +24,8 @@ type Detail struct {
 	StorageNamespace string `json:"storageNamespace"`
 	// Source is Kind/namespace/name.
 	Source string `json:"source"`
+	// ValuesFiles are Kind/name:path, or Kind/namespace/name:path for a source in another namespace.
+	ValuesFiles []string `json:"valuesFiles,omitempty"`
 	// LastRun is nil if the controller has started none.
 	LastRun    *Run        `json:"lastRun"`
 	Conditions []Condition `json:"conditions"`
@@ -70,6 +73,7 @@ func Describe(hr *helmv2.HelmRelease, events []Event, runs []v1alpha1.ReleaseRun
 		TargetNamespace:  target.Namespace,
 		StorageNamespace: target.StorageNamespace,
 		Source:           sourceOf(hr),
+		ValuesFiles:      valuesFilesOf(hr),
 		Conditions:       []Condition{},
 		Objects:          []Node{},
 		Events:           append([]Event{}, events...),
@@ -106,6 +110,13 @@ func targetOf(hr *helmv2.HelmRelease) releaseref.Target {
 	return releaseref.TargetOf(hr)
 }
 
+func valuesFilesOf(hr *helmv2.HelmRelease) (names []string) {
+	for _, ref := range valuesfile.ValidRefs(hr) {
+		names = append(names, ref.String())
+	}
+	return names
+}
+
 func sourceOf(hr *helmv2.HelmRelease) string {
 	if inline := releaseref.InlineSource(&hr.Spec); inline != nil {
 		return inline.URL
@@ -135,9 +146,11 @@ func (d Detail) Print(out *console.Console) {
 	if d.Waiting != nil {
 		rows = append(rows, []string{"Waits for", d.Waiting.String()})
 	}
+	rows = append(rows, []string{"Chart", orDash(installed)}, []string{"Source", d.Source})
+	for _, file := range d.ValuesFiles {
+		rows = append(rows, []string{"Values file", file})
+	}
 	out.Table(console.Table{Indent: "  ", Styles: styles, Rows: append(rows, [][]string{
-		{"Chart", orDash(installed)},
-		{"Source", d.Source},
 		{"Release", fmt.Sprintf("%s/%s, stored in %s", d.TargetNamespace, d.ReleaseName, d.StorageNamespace)},
 		{"Revision", orDash(number(d.Revision))},
 		{"Last run", orDash(run)},

@@ -22,6 +22,7 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/redact"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/source"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // InspectOptions bound a look at a release.
@@ -85,13 +86,13 @@ func (d *Detail) Inspect(ctx context.Context, home *kube.Cluster, hr *helmv2.Hel
 		unknown   error
 	)
 	if in.blind = unread; in.history.Installed() {
-		in.values, uncomposed = values.Compose(ctx, home.Client, hr, opts.MaxValues)
+		in.values, uncomposed = in.helm.ComposeWithoutSources(ctx, home.Client, opts.MaxValues)
 		former, err := in.helm.FormerSecrets(ctx, in.values, in.history)
 		in.mask.Add(append(former, in.values.Secrets...)...)
 		in.blind = cmp.Or(uncomposed, err)
 		switch {
 		case opts.ClusterOnly:
-		case uncomposed != nil:
+		case uncomposed != nil && len(valuesfile.ValidRefs(hr)) == 0:
 			unknown = uncomposed
 		default:
 			// A slow source must not use up the others' time.

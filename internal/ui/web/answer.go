@@ -57,7 +57,7 @@ var explanations = map[string]explanation{
 
 	string(status.RunNotStarted):       {"The run's pod can't start.", fixNamed},
 	string(status.RunFailed):           {"The run did not finish.", fixNamed},
-	string(failure.SourceNotReady):     {"The chart's source can't be read.", fixNamed},
+	string(failure.SourceNotReady):     {"The source of the chart or of a values file can't be read.", fixNamed},
 	string(failure.ArtifactFailed):     {"The chart can't be fetched.", fixNamed},
 	string(failure.VerificationError):  {"The chart's signature is missing or not trusted.", "Sign the chart."},
 	string(failure.ValuesError):        {"The values can't be read.", "Create or correct what valuesFrom names."},

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/helmrun/helmrun/internal/helm/values"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 	"github.com/helmrun/helmrun/internal/ui/describe"
 )
 
@@ -18,9 +19,11 @@ type valueTable struct {
 	GivenOnly bool
 	// DefaultsOf is the chart whose defaults are shown, if they could be read.
 	DefaultsOf string
-	Values     []values.TracedValue
-	More       int
-	Left       []string
+	// HasFiles says that some values come from files, which the page takes from the release's copy.
+	HasFiles bool
+	Values   []values.TracedValue
+	More     int
+	Left     []string
 }
 
 func showValues(v *visit) (view, error) {
@@ -31,13 +34,17 @@ func showValues(v *visit) (view, error) {
 	table := valueTable{releaseHead: head, Search: v.query("q"), GivenOnly: v.query("given") != ""}
 	var defaults map[string]any
 	records, err := describe.OpenRecords(v.ctx, v.Cluster, head.hr)
+	var files []valuesfile.File
+	table.HasFiles = len(valuesfile.ValidRefs(head.hr)) > 0
 	if err == nil {
+		// A source is the controller's to reach. Each file that can't be had here is among the trace's problems.
+		files, _ = records.ValuesFiles(v.ctx)
 		defaults, table.DefaultsOf, err = records.ChartDefaults(v.ctx)
 	}
 	if err != nil {
 		table.Left = append(table.Left, omission("The chart's defaults, which are in Helm's records, are", err))
 	}
-	trace, err := values.TraceOf(v.ctx, v.client(), head.hr, defaults, 0)
+	trace, err := values.TraceOf(v.ctx, v.client(), head.hr, defaults, 0, files...)
 	if err != nil {
 		trace.Problems = append(trace.Problems, err)
 	}

@@ -11,9 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
-// Releases returns the HelmReleases whose chart comes from one of the addresses.
+// Releases returns the HelmReleases whose chart or values files come from one of the addresses.
 // If namespace is not empty, it sees only the HelmReleases and sources in that one.
 func Releases(
 	ctx context.Context,
@@ -65,6 +66,13 @@ type search struct {
 }
 
 func (s search) release(hr *helmv2.HelmRelease) bool {
+	return s.chart(hr) || slices.ContainsFunc(valuesfile.ValidRefs(hr), func(file valuesfile.Ref) bool {
+		key := client.ObjectKey{Namespace: file.SourceNamespace(hr), Name: file.Source.Name}
+		return s.source(file.Source.Kind, key, "")
+	})
+}
+
+func (s search) chart(hr *helmv2.HelmRelease) bool {
 	if inline := releaseref.InlineSource(&hr.Spec); inline != nil {
 		return s.matches(inline.URL)
 	}

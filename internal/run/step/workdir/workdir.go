@@ -85,6 +85,8 @@ type File string
 const (
 	// Chart is the chart's archive, as it was verified.
 	Chart File = "chart.tgz"
+	// ValuesFiles is the HelmRelease's values files, decrypted, as JSON. It is there only if there are any.
+	ValuesFiles File = "values-files.json"
 	// Values is the composed values, as JSON.
 	Values File = "values.json"
 	// Checks is the release's MetricChecks with their credentials, once a step has read them.
