@@ -18,7 +18,7 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
-const plain = "password: canary-1\nport: 5432\nhosts:\n    # the first\n    - a\ntag_unencrypted: v1\n"
+const plain = "password: canary-1\nport: 5432\nhosts:\n    - a\ntag_unencrypted: v1\n"
 
 func decrypt(t *testing.T, text string, key sopstest.Key) (string, error) {
 	t.Helper()
