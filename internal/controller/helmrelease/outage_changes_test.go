@@ -38,6 +38,22 @@ func TestAHotfixOvertakesARolloutInAnOutage(t *testing.T) {
 	r.Equal("records", r.Records("web"), "1:superseded 2:failed 3:superseded 4:failed 5:deployed")
 }
 
+func TestAHotfixOvertakesTheRolloutOfANewChartInAnOutage(t *testing.T) {
+	r, down := newRig(t), &outage{}
+	repo := flakyRepository(r, down, r.App("1.0.0"))
+	start(r)
+	upgraded(r, whileBad, "first")
+	repo.Add(r.App("2.0.0"))
+	r.Edit("web", "chart: {spec: {version: 2.0.0}}", "values: {message: bad}")
+	awaitBad(r)
+	down.Store(true)
+	r.Patch("web", "metadata: {annotations: {reconcile.fluxcd.io/requestedAt: now}}")
+	r.Await("web", "SourceReady=False", "403")
+	r.Edit("web", "values: {message: fixed}")
+	r.Expect(r.AwaitRevision("web", 3), "Ready=True", "app@2.0.0")
+	r.Equal("records", r.Records("web"), "1:superseded 2:failed 3:deployed")
+}
+
 func TestTheRunThatStartsInAnOutageTellsOfIt(t *testing.T) {
 	r, down := newRig(t), &outage{}
 	flakyRepository(r, down, r.App("1.0.0"))

@@ -58,6 +58,8 @@ type Release struct {
 	Origin decide.Origin
 	// PreemptedBy, if set, says who asks the run to yield.
 	PreemptedBy func(context.Context) string
+	// BeforeWait, if set, is called once a revision's record and objects are written, if the action then waits.
+	BeforeWait func(context.Context)
 
 	// terminating is the release's namespace, if an uninstall has found that it is being deleted.
 	terminating string

@@ -53,17 +53,25 @@ func (c *kubeClient) stopWatching() {
 }
 
 func (c *kubeClient) Wait(_ helmkube.ResourceList, timeout time.Duration) error {
-	if c.release.Object.GetWaitStrategy() == helmv2.WaitStrategyLegacy {
-		return c.waitAsHelm(timeout, c.Client.Wait)
-	}
-	return c.wait(refsOfObjects(c.next.objects), timeout, health.Options{})
+	return c.waitForRevision(timeout, c.Client.Wait, health.Options{})
 }
 
 func (c *kubeClient) WaitWithJobs(_ helmkube.ResourceList, timeout time.Duration) error {
-	if c.release.Object.GetWaitStrategy() == helmv2.WaitStrategyLegacy {
-		return c.waitAsHelm(timeout, c.Client.WaitWithJobs)
+	return c.waitForRevision(timeout, c.Client.WaitWithJobs, health.Options{Jobs: true})
+}
+
+func (c *kubeClient) waitForRevision(
+	timeout time.Duration,
+	asHelm func(helmkube.ResourceList, time.Duration) error,
+	options health.Options,
+) error {
+	if c.release.BeforeWait != nil {
+		c.release.BeforeWait(c.ctx)
 	}
-	return c.wait(refsOfObjects(c.next.objects), timeout, health.Options{Jobs: true})
+	if c.release.Object.GetWaitStrategy() == helmv2.WaitStrategyLegacy {
+		return c.waitAsHelm(timeout, asHelm)
+	}
+	return c.wait(refsOfObjects(c.next.objects), timeout, options)
 }
 
 // WatchUntilReady is how Helm waits for a hook.

@@ -36,6 +36,8 @@ type work struct {
 	planApproved bool
 	// changeBegun says that the run has removed a release, whose successor then waits for no window.
 	changeBegun bool
+	// copiesTried says that the action under way has got to the copies that serve only in an outage.
+	copiesTried bool
 }
 
 func open(ctx context.Context, s *step.Step) (*work, error) {

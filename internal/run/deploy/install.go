@@ -164,9 +164,9 @@ func (w *work) act(ctx context.Context, next decide.Action, history decide.Histo
 	w.storeChartCopy(ctx, next.Type)
 	switch next.Type {
 	case decide.Install:
-		return w.conclude(ctx, w.helm.Install(ctx, *w.in, history), nil)
+		return w.conclude(ctx, w.keepingCopies().Install(ctx, *w.in, history), nil)
 	case decide.Upgrade:
-		return w.conclude(ctx, w.helm.Upgrade(ctx, *w.in, history), nil)
+		return w.conclude(ctx, w.keepingCopies().Upgrade(ctx, *w.in, history), nil)
 	case decide.Adopt:
 		return w.conclude(ctx, w.helm.Adopt(ctx, *w.in, history), nil)
 	case decide.None:

@@ -72,6 +72,32 @@ func (w *work) writeValuesCopy(ctx context.Context) {
 	}
 }
 
+// keepingCopies returns the release for an install or upgrade. That stores its copies before it waits, so that a hotfix
+// can overtake a broken rollout while a source is down.
+func (w *work) keepingCopies() action.Release {
+	helm := w.helm
+	w.copiesTried = false
+	helm.BeforeWait = func(ctx context.Context) {
+		w.writeOutageCopies(ctx, decide.ReleaseLabels{ChartCopy: w.in.Want.Chart.Copy, ValuesCopy: w.Report.ValuesCopy})
+		w.copiesTried = ctx.Err() == nil
+	}
+	return helm
+}
+
+// writeOutageCopies stores the copies that serve only in an outage, if the newest record's labels name them.
+// They come after that record and the chart's objects, so that the chart's own quotas are there.
+func (w *work) writeOutageCopies(ctx context.Context, newest decide.ReleaseLabels) {
+	if id := w.Report.ValuesCopy; id != "" && newest.ValuesCopy == id {
+		w.writeValuesCopy(ctx)
+	}
+	if w.in == nil {
+		return
+	}
+	if chart := w.in.Want.Chart; chart.Copy != "" && chart.Location == "" && newest.ChartCopy == chart.Copy {
+		w.writeChartCopy(ctx)
+	}
+}
+
 // tidyChartCopies follows an action on a release. It costs a release that has no copies no request.
 func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history decide.History) {
 	storesCopy := w.in != nil && w.in.Want.Chart.Copy != ""
@@ -79,12 +105,8 @@ func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history d
 	if !storesCopy && !slices.ContainsFunc(history, namesCopy) {
 		return
 	}
-	if id := w.Report.ValuesCopy; id != "" && history.Last().Labels.ValuesCopy == id {
-		w.writeValuesCopy(ctx)
-	}
-	// A copy that serves only in an outage comes last, once a record names it and the chart's own quotas are there.
-	if storesCopy && w.in.Want.Chart.Location == "" && history.Last().Labels.ChartCopy == w.in.Want.Chart.Copy {
-		w.writeChartCopy(ctx)
+	if !w.copiesTried {
+		w.writeOutageCopies(ctx, history.Last().Labels)
 	}
 	// A namespace that is being deleted takes the identity's rights with it, and the copies too.
 	if err := of.TidyChartCopies(ctx); err != nil && ctx.Err() == nil && !apierrors.IsForbidden(err) {
