@@ -54,12 +54,8 @@ func (p *Plan) Run(ctx context.Context, home *kube.Cluster, opts Options, out *c
 	defer out.Close()
 	a := &applier{
 		Options: opts, home: home, out: out, outcomes: map[client.ObjectKey]Outcome{},
-		login: new(cloud.Cache).Login(home.Client),
-		objects: &objects{
-			Reader:                       p.set.Reader(home.Client),
-			SubResourceClientConstructor: home.Client,
-			finished:                     map[client.ObjectKey]*helmv2.HelmRelease{},
-		},
+		objects: &objects{Reader: p.set.Reader(home.Client), finished: map[client.ObjectKey]*helmv2.HelmRelease{}},
+		login:   new(cloud.Cache).Login(home.Client),
 	}
 	results := make([]Result, len(p.releases))
 	for i, hr := range p.releases {

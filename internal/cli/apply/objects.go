@@ -15,8 +15,6 @@ import (
 // objects reads the files and the cluster, and has each finished release with the status that its run concluded.
 type objects struct {
 	client.Reader
-	// The cluster gives the tokens of ServiceAccounts, for a source's cloud identity.
-	client.SubResourceClientConstructor
 
 	mu       sync.Mutex
 	finished map[client.ObjectKey]*helmv2.HelmRelease

@@ -104,6 +104,7 @@ func (c *Checker) unknownPaths(kind schema.GroupVersionKind, content map[string]
 }
 
 // CheckingSources returns a reader whose Get fails for a source that doesn't pass Check.
+// It also reaches the cluster's subresources, since a source with a cloud identity needs a ServiceAccount's token.
 func (c *Checker) CheckingSources(objects client.Reader) client.Reader {
 	return sourceReader{Reader: objects, checker: c}
 }
@@ -111,6 +112,10 @@ func (c *Checker) CheckingSources(objects client.Reader) client.Reader {
 type sourceReader struct {
 	client.Reader
 	checker *Checker
+}
+
+func (r sourceReader) SubResource(name string) client.SubResourceClient {
+	return r.checker.cluster.Client.SubResource(name)
 }
 
 func (r sourceReader) Get(
