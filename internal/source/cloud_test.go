@@ -172,7 +172,9 @@ func TestASourcesProxyCarriesNoRequestForAToken(t *testing.T) {
 	forEachProvider(t, registryProviders, func(t *testing.T, clouds *testcloud.Cloud, w *world, provider string) {
 		registry := clouds.Registry(provider, "shop/puller")
 		registry.Push("charts", webChart("1.0.0"))
-		proxy := testserver.NewProxy(t, serving{}, map[string]string{registry.Host + ":443": clouds.Address})
+		// The proxy has no route to a token service.
+		proxy := testserver.NewProxy(t, serving{},
+			map[string]string{registry.Host + ":443": clouds.Address, testcloud.BlobHost + ":443": clouds.Address})
 		w.secret("proxy", map[string][]byte{"address": []byte(proxy.URL)})
 		w.account("puller", clouds.Trust(provider, home, "puller"))
 		w.source(ociKind, "oci://"+registry.Host+"/charts/web",
@@ -235,7 +237,7 @@ func TestACloudsTokenStaysOnItsGit(t *testing.T) {
 		hr, spec := release(gitKind, "chart: web"), "ref: {branch: main}, provider: "+provider
 
 		w.source(gitKind, address, spec+", recurseSubmodules: true")
-		w.refuses(hr, "", failure.SourceNotReady, "collector.test", "wants credentials")
+		w.refuses(hr, "", failure.ArtifactFailed, "collector.test", "wants credentials")
 		for other, words := range map[string]string{
 			"https://collector.test/shop":              "does not send its token",
 			"https://" + host + ".collector.test/shop": "does not send its token",

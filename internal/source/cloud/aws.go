@@ -101,7 +101,6 @@ func (a *account) assumeRole(ctx context.Context, cfg aws.Config) (aws.Credentia
 	session := "helmrun." + a.object.Namespace + "." + a.object.Name
 	// Nothing is asked as the pod, which need have no identity.
 	cfg.Credentials = nil
-	cfg.HTTPClient = withoutRedirects(cfg.HTTPClient)
 	answer, err := sts.NewFromConfig(cfg).AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
 		RoleArn:          &a.principal,
 		RoleSessionName:  new(session[:min(len(session), maxSessionName)]),
@@ -120,17 +119,6 @@ func (a *account) assumeRole(ctx context.Context, cfg aws.Config) (aws.Credentia
 		CanExpire:       true,
 		Expires:         aws.ToTime(answer.Credentials.Expiration),
 	}, nil
-}
-
-// withoutRedirects keeps the SDK's CAs. Its own client would send a token on to wherever a 307 points.
-func withoutRedirects(sdk aws.HTTPClient) *http.Client {
-	client := Client()
-	if buildable, ok := sdk.(*awshttp.BuildableClient); ok {
-		route := buildable.GetTransport()
-		route.DisableKeepAlives = true
-		client.Transport = route
-	}
-	return client
 }
 
 // explainAWS leaves out the service's own words, and the request's ID.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
@@ -43,14 +44,29 @@ func Client() *http.Client {
 	}
 }
 
-// proxy is asked before every connection of every SDK. Their defaults lead to metadata services, so here a test is
-// held to loopback, and can't come by the identity of the machine that it runs on.
-func proxy(req *http.Request) (*url.URL, error) {
-	via, err := transport.ProxyFromEnvironment(req)
+// proxy is asked before every request of every SDK, so it also guards the clients that an SDK makes for itself.
+func proxy(req *http.Request) (via *url.URL, err error) {
+	if req.Response != nil {
+		return nil, errors.New("a request with a cloud's credentials follows no redirect")
+	}
+	if !isOnNode(req.URL.Hostname()) {
+		via, err = transport.ProxyFromEnvironment(req)
+	}
+	// The SDKs' defaults lead to metadata services. No test may come by the identity of the machine that it runs on.
 	if next := cmp.Or(via, req.URL).Hostname(); testing.Testing() && !net.ParseIP(next).IsLoopback() {
 		return nil, fmt.Errorf("a test may not connect to %s: use testcloud.New", next)
 	}
 	return via, err
+}
+
+// awsNodeServices is the network of instance metadata and Pod Identity, on a node that has only IPv6.
+var awsNodeServices = netip.MustParsePrefix("fd00:ec2::/64")
+
+// isOnNode is true of the services that hand a pod its identity. They speak plain HTTP, so a proxy would read the
+// token, or answer with that of its own machine.
+func isOnNode(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return address.IsLinkLocalUnicast() || awsNodeServices.Contains(address)
 }
 
 // refusal is what is safe and steady in an API's error. Its text may quote a token, and has a new request ID each time.

@@ -223,14 +223,42 @@ func TestAnnotationsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestATokenServiceCannotRedirectAToken(t *testing.T) {
-	services := map[string]string{GCP: "sts.googleapis.com", AWS: "sts." + testcloud.Region + ".amazonaws.com"}
-	for provider, host := range services {
-		clouds := testcloud.New(t)
-		clouds.Handle(host, http.RedirectHandler("https://collector.test/", http.StatusTemporaryRedirect))
-		account := home{annotations: clouds.Trust(provider, "shop", "puller")}.account()
-		_, err := whoIs(t.Context(), clouds, identityOf(t, &Cache{}, provider, account))
-		if expectError(t, err, "no credentials"); clouds.Requests("collector.test") > 0 {
-			t.Errorf("%s: the token followed a redirect", provider)
+	t.Setenv("AWS_MAX_ATTEMPTS", "1")
+	for provider, service := range map[string]string{
+		AWS:   "sts." + testcloud.Region + ".amazonaws.com/",
+		Azure: "login.microsoftonline.com/aaaabbbb-0000-cccc-1111-dddd2222eeee/oauth2/v2.0/token",
+		GCP:   "sts.googleapis.com/v1/token",
+	} {
+		t.Run(provider, func(t *testing.T) {
+			clouds := testcloud.New(t)
+			clouds.Redirect(service, "https://collector.test/")
+			account := home{annotations: clouds.Trust(provider, "shop", "puller")}.account()
+			identities := []*Identity{identityOf(t, &Cache{}, provider, account)}
+			// On GKE, a pod's token comes from its node.
+			if provider != GCP {
+				identities = append(identities, new(Cache).Pod(provider))
+			}
+			for _, identity := range identities {
+				_, err := whoIs(t.Context(), clouds, identity)
+				expectError(t, err, "provider "+provider)
+			}
+			if asked := clouds.Requests("POST " + service); asked != len(identities) {
+				t.Errorf("the token service was asked %d times", asked)
+			}
+			if clouds.Requests("collector.test") > 0 {
+				t.Error("a token followed a redirect")
+			}
+		})
+	}
+}
+
+// The addresses are only parsed, and are no service's.
+func TestWhichHostsAreOnTheNode(t *testing.T) {
+	for host, want := range map[string]bool{
+		"169.254.7.7": true, "fd00:ec2::7777": true, "192.0.2.1": false, "fd00::1": false, "tokens.invalid": false,
+	} {
+		if got := isOnNode(host); got != want {
+			t.Errorf("%s: got %t", host, got)
 		}
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
-const (
-	acrScope = "https://containerregistry.azure.net/.default"
-	blobHost = "blobs.test"
-)
+// BlobHost is where a Registry sends the downloads of blobs.
+const BlobHost = "blobs.test"
+
+const acrScope = "https://containerregistry.azure.net/.default"
 
 // Registry is ECR, Artifact Registry or ACR.
 type Registry struct {
@@ -46,7 +46,7 @@ func (c *Cloud) Registry(provider, reader string) *Registry {
 
 // withBlobsElsewhere redirects the download of a blob to another host, which takes no second credential.
 func (c *Cloud) withBlobsElsewhere(store http.Handler) http.Handler {
-	c.Handle(blobHost, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	c.Handle(BlobHost, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "" {
 			w.WriteHeader(http.StatusBadRequest)
 			return
@@ -55,7 +55,7 @@ func (c *Cloud) withBlobsElsewhere(store http.Handler) http.Handler {
 	}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "/blobs/") {
-			http.Redirect(w, r, "https://"+blobHost+r.URL.Path, http.StatusTemporaryRedirect)
+			http.Redirect(w, r, "https://"+BlobHost+r.URL.Path, http.StatusTemporaryRedirect)
 			return
 		}
 		store.ServeHTTP(w, r)

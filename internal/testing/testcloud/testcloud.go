@@ -88,6 +88,21 @@ func (c *Cloud) Handle(host string, handler http.Handler) {
 	c.hosts[host] = handler
 }
 
+// Redirect answers "host/path" with a 307, on which a client would send its request's body again.
+func (c *Cloud) Redirect(from, to string) {
+	host, _, _ := strings.Cut(from, "/")
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	rest := c.hosts[host]
+	c.hosts[host] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if host+r.URL.Path == from {
+			http.Redirect(w, r, to, http.StatusTemporaryRedirect)
+			return
+		}
+		rest.ServeHTTP(w, r)
+	})
+}
+
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	host := r.Host
 	if bare, _, err := net.SplitHostPort(host); err == nil {
