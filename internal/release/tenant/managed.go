@@ -17,8 +17,15 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/managed"
 )
 
-// renewBefore leaves a token time to reach the server.
-const renewBefore = time.Minute
+const (
+	// renewBefore lets a run outlast a short failure of the cloud's token service. It is less than the five minutes
+	// at which a login stops handing out the token that it has.
+	renewBefore = 4 * time.Minute
+	// renewEvery is the pause between attempts, while the old token still serves.
+	renewEvery = 20 * time.Second
+	// tokenTravel leaves a token time to reach the server.
+	tokenTravel = 10 * time.Second
+)
 
 // fromCloud reaches a cluster of EKS, AKS or GKE. It needs no leave of the policy, since the ServiceAccount's token
 // goes only to the cloud's token service, and the cloud's only to a server of that cloud's.
@@ -63,24 +70,36 @@ type cloudTokens struct {
 	login   managed.Login
 	cluster managed.Cluster
 
-	mu     sync.Mutex
-	access managed.Access
+	mu      sync.Mutex
+	access  managed.Access
+	triedAt time.Time
 }
 
 func (t *cloudTokens) current(ctx context.Context) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if time.Until(t.access.Expires) < renewBefore {
-		renewed, err := t.login(ctx, t.cluster)
-		if err != nil {
+	due := time.Until(t.access.Expires) < renewBefore && time.Since(t.triedAt) >= renewEvery
+	if due || t.expired() {
+		err := t.renew(ctx)
+		if t.triedAt = time.Now(); err != nil && t.expired() {
 			return "", fmt.Errorf("renewing the cluster's token: %w", err)
 		}
-		if renewed.Address != t.access.Address {
-			return "", fmt.Errorf("the cloud now names %s as the cluster's API server", renewed.Address)
-		}
-		t.access = renewed
 	}
 	return t.access.Token, nil
+}
+
+func (t *cloudTokens) expired() bool { return time.Until(t.access.Expires) < tokenTravel }
+
+func (t *cloudTokens) renew(ctx context.Context) error {
+	renewed, err := t.login(ctx, t.cluster)
+	if err != nil {
+		return err
+	}
+	if renewed.Address != t.access.Address {
+		return fmt.Errorf("the cloud now names %s as the cluster's API server", renewed.Address)
+	}
+	t.access = renewed
+	return nil
 }
 
 // withCloudToken keeps the token on the API server. client-go's own wrapper would add it after any redirect too.

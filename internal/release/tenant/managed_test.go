@@ -2,10 +2,12 @@ package tenant
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,4 +54,41 @@ func TestACloudsTokenIsRenewedAndStaysOnItsServer(t *testing.T) {
 			t.Errorf("got %q", got)
 		}
 	}
+}
+
+func TestALongRunOutlastsItsTokenAndAShortOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var outage error
+		logins, address := 0, "https://cluster.test"
+		tokens := &cloudTokens{access: managed.Access{Address: address}}
+		tokens.login = func(context.Context, managed.Cluster) (managed.Access, error) {
+			logins++
+			expires := time.Now().Add(15 * time.Minute)
+			return managed.Access{Address: address, Token: fmt.Sprint(logins), Expires: expires}, outage
+		}
+		expect := func(after time.Duration, want string, wantLogins int) {
+			t.Helper()
+			time.Sleep(after)
+			got, err := tokens.current(t.Context())
+			if got != want || (err != nil) != (want == "") || logins != wantLogins {
+				t.Fatalf("got %q, %v after %d logins; want %q after %d", got, err, logins, want, wantLogins)
+			}
+		}
+		expect(0, "1", 1)
+		expect(10*time.Minute, "1", 1)
+		expect(2*time.Minute, "2", 2)
+
+		outage = errors.New("the token service is down")
+		expect(12*time.Minute, "2", 3)
+		expect(time.Second, "2", 3)
+		expect(2*time.Minute, "2", 4)
+		expect(time.Minute, "", 5)
+		outage = nil
+		expect(0, "6", 6)
+
+		// A token for another server is never sent to this one.
+		address = "https://other.test"
+		expect(12*time.Minute, "6", 7)
+		expect(3*time.Minute, "", 8)
+	})
 }
