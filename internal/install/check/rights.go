@@ -35,7 +35,8 @@ func (c *checker) rights(ctx context.Context) error {
 		{"list watch", sourcev1.GroupVersion.Group, "helmrepositories", where},
 		{"get list watch", "", "secrets", where},
 		{"get watch", "", "configmaps", c.Namespace},
-		{"impersonate", "", "serviceaccounts", where},
+		{"get impersonate", "", "serviceaccounts", where},
+		{"create", "", "serviceaccounts/token", where},
 		{"create patch", rbacv1.GroupName, "rolebindings", where},
 		{"create", "", "events", where},
 		{"create update", "coordination.k8s.io", "leases", c.Namespace},
@@ -70,6 +71,11 @@ func (c *checker) rights(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
+	if runner != nil {
+		if err := c.runnerTokens(ctx); err != nil {
+			return err
+		}
+	}
 	if err := c.runnerRole(ctx); err != nil {
 		return err
 	}
@@ -82,20 +88,16 @@ func (c *checker) expect(ctx context.Context, account string, rights []right, fi
 	for _, right := range rights {
 		resource, subresource, _ := strings.Cut(right.resource, "/")
 		for verb := range strings.FieldsSeq(right.verbs) {
-			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-				User:   serviceaccount.MakeUsername(c.Namespace, account),
-				Groups: append(serviceaccount.MakeGroupNames(c.Namespace), user.AllAuthenticated),
-				ResourceAttributes: &authorizationv1.ResourceAttributes{
-					Verb:        verb,
-					Group:       right.group,
-					Resource:    resource,
-					Subresource: subresource,
-					Namespace:   right.namespace,
-				},
-			}}
-			if err := c.Client.Create(ctx, review); err != nil {
-				return fmt.Errorf("asking what %s may do: %w", account, err)
-			} else if !review.Status.Allowed {
+			request := authorizationv1.ResourceAttributes{
+				Verb:        verb,
+				Group:       right.group,
+				Resource:    resource,
+				Subresource: subresource,
+				Namespace:   right.namespace,
+			}
+			if allowed, err := c.may(ctx, account, request); err != nil {
+				return err
+			} else if !allowed {
 				lacking = append(lacking, verb+" "+right.resource)
 			}
 		}
@@ -104,6 +106,19 @@ func (c *checker) expect(ctx context.Context, account string, rights []right, fi
 		c.fail(fix, "the account %s may not %s", account, install.Some(lacking))
 	}
 	return nil
+}
+
+// may asks the API server about one of helmrun's ServiceAccounts.
+func (c *checker) may(ctx context.Context, account string, request authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User:               serviceaccount.MakeUsername(c.Namespace, account),
+		Groups:             append(serviceaccount.MakeGroupNames(c.Namespace), user.AllAuthenticated),
+		ResourceAttributes: &request,
+	}}
+	if err := c.Client.Create(ctx, review); err != nil {
+		return false, fmt.Errorf("asking what %s may do: %w", account, err)
+	}
+	return review.Status.Allowed, nil
 }
 
 // runnerRole finds a binding to a role that doesn't exist, which the API server accepts.
