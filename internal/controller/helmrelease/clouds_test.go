@@ -8,15 +8,18 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"k8s.io/client-go/rest"
 
+	"github.com/helmrun/helmrun/internal/testing/manual"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testcloud"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
+	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 // newCloudRig is newRig with the default policy, for a test that sets the process's environment.
@@ -80,6 +83,39 @@ func TestATenantDeploysFromACloudsRegistryToItsCluster(t *testing.T) {
 			r.AwaitRecords("web", "")
 		})
 	}
+}
+
+func TestTheGuideToCloudIdentity(t *testing.T) {
+	examples := manual.Examples(t, 3)
+	home, clouds := newCloudRig(t)
+	r := home.NewNamespace()
+	trust := func(provider, annotation string) string {
+		return clouds.Trust(provider, r.Namespace, "charts")[annotation]
+	}
+	here := strings.NewReplacer(
+		"namespace: shop", "namespace: "+r.Namespace,
+		"arn:aws:iam::123456789012:role/charts", trust("aws", "eks.amazonaws.com/role-arn"),
+		"charts@shop.iam.gserviceaccount.com", trust("gcp", "iam.gke.io/gcp-service-account"),
+		"00001111-aaaa-2222-bbbb-3333cccc4444", trust("azure", "azure.workload.identity/client-id"),
+	)
+	chart, reader := home.App("2.0.0"), r.Namespace+"/charts"
+	chart.Name = "web"
+	clouds.Registry("gcp", reader).Push("shop/charts", chart)
+	repos := testserver.NewGitRepos(t)
+	repos.Init("charts").Commit(home.App("3.0.0").In("app"))
+	clouds.Git("azure", reader, repos)
+	cluster := managedCluster(r, clouds, "aws")
+	for _, example := range examples {
+		r.Apply(here.Replace(example.Text))
+	}
+	start(home, "--watch-namespace", r.Namespace)
+
+	const remote = "kubeConfig: {configMapRef: {name: prod}}"
+	r.Create("from-registry", remote, "chart: null", "chartRef: {kind: OCIRepository, name: web}")
+	r.Create("from-git", remote, "chart: {spec: {sourceRef: {kind: GitRepository, name: platform}}}")
+	r.Await("from-registry", "Ready=True", "web@2.0.0")
+	r.Await("from-git", "Ready=True", "app@3.0.0")
+	r.Equal("written through EKS", cluster.Requests("POST /api/v1/namespaces/"+r.Namespace+"/secrets") > 0, true)
 }
 
 func TestASilentCloudHoldsUpNoOtherRelease(t *testing.T) {
