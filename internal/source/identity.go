@@ -31,24 +31,36 @@ func (j *job) cloudIdentity(ctx context.Context, provider, account string) (*clo
 	return j.session.clouds.Account(provider, obj.(*corev1.ServiceAccount), j.lister)
 }
 
-// CloudAccount returns the ServiceAccount that the source of hr's chart signs in to a cloud as, if it names one.
-// A source that can't be read names none.
-func CloudAccount(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease) (client.ObjectKey, bool) {
-	w, err := describe(ctx, reading(objects), hr, "", Options{AllowCrossNamespace: true})
-	if err != nil {
-		return client.ObjectKey{}, false
+// CloudAccounts returns the ServiceAccounts that the sources of hr's chart and values files sign in to a cloud as.
+// It passes over a source that can't be read, which is the release's to report.
+func CloudAccounts(ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease) (accounts []client.ObjectKey) {
+	askers := []*helmv2.HelmRelease{hr}
+	files, _ := fileRequests(hr, nil)
+	for _, file := range files {
+		askers = append(askers, file.release)
 	}
-	var provider, account string
-	switch from := w.Origin; {
-	case from.OCI != nil:
-		provider, account = from.OCI.Provider, from.OCI.ServiceAccountName
-	case from.Git != nil:
-		provider, account = from.Git.Provider, from.Git.ServiceAccountName
-	case from.Bucket != nil:
-		provider, account = from.Bucket.Provider, from.Bucket.ServiceAccountName
+	for _, asker := range askers {
+		w, err := describe(ctx, reading(objects), asker, "", Options{AllowCrossNamespace: true})
+		if err != nil {
+			continue
+		}
+		if provider, name := w.Origin.identity(); name != "" && cloud.IsProvider(provider) {
+			accounts = append(accounts, client.ObjectKey{Namespace: w.Origin.Ref.Namespace, Name: name})
+		}
 	}
-	key := client.ObjectKey{Namespace: w.Origin.Ref.Namespace, Name: account}
-	return key, account != "" && cloud.IsProvider(provider)
+	return accounts
+}
+
+func (o origin) identity() (provider, account string) {
+	switch {
+	case o.OCI != nil:
+		return o.OCI.Provider, o.OCI.ServiceAccountName
+	case o.Git != nil:
+		return o.Git.Provider, o.Git.ServiceAccountName
+	case o.Bucket != nil:
+		return o.Bucket.Provider, o.Bucket.ServiceAccountName
+	}
+	return "", ""
 }
 
 // authorizeGit has a cloud identity take the place of any login in the Secret or the URL.

@@ -61,7 +61,7 @@ func (c *checker) runnerTokens(ctx context.Context) error {
 }
 
 func (c *checker) tokenUses(ctx context.Context, hr *helmv2.HelmRelease) (uses []tokenUse, _ error) {
-	if account, ok := source.CloudAccount(ctx, c.Cluster.Client, hr); ok {
+	for _, account := range source.CloudAccounts(ctx, c.Cluster.Client, hr) {
 		uses = append(uses, tokenUse{account, true})
 	}
 	ref := hr.Spec.KubeConfig

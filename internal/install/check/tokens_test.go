@@ -25,7 +25,10 @@ const signingIn = `
   spec: {url: "oci://gcr.io/shop/web", interval: 1h, provider: gcp, serviceAccountName: charts}}
 ---
 {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: plain, namespace: HERE},
-  spec: {url: "oci://registry.test/web", interval: 1h, serviceAccountName: pull-secrets}}`
+  spec: {url: "oci://registry.test/web", interval: 1h, serviceAccountName: pull-secrets}}
+---
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: config, namespace: HERE},
+  spec: {url: "https://dev.azure.com/shop/a/_git/b", interval: 1h, provider: azure, serviceAccountName: values}}`
 
 const grantToRunner = `
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %[1]s, namespace: HERE},
@@ -82,4 +85,9 @@ func TestTheRunnerNeedsOnlyTheTokensThatReleasesUse(t *testing.T) {
 	expect("failed charts, deployer")
 	add(fmt.Sprintf(grantToRunner, "get", "serviceaccounts", "charts, deployer"))
 	expect("")
+
+	state.Releases[0].Annotations = map[string]string{
+		"helmrun.dev/values-from": "[{sourceRef: {kind: GitRepository, name: config}, path: web.yaml}]",
+	}
+	expect("failed values")
 }
