@@ -175,7 +175,7 @@ policy:
     allowFiles: false
     # Plain HTTP, or insecure-skip-tls-verify.
     allowInsecureTLS: false
-    # With kubeConfig.configMapRef, a token of a ServiceAccount in its namespace, sent to a URL of its choice.
+    # With a configMapRef of provider generic, a token of a ServiceAccount in its namespace, sent to any URL.
     allowAccountTokens: false
   # Kinds that are never deleted, beside those that are known to hold data, as Kind or Kind.group.
   protectedKinds: []

@@ -24,7 +24,8 @@ func fields() []compat.Field {
 	kind = sourcev1.HelmRepositoryKind
 	honoured("url", "type", "secretRef.name", "certSecretRef.name", "insecure", "interval", "timeout", "suspend")
 	add(compat.Honoured, "passCredentials", "never across a redirect to another host")
-	add(compat.Partly, "provider", "aws, azure and gcp need type oci")
+	add(compat.Partly, "provider",
+		"aws, azure and gcp need type oci, as no cloud's token opens another kind; Flux ignores them there")
 	add(compat.Honoured, "accessFrom.namespaceSelectors.matchLabels", "has no effect, as in Flux")
 
 	kind = sourcev1.OCIRepositoryKind
