@@ -45,6 +45,8 @@ runner:
   image: ""
   # The permissions of a release in a trusted namespace. It must let a run impersonate ServiceAccounts.
   clusterRole: cluster-admin
+  # The shape of runs on Tekton: compact for all steps in one container, separate for a container each, or auto for compact while runs are queueing.
+  shape: auto
   # Requests and limits of each step, over the catalog's own. A pod asks for the sum of its steps' requests.
   resources: {}
   # Labels that the node of a run's pod must have, beside kubernetes.io/os: linux.

@@ -4,7 +4,9 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/run/deploy"
 	"github.com/helmrun/helmrun/internal/run/fetch"
 	"github.com/helmrun/helmrun/internal/run/report"
@@ -45,6 +47,36 @@ func Uninstall(subject step.ReleaseRef) []Step {
 		{"uninstall", (&deploy.Uninstall{ReleaseRef: subject}).Run},
 		{"status", new(report.Options).Run},
 	}
+}
+
+// BuiltIn describes a HelmRelease's run of one of the built-in Pipelines.
+type BuiltIn struct {
+	Pipeline string
+	// Fetch also names the HelmRelease and the run, whatever the Pipeline.
+	Fetch  fetch.Options
+	Render deploy.Render
+	// Revision is the one that a rollback goes back to.
+	Revision string
+	Report   report.Options
+}
+
+// Steps returns the steps of the Pipeline's Task.
+func (b BuiltIn) Steps() ([]Step, error) {
+	var steps []Step
+	switch b.Pipeline {
+	case names.ReleasePipeline:
+		steps = Release(b.Fetch, b.Render)
+	case names.RollbackPipeline:
+		steps = Rollback(deploy.Rollback{ReleaseRef: b.Fetch.ReleaseRef, Revision: b.Revision})
+	case names.UninstallPipeline:
+		steps = Uninstall(b.Fetch.ReleaseRef)
+	default:
+		return nil, fmt.Errorf("the Pipeline is %q, but must be %s, %s or %s",
+			b.Pipeline, names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline)
+	}
+	// Each ends with the status step.
+	steps[len(steps)-1].Run = b.Report.Run
+	return steps, nil
 }
 
 // Do runs every step, with a work folder in memory, and returns what they left there: its report says how the run went.

@@ -11,6 +11,7 @@ metadata:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
     cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    helmrun.dev/steps-digest: sha256:e80e0cd1e736086b389bdf4e95013850260ff48846db62fa55061568100bc60c
     karpenter.sh/do-not-disrupt: "true"
     linkerd.io/inject: disabled
     tekton.dev/categories: Deployment

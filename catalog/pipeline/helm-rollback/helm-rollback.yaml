@@ -11,6 +11,7 @@ metadata:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
     cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    helmrun.dev/steps-digest: sha256:1f80068dd87699bc41312148808eab0ee75c214a69225e4ab4942e3e05ae98d3
     karpenter.sh/do-not-disrupt: "true"
     linkerd.io/inject: disabled
     tekton.dev/categories: Deployment

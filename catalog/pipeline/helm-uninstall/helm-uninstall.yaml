@@ -11,6 +11,7 @@ metadata:
     artifacthub.io/category: integration-delivery
     artifacthub.io/license: Apache-2.0
     cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    helmrun.dev/steps-digest: sha256:1199d9763143bc3fea11c9d413f690b9c75d1be276aa86b0c52ba1c46a6c1710
     karpenter.sh/do-not-disrupt: "true"
     linkerd.io/inject: disabled
     tekton.dev/categories: Deployment

@@ -45,6 +45,9 @@ spec:
             {{- with $controller.maxBusyRuns }}
             - --max-busy-runs={{ int . }}
             {{- end }}
+            {{- with .Values.runner.shape }}
+            - --run-shape={{ . }}
+            {{- end }}
             - --concurrent={{ int $controller.concurrent }}
             {{- with $controller.watchNamespace }}
             - {{ printf "--watch-namespace=%s" . | quote }}

@@ -95,6 +95,10 @@ func (s *podSink) Task(task string) {
 }
 
 func (s *podSink) Line(name, text string) {
+	if inner, rest, found := step.CutPrefix(text); found && name == names.CompactStep {
+		s.entry(step.Entry{Step: inner, Level: step.Text, Message: rest})
+		return
+	}
 	var entry step.Entry
 	// The steps may have been set to log JSON.
 	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &entry) != nil || entry.Step == "" ||

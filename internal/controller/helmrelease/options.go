@@ -28,6 +28,7 @@ type Options struct {
 	Engines        []string
 	MaxRuns        int
 	MaxBusyRuns    int
+	RunShape       string
 	Concurrent     int
 	WatchNamespace string
 	Selector       string
@@ -58,6 +59,9 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.IntVar(&o.MaxBusyRuns, "max-busy-runs", 0,
 		"the most live runs that may be at work, as opposed to waiting for a rollout or a hook; by default 20, "+
 			"or all of them if --max-runs is given")
+	fs.StringVar(&o.RunShape, "run-shape", names.AutoShape,
+		"`shape` of runs on Tekton: compact for all steps in one container, separate for a container each, "+
+			"or auto for compact while runs are queueing")
 	fs.IntVar(&o.Concurrent, "concurrent", 8,
 		"how many HelmReleases are examined at once; a run does not take up one of these")
 	fs.StringVar(&o.WatchNamespace, "watch-namespace", "", "take the HelmReleases of this `namespace` only")
@@ -103,6 +107,9 @@ func (o *Options) Validate() error {
 	}
 	if o.MaxRuns < 1 || o.MaxBusyRuns < 0 || o.Concurrent < 1 {
 		return errors.New("--max-runs and --concurrent must be at least 1, and --max-busy-runs at least 0")
+	}
+	if !slices.Contains(names.Shapes(), o.RunShape) {
+		return fmt.Errorf("--run-shape is %q, but must be one of %q", o.RunShape, names.Shapes())
 	}
 	if o.MinRetryDelay <= 0 || o.MaxRetryDelay < o.MinRetryDelay {
 		return errors.New("--min-retry-delay must be above zero, and no more than --max-retry-delay")

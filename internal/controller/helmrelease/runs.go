@@ -148,8 +148,7 @@ func (r *reconcileRequest) start(
 
 	run := status.Run{Attempt: r.attempts + 1, Engine: route.Engine, Phase: v1alpha1.RunRunning}
 	run.Name = engine.RunName(hr, run.Attempt)
-	builtIn := []string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline}
-	if !slices.Contains(builtIn, route.Pipeline) {
+	if !names.IsBuiltInPipeline(route.Pipeline) {
 		run.Phase = v1alpha1.RunRunningPipeline
 	}
 	status.SetLastRun(hr, run)
@@ -172,7 +171,7 @@ func (r *reconcileRequest) start(
 	request.Shard, request.EventsAddr, request.Placement = gc.Shard(r.selector), r.EventsAddr, r.Placement
 	r.queued, r.working = false, helm.Target
 	request.Name, request.Release, request.Pipeline = run.Name, keyOf(hr), route.Pipeline
-	request.Timeout = r.engineDeadline(hr)
+	request.Timeout, request.Compact = r.engineDeadline(hr), r.wantsCompact()
 	if err := r.engines[route.Engine].Submit(ctx, request); err != nil {
 		r.events = append(r.events, status.Abort(hr, run.Name, "it could not be started: "+err.Error()))
 		return retryDelay, nil //nolint:nilerr // It is reported in the status.

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -113,10 +112,7 @@ func (c *checker) catalog(ctx context.Context, engine install.Engine) error {
 		} else if live != nil {
 			continue
 		}
-		builtIn := slices.Contains(
-			[]string{names.ReleasePipeline, names.RollbackPipeline, names.UninstallPipeline},
-			object.GetName(),
-		)
+		builtIn := names.IsBuiltInPipeline(object.GetName())
 		if subject := object.GetKind() + " " + object.GetName(); builtIn && object.GetKind() == engine.Pipeline.Kind {
 			needed = append(needed, subject)
 		} else {

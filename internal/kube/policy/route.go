@@ -24,6 +24,10 @@ func (p Policy) Route(hr *helmv2.HelmRelease, engines []string) (Route, error) {
 	if err != nil {
 		return Route{}, err
 	}
+	if shape := hr.Annotations[names.ShapeAnnotation]; shape != "" && !slices.Contains(names.Shapes(), shape) {
+		return Route{}, failure.Stall(failure.Unsupported, "the annotation %s is %q. Use one of: %s",
+			names.ShapeAnnotation, shape, strings.Join(names.Shapes(), ", "))
+	}
 	engine, err := p.rule(hr.Namespace).engine(hr, engines, pipeline)
 	return Route{Engine: engine, Pipeline: pipeline}, err
 }

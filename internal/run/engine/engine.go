@@ -60,6 +60,8 @@ type Request struct {
 	EventsAddr string
 	// Placement is for the run's pods, if it has any.
 	Placement Placement
+	// Compact asks for all the steps in one container. An engine does so only where nothing is lost by it.
+	Compact bool
 	// Record is the run's ReleaseRun, if it has one.
 	Record *v1alpha1.ReleaseRun
 }

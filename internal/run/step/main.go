@@ -35,6 +35,8 @@ type Command struct {
 	// Flags adds the step's own flags. It may be nil.
 	Flags func(*pflag.FlagSet)
 	Run   Func
+	// RunAll takes the place of Run in the binary that runs all the steps. It needs no work folder.
+	RunAll func(context.Context, Env) error
 	// Last marks the step that sets the run's exit code.
 	Last bool
 	// Login is set in the one binary that logs in to managed clusters for all the steps.
@@ -60,11 +62,12 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 	if c.Flags != nil {
 		c.Flags(fs)
 	}
-	path := fs.String(
-		"work-dir",
-		"",
-		"`folder` that the steps of one run share; it holds values from Secrets (required)",
-	)
+	path, textSink := new(os.TempDir()), PrefixedSink
+	if c.RunAll == nil {
+		path = fs.String("work-dir", "",
+			"`folder` that the steps of one run share; it holds values from Secrets (required)")
+		textSink = TextSink
+	}
 	format := fs.String("log-format", "text", "`format` of the log: text or json")
 	var trusted certs.Certificates
 	trusted.AddFlag(fs)
@@ -73,7 +76,7 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 		fs.BoolVar(&deferFailure, "defer-failure", false,
 			"leave a failure in the work folder for the status step, and exit 0")
 	}
-	sinks := map[string]Sink{"text": TextSink(stdout), "json": JSONSink(stdout)}
+	sinks := map[string]Sink{"text": textSink(stdout), "json": JSONSink(stdout)}
 
 	err := flags.Parse(fs, args)
 	switch {
@@ -104,10 +107,6 @@ func (c Command) run(ctx context.Context, args []string, stdout, stderr io.Write
 }
 
 func (c Command) execute(ctx context.Context, path string, sink Sink, login managed.Login) error {
-	work, err := workdir.Open(path)
-	if err != nil {
-		return err
-	}
 	home, err := kube.Load()
 	if err != nil {
 		// A run that only renders or verifies needs no cluster, and one with a kubeconfig needs none of its own.
@@ -115,5 +114,12 @@ func (c Command) execute(ctx context.Context, path string, sink Sink, login mana
 			return err
 		}
 	}
-	return Env{Work: work, Sink: sink, Home: home, Objects: home.Client, Login: login}.Run(ctx, c.Name, c.Run)
+	env := Env{Sink: sink, Home: home, Objects: home.Client, Login: login}
+	if c.RunAll != nil {
+		return c.RunAll(ctx, env)
+	}
+	if env.Work, err = workdir.Open(path); err != nil {
+		return err
+	}
+	return env.Run(ctx, c.Name, c.Run)
 }

@@ -193,6 +193,11 @@ func (r *Rig) CreateWith(name, metadata string, spec ...string) {
 	if r.Engine != "" && hr.GetAnnotations()[names.EngineAnnotation] == "" {
 		r.Must(unstructured.SetNestedField(hr.Object, r.Engine, "metadata", "annotations", names.EngineAnnotation))
 	}
+	// Otherwise the shape of a test's runs would depend on what other tests are doing.
+	if r.Engine == names.TektonEngine && hr.GetAnnotations()[names.ShapeAnnotation] == "" {
+		r.Must(unstructured.SetNestedField(
+			hr.Object, names.SeparateShape, "metadata", "annotations", names.ShapeAnnotation))
+	}
 	r.Must(r.Client.Create(r.T.Context(), hr, client.FieldValidation(metav1.FieldValidationStrict)))
 }
 

@@ -16,7 +16,9 @@ import (
 
 	"github.com/helmrun/helmrun/hack/gen/catalog/argo"
 	"github.com/helmrun/helmrun/internal/install/catalog"
+	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/run/engine"
+	tektonengine "github.com/helmrun/helmrun/internal/run/engine/tekton"
 )
 
 // Generate returns the catalog's files, by their path in Dir, for the checkout in root.
@@ -61,7 +63,7 @@ func addEntry(files map[string][]byte, root fs.FS, e entry) error {
 	shipped := e
 	switch object := e.object.(type) {
 	case *tekton.Pipeline:
-		shipped.object = withPodMetadata(lean(object))
+		shipped.object = withPodMetadata(withStepsDigest(lean(object)))
 	case *tekton.Task:
 		shipped.object = withPodMetadata(object.DeepCopy())
 	}
@@ -70,6 +72,14 @@ func addEntry(files map[string][]byte, root fs.FS, e entry) error {
 	}
 	files[path.Join(dir, "README.md")], err = readme(e, extra)
 	return err
+}
+
+// withStepsDigest lets the controller tell that a built-in Pipeline is as it was shipped, and so may be run compactly.
+func withStepsDigest(pipeline *tekton.Pipeline) *tekton.Pipeline {
+	if names.IsBuiltInPipeline(pipeline.Name) {
+		pipeline.Annotations[names.StepsDigestAnnotation] = tektonengine.StepsDigest(&pipeline.Spec)
+	}
+	return pipeline
 }
 
 // withPodMetadata adds the default labels and annotations of a run's pods to a Task or Pipeline.

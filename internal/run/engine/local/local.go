@@ -14,7 +14,6 @@ import (
 
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/managed"
-	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
 	"github.com/helmrun/helmrun/internal/run/engine"
@@ -111,12 +110,11 @@ func (e *Engine) execute(ctx context.Context, request engine.Request) (problem s
 	fetch := e.Fetch
 	fetch.HelmRelease, fetch.ReleaseRef.Run, fetch.Pin = request.Release.String(), request.Name, request.Pin
 	fetch.Shard, fetch.Record = request.Shard, request.Record
-	steps := run.Release(fetch, e.Render)
-	switch request.Pipeline {
-	case names.RollbackPipeline:
-		steps = run.Rollback(deploy.Rollback{ReleaseRef: fetch.ReleaseRef, Revision: strconv.Itoa(request.Revision)})
-	case names.UninstallPipeline:
-		steps = run.Uninstall(fetch.ReleaseRef)
+	steps, err := run.BuiltIn{
+		Pipeline: request.Pipeline, Fetch: fetch, Render: e.Render, Revision: strconv.Itoa(request.Revision),
+	}.Steps()
+	if err != nil {
+		return err.Error()
 	}
 	log := e.Log.WithValues(ReleaseKey, request.Release.String(), RunKey, request.Name)
 	sink := func(entry step.Entry) {

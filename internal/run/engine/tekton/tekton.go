@@ -13,6 +13,7 @@ import (
 	"github.com/tektoncd/pipeline/pkg/apis/pipeline/pod"
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -73,11 +74,13 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 		params = append(params, tektonv1.Param{Name: param.Name, Value: *tektonv1.NewStructuredValues(param.Value)})
 	}
 	timeout := &metav1.Duration{Duration: request.Timeout}
-	taskTimeouts, err := e.taskTimeouts(ctx, request.Pipeline, timeout)
-	if err != nil {
-		return err
+	var named tektonv1.Pipeline
+	err := e.Client.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: request.Pipeline}, &named)
+	// Creating the run reports a missing Tekton, and Tekton reports a missing Pipeline.
+	if err != nil && !kube.Missing(err) {
+		return fmt.Errorf("reading Pipeline %s/%s: %w", e.Namespace, request.Pipeline, err)
 	}
-	return e.Create(ctx, request, &tektonv1.PipelineRun{
+	run := &tektonv1.PipelineRun{
 		// Tekton copies a run's labels and annotations to its pods.
 		ObjectMeta: metav1.ObjectMeta{
 			Labels:      request.Placement.PodLabels(),
@@ -87,36 +90,40 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 			PipelineRef:  &tektonv1.PipelineRef{Name: request.Pipeline},
 			Params:       params,
 			Timeouts:     &tektonv1.TimeoutFields{Pipeline: timeout},
-			TaskRunSpecs: taskTimeouts,
+			TaskRunSpecs: taskTimeouts(&named.Spec, timeout),
 			TaskRunTemplate: tektonv1.PipelineTaskRunTemplate{
 				ServiceAccountName: names.RunnerAccount,
 				PodTemplate:        podTemplate(request),
 			},
 		},
-	})
+	}
+	if !request.Compact {
+		return e.Create(ctx, request, run)
+	}
+	if spec := Compact(&named); spec != nil {
+		// Tekton's flag disable-inline-spec, or an admission policy, may allow only runs that refer to a Pipeline.
+		if err := e.Create(ctx, request, embedding(run, &named, spec)); !refused(err) {
+			return err
+		}
+	}
+	return e.Create(ctx, request, run)
+}
+
+func refused(err error) bool {
+	return apierrors.IsBadRequest(err) || apierrors.IsInvalid(err) || apierrors.IsForbidden(err)
 }
 
 // taskTimeouts gives the run's timeout to each of a Pipeline's tasks that sets no limit of its own.
 // A TaskRun does not inherit timeouts.pipeline, and would get Tekton's default of one hour.
 // It inherits timeouts.tasks, but not in all the releases of Tekton that we support.
-func (e *Engine) taskTimeouts(
-	ctx context.Context, pipelineName string, timeout *metav1.Duration,
-) ([]tektonv1.PipelineTaskRunSpec, error) {
-	var found tektonv1.Pipeline
-	switch err := e.Client.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: pipelineName}, &found); {
-	case kube.Missing(err):
-		// Creating the run reports a missing Tekton, and Tekton reports a missing Pipeline.
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading Pipeline %s/%s: %w", e.Namespace, pipelineName, err)
-	}
+func taskTimeouts(spec *tektonv1.PipelineSpec, timeout *metav1.Duration) []tektonv1.PipelineTaskRunSpec {
 	var specs []tektonv1.PipelineTaskRunSpec
-	for _, task := range slices.Concat(found.Spec.Tasks, found.Spec.Finally) {
+	for _, task := range slices.Concat(spec.Tasks, spec.Finally) {
 		if task.Timeout == nil || task.Timeout.Duration == 0 {
 			specs = append(specs, tektonv1.PipelineTaskRunSpec{PipelineTaskName: task.Name, Timeout: timeout})
 		}
 	}
-	return specs, nil
+	return specs
 }
 
 func podTemplate(request engine.Request) *pod.PodTemplate {
