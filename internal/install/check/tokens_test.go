@@ -46,7 +46,8 @@ func TestTheRunnerNeedsOnlyTheTokensThatReleasesUse(t *testing.T) {
 	}
 	here := testenv.Namespace(t, config)
 	add := func(manifests string) { create(t, cluster, strings.ReplaceAll(manifests, "HERE", here)) }
-	state := &install.ClusterState{Cluster: cluster, Client: cluster.Client, Namespace: here, Own: &install.Controller{}}
+	state := &install.ClusterState{Cluster: cluster, Client: cluster.Client, Namespace: here}
+	state.Own = &install.Controller{}
 	release := func(spec string) {
 		var hr helmv2.HelmRelease
 		if err := yaml.UnmarshalStrict([]byte(spec), &hr.Spec); err != nil {
