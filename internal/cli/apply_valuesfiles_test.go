@@ -14,7 +14,8 @@ func TestApplyTakesValuesFromASource(t *testing.T) {
 	repo := repos.Init("config")
 	repo.Commit(map[string]string{"web.yaml": sopstest.Encrypt(t, "message: "+canary, key)})
 	documents := []string{
-		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: config}, spec: {interval: 1h, " +
+		"{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: config}, " +
+			"spec: {interval: 1h, " +
 			"ref: {branch: main}, url: '" + testserver.GitHTTP(t, repos, testserver.GitOptions{}) + "/config'}}",
 		strings.Replace(release("web"), "name: web", "name: web, annotations: {helmrun.dev/values-from: '[{sourceRef: "+
 			"{kind: GitRepository, name: config}, path: web.yaml, decryption: {secretRef: {name: keys}}}]'}", 1),

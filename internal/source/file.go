@@ -143,7 +143,8 @@ func (f *fileRequest) view(got *built, err error) FileView {
 		return FileView{Err: f.Wrap(err)}
 	}
 	file := valuesfile.Absent(f.Ref)
-	file.Digest, file.Text, file.URL, file.Verified = got.chart.Variant, got.archive, got.chart.URL, got.chart.Verified
+	file.Digest, file.Text, file.URL = got.chart.Variant, got.archive, got.chart.URL
+	file.Verified, file.VerifiedUntil = got.chart.Verified, got.chart.VerifiedUntil
 	if f.keepsHistory() {
 		file.Revision = got.chart.Revision
 	}
@@ -221,7 +222,7 @@ func MayStandIn(
 		return false
 	}
 	query, err := Query(ctx, objects, newFileRequest(hr, entry).release, opts)
-	return err == nil && query == kept.Query
+	return err == nil && query == kept.Query && !kept.Expired()
 }
 
 // checkFileAccess is CheckAccess for the sources of hr's values files.

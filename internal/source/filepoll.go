@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 //
 // The chart's view is pending while any of them is, and while one of their sources is halfway through a poll.
 // So one commit never shows as a new file beside an old chart, an old file, or a dependency that has not seen it.
+// For the same reason, an outage of one of them counts for all that the release takes from that source.
 // A mistake in the annotation is the chart's error.
 func (p *Poller) LookWithFiles(
 	ctx context.Context, hr *helmv2.HelmRelease, opts Options, notBefore time.Time,
@@ -38,7 +40,9 @@ func (p *Poller) LookWithFiles(
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	parent.told = parent.view()
+	outages := outagesOf(append([]*consumer{parent}, consumers...))
 	chart = parent.told
+	chart.Err = outages.errorOf(parent)
 	files := make([]FileView, len(requests))
 	for i, c := range consumers {
 		if c == nil {
@@ -54,9 +58,30 @@ func (p *Poller) LookWithFiles(
 				e.watch.awaitEnd(c)
 			}
 		}
-		files[i], chart.Pending = requests[i].view(got, c.told.Err), chart.Pending || c.told.Pending
+		files[i], chart.Pending = requests[i].view(got, outages.errorOf(c)), chart.Pending || c.told.Pending
 	}
 	return chart, files
+}
+
+// outages has the first outage that one release has met at each of its sources. Its user holds the Poller's lock.
+type outages map[*watch]error
+
+func outagesOf(consumers []*consumer) outages {
+	found := outages{}
+	for _, c := range consumers {
+		if c != nil && c.entry != nil && IsOutage(c.entry.err) && found[c.entry.watch] == nil {
+			found[c.entry.watch] = c.entry.err
+		}
+	}
+	return found
+}
+
+// errorOf returns a consumer's own error, or else the outage of its source.
+func (o outages) errorOf(c *consumer) error {
+	if c.entry == nil {
+		return c.err
+	}
+	return cmp.Or(c.entry.err, o[c.entry.watch])
 }
 
 // fileConsumers returns a release's consumer, and one for each request that needs a source. It drops all others.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -128,8 +129,10 @@ func TestValuesFilesFromEachKindOfSource(t *testing.T) {
 			c, stop := newConfig(r, kind), start(r)
 			c.put("base.yaml", "{message: base, a: base, b: base, c: base}")
 			c.put("prod/web.yaml", "{message: prod, b: prod, c: prod}")
-			r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: more}, data: {values.yaml: '{b: map, c: map}'}}")
-			r.CreateWith("web", c.annotation("path: base.yaml", "path: prod/web.yaml", "path: late.yaml, optional: true"),
+			r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: more}, " +
+				"data: {values.yaml: '{b: map, c: map}'}}")
+			r.CreateWith("web",
+				c.annotation("path: base.yaml", "path: prod/web.yaml", "path: late.yaml, optional: true"),
 				"{valuesFrom: [{kind: ConfigMap, name: more}], values: {c: inline}}")
 			r.AwaitRevision("web", 1)
 			says(r, fmt.Sprint(r.Field("v1/ConfigMap/web", "data", "values")), `"a":"base","b":"map","c":"inline"`)
@@ -154,7 +157,8 @@ func TestValuesFilesFromEachKindOfSource(t *testing.T) {
 
 			c.put("late.yaml", "message: by hand")
 			r.Equal("the problem of a run by hand", c.byHand(), "")
-			r.Request("web")
+			// This asks for no poll. The controller must not undo the run with the file that it last saw.
+			r.Edit("web", "interval: 2h")
 			r.AwaitRevision("web", 3)
 			r.Equal("message", r.Message("web"), "by hand")
 			r.Equal("records", r.Records("web"), "1:superseded 2:superseded 3:deployed")
@@ -380,12 +384,57 @@ func TestOneCommitIsOneChangeAndDependenciesGoFirst(t *testing.T) {
 		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"reconcile.fluxcd.io/requestedAt": %q}}}`, version)
 		r.Must(r.Client.Patch(t.Context(), r.Object("source.toolkit.fluxcd.io/v1/GitRepository/config"),
 			client.RawPatch(types.MergePatchType, patch)))
-		r.Until("web", "its run", func(hr *helmv2.HelmRelease) bool { return releasetest.LastRun(hr).Attempt >= revision })
+		r.Until("web", "its run", func(hr *helmv2.HelmRelease) bool {
+			return releasetest.LastRun(hr).Attempt >= revision
+		})
 		db := r.Get("db").Status.History.Latest()
-		r.Equal("the dependency", fmt.Sprint(db.Version, db.ChartVersion, r.Message("db")), fmt.Sprint(revision, version, "v"+version))
+		r.Equal("the dependency", fmt.Sprint(db.Version, db.ChartVersion, r.Message("db")),
+			fmt.Sprint(revision, version, "v"+version))
 		r.AwaitRevision("web", revision)
 	}
 	r.Equal("runs", r.Runs("db"), 4)
+}
+
+func TestAFileWaitsForTheChartOfItsCommit(t *testing.T) {
+	r := newRig(t)
+	c := newConfig(r, "GitRepository")
+	c.files = r.App("1.0.0").In("app")
+	start(r)
+	c.install("chart: {spec: {sourceRef: {kind: GitRepository, name: config}}}")
+	c.files["app/Chart.yaml"] = "name: ["
+	c.put("web.yaml", "message: for the new chart")
+	r.Request("web")
+	r.Await("web", "Ready=False/ArtifactFailed")
+	r.Equal("records", r.Records("web"), "1:deployed")
+
+	maps.Copy(c.files, r.App("2.0.0").In("app"))
+	c.publish()
+	r.Request("web")
+	hr := r.AwaitRevision("web", 2)
+	r.Equal("chart", hr.Status.History.Latest().ChartVersion, "2.0.0")
+	r.Equal("message", r.Message("web"), "for the new chart")
+}
+
+func TestAConfigMapOvertakesARolloutWhileAValuesSourceIsDown(t *testing.T) {
+	r := newRig(t)
+	c, stop := newConfig(r, "GitRepository"), start(r)
+	setMessage := func(message string) {
+		r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: more}, " +
+			"data: {values.yaml: 'message: " + message + "'}}")
+	}
+	setMessage("first")
+	c.put("web.yaml", "fromFile: true")
+	r.CreateWith("web", c.annotation("path: web.yaml"), whileBad, "valuesFrom: [{kind: ConfigMap, name: more}]")
+	r.AwaitRevision("web", 1)
+
+	stop()
+	c.down.Store(true)
+	setMessage("bad")
+	start(r)
+	awaitBad(r)
+	setMessage("fixed")
+	r.AwaitRevision("web", 3)
+	says(r, fmt.Sprint(r.Field("v1/ConfigMap/web", "data", "values")), `"fromFile":true`)
 }
 
 // valuesFilesArePinned is a scenario of TestTheControllerAndAGatedPipeline.

@@ -53,7 +53,8 @@ func TestAnEncryptedValuesFile(t *testing.T) {
 	r.commit()
 	r.render().expect(0, "message: placeholder-message-", "!ENC[")
 	r.write("values/web.yaml", sopstest.Encrypt(t, "{message: "+canary+"-new, port: 2}", key))
-	r.diff().expect(1, "data.message", "the encrypted values in values file GitRepository/fleet:values/web.yaml changed")
+	r.diff().expect(1, "data.message",
+		"the encrypted values in values file GitRepository/fleet:values/web.yaml changed")
 
 	r.write("keys.yaml", secret("keys", files{"team.agekey": string(key.Secret["team.agekey"])}))
 	r.render().expect(0, "!placeholder", "!"+canary)

@@ -59,8 +59,10 @@ func valuesPins(s *step.Step) valuesfile.Pins {
 func keptFile(
 	ctx context.Context, s *step.Step, ref valuesfile.Ref, pins valuesfile.Pins, opts source.Options, failed error,
 ) (valuesfile.File, error) {
-	// Whoever starts a run by hand wants what the source has now, unless that is suspended.
-	if s.Standalone || !source.IsOutage(failed) || !s.StartedByController() && !source.IsSuspended(failed) {
+	// Only a pin shows that the copy is what was meant: the controller may have started the run for a newer file,
+	// and whoever starts one by hand wants what the source has now. A suspended source has nothing newer.
+	isMeant := pins.Of(ref) != nil || source.IsSuspended(failed)
+	if s.Standalone || !source.IsOutage(failed) || !isMeant {
 		return valuesfile.File{}, failed
 	}
 	cluster, err := s.Target(ctx)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/source/artifact"
 )
 
 // MaxSize is the size of the largest file, in bytes. The controller keeps each one in memory.
@@ -24,6 +25,8 @@ type File struct {
 	// URL holds no credentials. Verified says who signed the source's revision, if that was checked.
 	URL      string `json:"url,omitempty"`
 	Verified string `json:"verified,omitempty"`
+	// VerifiedUntil is as for a chart.
+	VerifiedUntil int64 `json:"verifiedUntil,omitempty"`
 	// Query is a digest of the source's spec and of the checks that the file has passed. Only a fetch sets it.
 	Query string `json:"query,omitempty"`
 }
@@ -33,6 +36,9 @@ func Absent(ref Ref) File { return File{ValuesFile: v1alpha1.ValuesFile{Name: re
 
 // IsAbsent says that the source has no such file, or that there is no such source.
 func (f File) IsAbsent() bool { return f.Digest == "" }
+
+// Expired says that the source's signature must be checked again before the file is used.
+func (f File) Expired() bool { return artifact.Chart{VerifiedUntil: f.VerifiedUntil}.Expired() }
 
 // CheckPresent fails for a file that is absent, unless its entry allows that.
 func (r Ref) CheckPresent(file File) error {
