@@ -22,7 +22,7 @@ func TestApplyTakesValuesFromASource(t *testing.T) {
 		fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {team.asc: %q}}",
 			key.Secret["team.asc"]),
 	}
-	r.apply(documents[:2]...).want(1, "keys, was not found")
+	r.apply(documents[0], documents[1]).want(1, "keys, was not found")
 	r.apply(documents...).want(0, "GitRepository/config:web.yaml from http", "/web installed")
 	r.wantMessage("web", canary)
 	repo.Commit(map[string]string{"other.yaml": ""})

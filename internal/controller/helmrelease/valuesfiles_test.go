@@ -415,7 +415,7 @@ func TestAFileWaitsForTheChartOfItsCommit(t *testing.T) {
 	r.Equal("message", r.Message("web"), "for the new chart")
 }
 
-func TestAConfigMapOvertakesARolloutWhileAValuesSourceIsDown(t *testing.T) {
+func TestAHotfixOvertakesARolloutWhileAValuesSourceIsDown(t *testing.T) {
 	r := newRig(t)
 	c, stop := newConfig(r, "GitRepository"), start(r)
 	setMessage := func(message string) {
@@ -432,7 +432,7 @@ func TestAConfigMapOvertakesARolloutWhileAValuesSourceIsDown(t *testing.T) {
 	setMessage("bad")
 	start(r)
 	awaitBad(r)
-	setMessage("fixed")
+	r.Edit("web", "values: {message: fixed}")
 	r.AwaitRevision("web", 3)
 	says(r, fmt.Sprint(r.Field("v1/ConfigMap/web", "data", "values")), `"fromFile":true`)
 }

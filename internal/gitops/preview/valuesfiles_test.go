@@ -32,12 +32,12 @@ func TestAValuesFileInTheCheckout(t *testing.T) {
 
 func TestAValuesFileInAnotherRepository(t *testing.T) {
 	r := newRig(t, app("1.0.0"))
-	r.repos.Init("config").Commit(files{"web.yaml": "message: from-afar"})
+	r.repos.Init("config").Commit(files{"web.yaml": "message: from-afar # a remark"})
 	url := testserver.GitHTTP(t, r.repos, testserver.GitOptions{}) + "/config"
 	r.write("web.yaml", withValuesFile("config", "path: web.yaml"),
 		sourceOf("GitRepository", "config", "ref: {branch: main}, url: '"+url+"'"))
 	r.render().expect(0, "message: from-afar")
-	if cached := r.cached("from-afar"); len(cached) > 0 {
+	if cached := r.cached("a remark"); len(cached) > 0 {
 		t.Errorf("the file is in the cache: %v", cached)
 	}
 }
@@ -58,6 +58,9 @@ func TestAnEncryptedValuesFile(t *testing.T) {
 
 	r.write("keys.yaml", secret("keys", files{"team.agekey": string(key.Secret["team.agekey"])}))
 	r.render().expect(0, "!placeholder", "!"+canary)
+	if cached := r.cached(canary); len(cached) > 0 {
+		t.Errorf("a decrypted value is in the cache: %v", cached)
+	}
 	r.commit()
 	r.write("values/web.yaml", sopstest.Encrypt(t, "{message: "+canary+"-newer, port: 2}", key))
 	r.diff().expect(1, "data.message", "!"+canary)

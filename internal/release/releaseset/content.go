@@ -19,6 +19,7 @@ type revisionContent struct {
 	ValuesExpr string             `json:"valuesExpr,omitempty"`
 	Targets    []v1alpha1.Target  `json:"targets"`
 	Snapshots  v1alpha1.Snapshots `json:"snapshots,omitempty"`
+	Files      map[string]string  `json:"files,omitempty"`
 }
 
 type templateContent struct {

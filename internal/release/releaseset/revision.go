@@ -69,7 +69,7 @@ func (r *Revision) ID() string {
 	if r.id == "" {
 		content := revisionContent{
 			Chart: r.Chart, Version: r.Version, Digest: r.Digest,
-			Template: templateContentOf(r.Template), ValuesExpr: r.ValuesExpr, Snapshots: r.Snapshots,
+			Template: templateContentOf(r.Template), ValuesExpr: r.ValuesExpr, Snapshots: r.Snapshots, Files: r.Files,
 		}
 		for _, target := range r.Targets {
 			if !target.Exclude {
