@@ -3,10 +3,13 @@ package flux
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	restclient "k8s.io/client-go/rest"
 
@@ -20,8 +23,14 @@ func startCounting(r *rig) *atomic.Int32 {
 	writes, counted := &atomic.Int32{}, *r
 	counted.Config = restclient.CopyConfig(r.Config)
 	counted.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeCounter{next, writes} })
-	runController(&counted, "--engines=local", "--watch-namespace="+r.Namespace)
+	startInNamespace(&counted)
 	return writes
+}
+
+func startInNamespace(r *rig) {
+	r.T.Helper()
+	r.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: '{}'}}")
+	runController(r, "--engines=local", "--watch-namespace="+r.Namespace)
 }
 
 type writeCounter struct {
@@ -40,7 +49,7 @@ func (c writeCounter) RoundTrip(request *http.Request) (*http.Response, error) {
 func awaitFlux(sources []releasetest.Source) {
 	static := len(sources) - 1
 	for _, s := range sources[:static] {
-		s.Await("ArtifactInStorage=True")
+		s.Await("ArtifactInStorage=True/Succeeded")
 		s.Await("Ready=True")
 		s.Until("a URL", func(_ *unstructured.Unstructured, status releasetest.SourceStatus) bool {
 			return status.Artifact.URL != ""
@@ -118,8 +127,52 @@ func TestEachStatusOfASourceHasOneWriter(t *testing.T) {
 		}
 		for _, s := range sources {
 			s.Until("helmrun's status", func(_ *unstructured.Unstructured, status releasetest.SourceStatus) bool {
-				return len(status.Conditions) == 1 && status.Conditions[0].Status == "True" && status.Artifact.URL == ""
+				return meta.IsStatusConditionTrue(status.Conditions, "Ready") && status.Artifact.URL == ""
 			})
 		}
 	})
+}
+
+func TestTheFluxCommandOnSources(t *testing.T) {
+	binary := os.Getenv("FLUX_CLI")
+	if binary == "" {
+		t.Skip("set FLUX_CLI to the path of the flux command")
+	}
+	r := newRig(t)
+	flux := func(line string) string {
+		t.Helper()
+		args := append(strings.Fields(line), "--namespace="+r.Namespace, "--timeout="+releasetest.Patience.String())
+		command := exec.CommandContext(t.Context(), binary, args...)
+		command.Env = []string{"KUBECONFIG=" + r.Kubeconfig, "HOME=" + t.TempDir()}
+		output, err := command.CombinedOutput()
+		if err != nil {
+			t.Fatalf("flux %s: %v\n%s", line, err, output)
+		}
+		return strings.Join(strings.Fields(string(output)), " ")
+	}
+	expect := func(line, want string) {
+		t.Helper()
+		if got := flux(line); !strings.Contains(got, want) {
+			t.Errorf("flux %s lacks %q: %s", line, want, got)
+		}
+	}
+	startInNamespace(r)
+	sources := r.SourcesOfEachKind()
+	for i, kind := range []string{"helm", "oci", "git", "bucket", "chart"} {
+		s := sources[i]
+		revision := s.Await("Ready=True").Artifact.Revision
+		// The command shows 8 digits of a hash.
+		if before, hash, ok := strings.Cut(revision, ":"); ok {
+			revision = before + ":" + hash[:8]
+		}
+		row := s.Name + " " + revision + " False True"
+		expect("get sources "+kind, row)
+		expect("get sources all", row)
+		expect("reconcile source "+kind+" "+s.Name, revision)
+		flux("suspend source " + kind + " " + s.Name)
+		s.Await("Ready=True/Suspended")
+		expect("resume source "+kind+" "+s.Name, revision)
+	}
+	expect("create source helm created --url="+r.Repo.URL, "fetched revision: sha256:")
+	expect("events --for HelmRepository/created", "NewArtifact")
 }

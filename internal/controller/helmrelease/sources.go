@@ -33,7 +33,7 @@ func (r *reconciler) watchedPolicy() func(context.Context) (policy.Policy, error
 	var last atomic.Pointer[policyReading]
 	return func(ctx context.Context) (policy.Policy, error) {
 		version := r.policyVersion(ctx)
-		if known := last.Load(); known != nil && known.version == version {
+		if known := last.Load(); known != nil && version != "" && known.version == version {
 			return known.rules, nil
 		}
 		rules, err := r.loadPolicy(ctx)

@@ -10,6 +10,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/internal/release/status"
@@ -26,7 +27,7 @@ func eventFor(s *sourceObject, next sourceStatus, suspended bool) (event status.
 	case suspended:
 		event = status.Event{Reason: fluxmeta.SuspendedReason, Message: "Not polled while suspended"}
 		wasPolled := before.Status == metav1.ConditionTrue && before.Reason != fluxmeta.SuspendedReason
-		wasRetried := len(s.Status.Conditions) > len(next.Conditions)
+		wasRetried := meta.IsStatusConditionTrue(s.Status.Conditions, fluxmeta.ReconcilingCondition)
 		return event, s.Status.isEmpty() || wasPolled || wasRetried
 	case ready.Status == metav1.ConditionFalse:
 		event.Warning = true

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/controller/helmrelease"
@@ -36,7 +38,15 @@ func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
 	server := testenv.Shared(t)
-	return releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig})
+	r := releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig})
+	setPolicy(r, "{}")
+	return r
+}
+
+func setPolicy(r *rig, policy string) {
+	r.T.Helper()
+	r.Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, data: {policy.yaml: %q}}",
+		policy))
 }
 
 // running is a controller.
@@ -93,6 +103,11 @@ func expect(r *rig, s releasetest.Source, health kstatus.Status, conditions ...s
 	var got []string
 	for _, c := range s.Status().Conditions {
 		got = append(got, fmt.Sprintf("%s=%s/%s", c.Type, c.Status, c.Reason))
+	}
+	// Argo CD takes a source for Healthy only if it has both, or is of type oci.
+	isReady := len(conditions) > 0 && strings.HasPrefix(conditions[0], "Ready=True")
+	if kind, _, _ := unstructured.NestedString(s.Object().Object, "spec", "type"); isReady && kind != "oci" {
+		conditions = slices.Insert(conditions, 1, "ArtifactInStorage=True/HeldBySource")
 	}
 	r.Equal("the conditions of "+s.String(), got, conditions)
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/source"
 )
@@ -23,6 +24,8 @@ import (
 const (
 	// slowPoll is how long a poll may take before the status says that it is awaited.
 	slowPoll = time.Second
+	// policyRetry is for a failure to read the policy that no edit of it will end. Each source then asks for it.
+	policyRetry = 30 * time.Second
 	// The pause before a status that another writer has changed is put right doubles from the first to the longest.
 	firstPause, longestPause = time.Second, time.Hour
 )
@@ -67,11 +70,14 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	again, err := r.reconcile(ctx, key, s)
-	// The watch brings the newer version.
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		err = nil
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+		// The watch brings the newer version.
+		return reconcile.Result{}, nil
+	case err != nil:
+		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: again}, err
+	return reconcile.Result{RequeueAfter: again}, nil
 }
 
 func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey, s *sourceObject) (time.Duration, error) {
@@ -79,9 +85,9 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey, s *sou
 	if cacheIsStale := s.ResourceVersion == state.replaced; cacheIsStale {
 		return 0, nil
 	}
-	rules, err := r.Policy(ctx)
-	if err != nil {
-		return 0, err
+	rules, policyErr := r.Policy(ctx)
+	if policyErr != nil {
+		rules = policy.Policy{Home: r.Namespace}
 	}
 	found, err := r.gather(ctx, s, rules)
 	if err != nil {
@@ -96,12 +102,28 @@ func (r *reconciler) reconcile(ctx context.Context, key client.ObjectKey, s *sou
 		r.Poller.ForgetSource(r.kind.name, key)
 		return 0, nil
 	}
+	if policyErr != nil {
+		// The policy may name a mirror, so nothing is polled without it.
+		r.Poller.ForgetSource(r.kind.name, key)
+		wait, err := r.report(ctx, s, source.Health{Err: policyErr, Suspended: s.Spec.Suspend}, state)
+		return max(wait, policyRetry), err
+	}
 
 	wake := func() { r.queue.Add(reconcile.Request{NamespacedName: key}) }
 	health := r.Poller.LookAtSource(ctx, r.kind.name, key, source.Under(rules, r.Limits), wake)
 	if wait := state.awaitPoll(health.Pending); wait > 0 {
 		return wait, nil
 	}
+	return r.report(ctx, s, health, state)
+}
+
+// report writes the status if it has changed, or returns how long that must wait.
+func (r *reconciler) report(
+	ctx context.Context,
+	s *sourceObject,
+	health source.Health,
+	state *sourceState,
+) (time.Duration, error) {
 	next := nextStatus(s, health, metav1.Now())
 	if equality.Semantic.DeepEqual(next, s.Status) {
 		state.written = &next

@@ -26,6 +26,9 @@ const (
 )
 
 const (
+	// heldBySourceReason tells helmrun's ArtifactInStorage from source-controller's.
+	heldBySourceReason = "HeldBySource"
+
 	maxMessage = 4096
 	// noFile ends the path in status.artifact, and noDigest is its digest. The CRDs require both.
 	noFile, noDigest = "not-stored", "none:not-stored"
@@ -76,7 +79,7 @@ func (b *statusBuilder) markSuspended() {
 		if revision := b.Status.revision(); revision != "" {
 			message = fmt.Sprintf("Not polled while suspended. The last poll found revision '%s'", revision)
 		}
-		b.set(fluxmeta.ReadyCondition, metav1.ConditionTrue, fluxmeta.SuspendedReason, message)
+		b.setReady(fluxmeta.SuspendedReason, message)
 	case metav1.ConditionFalse:
 		b.set(fluxmeta.ReadyCondition, metav1.ConditionFalse, last.Reason, last.Message)
 	}
@@ -98,9 +101,18 @@ func (b *statusBuilder) markReady(health source.Health) {
 			found.URL)
 	}
 	b.setRevision(revision)
-	b.set(fluxmeta.ReadyCondition, metav1.ConditionTrue, reason, message)
+	b.setReady(reason, message)
 	if found.Verified != "" {
 		b.set(sourcev1.SourceVerifiedCondition, metav1.ConditionTrue, fluxmeta.SucceededReason, found.Verified)
+	}
+}
+
+// setReady also sets ArtifactInStorage, without which Argo CD's built-in check shows a Ready source as Degraded.
+func (b *statusBuilder) setReady(reason, message string) {
+	b.set(fluxmeta.ReadyCondition, metav1.ConditionTrue, reason, message)
+	if !b.isStatic() {
+		b.set(sourcev1.ArtifactInStorageCondition, metav1.ConditionTrue, heldBySourceReason,
+			"The files are at the source, from which each run fetches them. helmrun serves no copy")
 	}
 }
 

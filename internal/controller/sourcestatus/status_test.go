@@ -237,8 +237,7 @@ func TestWhatOnlyAnEditCanMendStalls(t *testing.T) {
 
 func TestAChartsFailureIsNotItsSources(t *testing.T) {
 	r := newRig(t)
-	r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy},
-		data: {policy.yaml: "requireVerifiedCharts: true"}}`)
+	setPolicy(r, "requireVerifiedCharts: true")
 	sources := r.SourcesOfEachKind()
 	r.Create("unsigned")
 	const lacking = "FetchFailed=True/InvalidChartReference"
@@ -315,4 +314,17 @@ func TestASlowSourceIsInProgress(t *testing.T) {
 		return status.ObservedGeneration == object.GetGeneration()
 	})
 	expect(r, s, kstatus.CurrentStatus, ready)
+}
+
+func TestNoSourceIsReadyWithoutAPolicy(t *testing.T) {
+	r := newRig(t)
+	s := r.Source("HelmRepository", "charts")
+	// That it can't be read makes no namespace trusted.
+	deploySourceController(r.NewNamespace(), "--watch-all-namespaces")
+	start(r)
+	s.Await(ready)
+	setPolicy(r, "mirrors: 7")
+	s.Await("Ready=False/AccessDenied", "helmrun-policy")
+	setPolicy(r, "{}")
+	awaitEvents(r, s, "Normal NewArtifact", "Warning AccessDenied", "Normal Succeeded")
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
+
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 )
 
@@ -48,7 +50,8 @@ func TestASourceControllersSourcesAreLeftUntilItIsGone(t *testing.T) {
 	expectUntouched(r, sources...)
 
 	served.Patch("metadata: {finalizers: null}")
-	r.Equal("conditions", len(served.Await(ready).Conditions), 1)
+	served.Await(ready)
+	expect(r, served, kstatus.CurrentStatus, ready)
 	r.Equal("the old URL", r.Field(served.Ref(), "status", "url"), nil)
 	for _, s := range sources {
 		s.Await("Ready=True")

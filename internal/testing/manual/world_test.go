@@ -132,6 +132,8 @@ func (w *world) controlOn(ctx context.Context, engine, selector string) {
 	var opts helmrelease.Options
 	opts.AddFlags(pflag.NewFlagSet("", pflag.PanicOnError))
 	opts.Engines, opts.Selector, opts.HealthAddr, opts.MetricsAddr = []string{engine}, selector, "0", "0"
+	// An example's source that no release uses may name a public host, or a cloud's identity.
+	opts.SourceStatus = false
 	if err := helmrelease.Run(ctx, must(kube.New(w.Config)), opts, logr.Discard()); err != nil && ctx.Err() == nil {
 		panic(err)
 	}
