@@ -300,6 +300,7 @@ func TestASettledSetWritesNothingAndOutlastsItsSource(t *testing.T) {
 	r.Apply(setYAML(fromRepository, "{name: here, local: true}"))
 	r.await("Ready=True")
 	r.helmrun(0, "reconcile web --wait")
+	r.Source("HelmRepository", "charts").Await("Ready=True")
 	stop()
 
 	var mu sync.Mutex

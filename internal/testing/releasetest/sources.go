@@ -62,7 +62,8 @@ func (r *Rig) SourcesOfEachKind() []Source {
 	r.Secret("bucket", map[string][]byte{"accesskey": []byte("access"), "secretkey": []byte("secret")})
 	return []Source{
 		r.Source(sourcev1.HelmRepositoryKind, "charts"),
-		r.ApplySource(sourcev1.OCIRepositoryKind, "app",
+		// Flux 2.9's source-controller needs the provider and the timeout, which later CRDs don't fill in.
+		r.ApplySource(sourcev1.OCIRepositoryKind, "app", "provider: generic, timeout: 60s, "+
 			"url: 'oci://%s/charts/app', insecure: true, ref: {semver: 1.x}", registry.Address),
 		r.ApplySource(sourcev1.GitRepositoryKind, "platform", "url: '%s/platform', ref: {branch: main}", git),
 		r.ApplySource(sourcev1.BucketKind, "files",
