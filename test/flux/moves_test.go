@@ -20,7 +20,9 @@ func fromOCIRepository(r *rig) string {
 		sourceObject(
 			"OCIRepository",
 			"app",
-			`insecure: true, ref: {tag: 1.0.0}, url: "oci://`+registry.Address+`/charts/app"`,
+			// Flux 2.9 needs the provider and the timeout, which later CRDs don't fill in.
+			`provider: generic, timeout: 60s, insecure: true, ref: {tag: 1.0.0}, `+
+				`url: "oci://`+registry.Address+`/charts/app"`,
 		),
 	)
 	return "chart: null, chartRef: {kind: OCIRepository, name: app}"

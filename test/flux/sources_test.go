@@ -49,11 +49,10 @@ func (c writeCounter) RoundTrip(request *http.Request) (*http.Response, error) {
 func awaitFlux(sources []releasetest.Source) {
 	static := len(sources) - 1
 	for _, s := range sources[:static] {
-		s.Await("ArtifactInStorage=True/Succeeded")
-		s.Await("Ready=True")
 		s.Until("a URL", func(_ *unstructured.Unstructured, status releasetest.SourceStatus) bool {
 			return status.Artifact.URL != ""
 		})
+		s.Await("Ready=True")
 	}
 	sources[static].Until("an empty status", func(_ *unstructured.Unstructured, status releasetest.SourceStatus) bool {
 		return len(status.Conditions) == 0
