@@ -2,13 +2,14 @@
 LOADS :=
 ROUNDS :=
 CHART :=
-FIGURES := bin/performance.json
+NO_SIDECAR_WAIT :=
+FIGURES := bin/performance$(if $(NO_SIDECAR_WAIT),-no-sidecar-wait).json
 
 .PHONY: bench bench-dependencies bench-index bench-window bench-preflight bench-preview bench-set
 
 bench: sandbox $(if $(LOADS)$(ENGINES),,bench-dependencies bench-index bench-preflight bench-preview bench-set bench-ui bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
 	@go -C test build -ldflags='-s -w' -o ../bin/test/ ./bench
-	@bin/test/bench --figures="$(FIGURES)" $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
+	@bin/test/bench --figures="$(FIGURES)" $(if $(NO_SIDECAR_WAIT),--no-sidecar-wait) $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
 bench-index: ## Time the reading of large chart indexes
 	go test -vet=off -run='^$$' -bench=LargeIndex -benchtime=3x ./internal/source

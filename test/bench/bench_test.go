@@ -37,7 +37,7 @@ func TestRow(t *testing.T) {
 
 func TestBadChoices(t *testing.T) {
 	for want, o := range map[string]options{
-		`no load "many": choose from [one pod chain hundred stuck`: {loads: []string{"many"},
+		`no load "many": choose from [one compact pod chain hundred`: {loads: []string{"many"},
 			engines: []string{"local"}, rounds: 1},
 		`engine "jenkins": choose from [argo flux local tekton]`: {loads: []string{"one"},
 			engines: []string{"jenkins"}, rounds: 1},
@@ -65,6 +65,49 @@ func TestTargetsAreMultiplesOfFluxInTheSameRun(t *testing.T) {
 	r = result{load: "one", engine: "local"}
 	if r.judge(l, measured[:1]); r.target != 5*time.Second || r.sameRun {
 		t.Errorf("without Flux in the run, got %+v", r)
+	}
+}
+
+func TestTektonsTargetsRestOnTheFloor(t *testing.T) {
+	took := func(load, engine string, seconds time.Duration) result {
+		return result{load: load, engine: engine, rounds: []time.Duration{seconds * time.Second}}
+	}
+	measured := []result{took("one", fluxEngine, 2), took("one", floorEngine, 3), took("hundred", fluxEngine, 20)}
+	for _, test := range []struct {
+		load, engine string
+		hundredEmpty time.Duration
+		want         string
+	}{
+		{"one", "tekton", 0, "4.2s"}, {"compact", "tekton", 0, "3.5s"}, {"one", "local", 0, "300ms"},
+		{"hundred", "tekton", 60, "1m20s"}, {"hundred", "tekton", 80, "1m40s"}, {"hundred", "local", 80, "6s"},
+	} {
+		l, err := findLoad(test.load)
+		r := result{load: test.load, engine: test.engine}
+		r.judge(l, append(measured, took("hundred", floorEngine, test.hundredEmpty)))
+		if err != nil || r.target.String() != test.want {
+			t.Errorf("%+v: got %s, %v", test, r.target, err)
+		}
+	}
+	compact, _ := findLoad("compact")
+	floors := on(floorEngine, []load{compact})
+	if len(floors) != 1 || floors[0].name != "one" || len(on("local", []load{compact})) > 0 {
+		t.Errorf("the load compact is for Tekton alone, with the floor of one, not of %v", floors)
+	}
+}
+
+func TestTheFloorAndACompactRunAreTimed(t *testing.T) {
+	sandbox.Slow(t)
+	b, err := newBench(sandbox.Require(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.prefix = "bench-floor"
+	compact, _ := findLoad("compact")
+	compact.floor.plus = roundTimeout
+	var out strings.Builder
+	err = b.run(t.Context(), []load{compact}, options{engines: []string{"tekton"}, rounds: 1}, &out)
+	if text := out.String(); err != nil || strings.Count(text, " timed (") != 1 || strings.Count(text, " met (") != 1 {
+		t.Errorf("want the floor timed and one row met, got %v:\n%s", err, text)
 	}
 }
 

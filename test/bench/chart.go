@@ -26,6 +26,7 @@ const chartStyle = `<style>
 text{font:13px system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-serif;fill:#1f2328}
 .card{fill:#fff;stroke:#d0d7de}.title{font-size:16px;font-weight:600}.load{font-weight:600}.note{fill:#59636e}
 .target{stroke:#1f2328;stroke-width:2}.flux{fill:#8c959f}.local{fill:#0072b2}.tekton{fill:#e69f00}.argo{fill:#009e73}
+.floor{fill:#cc79a7}
 @media (prefers-color-scheme:dark){text{fill:#e6edf3}.card{fill:#0d1117;stroke:#3d444d}.note{fill:#9ba4ae}
 .target{stroke:#e6edf3}.local{fill:#56b4e9}}
 </style>
@@ -37,6 +38,7 @@ var chartRows = []struct{ engine, label string }{
 		"Flux",
 	},
 	{names.LocalEngine, "helmrun, local"},
+	{floorEngine, "Empty TaskRuns"},
 	{names.TektonEngine, "helmrun, Tekton"},
 	{names.ArgoEngine, "helmrun, Argo"},
 }

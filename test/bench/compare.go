@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/helmrun/helmrun/internal/platform/names"
 )
 
 // run times the loads on Flux, if it can, and then on each engine against Flux's times.
@@ -21,14 +23,20 @@ func (b *bench) run(ctx context.Context, chosen []load, o options, out io.Writer
 		fmt.Fprintln(out, "Flux is NOT in this run, so the targets are multiples of its times in an earlier one. "+
 			"To time it here, set FLUX_HELM_CONTROLLER and FLUX_SOURCE_CONTROLLER.")
 	}
+	if o.noSidecarWait {
+		fmt.Fprintln(out, "Tekton does NOT wait for injected sidecars in this run. The targets are for its default.")
+	}
 	fmt.Fprint(out, "\n", header)
 
+	if i := slices.Index(engines, names.TektonEngine); i >= 0 {
+		engines = slices.Insert(engines, i, floorEngine)
+	}
 	var (
 		results []result
 		err     error
 	)
 	timeAll := func(engine string) error {
-		return b.timeLoads(ctx, chosen, engine, o, func(l load, r result) {
+		return b.timeLoads(ctx, on(engine, chosen), engine, o, func(l load, r result) {
 			if engine != fluxEngine {
 				r.judge(l, results)
 			}
@@ -59,7 +67,8 @@ func (b *bench) run(ctx context.Context, chosen []load, o options, out io.Writer
 	return err
 }
 
-// judge sets the target, from Flux's time among the earlier results, or else the load's own figure for it.
+// judge sets the target, from Flux's time among the earlier results, or else the load's own figure for it,
+// and on Tekton from the floor among them.
 func (r *result) judge(l load, earlier []result) {
 	r.flux = l.flux
 	i := slices.IndexFunc(earlier, func(e result) bool { return e.load == l.name && e.engine == fluxEngine })
@@ -67,6 +76,10 @@ func (r *result) judge(l load, earlier []result) {
 		r.flux, r.sameRun = earlier[i].median(), true
 	}
 	r.target = time.Duration(float64(r.flux) * l.targets[r.engine])
+	i = slices.IndexFunc(earlier, func(e result) bool { return e.load == l.floor.load && e.engine == floorEngine })
+	if i >= 0 && r.engine == names.TektonEngine {
+		r.target = max(r.target, time.Duration(float64(earlier[i].median())*l.floor.times)+l.floor.plus)
+	}
 }
 
 // timeLoads times each load on one engine, and hands each result to report.
@@ -77,6 +90,9 @@ func (b *bench) timeLoads(
 	o options,
 	report func(load, result),
 ) (err error) {
+	if len(chosen) == 0 {
+		return nil
+	}
 	var used litter
 	defer func() { err = errors.Join(err, used.clear(ctx)) }()
 	// A node pulls an image once, and a controller fills its caches once.

@@ -25,6 +25,10 @@ type load struct {
 	flux time.Duration
 	// targets are multiples of Flux's time, by engine.
 	targets map[string]float64
+	// floor is a second target for Tekton. The greater of the two counts.
+	floor overFloor
+	// shape, if set, is forced on the runs. Such a load is timed on Tekton alone.
+	shape string
 }
 
 var loads = []load{
@@ -34,7 +38,16 @@ var loads = []load{
 		chart:    "small",
 		releases: 1,
 		flux:     1750 * time.Millisecond,
-		targets:  multiples(0.5, 4),
+		targets:  multiples(0.15, 0),
+		floor:    overFloor{load: "one", times: 1, plus: 1200 * time.Millisecond},
+	},
+	{
+		name:     "compact",
+		title:    "The same release, in a compact run",
+		chart:    "small",
+		releases: 1,
+		shape:    names.CompactShape,
+		floor:    overFloor{load: "one", times: 1, plus: 500 * time.Millisecond},
 	},
 	{
 		name:     "pod",
@@ -42,15 +55,16 @@ var loads = []load{
 		chart:    "pod",
 		releases: 1,
 		flux:     6800 * time.Millisecond,
-		targets:  multiples(0.5, 1.2),
+		targets:  multiples(0.2, 0.65),
 	},
 	{
 		name: "chain", title: "A chain of five by dependsOn", chart: "small", releases: 5, chained: true, long: true,
-		flux: 16900 * time.Millisecond, targets: multiples(0.25, 2.1),
+		flux: 16900 * time.Millisecond, targets: multiples(0.07, 0.75),
 	},
 	{
 		name: "hundred", title: "100 releases at once", chart: "four", releases: 100, long: true,
-		flux: 34900 * time.Millisecond, targets: multiples(0.6, 5),
+		flux: 34900 * time.Millisecond, targets: multiples(0.3, 4),
+		floor: overFloor{load: "hundred", times: 1.25},
 	},
 	{
 		name:     "stuck",
@@ -60,12 +74,22 @@ var loads = []load{
 		stuck:    12,
 		long:     true,
 		flux:     44 * time.Second,
-		targets:  multiples(0.05, 0.25),
+		targets:  multiples(0.01, 0.1),
 	},
 }
 
 func multiples(local, tekton float64) map[string]float64 {
 	return map[string]float64{names.LocalEngine: local, names.TektonEngine: tekton}
+}
+
+// on returns those of the chosen loads that are timed on an engine.
+func on(engine string, chosen []load) []load {
+	if engine == floorEngine {
+		return floorsOf(chosen)
+	}
+	return slices.DeleteFunc(slices.Clone(chosen), func(l load) bool {
+		return l.shape != "" && engine != names.TektonEngine
+	})
 }
 
 func findLoad(name string) (load, error) {

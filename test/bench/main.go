@@ -27,6 +27,8 @@ type options struct {
 	// figures is the JSON file to merge the results into. The chart is drawn beside it.
 	figures string
 	flux    fluxBinaries
+	// noSidecarWait turns off Tekton's wait for injected sidecars, for as long as the benchmark runs.
+	noSidecarWait bool
 	// releases and interval are for the load idle.
 	releases int
 	interval time.Duration
@@ -48,6 +50,7 @@ func main() {
 		"how often each load is timed on each engine; unless this is given, the long ones are timed once",
 	)
 	pflag.StringVar(&o.figures, "figures", "", "JSON `file` to merge the figures into; their chart is drawn beside it")
+	pflag.BoolVar(&o.noSidecarWait, "no-sidecar-wait", false, "turn off Tekton's wait for injected sidecars meanwhile")
 	pflag.IntVar(&o.releases, "idle-releases", 1000, "how many releases the load idle has")
 	pflag.DurationVar(&o.interval, "idle-interval", time.Minute, "their interval")
 	pflag.Parse()
@@ -70,6 +73,14 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if o.noSidecarWait {
+		return b.withoutSidecarWait(ctx, func() error { return b.measure(ctx, chosen, o, out) })
+	}
+	return b.measure(ctx, chosen, o, out)
+}
+
+// measure times the chosen loads, and then does the duties.
+func (b *bench) measure(ctx context.Context, chosen []load, o options, out io.Writer) error {
 	var missed []error
 	if len(chosen) > 0 {
 		missed = append(missed, b.run(ctx, chosen, o, out))

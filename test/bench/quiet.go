@@ -19,7 +19,7 @@ const (
 // awaitQuiet returns when the cluster has done with a crowd of releases, whose removal would count against the next
 // round.
 func (b *bench) awaitQuiet(ctx context.Context, engine string) error {
-	if engine == names.TektonEngine || engine == names.ArgoEngine {
+	if engine == names.TektonEngine || engine == names.ArgoEngine || engine == floorEngine {
 		if err := pause(ctx, sweepPeriod); err != nil {
 			return err
 		}

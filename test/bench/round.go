@@ -42,6 +42,9 @@ func (b *bench) round(ctx context.Context, used *litter, l load, engine string) 
 		ctx, roundTimeout, fmt.Errorf("the round is not over after %s", roundTimeout),
 	)
 	defer cancel()
+	if engine == floorEngine {
+		return b.floorRound(ctx, used, l.releases)
+	}
 	charts := []*chart.Chart{b.charts[l.chart]}
 	if l.stuck > 0 {
 		charts = append(charts, b.charts["pod"])
@@ -64,10 +67,24 @@ func (b *bench) round(ctx context.Context, used *litter, l load, engine string) 
 	if engine == names.TektonEngine {
 		err = space.AwaitRuns(ctx)
 	}
+	if err == nil && l.shape == names.CompactShape {
+		err = wereCompact(ctx, space)
+	}
 	if err == nil {
 		err = pause(ctx, breather)
 	}
 	return s, err
+}
+
+// wereCompact fails if a run has kept its separate steps, as it does if its Pipeline was changed.
+func wereCompact(ctx context.Context, space *rig.Space) error {
+	runs, err := space.Runs(ctx)
+	for _, run := range runs {
+		if run.Spec.PipelineRef != nil {
+			return fmt.Errorf("PipelineRun %s was meant to be compact, but has separate steps", run.Name)
+		}
+	}
+	return err
 }
 
 // release is the same HelmRelease for every controller: helmrun reads its annotation, and Flux its labels.
@@ -85,6 +102,9 @@ func (b *bench) releasesOf(l load, space *rig.Space, engine string) []client.Obj
 	var releases []client.Object
 	for i := range l.releases {
 		hr := b.release(space, fmt.Sprintf("%s-%d", l.chart, i+1), l.chart, engine, false)
+		if l.shape != "" {
+			hr.Annotations[names.ShapeAnnotation] = l.shape
+		}
 		if l.chained && i > 0 {
 			hr.Spec.DependsOn = []helmv2.DependencyReference{{Name: releases[i-1].GetName()}}
 		}

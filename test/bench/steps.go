@@ -109,6 +109,7 @@ func (r *stepRunner) runAll(ctx context.Context, b *bench, space *rig.Space) err
 		ctx,
 		b.release(space, "gated", "small", names.TektonEngine, false),
 		b.release(space, "web", "small", names.TektonEngine, false),
+		b.release(space, "compact", "small", names.TektonEngine, false),
 	)
 	gated, web := "--helmrelease="+space.Name+"/gated", "--helmrelease="+space.Name+"/web"
 	policy, planFile := "--policy-namespace="+names.Namespace, filepath.Join(r.scratch, "id")
@@ -124,6 +125,7 @@ func (r *stepRunner) runAll(ctx context.Context, b *bench, space *rig.Space) err
 	for _, step := range []string{"render", "install", "health", "rollback", "status"} {
 		r.run(ctx, "release", 0, step)
 	}
+	r.run(ctx, "", 0, names.CompactStep, "--helmrelease="+space.Name+"/compact", policy)
 	r.run(ctx, "request", 0, "request", web)
 	if r.err == nil {
 		r.err = suspend(ctx, space)
@@ -139,9 +141,11 @@ func (r *stepRunner) run(ctx context.Context, workDir string, exitCode int, step
 		return
 	}
 	report := filepath.Join(r.scratch, "usage")
-	command := exec.CommandContext(ctx, r.busybox, append([]string{
-		"time", "-o", report, "-f", "%M %U %S", r.binaries[step], "--work-dir=" + filepath.Join(r.scratch, workDir),
-	}, args...)...)
+	if workDir != "" {
+		args = append(args, "--work-dir="+filepath.Join(r.scratch, workDir))
+	}
+	timed := []string{"time", "-o", report, "-f", "%M %U %S", r.binaries[step]}
+	command := exec.CommandContext(ctx, r.busybox, append(timed, args...)...)
 	command.Env = []string{"KUBECONFIG=" + r.kubeconfig, "HOME=" + r.scratch, "TMPDIR=" + r.scratch}
 	output, _ := command.CombinedOutput() // The exit code tells.
 	if code := command.ProcessState.ExitCode(); code != exitCode {

@@ -31,6 +31,11 @@ func (c *checker) engines(ctx context.Context) error {
 		if len(c.findings) == before {
 			c.add(OK, "", "%s: %s", name, about)
 		}
+		if c.Own.Engines[i] == names.TektonEngine {
+			if err := c.sidecarWait(ctx, *c.Engine(names.TektonEngine)); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
