@@ -61,8 +61,9 @@ func TestACompactRunHasOneContainerResultsAndALog(t *testing.T) {
 func TestBothShapesTellTheSameStory(t *testing.T) {
 	sandbox.Slow(t)
 	onTekton(t, func(r *rig) {
-		// Names, digests and times differ.
-		numbers := regexp.MustCompile(`[0-9a-f]{8,}|[0-9.]+m?s\b`)
+		// Names, digests and times differ, and so does how far a rollout has come when it times out.
+		varying := regexp.MustCompile(
+			`[0-9a-f]{8,}|[0-9.]+m?s\b|timed out: .*|(?m:^ +(Events of|Normal|Warning) .*\n)`)
 		stories := map[string]string{}
 		for _, shape := range []string{names.SeparateShape, names.CompactShape} {
 			var story strings.Builder
@@ -83,7 +84,7 @@ func TestBothShapesTellTheSameStory(t *testing.T) {
 			}
 			r.CreateWith("web", shaped(shape), "upgrade: {remediation: {remediateLastFailure: true}}")
 			tell(1, v1alpha1.RunSucceeded)
-			r.Edit("web", "{timeout: 1s, values: {workload: unready}}")
+			r.Edit("web", "{timeout: 5s, values: {workload: unready}}")
 			tell(2, v1alpha1.RunFailed)
 			r.Edit("web", "{timeout: 5m, values: {workload: '', message: second}}")
 			tell(3, v1alpha1.RunSucceeded)
@@ -92,12 +93,12 @@ func TestBothShapesTellTheSameStory(t *testing.T) {
 			r.Equal("message", r.Message("web"), "hello")
 			r.Delete("web")
 			r.Equal("records", r.Records("web"), "")
-			stories[shape] = numbers.ReplaceAllString(story.String(), "N")
+			stories[shape] = varying.ReplaceAllString(story.String(), "")
 		}
 		if diff := cmp.Diff(stories[names.SeparateShape], stories[names.CompactShape]); diff != "" {
 			r.T.Errorf("(-separate +compact):\n%s", diff)
 		}
-		r.T.Log(stories[names.CompactShape])
+		r.Must(lacking(r, stories[names.CompactShape], "fetch chart app@1.0.0", "error Helm upgrade failed"))
 	})
 }
 
