@@ -33,6 +33,7 @@ func (b *bench) timeline(ctx context.Context, _ options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	chain.shape = names.SeparateShape
 	return b.inSpace(ctx, b.charts[chain.chart], func(ctx context.Context, space *rig.Space) error {
 		ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 		defer cancel()
