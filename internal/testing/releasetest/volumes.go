@@ -24,21 +24,28 @@ func (r *Rig) Provision() {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(r.T.Context()))
 	var group sync.WaitGroup
 	group.Go(func() {
-		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			// What fails is tried again in the next round, and a test that waits for it says so.
-			var claims corev1.PersistentVolumeClaimList
-			_ = r.Client.List(ctx, &claims, client.InNamespace(r.Namespace))
-			for i := range claims.Items {
-				_ = r.provision(ctx, &claims.Items[i])
-			}
-		}, provisionInterval)
+		wait.UntilWithContext(ctx, r.ProvisionOnce, provisionInterval)
 	})
 	r.T.Cleanup(func() {
 		cancel()
 		group.Wait()
-		mine := client.MatchingLabels{"test": r.Namespace}
-		_ = r.Client.DeleteAllOf(context.WithoutCancel(ctx), &corev1.PersistentVolume{}, mine)
+		r.RemoveVolumes()
 	})
+}
+
+// ProvisionOnce is one round of Provision. What fails is tried again in the next, and a test that waits for it says so.
+func (r *Rig) ProvisionOnce(ctx context.Context) {
+	var claims corev1.PersistentVolumeClaimList
+	_ = r.Client.List(ctx, &claims, client.InNamespace(r.Namespace))
+	for i := range claims.Items {
+		_ = r.provision(ctx, &claims.Items[i])
+	}
+}
+
+// RemoveVolumes deletes the volumes that the rig has provisioned.
+func (r *Rig) RemoveVolumes() {
+	mine := client.MatchingLabels{"test": r.Namespace}
+	_ = r.Client.DeleteAllOf(context.WithoutCancel(r.T.Context()), &corev1.PersistentVolume{}, mine)
 }
 
 func (r *Rig) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {

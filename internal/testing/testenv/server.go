@@ -39,6 +39,20 @@ type Server struct {
 	Etcd string
 
 	stop func()
+	// etcd is started again on the thread that reads onThread.
+	etcd     *envtest.Etcd
+	onThread chan func()
+}
+
+// KillEtcd kills the server's etcd, and leaves its API server running. restart brings it back with its data.
+func (s *Server) KillEtcd() (restart func() error) {
+	// Its error says that it has killed the process, as it is given no time to exit.
+	_ = s.etcd.Stop()
+	return func() error {
+		started := make(chan error)
+		s.onThread <- func() { started <- s.etcd.Start() }
+		return <-started
+	}
 }
 
 // Stop ends the server and deletes its data. It may be called more than once.
@@ -65,21 +79,26 @@ func Start(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 
-	started, stopping, stopped := make(chan error), make(chan struct{}), make(chan struct{})
+	started, stopped := make(chan error), make(chan struct{})
+	onThread := make(chan func())
 	go func() {
 		// The kernel sends the parent-death signal when the thread that forked ends, so keep that thread.
 		runtime.LockOSThread()
 		defer close(stopped)
 		_, err := env.Start()
 		started <- err
-		<-stopping
+		for do := range onThread {
+			do()
+		}
 		// Its only error is a slow exit, after which it has killed the process.
 		_ = env.Stop()
 		_ = os.RemoveAll(dir)
 	}()
 	server := &Server{
 		Kubeconfig: filepath.Join(dir, "kubeconfig"),
-		stop:       sync.OnceFunc(func() { close(stopping); <-stopped }),
+		stop:       sync.OnceFunc(func() { close(onThread); <-stopped }),
+		etcd:       env.ControlPlane.Etcd,
+		onThread:   onThread,
 	}
 	if err = <-started; err == nil {
 		err = os.WriteFile(server.Kubeconfig, env.KubeConfig, 0o600)
@@ -104,7 +123,9 @@ func environment(ctx context.Context, opts Options, dir string, log *os.File) (*
 	}
 	env := &envtest.Environment{
 		ControlPlane: envtest.ControlPlane{
-			Etcd:      &envtest.Etcd{Path: etcd, Out: log, Err: log},
+			Etcd: &envtest.Etcd{
+				Path: etcd, Out: log, Err: log, DataDir: filepath.Join(dir, "etcd-data"), StopTimeout: time.Nanosecond,
+			},
 			APIServer: &envtest.APIServer{Path: apiServer, Out: log, Err: log},
 		},
 		// Whatever USE_EXISTING_CLUSTER says, tests must not reach the user's own cluster.
