@@ -2,10 +2,8 @@ package action
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	helmkube "helm.sh/helm/v3/pkg/kube"
@@ -24,8 +22,6 @@ import (
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
 
-var errCutOff = errors.New("the API server was out of reach for a moment, so the action may be incomplete")
-
 // kubeClient is what Helm's actions call to write, await and delete objects. Helm decides when, and keeps the records.
 // The rest is ours, because Helm's own client merges lists wrongly, can't read a manifest whose API version has gone,
 // and ignores a refused deletion. It embeds that client because Helm asserts it to further interfaces.
@@ -43,8 +39,11 @@ type kubeClient struct {
 	next      contents
 	// watches were begun before their objects were written.
 	watches map[health.Ref]*health.Watch
-	// cutOff is set once a request has failed to reach the API server.
-	cutOff *atomic.Bool
+	// outages are those that the action has met since it was last known to be on course.
+	outages *outageLog
+	// webhookDeadline is when the action stops waiting for the release's own webhooks. It is set at the first wait.
+	webhookDeadline     time.Time
+	webhookDeadlineOnce sync.Once
 	// warned are the API server's warnings that have been logged.
 	warned sync.Map
 	// crdsWritten says when the action wrote the CRD of a kind.
@@ -130,7 +129,7 @@ func (c *kubeClient) Create(resources helmkube.ResourceList) (*helmkube.Result, 
 
 // Update makes the cluster hold the next revision.
 func (c *kubeClient) Update(_, _ helmkube.ResourceList, _ bool) (*helmkube.Result, error) {
-	c.cutOff.Store(false)
+	c.outages.forget()
 	c.store.written = decide.WrittenPartly
 	created, err := c.writeRevision()
 	// Helm reads the result of a failed update too, to clean up.
@@ -145,7 +144,7 @@ func (c *kubeClient) Update(_, _ helmkube.ResourceList, _ bool) (*helmkube.Resul
 	if err := c.removeDropped(); err != nil {
 		return result, err
 	}
-	if c.cutOff.Load() {
+	if c.inOutage() {
 		return result, errCutOff
 	}
 	return result, nil
@@ -162,7 +161,7 @@ func (c *kubeClient) Delete(resources helmkube.ResourceList) (*helmkube.Result, 
 	case c.ctx.Err() != nil || len(h.objects) == 0:
 	case h.hook != nil:
 		err = c.removeHook(c.lastRunOf(h))
-	default:
+	case !c.inOutage():
 		err = c.removeCreated(h.objects)
 	}
 	return deleteResult(err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
@@ -44,7 +45,7 @@ func find(among []*unstructured.Unstructured, like *unstructured.Unstructured) *
 func (r Release) contentsOf(record *helmrelease.Release, crds []*unstructured.Unstructured) (contents, error) {
 	objects, err := manifest.Objects(record.Manifest)
 	if err != nil {
-		return contents{}, fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
+		return contents{}, r.unreadableManifest(record, err)
 	}
 	c := contents{objects: objects}
 	for _, crd := range crds {
@@ -59,6 +60,14 @@ func (r Release) contentsOf(record *helmrelease.Release, crds []*unstructured.Un
 	}
 	r.place(slices.Concat(c.objects, c.hooks, c.crds), record.Namespace)
 	return c, nil
+}
+
+func (r Release) unreadableManifest(record *helmrelease.Release, err error) error {
+	// Only a record that was read from its Secret has Helm's labels.
+	if record.Labels["version"] == strconv.Itoa(record.Version) {
+		return damaged(r.Target.StorageNamespace, r.recordName(record.Version), "its manifest is not valid")
+	}
+	return fmt.Errorf("reading the manifest of revision %d: %w", record.Version, err)
 }
 
 // objects returns the objects of a record's manifest.

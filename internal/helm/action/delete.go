@@ -179,13 +179,13 @@ func (c *kubeClient) stillGoing() string {
 // removeAll is the deletion of an uninstall. It fails unless the objects go in time, so that the records stay.
 func (c *kubeClient) removeAll(propagation metav1.DeletionPropagation) error {
 	c.removedAll = true
-	c.cutOff.Store(false)
+	c.outages.forget()
 	v := c.release.judge(c.uninterrupted(), removal{from: c.footprint, uninstall: true, orphan: c.how.orphan})
 	if err := v.unknown(); err != nil {
 		return err
 	}
 	err := c.carryOut(v.Judgement, propagation)
-	if err == nil && c.cutOff.Load() {
+	if err == nil && c.inOutage() {
 		// What could not be read or labelled for a moment would stay for good.
 		return errCutOff
 	}

@@ -72,6 +72,17 @@ func (d *labellingDriver) Query(query map[string]string) ([]*helmrelease.Release
 	return records, err
 }
 
+// newestRead returns the newest of the records that Helm has asked for, or nil.
+func (d *labellingDriver) newestRead() *helmrelease.Release {
+	var newest *helmrelease.Release
+	for record := range d.hooksAsRead {
+		if newest == nil || record.Version > newest.Version {
+			newest = record
+		}
+	}
+	return newest
+}
+
 func (d *labellingDriver) noteFailure(err error) {
 	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
 		d.broken = err

@@ -31,21 +31,17 @@ const (
 	clientSideMethod = "csa"
 )
 
-var errRecordTooLarge = errors.New(
-	"the release is too large for Helm's record of 1 MiB: leave files out with .helmignore, or split the chart")
-
-// recordWriter is Helm's driver for Secrets, except that it writes and keeps apply_method.
+// recordWriter takes the place of Helm's driver for Secrets. Unlike that, it writes and keeps apply_method.
 // Helm 4 and Flux go by that field of a record, and Helm 3 would erase it whenever it changes the record's status.
 type recordWriter struct {
-	*driver.Secrets
-	secrets corev1client.SecretInterface
+	recordReader
 	// newMethod is for the record that is created. methods are those of the records that have been written, by name.
 	newMethod string
 	methods   map[string]string
 }
 
-func newRecordWriter(secrets corev1client.SecretInterface, serverSide bool) *recordWriter {
-	w := &recordWriter{Secrets: driver.NewSecrets(secrets), secrets: secrets, methods: map[string]string{}}
+func newRecordWriter(reader recordReader, serverSide bool) *recordWriter {
+	w := &recordWriter{recordReader: reader, methods: map[string]string{}}
 	if w.newMethod = clientSideMethod; serverSide {
 		w.newMethod = serverSideMethod
 	}
@@ -53,7 +49,7 @@ func newRecordWriter(secrets corev1client.SecretInterface, serverSide bool) *rec
 }
 
 func (w *recordWriter) Create(key string, record *helmrelease.Release) error {
-	secret, err := encodeRecord(key, record, w.newMethod, "createdAt")
+	secret, err := encodeRecord(key, record, w.newMethod, "createdAt", roomToGrow(record))
 	if err == nil {
 		_, err = w.secrets.Create(context.Background(), secret, metav1.CreateOptions{})
 	}
@@ -75,7 +71,7 @@ func (w *recordWriter) Update(key string, record *helmrelease.Release) (err erro
 		}
 		w.methods[key] = method
 	}
-	secret, err := encodeRecord(key, record, method, "modifiedAt")
+	secret, err := encodeRecord(key, record, method, "modifiedAt", 0)
 	if err == nil {
 		_, err = w.secrets.Update(context.Background(), secret, metav1.UpdateOptions{})
 	}
@@ -85,23 +81,36 @@ func (w *recordWriter) Update(key string, record *helmrelease.Release) (err erro
 	return nil
 }
 
+// Delete does not read the record, which may be damaged. Helm makes no use of the one that is returned.
+func (w *recordWriter) Delete(key string) (*helmrelease.Release, error) {
+	switch err := w.secrets.Delete(context.Background(), key, metav1.DeleteOptions{}); {
+	case apierrors.IsNotFound(err):
+		return nil, driver.ErrReleaseNotFound
+	case err != nil:
+		return nil, fmt.Errorf("deleting Helm's record %s: %w", key, err)
+	}
+	return nil, nil
+}
+
 // withApplyMethod is a record as Helm 4 stores it.
 type withApplyMethod struct {
 	*helmrelease.Release
 	ApplyMethod string `json:"apply_method,omitempty"`
 }
 
-// encodeRecord returns a record's Secret in Helm's format: JSON, compressed, in base64.
-func encodeRecord(key string, record *helmrelease.Release, method, timeLabel string) (*corev1.Secret, error) {
+// compress returns a record in Helm's format: JSON, compressed, in base64.
+func compress(record *helmrelease.Release, method string) ([]byte, error) {
 	var compressed bytes.Buffer
 	compressor, _ := gzip.NewWriterLevel(&compressed, gzip.BestCompression)
 	err := errors.Join(json.NewEncoder(compressor).Encode(withApplyMethod{record, method}), compressor.Close())
+	return base64.StdEncoding.AppendEncode(nil, compressed.Bytes()), err
+}
+
+// encodeRecord returns a record's Secret, with room for so many more bytes.
+func encodeRecord(key string, record *helmrelease.Release, method, timeLabel string, room int) (*corev1.Secret, error) {
+	data, err := compressToFit(record, method, room)
 	if err != nil {
 		return nil, err
-	}
-	data := base64.StdEncoding.AppendEncode(nil, compressed.Bytes())
-	if len(data) > corev1.MaxSecretSize {
-		return nil, errRecordTooLarge
 	}
 	labels := map[string]string{timeLabel: strconv.FormatInt(time.Now().Unix(), 10)}
 	maps.Copy(labels, record.Labels)

@@ -4,10 +4,7 @@ package action
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -120,9 +117,7 @@ func (r Release) checker() (*health.Checker, error) {
 	return checker, nil
 }
 
-func (r Release) recordName(revision int) string {
-	return "sh.helm.release.v1." + r.Target.Name + ".v" + strconv.Itoa(revision)
-}
+func (r Release) recordName(revision int) string { return recordName(r.Target, revision) }
 
 // record reads one revision whole.
 func (r Release) record(ctx context.Context, revision int) (*helmrelease.Release, error) {
@@ -130,21 +125,11 @@ func (r Release) record(ctx context.Context, revision int) (*helmrelease.Release
 	if err != nil {
 		return nil, err
 	}
-	// Query, because the driver's Get panics on a record that it can't decode.
-	found, err := driver.NewSecrets(oneSecret{boundSecrets{core.CoreV1().Secrets(r.Target.StorageNamespace), ctx},
-		r.recordName(revision)}).
-		Query(map[string]string{"owner": "helm", "name": r.Target.Name, "version": strconv.Itoa(revision)})
-	if err == nil && !slices.ContainsFunc(found, whole) {
-		err = errors.New("it is not a Helm record. Delete it if it is damaged")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading Secret %s/%s: %w", r.Target.StorageNamespace, r.recordName(revision), err)
-	}
-	return found[slices.IndexFunc(found, whole)], nil
+	return r.recordsIn(core).read(ctx, revision)
 }
 
-func whole(record *helmrelease.Release) bool {
-	return record.Info != nil && record.Chart != nil && record.Chart.Metadata != nil
+func (r Release) recordsIn(core *kubernetes.Clientset) recordReader {
+	return recordReader{core.CoreV1().Secrets(r.Target.StorageNamespace), r.Target}
 }
 
 func chartName(record *helmrelease.Release) string {

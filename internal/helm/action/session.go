@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -20,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/apply"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -41,7 +41,7 @@ type session struct {
 }
 
 // interrupted says whether a failure of the action would be something other than the chart's fault.
-func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.client.cutOff.Load() }
+func (s *session) interrupted() bool { return s.client.ctx.Err() != nil || s.client.inOutage() }
 
 // settings is what differs between actions in how objects are written.
 type settings struct {
@@ -72,7 +72,7 @@ func (r Release) act(
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	s, err := r.open(ctx, interrupt, how)
-	result.Interrupted = err != nil && ctx.Err() != nil
+	result.Interrupted = err != nil && (ctx.Err() != nil || apply.IsOutage(err))
 	if err == nil {
 		err = do(s, &result)
 		s.client.stopWatching()
@@ -88,7 +88,7 @@ func (r Release) act(
 		}
 		// A record that could not be finished is repaired as an interrupted one.
 		unfinished := s.store.unsaved != nil || s.store.stored && s.store.broken != nil
-		result.Interrupted = err != nil && (s.interrupted() || unfinished)
+		result.Interrupted = err != nil && (s.interrupted() || unfinished || !result.Stored && apply.IsOutage(err))
 	}
 	result.Duration = time.Since(began)
 	if err != nil {
@@ -115,10 +115,10 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 	if err != nil {
 		return nil, err
 	}
-	cutOff := &atomic.Bool{}
+	outages := &outageLog{}
 	r.Cluster, err = r.Cluster.With(func(config *rest.Config) {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-			return fence{next: next, ctx: ctx, cutOff: cutOff}
+			return fence{next: outages.watch(next), ctx: ctx}
 		})
 	})
 	if err != nil {
@@ -140,12 +140,12 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 		Release: r,
 		client: &kubeClient{
 			Client: &helmkube.Client{Factory: clients, Log: quiet, Namespace: r.Target.Namespace},
-			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, cutOff: cutOff,
+			ctx:    ctx, interrupt: interrupt, release: r, how: how, checker: checker, outages: outages,
 			footprint: footprint, hooksRun: map[kube.ID]types.UID{},
 			crdsWritten: map[schema.GroupKind]time.Time{}, generatedNames: map[hookItem]string{},
 		},
 		store: &labellingDriver{
-			Driver:      newRecordWriter(core.CoreV1().Secrets(r.Target.StorageNamespace), recordedServerSide),
+			Driver:      newRecordWriter(r.recordsIn(core), recordedServerSide),
 			hooks:       map[string]*helmrelease.Hook{},
 			hooksAsRead: map[*helmrelease.Release][]*helmrelease.Hook{},
 			written:     decide.WrittenNot,
@@ -170,21 +170,15 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 	return s, nil
 }
 
-// fence refuses writes once the lock is lost, and notes an outage.
+// fence refuses writes once the lock is lost.
 type fence struct {
-	next   http.RoundTripper
-	ctx    context.Context
-	cutOff *atomic.Bool
+	next http.RoundTripper
+	ctx  context.Context
 }
 
 func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
 	if cause := context.Cause(f.ctx); request.Method != http.MethodGet && errors.Is(cause, lease.ErrLost) {
 		return nil, cause
 	}
-	response, err := f.next.RoundTrip(request)
-	away := []int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
-	if err != nil && request.Context().Err() == nil || err == nil && slices.Contains(away, response.StatusCode) {
-		f.cutOff.Store(true)
-	}
-	return response, err
+	return f.next.RoundTrip(request)
 }

@@ -83,7 +83,7 @@ func (r Release) uninstall(
 		}
 		uninstall.DeletionPropagation = spec.GetDeletionPropagation()
 		response, err := s.runUninstall(uninstall)
-		if response != nil && response.Release != nil && whole(response.Release) {
+		if response != nil && response.Release != nil {
 			removed = r.snapshot(response.Release)
 			status.KeyDigests(r.Object, helmv2.Snapshots{removed}, history)
 			result.Revision, result.Chart = removed.Version, removed.VersionedChartName()

@@ -89,7 +89,7 @@ func (c *kubeClient) WatchUntilReady(resources helmkube.ResourceList, timeout ti
 func (c *kubeClient) WaitForDelete(helmkube.ResourceList, time.Duration) error { return nil }
 
 func (c *kubeClient) awaitGone(deletions []health.Deletion) error {
-	ctx, cancel := withTimeout(c.ctx, c.how.timeout)
+	ctx, cancel := c.withPausingTimeout(c.how.timeout)
 	defer cancel()
 	return c.checker.WaitDeleted(ctx, deletions)
 }
@@ -103,7 +103,7 @@ func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, c
 }
 
 func (c *kubeClient) wait(refs []kube.Ref, timeout time.Duration, options health.Options) error {
-	ctx, cancel := withTimeout(c.ctx, timeout)
+	ctx, cancel := c.withPausingTimeout(timeout)
 	defer cancel()
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
@@ -146,14 +146,17 @@ func (c *kubeClient) wait(refs []kube.Ref, timeout time.Duration, options health
 	}
 	group.Wait()
 	if len(problems) == 0 {
+		c.outages.forget()
 		return nil
 	}
 	if c.ctx.Err() == nil {
-		// An outage that has passed excuses nothing: what is unready is so for all to see.
-		if _, err := c.checker.Check(c.ctx, refs, options); err == nil {
-			c.cutOff.Store(false)
-		}
+		_, unreadable := c.checker.Check(c.ctx, refs, options)
 		c.evidence = c.checker.Evidence(c.ctx, unready, !options.Hook)
+		// An outage that has passed excuses nothing: the wait has made up for it.
+		if unreadable == nil && !errors.Is(context.Cause(ctx), errLongOutage) {
+			c.outages.forget()
+		}
+		c.noteRefusedPods(unready)
 	}
 	return errors.New(strings.Join(problems, "; "))
 }

@@ -160,7 +160,7 @@ func (c *kubeClient) write(o apply.Object, send writeFunc) (apply.Result, error)
 		}
 		time.Sleep(crdRetryInterval)
 	}
-	return send(applier, ctx, o)
+	return c.untilOwnWebhooksAnswer(func() (apply.Result, error) { return send(applier, ctx, o) })
 }
 
 func (c *kubeClient) applier() apply.Applier {

@@ -1,12 +1,14 @@
 package apply
 
 import (
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // The API server tells a few things in words alone, with no reason or field for them. This file is the only place
@@ -21,8 +23,8 @@ var (
 	barsAnyPod      = regexp.MustCompile(
 		`is forbidden: \[?(violates PodSecurity |failed quota: |m(ax|in)imum \S+ usage per )`,
 	)
-	unansweredWebhook = regexp.MustCompile(`failed calling webhook "[^"]*"`)
-	failedConversion  = regexp.MustCompile(`conversion webhook`)
+	unansweredWebhook = regexp.MustCompile(`failed calling webhook "([^"]*)"`)
+	failedConversion  = regexp.MustCompile(`conversion webhook(?: for ([^/\s]+)/\S+, Kind=(\w+))?`)
 	neverChanges      = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
 )
 
@@ -37,6 +39,54 @@ var (
 			`attempting to grant RBAC permissions not currently held|is being terminated`,
 	)
 )
+
+// The code 500 is the API server's for any error that it has no reason for, and a webhook may choose any code.
+var (
+	deniedByWebhook = regexp.MustCompile(`^admission webhook "[^"]*" denied the request`)
+	lostItsStorage  = regexp.MustCompile(`rpc error: code = (Unavailable|DeadlineExceeded|Canceled|Aborted)|` +
+		`etcdserver: (request timed out|leader changed|no leader|not leader|not capable|too many requests|` +
+		`server stopped|request cancelled|unhealthy cluster|mvcc: database space exceeded|no space)|` +
+		`context (deadline exceeded|canceled)|resource quota evaluation timed out|storage is \(re\)initializing`)
+	stillStarting = regexp.MustCompile(`is forbidden: not yet ready to handle request$`)
+)
+
+// IsOutage says whether the API server has answered that it, its storage or a webhook is out of service.
+// Such an answer says nothing about the object that was sent. A webhook's denial is none, whatever its code.
+func IsOutage(err error) bool {
+	if deniedByWebhook.MatchString(serverMessage(err)) {
+		return false
+	}
+	switch statusOf(err).Code {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	case http.StatusInternalServerError:
+		return apierrors.IsServerTimeout(err) || WebhookIsDown(err) || lostItsStorage.MatchString(serverMessage(err))
+	}
+	return apierrors.IsForbidden(err) && stillStarting.MatchString(serverMessage(err))
+}
+
+// UnansweredWebhook returns the name of the webhook that a message of the API server says it could not call, or "".
+// A conversion webhook has no name, and goes by the kind that it converts, as in "Certificate.cert-manager.io".
+func UnansweredWebhook(message string) string {
+	if deniedByWebhook.MatchString(message) {
+		return ""
+	}
+	if found := unansweredWebhook.FindStringSubmatch(message); found != nil {
+		return found[1]
+	}
+	if found := failedConversion.FindStringSubmatch(message); found != nil {
+		return schema.GroupKind{Group: found[1], Kind: found[2]}.String()
+	}
+	return ""
+}
+
+// DownWebhook is UnansweredWebhook for the error of a request.
+func DownWebhook(err error) string {
+	if !IsOutage(err) {
+		return ""
+	}
+	return UnansweredWebhook(serverMessage(err))
+}
 
 // unknownField returns the path that a warning of an unknown field names.
 func unknownField(warning string) (path string, found bool) {

@@ -23,34 +23,40 @@ const (
 // explained adds the cause to the state of an unready object. What the identity may not read is left out.
 func (c *Checker) explained(ctx context.Context, state State, object *unstructured.Unstructured) State {
 	if !state.Ready && object != nil && c.Core != nil {
-		state.Message = join(state.Message, c.cause(ctx, object))
+		why, refused := c.cause(ctx, object)
+		state.Message = join(state.Message, why)
+		// A Job that has failed got its pods in the end.
+		if refused && (!state.Failed() || object.GroupVersionKind().GroupKind() != jobKind) {
+			state.PodsRefused = why
+		}
 	}
 	return state
 }
 
-func (c *Checker) cause(ctx context.Context, object *unstructured.Unstructured) string {
+// cause says why an object is not ready, and whether that is the API server's refusal of its pods.
+func (c *Checker) cause(ctx context.Context, object *unstructured.Unstructured) (why string, podsRefused bool) {
 	switch object.GroupVersionKind().GroupKind() {
 	case podKind:
 		var pod corev1.Pod
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
-			return ""
+			return "", false
 		}
-		return c.podCause(ctx, &pod)
+		return c.podCause(ctx, &pod), false
 	case deploymentKind, statefulSetKind, daemonSetKind, replicaSetKind, jobKind:
 		// Pods that were refused, by a quota for one, leave nothing else behind.
 		if why, ok := condition(object, "ReplicaFailure"); ok {
-			return why
+			return why, true
 		}
 		for _, pod := range c.unreadyPods(ctx, object) {
 			if why := c.podCause(ctx, &pod); why != "" {
-				return why
+				return why, false
 			}
 		}
-		return latest(c.events(ctx, object), func(e corev1.Event) bool { return e.Reason == "FailedCreate" })
+		return latest(c.events(ctx, object), func(e corev1.Event) bool { return e.Reason == "FailedCreate" }), true
 	case claimKind:
-		return c.claimCause(ctx, object)
+		return c.claimCause(ctx, object), false
 	}
-	return latest(c.events(ctx, object), warning)
+	return latest(c.events(ctx, object), warning), false
 }
 
 // unreadyPods returns a few of a workload's pods that are not well, the newest first.

@@ -33,6 +33,8 @@ type State struct {
 	Ready  bool   `json:"ready"`
 	// Message goes on from the object's name, as in "has 0 of 2 pods ready". It may quote the cluster's events.
 	Message string `json:"message,omitempty"`
+	// PodsRefused is what the API server has told a workload's controller, if that is why it has no pods.
+	PodsRefused string `json:"-"`
 	// Digest changes with anything in the object but its status. Only Check sets it, and it must not be shown:
 	// a Secret's would let its data be guessed.
 	Digest string `json:"-"`

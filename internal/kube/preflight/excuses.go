@@ -52,7 +52,7 @@ func (k *check) excuse(ctx context.Context, i int) string {
 		// A quota may be full, and a webhook may refuse a second object for one host name.
 		return "the old release, which may be in its way, is uninstalled first"
 	}
-	if o.Stage == PostHook && apierrors.IsInternalError(o.refusal) {
+	if o.Stage == PostHook && apply.WebhookIsDown(o.refusal) {
 		return "a webhook does not answer, which the release's pods may serve by then"
 	}
 	if k.ReadOnly && kube.IDOf(o.Want).Group == rbacv1.GroupName && apierrors.IsForbidden(o.refusal) {

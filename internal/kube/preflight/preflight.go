@@ -229,6 +229,8 @@ func (k *check) checkDeletion(ctx context.Context, live *unstructured.Unstructur
 		k.addProblems(lacksPermission(ref, "delete", err))
 	case slices.ContainsFunc(k.outcomes, changesAdmission):
 		k.addUnchecked(ref, "the release changes an admission rule before it is deleted")
+	case apply.IsOutage(err):
+		k.addProblems(Problem{Object: ref, Cause: k.Applier.Quote(err.Error(), live), Fix: seeToTheServer})
 	default:
 		k.addProblems(Problem{
 			Object: ref,

@@ -189,7 +189,7 @@ func fixDenial(refusal *apply.Refusal, audience failure.Audience) string {
 		return "Raise the quota, or ask for less"
 	case apierrors.IsAlreadyExists(refusal):
 		return "Give it another name, or delete the one that is there"
-	case apierrors.IsInternalError(refusal), !refusal.Answered():
+	case apply.IsOutage(refusal), apierrors.IsInternalError(refusal), !refusal.Answered():
 		return seeToTheServer
 	}
 	return "Change the object in the values or the chart, or have it allowed"

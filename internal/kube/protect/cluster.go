@@ -20,7 +20,7 @@ const pageSize = 500
 
 // view reads what one judgement needs of the cluster, each thing once.
 type view struct {
-	client client.Client
+	client *watchedClient
 	lists  map[listKey]listResult
 	owners map[types.UID]ownerResult
 	// annotatedToStay are the listed objects that have Helm's resource policy keep.
@@ -45,7 +45,7 @@ type ownerResult struct {
 
 func newView(c client.Client) *view {
 	return &view{
-		client:          c,
+		client:          &watchedClient{Client: c},
 		lists:           map[listKey]listResult{},
 		owners:          map[types.UID]ownerResult{},
 		annotatedToStay: map[kube.ID]bool{},

@@ -20,7 +20,7 @@ const DataAtRisk failure.Reason = "DataAtRisk"
 // or that would have Kubernetes delete one.
 func (j *Judgement) CheckUpgrade(ctx context.Context) error {
 	if doomed := j.scaledAway(ctx); len(doomed) > 0 {
-		return failure.Stall(DataAtRisk,
+		return j.atRisk(
 			"Release %s was not changed: the upgrade would scale down a StatefulSet that has "+
 				"whenScaled: Delete, and so delete %s. Undo the change or, to go on, set %s to %s",
 			j.guard.Owner.Release.Name, doomed[0], j.guard.setting(names.AllowDeleteAnnotation), entries(doomed...))
@@ -102,9 +102,19 @@ func (j *Judgement) stall(left []leftClaim, what string) error {
 	for i, claim := range left {
 		claims[i] = claim.Ref
 	}
-	return failure.Stall(DataAtRisk, "Release %s was not changed: %s. Undo the change or, to go on and keep "+
+	return j.atRisk("Release %s was not changed: %s. Undo the change or, to go on and keep "+
 		"the old claims, set %s to %s",
 		j.guard.Owner.Release.Name, what, j.guard.setting(names.StartEmptyAnnotation), entries(claims...))
+}
+
+// atRisk stalls the release, unless the judgement may rest on a read that has failed for the moment.
+// Nothing is changed either way, but only an edit would end a stall.
+func (j *Judgement) atRisk(format string, args ...any) error {
+	if err := j.view.client.unanswered(); err != nil {
+		return failure.New(failure.StateError, "release %s was not changed, as its data could not be examined: %w",
+			j.guard.Owner.Release.Name, err)
+	}
+	return failure.Stall(DataAtRisk, format, args...)
 }
 
 // list is like "PersistentVolumeClaim shop/a, shop/b".

@@ -1,0 +1,103 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/apply"
+	"github.com/helmrun/helmrun/internal/kube/health"
+	"github.com/helmrun/helmrun/internal/release/decide"
+)
+
+// A webhook that the release itself brings is no part of the cluster's service: the chart may well have broken it.
+// So it gets the action's time-out to come up, as any of the release's objects does, and after that it is a failure.
+
+const webhookRetryInterval = 2 * time.Second
+
+// ownsWebhook says whether the release configures a webhook, which is named as by apply.UnansweredWebhook.
+func (c *kubeClient) ownsWebhook(name string) bool {
+	objects := slices.Concat(c.next.objects, c.next.hooks, c.next.crds, c.footprint.objects, c.footprint.hooks)
+	if tested := c.store.newestRead(); c.how.labels.Action == decide.Test && tested != nil {
+		// One that can't be read has no webhooks that we know of.
+		held, _ := c.release.contentsOf(tested, storedCRDs(tested))
+		objects = slices.Concat(held.objects, held.hooks, held.crds)
+	}
+	return slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool {
+		return slices.Contains(webhooksOf(object), name)
+	})
+}
+
+func webhooksOf(object *unstructured.Unstructured) []string {
+	var names []string
+	for kind := range kube.Definitions(object) {
+		names = append(names, kind.String())
+	}
+	if kube.IDOf(object).Group == admissionv1.GroupName {
+		webhooks, _ := object.Object["webhooks"].([]any)
+		for _, webhook := range webhooks {
+			fields, _ := webhook.(map[string]any)
+			if name, ok := fields["name"].(string); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// untilOwnWebhooksAnswer repeats a write for as long as a webhook of the release may still be starting.
+// All the writes of an action share one time-out.
+func (c *kubeClient) untilOwnWebhooksAnswer(write func() (apply.Result, error)) (apply.Result, error) {
+	result, err := write()
+	waitsFor := func() string {
+		if name := apply.DownWebhook(err); name != "" && !c.release.unmanaged && c.ownsWebhook(name) {
+			return name
+		}
+		return ""
+	}
+	name := waitsFor()
+	if name == "" {
+		return result, err
+	}
+	c.webhookDeadlineOnce.Do(func() {
+		c.webhookDeadline = time.Now().Add(c.how.timeout)
+		c.release.Log.Progressf("the release's own webhook %s does not answer yet", name)
+	})
+	ended := c.release.preemptibly(c.ctx, func(ctx context.Context) error {
+		for waitsFor() != "" && (c.how.timeout <= 0 || time.Now().Before(c.webhookDeadline)) {
+			select {
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			case <-time.After(webhookRetryInterval):
+			}
+			result, err = write()
+		}
+		return nil
+	})
+	if ended != nil {
+		c.interrupt(ended)
+		return result, fmt.Errorf("waiting for the release's own webhook %s: %w", name, ended)
+	}
+	return result, err
+}
+
+// noteRefusedPods notes an outage if a wait has failed for no other cause than that webhooks did not answer the
+// controllers which create the release's pods.
+func (c *kubeClient) noteRefusedPods(unready []health.State) {
+	var webhooks []string
+	for _, state := range unready {
+		name := apply.UnansweredWebhook(state.PodsRefused)
+		if name == "" {
+			return
+		}
+		webhooks = append(webhooks, name)
+	}
+	for _, name := range webhooks {
+		c.outages.note(name)
+	}
+}
