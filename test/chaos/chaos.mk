@@ -1,7 +1,8 @@
-# docs/contributing/chaos.md explains the variable. Only the command line sets it.
+# docs/contributing/chaos.md explains the variables. Only the command line sets them.
 SEED := 1
+FAULTS := 350
 
 .PHONY: chaos
 
-chaos: sandbox ## Kill over 200 runs at random moments, and check that every release recovers (SEED=n)
-	@go -C test test -vet=off -timeout=30m -count=1 -v ./chaos -args -full -seed="$(SEED)"
+chaos: sandbox ## Kill runs and cause outages at random, and check that every release recovers (FAULTS=n SEED=n)
+	@go -C test test -vet=off -timeout=3h -count=1 -v ./chaos -args -faults="$(FAULTS)" -seed="$(SEED)"

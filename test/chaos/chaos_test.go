@@ -1,4 +1,4 @@
-// Package chaos kills runs at random moments, and checks that their releases recover with no help.
+// Package chaos kills runs and causes outages at random moments, and checks that releases recover with no help.
 package chaos
 
 import (
@@ -22,19 +22,44 @@ import (
 )
 
 var (
-	full    = flag.Bool("full", false, "make over 200 kills, in place of a few")
+	faults  = flag.Int("faults", 0, "how many kills and outages to cause, in place of a few")
 	stories = flag.Bool("stories", false, "print what was done to each release, and not only to those that fail")
 	seed    = flag.Uint64("seed", 1, "chooses the moments and manners of the kills")
 )
 
-// What a full run must reach.
-const (
-	leastKills       = 200
-	leastTektonKills = 40
-)
+// faultsPerLane is the least that a release is given, since its controller and its first acts have a cost too.
+const faultsPerLane = 3
 
-// size is how many releases an engine has at once, and how many kills each must take.
-type size struct{ lanes, kills int }
+// size is how many releases a part has at once, and how many faults each must take.
+type size struct{ lanes, faults int }
+
+// part is one kind of fault.
+type part struct {
+	name string
+	// few is its size by default. With -faults, it has a percentage of them, in at most maxLanes releases.
+	few               size
+	percent, maxLanes int
+	prepare           func(*testing.T) opener
+}
+
+// The local engine has most of the faults, as a run costs it far less than a pod does.
+var parts = []part{
+	{names.LocalEngine, size{5, 1}, 63, 33, killedLanes},
+	{"webhook", size{3, 1}, 15, 8, webhookLanes},
+	{"etcd", size{3, 1}, 10, 12, etcdLanes},
+	{names.TektonEngine, size{3, 1}, 12, 14, tektonLanes},
+}
+
+func (p part) size() size {
+	if *faults == 0 {
+		return p.few
+	}
+	share := divideUp(*faults*p.percent, 100)
+	lanes := min(p.maxLanes, divideUp(share, faultsPerLane))
+	return size{lanes, divideUp(share, lanes)}
+}
+
+func divideUp(n, by int) int { return (n + by - 1) / by }
 
 func TestMain(m *testing.M) {
 	kube.RouteLibraryLogs(logr.Discard())
@@ -42,40 +67,34 @@ func TestMain(m *testing.M) {
 }
 
 func TestChaos(t *testing.T) {
-	local, tekton := size{lanes: 5, kills: 1}, size{lanes: 3, kills: 1}
-	if *full {
-		local, tekton = size{lanes: 33, kills: 5}, size{lanes: 14, kills: 3}
+	if *faults < 0 {
+		t.Fatalf("-faults is %d. Give a number above zero, or leave it out", *faults)
 	}
 	began, count := time.Now(), &tally{}
+	controllerBinary = sync.OnceValues(func() (string, error) { return buildController(t) })
 	// Not t.Parallel, which would run only as many lanes as there are cores. They mostly wait.
-	var engines sync.WaitGroup
-	engines.Go(func() { t.Run(names.LocalEngine, func(t *testing.T) { runLanes(t, local, count, localLanes(t)) }) })
-	engines.Go(func() { t.Run(names.TektonEngine, func(t *testing.T) { runLanes(t, tekton, count, tektonLanes(t)) }) })
-	engines.Wait()
+	var running sync.WaitGroup
+	for _, p := range parts {
+		running.Go(func() { t.Run(p.name, func(t *testing.T) { runLanes(t, p.size(), count, p.prepare(t)) }) })
+	}
+	running.Wait()
 
 	t.Logf("seed %d, %s\n%s", *seed, time.Since(began).Round(time.Second), count)
-	onTekton := count.kills(names.TektonEngine)
-	if all := onTekton + count.kills(names.LocalEngine); *full && (all < leastKills || onTekton < leastTektonKills) {
-		t.Errorf(
-			"%d kills hit a live run, %d of them on Tekton. The least is %d and %d",
-			all,
-			onTekton,
-			leastKills,
-			leastTektonKills,
-		)
+	if dealt := len(count.blows); dealt < *faults {
+		t.Errorf("%d kills and outages hit a live run, and -faults asks for %d", dealt, *faults)
 	}
 }
 
-// opener makes a lane's namespace, and what kills its runs.
-type opener func(t *testing.T) (*releasetest.Rig, killer)
+// opener makes the namespace of the lane with a number, and what kills its runs.
+type opener func(t *testing.T, number int) (*releasetest.Rig, killer)
 
 func runLanes(t *testing.T, s size, count *tally, open opener) {
 	var lanes sync.WaitGroup
 	for i := range s.lanes {
 		lanes.Go(func() {
 			t.Run(fmt.Sprintf("%02d", i), func(t *testing.T) {
-				l := &lane{random: rand.New(rand.NewPCG(*seed, uint64(i))), count: count, owed: s.kills}
-				l.Rig, l.killer = open(t)
+				l := &lane{random: rand.New(rand.NewPCG(*seed, uint64(i))), count: count, owed: s.faults}
+				l.Rig, l.killer = open(t, i)
 				// A step of two spreads a few lanes over the whole of a life.
 				l.run(2 * i % len(life))
 			})
@@ -84,24 +103,33 @@ func runLanes(t *testing.T, s size, count *tally, open opener) {
 	lanes.Wait()
 }
 
-func localLanes(t *testing.T) opener {
-	server := testenv.Shared(t)
+// controllerBinary builds the controller at its first call.
+var controllerBinary func() (string, error)
+
+func buildController(t *testing.T) (string, error) {
 	binary := filepath.Join(t.TempDir(), "helmrun-controller")
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "./cmd/helmrun-controller")
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", binary, "./cmd/helmrun-controller")
 	build.Dir, build.Stderr = testenv.Root(), os.Stderr
 	if err := build.Run(); err != nil {
-		t.Fatalf("building the controller: %v", err)
+		return "", fmt.Errorf("building the controller: %w", err)
 	}
-	return func(t *testing.T) (*releasetest.Rig, killer) {
+	return binary, nil
+}
+
+func killedLanes(t *testing.T) opener {
+	server := testenv.Shared(t)
+	return func(t *testing.T, _ int) (*releasetest.Rig, killer) {
 		r := releasetest.New(t, releasetest.Cluster{Config: server.Config})
-		return r, newLocalKiller(r, binary)
+		k := newLocalKiller(r, server.Config)
+		k.choose = k.chooseKill
+		return r, k
 	}
 }
 
 func tektonLanes(t *testing.T) opener {
 	box := sandbox.Require(t)
-	return func(t *testing.T) (*releasetest.Rig, killer) {
-		r := releasetest.New(t, releasetest.Cluster{Config: box.Config, Host: box.Host})
+	return func(t *testing.T, _ int) (*releasetest.Rig, killer) {
+		r := releasetest.New(t, releasetest.Cluster{Config: box.Config, Host: box.Host, Image: box.Image})
 		return r, newTektonKiller(r)
 	}
 }

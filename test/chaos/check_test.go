@@ -28,6 +28,7 @@ func (l *lane) check(a act, before int) {
 	} else {
 		l.checkDeployed(a, before)
 	}
+	l.checkClaims(a)
 	if l.T.Failed() {
 		l.T.FailNow()
 	}

@@ -31,9 +31,9 @@ const (
   healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "!has(data.gate) || has(data.open)",
     failed: "has(data.gate) && data.round == 'bad'"}]}`
 
-	// maxBlows is the most blows in one act, and maxLives the most lives in which a lane must have had its kills.
-	maxBlows = 3
-	maxLives = 6
+	// maxBlows is the most blows in one act, and spareLives how many more lives than faults a lane may take.
+	maxBlows   = 3
+	spareLives = 5
 	// patience bounds a recovery on a busy machine: a Lease's life, a back-off, and a run.
 	patience = 5 * time.Minute
 	poll     = 500 * time.Millisecond
@@ -53,8 +53,8 @@ type act struct {
 }
 
 var life = []act{
-	{action: installing, asks: "first", leaves: "first", ends: "Ready=True", moments: 24},
-	{action: upgrading, asks: "second", leaves: "second", ends: "Ready=True", moments: 28, needs: 1},
+	{action: installing, asks: "first", leaves: "first", ends: "Ready=True", moments: 26},
+	{action: upgrading, asks: "second", leaves: "second", ends: "Ready=True", moments: 30, needs: 1},
 	{action: rollingBack, leaves: "first", ends: "Stalled=True/Held", moments: 28, needs: 2},
 	{action: remediating, asks: "bad", leaves: "first", ends: "Stalled=True/RetriesExceeded", moments: 48, needs: 1},
 	{action: uninstalling, moments: 24, needs: 1},
@@ -71,13 +71,15 @@ type killer interface {
 	rest()
 }
 
-// lane is one release in a namespace of its own, which lives life after life until it has had its kills.
+// lane is one release in a namespace of its own, which lives life after life until it has had its faults.
 type lane struct {
 	*releasetest.Rig
 	killer killer
 	random *rand.Rand
 	count  *tally
 	owed   int
+	// claims are those that have been seen bound, by name.
+	claims map[string]releasetest.Tracked
 	// story is what has been done, for the message of a failure.
 	story []string
 }
@@ -85,13 +87,16 @@ type lane struct {
 // run deals its first blow in the act numbered first, so that the lanes' kills spread over all the acts.
 func (l *lane) run(first int) {
 	l.Repo.Add(l.App("2.0.0", map[string]string{"templates/objects.yaml": objects}))
+	l.claims = map[string]releasetest.Tracked{}
+	defer l.RemoveVolumes()
 	defer l.explain()
 	for _, a := range life[:life[first].needs] {
 		l.play(a, 0)
 	}
+	maxLives := l.owed + spareLives
 	for i := first; l.owed > 0; i++ {
 		if i == maxLives*len(life) {
-			l.T.Fatalf("%d kills are still owed after %d lives", l.owed, maxLives)
+			l.T.Fatalf("%d faults are still owed after %d lives", l.owed, maxLives)
 		}
 		l.play(life[i%len(life)], l.killer.blows(l.random))
 	}
@@ -112,9 +117,7 @@ func (l *lane) play(a act, blows int) {
 			break
 		}
 		l.count.add(*b)
-		if !b.outage {
-			l.owed--
-		}
+		l.owed--
 	}
 	l.killer.rest()
 	if !begun {
@@ -164,6 +167,7 @@ func (l *lane) setGate(patch string) {
 
 // advance lets the release's objects become ready, or go, as a cluster would. It reports whether the act is over.
 func (l *lane) advance(a act) bool {
+	l.bindClaims(a)
 	if gate := l.configMap("gate"); gate != nil && (gate.Data["open"] == "" || len(gate.Finalizers) > 0) {
 		l.setGate(`{"metadata": {"finalizers": null}, "data": {"open": "yes"}}`)
 	}

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
@@ -27,15 +29,22 @@ type localKiller struct {
 	log         *os.File
 	// controller is nil while none runs.
 	controller *exec.Cmd
+	// choose returns a manner of blow.
+	choose func(*rand.Rand) dealer
 }
 
-func newLocalKiller(r *releasetest.Rig, binary string) *localKiller {
-	k := &localKiller{Rig: r, proxy: newProxy(r), binary: binary, dir: r.T.TempDir()}
+// dealer deals a blow while a trap holds a request. It returns nil if the blow has missed the run.
+type dealer func(*trap) *blow
+
+// newLocalKiller returns one whose controller reaches the API server by config.
+func newLocalKiller(r *releasetest.Rig, config *rest.Config) *localKiller {
+	binary, err := controllerBinary()
+	r.Must(err)
+	k := &localKiller{Rig: r, proxy: newProxy(r, config), binary: binary, dir: r.T.TempDir()}
 	r.Apply(
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: ` + names.PolicyConfigMap + `}, data: {policy.yaml: "{}"}}`,
 	)
 	r.Must(os.WriteFile(filepath.Join(k.dir, "kubeconfig"), fmt.Appendf([]byte("#\n"), kubeconfig, k.proxy.URL), 0o600))
-	var err error
 	k.log, err = os.Create(filepath.Join(k.dir, "log"))
 	r.Must(err)
 	r.T.Cleanup(func() {
@@ -111,22 +120,26 @@ func (k *localKiller) aim(l *lane, a act) func() *blow {
 		history := l.history()
 		l.note("stopped at moment %d, %s, with records %s", skip, moment, history)
 		b := deal(t)
+		if b == nil {
+			l.note("the run did not meet the outage")
+			return nil
+		}
 		b.engine, b.action = k.engine(), l.actionOf(a, history)
 		l.note("%s", b.manner)
-		return &b
+		return b
 	}
 }
 
-// choose returns a manner of blow. It is dealt while the trap holds a request.
-func (k *localKiller) choose(random *rand.Rand) func(t *trap) blow {
+// chooseKill returns a signal, or an outage of the API server.
+func (k *localKiller) chooseKill(random *rand.Rand) dealer {
 	// From a blink to longer than a Lease lives.
 	lengths := []time.Duration{5 * time.Millisecond, 50 * time.Millisecond, time.Second, 4 * time.Second}
-	if *full {
+	if *faults > 0 {
 		lengths = append(lengths, lease.Lifetime+2*time.Second)
 	}
 	length := lengths[random.IntN(len(lengths))]
-	outage := func(manner string, answer http.HandlerFunc) func(*trap) blow {
-		return func(t *trap) blow {
+	outage := func(manner string, answer http.HandlerFunc) dealer {
+		return func(t *trap) *blow {
 			k.proxy.setAway(answer)
 			t.resume <- answer
 			if length >= time.Second {
@@ -135,10 +148,15 @@ func (k *localKiller) choose(random *rand.Rand) func(t *trap) blow {
 			}
 			time.Sleep(length)
 			k.proxy.setAway(nil)
-			return blow{manner: manner, outage: true}
+			return &blow{manner: manner, outage: true}
 		}
 	}
-	switch n := random.IntN(8); {
+	n := random.IntN(8)
+	if *faults == 0 {
+		// Each release has only one fault then, which must be a kill.
+		n %= 6
+	}
+	switch {
 	case n < 4:
 		return k.sigkill
 	case n < 6:
@@ -149,17 +167,17 @@ func (k *localKiller) choose(random *rand.Rand) func(t *trap) blow {
 	return outage("API server answers 503", unavailable)
 }
 
-func (k *localKiller) sigkill(t *trap) blow {
+func (k *localKiller) sigkill(t *trap) *blow {
 	k.Must(k.controller.Process.Kill())
 	_ = k.controller.Wait()
 	k.controller = nil
 	// The held request dies with its sender.
 	t.resume <- hangUp
 	k.proxy.setAway(nil)
-	return blow{manner: "controller gets SIGKILL"}
+	return &blow{manner: "controller gets SIGKILL"}
 }
 
-func (k *localKiller) sigterm(t *trap) blow {
+func (k *localKiller) sigterm(t *trap) *blow {
 	k.Must(k.controller.Process.Signal(syscall.SIGTERM))
 	// The signal needs a moment to reach the run. Nothing outside shows when it has.
 	time.Sleep(100 * time.Millisecond)
@@ -169,5 +187,5 @@ func (k *localKiller) sigterm(t *trap) blow {
 	}
 	k.controller = nil
 	k.proxy.setAway(nil)
-	return blow{manner: "controller gets SIGTERM"}
+	return &blow{manner: "controller gets SIGTERM"}
 }

@@ -11,6 +11,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 
@@ -21,6 +22,8 @@ import (
 type proxy struct {
 	*httptest.Server
 	forward *httputil.ReverseProxy
+	// watching is set once a controller has got as far as watching HelmReleases.
+	watching atomic.Bool
 
 	mu sync.Mutex
 	// live is true from a run's first write of its Lease until it has deleted it.
@@ -41,11 +44,11 @@ type trap struct {
 	resume chan http.HandlerFunc
 }
 
-func newProxy(r *releasetest.Rig) *proxy {
-	target, err := url.Parse(r.Config.Host)
+func newProxy(r *releasetest.Rig, config *rest.Config) *proxy {
+	target, err := url.Parse(config.Host)
 	r.Must(err)
 	p := &proxy{forward: httputil.NewSingleHostReverseProxy(target)}
-	p.forward.Transport, err = rest.TransportFor(r.Config)
+	p.forward.Transport, err = rest.TransportFor(config)
 	r.Must(err)
 	p.forward.FlushInterval, p.forward.ErrorLog = -1, log.New(io.Discard, "", 0)
 	p.forward.ErrorHandler = func(w http.ResponseWriter, r *http.Request, _ error) { hangUp(w, r) }
@@ -66,6 +69,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		hangUp(w, r)
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	if path.Base(r.URL.Path) == "helmreleases" && r.URL.Query().Get("watch") == "true" {
+		p.watching.Store(true)
+	}
 	answer := http.Handler(p.forward)
 	if t := p.spring(r, body); t != nil {
 		moment := "before"

@@ -21,7 +21,7 @@ const (
 // blow is one thing done to one live run.
 type blow struct {
 	engine, manner, action string
-	// outage marks a blow that a run may outlive, and that is therefore not counted as a kill.
+	// outage marks a blow that a run may outlive, as opposed to a kill.
 	outage bool
 }
 
@@ -45,10 +45,6 @@ func (t *tally) where(match func(blow) bool) (n int) {
 		}
 	}
 	return n
-}
-
-func (t *tally) kills(engine string) int {
-	return t.where(func(b blow) bool { return b.engine == engine && !b.outage })
 }
 
 // String is a table. The lanes must have ended.

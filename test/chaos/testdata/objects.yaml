@@ -7,6 +7,14 @@ kind: ConfigMap
 metadata: {name: {{ . }}, labels: {role: object}}
 data: {round: {{ $round }}}
 {{- end }}
+# Protected objects: one that only an uninstall drops, and one that the rollback drops too.
+{{- range eq $round "second" | ternary (list "data" "extra") (list "data") }}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: {{ . }}}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
+{{- end }}
 ---
 # Ready once the test adds the key open.
 apiVersion: v1
