@@ -74,8 +74,8 @@ func TestChaos(t *testing.T) {
 	controllerBinary = sync.OnceValues(func() (string, error) { return buildController(t) })
 	// Not t.Parallel, which would run only as many lanes as there are cores. They mostly wait.
 	var running sync.WaitGroup
-	for _, p := range parts {
-		running.Go(func() { t.Run(p.name, func(t *testing.T) { runLanes(t, p.size(), count, p.prepare(t)) }) })
+	for number, p := range parts {
+		running.Go(func() { t.Run(p.name, func(t *testing.T) { runLanes(t, number, p.size(), count, p.prepare(t)) }) })
 	}
 	running.Wait()
 
@@ -88,12 +88,13 @@ func TestChaos(t *testing.T) {
 // opener makes the namespace of the lane with a number, and what kills its runs.
 type opener func(t *testing.T, number int) (*releasetest.Rig, killer)
 
-func runLanes(t *testing.T, s size, count *tally, open opener) {
+func runLanes(t *testing.T, part int, s size, count *tally, open opener) {
 	var lanes sync.WaitGroup
 	for i := range s.lanes {
 		lanes.Go(func() {
 			t.Run(fmt.Sprintf("%02d", i), func(t *testing.T) {
-				l := &lane{random: rand.New(rand.NewPCG(*seed, uint64(i))), count: count, owed: s.faults}
+				random := rand.New(rand.NewPCG(*seed, uint64(part)<<32+uint64(i)))
+				l := &lane{random: random, count: count, owed: s.faults}
 				l.Rig, l.killer = open(t, i)
 				// A step of two spreads a few lanes over the whole of a life.
 				l.run(2 * i % len(life))
@@ -128,8 +129,9 @@ func killedLanes(t *testing.T) opener {
 
 func tektonLanes(t *testing.T) opener {
 	box := sandbox.Require(t)
-	return func(t *testing.T, _ int) (*releasetest.Rig, killer) {
+	shapes := []string{names.SeparateShape, names.CompactShape}
+	return func(t *testing.T, number int) (*releasetest.Rig, killer) {
 		r := releasetest.New(t, releasetest.Cluster{Config: box.Config, Host: box.Host, Image: box.Image})
-		return r, newTektonKiller(r)
+		return r, newTektonKiller(r, shapes[number%len(shapes)])
 	}
 }

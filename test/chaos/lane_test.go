@@ -63,6 +63,8 @@ var life = []act{
 // killer deals blows to the runs of one lane.
 type killer interface {
 	engine() string
+	// shape is that of the runs on Tekton.
+	shape() string
 	// blows chooses how many an act is to get, at most.
 	blows(random *rand.Rand) int
 	// aim prepares a blow. land returns it once it has been dealt, or nil if the act came to its end first.
@@ -130,23 +132,16 @@ func (l *lane) play(a act, blows int) {
 
 // begin shuts the gate and makes the act's change.
 func (l *lane) begin(a act, engine string) {
-	annotations := fmt.Sprintf("annotations: {%s: %s}", names.EngineAnnotation, engine)
+	route := fmt.Sprintf("%s: %s, %s: %s", names.EngineAnnotation, engine, names.ShapeAnnotation, l.killer.shape())
+	annotations := "annotations: {" + route + "}"
 	values := "values: {message: " + a.asks + "}"
 	l.setGate(`{"data": {"open": null}}`)
 	switch a.action {
 	case installing:
 		l.CreateWith(release, annotations, spec, values)
 	case rollingBack:
-		l.Patch(
-			release,
-			fmt.Sprintf(
-				"metadata: {annotations: {%s: %s, %s: %s}}",
-				names.EngineAnnotation,
-				engine,
-				names.RollbackAnnotation,
-				names.PreviousRevision,
-			),
-		)
+		l.Patch(release, fmt.Sprintf("metadata: {annotations: {%s, %s: %s}}",
+			route, names.RollbackAnnotation, names.PreviousRevision))
 	case uninstalling:
 		l.setGate(`{"metadata": {"finalizers": ["helmrun.dev/gate"]}}`)
 		l.Patch(release, "metadata: {"+annotations+"}")

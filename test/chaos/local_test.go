@@ -62,6 +62,8 @@ func newLocalKiller(r *releasetest.Rig, config *rest.Config) *localKiller {
 
 func (k *localKiller) engine() string { return names.LocalEngine }
 
+func (k *localKiller) shape() string { return names.AutoShape }
+
 func (k *localKiller) blows(random *rand.Rand) int { return 1 + random.IntN(maxBlows) }
 
 func (k *localKiller) rest() {

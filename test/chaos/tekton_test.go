@@ -35,8 +35,9 @@ const (
 // to arrive, so the gate stays shut until it has: the run can't have finished first.
 type tektonKiller struct {
 	*releasetest.Rig
-	runs   client.Client
-	struck map[types.UID]bool
+	runs     client.Client
+	struck   map[types.UID]bool
+	runShape string
 }
 
 // manner is a way to kill a run. deal reports whether it is done: it is called until it is.
@@ -72,10 +73,10 @@ var manners = []manner{
 	{"PipelineRun timed out", (*tektonKiller).timeOut},
 }
 
-func newTektonKiller(r *releasetest.Rig) *tektonKiller {
+func newTektonKiller(r *releasetest.Rig, shape string) *tektonKiller {
 	cluster, err := kube.New(r.Config)
 	r.Must(err)
-	k := &tektonKiller{Rig: r, struck: map[types.UID]bool{}}
+	k := &tektonKiller{Rig: r, struck: map[types.UID]bool{}, runShape: shape}
 	k.runs, err = tekton.NewClient(cluster)
 	r.Must(err)
 	r.T.Cleanup(func() {
@@ -88,6 +89,8 @@ func newTektonKiller(r *releasetest.Rig) *tektonKiller {
 }
 
 func (k *tektonKiller) engine() string { return names.TektonEngine }
+
+func (k *tektonKiller) shape() string { return k.runShape }
 
 // blows is always the most, since each act costs one more pod, for the run that is let be.
 func (k *tektonKiller) blows(*rand.Rand) int { return maxBlows }
@@ -107,6 +110,7 @@ func (k *tektonKiller) aim(l *lane, a act) func() *blow {
 			return nil
 		}
 		k.struck[pod.UID] = true
+		l.Equal("the run is compact", len(pod.Spec.Containers) == 1, k.runShape == names.CompactShape)
 		alive := func() bool { return k.running(func(other *corev1.Pod) bool { return other.UID == pod.UID }) != nil }
 		if a.action == remediating {
 			// Other acts see to upgrades, so this one's blow waits for the rollback.
@@ -132,7 +136,7 @@ func (k *tektonKiller) aim(l *lane, a act) func() *blow {
 		}
 		l.note("%s: %s, after at most %d writes, with records %s", pod.Name, how.name, writes, history)
 		l.await("pod "+pod.Name+" to end", func() bool { return !alive() })
-		return &blow{engine: k.engine(), manner: how.name, action: l.actionOf(a, history)}
+		return &blow{engine: k.engine(), manner: k.runShape + ", " + how.name, action: l.actionOf(a, history)}
 	}
 }
 
