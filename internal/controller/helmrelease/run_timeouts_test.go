@@ -14,6 +14,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/install/catalog"
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/run/engine"
 	"github.com/helmrun/helmrun/internal/run/engine/local"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
@@ -134,7 +135,7 @@ func TestALocalRunWithNoDeadlineGoesOnUntilItIsAbandoned(t *testing.T) {
 	wake := func(key types.NamespacedName) { ended <- key }
 	runs := local.New(local.Options{Home: home, Log: logr.Discard(), Wake: wake})
 	web := types.NamespacedName{Namespace: r.Namespace, Name: "web"}
-	r.Must(runs.Submit(t.Context(), engine.Request{Name: "endless", Release: web}))
+	r.Must(runs.Submit(t.Context(), engine.Request{Name: "endless", Release: web, Pipeline: names.ReleasePipeline}))
 	r.AwaitObject("v1/ConfigMap/web")
 
 	r.Must(runs.Abandon(t.Context(), "endless"))
