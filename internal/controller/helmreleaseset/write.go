@@ -52,10 +52,12 @@ func (r *reconcileRequest) forEach(members []releaseset.Member, write func(i int
 
 // put creates or replaces a HelmRelease. It fails if that has changed since it was read.
 func (r *reconcileRequest) put(ctx context.Context, hr *helmv2.HelmRelease) (err error) {
-	if owner := client.FieldOwner(names.FieldManager); hr.ResourceVersion == "" {
-		err = r.Home.Client.Create(ctx, hr, owner)
+	// The CRD of an older Flux would otherwise drop a field that the set's has, such as a signature's trusted root.
+	owner, strict := client.FieldOwner(names.FieldManager), client.FieldValidation(metav1.FieldValidationStrict)
+	if hr.ResourceVersion == "" {
+		err = r.Home.Client.Create(ctx, hr, owner, strict)
 	} else {
-		err = r.Home.Client.Update(ctx, hr, owner)
+		err = r.Home.Client.Update(ctx, hr, owner, strict)
 	}
 	if err == nil {
 		r.recent.add(hr.DeepCopy())
