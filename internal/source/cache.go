@@ -33,6 +33,14 @@ func (c *cache) get(key string) (built, bool) {
 	return b, true
 }
 
+func (c *cache) drop(key string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if element, ok := c.byKey[key]; ok {
+		c.remove(element)
+	}
+}
+
 func (c *cache) remove(element *list.Element) {
 	b := c.order.Remove(element).(built)
 	delete(c.byKey, b.key)

@@ -82,7 +82,8 @@ func (c *consumer) view() View {
 	if e == nil {
 		return View{Err: c.err, Pending: c.err == nil}
 	}
-	v := View{Err: e.err, Pending: e.polled.IsZero() || !e.want.suspended && e.polled.Before(c.since)}
+	v := View{Err: e.err, Refusal: e.refusal}
+	v.Pending = e.polled.IsZero() || !e.want.suspended && e.polled.Before(c.since)
 	if e.chart != nil {
 		v.Chart, v.Answer, v.Pin = new(*e.chart), e.answer, e.chart.Revision
 		// A bucket's revision is gone as soon as any of its files changes.

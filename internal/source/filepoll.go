@@ -16,7 +16,7 @@ import (
 // The chart's view is pending while any of them is, and while one of their sources is halfway through a poll.
 // So one commit never shows as a new file beside an old chart, an old file, or a dependency that has not seen it.
 // For the same reason, an outage of one of them counts for all that the release takes from that source.
-// A mistake in the annotation is the chart's error.
+// A mistake in the annotation is the chart's error, and a file's Refusal is the chart's.
 func (p *Poller) LookWithFiles(
 	ctx context.Context, hr *helmv2.HelmRelease, opts Options, notBefore time.Time,
 ) (View, []FileView) {
@@ -58,6 +58,7 @@ func (p *Poller) LookWithFiles(
 				e.watch.awaitEnd(c)
 			}
 		}
+		chart.Refusal = cmp.Or(chart.Refusal, c.told.Refusal)
 		files[i], chart.Pending = requests[i].view(got, outages.errorOf(c)), chart.Pending || c.told.Pending
 	}
 	return chart, files

@@ -21,6 +21,8 @@ type job struct {
 	session *session
 	get     getter
 	lister  client.Reader
+	// recheck keeps a chart from being taken out of the cache, where it would skip the check of its signatures.
+	recheck bool
 
 	// A Task's job has one of these, and neither get nor lister. repository is asked for each dependency.
 	request    *ChartRequest
@@ -121,6 +123,9 @@ func (j *job) locate(ctx context.Context) (located, error) {
 
 // obtain returns a chart from the cache, or has one caller make it for all that wait.
 func (j *job) obtain(ctx context.Context, key string, produce func(context.Context) (built, error)) (built, error) {
+	if j.recheck {
+		j.session.charts.drop(key)
+	}
 	if b, ok := j.session.charts.get(key); ok {
 		return b, nil
 	}

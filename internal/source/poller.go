@@ -3,6 +3,8 @@ package source
 import (
 	"bytes"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,6 +26,8 @@ type View struct {
 	Pin string
 	// Err is that of the latest poll.
 	Err error
+	// Refusal is the last failure of a signature check, if no poll has passed since.
+	Refusal error
 	// Pending says that the answer is on its way, and that the rest may be out of date.
 	Pending bool
 }
@@ -139,6 +143,22 @@ func (p *Poller) Changed(kind string, key types.NamespacedName) {
 	}
 	if len(p.read.byRef[r]) > 0 {
 		p.working.Go(func() { _, _ = p.observe(p.ctx, r) })
+	}
+}
+
+// Recheck has the next poll verify a release's chart and values files again. A signature in a registry can be revoked
+// or deleted while the chart stays the same.
+func (p *Poller) Recheck(hr types.NamespacedName) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	release := p.consumers[hr]
+	if release == nil {
+		return
+	}
+	for _, c := range append(slices.Collect(maps.Values(release.files)), release) {
+		if e := c.entry; e != nil && e.chart != nil && e.chart.Verified != "" {
+			e.recheck = true
+		}
 	}
 }
 

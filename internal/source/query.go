@@ -37,6 +37,10 @@ func IsOutage(err error) bool {
 		described.Reason != failure.VerificationError && described.Reason != failure.ValuesError
 }
 
+func isRefusal(err error) bool {
+	return err != nil && failure.Of(err, failure.SourceNotReady).Reason == failure.VerificationError
+}
+
 // Answer ties a poll's chart to the keys that it was checked with, which a later call of Query might not read.
 type Answer struct {
 	// Query is empty if it could not be worked out.
@@ -45,9 +49,10 @@ type Answer struct {
 	Archive [sha256.Size]byte
 }
 
-// answerOf describes what a poll has built. A poll's getter reads each object once, so the keys are the same.
+// answerOf describes what a poll has found. A poll's getter reads each object once, so the keys are the same.
+// Only its Query counts if the chart was known, as b then has no archive.
 func (j *job) answerOf(ctx context.Context, b built) Answer {
-	if b.archive == nil {
+	if j.Probe {
 		return Answer{}
 	}
 	query, _ := j.query(ctx, j.get) // Without one, no copy is brought up to date.

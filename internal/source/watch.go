@@ -54,6 +54,10 @@ type entry struct {
 	file     *built
 	err      error
 	failures int
+	// refusal is the last failure of a signature check, until a poll passes. An outage in between doesn't hide it.
+	refusal error
+	// recheck says that the chart's signatures are to be checked again, although it is known.
+	recheck bool
 	// retryAt ends the pause after a failure. failedKey is that of the chart, if only its download failed.
 	retryAt   time.Time
 	failedKey string
@@ -217,7 +221,7 @@ func (p *Poller) start(e *entry, since time.Time) {
 		return
 	}
 	e.running = true
-	if e.chart != nil && e.chart.NeedsCheck() {
+	if e.recheck || e.chart != nil && e.chart.NeedsCheck() {
 		e.chartKey = ""
 	}
 	s, known := p.sessionSince(w, e.since).acquire(), e.chartKey
@@ -227,13 +231,15 @@ func (p *Poller) start(e *entry, since time.Time) {
 		known, standing = e.failedKey, e.err
 	}
 	e.demanded = false
-	j := &job{want: e.want, session: s, lister: p.objects, get: p.readFor(w, s)}
+	j := &job{want: e.want, session: s, lister: p.objects, get: p.readFor(w, s), recheck: e.recheck}
 	// A probe beside a release is part of that release's poll.
 	isCounted := p.Polled != nil && (!e.want.Probe || w.isUnused())
 	w.jobs.Go(func() {
 		began := time.Now()
 		got, err := j.poll(w.ctx, known)
-		got.answer = j.answerOf(w.ctx, got)
+		if err == nil {
+			got.answer = j.answerOf(w.ctx, got)
+		}
 		postponed := standing != nil && err == nil && got.key == known
 		if postponed {
 			err = standing
@@ -243,6 +249,9 @@ func (p *Poller) start(e *entry, since time.Time) {
 		}
 		s.release()
 		p.mu.Lock()
+		if j.recheck && err == nil {
+			e.recheck = false
+		}
 		woken := p.finish(e, s.began, got, err, postponed)
 		p.mu.Unlock()
 		for _, c := range woken {
@@ -262,6 +271,9 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error, postpon
 		return nil
 	}
 	e.polled, e.err = began, err
+	if err == nil || isRefusal(err) {
+		e.refusal = err
+	}
 	if err != nil {
 		if !postponed {
 			e.noteFailure(got.key)
@@ -272,6 +284,9 @@ func (p *Poller) finish(e *entry, began time.Time, got built, err error, postpon
 		if e.want.File != "" {
 			e.file = &got
 		}
+	} else {
+		// An included repository may have been edited, and lead to the same chart.
+		e.answer.Query = got.answer.Query
 	}
 	if began.Before(e.since) {
 		p.start(e, e.since)

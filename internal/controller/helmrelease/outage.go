@@ -18,6 +18,13 @@ import (
 // reachWithCopies connects to the release's cluster. While a source is down, it also makes the desired state of the
 // release's copies, if those may stand in. sourceErr is the error that came with found.
 func (r *reconcileRequest) reachWithCopies(ctx context.Context, found *observation, sourceErr error) error {
+	if found.chart.Refusal != nil && !status.Refused(r.hr) {
+		// The status outlasts a restart, and runs read it.
+		status.MarkRefused(r.hr, failure.Of(found.chart.Refusal, failure.VerificationError))
+	}
+	if err := found.outageOfSigned(); err != nil && status.Refused(r.hr) {
+		return failure.Of(err, failure.SourceNotReady)
+	}
 	mayHaveCopy := found.pollErr != nil && r.hr.Status.LastAttemptedRevision != ""
 	if sourceErr != nil && (!found.lacksInput || !mayHaveCopy) {
 		return sourceErr
@@ -40,6 +47,17 @@ func (r *reconcileRequest) reachWithCopies(ctx context.Context, found *observati
 		return sourceErr
 	}
 	return nil
+}
+
+// outageOfSigned returns the outage of a source whose last good chart or file had its signature checked.
+func (o observation) outageOfSigned() error {
+	if o.pollErr == nil {
+		return nil
+	}
+	if chart := o.chart.Chart; o.chart.Err != nil && chart != nil && chart.Verified != "" {
+		return o.chart.Err
+	}
+	return o.files.firstError(func(view source.FileView) bool { return view.File != nil && view.File.Verified != "" })
 }
 
 // useCopies makes the desired state of the release's copies of its chart and values files, where those may stand in

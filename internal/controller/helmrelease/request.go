@@ -148,6 +148,10 @@ func (r *reconcileRequest) handleReconcileRequest() {
 	if last := r.lastRun(); last.Phase == v1alpha1.RunBlocked && last.Attempt != r.repolled {
 		r.repolled, r.pollAfter = last.Attempt, time.Now()
 		r.blockedRuns++
+		if status.Refused(r.hr) {
+			// The run has checked the signatures anew, and a poll would go by what it had found earlier.
+			r.poller.Recheck(keyOf(r.hr))
+		}
 	}
 }
 

@@ -76,7 +76,8 @@ func (r *reconcileRequest) keptFiles(ctx context.Context, found observation) (ma
 			continue
 		}
 		file, isKept := valuesfile.Find(files, ref)
-		if !isKept || !source.MayStandIn(ctx, r.objects, r.hr, ref, file, nil, opts) {
+		isRefused := file.Verified != "" && status.Refused(r.hr)
+		if !isKept || isRefused || !source.MayStandIn(ctx, r.objects, r.hr, ref, file, nil, opts) {
 			return nil, false
 		}
 		kept[i] = file

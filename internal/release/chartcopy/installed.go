@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/installed"
+	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/source/artifact"
 )
 
@@ -35,7 +36,8 @@ func (s Store) Installed(ctx context.Context, hr *helmv2.HelmRelease, query stri
 	isRecorded := decide.Desired{Chart: chart}.Labels(hr).Chart == last.Labels.Chart
 	wasAttempted := chart.HasVersion(hr.Status.LastAttemptedRevision) &&
 		chart.OCIDigest == hr.Status.LastAttemptedRevisionDigest
-	if !isRecorded || !wasAttempted || chart.Expired() {
+	isRefused := chart.Verified != "" && status.Refused(hr)
+	if !isRecorded || !wasAttempted || isRefused || chart.Expired() {
 		return artifact.Chart{}, nil, ErrMissing
 	}
 	return chart, found.Archive, nil

@@ -125,7 +125,7 @@ func MarkReconciling(hr *helmv2.HelmRelease, message string) {
 // MarkNotReady says that the release can't go on, and why.
 func MarkNotReady(hr *helmv2.HelmRelease, f *failure.Error) {
 	if f.Reason == failure.VerificationError {
-		set(hr, SourceVerifiedCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
+		MarkRefused(hr, f)
 	}
 	if f.Field == failure.KubeConfig {
 		// The reason AccessDenied alone does not say that the release was never reached. The monitor lifts this.
@@ -176,6 +176,17 @@ func verified(hr *helmv2.HelmRelease, chart artifact.Chart) {
 		return
 	}
 	set(hr, SourceVerifiedCondition, metav1.ConditionTrue, fluxmeta.SucceededReason, chart.Verified)
+}
+
+// MarkRefused says that a signature check has failed, and leaves Ready alone.
+func MarkRefused(hr *helmv2.HelmRelease, f *failure.Error) {
+	set(hr, SourceVerifiedCondition, metav1.ConditionFalse, string(f.Reason), f.Message)
+}
+
+// Refused says whether the last signature check of hr's chart or values files has failed.
+// What had passed one before may then not stand in for its source.
+func Refused(hr *helmv2.HelmRelease) bool {
+	return meta.IsStatusConditionFalse(hr.Status.Conditions, SourceVerifiedCondition)
 }
 
 // PollFailing says whether hr's status already tells of a failed poll.
