@@ -1,6 +1,7 @@
 package sops_test
 
 import (
+	"encoding/json"
 	"errors"
 	"net/http"
 	"os"
@@ -45,7 +46,7 @@ func TestEitherKindOfKeyOpensAFile(t *testing.T) {
 	}
 }
 
-// The files in testdata are plain.yaml as the sops command has encrypted it, for the keys beside them.
+// testdata/README.md says how the files were made.
 func TestFilesOfTheSOPSCommand(t *testing.T) {
 	read := func(name string) []byte {
 		data, err := os.ReadFile(filepath.Join("testdata", name))
@@ -131,6 +132,23 @@ func TestKeysThatCantBeUsed(t *testing.T) {
 		_, err := sops.ParseKeys(data)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAValueComesBackAsItWas(t *testing.T) {
+	key := sopstest.NewAgeKey(t)
+	for _, value := range []string{
+		"\tindented\nby a tab\n", "  indented\nby spaces\n", "\nafter a blank line", "\n", "a \nb\n\n", "a\r\nb\r\n",
+		"a\u2028b\n", "no", "~", "<<", "=", "0o17", "1e3", "1_000", "12:30", "2026-01-01", "# no comment",
+	} {
+		want, err := json.Marshal(map[string]any{"list": []any{value, map[string]any{"text": value}}, "text": value})
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, err := decrypt(t, sopstest.Encrypt(t, string(want), key), key)
+		if got, _ := yaml.YAMLToJSON([]byte(text)); string(got) != string(want) || err != nil {
+			t.Errorf("%q gives %s, %v", value, got, err)
 		}
 	}
 }

@@ -91,6 +91,12 @@ func toNode(tree any) (*yaml.Node, error) {
 		}
 	case []any:
 		node.Kind, children = yaml.SequenceNode, tree
+	case string:
+		if strings.Contains(tree, "\n") {
+			// The encoder would write a block, and gets that wrong if it begins with white space.
+			return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: tree}, nil
+		}
+		return node, node.Encode(tree)
 	default:
 		return node, node.Encode(tree)
 	}
