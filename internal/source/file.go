@@ -159,58 +159,6 @@ func (f *fileRequest) outcome(got built, err error) FileView {
 	return f.view(&got, nil)
 }
 
-// FileFetcher is FetchFiles, or a Poller's FetchFiles.
-type FileFetcher func(
-	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pins valuesfile.Pins, opts Options,
-) ([]FileView, error)
-
-// FetchFiles downloads and verifies hr's values files, and returns a view of each, in the order of the annotation.
-// Its own error is for a mistake in that. Files of one source come from one revision, unless they are pinned.
-func FetchFiles(
-	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pins valuesfile.Pins, opts Options,
-) ([]FileView, error) {
-	return fetchFiles(ctx, objects, hr, pins, opts, newCommons())
-}
-
-func fetchFiles(
-	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pins valuesfile.Pins, opts Options,
-	shared *commons,
-) ([]FileView, error) {
-	requests, err := fileRequests(hr, pins)
-	if err != nil || len(requests) == 0 {
-		return nil, err
-	}
-	j, done := newSoleJob(ctx, nil, shared)
-	defer done()
-	views := make([]FileView, len(requests))
-	for i, request := range requests {
-		// Whatever keeps the query from being known also fails the fetch, which words it.
-		query, _ := Query(ctx, objects, request.release, opts)
-		if views[i] = request.fetch(ctx, j.session, objects, opts); views[i].File == nil {
-			continue
-		}
-		// The keys may have changed in between, and a copy must not vouch for ones that it wasn't checked with.
-		if again, _ := Query(ctx, objects, request.release, opts); again == query {
-			views[i].File.Query = query
-		}
-	}
-	return views, nil
-}
-
-func (f *fileRequest) fetch(ctx context.Context, s *session, objects client.Reader, opts Options) FileView {
-	if f.isPinnedAbsent() {
-		return f.view(nil, nil)
-	}
-	w, err := f.describe(ctx, reading(objects), opts)
-	if err == nil {
-		err = w.holdFileIfSuspended()
-	}
-	if err != nil {
-		return f.view(nil, err)
-	}
-	return f.outcome((&job{want: w, session: s, get: reading(objects), lister: objects}).run(ctx, ""))
-}
-
 // MayStandIn says whether a copy of a file was fetched from the source that an entry of hr's now names, passed the
 // checks that now apply, and has the content that is pinned, if any. It contacts no source.
 func MayStandIn(

@@ -24,7 +24,7 @@ func withFile(kind, path string) *helmv2.HelmRelease {
 
 func (w *world) fetchFile(hr *helmv2.HelmRelease, pins ...valuesfile.File) FileView {
 	w.t.Helper()
-	views, err := FetchFiles(w.t.Context(), w, hr, valuesfile.PinsOf(pins), w.opts)
+	views, err := FetchFiles(w.t.Context(), w, hr, FilesAt{Pins: valuesfile.PinsOf(pins)}, w.opts)
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -124,4 +124,13 @@ func TestAPrivateValuesSourceServesAStrangerOnlyIfShared(t *testing.T) {
 	w.getsFile(stranger, "a: 1")
 	w.opts.AllowCrossNamespace = false
 	checkFailure(t, w.fetchFile(stranger).Err, failure.AccessDenied, "forbids references across namespaces")
+}
+
+func TestAFolderInAnArtifactIsNoMissingFile(t *testing.T) {
+	t.Parallel()
+	w, registry := newWorld(t), testserver.NewRegistry(t, serving{})
+	pushed(t, registry, "1.0.0")
+	w.source(ociKind, "oci://"+registry.Address+"/charts/web", "ref: {tag: 1.0.0}")
+	checkFailure(t, w.fetchFile(withFile(ociKind, "web")).Err, failure.ValuesError, "not a file")
+	w.getsFile(withFile(ociKind, "we"), "")
 }

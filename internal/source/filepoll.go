@@ -7,8 +7,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // LookWithFiles is Look for hr's chart and its values files, of which it returns a view each, in order.
@@ -169,7 +167,7 @@ func (w *watch) awaited() (woken []*consumer) {
 
 // FetchFiles is the function FetchFiles, but does not download again what a poll has, with the same credentials.
 func (p *Poller) FetchFiles(
-	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pins valuesfile.Pins, opts Options,
+	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, at FilesAt, opts Options,
 ) ([]FileView, error) {
-	return fetchFiles(ctx, objects, hr, pins, opts, p.commons)
+	return fetchFiles(ctx, objects, hr, at, opts, p.commons)
 }

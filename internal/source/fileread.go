@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"syscall"
 
 	"github.com/helmrun/helmrun/internal/platform/bytesize"
+	"github.com/helmrun/helmrun/internal/source/archive"
 	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
@@ -29,6 +31,8 @@ func (j *job) buildFile(ctx context.Context, found located) (built, error) {
 	b := built{chart: whole.chart}
 	data, exists := files[j.File]
 	switch {
+	case !exists && hasFolder(files, j.File):
+		b.setFile(nil, errNotAFile)
 	case !exists:
 		b.setFile(nil, fs.ErrNotExist)
 	case len(data) > valuesfile.MaxSize:
@@ -38,6 +42,17 @@ func (j *job) buildFile(ctx context.Context, found located) (built, error) {
 	}
 	return b, nil
 }
+
+func hasFolder(files archive.Files, folder string) bool {
+	for name := range files {
+		if strings.HasPrefix(name, folder+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+var errNotAFile = errors.New("it is not a file: name each file of a folder in an entry of its own")
 
 var errFileTooLarge = fmt.Errorf("it is larger than the limit of %s: make it smaller, or split it",
 	bytesize.Format(valuesfile.MaxSize))
@@ -54,7 +69,7 @@ func readValuesFile(files fs.FS, name string) ([]byte, error) {
 	case err != nil:
 		return nil, errBrokenLink
 	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a file: name each file of a folder in an entry of its own")
+		return nil, errNotAFile
 	case info.Size() > valuesfile.MaxSize:
 		return nil, errFileTooLarge
 	}

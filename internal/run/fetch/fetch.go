@@ -79,7 +79,11 @@ func (o *Options) Run(ctx context.Context, s *step.Step) error {
 	if err := keep(s, chart, archive); err != nil {
 		return err
 	}
-	return o.valuesFiles(ctx, s)
+	if pin != "" && !s.StartedByController() {
+		// A person's pin is about the chart alone.
+		return o.valuesFiles(ctx, s, "")
+	}
+	return o.valuesFiles(ctx, s, chart.Revision)
 }
 
 // keep leaves a chart for the later steps.

@@ -16,12 +16,13 @@ import (
 )
 
 // valuesFiles fetches and decrypts the HelmRelease's values files, and leaves them for the later steps.
-func (o *Options) valuesFiles(ctx context.Context, s *step.Step) error {
+// chartRevision is as in source.FilesAt.
+func (o *Options) valuesFiles(ctx context.Context, s *step.Step, chartRevision string) error {
 	fetch, opts, pins := o.FetchFiles, source.Under(s.Policy, o.Limits), valuesPins(s)
 	if fetch == nil {
 		fetch = source.FetchFiles
 	}
-	views, err := fetch(ctx, s.Objects, s.Release, pins, opts)
+	views, err := fetch(ctx, s.Objects, s.Release, source.FilesAt{Pins: pins, ChartRevision: chartRevision}, opts)
 	if err != nil || len(views) == 0 {
 		return err
 	}

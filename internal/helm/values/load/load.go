@@ -25,7 +25,7 @@ var ErrNoKeys = errors.New("was not found")
 func Values(
 	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, opts source.Options, limit int64,
 ) (values.Composed, error) {
-	views, err := source.FetchFiles(ctx, objects, hr, nil, opts)
+	views, err := source.FetchFiles(ctx, objects, hr, source.FilesAt{}, opts)
 	if err != nil {
 		return values.Composed{}, err
 	}
