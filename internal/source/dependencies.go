@@ -205,6 +205,10 @@ func (j *job) repositoryFor(ctx context.Context, url string) (Repository, error)
 				// Only a run comes this far, and nothing tells the controller that the repository is shared by now.
 				return Repository{}, fmt.Errorf("%w. Then run helmrun reconcile", err)
 			}
+			// Unlike a list, a read refuses the fields of a newer CRD.
+			if _, err := j.get(ctx, at); err != nil {
+				return Repository{}, err
+			}
 			if err := refuseUnsupported(at, &repository); err != nil {
 				return Repository{}, err
 			}
