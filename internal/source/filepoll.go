@@ -7,8 +7,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
 
 // LookWithFiles is Look for hr's chart and its values files, of which it returns a view each, in order.
@@ -16,7 +14,7 @@ import (
 // The chart's view is pending while any of them is, and while one of their sources is halfway through a poll.
 // So one commit never shows as a new file beside an old chart, an old file, or a dependency that has not seen it.
 // For the same reason, an outage of one of them counts for all that the release takes from that source.
-// A mistake in the annotation is the chart's error.
+// A mistake in the annotation is the chart's error, and a file's Refusal is the chart's.
 func (p *Poller) LookWithFiles(
 	ctx context.Context, hr *helmv2.HelmRelease, opts Options, notBefore time.Time,
 ) (View, []FileView) {
@@ -58,6 +56,7 @@ func (p *Poller) LookWithFiles(
 				e.watch.awaitEnd(c)
 			}
 		}
+		chart.Refusal = cmp.Or(chart.Refusal, c.told.Refusal)
 		files[i], chart.Pending = requests[i].view(got, outages.errorOf(c)), chart.Pending || c.told.Pending
 	}
 	return chart, files
@@ -168,7 +167,7 @@ func (w *watch) awaited() (woken []*consumer) {
 
 // FetchFiles is the function FetchFiles, but does not download again what a poll has, with the same credentials.
 func (p *Poller) FetchFiles(
-	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, pins valuesfile.Pins, opts Options,
+	ctx context.Context, objects client.Reader, hr *helmv2.HelmRelease, at FilesAt, opts Options,
 ) ([]FileView, error) {
-	return fetchFiles(ctx, objects, hr, pins, opts, p.commons)
+	return fetchFiles(ctx, objects, hr, at, opts, p.commons)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/helmrun/helmrun/internal/helm/values/load"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/release/chartcopy"
+	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/internal/run/step/workdir"
 	"github.com/helmrun/helmrun/internal/source"
@@ -15,12 +16,13 @@ import (
 )
 
 // valuesFiles fetches and decrypts the HelmRelease's values files, and leaves them for the later steps.
-func (o *Options) valuesFiles(ctx context.Context, s *step.Step) error {
+// chartRevision is as in source.FilesAt.
+func (o *Options) valuesFiles(ctx context.Context, s *step.Step, chartRevision string) error {
 	fetch, opts, pins := o.FetchFiles, source.Under(s.Policy, o.Limits), valuesPins(s)
 	if fetch == nil {
 		fetch = source.FetchFiles
 	}
-	views, err := fetch(ctx, s.Objects, s.Release, pins, opts)
+	views, err := fetch(ctx, s.Objects, s.Release, source.FilesAt{Pins: pins, ChartRevision: chartRevision}, opts)
 	if err != nil || len(views) == 0 {
 		return err
 	}
@@ -74,7 +76,8 @@ func keptFile(
 		s.Log.Warnf("the copy of the release's values files can't be read: %v", err)
 	}
 	kept, found := valuesfile.Find(files, ref)
-	if !found || !source.MayStandIn(ctx, s.Objects, s.Release, ref, kept, pins, opts) {
+	isRefused := kept.Verified != "" && status.Refused(s.Release)
+	if !found || isRefused || !source.MayStandIn(ctx, s.Objects, s.Release, ref, kept, pins, opts) {
 		return valuesfile.File{}, failed
 	}
 	s.Log.Warnf("going on with the release's copy of %v", failed)
