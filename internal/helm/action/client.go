@@ -41,9 +41,8 @@ type kubeClient struct {
 	watches map[health.Ref]*health.Watch
 	// outages are those that the action has met since it was last known to be on course.
 	outages *outageLog
-	// webhookDeadline is when the action stops waiting for the release's own webhooks. It is set at the first wait.
-	webhookDeadline     time.Time
-	webhookDeadlineOnce sync.Once
+	// webhookWait is the action's patience with the release's own webhooks.
+	webhookWait webhookWait
 	// warned are the API server's warnings that have been logged.
 	warned sync.Map
 	// crdsWritten says when the action wrote the CRD of a kind.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -205,6 +206,30 @@ func TestAChartsOwnWebhookHasTheTimeOutToComeUp(t *testing.T) {
 	webhook.Fail(releasetest.WebhookFault{For: named("quick"), Answer: releasetest.HangsUp})
 	f.fails(f.test(), "failed calling webhook")
 	f.Equal("the result of the tests", f.history().Last().Labels.Tests, decide.TestsFailed)
+}
+
+func TestARollbackRestoresWhatMendsItsOwnWebhookBeforeItWaitsForThat(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "{timeout: 20s}")
+	webhook := f.NewWebhook(10)
+	files := map[string]string{"templates/webhook.yaml": webhook.Configuration}
+	mended := maps.Clone(files)
+	mended["templates/zz.yaml"] = configMap("mends", "")
+	f.succeeds(f.helm.Install(t.Context(), f.inputWith("1.0.0", mended), nil))
+	webhook.AwaitCalls()
+	f.succeeds(f.upgradeWith(files))
+
+	var restored atomic.Bool
+	webhook.Fail(releasetest.WebhookFault{
+		Answer: releasetest.HangsUp,
+		For: func(request *admissionv1.AdmissionRequest) bool {
+			restored.CompareAndSwap(false, request.Name == "mends")
+			return request.Name == "app-app" && !restored.Load()
+		},
+	})
+	f.succeeds(f.rollback(1))
+	f.Equal("the webhook has missed a write", webhook.Failures() > 0, true)
+	f.Equal("the objects", f.objects(), "app-app1.0.0 mends")
 }
 
 func TestAWaitsClockStandsStillInAnOutage(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -19,6 +21,15 @@ import (
 // So it gets the action's time-out to come up, as any of the release's objects does, and after that it is a failure.
 
 const webhookRetryInterval = 2 * time.Second
+
+type webhookWait struct {
+	// deadline is set when the first write begins to wait.
+	deadline time.Time
+	begin    sync.Once
+	// putOff has writes fail at once, and missed says that one has.
+	putOff bool
+	missed atomic.Bool
+}
 
 // ownsWebhook says whether the release configures a webhook, which is named as by apply.UnansweredWebhook.
 func (c *kubeClient) ownsWebhook(name string) bool {
@@ -64,12 +75,16 @@ func (c *kubeClient) untilOwnWebhooksAnswer(write func() (apply.Result, error)) 
 	if name == "" {
 		return result, err
 	}
-	c.webhookDeadlineOnce.Do(func() {
-		c.webhookDeadline = time.Now().Add(c.how.timeout)
+	if c.webhookWait.putOff {
+		c.webhookWait.missed.Store(true)
+		return result, err
+	}
+	c.webhookWait.begin.Do(func() {
+		c.webhookWait.deadline = time.Now().Add(c.how.timeout)
 		c.release.Log.Progressf("the release's own webhook %s does not answer yet", name)
 	})
 	ended := c.release.preemptibly(c.ctx, func(ctx context.Context) error {
-		for waitsFor() != "" && (c.how.timeout <= 0 || time.Now().Before(c.webhookDeadline)) {
+		for waitsFor() != "" && (c.how.timeout <= 0 || time.Now().Before(c.webhookWait.deadline)) {
 			select {
 			case <-ctx.Done():
 				return context.Cause(ctx)
@@ -84,6 +99,18 @@ func (c *kubeClient) untilOwnWebhooksAnswer(write func() (apply.Result, error)) 
 		return result, fmt.Errorf("waiting for the release's own webhook %s: %w", name, ended)
 	}
 	return result, err
+}
+
+// restoreAll writes all that it can before it waits for a webhook, since one of the later objects may be what mends it.
+func (c *kubeClient) restoreAll(objects []apply.Object) ([]*unstructured.Unstructured, error) {
+	c.webhookWait.putOff = true
+	created, err := c.writeAll(objects)
+	c.webhookWait.putOff = false
+	if !c.webhookWait.missed.Load() {
+		return created, err
+	}
+	more, err := c.writeAll(objects)
+	return append(created, more...), err
 }
 
 // noteRefusedPods notes an outage if a wait has failed for no other cause than that webhooks did not answer the

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/apply"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 )
@@ -125,7 +126,8 @@ func (r Release) checkGrants(ctx context.Context, objects []*unstructured.Unstru
 		if object.GroupVersionKind().Group != rbacv1.GroupName {
 			continue
 		}
-		if err := r.Cluster.Client.Create(ctx, object.DeepCopy(), client.DryRunAll); apierrors.IsForbidden(err) {
+		err := r.Cluster.Client.Create(ctx, object.DeepCopy(), client.DryRunAll)
+		if apierrors.IsForbidden(err) && !apply.IsOutage(err) {
 			// The connection has added the fixes to the server's message.
 			return failure.Stall(failure.AccessDenied, "%w", err)
 		}

@@ -35,6 +35,13 @@ func (c *kubeClient) writeRevision() (created []*unstructured.Unstructured, err 
 			return nil, err
 		}
 	}
+	if c.how.labels.Action == decide.Rollback {
+		return c.restoreAll(objects)
+	}
+	return c.writeAll(objects)
+}
+
+func (c *kubeClient) writeAll(objects []apply.Object) (created []*unstructured.Unstructured, err error) {
 	var written []*unstructured.Unstructured
 	var failures []error
 	for len(objects) > 0 {
