@@ -1,9 +1,7 @@
 package repofs
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -23,6 +21,10 @@ type checkout struct {
 	remotes           []remoteRepository
 	// upstreams holds the ref that each local branch tracks.
 	upstreams map[string]string
+	// partial says that the clone was made with a filter.
+	partial bool
+	// otherFormat is the setting by which the repository has a format that go-git can't read, if there is one.
+	otherFormat string
 
 	readIndex sync.Once
 	// tracked is nil if the index can't be read.
@@ -39,10 +41,7 @@ func Open(name string) (t *Tree, within string, err error) {
 		_, err = os.Stat(full)
 	}
 	if err != nil {
-		if inner, ok := errors.AsType[*fs.PathError](err); ok {
-			err = inner.Err
-		}
-		return nil, "", fmt.Errorf("%s can't be read: %w", name, err)
+		return nil, "", fmt.Errorf("%s can't be read: %w", name, pathCause(err))
 	}
 	c := findCheckout(full)
 	root, err := os.OpenRoot(c.root)
@@ -109,8 +108,14 @@ func (c *checkout) readConfig() {
 		return
 	}
 	for _, remote := range parsed.Section("remote").Subsections {
+		c.partial = c.partial || remote.HasOption("promisor")
 		for _, url := range remote.OptionAll("url") {
 			c.remotes = append(c.remotes, remoteRepository{remote.Name, url})
+		}
+	}
+	for _, usual := range []config.Option{{Key: "objectFormat", Value: "sha1"}, {Key: "refStorage", Value: "files"}} {
+		if value := parsed.Section("extensions").Option(usual.Key); value != "" && value != usual.Value {
+			c.otherFormat = "extensions." + usual.Key + "=" + value
 		}
 	}
 	c.upstreams = map[string]string{}

@@ -18,17 +18,13 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 )
 
-// openPacks is the most pack files that stay open between reads.
-const openPacks = 16
-
 // errSubmodule is the cause for a folder that a revision only points to.
 var errSubmodule = errors.New("it is a Git submodule, whose files a revision does not hold")
 
+// storage is for refs and the index. Objects are read through an objectStore.
 func (c *checkout) storage() *filesystem.Storage {
 	files := dotgit.NewRepositoryFilesystem(osfs.New(c.gitDir), osfs.New(c.commonDir))
-	return filesystem.NewStorageWithOptions(files, cache.NewObjectLRUDefault(), filesystem.Options{
-		MaxOpenDescriptors: openPacks, AlternatesFS: osfs.New("/"),
-	})
+	return filesystem.NewStorage(files, cache.NewObjectLRUDefault())
 }
 
 // At returns a revision of the same repository, such as "origin/main" or "HEAD~1". The work tree is not touched.
@@ -36,9 +32,18 @@ func (t *Tree) At(name string) (*Tree, error) {
 	if t.checkout == nil || t.checkout.gitDir == "" {
 		return nil, fmt.Errorf("%s is not in a Git repository, so it has no revision %s", t.Root(), name)
 	}
+	if format := t.checkout.otherFormat; format != "" {
+		return nil, fmt.Errorf("the revisions of the repository at %s can't be read, as it has %s. "+
+			"Only SHA-1 objects and refs in files are supported", t.Root(), format)
+	}
+	objects := t.checkout.objects()
 	// git.Open would refuse settings that have no bearing on reading, such as those of a sparse checkout.
-	repository := &git.Repository{Storer: t.checkout.storage()}
+	repository := &git.Repository{Storer: objects}
 	hash, err := repository.ResolveRevision(plumbing.Revision(name))
+	if err != nil && objects.damage != nil {
+		return nil, fmt.Errorf("the revision %s of the repository at %s was not found, and %w",
+			name, t.Root(), objects.explain(plumbing.ErrObjectNotFound))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the repository at %s has no revision %s (%w). Check the name, or fetch it: "+
 			"a CI job's clone is often shallow",
@@ -48,7 +53,7 @@ func (t *Tree) At(name string) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the revision %s: %w", name, err)
 	}
-	files := &revision{repository: repository, folders: map[string]plumbing.Hash{".": commit.TreeHash}}
+	files := &revision{objects: objects, folders: map[string]plumbing.Hash{".": commit.TreeHash}}
 	branch := branchIn(repository.Storer, name)
 	return &Tree{store: files, checkout: t.checkout, commit: hash.String(), branch: branch}, nil
 }
@@ -58,8 +63,8 @@ func (t *Tree) Commit() string { return t.commit }
 
 type revision struct {
 	// mu is held for every read: go-git's storage is not safe for concurrent use.
-	mu         sync.Mutex
-	repository *git.Repository
+	mu      sync.Mutex
+	objects *objectStore
 	// folders lacks submodules.
 	folders map[string]plumbing.Hash
 }
@@ -71,9 +76,9 @@ func (r *revision) list(dir string) ([]entry, error) {
 	if !ok {
 		return nil, errSubmodule
 	}
-	folder, err := object.GetTree(r.repository.Storer, hash)
+	folder, err := object.GetTree(r.objects, hash)
 	if err != nil {
-		return nil, explainObject(err)
+		return nil, r.objects.explain(err)
 	}
 	entries := make([]entry, len(folder.Entries))
 	for i, e := range folder.Entries {
@@ -97,9 +102,9 @@ func (r *revision) list(dir string) ([]entry, error) {
 func (r *revision) read(_ string, e entry) ([]byte, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	blob, err := r.repository.Storer.EncodedObject(plumbing.BlobObject, e.hash)
+	blob, err := r.objects.EncodedObject(plumbing.BlobObject, e.hash)
 	if err != nil {
-		return nil, explainObject(err)
+		return nil, r.objects.explain(err)
 	}
 	content, err := blob.Reader()
 	if err != nil {
@@ -112,18 +117,11 @@ func (r *revision) read(_ string, e entry) ([]byte, error) {
 func (r *revision) size(_ string, e entry) (int64, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	blob, err := r.repository.Storer.EncodedObject(plumbing.BlobObject, e.hash)
+	blob, err := r.objects.EncodedObject(plumbing.BlobObject, e.hash)
 	if err != nil {
-		return 0, explainObject(err)
+		return 0, r.objects.explain(err)
 	}
 	return blob.Size(), nil
-}
-
-func explainObject(err error) error {
-	if errors.Is(err, plumbing.ErrObjectNotFound) {
-		return errors.New("this clone lacks its content. Clone without --filter")
-	}
-	return err
 }
 
 // IsSubmodule reports whether err is about a folder that a revision only points to.

@@ -65,10 +65,7 @@ func (t *Tree) Resolve(name string) (resolved string, isDir bool, err error) {
 
 func (t *Tree) resolve(name string) (string, entry, error) {
 	fail := func(err error) (string, entry, error) {
-		if inner, ok := errors.AsType[*fs.PathError](err); ok {
-			err = inner.Err
-		}
-		return "", entry{}, &fs.PathError{Op: "open", Path: name, Err: err}
+		return "", entry{}, &fs.PathError{Op: "open", Path: name, Err: pathCause(err)}
 	}
 	at, found, links := ".", entry{mode: fs.ModeDir}, 0
 	for rest := name; rest != ""; {

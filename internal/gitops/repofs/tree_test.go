@@ -13,14 +13,14 @@ import (
 	"github.com/helmrun/helmrun/internal/gitops/repofs"
 )
 
-func must(t *testing.T, errs ...error) {
+func must(t testing.TB, errs ...error) {
 	t.Helper()
 	if err := errors.Join(errs...); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func git(t *testing.T, dir string, commands ...string) {
+func git(t testing.TB, dir string, commands ...string) {
 	t.Helper()
 	for _, args := range commands {
 		command := exec.CommandContext(
