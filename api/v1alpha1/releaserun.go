@@ -129,6 +129,18 @@ type Cause struct {
 	// By is the user who asked for the run, if the API server has confirmed that.
 	// +optional
 	By string `json:"by,omitempty"`
+	// Drifted holds the objects that the run is to correct. Without it, a correction compares every object.
+	// +optional
+	Drifted *DriftedObjects `json:"drifted,omitempty"`
+}
+
+// DriftedObjects are some of the objects of a Helm revision. They are not named, as a name may hold a Secret's value.
+type DriftedObjects struct {
+	// Revision is the number of the Helm revision.
+	Revision int `json:"revision"`
+	// Positions count the objects of its manifest that have a name, from 0.
+	// +optional
+	Positions []int `json:"positions,omitempty"`
 }
 
 // RunPhase says how far a run has come.

@@ -5,9 +5,9 @@ CHART :=
 NO_SIDECAR_WAIT :=
 FIGURES := bin/performance$(if $(NO_SIDECAR_WAIT),-no-sidecar-wait).json
 
-.PHONY: bench bench-dependencies bench-index bench-window bench-preflight bench-preview bench-set
+.PHONY: bench bench-dependencies bench-drift bench-index bench-window bench-preflight bench-preview bench-set
 
-bench: sandbox $(if $(LOADS)$(ENGINES),,bench-dependencies bench-index bench-preflight bench-preview bench-set bench-ui bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
+bench: sandbox $(if $(LOADS)$(ENGINES),,bench-dependencies bench-drift bench-index bench-preflight bench-preview bench-set bench-ui bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
 	@go -C test build -ldflags='-s -w' -o ../bin/test/ ./bench
 	@bin/test/bench --figures="$(FIGURES)" $(if $(NO_SIDECAR_WAIT),--no-sidecar-wait) $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
@@ -26,6 +26,9 @@ bench-set: ## Time the planning of a HelmReleaseSet with 1,000 targets, and coun
 bench-dependencies: ## Time a release's start after its dependency, and count a chain's requests, with no sandbox
 	go test -vet=off -run='^$$' -bench=DependencyStart -benchtime=15x ./internal/controller/helmrelease
 	go test -vet=off -run='^$$' -bench=DependencyChain -benchtime=1x ./internal/controller/helmrelease
+
+bench-drift: ## Count the requests for one touched object, in releases of 200 and of 2,000, with no sandbox
+	go test -vet=off -run='^$$' -bench=TouchedObject -benchtime=1x ./internal/controller/helmrelease
 
 bench-preflight: ## Time the pre-flight's share of a 100-object upgrade on the local engine, with no sandbox
 	go test -vet=off -run='^$$' -bench=Preflight -benchtime=15x ./internal/controller/helmrelease

@@ -95,6 +95,22 @@ spec:
                     items:
                       type: string
                     type: array
+                  drifted:
+                    description: Drifted holds the objects that the run is to correct.
+                      Without it, a correction compares every object.
+                    properties:
+                      positions:
+                        description: Positions count the objects of its manifest that
+                          have a name, from 0.
+                        items:
+                          type: integer
+                        type: array
+                      revision:
+                        description: Revision is the number of the Helm revision.
+                        type: integer
+                    required:
+                    - revision
+                    type: object
                   message:
                     description: Message says the same for people.
                     type: string

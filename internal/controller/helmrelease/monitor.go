@@ -46,6 +46,10 @@ func (r *reconcileRequest) correct(ctx context.Context, found observation) (time
 		found.helm,
 		found.request(),
 		decide.Correct,
-		v1alpha1.Cause{Reason: v1alpha1.CauseDrift, Message: "the release has drifted"},
+		v1alpha1.Cause{
+			Reason:  v1alpha1.CauseDrift,
+			Message: "the release has drifted",
+			Drifted: r.monitor.DueObjects(r.hr),
+		},
 	)
 }

@@ -3,7 +3,6 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -29,19 +28,17 @@ const (
 	rereadDelay = time.Second
 	// maxNamed keeps a message readable.
 	maxNamed = 5
-	// resyncJitter spreads the releases' resyncs.
-	resyncJitter = 0.1
 )
 
 // releaseState is what is known of a release from earlier checks. Losing it costs a look at every object.
 type releaseState struct {
 	checking sync.Mutex
 	trigger  trigger
-	// states are those of the objects of revision. They are all read again at resyncAt.
+	// states are those of the objects of revision, in the manifest's order.
 	revision decide.Revision
 	target   releaseref.Target
 	states   []health.State
-	resyncAt time.Time
+	schedule schedule
 	// unreadable counts the checks in a row that have failed.
 	unreadable int
 	// result is the only field here that other goroutines read, apart from correctionState.
@@ -50,8 +47,6 @@ type releaseState struct {
 	// lastMasked is the last description of unready objects that was masked.
 	lastMasked maskedText
 	compared   comparison
-	// driftedObjects is how many the last comparison has found to differ.
-	driftedObjects int
 	correctionState
 }
 
@@ -95,7 +90,15 @@ func (c *check) run(ctx context.Context) {
 		if now.uid != c.trigger.uid || now.request != c.trigger.request {
 			c.endStreak()
 		}
-		c.trigger, c.resyncAt = now, time.Time{}
+		if now.resyncTrigger != c.trigger.resyncTrigger {
+			c.schedule.resyncNow()
+		}
+		if !now.running {
+			// The events of the run's writes may be yet to come.
+			c.schedule.pollNow()
+			c.compared.doubtFindings()
+		}
+		c.trigger = now
 	}
 
 	c.keyLastAttempt(ctx)
@@ -110,7 +113,7 @@ func (c *check) run(ctx context.Context) {
 		}
 		return
 	case err != nil:
-		c.resyncAt = time.Time{}
+		c.schedule.resyncNow()
 		if c.unreadable++; c.unreadable == 1 {
 			c.inconclusive = true
 			c.requeueAfter(rereadDelay)
@@ -143,6 +146,9 @@ func (c *check) run(ctx context.Context) {
 		c.requeueAfter(c.Poll)
 	}
 	c.checkDrift(ctx, err)
+	if c.seen.counted {
+		c.requeueAfter(c.resyncAt().Sub(c.now))
+	}
 }
 
 func (c *check) examine(ctx context.Context, target releaseref.Target) (seen observation, err error) {
@@ -171,11 +177,13 @@ func (c *check) examine(ctx context.Context, target releaseref.Target) (seen obs
 		if last.Number != c.revision.Number {
 			c.endStreak()
 		}
-		c.revision, c.target, c.states, c.resyncAt = last, target, nil, time.Time{}
+		c.revision, c.target, c.states = last, target, nil
+		c.schedule.resyncNow()
 	}
 	switch {
 	case !c.history.Installed() || !c.history.Claimed(c.hr, target):
 		c.objectWatcher.Forget(c.key)
+		c.schedule.resyncNow()
 		return observation{terminal: true, detail: fmt.Sprintf("Release %s is not installed", target)}, nil
 	case last.State == decide.Uninstalling:
 		return observation{revision: last.Number, terminal: true, detail: "it is being uninstalled"}, nil
@@ -184,53 +192,6 @@ func (c *check) examine(ctx context.Context, target releaseref.Target) (seen obs
 		return seen, err
 	}
 	return c.summarize(ctx), nil
-}
-
-// readObjects brings states up to date. Between resyncs it reads only the objects that have changed or are unready.
-func (c *check) readObjects(ctx context.Context) error {
-	whole, remote := !c.now.Before(c.resyncAt), c.hr.Spec.KubeConfig != nil
-	refs := make([]health.Ref, len(c.states))
-	for i, state := range c.states {
-		refs[i] = state.Ref
-	}
-	if c.states == nil {
-		var err error
-		if refs, err = c.helm.Objects(ctx, c.revision.Number); err != nil {
-			return err
-		}
-	}
-	if whole {
-		c.states, c.compared, c.lastMasked = make([]health.State, len(refs)), comparison{}, maskedText{}
-		for i, ref := range refs {
-			c.states[i].Ref = ref
-		}
-		c.resyncAt = c.now.Add(time.Duration(float64(c.Resync) * (1 - resyncJitter*rand.Float64())))
-		if remote {
-			c.objectWatcher.Forget(c.key)
-		} else {
-			c.objectWatcher.Follow(ctx, c.key, refs)
-		}
-	}
-	changed, blind := c.objectWatcher.Changed(c.key)
-	c.requeueAfter(c.resyncAt.Sub(c.now))
-	if blind {
-		c.requeueAfter(c.Poll)
-	}
-
-	var (
-		places []int
-		stale  []health.Ref
-	)
-	for i, state := range c.states {
-		if remote || !state.Ready || changed[state.Ref] {
-			places, stale = append(places, i), append(stale, state.Ref)
-		}
-	}
-	fresh, err := c.helm.Check(ctx, stale)
-	for i, state := range fresh {
-		c.states[places[i]] = state
-	}
-	return err
 }
 
 // awaitsReport says that a run has made the revision, and has yet to write it to status.history.

@@ -3,14 +3,14 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/source/valuesfile"
@@ -20,12 +20,8 @@ import (
 // A person may well repeat an edit; a controller goes on.
 const freeCorrections = 2
 
-// comparison is the outcome of a dry run. It holds for as long as the objects are the same.
-type comparison struct {
-	of          string
-	drift       status.Drift
-	correctable bool
-}
+// maxListed bounds the objects that a ReleaseRun lists for its correction.
+const maxListed = 1000
 
 // correctionState is a release's run of corrections. The controller's workers use it too.
 type correctionState struct {
@@ -38,6 +34,8 @@ type correctionState struct {
 	// due is the trigger after which a correction of the revision dueRevision was found to be due, if it was.
 	due         trigger
 	dueRevision int
+	// dueObjects are those that it is for.
+	dueObjects *v1alpha1.DriftedObjects
 }
 
 func (c *correctionState) endStreak() {
@@ -53,6 +51,7 @@ func (c *check) checkDrift(ctx context.Context, unreadable error) {
 	}
 	switch last := c.history.Last(); {
 	case !c.hr.GetDriftDetection().MustDetectChanges():
+		c.objectWatcher.ForgetRelated(c.key)
 		set("", "")
 		return
 	case unreadable != nil:
@@ -110,48 +109,6 @@ func (c *check) checkDrift(ctx context.Context, unreadable error) {
 	set(found.Reason, found.Message)
 }
 
-// compare brings c.compared up to date, and reports whether it could.
-func (c *check) compare(ctx context.Context) bool {
-	parts := make([]string, len(c.states), len(c.states)+1)
-	for i, state := range c.states {
-		parts[i] = state.Digest
-	}
-	objects := decide.ShortDigest(append(parts, "objects")...)
-	if c.compared.of == objects {
-		return true
-	}
-	report, failed := c.helm.Drift(ctx, c.history)
-	found := comparison{of: objects, correctable: report.Correctable(), drift: status.Drift{
-		Reason:  helmv2.NoDriftDetectedReason,
-		Message: fmt.Sprintf("The cluster matches revision %d", c.revision.Number),
-	}}
-	var told []string
-	if report.Drifted() {
-		// An action that has begun meanwhile makes differences that are no drift.
-		if now, err := c.helm.History(ctx, c.Objects, nil); err != nil || !slices.Equal(now, c.history) {
-			c.requeueAfter(settleDelay)
-			return false
-		}
-		found.drift.Reason = helmv2.DriftDetectedReason
-		told = append(
-			told,
-			fmt.Sprintf("The cluster differs from revision %d: %s", c.revision.Number, report.Summary()),
-		)
-	} else if failed != nil {
-		found.drift.Reason = status.DriftUnknownReason
-	}
-	if failed != nil {
-		// No watch sees the end of a missing right, or of a webhook's outage.
-		found.of, told = "", append(told, "The comparison is incomplete: "+failed.Error())
-		c.requeueAfter(c.Poll)
-	}
-	if len(told) > 0 {
-		found.drift.Message = c.mask(ctx, strings.Join(told, ". "))
-	}
-	c.compared, c.driftedObjects = found, len(report.Objects)
-	return true
-}
-
 // pace notes whether there is drift to correct,
 // and returns how long its correction must wait, and after how many others.
 func (c *check) pace(drifting bool) (wait time.Duration, streak int) {
@@ -173,11 +130,36 @@ func (c *check) requestCorrection() {
 	state := &c.correctionState
 	state.guard.Lock()
 	defer state.guard.Unlock()
-	state.due = trigger{}
+	state.due, state.dueObjects = trigger{}, nil
 	if c.correct && !c.trigger.running {
 		state.due, state.dueRevision = c.trigger, c.revision.Number
+		state.dueObjects = c.correctableObjects()
 		c.Requeue(c.key)
 	}
+}
+
+// correctableObjects returns nil if they are too many to list.
+func (c *check) correctableObjects() *v1alpha1.DriftedObjects {
+	correctable := map[kube.ID]bool{}
+	for _, object := range c.compared.report.Objects {
+		correctable[object.ID()] = object.Correctable()
+	}
+	objects := &v1alpha1.DriftedObjects{Revision: c.revision.Number}
+	for i, state := range c.states {
+		if correctable[state.ID()] {
+			objects.Positions = append(objects.Positions, i)
+		}
+	}
+	if len(objects.Positions) > maxListed {
+		return nil
+	}
+	return objects
+}
+
+// DueObjects returns the objects that a due correction is for. Nil means that it must compare them all.
+func (m *Monitor) DueObjects(hr *helmv2.HelmRelease) (objects *v1alpha1.DriftedObjects) {
+	m.withCorrectionState(hr, func(c *correctionState) { objects = c.dueObjects.DeepCopy() })
+	return objects
 }
 
 // CorrectionDue says whether the monitor has found drift to correct in this revision, since hr's last run or edit.

@@ -126,20 +126,24 @@ type relevantFields struct {
 	unreachable bool
 }
 
-// trigger holds what calls for a fresh look at every object when it changes.
+// trigger holds what calls for a fresh look when it changes.
 type trigger struct {
+	resyncTrigger
+	// A run's end calls for a look only at what was amiss. Watches see whatever else it writes.
+	lastRun metav1.Condition
+	running bool
+}
+
+// resyncTrigger is the part that calls for a look at every object.
+type resyncTrigger struct {
 	uid        types.UID
 	generation int64
 	request    string
-	lastRun    metav1.Condition
-	running    bool
 }
 
 func triggerOf(hr *helmv2.HelmRelease) trigger {
 	return trigger{
-		hr.UID,
-		hr.Generation,
-		hr.Annotations[fluxmeta.ReconcileRequestAnnotation],
+		resyncTrigger{hr.UID, hr.Generation, hr.Annotations[fluxmeta.ReconcileRequestAnnotation]},
 		*cmp.Or(meta.FindStatusCondition(hr.Status.Conditions, status.LastRunCondition), &metav1.Condition{}),
 		status.LastRun(hr).Phase.Open(),
 	}

@@ -19,8 +19,9 @@ type Options struct {
 func (o *Options) AddFlags(fs *pflag.FlagSet) {
 	fs.DurationVar(&o.Grace, "health-grace", 5*time.Minute,
 		"how long a release may be unready before its Healthy condition says Failed")
-	fs.DurationVar(&o.Resync, "health-resync", 10*time.Minute,
-		"how often to look at all of a release's objects, though no watch has seen a change")
+	fs.DurationVar(&o.Resync, "health-resync", 0,
+		"how often to look at all of a release's objects, though no watch has seen a change; "+
+			"0 paces that by the release's size and interval")
 	fs.DurationVar(&o.Poll, "health-poll", 30*time.Second,
 		"how often to look at objects that can't be watched, "+
 			"such as a remote cluster's; six times as often while unready")
@@ -30,8 +31,11 @@ func (o *Options) AddFlags(fs *pflag.FlagSet) {
 
 // Validate says what is wrong with the options.
 func (o *Options) Validate() error {
-	if min(o.Grace, o.Resync, o.Poll, o.Calm) <= 0 {
-		return errors.New("--health-grace, --health-resync, --health-poll and --drift-calm must be above zero")
+	if min(o.Grace, o.Poll, o.Calm) <= 0 {
+		return errors.New("--health-grace, --health-poll and --drift-calm must be above zero")
+	}
+	if o.Resync < 0 {
+		return errors.New("--health-resync must not be negative")
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func (c *check) countObjects() v1alpha1.ObjectCounts {
 	}
 	counts.Total = counts.Ready + counts.Unready + counts.Unknown
 	if meta.IsStatusConditionTrue(c.hr.Status.Conditions, helmv2.DriftedCondition) {
-		counts.Drifted = int32(c.driftedObjects)
+		counts.Drifted = int32(len(c.compared.report.Objects))
 	}
 	return counts
 }

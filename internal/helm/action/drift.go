@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/drift"
 	"github.com/helmrun/helmrun/internal/platform/redact"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -20,11 +21,17 @@ const maxEarlier = 10
 // Drift compares the last revision's manifest with the cluster, whatever spec.driftDetection.mode is, and writes
 // nothing. If only some objects can't be compared, the error names them, and the report still holds for the others.
 func (r Release) Drift(ctx context.Context, history decide.History) (drift.Report, error) {
+	return r.DriftOf(ctx, history, nil)
+}
+
+// DriftOf is Drift for only some objects, of the last revision or of earlier ones. Nil means all.
+func (r Release) DriftOf(ctx context.Context, history decide.History, only map[kube.ID]bool) (drift.Report, error) {
 	if !history.Installed() {
 		return drift.NewReport(0), nil
 	}
 	last, err := r.lastRevision(ctx, history)
-	if err == nil {
+	last.Only = only
+	if err == nil && !holdsAll(last.Objects, only) {
 		last.Earlier, err = r.earlierObjects(ctx, history)
 	}
 	if err != nil {
@@ -33,9 +40,27 @@ func (r Release) Drift(ctx context.Context, history decide.History) (drift.Repor
 	return last.Detect(ctx)
 }
 
+// holdsAll says whether only is a choice among the objects.
+func holdsAll(objects []*unstructured.Unstructured, only map[kube.ID]bool) bool {
+	held := kube.IDsOf(objects)
+	for id := range only {
+		if !held[id] {
+			return false
+		}
+	}
+	return only != nil
+}
+
 // CorrectDrift creates the last revision's missing objects and restores its modified fields. It makes no revision,
 // runs no hook and deletes nothing. The report holds what it corrected, and the error names what it could not.
-func (r Release) CorrectDrift(ctx context.Context, history decide.History) (corrected drift.Report, err error) {
+func (r Release) CorrectDrift(ctx context.Context, history decide.History) (drift.Report, error) {
+	return r.CorrectDriftOf(ctx, history, nil)
+}
+
+// CorrectDriftOf is CorrectDrift for only some objects. Nil means all.
+func (r Release) CorrectDriftOf(
+	ctx context.Context, history decide.History, only map[kube.ID]bool,
+) (drift.Report, error) {
 	if !history.Installed() {
 		return drift.NewReport(0), nil
 	}
@@ -43,6 +68,7 @@ func (r Release) CorrectDrift(ctx context.Context, history decide.History) (corr
 	if err != nil {
 		return drift.NewReport(last.Number), err
 	}
+	last.Only = only
 	return last.Correct(ctx)
 }
 

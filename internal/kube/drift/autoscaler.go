@@ -17,6 +17,7 @@ var (
 
 	horizontalAutoscaler = schema.GroupVersionKind{Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler"}
 	scaledObject         = schema.GroupVersionKind{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject"}
+	autoscalerKinds      = []schema.GroupVersionKind{horizontalAutoscaler, scaledObject}
 
 	// scalingManagers are the field managers under which those two scale.
 	scalingManagers = []string{"kube-controller-manager", "keda", "keda-operator"}
@@ -29,7 +30,7 @@ func (c *check) autoscaled(ctx context.Context, live *unstructured.Unstructured)
 		return slices.Contains(scalingManagers, held.manager)
 	})
 	var failed error
-	for _, kind := range []schema.GroupVersionKind{horizontalAutoscaler, scaledObject} {
+	for _, kind := range autoscalerKinds {
 		scalers, err := c.scalers(ctx, kind, live.GetNamespace())
 		if err != nil && byAutoscaler {
 			return true, nil

@@ -31,6 +31,8 @@ type comparison struct {
 	held         claims
 	// spared are the fields that stay as they are.
 	spared []path
+	// influences are what has been consulted, besides the object.
+	influences Influence
 }
 
 func (c *check) compare(ctx context.Context, object *unstructured.Unstructured) (found finding, err error) {
@@ -42,9 +44,11 @@ func (c *check) compare(ctx context.Context, object *unstructured.Unstructured) 
 		case err == nil && !optedOut(live) && live.GetDeletionTimestamp() == nil:
 			m := comparison{check: c, object: object, live: live, want: stated(object, live), held: claimsOn(live)}
 			found, err = m.run(ctx)
+			found.influences = m.influences
 		default:
 			found = finding{exempt: true}
 		}
+		found.version = live.GetResourceVersion()
 		return err
 	})
 	return found, err
@@ -97,6 +101,7 @@ func (m *comparison) spareOthersFields(ctx context.Context) (doubt string) {
 	if count, has := replicas.in(m.live.Object).(int64); replicas.in(m.want) == nil && has {
 		m.spare(replicas)
 	} else if isCount && has && wanted != count {
+		m.influences |= Autoscalers
 		scaled, err := m.autoscaled(ctx, m.live)
 		if scaled || err != nil {
 			m.spare(replicas)
@@ -173,6 +178,7 @@ func (m *comparison) try(
 	restored *unstructured.Unstructured,
 	changes []path,
 ) (*unstructured.Unstructured, []path, error) {
+	m.influences |= Admission
 	outcome := restored.DeepCopy()
 	if err := m.patch(ctx, m.live, outcome, client.DryRunAll); err != nil {
 		return restored, changes, err

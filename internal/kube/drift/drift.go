@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/ownership"
 	"github.com/helmrun/helmrun/internal/platform/redact"
 )
@@ -36,6 +37,8 @@ type Revision struct {
 	Objects []*unstructured.Unstructured
 	// Earlier are the objects of earlier revisions, newest first.
 	Earlier []*unstructured.Unstructured
+	// Only limits the work to some of those objects. Nil means all.
+	Only map[kube.ID]bool
 	// Sensitive says that any value of any object may have come from a Secret.
 	Sensitive bool
 	// Masker knows the data of the manifest's Secrets, which a chart may repeat elsewhere.
@@ -58,6 +61,10 @@ type finding struct {
 	exempt bool
 	// live and restored are a modified object as it is and as it should be.
 	live, restored *unstructured.Unstructured
+	// version is the resourceVersion that was compared. It is empty if no object was read.
+	version string
+	// influences are what the finding rests on, besides the object.
+	influences Influence
 }
 
 // Detect compares the revision with the cluster, and writes nothing.
@@ -89,13 +96,23 @@ func (r Revision) Detect(ctx context.Context) (Report, error) {
 	if err := group.Wait(); err != nil {
 		return report, err
 	}
+	report.Versions = make(map[Ref]string, len(wanted))
 	for i, f := range findings {
-		if report.add(f); i < len(wanted) && f.drift.State == "" && f.doubt == "" && !f.exempt {
+		report.add(f)
+		if f.influences != 0 {
+			report.Influenced = append(report.Influenced, Influenced{f.drift.Ref, f.influences})
+		}
+		if i >= len(wanted) {
+			report.Dropped = append(report.Dropped, f.drift.Ref)
+			continue
+		}
+		report.Versions[f.drift.Ref] = f.version
+		if f.drift.State == "" && f.doubt == "" && !f.exempt {
 			report.Intact = append(report.Intact, f.drift.Ref)
 		}
 	}
 	report.sort()
-	return report, report.err()
+	return report, report.Err()
 }
 
 func (r *Report) add(f finding) {
@@ -129,8 +146,9 @@ func (c *check) subjects() (wanted, dropped []*unstructured.Unstructured) {
 		id := identityOf(object)
 		repeated := seen[id]
 		seen[id] = true
+		selected := c.Only == nil || c.Only[kube.IDOf(object)]
 		// An object with a generated name can't be found again.
-		return !repeated && id.name != "" && !optedOut(object) && !c.rules.exclude(object)
+		return selected && !repeated && id.name != "" && !optedOut(object) && !c.rules.exclude(object)
 	}
 	// Of an object that is given twice, the cluster holds the last.
 	for _, object := range slices.Backward(c.Objects) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/helmrun/helmrun/internal/kube"
 )
 
 // How much of a report fits a condition or an event.
@@ -35,6 +37,12 @@ type Report struct {
 	Unchecked []Unchecked `json:"unchecked"`
 	// Intact holds the objects that were compared and have not drifted, in the manifest's order.
 	Intact []Ref `json:"-"`
+	// Dropped holds the objects of earlier revisions that were looked for, whether they were found or not.
+	Dropped []Ref `json:"-"`
+	// Influenced holds the objects whose outcome can change while they stay the same.
+	Influenced []Influenced `json:"-"`
+	// Versions holds the resourceVersion at which each object of the manifest was compared, or "" if it wasn't read.
+	Versions map[Ref]string `json:"-"`
 }
 
 // Ref names an object.
@@ -85,6 +93,9 @@ func refOf(object *unstructured.Unstructured) Ref {
 	}
 }
 
+// ID is the same for an object in every version of its kind.
+func (r Ref) ID() kube.ID { return kube.Ref(r).ID() }
+
 func (r Ref) String() string { return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
 
 func (r Ref) compare(other Ref) int {
@@ -111,9 +122,10 @@ func (r Report) Drifted() bool { return len(r.Objects) > 0 }
 
 // Correctable says whether any object is modified or missing, with no known obstacle.
 // A correction deletes nothing, so it leaves orphans.
-func (r Report) Correctable() bool {
-	return slices.ContainsFunc(r.Objects, func(o Object) bool { return o.State != Orphaned && o.Obstacle == "" })
-}
+func (r Report) Correctable() bool { return slices.ContainsFunc(r.Objects, Object.Correctable) }
+
+// Correctable says whether the object is modified or missing, with no known obstacle.
+func (o Object) Correctable() bool { return o.State != Orphaned && o.Obstacle == "" }
 
 // Summary names the objects that have drifted, their fields and who changed them, a line for each object.
 // It holds no values, and is the same for the same drift.
@@ -124,8 +136,8 @@ func (r Report) Summary() string {
 	return strings.Join(cut(r.Objects, maxObjects, Object.String), "\n")
 }
 
-// err says which objects are unchecked, if any are.
-func (r Report) err() error {
+// Err says which objects are unchecked, if any are.
+func (r Report) Err() error {
 	if len(r.Unchecked) == 0 {
 		return nil
 	}

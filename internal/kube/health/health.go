@@ -38,6 +38,10 @@ type State struct {
 	// Digest changes with anything in the object but its status. Only Check sets it, and it must not be shown:
 	// a Secret's would let its data be guessed.
 	Digest string `json:"-"`
+	// Version is the resourceVersion. Only Check sets it.
+	Version string `json:"-"`
+	// Unlabelled says that the object is there, and lacks the label that Helm gives it. Only Check sets it.
+	Unlabelled bool `json:"-"`
 }
 
 // Failed says whether the object has given up, so that waiting won't make it ready.
@@ -87,6 +91,8 @@ func (c *Checker) Check(ctx context.Context, refs []Ref, opts Options) ([]State,
 			return nil
 		}
 		states[i] = c.explained(ctx, c.judge(ctx, object, opts).of(refs[i]), object)
+		states[i].Version = object.GetResourceVersion()
+		states[i].Unlabelled = object.GetLabels()["app.kubernetes.io/managed-by"] != "Helm"
 		states[i].Digest = digest(object)
 		return nil
 	})

@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 
+	"github.com/helmrun/helmrun/internal/kube/health"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/step"
@@ -64,7 +65,17 @@ func (w *work) test(ctx context.Context, last decide.Revision) error {
 }
 
 func (w *work) showHealth(ctx context.Context, revision int) {
-	states, err := w.helm.Health(ctx, revision)
+	var (
+		states []health.State
+		err    error
+	)
+	subject := "objects"
+	if drifted := w.driftedObjects(ctx, revision); drifted != nil {
+		subject = "objects that had drifted"
+		states, err = w.helm.Check(ctx, drifted)
+	} else {
+		states, err = w.helm.Health(ctx, revision)
+	}
 	if err != nil {
 		w.Log.Warnf("the state of the release's objects can't be read: %v", err)
 		return
@@ -77,5 +88,5 @@ func (w *work) showHealth(ctx context.Context, revision int) {
 			w.Log.Infof("ready", "%s", state.Ref)
 		}
 	}
-	w.Log.Infof("health", "%d of %d objects are ready", ready, len(states))
+	w.Log.Infof("health", "%d of %d %s are ready", ready, len(states), subject)
 }

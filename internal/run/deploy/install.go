@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/approval"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/run/step"
 )
@@ -65,6 +66,10 @@ func Install(ctx context.Context, s *step.Step) error {
 				"a run that began after this one has made revision %d, from a newer state",
 				history.Last().Number,
 			)
+		}
+		if s.RenderSkipped && approval.NeedsPlan(next.Type) {
+			return s.Decline("this run was started to correct drift, and the release has changed since. " +
+				"A later run takes that up")
 		}
 		if s.Unrendered != nil && needsRender(next.Type) {
 			return s.RecordResult(*s.Unrendered)

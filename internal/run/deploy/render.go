@@ -69,6 +69,11 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if next.Type == decide.Refuse && !next.Failure.Stalled {
 		return next.Failure
 	}
+	if s.RenderSkipped = next.Type == decide.None && w.driftedPositions(history.Last().Number) != nil; s.RenderSkipped {
+		// A render costs a request for each lookup, and in a confined release for each Role.
+		s.Log.Infof("diff", "none, as no new revision is due")
+		return nil
+	}
 	if w.installsAfresh(next, history) {
 		attempt.Type = decide.Install
 	}

@@ -76,7 +76,9 @@ func (ow *Watcher) run(ctx context.Context, s scope, w *watch, started func()) {
 	fail := sync.OnceFunc(func() { close(broken) })
 	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, now.ResourceVersion, &cache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-			options.LabelSelector = byHelm
+			if !s.whole {
+				options.LabelSelector = byHelm
+			}
 			opened, err := resource.Watch(ctx, options)
 			if err != nil {
 				// The watcher would try for ever, and meanwhile nobody would poll.
@@ -95,6 +97,7 @@ func (ow *Watcher) run(ctx context.Context, s scope, w *watch, started func()) {
 		watcher.Stop()
 		<-watcher.Done()
 	}()
+	specs := specVersions{}
 	for {
 		select {
 		case <-broken:
@@ -104,8 +107,15 @@ func (ow *Watcher) run(ctx context.Context, s scope, w *watch, started func()) {
 			if !ok {
 				return
 			}
+			key := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
+			if s.whole {
+				if !specs.changed(event.Type, object) {
+					continue
+				}
+				key.Name = ""
+			}
 			ow.mu.Lock()
-			ow.notify(w.objects[types.NamespacedName{Namespace: object.Namespace, Name: object.Name}])
+			ow.notify(w.objects[key])
 			ow.mu.Unlock()
 		}
 	}

@@ -4,8 +4,10 @@ package objectwatch
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,6 +16,9 @@ import (
 
 	"github.com/helmrun/helmrun/internal/kube/health"
 )
+
+// unservedFor is how long a related kind is taken not to be served. Each look costs a discovery.
+const unservedFor = time.Minute
 
 // Watcher follows the objects of many releases.
 type Watcher struct {
@@ -26,15 +31,20 @@ type Watcher struct {
 	ctx  context.Context
 	stop context.CancelFunc
 
-	mu       sync.Mutex
-	watches  map[scope]*watch
-	releases map[types.NamespacedName]*follower
+	mu      sync.Mutex
+	watches map[scope]*watch
+	// releases follow their own objects, and related what else matters to them.
+	releases, related map[types.NamespacedName]*follower
+	// unserved holds when each related kind was last found not to be served.
+	unserved map[schema.GroupVersionKind]time.Time
 }
 
 // scope is what one watch covers.
 type scope struct {
 	resource  schema.GroupVersionResource
 	namespace string
+	// whole is for every object of the kind, and not only for Helm's.
+	whole bool
 }
 
 type follower struct {
@@ -52,6 +62,8 @@ func New(client metadata.Interface, mapper meta.RESTMapper, narrow bool, wake fu
 		wake:     wake,
 		watches:  map[scope]*watch{},
 		releases: map[types.NamespacedName]*follower{},
+		related:  map[types.NamespacedName]*follower{},
+		unserved: map[schema.GroupVersionKind]time.Time{},
 	}
 	ow.ctx, ow.stop = context.WithCancel(context.Background())
 	return ow
@@ -66,14 +78,54 @@ func (ow *Watcher) Start(ctx context.Context) error {
 
 // Follow replaces the objects that are followed for a release. No change after it returns is missed.
 func (ow *Watcher) Follow(ctx context.Context, release types.NamespacedName, refs []health.Ref) {
-	f := &follower{release: release, scopes: map[health.Ref]scope{}, changed: map[health.Ref]bool{}}
-	for _, ref := range refs {
-		f.scopes[ref] = ow.scopeOf(ref)
-	}
-	var watches []*watch
+	ow.follow(ctx, ow.releases, release, ow.scopesOf(refs))
+}
+
+// FollowRelated is Follow for objects that bear on a release, and are not its own. A ref with no name stands for all
+// the objects of its kind and namespace, whose status is then ignored. Kinds that are not served are left out.
+// What was not followed before counts as changed.
+func (ow *Watcher) FollowRelated(ctx context.Context, release types.NamespacedName, refs []health.Ref) {
 	ow.mu.Lock()
-	old := ow.releases[release]
-	ow.releases[release] = f
+	refs = slices.DeleteFunc(slices.Clone(refs), func(ref health.Ref) bool {
+		return time.Since(ow.unserved[ref.GroupVersionKind()]) < unservedFor
+	})
+	ow.mu.Unlock()
+	scopes := ow.scopesOf(refs)
+
+	var added []health.Ref
+	ow.mu.Lock()
+	for ref, s := range scopes {
+		if s == (scope{}) {
+			ow.unserved[ref.GroupVersionKind()] = time.Now()
+			delete(scopes, ref)
+		} else if old := ow.related[release]; old == nil || old.scopes[ref] != s {
+			added = append(added, ref)
+		}
+	}
+	ow.mu.Unlock()
+
+	f := ow.follow(ctx, ow.related, release, scopes)
+	ow.mu.Lock()
+	defer ow.mu.Unlock()
+	for _, ref := range added {
+		ow.notify([]interest{{f, ref}})
+	}
+}
+
+func (ow *Watcher) follow(
+	ctx context.Context,
+	followers map[types.NamespacedName]*follower,
+	release types.NamespacedName,
+	scopes map[health.Ref]scope,
+) *follower {
+	f := &follower{release: release, scopes: scopes, changed: map[health.Ref]bool{}}
+	watches := map[*watch]bool{}
+	ow.mu.Lock()
+	old := followers[release]
+	if old != nil {
+		maps.Copy(f.changed, old.changed)
+	}
+	followers[release] = f
 	for ref, s := range f.scopes {
 		if s == (scope{}) {
 			continue
@@ -84,38 +136,58 @@ func (ow *Watcher) Follow(ctx context.Context, release types.NamespacedName, ref
 			ow.watches[s] = w
 		}
 		w.objects[keyOf(ref)] = append(w.objects[keyOf(ref)], interest{f, ref})
-		watches = append(watches, w)
+		watches[w] = true
 	}
 	ow.drop(old)
 	ow.mu.Unlock()
 
-	for _, w := range watches {
+	for w := range watches {
 		select {
 		case <-w.tried:
 		case <-ctx.Done():
 		}
 	}
+	return f
 }
 
-// scopeOf is zero for a kind that the cluster does not serve.
-func (ow *Watcher) scopeOf(ref health.Ref) scope {
-	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-	mapping, err := ow.mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	switch {
-	case err != nil:
-		return scope{}
-	case ow.narrow:
-		return scope{mapping.Resource, ref.Namespace}
+// scopesOf gives a zero scope for a kind that the cluster does not serve.
+func (ow *Watcher) scopesOf(refs []health.Ref) map[health.Ref]scope {
+	scopes := make(map[health.Ref]scope, len(refs))
+	mappings := map[schema.GroupVersionKind]*meta.RESTMapping{}
+	for _, ref := range refs {
+		kind := ref.GroupVersionKind()
+		mapping, asked := mappings[kind]
+		if !asked {
+			// There is no mapping where there is an error.
+			mapping, _ = ow.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+			mappings[kind] = mapping
+		}
+		switch {
+		case mapping == nil:
+			scopes[ref] = scope{}
+		case ow.narrow:
+			scopes[ref] = scope{resource: mapping.Resource, namespace: ref.Namespace, whole: ref.Name == ""}
+		default:
+			scopes[ref] = scope{resource: mapping.Resource, whole: ref.Name == ""}
+		}
 	}
-	return scope{resource: mapping.Resource}
+	return scopes
 }
 
-// Forget stops following a release's objects.
+// Forget stops following a release's objects, and those that are related.
 func (ow *Watcher) Forget(release types.NamespacedName) {
+	ow.forget(ow.releases, release)
+	ow.ForgetRelated(release)
+}
+
+// ForgetRelated stops following the objects that are related to a release.
+func (ow *Watcher) ForgetRelated(release types.NamespacedName) { ow.forget(ow.related, release) }
+
+func (ow *Watcher) forget(followers map[types.NamespacedName]*follower, release types.NamespacedName) {
 	ow.mu.Lock()
 	defer ow.mu.Unlock()
-	ow.drop(ow.releases[release])
-	delete(ow.releases, release)
+	ow.drop(followers[release])
+	delete(followers, release)
 }
 
 func (ow *Watcher) drop(f *follower) {
@@ -138,22 +210,35 @@ func (ow *Watcher) drop(f *follower) {
 	}
 }
 
-// Changed returns the release's objects that may have changed since it was last asked. Those that no watch covers
-// always may have, and blind says that there are some: they must be polled.
-func (ow *Watcher) Changed(release types.NamespacedName) (changed map[health.Ref]bool, blind bool) {
+// Changed returns the release's objects that may have changed since it was last asked, and those that no watch covers,
+// which must be polled.
+func (ow *Watcher) Changed(release types.NamespacedName) (changed, unwatched map[health.Ref]bool) {
+	return ow.changed(ow.releases, release)
+}
+
+// RelatedChanged is Changed for the refs of FollowRelated.
+func (ow *Watcher) RelatedChanged(release types.NamespacedName) (changed, unwatched map[health.Ref]bool) {
+	return ow.changed(ow.related, release)
+}
+
+func (ow *Watcher) changed(
+	followers map[types.NamespacedName]*follower,
+	release types.NamespacedName,
+) (changed, unwatched map[health.Ref]bool) {
 	ow.mu.Lock()
 	defer ow.mu.Unlock()
-	f := ow.releases[release]
+	f := followers[release]
 	if f == nil {
-		return nil, true
+		return nil, nil
 	}
 	changed, f.changed = f.changed, map[health.Ref]bool{}
+	unwatched = map[health.Ref]bool{}
 	for ref, s := range f.scopes {
 		if w := ow.watches[s]; w == nil || !w.live {
-			changed[ref], blind = true, true
+			unwatched[ref] = true
 		}
 	}
-	return changed, blind
+	return changed, unwatched
 }
 
 func keyOf(ref health.Ref) types.NamespacedName {

@@ -46,6 +46,8 @@ type State struct {
 	Origin decide.Origin `json:"origin,omitzero"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
+	// RenderSkipped says that the run was started to correct drift, and has not rendered the chart.
+	RenderSkipped bool `json:"renderSkipped,omitempty"`
 	// Unrendered is the failure of a render that the run did not seem to need.
 	Unrendered *status.ActionResult `json:"unrendered,omitempty"`
 	// Change is what render has found to do. Plan is the ID of the plan that it must match, in a gated run.
