@@ -47,7 +47,8 @@ data: {message: hello}
 		}
 	}), noPolling)
 	r.Create("web", "chart: {spec: {chart: large}}", fmt.Sprintf("values: {size: %d}", size), whileWell,
-		"{driftDetection: {mode: enabled}, install: {disableWait: true}}")
+		"{driftDetection: {mode: enabled}, install: {disableWait: true}, timeout: 15m}")
+	testenv.Eventually(r.T, 5*patience, func() error { return same(r.Records("web"), "1:deployed") })
 	r.AwaitRevision("web", 1)
 	r.Await("web", "LastRun=True/Succeeded")
 	r.Await("web", "Healthy=True")

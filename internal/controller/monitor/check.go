@@ -103,6 +103,10 @@ func (c *check) run(ctx context.Context) {
 
 	c.keyLastAttempt(ctx)
 	seen, err := c.examine(ctx, target)
+	if err != nil {
+		// The check may have taken changes from the watcher, and not read them.
+		c.schedule.resyncNow()
+	}
 	before := status.HealthOf(c.hr)
 	neverInstalled := before.Phase == "" && !described
 	switch {
@@ -113,7 +117,6 @@ func (c *check) run(ctx context.Context) {
 		}
 		return
 	case err != nil:
-		c.schedule.resyncNow()
 		if c.unreadable++; c.unreadable == 1 {
 			c.inconclusive = true
 			c.requeueAfter(rereadDelay)

@@ -37,7 +37,9 @@ const (
 	settleDelay = 500 * time.Millisecond
 	// conflictDelay gives the cache time to catch up.
 	conflictDelay = 50 * time.Millisecond
-	checkTimeout  = 30 * time.Second
+	// A check has checkTimeout, and more for each object: a resync that is cut short begins again.
+	checkTimeout     = 30 * time.Second
+	timeoutPerObject = 50 * time.Millisecond
 
 	homeWorkers = 4
 	// Clusters that don't answer hold their workers, so remote releases have their own, and many.
@@ -205,7 +207,11 @@ func (m *Monitor) reconcile(ctx context.Context, key types.NamespacedName, remot
 	c.checking.Lock()
 	defer c.checking.Unlock()
 
-	checkCtx, cancel := context.WithTimeout(ctx, checkTimeout)
+	timeout := checkTimeout
+	if !remote {
+		timeout += time.Duration(len(c.states)) * timeoutPerObject
+	}
+	checkCtx, cancel := context.WithTimeout(ctx, timeout)
 	c.run(checkCtx)
 	cancel()
 	if ctx.Err() != nil {
