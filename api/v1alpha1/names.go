@@ -28,7 +28,7 @@ const (
 	SnapshotsAnnotation = "helmrun.dev/values-snapshots"
 )
 
-// ValuesFilesAnnotation, on a set's HelmRelease, pins its values files. It is a JSON list of ValuesFile.
+// ValuesFilesAnnotation pins the values files of a set's HelmRelease. It is a JSON list of ValuesFile.
 const ValuesFilesAnnotation = "helmrun.dev/values-files"
 
 // On a set.

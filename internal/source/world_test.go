@@ -89,7 +89,9 @@ func (w *world) restart() {
 	go func() { stopped <- poller.Start(ctx) }()
 	w.poller, w.stop = poller, sync.OnceFunc(func() {
 		cancel()
-		<-stopped
+		if err := <-stopped; err != nil {
+			w.t.Error(err)
+		}
 	})
 }
 

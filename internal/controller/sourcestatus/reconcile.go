@@ -57,10 +57,11 @@ type sourceState struct {
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, object := request.NamespacedName, r.kind.newObject()
 	err := r.cache.Get(ctx, key, object)
-	if client.IgnoreNotFound(err) != nil {
+	isGone := apierrors.IsNotFound(err)
+	if err != nil && !isGone {
 		return reconcile.Result{}, err
 	}
-	if err != nil || object.GetDeletionTimestamp() != nil || !r.Selector.Matches(labels.Set(object.GetLabels())) {
+	if isGone || object.GetDeletionTimestamp() != nil || !r.Selector.Matches(labels.Set(object.GetLabels())) {
 		r.Poller.ForgetSource(r.kind.name, key)
 		r.states.Delete(key)
 		return reconcile.Result{}, nil

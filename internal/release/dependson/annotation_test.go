@@ -46,6 +46,7 @@ func TestTheAnnotationAsPeopleWriteIt(t *testing.T) {
 
 func TestAMistakeInTheAnnotationStalls(t *testing.T) {
 	const job = "{apiVersion: batch/v1, kind: Job, name: migrate}"
+	const undeclared = "the readyExpr of entry 1 is not valid CEL: at 1:1: undeclared reference"
 	with := func(old, replacement string) string { return "- " + strings.Replace(job, old, replacement, 1) }
 	for text, want := range map[string]string{
 		"":                                              "it is empty",
@@ -67,7 +68,7 @@ func TestAMistakeInTheAnnotationStalls(t *testing.T) {
 		with("Job", "jobs.batch"):                       `has the kind "jobs.batch"`,
 		with("migrate", "db/migrate"):                   `has the name "db/migrate"`,
 		with("}", ", namespace: Shop}"):                 `has the namespace "Shop"`,
-		with("}", ", readyExpr: 'a.b'}"):                "the readyExpr of entry 1 is not valid CEL: at 1:1: undeclared reference",
+		with("}", ", readyExpr: 'a.b'}"):                undeclared,
 		with("}", ", readyExpr: '1+1'}"):                "must give true or false",
 		with("}", ", readyExpr: dep.a.exists(c, c.b)}"): "a value with a comma needs quotes",
 	} {

@@ -173,7 +173,7 @@ func TestAzureServicePrincipalWithASecret(t *testing.T) {
 		"shop.blob.core.chinacloudapi.cn"
 	wantRefusal(t, opts, "no token from Entra ID for the Secret's service principal: Bad Gateway")
 
-	opts.Secret, opts.Endpoint, opts.Token = nil, blobHost, fixedToken(goodToken)
+	opts.Secret, opts.Endpoint, opts.Token = nil, blobHost, giveGoodToken
 	wantRefusal(t, opts, "Storage Blob Data Reader")
 }
 

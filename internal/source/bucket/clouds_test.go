@@ -69,9 +69,7 @@ func (h *hosts) intercept(answer func(http.ResponseWriter, *http.Request) bool) 
 
 func isGoodToken(token string) bool { return token == goodToken }
 
-func fixedToken(token string) bucket.TokenFunc {
-	return func(context.Context) (cloud.Token, error) { return cloud.Token{Value: token}, nil }
-}
+func giveGoodToken(context.Context) (cloud.Token, error) { return cloud.Token{Value: goodToken}, nil }
 
 type cloudStore struct {
 	*testserver.Objects
@@ -85,7 +83,7 @@ func inEachCloud(t *testing.T, test func(*testing.T, cloudStore)) {
 		store := &testserver.GCS{Admits: isGoodToken}
 		h := serveHosts(t, map[string]http.Handler{gcsHost: store})
 		test(t, cloudStore{&store.Objects, h, bucket.Options{
-			Provider: cloud.GCP, Endpoint: gcsHost, Bucket: "charts", Transport: h, Token: fixedToken(goodToken),
+			Provider: cloud.GCP, Endpoint: gcsHost, Bucket: "charts", Transport: h, Token: giveGoodToken,
 		}})
 	})
 	t.Run("azure", func(t *testing.T) {
@@ -326,7 +324,7 @@ func TestATokenGoesOnlyToItsCloud(t *testing.T) {
 		for endpoint, want := range endpoints {
 			var sent bool
 			_, err := bucket.List(t.Context(), bucket.Options{
-				Provider: provider, Endpoint: endpoint, Bucket: "charts", Token: fixedToken(goodToken),
+				Provider: provider, Endpoint: endpoint, Bucket: "charts", Token: giveGoodToken,
 				Transport: roundTripper(func(*http.Request) (*http.Response, error) {
 					sent = true
 					return nil, errors.New("no network")

@@ -57,7 +57,7 @@ func TestGoogleKeyAsPeopleSaveIt(t *testing.T) {
 
 	opts.Secret = secret(files{"serviceaccount": testserver.GoogleKey(map[string]any{"private_key_id": "deleted"})})
 	wantRefusal(t, opts, "the Secret's key was refused by Google (HTTP 400)")
-	opts.Secret, opts.Token = nil, fixedToken(goodToken)
+	opts.Secret, opts.Token = nil, giveGoodToken
 	wantRefusal(t, opts, "roles/storage.objectViewer")
 }
 

@@ -200,7 +200,7 @@ func (c notationCheck) explain(outcome *notation.VerificationOutcome) error {
 	last := outcome.VerificationResults[len(outcome.VerificationResults)-1]
 	failed := last.Error != nil
 	_, otherAuthority := errors.AsType[*signature.SignatureAuthenticityError](last.Error)
-	_, noAuthority := errors.AsType[notation.ErrorVerificationInconclusive](last.Error)
+	_, noAuthority := errors.AsType[notation.VerificationInconclusiveError](last.Error)
 	switch {
 	case last.Type == trustpolicy.TypeIntegrity && failed:
 		return errors.New("a signature is malformed, or has been changed since it was made")

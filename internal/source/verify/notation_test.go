@@ -135,9 +135,9 @@ func TestNotation(t *testing.T) {
 					t.Errorf("the signature went the other way: looking for its tag gave %v", err)
 				}
 
-				attached := func(make func(name.Digest) []byte) name.Digest {
+				attached := func(sign func(name.Digest) []byte) name.Digest {
 					other := n.unsigned()
-					signtest.AttachNotation(t, envelope, other, make(other))
+					signtest.AttachNotation(t, envelope, other, sign(other))
 					return other
 				}
 				n.refuses(attached(func(name.Digest) []byte { return n.signer.Envelope(t, envelope, chart) }),
