@@ -79,11 +79,18 @@ func (l *listing) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // stands asks as the caller's own identity, so one that may not list the APIs is not told them.
 func (l *listing) stands(client *http.Client) bool {
+	var (
+		checks  sync.WaitGroup
+		changed atomic.Bool
+	)
 	for _, check := range l.checks {
-		response, err := client.Do(check.Clone(check.Context()))
-		if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusNotModified {
-			return false
-		}
+		checks.Go(func() {
+			response, err := client.Do(check.Clone(check.Context()))
+			if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusNotModified {
+				changed.Store(true)
+			}
+		})
 	}
-	return true
+	checks.Wait()
+	return !changed.Load()
 }

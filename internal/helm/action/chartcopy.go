@@ -45,8 +45,8 @@ func (r Release) ComposeWithoutSources(
 }
 
 // TidyChartCopies deletes the copies that no record names. It makes the others belong to their records,
-// so that they also go when another tool removes the release.
-func (r Release) TidyChartCopies(ctx context.Context) error {
+// so that they also go when another tool removes the release. known is the history, if it was read after the action.
+func (r Release) TidyChartCopies(ctx context.Context, known decide.History) error {
 	copies := &metav1.PartialObjectMetadataList{}
 	copies.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	err := r.Cluster.Client.List(ctx, copies,
@@ -54,19 +54,17 @@ func (r Release) TidyChartCopies(ctx context.Context) error {
 	if err != nil || len(copies.Items) == 0 {
 		return err
 	}
-	history, err := r.Revisions(ctx)
-	if err != nil {
-		return err
+	owners := r.ownersOfCopies(known)
+	isUnowned := func(part metav1.PartialObjectMetadata) bool {
+		return len(owners[part.Labels[decide.ChartCopyLabel]]) == 0
 	}
-	owners := map[string][]metav1.OwnerReference{}
-	for _, revision := range history {
-		record := metav1.OwnerReference{
-			APIVersion: "v1", Kind: "Secret", Name: r.recordName(revision.Number), UID: types.UID(revision.UID),
+	if slices.ContainsFunc(copies.Items, isUnowned) {
+		// Nothing is deleted on the word of a history that is older than the list of copies.
+		history, err := r.Revisions(ctx)
+		if err != nil {
+			return err
 		}
-		owners[revision.Labels.ChartCopy] = append(owners[revision.Labels.ChartCopy], record)
-		if id := revision.Labels.ValuesCopy; id != "" {
-			owners[id] = append(owners[id], record)
-		}
+		owners = r.ownersOfCopies(history)
 	}
 	for _, part := range copies.Items {
 		secret := &corev1.Secret{ObjectMeta: part.ObjectMeta}
@@ -81,6 +79,21 @@ func (r Release) TidyChartCopies(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// ownersOfCopies returns the records that name each copy, by its ID.
+func (r Release) ownersOfCopies(history decide.History) map[string][]metav1.OwnerReference {
+	owners := map[string][]metav1.OwnerReference{}
+	for _, revision := range history {
+		record := metav1.OwnerReference{
+			APIVersion: "v1", Kind: "Secret", Name: r.recordName(revision.Number), UID: types.UID(revision.UID),
+		}
+		owners[revision.Labels.ChartCopy] = append(owners[revision.Labels.ChartCopy], record)
+		if id := revision.Labels.ValuesCopy; id != "" {
+			owners[id] = append(owners[id], record)
+		}
+	}
+	return owners
 }
 
 // setOwners updates, since Helm needs no permission to patch Secrets.

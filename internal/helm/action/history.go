@@ -46,12 +46,16 @@ func (r Release) History(ctx context.Context, releases client.Reader, in *Input)
 func (r Release) Revisions(ctx context.Context) (decide.History, error) {
 	records := &metav1.PartialObjectMetadataList{}
 	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	err := r.Cluster.Client.List(ctx, records, client.InNamespace(r.Target.StorageNamespace), client.MatchingLabels{
-		"owner": "helm",
-		"name":  r.Target.Name,
-	})
+	err := r.Cluster.Client.List(ctx, records,
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: r.NotOlderThan}},
+		client.InNamespace(r.Target.StorageNamespace),
+		client.MatchingLabels{"owner": "helm", "name": r.Target.Name},
+	)
 	if err != nil {
 		return nil, err
+	}
+	if r.Listed != nil {
+		r.Listed(records.ResourceVersion)
 	}
 	var history decide.History
 	for _, record := range records.Items {

@@ -55,6 +55,11 @@ type Release struct {
 	Origin decide.Origin
 	// PreemptedBy, if set, says who asks the run to yield.
 	PreemptedBy func(context.Context) string
+	// Listed, if set, is told the resourceVersion of each list of the release's records.
+	Listed func(resourceVersion string)
+	// NotOlderThan, if set, is such a version. The API server may then list from its cache as that stands, where it
+	// would wait up to 100 ms for proof that the cache is current. It is not for a history that is acted on.
+	NotOlderThan string
 	// BeforeWait, if set, is called once a revision's record and objects are written, if the action then waits.
 	BeforeWait func(context.Context)
 

@@ -34,7 +34,10 @@ func (r Release) Upgrade(ctx context.Context, in Input, history decide.History) 
 		upgrade.DisableHooks = spec.DisableHooks
 		upgrade.CleanupOnFail = spec.CleanupOnFail
 		upgrade.ResetValues, upgrade.ReuseValues = !spec.PreserveValues, spec.PreserveValues
-		upgrade.MaxHistory = r.Object.GetMaxHistory()
+		// To prune, Helm downloads every record again, even if there are too few for any to go.
+		if limit := r.Object.GetMaxHistory(); len(history) >= limit {
+			upgrade.MaxHistory = limit
+		}
 		upgrade.PostRenderer = manifest
 		upgrade.SkipCRDs, upgrade.SkipSchemaValidation = true, true
 		_, err = upgrade.Run(r.Target.Name, empty, copyValues(in.Values.Values))

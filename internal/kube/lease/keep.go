@@ -21,7 +21,7 @@ func (l Lock) Keep(ctx context.Context, c client.Client, lost func(error)) (stop
 	return l.KeepFresh(ctx, c, lost), nil
 }
 
-// KeepFresh is Keep for a lock that was taken a moment ago, and so needs no renewal to begin with.
+// KeepFresh is Keep with no renewal to begin with: for a lock that was taken a moment ago, or a holder that only reads.
 func (l Lock) KeepFresh(ctx context.Context, c client.Client, lost func(error)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})

@@ -78,6 +78,10 @@ func runName(run string) string {
 
 // Acquire waits for the lock, and calls waiting once for each holder that it waits for.
 func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder string)) error {
+	// Most locks are free. Whatever keeps the Lease from being created, the loop finds out and reports.
+	if l.take(ctx, c, l.emptyLease()) == nil {
+		return nil
+	}
 	observer := newObserver(l.time())
 	for told := ""; ; {
 		holder, err := l.try(ctx, c, observer)
@@ -108,14 +112,28 @@ func (l Lock) Acquire(ctx context.Context, c client.Client, waiting func(holder 
 
 // try takes the lock, or returns who has it.
 func (l Lock) try(ctx context.Context, c client.Client, observer *Observer) (*Holder, error) {
-	key := l.key()
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-	if err := c.Get(ctx, key, lease); client.IgnoreNotFound(err) != nil {
+	lease := l.emptyLease()
+	if err := c.Get(ctx, l.key(), lease); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
 	if holder := observer.holderOf(lease); holder != nil && !l.holds(lease) {
 		return holder, nil
 	}
+	existed := lease.ResourceVersion != ""
+	err := l.take(ctx, c, lease)
+	if existed && apierrors.IsNotFound(err) {
+		return l.try(ctx, c, observer)
+	}
+	return nil, err
+}
+
+func (l Lock) emptyLease() *coordinationv1.Lease {
+	key := l.key()
+	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+}
+
+// take makes a Lease ours. It creates one that was not read from the API server.
+func (l Lock) take(ctx context.Context, c client.Client, lease *coordinationv1.Lease) error {
 	now := metav1.NewMicroTime(l.time().Now())
 	lease.Labels = map[string]string{managedByLabel: managedBy}
 	lease.Annotations = map[string]string{runAnnotation: l.Run, wantsAnnotation: l.Wants}
@@ -129,13 +147,9 @@ func (l Lock) try(ctx context.Context, c client.Client, observer *Observer) (*Ho
 		LeaseDurationSeconds: new(int32(Lifetime.Seconds())),
 	}
 	if lease.ResourceVersion == "" {
-		return nil, c.Create(ctx, lease)
+		return c.Create(ctx, lease)
 	}
-	err := c.Update(ctx, lease)
-	if apierrors.IsNotFound(err) {
-		return l.try(ctx, c, observer)
-	}
-	return nil, err
+	return c.Update(ctx, lease)
 }
 
 func (l Lock) holds(lease *coordinationv1.Lease) bool {

@@ -130,7 +130,8 @@ func (w *work) conclude(ctx context.Context, result status.ActionResult, removed
 	if err := w.observe(ctx, removed); err != nil {
 		return err
 	}
-	w.tidyChartCopies(ctx, w.helm, w.Report.Observed.History)
+	history := w.Report.Observed.History
+	w.tidyChartCopies(ctx, w.helm, history, history)
 	return failed
 }
 

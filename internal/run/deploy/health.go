@@ -35,23 +35,29 @@ func Health(ctx context.Context, s *step.Step) error {
 	if err != nil {
 		return err
 	}
-	if ctx, err = s.Hold(ctx); err != nil {
+	var due decide.ActionType
+	if rendered {
+		due = w.decide(history).Type
+	}
+	hold := s.HoldToRead
+	if due == decide.Test || due == decide.CheckMetrics {
+		hold = s.Hold
+	}
+	if ctx, err = hold(ctx); err != nil {
 		return err
 	}
 	if err := w.awaitUnchanged(ctx, history.Last().Number); err != nil {
 		return err
 	}
 	w.showHealth(ctx, history.Last().Number)
-	if !rendered {
-		return nil
-	}
-	if w.decide(history).Type == decide.Test {
+	if due == decide.Test {
 		if err := w.test(ctx, history.Last()); err != nil {
 			return err
 		}
 		history = w.Report.Observed.History
+		due = w.decide(history).Type
 	}
-	if w.decide(history).Type == decide.CheckMetrics {
+	if due == decide.CheckMetrics {
 		return w.checkMetrics(ctx, history.Last())
 	}
 	return nil

@@ -99,7 +99,8 @@ func (w *work) writeOutageCopies(ctx context.Context, newest decide.ReleaseLabel
 }
 
 // tidyChartCopies follows an action on a release. It costs a release that has no copies no request.
-func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history decide.History) {
+// history is from before or after the action. after is from after it, or nil if that was not read.
+func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history, after decide.History) {
 	storesCopy := w.in != nil && w.in.Want.Chart.Copy != ""
 	namesCopy := func(r decide.Revision) bool { return r.Labels.ChartCopy != "" || r.Labels.ValuesCopy != "" }
 	if !storesCopy && !slices.ContainsFunc(history, namesCopy) {
@@ -109,7 +110,7 @@ func (w *work) tidyChartCopies(ctx context.Context, of action.Release, history d
 		w.writeOutageCopies(ctx, history.Last().Labels)
 	}
 	// A namespace that is being deleted takes the identity's rights with it, and the copies too.
-	if err := of.TidyChartCopies(ctx); err != nil && ctx.Err() == nil && !apierrors.IsForbidden(err) {
+	if err := of.TidyChartCopies(ctx, after); err != nil && ctx.Err() == nil && !apierrors.IsForbidden(err) {
 		w.Log.Warnf("old copies of the chart of release %s are left: %v", of.Target, err)
 	}
 }

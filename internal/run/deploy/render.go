@@ -22,6 +22,9 @@ import (
 type Render struct {
 	// MaxValues is in bytes. Zero means the default.
 	MaxValues int64
+	// RecordsVersion is the resourceVersion at which the controller has just listed Helm's records in its own cluster.
+	// Only a run that starts at once is given it.
+	RecordsVersion string
 }
 
 // AddFlags defines the step's flags.
@@ -45,7 +48,11 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if err := w.checkTargets(releaseref.Targets(s.Release)...); err != nil {
 		return err
 	}
-	history, err := w.history(ctx)
+	recent := w.helm
+	if s.Release.Spec.KubeConfig == nil {
+		recent.NotOlderThan = o.RecordsVersion
+	}
+	history, err := w.historyOf(ctx, recent)
 	if err != nil {
 		return err
 	}

@@ -151,6 +151,6 @@ func (w *work) uninstall(ctx context.Context, target releaseref.Target) error {
 		return err
 	}
 	result, _ := old.Uninstall(ctx, decide.Uninstall, history)
-	w.tidyChartCopies(ctx, old, history)
+	w.tidyChartCopies(ctx, old, history, nil)
 	return w.RecordResult(result)
 }

@@ -62,6 +62,8 @@ type Request struct {
 	Placement Placement
 	// Compact asks for all the steps in one container. An engine does so only where nothing is lost by it.
 	Compact bool
+	// RecordsVersion is the resourceVersion at which the controller has listed the release's Helm records, or "".
+	RecordsVersion string
 	// Record is the run's ReleaseRun, if it has one.
 	Record *v1alpha1.ReleaseRun
 }

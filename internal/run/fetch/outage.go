@@ -24,8 +24,9 @@ func (o *Options) chart(ctx context.Context, s *step.Step, pin string) (artifact
 		return fetch(ctx, s.Objects, s.Release, pin, opts)
 	}
 	// Whatever keeps the query from being known also fails the fetch, which words it.
-	query, _ := source.Query(ctx, s.Objects, s.Release, opts)
-	chart, archive, err := fetch(ctx, s.Objects, s.Release, pin, opts)
+	objects := newReplayer(s.Objects)
+	query, _ := source.Query(ctx, objects.recording(), s.Release, opts)
+	chart, archive, err := fetch(ctx, objects, s.Release, pin, opts)
 	if err == nil {
 		chart.Query = query
 		if chart.Verified != "" {

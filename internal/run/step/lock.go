@@ -49,10 +49,27 @@ func (s *Step) Acquire(ctx context.Context, target releaseref.Target, purpose le
 	if time.Since(asked) > freshFor {
 		return s.Hold(ctx)
 	}
+	return s.keepInBackground(ctx, cluster.Client), nil
+}
+
+func (s *Step) keepInBackground(ctx context.Context, c client.Client) context.Context {
 	held, cancel := context.WithCancelCause(ctx)
-	stop := claim.KeepFresh(ctx, cluster.Client, cancel)
+	stop := s.Lock.KeepFresh(ctx, c, cancel)
 	s.stopKeep = func() { stop(); cancel(nil) }
-	return held, nil
+	return held
+}
+
+// HoldToRead is Hold for a step that changes nothing, and so need not first make sure that the lock is still the run's.
+// A step that ends before a renewal is due makes no request.
+func (s *Step) HoldToRead(ctx context.Context) (context.Context, error) {
+	if s.Lock == nil {
+		return ctx, nil
+	}
+	cluster, err := s.Target(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.keepInBackground(ctx, cluster.Client), nil
 }
 
 // Hold keeps the lock that an earlier step took. Its context is as Acquire's.

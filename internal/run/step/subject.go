@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -68,6 +69,16 @@ func (o ReleaseRef) Load(ctx context.Context, s *Step) error {
 		s.Release = hr
 		o.openRecord(ctx, s)
 	}
+	var (
+		inHomeCluster = !s.Standalone && s.Release.Spec.KubeConfig == nil
+		clusterID     string
+		identifying   sync.WaitGroup
+	)
+	defer identifying.Wait()
+	if inHomeCluster {
+		// A run that may not read this deploys all the same, and clean-up leaves its release alone.
+		identifying.Go(func() { clusterID, _ = s.Home.ID(ctx) })
+	}
 	if namespace := o.policyNamespace(s); namespace != "" {
 		var err error
 		if s.Policy, err = policy.Load(ctx, s.Home.Client, namespace); err != nil {
@@ -84,13 +95,12 @@ func (o ReleaseRef) Load(ctx context.Context, s *Step) error {
 	if o.policyNamespace(s) == "" {
 		s.Policy.AllowRemoteSchemas, s.AllowSchemasAdvice = o.AllowRemoteSchemas, o.allowSchemasAdvice(s)
 	}
-	if !s.Standalone && s.Release.Spec.KubeConfig == nil {
+	if identifying.Wait(); inHomeCluster {
 		s.Origin = decide.Origin{
+			Cluster: clusterID,
 			Shard:   o.Shard,
 			Account: names.LabelValue(cmp.Or(s.Release.Spec.ServiceAccountName, s.Policy.DefaultServiceAccount)),
 		}
-		// A run that may not read this deploys all the same, and clean-up leaves its release alone.
-		s.Origin.Cluster, _ = s.Home.ID(ctx)
 	}
 	s.Origin.UnrecordedRun = s.unrecordedRun()
 	fields := cmp.Or(o.Fields, unknownfields.NewChecker(s.Home))

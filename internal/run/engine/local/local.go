@@ -110,8 +110,10 @@ func (e *Engine) execute(ctx context.Context, request engine.Request) (problem s
 	fetch := e.Fetch
 	fetch.HelmRelease, fetch.ReleaseRef.Run, fetch.Pin = request.Release.String(), request.Name, request.Pin
 	fetch.Shard, fetch.Record = request.Shard, request.Record
+	render := e.Render
+	render.RecordsVersion = request.RecordsVersion
 	steps, err := run.BuiltIn{
-		Pipeline: request.Pipeline, Fetch: fetch, Render: e.Render, Revision: strconv.Itoa(request.Revision),
+		Pipeline: request.Pipeline, Fetch: fetch, Render: render, Revision: strconv.Itoa(request.Revision),
 	}.Steps()
 	if err != nil {
 		return err.Error()
