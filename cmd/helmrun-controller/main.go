@@ -33,6 +33,7 @@ func main() {
 	}
 	var opts helmrelease.Options
 	log := parse(name, help, os.Args[1:], &opts)
+	limitGarbage()
 	run(log, func(ctx context.Context, home *kube.Cluster) error {
 		return helmrelease.Run(ctx, home, opts, logr.FromSlogHandler(log.Handler()))
 	})
