@@ -5,9 +5,9 @@ CHART :=
 NO_SIDECAR_WAIT :=
 FIGURES := bin/performance$(if $(NO_SIDECAR_WAIT),-no-sidecar-wait).json
 
-.PHONY: bench bench-dependencies bench-drift bench-index bench-window bench-preflight bench-preview bench-set
+.PHONY: bench bench-costs bench-dependencies bench-drift bench-index bench-window bench-preflight bench-preview bench-set
 
-bench: sandbox $(if $(LOADS)$(ENGINES),,bench-dependencies bench-drift bench-index bench-preflight bench-preview bench-set bench-ui bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
+bench: sandbox $(if $(LOADS)$(ENGINES),,bench-costs bench-dependencies bench-drift bench-index bench-preflight bench-preview bench-set bench-ui bench-window) ## Time HelmReleases from creation to Ready, against Flux and the targets
 	@go -C test build -ldflags='-s -w' -o ../bin/test/ ./bench
 	@bin/test/bench --figures="$(FIGURES)" $(if $(NO_SIDECAR_WAIT),--no-sidecar-wait) $(if $(LOADS),--loads="$(LOADS)") $(if $(ENGINES),--engines="$(ENGINES)") $(if $(ROUNDS),--rounds="$(ROUNDS)")
 
@@ -23,7 +23,11 @@ bench-preview: ## Time helmrun render and diff against a helm template loop, wit
 bench-set: ## Time the planning of a HelmReleaseSet with 1,000 targets, and count its API writes, with no sandbox
 	go test -vet=off -run='^$$' -bench=Set -benchtime=1x ./internal/controller/helmreleaseset
 
-bench-dependencies: ## Time a release's start after its dependency, and count a chain's requests, with no sandbox
+bench-costs: ## Measure the memory of 5,000 idle releases, and the cost of 1,000 at once, with no sandbox
+	GOGC=100 go test -vet=off -run='^$$' -bench=IdleMemory -benchtime=1x -timeout=1h ./internal/controller/helmrelease
+	go test -vet=off -run='^$$' -bench=Burst -benchtime=1x -timeout=1h ./internal/controller/helmrelease
+
+bench-dependencies: ## Time a release's start after its dependency, and measure a chain's cost, with no sandbox
 	go test -vet=off -run='^$$' -bench=DependencyStart -benchtime=15x ./internal/controller/helmrelease
 	go test -vet=off -run='^$$' -bench=DependencyChain -benchtime=1x ./internal/controller/helmrelease
 

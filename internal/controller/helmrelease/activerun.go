@@ -82,7 +82,12 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 		}
 		return deletion, anyRollout
 	}
-	found, err := r.desiredState(ctx, installed.Told(r.hr, r.recorded), rules, r.pollAfter)
+	told := installed.Told(r.hr, r.recorded)
+	known := r.recallDesired(ctx, told, r.rules, r.pollAfter, nil)
+	if known != nil && !decide.Fresh(r.hr, known.want) && !status.PollFailing(r.hr) {
+		return "", nil
+	}
+	found, err := r.desiredState(ctx, told, rules, r.pollAfter)
 	// Once the run has reported, Ready must tell of the poll too, which is left to the reconcile after its end.
 	if r.lastRun().Phase.Open() && (err == nil || found.lacksInput) {
 		r.notePoll(found)
@@ -95,7 +100,7 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 		return "", nil
 	}
 	differs := r.differs(ctx, found.in)
-	if dependson.Check(ctx, r.objects, r.hr, rules) == nil && r.unreadyObject(ctx, nil) == nil {
+	if dependson.Check(ctx, r.objects.shared(), r.hr, rules) == nil && r.unreadyObject(ctx, nil) == nil {
 		return newState, differs
 	}
 	if dependson.ClusterOf(r.hr) == "" {

@@ -3,6 +3,7 @@ package helmrelease
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -42,7 +43,12 @@ func (r *reconcileRequest) rollsBackSet(ctx context.Context, want decide.Desired
 // One change, to shared values or a shared source, wakes a release and its dependencies at the same moment.
 func (r *reconcileRequest) pendingRelease(ctx context.Context, rules policy.Policy) error {
 	cluster, objects := dependson.ClusterOf(r.hr), newReadOnce(r.objects)
-	return dependson.Each(ctx, r.objects, r.hr, func(dep *helmv2.HelmRelease) string {
+	direct := dependson.Dependencies(r.hr)
+	var live objectVersions
+	if r.composed != nil {
+		live = r.composed.objects
+	}
+	return dependson.Each(ctx, r.objects.shared(), r.hr, func(dep *helmv2.HelmRelease) string {
 		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() {
 			return ""
 		}
@@ -52,6 +58,14 @@ func (r *reconcileRequest) pendingRelease(ctx context.Context, rules policy.Poli
 		if !r.ours(dep) {
 			return ""
 		}
+		// To read the values of every ancestor would cost a chain its length squared.
+		if !slices.Contains(direct, keyOf(dep)) {
+			known := r.recallDesired(ctx, dep, r.rules, time.Time{}, live)
+			if known != nil && !decide.Fresh(dep, known.want) {
+				return ""
+			}
+		}
+		dep = dep.DeepCopy()
 		found, err := r.desiredStateFrom(ctx, objects, dep, rules, time.Time{})
 		if errors.Is(err, errPolling) && len(valuesfile.ValidRefs(dep)) > 0 {
 			return "has values files whose sources are being polled"

@@ -2,7 +2,9 @@ package helmrelease_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -18,8 +20,8 @@ import (
 const (
 	// startTarget is the longest that a release may take to start once its dependency is ready.
 	startTarget = 2 * time.Second
-	// chainTarget is how many times the requests of a chain of 10 a chain of 100 may cost.
-	chainTarget = 11
+	// chainTarget is how many times the requests and the CPU of a chain of 10 a chain of 100 may cost.
+	chainTarget = 12
 )
 
 func benchmarkRig(b *testing.B) *rig {
@@ -75,47 +77,86 @@ func BenchmarkDependencyStart(b *testing.B) {
 	}
 }
 
-// BenchmarkDependencyChain counts the controller's requests to install and then upgrade a chain of releases,
-// each of which depends on the one before. All take their values from one ConfigMap.
+// cost is what a controller with the local engine has spent.
+type cost struct {
+	requests float64
+	cpu      time.Duration
+}
+
+// measure returns the cost of what work sets off. The CPU time is this process's, of which work must use little.
+func measure(r *rig, log *requestLog, work func()) cost {
+	cpu := func() time.Duration {
+		var usage syscall.Rusage
+		r.Must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	requests := len(log.awaitQuiet(r))
+	runtime.GC()
+	began := cpu()
+	work()
+	return cost{float64(len(log.awaitQuiet(r)) - requests), cpu() - began}
+}
+
+// warmController returns the log of a controller that has done what it does only once.
+func warmController(r *rig) *requestLog {
+	log := startLoggingRequests(r)
+	r.Create("first")
+	r.Await("first", "Healthy=True")
+	return log
+}
+
+// compare reports the costs of a load and of one ten times its size, and fails if they grow by more than target.
+func compare(b *testing.B, what string, size int, small, large cost, target float64) {
+	b.ReportMetric(0, "ns/op")
+	for size, spent := range map[int]cost{size: small, 10 * size: large} {
+		b.ReportMetric(spent.requests, fmt.Sprintf("%s-%d-requests", what, size))
+		b.ReportMetric(spent.cpu.Seconds(), fmt.Sprintf("%s-%d-cpu-s", what, size))
+	}
+	requests, cpu := large.requests/small.requests, float64(large.cpu)/float64(small.cpu)
+	if max(requests, cpu) > target {
+		b.Errorf("ten times the %s costs %.1f times the requests (%v) and %.1f times the CPU (%s). The target is %v",
+			what, requests, large.requests, cpu, large.cpu, target)
+	}
+}
+
+// BenchmarkDependencyChain measures the install and then the upgrade of a chain of releases, each of which depends on
+// the one before. All take values from one ConfigMap, whose edit upgrades them, and each from one of its own.
 func BenchmarkDependencyChain(b *testing.B) {
-	count := func(length int) (install, upgrade float64) {
+	chain := func(length int) (install, upgrade cost) {
 		r := benchmarkRig(b)
-		log := startLoggingRequests(r)
-		deploy := func(revision int) float64 {
-			before := len(log.matching(""))
-			r.Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, "+
-				"data: {values.yaml: 'message: v%d'}}", revision))
-			for i := range length {
-				dependsOn := fmt.Sprintf("dependsOn: [{name: link-%d}]", i-1)
-				if i == 0 {
-					dependsOn = ""
-				}
-				if revision == 1 {
-					r.Create(fmt.Sprint("link-", i), dependsOn, "valuesFrom: [{kind: ConfigMap, name: values}]")
-				}
-			}
+		log := warmController(r)
+		defer log.stop()
+		r.Apply(fmt.Sprintf(valuesConfigMap, "shared", "message: one"))
+		for i := range length {
+			r.Apply(fmt.Sprintf(valuesConfigMap, fmt.Sprint("own-", i), fmt.Sprint("link: ", i)))
+		}
+		await := func(revision int) {
 			for i := range length {
 				r.AwaitRevision(fmt.Sprint("link-", i), revision)
 			}
-			r.Await(fmt.Sprint("link-", length-1), "Healthy=True", fmt.Sprintf("Revision %d:", revision))
-			return float64(len(log.matching("")) - before)
 		}
-		// What the controller asks when it starts is no part of a chain's cost.
-		r.Create("first")
-		r.Await("first", "Healthy=True")
-		return deploy(1), deploy(2)
+		install = measure(r, log, func() {
+			dependsOn := ""
+			for i := range length {
+				r.Create(fmt.Sprint("link-", i), dependsOn,
+					fmt.Sprintf("valuesFrom: [{kind: ConfigMap, name: shared}, {kind: ConfigMap, name: own-%d}]", i))
+				dependsOn = fmt.Sprintf("dependsOn: [{name: link-%d}]", i)
+			}
+			await(1)
+		})
+		upgrade = measure(r, log, func() {
+			r.Apply(fmt.Sprintf(valuesConfigMap, "shared", "message: two"))
+			await(2)
+		})
+		for i := range length {
+			r.Equal("the runs of a link", r.Runs(fmt.Sprint("link-", i)), 2)
+		}
+		return install, upgrade
 	}
 	for b.Loop() {
-		shortInstall, shortUpgrade := count(10)
-		longInstall, longUpgrade := count(100)
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(shortInstall, "install-10")
-		b.ReportMetric(longInstall, "install-100")
-		b.ReportMetric(shortUpgrade, "upgrade-10")
-		b.ReportMetric(longUpgrade, "upgrade-100")
-		if ratio := max(longInstall/shortInstall, longUpgrade/shortUpgrade); ratio > chainTarget {
-			b.Errorf("a chain of 100 costs %.1f times the requests of one of 10, and the target is %d",
-				ratio, chainTarget)
-		}
+		shortInstall, shortUpgrade := chain(10)
+		longInstall, longUpgrade := chain(100)
+		compare(b, "install", 10, shortInstall, longInstall, chainTarget)
+		compare(b, "upgrade", 10, shortUpgrade, longUpgrade, chainTarget)
 	}
 }

@@ -2,14 +2,10 @@ package helmrelease_test
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-
-	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run"
@@ -26,46 +22,6 @@ func dependingOn(entries ...string) string {
 }
 
 func onJob(name string) string { return "apiVersion: batch/v1, kind: Job, name: " + name }
-
-// requestLog has the requests of a controller.
-type requestLog struct {
-	mu       sync.Mutex
-	requests []loggedRequest
-}
-
-type loggedRequest struct {
-	url, user string
-}
-
-type loggingTransport struct {
-	next http.RoundTripper
-	log  *requestLog
-}
-
-func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	t.log.mu.Lock()
-	entry := loggedRequest{request.URL.RequestURI(), request.Header.Get("Impersonate-User")}
-	t.log.requests = append(t.log.requests, entry)
-	t.log.mu.Unlock()
-	return t.next.RoundTrip(request)
-}
-
-// startLoggingRequests is start.
-func startLoggingRequests(r *rig, flags ...string) *requestLog {
-	log, logged := &requestLog{}, *r
-	logged.Config = rest.CopyConfig(r.Config)
-	logged.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return loggingTransport{next, log} })
-	start(&logged, flags...)
-	return log
-}
-
-// matching returns the requests whose URL has the text.
-func (l *requestLog) matching(text string) []loggedRequest {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.requests),
-		func(r loggedRequest) bool { return !strings.Contains(r.url, text) })
-}
 
 func TestAReleaseWaitsForAJobAndACustomResource(t *testing.T) {
 	r := newRig(t)

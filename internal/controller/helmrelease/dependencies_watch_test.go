@@ -44,7 +44,8 @@ func TestAWaitForAnObjectIsWatchedAndNotRetried(t *testing.T) {
 			"annotations: {helmrun.dev/depends-on: '[{apiVersion: batch/v1, kind: Job, name: migrate}]'}",
 			"interval: 1h", "serviceAccountName: "+name)
 		request := &reconcileRequest{
-			reconciler: controller, releaseState: &releaseState{}, hr: r.Get(name), rules: new(policy.Default()),
+			reconciler: controller, releaseState: &releaseState{}, hr: r.Get(name),
+			rules: &policyReading{rules: policy.Default()},
 		}
 		cluster, err := request.connectAsIdentity(t.Context())
 		r.Must(err)

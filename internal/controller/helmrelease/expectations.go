@@ -49,20 +49,20 @@ func (r *reconcileRequest) justQueued() (again time.Duration, waits bool) {
 
 // changesMoreThanMonitoring says whether an update is more than the monitor's conditions, on which no decision rests.
 func changesMoreThanMonitoring(e event.UpdateEvent) bool {
-	var sides [2]helmv2.HelmRelease
-	for i, object := range []any{e.ObjectOld, e.ObjectNew} {
-		hr, ok := object.(*helmv2.HelmRelease)
-		if !ok {
-			return true
-		}
-		sides[i] = *hr
-		sides[i].ResourceVersion, sides[i].ManagedFields = "", nil
-		sides[i].Status.Conditions = slices.DeleteFunc(
-			slices.Clone(hr.Status.Conditions),
-			func(c metav1.Condition) bool {
-				return slices.Contains(status.MonitorConditions, c.Type)
-			},
-		)
+	before, wasRelease := e.ObjectOld.(*helmv2.HelmRelease)
+	after, isRelease := e.ObjectNew.(*helmv2.HelmRelease)
+	if !wasRelease || !isRelease {
+		return true
 	}
-	return !equality.Semantic.DeepEqual(sides[0], sides[1])
+	return !equality.Semantic.DeepEqual(withoutMonitoring(before), withoutMonitoring(after))
+}
+
+// withoutMonitoring returns a shallow copy of hr that a write of the monitor's conditions leaves the same.
+func withoutMonitoring(hr *helmv2.HelmRelease) *helmv2.HelmRelease {
+	rest := *hr
+	rest.ResourceVersion, rest.ManagedFields = "", nil
+	rest.Status.Conditions = slices.DeleteFunc(slices.Clone(hr.Status.Conditions), func(c metav1.Condition) bool {
+		return slices.Contains(status.MonitorConditions, c.Type)
+	})
+	return &rest
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -15,46 +14,8 @@ import (
 	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/release/tenant"
 )
-
-func (r *reconciler) loadPolicy(ctx context.Context) (policy.Policy, error) {
-	return policy.Load(ctx, r.home.Client, r.Namespace)
-}
-
-// loadPolicy reads the policy once in a reconcile. While a run is live, each of its writes causes one, and the run
-// obeys the policy that it has read itself. The last reading then serves for as long as the watch shows no edit.
-func (r *reconcileRequest) loadPolicy(ctx context.Context) (policy.Policy, error) {
-	if r.rules == nil {
-		version, last := r.policyVersion(ctx), r.lastPolicy.Load()
-		if last == nil || version == "" || version != last.version || !status.LastRun(r.hr).Phase.Open() {
-			rules, err := r.reconciler.loadPolicy(ctx)
-			if err != nil {
-				return rules, err
-			}
-			last = &policyReading{version: version, rules: rules}
-			r.lastPolicy.Store(last)
-		}
-		r.rules = &last.rules
-	}
-	return *r.rules, nil
-}
-
-// policyReading is the policy as it was at that version of its ConfigMap, or later.
-type policyReading struct {
-	version string
-	rules   policy.Policy
-}
-
-// policyVersion returns the resourceVersion that the watch has for the policy's ConfigMap, or "".
-func (r *reconciler) policyVersion(ctx context.Context) string {
-	watched := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}}
-	if r.cache.Get(ctx, types.NamespacedName{Namespace: r.Namespace, Name: names.PolicyConfigMap}, watched) != nil {
-		return ""
-	}
-	return watched.ResourceVersion
-}
 
 func (r *reconciler) connector(rules policy.Policy) tenant.Connector {
 	return tenant.Connector{Home: r.home, Objects: r.objects, Policy: rules, Login: r.login}
@@ -107,7 +68,7 @@ func (r *reconcileRequest) awaitLogin(rules policy.Policy) (err error) {
 // connectAsRun is connect with the rights that hr's runs have. Where hr names no identity, those are the runner's,
 // which the controller's own account shares only with the local engine.
 func (r *reconciler) connectAsRun(ctx context.Context, hr *helmv2.HelmRelease) (action.Release, error) {
-	rules, err := r.loadPolicy(ctx)
+	rules, err := r.watchedRules(ctx)
 	if err != nil {
 		return action.Release{}, err
 	}

@@ -22,8 +22,16 @@ func (r *reconcileRequest) markInSync(ctx context.Context, found observation) ti
 	status.MarkInSync(r.hr, last)
 	status.Source(r.hr, found.in.Want.Chart, found.pollErr)
 	r.scheduler.InSync(keyOf(r.hr))
+	if !r.deleteStaleLease(ctx, found) {
+		return min(cmp.Or(r.nextInterval(), startRecheck), startRecheck)
+	}
+	r.noteInSync(found)
+	return r.nextInterval()
+}
+
+func (r *reconcileRequest) nextInterval() time.Duration {
 	jitter := 1 + intervalJitter*(2*rand.Float64()-1)
-	return r.deleteStaleLease(ctx, found, time.Duration(float64(r.hr.GetRequeueAfter())*jitter))
+	return time.Duration(float64(r.hr.GetRequeueAfter()) * jitter)
 }
 
 // describe brings the status's history up to date, where it was lost or a run died before writing it.
@@ -39,13 +47,9 @@ func (r *reconcileRequest) describe(ctx context.Context, found observation) erro
 	return nil
 }
 
-// deleteStaleLease removes the Lease of a run that died with its work done.
-// It returns again, or less if it has to come back.
-func (r *reconcileRequest) deleteStaleLease(ctx context.Context, found observation, again time.Duration) time.Duration {
+// deleteStaleLease removes the Lease of a run that died with its work done. It says whether no Lease is left.
+func (r *reconcileRequest) deleteStaleLease(ctx context.Context, found observation) (gone bool) {
 	target := found.helm.Target
 	holder, err := r.locks.DeleteExpired(ctx, found.helm.Cluster.Client, target.StorageNamespace, target.Name)
-	if holder != nil || err != nil {
-		return min(cmp.Or(again, startRecheck), startRecheck)
-	}
-	return again
+	return holder == nil && err == nil
 }

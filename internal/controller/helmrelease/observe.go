@@ -38,6 +38,8 @@ type observation struct {
 	helm    action.Release
 	in      action.Input
 	history decide.History
+	// recordsVersion is the resourceVersion at which the history was listed, unless it is in a remote cluster.
+	recordsVersion string
 	// chart and files are what the poller has. pins name the files that in.Values is made with.
 	chart source.View
 	files polledFiles
@@ -51,7 +53,7 @@ type observation struct {
 
 // request holds a run to what was found.
 func (o observation) request() engine.Request {
-	return engine.Request{Pin: o.in.Want.Chart.Revision, ValuesFiles: o.pins}
+	return engine.Request{Pin: o.in.Want.Chart.Revision, ValuesFiles: o.pins, RecordsVersion: o.recordsVersion}
 }
 
 func (r *reconcileRequest) observe(ctx context.Context) (found observation, err error) {
@@ -63,7 +65,11 @@ func (r *reconcileRequest) observe(ctx context.Context) (found observation, err 
 	if err := r.reachWithCopies(ctx, &found, sourceErr); err != nil {
 		return found, err
 	}
-	if found.history, err = found.helm.History(ctx, r.objects, &found.in); err != nil {
+	listing := found.helm
+	if r.hr.Spec.KubeConfig == nil {
+		listing.Listed = func(version string) { found.recordsVersion = version }
+	}
+	if found.history, err = listing.History(ctx, r.objects, &found.in); err != nil {
 		return found, err
 	}
 	if again, err := r.consultRecord(ctx, found); err != nil {
@@ -126,10 +132,12 @@ func (r *reconcileRequest) desiredStateFrom(
 	if found.lacksInput {
 		return found, failure.Of(found.pollErr, failure.SourceNotReady)
 	}
-	if found.in.Values, found.pins, err = r.composeValues(ctx, objects, hr, found.files, nil); err != nil {
+	noter := versionNoter{objects, objectVersions{}}
+	if found.in.Values, found.pins, err = r.composeValues(ctx, noter, hr, found.files, nil); err != nil {
 		return found, err
 	}
 	found.in.Want = found.in.Values.Desired(*found.chart.Chart)
+	r.rememberDesired(hr, found, noter.versions)
 	return found, nil
 }
 

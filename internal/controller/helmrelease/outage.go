@@ -176,6 +176,7 @@ func (r *reconcileRequest) refreshCopy(ctx context.Context, found observation) {
 	}
 	if err != nil {
 		r.log.Error(err, "bringing the copy of the installed chart up to date", "helmrelease", keyOf(r.hr).String())
+		r.staleCopy = true
 		return
 	}
 	r.refreshed = state

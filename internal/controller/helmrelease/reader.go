@@ -64,4 +64,17 @@ func (r *reader) Get(
 	return r.fields.CheckingSources(from).Get(ctx, key, object, options...)
 }
 
+// shared returns a reader whose HelmReleases may be the cache's own, which must not be changed.
+// A walk along dependsOn reads every ancestor, and would spend most of its time on copies.
+func (r *reader) shared() client.Reader { return sharedReader{r} }
+
+type sharedReader struct{ *reader }
+
+func (r sharedReader) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	if _, isRelease := into.(*helmv2.HelmRelease); isRelease && r.watches(key.Namespace) {
+		return r.cache.Get(ctx, key, into, client.UnsafeDisableDeepCopy)
+	}
+	return r.reader.Get(ctx, key, into)
+}
+
 func (r *reader) watches(namespace string) bool { return r.namespace == "" || r.namespace == namespace }

@@ -17,11 +17,16 @@ import (
 
 // reconcileRelease brings a release that is neither deleted nor suspended one move nearer to its desired state.
 func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration, error) {
+	if r.stillInSync(ctx) {
+		r.scheduler.InSync(keyOf(r.hr))
+		return r.nextInterval(), nil
+	}
 	hr := r.hr
 	var unready error
 	// Without a policy, observe fails too.
 	if rules, err := r.loadPolicy(ctx); err == nil {
-		unready = dependson.Check(ctx, r.objects, hr, rules)
+		r.watched = r.digestWatches(ctx, r.rules)
+		unready = dependson.Check(ctx, r.objects.shared(), hr, rules)
 	}
 	found, err := r.observe(ctx)
 	if errors.Is(err, errPolling) {
@@ -93,7 +98,10 @@ func (r *reconcileRequest) reconcileRelease(ctx context.Context) (time.Duration,
 		}
 		r.markStalled(next.Failure)
 		status.Source(hr, want.Chart, found.pollErr)
-		return r.deleteStaleLease(ctx, found, 0), nil
+		if r.deleteStaleLease(ctx, found) {
+			return 0, nil
+		}
+		return startRecheck, nil
 	case next.Type == decide.Refuse:
 		return r.markNotReady(next.Failure), nil
 	case r.stallStands(found.helm.Policy, want.Key(hr)):

@@ -2,6 +2,7 @@ package helmrelease
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -12,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
-	"github.com/helmrun/helmrun/internal/kube/policy"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/decide"
@@ -68,6 +68,9 @@ type releaseState struct {
 	idle      idlePeriod
 	// awaited is the call to the remote cluster that the last reconcile could not wait for.
 	awaited *call
+	// known is the last desired state that was made. The reconciles of the release's dependents use it too.
+	known  atomic.Pointer[knownState]
+	inSync inSyncState
 	expectations
 }
 
@@ -87,7 +90,12 @@ type reconcileRequest struct {
 	// running and queued say what the release needs of the slots.
 	running, queued bool
 	// rules is the policy, once it is read.
-	rules *policy.Policy
+	rules *policyReading
+	// watched is what the watches showed before this reconcile's requests, and composed the desired state that it made.
+	watched  watchDigest
+	composed *knownState
+	// staleCopy says that the copy of the installed chart could not be brought up to date.
+	staleCopy bool
 	// wantedInputs is the digest of what the findings of the run that is wanted would rest on.
 	wantedInputs string
 	// correcting says that the run which is wanted will only correct drift.

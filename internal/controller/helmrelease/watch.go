@@ -96,9 +96,11 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 	for gvk, object := range r.objects.sources {
 		b = b.Watches(object, r.changed(gvk.Kind))
 	}
+	secrets := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 	return errors.Join(
 		mgr.GetFieldIndexer().IndexField(ctx, &helmv2.HelmRelease{}, usesIndex, uses),
 		mgr.GetFieldIndexer().IndexField(ctx, emptyRecord(), recordsIndex, releaseOfRecord),
+		mgr.GetFieldIndexer().IndexField(ctx, secrets, helmRecordsIndex, releaseOfHelmRecord),
 		r.watchWindows(b).Complete(r),
 	)
 }
