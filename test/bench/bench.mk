@@ -24,7 +24,7 @@ bench-set: ## Time the planning of a HelmReleaseSet with 1,000 targets, and coun
 	go test -vet=off -run='^$$' -bench=Set -benchtime=1x ./internal/controller/helmreleaseset
 
 bench-costs: ## Measure the memory of 5,000 idle releases, and the cost of 1,000 at once, with no sandbox
-	GOGC=100 go test -vet=off -run='^$$' -bench=IdleMemory -benchtime=1x -timeout=1h ./internal/controller/helmrelease
+	GOMEMLIMIT=3GiB go test -vet=off -run='^$$' -bench=IdleMemory -benchtime=1x -timeout=1h ./internal/controller/helmrelease
 	go test -vet=off -run='^$$' -bench=Burst -benchtime=1x -timeout=1h ./internal/controller/helmrelease
 
 bench-dependencies: ## Time a release's start after its dependency, and measure a chain's cost, with no sandbox
