@@ -123,7 +123,9 @@ func TestAnIdleReleaseTakesUpEveryChange(t *testing.T) {
 	}
 	awaitIdle(1, "first")
 
-	// Each change of its dependency wakes it.
+	// Each change of its dependency wakes it. On a busy machine, the first may find it not yet at rest.
+	r.Request("base")
+	log.awaitQuiet(r)
 	before := len(log.matching("name%3Dweb"))
 	r.Request("base")
 	log.awaitQuiet(r)

@@ -17,6 +17,7 @@ import (
 	"github.com/helmrun/helmrun/internal/release/dependson"
 	"github.com/helmrun/helmrun/internal/release/installed"
 	"github.com/helmrun/helmrun/internal/release/status"
+	"github.com/helmrun/helmrun/internal/run/engine"
 )
 
 // A release that is in sync stays so until something that the controller watches changes.
@@ -65,7 +66,11 @@ func (r *reconcileRequest) digestWatches(ctx context.Context, rules *policyReadi
 		return watchDigest{}
 	}
 	var versions []string
-	for _, record := range slices.Concat(secrets.Items, r.records) {
+	// A run by hand may die with the lock. The status tells of the controller's own.
+	byHand := slices.DeleteFunc(slices.Clone(r.records), func(record recordMetadata) bool {
+		return engine.Attempt(r.hr, record.Name) > 0
+	})
+	for _, record := range slices.Concat(secrets.Items, byHand) {
 		versions = append(versions, record.Name+"@"+record.ResourceVersion)
 	}
 	slices.Sort(versions)
