@@ -120,6 +120,8 @@ func TestADamagedOldRecordIsPrunedAndPurged(t *testing.T) {
 	f.succeeds(f.upgrade("2.0.0"))
 	f.spoil(1, damages["cut short"])
 	f.fails(f.rollback(1), "app.v1 is a damaged Helm record")
+	_, err := f.helm.Drift(t.Context(), f.history())
+	f.Must(err)
 	f.succeeds(f.upgrade("3.0.0"))
 	f.Equal("the records", f.Records("app"), "2:superseded 3:deployed")
 	f.spoil(2, damages["not base64"])

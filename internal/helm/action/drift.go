@@ -102,14 +102,13 @@ func (r Release) lastRevision(ctx context.Context, history decide.History) (drif
 func (r Release) earlierObjects(ctx context.Context, history decide.History) ([]*unstructured.Unstructured, error) {
 	var earlier []*unstructured.Unstructured
 	for _, revision := range history[1:min(len(history), 1+maxEarlier)] {
+		var objects []*unstructured.Unstructured
 		record, err := r.record(ctx, revision.Number)
-		if errors.Is(err, driver.ErrReleaseNotFound) {
-			continue
-		} else if err != nil {
-			return nil, err
+		if err == nil {
+			objects, err = r.objects(record)
 		}
-		objects, err := r.objects(record)
-		if err != nil {
+		// A damaged record must not keep the objects of the deployed one from being compared.
+		if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) && !errors.Is(err, errDamaged) {
 			return nil, err
 		}
 		for _, object := range objects {

@@ -36,14 +36,14 @@ var (
 // because Helm reduces errors to their text, or drops them.
 type outageLog struct {
 	mu sync.Mutex
-	// services are what has failed: the names of webhooks, and theCluster.
-	services map[string]bool
+	// services are what has failed: webhooks, and theCluster.
+	services map[apply.Webhook]bool
 	// postponed are the requests that were answered with Retry-After, and that client-go has not got through since.
 	postponed map[requestID]bool
 }
 
-// theCluster, which is the name of no webhook, stands for the API server, its storage and the way to them.
-const theCluster = ""
+// theCluster, which is no webhook, stands for the API server, its storage and the way to them.
+var theCluster apply.Webhook
 
 type requestID struct {
 	method, url string
@@ -61,11 +61,11 @@ func idOf(request *http.Request) requestID {
 	return id
 }
 
-func (l *outageLog) note(service string) {
+func (l *outageLog) note(service apply.Webhook) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.services == nil {
-		l.services = map[string]bool{}
+		l.services = map[apply.Webhook]bool{}
 	}
 	l.services[service] = true
 }
@@ -91,7 +91,7 @@ func (l *outageLog) forget() {
 }
 
 // hasOtherThan says whether anything has failed that is not among the excepted webhooks.
-func (l *outageLog) hasOtherThan(excepted func(webhook string) bool) bool {
+func (l *outageLog) hasOtherThan(excepted func(apply.Webhook) bool) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for service := range l.services {

@@ -14,16 +14,19 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/kube/apply"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/decide"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
@@ -295,4 +298,59 @@ func TestClaimsThatCantBeReadInAnOutageDoNotStallARelease(t *testing.T) {
 	if refused == nil || refused.Stalled || !strings.Contains(refused.Message, etcdIsGone) {
 		t.Errorf("want a refusal that is retried and names the outage, but got %+v", refused)
 	}
+}
+
+// An operator may register a webhook itself. The Service that the API server calls then tells whose it is.
+func TestAWebhookBehindTheChartsServiceIsItsOwn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "{timeout: 1s}")
+	files := map[string]string{
+		"templates/service.yaml": "{apiVersion: v1, kind: Service, metadata: {name: operator}, " +
+			"spec: {clusterIP: None} }",
+	}
+	f.succeeds(f.helm.Install(t.Context(), f.inputWith("1.0.0", files), nil))
+	register := func(service string) {
+		f.Apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+  metadata: {name: $NS}, webhooks: [{name: runtime.example.com, admissionReviewVersions: [v1], sideEffects: None,
+  timeoutSeconds: 1, clientConfig: {service: {namespace: $NS, name: ` + service + `}},
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}},
+  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]}]}`)
+		testenv.Eventually(t, releasetest.Patience, func() error {
+			probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.Namespace, Name: "probe"}}
+			err := f.Client.Create(t.Context(), probe, client.DryRunAll)
+			if apply.DownWebhook(err).Service.Name != service {
+				return fmt.Errorf("the Service %s is not called yet: %w", service, err)
+			}
+			return nil
+		})
+	}
+	register("another")
+	f.expectInterrupted(f.upgradeWith(files), "runtime.example.com")
+	register("operator")
+	f.expectBlamed(f.upgradeWith(files), "runtime.example.com")
+}
+
+func TestAnOwnConversionWebhookThatBreaksDuringTheWaitIsAFailure(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, `{timeout: 1s, install: {disableWait: true},
+  healthCheckExprs: [{apiVersion: v1, kind: ConfigMap, current: "has(data.open)"}]}`)
+	files := map[string]string{
+		"templates/service.yaml": "{apiVersion: v1, kind: Service, metadata: {name: operator}, " +
+			"spec: {clusterIP: None} }",
+	}
+	f.succeeds(f.helm.Install(t.Context(), f.inputWith("1.0.0", files), nil))
+	var watched atomic.Bool
+	broken := f.answering(func(request *http.Request) *http.Response {
+		switch {
+		case !strings.Contains(request.URL.Path, "/configmaps"):
+		case request.URL.Query().Has("watch"):
+			watched.Store(true)
+			return refusal(http.StatusTooManyRequests, "storage is (re)initializing")
+		case watched.Load() && request.Method == http.MethodGet:
+			return refusal(http.StatusInternalServerError, "conversion webhook for example.com/v1, Kind=Widget "+
+				`failed: Post "https://operator.`+f.Namespace+`.svc:443/convert?timeout=30s": EOF`)
+		}
+		return nil
+	})
+	f.expectBlamed(broken.upgradeWith(files), "app-app")
 }

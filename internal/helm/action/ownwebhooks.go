@@ -10,6 +10,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/kube/apply"
@@ -31,8 +32,11 @@ type webhookWait struct {
 	missed atomic.Bool
 }
 
-// ownsWebhook says whether the release configures a webhook, which is named as by apply.UnansweredWebhook.
-func (c *kubeClient) ownsWebhook(name string) bool {
+// ownsWebhook says whether the release configures a webhook, or has its Service: an operator may register its own.
+func (c *kubeClient) ownsWebhook(webhook apply.Webhook) bool {
+	if webhook == theCluster {
+		return false
+	}
 	objects := slices.Concat(c.next.objects, c.next.hooks, c.next.crds, c.footprint.objects, c.footprint.hooks)
 	if tested := c.store.newestRead(); c.how.labels.Action == decide.Test && tested != nil {
 		// One that can't be read has no webhooks that we know of.
@@ -40,7 +44,9 @@ func (c *kubeClient) ownsWebhook(name string) bool {
 		objects = slices.Concat(held.objects, held.hooks, held.crds)
 	}
 	return slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool {
-		return slices.Contains(webhooksOf(object), name)
+		isService := object.GetAPIVersion() == "v1" && object.GetKind() == "Service"
+		return isService && client.ObjectKeyFromObject(object) == webhook.Service ||
+			slices.Contains(webhooksOf(object), webhook.Name)
 	})
 }
 
@@ -66,8 +72,8 @@ func webhooksOf(object *unstructured.Unstructured) []string {
 func (c *kubeClient) untilOwnWebhooksAnswer(write func() (apply.Result, error)) (apply.Result, error) {
 	result, err := write()
 	waitsFor := func() string {
-		if name := apply.DownWebhook(err); name != "" && !c.release.unmanaged && c.ownsWebhook(name) {
-			return name
+		if webhook := apply.DownWebhook(err); !c.release.unmanaged && c.ownsWebhook(webhook) {
+			return webhook.Name
 		}
 		return ""
 	}
@@ -116,15 +122,15 @@ func (c *kubeClient) restoreAll(objects []apply.Object) ([]*unstructured.Unstruc
 // noteRefusedPods notes an outage if a wait has failed for no other cause than that webhooks did not answer the
 // controllers which create the release's pods.
 func (c *kubeClient) noteRefusedPods(unready []health.State) {
-	var webhooks []string
+	var webhooks []apply.Webhook
 	for _, state := range unready {
-		name := apply.UnansweredWebhook(state.PodsRefused)
-		if name == "" {
+		webhook := apply.UnansweredWebhook(state.PodsRefused)
+		if webhook.Name == "" {
 			return
 		}
-		webhooks = append(webhooks, name)
+		webhooks = append(webhooks, webhook)
 	}
-	for _, name := range webhooks {
-		c.outages.note(name)
+	for _, webhook := range webhooks {
+		c.outages.note(webhook)
 	}
 }

@@ -162,9 +162,11 @@ func damageOf(record *helmrelease.Release, secret *corev1.Secret) string {
 	return ""
 }
 
+var errDamaged = errors.New("a damaged Helm record")
+
 func damaged(namespace, name, damage string) error {
 	fix := fmt.Sprintf("Restore it from a backup, or delete it with: kubectl delete secret %s -n %s. "+
 		"Objects that only its revision has are then yours to delete", name, namespace)
-	return failure.Errorf("%s is a damaged Helm record, as %s. %s",
-		failure.Object("Secret "+namespace+"/"+name), damage, failure.Hint{Text: fix, TaskText: fix})
+	return failure.Errorf("%s is %w, as %s. %s",
+		failure.Object("Secret "+namespace+"/"+name), errDamaged, damage, failure.Hint{Text: fix, TaskText: fix})
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/kube"
+	"github.com/helmrun/helmrun/internal/kube/apply"
 	"github.com/helmrun/helmrun/internal/kube/health"
 )
 
@@ -153,7 +154,8 @@ func (c *kubeClient) wait(refs []kube.Ref, timeout time.Duration, options health
 		_, unreadable := c.checker.Check(c.ctx, refs, options)
 		c.evidence = c.checker.Evidence(c.ctx, unready, !options.Hook)
 		// An outage that has passed excuses nothing: the wait has made up for it.
-		if unreadable == nil && !errors.Is(context.Cause(ctx), errLongOutage) {
+		clusterIsUp := unreadable == nil || c.ownsWebhook(apply.DownWebhook(unreadable))
+		if clusterIsUp && !errors.Is(context.Cause(ctx), errLongOutage) {
 			c.outages.forget()
 		}
 		c.noteRefusedPods(unready)

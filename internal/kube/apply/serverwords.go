@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // The API server tells a few things in words alone, with no reason or field for them. This file is the only place
@@ -25,6 +26,7 @@ var (
 	)
 	unansweredWebhook = regexp.MustCompile(`failed calling webhook "([^"]*)"`)
 	failedConversion  = regexp.MustCompile(`conversion webhook(?: for ([^/\s]+)/\S+, Kind=(\w+))?`)
+	calledService     = regexp.MustCompile(`Post "https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc[:/?"]`)
 	neverChanges      = regexp.MustCompile(`immutable|may not change|cannot change|updates to statefulset spec`)
 )
 
@@ -65,25 +67,34 @@ func IsOutage(err error) bool {
 	return apierrors.IsForbidden(err) && stillStarting.MatchString(serverMessage(err))
 }
 
-// UnansweredWebhook returns the name of the webhook that a message of the API server says it could not call, or "".
-// A conversion webhook has no name, and goes by the kind that it converts, as in "Certificate.cert-manager.io".
-func UnansweredWebhook(message string) string {
+// Webhook is an admission or conversion webhook. The zero value stands for none.
+type Webhook struct {
+	// A conversion webhook has no name, and goes by the kind that it converts, as in "Certificate.cert-manager.io".
+	Name string
+	// Service is empty if the webhook is called by URL.
+	Service types.NamespacedName
+}
+
+// UnansweredWebhook returns the webhook that a message of the API server says it could not call.
+func UnansweredWebhook(message string) (webhook Webhook) {
 	if deniedByWebhook.MatchString(message) {
-		return ""
+		return Webhook{}
 	}
 	if found := unansweredWebhook.FindStringSubmatch(message); found != nil {
-		return found[1]
+		webhook.Name = found[1]
+	} else if found := failedConversion.FindStringSubmatch(message); found != nil {
+		webhook.Name = schema.GroupKind{Group: found[1], Kind: found[2]}.String()
 	}
-	if found := failedConversion.FindStringSubmatch(message); found != nil {
-		return schema.GroupKind{Group: found[1], Kind: found[2]}.String()
+	if found := calledService.FindStringSubmatch(message); found != nil && webhook.Name != "" {
+		webhook.Service = types.NamespacedName{Name: found[1], Namespace: found[2]}
 	}
-	return ""
+	return webhook
 }
 
 // DownWebhook is UnansweredWebhook for the error of a request.
-func DownWebhook(err error) string {
+func DownWebhook(err error) Webhook {
 	if !IsOutage(err) {
-		return ""
+		return Webhook{}
 	}
 	return UnansweredWebhook(serverMessage(err))
 }

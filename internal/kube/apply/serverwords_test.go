@@ -36,7 +36,7 @@ func TestAnOutageIsToldFromARefusal(t *testing.T) {
 	} {
 		answer := &apierrors.StatusError{ErrStatus: metav1.Status{Code: test.code, Message: test.message}}
 		err := fmt.Errorf("writing: %w", answer)
-		if outage, webhook := apply.IsOutage(err), apply.DownWebhook(err); outage != test.outage ||
+		if outage, webhook := apply.IsOutage(err), apply.DownWebhook(err).Name; outage != test.outage ||
 			webhook != test.webhook {
 			t.Errorf("%d %s: outage is %t, and the webhook %q", test.code, test.message, outage, webhook)
 		}

@@ -142,6 +142,19 @@ func TestCauses(t *testing.T) {
 	}
 }
 
+func TestARefusalOfPodsEndsWithALaterPod(t *testing.T) {
+	c := newCluster(t)
+	web := c.add(deployment, "")
+	c.event(web, "reason: FailedCreate, lastTimestamp: '2026-01-01T00:00:00Z', message: refused")
+	if got := c.state(web, health.Options{}).PodsRefused; got != "refused" {
+		t.Errorf("with no pod, the refusal is %q", got)
+	}
+	c.add(pod, `{phase: Running, conditions: [{type: Ready, status: "True"}]}`)
+	if got := c.state(web, health.Options{}).PodsRefused; got != "" {
+		t.Errorf("with a later pod, the refusal is %q", got)
+	}
+}
+
 func rules(t *testing.T, list string) (*health.Rules, error) {
 	t.Helper()
 	var spec helmv2.HelmReleaseSpec

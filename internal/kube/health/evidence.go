@@ -62,7 +62,7 @@ func (c *Checker) podOf(ctx context.Context, object *unstructured.Unstructured) 
 	pods := make([]corev1.Pod, 1)
 	if object.GroupVersionKind().GroupKind() != podKind ||
 		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pods[0]) != nil {
-		pods = c.unreadyPods(ctx, object)
+		pods = unreadyAmong(c.podsOf(ctx, object), object)
 	}
 	if len(pods) == 0 {
 		return nil

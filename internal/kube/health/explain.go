@@ -47,20 +47,24 @@ func (c *Checker) cause(ctx context.Context, object *unstructured.Unstructured) 
 		if why, ok := condition(object, "ReplicaFailure"); ok {
 			return why, true
 		}
-		for _, pod := range c.unreadyPods(ctx, object) {
+		pods := c.podsOf(ctx, object)
+		for _, pod := range unreadyAmong(pods, object) {
 			if why := c.podCause(ctx, &pod); why != "" {
 				return why, false
 			}
 		}
-		return latest(c.events(ctx, object), func(e corev1.Event) bool { return e.Reason == "FailedCreate" }), true
+		// A refusal is over once a later pod has got through.
+		return latest(c.events(ctx, object), func(e corev1.Event) bool {
+			return e.Reason == "FailedCreate" && (len(pods) == 0 || !pods[0].CreationTimestamp.After(lastSeen(e)))
+		}), true
 	case claimKind:
 		return c.claimCause(ctx, object), false
 	}
 	return latest(c.events(ctx, object), warning), false
 }
 
-// unreadyPods returns a few of a workload's pods that are not well, the newest first.
-func (c *Checker) unreadyPods(ctx context.Context, workload *unstructured.Unstructured) []corev1.Pod {
+// podsOf returns a workload's pods, the newest first.
+func (c *Checker) podsOf(ctx context.Context, workload *unstructured.Unstructured) []corev1.Pod {
 	raw, _, _ := unstructured.NestedMap(workload.Object, "spec", "selector")
 	var wanted metav1.LabelSelector
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(raw, &wanted) != nil {
@@ -76,16 +80,22 @@ func (c *Checker) unreadyPods(ctx context.Context, workload *unstructured.Unstru
 	if err != nil {
 		return nil
 	}
-	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
+	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return !belongs(&pod, workload) })
+	slices.SortStableFunc(pods, func(a, b corev1.Pod) int {
+		return b.CreationTimestamp.Compare(a.CreationTimestamp.Time)
+	})
+	return pods
+}
+
+// unreadyAmong returns the first few of a workload's pods that are not well.
+func unreadyAmong(pods []corev1.Pod, workload *unstructured.Unstructured) []corev1.Pod {
+	pods = slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool {
 		// A rollout's old pods are no evidence, but those of a Job that its TTL is removing are.
 		leaving := pod.DeletionTimestamp != nil && workload.GetKind() != jobKind.Kind
-		return leaving || !belongs(&pod, workload) || pod.Status.Phase == corev1.PodSucceeded ||
+		return leaving || pod.Status.Phase == corev1.PodSucceeded ||
 			slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 				return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 			})
-	})
-	slices.SortStableFunc(pods, func(a, b corev1.Pod) int {
-		return b.CreationTimestamp.Compare(a.CreationTimestamp.Time)
 	})
 	return pods[:min(len(pods), maxPodsExplained)]
 }

@@ -78,7 +78,8 @@ func (ow *Watcher) Start(ctx context.Context) error {
 
 // Follow replaces the objects that are followed for a release. No change after it returns is missed.
 func (ow *Watcher) Follow(ctx context.Context, release types.NamespacedName, refs []health.Ref) {
-	ow.follow(ctx, ow.releases, release, ow.scopesOf(refs))
+	scopes, _ := ow.scopesOf(refs)
+	ow.follow(ctx, ow.releases, release, scopes)
 }
 
 // FollowRelated is Follow for objects that bear on a release, and are not its own. A ref with no name stands for all
@@ -90,12 +91,12 @@ func (ow *Watcher) FollowRelated(ctx context.Context, release types.NamespacedNa
 		return time.Since(ow.unserved[ref.GroupVersionKind()]) < unservedFor
 	})
 	ow.mu.Unlock()
-	scopes := ow.scopesOf(refs)
+	scopes, unserved := ow.scopesOf(refs)
 
 	var added []health.Ref
 	ow.mu.Lock()
 	for ref, s := range scopes {
-		if s == (scope{}) {
+		if unserved[ref.GroupVersionKind()] {
 			ow.unserved[ref.GroupVersionKind()] = time.Now()
 			delete(scopes, ref)
 		} else if old := ow.related[release]; old == nil || old.scopes[ref] != s {
@@ -150,17 +151,19 @@ func (ow *Watcher) follow(
 	return f
 }
 
-// scopesOf gives a zero scope for a kind that the cluster does not serve.
-func (ow *Watcher) scopesOf(refs []health.Ref) map[health.Ref]scope {
-	scopes := make(map[health.Ref]scope, len(refs))
+// scopesOf gives a zero scope for a kind that can't be watched: the cluster does not serve it, or has failed to say.
+func (ow *Watcher) scopesOf(
+	refs []health.Ref,
+) (scopes map[health.Ref]scope, unserved map[schema.GroupVersionKind]bool) {
+	scopes, unserved = make(map[health.Ref]scope, len(refs)), map[schema.GroupVersionKind]bool{}
 	mappings := map[schema.GroupVersionKind]*meta.RESTMapping{}
 	for _, ref := range refs {
 		kind := ref.GroupVersionKind()
 		mapping, asked := mappings[kind]
 		if !asked {
-			// There is no mapping where there is an error.
-			mapping, _ = ow.mapper.RESTMapping(kind.GroupKind(), kind.Version)
-			mappings[kind] = mapping
+			var err error
+			mapping, err = ow.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+			mappings[kind], unserved[kind] = mapping, meta.IsNoMatchError(err)
 		}
 		switch {
 		case mapping == nil:
@@ -171,7 +174,7 @@ func (ow *Watcher) scopesOf(refs []health.Ref) map[health.Ref]scope {
 			scopes[ref] = scope{resource: mapping.Resource, whole: ref.Name == ""}
 		}
 	}
-	return scopes
+	return scopes, unserved
 }
 
 // Forget stops following a release's objects, and those that are related.
