@@ -59,6 +59,9 @@ func run(t *testing.T, dir, program string, args ...string) string {
 	return string(output)
 }
 
+// The Makefile builds with the very version of Go that go.mod names.
+var goLine = "go " + strings.TrimPrefix(runtime.Version(), "go") + "\n"
+
 // smallRelease is for a checkout with the real chart, catalog and version, and programs that link in a moment.
 func smallRelease(t *testing.T) *Release {
 	t.Helper()
@@ -70,7 +73,7 @@ func smallRelease(t *testing.T) *Release {
 import ("example.com/words"; "github.com/helmrun/helmrun/internal/platform/version")
 func main() { println(words.Name(), version.String(), version.Registry) }`
 	for file, text := range map[string]string{
-		"go.mod": "module github.com/helmrun/helmrun\ngo 1.26\n" +
+		"go.mod": "module github.com/helmrun/helmrun\n" + goLine +
 			"require example.com/words v1.0.0\nreplace example.com/words => ./words\n",
 		"words/go.mod":   "module example.com/words\n",
 		"words/words.go": `package words; func Name() string { return "helmrun" }`,
@@ -98,7 +101,7 @@ func TestTwoBuildsAreTheSame(t *testing.T) {
 		return os.Chtimes(file, time.Time{}, time.Now().AddDate(-1, 0, 0))
 	}))
 	write(t, filepath.Join(second.Root, "deploy/helmrun/.DS_Store"), "a Finder's")
-	write(t, filepath.Join(second.Root, "go.work"), "go 1.26\nuse .\nuse ./words\n")
+	write(t, filepath.Join(second.Root, "go.work"), goLine+"use .\nuse ./words\n")
 	check(t, first.Build(t.Context()))
 	// Archives count time in seconds.
 	<-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))

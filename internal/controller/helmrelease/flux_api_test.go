@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/testing/manual"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
@@ -110,7 +111,13 @@ func TestAFieldOfANewerCRDIsNeverIgnored(t *testing.T) {
 	r.Edit("old", "uninstall: {keepData: true}")
 	r.Await("old", "Stalled=True/Unsupported", "spec.uninstall.keepData")
 	r.Must(r.Client.Delete(t.Context(), r.Get("old")))
-	r.AwaitReleaseRun("old", 3, "Failed")
+	testenv.Eventually(t, releasetest.Patience, func() error {
+		// It is tried again and again.
+		if runs := r.ReleaseRuns("old"); len(runs) < 3 || runs[2].Status.Phase != v1alpha1.RunFailed {
+			return errors.New("no uninstall has failed")
+		}
+		return nil
+	})
 	r.Await("old", "Stalled=True/Unsupported", "spec.uninstall.keepData")
 	r.Equal("the message", r.Message("old"), "defaults")
 	r.Edit("old", "uninstall: null")

@@ -51,5 +51,10 @@ func (r *reconcileRequest) describe(ctx context.Context, found observation) erro
 func (r *reconcileRequest) deleteStaleLease(ctx context.Context, found observation) (gone bool) {
 	target := found.helm.Target
 	holder, err := r.locks.DeleteExpired(ctx, found.helm.Cluster.Client, target.StorageNamespace, target.Name)
-	return holder == nil && err == nil
+	if holder != nil || err != nil {
+		return false
+	}
+	// A run by hand may have freed the lock since noteRunByHand looked, which wakes no release.
+	r.recordRunByHand(ctx)
+	return true
 }

@@ -194,8 +194,8 @@ func (l *leakSearch) expectEveryStepFailed() {
 			spared = append(spared, name)
 		}
 	}
-	// These two are in no run of a release, and read no Secret of the cluster.
-	l.r.Equal("the steps that have not failed", spared, "[preview request]")
+	// compact only calls the other steps. The other two are in no run of a release, and read no Secret of the cluster.
+	l.r.Equal("the steps that have not failed", spared, "[compact preview request]")
 }
 
 // expectNone waits for a text in each place, since a place that was not read proves nothing, and then searches them.

@@ -169,9 +169,13 @@ func TestAReleaseRunShowsALiveRunAndItsRemediation(t *testing.T) {
 
 func TestARunThatFailsBeforeItRendersHasItsAction(t *testing.T) {
 	r := newRig(t)
+	var started atomic.Bool
 	start(withOutage(r, func(sent *http.Request) bool {
-		// The controller reads it from its cache, and the run's first step from the API server.
-		return sent.Method == http.MethodGet && strings.HasSuffix(sent.URL.Path, "/helmreleases/web")
+		if sent.Method == http.MethodPost && strings.HasSuffix(sent.URL.Path, "/releaseruns") {
+			started.Store(true)
+		}
+		// Once there is a run, the controller reads it from its cache, and the run's first step from the API server.
+		return started.Load() && sent.Method == http.MethodGet && strings.HasSuffix(sent.URL.Path, "/helmreleases/web")
 	}))
 	r.Create("web")
 	testenv.Eventually(t, releasetest.Patience, func() error {

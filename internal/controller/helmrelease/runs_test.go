@@ -51,6 +51,7 @@ func TestASettledReleaseCausesNoWritesAndNoSecretIsListedWhole(t *testing.T) {
 	stop := start(r)
 	r.AwaitRevision("web", 1)
 	r.Await("web", "Healthy=True")
+	r.Source("HelmRepository", "charts").Await("Ready=True")
 	stop()
 
 	var writes, looks, records, wholeSecrets atomic.Int32

@@ -64,20 +64,18 @@ func storedSpec(version, canary, prod string) string {
 
 func (s storedSet) path() string { return filepath.Join("testdata", s.commit, s.name+".json") }
 
-// rig has the set's namespace, clusters and charts. The stored pins are digests of these very charts.
+// rig has the set's namespace, clusters and charts. Each chart has a ConfigMap, and 1.2.0 also an invalid Service.
+// The stored pins are digests of these very archives, which another version of Go would compress differently.
 func (s storedSet) rig(t *testing.T, server *testenv.Server) rig {
 	cluster := releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig}
 	r := rig{releasetest.Connect(t, cluster).In(s.name)}
 	r.Must(r.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name}}))
-	const configMap = `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"}, ` +
-		`data: {message: "{{ .Values.message }}", version: "{{ .Chart.Version }}"}}`
-	const invalid = "{apiVersion: v1, kind: Service, metadata: {name: broken}, spec: {ports: [{port: 0}]}}"
-	chart := func(version, extra string) testserver.Chart {
-		files := map[string]string{"templates/configmap.yaml": "#\n" + configMap, "templates/extra.yaml": extra}
-		return testserver.Chart{Name: "app", Version: version, Files: files}
+	r.Repo = testserver.NewHelmRepository(t, testserver.Options{})
+	for _, version := range []string{"1.0.0", "1.1.0", "1.2.0"} {
+		archive, err := os.ReadFile(filepath.Join("testdata", "charts", "app-"+version+".tgz"))
+		r.Must(err)
+		r.Repo.AddArchive("app", version, archive)
 	}
-	r.Repo = testserver.NewHelmRepository(t, testserver.Options{},
-		chart("1.0.0", ""), chart("1.1.0", ""), chart("1.2.0", invalid))
 	r.Apply("{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, " +
 		"spec: {interval: 10m, url: '" + r.Repo.URL + "'}}")
 	r.policy("{}")

@@ -57,7 +57,7 @@ func TestAFailedUpgradeIsLabelledAndRolledBack(t *testing.T) {
 	f.Equal("why it failed", failed.FailureReason, decide.ReasonFailed)
 	f.Equal("what it wrote", failed.Written, decide.WrittenPartly)
 
-	f.succeeds(f.rollback(1))
+	f.succeeds(f.rollbackToFirst())
 	history := f.history()
 	f.Equal("the objects", f.objects(), objectsOf("1.0.0"))
 	f.Equal("the restored revision", history.Last().Labels.RollbackTo, 1)

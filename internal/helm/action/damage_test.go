@@ -89,7 +89,7 @@ func TestADamagedNewestRecordIsNamedBeforeAnythingIsChanged(t *testing.T) {
 			_, unobserved := f.helm.Observe(t.Context(), f.history(), nil)
 			_, orphanKept := f.helm.UninstallOrphan(t.Context())
 			problems := []string{
-				f.uninstall().Error, f.upgrade("3.0.0").Error, f.rollback(1).Error,
+				f.uninstall().Error, f.upgrade("3.0.0").Error, f.rollbackToFirst().Error,
 				fmt.Sprint(unobserved), fmt.Sprint(orphanKept),
 			}
 			if name != "a bad manifest" {
@@ -119,7 +119,7 @@ func TestADamagedOldRecordIsPrunedAndPurged(t *testing.T) {
 	f.succeeds(f.install("1.0.0"))
 	f.succeeds(f.upgrade("2.0.0"))
 	f.spoil(1, damages["cut short"])
-	f.fails(f.rollback(1), "app.v1 is a damaged Helm record")
+	f.fails(f.rollbackToFirst(), "app.v1 is a damaged Helm record")
 	_, err := f.helm.Drift(t.Context(), f.history())
 	f.Must(err)
 	f.succeeds(f.upgrade("3.0.0"))
@@ -165,9 +165,9 @@ func TestARecordThatIsFullCanStillBeRewritten(t *testing.T) {
 
 	long := base64.StdEncoding.EncodeToString(noise(400))
 	webhook.Fail(releasetest.WebhookFault{For: named("only-1.0.0"), Answer: releasetest.Denies(403, long)})
-	f.expectBlamed(f.rollback(1), "denied the request")
+	f.expectBlamed(f.rollbackToFirst(), "denied the request")
 	webhook.Recover()
-	f.succeeds(f.rollback(1))
+	f.succeeds(f.rollbackToFirst())
 	f.succeeds(f.uninstall())
 	f.Equal("the records", f.Records("app"), "1:superseded 2:superseded 3:failed 4:uninstalled")
 	f.Equal("the manifest is whole", f.stored()[4].Manifest, f.stored()[1].Manifest)

@@ -107,8 +107,8 @@ func (f *fixture) upgrade(version string) status.ActionResult {
 	return f.helm.Upgrade(f.T.Context(), f.input(version), f.history())
 }
 
-func (f *fixture) rollback(to int) status.ActionResult {
-	return f.helm.Rollback(f.T.Context(), f.history(), to, decide.Hold{})
+func (f *fixture) rollbackToFirst() status.ActionResult {
+	return f.helm.Rollback(f.T.Context(), f.history(), 1, decide.Hold{})
 }
 
 func (f *fixture) test() status.ActionResult { return f.helm.Test(f.T.Context(), f.history().Last()) }

@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -38,8 +40,8 @@ type outageLog struct {
 	mu sync.Mutex
 	// services are what has failed: webhooks, and theCluster.
 	services map[apply.Webhook]bool
-	// postponed are the requests that were answered with Retry-After, and that client-go has not got through since.
-	postponed map[requestID]bool
+	// postponed are the requests that Retry-After or a webhook has held up, and that no repeat has got through since.
+	postponed map[requestID]apply.Webhook
 }
 
 // theCluster, which is no webhook, stands for the API server, its storage and the way to them.
@@ -70,15 +72,19 @@ func (l *outageLog) note(service apply.Webhook) {
 	l.services[service] = true
 }
 
-func (l *outageLog) setPostponed(request *http.Request, postponed bool) {
+func (l *outageLog) postpone(request *http.Request, service apply.Webhook) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch {
-	case postponed && l.postponed == nil:
-		l.postponed = map[requestID]bool{idOf(request): true}
-	case postponed:
-		l.postponed[idOf(request)] = true
-	case len(l.postponed) > 0:
+	if l.postponed == nil {
+		l.postponed = map[requestID]apply.Webhook{}
+	}
+	l.postponed[idOf(request)] = service
+}
+
+func (l *outageLog) gotThrough(request *http.Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.postponed) > 0 {
 		delete(l.postponed, idOf(request))
 	}
 }
@@ -94,12 +100,8 @@ func (l *outageLog) forget() {
 func (l *outageLog) hasOtherThan(excepted func(apply.Webhook) bool) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for service := range l.services {
-		if service == theCluster || !excepted(service) {
-			return true
-		}
-	}
-	return len(l.postponed) > 0
+	failed := slices.AppendSeq(slices.Collect(maps.Keys(l.services)), maps.Values(l.postponed))
+	return slices.ContainsFunc(failed, func(service apply.Webhook) bool { return !excepted(service) })
 }
 
 func (l *outageLog) watch(next http.RoundTripper) http.RoundTripper { return outageWatcher{l, next} }
@@ -117,15 +119,21 @@ func (w outageWatcher) RoundTrip(request *http.Request) (*http.Response, error) 
 	case err != nil && request.Context().Err() == nil:
 		w.log.note(theCluster)
 	case err == nil:
-		refusal := refusalIn(response)
-		outage := refusal != nil && apply.IsOutage(refusal)
-		repeated := outage && response.Header.Get("Retry-After") != ""
-		w.log.setPostponed(request, repeated)
-		if outage && !repeated {
-			w.log.note(apply.DownWebhook(refusal))
-		}
+		w.noteAnswer(request, response)
 	}
 	return response, err
+}
+
+func (w outageWatcher) noteAnswer(request *http.Request, response *http.Response) {
+	refusal := refusalIn(response)
+	switch service := apply.DownWebhook(refusal); {
+	case refusal == nil || !apply.IsOutage(refusal):
+		w.log.gotThrough(request)
+	case service != theCluster || response.Header.Get("Retry-After") != "":
+		w.log.postpone(request, service)
+	default:
+		w.log.note(theCluster)
+	}
 }
 
 // refusalIn returns the error in a response that may tell of an outage, or nil. The body can still be read.

@@ -168,7 +168,7 @@ func TestAWebhookThatIsDownSpendsNoRetryAndOneThatRefusesDoes(t *testing.T) {
 	}
 	webhook.Fail(releasetest.WebhookFault{For: named("hook"), Answer: releasetest.HangsUp})
 	f.expectInterrupted(f.upgrade("2.0.0"), unanswered)
-	f.expectInterrupted(f.rollback(1), unanswered)
+	f.expectInterrupted(f.rollbackToFirst(), unanswered)
 
 	// Neither its code nor its words make a refusal an outage.
 	for _, code := range []int32{http.StatusForbidden, http.StatusInternalServerError, http.StatusServiceUnavailable} {
@@ -230,7 +230,7 @@ func TestARollbackRestoresWhatMendsItsOwnWebhookBeforeItWaitsForThat(t *testing.
 			return request.Name == "app-app" && !restored.Load()
 		},
 	})
-	f.succeeds(f.rollback(1))
+	f.succeeds(f.rollbackToFirst())
 	f.Equal("the webhook has missed a write", webhook.Failures() > 0, true)
 	f.Equal("the objects", f.objects(), "app-app1.0.0 mends")
 }

@@ -56,7 +56,7 @@ var storageCases = map[string]storageCase{
 	},
 	"rollback": {
 		setUp:   installAndFail,
-		act:     func(f *fixture) status.ActionResult { return f.rollback(1) },
+		act:     func(f *fixture) status.ActionResult { return f.rollbackToFirst() },
 		records: "1:superseded 2:failed 3:deployed", version: "1.0.0",
 	},
 	"test with a filter": {

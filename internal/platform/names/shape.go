@@ -19,7 +19,7 @@ func Shapes() []string { return []string{AutoShape, CompactShape, SeparateShape}
 // CompactStep is the one step of a compact run, and its binary.
 const CompactStep = "compact"
 
-// StepsDigestAnnotation, on a built-in Pipeline, is a digest of its steps as they were shipped.
+// StepsDigestAnnotation is a digest of a built-in Pipeline's steps, as they were shipped.
 const StepsDigestAnnotation = "helmrun.dev/steps-digest"
 
 // IsBuiltInPipeline says whether a Pipeline is one of the three that consist of helmrun's steps alone, in one pod.
