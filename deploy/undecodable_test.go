@@ -47,9 +47,10 @@ func validValue(s fieldSchema) any {
 	case s.Type == "object":
 		fields := map[string]any{}
 		for name, field := range s.Properties {
-			// CEL rules ask a MetricCheck for min or max, and a HelmRelease for one of chart and chartRef.
+			// CEL rules ask a MetricCheck for min or max, a source for its interval, and a HelmRelease for a chart.
 			// The chart is an inline OCIRepository, since that has every duration that a chart can have.
-			isAskedFor := name == "chart" && field.Type == "object" || name == "kind" || name == "url" || name == "max"
+			isAskedFor := name == "chart" && field.Type == "object" ||
+				slices.Contains([]string{"kind", "url", "interval", "max"}, name)
 			if slices.Contains(s.Required, name) || isAskedFor {
 				fields[name] = validValue(field)
 			}

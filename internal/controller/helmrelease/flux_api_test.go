@@ -113,8 +113,8 @@ func TestAFieldOfANewerCRDIsNeverIgnored(t *testing.T) {
 	r.Must(r.Client.Delete(t.Context(), r.Get("old")))
 	testenv.Eventually(t, releasetest.Patience, func() error {
 		// It is tried again and again.
-		if runs := r.ReleaseRuns("old"); len(runs) < 3 || runs[2].Status.Phase != v1alpha1.RunFailed {
-			return errors.New("no uninstall has failed")
+		if runs := r.ReleaseRuns("old"); len(runs) < 3 || runs[2].Status.Phase != v1alpha1.RunBlocked {
+			return errors.New("no uninstall has been blocked")
 		}
 		return nil
 	})
