@@ -140,6 +140,7 @@ func (c *kubeClient) Update(_, _ helmkube.ResourceList, _ bool) (*helmkube.Resul
 		return result, err
 	}
 	c.store.written = decide.WrittenFully
+	c.outages.forgetDryRuns()
 	if err := c.removeDropped(); err != nil {
 		return result, err
 	}

@@ -50,10 +50,11 @@ var theCluster apply.Webhook
 type requestID struct {
 	method, url string
 	body        [sha256.Size]byte
+	isDryRun    bool
 }
 
 func idOf(request *http.Request) requestID {
-	id := requestID{method: request.Method, url: request.URL.String()}
+	id := requestID{method: request.Method, url: request.URL.String(), isDryRun: request.URL.Query().Has("dryRun")}
 	if request.GetBody != nil {
 		if body, err := request.GetBody(); err == nil {
 			data, _ := io.ReadAll(body) // It is in memory.
@@ -94,6 +95,13 @@ func (l *outageLog) forget() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.services, l.postponed = nil, nil
+}
+
+// forgetDryRuns is for a point at which the writes that they were made for have gone through.
+func (l *outageLog) forgetDryRuns() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	maps.DeleteFunc(l.postponed, func(id requestID, _ apply.Webhook) bool { return id.isDryRun })
 }
 
 // hasOtherThan says whether anything has failed that is not among the excepted webhooks.
