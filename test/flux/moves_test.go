@@ -100,6 +100,8 @@ func TestFluxThereAndBack(t *testing.T) {
 		// suffixed says that Flux adds to the chart's version what helmrun does not, and so upgrades a revision of
 		// helmrun's.
 		suffixed bool
+		// keyed says that a value comes from a Secret. Flux can't check helmrun's digest of it, and so upgrades.
+		keyed bool
 	}{
 		"HTTP":                     {spec: with("")},
 		"OCIRepository":            {spec: fromOCIRepository, suffixed: true},
@@ -111,7 +113,7 @@ func TestFluxThereAndBack(t *testing.T) {
 		"Git by revision, files":   {spec: fromGit("reconcileStrategy: Revision, " + valuesFiles), suffixed: true},
 		"post-renderers":           {spec: with(postRendering)},
 		"drift detection":          {spec: with("driftDetection: {mode: enabled}")},
-		"valuesFrom":               {spec: withValuesFrom},
+		"valuesFrom":               {spec: withValuesFrom, keyed: true},
 		"tests":                    {spec: with("test: {enable: true}, values: {objects: {probe: " + testHook + "}}")},
 		"tests, but no test hooks": {spec: with("test: {enable: true}")},
 	} {
@@ -124,6 +126,14 @@ func TestFluxThereAndBack(t *testing.T) {
 				settle(r)
 			}
 			moveTo := func(labels string) { r.Expect(move(r, labels), "Ready=True", fmt.Sprintf(".v%d ", revision)) }
+			moveBack := func(upgrades bool, texts ...string) {
+				if !upgrades {
+					moveTo(forFlux)
+					return
+				}
+				revision++
+				r.Expect(relabel(r, forFlux), "Ready=True", append(texts, fmt.Sprintf(".v%d ", revision))...)
+			}
 
 			r.Create("web", "{"+c.spec(r)+"}")
 			r.AwaitRevision("web", revision)
@@ -131,15 +141,14 @@ func TestFluxThereAndBack(t *testing.T) {
 			r.Equal("the forecast", forecast(r), adopt.Unchanged)
 			moveTo(forHelmrun)
 			r.Equal("who wrote the history", r.Get("web").Status.History.Latest().APIVersion, decide.SnapshotFormat)
-			moveTo(forFlux)
+			moveBack(c.keyed)
 			moveTo(forHelmrun)
 
 			upgrade()
 			if c.suffixed {
-				revision++
-				r.Expect(relabel(r, forFlux), "Ready=True", fmt.Sprintf(".v%d ", revision), "app@1.0.0+")
+				moveBack(true, "app@1.0.0+")
 			} else {
-				moveTo(forFlux)
+				moveBack(c.keyed)
 			}
 			// This revision inherits helmrun's labels from the one before.
 			upgrade()
@@ -212,7 +221,7 @@ func TestFluxDroppedFields(t *testing.T) {
 			r.Equal("after helmrun's upgrade", upgrade(2, "kept", "helmrun"), "map[helmrun:set kept:set]")
 			// As docs/guides/move-from-flux.md says: applying server-side, Flux would leave the fields that helmrun
 			// owns.
-			r.Edit("web", "{upgrade: {serverSideApply: auto}}")
+			r.Edit("web", "{upgrade: {serverSideApply: disabled}}")
 			settle(r)
 			move(r, forFlux)
 			r.Equal("after Flux's upgrade", upgrade(3, "kept"), "map[kept:set]")
