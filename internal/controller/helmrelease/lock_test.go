@@ -9,7 +9,8 @@ import (
 
 func TestOneSlowRenewalOfTheLockFailsNoRun(t *testing.T) {
 	r := newRig(t)
-	r.Create("web")
+	// Before it tests, the step health makes sure of the lock.
+	r.Create("web", "test: {enable: true}")
 	var stalled atomic.Bool
 	slow := spy(r, func(request *http.Request) {
 		if request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/leases/") && !stalled.Swap(true) {
