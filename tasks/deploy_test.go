@@ -133,7 +133,8 @@ func TestOneSlowRenewalOfTheLockFailsNoRun(t *testing.T) {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return slowOnce{next, &wasSlow} })
 	})
 	r.Must(err)
-	r.run("helm-deploy", r.app(nil)).succeeds().did("install true 1")
+	// Before it tests, the step health makes sure of the lock.
+	r.run("helm-deploy", r.app(with{"test": "true"})).succeeds().did("install true 1")
 	r.Equal("a renewal was slow", wasSlow.Load(), true)
 }
 

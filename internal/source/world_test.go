@@ -231,13 +231,22 @@ func (w *world) gets(hr *helmv2.HelmRelease, pin, want string) fetched {
 		w.t.Fatalf("pin %q: got %+v, holding %s %s; want %s", pin, got, loaded.Name(), loaded.Metadata.Version, want)
 	}
 	again, same, err := Fetch(w.t.Context(), w, hr, got.Revision, w.opts)
-	if err != nil || again != got || !bytes.Equal(same, archive) {
+	if err != nil || !isSameChart(again, got) || !bytes.Equal(same, archive) {
 		w.t.Fatalf("pinned to %s: got %+v, %v; want %+v", got.Revision, again, err, got)
 	}
-	if view := w.settled(pinned(hr, pin), time.Now()); view.Err != nil || view.Chart == nil || *view.Chart != got {
+	view := w.settled(pinned(hr, pin), time.Now())
+	if view.Err != nil || view.Chart == nil || !isSameChart(*view.Chart, got) {
 		w.t.Fatalf("a poll saw %+v, %v; a fetch got %+v", view.Chart, view.Err, got)
 	}
 	return fetched{got, loaded}
+}
+
+// isSameChart allows for the clock: a check of revocation holds from the second in which it was made.
+func isSameChart(a, b artifact.Chart) bool {
+	if a.RecheckAt != 0 && b.RecheckAt != 0 {
+		a.RecheckAt, a.VerifiedUntil = b.RecheckAt, b.VerifiedUntil
+	}
+	return a == b
 }
 
 func pinned(hr *helmv2.HelmRelease, pin string) *helmv2.HelmRelease {
