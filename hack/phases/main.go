@@ -1,4 +1,4 @@
-// Command phases runs make targets side by side, and prints how long each took.
+// Command phases runs make targets side by side, and prints how long each took and which tests failed.
 //
 // An argument is TARGET, or TARGET:FIRST for one that starts once the target of an earlier argument has passed.
 // Unlike make -j, it says which target printed each line, and passes no job server on to tests that run make.
@@ -12,12 +12,16 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
 )
 
 var errNotRun = errors.New("not run")
+
+// failureLine matches the lines in which go test names a test or a package that has failed.
+var failureLine = regexp.MustCompile(`^( *--- FAIL: |FAIL\t|panic: )`)
 
 type phase struct {
 	target string
@@ -26,6 +30,7 @@ type phase struct {
 	done         chan struct{}
 	began, ended time.Time
 	cpu          time.Duration
+	failures     []string
 	err          error
 }
 
@@ -54,6 +59,12 @@ func run(args []string, out io.Writer) error {
 	}
 	if err := printTimes(out, began, phases); err != nil {
 		return err
+	}
+	// A long log is often cut to its end.
+	for _, p := range phases {
+		for _, line := range p.failures {
+			lines.Printf("[%s] %s", p.target, line)
+		}
 	}
 	if len(failed) > 0 {
 		return fmt.Errorf("these did not pass: %s", strings.Join(failed, ", "))
@@ -104,6 +115,9 @@ func (p *phase) runMake(lines *log.Logger) error {
 		var line string
 		if line, err = output.ReadString('\n'); line != "" {
 			lines.Printf("[%s] %s", p.target, line)
+		}
+		if failureLine.MatchString(line) {
+			p.failures = append(p.failures, line)
 		}
 	}
 	if err = cmd.Wait(); cmd.ProcessState != nil {

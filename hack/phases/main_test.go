@@ -16,6 +16,7 @@ pong: ; @touch ponged; $(call await,pinged)
 write: ; @echo text > written
 read: ; @cat written; printf 'no newline' >&2
 broken: ; @exit 1
+tests: ; @printf -- '--- FAIL: TestOne (1s)\n    one_test.go:9: why\nFAIL\tpackage\t1s\nok\tother\n'; exit 1
 `
 
 func TestRun(t *testing.T) {
@@ -30,6 +31,10 @@ func TestRun(t *testing.T) {
 		"a failure stops only what waits for it": {
 			args: "broken read:broken write", err: "these did not pass: broken, read",
 			lines: []string{`broken .* FAIL: exit status 2`, `read +not run, as broken did not pass`, `write .* ok`},
+		},
+		"failed tests are named again at the end": {
+			args: "tests", err: "these did not pass: tests",
+			lines: []string{`tests .* FAIL: .*\n\[tests\] --- FAIL: TestOne \(1s\)\n\[tests\] FAIL\tpackage\t1s`},
 		},
 		"an unknown first target": {
 			args: "read:write write", err: `read waits for "write", which is not an earlier argument`,
