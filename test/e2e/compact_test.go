@@ -187,6 +187,18 @@ func TestABurstGetsCompactRuns(t *testing.T) {
 	})
 }
 
+func TestReleasesThatWaitForEachOtherGetCompactRuns(t *testing.T) {
+	sandbox.Slow(t)
+	onTekton(t, func(r *rig) {
+		r.CreateWith("web", shaped(names.AutoShape), "dependsOn: [{name: base}]")
+		r.Await("web", "Ready=False", "base")
+		r.CreateWith("base", shaped(names.AutoShape))
+		for _, name := range []string{"base", "web"} {
+			r.Equal("whether the run of "+name+" is compact", lastRun(r, r.AwaitRevision(name, 1)).isCompact(), true)
+		}
+	})
+}
+
 func TestAnUnknownShapeStallsARelease(t *testing.T) {
 	locally(t, func(r *rig) {
 		r.CreateWith("web", shaped("tiny"))

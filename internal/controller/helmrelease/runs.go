@@ -145,6 +145,7 @@ func (r *reconcileRequest) start(
 		return again, nil
 	}
 	r.recordRunByHand(ctx)
+	request.Compact = r.wantsCompact(ctx)
 
 	run := status.Run{Attempt: r.attempts + 1, Engine: route.Engine, Phase: v1alpha1.RunRunning}
 	run.Name = engine.RunName(hr, run.Attempt)
@@ -171,7 +172,7 @@ func (r *reconcileRequest) start(
 	request.Shard, request.EventsAddr, request.Placement = gc.Shard(r.selector), r.EventsAddr, r.Placement
 	r.queued, r.working = false, helm.Target
 	request.Name, request.Release, request.Pipeline = run.Name, keyOf(hr), route.Pipeline
-	request.Timeout, request.Compact = r.engineDeadline(hr), r.wantsCompact()
+	request.Timeout = r.engineDeadline(hr)
 	if err := r.engines[route.Engine].Submit(ctx, request); err != nil {
 		r.events = append(r.events, status.Abort(hr, run.Name, "it could not be started: "+err.Error()))
 		return retryDelay, nil //nolint:nilerr // It is reported in the status.

@@ -5,21 +5,29 @@ import "testing"
 func TestWhichRunsAreCompact(t *testing.T) {
 	for _, test := range []struct {
 		annotation, flag string
-		live, queued     int
-		want             bool
+		queueing, want   bool
 	}{
-		{"", "auto", 1, 0, false},
-		{"", "auto", 4, 0, false},
-		{"", "auto", 5, 0, true},
-		{"", "auto", 1, 1, true},
-		{"", "compact", 1, 0, true},
-		{"", "separate", 20, 80, false},
-		{"compact", "separate", 1, 0, true},
-		{"separate", "compact", 20, 80, false},
-		{"auto", "compact", 1, 0, false},
-		{"tiny", "compact", 1, 0, true},
+		{"", "auto", false, false},
+		{"", "auto", true, true},
+		{"", "compact", false, true},
+		{"", "separate", true, false},
+		{"compact", "separate", false, true},
+		{"separate", "compact", true, false},
+		{"auto", "compact", false, false},
+		{"tiny", "compact", false, true},
 	} {
-		if got := isCompact(test.annotation, test.flag, test.live, test.queued); got != test.want {
+		if got := isCompact(test.annotation, test.flag, test.queueing); got != test.want {
+			t.Errorf("%+v: got %t", test, got)
+		}
+	}
+}
+
+func TestWhenRunsAreACrowd(t *testing.T) {
+	for _, test := range []struct {
+		live, queued int
+		want         bool
+	}{{1, 0, false}, {4, 0, false}, {5, 0, true}, {1, 1, true}} {
+		if got := isCrowd(test.live, test.queued); got != test.want {
 			t.Errorf("%+v: got %t", test, got)
 		}
 	}
