@@ -75,9 +75,8 @@ func (r *reconcileRequest) keptFiles(ctx context.Context, found observation) (ma
 		if found.files[i].Err == nil {
 			continue
 		}
-		file, isKept := valuesfile.Find(files, ref)
-		isRefused := file.Verified != "" && status.Refused(r.hr)
-		if !isKept || isRefused || !source.MayStandIn(ctx, r.objects, r.hr, ref, file, nil, opts) {
+		file, isKept := chartcopy.StandIn(r.hr, files, ref)
+		if !isKept || !source.MayStandIn(ctx, r.objects, r.hr, ref, file, nil, opts) {
 			return nil, false
 		}
 		kept[i] = file

@@ -7,6 +7,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/release/installed"
+	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
@@ -19,6 +20,13 @@ func ValuesID(files []byte) string { return Copy{Archive: files}.ID() }
 // WriteValues stores such a copy. It may be left out, with ErrQuota.
 func (s Store) WriteValues(ctx context.Context, files []byte) error {
 	return s.Write(ctx, artifact.Chart{Copy: ValuesID(files)}, files)
+}
+
+// StandIn returns the copy, among kept, of the file that an entry of hr's names. It returns false if there is none,
+// or if it was signed and a signature check has failed since.
+func StandIn(hr *helmv2.HelmRelease, kept []valuesfile.File, entry valuesfile.Ref) (valuesfile.File, bool) {
+	file, found := valuesfile.Find(kept, entry)
+	return file, found && (file.Verified == "" || !status.Refused(hr))
 }
 
 // Values returns the values files that hr's release was last installed or upgraded with, or ErrMissing.

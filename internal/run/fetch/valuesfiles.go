@@ -8,7 +8,6 @@ import (
 	"github.com/helmrun/helmrun/internal/helm/values/load"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/release/chartcopy"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/internal/run/step/workdir"
 	"github.com/helmrun/helmrun/internal/source"
@@ -75,9 +74,8 @@ func keptFile(
 	if err != nil && !errors.Is(err, chartcopy.ErrMissing) {
 		s.Log.Warnf("the copy of the release's values files can't be read: %v", err)
 	}
-	kept, found := valuesfile.Find(files, ref)
-	isRefused := kept.Verified != "" && status.Refused(s.Release)
-	if !found || isRefused || !source.MayStandIn(ctx, s.Objects, s.Release, ref, kept, pins, opts) {
+	kept, found := chartcopy.StandIn(s.Release, files, ref)
+	if !found || !source.MayStandIn(ctx, s.Objects, s.Release, ref, kept, pins, opts) {
 		return valuesfile.File{}, failed
 	}
 	s.Log.Warnf("going on with the release's copy of %v", failed)
