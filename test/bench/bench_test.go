@@ -95,7 +95,7 @@ func TestTektonsTargetsRestOnTheFloor(t *testing.T) {
 	}
 }
 
-func TestTheFloorAndACompactRunAreTimed(t *testing.T) {
+func TestTheFloorsAndACompactRunAreTimed(t *testing.T) {
 	sandbox.Slow(t)
 	b, err := newBench(sandbox.Require(t))
 	if err != nil {
@@ -108,6 +108,13 @@ func TestTheFloorAndACompactRunAreTimed(t *testing.T) {
 	err = b.run(t.Context(), []load{compact}, options{engines: []string{"tekton"}, rounds: 1}, &out)
 	if text := out.String(); err != nil || strings.Count(text, " timed (") != 1 || strings.Count(text, " met (") != 1 {
 		t.Errorf("want the floor timed and one row met, got %v:\n%s", err, text)
+	}
+	pod, _ := findLoad("pod")
+	var bare result
+	err = b.timeLoads(t.Context(), floorsOf([]load{pod}), floorEngine, options{rounds: 1},
+		func(_ load, r result) { bare = r })
+	if err != nil || bare.load != "pod" || bare.median() == 0 {
+		t.Errorf("got %+v and %v for a bare Deployment", bare, err)
 	}
 }
 

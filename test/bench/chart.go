@@ -38,7 +38,7 @@ var chartRows = []struct{ engine, label string }{
 		"Flux",
 	},
 	{names.LocalEngine, "helmrun, local"},
-	{floorEngine, "Empty TaskRuns"},
+	{floorEngine, "The floor"},
 	{names.TektonEngine, "helmrun, Tekton"},
 	{names.ArgoEngine, "helmrun, Argo"},
 }

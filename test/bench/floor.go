@@ -9,16 +9,21 @@ import (
 	"time"
 
 	tektonv1 "github.com/tektoncd/pipeline/pkg/apis/pipeline/v1"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmrun/helmrun/internal/run/engine/tekton"
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 
 // floorEngine times an empty one-step TaskRun in place of each of a load's releases: the least that Tekton can take.
+// For a load that waits for a pod, it times that pod's Deployment: the least that any engine can take.
 const floorEngine = "floor"
 
 // overFloor is a target for Tekton, in terms of the floor of a load.
@@ -29,15 +34,17 @@ type overFloor struct {
 	plus  time.Duration
 }
 
-// floorsOf returns the loads whose floors the targets of chosen need.
+// floorsOf returns the loads whose floors chosen are compared with.
 func floorsOf(chosen []load) []load {
 	return slices.DeleteFunc(slices.Clone(loads), func(l load) bool {
-		return !slices.ContainsFunc(chosen, func(c load) bool { return c.floor.load == l.name })
+		return !slices.ContainsFunc(chosen, func(c load) bool {
+			return c.floor.load == l.name || c.name == l.name && l.waitsForPod
+		})
 	})
 }
 
-// floorRound times empty TaskRuns in a new namespace, which it adds to used.
-func (b *bench) floorRound(ctx context.Context, used *litter, count int) (s sample, err error) {
+// floorRound times a load's floor in a new namespace, which it adds to used.
+func (b *bench) floorRound(ctx context.Context, used *litter, l load) (s sample, err error) {
 	space, err := b.newSpace(ctx, used)
 	if err != nil {
 		return s, err
@@ -55,12 +62,46 @@ func (b *bench) floorRound(ctx context.Context, used *litter, count int) (s samp
 		return s, fmt.Errorf("waiting for ServiceAccount %s: %w", account, err)
 	}
 	if s.cost, err = b.costOf(ctx, func() (err error) {
-		s.took, err = b.timeTaskRuns(ctx, c, space, count)
+		if l.waitsForPod {
+			s.took, err = b.timeDeployment(ctx, space)
+		} else {
+			s.took, err = b.timeTaskRuns(ctx, c, space, l.releases)
+		}
 		return err
 	}); err != nil {
 		return s, err
 	}
 	return s, pause(ctx, breather)
+}
+
+// timeDeployment times from the request to create the Deployment of the chart pod until a watch has seen it available.
+func (b *bench) timeDeployment(ctx context.Context, space *rig.Space) (time.Duration, error) {
+	files, err := engine.Render(b.charts["pod"], chartutil.Values{
+		"Release": map[string]any{"Name": "bare"}, "Values": map[string]any{"image": b.image},
+	})
+	if err != nil {
+		return 0, err
+	}
+	var deployment appsv1.Deployment
+	if err := yaml.Unmarshal([]byte(files["pod/templates/deployment.yaml"]), &deployment); err != nil {
+		return 0, err
+	}
+	deployment.Namespace = space.Name
+	changes, err := b.cluster.Client.Watch(ctx, &appsv1.DeploymentList{}, client.InNamespace(space.Name))
+	if err != nil {
+		return 0, err
+	}
+	defer changes.Stop()
+	began := time.Now()
+	if err := b.cluster.Client.Create(ctx, &deployment); err != nil {
+		return 0, fmt.Errorf("creating a bare Deployment: %w", err)
+	}
+	for change := range changes.ResultChan() {
+		if seen, ok := change.Object.(*appsv1.Deployment); ok && seen.Status.AvailableReplicas > 0 {
+			return time.Since(began), nil
+		}
+	}
+	return 0, errors.Join(errors.New("the watch of a bare Deployment has ended"), context.Cause(ctx))
 }
 
 // timeTaskRuns times from the first request to create a TaskRun until a watch has seen all of them succeed.

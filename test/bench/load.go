@@ -17,6 +17,8 @@ type load struct {
 	releases    int
 	// chained makes each release depend on the one before.
 	chained bool
+	// waitsForPod makes the load's floor a bare Deployment.
+	waitsForPod bool
 	// stuck is how many rollouts that never end are begun stuckLead before the releases.
 	stuck int
 	// long loads are timed once by default, and cleared away after each round.
@@ -50,12 +52,13 @@ var loads = []load{
 		floor:    overFloor{load: "one", times: 1, plus: 500 * time.Millisecond},
 	},
 	{
-		name:     "pod",
-		title:    "One release with a pod to wait for",
-		chart:    "pod",
-		releases: 1,
-		flux:     6800 * time.Millisecond,
-		targets:  multiples(0.2, 0.65),
+		name:        "pod",
+		title:       "One release with a pod to wait for",
+		chart:       "pod",
+		waitsForPod: true,
+		releases:    1,
+		flux:        6800 * time.Millisecond,
+		targets:     multiples(0.2, 0.65),
 	},
 	{
 		name: "chain", title: "A chain of five by dependsOn", chart: "small", releases: 5, chained: true, long: true,

@@ -43,7 +43,7 @@ func (b *bench) round(ctx context.Context, used *litter, l load, engine string) 
 	)
 	defer cancel()
 	if engine == floorEngine {
-		return b.floorRound(ctx, used, l.releases)
+		return b.floorRound(ctx, used, l)
 	}
 	charts := []*chart.Chart{b.charts[l.chart]}
 	if l.stuck > 0 {
