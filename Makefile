@@ -15,9 +15,10 @@ IN_WORKSPACE := GOWORK="$(CURDIR)/$(WORKSPACE)"
 SANDBOX := go -C test run ./sandbox/cmd/sandbox
 SANDBOX_UP := $(SANDBOX) up $(if $(filter 1,$(ARGO)),--argo)
 
-# These suites are slow. They run only with FULL=1, which test-full sets, and so do the tests that call sandbox.Slow.
+# These suites are slow. They run only with FULL=1, which test-full sets, and so do the tests that call testenv.Slow.
 SLOW_SUITES := hack/release/packaging test/demo test/install test/chaos test/bench test/corpus
 FULL :=
+SHORT = $(if $(filter 1,$(FULL)),,-short)
 SKIP_SLOW_SUITES = $(if $(filter 1,$(FULL)),cat,grep -Ev $(SLOW_SUITES:%=-e '/%(/|$$)'))
 
 # The tests that take longest start first, so that the others run while these wait.
@@ -28,7 +29,8 @@ RACE_PACKAGES := ./internal/controller/monitor/... ./internal/controller/schedul
 	./internal/kube/health ./internal/kube/lease ./internal/platform/worker ./internal/release/notify
 RACE_SAMPLED := ./internal/controller/helmrelease ./internal/controller/helmreleaseset ./internal/helm/action \
 	./internal/source
-RACE_SAMPLE := MaxRuns|Leader|AtOnce|DuringARun|OnlyWaits|Overtakes|Health|Drift|Posted|Wave|IsEnded|Poll|Cache|Interval
+RACE_SAMPLE = MaxRuns|Leader|AtOnce|DuringARun|AFixOvertakes|Phases|DriftIsCorrected|Rejection|IsEnded|Cache|Interval$(if \
+	$(SHORT),,|OnlyWaits|Overtakes|Health|Drift|Posted|Wave|Poll)
 # The detector's own memory would count against this test's limit.
 RACE_SKIPPED := TestJobsThatDoNotFitTogetherAllSucceed
 # The detector needs every dependency compiled a second time. Without inlining (-l), that takes less time.
@@ -81,7 +83,7 @@ test-full: ## Run lint and every test: also the slow suites, Argo's, and Flux's 
 	@$(MAKE) --no-print-directory test FULL=1 ARGO=1
 
 # These tests mostly wait, so more of them run at once than there are cores.
-GO_TEST := go test -vet=off -timeout=60m -p=4 -parallel=8 -exec='env GOGC=400'
+GO_TEST = go test $(SHORT) -vet=off -timeout=60m -p=4 -parallel=8 -exec='env GOGC=400'
 
 test-product: ## Run the unit tests, and those on a real API server (FULL=1: with the slow suites)
 	packages=$$(go list $(LONGEST_TESTS) ./...) && $(GO_TEST) $$(echo "$$packages" | $(SKIP_SLOW_SUITES))
@@ -95,7 +97,7 @@ test-sandbox: $(WORKSPACE) ## Start the sandbox and run the tests under test/ (F
 	$(SANDBOX_UP) $(if $(filter true,$(CI)),,--optional)
 	packages=$$(go -C test list ./...) && \
 		$(IN_WORKSPACE) go test -vet=off -timeout=60m -count=1 -p=1 -exec='env -u GOWORK -u GOGC -u GOMEMLIMIT' \
-		$(if $(filter 1,$(FULL)),,-short) $$(echo "$$packages" | $(SKIP_SLOW_SUITES))
+		$(SHORT) $$(echo "$$packages" | $(SKIP_SLOW_SUITES))
 
 sandbox: ## Start or refresh a real cluster with Tekton and helmrun (HELMRUN=0: without helmrun; ARGO=1: with Argo)
 	@$(SANDBOX_UP) $(if $(filter 0,$(HELMRUN)),--skip-helmrun)

@@ -85,6 +85,7 @@ func (c cluster) label(crd, key string) string {
 }
 
 func TestCRDs(t *testing.T) {
+	testenv.Slow(t)
 	const (
 		foreign  = "gitrepositories.source.toolkit.fluxcd.io"
 		ours     = "helmreleases.helm.toolkit.fluxcd.io"

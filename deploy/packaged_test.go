@@ -126,6 +126,7 @@ func TestASitesValuesReachTheControllerAndItsRuns(t *testing.T) {
 }
 
 func TestThePackagedChartInstallsAndUpgrades(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	c := newCluster(t, toolbox.Helm4)
 	install := func(version string, args ...string) error {
@@ -204,6 +205,7 @@ func TestValuesOfAnEarlierChartStillRender(t *testing.T) {
 
 // A checkout's chart has no catalog, so whoever installs it applies that apart, and names the controller's image.
 func TestHelmUpgradesFromTheChartOfACheckout(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	c, example := newCluster(t, toolbox.Helm4), manual.Examples(t, 1)[0]
 	testenv.AddTektonCRDs(t, must(clientcmd.BuildConfigFromFlags("", c.kubeconfig)))

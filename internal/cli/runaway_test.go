@@ -13,6 +13,7 @@ import (
 )
 
 func TestRunawayChartsFailAloneInRenderAndApply(t *testing.T) {
+	testenv.Slow(t)
 	releasetest.LowerRenderLimits(t)
 	r := newRig(t, testenv.Shared(t))
 	r.charts.Add(testserver.Chart{Name: "app", Version: "2.0.0", Files: releasetest.RunawayFiles()})

@@ -39,6 +39,7 @@ type site struct {
 // The stages share a cluster, and each starts from what the last has left, because every install costs the API server
 // seconds.
 func TestTheLifeOfAnInstallation(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	testenv.Program(t, toolbox.Etcd)
 	testenv.Program(t, toolbox.KubeAPIServer)

@@ -96,7 +96,7 @@ func TestTektonsTargetsRestOnTheFloor(t *testing.T) {
 }
 
 func TestTheFloorsAndACompactRunAreTimed(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	b, err := newBench(sandbox.Require(t))
 	if err != nil {
 		t.Fatal(err)

@@ -9,7 +9,6 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // newGatedSpace has a HelmRelease that the controller leaves to runs by hand, since it can't run that engine.
@@ -52,7 +51,7 @@ func TestAGatedRunByHand(t *testing.T) {
 }
 
 func TestAPolicyInPlaceOfAPerson(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newGatedSpace(t)
 	s.install("Task", "helm-plan")
 	s.install("Task", "helm-apply")
@@ -62,7 +61,7 @@ func TestAPolicyInPlaceOfAPerson(t *testing.T) {
 }
 
 func TestPromotingADigestWhoseTagMoves(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	production := s.NewNamespace()
 	production.Apply(s.read("tasks/rbac/helm-deployer.yaml"))

@@ -7,12 +7,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func TestAPullRequestIsPreviewedWithNoToken(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	fleet := func(message string) map[string]string {
 		return map[string]string{"clusters/production/web.yaml": `

@@ -17,7 +17,6 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // deployThrough runs the helm-deploy that a resolver finds with these parameters.
@@ -54,7 +53,7 @@ func TestTheClusterResolver(t *testing.T) {
 }
 
 func TestTheGitResolver(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	const file = "catalog/task/helm-deploy/helm-deploy.yaml"
 	repos := testserver.NewGitRepos(t)
@@ -96,7 +95,7 @@ func (s *space) shell() *manual.Shell {
 }
 
 func TestInstallingATaskByHand(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	s.Remove("v1/ServiceAccount/helm-deployer")
 	s.shell().Run(manual.Examples(t, 1)[0])
@@ -110,7 +109,7 @@ func TestInstallingATaskByHand(t *testing.T) {
 }
 
 func TestSignedBundlesAndTheirResolver(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s, examples := newSpace(t), manual.Examples(t, 3)
 	key, sh := filepath.Join(t.TempDir(), "cosign"), s.shell()
 	signtest.Run(t, "", signtest.Cosign2.Program(t), "generate-key-pair", "--output-key-prefix="+key)

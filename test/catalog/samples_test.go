@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 
 	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 const (
@@ -106,7 +106,7 @@ func TestAReleasesLifeWithNoController(t *testing.T) {
 }
 
 func TestASignedChartFromAPrivateRegistry(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	authority, key := testserver.NewAuthority(t), signtest.NewCosignKey(t)
 	// cosign signs through an open door, and the runs come through a locked one.
@@ -168,7 +168,7 @@ func TestASignedChartFromAPrivateRegistry(t *testing.T) {
 }
 
 func TestAChartFromGitWithTheAccountsCredentialsAndAwkwardText(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	repos := testserver.NewGitRepos(t)
 	files := s.podinfo().In("charts/podinfo")
@@ -194,14 +194,14 @@ func TestAChartFromGitWithTheAccountsCredentialsAndAwkwardText(t *testing.T) {
 }
 
 func TestAChartFromAWorkspace(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	s.sample("task/helm-upgrade-from-source/upgrade").expect(true)
 	s.Equal("message", s.Message("greeting"), "Hello, all of you")
 }
 
 func TestTheSamplesThatTakeAHelmRelease(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	t.Parallel()
 	for _, kind := range []string{"task", "pipeline"} {
 		t.Run(kind, func(t *testing.T) {
@@ -231,7 +231,7 @@ func TestTheSamplesThatTakeAHelmRelease(t *testing.T) {
 
 // The catalog's Tasks have their steps inlined. Those in tasks/ refer to the StepActions, as a user's own Task would.
 func TestTheStepActionsMakeATask(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	for _, action := range []string{"helm-fetch-chart", "helm-render", "helm-install", "helm-health", "helm-rollback",
 		"helm-status"} {
@@ -248,7 +248,7 @@ func TestTheStepActionsMakeATask(t *testing.T) {
 }
 
 func TestAParameterThatCannotBeKeptWholeGetsAWarning(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	s.start(`{apiVersion: tekton.dev/v1, kind: TaskRun,
   metadata: {name: no-rights}, spec: {taskRef: {name: helm-deploy},
@@ -257,7 +257,7 @@ func TestAParameterThatCannotBeKeptWholeGetsAWarning(t *testing.T) {
 }
 
 func TestTheSampleOfHelmRequest(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	s.Create("web")
 	s.AwaitRevision("web", 1)

@@ -18,7 +18,6 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // installChart installs the packaged chart for the space alone, with the sandbox's images.
@@ -70,7 +69,7 @@ func (s *space) installChart(values string) {
 
 // The chart's mirror is behind a private authority and a proxy with a password, which has no route to the API server.
 func TestThePackagedChartAtAnAirGappedSite(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	s := newSpace(t)
 	authority := testserver.NewAuthority(t)
 	mirror := testserver.NewHelmRepository(t, testserver.Options{TLS: authority.Server("mirror.test")}, s.App("1.0.0"))

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // object is the part of a spec that has the chart make one more object.
@@ -18,7 +18,7 @@ func object(name, template string) string {
 }
 
 func TestJobsAndHooks(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	for name, test := range map[string]struct {
 		run       func(*testing.T, func(*rig))
 		job, spec string
@@ -105,7 +105,7 @@ func TestTakingOwnership(t *testing.T) {
 }
 
 func TestUninstallSettings(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	t.Run("kept history", func(t *testing.T) {
 		locally(t, func(r *rig) {
 			r.Create("web", "uninstall: {keepHistory: true}")
@@ -256,7 +256,7 @@ const (
 )
 
 func TestCRDPolicies(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	anyEngine(t, trusted(func(r *rig) {
 		for _, version := range []string{"2.0.0", "3.0.0", "4.0.0"} {
 			withCRD(r, version)

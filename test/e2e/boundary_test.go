@@ -253,7 +253,7 @@ func operator(r *rig, line string) printed {
 
 // It changes the policy, so no other test runs beside it.
 func TestTrustIsGivenByOneCommandAndTakenOnlyOnPurpose(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	box := sandbox.Require(t)
 	r := releasetest.New(t, releasetest.Cluster{
 		Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: names.LocalEngine,

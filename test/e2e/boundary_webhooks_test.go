@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/internal/testing/webhooktest"
@@ -21,7 +22,7 @@ var githubPush = webhooktest.Sender{Key: "github", Event: "push"}
 
 // The tenant owns the repositories, so they choose the charts, and may know the secret that signs the events.
 func TestNoWebhookTakesATenantBeyondTheirNamespace(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	t.Parallel()
 	box := sandbox.Require(t)
 	installListeners(releasetest.Connect(t, releasetest.Cluster{Config: box.Config}))

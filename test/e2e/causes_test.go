@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // deployment is the part of a spec that makes a Deployment, with fields of its container and of its pod.
@@ -45,7 +45,7 @@ func forbidWidgets(r *rig, name, resource string) {
 }
 
 func TestEachCauseOfAFailureIsNamed(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	t.Parallel()
 	const sleeps = "image: $IMAGE, command: [sleep, '600']"
 	for name, cause := range map[string]struct {
@@ -146,7 +146,7 @@ const symptoms = `{{range .items}}` +
 {{end}}`
 
 func TestAReleaseTooLargeForHelmSaysSo(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	locally(t, func(r *rig) {
 		var noise strings.Builder
 		for noise.Len() < 1500_000 {

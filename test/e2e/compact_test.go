@@ -19,7 +19,6 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func shaped(shape string) string { return "annotations: {helmrun.dev/run-shape: " + shape + "}" }
@@ -59,7 +58,7 @@ func TestACompactRunHasOneContainerResultsAndALog(t *testing.T) {
 
 // Each release is installed, upgraded to a revision that fails and is remediated, rolled back, and uninstalled.
 func TestBothShapesTellTheSameStory(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		// Names, digests and times differ, and so does how far a rollout has come when it times out.
 		varying := regexp.MustCompile(
@@ -103,7 +102,7 @@ func TestBothShapesTellTheSameStory(t *testing.T) {
 }
 
 func TestACompactRunIsCancelledAndOvertaken(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		r.CreateWith("web", shaped(names.CompactShape), "{timeout: 10m, values: {workload: unready}}")
 		r.AwaitRecords("web", "1:pending-install")
@@ -121,7 +120,7 @@ func TestACompactRunIsCancelledAndOvertaken(t *testing.T) {
 }
 
 func TestATeamsPipelineKeepsItsSteps(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		home := r.In(names.Namespace)
 		copied := home.Object("tekton.dev/v1/Pipeline/" + names.ReleasePipeline)
@@ -135,7 +134,7 @@ func TestATeamsPipelineKeepsItsSteps(t *testing.T) {
 }
 
 func TestARunKeepsItsStepsWhereItMustReferToAPipeline(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		home := r.In(names.Namespace)
 		home.Apply(strings.ReplaceAll(onlyReferences, "HERE", r.Namespace))
@@ -169,7 +168,7 @@ const inlineRun = `{apiVersion: tekton.dev/v1, kind: PipelineRun,
   spec: {pipelineSpec: {tasks: [{name: any, taskRef: {name: any}}]}}}`
 
 func TestABurstGetsCompactRuns(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		// They stay live, however slowly they are created.
 		releases := []string{"a", "b", "c", "d", "e"}
@@ -188,7 +187,7 @@ func TestABurstGetsCompactRuns(t *testing.T) {
 }
 
 func TestReleasesThatWaitForEachOtherGetCompactRuns(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		r.CreateWith("web", shaped(names.AutoShape), "dependsOn: [{name: base}]")
 		r.Await("web", "Ready=False", "base")

@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func TestInstallUpgradeAndDelete(t *testing.T) {
@@ -218,7 +218,7 @@ func TestHelmCLIsWorkOnOurReleases(t *testing.T) {
 }
 
 func TestBadInputLeavesTheReleaseAloneAndHeals(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	const schema = `{"properties": {"message": {"type": "string"}}}`
 	for _, test := range []struct {
 		name, spec, condition string

@@ -13,11 +13,10 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func TestAnErrorRateStopsASetAtItsCanary(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	mainPath(t, func(r *rig) {
 		prometheus := r.Monitor("web", "far")
 		r.MetricCheck("errors", prometheus.URL, releasetest.ErrorRate, "count: 3")
@@ -65,7 +64,7 @@ func TestAnErrorRateStopsASetAtItsCanary(t *testing.T) {
 }
 
 func TestAPodThatIsKilledDuringItsCheckHasNotPassed(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		address := releasetest.StartPrometheus(r.T, r.Host, nil).URL
 		r.Create("web", "upgrade: {remediation: {remediateLastFailure: true}}")
@@ -85,7 +84,7 @@ func TestAPodThatIsKilledDuringItsCheckHasNotPassed(t *testing.T) {
 }
 
 func TestDeployTakesAMetricCheckOnArgo(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onArgo(t, func(r *rig) {
 		withoutController(r, "helm-deploy")
 		check := fmt.Sprintf(`{prometheus: {address: %q, query: 'absent(up{release="$release"})'}, max: 0, count: 1}`,

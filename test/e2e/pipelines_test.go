@@ -13,7 +13,6 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // pipelineRun is a PipelineRun in helmrun's namespace.
@@ -128,7 +127,7 @@ func TestARunHasLabelsResultsAndALog(t *testing.T) {
 }
 
 func TestValuesFromASecretStayOutOfARun(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		var told strings.Builder
 		collect := func(hr *helmv2.HelmRelease, succeeds bool, texts ...string) {
@@ -187,7 +186,7 @@ func TestRunsStartedByHand(t *testing.T) {
 }
 
 func TestARunThatDiesHasAnOutcome(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	for name, kill := range map[string]func(pipelineRun){
 		"cancelled": func(p pipelineRun) {
 			p.CLI(toolbox.Kubectl, "patch", "pipelinerun", p.name, "--type=merge", "-p",
@@ -220,7 +219,7 @@ func TestARunThatDiesHasAnOutcome(t *testing.T) {
 }
 
 func TestATeamsOwnPipeline(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		ours := strings.NewReplacer("release-and-smoke-test", r.Namespace, "your-task", r.Namespace)
 		pipeline := func(check string) {

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmrun/helmrun/internal/kube/manifest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // previewed uses each thing that shapes a release's objects: values from three places, a hook, the cluster's APIs,
@@ -54,7 +54,7 @@ spec:
 `
 
 func TestRenderGivesWhatTheControllerInstalls(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	locally(t, func(r *rig) {
 		r.Repo.Add(r.App("1.1.0"), r.App("2.0.0"))
 		dir, cache := r.T.TempDir(), "--cache-dir="+r.T.TempDir()

@@ -8,14 +8,14 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/helmrun/helmrun/test/sandbox"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 // unready makes an action wait for a pod that never comes.
 const unready = "{install: {timeout: 2s}, upgrade: {timeout: 2s}, values: {workload: unready, message: broken}}"
 
 func TestFailedInstalls(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	for name, test := range map[string]struct {
 		run            func(*testing.T, func(*rig))
 		spec           string
@@ -164,7 +164,7 @@ func TestForceResetAndSuspend(t *testing.T) {
 }
 
 func TestHelmTests(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	const tests = "values: {tests: {good: 'true', bad: 'exit 3'}}"
 	t.Run("filtered", func(t *testing.T) {
 		mainPath(t, func(r *rig) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/test/sandbox"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 // expectPod checks the TaskRun and the pod of one of a run's tasks, and returns the pod's nodeSelector.
@@ -26,7 +26,7 @@ func (p pipelineRun) expectPod(task, timeout string) any {
 }
 
 func TestARunsPodHasTimeAndIsLeftAlone(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		const linux = "map[kubernetes.io/os:linux]"
 		r.Create("web", "timeout: 2h")

@@ -13,17 +13,18 @@ import (
 
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func TestRunawayChartsFailAloneOnTekton(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, (*rig).OutliveRunaways)
 }
 
 // This test replaces the controller's pod, so it is not parallel.
 func TestRunawayChartsLeaveTheControllerRunning(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	box := sandbox.Require(t)
 	r := releasetest.New(t, releasetest.Cluster{
 		Config: box.Config, Kubeconfig: box.Kubeconfig, Host: box.Host, Image: box.Image, Engine: names.LocalEngine,

@@ -11,12 +11,11 @@ import (
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // The chart's own roles and a real garbage collector are what the tests on a bare API server lack.
 func TestASetRollsOutInWavesOnTekton(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		const set = "helmrun.dev/v1alpha1/HelmReleaseSet/web"
 		kubeconfig, err := os.ReadFile(r.Kubeconfig)

@@ -11,8 +11,8 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func patchSource(r *rig, kind, name, patch string) {
@@ -130,7 +130,7 @@ func TestAFailedPollIsShownWithoutCredentials(t *testing.T) {
 }
 
 func TestARunThatIsDeniedLogsNoCredential(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		repos, _ := gitWith(r, r.App("1.0.0"))
 		// This server quotes what it was sent.

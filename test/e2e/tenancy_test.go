@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/helmrun/helmrun/test/sandbox"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 // tenant makes the account deployer, which may do anything in the rig's namespace and nothing outside it.
@@ -35,7 +35,7 @@ func TestImpersonation(t *testing.T) {
 }
 
 func TestATenantStaysInItsNamespace(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: %s, annotations: {%s}}}"
 	for name, spec := range map[string]func(r *rig, victim string) string{
 		"targetNamespace": func(_ *rig,

@@ -10,9 +10,9 @@ import (
 	"github.com/helmrun/helmrun/internal/platform/names"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 const (
@@ -111,7 +111,7 @@ func expectRefused(r *rig, release, why string) {
 }
 
 func TestChartsSignedWithCosign(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	t.Parallel()
 	for _, format := range signtest.Formats() {
 		t.Run(string(format), func(t *testing.T) {
@@ -249,7 +249,7 @@ func underOwnPolicy(r *rig, release string) pipelineRun {
 }
 
 func TestThePolicyBindsARunStartedByHand(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		r.Apply(
 			`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy}, ` +

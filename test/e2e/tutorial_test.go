@@ -10,7 +10,6 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 // helloChart is the tutorial's chart, as it is in examples/.
@@ -44,7 +43,7 @@ func readerShell(r *rig) *manual.Shell {
 
 // TestTheTutorial, in internal/testing/manual, runs the parts that need no Tekton.
 func TestTheTutorialsGate(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		sh, examples := readerShell(r), manual.Examples(r.T, 3)
 		change, plan, approve := examples[0], examples[1], examples[2]

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/internal/platform/names"
-	"github.com/helmrun/helmrun/test/sandbox"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 // pipelineWith makes a Pipeline named for the rig's namespace, whose one step has these fields.
@@ -29,7 +29,7 @@ func removeLater(r *rig, ref string) {
 }
 
 func TestARunThatCannotStartSaysSoAndTheLocalEngineFreesIt(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	t.Parallel()
 	for name, test := range map[string]struct {
 		prepare   func(*rig)
@@ -72,7 +72,7 @@ func TestARunThatCannotStartSaysSoAndTheLocalEngineFreesIt(t *testing.T) {
 }
 
 func TestARollbackDoesNotWaitForARunThatCannotStart(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	locally(t, func(r *rig) {
 		r.Create("web", "values: {message: sound}")
 		r.AwaitRevision("web", 1)

@@ -12,11 +12,10 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func TestAPodPostsEventsAndADeletedReleasesRunsArePruned(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		posted := make(chan string, 10)
 		receiver := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {

@@ -7,12 +7,12 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/testing/sopstest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
-	"github.com/helmrun/helmrun/test/sandbox"
 )
 
 func TestValuesFromASourceOnTekton(t *testing.T) {
-	sandbox.Slow(t)
+	testenv.Slow(t)
 	onTekton(t, func(r *rig) {
 		repos, key := testserver.NewGitRepos(r.T), sopstest.NewAgeKey(r.T)
 		repo := repos.Init("config")

@@ -103,14 +103,6 @@ func Require(t testing.TB) *Sandbox {
 	return s
 }
 
-// Slow leaves a test to `make test-full`. `make test` passes -short, since each run in a pod costs seconds of CPU time.
-func Slow(t testing.TB) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("make test-full runs it")
-	}
-}
-
 // PID is the node's first process, from which all the others descend.
 func (s *Sandbox) PID() int { return s.pid }
 

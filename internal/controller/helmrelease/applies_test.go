@@ -318,6 +318,7 @@ func TestAFinalizerThatOutlastsTheTimeout(t *testing.T) {
 }
 
 func TestAnAPIVersionThatIsRemoved(t *testing.T) {
+	testenv.Slow(t)
 	for _, scope := range []string{"Namespaced", "Cluster"} {
 		for action, change := range map[string]func(r *rig){
 			"upgrade": func(r *rig) {

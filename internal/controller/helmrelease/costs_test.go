@@ -14,6 +14,13 @@ import (
 
 const valuesConfigMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {values.yaml: '%s'}}"
 
+// newCountingRig is for a test that counts requests. The CRDs and windows of other tests would add some.
+func newCountingRig(t *testing.T) *rig {
+	t.Helper()
+	testenv.Slow(t)
+	return newSerialRig(t)
+}
+
 // budget is a number of requests.
 type budget struct {
 	// steps are those of the run's steps that don't depend on how long it takes.
@@ -43,14 +50,14 @@ func spentOn(requests []loggedRequest) (spent budget) {
 }
 
 func TestARunKeepsToItsBudgetOfRequests(t *testing.T) {
-	r := newRig(t)
+	r := newCountingRig(t)
 	log := warmController(r)
 	judge := func(action string, revision int, allowed budget, change func()) {
 		before, began := len(log.awaitQuiet(r)), time.Now()
 		change()
 		r.Await("web", "Healthy=True", fmt.Sprintf("Revision %d:", revision))
 		took := time.Since(began)
-		allowed.all += perSecond * int(took.Seconds())
+		allowed.all += int(perSecond * took.Seconds())
 		requests := log.awaitQuiet(r)[before:]
 		spent := spentOn(requests)
 		t.Logf("the %s has cost %+v in %s", action, spent, took)
@@ -58,12 +65,12 @@ func TestARunKeepsToItsBudgetOfRequests(t *testing.T) {
 			t.Errorf("the %s of one ConfigMap may cost %+v:\n%s", action, allowed, listRequests(requests))
 		}
 	}
-	judge("install", 1, budget{steps: 36, secretLists: 4, all: 64}, func() { r.Create("web") })
-	judge("upgrade", 2, budget{steps: 38, secretLists: 5, all: 72}, func() { r.Edit("web", "values: {message: two}") })
+	judge("install", 1, budget{steps: 36, secretLists: 4, all: 62}, func() { r.Create("web") })
+	judge("upgrade", 2, budget{steps: 38, secretLists: 5, all: 64}, func() { r.Edit("web", "values: {message: two}") })
 }
 
 func TestAnIdleReleaseCostsLessThanARequestAnInterval(t *testing.T) {
-	r := newRig(t)
+	r := newCountingRig(t)
 	log := startLoggingRequests(r)
 	const interval, intervals = 250 * time.Millisecond, 24
 	r.Apply(fmt.Sprintf(valuesConfigMap, "shared", "message: first"))
@@ -84,7 +91,7 @@ func TestAnIdleReleaseCostsLessThanARequestAnInterval(t *testing.T) {
 }
 
 func TestAnIdleSourceCostsNoRequest(t *testing.T) {
-	r := newRig(t)
+	r := newCountingRig(t)
 	log := startLoggingRequests(r)
 	r.Apply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: charts}, ` +
 		`spec: {interval: 200ms, url: "` + r.Repo.URL + `"}}`)
@@ -109,7 +116,7 @@ func TestAnIdleSourceCostsNoRequest(t *testing.T) {
 
 // Its interval is too long for a full check to come to the rescue.
 func TestAnIdleReleaseTakesUpEveryChange(t *testing.T) {
-	r := newRig(t)
+	r := newCountingRig(t)
 	log := startLoggingRequests(r)
 	r.Apply(fmt.Sprintf(valuesConfigMap, "shared", "message: first"))
 	r.Create("base")
@@ -156,7 +163,7 @@ func TestAnIdleReleaseTakesUpEveryChange(t *testing.T) {
 }
 
 func TestAReleaseReadsNoValuesOfFarDependenciesUntilTheyChange(t *testing.T) {
-	r := newRig(t)
+	r := newCountingRig(t)
 	log := startLoggingRequests(r)
 	dependsOn := ""
 	for _, name := range []string{"far", "near", "web"} {

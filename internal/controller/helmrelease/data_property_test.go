@@ -33,6 +33,7 @@ const (
 
 // TestNoSequenceOfEventsLosesAClaim plays seeded histories. HELMRUN_SEEDS sets how many.
 func TestNoSequenceOfEventsLosesAClaim(t *testing.T) {
+	testenv.Slow(t)
 	seeds, err := strconv.Atoi(os.Getenv("HELMRUN_SEEDS"))
 	if err != nil {
 		seeds = defaultSeeds

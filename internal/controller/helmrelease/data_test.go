@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
@@ -292,6 +293,7 @@ func TestAClaimThatIsAHookIsReused(t *testing.T) {
 }
 
 func TestEachKindOfReinstallStalls(t *testing.T) {
+	testenv.Slow(t)
 	for name, change := range map[string]func(*rig){
 		"releaseName":      func(r *rig) { r.Edit("web", "releaseName: shop") },
 		"storageNamespace": func(r *rig) { r.Edit("web", "storageNamespace: "+r.NewNamespace().Namespace) },

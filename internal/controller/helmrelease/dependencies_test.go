@@ -116,6 +116,7 @@ func TestATenantsDependencyIsNeverReadWithTheRunnersPermissions(t *testing.T) {
 }
 
 func TestARemoteReleaseWaitsForAnObjectOfItsOwnCluster(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	server, err := testenv.Start(t.Context(), testenv.Options{})
 	testenv.Require(t, err)

@@ -327,6 +327,7 @@ func bareCRD(r *rig, group, kind string) {
 
 // These add and remove CRDs, and so share a server of their own, one after the other.
 func TestCleanupInAClusterOfItsOwn(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	testenv.Shared(t)
 	server, err := testenv.Start(t.Context(), testenv.Options{CRDs: true})

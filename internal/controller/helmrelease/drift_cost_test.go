@@ -136,6 +136,7 @@ func checkTouchCosts(t testing.TB, size int, costs map[string]int) {
 }
 
 func TestATouchedObjectCostsTheSameInAnyRelease(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for _, size := range []int{3, 40} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {

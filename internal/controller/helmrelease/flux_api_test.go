@@ -58,6 +58,7 @@ func TestAFieldOfAnOCIRepositoryStallsTheTemplateOfAHelmChart(t *testing.T) {
 }
 
 func TestAFieldOfANewerCRDIsNeverIgnored(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	server, err := testenv.Start(t.Context(), testenv.Options{CRDs: true})
 	testenv.Require(t, err)

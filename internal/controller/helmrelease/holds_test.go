@@ -13,6 +13,7 @@ import (
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
 	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
@@ -147,6 +148,7 @@ func TestWhatLiftsAHoldAfterARotation(t *testing.T) {
 }
 
 func TestOnlyTheObjectThatDifferedLiftsAHold(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	start(r)
 	defer installWithClaim(r, "", "maxHistory: 0")()
@@ -186,6 +188,7 @@ func TestASetsNewSnapshotLiftsNoHold(t *testing.T) {
 }
 
 func TestARotationLiftsNoHoldOverTheHelmCLIsWork(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	start(r)
 	checkClaim := installWithClaim(r, "")
@@ -206,6 +209,7 @@ func TestARotationLiftsNoHoldOverTheHelmCLIsWork(t *testing.T) {
 }
 
 func TestAHoldWithOnlyAKeyOverTheHelmCLIsWork(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	start(r)
 	defer installWithClaim(r, "")()
@@ -230,6 +234,7 @@ func TestAHoldWithOnlyAKeyOverTheHelmCLIsWork(t *testing.T) {
 }
 
 func TestARotationNeitherOvertakesNorAbandonsARollback(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	stop := start(r)
 	defer installWithClaim(r, "")()

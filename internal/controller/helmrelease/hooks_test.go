@@ -56,6 +56,7 @@ func finishJob(r *rig) (name string) {
 }
 
 func TestAnObjectThatBecomesAHook(t *testing.T) {
+	testenv.Slow(t)
 	for name, test := range map[string]struct {
 		events, policy string
 		stays          bool

@@ -30,6 +30,12 @@ type rig = releasetest.Rig
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
+	return newSerialRig(t)
+}
+
+// newSerialRig is newRig for a test beside which no other runs.
+func newSerialRig(t *testing.T) *rig {
+	t.Helper()
 	server := testenv.Shared(t)
 	r := releasetest.New(t, releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig})
 	setPolicy(r, trustAll)

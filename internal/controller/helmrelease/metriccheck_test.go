@@ -32,6 +32,7 @@ func verdictOf(r *rig, release string, revision int) any {
 }
 
 func TestARealErrorRateDecidesAnUpgrade(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	prometheus := r.Monitor("web", "api")
 	start(r)
@@ -73,6 +74,7 @@ func TestARealErrorRateDecidesAnUpgrade(t *testing.T) {
 }
 
 func TestAReleaseThatAwaitsItsMetricsHoldsUpOnlyItsDependents(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	address := releasetest.StartPrometheus(t, "", nil).URL
 	const selected = "selector: {matchLabels: {checked: 'yes'}}"
@@ -131,6 +133,7 @@ func TestAReleaseThatAwaitsItsMetricsHoldsUpOnlyItsDependents(t *testing.T) {
 }
 
 func TestACheckThatIsCutShortIsTakenAgain(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	address := releasetest.StartPrometheus(t, "", nil).URL
 	stop := start(r)
@@ -161,6 +164,7 @@ func TestACheckThatIsCutShortIsTakenAgain(t *testing.T) {
 }
 
 func TestAFailedCheckIsRemediatedOnlyAsTheSpecSays(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	address := releasetest.StartPrometheus(t, "", nil).URL
 	r.MetricCheck("slow", address, "vector(0)", unending)

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
@@ -137,6 +138,7 @@ func TestOrphansAreReportedAndRemovedOnlyOnRequest(t *testing.T) {
 }
 
 func TestAnOrphanIsRemovedAsItsAccountAfterTheGrace(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	for _, account := range []string{"deployer", "demoted", "helmrun-runner"} {
 		grant(r, account)

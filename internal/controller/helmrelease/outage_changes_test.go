@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
@@ -39,6 +40,7 @@ func TestAHotfixOvertakesARolloutInAnOutage(t *testing.T) {
 }
 
 func TestAHotfixOvertakesTheRolloutOfANewChartInAnOutage(t *testing.T) {
+	testenv.Slow(t)
 	r, down := newRig(t), &outage{}
 	repo := flakyRepository(r, down, r.App("1.0.0"))
 	start(r)
@@ -69,6 +71,7 @@ func TestTheRunThatStartsInAnOutageTellsOfIt(t *testing.T) {
 }
 
 func TestDependenciesKeepTheirOrderAfterARestartInAnOutage(t *testing.T) {
+	testenv.Slow(t)
 	r, down := newRig(t), &outage{}
 	flakyRepository(r, down, r.App("1.0.0"))
 	// The dependency's own source holds its answer back, so the controller can't get to it first by chance.
@@ -111,6 +114,7 @@ func TestDependenciesKeepTheirOrderAfterARestartInAnOutage(t *testing.T) {
 }
 
 func TestAHarmlessEditKeepsTheCopyInUse(t *testing.T) {
+	testenv.Slow(t)
 	r, down := newRig(t), &outage{}
 	registry := testserver.NewRegistry(t, testserver.Options{Wrap: down.wrap})
 	authority := signtest.NewNotationAuthority(t)

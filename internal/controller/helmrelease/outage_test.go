@@ -15,6 +15,7 @@ import (
 	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/signtest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
@@ -104,6 +105,7 @@ func TestAnOutageHoldsUpNoHotfixOrCorrection(t *testing.T) {
 }
 
 func TestTheInstalledChartStandsInOnlyForItself(t *testing.T) {
+	testenv.Slow(t)
 	key := signtest.NewPGPKey(t, "publisher")
 	const verified = `annotations: {helmrun.dev/verify-keyring: keyring}`
 	for name, c := range map[string]struct {

@@ -190,6 +190,7 @@ func TestThePreflightFindsMissingPermissions(t *testing.T) {
 }
 
 func TestThePreflightAsksForNothingThatTheReleaseMakesFirst(t *testing.T) {
+	testenv.Slow(t)
 	const rbac = `{apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [%s]},`
 	role := func(resource string) string {
 		return `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: made},
@@ -306,6 +307,7 @@ func TestThePreflightFollowsARepair(t *testing.T) {
 }
 
 func TestThePreflightRefusesNothingThatWouldWork(t *testing.T) {
+	testenv.Slow(t)
 	for name, change := range map[string]func(r *rig, port string){
 		"a node port that a renamed release frees": func(r *rig, port string) {
 			r.Edit("web", "releaseName: renamed",

@@ -18,6 +18,7 @@ import (
 	"github.com/helmrun/helmrun/internal/run"
 	requeststep "github.com/helmrun/helmrun/internal/run/request"
 	"github.com/helmrun/helmrun/internal/run/step"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 	"github.com/helmrun/helmrun/internal/ui/request"
 )
@@ -100,6 +101,7 @@ func restoreWeb(r *rig) {
 func awaitNextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
 
 func TestARollbackFromAManifestIsCarriedOutOnce(t *testing.T) {
+	testenv.Slow(t)
 	for name, tool := range map[string]struct {
 		args []string
 		// stays says that the tool would put the annotation back, so the controller must leave it.
@@ -155,6 +157,7 @@ func TestARollbackFromAManifestIsCarriedOutOnce(t *testing.T) {
 }
 
 func TestRequestsByHandAreNewBesideAManifests(t *testing.T) {
+	testenv.Slow(t)
 	annotate := func(value string) func(*rig) {
 		return func(r *rig) {
 			r.CLI(toolbox.Kubectl, "annotate", "--overwrite", "helmrelease", "web", names.RollbackAnnotation+"="+value)

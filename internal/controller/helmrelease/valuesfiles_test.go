@@ -24,6 +24,7 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/signtest"
 	"github.com/helmrun/helmrun/internal/testing/sopstest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
@@ -416,6 +417,7 @@ func TestAFileWaitsForTheChartOfItsCommit(t *testing.T) {
 }
 
 func TestAHotfixOvertakesARolloutWhileAValuesSourceIsDown(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	c, stop := newConfig(r, "GitRepository"), start(r)
 	setMessage := func(message string) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 // otherSet has the waves canary and prod, with release names of its own.
@@ -15,6 +17,7 @@ func otherSet(name, metadata, spec, prod string) string {
 }
 
 func TestASetDependsOnAnotherClusterByCluster(t *testing.T) {
+	testenv.Slow(t)
 	const waits = "Ready=False/DependencyNotReady"
 	for form, dependency := range map[string]struct{ metadata, spec string }{
 		"spec": {spec: "dependsOn: [{name: db}], "},

@@ -108,6 +108,7 @@ func TestASetIsNoWayRoundThePolicy(t *testing.T) {
 }
 
 func TestSetsAndClusterAPIMayComeAfterTheController(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	testenv.Shared(t)
 	server, err := testenv.Start(t.Context(), testenv.Options{CRDs: true})

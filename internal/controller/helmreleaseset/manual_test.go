@@ -33,6 +33,7 @@ func (r rig) process(bin string) (kill func()) {
 }
 
 func TestTheManualsSetOnThreeClusters(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	blocks := manual.Examples(t, 6)
 	dir, clusters := t.TempDir(), map[string]*releasetest.Rig{}

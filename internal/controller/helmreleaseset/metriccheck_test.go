@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 )
 
 func TestAFailedMetricCheckStopsASetAtItsCanary(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	prometheus := r.Monitor("canary", "prod")
 	// Each cluster's release has the cluster's name.

@@ -8,6 +8,7 @@ import (
 )
 
 func TestAnOlderCRDDropsNoFieldOfATemplate(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	server, err := testenv.Start(t.Context(), testenv.Options{CRDs: true})
 	testenv.Require(t, err)

@@ -7,10 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 func TestARollbackFromASetsManifestIsCarriedOutOnce(t *testing.T) {
+	testenv.Slow(t)
 	for name, flags := range map[string][]string{
 		"kubectl": nil,
 		"Flux":    {"--server-side", "--force-conflicts", "--field-manager=kustomize-controller"},

@@ -16,6 +16,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/platform/names"
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 	"github.com/helmrun/helmrun/internal/ui/sets"
 )
@@ -196,6 +197,7 @@ func TestASoakStartsAgainAfterIllHealth(t *testing.T) {
 // A new pin makes no new generation, so here the first wave's old Ready would be the only thing to let a bad chart
 // through.
 func TestEverySourceIsPinned(t *testing.T) {
+	testenv.Slow(t)
 	const source = "{apiVersion: source.toolkit.fluxcd.io/v1, metadata: {name: other}, kind: "
 	for name, arrange := range map[string]func(r rig) (template string, publish func(testserver.Chart)){
 		"HelmChart": func(r rig) (string, func(testserver.Chart)) {

@@ -203,6 +203,7 @@ func TestASetOfAnEarlierVersionIsTakenOver(t *testing.T) {
 }
 
 func TestASetOfAnEarlierVersionIsRestoredFromABackup(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	testenv.Shared(t)
 	// The namespaces have the same names as in the takeover.

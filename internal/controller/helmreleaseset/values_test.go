@@ -185,6 +185,7 @@ func TestASecretThatWasRotatedBesideTheBadChangeLiftsNoHold(t *testing.T) {
 }
 
 func TestMissingValuesChangeNoClusterOutOfTurn(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	r.start()
 	r.join("canary")

@@ -5,10 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
 )
 
 func TestAChangeInAValuesFileGoesThroughTheWaves(t *testing.T) {
+	testenv.Slow(t)
 	for _, kind := range []string{"GitRepository", "Bucket"} {
 		t.Run(kind, func(t *testing.T) {
 			r := newRig(t)

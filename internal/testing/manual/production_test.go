@@ -28,6 +28,7 @@ import (
 
 // The controller and Prometheus are real. PipelineRuns are only stored, and the test carries out their steps.
 func TestSettingUpProduction(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	examples := manual.Examples(t, 10)
 	values, roles, guards, release := examples[0], examples[1], examples[2], examples[3]

@@ -39,6 +39,14 @@ func Require(t testing.TB, err error) {
 	}
 }
 
+// Slow leaves a test that costs many seconds of CPU time to `make test-full`. `make test` passes -short.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("make test-full runs it")
+	}
+}
+
 // Program returns the path of p, which it installs if need be. See Require for when that fails.
 func Program(t testing.TB, p toolbox.Program) string {
 	t.Helper()
