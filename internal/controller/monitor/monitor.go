@@ -201,6 +201,9 @@ func (m *Monitor) reconcile(ctx context.Context, key types.NamespacedName, remot
 	case remote != (hr.Spec.KubeConfig != nil):
 		return reconcile.Result{}, nil
 	}
+	if wait := time.Until(firstLookAt(hr)); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
 	known, _ := m.releases.LoadOrStore(key, &releaseState{})
 	c := &check{Monitor: m, key: key, hr: hr.DeepCopy(), now: time.Now()}
 	c.releaseState, _ = known.(*releaseState)

@@ -3,6 +3,12 @@ package monitor
 import (
 	"math/rand/v2"
 	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmrun/helmrun/internal/kube/releaseref"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 const (
@@ -34,6 +40,23 @@ func (s *schedule) pollNow()   { s.unreadyAt, s.unwatchedAt = time.Time{}, time.
 func (s *schedule) noteResync(now time.Time) {
 	s.resynced, s.stretch = now, 1+resyncJitter*rand.Float64()
 	s.pollNow()
+}
+
+// firstInstallGrace lets most first installs end before they are looked at, even in a burst.
+const firstInstallGrace = 5 * time.Second
+
+// firstLookAt returns the time before which a release is left alone. Only one that is on its way to its first install
+// has such a time: it has no health to lose, and Ready tells of its progress.
+func firstLookAt(hr *helmv2.HelmRelease) time.Time {
+	_, described := releaseref.RecordedTarget(hr)
+	if described || status.HealthOf(hr).Phase != "" || status.Ready(hr).Status != metav1.ConditionUnknown {
+		return time.Time{}
+	}
+	began := hr.CreationTimestamp.Time
+	if run := status.LastRun(hr); run.Phase.Open() {
+		began = run.Since
+	}
+	return began.Add(firstInstallGrace)
 }
 
 // resyncAt returns when every object is next to be read and compared. That is a safety net for what no watch shows,

@@ -6,9 +6,13 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/kube/drift"
 	"github.com/helmrun/helmrun/internal/kube/health"
+	"github.com/helmrun/helmrun/internal/platform/failure"
+	"github.com/helmrun/helmrun/internal/release/status"
 )
 
 func TestWhenAResyncIsDue(t *testing.T) {
@@ -48,6 +52,39 @@ func TestWhenAResyncIsDue(t *testing.T) {
 		}
 		if got := c.resyncAt().Sub(began); got != test.want {
 			t.Errorf("%s: the resync is after %s, want %s", name, got, test.want)
+		}
+	}
+}
+
+func TestOnlyAFirstInstallIsLeftAloneAtFirst(t *testing.T) {
+	created := time.Now().Add(-time.Hour)
+	for name, test := range map[string]struct {
+		change func(*helmv2.HelmRelease)
+		want   func(*helmv2.HelmRelease) time.Time
+	}{
+		"new": {func(*helmv2.HelmRelease) {}, func(*helmv2.HelmRelease) time.Time { return created }},
+		"running": {func(hr *helmv2.HelmRelease) {
+			status.SetLastRun(hr, status.Run{Attempt: 1, Name: "web-1", Engine: "local", Phase: v1alpha1.RunRunning})
+		}, func(hr *helmv2.HelmRelease) time.Time { return status.LastRun(hr).Since }},
+		"failed": {change: func(hr *helmv2.HelmRelease) {
+			status.MarkNotReady(hr, &failure.Error{Reason: failure.StateError, Message: "broken"})
+		}},
+		"installed": {change: func(hr *helmv2.HelmRelease) {
+			hr.Status.StorageNamespace = "apps"
+			hr.Status.History = helmv2.Snapshots{{Name: "web", Namespace: "apps", Version: 1}}
+		}},
+		"watched before": {change: func(hr *helmv2.HelmRelease) {
+			status.SetHealth(hr, status.Health{Phase: status.HealthChecking})
+		}},
+	} {
+		hr := &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(created)}}
+		test.change(hr)
+		var want time.Time
+		if test.want != nil {
+			want = test.want(hr).Add(firstInstallGrace)
+		}
+		if got := firstLookAt(hr); !got.Equal(want) {
+			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
 }
