@@ -121,9 +121,16 @@ func Render(ctx context.Context, in Input) (*Output, error) {
 
 // pool has the workers of all renders in this process.
 var pool = sync.OnceValue(func() *worker.Pool {
-	limits, _ := currentLimits() // inWorker has checked them.
+	limits, _ := currentLimits() // Its callers have checked them.
 	return worker.NewPool(poolName, limits.sharedMemory)
 })
+
+// Warm has a worker start in the background, for a caller that will soon render.
+func Warm() {
+	if _, err := currentLimits(); err == nil {
+		pool().Warm()
+	}
+}
 
 // inWorker has a worker do a job, and answers its questions as in says.
 func inWorker(ctx context.Context, in Input, job request) (*Output, error) {

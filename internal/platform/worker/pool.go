@@ -52,6 +52,20 @@ func NewPool(name string, memory int64) *Pool {
 	return &Pool{name: name, memory: memory, slots: make(chan struct{}, slots), retrySlot: make(chan struct{}, 1)}
 }
 
+// Warm starts a worker if the pool has none, so that it is ready by the time a job comes. It does not wait for that.
+func (p *Pool) Warm() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.live) > 0 {
+		return
+	}
+	// The job will meet the same error, and report it.
+	if worker, err := startProcess(p.name); err == nil {
+		p.live = append(p.live, worker)
+		p.park(worker)
+	}
+}
+
 // Run has a worker do a job, and answers the worker's questions. An error from answer ends the job with that error,
 // as the end of ctx does with its cause. A job may be started twice, so it must change nothing.
 func Run[Result, Question, Answer any](
@@ -143,6 +157,11 @@ func (p *Pool) putBack(worker *process) {
 		p.retire(worker)
 		return
 	}
+	p.park(worker)
+}
+
+// park lets a worker wait for a job, for a while. The caller holds the mutex.
+func (p *Pool) park(worker *process) {
 	p.idle = append(p.idle, worker)
 	worker.idleTimer = time.AfterFunc(idleTimeout, func() {
 		p.mu.Lock()

@@ -101,6 +101,16 @@ func TestAWorkerIsReusedAndInheritsNothing(t *testing.T) {
 	}
 }
 
+func TestAWarmedWorkerDoesTheFirstJob(t *testing.T) {
+	pool := NewPool("test", 1<<30)
+	pool.Warm()
+	pool.Warm()
+	warmed := slices.Clone(pool.live)
+	if got := mustRun(t, pool, task{}); len(warmed) != 1 || got.PID != warmed[0].command.Process.Pid {
+		t.Errorf("%d workers were warmed, and process %d did the job", len(warmed), got.PID)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	pool := NewPool("test", 1<<30)
 	little := 200 * time.Millisecond

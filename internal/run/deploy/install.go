@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/kube/lease"
 	"github.com/helmrun/helmrun/internal/platform/failure"
 	"github.com/helmrun/helmrun/internal/release/approval"
@@ -31,6 +32,9 @@ func Install(ctx context.Context, s *step.Step) error {
 	}
 	if w.onlyCorrects() {
 		return w.correctOnly(ctx)
+	}
+	if !s.RenderSkipped {
+		render.Warm()
 	}
 	// A run without a plan can be refused before it creates a namespace or takes the lock.
 	if s.Plan == "" && s.Change != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmrun/helmrun/api/v1alpha1"
 	"github.com/helmrun/helmrun/internal/helm/action"
+	"github.com/helmrun/helmrun/internal/helm/render"
 	"github.com/helmrun/helmrun/internal/helm/values"
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/platform/bytesize"
@@ -38,6 +39,7 @@ func (o *Render) Run(ctx context.Context, s *step.Step) error {
 	if s.Skips() {
 		return nil
 	}
+	render.Warm()
 	if err := o.compose(ctx, s); err != nil {
 		return err
 	}
