@@ -2,7 +2,6 @@ package action
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"io"
@@ -11,34 +10,24 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/helmrun/helmrun/internal/kube/apply"
-	"github.com/helmrun/helmrun/internal/kube/lease"
 )
 
-const (
-	// A wait asks every probeInterval whether the cluster is there. An answer that takes probeTimeout counts as none.
-	probeInterval = 5 * time.Second
-	probeTimeout  = 3 * time.Second
-	// maxErrorBody is more than any of the API server's errors that tells of an outage.
-	maxErrorBody = 64 << 10
-)
+// maxErrorBody is more than any of the API server's errors that tells of an outage.
+const maxErrorBody = 64 << 10
 
-var (
-	errCutOff     = errors.New("the cluster was out of service for a moment, so the action may be incomplete")
-	errLongOutage = errors.New("the cluster was out of service for too much of the wait")
-)
+var errCutOff = errors.New("the cluster was out of service for a moment, so the action may be incomplete")
 
 // outageLog notes the requests of an action that the cluster was in no state to answer. It sits in the transport,
 // because Helm reduces errors to their text, or drops them.
 type outageLog struct {
 	mu sync.Mutex
-	// services are what has failed: webhooks, and theCluster.
+	// services are what has failed: webhooks, APIServices by their names, and theCluster.
 	services map[apply.Webhook]bool
 	// postponed are the requests that Retry-After or a webhook has held up, and that no repeat has got through since.
 	postponed map[requestID]apply.Webhook
@@ -137,11 +126,22 @@ func (w outageWatcher) noteAnswer(request *http.Request, response *http.Response
 	switch service := apply.DownWebhook(refusal); {
 	case refusal == nil || !apply.IsOutage(refusal):
 		w.log.gotThrough(request)
-	case service != theCluster || response.Header.Get("Retry-After") != "":
+	case service != theCluster:
 		w.log.postpone(request, service)
+	case response.Header.Get("Retry-After") != "":
+		w.log.postpone(request, apiServiceOf(request))
 	default:
-		w.log.note(theCluster)
+		w.log.note(apiServiceOf(request))
 	}
+}
+
+// apiServiceOf returns the APIService that answers a request, which may be the release's own, or else theCluster.
+func apiServiceOf(request *http.Request) apply.Webhook {
+	_, path, _ := strings.Cut(request.URL.Path, "/apis/")
+	if parts := strings.Split(path, "/"); len(parts) > 1 {
+		return apply.Webhook{Name: parts[1] + "." + parts[0]}
+	}
+	return theCluster
 }
 
 // refusalIn returns the error in a response that may tell of an outage, or nil. The body can still be read.
@@ -170,44 +170,3 @@ func refusalIn(response *http.Response) error {
 
 // inOutage says whether the cluster, its storage or another's webhook has let the action down.
 func (c *kubeClient) inOutage() bool { return c.outages.hasOtherThan(c.ownsWebhook) }
-
-// withPausingTimeout returns the context of a wait, whose clock stands still while the cluster does not answer:
-// no object can become ready then, and a watch only falls silent. As in Helm, a time-out of zero is none.
-func (c *kubeClient) withPausingTimeout(timeout time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(c.ctx)
-	var clock sync.WaitGroup
-	if timeout > 0 {
-		clock.Go(func() { cancel(c.countDown(ctx, timeout)) })
-	}
-	return ctx, func() { cancel(nil); clock.Wait() }
-}
-
-// countDown returns the cause of a wait's end.
-func (c *kubeClient) countDown(ctx context.Context, timeout time.Duration) error {
-	var counted, lost time.Duration
-	for counted < timeout {
-		began := time.Now()
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(min(timeout-counted, probeInterval)):
-		}
-		if c.clusterAnswers(ctx) {
-			counted += time.Since(began)
-		} else if lost += time.Since(began); lost > max(timeout, lease.Lifetime) {
-			c.outages.note(theCluster)
-			return errLongOutage
-		}
-	}
-	return context.DeadlineExceeded
-}
-
-// clusterAnswers reads a record that never exists, which takes the storage and needs no further permission.
-func (c *kubeClient) clusterAnswers(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	secrets := c.checker.Core.CoreV1().Secrets(c.release.Target.StorageNamespace)
-	_, err := secrets.Get(ctx, c.release.recordName(0), metav1.GetOptions{})
-	_, answered := errors.AsType[*apierrors.StatusError](err)
-	return err == nil || answered && !apply.IsOutage(err)
-}

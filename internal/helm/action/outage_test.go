@@ -16,6 +16,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -258,19 +259,60 @@ func TestAWaitsClockStandsStillInAnOutage(t *testing.T) {
 
 func TestAWaitForPodsThatAWebhookKeepsOutSpendsNoRetry(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, "{timeout: 1s, install: {disableWait: true}}")
-	files := map[string]string{"templates/app.yaml": strings.ReplaceAll(releasetest.Deployment("app", ""), "\t", " ")}
-	f.succeeds(f.helm.Install(t.Context(), f.inputWith("1.0.0", files), nil))
-	refusePods := func(message string) {
-		app := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: f.Namespace, Name: "app"}}
-		f.Must(f.Client.Status().Patch(t.Context(), app, client.RawPatch(types.MergePatchType, fmt.Appendf(nil,
-			`{"status": {"conditions": [{"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate",
-			"message": %q}]}}`, message))))
+	for _, strategy := range []string{"poller", "legacy"} {
+		f := newFixture(t, "{timeout: 1s, install: {disableWait: true}, waitStrategy: {name: "+strategy+"}}")
+		deployment := strings.ReplaceAll(releasetest.Deployment("app", ""), "\t", " ")
+		files := map[string]string{"templates/app.yaml": deployment}
+		f.succeeds(f.helm.Install(t.Context(), f.inputWith("1.0.0", files), nil))
+		refusePods := func(message string) {
+			app := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: f.Namespace, Name: "app"}}
+			f.Must(f.Client.Status().Patch(t.Context(), app, client.RawPatch(types.MergePatchType, fmt.Appendf(nil,
+				`{"status": {"conditions": [{"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate",
+				"message": %q}]}}`, message))))
+		}
+		// The wait's clock asks for this record at each of its ticks.
+		var ticks atomic.Int32
+		timed := f.answering(func(request *http.Request) *http.Response {
+			if strings.HasSuffix(request.URL.Path, ".app.v0") {
+				ticks.Add(1)
+			}
+			return nil
+		})
+		refusePods(`Internal error occurred: failed calling webhook "mesh.example.com": connection refused`)
+		f.expectInterrupted(timed.upgradeWith(files), "mesh.example.com")
+		f.Equal("whether the clock of "+strategy+" stood still", ticks.Load() > 1, strategy == "poller")
+		refusePods(`admission webhook "mesh.example.com" denied the request: no`)
+		f.expectBlamed(f.upgradeWith(files), "mesh.example.com")
 	}
-	refusePods(`Internal error occurred: failed calling webhook "mesh.example.com": connection refused`)
-	f.expectInterrupted(f.upgradeWith(files), "mesh.example.com")
-	refusePods(`admission webhook "mesh.example.com" denied the request: no`)
-	f.expectBlamed(f.upgradeWith(files), "mesh.example.com")
+}
+
+func TestTheChartsOwnAggregatedAPIIsNoPartOfTheCluster(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "{timeout: 1s}")
+	f.succeeds(f.helm.Install(t.Context(), f.input("1.0.0"), nil))
+	// Only this fixture is told that the group is down. The APIService is local, so it troubles no other test.
+	group := f.Namespace + ".example.com"
+	f.Apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.` + group +
+		`}, spec: {group: ` + group + `, scope: Namespaced, names: {plural: widgets, kind: Widget},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
+	f.AwaitObject("apiregistration.k8s.io/v1/APIService/v1." + group)
+	testenv.Eventually(t, releasetest.Patience, func() error {
+		_, err := f.helm.Cluster.ServedVersion(schema.GroupKind{Group: group, Kind: "Widget"})
+		return err
+	})
+	broken := f.answering(func(request *http.Request) *http.Response {
+		if strings.Contains(request.URL.Path, "/widgets") && request.Method != http.MethodGet {
+			return refusal(http.StatusServiceUnavailable, "the server is down")
+		}
+		return nil
+	})
+	files := map[string]string{
+		"templates/widget.yaml": "{apiVersion: " + group + "/v1, kind: Widget, metadata: {name: a} }",
+	}
+	f.expectInterrupted(broken.upgradeWith(files), "the server is down")
+	files["templates/api.yaml"] = "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1." +
+		group + "}, spec: {group: " + group + ", version: v1, groupPriorityMinimum: 1000, versionPriority: 100} }"
+	f.expectBlamed(broken.upgradeWith(files), "the server is down")
 }
 
 func TestClaimsThatCantBeReadInAnOutageDoNotStallARelease(t *testing.T) {

@@ -33,6 +33,7 @@ type webhookWait struct {
 }
 
 // ownsWebhook says whether the release configures a webhook, or has its Service: an operator may register its own.
+// The server behind one of the release's APIServices counts as such a webhook.
 func (c *kubeClient) ownsWebhook(webhook apply.Webhook) bool {
 	if webhook == theCluster {
 		return false
@@ -54,6 +55,9 @@ func webhooksOf(object *unstructured.Unstructured) []string {
 	var names []string
 	for kind := range kube.Definitions(object) {
 		names = append(names, kind.String())
+	}
+	if id := kube.IDOf(object); id.Group == "apiregistration.k8s.io" {
+		names = append(names, id.Name)
 	}
 	if kube.IDOf(object).Group == admissionv1.GroupName {
 		webhooks, _ := object.Object["webhooks"].([]any)
@@ -122,15 +126,20 @@ func (c *kubeClient) restoreAll(objects []apply.Object) ([]*unstructured.Unstruc
 // noteRefusedPods notes an outage if a wait has failed for no other cause than that webhooks did not answer the
 // controllers which create the release's pods.
 func (c *kubeClient) noteRefusedPods(unready []health.State) {
+	for _, webhook := range webhooksKeepingOut(unready) {
+		c.outages.note(webhook)
+	}
+}
+
+// webhooksKeepingOut returns nil unless each of the objects lacks its pods because a webhook does not answer.
+func webhooksKeepingOut(unready []health.State) []apply.Webhook {
 	var webhooks []apply.Webhook
 	for _, state := range unready {
 		webhook := apply.UnansweredWebhook(state.PodsRefused)
 		if webhook.Name == "" {
-			return
+			return nil
 		}
 		webhooks = append(webhooks, webhook)
 	}
-	for _, webhook := range webhooks {
-		c.outages.note(webhook)
-	}
+	return webhooks
 }

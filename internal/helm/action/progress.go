@@ -30,6 +30,8 @@ type progressReporter struct {
 	mu      sync.Mutex
 	unready []health.Ref
 	said    string
+	// explained are the unready objects as explain last found them, or nil if it has not yet looked.
+	explained []health.State
 }
 
 // reportProgress starts a progressReporter, which stop ends. A hook never gives way.
@@ -92,7 +94,25 @@ func (p *progressReporter) explain(ctx context.Context) {
 	p.mu.Unlock()
 	if states, err := p.client.checker.Check(ctx, refs, p.options); err == nil && ctx.Err() == nil {
 		p.progress(states)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.explained = slices.DeleteFunc(states, func(state health.State) bool { return state.Ready })
 	}
+}
+
+// podsAreKeptOut says whether the wait lacks nothing but pods that others' webhooks keep out, by not answering.
+func (p *progressReporter) podsAreKeptOut(ctx context.Context) bool {
+	if p.lastExplained() == nil {
+		p.explain(ctx)
+	}
+	webhooks := webhooksKeepingOut(p.lastExplained())
+	return len(webhooks) > 0 && !slices.ContainsFunc(webhooks, p.client.ownsWebhook)
+}
+
+func (p *progressReporter) lastExplained() []health.State {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.explained
 }
 
 func (p *progressReporter) progress(states []health.State) {

@@ -90,7 +90,7 @@ func (c *kubeClient) WatchUntilReady(resources helmkube.ResourceList, timeout ti
 func (c *kubeClient) WaitForDelete(helmkube.ResourceList, time.Duration) error { return nil }
 
 func (c *kubeClient) awaitGone(deletions []health.Deletion) error {
-	ctx, cancel := c.withPausingTimeout(c.how.timeout)
+	ctx, cancel := c.withPausingTimeout(c.how.timeout, neverHeldUp)
 	defer cancel()
 	return c.checker.WaitDeleted(ctx, deletions)
 }
@@ -104,12 +104,12 @@ func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, c
 }
 
 func (c *kubeClient) wait(refs []kube.Ref, timeout time.Duration, options health.Options) error {
-	ctx, cancel := c.withPausingTimeout(timeout)
+	reporter, stop := c.reportProgress(options)
+	defer stop()
+	ctx, cancel := c.withPausingTimeout(timeout, reporter.podsAreKeptOut)
 	defer cancel()
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	reporter, stop := c.reportProgress(options)
-	defer stop()
 	options.Progress = reporter.progress
 
 	var unwatched []health.Ref
@@ -190,5 +190,6 @@ func (c *kubeClient) waitAsHelm(timeout time.Duration, wait func(helmkube.Resour
 		err = fmt.Errorf("%w; %s %s", err, state.Ref, state.Message)
 	}
 	c.evidence = c.checker.Evidence(c.ctx, states, true)
+	c.noteRefusedPods(states)
 	return err
 }
