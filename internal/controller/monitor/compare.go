@@ -94,7 +94,9 @@ func (c *check) compare(ctx context.Context) bool {
 	known.drift, known.correctable = c.describe(ctx, known.report, known.report.Err()), known.report.Correctable()
 	if len(found.Unchecked) > 0 && !c.now.Before(known.retryAt) {
 		known.retryAt = c.now.Add(c.Poll)
-		c.requeueAfter(c.Poll)
+	}
+	if len(known.report.Unchecked) > 0 {
+		c.requeueAfter(known.retryAt.Sub(c.now))
 	}
 	c.followRelated(ctx)
 	known.complete, known.stale = true, nil
