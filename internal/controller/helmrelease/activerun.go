@@ -83,7 +83,7 @@ func (r *reconcileRequest) outdates(ctx context.Context, rules policy.Policy) (b
 		return deletion, anyRollout
 	}
 	told := installed.Told(r.hr, r.recorded)
-	known := r.recallDesired(ctx, told, r.rules, r.pollAfter, nil)
+	known := r.recallDesired(ctx, told, r.rules, r.pollAfter)
 	if known != nil && !decide.Fresh(r.hr, known.want) && !status.PollFailing(r.hr) {
 		return "", nil
 	}

@@ -43,11 +43,7 @@ func (r *reconcileRequest) rollsBackSet(ctx context.Context, want decide.Desired
 // One change, to shared values or a shared source, wakes a release and its dependencies at the same moment.
 func (r *reconcileRequest) pendingRelease(ctx context.Context, rules policy.Policy) error {
 	cluster, objects := dependson.ClusterOf(r.hr), newReadOnce(r.objects)
-	direct := dependson.Dependencies(r.hr)
-	var live objectVersions
-	if r.composed != nil {
-		live = r.composed.objects
-	}
+	direct, live := dependson.Dependencies(r.hr), newLiveVersions(r.home.Client)
 	return dependson.Each(ctx, r.objects.shared(), r.hr, func(dep *helmv2.HelmRelease) string {
 		if dep.Spec.Suspend || !dep.DeletionTimestamp.IsZero() {
 			return ""
@@ -60,8 +56,8 @@ func (r *reconcileRequest) pendingRelease(ctx context.Context, rules policy.Poli
 		}
 		// To read the values of every ancestor would cost a chain its length squared.
 		if !slices.Contains(direct, keyOf(dep)) {
-			known := r.recallDesired(ctx, dep, r.rules, time.Time{}, live)
-			if known != nil && !decide.Fresh(dep, known.want) {
+			known := r.recallDesired(ctx, dep, r.rules, time.Time{})
+			if known != nil && !decide.Fresh(dep, known.want) && live.match(ctx, known.objects) {
 				return ""
 			}
 		}

@@ -2,10 +2,15 @@ package helmrelease_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run"
@@ -200,4 +205,49 @@ func TestARemediationThatIsLeftToALaterRunWaitsForNoDependency(t *testing.T) {
 	r.Patch("web", "metadata: {"+dependingOn(onJob("gone"))+"}")
 	start(r)
 	r.AwaitRecords("web", "1:superseded 2:failed 3:deployed")
+}
+
+// laggingBody holds back what it has read while lag is locked.
+type laggingBody struct {
+	io.ReadCloser
+	lag *sync.RWMutex
+}
+
+func (b laggingBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	b.lag.RLock()
+	defer b.lag.RUnlock()
+	return n, err
+}
+
+func TestAFarDependencyGoesFirstThoughTheWatchOnItsValuesLags(t *testing.T) {
+	r := newRig(t)
+	var lag sync.RWMutex
+	lagging := *r
+	lagging.Config = rest.CopyConfig(r.Config)
+	lagging.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			response, err := next.RoundTrip(request)
+			if err == nil && request.URL.Query().Has("watch") && strings.HasSuffix(request.URL.Path, "/configmaps") {
+				response.Body = laggingBody{response.Body, &lag}
+			}
+			return response, err
+		})
+	})
+	start(&lagging)
+	r.Apply(fmt.Sprintf(valuesConfigMap, "far-values", "message: first"))
+	r.Create("far", "valuesFrom: [{kind: ConfigMap, name: far-values}]")
+	r.Create("near", "dependsOn: [{name: far}]")
+	r.Create("web", "dependsOn: [{name: near}]")
+	r.AwaitRevision("web", 1)
+
+	lag.Lock()
+	catchUp := sync.OnceFunc(lag.Unlock)
+	defer catchUp()
+	r.Apply(fmt.Sprintf(valuesConfigMap, "far-values", "message: second"))
+	r.Edit("web", "values: {message: second}")
+	r.Await("web", awaitsDependency, "has a change of its own")
+	catchUp()
+	r.AwaitRevision("web", 2)
+	r.Equal("the message of far", r.Message("far"), "second")
 }

@@ -98,7 +98,7 @@ func (r *reconcileRequest) stillInSync(ctx context.Context) bool {
 	if err != nil || r.digestWatches(ctx, rules) != last.watched {
 		return false
 	}
-	desired := r.recallDesired(ctx, installed.Told(r.hr, r.recorded), rules, r.pollAfter, nil)
+	desired := r.recallDesired(ctx, installed.Told(r.hr, r.recorded), rules, r.pollAfter)
 	if desired == nil || !desired.sameAs(last.desired) {
 		return false
 	}

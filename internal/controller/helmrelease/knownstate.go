@@ -106,9 +106,8 @@ func (k *knownState) sameAs(other *knownState) bool {
 }
 
 // recallDesired returns hr's known state if the watches and the poller show that it still holds, and otherwise nil.
-// live has versions that were just read from the API server, and so may be ahead of the watches.
 func (r *reconciler) recallDesired(
-	ctx context.Context, hr *helmv2.HelmRelease, rules *policyReading, pollAfter time.Time, live objectVersions,
+	ctx context.Context, hr *helmv2.HelmRelease, rules *policyReading, pollAfter time.Time,
 ) *knownState {
 	state := r.stateOf(hr)
 	if state == nil {
@@ -120,7 +119,7 @@ func (r *reconciler) recallDesired(
 		return nil
 	}
 	for ref, version := range known.objects {
-		if read, wasRead := live[ref]; wasRead && read != version || r.watchedVersion(ctx, ref) != version {
+		if r.watchedVersion(ctx, ref) != version {
 			return nil
 		}
 	}
