@@ -1,6 +1,7 @@
 package helmrelease_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	eventv1 "github.com/fluxcd/pkg/apis/event/v1beta1"
 
+	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run/report"
 	"github.com/helmrun/helmrun/internal/run/step"
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
@@ -154,4 +156,13 @@ func TestAStepPostsItsOwnEvents(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAControllerThatIsStoppingStillRecordsAnEvent(t *testing.T) {
+	r := newRig(t)
+	r.Create("web")
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	r.Must(status.Record(stopped, r.Client, r.Get("web"), status.Event{Reason: "Late", Message: "the last word"}))
+	r.AwaitEvent("web", "the last word")
 }

@@ -54,7 +54,7 @@ func (c *Controller) record(ctx context.Context, s *sourceObject, next sourceSta
 	recorded := kubeEvent(s, next, event)
 	c.Post(recorded.DeepCopy())
 	// A terminating namespace refuses events.
-	if err := c.Home.Client.Create(ctx, recorded); err != nil && !apierrors.IsForbidden(err) {
+	if err := status.CreateEvents(ctx, c.Home.Client, recorded); err != nil && !apierrors.IsForbidden(err) {
 		c.Log.Error(err, "recording an event", "source", s.String())
 	}
 }

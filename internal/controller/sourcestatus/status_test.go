@@ -278,6 +278,7 @@ func TestSuspending(t *testing.T) {
 	s.Patch("spec: {suspend: true}")
 	s.Await("Ready=True/Suspended", revision)
 	chart.Await("Ready=True/Suspended", "1.0.0")
+	awaitEvents(r, s, "Normal NewArtifact", "Normal Suspended")
 	polls := r.Repo.Requests("index.yaml")
 	r.Repo.Add(r.App("1.1.0"))
 	first.stop()

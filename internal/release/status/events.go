@@ -23,11 +23,24 @@ type Event struct {
 	Message string
 }
 
-// Record creates events.
+// eventGrace is how long events may still take once their context has ended.
+const eventGrace = 3 * time.Second
+
+// Record creates a HelmRelease's events.
 func Record(ctx context.Context, c client.Client, hr *helmv2.HelmRelease, events ...Event) error {
+	return CreateEvents(ctx, c, KubeEvents(hr, events...)...)
+}
+
+// CreateEvents goes on for a moment after ctx has ended. The status already tells of the change,
+// so a controller that starts later would make no event for it.
+func CreateEvents(ctx context.Context, c client.Client, events ...*corev1.Event) error {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(eventGrace, cancel) })
+	defer stop()
 	var errs []error
-	for _, event := range KubeEvents(hr, events...) {
-		errs = append(errs, c.Create(ctx, event))
+	for _, event := range events {
+		errs = append(errs, c.Create(lasting, event))
 	}
 	return errors.Join(errs...)
 }
