@@ -132,6 +132,9 @@ func TestAMirrorChangesNoNotationScope(t *testing.T) {
 	w.gets(hr, "", "web@1.0.0").signedBy(t, "CN=releases")
 }
 
+// shortLife is that of a signature whose end a test waits for. It leaves a busy machine the time for a few polls.
+const shortLife = patience / 2
+
 func TestNoCacheOutlastsASignature(t *testing.T) {
 	t.Parallel()
 	w, registry := newWorld(t), testserver.NewRegistry(t, serving{})
@@ -139,7 +142,7 @@ func TestNoCacheOutlastsASignature(t *testing.T) {
 	signer, hr := authority.Issue(t, "releases"), release(ociKind, "")
 	w.secret("trust", authority.Trust())
 	w.source(ociKind, "oci://"+registry.Address+"/charts/web", "ref: {tag: 1.0.0}, interval: 1h, "+byNotation)
-	signer.Sign(t, signtest.JWS, chart, 5*time.Second)
+	signer.Sign(t, signtest.JWS, chart, shortLife)
 	good := w.sees(hr, "web@1.0.0").Chart
 
 	eventually(t, "the signature's end", good.Expired)

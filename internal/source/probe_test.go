@@ -88,7 +88,7 @@ func TestAStatusDoesNotOutlastASignature(t *testing.T) {
 	w.source(ociKind, "oci://"+registry.Address+"/charts/web", "ref: {tag: 1.0.0}, interval: 1h, "+byNotation)
 	checkFailure(t, w.health(ociKind).Err, failure.VerificationError, "Secret shop/trust does not exist")
 	w.secret("trust", authority.Trust())
-	signer.Sign(t, signtest.JWS, chart, 5*time.Second)
+	signer.Sign(t, signtest.JWS, chart, shortLife)
 	w.restart()
 	w.isHealthy(ociKind, "1.0.0@")
 	// This poll finds nothing new.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/client-go/util/retry"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -120,9 +121,12 @@ func (s treeSource) forgetCopies(labelPrefixes ...string) {
 }
 
 func (s treeSource) loseStatus() {
-	hr := s.Get("web")
-	hr.Status = helmv2.HelmReleaseStatus{}
-	s.Must(s.Client.Status().Update(s.T.Context(), hr))
+	// A controller that has just stopped may have a last write under way.
+	s.Must(retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		hr := s.Get("web")
+		hr.Status = helmv2.HelmReleaseStatus{}
+		return s.Client.Status().Update(s.T.Context(), hr)
+	}))
 }
 
 func TestAChartChangesOnlyWithItsVersion(t *testing.T) {

@@ -8,7 +8,10 @@ import (
 	"testing"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/kube/releaseref"
 	"github.com/helmrun/helmrun/internal/release/chartcopy"
@@ -243,6 +246,11 @@ func TestACopyForAnOutageTakesNothingFromAQuota(t *testing.T) {
 func TestACopyThatFailsMidwayLeavesNoPart(t *testing.T) {
 	r := newRig(t)
 	limit(r, "secrets: '1'", "secrets: '0'")
+	// Admission refuses every Secret until it has seen the quota's status.
+	testenv.Eventually(t, releasetest.Patience, func() error {
+		probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: "probe"}}
+		return r.Client.Create(t.Context(), probe, client.DryRunAll)
+	})
 	store := chartcopy.Store{Client: r.Client, Target: releaseref.Target{Name: "web", StorageNamespace: r.Namespace}}
 	archive := make([]byte, 3<<19)
 	chart := artifact.Chart{Location: "git", Copy: chartcopy.Copy{Archive: archive}.ID()}
