@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/helmrun/helmrun/internal/release/suspension"
 	"github.com/helmrun/helmrun/internal/testing/manual"
@@ -26,7 +27,10 @@ func TestASetsSuspensionEndsByItself(t *testing.T) {
 	r.Equal("terms left on the set", suspension.Annotated(r.set().Annotations), false)
 
 	stop()
-	r.helmrun(0, "suspend web --until 2s")
+	r.helmrun(0, "suspend web --until 1h")
+	// The command refuses an end that has passed, as a near one may have on a busy machine.
+	soon := time.Now().Add(2 * time.Second).UTC().Format(time.RFC3339)
+	r.patchSet("metadata: {annotations: {helmrun.dev/suspend-until: '" + soon + "'}}")
 	r.Apply(setYAML(fromRepository+", values: {message: second}", wave("canary")))
 	r.start()
 	r.eventually("events", r.events, "Normal Resumed Resumed, as it was suspended only until")
