@@ -92,25 +92,25 @@ func renderChart(t testing.TB, url, issuer string) []*unstructured.Unstructured 
 	return must(manifest.Objects(string(must(helm.Output()))))
 }
 
-func newRig(t *testing.T) rig {
+func newRig(t *testing.T, controllerFlags ...string) rig {
 	t.Helper()
 	t.Parallel()
 	r := rig{releasetest.New(t, connect(t))}
-	r.startController()
+	r.startController(controllerFlags...)
 	return r
 }
 
-func (r rig) startController() (stop func()) {
+func (r rig) startController(flags ...string) (stop func()) {
 	// With no controllers, nothing would fill the role that aggregates others.
 	r.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: helmrun-policy},
 		data: {policy.yaml: "trustedNamespaces: ['*']"}}`)
 	var options helmrelease.Options
 	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
 	options.AddFlags(fs)
-	r.Must(fs.Parse([]string{
+	r.Must(fs.Parse(append([]string{
 		"--namespace", r.Namespace, "--watch-namespace", r.Namespace, "--engines=local,tekton",
 		"--health-addr=0", "--metrics-addr=0", "--health-poll=2s", "--min-retry-delay=100ms",
-	}))
+	}, flags...)))
 	return r.background(func(ctx context.Context) error {
 		return helmrelease.Run(ctx, must(kube.New(r.Config)), options, logr.Discard())
 	})

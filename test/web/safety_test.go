@@ -34,7 +34,8 @@ func (t *tab) showsAsText(selector string) *tab {
 
 // Kubernetes allows no markup in a HelmRelease's own name. So it is in the names that can have it, and in the URL.
 func TestMarkupStaysText(t *testing.T) {
-	r := newRig(t)
+	// A retry that began just before the suspension would replace the failure's message for good.
+	r := newRig(t, "--min-retry-delay=1h", "--max-retry-delay=1h")
 	chart := r.App("1.1.0", map[string]string{"templates/fail.yaml": "{{ with .Values.fail }}{{ fail . }}{{ end }}"})
 	chart.Files["Chart.yaml"] = fmt.Sprintf("{apiVersion: v2, name: app, version: 1.1.0, appVersion: %q}", markup)
 	r.Repo.Add(chart)
