@@ -57,7 +57,7 @@ func TestARunKeepsToItsBudgetOfRequests(t *testing.T) {
 		change()
 		r.Await("web", "Healthy=True", fmt.Sprintf("Revision %d:", revision))
 		took := time.Since(began)
-		allowed.all += int(perSecond * took.Seconds())
+		allowed.all += perSecond * int(took.Seconds())
 		requests := log.awaitQuiet(r)[before:]
 		spent := spentOn(requests)
 		t.Logf("the %s has cost %+v in %s", action, spent, took)
