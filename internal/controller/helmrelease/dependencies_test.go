@@ -10,8 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/testing/manual"
@@ -223,9 +221,7 @@ func (b laggingBody) Read(into []byte) (int, error) {
 func TestAFarDependencyGoesFirstThoughTheWatchOnItsValuesLags(t *testing.T) {
 	r := newRig(t)
 	var lag sync.RWMutex
-	lagging := *r
-	lagging.Config = rest.CopyConfig(r.Config)
-	lagging.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+	lagging := through(r, func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			response, err := next.RoundTrip(request)
 			if err == nil && request.URL.Query().Has("watch") && strings.HasSuffix(request.URL.Path, "/configmaps") {
@@ -234,7 +230,7 @@ func TestAFarDependencyGoesFirstThoughTheWatchOnItsValuesLags(t *testing.T) {
 			return response, err
 		})
 	})
-	start(&lagging)
+	start(lagging)
 	r.Apply(fmt.Sprintf(valuesConfigMap, "far-values", "message: first"))
 	r.Create("far", "valuesFrom: [{kind: ConfigMap, name: far-values}]")
 	r.Create("near", "dependsOn: [{name: far}]")

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
@@ -213,9 +212,7 @@ func TestAFailedLookupDeletesNothing(t *testing.T) {
 		failures atomic.Int32
 	)
 	broken.Store(true)
-	cutOff := *r
-	cutOff.Config = rest.CopyConfig(r.Config)
-	cutOff.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+	cutOff := through(r, func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			if broken.Load() && request.URL.Path == "/apis/helm.toolkit.fluxcd.io/v2/helmreleases" {
 				failures.Add(1)
@@ -224,7 +221,7 @@ func TestAFailedLookupDeletesNothing(t *testing.T) {
 			return next.RoundTrip(request)
 		})
 	})
-	start(&cutOff, deletingOrphans...)
+	start(cutOff, deletingOrphans...)
 	testenv.Eventually(t, releasetest.Patience, func() error {
 		if n := failures.Load(); n < 3 {
 			return fmt.Errorf("%d lookups have failed", n)

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
@@ -71,10 +70,8 @@ func (b *breakableWatches) wrap(next http.RoundTripper) http.RoundTripper {
 func TestDriftIsNoticedAfterAGapInTheWatchOrARestart(t *testing.T) {
 	r := newRig(t)
 	var watches breakableWatches
-	fragile := *r
-	fragile.Config = rest.CopyConfig(r.Config)
-	fragile.Config.Wrap(watches.wrap)
-	stop := start(&fragile, noPolling)
+	fragile := through(r, watches.wrap)
+	stop := start(fragile, noPolling)
 	r.Create("web", warns)
 	r.Await("web", "LastRun=True/Succeeded")
 	r.Await("web", "Drifted=False")

@@ -181,12 +181,10 @@ func TestPollingAnUnreadyReleaseDoesNotReadItsValuesAgain(t *testing.T) {
 	r := newRig(t)
 	var polls, reads atomic.Int64
 	configMaps := r.Expand("/api/v1/namespaces/$NS/configmaps/")
-	counted := *r
-	counted.Config = rest.CopyConfig(r.Config)
-	counted.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+	counted := through(r, func(next http.RoundTripper) http.RoundTripper {
 		return readCounter{next, map[string]*atomic.Int64{configMaps + "web": &polls, configMaps + "settings": &reads}}
 	})
-	start(&counted, "--health-poll=300ms")
+	start(counted, "--health-poll=300ms")
 	setMessage(r, "hello")
 	r.Create("web", whileWell, fromSettings)
 	r.Await("web", "Healthy=True")

@@ -10,7 +10,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmrun/helmrun/internal/cli"
@@ -163,9 +162,7 @@ func TestAnOrphanIsRemovedAsItsAccountAfterTheGrace(t *testing.T) {
 	r.Equal("records within the grace", r.Records("web"), "1:deployed")
 
 	deleters := make(chan string, 10)
-	watched := *r
-	watched.Config = rest.CopyConfig(r.Config)
-	watched.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+	watched := through(r, func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			if request.Method == http.MethodDelete && strings.Contains(request.URL.Path, "/configmaps/") {
 				locked := r.Object("coordination.k8s.io/v1/Lease/helmrun."+filepath.Base(request.URL.Path)) != nil
@@ -175,7 +172,7 @@ func TestAnOrphanIsRemovedAsItsAccountAfterTheGrace(t *testing.T) {
 			return next.RoundTrip(request)
 		})
 	})
-	start(&watched, append(deletingOrphans, "--watch-label-selector=!other")...)
+	start(watched, append(deletingOrphans, "--watch-label-selector=!other")...)
 	r.AwaitEvent("web", "Normal OrphanRemoved Uninstalled Helm release $NS/web")
 	r.AwaitEvent("plain", "Normal OrphanRemoved")
 	r.AwaitEvent("denied", `Warning OrphanNotRemoved`)

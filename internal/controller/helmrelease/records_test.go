@@ -37,9 +37,7 @@ func recordedLog(record v1alpha1.ReleaseRun) string {
 
 // withOutage returns the rig as it is for a controller whose requests fail where fails says so.
 func withOutage(r *rig, fails func(*http.Request) bool) *rig {
-	flaky := *r
-	flaky.Config = rest.CopyConfig(r.Config)
-	flaky.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+	flaky := through(r, func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(sent *http.Request) (*http.Response, error) {
 			if fails(sent) {
 				return nil, errors.New("the API server is away")
@@ -47,7 +45,7 @@ func withOutage(r *rig, fails func(*http.Request) bool) *rig {
 			return next.RoundTrip(sent)
 		})
 	})
-	return &flaky
+	return flaky
 }
 
 func stepsOf(record v1alpha1.ReleaseRun) []string {

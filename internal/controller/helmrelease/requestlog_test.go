@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
@@ -46,10 +45,9 @@ func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, erro
 
 // startLoggingRequests is start.
 func startLoggingRequests(r *rig, flags ...string) *requestLog {
-	log, logged := &requestLog{}, *r
-	logged.Config = rest.CopyConfig(r.Config)
-	logged.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return loggingTransport{next, log} })
-	log.stop = start(&logged, flags...)
+	log := &requestLog{}
+	logged := through(r, func(next http.RoundTripper) http.RoundTripper { return loggingTransport{next, log} })
+	log.stop = start(logged, flags...)
 	return log
 }
 

@@ -32,17 +32,22 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
+// through returns the rig as it is for a controller whose requests go through a wrapped transport.
+func through(r *rig, wrap func(http.RoundTripper) http.RoundTripper) *rig {
+	wrapped := *r
+	wrapped.Config = rest.CopyConfig(r.Config)
+	wrapped.Config.Wrap(wrap)
+	return &wrapped
+}
+
 // spy returns the rig as it is for a controller each of whose requests is shown to see.
 func spy(r *rig, see func(*http.Request)) *rig {
-	spied := *r
-	spied.Config = rest.CopyConfig(r.Config)
-	spied.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+	return through(r, func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			see(request)
 			return next.RoundTrip(request)
 		})
 	})
-	return &spied
 }
 
 func TestASettledReleaseCausesNoWritesAndNoSecretIsListedWhole(t *testing.T) {

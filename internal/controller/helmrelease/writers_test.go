@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/helmrun/helmrun/internal/kube"
 	"github.com/helmrun/helmrun/internal/run"
 	"github.com/helmrun/helmrun/internal/run/deploy"
@@ -155,9 +153,7 @@ func TestARunThatLosesItsLockWritesNoMore(t *testing.T) {
 func TestAnOutageSpendsNoRetry(t *testing.T) {
 	r := newRig(t)
 	var cut atomic.Bool
-	flaky := *r
-	flaky.Config = rest.CopyConfig(r.Config)
-	flaky.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+	flaky := through(r, func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			isWrite := request.Method == http.MethodPatch && !request.URL.Query().Has("dryRun")
 			if isWrite && strings.HasSuffix(request.URL.Path, "/configmaps/web") && !cut.Swap(true) {
@@ -166,7 +162,7 @@ func TestAnOutageSpendsNoRetry(t *testing.T) {
 			return next.RoundTrip(request)
 		})
 	})
-	start(&flaky)
+	start(flaky)
 	r.Create("web")
 	hr := r.Await("web", "Ready=True/InstallSucceeded", "web.v2")
 	r.Equal("retries spent", hr.Status.InstallFailures, 0)
