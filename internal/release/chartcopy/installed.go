@@ -36,9 +36,13 @@ func (s Store) Installed(ctx context.Context, hr *helmv2.HelmRelease, query stri
 	isRecorded := decide.Desired{Chart: chart}.Labels(hr).Chart == last.Labels.Chart
 	wasAttempted := chart.HasVersion(hr.Status.LastAttemptedRevision) &&
 		chart.OCIDigest == hr.Status.LastAttemptedRevisionDigest
-	isRefused := chart.Verified != "" && status.Refused(hr)
-	if !isRecorded || !wasAttempted || isRefused || chart.Expired() {
+	if !isRecorded || !wasAttempted || isRefused(hr, chart.Verified) || chart.Expired() {
 		return artifact.Chart{}, nil, ErrMissing
 	}
 	return chart, found.Archive, nil
+}
+
+// isRefused says whether a copy was signed, and a signature check of hr's has failed since.
+func isRefused(hr *helmv2.HelmRelease, verified string) bool {
+	return verified != "" && status.Refused(hr)
 }

@@ -7,7 +7,6 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"github.com/helmrun/helmrun/internal/release/installed"
-	"github.com/helmrun/helmrun/internal/release/status"
 	"github.com/helmrun/helmrun/internal/source/artifact"
 	"github.com/helmrun/helmrun/internal/source/valuesfile"
 )
@@ -26,7 +25,7 @@ func (s Store) WriteValues(ctx context.Context, files []byte) error {
 // or if it was signed and a signature check has failed since.
 func StandIn(hr *helmv2.HelmRelease, kept []valuesfile.File, entry valuesfile.Ref) (valuesfile.File, bool) {
 	file, found := valuesfile.Find(kept, entry)
-	return file, found && (file.Verified == "" || !status.Refused(hr))
+	return file, found && !isRefused(hr, file.Verified)
 }
 
 // Values returns the values files that hr's release was last installed or upgraded with, or ErrMissing.
