@@ -56,10 +56,10 @@ func webhooksOf(object *unstructured.Unstructured) []string {
 	for kind := range kube.Definitions(object) {
 		names = append(names, kind.String())
 	}
-	if id := kube.IDOf(object); id.Group == "apiregistration.k8s.io" {
+	switch id := kube.IDOf(object); id.Group {
+	case "apiregistration.k8s.io":
 		names = append(names, id.Name)
-	}
-	if kube.IDOf(object).Group == admissionv1.GroupName {
+	case admissionv1.GroupName:
 		webhooks, _ := object.Object["webhooks"].([]any)
 		for _, webhook := range webhooks {
 			fields, _ := webhook.(map[string]any)
