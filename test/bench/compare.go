@@ -105,7 +105,12 @@ func (b *bench) timeLoads(
 			rounds = o.longRounds
 		}
 		for i := range rounds {
-			s, err := b.round(ctx, &used, l, engine)
+			// A round ends just after a look of the kubelet's. Without this, all would begin at one point of its cycle.
+			err := pause(ctx, kubeletCycle*time.Duration(i)/time.Duration(rounds))
+			var s sample
+			if err == nil {
+				s, err = b.round(ctx, &used, l, engine)
+			}
 			if err == nil {
 				r.rounds, r.costs = append(r.rounds, s.took), append(r.costs, s.cost)
 			}

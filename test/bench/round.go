@@ -27,6 +27,8 @@ const (
 	stuckTimeout = time.Minute
 	// breather lets what follows a round, such as the look at a release's health, end before the next begins.
 	breather = time.Second
+	// kubeletCycle is how often the kubelet looks at its containers.
+	kubeletCycle = time.Second
 )
 
 // sample is one round of a load.
