@@ -94,7 +94,7 @@ func (b *bench) watchPods(
 				m, inits := seen[pod.Name], pod.Status.InitContainerStatuses
 				note(&m.created, true)
 				note(&m.prepared, len(inits) > 0 && inits[len(inits)-1].State.Terminated != nil)
-				note(&m.released, pod.Annotations["tekton.dev/ready"] != "")
+				note(&m.released, !m.prepared.IsZero() && pod.Annotations["tekton.dev/ready"] != "")
 				seen[pod.Name] = m
 			}
 		}

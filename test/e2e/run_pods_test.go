@@ -48,3 +48,16 @@ func TestARunsPodHasTimeAndIsLeftAlone(t *testing.T) {
 		r.Equal("nodeSelector in a team's Pipeline", run.expectPod("own", "2400h0m0s"), linux)
 	})
 }
+
+func TestARunAfterOneWithNoSidecarDoesNotWaitForAny(t *testing.T) {
+	testenv.Slow(t)
+	onTekton(t, func(r *rig) {
+		r.Create("web")
+		r.AwaitRevision("web", 1)
+		r.Edit("web", "values: {message: second}")
+		p := lastRun(r, r.AwaitRevision("web", 2))
+		// Tekton's own mark is only on the pod.
+		run := "tekton.dev/v1/TaskRun/" + p.pod().Labels["tekton.dev/taskRun"]
+		r.Equal("the TaskRun's mark", p.Field(run, "metadata", "annotations", "tekton.dev/ready"), "READY")
+	})
+}

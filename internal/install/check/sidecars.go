@@ -44,13 +44,13 @@ func (c *checker) sidecarWait(ctx context.Context, tekton install.Engine) error 
 	case err != nil:
 		return err
 	case len(mutators) > 0:
-		c.add(OK, "", "Tekton delays each run to wait for sidecars, which %s may inject. "+
+		c.add(OK, "", "Tekton delays its pods to wait for sidecars, which %s may inject. "+
 			`If none does, its feature flag %s can be "false"`, install.Some(mutators), injectedSidecarsFlag)
 	default:
 		c.warn(
 			fmt.Sprintf(`kubectl patch configmap %s -n %s -p '{"data": {"%s": "false"}}'`,
 				key.Name, key.Namespace, injectedSidecarsFlag),
-			"Tekton delays each run to wait for injected sidecars, though nothing in this cluster injects any",
+			"Tekton delays its pods to wait for injected sidecars, though nothing in this cluster injects any",
 		)
 	}
 	return nil

@@ -30,7 +30,7 @@ func TestTektonsWaitIsAdvisedAgainstOnlyWhereNothingInjects(t *testing.T) {
 		{injectedSidecarsFlag + ": 'true'", "", "configmaps", "warning: "},
 		{injectedSidecarsFlag + ": 'false'", "", "configmaps", "[]"},
 		{awaitSidecarsFlag + ": 'False'", "", "configmaps", "[]"},
-		{"", "", "pods", "ok: Tekton delays each run to wait for sidecars, which MutatingWebhookConfiguration HERE"},
+		{"", "", "pods", "ok: Tekton delays its pods to wait for sidecars, which MutatingWebhookConfiguration HERE"},
 		{"", "*", "*", "ok: "},
 	} {
 		here := testenv.Namespace(t, config)

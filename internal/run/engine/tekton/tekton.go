@@ -27,7 +27,10 @@ import (
 )
 
 // Engine starts and watches PipelineRuns in one namespace. It needs no Tekton until it is given a run.
-type Engine struct{ *podrun.Store }
+type Engine struct {
+	*podrun.Store
+	sidecars *sidecarFinder
+}
 
 var kind = podrun.Kind{
 	Name: "PipelineRun", Product: "Tekton Pipelines",
@@ -64,7 +67,7 @@ func New(cluster *kube.Cluster, namespace string, wake engine.Wake) (*Engine, er
 		return nil, err
 	}
 	store, err := podrun.NewStore(c, namespace, kind, wake)
-	return &Engine{store}, err
+	return &Engine{store, &sidecarFinder{pods: c, namespace: namespace}}, err
 }
 
 // Submit implements engine.Engine.
@@ -97,10 +100,12 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 			},
 		},
 	}
-	if !request.Compact {
-		return e.Create(ctx, request, run)
+	// Only a Pipeline that can be made compact is sure to declare no sidecar.
+	spec := Compact(&named)
+	if spec != nil && !request.Placement.AllowSidecarInjection && e.sidecars.expectsNone(ctx, request.Name) {
+		run.Annotations[readyAnnotation] = readyValue
 	}
-	if spec := Compact(&named); spec != nil {
+	if spec != nil && request.Compact {
 		// Tekton's flag disable-inline-spec, or an admission policy, may allow only runs that refer to a Pipeline.
 		if err := e.Create(ctx, request, embedding(run, &named, spec)); !refused(err) {
 			return err
