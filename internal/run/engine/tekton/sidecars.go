@@ -20,39 +20,43 @@ const (
 	readyValue      = "READY"
 )
 
-// findingLasts is how long a look at one pod stands for the runs that follow. In a burst, those come before their pods.
-const findingLasts = time.Minute
+// podPatience is how long a finding stands while the run that is to renew it has no pod, as in a burst.
+const podPatience = time.Minute
 
-// sidecarFinder tells from the pod of the last run whether the next will get a sidecar. It is safe for concurrent use.
+// sidecarFinder tells from an earlier run's pod whether the next will get a sidecar. It is safe for concurrent use.
 type sidecarFinder struct {
 	pods      client.Reader
 	namespace string
 
-	mu      sync.Mutex
-	lastRun string
-	// foundNone is when a pod was last found to have only steps. It is zero once one has had more.
-	foundNone time.Time
+	mu sync.Mutex
+	// findings are by Pipeline, since the annotations of one may ask for a sidecar.
+	findings map[string]finding
+}
+
+type finding struct {
+	// none says that the pod that was looked at last had only steps.
+	none bool
+	// run was submitted at that look, and its pod is the next to be looked at.
+	run       string
+	submitted time.Time
 }
 
 // expectsNone says whether the pod of a run that is about to be created is known to get no sidecar.
-// It is for runs whose Task declares none. If a mesh is new, one such run starts too early, and the next waits.
-func (f *sidecarFinder) expectsNone(ctx context.Context, run string) bool {
+// It is for Pipelines that declare none. If a mesh is new, runs start too early until one of them has a pod.
+func (f *sidecarFinder) expectsNone(ctx context.Context, pipelineName, run string) bool {
 	f.mu.Lock()
-	last := f.lastRun
-	f.lastRun = run
+	last := f.findings[pipelineName]
 	f.mu.Unlock()
 
-	pod := f.podOf(ctx, last)
+	pod := f.podOf(ctx, last.run)
+	if pod == nil && time.Since(last.submitted) < podPatience {
+		return last.none
+	}
+	none := pod != nil && !slices.ContainsFunc(pod.Spec.Containers, isSidecar)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	switch {
-	case pod == nil:
-	case slices.ContainsFunc(pod.Spec.Containers, isSidecar):
-		f.foundNone = time.Time{}
-	default:
-		f.foundNone = time.Now()
-	}
-	return time.Since(f.foundNone) < findingLasts
+	f.findings[pipelineName] = finding{none: none, run: run, submitted: time.Now()}
+	return none
 }
 
 // podOf returns nil if the run has no pod, or that can't be read.

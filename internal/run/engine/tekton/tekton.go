@@ -67,7 +67,7 @@ func New(cluster *kube.Cluster, namespace string, wake engine.Wake) (*Engine, er
 		return nil, err
 	}
 	store, err := podrun.NewStore(c, namespace, kind, wake)
-	return &Engine{store, &sidecarFinder{pods: c, namespace: namespace}}, err
+	return &Engine{store, &sidecarFinder{pods: c, namespace: namespace, findings: map[string]finding{}}}, err
 }
 
 // Submit implements engine.Engine.
@@ -102,7 +102,8 @@ func (e *Engine) Submit(ctx context.Context, request engine.Request) error {
 	}
 	// Only a Pipeline that can be made compact is sure to declare no sidecar.
 	spec := Compact(&named)
-	if spec != nil && !request.Placement.AllowSidecarInjection && e.sidecars.expectsNone(ctx, request.Name) {
+	wantsNone := spec != nil && !request.Placement.AllowSidecarInjection
+	if wantsNone && e.sidecars.expectsNone(ctx, request.Pipeline, request.Name) {
 		run.Annotations[readyAnnotation] = readyValue
 	}
 	if spec != nil && request.Compact {
