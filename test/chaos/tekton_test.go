@@ -102,8 +102,9 @@ func (k *tektonKiller) aim(l *lane, a act) func() *blow {
 	how, earlier := manners[l.random.IntN(len(manners))], l.history().Last().Number
 	return func() *blow {
 		var pod *corev1.Pod
-		l.await("a pod to run", func() bool {
-			pod = k.running(func(pod *corev1.Pod) bool { return !k.struck[pod.UID] && pod.DeletionTimestamp == nil })
+		// A step may make all its writes before the kubelet reports the pod as running.
+		l.await("a pod", func() bool {
+			pod = k.live(func(pod *corev1.Pod) bool { return !k.struck[pod.UID] && pod.DeletionTimestamp == nil })
 			return pod != nil || l.over(a)
 		})
 		if pod == nil {
@@ -111,16 +112,22 @@ func (k *tektonKiller) aim(l *lane, a act) func() *blow {
 		}
 		k.struck[pod.UID] = true
 		l.Equal("the run is compact", len(pod.Spec.Containers) == 1, k.runShape == names.CompactShape)
-		alive := func() bool { return k.running(func(other *corev1.Pod) bool { return other.UID == pod.UID }) != nil }
+		same := func(other *corev1.Pod) bool { return other.UID == pod.UID }
+		alive, patient := func() bool { return k.live(same) != nil }, longestSilence
 		if a.action == remediating {
 			// Other acts see to upgrades, so this one's blow waits for the rollback.
 			l.await("the remediation to begin", func() bool {
 				last := l.history().Last()
 				return last.Number > earlier && last.State == decide.PendingRollback || !alive()
 			})
-			k.awaitWrites(writes, quiet, quiet)
-		} else {
-			k.awaitWrites(writes, longestSilence, quiet)
+			patient = quiet
+		}
+		seen := k.awaitWrites(writes, patient, quiet)
+		if seen == 0 {
+			l.await("pod "+pod.Name+" to run", func() bool {
+				now := k.live(same)
+				return now == nil || now.Status.Phase == corev1.PodRunning
+			})
 		}
 		history, dealt := l.history(), false
 		if alive() {
@@ -134,28 +141,21 @@ func (k *tektonKiller) aim(l *lane, a act) func() *blow {
 			l.note("pod %s ended by itself", pod.Name)
 			return nil
 		}
-		l.note("%s: %s, after at most %d writes, with records %s", pod.Name, how.name, writes, history)
+		l.note("%s: %s, after %d of %d writes, with records %s", pod.Name, how.name, seen, writes, history)
 		l.await("pod "+pod.Name+" to end", func() bool { return !alive() })
 		return &blow{engine: k.engine(), manner: k.runShape + ", " + how.name, action: l.actionOf(a, history)}
 	}
 }
 
-func (k *tektonKiller) running(match func(*corev1.Pod) bool) *corev1.Pod {
+// live returns a matching pod that has not ended, or nil.
+func (k *tektonKiller) live(match func(*corev1.Pod) bool) *corev1.Pod {
 	var pods corev1.PodList
-	k.Must(
-		k.Client.List(
-			k.T.Context(),
-			&pods,
-			client.InNamespace(names.Namespace),
-			client.MatchingLabels{names.RunNamespaceLabel: k.Namespace},
-			client.MatchingFields{
-				"status.phase": string(corev1.PodRunning),
-			},
-			&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}},
-		),
-	)
-	for i := range pods.Items {
-		if match(&pods.Items[i]) {
+	k.Must(k.Client.List(k.T.Context(), &pods,
+		client.InNamespace(names.Namespace), client.MatchingLabels{names.RunNamespaceLabel: k.Namespace},
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}},
+	))
+	for i, pod := range pods.Items {
+		if (pod.Status.Phase == corev1.PodPending || pod.Status.Phase == corev1.PodRunning) && match(&pod) {
 			return &pods.Items[i]
 		}
 	}
@@ -163,8 +163,8 @@ func (k *tektonKiller) running(match func(*corev1.Pod) bool) *corev1.Pod {
 }
 
 // awaitWrites returns after so many writes of ConfigMaps, or after a silence: patient before the first write, quiet
-// after it.
-func (k *tektonKiller) awaitWrites(writes int, patient, quiet time.Duration) {
+// after it. It says how many it has seen.
+func (k *tektonKiller) awaitWrites(writes int, patient, quiet time.Duration) (seen int) {
 	var list corev1.ConfigMapList
 	k.Must(k.Client.List(k.T.Context(), &list, client.InNamespace(k.Namespace)))
 	changes, err := k.Client.Watch(
@@ -174,13 +174,14 @@ func (k *tektonKiller) awaitWrites(writes int, patient, quiet time.Duration) {
 	)
 	k.Must(err)
 	defer changes.Stop()
-	for silence := patient; writes > 0; writes, silence = writes-1, quiet {
+	for silence := patient; seen < writes; seen, silence = seen+1, quiet {
 		select {
 		case <-changes.ResultChan():
 		case <-time.After(silence):
-			return
+			return seen
 		}
 	}
+	return seen
 }
 
 func runOf(pod *corev1.Pod) *tektonv1.PipelineRun {
