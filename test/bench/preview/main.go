@@ -84,6 +84,7 @@ func (t *timings) judge(out io.Writer) error {
 	row(fmt.Sprintf("render of %d, cold", few), t.cold)
 	row(fmt.Sprintf("render of %d, warm", few), t.warm)
 	row(fmt.Sprintf("diff of one file in %d", few), t.diff)
+	row("the same in a shared clone", t.shared)
 	row(fmt.Sprintf("render of %d, cold", many), t.large)
 
 	fmt.Fprintln(table, "\nTARGET\tMEASURED\tLIMIT\tRESULT")
@@ -99,6 +100,7 @@ func (t *timings) judge(out io.Writer) error {
 	target("cold, faster than Helm", "%.1f times", speedUp, leastSpeedUp, speedUp >= leastSpeedUp)
 	target("warm", "%.2f s", t.warm.median(wall), mostSeconds, t.warm.median(wall) < mostSeconds)
 	target("diff", "%.2f s", t.diff.median(wall), mostSeconds, t.diff.median(wall) < mostSeconds)
+	target("diff in a shared clone", "%.2f s", t.shared.median(wall), mostSeconds, t.shared.median(wall) < mostSeconds)
 	target("ten times the releases", "%.1f times", growth, mostGrowth, growth <= mostGrowth)
 	target("their memory", "%.0f MiB", t.large.worst(memory), mostMiB, t.large.worst(memory) <= mostMiB)
 	if err := table.Flush(); err != nil || len(missed) == 0 {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -43,7 +44,7 @@ func (s series) median(part int) float64 {
 
 func (s series) worst(part int) float64 { return slices.Max(s.sorted(part)) }
 
-type timings struct{ loop, cold, warm, diff, large series }
+type timings struct{ loop, cold, warm, diff, shared, large series }
 
 type bench struct {
 	options
@@ -62,7 +63,8 @@ func (b *bench) measure(ctx context.Context) (*timings, error) {
 			return nil, err
 		}
 	}
-	if err := edit(small, b.charts); err != nil {
+	shared := filepath.Join(b.dir, "shared")
+	if err := errors.Join(share(ctx, small, shared), edit(small, b.charts), edit(shared, b.charts)); err != nil {
 		return nil, err
 	}
 	t := &timings{}
@@ -82,6 +84,7 @@ func (b *bench) measure(ctx context.Context) (*timings, error) {
 		cold := helmrun(&t.cold, 0, "render", small, "few")
 		warm := helmrun(&t.warm, 0, "render", small, "few")
 		changes := helmrun(&t.diff, 1, "diff", small, "few", "--base=HEAD")
+		sharedChanges := helmrun(&t.shared, 1, "diff", shared, "few", "--base=HEAD")
 		all := helmrun(&t.large, 0, "render", large, "many")
 
 		// A quick answer counts only if it is a whole one.
@@ -94,6 +97,8 @@ func (b *bench) measure(ctx context.Context) (*timings, error) {
 				objects, count(cold), count(warm), count(all), many)
 		case !bytes.Contains(changes, []byte("Changes in 1 HelmRelease.")):
 			return nil, fmt.Errorf("the diff is not of one release:\n%s", changes)
+		case !bytes.Equal(sharedChanges, changes):
+			return nil, fmt.Errorf("the diff in a shared clone is another one:\n%s", sharedChanges)
 		}
 	}
 	return t, nil

@@ -114,20 +114,31 @@ func generate(ctx context.Context, dir string, count int, c *charts) error {
 		}
 	}
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"commit", "--message=Add the releases"}} {
-		git := exec.CommandContext(
-			ctx,
-			"git",
-			append([]string{"-c", "user.name=helmrun benchmark", "-c", "user.email=bench@example.com"}, args...)...)
-		git.Dir, git.Env = dir, []string{
-			"PATH=" + os.Getenv("PATH"),
-			"GIT_CONFIG_NOSYSTEM=1",
-			"GIT_CONFIG_GLOBAL=" + os.DevNull,
-		}
-		if out, err := git.CombinedOutput(); err != nil {
-			return fmt.Errorf("git %s: %w\n%s", args[0], err, out)
+		if err := git(ctx, dir, args...); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func git(ctx context.Context, dir string, args ...string) error {
+	author := []string{"-c", "user.name=helmrun benchmark", "-c", "user.email=bench@example.com"}
+	command := exec.CommandContext(ctx, "git", append(author, args...)...)
+	command.Dir = dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
+	if out, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("git %s: %w\n%s", args[0], err, out)
+	}
+	return nil
+}
+
+// share makes a clone that borrows all its objects from a packed one, as a CI system's cache does.
+func share(ctx context.Context, origin, clone string) error {
+	packed := clone + "-cache"
+	if err := git(ctx, origin, "clone", "--bare", "--no-local", origin, packed); err != nil {
+		return err
+	}
+	return git(ctx, origin, "clone", "--shared", packed, clone)
 }
 
 // edit changes one file of the work tree, in a way that shows in the objects of any chart.
