@@ -11,8 +11,15 @@ import (
 type cost struct {
 	// CPU is in seconds, by spender.
 	CPU map[string]float64 `json:"cpuSeconds"`
-	// Requests counts those to the API server, from every client.
-	Requests float64 `json:"apiRequests"`
+	// Requests counts those to the API server, from every client, by verb and resource.
+	Requests map[string]float64 `json:"requests"`
+}
+
+func (c cost) allRequests() (all float64) {
+	for _, count := range c.Requests {
+		all += count
+	}
+	return all
 }
 
 // costOf returns what was spent while do ran.
@@ -26,8 +33,14 @@ func (b *bench) costOf(ctx context.Context, do func() error) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
-	total, err := b.requests(ctx)
-	return cost{CPU: spent, Requests: float64(total - asked)}, err
+	totals, err := b.requests(ctx)
+	c := cost{CPU: spent, Requests: map[string]float64{}}
+	for kind, total := range totals {
+		if total > asked[kind] {
+			c.Requests[kind] = float64(total - asked[kind])
+		}
+	}
+	return c, err
 }
 
 // cpuOf returns each spender's seconds of CPU while do ran.
@@ -47,9 +60,11 @@ func (b *bench) cpuOf(do func() error) (map[string]float64, error) {
 }
 
 func meanCost(costs []cost) cost {
-	mean := cost{CPU: map[string]float64{}}
+	mean := cost{CPU: map[string]float64{}, Requests: map[string]float64{}}
 	for _, c := range costs {
-		mean.Requests += c.Requests / float64(len(costs))
+		for kind, count := range c.Requests {
+			mean.Requests[kind] += count / float64(len(costs))
+		}
 		for spender, spent := range c.CPU {
 			mean.CPU[spender] += spent / float64(len(costs))
 		}
@@ -72,7 +87,7 @@ func writeCosts(out io.Writer, results []result) {
 			all += mean.CPU[spender]
 			fmt.Fprintf(table, "%.2f\t", mean.CPU[spender])
 		}
-		fmt.Fprintf(table, "%.2f\t%.0f\t\n", all, mean.Requests)
+		fmt.Fprintf(table, "%.2f\t%.0f\t\n", all, mean.allRequests())
 	}
 	table.Flush()
 }

@@ -41,10 +41,11 @@ func figureOf(r result) figure {
 	for _, took := range r.rounds {
 		f.Rounds = append(f.Rounds, inSeconds(took))
 	}
-	for spender, spent := range f.CPU {
-		f.CPU[spender] = hundredths(spent)
+	for _, amounts := range []map[string]float64{f.CPU, f.Requests} {
+		for name, amount := range amounts {
+			amounts[name] = hundredths(amount)
+		}
 	}
-	f.Requests = math.Round(f.Requests)
 	return f
 }
 

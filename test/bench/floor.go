@@ -22,7 +22,7 @@ import (
 	"github.com/helmrun/helmrun/test/internal/rig"
 )
 
-// floorEngine times an empty one-step TaskRun in place of each of a load's releases: the least that Tekton can take.
+// floorEngine times an empty one-step TaskRun in place of each of a load's releases: what Tekton alone takes.
 // For a load that waits for a pod, it times that pod's Deployment: the least that any engine can take.
 const floorEngine = "floor"
 

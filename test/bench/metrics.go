@@ -27,6 +27,7 @@ var ownWrites = []string{
 }
 
 // tally counts the API server's requests since it started, from any client, by verb and resource.
+// Dry runs are counted apart.
 func (b *bench) tally(
 	ctx context.Context,
 	counts func(kind string, labels map[string]string) bool,
@@ -42,6 +43,9 @@ func (b *bench) tally(
 			labels[label.GetName()] = label.GetValue()
 		}
 		kind := strings.TrimSuffix(labels["verb"]+" "+labels["resource"]+"/"+labels["subresource"], "/")
+		if labels["dry_run"] != "" {
+			kind += ", dry run"
+		}
 		if counts(kind, labels) {
 			tally[kind] += int(metric.GetCounter().GetValue())
 		}
@@ -59,9 +63,8 @@ func (b *bench) writes(ctx context.Context) (map[string]int, error) {
 	})
 }
 
-func (b *bench) requests(ctx context.Context) (int, error) {
-	all, err := b.tally(ctx, func(string, map[string]string) bool { return true })
-	return sum(all), err
+func (b *bench) requests(ctx context.Context) (map[string]int, error) {
+	return b.tally(ctx, func(string, map[string]string) bool { return true })
 }
 
 // usage is a process's resident bytes, and its seconds of CPU so far.
