@@ -147,6 +147,7 @@ func (c *kubeClient) Update(_, _ helmkube.ResourceList, _ bool) (*helmkube.Resul
 	if c.inOutage() {
 		return result, errCutOff
 	}
+	c.store.cleared = true
 	return result, nil
 }
 

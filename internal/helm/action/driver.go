@@ -31,8 +31,8 @@ type labellingDriver struct {
 	// prepare, if set, may alter a new record before it is stored and Helm acts on it.
 	prepare     func(*helmrelease.Release) error
 	interrupted func() bool
-	// fallback is the revision that a failure would be rolled back to.
-	fallback int
+	// spared are the revisions that are still needed. Helm would spare only a deployed one, and prunes first of all.
+	spared []int
 	// vacant says that the run has just found the release to have no record.
 	vacant bool
 
@@ -40,6 +40,8 @@ type labellingDriver struct {
 	hooks map[string]*helmrelease.Hook
 	// written says how far the action has got with the objects of its revision.
 	written decide.Written
+	// cleared says that it has also removed what the revision lacks.
+	cleared bool
 
 	// hooksAsRead are each record's own. While Helm runs tests, it has only those that its filters select.
 	hooksAsRead map[*helmrelease.Release][]*helmrelease.Hook
@@ -165,7 +167,7 @@ func (d *labellingDriver) prepareUpdate(record *helmrelease.Release) error {
 	case state == helmrelease.StatusUninstalled, state == helmrelease.StatusDeployed && record == d.created && d.missed:
 		return d.supersedeDeployed(record.Name)
 	case state == helmrelease.StatusFailed && record == d.created:
-		labels.FailureReason, labels.Written = decide.ReasonFailed, d.written
+		labels.FailureReason, labels.Written, labels.Cleared = decide.ReasonFailed, d.written, d.cleared
 		if d.interrupted() || d.broken != nil {
 			labels.FailureReason = decide.ReasonInterrupted
 		}
@@ -189,8 +191,7 @@ func (d *labellingDriver) Delete(key string) (*helmrelease.Release, error) {
 	switch {
 	case d.removes() && d.interrupted():
 		return nil, errUnfinished
-	case !d.removes() && (revision == d.fallback || revision == d.labels.RollbackTo):
-		// Helm spares only a deployed revision, and prunes before it has made the new one.
+	case !d.removes() && slices.Contains(d.spared, revision):
 		return nil, nil
 	}
 	record, err := d.Driver.Delete(key)

@@ -34,6 +34,9 @@ import (
 const (
 	badObject = "9.0.0"
 	badTest   = "8.0.0"
+	// These fail before and after the objects are written.
+	badPreHook  = "7.0.0"
+	badPostHook = "6.0.0"
 )
 
 // fixture is the release app, in a namespace of its own.
@@ -76,6 +79,10 @@ func (f *fixture) input(version string) action.Input {
 		files["templates/zz.yaml"] = configMap("Not_A_Name", "")
 	case badTest:
 		files["templates/zz.yaml"] = configMap("Not_A_Name", "test")
+	case badPreHook:
+		files["templates/zz.yaml"] = configMap("Not_A_Name", "pre-upgrade")
+	case badPostHook:
+		files["templates/zz.yaml"] = configMap("Not_A_Name", "post-upgrade")
 	}
 	return action.Input{
 		Archive: testserver.Chart{Name: "app", Version: version, Files: files}.Archive(f.T),

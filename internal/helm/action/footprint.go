@@ -60,8 +60,7 @@ func (r Release) footprint(ctx context.Context, history decide.History, rollback
 		if err != nil {
 			return f, err
 		}
-		wentThrough := revision.State == decide.Deployed ||
-			revision.State == decide.Superseded && revision.Labels.FailureReason == ""
+		wentThrough := revision.WentThrough()
 		failedTests := revision.Labels.Tests == decide.TestsFailed && !decide.IgnoresTests(r.Object)
 		unproven := failedTests || revision.Labels.Checks.Unmet()
 		// An uninstall that has begun has written over what became of the newest revision.

@@ -151,7 +151,7 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 			written:     decide.WrittenNot,
 			labels:      how.labels,
 			unlabelled:  r.unmanaged,
-			fallback:    how.after.Fallback(r.Object),
+			spared:      append(how.after.Traces(), how.after.Fallback(r.Object), how.labels.RollbackTo),
 			vacant:      how.labels.Action == decide.Install && len(how.after) == 0,
 		},
 	}

@@ -35,6 +35,8 @@ type ReleaseLabels struct {
 	Checks CheckResult `json:",omitempty"`
 	// Written says how far a revision had got when it failed.
 	Written Written `json:",omitempty"`
+	// Cleared says that a failed revision had also removed what the revisions before it had left.
+	Cleared bool `json:",omitempty"`
 	// Namespace is the release's namespace.
 	Namespace string
 	// ChartName, Chart, Values and PostRender are short digests of what was asked for.
@@ -139,6 +141,7 @@ const (
 	serverSideLabel   = "helmrun.dev/server-side"
 	secretValuesLabel = "helmrun.dev/secret-values"
 	keptLabel         = "helmrun.dev/kept"
+	clearedLabel      = "helmrun.dev/cleared"
 )
 
 func (l *ReleaseLabels) textLabels() map[string]*string {
@@ -194,6 +197,7 @@ func ParseLabels(labels map[string]string) ReleaseLabels {
 	s.ServerSide = labels[serverSideLabel] == "true"
 	s.SecretValues = labels[secretValuesLabel] == "true"
 	s.Kept = labels[keptLabel] == "true"
+	s.Cleared = labels[clearedLabel] == "true"
 	return s
 }
 
@@ -219,6 +223,7 @@ func (l ReleaseLabels) Onto(labels map[string]string) map[string]string {
 	set(serverSideLabel, flags[l.ServerSide])
 	set(secretValuesLabel, flags[l.SecretValues])
 	set(keptLabel, flags[l.Kept])
+	set(clearedLabel, flags[l.Cleared])
 	return labelled
 }
 

@@ -29,6 +29,7 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 	labels.HeldOff.Sources = decide.NewSources("a2",
 		[]decide.Reference{{ID: "b1", Content: "c2", Blame: decide.Blamed}, {ID: "b2"}})
 	labels.Origin, labels.Kept = decide.Origin{Cluster: "cluster-uid", Shard: "5d41", Account: "deployer"}, true
+	labels.Written, labels.Cleared = decide.WrittenFully, true
 
 	stored := map[string]string{
 		"owner":                        "helm",
@@ -38,6 +39,8 @@ func TestTheStoredFormatOfAStamp(t *testing.T) {
 		"helmrun.dev/uid":              "uid",
 		"helmrun.dev/action":           "upgrade",
 		"helmrun.dev/spoilt":           "failed",
+		"helmrun.dev/written":          "all",
+		"helmrun.dev/cleared":          "true",
 		"helmrun.dev/tests":            "failed",
 		"helmrun.dev/checks":           "pending",
 		"helmrun.dev/target-namespace": "shop",
