@@ -75,6 +75,10 @@ func TestChaos(t *testing.T) {
 	// Not t.Parallel, which would run only as many lanes as there are cores. They mostly wait.
 	var running sync.WaitGroup
 	for number, p := range parts {
+		if p.name == names.TektonEngine && *faults > 0 {
+			// Its pods take all of a small machine. The other parts' runs would lose their locks again and again.
+			running.Wait()
+		}
 		running.Go(func() { t.Run(p.name, func(t *testing.T) { runLanes(t, number, p.size(), count, p.prepare(t)) }) })
 	}
 	running.Wait()
