@@ -31,7 +31,8 @@ type labellingDriver struct {
 	// prepare, if set, may alter a new record before it is stored and Helm acts on it.
 	prepare     func(*helmrelease.Release) error
 	interrupted func() bool
-	// spared are the revisions that are still needed. Helm would spare only a deployed one, and prunes first of all.
+	// before is the history that the action follows, and spared are the revisions that are not to be pruned from it.
+	before decide.History
 	spared []int
 	// vacant says that the run has just found the release to have no record.
 	vacant bool
@@ -132,6 +133,10 @@ func (d *labellingDriver) Create(key string, record *helmrelease.Release) error 
 }
 
 func (d *labellingDriver) Update(key string, record *helmrelease.Release) error {
+	if record.Info.Status == helmrelease.StatusSuperseded && d.failedUnlabelled(record.Version) {
+		// It would then pass for a revision that has worked, and be rolled back to.
+		return nil
+	}
 	if d.labels.Action == decide.Install && d.created == nil {
 		// If the install went no further, the release would look installed.
 		d.supersedeUninstalled = func() error { return d.Driver.Update(key, record) }
@@ -150,6 +155,13 @@ func (d *labellingDriver) Update(key string, record *helmrelease.Release) error 
 		d.newest, d.unsaved = record.Version, err
 	}
 	return err
+}
+
+// failedUnlabelled says whether only its status tells that a revision has failed, as when another tool has made it.
+func (d *labellingDriver) failedUnlabelled(revision int) bool {
+	return slices.ContainsFunc(d.before, func(r decide.Revision) bool {
+		return r.Number == revision && r.State == decide.Failed && (!r.Labelled() || r.Labels.FailureReason == "")
+	})
 }
 
 // prepareUpdate labels a record for its new status, and makes the other records agree with that.

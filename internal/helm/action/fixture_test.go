@@ -37,6 +37,8 @@ const (
 	// These fail before and after the objects are written.
 	badPreHook  = "7.0.0"
 	badPostHook = "6.0.0"
+	// badNumbered is like badObject, and has an object that is named after the revision.
+	badNumbered = "5.0.0"
 )
 
 // fixture is the release app, in a namespace of its own.
@@ -79,6 +81,9 @@ func (f *fixture) input(version string) action.Input {
 		files["templates/zz.yaml"] = configMap("Not_A_Name", "")
 	case badTest:
 		files["templates/zz.yaml"] = configMap("Not_A_Name", "test")
+	case badNumbered:
+		files["templates/numbered.yaml"] = configMap("'job-{{ .Release.Revision }}'", "")
+		files["templates/zz.yaml"] = configMap("Not_A_Name", "")
 	case badPreHook:
 		files["templates/zz.yaml"] = configMap("Not_A_Name", "pre-upgrade")
 	case badPostHook:

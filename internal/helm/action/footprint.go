@@ -39,6 +39,10 @@ type footprint struct {
 	tolerated []*unstructured.Unstructured
 	// preDeleteHooksDone says that an uninstall has been begun, and has got past those hooks.
 	preDeleteHooksDone bool
+	// sources are the revisions that the cluster may hold a mix of, newest first.
+	sources []source
+	// adopters are the revisions from which adopted is known.
+	adopters []int
 }
 
 // footprint reads the records that tell of it. rollbackTo is the revision that a rollback will restore, or 0.
@@ -60,13 +64,16 @@ func (r Release) footprint(ctx context.Context, history decide.History, rollback
 		if err != nil {
 			return f, err
 		}
-		wentThrough := revision.WentThrough()
+		wentThrough := revision.State == decide.Deployed ||
+			revision.State == decide.Superseded && revision.Labels.FailureReason == ""
 		failedTests := revision.Labels.Tests == decide.TestsFailed && !decide.IgnoresTests(r.Object)
 		unproven := failedTests || revision.Labels.Checks.Unmet()
 		// An uninstall that has begun has written over what became of the newest revision.
 		if undone || !wentThrough || unproven || history.Last().State == decide.Uninstalling {
 			for id := range strings.FieldsSeq(record.Chart.Metadata.Annotations[adoptedAnnotation]) {
-				f.adopted[id] = true
+				if !f.adopted[id] {
+					f.adopted[id], f.adopters = true, append(f.adopters, revision.Number)
+				}
 			}
 		}
 		if !inCluster {
@@ -77,6 +84,7 @@ func (r Release) footprint(ctx context.Context, history decide.History, rollback
 			return f, err
 		}
 		objects := held.objects
+		f.sources = append(f.sources, source{revision, objects, wentThrough})
 		maps.Copy(f.allHooks, kube.IDsOf(held.hooks))
 		f.preDeleteHooksDone = f.preDeleteHooksDone || i == 0 && preDeleteHooksDone(record)
 		for _, object := range objects {

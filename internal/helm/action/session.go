@@ -151,7 +151,8 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 			written:     decide.WrittenNot,
 			labels:      how.labels,
 			unlabelled:  r.unmanaged,
-			spared:      append(how.after.Traces(), how.after.Fallback(r.Object), how.labels.RollbackTo),
+			spared:      r.spared(footprint, how),
+			before:      how.after,
 			vacant:      how.labels.Action == decide.Install && len(how.after) == 0,
 		},
 	}

@@ -114,38 +114,6 @@ func (h History) InCluster() Revision {
 	return h.Last()
 }
 
-// WentThrough says whether the revision was deployed, so that nothing is left of those before it.
-func (r Revision) WentThrough() bool {
-	return r.State == Deployed || r.State == Superseded && r.Labels.FailureReason == ""
-}
-
-// Traces returns the numbers of the revisions that the cluster may hold a mix of. Only their records say what is left
-// to remove, so they must outlast maxHistory. Of repeated attempts at the same thing, the newest stands for all.
-func (h History) Traces() []int {
-	var numbers []int
-	var attempts []ReleaseLabels
-	for _, r := range h {
-		var own ReleaseLabels
-		if r.Labelled() {
-			own = r.Labels
-		}
-		if r.State == Uninstalled || own.FailureReason == ReasonUninstalled {
-			break
-		}
-		if r.WentThrough() {
-			return append(numbers, r.Number)
-		}
-		repeated := slices.ContainsFunc(attempts, func(later ReleaseLabels) bool { return later.Difference(own) == "" })
-		if own.Written != WrittenNot && (own.Chart == "" || !repeated) {
-			numbers, attempts = append(numbers, r.Number), append(attempts, own)
-		}
-		if own.Cleared {
-			break
-		}
-	}
-	return numbers
-}
-
 // HalfApplied says whether the cluster may lack some of what a revision's manifest says.
 func (r Revision) HalfApplied() bool {
 	return r.State == Failed && (!r.Labelled() || r.Labels.Written != WrittenFully)
