@@ -38,6 +38,8 @@ type tektonKiller struct {
 	runs     client.Client
 	struck   map[types.UID]bool
 	runShape string
+	// rested says that no blow has been aimed since a run was let be.
+	rested bool
 }
 
 // manner is a way to kill a run. deal reports whether it is done: it is called until it is.
@@ -95,9 +97,15 @@ func (k *tektonKiller) shape() string { return k.runShape }
 // blows is always the most, since each act costs one more pod, for the run that is let be.
 func (k *tektonKiller) blows(*rand.Rand) int { return maxBlows }
 
-func (k *tektonKiller) rest() {}
+func (k *tektonKiller) rest() { k.rested = true }
 
 func (k *tektonKiller) aim(l *lane, a act) func() *blow {
+	if k.rested {
+		// That run's pod outlives its act by a moment, and a blow to it would hit nothing.
+		anyPod := func(*corev1.Pod) bool { return true }
+		l.await("the last act's pod to end", func() bool { return k.live(anyPod) == nil })
+		k.rested = false
+	}
 	writes, quiet := l.random.IntN(actionWrites), time.Second+time.Duration(l.random.Int64N(int64(2*time.Second)))
 	how, earlier := manners[l.random.IntN(len(manners))], l.history().Last().Number
 	return func() *blow {
