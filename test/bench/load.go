@@ -66,7 +66,7 @@ var loads = []load{
 	},
 	{
 		name: "hundred", title: "100 releases at once", chart: "four", releases: 100, long: true,
-		flux: 34900 * time.Millisecond, targets: multiples(0.3, 4),
+		flux: 20300 * time.Millisecond, targets: multiples(0.3, 4),
 		floor: overFloor{load: "hundred", times: 1.25},
 	},
 	{
