@@ -31,9 +31,10 @@ type labellingDriver struct {
 	// prepare, if set, may alter a new record before it is stored and Helm acts on it.
 	prepare     func(*helmrelease.Release) error
 	interrupted func() bool
-	// before is the history that the action follows, and spared are the revisions that are not to be pruned from it.
+	// before is the history that the action follows.
 	before decide.History
-	spared []int
+	// spared returns the revisions that are not to be pruned. Only an action that prunes has to work them out.
+	spared func() []int
 	// vacant says that the run has just found the release to have no record.
 	vacant bool
 
@@ -203,7 +204,7 @@ func (d *labellingDriver) Delete(key string) (*helmrelease.Release, error) {
 	switch {
 	case d.removes() && d.interrupted():
 		return nil, errUnfinished
-	case !d.removes() && slices.Contains(d.spared, revision):
+	case !d.removes() && slices.Contains(d.spared(), revision):
 		return nil, nil
 	}
 	record, err := d.Driver.Delete(key)

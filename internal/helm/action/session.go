@@ -151,7 +151,7 @@ func (r Release) open(ctx context.Context, interrupt context.CancelCauseFunc, ho
 			written:     decide.WrittenNot,
 			labels:      how.labels,
 			unlabelled:  r.unmanaged,
-			spared:      r.spared(footprint, how),
+			spared:      sync.OnceValue(func() []int { return r.spared(footprint, how) }),
 			before:      how.after,
 			vacant:      how.labels.Action == decide.Install && len(how.after) == 0,
 		},
