@@ -137,13 +137,6 @@ func (c CheckResult) Unmet() bool { return c != "" && c != ChecksPassed }
 // ChartCopyLabel is on a record, and on the Secrets that hold the copy of its chart.
 const ChartCopyLabel = "helmrun.dev/chart-copy"
 
-const (
-	serverSideLabel   = "helmrun.dev/server-side"
-	secretValuesLabel = "helmrun.dev/secret-values"
-	keptLabel         = "helmrun.dev/kept"
-	clearedLabel      = "helmrun.dev/cleared"
-)
-
 func (l *ReleaseLabels) textLabels() map[string]*string {
 	return map[string]*string{
 		names.RunNamespaceLabel:        &l.Owner.Namespace,
@@ -183,6 +176,15 @@ func (l *ReleaseLabels) numberLabels() map[string]*int {
 	}
 }
 
+func (l *ReleaseLabels) flagLabels() map[string]*bool {
+	return map[string]*bool{
+		"helmrun.dev/server-side":   &l.ServerSide,
+		"helmrun.dev/secret-values": &l.SecretValues,
+		"helmrun.dev/kept":          &l.Kept,
+		"helmrun.dev/cleared":       &l.Cleared,
+	}
+}
+
 // ParseLabels returns helmrun's part of labels. It is the record's own only if its Revision is the record's.
 func ParseLabels(labels map[string]string) ReleaseLabels {
 	var s ReleaseLabels
@@ -194,10 +196,9 @@ func ParseLabels(labels map[string]string) ReleaseLabels {
 	}
 	s.Sources = revisionSourceLabels.read(labels)
 	s.HeldOff.Sources = holdSourceLabels.read(labels)
-	s.ServerSide = labels[serverSideLabel] == "true"
-	s.SecretValues = labels[secretValuesLabel] == "true"
-	s.Kept = labels[keptLabel] == "true"
-	s.Cleared = labels[clearedLabel] == "true"
+	for label, field := range s.flagLabels() {
+		*field = labels[label] == "true"
+	}
 	return s
 }
 
@@ -220,10 +221,9 @@ func (l ReleaseLabels) Onto(labels map[string]string) map[string]string {
 	}
 	revisionSourceLabels.write(labelled, l.Sources)
 	holdSourceLabels.write(labelled, l.HeldOff.Sources)
-	set(serverSideLabel, flags[l.ServerSide])
-	set(secretValuesLabel, flags[l.SecretValues])
-	set(keptLabel, flags[l.Kept])
-	set(clearedLabel, flags[l.Cleared])
+	for label, field := range l.flagLabels() {
+		set(label, flags[*field])
+	}
 	return labelled
 }
 
