@@ -72,4 +72,6 @@ func (f *sidecarFinder) podOf(ctx context.Context, run string) *corev1.Pod {
 }
 
 // isSidecar passes over init containers, which the kubelet itself waits for.
-func isSidecar(container corev1.Container) bool { return !strings.HasPrefix(container.Name, "step-") }
+func isSidecar(container corev1.Container) bool {
+	return !strings.HasPrefix(container.Name, stepPrefix)
+}
