@@ -15,13 +15,6 @@ type cost struct {
 	Requests map[string]float64 `json:"requests"`
 }
 
-func (c cost) allRequests() (all float64) {
-	for _, count := range c.Requests {
-		all += count
-	}
-	return all
-}
-
 // costOf returns what was spent while do ran.
 func (b *bench) costOf(ctx context.Context, do func() error) (cost, error) {
 	// The API server's metrics are dear, so they are read outside the count of CPU time.
@@ -81,13 +74,12 @@ func writeCosts(out io.Writer, results []result) {
 	}
 	fmt.Fprint(table, "all\trequests\t\n")
 	for _, r := range results {
-		mean, all := meanCost(r.costs), 0.0
+		mean := meanCost(r.costs)
 		fmt.Fprintf(table, "%s\t%s\t", r.load, r.engine)
 		for _, spender := range spenders {
-			all += mean.CPU[spender]
 			fmt.Fprintf(table, "%.2f\t", mean.CPU[spender])
 		}
-		fmt.Fprintf(table, "%.2f\t%.0f\t\n", all, mean.allRequests())
+		fmt.Fprintf(table, "%.2f\t%.0f\t\n", sum(mean.CPU), sum(mean.Requests))
 	}
 	table.Flush()
 }

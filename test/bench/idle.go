@@ -150,7 +150,7 @@ func pause(ctx context.Context, d time.Duration) error {
 	}
 }
 
-func sum(counts map[string]int) (total int) {
+func sum[N int | float64](counts map[string]N) (total N) {
 	for _, count := range counts {
 		total += count
 	}
