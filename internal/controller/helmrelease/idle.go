@@ -103,7 +103,7 @@ func (r *reconcileRequest) stillInSync(ctx context.Context) bool {
 		return false
 	}
 	// Of all that can be wrong with its dependencies, only a stall disturbs a release that has no work.
-	if err := dependson.Check(ctx, r.objects.shared(), r.hr, rules.rules); err != nil && stalls(err) {
+	if err := dependson.Validate(ctx, r.objects.shared(), r.hr, rules.rules); err != nil && stalls(err) {
 		return false
 	}
 	r.inSync = last

@@ -126,7 +126,7 @@ func (r *reconciler) newEngine(name string) (engine.Engine, error) {
 }
 
 func newManager(home *kube.Cluster, o Options, log logr.Logger) (manager.Manager, error) {
-	caching := cache.Options{DefaultTransform: slim}
+	caching := cache.Options{DefaultTransform: slim, Mapper: &cacheMapper{RESTMapper: home.Mapper}}
 	if o.WatchNamespace != "" {
 		caching.DefaultNamespaces = map[string]cache.Config{o.WatchNamespace: {}}
 		// The policy and the windows of the whole cluster are watched too.

@@ -39,28 +39,11 @@ func notReady(e ReleaseError) error { return failure.New(failure.DependencyNotRe
 // Check returns nil if the releases that hr depends on let it go ahead. A cycle or a bad expression is a stall;
 // anything else passes with time. The objects that it depends on are left to CheckObjects.
 func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, operator policy.Policy) error {
-	if err := operator.CheckExpressions(hr); err != nil {
+	rules, err := compile(ctx, releases, hr, operator)
+	if err != nil {
 		return err
 	}
-	dependencies := Releases(hr)
-	rules := make([]*cel.Bool, len(dependencies))
-	for i, dependency := range dependencies {
-		if dependency.ReadyExpr == "" {
-			continue
-		}
-		var err error
-		if rules[i], err = cel.Compile(dependency.ReadyExpr, "self", "dep"); err != nil {
-			return failure.Stall(failure.InvalidCEL, "%s.readyExpr: %w", dependency.Field, err)
-		}
-	}
-	cycle, err := Path(ctx, releases, hr, client.ObjectKeyFromObject(hr))
-	if err != nil {
-		return failure.New(failure.DependencyNotReady, "reading the dependencies: %w", err)
-	}
-	if cycle != nil {
-		return failure.Stall(failure.DependencyNotReady, "%s", DescribeCycle(hr, cycle))
-	}
-	for i, dependency := range dependencies {
+	for i, dependency := range Releases(hr) {
 		if rules[i] == nil {
 			continue
 		}
@@ -73,6 +56,40 @@ func Check(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, 
 		}
 	}
 	return Each(ctx, releases, hr, func(*helmv2.HelmRelease) string { return "" })
+}
+
+// Validate is the part of Check that can find a stall. It does not ask whether any release is ready.
+func Validate(ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, operator policy.Policy) error {
+	_, err := compile(ctx, releases, hr, operator)
+	return err
+}
+
+// compile refuses a cycle, and returns the readyExpr of each of hr's Releases, or nil for one that has none.
+func compile(
+	ctx context.Context, releases client.Reader, hr *helmv2.HelmRelease, operator policy.Policy,
+) ([]*cel.Bool, error) {
+	if err := operator.CheckExpressions(hr); err != nil {
+		return nil, err
+	}
+	dependencies := Releases(hr)
+	rules := make([]*cel.Bool, len(dependencies))
+	for i, dependency := range dependencies {
+		if dependency.ReadyExpr == "" {
+			continue
+		}
+		var err error
+		if rules[i], err = cel.Compile(dependency.ReadyExpr, "self", "dep"); err != nil {
+			return nil, failure.Stall(failure.InvalidCEL, "%s.readyExpr: %w", dependency.Field, err)
+		}
+	}
+	cycle, err := Path(ctx, releases, hr, client.ObjectKeyFromObject(hr))
+	if err != nil {
+		return nil, failure.New(failure.DependencyNotReady, "reading the dependencies: %w", err)
+	}
+	if cycle != nil {
+		return nil, failure.Stall(failure.DependencyNotReady, "%s", DescribeCycle(hr, cycle))
+	}
+	return rules, nil
 }
 
 // DescribeCycle words a chain of dependencies that leads from hr back to hr.
