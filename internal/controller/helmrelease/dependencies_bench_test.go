@@ -83,6 +83,12 @@ type cost struct {
 	cpu      time.Duration
 }
 
+// addShare makes c the mean of count costs, once each has been added.
+func (c *cost) addShare(other cost, count int) {
+	c.requests += other.requests / float64(count)
+	c.cpu += other.cpu / time.Duration(count)
+}
+
 // measure returns the cost of what work sets off. The CPU time is this process's, of which work must use little.
 func measure(r *rig, log *requestLog, work func()) cost {
 	cpu := func() time.Duration {
@@ -154,8 +160,17 @@ func BenchmarkDependencyChain(b *testing.B) {
 		return install, upgrade
 	}
 	for b.Loop() {
-		shortInstall, shortUpgrade := chain(10)
-		longInstall, longUpgrade := chain(100)
+		// One short chain is over too soon to even out the machine's speed, so ten surround the long one.
+		const shortChains = 10
+		var shortInstall, shortUpgrade, longInstall, longUpgrade cost
+		for i := range shortChains {
+			if i == shortChains/2 {
+				longInstall, longUpgrade = chain(100)
+			}
+			install, upgrade := chain(10)
+			shortInstall.addShare(install, shortChains)
+			shortUpgrade.addShare(upgrade, shortChains)
+		}
 		compare(b, "install", 10, shortInstall, longInstall, chainTarget)
 		compare(b, "upgrade", 10, shortUpgrade, longUpgrade, chainTarget)
 	}
