@@ -63,7 +63,7 @@ func widget(version, spec string) string {
 func defineWidgets(r *rig, crd string) {
 	r.T.Helper()
 	r.Apply(crd)
-	r.CLI(toolbox.Kubectl, "wait", "--for=condition=Established", r.Expand("crd/widgets.$NS.test"))
+	r.AwaitCRD("widgets.$NS.test")
 }
 
 func get(r *rig, object, path string) string {

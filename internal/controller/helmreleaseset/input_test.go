@@ -131,7 +131,8 @@ func TestSetsAndClusterAPIMayComeAfterTheController(t *testing.T) {
 	)
 	r.CLI(toolbox.Kubectl, "create", "-f",
 		filepath.Join(testenv.Root(), "deploy", "helmrun", "own-crds", "helmrun.dev_helmreleasesets.yaml"))
-	r.CLI(toolbox.Kubectl, "wait", "--for=condition=Established", "--timeout=3m", "crd", "--all")
+	r.AwaitCRD("clusters.cluster.x-k8s.io")
+	r.AwaitCRD("helmreleasesets.helmrun.dev")
 	describe := func(zone string) {
 		r.Apply(
 			"{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, " +

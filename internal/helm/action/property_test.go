@@ -31,7 +31,6 @@ import (
 	"github.com/helmrun/helmrun/internal/testing/releasetest"
 	"github.com/helmrun/helmrun/internal/testing/testenv"
 	"github.com/helmrun/helmrun/internal/testing/testserver"
-	"github.com/helmrun/helmrun/internal/testing/toolbox"
 )
 
 func TestMain(m *testing.M) {
@@ -258,7 +257,7 @@ func TestAnUpgradeEqualsAFreshInstallAndItsDiff(t *testing.T) {
 	cluster := releasetest.Cluster{Config: server.Config, Kubeconfig: server.Kubeconfig}
 	admin := releasetest.Connect(t, cluster).NewNamespace()
 	admin.Apply(gadgets)
-	admin.CLI(toolbox.Kubectl, "wait", "--for=condition=Established", "crd/gadgets.property.test")
+	admin.AwaitCRD("gadgets.property.test")
 	seeds, err := strconv.Atoi(os.Getenv("HELMRUN_SEEDS"))
 	if err != nil {
 		seeds = defaultSeeds

@@ -11,6 +11,8 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -94,6 +96,19 @@ func (r *Rig) AwaitObserved(name string) {
 	r.T.Helper()
 	r.Until(name, "the generation", func(hr *helmv2.HelmRelease) bool {
 		return hr.Status.ObservedGeneration == hr.Generation
+	})
+}
+
+// AwaitCRD waits until a CustomResourceDefinition is established. `kubectl wait` fails on one with no conditions yet.
+func (r *Rig) AwaitCRD(name string) {
+	r.T.Helper()
+	testenv.Eventually(r.T, Patience, func() error {
+		var crd apiextensionsv1.CustomResourceDefinition
+		r.Must(yaml.Unmarshal([]byte(r.CLI(toolbox.Kubectl, "get", "crd", r.Expand(name), "--output=json")), &crd))
+		if !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+			return fmt.Errorf("CRD %s is not established: %+v", crd.Name, crd.Status.Conditions)
+		}
+		return nil
 	})
 }
 
