@@ -146,3 +146,22 @@ func TestDriftFollowsAnAutoscalerOutsideTheRelease(t *testing.T) {
 	edit(r, "autoscaling/v2/HorizontalPodAutoscaler/web", `{"spec": {"maxReplicas": 2}}`)
 	r.Await("web", "Drifted=True", "spec.replicas")
 }
+
+func TestAnUncheckedObjectIsComparedAgainOnceItsWebhookIsBack(t *testing.T) {
+	r := newRig(t)
+	start(r, "--health-poll=2s")
+	webhook := r.NewWebhook(5).Register()
+	createOf(r, "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {message: hello}}")
+	webhook.Fail(releasetest.WebhookFault{
+		For:    func(request *admissionv1.AdmissionRequest) bool { return *request.DryRun },
+		Answer: releasetest.Answers502,
+	})
+	tamper(r)
+	r.Await("web", "Drifted=Unknown", "ConfigMap $NS/web can't be checked")
+
+	// The retry must outlive an attempt that fails again.
+	failed := webhook.Failures()
+	testenv.Eventually(t, patience, func() error { return same(webhook.Failures() > failed, true) })
+	webhook.Recover()
+	r.Await("web", "Drifted=True", "data.message")
+}
