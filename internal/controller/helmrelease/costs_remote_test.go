@@ -1,0 +1,88 @@
+package helmrelease_test
+
+import (
+	"encoding/pem"
+	"fmt"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/helmrun/helmrun/internal/testing/testenv"
+)
+
+// loggedCluster stores, as Secret remote, a kubeconfig for the rig's API server whose requests are logged.
+func loggedCluster(r *rig) *requestLog {
+	address, err := url.Parse(r.Config.Host)
+	r.Must(err)
+	transport, err := rest.TransportFor(r.Config)
+	r.Must(err)
+	log := &requestLog{}
+	proxy := httputil.NewSingleHostReverseProxy(address)
+	proxy.Transport = loggingTransport{transport, log}
+	server := httptest.NewTLSServer(proxy)
+	r.T.Cleanup(server.Close)
+
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	kubeconfig, err := clientcmd.Write(api.Config{
+		Clusters:       map[string]*api.Cluster{"far": {Server: server.URL, CertificateAuthorityData: authority}},
+		Contexts:       map[string]*api.Context{"far": {Cluster: "far"}},
+		CurrentContext: "far",
+	})
+	r.Must(err)
+	r.Secret("remote", map[string][]byte{"value": kubeconfig})
+	return log
+}
+
+// TestAnIdleRemoteReleaseKeepsToItsBudget has a release of one ConfigMap.
+// Each look at it lists its Helm records once, so those lists divide the log into looks, however slow the machine is.
+func TestAnIdleRemoteReleaseKeepsToItsBudget(t *testing.T) {
+	const listOfRecords = "name%3Dweb"
+	for _, tc := range []struct {
+		name, poll, interval string
+		home, remote         int
+	}{
+		{name: "each poll", poll: "3s", interval: "1h", home: 1, remote: 4},
+		{name: "each interval", poll: "1h", interval: "3s", home: 2, remote: 5},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			r := newCountingRig(t)
+			remote := loggedCluster(r)
+			home := startLoggingRequests(r, "--health-poll="+tc.poll)
+			r.Create("web", "interval: "+tc.interval, "driftDetection: {mode: enabled}",
+				"kubeConfig: {secretRef: {name: remote}}")
+			r.Await("web", "LastRun=True/Succeeded")
+			r.Await("web", "Healthy=True")
+			r.Await("web", "Drifted=False")
+
+			awaitLooks := func(count int) (looks int, atHome, atRemote []loggedRequest) {
+				wanted := len(remote.matching(listOfRecords)) + count
+				testenv.Eventually(t, patience, func() error {
+					if missing := wanted - len(remote.matching(listOfRecords)); missing > 0 {
+						return fmt.Errorf("%d looks are still to come", missing)
+					}
+					return nil
+				})
+				isWatch := func(request loggedRequest) bool { return strings.Contains(request.url, "watch=true") }
+				atHome, atRemote = slices.DeleteFunc(home.matching(""), isWatch), remote.matching("")
+				return len(remote.matching(listOfRecords)), atHome, atRemote
+			}
+			looksBefore, homeBefore, remoteBefore := awaitLooks(2)
+			looks, atHome, atRemote := awaitLooks(6)
+			looks, atHome, atRemote = looks-looksBefore, atHome[len(homeBefore):], atRemote[len(remoteBefore):]
+
+			t.Logf("%d looks have cost %d requests at home and %d in the cluster", looks, len(atHome), len(atRemote))
+			// Either end of the count may fall inside a look.
+			if len(atHome) > (looks+1)*tc.home || len(atRemote) >= (looks+1)*tc.remote {
+				t.Errorf("a look may cost %d requests at home and %d in the cluster. %d have cost:\n%s\n%s",
+					tc.home, tc.remote, looks, listRequests(atHome), listRequests(atRemote))
+			}
+		})
+	}
+}
