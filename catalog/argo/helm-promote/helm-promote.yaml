@@ -252,7 +252,8 @@ spec:
           by hand are restored.
         default: "false"
       - name: max-history
-        description: How many revisions are kept. 0 keeps all.
+        description: How many revisions are kept, besides older ones that are still
+          needed. 0 keeps all.
         default: "10"
       - name: ignore-owner
         description: If true, the release is deployed even if a HelmRelease owns it.
@@ -861,7 +862,8 @@ spec:
           by hand are restored.
         default: "false"
       - name: max-history
-        description: How many revisions are kept. 0 keeps all.
+        description: How many revisions are kept, besides older ones that are still
+          needed. 0 keeps all.
         default: "10"
       - name: ignore-owner
         description: If true, the release is deployed even if a HelmRelease owns it.

@@ -142,7 +142,8 @@ spec:
     default: "false"
   - name: max-history
     type: string
-    description: How many revisions are kept. 0 keeps all.
+    description: How many revisions are kept, besides older ones that are still needed.
+      0 keeps all.
     default: "10"
   - name: ignore-owner
     type: string

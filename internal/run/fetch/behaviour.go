@@ -35,7 +35,8 @@ func (b *behaviour) addFlags(fs *pflag.FlagSet) {
 	fs.BoolVar(&b.always, "always-upgrade", false, "make a revision even if nothing has changed")
 	fs.BoolVar(&b.correctDrift, "correct-drift", false,
 		"if no revision is due, restore what was edited or deleted by hand")
-	fs.IntVar(&b.maxHistory, "max-history", 10, "`number` of revisions to keep; 0 keeps all")
+	fs.IntVar(&b.maxHistory, "max-history", 10,
+		"`number` of revisions to keep, besides older ones that are still needed; 0 keeps all")
 }
 
 // apply says it all in the HelmRelease's spec, which is what the later steps obey.
