@@ -10,7 +10,7 @@ import (
 const (
 	// By default Go lets the heap double between collections. The controller's is mostly caches, which make no garbage.
 	// So a large heap may grow by maxGarbage, or by minGCPercent if that is more.
-	maxGarbage       = 80 << 20
+	maxGarbage       = 40 << 20
 	minGCPercent     = 33
 	defaultGCPercent = 100
 )
