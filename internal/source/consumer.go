@@ -167,7 +167,7 @@ func (p *Poller) attach(c *consumer, w *want, err error) {
 	if c.retry != nil {
 		c.retry.Stop()
 	}
-	if err == nil {
+	if err == nil && w.suspended {
 		if e := p.entryFor(w); e == nil || e.chart == nil {
 			err = w.holdIfSuspended(c.hr)
 		}
@@ -186,7 +186,7 @@ func (p *Poller) attach(c *consumer, w *want, err error) {
 	if wasSuspended {
 		c.since = time.Now()
 	}
-	p.move(c, p.enter(w))
+	p.move(c, p.enter(w, c.entry))
 	if c.isSource {
 		// A source's status says which request has been handled.
 		c.since = slices.MaxFunc([]time.Time{c.since, c.entry.requested, c.entry.watch.requested}, time.Time.Compare)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"reflect"
 	"sync"
 	"time"
 
@@ -77,9 +78,19 @@ func (p *Poller) entryFor(w *want) *entry {
 	return nil
 }
 
+// entryKeys returns the keys of w's watch and entry. last is the entry that its consumer has had so far, or nil.
+// A release looks at the sources of all its ancestors, and nearly always finds that they want the same as before.
+func entryKeys(w *want, last *entry) (sourceKey, key string) {
+	if last != nil && reflect.DeepEqual(last.want, w) {
+		return last.watch.key, last.key
+	}
+	return digestOf(w.Origin), digestOf(w)
+}
+
 // enter returns the entry for w, and acts on what has changed in its schedule.
-func (p *Poller) enter(w *want) *entry {
-	now, sourceKey, key := time.Now(), digestOf(w.Origin), digestOf(w)
+func (p *Poller) enter(w *want, last *entry) *entry {
+	now := time.Now()
+	sourceKey, key := entryKeys(w, last)
 	source := p.watches[sourceKey]
 	if source == nil {
 		source = &watch{

@@ -188,9 +188,9 @@ func Path(
 	goal client.ObjectKey,
 ) ([]string, error) {
 	seen := map[Target]bool{}
-	var walk func(from *helmv2.HelmRelease, trail []string) ([]string, error)
-	walk = func(from *helmv2.HelmRelease, trail []string) ([]string, error) {
-		trail = append(trail, client.ObjectKeyFromObject(from).String())
+	// Most walks find nothing, so the names are collected on the way back.
+	var walk func(from *helmv2.HelmRelease) ([]string, error)
+	walk = func(from *helmv2.HelmRelease) ([]string, error) {
 		for _, dependency := range Releases(from) {
 			if seen[dependency.Target] {
 				continue
@@ -203,15 +203,17 @@ func Path(
 			case next == nil:
 				continue
 			case client.ObjectKeyFromObject(next) == goal:
-				return append(trail, goal.String()), nil
+				return []string{client.ObjectKeyFromObject(from).String(), goal.String()}, nil
 			}
-			if found, err := walk(next, trail); found != nil || err != nil {
-				return found, err
+			if rest, err := walk(next); err != nil {
+				return nil, err
+			} else if rest != nil {
+				return slices.Insert(rest, 0, client.ObjectKeyFromObject(from).String()), nil
 			}
 		}
 		return nil, nil
 	}
-	return walk(hr, nil)
+	return walk(hr)
 }
 
 // Leaving returns those of hr's dependents that must be gone before hr goes: the ones that are being deleted too,

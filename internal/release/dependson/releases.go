@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -50,7 +51,7 @@ func Releases(hr *helmv2.HelmRelease) []Release {
 		key := client.ObjectKey{Namespace: cmp.Or(ref.Namespace, hr.Namespace), Name: ref.Name}
 		releases[i] = Release{
 			Target:    Target{Key: key, Cluster: cluster},
-			Field:     fmt.Sprintf("spec.dependsOn[%d]", i),
+			Field:     "spec.dependsOn[" + strconv.Itoa(i) + "]",
 			ReadyExpr: ref.ReadyExpr,
 		}
 	}
