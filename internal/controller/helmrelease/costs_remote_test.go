@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -43,19 +44,20 @@ func loggedCluster(r *rig) *requestLog {
 // TestAnIdleRemoteReleaseKeepsToItsBudget has a release of one ConfigMap.
 // Each look at it lists its Helm records once, so those lists divide the log into looks, however slow the machine is.
 func TestAnIdleRemoteReleaseKeepsToItsBudget(t *testing.T) {
-	const listOfRecords = "name%3Dweb"
+	const listOfRecords, period = "name%3Dweb", 3 * time.Second
 	for _, tc := range []struct {
-		name, poll, interval string
-		home, remote         int
+		name           string
+		poll, interval time.Duration
+		home, remote   int
 	}{
-		{name: "each poll", poll: "3s", interval: "1h", home: 1, remote: 4},
-		{name: "each interval", poll: "1h", interval: "3s", home: 2, remote: 5},
+		{name: "each poll", poll: period, interval: time.Hour, home: 1, remote: 4},
+		{name: "each interval", poll: time.Hour, interval: period, home: 2, remote: 5},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			r := newCountingRig(t)
 			remote := loggedCluster(r)
-			home := startLoggingRequests(r, "--health-poll="+tc.poll)
-			r.Create("web", "interval: "+tc.interval, "driftDetection: {mode: enabled}",
+			home := startLoggingRequests(r, "--health-poll="+tc.poll.String())
+			r.Create("web", "interval: "+tc.interval.String(), "driftDetection: {mode: enabled}",
 				"kubeConfig: {secretRef: {name: remote}}")
 			r.Await("web", "LastRun=True/Succeeded")
 			r.Await("web", "Healthy=True")
@@ -74,10 +76,16 @@ func TestAnIdleRemoteReleaseKeepsToItsBudget(t *testing.T) {
 				return len(remote.matching(listOfRecords)), atHome, atRemote
 			}
 			looksBefore, homeBefore, remoteBefore := awaitLooks(2)
+			began := time.Now()
 			looks, atHome, atRemote := awaitLooks(6)
+			periods := int(time.Since(began) / period)
 			looks, atHome, atRemote = looks-looksBefore, atHome[len(homeBefore):], atRemote[len(remoteBefore):]
 
 			t.Logf("%d looks have cost %d requests at home and %d in the cluster", looks, len(atHome), len(atRemote))
+			// An interval may be a little short, and the last period is not whole.
+			if looks > periods+2 {
+				t.Errorf("the records were listed %d times in %d periods:\n%s", looks, periods, listRequests(atRemote))
+			}
 			// Either end of the count may fall inside a look.
 			if len(atHome) > (looks+1)*tc.home || len(atRemote) >= (looks+1)*tc.remote {
 				t.Errorf("a look may cost %d requests at home and %d in the cluster. %d have cost:\n%s\n%s",
