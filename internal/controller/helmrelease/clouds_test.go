@@ -31,8 +31,8 @@ func newCloudRig(t *testing.T) (*rig, *testcloud.Cloud) {
 	return r, testcloud.New(t)
 }
 
-// managedCluster puts the rig's API server behind a cloud's, which admits the ServiceAccount deployer.
-func managedCluster(r *rig, clouds *testcloud.Cloud, provider string) *testcloud.Cluster {
+// apiProxy forwards requests to the rig's API server, with the rig's credentials.
+func apiProxy(r *rig) *httputil.ReverseProxy {
 	r.T.Helper()
 	address, err := url.Parse(r.Config.Host)
 	r.Must(err)
@@ -40,9 +40,15 @@ func managedCluster(r *rig, clouds *testcloud.Cloud, provider string) *testcloud
 	api.FlushInterval, api.ErrorLog = -1, log.New(io.Discard, "", 0)
 	api.Transport, err = rest.TransportFor(r.Config)
 	r.Must(err)
+	return api
+}
+
+// managedCluster puts the rig's API server behind a cloud's, which admits the ServiceAccount deployer.
+func managedCluster(r *rig, clouds *testcloud.Cloud, provider string) *testcloud.Cluster {
+	r.T.Helper()
 	annotations, err := json.Marshal(clouds.Trust(provider, r.Namespace, "deployer"))
 	r.Must(err)
-	cluster := clouds.Cluster(provider, r.Namespace+"/deployer", api)
+	cluster := clouds.Cluster(provider, r.Namespace+"/deployer", apiProxy(r))
 	r.Apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: deployer, annotations: " +
 		string(annotations) + "}}")
 	return cluster

@@ -4,14 +4,9 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
@@ -20,13 +15,8 @@ import (
 
 // loggedCluster stores, as Secret remote, a kubeconfig for the rig's API server whose requests are logged.
 func loggedCluster(r *rig) *requestLog {
-	address, err := url.Parse(r.Config.Host)
-	r.Must(err)
-	transport, err := rest.TransportFor(r.Config)
-	r.Must(err)
-	log := &requestLog{}
-	proxy := httputil.NewSingleHostReverseProxy(address)
-	proxy.Transport = loggingTransport{transport, log}
+	log, proxy := &requestLog{}, apiProxy(r)
+	proxy.Transport = loggingTransport{proxy.Transport, log}
 	server := httptest.NewTLSServer(proxy)
 	r.T.Cleanup(server.Close)
 
@@ -71,8 +61,7 @@ func TestAnIdleRemoteReleaseKeepsToItsBudget(t *testing.T) {
 					}
 					return nil
 				})
-				isWatch := func(request loggedRequest) bool { return strings.Contains(request.url, "watch=true") }
-				atHome, atRemote = slices.DeleteFunc(home.matching(""), isWatch), remote.matching("")
+				atHome, atRemote = home.withoutWatches(), remote.matching("")
 				return len(remote.matching(listOfRecords)), atHome, atRemote
 			}
 			looksBefore, homeBefore, remoteBefore := awaitLooks(2)

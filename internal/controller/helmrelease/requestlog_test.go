@@ -59,16 +59,21 @@ func (l *requestLog) matching(text string) []loggedRequest {
 		func(r loggedRequest) bool { return !strings.Contains(r.url, text) })
 }
 
+// withoutWatches returns all requests so far but for the watches.
+func (l *requestLog) withoutWatches() []loggedRequest {
+	isWatch := func(request loggedRequest) bool { return strings.Contains(request.url, "watch=true") }
+	return slices.DeleteFunc(l.matching(""), isWatch)
+}
+
 // quietTime is longer than the monitor waits before it looks at a change.
 const quietTime = 1500 * time.Millisecond
 
 // awaitQuiet waits until the controller has made no request for a while, and returns all so far but for its watches.
 func (l *requestLog) awaitQuiet(r *rig) []loggedRequest {
 	r.T.Helper()
-	isWatch := func(request loggedRequest) bool { return strings.Contains(request.url, "watch=true") }
 	var before []loggedRequest
 	for deadline := time.Now().Add(releasetest.Patience); ; time.Sleep(quietTime) {
-		now := slices.DeleteFunc(l.matching(""), isWatch)
+		now := l.withoutWatches()
 		if len(now) == len(before) {
 			return now
 		} else if time.Now().After(deadline) {
